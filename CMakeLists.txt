@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.22)
+project(riffle VERSION 0.1.0 LANGUAGES C)
+
+option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
+option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RIFFLE_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_FLAGS_RELEASE "-O2") # assertions stay on
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+include_directories(src)
+add_compile_definitions(_GNU_SOURCE RF_VERSION="${PROJECT_VERSION}")
+# Contracting a * b + c into one rounding would make results depend on the processor.
+add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(RIFFLE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RIFFLE_SANITIZE)
+  add_compile_options(-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/PerIsa.cmake)
+
+# In order of dependency: a folder includes only those before it.
+foreach(folder base kernels/math graph lang plan kernels io runner cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+include(CTest)
+if(BUILD_TESTING AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+# Adds `source` to `target` once for each instruction set: see src/kernels/math/isa.h.
+function(riffle_add_per_isa target source)
+  set(names portable)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND names avx2 avx512)
+  endif()
+  set(avx2_flags -march=x86-64-v3)
+  set(avx512_flags -march=x86-64-v4)
+  get_filename_component(stem ${source} NAME_WE)
+  foreach(name ${names})
+    set(objects ${target}_${stem}_${name})
+    add_library(${objects} OBJECT ${source})
+    target_compile_definitions(${objects} PRIVATE RF_ISA=${name})
+    target_compile_options(${objects} PRIVATE ${${name}_flags} -fopenmp-simd
+                           $<$<NOT:$<BOOL:${RIFFLE_SANITIZE}>>:-O3>)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${objects}>)
+  endforeach()
+endfunction()

@@ -1,0 +1,99 @@
+#include "base/arena.h"
+
+#include <assert.h>
+#include <setjmp.h>
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 64 << 10 };
+
+struct rf_arena_block {
+    struct rf_arena_block *next;
+    size_t used, size;
+    alignas(max_align_t) char bytes[];
+};
+
+struct rf_arena_trap {
+    jmp_buf landing;
+    rf_error *err;
+};
+
+void rf_arena_free(rf_arena *arena) {
+    while (arena->blocks) {
+        struct rf_arena_block *block = arena->blocks;
+        arena->blocks = block->next;
+        free(block);
+    }
+}
+
+rf_status rf_arena_guard(rf_arena *arena, void (*body)(void *), void *context, rf_error *err) {
+    struct rf_arena_trap trap = {.err = err}, *outer = arena->trap;
+    arena->trap = &trap;
+    if (!setjmp(trap.landing)) body(context);
+    arena->trap = outer;
+    return err->status;
+}
+
+void rf_raise(rf_arena *arena, rf_status status, rf_pos at, const char *fmt, ...) {
+    va_list args;
+    va_start(args, fmt);
+    rf_vfail_at(arena->trap->err, status, at, fmt, args);
+    va_end(args);
+    longjmp(arena->trap->landing, 1);
+}
+
+void rf_reraise(rf_arena *arena, const rf_error *cause, rf_pos at) {
+    rf_error *err = arena->trap->err;
+    if (cause->located) {
+        *err = *cause;
+    } else {
+        rf_fail_at(err, cause->status, at, "%s", cause->text);
+        err->agreed = cause->agreed;
+    }
+    longjmp(arena->trap->landing, 1);
+}
+
+void *rf_arena_alloc(rf_arena *arena, size_t count, size_t size) {
+    assert(arena->trap);
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 46)
+        rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
+    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    struct rf_arena_block *block = arena->blocks;
+    if (!block || block->size - block->used < bytes) {
+        size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        block = calloc(1, sizeof *block + capacity);
+        if (!block) rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
+        block->size = capacity;
+        block->next = arena->blocks;
+        arena->blocks = block;
+    }
+    block->used += bytes;
+    return block->bytes + block->used - bytes;
+}
+
+void *rf_arena_copy(rf_arena *arena, const void *bytes, size_t size) {
+    void *copy = rf_arena_alloc(arena, size + 1, 1);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *rf_arena_printf(rf_arena *arena, const char *fmt, ...) {
+    va_list args;
+    va_start(args, fmt);
+    size_t size = (size_t)vsnprintf(NULL, 0, fmt, args) + 1;
+    va_end(args);
+    char *text = rf_arena_alloc(arena, size, 1);
+    va_start(args, fmt);
+    vsnprintf(text, size, fmt, args);
+    va_end(args);
+    return text;
+}
+
+void *rf_arena_grow(rf_arena *arena, void *items, int count, int *capacity, size_t size) {
+    if (count < *capacity) return items;
+    *capacity = count ? 2 * count : 4;
+    void *larger = rf_arena_alloc(arena, (size_t)*capacity, size);
+    return count ? memcpy(larger, items, (size_t)count * size) : larger;
+}

@@ -1,0 +1,60 @@
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { SHOWN_BEFORE = 100, SHOWN_BYTES = 160 };
+
+static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
+
+/* Long lines are shown as a window around the caret. Columns count characters, not bytes. */
+static void locate(rf_error *err, rf_pos at, const char *what) {
+    int length = (int)strcspn(at.line, "\r\n");
+    int offset = at.offset < length ? at.offset : length;
+    int from = offset > SHOWN_BEFORE ? offset - SHOWN_BEFORE : 0;
+    int to = length - from > SHOWN_BYTES ? from + SHOWN_BYTES : length;
+    while (from < offset && continues_character(at.line[from])) from++;
+    while (to > offset && continues_character(at.line[to])) to--;
+
+    char indent[SHOWN_BEFORE + 1];
+    int column = 1, width = 0;
+    for (int i = 0; i < offset; i++) {
+        if (continues_character(at.line[i])) continue;
+        column++;
+        if (i >= from) indent[width++] = at.line[i] == '\t' ? '\t' : ' ';
+    }
+    snprintf(err->text, sizeof err->text, "%.300s:%d:%d: error: %s\n  %.*s\n  %.*s^", at.file,
+             at.line_no, column, what, to - from, at.line + from, width, indent);
+    err->located = true;
+}
+
+rf_status rf_vfail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt, va_list args) {
+    if (err->status != RF_OK) return err->status;
+    err->status = status;
+    if (at.file) {
+        char what[1400];
+        vsnprintf(what, sizeof what, fmt, args);
+        locate(err, at, what);
+    } else {
+        vsnprintf(err->text, sizeof err->text, fmt, args);
+    }
+    return status;
+}
+
+rf_status rf_fail(rf_error *err, rf_status status, const char *fmt, ...) {
+    va_list args;
+    va_start(args, fmt);
+    rf_vfail_at(err, status, (rf_pos){0}, fmt, args);
+    va_end(args);
+    return err->status;
+}
+
+rf_status rf_fail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt, ...) {
+    va_list args;
+    va_start(args, fmt);
+    rf_vfail_at(err, status, at, fmt, args);
+    va_end(args);
+    return err->status;
+}
+
+rf_status rf_fail_memory(rf_error *err) { return rf_fail(err, RF_ERR_MEMORY, "out of memory"); }

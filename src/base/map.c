@@ -1,0 +1,51 @@
+#include "base/map.h"
+
+#include <string.h>
+
+typedef struct rf_map_entry {
+    struct rf_map_entry *next;
+    void *value;
+    uint64_t hash;
+    size_t size;
+    char key[];
+} entry;
+
+/* FNV-1a, folded so that the low bits depend on all of them. */
+uint64_t rf_hash(const void *bytes, size_t size) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3U;
+    return hash ^ hash >> 32;
+}
+
+static void link_entry(rf_map *map, entry *item) {
+    entry **bucket = &map->buckets[item->hash & (map->capacity - 1)];
+    item->next = *bucket;
+    *bucket = item;
+}
+
+static void grow(rf_arena *arena, rf_map *map) {
+    rf_map old = *map;
+    size_t capacity = old.capacity ? 4 * old.capacity : 16;
+    map->buckets = RF_NEW(arena, entry *, capacity);
+    map->capacity = capacity;
+    for (size_t i = 0; i < old.capacity; i++)
+        for (entry *item = old.buckets[i], *next; item; item = next) {
+            next = item->next;
+            link_entry(map, item);
+        }
+}
+
+void **rf_map_slot(rf_arena *arena, rf_map *map, const void *key, size_t size) {
+    if (map->count == map->capacity) grow(arena, map);
+    uint64_t hash = rf_hash(key, size);
+    for (entry *item = map->buckets[hash & (map->capacity - 1)]; item; item = item->next)
+        if (item->hash == hash && item->size == size && !memcmp(item->key, key, size))
+            return &item->value;
+    entry *item = rf_arena_alloc(arena, 1, sizeof *item + size);
+    item->hash = hash;
+    item->size = size;
+    memcpy(item->key, key, size);
+    link_entry(map, item);
+    map->count++;
+    return &item->value;
+}

@@ -1,0 +1,19 @@
+/* src/base/text.h: helpers for messages. */
+#ifndef RF_BASE_TEXT_H
+#define RF_BASE_TEXT_H
+#include <stdint.h>
+
+/* Finds the candidate that a mistyped name most likely meant. Start as {.wanted = name}, offer
+ * every candidate, and read `best`: NULL if none was close. Candidates are borrowed. */
+typedef struct {
+    const char *wanted, *best;
+    int distance;
+} rf_nearest;
+void rf_nearest_offer(rf_nearest *nearest, const char *candidate);
+
+/* "512 B", "1.5 GiB". Use as rf_size_text(n).text within one expression. */
+typedef struct {
+    char text[24];
+} rf_short_text;
+rf_short_text rf_size_text(int64_t bytes);
+#endif

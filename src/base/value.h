@@ -1,0 +1,60 @@
+/* src/base/value.h: values that are wholly known on the host: scalars, small arrays, text. */
+#ifndef RF_BASE_VALUE_H
+#define RF_BASE_VALUE_H
+#include "base/dtype.h"
+
+#include <string.h>
+
+enum { RF_MAX_DIMS = 8 };
+
+/* The bytes of `bits` past the dtype's size are zero, so equal scalars have equal bits. */
+typedef struct {
+    rf_dtype dtype;
+    union {
+        uint64_t bits;
+#define RF_X(enumerator, suffix, storage, name) storage suffix;
+        RF_DTYPES(RF_X)
+#undef RF_X
+    };
+} rf_scalar;
+
+static inline rf_scalar rf_scalar_at(rf_dtype dtype, const void *elements, int64_t index) {
+    rf_scalar scalar = {.dtype = dtype, .bits = 0};
+    size_t size = (size_t)rf_dtype_size(dtype);
+    memcpy(&scalar.bits, (const char *)elements + (size_t)index * size, size);
+    return scalar;
+}
+
+/* Dense, in C order and native byte order. With ndim 0 it holds one element. */
+typedef struct {
+    rf_dtype dtype;
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+    const void *data;
+} rf_array;
+
+static inline int64_t rf_array_size(const rf_array *array) {
+    int64_t size = 1;
+    for (int axis = 0; axis < array->ndim; axis++) size *= array->dim[axis];
+    return size;
+}
+
+/* What an attribute holds, or a job prints. */
+typedef enum { RF_VALUE_NONE, RF_VALUE_TEXT, RF_VALUE_ARRAY, RF_VALUE_LIST } rf_value_kind;
+typedef struct rf_value {
+    rf_value_kind kind;
+    const char *text; /* UTF-8 */
+    rf_array array;
+    const struct rf_value *items;
+    int count;
+} rf_value;
+
+/* What is known of an input dataset before its rows are read. */
+typedef struct {
+    const char *file, *name;
+    rf_dtype dtype;
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+    struct rf_dataset *handle; /* for src/io */
+} rf_dataset_info;
+#endif

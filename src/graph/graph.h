@@ -1,0 +1,111 @@
+/* src/graph/graph.h: builds a job's graph.
+ *
+ * The constructors fold constants, share equal expressions and skip what changes nothing. They do
+ * no promotion or broadcasting, and assert their preconditions: mistakes in a job are the caller's
+ * to report. They run inside a guard of the graph's arena, and raise at `at` past RF_MAX_NODES. */
+#ifndef RF_GRAPH_GRAPH_H
+#define RF_GRAPH_GRAPH_H
+#include "base/map.h"
+#include "graph/effects.h"
+#include "graph/node.h"
+
+enum { RF_MAX_NODES = 100000 };
+
+/* Start as {.arena = arena}. */
+typedef struct {
+    rf_arena *arena;
+    rf_pos at; /* the caller keeps this on the expression being evaluated; errors point here */
+    RF_LIST(rf_node *) nodes;
+    rf_effects effects;
+    int row_set_count;
+    rf_map shared_nodes, row_sets, sliced;
+} rf_graph;
+
+/* Row sets and shapes. */
+
+/* The row set of that length (an int64 scalar, not negative). Given the length of a filtered
+ * array, it is that array's row set, so generators adopt it. */
+const rf_rows *rf_graph_rows(rf_graph *g, rf_node *length);
+/* dim[0] is ignored, and `rows` too if ndim is 0. */
+rf_shape rf_shape_of(const rf_rows *rows, int ndim, const int64_t *dim);
+rf_shape rf_graph_known_shape(rf_graph *g, int ndim, const int64_t *dim);
+bool rf_shape_equal(const rf_shape *a, const rf_shape *b);
+
+/* Leaves. */
+
+rf_node *rf_graph_const(rf_graph *g, rf_scalar value);
+rf_node *rf_graph_int(rf_graph *g, int64_t value);
+rf_node *rf_graph_literal(rf_graph *g, const rf_array *array);      /* copied; ndim 0 is a const */
+rf_node *rf_graph_source(rf_graph *g, const rf_dataset_info *info); /* borrowed; ndim above 0 */
+rf_node *rf_graph_iota(rf_graph *g, const rf_shape *shape, int axis); /* int64 */
+rf_node *rf_graph_flat_index(rf_graph *g, const rf_shape *shape);     /* int64, in C order */
+rf_node *rf_graph_full(rf_graph *g, const rf_shape *shape, rf_node *scalar);
+
+/* Element by element. Operands are scalars or of one shape; unused ones are NULL. */
+
+/* T is the operands' dtype. Where op.h lacks float16, this computes in float32 and rounds. */
+rf_node *rf_graph_map(rf_graph *g, rf_op op, rf_node *a, rf_node *b, rf_node *c);
+/* For the operations whose T is only in the result, such as random draws. */
+rf_node *rf_graph_map_to(rf_graph *g, rf_op op, rf_dtype type, rf_node *a, rf_node *b, rf_node *c);
+rf_node *rf_graph_cast(rf_graph *g, rf_node *x, rf_dtype dtype);
+/* `value`, except that the run fails (RF_ERR_DATA) where `ok` is false. In `message`, {0} and {1}
+ * stand for the details, which may be NULL; detail1 is a scalar. For an array, " at row N" is
+ * added. An `ok` that is constantly false raises at once, as RF_ERR_JOB. */
+rf_node *rf_graph_check(rf_graph *g, rf_node *value, rf_node *ok, const char *message,
+                        rf_node *detail0, rf_node *detail1);
+
+/* Tables: arrays that every rank holds whole, so they must fit in memory. */
+
+/* table.flat[index], of the index's shape. The index is int64; out of range it gives 0. */
+rf_node *rf_graph_lookup(rf_graph *g, rf_node *table, rf_node *index);
+/* How many entries of a sorted 1-D table are <= x (int64; 0 for a NaN). The table and the array x
+ * are both float32, float64, int64 or uint64. `guess` (int64, any value) is tried first. */
+rf_node *rf_graph_search(rf_graph *g, rf_node *table, rf_node *x, rf_node *guess);
+
+/* Within rows. The result has `ndim` axes of lengths `dim`, of which dim[0] is ignored. */
+
+rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, const rf_view *view);
+/* The result's row width equals x's, or divides it: then each row becomes several. */
+rf_node *rf_graph_reshape(rf_graph *g, rf_node *x, int ndim, const int64_t *dim);
+rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis);
+/* RF_SUM takes float64, or int64 or uint64, which wrap. RF_MIN and RF_MAX take any dtype, and a
+ * reduction by them needs an axis that is not empty. The scan is inclusive. */
+rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, int axis);
+rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, int axis);
+
+/* Along axis 0. */
+
+/* Row i of the result, on `rows`, is x[start + i * step]. Both are int64 scalars, step is
+ * positive, and those rows exist. With start 0 and step 1 it moves x to an equally long row set:
+ * that is free for arrays that are only read or generated, and goes through the store otherwise. */
+rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                        rf_node *step);
+/* x, computed once and kept, however often it is used. */
+rf_node *rf_graph_stored(rf_graph *g, rf_node *x);
+/* `mask` is a 1-D bool array on x's row set. */
+rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask);
+/* RF_SUM: exact, each element rounded once to `dtype`. A float x needs a float dtype; otherwise
+ * dtype is an integer type that holds all of x's, and a sum outside it fails the run.
+ * RF_MIN and RF_MAX: dtype is x's, and the scan is inclusive. */
+rf_node *rf_graph_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_dtype dtype, bool exclusive);
+
+/* A reduction across rows: exact, and rounded once to `dtype`. */
+typedef struct {
+    rf_statistic what;
+    rf_node *x; /* an array of any dtype */
+    /* RF_MIN, RF_MAX: x's. RF_SUM: a float type; or, unless x is float, an integer type, and then
+     * a sum outside it fails the run. The rest: a float type. */
+    rf_dtype dtype;
+    rf_cell_rule cell_rule;
+    rf_node *key;   /* RF_CELL_KEYED: int64, of x's shape; a key outside the cells is skipped */
+    rf_shape shape; /* of the result, which has one element for each cell */
+    rf_node *ddof;  /* RF_VAR, RF_STD: an int64 scalar */
+} rf_reduction;
+/* Keyed reductions are RF_SUM. The minimum or maximum of nothing fails the run. */
+rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);
+/* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
+rf_node *rf_graph_count(rf_graph *g, rf_node *mask);
+
+/* The array as it is stored or printed: with every computed NaN canonical. */
+rf_node *rf_graph_canonical(rf_graph *g, rf_node *x);
+#endif

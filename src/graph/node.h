@@ -1,0 +1,102 @@
+/* src/graph/node.h: the typed graph that a job evaluates to. Equal expressions are one node, and
+ * a node's operands have lower ids than it has. */
+#ifndef RF_GRAPH_NODE_H
+#define RF_GRAPH_NODE_H
+#include "base/error.h"
+#include "base/value.h"
+#include "kernels/math/accumulator.h"
+#include "kernels/math/op.h"
+
+typedef struct rf_node rf_node;
+
+/* A row set: what axis 0 ranges over. Arrays on one row set stream side by side. */
+typedef struct rf_rows {
+    int id, depth;                /* depth counts the parents */
+    rf_node *length;              /* an int64 scalar */
+    const struct rf_rows *parent; /* NULL for a root */
+    rf_node *mask;                /* the rows of the parent that this mask keeps, or... */
+    int64_t factor;               /* ...each row of the parent cut into this many */
+} rf_rows;
+
+enum { RF_UNKNOWN = -1 };
+/* A scalar has ndim 0 and no rows. dim[0] is RF_UNKNOWN when the data decide the length; later
+ * axes are always known. Entries from dim[ndim] on are zero. */
+typedef struct {
+    const rf_rows *rows;
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+} rf_shape;
+
+/* Elements in one row; 1 for a scalar. */
+static inline int64_t rf_shape_width(const rf_shape *shape) {
+    int64_t width = 1;
+    for (int axis = 1; axis < shape->ndim; axis++) width *= shape->dim[axis];
+    return width;
+}
+
+/* For each later axis k of an operand: its index is start[k] + step[k] * (the result's index on
+ * axis from[k]). A fixed index has step 0 and from 0. The result is broadcast along the axes that
+ * no `from` names. Entry 0 is unused. */
+typedef struct {
+    int64_t start[RF_MAX_DIMS], step[RF_MAX_DIMS], from[RF_MAX_DIMS];
+} rf_view;
+
+typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
+
+/* How a failed check reads. In `message`, {0} and {1} stand for its details. */
+typedef struct {
+    rf_pos at;
+    const char *message;
+} rf_complaint;
+
+/* Operands are in brackets. */
+typedef enum {
+    RF_NODE_CONST,
+    RF_NODE_LITERAL,
+    RF_NODE_SOURCE,
+    RF_NODE_IOTA,       /* the index along `axis` */
+    RF_NODE_FULL,       /* [scalar] */
+    RF_NODE_MAP,        /* [operands...], each a scalar or of this shape */
+    RF_NODE_CHECK,      /* [value, ok, detail 0, detail 1] */
+    RF_NODE_LOOKUP,     /* [table, flat index] */
+    RF_NODE_SEARCH,     /* [table, x, guess] */
+    RF_NODE_VIEW,       /* [x] */
+    RF_NODE_RESHAPE,    /* [x]: the same elements in order, on x's row set or a finer one */
+    RF_NODE_CONCAT,     /* [parts...] along a later `axis` */
+    RF_NODE_SLICE,      /* [x, start, step]: rows read from a dataset or from the store */
+    RF_NODE_FILTER,     /* [x, mask] */
+    RF_NODE_SCAN,       /* [x] along axis 0 */
+    RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
+    RF_NODE_ROW_REDUCE, /* [x] over a later `axis` */
+    RF_NODE_ACCUMULATE, /* [x, cells, key if any]: mergeable state, which only FINISH reads */
+    RF_NODE_FINISH,     /* [accumulator, count, accumulator of squares, ddof], as many as needed */
+} rf_node_kind;
+
+/* Which cell an element accumulates into. */
+typedef enum { RF_CELL_SINGLE, RF_CELL_COLUMN, RF_CELL_KEYED } rf_cell_rule;
+
+struct rf_node {
+    int id;
+    rf_node_kind kind;
+    rf_dtype dtype;
+    rf_shape shape;
+    int arg_count;
+    rf_node **args;
+    bool from_data; /* depends on the rows of some dataset */
+    bool raw_nan;   /* may hold a computed NaN that is not yet canonical */
+
+    int axis;
+    rf_op op;                       /* MAP */
+    rf_dtype op_type;               /* MAP: the operation's T */
+    rf_combine combine;             /* SCAN, ROW_SCAN, ROW_REDUCE */
+    bool exclusive;                 /* SCAN */
+    rf_accumulator kind_of;         /* ACCUMULATE */
+    rf_cell_rule cell_rule;         /* ACCUMULATE */
+    rf_statistic statistic;         /* FINISH */
+    rf_complaint complaint;         /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
+    rf_scalar value;                /* CONST */
+    const void *data;               /* LITERAL */
+    const rf_view *view;            /* VIEW */
+    const rf_dataset_info *dataset; /* SOURCE */
+};
+#endif

@@ -1,0 +1,87 @@
+/* src/kernels/math/op.h: the element-wise operations that graphs and programs are made of.
+ *
+ * For each operation and each type T it takes, elementwise.h defines rf_<name>_<suffix of T>,
+ * such as rf_add_f32; casts are rf_cast_<from>_<to>. Every one is total: no operand traps or has
+ * undefined behaviour. They give NumPy's values, and the same bits on the CPU and the GPU, except
+ * that a NaN's sign and payload are unspecified until `canonical`. */
+#ifndef RF_KERNELS_MATH_OP_H
+#define RF_KERNELS_MATH_OP_H
+#include "base/value.h"
+
+/* X(enumerator, name, types T, operands, result).
+ * In the last two, T is the operation's type, b is bool, l is int64 and u is uint64.
+ * Types: ANY; WIDE (all but float16, which computes as float32); NUMBER (WIDE but bool);
+ * BITS (bool and integers); INTEGER; REAL (float32, float64); FLOAT (REAL and float16); U64. */
+#define RF_OPS(X)                                                                                  \
+    X(RF_OP_ADD, add, NUMBER, "TT", 'T') /* integers wrap */                                       \
+    X(RF_OP_SUB, sub, NUMBER, "TT", 'T')                                                           \
+    X(RF_OP_MUL, mul, NUMBER, "TT", 'T')                                                           \
+    X(RF_OP_DIV, div, REAL, "TT", 'T')                                                             \
+    X(RF_OP_FLOOR_DIV, floor_div, NUMBER, "TT", 'T') /* an integer by 0 gives 0 */                 \
+    X(RF_OP_MOD, mod, NUMBER, "TT", 'T')                                                           \
+    X(RF_OP_POW, pow, NUMBER, "TT", 'T')       /* a negative integer exponent gives 0 */           \
+    X(RF_OP_MINIMUM, minimum, WIDE, "TT", 'T') /* NaN wins; -0 is below +0 */                      \
+    X(RF_OP_MAXIMUM, maximum, WIDE, "TT", 'T')                                                     \
+    X(RF_OP_AND, bit_and, BITS, "TT", 'T')                                                         \
+    X(RF_OP_OR, bit_or, BITS, "TT", 'T')                                                           \
+    X(RF_OP_XOR, bit_xor, BITS, "TT", 'T')                                                         \
+    X(RF_OP_NOT, bit_not, BITS, "T", 'T')                                                          \
+    X(RF_OP_SHIFT_LEFT, shift_left, INTEGER, "TT", 'T')                                            \
+    X(RF_OP_SHIFT_RIGHT, shift_right, INTEGER, "TT", 'T')                                          \
+    X(RF_OP_NEG, neg, NUMBER, "T", 'T')                                                            \
+    X(RF_OP_ABS, abs, NUMBER, "T", 'T')                                                            \
+    X(RF_OP_SIGN, sign, NUMBER, "T", 'T')                                                          \
+    X(RF_OP_SQRT, sqrt, REAL, "T", 'T')                                                            \
+    X(RF_OP_FLOOR, floor, REAL, "T", 'T')                                                          \
+    X(RF_OP_CEIL, ceil, REAL, "T", 'T')                                                            \
+    X(RF_OP_RINT, rint, REAL, "T", 'T')                                                            \
+    X(RF_OP_TRUNC, trunc, REAL, "T", 'T')                                                          \
+    X(RF_OP_EXP, exp, REAL, "T", 'T')                                                              \
+    X(RF_OP_LOG, log, REAL, "T", 'T')                                                              \
+    X(RF_OP_SIN, sin, REAL, "T", 'T')                                                              \
+    X(RF_OP_COS, cos, REAL, "T", 'T')                                                              \
+    X(RF_OP_EQ, eq, WIDE, "TT", 'b')                                                               \
+    X(RF_OP_NE, ne, WIDE, "TT", 'b')                                                               \
+    X(RF_OP_LT, lt, WIDE, "TT", 'b')                                                               \
+    X(RF_OP_LE, le, WIDE, "TT", 'b')                                                               \
+    X(RF_OP_ISNAN, isnan, REAL, "T", 'b')                                                          \
+    X(RF_OP_ISINF, isinf, REAL, "T", 'b')                                                          \
+    X(RF_OP_ISFINITE, isfinite, REAL, "T", 'b')                                                    \
+    X(RF_OP_WHERE, where, ANY, "bTT", 'T')                                                         \
+    X(RF_OP_CANONICAL, canonical, FLOAT, "T", 'T') /* any NaN becomes the positive quiet one */    \
+    /* The largest key belongs to the maximum, or the minimum; a NaN has the largest of all. */    \
+    X(RF_OP_MAX_KEY, max_key, WIDE, "T", 'u')                                                      \
+    X(RF_OP_MIN_KEY, min_key, WIDE, "T", 'u')                                                      \
+    X(RF_OP_FROM_MAX_KEY, from_max_key, WIDE, "u", 'T')                                            \
+    X(RF_OP_FROM_MIN_KEY, from_min_key, WIDE, "u", 'T')                                            \
+    /* Element `index` of the stream named by `key`: (key, index). */                              \
+    X(RF_OP_RANDOM_BITS, random_bits, U64, "ul", 'T')                                              \
+    X(RF_OP_RANDOM_UNIT, random_unit, REAL, "ul", 'T') /* in [0, 1) */                             \
+    X(RF_OP_RANDOM_NORMAL, random_normal, REAL, "ul", 'T')                                         \
+    X(RF_OP_RANDOM_UP_TO, random_up_to, U64, "ulu", 'T') /* in [0, third operand], inclusive */
+
+#define RF_X(enumerator, name, types, operands, result) enumerator,
+/* RF_OP_CAST takes T to any other dtype. From floats to integers it saturates, with NaN as 0. */
+typedef enum { RF_OPS(RF_X) RF_OP_CAST, RF_OP_COUNT } rf_op;
+#undef RF_X
+
+typedef struct {
+    const char *name, *operands;
+    char result;
+} rf_op_info;
+const rf_op_info *rf_op_describe(rf_op op);
+bool rf_op_takes(rf_op op, rf_dtype type);
+static inline bool rf_op_is_random(rf_op op) { return op >= RF_OP_RANDOM_BITS && op < RF_OP_CAST; }
+
+/* out[i] = op(a[i], b[i], c[i]) for i below n. `out` overlaps no operand; unused ones are NULL. */
+typedef void rf_loop(void *out, const void *a, const void *b, const void *c, int n);
+/* The vectorised loop for this processor. `result` matters to RF_OP_CAST alone. */
+rf_loop *rf_op_loop(rf_op op, rf_dtype type, rf_dtype result);
+/* The same on scalars, one for each operand. */
+rf_scalar rf_op_apply(rf_op op, rf_dtype type, rf_dtype result, const rf_scalar *operands);
+rf_scalar rf_scalar_cast(rf_scalar x, rf_dtype dtype);
+
+/* The key of the stream that draw number `call` (from 0) of default_rng(seed) uses.
+ * A lone integer seed is a list of one. */
+uint64_t rf_random_key(const uint64_t *seed, int seed_count, uint64_t call);
+#endif

@@ -1,0 +1,41 @@
+/* src/lang/lang.h: evaluates a job's text into a graph and its effects.
+ * Deterministic: every rank that gets the same answers from its host builds the same graph. */
+#ifndef RF_LANG_LANG_H
+#define RF_LANG_LANG_H
+#include "graph/graph.h"
+
+enum { RF_MAX_JOB_BYTES = 1 << 20, RF_MAX_NESTING = 200 };
+
+typedef struct {
+    const char *file; /* for messages */
+    const char *text; /* `size` bytes and a NUL; outlives the graph */
+    size_t size;
+    const char *const *arguments; /* each "name=value" */
+    int argument_count;
+} rf_job;
+
+/* What a job needs from outside. A `file` is what `open` gave, and object names are absolute and
+ * plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds it. */
+typedef struct {
+    void *context;
+    rf_status (*open)(void *context, const char *path, void **file, rf_error *err);
+    /* Fails if there is no such object, suggesting a near name. */
+    rf_status (*find)(void *context, void *file, const char *name, bool *is_group, rf_error *err);
+    /* Fails unless it is a dataset of numbers. The same dataset gives the same pointer. */
+    rf_status (*dataset)(void *context, void *file, const char *name, const rf_dataset_info **out,
+                         rf_error *err);
+    /* The value of a dataset with ndim 0. */
+    rf_status (*scalar)(void *context, const rf_dataset_info *dataset, rf_scalar *out,
+                        rf_error *err);
+    /* Text, an array, or a list of texts. Fails if it is missing, suggesting a near name. */
+    rf_status (*attribute)(void *context, void *file, const char *object, const char *name,
+                           rf_value *out, rf_error *err);
+    /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
+     * values that must be known to go on, such as the length of a later axis. */
+    rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+} rf_job_host;
+
+/* Fills `graph`, which starts as {.arena = arena}. */
+rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
+                          rf_error *err);
+#endif

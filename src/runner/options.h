@@ -1,0 +1,19 @@
+/* src/runner/options.h: how to run a job. None of it changes a result. */
+#ifndef RF_RUNNER_OPTIONS_H
+#define RF_RUNNER_OPTIONS_H
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { RF_DEVICE_AUTO, RF_DEVICE_CPU, RF_DEVICE_CUDA } rf_device_choice;
+typedef enum { RF_COLLECTIVES_AUTO, RF_COLLECTIVES_NCCL, RF_COLLECTIVES_MPI } rf_collectives_choice;
+
+/* Zero and NULL ask for the default. Sizes are bytes for each rank. */
+typedef struct {
+    rf_device_choice device;
+    rf_collectives_choice collectives;
+    int threads;
+    int64_t memory, device_memory, batch_rows;
+    const char *scratch;
+    bool overwrite, no_sync;
+} rf_options;
+#endif

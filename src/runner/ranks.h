@@ -1,0 +1,35 @@
+/* src/runner/ranks.h: the processes of a run, and control messages between them over MPI.
+ * A process that no launcher started is the only rank, and never starts MPI. MPI's own errors stay
+ * fatal. Every call is collective, from the thread that called rf_ranks_start. */
+#ifndef RF_RUNNER_RANKS_H
+#define RF_RUNNER_RANKS_H
+#include "base/error.h"
+#include "kernels/math/accumulator.h"
+
+#include <stddef.h>
+
+typedef struct {
+    int rank, count;
+    int node_rank, node_count; /* among the ranks on this host */
+    struct rf_mpi *mpi;        /* NULL without MPI */
+} rf_ranks;
+
+/* One rank on its own, for work that every rank repeats. */
+extern const rf_ranks rf_ranks_alone;
+
+void rf_ranks_start(rf_ranks *ranks);
+void rf_ranks_stop(rf_ranks *ranks);
+
+/* Every rank leaves with the lowest failing rank's error, or with RF_OK. With an error that is
+ * already agreed it returns at once. */
+rf_status rf_agree(const rf_ranks *ranks, rf_error *err);
+void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size);
+/* `all` gets `size` bytes from each rank, or from each rank on this host, in order. */
+void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);
+void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size);
+void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count);
+/* Sends to one rank while receiving from another; only those ranks take part. A side with no
+ * bytes is skipped. */
+void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_size, int from,
+                   void *received, size_t received_size);
+#endif

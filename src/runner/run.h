@@ -1,0 +1,78 @@
+/* src/runner/run.h: runs or explains a job. Both calls are collective and agree on their result.
+ * They print nothing: what there is to say goes to the observer, or comes back in the outcome. */
+#ifndef RF_RUNNER_RUN_H
+#define RF_RUNNER_RUN_H
+#include "lang/lang.h"
+#include "runner/options.h"
+#include "runner/ranks.h"
+
+#include <stdio.h>
+
+typedef enum {
+    RF_STAGE_READ,
+    RF_STAGE_UPLOAD,
+    RF_STAGE_COMPILE,
+    RF_STAGE_COMPUTE,
+    RF_STAGE_COLLECTIVE,
+    RF_STAGE_DOWNLOAD,
+    RF_STAGE_SCRATCH_WRITE,
+    RF_STAGE_SCRATCH_READ,
+    RF_STAGE_WRITE,
+    RF_STAGE_COUNT
+} rf_stage;
+
+/* One pass on one rank. A stage's seconds are summed over the threads that worked on it. */
+typedef struct {
+    int64_t rows, rounds;
+    double seconds;
+    struct {
+        int64_t bytes;
+        double seconds;
+    } stages[RF_STAGE_COUNT];
+} rf_pass_stats;
+
+typedef struct {
+    char host[64], device[64]; /* "cpu (avx2)", or the GPU's name */
+    int threads;
+    int64_t memory_budget, peak_resident_bytes, peak_device_bytes;
+} rf_rank_stats;
+
+typedef struct {
+    const char *name;
+    rf_value value;
+} rf_result;
+
+/* The same on every rank. Passes count those that stream; the small sums and tables that each rank
+ * works out for itself between them are left out. */
+typedef struct {
+    const rf_result *results;
+    int result_count;
+    const char *const *outputs;
+    int output_count;
+    const char *backend, *collectives; /* "cpu" or "cuda"; "none", "mpi" or "nccl" */
+    int pass_count, rank_count;
+    const rf_pass_stats *passes; /* [pass * rank_count + rank] */
+    const rf_rank_stats *ranks;
+} rf_outcome;
+
+/* Called on every rank, from the calling thread. */
+typedef struct {
+    void *context;
+    void (*notice)(void *context, const char *text);
+    /* At the start of each pass (from 1) and after each round. Rows are of all ranks together. */
+    void (*progress)(void *context, int pass, int pass_count, int64_t rows_done, int64_t rows,
+                     int64_t bytes_per_row);
+} rf_observer;
+
+typedef struct {
+    const rf_ranks *ranks;
+    rf_job job;
+    rf_options options;
+    rf_observer observer;
+    rf_arena *arena; /* holds the outcome */
+} rf_request;
+
+rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err);
+/* Rank 0 writes the plan to `out`, or with `emit_cuda` the source of its kernels. */
+rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_error *err);
+#endif
