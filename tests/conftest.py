@@ -1,0 +1,41 @@
+"""Fixtures and markers. harness.py shows how a test uses them."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BUILD, CORPUS, PROGRAM, Riffle, has_gpu  # noqa: E402
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "quick: a slice of the suite, for the sanitizer build")
+    config.addinivalue_line("markers", "gpu: needs an NVIDIA GPU")
+
+
+def pytest_collection_modifyitems(items):
+    on_gpu = [item for item in items if item.get_closest_marker("gpu")]
+    if on_gpu and not has_gpu():
+        for item in on_gpu:
+            item.add_marker(pytest.mark.skip(reason="nvidia-smi lists no GPU"))
+
+
+@pytest.fixture(scope="session")
+def kernel_cache():
+    """One folder of compiled kernels for all workers and runs."""
+    return os.environ.get("RIFFLE_CACHE", BUILD / "kernel-cache")
+
+
+@pytest.fixture
+def riffle(tmp_path, kernel_cache):
+    assert PROGRAM.is_file(), f"no {PROGRAM}: build it, or set RIFFLE to the program"
+    return Riffle(tmp_path, kernel_cache)
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real files."""
+    if not CORPUS.is_dir():
+        pytest.skip("no corpus of real files: set RIFFLE_CORPUS")
+    return CORPUS
