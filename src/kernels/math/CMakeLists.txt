@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/loops.c)
+add_library(riffle_math STATIC ${sources})
+riffle_add_per_isa(riffle_math loops.c)
+target_link_libraries(riffle_math PUBLIC riffle_base)

@@ -1,0 +1,140 @@
+/* src/kernels/math/coefficients.h: the output of tests/tools/coefficients.py. Do not edit.
+ * A constant in several parts is their sum. Errors are absolute, with exact arithmetic. */
+#ifndef RF_KERNELS_MATH_COEFFICIENTS_H
+#define RF_KERNELS_MATH_COEFFICIENTS_H
+#include "kernels/math/bits.h"
+
+#define RF_LOG2_E_F32 0x1.715476p+0f
+#define RF_LOG2_E_F64 0x1.71547652b82fep+0
+/* The first part is short, so its product with any exponent is exact. */
+#define RF_LN2_PART1_F32 0x1.62e4p-1f
+#define RF_LN2_PART2_F32 0x1.7f7d1cp-20f
+#define RF_LN2_PART1_F64 0x1.62e42fefa38p-1
+#define RF_LN2_PART2_F64 0x1.ef35793c7673p-45
+#define RF_SQRT_HALF_F32 0x1.6a09e6p-1f
+#define RF_SQRT_HALF_F64 0x1.6a09e667f3bcdp-1
+#define RF_TWO_THIRDS_PART1_F64 0x1.5555555555555p-1
+#define RF_TWO_THIRDS_PART2_F64 0x1.5555555555555p-55
+#define RF_TWO_FIFTHS_PART1_F64 0x1.999999999999ap-2
+#define RF_TWO_FIFTHS_PART2_F64 (-0x1.999999999999ap-56)
+#define RF_TWO_OVER_PI_F64 0x1.45f306dc9c883p-1
+#define RF_HALF_PI_F32 0x1.921fb6p+0f
+#define RF_HALF_PI_PART1_F64 0x1.921fb54442d18p+0
+#define RF_HALF_PI_PART2_F64 0x1.1a62633145c07p-54
+#define RF_HALF_PI_PART3_F64 (-0x1.f1976b7ed8fbcp-110)
+
+/* 2 / pi in binary, highest word first. The point follows the first word. */
+RF_TABLE uint64_t rf_two_over_pi_words[] = {
+    0x0000000000000000, 0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041,
+    0xfe5163abdebbc561, 0xb7246e3a424dd2e0, 0x06492eea09d1921c, 0xfe1deb1cb129a73e,
+    0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
+    0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+    0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+};
+
+/* (exp(t) - 1 - t) / t^2, for t in [-0.347, 0.347]; error 2^-27.7. */
+RF_INLINE float rf_exp_tail_f32(float t) {
+    float p = 0x1.a1256cp-13f;
+    p = rf_fmaf(p, t, 0x1.6d43bp-10f);
+    p = rf_fmaf(p, t, 0x1.1110ep-7f);
+    p = rf_fmaf(p, t, 0x1.5554e8p-5f);
+    p = rf_fmaf(p, t, 0x1.555556p-3f);
+    return rf_fmaf(p, t, 0x1p-1f);
+}
+
+/* (exp(t) - 1 - t) / t^2, for t in [-0.347, 0.347]; error 2^-58.5. */
+RF_INLINE double rf_exp_tail_f64(double t) {
+    double p = 0x1.1f7340dbc337ep-29;
+    p = rf_fma(p, t, 0x1.af4e554377204p-26);
+    p = rf_fma(p, t, 0x1.27e4db46cddd1p-22);
+    p = rf_fma(p, t, 0x1.71de01fdbf9cap-19);
+    p = rf_fma(p, t, 0x1.a01a01a6e1e2ap-16);
+    p = rf_fma(p, t, 0x1.a01a01abf85abp-13);
+    p = rf_fma(p, t, 0x1.6c16c16c162c3p-10);
+    p = rf_fma(p, t, 0x1.11111111100bep-7);
+    p = rf_fma(p, t, 0x1.5555555555556p-5);
+    p = rf_fma(p, t, 0x1.5555555555557p-3);
+    return rf_fma(p, t, 0x1p-1);
+}
+
+/* (log(1 + t) - t) / t^2, for t in [-0.293, 0.414]; error 2^-27.3. */
+RF_INLINE float rf_log_tail_f32(float t) {
+    float p = 0x1.15425cp-4f;
+    p = rf_fmaf(p, t, -0x1.d962f2p-4f);
+    p = rf_fmaf(p, t, 0x1.e3d33ap-4f);
+    p = rf_fmaf(p, t, -0x1.fcc1aep-4f);
+    p = rf_fmaf(p, t, 0x1.237a56p-3f);
+    p = rf_fmaf(p, t, -0x1.5559e6p-3f);
+    p = rf_fmaf(p, t, 0x1.99a13p-3f);
+    p = rf_fmaf(p, t, -0x1.000008p-2f);
+    p = rf_fmaf(p, t, 0x1.55554ep-2f);
+    return rf_fmaf(p, t, -0x1p-1f);
+}
+
+/* (2 atanh(s) - 2 s) / s^3 at t = s^2, for t in [0, 0.0295]; error 2^-54.6. */
+RF_INLINE double rf_atanh_tail_f64(double t) {
+    double p = 0x1.0c0aff044a97p-3;
+    p = rf_fma(p, t, 0x1.0fbde0f4ad17bp-3);
+    p = rf_fma(p, t, 0x1.3b1c3c1c81c8fp-3);
+    p = rf_fma(p, t, 0x1.745cf8e4bba1bp-3);
+    p = rf_fma(p, t, 0x1.c71c7201a55d7p-3);
+    p = rf_fma(p, t, 0x1.2492492476a1ap-2);
+    p = rf_fma(p, t, 0x1.9999999999a39p-2);
+    return rf_fma(p, t, 0x1.5555555555555p-1);
+}
+
+/* 2/7 + 2/9 t + 2/11 t^2 + ..., for t in [0, 0.0295]; error 2^-51.7. */
+RF_INLINE double rf_atanh_far_tail_f64(double t) {
+    double p = 0x1.d9cc795cc9ae7p-4;
+    p = rf_fma(p, t, 0x1.e01f44110e9cep-4);
+    p = rf_fma(p, t, 0x1.1115a247755e8p-3);
+    p = rf_fma(p, t, 0x1.3b13a51cd4d2fp-3);
+    p = rf_fma(p, t, 0x1.745d175518b2dp-3);
+    p = rf_fma(p, t, 0x1.c71c71c7153b2p-3);
+    return rf_fma(p, t, 0x1.2492492492497p-2);
+}
+
+/* (sin(r) - r) / r^3 at t = r^2, for t in [0, 0.618]; error 2^-25.3. */
+RF_INLINE float rf_sin_tail_f32(float t) {
+    float p = -0x1.9ac6fcp-13f;
+    p = rf_fmaf(p, t, 0x1.110c24p-7f);
+    return rf_fmaf(p, t, -0x1.555552p-3f);
+}
+
+/* (cos(r) - 1 + r^2 / 2) / r^4 at t = r^2, for t in [0, 0.618]; error 2^-28.6. */
+RF_INLINE float rf_cos_tail_f32(float t) {
+    float p = 0x1.9bd67p-16f;
+    p = rf_fmaf(p, t, -0x1.6c12cep-10f);
+    return rf_fmaf(p, t, 0x1.555554p-5f);
+}
+
+/* (sin(r) - r) / r^3 at t = r^2, for t in [0, 0.618]; error 2^-56.6. */
+RF_INLINE double rf_sin_tail_f64(double t) {
+    double p = -0x1.ab161757f0c63p-41;
+    p = rf_fma(p, t, 0x1.61217c1864fa1p-33);
+    p = rf_fma(p, t, -0x1.ae64540f0ba18p-26);
+    p = rf_fma(p, t, 0x1.71de3a545e7p-19);
+    p = rf_fma(p, t, -0x1.a01a01a019926p-13);
+    p = rf_fma(p, t, 0x1.111111111111p-7);
+    return rf_fma(p, t, -0x1.5555555555555p-3);
+}
+
+/* (cos(r) - 1 + r^2 / 2) / r^4 at t = r^2, for t in [0, 0.618]; error 2^-58.6. */
+RF_INLINE double rf_cos_tail_f64(double t) {
+    double p = -0x1.907c0e63adbb6p-37;
+    p = rf_fma(p, t, 0x1.1eeb66b683028p-29);
+    p = rf_fma(p, t, -0x1.27e4fa15bd814p-22);
+    p = rf_fma(p, t, 0x1.a01a019f4d0edp-16);
+    p = rf_fma(p, t, -0x1.6c16c16c1696p-10);
+    return rf_fma(p, t, 0x1.5555555555555p-5);
+}
+
+/* (sin(r) - r) / r^3 at t = r^2, for t in [0, 2.47]; error 2^-35.0. */
+RF_INLINE double rf_sin_wide_tail_f64(double t) {
+    double p = -0x1.9da9682c156a5p-26;
+    p = rf_fma(p, t, 0x1.719648efb923dp-19);
+    p = rf_fma(p, t, -0x1.a0190439fe6c3p-13);
+    p = rf_fma(p, t, 0x1.11110fd8364f3p-7);
+    return rf_fma(p, t, -0x1.555555545de0bp-3);
+}
+#endif

@@ -1,0 +1,37 @@
+/* src/kernels/math/pair.h: numbers of about 100 bits, as the unevaluated sum of two float64.
+ * `low` is within a few ulp of `high`. Nothing here may overflow. */
+#ifndef RF_KERNELS_MATH_PAIR_H
+#define RF_KERNELS_MATH_PAIR_H
+#include "kernels/math/bits.h"
+
+typedef struct {
+    double high, low;
+} rf_pair;
+
+RF_INLINE rf_pair rf_pair_of(double high, double low) {
+    rf_pair pair = {high, low};
+    return pair;
+}
+
+/* Exact, if `large` is zero or its exponent is no less than that of `small`. */
+RF_INLINE rf_pair rf_pair_ordered_sum(double large, double small) {
+    double sum = large + small;
+    return rf_pair_of(sum, (large - sum) + small);
+}
+
+/* The operands are ordered as above. */
+RF_INLINE rf_pair rf_pair_add(rf_pair large, rf_pair small) {
+    rf_pair sum = rf_pair_ordered_sum(large.high, small.high);
+    return rf_pair_of(sum.high, sum.low + (large.low + small.low));
+}
+
+RF_INLINE rf_pair rf_pair_scale(rf_pair a, double factor) {
+    double product = a.high * factor;
+    return rf_pair_of(product, rf_fma(a.low, factor, rf_fma(a.high, factor, -product)));
+}
+
+RF_INLINE rf_pair rf_pair_mul(rf_pair a, rf_pair b) {
+    rf_pair product = rf_pair_scale(a, b.high);
+    return rf_pair_of(product.high, rf_fma(a.high, b.low, product.low));
+}
+#endif
