@@ -18,7 +18,7 @@ typedef struct {
     RF_LIST(rf_node *) nodes;
     rf_effects effects;
     int row_set_count;
-    rf_map shared_nodes, row_sets, sliced;
+    rf_map shared_nodes, shared_bytes, row_sets, sliced;
 } rf_graph;
 
 /* Row sets and shapes. */

@@ -82,8 +82,11 @@ struct rf_node {
     rf_shape shape;
     int arg_count;
     rf_node **args;
-    bool from_data; /* depends on the rows of some dataset */
-    bool raw_nan;   /* may hold a computed NaN that is not yet canonical */
+    bool from_data;   /* depends on the rows of some dataset */
+    bool raw_nan;     /* may hold a computed NaN that is not yet canonical */
+    bool addressable; /* any of its rows can be computed without the others */
+    /* A pass computes it by streaming its row set, or an ancestor, of a depth in this range. */
+    int shallowest_root, deepest_root;
 
     int axis;
     rf_op op;                       /* MAP */
@@ -99,4 +102,21 @@ struct rf_node {
     const rf_view *view;            /* VIEW */
     const rf_dataset_info *dataset; /* SOURCE */
 };
+
+/* Whether a pass streams this operand beside the node. The others are known before it starts. */
+static inline bool rf_node_streams(const rf_node *node, int arg) {
+    if (node->kind == RF_NODE_SLICE || node->kind == RF_NODE_FINISH) return false;
+    if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
+    return node->args[arg]->shape.ndim > 0;
+}
+
+/* Whether its rows are fetched and not computed. */
+static inline bool rf_node_is_fetched(const rf_node *node) {
+    return node->kind == RF_NODE_SOURCE || node->kind == RF_NODE_SLICE ||
+           node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
+}
+
+static inline int64_t rf_node_row_bytes(const rf_node *node) {
+    return rf_shape_width(&node->shape) * rf_dtype_size(node->dtype);
+}
 #endif

@@ -1,0 +1,9 @@
+/* src/graph/complaint.h: the text of a failed check. */
+#ifndef RF_GRAPH_COMPLAINT_H
+#define RF_GRAPH_COMPLAINT_H
+#include "base/arena.h"
+#include "base/value.h"
+
+/* `message` with {0} and {1} filled in. A detail of dtype RF_DTYPE_COUNT is not known. */
+const char *rf_complaint_text(rf_arena *arena, const char *message, const rf_scalar details[2]);
+#endif

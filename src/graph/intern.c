@@ -1,0 +1,129 @@
+#include "graph/intern.h"
+
+#include <assert.h>
+
+/* Nodes of one job come from shapes that were each checked, but products of them were not. */
+#define MOST_ROW_ELEMENTS ((int64_t)1 << 40)
+
+typedef struct {
+    int64_t kind, dtype, rows, ndim, dim[RF_MAX_DIMS];
+    int64_t axis, op, op_type, combine, exclusive, kind_of, cell_rule, statistic;
+    uint64_t bits;
+    const void *data, *message, *view, *dataset;
+} node_key;
+
+static void **slot_of(rf_graph *g, const rf_node *node) {
+    node_key fields = {node->kind,
+                       node->dtype,
+                       node->shape.rows ? node->shape.rows->id : -1,
+                       node->shape.ndim,
+                       {0},
+                       node->axis,
+                       node->op,
+                       node->op_type,
+                       node->combine,
+                       node->exclusive,
+                       node->kind_of,
+                       node->cell_rule,
+                       node->statistic,
+                       node->value.bits,
+                       node->data,
+                       node->complaint.message,
+                       node->view,
+                       node->dataset};
+    memcpy(fields.dim, node->shape.dim, sizeof fields.dim);
+    size_t operand_bytes = (size_t)node->arg_count * sizeof(rf_node *);
+    char few[sizeof fields + 4 * sizeof(rf_node *)];
+    char *key = node->arg_count <= 4 ? few : RF_NEW(g->arena, char, sizeof fields + operand_bytes);
+    memcpy(key, &fields, sizeof fields);
+    if (operand_bytes) memcpy(key + sizeof fields, node->args, operand_bytes);
+    return rf_map_slot(g->arena, &g->shared_nodes, key, sizeof fields + operand_bytes);
+}
+
+static void find_roots(rf_node *node) {
+    int depth = node->shape.rows->depth;
+    node->shallowest_root = rf_node_is_fetched(node) ? depth : 0;
+    node->deepest_root = depth;
+    for (int i = 0; i < node->arg_count; i++) {
+        if (!rf_node_streams(node, i)) continue;
+        node->shallowest_root = RF_MAX(node->shallowest_root, node->args[i]->shallowest_root);
+        node->deepest_root = RF_MIN(node->deepest_root, node->args[i]->deepest_root);
+    }
+}
+
+/* When no one pass can stream all the operands, as in x[mask] + a_dataset, they meet in the store.
+ */
+static void settle_roots(rf_graph *g, rf_node *node) {
+    find_roots(node);
+    if (node->shallowest_root <= node->deepest_root) return;
+    for (int i = 0; i < node->arg_count; i++) {
+        rf_node *arg = node->args[i];
+        if (rf_node_streams(node, i) && arg->deepest_root < arg->shape.rows->depth)
+            node->args[i] = rf_graph_stored(g, arg);
+    }
+    find_roots(node);
+    assert(node->shallowest_root <= node->deepest_root);
+}
+
+static bool may_hold_raw_nan(const rf_node *node) {
+    if (!rf_dtype_is_float(node->dtype)) return false;
+    switch (node->kind) {
+    case RF_NODE_SOURCE:
+    case RF_NODE_SCAN:
+    case RF_NODE_FINISH: return false;
+    case RF_NODE_MAP:
+        if (node->op == RF_OP_CAST) return rf_dtype_is_float(node->op_type);
+        return node->op != RF_OP_CANONICAL && !rf_op_is_random(node->op);
+    case RF_NODE_CONCAT:
+        for (int i = 0; i < node->arg_count; i++)
+            if (node->args[i]->raw_nan) return true;
+        return false;
+    case RF_NODE_CONST:
+    case RF_NODE_LITERAL:
+    case RF_NODE_ROW_SCAN:
+    case RF_NODE_ROW_REDUCE: return true;
+    default: return node->args[0]->raw_nan;
+    }
+}
+
+static void derive_flags(rf_node *node) {
+    const rf_rows *rows = node->shape.rows;
+    node->raw_nan = may_hold_raw_nan(node);
+    node->from_data = node->kind == RF_NODE_SOURCE || (rows && rows->length->from_data);
+    /* A check must see every row, even those that a later slice drops. */
+    node->addressable = node->kind != RF_NODE_SCAN && node->kind != RF_NODE_CHECK;
+    for (int i = 0; i < node->arg_count; i++) {
+        const rf_node *arg = node->args[i];
+        node->from_data |= arg->from_data;
+        if (rf_node_streams(node, i))
+            node->addressable &= arg->addressable && arg->shape.rows == rows;
+    }
+}
+
+static void check_width(rf_graph *g, const rf_shape *shape) {
+    int64_t width = 1;
+    for (int axis = 1; axis < shape->ndim; axis++)
+        if (__builtin_mul_overflow(width, RF_MAX(shape->dim[axis], 1), &width) ||
+            width > MOST_ROW_ELEMENTS)
+            rf_raise(g->arena, RF_ERR_JOB, g->at, "this array has over 2^40 elements in one row");
+}
+
+rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
+    void **slot = slot_of(g, &draft);
+    if (*slot) return *slot;
+    check_width(g, &draft.shape);
+
+    rf_node *node = rf_arena_copy(g->arena, &draft, sizeof draft);
+    node->args = rf_arena_copy(g->arena, draft.args, (size_t)draft.arg_count * sizeof(rf_node *));
+    node->complaint.at = g->at;
+    if (node->shape.ndim) settle_roots(g, node);
+    derive_flags(node);
+    if (g->nodes.count == RF_MAX_NODES)
+        rf_raise(g->arena, RF_ERR_JOB, g->at,
+                 "the job has more than 100,000 graph nodes, which is the limit; split it into "
+                 "several jobs");
+    node->id = g->nodes.count;
+    RF_PUSH(g->arena, g->nodes, node);
+    *slot = node;
+    return node;
+}

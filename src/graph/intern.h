@@ -1,0 +1,35 @@
+/* src/graph/intern.h: what the graph's constructors share. Private to this folder. */
+#ifndef RF_GRAPH_INTERN_H
+#define RF_GRAPH_INTERN_H
+#include "graph/graph.h"
+
+/* The graph's one node equal to `draft`, whose operands are copied. Fills in the derived fields. */
+rf_node *rf_graph_intern(rf_graph *g, rf_node draft);
+#define RF_OPERANDS(...)                                                                           \
+    .args = (rf_node *[]){__VA_ARGS__},                                                            \
+    .arg_count = (int)(sizeof((rf_node *[]){__VA_ARGS__}) / sizeof(rf_node *))
+
+/* One copy of equal bytes, so that nodes can compare them by address. */
+const void *rf_graph_share(rf_graph *g, const void *bytes, size_t size);
+
+/* The row set in which each row of `parent` is `factor` rows. */
+const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t factor);
+
+static inline bool rf_node_is_int(const rf_node *node, int64_t value) {
+    return node->kind == RF_NODE_CONST && node->dtype == RF_I64 && node->value.i64 == value;
+}
+/* a * b + c, all int64. */
+static inline rf_node *rf_graph_scale(rf_graph *g, rf_node *a, rf_node *b, rf_node *c) {
+    return rf_graph_map(g, RF_OP_ADD, rf_graph_map(g, RF_OP_MUL, a, b, NULL), c, NULL);
+}
+
+/* RF_MIN and RF_MAX are both the unsigned maximum of keys, so nothing else compares values. */
+static inline rf_node *rf_graph_to_key(rf_graph *g, rf_statistic what, rf_node *x) {
+    return rf_graph_map(g, what == RF_MIN ? RF_OP_MIN_KEY : RF_OP_MAX_KEY, x, NULL, NULL);
+}
+static inline rf_node *rf_graph_from_key(rf_graph *g, rf_statistic what, rf_node *key,
+                                         rf_dtype dtype) {
+    rf_op op = what == RF_MIN ? RF_OP_FROM_MIN_KEY : RF_OP_FROM_MAX_KEY;
+    return rf_graph_map_to(g, op, dtype, key, NULL, NULL);
+}
+#endif

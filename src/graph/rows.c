@@ -1,0 +1,114 @@
+/* Row sets, and the nodes that move an array from one to another. */
+#include "graph/intern.h"
+
+#include <assert.h>
+
+static const rf_rows *intern_rows(rf_graph *g, rf_rows draft) {
+    int64_t key[] = {draft.length->id, draft.parent ? draft.parent->id : -1, draft.factor};
+    void **slot = rf_map_slot(g->arena, &g->row_sets, key, sizeof key);
+    if (!*slot) {
+        draft.id = g->row_set_count++;
+        draft.depth = draft.parent ? draft.parent->depth + 1 : 0;
+        *slot = rf_arena_copy(g->arena, &draft, sizeof draft);
+    }
+    return *slot;
+}
+
+/* The 1-D mask whose true rows `length` counts, or NULL. */
+static rf_node *counted_mask(const rf_node *length) {
+    if (length->kind != RF_NODE_FINISH || length->statistic != RF_SUM) return NULL;
+    const rf_node *state = length->args[0];
+    bool counts = state->kind_of == RF_ACC_COUNT && state->cell_rule == RF_CELL_SINGLE;
+    return counts && state->shape.ndim == 1 ? state->args[0] : NULL;
+}
+
+const rf_rows *rf_graph_rows(rf_graph *g, rf_node *length) {
+    assert(length->dtype == RF_I64 && !length->shape.ndim);
+    rf_node *mask = counted_mask(length);
+    return intern_rows(
+        g, (rf_rows){.length = length, .parent = mask ? mask->shape.rows : NULL, .mask = mask});
+}
+
+const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t factor) {
+    rf_node *length = rf_graph_map(g, RF_OP_MUL, parent->length, rf_graph_int(g, factor), NULL);
+    return intern_rows(g, (rf_rows){.length = length, .parent = parent, .factor = factor});
+}
+
+rf_shape rf_shape_of(const rf_rows *rows, int ndim, const int64_t *dim) {
+    assert(ndim <= RF_MAX_DIMS);
+    rf_shape shape = {.ndim = ndim};
+    if (!ndim) return shape;
+    shape.rows = rows;
+    shape.dim[0] = rows->length->kind == RF_NODE_CONST ? rows->length->value.i64 : RF_UNKNOWN;
+    for (int axis = 1; axis < ndim; axis++) shape.dim[axis] = dim[axis];
+    return shape;
+}
+
+rf_shape rf_graph_known_shape(rf_graph *g, int ndim, const int64_t *dim) {
+    return rf_shape_of(ndim ? rf_graph_rows(g, rf_graph_int(g, dim[0])) : NULL, ndim, dim);
+}
+
+bool rf_shape_equal(const rf_shape *a, const rf_shape *b) {
+    return a->rows == b->rows && a->ndim == b->ndim && !memcmp(a->dim, b->dim, sizeof a->dim);
+}
+
+static rf_shape shape_on(const rf_rows *rows, const rf_node *x) {
+    return rf_shape_of(rows, x->shape.ndim, x->shape.dim);
+}
+
+static rf_node *fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start, rf_node *step) {
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_SLICE,
+                                        .dtype = x->dtype,
+                                        .shape = shape_on(rows, x),
+                                        RF_OPERANDS(x, start, step)});
+}
+
+/* x, computed only once `scalar` has passed its checks. */
+static rf_node *after(rf_graph *g, rf_node *scalar, rf_node *x) {
+    rf_node *always = rf_graph_map(g, RF_OP_EQ, scalar, scalar, NULL);
+    return always->kind == RF_NODE_CONST ? x : rf_graph_map(g, RF_OP_WHERE, always, x, x);
+}
+
+/* Slices the operands instead, so that only the wanted rows are ever read or generated. */
+static rf_node *push_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                           rf_node *step) {
+    rf_node draft = *x;
+    draft.shape = shape_on(rows, x);
+    draft.args = RF_NEW(g->arena, rf_node *, x->arg_count);
+    for (int i = 0; i < x->arg_count; i++)
+        draft.args[i] =
+            rf_node_streams(x, i) ? rf_graph_slice(g, x->args[i], rows, start, step) : x->args[i];
+    rf_node *sliced = rf_graph_intern(g, draft);
+    if (x->kind == RF_NODE_IOTA && x->axis == 0) return rf_graph_scale(g, sliced, step, start);
+    if (x->kind == RF_NODE_IOTA || x->kind == RF_NODE_FULL)
+        return after(g, start, after(g, step, sliced));
+    return sliced;
+}
+
+rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                        rf_node *step) {
+    assert(x->shape.ndim && start->dtype == RF_I64 && step->dtype == RF_I64);
+    if (rows == x->shape.rows && rf_node_is_int(start, 0) && rf_node_is_int(step, 1)) return x;
+    if (x->kind == RF_NODE_SLICE)
+        return fetch(g, x->args[0], rows, rf_graph_scale(g, start, x->args[2], x->args[1]),
+                     rf_graph_map(g, RF_OP_MUL, step, x->args[2], NULL));
+    if (rf_node_is_fetched(x) || !x->addressable) return fetch(g, x, rows, start, step);
+
+    int key[] = {x->id, rows->id, start->id, step->id};
+    void **slot = rf_map_slot(g->arena, &g->sliced, key, sizeof key);
+    if (!*slot) *slot = push_slice(g, x, rows, start, step);
+    return *slot;
+}
+
+rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
+    if (!x->shape.ndim || rf_node_is_fetched(x)) return x;
+    return fetch(g, x, x->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
+}
+
+rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {
+    assert(mask->dtype == RF_BOOL && mask->shape.ndim == 1 && mask->shape.rows == x->shape.rows);
+    rf_shape shape = shape_on(rf_graph_rows(g, rf_graph_count(g, mask)), x);
+    return rf_graph_intern(
+        g,
+        (rf_node){.kind = RF_NODE_FILTER, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x, mask)});
+}

@@ -1,0 +1,197 @@
+/* src/kernels/math/scan_run.h: scans along axis 0, cut into runs that one thread does alone.
+ *
+ * A run is some consecutive rows of one column. A scan takes each run's exact total, scans those
+ * states, and then goes through each run again from the state before it. Floats go through with a
+ * two-term estimate and a bound on its error; where the bound leaves a rounding in doubt, the run
+ * is redone in planes. Either way every element is the exact sum, rounded once. */
+#ifndef RF_KERNELS_MATH_SCAN_RUN_H
+#define RF_KERNELS_MATH_SCAN_RUN_H
+#include "kernels/math/elementwise.h"
+#include "kernels/math/fault.h"
+#include "kernels/math/front.h"
+
+/* Floats are read as float32 or float64. Integers are summed modulo 2^64, which is right up to the
+ * first sum that leaves `out`; that one is a fault. */
+typedef struct {
+    rf_dtype in, out;
+    rf_combine combine;
+    bool exclusive;
+} rf_scan_kind;
+
+/* Elements first, first + stride, ...: `count` of them. */
+typedef struct {
+    uint32_t first, stride, count;
+} rf_run_extent;
+
+RF_INLINE rf_accumulator rf_scan_accumulator(rf_scan_kind kind) {
+    if (rf_dtype_is_float(kind.in)) return kind.in == RF_F32 ? RF_ACC_FLOAT32 : RF_ACC_FLOAT64;
+    return kind.combine == RF_COMBINE_MAX ? RF_ACC_MAX : RF_ACC_COUNT;
+}
+RF_INLINE int rf_scan_words(rf_scan_kind kind) { return rf_acc_words(rf_scan_accumulator(kind)); }
+
+/* An integer widened to 64 bits, or the bits of a float widened to float64. */
+RF_INLINE uint64_t rf_scan_term(rf_dtype dtype, const void *column, uint32_t at) {
+    switch (dtype) {
+    case RF_BOOL:
+    case RF_U8: return ((const uint8_t *)column)[at];
+    case RF_U16: return ((const uint16_t *)column)[at];
+    case RF_U32: return ((const uint32_t *)column)[at];
+    case RF_I8: return (uint64_t)(int64_t)((const int8_t *)column)[at];
+    case RF_I16: return (uint64_t)(int64_t)((const int16_t *)column)[at];
+    case RF_I32: return (uint64_t)(int64_t)((const int32_t *)column)[at];
+    case RF_F32: return rf_bits_of_f64((double)((const float *)column)[at]);
+    case RF_F64: return rf_bits_of_f64(((const double *)column)[at]);
+    default: return ((const uint64_t *)column)[at];
+    }
+}
+
+RF_INLINE void rf_scan_put(rf_dtype dtype, void *column, uint32_t at, uint64_t bits) {
+    switch (rf_dtype_size(dtype)) {
+    case 1: ((uint8_t *)column)[at] = (uint8_t)bits; break;
+    case 2: ((uint16_t *)column)[at] = (uint16_t)bits; break;
+    case 4: ((uint32_t *)column)[at] = (uint32_t)bits; break;
+    default: ((uint64_t *)column)[at] = bits;
+    }
+}
+
+RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_extent run,
+                                 uint64_t *state) {
+    rf_accumulator accumulator = rf_scan_accumulator(kind);
+    for (int w = 0; w < rf_acc_words(accumulator); w++) state[w] = 0;
+    rf_front front = {{0}};
+    for (uint32_t i = 0; i < run.count; i++)
+        rf_front_add(accumulator, &front, rf_scan_term(kind.in, in, run.first + i * run.stride),
+                     state, false);
+    rf_front_empty(accumulator, &front, state, false);
+}
+
+/* One round, for one column: `start` becomes the state before this rank's batch, and `carry` the
+ * state after the last rank's. Rank r's total is at totals + r * stride. */
+RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *start,
+                               const uint64_t *totals, int64_t stride, int rank, int ranks) {
+    for (int w = 0; w < rf_scan_words(kind); w++)
+        for (int r = 0; r < ranks; r++) {
+            if (r == rank) start[w] = carry[w];
+            carry[w] = rf_word_combine(kind.combine, carry[w], totals[r * stride + w]);
+        }
+    if (rf_dtype_is_float(kind.in))
+        rf_planes_carry(carry + RF_FLAG_WORDS, rf_scan_words(kind) - RF_FLAG_WORDS);
+}
+
+/* Whether after = before + term left `dtype`, given that `before` was inside it. */
+RF_INLINE bool rf_sum_overflows(rf_dtype dtype, uint64_t before, uint64_t term, uint64_t after) {
+    if (dtype == RF_I64) return (int64_t)((before ^ after) & (term ^ after)) < 0;
+    if (dtype == RF_U64) return after < before;
+    int bits = 8 * rf_dtype_size(dtype);
+    return (after + (rf_dtype_is_signed(dtype) ? (uint64_t)1 << (bits - 1) : 0)) >> (bits & 63) !=
+           0;
+}
+
+RF_INLINE void rf_scan_integers(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
+                                uint64_t before, uint64_t *fault) {
+    for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
+        uint64_t term = rf_scan_term(kind.in, in, at);
+        uint64_t after = rf_word_combine(kind.combine, before, term);
+        if (kind.combine == RF_COMBINE_ADD && rf_sum_overflows(kind.out, before, term, after))
+            rf_fault_note(fault, at, 0);
+        rf_scan_put(kind.out, out, at, kind.exclusive ? before : after);
+        before = after;
+    }
+}
+
+/* The sum is within about `error` of high + low, and equal to it while `error` is 0. */
+typedef struct {
+    double high, low, error;
+} rf_estimate;
+
+RF_INLINE void rf_estimate_add(rf_estimate *sum, double x) {
+    double spilled, lost;
+    sum->high = rf_two_sum(sum->high, x, &spilled);
+    sum->low = rf_two_sum(sum->low, spilled, &lost);
+    sum->error += rf_fabs(lost);
+}
+
+/* The bits of a + b rounded once. Rounding to odd first makes the second rounding harmless. */
+RF_INLINE uint64_t rf_pair_round(double a, double b, rf_dtype dtype) {
+    double rest, sum = rf_two_sum(a, b, &rest);
+    uint64_t bits = rf_bits_of_f64(sum);
+    if (dtype == RF_F64) return bits;
+    if (rest != 0) bits = (bits - ((bits ^ rf_bits_of_f64(rest)) >> 63)) | 1;
+    return dtype == RF_F32 ? rf_bits_of_f32((float)rf_f64_of_bits(bits))
+                           : rf_cast_f64_f16(rf_f64_of_bits(bits));
+}
+
+/* False where the error could change the rounding. */
+RF_INLINE bool rf_estimate_round(const rf_estimate *sum, rf_dtype dtype, uint64_t *bits) {
+    if (!(rf_fabs(sum->high) + rf_fabs(sum->low) + sum->error < 0x1p1022)) return false;
+    if (sum->error == 0) {
+        *bits = rf_pair_round(sum->high, sum->low, dtype);
+        return true;
+    }
+    /* The margin also covers the roundings in `error` itself and in rest +- margin. */
+    double rest, nearest = rf_two_sum(sum->high, sum->low, &rest);
+    double margin = 2 * sum->error + 0x1p-51 * rf_fabs(rest);
+    *bits = rf_pair_round(nearest, rest - margin, dtype);
+    return *bits == rf_pair_round(nearest, rest + margin, dtype);
+}
+
+RF_INLINE double rf_plane_weight(int exponent) {
+    if (exponent < -1022) return rf_f64_of_bits((uint64_t)1 << (exponent + 1074));
+    return rf_f64_of_bits((uint64_t)RF_MIN(exponent + 1023, 2047) << 52);
+}
+
+RF_INLINE rf_estimate rf_estimate_of(rf_accumulator accumulator, const uint64_t *state) {
+    uint64_t limbs[RF_MOST_SCAN_WORDS];
+    bool negative = rf_planes_magnitude(state + RF_FLAG_WORDS, rf_acc_planes(accumulator), limbs);
+    rf_estimate sum = {0, 0, 0};
+    for (int p = rf_acc_planes(accumulator) - 1; p >= 0; p--) {
+        if (!limbs[p]) continue;
+        double part =
+            (double)limbs[p] * rf_plane_weight(32 * p + rf_acc_lowest_exponent(accumulator));
+        rf_estimate_add(&sum, negative ? -part : part);
+    }
+    return sum;
+}
+
+RF_COLD void rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *out,
+                                      rf_run_extent run, uint64_t *state) {
+    rf_accumulator accumulator = rf_scan_accumulator(kind);
+    int planes = rf_acc_planes(accumulator);
+    for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
+        double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
+        if (!kind.exclusive) rf_exact_add(accumulator, state, x, false, false);
+        uint64_t bits = rf_exact_special(state, kind.out);
+        if (!bits) {
+            uint64_t limbs[RF_MOST_SCAN_WORDS];
+            if (rf_planes_magnitude(state + RF_FLAG_WORDS, planes, limbs))
+                bits = rf_float_sign_bit(kind.out);
+            bits |=
+                rf_limbs_round(limbs, planes, rf_acc_lowest_exponent(accumulator), false, kind.out);
+        }
+        rf_scan_put(kind.out, out, at, bits);
+        if (kind.exclusive) rf_exact_add(accumulator, state, x, false, false);
+    }
+}
+
+/* `state` holds the total of the batch's earlier runs, and is used up. */
+RF_INLINE void rf_scan_run(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
+                           const uint64_t *start, uint64_t *state, uint64_t *fault) {
+    for (int w = 0; w < rf_scan_words(kind); w++)
+        state[w] = rf_word_combine(kind.combine, state[w], start[w]);
+    if (!rf_dtype_is_float(kind.in)) {
+        rf_scan_integers(kind, in, out, run, state[0], fault);
+        return;
+    }
+    rf_estimate sum = rf_estimate_of(rf_scan_accumulator(kind), state);
+    bool certain = !rf_exact_special(state, kind.out);
+    for (uint32_t i = 0, at = run.first; certain && i < run.count; i++, at += run.stride) {
+        double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
+        uint64_t bits = 0;
+        if (!kind.exclusive) rf_estimate_add(&sum, x);
+        certain = rf_estimate_round(&sum, kind.out, &bits);
+        rf_scan_put(kind.out, out, at, bits);
+        if (kind.exclusive) rf_estimate_add(&sum, x);
+    }
+    if (!certain) rf_scan_floats_in_planes(kind, in, out, run, state);
+}
+#endif
