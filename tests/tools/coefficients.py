@@ -116,6 +116,7 @@ def constants() -> str:
         [
             constant("LOG2_E", F32, 1 / mp.ln2),
             constant("LOG2_E", F64, 1 / mp.ln2),
+            constant("LN2", F64, +mp.ln2),
             "/* The first part is short, so its product with any exponent is exact. */\n",
             constant("LN2", F32, +mp.ln2, 16, 24),
             constant("LN2", F64, +mp.ln2, 42, 53),
@@ -153,8 +154,10 @@ def polynomials() -> list[str]:
     return [
         polynomial("exp_tail", F32, *exp, half_ln2, 6),
         polynomial("exp_tail", F64, *exp, half_ln2, 11),
+        polynomial("exp_short_tail", F64, *exp, half_ln2, 6),
         polynomial("log_tail", F32, *log, near_one, 10),
         polynomial("atanh_tail", F64, *atanh3, ratio_squared, 8),
+        polynomial("atanh_short_tail", F64, *atanh3, ratio_squared, 4),
         polynomial("atanh_far_tail", F64, *atanh7, ratio_squared, 7),
         polynomial("sin_tail", F32, *sin, eighth_turn, 3),
         polynomial("cos_tail", F32, *cos, eighth_turn, 3),

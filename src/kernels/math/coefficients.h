@@ -6,6 +6,7 @@
 
 #define RF_LOG2_E_F32 0x1.715476p+0f
 #define RF_LOG2_E_F64 0x1.71547652b82fep+0
+#define RF_LN2_F64 0x1.62e42fefa39efp-1
 /* The first part is short, so its product with any exponent is exact. */
 #define RF_LN2_PART1_F32 0x1.62e4p-1f
 #define RF_LN2_PART2_F32 0x1.7f7d1cp-20f
@@ -57,6 +58,16 @@ RF_INLINE double rf_exp_tail_f64(double t) {
     return rf_fma(p, t, 0x1p-1);
 }
 
+/* (exp(t) - 1 - t) / t^2, for t in [-0.347, 0.347]; error 2^-29.4. */
+RF_INLINE double rf_exp_short_tail_f64(double t) {
+    double p = 0x1.a1256cd2f13c2p-13;
+    p = rf_fma(p, t, 0x1.6d43af18200d3p-10);
+    p = rf_fma(p, t, 0x1.1110e0c5c7f5p-7);
+    p = rf_fma(p, t, 0x1.5554e8a22b84cp-5);
+    p = rf_fma(p, t, 0x1.5555555a800cdp-3);
+    return rf_fma(p, t, 0x1.0000000ba132cp-1);
+}
+
 /* (log(1 + t) - t) / t^2, for t in [-0.293, 0.414]; error 2^-27.3. */
 RF_INLINE float rf_log_tail_f32(float t) {
     float p = 0x1.15425cp-4f;
@@ -81,6 +92,14 @@ RF_INLINE double rf_atanh_tail_f64(double t) {
     p = rf_fma(p, t, 0x1.2492492476a1ap-2);
     p = rf_fma(p, t, 0x1.9999999999a39p-2);
     return rf_fma(p, t, 0x1.5555555555555p-1);
+}
+
+/* (2 atanh(s) - 2 s) / s^3 at t = s^2, for t in [0, 0.0295]; error 2^-29.7. */
+RF_INLINE double rf_atanh_short_tail_f64(double t) {
+    double p = 0x1.ddd4dad98e4c4p-3;
+    p = rf_fma(p, t, 0x1.245c273432202p-2);
+    p = rf_fma(p, t, 0x1.9999eb9d6ddfep-2);
+    return rf_fma(p, t, 0x1.5555554ba8b0ep-1);
 }
 
 /* 2/7 + 2/9 t + 2/11 t^2 + ..., for t in [0, 0.0295]; error 2^-51.7. */

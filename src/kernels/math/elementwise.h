@@ -68,7 +68,7 @@ RF_DTYPES(RF_X)
 /* Dividing the lowest value by -1 would trap. */
 #define RF_SIGNED_OPS(t, u, wrapping)                                                              \
     RF_INTEGER_OPS(t, u, wrapping, (wrapping)1 << (8 * sizeof(rf_##t) - 1))                        \
-    RF_BINARY(shift_right, t, t, a >> RF_MIN((rf_##u)b, (rf_##u)(8 * sizeof a - 1)))               \
+    RF_BINARY(shift_right, t, t, a >> ((wrapping)b < 8 * sizeof a ? b : (int)(8 * sizeof a - 1)))  \
     RF_UNARY(abs, t, t, a < 0 ? rf_neg_##t(a) : a)                                                 \
     RF_UNARY(sign, t, t, (a > 0) - (a < 0))                                                        \
     RF_BINARY(pow, t, t, b < 0 ? 0 : rf_pow_##u((rf_##u)a, (rf_##u)b))                             \
@@ -102,7 +102,7 @@ RF_SIGNED_OPS(i64, u64, uint64_t)
     RF_BINARY(div, t, t, a / b)                                                                    \
     RF_UNARY(neg, t, t, -a)                                                                        \
     RF_UNARY(abs, t, t, RF_IEEE(fabs##f)(a))                                                       \
-    RF_UNARY(sign, t, t, a == 0 ? 0 : a == a ? RF_IEEE(copysign##f)(1, a) : a)                     \
+    RF_UNARY(sign, t, t, a == 0 ? 0 : a == a ? RF_IEEE(copysign##f)((rf_##t)1, a) : a)             \
     RF_UNARY(sqrt, t, t, RF_IEEE(sqrt##f)(a))                                                      \
     RF_UNARY(floor, t, t, RF_IEEE(floor##f)(a))                                                    \
     RF_UNARY(ceil, t, t, RF_IEEE(ceil##f)(a))                                                      \

@@ -6,10 +6,14 @@
 #include "kernels/math/coefficients.h"
 #include "kernels/math/pair.h"
 
+/* Into [-limit, limit]. NaN stays. */
+RF_INLINE double rf_clamp_f64(double x, double limit) {
+    double raised = x < -limit ? -limit : x;
+    return raised > limit ? limit : raised;
+}
+
 /* exp(x) = 2^k exp(r), where r = x - k log(2). The factor 2^k is applied in two halves, so that
- * overflow and underflow happen in the last multiplication. The rounder carries both halves'
- * biases.
- */
+ * only the last multiplication can overflow or underflow. The rounder adds both halves' biases. */
 RF_INLINE float rf_exp_f32(float x) {
     const float rounder = RF_ROUNDER_F32 + 2 * 127;
     float raised = x < -105 ? -105 : x, clamped = raised > 90 ? 90 : raised;
@@ -24,8 +28,7 @@ RF_INLINE float rf_exp_f32(float x) {
 /* As above. Before its last addition the error is under 1/4 ulp, which keeps exact powers exact. */
 RF_INLINE double rf_exp_of_pair(rf_pair x) {
     const double rounder = RF_ROUNDER_F64 + 2 * 1023;
-    double raised = x.high < -750 ? -750 : x.high, clamped = raised > 750 ? 750 : raised;
-    double low = rf_fabs(x.high) < 750 ? x.low : 0;
+    double clamped = rf_clamp_f64(x.high, 750), low = rf_fabs(x.high) < 750 ? x.low : 0;
     double rounded = rf_fma(clamped, RF_LOG2_E_F64, rounder), k = rounded - rounder;
     rf_pair r = rf_pair_ordered_sum(rf_fma(k, -RF_LN2_PART1_F64, clamped),
                                     rf_fma(k, -RF_LN2_PART2_F64, low));
@@ -118,7 +121,19 @@ RF_INLINE double rf_pow_f64(double x, double y) {
     return rf_pow_special_cases(x, y, rf_exp_of_pair(rf_pair_scale(rf_log_as_pair(rf_fabs(x)), y)));
 }
 
+/* The same steps in plain float64, with series cut short at about 30 bits of the result. */
 RF_INLINE float rf_pow_f32(float x, float y) {
-    return (float)rf_pow_special_cases(x, y, rf_exp_f64(y * rf_log_f64(rf_fabs(x))));
+    double exponent, f = rf_log_reduce_f64(rf_fabs(x), &exponent);
+    double s = f / (2 + f), square = s * s;
+    double logarithm =
+        rf_fma(s, rf_fma(square, rf_atanh_short_tail_f64(square), 2), exponent * RF_LN2_F64);
+    double product = y * rf_log_special_cases(rf_fabs(x), logarithm);
+
+    const double rounder = RF_ROUNDER_F64 + 1023;
+    double clamped = rf_clamp_f64(product, 110);
+    double rounded = rf_fma(clamped, RF_LOG2_E_F64, rounder);
+    double r = rf_fma(rounded - rounder, -RF_LN2_F64, clamped);
+    double power = rf_fma(r * r, rf_exp_short_tail_f64(r), 1 + r);
+    return (float)rf_pow_special_cases(x, y, power * rf_f64_of_bits(rf_bits_of_f64(rounded) << 52));
 }
 #endif

@@ -2,6 +2,7 @@
 #include "kernels/math/loops.h"
 
 #include "kernels/math/elementwise.h"
+#include "kernels/math/philox_batch.h"
 
 /* The sets of types that op.h names. Each calls X(suffix, dtype, ...). */
 #define FOR_U64(X, ...) X(u64, RF_U64, __VA_ARGS__)
@@ -57,27 +58,43 @@
 #define DIVISION(t, dtype, name) NEAR_THEN_FAR(t, name, rf_quotient_is_far, a[i], b[i])
 
 /* Whether these are consecutive elements of one stream, as they are unless rows were filtered. */
-static bool is_one_run(const uint64_t *key, const int64_t *index, int n) {
-    if (n == 0 || index[0] < 0) return false;
-    uint64_t differences = 0, expected = (uint64_t)index[0];
+static bool is_one_run(const uint64_t *key, const uint64_t *index, int n) {
+    uint64_t differences = index[n - 1] < index[0], expected = index[0];
     for (int i = 0; i < n; i++, expected++)
-        differences |= (key[i] ^ key[0]) | ((uint64_t)index[i] ^ expected);
+        differences |= (key[i] ^ key[0]) | (index[i] ^ expected);
     return differences == 0;
 }
 
-/* A run of elements shares Philox blocks. */
+/* Runs the body for each i below `total`, with `block` taken from the stream key[i]. */
+#define EACH_BLOCK(total, key, number_of_i, ...)                                                   \
+    for (int start = 0, count; start < (total); start += count) {                                  \
+        rf_philox_batch batch;                                                                     \
+        uint64_t numbers[RF_PHILOX_BATCH];                                                         \
+        count = RF_MIN((total)-start, RF_PHILOX_BATCH);                                            \
+        for (int64_t j = 0, i = start; j < count; j++, i++) numbers[j] = number_of_i;              \
+        rf_philox_fill(&batch, (key) + start, numbers, count);                                     \
+        for (int64_t j = 0, i = start; j < count; j++, i++) {                                      \
+            rf_philox_block block = rf_philox_batch_at(&batch, j);                                 \
+            __VA_ARGS__;                                                                           \
+        }                                                                                          \
+    }
+
+/* A run of elements shares Philox blocks. Others, and the ends of a run, take a block each. */
+#define PARTS(t) ((int)(sizeof(rf_philox_block) / sizeof(rf_##t)))
 #define DRAW(t, dtype, name)                                                                       \
-    LOOP(name##_singly_##t, t, u64, i64, t, EACH(rf_##name##_##t(a[i], b[i])))                     \
-    LOOP(name##_##t, t, u64, i64, t, {                                                             \
-        const int parts = (int)(sizeof(rf_philox_block) / sizeof *out);                            \
+    LOOP(name##_singly_##t, t, u64, u64, t,                                                        \
+         EACH_BLOCK(n, a, b[i] / PARTS(t), out[i] = rf_##name##_part_##t(block, b[i])))            \
+    LOOP(name##_##t, t, u64, u64, t, {                                                             \
         int done = 0;                                                                              \
-        if (n >= parts && is_one_run(a, b, n)) {                                                   \
-            int before = (int)(-b[0] & (parts - 1)), blocks = (n - before) / parts;                \
-            uint64_t key = a[0], number = (uint64_t)b[before] / (uint64_t)parts;                   \
+        if (n >= PARTS(t) && is_one_run(a, b, n)) {                                                \
+            int before = (int)(-b[0] % PARTS(t)), blocks = (n - before) / PARTS(t);                \
+            uint64_t number = b[before] / PARTS(t);                                                \
             name##_singly_##t(out, a, b, NULL, before);                                            \
-            for (int64_t i = 0; i < blocks; i++)                                                   \
-                rf_##name##_block_##t(key, number + (uint64_t)i, out + before + i * parts);        \
-            done = before + blocks * parts;                                                        \
+            EACH_BLOCK(blocks, a, number + (uint64_t)i,                                            \
+                       for (int part = 0; part < PARTS(t); part++)                                 \
+                           out[before + i * PARTS(t) + part] =                                     \
+                               rf_##name##_part_##t(block, (uint64_t)part))                        \
+            done = before + blocks * PARTS(t);                                                     \
         }                                                                                          \
         name##_singly_##t(out + done, a + done, b + done, NULL, n - done);                         \
     })
@@ -131,7 +148,8 @@ FOR_WIDE(FROM_KEY, from_min_key)
 FOR_U64(DRAW, random_bits)
 FOR_REAL(DRAW, random_unit)
 FOR_REAL(DRAW, random_normal)
-LOOP(random_up_to_u64, u64, u64, i64, u64, EACH(rf_random_up_to_u64(a[i], b[i], c[i])))
+LOOP(random_up_to_u64, u64, u64, u64, u64,
+     EACH_BLOCK(n, a, b[i], out[i] = rf_block_up_to(block, c[i])))
 RF_DTYPES(CASTS_FROM)
 
 #define ENTRY(t, dtype, name) [dtype] = name##_##t,

@@ -48,6 +48,6 @@ rf_scalar rf_scalar_cast(rf_scalar x, rf_dtype dtype) {
 uint64_t rf_random_key(const uint64_t *seed, int seed_count, uint64_t call) {
     uint64_t key = (uint64_t)seed_count;
     for (int i = 0; i < seed_count; i++)
-        key = rf_philox_low(rf_philox(key, seed[i], (uint32_t)i, RF_PHILOX_HASH_SEED));
-    return rf_philox_low(rf_philox(key, call, 0, RF_PHILOX_HASH_CALL));
+        key = rf_philox(key, seed[i], (uint32_t)i, RF_PHILOX_HASH_SEED).low;
+    return rf_philox(key, call, 0, RF_PHILOX_HASH_CALL).low;
 }

@@ -5,33 +5,34 @@
 #include "base/prelude.h"
 
 typedef struct {
-    uint32_t w0, w1, w2, w3;
+    uint64_t low, high;
 } rf_philox_block;
+
+#define RF_PHILOX_ROUNDS 10
+#define RF_PHILOX_FACTOR0 0xd2511f53u
+#define RF_PHILOX_FACTOR1 0xcd9e8d57u
+#define RF_PHILOX_KEY_STEP0 0x9e3779b9u
+#define RF_PHILOX_KEY_STEP1 0xbb67ae85u
 
 /* The counter's last word, which keeps the uses of one key apart. */
 enum { RF_PHILOX_DRAW, RF_PHILOX_HASH_SEED, RF_PHILOX_HASH_CALL };
 
-RF_INLINE rf_philox_block rf_philox_round(rf_philox_block in, uint64_t key, uint32_t round) {
-    uint32_t key0 = (uint32_t)key + round * 0x9e3779b9u;
-    uint32_t key1 = (uint32_t)(key >> 32) + round * 0xbb67ae85u;
-    uint64_t first = (uint64_t)in.w0 * 0xd2511f53u, second = (uint64_t)in.w2 * 0xcd9e8d57u;
-    rf_philox_block out = {(uint32_t)(second >> 32) ^ in.w1 ^ key0, (uint32_t)second,
-                           (uint32_t)(first >> 32) ^ in.w3 ^ key1, (uint32_t)first};
-    return out;
-}
-
 /* The counter is (number, attempt, purpose). */
 RF_INLINE rf_philox_block rf_philox(uint64_t key, uint64_t number, uint32_t attempt,
                                     uint32_t purpose) {
-    rf_philox_block block = {(uint32_t)number, (uint32_t)(number >> 32), attempt, purpose};
-    for (uint32_t round = 0; round < 10; round++) block = rf_philox_round(block, key, round);
+    uint32_t w0 = (uint32_t)number, w1 = (uint32_t)(number >> 32), w2 = attempt, w3 = purpose;
+    uint32_t key0 = (uint32_t)key, key1 = (uint32_t)(key >> 32);
+    for (int round = 0; round < RF_PHILOX_ROUNDS; round++) {
+        uint64_t first = (uint64_t)w0 * RF_PHILOX_FACTOR0,
+                 second = (uint64_t)w2 * RF_PHILOX_FACTOR1;
+        w0 = (uint32_t)(second >> 32) ^ w1 ^ key0;
+        w1 = (uint32_t)second;
+        w2 = (uint32_t)(first >> 32) ^ w3 ^ key1;
+        w3 = (uint32_t)first;
+        key0 += RF_PHILOX_KEY_STEP0;
+        key1 += RF_PHILOX_KEY_STEP1;
+    }
+    rf_philox_block block = {(uint64_t)w1 << 32 | w0, (uint64_t)w3 << 32 | w2};
     return block;
-}
-
-RF_INLINE uint64_t rf_philox_low(rf_philox_block block) {
-    return (uint64_t)block.w1 << 32 | block.w0;
-}
-RF_INLINE uint64_t rf_philox_high(rf_philox_block block) {
-    return (uint64_t)block.w3 << 32 | block.w2;
 }
 #endif

@@ -40,7 +40,7 @@ RF_INLINE double rf_fmod(double a, double b) {
 /* `left` is fmod(a, b). The roundings after it are the ones that NumPy makes. */
 #define RF_REMAINDERS(t, floor, copysign)                                                          \
     RF_INLINE bool rf_signs_differ_##t(rf_##t left, rf_##t b) {                                    \
-        return left * RF_IEEE(copysign)(1, b) < 0;                                                 \
+        return left * RF_IEEE(copysign)((rf_##t)1, b) < 0;                                         \
     }                                                                                              \
     RF_INLINE rf_##t rf_mod_given_##t(rf_##t b, rf_##t left) {                                     \
         return RF_IEEE(copysign)(left + (rf_signs_differ_##t(left, b) ? b : 0), b);                \
