@@ -1,0 +1,23 @@
+/* src/io/libhdf5.h: the one way into libhdf5, which need not be thread-safe. Private to src/io.
+ * Every call to it happens inside a visit, and one thread visits at a time. During a visit libhdf5
+ * prints nothing and its first failure is remembered, so a run of calls needs one check at its end:
+ * a call that is given a failed identifier fails harmlessly in turn. */
+#ifndef RF_IO_LIBHDF5_H
+#define RF_IO_LIBHDF5_H
+#include "base/error.h"
+
+#include <hdf5.h>
+
+void rf_hdf5_enter(void);
+void rf_hdf5_leave(void);
+
+/* Returns `id`, and has it closed when the visit ends. */
+hid_t rf_hdf5_scoped(hid_t id);
+/* For loops: rf_hdf5_release closes whatever was scoped since the mark. */
+int rf_hdf5_mark(void);
+void rf_hdf5_release(int mark);
+
+/* Why the first call of this visit failed, in words for a message; NULL if none has. */
+const char *rf_hdf5_failure(void);
+void rf_hdf5_forget_failure(void);
+#endif

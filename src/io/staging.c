@@ -1,0 +1,175 @@
+#include "io/staging.h"
+
+#include "base/text.h"
+#include "io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum { MOST_LINKS = 40, LONGEST_KEPT_NAME = 200 };
+
+/* The length of the folder's part of a path, with its slash. */
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* Like the next, returns false with errno set on failure. */
+RF_PRINTF(2, 3) static bool format_path(char path[PATH_MAX], const char *fmt, ...) {
+    va_list args;
+    va_start(args, fmt);
+    int length = vsnprintf(path, PATH_MAX, fmt, args);
+    va_end(args);
+    if (length >= PATH_MAX) errno = ENAMETOOLONG;
+    return length < PATH_MAX;
+}
+
+/* As realpath, but the file itself need not exist, even at the end of a symbolic link. */
+static bool resolve(const char *path, char resolved[PATH_MAX]) {
+    char current[PATH_MAX], part[PATH_MAX], folder[PATH_MAX];
+    if (!format_path(current, "%s", path)) return false;
+    for (int links = 0; links < MOST_LINKS; links++) {
+        int split = folder_length(current);
+        if (!format_path(part, "%.*s.", split, current) || !realpath(part, folder) ||
+            !format_path(resolved, "%s/%s", folder[1] ? folder : "", current + split))
+            return false;
+        ssize_t length = readlink(resolved, part, sizeof part - 1);
+        if (length < 0) return errno == EINVAL || errno == ENOENT;
+        part[length] = '\0';
+        if (!format_path(current, "%.*s%s", part[0] == '/' ? 0 : folder_length(resolved), resolved,
+                         part))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static rf_status fail_to_write(const char *label, int cause, rf_error *err) {
+    return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
+}
+
+static rf_status fail_as_existing(const char *label, rf_error *err) {
+    return rf_fail(err, RF_ERR_IO, "%s already exists; pass --overwrite to replace it", label);
+}
+
+static rf_status find_target(const char *path, bool overwrite, char target[PATH_MAX],
+                             rf_error *err) {
+    if (!path[0]) return rf_fail(err, RF_ERR_IO, "cannot write a file with an empty name");
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        if (!S_ISREG(status.st_mode))
+            return rf_fail(err, RF_ERR_IO, "cannot write %s: it is a %s, not a plain file", path,
+                           S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
+        if (!overwrite) return fail_as_existing(path, err);
+    }
+    if (!resolve(path, target))
+        return errno == ENOENT
+                   ? rf_fail(err, RF_ERR_IO, "cannot write %s: its folder does not exist", path)
+                   : fail_to_write(path, errno, err);
+    char folder[PATH_MAX];
+    format_path(folder, "%.*s", folder_length(target), target);
+    if (access(folder, W_OK | X_OK) != 0)
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: the folder %s is not writable (%s)", path,
+                       folder, strerror(errno));
+    return RF_OK;
+}
+
+rf_status rf_output_check(const char *path, bool overwrite, rf_error *err) {
+    char target[PATH_MAX];
+    return find_target(path, overwrite, target, err);
+}
+
+bool rf_output_same_path(const char *a, const char *b) {
+    struct stat status_a, status_b;
+    if (stat(a, &status_a) == 0 && stat(b, &status_b) == 0)
+        return status_a.st_dev == status_b.st_dev && status_a.st_ino == status_b.st_ino;
+    char resolved_a[PATH_MAX], resolved_b[PATH_MAX];
+    if (!resolve(a, resolved_a) || !resolve(b, resolved_b)) return strcmp(a, b) == 0;
+    return strcmp(resolved_a, resolved_b) == 0;
+}
+
+/* Not mkstemp, whose files ignore the umask and the folder's default permissions. */
+rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrite, rf_error *err) {
+    *file = (rf_staged_file){.descriptor = -1, .overwrite = overwrite};
+    if (find_target(path, overwrite, file->target, err) != RF_OK) return err->status;
+    format_path(file->label, "%s", path);
+    int split = folder_length(file->target);
+    uint64_t tag;
+    if (getrandom(&tag, sizeof tag, 0) == sizeof tag &&
+        format_path(file->temporary, "%.*s.%.*s.%016" PRIx64 ".partial", split, file->target,
+                    LONGEST_KEPT_NAME, file->target + split, tag))
+        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file->descriptor >= 0) return RF_OK;
+    file->temporary[0] = '\0';
+    return fail_to_write(path, errno, err);
+}
+
+static rf_status fail_to_reserve(const rf_staged_file *file, const char *what, int64_t size,
+                                 int cause, rf_error *err) {
+    return rf_fail(err, RF_ERR_IO, "cannot reserve %s for %s in %s: %s", rf_size_text(size).text,
+                   what, file->label, strerror(cause));
+}
+
+rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int64_t size,
+                               rf_error *err) {
+    struct statvfs disk;
+    bool known = fstatvfs(file->descriptor, &disk) == 0 && disk.f_blocks > 0;
+    if (known && (double)size > (double)disk.f_bfree * (double)disk.f_frsize)
+        return fail_to_reserve(file, what, size, ENOSPC, err);
+    return RF_OK;
+}
+
+rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offset, int64_t size,
+                            rf_error *err) {
+    int cause;
+    do cause = posix_fallocate(file->descriptor, offset, size);
+    while (cause == EINTR);
+    return cause ? fail_to_reserve(file, what, size, cause, err) : RF_OK;
+}
+
+rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err) {
+    int cause = sync && fsync(file->descriptor) != 0 ? errno : 0;
+    if (close(file->descriptor) != 0 && !cause) cause = errno;
+    file->descriptor = -1;
+    return cause ? fail_to_write(file->label, cause, err) : RF_OK;
+}
+
+/* NFS and Lustre have no RENAME_NOREPLACE, and FAT has no links. */
+static int rename_without_replacing(const char *from, const char *to) {
+    if (renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0) return 0;
+    if ((errno != EINVAL && errno != ENOSYS) || link(from, to) != 0) return -1;
+    unlink(from);
+    return 0;
+}
+
+/* The file is whole and in place by now, so a folder that cannot be synced fails nothing. */
+static void sync_folder_of(const char *path) {
+    char folder[PATH_MAX];
+    format_path(folder, "%.*s", folder_length(path), path);
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return;
+    fsync(descriptor);
+    close(descriptor);
+}
+
+rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err) {
+    if ((file->overwrite ? rename : rename_without_replacing)(file->temporary, file->target) != 0)
+        return errno == EEXIST ? fail_as_existing(file->label, err)
+                               : fail_to_write(file->label, errno, err);
+    file->temporary[0] = '\0';
+    if (sync) sync_folder_of(file->target);
+    return RF_OK;
+}
+
+void rf_staged_discard(rf_staged_file *file) {
+    if (file->descriptor >= 0) close(file->descriptor);
+    if (file->temporary[0]) unlink(file->temporary);
+}

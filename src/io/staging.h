@@ -1,0 +1,29 @@
+/* src/io/staging.h: a file that is built under a temporary name and then takes its place whole.
+ * It knows nothing of HDF5. Private to src/io. */
+#ifndef RF_IO_STAGING_H
+#define RF_IO_STAGING_H
+#include "base/error.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+typedef struct {
+    char label[PATH_MAX];     /* the path as it was given */
+    char target[PATH_MAX];    /* absolute, with symbolic links followed */
+    char temporary[PATH_MAX]; /* empty unless that file exists */
+    int descriptor;
+    bool overwrite;
+} rf_staged_file;
+
+/* Call rf_staged_discard afterwards, even on failure. */
+rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrite, rf_error *err);
+/* Fails if the file system has not `size` bytes free. A reservation that is bound to fail would
+ * fill the disk for everyone first. `what` names the bytes in the message. */
+rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int64_t size,
+                               rf_error *err);
+rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offset, int64_t size,
+                            rf_error *err);
+rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err);
+rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err);
+void rf_staged_discard(rf_staged_file *file); /* leaves a committed file alone */
+#endif
