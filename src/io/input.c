@@ -1,5 +1,6 @@
 #include "io/attribute.h"
 #include "io/reader.h"
+#include "io/suggest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,10 +25,11 @@ static void open_file(void *context) {
     const char *path = input->path = rf_arena_copy(&input->arena, asked->name, strlen(asked->name));
     struct stat status;
     if (!path[0]) RF_INPUT_RAISE(input, "cannot open a file with an empty name");
-    if (stat(path, &status) != 0) {
-        if (errno == ENOENT) rf_raise_missing_file(input);
-        RF_INPUT_RAISE(input, "cannot open %s: %s", path, strerror(errno));
-    }
+    int cause = stat(path, &status) == 0 ? 0 : errno;
+    if (cause)
+        RF_INPUT_RAISE(input, "cannot open %s: %s", path,
+                       cause == ENOENT ? rf_describe_missing_file(&input->arena, path)
+                                       : strerror(cause));
     if (!S_ISREG(status.st_mode))
         RF_INPUT_RAISE(input, "cannot open %s: it is a %s, not an HDF5 file", path,
                        S_ISDIR(status.st_mode) ? "directory" : "pipe or device");

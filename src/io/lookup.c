@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "io/reader.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -127,22 +126,4 @@ void rf_raise_missing_attribute(rf_input *input, hid_t object, const char *objec
                        input->path, name, search.best);
     RF_INPUT_RAISE(input, "%s in %s has no attribute '%s'; it has %s", object_name, input->path,
                    name, search.count ? search.listing : "none");
-}
-
-void rf_raise_missing_file(rf_input *input) {
-    const char *name = base_name(input->path);
-    const char *folder = rf_arena_copy(&input->arena, input->path, (size_t)(name - input->path));
-    DIR *entries = opendir(folder[0] ? folder : ".");
-    if (!entries)
-        RF_INPUT_RAISE(input, "cannot open %s: there is no folder %s", input->path, folder);
-    name_search search = {.nearest.wanted = name};
-    for (const struct dirent *entry; (entry = readdir(entries));)
-        if (entry->d_name[0] != '.' && offer(&search, entry->d_name)) break;
-    closedir(entries);
-    if (strcmp(search.best, name) == 0 && name[0])
-        RF_INPUT_RAISE(input, "cannot open %s: it is a link to no file", input->path);
-    if (search.best[0])
-        RF_INPUT_RAISE(input, "cannot open %s: no such file; did you mean %s%s?", input->path,
-                       folder, search.best);
-    RF_INPUT_RAISE(input, "cannot open %s: no such file", input->path);
 }

@@ -56,7 +56,6 @@ struct rf_dataset {
 hid_t rf_object_open(rf_input *input, const char *name);
 _Noreturn void rf_raise_missing_attribute(rf_input *input, hid_t object, const char *object_name,
                                           const char *name);
-_Noreturn void rf_raise_missing_file(rf_input *input);
 
 /* storage.c. Records the file that holds an object as used, and says whether it is the input. */
 bool rf_storage_note_home(rf_input *input, hid_t object);

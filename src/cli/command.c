@@ -1,0 +1,246 @@
+#include "cli/command.h"
+
+#include "base/prelude.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define REFUSE(arena, ...) rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
+
+enum { MOST_THREADS = 4096 };
+enum { FOR_RUN = 1 << RF_ACTION_RUN, FOR_EXPLAIN = 1 << RF_ACTION_EXPLAIN };
+enum { FOR_BOTH = FOR_RUN | FOR_EXPLAIN };
+
+static const char *const action_names[] = {"run", "explain", "help", "version", NULL};
+static const char digits[] = "0123456789";
+
+typedef enum {
+    DEVICE,
+    COLLECTIVES,
+    THREADS,
+    MEMORY,
+    DEVICE_MEMORY,
+    BATCH_ROWS,
+    SCRATCH,
+    OVERWRITE,
+    NO_SYNC,
+    JSON,
+    REPORT,
+    QUIET,
+    EMIT,
+    OPTION_COUNT
+} option;
+
+static const struct {
+    const char *name;
+    const char *operand; /* NULL for a switch */
+    int actions;
+    const char *help;
+} options[OPTION_COUNT] = {
+    [DEVICE] = {"--device", "auto|cpu|cuda", FOR_BOTH, "auto takes a GPU where there is one"},
+    [COLLECTIVES] = {"--collectives", "auto|nccl|mpi", FOR_BOTH, "how ranks combine results"},
+    [THREADS] = {"--threads", "N", FOR_BOTH, "per rank; default: its share of the cores"},
+    [MEMORY] = {"--memory", "SIZE", FOR_BOTH, "host memory per rank, such as 512M or 8G"},
+    [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_BOTH, "GPU memory per rank"},
+    [BATCH_ROWS] = {"--batch-rows", "N", FOR_BOTH, "rows that a rank takes at a time"},
+    [SCRATCH] = {"--scratch", "DIR", FOR_BOTH, "where rows go that do not fit in memory"},
+    [OVERWRITE] = {"--overwrite", NULL, FOR_BOTH, "replace outputs that exist"},
+    [NO_SYNC] = {"--no-sync", NULL, FOR_BOTH, "do not wait for outputs to reach the disk"},
+    [JSON] = {"--json", NULL, FOR_RUN, "run: print the results as one JSON object"},
+    [REPORT] = {"--report", "FILE", FOR_RUN, "run: write times, bytes and memory as JSON"},
+    [QUIET] = {"--quiet", NULL, FOR_BOTH, "no progress or summary"},
+    [EMIT] = {"--emit", "cuda", FOR_EXPLAIN, "explain: print the kernels' source"},
+};
+
+void rf_command_print_help(FILE *out) {
+    fputs("Riffle runs array jobs over HDF5 files, on CPUs and GPUs, alone or under MPI.\n\n"
+          "Usage:\n"
+          "  riffle run JOB [name=value ...] [options]       run a job\n"
+          "  riffle explain JOB [name=value ...] [options]   check a job and print its plan\n"
+          "  riffle --help | --version\n\n"
+          "JOB is a file, or - for standard input. Each name=value sets one of its param()s.\n\n"
+          "Options:\n",
+          out);
+    for (option id = 0; id < OPTION_COUNT; id++)
+        fprintf(out, "  %s %-*s %s\n", options[id].name, 28 - (int)strlen(options[id].name),
+                options[id].operand ? options[id].operand : "", options[id].help);
+    fputs("\nEach option can also come from the environment: RIFFLE_BATCH_ROWS=N, RIFFLE_QUIET=1.\n"
+          "Exit codes: 0 done; 1 failed on data, files or devices; 2 wrong job or command line.\n\n"
+          "Examples:\n"
+          "  riffle run standardize.rf input=run7.h5 output=clean.h5 cut=1.5\n"
+          "  mpirun -n 8 riffle run standardize.rf input=run7.h5 output=clean.h5\n",
+          out);
+}
+
+/* An option's value, and what the user called the option. */
+typedef struct {
+    const char *source, *text;
+} setting;
+
+static const char *suggestion(rf_arena *arena, const rf_nearest *nearest, const char *otherwise) {
+    return nearest->best ? rf_arena_printf(arena, "; did you mean %s?", nearest->best) : otherwise;
+}
+
+/* The value's place among the choices that the option's operand lists. */
+static int parse_choice(rf_arena *arena, option id, setting given) {
+    rf_nearest nearest = {.wanted = given.text};
+    char *choices = rf_arena_printf(arena, "%s", options[id].operand);
+    for (int index = 0; choices; index++) {
+        const char *choice = strsep(&choices, "|");
+        if (strcmp(choice, given.text) == 0) return index;
+        rf_nearest_offer(&nearest, choice);
+    }
+    if (id == DEVICE && strcasecmp(given.text, "gpu") == 0) nearest.best = "cuda";
+    REFUSE(arena, "%s takes %s, not '%s'%s", given.source, options[id].operand, given.text,
+           suggestion(arena, &nearest, ""));
+}
+
+static bool parse_switch(rf_arena *arena, setting given) {
+    static const char *const off_and_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
+    for (size_t i = 0; i < sizeof off_and_on / sizeof *off_and_on; i++)
+        if (strcasecmp(given.text, off_and_on[i]) == 0) return i % 2;
+    REFUSE(arena, "%s takes 1 or 0, not '%s'", given.source, given.text);
+}
+
+static int64_t parse_count(rf_arena *arena, setting given, int64_t most) {
+    errno = 0;
+    int64_t count = strtoll(given.text, NULL, 10);
+    if (given.text[strspn(given.text, digits)] || count < 1)
+        REFUSE(arena, "%s takes a positive whole number, not '%s'", given.source, given.text);
+    if (errno == ERANGE || count > most)
+        REFUSE(arena, "%s takes at most %" PRId64 ", not '%s'", given.source, most, given.text);
+    return count;
+}
+
+/* size: digits ["." digits] ["B" | ("K" | "M" | "G" | "T") ["B" | "iB"]], in powers of 1024 */
+static int64_t parse_size(rf_arena *arena, setting given) {
+    static const char prefixes[] = "KMGT";
+    const char *unit = given.text + strspn(given.text, digits);
+    bool has_number = unit > given.text;
+    if (unit[0] == '.' && isdigit((unsigned char)unit[1])) unit += 1 + strspn(unit + 1, digits);
+    double bytes = strtod(given.text, NULL);
+    const char *prefix = unit[0] ? strchr(prefixes, toupper((unsigned char)unit[0])) : NULL;
+    if (prefix) {
+        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if (!has_number || (unit[0] && strcasecmp(unit, "B") != 0) || bytes < 1)
+        REFUSE(arena, "%s takes a size such as 512M or 8G, not '%s'", given.source, given.text);
+    if (bytes > 0x1p60) REFUSE(arena, "%s is too large: '%s'", given.source, given.text);
+    return (int64_t)bytes;
+}
+
+static void apply(rf_arena *arena, option id, setting given, rf_command *command) {
+    rf_options *run = &command->options;
+    switch (id) {
+    case DEVICE: run->device = parse_choice(arena, id, given); break;
+    case COLLECTIVES: run->collectives = parse_choice(arena, id, given); break;
+    case THREADS: run->threads = (int)parse_count(arena, given, MOST_THREADS); break;
+    case MEMORY: run->memory = parse_size(arena, given); break;
+    case DEVICE_MEMORY: run->device_memory = parse_size(arena, given); break;
+    case BATCH_ROWS: run->batch_rows = parse_count(arena, given, INT64_C(1) << 40); break;
+    case SCRATCH: run->scratch = given.text; break;
+    case OVERWRITE: run->overwrite = parse_switch(arena, given); break;
+    case NO_SYNC: run->no_sync = parse_switch(arena, given); break;
+    case JSON: command->json = parse_switch(arena, given); break;
+    case REPORT: command->report_path = given.text; break;
+    case QUIET: command->quiet = parse_switch(arena, given); break;
+    case EMIT: command->emit_cuda = parse_choice(arena, id, given) == 0; break;
+    case OPTION_COUNT: break;
+    }
+}
+
+/* An empty variable counts as unset. */
+static setting from_environment(rf_arena *arena, option id, char *const *variables) {
+    char *name = rf_arena_printf(arena, "RIFFLE_%s", options[id].name + strlen("--"));
+    for (char *c = name; *c; c++) *c = *c == '-' ? '_' : (char)toupper((unsigned char)*c);
+    size_t length = strlen(name);
+    for (; *variables; variables++) {
+        const char *variable = *variables;
+        if (strncmp(variable, name, length) == 0 && variable[length] == '=' && variable[length + 1])
+            return (setting){name, variable + length + 1};
+    }
+    return (setting){0};
+}
+
+static option find_option(rf_arena *arena, const char *name) {
+    rf_nearest nearest = {.wanted = name};
+    for (option id = 0; id < OPTION_COUNT; id++) {
+        if (strcmp(name, options[id].name) == 0) return id;
+        rf_nearest_offer(&nearest, options[id].name);
+    }
+    rf_nearest_offer(&nearest, "--help");
+    rf_nearest_offer(&nearest, "--version");
+    REFUSE(arena, "there is no option %s%s", name,
+           suggestion(arena, &nearest,
+                      "; a job's parameters are written name=value, and riffle --help lists the "
+                      "options"));
+}
+
+/* Returns how many further words the option took. */
+static int read_option(rf_arena *arena, char *const *words, setting settings[OPTION_COUNT]) {
+    const char *equals = strchr(words[0], '=');
+    const char *name = rf_arena_copy(arena, words[0], strcspn(words[0], "="));
+    option id = find_option(arena, name);
+    const char *operand = options[id].operand;
+    const char *text = equals ? equals + 1 : operand ? words[1] : "1";
+    if (operand && (!text || !text[0] || (!equals && strncmp(text, "--", 2) == 0)))
+        REFUSE(arena, "%s needs a value: %s %s", name, name, operand);
+    settings[id] = (setting){name, text};
+    return operand && !equals;
+}
+
+static rf_action find_action(rf_arena *arena, const char *word) {
+    rf_nearest nearest = {.wanted = word};
+    for (rf_action action = 0; action_names[action]; action++) {
+        if (strcmp(word, action_names[action]) == 0) return action;
+        rf_nearest_offer(&nearest, action_names[action]);
+    }
+    if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
+    REFUSE(arena, "there is no command '%s'%s", word,
+           suggestion(arena, &nearest, "; the commands are run and explain"));
+}
+
+rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables) {
+    setting settings[OPTION_COUNT] = {{0}};
+    RF_LIST(const char *) plain = {0};
+    for (bool options_ended = false; *words; words++) {
+        const char *word = *words;
+        if (options_ended || word[0] != '-' || !word[1])
+            RF_PUSH(arena, plain, word);
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            return (rf_command){.action = RF_ACTION_HELP};
+        else if (strcmp(word, "--version") == 0)
+            return (rf_command){.action = RF_ACTION_VERSION};
+        else
+            words += read_option(arena, words, settings);
+    }
+    if (plain.count == 0)
+        REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
+    rf_command command = {.action = find_action(arena, plain.at[0])};
+    if (command.action == RF_ACTION_HELP || command.action == RF_ACTION_VERSION) return command;
+    if (plain.count == 1)
+        REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]", plain.at[0]);
+    command.job_path = plain.at[1];
+    for (int i = 2; i < plain.count; i++) {
+        if (plain.at[i][0] == '=' || !strchr(plain.at[i], '='))
+            REFUSE(arena, "expected name=value after the job file, not '%s'", plain.at[i]);
+        RF_PUSH(arena, command.arguments, plain.at[i]);
+    }
+
+    for (option id = 0; id < OPTION_COUNT; id++) {
+        bool applies = options[id].actions & (1 << command.action);
+        if (settings[id].text && !applies)
+            REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
+        if (!settings[id].text && applies) settings[id] = from_environment(arena, id, variables);
+        if (settings[id].text) apply(arena, id, settings[id], &command);
+    }
+    return command;
+}

@@ -1,0 +1,25 @@
+/* src/cli/command.h: what the command line and the environment ask for.
+ * Local. Everything here runs inside a guard on the arena, and a mistake raises RF_ERR_JOB. */
+#ifndef RF_CLI_COMMAND_H
+#define RF_CLI_COMMAND_H
+#include "base/arena.h"
+#include "runner/options.h"
+
+#include <stdio.h>
+
+typedef enum { RF_ACTION_RUN, RF_ACTION_EXPLAIN, RF_ACTION_HELP, RF_ACTION_VERSION } rf_action;
+
+typedef struct {
+    rf_action action;
+    const char *job_path;            /* "-" is standard input */
+    RF_LIST(const char *) arguments; /* each "name=value" */
+    rf_options options;
+    const char *report_path; /* or NULL */
+    bool json, quiet, emit_cuda;
+} rf_command;
+
+/* `words` follow the program's name. `variables` are "NAME=value". Both end with NULL, and the
+ * command borrows from them. */
+rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables);
+void rf_command_print_help(FILE *out);
+#endif

@@ -1,0 +1,132 @@
+#include "cli/console.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_CELLS = 24, USUAL_COLUMNS = 80, OUTPUTS_NAMED = 3 };
+static const double redraw_seconds = 0.1;
+/* A log hears soon that a run is alive, and then less and less often. */
+static const double first_log_seconds = 2, longest_log_seconds = 60;
+
+rf_console rf_console_open(int rank) {
+    const char *terminal = getenv("TERM");
+    rf_console console = {.speaks = rank == 0,
+                          .is_terminal =
+                              isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+                          .log_interval = first_log_seconds};
+    if (!console.is_terminal) console.next_update = rf_now() + first_log_seconds;
+    return console;
+}
+
+void rf_console_clear(rf_console *console) {
+    if (console->bar_width > 0) fprintf(stderr, "\r%*s\r", console->bar_width, "");
+    console->bar_width = 0;
+}
+
+static void show_notice(void *context, const char *text) {
+    rf_console *console = context;
+    rf_console_clear(console);
+    if (console->speaks) fprintf(stderr, "riffle: note: %s\n", text);
+}
+
+static rf_short_text duration_text(double seconds) {
+    int whole = (int)fmin(ceil(seconds), 1e9);
+    rf_short_text duration;
+    if (whole < 60)
+        snprintf(duration.text, sizeof duration.text, "%d s", whole);
+    else if (whole < 3600)
+        snprintf(duration.text, sizeof duration.text, "%d min %02d s", whole / 60, whole % 60);
+    else
+        snprintf(duration.text, sizeof duration.text, "%d h %02d min", whole / 3600,
+                 whole / 60 % 60);
+    return duration;
+}
+
+/* ", 1.2 GiB/s, 3 s left", in rows for a pass that reads nothing; "" until there is a rate. */
+static void describe_pace(double seconds, int64_t rows_done, int64_t rows, int64_t bytes_per_row,
+                          char *text, size_t size) {
+    text[0] = '\0';
+    if (rows_done <= 0 || seconds <= 0) return;
+    double rate = (double)rows_done / seconds;
+    rf_short_text left = duration_text(fmax((double)(rows - rows_done), 0) / rate);
+    if (bytes_per_row > 0)
+        snprintf(text, size, ", %s/s, %s left",
+                 rf_size_text((int64_t)fmin(rate * (double)bytes_per_row, 0x1p62)).text, left.text);
+    else
+        snprintf(text, size, ", %.*f M rows/s, %s left", rate < 1e6 ? 3 : 1, rate / 1e6, left.text);
+}
+
+static void draw_bar(rf_console *console, int pass_count, double fraction, const char *pace) {
+    char cells[BAR_CELLS + 1] = "", line[160];
+    for (int i = 0; i < BAR_CELLS; i++) cells[i] = i < (int)(fraction * BAR_CELLS) ? '#' : '-';
+    int width = snprintf(line, sizeof line, "pass %d of %d [%s] %3d%%%s", console->pass, pass_count,
+                         cells, (int)(100 * fraction), pace);
+    struct winsize window = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    int room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1; /* a full line would wrap */
+    console->bar_width = RF_MIN(RF_MAX(width, console->bar_width), room);
+    fprintf(stderr, "\r%-*.*s", console->bar_width, console->bar_width, line);
+}
+
+static void show_progress(void *context, int pass, int pass_count, int64_t rows_done, int64_t rows,
+                          int64_t bytes_per_row) {
+    rf_console *console = context;
+    if (!console->speaks || console->quiet) return;
+    double now = rf_now();
+    if (pass != console->pass || rows_done == 0) console->pass_started = now;
+    console->pass = pass;
+    if (now < console->next_update) return;
+
+    char pace[96];
+    describe_pace(now - console->pass_started, rows_done, rows, bytes_per_row, pace, sizeof pace);
+    double fraction = rows > 0 ? fmin((double)rows_done / (double)rows, 1) : 1;
+    if (console->is_terminal) {
+        draw_bar(console, pass_count, fraction, pace);
+        console->next_update = now + redraw_seconds;
+    } else {
+        fprintf(stderr, "riffle: pass %d of %d: %d%% of %" PRId64 " rows%s\n", pass, pass_count,
+                (int)(100 * fraction), rows, pace);
+        console->log_interval = fmin(2 * console->log_interval, longest_log_seconds);
+        console->next_update = now + console->log_interval;
+    }
+}
+
+rf_observer rf_console_observer(rf_console *console) {
+    return (rf_observer){.context = console, .notice = show_notice, .progress = show_progress};
+}
+
+static int64_t bytes_moved(const rf_outcome *outcome, rf_stage stage) {
+    int64_t bytes = 0;
+    for (int i = 0; i < outcome->pass_count * outcome->rank_count; i++)
+        bytes += outcome->passes[i].stages[stage].bytes;
+    return bytes;
+}
+
+void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double seconds) {
+    if (!console->speaks || console->quiet) return;
+    int threads = outcome->ranks[0].threads;
+    fprintf(stderr, "riffle: done in %.2f s on %s, %d rank%s x %d thread%s; %d pass%s; read %s",
+            seconds, outcome->ranks[0].device, outcome->rank_count,
+            outcome->rank_count == 1 ? "" : "s", threads, threads == 1 ? "" : "s",
+            outcome->pass_count, outcome->pass_count == 1 ? "" : "es",
+            rf_size_text(bytes_moved(outcome, RF_STAGE_READ)).text);
+    int64_t spilled = bytes_moved(outcome, RF_STAGE_SCRATCH_WRITE);
+    if (spilled > 0) fprintf(stderr, "; spilled %s", rf_size_text(spilled).text);
+    for (int i = 0; i < RF_MIN(outcome->output_count, OUTPUTS_NAMED); i++)
+        fprintf(stderr, "%s%s", i ? ", " : "; wrote ", outcome->outputs[i]);
+    if (outcome->output_count > OUTPUTS_NAMED)
+        fprintf(stderr, " and %d more", outcome->output_count - OUTPUTS_NAMED);
+    fputc('\n', stderr);
+}
+
+void rf_console_fail(rf_console *console, const rf_error *err) {
+    rf_console_clear(console);
+    if (console->speaks)
+        fprintf(stderr, "%s%s\n", err->located ? "" : "riffle: error: ", err->text);
+}

@@ -1,0 +1,132 @@
+/* The riffle program. Every rank takes the same steps and exits with the same code. */
+#include "base/clock.h"
+#include "cli/command.h"
+#include "cli/console.h"
+#include "cli/launch.h"
+#include "cli/report.h"
+#include "cli/results.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+/* Graphs are walked recursively, and may be 100,000 nodes deep. */
+enum { STACK_BYTES = 256 << 20 };
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_JOB = 2 };
+
+typedef struct {
+    char **words, **variables;
+    double started;
+    rf_ranks ranks;
+    rf_arena arena;
+    rf_console console;
+    rf_command command;
+    rf_outcome outcome;
+    int exit_code;
+} invocation;
+
+static void parse_command(void *context) {
+    invocation *self = context;
+    self->command = rf_command_parse(&self->arena, self->words, self->variables);
+    self->console.quiet = self->command.quiet;
+    if (self->command.report_path && self->ranks.rank == 0)
+        rf_report_check(&self->arena, &self->command);
+}
+
+/* Collective. */
+static rf_status do_job(invocation *self, rf_error *err) {
+    const rf_command *command = &self->command;
+    rf_request request = {
+        .ranks = &self->ranks,
+        .job = {.arguments = command->arguments.at, .argument_count = command->arguments.count},
+        .options = command->options,
+        .observer = rf_console_observer(&self->console),
+        .arena = &self->arena,
+    };
+    RF_TRY(rf_share_job(&self->ranks, &self->arena, command->job_path, &request.job, err));
+    if (command->action == RF_ACTION_EXPLAIN)
+        rf_explain(&request, command->emit_cuda, stdout, err);
+    else
+        rf_run(&request, &self->outcome, err);
+done:
+    return err->status;
+}
+
+/* For rank 0. */
+static void present(void *context) {
+    invocation *self = context;
+    const rf_command *command = &self->command;
+    rf_console_clear(&self->console);
+    if (command->action == RF_ACTION_HELP) rf_command_print_help(stdout);
+    if (command->action == RF_ACTION_VERSION) puts("riffle " RF_VERSION);
+    if (command->action == RF_ACTION_RUN)
+        (command->json ? rf_results_print_json : rf_results_print)(&self->arena, &self->outcome,
+                                                                   stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        rf_raise(&self->arena, RF_ERR_IO, (rf_pos){0}, "cannot write to standard output: %s",
+                 strerror(errno));
+    if (command->action != RF_ACTION_RUN) return;
+
+    double seconds = rf_now() - self->started;
+    if (command->report_path)
+        rf_report_write(&self->arena, command->report_path, &self->outcome, seconds);
+    rf_console_summarize(&self->console, &self->outcome, seconds);
+}
+
+/* Collective. */
+static rf_status obey(invocation *self, rf_error *err) {
+    RF_TRY(rf_share_variables(&self->ranks, &self->arena, &self->variables, err));
+    rf_arena_guard(&self->arena, parse_command, self, err);
+    RF_TRY(rf_agree(&self->ranks, err));
+    if (self->command.job_path) RF_TRY(do_job(self, err));
+    if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
+    rf_agree(&self->ranks, err);
+done:
+    return err->status;
+}
+
+static void *run_rank(void *context) {
+    invocation *self = context;
+    rf_ranks_start(&self->ranks);
+    self->console = rf_console_open(self->ranks.rank);
+    rf_error err = {0};
+    if (obey(self, &err) != RF_OK) {
+        rf_console_fail(&self->console, &err);
+        self->exit_code = err.status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
+    }
+    rf_arena_free(&self->arena);
+    rf_ranks_stop(&self->ranks);
+    return NULL;
+}
+
+/* Otherwise an output file could take a closed stream's descriptor, and be sent its text. */
+static void occupy_closed_streams(void) {
+    int descriptor;
+    do descriptor = open("/dev/null", O_RDONLY);
+    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0) close(descriptor);
+}
+
+int main(int argc, char **argv) {
+    invocation self = {.words = argv + (argc > 0), .started = rf_now(), .exit_code = EXIT_DONE};
+    occupy_closed_streams();
+    /* Ignored, they become failed writes, which are reported and cleaned up after. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_t thread;
+    int cause = pthread_create(&thread, &attributes, run_rank, &self);
+    pthread_attr_destroy(&attributes);
+    if (cause) {
+        fprintf(stderr, "riffle: error: cannot start a thread with a stack of %d MiB: %s\n",
+                STACK_BYTES >> 20, strerror(cause));
+        return EXIT_FAILED;
+    }
+    pthread_join(thread, NULL);
+    return self.exit_code;
+}

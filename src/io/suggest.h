@@ -1,0 +1,9 @@
+/* src/io/suggest.h: what to tell the user about a file that is not there. */
+#ifndef RF_IO_SUGGEST_H
+#define RF_IO_SUGGEST_H
+#include "base/arena.h"
+
+/* "no such file; did you mean runs/run7.h5?", or that the folder is missing or a link is broken.
+ * Call inside a guard on the arena. */
+const char *rf_describe_missing_file(rf_arena *arena, const char *path);
+#endif
