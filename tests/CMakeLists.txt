@@ -1,6 +1,4 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/unit/CMakeLists.txt)
-  add_subdirectory(unit)
-endif()
+add_subdirectory(unit)
 
 # It needs NumPy 2, h5py, mpmath, pytest and pytest-xdist. -DPython3_EXECUTABLE= chooses one.
 find_package(Python3 3.10 COMPONENTS Interpreter)
@@ -19,7 +17,7 @@ endif()
 function(riffle_add_pytest name)
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
            COMMAND Python3::Interpreter -m pytest -q -ra -n auto --maxprocesses 12
-                   -p no:cacheprovider ${ARGN})
+                   -p no:cacheprovider -o tmp_path_retention_policy=failed ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON TIMEOUT 1800
                        SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endfunction()

@@ -44,30 +44,32 @@ AS_SEPARATE_HOSTS = [
 SANITIZER_REPORT = re.compile(r"(Address|Leak|UndefinedBehavior)Sanitizer|: runtime error: ")
 
 
+def _objects_in(group):
+    yield group
+    for item in group.values():
+        yield from _objects_in(item) if isinstance(item, h5py.Group) else [item]
+
+
+def datasets_in(file):
+    """Every dataset, as {"/a/b": array}. Scalars have shape ()."""
+    datasets = (item for item in _objects_in(file) if isinstance(item, h5py.Dataset))
+    return {dataset.name: np.asarray(dataset[()]) for dataset in datasets}
+
+
+def attributes_in(file):
+    """Every attribute, as {("/object", "name"): value}."""
+    objects = _objects_in(file)
+    return {(item.name, name): value for item in objects for name, value in item.attrs.items()}
+
+
 def read_datasets(path):
-    """Every dataset of a file, as {"/a/b": array}. Scalars have shape ()."""
-    found = {}
-
-    def collect(_, item):
-        if isinstance(item, h5py.Dataset):
-            found[item.name] = np.asarray(item[()])
-
     with h5py.File(path, "r") as file:
-        file.visititems(collect)
-    return found
+        return datasets_in(file)
 
 
 def read_attributes(path):
-    """Every attribute of a file, as {("/object", "name"): value}."""
-    found = {}
-
-    def collect(_, item):
-        found.update({(item.name, name): value for name, value in item.attrs.items()})
-
     with h5py.File(path, "r") as file:
-        collect("/", file)
-        file.visititems(collect)
-    return found
+        return attributes_in(file)
 
 
 def write_datasets(path, **arrays):
@@ -207,3 +209,7 @@ def has_gpu():
     except OSError:
         return False
     return listing.stdout.startswith(b"GPU ")
+
+
+def is_sanitized():
+    return b"__asan_init" in PROGRAM.read_bytes()

@@ -1,0 +1,76 @@
+"""Compares what two runs, or a run and the oracle, wrote and printed.
+
+Shapes, dtypes and bits must be equal. The one exception is against the oracle: a dataset in a
+group named like `ulp2` may be that many floats away.
+"""
+
+import re
+
+import numpy as np
+
+
+def _bits(x):
+    return x.view(f"u{x.itemsize}")
+
+
+def _with_canonical_nan(x):
+    return np.where(np.isnan(x), x.dtype.type(np.nan), x) if x.dtype.kind == "f" else x
+
+
+def _ulps_apart(a, b):
+    size_a, size_b = _bits(np.abs(a)), _bits(np.abs(b))
+    same_side = np.maximum(size_a, size_b) - np.minimum(size_a, size_b)
+    return np.where(np.signbit(a) == np.signbit(b), same_side, size_a + size_b)
+
+
+def difference(actual, expected, ulps=0):
+    """How two arrays differ, in words, or None."""
+    if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
+        return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
+    flat, wanted = actual.ravel(), expected.ravel()
+    wrong = _bits(flat) != _bits(wanted)
+    if ulps and actual.dtype.kind == "f":
+        wrong &= np.isnan(flat) | np.isnan(wanted) | (_ulps_apart(flat, wanted) > ulps)
+    if not wrong.any():
+        return None
+    first = int(wrong.argmax())
+    index = [int(i) for i in np.unravel_index(first, actual.shape)]
+    got, want = (f"{x[first]!r} ({_bits(x)[first]:#x})" for x in (flat, wanted))
+    return f"{wrong.sum()} of {flat.size} differ; at {index}, {got}, not {want}"
+
+
+def dataset_differences(actual, expected, from_oracle=False):
+    if actual.keys() != expected.keys():
+        return [f"on one side only: {sorted(actual.keys() ^ expected.keys())}"]
+    found = []
+    for name, wanted in expected.items():
+        allowed = from_oracle and re.search(r"/ulp(\d+)/", name)
+        wanted = _with_canonical_nan(wanted) if from_oracle else wanted
+        if problem := difference(actual[name], wanted, int(allowed[1]) if allowed else 0):
+            found.append(f"{name}: {problem}")
+    return found
+
+
+def value_differences(actual, expected):
+    """For printed values and attributes. JSON has no dtypes, so numbers take the expected one."""
+    if actual.keys() != expected.keys():
+        return [f"on one side only: {sorted(actual.keys() ^ expected.keys())}"]
+    found = []
+    for name, value in expected.items():
+        got, wanted = np.asarray(actual[name]), _with_canonical_nan(np.asarray(value))
+        if wanted.dtype.kind in "OSU":
+            problem = got.tolist() != wanted.tolist() and f"{got!r}, not {wanted!r}"
+        elif isinstance(actual[name], np.ndarray | np.generic):
+            problem = difference(got, wanted)
+        elif got.size and got.dtype.kind.replace("u", "i") != wanted.dtype.kind.replace("u", "i"):
+            problem = f"{actual[name]!r} is not of the same kind as {value!r}"
+        else:
+            problem = difference(got.astype(wanted.dtype), wanted)
+        if problem:
+            found.append(f"{name}: {problem}")
+    return found
+
+
+def assert_no_differences(differences, context):
+    shown = "\n".join(differences[:40])
+    assert not differences, f"{len(differences)} differences from {context}\n{shown}"

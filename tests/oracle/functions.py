@@ -1,0 +1,137 @@
+"""The functions of a job: NumPy's own, except where Riffle promises more."""
+
+from functools import partial
+
+import numpy as np
+
+from . import exact
+
+AS_IN_NUMPY = """
+    bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
+    where abs sign sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
+    arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
+    flatnonzero diff any all count_nonzero
+"""
+
+
+def astype(x, dtype):
+    x, dtype = np.asarray(x), np.dtype(dtype)
+    if x.dtype.kind != "f" or dtype.kind not in "iu":
+        return x.astype(dtype)[()]
+    limits, whole = np.iinfo(dtype), np.trunc(x.astype(np.float64))
+    too_low, too_high = whole < float(limits.min), whole >= float(limits.max + 1)
+    inside = np.where(too_low | too_high | np.isnan(whole), 0, whole).astype(dtype)
+    above = np.where(too_high, dtype.type(limits.max), inside)
+    return np.where(too_low, dtype.type(limits.min), above)[()]
+
+
+def _in_higher_precision(function, *operands):
+    dtype = function(*operands).dtype
+    if dtype.kind != "f":
+        return function(*operands)
+    higher = np.longdouble if dtype == np.float64 else np.float64
+    return function(*(np.asarray(x, dtype).astype(higher) for x in operands)).astype(dtype)
+
+
+def power(base, exponent):
+    if type(base) in (int, float) and type(exponent) in (int, float):
+        return base**exponent
+    if type(exponent) is int and exponent == 2:
+        return base**2
+    return _in_higher_precision(np.power, base, exponent)
+
+
+def _ordered(x):
+    """Floats to integers in the same order, with -0 below +0; and back."""
+    bits = x.view(f"i{x.itemsize}")
+    return np.where(bits < 0, bits ^ np.iinfo(bits.dtype).max, bits)
+
+
+def _extreme(function, *operands, **options):
+    """Applies a NumPy minimum or maximum, whose choice between the zeros is arbitrary."""
+    plain = np.asarray(function(*operands, **options))
+    if plain.dtype.kind != "f":
+        return plain[()]
+    keys = function(*(_ordered(np.asarray(x, plain.dtype)) for x in operands), **options)
+    return np.where(plain == 0, _ordered(np.asarray(keys)).view(plain.dtype), plain)[()]
+
+
+minimum = partial(_extreme, np.minimum)
+maximum = partial(_extreme, np.maximum)
+
+
+def _running_extreme(ufunc, x, axis=None):
+    return _extreme(ufunc.accumulate, np.ravel(x) if axis is None else x, axis=axis or 0)
+
+
+def clip(x, low, high):
+    x = x if low is None else maximum(x, low)
+    return x if high is None else minimum(x, high)
+
+
+def between(x, low, high):
+    return (x >= low) & (x <= high)
+
+
+def _across_rows(x, axis):
+    return axis is None or axis % x.ndim == 0
+
+
+def _as_columns(x, axis):
+    return x.reshape(-1, 1) if axis is None else x.reshape(len(x), int(np.prod(x.shape[1:])))
+
+
+def _reduce(plain, exactly, x, axis=None, dtype=None, keepdims=False, **ddof):
+    x = np.asarray(x)
+    like = plain(x, axis=axis, dtype=dtype, keepdims=keepdims, **ddof)
+    if _across_rows(x, axis):
+        return exactly(_as_columns(x, axis), like.dtype, **ddof).reshape(like.shape)[()]
+    if like.dtype.kind != "f":
+        return like
+    return plain(x.astype(np.longdouble), axis=axis, keepdims=keepdims, **ddof).astype(like.dtype)
+
+
+def cumsum(x, axis=None, dtype=None, exclusive=False):
+    x = np.ravel(x) if axis is None else np.asarray(x)
+    axis = axis or 0
+    dtype = np.cumsum(x[:0], dtype=dtype).dtype
+    if exclusive and x.size:
+        x = np.roll(x, 1, axis)
+        np.moveaxis(x, axis, 0)[0] = 0
+    if _across_rows(x, axis):
+        return exact.running_total(_as_columns(x, 0), dtype).reshape(x.shape)
+    return np.cumsum(x, axis, np.longdouble if dtype.kind == "f" else dtype).astype(dtype)
+
+
+def histogram(x, bins=10, range=None, weights=None):
+    counts, edges = np.histogram(x, bins, range, weights=weights)
+    if weights is None:
+        return counts, edges
+    x, weights = np.ravel(x), np.ravel(weights)
+    bin_of = np.searchsorted(edges, x, side="right") - 1 - (x == edges[-1])
+    sums = [exact.total(weights[bin_of == i, None], counts.dtype) for i in np.arange(len(counts))]
+    return np.concatenate(sums), edges
+
+
+FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
+    "astype": astype,
+    "power": power,
+    "exp": partial(_in_higher_precision, np.exp),
+    "log": partial(_in_higher_precision, np.log),
+    "sin": partial(_in_higher_precision, np.sin),
+    "cos": partial(_in_higher_precision, np.cos),
+    "minimum": minimum,
+    "maximum": maximum,
+    "clip": clip,
+    "between": between,
+    "min": partial(_extreme, np.min),
+    "max": partial(_extreme, np.max),
+    "cummin": partial(_running_extreme, np.minimum),
+    "cummax": partial(_running_extreme, np.maximum),
+    "sum": partial(_reduce, np.sum, exact.total),
+    "mean": partial(_reduce, np.mean, exact.mean),
+    "var": partial(_reduce, np.var, exact.variance),
+    "std": partial(_reduce, np.std, partial(exact.variance, root=True)),
+    "cumsum": cumsum,
+    "histogram": histogram,
+}

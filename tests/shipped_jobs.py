@@ -1,0 +1,38 @@
+"""The files in jobs/, each with parameters to test it on."""
+
+import numpy as np
+import pytest
+from harness import CORPUS, write_datasets
+
+TENX, TITANIC = "tenx_filtered_feature_bc_matrix.h5", "vaex_titanic.hdf5"
+PARTICLES = 20_011
+
+# name: (input, the longest dataset that it reads or makes, further parameters)
+SHIPPED = {
+    "particles": (None, PARTICLES, {"rows": PARTICLES, "seed": 5}),
+    "standardize": ("particles.h5", PARTICLES, {"cut": 0.25}),
+    "tenx_counts": (TENX, 23_866, {"min_count": 3}),
+    "tenx_sample": (TENX, 23_866, {"entries": 500}),
+    "titanic_fares": (TITANIC, 1309, {}),
+    "titanic_split": (TITANIC, 1309, {"seed": 3}),
+}
+
+
+def write_particles(path, rows):
+    rng = np.random.default_rng(rows)
+    energy = rng.standard_normal(rows, np.float32)
+    energy[5::1000], energy[6::1000] = np.nan, np.inf
+    position = rng.standard_normal((rows, 3), np.float32)
+    return write_datasets(path, **{"particles/pos": position, "particles/energy": energy})
+
+
+def prepare(name, folder):
+    """Returns the job's parameters. Skips the test if its input is a real file that is absent."""
+    source, rows, params = SHIPPED[name]
+    if source == "particles.h5":
+        params = params | {"input": write_particles(folder / source, rows)}
+    elif source:
+        if not (CORPUS / source).exists():
+            pytest.skip("no corpus of real files: set RIFFLE_CORPUS")
+        params = params | {"input": CORPUS / source}
+    return params | {"output": "out.h5"}

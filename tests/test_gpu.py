@@ -1,0 +1,95 @@
+"""CUDA gives the CPU's bits. test_cases.py holds the CPU to the oracle on the same trials.
+
+Other files have tests marked `gpu` too: run them all with `pytest -n 12 -m gpu`.
+"""
+
+import os
+import re
+import shutil
+
+import pytest
+from case_files import CASES, EDGES, LARGE, ONE_EDGE, TINY
+from compare import assert_no_differences, dataset_differences
+from setups import Setup, check_same_bits, cuda_setup
+
+pytestmark = pytest.mark.gpu
+
+# The cases that combine something across ranks, and how many ranks each gets.
+OVER_NCCL = {
+    "chained_scans": 2,
+    "columns": 2,
+    "data_dependent": 2,
+    "filtered_rows": 2,
+    "filters": 4,
+    "hard_scans": 4,
+    "hard_sums": 2,
+    "histograms": 4,
+    "lookups": 2,
+    "misaligned": 2,
+    "nested_filters": 2,
+    "reductions": 4,
+    "sampling": 2,
+    "scans": 2,
+}
+SANITIZED = {
+    "memcheck": ["misaligned", "columns", "lookups", "filtered_rows", "sampling"],
+    "racecheck": ["filters", "chained_scans", "histograms", "reductions"],
+}
+
+
+def assert_ran_on_gpu(result):
+    assert result.stage_bytes("upload") > 0, str(result)
+    assert any(rank["peak_device_bytes"] > 0 for rank in result.report["ranks"]), str(result)
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=str)
+@pytest.mark.parametrize(
+    ("sizes", "setup"),
+    [
+        pytest.param(EDGES, cuda_setup(), id="edges"),
+        pytest.param(TINY, Setup(device="cuda", batch_rows=4, spill=True), id="tiny"),
+        pytest.param(LARGE, Setup(device="cuda", threads=2, batch_rows=131_101), id="large"),
+    ],
+)
+def test_case_alone(riffle, case, sizes, setup):
+    job, outputs = case.trial(riffle.folder, sizes)
+    _, (_, on_gpu) = check_same_bits(riffle, job, outputs, [Setup(), setup])
+    assert_ran_on_gpu(on_gpu)
+    if case.spills:
+        assert (on_gpu.stage_bytes("scratch_write") > 0) == setup.spill
+
+
+@pytest.mark.parametrize(("name", "ranks"), OVER_NCCL.items())
+def test_case_over_nccl(riffle, name, ranks):
+    case = CASES[name]
+    job, outputs = case.trial(riffle.folder, ONE_EDGE)
+    setup = cuda_setup(ranks, rows=ONE_EDGE.rows[0], spill=case.spills)
+    _, (_, on_gpu) = check_same_bits(riffle, job, outputs, [Setup(), setup])
+    assert_ran_on_gpu(on_gpu)
+
+
+def test_ranks_on_one_gpu_fall_back_to_mpi_and_say_so(riffle):
+    job, (output,) = CASES["nested_filters"].trial(riffle.folder, ONE_EDGE)
+    on_cpu = Setup().run(riffle, job).ok().datasets(output)
+    one_gpu = {"CUDA_VISIBLE_DEVICES": os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]}
+    options = "--overwrite", "--batch-rows", 3000, "--device-memory", "2G"
+    result = riffle.run(job, *options, device="cuda", ranks=2, env=one_gpu).ok()
+    assert (result.report["backend"], result.report["collectives"]) == ("cuda", "mpi")
+    assert sum("share" in line for line in result.stderr.splitlines()) == 1, result.stderr
+    assert_no_differences(dataset_differences(result.datasets(output), on_cpu), "the CPU")
+
+
+@pytest.mark.parametrize(
+    ("tool", "name"), [(tool, name) for tool, names in SANITIZED.items() for name in names]
+)
+def test_compute_sanitizer_is_clean(riffle, tool, name):
+    sanitizer = shutil.which("compute-sanitizer", path=f"{os.environ['PATH']}:/usr/local/cuda/bin")
+    if not sanitizer:
+        pytest.skip("no compute-sanitizer")
+    job, _ = CASES[name].trial(riffle.folder, ONE_EDGE)
+    log = riffle.folder / "sanitizer.log"
+    wrapper = [sanitizer, "--tool", tool, "--log-file", log]
+    result = cuda_setup().run(riffle, job, wrapper=wrapper)
+    findings = log.read_text()
+    assert re.search(r"SUMMARY: 0 (errors|hazards)", findings), f"{findings[:4000]}\n{result}"
+    assert_ran_on_gpu(result.ok())

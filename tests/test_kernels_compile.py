@@ -1,0 +1,73 @@
+"""The CUDA source of every case and shipped job compiles. NVRTC needs no GPU for that."""
+
+import ctypes
+import hashlib
+import os
+import re
+
+import pytest
+from case_files import CASES, EDGES
+from harness import JOBS
+from shipped_jobs import SHIPPED, prepare
+
+OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++17", b"--fmad=false"]
+
+
+class Compiler:
+    def __init__(self, library, claims):
+        self.nvrtc, self.claims = ctypes.CDLL(library), claims
+
+    def complaints(self, source):
+        """NVRTC's log if the source does not compile, else None."""
+        program, size = ctypes.c_void_p(), ctypes.c_size_t()
+        arguments = ctypes.byref(program), source.encode(), b"pass.cu", 0, None, None
+        assert self.nvrtc.nvrtcCreateProgram(*arguments) == 0
+        options = (ctypes.c_char_p * len(OPTIONS))(*OPTIONS)
+        status = self.nvrtc.nvrtcCompileProgram(program, len(OPTIONS), options)
+        self.nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+        log = ctypes.create_string_buffer(size.value)
+        self.nvrtc.nvrtcGetProgramLog(program, log)
+        self.nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+        return f"status {status}: {log.value.decode()}" if status else None
+
+    def is_new(self, source):
+        """True for the first test that asks, on any worker."""
+        try:
+            (self.claims / hashlib.sha256(source.encode()).hexdigest()).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
+
+    def check(self, emitted):
+        _, *passes = re.split(r"^// ==== pass \d+.*\n", emitted, flags=re.MULTILINE)
+        assert passes, "no kernels were emitted"
+        for number, source in enumerate(passes, 1):
+            assert "__global__" in source, f"pass {number} has no kernel"
+            complaints = self.complaints(source) if self.is_new(source) else None
+            assert complaints is None, f"pass {number}: {complaints[:3000]}"
+
+
+@pytest.fixture(scope="session")
+def compiler(tmp_path_factory):
+    if not os.environ.get("RIFFLE_NVRTC"):
+        pytest.skip("no NVRTC: set RIFFLE_NVRTC to libnvrtc.so")
+    shared = tmp_path_factory.getbasetemp()
+    claims = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "compiled"
+    claims.mkdir(exist_ok=True)
+    return Compiler(os.environ["RIFFLE_NVRTC"], claims)
+
+
+def test_wrong_source_is_noticed(compiler):
+    assert "undeclared" in compiler.complaints("__global__ void kernel() { undeclared(); }")
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=str)
+def test_case(riffle, compiler, case):
+    job, _ = case.trial(riffle.folder, EDGES)
+    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_shipped_job(riffle, compiler, name):
+    params = prepare(name, riffle.folder)
+    compiler.check(riffle.explain(JOBS / f"{name}.rf", "--emit", "cuda", params=params).ok().stdout)
