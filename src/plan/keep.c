@@ -1,0 +1,166 @@
+/* Keep or recompute: a pass that would stream again what an earlier one streamed can instead start
+ * from arrays that the earlier one keeps. Whichever moves fewer bytes is chosen. */
+#include "plan/planner.h"
+
+/* What a mask keeps is not known in advance. */
+#define ASSUMED_FRACTION_KEPT 0.5
+/* So that long chains of arithmetic are not repeated in pass after pass. */
+#define BYTES_PER_OPERATION (1.0 / 16)
+
+typedef RF_LIST(const rf_node *) node_list;
+
+typedef struct {
+    rf_planner *p;
+    rf_drafts final;
+    const rf_draft *draft; /* the pass being decided; it will be number final.count or later */
+    int earlier;           /* the last final pass that streamed the same root */
+    int *fetched_by;       /* by node id: 1 + the last final pass known to fetch it */
+} chooser;
+
+static bool fetches(const chooser *c, const rf_rows *root, const rf_node *node) {
+    return rf_planner_fetches(c->p, c->final.count, root, node);
+}
+
+static double bytes_per_root_row(const chooser *c, const rf_node *node) {
+    double bytes = (double)rf_node_row_bytes(node);
+    for (const rf_rows *rows = node->shape.rows; rows != c->draft->root; rows = rows->parent)
+        bytes *= rows->mask ? ASSUMED_FRACTION_KEPT : (double)rows->factor;
+    return bytes;
+}
+
+/* Fetching costs extra only if the earlier pass has done it already. */
+static double fetch_cost(const chooser *c, const rf_node *node) {
+    if (!rf_node_is_fetched(node)) return bytes_per_root_row(c, node);
+    return c->fetched_by[node->id] == c->earlier + 1 ? bytes_per_root_row(c, node) : 0;
+}
+
+/* The cost of streaming the node from `root`, for the nodes that this walk has not yet seen. */
+static double stream_cost(chooser *c, const rf_rows *root, const rf_node *node) {
+    if (!rf_planner_visit(c->p, node)) return 0;
+    if (fetches(c, root, node)) return fetch_cost(c, node);
+    double cost = BYTES_PER_OPERATION;
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i)) cost += stream_cost(c, root, node->args[i]);
+    return cost;
+}
+
+static bool is_generated_on(const rf_node *node, const rf_rows *root) {
+    if (!node->addressable || node->shape.rows != root) return false;
+    return root->depth ? node->shallowest_root == 0 : !node->from_data;
+}
+
+/* Adds to `cut` the last nodes on `root` that the earlier pass could compute, such that the node
+ * needs nothing before them. False if it also needs something from above `root`. */
+static bool find_cut(chooser *c, const rf_rows *root, const rf_node *node, node_list *cut) {
+    if (node->shape.rows->depth < root->depth) return false;
+    if (!rf_planner_visit(c->p, node) || is_generated_on(node, root)) return true;
+    if (fetches(c, root, node)) return node->shape.rows == root;
+    if (node->shape.rows == root && node->kind != RF_NODE_ACCUMULATE &&
+        c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
+        if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
+            RF_PUSH(c->p->arena, *cut, node);
+        return true;
+    }
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i) && !find_cut(c, root, node->args[i], cut)) return false;
+    return true;
+}
+
+/* The deepest root that the goal could start from. What that takes is added to `cut`. */
+static const rf_rows *deepest_start(chooser *c, const rf_goal *goal, node_list *cut) {
+    const rf_rows *root = goal->node->shape.rows;
+    if (goal->node->addressable && !c->p->facts[goal->node->id].reads_dataset)
+        return c->draft->root;
+    for (int before = cut->count;; root = root->parent) {
+        c->p->walks++;
+        cut->count = before;
+        if (find_cut(c, root, goal->node, cut)) return root;
+    }
+}
+
+static void note_fetches(chooser *c, int pass, const rf_node *node) {
+    if (!rf_planner_visit(c->p, node)) return;
+    if (rf_planner_fetches(c->p, pass, c->final.at[pass].root, node)) {
+        c->fetched_by[node->id] = pass + 1;
+        return;
+    }
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i)) note_fetches(c, pass, node->args[i]);
+}
+
+static int find_earlier(chooser *c) {
+    for (int pass = c->final.count - 1; pass >= 0; pass--) {
+        const rf_draft *draft = &c->final.at[pass];
+        if (draft->root != c->draft->root) continue;
+        c->p->walks++;
+        for (int i = 0; i < draft->goals.count; i++) note_fetches(c, pass, draft->goals.at[i].node);
+        for (int i = 0; i < draft->goals.count; i++)
+            if (draft->goals.at[i].node->from_data) return pass;
+    }
+    return -1;
+}
+
+static double streaming_cost(chooser *c, const rf_rows *const *roots) {
+    double cost = 0;
+    c->p->walks++;
+    for (int i = 0; i < c->draft->goals.count; i++)
+        cost += stream_cost(c, roots[i], c->draft->goals.at[i].node);
+    return cost;
+}
+
+/* Moves the goals' `roots` down, and has the earlier pass keep what they start from, if it pays. */
+static void consider_keeping(chooser *c, const rf_rows **roots) {
+    rf_planner *p = c->p;
+    int goal_count = c->draft->goals.count;
+    double recomputing = streaming_cost(c, roots), keeping = 0;
+
+    const rf_rows **deeper = RF_NEW(p->arena, const rf_rows *, goal_count);
+    node_list cut = {0}, kept = {0};
+    for (int i = 0; i < goal_count; i++) deeper[i] = deepest_start(c, &c->draft->goals.at[i], &cut);
+    for (int i = 0; i < cut.count; i++) {
+        if (p->facts[cut.at[i]->id].kept_by != RF_NEVER) continue;
+        p->facts[cut.at[i]->id].kept_by = c->earlier;
+        RF_PUSH(p->arena, kept, cut.at[i]);
+        keeping += bytes_per_root_row(c, cut.at[i]);
+    }
+    bool pays = keeping + streaming_cost(c, deeper) <= recomputing;
+    for (int i = 0; i < kept.count; i++) {
+        if (pays)
+            RF_PUSH(p->arena, c->final.at[c->earlier].goals, (rf_goal){kept.at[i], -1, 0});
+        else
+            p->facts[kept.at[i]->id].kept_by = RF_NEVER;
+    }
+    for (int i = 0; pays && i < goal_count; i++) roots[i] = deeper[i];
+}
+
+/* One final pass for each root that the draft's goals now have. */
+static void finalise(chooser *c, const rf_rows **roots) {
+    const rf_draft *draft = c->draft;
+    for (int lead = 0; lead < draft->goals.count; lead++) {
+        rf_draft pass = {.root = roots[lead], .time = draft->time};
+        for (int i = lead; pass.root && i < draft->goals.count; i++) {
+            if (roots[i] != pass.root) continue;
+            roots[i] = NULL;
+            const rf_goal *goal = &draft->goals.at[i];
+            if (rf_goal_keeps(goal)) {
+                if (c->p->facts[goal->node->id].kept_by != RF_NEVER) continue;
+                c->p->facts[goal->node->id].kept_by = c->final.count;
+            }
+            RF_PUSH(c->p->arena, pass.goals, *goal);
+        }
+        if (pass.goals.count) RF_PUSH(c->p->arena, c->final, pass);
+    }
+}
+
+void rf_planner_choose_keeps(rf_planner *p) {
+    chooser c = {.p = p, .fetched_by = RF_NEW(p->arena, int, p->graph->nodes.count)};
+    for (int i = 0; i < p->drafts.count; i++) {
+        c.draft = &p->drafts.at[i];
+        const rf_rows **roots = RF_NEW(p->arena, const rf_rows *, c.draft->goals.count);
+        for (int g = 0; g < c.draft->goals.count; g++) roots[g] = c.draft->root;
+        c.earlier = find_earlier(&c);
+        if (c.earlier >= 0) consider_keeping(&c, roots);
+        finalise(&c, roots);
+    }
+    p->drafts = c.final;
+}

@@ -1,0 +1,302 @@
+#include "kernels/math/within_row.h"
+#include "plan/lowering.h"
+
+#include <assert.h>
+
+/* A longer expression goes through a column, which bounds kernels' size and compile time. */
+enum { MOST_FUSED_COST = 96 };
+
+rf_lowered *rf_lowered_node(rf_lowering *l, const rf_node *node) {
+    void **slot = rf_map_slot(l->arena, &l->nodes, &node->id, sizeof node->id);
+    rf_lowered fresh = {.column = -1, .scalar = -1, .table = -1};
+    if (!*slot) *slot = rf_arena_copy(l->arena, &fresh, sizeof fresh);
+    return *slot;
+}
+
+rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows) {
+    void **slot = rf_map_slot(l->arena, &l->spaces, &rows->id, sizeof rows->id);
+    rf_lowered_space fresh = {.index = -1};
+    if (!*slot) *slot = rf_arena_copy(l->arena, &fresh, sizeof fresh);
+    return *slot;
+}
+
+static bool fetches(const rf_lowering *l, const rf_node *node) {
+    return rf_planner_fetches(l->planner, l->pass, l->root, node);
+}
+
+static rf_view same_indices(const rf_shape *shape) {
+    rf_view where = {0};
+    for (int axis = 1; axis < shape->ndim; axis++) {
+        where.step[axis] = 1;
+        where.from[axis] = axis;
+    }
+    return where;
+}
+
+rf_access rf_access_through(const rf_shape *shape, const rf_view *where) {
+    rf_access access = {0};
+    int64_t stride = 1;
+    for (int axis = shape->ndim - 1; axis > 0; axis--) {
+        access.base += stride * where->start[axis];
+        access.stride[where->from[axis]] += stride * where->step[axis];
+        stride *= shape->dim[axis];
+    }
+    access.stride[0] = stride;
+    return access;
+}
+
+/* A broadcast would otherwise compute its operand again for every copy. */
+static bool broadcasts_work(const rf_node *node) {
+    return node->kind == RF_NODE_VIEW && node->args[0]->kind != RF_NODE_IOTA &&
+           rf_shape_width(&node->shape) > rf_shape_width(&node->args[0]->shape);
+}
+
+static const rf_lowered *prepare(rf_lowering *l, const rf_node *node);
+static const rf_lowered *with_column(rf_lowering *l, const rf_node *node);
+static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows);
+
+static int64_t per_root_row(rf_lowering *l, int space, int64_t per_row) {
+    int64_t elements;
+    if (__builtin_mul_overflow(l->program->spaces.at[space].scale, per_row, &elements))
+        elements = INT64_MAX;
+    l->program->widest = RF_MAX(l->program->widest, elements);
+    return elements;
+}
+
+static int new_column(rf_lowering *l, const rf_node *node) {
+    int space = space_of(l, node->shape.rows)->index;
+    rf_column column = {node->dtype, per_root_row(l, space, rf_shape_width(&node->shape)), false};
+    return RF_PUSH(l->arena, l->program->columns, column);
+}
+
+/* Returns the stage from which the request's result can be used. */
+static int submit(rf_lowering *l, rf_step_request request) {
+    const rf_lowered_space *space = space_of(l, request.domain.rows);
+    request.space = space->index;
+    request.stage = RF_MAX(request.stage, space->stage);
+    request.order = l->requests.count;
+    per_root_row(l, request.space, rf_shape_width(&request.domain));
+    RF_PUSH(l->arena, l->requests, request);
+    return request.stage + 1;
+}
+
+static rf_step_request request_value(rf_lowering *l, const rf_node *node, rf_emit emit) {
+    return (rf_step_request){.stage = prepare(l, node)->stage,
+                             .node = node,
+                             .domain = node->shape,
+                             .where = same_indices(&node->shape),
+                             .emit = emit,
+                             .child = -1};
+}
+
+static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
+    rf_lowered_space *space = rf_lowered_rows(l, rows);
+    if (space->index >= 0) return space;
+    assert(rows->parent);
+    const rf_lowered_space *parent = space_of(l, rows->parent);
+    rf_space entry = {rows, parent->index,
+                      per_root_row(l, parent->index, rows->mask ? 1 : rows->factor)};
+    space->index = RF_PUSH(l->arena, l->program->spaces, entry);
+    space->stage = parent->stage;
+    if (!rows->mask) return space;
+    rf_step_request count = request_value(l, space->mask, (rf_emit){.kind = RF_EMIT_COMPACT});
+    count.node = NULL;
+    count.child = space->index;
+    space->stage = submit(l, count);
+    return space;
+}
+
+static void add_feed(rf_lowering *l, const rf_node *node, int column) {
+    rf_feed feed = {column, node, NULL, NULL};
+    if (node->kind == RF_NODE_SLICE)
+        feed = (rf_feed){column, node->args[0], node->args[1], node->args[2]};
+    l->program->columns.at[column].crosses_edge = true;
+    RF_PUSH(l->arena, l->program->feeds, feed);
+}
+
+static int request_filter(rf_lowering *l, const rf_node *node, int column) {
+    const rf_lowered_space *child = space_of(l, node->shape.rows);
+    rf_step_request request =
+        request_value(l, node->args[0], (rf_emit){.kind = RF_EMIT_COMPACT, .slot = column});
+    int mask_stage = rf_shape_width(&node->shape) > 1 ? with_column(l, child->mask)->column_stage
+                                                      : prepare(l, child->mask)->stage;
+    request.stage = RF_MAX(request.stage, mask_stage);
+    request.child = child->index;
+    return submit(l, request);
+}
+
+static int request_scan(rf_lowering *l, const rf_node *node, int column) {
+    const rf_lowered *in = with_column(l, node->args[0]);
+    return submit(
+        l, (rf_step_request){.kind = node->kind == RF_NODE_SCAN ? RF_STEP_SCAN : RF_STEP_ROW_SCAN,
+                             .stage = in->column_stage,
+                             .node = node,
+                             .in = in->column,
+                             .out = column,
+                             .domain = node->shape,
+                             .child = -1});
+}
+
+/* The kernel sees the operand with the reduced axis moved last. */
+static int request_row_reduce(rf_lowering *l, const rf_node *node, int column) {
+    const rf_node *x = node->args[0];
+    rf_step_request request = request_value(
+        l, x, (rf_emit){.kind = RF_EMIT_ROW_REDUCE, .slot = column, .combine = node->combine});
+    for (int axis = node->axis; axis < x->shape.ndim; axis++) {
+        int moved = axis == node->axis ? x->shape.ndim - 1 : axis - 1;
+        request.where.from[axis] = moved;
+        request.domain.dim[moved] = x->shape.dim[axis];
+    }
+    return submit(l, request);
+}
+
+static int request_concat(rf_lowering *l, const rf_node *node, int column) {
+    rf_view place = same_indices(&node->shape);
+    int stage = 0;
+    for (int i = 0; i < node->arg_count; i++) {
+        rf_emit store = {.slot = column, .access = rf_access_through(&node->shape, &place)};
+        int ready = submit(l, request_value(l, node->args[i], store));
+        stage = RF_MAX(stage, ready);
+        place.start[node->axis] += node->args[i]->shape.dim[node->axis];
+    }
+    return stage;
+}
+
+static int request_store(rf_lowering *l, const rf_node *node, int column) {
+    rf_view where = same_indices(&node->shape);
+    rf_emit store = {.slot = column, .access = rf_access_through(&node->shape, &where)};
+    return submit(l, request_value(l, node, store));
+}
+
+static bool needs_own_step(const rf_node *node) {
+    if (node->kind == RF_NODE_ROW_REDUCE)
+        return node->args[0]->shape.dim[node->axis] > RF_UNROLLED_EXTENT;
+    return node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
+           node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_CONCAT;
+}
+
+static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
+    switch (node->kind) {
+    case RF_NODE_FILTER: return request_filter(l, node, column);
+    case RF_NODE_ROW_REDUCE: return request_row_reduce(l, node, column);
+    case RF_NODE_CONCAT: return request_concat(l, node, column);
+    default: return request_scan(l, node, column);
+    }
+}
+
+static int copies_of_operand(const rf_node *node) {
+    return node->kind == RF_NODE_ROW_REDUCE ? (int)node->args[0]->shape.dim[node->axis] : 1;
+}
+
+static bool unrolls_too_much(rf_lowering *l, const rf_node *node) {
+    return node->kind == RF_NODE_ROW_REDUCE &&
+           copies_of_operand(node) * prepare(l, node->args[0])->cost > MOST_FUSED_COST;
+}
+
+static void prepare_fused(rf_lowering *l, const rf_node *node, rf_lowered *lowered) {
+    for (int i = 0; i < node->arg_count; i++) {
+        if (!rf_node_streams(node, i)) continue;
+        const rf_lowered *arg = prepare(l, node->args[i]);
+        if (i == 0 || node->args[i] != node->args[i - 1])
+            lowered->cost += copies_of_operand(node) * arg->cost;
+        lowered->stage = RF_MAX(lowered->stage, arg->stage);
+    }
+}
+
+static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {
+    rf_lowered *lowered = rf_lowered_node(l, node);
+    if (lowered->prepared) return lowered;
+    lowered->prepared = true;
+    lowered->cost = 1;
+    if (fetches(l, node)) {
+        lowered->column = new_column(l, node);
+        add_feed(l, node, lowered->column);
+    } else if (needs_own_step(node)) {
+        lowered->column = new_column(l, node);
+        lowered->column_stage = request_own_step(l, node, lowered->column);
+    } else if (node->kind == RF_NODE_RESHAPE) {
+        const rf_lowered *same_elements = with_column(l, node->args[0]);
+        lowered->column = same_elements->column;
+        lowered->column_stage = same_elements->column_stage;
+    } else if (broadcasts_work(node) || unrolls_too_much(l, node)) {
+        lowered->loads_operand = true;
+        lowered->stage = with_column(l, node->args[0])->column_stage;
+        lowered->cost = 2 * copies_of_operand(node);
+        return lowered;
+    } else {
+        prepare_fused(l, node, lowered);
+        if (lowered->cost <= MOST_FUSED_COST) return lowered;
+        with_column(l, node);
+        lowered->cost = 1;
+    }
+    lowered->loaded = true;
+    lowered->stage = lowered->column_stage;
+    return lowered;
+}
+
+static const rf_lowered *with_column(rf_lowering *l, const rf_node *node) {
+    prepare(l, node);
+    rf_lowered *lowered = rf_lowered_node(l, node);
+    if (lowered->column < 0) {
+        lowered->column = new_column(l, node);
+        lowered->column_stage = request_store(l, node, lowered->column);
+    }
+    return lowered;
+}
+
+static void find_masks(rf_lowering *l, const rf_node *node) {
+    if (!rf_planner_visit(l->planner, node) || fetches(l, node)) return;
+    if (node->kind == RF_NODE_FILTER) {
+        rf_lowered_rows(l, node->shape.rows)->mask = node->args[1];
+        rf_lowered_node(l, node->args[1])->selects = node->shape.rows;
+    }
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i)) find_masks(l, node->args[i]);
+}
+
+/* The row set whose length the node counts, if this pass compacts into it anyway. */
+static const rf_rows *counted_rows(rf_lowering *l, const rf_node *node) {
+    if (node->kind_of != RF_ACC_COUNT || node->cell_rule != RF_CELL_SINGLE) return NULL;
+    return rf_lowered_node(l, node->args[0])->selects;
+}
+
+static void lower_accumulation(rf_lowering *l, const rf_node *node) {
+    const rf_rows *counted = counted_rows(l, node);
+    rf_tally tally = {node, counted ? space_of(l, counted)->index : -1};
+    int slot = RF_PUSH(l->arena, l->program->accumulators, tally);
+    if (counted) return;
+    rf_step_request request =
+        request_value(l, node->args[0], (rf_emit){.kind = RF_EMIT_ACCUMULATE, .slot = slot});
+    if (node->cell_rule == RF_CELL_KEYED) {
+        request.key = node->args[2];
+        int key_stage = prepare(l, request.key)->stage;
+        request.stage = RF_MAX(request.stage, key_stage);
+    }
+    submit(l, request);
+}
+
+static void lower_sink(rf_lowering *l, const rf_goal *goal) {
+    int column = with_column(l, goal->node)->column;
+    rf_sink sink = {column, space_of(l, goal->node->shape.rows)->index, goal->node, goal->dataset};
+    l->program->columns.at[column].crosses_edge = true;
+    RF_PUSH(l->arena, l->program->sinks, sink);
+}
+
+void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
+    const rf_draft *draft = &p->drafts.at[pass];
+    rf_lowering l = {
+        .planner = p, .arena = p->arena, .program = program, .pass = pass, .root = draft->root};
+    program->widest = 1;
+    rf_lowered_rows(&l, l.root)->index =
+        RF_PUSH(l.arena, program->spaces, (rf_space){l.root, -1, 1});
+    p->walks++;
+    for (int i = 0; i < draft->goals.count; i++) find_masks(&l, draft->goals.at[i].node);
+    for (int i = 0; i < draft->goals.count; i++) {
+        const rf_goal *goal = &draft->goals.at[i];
+        if (goal->node->kind == RF_NODE_ACCUMULATE)
+            lower_accumulation(&l, goal->node);
+        else
+            lower_sink(&l, goal);
+    }
+    rf_lowering_fuse(&l);
+}

@@ -1,0 +1,53 @@
+/* src/plan/lowering.h: from a pass's goals to its program. Private to this folder.
+ * lower.c decides which nodes get columns and lists the requests that fill them; fuse.c turns those
+ * into steps. A request's stage is how many steps must run one after another before it. */
+#ifndef RF_PLAN_LOWERING_H
+#define RF_PLAN_LOWERING_H
+#include "plan/planner.h"
+
+/* A node within one pass. */
+typedef struct {
+    bool prepared;
+    bool loaded;            /* kernels take it from `column`; otherwise each computes it afresh */
+    bool loads_operand;     /* it is computed from its operand's column */
+    const rf_rows *selects; /* as a mask, the row set that this pass compacts into */
+    int stage;              /* from which a kernel can use it */
+    int cost;               /* about how many instructions that takes */
+    int column, column_stage;
+    int scalar, table; /* slots; like `column`, -1 until it has one */
+} rf_lowered;
+
+typedef struct {
+    rf_step_kind kind;
+    int stage, space, order;
+    const rf_node *node; /* the scan, or the value to emit; NULL to only count a mask */
+    int in, out;         /* a scan's columns */
+    /* A kernel's: */
+    rf_shape domain;
+    rf_view where; /* from the domain's indices to the node's */
+    rf_emit emit;  /* but for its instructions */
+    const rf_node *key;
+    int child; /* a compaction's space, or -1 */
+} rf_step_request;
+
+typedef struct {
+    const rf_node *mask; /* as this pass can compute it */
+    int index, stage;    /* index is -1 until it is in the program */
+} rf_lowered_space;
+
+typedef struct {
+    rf_planner *planner;
+    rf_arena *arena;
+    rf_program *program;
+    int pass;
+    const rf_rows *root;
+    rf_map nodes, spaces;
+    RF_LIST(rf_step_request) requests;
+} rf_lowering;
+
+rf_lowered *rf_lowered_node(rf_lowering *l, const rf_node *node);
+rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows);
+/* Where the elements of a dense column of `shape` are, given their indices by `where`. */
+rf_access rf_access_through(const rf_shape *shape, const rf_view *where);
+void rf_lowering_fuse(rf_lowering *l);
+#endif

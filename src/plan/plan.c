@@ -1,0 +1,83 @@
+#include "plan/planner.h"
+
+/* Up to this many elements, a kernel launch and a collective cost more than the work. */
+enum { MINOR_ELEMENTS = 1 << 16 };
+
+typedef struct {
+    rf_planner planner;
+    rf_plan *plan;
+} planning;
+
+static bool draws(const rf_program *program) {
+    for (int s = 0; s < program->steps.count; s++) {
+        const rf_kernel *kernel = &program->steps.at[s].kernel;
+        for (int i = 0; i < kernel->instructions.count; i++) {
+            const rf_instruction *instruction = &kernel->instructions.at[i];
+            if (instruction->code == RF_DO_OP && rf_op_is_random(instruction->op)) return true;
+        }
+    }
+    return false;
+}
+
+static bool is_minor(const planning *job, const rf_program *program) {
+    for (int i = 0; i < program->feeds.count; i++) {
+        const rf_node *origin = program->feeds.at[i].origin;
+        int keeper = job->planner.facts[origin->id].kept_by;
+        if (origin->kind == RF_NODE_SOURCE) return false;
+        if (keeper < job->plan->passes.count && !job->plan->passes.at[keeper].minor) return false;
+    }
+    if (draws(program)) return false;
+    const rf_node *length = program->spaces.at[0].rows->length;
+    if (length->kind == RF_NODE_CONST) return length->value.i64 <= MINOR_ELEMENTS / program->widest;
+    /* Of unknown length, it is about as large as its inputs, and those are in memory. */
+    for (int i = 0; i < program->feeds.count; i++)
+        if (rf_shape_width(&program->feeds.at[i].origin->shape) == program->widest) return true;
+    return false;
+}
+
+static void expire_kept_arrays(planning *job) {
+    rf_planner *p = &job->planner;
+    p->walks++;
+    for (int index = job->plan->passes.count - 1; index >= 0; index--) {
+        rf_pass *pass = &job->plan->passes.at[index];
+        for (int i = 0; i < pass->program.feeds.count; i++) {
+            const rf_node *origin = pass->program.feeds.at[i].origin;
+            const rf_node_facts *known = &p->facts[origin->id];
+            if (known->kept_by < index && !known->held_whole && rf_planner_visit(p, origin))
+                RF_PUSH(p->arena, pass->expiring, origin);
+        }
+    }
+}
+
+static void place_assertions(planning *job) {
+    rf_planner *p = &job->planner;
+    for (int i = 0; i < p->effects->assertions.count; i++) {
+        int time = rf_planner_assertion_time(p, &p->effects->assertions.at[i]), pass = 0;
+        while (pass < p->drafts.count && p->drafts.at[pass].time < time) pass++;
+        if (pass < p->drafts.count) RF_PUSH(p->arena, job->plan->passes.at[pass].assertions, i);
+    }
+}
+
+static void make(void *context) {
+    planning *job = context;
+    rf_planner *p = &job->planner;
+    p->facts = RF_NEW(p->arena, rf_node_facts, p->graph->nodes.count);
+    rf_planner_schedule(p);
+    rf_planner_choose_keeps(p);
+    for (int index = 0; index < p->drafts.count; index++) {
+        rf_pass pass = {0};
+        rf_planner_lower(p, index, &pass.program);
+        pass.minor = is_minor(job, &pass.program);
+        job->plan->major_count += !pass.minor;
+        RF_PUSH(p->arena, job->plan->passes, pass);
+    }
+    expire_kept_arrays(job);
+    place_assertions(job);
+}
+
+rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
+                       rf_error *err) {
+    *plan = (rf_plan){0};
+    planning job = {{.arena = graph->arena, .graph = graph, .effects = effects}, plan};
+    return rf_arena_guard(graph->arena, make, &job, err);
+}

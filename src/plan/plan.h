@@ -1,0 +1,26 @@
+/* src/plan/plan.h: turns a graph into passes. Pure and deterministic: it needs no files, ranks or
+ * devices, and no setting changes it. */
+#ifndef RF_PLAN_PLAN_H
+#define RF_PLAN_PLAN_H
+#include "graph/graph.h"
+#include "plan/program.h"
+
+typedef struct {
+    rf_program program;
+    /* Small, and made only from what all ranks hold: each works it out whole, on the host. */
+    bool minor;
+    RF_LIST(const rf_node *) expiring; /* kept arrays that nothing later reads */
+    RF_LIST(int) assertions;           /* of the job's effects: those to check before this pass */
+} rf_pass;
+
+/* Assertions that no pass lists are checked at the end. */
+typedef struct {
+    RF_LIST(rf_pass) passes;
+    int major_count;
+} rf_plan;
+
+/* After the passes, every node in `effects` is written or can be evaluated on the host.
+ * The plan lives in the graph's arena. */
+rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
+                       rf_error *err);
+#endif

@@ -1,0 +1,78 @@
+/* src/plan/planner.h: the planner's stages and what they share. Private to this folder.
+ * All of them run inside a guard of the graph's arena. */
+#ifndef RF_PLAN_PLANNER_H
+#define RF_PLAN_PLANNER_H
+#include "plan/plan.h"
+
+#include <limits.h>
+
+/* Something that takes a pass: to feed an ACCUMULATE node, to write a dataset, or to keep a node.
+ */
+typedef struct {
+    const rf_node *node;
+    int dataset; /* or -1 */
+    int height;  /* the most passes that wait on it, one after another */
+} rf_goal;
+
+static inline bool rf_goal_keeps(const rf_goal *goal) {
+    return goal->dataset < 0 && goal->node->kind != RF_NODE_ACCUMULATE;
+}
+
+typedef struct {
+    const rf_rows *root;
+    RF_LIST(rf_goal) goals;
+    int time; /* its place in the schedule; passes split from one share it */
+} rf_draft;
+typedef RF_LIST(rf_draft) rf_drafts;
+
+enum { RF_NEVER = INT_MAX };
+
+typedef struct {
+    bool live;
+    bool must_keep;     /* some node reads it from the store */
+    bool held_whole;    /* a table or a printed array: it lasts to the end */
+    bool reads_dataset; /* streaming it does */
+    int height;
+    int ready_at; /* the first time at which a pass could compute it */
+    int done_at;  /* the time of the pass that keeps or accumulates it */
+    int kept_by;  /* the final draft that keeps it */
+    int visit;    /* the last walk that came by */
+} rf_node_facts;
+
+typedef struct {
+    rf_arena *arena;
+    const rf_graph *graph;
+    const rf_effects *effects;
+    rf_node_facts *facts; /* by node id */
+    int walks;
+    rf_drafts drafts;
+} rf_planner;
+
+static inline const rf_rows *rf_rows_ancestor(const rf_rows *rows, int depth) {
+    while (rows->depth > depth) rows = rows->parent;
+    return rows;
+}
+
+/* True the first time that the current walk meets the node. A walk starts with p->walks++. */
+static inline bool rf_planner_visit(rf_planner *p, const rf_node *node) {
+    bool first = p->facts[node->id].visit != p->walks;
+    p->facts[node->id].visit = p->walks;
+    return first;
+}
+
+/* Whether final draft number `pass`, on `root`, fetches the node's rows and does not compute them.
+ */
+static inline bool rf_planner_fetches(const rf_planner *p, int pass, const rf_rows *root,
+                                      const rf_node *node) {
+    return rf_node_is_fetched(node) ||
+           (node->shape.rows == root && p->facts[node->id].kept_by < pass);
+}
+
+/* Orders the goals into as few drafts as it can, keeping only what must be kept. */
+void rf_planner_schedule(rf_planner *p);
+/* The time from which the assertion can be checked. */
+int rf_planner_assertion_time(const rf_planner *p, const rf_assertion *assertion);
+/* Makes the drafts final: keeps what is cheaper to keep than to compute again. */
+void rf_planner_choose_keeps(rf_planner *p);
+void rf_planner_lower(rf_planner *p, int pass, rf_program *program);
+#endif

@@ -1,0 +1,140 @@
+/* src/plan/program.h: what a pass does with each batch, in terms that every back end runs.
+ *
+ * A batch is some rows of the pass's root row set, held in columns: dense buffers in the back end's
+ * memory. Steps run in order and turn columns into other columns and into accumulator state. */
+#ifndef RF_PLAN_PROGRAM_H
+#define RF_PLAN_PROGRAM_H
+#include "base/arena.h"
+#include "graph/node.h"
+
+/* No step or column has more elements than this in one batch, so kernels index with 32 bits. */
+#define RF_MOST_BATCH_ELEMENTS ((int64_t)1 << 30)
+
+/* A row set within the pass. Space 0 is the root, and parents come first. */
+typedef struct {
+    const rf_rows *rows;
+    int parent;
+    int64_t scale; /* the most rows that one root row gives */
+} rf_space;
+
+typedef struct {
+    rf_dtype dtype;
+    int64_t elements;  /* the most that one root row gives */
+    bool crosses_edge; /* read into or written from, while other batches compute */
+} rf_column;
+
+/* base + stride[0] * (the row in the batch) + the sum of stride[k] * (the index on axis k). */
+typedef struct {
+    int64_t base, stride[RF_MAX_DIMS];
+} rf_access;
+
+typedef enum {
+    RF_DO_LOAD,   /* column `slot` at `access` */
+    RF_DO_SCALAR, /* scalar `slot` */
+    RF_DO_INDEX,  /* `access` itself; with `slot` set, plus the number of the batch's first row */
+    RF_DO_OP,
+    RF_DO_LOOKUP, /* table `slot` at args[0] */
+    RF_DO_SEARCH, /* table `slot`: args[0] is sought, and args[1] is the guess */
+    RF_DO_CHECK,  /* args[0]; where args[1] is false, notes args[2] in fault `slot` */
+} rf_opcode;
+
+/* One value for each element. Operands are earlier instructions. */
+typedef struct {
+    rf_opcode code;
+    rf_dtype dtype;
+    rf_op op;
+    rf_dtype op_type;
+    int arg_count, args[3], slot;
+    rf_access access;
+} rf_instruction;
+
+typedef enum {
+    RF_EMIT_STORE,      /* to column `slot` at `access` */
+    RF_EMIT_ACCUMULATE, /* to accumulator `slot`, in cell `key` if it is keyed */
+    RF_EMIT_COMPACT,    /* the elements where the kernel's mask is true, to column `slot` */
+    RF_EMIT_ROW_REDUCE, /* combined over the last axis, to column `slot` */
+} rf_emit_kind;
+
+typedef struct {
+    rf_emit_kind kind;
+    int value, key, slot; /* key is -1 without one */
+    rf_access access;
+    rf_combine combine;
+} rf_emit;
+
+enum { RF_MOST_EMITS = 12 };
+
+/* Fused element-wise work over (rows of the space) x dim[1] x ... Stores and accumulations may
+ * share a kernel; compactions and row reductions each keep to their own kind. */
+typedef struct {
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+    RF_LIST(rf_instruction) instructions;
+    RF_LIST(rf_emit) emits;
+    int mask;    /* a compaction's bool instruction, or -1 */
+    int defines; /* the space whose rows this compaction counts, or -1 */
+} rf_kernel;
+
+typedef enum { RF_STEP_KERNEL, RF_STEP_SCAN, RF_STEP_ROW_SCAN } rf_step_kind;
+
+typedef struct {
+    rf_step_kind kind;
+    int space;
+    int64_t width; /* elements in each row */
+    rf_kernel kernel;
+    /* Scans: the node, its columns, and the fault for a sum that overflows (or -1). */
+    const rf_node *scan;
+    int in, out, fault;
+} rf_step;
+
+/* Row i of the column is row start + i * step of `origin`: a dataset or a value known by then.
+ * Without start and step they are 0 and 1. */
+typedef struct {
+    int column;
+    const rf_node *origin, *start, *step;
+} rf_feed;
+
+typedef struct {
+    int column, space;
+    const rf_node *node;
+    int dataset; /* of the job's effects, or -1 to keep the node for later passes */
+} rf_sink;
+
+typedef struct {
+    const rf_node *node;
+    int counted_space; /* if not -1, its value is that space's length, and no kernel feeds it */
+} rf_tally;
+
+/* A CHECK or SCAN node, as one step runs it. */
+typedef struct {
+    const rf_node *node;
+    int step;
+} rf_fault_site;
+
+typedef struct {
+    RF_LIST(rf_space) spaces;
+    RF_LIST(rf_column) columns;
+    RF_LIST(const rf_node *) scalars;
+    RF_LIST(const rf_node *) tables;
+    RF_LIST(rf_tally) accumulators;
+    RF_LIST(rf_fault_site) faults;
+    RF_LIST(rf_feed) feeds;
+    RF_LIST(rf_step) steps;
+    RF_LIST(rf_sink) sinks;
+    int64_t widest; /* the most elements that any step or column has for one root row */
+} rf_program;
+
+static inline bool rf_kernel_reduces_rows(const rf_kernel *kernel) {
+    return kernel->emits.count && kernel->emits.at[0].kind == RF_EMIT_ROW_REDUCE;
+}
+
+/* Whether the access is the element's own position in the kernel's order. */
+static inline bool rf_access_is_dense(const rf_kernel *kernel, const rf_access *access) {
+    int64_t stride = 1;
+    for (int axis = kernel->ndim - 1; axis > 0; axis--) {
+        if (kernel->dim[axis] > 1 && access->stride[axis] != stride) return false;
+        stride *= kernel->dim[axis];
+    }
+    return access->base == 0 && access->stride[0] == stride;
+}
+#endif

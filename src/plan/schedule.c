@@ -1,0 +1,188 @@
+/* Finds what a job needs, and orders it into passes. */
+#include "plan/planner.h"
+
+#include <assert.h>
+
+typedef RF_LIST(rf_goal) goal_list;
+
+static rf_node_facts *facts(const rf_planner *p, const rf_node *node) {
+    return &p->facts[node->id];
+}
+
+static bool is_replicated(const rf_node *node) {
+    return node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
+}
+
+/* Whether the node waits for a pass that keeps or accumulates this operand. */
+static bool waits_for_pass(const rf_node *node, int arg) {
+    const rf_node *operand = node->args[arg];
+    if (!operand->shape.ndim || rf_node_streams(node, arg) || is_replicated(operand)) return false;
+    return node->kind != RF_NODE_SLICE || operand->kind != RF_NODE_SOURCE;
+}
+
+static void need(rf_planner *p, const rf_node *node, int height) {
+    facts(p, node)->live = true;
+    facts(p, node)->height = RF_MAX(facts(p, node)->height, height);
+}
+
+static const rf_rows *root_of(const rf_node *node) {
+    return rf_rows_ancestor(node->shape.rows, node->deepest_root);
+}
+
+static void need_pending(rf_planner *p, const rf_pending *value) {
+    if (value->kind == RF_VALUE_ARRAY) {
+        need(p, value->node, 0);
+        if (value->node->shape.ndim && !is_replicated(value->node))
+            facts(p, value->node)->must_keep = facts(p, value->node)->held_whole = true;
+    }
+    for (int i = 0; i < value->count; i++) {
+        if (value->kind == RF_VALUE_LIST) need_pending(p, &value->items[i]);
+        if (value->kind == RF_VALUE_TEXT && value->parts[i].scalar)
+            need(p, value->parts[i].scalar, 0);
+    }
+}
+
+static void need_effects(rf_planner *p, goal_list *goals) {
+    const rf_effects *effects = p->effects;
+    for (int i = 0; i < effects->datasets.count; i++) {
+        const rf_node *node = effects->datasets.at[i].node;
+        need(p, node, 0);
+        if (!node->shape.ndim) continue;
+        /* The file is laid out before its rows come, so the length is needed first. */
+        need(p, node->shape.rows->length, 0);
+        need(p, root_of(node)->length, 0);
+        RF_PUSH(p->arena, *goals, (rf_goal){node, i, 0});
+    }
+    for (int i = 0; i < effects->attributes.count; i++)
+        need_pending(p, &effects->attributes.at[i].value);
+    for (int i = 0; i < effects->prints.count; i++) need_pending(p, &effects->prints.at[i].value);
+    for (int i = 0; i < effects->assertions.count; i++) {
+        need(p, effects->assertions.at[i].holds, 0);
+        need_pending(p, &effects->assertions.at[i].message);
+    }
+}
+
+/* From the last node to the first, so that all of a node's users come before it. */
+static goal_list find_goals(rf_planner *p) {
+    goal_list goals = {0};
+    need_effects(p, &goals);
+    for (int id = p->graph->nodes.count - 1; id >= 0; id--) {
+        const rf_node *node = p->graph->nodes.at[id];
+        if (!facts(p, node)->live) continue;
+        int height = facts(p, node)->height;
+        if (facts(p, node)->must_keep || node->kind == RF_NODE_ACCUMULATE) {
+            RF_PUSH(p->arena, goals, (rf_goal){node, -1, height});
+            need(p, root_of(node)->length, ++height);
+        }
+        if (node->kind == RF_NODE_FINISH && node->shape.ndim)
+            need(p, node->shape.rows->length, height);
+        for (int i = 0; i < node->arg_count; i++) {
+            const rf_node *arg = node->args[i];
+            need(p, arg, height + (arg->kind == RF_NODE_ACCUMULATE && !height));
+            if (!waits_for_pass(node, i) || arg->kind == RF_NODE_ACCUMULATE) continue;
+            need(p, arg, RF_MAX(height, 1));
+            facts(p, arg)->must_keep = true;
+            facts(p, arg)->held_whole |= node->kind != RF_NODE_SLICE;
+        }
+    }
+    return goals;
+}
+
+static bool streams_dataset(const rf_planner *p, const rf_node *node) {
+    if (node->kind == RF_NODE_SLICE) return node->args[0]->kind == RF_NODE_SOURCE;
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i) && facts(p, node->args[i])->reads_dataset) return true;
+    return node->kind == RF_NODE_SOURCE;
+}
+
+static bool is_ready(const rf_planner *p, const rf_node *node) {
+    return facts(p, node)->ready_at != RF_NEVER;
+}
+
+static bool operands_are_ready(const rf_planner *p, const rf_node *node) {
+    for (int i = 0; i < node->arg_count; i++) {
+        if (!is_ready(p, node->args[i])) return false;
+        if (waits_for_pass(node, i) && facts(p, node->args[i])->done_at == RF_NEVER) return false;
+    }
+    return node->kind != RF_NODE_FINISH || !node->shape.ndim ||
+           is_ready(p, node->shape.rows->length);
+}
+
+/* Marks what has become ready, and returns how many nodes are left in `waiting`. */
+static int advance(rf_planner *p, const rf_node **waiting, int count, int time) {
+    int left = 0;
+    for (int i = 0; i < count; i++) {
+        if (operands_are_ready(p, waiting[i]))
+            facts(p, waiting[i])->ready_at = time;
+        else
+            waiting[left++] = waiting[i];
+    }
+    return left;
+}
+
+static bool goal_is_ready(const rf_planner *p, const rf_goal *goal) {
+    const rf_node *node = goal->node;
+    return is_ready(p, node) && is_ready(p, root_of(node)->length) &&
+           (goal->dataset < 0 || is_ready(p, node->shape.rows->length));
+}
+
+/* Goals that read no dataset go first: they cost little, and may let a real pass do more. */
+static bool is_errand(const rf_planner *p, const rf_goal *goal) {
+    return goal->height > 0 && !facts(p, goal->node)->reads_dataset;
+}
+
+static int urgency(const rf_planner *p, const rf_goal *goal) {
+    return is_errand(p, goal) ? INT_MAX : goal->height;
+}
+
+/* Moves the most urgent ready goal, and all that can share its pass, into a new draft. */
+static void draft_next(rf_planner *p, goal_list *goals, int time) {
+    const rf_goal *lead = NULL;
+    for (int i = 0; i < goals->count; i++) {
+        const rf_goal *goal = &goals->at[i];
+        if (goal_is_ready(p, goal) && (!lead || urgency(p, goal) > urgency(p, lead))) lead = goal;
+    }
+    assert(lead);
+    rf_draft draft = {.root = root_of(lead->node), .time = time};
+    bool errands_only = is_errand(p, lead);
+    int left = 0;
+    for (int i = 0; i < goals->count; i++) {
+        rf_goal goal = goals->at[i];
+        if (!goal_is_ready(p, &goal) || root_of(goal.node) != draft.root ||
+            (errands_only && !is_errand(p, &goal))) {
+            goals->at[left++] = goal;
+            continue;
+        }
+        RF_PUSH(p->arena, draft.goals, goal);
+        if (goal.dataset < 0) facts(p, goal.node)->done_at = time;
+    }
+    goals->count = left;
+    RF_PUSH(p->arena, p->drafts, draft);
+}
+
+void rf_planner_schedule(rf_planner *p) {
+    goal_list goals = find_goals(p);
+    const rf_node **waiting = RF_NEW(p->arena, const rf_node *, p->graph->nodes.count);
+    int count = 0;
+    for (int id = 0; id < p->graph->nodes.count; id++) {
+        const rf_node *node = p->graph->nodes.at[id];
+        rf_node_facts *known = facts(p, node);
+        known->ready_at = known->done_at = known->kept_by = RF_NEVER;
+        known->reads_dataset = streams_dataset(p, node);
+        if (known->live) waiting[count++] = node;
+    }
+    for (int time = 0; count = advance(p, waiting, count, time), goals.count; time++)
+        draft_next(p, &goals, time);
+}
+
+static int pending_time(const rf_planner *p, const rf_pending *text) {
+    int time = 0;
+    for (int i = 0; text->kind == RF_VALUE_TEXT && i < text->count; i++)
+        if (text->parts[i].scalar) time = RF_MAX(time, facts(p, text->parts[i].scalar)->ready_at);
+    return time;
+}
+
+int rf_planner_assertion_time(const rf_planner *p, const rf_assertion *assertion) {
+    int message_time = pending_time(p, &assertion->message);
+    return RF_MAX(facts(p, assertion->holds)->ready_at, message_time);
+}
