@@ -79,8 +79,13 @@ static bool is_one_run(const uint64_t *key, const uint64_t *index, int n) {
         }                                                                                          \
     }
 
-/* A run of elements shares Philox blocks. Others, and the ends of a run, take a block each. */
+/* Unrolled first, the parts share their work, and it is the loop around them that vectorises. */
 #define PARTS(t) ((int)(sizeof(rf_philox_block) / sizeof(rf_##t)))
+#define ALL_PARTS(t, name, parts)                                                                  \
+    _Pragma("GCC unroll 4") for (int part = 0; part < PARTS(t); part++)(parts)[part] =             \
+        rf_##name##_part_##t(block, (uint64_t)part)
+
+/* A run of elements shares Philox blocks. Others, and the ends of a run, take a block each. */
 #define DRAW(t, dtype, name)                                                                       \
     LOOP(name##_singly_##t, t, u64, u64, t,                                                        \
          EACH_BLOCK(n, a, b[i] / PARTS(t), out[i] = rf_##name##_part_##t(block, b[i])))            \
@@ -91,9 +96,7 @@ static bool is_one_run(const uint64_t *key, const uint64_t *index, int n) {
             uint64_t number = b[before] / PARTS(t);                                                \
             name##_singly_##t(out, a, b, NULL, before);                                            \
             EACH_BLOCK(blocks, a, number + (uint64_t)i,                                            \
-                       for (int part = 0; part < PARTS(t); part++)                                 \
-                           out[before + i * PARTS(t) + part] =                                     \
-                               rf_##name##_part_##t(block, (uint64_t)part))                        \
+                       ALL_PARTS(t, name, out + before + i * PARTS(t)))                            \
             done = before + blocks * PARTS(t);                                                     \
         }                                                                                          \
         name##_singly_##t(out + done, a + done, b + done, NULL, n - done);                         \

@@ -1,0 +1,86 @@
+/* Prints the worst error of each math function, and requires it to be under 1 ulp. The judge is
+ * libm in the next wider type. With --thorough it takes minutes, and tries every float32. */
+#include "check.h"
+#include "kernels/math/op.h"
+
+#include <float.h>
+#include <math.h>
+
+_Static_assert(LDBL_MANT_DIG > DBL_MANT_DIG, "long double judges float64");
+enum { BATCH = 1024 };
+
+static long double reference(rf_op op, rf_dtype type, double x, double y) {
+    switch (op) {
+    case RF_OP_EXP: return type == RF_F32 ? exp(x) : expl(x);
+    case RF_OP_LOG: return type == RF_F32 ? log(x) : logl(x);
+    case RF_OP_SIN: return type == RF_F32 ? sin(x) : sinl(x);
+    case RF_OP_COS: return type == RF_F32 ? cos(x) : cosl(x);
+    default: return type == RF_F32 ? pow(x, y) : powl(x, y);
+    }
+}
+
+static double error_in_ulp(double actual, long double exact, rf_dtype type) {
+    double nearest = type == RF_F32 ? (float)exact : (double)exact;
+    if (same_number(actual, nearest)) return 0.5; /* at most */
+    if (!isfinite(actual) || !isfinite(nearest)) return INFINITY;
+    int exponent = exact == 0 ? DBL_MIN_EXP : ilogbl(exact) + 1;
+    int ulp = type == RF_F32 ? RF_MAX(exponent, FLT_MIN_EXP) - FLT_MANT_DIG
+                             : RF_MAX(exponent, DBL_MIN_EXP) - DBL_MANT_DIG;
+    return (double)ldexpl(fabsl(actual - exact), -ulp);
+}
+
+/* The float32 numbers come in an order that spreads them evenly, and reaches all in 2^32 steps. */
+static double argument(rf_op op, rf_dtype type, int64_t step) {
+    if (type == RF_F32 && op != RF_OP_POW) return rf_f32_of_bits((uint32_t)step * 0x9e3779b9u);
+    switch (step % 4) {
+    case 0:
+        return type == RF_F32 ? rf_f32_of_bits((uint32_t)seeded_bits())
+                              : rf_f64_of_bits(seeded_bits());
+    case 1: return seeded_between(0, 4);
+    case 2: return 1 + seeded_between(-1, 1) * exp2(seeded_between(-52, 0));
+    default:
+        return op == RF_OP_EXP ? seeded_between(-746, 710)
+                               : floor(exp2(seeded_between(0, 48))) * M_PI_2;
+    }
+}
+
+static double worst_error(rf_op op, rf_dtype type, int64_t count) {
+    double worst = 0, log_of_smallest = type == RF_F32 ? -104 : -745;
+    for (int64_t start = 0; start < count; start += BATCH) {
+        double x[BATCH], y[BATCH], actual[BATCH];
+        uint64_t typed[3][BATCH];
+        for (int i = 0; i < BATCH; i++) {
+            x[i] = argument(op, type, start + i);
+            y[i] = op == RF_OP_POW ? seeded_between(-1, 1) * log_of_smallest / log(fabs(x[i])) : 0;
+        }
+        rf_loop *narrow = rf_op_loop(RF_OP_CAST, RF_F64, type),
+                *widen = rf_op_loop(RF_OP_CAST, type, RF_F64);
+        narrow(typed[0], x, NULL, NULL, BATCH);
+        narrow(typed[1], y, NULL, NULL, BATCH);
+        rf_op_loop(op, type, type)(typed[2], typed[0], typed[1], NULL, BATCH);
+        widen(x, typed[0], NULL, NULL, BATCH);
+        widen(y, typed[1], NULL, NULL, BATCH);
+        widen(actual, typed[2], NULL, NULL, BATCH);
+        for (int i = 0; i < BATCH; i++) {
+            double error = error_in_ulp(actual[i], reference(op, type, x[i], y[i]), type);
+            CHECK_THAT(error < 1, "%s %s at %a, %a: %g ulp", rf_op_describe(op)->name,
+                       rf_dtype_name(type), x[i], y[i], error);
+            worst = RF_MAX(worst, error);
+        }
+    }
+    return worst;
+}
+
+int main(int argc, char **argv) {
+    bool thorough = argc > 1 && strcmp(argv[1], "--thorough") == 0;
+    const rf_op ops[] = {RF_OP_EXP, RF_OP_LOG, RF_OP_SIN, RF_OP_COS, RF_OP_POW};
+    for (int i = 0; i < COUNT(ops); i++) {
+        for (rf_dtype type = RF_F32; type <= RF_F64; type++) {
+            int log2_count = !thorough ? 18 : type == RF_F32 && ops[i] != RF_OP_POW ? 32 : 25;
+            printf("%s %s: %.3f ulp over 2^%d arguments\n", rf_op_describe(ops[i])->name,
+                   rf_dtype_name(type), worst_error(ops[i], type, (int64_t)1 << log2_count),
+                   log2_count);
+        }
+    }
+    return verdict();
+}
