@@ -1,0 +1,19 @@
+/* src/runner/affinity.h: the CPUs that a rank may run on. Local. */
+#ifndef RF_RUNNER_AFFINITY_H
+#define RF_RUNNER_AFFINITY_H
+#include "runner/ranks.h"
+
+#include <sched.h>
+
+enum { RF_MOST_CPUS = 8192 };
+
+typedef struct {
+    cpu_set_t sets[RF_MOST_CPUS / CPU_SETSIZE];
+} rf_cpu_mask;
+
+rf_cpu_mask rf_cpus_of(pid_t process); /* 0 is the calling thread */
+bool rf_has_cpu(const rf_cpu_mask *mask, int cpu);
+/* `taken` holds the CPUs of all the host's ranks. If Open MPI's default binding left some of the
+ * run's CPUs out of it, binds the calling thread to this rank's part of them all. */
+void rf_affinity_widen(const rf_ranks *ranks, const rf_cpu_mask *taken);
+#endif
