@@ -17,22 +17,6 @@ bool rf_has_cpu(const rf_cpu_mask *mask, int cpu) {
     return CPU_ISSET_S((size_t)cpu, sizeof *mask, mask->sets);
 }
 
-static bool bound_by_open_mpi_default(void) {
-    static const char *const choices[] = {"OMPI_MCA_hwloc_base_binding_policy",
-                                          "OMPI_MCA_hwloc_base_bind_to_core",
-                                          "OMPI_MCA_hwloc_base_bind_to_socket",
-                                          "OMPI_MCA_hwloc_base_cpu_list",
-                                          "OMPI_MCA_hwloc_base_cpu_set",
-                                          "OMPI_MCA_rmaps_base_cpus_per_proc",
-                                          "OMPI_MCA_rmaps_base_cpus_per_rank",
-                                          "OMPI_MCA_rmaps_rank_file_path",
-                                          "OMPI_MCA_orte_rankfile"};
-    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++)
-        if (getenv(choices[i])) return false;
-    const char *mapping = getenv("OMPI_MCA_rmaps_base_mapping_policy");
-    return getenv("OMPI_MCA_orte_bound_at_launch") && !(mapping && strcasestr(mapping, "pe="));
-}
-
 /* What follows `key` in the first record of /proc/PID/`name` that begins with it, as a number.
  * Negative if there is none. */
 static long process_record(pid_t process, const char *name, char separator, const char *key) {
@@ -55,6 +39,44 @@ static pid_t find_launcher(void) {
     while (process_record(process, "environ", '\0', "OMPI_COMM_WORLD_RANK=") >= 0)
         process = (pid_t)process_record(process, "status", '\n', "PPid:");
     return process;
+}
+
+/* Whether an option of mpirun, or one of its MCA variables, is about binding. */
+static bool chooses_binding(const char *word) {
+    static const char *const marks[] = {
+        "bind-to",   "bind_to",   "binding_policy", "cpu-list",  "cpu_list", "cpu-set",  "cpu_set",
+        "cpus-per-", "cpus_per_", "rankfile",       "rank_file", ":pe=",     ":pe-list="};
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++)
+        if (strcasestr(word, marks[i])) return true;
+    return false;
+}
+
+/* A daemon on another host was not given mpirun's options, and so tells nothing. */
+static rf_binding_origin origin_by_command_line(pid_t launcher) {
+    char path[64], *word = NULL;
+    snprintf(path, sizeof path, "/proc/%d/cmdline", (int)launcher);
+    FILE *file = fopen(path, "re");
+    if (!file) return RF_BINDING_UNKNOWN;
+    size_t capacity = 0;
+    rf_binding_origin origin = RF_BINDING_UNKNOWN;
+    if (getdelim(&word, &capacity, '\0', file) > 0 && strcmp(basename(word), "prterun") == 0)
+        origin = RF_BINDING_DEFAULT;
+    while (origin == RF_BINDING_DEFAULT && getdelim(&word, &capacity, '\0', file) > 0)
+        if (chooses_binding(word)) origin = RF_BINDING_CHOSEN;
+    free(word);
+    fclose(file);
+    return origin;
+}
+
+/* Open MPI 4 passes its options on as variables. Version 5, whose mpirun is prterun, does not. */
+rf_binding_origin rf_affinity_origin(void) {
+    for (char **variable = environ; *variable; variable++) {
+        bool is_mca =
+            strncmp(*variable, "OMPI_MCA_", 9) == 0 || strncmp(*variable, "PRTE_MCA_", 9) == 0;
+        if (is_mca && chooses_binding(*variable)) return RF_BINDING_CHOSEN;
+    }
+    if (getenv("OMPI_MCA_orte_bound_at_launch")) return RF_BINDING_DEFAULT;
+    return getenv("PRTE_LAUNCHED") ? origin_by_command_line(find_launcher()) : RF_BINDING_UNKNOWN;
 }
 
 /* Deals the CPUs out to the host's ranks, keeping each part within as few sockets as it can. */
@@ -83,7 +105,6 @@ static void bind_to_part(const rf_cpu_mask *cpus, const rf_ranks *ranks) {
 
 /* The launcher's own CPUs are what the user or the scheduler gave the run. */
 void rf_affinity_widen(const rf_ranks *ranks, const rf_cpu_mask *taken) {
-    if (!bound_by_open_mpi_default()) return;
     rf_cpu_mask given = rf_cpus_of(find_launcher());
     if (!CPU_EQUAL_S(sizeof given, given.sets, taken->sets)) bind_to_part(&given, ranks);
 }

@@ -13,7 +13,12 @@ typedef struct {
 
 rf_cpu_mask rf_cpus_of(pid_t process); /* 0 is the calling thread */
 bool rf_has_cpu(const rf_cpu_mask *mask, int cpu);
-/* `taken` holds the CPUs of all the host's ranks. If Open MPI's default binding left some of the
- * run's CPUs out of it, binds the calling thread to this rank's part of them all. */
+
+/* Who bound the ranks: Open MPI by its default, or the user. Ranks differ in what they can see, and
+ * the greatest of their answers holds for the run. */
+typedef enum { RF_BINDING_UNKNOWN, RF_BINDING_DEFAULT, RF_BINDING_CHOSEN } rf_binding_origin;
+rf_binding_origin rf_affinity_origin(void);
+/* For ranks that Open MPI launched. `taken` holds the CPUs of all the host's ranks. If it leaves
+ * out some of the run's CPUs, binds the calling thread to this rank's part of them all. */
 void rf_affinity_widen(const rf_ranks *ranks, const rf_cpu_mask *taken);
 #endif

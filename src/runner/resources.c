@@ -86,7 +86,11 @@ static const char *default_scratch(void) {
                                                                                     : "/tmp";
 }
 
+/* Collective. */
 static void widen_binding(const rf_ranks *ranks, const claim *claims) {
+    uint64_t origin = rf_affinity_origin();
+    rf_ranks_reduce(ranks, RF_COMBINE_MAX, &origin, 1);
+    if (origin != RF_BINDING_DEFAULT) return;
     rf_cpu_mask taken = {0};
     for (int rank = 0; rank < ranks->node_count; rank++)
         CPU_OR_S(sizeof taken, taken.sets, taken.sets, claims[rank].cpus.sets);
