@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 enum {
-    /* Below this gap between wanted rows, reading across it costs less than another system call. */
+    /* Below this gap between wanted rows, reading across it costs less than skipping it,
+     * whether by another system call or by a strided selection in libhdf5. */
     SMALL_GAP_BYTES = 4 << 10,
     SIEVE_BYTES = 64 << 10,
     VIEW_SPAN_BYTES = 16 << 20,
@@ -14,24 +15,10 @@ enum {
 static rf_status read_directly(const rf_dataset *dataset, int64_t start, int64_t step,
                                int64_t count, char *rows, rf_error *err) {
     rf_file *file = dataset->input->file;
-    int64_t row_bytes = dataset->row_bytes, stride = step * row_bytes;
-    int64_t offset = dataset->offset + start * row_bytes;
+    int64_t row_bytes = dataset->row_bytes, offset = dataset->offset + start * row_bytes;
     if (step == 1) return rf_file_read(file, offset, rows, count * row_bytes, err);
-    if (stride - row_bytes >= SMALL_GAP_BYTES) {
-        for (int64_t i = 0; i < count; i++)
-            if (rf_file_read(file, offset + i * stride, rows + i * row_bytes, row_bytes, err))
-                return err->status;
-        return RF_OK;
-    }
-    char sieve[SIEVE_BYTES];
-    for (int64_t done = 0; done < count;) {
-        int64_t taken = RF_MIN(count - done, SIEVE_BYTES / stride);
-        if (rf_file_read(file, offset + done * stride, sieve, (taken - 1) * stride + row_bytes,
-                         err))
-            return err->status;
-        for (int64_t i = 0; i < taken; i++, done++)
-            memcpy(rows + done * row_bytes, sieve + i * stride, (size_t)row_bytes);
-    }
+    for (int64_t i = 0; i < count; i++, offset += step * row_bytes)
+        if (rf_file_read(file, offset, rows + i * row_bytes, row_bytes, err)) return err->status;
     return RF_OK;
 }
 
@@ -96,22 +83,53 @@ static rf_status read_through_library(rf_dataset *dataset, int64_t start, int64_
     return RF_OK;
 }
 
+static rf_status read_stored(rf_dataset *dataset, int64_t start, int64_t step, int64_t count,
+                             char *rows, rf_error *err) {
+    if (dataset->direct) return read_directly(dataset, start, step, count, rows, err);
+    /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros. */
+    memset(rows, 0, (size_t)(count * dataset->row_bytes));
+    rf_hdf5_enter();
+    rf_status status = read_through_library(dataset, start, step, count, rows, err);
+    rf_hdf5_leave();
+    return status;
+}
+
+static void pick_rows(char *to, const char *from, int64_t stride, int64_t count, size_t row_bytes) {
+    for (int64_t i = 0; i < count; i++, to += row_bytes, from += stride) {
+        switch (row_bytes) { /* a copy of known size is one instruction, not a call */
+        case 1: memcpy(to, from, 1); break;
+        case 2: memcpy(to, from, 2); break;
+        case 4: memcpy(to, from, 4); break;
+        case 8: memcpy(to, from, 8); break;
+        default: memcpy(to, from, row_bytes); break;
+        }
+    }
+}
+
+/* Reads the gaps too, a bufferful at a time. */
+static rf_status read_through_sieve(rf_dataset *dataset, int64_t start, int64_t step, int64_t count,
+                                    char *rows, rf_error *err) {
+    char sieve[SIEVE_BYTES];
+    int64_t row_bytes = dataset->row_bytes, stride = step * row_bytes;
+    for (int64_t done = 0; done < count;) {
+        int64_t taken = RF_MIN(count - done, SIEVE_BYTES / stride);
+        if (read_stored(dataset, start + done * step, 1, (taken - 1) * step + 1, sieve, err))
+            return err->status;
+        pick_rows(rows + done * row_bytes, sieve, stride, taken, (size_t)row_bytes);
+        done += taken;
+    }
+    return RF_OK;
+}
+
 rf_status rf_dataset_read(rf_dataset *dataset, int64_t start, int64_t step, int64_t count,
                           void *rows, rf_error *err) {
     assert(start >= 0 && step > 0 && count >= 0);
     int64_t bytes = count * dataset->row_bytes;
     if (bytes == 0) return RF_OK;
     if (count == 1) step = 1; /* any step is in range then, however it would overflow */
-    rf_status status;
-    if (dataset->direct) {
-        status = read_directly(dataset, start, step, count, rows, err);
-    } else {
-        /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros. */
-        memset(rows, 0, (size_t)bytes);
-        rf_hdf5_enter();
-        status = read_through_library(dataset, start, step, count, rows, err);
-        rf_hdf5_leave();
-    }
+    bool small_gaps = step > 1 && (step - 1) * dataset->row_bytes < SMALL_GAP_BYTES;
+    rf_status status =
+        (small_gaps ? read_through_sieve : read_stored)(dataset, start, step, count, rows, err);
     if (status == RF_OK)
         rf_encoding_finish(dataset->encoding, rows, bytes / rf_dtype_size(dataset->info.dtype));
     return status;
