@@ -1,0 +1,210 @@
+#!/usr/bin/env python3
+"""Times jobs/standardize.rf beside h5py with NumPy or CuPy, and checks that the answers agree.
+
+Riffle is timed as a whole process. The peers are timed in this one, after their imports and a
+warm-up. Input is in the page cache and no output is synced. A wrong answer exits with 1.
+
+    bench/example.py --riffle build/riffle --rows 2^26
+    bench/example.py --riffle build/riffle --rows 2^28 --device cuda --also-cpu \\
+        --launcher "mpirun -n 2" --collectives nccl
+"""
+
+import argparse
+import json
+import os
+import shlex
+import statistics
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+from common import (
+    INPUT_BYTES_PER_ROW,
+    make_parser,
+    make_particles,
+    run,
+    standardize_command,
+    temporary_folder,
+)
+from peers import BINS, RANGE, Array, Peer
+
+TARGET_RATIO = 4.0  # over the peer that reads whole arrays
+BLOCK_ROWS = {"cpu": 2**16, "cuda": 2**21}
+WARM_UP_ROWS = 2**18
+Results = dict[str, Array]
+
+
+@dataclass(frozen=True)
+class Timing:
+    name: str
+    seconds: list[float]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+def measure(name: str, action: Callable[[], object], output: Path, repeats: int) -> Timing:
+    seconds = []
+    for _ in range(repeats):
+        output.unlink(missing_ok=True)
+        start = time.perf_counter()
+        action()
+        seconds.append(time.perf_counter() - start)
+    return Timing(name, seconds)
+
+
+def take_results(output: Path) -> Results:
+    with h5py.File(output, "r") as file:
+        results = {name: dataset[()] for name, dataset in file.items()}
+    output.unlink()
+    return results
+
+
+def reference_results(source: Path) -> Results:
+    """NumPy, summing in float64 wherever Riffle's sums are exact or wide."""
+    radii, energies = [], []
+    for pos, energy in Peer("cpu", BLOCK_ROWS["cpu"]).kept_rows(source):
+        x, y, z = (pos * pos).astype(np.float64).T
+        radii.append(np.sqrt((x + y + z).astype(np.float32)))
+        energies.append(energy)
+    r = np.concatenate(radii)
+    hist, edges = np.histogram(r, bins=BINS, range=RANGE)
+    return {
+        "z": (r - r.mean(dtype=np.float64)) / r.std(dtype=np.float64),
+        "cum_e": np.cumsum(np.concatenate(energies), dtype=np.float64),
+        "hist": hist,
+        "edges": edges,
+    }
+
+
+def require(holds: bool, complaint: str) -> None:
+    if not holds:
+        sys.exit(f"wrong answer: {complaint}")
+
+
+def require_close(actual: Results, expected: Results, judge: str, exact_sums: bool) -> None:
+    """A peer's float32 radius can be an ulp off, and so fall in the next bin."""
+    require(actual.keys() == expected.keys(), f"the datasets are not those of {judge}")
+    ulp = 2.0**-23
+    moved_rows = 0 if exact_sums else 3 + len(expected["z"]) * 1e-6
+    tolerances = {
+        "z": (4 * ulp, (4 if exact_sums else 16) * ulp),
+        "cum_e": (ulp if exact_sums else 2 * ulp, 0),
+        "hist": (0, moved_rows),
+        "edges": (0, 0),
+    }
+    for name, (relative, absolute) in tolerances.items():
+        a, b = actual[name], expected[name]
+        close = a.shape == b.shape and np.allclose(a, b, rtol=relative, atol=absolute)
+        require(close, f"{name} differs from {judge}")
+
+
+def require_same_bits(actual: Results, expected: Results, who: str) -> None:
+    require(actual.keys() == expected.keys(), f"{who} wrote other datasets")
+    for name, a in actual.items():
+        b = expected[name]
+        same = a.dtype == b.dtype and np.array_equal(a.view(np.uint8), b.view(np.uint8))
+        require(same, f"{name} has other bits from {who}")
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.source = make_particles(options.riffle, options.rows, folder / "particles.h5")
+        self.output = folder / "out.h5"
+        self.env = os.environ | {"RIFFLE_CACHE": str(folder / "kernel-cache")}
+
+    def time_riffle(
+        self, name: str, repeats: int, *flags: str, launcher: Sequence[str] = ()
+    ) -> Timing:
+        command = standardize_command(self.options.riffle, self.source, self.output, *flags)
+        return measure(name, lambda: run([*launcher, *command], self.env), self.output, repeats)
+
+    def time_variant(self, expected: Results, *flags: str, launcher: Sequence[str] = ()) -> Timing:
+        """Runs once. It is named from its report, which says what really ran."""
+        path = self.folder / "report.json"
+        seconds = self.time_riffle("", 1, *flags, "--report", str(path), launcher=launcher).seconds
+        report = json.loads(path.read_text())
+        name = f"Riffle, {report['backend']}"
+        if launcher:
+            name += f", {len(report['ranks'])} ranks, collectives: {report['collectives']}"
+        require_same_bits(take_results(self.output), expected, name)
+        return Timing(name, seconds)
+
+    def time_peer(self, peer: Peer, warm_up: Path, riffle_results: Results) -> Timing:
+        peer.standardize(warm_up, self.output)
+        timing = measure(
+            str(peer),
+            lambda: peer.standardize(self.source, self.output),
+            self.output,
+            self.options.peer_repeats,
+        )
+        require_close(riffle_results, take_results(self.output), str(peer), exact_sums=False)
+        return timing
+
+
+def show(timing: Timing, riffle: Timing | None = None, note: str = "") -> None:
+    ratio = f"{timing.median / riffle.median:.2f}x" if riffle else ""
+    spread = f"{min(timing.seconds):.3f}-{max(timing.seconds):.3f}" * (len(timing.seconds) > 1)
+    line = f"{timing.name:<42}{timing.median:>9.3f}{spread:>16}{ratio:>11}  {note}"
+    print(line.rstrip(), flush=True)
+
+
+def compare(options: argparse.Namespace, folder: Path) -> None:
+    bench, device = Benchmark(options, folder), options.device
+    size, cores = options.rows * INPUT_BYTES_PER_ROW / 1e9, len(os.sched_getaffinity(0))
+    print(f"standardize.rf on {options.rows:,} rows ({size:.2f} GB), {cores} cores")
+    print(f"{'':<42}{'median s':>9}{'range':>16}{'/ Riffle':>11}")
+
+    # Riffle goes first: once CuPy holds the GPU open, other processes start on it sooner.
+    if device == "cuda":
+        show(bench.time_riffle("Riffle, cuda, empty kernel cache", 1, "--device", device))
+    riffle = bench.time_riffle(f"Riffle, {device}", options.repeats, "--device", device)
+    show(riffle)
+    results = take_results(bench.output)
+    require_close(results, reference_results(bench.source), "float64 NumPy", exact_sums=True)
+
+    if options.also_cpu:
+        show(bench.time_variant(results, "--device", "cpu"), riffle, "same bits")
+    for launcher in options.launcher:
+        flags = "--device", device, "--collectives", options.collectives
+        show(bench.time_variant(results, *flags, launcher=launcher), riffle, "same bits")
+
+    warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
+    whole = bench.time_peer(Peer(device), warm_up, results)
+    met = whole.median >= TARGET_RATIO * riffle.median
+    show(whole, riffle, f"target {TARGET_RATIO:g}x: {'met' if met else 'MISSED'}")
+    show(bench.time_peer(Peer(device, BLOCK_ROWS[device]), warm_up, results), riffle)
+    print(f"Riffle agrees with float64 NumPy and both peers on {len(results['z']):,} kept rows.")
+
+
+def main() -> None:
+    parser = make_parser(__doc__, default_rows="2^26")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of Riffle; default: 5")
+    parser.add_argument("--peer-repeats", type=int, help="default: 3 on cpu, 1 on cuda")
+    parser.add_argument("--also-cpu", action="store_true", help="also run the CPU back end")
+    parser.add_argument(
+        "--launcher",
+        type=shlex.split,
+        action="append",
+        default=[],
+        help='also run under this command, such as "mpirun -n 2"; may be repeated',
+    )
+    parser.add_argument("--collectives", default="auto", help="for the runs under a launcher")
+    options = parser.parse_args()
+    if options.peer_repeats is None:
+        options.peer_repeats = 3 if options.device == "cpu" else 1
+    if min(options.repeats, options.peer_repeats) < 1:
+        parser.error("repeats must be at least 1")
+    with temporary_folder(options.dir) as folder:
+        compare(options, folder)
+
+
+if __name__ == "__main__":
+    main()
