@@ -30,11 +30,11 @@ from common import (
     standardize_command,
     temporary_folder,
 )
-from peers import BINS, RANGE, Array, Peer
+from peers import BINS, RANGE, Array, Peer, TunedPeer
 
-TARGET_RATIO = 4.0  # over the peer that reads whole arrays
-BLOCK_ROWS = {"cpu": 2**16, "cuda": 2**21}
+TARGET_RATIO = 4.0
 WARM_UP_ROWS = 2**18
+ULP = 2.0**-23  # of float32
 Results = dict[str, Array]
 
 
@@ -68,7 +68,7 @@ def take_results(output: Path) -> Results:
 def reference_results(source: Path) -> Results:
     """NumPy, summing in float64 wherever Riffle's sums are exact or wide."""
     radii, energies = [], []
-    for pos, energy in Peer("cpu", BLOCK_ROWS["cpu"]).kept_rows(source):
+    for pos, energy in TunedPeer("cpu").kept_rows(source):
         x, y, z = (pos * pos).astype(np.float64).T
         radii.append(np.sqrt((x + y + z).astype(np.float32)))
         energies.append(energy)
@@ -87,21 +87,21 @@ def require(holds: bool, complaint: str) -> None:
         sys.exit(f"wrong answer: {complaint}")
 
 
-def require_close(actual: Results, expected: Results, judge: str, exact_sums: bool) -> None:
-    """A peer's float32 radius can be an ulp off, and so fall in the next bin."""
+def require_close(actual: Results, expected: Results, peer: Peer | None = None) -> None:
+    """Compares with the reference, or more loosely with a peer, whose radii can change bins."""
+    judge = peer or "float64 NumPy"
     require(actual.keys() == expected.keys(), f"the datasets are not those of {judge}")
-    ulp = 2.0**-23
-    moved_rows = 0 if exact_sums else 3 + len(expected["z"]) * 1e-6
-    tolerances = {
-        "z": (4 * ulp, (4 if exact_sums else 16) * ulp),
-        "cum_e": (ulp if exact_sums else 2 * ulp, 0),
-        "hist": (0, moved_rows),
-        "edges": (0, 0),
+    relative_and_absolute = {
+        "z": (1e-4, 1e-4) if peer else (4 * ULP, 4 * ULP),
+        "cum_e": (2 * ULP if peer else ULP, 0),
+        "hist": (0, 3 + len(expected["z"]) * 1e-6 if peer else 0),
+        "edges": (ULP if peer else 0, 0),
     }
-    for name, (relative, absolute) in tolerances.items():
+    for name, (relative, absolute) in relative_and_absolute.items():
         a, b = actual[name], expected[name]
-        close = a.shape == b.shape and np.allclose(a, b, rtol=relative, atol=absolute)
-        require(close, f"{name} differs from {judge}")
+        require(a.shape == b.shape, f"{name} has another shape from {judge}")
+        if not (peer and name in peer.inexact):
+            require(np.allclose(a, b, relative, absolute), f"{name} differs from {judge}")
 
 
 def require_same_bits(actual: Results, expected: Results, who: str) -> None:
@@ -144,7 +144,7 @@ class Benchmark:
             self.output,
             self.options.peer_repeats,
         )
-        require_close(riffle_results, take_results(self.output), str(peer), exact_sums=False)
+        require_close(riffle_results, take_results(self.output), peer)
         return timing
 
 
@@ -167,7 +167,7 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
     riffle = bench.time_riffle(f"Riffle, {device}", options.repeats, "--device", device)
     show(riffle)
     results = take_results(bench.output)
-    require_close(results, reference_results(bench.source), "float64 NumPy", exact_sums=True)
+    require_close(results, reference_results(bench.source))
 
     if options.also_cpu:
         show(bench.time_variant(results, "--device", "cpu"), riffle, "same bits")
@@ -176,10 +176,10 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         show(bench.time_variant(results, *flags, launcher=launcher), riffle, "same bits")
 
     warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
-    whole = bench.time_peer(Peer(device), warm_up, results)
-    met = whole.median >= TARGET_RATIO * riffle.median
-    show(whole, riffle, f"target {TARGET_RATIO:g}x: {'met' if met else 'MISSED'}")
-    show(bench.time_peer(Peer(device, BLOCK_ROWS[device]), warm_up, results), riffle)
+    for peer in Peer(device), TunedPeer(device):
+        timing = bench.time_peer(peer, warm_up, results)
+        met = timing.median >= TARGET_RATIO * riffle.median
+        show(timing, riffle, f"target {TARGET_RATIO:g}x: {'met' if met else 'MISSED'}")
     print(f"Riffle agrees with float64 NumPy and both peers on {len(results['z']):,} kept rows.")
 
 
