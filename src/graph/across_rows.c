@@ -91,9 +91,11 @@ static rf_node *extreme(rf_graph *g, const rf_reduction *r) {
     const char *message = r->what == RF_MIN ? "cannot take the minimum of an empty array"
                                             : "cannot take the maximum of an empty array";
     rf_node *terms = terms_in_each_cell(g, r);
-    if (rf_node_is_int(terms, 0)) rf_raise(g->arena, RF_ERR_DATA, g->at, "%s", message);
-    rf_node *any = rf_graph_map(g, RF_OP_LT, rf_graph_int(g, 0), terms, NULL);
-    terms = rf_graph_check(g, terms, any, message, NULL, NULL);
+    if (!r->may_be_empty) {
+        if (rf_node_is_int(terms, 0)) rf_raise(g->arena, RF_ERR_DATA, g->at, "%s", message);
+        rf_node *any = rf_graph_map(g, RF_OP_LT, rf_graph_int(g, 0), terms, NULL);
+        terms = rf_graph_check(g, terms, any, message, NULL, NULL);
+    }
     rf_node *state = accumulate(g, r, RF_ACC_MAX, rf_graph_to_key(g, r->what, r->x));
     rf_node *key = finish(g, r, (rf_node){.dtype = RF_U64, RF_OPERANDS(state, terms)});
     return rf_graph_from_key(g, r->what, key, r->x->dtype);

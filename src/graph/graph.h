@@ -97,9 +97,10 @@ typedef struct {
      * a sum outside it fails the run. The rest: a float type. */
     rf_dtype dtype;
     rf_cell_rule cell_rule;
-    rf_node *key;   /* RF_CELL_KEYED: int64, of x's shape; a key outside the cells is skipped */
-    rf_shape shape; /* of the result, which has one element for each cell */
-    rf_node *ddof;  /* RF_VAR, RF_STD: an int64 scalar */
+    rf_node *key;      /* RF_CELL_KEYED: int64, of x's shape; a key outside the cells is skipped */
+    rf_shape shape;    /* of the result, which has one element for each cell */
+    rf_node *ddof;     /* RF_VAR, RF_STD: an int64 scalar */
+    bool may_be_empty; /* RF_MIN, RF_MAX: of nothing, give any value and do not fail */
 } rf_reduction;
 /* Keyed reductions are RF_SUM. The minimum or maximum of nothing fails the run. */
 rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);

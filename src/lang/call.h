@@ -1,0 +1,56 @@
+/* src/lang/call.h: the functions that jobs can call. Each is a row in the table of its area, which
+ * serves all its spellings: sum(x), np.sum(x) and x.sum(). */
+#ifndef RF_LANG_CALL_H
+#define RF_LANG_CALL_H
+#include "lang/object.h"
+
+enum { RF_MAX_PARAMETERS = 10 };
+
+typedef struct {
+    const char *keyword; /* NULL if positional; those come first */
+    rf_object *value;
+    rf_pos at;
+} rf_argument;
+
+typedef struct {
+    const char *name;
+    int variant;
+    bool is_method;
+    /* By parameter. An optional one is NULL if it was left out or None. */
+    rf_object *arg[RF_MAX_PARAMETERS];
+    bool given[RF_MAX_PARAMETERS];
+    /* As they were written, after the object of a method. */
+    const rf_argument *arguments;
+    int argument_count, positional_count;
+} rf_call;
+
+typedef enum {
+    RF_BARE = 1,
+    RF_IN_NUMPY = 2,
+    RF_IN_NUMPY_RANDOM = 4,
+    RF_ON_ARRAY = 8, /* a method's object is its first argument */
+    RF_ON_GENERATOR = 16,
+    RF_FUNCTION = RF_BARE | RF_IN_NUMPY,
+    RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
+} rf_spelling;
+
+typedef struct rf_function {
+    const char *name;
+    /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
+     * is refused, `*` for a tuple of the remaining positional arguments. NULL binds nothing. */
+    const char *parameters;
+    unsigned spellings;
+    rf_object *(*lower)(rf_interpreter *in, const rf_call *call);
+    int variant; /* tells apart the rows that share `lower` */
+} rf_function;
+
+/* Each ends with a row of zeros. */
+extern const rf_function rf_python_functions[], rf_job_functions[], rf_file_functions[],
+    rf_elementwise_functions[], rf_creation_functions[], rf_reshaping_functions[],
+    rf_index_functions[], rf_reduction_functions[], rf_scan_functions[], rf_histogram_functions[],
+    rf_random_functions[];
+
+/* Calls a FUNCTION, or a DTYPE as in float32(x). */
+rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
+                          int count);
+#endif

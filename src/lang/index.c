@@ -1,0 +1,306 @@
+#include "lang/index.h"
+
+#include "lang/call.h"
+#include "lang/convert.h"
+#include "lang/shape.h"
+#include "lang/slice.h"
+
+#include <inttypes.h>
+
+enum { MOST_ENTRIES = 2 * RF_MAX_DIMS + 1, MOST_SETTLED_COLUMNS = 1024 };
+
+/* GAP is a `...` that stands for no axes, yet separates the entries around it. */
+typedef enum { NEW_AXIS, GAP, RANGE, POSITION, POSITIONS, MASK } entry_kind;
+
+typedef struct {
+    entry_kind kind;
+    int axis;               /* of the indexed array */
+    const rf_object *slice; /* RANGE; NULL for the whole axis */
+    rf_node *node;          /* the kinds after RANGE */
+} entry;
+
+/* An index with an entry for every axis of x. */
+typedef struct {
+    rf_node *x;
+    entry at[MOST_ENTRIES];
+    int count, arrays;
+} selection;
+
+static entry read_entry(rf_interpreter *in, rf_object *item) {
+    if (item->kind == RF_OBJECT_NONE) return (entry){.kind = NEW_AXIS};
+    if (item->kind == RF_OBJECT_ELLIPSIS) return (entry){.kind = GAP};
+    if (item->kind == RF_OBJECT_SLICE) return (entry){.kind = RANGE, .slice = item};
+    if (item->kind == RF_OBJECT_TEXT)
+        RF_REFUSE(in,
+                  "an array cannot be indexed by a string; fields of compounds are not supported");
+    bool is_empty_list = rf_is_sequence(item) && !item->count;
+    rf_node *node = is_empty_list ? rf_to_node_as(in, item, RF_I64) : rf_to_node(in, item);
+    if (rf_dtype_is_float(node->dtype))
+        RF_REFUSE(in, "an index must be an integer or a mask, not %s; convert it with %s",
+                  rf_describe(in, item), node->shape.ndim ? "astype(int64)" : "int()");
+    if (node->dtype != RF_BOOL)
+        return (entry){.kind = node->shape.ndim ? POSITIONS : POSITION, .node = node};
+    if (!node->shape.ndim) RF_REFUSE(in, "a mask must be an array, with one bool for each row");
+    return (entry){.kind = MASK, .node = node};
+}
+
+static int axes_taken(entry e) { return e.kind == MASK ? e.node->shape.ndim : e.kind >= RANGE; }
+
+static selection read_selection(rf_interpreter *in, rf_node *x, rf_object *index) {
+    int count = index->kind == RF_OBJECT_TUPLE ? index->count : 1, taken = 0, gaps = 0, added = 0;
+    entry *written = RF_NEW(in->arena, entry, count + 1);
+    for (int i = 0; i < count; i++) {
+        written[i] = read_entry(in, index->kind == RF_OBJECT_TUPLE ? index->items[i] : index);
+        taken += axes_taken(written[i]);
+        gaps += written[i].kind == GAP;
+        added += written[i].kind == NEW_AXIS;
+    }
+    if (gaps > 1) RF_REFUSE(in, "an index can have only one '...'");
+    if (taken > x->shape.ndim)
+        RF_REFUSE(in, "too many indices: %d, for an array of shape %s", taken,
+                  rf_shape_text(in, &x->shape));
+    rf_check_ndim(in, added);
+    if (!gaps) written[count++].kind = GAP;
+
+    selection s = {.x = x};
+    for (int i = 0, axis = 0; i < count; i++) {
+        entry e = written[i];
+        bool expands = e.kind == GAP && taken < x->shape.ndim;
+        if (expands) e.kind = RANGE;
+        for (int copies = expands ? x->shape.ndim - taken : 1; copies > 0; copies--) {
+            e.axis = axis;
+            axis += axes_taken(e);
+            if (e.kind != GAP || s.count) s.at[s.count++] = e;
+        }
+        s.arrays += e.kind >= POSITIONS;
+    }
+    return s;
+}
+
+/* The index as an int64 from 0, failing where it is out of range. */
+static rf_node *checked_index(rf_interpreter *in, const rf_node *x, int axis, rf_node *index) {
+    rf_node *length = rf_dim(in, x, axis), *position = rf_cast(in, index, RF_I64);
+    if (rf_dtype_is_signed(index->dtype))
+        position = rf_choose(in, rf_with(in, RF_OP_LT, position, 0),
+                             rf_binary(in, RF_OP_ADD, position, length), position);
+    rf_node *ok =
+        rf_binary(in, RF_OP_LT, rf_cast(in, position, RF_U64), rf_cast(in, length, RF_U64));
+    const char *message =
+        rf_arena_printf(in->arena, "index {0} is out of range for axis %d of length {1}", axis);
+    return rf_graph_check(in->g, position, ok, message, index, length);
+}
+
+static rf_node *flatnonzero(rf_interpreter *in, rf_node *x) {
+    rf_node *mask = rf_flatten(in, rf_cast(in, x, RF_BOOL));
+    return rf_graph_filter(in->g, rf_graph_iota(in->g, &mask->shape, 0), mask);
+}
+
+/* The mask is the first entry, and becomes the whole of the filtered axis. */
+static void filter_rows(rf_interpreter *in, selection *s) {
+    rf_node *pair[] = {s->x, s->at[0].node};
+    int axes = pair[1]->shape.ndim;
+    for (int axis = 1; axis < axes; axis++)
+        if (pair[0]->shape.dim[axis] != pair[1]->shape.dim[axis])
+            RF_REFUSE(in, "a mask of shape %s does not fit an array of shape %s",
+                      rf_shape_text(in, &pair[1]->shape), rf_shape_text(in, &pair[0]->shape));
+    rf_align_all(in, pair, 2);
+    s->x = rf_graph_filter(in->g, rf_merge_axes(in, pair[0], axes), rf_flatten(in, pair[1]));
+    s->at[0] = (entry){.kind = RANGE};
+    for (int i = 1; i < s->count; i++) s->at[i].axis -= axes - 1;
+    s->arrays--;
+}
+
+static rf_node *mask_positions(rf_interpreter *in, const rf_node *x, entry e) {
+    rf_node *mask = e.node;
+    if (mask->shape.ndim > 1)
+        RF_REFUSE(in, "a mask with several axes is supported only as the first index and the only "
+                      "array; index in two steps");
+    if (!e.axis) return flatnonzero(in, rf_align(in, mask, x->shape.rows));
+    int64_t length = rf_settled_dim(in, mask, 0);
+    if (length != x->shape.dim[e.axis])
+        RF_REFUSE(in, "a mask of length %" PRId64 " does not fit axis %d of an array of shape %s",
+                  length, e.axis, rf_shape_text(in, &x->shape));
+    if (mask->kind != RF_NODE_LITERAL) return flatnonzero(in, mask);
+    int64_t *positions = RF_NEW(in->arena, int64_t, length);
+    rf_array literal = {.dtype = RF_I64, .ndim = 1, .data = positions};
+    for (int64_t i = 0; i < length; i++)
+        if (rf_scalar_at(RF_BOOL, mask->data, i).b8) positions[literal.dim[0]++] = i;
+    return rf_graph_literal(in->g, &literal);
+}
+
+/* Cuts x down to the rows that a slice or an integer picks, so that no others are read. */
+static void narrow_rows(rf_interpreter *in, selection *s) {
+    entry *e = s->at;
+    while (e->kind < RANGE) e++;
+    if (e->kind == RANGE) {
+        s->x = rf_slice_rows(in, s->x, e->slice);
+        e->slice = NULL;
+    } else if (e->kind == POSITION && s->x->kind != RF_NODE_LITERAL &&
+               s->x->kind != RF_NODE_FINISH) {
+        rf_node *one = rf_int(in, 1), *row = checked_index(in, s->x, 0, e->node);
+        s->x = rf_graph_slice(in->g, s->x, rf_graph_rows(in->g, one), row, one);
+        e->node = rf_int(in, 0);
+    }
+}
+
+/* NumPy puts the axes of the index arrays where the first of them stands, unless another kind of
+ * entry comes between those and the integers; then they go first. Returns that entry's number. */
+static int place_of_arrays(const selection *s) {
+    int first = -1;
+    for (int i = 0; i < s->count; i++) {
+        if (s->at[i].kind < POSITION) continue;
+        if (first >= 0 && s->at[i - 1].kind < POSITION) return 0;
+        if (first < 0) first = i;
+    }
+    return first;
+}
+
+static int64_t settled_position(rf_interpreter *in, const rf_node *x, int axis, rf_node *index) {
+    rf_node *known = rf_graph_const(in->g, rf_settle(in, index));
+    return checked_index(in, x, axis, known)->value.i64;
+}
+
+/* x at a list of positions on a later axis. Evenly spaced ones are taken together. */
+static rf_node *take_columns(rf_interpreter *in, rf_node *x, entry e, int64_t count) {
+    int64_t *at = RF_NEW(in->arena, int64_t, count);
+    for (int64_t i = 0; i < count; i++)
+        at[i] = settled_position(in, x, e.axis, rf_graph_lookup(in->g, e.node, rf_int(in, i)));
+    RF_LIST(rf_node *) runs = {0};
+    for (int64_t first = 0, end; first < count; first = end) {
+        int64_t step = first + 1 < count ? at[first + 1] - at[first] : 1;
+        for (end = first + 1; end < count && at[end] - at[end - 1] == step;) end++;
+        RF_PUSH(in->arena, runs, rf_take_range(in, x, e.axis, at[first], step, end - first));
+    }
+    if (!count) return rf_take_range(in, x, e.axis, 0, 1, 0);
+    return rf_graph_concat(in->g, runs.at, runs.count, e.axis);
+}
+
+/* Applies the one array in x[:, columns], if the job itself decides its values. */
+static void apply_columns(rf_interpreter *in, selection *s) {
+    if (s->arrays != 1 || s->at[0].kind != RANGE || !place_of_arrays(s)) return;
+    entry *e = s->at;
+    while (e->kind != POSITIONS) e++;
+    if (e->node->from_data || e->node->shape.ndim != 1) return;
+    int64_t count = rf_settled_dim(in, e->node, 0);
+    if (e->node->kind != RF_NODE_LITERAL && count > MOST_SETTLED_COLUMNS) return;
+    s->x = take_columns(in, s->x, *e, count);
+    e->kind = RANGE;
+    s->arrays--;
+}
+
+/* For an index that keeps axis 0 and has no arrays. */
+static rf_node *select_by_view(rf_interpreter *in, const selection *s) {
+    rf_view view = {0};
+    int64_t dim[MOST_ENTRIES] = {0};
+    int ndim = 1;
+    for (int i = 1; i < s->count; i++) {
+        entry e = s->at[i];
+        if (e.kind == NEW_AXIS) dim[ndim++] = 1;
+        if (e.kind == POSITION) view.start[e.axis] = settled_position(in, s->x, e.axis, e.node);
+        if (e.kind != RANGE) continue;
+        rf_range range = rf_settle_slice(in, e.slice, s->x->shape.dim[e.axis]);
+        view.start[e.axis] = range.start;
+        view.step[e.axis] = range.step;
+        view.from[e.axis] = ndim;
+        dim[ndim++] = range.count;
+    }
+    rf_check_ndim(in, ndim);
+    return rf_graph_view(in->g, s->x, ndim, dim, &view);
+}
+
+static int64_t stride_of(const rf_node *x, int axis) {
+    int64_t stride = 1;
+    while (++axis < x->shape.ndim) stride *= x->shape.dim[axis];
+    return stride;
+}
+
+/* What the integers and index arrays, broadcast together, add to the flat index. */
+static rf_node *offset_of_positions(rf_interpreter *in, const selection *s) {
+    rf_node *offset = rf_int(in, 0);
+    for (int i = 0; i < s->count; i++) {
+        entry e = s->at[i];
+        if (e.kind < POSITION) continue;
+        rf_node *position = checked_index(in, s->x, e.axis, e.node);
+        rf_node *terms[] = {offset, rf_with(in, RF_OP_MUL, position, stride_of(s->x, e.axis))};
+        rf_broadcast(in, terms, 2);
+        offset = rf_binary(in, RF_OP_ADD, terms[0], terms[1]);
+    }
+    return offset;
+}
+
+/* An axis of the result: its length, and how far one step along it moves in x. */
+typedef struct {
+    rf_node *length;
+    int64_t stride;
+} result_axis;
+
+static rf_node *select_by_lookup(rf_interpreter *in, const selection *s) {
+    rf_node *x = s->x, *offset = offset_of_positions(in, s);
+    result_axis axes[MOST_ENTRIES + RF_MAX_DIMS] = {{0}};
+    int ndim = 0, arrays_end = 0, place = place_of_arrays(s);
+    for (int i = 0; i < s->count; i++) {
+        entry e = s->at[i];
+        for (int k = 0; i == place && k < offset->shape.ndim; k++, arrays_end = ndim)
+            axes[ndim++].length = rf_dim(in, offset, k);
+        if (e.kind == NEW_AXIS) axes[ndim++].length = rf_int(in, 1);
+        if (e.kind != RANGE) continue;
+        int64_t stride = stride_of(x, e.axis);
+        if (!e.axis) {
+            axes[ndim++] = (result_axis){x->shape.rows->length, stride};
+            continue;
+        }
+        rf_range range = rf_settle_slice(in, e.slice, x->shape.dim[e.axis]);
+        offset = rf_with(in, RF_OP_ADD, offset, range.start * stride);
+        axes[ndim++] = (result_axis){rf_int(in, range.count), range.step * stride};
+    }
+    rf_check_ndim(in, ndim);
+    if (!ndim) return rf_graph_lookup(in->g, x, offset);
+
+    int64_t dim[RF_MAX_DIMS] = {0};
+    for (int axis = 1; axis < ndim; axis++) dim[axis] = rf_settle(in, axes[axis].length).i64;
+    bool arrays_lead = arrays_end && arrays_end == offset->shape.ndim;
+    rf_shape shape = rf_checked_shape(
+        in, arrays_lead ? offset->shape.rows : rf_graph_rows(in->g, axes[0].length), ndim, dim);
+    for (int axis = arrays_end; arrays_end && axis < ndim; axis++)
+        offset = rf_insert_axis(in, offset, offset->shape.ndim);
+    rf_node *index = rf_broadcast_to(in, offset, &shape);
+    for (int axis = 0; axis < ndim; axis++)
+        if (axes[axis].stride)
+            index = rf_binary(
+                in, RF_OP_ADD, index,
+                rf_with(in, RF_OP_MUL, rf_graph_iota(in->g, &shape, axis), axes[axis].stride));
+    return rf_graph_lookup(in->g, x, index);
+}
+
+static rf_node *apply(rf_interpreter *in, selection *s) {
+    if (!s->x->shape.ndim) {
+        for (int i = 0; i < s->count; i++)
+            if (s->at[i].kind == NEW_AXIS) s->x = rf_insert_axis(in, s->x, 0);
+        return s->x;
+    }
+    if (s->at[0].kind == MASK && s->arrays == 1) filter_rows(in, s);
+    for (entry *e = s->at; e < s->at + s->count; e++) {
+        if (e->kind != MASK) continue;
+        e->node = mask_positions(in, s->x, *e);
+        e->kind = POSITIONS;
+    }
+    narrow_rows(in, s);
+    apply_columns(in, s);
+    return s->at[0].kind == RANGE && !s->arrays ? select_by_view(in, s) : select_by_lookup(in, s);
+}
+
+rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index) {
+    selection s = read_selection(in, rf_to_node(in, array), index);
+    bool copies = s.arrays > 0;
+    rf_node *result = apply(in, &s);
+    return copies ? rf_new_array(in, result) : rf_new_view(in, result, array);
+}
+
+static rf_object *call_flatnonzero(rf_interpreter *in, const rf_call *call) {
+    return rf_new_array(in, flatnonzero(in, rf_to_node(in, call->arg[0])));
+}
+
+const rf_function rf_index_functions[] = {
+    {"flatnonzero", "a", RF_FUNCTION, call_flatnonzero, 0},
+    {0},
+};

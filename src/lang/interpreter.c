@@ -1,0 +1,29 @@
+#include "lang/interpreter.h"
+
+enum { MOST_SPENT = 256 << 20 };
+
+void rf_spend(rf_interpreter *in, int64_t bytes) {
+    in->spent += bytes;
+    if (in->spent > MOST_SPENT)
+        RF_REFUSE(in, "the job's strings and lists are too large in all; keep data in arrays");
+}
+
+rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar) {
+    if (rf_is_known(scalar)) return scalar->value;
+    rf_scalar value;
+    rf_error err = {0};
+    if (in->host->compute(in->host->context, scalar, &value, &err) != RF_OK)
+        rf_reraise(in->arena, &err, in->g->at);
+    return value;
+}
+
+void rf_require(rf_interpreter *in, rf_node *ok, const char *message, rf_node *detail0,
+                rf_node *detail1) {
+    rf_assertion assertion = {.holds = rf_graph_check(in->g, ok, ok, message, detail0, detail1),
+                              .message = {.kind = RF_VALUE_TEXT, .at = in->g->at}};
+    if (!rf_is_known(ok)) RF_PUSH(in->arena, in->g->effects.assertions, assertion);
+}
+
+const char *rf_suggestion(rf_interpreter *in, const char *name) {
+    return name ? rf_arena_printf(in->arena, "; did you mean '%s'?", name) : "";
+}

@@ -1,0 +1,189 @@
+#include "lang/names.h"
+
+#include "base/text.h"
+#include "lang/call.h"
+#include "lang/convert.h"
+#include "lang/files.h"
+#include "lang/shape.h"
+#include "lang/text.h"
+
+#include <math.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+static const rf_function *const function_tables[] = {
+    rf_python_functions,   rf_job_functions,       rf_file_functions,   rf_elementwise_functions,
+    rf_creation_functions, rf_reshaping_functions, rf_index_functions,  rf_reduction_functions,
+    rf_scan_functions,     rf_histogram_functions, rf_random_functions,
+};
+
+static const struct {
+    const char *name;
+    unsigned spellings;
+    rf_object value;
+} constants[] = {
+    {"pi", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_PI}}},
+    {"inf", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = INFINITY}}},
+    {"nan", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = NAN}}},
+    {"e", RF_IN_NUMPY, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_E}}},
+    {"newaxis", RF_FUNCTION, {.kind = RF_OBJECT_NONE}},
+    {"np", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
+    {"numpy", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
+    {"random", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_RANDOM}},
+    {"bool_", RF_FUNCTION, {RF_OBJECT_DTYPE, .dtype = RF_BOOL}},
+    {"intp", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I64}},
+    {"double", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_F64}},
+#define RF_X(enumerator, suffix, storage, name)                                                    \
+    {name,                                                                                         \
+     enumerator == RF_BOOL ? RF_IN_NUMPY : RF_FUNCTION,                                            \
+     {RF_OBJECT_DTYPE, .dtype = enumerator}},
+    RF_DTYPES(RF_X)
+#undef RF_X
+};
+
+/* Names from Python, NumPy and h5py that jobs lack, each with a space on both sides. */
+static const struct {
+    const char *names, *advice;
+} absent[] = {
+    {" sort argsort sorted unique intersect1d topk repeat tile flip roll permutation shuffle "
+     "window "
+     "put_rows add_rows update_rows vstack append ",
+     "rows keep their order, so pick among them with x[mask], x[a:b:step] or table[index]"},
+    {" median quantile percentile nanmedian nanquantile nanpercentile ",
+     "cumsum() of a histogram() gives an estimate"},
+    {" nansum nanmean nanvar nanstd nanmin nanmax ", "filter first, as in mean(x[~isnan(x)])"},
+    {" argmin argmax ", "write flatnonzero(x == max(x))[0], or the same with min"},
+    {" average ", "write sum(x * w) / sum(w)"},
+    {" bincount ", "write histogram(key, bins=n, range=(0, n))[0]"},
+    {" histogram2d histogramdd ", "combine the bin numbers into one, and take its histogram()"},
+    {" cov dot matmul outer linalg norm hypot prod cumprod ",
+     "write it with arithmetic and sum(), as in sqrt(sum(x * x, axis=1))"},
+    {" log2 log10 log1p expm1 tan tanh sinh cosh arcsin arccos arctan arctan2 deg2rad rad2deg ",
+     "the math functions are sqrt, exp, log, sin, cos and **"},
+    {" round around ", "write rint(x), or rint(x * 100) / 100"},
+    {" isin ", "compare with == and join the results with |"},
+    {" searchsorted digitize interp take ", "compute an index and write table[index]"},
+    {" nonzero argwhere ", "write flatnonzero(mask)"},
+    {" transpose T swapaxes moveaxis squeeze expand_dims ",
+     "rearrange the later axes with indexing, reshape() and stack()"},
+    {" accumulate reduce ", "write cumsum(), cummin() or cummax(); sum(), min() or max()"},
+    {" range zip enumerate ", "a job has no loops; arange() makes an array"},
+    {" choice ", "write x[rng.sample(len(x), k)], or table[rng.integers(n, size=k)]"},
+    {" exponential gamma poisson binomial negative_binomial ",
+     "the draws are random, uniform, normal, integers and sample"},
+    {" seed rand randn randint RandomState ", "write rng = default_rng(seed) and draw from rng"},
+    {" h5py File ", "write open(path) to read and create(path) to write"},
+    {" create_dataset create_group require_group ",
+     "write out[\"/group/name\"] = x, which makes the groups too"},
+    {" close flush ", "leave it out, as files close when the job ends"},
+    {" keys items values get update files visit isinstance Group Dataset ",
+     "name each item, as in f[\"name\"]"},
+    {" unpack decode_time record ", "use arithmetic on the datasets and their .attrs"},
+    {" format join split startswith endswith strings ", "build strings with f\"{x}\" and +"},
+    {" empty empty_like ", "write zeros() or zeros_like()"},
+};
+
+/* Raises if the name is one of those. */
+static void refuse_if_absent(rf_interpreter *in, const char *name) {
+    const char *word = rf_arena_printf(in->arena, " %s ", name);
+    for (size_t i = 0; i < COUNT(absent); i++)
+        if (strstr(absent[i].names, word))
+            RF_REFUSE(in, "'%s' is not supported; %s", name, absent[i].advice);
+}
+
+/* A walk over candidates. Once it has failed, walking again with `suggesting` fills `nearest`. */
+typedef struct {
+    rf_nearest nearest;
+    bool suggesting;
+} search;
+
+static bool matches(search *s, const char *candidate) {
+    if (s->suggesting) rf_nearest_offer(&s->nearest, candidate);
+    return !strcmp(s->nearest.wanted, candidate);
+}
+
+static rf_object *find_builtin(rf_interpreter *in, search *s, unsigned spelling, rf_object *self) {
+    for (size_t i = 0; i < COUNT(function_tables); i++)
+        for (const rf_function *row = function_tables[i]; row->name; row++) {
+            if (!(row->spellings & spelling) || !matches(s, row->name)) continue;
+            rf_object *object = rf_object_new(in, RF_OBJECT_FUNCTION);
+            object->function = row;
+            object->self = self;
+            return object;
+        }
+    for (size_t i = 0; i < COUNT(constants); i++)
+        if (constants[i].spellings & spelling && matches(s, constants[i].name))
+            return rf_arena_copy(in->arena, &constants[i].value, sizeof(rf_object));
+    return NULL;
+}
+
+static void **variable(rf_interpreter *in, const char *name) {
+    return rf_map_slot(in->arena, &in->variables, name, strlen(name));
+}
+
+void rf_bind_name(rf_interpreter *in, const char *name, rf_object *value) {
+    void **slot = variable(in, name);
+    if (!*slot) RF_PUSH(in->arena, in->names, name);
+    *slot = value;
+}
+
+rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
+    search s = {.nearest.wanted = name};
+    rf_object *found = *variable(in, name);
+    if (!found) found = find_builtin(in, &s, RF_BARE, NULL);
+    if (found) return found;
+    refuse_if_absent(in, name);
+    s.suggesting = true;
+    for (int i = 0; i < in->names.count; i++) matches(&s, in->names.at[i]);
+    find_builtin(in, &s, RF_BARE, NULL);
+    RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, s.nearest.best));
+}
+
+static rf_object *shape_tuple(rf_interpreter *in, const rf_node *x) {
+    rf_object *lengths[RF_MAX_DIMS] = {0};
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        lengths[axis] = rf_new_length(in, rf_dim(in, x, axis));
+    return rf_new_sequence(in, RF_OBJECT_TUPLE, lengths, x->shape.ndim);
+}
+
+static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object *owner) {
+    const rf_node *x = rf_to_node(in, owner);
+    if (matches(s, "shape")) return shape_tuple(in, x);
+    if (matches(s, "dtype")) return rf_new_dtype(in, x->dtype);
+    if (matches(s, "ndim")) return rf_new_int(in, x->shape.ndim);
+    if (matches(s, "size")) return rf_new_length(in, rf_size(in, &x->shape));
+    return find_builtin(in, s, RF_ON_ARRAY, owner);
+}
+
+static rf_object *find_attribute(rf_interpreter *in, search *s, rf_object *owner) {
+    if (owner->kind == RF_OBJECT_GROUP || owner->kind == RF_OBJECT_DATASET) {
+        if (matches(s, "attrs")) return rf_attributes_of(in, owner);
+        if (matches(s, "name")) return rf_new_text(in, owner->place->name);
+    }
+    if (rf_is_array(owner)) return find_array_attribute(in, s, owner);
+    if (owner->kind == RF_OBJECT_MODULE) return find_builtin(in, s, owner->module, NULL);
+    if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(in, s, RF_ON_GENERATOR, owner);
+    if (owner->kind != RF_OBJECT_DTYPE) return NULL;
+    if (matches(s, "name")) return rf_new_text(in, rf_dtype_name(owner->dtype));
+    return matches(s, "itemsize") ? rf_new_int(in, rf_dtype_size(owner->dtype)) : NULL;
+}
+
+rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char *name) {
+    search s = {.nearest.wanted = name};
+    rf_object *found = find_attribute(in, &s, owner);
+    if (found) return found;
+    refuse_if_absent(in, name);
+    bool is_module = owner->kind == RF_OBJECT_MODULE;
+    if (is_module && owner->module == RF_IN_NUMPY_RANDOM &&
+        find_builtin(in, &s, RF_ON_GENERATOR, NULL))
+        RF_REFUSE(in, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
+    const char *advice = NULL;
+    if (find_builtin(in, &s, RF_BARE, NULL))
+        advice = rf_arena_printf(in->arena, "; write %s(...) without the dot", name);
+    else if (owner->kind == RF_OBJECT_ARRAY && !strcmp(name, "attrs"))
+        advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
+    s.suggesting = true;
+    find_attribute(in, &s, owner);
+    RF_REFUSE(in, "%s has no attribute '%s'%s", is_module ? "np" : rf_describe(in, owner), name,
+              advice ? advice : rf_suggestion(in, s.nearest.best));
+}

@@ -1,0 +1,108 @@
+/* src/lang/object.h: the values that a job's expressions have while it is planned.
+ * Objects live in the arena. Where a function takes `what`, that names the value in errors. */
+#ifndef RF_LANG_OBJECT_H
+#define RF_LANG_OBJECT_H
+#include "lang/interpreter.h"
+#include "lang/numeral.h"
+
+enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string, or one list and all the lists in it */
+
+typedef enum {
+    RF_OBJECT_NONE,
+    RF_OBJECT_ELLIPSIS,
+    RF_OBJECT_NUMBER, /* Python's bool, int and float, which are weak in NumPy's promotion */
+    RF_OBJECT_ARRAY,  /* NumPy's scalars too */
+    RF_OBJECT_TEXT,
+    RF_OBJECT_TUPLE,
+    RF_OBJECT_LIST,
+    RF_OBJECT_DICT,
+    RF_OBJECT_SLICE,
+    RF_OBJECT_DTYPE,
+    RF_OBJECT_FUNCTION,
+    RF_OBJECT_MODULE,
+    RF_OBJECT_GROUP, /* a file is its root group */
+    RF_OBJECT_DATASET,
+    RF_OBJECT_ATTRIBUTES,
+    RF_OBJECT_GENERATOR,
+} rf_object_kind;
+
+/* An object in an HDF5 file. */
+typedef struct {
+    bool is_output;
+    int output;  /* an index into the effects' files */
+    void *input; /* from the host */
+    const char *name;
+    rf_pos at; /* where the job named it */
+} rf_place;
+
+/* Stands for the memory that NumPy would share between an array and its views. Arrays here are
+ * values, so once `x += y` has written to that memory, its other holders may not be used. */
+typedef struct {
+    bool overwritten;
+    rf_pos at;
+} rf_memory;
+
+typedef struct rf_object {
+    rf_object_kind kind;
+    /* An ARRAY's elements; a DATASET's, once used; a NUMBER's value (bool, int64 or float64) if
+     * that depends on the data. */
+    rf_node *node;
+    rf_memory *memory; /* of a LIST, or an ARRAY with axes */
+    union {
+        rf_numeral number; /* NUMBER: with a node, only its type */
+        rf_dtype dtype;
+        struct { /* TEXT */
+            const rf_text_part *parts;
+            int part_count;
+        };
+        struct { /* TUPLE, LIST; SLICE: start, stop and step */
+            struct rf_object **items;
+            int count, depth, weight; /* the weight counts nested items too */
+        };
+        rf_map *entries; /* DICT */
+        struct {         /* FUNCTION */
+            const struct rf_function *function;
+            struct rf_object *self; /* NULL unless it is a method */
+        };
+        unsigned module;       /* the rf_spelling of its functions */
+        const rf_place *place; /* GROUP, DATASET, ATTRIBUTES */
+        struct rf_generator *generator;
+    };
+} rf_object;
+
+rf_object *rf_object_new(rf_interpreter *in, rf_object_kind kind);
+rf_object *rf_new_numeral(rf_interpreter *in, rf_numeral value);
+rf_object *rf_new_bool(rf_interpreter *in, bool value);
+rf_object *rf_new_int(rf_interpreter *in, rf_wide value);
+rf_object *rf_new_float(rf_interpreter *in, double value);
+/* The Python number of a scalar node's kind and value. */
+rf_object *rf_new_number(rf_interpreter *in, rf_node *scalar);
+rf_object *rf_new_array(rf_interpreter *in, rf_node *node);
+/* An array that in NumPy would share the memory of `base`, which may be any object. */
+rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base);
+rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype);
+/* A TUPLE, LIST or SLICE. The items are copied. */
+rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
+                           int count);
+rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second);
+
+static inline bool rf_is_sequence(const rf_object *x) {
+    return x->kind == RF_OBJECT_TUPLE || x->kind == RF_OBJECT_LIST;
+}
+static inline bool rf_is_array(const rf_object *x) {
+    return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_DATASET;
+}
+static inline bool rf_is_known_number(const rf_object *x) {
+    return x->kind == RF_OBJECT_NUMBER && !x->node;
+}
+static inline bool rf_is_known_int(const rf_object *x) {
+    return rf_is_known_number(x) && x->number.type == RF_I64;
+}
+
+/* For messages: "a string", "an int64 array of shape (rows, 3)". */
+const char *rf_describe(rf_interpreter *in, const rf_object *x);
+const char *rf_shape_text(rf_interpreter *in, const rf_shape *shape);
+
+/* Returns x, unless its memory was overwritten. */
+rf_object *rf_intact(rf_interpreter *in, rf_object *x);
+#endif

@@ -1,0 +1,35 @@
+/* src/lang/parser.h: what the parsers of statements, expressions and strings share.
+ * Each rule starts at the current token and leaves the first one that it did not use. */
+#ifndef RF_LANG_PARSER_H
+#define RF_LANG_PARSER_H
+#include "lang/lexer.h"
+#include "lang/syntax.h"
+
+typedef struct {
+    rf_arena *arena;
+    rf_lexer lexer;
+    rf_token token;
+    int depth;
+} rf_parser;
+
+#define RF_SYNTAX_ERROR(p, at, ...) rf_raise((p)->arena, RF_ERR_JOB, at, __VA_ARGS__)
+
+void rf_parser_advance(rf_parser *p);
+/* Whether the current token is that symbol or word. Accepting also moves past it. */
+bool rf_parser_sees(const rf_parser *p, const char *spelling);
+bool rf_parser_accept(rf_parser *p, const char *spelling);
+/* Raises about the current token, with advice if it starts Python that jobs lack. */
+_Noreturn void rf_parser_expected(rf_parser *p, const char *what);
+/* Goes one level deeper, within RF_MAX_NESTING. The caller restores `depth`. */
+void rf_parser_descend(rf_parser *p);
+bool rf_parser_sees_name(const rf_parser *p); /* not a keyword */
+const char *rf_parse_name(rf_parser *p);
+
+rf_expr *rf_expr_new(rf_parser *p, rf_expr_kind kind, rf_pos at);
+rf_expr *rf_expr_add(rf_parser *p, rf_expr *whole, rf_expr *part); /* returns `whole` */
+
+rf_expr *rf_parse_expression(rf_parser *p);
+rf_expr *rf_parse_expressions(rf_parser *p); /* a tuple if there is a comma */
+rf_expr *rf_parse_attribute(rf_parser *p, rf_expr *owner);
+rf_expr *rf_parse_strings(rf_parser *p);
+#endif

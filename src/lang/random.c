@@ -1,0 +1,162 @@
+/* Random draws. Each call on a generator has a stream of its own, and element i of the draw is
+ * element i of that stream. */
+#include "lang/call.h"
+#include "lang/convert.h"
+#include "lang/dtypes.h"
+#include "lang/items.h"
+#include "lang/operators.h"
+#include "lang/selection.h"
+#include "lang/shape.h"
+
+struct rf_generator {
+    const uint64_t *seed;
+    int seed_count;
+    uint64_t calls;
+};
+
+static uint64_t seed_word(rf_interpreter *in, rf_object *x) {
+    if (!rf_is_integer(in, x))
+        RF_REFUSE(in, "a seed must be an integer or a list of them, not %s", rf_describe(in, x));
+    if (!rf_is_known_int(x))
+        x = rf_new_number(in, rf_graph_const(in->g, rf_settle(in, rf_to_node(in, x))));
+    if (!rf_dtype_holds(RF_U64, x->number.integer))
+        RF_REFUSE(in, "a seed cannot be negative or over 64 bits; for a longer one, give a list");
+    return (uint64_t)x->number.integer;
+}
+
+static rf_object *call_default_rng(rf_interpreter *in, const rf_call *call) {
+    rf_object *seed = call->arg[0];
+    if (!seed)
+        RF_REFUSE(in, "default_rng() needs a seed, so that results repeat; write default_rng(0)");
+    bool is_list = rf_is_sequence(seed) || (rf_is_array(seed) && rf_to_node(in, seed)->shape.ndim);
+    const rf_object *items =
+        is_list ? rf_items_of(in, seed) : rf_new_sequence(in, RF_OBJECT_LIST, &seed, 1);
+    rf_spend(in, 8 * (int64_t)items->count);
+    uint64_t *words = RF_NEW(in->arena, uint64_t, items->count);
+    for (int i = 0; i < items->count; i++) words[i] = seed_word(in, items->items[i]);
+    rf_object *rng = rf_object_new(in, RF_OBJECT_GENERATOR);
+    rng->generator = RF_NEW(in->arena, struct rf_generator, 1);
+    *rng->generator = (struct rf_generator){.seed = words, .seed_count = items->count};
+    return rng;
+}
+
+static rf_node *draw(rf_interpreter *in, const rf_call *call, rf_op op, rf_dtype type,
+                     const rf_shape *shape, rf_node *operand) {
+    struct rf_generator *rng = call->arg[0]->generator;
+    rf_spend(in, 8 * (int64_t)rng->seed_count);
+    rf_scalar key = {.dtype = RF_U64,
+                     .u64 = rf_random_key(rng->seed, rng->seed_count, rng->calls++)};
+    return rf_graph_map_to(in->g, op, type, rf_graph_const(in->g, key),
+                           rf_graph_flat_index(in->g, shape), operand);
+}
+
+/* The shape of a draw, which is that of its parameters if it has no size. Broadcasts them to it. */
+static rf_shape draw_shape(rf_interpreter *in, rf_object *size, rf_node **parameters, int count) {
+    if (!size) return rf_broadcast(in, parameters, count);
+    rf_shape shape = rf_to_shape(in, size, "size");
+    for (int i = 0; i < count; i++)
+        if (parameters[i]->shape.ndim) parameters[i] = rf_broadcast_to(in, parameters[i], &shape);
+    return shape;
+}
+
+/* One float is Python's, as in NumPy. */
+static rf_object *floats(rf_interpreter *in, rf_node *x, const rf_object *size) {
+    return size || x->shape.ndim ? rf_new_array(in, x) : rf_new_number(in, x);
+}
+
+static rf_object *call_standard(rf_interpreter *in, const rf_call *call) {
+    rf_dtype type = rf_to_dtype(in, call->arg[2], RF_F64);
+    if (type != RF_F32 && type != RF_F64)
+        RF_REFUSE(in, "%s() draws float32 or float64, not %s", call->name, rf_dtype_name(type));
+    rf_shape shape = rf_to_shape(in, call->arg[1], "size");
+    return floats(in, draw(in, call, (rf_op)call->variant, type, &shape, NULL), call->arg[1]);
+}
+
+/* uniform(low, high) and normal(loc, scale): an offset plus a multiple of a standard draw. */
+static rf_object *call_scaled(rf_interpreter *in, const rf_call *call) {
+    rf_op op = (rf_op)call->variant;
+    rf_node *parameters[2];
+    for (int i = 0; i < 2; i++)
+        parameters[i] = call->arg[1 + i] ? rf_to_node_as(in, call->arg[1 + i], RF_F64)
+                                         : rf_int_as(in, i, RF_F64);
+    rf_shape shape = draw_shape(in, call->arg[3], parameters, 2);
+    rf_node *offset = parameters[0], *scale = parameters[1];
+    if (op == RF_OP_RANDOM_UNIT) {
+        scale = rf_binary(in, RF_OP_SUB, scale, offset);
+        rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, scale, 0),
+                                rf_unary(in, RF_OP_ISFINITE, scale));
+        scale =
+            rf_graph_check(in->g, scale, ok,
+                           "high - low must be finite and not negative, but is {0}", scale, NULL);
+    } else {
+        rf_node *ok = rf_unary(in, RF_OP_NOT, rf_with(in, RF_OP_LT, scale, 0));
+        scale =
+            rf_graph_check(in->g, scale, ok, "scale cannot be negative, but is {0}", scale, NULL);
+    }
+    rf_node *scaled = rf_binary(in, RF_OP_MUL, scale, draw(in, call, op, RF_F64, &shape, NULL));
+    return floats(in, rf_binary(in, RF_OP_ADD, offset, scaled), call->arg[3]);
+}
+
+/* An operand on which adding or taking 1 cannot wrap, unless the bounds are wrong anyway. */
+static rf_object *read_bound(rf_interpreter *in, rf_object *x) {
+    x = rf_to_operand(in, x);
+    if (rf_dtype_is_float(x->node ? x->node->dtype : x->number.type))
+        RF_REFUSE(in, "the bounds of integers() must be integers, not %s", rf_describe(in, x));
+    if (!x->node || x->node->dtype == RF_U64) return x;
+    return rf_new_array(in, rf_cast(in, x->node, RF_I64));
+}
+
+/* A bound that must fit the dtype, as uint64 so that differences wrap to the right value. */
+static rf_node *bound_bits(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
+    const char *message =
+        rf_arena_printf(in->arena, "integers() could draw {0}, which is out of bounds for %s",
+                        rf_dtype_name(dtype));
+    return rf_cast(in, rf_cast_exactly(in, rf_to_node(in, x), dtype, message), RF_U64);
+}
+
+static rf_object *call_integers(rf_interpreter *in, const rf_call *call) {
+    enum { LOW = 1, HIGH, SIZE, DTYPE, ENDPOINT };
+    rf_dtype dtype = rf_to_dtype(in, call->arg[DTYPE], RF_I64);
+    if (rf_dtype_is_float(dtype))
+        RF_REFUSE(in, "integers() cannot draw %s; write uniform()", rf_dtype_name(dtype));
+    rf_object *low = call->arg[HIGH] ? read_bound(in, call->arg[LOW]) : rf_new_int(in, 0);
+    rf_object *high = read_bound(in, call->arg[call->arg[HIGH] ? HIGH : LOW]);
+    bool endpoint = rf_to_flag(in, call->arg[ENDPOINT], false);
+    rf_object *last = endpoint ? high : rf_operate(in, RF_MINUS, high, rf_new_int(in, 1));
+
+    rf_node *parts[3] = {rf_array_operate(in, endpoint ? RF_AT_MOST : RF_LESS, low, high)};
+    bool nothing_to_draw = rf_is_known(parts[0]) && !parts[0]->value.b8;
+    parts[1] = bound_bits(in, low, dtype);
+    parts[2] = nothing_to_draw ? parts[1] : bound_bits(in, last, dtype);
+    rf_shape shape = draw_shape(in, call->arg[SIZE], parts, 3);
+    rf_node *ok = rf_binary(in, RF_OP_OR, parts[0], rf_with(in, RF_OP_EQ, rf_size(in, &shape), 0));
+    rf_node *span = rf_graph_check(
+        in->g, rf_binary(in, RF_OP_SUB, parts[2], parts[1]), ok,
+        endpoint ? "integers() needs low <= high" : "integers() needs low < high", NULL, NULL);
+    rf_node *offset = draw(in, call, RF_OP_RANDOM_UP_TO, RF_U64, &shape, span);
+    return rf_new_array(in, rf_cast(in, rf_binary(in, RF_OP_ADD, parts[1], offset), dtype));
+}
+
+/* The k rows with the smallest random keys. */
+static rf_object *call_sample(rf_interpreter *in, const rf_call *call) {
+    if (rf_to_flag(in, call->arg[6], false))
+        RF_REFUSE(in, "sample() with replace=True is not supported; write rng.integers(n, size=k)");
+    rf_node *n = rf_to_length(in, call->arg[1], "n"), *k = rf_to_integer(in, call->arg[2], "k");
+    rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, k, 0), rf_binary(in, RF_OP_LE, k, n));
+    k = rf_graph_check(in->g, k, ok, "cannot sample {0} of {1} rows; k must be from 0 to n", k, n);
+    rf_shape shape = rf_vector_shape(in, n);
+    rf_node *keys = draw(in, call, RF_OP_RANDOM_BITS, RF_U64, &shape, NULL);
+    return rf_new_array(in, rf_select_mask(in, keys, rf_select_threshold(in, keys, k)));
+}
+
+const rf_function rf_random_functions[] = {
+    {"default_rng", "seed?", RF_BARE | RF_IN_NUMPY_RANDOM, call_default_rng, 0},
+    {"random", "rng size? dtype? out!", RF_ON_GENERATOR, call_standard, RF_OP_RANDOM_UNIT},
+    {"standard_normal", "rng size? dtype? out!", RF_ON_GENERATOR, call_standard,
+     RF_OP_RANDOM_NORMAL},
+    {"uniform", "rng low? high? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_UNIT},
+    {"normal", "rng loc? scale? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_NORMAL},
+    {"integers", "rng low high? size? dtype? endpoint?", RF_ON_GENERATOR, call_integers, 0},
+    {"sample", "rng n k weights! by! groups! replace?", RF_ON_GENERATOR, call_sample, 0},
+    {0},
+};

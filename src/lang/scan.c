@@ -1,0 +1,81 @@
+/* Running totals and extremes, and differences. */
+#include "lang/call.h"
+#include "lang/convert.h"
+#include "lang/dtypes.h"
+#include "lang/shape.h"
+#include "lang/slice.h"
+#include "lang/sums.h"
+
+/* From a call that starts (a, axis). Without an axis, the array is flattened. */
+static int read_axis(rf_interpreter *in, const rf_call *call, rf_node **x) {
+    *x = rf_to_node(in, call->arg[0]);
+    if (!call->arg[1] || !(*x)->shape.ndim) *x = rf_flatten(in, *x);
+    return call->arg[1] ? rf_to_axis(in, call->arg[1], (*x)->shape.ndim) : 0;
+}
+
+static rf_node *cumsum_across_rows(rf_interpreter *in, rf_node *x, rf_dtype dtype, bool exclusive) {
+    if (rf_dtype_is_float(dtype) && rf_dtype_is_float(x->dtype))
+        return rf_graph_scan(in->g, RF_SUM, x, dtype, exclusive);
+    if (rf_dtype_is_float(dtype)) {
+        rf_dtype holds_x = rf_dtype_size(x->dtype) <= 2 ? RF_F32 : RF_F64;
+        return rf_graph_scan(in->g, RF_SUM, rf_cast(in, x, holds_x), dtype, exclusive);
+    }
+    bool holds_x = dtype != RF_BOOL && rf_promote(x->dtype, dtype) == dtype;
+    rf_dtype working = holds_x ? dtype : rf_widest_integer(x->dtype);
+    return rf_narrow_sum(in, rf_graph_scan(in->g, RF_SUM, x, working, exclusive), dtype);
+}
+
+/* x moved one place up a later axis, with zeros coming in. */
+static rf_node *delayed(rf_interpreter *in, rf_node *x, int axis) {
+    int64_t length = x->shape.dim[axis];
+    rf_shape edge = x->shape;
+    edge.dim[axis] = RF_MIN(length, 1);
+    rf_node *zeros = rf_graph_full(in->g, &edge, rf_int_as(in, 0, x->dtype));
+    if (length <= 1) return zeros;
+    return rf_graph_concat(
+        in->g, (rf_node *[]){zeros, rf_take_range(in, x, axis, 0, 1, length - 1)}, 2, axis);
+}
+
+static rf_object *call_cumsum(rf_interpreter *in, const rf_call *call) {
+    rf_node *x;
+    int axis = read_axis(in, call, &x);
+    rf_dtype dtype = rf_prepare_sum(in, &x, call->arg[2]);
+    bool exclusive = rf_to_flag(in, call->arg[4], false);
+    if (!axis) return rf_new_array(in, cumsum_across_rows(in, x, dtype, exclusive));
+    if (exclusive) x = delayed(in, x, axis);
+    return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, axis, dtype));
+}
+
+static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) {
+    rf_statistic what = (rf_statistic)call->variant;
+    rf_node *x;
+    int axis = read_axis(in, call, &x);
+    return rf_new_array(in, axis ? rf_graph_row_scan(in->g, what, x, axis)
+                                 : rf_graph_scan(in->g, what, x, x->dtype, false));
+}
+
+/* x without the first element of a non-empty axis, or without the last. */
+static rf_node *without_end(rf_interpreter *in, rf_node *x, int axis, bool first) {
+    if (!axis) return rf_trim_rows(in, x, first, !first);
+    return rf_take_range(in, x, axis, first, 1, x->shape.dim[axis] - 1);
+}
+
+static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    if (!x->shape.ndim) RF_REFUSE(in, "diff() needs an array, not one number");
+    int64_t order = call->arg[1] ? rf_settle(in, rf_to_length(in, call->arg[1], "n")).i64 : 1;
+    int axis = call->arg[2] ? rf_to_axis(in, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
+    for (; order > 0 && x->shape.dim[axis] != 0; order--) {
+        rf_node *later = without_end(in, x, axis, true), *earlier = without_end(in, x, axis, false);
+        x = rf_binary(in, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);
+    }
+    return rf_new_array(in, x);
+}
+
+const rf_function rf_scan_functions[] = {
+    {"cumsum", "a axis? dtype? out! exclusive? reset!", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
+    {"cummin", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
+    {"cummax", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
+    {"diff", "a n? axis? prepend! append!", RF_FUNCTION, call_diff, 0},
+    {0},
+};

@@ -1,0 +1,15 @@
+/* src/lang/text.h: Python's strings. One that formats a value computed from the data stays in
+ * parts until the run, unless its characters are needed for planning. */
+#ifndef RF_LANG_TEXT_H
+#define RF_LANG_TEXT_H
+#include "lang/object.h"
+
+rf_object *rf_new_text(rf_interpreter *in, const char *text); /* borrowed */
+const char *rf_to_text(rf_interpreter *in, rf_object *x, const char *what);
+/* The TEXT objects, end to end. */
+rf_object *rf_join_texts(rf_interpreter *in, rf_object *const *texts, int count);
+/* An f-string's {x!conversion:spec}. The conversion is 's', 'r' or 0. */
+rf_object *rf_format_object(rf_interpreter *in, rf_object *x, char conversion, const char *spec);
+/* Each character as a TEXT, in a tuple. */
+rf_object *rf_characters(rf_interpreter *in, rf_object *text);
+#endif
