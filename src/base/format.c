@@ -231,14 +231,14 @@ static bool suits_integer(const format_spec *spec) {
            !(spec->grouping == ',' && is_one_of(spec->type, "boxX"));
 }
 
-const char *rf_format_spec(rf_arena *arena, rf_scalar x, const char *text, rf_pos at) {
-    if (!text || (!*text && x.dtype == RF_BOOL)) return rf_format_scalar(arena, x);
-    format_spec spec = read_spec(arena, text, at);
+const char *rf_format_spec(rf_arena *arena, rf_scalar x, const char *spec_text, rf_pos at) {
+    if (!spec_text || (!*spec_text && x.dtype == RF_BOOL)) return rf_format_scalar(arena, x);
+    format_spec spec = read_spec(arena, spec_text, at);
     bool is_float = rf_dtype_is_float(x.dtype);
     bool as_integer = spec.type ? is_one_of(spec.type, "bdoxX") : !is_float;
     if (spec.type == 's' || (as_integer && (is_float || !suits_integer(&spec))))
-        rf_raise(arena, RF_ERR_JOB, at, "the format '%s' does not suit %s; write one like %s", text,
-                 rf_dtype_name(x.dtype), is_float ? ".3f or .6g" : "d or .1f");
+        rf_raise(arena, RF_ERR_JOB, at, "the format '%s' does not suit %s; write one like %s",
+                 spec_text, rf_dtype_name(x.dtype), is_float ? ".3f or .6g" : "d or .1f");
     if (!spec.align) spec.align = spec.zero_padded ? '=' : '>';
 
     double value = real_value(x);

@@ -10,7 +10,7 @@
 const char *rf_format_scalar(rf_arena *arena, rf_scalar x);
 /* format(x, spec). A spec that does not suit the dtype raises RF_ERR_JOB at `at`, whatever the
  * value, so a spec can be checked before the value is known. A NULL spec gives str(x). */
-const char *rf_format_spec(rf_arena *arena, rf_scalar x, const char *spec, rf_pos at);
+const char *rf_format_spec(rf_arena *arena, rf_scalar x, const char *spec_text, rf_pos at);
 /* The same for UTF-8 text. */
-const char *rf_format_text(rf_arena *arena, const char *text, const char *spec, rf_pos at);
+const char *rf_format_text(rf_arena *arena, const char *text, const char *spec_text, rf_pos at);
 #endif
