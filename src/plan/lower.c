@@ -277,7 +277,8 @@ static void lower_accumulation(rf_lowering *l, const rf_node *node) {
 
 static void lower_sink(rf_lowering *l, const rf_goal *goal) {
     int column = with_column(l, goal->node)->column;
-    rf_sink sink = {column, space_of(l, goal->node->shape.rows)->index, goal->node, goal->dataset};
+    rf_sink sink = {column, space_of(l, goal->node->shape.rows)->index, goal->node, goal->dataset,
+                    goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole};
     l->program->columns.at[column].crosses_edge = true;
     RF_PUSH(l->arena, l->program->sinks, sink);
 }

@@ -98,6 +98,7 @@ typedef struct {
     int column, space;
     const rf_node *node;
     int dataset; /* of the job's effects, or -1 to keep the node for later passes */
+    bool whole;  /* every rank needs all of what is kept, in memory, to the end */
 } rf_sink;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,6 +56,12 @@ rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
     rf_ranks_broadcast(ranks, first, err, sizeof *err);
     err->agreed = true;
     return err->status;
+}
+
+void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err) {
+    fprintf(stderr, "riffle: error: rank %d: %s\n", ranks->rank, err->text);
+    if (ranks->mpi) MPI_Abort(ranks->mpi->world, 1);
+    abort();
 }
 
 static int slice_at(size_t done, size_t size) {

@@ -23,6 +23,9 @@ void rf_ranks_stop(rf_ranks *ranks);
 /* Every rank leaves with the lowest failing rank's error, or with RF_OK. With an error that is
  * already agreed it returns at once. */
 rf_status rf_agree(const rf_ranks *ranks, rf_error *err);
+/* Local. The last resort, where other ranks wait in a collective that cannot end: prints the error
+ * and ends them all. */
+_Noreturn void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err);
 void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size);
 /* `all` gets `size` bytes from each rank, or from each rank on this host, in order. */
 void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);

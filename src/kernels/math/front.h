@@ -21,8 +21,8 @@ RF_INLINE bool rf_squares_in_two(double x) {
     return (rf_fabs(x) >= 0x1p-480 && rf_fabs(x) <= 0x1p500) || x == 0;
 }
 
-RF_INLINE void rf_pair_add(rf_accumulator kind, uint64_t *pair, double x, uint64_t *cell,
-                           bool shared) {
+RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, uint64_t *cell,
+                                 bool shared) {
     double error, sum = rf_two_sum(rf_f64_of_bits(pair[0]), x, &error);
     if (error != 0) {
         double lost, errors = rf_two_sum(rf_f64_of_bits(pair[1]), error, &lost);
@@ -57,13 +57,13 @@ RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term,
         break;
     case RF_ACC_FLOAT64_SQUARE:
         if (rf_squares_in_two(x)) {
-            rf_pair_add(kind, word, x * x, cell, shared);
-            rf_pair_add(kind, word + 2, rf_fma(x, x, -(x * x)), cell, shared);
+            rf_front_pair_add(kind, word, x * x, cell, shared);
+            rf_front_pair_add(kind, word + 2, rf_fma(x, x, -(x * x)), cell, shared);
         } else {
             rf_exact_add(kind, cell, x, true, shared);
         }
         break;
-    default: rf_pair_add(kind, word, x, cell, shared);
+    default: rf_front_pair_add(kind, word, x, cell, shared);
     }
 }
 
@@ -71,7 +71,8 @@ RF_INLINE void rf_front_merge(rf_accumulator kind, rf_front *front, const rf_fro
                               uint64_t *cell, bool shared) {
     for (int i = 0; i < rf_front_words(kind); i++) {
         if (rf_acc_is_float(kind))
-            rf_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]), cell, shared);
+            rf_front_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]), cell,
+                              shared);
         else
             front->word[i] = rf_word_combine(rf_acc_combine(kind), front->word[i], other->word[i]);
     }

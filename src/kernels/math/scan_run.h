@@ -69,13 +69,14 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
  * state after the last rank's. Rank r's total is at totals + r * stride. */
 RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *start,
                                const uint64_t *totals, int64_t stride, int rank, int ranks) {
-    for (int w = 0; w < rf_scan_words(kind); w++)
-        for (int r = 0; r < ranks; r++) {
+    for (int r = 0; r < ranks; r++) {
+        for (int w = 0; w < rf_scan_words(kind); w++) {
             if (r == rank) start[w] = carry[w];
             carry[w] = rf_word_combine(kind.combine, carry[w], totals[r * stride + w]);
         }
-    if (rf_dtype_is_float(kind.in))
-        rf_planes_carry(carry + RF_FLAG_WORDS, rf_scan_words(kind) - RF_FLAG_WORDS);
+        if (rf_dtype_is_float(kind.in))
+            rf_planes_carry(carry + RF_FLAG_WORDS, rf_scan_words(kind) - RF_FLAG_WORDS);
+    }
 }
 
 /* Whether after = before + term left `dtype`, given that `before` was inside it. */
@@ -112,7 +113,7 @@ RF_INLINE void rf_estimate_add(rf_estimate *sum, double x) {
 }
 
 /* The bits of a + b rounded once. Rounding to odd first makes the second rounding harmless. */
-RF_INLINE uint64_t rf_pair_round(double a, double b, rf_dtype dtype) {
+RF_INLINE uint64_t rf_round_sum_of_two(double a, double b, rf_dtype dtype) {
     double rest, sum = rf_two_sum(a, b, &rest);
     uint64_t bits = rf_bits_of_f64(sum);
     if (dtype == RF_F64) return bits;
@@ -125,14 +126,14 @@ RF_INLINE uint64_t rf_pair_round(double a, double b, rf_dtype dtype) {
 RF_INLINE bool rf_estimate_round(const rf_estimate *sum, rf_dtype dtype, uint64_t *bits) {
     if (!(rf_fabs(sum->high) + rf_fabs(sum->low) + sum->error < 0x1p1022)) return false;
     if (sum->error == 0) {
-        *bits = rf_pair_round(sum->high, sum->low, dtype);
+        *bits = rf_round_sum_of_two(sum->high, sum->low, dtype);
         return true;
     }
     /* The margin also covers the roundings in `error` itself and in rest +- margin. */
     double rest, nearest = rf_two_sum(sum->high, sum->low, &rest);
     double margin = 2 * sum->error + 0x1p-51 * rf_fabs(rest);
-    *bits = rf_pair_round(nearest, rest - margin, dtype);
-    return *bits == rf_pair_round(nearest, rest + margin, dtype);
+    *bits = rf_round_sum_of_two(nearest, rest - margin, dtype);
+    return *bits == rf_round_sum_of_two(nearest, rest + margin, dtype);
 }
 
 RF_INLINE double rf_plane_weight(int exponent) {

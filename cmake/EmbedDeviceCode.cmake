@@ -1,0 +1,22 @@
+# Script: writes OUTPUT, a C file whose rf_device_code holds ENTRY with its includes (relative to
+# ROOT) expanded, so that generated kernels compile with no files at hand.
+function(expand header result)
+  get_property(seen GLOBAL PROPERTY "seen ${header}")
+  set(text "")
+  if(NOT seen)
+    set_property(GLOBAL PROPERTY "seen ${header}" TRUE)
+    file(READ "${ROOT}/${header}" text)
+    string(REGEX MATCHALL "#include \"[^\"]+\"" includes "${text}")
+    foreach(line ${includes})
+      string(REGEX REPLACE "#include \"([^\"]+)\"" "\\1" included "${line}")
+      expand("${included}" contents)
+      string(REPLACE "${line}" "${contents}" text "${text}")
+    endforeach()
+  endif()
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+expand("${ENTRY}" code)
+string(HEX "${code}" digits)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
+file(WRITE "${OUTPUT}" "const unsigned char rf_device_code[] = {${bytes}0};\n")

@@ -1,0 +1,88 @@
+/* src/kernels/backend.h: what runs a program's steps, and the memory that it runs them in.
+ * Every slot is required and Local. Only `transfer` may be called from threads other than the
+ * driver's. The runner owns all the memory; a back end only says how much it needs. */
+#ifndef RF_KERNELS_BACKEND_H
+#define RF_KERNELS_BACKEND_H
+#include "base/pool.h"
+#include "kernels/math/accumulator.h"
+#include "plan/program.h"
+
+/* Columns start at multiples of this, and may be read up to this far past their last element. */
+enum { RF_COLUMN_ALIGNMENT = 256 };
+
+typedef struct rf_device rf_device;
+typedef struct rf_executable rf_executable;
+
+/* A table's elements, or an accumulator's cells. */
+typedef struct {
+    void *data;
+    int64_t count;
+} rf_span;
+
+/* What stays the same through a pass. The arrays are indexed by the program's slots, and outlive
+ * the executable. All that they point to is the back end's memory. */
+typedef struct {
+    int64_t capacity;        /* the most root rows in a batch */
+    const uint64_t *scalars; /* their bits */
+    const rf_span *tables, *accumulators;
+    uint64_t *faults; /* see math/fault.h */
+    void *workspace;  /* zeroed */
+} rf_bindings;
+
+/* One step's share of a batch. */
+typedef struct {
+    int step;
+    void *const *columns;
+    int64_t rows, first_row; /* in the step's space; rows may be 0 */
+} rf_launch;
+
+/* Each is one state (math/scan_run.h) for each element of a row. `totals` has that for each rank.
+ */
+typedef struct {
+    uint64_t *carry, *start, *total, *totals;
+    int rank, ranks;
+} rf_scan_state;
+
+typedef struct {
+    const char *name;
+    bool is_host; /* its memory is ordinary memory */
+
+    rf_status (*allocate)(rf_device *dev, int64_t bytes, void **out, rf_error *err);
+    void (*release)(rf_device *dev, void *memory, int64_t bytes); /* accepts NULL */
+    /* Host memory that transfers fastest. */
+    rf_status (*allocate_staging)(rf_device *dev, int64_t bytes, void **out, rf_error *err);
+    void (*release_staging)(rf_device *dev, void *memory, int64_t bytes);
+    rf_status (*zero)(rf_device *dev, void *memory, int64_t bytes, rf_error *err);
+    /* Copies between any two memories, and returns when done. Worker 0 waits for earlier steps. */
+    rf_status (*transfer)(rf_device *dev, int worker, void *to, const void *from, int64_t bytes,
+                          rf_error *err);
+
+    /* Needs only the capacity and the counts of `bindings`. */
+    int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
+                               const rf_bindings *bindings);
+    rf_status (*load)(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
+                      rf_executable **out, rf_error *err);
+    void (*unload)(rf_executable *exe); /* accepts NULL */
+
+    /* These may only enqueue, and `wait` reports late failures. A kernel that defines a space sets
+     * *kept to its rows before it returns. */
+    rf_status (*run)(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err);
+    /* A scan along axis 0: between the two calls, the runner gathers `total` into `totals`. For
+     * one rank they are the same memory. */
+    rf_status (*scan_total)(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
+                            rf_error *err);
+    rf_status (*scan_apply)(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
+                            rf_error *err);
+    /* Brings all that was accumulated into the bound cells, and carries their planes. */
+    rf_status (*settle)(rf_executable *exe, rf_error *err);
+    rf_status (*wait)(rf_device *dev, rf_error *err);
+    void (*close)(rf_device *dev); /* accepts NULL */
+} rf_backend;
+
+/* A back end with the device that it drives. */
+typedef struct {
+    const rf_backend *backend;
+    rf_device *device;
+    char name[64];
+} rf_processor;
+#endif

@@ -1,0 +1,140 @@
+#include "kernels/cpu/cpu.h"
+
+#include "base/text.h"
+#include "kernels/cpu/executable.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Memory of this size comes straight from the system, so that freeing it gives it back. */
+enum { MAPPED_BYTES = 256 << 10 };
+
+static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
+    (void)dev;
+    if (bytes < MAPPED_BYTES) {
+        *out =
+            aligned_alloc(RF_COLUMN_ALIGNMENT, (size_t)rf_round_up(bytes + 1, RF_COLUMN_ALIGNMENT));
+    } else {
+        *out =
+            mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (*out == MAP_FAILED)
+            *out = NULL;
+        else
+            madvise(*out, (size_t)bytes, MADV_HUGEPAGE);
+    }
+    if (*out) return RF_OK;
+    return rf_fail(err, RF_ERR_MEMORY, "cannot allocate %s of memory; lower --memory",
+                   rf_size_text(bytes).text);
+}
+
+static void release(rf_device *dev, void *memory, int64_t bytes) {
+    (void)dev;
+    if (bytes < MAPPED_BYTES)
+        free(memory);
+    else if (memory)
+        munmap(memory, (size_t)bytes);
+}
+
+static rf_status zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
+    (void)dev;
+    memset(memory, 0, (size_t)bytes);
+    return err->status;
+}
+
+static rf_status transfer(rf_device *dev, int worker, void *to, const void *from, int64_t bytes,
+                          rf_error *err) {
+    (void)dev, (void)worker;
+    memcpy(to, from, (size_t)bytes);
+    return err->status;
+}
+
+static int64_t workspace_bytes(const rf_device *dev, const rf_program *program,
+                               const rf_bindings *bindings) {
+    rf_executable trial = {.pool = dev->pool, .program = program, .bindings = *bindings};
+    rf_error err = {0};
+    trial.bindings.workspace = NULL;
+    rf_cpu_lay_out(&trial, &err);
+    rf_arena_free(&trial.arena);
+    if (err.status != RF_OK) return INT64_MAX / 4; /* out of memory, and no budget has this much */
+    return rf_pool_threads(dev->pool) * trial.area_bytes + trial.common_bytes;
+}
+
+static void unload(rf_executable *exe) {
+    if (exe) rf_arena_free(&exe->arena);
+    free(exe);
+}
+
+static rf_status load(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
+                      rf_executable **out, rf_error *err) {
+    rf_executable *exe = *out = malloc(sizeof *exe);
+    if (!exe) return rf_fail_memory(err);
+    *exe = (rf_executable){.pool = dev->pool,
+                           .loops = RF_ISA_PICK(rf_tile_loops_for),
+                           .program = program,
+                           .bindings = *bindings};
+    if (rf_cpu_lay_out(exe, err) == RF_OK) return RF_OK;
+    unload(exe);
+    *out = NULL;
+    return err->status;
+}
+
+static rf_status run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
+    if (exe->program->steps.at[launch->step].kind == RF_STEP_ROW_SCAN)
+        rf_cpu_row_scan(exe, launch);
+    else
+        rf_cpu_run_kernel(exe, launch, kept);
+    return err->status;
+}
+
+static rf_status scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
+                            rf_error *err) {
+    rf_cpu_scan_total(exe, launch, state);
+    return err->status;
+}
+
+static rf_status scan_apply(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
+                            rf_error *err) {
+    rf_cpu_scan_apply(exe, launch, state);
+    return err->status;
+}
+
+static rf_status settle(rf_executable *exe, rf_error *err) {
+    rf_cpu_settle(exe);
+    return err->status;
+}
+
+static rf_status wait_for_nothing(rf_device *dev, rf_error *err) {
+    (void)dev;
+    return err->status;
+}
+
+static void close_device(rf_device *dev) { free(dev); }
+
+static const rf_backend backend = {
+    .name = "cpu",
+    .is_host = true,
+    .allocate = allocate,
+    .release = release,
+    .allocate_staging = allocate,
+    .release_staging = release,
+    .zero = zero,
+    .transfer = transfer,
+    .workspace_bytes = workspace_bytes,
+    .load = load,
+    .unload = unload,
+    .run = run,
+    .scan_total = scan_total,
+    .scan_apply = scan_apply,
+    .settle = settle,
+    .wait = wait_for_nothing,
+    .close = close_device,
+};
+
+rf_status rf_cpu_open(rf_pool *pool, rf_processor *out, rf_error *err) {
+    *out = (rf_processor){.backend = &backend, .device = malloc(sizeof(rf_device))};
+    if (!out->device) return rf_fail_memory(err);
+    out->device->pool = pool;
+    snprintf(out->name, sizeof out->name, "cpu (%s)", rf_isa_name(rf_isa_best()));
+    return RF_OK;
+}

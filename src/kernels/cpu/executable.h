@@ -1,0 +1,75 @@
+/* src/kernels/cpu/executable.h: a program made ready for the CPU. Private to this folder. */
+#ifndef RF_KERNELS_CPU_EXECUTABLE_H
+#define RF_KERNELS_CPU_EXECUTABLE_H
+#include "kernels/backend.h"
+#include "kernels/cpu/tile_loops.h"
+
+struct rf_device {
+    rf_pool *pool;
+};
+
+/* A register holds one instruction's values for one tile. */
+enum { RF_REGISTER_BYTES = RF_TILE * 8 };
+
+typedef struct {
+    int reg;
+    bool invariant; /* the same in every tile, so computed once */
+    rf_loop *loop;
+    const int32_t *offsets; /* its access over a whole tile, where tiles are whole rows */
+} rf_cpu_instruction;
+
+/* Work is handed out in chunks of `chunk` elements, and done in tiles. A tile is some whole rows,
+ * or, when a row is wider than RF_TILE, a part of one. */
+typedef struct {
+    rf_cpu_instruction *instructions;
+    const int32_t **emit_offsets;
+    int tile;
+    int64_t chunk;
+    bool whole_rows;
+} rf_cpu_kernel;
+
+/* Each worker has lanes of fronts, and cells of its own where those are few. */
+typedef struct {
+    int64_t lanes;
+    int64_t lanes_at, cells_at; /* in a worker's area; cells_at is -1 if cells are shared */
+} rf_cpu_accumulator;
+
+typedef struct {
+    char *area; /* its registers, then its accumulators */
+    const void **values;
+    int prepared_step; /* whose invariants its registers hold */
+} rf_cpu_worker;
+
+struct rf_executable {
+    rf_arena arena;
+    rf_pool *pool;
+    const rf_tile_loops *loops;
+    const rf_program *program;
+    rf_bindings bindings;
+    rf_cpu_kernel *kernels; /* by step */
+    rf_cpu_accumulator *accumulators;
+    rf_cpu_worker *workers;
+    char *common; /* for the step under way: compacted chunks, or the states of a scan's runs */
+    int64_t area_bytes, common_bytes;
+};
+
+/* Plans registers and memory. With a workspace in `bindings`, the result is ready to run. */
+rf_status rf_cpu_lay_out(rf_executable *exe, rf_error *err);
+/* Where elements [first, first + n) of a kernel lie, from the start of the first one's row. */
+void rf_cpu_offsets(const rf_step *step, const rf_access *access, int64_t first, int n,
+                    int32_t *offsets);
+
+void rf_cpu_run_kernel(rf_executable *exe, const rf_launch *launch, int64_t *kept);
+int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel,
+                                const rf_program *program, int64_t rows);
+
+/* Accumulates a tile that starts at element `first` of the batch. */
+void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t first,
+                       const void *terms, const int64_t *keys, int n);
+void rf_cpu_settle(rf_executable *exe);
+
+int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows);
+void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state);
+void rf_cpu_scan_apply(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state);
+void rf_cpu_row_scan(rf_executable *exe, const rf_launch *launch);
+#endif

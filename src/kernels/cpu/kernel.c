@@ -1,0 +1,236 @@
+/* Runs a fused kernel: each worker takes chunks of the batch, and goes through them tile by tile.
+ */
+#include "kernels/cpu/executable.h"
+#include "kernels/math/within_row.h"
+
+#include <stdalign.h>
+
+typedef struct {
+    rf_executable *exe;
+    const rf_launch *launch;
+    const rf_step *step;
+    const rf_cpu_kernel *kernel;
+    int64_t elements;
+    /* A compaction packs each chunk where that chunk starts, and then closes the gaps. */
+    int64_t *kept_before; /* by chunk */
+    char *packed[RF_MOST_EMITS];
+} running;
+
+/* One worker's place in a chunk. */
+typedef struct {
+    const running *run;
+    int worker;
+    const void **values;
+    int64_t first, row; /* of the tile */
+    int n;
+    int64_t kept;
+    alignas(64) uint64_t row_lanes[RF_MOST_EMITS][RF_ROW_LANES];
+    int32_t offsets[RF_TILE + 8];
+} tile;
+
+static const int32_t *offsets_of(tile *t, const rf_access *access, const int32_t *known) {
+    if (known) return known;
+    rf_cpu_offsets(t->run->step, access, t->first, t->n, t->offsets);
+    return t->offsets;
+}
+
+static char *element_of(const tile *t, int column, int64_t index) {
+    rf_dtype dtype = t->run->exe->program->columns.at[column].dtype;
+    return (char *)t->run->launch->columns[column] + index * rf_dtype_size(dtype);
+}
+
+static const void *load(tile *t, const rf_instruction *instruction, const int32_t *known,
+                        void *out) {
+    const rf_tile_loops *loops = t->run->exe->loops;
+    const rf_access *access = &instruction->access;
+    if (rf_access_is_dense(&t->run->step->kernel, access))
+        return element_of(t, instruction->slot, t->first);
+    int size = rf_size_class(instruction->dtype);
+    int64_t row_start = t->row * access->stride[0];
+    if (t->run->step->width == 1)
+        loops->take_every[size](out, element_of(t, instruction->slot, row_start + access->base),
+                                access->stride[0], t->n);
+    else
+        loops->gather[size](out, element_of(t, instruction->slot, row_start),
+                            offsets_of(t, access, known), t->n);
+    return out;
+}
+
+static void check(const tile *t, const rf_instruction *instruction) {
+    const rf_executable *exe = t->run->exe;
+    const char *ok = t->values[instruction->args[1]], *failed = memchr(ok, 0, (size_t)t->n);
+    if (!failed) return;
+    rf_dtype dtype = t->run->step->kernel.instructions.at[instruction->args[2]].dtype;
+    rf_scalar detail = rf_scalar_at(dtype, t->values[instruction->args[2]], failed - ok);
+    rf_fault_note(exe->bindings.faults + (int64_t)instruction->slot * RF_FAULT_WORDS,
+                  (uint32_t)(t->first + (failed - ok)), detail.bits);
+}
+
+static const void *execute(tile *t, int index) {
+    const rf_executable *exe = t->run->exe;
+    const rf_instruction *instruction = &t->run->step->kernel.instructions.at[index];
+    const rf_cpu_instruction *made = &t->run->kernel->instructions[index];
+    void *out = exe->workers[t->worker].area + (int64_t)made->reg * RF_REGISTER_BYTES;
+    const void *args[3] = {0};
+    for (int i = 0; i < instruction->arg_count; i++) args[i] = t->values[instruction->args[i]];
+    int size = rf_size_class(instruction->dtype), slot = instruction->slot;
+    const rf_span *tables = exe->bindings.tables;
+
+    switch (instruction->code) {
+    case RF_DO_OP: made->loop(out, args[0], args[1], args[2], t->n); break;
+    case RF_DO_LOAD: return load(t, instruction, made->offsets, out);
+    case RF_DO_SCALAR: exe->loops->fill[size](out, exe->bindings.scalars[slot], t->n); break;
+    case RF_DO_INDEX:
+        exe->loops->offset_by(out, slot ? t->run->launch->first_row + t->row : 0,
+                              offsets_of(t, &instruction->access, made->offsets), t->n);
+        break;
+    case RF_DO_LOOKUP:
+        exe->loops->lookup[size](out, tables[slot].data, tables[slot].count, args[0], t->n);
+        break;
+    case RF_DO_SEARCH:
+        exe->loops->search[instruction->op_type](out, tables[slot].data, tables[slot].count,
+                                                 args[0], args[1], t->n);
+        break;
+    case RF_DO_CHECK: check(t, instruction); return args[0];
+    }
+    return out;
+}
+
+static void evaluate(tile *t, bool invariants) {
+    for (int i = 0; i < t->run->step->kernel.instructions.count; i++)
+        if (t->run->kernel->instructions[i].invariant == invariants) t->values[i] = execute(t, i);
+}
+
+static void store(tile *t, const rf_emit *emit, const int32_t *known) {
+    rf_dtype dtype = t->run->exe->program->columns.at[emit->slot].dtype;
+    if (rf_access_is_dense(&t->run->step->kernel, &emit->access))
+        memcpy(element_of(t, emit->slot, t->first), t->values[emit->value],
+               (size_t)t->n * (size_t)rf_dtype_size(dtype));
+    else
+        t->run->exe->loops->scatter[rf_size_class(dtype)](
+            element_of(t, emit->slot, t->row * emit->access.stride[0]), t->values[emit->value],
+            offsets_of(t, &emit->access, known), t->n);
+}
+
+static void reduce_rows(tile *t, const rf_emit *emit, uint64_t *lanes) {
+    const rf_kernel *source = &t->run->step->kernel;
+    rf_dtype dtype = source->instructions.at[emit->value].dtype;
+    int64_t extent = source->dim[source->ndim - 1];
+    const uint64_t *terms = t->values[emit->value];
+    for (int done = 0, count; done < t->n; done += count) {
+        int64_t within = (t->first + done) % extent;
+        count = (int)RF_MIN(t->n - done, extent - within);
+        if (!within) memset(lanes, 0, RF_ROW_LANES * sizeof *lanes);
+        t->run->exe->loops->row_lanes(lanes, emit->combine, dtype, terms + done, within, count);
+        if (within + count < extent) continue;
+        for (int half = RF_ROW_LANES / 2; half; half /= 2)
+            for (int lane = 0; lane < half; lane++)
+                lanes[lane] = rf_row_combine(emit->combine, dtype, lanes[lane], lanes[lane + half]);
+        memcpy(element_of(t, emit->slot, (t->first + done) / extent), lanes, sizeof *lanes);
+    }
+}
+
+static void compact(tile *t, int64_t chunk_first) {
+    const rf_kernel *source = &t->run->step->kernel;
+    const rf_tile_loops *loops = t->run->exe->loops;
+    int count = loops->true_places(t->offsets, t->values[source->mask], t->n);
+    for (int i = 0; i < source->emits.count; i++) {
+        int value = source->emits.at[i].value,
+            size = rf_size_class(source->instructions.at[value].dtype);
+        loops->gather[size](t->run->packed[i] + ((chunk_first + t->kept) << size), t->values[value],
+                            t->offsets, count);
+    }
+    t->kept += count;
+}
+
+static void emit_all(tile *t) {
+    const rf_kernel *source = &t->run->step->kernel;
+    for (int i = 0; i < source->emits.count; i++) {
+        const rf_emit *emit = &source->emits.at[i];
+        if (emit->kind == RF_EMIT_STORE) store(t, emit, t->run->kernel->emit_offsets[i]);
+        if (emit->kind == RF_EMIT_ROW_REDUCE) reduce_rows(t, emit, t->row_lanes[i]);
+        if (emit->kind == RF_EMIT_ACCUMULATE)
+            rf_cpu_accumulate(t->run->exe, t->worker, emit->slot, t->first, t->values[emit->value],
+                              emit->key < 0 ? NULL : t->values[emit->key], t->n);
+    }
+}
+
+static void run_chunk(void *context, int64_t chunk, int worker) {
+    const running *run = context;
+    rf_cpu_worker *self = &run->exe->workers[worker];
+    tile t;
+    t.run = run;
+    t.worker = worker;
+    t.values = self->values;
+    t.first = t.row = t.kept = 0;
+    t.n = run->kernel->tile;
+    if (self->prepared_step != run->launch->step) evaluate(&t, true);
+    self->prepared_step = run->launch->step;
+
+    int64_t width = run->step->width, start = chunk * run->kernel->chunk;
+    int64_t end = RF_MIN(start + run->kernel->chunk, run->elements);
+    for (t.first = start; t.first < end; t.first += t.n) {
+        t.row = t.first / width;
+        t.n = (int)RF_MIN(run->kernel->tile, end - t.first);
+        if (!run->kernel->whole_rows) t.n = (int)RF_MIN(t.n, (t.row + 1) * width - t.first);
+        evaluate(&t, false);
+        if (run->step->kernel.mask >= 0)
+            compact(&t, start);
+        else
+            emit_all(&t);
+    }
+    if (run->kept_before) run->kept_before[chunk + 1] = t.kept;
+}
+
+enum { CHUNKS_MOVED_TOGETHER = 8 };
+
+static void close_gaps(void *context, int64_t group, int worker) {
+    (void)worker;
+    const running *run = context;
+    const rf_kernel *source = &run->step->kernel;
+    int64_t chunks = rf_ceil_div(run->elements, run->kernel->chunk),
+            first = group * CHUNKS_MOVED_TOGETHER;
+    for (int64_t chunk = first; chunk < RF_MIN(first + CHUNKS_MOVED_TOGETHER, chunks); chunk++)
+        for (int i = 0; i < source->emits.count; i++) {
+            int column = source->emits.at[i].slot;
+            int64_t size = rf_dtype_size(run->exe->program->columns.at[column].dtype);
+            memcpy((char *)run->launch->columns[column] + run->kept_before[chunk] * size,
+                   run->packed[i] + chunk * run->kernel->chunk * size,
+                   (size_t)((run->kept_before[chunk + 1] - run->kept_before[chunk]) * size));
+        }
+}
+
+/* Where emit number `index` is packed in the common workspace; after the last, where it ends. */
+static int64_t packed_at(const rf_step *step, const rf_cpu_kernel *kernel,
+                         const rf_program *program, int64_t rows, int index) {
+    int64_t elements = rows * step->width, at = (rf_ceil_div(elements, kernel->chunk) + 1) * 8;
+    for (int i = 0; i < index; i++)
+        at += rf_round_up(
+            elements * rf_dtype_size(program->columns.at[step->kernel.emits.at[i].slot].dtype), 8);
+    return at;
+}
+
+int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel,
+                                const rf_program *program, int64_t rows) {
+    return packed_at(step, kernel, program, rows, step->kernel.emits.count);
+}
+
+void rf_cpu_run_kernel(rf_executable *exe, const rf_launch *launch, int64_t *kept) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    running run = {exe,  launch, step, &exe->kernels[launch->step], launch->rows * step->width,
+                   NULL, {0}};
+    int64_t chunks = rf_ceil_div(run.elements, run.kernel->chunk);
+    if (step->kernel.mask < 0) {
+        rf_pool_for(exe->pool, chunks, run_chunk, &run);
+        return;
+    }
+    run.kept_before = (int64_t *)exe->common;
+    for (int i = 0; i < step->kernel.emits.count; i++)
+        run.packed[i] = exe->common + packed_at(step, run.kernel, exe->program, launch->rows, i);
+    rf_pool_for(exe->pool, chunks, run_chunk, &run);
+    run.kept_before[0] = 0;
+    for (int64_t chunk = 0; chunk < chunks; chunk++)
+        run.kept_before[chunk + 1] += run.kept_before[chunk];
+    rf_pool_for(exe->pool, rf_ceil_div(chunks, CHUNKS_MOVED_TOGETHER), close_gaps, &run);
+    if (step->kernel.defines >= 0) *kept = run.kept_before[chunks];
+}

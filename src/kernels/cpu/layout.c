@@ -1,0 +1,177 @@
+/* Chooses tiles, assigns registers, and divides the workspace. */
+#include "kernels/cpu/executable.h"
+#include "kernels/scan_layout.h"
+
+enum {
+    TILES_IN_A_CHUNK = 16,
+    SINGLE_CELL_LANES = 128,
+    MOST_PRIVATE_CELL_BYTES = 1 << 20,
+    CACHE_LINE = 64,
+};
+
+void rf_cpu_offsets(const rf_step *step, const rf_access *access, int64_t first, int n,
+                    int32_t *offsets) {
+    const rf_kernel *kernel = &step->kernel;
+    int64_t index[RF_MAX_DIMS] = {0}, offset = access->base, rest = first % step->width;
+    for (int axis = kernel->ndim - 1; axis > 0; axis--) {
+        index[axis] = rest % kernel->dim[axis];
+        rest /= kernel->dim[axis];
+        offset += index[axis] * access->stride[axis];
+    }
+    int last = kernel->ndim - 1;
+    for (int done = 0; done < n;) {
+        int count = last ? (int)RF_MIN(n - done, kernel->dim[last] - index[last]) : n;
+        int32_t start = (int32_t)offset, stride = (int32_t)access->stride[last];
+        for (int i = 0; i < count; i++) offsets[done + i] = start + i * stride;
+        done += count;
+        index[last] += count;
+        offset += count * access->stride[last];
+        for (int axis = last; axis > 0 && index[axis] == kernel->dim[axis]; axis--) {
+            offset += access->stride[axis - 1] - index[axis] * access->stride[axis];
+            index[axis] = 0;
+            index[axis - 1]++;
+        }
+    }
+}
+
+static const int32_t *tile_offsets(rf_executable *exe, const rf_step *step,
+                                   const rf_cpu_kernel *kernel, const rf_access *access) {
+    if (!kernel->whole_rows || !exe->bindings.workspace) return NULL;
+    int64_t most = rf_step_most_rows(exe->program, step, exe->bindings.capacity) * step->width;
+    int n = (int)RF_MIN(kernel->tile, most);
+    int32_t *offsets = RF_NEW(&exe->arena, int32_t, kernel->tile);
+    rf_cpu_offsets(step, access, 0, n, offsets);
+    return offsets;
+}
+
+static bool is_invariant(const rf_cpu_kernel *kernel, const rf_instruction *instruction) {
+    if (instruction->code == RF_DO_LOAD || instruction->code == RF_DO_CHECK) return false;
+    if (instruction->code == RF_DO_INDEX) return kernel->whole_rows && !instruction->slot;
+    for (int i = 0; i < instruction->arg_count; i++)
+        if (!kernel->instructions[instruction->args[i]].invariant) return false;
+    return true;
+}
+
+/* The last instruction that reads each one, or the count of them if an emit does. A check passes
+ * its operand on, so that lasts to the end too. */
+static int *find_last_uses(rf_arena *arena, const rf_kernel *source) {
+    int count = source->instructions.count, *last_use = RF_NEW(arena, int, count);
+    for (int i = 0; i < count; i++) {
+        const rf_instruction *instruction = &source->instructions.at[i];
+        for (int a = 0; a < instruction->arg_count; a++) {
+            int *last = &last_use[instruction->args[a]];
+            *last = RF_MAX(*last, instruction->code == RF_DO_CHECK && !a ? count : i);
+        }
+    }
+    for (int i = 0; i < source->emits.count; i++) {
+        last_use[source->emits.at[i].value] = count;
+        if (source->emits.at[i].key >= 0) last_use[source->emits.at[i].key] = count;
+    }
+    if (source->mask >= 0) last_use[source->mask] = count;
+    return last_use;
+}
+
+/* Reusing registers keeps a tile's working set in the first-level cache. Returns their count. */
+static int assign_registers(rf_arena *arena, const rf_kernel *source, rf_cpu_kernel *kernel) {
+    int *last_use = find_last_uses(arena, source),
+        *spare = RF_NEW(arena, int, source->instructions.count);
+    int registers = 0, spare_count = 0;
+    for (int i = 0; i < source->instructions.count; i++) {
+        const rf_instruction *instruction = &source->instructions.at[i];
+        rf_cpu_instruction *made = &kernel->instructions[i];
+        made->invariant = is_invariant(kernel, instruction);
+        made->reg = spare_count && !made->invariant ? spare[--spare_count] : registers++;
+        for (int a = 0; a < instruction->arg_count; a++) {
+            int arg = instruction->args[a];
+            if (last_use[arg] != i || kernel->instructions[arg].invariant) continue;
+            spare[spare_count++] = kernel->instructions[arg].reg;
+            last_use[arg] = -1;
+        }
+    }
+    return registers;
+}
+
+static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel *kernel) {
+    const rf_kernel *source = &step->kernel;
+    kernel->whole_rows = step->width <= RF_TILE;
+    kernel->tile = kernel->whole_rows ? (int)(RF_TILE / step->width * step->width) : RF_TILE;
+    kernel->chunk = (int64_t)TILES_IN_A_CHUNK * kernel->tile;
+    if (!kernel->whole_rows && rf_kernel_reduces_rows(source))
+        kernel->chunk = rf_round_up(kernel->chunk, source->dim[source->ndim - 1]);
+
+    kernel->instructions = RF_NEW(&exe->arena, rf_cpu_instruction, source->instructions.count);
+    for (int i = 0; i < source->instructions.count; i++) {
+        const rf_instruction *instruction = &source->instructions.at[i];
+        const rf_access *access = &instruction->access;
+        if (instruction->code == RF_DO_OP)
+            kernel->instructions[i].loop =
+                rf_op_loop(instruction->op, instruction->op_type, instruction->dtype);
+        if (instruction->code == RF_DO_INDEX ||
+            (instruction->code == RF_DO_LOAD && step->width > 1 &&
+             !rf_access_is_dense(source, access)))
+            kernel->instructions[i].offsets = tile_offsets(exe, step, kernel, access);
+    }
+    kernel->emit_offsets = RF_NEW(&exe->arena, const int32_t *, source->emits.count);
+    for (int i = 0; i < source->emits.count; i++) {
+        const rf_emit *emit = &source->emits.at[i];
+        if (emit->kind == RF_EMIT_STORE && !rf_access_is_dense(source, &emit->access))
+            kernel->emit_offsets[i] = tile_offsets(exe, step, kernel, &emit->access);
+    }
+    return assign_registers(&exe->arena, source, kernel);
+}
+
+static int64_t claim(int64_t *used, int64_t bytes) {
+    int64_t at = *used;
+    *used += rf_round_up(bytes, CACHE_LINE);
+    return at;
+}
+
+static void place_accumulator(rf_executable *exe, int slot) {
+    const rf_node *node = exe->program->accumulators.at[slot].node;
+    int64_t cells = exe->bindings.accumulators[slot].count;
+    int64_t cell_bytes = cells * rf_acc_words(node->kind_of) * 8;
+    rf_cpu_accumulator *placed = &exe->accumulators[slot];
+    if (node->cell_rule == RF_CELL_SINGLE) placed->lanes = SINGLE_CELL_LANES;
+    if (node->cell_rule == RF_CELL_COLUMN && cells)
+        placed->lanes = rf_round_up(SINGLE_CELL_LANES, cells);
+    placed->lanes_at = claim(&exe->area_bytes, placed->lanes * rf_front_words(node->kind_of) * 8);
+    placed->cells_at =
+        cell_bytes <= MOST_PRIVATE_CELL_BYTES ? claim(&exe->area_bytes, cell_bytes) : -1;
+}
+
+static void lay_out(void *context) {
+    rf_executable *exe = context;
+    const rf_program *program = exe->program;
+    int registers = 0, instructions = 0;
+    exe->kernels = RF_NEW(&exe->arena, rf_cpu_kernel, program->steps.count);
+    for (int s = 0; s < program->steps.count; s++) {
+        const rf_step *step = &program->steps.at[s];
+        int64_t rows = rf_step_most_rows(program, step, exe->bindings.capacity), common = 0;
+        if (step->kind == RF_STEP_SCAN) common = rf_cpu_scan_bytes(step, rows);
+        if (step->kind == RF_STEP_KERNEL) {
+            int needed = prepare_kernel(exe, step, &exe->kernels[s]);
+            registers = RF_MAX(registers, needed);
+            instructions = RF_MAX(instructions, step->kernel.instructions.count);
+            if (step->kernel.mask >= 0)
+                common = rf_cpu_compaction_bytes(step, &exe->kernels[s], program, rows);
+        }
+        exe->common_bytes = RF_MAX(exe->common_bytes, common);
+    }
+
+    claim(&exe->area_bytes, (int64_t)registers * RF_REGISTER_BYTES);
+    exe->accumulators = RF_NEW(&exe->arena, rf_cpu_accumulator, program->accumulators.count);
+    for (int slot = 0; slot < program->accumulators.count; slot++) place_accumulator(exe, slot);
+    if (!exe->bindings.workspace) return;
+
+    int threads = rf_pool_threads(exe->pool);
+    exe->workers = RF_NEW(&exe->arena, rf_cpu_worker, threads);
+    for (int w = 0; w < threads; w++)
+        exe->workers[w] =
+            (rf_cpu_worker){(char *)exe->bindings.workspace + w * exe->area_bytes,
+                            RF_NEW(&exe->arena, const void *, instructions + CACHE_LINE), -1};
+    exe->common = (char *)exe->bindings.workspace + threads * exe->area_bytes;
+}
+
+rf_status rf_cpu_lay_out(rf_executable *exe, rf_error *err) {
+    return rf_arena_guard(&exe->arena, lay_out, exe, err);
+}

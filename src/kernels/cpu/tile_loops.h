@@ -1,0 +1,50 @@
+/* src/kernels/cpu/tile_loops.h: the inner loops that are not element-wise operations.
+ * Arrays indexed by [size class] are for elements of 1, 2, 4 and 8 bytes. */
+#ifndef RF_KERNELS_CPU_TILE_LOOPS_H
+#define RF_KERNELS_CPU_TILE_LOOPS_H
+#include "kernels/math/isa.h"
+#include "kernels/math/scan_run.h"
+
+enum { RF_TILE = 1024 };
+
+/* Fronts (math/front.h) side by side: word w of lane i is words[w * stride + i]. Lane i feeds the
+ * cell at cells + (first + i) % cell_count * (the kind's words). */
+typedef struct {
+    rf_accumulator kind;
+    uint64_t *words;
+    int64_t stride;
+    uint64_t *cells;
+    int64_t first, cell_count;
+    bool shared;
+} rf_lanes;
+
+typedef struct {
+    void (*fill[4])(void *out, uint64_t bits, int n);
+    void (*take_every[4])(void *out, const void *in, int64_t stride, int n);
+    void (*gather[4])(void *out, const void *in, const int32_t *offsets, int n);
+    void (*scatter[4])(void *out, const void *in, const int32_t *offsets, int n);
+    void (*lookup[4])(void *out, const void *table, int64_t size, const int64_t *index, int n);
+    void (*search[RF_DTYPE_COUNT])(int64_t *out, const void *table, int64_t size, const void *x,
+                                   const int64_t *guess, int n);
+    void (*offset_by)(int64_t *out, int64_t base, const int32_t *offsets, int n);
+    /* Lists where the mask is true, and returns how often. `places` needs 8 spare entries. */
+    int (*true_places)(int32_t *places, const uint8_t *mask, int n);
+    int (*count_true)(const uint8_t *mask, int n);
+    /* Adds term i to lane i. n is at most RF_TILE. */
+    void (*add_to_lanes)(const rf_lanes *lanes, const void *terms, int n);
+    /* Adds term i to the cell of key i. */
+    void (*add_by_key)(const rf_lanes *cells, const void *terms, const int64_t *keys, int n);
+    /* Combines term i into lanes[(first + i) % RF_ROW_LANES]. */
+    void (*row_lanes)(uint64_t *lanes, rf_combine combine, rf_dtype dtype, const uint64_t *terms,
+                      int64_t first, int n);
+    void (*scan_total)(rf_scan_kind kind, const void *in, rf_run_extent run, uint64_t *state);
+    void (*scan_run)(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
+                     const uint64_t *start, uint64_t *state, uint64_t *fault);
+} rf_tile_loops;
+
+RF_ISA_DECLARE(rf_tile_loops, rf_tile_loops_for);
+
+static inline int rf_size_class(rf_dtype dtype) {
+    return __builtin_ctz((unsigned)rf_dtype_size(dtype));
+}
+#endif

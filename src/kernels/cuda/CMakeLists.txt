@@ -1,0 +1,27 @@
+file(GLOB device_headers CONFIGURE_DEPENDS device/* ../math/*.h ../../base/*.h)
+add_custom_command(
+  OUTPUT device_code.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src -DENTRY=kernels/cuda/device/kernels.cuh
+          -DOUTPUT=device_code.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
+  DEPENDS ${device_headers} ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
+  VERBATIM)
+
+# Writing kernels' source needs no toolkit; running them does.
+add_library(riffle_cuda STATIC geometry.c source.c ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
+target_link_libraries(riffle_cuda PUBLIC riffle_plan)
+if(NOT CUDAToolkit_FOUND)
+  target_sources(riffle_cuda PRIVATE absent.c)
+  return()
+endif()
+target_sources(riffle_cuda PRIVATE cache.c compile.c driver.c executable.c gpu.c library.c)
+target_include_directories(riffle_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(riffle_cuda PRIVATE ${CMAKE_DL_LIBS})
+
+# So that the libraries that were here at build time are found when they are loaded.
+find_library(Nccl_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ENV NCCL_ROOT PATH_SUFFIXES lib)
+foreach(library ${CUDA_nvrtc_LIBRARY} ${Nccl_LIBRARY})
+  get_filename_component(folder ${library} DIRECTORY)
+  if(folder AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    target_link_options(riffle_cuda INTERFACE "LINKER:-rpath,${folder}")
+  endif()
+endforeach()

@@ -1,0 +1,19 @@
+/* Stands in for gpu.c in a build without the CUDA toolkit. No GPU is listed, so none is opened. */
+#include "kernels/cuda/gpu.h"
+
+rf_status rf_cuda_load_compiler(rf_error *err) {
+    return rf_fail(err, RF_ERR_DEVICE, "this riffle was built without the CUDA toolkit");
+}
+
+rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
+    list->count = 0;
+    return rf_cuda_load_compiler(err);
+}
+
+rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+                       rf_error *err) {
+    (void)ordinal, (void)workers;
+    *out = (rf_processor){0};
+    *free_bytes = 0;
+    return rf_cuda_load_compiler(err);
+}

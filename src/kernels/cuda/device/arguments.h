@@ -1,0 +1,30 @@
+/* src/kernels/cuda/device/arguments.h: what the host passes to kernels. C11 and NVRTC. */
+#ifndef RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
+#define RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
+#include "base/prelude.h"
+
+enum { RF_WARP = 32 };
+
+/* A fused kernel gets this, and then its slots: see rf_instruction_slots in geometry.h. */
+typedef struct {
+    uint32_t elements;
+    uint32_t stride; /* elements between one thread's packs */
+    uint32_t epoch;  /* of this launch's entries in `tiles`; never 0 */
+    int64_t first_row;
+    uint64_t *tiles, *kept, *faults;
+} rf_kernel_head;
+
+typedef struct {
+    const void *in;
+    void *out;
+    uint64_t *states, *carry, *start, *total, *totals, *fault, *tiles;
+    uint32_t rows, epoch;
+    int rank, ranks;
+} rf_scan_arguments;
+
+typedef struct {
+    uint64_t *planes; /* of the first cell */
+    int64_t cells;
+    int words, plane_count;
+} rf_carry_arguments;
+#endif

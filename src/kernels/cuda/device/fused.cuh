@@ -1,0 +1,140 @@
+/* src/kernels/cuda/device/fused.cuh: the loops around a fused kernel's generated code.
+ *
+ * That code is a struct K, with constants THREADS, ITEMS (consecutive elements in a pack) and PACKS
+ * (loaded by a thread before it computes any), and:
+ *   inputs::load(a, e)            loads the pack at element e
+ *   element(a, in, e, i, out)     computes element e, which is item i of its pack
+ *   outputs::store(a, e)          stores a pack; in a compaction, `keep` marks its kept items
+ *   begin(a), end(a)              around all of a block's elements
+ *   scatter(a, out, writer)       a compaction's columns
+ *   end_line(a, line)             a row reduction's results */
+#ifndef RF_KERNELS_CUDA_DEVICE_FUSED_CUH
+#define RF_KERNELS_CUDA_DEVICE_FUSED_CUH
+#include "kernels/cuda/device/accumulate.cuh"
+#include "kernels/cuda/device/chain.cuh"
+
+template <class K, class A>
+RF_INLINE void rf_compute_pack(K &k, const A &a, const typename K::inputs &in, uint32_t first,
+                               typename K::outputs &out) {
+#pragma unroll
+    for (int i = 0; i < K::ITEMS; i++)
+        if (first + i < a.head.elements) k.element(a, in, first + i, i, out);
+}
+
+template <class K, class A> RF_INLINE void rf_map_kernel(const A &a) {
+    const uint32_t elements = a.head.elements, stride = a.head.stride;
+    const uint32_t own = (blockIdx.x * K::THREADS + threadIdx.x) * K::ITEMS;
+    K k;
+    k.begin(a);
+    for (uint32_t first = own; own < stride && first < elements; first += K::PACKS * stride) {
+        typename K::inputs in[K::PACKS];
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++)
+            if (first + p * stride < elements) in[p].load(a, first + p * stride);
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++) {
+            if (first + p * stride >= elements) break;
+            typename K::outputs out = {};
+            rf_compute_pack(k, a, in[p], first + p * stride, out);
+            out.store(a, first + p * stride);
+        }
+    }
+    k.end(a);
+}
+
+/* Writes a warp's kept elements side by side, by way of shared memory. The whole block calls. */
+template <class K> struct rf_compacting_writer {
+    static constexpr int WARP_ELEMENTS = RF_WARP * K::ITEMS * K::PACKS;
+    rf_chain<RF_COMBINE_ADD, uint32_t, K::THREADS, K::PAUSE_NS> chain;
+    uint32_t keep[K::PACKS], place[K::PACKS]; /* of this thread's packs, within the warp */
+    uint32_t count, before;
+    bool placed;
+
+    static RF_METHOD char *stage() {
+        __shared__ alignas(8) char bytes[K::THREADS / RF_WARP][WARP_ELEMENTS * K::WIDEST_OUTPUT];
+        return bytes[rf_warp()];
+    }
+
+    /* Four packs' counts go through one scan, a byte each. */
+    RF_METHOD void rank() {
+        static_assert(RF_WARP * K::ITEMS < 256, "a pack's count over the warp fits in a byte");
+#pragma unroll
+        for (int group = 0; group < K::PACKS; group += 4) {
+            uint32_t counts = 0, totals;
+#pragma unroll
+            for (int p = group; p < RF_MIN(group + 4, K::PACKS); p++)
+                counts |= (uint32_t)__popc(keep[p]) << 8 * (p - group);
+            uint32_t lanes_before = rf_warp_before<RF_COMBINE_ADD>(counts, totals);
+#pragma unroll
+            for (int p = group; p < RF_MIN(group + 4, K::PACKS); p++) {
+                place[p] = count + (lanes_before >> 8 * (p - group) & 0xFF);
+                count += totals >> 8 * (p - group) & 0xFF;
+            }
+        }
+    }
+
+    template <class T, class Item> RF_METHOD void write(uint64_t column, Item item) {
+        T *staged = (T *)stage();
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++) {
+            uint32_t at = place[p];
+#pragma unroll
+            for (int i = 0; i < K::ITEMS; i++)
+                if (keep[p] >> i & 1) staged[at++] = item(p, i);
+        }
+        if (!placed) before = chain.finish(); /* the first staging overlaps the look-back */
+        placed = true;
+        __syncwarp();
+#pragma unroll 4
+        for (uint32_t at = rf_lane(); at < count; at += RF_WARP)
+            ((T *)column)[before + at] = staged[at];
+        __syncwarp();
+    }
+};
+
+template <class K, class A> RF_INLINE void rf_compact_kernel(const A &a) {
+    using Writer = rf_compacting_writer<K>;
+    const uint32_t warp = blockIdx.x * (K::THREADS / RF_WARP) + rf_warp();
+    const uint32_t first = warp * Writer::WARP_ELEMENTS + rf_lane() * K::ITEMS;
+    constexpr uint32_t STRIDE = RF_WARP * K::ITEMS;
+    K k;
+    Writer writer = {{a.head.tiles, a.head.epoch}};
+    typename K::inputs in[K::PACKS];
+    typename K::outputs out[K::PACKS] = {};
+    if (K::PACKS > 2 && blockIdx.x + 1 < gridDim.x) { /* a full tile: no bounds to check */
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++) in[p].load(a, first + p * STRIDE);
+#pragma unroll
+        for (int e = 0; e < K::PACKS * K::ITEMS; e++) {
+            const int p = e / K::ITEMS, i = e % K::ITEMS;
+            k.element(a, in[p], first + p * STRIDE + i, i, out[p]);
+        }
+    } else {
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++)
+            if (first + p * STRIDE < a.head.elements) in[p].load(a, first + p * STRIDE);
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++) rf_compute_pack(k, a, in[p], first + p * STRIDE, out[p]);
+    }
+#pragma unroll
+    for (int p = 0; p < K::PACKS; p++) writer.keep[p] = out[p].keep;
+    writer.rank();
+    writer.chain.template begin<uint32_t>(writer.count, nullptr, a.head.kept);
+    k.scatter(a, out, writer);
+}
+
+/* A warp takes each line: the EXTENT elements that give one result. */
+template <class K, uint32_t EXTENT, class A> RF_INLINE void rf_row_reduce_kernel(const A &a) {
+    constexpr int WARPS = K::THREADS / RF_WARP;
+    K k;
+    typename K::inputs in;
+    typename K::outputs out;
+    for (uint32_t line = blockIdx.x * WARPS + rf_warp(); line < a.head.elements / EXTENT;
+         line += gridDim.x * WARPS) {
+#pragma unroll(K::PACKS)
+        for (uint32_t i = rf_lane(); i < EXTENT; i += RF_ROW_LANES)
+            k.element(a, in, line * EXTENT + i, 0, out);
+        k.end_line(a, line);
+    }
+}
+#endif

@@ -1,0 +1,53 @@
+/* src/kernels/cuda/driver.h: CUDA's driver API, and this back end's parts. Private to this folder.
+ */
+#ifndef RF_KERNELS_CUDA_DRIVER_H
+#define RF_KERNELS_CUDA_DRIVER_H
+#include "kernels/cuda/gpu.h"
+#include "kernels/cuda/library.h"
+
+#include <cuda.h>
+
+#define RF_DRIVER_FUNCTIONS(X)                                                                     \
+    X(cuInit)                                                                                      \
+    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)                   \
+        X(cuDeviceGetUuid) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain)  \
+            X(cuCtxSetCurrent) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)        \
+                X(cuMemFreeHost) X(cuMemsetD8Async) X(cuMemcpyAsync) X(cuStreamCreate)             \
+                    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuModuleLoadData) \
+                        X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)                 \
+                            X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+
+typedef struct {
+    RF_DRIVER_FUNCTIONS(RF_LIBRARY_POINTER)
+} rf_driver_api;
+extern const rf_driver_api *const rf_cu;
+
+rf_status rf_driver_load(rf_error *err);
+/* Records a failed call, as "CUDA could not <doing>: <reason>". */
+rf_status rf_driver_check(CUresult result, const char *doing, rf_error *err);
+
+struct rf_device {
+    CUcontext context;
+    int architecture, multiprocessors; /* 90 for compute capability 9.0 */
+    rf_cuda_tuning tuning;
+    uint64_t *kept; /* host memory that a compaction writes its count to */
+    int workers;
+    CUstream streams[]; /* by worker; steps run in the first */
+};
+
+/* compile.c. The caller frees *cubin. */
+rf_status rf_cuda_compile(const char *source, int architecture, char **cubin, rf_error *err);
+
+/* executable.c: slots of the back end. */
+int64_t rf_cuda_workspace_bytes(const rf_device *dev, const rf_program *program,
+                                const rf_bindings *bindings);
+rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
+                       rf_executable **out, rf_error *err);
+void rf_cuda_unload(rf_executable *exe);
+rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err);
+rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
+                             const rf_scan_state *state, rf_error *err);
+rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
+                             const rf_scan_state *state, rf_error *err);
+rf_status rf_cuda_settle(rf_executable *exe, rf_error *err);
+#endif

@@ -1,0 +1,314 @@
+/* A program's kernels on a GPU: loading and launching them. */
+#include "kernels/cuda/device/arguments.h"
+#include "kernels/cuda/driver.h"
+#include "kernels/cuda/source.h"
+#include "kernels/scan_layout.h"
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    MOST_SLOTS = 1024,
+    MOST_SHARED_BINS = 10 << 10,
+    /* A thread that accumulates by column pays some atomics at its end, so give it enough to do. */
+    FEWEST_TERMS_BY_COLUMN = 64,
+    CARRY_THREADS = 128,
+};
+
+typedef struct {
+    rf_geometry geometry;
+    CUfunction main, totals, states, advance;
+    int resident_blocks; /* on the whole GPU */
+    int shared_bytes;
+    int64_t first_bin[RF_MOST_EMITS];
+} loaded_step;
+
+/* The workspace holds the look-back's posts, and then the states of a scan's runs. */
+struct rf_executable {
+    rf_device *dev;
+    const rf_program *program;
+    rf_bindings bindings;
+    CUmodule module;
+    CUfunction carry;
+    uint64_t *tiles, *states;
+    uint32_t epoch;
+    loaded_step steps[];
+};
+
+typedef struct {
+    int64_t tiles, states;
+} workspace_words;
+
+static workspace_words measure(const rf_device *dev, const rf_program *program, int64_t capacity) {
+    workspace_words most = {0};
+    for (int i = 0; i < program->steps.count; i++) {
+        const rf_step *step = &program->steps.at[i];
+        rf_geometry g = rf_geometry_of(program, step, &dev->tuning);
+        int64_t rows = rf_step_most_rows(program, step, capacity);
+        if (g.form == RF_FORM_COMPACT || g.form == RF_FORM_CHAINED_SCAN)
+            most.tiles =
+                RF_MAX(most.tiles, 2 * rf_ceil_div(rows * step->width, rf_tile_elements(&g)));
+        if (step->kind == RF_STEP_SCAN)
+            most.states =
+                RF_MAX(most.states, rf_ceil_div(rows, g.run_rows) * rf_scan_row_words(step));
+    }
+    return most;
+}
+
+int64_t rf_cuda_workspace_bytes(const rf_device *dev, const rf_program *program,
+                                const rf_bindings *bindings) {
+    workspace_words words = measure(dev, program, bindings->capacity);
+    return (words.tiles + words.states) * 8;
+}
+
+static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded_step *loaded) {
+    int64_t bins = 0;
+    for (int i = 0; i < kernel->emits.count; i++) {
+        const rf_emit *emit = &kernel->emits.at[i];
+        loaded->first_bin[i] = -1;
+        if (emit->kind != RF_EMIT_ACCUMULATE ||
+            !rf_counts_into_bins(exe->program->accumulators.at[emit->slot].node))
+            continue;
+        int64_t cells = exe->bindings.accumulators[emit->slot].count;
+        if (bins + cells > MOST_SHARED_BINS) continue;
+        loaded->first_bin[i] = bins;
+        bins += cells;
+    }
+    loaded->shared_bytes = (int)bins * (int)sizeof(uint32_t);
+}
+
+static CUresult find_kernel(const rf_executable *exe, int step, const char *suffix,
+                            CUfunction *out) {
+    char name[32];
+    snprintf(name, sizeof name, "step%d%s", step, suffix);
+    return rf_cu->cuModuleGetFunction(out, exe->module, name);
+}
+
+static CUresult load_step(rf_executable *exe, int index) {
+    const rf_step *step = &exe->program->steps.at[index];
+    loaded_step *loaded = &exe->steps[index];
+    loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
+    CUresult result = find_kernel(exe, index, "", &loaded->main);
+    if (step->kind == RF_STEP_SCAN) {
+        if (!result) result = find_kernel(exe, index, "_totals", &loaded->totals);
+        if (!result) result = find_kernel(exe, index, "_states", &loaded->states);
+        if (!result) result = find_kernel(exe, index, "_advance", &loaded->advance);
+    }
+    if (step->kind != RF_STEP_KERNEL || result) return result;
+    place_bins(exe, &step->kernel, loaded);
+    result = rf_cu->cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        &loaded->resident_blocks, loaded->main, loaded->geometry.threads,
+        (size_t)loaded->shared_bytes);
+    loaded->resident_blocks *= exe->dev->multiprocessors;
+    return result;
+}
+
+static rf_status load_kernels(rf_executable *exe, rf_error *err) {
+    char *source = NULL, *cubin = NULL;
+    RF_TRY(rf_cuda_source(exe->program, &exe->dev->tuning, &source, err));
+    RF_TRY(rf_cuda_compile(source, exe->dev->architecture, &cubin, err));
+    CUresult result = rf_cu->cuModuleLoadData(&exe->module, cubin);
+    for (int i = 0; !result && i < exe->program->steps.count; i++) result = load_step(exe, i);
+    if (!result && exe->program->accumulators.count)
+        result = rf_cu->cuModuleGetFunction(&exe->carry, exe->module, "carry");
+    rf_driver_check(result, "load the job's kernels", err);
+done:
+    free(source);
+    free(cubin);
+    return err->status;
+}
+
+rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
+                       rf_executable **out, rf_error *err) {
+    rf_executable *exe = *out =
+        calloc(1, sizeof *exe + (size_t)program->steps.count * sizeof(loaded_step));
+    if (!exe) return rf_fail_memory(err);
+    exe->dev = dev;
+    exe->program = program;
+    exe->bindings = *bindings;
+    exe->tiles = bindings->workspace;
+    exe->states = exe->tiles + measure(dev, program, bindings->capacity).tiles;
+    if (!program->steps.count || load_kernels(exe, err) == RF_OK) return RF_OK;
+    rf_cuda_unload(exe);
+    *out = NULL;
+    return err->status;
+}
+
+void rf_cuda_unload(rf_executable *exe) {
+    if (exe && exe->module) rf_cu->cuModuleUnload(exe->module);
+    free(exe);
+}
+
+static rf_status start(const rf_executable *exe, CUfunction kernel, int64_t blocks, int threads,
+                       int shared_bytes, void *arguments, rf_error *err) {
+    if (!blocks) return err->status;
+    return rf_driver_check(rf_cu->cuLaunchKernel(kernel, (unsigned)blocks, 1, 1, (unsigned)threads,
+                                                 1, 1, (unsigned)shared_bytes, exe->dev->streams[0],
+                                                 &arguments, NULL),
+                           "launch a kernel", err);
+}
+
+/* Tags hold 31 bits of it. When those run out, old posts are cleared and it starts again. */
+static uint32_t next_epoch(rf_executable *exe, rf_error *err) {
+    if (exe->epoch == INT32_MAX) {
+        size_t bytes = (size_t)(exe->states - exe->tiles) * 8;
+        rf_driver_check(
+            rf_cu->cuMemsetD8Async((CUdeviceptr)exe->tiles, 0, bytes, exe->dev->streams[0]),
+            "clear device memory", err);
+        exe->epoch = 0;
+    }
+    return ++exe->epoch;
+}
+
+static void fill_slots(const rf_executable *exe, const rf_launch *launch, uint64_t *slot) {
+    const rf_kernel *kernel = &exe->program->steps.at[launch->step].kernel;
+    assert(2 * kernel->instructions.count + 3 * kernel->emits.count <= MOST_SLOTS);
+    for (int i = 0; i < kernel->instructions.count; i++) {
+        const rf_instruction *instruction = &kernel->instructions.at[i];
+        if (instruction->code == RF_DO_LOAD)
+            *slot++ = (uintptr_t)launch->columns[instruction->slot];
+        if (instruction->code == RF_DO_SCALAR) *slot++ = exe->bindings.scalars[instruction->slot];
+        if (rf_instruction_slots(instruction) < 2) continue;
+        *slot++ = (uintptr_t)exe->bindings.tables[instruction->slot].data;
+        *slot++ = (uint64_t)exe->bindings.tables[instruction->slot].count;
+    }
+    for (int i = 0; i < kernel->emits.count; i++) {
+        const rf_emit *emit = &kernel->emits.at[i];
+        if (emit->kind != RF_EMIT_ACCUMULATE) {
+            *slot++ = (uintptr_t)launch->columns[emit->slot];
+            continue;
+        }
+        *slot++ = (uintptr_t)exe->bindings.accumulators[emit->slot].data;
+        *slot++ = (uint64_t)exe->bindings.accumulators[emit->slot].count;
+        *slot++ = (uint64_t)exe->steps[launch->step].first_bin[i];
+    }
+}
+
+/* How many threads share a map's elements. */
+static int64_t map_threads(const rf_step *step, const loaded_step *loaded, int64_t elements) {
+    const rf_geometry *g = &loaded->geometry;
+    int64_t resident = (int64_t)loaded->resident_blocks * g->threads;
+    if (!g->keeps_columns)
+        return RF_MIN(rf_ceil_div(elements, rf_tile_elements(g)) * g->threads, resident);
+    return RF_MAX(RF_MIN(elements / FEWEST_TERMS_BY_COLUMN, resident) / step->width, 1) *
+           step->width;
+}
+
+static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t *kept,
+                           rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    const loaded_step *loaded = &exe->steps[launch->step];
+    const rf_geometry *g = &loaded->geometry;
+    int64_t elements = launch->rows * step->width,
+            blocks = rf_ceil_div(elements, rf_tile_elements(g));
+    struct {
+        rf_kernel_head head;
+        uint64_t slots[MOST_SLOTS];
+    } a;
+    a.head = (rf_kernel_head){.elements = (uint32_t)elements,
+                              .epoch = next_epoch(exe, err),
+                              .first_row = launch->first_row,
+                              .tiles = exe->tiles,
+                              .kept = step->kernel.defines >= 0 ? exe->dev->kept : NULL,
+                              .faults = exe->bindings.faults};
+    fill_slots(exe, launch, a.slots);
+    if (g->form == RF_FORM_MAP) {
+        int64_t threads = map_threads(step, loaded, elements);
+        a.head.stride = (uint32_t)(threads * g->items);
+        blocks = rf_ceil_div(threads, g->threads);
+    } else if (g->form == RF_FORM_ROW_REDUCE) {
+        int64_t lines = elements / step->kernel.dim[step->kernel.ndim - 1];
+        blocks = RF_MIN(rf_ceil_div(lines * RF_WARP, g->threads), loaded->resident_blocks);
+    }
+    RF_TRY(start(exe, loaded->main, blocks, g->threads, loaded->shared_bytes, &a, err));
+    if (!a.head.kept) return RF_OK;
+    RF_TRY(rf_driver_check(rf_cu->cuStreamSynchronize(exe->dev->streams[0]), "run a kernel", err));
+    *kept = (int64_t)*a.head.kept;
+done:
+    return err->status;
+}
+
+static rf_scan_arguments scan_arguments(rf_executable *exe, const rf_launch *launch,
+                                        const rf_scan_state *state, rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    return (rf_scan_arguments){.in = launch->columns[step->in],
+                               .out = launch->columns[step->out],
+                               .states = exe->states,
+                               .carry = state->carry,
+                               .start = state->start,
+                               .total = state->total,
+                               .totals = state->totals,
+                               .fault = exe->bindings.faults +
+                                        (int64_t)RF_MAX(step->fault, 0) * RF_FAULT_WORDS,
+                               .tiles = exe->tiles,
+                               .rows = (uint32_t)launch->rows,
+                               .epoch = next_epoch(exe, err),
+                               .rank = state->rank,
+                               .ranks = state->ranks};
+}
+
+rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    const loaded_step *loaded = &exe->steps[launch->step];
+    *kept = 0;
+    if (!launch->rows) return err->status;
+    if (step->kind == RF_STEP_KERNEL) return run_fused(exe, launch, kept, err);
+    rf_scan_arguments a = scan_arguments(exe, launch, &(rf_scan_state){0}, err);
+    a.rows = (uint32_t)(launch->rows * step->width / step->scan->shape.dim[step->scan->axis]);
+    return start(exe, loaded->main, rf_ceil_div(a.rows, loaded->geometry.threads),
+                 loaded->geometry.threads, 0, &a, err);
+}
+
+static int64_t run_blocks(const rf_step *step, const rf_geometry *g, int64_t rows) {
+    return rf_ceil_div(rf_ceil_div(rows, g->run_rows) * step->width, g->threads);
+}
+
+static bool needs_totals(const rf_geometry *g, const rf_scan_state *state) {
+    return g->form == RF_FORM_RUN_SCAN || state->ranks > 1;
+}
+
+rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
+                             const rf_scan_state *state, rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    const loaded_step *loaded = &exe->steps[launch->step];
+    const rf_geometry *g = &loaded->geometry;
+    if (!needs_totals(g, state)) return err->status;
+    rf_scan_arguments a = scan_arguments(exe, launch, state, err);
+    int64_t threads = rf_round_up(rf_ceil_div(launch->rows, g->run_rows) / 4 + 1, RF_WARP);
+    RF_TRY(start(exe, loaded->totals, run_blocks(step, g, launch->rows), g->threads, 0, &a, err));
+    start(exe, loaded->states, rf_scan_row_words(step), (int)RF_MIN(threads, RF_MOST_THREADS), 0,
+          &a, err);
+done:
+    return err->status;
+}
+
+rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
+                             const rf_scan_state *state, rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    const loaded_step *loaded = &exe->steps[launch->step];
+    const rf_geometry *g = &loaded->geometry;
+    rf_scan_arguments a = scan_arguments(exe, launch, state, err);
+    if (needs_totals(g, state))
+        RF_TRY(start(exe, loaded->advance, rf_ceil_div(step->width, g->threads), g->threads, 0, &a,
+                     err));
+    int64_t blocks = g->form == RF_FORM_RUN_SCAN ? run_blocks(step, g, launch->rows)
+                                                 : rf_ceil_div(launch->rows, rf_tile_elements(g));
+    start(exe, loaded->main, blocks, g->threads, 0, &a, err);
+done:
+    return err->status;
+}
+
+rf_status rf_cuda_settle(rf_executable *exe, rf_error *err) {
+    for (int i = 0; exe->carry && i < exe->program->accumulators.count; i++) {
+        rf_accumulator kind = exe->program->accumulators.at[i].node->kind_of;
+        const rf_span *cells = &exe->bindings.accumulators[i];
+        rf_carry_arguments a = {(uint64_t *)cells->data + rf_acc_first_plane(kind), cells->count,
+                                rf_acc_words(kind), rf_acc_planes(kind)};
+        if (a.plane_count > 1)
+            RF_TRY(start(exe, exe->carry, rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a,
+                         err));
+    }
+done:
+    return err->status;
+}

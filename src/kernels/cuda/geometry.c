@@ -1,0 +1,103 @@
+#include "kernels/cuda/geometry.h"
+
+/* Swept on an H100 80GB by `bench_kernels --sweep`. */
+const rf_cuda_tuning rf_cuda_default_tuning = {
+    .map = {.threads = 256, .packs = 4},
+    .compact = {.threads = 256, .packs = 8},
+    .scan = {.threads = 256, .packs = 8},
+};
+
+enum {
+    ITEMS = 4, /* 16 bytes of the commonest dtypes */
+    WIDEST_PACKED_ROW = 4,
+    PLAIN_THREADS = 128,
+    /* Unrolling stops at about this many operations, which bounds the time to compile. */
+    MOST_UNROLLED_WEIGHT = 256,
+    MOST_STAGED_BYTES = 47 << 10,
+};
+
+int rf_pack_width(const rf_step *step, const rf_instruction *load) {
+    if (load->code != RF_DO_LOAD || rf_kernel_reduces_rows(&step->kernel)) return 0;
+    if (rf_access_is_dense(&step->kernel, &load->access)) return 1;
+    return step->width == 1 && load->access.stride[0] <= WIDEST_PACKED_ROW
+               ? (int)load->access.stride[0]
+               : 0;
+}
+
+static int instruction_weight(const rf_instruction *instruction) {
+    if (instruction->code == RF_DO_SEARCH) return 12;
+    if (instruction->code != RF_DO_OP) return instruction->code != RF_DO_SCALAR;
+    rf_op op = instruction->op;
+    bool is_long =
+        (op >= RF_OP_FLOOR_DIV && op <= RF_OP_POW) || (op >= RF_OP_EXP && op <= RF_OP_COS);
+    return is_long || rf_op_is_random(op) ? 40 : 1;
+}
+
+static int kernel_weight(const rf_kernel *kernel) {
+    int weight = 0;
+    for (int i = 0; i < kernel->instructions.count; i++)
+        weight += instruction_weight(&kernel->instructions.at[i]);
+    for (int i = 0; i < kernel->emits.count; i++)
+        if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
+            weight += kernel->emits.at[i].key < 0 ? 6 : 12;
+    return RF_MAX(weight, 1);
+}
+
+/* What a thread holds in registers for each element: its loads, or its compacted results. */
+static int held_bytes(const rf_step *step, int *widest_output) {
+    const rf_kernel *kernel = &step->kernel;
+    int loaded = 0, compacted = 0;
+    for (int i = 0; i < kernel->instructions.count; i++)
+        if (kernel->instructions.at[i].code == RF_DO_LOAD)
+            loaded += rf_dtype_size(kernel->instructions.at[i].dtype);
+    for (int i = 0; kernel->mask >= 0 && i < kernel->emits.count; i++) {
+        int size = rf_dtype_size(kernel->instructions.at[kernel->emits.at[i].value].dtype);
+        compacted += RF_MAX(size, 4);
+        *widest_output = RF_MAX(*widest_output, size);
+    }
+    return RF_MAX(RF_MAX(loaded, compacted), 4);
+}
+
+static rf_geometry tiled(rf_form form, const rf_tile_tuning *tuning, int bytes) {
+    return (rf_geometry){.form = form,
+                         .threads = tuning->threads,
+                         .items = ITEMS,
+                         .packs = RF_MAX(tuning->packs * 4 / bytes, 1),
+                         .pause_ns = tuning->pause_ns,
+                         .widest_output = 1};
+}
+
+static rf_geometry fused(const rf_program *program, const rf_step *step,
+                         const rf_cuda_tuning *tuning) {
+    const rf_kernel *kernel = &step->kernel;
+    int widest = 1, bytes = held_bytes(step, &widest), weight = kernel_weight(kernel);
+    rf_geometry g = kernel->mask >= 0 ? tiled(RF_FORM_COMPACT, &tuning->compact, bytes)
+                                      : tiled(RF_FORM_MAP, &tuning->map, bytes);
+    g.widest_output = widest;
+    if (rf_kernel_reduces_rows(kernel)) g.form = RF_FORM_ROW_REDUCE;
+    for (int i = 0; i < kernel->emits.count; i++) {
+        const rf_emit *emit = &kernel->emits.at[i];
+        g.keeps_columns |= emit->kind == RF_EMIT_ACCUMULATE &&
+                           program->accumulators.at[emit->slot].node->cell_rule == RF_CELL_COLUMN;
+    }
+    if (g.keeps_columns || g.form == RF_FORM_ROW_REDUCE || weight * ITEMS > MOST_UNROLLED_WEIGHT) {
+        g.items = 1;
+        g.packs = 4;
+    }
+    g.packs = RF_MAX(RF_MIN(g.packs, MOST_UNROLLED_WEIGHT / (weight * g.items)), 1);
+    while (g.form == RF_FORM_COMPACT && rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)
+        g.packs--;
+    return g;
+}
+
+rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
+                           const rf_cuda_tuning *tuning) {
+    if (step->kind == RF_STEP_KERNEL) return fused(program, step, tuning);
+    rf_geometry g = {.form = step->kind == RF_STEP_SCAN ? RF_FORM_RUN_SCAN : RF_FORM_ROW_SCAN,
+                     .threads = PLAIN_THREADS};
+    rf_dtype in = step->scan->args[0]->dtype;
+    if (step->kind == RF_STEP_SCAN && step->width == 1 && !rf_dtype_is_float(in))
+        g = tiled(RF_FORM_CHAINED_SCAN, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
+    g.run_rows = in == RF_F64 ? 128 : 64; /* a run's state should not outweigh its elements */
+    return g;
+}

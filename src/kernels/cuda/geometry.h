@@ -1,0 +1,59 @@
+/* src/kernels/cuda/geometry.h: how each step is laid out on a GPU. The source of a kernel and its
+ * launch both follow this. No choice here changes a result. */
+#ifndef RF_KERNELS_CUDA_GEOMETRY_H
+#define RF_KERNELS_CUDA_GEOMETRY_H
+#include "plan/program.h"
+
+/* `packs` is for one 4-byte column and little arithmetic; heavier kernels take fewer. */
+typedef struct {
+    int threads, packs;
+    int pause_ns; /* before looking back, which spares the cache polls that must fail */
+} rf_tile_tuning;
+
+typedef struct {
+    rf_tile_tuning map, compact, scan;
+} rf_cuda_tuning;
+extern const rf_cuda_tuning rf_cuda_default_tuning;
+
+enum { RF_MOST_THREADS = 1024 };
+
+typedef enum {
+    RF_FORM_MAP,
+    RF_FORM_COMPACT,
+    RF_FORM_ROW_REDUCE,
+    RF_FORM_CHAINED_SCAN,
+    RF_FORM_RUN_SCAN,
+    RF_FORM_ROW_SCAN,
+} rf_form;
+
+typedef struct {
+    rf_form form;
+    int threads, items, packs, pause_ns;
+    bool keeps_columns; /* each thread must stay on one column of the rows */
+    int widest_output;  /* bytes of a compacted element */
+    int run_rows;       /* scans along axis 0 */
+} rf_geometry;
+
+rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
+                           const rf_cuda_tuning *tuning);
+static inline int64_t rf_tile_elements(const rf_geometry *g) {
+    return (int64_t)g->threads * g->items * g->packs;
+}
+
+/* The row width of the pack that holds a load's elements, or 0 if they are loaded one by one. */
+int rf_pack_width(const rf_step *step, const rf_instruction *load);
+
+/* A fused kernel's slots are its instructions' and then its emits', in order: a column, a scalar, a
+ * table and its size, or an accumulator's cells, their count and its first shared bin. */
+static inline int rf_instruction_slots(const rf_instruction *instruction) {
+    if (instruction->code == RF_DO_LOOKUP || instruction->code == RF_DO_SEARCH) return 2;
+    return instruction->code == RF_DO_LOAD || instruction->code == RF_DO_SCALAR;
+}
+static inline int rf_emit_slots(const rf_emit *emit) {
+    return emit->kind == RF_EMIT_ACCUMULATE ? 3 : 1;
+}
+
+static inline bool rf_counts_into_bins(const rf_node *accumulator) {
+    return accumulator->kind_of == RF_ACC_COUNT && accumulator->cell_rule == RF_CELL_KEYED;
+}
+#endif

@@ -1,0 +1,146 @@
+/* Devices, their memory and their streams. */
+#include "kernels/cuda/driver.h"
+
+#include <stdlib.h>
+
+rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
+    int count = 0;
+    list->count = 0;
+    RF_TRY(rf_driver_load(err));
+    RF_TRY(rf_driver_check(rf_cu->cuDeviceGetCount(&count), "count the GPUs", err));
+    if (!count) rf_fail(err, RF_ERR_DEVICE, "none is visible");
+    for (; list->count < RF_MIN(count, RF_MOST_GPUS); list->count++) {
+        CUdevice device;
+        CUuuid uuid;
+        RF_TRY(rf_driver_check(rf_cu->cuDeviceGet(&device, list->count), "list the GPUs", err));
+        RF_TRY(rf_driver_check(rf_cu->cuDeviceGetUuid(&uuid, device), "identify a GPU", err));
+        memcpy(&list->uuids[list->count], &uuid, sizeof uuid);
+    }
+done:
+    return err->status;
+}
+
+static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
+    (void)dev;
+    CUdeviceptr address = 0;
+    rf_driver_check(rf_cu->cuMemAlloc(&address, (size_t)RF_MAX(bytes, 1)),
+                    "allocate device memory (lower --device-memory)", err);
+    memcpy(out, &address, sizeof *out);
+    return err->status;
+}
+
+static void release(rf_device *dev, void *memory, int64_t bytes) {
+    (void)dev, (void)bytes;
+    if (memory) rf_cu->cuMemFree((CUdeviceptr)memory);
+}
+
+static rf_status allocate_staging(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
+    (void)dev;
+    *out = NULL;
+    return rf_driver_check(rf_cu->cuMemHostAlloc(out, (size_t)bytes, CU_MEMHOSTALLOC_DEVICEMAP),
+                           "pin host memory", err);
+}
+
+static void release_staging(rf_device *dev, void *memory, int64_t bytes) {
+    (void)dev, (void)bytes;
+    if (memory) rf_cu->cuMemFreeHost(memory);
+}
+
+static rf_status wait_for_steps(rf_device *dev, rf_error *err) {
+    return rf_driver_check(rf_cu->cuStreamSynchronize(dev->streams[0]), "run a kernel", err);
+}
+
+static rf_status zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
+    if (!bytes) return err->status;
+    return rf_driver_check(
+        rf_cu->cuMemsetD8Async((CUdeviceptr)memory, 0, (size_t)bytes, dev->streams[0]),
+        "clear device memory", err);
+}
+
+static rf_status transfer(rf_device *dev, int worker, void *to, const void *from, int64_t bytes,
+                          rf_error *err) {
+    CUstream stream = dev->streams[worker];
+    CUresult result = rf_cu->cuCtxSetCurrent(dev->context);
+    if (!result && bytes)
+        result = rf_cu->cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, (size_t)bytes, stream);
+    if (!result) result = rf_cu->cuStreamSynchronize(stream);
+    return rf_driver_check(result, "copy memory", err);
+}
+
+/* The context itself is left to the end of the process: taking it down is slow and of no use. */
+static void close_device(rf_device *dev) {
+    if (!dev) return;
+    for (int worker = 0; worker < dev->workers; worker++)
+        rf_cu->cuStreamDestroy(dev->streams[worker]);
+    release_staging(dev, dev->kept, sizeof *dev->kept);
+    free(dev);
+}
+
+static const rf_backend backend = {
+    .name = "cuda",
+    .allocate = allocate,
+    .release = release,
+    .allocate_staging = allocate_staging,
+    .release_staging = release_staging,
+    .zero = zero,
+    .transfer = transfer,
+    .workspace_bytes = rf_cuda_workspace_bytes,
+    .load = rf_cuda_load,
+    .unload = rf_cuda_unload,
+    .run = rf_cuda_run,
+    .scan_total = rf_cuda_scan_total,
+    .scan_apply = rf_cuda_scan_apply,
+    .settle = rf_cuda_settle,
+    .wait = wait_for_steps,
+    .close = close_device,
+};
+
+static CUresult describe(CUdevice device, rf_processor *out) {
+    int major = 0, minor = 0;
+    CUresult result = rf_cu->cuDeviceGetName(out->name, sizeof out->name, device);
+    if (!result)
+        result = rf_cu->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                             device);
+    if (!result)
+        result = rf_cu->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                             device);
+    if (!result)
+        result = rf_cu->cuDeviceGetAttribute(&out->device->multiprocessors,
+                                             CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
+    out->device->architecture = 10 * major + minor;
+    return result;
+}
+
+rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+                       rf_error *err) {
+    rf_device *dev = calloc(1, sizeof *dev + (size_t)workers * sizeof(CUstream));
+    *out = (rf_processor){.backend = &backend, .device = dev};
+    if (!dev) return rf_fail_memory(err);
+    dev->tuning = rf_cuda_default_tuning;
+    CUdevice device;
+    size_t available = 0, total;
+    CUresult result = rf_cu->cuDeviceGet(&device, ordinal);
+    if (!result) result = describe(device, out);
+    if (!result) result = rf_cu->cuDevicePrimaryCtxRetain(&dev->context, device);
+    if (!result) result = rf_cu->cuCtxSetCurrent(dev->context);
+    if (!result) result = rf_cu->cuMemGetInfo(&available, &total);
+    while (!result && dev->workers < workers) {
+        result = rf_cu->cuStreamCreate(&dev->streams[dev->workers], CU_STREAM_NON_BLOCKING);
+        dev->workers += !result;
+    }
+    *free_bytes = (int64_t)available;
+    RF_TRY(rf_driver_check(result, "open the GPU", err));
+    allocate_staging(dev, sizeof *dev->kept, (void **)&dev->kept, err);
+done:
+    return err->status;
+}
+
+void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) { dev->tuning = *tuning; }
+
+void *rf_cuda_stream(rf_device *dev) { return dev->streams[0]; }
+
+bool rf_cuda_is_busy(rf_device *dev, rf_error *err) {
+    CUresult result = rf_cu->cuStreamQuery(dev->streams[0]);
+    if (result != CUDA_ERROR_NOT_READY) rf_driver_check(result, "run a kernel", err);
+    return result == CUDA_ERROR_NOT_READY;
+}

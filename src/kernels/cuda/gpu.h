@@ -1,0 +1,32 @@
+/* src/kernels/cuda/gpu.h: the CUDA back end. Each pass becomes fused kernels, which NVRTC compiles
+ * when they are not in the cache on disk. Local, from the driver thread. */
+#ifndef RF_KERNELS_CUDA_GPU_H
+#define RF_KERNELS_CUDA_GPU_H
+#include "kernels/backend.h"
+#include "kernels/cuda/geometry.h"
+
+enum { RF_MOST_GPUS = 64 };
+
+typedef struct {
+    char bytes[16];
+} rf_gpu_uuid;
+
+typedef struct {
+    int count;
+    rf_gpu_uuid uuids[RF_MOST_GPUS]; /* by ordinal */
+} rf_gpu_list;
+
+/* The GPUs that this process sees. Fails, saying why, if there is none. */
+rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err);
+/* Whether kernels could be compiled. */
+rf_status rf_cuda_load_compiler(rf_error *err);
+/* After rf_cuda_list. Close `out` even on failure. `workers` threads will transfer. */
+rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+                       rf_error *err);
+/* For the programs loaded from now on. */
+void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);
+
+/* The cudaStream_t that steps run in, and whether it still has work. */
+void *rf_cuda_stream(rf_device *dev);
+bool rf_cuda_is_busy(rf_device *dev, rf_error *err);
+#endif

@@ -1,0 +1,46 @@
+#include "runner/collectives.h"
+
+#include "base/clock.h"
+
+static rf_place place_of(rf_medium medium, const uint64_t *words) {
+    return (rf_place){.medium = medium, .memory = (char *)words};
+}
+
+/* Staging a few words is part of the collective's time, and no upload of data. */
+static void stage(const rf_collectives *c, const void *to, const void *from, int64_t words,
+                  rf_error *err) {
+    const rf_processor *processor = c->mover->processor;
+    processor->backend->transfer(processor->device, 0, (void *)to, from, words * 8, err);
+}
+
+void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
+                           uint64_t *all, int64_t words, rf_error *err) {
+    if (c->ranks->count == 1) {
+        if (all != mine)
+            rf_move(c->mover, place_of(medium, all), place_of(medium, mine), words * 8, err);
+        return;
+    }
+    double started = rf_now();
+    bool staged = (medium == RF_IN_DEVICE) != (c->nccl != NULL);
+    uint64_t *gathered = !staged ? all : c->nccl ? c->device_words : c->host_words;
+    if (staged) {
+        stage(c, gathered + c->ranks->rank * words, mine, words, err);
+        mine = gathered + c->ranks->rank * words;
+    }
+    if (c->nccl)
+        rf_nccl_gather(c->nccl, mine, gathered, words);
+    else
+        rf_ranks_gather(c->ranks, mine, gathered, (size_t)words * 8);
+    if (staged) stage(c, all, gathered, words * c->ranks->count, err);
+    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, words * 8, started);
+}
+
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_place partial,
+                           uint64_t *merged, int64_t words, rf_error *err) {
+    if (!words) return;
+    double started = rf_now();
+    if (c->nccl) rf_nccl_reduce(c->nccl, combine, (uint64_t *)partial.memory, words);
+    stage(c, merged, partial.memory, words, err);
+    if (!c->nccl) rf_ranks_reduce(c->ranks, combine, merged, (size_t)words);
+    if (c->ranks->count > 1) rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, words * 8, started);
+}

@@ -1,0 +1,23 @@
+/* src/runner/collectives.h: combines the ranks' partial results, by NCCL on device memory or by MPI
+ * on the host. All calls are collective and none agrees: a rank whose `err` holds a failure still
+ * takes part, and what it sends is of no account. */
+#ifndef RF_RUNNER_COLLECTIVES_H
+#define RF_RUNNER_COLLECTIVES_H
+#include "runner/mover.h"
+#include "runner/nccl.h"
+
+typedef struct {
+    const rf_ranks *ranks;
+    rf_nccl *nccl;   /* NULL for MPI */
+    rf_mover *mover; /* the driver's */
+    /* Room for one gather from all ranks, in each kind of memory. */
+    uint64_t *host_words, *device_words;
+} rf_collectives;
+
+/* `all` gets `words` from each rank. Both are in the same kind of memory. */
+void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
+                           uint64_t *all, int64_t words, rf_error *err);
+/* Merges every rank's `partial`, which may be changed, into `merged` on the host. */
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_place partial,
+                           uint64_t *merged, int64_t words, rf_error *err);
+#endif

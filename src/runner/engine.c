@@ -1,0 +1,87 @@
+#include "runner/engine.h"
+
+#include <stdlib.h>
+
+rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
+    const rf_request *request = engine->request;
+    rf_machine *machine = &engine->machine;
+    if (machine->main) return err->status;
+    rf_machine_open(machine, request->ranks, &request->options, &request->observer, err);
+    rf_store_open(&engine->store, machine->main == &machine->gpu ? &machine->gpu : NULL,
+                  &machine->host, machine->options.scratch);
+    return err->status;
+}
+
+static rf_status check_assertion(rf_known *known, const rf_assertion *assertion, rf_error *err) {
+    rf_scalar holds;
+    rf_value message;
+    RF_TRY(rf_known_scalar(known, assertion->holds, &holds, err));
+    if (holds.b8) return RF_OK;
+    RF_TRY(rf_known_value(known, &assertion->message, &message, err));
+    rf_fail_at(err, RF_ERR_DATA, assertion->message.at, "%s", message.text);
+done:
+    return err->status;
+}
+
+rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
+                            rf_error *err) {
+    const rf_ranks *ranks = engine->request->ranks;
+    rf_known *known = &engine->known;
+    rf_pass_context context = {engine->request, &engine->machine, known, &engine->outputs,
+                               .count = engine->pass_count + plan->major_count};
+    rf_known_close(known);
+    rf_known_open(known, &engine->graph, &engine->machine.host, &engine->store, err);
+    rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
+    if (longer)
+        engine->passes = longer;
+    else
+        rf_fail_memory(err);
+
+    for (int index = 0; index < plan->passes.count; index++) {
+        const rf_pass *pass = &plan->passes.at[index];
+        for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
+            check_assertion(known, &effects->assertions.at[pass->assertions.at[i]], err);
+        RF_TRY(rf_agree(ranks, err));
+        context.number = engine->pass_count + 1;
+        RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
+        engine->pass_count += !pass->minor;
+        for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
+    }
+    for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
+        check_assertion(known, &effects->assertions.at[i], err);
+done:
+    return rf_agree(ranks, err);
+}
+
+/* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
+static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    rf_engine *engine = context;
+    rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
+    rf_effects effects = {.prints = {&wanted, 1, 1}};
+    rf_plan plan;
+    rf_plan_make(&engine->graph, &effects, &plan, err);
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_engine_start(engine, err));
+    RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
+    rf_known_scalar(&engine->known, scalar, out, err);
+done:
+    return err->status;
+}
+
+rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
+    rf_job_host host = rf_catalog_host(&engine->catalog);
+    host.compute = compute;
+    engine->graph = (rf_graph){.arena = engine->request->arena};
+    if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
+        rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
+    return rf_agree(engine->request->ranks, err);
+}
+
+void rf_engine_close(rf_engine *engine) {
+    rf_outputs_close(&engine->outputs);
+    rf_known_close(&engine->known);
+    rf_store_close(&engine->store);
+    rf_machine_close(&engine->machine);
+    rf_catalog_close(&engine->catalog);
+    free(engine->passes);
+}

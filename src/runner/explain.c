@@ -1,0 +1,194 @@
+/* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
+#include "base/text.h"
+#include "io/input.h"
+#include "kernels/cuda/source.h"
+#include "runner/engine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    FILE *out;
+    const rf_engine *engine;
+    int64_t read, written, kept, most_kept; /* bytes, at most; -1 once the data decide */
+} explaining;
+
+/* The most rows that the row set can have, or RF_UNKNOWN. */
+static int64_t most_rows(const rf_rows *rows) {
+    if (rows->length->kind == RF_NODE_CONST) return rows->length->value.i64;
+    int64_t above = rows->parent ? most_rows(rows->parent) : RF_UNKNOWN;
+    return above == RF_UNKNOWN || rows->mask ? above : rf_bytes_times(above, rows->factor);
+}
+
+static int64_t most_bytes(const rf_rows *rows, const rf_node *node) {
+    return most_rows(rows) == RF_UNKNOWN ? RF_UNKNOWN
+                                         : rf_bytes_times(most_rows(rows), rf_node_row_bytes(node));
+}
+
+static void add(int64_t *total, int64_t bytes) {
+    *total = *total == RF_UNKNOWN || bytes == RF_UNKNOWN ? RF_UNKNOWN : *total + bytes;
+}
+
+static void print_amount(FILE *out, int64_t bytes, bool exact) {
+    if (bytes == RF_UNKNOWN)
+        fputs("a size that the data decide", out);
+    else
+        fprintf(out, "%s%s", exact || !bytes ? "" : "up to ", rf_size_text(bytes).text);
+}
+
+/* Ends a line with the array's type and size, and returns that size. */
+static int64_t print_array(FILE *out, const rf_rows *rows, const rf_node *node) {
+    fprintf(out, ": %s", rf_dtype_name(node->dtype));
+    for (int axis = 1; axis < node->shape.ndim; axis++)
+        fprintf(out, " x %" PRId64, node->shape.dim[axis]);
+    fputs(", ", out);
+    print_amount(out, most_bytes(rows, node), rows->length->kind == RF_NODE_CONST);
+    fputc('\n', out);
+    return most_bytes(rows, node);
+}
+
+static void explain_feeds(explaining *e, const rf_program *program) {
+    for (int i = 0; i < program->feeds.count; i++) {
+        const rf_node *origin = program->feeds.at[i].origin;
+        const rf_dataset_info *dataset = origin->dataset;
+        if (dataset)
+            fprintf(e->out, "  read     %s in %s, %s", dataset->name, dataset->file,
+                    rf_dataset_describe(dataset->handle).direct ? "directly on all threads"
+                                                                : "through libhdf5 on one thread");
+        else
+            fprintf(e->out, "  fetch    the array from line %d", origin->complaint.at.line_no);
+        int64_t bytes = print_array(e->out, program->spaces.at[0].rows, origin);
+        if (dataset) add(&e->read, bytes);
+    }
+}
+
+static void explain_sinks(explaining *e, const rf_pass *pass) {
+    const rf_effects *effects = &e->engine->graph.effects;
+    for (int i = 0; i < pass->program.sinks.count; i++) {
+        const rf_sink *sink = &pass->program.sinks.at[i];
+        if (sink->dataset >= 0) {
+            const rf_output_dataset *dataset = &effects->datasets.at[sink->dataset];
+            fprintf(e->out, "  write    %s in %s", dataset->name,
+                    effects->files.at[dataset->file].path);
+            add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
+        } else if (!pass->minor) {
+            fprintf(e->out, "  keep     the array from line %d%s", sink->node->complaint.at.line_no,
+                    sink->whole ? ", whole on every rank" : "");
+            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
+        }
+    }
+}
+
+static void explain_work(const explaining *e, const rf_program *program) {
+    int kernels = 0, filters = 0, scans = 0, reductions = 0;
+    for (int i = 0; i < program->steps.count; i++) {
+        const rf_step *step = &program->steps.at[i];
+        kernels += step->kind != RF_STEP_SCAN;
+        filters += step->kind == RF_STEP_KERNEL && step->kernel.defines >= 0;
+        scans += step->kind == RF_STEP_SCAN;
+    }
+    for (int i = 0; i < program->accumulators.count; i++)
+        reductions += program->accumulators.at[i].counted_space < 0;
+    fprintf(e->out, "  compute  fused kernels %d, filters %d, scans %d, reductions %d\n", kernels,
+            filters, scans, reductions);
+    fprintf(e->out,
+            "  combine  collectives: all-gathers in each round %d, all-reduces at the end %d\n",
+            filters + scans + 1, reductions);
+}
+
+static void explain_memory(explaining *e, const rf_program *program) {
+    const rf_options *options = &e->engine->machine.options;
+    int64_t rows = most_rows(program->spaces.at[0].rows), batch[2];
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        batch[on_gpu] = rf_pass_preferred_rows(program, options, on_gpu);
+        if (rows != RF_UNKNOWN) batch[on_gpu] = RF_MIN(batch[on_gpu], rows);
+    }
+    fprintf(e->out,
+            "  memory   batches of up to %" PRId64 " rows in %s; on a GPU, %" PRId64
+            " rows in %s\n",
+            batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0])).text, batch[1],
+            rf_size_text(rf_pass_column_bytes(program, batch[1])).text);
+}
+
+static void explain_pass(explaining *e, const rf_pass *pass, int number) {
+    const rf_rows *root = pass->program.spaces.at[0].rows;
+    if (most_rows(root) == RF_UNKNOWN)
+        fprintf(e->out, "pass %d: as many rows as the data decide\n", number);
+    else
+        fprintf(e->out, "pass %d: %s%" PRId64 " rows\n", number,
+                root->length->kind == RF_NODE_CONST ? "" : "up to ", most_rows(root));
+    explain_feeds(e, &pass->program);
+    explain_work(e, &pass->program);
+    explain_sinks(e, pass);
+    explain_memory(e, &pass->program);
+    e->most_kept = e->kept == RF_UNKNOWN ? RF_UNKNOWN : RF_MAX(e->most_kept, e->kept);
+    for (int i = 0; i < pass->expiring.count && e->kept != RF_UNKNOWN; i++)
+        e->kept -=
+            RF_MIN(e->kept, most_bytes(pass->expiring.at[i]->shape.rows, pass->expiring.at[i]));
+}
+
+static void explain_totals(const explaining *e) {
+    const rf_options *options = &e->engine->machine.options;
+    int ranks = e->engine->request->ranks->count;
+    fputs("in all\n  read     ", e->out);
+    print_amount(e->out, e->read, true);
+    fputs("\n  write    ", e->out);
+    print_amount(e->out, e->written, false);
+    fprintf(e->out, "\n  memory   a budget of %s on each rank (ranks %d, threads %d); kept: ",
+            rf_size_text(options->memory).text, ranks, options->threads);
+    print_amount(e->out, e->most_kept, false);
+    fputs("\n  scratch  ", e->out);
+    int64_t spilled = RF_MAX(e->most_kept - rf_bytes_times(options->memory / 2, ranks), 0);
+    print_amount(e->out, e->most_kept == RF_UNKNOWN ? RF_UNKNOWN : spilled, false);
+    fprintf(e->out, " in %s\n", options->scratch);
+}
+
+static void explain_plan(const rf_engine *engine, FILE *out) {
+    explaining e = {.out = out, .engine = engine};
+    if (engine->pass_count)
+        fprintf(out, "while planning: %d passes, to learn shapes or names that the data decide\n",
+                engine->pass_count);
+    for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        if (!pass->minor) explain_pass(&e, pass, ++number);
+    }
+    bool titled = false;
+    for (int i = 0; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        for (int s = 0; pass->minor && !titled && s < pass->program.sinks.count; s++)
+            if (pass->program.sinks.at[s].dataset >= 0)
+                titled = fputs("from small results\n", out) >= 0;
+        if (pass->minor) explain_sinks(&e, pass);
+    }
+    explain_totals(&e);
+}
+
+static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err) {
+    for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        if (pass->minor) continue;
+        char *source = NULL;
+        RF_TRY(rf_cuda_source(&pass->program, &rf_cuda_default_tuning, &source, err));
+        fprintf(out, "// ==== pass %d\n%s", ++number, source);
+        free(source);
+    }
+done:
+    return err->status;
+}
+
+rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_error *err) {
+    /* A plan is the same for any device, and explaining should work where there is none. */
+    rf_request on_cpu = *request;
+    on_cpu.options.device = RF_DEVICE_CPU;
+    on_cpu.options.collectives = RF_COLLECTIVES_MPI;
+    rf_engine engine = {.request = &on_cpu};
+    RF_TRY(rf_engine_plan(&engine, err));
+    RF_TRY(rf_outputs_check(request, &engine.graph.effects, &engine.catalog, false, err));
+    RF_TRY(rf_engine_start(&engine, err));
+    if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
+    if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);
+    rf_agree(request->ranks, err);
+done:
+    rf_engine_close(&engine);
+    return err->status;
+}

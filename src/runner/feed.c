@@ -1,0 +1,125 @@
+/* Fills a slot's input columns, in pieces on the pool's threads, and from other ranks. */
+#include "base/clock.h"
+#include "io/input.h"
+#include "runner/pipeline.h"
+
+static int64_t own_rows(const rf_slot *slot) {
+    return rf_slot_rows(slot, slot->pipeline->ranks->rank);
+}
+
+static rf_range batch_range(const rf_slot *slot, const rf_source *source, int rank) {
+    return rf_source_range(source, slot->starts[rank], rf_slot_rows(slot, rank));
+}
+
+static int64_t pieces_of(const rf_slot *slot, const rf_source *source) {
+    bool lent = slot->columns[source->column] != slot->own_columns[source->column];
+    return lent || !source->row_bytes ? 0 : rf_ceil_div(own_rows(slot), source->piece_rows);
+}
+
+/* A device's rows pass through the worker's staging, which is small enough to stay in cache. */
+static rf_status read_dataset(rf_mover *mover, const rf_source *source, rf_range range, rf_place to,
+                              rf_error *err) {
+    char *landing = to.medium == RF_IN_DEVICE ? mover->staging : to.memory + to.offset;
+    int64_t bytes = range.count * source->row_bytes;
+    double started = rf_now();
+    RF_TRY(rf_dataset_read(source->dataset, range.first, range.step, range.count, landing, err));
+    rf_mover_note(mover, RF_STAGE_READ, bytes, started);
+    if (to.medium == RF_IN_DEVICE) rf_move(mover, to, rf_place_in_host(landing), bytes, err);
+done:
+    return err->status;
+}
+
+static rf_status read_piece(void *context, int64_t piece, int worker, rf_error *err) {
+    const rf_slot *slot = context;
+    const rf_pipeline *p = slot->pipeline;
+    const rf_source *source = p->sources;
+    for (; piece >= pieces_of(slot, source); source++) piece -= pieces_of(slot, source);
+
+    rf_mover *mover = &p->movers[worker];
+    int64_t at = piece * source->piece_rows, row_bytes = source->row_bytes;
+    rf_range range = rf_source_range(source, slot->starts[p->ranks->rank] + at,
+                                     RF_MIN(source->piece_rows, own_rows(slot) - at));
+    rf_place to =
+        rf_place_after(rf_pipeline_place(p, slot->columns[source->column]), at * row_bytes);
+    if (source->dataset) return read_dataset(mover, source, range, to, err);
+    if (source->whole)
+        return rf_move_rows(
+            mover, to, rf_place_after(rf_place_in_host(source->whole), range.first * row_bytes),
+            row_bytes, range.step, range.count, err);
+    for (rf_overlap overlap = {0};
+         err->status == RF_OK && rf_stored_next(source->stored, range, &overlap);)
+        if (overlap.segment->owner == p->ranks->rank)
+            rf_move_rows(mover, rf_place_after(to, overlap.at * row_bytes), overlap.place,
+                         row_bytes, range.step, overlap.count, err);
+    return err->status;
+}
+
+/* The batch's rows where they lie, if they start a segment in the right memory. Otherwise NULL. */
+static void *lent_column(const rf_slot *slot, const rf_source *source) {
+    const rf_pipeline *p = slot->pipeline;
+    rf_range range = batch_range(slot, source, p->ranks->rank);
+    rf_overlap overlap = {0};
+    if (!source->stored || range.step != 1 || !rf_stored_next(source->stored, range, &overlap))
+        return NULL;
+    bool usable = overlap.count == range.count && overlap.segment->first == range.first &&
+                  overlap.segment->owner == p->ranks->rank && overlap.place.medium == p->medium;
+    return usable ? overlap.place.memory + overlap.place.offset : NULL;
+}
+
+void rf_feed_start(rf_slot *slot) {
+    rf_pipeline *p = slot->pipeline;
+    slot->reading = (rf_work){.run = read_piece, .context = slot};
+    for (int i = 0; i < p->program->feeds.count; i++) {
+        const rf_source *source = &p->sources[i];
+        void *lent = lent_column(slot, source);
+        slot->columns[source->column] = lent ? lent : slot->own_columns[source->column];
+        slot->reading.count += pieces_of(slot, source);
+    }
+    rf_pool_start(p->pool, &slot->reading);
+}
+
+bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source) {
+    return source->stored && source != p->followed && source->row_bytes && p->ranks->count > 1;
+}
+
+/* Moves the rows of `rank`'s batch that `owner` has between `packed` and where they belong: out of
+ * the store on the owner, and into the column on that rank. Returns their bytes. */
+static int64_t move_share(const rf_slot *slot, const rf_source *source, int rank, int owner,
+                          const char *packed, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    rf_range range = batch_range(slot, source, rank);
+    rf_place column = rf_pipeline_place(p, slot->columns[source->column]);
+    int64_t bytes = 0, row_bytes = source->row_bytes;
+    for (rf_overlap overlap = {0}; rf_stored_next(source->stored, range, &overlap);) {
+        if (overlap.segment->owner != owner) continue;
+        rf_place there = rf_place_after(rf_place_in_host(packed), bytes);
+        bytes += overlap.count * row_bytes;
+        if (!packed || err->status != RF_OK) continue;
+        if (owner == p->ranks->rank)
+            rf_move_rows(p->movers, there, overlap.place, row_bytes, range.step, overlap.count,
+                         err);
+        else
+            rf_move(p->movers, rf_place_after(column, overlap.at * row_bytes), there,
+                    overlap.count * row_bytes, err);
+    }
+    return bytes;
+}
+
+void rf_feed_exchange(rf_slot *slot, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    int me = p->ranks->rank, ranks = p->ranks->count;
+    for (int i = 0; i < p->program->feeds.count; i++) {
+        const rf_source *source = &p->sources[i];
+        for (int shift = 1; shift < ranks && rf_feed_needs_exchange(p, source); shift++) {
+            char *outgoing = p->swapping.data, *incoming = outgoing + p->swapping.bytes / 2;
+            int to = (me + shift) % ranks, from = (me + ranks - shift) % ranks;
+            int64_t sent = move_share(slot, source, to, me, outgoing, err);
+            int64_t received = move_share(slot, source, me, from, NULL, err);
+            if (!sent && !received) continue;
+            double started = rf_now();
+            rf_ranks_swap(p->ranks, to, outgoing, (size_t)sent, from, incoming, (size_t)received);
+            rf_mover_note(p->movers, RF_STAGE_COLLECTIVE, sent, started);
+            move_share(slot, source, me, from, incoming, err);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+#include "runner/machine.h"
+
+#include "kernels/cpu/cpu.h"
+#include "runner/binding.h"
+#include "runner/resources.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The rest is left to the driver, NCCL and the kernels' own stacks. */
+#define DEFAULT_SHARE_OF_GPU_MEMORY 0.8
+
+typedef struct {
+    rf_machine *machine;
+    const rf_ranks *ranks;
+    const rf_observer *observer;
+} opening;
+
+static bool on_any_rank(const opening *o, bool here) {
+    uint64_t any = here;
+    rf_ranks_reduce(o->ranks, RF_COMBINE_MAX, &any, 1);
+    return any;
+}
+
+static void notice(const opening *o, const char *what, const char *why) {
+    char text[sizeof(rf_error) + 100];
+    snprintf(text, sizeof text, "%s: %s", what, why);
+    o->observer->notice(o->observer->context, text);
+}
+
+/* Whether every rank can use a GPU. If one is asked for, not having it is the failure. */
+static bool find_gpus(const opening *o, rf_gpu_list *visible, rf_error *err) {
+    const rf_options *options = &o->machine->options;
+    bool required =
+        options->device == RF_DEVICE_CUDA || options->collectives == RF_COLLECTIVES_NCCL;
+    rf_error lack = {0};
+    if (rf_cuda_list(visible, &lack) == RF_OK && !required) rf_cuda_load_compiler(&lack);
+    if (rf_agree(o->ranks, &lack) == RF_OK) return true;
+    if (required) {
+        rf_fail(err, RF_ERR_DEVICE, "no CUDA GPU can be used: %s; --device cpu runs without one",
+                lack.text);
+        err->agreed = lack.agreed;
+    } else if (on_any_rank(o, visible->count > 0)) {
+        notice(o, "running on the CPU, as not every rank can use a GPU", lack.text);
+    }
+    return false;
+}
+
+/* Returns how many ranks share this rank's GPU. */
+static int open_gpu(const opening *o, const rf_gpu_list *visible, rf_error *err) {
+    rf_machine *machine = o->machine;
+    int neighbours = o->ranks->node_count, me = o->ranks->node_rank, sharers = 1;
+    rf_gpu_list *lists = calloc((size_t)neighbours, sizeof *lists);
+    int *ordinals = calloc((size_t)neighbours, sizeof *ordinals);
+    if (!lists || !ordinals) rf_fail_memory(err);
+    if (rf_agree(o->ranks, err) == RF_OK && lists && ordinals) {
+        rf_ranks_gather_node(o->ranks, visible, lists, sizeof *lists);
+        sharers = rf_bind_gpus(lists, neighbours, me, ordinals);
+        int64_t free_bytes = 0;
+        rf_cuda_open(ordinals[me], machine->options.threads, &machine->gpu.processor, &free_bytes,
+                     err);
+        machine->gpu.option = "--device-memory";
+        machine->gpu.limit =
+            machine->options.device_memory
+                ? RF_MIN(machine->options.device_memory, free_bytes)
+                : (int64_t)(DEFAULT_SHARE_OF_GPU_MEMORY * (double)free_bytes / sharers);
+        machine->main = &machine->gpu;
+    }
+    free(lists);
+    free(ordinals);
+    rf_agree(o->ranks, err);
+    return sharers;
+}
+
+static rf_status open_collectives(const opening *o, int sharers, rf_error *err) {
+    rf_machine *machine = o->machine;
+    rf_collectives_choice choice = machine->options.collectives;
+    if (o->ranks->count == 1 || choice == RF_COLLECTIVES_MPI) return RF_OK;
+    if (choice == RF_COLLECTIVES_AUTO && on_any_rank(o, sharers > 1)) {
+        notice(o, "combining results with MPI", "some ranks share a GPU, and NCCL needs one each");
+        return RF_OK;
+    }
+    rf_error lack = {0};
+    rf_nccl_load(&lack);
+    if (rf_agree(o->ranks, &lack) == RF_OK)
+        return rf_nccl_open(o->ranks, machine->gpu.processor.device, &machine->nccl, err);
+    if (choice == RF_COLLECTIVES_NCCL)
+        *err = lack;
+    else
+        notice(o, "combining results with MPI", lack.text);
+    return err->status;
+}
+
+rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_options *options,
+                          const rf_observer *observer, rf_error *err) {
+    opening o = {machine, ranks, observer};
+    machine->options = *options;
+    machine->main = &machine->host;
+    if (options->device == RF_DEVICE_CPU && options->collectives == RF_COLLECTIVES_NCCL)
+        rf_fail(err, RF_ERR_JOB,
+                "--collectives nccl needs GPUs, so it cannot go with --device cpu");
+    RF_TRY(rf_agree(ranks, err));
+    if (rf_resources_settle(ranks, &machine->options, err) == RF_OK &&
+        rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
+        rf_cpu_open(machine->pool, &machine->host.processor, err);
+    machine->host.option = "--memory";
+    machine->host.limit = machine->options.memory;
+    RF_TRY(rf_agree(ranks, err));
+
+    rf_gpu_list visible = {0};
+    if (options->device != RF_DEVICE_CPU && find_gpus(&o, &visible, err)) {
+        int sharers = open_gpu(&o, &visible, err);
+        if (err->status == RF_OK) open_collectives(&o, sharers, err);
+    }
+done:
+    return err->status;
+}
+
+void rf_machine_close(rf_machine *machine) {
+    rf_nccl_close(machine->nccl);
+    rf_pool_close(machine->pool);
+    if (machine->gpu.processor.backend)
+        machine->gpu.processor.backend->close(machine->gpu.processor.device);
+    if (machine->host.processor.backend)
+        machine->host.processor.backend->close(machine->host.processor.device);
+}

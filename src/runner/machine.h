@@ -1,0 +1,21 @@
+/* src/runner/machine.h: what one rank computes with: threads, memory, perhaps a GPU and NCCL. */
+#ifndef RF_RUNNER_MACHINE_H
+#define RF_RUNNER_MACHINE_H
+#include "runner/memory.h"
+#include "runner/nccl.h"
+#include "runner/run.h"
+
+/* Start as {0}, and do not move it once it is open. */
+typedef struct {
+    rf_options options; /* with the defaults filled in */
+    rf_pool *pool;
+    rf_memory host, gpu;
+    rf_memory *main; /* where passes stream: one of those two */
+    rf_nccl *nccl;   /* NULL where MPI or nothing combines results */
+} rf_machine;
+
+/* Collective, and agrees. All ranks end up with the same back end and the same collectives. */
+rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_options *options,
+                          const rf_observer *observer, rf_error *err);
+void rf_machine_close(rf_machine *machine);
+#endif

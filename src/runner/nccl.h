@@ -1,0 +1,19 @@
+/* src/runner/nccl.h: NCCL on 64-bit words in device memory, in the CUDA back end's stream.
+ * The library is loaded when first needed. Calls return when the data have arrived. A collective
+ * that fails cannot be agreed on, so it ends all ranks. */
+#ifndef RF_RUNNER_NCCL_H
+#define RF_RUNNER_NCCL_H
+#include "kernels/backend.h"
+#include "runner/ranks.h"
+
+typedef struct rf_nccl rf_nccl;
+
+/* Local: whether this rank has NCCL. */
+rf_status rf_nccl_load(rf_error *err);
+/* Collective, and agrees. */
+rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err);
+void rf_nccl_close(rf_nccl *nccl); /* accepts NULL */
+
+void rf_nccl_gather(rf_nccl *nccl, const uint64_t *mine, uint64_t *all, int64_t words);
+void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t count);
+#endif

@@ -1,0 +1,317 @@
+/* A rank that fails in a round goes on with no rows, so that it takes part in the round's
+ * collectives, and reports at the round's end. Then all ranks stop together. */
+#include "base/clock.h"
+#include "io/input.h"
+#include "kernels/scan_layout.h"
+#include "runner/pipeline.h"
+
+#include <inttypes.h>
+
+/* Well before 2^31 additions could overflow a plane. */
+#define SETTLE_EVERY ((int64_t)1 << 29)
+
+static void make_lists(void *context) {
+    rf_pipeline *p = context;
+    const rf_program *program = p->program;
+    rf_arena *arena = &p->arena;
+    int ranks = p->ranks->count, threads = rf_pool_threads(p->pool);
+    p->sources = RF_NEW(arena, rf_source, program->feeds.count);
+    p->tables = RF_NEW(arena, rf_array, program->tables.count);
+    p->bindings.scalars = RF_NEW(arena, uint64_t, program->scalars.count);
+    p->bindings.tables = RF_NEW(arena, rf_span, program->tables.count);
+    p->bindings.accumulators = RF_NEW(arena, rf_span, program->accumulators.count);
+    p->scans = RF_NEW(arena, rf_scan_state, program->steps.count);
+    p->verdicts = RF_NEW(arena, uint64_t, rf_verdict_words(program) * (ranks + 2));
+    p->spaces = RF_NEW(arena, rf_space_state, program->spaces.count);
+    for (int i = 0; i < program->spaces.count; i++)
+        p->spaces[i].counts = RF_NEW(arena, int64_t, ranks);
+    for (int i = 0; i < RF_RING_SLOTS; i++)
+        p->slots[i] = (rf_slot){.pipeline = p,
+                                .starts = RF_NEW(arena, int64_t, ranks + 1),
+                                .own_columns = RF_NEW(arena, void *, program->columns.count),
+                                .columns = RF_NEW(arena, void *, program->columns.count),
+                                .deliveries = RF_NEW(arena, rf_delivery, program->sinks.count)};
+    p->movers = p->collectives.mover = RF_NEW(arena, rf_mover, threads);
+    for (int worker = 0; worker < threads; worker++)
+        p->movers[worker] = (rf_mover){.processor = &p->memory->processor, .worker = worker};
+}
+
+static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *source,
+                             rf_error *err) {
+    rf_known *known = p->context->known;
+    const rf_node *origin = feed->origin;
+    rf_scalar start = {.i64 = 0}, step = {.i64 = 1};
+    if (feed->start) RF_TRY(rf_known_scalar(known, feed->start, &start, err));
+    if (feed->step) RF_TRY(rf_known_scalar(known, feed->step, &step, err));
+    *source = (rf_source){.column = feed->column,
+                          .range = {start.i64, p->rows > 1 ? step.i64 : 1, p->rows},
+                          .row_bytes = rf_node_row_bytes(origin)};
+    if (origin->kind == RF_NODE_SOURCE) {
+        source->dataset = origin->dataset->handle;
+    } else if (rf_node_is_fetched(origin) || known->nodes[origin->id].whole.data) {
+        rf_array whole;
+        rf_known_array(known, origin, &whole, err);
+        source->whole = whole.data;
+    } else {
+        source->stored = &known->nodes[origin->id].stored;
+    }
+done:
+    return err->status;
+}
+
+/* Works out, on the host, all that the program takes from earlier passes. */
+static rf_status find_inputs(rf_pipeline *p, rf_error *err) {
+    const rf_program *program = p->program;
+    rf_known *known = p->context->known;
+    rf_scalar scalar;
+    RF_TRY(rf_known_length(known, program->spaces.at[0].rows, &p->rows, err));
+    for (int i = 0; i < program->feeds.count; i++)
+        RF_TRY(find_source(p, &program->feeds.at[i], &p->sources[i], err));
+    for (int i = 0; i < program->scalars.count; i++) {
+        RF_TRY(rf_known_scalar(known, program->scalars.at[i], &scalar, err));
+        ((uint64_t *)p->bindings.scalars)[i] = scalar.bits;
+    }
+    for (int i = 0; i < program->tables.count; i++) {
+        RF_TRY(rf_known_array(known, program->tables.at[i], &p->tables[i], err));
+        ((rf_span *)p->bindings.tables)[i].count = rf_array_size(&p->tables[i]);
+    }
+done:
+    return err->status;
+}
+
+/* So that a result too large to hold is refused before the rows are read. */
+static rf_status make_room_for_results(rf_pipeline *p, rf_error *err) {
+    const rf_program *program = p->program;
+    rf_known *known = p->context->known;
+    if (program->widest > RF_MOST_BATCH_ELEMENTS)
+        return rf_fail(err, RF_ERR_MEMORY,
+                       "one row has %" PRId64 " elements, and the limit is 2^30", program->widest);
+    for (int i = 0; i < program->accumulators.count; i++) {
+        const rf_node *node = program->accumulators.at[i].node;
+        rf_scalar cells;
+        RF_TRY(rf_known_scalar(known, node->args[1], &cells, err));
+        RF_TRY(rf_known_make_room(known, node, cells.i64, err));
+        ((rf_span *)p->bindings.accumulators)[i].count = cells.i64;
+    }
+    for (int i = 0; i < program->sinks.count; i++) {
+        const rf_sink *sink = &program->sinks.at[i];
+        if (sink->dataset < 0 && (p->minor || (sink->whole && sink->space == 0)))
+            RF_TRY(rf_known_make_room(known, sink->node,
+                                      p->rows * program->spaces.at[sink->space].scale, err));
+    }
+done:
+    return err->status;
+}
+
+/* Once a space's counts are in, this rank's place follows, and so do the spaces cut from it. */
+static void place_space(rf_pipeline *p, int index) {
+    rf_space_state *space = &p->spaces[index];
+    space->first = space->before;
+    for (int rank = 0; rank < p->ranks->rank; rank++) space->first += space->counts[rank];
+    for (int child = index + 1; child < p->program->spaces.count; child++) {
+        const rf_space *finer = &p->program->spaces.at[child];
+        if (finer->parent != index || finer->rows->mask) continue;
+        for (int rank = 0; rank < p->ranks->count; rank++)
+            p->spaces[child].counts[rank] = space->counts[rank] * finer->rows->factor;
+        place_space(p, child);
+    }
+}
+
+static void run_step(rf_slot *slot, int index, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    const rf_step *step = &p->program->steps.at[index];
+    const rf_space_state *space = &p->spaces[step->space];
+    const rf_scan_state *scan = &p->scans[index];
+    rf_launch launch = {index, slot->columns, space->counts[p->ranks->rank], space->first};
+    if (step->kind == RF_STEP_SCAN) {
+        if (err->status == RF_OK) p->backend->scan_total(p->executable, &launch, scan, err);
+        rf_collectives_gather(&p->collectives, p->medium, scan->total, scan->totals,
+                              rf_scan_row_words(step), err);
+        if (err->status == RF_OK) p->backend->scan_apply(p->executable, &launch, scan, err);
+        return;
+    }
+    int64_t kept = 0;
+    if (err->status == RF_OK) p->backend->run(p->executable, &launch, &kept, err);
+    if (step->kind != RF_STEP_KERNEL || step->kernel.defines < 0) return;
+    rf_collectives_gather(&p->collectives, RF_IN_HOST, (const uint64_t *)&kept,
+                          (uint64_t *)p->spaces[step->kernel.defines].counts, 1, err);
+    place_space(p, step->kernel.defines);
+}
+
+static void compute(rf_slot *slot, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    const double *collective_seconds = &p->movers->stats.stages[RF_STAGE_COLLECTIVE].seconds;
+    double started = rf_now() - *collective_seconds;
+    for (int rank = 0; rank < p->ranks->count; rank++)
+        p->spaces[0].counts[rank] = rf_slot_rows(slot, rank);
+    place_space(p, 0);
+    int64_t rows = rf_slot_rows(slot, p->ranks->rank), bytes = 0;
+    p->unsettled += rows * p->program->widest;
+    if (p->unsettled > SETTLE_EVERY && err->status == RF_OK) {
+        p->backend->settle(p->executable, err);
+        p->unsettled = rows * p->program->widest;
+    }
+    for (int index = 0; index < p->program->steps.count; index++) run_step(slot, index, err);
+    p->backend->wait(p->device, err);
+    for (int i = 0; i < p->program->feeds.count; i++) bytes += rows * p->sources[i].row_bytes;
+    rf_mover_note(p->movers, RF_STAGE_COMPUTE, bytes, started + *collective_seconds);
+    p->movers->stats.rows += rows;
+    p->movers->stats.rounds++;
+}
+
+/* Adds this round's faults to the rank's verdict, as 1 + the row and the value. A fault stays in
+ * the verdict, since one of an exclusive scan may not count until a later round. */
+static void note_faults(rf_pipeline *p, uint64_t *verdict, uint64_t *faults, rf_error *err) {
+    const rf_program *program = p->program;
+    if (!program->faults.count || err->status != RF_OK) return;
+    p->backend->transfer(p->device, 0, faults, p->bindings.faults,
+                         (int64_t)program->faults.count * RF_FAULT_WORDS * 8, err);
+    for (int i = 0; i < program->faults.count; i++, faults += RF_FAULT_WORDS) {
+        const rf_fault_site *site = &program->faults.at[i];
+        const rf_step *step = &program->steps.at[site->step];
+        if (verdict[1 + 2 * i] || !rf_fault_happened(faults)) continue;
+        int64_t row = p->spaces[step->space].first + rf_fault_element(faults) / step->width;
+        verdict[1 + 2 * i] = (uint64_t)(1 + row + site->node->exclusive);
+        verdict[2 + 2 * i] = rf_fault_value(faults);
+    }
+}
+
+static rf_status judge_fault(rf_pipeline *p, int index, const uint64_t *verdicts, rf_error *err) {
+    const rf_fault_site *site = &p->program->faults.at[index];
+    const rf_node *node = site->node;
+    const uint64_t *lowest = NULL;
+    for (int rank = 0; rank < p->ranks->count; rank++) {
+        const uint64_t *fault =
+            verdicts + rank * rf_verdict_words(p->program) + 1 + 2 * (int64_t)index;
+        if (fault[0] && (!lowest || fault[0] < lowest[0])) lowest = fault;
+    }
+    if (!lowest) return RF_OK;
+    int64_t row = (int64_t)lowest[0] - 1;
+    if (row >= p->spaces[p->program->steps.at[site->step].space].before) return RF_OK;
+    if (node->kind == RF_NODE_CHECK)
+        return rf_known_complain(p->context->known, node,
+                                 rf_scalar_at(node->args[2]->dtype, &lowest[1], 0), row, err);
+    return rf_fail_at(err, RF_ERR_DATA, node->complaint.at,
+                      "this cumulative sum overflows %s at row %" PRId64
+                      "; integer sums do not wrap",
+                      rf_dtype_name(node->dtype), row);
+}
+
+/* Collective. Whether all ranks are to go on; if not, `err` is yet to be agreed. */
+static bool end_round(rf_pipeline *p, rf_error *err) {
+    int64_t words = rf_verdict_words(p->program);
+    uint64_t *mine = p->verdicts, *all = mine + 2 * words;
+    note_faults(p, mine, mine + words, err);
+    mine[0] = err->status;
+    rf_collectives_gather(&p->collectives, RF_IN_HOST, mine, all, words, err);
+    for (int i = 0; i < p->program->spaces.count; i++)
+        for (int rank = 0; rank < p->ranks->count; rank++)
+            p->spaces[i].before += p->spaces[i].counts[rank];
+    for (int rank = 0; rank < p->ranks->count; rank++)
+        if (all[rank * words]) return false;
+    for (int i = 0; i < p->program->faults.count; i++)
+        if (judge_fault(p, i, all, err) != RF_OK) return false;
+    return true;
+}
+
+static void show_progress(const rf_pipeline *p) {
+    const rf_observer *observer = &p->context->request->observer;
+    int64_t row_bytes = 0;
+    for (int i = 0; i < p->program->feeds.count; i++) row_bytes += p->sources[i].row_bytes;
+    if (!p->minor)
+        observer->progress(observer->context, p->context->number, p->context->count,
+                           p->spaces[0].before, p->rows, row_bytes);
+}
+
+static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
+    int64_t begun = 0, ahead = RF_MAX(p->slot_count - 1, 1);
+    show_progress(p);
+    for (int64_t round = 0;; round++) {
+        for (; begun < round + ahead && p->cursor.at + p->cursor.count < p->rows; begun++) {
+            rf_slot *next = &p->slots[begun % p->slot_count];
+            rf_pool_await(p->pool, &next->writing, err);
+            rf_batches_next(p, next->starts);
+            rf_feed_start(next);
+        }
+        if (round == begun) break;
+        rf_slot *slot = &p->slots[round % p->slot_count];
+        rf_feed_exchange(slot, err);
+        rf_pool_await(p->pool, &slot->reading, err);
+        compute(slot, err);
+        if (!end_round(p, err)) break;
+        rf_drain_start(slot, err);
+        show_progress(p);
+    }
+    for (int i = 0; i < p->slot_count; i++) {
+        rf_pool_await(p->pool, &p->slots[i].reading, err);
+        rf_pool_await(p->pool, &p->slots[i].writing, err);
+    }
+    if (err->status == RF_OK) p->backend->settle(p->executable, err);
+    p->backend->wait(p->device, err);
+    return rf_agree(p->ranks, err);
+}
+
+static rf_status publish(rf_pipeline *p, rf_error *err) {
+    const rf_program *program = p->program;
+    rf_known *known = p->context->known;
+    for (int i = 0; i < program->spaces.count; i++)
+        known->lengths[program->spaces.at[i].rows->id] = p->spaces[i].before;
+    for (int i = 0; i < program->accumulators.count; i++) {
+        const rf_tally *tally = &program->accumulators.at[i];
+        const rf_span *cells = &p->bindings.accumulators[i];
+        uint64_t *merged = (uint64_t *)known->nodes[tally->node->id].whole.data;
+        if (tally->counted_space >= 0)
+            *merged = (uint64_t)p->spaces[tally->counted_space].before;
+        else
+            rf_collectives_reduce(&p->collectives, rf_acc_combine(tally->node->kind_of),
+                                  rf_pipeline_place(p, cells->data), merged,
+                                  cells->count * rf_acc_words(tally->node->kind_of), err);
+    }
+    return rf_agree(p->ranks, err) == RF_OK ? rf_drain_replicate(p, err) : err->status;
+}
+
+static void add_stats(rf_pass_stats *sum, const rf_pass_stats *part) {
+    sum->rows += part->rows;
+    sum->rounds += part->rounds;
+    for (int stage = 0; stage < RF_STAGE_COUNT; stage++) {
+        sum->stages[stage].bytes += part->stages[stage].bytes;
+        sum->stages[stage].seconds += part->stages[stage].seconds;
+    }
+}
+
+rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
+                      rf_error *err) {
+    double started = rf_now();
+    rf_machine *machine = context->machine;
+    rf_memory *memory = pass->minor ? &machine->host : machine->main;
+    const rf_ranks *all = context->request->ranks, *ranks = pass->minor ? &rf_ranks_alone : all;
+    rf_pipeline p = {.context = context,
+                     .program = &pass->program,
+                     .minor = pass->minor,
+                     .ranks = ranks,
+                     .memory = memory,
+                     .medium = rf_memory_is_host(memory) ? RF_IN_HOST : RF_IN_DEVICE,
+                     .backend = memory->processor.backend,
+                     .device = memory->processor.device,
+                     .pool = machine->pool,
+                     .collectives = {.ranks = ranks, .nccl = pass->minor ? NULL : machine->nccl}};
+    if (rf_arena_guard(&p.arena, make_lists, &p, err) == RF_OK && find_inputs(&p, err) == RF_OK)
+        make_room_for_results(&p, err);
+    RF_TRY(rf_agree(all, err));
+    RF_TRY(rf_outputs_lay_out(context->outputs, context->known, p.program, err));
+    RF_TRY(rf_pipeline_equip(&p, err));
+    RF_TRY(run_rounds(&p, err));
+    RF_TRY(publish(&p, err));
+    *stats = (rf_pass_stats){.seconds = rf_now() - started};
+    for (int worker = 0; worker < rf_pool_threads(p.pool); worker++)
+        add_stats(stats, &p.movers[worker].stats);
+    for (int i = 0; i < p.program->feeds.count; i++)
+        if (p.sources[i].dataset) rf_dataset_rest(p.sources[i].dataset);
+done:
+    p.backend->unload(p.executable);
+    rf_buffer_free(&p.working);
+    rf_buffer_free(&p.staging);
+    rf_buffer_free(&p.swapping);
+    rf_arena_free(&p.arena);
+    return rf_agree(all, err);
+}

@@ -1,0 +1,231 @@
+/* Sizes a pass's batches to the budgets, and lays out its memory. */
+#include "base/clock.h"
+#include "io/input.h"
+#include "kernels/scan_layout.h"
+#include "runner/pipeline.h"
+
+enum {
+    /* On the CPU a batch should still be in cache when the next step wants it. A GPU wants long
+     * kernels, and enough pieces in a batch to keep all the reading threads busy. */
+    CPU_BATCH_BYTES_PER_THREAD = 2 << 20,
+    GPU_BATCH_BYTES = 128 << 20,
+    LARGEST_PIECE = 1 << 20,
+    SMALLEST_PIECE = 4 << 10,
+};
+
+static int64_t column_bytes(const rf_column *column, int64_t rows) {
+    return rf_bytes_times(rf_bytes_times(column->elements, rf_dtype_size(column->dtype)), rows);
+}
+
+int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu) {
+    int64_t row_bytes = 0,
+            batch_bytes =
+                on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
+    for (int i = 0; i < program->columns.count; i++)
+        row_bytes += column_bytes(&program->columns.at[i], 1);
+    int64_t rows = options->batch_rows ? options->batch_rows
+                                       : batch_bytes / RF_MAX(row_bytes, program->widest);
+    return RF_MAX(RF_MIN(rows, RF_MOST_BATCH_ELEMENTS / program->widest), 1);
+}
+
+int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows) {
+    int64_t bytes = 0;
+    for (int i = 0; i < program->columns.count; i++) {
+        const rf_column *column = &program->columns.at[i];
+        bytes += column_bytes(column, batch_rows) * (column->crosses_edge ? RF_RING_SLOTS : 1);
+    }
+    return bytes;
+}
+
+/* Hands out a slab from the front. With no base, it only measures. */
+typedef struct {
+    char *base;
+    int64_t used;
+} slab;
+
+static void *carve(slab *from, int64_t bytes) {
+    void *carved = from->base ? from->base + from->used : NULL;
+    from->used += rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
+    return carved;
+}
+
+static int64_t longest_gather(const rf_pipeline *p) {
+    int64_t words = rf_verdict_words(p->program);
+    for (int i = 0; i < p->program->steps.count; i++) {
+        const rf_step *step = &p->program->steps.at[i];
+        if (step->kind == RF_STEP_SCAN) words = RF_MAX(words, rf_scan_row_words(step));
+    }
+    return p->ranks->count > 1 ? rf_bytes_times(words * 8, p->ranks->count) : 0;
+}
+
+/* What must start as zero. */
+static void carve_state(rf_pipeline *p, slab *working) {
+    const rf_program *program = p->program;
+    rf_span *accumulators = (rf_span *)p->bindings.accumulators;
+    for (int i = 0; i < program->accumulators.count; i++) {
+        int64_t cell_bytes = (int64_t)rf_acc_words(program->accumulators.at[i].node->kind_of) * 8;
+        accumulators[i].data = carve(working, rf_bytes_times(accumulators[i].count, cell_bytes));
+    }
+    for (int i = 0; i < program->steps.count; i++) {
+        if (program->steps.at[i].kind != RF_STEP_SCAN) continue;
+        int64_t bytes = rf_scan_row_words(&program->steps.at[i]) * 8;
+        rf_scan_state *scan = &p->scans[i];
+        scan->carry = carve(working, bytes);
+        scan->start = carve(working, bytes);
+        scan->total = carve(working, bytes);
+        scan->totals = p->ranks->count > 1 ? carve(working, bytes * p->ranks->count) : scan->total;
+        scan->rank = p->ranks->rank;
+        scan->ranks = p->ranks->count;
+    }
+    p->bindings.faults = carve(working, (int64_t)program->faults.count * RF_FAULT_WORDS * 8);
+    p->collectives.device_words = carve(working, p->collectives.nccl ? longest_gather(p) : 0);
+    p->bindings.workspace =
+        carve(working, p->backend->workspace_bytes(p->device, program, &p->bindings));
+}
+
+static void carve_data(rf_pipeline *p, slab *working) {
+    const rf_program *program = p->program;
+    rf_span *tables = (rf_span *)p->bindings.tables;
+    for (int i = 0; i < program->tables.count; i++)
+        tables[i].data = p->medium == RF_IN_HOST
+                             ? (void *)p->tables[i].data
+                             : carve(working, tables[i].count * rf_dtype_size(p->tables[i].dtype));
+    for (int i = 0; i < program->columns.count; i++) {
+        const rf_column *column = &program->columns.at[i];
+        int64_t bytes = column_bytes(column, p->bindings.capacity) + RF_COLUMN_ALIGNMENT;
+        for (int s = 0; s < p->slot_count; s++)
+            p->slots[s].columns[i] = p->slots[s].own_columns[i] =
+                s == 0 || column->crosses_edge ? carve(working, bytes) : p->slots[0].own_columns[i];
+    }
+}
+
+/* Bytes of each buffer. `reading` is what libhdf5 holds. */
+typedef struct {
+    int64_t working, staging_each, swapping, reading;
+} needs;
+
+static needs measure(rf_pipeline *p) {
+    slab working = {0};
+    carve_state(p, &working);
+    carve_data(p, &working);
+    needs n = {.working = working.used};
+    int64_t capacity = p->bindings.capacity, staged = 0;
+    for (int i = 0; i < p->program->columns.count; i++)
+        if (p->program->columns.at[i].crosses_edge)
+            staged = RF_MAX(
+                staged, RF_MIN(column_bytes(&p->program->columns.at[i], capacity), p->piece_bytes));
+    for (int i = 0; i < p->program->feeds.count; i++) {
+        rf_source *source = &p->sources[i];
+        int64_t unit = 1;
+        if (source->dataset) {
+            rf_dataset_layout layout = rf_dataset_describe(source->dataset);
+            unit = source->range.step == 1 ? layout.chunk_rows : 1;
+            n.reading += layout.cache_bytes;
+        }
+        source->piece_rows = RF_MIN(
+            RF_MAX(p->piece_bytes / RF_MAX(source->row_bytes, 1) / unit, 1) * unit, capacity);
+        staged = RF_MAX(staged, source->piece_rows * source->row_bytes);
+        if (rf_feed_needs_exchange(p, source))
+            n.swapping = RF_MAX(n.swapping, 2 * capacity * source->row_bytes);
+    }
+    if (p->medium == RF_IN_DEVICE) n.staging_each = rf_round_up(staged, RF_COLUMN_ALIGNMENT);
+    return n;
+}
+
+static int64_t staging_bytes(const rf_pipeline *p, const needs *n) {
+    return p->medium == RF_IN_DEVICE
+               ? n->staging_each * rf_pool_threads(p->pool) + longest_gather(p)
+               : 0;
+}
+
+static int64_t host_bytes(const rf_pipeline *p, const needs *n) {
+    return staging_bytes(p, n) + n->swapping + n->reading +
+           (p->medium == RF_IN_HOST ? n->working : 0);
+}
+
+/* Batches may take half of what is free beyond the least that the pass needs. */
+static bool is_modest(const rf_pipeline *p, const needs *n, const needs *least) {
+    return 2 * host_bytes(p, n) <=
+               rf_memory_free(&p->context->machine->host) + host_bytes(p, least) &&
+           2 * n->working <= rf_memory_free(p->memory) + least->working;
+}
+
+static int64_t chunk_rows(const rf_pipeline *p) {
+    int64_t rows = 1;
+    for (int i = 0; i < p->program->feeds.count; i++)
+        if (p->sources[i].dataset)
+            rows = RF_MAX(rows, rf_dataset_describe(p->sources[i].dataset).chunk_rows);
+    return rows;
+}
+
+static void choose_capacity(rf_pipeline *p) {
+    rf_options options = p->context->machine->options;
+    int64_t *capacity = &p->bindings.capacity, share = rf_ceil_div(p->rows, p->ranks->count);
+    if (p->minor) options.batch_rows = 0;
+    int64_t wanted = rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE);
+    *capacity = p->slot_count = 1;
+    needs least = measure(p), n;
+    p->slot_count = share > wanted ? RF_RING_SLOTS : 1;
+    for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); n = measure(p), !is_modest(p, &n, &least);
+         *capacity /= 2) {
+        p->slot_count = *capacity > 1 ? RF_RING_SLOTS : 1;
+        if (*capacity == 1) break;
+    }
+    if (!options.batch_rows && *capacity<share && * capacity> chunk_rows(p))
+        *capacity -= *capacity % chunk_rows(p);
+
+    uint64_t smallest = ~(uint64_t)*capacity;
+    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &smallest, 1);
+    *capacity = (int64_t)~smallest;
+    rf_batches_choose(p);
+    if (p->followed && p->slot_count == 1) {
+        p->slot_count = RF_RING_SLOTS;
+        n = measure(p);
+        if (!is_modest(p, &n, &least)) p->slot_count = 1;
+    }
+}
+
+static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
+    rf_memory *host = &p->context->machine->host;
+    const char *what = "a pass over these rows, even one row or chunk at a time,";
+    RF_TRY(rf_memory_require(host, host_bytes(p, n), what, (rf_pos){0}, err));
+    RF_TRY(rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err));
+    RF_TRY(rf_buffer_allocate(p->memory, n->working, &p->working, err));
+    if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
+    if (!staging_bytes(p, n)) return RF_OK;
+    RF_TRY(rf_buffer_allocate_staging(host, &p->memory->processor, staging_bytes(p, n), &p->staging,
+                                      err));
+    slab staging = {p->staging.data, 0};
+    for (int worker = 0; worker < rf_pool_threads(p->pool); worker++) {
+        p->movers[worker].staging = carve(&staging, n->staging_each);
+        p->movers[worker].staging_bytes = n->staging_each;
+    }
+    p->collectives.host_words = carve(&staging, longest_gather(p));
+done:
+    return err->status;
+}
+
+static rf_status load(rf_pipeline *p, rf_error *err) {
+    slab working = {p->working.data, 0};
+    carve_state(p, &working);
+    RF_TRY(p->backend->zero(p->device, working.base, working.used, err));
+    carve_data(p, &working);
+    for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
+        RF_TRY(rf_move(p->movers, rf_pipeline_place(p, p->bindings.tables[i].data),
+                       rf_place_in_host(p->tables[i].data),
+                       p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype), err));
+    double started = rf_now();
+    p->backend->load(p->device, p->program, &p->bindings, &p->executable, err);
+    rf_mover_note(p->movers, RF_STAGE_COMPILE, 0, started);
+done:
+    return err->status;
+}
+
+rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err) {
+    int64_t per_thread = p->context->machine->host.limit / 8 / rf_pool_threads(p->pool);
+    p->piece_bytes = RF_MAX(RF_MIN(per_thread, LARGEST_PIECE), SMALLEST_PIECE);
+    choose_capacity(p);
+    needs n = measure(p);
+    if (allocate(p, &n, err) == RF_OK) load(p, err);
+    return rf_agree(p->ranks, err);
+}

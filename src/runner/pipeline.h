@@ -1,0 +1,111 @@
+/* src/runner/pipeline.h: the state of a pass under way, and its stages. Private to the files that
+ * run one: pass.c (rounds), pass_memory.c, batches.c, feed.c and drain.c. */
+#ifndef RF_RUNNER_PIPELINE_H
+#define RF_RUNNER_PIPELINE_H
+#include "runner/collectives.h"
+#include "runner/pass.h"
+
+/* One slot computes, one is written out, and two are read into. */
+enum { RF_RING_SLOTS = 4 };
+
+/* A feed as it turned out: rows of a dataset, of an array held whole, or of a stored one. */
+typedef struct {
+    int column;
+    rf_range range; /* for the whole pass */
+    int64_t row_bytes, piece_rows;
+    struct rf_dataset *dataset;
+    const void *whole;
+    const rf_stored *stored;
+} rf_source;
+
+typedef struct {
+    rf_place from, to;
+    int64_t bytes;
+} rf_delivery;
+
+typedef struct rf_pipeline rf_pipeline;
+
+typedef struct {
+    rf_pipeline *pipeline;
+    int64_t *starts; /* each rank's first root row, and then the end of the round */
+    void **own_columns;
+    void **columns; /* the same, unless a stored segment serves as a column where it lies */
+    rf_delivery *deliveries; /* by sink */
+    rf_work reading, writing;
+} rf_slot;
+
+/* A space in the current round. */
+typedef struct {
+    int64_t *counts; /* by rank */
+    int64_t first;   /* this rank's first row */
+    int64_t before;  /* the rows of all earlier rounds */
+} rf_space_state;
+
+struct rf_pipeline {
+    const rf_pass_context *context;
+    const rf_program *program;
+    bool minor;
+    const rf_ranks *ranks;
+    rf_memory *memory; /* where it computes */
+    rf_medium medium;
+    const rf_backend *backend;
+    rf_device *device;
+    rf_pool *pool;
+    rf_arena arena;
+
+    int64_t rows;        /* of the root */
+    int64_t piece_bytes; /* what one thread reads or writes at a time */
+    rf_source *sources;  /* by feed */
+    rf_array *tables;
+
+    rf_bindings bindings;
+    rf_executable *executable;
+    rf_buffer working, staging, swapping;
+    rf_mover *movers; /* by worker */
+    rf_collectives collectives;
+    rf_scan_state *scans; /* by step */
+    rf_slot slots[RF_RING_SLOTS];
+    int slot_count;
+
+    const rf_source *followed; /* if set, batches are its segments, on their owners */
+    rf_overlap cursor;         /* the rows given out so far end at at + count */
+    rf_space_state *spaces;
+    uint64_t *verdicts; /* what each rank reports at the end of a round */
+    int64_t unsettled;  /* elements accumulated since planes were last carried */
+};
+
+static inline rf_place rf_pipeline_place(const rf_pipeline *p, void *memory) {
+    return (rf_place){.medium = p->medium, .memory = memory};
+}
+static inline int64_t rf_slot_rows(const rf_slot *slot, int rank) {
+    return slot->starts[rank + 1] - slot->starts[rank];
+}
+/* The origin's rows for `count` root rows from `first`. */
+static inline rf_range rf_source_range(const rf_source *source, int64_t first, int64_t count) {
+    return (rf_range){source->range.first + first * source->range.step, source->range.step, count};
+}
+/* A status, and then a row and a value for each fault. */
+static inline int64_t rf_verdict_words(const rf_program *program) {
+    return 1 + 2 * (int64_t)program->faults.count;
+}
+
+/* Collective, and agrees. Chooses the batch size, and gets the memory and the executable. */
+rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err);
+
+/* Decides whether to follow a stored array, given the capacity. May lower the capacity. */
+void rf_batches_choose(rf_pipeline *p);
+/* Fills in the next round's `starts`. */
+void rf_batches_next(rf_pipeline *p, int64_t *starts);
+
+/* Starts reading all that this rank can get for the slot on its own. */
+void rf_feed_start(rf_slot *slot);
+/* Whether batches need stored rows that other ranks own. */
+bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source);
+/* Collective. Gets the rest. */
+void rf_feed_exchange(rf_slot *slot, rf_error *err);
+
+/* Starts moving the round's results to outputs and the store. */
+rf_status rf_drain_start(rf_slot *slot, rf_error *err);
+/* Collective, and agrees. After the last round, gives every rank the arrays that are held whole. */
+rf_status rf_drain_replicate(rf_pipeline *p, rf_error *err);
+#endif
