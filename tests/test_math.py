@@ -169,15 +169,23 @@ out["random32"] = rng.random(({count}, 3), dtype=float32)
 out["normal"] = rng.normal(size={count})
 out["dice"] = rng.integers(1, 7, {count})
 out["wide"] = rng.integers(-2**62, 2**62 + 5, {count})
+out["normal32"] = rng.standard_normal({count}, dtype=float32)
+out["uniform"] = rng.uniform(2, 5, {count})
+out["sample"] = rng.sample({count}, 20)
 """
     drawn = setup.run(riffle, job).ok().datasets()
     seeds, rows = seed if isinstance(seed, list) else [seed], range(count)
-    random64, random32, normal, dice, wide = (Stream(seeds, call) for call in range(5))
+    streams = (Stream(seeds, call) for call in range(8))
+    random64, random32, normal, dice, wide, normal32, uniform, sample = streams
 
     assert drawn["/random64"].tolist() == [random64.random(i, 64) for i in rows]
     assert drawn["/random32"].ravel().tolist() == [random32.random(i, 32) for i in range(3 * count)]
     assert drawn["/dice"].tolist() == [dice.integer(i, 1, 7) for i in rows]
     assert drawn["/wide"].tolist() == [wide.integer(i, -(2**62), 2**62 + 5) for i in rows]
-    with mp.workprec(REFERENCE_BITS):
-        expected = [normal.normal(i, 64) for i in rows]
-    np.testing.assert_allclose(drawn["/normal"], expected, rtol=4 * 2.0**-52)
+    assert drawn["/uniform"].tolist() == [2 + 3 * uniform.random(i, 64) for i in rows]
+    smallest = sorted(rows, key=lambda i: sample.part(i, 64))[:20]
+    assert np.flatnonzero(drawn["/sample"]).tolist() == sorted(smallest)
+    for actual, stream, bits in (drawn["/normal"], normal, 64), (drawn["/normal32"], normal32, 32):
+        with mp.workprec(REFERENCE_BITS):
+            expected = [stream.normal(i, bits) for i in rows]
+        np.testing.assert_allclose(actual, expected, rtol=4 * np.finfo(actual.dtype).eps)
