@@ -85,13 +85,13 @@ static const char *decimal_text(rf_arena *arena, decimal d, bool positional, boo
     return rf_arena_printf(arena, "%.*s.%.*s", whole, d.digits, count - whole, d.digits + whole);
 }
 
-static const char *shortest_magnitude(rf_arena *arena, rf_scalar x) {
+static const char *shortest_magnitude(rf_arena *arena, rf_scalar x, bool keeps_point) {
     static const double positional_below[] = {1e3, 1e6, 1e16};
     double magnitude = fabs(real_value(x));
     if (!isfinite(magnitude)) return isnan(magnitude) ? "nan" : "inf";
     bool positional =
         magnitude == 0 || (magnitude >= 1e-4 && magnitude < positional_below[x.dtype - RF_F16]);
-    return decimal_text(arena, shortest_decimal(arena, x), positional, false);
+    return decimal_text(arena, shortest_decimal(arena, x), positional, keeps_point);
 }
 
 static bool is_negative(double value) { return !isnan(value) && signbit(value); }
@@ -101,7 +101,7 @@ const char *rf_format_scalar(rf_arena *arena, rf_scalar x) {
     if (rf_dtype_is_signed(x.dtype)) return rf_arena_printf(arena, "%" PRId64, signed_value(x));
     if (rf_dtype_is_unsigned(x.dtype)) return rf_arena_printf(arena, "%" PRIu64, x.bits);
     return rf_arena_printf(arena, "%s%s", is_negative(real_value(x)) ? "-" : "",
-                           shortest_magnitude(arena, x));
+                           shortest_magnitude(arena, x, false));
 }
 
 /* [[fill]align][sign][z][#][0][width][grouping][.precision][type]; an absent letter is 0. */
@@ -220,7 +220,7 @@ static const char *float_body(rf_arena *arena, double magnitude, const format_sp
     default: break;
     }
     if (spec->precision < 0 || !isfinite(magnitude))
-        return shortest_magnitude(arena, (rf_scalar){.dtype = RF_F64, .f64 = magnitude});
+        return shortest_magnitude(arena, (rf_scalar){.dtype = RF_F64, .f64 = magnitude}, keeps);
     precision = RF_MAX(precision, 1);
     decimal d = rounded_decimal(arena, magnitude, precision);
     return decimal_text(arena, d, d.exponent >= -4 && d.exponent < precision - 1, keeps);

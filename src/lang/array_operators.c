@@ -51,8 +51,7 @@ static rf_node *compare(rf_interpreter *in, rf_operator op, rf_object *const ope
 static rf_node *power(rf_interpreter *in, rf_node *base, rf_node *exponent) {
     if (rf_dtype_is_signed(base->dtype))
         exponent = rf_graph_check(in->g, exponent, rf_at_least(in, exponent, 0),
-                                  "integers cannot be raised to a negative power, such as {0} (use "
-                                  "floats for that)",
+                                  "an integer needs astype(float64) to take the negative power {0}",
                                   exponent, NULL);
     if (rf_is_known(exponent)) {
         double value = rf_scalar_cast(exponent->value, RF_F64).f64;

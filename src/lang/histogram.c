@@ -86,7 +86,7 @@ static binning even_bins(rf_interpreter *in, rf_node *x, rf_object *bins, rf_obj
         rf_binary(in, RF_OP_LT, edges, edge_at(in, &e, rf_with(in, RF_OP_ADD, index, 1)));
     edges = rf_graph_check(
         in->g, edges, rf_binary(in, RF_OP_OR, rises, rf_binary(in, RF_OP_EQ, index, e.count)),
-        "too many bins for the range: {1} of them give equal edges, {0},", edges, e.count);
+        "too many bins ({1}) for the range: the edge {0} repeats", edges, e.count);
     return (binning){.edges = edges,
                      .count = e.count,
                      .low = edge_at(in, &e, rf_int(in, 0)),

@@ -86,7 +86,7 @@ static rf_node *checked_index(rf_interpreter *in, const rf_node *x, int axis, rf
     rf_node *ok =
         rf_binary(in, RF_OP_LT, rf_cast(in, position, RF_U64), rf_cast(in, length, RF_U64));
     const char *message =
-        rf_arena_printf(in->arena, "index {0} is out of range for axis %d of length {1}", axis);
+        rf_arena_printf(in->arena, "index {0} is out of range for axis %d (length {1})", axis);
     return rf_graph_check(in->g, position, ok, message, index, length);
 }
 

@@ -47,7 +47,7 @@ typedef struct rf_object {
     /* An ARRAY's elements; a DATASET's, once used; a NUMBER's value (bool, int64 or float64) if
      * that depends on the data. */
     rf_node *node;
-    rf_memory *memory; /* of a LIST, or an ARRAY with axes */
+    rf_memory *memory; /* of a LIST or an ARRAY with axes, and a DATASET once overwritten */
     union {
         rf_numeral number; /* NUMBER: with a node, only its type */
         rf_dtype dtype;

@@ -117,7 +117,11 @@ rf_object *rf_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_objec
 }
 
 rf_object *rf_operate_in_place(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    if (a->kind == RF_OBJECT_DATASET) a = rf_to_operand(in, a);
+    if (a->kind == RF_OBJECT_DATASET) {
+        rf_object *dataset = a;
+        a = rf_to_operand(in, dataset);
+        dataset->memory = a->memory;
+    }
     rf_object *result = rf_operate(in, op, a, b);
     if (!a->memory) return result;
     *a->memory = (rf_memory){.overwritten = true, .at = in->g->at};

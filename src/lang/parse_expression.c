@@ -111,7 +111,7 @@ static rf_expr *atom(rf_parser *p) {
     if (rf_parser_accept(p, "None")) return rf_expr_new(p, RF_EXPR_NONE, at);
     if (rf_parser_accept(p, "...")) return rf_expr_new(p, RF_EXPR_ELLIPSIS, at);
     if (rf_parser_sees(p, "*") || rf_parser_sees(p, "**"))
-        RF_SYNTAX_ERROR(p, at, "unpacking with * or ** is not supported; write each item out");
+        RF_SYNTAX_ERROR(p, at, "expected an expression; unpacking with * or ** is not supported");
     if (!rf_parser_sees_name(p)) rf_parser_expected(p, "an expression");
     rf_expr *name = rf_expr_new(p, RF_EXPR_NAME, at);
     name->text = rf_parse_name(p);
