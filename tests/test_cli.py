@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import BUILD, PROGRAM, ROOT, has_gpu
+from wrappers import after, in_shell, with_private_mounts
 
 quick = pytest.mark.quick
 SUM = 'print(total=sum(arange(param("rows", 100000))))'
@@ -43,11 +44,6 @@ def run_plainly(riffle, job, *arguments, **launch):
 
 def of_each_rank(result, key):
     return [rank[key] for rank in result.ok().report["ranks"]]
-
-
-def in_shell(script):
-    """A wrapper in which "$@" is riffle's command line."""
-    return ["bash", "-c", script, "bash"]
 
 
 @quick
@@ -327,6 +323,43 @@ class TestLaunching:
     )
     def test_memory_follows_the_allocation(self, riffle, env):
         assert of_each_rank(riffle.run(SUM, ranks=2, env=env), "memory_budget") == [256 << 20] * 2
+
+    @pytest.mark.parametrize(
+        ("version_mark", "files"),
+        [
+            ("0::", {"memory.max": 2**30, "memory.high": "max", "cpu.max": "50000 100000"}),
+            (
+                ":memory:",
+                {
+                    "memory/memory.limit_in_bytes": 2**30,
+                    "cpu/cpu.cfs_quota_us": 50000,
+                    "cpu/cpu.cfs_period_us": 100000,
+                },
+            ),
+        ],
+        ids=["v2", "v1"],
+    )
+    def test_threads_and_memory_follow_the_cgroup(self, riffle, cores, version_mark, files):
+        if version_mark not in Path("/proc/self/cgroup").read_text():
+            pytest.skip("this system has the other version of cgroups")
+        for name, value in files.items():
+            path = riffle.folder / "cgroup" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{value}\n")
+        wrapper = with_private_mounts(after("mount --bind cgroup /sys/fs/cgroup"))
+        (rank,) = riffle.run(SUM, wrapper=wrapper).ok().report["ranks"]
+        assert (rank["threads"], rank["memory_budget"]) == (1, 512 << 20)
+
+    def test_scratch_follows_tmpdir(self, riffle):
+        plan = riffle.explain(SUM, env={"TMPDIR": riffle.folder}).ok().stdout
+        assert re.search(f"scratch .* {re.escape(str(riffle.folder))}$", plan, re.M)
+
+    def test_scratch_avoids_a_tmp_that_is_in_memory(self, riffle):
+        # The program may itself be under /tmp, so it is opened first.
+        script = 'exec 3<"$1" && mount -t tmpfs tmpfs /tmp && exec /proc/self/fd/3 "${@:2}"'
+        wrapper = with_private_mounts(in_shell(script))
+        plan = riffle.explain(SUM, env={"TMPDIR": ""}, wrapper=wrapper).ok().stdout
+        assert re.search("scratch .* /var/tmp$", plan, re.M)
 
     @quick
     def test_all_ranks_take_options_from_the_environment_of_rank_0(self, riffle):

@@ -4,22 +4,18 @@ import os
 import shutil
 import stat
 import struct
-import subprocess
 import time
 
 import h5py
 import numpy as np
 import pytest
 from harness import is_sanitized
+from wrappers import AS_PLAIN_USER, after, in_shell, with_private_mounts
 
 quick = pytest.mark.quick
 NUMBERS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 COPY_X = 'create("out.h5")["x"] = open("in.h5")["x"][...]'
 ROWS = np.arange(3000 * 6, dtype=np.int32).reshape(3000, 6)
-# Root may read and write anything until it gives these up.
-AS_PLAIN_USER = (
-    ["setpriv", "--bounding-set", "-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
-)
 
 
 def new_input(riffle, name="in.h5", **options):
@@ -70,18 +66,6 @@ def names_in(folder):
     return {path.name for path in folder.iterdir()} - {"job.rf"}
 
 
-def through_shell(setup):
-    return ["sh", "-c", f'{setup} && exec "$@"', "sh"]
-
-
-def in_private_mounts(setup):
-    """A wrapper that runs `setup` where nobody else sees what it mounts."""
-    wrapper = ["unshare", "--map-root-user", "--mount", *through_shell(setup)]
-    if subprocess.run([*wrapper, "true"], capture_output=True, check=False).returncode:
-        pytest.skip("this system allows no private mounts")
-    return wrapper
-
-
 @quick
 class TestTypes:
     @pytest.mark.parametrize("chunks", [None, (100, 2)])
@@ -108,9 +92,8 @@ class TestTypes:
             for base in ["u1", ">i2", "i8"]:
                 file[base] = np.array([7, 0, 7], h5py.enum_dtype({"OFF": 0, "ON": 7}, base))
             create_typed(file, "bits", h5py.h5t.STD_B8LE, np.array([0, 1, 255], "u1"))
-            file.create_dataset("vectors", (5,), np.dtype((">f4", (2, 3))))[...] = ROWS[:5].reshape(
-                5, 2, 3
-            )
+            matrices = file.create_dataset("matrices", (5,), np.dtype((">f4", (2, 3))))
+            matrices[...] = ROWS[:5].reshape(5, 2, 3)
             file["long"] = np.arange(5, dtype=np.longdouble) / 3
         assert_reads_as_h5py(riffle)
 
@@ -207,7 +190,7 @@ class TestStorage:
         with new_input(riffle) as file:
             file.create_dataset("x", data=values, chunks=(200_000, 2), compression=1)
         # The kernel adds a finished child's reads to its parent's count.
-        wrapper = ["sh", "-c", '"$@" && grep rchar /proc/$$/io >&2', "sh"]
+        wrapper = in_shell('"$@" && grep rchar /proc/$$/io >&2')
         job = 'print(total=sum(open("in.h5")["x"]))'
         result = riffle.run(job, "--batch-rows", 5000, "--threads", 1, wrapper=wrapper).ok()
         assert result.printed == {"total": values.sum()}
@@ -369,7 +352,7 @@ class TestOutputs:
 
     @pytest.mark.parametrize(("umask", "mode"), [("002", 0o664), ("077", 0o600)])
     def test_the_mode_follows_the_umask(self, riffle, umask, mode):
-        riffle.run(self.JOB, wrapper=through_shell(f"umask {umask}")).ok()
+        riffle.run(self.JOB, wrapper=after(f"umask {umask}")).ok()
         assert stat.S_IMODE((riffle.folder / "out.h5").stat().st_mode) == mode
 
     @quick
@@ -413,7 +396,7 @@ class TestOutputs:
     @pytest.mark.parametrize("blocks", [0, 1, 9, 1000])
     def test_a_limit_on_file_size(self, riffle, blocks):
         before = riffle.write("out.h5", earlier=[1]).read_bytes()
-        result = riffle.run(self.JOB, "--overwrite", wrapper=through_shell(f"ulimit -f {blocks}"))
+        result = riffle.run(self.JOB, "--overwrite", wrapper=after(f"ulimit -f {blocks}"))
         result.fails(1, "out.h5", "File too large")
         assert len(result.stderr.splitlines()) <= 3
         assert names_in(riffle.folder) == {"out.h5"}
@@ -425,11 +408,11 @@ class TestOutputs:
     )
     def test_a_full_disk(self, riffle, job):
         (riffle.folder / "disk").mkdir()
-        wrapper = in_private_mounts(f"mount -t tmpfs -o size=1m tmpfs {riffle.folder}/disk")
-        wrapper += ["sh", "-c", '"$@"; code=$?; ls -A disk; exit $code', "sh"]
+        wrapper = with_private_mounts(after("mount -t tmpfs -o size=1m tmpfs disk"))
+        wrapper += in_shell('"$@"; code=$?; ls -A disk; exit $code')
         result = riffle.run(job.replace("out.h5", "disk/out.h5"), wrapper=wrapper)
         result.fails(1, "disk/out.h5", "No space left")
-        assert result.stdout == ""
+        assert result.stdout == "", "a file was left on the disk"
 
     @quick
     def test_an_output_larger_than_the_disk_fails_before_it_is_computed(self, riffle):
