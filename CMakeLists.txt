@@ -3,6 +3,7 @@ project(riffle VERSION 0.1.0 LANGUAGES C)
 
 option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
 option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RIFFLE_BENCH "Build the kernel benchmark, which needs nvcc" OFF)
 option(RIFFLE_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -18,9 +19,10 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include_directories(src)
 add_compile_definitions(_GNU_SOURCE RF_VERSION="${PROJECT_VERSION}")
 # Contracting a * b + c into one rounding would make results depend on the processor.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-ffp-contract=off;-fno-math-errno;-fno-trapping-math>")
 if(RIFFLE_WERROR)
-  add_compile_options(-Werror)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()
 if(RIFFLE_SANITIZE)
   add_compile_options(-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -32,12 +34,13 @@ include(cmake/PerIsa.cmake)
 
 # In order of dependency: a folder includes only those before it.
 foreach(folder base kernels/math graph lang plan kernels io runner cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 include(CTest)
-if(BUILD_TESTING AND EXISTS ${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt)
+if(BUILD_TESTING)
   add_subdirectory(tests)
+endif()
+if(RIFFLE_BENCH)
+  add_subdirectory(bench)
 endif()

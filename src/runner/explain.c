@@ -168,7 +168,8 @@ static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err)
         const rf_pass *pass = &engine->plan.passes.at[i];
         if (pass->minor) continue;
         char *source = NULL;
-        RF_TRY(rf_cuda_source(&pass->program, &rf_cuda_default_tuning, &source, err));
+        RF_TRY(rf_cuda_source(&pass->program, 0, rf_cuda_unit_count(&pass->program),
+                              &rf_cuda_default_tuning, &source, err));
         fprintf(out, "// ==== pass %d\n%s", ++number, source);
         free(source);
     }

@@ -57,8 +57,7 @@ static int open_gpu(const opening *o, const rf_gpu_list *visible, rf_error *err)
         rf_ranks_gather_node(o->ranks, visible, lists, sizeof *lists);
         sharers = rf_bind_gpus(lists, neighbours, me, ordinals);
         int64_t free_bytes = 0;
-        rf_cuda_open(ordinals[me], machine->options.threads, &machine->gpu.processor, &free_bytes,
-                     err);
+        rf_cuda_open(ordinals[me], machine->pool, &machine->gpu.processor, &free_bytes, err);
         machine->gpu.option = "--device-memory";
         machine->gpu.limit =
             machine->options.device_memory

@@ -10,9 +10,9 @@ rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
     return rf_cuda_load_compiler(err);
 }
 
-rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err) {
-    (void)ordinal, (void)workers;
+    (void)ordinal, (void)pool;
     *out = (rf_processor){0};
     *free_bytes = 0;
     return rf_cuda_load_compiler(err);

@@ -3,21 +3,32 @@
 #include "kernels/cuda/driver.h"
 
 #include <nvrtc.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(nvrtcCreateProgram)                                                                          \
-    X(nvrtcDestroyProgram) X(nvrtcCompileProgram) X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) \
-        X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+    X(nvrtcDestroyProgram)                                                                         \
+    X(nvrtcCompileProgram) X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog)  \
+        X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
 
 static struct { NVRTC_FUNCTIONS(RF_LIBRARY_POINTER) } api;
 
-rf_status rf_cuda_load_compiler(rf_error *err) {
+static rf_error load_failure;
+
+static void load_compiler(void) {
     const rf_symbol symbols[] = {NVRTC_FUNCTIONS(RF_LIBRARY_SYMBOL){0}};
     char file[32];
     snprintf(file, sizeof file, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-    return rf_library_load(file, symbols, err);
+    rf_library_load(file, symbols, &load_failure);
+}
+
+rf_status rf_cuda_load_compiler(rf_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load_compiler);
+    if (load_failure.status != RF_OK) rf_fail(err, load_failure.status, "%s", load_failure.text);
+    return err->status;
 }
 
 static void explain_failure(nvrtcProgram program, nvrtcResult result, rf_error *err) {

@@ -9,13 +9,13 @@
 
 #define RF_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit)                                                                                      \
-    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet)                   \
-        X(cuDeviceGetUuid) X(cuDeviceGetName) X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain)  \
-            X(cuCtxSetCurrent) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc)        \
-                X(cuMemFreeHost) X(cuMemsetD8Async) X(cuMemcpyAsync) X(cuStreamCreate)             \
-                    X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamQuery) X(cuModuleLoadData) \
-                        X(cuModuleUnload) X(cuModuleGetFunction) X(cuLaunchKernel)                 \
-                            X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
+    X(cuDriverGetVersion)                                                                          \
+    X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetUuid) X(cuDeviceGetName)   \
+        X(cuDeviceGetAttribute) X(cuDevicePrimaryCtxRetain) X(cuCtxSetCurrent) X(cuMemGetInfo)     \
+            X(cuMemAlloc) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemsetD8Async)       \
+                X(cuMemcpyAsync) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize)       \
+                    X(cuStreamQuery) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)  \
+                        X(cuLaunchKernel) X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
 typedef struct {
     RF_DRIVER_FUNCTIONS(RF_LIBRARY_POINTER)
@@ -31,11 +31,12 @@ struct rf_device {
     int architecture, multiprocessors; /* 90 for compute capability 9.0 */
     rf_cuda_tuning tuning;
     uint64_t *kept; /* host memory that a compaction writes its count to */
+    rf_pool *pool;
     int workers;
     CUstream streams[]; /* by worker; steps run in the first */
 };
 
-/* compile.c. The caller frees *cubin. */
+/* compile.c, from any thread. The caller frees *cubin. */
 rf_status rf_cuda_compile(const char *source, int architecture, char **cubin, rf_error *err);
 
 /* executable.c: slots of the back end. */

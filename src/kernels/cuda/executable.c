@@ -17,23 +17,23 @@ enum {
 };
 
 typedef struct {
+    char *cubin; /* until it is loaded */
+    CUmodule module;
     rf_geometry geometry;
     CUfunction main, totals, states, advance;
     int resident_blocks; /* on the whole GPU */
     int shared_bytes;
     int64_t first_bin[RF_MOST_EMITS];
-} loaded_step;
+} loaded_unit;
 
 /* The workspace holds the look-back's posts, and then the states of a scan's runs. */
 struct rf_executable {
     rf_device *dev;
     const rf_program *program;
     rf_bindings bindings;
-    CUmodule module;
-    CUfunction carry;
     uint64_t *tiles, *states;
     uint32_t epoch;
-    loaded_step steps[];
+    loaded_unit units[];
 };
 
 typedef struct {
@@ -62,7 +62,7 @@ int64_t rf_cuda_workspace_bytes(const rf_device *dev, const rf_program *program,
     return (words.tiles + words.states) * 8;
 }
 
-static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded_step *loaded) {
+static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded_unit *loaded) {
     int64_t bins = 0;
     for (int i = 0; i < kernel->emits.count; i++) {
         const rf_emit *emit = &kernel->emits.at[i];
@@ -78,22 +78,23 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
     loaded->shared_bytes = (int)bins * (int)sizeof(uint32_t);
 }
 
-static CUresult find_kernel(const rf_executable *exe, int step, const char *suffix,
-                            CUfunction *out) {
-    char name[32];
-    snprintf(name, sizeof name, "step%d%s", step, suffix);
-    return rf_cu->cuModuleGetFunction(out, exe->module, name);
-}
-
-static CUresult load_step(rf_executable *exe, int index) {
+static CUresult load_unit(rf_executable *exe, int index) {
+    loaded_unit *loaded = &exe->units[index];
+    bool is_carry = index == exe->program->steps.count;
+    CUresult result = rf_cu->cuModuleLoadData(&loaded->module, loaded->cubin);
+    if (!result)
+        result =
+            rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, is_carry ? "carry" : "step0");
+    if (is_carry) return result;
     const rf_step *step = &exe->program->steps.at[index];
-    loaded_step *loaded = &exe->steps[index];
     loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
-    CUresult result = find_kernel(exe, index, "", &loaded->main);
     if (step->kind == RF_STEP_SCAN) {
-        if (!result) result = find_kernel(exe, index, "_totals", &loaded->totals);
-        if (!result) result = find_kernel(exe, index, "_states", &loaded->states);
-        if (!result) result = find_kernel(exe, index, "_advance", &loaded->advance);
+        if (!result)
+            result = rf_cu->cuModuleGetFunction(&loaded->totals, loaded->module, "step0_totals");
+        if (!result)
+            result = rf_cu->cuModuleGetFunction(&loaded->states, loaded->module, "step0_states");
+        if (!result)
+            result = rf_cu->cuModuleGetFunction(&loaded->advance, loaded->module, "step0_advance");
     }
     if (step->kind != RF_STEP_KERNEL || result) return result;
     place_bins(exe, &step->kernel, loaded);
@@ -104,39 +105,48 @@ static CUresult load_step(rf_executable *exe, int index) {
     return result;
 }
 
-static rf_status load_kernels(rf_executable *exe, rf_error *err) {
-    char *source = NULL, *cubin = NULL;
-    RF_TRY(rf_cuda_source(exe->program, &exe->dev->tuning, &source, err));
-    RF_TRY(rf_cuda_compile(source, exe->dev->architecture, &cubin, err));
-    CUresult result = rf_cu->cuModuleLoadData(&exe->module, cubin);
-    for (int i = 0; !result && i < exe->program->steps.count; i++) result = load_step(exe, i);
-    if (!result && exe->program->accumulators.count)
-        result = rf_cu->cuModuleGetFunction(&exe->carry, exe->module, "carry");
-    rf_driver_check(result, "load the job's kernels", err);
-done:
+static rf_status compile_unit(void *context, int64_t index, int worker, rf_error *err) {
+    (void)worker;
+    rf_executable *exe = context;
+    char *source = NULL;
+    if (rf_cuda_source(exe->program, (int)index, 1, &exe->dev->tuning, &source, err) == RF_OK)
+        rf_cuda_compile(source, exe->dev->architecture, &exe->units[index].cubin, err);
     free(source);
-    free(cubin);
+    return err->status;
+}
+
+/* Units compile apart: side by side, and cached for any job that has the same one. */
+static rf_status load_kernels(rf_executable *exe, rf_error *err) {
+    rf_work compiling = {
+        .run = compile_unit, .context = exe, .count = rf_cuda_unit_count(exe->program)};
+    rf_pool_start(exe->dev->pool, &compiling);
+    rf_pool_await(exe->dev->pool, &compiling, err);
+    for (int i = 0; i < compiling.count; i++) {
+        if (err->status == RF_OK) rf_driver_check(load_unit(exe, i), "load the job's kernels", err);
+        free(exe->units[i].cubin);
+    }
     return err->status;
 }
 
 rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
                        rf_executable **out, rf_error *err) {
     rf_executable *exe = *out =
-        calloc(1, sizeof *exe + (size_t)program->steps.count * sizeof(loaded_step));
+        calloc(1, sizeof *exe + (size_t)rf_cuda_unit_count(program) * sizeof(loaded_unit));
     if (!exe) return rf_fail_memory(err);
     exe->dev = dev;
     exe->program = program;
     exe->bindings = *bindings;
     exe->tiles = bindings->workspace;
     exe->states = exe->tiles + measure(dev, program, bindings->capacity).tiles;
-    if (!program->steps.count || load_kernels(exe, err) == RF_OK) return RF_OK;
+    if (load_kernels(exe, err) == RF_OK) return RF_OK;
     rf_cuda_unload(exe);
     *out = NULL;
     return err->status;
 }
 
 void rf_cuda_unload(rf_executable *exe) {
-    if (exe && exe->module) rf_cu->cuModuleUnload(exe->module);
+    for (int i = 0; exe && i < rf_cuda_unit_count(exe->program); i++)
+        if (exe->units[i].module) rf_cu->cuModuleUnload(exe->units[i].module);
     free(exe);
 }
 
@@ -181,12 +191,12 @@ static void fill_slots(const rf_executable *exe, const rf_launch *launch, uint64
         }
         *slot++ = (uintptr_t)exe->bindings.accumulators[emit->slot].data;
         *slot++ = (uint64_t)exe->bindings.accumulators[emit->slot].count;
-        *slot++ = (uint64_t)exe->steps[launch->step].first_bin[i];
+        *slot++ = (uint64_t)exe->units[launch->step].first_bin[i];
     }
 }
 
 /* How many threads share a map's elements. */
-static int64_t map_threads(const rf_step *step, const loaded_step *loaded, int64_t elements) {
+static int64_t map_threads(const rf_step *step, const loaded_unit *loaded, int64_t elements) {
     const rf_geometry *g = &loaded->geometry;
     int64_t resident = (int64_t)loaded->resident_blocks * g->threads;
     if (!g->keeps_columns)
@@ -198,7 +208,7 @@ static int64_t map_threads(const rf_step *step, const loaded_step *loaded, int64
 static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t *kept,
                            rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
-    const loaded_step *loaded = &exe->steps[launch->step];
+    const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
     int64_t elements = launch->rows * step->width,
             blocks = rf_ceil_div(elements, rf_tile_elements(g));
@@ -250,7 +260,7 @@ static rf_scan_arguments scan_arguments(rf_executable *exe, const rf_launch *lau
 
 rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
-    const loaded_step *loaded = &exe->steps[launch->step];
+    const loaded_unit *loaded = &exe->units[launch->step];
     *kept = 0;
     if (!launch->rows) return err->status;
     if (step->kind == RF_STEP_KERNEL) return run_fused(exe, launch, kept, err);
@@ -271,7 +281,7 @@ static bool needs_totals(const rf_geometry *g, const rf_scan_state *state) {
 rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
-    const loaded_step *loaded = &exe->steps[launch->step];
+    const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
     if (!needs_totals(g, state)) return err->status;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
@@ -286,7 +296,7 @@ done:
 rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
-    const loaded_step *loaded = &exe->steps[launch->step];
+    const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     if (needs_totals(g, state))
@@ -300,14 +310,14 @@ done:
 }
 
 rf_status rf_cuda_settle(rf_executable *exe, rf_error *err) {
-    for (int i = 0; exe->carry && i < exe->program->accumulators.count; i++) {
+    for (int i = 0; i < exe->program->accumulators.count; i++) {
         rf_accumulator kind = exe->program->accumulators.at[i].node->kind_of;
         const rf_span *cells = &exe->bindings.accumulators[i];
         rf_carry_arguments a = {(uint64_t *)cells->data + rf_acc_first_plane(kind), cells->count,
                                 rf_acc_words(kind), rf_acc_planes(kind)};
         if (a.plane_count > 1)
-            RF_TRY(start(exe, exe->carry, rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a,
-                         err));
+            RF_TRY(start(exe, exe->units[exe->program->steps.count].main,
+                         rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a, err));
     }
 done:
     return err->status;

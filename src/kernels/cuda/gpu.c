@@ -111,11 +111,13 @@ static CUresult describe(CUdevice device, rf_processor *out) {
     return result;
 }
 
-rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err) {
+    int workers = rf_pool_threads(pool);
     rf_device *dev = calloc(1, sizeof *dev + (size_t)workers * sizeof(CUstream));
     *out = (rf_processor){.backend = &backend, .device = dev};
     if (!dev) return rf_fail_memory(err);
+    dev->pool = pool;
     dev->tuning = rf_cuda_default_tuning;
     CUdevice device;
     size_t available = 0, total;

@@ -20,8 +20,8 @@ typedef struct {
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err);
 /* Whether kernels could be compiled. */
 rf_status rf_cuda_load_compiler(rf_error *err);
-/* After rf_cuda_list. Close `out` even on failure. `workers` threads will transfer. */
-rf_status rf_cuda_open(int ordinal, int workers, rf_processor *out, int64_t *free_bytes,
+/* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */
+rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err);
 /* For the programs loaded from now on. */
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);

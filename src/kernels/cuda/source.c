@@ -304,14 +304,14 @@ static void write_scan(const writer *w) {
     fprintf(w->out, "rf_scan_advance_kernel<s%d>(a); }\n", n);
 }
 
-rf_status rf_cuda_source(const rf_program *program, const rf_cuda_tuning *tuning, char **out,
-                         rf_error *err) {
+rf_status rf_cuda_source(const rf_program *program, int first, int count,
+                         const rf_cuda_tuning *tuning, char **out, rf_error *err) {
     size_t size;
     writer w = {.out = open_memstream(out, &size), .program = program};
     if (!w.out) return rf_fail_memory(err);
     fputs((const char *)rf_device_code, w.out);
-    for (; w.number < program->steps.count; w.number++) {
-        w.step = &program->steps.at[w.number];
+    for (; w.number < RF_MIN(count, program->steps.count - first); w.number++) {
+        w.step = &program->steps.at[first + w.number];
         w.kernel = &w.step->kernel;
         w.geometry = rf_geometry_of(program, w.step, tuning);
         if (w.step->kind == RF_STEP_KERNEL)
@@ -319,7 +319,7 @@ rf_status rf_cuda_source(const rf_program *program, const rf_cuda_tuning *tuning
         else
             write_scan(&w);
     }
-    if (program->accumulators.count)
+    if (w.number < count)
         fputs("\nextern \"C\" __global__ void carry(const rf_carry_arguments a) { "
               "rf_carry_kernel(a); }\n",
               w.out);

@@ -1,0 +1,213 @@
+/* Times the kernels that jobs run beside CUB's, on data that is already on the GPU.
+ * Each job goes through the language, the planner and the CUDA back end as in `riffle run`; only
+ * its input is made up, and is one batch. With --sweep, tries other tunings too. */
+#include "cub_peer.h"
+#include "kernels/cuda/gpu.h"
+#include "kernels/math/finish.h"
+#include "lang/lang.h"
+#include "plan/plan.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { REPEATS = 15, MOST_SLOTS = 8, STATE_BYTES = 4096, LARGEST_LOG2 = 30 };
+#define TARGET 0.85
+
+typedef enum { SCAN, COMPACTION, SUM } contest_kind;
+typedef struct {
+    const char *name, *job;
+    rf_dtype dtype;
+    void (*peer)(const void *in, void *out, int64_t n);
+} contest;
+
+static const contest contests[] = {
+    [SCAN] = {"int32 scan", "create('o')['y'] = cumsum(open('i')['x'], dtype='i4', exclusive=True)",
+              RF_I32, peer_scan},
+    [COMPACTION] = {"compaction, half kept", "x = open('i')['x']\ncreate('o')['y'] = x[x > 0]",
+                    RF_F32, peer_compact},
+    [SUM] = {"exact float32 sum", "print(total=sum(open('i')['x']))", RF_F32, peer_sum},
+};
+
+static rf_processor gpu;
+static rf_error err;
+static void *input, *output, *peer_output;
+
+static void require(rf_status status) {
+    if (status == RF_OK) return;
+    fprintf(stderr, "%s\n", err.text);
+    exit(1);
+}
+
+static void *zeroed(int64_t bytes) {
+    void *memory;
+    require(gpu.backend->allocate(gpu.device, bytes + RF_COLUMN_ALIGNMENT, &memory, &err));
+    require(gpu.backend->zero(gpu.device, memory, bytes, &err));
+    return memory;
+}
+
+static rf_status open_any(void *context, const char *path, void **file, rf_error *failure) {
+    (void)path;
+    *file = context;
+    return failure->status;
+}
+
+static rf_status find_any(void *context, void *file, const char *name, bool *is_group,
+                          rf_error *failure) {
+    (void)context, (void)file;
+    *is_group = !name[1];
+    return failure->status;
+}
+
+static rf_status the_dataset(void *context, void *file, const char *name,
+                             const rf_dataset_info **out, rf_error *failure) {
+    (void)file, (void)name;
+    *out = context;
+    return failure->status;
+}
+
+/* The first pass of a job, which has one step, bound to the resident columns. */
+typedef struct {
+    rf_arena arena;
+    rf_dataset_info dataset;
+    const rf_program *program;
+    uint64_t scalars[MOST_SLOTS];
+    void *columns[MOST_SLOTS];
+    rf_span cells;
+    rf_bindings bindings;
+    rf_executable *executable;
+    int64_t kept;
+} entrant;
+
+static void enter(entrant *e, const contest *c, int64_t n) {
+    *e = (entrant){.dataset = {"i", "/x", c->dtype, 1, {n}, NULL}};
+    rf_job job = {.file = c->name, .text = c->job, .size = strlen(c->job)};
+    rf_job_host host = {
+        .context = &e->dataset, .open = open_any, .find = find_any, .dataset = the_dataset};
+    rf_graph graph = {.arena = &e->arena};
+    rf_plan plan;
+    require(rf_job_evaluate(&job, &host, &graph, &err));
+    require(rf_plan_make(&graph, &graph.effects, &plan, &err));
+    const rf_program *program = e->program = &plan.passes.at[0].program;
+    if (program->steps.count != 1)
+        require(rf_fail(&err, RF_ERR_JOB, "%s is not one kernel", c->name));
+
+    for (int i = 0; i < program->scalars.count; i++)
+        e->scalars[i] = program->scalars.at[i]->value.bits;
+    for (int i = 0; i < program->columns.count; i++)
+        e->columns[i] = i == program->feeds.at[0].column ? input : output;
+    e->cells = (rf_span){zeroed(STATE_BYTES), 1};
+    e->bindings = (rf_bindings){.capacity = n,
+                                .scalars = e->scalars,
+                                .accumulators = &e->cells,
+                                .faults = zeroed(STATE_BYTES)};
+    e->bindings.workspace = zeroed(gpu.backend->workspace_bytes(gpu.device, program, &e->bindings));
+    require(gpu.backend->load(gpu.device, program, &e->bindings, &e->executable, &err));
+}
+
+static void withdraw(entrant *e) {
+    gpu.backend->unload(e->executable);
+    gpu.backend->release(gpu.device, e->cells.data, 0);
+    gpu.backend->release(gpu.device, e->bindings.faults, 0);
+    gpu.backend->release(gpu.device, e->bindings.workspace, 0);
+    rf_arena_free(&e->arena);
+}
+
+/* A compaction's time includes bringing its count to the host; CUB's count stays on the GPU. */
+static double time_riffle(entrant *e, int64_t n) {
+    rf_launch launch = {.columns = e->columns, .rows = n};
+    uint64_t *words = e->cells.data;
+    rf_scan_state state = {words, words + 1, words + 2, words + 2, 0, 1};
+    require(gpu.backend->zero(gpu.device, words, STATE_BYTES, &err));
+    peer_start_timer();
+    if (e->program->steps.at[0].kind == RF_STEP_SCAN) {
+        require(gpu.backend->scan_total(e->executable, &launch, &state, &err));
+        require(gpu.backend->scan_apply(e->executable, &launch, &state, &err));
+    } else {
+        require(gpu.backend->run(e->executable, &launch, &e->kept, &err));
+    }
+    return peer_stop_timer();
+}
+
+static bool agrees(contest_kind kind, const entrant *e, int64_t n) {
+    if (kind == SCAN) return peer_equal_words(output, peer_output, n);
+    if (kind == COMPACTION)
+        return e->kept == peer_compacted() && peer_equal_words(output, peer_output, e->kept);
+    uint64_t words[STATE_BYTES / 8];
+    rf_scalar sum;
+    require(gpu.backend->transfer(gpu.device, 0, words, e->cells.data, STATE_BYTES, &err));
+    rf_finish_sum((rf_cell){RF_ACC_FLOAT32, words}, RF_F64, &sum);
+    return fabs(sum.f64 - peer_sum_in_float64(input, n)) < 1e-6;
+}
+
+static int by_size(const void *a, const void *b) {
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static double median(double *times) {
+    qsort(times, REPEATS, sizeof *times, by_size);
+    return times[REPEATS / 2];
+}
+
+static void race(contest_kind kind, int log2, const char *label) {
+    const contest *c = &contests[kind];
+    int64_t n = (int64_t)1 << log2;
+    entrant e;
+    enter(&e, c, n);
+    (c->dtype == RF_I32 ? peer_fill_integers : peer_fill_floats)(input, n);
+    peer_fill_floats(output, n); /* so that an element left unwritten shows */
+    double ours[REPEATS], theirs[REPEATS];
+    for (int i = 0; i < REPEATS; i++) {
+        ours[i] = time_riffle(&e, n);
+        peer_start_timer();
+        c->peer(input, peer_output, n);
+        theirs[i] = peer_stop_timer();
+    }
+    if (!agrees(kind, &e, n)) require(rf_fail(&err, RF_ERR_DATA, "%s differs from CUB's", c->name));
+    double ratio = median(theirs) / median(ours);
+    printf("%-22s 2^%d %9.3f %9.3f %7.2fx  %s\n", c->name, log2, median(ours), median(theirs),
+           ratio,
+           label             ? label
+           : ratio >= TARGET ? "met"
+                             : "MISSED");
+    withdraw(&e);
+}
+
+static void sweep(contest_kind kind) {
+    static const int shapes[][2] = {{128, 8}, {128, 12}, {128, 16}, {256, 2}, {256, 4},
+                                    {256, 6}, {256, 8},  {256, 11}, {512, 4}, {512, 8}};
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        for (int pause = 0; pause <= (kind == SUM ? 0 : 800); pause += 400) {
+            rf_tile_tuning tile = {shapes[i][0], shapes[i][1], pause};
+            char label[64];
+            snprintf(label, sizeof label, "threads %d, packs %d, pause %d", tile.threads,
+                     tile.packs, pause);
+            rf_cuda_tune(gpu.device, &(rf_cuda_tuning){tile, tile, tile});
+            race(kind, 27, label);
+        }
+}
+
+int main(int argc, char **argv) {
+    bool sweeping = argc == 2 && !strcmp(argv[1], "--sweep");
+    if (argc > 1 && !sweeping) require(rf_fail(&err, RF_ERR_JOB, "usage: bench_kernels [--sweep]"));
+    rf_pool *pool;
+    rf_gpu_list gpus;
+    int64_t free_bytes;
+    require(rf_cuda_list(&gpus, &err));
+    require(rf_pool_open(1, &pool, &err));
+    require(rf_cuda_open(0, pool, &gpu, &free_bytes, &err));
+    peer_use_stream(rf_cuda_stream(gpu.device));
+    input = zeroed((int64_t)4 << LARGEST_LOG2);
+    output = zeroed((int64_t)4 << LARGEST_LOG2);
+    peer_output = zeroed((int64_t)4 << LARGEST_LOG2);
+
+    printf("%s, medians of %d; the target is %.2fx\n", gpu.name, REPEATS, TARGET);
+    printf("%-22s %4s %9s %9s %8s\n", "kernel", "size", "Riffle ms", "CUB ms", "speed");
+    for (contest_kind kind = SCAN; kind <= SUM; kind++)
+        for (int log2 = 27; log2 <= LARGEST_LOG2; log2 += 3) race(kind, log2, NULL);
+    for (contest_kind kind = SCAN; sweeping && kind <= SUM; kind++) sweep(kind);
+    gpu.backend->close(gpu.device);
+    rf_pool_close(pool);
+    return 0;
+}
