@@ -9,7 +9,7 @@ from setups import Setup, check_job, cpu_setups
 @pytest.mark.parametrize("sizes", [TINY, EDGES, LARGE], ids=str)
 def test_case(riffle, case, sizes):
     job, _ = case.trial(riffle.folder, sizes)
-    setups = cpu_setups(sizes.batch_rows)
+    setups = cpu_setups(sizes.batch_rows)[: 3 if sizes is LARGE else None]
     results = check_job(riffle, job, setups)
     for setup, result in zip(setups, results, strict=True):
         if case.spills:

@@ -28,7 +28,6 @@ OVER_NCCL = {
     "misaligned": 2,
     "nested_filters": 2,
     "reductions": 4,
-    "sampling": 2,
     "scans": 2,
 }
 SANITIZED = {

@@ -46,5 +46,5 @@ def test_output_records_how_it_was_made(riffle):
     record = {name: value for (owner, name), value in result.attributes().items() if owner == "/"}
     assert set(record) == {"riffle_job", "riffle_parameters", "riffle_version", "riffle_format"}
     assert record["riffle_job"] == job.read_text()
-    assert record["riffle_version"] == result.report["version"]
+    assert riffle.command("--version").ok().stdout == f"riffle {record['riffle_version']}\n"
     assert "0.25" in record["riffle_parameters"] and "particles.h5" in record["riffle_parameters"]

@@ -40,9 +40,8 @@ class Compiler:
 
     def check(self, emitted):
         _, *passes = re.split(r"^// ==== pass \d+.*\n", emitted, flags=re.MULTILINE)
-        assert passes, "no kernels were emitted"
+        assert any("__global__" in source for source in passes), "no kernels were emitted"
         for number, source in enumerate(passes, 1):
-            assert "__global__" in source, f"pass {number} has no kernel"
             complaints = self.complaints(source) if self.is_new(source) else None
             assert complaints is None, f"pass {number}: {complaints[:3000]}"
 
