@@ -80,7 +80,7 @@ typedef struct {
 } entrant;
 
 static void enter(entrant *e, const contest *c, int64_t n) {
-    *e = (entrant){.dataset = {"i", "/x", c->dtype, 1, {n}, NULL}};
+    *e = (entrant){.dataset = {"i", "/x", c->dtype, 1, {n}, NULL, 0}};
     rf_job job = {.file = c->name, .text = c->job, .size = strlen(c->job)};
     rf_job_host host = {
         .context = &e->dataset, .open = open_any, .find = find_any, .dataset = the_dataset};

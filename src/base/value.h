@@ -49,12 +49,13 @@ typedef struct rf_value {
     int count;
 } rf_value;
 
-/* What is known of an input dataset before its rows are read. */
+/* One leaf (base/type.h) of an input dataset, as it is known before its rows are read. */
 typedef struct {
     const char *file, *name;
     rf_dtype dtype;
     int ndim;
     int64_t dim[RF_MAX_DIMS];
-    struct rf_dataset *handle; /* for src/io */
+    struct rf_dataset *handle; /* for src/io; the same for all the leaves of a dataset */
+    int leaf;
 } rf_dataset_info;
 #endif

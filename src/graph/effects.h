@@ -2,6 +2,7 @@
 #ifndef RF_GRAPH_EFFECTS_H
 #define RF_GRAPH_EFFECTS_H
 #include "base/arena.h"
+#include "base/type.h"
 #include "graph/node.h"
 
 /* Literal text, or a scalar node to pass through rf_format_spec. */
@@ -24,15 +25,47 @@ typedef struct rf_pending {
 typedef struct {
     const char *path;
     rf_pos at;
+    int shards; /* above 1, `path` is a virtual view over that many files */
 } rf_output_file;
+
+/* The input object that an output is a copy of, perhaps with other rows. Its attributes come along,
+ * before those that the job sets. `file` is NULL if there is none. */
+typedef struct {
+    const char *file, *name;
+    bool all_rows; /* nothing was filtered, sliced or reordered */
+} rf_origin;
 
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
 typedef struct {
     int file; /* an index into `files` */
     const char *name;
-    rf_node *node; /* from rf_graph_canonical; a scalar gives a scalar dataset */
+    /* From rf_graph_canonical, where a scalar gives a scalar dataset. For strings and records it is
+     * the rf_graph_bundle of their leaves, each canonical. */
+    rf_node *node;
     rf_pos at;
+    const rf_type *type; /* NULL for the node's dtype, stored as h5py would */
+    rf_storage storage;
+    rf_origin origin;
 } rf_output_dataset;
+
+typedef enum {
+    RF_MAKE_GROUP, /* with the attributes of `origin`, if any; "/" too */
+    RF_MAKE_COPY,  /* `origin` as it is: a link, a named type, a dataset that jobs cannot stream */
+    RF_MAKE_TEXT,  /* a dataset of variable-length strings: one, or a list */
+    RF_MAKE_SCALE, /* the dataset becomes a dimension scale called `text` */
+    RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
+} rf_fitting_kind;
+
+/* The rest of a file's structure, made in order once its datasets exist. */
+typedef struct {
+    rf_fitting_kind kind;
+    int file;
+    const char *name;
+    rf_origin origin;
+    rf_pending text;
+    int axis;
+    rf_pos at;
+} rf_fitting;
 
 /* `object` is "/", a dataset, or a group, which is made if need be. A later one replaces an
  * earlier one of the same name. The value is text, an array, or a list of texts. */
@@ -62,6 +95,7 @@ typedef struct {
 typedef struct {
     RF_LIST(rf_output_file) files;
     RF_LIST(rf_output_dataset) datasets;
+    RF_LIST(rf_fitting) fittings;
     RF_LIST(rf_output_attribute) attributes;
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;

@@ -107,6 +107,10 @@ rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);
 /* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask);
 
+/* The leaves (base/type.h) of a dataset to write, all on one row set. It has their first `ndim`
+ * axes. */
+rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim);
+
 /* The array as it is stored or printed: with every computed NaN canonical. */
 rf_node *rf_graph_canonical(rf_graph *g, rf_node *x);
 #endif

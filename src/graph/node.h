@@ -68,6 +68,7 @@ typedef enum {
     RF_NODE_SCAN,       /* [x] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE, /* [x] over a later `axis` */
+    RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
     RF_NODE_ACCUMULATE, /* [x, cells, key if any]: mergeable state, which only FINISH reads */
     RF_NODE_FINISH,     /* [accumulator, count, accumulator of squares, ddof], as many as needed */
 } rf_node_kind;

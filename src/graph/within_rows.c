@@ -94,3 +94,14 @@ rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, int axi
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, int axis) {
     return along_axis(g, RF_NODE_ROW_SCAN, what, x, axis, &x->shape);
 }
+
+rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {
+    assert(count > 0 && ndim > 0);
+    rf_shape shape = rf_shape_of(leaves[0]->shape.rows, ndim, leaves[0]->shape.dim);
+    for (int i = 0; i < count; i++) assert(leaves[i]->shape.rows == shape.rows);
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_BUNDLE,
+                                        .dtype = RF_U8,
+                                        .shape = shape,
+                                        .args = (rf_node **)leaves,
+                                        .arg_count = count});
+}

@@ -62,7 +62,7 @@ static rf_object *call_open(rf_interpreter *in, const rf_call *call) {
 
 static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
     rf_effects *effects = &in->g->effects;
-    rf_output_file file = {to_name(in, call->arg[0], "a path"), in->g->at};
+    rf_output_file file = {.path = to_name(in, call->arg[0], "a path"), .at = in->g->at};
     rf_spend(in, effects->files.count);
     for (int i = 0; i < effects->files.count; i++)
         if (!strcmp(effects->files.at[i].path, file.path))
@@ -131,8 +131,10 @@ void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, r
     rf_object *dataset = new_member(in, RF_OBJECT_DATASET, *place, full);
     dataset->node = rf_to_node(in, value);
     *slot = dataset;
-    rf_output_dataset output = {place->output, full, rf_graph_canonical(in->g, dataset->node),
-                                in->g->at};
+    rf_output_dataset output = {.file = place->output,
+                                .name = full,
+                                .node = rf_graph_canonical(in->g, dataset->node),
+                                .at = in->g->at};
     RF_PUSH(in->arena, in->g->effects.datasets, output);
 }
 

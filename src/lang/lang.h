@@ -30,6 +30,25 @@ typedef struct {
     /* Text, an array, or a list of texts. Fails if it is missing, suggesting a near name. */
     rf_status (*attribute)(void *context, void *file, const char *object, const char *name,
                            rf_value *out, rf_error *err);
+    /* One file, or several joined along axis 0: each pattern is a path, a glob or "@list.txt". With
+     * `skip_missing`, a file that lacks a dataset adds no rows to it. */
+    rf_status (*open_many)(void *context, const char *const *patterns, int count, bool skip_missing,
+                           void **file, rf_error *err);
+    /* The files of `file`, in order, each usable as a `file` itself. */
+    rf_status (*files)(void *context, void *file, void *const **files, const char *const **paths,
+                       int *count, rf_error *err);
+    /* What any of the files has at `name`; having nothing there is no failure. */
+    rf_status (*entry)(void *context, void *file, const char *name, rf_entry *out, rf_error *err);
+    /* The members of a group, or with `attributes` an object's attributes, in any of the files. */
+    rf_status (*names)(void *context, void *file, const char *object, bool attributes,
+                       const char *const **names, int *count, rf_error *err);
+    /* One leaf of a dataset with axes. The same leaf gives the same pointer. */
+    rf_status (*leaf)(void *context, void *file, const char *name, int leaf,
+                      const rf_dataset_info **out, rf_error *err);
+    /* One leaf of a dataset with no axes: text, or an array. As with `attribute`, it is a failure
+     * if the files disagree. */
+    rf_status (*single)(void *context, void *file, const char *name, int leaf, rf_value *out,
+                        rf_error *err);
     /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
      * values that must be known to go on, such as the length of a later axis. */
     rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);

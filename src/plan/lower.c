@@ -275,12 +275,17 @@ static void lower_accumulation(rf_lowering *l, const rf_node *node) {
     submit(l, request);
 }
 
-static void lower_sink(rf_lowering *l, const rf_goal *goal) {
-    int column = with_column(l, goal->node)->column;
-    rf_sink sink = {column, space_of(l, goal->node->shape.rows)->index, goal->node, goal->dataset,
-                    goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole};
-    l->program->columns.at[column].crosses_edge = true;
-    RF_PUSH(l->arena, l->program->sinks, sink);
+static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
+    bool bundled = goal->node->kind == RF_NODE_BUNDLE;
+    bool whole = goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole;
+    for (int leaf = 0; leaf < (bundled ? goal->node->arg_count : 1); leaf++) {
+        const rf_node *node = bundled ? goal->node->args[leaf] : goal->node;
+        int column = with_column(l, node)->column;
+        rf_sink sink = {column, space_of(l, node->shape.rows)->index, node, goal->dataset, whole,
+                        leaf};
+        l->program->columns.at[column].crosses_edge = true;
+        RF_PUSH(l->arena, l->program->sinks, sink);
+    }
 }
 
 void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
@@ -297,7 +302,7 @@ void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
         if (goal->node->kind == RF_NODE_ACCUMULATE)
             lower_accumulation(&l, goal->node);
         else
-            lower_sink(&l, goal);
+            lower_sinks(&l, goal);
     }
     rf_lowering_fuse(&l);
 }

@@ -99,6 +99,7 @@ typedef struct {
     const rf_node *node;
     int dataset; /* of the job's effects, or -1 to keep the node for later passes */
     bool whole;  /* every rank needs all of what is kept, in memory, to the end */
+    int leaf;    /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
 } rf_sink;
 
 typedef struct {

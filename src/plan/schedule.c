@@ -55,6 +55,8 @@ static void need_effects(rf_planner *p, goal_list *goals) {
     }
     for (int i = 0; i < effects->attributes.count; i++)
         need_pending(p, &effects->attributes.at[i].value);
+    for (int i = 0; i < effects->fittings.count; i++)
+        need_pending(p, &effects->fittings.at[i].text);
     for (int i = 0; i < effects->prints.count; i++) need_pending(p, &effects->prints.at[i].value);
     for (int i = 0; i < effects->assertions.count; i++) {
         need(p, effects->assertions.at[i].holds, 0);

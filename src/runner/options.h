@@ -13,6 +13,8 @@ typedef struct {
     rf_collectives_choice collectives;
     int threads;
     int64_t memory, device_memory, batch_rows;
+    bool limits_rows; /* the one exception: with it, datasets are cut to `limit_rows` rows */
+    int64_t limit_rows;
     const char *scratch;
     bool overwrite, no_sync;
 } rf_options;

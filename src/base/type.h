@@ -1,0 +1,57 @@
+/* src/base/type.h: the types of datasets, which are richer than the dtypes that kernels see.
+ *
+ * A type's leaves are its numbers and strings, depth first. Each leaf is an array of its own, whose
+ * axes are the dataset's, then those of each array type on the way down, and then for a string one
+ * more: its bytes, as uint8, padded with zeros to the longest. */
+#ifndef RF_BASE_TYPE_H
+#define RF_BASE_TYPE_H
+#include "base/value.h"
+
+typedef enum { RF_TYPE_NUMBER, RF_TYPE_STRING, RF_TYPE_RECORD } rf_type_kind;
+
+typedef struct rf_type {
+    rf_type_kind kind;
+    rf_dtype dtype; /* an enum has its base integer's; a string has RF_U8 */
+    int64_t length; /* a string's bytes, or 0 if that varies */
+    int ndim;       /* above 0, it is an array of such elements */
+    int64_t dim[RF_MAX_DIMS];
+    const struct rf_member *members;
+    int member_count, leaf_count;
+    /* Set for a member that Riffle cannot read, such as a reference, to follow its name in a
+     * message. It counts as one leaf. */
+    const char *obstacle;
+    /* The type in its file, as H5Tencode gives it and without the array axes, so that an output
+     * can keep byte order, enum names, padding and character set. NULL for one that a job made. */
+    const void *stored;
+    size_t stored_size;
+} rf_type;
+
+typedef struct rf_member {
+    const char *name;
+    const rf_type *type;
+} rf_member;
+
+/* What a name in a file stands for. */
+typedef enum { RF_ENTRY_MISSING, RF_ENTRY_GROUP, RF_ENTRY_DATASET, RF_ENTRY_OTHER } rf_entry_kind;
+
+typedef struct {
+    rf_entry_kind kind;
+    const char *file; /* the first file that has it */
+    /* A dataset's. The axes of an outermost array type are in `dim`, and not in `type`. */
+    const rf_type *type;  /* NULL if it cannot be read... */
+    const char *obstacle; /* ...and then why, to follow its name in a message */
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+} rf_entry;
+
+typedef enum { RF_PLAIN, RF_GZIP, RF_ZSTD, RF_LZ4, RF_LZF } rf_compression;
+
+/* How an output dataset is stored. All zero is contiguous. */
+typedef struct {
+    bool chunked;               /* always, with compression or shuffle */
+    int64_t chunk[RF_MAX_DIMS]; /* all zero to have one chosen */
+    rf_compression compression;
+    bool has_level, shuffle;
+    int level;
+} rf_storage;
+#endif
