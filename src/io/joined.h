@@ -1,0 +1,40 @@
+/* src/io/joined.h: one dataset of one file or of many, whose rows follow each other along axis 0.
+ * It is what rf_dataset_info.handle points to, and lives as long as the files that it came from.
+ * Local. A file is opened when its rows are first wanted, and only a few are open at a time. */
+#ifndef RF_IO_JOINED_H
+#define RF_IO_JOINED_H
+#include "base/error.h"
+#include "base/value.h"
+
+typedef struct rf_joined rf_joined;
+
+/* Where one leaf's rows go: dense, in native byte order, with each bool 0 or 1, and in the shape
+ * that the leaf's rf_dataset_info gives. */
+typedef struct {
+    int leaf;
+    void *rows;
+} rf_joined_target;
+
+/* Rows start, start + step, ... (`count` of them, all in range; step is positive) of each target's
+ * leaf. One call decodes a chunk once for all its targets. May run on many threads at once. */
+rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t count,
+                         const rf_joined_target *targets, int target_count, rf_error *err);
+
+/* From fastest to slowest. */
+typedef enum { RF_JOINED_DIRECT, RF_JOINED_DECODED, RF_JOINED_THROUGH_LIBRARY } rf_joined_route;
+
+typedef struct {
+    rf_joined_route route; /* of the slowest part; the first two use all threads */
+    int part_count;        /* the files, or the sources of a virtual dataset, that add rows */
+    int64_t chunk_rows;    /* the most that a chunk has in any part; at least 1 */
+    int64_t cache_bytes;   /* what reading on `threads` threads holds, until rf_joined_rest */
+} rf_joined_layout;
+rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads);
+
+/* The rows [*first, *end) of the chunk that holds `row`. Each part's chunks count from its own
+ * first row, so these are not multiples of chunk_rows. Without chunks it is that row alone. */
+void rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end);
+
+/* Closes its files and frees its caches. No read may be under way; later ones work. */
+void rf_joined_rest(rf_joined *joined);
+#endif
