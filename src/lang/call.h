@@ -37,7 +37,8 @@ typedef enum {
 typedef struct rf_function {
     const char *name;
     /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
-     * is refused, `*` for a tuple of the remaining positional arguments. NULL binds nothing. */
+     * is refused, `*` for a tuple of the remaining positional arguments. NULL binds nothing, for
+     * a function that reads `arguments` itself, as one that takes any keyword does. */
     const char *parameters;
     unsigned spellings;
     rf_object *(*lower)(rf_interpreter *in, const rf_call *call);

@@ -4,6 +4,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/files.h"
+#include "lang/protocol.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 
@@ -102,15 +103,32 @@ static bool matches(search *s, const char *candidate) {
     return !strcmp(s->nearest.wanted, candidate);
 }
 
+static rf_object *new_function(rf_interpreter *in, const rf_function *row, rf_object *self) {
+    rf_object *object = rf_object_new(in, RF_OBJECT_FUNCTION);
+    object->function = row;
+    object->self = self;
+    return object;
+}
+
+static rf_object *find_method(rf_interpreter *in, search *s, const rf_function *row,
+                              rf_object *self) {
+    for (; row && row->name; row++)
+        if (matches(s, row->name)) return new_function(in, row, self);
+    return NULL;
+}
+
+static rf_object *find_by_protocol(rf_interpreter *in, search *s, rf_object *owner) {
+    const rf_protocol *protocol = rf_protocol_of(owner);
+    rf_object *found = find_method(in, s, protocol->methods, owner);
+    if (!found && protocol->attribute) found = protocol->attribute(in, owner, s->nearest.wanted);
+    return found;
+}
+
 static rf_object *find_builtin(rf_interpreter *in, search *s, unsigned spelling, rf_object *self) {
     for (size_t i = 0; i < COUNT(function_tables); i++)
-        for (const rf_function *row = function_tables[i]; row->name; row++) {
-            if (!(row->spellings & spelling) || !matches(s, row->name)) continue;
-            rf_object *object = rf_object_new(in, RF_OBJECT_FUNCTION);
-            object->function = row;
-            object->self = self;
-            return object;
-        }
+        for (const rf_function *row = function_tables[i]; row->name; row++)
+            if (row->spellings & spelling && matches(s, row->name))
+                return new_function(in, row, self);
     for (size_t i = 0; i < COUNT(constants); i++)
         if (constants[i].spellings & spelling && matches(s, constants[i].name))
             return rf_arena_copy(in->arena, &constants[i].value, sizeof(rf_object));
@@ -156,6 +174,8 @@ static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object 
 }
 
 static rf_object *find_attribute(rf_interpreter *in, search *s, rf_object *owner) {
+    rf_object *found = find_by_protocol(in, s, owner);
+    if (found) return found;
     if (owner->kind == RF_OBJECT_GROUP || owner->kind == RF_OBJECT_DATASET) {
         if (matches(s, "attrs")) return rf_attributes_of(in, owner);
         if (matches(s, "name")) return rf_new_text(in, owner->place->name);
