@@ -1,0 +1,62 @@
+/* src/io/dataset.h: reads one dataset of one file, of any type. Private to src/io. Local.
+ *
+ * One rank examines the dataset and writes a recipe for it. Any rank makes a reader from that.
+ * Functions that take an arena run inside a guard on it and fail by raising; those that also take
+ * an identifier run inside a visit to libhdf5. Readers are used outside any visit. */
+#ifndef RF_IO_DATASET_H
+#define RF_IO_DATASET_H
+#include "base/arena.h"
+#include "base/type.h"
+#include "io/input.h"
+#include "io/libhdf5.h"
+
+/* Bytes with no pointers in them, which mean the same on every rank and at any alignment. */
+typedef struct {
+    const void *bytes;
+    size_t size;
+} rf_blob;
+
+typedef RF_LIST(const char *) rf_paths;
+
+/* Cheap: it looks only at the type and shape. `file` is borrowed, for the entry's field. */
+rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file);
+/* Any entry, with its type and texts. Unpacking copies what it needs. */
+rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry);
+rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
+
+/* All that reading needs, down to chunk addresses. `dataset` is `name` in the file at the path
+ * `file`, perhaps through links. Raises if its entry has an obstacle, or if it needs a file or a
+ * filter that is missing. Adds to `used` every file that holds its bytes, perhaps repeatedly. */
+rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, const char *name,
+                          rf_paths *used);
+/* The path at which libhdf5 finds a virtual dataset's source file, given its unescaped name; if it
+ * is nowhere, the path beside the view. */
+const char *rf_dataset_locate_source(rf_arena *arena, hid_t view, const char *source_file);
+
+typedef struct rf_reader rf_reader;
+
+/* Copies the recipe and touches no file. *out is NULL on failure. */
+rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err);
+void rf_reader_close(rf_reader *reader); /* accepts NULL */
+/* A reader holds at most one descriptor and a cache, from its first read until this call. No read
+ * may be under way; later ones work. */
+void rf_reader_rest(rf_reader *reader);
+/* For reads from at most `threads` threads at once. */
+rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads);
+
+/* Where the rows of a leaf (base/type.h) go: dense, in native byte order, with each bool 0 or 1. */
+typedef struct {
+    int leaf; /* one without an obstacle */
+    void *rows;
+    int64_t string_bytes; /* each string is padded with zeros to this; a longer one is an error */
+} rf_leaf_target;
+
+/* Reads rows start, start + step, ... (`count` of them, all in range; step is positive) of each
+ * target's leaf. A scalar dataset has one row. Many threads may call this at once. */
+rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
+                         const rf_leaf_target *targets, int target_count, rf_error *err);
+/* The bytes of the longest string, perhaps 0, in `count` rows of a variable-length leaf. It reads
+ * those rows, and is as safe on threads. */
+rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
+                            int64_t *longest, rf_error *err);
+#endif
