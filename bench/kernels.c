@@ -178,7 +178,7 @@ static void sweep(contest_kind kind) {
     static const int shapes[][2] = {{128, 8}, {128, 12}, {128, 16}, {256, 2}, {256, 4},
                                     {256, 6}, {256, 8},  {256, 11}, {512, 4}, {512, 8}};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
-        for (int pause = 0; pause <= (kind == SUM ? 0 : 800); pause += 400) {
+        for (int pause = kind == SUM ? 0 : 400; pause <= (kind == SUM ? 0 : 1200); pause += 400) {
             rf_tile_tuning tile = {shapes[i][0], shapes[i][1], pause};
             char label[64];
             snprintf(label, sizeof label, "threads %d, packs %d, pause %d", tile.threads,

@@ -54,7 +54,8 @@ static void place_assertions(planning *job) {
     for (int i = 0; i < p->effects->assertions.count; i++) {
         int time = rf_planner_assertion_time(p, &p->effects->assertions.at[i]), pass = 0;
         while (pass < p->drafts.count && p->drafts.at[pass].time < time) pass++;
-        if (pass < p->drafts.count) RF_PUSH(p->arena, job->plan->passes.at[pass].assertions, i);
+        if (pass < p->drafts.count)
+            RF_PUSH(p->arena, job->plan->passes.at[pass].assertions, &p->effects->assertions.at[i]);
     }
 }
 

@@ -9,8 +9,8 @@ typedef struct {
     rf_program program;
     /* Small, and made only from what all ranks hold: each works it out whole, on the host. */
     bool minor;
-    RF_LIST(const rf_node *) expiring; /* kept arrays that nothing later reads */
-    RF_LIST(int) assertions;           /* of the job's effects: those to check before this pass */
+    RF_LIST(const rf_node *) expiring;        /* kept arrays that nothing later reads */
+    RF_LIST(const rf_assertion *) assertions; /* to check before it */
 } rf_pass;
 
 /* Assertions that no pass lists are checked at the end. */

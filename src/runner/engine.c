@@ -7,8 +7,8 @@ rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
     rf_machine *machine = &engine->machine;
     if (machine->main) return err->status;
     rf_machine_open(machine, request->ranks, &request->options, &request->observer, err);
-    rf_store_open(&engine->store, machine->main == &machine->gpu ? &machine->gpu : NULL,
-                  &machine->host, machine->options.scratch);
+    rf_memory *device = machine->gpu.processor.device ? &machine->gpu : NULL;
+    rf_store_open(&engine->store, device, &machine->host, machine->options.scratch);
     return err->status;
 }
 
@@ -40,7 +40,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     for (int index = 0; index < plan->passes.count; index++) {
         const rf_pass *pass = &plan->passes.at[index];
         for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
-            check_assertion(known, &effects->assertions.at[pass->assertions.at[i]], err);
+            check_assertion(known, pass->assertions.at[i], err);
         RF_TRY(rf_agree(ranks, err));
         context.number = engine->pass_count + 1;
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));

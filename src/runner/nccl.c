@@ -10,8 +10,13 @@
 #define NCCL_FUNCTIONS(X)                                                                          \
     X(ncclGetUniqueId)                                                                             \
     X(ncclCommInitRank)                                                                            \
-    X(ncclCommDestroy) X(ncclCommAbort) X(ncclCommGetAsyncError) X(ncclGetErrorString)             \
-        X(ncclGetLastError) X(ncclAllGather) X(ncclAllReduce)
+    X(ncclCommDestroy)                                                                             \
+    X(ncclCommAbort)                                                                               \
+    X(ncclCommGetAsyncError)                                                                       \
+    X(ncclGetErrorString)                                                                          \
+    X(ncclGetLastError)                                                                            \
+    X(ncclAllGather)                                                                               \
+    X(ncclAllReduce)
 
 static struct { NCCL_FUNCTIONS(RF_LIBRARY_POINTER) } api;
 

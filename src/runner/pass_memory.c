@@ -18,7 +18,7 @@ static int64_t column_bytes(const rf_column *column, int64_t rows) {
 }
 
 int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu) {
-    int64_t row_bytes = 0,
+    int64_t row_bytes = 1,
             batch_bytes =
                 on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
     for (int i = 0; i < program->columns.count; i++)

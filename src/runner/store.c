@@ -1,5 +1,6 @@
 #include "runner/store.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Blocks double up to this, so that segments need few allocations and little is left unused. */
@@ -62,6 +63,7 @@ static rf_status reserve(rf_store *store, rf_stored *array, int64_t bytes, rf_pl
     bytes = rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
     if (!array->blocks || array->blocks->size - array->blocks->used < bytes)
         RF_TRY(add_block(store, array, bytes, err));
+    assert(array->blocks);
     *place = rf_place_after(array->blocks->place, array->blocks->used);
     array->blocks->used += bytes;
     array->own_bytes += bytes;

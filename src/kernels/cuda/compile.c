@@ -10,8 +10,12 @@
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(nvrtcCreateProgram)                                                                          \
     X(nvrtcDestroyProgram)                                                                         \
-    X(nvrtcCompileProgram) X(nvrtcGetErrorString) X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog)  \
-        X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+    X(nvrtcCompileProgram)                                                                         \
+    X(nvrtcGetErrorString)                                                                         \
+    X(nvrtcGetProgramLogSize)                                                                      \
+    X(nvrtcGetProgramLog)                                                                          \
+    X(nvrtcGetCUBINSize)                                                                           \
+    X(nvrtcGetCUBIN)
 
 static struct { NVRTC_FUNCTIONS(RF_LIBRARY_POINTER) } api;
 

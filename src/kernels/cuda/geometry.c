@@ -1,10 +1,10 @@
 #include "kernels/cuda/geometry.h"
 
-/* Swept on an H100 80GB by `bench_kernels --sweep`. */
+/* Swept on an H100 and an H200 by `bench_kernels --sweep`. */
 const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
-    .compact = {.threads = 256, .packs = 8},
-    .scan = {.threads = 256, .packs = 8},
+    .compact = {.threads = 256, .packs = 8, .pause_ns = 800},
+    .scan = {.threads = 256, .packs = 8, .pause_ns = 800},
 };
 
 enum {
