@@ -112,6 +112,8 @@ static int evaluate(builder *b, const rf_node *node, const rf_view *where) {
     switch (node->kind) {
     case RF_NODE_IOTA: return iota(b, node->axis, where);
     case RF_NODE_FULL: return value(b, node->args[0], where);
+    case RF_NODE_CHECK:
+        return b->l->skips_checks ? value(b, node->args[0], where) : computed(b, node, where);
     case RF_NODE_VIEW: return through_view(b, node, where);
     case RF_NODE_ROW_REDUCE: return unrolled_reduction(b, node, where);
     default: return computed(b, node, where);

@@ -14,7 +14,7 @@ typedef struct {
     rf_drafts final;
     const rf_draft *draft; /* the pass being decided; it will be number final.count or later */
     int earlier;           /* the last final pass that streamed the same root */
-    int *fetched_by;       /* by node id: 1 + the last final pass known to fetch it */
+    rf_map fetched_by;     /* by origin: 1 + the last final pass known to fetch it */
 } chooser;
 
 static bool fetches(const chooser *c, const rf_rows *root, const rf_node *node) {
@@ -28,10 +28,18 @@ static double bytes_per_root_row(const chooser *c, const rf_node *node) {
     return bytes;
 }
 
+/* The leaves of a dataset are decoded together, so fetching one is fetching all. */
+static int *last_fetch(chooser *c, const rf_node *node) {
+    const void *origin = node->kind == RF_NODE_SOURCE ? (const void *)node->dataset->handle : node;
+    void **slot = rf_map_slot(c->p->arena, &c->fetched_by, &origin, sizeof origin);
+    if (!*slot) *slot = RF_NEW(c->p->arena, int, 1);
+    return *slot;
+}
+
 /* Fetching costs extra only if the earlier pass has done it already. */
-static double fetch_cost(const chooser *c, const rf_node *node) {
+static double fetch_cost(chooser *c, const rf_node *node) {
     if (!rf_node_is_fetched(node)) return bytes_per_root_row(c, node);
-    return c->fetched_by[node->id] == c->earlier + 1 ? bytes_per_root_row(c, node) : 0;
+    return *last_fetch(c, node) == c->earlier + 1 ? bytes_per_root_row(c, node) : 0;
 }
 
 /* The cost of streaming the node from `root`, for the nodes that this walk has not yet seen. */
@@ -82,7 +90,7 @@ static const rf_rows *deepest_start(chooser *c, const rf_goal *goal, node_list *
 static void note_fetches(chooser *c, int pass, const rf_node *node) {
     if (!rf_planner_visit(c->p, node)) return;
     if (rf_planner_fetches(c->p, pass, c->final.at[pass].root, node)) {
-        c->fetched_by[node->id] = pass + 1;
+        *last_fetch(c, node) = pass + 1;
         return;
     }
     for (int i = 0; i < node->arg_count; i++)
@@ -154,7 +162,7 @@ static void finalise(chooser *c, const rf_rows **roots) {
 }
 
 void rf_planner_choose_keeps(rf_planner *p) {
-    chooser c = {.p = p, .fetched_by = RF_NEW(p->arena, int, p->graph->nodes.count)};
+    chooser c = {.p = p};
     for (int i = 0; i < p->drafts.count; i++) {
         c.draft = &p->drafts.at[i];
         const rf_rows **roots = RF_NEW(p->arena, const rf_rows *, c.draft->goals.count);

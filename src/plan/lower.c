@@ -107,9 +107,16 @@ static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
 }
 
 static void add_feed(rf_lowering *l, const rf_node *node, int column) {
-    rf_feed feed = {column, node, NULL, NULL};
-    if (node->kind == RF_NODE_SLICE)
-        feed = (rf_feed){column, node->args[0], node->args[1], node->args[2]};
+    rf_feed feed = rf_feed_of(node);
+    rf_joint_read *read = rf_joint_read_of(l, &feed);
+    feed.column = column;
+    feed.next_leaf = -1;
+    if (read) {
+        feed.gates = read->gates;
+        feed.follows = read->last_feed >= 0;
+        if (feed.follows) l->program->feeds.at[read->last_feed].next_leaf = l->program->feeds.count;
+        read->last_feed = l->program->feeds.count;
+    }
     l->program->columns.at[column].crosses_edge = true;
     RF_PUSH(l->arena, l->program->feeds, feed);
 }
@@ -244,6 +251,8 @@ static const rf_lowered *with_column(rf_lowering *l, const rf_node *node) {
     return lowered;
 }
 
+int rf_lowering_column(rf_lowering *l, const rf_node *node) { return with_column(l, node)->column; }
+
 static void find_masks(rf_lowering *l, const rf_node *node) {
     if (!rf_planner_visit(l->planner, node) || fetches(l, node)) return;
     if (node->kind == RF_NODE_FILTER) {
@@ -295,6 +304,7 @@ void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
     program->widest = 1;
     rf_lowered_rows(&l, l.root)->index =
         RF_PUSH(l.arena, program->spaces, (rf_space){l.root, -1, 1});
+    rf_lowering_make_gates(&l);
     p->walks++;
     for (int i = 0; i < draft->goals.count; i++) find_masks(&l, draft->goals.at[i].node);
     for (int i = 0; i < draft->goals.count; i++) {

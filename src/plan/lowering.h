@@ -14,7 +14,8 @@ typedef struct {
     int stage;              /* from which a kernel can use it */
     int cost;               /* about how many instructions that takes */
     int column, column_stage;
-    int scalar, table; /* slots; like `column`, -1 until it has one */
+    uint64_t needed_by, as_gate; /* for gates.c */
+    int scalar, table;           /* slots; like `column`, -1 until it has one */
 } rf_lowered;
 
 typedef struct {
@@ -35,13 +36,20 @@ typedef struct {
     int index, stage;    /* index is -1 until it is in the program */
 } rf_lowered_space;
 
+/* The leaves of one dataset that a pass reads at the same rows. */
+typedef struct {
+    uint64_t gates;
+    int last_feed; /* or -1 */
+} rf_joint_read;
+
 typedef struct {
     rf_planner *planner;
     rf_arena *arena;
     rf_program *program;
     int pass;
     const rf_rows *root;
-    rf_map nodes, spaces;
+    rf_map nodes, spaces, joint_reads;
+    bool skips_checks;
     RF_LIST(rf_step_request) requests;
 } rf_lowering;
 
@@ -49,5 +57,14 @@ rf_lowered *rf_lowered_node(rf_lowering *l, const rf_node *node);
 rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows);
 /* Where the elements of a dense column of `shape` are, given their indices by `where`. */
 rf_access rf_access_through(const rf_shape *shape, const rf_view *where);
+/* Requests a column of the node, if it has none. */
+int rf_lowering_column(rf_lowering *l, const rf_node *node);
+/* Turns the requests so far into steps. */
 void rf_lowering_fuse(rf_lowering *l);
+
+/* What a fetched node is fetched from. */
+rf_feed rf_feed_of(const rf_node *node);
+rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed); /* NULL unless a dataset */
+/* Before all else: adds the program's gates, and the steps that compute them. */
+void rf_lowering_make_gates(rf_lowering *l);
 #endif

@@ -62,7 +62,7 @@ typedef struct {
     rf_combine combine;
 } rf_emit;
 
-enum { RF_MOST_EMITS = 12 };
+enum { RF_MOST_EMITS = 12, RF_MOST_GATES = 32 };
 
 /* Fused element-wise work over (rows of the space) x dim[1] x ... Stores and accumulations may
  * share a kernel; compactions and row reductions each keep to their own kind. */
@@ -71,7 +71,7 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
     RF_LIST(rf_instruction) instructions;
     RF_LIST(rf_emit) emits;
-    int mask;    /* a compaction's bool instruction, or -1 */
+    int mask;    /* a compaction's bool instruction, or -1; what it needs comes before it */
     int defines; /* the space whose rows this compaction counts, or -1 */
 } rf_kernel;
 
@@ -92,6 +92,12 @@ typedef struct {
 typedef struct {
     int column;
     const rf_node *origin, *start, *step;
+    /* The leaves of one dataset are read together: the first lists the rest, which follow. */
+    int next_leaf; /* a feed, or -1 */
+    bool follows;
+    /* If any bit is set, only rows where one of those gates is true need to be read. Nothing that
+     * comes of the others is used. */
+    uint64_t gates;
 } rf_feed;
 
 typedef struct {
@@ -122,6 +128,10 @@ typedef struct {
     RF_LIST(rf_fault_site) faults;
     RF_LIST(rf_feed) feeds;
     RF_LIST(rf_step) steps;
+    /* Gates are bool columns (or -1) on the root. The first `gate_steps` steps fill them from feeds
+     * that have no gates, and may run batches ahead of the rest. */
+    RF_LIST(int) gates;
+    int gate_steps;
     RF_LIST(rf_sink) sinks;
     int64_t widest; /* the most elements that any step or column has for one root row */
 } rf_program;

@@ -26,6 +26,7 @@ typedef struct {
     int tile;
     int64_t chunk;
     bool whole_rows;
+    bool defers; /* a compaction whose values can be computed for the kept rows alone */
 } rf_cpu_kernel;
 
 /* Each worker has lanes of fronts, and cells of its own where those are few. */

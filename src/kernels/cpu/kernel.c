@@ -23,12 +23,14 @@ typedef struct {
     const void **values;
     int64_t first, row; /* of the tile */
     int n;
+    bool thinned; /* its n rows are those listed in `offsets` */
     int64_t kept;
     alignas(64) uint64_t row_lanes[RF_MOST_EMITS][RF_ROW_LANES];
     int32_t offsets[RF_TILE + 8];
 } tile;
 
 static const int32_t *offsets_of(tile *t, const rf_access *access, const int32_t *known) {
+    if (t->thinned) return t->offsets;
     if (known) return known;
     rf_cpu_offsets(t->run->step, access, t->first, t->n, t->offsets);
     return t->offsets;
@@ -43,11 +45,14 @@ static const void *load(tile *t, const rf_instruction *instruction, const int32_
                         void *out) {
     const rf_tile_loops *loops = t->run->exe->loops;
     const rf_access *access = &instruction->access;
-    if (rf_access_is_dense(&t->run->step->kernel, access))
+    if (!t->thinned && rf_access_is_dense(&t->run->step->kernel, access))
         return element_of(t, instruction->slot, t->first);
     int size = rf_size_class(instruction->dtype);
     int64_t row_start = t->row * access->stride[0];
-    if (t->run->step->width == 1)
+    if (t->thinned)
+        loops->gather_every[size](out, element_of(t, instruction->slot, row_start + access->base),
+                                  access->stride[0], t->offsets, t->n);
+    else if (t->run->step->width == 1)
         loops->take_every[size](out, element_of(t, instruction->slot, row_start + access->base),
                                 access->stride[0], t->n);
     else
@@ -96,8 +101,8 @@ static const void *execute(tile *t, int index) {
     return out;
 }
 
-static void evaluate(tile *t, bool invariants) {
-    for (int i = 0; i < t->run->step->kernel.instructions.count; i++)
+static void evaluate(tile *t, int from, int to, bool invariants) {
+    for (int i = from; i < to; i++)
         if (t->run->kernel->instructions[i].invariant == invariants) t->values[i] = execute(t, i);
 }
 
@@ -130,21 +135,35 @@ static void reduce_rows(tile *t, const rf_emit *emit, uint64_t *lanes) {
     }
 }
 
+/* Where few rows are kept, picking out their operands costs less than computing the others. */
 static void compact(tile *t, int64_t chunk_first) {
     const rf_kernel *source = &t->run->step->kernel;
     const rf_tile_loops *loops = t->run->exe->loops;
-    int count = loops->true_places(t->offsets, t->values[source->mask], t->n);
+    bool defers = t->run->kernel->defers;
+    int all = t->n, deferred = defers ? source->mask + 1 : source->instructions.count;
+    evaluate(t, 0, deferred, false);
+    int count = loops->true_places(t->offsets, t->values[source->mask], all);
+    if (!count) return;
+    t->thinned = defers && 2 * count < all;
+    if (t->thinned) t->n = count;
+    evaluate(t, deferred, source->instructions.count, false);
     for (int i = 0; i < source->emits.count; i++) {
         int value = source->emits.at[i].value,
             size = rf_size_class(source->instructions.at[value].dtype);
-        loops->gather[size](t->run->packed[i] + ((chunk_first + t->kept) << size), t->values[value],
-                            t->offsets, count);
+        char *packed = t->run->packed[i] + ((chunk_first + t->kept) << size);
+        if (count == all || (t->thinned && value >= deferred))
+            memcpy(packed, t->values[value], (size_t)count << size);
+        else
+            loops->gather[size](packed, t->values[value], t->offsets, count);
     }
     t->kept += count;
+    t->thinned = false;
+    t->n = all;
 }
 
 static void emit_all(tile *t) {
     const rf_kernel *source = &t->run->step->kernel;
+    evaluate(t, 0, source->instructions.count, false);
     for (int i = 0; i < source->emits.count; i++) {
         const rf_emit *emit = &source->emits.at[i];
         if (emit->kind == RF_EMIT_STORE) store(t, emit, t->run->kernel->emit_offsets[i]);
@@ -164,7 +183,9 @@ static void run_chunk(void *context, int64_t chunk, int worker) {
     t.values = self->values;
     t.first = t.row = t.kept = 0;
     t.n = run->kernel->tile;
-    if (self->prepared_step != run->launch->step) evaluate(&t, true);
+    t.thinned = false;
+    if (self->prepared_step != run->launch->step)
+        evaluate(&t, 0, run->step->kernel.instructions.count, true);
     self->prepared_step = run->launch->step;
 
     int64_t width = run->step->width, start = chunk * run->kernel->chunk;
@@ -173,7 +194,6 @@ static void run_chunk(void *context, int64_t chunk, int worker) {
         t.row = t.first / width;
         t.n = (int)RF_MIN(run->kernel->tile, end - t.first);
         if (!run->kernel->whole_rows) t.n = (int)RF_MIN(t.n, (t.row + 1) * width - t.first);
-        evaluate(&t, false);
         if (run->step->kernel.mask >= 0)
             compact(&t, start);
         else

@@ -91,6 +91,21 @@ static int assign_registers(rf_arena *arena, const rf_kernel *source, rf_cpu_ker
     return registers;
 }
 
+/* So it is if nothing after the mask needs what came before it, or must see every row. */
+static bool can_defer(const rf_step *step, const rf_cpu_kernel *kernel) {
+    const rf_kernel *source = &step->kernel;
+    if (source->mask < 0 || step->width != 1) return false;
+    for (int i = source->mask + 1; i < source->instructions.count; i++) {
+        const rf_instruction *instruction = &source->instructions.at[i];
+        if (instruction->code == RF_DO_CHECK) return false;
+        for (int a = 0; a < instruction->arg_count; a++)
+            if (instruction->args[a] <= source->mask &&
+                !kernel->instructions[instruction->args[a]].invariant)
+                return false;
+    }
+    return true;
+}
+
 static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel *kernel) {
     const rf_kernel *source = &step->kernel;
     kernel->whole_rows = step->width <= RF_TILE;
@@ -117,7 +132,9 @@ static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel
         if (emit->kind == RF_EMIT_STORE && !rf_access_is_dense(source, &emit->access))
             kernel->emit_offsets[i] = tile_offsets(exe, step, kernel, &emit->access);
     }
-    return assign_registers(&exe->arena, source, kernel);
+    int registers = assign_registers(&exe->arena, source, kernel);
+    kernel->defers = can_defer(step, kernel);
+    return registers;
 }
 
 static int64_t claim(int64_t *used, int64_t bytes) {

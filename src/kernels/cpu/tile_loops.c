@@ -32,6 +32,10 @@ typedef uint64_t __attribute__((may_alias)) bits64;
                            int n) {                                                                \
         for (int i = 0; i < n; i++) ((T *)out)[i] = ((const T *)in)[offsets[i]];                   \
     }                                                                                              \
+    static void gather_every_##T(void *restrict out, const void *restrict in, int64_t stride,      \
+                                 const int32_t *rows, int n) {                                     \
+        for (int i = 0; i < n; i++) ((T *)out)[i] = ((const T *)in)[rows[i] * stride];             \
+    }                                                                                              \
     static void scatter_##T(void *restrict out, const void *restrict in, const int32_t *offsets,   \
                             int n) {                                                               \
         for (int i = 0; i < n; i++) ((T *)out)[offsets[i]] = ((const T *)in)[i];                   \
@@ -242,6 +246,7 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .fill = BY_SIZE(fill),
     .take_every = BY_SIZE(take_every),
     .gather = BY_SIZE(gather),
+    .gather_every = BY_SIZE(gather_every),
     .scatter = BY_SIZE(scatter),
     .lookup = BY_SIZE(lookup),
     .search = {[RF_F32] = search_f32,

@@ -22,6 +22,7 @@ typedef struct {
     void (*fill[4])(void *out, uint64_t bits, int n);
     void (*take_every[4])(void *out, const void *in, int64_t stride, int n);
     void (*gather[4])(void *out, const void *in, const int32_t *offsets, int n);
+    void (*gather_every[4])(void *out, const void *in, int64_t stride, const int32_t *rows, int n);
     void (*scatter[4])(void *out, const void *in, const int32_t *offsets, int n);
     void (*lookup[4])(void *out, const void *table, int64_t size, const int64_t *index, int n);
     void (*search[RF_DTYPE_COUNT])(int64_t *out, const void *table, int64_t size, const void *x,

@@ -1,0 +1,127 @@
+/* Finds the datasets that a pass needs only where some mask is true, as `pos` in f(pos)[mask].
+ * Such a mask is a gate: it is computed ahead, and chunks in which it keeps no row are not read. */
+#include "plan/lowering.h"
+
+/* A set of gates has a bit for each, and this one for "in every row". */
+#define EVERY_ROW ((uint64_t)1 << RF_MOST_GATES)
+
+typedef struct {
+    rf_lowering *l;
+    RF_LIST(const rf_node *) masks;
+    RF_LIST(const rf_node *) fetched;
+} gating;
+
+static bool fetches(const rf_lowering *l, const rf_node *node) {
+    return rf_planner_fetches(l->planner, l->pass, l->root, node);
+}
+
+/* A scan would need the other ranks, and the rounds before. */
+static bool has_scan(rf_lowering *l, const rf_node *node) {
+    if (!rf_planner_visit(l->planner, node) || fetches(l, node)) return false;
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i) && has_scan(l, node->args[i])) return true;
+    return node->kind == RF_NODE_SCAN;
+}
+
+static uint64_t gate_of(gating *g, const rf_node *mask) {
+    rf_lowered *lowered = rf_lowered_node(g->l, mask);
+    if (lowered->as_gate) return lowered->as_gate;
+    g->l->planner->walks++;
+    lowered->as_gate = g->masks.count == RF_MOST_GATES || has_scan(g->l, mask)
+                           ? EVERY_ROW
+                           : (uint64_t)1 << RF_PUSH(g->l->arena, g->masks, mask);
+    return lowered->as_gate;
+}
+
+static void need(gating *g, const rf_node *node, uint64_t gates) {
+    rf_lowered *lowered = rf_lowered_node(g->l, node);
+    if (lowered->needed_by & EVERY_ROW || !(gates & ~lowered->needed_by)) return;
+    bool first = !lowered->needed_by;
+    lowered->needed_by |= gates;
+    if (fetches(g->l, node)) {
+        if (first) RF_PUSH(g->l->arena, g->fetched, node);
+        return;
+    }
+    if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN) gates = EVERY_ROW;
+    bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == g->l->root;
+    for (int i = 0; i < node->arg_count; i++)
+        if (rf_node_streams(node, i))
+            need(g, node->args[i], filters_root && i == 0 ? gate_of(g, node->args[1]) : gates);
+}
+
+rf_feed rf_feed_of(const rf_node *node) {
+    if (node->kind != RF_NODE_SLICE) return (rf_feed){.origin = node};
+    return (rf_feed){.origin = node->args[0], .start = node->args[1], .step = node->args[2]};
+}
+
+rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed) {
+    if (feed->origin->kind != RF_NODE_SOURCE) return NULL;
+    const void *key[] = {feed->origin->dataset->handle, feed->start, feed->step};
+    void **slot = rf_map_slot(l->arena, &l->joint_reads, key, sizeof key);
+    if (!*slot)
+        *slot = rf_arena_copy(l->arena, &(rf_joint_read){.last_feed = -1}, sizeof(rf_joint_read));
+    return *slot;
+}
+
+static rf_joint_read *joint_read(rf_lowering *l, const rf_node *node) {
+    rf_feed feed = rf_feed_of(node);
+    return rf_joint_read_of(l, &feed);
+}
+
+/* The gates that would let some read be skipped. */
+static uint64_t gate_reads(gating *g) {
+    uint64_t useful = 0;
+    for (int i = 0; i < g->fetched.count; i++) {
+        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
+        if (read) read->gates |= rf_lowered_node(g->l, g->fetched.at[i])->needed_by;
+    }
+    for (int i = 0; i < g->fetched.count; i++) {
+        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
+        if (read && !(read->gates & EVERY_ROW)) useful |= read->gates;
+    }
+    for (int i = 0; i < g->fetched.count; i++) {
+        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
+        if (read && read->gates & EVERY_ROW) read->gates = 0;
+    }
+    return useful;
+}
+
+/* From here on, the node is simply there, in the column that it has so far. */
+static void carry_over(rf_lowering *l, rf_map *fresh, const rf_node *node) {
+    rf_lowered made = {.prepared = true,
+                       .loaded = true,
+                       .cost = 1,
+                       .column = rf_lowered_node(l, node)->column,
+                       .scalar = -1,
+                       .table = -1};
+    if (made.column >= 0)
+        *rf_map_slot(l->arena, fresh, &node->id, sizeof node->id) =
+            rf_arena_copy(l->arena, &made, sizeof made);
+}
+
+void rf_lowering_make_gates(rf_lowering *l) {
+    gating g = {.l = l};
+    const rf_draft *draft = &l->planner->drafts.at[l->pass];
+    for (int i = 0; i < draft->goals.count; i++) need(&g, draft->goals.at[i].node, EVERY_ROW);
+    uint64_t useful = gate_reads(&g);
+    if (!useful) return;
+
+    l->skips_checks = true;
+    for (int i = 0; i < g.masks.count; i++) {
+        int column = useful >> i & 1 ? rf_lowering_column(l, g.masks.at[i]) : -1;
+        RF_PUSH(l->arena, l->program->gates, column);
+        if (column >= 0) l->program->columns.at[column].crosses_edge = true;
+    }
+    rf_lowering_fuse(l);
+    l->skips_checks = false;
+    l->program->gate_steps = l->program->steps.count;
+
+    /* Other batches overwrite the gate steps' own columns before the rest of this one runs. A mask
+     * with checks in it is computed again, so that they are made in their turn. */
+    rf_map fresh = {0};
+    for (int i = 0; i < g.fetched.count; i++) carry_over(l, &fresh, g.fetched.at[i]);
+    for (int i = 0; i < g.masks.count; i++)
+        if (useful >> i & 1 && g.masks.at[i]->addressable) carry_over(l, &fresh, g.masks.at[i]);
+    l->nodes = fresh;
+    l->requests.count = 0;
+}
