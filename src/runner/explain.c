@@ -1,6 +1,6 @@
 /* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
 #include "base/text.h"
-#include "io/input.h"
+#include "io/joined.h"
 #include "kernels/cuda/source.h"
 #include "runner/engine.h"
 
@@ -11,6 +11,7 @@ typedef struct {
     FILE *out;
     const rf_engine *engine;
     int64_t read, written, kept, most_kept; /* bytes, at most; -1 once the data decide */
+    bool may_skip;
 } explaining;
 
 /* The most rows that the row set can have, or RF_UNKNOWN. */
@@ -47,18 +48,32 @@ static int64_t print_array(FILE *out, const rf_rows *rows, const rf_node *node) 
     return most_bytes(rows, node);
 }
 
+static void explain_read(const explaining *e, const rf_feed *feed) {
+    static const char *const routes[] = {[RF_JOINED_DIRECT] = "directly on all threads",
+                                         [RF_JOINED_DECODED] = "decoded on all threads",
+                                         [RF_JOINED_THROUGH_LIBRARY] =
+                                             "through libhdf5 on one thread"};
+    const rf_dataset_info *dataset = feed->origin->dataset;
+    rf_joined_layout layout =
+        rf_joined_describe((const rf_joined *)dataset->handle, e->engine->machine.options.threads);
+    fprintf(e->out, "  read     %s in %s", dataset->name, dataset->file);
+    if (layout.part_count > 1) fprintf(e->out, " (%d parts)", layout.part_count);
+    fprintf(e->out, ", %s%s",
+            feed->follows ? "another field of the same chunks" : routes[layout.route],
+            feed->gates ? ", only near rows that a mask keeps" : "");
+}
+
 static void explain_feeds(explaining *e, const rf_program *program) {
     for (int i = 0; i < program->feeds.count; i++) {
         const rf_node *origin = program->feeds.at[i].origin;
         const rf_dataset_info *dataset = origin->dataset;
         if (dataset)
-            fprintf(e->out, "  read     %s in %s, %s", dataset->name, dataset->file,
-                    rf_dataset_describe(dataset->handle).direct ? "directly on all threads"
-                                                                : "through libhdf5 on one thread");
+            explain_read(e, &program->feeds.at[i]);
         else
             fprintf(e->out, "  fetch    the array from line %d", origin->complaint.at.line_no);
         int64_t bytes = print_array(e->out, program->spaces.at[0].rows, origin);
         if (dataset) add(&e->read, bytes);
+        e->may_skip |= program->feeds.at[i].gates != 0;
     }
 }
 
@@ -98,6 +113,7 @@ static void explain_work(const explaining *e, const rf_program *program) {
 
 static void explain_memory(explaining *e, const rf_program *program) {
     const rf_options *options = &e->engine->machine.options;
+    if (!program->columns.count) return;
     int64_t rows = most_rows(program->spaces.at[0].rows), batch[2];
     for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
         batch[on_gpu] = rf_pass_preferred_rows(program, options, on_gpu);
@@ -131,7 +147,7 @@ static void explain_totals(const explaining *e) {
     const rf_options *options = &e->engine->machine.options;
     int ranks = e->engine->request->ranks->count;
     fputs("in all\n  read     ", e->out);
-    print_amount(e->out, e->read, true);
+    print_amount(e->out, e->read, !e->may_skip);
     fputs("\n  write    ", e->out);
     print_amount(e->out, e->written, false);
     fprintf(e->out, "\n  memory   a budget of %s on each rank (ranks %d, threads %d); kept: ",

@@ -1,6 +1,5 @@
 /* Fills a slot's input columns, in pieces on the pool's threads, and from other ranks. */
 #include "base/clock.h"
-#include "io/input.h"
 #include "runner/pipeline.h"
 
 static int64_t own_rows(const rf_slot *slot) {
@@ -11,37 +10,29 @@ static rf_range batch_range(const rf_slot *slot, const rf_source *source, int ra
     return rf_source_range(source, slot->starts[rank], rf_slot_rows(slot, rank));
 }
 
-static int64_t pieces_of(const rf_slot *slot, const rf_source *source) {
-    bool lent = slot->columns[source->column] != slot->own_columns[source->column];
-    return lent || !source->row_bytes ? 0 : rf_ceil_div(own_rows(slot), source->piece_rows);
+static int64_t pieces_of(const rf_slot *slot, const rf_source *source, bool gated) {
+    const rf_feed *feed = source->feed;
+    bool lent = slot->columns[feed->column] != slot->own_columns[feed->column];
+    if (lent || feed->follows || gated != (feed->gates != 0) ||
+        !rf_feed_joint_row_bytes(slot->pipeline, source))
+        return 0;
+    return rf_ceil_div(own_rows(slot), source->piece_rows);
 }
 
-/* A device's rows pass through the worker's staging, which is small enough to stay in cache. */
-static rf_status read_dataset(rf_mover *mover, const rf_source *source, rf_range range, rf_place to,
-                              rf_error *err) {
-    char *landing = to.medium == RF_IN_DEVICE ? mover->staging : to.memory + to.offset;
-    int64_t bytes = range.count * source->row_bytes;
-    double started = rf_now();
-    RF_TRY(rf_dataset_read(source->dataset, range.first, range.step, range.count, landing, err));
-    rf_mover_note(mover, RF_STAGE_READ, bytes, started);
-    if (to.medium == RF_IN_DEVICE) rf_move(mover, to, rf_place_in_host(landing), bytes, err);
-done:
-    return err->status;
-}
-
-static rf_status read_piece(void *context, int64_t piece, int worker, rf_error *err) {
-    const rf_slot *slot = context;
+static rf_status read_piece(const rf_slot *slot, bool gated, int64_t piece, int worker,
+                            rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     const rf_source *source = p->sources;
-    for (; piece >= pieces_of(slot, source); source++) piece -= pieces_of(slot, source);
+    for (; piece >= pieces_of(slot, source, gated); source++)
+        piece -= pieces_of(slot, source, gated);
 
     rf_mover *mover = &p->movers[worker];
     int64_t at = piece * source->piece_rows, row_bytes = source->row_bytes;
     rf_range range = rf_source_range(source, slot->starts[p->ranks->rank] + at,
                                      RF_MIN(source->piece_rows, own_rows(slot) - at));
     rf_place to =
-        rf_place_after(rf_pipeline_place(p, slot->columns[source->column]), at * row_bytes);
-    if (source->dataset) return read_dataset(mover, source, range, to, err);
+        rf_place_after(rf_pipeline_place(p, slot->columns[source->feed->column]), at * row_bytes);
+    if (source->dataset) return rf_feed_read_dataset(slot, source, at, range, mover, err);
     if (source->whole)
         return rf_move_rows(
             mover, to, rf_place_after(rf_place_in_host(source->whole), range.first * row_bytes),
@@ -52,6 +43,14 @@ static rf_status read_piece(void *context, int64_t piece, int worker, rf_error *
             rf_move_rows(mover, rf_place_after(to, overlap.at * row_bytes), overlap.place,
                          row_bytes, range.step, overlap.count, err);
     return err->status;
+}
+
+static rf_status read_ungated(void *context, int64_t piece, int worker, rf_error *err) {
+    return read_piece(context, false, piece, worker, err);
+}
+
+static rf_status read_gated(void *context, int64_t piece, int worker, rf_error *err) {
+    return read_piece(context, true, piece, worker, err);
 }
 
 /* The batch's rows where they lie, if they start a segment in the right memory. Otherwise NULL. */
@@ -68,14 +67,22 @@ static void *lent_column(const rf_slot *slot, const rf_source *source) {
 
 void rf_feed_start(rf_slot *slot) {
     rf_pipeline *p = slot->pipeline;
-    slot->reading = (rf_work){.run = read_piece, .context = slot};
+    slot->reading = (rf_work){.run = read_ungated, .context = slot};
     for (int i = 0; i < p->program->feeds.count; i++) {
         const rf_source *source = &p->sources[i];
         void *lent = lent_column(slot, source);
-        slot->columns[source->column] = lent ? lent : slot->own_columns[source->column];
-        slot->reading.count += pieces_of(slot, source);
+        slot->columns[source->feed->column] = lent ? lent : slot->own_columns[source->feed->column];
+        slot->reading.count += pieces_of(slot, source, false);
     }
     rf_pool_start(p->pool, &slot->reading);
+}
+
+void rf_feed_start_gated(rf_slot *slot) {
+    rf_pipeline *p = slot->pipeline;
+    slot->gated_reading = (rf_work){.run = read_gated, .context = slot};
+    for (int i = 0; i < p->program->feeds.count; i++)
+        slot->gated_reading.count += pieces_of(slot, &p->sources[i], true);
+    rf_pool_start(p->pool, &slot->gated_reading);
 }
 
 bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source) {
@@ -88,7 +95,7 @@ static int64_t move_share(const rf_slot *slot, const rf_source *source, int rank
                           const char *packed, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     rf_range range = batch_range(slot, source, rank);
-    rf_place column = rf_pipeline_place(p, slot->columns[source->column]);
+    rf_place column = rf_pipeline_place(p, slot->columns[source->feed->column]);
     int64_t bytes = 0, row_bytes = source->row_bytes;
     for (rf_overlap overlap = {0}; rf_stored_next(source->stored, range, &overlap);) {
         if (overlap.segment->owner != owner) continue;

@@ -1,7 +1,6 @@
 /* A rank that fails in a round goes on with no rows, so that it takes part in the round's
  * collectives, and reports at the round's end. Then all ranks stop together. */
 #include "base/clock.h"
-#include "io/input.h"
 #include "kernels/scan_layout.h"
 #include "runner/pipeline.h"
 
@@ -16,6 +15,7 @@ static void make_lists(void *context) {
     rf_arena *arena = &p->arena;
     int ranks = p->ranks->count, threads = rf_pool_threads(p->pool);
     p->sources = RF_NEW(arena, rf_source, program->feeds.count);
+    p->targets = RF_NEW(arena, rf_joined_target, (int64_t)threads * program->feeds.count);
     p->tables = RF_NEW(arena, rf_array, program->tables.count);
     p->bindings.scalars = RF_NEW(arena, uint64_t, program->scalars.count);
     p->bindings.tables = RF_NEW(arena, rf_span, program->tables.count);
@@ -43,11 +43,12 @@ static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *sou
     rf_scalar start = {.i64 = 0}, step = {.i64 = 1};
     if (feed->start) RF_TRY(rf_known_scalar(known, feed->start, &start, err));
     if (feed->step) RF_TRY(rf_known_scalar(known, feed->step, &step, err));
-    *source = (rf_source){.column = feed->column,
+    *source = (rf_source){.feed = feed,
                           .range = {start.i64, p->rows > 1 ? step.i64 : 1, p->rows},
                           .row_bytes = rf_node_row_bytes(origin)};
     if (origin->kind == RF_NODE_SOURCE) {
-        source->dataset = origin->dataset->handle;
+        source->dataset = (rf_joined *)origin->dataset->handle;
+        source->layout = rf_joined_describe(source->dataset, rf_pool_threads(p->pool));
     } else if (rf_node_is_fetched(origin) || known->nodes[origin->id].whole.data) {
         rf_array whole;
         rf_known_array(known, origin, &whole, err);
@@ -138,6 +139,22 @@ static void run_step(rf_slot *slot, int index, rf_error *err) {
     place_space(p, step->kernel.defines);
 }
 
+/* Collective. Gets the rest of what is needed in every row, and from that what the gates want. */
+static void open_gates(rf_slot *slot, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    rf_feed_exchange(slot, err);
+    rf_pool_await(p->pool, &slot->reading, err);
+    if (!p->program->gates.count) return;
+    double started = rf_now();
+    rf_launch launch = {0, slot->columns, rf_slot_rows(slot, p->ranks->rank),
+                        slot->starts[p->ranks->rank]};
+    for (int64_t kept; launch.step < p->program->gate_steps && err->status == RF_OK; launch.step++)
+        p->backend->run(p->executable, &launch, &kept, err);
+    p->backend->wait(p->device, err);
+    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    if (err->status == RF_OK) rf_feed_start_gated(slot);
+}
+
 static void compute(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     const double *collective_seconds = &p->movers->stats.stages[RF_STAGE_COLLECTIVE].seconds;
@@ -151,7 +168,8 @@ static void compute(rf_slot *slot, rf_error *err) {
         p->backend->settle(p->executable, err);
         p->unsettled = rows * p->program->widest;
     }
-    for (int index = 0; index < p->program->steps.count; index++) run_step(slot, index, err);
+    for (int index = p->program->gate_steps; index < p->program->steps.count; index++)
+        run_step(slot, index, err);
     p->backend->wait(p->device, err);
     for (int i = 0; i < p->program->feeds.count; i++) bytes += rows * p->sources[i].row_bytes;
     rf_mover_note(p->movers, RF_STAGE_COMPUTE, bytes, started + *collective_seconds);
@@ -225,6 +243,7 @@ static void show_progress(const rf_pipeline *p) {
 
 static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     int64_t begun = 0, ahead = RF_MAX(p->slot_count - 1, 1);
+    int64_t opened = 0, opened_ahead = p->program->gates.count ? RF_MAX(ahead - 1, 1) : 1;
     show_progress(p);
     for (int64_t round = 0;; round++) {
         for (; begun < round + ahead && p->cursor.at + p->cursor.count < p->rows; begun++) {
@@ -235,8 +254,9 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
         }
         if (round == begun) break;
         rf_slot *slot = &p->slots[round % p->slot_count];
-        rf_feed_exchange(slot, err);
-        rf_pool_await(p->pool, &slot->reading, err);
+        for (; opened < RF_MIN(round + opened_ahead, begun); opened++)
+            open_gates(&p->slots[opened % p->slot_count], err);
+        rf_pool_await(p->pool, &slot->gated_reading, err);
         compute(slot, err);
         if (!end_round(p, err)) break;
         rf_drain_start(slot, err);
@@ -244,6 +264,7 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     }
     for (int i = 0; i < p->slot_count; i++) {
         rf_pool_await(p->pool, &p->slots[i].reading, err);
+        rf_pool_await(p->pool, &p->slots[i].gated_reading, err);
         rf_pool_await(p->pool, &p->slots[i].writing, err);
     }
     if (err->status == RF_OK) p->backend->settle(p->executable, err);
@@ -306,7 +327,7 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
     for (int worker = 0; worker < rf_pool_threads(p.pool); worker++)
         add_stats(stats, &p.movers[worker].stats);
     for (int i = 0; i < p.program->feeds.count; i++)
-        if (p.sources[i].dataset) rf_dataset_rest(p.sources[i].dataset);
+        if (p.sources[i].dataset) rf_joined_rest(p.sources[i].dataset);
 done:
     p.backend->unload(p.executable);
     rf_buffer_free(&p.working);

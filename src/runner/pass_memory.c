@@ -1,6 +1,5 @@
 /* Sizes a pass's batches to the budgets, and lays out its memory. */
 #include "base/clock.h"
-#include "io/input.h"
 #include "kernels/scan_layout.h"
 #include "runner/pipeline.h"
 
@@ -9,6 +8,7 @@ enum {
      * kernels, and enough pieces in a batch to keep all the reading threads busy. */
     CPU_BATCH_BYTES_PER_THREAD = 2 << 20,
     GPU_BATCH_BYTES = 128 << 20,
+    MOST_STRETCH = 8,
     LARGEST_PIECE = 1 << 20,
     SMALLEST_PIECE = 4 << 10,
 };
@@ -116,15 +116,12 @@ static needs measure(rf_pipeline *p) {
                 staged, RF_MIN(column_bytes(&p->program->columns.at[i], capacity), p->piece_bytes));
     for (int i = 0; i < p->program->feeds.count; i++) {
         rf_source *source = &p->sources[i];
-        int64_t unit = 1;
-        if (source->dataset) {
-            rf_dataset_layout layout = rf_dataset_describe(source->dataset);
-            unit = source->range.step == 1 ? layout.chunk_rows : 1;
-            n.reading += layout.cache_bytes;
-        }
-        source->piece_rows = RF_MIN(
-            RF_MAX(p->piece_bytes / RF_MAX(source->row_bytes, 1) / unit, 1) * unit, capacity);
-        staged = RF_MAX(staged, source->piece_rows * source->row_bytes);
+        if (source->feed->follows) continue;
+        int64_t unit = source->dataset && source->range.step == 1 ? source->layout.chunk_rows : 1;
+        int64_t units = p->piece_bytes / RF_MAX(rf_feed_joint_row_bytes(p, source), 1) / unit;
+        source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
+        n.reading += source->layout.cache_bytes;
+        staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
         if (rf_feed_needs_exchange(p, source))
             n.swapping = RF_MAX(n.swapping, 2 * capacity * source->row_bytes);
     }
@@ -153,9 +150,14 @@ static bool is_modest(const rf_pipeline *p, const needs *n, const needs *least) 
 static int64_t chunk_rows(const rf_pipeline *p) {
     int64_t rows = 1;
     for (int i = 0; i < p->program->feeds.count; i++)
-        if (p->sources[i].dataset)
-            rows = RF_MAX(rows, rf_dataset_describe(p->sources[i].dataset).chunk_rows);
+        rows = RF_MAX(rows, p->sources[i].layout.chunk_rows);
     return rows;
+}
+
+static int64_t least_of_all_ranks(const rf_pipeline *p, int64_t mine) {
+    uint64_t complement = ~(uint64_t)mine;
+    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &complement, 1);
+    return (int64_t)~complement;
 }
 
 static void choose_capacity(rf_pipeline *p) {
@@ -163,6 +165,11 @@ static void choose_capacity(rf_pipeline *p) {
     int64_t *capacity = &p->bindings.capacity, share = rf_ceil_div(p->rows, p->ranks->count);
     if (p->minor) options.batch_rows = 0;
     int64_t wanted = rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE);
+    /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
+    int64_t for_all_threads = RF_MIN(chunk_rows(p) * rf_pool_threads(p->pool),
+                                     RF_MOST_BATCH_ELEMENTS / p->program->widest);
+    if (!options.batch_rows)
+        wanted = RF_MAX(wanted, RF_MIN(for_all_threads, MOST_STRETCH * wanted));
     *capacity = p->slot_count = 1;
     needs least = measure(p), n;
     p->slot_count = share > wanted ? RF_RING_SLOTS : 1;
@@ -174,15 +181,14 @@ static void choose_capacity(rf_pipeline *p) {
     if (!options.batch_rows && *capacity<share && * capacity> chunk_rows(p))
         *capacity -= *capacity % chunk_rows(p);
 
-    uint64_t smallest = ~(uint64_t)*capacity;
-    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &smallest, 1);
-    *capacity = (int64_t)~smallest;
+    *capacity = least_of_all_ranks(p, *capacity);
     rf_batches_choose(p);
     if (p->followed && p->slot_count == 1) {
         p->slot_count = RF_RING_SLOTS;
         n = measure(p);
         if (!is_modest(p, &n, &least)) p->slot_count = 1;
     }
+    p->slot_count = (int)least_of_all_ranks(p, p->slot_count); /* it orders the collectives */
 }
 
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {

@@ -1,7 +1,8 @@
 /* src/runner/pipeline.h: the state of a pass under way, and its stages. Private to the files that
- * run one: pass.c (rounds), pass_memory.c, batches.c, feed.c and drain.c. */
+ * run one: pass.c (rounds), pass_memory.c, batches.c, feed*.c and drain*.c. */
 #ifndef RF_RUNNER_PIPELINE_H
 #define RF_RUNNER_PIPELINE_H
+#include "io/joined.h"
 #include "runner/collectives.h"
 #include "runner/pass.h"
 
@@ -10,10 +11,11 @@ enum { RF_RING_SLOTS = 4 };
 
 /* A feed as it turned out: rows of a dataset, of an array held whole, or of a stored one. */
 typedef struct {
-    int column;
+    const rf_feed *feed;
     rf_range range; /* for the whole pass */
     int64_t row_bytes, piece_rows;
-    struct rf_dataset *dataset;
+    rf_joined *dataset;
+    rf_joined_layout layout;
     const void *whole;
     const rf_stored *stored;
 } rf_source;
@@ -31,7 +33,7 @@ typedef struct {
     void **own_columns;
     void **columns; /* the same, unless a stored segment serves as a column where it lies */
     rf_delivery *deliveries; /* by sink */
-    rf_work reading, writing;
+    rf_work reading, gated_reading, writing;
 } rf_slot;
 
 /* A space in the current round. */
@@ -53,9 +55,10 @@ struct rf_pipeline {
     rf_pool *pool;
     rf_arena arena;
 
-    int64_t rows;        /* of the root */
-    int64_t piece_bytes; /* what one thread reads or writes at a time */
-    rf_source *sources;  /* by feed */
+    int64_t rows;              /* of the root */
+    int64_t piece_bytes;       /* what one thread reads or writes at a time */
+    rf_source *sources;        /* by feed */
+    rf_joined_target *targets; /* for each worker, room for every feed */
     rf_array *tables;
 
     rf_bindings bindings;
@@ -97,8 +100,16 @@ void rf_batches_choose(rf_pipeline *p);
 /* Fills in the next round's `starts`. */
 void rf_batches_next(rf_pipeline *p, int64_t *starts);
 
-/* Starts reading all that this rank can get for the slot on its own. */
+/* Starts reading what this rank can get for the slot on its own, and needs in every row. */
 void rf_feed_start(rf_slot *slot);
+/* Once the slot's gates are computed, starts reading what they let through. */
+void rf_feed_start_gated(rf_slot *slot);
+/* A dataset's leaves are read together, by the source of the first. */
+int64_t rf_feed_joint_row_bytes(const rf_pipeline *p, const rf_source *source);
+int64_t rf_feed_staging_bytes(const rf_pipeline *p, const rf_source *source);
+/* One piece, which starts at row `at` of the batch. */
+rf_status rf_feed_read_dataset(const rf_slot *slot, const rf_source *source, int64_t at,
+                               rf_range range, rf_mover *mover, rf_error *err);
 /* Whether batches need stored rows that other ranks own. */
 bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source);
 /* Collective. Gets the rest. */
