@@ -47,4 +47,5 @@ def test_output_records_how_it_was_made(riffle):
     assert set(record) == {"riffle_job", "riffle_parameters", "riffle_version", "riffle_format"}
     assert record["riffle_job"] == job.read_text()
     assert riffle.command("--version").ok().stdout == f"riffle {record['riffle_version']}\n"
-    assert "0.25" in record["riffle_parameters"] and "particles.h5" in record["riffle_parameters"]
+    given = {f"{name}={value}" for name, value in params.items()}
+    assert set(record["riffle_parameters"]) == given
