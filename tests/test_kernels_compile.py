@@ -42,7 +42,12 @@ class Compiler:
         _, *passes = re.split(r"^// ==== pass \d+.*\n", emitted, flags=re.MULTILINE)
         assert any("__global__" in source for source in passes), "no kernels were emitted"
         for number, source in enumerate(passes, 1):
-            complaints = self.complaints(source) if self.is_new(source) else None
+            # Many passes have steps in common, and each needs compiling only once.
+            shared, *steps = re.split(r"^(?=struct s\d+ |.* void carry\()", source, flags=re.M)
+            new = [
+                step for step in steps if self.is_new(re.sub(r"\b(s|step)\d+", "", step).strip())
+            ]
+            complaints = self.complaints(shared + "".join(new)) if new else None
             assert complaints is None, f"pass {number}: {complaints[:3000]}"
 
 

@@ -94,3 +94,8 @@ def test_an_array_may_be_partly_in_memory_and_partly_in_scratch(riffle, setup):
     result = setup.run(riffle, job, env={"RIFFLE_STORE_MEMORY": 500_000}).ok()
     assert 0 < result.stage_bytes("scratch_write") < x[x > -1].nbytes
     np.testing.assert_array_equal(result.datasets()["/y"], np.diff(x[x > -1]), strict=True)
+
+
+def test_a_job_without_results_says_so(riffle):
+    assert "nothing to do" in riffle.run("x = arange(3)").ok().stderr
+    assert "nothing to do" not in riffle.run("print(x=1)").ok().stderr

@@ -69,6 +69,9 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
     RF_TRY(rf_engine_plan(&engine, err));
+    if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
+        request->observer.notice(request->observer.context,
+                                 "the job has no create() or print(), so there is nothing to do");
     RF_TRY(rf_outputs_check(request, effects, &engine.catalog, true, err));
     RF_TRY(rf_engine_start(&engine, err));
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, err));
