@@ -26,7 +26,9 @@ template <class K, class A> RF_INLINE void rf_map_kernel(const A &a) {
     const uint32_t own = (blockIdx.x * K::THREADS + threadIdx.x) * K::ITEMS;
     K k;
     k.begin(a);
-    for (uint32_t first = own; own < stride && first < elements; first += K::PACKS * stride) {
+    for (uint64_t next = own; own < stride && next < elements;
+         next += (uint64_t)K::PACKS * stride) {
+        const uint32_t first = (uint32_t)next;
         typename K::inputs in[K::PACKS];
 #pragma unroll
         for (int p = 0; p < K::PACKS; p++)
