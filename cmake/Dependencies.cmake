@@ -2,9 +2,10 @@ find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 
-# Defines the imported target `name` from a header and a library on the search path.
+# Defines the imported target `name` from a header and a library on the search path. Further
+# arguments are subfolders in which the header may be.
 function(riffle_import name header library)
-  find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
   find_library(${name}_LIBRARY ${library} REQUIRED)
   add_library(${name} UNKNOWN IMPORTED)
   set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
@@ -13,6 +14,17 @@ endfunction()
 
 riffle_import(Hwloc hwloc.h hwloc)
 riffle_import(JsonC json-c/json.h json-c)
+riffle_import(Deflate libdeflate.h deflate)
+riffle_import(Zstd zstd.h zstd)
+riffle_import(Lz4 lz4.h lz4)
+riffle_import(Lzf lzf.h lzf liblzf)
+riffle_import(Blosc blosc.h blosc)
+
+# It came with 1.14 and was added to late releases of 1.10 and 1.12, so ask the library itself.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES HDF5::HDF5 MPI::MPI_C)
+check_symbol_exists(H5Dchunk_iter hdf5.h RIFFLE_HAS_CHUNK_ITER)
+unset(CMAKE_REQUIRED_LIBRARIES)
 
 # Only the headers of CUDA and NCCL are needed: their libraries are loaded when a GPU is used.
 if(RIFFLE_CUDA)

@@ -271,9 +271,10 @@ class TestBadInputs:
 
     def test_a_missing_filter_is_named(self, riffle):
         with new_input(riffle) as file:
-            file.create_dataset("x", data=ROWS // 100, compression="lzf")
+            x = file.create_dataset("x", (9,), "u1", compression=307, allow_unknown_filter=True)
+            x.id.write_direct_chunk((0,), b"BZh")
         result = riffle.run(COPY_X, env={"HDF5_PLUGIN_PRELOAD": "::"})
-        result.fails(1, "/x in in.h5", "lzf", "HDF5_PLUGIN_PATH")
+        result.fails(1, "/x in in.h5", "bzip2", "HDF5_PLUGIN_PATH")
 
     @pytest.mark.parametrize("options", [{"compression": "gzip"}, {"fletcher32": True}])
     def test_a_damaged_chunk(self, riffle, options):

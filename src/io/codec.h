@@ -6,12 +6,26 @@
 
 enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12 };
 
+/* HDF5's numbers for the filters that are built in. */
+enum {
+    RF_FILTER_GZIP = 1,
+    RF_FILTER_SHUFFLE = 2,
+    RF_FILTER_FLETCHER32 = 3,
+    RF_FILTER_LZF = 32000,
+    RF_FILTER_BLOSC = 32001,
+    RF_FILTER_LZ4 = 32004,
+    RF_FILTER_BITSHUFFLE = 32008,
+    RF_FILTER_ZSTD = 32015,
+};
+
+typedef struct {
+    unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
+} rf_filter;
+
 /* A dataset's filters, in the order that writing applies them, as H5Pget_filter2 gives them. */
 typedef struct {
     int count;
-    struct {
-        unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
-    } at[RF_MOST_FILTERS];
+    rf_filter at[RF_MOST_FILTERS];
 } rf_filters;
 
 /* The filters, with their values complete, that store chunks of that size in the way asked for. */
@@ -28,4 +42,14 @@ void rf_codec_close(rf_codec *codec); /* accepts NULL */
 rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, const void *chunk,
                           int64_t bytes, const void **encoded, int64_t *encoded_bytes,
                           uint32_t *skipped, rf_error *err);
+
+bool rf_codec_decodes(const rf_filter *filter);
+/* Undoes the filters whose bits are not set in `skipped`, all of which it must decode. Fails with
+ * RF_ERR_DATA and a phrase such as "fails its checksum" unless that gives exactly `bytes`. */
+rf_status rf_codec_decode(rf_codec *codec, const rf_filters *filters, uint32_t skipped,
+                          const void *stored, int64_t stored_bytes, void *chunk, int64_t bytes,
+                          rf_error *err);
+
+/* Gives libhdf5 the filters that it lacks. The first visit to it does this. */
+void rf_codec_register(void);
 #endif

@@ -7,7 +7,6 @@
 #define RF_IO_DATASET_H
 #include "base/arena.h"
 #include "base/type.h"
-#include "io/input.h"
 #include "io/libhdf5.h"
 
 /* Bytes with no pointers in them, which mean the same on every rank and at any alignment. */
@@ -41,6 +40,13 @@ void rf_reader_close(rf_reader *reader); /* accepts NULL */
 /* A reader holds at most one descriptor and a cache, from its first read until this call. No read
  * may be under way; later ones work. */
 void rf_reader_rest(rf_reader *reader);
+
+typedef struct {
+    bool direct;         /* read on any number of threads, not through libhdf5 */
+    bool decoded;        /* direct, and its chunks have filters */
+    int64_t chunk_rows;  /* reads cut at multiples of this need no cache; at least 1 */
+    int64_t cache_bytes; /* what reading holds in memory */
+} rf_dataset_layout;
 /* For reads from at most `threads` threads at once. */
 rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads);
 

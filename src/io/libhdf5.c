@@ -1,6 +1,7 @@
 #include "io/libhdf5.h"
 
 #include "base/text.h"
+#include "io/codec.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -82,6 +83,9 @@ void rf_hdf5_enter(void) {
     pthread_mutex_lock(&door);
     rf_hdf5_forget_failure();
     H5Eset_auto2(H5E_DEFAULT, remember_failure, NULL); /* each thread may have its own stack */
+    static bool registered;
+    if (!registered) rf_codec_register();
+    registered = true;
 }
 
 void rf_hdf5_leave(void) {
