@@ -3,11 +3,30 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SHOWN_BEFORE = 100, SHOWN_BYTES = 160 };
+enum { SHOWN_BEFORE = 100, SHOWN_BYTES = 160, SHOWN_CALLERS = 8 };
 
 static bool continues_character(char byte) { return ((unsigned char)byte & 0xC0) == 0x80; }
 
-/* Long lines are shown as a window around the caret. Columns count characters, not bytes. */
+/* Columns count characters, not bytes. */
+static int column_of(const rf_pos *at) {
+    int column = 1;
+    for (int i = 0; i < at->offset && !strchr("\r\n", at->line[i]); i++)
+        column += !continues_character(at->line[i]);
+    return column;
+}
+
+/* Of a long chain, the innermost calls and the outermost. */
+static void add_callers(rf_error *err, const rf_pos *call) {
+    for (int depth = 1; call; call = call->caller, depth++) {
+        if (depth >= SHOWN_CALLERS && call->caller) continue;
+        size_t used = strlen(err->text);
+        snprintf(err->text + used, sizeof err->text - used, "\n%s  called from %.300s:%d:%d",
+                 depth > SHOWN_CALLERS ? "  ...\n" : "", call->file, call->line_no,
+                 column_of(call));
+    }
+}
+
+/* Long lines are shown as a window around the caret. */
 static void locate(rf_error *err, rf_pos at, const char *what) {
     int length = (int)strcspn(at.line, "\r\n");
     int offset = at.offset < length ? at.offset : length;
@@ -17,14 +36,12 @@ static void locate(rf_error *err, rf_pos at, const char *what) {
     while (to > offset && continues_character(at.line[to])) to--;
 
     char indent[SHOWN_BEFORE + 1];
-    int column = 1, width = 0;
-    for (int i = 0; i < offset; i++) {
-        if (continues_character(at.line[i])) continue;
-        column++;
-        if (i >= from) indent[width++] = at.line[i] == '\t' ? '\t' : ' ';
-    }
+    int width = 0;
+    for (int i = from; i < offset; i++)
+        if (!continues_character(at.line[i])) indent[width++] = at.line[i] == '\t' ? '\t' : ' ';
     snprintf(err->text, sizeof err->text, "%.300s:%d:%d: error: %s\n  %.*s\n  %.*s^", at.file,
-             at.line_no, column, what, to - from, at.line + from, width, indent);
+             at.line_no, column_of(&at), what, to - from, at.line + from, width, indent);
+    add_callers(err, at.caller);
     err->located = true;
 }
 

@@ -18,9 +18,10 @@ typedef struct {
 } rf_error;
 
 /* A place in a job. `line` points at the start of that line in the job's text. */
-typedef struct {
+typedef struct rf_pos {
     const char *file, *line;
-    int line_no, offset; /* from 1; bytes from the start of the line */
+    int line_no, offset;         /* from 1; bytes from the start of the line */
+    const struct rf_pos *caller; /* inside a function, the call that led here */
 } rf_pos;
 
 /* These record a failure unless err already holds one, and return err->status. */

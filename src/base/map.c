@@ -35,12 +35,23 @@ static void grow(rf_arena *arena, rf_map *map) {
         }
 }
 
+static entry *find_entry(const rf_map *map, const void *key, size_t size, uint64_t hash) {
+    entry *item = map->capacity ? map->buckets[hash & (map->capacity - 1)] : NULL;
+    while (item && (item->hash != hash || item->size != size || memcmp(item->key, key, size) != 0))
+        item = item->next;
+    return item;
+}
+
+void *rf_map_find(const rf_map *map, const void *key, size_t size) {
+    const entry *item = find_entry(map, key, size, rf_hash(key, size));
+    return item ? item->value : NULL;
+}
+
 void **rf_map_slot(rf_arena *arena, rf_map *map, const void *key, size_t size) {
-    if (map->count == map->capacity) grow(arena, map);
     uint64_t hash = rf_hash(key, size);
-    for (entry *item = map->buckets[hash & (map->capacity - 1)]; item; item = item->next)
-        if (item->hash == hash && item->size == size && !memcmp(item->key, key, size))
-            return &item->value;
+    entry *found = find_entry(map, key, size, hash);
+    if (found) return &found->value;
+    if (map->count == map->capacity) grow(arena, map);
     entry *item = rf_arena_alloc(arena, 1, sizeof *item + size);
     item->hash = hash;
     item->size = size;

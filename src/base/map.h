@@ -14,5 +14,7 @@ typedef struct {
 /* Where the key's value lives, NULL at first. The key is copied, and the slot never moves.
  * A struct used as a key must have no padding. */
 void **rf_map_slot(rf_arena *arena, rf_map *map, const void *key, size_t size);
+/* The key's value or NULL, without making a slot. */
+void *rf_map_find(const rf_map *map, const void *key, size_t size);
 uint64_t rf_hash(const void *bytes, size_t size);
 #endif

@@ -1,7 +1,10 @@
 #include "lang/call.h"
 
 #include "base/text.h"
+#include "lang/closure.h"
 #include "lang/convert.h"
+#include "lang/fold.h"
+#include "lang/items.h"
 
 typedef struct {
     int count;
@@ -87,6 +90,12 @@ static void bind(rf_interpreter *in, rf_call *call, const char *parameters) {
                       signature_text(in, call, &s));
 }
 
+static void list_lazy_arguments(rf_interpreter *in, rf_call *call) {
+    for (int i = 0; i < RF_MAX_PARAMETERS; i++)
+        if (call->arg[i] && i >= call->is_method && rf_is_lazy(call->arg[i]))
+            call->arg[i] = rf_items_of(in, call->arg[i]);
+}
+
 rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
                           int count) {
     if (callee->kind == RF_OBJECT_DTYPE) {
@@ -94,10 +103,12 @@ rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argume
             RF_REFUSE(in, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
         return rf_new_array(in, rf_to_node_as(in, arguments[0].value, callee->dtype));
     }
+    if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(in, callee, arguments, count);
     if (callee->kind != RF_OBJECT_FUNCTION)
         RF_REFUSE(in, "this is %s, not a function, so it cannot be called",
                   rf_describe(in, callee));
     const rf_function *function = callee->function;
+    if (!callee->self) function = rf_choose_fold(function, arguments, count);
     rf_call call = {.name = function->name,
                     .variant = function->variant,
                     .is_method = callee->self != NULL,
@@ -108,5 +119,6 @@ rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argume
     while (call.positional_count < count && !arguments[call.positional_count].keyword)
         call.positional_count++;
     if (function->parameters) bind(in, &call, function->parameters);
+    if (!(function->spellings & RF_ITERATES)) list_lazy_arguments(in, &call);
     return function->lower(in, &call);
 }

@@ -34,6 +34,12 @@ typedef enum {
     RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
 } rf_spelling;
 
+/* Traits, which share a row's `spellings`. */
+enum {
+    RF_CLASS = 1 << 16,    /* isinstance() accepts it */
+    RF_ITERATES = 1 << 17, /* others get a list in place of a range, a view or an iterator */
+};
+
 typedef struct rf_function {
     const char *name;
     /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
@@ -46,12 +52,12 @@ typedef struct rf_function {
 } rf_function;
 
 /* Each ends with a row of zeros. */
-extern const rf_function rf_python_functions[], rf_job_functions[], rf_file_functions[],
-    rf_elementwise_functions[], rf_creation_functions[], rf_reshaping_functions[],
-    rf_index_functions[], rf_reduction_functions[], rf_scan_functions[], rf_histogram_functions[],
-    rf_random_functions[];
+extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job_functions[],
+    rf_file_functions[], rf_elementwise_functions[], rf_creation_functions[],
+    rf_reshaping_functions[], rf_index_functions[], rf_reduction_functions[], rf_scan_functions[],
+    rf_histogram_functions[], rf_random_functions[];
 
-/* Calls a FUNCTION, or a DTYPE as in float32(x). */
+/* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
                           int count);
 #endif

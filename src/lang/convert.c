@@ -2,6 +2,7 @@
 
 #include "lang/dtypes.h"
 #include "lang/files.h"
+#include "lang/items.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 
@@ -50,7 +51,9 @@ static void meet_axis(rf_interpreter *in, nest *n, int axis, int64_t length) {
 }
 
 static void take_apart(rf_interpreter *in, nest *n, rf_object *x, int axis) {
-    if (rf_is_sequence(rf_intact(in, x))) {
+    rf_spend(in, 32);
+    if (x->kind == RF_OBJECT_RANGE) x = rf_items_of(in, x);
+    if (rf_is_sequence(x)) {
         meet_axis(in, n, axis++, x->count);
         for (int i = 0; i < x->count; i++) take_apart(in, n, x->items[i], axis);
         if (x->count) return;
@@ -89,7 +92,6 @@ static rf_node *assemble(rf_interpreter *in, const nest *n, const rf_shape *shap
 
 /* With dtype NULL, the leaves decide it. */
 static rf_node *sequence_node(rf_interpreter *in, rf_object *x, const rf_dtype *dtype) {
-    rf_spend(in, 32 * (int64_t)x->weight);
     nest n = {0};
     take_apart(in, &n, x, 0);
     rf_array array = {.dtype = dtype ? *dtype : common_dtype(in, &n), .ndim = n.ndim};
@@ -114,6 +116,7 @@ rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
     case RF_OBJECT_NUMBER:
     case RF_OBJECT_ARRAY: return rf_intact(in, x);
     case RF_OBJECT_DATASET: return rf_new_array(in, rf_dataset_node(in, x));
+    case RF_OBJECT_RANGE:
     case RF_OBJECT_TUPLE:
     case RF_OBJECT_LIST: return rf_new_array(in, sequence_node(in, x, NULL));
     default: break;
@@ -123,7 +126,7 @@ rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
         advice =
             "; param() gives a string unless its default is a number, and float() converts one";
     if (x->kind == RF_OBJECT_GROUP) advice = "; pick a dataset in it with [\"name\"]";
-    if (x->kind == RF_OBJECT_FUNCTION) advice = "; call it with ()";
+    if (x->kind == RF_OBJECT_FUNCTION || x->kind == RF_OBJECT_CLOSURE) advice = "; call it with ()";
     RF_REFUSE(in, "expected a number or an array, not %s%s", rf_describe(in, x), advice);
 }
 
@@ -193,6 +196,8 @@ rf_node *rf_to_length(rf_interpreter *in, rf_object *x, const char *what) {
 }
 
 int64_t rf_to_settled_integer(rf_interpreter *in, rf_object *x, const char *what) {
+    if (rf_is_known_int(x) && rf_dtype_holds(RF_I64, x->number.integer))
+        return (int64_t)x->number.integer; /* a loop's counter needs no node */
     return rf_settle(in, rf_to_integer(in, x, what)).i64;
 }
 
@@ -210,7 +215,9 @@ int rf_to_axis(rf_interpreter *in, rf_object *x, int ndim) {
 static bool plain_truth(rf_interpreter *in, rf_object *x) {
     if (x->kind == RF_OBJECT_NUMBER) return x->number.integer || x->number.real != 0;
     if (x->kind == RF_OBJECT_TEXT) return *rf_to_text(in, x, "a condition");
-    if (x->kind == RF_OBJECT_DICT) return x->entries->count;
+    if (x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_ATTRIBUTES ||
+        x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW)
+        return rf_length_of(in, x)->number.integer;
     return rf_is_sequence(x) ? x->count > 0 : x->kind != RF_OBJECT_NONE;
 }
 

@@ -1,10 +1,14 @@
 #include "lang/expression.h"
 
 #include "lang/call.h"
+#include "lang/compare.h"
+#include "lang/comprehension.h"
 #include "lang/convert.h"
+#include "lang/dict.h"
 #include "lang/items.h"
 #include "lang/names.h"
 #include "lang/operators.h"
+#include "lang/protocol.h"
 #include "lang/text.h"
 
 bool rf_may_fail_since(const rf_interpreter *in, int node_count) {
@@ -16,7 +20,7 @@ bool rf_may_fail_since(const rf_interpreter *in, int node_count) {
 /* Evaluates a part, and then points at the whole again. */
 static rf_object *part(rf_interpreter *in, const rf_expr *whole, int index) {
     rf_object *value = rf_evaluate(in, whole->parts.at[index]);
-    in->g->at = whole->at;
+    rf_point_at(in, whole->at);
     return value;
 }
 
@@ -27,13 +31,39 @@ static rf_object **all_parts(rf_interpreter *in, const rf_expr *expr) {
 }
 
 static rf_object *sequence(rf_interpreter *in, const rf_expr *expr, rf_object_kind kind) {
-    return rf_new_sequence(in, kind, all_parts(in, expr), expr->parts.count);
+    rf_object *result = rf_new_sequence(in, kind, NULL, 0);
+    for (int i = 0; i < expr->parts.count; i++) {
+        rf_object *value = part(in, expr, i);
+        if (expr->parts.at[i]->kind == RF_EXPR_STAR)
+            rf_extend(in, result, value);
+        else
+            rf_append(in, result, value);
+    }
+    return result;
+}
+
+static rf_object *mapping(rf_interpreter *in, const rf_expr *double_star) {
+    rf_object *value = part(in, double_star, 0);
+    if (!rf_protocol_of(value)->is_mapping)
+        RF_REFUSE(in, "** unpacks a dict, a group or attributes, not %s", rf_describe(in, value));
+    return value;
 }
 
 static rf_object *dict(rf_interpreter *in, const rf_expr *expr) {
-    rf_object **values = all_parts(in, expr), *result = rf_new_dict(in);
-    for (int i = 0; i < expr->parts.count; i += 2)
-        rf_set_item(in, result, values[i], values[i + 1]);
+    rf_object *result = rf_new_dict(in);
+    for (int i = 0; i < expr->parts.count; i++) {
+        rf_object *first = part(in, expr, i);
+        if (expr->parts.at[i]->kind == RF_EXPR_DOUBLE_STAR)
+            rf_dict_update(in, result, first);
+        else
+            rf_dict_set(in, result, first, part(in, expr, ++i));
+    }
+    return result;
+}
+
+static rf_object *dict_of(rf_interpreter *in, const rf_expr *expr) {
+    rf_object *result = rf_new_dict(in);
+    rf_dict_update(in, result, part(in, expr, 0));
     return result;
 }
 
@@ -88,7 +118,7 @@ static rf_object *logic(rf_interpreter *in, const rf_expr *expr) {
     rf_object *result = part(in, expr, 0);
     for (int i = 1; i < expr->parts.count; i++) {
         const rf_expr *step = expr->parts.at[i];
-        in->g->at = step->at;
+        rf_point_at(in, step->at);
         if (has_axes(in, result))
             RF_REFUSE(in, "'%s' does not work on arrays; write (a) %s (b)",
                       rf_operator_spelling(step->op), step->op == RF_OR ? "|" : "&");
@@ -99,17 +129,23 @@ static rf_object *logic(rf_interpreter *in, const rf_expr *expr) {
     return result;
 }
 
+static rf_object *compare(rf_interpreter *in, rf_operator op, rf_object *left, rf_object *right) {
+    if (op != RF_IN && op != RF_NOT_IN) return rf_operate(in, op, left, right);
+    rf_node *found = rf_contains(in, right, left);
+    return rf_new_number(in, op == RF_IN ? found : rf_unary(in, RF_OP_NOT, found));
+}
+
 static rf_object *comparison(rf_interpreter *in, const rf_expr *expr) {
     rf_object *left = part(in, expr, 0), *result = NULL;
     for (int i = 1; i < expr->parts.count; i++) {
         const rf_expr *step = expr->parts.at[i];
-        in->g->at = step->at;
+        rf_point_at(in, step->at);
         if (result && has_axes(in, result))
             RF_REFUSE(in, "comparisons of arrays cannot be chained; write (a < x) & (x < b), with "
                           "the parentheses");
         if (result && short_circuits(in, RF_AND, result)) break;
         int node_count = in->g->nodes.count;
-        rf_object *right = part(in, step, 0), *holds = rf_operate(in, step->op, left, right);
+        rf_object *right = part(in, step, 0), *holds = compare(in, step->op, left, right);
         result = result ? connect(in, RF_AND, result, holds, node_count) : holds;
         left = right;
     }
@@ -121,18 +157,66 @@ static rf_object *subscript(rf_interpreter *in, const rf_expr *expr) {
     return rf_get_item(in, owner, part(in, expr, 1));
 }
 
+bool rf_evaluate_condition(rf_interpreter *in, const rf_expr *condition) {
+    rf_object *value = rf_evaluate(in, condition);
+    const rf_node *node = rf_is_array(value) ? rf_to_node(in, value) : NULL;
+    if (node && node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
+        RF_REFUSE(in, "an array is neither true nor false; to choose element by element, write "
+                      "where(condition, a, b)");
+    return rf_decide(in, rf_to_truth(in, value),
+                     "choose between values with where(condition, a, b), or check it with assert");
+}
+
+static rf_object *conditional(rf_interpreter *in, const rf_expr *expr) {
+    return part(in, expr, rf_evaluate_condition(in, expr->parts.at[1]) ? 0 : 2);
+}
+
+typedef struct {
+    RF_LIST(rf_argument) list;
+    rf_map keywords;
+} arguments;
+
+/* The argument is at g->at. */
+static void add_argument(rf_interpreter *in, arguments *all, const char *keyword,
+                         rf_object *value) {
+    rf_spend(in, sizeof(rf_argument));
+    if (keyword) {
+        void **taken = rf_map_slot(in->arena, &all->keywords, keyword, strlen(keyword));
+        if (*taken) RF_REFUSE(in, "the argument '%s' is given twice", keyword);
+        *taken = value;
+    }
+    RF_PUSH(in->arena, all->list, (rf_argument){keyword, value, in->g->at});
+}
+
+static void add_arguments(rf_interpreter *in, arguments *all, const rf_expr *source) {
+    rf_object *value = rf_evaluate(in, source);
+    if (source->kind != RF_EXPR_STAR && source->kind != RF_EXPR_DOUBLE_STAR) {
+        add_argument(in, all, source->kind == RF_EXPR_KEYWORD ? source->text : NULL, value);
+        return;
+    }
+    rf_iterator *iterator = rf_iterate(in, value);
+    for (rf_object *item; (item = rf_next(in, iterator));) {
+        if (source->kind == RF_EXPR_STAR) {
+            add_argument(in, all, NULL, rf_intact(in, item));
+            continue;
+        }
+        const char *keyword = rf_to_text(in, item, "each key after **");
+        add_argument(in, all, keyword, rf_intact(in, rf_get_item(in, value, item)));
+    }
+}
+
+/* Positional arguments come first, even a *list that is written after a keyword. */
 static rf_object *call(rf_interpreter *in, const rf_expr *expr) {
     rf_object *callee = part(in, expr, 0);
-    int count = expr->parts.count - 1;
-    rf_argument *arguments = RF_NEW(in->arena, rf_argument, count);
-    for (int i = 0; i < count; i++) {
-        const rf_expr *source = expr->parts.at[i + 1];
-        arguments[i] =
-            (rf_argument){.keyword = source->kind == RF_EXPR_KEYWORD ? source->text : NULL,
-                          .value = part(in, expr, i + 1),
-                          .at = source->at};
-    }
-    return rf_call_object(in, callee, arguments, count);
+    arguments all = {0};
+    for (int keywords = 0; keywords < 2; keywords++)
+        for (int i = 1; i < expr->parts.count; i++) {
+            rf_expr_kind kind = expr->parts.at[i]->kind;
+            if (keywords == (kind == RF_EXPR_KEYWORD || kind == RF_EXPR_DOUBLE_STAR))
+                add_arguments(in, &all, expr->parts.at[i]);
+        }
+    rf_point_at(in, expr->at);
+    return rf_call_object(in, callee, all.list.at, all.list.count);
 }
 
 static rf_object *dispatch(rf_interpreter *in, const rf_expr *expr) {
@@ -155,6 +239,13 @@ static rf_object *dispatch(rf_interpreter *in, const rf_expr *expr) {
     case RF_EXPR_ATTRIBUTE: return rf_lookup_attribute(in, part(in, expr, 0), expr->text);
     case RF_EXPR_INDEX: return subscript(in, expr);
     case RF_EXPR_CALL: return call(in, expr);
+    case RF_EXPR_CONDITIONAL: return conditional(in, expr);
+    case RF_EXPR_GENERATOR: return rf_start_comprehension(in, expr);
+    case RF_EXPR_LIST_OF: return rf_items_of(in, part(in, expr, 0));
+    case RF_EXPR_DICT_OF: return dict_of(in, expr);
+    case RF_EXPR_DOUBLE_STAR: return mapping(in, expr);
+    case RF_EXPR_STAR:
+    case RF_EXPR_FOR:
     case RF_EXPR_STEP:
     case RF_EXPR_KEYWORD: break;
     }
@@ -162,8 +253,9 @@ static rf_object *dispatch(rf_interpreter *in, const rf_expr *expr) {
 }
 
 rf_object *rf_evaluate(rf_interpreter *in, const rf_expr *expr) {
-    in->g->at = expr->at;
+    rf_point_at(in, expr->at);
+    rf_step(in);
     rf_object *value = dispatch(in, expr);
-    in->g->at = expr->at;
+    rf_point_at(in, expr->at);
     return rf_intact(in, value);
 }

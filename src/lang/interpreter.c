@@ -1,11 +1,25 @@
 #include "lang/interpreter.h"
 
-enum { MOST_SPENT = 256 << 20 };
+enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000 };
 
 void rf_spend(rf_interpreter *in, int64_t bytes) {
     in->spent += bytes;
     if (in->spent > MOST_SPENT)
         RF_REFUSE(in, "the job's strings and lists are too large in all; keep data in arrays");
+}
+
+void rf_step(rf_interpreter *in) {
+    if (++in->steps > MOST_STEPS)
+        RF_REFUSE(in, "planning takes more than 2,000,000 steps, which is the limit; loops are "
+                      "unrolled before any row is read, so work on rows with whole arrays");
+}
+
+void rf_descend(rf_interpreter *in) {
+    if (++in->depth > RF_MAX_NESTING)
+        RF_REFUSE(in,
+                  "the nesting of calls, iterators or lists is deeper than the limit of %d, or a "
+                  "list holds itself",
+                  RF_MAX_NESTING);
 }
 
 rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar) {

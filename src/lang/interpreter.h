@@ -9,12 +9,13 @@ typedef struct {
     rf_graph *g;
     const rf_job *job;
     const rf_job_host *host;
-    rf_map variables;            /* name to rf_object */
-    RF_LIST(const char *) names; /* of the variables */
-    rf_map lengths;              /* the ids of nodes that cannot be negative */
-    rf_map outputs;              /* file and name to the rf_object there */
-    rf_map printed;              /* the names in use */
-    int64_t spent;               /* see rf_spend */
+    struct rf_scope *scope; /* of the code being evaluated */
+    const rf_pos *caller;   /* of the function being evaluated, or NULL */
+    rf_map lengths;         /* the ids of nodes that cannot be negative */
+    rf_map outputs;         /* file and name to the rf_object there */
+    rf_map printed;         /* the names in use */
+    int64_t spent;          /* see rf_spend */
+    int steps, depth;       /* see rf_step and rf_descend */
 } rf_interpreter;
 
 /* The job is wrong. */
@@ -23,6 +24,18 @@ typedef struct {
 /* Accounts for building or walking that many bytes of strings and lists. A short job can ask for
  * a great deal of that, so the total is limited. */
 void rf_spend(rf_interpreter *in, int64_t bytes);
+
+/* Accounts for one expression, or one item of a loop. The total is limited, so every loop ends. */
+void rf_step(rf_interpreter *in);
+/* Around whatever recurses as deep as the job's values nest: calls, iterators, lists in lists. */
+void rf_descend(rf_interpreter *in);
+static inline void rf_ascend(rf_interpreter *in) { in->depth--; }
+
+/* Makes a place in the job's text the one that failures point at. */
+static inline void rf_point_at(rf_interpreter *in, rf_pos at) {
+    at.caller = in->caller;
+    in->g->at = at;
+}
 
 /* The value of a scalar node. Unless it is constant this costs passes, so prefer to keep nodes. */
 rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar);

@@ -1,71 +1,41 @@
 #include "lang/items.h"
 
+#include "lang/compare.h"
 #include "lang/convert.h"
+#include "lang/dict.h"
 #include "lang/files.h"
 #include "lang/index.h"
+#include "lang/lists.h"
+#include "lang/operators.h"
+#include "lang/protocol.h"
 #include "lang/shape.h"
-#include "lang/slice.h"
 #include "lang/text.h"
 
 #include <inttypes.h>
 
-enum { MOST_UNPACKED_ROWS = 1024 };
-
-rf_object *rf_new_dict(rf_interpreter *in) {
-    rf_object *dict = rf_object_new(in, RF_OBJECT_DICT);
-    dict->entries = RF_NEW(in->arena, rf_map, 1);
-    return dict;
-}
-
-/* A key as Python would show it, which is also what the entries are filed under. */
-static const char *key_text(rf_interpreter *in, rf_object *key) {
-    if (key->kind == RF_OBJECT_TEXT)
-        return rf_arena_printf(in->arena, "'%s'", rf_to_text(in, key, "a key"));
-    return rf_wide_text(in->arena, rf_to_settled_integer(in, key, "a key that is not a string"));
-}
-
-static void **dict_slot(rf_interpreter *in, rf_object *dict, const char *key) {
-    return rf_map_slot(in->arena, dict->entries, key, strlen(key));
-}
-
-static rf_object *sequence_item(rf_interpreter *in, const rf_object *x, rf_object *index) {
-    if (index->kind == RF_OBJECT_SLICE) {
-        rf_range range = rf_settle_slice(in, index, x->count);
-        rf_object **items = RF_NEW(in->arena, rf_object *, range.count);
-        for (int i = 0; i < range.count; i++) items[i] = x->items[range.start + i * range.step];
-        return rf_new_sequence(in, x->kind, items, (int)range.count);
-    }
-    if (rf_is_array(index) && !rf_is_integer(in, index))
-        RF_REFUSE(in, "only an array can be indexed by an array; write array([...])[index]");
-    int64_t at = rf_to_settled_integer(in, index, "this index");
-    if (at < -x->count || at >= x->count)
-        RF_REFUSE(in, "index %" PRId64 " is out of range for %s of length %d", at,
-                  rf_describe(in, x), x->count);
-    return x->items[at < 0 ? at + x->count : at];
-}
+enum { MOST_ITERATED_ROWS = 1024 };
 
 rf_object *rf_get_item(rf_interpreter *in, rf_object *owner, rf_object *index) {
     if (rf_is_array(owner)) return rf_index_array(in, owner, index);
-    if (rf_is_sequence(owner)) return sequence_item(in, owner, index);
+    if (rf_is_sequence(owner)) return rf_sequence_get(in, owner, index);
+    if (owner->kind == RF_OBJECT_RANGE) return rf_range_get(in, owner, index);
     if (owner->kind == RF_OBJECT_GROUP) return rf_group_get(in, owner, index);
     if (owner->kind == RF_OBJECT_ATTRIBUTES) return rf_attribute_get(in, owner, index);
     if (owner->kind == RF_OBJECT_TEXT) {
-        rf_object *found = sequence_item(in, rf_characters(in, owner), index);
+        rf_object *found = rf_sequence_get(in, rf_characters(in, owner), index);
         return rf_is_sequence(found) ? rf_join_texts(in, found->items, found->count) : found;
     }
-    if (owner->kind != RF_OBJECT_DICT)
-        RF_REFUSE(in, "%s cannot be indexed", rf_describe(in, owner));
-    const char *key = key_text(in, index);
-    rf_object *value = *dict_slot(in, owner, key);
-    if (!value) RF_REFUSE(in, "the dict has no key %s", key);
-    return value;
+    if (owner->kind == RF_OBJECT_DICT) return rf_dict_get(in, owner, index);
+    RF_REFUSE(in, "%s cannot be indexed%s", rf_describe(in, owner),
+              rf_is_lazy(owner) ? "; write list(x)[index]" : "");
 }
 
 void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_object *value) {
     switch (owner->kind) {
     case RF_OBJECT_GROUP: rf_group_set(in, owner, index, value); return;
     case RF_OBJECT_ATTRIBUTES: rf_attribute_set(in, owner, index, value); return;
-    case RF_OBJECT_DICT: *dict_slot(in, owner, key_text(in, index)) = value; return;
+    case RF_OBJECT_DICT: rf_dict_set(in, owner, index, value); return;
+    case RF_OBJECT_LIST: rf_list_set(in, owner, index, value); return;
     case RF_OBJECT_ARRAY:
     case RF_OBJECT_DATASET:
         RF_REFUSE(in, "arrays are values, so their elements cannot be assigned; write "
@@ -75,16 +45,119 @@ void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_obje
     }
 }
 
+/* Gives x[0], x[1] and so on. A list is seen as it changes, as in Python. */
+typedef struct {
+    rf_iterator base;
+    rf_object *x;
+    int64_t position, count;
+} indexer;
+
+static rf_object *next_indexed(rf_interpreter *in, rf_iterator *base) {
+    indexer *self = (indexer *)base;
+    rf_object *x = self->x;
+    int64_t at = self->position++;
+    if (rf_is_sequence(x)) return at < x->count ? x->items[at] : NULL;
+    if (at >= self->count) return NULL;
+    if (x->kind == RF_OBJECT_RANGE) return rf_range_item(in, x, at);
+    return rf_get_item(in, x, rf_new_int(in, at));
+}
+
+static bool has_rows(rf_interpreter *in, rf_object *x) {
+    return rf_is_array(x) && rf_to_node(in, x)->shape.ndim;
+}
+
+static int64_t rows_to_iterate(rf_interpreter *in, rf_object *x) {
+    if (!rf_protocol_of(x)->length && !has_rows(in, x))
+        RF_REFUSE(in, "%s cannot be unpacked or looped over%s", rf_describe(in, x),
+                  rf_is_integer(in, x) ? "; to count, write range(n)" : "");
+    int64_t count = rf_to_settled_integer(in, rf_length_of(in, x), "a length");
+    if (count > MOST_ITERATED_ROWS)
+        RF_REFUSE(in,
+                  "too many rows to unpack or loop over: %" PRId64 ", and the limit is %d; work "
+                  "on the whole array, or on its columns x[:, 0], x[:, 1]",
+                  count, MOST_ITERATED_ROWS);
+    return count;
+}
+
+rf_iterator *rf_iterate(rf_interpreter *in, rf_object *x) {
+    if (x->kind == RF_OBJECT_ITERATOR) return x->iterator;
+    if (x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_VIEW) return rf_iterate_mapping(in, x);
+    const rf_protocol *protocol = rf_protocol_of(x);
+    indexer *self = RF_NEW(in->arena, indexer, 1);
+    self->base.next = next_indexed;
+    self->x = protocol->items ? protocol->items(in, x) : x;
+    if (x->kind == RF_OBJECT_RANGE)
+        self->count = x->range.count;
+    else if (!rf_is_sequence(self->x))
+        self->count = rows_to_iterate(in, x);
+    return &self->base;
+}
+
+rf_object *rf_next(rf_interpreter *in, rf_iterator *iterator) {
+    if (iterator->finished) return NULL;
+    rf_pos at = in->g->at;
+    rf_step(in);
+    rf_descend(in);
+    rf_object *item = iterator->next(in, iterator);
+    rf_ascend(in);
+    in->g->at = at;
+    iterator->finished = !item;
+    return item;
+}
+
+rf_object *rf_new_iterator(rf_interpreter *in, rf_iterator *iterator) {
+    rf_object *object = rf_object_new(in, RF_OBJECT_ITERATOR);
+    object->iterator = iterator;
+    return object;
+}
+
+void rf_extend(rf_interpreter *in, rf_object *list, rf_object *iterable) {
+    if (rf_is_sequence(iterable)) { /* which may be the list itself */
+        for (int i = 0, count = iterable->count; i < count; i++)
+            rf_append(in, list, iterable->items[i]);
+        return;
+    }
+    rf_iterator *iterator = rf_iterate(in, iterable);
+    for (rf_object *item; (item = rf_next(in, iterator));) rf_append(in, list, item);
+}
+
 rf_object *rf_items_of(rf_interpreter *in, rf_object *x) {
     if (rf_is_sequence(x)) return x;
-    if (x->kind == RF_OBJECT_TEXT) return rf_characters(in, x);
-    const rf_node *node = rf_is_array(x) ? rf_to_node(in, x) : NULL;
-    if (!node || !node->shape.ndim) RF_REFUSE(in, "%s cannot be unpacked", rf_describe(in, x));
-    int64_t count = rf_settled_dim(in, node, 0);
-    if (count > MOST_UNPACKED_ROWS)
-        RF_REFUSE(in, "too many rows to unpack: %" PRId64 "; for columns, write x[:, 0], x[:, 1]",
-                  count);
-    rf_object **rows = RF_NEW(in->arena, rf_object *, count);
-    for (int i = 0; i < count; i++) rows[i] = rf_index_array(in, x, rf_new_int(in, i));
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, rows, (int)count);
+    rf_object *list = rf_new_list(in);
+    rf_extend(in, list, x);
+    return list;
+}
+
+rf_object *rf_length_of(rf_interpreter *in, rf_object *x) {
+    const rf_protocol *protocol = rf_protocol_of(x);
+    if (protocol->length) return protocol->length(in, x);
+    if (protocol->items) x = protocol->items(in, x);
+    if (rf_is_sequence(x)) return rf_new_int(in, x->count);
+    if (!has_rows(in, x))
+        RF_REFUSE(in, "%s has no len()%s", rf_describe(in, x),
+                  rf_is_lazy(x) ? "; write len(list(x))" : "");
+    return rf_new_length(in, rf_to_node(in, x)->shape.rows->length);
+}
+
+rf_node *rf_contains(rf_interpreter *in, rf_object *x, rf_object *item) {
+    const rf_protocol *protocol = rf_protocol_of(x);
+    if (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim)
+        RF_REFUSE(in, "'in' tests one value, not each element of an array; write isin(x, values), "
+                      "or (x == a) | (x == b)");
+    if (protocol->contains) return rf_int_as(in, protocol->contains(in, x, item), RF_BOOL);
+    if (rf_is_array(x)) {
+        rf_node *equal = rf_flatten(in, rf_to_node(in, rf_operate(in, RF_EQUAL, x, item)));
+        return rf_with(in, RF_OP_NE, rf_graph_count(in->g, equal), 0);
+    }
+    rf_node *found = rf_int_as(in, false, RF_BOOL);
+    rf_iterator *iterator = rf_is_sequence(x) ? NULL : rf_iterate(in, x);
+    for (int i = 0;; i++) {
+        rf_object *candidate = iterator ? rf_next(in, iterator) : i < x->count ? x->items[i] : NULL;
+        if (!candidate) return found;
+        rf_node *same = rf_items_equal(in, candidate, item);
+        if (!rf_is_known(same))
+            found = rf_binary(in, RF_OP_OR, found, same);
+        else if (same->value.b8)
+            return same;
+    }
 }

@@ -4,6 +4,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/items.h"
 #include "lang/text.h"
 
 #include <strings.h>
@@ -119,19 +120,25 @@ static rf_object *call_param(rf_interpreter *in, const rf_call *call) {
 
 rf_pending rf_to_pending(rf_interpreter *in, rf_object *x) {
     rf_pending pending = {.kind = RF_VALUE_NONE, .at = in->g->at};
+    if (rf_is_lazy(x)) x = rf_items_of(in, x);
     if (x->kind == RF_OBJECT_DTYPE) x = rf_new_text(in, rf_dtype_name(x->dtype));
     if (x->kind == RF_OBJECT_TEXT) {
         x = rf_join_texts(in, &x, 1); /* which accounts for its size */
         pending.kind = RF_VALUE_TEXT;
         pending.parts = x->parts;
         pending.count = x->part_count;
-    } else if (rf_is_sequence(rf_intact(in, x))) {
+    } else if (rf_is_sequence(x)) {
+        rf_descend(in);
         rf_spend(in, (int64_t)x->count * 2 * (int64_t)sizeof(rf_pending));
         rf_pending *items = RF_NEW(in->arena, rf_pending, x->count);
         for (int i = 0; i < x->count; i++) items[i] = rf_to_pending(in, x->items[i]);
         pending.kind = RF_VALUE_LIST;
         pending.items = items;
         pending.count = x->count;
+        rf_ascend(in);
+    } else if (x->kind == RF_OBJECT_DICT) {
+        RF_REFUSE(in,
+                  "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");
     } else if (x->kind != RF_OBJECT_NONE) {
         pending.kind = RF_VALUE_ARRAY;
         pending.node = rf_graph_canonical(in->g, rf_to_node(in, x));
@@ -145,7 +152,11 @@ static rf_object *call_print(rf_interpreter *in, const rf_call *call) {
         in->g->at = call->arguments[i].at;
         if (!name) RF_REFUSE(in, "print() takes named values; write print(name=value)");
         void **taken = rf_map_slot(in->arena, &in->printed, name, strlen(name));
-        if (*taken) RF_REFUSE(in, "'%s' is printed twice; give this one another name", name);
+        if (*taken)
+            RF_REFUSE(in,
+                      "'%s' is printed twice; give this one another name, in a loop with "
+                      "print(**{name: value})",
+                      name);
         *taken = call->arguments[i].value;
         rf_print print = {name, rf_to_pending(in, call->arguments[i].value)};
         RF_PUSH(in->arena, in->g->effects.prints, print);

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "lang/call.h"
 #include "lang/convert.h"
+#include "lang/dict.h"
 #include "lang/files.h"
 #include "lang/protocol.h"
+#include "lang/scope.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 
@@ -13,9 +15,9 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,   rf_job_functions,       rf_file_functions,   rf_elementwise_functions,
-    rf_creation_functions, rf_reshaping_functions, rf_index_functions,  rf_reduction_functions,
-    rf_scan_functions,     rf_histogram_functions, rf_random_functions,
+    rf_python_functions,      rf_iteration_functions, rf_job_functions,       rf_file_functions,
+    rf_elementwise_functions, rf_creation_functions,  rf_reshaping_functions, rf_index_functions,
+    rf_reduction_functions,   rf_scan_functions,      rf_histogram_functions, rf_random_functions,
 };
 
 static const struct {
@@ -46,7 +48,7 @@ static const struct {
 static const struct {
     const char *names, *advice;
 } absent[] = {
-    {" sort argsort sorted unique intersect1d topk repeat tile flip roll permutation shuffle "
+    {" sort argsort unique intersect1d topk repeat tile flip roll permutation shuffle "
      "window "
      "put_rows add_rows update_rows vstack append ",
      "rows keep their order, so pick among them with x[mask], x[a:b:step] or table[index]"},
@@ -68,7 +70,9 @@ static const struct {
     {" transpose T swapaxes moveaxis squeeze expand_dims ",
      "rearrange the later axes with indexing, reshape() and stack()"},
     {" accumulate reduce ", "write cumsum(), cummin() or cummax(); sum(), min() or max()"},
-    {" range zip enumerate ", "a job has no loops; arange() makes an array"},
+    {" map filter ", "write a comprehension, as in [f(x) for x in items if condition]"},
+    {" set frozenset ", "write a list, or keep the items as the keys of a dict"},
+    {" type hasattr getattr ", "test what a value is with isinstance()"},
     {" choice ", "write x[rng.sample(len(x), k)], or table[rng.integers(n, size=k)]"},
     {" exponential gamma poisson binomial negative_binomial ",
      "the draws are random, uniform, normal, integers and sample"},
@@ -80,7 +84,7 @@ static const struct {
     {" keys items values get update files visit isinstance Group Dataset ",
      "name each item, as in f[\"name\"]"},
     {" unpack decode_time record ", "use arithmetic on the datasets and their .attrs"},
-    {" format join split startswith endswith strings ", "build strings with f\"{x}\" and +"},
+    {" format ", "build strings with f\"{x}\" and +"},
     {" empty empty_like ", "write zeros() or zeros_like()"},
 };
 
@@ -120,6 +124,7 @@ static rf_object *find_method(rf_interpreter *in, search *s, const rf_function *
 static rf_object *find_by_protocol(rf_interpreter *in, search *s, rf_object *owner) {
     const rf_protocol *protocol = rf_protocol_of(owner);
     rf_object *found = find_method(in, s, protocol->methods, owner);
+    if (!found && protocol->is_mapping) found = find_method(in, s, rf_mapping_methods, owner);
     if (!found && protocol->attribute) found = protocol->attribute(in, owner, s->nearest.wanted);
     return found;
 }
@@ -135,24 +140,14 @@ static rf_object *find_builtin(rf_interpreter *in, search *s, unsigned spelling,
     return NULL;
 }
 
-static void **variable(rf_interpreter *in, const char *name) {
-    return rf_map_slot(in->arena, &in->variables, name, strlen(name));
-}
-
-void rf_bind_name(rf_interpreter *in, const char *name, rf_object *value) {
-    void **slot = variable(in, name);
-    if (!*slot) RF_PUSH(in->arena, in->names, name);
-    *slot = value;
-}
-
 rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
     search s = {.nearest.wanted = name};
-    rf_object *found = *variable(in, name);
+    rf_object *found = rf_find_variable(in, name);
     if (!found) found = find_builtin(in, &s, RF_BARE, NULL);
     if (found) return found;
     refuse_if_absent(in, name);
     s.suggesting = true;
-    for (int i = 0; i < in->names.count; i++) matches(&s, in->names.at[i]);
+    rf_offer_variables(in, &s.nearest);
     find_builtin(in, &s, RF_BARE, NULL);
     RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, s.nearest.best));
 }

@@ -6,6 +6,5 @@
 
 /* A variable, or else a built-in. */
 rf_object *rf_lookup_name(rf_interpreter *in, const char *name);
-void rf_bind_name(rf_interpreter *in, const char *name, rf_object *value);
 rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char *name);
 #endif

@@ -65,24 +65,28 @@ rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype) {
     return object;
 }
 
+static void check_item_count(rf_interpreter *in, int count) {
+    if (count > RF_MAX_ITEMS)
+        RF_REFUSE(in, "a list or tuple is limited to %d items; use an array", RF_MAX_ITEMS);
+}
+
 rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
                            int count) {
+    check_item_count(in, count);
     rf_object *object = rf_object_new(in, kind);
-    for (int i = 0; i < count; i++) {
-        bool nests = rf_is_sequence(items[i]);
-        object->depth = RF_MAX(object->depth, nests ? items[i]->depth + 1 : 0);
-        object->weight += 1 + (nests ? items[i]->weight : 0);
-        if (object->weight > RF_MAX_ITEMS)
-            RF_REFUSE(in, "a list or tuple is limited to %d items; use an array", RF_MAX_ITEMS);
-    }
-    if (object->depth >= RF_MAX_NESTING)
-        RF_REFUSE(in, "the nesting of lists is deeper than the limit of %d", RF_MAX_NESTING);
     size_t bytes = (size_t)count * sizeof(rf_object *);
     rf_spend(in, (int64_t)bytes);
     object->items = rf_arena_copy(in->arena, items, bytes);
-    object->count = count;
-    if (kind == RF_OBJECT_LIST) object->memory = RF_NEW(in->arena, rf_memory, 1);
+    object->count = object->capacity = count;
     return object;
+}
+
+void rf_append(rf_interpreter *in, rf_object *list, rf_object *item) {
+    check_item_count(in, list->count + 1);
+    rf_spend(in, 2 * sizeof(rf_object *));
+    list->items =
+        rf_arena_grow(in->arena, list->items, list->count, &list->capacity, sizeof(rf_object *));
+    list->items[list->count++] = item;
 }
 
 rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second) {
@@ -121,6 +125,10 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
     case RF_OBJECT_DICT: return "a dict";
     case RF_OBJECT_SLICE: return "a slice";
     case RF_OBJECT_DTYPE: return "a dtype";
+    case RF_OBJECT_RANGE: return "a range";
+    case RF_OBJECT_VIEW: return "a view of keys or values";
+    case RF_OBJECT_ITERATOR: return "an iterator";
+    case RF_OBJECT_CLOSURE:
     case RF_OBJECT_FUNCTION: return "a function";
     case RF_OBJECT_MODULE: return "a module";
     case RF_OBJECT_GROUP:

@@ -5,7 +5,7 @@
 #include "lang/interpreter.h"
 #include "lang/numeral.h"
 
-enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string, or one list and all the lists in it */
+enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
 
 typedef enum {
     RF_OBJECT_NONE,
@@ -17,6 +17,10 @@ typedef enum {
     RF_OBJECT_LIST,
     RF_OBJECT_DICT,
     RF_OBJECT_SLICE,
+    RF_OBJECT_RANGE,
+    RF_OBJECT_VIEW,     /* from keys(), values() or items() */
+    RF_OBJECT_ITERATOR, /* gives its items once: from zip(), enumerate() or (x for ...) */
+    RF_OBJECT_CLOSURE,  /* a function from def */
     RF_OBJECT_DTYPE,
     RF_OBJECT_FUNCTION,
     RF_OBJECT_MODULE,
@@ -42,12 +46,16 @@ typedef struct {
     rf_pos at;
 } rf_memory;
 
+typedef struct {
+    int64_t start, step, count;
+} rf_range;
+
 typedef struct rf_object {
     rf_object_kind kind;
     /* An ARRAY's elements; a DATASET's, once used; a NUMBER's value (bool, int64 or float64) if
      * that depends on the data. */
     rf_node *node;
-    rf_memory *memory; /* of a LIST or an ARRAY with axes, and a DATASET once overwritten */
+    rf_memory *memory; /* of an ARRAY with axes, and a DATASET once overwritten */
     union {
         rf_numeral number; /* NUMBER: with a node, only its type */
         rf_dtype dtype;
@@ -57,10 +65,17 @@ typedef struct rf_object {
         };
         struct { /* TUPLE, LIST; SLICE: start, stop and step */
             struct rf_object **items;
-            int count, depth, weight; /* the weight counts nested items too */
+            int count, capacity;
         };
-        rf_map *entries; /* DICT */
-        struct {         /* FUNCTION */
+        struct rf_dict *dict;
+        rf_range range;
+        struct { /* VIEW */
+            struct rf_object *mapping;
+            int shows;
+        };
+        struct rf_iterator *iterator;
+        struct rf_closure *closure;
+        struct { /* FUNCTION */
             const struct rf_function *function;
             struct rf_object *self; /* NULL unless it is a method */
         };
@@ -85,9 +100,15 @@ rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype);
 rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
                            int count);
 rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second);
+/* To a LIST, or to a TUPLE that is still being built. */
+void rf_append(rf_interpreter *in, rf_object *list, rf_object *item);
 
 static inline bool rf_is_sequence(const rf_object *x) {
     return x->kind == RF_OBJECT_TUPLE || x->kind == RF_OBJECT_LIST;
+}
+/* Whether x stands for items that it does not hold. */
+static inline bool rf_is_lazy(const rf_object *x) {
+    return x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW || x->kind == RF_OBJECT_ITERATOR;
 }
 static inline bool rf_is_array(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_DATASET;

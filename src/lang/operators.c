@@ -1,5 +1,6 @@
 #include "lang/operators.h"
 
+#include "lang/compare.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/shape.h"
@@ -29,20 +30,9 @@ static _Noreturn void refuse_operands(rf_interpreter *in, rf_operator op, rf_obj
               rf_describe(in, b), advice);
 }
 
-static rf_node *sequences_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
-    rf_spend(in, (int64_t)a->count * 2 * (int64_t)sizeof(rf_object));
-    rf_node *equal = rf_int_as(in, a->count == b->count, RF_BOOL);
-    for (int i = 0; i < a->count && a->count == b->count; i++) {
-        rf_node *same = rf_to_truth(in, rf_operate(in, RF_EQUAL, a->items[i], b->items[i]));
-        if (rf_is_known(same) && !same->value.b8) return same;
-        equal = rf_binary(in, RF_OP_AND, equal, same);
-    }
-    return equal;
-}
-
 /* For objects that are not arrays, and not both numbers or both strings. */
 static rf_node *are_equal(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    if (a->kind == b->kind && rf_is_sequence(a)) return sequences_equal(in, a, b);
+    if (a->kind == b->kind && rf_is_container(a)) return rf_containers_equal(in, a, b);
     if (a->kind == RF_OBJECT_DTYPE || b->kind == RF_OBJECT_DTYPE) {
         rf_dtype first, second;
         bool both = rf_try_dtype(in, a, &first) && rf_try_dtype(in, b, &second);
@@ -57,7 +47,10 @@ static rf_object *compare_plain(rf_interpreter *in, rf_operator op, rf_object *a
         const char *first = rf_to_text(in, a, "this"), *second = rf_to_text(in, b, "this");
         return rf_new_bool(in, rf_order_satisfies(op, strcmp(first, second)));
     }
-    if (op != RF_EQUAL && op != RF_UNEQUAL) refuse_operands(in, op, a, b);
+    if (op != RF_EQUAL && op != RF_UNEQUAL) {
+        if (a->kind != b->kind || !rf_is_sequence(a)) refuse_operands(in, op, a, b);
+        return rf_order_sequences(in, op, a, b);
+    }
     rf_node *equal = are_equal(in, op, a, b);
     return rf_new_number(in, op == RF_EQUAL ? equal : rf_unary(in, RF_OP_NOT, equal));
 }
@@ -88,7 +81,8 @@ static rf_object *repeat(rf_interpreter *in, rf_object *x, rf_object *times) {
 }
 
 static bool is_numeric(const rf_object *x) {
-    return x->kind == RF_OBJECT_NUMBER || rf_is_array(x) || rf_is_sequence(x);
+    return x->kind == RF_OBJECT_NUMBER || x->kind == RF_OBJECT_RANGE || rf_is_array(x) ||
+           rf_is_sequence(x);
 }
 
 static rf_object *is_none(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
@@ -126,9 +120,6 @@ rf_object *rf_operate_in_place(rf_interpreter *in, rf_operator op, rf_object *a,
     if (!a->memory) return result;
     *a->memory = (rf_memory){.overwritten = true, .at = in->g->at};
     const char *spelling = rf_operator_spelling(op);
-    if (result->kind != a->kind)
-        RF_REFUSE(in, "write x = x %s y to make a list an array", spelling);
-    if (a->kind == RF_OBJECT_LIST) return result;
 
     const rf_node *before = a->node, *after = result->node;
     if (!rf_casts_within_kind(after->dtype, before->dtype))

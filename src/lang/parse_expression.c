@@ -2,7 +2,7 @@
 #include "lang/parser.h"
 
 typedef rf_expr *rule(rf_parser *p);
-static rule factor;
+static rule factor, bit_or, disjunction;
 
 static bool sees_closer(const rf_parser *p) {
     return p->token.kind == RF_TOKEN_END || p->token.kind == RF_TOKEN_NEWLINE ||
@@ -36,41 +36,121 @@ static rf_expr *items(rf_parser *p, rf_expr *whole, rule *item) {
     return whole;
 }
 
-/* expressions = expression ["," items(expression)] */
-rf_expr *rf_parse_expressions(rf_parser *p) {
-    rf_pos at = p->token.at;
-    rf_expr *first = rf_parse_expression(p);
-    if (!rf_parser_accept(p, ",")) return first;
-    return items(p, rf_expr_add(p, rf_expr_new(p, RF_EXPR_TUPLE, at), first), rf_parse_expression);
+/* The * or ** at the current token, and its operand. */
+static rf_expr *unpacking(rf_parser *p, rule *operand) {
+    rf_expr_kind kind = rf_parser_sees(p, "*") ? RF_EXPR_STAR : RF_EXPR_DOUBLE_STAR;
+    rf_expr *whole = rf_expr_new(p, kind, p->token.at);
+    rf_parser_advance(p);
+    return rf_expr_add(p, whole, operand(p));
 }
 
-/* group = "(" [expressions] ")" */
+/* element = "*" bit_or | expression */
+static rf_expr *element(rf_parser *p) {
+    return rf_parser_sees(p, "*") ? unpacking(p, bit_or) : rf_parse_expression(p);
+}
+
+static rf_expr *unstarred(rf_parser *p, rf_expr *expr) {
+    if (expr->kind == RF_EXPR_STAR || expr->kind == RF_EXPR_DOUBLE_STAR)
+        RF_SYNTAX_ERROR(p, expr->at,
+                        "expected an expression; * and ** unpack only among the items of a call, "
+                        "list, tuple or dict");
+    return expr;
+}
+
+/* `first` alone, or a tuple if a comma follows it. */
+static rf_expr *tuple_from(rf_parser *p, rf_pos at, rf_expr *first) {
+    if (!rf_parser_accept(p, ",")) return unstarred(p, first);
+    return items(p, rf_expr_add(p, rf_expr_new(p, RF_EXPR_TUPLE, at), first), element);
+}
+
+/* expressions = expression | element "," items(element) */
+rf_expr *rf_parse_expressions(rf_parser *p) {
+    rf_pos at = p->token.at;
+    return tuple_from(p, at, element(p));
+}
+
+/* loop_target = ["*"] bit_or ("," ["*"] bit_or)* [","] "in" */
+rf_expr *rf_parse_loop_target(rf_parser *p) {
+    rf_expr *target = rf_expr_new(p, RF_EXPR_TUPLE, p->token.at);
+    bool has_comma = false;
+    do {
+        rf_expr_add(p, target, rf_parser_sees(p, "*") ? unpacking(p, bit_or) : bit_or(p));
+        has_comma |= rf_parser_sees(p, ",");
+    } while (rf_parser_accept(p, ",") && !rf_parser_sees(p, "in"));
+    if (!rf_parser_accept(p, "in")) rf_parser_expected(p, "'in'");
+    if (!has_comma) target = unstarred(p, target->parts.at[0]);
+    rf_check_target(p, target);
+    return target;
+}
+
+/* generator = expression ("for" loop_target disjunction ("if" disjunction)*)+ */
+static rf_expr *generator(rf_parser *p, rf_expr *first) {
+    rf_expr *whole = rf_expr_new(p, RF_EXPR_GENERATOR, first->at);
+    rf_expr_add(p, whole, unstarred(p, first));
+    while (rf_parser_sees(p, "for")) {
+        rf_expr *clause = rf_expr_new(p, RF_EXPR_FOR, p->token.at);
+        rf_parser_advance(p);
+        rf_expr_add(p, clause, rf_parse_loop_target(p));
+        do rf_expr_add(p, clause, disjunction(p));
+        while (rf_parser_accept(p, "if"));
+        rf_expr_add(p, whole, clause);
+    }
+    if (rf_parser_sees(p, "else"))
+        RF_SYNTAX_ERROR(p, p->token.at,
+                        "the 'if' after a 'for' only filters; to choose, write "
+                        "[a if condition else b for ...]");
+    return whole;
+}
+
+/* group = "(" [expressions | generator] ")" */
 static rf_expr *group(rf_parser *p) {
     rf_token opener = open_bracket(p);
-    rf_expr *inner =
-        sees_closer(p) ? rf_expr_new(p, RF_EXPR_TUPLE, opener.at) : rf_parse_expressions(p);
+    rf_pos at = p->token.at;
+    rf_expr *inner = sees_closer(p) ? rf_expr_new(p, RF_EXPR_TUPLE, opener.at) : element(p);
+    inner = rf_parser_sees(p, "for") ? generator(p, inner) : tuple_from(p, at, inner);
     close_bracket(p, opener, ")");
     return inner;
 }
 
-/* list = "[" items(expression) "]" */
+/* list = "[" (items(element) | generator) "]" */
 static rf_expr *list(rf_parser *p) {
     rf_token opener = open_bracket(p);
-    rf_expr *whole = items(p, rf_expr_new(p, RF_EXPR_LIST, opener.at), rf_parse_expression);
+    rf_expr *whole = rf_expr_new(p, RF_EXPR_LIST, opener.at);
+    if (!sees_closer(p)) {
+        rf_expr *first = element(p);
+        if (rf_parser_sees(p, "for")) whole->kind = RF_EXPR_LIST_OF;
+        rf_expr_add(p, whole, whole->kind == RF_EXPR_LIST ? first : generator(p, first));
+        if (whole->kind == RF_EXPR_LIST && rf_parser_accept(p, ",")) items(p, whole, element);
+    }
     close_bracket(p, opener, "]");
     return whole;
 }
 
-/* dict = "{" items(expression ":" expression) "}" */
+/* pair = expression ":" expression */
+static void pair(rf_parser *p, rf_expr *whole) {
+    rf_expr_add(p, whole, rf_parse_expression(p));
+    if (rf_parser_sees(p, ",") || rf_parser_sees(p, "}") || rf_parser_sees(p, "for"))
+        RF_SYNTAX_ERROR(p, whole->at, "sets are not supported; write a list or {key: value}");
+    if (!rf_parser_accept(p, ":")) rf_parser_expected(p, "':'");
+    rf_expr_add(p, whole, rf_parse_expression(p));
+}
+
+/* dict = "{" (items(pair | "**" bit_or) | a generator of one pair) "}" */
 static rf_expr *dict(rf_parser *p) {
     rf_token opener = open_bracket(p);
     rf_expr *whole = rf_expr_new(p, RF_EXPR_DICT, opener.at);
     while (!sees_closer(p)) {
-        rf_expr_add(p, whole, rf_parse_expression(p));
-        if (rf_parser_sees(p, ",") || rf_parser_sees(p, "}"))
-            RF_SYNTAX_ERROR(p, opener.at, "sets are not supported; write a list or {key: value}");
-        if (!rf_parser_accept(p, ":")) rf_parser_expected(p, "':'");
-        rf_expr_add(p, whole, rf_parse_expression(p));
+        if (rf_parser_sees(p, "**")) {
+            rf_expr_add(p, whole, unpacking(p, bit_or));
+        } else {
+            pair(p, whole);
+            if (whole->parts.count == 2 && rf_parser_sees(p, "for")) {
+                whole->kind = RF_EXPR_TUPLE;
+                whole =
+                    rf_expr_add(p, rf_expr_new(p, RF_EXPR_DICT_OF, opener.at), generator(p, whole));
+                break;
+            }
+        }
         if (!rf_parser_accept(p, ",")) break;
     }
     close_bracket(p, opener, "}");
@@ -110,17 +190,17 @@ static rf_expr *atom(rf_parser *p) {
     if (rf_parser_sees(p, "{")) return dict(p);
     if (rf_parser_accept(p, "None")) return rf_expr_new(p, RF_EXPR_NONE, at);
     if (rf_parser_accept(p, "...")) return rf_expr_new(p, RF_EXPR_ELLIPSIS, at);
-    if (rf_parser_sees(p, "*") || rf_parser_sees(p, "**"))
-        RF_SYNTAX_ERROR(p, at, "expected an expression; unpacking with * or ** is not supported");
     if (!rf_parser_sees_name(p)) rf_parser_expected(p, "an expression");
     rf_expr *name = rf_expr_new(p, RF_EXPR_NAME, at);
     name->text = rf_parse_name(p);
     return name;
 }
 
-/* argument = [name "="] expression */
+/* argument = [name "=" | "*" | "**"] expression | generator */
 static rf_expr *argument(rf_parser *p) {
+    if (rf_parser_sees(p, "*") || rf_parser_sees(p, "**")) return unpacking(p, rf_parse_expression);
     rf_expr *value = rf_parse_expression(p);
+    if (rf_parser_sees(p, "for")) return generator(p, value);
     if (value->kind != RF_EXPR_NAME || !rf_parser_accept(p, "=")) return value;
     rf_expr *keyword = rf_expr_new(p, RF_EXPR_KEYWORD, value->at);
     keyword->text = value->text;
@@ -133,11 +213,15 @@ static rf_expr *call(rf_parser *p, rf_expr *function) {
     rf_expr *whole = rf_expr_add(p, rf_expr_new(p, RF_EXPR_CALL, function->at), function);
     items(p, whole, argument);
     close_bracket(p, opener, ")");
-    rf_expr **parts = whole->parts.at;
-    for (int i = 2; i < whole->parts.count; i++)
-        if (parts[i - 1]->kind == RF_EXPR_KEYWORD && parts[i]->kind != RF_EXPR_KEYWORD)
-            RF_SYNTAX_ERROR(p, parts[i]->at,
+    bool after_keyword = false;
+    for (int i = 1; i < whole->parts.count; i++) {
+        const rf_expr *part = whole->parts.at[i];
+        bool is_keyword = part->kind == RF_EXPR_KEYWORD || part->kind == RF_EXPR_DOUBLE_STAR;
+        if (after_keyword && !is_keyword && part->kind != RF_EXPR_STAR)
+            RF_SYNTAX_ERROR(p, part->at,
                             "a positional argument cannot follow a keyword argument; name it too");
+        after_keyword |= is_keyword;
+    }
     return whole;
 }
 
@@ -199,6 +283,7 @@ static rf_expr *primary(rf_parser *p) {
 static rf_expr *operation(rf_parser *p, rf_expr_kind kind, rf_operator op, rule *operand) {
     rf_expr *whole = rf_expr_new(p, kind, p->token.at);
     rf_parser_advance(p);
+    if (op == RF_NOT_IN && !rf_parser_accept(p, "in")) rf_parser_expected(p, "'in'");
     whole->op = op == RF_IS && rf_parser_accept(p, "not") ? RF_IS_NOT : op;
     return rf_expr_add(p, whole, operand(p));
 }
@@ -214,7 +299,8 @@ static rf_expr *nested_operation(rf_parser *p, rf_expr_kind kind, rf_operator op
 static bool sees_operator(const rf_parser *p, rf_operator first, rf_operator last,
                           rf_operator *found) {
     for (*found = first; *found <= last; ++*found)
-        if (rf_parser_sees(p, rf_operator_spelling(*found))) return true;
+        if (rf_parser_sees(p, *found == RF_NOT_IN ? "not" : rf_operator_spelling(*found)))
+            return true;
     return false;
 }
 
@@ -273,11 +359,10 @@ static rf_expr *bit_or(rf_parser *p) {
     return chain(p, RF_EXPR_ARITHMETIC, RF_BIT_OR, RF_BIT_OR, bit_xor);
 }
 
-/* comparison = bit_or (("==" | "!=" | "<" | "<=" | ">" | ">=" | "is" ["not"]) bit_or)* */
+/* comparison = bit_or (comparator bit_or)*
+ * comparator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "is" ["not"] | ["not"] "in" */
 static rf_expr *comparison(rf_parser *p) {
-    rf_expr *whole = chain(p, RF_EXPR_COMPARISON, RF_EQUAL, RF_IS, bit_or);
-    if (rf_parser_accept(p, "not")) rf_parser_expected(p, "an operator"); /* as in `not in` */
-    return whole;
+    return chain(p, RF_EXPR_COMPARISON, RF_EQUAL, RF_NOT_IN, bit_or);
 }
 
 /* inversion = "not" inversion | comparison */
@@ -291,7 +376,21 @@ static rf_expr *conjunction(rf_parser *p) {
     return chain(p, RF_EXPR_LOGIC, RF_AND, RF_AND, inversion);
 }
 
-/* expression = conjunction ("or" conjunction)* */
-rf_expr *rf_parse_expression(rf_parser *p) {
+/* disjunction = conjunction ("or" conjunction)* */
+static rf_expr *disjunction(rf_parser *p) {
     return chain(p, RF_EXPR_LOGIC, RF_OR, RF_OR, conjunction);
+}
+
+/* expression = disjunction ["if" disjunction "else" expression] */
+rf_expr *rf_parse_expression(rf_parser *p) {
+    rf_expr *value = disjunction(p);
+    if (!rf_parser_sees(p, "if")) return value;
+    rf_expr *whole = rf_expr_add(p, rf_expr_new(p, RF_EXPR_CONDITIONAL, p->token.at), value);
+    rf_parser_descend(p);
+    rf_parser_advance(p);
+    rf_expr_add(p, whole, disjunction(p));
+    if (!rf_parser_accept(p, "else")) rf_parser_expected(p, "'else'");
+    rf_expr_add(p, whole, rf_parse_expression(p));
+    p->depth--;
+    return whole;
 }

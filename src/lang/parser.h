@@ -10,6 +10,8 @@ typedef struct {
     rf_lexer lexer;
     rf_token token;
     int depth;
+    rf_definition *function; /* the innermost one being read, or NULL */
+    bool in_loop;
 } rf_parser;
 
 #define RF_SYNTAX_ERROR(p, at, ...) rf_raise((p)->arena, RF_ERR_JOB, at, __VA_ARGS__)
@@ -30,6 +32,15 @@ rf_expr *rf_expr_add(rf_parser *p, rf_expr *whole, rf_expr *part); /* returns `w
 
 rf_expr *rf_parse_expression(rf_parser *p);
 rf_expr *rf_parse_expressions(rf_parser *p); /* a tuple if there is a comma */
+rf_expr *rf_parse_loop_target(rf_parser *p); /* and the `in` after it */
 rf_expr *rf_parse_attribute(rf_parser *p, rf_expr *owner);
 rf_expr *rf_parse_strings(rf_parser *p);
+
+/* Raises unless the expression can be assigned to. */
+void rf_check_target(rf_parser *p, const rf_expr *target);
+/* Notes the names that a target binds as locals of the function being read. */
+void rf_declare_target(rf_parser *p, const rf_expr *target);
+void rf_declare_name(rf_parser *p, const char *name);
+/* One line of statements that have no block. */
+void rf_parse_simple_line(rf_parser *p, rf_block *block);
 #endif

@@ -1,19 +1,15 @@
 /* Python's built-in functions. */
 #include "lang/call.h"
 #include "lang/convert.h"
+#include "lang/dict.h"
 #include "lang/items.h"
+#include "lang/protocol.h"
 #include "lang/text.h"
 
 #include <math.h>
 
 static rf_object *call_len(rf_interpreter *in, const rf_call *call) {
-    rf_object *x = call->arg[0];
-    if (x->kind == RF_OBJECT_TEXT) x = rf_characters(in, x);
-    if (rf_is_sequence(x)) return rf_new_int(in, x->count);
-    if (x->kind == RF_OBJECT_DICT) return rf_new_int(in, (rf_wide)x->entries->count);
-    const rf_node *node = rf_is_array(x) ? rf_to_node(in, x) : NULL;
-    if (!node || !node->shape.ndim) RF_REFUSE(in, "%s has no len()", rf_describe(in, x));
-    return rf_new_length(in, node->shape.rows->length);
+    return rf_length_of(in, call->arg[0]);
 }
 
 /* The Python number of the same kind and value. */
@@ -58,23 +54,77 @@ static rf_object *call_bool(rf_interpreter *in, const rf_call *call) {
     return rf_new_number(in, rf_to_truth(in, call->arg[0]));
 }
 
+/* The variant is the conversion. */
 static rf_object *call_str(rf_interpreter *in, const rf_call *call) {
-    return rf_format_object(in, call->arg[0], 's', "");
+    if (!call->given[0]) return rf_new_text(in, "");
+    rf_object *x = call->arg[0] ? call->arg[0] : rf_object_new(in, RF_OBJECT_NONE);
+    return rf_format_object(in, x, (char)call->variant, "");
 }
 
 static rf_object *call_sequence(rf_interpreter *in, const rf_call *call) {
-    const rf_object *items = rf_items_of(in, call->arg[0]);
-    return rf_new_sequence(in, (rf_object_kind)call->variant, items->items, items->count);
+    rf_object *result = rf_new_sequence(in, (rf_object_kind)call->variant, NULL, 0);
+    if (call->given[0]) rf_extend(in, result, call->arguments[0].value);
+    return result;
 }
 
+static rf_object *call_dict(rf_interpreter *in, const rf_call *call) {
+    return rf_dict_of_arguments(in, call);
+}
+
+static rf_object *call_bare_class(rf_interpreter *in, const rf_call *call) {
+    RF_REFUSE(in, "%s cannot be called; it is only for isinstance(x, %s)", call->name, call->name);
+}
+
+static bool is_of_class(const rf_object *x, const char *name) {
+    if (x->kind == RF_OBJECT_NUMBER) {
+        if (x->number.type == RF_F64) return !strcmp(name, "float");
+        return !strcmp(name, "int") || (x->number.type == RF_BOOL && !strcmp(name, "bool"));
+    }
+    if (x->kind == RF_OBJECT_ARRAY) {
+        if (x->node->shape.ndim) return !strcmp(name, "ndarray");
+        return x->node->dtype == RF_F64 && !strcmp(name, "float");
+    }
+    const char *own = rf_protocol_of(x)->class_name;
+    return own && !strcmp(own, name);
+}
+
+static bool is_instance(rf_interpreter *in, const rf_object *x, const rf_object *class) {
+    if (class->kind == RF_OBJECT_DTYPE)
+        return x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim && x->node->dtype == class->dtype;
+    if (class->kind != RF_OBJECT_FUNCTION || !(class->function->spellings & RF_CLASS))
+        RF_REFUSE(
+            in, "isinstance() takes a class such as str, int or Group, or a tuple of them, not %s",
+            rf_describe(in, class));
+    return is_of_class(x, class->function->name);
+}
+
+static rf_object *call_isinstance(rf_interpreter *in, const rf_call *call) {
+    const rf_object *x = call->arg[0], *classes = call->arg[1];
+    if (classes->kind != RF_OBJECT_TUPLE) return rf_new_bool(in, is_instance(in, x, classes));
+    rf_spend(in, 8 * (int64_t)classes->count);
+    bool found = false;
+    for (int i = 0; i < classes->count && !found; i++)
+        found = is_instance(in, x, classes->items[i]);
+    return rf_new_bool(in, found);
+}
+
+enum { PLAIN = RF_BARE | RF_ITERATES, CLASS = PLAIN | RF_CLASS };
+
 const rf_function rf_python_functions[] = {
-    {"len", "x", RF_BARE, call_len, 0},
-    {"int", "x", RF_BARE, call_int, 0},
-    {"float", "x", RF_BARE, call_float, 0},
-    {"bool", "x", RF_BARE, call_bool, 0},
-    {"str", "x", RF_BARE, call_str, 0},
-    {"tuple", "x", RF_BARE, call_sequence, RF_OBJECT_TUPLE},
-    {"list", "x", RF_BARE, call_sequence, RF_OBJECT_LIST},
+    {"len", "x", PLAIN, call_len, 0},
+    {"int", "x", CLASS, call_int, 0},
+    {"float", "x", CLASS, call_float, 0},
+    {"bool", "x", CLASS, call_bool, 0},
+    {"str", "x?", CLASS, call_str, 's'},
+    {"repr", "x", PLAIN, call_str, 'r'},
+    {"tuple", "x?", CLASS, call_sequence, RF_OBJECT_TUPLE},
+    {"list", "x?", CLASS, call_sequence, RF_OBJECT_LIST},
+    {"dict", NULL, CLASS, call_dict, 0},
+    {"bytes", NULL, CLASS, call_bare_class, 0},
+    {"Group", NULL, CLASS, call_bare_class, 0},
+    {"Dataset", NULL, CLASS, call_bare_class, 0},
+    {"ndarray", NULL, CLASS | RF_IN_NUMPY, call_bare_class, 0},
+    {"isinstance", "x class", PLAIN, call_isinstance, 0},
     {"item", "x", RF_ON_ARRAY, to_number, 0},
     {0},
 };

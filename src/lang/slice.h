@@ -3,10 +3,6 @@
 #define RF_LANG_SLICE_H
 #include "lang/object.h"
 
-typedef struct {
-    int64_t start, step, count;
-} rf_range;
-
 /* The indices that a slice picks from a list, or a later axis, of that length. */
 rf_range rf_settle_slice(rf_interpreter *in, const rf_object *slice, int64_t length);
 /* x[slice]. The bounds may depend on the data. */

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/items.h"
 
 static rf_object *text_of_part(rf_interpreter *in, rf_text_part part) {
     rf_object *object = rf_object_new(in, RF_OBJECT_TEXT);
@@ -52,6 +53,10 @@ rf_object *rf_join_texts(rf_interpreter *in, rf_object *const *texts, int count)
 const char *rf_to_text(rf_interpreter *in, rf_object *x, const char *what) {
     if (x->kind != RF_OBJECT_TEXT)
         RF_REFUSE(in, "%s must be a string, not %s", what, rf_describe(in, x));
+    if (rf_plain_text(x)) {
+        rf_spend(in, (int64_t)strlen(rf_plain_text(x)));
+        return rf_plain_text(x);
+    }
     rf_object **pieces = RF_NEW(in->arena, rf_object *, x->part_count);
     for (int i = 0; i < x->part_count; i++) {
         rf_text_part part = x->parts[i];
@@ -116,19 +121,31 @@ static rf_object *format_number(rf_interpreter *in, rf_object *x, const char *sp
     return text_of_part(in, (rf_text_part){.scalar = node, .spec = spec});
 }
 
-static rf_object *format_sequence(rf_interpreter *in, const rf_object *x) {
-    rf_spend(in, (int64_t)x->count * 8 * (int64_t)sizeof(rf_object));
-    rf_object **pieces = RF_NEW(in->arena, rf_object *, x->count);
-    for (int i = 0; i < x->count; i++)
-        pieces[i] = enclosed(in, i ? ", " : "", rf_format_object(in, x->items[i], 'r', ""), "");
-    rf_object *items = rf_join_texts(in, pieces, x->count);
-    if (x->kind == RF_OBJECT_LIST) return enclosed(in, "[", items, "]");
-    return enclosed(in, "(", items, x->count == 1 ? ",)" : ")");
+/* A list, tuple or dict. */
+static rf_object *format_container(rf_interpreter *in, rf_object *x) {
+    const rf_object *items = rf_items_of(in, x);
+    rf_spend(in, (int64_t)items->count * 8 * (int64_t)sizeof(rf_object));
+    rf_object **pieces = RF_NEW(in->arena, rf_object *, items->count);
+    rf_descend(in);
+    for (int i = 0; i < items->count; i++) {
+        rf_object *item = items->items[i], *shown = rf_format_object(in, item, 'r', "");
+        pieces[i] = enclosed(in, i ? ", " : "", shown, x->kind == RF_OBJECT_DICT ? ": " : "");
+        if (x->kind != RF_OBJECT_DICT) continue;
+        shown = rf_format_object(in, rf_get_item(in, x, item), 'r', "");
+        pieces[i] = rf_join_texts(in, (rf_object *[]){pieces[i], shown}, 2);
+    }
+    rf_ascend(in);
+    rf_object *inside = rf_join_texts(in, pieces, items->count);
+    if (x->kind == RF_OBJECT_DICT) return enclosed(in, "{", inside, "}");
+    if (x->kind == RF_OBJECT_LIST) return enclosed(in, "[", inside, "]");
+    return enclosed(in, "(", inside, x->count == 1 ? ",)" : ")");
 }
 
 /* str(x), or repr(x). */
 static rf_object *convert(rf_interpreter *in, rf_object *x, bool as_repr) {
-    if (rf_is_sequence(rf_intact(in, x))) return format_sequence(in, x);
+    if (rf_is_sequence(x) || x->kind == RF_OBJECT_DICT) return format_container(in, x);
+    if (rf_is_lazy(x))
+        RF_REFUSE(in, "%s cannot be made a string; write list(x)", rf_describe(in, x));
     if (x->kind == RF_OBJECT_NONE) return rf_new_text(in, "None");
     if (x->kind == RF_OBJECT_TEXT) return as_repr ? quoted(in, rf_to_text(in, x, "this")) : x;
     if (x->kind == RF_OBJECT_DTYPE) {
