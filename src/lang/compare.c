@@ -26,9 +26,9 @@ static bool order_quickly(rf_interpreter *in, const rf_object *a, const rf_objec
 
 rf_node *rf_items_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
     int order;
-    if (order_quickly(in, a, b, &order)) return rf_int_as(in, order == 0, RF_BOOL);
+    if (order_quickly(in, a, b, &order)) return rf_bool(in, order == 0);
     rf_step(in);
-    if (a == b) return rf_int_as(in, true, RF_BOOL);
+    if (a == b) return rf_bool(in, true);
     return rf_to_truth(in, rf_operate(in, RF_EQUAL, a, b));
 }
 
@@ -36,7 +36,7 @@ static bool is_false(const rf_node *x) { return rf_is_known(x) && !x->value.b8; 
 
 rf_node *rf_containers_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
     const rf_object *ours = rf_items_of(in, a), *theirs = rf_items_of(in, b);
-    rf_node *equal = rf_int_as(in, ours->count == theirs->count, RF_BOOL);
+    rf_node *equal = rf_bool(in, ours->count == theirs->count);
     rf_descend(in);
     for (int i = 0; i < ours->count && !is_false(equal); i++) {
         rf_object *first = ours->items[i], *second = theirs->items[i];
@@ -44,7 +44,7 @@ rf_node *rf_containers_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
             second = rf_dict_find(in, b, first);
             first = rf_dict_find(in, a, first);
         }
-        rf_node *same = second ? rf_items_equal(in, first, second) : rf_int_as(in, false, RF_BOOL);
+        rf_node *same = second ? rf_items_equal(in, first, second) : rf_bool(in, false);
         equal = is_false(same) ? same : rf_binary(in, RF_OP_AND, equal, same);
     }
     rf_ascend(in);

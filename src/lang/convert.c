@@ -222,7 +222,7 @@ static bool plain_truth(rf_interpreter *in, rf_object *x) {
 }
 
 rf_node *rf_to_truth(rf_interpreter *in, rf_object *x) {
-    if (!x->node && !rf_is_array(x)) return rf_int_as(in, plain_truth(in, x), RF_BOOL);
+    if (!x->node && !rf_is_array(x)) return rf_bool(in, plain_truth(in, x));
     rf_node *node = rf_to_node(in, x);
     if (node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
         RF_REFUSE(in, "an array is neither true nor false; write any(x) or all(x)");

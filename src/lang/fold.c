@@ -33,7 +33,7 @@ static rf_object *call_extreme(rf_interpreter *in, const rf_call *call) {
 
 /* The variant is true for all(). */
 static rf_object *call_quantifier(rf_interpreter *in, const rf_call *call) {
-    rf_node *result = rf_int_as(in, call->variant, RF_BOOL);
+    rf_node *result = rf_bool(in, call->variant);
     rf_iterator *iterator = rf_iterate(in, call->arg[0]);
     for (rf_object *item; (item = rf_next(in, iterator));) {
         rf_node *truth = rf_to_truth(in, item);

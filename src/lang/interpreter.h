@@ -16,6 +16,7 @@ typedef struct {
     rf_map printed;         /* the names in use */
     int64_t spent;          /* see rf_spend */
     int steps, depth;       /* see rf_step and rf_descend */
+    rf_node *bools[2];      /* loops ask for these very often */
 } rf_interpreter;
 
 /* The job is wrong. */
@@ -58,6 +59,10 @@ static inline rf_node *rf_cast(rf_interpreter *in, rf_node *x, rf_dtype dtype) {
 static inline rf_node *rf_int_as(rf_interpreter *in, int64_t value, rf_dtype dtype) {
     rf_scalar scalar = {.dtype = RF_I64, .i64 = value};
     return rf_graph_const(in->g, rf_scalar_cast(scalar, dtype));
+}
+static inline rf_node *rf_bool(rf_interpreter *in, bool value) {
+    if (!in->bools[value]) in->bools[value] = rf_int_as(in, value, RF_BOOL);
+    return in->bools[value];
 }
 static inline rf_node *rf_float_as(rf_interpreter *in, double value, rf_dtype dtype) {
     rf_scalar scalar = {.dtype = RF_F64, .f64 = value};

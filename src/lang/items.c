@@ -144,12 +144,12 @@ rf_node *rf_contains(rf_interpreter *in, rf_object *x, rf_object *item) {
     if (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim)
         RF_REFUSE(in, "'in' tests one value, not each element of an array; write isin(x, values), "
                       "or (x == a) | (x == b)");
-    if (protocol->contains) return rf_int_as(in, protocol->contains(in, x, item), RF_BOOL);
+    if (protocol->contains) return rf_bool(in, protocol->contains(in, x, item));
     if (rf_is_array(x)) {
         rf_node *equal = rf_flatten(in, rf_to_node(in, rf_operate(in, RF_EQUAL, x, item)));
         return rf_with(in, RF_OP_NE, rf_graph_count(in->g, equal), 0);
     }
-    rf_node *found = rf_int_as(in, false, RF_BOOL);
+    rf_node *found = rf_bool(in, false);
     rf_iterator *iterator = rf_is_sequence(x) ? NULL : rf_iterate(in, x);
     for (int i = 0;; i++) {
         rf_object *candidate = iterator ? rf_next(in, iterator) : i < x->count ? x->items[i] : NULL;
