@@ -57,7 +57,7 @@ static bool is_h5py_bool(hid_t enumeration) {
            has_member(enumeration, 1 - false_at, "TRUE", 1);
 }
 
-static const char *encode(hid_t type, rf_encoding *encoding) {
+const char *rf_number_examine(hid_t type, rf_encoding *encoding) {
     switch (H5Tget_class(type)) {
     case H5T_FLOAT: *encoding = encode_float(type); break;
     case H5T_BITFIELD:
@@ -67,14 +67,15 @@ static const char *encode(hid_t type, rf_encoding *encoding) {
                                              H5Tget_sign(type) == H5T_SGN_2);
         break;
     case H5T_ENUM:
-        if (!is_h5py_bool(type)) return encode(rf_hdf5_scoped(H5Tget_super(type)), encoding);
+        if (!is_h5py_bool(type))
+            return rf_number_examine(rf_hdf5_scoped(H5Tget_super(type)), encoding);
         *encoding = (rf_encoding){.dtype = RF_BOOL, .plain = true};
         return NULL;
     case H5T_STRING: return "holds strings, and only numbers can be read";
     case H5T_COMPOUND: return "has a compound type, and only plain numbers can be read";
-    case H5T_VLEN: return "holds variable-length sequences, and only plain numbers can be read";
-    case H5T_REFERENCE: return "holds references, and only numbers can be read";
-    case H5T_OPAQUE: return "holds opaque bytes, and only numbers can be read";
+    case H5T_VLEN: return "holds variable-length sequences, which cannot be read";
+    case H5T_REFERENCE: return "holds references, which cannot be read";
+    case H5T_OPAQUE: return "holds opaque bytes, which cannot be read";
     default: return "holds neither integers nor real numbers";
     }
     encoding->swapped = encoding->plain && H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT);
@@ -94,7 +95,7 @@ const char *rf_type_examine(hid_t type, hid_t space, rf_encoding *encoding, rf_a
     }
     _Static_assert(RF_MAX_DIMS == 8, "the message names the limit");
     if (ndim > RF_MAX_DIMS) return "has more than 8 axes, which is the limit";
-    const char *obstacle = encode(type, encoding);
+    const char *obstacle = rf_number_examine(type, encoding);
     if (obstacle) return obstacle;
 
     *shape = (rf_array){.dtype = encoding->dtype, .ndim = ndim};

@@ -16,6 +16,8 @@ typedef struct {
  * the space, and a null space has shape (0,). Returns NULL, or else what makes the object
  * unreadable, to follow its name in a message: "holds strings, ...". */
 const char *rf_type_examine(hid_t type, hid_t space, rf_encoding *encoding, rf_array *shape);
+/* The same for a type that is no array. */
+const char *rf_number_examine(hid_t type, rf_encoding *encoding);
 /* The memory type to read with; rf_encoding_finish completes what it gives. */
 hid_t rf_type_for_reading(hid_t stored, rf_encoding encoding);
 /* Puts elements in native order, with each bool 0 or 1. Needs no visit. */

@@ -1,0 +1,70 @@
+/* src/io/dataset_recipe.h: what a recipe says, and what works it out. Private to the files behind
+ * dataset.h. Functions run inside a visit to libhdf5. */
+#ifndef RF_IO_DATASET_RECIPE_H
+#define RF_IO_DATASET_RECIPE_H
+#include "io/codec.h"
+#include "io/leaves.h"
+
+typedef enum {
+    RF_BY_ADDRESS,   /* pread; a contiguous dataset counts as one chunk with no filters */
+    RF_BY_RAW_CHUNK, /* libhdf5 fetches each chunk as it is stored, and the caller decodes it */
+    RF_BY_LIBRARY,   /* H5Dread */
+} rf_reading_method;
+
+/* How libhdf5 is set up so that reading in order decodes each chunk once, in bounded memory. */
+typedef struct {
+    int64_t cache_bytes, cache_slots;
+    int64_t held_bytes;    /* the cache, and all else that it needs */
+    int64_t rows_per_call; /* it spends kilobytes on each chunk that a call touches */
+    /* A virtual dataset caches for each source that it has touched, so it is closed whenever its
+     * reads have spanned this many rows. */
+    int64_t rows_per_opening;
+} rf_library_plan;
+
+typedef struct {
+    int64_t number; /* in C order among all the chunks, written or not */
+    int64_t address, bytes;
+    uint32_t skipped; /* a bit for each filter that it did not go through */
+} rf_stored_chunk;
+
+/* In a blob this is followed by the chunks that were written, in order; the leaves; an element of
+ * the fill value; and as C strings the file, the name, and the file that the addresses are in. */
+typedef struct {
+    rf_reading_method method;
+    int space_ndim;
+    int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
+    int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
+    int64_t element_bytes;
+    int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */
+    bool plain;              /* see rf_leaves_are_plain */
+    bool chunked;
+    bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
+    rf_filters filters;
+    int64_t home_bytes, largest_stored;
+    rf_library_plan library;
+    int64_t chunk_count, leaf_count;
+} rf_recipe;
+
+/* Saturates far above any memory, and low enough that a few results can still be added. */
+static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
+    const int64_t ceiling = INT64_C(1) << 56;
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) || product > ceiling ? ceiling : product;
+}
+
+/* chunk_index.c. Finds the chunks and sets chunk_count, or returns NULL if their addresses cannot
+ * be had both cheaply and reliably. `home` is the file that holds them. */
+const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char *home,
+                                      rf_recipe *recipe);
+herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, void *bytes,
+                      size_t size);
+
+/* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it
+ * first, and raises if one of them or a filter is missing. */
+rf_library_plan rf_sources_survey(rf_arena *arena, hid_t dataset, const char *file,
+                                  const char *name, int64_t row_bytes, rf_paths *used);
+/* Why the visit failed to read from the dataset, naming a filter if libhdf5 lacks one. */
+const char *rf_explain_read_failure(hid_t dataset, char *words, size_t size);
+/* One element, in the stored type, which must be plain. */
+herr_t rf_read_element(hid_t dataset, const hsize_t *coordinates, void *element);
+#endif
