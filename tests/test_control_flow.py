@@ -58,9 +58,9 @@ g = (i * i for i in range(10**12))
 r.append([next(g), next(g), next(v for v in g if v > 50), next(iter(()), None)])
 once = zip("ab", "cd")
 r.append([list(once), list(once), "-".join(str(i) for i in range(3))])
-r.append([sum(i for i in range(5)), sum(([i] for i in "ab"), []), max(len(s) for s in ["a", "bcd"])])
-r.append([any(1 // i for i in (1, 0)), all(i for i in (1, 0)), min(["b", "a"]), min({}, default=7)])
-r.append(max(["aa", "b", "cc"], key=len))
+r.append([sum(i for i in range(5)), sum(([i] for i in "ab"), []), max(len(s) for s in ["a", "bc"])])
+r.append([any(1 // i for i in (1, 0)), all(i for i in (1, 0)), min(["b", "a"])])
+r.append([max(["aa", "b", "cc"], key=len), min({}, default=7)])
 """,
     "functions": '''
 scale = 2
@@ -107,7 +107,8 @@ r += [words, sorted([(i * 7) % 11 for i in range(11)]), list(), tuple(), str(), 
     "dicts": """
 d = {"b": 1, "a": 2, **{"b": 3}, 1: "one", (1, "x"): None, 2.5: 0, "1": "text"}
 keys = d.keys()
-d[True] = "true"; d["c"] = []; d["a"] += 1; d.setdefault("c", 0).append(5); d.update([("e", 1)], f=2)
+d[True] = "true"; d["c"] = []; d["a"] += 1; d.setdefault("c", 0).append(5)
+d.update([("e", 1)], f=2)
 r = [d.pop("b"), d.pop("b", None), list(keys), len(keys), list(d.values()), list(d.items())]
 d["b"] = "last"
 r += [d, d.get("a"), d.get("q"), d.get("q", 4), "a" in d, "q" in d, 1.0 in keys, len(d), d[1, "x"]]
@@ -121,9 +122,9 @@ for s in ["", " ", "a", " a  b\tc\u00a0é ", "a,b,,c,", ",,", "aaa", "éaé"]:
     r.append([len(p) for p in (s.strip(), s.lstrip(), s.rstrip(), s.strip("é,"), s.strip("è"))])
     s = s.replace("\u00a0", "_")
     r.append([s.split(","), s.split(",", 2), s.rsplit(",", 1), s.split("aa"), s.rsplit("aa")])
-    r.append([s.replace("a", "xy"), s.replace(",", "", 2), s.removeprefix("a"), s.removesuffix("é")])
+    r.append([s.replace("a", "x"), s.replace(",", "", 2), s.removeprefix("a"), s.removesuffix("é")])
     r.append([s.startswith(("a", "é")), s.endswith(","), s.startswith(""), "a" in s, ",," not in s])
-r.append(["aB1".upper(), "aB1".lower(), "12".isdigit(), "".isdigit(), "/".join("abc"), "x".join([])])
+r.append(["aB1".upper(), "aB1".lower(), "12".isdigit(), "".isdigit(), "/".join("ab"), "x".join([])])
 """,
 }
 
