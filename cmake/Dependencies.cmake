@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C HL)
 
 # Defines the imported target `name` from a header and a library on the search path. Further
 # arguments are subfolders in which the header may be.

@@ -31,6 +31,7 @@ STAGES = [
     "download",
     "scratch_write",
     "scratch_read",
+    "encode",
     "write",
 ]
 CPUS = sorted(os.sched_getaffinity(0))

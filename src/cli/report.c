@@ -20,6 +20,7 @@ static const char *const stage_names[RF_STAGE_COUNT] = {
     [RF_STAGE_DOWNLOAD] = "download",
     [RF_STAGE_SCRATCH_WRITE] = "scratch_write",
     [RF_STAGE_SCRATCH_READ] = "scratch_read",
+    [RF_STAGE_ENCODE] = "encode",
     [RF_STAGE_WRITE] = "write",
 };
 

@@ -96,6 +96,19 @@ bool rf_output_same_path(const char *a, const char *b) {
     return strcmp(resolved_a, resolved_b) == 0;
 }
 
+rf_status rf_output_shard_path(const char *path, int shard, int shards, char out[PATH_MAX],
+                               rf_error *err) {
+    char target[PATH_MAX];
+    struct stat status;
+    bool linked = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && resolve(path, target);
+    const char *view = linked ? target : path, *name = view + folder_length(view);
+    const char *dot = strrchr(name, '.'), *ending = dot && dot > name ? dot : name + strlen(name);
+    return format_path(out, "%.*s.%0*d-of-%d%s", (int)(ending - view), view,
+                       snprintf(NULL, 0, "%d", shards), shard, shards, ending)
+               ? RF_OK
+               : fail_to_write(path, errno, err);
+}
+
 /* Not mkstemp, whose files ignore the umask and the folder's default permissions. */
 rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrite, rf_error *err) {
     *file = (rf_staged_file){.descriptor = -1, .overwrite = overwrite};
@@ -160,16 +173,41 @@ static void sync_folder_of(const char *path) {
     close(descriptor);
 }
 
+/* By rename, or by link, which leaves it in place too. Returns errno, or 0. */
+static int set_aside(rf_staged_file *file, int (*move)(const char *, const char *)) {
+    if (format_path(file->replaced, "%s.old", file->temporary) &&
+        move(file->target, file->replaced) == 0)
+        return 0;
+    file->replaced[0] = '\0';
+    return errno;
+}
+
+rf_status rf_staged_clear_path(rf_staged_file *file, rf_error *err) {
+    char target[PATH_MAX];
+    if (find_target(file->label, file->overwrite, target, err) != RF_OK) return err->status;
+    int cause = file->overwrite ? set_aside(file, rename) : 0;
+    return cause && cause != ENOENT ? fail_to_write(file->label, cause, err) : RF_OK;
+}
+
 rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err) {
+    bool was_free = !file->overwrite || (!file->replaced[0] && set_aside(file, link) == ENOENT);
     if ((file->overwrite ? rename : rename_without_replacing)(file->temporary, file->target) != 0)
         return errno == EEXIST ? fail_as_existing(file->label, err)
                                : fail_to_write(file->label, errno, err);
     file->temporary[0] = '\0';
+    file->took_free_name = was_free;
     if (sync) sync_folder_of(file->target);
     return RF_OK;
+}
+
+void rf_staged_revert(rf_staged_file *file) {
+    if (file->took_free_name) unlink(file->target);
+    /* An earlier file that cannot be put back is better left under its other name than removed. */
+    if (file->replaced[0] && rename(file->replaced, file->target) != 0) file->replaced[0] = '\0';
 }
 
 void rf_staged_discard(rf_staged_file *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     if (file->temporary[0]) unlink(file->temporary);
+    if (file->replaced[0]) unlink(file->replaced);
 }

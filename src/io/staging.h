@@ -11,8 +11,9 @@ typedef struct {
     char label[PATH_MAX];     /* the path as it was given */
     char target[PATH_MAX];    /* absolute, with symbolic links followed */
     char temporary[PATH_MAX]; /* empty unless that file exists */
+    char replaced[PATH_MAX]; /* likewise: where the earlier file waits, in case it is wanted back */
     int descriptor;
-    bool overwrite;
+    bool overwrite, took_free_name;
 } rf_staged_file;
 
 /* Call rf_staged_discard afterwards, even on failure. */
@@ -25,5 +26,7 @@ rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offs
                             rf_error *err);
 rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err);
 rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err);
+rf_status rf_staged_clear_path(rf_staged_file *file, rf_error *err);
+void rf_staged_revert(rf_staged_file *file);
 void rf_staged_discard(rf_staged_file *file); /* leaves a committed file alone */
 #endif

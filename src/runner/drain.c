@@ -1,39 +1,214 @@
 /* Moves a slot's result columns to output files and the store, in pieces on the pool's threads. */
-#include "runner/pipeline.h"
+#include "runner/drain.h"
+
+#include "base/clock.h"
+
+/* Packing goes over its elements once for each leaf, so they should stay in cache. */
+enum { CACHED_BYTES = 256 << 10 };
+
+static const rf_output_form *form_of(const rf_pipeline *p, const rf_sink *sink) {
+    return &p->context->outputs->datasets[sink->dataset].form;
+}
+
+static int64_t widest_leaf(const rf_element *element) {
+    int64_t bytes = 0;
+    for (int i = 0; i < element->leaf_count; i++)
+        bytes = RF_MAX(bytes, element->leaves[i].count * element->leaves[i].width);
+    return bytes;
+}
+
+int64_t rf_drain_piece_elements(const rf_pipeline *p, const rf_element *element) {
+    int64_t bytes = p->piece_bytes;
+    if (p->medium == RF_IN_HOST && !element->verbatim) bytes = RF_MIN(bytes, CACHED_BYTES);
+    return RF_MAX(bytes / RF_MAX(element->bytes, widest_leaf(element)), 1);
+}
+
+rf_status rf_drain_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
+                        char *packed, int worker, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    const rf_element *element = &form_of(p, sink)->element;
+    rf_mover *mover = &p->movers[worker];
+    if (!element->verbatim) memset(packed, 0, (size_t)(count * element->bytes));
+    for (int leaf = 0; leaf < element->leaf_count; leaf++) {
+        int64_t bytes = element->leaves[leaf].count * element->leaves[leaf].width;
+        char *values = (char *)slot->columns[sink[leaf].column] + first * bytes;
+        if (p->medium == RF_IN_DEVICE) {
+            RF_TRY(rf_move(mover, rf_place_in_host(mover->staging), rf_pipeline_place(p, values),
+                           count * bytes, err));
+            values = mover->staging;
+        }
+        double started = rf_now();
+        if (element->verbatim)
+            memcpy(packed, values, (size_t)(count * bytes));
+        else
+            rf_element_pack(element, leaf, values, count, packed);
+        rf_mover_note(mover, RF_STAGE_ENCODE, 0, started);
+    }
+done:
+    return err->status;
+}
+
+/* Whether this is the first sink of a dataset with any elements. */
+static bool leads_dataset(const rf_pipeline *p, const rf_sink *sink) {
+    return sink->dataset >= 0 && sink->leaf == 0 && form_of(p, sink)->row_bytes &&
+           form_of(p, sink)->dim[0];
+}
+
+static void make_drain(void *context) {
+    rf_pipeline *p = context;
+    int threads = rf_pool_threads(p->pool);
+    rf_drain *drain = RF_NEW(&p->arena, rf_drain, 1);
+    drain->coders = RF_NEW(&p->arena, rf_coder, threads);
+    drain->failures = RF_NEW(&p->arena, rf_error, threads);
+    for (int i = 0; i < p->program->sinks.count; i++) {
+        const rf_sink *sink = &p->program->sinks.at[i];
+        if (leads_dataset(p, sink) && !rf_form_is_flat(form_of(p, sink)))
+            RF_PUSH(&p->arena, drain->streams, rf_bands_new(p, sink));
+    }
+    p->drain = drain;
+}
+
+/* Enough to give every thread two chunks however small the batches are, if the budget allows. */
+static int64_t spare_bands(const rf_pipeline *p) {
+    const rf_drain *drain = p->drain;
+    int64_t bytes = 0, chunks = 0;
+    for (int i = 0; i < drain->streams.count; i++) {
+        bytes += rf_bands_bytes_each(drain->streams.at[i]);
+        chunks += rf_bands_chunks_each(drain->streams.at[i]);
+    }
+    int64_t wanted = RF_MAX(rf_ceil_div(2 * rf_pool_threads(p->pool), RF_MAX(chunks, 1)), 2);
+    return RF_MIN(wanted, RF_MAX(rf_memory_free(&p->context->machine->host), 0) / 8 / (bytes + 1));
+}
+
+rf_status rf_drain_open(rf_pipeline *p, rf_error *err) {
+    rf_arena_guard(&p->arena, make_drain, p, err);
+    if (rf_agree(p->ranks, err) != RF_OK || !p->drain->streams.count) return err->status;
+    uint64_t fewest = ~(uint64_t)spare_bands(p);
+    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &fewest, 1);
+    p->drain->spare_bands = (int64_t)~fewest;
+    return RF_OK;
+}
+
+int64_t rf_drain_least_staging(const rf_pipeline *p) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->program->sinks.count; i++)
+        if (leads_dataset(p, &p->program->sinks.at[i]))
+            bytes = RF_MAX(bytes, widest_leaf(&form_of(p, &p->program->sinks.at[i])->element));
+    return bytes;
+}
+
+/* What each thread packs flat datasets in. */
+static int64_t bench_bytes(const rf_pipeline *p) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->program->sinks.count; i++) {
+        const rf_sink *sink = &p->program->sinks.at[i];
+        if (!leads_dataset(p, sink) || !rf_form_is_flat(form_of(p, sink))) continue;
+        const rf_element *element = &form_of(p, sink)->element;
+        if (!element->verbatim)
+            bytes = RF_MAX(bytes, rf_drain_piece_elements(p, element) * element->bytes);
+    }
+    return rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
+}
+
+static int64_t buffer_bytes(const rf_pipeline *p) {
+    int64_t bytes = bench_bytes(p) * rf_pool_threads(p->pool);
+    for (int i = 0; i < p->drain->streams.count; i++)
+        bytes += rf_bands_carve(p->drain->streams.at[i], NULL);
+    return bytes;
+}
+
+int64_t rf_drain_bytes(const rf_pipeline *p) {
+    int64_t in_libraries = 0;
+    for (int i = 0; i < p->drain->streams.count; i++)
+        in_libraries = RF_MAX(in_libraries, rf_bands_library_bytes(p->drain->streams.at[i]));
+    return buffer_bytes(p) + in_libraries;
+}
+
+rf_status rf_drain_allocate(rf_pipeline *p, rf_error *err) {
+    rf_drain *drain = p->drain;
+    int64_t bytes = buffer_bytes(p);
+    if (!bytes || rf_buffer_allocate(&p->context->machine->host, bytes, &drain->buffer, err))
+        return err->status;
+    drain->bench_bytes = bench_bytes(p);
+    char *next = drain->buffer.data + drain->bench_bytes * rf_pool_threads(p->pool);
+    for (int i = 0; i < drain->streams.count; i++)
+        next += rf_bands_carve(drain->streams.at[i], next);
+    return RF_OK;
+}
 
 static rf_known_node *entry_of(const rf_pipeline *p, const rf_sink *sink) {
     return &p->context->known->nodes[sink->node->id];
 }
 
 /* A copy within a device is one call however large it is. */
-static int64_t piece_size(const rf_pipeline *p, const rf_delivery *delivery) {
-    return delivery->to.medium == RF_IN_DEVICE ? RF_MAX(delivery->bytes, 1) : p->piece_bytes;
+static int64_t piece_size(const rf_slot *slot, int index) {
+    const rf_pipeline *p = slot->pipeline;
+    const rf_sink *sink = &p->program->sinks.at[index];
+    const rf_delivery *delivery = &slot->deliveries[index];
+    if (sink->dataset < 0)
+        return delivery->to.medium == RF_IN_DEVICE ? delivery->bytes : p->piece_bytes;
+    const rf_element *element = &form_of(p, sink)->element;
+    return rf_drain_piece_elements(p, element) * element->bytes;
 }
 
-static int64_t pieces_of(const rf_pipeline *p, const rf_delivery *delivery) {
-    return rf_ceil_div(delivery->bytes, piece_size(p, delivery));
+static int64_t pieces_of(const rf_slot *slot, int index) {
+    int64_t bytes = slot->deliveries[index].bytes;
+    return bytes ? rf_ceil_div(bytes, piece_size(slot, index)) : 0;
+}
+
+/* Writes packed bytes of a flat dataset, from byte `at` of all its shards together. */
+static rf_status write_flat(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
+                            int64_t bytes, int worker, rf_error *err) {
+    const rf_outputs *outputs = p->context->outputs;
+    const rf_output_form *form = &outputs->datasets[dataset].form;
+    for (int64_t written = 0, part; written < bytes; written += part) {
+        int shard = rf_form_shard_of(form, (at + written) / form->row_bytes);
+        int64_t start = rf_form_shard_start(form, shard) * form->row_bytes;
+        int64_t end = rf_form_shard_start(form, shard + 1) * form->row_bytes;
+        part = RF_MIN(bytes - written, end - at - written);
+        if (p->minor && !rf_outputs_part(outputs, dataset, shard)->owned) continue;
+        rf_place to = rf_outputs_place(outputs, dataset, shard);
+        RF_TRY(rf_move(&p->movers[worker], rf_place_after(to, at + written - start),
+                       rf_place_after(from, written), part, err));
+    }
+done:
+    return err->status;
 }
 
 static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_error *err) {
     const rf_slot *slot = context;
     const rf_pipeline *p = slot->pipeline;
-    const rf_delivery *delivery = slot->deliveries;
-    for (; piece >= pieces_of(p, delivery); delivery++) piece -= pieces_of(p, delivery);
-    int64_t size = piece_size(p, delivery), at = piece * size;
-    return rf_move(&p->movers[worker], rf_place_after(delivery->to, at),
-                   rf_place_after(delivery->from, at), RF_MIN(size, delivery->bytes - at), err);
+    int index = 0;
+    for (; piece >= pieces_of(slot, index); index++) piece -= pieces_of(slot, index);
+    const rf_sink *sink = &p->program->sinks.at[index];
+    const rf_delivery *delivery = &slot->deliveries[index];
+    int64_t at = piece * piece_size(slot, index);
+    int64_t bytes = RF_MIN(piece_size(slot, index), delivery->bytes - at);
+    rf_place from = rf_place_after(delivery->from, at), to = rf_place_after(delivery->to, at);
+    if (sink->dataset < 0) return rf_move(&p->movers[worker], to, from, bytes, err);
+
+    const rf_element *element = &form_of(p, sink)->element;
+    if (!element->verbatim) {
+        from = rf_place_in_host(p->drain->buffer.data + worker * p->drain->bench_bytes);
+        if (rf_drain_pack(slot, sink, at / element->bytes, bytes / element->bytes, from.memory,
+                          worker, err) != RF_OK)
+            return err->status;
+    }
+    return write_flat(p, sink->dataset, to.offset, from, bytes, worker, err);
 }
 
 static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *delivery,
                          rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     const rf_space_state *space = &p->spaces[sink->space];
-    int64_t row_bytes = rf_node_row_bytes(sink->node), offset = space->first * row_bytes;
+    int64_t row_bytes =
+        sink->dataset >= 0 ? form_of(p, sink)->row_bytes : rf_node_row_bytes(sink->node);
+    int64_t offset = space->first * row_bytes;
     *delivery = (rf_delivery){.from = rf_pipeline_place(p, slot->columns[sink->column]),
                               .bytes = space->counts[p->ranks->rank] * row_bytes};
     if (sink->dataset >= 0) {
-        delivery->to = rf_place_after(rf_outputs_place(p->context->outputs, sink->dataset), offset);
-        if (p->minor && p->context->request->ranks->rank) delivery->bytes = 0;
+        delivery->to = (rf_place){.medium = RF_IN_OUTPUT, .offset = offset};
+        if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
     } else if (p->minor) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);
     } else {
@@ -49,12 +224,30 @@ rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
     int64_t pieces = 0;
     for (int i = 0; i < p->program->sinks.count; i++) {
         RF_TRY(address(slot, &p->program->sinks.at[i], &slot->deliveries[i], err));
-        pieces += pieces_of(p, &slot->deliveries[i]);
+        pieces += pieces_of(slot, i);
     }
     slot->writing = (rf_work){.run = deliver_piece, .context = slot, .count = pieces};
     rf_pool_start(p->pool, &slot->writing);
 done:
+    for (int i = 0; i < p->drain->streams.count; i++)
+        rf_bands_take(p->drain->streams.at[i], slot, err);
     return err->status;
+}
+
+rf_status rf_drain_finish(rf_pipeline *p, rf_error *err) {
+    const rf_drain *drain = p->drain;
+    if (!drain->streams.count) return err->status;
+    for (int turn = 0; turn < 2; turn++)
+        for (int i = 0; i < drain->streams.count; i++) rf_bands_turn(drain->streams.at[i], err);
+    return rf_agree(p->ranks, err);
+}
+
+void rf_drain_close(rf_pipeline *p) {
+    rf_drain *drain = p->drain;
+    if (!drain) return;
+    for (int i = 0; i < drain->streams.count; i++) rf_bands_stop(drain->streams.at[i]);
+    for (int i = 0; i < rf_pool_threads(p->pool); i++) rf_codec_close(drain->coders[i].codec);
+    rf_buffer_free(&drain->buffer);
 }
 
 static rf_status replicate(rf_pipeline *p, const rf_sink *sink, rf_error *err) {

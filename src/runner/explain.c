@@ -77,14 +77,27 @@ static void explain_feeds(explaining *e, const rf_program *program) {
     }
 }
 
+static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *sink) {
+    static const char *const codecs[] = {
+        [RF_GZIP] = "gzip", [RF_ZSTD] = "zstd", [RF_LZ4] = "lz4", [RF_LZF] = "lzf"};
+    const rf_output_dataset *dataset = &effects->datasets.at[sink->dataset];
+    const rf_output_file *file = &effects->files.at[dataset->file];
+    const rf_storage *storage = &dataset->storage;
+    fprintf(out, "  write    %s in %s", dataset->name, file->path);
+    if (file->shards > 1) fprintf(out, " (%d shards)", file->shards);
+    if (dataset->node->kind == RF_NODE_BUNDLE && dataset->node->arg_count > 1)
+        fprintf(out, ", field %d of %d", sink->leaf + 1, dataset->node->arg_count);
+    if (storage->chunked) fputs(storage->shuffle ? ", in shuffled chunks" : ", in chunks", out);
+    if (storage->compression) fprintf(out, " with %s", codecs[storage->compression]);
+    if (storage->has_level) fprintf(out, " level %d", storage->level);
+}
+
 static void explain_sinks(explaining *e, const rf_pass *pass) {
     const rf_effects *effects = &e->engine->graph.effects;
     for (int i = 0; i < pass->program.sinks.count; i++) {
         const rf_sink *sink = &pass->program.sinks.at[i];
         if (sink->dataset >= 0) {
-            const rf_output_dataset *dataset = &effects->datasets.at[sink->dataset];
-            fprintf(e->out, "  write    %s in %s", dataset->name,
-                    effects->files.at[dataset->file].path);
+            explain_write(e->out, effects, sink);
             add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
         } else if (!pass->minor) {
             fprintf(e->out, "  keep     the array from line %d%s", sink->node->complaint.at.line_no,

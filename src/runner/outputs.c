@@ -1,203 +1,195 @@
-#include "runner/outputs.h"
+#include "runner/outputs_structure.h"
 
-#include "base/format.h"
-#include "io/output.h"
-
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-/* Of the riffle_ attributes. The rest of an output is plain HDF5. */
-enum { RECORD_FORMAT = 1 };
+static int shards_of(const rf_output_file *file) { return RF_MAX(file->shards, 1); }
 
-typedef struct rf_open_output {
-    rf_output *owned; /* on rank 0 */
-    rf_file *rows;
-} open_output;
+/* The output's own path is the one after its shards', or its only one. */
+static int path_count(const rf_output_file *file) {
+    return file->shards > 1 ? file->shards + 1 : 1;
+}
 
-static bool is_owner(const rf_outputs *outputs) { return outputs->request->ranks->rank == 0; }
+static rf_status find_path(const rf_output_file *file, int index, const char **path,
+                           char room[PATH_MAX], rf_error *err) {
+    bool is_shard = index < path_count(file) - 1;
+    *path = is_shard ? room : file->path;
+    return is_shard ? rf_output_shard_path(file->path, index, file->shards, room, err) : RF_OK;
+}
 
-/* Gives a failure of the file layer its place in the job. */
-static rf_status placed(const rf_error *cause, rf_pos at, rf_error *err) {
-    return cause->status == RF_OK ? err->status
-                                  : rf_fail_at(err, cause->status, at, "%s", cause->text);
+static rf_status check_unique(const rf_effects *effects, int file, const char *path,
+                              rf_error *err) {
+    for (int before = 0; before < file; before++) {
+        const rf_output_file *earlier = &effects->files.at[before];
+        for (int i = 0; i < path_count(earlier); i++) {
+            char room[PATH_MAX];
+            const char *other;
+            RF_TRY(find_path(earlier, i, &other, room, err));
+            if (rf_output_same_path(path, other))
+                return rf_fail(err, RF_ERR_JOB, "the output '%s' is already created on line %d",
+                               path, earlier->at.line_no);
+        }
+    }
+done:
+    return err->status;
+}
+
+static rf_status check_path(const rf_request *request, const rf_effects *effects,
+                            const rf_catalog *catalog, int file, int index, bool free,
+                            rf_error *err) {
+    char room[PATH_MAX];
+    const char *path;
+    RF_TRY(find_path(&effects->files.at[file], index, &path, room, err));
+    if (rf_catalog_uses(catalog, path))
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is also an input; write to another file",
+                       path);
+    if (rf_output_same_path(path, request->job.file))
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is the job file; write to another file",
+                       path);
+    RF_TRY(check_unique(effects, file, path, err));
+    if (free) rf_output_check(path, request->options.overwrite, err);
+done:
+    return err->status;
 }
 
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
                            const rf_catalog *catalog, bool free, rf_error *err) {
-    for (int i = 0; request->ranks->rank == 0 && i < effects->files.count; i++) {
-        const rf_output_file *file = &effects->files.at[i];
-        if (rf_catalog_uses(catalog, file->path))
-            rf_fail_at(err, RF_ERR_JOB, file->at,
-                       "the output '%s' is also an input; write to another file", file->path);
-        if (rf_output_same_path(file->path, request->job.file))
-            rf_fail_at(err, RF_ERR_JOB, file->at,
-                       "the output '%s' is the job file; write to another file", file->path);
-        for (int before = 0; before < i; before++)
-            if (rf_output_same_path(file->path, effects->files.at[before].path))
-                rf_fail_at(err, RF_ERR_JOB, file->at,
-                           "the output '%s' is already created on line %d", file->path,
-                           effects->files.at[before].at.line_no);
+    for (int file = 0; request->ranks->rank == 0 && file < effects->files.count; file++) {
+        int paths = path_count(&effects->files.at[file]);
         rf_error cause = {0};
-        if (free) rf_output_check(file->path, request->options.overwrite, &cause);
-        placed(&cause, file->at, err);
+        for (int i = 0; i < paths && cause.status == RF_OK; i++) /* its own path first */
+            check_path(request, effects, catalog, file, (i + paths - 1) % paths, free, &cause);
+        rf_placed(&cause, effects->files.at[file].at, err);
     }
     return rf_agree(request->ranks, err);
 }
 
+static void make_lists(void *context) {
+    rf_outputs *outputs = context;
+    const rf_effects *effects = outputs->effects;
+    rf_arena *arena = outputs->request->arena;
+    outputs->first_parts = RF_NEW(arena, int, effects->files.count);
+    for (int file = 0; file < effects->files.count; file++) {
+        int shards = shards_of(&effects->files.at[file]);
+        outputs->first_parts[file] = outputs->parts.count;
+        for (int shard = 0; shard < shards; shard++)
+            RF_PUSH(arena, outputs->parts,
+                    (rf_part){file, shard % outputs->request->ranks->count, .shard = shard});
+        if (shards > 1) RF_PUSH(arena, outputs->parts, (rf_part){file, .is_view = true});
+    }
+    for (int i = 0; i < effects->datasets.count; i++)
+        outputs->offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
+    int64_t *offsets = outputs->offsets = RF_NEW(arena, int64_t, outputs->offset_count);
+    outputs->datasets = RF_NEW(arena, rf_laid_dataset, effects->datasets.count);
+    for (int i = 0; i < effects->datasets.count; i++) {
+        outputs->datasets[i].offsets = offsets;
+        offsets += shards_of(&effects->files.at[effects->datasets.at[i].file]);
+    }
+}
+
+/* Collective. */
+static void create_part(const rf_outputs *outputs, rf_part *part, rf_error *err) {
+    const rf_request *request = outputs->request;
+    const rf_output_file *file = &outputs->effects->files.at[part->file];
+    char room[PATH_MAX], temporary[PATH_MAX] = "";
+    const char *path;
+    if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
+        part->owner == request->ranks->rank &&
+        rf_output_create(path, request->options.overwrite, &part->owned, err) == RF_OK &&
+        rf_output_settle(part->owned, err) == RF_OK)
+        snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
+    rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
+    if (*temporary && !part->is_view) rf_file_open(temporary, path, true, &part->rows, err);
+}
+
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, rf_error *err) {
-    *outputs = (rf_outputs){request, effects,
-                            calloc((size_t)effects->files.count + 1, sizeof(open_output)),
-                            calloc((size_t)effects->datasets.count + 1, sizeof(int64_t))};
-    if (!outputs->files || !outputs->offsets) rf_fail_memory(err);
-    for (int i = 0;
-         rf_agree(request->ranks, err) == RF_OK && outputs->files && i < effects->files.count;
-         i++) {
-        const char *path = effects->files.at[i].path;
-        open_output *file = &outputs->files[i];
-        char temporary[PATH_MAX] = "";
-        if (is_owner(outputs) &&
-            rf_output_create(path, request->options.overwrite, &file->owned, err) == RF_OK)
-            snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(file->owned));
-        rf_ranks_broadcast(request->ranks, 0, temporary, sizeof temporary);
-        if (*temporary) rf_file_open(temporary, path, true, &file->rows, err);
-    }
+    *outputs = (rf_outputs){.request = request, .effects = effects};
+    rf_arena_guard(request->arena, make_lists, outputs, err);
+    for (int i = 0; rf_agree(request->ranks, err) == RF_OK && i < outputs->parts.count; i++)
+        create_part(outputs, &outputs->parts.at[i], err);
     return err->status;
 }
 
-static rf_status add_dataset(rf_outputs *outputs, rf_known *known, int index, rf_error *err) {
-    const rf_output_dataset *dataset = &outputs->effects->datasets.at[index];
-    const rf_shape *shape = &dataset->node->shape;
-    rf_array array = {.dtype = dataset->node->dtype, .ndim = shape->ndim};
-    rf_error cause = {0};
-    memcpy(array.dim, shape->dim, sizeof array.dim);
-    if (shape->ndim) RF_TRY(rf_known_length(known, shape->rows, &array.dim[0], err));
-    rf_output_add_dataset(outputs->files[dataset->file].owned, dataset->name, &array,
-                          &outputs->offsets[index], &cause);
-done:
-    return placed(&cause, dataset->at, err);
-}
+static bool leads_dataset(const rf_sink *sink) { return sink->dataset >= 0 && sink->leaf == 0; }
 
-static rf_status settle(rf_outputs *outputs, rf_error *err) {
-    for (int i = 0; err->status == RF_OK && i < outputs->effects->files.count; i++)
-        rf_output_settle(outputs->files[i].owned, err);
+static rf_status lay_out_here(rf_outputs *outputs, rf_known *known, const rf_program *program,
+                              rf_error *err) {
+    for (int i = 0; i < program->sinks.count; i++)
+        if (leads_dataset(&program->sinks.at[i]))
+            RF_TRY(rf_structure_form(outputs, known, program->sinks.at[i].dataset, err));
+    for (int index = 0; index < outputs->parts.count; index++) {
+        const rf_part *part = &outputs->parts.at[index];
+        if (!part->owned) continue;
+        for (int i = 0; i < program->sinks.count; i++) {
+            const rf_sink *sink = &program->sinks.at[i];
+            if (leads_dataset(sink) &&
+                outputs->effects->datasets.at[sink->dataset].file == part->file)
+                RF_TRY(rf_structure_add_dataset(outputs, part, sink->dataset, err));
+        }
+        RF_TRY(rf_output_settle(part->owned, err));
+    }
+done:
     return err->status;
 }
 
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
                              rf_error *err) {
     bool any = false;
-    for (int i = 0; i < program->sinks.count; i++) {
-        int dataset = program->sinks.at[i].dataset;
-        any |= dataset >= 0;
-        if (dataset >= 0 && is_owner(outputs) && err->status == RF_OK)
-            add_dataset(outputs, known, dataset, err);
-    }
+    for (int i = 0; i < program->sinks.count; i++) any |= leads_dataset(&program->sinks.at[i]);
     if (!any) return err->status;
-    if (is_owner(outputs)) settle(outputs, err);
+    lay_out_here(outputs, known, program, err);
+    /* A new offset is still 0 on all ranks but its owner. */
     if (rf_agree(outputs->request->ranks, err) == RF_OK)
-        rf_ranks_broadcast(outputs->request->ranks, 0, outputs->offsets,
-                           (size_t)outputs->effects->datasets.count * sizeof *outputs->offsets);
+        rf_ranks_reduce(outputs->request->ranks, RF_COMBINE_MAX, (uint64_t *)outputs->offsets,
+                        (size_t)outputs->offset_count);
     return err->status;
 }
 
-rf_place rf_outputs_place(const rf_outputs *outputs, int dataset) {
+const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard) {
+    int file = outputs->effects->datasets.at[dataset].file;
+    return &outputs->parts.at[outputs->first_parts[file] + shard];
+}
+
+rf_place rf_outputs_place(const rf_outputs *outputs, int dataset, int shard) {
     return (rf_place){.medium = RF_IN_OUTPUT,
-                      .file = outputs->files[outputs->effects->datasets.at[dataset].file].rows,
-                      .offset = outputs->offsets[dataset]};
+                      .file = rf_outputs_part(outputs, dataset, shard)->rows,
+                      .offset = outputs->datasets[dataset].offsets[shard]};
 }
 
-typedef struct {
-    rf_arena *arena;
-    const rf_effects *effects;
-    rf_value list;
-} parameter_list;
+/* So that no view ever shows a mixture of old and new shards, an old view goes before they come,
+ * and the new one after them. */
+typedef enum { FINISH, CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
 
-static void list_parameters(void *context) {
-    parameter_list *p = context;
-    rf_value *items = RF_NEW(p->arena, rf_value, p->effects->parameters.count);
-    for (int i = 0; i < p->effects->parameters.count; i++) {
-        const rf_parameter *parameter = &p->effects->parameters.at[i];
-        const rf_value *value = &parameter->value;
-        const char *text = value->kind == RF_VALUE_TEXT ? value->text : "None";
-        if (value->kind == RF_VALUE_ARRAY)
-            text =
-                rf_format_scalar(p->arena, rf_scalar_at(value->array.dtype, value->array.data, 0));
-        items[i] = (rf_value){RF_VALUE_TEXT,
-                              .text = rf_arena_printf(p->arena, "%s=%s", parameter->name, text)};
-    }
-    p->list = (rf_value){RF_VALUE_LIST, .items = items, .count = p->effects->parameters.count};
-}
-
-static rf_status record_origin(const rf_outputs *outputs, rf_output *file, rf_error *err) {
-    const int64_t format = RECORD_FORMAT;
-    parameter_list parameters = {outputs->request->arena, outputs->effects, {0}};
-    RF_TRY(rf_arena_guard(parameters.arena, list_parameters, &parameters, err));
-    const rf_result record[] = {
-        {"riffle_format", {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &format}}},
-        {"riffle_version", {RF_VALUE_TEXT, .text = RF_VERSION}},
-        {"riffle_job", {RF_VALUE_TEXT, .text = outputs->request->job.text}},
-        {"riffle_parameters", parameters.list},
-    };
-    for (size_t i = 0; i < sizeof record / sizeof *record; i++)
-        RF_TRY(rf_output_set_attribute(file, "/", record[i].name, &record[i].value, err));
-done:
-    return err->status;
-}
-
-static rf_status write_small_values(rf_outputs *outputs, rf_known *known, rf_error *err) {
-    const rf_effects *effects = outputs->effects;
-    for (int i = 0; i < effects->datasets.count; i++)
-        if (!effects->datasets.at[i].node->shape.ndim) RF_TRY(add_dataset(outputs, known, i, err));
-    for (int i = 0; i < effects->attributes.count; i++) {
-        const rf_output_attribute *attribute = &effects->attributes.at[i];
-        rf_value value;
-        rf_error cause = {0};
-        RF_TRY(rf_known_value(known, &attribute->value, &value, err));
-        rf_output_set_attribute(outputs->files[attribute->file].owned, attribute->object,
-                                attribute->name, &value, &cause);
-        RF_TRY(placed(&cause, attribute->value.at, err));
-    }
-    for (int i = 0; i < effects->files.count; i++)
-        RF_TRY(record_origin(outputs, outputs->files[i].owned, err));
-    RF_TRY(settle(outputs, err));
-    for (int i = 0; i < effects->datasets.count; i++) {
-        const rf_node *node = effects->datasets.at[i].node;
-        rf_place place = rf_outputs_place(outputs, i);
-        rf_scalar scalar;
-        if (node->shape.ndim) continue;
-        RF_TRY(rf_known_scalar(known, node, &scalar, err));
-        RF_TRY(
-            rf_file_write(place.file, place.offset, &scalar.bits, rf_dtype_size(node->dtype), err));
-    }
-done:
-    return err->status;
+static void take_step(const rf_part *part, commit_step step, bool sync, rf_error *err) {
+    if (step == FINISH) rf_output_finish(part->owned, sync, err);
+    if (step == CLEAR_VIEWS && part->is_view) rf_output_clear_path(part->owned, err);
+    if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
 }
 
 rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
     bool sync = !outputs->request->options.no_sync;
-    int files = outputs->effects->files.count, owned = is_owner(outputs) ? files : 0;
-    if (owned) write_small_values(outputs, known, err);
-    for (int i = 0; i < files; i++) {
-        rf_file_close(outputs->files[i].rows, sync && err->status == RF_OK, err);
-        outputs->files[i].rows = NULL;
+    rf_part *parts = outputs->parts.at;
+    int count = outputs->parts.count;
+    for (int i = 0; i < count; i++) {
+        if (parts[i].owned && err->status == RF_OK)
+            rf_structure_complete(outputs, known, &parts[i], err);
+        rf_file_close(parts[i].rows, sync && err->status == RF_OK, err);
+        parts[i].rows = NULL;
     }
-    if (rf_agree(ranks, err) != RF_OK) return err->status;
-    for (int i = 0; i < owned; i++) RF_TRY(rf_output_finish(outputs->files[i].owned, sync, err));
-    for (int i = 0; i < owned; i++) RF_TRY(rf_output_commit(outputs->files[i].owned, sync, err));
-done:
-    return rf_agree(ranks, err);
+    for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++)
+        for (int i = 0; i < count && err->status == RF_OK; i++)
+            if (parts[i].owned) take_step(&parts[i], step, sync, err);
+    for (int i = 0; i < count && err->status != RF_OK; i++)
+        if (parts[i].owned) rf_output_revert(parts[i].owned);
+    return err->status;
 }
 
 void rf_outputs_close(rf_outputs *outputs) {
-    for (int i = 0; outputs->files && i < outputs->effects->files.count; i++) {
+    for (int i = 0; i < outputs->parts.count; i++) {
         rf_error of_no_consequence = {0};
-        rf_file_close(outputs->files[i].rows, false, &of_no_consequence);
-        rf_output_close(outputs->files[i].owned);
+        rf_file_close(outputs->parts.at[i].rows, false, &of_no_consequence);
+        rf_output_close(outputs->parts.at[i].owned);
     }
-    free(outputs->files);
-    free(outputs->offsets);
     *outputs = (rf_outputs){0};
 }

@@ -1,16 +1,34 @@
-/* src/runner/outputs.h: a job's output files, which rank 0 lays out and all ranks fill.
- * Every call but the last is collective, and agrees. */
+/* src/runner/outputs.h: a job's output files, which their owners lay out and all ranks fill.
+ * Calls that can fail are collective, and agree. */
 #ifndef RF_RUNNER_OUTPUTS_H
 #define RF_RUNNER_OUTPUTS_H
+#include "io/output.h"
 #include "runner/catalog.h"
 #include "runner/known.h"
+
+/* A file on the disk: a whole output, one of its shards, or the view over them. */
+typedef struct {
+    int file, owner;
+    int shard; /* 0 for a whole output */
+    bool is_view;
+    rf_output *owned; /* on the owner */
+    rf_file *rows;    /* on every rank, but for a view */
+} rf_part;
+
+/* Known once the dataset is laid out. */
+typedef struct {
+    rf_output_form form;
+    int64_t *offsets; /* by shard, if it is flat */
+} rf_laid_dataset;
 
 /* Start as {0}. */
 typedef struct {
     const rf_request *request;
     const rf_effects *effects;
-    struct rf_open_output *files;
-    int64_t *offsets; /* by dataset, once it is laid out */
+    RF_LIST(rf_part) parts; /* each output's shards, and then its view */
+    int *first_parts;       /* by file */
+    rf_laid_dataset *datasets;
+    int64_t *offsets, offset_count; /* of all the datasets */
 } rf_outputs;
 
 /* Refuses outputs that are inputs or each other; with `free`, also those that cannot be made. */
@@ -21,8 +39,10 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
 /* Makes room in the files for the datasets that the program writes. */
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
                              rf_error *err);
-rf_place rf_outputs_place(const rf_outputs *outputs, int dataset);
-/* Adds scalars and attributes, and once every file is whole, gives each its name. */
+const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
+/* Where a shard's rows of a flat dataset start. */
+rf_place rf_outputs_place(const rf_outputs *outputs, int dataset, int shard);
+/* Adds the rest of their structure, and once every file is whole, gives each its name. */
 rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, rf_error *err);
 void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
 #endif

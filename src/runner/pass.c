@@ -320,8 +320,10 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
         make_room_for_results(&p, err);
     RF_TRY(rf_agree(all, err));
     RF_TRY(rf_outputs_lay_out(context->outputs, context->known, p.program, err));
+    RF_TRY(rf_drain_open(&p, err));
     RF_TRY(rf_pipeline_equip(&p, err));
     RF_TRY(run_rounds(&p, err));
+    RF_TRY(rf_drain_finish(&p, err));
     RF_TRY(publish(&p, err));
     *stats = (rf_pass_stats){.seconds = rf_now() - started};
     for (int worker = 0; worker < rf_pool_threads(p.pool); worker++)
@@ -329,6 +331,7 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
     for (int i = 0; i < p.program->feeds.count; i++)
         if (p.sources[i].dataset) rf_joined_rest(p.sources[i].dataset);
 done:
+    rf_drain_close(&p);
     p.backend->unload(p.executable);
     rf_buffer_free(&p.working);
     rf_buffer_free(&p.staging);

@@ -101,15 +101,15 @@ static void carve_data(rf_pipeline *p, slab *working) {
 
 /* Bytes of each buffer. `reading` is what libhdf5 holds. */
 typedef struct {
-    int64_t working, staging_each, swapping, reading;
+    int64_t working, staging_each, swapping, writing, reading;
 } needs;
 
 static needs measure(rf_pipeline *p) {
     slab working = {0};
     carve_state(p, &working);
     carve_data(p, &working);
-    needs n = {.working = working.used};
-    int64_t capacity = p->bindings.capacity, staged = 0;
+    needs n = {.working = working.used, .writing = rf_drain_bytes(p)};
+    int64_t capacity = p->bindings.capacity, staged = rf_drain_least_staging(p);
     for (int i = 0; i < p->program->columns.count; i++)
         if (p->program->columns.at[i].crosses_edge)
             staged = RF_MAX(
@@ -136,7 +136,7 @@ static int64_t staging_bytes(const rf_pipeline *p, const needs *n) {
 }
 
 static int64_t host_bytes(const rf_pipeline *p, const needs *n) {
-    return staging_bytes(p, n) + n->swapping + n->reading +
+    return staging_bytes(p, n) + n->swapping + n->writing + n->reading +
            (p->medium == RF_IN_HOST ? n->working : 0);
 }
 
@@ -197,6 +197,7 @@ static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     RF_TRY(rf_memory_require(host, host_bytes(p, n), what, (rf_pos){0}, err));
     RF_TRY(rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err));
     RF_TRY(rf_buffer_allocate(p->memory, n->working, &p->working, err));
+    RF_TRY(rf_drain_allocate(p, err));
     if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
     if (!staging_bytes(p, n)) return RF_OK;
     RF_TRY(rf_buffer_allocate_staging(host, &p->memory->processor, staging_bytes(p, n), &p->staging,

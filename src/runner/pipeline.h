@@ -65,6 +65,7 @@ struct rf_pipeline {
     rf_executable *executable;
     rf_buffer working, staging, swapping;
     rf_mover *movers; /* by worker */
+    struct rf_drain *drain;
     rf_collectives collectives;
     rf_scan_state *scans; /* by step */
     rf_slot slots[RF_RING_SLOTS];
@@ -115,8 +116,17 @@ bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source);
 /* Collective. Gets the rest. */
 void rf_feed_exchange(rf_slot *slot, rf_error *err);
 
-/* Starts moving the round's results to outputs and the store. */
+/* Collective, and agrees. Comes before the pipeline is equipped. */
+rf_status rf_drain_open(rf_pipeline *p, rf_error *err);
+/* The host memory that writing takes at the present capacity, and the least staging it can use. */
+int64_t rf_drain_bytes(const rf_pipeline *p);
+int64_t rf_drain_least_staging(const rf_pipeline *p);
+rf_status rf_drain_allocate(rf_pipeline *p, rf_error *err);
+/* Collective. Starts moving the round's results to outputs and the store. */
 rf_status rf_drain_start(rf_slot *slot, rf_error *err);
+/* Collective, and agrees. After the last round, writes what is still under way. */
+rf_status rf_drain_finish(rf_pipeline *p, rf_error *err);
+void rf_drain_close(rf_pipeline *p);
 /* Collective, and agrees. After the last round, gives every rank the arrays that are held whole. */
 rf_status rf_drain_replicate(rf_pipeline *p, rf_error *err);
 #endif

@@ -17,6 +17,7 @@ typedef enum {
     RF_STAGE_DOWNLOAD,
     RF_STAGE_SCRATCH_WRITE,
     RF_STAGE_SCRATCH_READ,
+    RF_STAGE_ENCODE,
     RF_STAGE_WRITE,
     RF_STAGE_COUNT
 } rf_stage;

@@ -1,0 +1,62 @@
+#include "io/output_origins.h"
+#include "io/types.h"
+
+#include <stdlib.h>
+
+rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err) {
+    rf_edit_begin(output);
+    rf_edit_make_groups(output, name, true, err);
+    return rf_edit_end(output, name, err);
+}
+
+static void copy_link(hid_t file, const char *origin, const H5L_info_t *link, rf_output *output,
+                      const char *name, rf_error *err) {
+    char *value = calloc(link->u.val_size + 1, 1);
+    const char *other_file, *object;
+    if (!value) {
+        rf_fail_memory(err);
+        return;
+    }
+    H5Lget_val(file, origin, value, link->u.val_size, H5P_DEFAULT);
+    if (link->type == H5L_TYPE_SOFT)
+        H5Lcreate_soft(value, output->id, name, rf_edit_utf8_link(), H5P_DEFAULT);
+    else if (H5Lunpack_elink_val(value, link->u.val_size, NULL, &other_file, &object) >= 0)
+        H5Lcreate_external(other_file, object, output->id, name, rf_edit_utf8_link(), H5P_DEFAULT);
+    free(value);
+}
+
+rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
+                             const char *origin, bool *is_link, rf_error *err) {
+    rf_edit_begin(output);
+    rf_edit_make_groups(output, name, false, err);
+    hid_t input = rf_hdf5_scoped(H5Fopen(file, H5F_ACC_RDONLY, H5P_DEFAULT));
+    H5L_info_t link;
+    *is_link = H5Lget_info(input, origin, &link, H5P_DEFAULT) >= 0 && link.type != H5L_TYPE_HARD;
+    if (*is_link)
+        copy_link(input, origin, &link, output, name, err);
+    else
+        rf_origins_copy(input, origin, output, name);
+    if (rf_hdf5_failure())
+        rf_fail(err, RF_ERR_IO, "cannot copy %s from %s to %s: %s", origin, file,
+                output->file.label, rf_hdf5_failure());
+    return rf_edit_end(output, name, err);
+}
+
+rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,
+                             rf_error *err) {
+    bool is_list = text->kind == RF_VALUE_LIST;
+    rf_array shape = {.ndim = is_list, .dim = {is_list ? text->count : 1}};
+    const char **texts = calloc((size_t)shape.dim[0] + 1, sizeof *texts);
+    if (!texts) return rf_fail_memory(err);
+    for (int i = 0; i < shape.dim[0]; i++) texts[i] = is_list ? text->items[i].text : text->text;
+
+    rf_edit_begin(output);
+    rf_edit_make_groups(output, name, false, err);
+    hid_t type = rf_element_stored_type(&(rf_element){.type = &(rf_type){.kind = RF_TYPE_STRING}});
+    hid_t dataset = rf_hdf5_scoped(H5Dcreate2(output->id, name, type, rf_space_of_shape(&shape),
+                                              rf_edit_utf8_link(),
+                                              rf_edit_timeless(H5P_DATASET_CREATE), H5P_DEFAULT));
+    if (shape.dim[0]) H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts);
+    free(texts);
+    return rf_edit_end(output, name, err);
+}

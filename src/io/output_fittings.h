@@ -1,0 +1,45 @@
+/* src/io/output_fittings.h: what an output holds beside the rows that jobs stream: groups, copies,
+ * texts, dimension scales, and the attributes that objects take over from inputs.
+ * Local, for the owner. Groups above a name are made as needed. */
+#ifndef RF_IO_OUTPUT_FITTINGS_H
+#define RF_IO_OUTPUT_FITTINGS_H
+#include "io/output.h"
+
+rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err);
+/* Copies a link as a link, and any other object without its attributes. */
+rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
+                             const char *origin, bool *is_link, rf_error *err);
+/* Variable-length strings: one text, or a list of them. */
+rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,
+                             rf_error *err);
+
+rf_status rf_output_make_scale(rf_output *output, const char *name, const char *label,
+                               rf_error *err);
+/* Whether the scale is as long as that axis of the dataset. */
+bool rf_output_scale_fits(rf_output *output, const char *name, int axis, const char *scale);
+rf_status rf_output_attach_scale(rf_output *output, const char *name, int axis, const char *scale,
+                                 rf_error *err);
+
+/* An object of the output. `file` is NULL unless it came from `origin` there. */
+typedef struct {
+    const char *name, *file, *origin;
+    const void *rows; /* equal for datasets whose rows belong together; NULL if all are there */
+    bool verbatim;    /* from rf_output_add_copy */
+} rf_heir;
+
+typedef struct {
+    const rf_heir *heirs;
+    int count;
+    void (*notice)(void *context, const char *text); /* told what is dropped; may be NULL */
+    void *context;
+} rf_heritage;
+
+/* Once all heirs exist, gives each its origin's attributes. An object reference leads to the heir
+ * of its target, or to what the job put at the target's path; without one, it is dropped. */
+rf_status rf_output_inherit_attributes(rf_output *output, const rf_heritage *heritage,
+                                       rf_error *err);
+/* After that and the job's own scales, attaches scales as they were to each heir that still has all
+ * of them, and removes netCDF's numbering of dimensions unless it is still whole. */
+rf_status rf_output_inherit_dimensions(rf_output *output, const rf_heritage *heritage,
+                                       rf_error *err);
+#endif

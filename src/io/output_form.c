@@ -1,0 +1,112 @@
+#include "io/output_form.h"
+
+#include "base/text.h"
+
+enum {
+    CHUNK_BYTES = 1 << 20,
+    WIDEST_WHOLE_ROW = 4 << 20,
+    /* Codecs count in int, and libhdf5 before 2.0 stops at 4 GiB. */
+    LARGEST_CHUNK = 2000 << 20,
+    /* Chunks that libhdf5 fills itself must fit its cache, though a string's address is twice the
+     * size of a pointer. */
+    CONVERTED_CHUNK_BYTES = 256 << 10,
+};
+
+static void choose_chunk(rf_output_form *form) {
+    int64_t wanted = form->element.converted ? CONVERTED_CHUNK_BYTES : CHUNK_BYTES;
+    int64_t inner = RF_MAX(form->row_elements, 1) * form->element.stored_bytes;
+    memcpy(form->chunk, form->dim, sizeof form->chunk);
+    form->chunk[0] = wanted / inner;
+    if (inner <= WIDEST_WHOLE_ROW) return;
+    for (int axis = 1; axis < form->ndim && inner > wanted; axis++) {
+        inner /= RF_MAX(form->dim[axis], 1);
+        form->chunk[axis] = wanted / inner;
+    }
+}
+
+/* An empty axis excuses nothing, so that every partial product of the shape fits too. */
+static bool size_fits(const rf_output_form *form) {
+    int64_t bound = RF_MAX(form->element.bytes, form->element.stored_bytes);
+    for (int axis = 0; axis < form->ndim; axis++)
+        if (__builtin_mul_overflow(bound, RF_MAX(form->dim[axis], 1), &bound)) return false;
+    return true;
+}
+
+rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_error *err) {
+    if (!size_fits(form))
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: it is larger than 2^63 bytes", form->name);
+    form->row_elements = 1;
+    for (int axis = 1; axis < form->ndim; axis++) form->row_elements *= form->dim[axis];
+    form->row_bytes = form->row_elements * form->element.bytes;
+    form->chunked = storage->chunked && form->ndim > 0;
+    if (!form->chunked) return RF_OK;
+
+    memcpy(form->chunk, storage->chunk, sizeof form->chunk);
+    if (!form->chunk[0]) choose_chunk(form);
+    form->chunk_bytes = form->element.stored_bytes;
+    form->chunks_across = 1;
+    for (int axis = 0; axis < form->ndim; axis++) {
+        int64_t length = axis ? form->dim[axis] : rf_ceil_div(form->dim[0], form->shards);
+        form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], length), 1);
+        form->chunk_bytes *= form->chunk[axis];
+        if (axis) form->chunks_across *= rf_ceil_div(length, form->chunk[axis]);
+    }
+    if (form->chunk_bytes > LARGEST_CHUNK)
+        return rf_fail(
+            err, RF_ERR_JOB,
+            "a chunk of %s would take %s, and the limit is 2000 MiB; give smaller chunks=",
+            form->name, rf_size_text(form->chunk_bytes).text);
+    form->filters = rf_filters_for(storage, form->element.stored_bytes, form->chunk_bytes);
+    return RF_OK;
+}
+
+/* The first shards have one row more than the others. */
+int64_t rf_form_shard_start(const rf_output_form *form, int shard) {
+    return shard * (form->dim[0] / form->shards) + RF_MIN(shard, form->dim[0] % form->shards);
+}
+
+int rf_form_shard_of(const rf_output_form *form, int64_t row) {
+    int64_t rows = form->dim[0] / form->shards, longer = form->dim[0] % form->shards;
+    return (int)(row < longer * (rows + 1) ? row / (rows + 1) : (row - longer) / rows);
+}
+
+void rf_form_chunk_start(const rf_output_form *form, int64_t index, int64_t *start) {
+    for (int axis = form->ndim - 1; axis > 0; axis--) {
+        int64_t across = rf_ceil_div(form->dim[axis], form->chunk[axis]);
+        start[axis] = index % across * form->chunk[axis];
+        index /= across;
+    }
+}
+
+typedef struct {
+    int last;
+    int64_t extent[RF_MAX_DIMS], from_stride[RF_MAX_DIMS], to_stride[RF_MAX_DIMS];
+} box;
+
+static void copy_box(const box *b, int axis, char *to, const char *from) {
+    if (axis == b->last) {
+        memcpy(to, from, (size_t)(b->extent[axis] * b->to_stride[axis]));
+        return;
+    }
+    for (int64_t i = 0; i < b->extent[axis]; i++)
+        copy_box(b, axis + 1, to + i * b->to_stride[axis], from + i * b->from_stride[axis]);
+}
+
+void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,
+                       char *chunk) {
+    int64_t start[RF_MAX_DIMS] = {0}, from = form->element.bytes, to = from;
+    box b = {.last = form->ndim - 1};
+    bool whole = true;
+    rf_form_chunk_start(form, index, start);
+    for (int axis = b.last; axis >= 0; axis--) {
+        b.extent[axis] = axis ? RF_MIN(form->chunk[axis], form->dim[axis] - start[axis]) : count;
+        whole &= b.extent[axis] == form->chunk[axis];
+        b.from_stride[axis] = from;
+        b.to_stride[axis] = to;
+        rows += start[axis] * from;
+        from *= form->dim[axis];
+        to *= form->chunk[axis];
+    }
+    if (!whole) memset(chunk, 0, (size_t)form->chunk_bytes);
+    copy_box(&b, 0, chunk, rows);
+}

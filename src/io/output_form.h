@@ -1,0 +1,37 @@
+/* src/io/output_form.h: the shape, element and chunks of an output dataset, and its shards' rows.
+ * They follow from the job and the dataset's length alone, so every rank finds the same. Local. */
+#ifndef RF_IO_OUTPUT_FORM_H
+#define RF_IO_OUTPUT_FORM_H
+#include "io/codec.h"
+#include "io/element.h"
+
+typedef struct {
+    const char *name;
+    rf_element element;
+    int ndim, shards;
+    int64_t dim[RF_MAX_DIMS]; /* of all shards together */
+    /* The rest is for rf_form_complete to fill in. */
+    int64_t row_elements, row_bytes; /* packed */
+    bool chunked;
+    int64_t chunk[RF_MAX_DIMS], chunk_bytes;
+    int64_t chunks_across; /* that one row lies in */
+    rf_filters filters;
+} rf_output_form;
+
+rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_error *err);
+
+/* Whether any rank can write any rows at their place in the file. If not, the owner writes them. */
+static inline bool rf_form_is_flat(const rf_output_form *form) {
+    return !form->chunked && !form->element.converted;
+}
+
+/* The first row of a shard; of the shard after the last, the length. */
+int64_t rf_form_shard_start(const rf_output_form *form, int shard);
+int rf_form_shard_of(const rf_output_form *form, int64_t row);
+
+/* Where chunk `index` of those across a row starts, on each later axis. */
+void rf_form_chunk_start(const rf_output_form *form, int64_t index, int64_t *start);
+/* Copies that chunk out of `count` packed rows, and pads it with zeros. */
+void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,
+                       char *chunk);
+#endif

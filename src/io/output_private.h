@@ -1,0 +1,31 @@
+/* src/io/output_private.h: what the files that edit an output share. Private to src/io.
+ * Identifiers are scoped to the visit to libhdf5 that rf_edit_begin starts. */
+#ifndef RF_IO_OUTPUT_PRIVATE_H
+#define RF_IO_OUTPUT_PRIVATE_H
+#include "io/libhdf5.h"
+#include "io/output.h"
+#include "io/staging.h"
+
+struct rf_output {
+    rf_staged_file file;
+    hid_t id; /* open only between settlings, like the next */
+    hid_t written;
+    const rf_output_form *written_form; /* of the dataset that was last written, or NULL */
+};
+
+void rf_edit_begin(rf_output *output);
+/* `what` is the part of the file that was edited, or NULL. */
+rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err);
+/* Makes whatever is missing of the groups above `name`, and with `itself` of that one too. */
+void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_error *err);
+/* Properties for creating an object without timestamps, so that equal runs give equal files. */
+hid_t rf_edit_timeless(hid_t property_class);
+hid_t rf_edit_utf8_link(void);
+
+hid_t rf_element_stored_type(const rf_element *element);
+/* Describes the start of a packed element: all but the texts that follow it. */
+hid_t rf_element_packed_type(const rf_element *element);
+/* Copies that start, of `size` bytes, from each element, with its pointers set to its texts. */
+void rf_element_point(const rf_element *element, const char *elements, int64_t count, size_t size,
+                      char *out);
+#endif
