@@ -21,6 +21,7 @@ rf_status rf_arena_guard(rf_arena *arena, void (*body)(void *), void *context, r
 /* Leaves for the innermost guard. A zero `at` gives a message with no location. */
 _Noreturn void rf_raise(rf_arena *arena, rf_status status, rf_pos at, const char *fmt, ...)
     RF_PRINTF(4, 5);
+#define RF_RAISE_IO(arena, ...) rf_raise(arena, RF_ERR_IO, (rf_pos){0}, __VA_ARGS__)
 /* Raises the failure of a call that returned a status, placed at `at` if it has no place yet. */
 _Noreturn void rf_reraise(rf_arena *arena, const rf_error *cause, rf_pos at);
 

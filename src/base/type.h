@@ -42,6 +42,7 @@ typedef struct {
     const char *obstacle; /* ...and then why, to follow its name in a message */
     int ndim;
     int64_t dim[RF_MAX_DIMS];
+    bool unjoinable; /* it has an obstacle, and what `file` has cannot stand for all the files */
 } rf_entry;
 
 typedef enum { RF_PLAIN, RF_GZIP, RF_ZSTD, RF_LZ4, RF_LZF } rf_compression;

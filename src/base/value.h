@@ -55,7 +55,7 @@ typedef struct {
     rf_dtype dtype;
     int ndim;
     int64_t dim[RF_MAX_DIMS];
-    struct rf_dataset *handle; /* for src/io; the same for all the leaves of a dataset */
+    struct rf_joined *handle; /* for src/io; the same for all the leaves of a dataset */
     int leaf;
 } rf_dataset_info;
 #endif

@@ -1,7 +1,7 @@
 #include "cli/report.h"
 
 #include "cli/json.h"
-#include "io/input.h"
+#include "io/join.h"
 #include "io/output.h"
 
 #include <errno.h>
@@ -35,10 +35,7 @@ _Noreturn static void refuse(rf_arena *arena, const char *path, const char *what
 
 /* This also protects the files that a job names by itself, and not through a parameter. */
 static void refuse_hdf5_file(rf_arena *arena, const char *path) {
-    rf_input *input;
-    if (rf_input_open(path, &input, &(rf_error){0}) != RF_OK) return;
-    rf_input_close(input);
-    refuse(arena, path, "an HDF5 file");
+    if (rf_is_hdf5_file(path)) refuse(arena, path, "an HDF5 file");
 }
 
 void rf_report_check(rf_arena *arena, const rf_command *command) {

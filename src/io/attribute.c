@@ -1,5 +1,7 @@
 #include "io/attribute.h"
 
+#include "io/types.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -26,23 +28,60 @@ static void read_fixed_strings(rf_arena *arena, hid_t attribute, hid_t type, rf_
     }
 }
 
-/* Like the next, returns NULL or what makes the attribute unreadable. */
-static const char *read_texts(rf_arena *arena, hid_t attribute, hid_t type, hid_t space,
+rf_value rf_values_nest(rf_arena *arena, const rf_value *flat, int ndim, const int64_t *dim) {
+    if (ndim == 0) return flat[0];
+    int64_t each = 1;
+    for (int axis = 1; axis < ndim; axis++) each *= dim[axis];
+    rf_value *items = RF_NEW(arena, rf_value, dim[0]);
+    for (int64_t i = 0; i < dim[0]; i++)
+        items[i] = rf_values_nest(arena, flat + i * each, ndim - 1, dim + 1);
+    return (rf_value){.kind = RF_VALUE_LIST, .items = items, .count = (int)dim[0]};
+}
+
+static void read_sequences(rf_arena *arena, hid_t attribute, hid_t element, rf_encoding encoding,
+                           rf_value *arrays, int count) {
+    hvl_t *sequences = RF_NEW(arena, hvl_t, count);
+    hid_t type = rf_hdf5_scoped(H5Tvlen_create(rf_type_for_reading(element, encoding)));
+    if (H5Aread(attribute, type, sequences) < 0) return;
+    for (int i = 0; i < count; i++) {
+        size_t length = sequences[i].len;
+        void *elements =
+            rf_arena_copy(arena, sequences[i].p, length * (size_t)rf_dtype_size(encoding.dtype));
+        H5free_memory(sequences[i].p);
+        rf_encoding_finish(encoding, elements, (int64_t)length);
+        arrays[i] = (rf_value){.kind = RF_VALUE_ARRAY,
+                               .array = {encoding.dtype, 1, {(int64_t)length}, elements}};
+    }
+}
+
+/* Strings, or sequences of numbers, as nested lists. Like the next, returns NULL or what makes the
+ * attribute unreadable. */
+static const char *read_items(rf_arena *arena, hid_t attribute, hid_t type, hid_t space,
                               rf_value *value) {
-    int ndim = H5Sget_simple_extent_ndims(space);
-    hssize_t count = H5Sget_simple_extent_npoints(space);
-    if (ndim > 1) return "holds strings on several axes, and only a flat list can be read";
-    if (count < 0 || count > INT_MAX) return "has a damaged shape";
-    /* netCDF stores "" in a null space, which has no axes and no elements. */
-    int slots = RF_MAX((int)count, 1);
-    rf_value *texts = RF_NEW(arena, rf_value, slots);
-    for (int i = 0; i < slots; i++) texts[i] = (rf_value){.kind = RF_VALUE_TEXT, .text = ""};
-    if (count > 0 && H5Tis_variable_str(type) > 0)
-        read_variable_strings(arena, attribute, type, texts, (int)count);
-    else if (count > 0)
-        read_fixed_strings(arena, attribute, type, texts, (int)count);
-    *value = ndim == 0 ? texts[0]
-                       : (rf_value){.kind = RF_VALUE_LIST, .items = texts, .count = (int)count};
+    rf_encoding encoding;
+    rf_array shape, element_shape;
+    const char *obstacle = rf_type_examine(H5T_NATIVE_UINT8, space, &encoding, &shape);
+    int64_t bound = 1;
+    for (int axis = 0; !obstacle && axis < shape.ndim; axis++) bound *= RF_MAX(shape.dim[axis], 1);
+    if (obstacle || bound > INT_MAX) return obstacle ? obstacle : "has a damaged shape";
+    int count = (int)rf_array_size(&shape);
+    rf_value *items = RF_NEW(arena, rf_value, count + 1);
+    for (int i = 0; i <= count; i++) items[i] = (rf_value){.kind = RF_VALUE_TEXT, .text = ""};
+
+    if (H5Tget_class(type) == H5T_VLEN) {
+        hid_t element = rf_hdf5_scoped(H5Tget_super(type));
+        obstacle = rf_type_examine(element, rf_hdf5_scoped(H5Screate(H5S_SCALAR)), &encoding,
+                                   &element_shape);
+        if (obstacle || element_shape.ndim > 0) return obstacle ? obstacle : "holds nested arrays";
+        if (count > 0) read_sequences(arena, attribute, element, encoding, items, count);
+    } else if (H5Sget_simple_extent_type(space) == H5S_NULL) {
+        shape.ndim = 0; /* this is how netCDF stores "" */
+    } else if (count > 0 && H5Tis_variable_str(type) > 0) {
+        read_variable_strings(arena, attribute, type, items, count);
+    } else if (count > 0) {
+        read_fixed_strings(arena, attribute, type, items, count);
+    }
+    *value = rf_values_nest(arena, items, shape.ndim, shape.dim);
     return NULL;
 }
 
@@ -60,23 +99,19 @@ static const char *read_numbers(rf_arena *arena, hid_t attribute, hid_t type, hi
     return NULL;
 }
 
-rf_value rf_attribute_read(rf_input *input, const char *object_name, const char *name) {
-    hid_t object = rf_object_open(input, object_name);
-    if (!name[0] || H5Aexists(object, name) == 0)
-        rf_raise_missing_attribute(input, object, object_name, name);
-    hid_t attribute = rf_hdf5_scoped(H5Aopen(object, name, H5P_DEFAULT));
+rf_value rf_attribute_read(const rf_lookup *in, const char *object, const char *name) {
+    hid_t attribute = rf_lookup_open_attribute(in, object, name);
     hid_t type = rf_hdf5_scoped(H5Aget_type(attribute));
     hid_t space = rf_hdf5_scoped(H5Aget_space(attribute));
+    H5T_class_t class = H5Tget_class(type);
     rf_value value = {0};
-    const char *obstacle = H5Tget_class(type) == H5T_STRING
-                               ? read_texts(&input->arena, attribute, type, space, &value)
-                               : read_numbers(&input->arena, attribute, type, space, &value);
+    const char *obstacle = (class == H5T_STRING || class == H5T_VLEN ? read_items : read_numbers)(
+        in->arena, attribute, type, space, &value);
     if (rf_hdf5_failure())
-        RF_INPUT_RAISE(input, "cannot read attribute '%s' of %s in %s: %s", name, object_name,
-                       input->path, rf_hdf5_failure());
+        RF_RAISE_IO(in->arena, "cannot read attribute '%s' of %s in %s: %s", name, object, in->path,
+                    rf_hdf5_failure());
     if (obstacle)
-        RF_INPUT_RAISE(input, "attribute '%s' of %s in %s %s", name, object_name, input->path,
-                       obstacle);
+        RF_RAISE_IO(in->arena, "attribute '%s' of %s in %s %s", name, object, in->path, obstacle);
     return value;
 }
 

@@ -2,10 +2,12 @@
  * Call inside a visit to libhdf5. */
 #ifndef RF_IO_ATTRIBUTE_H
 #define RF_IO_ATTRIBUTE_H
-#include "io/reader.h"
+#include "io/lookup.h"
 
-/* The value lives in the input's arena, and a failure raises there. */
-rf_value rf_attribute_read(rf_input *input, const char *object_name, const char *name);
+/* Numbers give an array. Strings and sequences give texts and arrays, in lists nested by axis. */
+rf_value rf_attribute_read(const rf_lookup *in, const char *object, const char *name);
+/* Values in C order, as nested lists; with no axes, the first value itself. Needs no visit. */
+rf_value rf_values_nest(rf_arena *arena, const rf_value *flat, int ndim, const int64_t *dim);
 /* Replaces any attribute of that name. Fails only for want of memory: the visit holds the rest. */
 rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *value, rf_error *err);
 #endif

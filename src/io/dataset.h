@@ -28,9 +28,6 @@ rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
  * filter that is missing. Adds to `used` every file that holds its bytes, perhaps repeatedly. */
 rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, const char *name,
                           rf_paths *used);
-/* The path of a virtual dataset's source file, given its unescaped name; if it
- * is nowhere, the path beside the view. */
-const char *rf_dataset_locate_source(rf_arena *arena, hid_t view, const char *source_file);
 
 typedef struct rf_reader rf_reader;
 

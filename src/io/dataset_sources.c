@@ -1,6 +1,7 @@
 /* What libhdf5 needs to read a dataset: which files, which filters, and how large a cache. */
 #include "base/map.h"
 #include "io/dataset_recipe.h"
+#include "io/view.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -138,70 +139,32 @@ static void survey_external_files(survey *s, hid_t dataset, hid_t creation) {
     }
 }
 
-/* Turns "%%" into "%". False if the name is a pattern for numbered sources. */
-static bool unescape(char *name) {
-    char *to = name;
-    for (const char *from = name; *from; from++) {
-        if (*from == '%' && *++from != '%') return false;
-        *to++ = *from;
-    }
-    *to = '\0';
-    return true;
-}
-
 static const char *home_of(rf_arena *arena, hid_t object) {
     char home[PATH_MAX] = "";
     H5Fget_name(object, home, sizeof home);
     return rf_arena_copy(arena, home, strlen(home));
 }
 
-/* Looks where libhdf5 does, in its order, except in the working folder, where a file of the same
- * name is as likely to be a stranger. */
-const char *rf_dataset_locate_source(rf_arena *arena, hid_t view, const char *source_file) {
-    const char *home = home_of(arena, view), *file = source_file;
-    if (strcmp(file, ".") == 0) return home;
-    if (file[0] == '/' && exists(file)) return rf_arena_copy(arena, file, strlen(file));
-    if (file[0] == '/') file = strrchr(file, '/') + 1;
-
-    char prefix[PATH_MAX] = "";
-    hid_t access_list = H5Dget_access_plist(view);
-    H5Pget_virtual_prefix(access_list, prefix, sizeof prefix);
-    H5Pclose(access_list);
-    for (char *rest = prefix, *folder; (folder = strsep(&rest, ":")) && folder[0];) {
-        const char *prefixed = rf_arena_printf(arena, "%s/%s", folder, file);
-        if (exists(prefixed)) return prefixed;
-    }
-    const char *slash = strrchr(home, '/');
-    return rf_arena_printf(arena, "%.*s%s", slash ? (int)(slash - home) + 1 : 0, home, file);
-}
-
 static void survey_dataset(survey *s, hid_t dataset, int depth);
 
-/* libhdf5 reads fill values in place of a source that it cannot open, so each is tried here. */
-static void survey_view(survey *s, hid_t view, hid_t creation, int depth) {
+static void survey_view(survey *s, hid_t view, int depth) {
     if (depth == DEEPEST_VIEW)
         RAISE(s, "%s in %s is a virtual dataset that draws on itself", s->name, s->file);
+    rf_mappings mappings = rf_view_mappings(s->arena, view, s->file, s->name);
     rf_map seen = {0};
-    size_t count = 0;
-    H5Pget_virtual_count(creation, &count);
-    for (size_t i = 0; i < count; i++) {
-        char file[PATH_MAX] = "", source_name[PATH_MAX] = "";
-        H5Pget_virtual_filename(creation, i, file, sizeof file);
-        H5Pget_virtual_dsetname(creation, i, source_name, sizeof source_name);
-        if (!unescape(file) || !unescape(source_name)) continue;
-        const char *key = rf_arena_printf(s->arena, "%s\n%s", file, source_name);
+    for (int i = 0; i < mappings.count; i++) {
+        const char *path = mappings.at[i].path, *name = mappings.at[i].name;
+        const char *key = rf_arena_printf(s->arena, "%s\n%s", path, name);
         void **slot = rf_map_slot(s->arena, &seen, key, strlen(key));
         if (*slot) continue;
         *slot = s;
 
         int mark = rf_hdf5_mark();
-        const char *path = rf_dataset_locate_source(s->arena, view, file);
         hid_t source_file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
-        hid_t source = rf_hdf5_scoped(H5Dopen2(source_file, source_name, H5P_DEFAULT));
+        hid_t source = rf_hdf5_scoped(H5Dopen2(source_file, name, H5P_DEFAULT));
         if (source < 0)
             RAISE(s, "%s in %s draws on %s in %s, which cannot be opened: %s", s->name, s->file,
-                  source_name, path, rf_hdf5_failure());
-        RF_PUSH(s->arena, *s->used, path);
+                  name, path, rf_hdf5_failure());
         survey_dataset(s, source, depth + 1);
         rf_hdf5_release(mark);
     }
@@ -212,7 +175,7 @@ static void survey_dataset(survey *s, hid_t dataset, int depth) {
     RF_PUSH(s->arena, *s->used, home);
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(dataset));
     switch (H5Pget_layout(creation)) {
-    case H5D_VIRTUAL: survey_view(s, dataset, creation, depth); break;
+    case H5D_VIRTUAL: survey_view(s, dataset, depth); break;
     case H5D_CHUNKED: survey_chunks(s, dataset, creation); break;
     default: survey_external_files(s, dataset, creation); break;
     }

@@ -3,10 +3,20 @@
  * Local. A file is opened when its rows are first wanted, and only a few are open at a time. */
 #ifndef RF_IO_JOINED_H
 #define RF_IO_JOINED_H
-#include "base/error.h"
+#include "base/arena.h"
 #include "base/value.h"
 
 typedef struct rf_joined rf_joined;
+
+/* Whether the leaf holds strings whose length varies, and so must be measured before it is used. */
+bool rf_joined_needs_measuring(const rf_joined *joined, int leaf);
+/* The bytes of the longest such string in one of `shares` equal shares of the rows. */
+rf_status rf_joined_measure(rf_joined *joined, int leaf, int share, int shares, int64_t *longest,
+                            rf_error *err);
+/* Makes a leaf ready to be read, or raises if it cannot be. `longest` counts for a leaf that needs
+ * measuring, at the first call. Call inside a guard, while no read is under way. */
+const rf_dataset_info *rf_joined_leaf(rf_arena *arena, rf_joined *joined, int leaf,
+                                      int64_t longest);
 
 /* Where one leaf's rows go: dense, in native byte order, with each bool 0 or 1, and in the shape
  * that the leaf's rf_dataset_info gives. */

@@ -1,6 +1,6 @@
-/* Finds objects by name, and works out what was meant by a name that is not there. */
+#include "io/lookup.h"
+
 #include "base/text.h"
-#include "io/reader.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -55,75 +55,154 @@ static herr_t match_base_name(hid_t group, const char *path, const H5L_info_t *i
 }
 
 /* `name` is `parent` (which ends in a slash), then `member`, which is missing, then `rest`. */
-_Noreturn static void raise_missing_member(rf_input *input, const char *name, const char *parent,
-                                           const char *member, const char *rest) {
+_Noreturn static void raise_missing_member(const rf_lookup *in, const char *name,
+                                           const char *parent, const char *member,
+                                           const char *rest) {
     name_search siblings = {.nearest.wanted = member};
     name_search elsewhere = {.nearest.wanted = base_name(name)};
-    H5Literate_by_name(input->id, parent, H5_INDEX_NAME, H5_ITER_INC, NULL, offer_link, &siblings,
+    H5Literate_by_name(in->file, parent, H5_INDEX_NAME, H5_ITER_INC, NULL, offer_link, &siblings,
                        H5P_DEFAULT);
     const char *meant = NULL;
-    if (siblings.best[0])
-        meant = rf_arena_printf(&input->arena, "%s%s%s", parent, siblings.best, rest);
-    if (!meant || H5Lexists(input->id, meant, H5P_DEFAULT) <= 0) {
-        H5Lvisit(input->id, H5_INDEX_NAME, H5_ITER_NATIVE, match_base_name, &elsewhere);
+    if (siblings.best[0]) meant = rf_arena_printf(in->arena, "%s%s%s", parent, siblings.best, rest);
+    if (!meant || H5Lexists(in->file, meant, H5P_DEFAULT) <= 0) {
+        H5Lvisit(in->file, H5_INDEX_NAME, H5_ITER_NATIVE, match_base_name, &elsewhere);
         meant = elsewhere.best[0] ? elsewhere.best : NULL;
     }
-    if (meant) RF_INPUT_RAISE(input, "%s has no %s; did you mean %s?", input->path, name, meant);
-    RF_INPUT_RAISE(input, "%s has no %s; the group %s holds %s", input->path, name, parent,
-                   siblings.count ? siblings.listing : "nothing");
+    if (meant) RF_RAISE_IO(in->arena, "%s has no %s; did you mean %s?", in->path, name, meant);
+    RF_RAISE_IO(in->arena, "%s has no %s; the group %s holds %s", in->path, name, parent,
+                siblings.count ? siblings.listing : "nothing");
 }
 
-_Noreturn static void raise_unopenable(rf_input *input, const char *name) {
-    const char *cause = rf_arena_printf(&input->arena, "%s", rf_hdf5_failure());
+/* Why a link leads nowhere, to follow its name. Call straight after the failure to open it. */
+static const char *describe_unopenable(const rf_lookup *in, const char *name) {
+    const char *cause = rf_arena_printf(in->arena, "%s", rf_hdf5_failure());
     H5L_info_t link;
-    if (H5Lget_info(input->id, name, &link, H5P_DEFAULT) < 0 ||
+    if (H5Lget_info(in->file, name, &link, H5P_DEFAULT) < 0 ||
         (link.type != H5L_TYPE_SOFT && link.type != H5L_TYPE_EXTERNAL))
-        RF_INPUT_RAISE(input, "cannot open %s in %s: %s", name, input->path, cause);
+        return rf_arena_printf(in->arena, "cannot be opened: %s", cause);
 
-    char *value = rf_arena_alloc(&input->arena, link.u.val_size + 1, 1);
-    H5Lget_val(input->id, name, value, link.u.val_size, H5P_DEFAULT);
-    const char *file = input->path, *target = value;
+    char *value = rf_arena_alloc(in->arena, link.u.val_size + 1, 1);
+    H5Lget_val(in->file, name, value, link.u.val_size, H5P_DEFAULT);
+    const char *file = in->path, *target = value;
     if (link.type == H5L_TYPE_EXTERNAL)
         H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &target);
-    RF_INPUT_RAISE(input, "%s in %s is a link to %s in %s, which is missing or unreadable", name,
-                   input->path, target, file);
+    return rf_arena_printf(in->arena, "is a link to %s in %s, which is missing or unreadable",
+                           target, file);
 }
 
-/* Walks down `name` to the first step that fails. */
-_Noreturn static void raise_at_failing_step(rf_input *input, const char *name) {
-    rf_arena *arena = &input->arena;
+/* Walks down a name that does not open, to the first step that fails, and returns the obstacle. If
+ * the object is merely missing, it raises if that is `required` and otherwise returns NULL. */
+static const char *find_failing_step(const rf_lookup *in, const char *name, bool required) {
+    rf_arena *arena = in->arena;
     int mark = rf_hdf5_mark();
     for (size_t start = 1; name[start - 1];) {
         size_t end = start + strcspn(name + start, "/");
         const char *step = rf_arena_copy(arena, name, end);
         rf_hdf5_forget_failure();
-        if (H5Lexists(input->id, step, H5P_DEFAULT) == 0)
-            raise_missing_member(input, name, rf_arena_copy(arena, name, start), step + start,
+        if (H5Lexists(in->file, step, H5P_DEFAULT) == 0) {
+            if (!required) return NULL;
+            raise_missing_member(in, name, rf_arena_copy(arena, name, start), step + start,
                                  name + end);
-        hid_t object = rf_hdf5_scoped(H5Oopen(input->id, step, H5P_DEFAULT));
-        if (object < 0) raise_unopenable(input, step);
-        if (name[end] && H5Iget_type(object) != H5I_GROUP)
-            RF_INPUT_RAISE(input, "%s has no %s, since %s is not a group", input->path, name, step);
+        }
+        hid_t object = rf_hdf5_scoped(H5Oopen(in->file, step, H5P_DEFAULT));
+        if (object < 0 && !name[end]) return describe_unopenable(in, step);
+        if (object < 0)
+            return rf_arena_printf(arena, "lies under %s, which %s", step,
+                                   describe_unopenable(in, step));
+        if (name[end] && H5Iget_type(object) != H5I_GROUP) {
+            if (!required) return NULL;
+            RF_RAISE_IO(arena, "%s has no %s, since %s is not a group", in->path, name, step);
+        }
         rf_hdf5_release(mark);
         start = end + 1;
     }
-    RF_INPUT_RAISE(input, "cannot open %s in %s: it has too many links", name, input->path);
+    return "is reached through too many links";
 }
 
-hid_t rf_object_open(rf_input *input, const char *name) {
-    hid_t object = rf_hdf5_scoped(H5Oopen(input->id, name, H5P_DEFAULT));
-    if (object < 0) raise_at_failing_step(input, name);
-    rf_storage_note_home(input, object);
+hid_t rf_lookup_open(const rf_lookup *in, const char *name) {
+    hid_t object = rf_hdf5_scoped(H5Oopen(in->file, name, H5P_DEFAULT));
+    if (object < 0)
+        RF_RAISE_IO(in->arena, "%s in %s %s", name, in->path, find_failing_step(in, name, true));
     return object;
 }
 
-void rf_raise_missing_attribute(rf_input *input, hid_t object, const char *object_name,
-                                const char *name) {
+rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
+    *object = rf_hdf5_scoped(H5Oopen(in->file, name, H5P_DEFAULT));
+    rf_entry entry = {.kind = RF_ENTRY_OTHER, .file = in->path};
+    if (*object < 0) {
+        entry.obstacle = find_failing_step(in, name, false);
+        if (!entry.obstacle) entry.kind = RF_ENTRY_MISSING;
+    } else if (H5Iget_type(*object) == H5I_DATASET) {
+        entry = rf_dataset_examine(in->arena, *object, in->path);
+    } else if (H5Iget_type(*object) == H5I_GROUP) {
+        entry.kind = RF_ENTRY_GROUP;
+    }
+    rf_hdf5_forget_failure();
+    return entry;
+}
+
+typedef struct {
+    rf_arena *arena;
+    const char *next;
+    rf_paths names;
+    rf_error err;
+} listing;
+
+static void keep_next(void *context) {
+    listing *list = context;
+    RF_PUSH(list->arena, list->names, rf_arena_copy(list->arena, list->next, strlen(list->next)));
+}
+
+static herr_t keep_name(listing *list, const char *name) {
+    list->next = name;
+    return rf_arena_guard(list->arena, keep_next, list, &list->err) != RF_OK;
+}
+
+static herr_t keep_link(hid_t group, const char *name, const H5L_info_t *info, void *list) {
+    (void)group, (void)info;
+    return keep_name(list, name);
+}
+
+static herr_t keep_attribute(hid_t object, const char *name, const H5A_info_t *info, void *list) {
+    (void)object, (void)info;
+    return keep_name(list, name);
+}
+
+static H5_index_t order_of(hid_t object, bool attributes) {
+    H5I_type_t kind = H5Iget_type(object);
+    hid_t creation = rf_hdf5_scoped(kind == H5I_GROUP     ? H5Gget_create_plist(object)
+                                    : kind == H5I_DATASET ? H5Dget_create_plist(object)
+                                                          : H5Tget_create_plist(object));
+    unsigned flags = 0;
+    (attributes ? H5Pget_attr_creation_order : H5Pget_link_creation_order)(creation, &flags);
+    return flags & H5P_CRT_ORDER_TRACKED ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
+}
+
+rf_paths rf_lookup_names(const rf_lookup *in, const char *name, bool attributes) {
+    hid_t object = rf_lookup_open(in, name);
+    if (!attributes && H5Iget_type(object) != H5I_GROUP)
+        RF_RAISE_IO(in->arena, "%s in %s is not a group", name, in->path);
+    listing list = {.arena = in->arena};
+    H5_index_t order = order_of(object, attributes);
+    herr_t outcome = attributes
+                         ? H5Aiterate2(object, order, H5_ITER_INC, NULL, keep_attribute, &list)
+                         : H5Literate(object, order, H5_ITER_INC, NULL, keep_link, &list);
+    if (list.err.status != RF_OK) rf_reraise(in->arena, &list.err, (rf_pos){0});
+    if (outcome < 0)
+        RF_RAISE_IO(in->arena, "cannot list the %s of %s in %s: %s",
+                    attributes ? "attributes" : "members", name, in->path, rf_hdf5_failure());
+    return list.names;
+}
+
+hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const char *name) {
+    hid_t owner = rf_lookup_open(in, object);
+    if (name[0] && H5Aexists(owner, name) != 0)
+        return rf_hdf5_scoped(H5Aopen(owner, name, H5P_DEFAULT));
     name_search search = {.nearest.wanted = name};
-    H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, offer_attribute, &search);
+    H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_INC, NULL, offer_attribute, &search);
     if (search.best[0])
-        RF_INPUT_RAISE(input, "%s in %s has no attribute '%s'; did you mean '%s'?", object_name,
-                       input->path, name, search.best);
-    RF_INPUT_RAISE(input, "%s in %s has no attribute '%s'; it has %s", object_name, input->path,
-                   name, search.count ? search.listing : "none");
+        RF_RAISE_IO(in->arena, "%s in %s has no attribute '%s'; did you mean '%s'?", object,
+                    in->path, name, search.best);
+    RF_RAISE_IO(in->arena, "%s in %s has no attribute '%s'; it has %s", object, in->path, name,
+                search.count ? search.listing : "none");
 }

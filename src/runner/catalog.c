@@ -1,78 +1,297 @@
 #include "runner/catalog.h"
 
-#include "io/input.h"
+/* Most answers fit in the message that announces them. */
+enum { SHORT_ANSWER_BYTES = 1000 };
 
-#include <stdlib.h>
+/* What the job knows as a `file`. */
+typedef struct {
+    const char *const *paths;
+    int count;
+    bool skip_missing;
+    void **singles;
+    rf_map answers; /* by object, then by question */
+} file_set;
 
-typedef struct rf_catalog_entry {
-    struct rf_catalog_entry *next;
-    rf_input *input;
-    char path[];
-} entry;
+/* One call to the host. It runs inside a guard on the catalog's arena. */
+typedef struct call {
+    void (*run)(struct call *);
+    rf_catalog *catalog;
+    file_set *set;
+    rf_question question;
+    const void *result;
+} call;
 
-static rf_status open_input(void *context, const char *path, void **file, rf_error *err) {
-    rf_catalog *catalog = context;
-    entry *found = catalog->inputs;
-    while (found && strcmp(found->path, path) != 0) found = found->next;
-    if (!found) {
-        size_t size = strlen(path) + 1;
-        found = malloc(sizeof *found + size);
-        if (!found) return rf_fail_memory(err);
-        if (rf_input_open(path, &found->input, err) != RF_OK) {
-            free(found);
-            return err->status;
-        }
-        memcpy(found->path, path, size);
-        found->next = catalog->inputs;
-        catalog->inputs = found;
+static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
+    if (err->status != RF_OK) rf_reraise(&catalog->arena, err, (rf_pos){0});
+}
+
+/* Collective. Learns of any rank that has failed since the last agreement. */
+static void meet(rf_catalog *catalog) {
+    rf_agree(catalog->ranks, &catalog->failure);
+    raise_if_failed(catalog, &catalog->failure);
+}
+
+/* Collective. Rank 0's answer, in the arena. */
+static const char *fetch(rf_catalog *catalog, const rf_question *question) {
+    const rf_ranks *ranks = catalog->ranks;
+    struct {
+        bool failed;
+        size_t size;
+        char bytes[SHORT_ANSWER_BYTES];
+    } head;
+    memset(&head, 0, sizeof head);
+    const void *bytes = NULL;
+    rf_error err = {0};
+    meet(catalog);
+    if (ranks->rank == 0) {
+        head.failed = (!catalog->join && rf_join_open(&catalog->join, &err) != RF_OK) ||
+                      rf_join_answer(catalog->join, question, &bytes, &head.size, &err) != RF_OK;
+        if (bytes) memcpy(head.bytes, bytes, RF_MIN(head.size, sizeof head.bytes));
     }
-    *file = found->input;
-    return RF_OK;
+    rf_ranks_broadcast(ranks, 0, &head, sizeof head);
+    if (head.failed) rf_agree(ranks, &err);
+    raise_if_failed(catalog, &err);
+    if (head.size <= sizeof head.bytes)
+        return rf_arena_copy(&catalog->arena, head.bytes, head.size);
+
+    char *whole = rf_arena_alloc(&catalog->arena, head.size, 1);
+    if (bytes) memcpy(whole, bytes, head.size);
+    meet(catalog);
+    rf_ranks_broadcast(ranks, 0, whole, head.size);
+    return whole;
+}
+
+static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_question question) {
+    rf_arena *arena = &catalog->arena;
+    void **about = rf_map_slot(arena, &set->answers, question.name, strlen(question.name));
+    if (!*about) *about = RF_NEW(arena, rf_map, 1);
+    const int key[] = {question.kind,
+                       question.leaf}; /* its zero bytes are in no attribute's name */
+    void **known = question.attribute
+                       ? rf_map_slot(arena, *about, question.attribute, strlen(question.attribute))
+                       : rf_map_slot(arena, *about, key, sizeof key);
+    if (*known) return *known;
+
+    question.paths = set->paths;
+    question.path_count = set->count;
+    question.skip_missing = set->skip_missing;
+    question.most_rows = catalog->most_rows;
+    rf_answer answer = rf_answer_unpack(arena, question.kind, fetch(catalog, &question));
+    if (question.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
+    return *known = rf_arena_copy(arena, &answer, sizeof answer);
+}
+
+static void run_call(void *context) {
+    call *c = context;
+    c->run(c);
+}
+
+static const void *make(call c, rf_error *err) {
+    return rf_arena_guard(&c.catalog->arena, run_call, &c, err) == RF_OK ? c.result : NULL;
+}
+
+/* `role` keeps patterns and paths apart. */
+static void **slot_of_set(rf_catalog *catalog, char role, const char *const *texts, int count,
+                          bool skip_missing) {
+    size_t size = 2;
+    for (int i = 0; i < count; i++) size += strlen(texts[i]) + 1;
+    char *key = RF_NEW(&catalog->arena, char, size), *end = key;
+    *end++ = role;
+    *end++ = (char)skip_missing;
+    for (int i = 0; i < count; i++) end = stpcpy(end, texts[i]) + 1;
+    return rf_map_slot(&catalog->arena, &catalog->file_sets, key, size);
+}
+
+static file_set *set_of(rf_catalog *catalog, const char *const *paths, int count,
+                        bool skip_missing) {
+    void **known = slot_of_set(catalog, '/', paths, count, skip_missing && count > 1);
+    if (!*known) {
+        file_set set = {.paths = paths, .count = count, .skip_missing = skip_missing};
+        *known = rf_arena_copy(&catalog->arena, &set, sizeof set);
+    }
+    return *known;
+}
+
+static void find_set(call *c) {
+    const rf_question *q = &c->question;
+    void **known = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
+    if (!*known) {
+        rf_answer found = rf_answer_unpack(&c->catalog->arena, q->kind, fetch(c->catalog, q));
+        *known = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
+    }
+    c->result = *known;
+}
+
+static rf_status open_many(void *context, const char *const *patterns, int count, bool skip_missing,
+                           void **file, rf_error *err) {
+    rf_question question = {
+        .kind = RF_ASK_PATHS, .paths = patterns, .path_count = count, .skip_missing = skip_missing};
+    *file = (void *)make((call){.run = find_set, .catalog = context, .question = question}, err);
+    return err->status;
+}
+
+static void split_set(call *c) {
+    file_set *set = c->set;
+    void **singles = RF_NEW(&c->catalog->arena, void *, set->count);
+    for (int i = 0; i < set->count; i++) singles[i] = set_of(c->catalog, set->paths + i, 1, false);
+    set->singles = singles;
+}
+
+static rf_status files(void *context, void *file, void *const **singles, const char *const **paths,
+                       int *count, rf_error *err) {
+    file_set *set = file;
+    if (!set->singles) make((call){.run = split_set, .catalog = context, .set = set}, err);
+    *singles = set->singles;
+    *paths = set->paths;
+    *count = set->count;
+    return err->status;
+}
+
+static void find_answer(call *c) { c->result = answer_to(c->catalog, c->set, c->question); }
+
+/* NULL on failure. */
+static const rf_answer *ask(void *context, void *file, rf_question question, rf_error *err) {
+    return make((call){.run = find_answer, .catalog = context, .set = file, .question = question},
+                err);
+}
+
+static rf_status entry(void *context, void *file, const char *name, rf_entry *out, rf_error *err) {
+    const rf_answer *a = ask(context, file, (rf_question){.kind = RF_ASK_ENTRY, .name = name}, err);
+    if (a) *out = a->entry;
+    return err->status;
 }
 
 static rf_status find(void *context, void *file, const char *name, bool *is_group, rf_error *err) {
-    (void)context;
-    return rf_input_find(file, name, is_group, err);
+    rf_entry found = {0};
+    RF_TRY(entry(context, file, name, &found, err));
+    *is_group = found.kind == RF_ENTRY_GROUP;
+    if (found.kind == RF_ENTRY_OTHER && found.obstacle)
+        rf_fail(err, RF_ERR_IO, "%s in %s %s", name, found.file, found.obstacle);
+    if (found.kind == RF_ENTRY_MISSING)
+        ask(context, file, (rf_question){.kind = RF_ASK_PRESENCE, .name = name}, err);
+done:
+    return err->status;
 }
 
-static rf_status dataset(void *context, void *file, const char *name, const rf_dataset_info **out,
-                         rf_error *err) {
-    (void)context;
-    return rf_input_dataset(file, name, out, err);
-}
-
-static rf_status scalar(void *context, const rf_dataset_info *info, rf_scalar *out, rf_error *err) {
-    (void)context;
-    *out = (rf_scalar){.dtype = info->dtype};
-    return rf_dataset_read(info->handle, 0, 1, 1, &out->bits, err);
+static rf_status names(void *context, void *file, const char *object, bool attributes,
+                       const char *const **out, int *count, rf_error *err) {
+    rf_question question = {.kind = attributes ? RF_ASK_ATTRIBUTE_NAMES : RF_ASK_MEMBERS,
+                            .name = object};
+    const rf_answer *a = ask(context, file, question, err);
+    if (!a) return err->status;
+    *out = a->texts.at;
+    *count = a->texts.count;
+    return RF_OK;
 }
 
 static rf_status attribute(void *context, void *file, const char *object, const char *name,
                            rf_value *out, rf_error *err) {
-    (void)context;
-    return rf_input_attribute(file, object, name, out, err);
+    rf_question question = {.kind = RF_ASK_ATTRIBUTE, .name = object, .attribute = name};
+    const rf_answer *a = ask(context, file, question, err);
+    if (a) *out = a->value;
+    return err->status;
 }
 
-rf_job_host rf_catalog_host(rf_catalog *catalog) {
+static rf_status single(void *context, void *file, const char *name, int leaf, rf_value *out,
+                        rf_error *err) {
+    rf_question question = {.kind = RF_ASK_SINGLE, .name = name, .leaf = leaf};
+    const rf_answer *a = ask(context, file, question, err);
+    if (a) *out = a->value;
+    return err->status;
+}
+
+/* Collective. Each rank reads a share of the strings. */
+static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) {
+    const rf_ranks *ranks = catalog->ranks;
+    int64_t mine = 0;
+    rf_error err = {0};
+    meet(catalog);
+    rf_joined_measure(joined, leaf, ranks->rank, ranks->count, &mine, &err);
+    rf_agree(ranks, &err);
+    raise_if_failed(catalog, &err);
+    uint64_t longest = (uint64_t)mine;
+    rf_ranks_reduce(ranks, RF_COMBINE_MAX, &longest, 1);
+    return (int64_t)longest;
+}
+
+static void find_leaf(call *c) {
+    int leaf = c->question.leaf;
+    rf_question question = {.kind = RF_ASK_ROWS, .name = c->question.name};
+    rf_joined *joined = answer_to(c->catalog, c->set, question)->joined;
+    int64_t longest =
+        rf_joined_needs_measuring(joined, leaf) ? longest_string(c->catalog, joined, leaf) : 0;
+    c->result = rf_joined_leaf(&c->catalog->arena, joined, leaf, longest);
+}
+
+static rf_status leaf(void *context, void *file, const char *name, int index,
+                      const rf_dataset_info **out, rf_error *err) {
+    rf_question question = {.name = name, .leaf = index};
+    *out =
+        make((call){.run = find_leaf, .catalog = context, .set = file, .question = question}, err);
+    return err->status;
+}
+
+static rf_status open_one(void *context, const char *path, void **file, rf_error *err) {
+    return open_many(context, &path, 1, false, file, err);
+}
+
+typedef struct {
+    rf_dataset_info info;
+    rf_scalar value;
+} scalar_dataset;
+
+static void keep_scalar(call *c) {
+    const rf_answer *a = answer_to(c->catalog, c->set, c->question);
+    scalar_dataset *kept = RF_NEW(&c->catalog->arena, scalar_dataset, 1);
+    kept->value = rf_scalar_at(a->value.array.dtype, a->value.array.data, 0);
+    c->result = kept;
+}
+
+static rf_status dataset(void *context, void *file, const char *name, const rf_dataset_info **out,
+                         rf_error *err) {
+    rf_entry found = {0};
+    if (entry(context, file, name, &found, err) != RF_OK) return err->status;
+    if (found.type && found.type->kind != RF_TYPE_NUMBER)
+        return rf_fail(err, RF_ERR_IO, "%s in %s holds strings or has a compound type", name,
+                       found.file);
+    if (!found.type || found.ndim > 0) return leaf(context, file, name, 0, out, err);
+    rf_question question = {.kind = RF_ASK_SINGLE, .name = name};
+    *out = make((call){.run = keep_scalar, .catalog = context, .set = file, .question = question},
+                err);
+    return err->status;
+}
+
+static rf_status scalar(void *context, const rf_dataset_info *info, rf_scalar *out, rf_error *err) {
+    (void)context;
+    *out = ((const scalar_dataset *)info)->value;
+    return err->status;
+}
+
+rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options) {
+    catalog->ranks = ranks;
+    catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
     return (rf_job_host){.context = catalog,
-                         .open = open_input,
-                         .find = find,
+                         .open = open_one,
                          .dataset = dataset,
                          .scalar = scalar,
-                         .attribute = attribute};
+                         .open_many = open_many,
+                         .files = files,
+                         .find = find,
+                         .entry = entry,
+                         .names = names,
+                         .attribute = attribute,
+                         .leaf = leaf,
+                         .single = single};
 }
 
+void rf_catalog_rest(rf_catalog *catalog) { rf_join_rest(catalog->join); }
+
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
-    for (const entry *item = catalog->inputs; item; item = item->next)
-        if (rf_input_uses(item->input, path)) return true;
-    return false;
+    return rf_join_uses(catalog->join, path);
 }
 
 void rf_catalog_close(rf_catalog *catalog) {
-    while (catalog->inputs) {
-        entry *item = catalog->inputs;
-        catalog->inputs = item->next;
-        rf_input_close(item->input);
-        free(item);
-    }
+    for (int i = 0; i < catalog->datasets.count; i++) rf_joined_rest(catalog->datasets.at[i]);
+    rf_join_close(catalog->join);
+    rf_arena_free(&catalog->arena);
 }

@@ -1,15 +1,32 @@
-/* src/runner/catalog.h: the input files that a job has opened. Local. */
+/* src/runner/catalog.h: the input files that a job has opened, as the job's host.
+ * Rank 0 reads their metadata and sends it to the others, and all remember it. So a call to the
+ * host is collective and agrees, unless it has been made before. It agrees first, too: a rank whose
+ * evaluation has failed meets the others there by calling rf_agree. The rest is local. */
 #ifndef RF_RUNNER_CATALOG_H
 #define RF_RUNNER_CATALOG_H
+#include "base/map.h"
+#include "io/join.h"
 #include "lang/lang.h"
+#include "runner/options.h"
+#include "runner/ranks.h"
 
 /* Start as {0}. */
 typedef struct {
-    struct rf_catalog_entry *inputs;
+    const rf_ranks *ranks;
+    int64_t most_rows;
+    rf_join *join; /* on rank 0 */
+    rf_arena arena;
+    rf_map file_sets; /* by their paths, and by the patterns that gave those */
+    RF_LIST(rf_joined *) datasets;
+    /* Of a rank that has left the evaluation. No later call may wait for it. */
+    rf_error failure;
 } rf_catalog;
 
 /* Fills in all but `compute`. Its context is the catalog. */
-rf_job_host rf_catalog_host(rf_catalog *catalog);
+rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
+/* Closes the files that planning has left open, before rows are read. */
+void rf_catalog_rest(rf_catalog *catalog);
+/* Whether the job reads `path`, under any name. Only rank 0 knows. */
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
 void rf_catalog_close(rf_catalog *catalog);
 #endif

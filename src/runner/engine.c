@@ -29,6 +29,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     rf_known *known = &engine->known;
     rf_pass_context context = {engine->request, &engine->machine, known, &engine->outputs,
                                .count = engine->pass_count + plan->major_count};
+    rf_catalog_rest(&engine->catalog);
     rf_known_close(known);
     rf_known_open(known, &engine->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
@@ -69,11 +70,13 @@ done:
 }
 
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
-    rf_job_host host = rf_catalog_host(&engine->catalog);
+    rf_job_host host =
+        rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     host.compute = compute;
     engine->graph = (rf_graph){.arena = engine->request->arena};
     if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
         rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
+    rf_catalog_rest(&engine->catalog);
     return rf_agree(engine->request->ranks, err);
 }
 

@@ -55,7 +55,7 @@ static void explain_read(const explaining *e, const rf_feed *feed) {
                                              "through libhdf5 on one thread"};
     const rf_dataset_info *dataset = feed->origin->dataset;
     rf_joined_layout layout =
-        rf_joined_describe((const rf_joined *)dataset->handle, e->engine->machine.options.threads);
+        rf_joined_describe(dataset->handle, e->engine->machine.options.threads);
     fprintf(e->out, "  read     %s in %s", dataset->name, dataset->file);
     if (layout.part_count > 1) fprintf(e->out, " (%d parts)", layout.part_count);
     fprintf(e->out, ", %s%s",

@@ -47,7 +47,7 @@ static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *sou
                           .range = {start.i64, p->rows > 1 ? step.i64 : 1, p->rows},
                           .row_bytes = rf_node_row_bytes(origin)};
     if (origin->kind == RF_NODE_SOURCE) {
-        source->dataset = (rf_joined *)origin->dataset->handle;
+        source->dataset = origin->dataset->handle;
         source->layout = rf_joined_describe(source->dataset, rf_pool_threads(p->pool));
     } else if (rf_node_is_fetched(origin) || known->nodes[origin->id].whole.data) {
         rf_array whole;

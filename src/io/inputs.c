@@ -1,0 +1,361 @@
+/* A job asks each of its files one question before it asks the next. With more files than may be
+ * open, each question would reopen them all. So once a file has been opened, it is also read for
+ * what is likely to be asked soon: see read_ahead. */
+#include "io/inputs.h"
+
+#include "io/attribute.h"
+#include "io/descriptors.h"
+#include "io/packet.h"
+#include "io/suggest.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum {
+    /* Beyond these, reading costs more than to reopen the file, so it waits until it is asked for.
+     */
+    FEW_CHUNKS = 256,
+    FEW_ATTRIBUTES = 64,
+    SMALL_ATTRIBUTE_BYTES = 4 << 10,
+    /* Objects read ahead for each that a job has asked about, after its first few. */
+    AHEAD_PER_ASKED = 4,
+    FIRST_FEW = 3,
+};
+
+/* What is known so far about one name in one file. */
+typedef struct {
+    const char *name;
+    bool examined, asked, is_view;
+    rf_entry entry;
+    const char *home; /* the file that an external link led to */
+    const rf_paths *names[2];
+    rf_map attributes;
+    const rf_mappings *mappings;
+    rf_blob recipe;
+    rf_paths recipe_uses;
+} object;
+
+struct rf_input {
+    rf_inputs *inputs;
+    const char *path;
+    hid_t id;
+    rf_map objects;
+    int asked, read_ahead;
+};
+
+/* One piece of work on an open file. `in.arena` is scratch. */
+typedef struct task {
+    void (*run)(const struct task *);
+    rf_input *input;
+    object *object;
+    bool attributes;
+    const char *attribute;
+    rf_lookup in;
+    rf_error *err;
+} task;
+
+typedef struct {
+    uint64_t device, inode;
+} identity;
+
+static const char *keep_text(rf_arena *arena, const char *text) {
+    return text ? rf_arena_copy(arena, text, strlen(text)) : NULL;
+}
+
+static rf_blob keep_blob(rf_arena *arena, rf_blob blob) {
+    return (rf_blob){rf_arena_copy(arena, blob.bytes, blob.size), blob.size};
+}
+
+static void **slot_for(rf_arena *arena, rf_map *map, const char *name) {
+    return rf_map_slot(arena, map, name, strlen(name));
+}
+
+static void note_identity(rf_inputs *inputs, const struct stat *status) {
+    identity file = {status->st_dev, status->st_ino};
+    *rf_map_slot(&inputs->arena, &inputs->used, &file, sizeof file) = inputs;
+}
+
+void rf_inputs_note_use(rf_inputs *inputs, const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0) note_identity(inputs, &status);
+}
+
+bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           rf_map_find(&inputs->used, &(identity){status.st_dev, status.st_ino}, sizeof(identity));
+}
+
+rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
+    rf_arena *arena = &inputs->arena;
+    void **known = slot_for(arena, &inputs->by_path, path);
+    if (*known) return *known;
+    struct stat status;
+    int cause = stat(path, &status) == 0 ? 0 : errno;
+    if (cause)
+        RF_RAISE_IO(arena, "cannot open %s: %s", path,
+                    cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
+    if (!S_ISREG(status.st_mode))
+        RF_RAISE_IO(arena, "cannot open %s: it is a %s, not an HDF5 file", path,
+                    S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
+    note_identity(inputs, &status);
+    rf_input *input = RF_NEW(arena, rf_input, 1);
+    *input = (rf_input){.inputs = inputs, .path = keep_text(arena, path), .id = H5I_INVALID_HID};
+    return *known = input;
+}
+
+static void close_place(rf_input **place) {
+    if (!*place) return;
+    H5Fclose((*place)->id);
+    (*place)->id = H5I_INVALID_HID;
+    *place = NULL;
+}
+
+static void open_file(rf_input *input) {
+    rf_inputs *inputs = input->inputs;
+    if (input->id >= 0) return;
+    if (!inputs->most_open)
+        inputs->most_open = RF_MAX(RF_MIN(rf_spare_descriptors() / 4, RF_MOST_OPEN_INPUTS), 1);
+    rf_input **place = &inputs->open[inputs->next_to_close];
+    inputs->next_to_close = (inputs->next_to_close + 1) % inputs->most_open;
+    close_place(place);
+    input->id = H5Fopen(input->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (input->id < 0)
+        RF_RAISE_IO(&inputs->arena, "cannot open %s: %s", input->path, rf_hdf5_failure());
+    *place = input;
+}
+
+void rf_inputs_rest(rf_inputs *inputs) {
+    if (!inputs->most_open) return;
+    rf_hdf5_enter();
+    for (int i = 0; i < inputs->most_open; i++) close_place(&inputs->open[i]);
+    rf_hdf5_leave();
+}
+
+void rf_inputs_close(rf_inputs *inputs) {
+    rf_inputs_rest(inputs);
+    rf_arena_free(&inputs->arena);
+}
+
+static rf_arena *lasting(const task *t) { return &t->input->inputs->arena; }
+
+static void run_task(void *context) {
+    task *t = context;
+    open_file(t->input);
+    t->in.file = t->input->id;
+    t->run(t);
+}
+
+static void guard_scratch(void *context) {
+    task *t = context;
+    rf_arena_guard(t->in.arena, run_task, t, t->err);
+}
+
+static rf_status attempt(task t, rf_error *err) {
+    rf_arena scratch = {0};
+    t.in = (rf_lookup){.arena = &scratch, .path = t.input->path};
+    t.err = err;
+    rf_hdf5_enter();
+    rf_arena_guard(lasting(&t), guard_scratch, &t, err);
+    rf_hdf5_leave();
+    rf_arena_free(&scratch);
+    return err->status;
+}
+
+static void perform(task t) {
+    rf_error err = {0};
+    if (attempt(t, &err) != RF_OK) rf_reraise(lasting(&t), &err, (rf_pos){0});
+}
+
+/* A failure leaves the matter unknown, so it comes again if the job asks. */
+static bool try_to(task t) { return attempt(t, &(rf_error){0}) == RF_OK; }
+
+static const rf_type *shared_type(const task *t, const rf_type *type) {
+    if (!type) return NULL;
+    rf_blob packed =
+        rf_entry_pack(t->in.arena, &(rf_entry){.kind = RF_ENTRY_DATASET, .file = "", .type = type});
+    void **known = rf_map_slot(lasting(t), &t->input->inputs->types, packed.bytes, packed.size);
+    if (!*known) *known = (void *)rf_entry_unpack(lasting(t), packed).type;
+    return *known;
+}
+
+static void examine(const task *t) {
+    object *o = t->object;
+    hid_t id;
+    o->entry = rf_lookup_entry(&t->in, o->name, &id);
+    o->entry.file = t->input->path;
+    o->entry.obstacle = keep_text(lasting(t), o->entry.obstacle);
+    o->entry.type = shared_type(t, o->entry.type);
+    char home[PATH_MAX] = "";
+    if (id >= 0 && H5Fget_name(id, home, sizeof home) > 0 && strcmp(home, t->input->path) != 0)
+        o->home = keep_text(lasting(t), home);
+    o->is_view = o->entry.kind == RF_ENTRY_DATASET &&
+                 H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
+    o->examined = true;
+}
+
+static void list_names(const task *t) {
+    rf_paths names = rf_lookup_names(&t->in, t->object->name, t->attributes);
+    rf_packet key = {.arena = t->in.arena};
+    rf_put_number(&key, names.count);
+    for (int i = 0; i < names.count; i++) rf_put_text(&key, names.at[i]);
+    void **known = rf_map_slot(lasting(t), &t->input->inputs->name_lists, key.bytes, key.size);
+    if (!*known) {
+        rf_paths *kept = RF_NEW(lasting(t), rf_paths, 1);
+        for (int i = 0; i < names.count; i++)
+            RF_PUSH(lasting(t), *kept, keep_text(lasting(t), names.at[i]));
+        *known = kept;
+    }
+    t->object->names[t->attributes] = *known;
+}
+
+static void read_attribute(const task *t) {
+    rf_value value = rf_attribute_read(&t->in, t->object->name, t->attribute);
+    rf_packet packed = {.arena = t->in.arena};
+    rf_put_value(&packed, &value);
+    rf_blob kept = keep_blob(lasting(t), rf_packet_blob(&packed));
+    *slot_for(lasting(t), &t->object->attributes, t->attribute) =
+        rf_arena_copy(lasting(t), &kept, sizeof kept);
+}
+
+static void read_attribute_if_small(const task *t) {
+    H5A_info_t info;
+    if (H5Aget_info_by_name(t->in.file, t->object->name, t->attribute, &info, H5P_DEFAULT) >= 0 &&
+        info.data_size <= SMALL_ATTRIBUTE_BYTES)
+        read_attribute(t);
+}
+
+static void read_mappings(const task *t) {
+    const char *name = t->object->name;
+    rf_mappings found =
+        rf_view_mappings(lasting(t), rf_lookup_open(&t->in, name), t->in.path, name);
+    t->object->mappings = rf_arena_copy(lasting(t), &found, sizeof found);
+}
+
+static void write_recipe(const task *t) {
+    object *o = t->object;
+    rf_paths uses = {0};
+    rf_blob recipe =
+        rf_dataset_recipe(t->in.arena, rf_lookup_open(&t->in, o->name), t->in.path, o->name, &uses);
+    for (int i = 0; i < uses.count; i++)
+        if (strcmp(uses.at[i], t->in.path) != 0)
+            RF_PUSH(lasting(t), o->recipe_uses, keep_text(lasting(t), uses.at[i]));
+    o->recipe = keep_blob(lasting(t), recipe);
+}
+
+static void write_recipe_if_short(const task *t) {
+    const rf_entry *entry = &t->object->entry;
+    hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(rf_lookup_open(&t->in, t->object->name)));
+    hsize_t chunk[H5S_MAX_RANK];
+    int ndim =
+        H5Pget_layout(creation) == H5D_CHUNKED ? H5Pget_chunk(creation, H5S_MAX_RANK, chunk) : 0;
+    int64_t chunks = 1;
+    for (int axis = 0; axis < RF_MIN(ndim, entry->ndim); axis++)
+        chunks *= rf_ceil_div(entry->dim[axis], RF_MAX((int64_t)chunk[axis], 1));
+    if (chunks <= FEW_CHUNKS) write_recipe(t);
+}
+
+static object *object_at(rf_input *input, const char *name) {
+    rf_arena *arena = &input->inputs->arena;
+    void **known = slot_for(arena, &input->objects, name);
+    if (!*known) {
+        object *fresh = RF_NEW(arena, object, 1);
+        fresh->name = keep_text(arena, name);
+        *known = fresh;
+    }
+    return *known;
+}
+
+static void read_details(rf_input *input, object *o) {
+    if (o->entry.kind == RF_ENTRY_MISSING) return;
+    if (o->entry.type && !o->is_view)
+        try_to((task){.run = write_recipe_if_short, .input = input, .object = o});
+    task t = {.run = list_names, .input = input, .object = o, .attributes = true};
+    if (!try_to(t) || o->names[true]->count > FEW_ATTRIBUTES) return;
+    t.run = read_attribute_if_small;
+    for (int i = 0; i < o->names[true]->count; i++) {
+        t.attribute = o->names[true]->at[i];
+        try_to(t);
+    }
+}
+
+/* Reads the rest of an object, and the next few of its group. Their number grows with the job's
+ * questions, so a walk of n objects opens a file about log n times, and what is read in vain stays
+ * in proportion to what is used. */
+static void read_ahead(rf_input *input, object *o) {
+    read_details(input, o);
+    int allowed = AHEAD_PER_ASKED * (input->asked - FIRST_FEW);
+    if (input->read_ahead >= allowed) return;
+    char name[2 * PATH_MAX];
+    int folder = (int)(strrchr(o->name, '/') - o->name);
+    snprintf(name, sizeof name, "%.*s", RF_MAX(folder, 1), o->name);
+    object *group = object_at(input, name);
+    if (!group->names[false] && !try_to((task){.run = list_names, .input = input, .object = group}))
+        return;
+    const rf_paths *members = group->names[false];
+    for (int i = 0; i < members->count && input->read_ahead < allowed; i++) {
+        snprintf(name, sizeof name, "%.*s/%s", folder, o->name, members->at[i]);
+        object *sibling = object_at(input, name);
+        if (sibling->examined) continue;
+        input->read_ahead++;
+        if (try_to((task){.run = examine, .input = input, .object = sibling}))
+            read_details(input, sibling);
+    }
+}
+
+static object *asked_object(rf_input *input, const char *name) {
+    rf_inputs *inputs = input->inputs;
+    object *o = object_at(input, name);
+    if (o->asked) return o;
+    bool known = o->examined;
+    if (!known) perform((task){.run = examine, .input = input, .object = o});
+    if (o->home) rf_inputs_note_use(inputs, o->home);
+    o->asked = true;
+    input->asked++;
+    if (!known && inputs->by_path.count > (size_t)inputs->most_open) read_ahead(input, o);
+    return o;
+}
+
+const rf_entry *rf_input_entry(rf_input *input, const char *name) {
+    return &asked_object(input, name)->entry;
+}
+
+static void open_object(const task *t) { rf_lookup_open(&t->in, t->object->name); }
+
+void rf_input_require(rf_input *input, const char *name) {
+    object *o = asked_object(input, name);
+    if (o->entry.kind == RF_ENTRY_MISSING || o->entry.kind == RF_ENTRY_OTHER)
+        perform((task){.run = open_object, .input = input, .object = o});
+}
+
+const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes) {
+    object *o = asked_object(input, name);
+    if (!o->names[attributes])
+        perform((task){.run = list_names, .input = input, .object = o, .attributes = attributes});
+    return o->names[attributes];
+}
+
+rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name) {
+    object *o = asked_object(input, owner);
+    void **known = slot_for(&input->inputs->arena, &o->attributes, name);
+    if (!*known)
+        perform((task){.run = read_attribute, .input = input, .object = o, .attribute = name});
+    return *(const rf_blob *)*known;
+}
+
+const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
+    object *o = asked_object(input, name);
+    if (o->is_view && !o->mappings)
+        perform((task){.run = read_mappings, .input = input, .object = o});
+    return o->mappings;
+}
+
+const rf_blob *rf_input_recipe(rf_input *input, const char *name) {
+    object *o = asked_object(input, name);
+    if (!o->recipe.bytes) perform((task){.run = write_recipe, .input = input, .object = o});
+    for (int i = 0; i < o->recipe_uses.count; i++)
+        rf_inputs_note_use(input->inputs, o->recipe_uses.at[i]);
+    return &o->recipe;
+}

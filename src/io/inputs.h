@@ -1,0 +1,46 @@
+/* src/io/inputs.h: the metadata of single input files, each read once and remembered.
+ * Only a few files are open at a time. Private to src/io. Local, for one thread.
+ * Call outside any visit to libhdf5 and inside a guard on the inputs' arena, where failures raise
+ * and results live. Object names are absolute. */
+#ifndef RF_IO_INPUTS_H
+#define RF_IO_INPUTS_H
+#include "base/map.h"
+#include "io/view.h"
+
+enum { RF_MOST_OPEN_INPUTS = 32 };
+
+typedef struct rf_input rf_input;
+
+/* Start as {0}. */
+typedef struct {
+    rf_arena arena;
+    rf_map by_path;
+    rf_map used;              /* by device and inode */
+    rf_map types, name_lists; /* by content, since most files repeat them */
+    rf_input *open[RF_MOST_OPEN_INPUTS];
+    int most_open, next_to_close;
+} rf_inputs;
+
+/* These three need no guard. After resting, no file is open until the next question. */
+void rf_inputs_rest(rf_inputs *inputs);
+void rf_inputs_close(rf_inputs *inputs);
+/* Whether `path` is, under any name, an input or a file that an answer so far draws on. */
+bool rf_inputs_use(const rf_inputs *inputs, const char *path);
+void rf_inputs_note_use(rf_inputs *inputs, const char *path);
+
+/* Raises unless it is a plain file. Whether it is HDF5 shows at the first question. */
+rf_input *rf_input_at(rf_inputs *inputs, const char *path);
+
+/* As rf_lookup_entry. Equal types are one pointer, whichever file they come from. */
+const rf_entry *rf_input_entry(rf_input *input, const char *name);
+/* Raises as rf_lookup_open does. */
+void rf_input_require(rf_input *input, const char *name);
+/* As rf_lookup_names. Equal lists are one pointer. */
+const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes);
+/* As rf_put_value packs it. Raises if it is missing or unreadable. */
+rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name);
+
+/* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
+const rf_mappings *rf_input_mappings(rf_input *input, const char *name);
+const rf_blob *rf_input_recipe(rf_input *input, const char *name);
+#endif

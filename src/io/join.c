@@ -1,0 +1,376 @@
+#include "io/join.h"
+
+#include "io/attribute.h"
+#include "io/join_types.h"
+#include "io/joined_packing.h"
+#include "io/patterns.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define ONE_FILE_HINT "to take it from one file, use src.files[0]"
+
+struct rf_join {
+    rf_inputs inputs;
+    rf_arena scratch; /* for one question */
+};
+
+typedef struct {
+    rf_inputs *inputs;
+    rf_arena *arena;
+    const rf_question *question;
+    rf_packet answer;
+    rf_error *err;
+} inquiry;
+
+static const char *path_of(const inquiry *q, int file) { return q->question->paths[file]; }
+
+static rf_input *input_of(const inquiry *q, int file) {
+    return rf_input_at(q->inputs, path_of(q, file));
+}
+
+static const rf_entry *entry_in(const inquiry *q, int file) {
+    return rf_input_entry(input_of(q, file), q->question->name);
+}
+
+static bool is_in(const inquiry *q, int file) {
+    return entry_in(q, file)->kind != RF_ENTRY_MISSING;
+}
+
+/* The first file that has the object. Raises if none does, or if it does not open there. */
+static int first_holder(const inquiry *q) {
+    int file = 0;
+    while (file < q->question->path_count && !is_in(q, file)) file++;
+    file %= q->question->path_count;
+    rf_input_require(input_of(q, file), q->question->name);
+    return file;
+}
+
+static void put_texts(rf_packet *packet, const rf_paths *texts) {
+    rf_put_number(packet, texts->count);
+    for (int i = 0; i < texts->count; i++) rf_put_text(packet, texts->at[i]);
+}
+
+static void answer_paths(inquiry *q) {
+    rf_paths paths = {0}, lists = {0};
+    for (int i = 0; i < q->question->path_count; i++)
+        rf_pattern_expand(q->arena, path_of(q, i), &paths, &lists);
+    if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
+    for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
+    for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
+    rf_input_entry(rf_input_at(q->inputs, paths.at[0]), "/"); /* the rest open when asked */
+    put_texts(&q->answer, &paths);
+}
+
+static const char *kind_text(const rf_entry *entry) {
+    return entry->kind == RF_ENTRY_GROUP     ? "a group"
+           : entry->kind == RF_ENTRY_DATASET ? "a dataset"
+                                             : "a named type";
+}
+
+/* Adds a later file's dataset to `joined`. Returns NULL, or why they cannot be joined. */
+static const char *add_dataset(const inquiry *q, rf_entry *joined, const rf_entry *first,
+                               const rf_entry *next, rf_map *types_seen) {
+    void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
+    rf_type_difference d;
+    if (!*seen && !(joined->type = rf_type_join(q->arena, joined->type, next->type, &d)))
+        return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
+                               d.field ? " in field '" : "", d.field ? d.field : "",
+                               d.field ? "'" : "", next->file, d.theirs);
+    *seen = joined;
+    bool alike = next->ndim == first->ndim;
+    for (int axis = 1; alike && axis < first->ndim; axis++)
+        alike = next->dim[axis] == first->dim[axis];
+    if (!alike)
+        return rf_arena_printf(q->arena,
+                               "has shape %s, but in %s it has shape %s; joined files may differ "
+                               "only along axis 0",
+                               rf_axes_text(q->arena, first->ndim, first->dim), next->file,
+                               rf_axes_text(q->arena, next->ndim, next->dim));
+    if (first->ndim > 0 && __builtin_add_overflow(joined->dim[0], next->dim[0], &joined->dim[0]))
+        return "has 2^63 rows or more, with those of the other files";
+    return NULL;
+}
+
+static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
+    rf_entry spoilt = *entry;
+    if (spoilt.kind == RF_ENTRY_GROUP) spoilt.kind = RF_ENTRY_OTHER;
+    spoilt.type = NULL;
+    spoilt.obstacle = obstacle;
+    spoilt.unjoinable = true;
+    return spoilt;
+}
+
+static rf_entry join_entries(const inquiry *q) {
+    const rf_entry *first = NULL;
+    const char *lacking = NULL;
+    rf_entry joined = {.kind = RF_ENTRY_MISSING, .file = path_of(q, 0)};
+    rf_map types_seen = {0};
+    for (int file = 0; file < q->question->path_count; file++) {
+        const rf_entry *next = entry_in(q, file);
+        if (next->kind == RF_ENTRY_MISSING) {
+            if (!lacking) lacking = next->file;
+            continue;
+        }
+        if (!first) {
+            joined = *(first = next);
+            continue;
+        }
+        /* What has no rows, such as a link that is broken everywhere, is as the first file's. */
+        if (first->obstacle && next->obstacle && first->kind == next->kind && first->ndim == 0)
+            continue;
+        if (first->obstacle || next->obstacle)
+            return unjoinable(first->obstacle ? first : next,
+                              first->obstacle ? first->obstacle : next->obstacle);
+        const char *obstacle = NULL;
+        if (first->kind != next->kind)
+            obstacle = rf_arena_printf(q->arena, "is %s, but in %s it is %s", kind_text(first),
+                                       next->file, kind_text(next));
+        else if (first->kind == RF_ENTRY_DATASET)
+            obstacle = add_dataset(q, &joined, first, next, &types_seen);
+        if (obstacle) return unjoinable(first, obstacle);
+    }
+    if (joined.type && lacking && !q->question->skip_missing)
+        return unjoinable(&joined, rf_arena_printf(q->arena,
+                                                   "is missing from %s; to pass over such files, "
+                                                   "write open(..., missing=\"skip\")",
+                                                   lacking));
+    if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->question->most_rows);
+    return joined;
+}
+
+static void answer_entry(inquiry *q) {
+    rf_entry entry = join_entries(q);
+    rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
+    rf_put_number(&q->answer, entry.unjoinable);
+}
+
+static void answer_names(inquiry *q, bool attributes) {
+    rf_paths all = {0};
+    rf_map seen = {0};
+    const rf_paths *previous = NULL;
+    for (int file = first_holder(q); file < q->question->path_count; file++) {
+        if (!is_in(q, file)) continue;
+        const rf_paths *names = rf_input_names(input_of(q, file), q->question->name, attributes);
+        for (int i = 0; names != previous && i < names->count; i++) {
+            void **slot = rf_map_slot(q->arena, &seen, names->at[i], strlen(names->at[i]));
+            if (!*slot) RF_PUSH(q->arena, all, names->at[i]);
+            *slot = q;
+        }
+        previous = names;
+    }
+    put_texts(&q->answer, &all);
+}
+
+static bool has_attribute(const inquiry *q, int file) {
+    if (!is_in(q, file)) return false;
+    const rf_paths *names = rf_input_names(input_of(q, file), q->question->name, true);
+    for (int i = 0; i < names->count; i++)
+        if (strcmp(names->at[i], q->question->attribute) == 0) return true;
+    return false;
+}
+
+static rf_blob attribute_in(const inquiry *q, int file) {
+    return rf_input_attribute(input_of(q, file), q->question->name, q->question->attribute);
+}
+
+static void answer_attribute(inquiry *q) {
+    const rf_question *asked = q->question;
+    int first = 0;
+    while (first < asked->path_count && !has_attribute(q, first)) first++;
+    rf_blob value = attribute_in(q, first < asked->path_count ? first : first_holder(q));
+    for (int file = 0; file < asked->path_count; file++) {
+        if (file == first) continue;
+        bool present = has_attribute(q, file);
+        if (!present && !asked->skip_missing)
+            RF_RAISE_IO(q->arena, "attribute '%s' of %s is in %s but not in %s; " ONE_FILE_HINT,
+                        asked->attribute, asked->name, path_of(q, first), path_of(q, file));
+        if (present && !rf_blobs_equal(value, attribute_in(q, file)))
+            RF_RAISE_IO(q->arena, "attribute '%s' of %s differs between %s and %s; " ONE_FILE_HINT,
+                        asked->attribute, asked->name, path_of(q, first), path_of(q, file));
+    }
+    rf_put_bytes(&q->answer, value.bytes, value.size);
+}
+
+static rf_entry readable_dataset(const inquiry *q) {
+    const char *name = q->question->name;
+    first_holder(q);
+    rf_entry entry = join_entries(q);
+    if (entry.obstacle) RF_RAISE_IO(q->arena, "%s in %s %s", name, entry.file, entry.obstacle);
+    if (!entry.type)
+        RF_RAISE_IO(q->arena, "%s in %s is %s, not a dataset", name, entry.file, kind_text(&entry));
+    return entry;
+}
+
+static void answer_rows(inquiry *q) {
+    rf_entry entry = readable_dataset(q);
+    if (entry.ndim == 0)
+        RF_RAISE_IO(q->arena, "%s in %s is a scalar, and has no rows", q->question->name,
+                    entry.file);
+    rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
+    rf_joined_parts all = {0};
+    for (int file = 0; file < q->question->path_count; file++) {
+        if (!is_in(q, file)) continue;
+        const rf_joined_parts *parts = rf_parts_of(&finder, path_of(q, file), q->question->name);
+        for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
+    }
+    rf_put_joined(&q->answer, q->question->name, &entry, &all);
+}
+
+typedef struct {
+    rf_arena *arena;
+    rf_reader *reader;
+    const rf_leaf_shape *shape;
+    int leaf;
+    int64_t length; /* of a string in this file; 0 if that varies */
+    rf_value value;
+} single_reading;
+
+static void read_single(void *context) {
+    single_reading *r = context;
+    const rf_type *type = r->shape->type;
+    rf_array array = {.dtype = type->dtype, .ndim = r->shape->ndim};
+    memcpy(array.dim, r->shape->dim, sizeof array.dim);
+    int64_t count = rf_array_size(&array), width = rf_dtype_size(type->dtype);
+    rf_error err = {0};
+    if (type->kind == RF_TYPE_STRING) {
+        if (r->length == 0) rf_reader_longest(r->reader, r->leaf, 0, 1, &r->length, &err);
+        width = RF_MAX(r->length, 1);
+    }
+    char *elements = rf_arena_alloc(r->arena, (size_t)count, (size_t)width);
+    rf_leaf_target target = {r->leaf, elements, type->kind == RF_TYPE_STRING ? width : 0};
+    if (err.status != RF_OK || rf_reader_read(r->reader, 0, 1, 1, &target, 1, &err) != RF_OK)
+        rf_reraise(r->arena, &err, (rf_pos){0});
+    array.data = elements;
+    r->value = (rf_value){.kind = RF_VALUE_ARRAY, .array = array};
+    if (type->kind != RF_TYPE_STRING) return;
+    rf_value *texts = RF_NEW(r->arena, rf_value, count);
+    for (int64_t i = 0; i < count; i++)
+        texts[i] = (rf_value){.kind = RF_VALUE_TEXT,
+                              .text = rf_arena_copy(r->arena, elements + i * width, (size_t)width)};
+    r->value = rf_values_nest(r->arena, texts, array.ndim, array.dim);
+}
+
+static const rf_type *leaf_type(const rf_type *type, int leaf) {
+    while (type->kind == RF_TYPE_RECORD && !type->obstacle) {
+        const rf_member *member = type->members;
+        for (; leaf >= member->type->leaf_count; member++) leaf -= member->type->leaf_count;
+        type = member->type;
+    }
+    return type;
+}
+
+static rf_blob single_in(const inquiry *q, rf_part_finder *finder, int file,
+                         const rf_leaf_shape *shape) {
+    const rf_joined_part *part = rf_parts_of(finder, path_of(q, file), q->question->name)->at;
+    single_reading r = {.arena = q->arena,
+                        .shape = shape,
+                        .leaf = q->question->leaf,
+                        .length = leaf_type(part->type, q->question->leaf)->length};
+    rf_error err = {0};
+    if (rf_reader_open(*part->recipe, &r.reader, &err) == RF_OK)
+        rf_arena_guard(q->arena, read_single, &r, &err);
+    rf_reader_close(r.reader);
+    if (err.status != RF_OK) rf_reraise(q->arena, &err, (rf_pos){0});
+    rf_packet packed = {.arena = q->arena};
+    rf_put_value(&packed, &r.value);
+    return rf_packet_blob(&packed);
+}
+
+static void answer_single(inquiry *q) {
+    const char *name = q->question->name;
+    rf_entry entry = readable_dataset(q);
+    if (entry.ndim > 0) RF_RAISE_IO(q->arena, "%s in %s is not a scalar", name, entry.file);
+    const rf_leaf_shape *shape = &rf_leaves_of(q->arena, &entry)[q->question->leaf];
+    rf_leaf_check(q->arena, shape, entry.file, name);
+    rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
+    int first = first_holder(q);
+    rf_blob value = single_in(q, &finder, first, shape);
+    for (int file = first + 1; file < q->question->path_count; file++)
+        if (is_in(q, file) && !rf_blobs_equal(value, single_in(q, &finder, file, shape)))
+            RF_RAISE_IO(q->arena, "the value of %s differs between %s and %s; " ONE_FILE_HINT, name,
+                        path_of(q, first), path_of(q, file));
+    rf_put_bytes(&q->answer, value.bytes, value.size);
+}
+
+static void answer(void *context) {
+    inquiry *q = context;
+    switch (q->question->kind) {
+    case RF_ASK_PATHS: answer_paths(q); break;
+    case RF_ASK_PRESENCE: first_holder(q); break;
+    case RF_ASK_ENTRY: answer_entry(q); break;
+    case RF_ASK_MEMBERS: answer_names(q, false); break;
+    case RF_ASK_ATTRIBUTE_NAMES: answer_names(q, true); break;
+    case RF_ASK_ATTRIBUTE: answer_attribute(q); break;
+    case RF_ASK_SINGLE: answer_single(q); break;
+    case RF_ASK_ROWS: answer_rows(q); break;
+    }
+}
+
+static void guard_scratch(void *context) {
+    inquiry *q = context;
+    rf_arena_guard(q->arena, answer, q, q->err);
+}
+
+rf_status rf_join_answer(rf_join *join, const rf_question *question, const void **bytes,
+                         size_t *size, rf_error *err) {
+    rf_arena_free(&join->scratch);
+    join->scratch = (rf_arena){0};
+    inquiry q = {&join->inputs, &join->scratch, question, {.arena = &join->scratch}, err};
+    rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
+    *bytes = q.answer.bytes;
+    *size = q.answer.size;
+    return err->status;
+}
+
+rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes) {
+    rf_answer unpacked = {0};
+    switch (kind) {
+    case RF_ASK_PRESENCE: break;
+    case RF_ASK_ROWS: unpacked.joined = rf_take_joined(arena, &bytes); break;
+    case RF_ASK_ATTRIBUTE:
+    case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
+    case RF_ASK_ENTRY:
+        unpacked.entry = rf_entry_unpack(arena, rf_take_blob(&bytes));
+        unpacked.entry.unjoinable = rf_take_number(&bytes);
+        break;
+    case RF_ASK_PATHS:
+    case RF_ASK_MEMBERS:
+    case RF_ASK_ATTRIBUTE_NAMES: {
+        unpacked.texts.count = (int)rf_take_number(&bytes);
+        const char **texts = RF_NEW(arena, const char *, unpacked.texts.count);
+        for (int i = 0; i < unpacked.texts.count; i++) texts[i] = rf_take_text(&bytes);
+        unpacked.texts.at = texts;
+    }
+    }
+    return unpacked;
+}
+
+bool rf_is_hdf5_file(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    rf_hdf5_enter();
+    bool opens = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT)) >= 0;
+    rf_hdf5_leave();
+    return opens;
+}
+
+rf_status rf_join_open(rf_join **out, rf_error *err) {
+    *out = calloc(1, sizeof **out);
+    return *out ? RF_OK : rf_fail_memory(err);
+}
+
+void rf_join_close(rf_join *join) {
+    if (!join) return;
+    rf_inputs_close(&join->inputs);
+    rf_arena_free(&join->scratch);
+    free(join);
+}
+
+void rf_join_rest(rf_join *join) {
+    if (join) rf_inputs_rest(&join->inputs);
+}
+
+bool rf_join_uses(const rf_join *join, const char *path) {
+    return join && rf_inputs_use(&join->inputs, path);
+}

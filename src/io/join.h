@@ -1,0 +1,58 @@
+/* src/io/join.h: questions about the metadata of files that are joined along axis 0.
+ * One rank answers them from the files, as bytes, and any rank unpacks those. Local, for one
+ * thread. The answers follow the contracts of rf_job_host. */
+#ifndef RF_IO_JOIN_H
+#define RF_IO_JOIN_H
+#include "base/type.h"
+#include "io/joined.h"
+
+/* After each, the field of rf_answer that it fills. */
+typedef enum {
+    RF_ASK_PATHS,           /* texts: the files that the patterns in `paths` stand for */
+    RF_ASK_PRESENCE,        /* none; it fails unless a file has the object */
+    RF_ASK_ENTRY,           /* entry */
+    RF_ASK_MEMBERS,         /* texts */
+    RF_ASK_ATTRIBUTE_NAMES, /* texts */
+    RF_ASK_ATTRIBUTE,       /* value */
+    RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
+    RF_ASK_ROWS,            /* joined */
+} rf_question_kind;
+
+typedef struct {
+    rf_question_kind kind;
+    const char *const *paths; /* at least one */
+    int path_count;
+    bool skip_missing;
+    int64_t most_rows; /* datasets are cut to this */
+    const char *name, *attribute;
+    int leaf;
+} rf_question;
+
+typedef union {
+    struct {
+        const char *const *at;
+        int count;
+    } texts;
+    rf_entry entry;
+    rf_value value;
+    rf_joined *joined; /* rest it before its arena goes */
+} rf_answer;
+
+bool rf_is_hdf5_file(const char *path);
+
+/* What has been learnt of the files so far. */
+typedef struct rf_join rf_join;
+
+rf_status rf_join_open(rf_join **out, rf_error *err);
+void rf_join_close(rf_join *join); /* accepts NULL, like the next two */
+/* Closes the files that questions have left open. */
+void rf_join_rest(rf_join *join);
+/* Whether `path` is, under any name, a file that an answer so far names or draws on. */
+bool rf_join_uses(const rf_join *join, const char *path);
+
+/* The bytes are borrowed until the next question. */
+rf_status rf_join_answer(rf_join *join, const rf_question *question, const void **bytes,
+                         size_t *size, rf_error *err);
+/* The result points into `bytes`. Touches no file. Call inside a guard. */
+rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes);
+#endif
