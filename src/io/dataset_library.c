@@ -129,8 +129,11 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
         H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts, steps, counts, NULL);
         wanted = rf_hdf5_scoped(H5Screate_simple(recipe->ndim, counts, NULL));
     }
-    hid_t type = rf_hdf5_scoped(H5Dget_type(reader->id)), transfer = H5P_DEFAULT;
-    if (!recipe->plain) {
+    hid_t type, transfer = H5P_DEFAULT;
+    if (recipe->plain) {
+        type = rf_hdf5_scoped(H5Dget_type(reader->id));
+    } else {
+        type = rf_type_decode(reader->encoded_type, recipe->encoded_type_size);
         type = rf_leaves_memory_type(type, recipe->space_ndim, reading->targets,
                                      reading->target_count);
         transfer = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_XFER));

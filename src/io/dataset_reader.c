@@ -86,7 +86,8 @@ rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
                           .id = H5I_INVALID_HID};
     reader->leaves = (const rf_leaf *)(reader->chunks + head->chunk_count);
     reader->fill = (const char *)(reader->leaves + head->leaf_count);
-    reader->file = reader->fill + head->element_bytes;
+    reader->encoded_type = reader->fill + head->element_bytes;
+    reader->file = reader->encoded_type + head->encoded_type_size;
     reader->name = strchr(reader->file, '\0') + 1;
     reader->home = strchr(reader->name, '\0') + 1;
     for (int axis = 1; axis < head->ndim; axis++) {

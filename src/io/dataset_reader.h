@@ -22,7 +22,7 @@ struct rf_reader {
     const rf_recipe *recipe;
     const rf_stored_chunk *chunks;
     const rf_leaf *leaves;
-    const char *fill, *file, *name, *home;
+    const char *fill, *encoded_type, *file, *name, *home;
 
     int64_t row_elements, chunk_bytes;
     int64_t across; /* how many chunks share their rows */

@@ -10,7 +10,7 @@ typedef struct {
     rf_recipe recipe;
     const rf_stored_chunk *chunks;
     rf_leaf *leaves;
-    char *fill;
+    char *fill, *encoded_type;
 } draft;
 
 _Noreturn static void raise_unreadable(const draft *d, const char *cause) {
@@ -42,6 +42,10 @@ static void lay_out_elements(draft *d, const rf_entry *entry) {
         if (!lies_in_element(&d->leaves[i], recipe->element_bytes))
             raise_unreadable(d, "its type is damaged");
     d->fill = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
+    if (recipe->plain) return;
+    H5Tencode(d->type, NULL, &recipe->encoded_type_size);
+    d->encoded_type = rf_arena_alloc(d->arena, recipe->encoded_type_size, 1);
+    H5Tencode(d->type, d->encoded_type, &recipe->encoded_type_size);
 }
 
 static int64_t bytes_of(const rf_recipe *recipe, const int64_t *dim, int first_axis) {
@@ -131,6 +135,7 @@ static rf_blob pack(const draft *d) {
         {d->chunks, (size_t)d->recipe.chunk_count * sizeof *d->chunks},
         {d->leaves, (size_t)d->recipe.leaf_count * sizeof *d->leaves},
         {d->fill, (size_t)d->recipe.element_bytes},
+        {d->encoded_type, d->recipe.encoded_type_size},
         {d->file, strlen(d->file) + 1},
         {d->name, strlen(d->name) + 1},
         {d->home, strlen(d->home) + 1},

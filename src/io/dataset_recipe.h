@@ -28,7 +28,8 @@ typedef struct {
 } rf_stored_chunk;
 
 /* In a blob this is followed by the chunks that were written, in order; the leaves; an element of
- * the fill value; and as C strings the file, the name, and the file that the addresses are in. */
+ * the fill value; the encoded type; and as C strings the file, the name, and the file that the
+ * addresses are in. */
 typedef struct {
     rf_reading_method method;
     int space_ndim;
@@ -43,6 +44,9 @@ typedef struct {
     int64_t home_bytes, largest_stored;
     rf_library_plan library;
     int64_t chunk_count, leaf_count;
+    /* Unless `plain`, the type goes along: converting sorts the members of an open dataset's own,
+     * which would renumber the leaves. */
+    size_t encoded_type_size;
 } rf_recipe;
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */

@@ -139,6 +139,15 @@ void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count) {
     }
 }
 
+hid_t rf_type_decode(const void *encoded, size_t size) {
+#if H5_VERS_MAJOR >= 2
+    return rf_hdf5_scoped(H5Tdecode2(encoded, size));
+#else
+    (void)size;
+    return rf_hdf5_scoped(H5Tdecode(encoded));
+#endif
+}
+
 static hid_t make_bool(void) {
     hid_t type = rf_hdf5_scoped(H5Tenum_create(H5T_NATIVE_INT8));
     H5Tenum_insert(type, "FALSE", &(int8_t){0});

@@ -23,6 +23,7 @@ hid_t rf_type_for_reading(hid_t stored, rf_encoding encoding);
 /* Puts elements in native order, with each bool 0 or 1. Needs no visit. */
 void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count);
 
+hid_t rf_type_decode(const void *encoded, size_t size); /* from H5Tencode */
 hid_t rf_type_of_dtype(rf_dtype dtype);
 hid_t rf_space_of_shape(const rf_array *shape);
 /* False if the size does not fit in 63 bits. Needs no visit. */
