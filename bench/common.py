@@ -11,6 +11,7 @@ from pathlib import Path
 
 JOBS = Path(__file__).resolve().parent.parent / "jobs"
 INPUT_BYTES_PER_ROW = 16
+CHUNK_ROWS = 2**17
 
 
 def row_count(text: str) -> int:
@@ -22,12 +23,15 @@ def row_count(text: str) -> int:
     return rows
 
 
-def make_parser(description: str | None, default_rows: str) -> argparse.ArgumentParser:
+def make_parser(description: str | None, default_rows: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--riffle", default="build/riffle", help="default: %(default)s")
-    parser.add_argument("--rows", type=row_count, default=default_rows, help="default: %(default)s")
+    if default_rows:
+        parser.add_argument(
+            "--rows", type=row_count, default=default_rows, help="default: %(default)s"
+        )
     parser.add_argument("--dir", type=Path, help="where temporary files go; default: $TMPDIR")
     return parser
 
@@ -51,11 +55,21 @@ def run(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
     return result.stdout
 
 
+def require(holds: bool, complaint: str) -> None:
+    if not holds:
+        sys.exit(f"wrong answer: {complaint}")
+
+
 def make_particles(riffle: str, rows: int, path: Path) -> Path:
     """Leaves the file in the page cache, and synced, so that no write-back disturbs a timing."""
     job = str(JOBS / "particles.rf")
     run([riffle, "run", job, f"rows={rows}", f"output={path}", "--device", "cpu", "--quiet"])
     return path
+
+
+def compress_command(riffle: str, source: Path, output: Path, *options: str) -> list[str]:
+    job = [str(Path(__file__).with_name("compress.rf")), f"input={source}", f"output={output}"]
+    return [riffle, "run", *job, f"chunk_rows={CHUNK_ROWS}", *options, "--device", "cpu", "--quiet"]
 
 
 def standardize_command(riffle: str, source: Path, output: Path, *options: str) -> list[str]:

@@ -7,55 +7,35 @@ warm-up. Input is in the page cache and no output is synced. A wrong answer exit
     bench/example.py --riffle build/riffle --rows 2^26
     bench/example.py --riffle build/riffle --rows 2^28 --device cuda --also-cpu \\
         --launcher "mpirun -n 2" --collectives nccl
+    bench/example.py --riffle build/riffle --rows 2^24 --compressed
 """
 
 import argparse
 import json
 import os
 import shlex
-import statistics
-import sys
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 
 import h5py
 import numpy as np
 from common import (
     INPUT_BYTES_PER_ROW,
+    compress_command,
     make_parser,
     make_particles,
+    require,
     run,
     standardize_command,
     temporary_folder,
 )
 from peers import BINS, RANGE, Array, Peer, TunedPeer
+from timing import Timing, measure, show, show_heading, verdict
 
-TARGET_RATIO = 4.0
+TARGET_RATIO, COMPRESSED_GPU_TARGET_RATIO = 4.0, 15.0
 WARM_UP_ROWS = 2**18
 ULP = 2.0**-23  # of float32
 Results = dict[str, Array]
-
-
-@dataclass(frozen=True)
-class Timing:
-    name: str
-    seconds: list[float]
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
-
-
-def measure(name: str, action: Callable[[], object], output: Path, repeats: int) -> Timing:
-    seconds = []
-    for _ in range(repeats):
-        output.unlink(missing_ok=True)
-        start = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - start)
-    return Timing(name, seconds)
 
 
 def take_results(output: Path) -> Results:
@@ -80,11 +60,6 @@ def reference_results(source: Path) -> Results:
         "hist": hist,
         "edges": edges,
     }
-
-
-def require(holds: bool, complaint: str) -> None:
-    if not holds:
-        sys.exit(f"wrong answer: {complaint}")
 
 
 def require_close(actual: Results, expected: Results, peer: Peer | None = None) -> None:
@@ -115,7 +90,10 @@ def require_same_bits(actual: Results, expected: Results, who: str) -> None:
 class Benchmark:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options, self.folder = options, folder
-        self.source = make_particles(options.riffle, options.rows, folder / "particles.h5")
+        self.plain = make_particles(options.riffle, options.rows, folder / "particles.h5")
+        self.source = folder / "compressed.h5" if options.compressed else self.plain
+        if options.compressed:
+            run(compress_command(options.riffle, self.plain, self.source))
         self.output = folder / "out.h5"
         self.env = os.environ | {"RIFFLE_CACHE": str(folder / "kernel-cache")}
 
@@ -148,18 +126,13 @@ class Benchmark:
         return timing
 
 
-def show(timing: Timing, riffle: Timing | None = None, note: str = "") -> None:
-    ratio = f"{timing.median / riffle.median:.2f}x" if riffle else ""
-    spread = f"{min(timing.seconds):.3f}-{max(timing.seconds):.3f}" * (len(timing.seconds) > 1)
-    line = f"{timing.name:<42}{timing.median:>9.3f}{spread:>16}{ratio:>11}  {note}"
-    print(line.rstrip(), flush=True)
-
-
 def compare(options: argparse.Namespace, folder: Path) -> None:
     bench, device = Benchmark(options, folder), options.device
     size, cores = options.rows * INPUT_BYTES_PER_ROW / 1e9, len(os.sched_getaffinity(0))
     print(f"standardize.rf on {options.rows:,} rows ({size:.2f} GB), {cores} cores")
-    print(f"{'':<42}{'median s':>9}{'range':>16}{'/ Riffle':>11}")
+    if options.compressed:
+        print(f"stored with shuffle + gzip 1 in {bench.source.stat().st_size / 1e9:.2f} GB")
+    show_heading()
 
     # Riffle goes first: once CuPy holds the GPU open, other processes start on it sooner.
     if device == "cuda":
@@ -167,7 +140,7 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
     riffle = bench.time_riffle(f"Riffle, {device}", options.repeats, "--device", device)
     show(riffle)
     results = take_results(bench.output)
-    require_close(results, reference_results(bench.source))
+    require_close(results, reference_results(bench.plain))
 
     if options.also_cpu:
         show(bench.time_variant(results, "--device", "cpu"), riffle, "same bits")
@@ -176,16 +149,21 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
         show(bench.time_variant(results, *flags, launcher=launcher), riffle, "same bits")
 
     warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
-    for peer in Peer(device), TunedPeer(device):
+    decodes_for_gpu = options.compressed and device == "cuda"
+    target = COMPRESSED_GPU_TARGET_RATIO if decodes_for_gpu else TARGET_RATIO
+    # There either peer would spend nearly all of its long run in libhdf5, so one is enough.
+    for peer in [TunedPeer(device)] if decodes_for_gpu else [Peer(device), TunedPeer(device)]:
         timing = bench.time_peer(peer, warm_up, results)
-        met = timing.median >= TARGET_RATIO * riffle.median
-        show(timing, riffle, f"target {TARGET_RATIO:g}x: {'met' if met else 'MISSED'}")
-    print(f"Riffle agrees with float64 NumPy and both peers on {len(results['z']):,} kept rows.")
+        show(timing, riffle, verdict(f"{target:g}x", timing.median >= target * riffle.median))
+    print(f"Riffle agrees with float64 NumPy and each peer on {len(results['z']):,} kept rows.")
 
 
 def main() -> None:
     parser = make_parser(__doc__, default_rows="2^26")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument(
+        "--compressed", action="store_true", help="store the input with shuffle + gzip 1"
+    )
     parser.add_argument("--repeats", type=int, default=5, help="runs of Riffle; default: 5")
     parser.add_argument("--peer-repeats", type=int, help="default: 3 on cpu, 1 on cuda")
     parser.add_argument("--also-cpu", action="store_true", help="also run the CPU back end")

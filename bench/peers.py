@@ -50,10 +50,11 @@ class TunedPeer(Peer):
     def kept_rows(self, source: Path) -> Iterator[tuple[Array, Array]]:
         """The positions and energies that pass the cut, block by block."""
         xp = self.xp
-        step = 2**21 if self.on_gpu else 2**16
         allocate = importlib.import_module("cupyx").empty_pinned if self.on_gpu else np.empty
         with h5py.File(source, "r") as file:
             datasets = file["/particles/pos"], file["/particles/energy"]
+            chunk_rows = (datasets[0].chunks or [1])[0]  # a smaller step would decode chunks twice
+            step = max(2**21 if self.on_gpu else 2**16, chunk_rows)
             buffers = [allocate((step, *d.shape[1:]), d.dtype) for d in datasets]
             rows = len(datasets[0])
             for start in range(0, rows, step):
