@@ -14,9 +14,9 @@
 
 enum { MOST_THREADS = 4096 };
 enum { FOR_RUN = 1 << RF_ACTION_RUN, FOR_EXPLAIN = 1 << RF_ACTION_EXPLAIN };
-enum { FOR_BOTH = FOR_RUN | FOR_EXPLAIN };
+enum { FOR_JOBS = FOR_RUN | FOR_EXPLAIN, FOR_ALL = FOR_JOBS | 1 << RF_ACTION_DESCRIBE };
 
-static const char *const action_names[] = {"run", "explain", "help", "version", NULL};
+static const char *const action_names[] = {"run", "explain", "describe", "help", "version", NULL};
 static const char digits[] = "0123456789";
 
 typedef enum {
@@ -27,6 +27,7 @@ typedef enum {
     DEVICE_MEMORY,
     BATCH_ROWS,
     SCRATCH,
+    LIMIT_ROWS,
     OVERWRITE,
     NO_SYNC,
     JSON,
@@ -42,18 +43,19 @@ static const struct {
     int actions;
     const char *help;
 } options[OPTION_COUNT] = {
-    [DEVICE] = {"--device", "auto|cpu|cuda", FOR_BOTH, "auto takes a GPU where there is one"},
-    [COLLECTIVES] = {"--collectives", "auto|nccl|mpi", FOR_BOTH, "how ranks combine results"},
-    [THREADS] = {"--threads", "N", FOR_BOTH, "per rank; default: its share of the cores"},
-    [MEMORY] = {"--memory", "SIZE", FOR_BOTH, "host memory per rank, such as 512M or 8G"},
-    [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_BOTH, "GPU memory per rank"},
-    [BATCH_ROWS] = {"--batch-rows", "N", FOR_BOTH, "rows that a rank takes at a time"},
-    [SCRATCH] = {"--scratch", "DIR", FOR_BOTH, "where rows go that do not fit in memory"},
-    [OVERWRITE] = {"--overwrite", NULL, FOR_BOTH, "replace outputs that exist"},
-    [NO_SYNC] = {"--no-sync", NULL, FOR_BOTH, "do not wait for outputs to reach the disk"},
+    [DEVICE] = {"--device", "auto|cpu|cuda", FOR_ALL, "auto takes a GPU where there is one"},
+    [COLLECTIVES] = {"--collectives", "auto|nccl|mpi", FOR_ALL, "how ranks combine results"},
+    [THREADS] = {"--threads", "N", FOR_ALL, "per rank; default: its share of the cores"},
+    [MEMORY] = {"--memory", "SIZE", FOR_ALL, "host memory per rank, such as 512M or 8G"},
+    [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_ALL, "GPU memory per rank"},
+    [BATCH_ROWS] = {"--batch-rows", "N", FOR_ALL, "rows that a rank takes at a time"},
+    [SCRATCH] = {"--scratch", "DIR", FOR_ALL, "where rows go that do not fit in memory"},
+    [LIMIT_ROWS] = {"--limit-rows", "N", FOR_ALL, "a trial run on the first N rows of each input"},
+    [OVERWRITE] = {"--overwrite", NULL, FOR_JOBS, "replace outputs that exist"},
+    [NO_SYNC] = {"--no-sync", NULL, FOR_JOBS, "do not wait for outputs to reach the disk"},
     [JSON] = {"--json", NULL, FOR_RUN, "run: print the results as one JSON object"},
     [REPORT] = {"--report", "FILE", FOR_RUN, "run: write times, bytes and memory as JSON"},
-    [QUIET] = {"--quiet", NULL, FOR_BOTH, "no progress or summary"},
+    [QUIET] = {"--quiet", NULL, FOR_ALL, "no progress or summary"},
     [EMIT] = {"--emit", "cuda", FOR_EXPLAIN, "explain: print the kernels' source"},
 };
 
@@ -62,6 +64,7 @@ void rf_command_print_help(FILE *out) {
           "Usage:\n"
           "  riffle run JOB [name=value ...] [options]       run a job\n"
           "  riffle explain JOB [name=value ...] [options]   check a job and print its plan\n"
+          "  riffle describe FILE [DATASET ...] [options]    list a file, or summarize datasets\n"
           "  riffle --help | --version\n\n"
           "JOB is a file, or - for standard input. Each name=value sets one of its param()s.\n\n"
           "Options:\n",
@@ -145,6 +148,10 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
     case DEVICE_MEMORY: run->device_memory = parse_size(arena, given); break;
     case BATCH_ROWS: run->batch_rows = parse_count(arena, given, INT64_C(1) << 40); break;
     case SCRATCH: run->scratch = given.text; break;
+    case LIMIT_ROWS:
+        run->limits_rows = true;
+        run->limit_rows = strcmp(given.text, "0") ? parse_count(arena, given, INT64_MAX) : 0;
+        break;
     case OVERWRITE: run->overwrite = parse_switch(arena, given); break;
     case NO_SYNC: run->no_sync = parse_switch(arena, given); break;
     case JSON: command->json = parse_switch(arena, given); break;
@@ -203,7 +210,23 @@ static rf_action find_action(rf_arena *arena, const char *word) {
     }
     if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
     REFUSE(arena, "there is no command '%s'%s", word,
-           suggestion(arena, &nearest, "; the commands are run and explain"));
+           suggestion(arena, &nearest, "; the commands are run, explain and describe"));
+}
+
+static void read_operands(rf_arena *arena, const char *const *words, int count,
+                          rf_command *command) {
+    bool describes = command->action == RF_ACTION_DESCRIBE;
+    if (!count && describes)
+        REFUSE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
+    if (!count)
+        REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
+               action_names[command->action]);
+    *(describes ? &command->input : &command->job_path) = words[0];
+    for (int i = 1; i < count; i++) {
+        if (!describes && (words[i][0] == '=' || !strchr(words[i], '=')))
+            REFUSE(arena, "expected name=value after the job file, not '%s'", words[i]);
+        RF_PUSH(arena, command->arguments, words[i]);
+    }
 }
 
 rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables) {
@@ -226,14 +249,7 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
     rf_command command = {.action = find_action(arena, plain.at[0])};
     if (command.action == RF_ACTION_HELP || command.action == RF_ACTION_VERSION) return command;
-    if (plain.count == 1)
-        REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]", plain.at[0]);
-    command.job_path = plain.at[1];
-    for (int i = 2; i < plain.count; i++) {
-        if (plain.at[i][0] == '=' || !strchr(plain.at[i], '='))
-            REFUSE(arena, "expected name=value after the job file, not '%s'", plain.at[i]);
-        RF_PUSH(arena, command.arguments, plain.at[i]);
-    }
+    read_operands(arena, plain.at + 1, plain.count - 1, &command);
 
     for (option id = 0; id < OPTION_COUNT; id++) {
         bool applies = options[id].actions & (1 << command.action);

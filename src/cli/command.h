@@ -7,12 +7,19 @@
 
 #include <stdio.h>
 
-typedef enum { RF_ACTION_RUN, RF_ACTION_EXPLAIN, RF_ACTION_HELP, RF_ACTION_VERSION } rf_action;
+typedef enum {
+    RF_ACTION_RUN,
+    RF_ACTION_EXPLAIN,
+    RF_ACTION_DESCRIBE,
+    RF_ACTION_HELP,
+    RF_ACTION_VERSION
+} rf_action;
 
 typedef struct {
     rf_action action;
     const char *job_path;            /* "-" is standard input */
-    RF_LIST(const char *) arguments; /* each "name=value" */
+    const char *input;               /* what describe is given in place of a job */
+    RF_LIST(const char *) arguments; /* each "name=value", or for describe a dataset */
     rf_options options;
     const char *report_path; /* or NULL */
     bool json, quiet, emit_cuda;

@@ -2,12 +2,14 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/description.h"
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/results.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
@@ -24,6 +26,7 @@ typedef struct {
     rf_console console;
     rf_command command;
     rf_outcome outcome;
+    rf_description description;
     int exit_code;
 } invocation;
 
@@ -35,8 +38,17 @@ static void parse_command(void *context) {
         rf_report_check(&self->arena, &self->command);
 }
 
+static void announce_trial(const rf_request *request) {
+    char text[128];
+    snprintf(text, sizeof text,
+             "this is a trial run, on at most the first %" PRId64
+             " rows of each input (--limit-rows)",
+             request->options.limit_rows);
+    request->observer.notice(request->observer.context, text);
+}
+
 /* Collective. */
-static rf_status do_job(invocation *self, rf_error *err) {
+static rf_status do_work(invocation *self, rf_error *err) {
     const rf_command *command = &self->command;
     rf_request request = {
         .ranks = &self->ranks,
@@ -45,6 +57,10 @@ static rf_status do_job(invocation *self, rf_error *err) {
         .observer = rf_console_observer(&self->console),
         .arena = &self->arena,
     };
+    if (command->options.limits_rows) announce_trial(&request);
+    if (command->action == RF_ACTION_DESCRIBE)
+        return rf_describe_files(&request, command->input, command->arguments.at,
+                                 command->arguments.count, &self->description, err);
     RF_TRY(rf_share_job(&self->ranks, &self->arena, command->job_path, &request.job, err));
     if (command->action == RF_ACTION_EXPLAIN)
         rf_explain(&request, command->emit_cuda, stdout, err);
@@ -61,6 +77,8 @@ static void present(void *context) {
     rf_console_clear(&self->console);
     if (command->action == RF_ACTION_HELP) rf_command_print_help(stdout);
     if (command->action == RF_ACTION_VERSION) puts("riffle " RF_VERSION);
+    if (command->action == RF_ACTION_DESCRIBE)
+        rf_description_print(&self->arena, &self->description, stdout);
     if (command->action == RF_ACTION_RUN)
         (command->json ? rf_results_print_json : rf_results_print)(&self->arena, &self->outcome,
                                                                    stdout);
@@ -80,7 +98,7 @@ static rf_status obey(invocation *self, rf_error *err) {
     RF_TRY(rf_share_variables(&self->ranks, &self->arena, &self->variables, err));
     rf_arena_guard(&self->arena, parse_command, self, err);
     RF_TRY(rf_agree(&self->ranks, err));
-    if (self->command.job_path) RF_TRY(do_job(self, err));
+    if (self->command.job_path || self->command.input) RF_TRY(do_work(self, err));
     if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
     rf_agree(&self->ranks, err);
 done:

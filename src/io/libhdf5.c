@@ -49,7 +49,7 @@ static bool reword(const char *text, char *out, size_t size) {
         snprintf(out, size, "it is not an HDF5 file");
     } else if (strstr(text, "already open for write")) {
         snprintf(out, size, "a program is writing it, or died doing so (then run h5clear -s)");
-    } else if (strstr(text, "bad version number") || strstr(text, "wrong version number")) {
+    } else if (strstr(text, "version number")) {
         snprintf(out, size, "it is damaged, or needs a newer libhdf5 than %d.%d.%d (%s)",
                  H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, text);
     } else if (strstr(text, "required filter")) {
