@@ -142,7 +142,7 @@ static void fill_chunk(const rf_reader *reader, char *chunk) {
 static rf_status decode(void *context, char *chunk, rf_error *err) {
     const share *s = context;
     const rf_reader *reader = s->reading->reader;
-    rf_thread_buffers *buffers = s->reading->buffers;
+    rf_read_buffers *buffers = s->reading->buffers;
     rf_stored_chunk stored = {0};
     if (fetch(s, &stored, err) != RF_OK) return err->status;
     if (stored.bytes == 0) {

@@ -54,24 +54,50 @@ static void return_file(const char *path) {
     pthread_mutex_unlock(&open_files_lock);
 }
 
-static _Thread_local rf_thread_buffers own_buffers;
-static pthread_key_t buffers_key; /* only to free them when their thread ends */
+/* Buffers are lent by the read and not kept by the thread, so there are only as many as there have
+ * been reads at once. The last in is the first out, as it is still in a cache. They are freed when
+ * no reader is awake. */
+static struct {
+    pthread_mutex_t lock;
+    rf_read_buffers *spare;
+    int readers_awake;
+} stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static void free_buffers(void *context) {
-    rf_thread_buffers *buffers = context;
-    rf_codec_close(buffers->codec);
-    rf_reusable_free(&buffers->stored);
-    rf_reusable_free(&buffers->elements);
+static rf_read_buffers *borrow_buffers(rf_error *err) {
+    pthread_mutex_lock(&stock.lock);
+    rf_read_buffers *buffers = stock.spare;
+    if (buffers) stock.spare = buffers->next;
+    pthread_mutex_unlock(&stock.lock);
+    if (buffers) return buffers;
+    buffers = calloc(1, sizeof *buffers);
+    if (buffers && rf_codec_open(&buffers->codec, err) == RF_OK) return buffers;
+    free(buffers);
+    rf_fail_memory(err);
+    return NULL;
 }
 
-static void make_buffers_key(void) { pthread_key_create(&buffers_key, free_buffers); }
+static void return_buffers(rf_read_buffers *buffers) {
+    rf_reusable_trim(&buffers->elements);
+    pthread_mutex_lock(&stock.lock);
+    buffers->next = stock.spare;
+    stock.spare = buffers;
+    pthread_mutex_unlock(&stock.lock);
+}
 
-static rf_status prepare_thread(rf_error *err) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (own_buffers.codec) return RF_OK;
-    pthread_once(&once, make_buffers_key);
-    pthread_setspecific(buffers_key, &own_buffers);
-    return rf_codec_open(&own_buffers.codec, err);
+static void set_awake(rf_reader *reader, bool awake) {
+    if (reader->awake == awake) return;
+    reader->awake = awake;
+    pthread_mutex_lock(&stock.lock);
+    stock.readers_awake += awake ? 1 : -1;
+    while (stock.readers_awake == 0 && stock.spare) {
+        rf_read_buffers *buffers = stock.spare;
+        stock.spare = buffers->next;
+        rf_codec_close(buffers->codec);
+        rf_reusable_free(&buffers->stored);
+        rf_reusable_free(&buffers->elements);
+        free(buffers);
+    }
+    pthread_mutex_unlock(&stock.lock);
 }
 
 rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
@@ -99,13 +125,17 @@ rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
     return RF_OK;
 }
 
+static bool is_decoded(const rf_recipe *recipe) {
+    return recipe->method != RF_BY_LIBRARY && recipe->filters.count > 0;
+}
+
 static rf_status wake(rf_reader *reader, rf_error *err) {
     const rf_recipe *recipe = reader->recipe;
-    if (recipe->method == RF_BY_LIBRARY) return RF_OK;
     pthread_mutex_lock(&reader->waking);
+    set_awake(reader, true);
     if (recipe->method == RF_BY_ADDRESS && !reader->home_file)
         reader->home_file = borrow_file(reader->home, err);
-    if (recipe->filters.count > 0 && !reader->cache) {
+    if (is_decoded(recipe) && !reader->cache) {
         reader->cache = rf_chunk_cache_open(reader->chunk_bytes, reader->across);
         if (!reader->cache) rf_fail_memory(err);
     }
@@ -119,6 +149,7 @@ void rf_reader_rest(rf_reader *reader) {
     rf_chunk_cache_close(reader->cache);
     reader->cache = NULL;
     if (reader->id >= 0) rf_library_rest(reader);
+    set_awake(reader, false);
 }
 
 void rf_reader_close(rf_reader *reader) {
@@ -130,7 +161,7 @@ void rf_reader_close(rf_reader *reader) {
 
 rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads) {
     const rf_recipe *recipe = reader->recipe;
-    bool direct = recipe->method != RF_BY_LIBRARY, decoded = direct && recipe->filters.count > 0;
+    bool direct = recipe->method != RF_BY_LIBRARY, decoded = is_decoded(recipe);
     rf_dataset_layout layout = {
         .direct = direct, .decoded = decoded, .chunk_rows = recipe->chunked ? recipe->chunk[0] : 1};
     if (!direct) layout.cache_bytes = recipe->library.held_bytes;
@@ -156,19 +187,21 @@ static rf_status run(rf_reading reading, rf_error *err) {
     assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
     if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
     if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
-    reading.buffers = &own_buffers;
     const rf_leaf_target *first = reading.targets;
     if (reading.target_count == 1 &&
         rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->recipe->element_bytes))
         reading.in_place = first->rows;
 
     rf_error cause = {0};
-    reader->threads_reading++;
-    if (prepare_thread(&cause) == RF_OK && wake(reader, &cause) == RF_OK)
-        (reader->recipe->method == RF_BY_LIBRARY ? rf_library_read : rf_chunks_read)(&reading,
-                                                                                     &cause);
-    reader->threads_reading--;
-    rf_reusable_trim(&own_buffers.elements);
+    if (wake(reader, &cause) == RF_OK && (reading.buffers = borrow_buffers(&cause))) {
+        reader->threads_reading++;
+        if (reader->recipe->method == RF_BY_LIBRARY)
+            rf_library_read(&reading, &cause);
+        else
+            rf_chunks_read(&reading, &cause);
+        reader->threads_reading--;
+        return_buffers(reading.buffers);
+    }
     if (cause.status != RF_OK)
         return rf_fail(err, cause.status, "cannot read %s in %s: %s", reader->name, reader->file,
                        cause.text);

@@ -28,23 +28,25 @@ struct rf_reader {
     int64_t across; /* how many chunks share their rows */
     atomic_int threads_reading;
 
-    pthread_mutex_t waking; /* guards opening the next two */
+    pthread_mutex_t waking; /* guards the next three, against other reads */
+    bool awake;
     rf_file *home_file;
     rf_chunk_cache *cache;
     hid_t id;             /* guarded by the visit, like the next */
     int64_t rows_spanned; /* since it was opened */
 };
 
-/* What a thread keeps from one read to the next, whatever the reader. */
-typedef struct {
+/* These pass from one read to the next, whatever the reader. */
+typedef struct rf_read_buffers {
+    struct rf_read_buffers *next;
     rf_codec *codec;
     rf_reusable stored, elements;
-} rf_thread_buffers;
+} rf_read_buffers;
 
 /* One call. */
 typedef struct {
     rf_reader *reader;
-    rf_thread_buffers *buffers;
+    rf_read_buffers *buffers;
     int64_t start, step, count;
     const rf_leaf_target *targets;
     int target_count;

@@ -200,6 +200,8 @@ rf_mappings rf_view_mappings(rf_arena *arena, hid_t view, const char *file, cons
         .arena = arena, .file = file, .name = name, .type_elements = elements_per_point(view)};
     H5Fget_name(view, s.home, sizeof s.home);
     H5Pget_virtual_prefix(rf_hdf5_scoped(H5Dget_access_plist(view)), s.folders, sizeof s.folders);
+    const char *variable = getenv("HDF5_VDS_PREFIX"); /* the property drops a lone "." */
+    if (variable && strcmp(variable, ".") == 0) snprintf(s.folders, sizeof s.folders, ".");
     s.ndim = H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Dget_space(view)), s.dim, NULL);
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(view));
     size_t count = 0;

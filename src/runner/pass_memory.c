@@ -104,6 +104,14 @@ typedef struct {
     int64_t working, staging_each, swapping, writing, reading;
 } needs;
 
+/* No more threads read a dataset at once than it has pieces in the ring. */
+static int64_t reading_bytes(const rf_pipeline *p, const rf_source *source) {
+    int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
+    return pieces < rf_pool_threads(p->pool)
+               ? rf_joined_describe(source->dataset, (int)pieces).cache_bytes
+               : source->layout.cache_bytes;
+}
+
 static needs measure(rf_pipeline *p) {
     slab working = {0};
     carve_state(p, &working);
@@ -120,7 +128,7 @@ static needs measure(rf_pipeline *p) {
         int64_t unit = source->dataset && source->range.step == 1 ? source->layout.chunk_rows : 1;
         int64_t units = p->piece_bytes / RF_MAX(rf_feed_joint_row_bytes(p, source), 1) / unit;
         source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
-        n.reading += source->layout.cache_bytes;
+        if (source->dataset) n.reading += reading_bytes(p, source);
         staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
         if (rf_feed_needs_exchange(p, source))
             n.swapping = RF_MAX(n.swapping, 2 * capacity * source->row_bytes);
