@@ -46,22 +46,42 @@ static void *zeroed(int64_t bytes) {
     return memory;
 }
 
-static rf_status open_any(void *context, const char *path, void **file, rf_error *failure) {
-    (void)path;
+/* A host whose every file holds the one dataset that is its context, under any name. */
+
+static rf_status open_any(void *context, const char *const *patterns, int count, bool skip_missing,
+                          void **file, rf_error *failure) {
+    (void)patterns, (void)count, (void)skip_missing;
     *file = context;
     return failure->status;
 }
 
-static rf_status find_any(void *context, void *file, const char *name, bool *is_group,
-                          rf_error *failure) {
-    (void)context, (void)file;
-    *is_group = !name[1];
+static rf_status the_file(void *context, void *file, void *const **files, const char *const **paths,
+                          int *count, rf_error *failure) {
+    static void *const only[1];
+    (void)file;
+    *files = only;
+    *paths = &((const rf_dataset_info *)context)->file;
+    *count = 1;
     return failure->status;
 }
 
-static rf_status the_dataset(void *context, void *file, const char *name,
-                             const rf_dataset_info **out, rf_error *failure) {
-    (void)file, (void)name;
+static rf_status the_entry(void *context, void *file, const char *name, rf_entry *out,
+                           rf_error *failure) {
+    static rf_type type = {.kind = RF_TYPE_NUMBER, .leaf_count = 1};
+    const rf_dataset_info *dataset = context;
+    (void)file;
+    type.dtype = dataset->dtype;
+    *out = (rf_entry){.kind = name[1] ? RF_ENTRY_DATASET : RF_ENTRY_GROUP,
+                      .file = dataset->file,
+                      .type = &type,
+                      .ndim = 1,
+                      .dim = {dataset->dim[0]}};
+    return failure->status;
+}
+
+static rf_status the_leaf(void *context, void *file, const char *name, int leaf,
+                          const rf_dataset_info **out, rf_error *failure) {
+    (void)file, (void)name, (void)leaf;
     *out = context;
     return failure->status;
 }
@@ -82,8 +102,11 @@ typedef struct {
 static void enter(entrant *e, const contest *c, int64_t n) {
     *e = (entrant){.dataset = {"i", "/x", c->dtype, 1, {n}, NULL, 0}};
     rf_job job = {.file = c->name, .text = c->job, .size = strlen(c->job)};
-    rf_job_host host = {
-        .context = &e->dataset, .open = open_any, .find = find_any, .dataset = the_dataset};
+    rf_job_host host = {.context = &e->dataset,
+                        .open_many = open_any,
+                        .files = the_file,
+                        .entry = the_entry,
+                        .leaf = the_leaf};
     rf_graph graph = {.arena = &e->arena};
     rf_plan plan;
     require(rf_job_evaluate(&job, &host, &graph, &err));

@@ -6,6 +6,7 @@ group named like `ulp2` may be that many floats away.
 
 import re
 
+import h5py
 import numpy as np
 
 
@@ -14,7 +15,9 @@ def _bits(x):
 
 
 def _with_canonical_nan(x):
-    return np.where(np.isnan(x), x.dtype.type(np.nan), x) if x.dtype.kind == "f" else x
+    if x.dtype.kind != "f":
+        return x
+    return np.where(np.isnan(x), x.dtype.type(np.nan), x).astype(x.dtype)
 
 
 def _ulps_apart(a, b):
@@ -24,9 +27,16 @@ def _ulps_apart(a, b):
 
 
 def difference(actual, expected, ulps=0):
-    """How two arrays differ, in words, or None."""
+    """How two arrays differ, in words, or something false. Padding between fields does not count."""
+    if actual.dtype.names and actual.dtype.names == expected.dtype.names:
+        fields = {name: difference(actual[name], expected[name]) for name in actual.dtype.names}
+        return "; ".join(f"{name}: {problem}" for name, problem in fields.items() if problem)
     if (actual.dtype, actual.shape) != (expected.dtype, expected.shape):
         return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
+    if h5py.check_enum_dtype(actual.dtype) != h5py.check_enum_dtype(expected.dtype):
+        return "the names of the enum differ"
+    if actual.dtype.kind in "OS":
+        return actual.tolist() != expected.tolist() and f"{actual!r}, not {expected!r}"
     flat, wanted = actual.ravel(), expected.ravel()
     wrong = _bits(flat) != _bits(wanted)
     if ulps and actual.dtype.kind == "f":

@@ -23,8 +23,11 @@ def new_input(riffle, name="in.h5", **options):
 
 
 def copy_job(path, names):
+    """Writes the numbers as a job sees them. Without astype, a copy would keep the stored type."""
     lines = [f"src, out = open({str(path)!r}), create('out.h5')"]
-    return "\n".join(lines + [f"out['{i}'] = src[{name!r}][...]" for i, name in enumerate(names)])
+    for i, name in enumerate(names):
+        lines.append(f"out['{i}'] = src[{name!r}][...].astype(src[{name!r}].dtype)")
+    return "\n".join(lines)
 
 
 def assert_same(found, expected, name):
@@ -126,10 +129,6 @@ class TestTypes:
     @pytest.mark.parametrize(
         ("value", "cause"),
         [
-            (np.array([b"ab", b"cd"]), "strings"),
-            (np.array(["ab"], h5py.string_dtype()), "strings"),
-            (np.zeros(2, "i4,f8"), "compound"),
-            (np.zeros(2, "c8"), "compound"),
             (np.zeros(2, "V3"), "opaque"),
             (h5py.Empty("f4"), "null dataspace"),
             (np.zeros((1,) * 9), "8 axes"),

@@ -36,7 +36,9 @@ typedef enum { RF_ENTRY_MISSING, RF_ENTRY_GROUP, RF_ENTRY_DATASET, RF_ENTRY_OTHE
 
 typedef struct {
     rf_entry_kind kind;
-    const char *file; /* the first file that has it */
+    const char *file;  /* the first file that has it */
+    const char *link;  /* where the name points, if it is a soft link; otherwise NULL */
+    uint64_t identity; /* a group's: equal for all the names of one group */
     /* A dataset's. The axes of an outermost array type are in `dim`, and not in `type`. */
     const rf_type *type;  /* NULL if it cannot be read... */
     const char *obstacle; /* ...and then why, to follow its name in a message */

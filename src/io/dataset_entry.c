@@ -111,6 +111,7 @@ static void put_entry(packer *p, const rf_entry *entry) {
     put(p, entry, sizeof *entry);
     put_text(p, entry->file);
     put_text(p, entry->obstacle);
+    put_text(p, entry->link);
     if (entry->type) put_type(p, entry->type);
 }
 
@@ -150,6 +151,7 @@ rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed) {
     const char *at = (const char *)packed.bytes + sizeof entry;
     if (entry.file) entry.file = take_text(arena, &at);
     if (entry.obstacle) entry.obstacle = take_text(arena, &at);
+    if (entry.link) entry.link = take_text(arena, &at);
     if (entry.type) entry.type = take_type(arena, &at);
     return entry;
 }

@@ -187,6 +187,7 @@ static void examine(const task *t) {
     o->entry = rf_lookup_entry(&t->in, o->name, &id);
     o->entry.file = t->input->path;
     o->entry.obstacle = keep_text(lasting(t), o->entry.obstacle);
+    o->entry.link = keep_text(lasting(t), o->entry.link);
     o->entry.type = shared_type(t, o->entry.type);
     char home[PATH_MAX] = "";
     if (id >= 0 && H5Fget_name(id, home, sizeof home) > 0 && strcmp(home, t->input->path) != 0)

@@ -1,5 +1,6 @@
 #include "io/lookup.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
 #include <limits.h>
@@ -126,6 +127,32 @@ hid_t rf_lookup_open(const rf_lookup *in, const char *name) {
     return object;
 }
 
+/* By the file's name, since its number changes when it is reopened. */
+static uint64_t identity_of(hid_t object) {
+    char file[PATH_MAX] = "";
+    H5Fget_name(object, file, sizeof file);
+#if H5_VERSION_GE(1, 12, 0)
+    H5O_info2_t info = {0};
+    H5Oget_info3(object, &info, H5O_INFO_BASIC);
+    uint64_t in_file = rf_hash(&info.token, sizeof info.token);
+#else
+    H5O_info_t info = {0};
+    H5Oget_info2(object, &info, H5O_INFO_BASIC);
+    uint64_t in_file = info.addr;
+#endif
+    return rf_hash(file, strlen(file)) + in_file;
+}
+
+static const char *soft_link_target(const rf_lookup *in, const char *name) {
+    H5L_info_t link;
+    if (!name[1] || H5Lget_info(in->file, name, &link, H5P_DEFAULT) < 0 ||
+        link.type != H5L_TYPE_SOFT)
+        return NULL;
+    char *target = rf_arena_alloc(in->arena, link.u.val_size + 1, 1);
+    H5Lget_val(in->file, name, target, link.u.val_size, H5P_DEFAULT);
+    return target;
+}
+
 rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
     *object = rf_hdf5_scoped(H5Oopen(in->file, name, H5P_DEFAULT));
     rf_entry entry = {.kind = RF_ENTRY_OTHER, .file = in->path};
@@ -136,7 +163,9 @@ rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
         entry = rf_dataset_examine(in->arena, *object, in->path);
     } else if (H5Iget_type(*object) == H5I_GROUP) {
         entry.kind = RF_ENTRY_GROUP;
+        entry.identity = identity_of(*object);
     }
+    if (*object >= 0) entry.link = soft_link_target(in, name);
     rf_hdf5_forget_failure();
     return entry;
 }

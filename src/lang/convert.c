@@ -1,5 +1,6 @@
 #include "lang/convert.h"
 
+#include "lang/composite.h"
 #include "lang/dtypes.h"
 #include "lang/files.h"
 #include "lang/items.h"
@@ -115,7 +116,8 @@ rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
     switch (x->kind) {
     case RF_OBJECT_NUMBER:
     case RF_OBJECT_ARRAY: return rf_intact(in, x);
-    case RF_OBJECT_DATASET: return rf_new_array(in, rf_dataset_node(in, x));
+    case RF_OBJECT_DATASET: return rf_new_array(in, rf_to_operand(in, rf_contents(in, x))->node);
+    case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(in, x->composite);
     case RF_OBJECT_RANGE:
     case RF_OBJECT_TUPLE:
     case RF_OBJECT_LIST: return rf_new_array(in, sequence_node(in, x, NULL));
@@ -153,7 +155,7 @@ rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
 
 bool rf_is_integer(rf_interpreter *in, rf_object *x) {
     if (x->kind == RF_OBJECT_NUMBER) return x->number.type == RF_I64;
-    if (!rf_is_array(x)) return false;
+    if (!rf_is_array(x) || rf_as_composite(in, x)) return false;
     const rf_node *node = rf_to_node(in, x);
     return !node->shape.ndim && rf_dtype_is_integer(node->dtype);
 }

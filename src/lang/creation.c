@@ -3,8 +3,11 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/files.h"
 #include "lang/operators.h"
 #include "lang/shape.h"
+#include "lang/string_arrays.h"
+#include "lang/types.h"
 
 enum { START, STOP, STEP };
 
@@ -144,9 +147,15 @@ static rf_object *call_full_like(rf_interpreter *in, const rf_call *call) {
 /* The variant says whether NumPy always copies. */
 static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
     rf_object *x = call->arg[0];
+    if (rf_is_sequence(x) && rf_is_texts(x)) x = rf_new_composite(in, rf_to_strings(in, x, "this"));
+    if (rf_as_composite(in, x))
+        return call->arg[1] ? rf_convert_composite(in, x, call->arg[1]) : rf_contents(in, x);
     rf_node *node = call->arg[1] ? rf_to_node_as(in, x, rf_to_dtype(in, call->arg[1], RF_F64))
                                  : rf_to_node(in, x);
-    return call->variant || node != x->node ? rf_new_array(in, node) : rf_new_view(in, node, x);
+    rf_object *result =
+        call->variant || node != x->node ? rf_new_array(in, node) : rf_new_view(in, node, x);
+    if (node == rf_contents(in, x)->node) result->heritage = rf_contents(in, x)->heritage;
+    return result;
 }
 
 static rf_object *call_dtype(rf_interpreter *in, const rf_call *call) {

@@ -1,82 +1,50 @@
 #include "lang/files.h"
 
 #include "base/text.h"
-#include "lang/call.h"
-#include "lang/convert.h"
-#include "lang/job.h"
+#include "lang/attributes.h"
+#include "lang/composite.h"
+#include "lang/string_arrays.h"
 #include "lang/text.h"
+#include "lang/writing.h"
 
-enum { LONGEST_NAME = 4096 };
-
-/* The object called `name` in the same file as `near`. */
-static rf_object *new_member(rf_interpreter *in, rf_object_kind kind, rf_place near,
-                             const char *name) {
-    rf_object *object = rf_object_new(in, kind);
-    near.name = name;
-    near.at = in->g->at;
-    object->place = rf_arena_copy(in->arena, &near, sizeof near);
-    return object;
-}
-
-static const char *to_name(rf_interpreter *in, rf_object *x, const char *what) {
-    const char *name = rf_to_text(in, x, what);
-    if (!*name) RF_REFUSE(in, "%s cannot be empty", what);
-    if (strlen(name) > LONGEST_NAME) RF_REFUSE(in, "%s is limited to %d bytes", what, LONGEST_NAME);
-    return name;
-}
-
-/* Absolute, with no empty or "." steps. */
-static char *absolute_name(rf_interpreter *in, const rf_place *group, rf_object *name) {
-    const char *text = to_name(in, name, "the name of a dataset or group");
-    const char *step = rf_arena_printf(in->arena, "%s/%s", *text == '/' ? "" : group->name, text);
-    rf_spend(in, (int64_t)strlen(step));
-    char *plain = RF_NEW(in->arena, char, strlen(step) + 2), *end = plain;
-    *plain = '/';
-    for (size_t length; *step; step += length + (step[length] == '/')) {
-        length = strcspn(step, "/");
-        if (!length || (length == 1 && *step == '.')) continue;
-        *end++ = '/';
-        end = mempcpy(end, step, length);
-    }
-    return plain;
-}
-
-static void **output_slot(rf_interpreter *in, int file, const char *name) {
-    const char *key = rf_arena_printf(in->arena, "%d%s", file, name);
-    rf_spend(in, 2 * (int64_t)strlen(key));
-    return rf_map_slot(in->arena, &in->outputs, key, strlen(key));
+static bool skips_missing(rf_interpreter *in, rf_object *missing) {
+    const char *choice = missing ? rf_to_text(in, missing, "missing") : "error";
+    if (strcmp(choice, "error") != 0 && strcmp(choice, "skip") != 0)
+        RF_REFUSE(in, "missing must be \"error\" or \"skip\", not \"%s\"", choice);
+    return !strcmp(choice, "skip");
 }
 
 static rf_object *call_open(rf_interpreter *in, const rf_call *call) {
-    if (rf_is_sequence(call->arg[0]))
-        RF_REFUSE(in, "opening a list of files is not supported; open each one by its path");
-    if (call->arg[1] && strcmp(rf_to_text(in, call->arg[1], "mode"), "r") != 0)
+    enum { PATH, MODE, MISSING };
+    if (call->arg[MODE] && strcmp(rf_to_text(in, call->arg[MODE], "mode"), "r") != 0)
         RF_REFUSE(in, "open() only reads; write create(path) for an output");
-    const char *path = to_name(in, call->arg[0], "a path");
-    rf_place place = {0};
-    rf_error err = {0};
-    if (in->host->open(in->host->context, path, &place.input, &err) != RF_OK)
-        rf_reraise(in->arena, &err, in->g->at);
-    return new_member(in, RF_OBJECT_GROUP, place, "/");
+    rf_object *paths = call->arg[PATH];
+    if (!rf_is_sequence(paths)) paths = rf_new_sequence(in, RF_OBJECT_TUPLE, &paths, 1);
+    if (!paths->count) RF_REFUSE(in, "open() needs at least one path, but the list is empty");
+    const char **patterns = RF_NEW(in->arena, const char *, paths->count);
+    for (int i = 0; i < paths->count; i++) patterns[i] = rf_to_name(in, paths->items[i], "a path");
+    bool skip = skips_missing(in, call->arg[MISSING]);
+    void *input;
+    RF_ASK(in, in->g->at, open_many, patterns, paths->count, skip, &input);
+    return rf_input_member(in, &(rf_place){.input = input}, "/");
 }
 
-static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
-    rf_effects *effects = &in->g->effects;
-    rf_output_file file = {.path = to_name(in, call->arg[0], "a path"), .at = in->g->at};
-    rf_spend(in, effects->files.count);
-    for (int i = 0; i < effects->files.count; i++)
-        if (!strcmp(effects->files.at[i].path, file.path))
-            RF_REFUSE(in, "%s is already created on line %d; use that one", file.path,
-                      effects->files.at[i].at.line_no);
-    rf_place place = {.is_output = true, .output = effects->files.count};
-    RF_PUSH(in->arena, effects->files, file);
-    rf_object *root = new_member(in, RF_OBJECT_GROUP, place, "/");
-    *output_slot(in, place.output, "/") = root;
-    return root;
+const rf_function rf_file_functions[] = {
+    {"open", "path mode? missing?", RF_BARE, call_open, 0},
+    {0},
+};
+
+rf_object *rf_input_member(rf_interpreter *in, const rf_place *near, const char *name) {
+    rf_entry entry;
+    RF_ASK(in, in->g->at, entry, near->input, name, &entry);
+    rf_object_kind kind = entry.kind == RF_ENTRY_GROUP ? RF_OBJECT_GROUP : RF_OBJECT_DATASET;
+    rf_object *member = rf_new_member(in, kind, near, name);
+    member->place->entry = entry;
+    return member;
 }
 
 static rf_object *written_member(rf_interpreter *in, int file, const char *name) {
-    rf_object *found = *output_slot(in, file, name);
+    rf_object *found = *rf_output_slot(in, file, name, NULL);
     if (found) return found;
     const rf_effects *effects = &in->g->effects;
     rf_nearest nearest = {.wanted = name};
@@ -87,127 +55,111 @@ static rf_object *written_member(rf_interpreter *in, int file, const char *name)
               nearest.best ? rf_suggestion(in, nearest.best) : "; assign a dataset there first");
 }
 
+/* The host says why a name leads nowhere. */
+static void check_found(rf_interpreter *in, const rf_place *place) {
+    RF_ASK(in, place->at, find, place->input, place->name);
+}
+
 rf_object *rf_group_get(rf_interpreter *in, const rf_object *group, rf_object *name) {
     const rf_place *place = group->place;
-    const char *full = absolute_name(in, place, name);
+    const char *full =
+        rf_absolute_name(in, place, rf_to_name(in, name, "the name of a dataset or group"));
     if (place->is_output) return written_member(in, place->output, full);
-    bool is_group;
-    rf_error err = {0};
-    if (in->host->find(in->host->context, place->input, full, &is_group, &err) != RF_OK)
-        rf_reraise(in->arena, &err, in->g->at);
-    return new_member(in, is_group ? RF_OBJECT_GROUP : RF_OBJECT_DATASET, *place, full);
+    rf_object *member = rf_input_member(in, place, full);
+    /* A broken link fails only when it is used, so that a loop over its group can pass it by. */
+    if (member->place->entry.kind == RF_ENTRY_MISSING) check_found(in, member->place);
+    return member;
 }
 
-static void check_writable(rf_interpreter *in, const rf_place *place) {
-    if (!place->is_output)
-        RF_REFUSE(in, "a file from open() is read-only; write to one from create(path)");
-}
-
-static void make_parents(rf_interpreter *in, const rf_place *file, const char *name) {
-    for (const char *slash = strchr(name + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        const char *parent = rf_arena_copy(in->arena, name, (size_t)(slash - name));
-        void **slot = output_slot(in, file->output, parent);
-        if (!*slot) *slot = new_member(in, RF_OBJECT_GROUP, *file, parent);
-        if (((rf_object *)*slot)->kind != RF_OBJECT_GROUP)
-            RF_REFUSE(in, "cannot write %s, because %s is a dataset and not a group", name, parent);
+rf_node *rf_read_leaf(rf_interpreter *in, const rf_place *dataset, int leaf) {
+    if (dataset->entry.ndim) {
+        const rf_dataset_info *info;
+        RF_ASK(in, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
+        return rf_graph_source(in->g, info);
     }
-}
-
-void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value) {
-    const rf_place *place = group->place;
-    check_writable(in, place);
-    const char *full = absolute_name(in, place, name);
-    if (value->kind == RF_OBJECT_GROUP)
-        RF_REFUSE(in, "copying a group is not supported; assign each of its datasets");
-    if (value->kind == RF_OBJECT_TEXT)
-        RF_REFUSE(in, "datasets of strings are not supported; write .attrs[\"name\"] = text");
-    void **slot = output_slot(in, place->output, full);
-    const rf_object *taken = *slot;
-    if (taken)
-        RF_REFUSE(in, "%s already exists, as a %s from line %d; choose another name", full,
-                  taken->kind == RF_OBJECT_GROUP ? "group" : "dataset", taken->place->at.line_no);
-    make_parents(in, place, full);
-
-    rf_object *dataset = new_member(in, RF_OBJECT_DATASET, *place, full);
-    dataset->node = rf_to_node(in, value);
-    *slot = dataset;
-    rf_output_dataset output = {.file = place->output,
-                                .name = full,
-                                .node = rf_graph_canonical(in->g, dataset->node),
-                                .at = in->g->at};
-    RF_PUSH(in->arena, in->g->effects.datasets, output);
-}
-
-rf_node *rf_dataset_node(rf_interpreter *in, rf_object *dataset) {
-    if (dataset->node) return dataset->node;
-    const rf_job_host *host = in->host;
-    const rf_place *place = dataset->place;
-    const rf_dataset_info *info;
-    rf_scalar value = {0};
-    rf_error err = {0};
-    if (host->dataset(host->context, place->input, place->name, &info, &err) != RF_OK ||
-        (!info->ndim && host->scalar(host->context, info, &value, &err) != RF_OK))
-        rf_reraise(in->arena, &err, place->at);
-    dataset->node = info->ndim ? rf_graph_source(in->g, info) : rf_graph_const(in->g, value);
-    return dataset->node;
-}
-
-rf_object *rf_attributes_of(rf_interpreter *in, const rf_object *owner) {
-    return new_member(in, RF_OBJECT_ATTRIBUTES, *owner->place, owner->place->name);
-}
-
-static rf_object *from_value(rf_interpreter *in, const rf_value *value) {
-    if (value->kind == RF_VALUE_NONE) return rf_object_new(in, RF_OBJECT_NONE);
-    if (value->kind == RF_VALUE_TEXT) return rf_new_text(in, value->text);
-    if (value->kind == RF_VALUE_ARRAY)
-        return rf_new_array(in, rf_graph_literal(in->g, &value->array));
-    rf_object **items = RF_NEW(in->arena, rf_object *, value->count);
-    for (int i = 0; i < value->count; i++) items[i] = from_value(in, &value->items[i]);
-    return rf_new_sequence(in, RF_OBJECT_LIST, items, value->count);
-}
-
-rf_object *rf_attribute_get(rf_interpreter *in, const rf_object *attributes, rf_object *name) {
-    const rf_place *place = attributes->place;
-    if (place->is_output)
-        RF_REFUSE(in, "reading an output's attributes is not supported; keep the value in a name");
-    const char *key = to_name(in, name, "an attribute's name");
     rf_value value;
-    rf_error err = {0};
-    if (in->host->attribute(in->host->context, place->input, place->name, key, &value, &err) !=
-        RF_OK)
-        rf_reraise(in->arena, &err, in->g->at);
-    return from_value(in, &value);
+    RF_ASK(in, dataset->at, single, dataset->input, dataset->name, leaf, &value);
+    if (value.kind == RF_VALUE_ARRAY) return rf_graph_literal(in->g, &value.array);
+    return rf_leaf_node(in, rf_to_strings(in, rf_from_value(in, &value), "a string"), 0);
 }
 
-/* A list of numbers is stored as an array. */
-static rf_object *storable(rf_interpreter *in, rf_object *value) {
-    if (value->kind == RF_OBJECT_TEXT || value->kind == RF_OBJECT_NUMBER || rf_is_array(value))
-        return value;
-    if (!rf_is_sequence(value))
-        RF_REFUSE(in, "an attribute holds numbers, strings or a list of either, not %s",
-                  rf_describe(in, value));
-    int texts = 0;
-    for (int i = 0; i < value->count; i++) texts += value->items[i]->kind == RF_OBJECT_TEXT;
-    if (texts && texts < value->count)
-        RF_REFUSE(in, "a list in an attribute must be all numbers or all strings");
-    return texts ? value : rf_to_operand(in, value);
+static rf_object *read_contents(rf_interpreter *in, const rf_place *place) {
+    const rf_entry *entry = &place->entry;
+    if (entry->kind == RF_ENTRY_OTHER) check_found(in, place);
+    rf_object *contents = entry->type && entry->type->kind != RF_TYPE_NUMBER
+                              ? rf_composite_of_dataset(in, place)
+                              : rf_new_array(in, rf_read_leaf(in, place, 0));
+    rf_heritage heritage = {.type = entry->type, .dataset = place, .is_whole = true};
+    contents->heritage = rf_arena_copy(in->arena, &heritage, sizeof heritage);
+    return contents;
 }
 
-void rf_attribute_set(rf_interpreter *in, const rf_object *attributes, rf_object *name,
-                      rf_object *value) {
-    static const char ours[] = "riffle_";
-    const rf_place *place = attributes->place;
-    check_writable(in, place);
-    const char *key = to_name(in, name, "an attribute's name");
-    if (!strncmp(key, ours, strlen(ours)))
-        RF_REFUSE(in, "attribute names that start with %s are reserved; choose another", ours);
-    rf_output_attribute output = {place->output, place->name, key,
-                                  rf_to_pending(in, storable(in, value))};
-    RF_PUSH(in->arena, in->g->effects.attributes, output);
+rf_object *rf_contents(rf_interpreter *in, rf_object *x) {
+    if (x->kind != RF_OBJECT_DATASET) return x;
+    rf_place *place = x->place;
+    if (!place->contents) place->contents = read_contents(in, place);
+    if (rf_is_texts(place->contents))
+        place->contents = rf_new_composite(in, rf_to_strings(in, place->contents, "this"));
+    return rf_contents(in, place->contents);
 }
 
-const rf_function rf_file_functions[] = {
-    {"open", "path mode? missing!", RF_BARE, call_open, 0},
-    {"create", "path compression! compression_opts! shards!", RF_BARE, call_create, 0},
-    {0},
-};
+static rf_object *member_names(rf_interpreter *in, rf_object *group) {
+    return rf_new_name_list(in, rf_names_in(in, group->place, false));
+}
+
+static bool has_member(rf_interpreter *in, rf_object *group, rf_object *name) {
+    const rf_place *place = group->place;
+    const char *text = rf_to_text(in, name, "the name of a dataset or group");
+    if (!*text) return false;
+    const char *full = rf_absolute_name(in, place, text);
+    if (place->is_output) return *rf_output_slot(in, place->output, full, NULL);
+    const rf_entry *entry = &rf_input_member(in, place, full)->place->entry;
+    return entry->kind != RF_ENTRY_MISSING && !rf_is_broken_link(entry);
+}
+
+static rf_object *single_files(rf_interpreter *in, const rf_place *place) {
+    rf_file_list files = rf_files_of(in, place);
+    rf_object **roots = RF_NEW(in->arena, rf_object *, files.count);
+    for (int i = 0; i < files.count; i++)
+        roots[i] = rf_input_member(in, &(rf_place){.input = files.inputs[i]}, "/");
+    return rf_new_sequence(in, RF_OBJECT_LIST, roots, files.count);
+}
+
+static const char *file_name(rf_interpreter *in, const rf_place *place) {
+    if (place->is_output) return in->g->effects.files.at[place->output].path;
+    rf_file_list files = rf_files_of(in, place);
+    if (files.count > 1)
+        RF_REFUSE(in, "this joins %d files, so it has no one name; write .files[0].filename",
+                  files.count);
+    return files.paths[0];
+}
+
+static rf_object *member_attribute(rf_interpreter *in, rf_object *x, const char *name) {
+    rf_place *place = x->place;
+    if (!strcmp(name, "attrs")) return rf_attributes_of(in, place);
+    if (!strcmp(name, "name")) return rf_new_text(in, place->name);
+    if (x->kind == RF_OBJECT_DATASET) return strcmp(name, "dims") ? NULL : rf_axes_of(in, x);
+    if (place->name[1]) return NULL;
+    if (!strcmp(name, "filename")) return rf_new_text(in, file_name(in, place));
+    return !place->is_output && !strcmp(name, "files") ? single_files(in, place) : NULL;
+}
+
+const rf_protocol *rf_member_protocol(const rf_object *x) {
+    static const char *const names[] = {"attrs", "name", NULL};
+    static const rf_protocol group = {.class_name = "Group",
+                                      .items = member_names,
+                                      .contains = has_member,
+                                      .is_mapping = true,
+                                      .methods = rf_group_methods,
+                                      .attribute_names = names,
+                                      .attribute = member_attribute};
+    static const rf_protocol dataset = {.class_name = "Dataset",
+                                        .length = rf_array_length,
+                                        .methods = rf_dataset_methods,
+                                        .attribute_names = names,
+                                        .attribute = member_attribute};
+    static const rf_protocol neither = {.attribute = member_attribute};
+    if (x->kind == RF_OBJECT_GROUP) return &group;
+    const rf_place *place = x->place->is_output ? x->place->origin : x->place;
+    return !place || place->entry.kind == RF_ENTRY_DATASET ? &dataset : &neither;
+}

@@ -1,19 +1,26 @@
-/* src/lang/files.h: h5py's files, groups, datasets and attributes. Inputs are looked up through the
- * host, and outputs are recorded as effects. */
+/* src/lang/files.h: h5py's files, groups and datasets, as a job reads them. Inputs are looked up
+ * through the host; outputs give back what was written to them (writing.h). */
 #ifndef RF_LANG_FILES_H
 #define RF_LANG_FILES_H
-#include "lang/object.h"
+#include "lang/place.h"
+#include "lang/protocol.h"
 
 /* group[name] */
 rf_object *rf_group_get(rf_interpreter *in, const rf_object *group, rf_object *name);
-void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value);
+/* Whatever an input has at an absolute name: a GROUP, or else a DATASET, whose entry tells whether
+ * it really is one. */
+rf_object *rf_input_member(rf_interpreter *in, const rf_place *near, const char *name);
 
-/* A dataset's elements. Only this needs it to hold numbers, so any dataset's attrs can be read. */
-rf_node *rf_dataset_node(rf_interpreter *in, rf_object *dataset);
+static inline bool rf_is_broken_link(const rf_entry *entry) {
+    return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->unjoinable;
+}
 
-/* owner.attrs, and attributes[name] */
-rf_object *rf_attributes_of(rf_interpreter *in, const rf_object *owner);
-rf_object *rf_attribute_get(rf_interpreter *in, const rf_object *attributes, rf_object *name);
-void rf_attribute_set(rf_interpreter *in, const rf_object *attributes, rf_object *name,
-                      rf_object *value);
+/* A DATASET's elements, as an ARRAY or a COMPOSITE; any other object as it is. Only this needs the
+ * dataset to be readable, so the attributes of any can be read. */
+rf_object *rf_contents(rf_interpreter *in, rf_object *x);
+/* One leaf (base/type.h) of an input dataset. */
+rf_node *rf_read_leaf(rf_interpreter *in, const rf_place *dataset, int leaf);
+
+/* Of a GROUP or a DATASET. */
+const rf_protocol *rf_member_protocol(const rf_object *x);
 #endif

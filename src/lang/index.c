@@ -2,8 +2,10 @@
 
 #include "lang/call.h"
 #include "lang/convert.h"
+#include "lang/files.h"
 #include "lang/shape.h"
 #include "lang/slice.h"
+#include "lang/string_arrays.h"
 
 #include <inttypes.h>
 
@@ -20,7 +22,7 @@ typedef struct {
 } entry;
 
 /* An index with an entry for every axis of x. */
-typedef struct {
+typedef struct rf_selection {
     rf_node *x;
     entry at[MOST_ENTRIES];
     int count, arrays;
@@ -30,9 +32,8 @@ static entry read_entry(rf_interpreter *in, rf_object *item) {
     if (item->kind == RF_OBJECT_NONE) return (entry){.kind = NEW_AXIS};
     if (item->kind == RF_OBJECT_ELLIPSIS) return (entry){.kind = GAP};
     if (item->kind == RF_OBJECT_SLICE) return (entry){.kind = RANGE, .slice = item};
-    if (item->kind == RF_OBJECT_TEXT)
-        RF_REFUSE(in,
-                  "an array cannot be indexed by a string; fields of compounds are not supported");
+    if (rf_is_texts(item))
+        RF_REFUSE(in, "an array of numbers has no fields, so it cannot be indexed by a string");
     bool is_empty_list = rf_is_sequence(item) && !item->count;
     rf_node *node = is_empty_list ? rf_to_node_as(in, item, RF_I64) : rf_to_node(in, item);
     if (rf_dtype_is_float(node->dtype))
@@ -289,11 +290,38 @@ static rf_node *apply(rf_interpreter *in, selection *s) {
     return s->at[0].kind == RANGE && !s->arrays ? select_by_view(in, s) : select_by_lookup(in, s);
 }
 
+const rf_selection *rf_read_selection(rf_interpreter *in, rf_node *x, rf_object *index) {
+    rf_spend(in, sizeof(selection));
+    selection s = read_selection(in, x, index);
+    return rf_arena_copy(in->arena, &s, sizeof s);
+}
+
+rf_node *rf_apply_selection(rf_interpreter *in, const rf_selection *read, rf_node *x) {
+    selection s = *read;
+    for (int axis = s.x->shape.ndim; axis < x->shape.ndim; axis++)
+        s.at[s.count++] = (entry){.kind = RANGE, .axis = axis};
+    s.x = x;
+    return apply(in, &s);
+}
+
+const rf_heritage *rf_heritage_of_part(rf_interpreter *in, const rf_heritage *heritage,
+                                       const rf_node *whole, const rf_node *part) {
+    if (!heritage || part == whole) return heritage;
+    if (!part->shape.ndim) return NULL;
+    rf_heritage *lesser = rf_arena_copy(in->arena, heritage, sizeof *heritage);
+    lesser->is_whole = false;
+    return lesser;
+}
+
 rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index) {
-    selection s = read_selection(in, rf_to_node(in, array), index);
+    if (rf_as_composite(in, array)) return rf_index_composite(in, array, index);
+    rf_node *whole = rf_to_node(in, array);
+    selection s = read_selection(in, whole, index);
     bool copies = s.arrays > 0;
-    rf_node *result = apply(in, &s);
-    return copies ? rf_new_array(in, result) : rf_new_view(in, result, array);
+    rf_node *part = apply(in, &s);
+    rf_object *result = copies ? rf_new_array(in, part) : rf_new_view(in, part, array);
+    result->heritage = rf_heritage_of_part(in, rf_contents(in, array)->heritage, whole, part);
+    return result;
 }
 
 static rf_object *call_flatnonzero(rf_interpreter *in, const rf_call *call) {

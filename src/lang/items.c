@@ -1,5 +1,6 @@
 #include "lang/items.h"
 
+#include "lang/attributes.h"
 #include "lang/compare.h"
 #include "lang/convert.h"
 #include "lang/dict.h"
@@ -8,8 +9,11 @@
 #include "lang/lists.h"
 #include "lang/operators.h"
 #include "lang/protocol.h"
+#include "lang/records.h"
 #include "lang/shape.h"
+#include "lang/string_arrays.h"
 #include "lang/text.h"
+#include "lang/writing.h"
 
 #include <inttypes.h>
 
@@ -21,6 +25,7 @@ rf_object *rf_get_item(rf_interpreter *in, rf_object *owner, rf_object *index) {
     if (owner->kind == RF_OBJECT_RANGE) return rf_range_get(in, owner, index);
     if (owner->kind == RF_OBJECT_GROUP) return rf_group_get(in, owner, index);
     if (owner->kind == RF_OBJECT_ATTRIBUTES) return rf_attribute_get(in, owner, index);
+    if (owner->kind == RF_OBJECT_TYPE) return rf_field_type(in, owner->type, index);
     if (owner->kind == RF_OBJECT_TEXT) {
         rf_object *found = rf_sequence_get(in, rf_characters(in, owner), index);
         return rf_is_sequence(found) ? rf_join_texts(in, found->items, found->count) : found;
@@ -37,6 +42,7 @@ void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_obje
     case RF_OBJECT_DICT: rf_dict_set(in, owner, index, value); return;
     case RF_OBJECT_LIST: rf_list_set(in, owner, index, value); return;
     case RF_OBJECT_ARRAY:
+    case RF_OBJECT_COMPOSITE:
     case RF_OBJECT_DATASET:
         RF_REFUSE(in, "arrays are values, so their elements cannot be assigned; write "
                       "x = where(mask, value, x)");
@@ -141,7 +147,9 @@ rf_object *rf_length_of(rf_interpreter *in, rf_object *x) {
 
 rf_node *rf_contains(rf_interpreter *in, rf_object *x, rf_object *item) {
     const rf_protocol *protocol = rf_protocol_of(x);
-    if (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim)
+    item = rf_scalar_string_as_text(in, item);
+    if (item->kind == RF_OBJECT_COMPOSITE ||
+        (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim))
         RF_REFUSE(in, "'in' tests one value, not each element of an array; write isin(x, values), "
                       "or (x == a) | (x == b)");
     if (protocol->contains) return rf_bool(in, protocol->contains(in, x, item));

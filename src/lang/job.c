@@ -5,6 +5,7 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/items.h"
+#include "lang/string_arrays.h"
 #include "lang/text.h"
 
 #include <strings.h>
@@ -121,7 +122,9 @@ static rf_object *call_param(rf_interpreter *in, const rf_call *call) {
 rf_pending rf_to_pending(rf_interpreter *in, rf_object *x) {
     rf_pending pending = {.kind = RF_VALUE_NONE, .at = in->g->at};
     if (rf_is_lazy(x)) x = rf_items_of(in, x);
-    if (x->kind == RF_OBJECT_DTYPE) x = rf_new_text(in, rf_dtype_name(x->dtype));
+    if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
+        x = rf_format_object(in, x, 's', "");
+    x = rf_strings_as_python(in, x);
     if (x->kind == RF_OBJECT_TEXT) {
         x = rf_join_texts(in, &x, 1); /* which accounts for its size */
         pending.kind = RF_VALUE_TEXT;

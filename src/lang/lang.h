@@ -14,22 +14,11 @@ typedef struct {
     int argument_count;
 } rf_job;
 
-/* What a job needs from outside. A `file` is what `open` gave, and object names are absolute and
- * plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds it. */
+/* What a job needs from outside. A `file` is what `open_many` gave, and object names are absolute
+ * and plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds
+ * it. */
 typedef struct {
     void *context;
-    rf_status (*open)(void *context, const char *path, void **file, rf_error *err);
-    /* Fails if there is no such object, suggesting a near name. */
-    rf_status (*find)(void *context, void *file, const char *name, bool *is_group, rf_error *err);
-    /* Fails unless it is a dataset of numbers. The same dataset gives the same pointer. */
-    rf_status (*dataset)(void *context, void *file, const char *name, const rf_dataset_info **out,
-                         rf_error *err);
-    /* The value of a dataset with ndim 0. */
-    rf_status (*scalar)(void *context, const rf_dataset_info *dataset, rf_scalar *out,
-                        rf_error *err);
-    /* Text, an array, or a list of texts. Fails if it is missing, suggesting a near name. */
-    rf_status (*attribute)(void *context, void *file, const char *object, const char *name,
-                           rf_value *out, rf_error *err);
     /* One file, or several joined along axis 0: each pattern is a path, a glob or "@list.txt". With
      * `skip_missing`, a file that lacks a dataset adds no rows to it. */
     rf_status (*open_many)(void *context, const char *const *patterns, int count, bool skip_missing,
@@ -39,6 +28,11 @@ typedef struct {
                        int *count, rf_error *err);
     /* What any of the files has at `name`; having nothing there is no failure. */
     rf_status (*entry)(void *context, void *file, const char *name, rf_entry *out, rf_error *err);
+    /* Fails if there is no such object, suggesting a near name, or if it is a broken link. */
+    rf_status (*find)(void *context, void *file, const char *name, rf_error *err);
+    /* Text, an array, or a list of texts. Fails if it is missing, suggesting a near name. */
+    rf_status (*attribute)(void *context, void *file, const char *object, const char *name,
+                           rf_value *out, rf_error *err);
     /* The members of a group, or with `attributes` an object's attributes, in any of the files. */
     rf_status (*names)(void *context, void *file, const char *object, bool attributes,
                        const char *const **names, int *count, rf_error *err);

@@ -2,12 +2,13 @@
 
 #include "base/text.h"
 #include "lang/call.h"
+#include "lang/composite.h"
 #include "lang/convert.h"
 #include "lang/dict.h"
-#include "lang/files.h"
 #include "lang/protocol.h"
 #include "lang/scope.h"
 #include "lang/shape.h"
+#include "lang/string_arrays.h"
 #include "lang/text.h"
 
 #include <math.h>
@@ -15,9 +16,12 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,      rf_iteration_functions, rf_job_functions,       rf_file_functions,
-    rf_elementwise_functions, rf_creation_functions,  rf_reshaping_functions, rf_index_functions,
-    rf_reduction_functions,   rf_scan_functions,      rf_histogram_functions, rf_random_functions,
+    rf_python_functions,    rf_iteration_functions,   rf_job_functions,
+    rf_file_functions,      rf_elementwise_functions, rf_creation_functions,
+    rf_reshaping_functions, rf_index_functions,       rf_reduction_functions,
+    rf_scan_functions,      rf_histogram_functions,   rf_random_functions,
+    rf_writing_functions,   rf_record_functions,      rf_string_array_functions,
+    rf_packing_functions,   rf_time_functions,
 };
 
 static const struct {
@@ -33,6 +37,9 @@ static const struct {
     {"np", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
     {"numpy", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
     {"random", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_RANDOM}},
+    {"strings", RF_FUNCTION, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
+    {"char", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
+    {"h5py", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_H5PY}},
     {"bool_", RF_FUNCTION, {RF_OBJECT_DTYPE, .dtype = RF_BOOL}},
     {"intp", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I64}},
     {"double", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_F64}},
@@ -64,7 +71,6 @@ static const struct {
     {" log2 log10 log1p expm1 tan tanh sinh cosh arcsin arccos arctan arctan2 deg2rad rad2deg ",
      "the math functions are sqrt, exp, log, sin, cos and **"},
     {" round around ", "write rint(x), or rint(x * 100) / 100"},
-    {" isin ", "compare with == and join the results with |"},
     {" searchsorted digitize interp take ", "compute an index and write table[index]"},
     {" nonzero argwhere ", "write flatnonzero(mask)"},
     {" transpose T swapaxes moveaxis squeeze expand_dims ",
@@ -77,13 +83,9 @@ static const struct {
     {" exponential gamma poisson binomial negative_binomial ",
      "the draws are random, uniform, normal, integers and sample"},
     {" seed rand randn randint RandomState ", "write rng = default_rng(seed) and draw from rng"},
-    {" h5py File ", "write open(path) to read and create(path) to write"},
-    {" create_dataset create_group require_group ",
-     "write out[\"/group/name\"] = x, which makes the groups too"},
+    {" File ", "write open(path) to read and create(path) to write"},
     {" close flush ", "leave it out, as files close when the job ends"},
-    {" keys items values get update files visit isinstance Group Dataset ",
-     "name each item, as in f[\"name\"]"},
-    {" unpack decode_time record ", "use arithmetic on the datasets and their .attrs"},
+    {" visit visititems ", "loop over group.items()"},
     {" format ", "build strings with f\"{x}\" and +"},
     {" empty empty_like ", "write zeros() or zeros_like()"},
 };
@@ -152,29 +154,39 @@ rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
     RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, s.nearest.best));
 }
 
-static rf_object *shape_tuple(rf_interpreter *in, const rf_node *x) {
+static rf_object *shape_tuple(rf_interpreter *in, const rf_shape *shape) {
     rf_object *lengths[RF_MAX_DIMS] = {0};
-    for (int axis = 0; axis < x->shape.ndim; axis++)
-        lengths[axis] = rf_new_length(in, rf_dim(in, x, axis));
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, lengths, x->shape.ndim);
+    for (int axis = 0; axis < shape->ndim; axis++)
+        lengths[axis] =
+            rf_new_length(in, axis ? rf_int(in, shape->dim[axis]) : shape->rows->length);
+    return rf_new_sequence(in, RF_OBJECT_TUPLE, lengths, shape->ndim);
+}
+
+static rf_object *find_composite_attribute(rf_interpreter *in, search *s, rf_object *owner) {
+    const rf_composite *composite = rf_as_composite(in, owner);
+    rf_object *found = rf_composite_attribute(in, composite, s->nearest.wanted);
+    if (!found) found = find_method(in, s, rf_composite_methods, owner);
+    if (found) return found;
+    rf_object *text = rf_scalar_string_as_text(in, owner);
+    /* The methods of arrays refuse it themselves, and say what to do. */
+    return text != owner ? find_by_protocol(in, s, text) : find_builtin(in, s, RF_ON_ARRAY, owner);
 }
 
 static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object *owner) {
-    const rf_node *x = rf_to_node(in, owner);
-    if (matches(s, "shape")) return shape_tuple(in, x);
-    if (matches(s, "dtype")) return rf_new_dtype(in, x->dtype);
-    if (matches(s, "ndim")) return rf_new_int(in, x->shape.ndim);
-    if (matches(s, "size")) return rf_new_length(in, rf_size(in, &x->shape));
+    rf_shape shape = rf_array_shape(in, owner);
+    if (matches(s, "shape")) return shape_tuple(in, &shape);
+    if (matches(s, "ndim")) return rf_new_int(in, shape.ndim);
+    if (matches(s, "size")) return rf_new_length(in, rf_size(in, &shape));
+    if (rf_as_composite(in, owner)) return find_composite_attribute(in, s, owner);
+    if (matches(s, "dtype")) return rf_new_dtype(in, rf_to_node(in, owner)->dtype);
     return find_builtin(in, s, RF_ON_ARRAY, owner);
 }
 
 static rf_object *find_attribute(rf_interpreter *in, search *s, rf_object *owner) {
     rf_object *found = find_by_protocol(in, s, owner);
     if (found) return found;
-    if (owner->kind == RF_OBJECT_GROUP || owner->kind == RF_OBJECT_DATASET) {
-        if (matches(s, "attrs")) return rf_attributes_of(in, owner);
-        if (matches(s, "name")) return rf_new_text(in, owner->place->name);
-    }
+    for (const char *const *name = rf_protocol_of(owner)->attribute_names; name && *name; name++)
+        matches(s, *name);
     if (rf_is_array(owner)) return find_array_attribute(in, s, owner);
     if (owner->kind == RF_OBJECT_MODULE) return find_builtin(in, s, owner->module, NULL);
     if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(in, s, RF_ON_GENERATOR, owner);
@@ -199,6 +211,7 @@ rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char 
         advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
     s.suggesting = true;
     find_attribute(in, &s, owner);
-    RF_REFUSE(in, "%s has no attribute '%s'%s", is_module ? "np" : rf_describe(in, owner), name,
-              advice ? advice : rf_suggestion(in, s.nearest.best));
+    RF_REFUSE(in, "%s has no attribute '%s'%s",
+              is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(in, owner),
+              name, advice ? advice : rf_suggestion(in, s.nearest.best));
 }

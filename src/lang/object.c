@@ -1,5 +1,7 @@
 #include "lang/object.h"
 
+#include "lang/composite.h"
+
 #include <inttypes.h>
 
 rf_object *rf_object_new(rf_interpreter *in, rf_object_kind kind) {
@@ -119,12 +121,14 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
                : x->number.type == RF_I64 ? "an int"
                                           : "a bool";
     case RF_OBJECT_ARRAY: return describe_array(in, x->node);
+    case RF_OBJECT_COMPOSITE: return rf_describe_composite(in, x->composite);
     case RF_OBJECT_TEXT: return "a string";
     case RF_OBJECT_TUPLE: return "a tuple";
     case RF_OBJECT_LIST: return "a list";
     case RF_OBJECT_DICT: return "a dict";
     case RF_OBJECT_SLICE: return "a slice";
     case RF_OBJECT_DTYPE: return "a dtype";
+    case RF_OBJECT_TYPE: return "a dtype of strings, records or arrays";
     case RF_OBJECT_RANGE: return "a range";
     case RF_OBJECT_VIEW: return "a view of keys or values";
     case RF_OBJECT_ITERATOR: return "an iterator";
@@ -135,6 +139,7 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
         if (!x->place->name[1]) return "a file";
         return rf_arena_printf(in->arena, "the group %s", x->place->name);
     case RF_OBJECT_DATASET: return rf_arena_printf(in->arena, "the dataset %s", x->place->name);
+    case RF_OBJECT_AXIS: return "an axis of a dataset";
     case RF_OBJECT_ATTRIBUTES: return "a set of attributes";
     default: return "a random generator";
     }

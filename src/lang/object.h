@@ -10,8 +10,9 @@ enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
 typedef enum {
     RF_OBJECT_NONE,
     RF_OBJECT_ELLIPSIS,
-    RF_OBJECT_NUMBER, /* Python's bool, int and float, which are weak in NumPy's promotion */
-    RF_OBJECT_ARRAY,  /* NumPy's scalars too */
+    RF_OBJECT_NUMBER,    /* Python's bool, int and float, which are weak in NumPy's promotion */
+    RF_OBJECT_ARRAY,     /* NumPy's scalars too */
+    RF_OBJECT_COMPOSITE, /* an array of strings, records or times */
     RF_OBJECT_TEXT,
     RF_OBJECT_TUPLE,
     RF_OBJECT_LIST,
@@ -22,22 +23,22 @@ typedef enum {
     RF_OBJECT_ITERATOR, /* gives its items once: from zip(), enumerate() or (x for ...) */
     RF_OBJECT_CLOSURE,  /* a function from def */
     RF_OBJECT_DTYPE,
+    RF_OBJECT_TYPE, /* a dtype that is not a number's */
     RF_OBJECT_FUNCTION,
     RF_OBJECT_MODULE,
     RF_OBJECT_GROUP, /* a file is its root group */
     RF_OBJECT_DATASET,
     RF_OBJECT_ATTRIBUTES,
+    RF_OBJECT_AXIS, /* dataset.dims[i] */
     RF_OBJECT_GENERATOR,
 } rf_object_kind;
 
-/* An object in an HDF5 file. */
+/* What an array keeps of the dataset or field that it came from, while it is only indexed. */
 typedef struct {
-    bool is_output;
-    int output;  /* an index into the effects' files */
-    void *input; /* from the host */
-    const char *name;
-    rf_pos at; /* where the job named it */
-} rf_place;
+    const rf_type *type;
+    const struct rf_place *dataset; /* whose attributes describe it; NULL for a field */
+    bool is_whole;
+} rf_heritage;
 
 /* Stands for the memory that NumPy would share between an array and its views. Arrays here are
  * values, so once `x += y` has written to that memory, its other holders may not be used. */
@@ -52,13 +53,16 @@ typedef struct {
 
 typedef struct rf_object {
     rf_object_kind kind;
-    /* An ARRAY's elements; a DATASET's, once used; a NUMBER's value (bool, int64 or float64) if
-     * that depends on the data. */
+    /* An ARRAY's elements; a NUMBER's value (bool, int64 or float64) if that depends on the data.
+     */
     rf_node *node;
-    rf_memory *memory; /* of an ARRAY with axes, and a DATASET once overwritten */
+    rf_memory *memory;           /* of an ARRAY with axes, and a DATASET once overwritten */
+    const rf_heritage *heritage; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number; /* NUMBER: with a node, only its type */
         rf_dtype dtype;
+        const rf_type *type;
+        const struct rf_composite *composite;
         struct { /* TEXT */
             const rf_text_part *parts;
             int part_count;
@@ -79,8 +83,11 @@ typedef struct rf_object {
             const struct rf_function *function;
             struct rf_object *self; /* NULL unless it is a method */
         };
-        unsigned module;       /* the rf_spelling of its functions */
-        const rf_place *place; /* GROUP, DATASET, ATTRIBUTES */
+        unsigned module; /* the rf_spelling of its functions */
+        struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */
+            struct rf_place *place;
+            int axis;
+        };
         struct rf_generator *generator;
     };
 } rf_object;
@@ -111,7 +118,8 @@ static inline bool rf_is_lazy(const rf_object *x) {
     return x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW || x->kind == RF_OBJECT_ITERATOR;
 }
 static inline bool rf_is_array(const rf_object *x) {
-    return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_DATASET;
+    return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_COMPOSITE ||
+           x->kind == RF_OBJECT_DATASET;
 }
 static inline bool rf_is_known_number(const rf_object *x) {
     return x->kind == RF_OBJECT_NUMBER && !x->node;

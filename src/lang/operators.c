@@ -4,7 +4,9 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/shape.h"
+#include "lang/string_arrays.h"
 #include "lang/text.h"
+#include "lang/types.h"
 
 bool rf_order_satisfies(rf_operator op, int order) {
     switch (op) {
@@ -33,6 +35,8 @@ static _Noreturn void refuse_operands(rf_interpreter *in, rf_operator op, rf_obj
 /* For objects that are not arrays, and not both numbers or both strings. */
 static rf_node *are_equal(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     if (a->kind == b->kind && rf_is_container(a)) return rf_containers_equal(in, a, b);
+    if (a->kind == RF_OBJECT_TYPE || b->kind == RF_OBJECT_TYPE)
+        return rf_bool(in, rf_types_equal(in, a, b));
     if (a->kind == RF_OBJECT_DTYPE || b->kind == RF_OBJECT_DTYPE) {
         rf_dtype first, second;
         bool both = rf_try_dtype(in, a, &first) && rf_try_dtype(in, b, &second);
@@ -95,6 +99,10 @@ rf_object *rf_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_objec
     if (op == RF_IS || op == RF_IS_NOT) return is_none(in, op, a, b);
     if (a->kind == RF_OBJECT_NUMBER && (!b || b->kind == RF_OBJECT_NUMBER))
         return rf_number_operate(in, op, a, b);
+    a = rf_scalar_string_as_text(in, a);
+    if (b) b = rf_scalar_string_as_text(in, b);
+    if (rf_as_composite(in, a) || (b && rf_as_composite(in, b)))
+        return rf_composite_operate(in, op, a, b);
     if (!b) {
         if (rf_is_array(a)) return rf_new_array(in, rf_array_operate(in, op, a, NULL));
         RF_REFUSE(in, "cannot apply %s to %s", rf_operator_spelling(op), rf_describe(in, a));

@@ -93,12 +93,8 @@ static rf_expr *name(rf_parser *p) {
 /* module = name ("." name)* */
 static rf_expr *module(rf_parser *p, rf_expr **root) {
     rf_expr *path = *root = name(p);
-    if (!strcmp(path->text, "h5py"))
-        RF_SYNTAX_ERROR(p, path->at,
-                        "only numpy can be imported; in place of h5py.File, write open(path) to "
-                        "read and create(path) to write");
-    if (strcmp(path->text, "numpy") != 0)
-        RF_SYNTAX_ERROR(p, path->at, "only numpy can be imported, not %s", path->text);
+    if (strcmp(path->text, "numpy") != 0 && strcmp(path->text, "h5py") != 0)
+        RF_SYNTAX_ERROR(p, path->at, "only numpy and h5py can be imported, not %s", path->text);
     while (rf_parser_accept(p, ".")) path = rf_parse_attribute(p, path);
     return path;
 }

@@ -5,9 +5,9 @@
 
 typedef struct {
     rf_parser *parser;
-    rf_lexer scan; /* between the quotes */
-    bool raw, formatted;
-    RF_LIST(char) text; /* read since the last field */
+    rf_lexer scan;                 /* between the quotes */
+    bool raw, formatted, is_bytes; /* bytes are strings too, with escapes that give one byte */
+    RF_LIST(char) text;            /* read since the last field */
 } string_reader;
 
 static char peek(const string_reader *r, int ahead) { return rf_lexer_peek(&r->scan, ahead); }
@@ -40,7 +40,10 @@ static void numeric_escape(string_reader *r, int base, int digits, rf_pos at) {
         RF_SYNTAX_ERROR(r->parser, at,
                         "this escape needs %d hexadecimal digits; for a backslash, write \\\\",
                         digits);
-    put_character(r, code, at);
+    if (r->is_bytes && code)
+        put(r, code);
+    else
+        put_character(r, code, at);
 }
 
 /* What follows the backslash at `at`. */
@@ -57,7 +60,7 @@ static void escape(string_reader *r, rf_pos at) {
         numeric_escape(r, 8, 3, at);
     } else if (accept(r, 'x')) {
         numeric_escape(r, 16, 2, at);
-    } else if (accept(r, 'u') || accept(r, 'U')) {
+    } else if (!r->is_bytes && (accept(r, 'u') || accept(r, 'U'))) {
         numeric_escape(r, 16, c == 'u' ? 4 : 8, at);
     } else if (c == 'N') {
         RF_SYNTAX_ERROR(r->parser, at, "\\N{name} is not supported; write the character itself");
@@ -143,8 +146,7 @@ static void string(rf_parser *p, rf_expr *joined) {
     const char *quote = p->token.start, *end = quote + p->token.length;
     for (; isalpha((unsigned char)*quote); quote++) {
         int prefix = tolower((unsigned char)*quote);
-        if (prefix == 'b')
-            RF_SYNTAX_ERROR(p, p->token.at, "bytes are not supported; leave out the b");
+        r.is_bytes |= prefix == 'b';
         r.raw |= prefix == 'r';
         r.formatted |= prefix == 'f';
     }

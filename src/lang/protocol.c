@@ -1,5 +1,11 @@
 #include "lang/protocol.h"
 
+#include "lang/attributes.h"
+#include "lang/composite.h"
+#include "lang/files.h"
+#include "lang/types.h"
+#include "lang/writing.h"
+
 extern const rf_protocol rf_text_protocol, rf_tuple_protocol, rf_list_protocol, rf_dict_protocol,
     rf_range_protocol;
 const rf_protocol *rf_view_protocol(const rf_object *view);
@@ -13,6 +19,13 @@ const rf_protocol *rf_protocol_of(const rf_object *x) {
     case RF_OBJECT_DICT: return &rf_dict_protocol;
     case RF_OBJECT_VIEW: return rf_view_protocol(x);
     case RF_OBJECT_RANGE: return &rf_range_protocol;
+    case RF_OBJECT_COMPOSITE: return &rf_composite_protocol;
+    case RF_OBJECT_DTYPE:
+    case RF_OBJECT_TYPE: return &rf_type_protocol;
+    case RF_OBJECT_GROUP:
+    case RF_OBJECT_DATASET: return rf_member_protocol(x);
+    case RF_OBJECT_ATTRIBUTES: return &rf_attributes_protocol;
+    case RF_OBJECT_AXIS: return &rf_axis_protocol;
     default: return &plain;
     }
 }

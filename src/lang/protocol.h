@@ -18,6 +18,7 @@ typedef struct {
     const rf_function *methods; /* ends with a row of zeros; their spellings do not matter */
     /* x.name, or NULL to go on looking. */
     rf_object *(*attribute)(rf_interpreter *in, rf_object *x, const char *name);
+    const char *const *attribute_names; /* to suggest for a mistyped one; ends with NULL */
 } rf_protocol;
 
 const rf_protocol *rf_protocol_of(const rf_object *x); /* never NULL */

@@ -4,6 +4,8 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/items.h"
+#include "lang/string_arrays.h"
+#include "lang/types.h"
 
 static rf_object *text_of_part(rf_interpreter *in, rf_text_part part) {
     rf_object *object = rf_object_new(in, RF_OBJECT_TEXT);
@@ -51,6 +53,7 @@ rf_object *rf_join_texts(rf_interpreter *in, rf_object *const *texts, int count)
 }
 
 const char *rf_to_text(rf_interpreter *in, rf_object *x, const char *what) {
+    x = rf_scalar_string_as_text(in, x);
     if (x->kind != RF_OBJECT_TEXT)
         RF_REFUSE(in, "%s must be a string, not %s", what, rf_describe(in, x));
     if (rf_plain_text(x)) {
@@ -148,6 +151,7 @@ static rf_object *convert(rf_interpreter *in, rf_object *x, bool as_repr) {
         RF_REFUSE(in, "%s cannot be made a string; write list(x)", rf_describe(in, x));
     if (x->kind == RF_OBJECT_NONE) return rf_new_text(in, "None");
     if (x->kind == RF_OBJECT_TEXT) return as_repr ? quoted(in, rf_to_text(in, x, "this")) : x;
+    if (x->kind == RF_OBJECT_TYPE) return rf_new_text(in, rf_type_text(in, x->type));
     if (x->kind == RF_OBJECT_DTYPE) {
         rf_object *name = rf_new_text(in, rf_dtype_name(x->dtype));
         return as_repr ? enclosed(in, "dtype('", name, "')") : name;
@@ -162,6 +166,7 @@ static rf_object *convert(rf_interpreter *in, rf_object *x, bool as_repr) {
 }
 
 rf_object *rf_format_object(rf_interpreter *in, rf_object *x, char conversion, const char *spec) {
+    x = rf_scalar_string_as_text(in, x);
     if (!conversion && (x->kind == RF_OBJECT_NUMBER || rf_is_array(x)))
         return format_number(in, x, spec);
     if (*spec && !conversion && x->kind != RF_OBJECT_TEXT)

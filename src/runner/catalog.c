@@ -161,10 +161,9 @@ static rf_status entry(void *context, void *file, const char *name, rf_entry *ou
     return err->status;
 }
 
-static rf_status find(void *context, void *file, const char *name, bool *is_group, rf_error *err) {
+static rf_status find(void *context, void *file, const char *name, rf_error *err) {
     rf_entry found = {0};
     RF_TRY(entry(context, file, name, &found, err));
-    *is_group = found.kind == RF_ENTRY_GROUP;
     if (found.kind == RF_ENTRY_OTHER && found.obstacle)
         rf_fail(err, RF_ERR_IO, "%s in %s %s", name, found.file, found.obstacle);
     if (found.kind == RF_ENTRY_MISSING)
@@ -231,49 +230,10 @@ static rf_status leaf(void *context, void *file, const char *name, int index,
     return err->status;
 }
 
-static rf_status open_one(void *context, const char *path, void **file, rf_error *err) {
-    return open_many(context, &path, 1, false, file, err);
-}
-
-typedef struct {
-    rf_dataset_info info;
-    rf_scalar value;
-} scalar_dataset;
-
-static void keep_scalar(call *c) {
-    const rf_answer *a = answer_to(c->catalog, c->set, c->question);
-    scalar_dataset *kept = RF_NEW(&c->catalog->arena, scalar_dataset, 1);
-    kept->value = rf_scalar_at(a->value.array.dtype, a->value.array.data, 0);
-    c->result = kept;
-}
-
-static rf_status dataset(void *context, void *file, const char *name, const rf_dataset_info **out,
-                         rf_error *err) {
-    rf_entry found = {0};
-    if (entry(context, file, name, &found, err) != RF_OK) return err->status;
-    if (found.type && found.type->kind != RF_TYPE_NUMBER)
-        return rf_fail(err, RF_ERR_IO, "%s in %s holds strings or has a compound type", name,
-                       found.file);
-    if (!found.type || found.ndim > 0) return leaf(context, file, name, 0, out, err);
-    rf_question question = {.kind = RF_ASK_SINGLE, .name = name};
-    *out = make((call){.run = keep_scalar, .catalog = context, .set = file, .question = question},
-                err);
-    return err->status;
-}
-
-static rf_status scalar(void *context, const rf_dataset_info *info, rf_scalar *out, rf_error *err) {
-    (void)context;
-    *out = ((const scalar_dataset *)info)->value;
-    return err->status;
-}
-
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options) {
     catalog->ranks = ranks;
     catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
     return (rf_job_host){.context = catalog,
-                         .open = open_one,
-                         .dataset = dataset,
-                         .scalar = scalar,
                          .open_many = open_many,
                          .files = files,
                          .find = find,

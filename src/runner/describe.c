@@ -93,8 +93,7 @@ static void add_dataset(survey *s, void *files, const char *name) {
     rf_arena *arena = s->request->arena;
     rf_entry entry;
     rf_error err = {0};
-    bool is_group;
-    if (s->host.find(s->host.context, files, name, &is_group, &err) != RF_OK ||
+    if (s->host.find(s->host.context, files, name, &err) != RF_OK ||
         s->host.entry(s->host.context, files, name, &entry, &err) != RF_OK)
         rf_reraise(arena, &err, (rf_pos){0});
     if (entry.kind != RF_ENTRY_DATASET)

@@ -1,10 +1,13 @@
 """The functions of a job: NumPy's own, except where Riffle promises more."""
 
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 
 from . import exact
+from .conventions import decode_time, unpack
+from .files import encoded, record
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
@@ -113,6 +116,10 @@ def histogram(x, bins=10, range=None, weights=None):
     return np.concatenate(sums), edges
 
 
+def _on_bytes(function):
+    return lambda strings, other, **options: function(encoded(strings), encoded(other), **options)
+
+
 FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "astype": astype,
     "power": power,
@@ -134,4 +141,11 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "std": partial(_reduce, np.std, partial(exact.variance, root=True)),
     "cumsum": cumsum,
     "histogram": histogram,
+    "record": record,
+    "unpack": unpack,
+    "decode_time": decode_time,
+    "isin": _on_bytes(np.isin),
+    "strings": SimpleNamespace(
+        startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
+    ),
 }

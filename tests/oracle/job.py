@@ -13,6 +13,7 @@ import numpy as np
 from harness import attributes_in, datasets_in
 
 from .draws import Generator
+from .files import Dataset, Group, OutputGroup, paths_of
 from .functions import FUNCTIONS
 
 STRICTER_METHODS = {"astype", "clip", "cumsum", "max", "mean", "min", "std", "sum", "var"}
@@ -58,23 +59,6 @@ class _UseStricterFunctions(ast.NodeTransformer):
         return ast.Call(function, arguments, keywords)
 
 
-class _Dataset(np.ndarray):
-    """An array that can carry `attrs`."""
-
-
-class _Group:
-    def __init__(self, group):
-        self._group, self.attrs = group, group.attrs
-
-    def __getitem__(self, name):
-        item = self._group[name]
-        if isinstance(item, h5py.Group):
-            return _Group(item)
-        dataset = np.asarray(item[()], item.dtype.newbyteorder("=")).view(_Dataset)
-        dataset.attrs = item.attrs
-        return dataset
-
-
 def namespace():
     """Every function that touches no file."""
     names = FUNCTIONS | {"default_rng": Generator}
@@ -105,15 +89,18 @@ def evaluate(job, folder, params=None):
 
     with ExitStack() as stack:
 
-        def open_input(path):
-            return _Group(stack.enter_context(h5py.File(folder / path, "r")))
+        def open_input(path, missing="error"):
+            paths = paths_of(path, Path(folder))
+            return Group([stack.enter_context(h5py.File(each, "r")) for each in paths])
 
-        def create(path):
+        def create(path, **_storage):
             in_memory = h5py.File(uuid.uuid4().hex, "w", driver="core", backing_store=False)
             outputs[path] = stack.enter_context(in_memory)
-            return in_memory
+            return OutputGroup(in_memory)
 
         host = {"param": param, "open": open_input, "create": create}
+        classes = {"Group": Group, "Dataset": Dataset}
+        host |= classes | {"h5py": SimpleNamespace(**classes)}
         host["print"] = expected.printed.update
         execute(job.read_bytes() if isinstance(job, Path) else job, namespace() | host)
         for path, file in outputs.items():

@@ -1,0 +1,12 @@
+/* src/lang/storage.h: h5py's arguments for how a dataset is stored. One that is NULL changes
+ * nothing. */
+#ifndef RF_LANG_STORAGE_H
+#define RF_LANG_STORAGE_H
+#include "lang/object.h"
+
+void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *compression,
+                    rf_object *level, rf_object *shuffle);
+/* After the filters. It also checks that a dataset of this shape can have them. */
+void rf_set_chunks(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
+                   const rf_shape *shape);
+#endif

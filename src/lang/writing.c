@@ -1,0 +1,353 @@
+#include "lang/writing.h"
+
+#include "lang/composite.h"
+#include "lang/convert.h"
+#include "lang/dtypes.h"
+#include "lang/files.h"
+#include "lang/job.h"
+#include "lang/packing.h"
+#include "lang/shape.h"
+#include "lang/storage.h"
+#include "lang/string_arrays.h"
+#include "lang/text.h"
+#include "lang/types.h"
+
+#include <inttypes.h>
+
+enum { MOST_SHARDS = 4096 };
+
+static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
+    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE };
+    rf_effects *effects = &in->g->effects;
+    int64_t shards = call->arg[SHARDS] ? rf_to_settled_integer(in, call->arg[SHARDS], "shards") : 1;
+    if (shards < 1 || shards > MOST_SHARDS)
+        RF_REFUSE(in, "shards must be from 1 to %d, not %" PRId64, MOST_SHARDS, shards);
+    rf_output_file file = {
+        .path = rf_to_name(in, call->arg[PATH], "a path"), .at = in->g->at, .shards = (int)shards};
+    rf_spend(in, effects->files.count);
+    for (int i = 0; i < effects->files.count; i++)
+        if (!strcmp(effects->files.at[i].path, file.path))
+            RF_REFUSE(in, "%s is already created on line %d; use that one", file.path,
+                      effects->files.at[i].at.line_no);
+    rf_storage *storage = RF_NEW(in->arena, rf_storage, 1);
+    rf_set_filters(in, storage, call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE]);
+    rf_place place = {.is_output = true, .output = effects->files.count, .usual_storage = storage};
+    RF_PUSH(in->arena, effects->files, file);
+    rf_object *root = rf_new_member(in, RF_OBJECT_GROUP, &place, "/");
+    *rf_output_slot(in, place.output, "/", NULL) = root;
+    return root;
+}
+
+const rf_function rf_writing_functions[] = {
+    {"create", "path compression? compression_opts? shards? shuffle?", RF_BARE, call_create, 0},
+    {0},
+};
+
+/* Names. */
+
+static const char *name_to_write(rf_interpreter *in, const rf_place *group, rf_object *name) {
+    rf_check_writable(in, group);
+    return rf_absolute_name(in, group, rf_to_name(in, name, "the name of a dataset or group"));
+}
+
+/* Enters a new object in an output, with the groups that lead to it. */
+static rf_object *claim(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
+                        const char *name) {
+    const rf_object *taken = *rf_output_slot(in, near->output, name, NULL);
+    if (taken)
+        RF_REFUSE(in, "%s already exists, as a %s from line %d; choose another name", name,
+                  taken->kind == RF_OBJECT_GROUP ? "group" : "dataset", taken->place->at.line_no);
+    rf_object *parent = *rf_output_slot(in, near->output, "/", NULL);
+    for (const char *step = name + 1;; step += strcspn(step, "/") + 1) {
+        size_t length = strcspn(step, "/");
+        const char *path = rf_arena_copy(in->arena, name, (size_t)(step - name) + length);
+        void **slot = rf_output_slot(in, near->output, path, NULL);
+        if (!*slot) {
+            *slot = rf_new_member(in, step[length] ? RF_OBJECT_GROUP : kind, near, path);
+            RF_PUSH(in->arena, parent->place->members, path + (step - name));
+        }
+        parent = *slot;
+        if (!step[length]) return parent;
+        if (parent->kind != RF_OBJECT_GROUP)
+            RF_REFUSE(in, "cannot write %s, because %s is a dataset and not a group", name, path);
+    }
+}
+
+static rf_origin origin_of(const rf_place *input, bool is_whole) {
+    return input ? (rf_origin){input->entry.file, input->name, is_whole} : (rf_origin){0};
+}
+
+static void add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting) {
+    fitting.file = place->output;
+    fitting.name = place->name;
+    fitting.at = in->g->at;
+    RF_PUSH(in->arena, in->g->effects.fittings, fitting);
+}
+
+/* Datasets. */
+
+static rf_node *bundle_of(rf_interpreter *in, const rf_composite *x) {
+    if (x->calendar) rf_refuse_as_numbers(in, x);
+    if (!x->shape.ndim)
+        RF_REFUSE(in,
+                  "%s on its own cannot be written this way; write an array, such as x[i:i + 1]",
+                  rf_describe_composite(in, x));
+    int count = rf_leaf_count(x->type);
+    rf_node **leaves = RF_NEW(in->arena, rf_node *, count);
+    for (int i = 0; i < count; i++) leaves[i] = rf_leaf_node(in, x, i);
+    rf_align_all(in, leaves, count);
+    for (int i = 0; i < count; i++) leaves[i] = rf_graph_canonical(in->g, leaves[i]);
+    return rf_graph_bundle(in->g, leaves, count, x->shape.ndim);
+}
+
+static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
+                        const rf_storage *storage) {
+    value = rf_contents(in, value);
+    const rf_heritage *heritage = value->heritage;
+    rf_output_dataset output = {.file = place->output, .name = place->name, .at = in->g->at};
+    if (value->kind == RF_OBJECT_COMPOSITE) {
+        place->contents = value;
+        output.node = bundle_of(in, value->composite);
+        output.type = rf_type_with_axes(in, value->composite->type, 0, NULL);
+    } else {
+        place->contents = rf_new_array(in, rf_to_node(in, value));
+        place->contents->heritage = heritage;
+        output.node = rf_graph_canonical(in->g, place->contents->node);
+        output.type = heritage ? heritage->type : NULL;
+    }
+    if (heritage && heritage->dataset) {
+        rf_check_packed_alike(in, heritage->dataset);
+        place->origin = heritage->dataset;
+        output.origin = origin_of(place->origin, heritage->is_whole);
+    }
+    if (output.node->shape.ndim) output.storage = *storage;
+    RF_PUSH(in->arena, in->g->effects.datasets, output);
+}
+
+static bool can_stream(const rf_entry *entry) {
+    return entry->kind == RF_ENTRY_DATASET && entry->type && !rf_type_has_obstacle(entry->type) &&
+           (entry->ndim || entry->type->kind == RF_TYPE_NUMBER);
+}
+
+/* A copy is taken from one file, so it must lose nothing that the others hold. */
+static void check_one_copy_serves(rf_interpreter *in, rf_object *source) {
+    const rf_entry *entry = &source->place->entry;
+    if (entry->unjoinable) rf_contents(in, source); /* raises */
+    if (entry->kind != RF_ENTRY_DATASET || rf_files_of(in, source->place).count == 1) return;
+    if (!entry->type && !entry->ndim) return;
+    for (int leaf = 0; leaf < (entry->type ? rf_leaf_count(entry->type) : 1); leaf++)
+        rf_read_leaf(in, source->place, leaf);
+}
+
+static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source) {
+    place->origin = source->place;
+    place->contents = source;
+    add_fitting(in, place,
+                (rf_fitting){.kind = RF_MAKE_COPY, .origin = origin_of(source->place, true)});
+}
+
+static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
+                                rf_object *value, const rf_storage *storage) {
+    rf_object *dataset = claim(in, RF_OBJECT_DATASET, near, name);
+    rf_place *place = dataset->place;
+    if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
+        value = rf_new_composite(in, rf_to_strings(in, value, "data"));
+    if (rf_is_texts(value)) {
+        place->contents = rf_is_sequence(value)
+                              ? rf_new_sequence(in, RF_OBJECT_TUPLE, value->items, value->count)
+                              : value;
+        add_fitting(in, place,
+                    (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
+    } else if (value->kind == RF_OBJECT_DATASET && !value->place->is_output &&
+               !rf_is_broken_link(&value->place->entry) && !can_stream(&value->place->entry)) {
+        check_one_copy_serves(in, value);
+        copy_as_it_is(in, place, value);
+    } else {
+        write_array(in, place, value, storage);
+    }
+    return dataset;
+}
+
+/* Groups. */
+
+typedef struct group_copy {
+    const rf_place *from, *to;
+    const struct group_copy *parent;
+    int depth;
+} group_copy;
+
+/* A link stays one if following it would never end or leads nowhere, or if its target is part of
+ * the copy. Any other is replaced by what it leads to, so that the output stands alone. */
+static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
+    if (rf_is_broken_link(entry)) return true;
+    if (entry->unjoinable) return false;
+    const group_copy *top = copy;
+    for (const group_copy *above = copy; above; above = above->parent) {
+        if (entry->kind == RF_ENTRY_GROUP && entry->identity == above->from->entry.identity)
+            return true;
+        top = above;
+    }
+    if (!entry->link) return false;
+    if (*entry->link != '/') return true;
+    const char *root = top->from->name;
+    size_t length = root[1] ? strlen(root) : 0;
+    return !strcmp(root, top->to->name) && !strncmp(entry->link, root, length) &&
+           entry->link[length] == '/';
+}
+
+static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
+                       const group_copy *parent) {
+    group_copy copy = {from, to, parent, parent ? parent->depth + 1 : 0};
+    if (copy.depth > RF_MAX_NESTING)
+        RF_REFUSE(in, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
+    to->origin = from;
+    add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = origin_of(from, true)});
+    rf_names names = rf_names_in(in, from, false);
+    for (int i = 0; i < names.count; i++) {
+        rf_object *member = rf_input_member(in, from, rf_absolute_name(in, from, names.at[i]));
+        const char *name = rf_absolute_name(in, to, names.at[i]);
+        if (stays_a_link(&copy, &member->place->entry))
+            copy_as_it_is(in, claim(in, RF_OBJECT_DATASET, to, name)->place, member);
+        else if (member->kind == RF_OBJECT_GROUP)
+            copy_group(in, member->place, claim(in, RF_OBJECT_GROUP, to, name)->place, &copy);
+        else
+            write_dataset(in, to, name, member, to->usual_storage);
+    }
+}
+
+void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value) {
+    const rf_place *near = group->place;
+    const char *full = name_to_write(in, near, name);
+    if (value->kind != RF_OBJECT_GROUP) {
+        write_dataset(in, near, full, value, near->usual_storage);
+        return;
+    }
+    if (value->place->is_output)
+        RF_REFUSE(in, "only a group of an input can be copied; assign each of its datasets");
+    const rf_object *copy = full[1] ? claim(in, RF_OBJECT_GROUP, near, full)
+                                    : *rf_output_slot(in, near->output, full, NULL);
+    copy_group(in, value->place, copy->place, NULL);
+}
+
+/* The variant says whether the group may exist already. */
+static rf_object *call_create_group(rf_interpreter *in, const rf_call *call) {
+    const rf_place *near = call->arg[0]->place;
+    const char *name = name_to_write(in, near, call->arg[1]);
+    rf_object *group = *rf_output_slot(in, near->output, name, NULL);
+    if (call->variant && group && group->kind == RF_OBJECT_GROUP) return group;
+    group = claim(in, RF_OBJECT_GROUP, near, name);
+    add_fitting(in, group->place, (rf_fitting){.kind = RF_MAKE_GROUP});
+    return group;
+}
+
+/* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
+static rf_object *converted(rf_interpreter *in, rf_object *data, rf_object *dtype) {
+    if (rf_is_texts(data)) {
+        const rf_type *type = rf_try_type(in, dtype);
+        if (type && type->kind == RF_TYPE_STRING && !type->length) return data;
+        data = rf_new_composite(in, rf_to_strings(in, data, "data"));
+    }
+    if (rf_as_composite(in, data)) return rf_convert_composite(in, data, dtype);
+    rf_dtype to = rf_to_dtype(in, dtype, RF_F32);
+    if (!rf_is_array(data)) return rf_new_array(in, rf_to_node_as(in, data, to));
+    rf_node *x = rf_to_node(in, data);
+    if (x->dtype == to) return data;
+    if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(to)) {
+        if (rf_dtype_least(to) > rf_dtype_least(x->dtype))
+            x = rf_with(in, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(to));
+        if (rf_dtype_greatest(to) < rf_dtype_greatest(x->dtype))
+            x = rf_with(in, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(to));
+    }
+    return rf_new_array(in, rf_cast(in, x, to));
+}
+
+static rf_object *call_create_dataset(rf_interpreter *in, const rf_call *call) {
+    enum { GROUP, NAME, SHAPE, DTYPE, DATA, CHUNKS, COMPRESSION, LEVEL, SHUFFLE };
+    const rf_place *near = call->arg[GROUP]->place;
+    const char *name = name_to_write(in, near, call->arg[NAME]);
+    rf_object *data = call->arg[DATA];
+    if (!data) RF_REFUSE(in, "create_dataset() needs data=, as a dataset cannot be filled later");
+    if (call->arg[DTYPE]) data = converted(in, data, call->arg[DTYPE]);
+
+    rf_storage storage = *near->usual_storage;
+    if (call->given[COMPRESSION]) storage = (rf_storage){0};
+    rf_set_filters(in, &storage, call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE]);
+    if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE]) {
+        rf_shape shape = data->kind == RF_OBJECT_TEXT ? (rf_shape){0}
+                         : rf_is_texts(data)          ? rf_to_strings(in, data, "data")->shape
+                                                      : rf_array_shape(in, data);
+        rf_set_chunks(in, &storage, call->arg[CHUNKS], &shape);
+    }
+    return write_dataset(in, near, name, data, &storage);
+}
+
+const rf_function rf_group_methods[] = {
+    {"create_dataset",
+     "group name shape! dtype? data? chunks? compression? compression_opts? shuffle? maxshape!", 0,
+     call_create_dataset, 0},
+    {"create_group", "group name track_order!", 0, call_create_group, false},
+    {"require_group", "group name", 0, call_create_group, true},
+    {0},
+};
+
+/* Dimension scales. */
+
+static void mark_as_scale(rf_interpreter *in, rf_place *place) {
+    if (place->has_scales)
+        RF_REFUSE(in, "%s has scales attached, so it cannot be a scale itself", place->name);
+    place->is_scale = true;
+}
+
+static rf_object *call_make_scale(rf_interpreter *in, const rf_call *call) {
+    rf_place *place = call->arg[0]->place;
+    rf_check_writable(in, place);
+    mark_as_scale(in, place);
+    const char *label = call->arg[1] ? rf_to_text(in, call->arg[1], "a scale's name") : "";
+    add_fitting(
+        in, place,
+        (rf_fitting){.kind = RF_MAKE_SCALE, .text = rf_to_pending(in, rf_new_text(in, label))});
+    return rf_object_new(in, RF_OBJECT_NONE);
+}
+
+const rf_function rf_dataset_methods[] = {
+    {"make_scale", "dataset name?", 0, call_make_scale, 0},
+    {0},
+};
+
+rf_object *rf_axes_of(rf_interpreter *in, rf_object *dataset) {
+    rf_object *axes[RF_MAX_DIMS] = {0};
+    int ndim = rf_array_shape(in, dataset).ndim;
+    for (int axis = 0; axis < ndim; axis++) {
+        axes[axis] = rf_object_new(in, RF_OBJECT_AXIS);
+        axes[axis]->place = dataset->place;
+        axes[axis]->axis = axis;
+    }
+    return rf_new_sequence(in, RF_OBJECT_TUPLE, axes, ndim);
+}
+
+static rf_object *call_attach_scale(rf_interpreter *in, const rf_call *call) {
+    const rf_object *axis = call->arg[0], *scale = call->arg[1];
+    rf_place *place = axis->place;
+    rf_check_writable(in, place);
+    if (scale->kind != RF_OBJECT_DATASET || !scale->place->is_output ||
+        scale->place->output != place->output)
+        RF_REFUSE(in, "a scale must be a dataset of the same output, such as out[\"x\"], not %s%s",
+                  rf_describe(in, scale),
+                  scale->kind == RF_OBJECT_DATASET ? " of another file" : "");
+    mark_as_scale(in, scale->place);
+    if (place->is_scale)
+        RF_REFUSE(in, "%s is a scale, so no scale can be attached to it", place->name);
+    place->has_scales = true;
+    add_fitting(in, place,
+                (rf_fitting){.kind = RF_MAKE_ATTACHMENT,
+                             .text = rf_to_pending(in, rf_new_text(in, scale->place->name)),
+                             .axis = axis->axis});
+    return rf_object_new(in, RF_OBJECT_NONE);
+}
+
+static const rf_function axis_methods[] = {
+    {"attach_scale", "axis scale", 0, call_attach_scale, 0},
+    {0},
+};
+
+const rf_protocol rf_axis_protocol = {.methods = axis_methods};
