@@ -323,6 +323,11 @@ const rf_entry *rf_input_entry(rf_input *input, const char *name) {
     return &asked_object(input, name)->entry;
 }
 
+const char *rf_input_home(rf_input *input, const char *name) {
+    const char *home = asked_object(input, name)->home;
+    return home ? home : input->path;
+}
+
 static void open_object(const task *t) { rf_lookup_open(&t->in, t->object->name); }
 
 void rf_input_require(rf_input *input, const char *name) {

@@ -33,6 +33,8 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path);
 
 /* As rf_lookup_entry. Equal types are one pointer, whichever file they come from. */
 const rf_entry *rf_input_entry(rf_input *input, const char *name);
+/* The file that holds the object, which an external link may have led to. */
+const char *rf_input_home(rf_input *input, const char *name);
 /* Raises as rf_lookup_open does. */
 void rf_input_require(rf_input *input, const char *name);
 /* As rf_lookup_names. Equal lists are one pointer. */

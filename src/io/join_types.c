@@ -1,6 +1,7 @@
 #include "io/join_types.h"
 
 #include "io/packet.h"
+#include "io/types.h"
 
 #include <inttypes.h>
 
@@ -37,7 +38,7 @@ static rf_type *as_made_by_a_job(rf_arena *arena, const rf_type *type) {
 }
 
 static hid_t stored_type(const rf_type *type) {
-    return type->stored ? rf_hdf5_scoped(H5Tdecode(type->stored)) : H5I_INVALID_HID;
+    return type->stored ? rf_type_decode(type->stored, type->stored_size) : H5I_INVALID_HID;
 }
 
 /* Whether each name of the enum `part` has the same value in `whole`. */

@@ -83,6 +83,7 @@ void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
         if (any_varies) put_lengths(&lengths, p->type);
         rf_put_blob(packet, *p->recipe);
         rf_put_blob(packet, rf_packet_blob(&lengths));
+        rf_put_number(packet, (int64_t)rf_hash(p->home, strlen(p->home)));
     }
 }
 
@@ -103,6 +104,7 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     rf_error err = {0};
     if (describe_source(s, 1, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
     s->chunk_rows = layout.chunk_rows;
+    s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
     rf_joined_route route = !layout.direct   ? RF_JOINED_THROUGH_LIBRARY
                             : layout.decoded ? RF_JOINED_DECODED
                                              : RF_JOINED_DIRECT;

@@ -7,6 +7,7 @@ enum { DEEPEST_VIEW = 16, MOST_DESCRIPTORS_PER_STRETCH = 64, COUNTLESS = 1 << 24
 
 typedef struct {
     const rf_entry *entry; /* NULL while its sources are being resolved */
+    const char *home;
     rf_joined_parts parts;
     int files; /* that libhdf5 opens to read all of it, at most */
 } resolved;
@@ -92,7 +93,7 @@ static void add_stretches(rf_part_finder *finder, rf_joined_part whole, const rf
             const rf_mapping *mapping = &mappings->at[i];
             int files = sources[i]->files;
             /* Plain datasets of one file share its descriptor. */
-            const void *key = files == 1 ? sources[i]->entry->file : (const void *)sources[i];
+            const void *key = files == 1 ? sources[i]->home : (const void *)sources[i];
             if (mapping->end <= part.first || rf_map_find(&counted, &key, sizeof key)) continue;
             if (part.descriptors + files > finder->most_descriptors &&
                 mapping->first > part.first) {
@@ -111,6 +112,7 @@ static rf_joined_part all_rows(rf_input *input, const char *name) {
     const rf_entry *entry = rf_input_entry(input, name);
     return (rf_joined_part){.recipe = rf_input_recipe(input, name),
                             .type = entry->type,
+                            .home = rf_input_home(input, name),
                             .rows = rows_of(entry),
                             .descriptors = 1};
 }
@@ -152,6 +154,7 @@ static const resolved *resolve(rf_part_finder *finder, const char *path, const c
         RF_RAISE_IO(finder->arena, "%s in %s lies under more than %d virtual datasets", name, path,
                     DEEPEST_VIEW);
     *known = found = RF_NEW(finder->arena, resolved, 1);
+    found->home = rf_input_home(input, name);
     found->files = 1;
     const rf_mappings *mappings = rf_input_mappings(input, name);
     finder->depth++;

@@ -8,6 +8,7 @@
 typedef struct {
     const rf_blob *recipe; /* one pointer for one dataset */
     const rf_type *type;
+    const char *home; /* the file that holds it */
     int64_t first, rows;
     /* libhdf5 keeps each source of a virtual dataset open once it has read from it. So one with
      * many is cut into stretches, and closed between them. */

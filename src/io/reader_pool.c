@@ -7,11 +7,22 @@
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    TAILQ_HEAD(, rf_pooled_reader) open;
     TAILQ_HEAD(, rf_pooled_reader) idle; /* the longest unused first */
     int held;                            /* descriptors */
     int spare;                           /* as counted when none was held */
-} pool = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, TAILQ_HEAD_INITIALIZER(pool.idle), 0,
-          0};
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
+          .changed = PTHREAD_COND_INITIALIZER,
+          .open = TAILQ_HEAD_INITIALIZER(pool.open),
+          .idle = TAILQ_HEAD_INITIALIZER(pool.idle)};
+
+/* What a reader that is not among the open ones adds to their descriptors. */
+static int extra_descriptors(const rf_pooled_reader *pooled, int descriptors) {
+    for (const rf_pooled_reader *other = TAILQ_FIRST(&pool.open); other;
+         other = TAILQ_NEXT(other, among_open))
+        if (other->file == pooled->file) return descriptors - 1;
+    return descriptors;
+}
 
 static void stop_idling(rf_pooled_reader *pooled) {
     TAILQ_REMOVE(&pool.idle, pooled, among_idle);
@@ -23,7 +34,8 @@ static void close_idle(rf_pooled_reader *pooled) {
     rf_reader_close(pooled->reader);
     pooled->reader = NULL;
     pooled->group->open--;
-    pool.held -= pooled->descriptors;
+    TAILQ_REMOVE(&pool.open, pooled, among_open);
+    pool.held -= extra_descriptors(pooled, pooled->descriptors);
 }
 
 /* Of the group, or with NULL of any. False if none is idle. */
@@ -35,9 +47,11 @@ static bool close_longest_idle(const rf_reader_group *group) {
 }
 
 /* Readers take half of what is spare, which leaves the rest for outputs, scratch and MPI. */
-static bool make_room(const rf_reader_group *group, int descriptors) {
+static bool make_room(const rf_pooled_reader *pooled, int descriptors) {
+    const rf_reader_group *group = pooled->group;
     if (group->open >= group->most_open && !close_longest_idle(group)) return false;
-    while (pool.held > 0 && pool.held + descriptors > pool.spare / 2)
+    while (pool.held > 0 &&
+           pool.held + extra_descriptors(pooled, descriptors) > RF_MAX(pool.spare / 2, 1))
         if (!close_longest_idle(NULL)) return false;
     if (pool.held == 0) pool.spare = rf_spare_descriptors();
     return true;
@@ -55,7 +69,8 @@ static rf_status open_reader(rf_pooled_reader *pooled, int stretch, int descript
     pooled->stretch = stretch;
     pooled->descriptors = descriptors;
     pooled->group->open++;
-    pool.held += descriptors;
+    pool.held += extra_descriptors(pooled, descriptors);
+    TAILQ_INSERT_HEAD(&pool.open, pooled, among_open);
     return RF_OK;
 }
 
@@ -68,7 +83,7 @@ rf_status rf_pooled_borrow(rf_pooled_reader *pooled, int stretch, int descriptor
             break;
         }
         if (pooled->reader && pooled->users == 0) close_idle(pooled);
-        if (!pooled->reader && make_room(pooled->group, descriptors)) {
+        if (!pooled->reader && make_room(pooled, descriptors)) {
             status = open_reader(pooled, stretch, descriptors, err);
             pthread_cond_broadcast(&pool.changed);
             break;

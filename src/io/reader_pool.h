@@ -16,13 +16,14 @@ typedef struct {
     int open, idle;
 } rf_reader_group;
 
-/* A reader that is opened on demand. Start with the first two, and do not move it. */
+/* A reader that is opened on demand. Start with the first three, and do not move it. */
 typedef struct rf_pooled_reader {
     rf_blob recipe;
     rf_reader_group *group;
+    uint64_t file; /* readers with the same number share a descriptor */
     rf_reader *reader;
     int users, stretch, descriptors;
-    TAILQ_ENTRY(rf_pooled_reader) among_idle;
+    TAILQ_ENTRY(rf_pooled_reader) among_open, among_idle;
 } rf_pooled_reader;
 
 /* Waits until there is room. On success pooled->reader may be used until it is given back; a thread

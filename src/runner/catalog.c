@@ -27,8 +27,9 @@ static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
 
 /* Collective. Learns of any rank that has failed since the last agreement. */
 static void meet(rf_catalog *catalog) {
-    rf_agree(catalog->ranks, &catalog->failure);
-    raise_if_failed(catalog, &catalog->failure);
+    rf_error err = {0};
+    rf_agree(catalog->ranks, &err);
+    raise_if_failed(catalog, &err);
 }
 
 /* Collective. Rank 0's answer, in the arena. */

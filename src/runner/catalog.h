@@ -18,8 +18,6 @@ typedef struct {
     rf_arena arena;
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     RF_LIST(rf_joined *) datasets;
-    /* Of a rank that has left the evaluation. No later call may wait for it. */
-    rf_error failure;
 } rf_catalog;
 
 /* Fills in all but `compute`. Its context is the catalog. */
