@@ -3,6 +3,7 @@
 import re
 import time
 
+import h5py
 import numpy as np
 import pytest
 from setups import Setup, as_params, check_job, cuda_setup
@@ -188,6 +189,30 @@ print(every=all(max(src[n]) > 5 for n in "ab"), turns=[i for i in range(max(src[
 """
     expected = {"total": [11, 22, 33], "some": True, "every": False, "turns": [0, 1, 2]}
     assert riffle.run(job).ok().printed == expected
+
+
+def test_walking_groups_and_attributes(riffle):
+    with h5py.File(riffle.write("in.h5", **{"a/b/x": [1, 2], "a/y": [3], "z": [4, 5]}), "a") as f:
+        f["a"].attrs.update(units="m", scale=2)
+    job = """src = open("in.h5")
+groups, totals = [src], {}
+for group in groups:
+    for item in group.values():
+        if isinstance(item, Group):
+            groups.append(item)
+        elif isinstance(item, Dataset):
+            totals[item.name] = sum(item)
+def scaled(y, b, scale=1, **others): return y[0] * scale + len(b)
+attrs = src["a"].attrs
+print(**totals, scaled=scaled(**src["a"], **attrs), names=sorted(src, reverse=True))
+print(found=["a/b" in src, "q" in src.keys(), bool(src.attrs)], got=attrs.get("offset", 7))
+"""
+    assert riffle.run(job, ranks=2).ok().printed == {"/z": 9, "/a/y": 3, "/a/b/x": 3} | {
+        "scaled": 7,
+        "names": ["z", "a"],
+        "found": [True, False, False],
+        "got": 7,
+    }
 
 
 PRELUDE = 'x = open("in.h5")["x"][:]\n'

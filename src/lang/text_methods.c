@@ -74,9 +74,15 @@ static span dropped(span whole, int side, span rest) {
     return side == LEFT ? (span){whole.start, rest.start} : (span){rest.end, whole.end};
 }
 
+/* At worst, a search compares every byte of one string with every byte of the other. */
+static void spend_on_search(rf_interpreter *in, span s, size_t sought_size) {
+    rf_spend(in, (int64_t)(size_of(s) * sought_size / 64));
+}
+
 static rf_object *call_strip(rf_interpreter *in, const rf_call *call) {
     span s = span_of(in, call->arg[0], call);
     const char *set = call->arg[1] ? span_of(in, call->arg[1], call).start : spaces;
+    spend_on_search(in, s, strlen(set));
     for (int side = LEFT; side <= RIGHT; side++)
         if (call->variant & side) s = skip(s, side, set, true);
     return text_of(in, s);
@@ -99,6 +105,7 @@ static rf_object *split_at_spaces(rf_interpreter *in, span s, int side, int64_t 
 
 static rf_object *split_at(rf_interpreter *in, span s, int side, span separator, int64_t cuts) {
     rf_object *list = rf_new_list(in);
+    spend_on_search(in, s, size_of(separator));
     for (; cuts; cuts -= cuts > 0) {
         span rest = skip_to(s, side, separator);
         if (!size_of(rest)) break;
