@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 
+#include <assert.h>
+
 /* Packing goes over its elements once for each leaf, so they should stay in cache. */
 enum { CACHED_BYTES = 256 << 10 };
 
@@ -20,7 +22,9 @@ static int64_t widest_leaf(const rf_element *element) {
 int64_t rf_drain_piece_elements(const rf_pipeline *p, const rf_element *element) {
     int64_t bytes = p->piece_bytes;
     if (p->medium == RF_IN_HOST && !element->verbatim) bytes = RF_MIN(bytes, CACHED_BYTES);
-    return RF_MAX(bytes / RF_MAX(element->bytes, widest_leaf(element)), 1);
+    int64_t each = RF_MAX(element->bytes, widest_leaf(element));
+    assert(each > 0);
+    return RF_MAX(bytes / each, 1);
 }
 
 rf_status rf_drain_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,

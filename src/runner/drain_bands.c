@@ -150,8 +150,8 @@ static void pack_waiting(rf_bands *b, rf_error *err) {
 }
 
 static void pack_later(rf_bands *b, stretch next) {
-    stretch *last = b->stretch_count ? &b->stretches[b->stretch_count - 1] : NULL;
-    if (last && last->first + last->count == next.first &&
+    stretch *last = &b->stretches[RF_MAX(b->stretch_count, 1) - 1];
+    if (b->stretch_count && last->first + last->count == next.first &&
         last->to + last->count * b->form->element.bytes == next.to)
         last->count += next.count;
     else
