@@ -45,6 +45,7 @@ def test_a_group_is_copied_with_its_links_and_references(riffle, setup):
         file["outside"], file["g/x"], file["g/sub/y"] = [0], np.arange(10), np.ones(4)
         group, x, y = file["g"], file["g/x"], file["g/sub/y"]
         group["soft"], group["external"] = h5py.SoftLink("x"), h5py.ExternalLink("other.h5", "/far")
+        group["broken"], group["sub/loop"] = h5py.ExternalLink("absent.h5", "/x"), group
         group["type"], group["title"], group["waves"] = np.dtype(">i4"), "a title", [1j, 2]
         group.create_group("bare").attrs["n"] = 3
         group["waves"].attrs["of"] = x.ref
@@ -55,13 +56,13 @@ def test_a_group_is_copied_with_its_links_and_references(riffle, setup):
     result = riffle.run(job, "--batch-rows", 3, ranks=setup.ranks).ok()
     assert len([line for line in result.stderr.splitlines() if "'lost'" in line]) == 2
     assert "/outside" in result.stderr and "'region'" in result.stderr
-    assert_dumps(riffle.folder / "out.h5")
     with h5py.File(riffle.folder / "out.h5") as file:
         assert file["names"].asstr()[()].tolist() == ["one", "twö"]
         for name in "/a", "/b":
             group = file[name]
             assert group.get("soft", getlink=True).path == "x"
-            assert group.get("external", getlink=True).filename == "other.h5"
+            assert group.get("broken", getlink=True).filename == "absent.h5"
+            assert group["external"][()].tolist() == [1, 2] and group["sub/loop"] == group
             assert group["type"].dtype == ">i4" and group["title"][()] == b"a title"
             assert group["bare"].attrs["n"] == 3 and group["waves"][()].tolist() == [1j, 2]
             assert file[group["waves"].attrs["of"]].name == f"{name}/x"

@@ -1,6 +1,7 @@
 #include "io/output_origins.h"
 #include "io/types.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err) {
@@ -25,6 +26,30 @@ static void copy_link(hid_t file, const char *origin, const H5L_info_t *link, rf
     free(value);
 }
 
+/* False at the root. */
+static bool go_up(char *path) {
+    char *slash = strrchr(path, '/');
+    if (!path[1]) return false;
+    slash[slash == path] = '\0';
+    return true;
+}
+
+/* If the origin is a group above itself, links to the group that is as far above the copy. */
+static bool copy_loop(hid_t file, const char *origin, rf_output *output, const char *name) {
+    char from[PATH_MAX], to[PATH_MAX];
+    hobj_ref_t itself = 0, above = 0;
+    if (snprintf(from, sizeof from, "%s", origin) >= PATH_MAX ||
+        snprintf(to, sizeof to, "%s", name) >= PATH_MAX ||
+        H5Iget_type(rf_hdf5_scoped(H5Oopen(file, origin, H5P_DEFAULT))) != H5I_GROUP)
+        return false;
+    H5Rcreate(&itself, file, origin, H5R_OBJECT, -1);
+    while (go_up(from) && go_up(to))
+        if (H5Rcreate(&above, file, from, H5R_OBJECT, -1) >= 0 && above == itself)
+            return H5Lcreate_hard(output->id, to, output->id, name, rf_edit_utf8_link(),
+                                  H5P_DEFAULT) >= 0;
+    return false;
+}
+
 rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
                              const char *origin, bool *is_link, rf_error *err) {
     rf_edit_begin(output);
@@ -34,7 +59,7 @@ rf_status rf_output_add_copy(rf_output *output, const char *name, const char *fi
     *is_link = H5Lget_info(input, origin, &link, H5P_DEFAULT) >= 0 && link.type != H5L_TYPE_HARD;
     if (*is_link)
         copy_link(input, origin, &link, output, name, err);
-    else
+    else if (!(*is_link = copy_loop(input, origin, output, name)))
         rf_origins_copy(input, origin, output, name);
     if (rf_hdf5_failure())
         rf_fail(err, RF_ERR_IO, "cannot copy %s from %s to %s: %s", origin, file,

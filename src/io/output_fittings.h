@@ -6,7 +6,8 @@
 #include "io/output.h"
 
 rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err);
-/* Copies a link as a link, and any other object without its attributes. */
+/* Copies a link, or a group that is inside itself, as a link, and any other object without its
+ * attributes. */
 rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
                              const char *origin, bool *is_link, rf_error *err);
 /* Variable-length strings: one text, or a list of them. */
