@@ -61,10 +61,11 @@ static rf_status open_reader(rf_pooled_reader *pooled, int stretch, int descript
                              rf_error *err) {
     /* libhdf5 would read fill values in place of the sources that it could not open. */
     if (descriptors > 1 && descriptors >= pool.spare - pool.held)
-        return rf_fail(err, RF_ERR_IO,
-                       "cannot read %s: a row of this virtual dataset draws on %d files, and only "
-                       "%d more may be open; raise the limit with ulimit -n",
-                       pooled->group->name, descriptors - 1, pool.spare);
+        return rf_fail(
+            err, RF_ERR_IO,
+            "cannot read %s: this virtual dataset needs %d files open together, and only "
+            "%d more may be open; raise the limit with ulimit -n",
+            pooled->group->name, descriptors - 1, pool.spare);
     if (rf_reader_open(pooled->recipe, &pooled->reader, err) != RF_OK) return err->status;
     pooled->stretch = stretch;
     pooled->descriptors = descriptors;
