@@ -18,7 +18,7 @@ def scales_of(dataset):
 def test_attributes_of_any_type_come_along(riffle):
     attributes = {
         "big": np.array([[1, 2], [3, 4]], ">i2"),
-        "fixed": np.bytes_("abc"),
+        "CLASS": np.bytes_("TABLE"),
         "texts": ["a", "größe"],
         "pair": np.array((1, 2.5), [("a", "i1"), ("b", "f8")]),
         "complex": 1 + 2j,

@@ -12,6 +12,8 @@ static hid_t file_access(void) {
     /* The oldest format in which an attribute may exceed 64 KiB. Only views and copies of newer
      * objects go beyond it. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
+    /* libhdf5_hl 1.10 leaks identifiers, which would leave the file open and unflushed. */
+    H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
     H5Pset_alignment(access, ALIGNED_FROM_BYTES, PAGE_BYTES);
     return access;
 }

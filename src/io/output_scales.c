@@ -23,8 +23,18 @@ static int64_t length_of(hid_t object, int axis) {
 
 static bool has(hid_t object, const char *attribute) { return H5Aexists(object, attribute) > 0; }
 
+/* Not H5DSis_scale, which takes any attribute called CLASS for a string of fixed length. */
 static bool is_scale(hid_t object) {
-    return H5Iget_type(object) == H5I_DATASET && H5DSis_scale(object) > 0;
+    if (H5Iget_type(object) != H5I_DATASET || !has(object, "CLASS")) return false;
+    int mark = rf_hdf5_mark();
+    char class[32] = "";
+    hid_t attribute = rf_hdf5_scoped(H5Aopen(object, "CLASS", H5P_DEFAULT));
+    hid_t type = rf_hdf5_scoped(H5Aget_type(attribute));
+    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+        H5Aget_storage_size(attribute) < sizeof class)
+        H5Aread(attribute, type, class);
+    rf_hdf5_release(mark);
+    return strcmp(class, "DIMENSION_SCALE") == 0;
 }
 
 rf_status rf_output_make_scale(rf_output *output, const char *name, const char *label,
