@@ -27,7 +27,7 @@ def _ulps_apart(a, b):
 
 
 def difference(actual, expected, ulps=0):
-    """How two arrays differ, in words, or something false. Padding between fields does not count."""
+    """How two arrays differ, in words, or something false. Padding does not count."""
     if actual.dtype.names and actual.dtype.names == expected.dtype.names:
         fields = {name: difference(actual[name], expected[name]) for name in actual.dtype.names}
         return "; ".join(f"{name}: {problem}" for name, problem in fields.items() if problem)

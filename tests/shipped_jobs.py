@@ -5,13 +5,20 @@ import pytest
 from harness import CORPUS, write_datasets
 
 TENX, TITANIC = "tenx_filtered_feature_bc_matrix.h5", "vaex_titanic.hdf5"
+PYTABLES = "pytables_ex-noattr.h5"
 PARTICLES = 20_011
 
 # name: (input, the longest dataset that it reads or makes, further parameters)
 SHIPPED = {
     "particles": (None, PARTICLES, {"rows": PARTICLES, "seed": 5}),
     "standardize": ("particles.h5", PARTICLES, {"cut": 0.25}),
+    "table_select": (
+        PYTABLES,
+        60,
+        {"table": "/detector/table", "field": "pressure", "least": 20.0},
+    ),
     "tenx_counts": (TENX, 23_866, {"min_count": 3}),
+    "tenx_genes": (TENX, 23_866, {"prefix": "C"}),
     "tenx_sample": (TENX, 23_866, {"entries": 500}),
     "titanic_fares": (TITANIC, 1309, {}),
     "titanic_split": (TITANIC, 1309, {"seed": 3}),

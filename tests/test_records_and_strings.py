@@ -79,7 +79,7 @@ out["mito/gene"], out["mito/note"], out["mito/e"] = gene[mito], note[mito], src[
 out["category"], out["every_third"] = gene[src["events"]["id"] % 5], note[::3]
 out["title"], out["labels"] = f"{count_nonzero(mito)} of {src['title'][()]}", ["α", "", "b"]
 out["title_copy"] = src["title"]
-print(has=["ACTB" in gene[2:3].tolist() or gene[2] == "ACTB", src["title"] == "Größe"])
+print(same=[gene[2] == "ACTB", gene[3] == "ACTB", src["title"] == "Größe"])
 """,
 }
 
@@ -95,10 +95,10 @@ def random_records(rng, dtype, shape):
             field[...] = np.resize(np.array(choices, member), field.shape)
         elif name == "colour":
             field[...] = rng.choice([1, 5], field.shape)
+        elif member.kind == "f":
+            field[...] = rng.normal(size=field.shape)
         else:
-            high = 2 if member.kind == "b" else 1000
-            draw = rng.normal if member.kind == "f" else lambda size: rng.integers(high, size=size)
-            field[...] = draw(size=field.shape)
+            field[...] = rng.integers(2 if member.kind == "b" else 1000, size=field.shape)
     return table
 
 

@@ -86,7 +86,7 @@ static rf_object *index_elements(rf_interpreter *in, rf_object *array, rf_object
     if (after != before) x.last_step = rf_arena_copy(in->arena, &step, sizeof step);
     x.shape = after->shape;
     rf_object *result = rf_new_composite(in, &x);
-    result->heritage = rf_heritage_of_part(in, array->heritage, before, after);
+    result->provenance = rf_provenance_of_part(in, array->provenance, before, after);
     return result;
 }
 
@@ -99,6 +99,8 @@ rf_object *rf_index_composite(rf_interpreter *in, rf_object *x, rf_object *index
 }
 
 rf_shape rf_array_shape(rf_interpreter *in, rf_object *x) {
+    const rf_entry *entry = rf_readable_entry(x);
+    if (entry) return rf_graph_known_shape(in->g, entry->ndim, entry->dim);
     const rf_composite *composite = rf_as_composite(in, x);
     return composite ? composite->shape : rf_to_node(in, x)->shape;
 }

@@ -154,7 +154,7 @@ static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
                                  : rf_to_node(in, x);
     rf_object *result =
         call->variant || node != x->node ? rf_new_array(in, node) : rf_new_view(in, node, x);
-    if (node == rf_contents(in, x)->node) result->heritage = rf_contents(in, x)->heritage;
+    if (node == rf_contents(in, x)->node) result->provenance = rf_contents(in, x)->provenance;
     return result;
 }
 

@@ -89,8 +89,8 @@ static rf_object *read_contents(rf_interpreter *in, const rf_place *place) {
     rf_object *contents = entry->type && entry->type->kind != RF_TYPE_NUMBER
                               ? rf_composite_of_dataset(in, place)
                               : rf_new_array(in, rf_read_leaf(in, place, 0));
-    rf_heritage heritage = {.type = entry->type, .dataset = place, .is_whole = true};
-    contents->heritage = rf_arena_copy(in->arena, &heritage, sizeof heritage);
+    rf_provenance provenance = {.type = entry->type, .dataset = place, .is_whole = true};
+    contents->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
     return contents;
 }
 

@@ -15,6 +15,11 @@ static inline bool rf_is_broken_link(const rf_entry *entry) {
     return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->unjoinable;
 }
 
+/* Of an input's DATASET whose type can be read; otherwise NULL. Its shape and type cost nothing. */
+static inline const rf_entry *rf_readable_entry(const rf_object *x) {
+    return x->kind == RF_OBJECT_DATASET && x->place->entry.type ? &x->place->entry : NULL;
+}
+
 /* A DATASET's elements, as an ARRAY or a COMPOSITE; any other object as it is. Only this needs the
  * dataset to be readable, so the attributes of any can be read. */
 rf_object *rf_contents(rf_interpreter *in, rf_object *x);

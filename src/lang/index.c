@@ -304,11 +304,11 @@ rf_node *rf_apply_selection(rf_interpreter *in, const rf_selection *read, rf_nod
     return apply(in, &s);
 }
 
-const rf_heritage *rf_heritage_of_part(rf_interpreter *in, const rf_heritage *heritage,
-                                       const rf_node *whole, const rf_node *part) {
-    if (!heritage || part == whole) return heritage;
+const rf_provenance *rf_provenance_of_part(rf_interpreter *in, const rf_provenance *provenance,
+                                           const rf_node *whole, const rf_node *part) {
+    if (!provenance || part == whole) return provenance;
     if (!part->shape.ndim) return NULL;
-    rf_heritage *lesser = rf_arena_copy(in->arena, heritage, sizeof *heritage);
+    rf_provenance *lesser = rf_arena_copy(in->arena, provenance, sizeof *provenance);
     lesser->is_whole = false;
     return lesser;
 }
@@ -320,7 +320,7 @@ rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index
     bool copies = s.arrays > 0;
     rf_node *part = apply(in, &s);
     rf_object *result = copies ? rf_new_array(in, part) : rf_new_view(in, part, array);
-    result->heritage = rf_heritage_of_part(in, rf_contents(in, array)->heritage, whole, part);
+    result->provenance = rf_provenance_of_part(in, rf_contents(in, array)->provenance, whole, part);
     return result;
 }
 

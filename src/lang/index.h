@@ -12,7 +12,7 @@ typedef struct rf_selection rf_selection;
 const rf_selection *rf_read_selection(rf_interpreter *in, rf_node *x, rf_object *index);
 /* x has the shape that the index was read for, and then perhaps more axes, which stay whole. */
 rf_node *rf_apply_selection(rf_interpreter *in, const rf_selection *read, rf_node *x);
-/* What `part`, which indexing took from `whole`, keeps of that one's heritage. Accepts NULL. */
-const rf_heritage *rf_heritage_of_part(rf_interpreter *in, const rf_heritage *heritage,
-                                       const rf_node *whole, const rf_node *part);
+/* What `part`, which indexing took from `whole`, keeps of that one's provenance. Accepts NULL. */
+const rf_provenance *rf_provenance_of_part(rf_interpreter *in, const rf_provenance *provenance,
+                                           const rf_node *whole, const rf_node *part);
 #endif

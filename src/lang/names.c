@@ -5,6 +5,7 @@
 #include "lang/composite.h"
 #include "lang/convert.h"
 #include "lang/dict.h"
+#include "lang/files.h"
 #include "lang/protocol.h"
 #include "lang/scope.h"
 #include "lang/shape.h"
@@ -178,7 +179,9 @@ static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object 
     if (matches(s, "ndim")) return rf_new_int(in, shape.ndim);
     if (matches(s, "size")) return rf_new_length(in, rf_size(in, &shape));
     if (rf_as_composite(in, owner)) return find_composite_attribute(in, s, owner);
-    if (matches(s, "dtype")) return rf_new_dtype(in, rf_to_node(in, owner)->dtype);
+    const rf_entry *entry = rf_readable_entry(owner);
+    if (matches(s, "dtype"))
+        return rf_new_dtype(in, entry ? entry->type->dtype : rf_to_node(in, owner)->dtype);
     return find_builtin(in, s, RF_ON_ARRAY, owner);
 }
 

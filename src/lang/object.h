@@ -38,7 +38,7 @@ typedef struct {
     const rf_type *type;
     const struct rf_place *dataset; /* whose attributes describe it; NULL for a field */
     bool is_whole;
-} rf_heritage;
+} rf_provenance;
 
 /* Stands for the memory that NumPy would share between an array and its views. Arrays here are
  * values, so once `x += y` has written to that memory, its other holders may not be used. */
@@ -56,8 +56,8 @@ typedef struct rf_object {
     /* An ARRAY's elements; a NUMBER's value (bool, int64 or float64) if that depends on the data.
      */
     rf_node *node;
-    rf_memory *memory;           /* of an ARRAY with axes, and a DATASET once overwritten */
-    const rf_heritage *heritage; /* of an ARRAY or a COMPOSITE, or NULL */
+    rf_memory *memory;               /* of an ARRAY with axes, and a DATASET once overwritten */
+    const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number; /* NUMBER: with a node, only its type */
         rf_dtype dtype;

@@ -40,16 +40,16 @@ static void read_parts(rf_interpreter *in, rf_packed *x, bool with_units) {
 
 rf_packed rf_to_packed(rf_interpreter *in, rf_object *x, const char *function, bool with_units) {
     rf_node *stored = rf_to_node(in, x);
-    const rf_heritage *heritage = rf_contents(in, x)->heritage;
-    if (!heritage || !heritage->dataset)
+    const rf_provenance *provenance = rf_contents(in, x)->provenance;
+    if (!provenance || !provenance->dataset)
         RF_REFUSE(in,
                   "%s() needs the attributes of an input's dataset, and %s has none; write "
                   "%s(src[\"name\"])",
                   function, rf_describe(in, x), function);
     rf_packed packed = {.function = function,
-                        .dataset = heritage->dataset,
+                        .dataset = provenance->dataset,
                         .stored = stored,
-                        .is_whole = heritage->is_whole};
+                        .is_whole = provenance->is_whole};
     read_parts(in, &packed, with_units);
     return packed;
 }

@@ -76,8 +76,8 @@ static rf_object *one_field(rf_interpreter *in, const rf_composite *x, field cho
     const rf_type *type = chosen.member->type;
     if (type->kind == RF_TYPE_NUMBER || type->obstacle) { /* the host refuses the latter */
         rf_object *numbers = rf_new_array(in, rf_leaf_node(in, x, chosen.first_leaf));
-        rf_heritage heritage = {.type = rf_type_with_axes(in, type, 0, NULL)};
-        numbers->heritage = rf_arena_copy(in->arena, &heritage, sizeof heritage);
+        rf_provenance provenance = {.type = rf_type_with_axes(in, type, 0, NULL)};
+        numbers->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
         return numbers;
     }
     rf_composite part = *x;
@@ -134,9 +134,9 @@ static const rf_composite *to_column(rf_interpreter *in, rf_object *value) {
     const rf_composite *composite = rf_as_composite(in, value);
     if (composite && !composite->calendar) return composite;
     rf_node *node = rf_to_node(in, value);
-    const rf_heritage *heritage = rf_contents(in, value)->heritage;
-    return rf_composite_of_leaf(in, heritage ? heritage->type : rf_type_of_numbers(in, node->dtype),
-                                node);
+    const rf_provenance *provenance = rf_contents(in, value)->provenance;
+    return rf_composite_of_leaf(
+        in, provenance ? provenance->type : rf_type_of_numbers(in, node->dtype), node);
 }
 
 /* The leading axes that all the columns with axes have in common. */

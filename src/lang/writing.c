@@ -103,7 +103,7 @@ static rf_node *bundle_of(rf_interpreter *in, const rf_composite *x) {
 static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
                         const rf_storage *storage) {
     value = rf_contents(in, value);
-    const rf_heritage *heritage = value->heritage;
+    const rf_provenance *provenance = value->provenance;
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = in->g->at};
     if (value->kind == RF_OBJECT_COMPOSITE) {
         place->contents = value;
@@ -111,14 +111,14 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
         output.type = rf_type_with_axes(in, value->composite->type, 0, NULL);
     } else {
         place->contents = rf_new_array(in, rf_to_node(in, value));
-        place->contents->heritage = heritage;
+        place->contents->provenance = provenance;
         output.node = rf_graph_canonical(in->g, place->contents->node);
-        output.type = heritage ? heritage->type : NULL;
+        output.type = provenance ? provenance->type : NULL;
     }
-    if (heritage && heritage->dataset) {
-        rf_check_packed_alike(in, heritage->dataset);
-        place->origin = heritage->dataset;
-        output.origin = origin_of(place->origin, heritage->is_whole);
+    if (provenance && provenance->dataset) {
+        rf_check_packed_alike(in, provenance->dataset);
+        place->origin = provenance->dataset;
+        output.origin = origin_of(place->origin, provenance->is_whole);
     }
     if (output.node->shape.ndim) output.storage = *storage;
     RF_PUSH(in->arena, in->g->effects.datasets, output);
