@@ -6,11 +6,7 @@ static bool is_variable(const rf_type *type) {
 }
 
 static hid_t decoded(const rf_type *type) {
-#if H5_VERSION_GE(2, 0, 0)
-    return rf_hdf5_scoped(H5Tdecode2(type->stored, type->stored_size));
-#else
-    return rf_hdf5_scoped(H5Tdecode(type->stored));
-#endif
+    return rf_type_decode(type->stored, type->stored_size);
 }
 
 static hid_t base_of(hid_t number) {
