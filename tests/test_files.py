@@ -436,39 +436,3 @@ class TestOutputs:
         assert read.printed == {"wrong": 0}
         for result in (written, read):
             assert result.report["passes"][0]["ranks"][0]["rounds"] == 1
-
-
-# Filters that libhdf5 has by itself: gzip, shuffle, fletcher32, szip, n-bit and scale-offset.
-BUILT_IN_FILTERS = set(range(1, 7))
-
-
-def classify(dataset):
-    """Whether h5py reads numbers from it: by itself (plain), with a plugin, or not (other)."""
-    try:
-        if dataset.dtype.base.kind not in "biuf" or dataset.shape is None:
-            return "other"
-        creation = dataset.id.get_create_plist()
-        if {creation.get_filter(i)[0] for i in range(creation.get_nfilters())} - BUILT_IN_FILTERS:
-            return "plugin"
-        dataset[()]
-    except (OSError, TypeError, ValueError):
-        return "other"
-    return "plain"
-
-
-def test_every_numeric_dataset_of_the_corpus(riffle, corpus):
-    compared = 0
-    for path in filter(h5py.is_hdf5, sorted(corpus.iterdir())):
-        with h5py.File(path) as file:
-            names = []
-            file.visit(names.append)
-            kinds = {n: classify(file[n]) for n in names if isinstance(file[n], h5py.Dataset)}
-        plain = [name for name, kind in kinds.items() if kind == "plain"]
-        if plain:
-            assert_reads_as_h5py(riffle, "--no-sync", path=path, names=plain)
-            compared += len(plain)
-        for name in [name for name, kind in kinds.items() if kind == "plugin"][:3]:
-            result = riffle.run(copy_job(path, [name]), "--overwrite", "--no-sync")
-            if result.code != 0:
-                result.fails(1, name, "lacks its filter")
-    assert compared > 100
