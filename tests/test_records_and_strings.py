@@ -175,6 +175,21 @@ def test_only_the_fields_that_are_used_need_to_be_readable(riffle):
     assert result.stage_bytes("read") <= 50 * 2 * 4 * 2
 
 
+def test_scalar_records_and_unreadable_neighbours(riffle):
+    dtype = [("n", "i2"), ("name", "S4"), ("pair", "f4", (2,)), ("tags", "S1", (2,))]
+    header = np.array((3, b"run", [1, 2], [b"a", b"b"]), dtype)
+    riffle.write("in.h5", header=header, opaque=np.zeros(2, "V3"), x=[1.5])
+    job = """
+h = src["header"]
+out["header"], out["tags"] = h[()], h["tags"]
+print(n=h["n"], name=h["name"], pair=h["pair"], kinds=[d.dtype.kind for d in src.values()])
+"""
+    result = riffle.run(HEAD + job).ok()
+    assert result.printed == {"n": 3, "name": "run", "pair": [1, 2], "kinds": ["V", "O", "f"]}
+    assert result.datasets()["/header"] == header
+    assert result.datasets()["/tags"].tolist() == [b"a", b"b"]
+
+
 @pytest.mark.parametrize(
     ("line", "phrases"),
     [

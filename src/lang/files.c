@@ -5,6 +5,7 @@
 #include "lang/composite.h"
 #include "lang/string_arrays.h"
 #include "lang/text.h"
+#include "lang/types.h"
 #include "lang/writing.h"
 
 static bool skips_missing(rf_interpreter *in, rf_object *missing) {
@@ -138,6 +139,12 @@ static rf_object *member_attribute(rf_interpreter *in, rf_object *x, const char 
     rf_place *place = x->place;
     if (!strcmp(name, "attrs")) return rf_attributes_of(in, place);
     if (!strcmp(name, "name")) return rf_new_text(in, place->name);
+    const rf_entry *entry = &place->entry;
+    if (!strcmp(name, "dtype") && entry->kind == RF_ENTRY_DATASET && !entry->type &&
+        !entry->unjoinable) {
+        static const rf_type unreadable = {.obstacle = "cannot be read", .leaf_count = 1};
+        return rf_new_type(in, &unreadable); /* so that a loop can pass it by */
+    }
     if (x->kind == RF_OBJECT_DATASET) return strcmp(name, "dims") ? NULL : rf_axes_of(in, x);
     if (place->name[1]) return NULL;
     if (!strcmp(name, "filename")) return rf_new_text(in, file_name(in, place));

@@ -146,10 +146,21 @@ static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source
                 (rf_fitting){.kind = RF_MAKE_COPY, .origin = origin_of(source->place, true)});
 }
 
+/* The input that `value` is the whole of, if it can only be copied; otherwise NULL. */
+static rf_object *unstreamable_source(rf_interpreter *in, rf_object *value) {
+    const rf_provenance *from = value->provenance;
+    if (from && from->dataset && from->is_whole)
+        value = rf_input_member(in, from->dataset, from->dataset->name);
+    if (value->kind != RF_OBJECT_DATASET || value->place->is_output) return NULL;
+    const rf_entry *entry = &value->place->entry;
+    return can_stream(entry) || rf_is_broken_link(entry) ? NULL : value;
+}
+
 static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
                                 rf_object *value, const rf_storage *storage) {
     rf_object *dataset = claim(in, RF_OBJECT_DATASET, near, name);
     rf_place *place = dataset->place;
+    rf_object *source = unstreamable_source(in, value);
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
         value = rf_new_composite(in, rf_to_strings(in, value, "data"));
     if (rf_is_texts(value)) {
@@ -158,10 +169,9 @@ static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const 
                               : value;
         add_fitting(in, place,
                     (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
-    } else if (value->kind == RF_OBJECT_DATASET && !value->place->is_output &&
-               !rf_is_broken_link(&value->place->entry) && !can_stream(&value->place->entry)) {
-        check_one_copy_serves(in, value);
-        copy_as_it_is(in, place, value);
+    } else if (source) {
+        check_one_copy_serves(in, source);
+        copy_as_it_is(in, place, source);
     } else {
         write_array(in, place, value, storage);
     }
