@@ -135,7 +135,8 @@ out["short"] = src["gene"].astype("S3")
 out.create_dataset("padded", data=["a", "bc"], dtype="S4")
 out["named"] = array(["even", "odd"])[t["id"] % 2]
 out.attrs["first"] = src["note"].asstr()[:3]
-print(few=src["gene"][:3], title=src["title"], upper=src["title"][()].decode()[:2].upper())
+print(few=src["gene"][:3].tolist(), title=src["title"], upper=src["title"][()].decode()[:2].upper())
+print(tags=src["grid"]["tag"][:2, 1:3], mito=t["gene"][:5][strings.startswith(t["gene"][:5], "MT")])
 print(has="ACTB" in src["gene"], lacks="ACT" in src["gene"], dtype=src["gene"].dtype)
 print(raw=sum(src["note"] == b"\\xc2\\xb5-ray"), same=src["gene"].dtype == t.dtype["gene"])
 """
@@ -150,6 +151,8 @@ print(raw=sum(src["note"] == b"\\xc2\\xb5-ray"), same=src["gene"].dtype == t.dty
     assert result.attributes()["/", "first"].tolist() == NOTES[:3]
     assert result.printed == {
         "few": ["MT-CO1", "MT-ND4L", "ACTB"],
+        "tags": [["b", "c"], ["b", "c"]],
+        "mito": ["MT-CO1", "MT-ND4L", "MT"],
         "title": "Größe",
         "upper": "GR",
         "has": True,
@@ -197,6 +200,7 @@ print(n=h["n"], name=h["name"], pair=h["pair"], kinds=[d.dtype.kind for d in src
         ('sum(src["gene"])', ["the strings of /gene", "startswith"]),
         ('src["gene"] < "M"', ["the strings of /gene"]),
         ('src["gene"] == 3', ["must be strings, not an int"]),
+        ('src["grid"]["tag"] == ["a", "b"]', ["shapes (9, 4) and (2,)"]),
         ("t == t", ["pick a field"]),
         ('t["gen"]', ["no field 'gen'", "did you mean 'gene'?"]),
         ('t[["e", "e"]]', ["'e' is named twice"]),

@@ -20,6 +20,7 @@ typedef struct rf_pending {
     const struct rf_pending *items; /* RF_VALUE_LIST */
     int count;                      /* of parts or items */
     rf_pos at;
+    bool is_strings; /* the node is a string leaf, and the value nested lists of texts */
 } rf_pending;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/composite.h"
 #include "lang/convert.h"
+#include "lang/files.h"
 #include "lang/items.h"
 #include "lang/job.h"
 #include "lang/string_arrays.h"
@@ -32,7 +33,12 @@ rf_object *rf_from_value(rf_interpreter *in, const rf_value *value) {
 
 /* What reading the value back gives, sharing no memory with it: numbers are NumPy's. */
 static rf_object *as_stored(rf_interpreter *in, rf_object *value) {
-    value = rf_strings_as_python(in, value);
+    value = rf_scalar_string_as_text(in, value);
+    if (rf_as_strings(in, value)) {
+        if (rf_array_shape(in, value).ndim > 1)
+            RF_REFUSE(in, "the strings in an attribute must have one axis");
+        return rf_contents(in, value);
+    }
     if (value->kind == RF_OBJECT_TEXT) return value;
     if (rf_is_texts(value)) return rf_new_sequence(in, RF_OBJECT_LIST, value->items, value->count);
     if (value->kind != RF_OBJECT_NUMBER && !rf_is_array(value) && !rf_is_sequence(value))

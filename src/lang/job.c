@@ -124,7 +124,6 @@ rf_pending rf_to_pending(rf_interpreter *in, rf_object *x) {
     if (rf_is_lazy(x)) x = rf_items_of(in, x);
     if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
         x = rf_format_object(in, x, 's', "");
-    x = rf_strings_as_python(in, x);
     if (x->kind == RF_OBJECT_TEXT) {
         x = rf_join_texts(in, &x, 1); /* which accounts for its size */
         pending.kind = RF_VALUE_TEXT;
@@ -139,6 +138,10 @@ rf_pending rf_to_pending(rf_interpreter *in, rf_object *x) {
         pending.items = items;
         pending.count = x->count;
         rf_ascend(in);
+    } else if (rf_as_strings(in, x)) {
+        pending.kind = RF_VALUE_ARRAY;
+        pending.node = rf_leaf_node(in, rf_as_strings(in, x), 0);
+        pending.is_strings = true;
     } else if (x->kind == RF_OBJECT_DICT) {
         RF_REFUSE(in,
                   "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");

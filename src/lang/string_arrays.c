@@ -18,7 +18,7 @@ bool rf_is_texts(const rf_object *x) {
     return x->count > 0;
 }
 
-static const rf_composite *as_strings(rf_interpreter *in, rf_object *x) {
+const rf_composite *rf_as_strings(rf_interpreter *in, rf_object *x) {
     const rf_composite *composite = rf_as_composite(in, x);
     return composite && composite->type->kind == RF_TYPE_STRING ? composite : NULL;
 }
@@ -42,7 +42,7 @@ static rf_names settled_texts(rf_interpreter *in, rf_object *x, const char *what
 }
 
 const rf_composite *rf_to_strings(rf_interpreter *in, rf_object *x, const char *what) {
-    const rf_composite *strings = as_strings(in, x);
+    const rf_composite *strings = rf_as_strings(in, x);
     if (strings) return strings;
     if (!rf_is_texts(x)) RF_REFUSE(in, "%s must be strings, not %s", what, rf_describe(in, x));
     rf_names texts = settled_texts(in, x, what);
@@ -90,13 +90,13 @@ static const char *settled_string(rf_interpreter *in, rf_node *bytes) {
 }
 
 rf_object *rf_scalar_string_as_text(rf_interpreter *in, rf_object *x) {
-    const rf_composite *strings = as_strings(in, x);
+    const rf_composite *strings = rf_as_strings(in, x);
     if (!strings || strings->shape.ndim) return x;
     return rf_new_text(in, settled_string(in, rf_leaf_node(in, strings, 0)));
 }
 
 rf_object *rf_strings_as_python(rf_interpreter *in, rf_object *x) {
-    const rf_composite *strings = as_strings(in, x);
+    const rf_composite *strings = rf_as_strings(in, x);
     if (!strings || !strings->shape.ndim) return rf_scalar_string_as_text(in, x);
     int64_t rows = rf_settle(in, strings->shape.rows->length).i64;
     if (rows > MOST_LISTED / RF_MAX(rf_shape_width(&strings->shape), 1))
@@ -136,11 +136,14 @@ static rf_node *negated(rf_interpreter *in, rf_node *mask) { return rf_unary(in,
 
 rf_object *rf_composite_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     const rf_composite *first = rf_as_composite(in, a), *second = b ? rf_as_composite(in, b) : NULL;
-    if (second && !as_strings(in, b)) rf_refuse_as_numbers(in, second);
-    if ((first && !as_strings(in, a)) || !b || (op != RF_EQUAL && op != RF_UNEQUAL))
+    if (second && !rf_as_strings(in, b)) rf_refuse_as_numbers(in, second);
+    if ((first && !rf_as_strings(in, a)) || !b || (op != RF_EQUAL && op != RF_UNEQUAL))
         rf_refuse_as_numbers(in, first ? first : second);
     first = rf_to_strings(in, a, "what is compared with strings");
     second = rf_to_strings(in, b, "what is compared with strings");
+    rf_node *shapes[] = {rf_graph_full(in->g, &first->shape, rf_int(in, 0)),
+                         rf_graph_full(in->g, &second->shape, rf_int(in, 0))};
+    rf_broadcast(in, shapes, 2); /* to refuse them in the job's terms, without the axis of bytes */
     rf_node *mask = differ(in, rf_leaf_node(in, first, 0), rf_leaf_node(in, second, 0));
     return rf_new_array(in, op == RF_EQUAL ? negated(in, mask) : mask);
 }
@@ -251,7 +254,7 @@ static rf_node *is_among(rf_interpreter *in, rf_node *bytes, rf_names texts) {
 
 static rf_object *call_isin(rf_interpreter *in, const rf_call *call) {
     enum { ELEMENT, TEST_ELEMENTS, ASSUME_UNIQUE, INVERT };
-    if (!as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT]))
+    if (!rf_as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT]))
         RF_REFUSE(in,
                   "'isin' is not supported on %s, only on strings; compare with == and join "
                   "the results with |",

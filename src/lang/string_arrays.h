@@ -7,7 +7,9 @@
 
 /* Whether x is a TEXT, or a list or tuple of them that is not empty. */
 bool rf_is_texts(const rf_object *x);
-/* From such texts, or an array of strings. */
+/* NULL unless x is an array or a dataset of strings. */
+const rf_composite *rf_as_strings(rf_interpreter *in, rf_object *x);
+/* From that, or from such texts. */
 const rf_composite *rf_to_strings(rf_interpreter *in, rf_object *x, const char *what);
 /* Cut or padded to that many bytes. */
 rf_node *rf_resize_strings(rf_interpreter *in, rf_node *bytes, int64_t length);

@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 rf_status rf_known_open(rf_known *known, const rf_graph *graph, rf_memory *host, rf_store *store,
@@ -182,6 +183,22 @@ static const char *join_text(rf_known *known, const rf_pending *pending) {
     return text;
 }
 
+/* The strings of a leaf, from `axis` on. Moves *bytes past them. */
+static rf_value as_texts(rf_arena *arena, const rf_array *leaf, int axis, const char **bytes) {
+    int64_t length = leaf->dim[axis];
+    if (axis == leaf->ndim - 1) {
+        *bytes += length;
+        return (rf_value){RF_VALUE_TEXT,
+                          .text = rf_arena_copy(arena, *bytes - length, (size_t)length)};
+    }
+    if (length > INT_MAX)
+        rf_raise(arena, RF_ERR_DATA, (rf_pos){0},
+                 "too many strings for a list; write them to a dataset");
+    rf_value *items = RF_NEW(arena, rf_value, length);
+    for (int64_t i = 0; i < length; i++) items[i] = as_texts(arena, leaf, axis + 1, bytes);
+    return (rf_value){RF_VALUE_LIST, .items = items, .count = (int)length};
+}
+
 static void resolve(void *context) {
     const resolving *r = context;
     rf_arena *arena = r->known->arena;
@@ -192,6 +209,8 @@ static void resolve(void *context) {
         *array = array_or_raise(r->known, r->pending->node);
         array->data = rf_arena_copy(arena, array->data,
                                     (size_t)(rf_array_size(array) * rf_dtype_size(array->dtype)));
+        if (r->pending->is_strings)
+            *r->out = as_texts(arena, array, 0, &(const char *){array->data});
     }
     if (r->pending->kind != RF_VALUE_LIST) return;
     rf_value *items = RF_NEW(arena, rf_value, r->pending->count);
