@@ -127,6 +127,22 @@ def test_an_unlimited_dimension_without_a_variable_stays_one(riffle, open_netcdf
     assert x.dims == ("entry",) and x.values.tolist() == [2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("letters", ['out["letter"] = src["letter"]', ""])
+def test_a_coordinate_of_characters_needs_both_its_dimensions(riffle, open_netcdf, letters):
+    netcdf = pytest.importorskip("netCDF4")
+    with netcdf.Dataset(riffle.folder / "in.h5", "w", format="NETCDF4_CLASSIC") as file:
+        file.createDimension("site", 3)
+        file.createDimension("letter", 2)
+        names = np.array([b"ab", b"cd", b"ef"]).view("S1").reshape(3, 2)
+        file.createVariable("site", "S1", ["site", "letter"])[:] = names
+        file.createVariable("x", "i4", ["site"])[:] = [1, 2, 3]
+    job = f'out["site"], out["x"] = src["site"][1:], src["x"][1:]\n{letters}'
+    assert ("loses" in riffle.run(PRELUDE + job).ok().stderr) == (not letters)
+    x = open_netcdf(riffle.folder / "out.h5", phony_dims="sort")["x"]
+    assert x.values.tolist() == [2, 3]
+    assert not letters or x["site"].values.tolist() == [b"cd", b"ef"]
+
+
 def test_scales_that_no_longer_fit_are_dropped(riffle, open_netcdf):
     source = write_netcdf(riffle)
     job = 'out["temp"], out["time"], out["lat"] = src["temp"][:7], src["time"], src["lat"]'

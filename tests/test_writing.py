@@ -147,6 +147,15 @@ def test_a_disk_that_fills_with_chunks(riffle, ranks):
     assert result.stdout == "" and names_in(riffle.folder / "disk") == []
 
 
+@pytest.mark.parametrize("setup", ALONE_AND_TOGETHER)
+def test_a_fault_while_chunks_are_under_way(riffle, setup):
+    write_numbers(riffle)
+    job = """out = create("out.h5", compression="gzip", shards=2)
+out.create_dataset("x", data=arange(300)[src["line"][:]], chunks=(7,))"""
+    setup.run(riffle, OPEN + job).fails(1, "row 900")
+    assert names_in(riffle.folder) == ["in.h5"]
+
+
 def write_typed(riffle):
     rng = np.random.default_rng(1)
     colour = h5py.enum_dtype({"red": 0, "green": 1, "blue": 300}, basetype=">i2")
