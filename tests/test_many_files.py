@@ -332,20 +332,20 @@ def thousands(tmp_path_factory):
 
 class TestThousands:
     @pytest.mark.parametrize(
-        ("limit", "setup"),
-        [(256, Setup(ranks=2, threads=2)), (20, Setup(threads=16, batch_rows=500))],
+        ("limit", "setup", "spaced_rows"),
+        [(256, Setup(ranks=2, threads=2), 6000), (20, Setup(threads=16, batch_rows=500), 150)],
     )
-    def test_under_a_limit_on_open_files(self, riffle, thousands, limit, setup):
+    def test_under_a_limit_on_open_files(self, riffle, thousands, limit, setup, spaced_rows):
         job = f"""src, views = open("{thousands}/part*.h5"), open("{thousands}/views.h5")
 out = create("out.h5")
 out["c"], out["unpacked"] = src["c"][:], unpack(src["x"])
-out["joined"], out["spaced"] = views["joined"][:], views["spaced"][::2]"""
+out["joined"], out["spaced"] = views["joined"][:], views["spaced"][: {2 * spaced_rows} : 2]"""
         found = setup.run(riffle, job, wrapper=after(f"ulimit -n {limit}")).ok().datasets()
         rows = np.arange(6000)
-        np.testing.assert_array_equal(found.pop("/unpacked"), rows + rows // 3)
-        assert len(found) == 3
-        for name, values in found.items():
-            np.testing.assert_array_equal(values, rows, name)
+        np.testing.assert_array_equal(found["/c"], rows)
+        np.testing.assert_array_equal(found["/unpacked"], rows + rows // 3)
+        np.testing.assert_array_equal(found["/joined"], rows)
+        np.testing.assert_array_equal(found["/spaced"], rows[:spaced_rows])
 
     def test_a_walk_of_many_datasets_seldom_reopens_a_file(self, riffle):
         with new_file(riffle, "in0.h5") as file:

@@ -8,6 +8,7 @@
 #include "io/packet.h"
 #include "io/suggest.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -41,6 +42,7 @@ struct rf_input {
     rf_inputs *inputs;
     const char *path;
     hid_t id;
+    hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
     rf_map objects;
     int asked, read_ahead;
 };
@@ -102,12 +104,22 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
                     S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
     note_identity(inputs, &status);
     rf_input *input = RF_NEW(arena, rf_input, 1);
-    *input = (rf_input){.inputs = inputs, .path = keep_text(arena, path), .id = H5I_INVALID_HID};
+    *input = (rf_input){.inputs = inputs,
+                        .path = keep_text(arena, path),
+                        .id = H5I_INVALID_HID,
+                        .latest = H5I_INVALID_HID};
     return *known = input;
+}
+
+static void replace_latest(rf_input *input, hid_t id) {
+    if (id >= 0) H5Iinc_ref(id);
+    if (input->latest >= 0) H5Idec_ref(input->latest);
+    input->latest = id;
 }
 
 static void close_place(rf_input **place) {
     if (!*place) return;
+    replace_latest(*place, H5I_INVALID_HID);
     H5Fclose((*place)->id);
     (*place)->id = H5I_INVALID_HID;
     *place = NULL;
@@ -194,6 +206,8 @@ static void examine(const task *t) {
         o->home = keep_text(lasting(t), home);
     o->is_view = o->entry.kind == RF_ENTRY_DATASET &&
                  H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
+    /* A view or an external link would hold other files open. */
+    replace_latest(t->input, o->is_view || o->home ? H5I_INVALID_HID : id);
     o->examined = true;
 }
 
@@ -316,6 +330,11 @@ static object *asked_object(rf_input *input, const char *name) {
     o->asked = true;
     input->asked++;
     if (!known && inputs->by_path.count > (size_t)inputs->most_open) read_ahead(input, o);
+    if (!known) { /* a reader would share the open dataset, and with it the wrong chunk cache */
+        rf_hdf5_enter();
+        replace_latest(input, H5I_INVALID_HID);
+        rf_hdf5_leave();
+    }
     return o;
 }
 
@@ -348,6 +367,7 @@ rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name)
     void **known = slot_for(&input->inputs->arena, &o->attributes, name);
     if (!*known)
         perform((task){.run = read_attribute, .input = input, .object = o, .attribute = name});
+    assert(*known);
     return *(const rf_blob *)*known;
 }
 
