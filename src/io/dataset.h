@@ -33,10 +33,9 @@ typedef struct rf_reader rf_reader;
 
 /* Copies the recipe and touches no file. *out is NULL on failure. */
 rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err);
-void rf_reader_close(rf_reader *reader); /* accepts NULL */
-/* A reader holds at most one descriptor and a cache, from its first read until this call. No read
- * may be under way; later ones work. */
-void rf_reader_rest(rf_reader *reader);
+/* A reader holds at most one descriptor and a cache, from its first read until this call, when no
+ * read may be under way. Accepts NULL. */
+void rf_reader_close(rf_reader *reader);
 
 typedef struct {
     bool direct;         /* read on any number of threads, not through libhdf5 */

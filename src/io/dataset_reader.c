@@ -143,18 +143,12 @@ static rf_status wake(rf_reader *reader, rf_error *err) {
     return err->status;
 }
 
-void rf_reader_rest(rf_reader *reader) {
-    if (reader->home_file) return_file(reader->home);
-    reader->home_file = NULL;
-    rf_chunk_cache_close(reader->cache);
-    reader->cache = NULL;
-    if (reader->id >= 0) rf_library_rest(reader);
-    set_awake(reader, false);
-}
-
 void rf_reader_close(rf_reader *reader) {
     if (!reader) return;
-    rf_reader_rest(reader);
+    if (reader->home_file) return_file(reader->home);
+    rf_chunk_cache_close(reader->cache);
+    if (reader->id >= 0) rf_library_rest(reader);
+    set_awake(reader, false);
     pthread_mutex_destroy(&reader->waking);
     free(reader);
 }
