@@ -164,6 +164,7 @@ static rf_object *call_print(rf_interpreter *in, const rf_call *call) {
                       "print(**{name: value})",
                       name);
         *taken = call->arguments[i].value;
+        name = rf_arena_copy(in->arena, name, strlen(name)); /* results outlive the host's names */
         rf_print print = {name, rf_to_pending(in, call->arguments[i].value)};
         RF_PUSH(in->arena, in->g->effects.prints, print);
     }

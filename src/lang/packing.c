@@ -100,8 +100,8 @@ static rf_array numbers_in(rf_interpreter *in, const rf_packed *x, const rf_pack
                            rf_cf_attribute which) {
     const rf_value *value = &part->values[which];
     if (value->kind == RF_VALUE_ARRAY) return value->array;
-    if (value->kind == RF_VALUE_NONE) return (rf_array){.ndim = 1};
     double *number = RF_NEW(in->arena, double, 1);
+    if (value->kind == RF_VALUE_NONE) return (rf_array){.dtype = RF_F64, .ndim = 1, .data = number};
     if (value->kind != RF_VALUE_TEXT || !rf_numeral_read_float(in->arena, value->text, number))
         rf_raise(in->arena, RF_ERR_DATA, in->g->at, "the %s of %s in %s is not a number",
                  attribute_names[which], x->dataset->name, part->file);
