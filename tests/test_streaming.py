@@ -24,7 +24,8 @@ def test_the_example_takes_two_passes_and_reads_its_input_once(riffle, setup):
     rows = [sum(rank["rows"] for rank in each["ranks"]) for each in passes]
     assert rows == [ROWS, result.printed["kept"]]
     assert all(rank["rows"] > 0 for rank in passes[0]["ranks"])
-    assert result.stage_bytes("read") == 16 * ROWS
+    # A few positions at the end of a piece are skipped if none of them is kept.
+    assert 16 * ROWS - 1000 < result.stage_bytes("read") <= 16 * ROWS
     assert (result.stage_bytes("scratch_write") > 0) == setup.spill
     assert sorted(path.name for path in riffle.folder.iterdir()) == ["in.h5", "out.h5"]
 

@@ -33,7 +33,6 @@ typedef struct {
  * before those that the job sets. `file` is NULL if there is none. */
 typedef struct {
     const char *file, *name;
-    bool all_rows; /* nothing was filtered, sliced or reordered */
 } rf_origin;
 
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */

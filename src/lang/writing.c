@@ -73,8 +73,8 @@ static rf_object *claim(rf_interpreter *in, rf_object_kind kind, const rf_place 
     }
 }
 
-static rf_origin origin_of(const rf_place *input, bool is_whole) {
-    return input ? (rf_origin){input->entry.file, input->name, is_whole} : (rf_origin){0};
+static rf_origin origin_of(const rf_place *input) {
+    return input ? (rf_origin){input->entry.file, input->name} : (rf_origin){0};
 }
 
 static void add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting) {
@@ -118,7 +118,7 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
     if (provenance && provenance->dataset) {
         rf_check_packed_alike(in, provenance->dataset);
         place->origin = provenance->dataset;
-        output.origin = origin_of(place->origin, provenance->is_whole);
+        output.origin = origin_of(place->origin);
     }
     if (output.node->shape.ndim) output.storage = *storage;
     RF_PUSH(in->arena, in->g->effects.datasets, output);
@@ -142,8 +142,7 @@ static void check_one_copy_serves(rf_interpreter *in, rf_object *source) {
 static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source) {
     place->origin = source->place;
     place->contents = source;
-    add_fitting(in, place,
-                (rf_fitting){.kind = RF_MAKE_COPY, .origin = origin_of(source->place, true)});
+    add_fitting(in, place, (rf_fitting){.kind = RF_MAKE_COPY, .origin = origin_of(source->place)});
 }
 
 /* The input that `value` is the whole of, if it can only be copied; otherwise NULL. */
@@ -211,7 +210,7 @@ static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
     if (copy.depth > RF_MAX_NESTING)
         RF_REFUSE(in, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
     to->origin = from;
-    add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = origin_of(from, true)});
+    add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = origin_of(from)});
     rf_names names = rf_names_in(in, from, false);
     for (int i = 0; i < names.count; i++) {
         rf_object *member = rf_input_member(in, from, rf_absolute_name(in, from, names.at[i]));

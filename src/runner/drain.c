@@ -87,9 +87,7 @@ static int64_t spare_bands(const rf_pipeline *p) {
 rf_status rf_drain_open(rf_pipeline *p, rf_error *err) {
     rf_arena_guard(&p->arena, make_drain, p, err);
     if (rf_agree(p->ranks, err) != RF_OK || !p->drain->streams.count) return err->status;
-    uint64_t fewest = ~(uint64_t)spare_bands(p);
-    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &fewest, 1);
-    p->drain->spare_bands = (int64_t)~fewest;
+    p->drain->spare_bands = rf_ranks_least(p->ranks, spare_bands(p));
     return RF_OK;
 }
 

@@ -99,6 +99,9 @@ rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_o
         rf_fail(err, RF_ERR_JOB,
                 "--collectives nccl needs GPUs, so it cannot go with --device cpu");
     RF_TRY(rf_agree(ranks, err));
+    /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
+     * so that uploads do not wait behind a collective. This must come before there are threads. */
+    if (ranks->count == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (rf_resources_settle(ranks, &machine->options, err) == RF_OK &&
         rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
         rf_cpu_open(machine->pool, &machine->host.processor, err);

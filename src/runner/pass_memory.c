@@ -162,12 +162,6 @@ static int64_t chunk_rows(const rf_pipeline *p) {
     return rows;
 }
 
-static int64_t least_of_all_ranks(const rf_pipeline *p, int64_t mine) {
-    uint64_t complement = ~(uint64_t)mine;
-    rf_ranks_reduce(p->ranks, RF_COMBINE_MAX, &complement, 1);
-    return (int64_t)~complement;
-}
-
 static void choose_capacity(rf_pipeline *p) {
     rf_options options = p->context->machine->options;
     int64_t *capacity = &p->bindings.capacity, share = rf_ceil_div(p->rows, p->ranks->count);
@@ -189,14 +183,14 @@ static void choose_capacity(rf_pipeline *p) {
     if (!options.batch_rows && *capacity<share && * capacity> chunk_rows(p))
         *capacity -= *capacity % chunk_rows(p);
 
-    *capacity = least_of_all_ranks(p, *capacity);
+    *capacity = rf_ranks_least(p->ranks, *capacity);
     rf_batches_choose(p);
     if (p->followed && p->slot_count == 1) {
         p->slot_count = RF_RING_SLOTS;
         n = measure(p);
         if (!is_modest(p, &n, &least)) p->slot_count = 1;
     }
-    p->slot_count = (int)least_of_all_ranks(p, p->slot_count); /* it orders the collectives */
+    p->slot_count = (int)rf_ranks_least(p->ranks, p->slot_count); /* it orders the collectives */
 }
 
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {

@@ -116,6 +116,12 @@ void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words,
     if (maximum) flip_top_bits(words, count);
 }
 
+int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count) {
+    uint64_t complement = ~(uint64_t)count;
+    rf_ranks_reduce(ranks, RF_COMBINE_MAX, &complement, 1);
+    return (int64_t)~complement;
+}
+
 void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_size, int from,
                    void *received, size_t received_size) {
     if (!ranks->mpi) {
