@@ -356,8 +356,10 @@ class TestLaunching:
         assert re.search(f"scratch .* {re.escape(str(riffle.folder))}$", plan, re.M)
 
     def test_scratch_avoids_a_tmp_that_is_in_memory(self, riffle):
-        # The program may itself be under /tmp, so it is opened first.
-        script = 'exec 3<"$1" && mount -t tmpfs tmpfs /tmp && exec /proc/self/fd/3 "${@:2}"'
+        # The program and its libraries may be under /tmp, so what was there is linked back in.
+        script = (
+            'exec 3</tmp && mount -t tmpfs tmpfs /tmp && ln -s /proc/self/fd/3/* /tmp/ && exec "$@"'
+        )
         wrapper = with_private_mounts(in_shell(script))
         plan = riffle.explain(SUM, env={"TMPDIR": ""}, wrapper=wrapper).ok().stdout
         assert re.search("scratch .* /var/tmp$", plan, re.M)

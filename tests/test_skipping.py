@@ -94,3 +94,30 @@ def test_a_check_in_a_mask_names_its_own_row(riffle, setup):
     write_input(riffle.folder / "in.h5")
     job = 'out["y"] = x[(arange(31) == 7)[t // 1000]]'
     setup.run(riffle, START + job).fails(1, "31", "at row 31000\n")
+
+
+@pytest.mark.quick
+def test_unchunked_rows_are_not_fetched_one_by_one(riffle):
+    """Skipping every other row would take a call for each, whichever way they are read."""
+    words = np.array(["word"] * ROWS, object)
+    for number, chunks in enumerate([(CHUNK,), None]):
+        with h5py.File(riffle.folder / f"in{number}.h5", "w") as file:
+            file.create_dataset("x", data=np.ones(ROWS, "i4"), chunks=chunks)
+            file.create_dataset("words", data=words, dtype=h5py.string_dtype())
+    job = """src, odd = open("in?.h5"), arange(80_000) % 2 == 1
+print(x=sum(src["x"][odd]), words=sum(src["words"][odd] == "word"))"""
+    result = riffle.run(job).ok()
+    assert result.printed == {"x": ROWS, "words": ROWS}
+    assert result.stage_bytes("read") > 0.99 * 2 * ROWS * (4 + len("word"))
+
+
+def test_a_table_filtered_by_its_own_field_is_read_once(riffle):
+    table = np.zeros(ROWS, [(f"field{i}", "i4") for i in range(20)])
+    table["field3"] = np.arange(ROWS) % 3
+    riffle.write("in.h5", table=table, other=np.arange(ROWS))
+    job = """src, out = open("in.h5"), create("out.h5")
+keep = src["table"]["field3"] > 0
+out["table"], out["other"] = src["table"][keep], src["other"][keep]"""
+    result = riffle.run(job).ok()
+    np.testing.assert_array_equal(result.datasets()["/table"], table[table["field3"] > 0])
+    assert result.stage_bytes("read") <= ROWS * (table.itemsize + 8)

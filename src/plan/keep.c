@@ -2,8 +2,9 @@
  * from arrays that the earlier one keeps. Whichever moves fewer bytes is chosen. */
 #include "plan/planner.h"
 
-/* What a mask keeps is not known in advance. */
-#define ASSUMED_FRACTION_KEPT 0.5
+/* What a mask keeps is not known in advance. Under a half, keeping the rows that pass wins over
+ * reading and decoding a table again, even with a few other columns beside it. */
+#define ASSUMED_FRACTION_KEPT 0.4
 /* So that long chains of arithmetic are not repeated in pass after pass. */
 #define BYTES_PER_OPERATION (1.0 / 16)
 
