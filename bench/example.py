@@ -151,8 +151,7 @@ def compare(options: argparse.Namespace, folder: Path) -> None:
     warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
     decodes_for_gpu = options.compressed and device == "cuda"
     target = COMPRESSED_GPU_TARGET_RATIO if decodes_for_gpu else TARGET_RATIO
-    # There either peer would spend nearly all of its long run in libhdf5, so one is enough.
-    for peer in [TunedPeer(device)] if decodes_for_gpu else [Peer(device), TunedPeer(device)]:
+    for peer in Peer(device), TunedPeer(device):
         timing = bench.time_peer(peer, warm_up, results)
         show(timing, riffle, verdict(f"{target:g}x", timing.median >= target * riffle.median))
     print(f"Riffle agrees with float64 NumPy and each peer on {len(results['z']):,} kept rows.")
