@@ -11,13 +11,9 @@ typedef struct {
     RF_LIST(const rf_node *) fetched;
 } gating;
 
-static bool fetches(const rf_lowering *l, const rf_node *node) {
-    return rf_planner_fetches(l->planner, l->pass, l->root, node);
-}
-
 /* A scan would need the other ranks, and the rounds before. */
 static bool has_scan(rf_lowering *l, const rf_node *node) {
-    if (!rf_planner_visit(l->planner, node) || fetches(l, node)) return false;
+    if (!rf_planner_visit(l->planner, node) || rf_lowering_fetches(l, node)) return false;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i) && has_scan(l, node->args[i])) return true;
     return node->kind == RF_NODE_SCAN;
@@ -38,7 +34,7 @@ static void need(gating *g, const rf_node *node, uint64_t gates) {
     if (lowered->needed_by & EVERY_ROW || !(gates & ~lowered->needed_by)) return;
     bool first = !lowered->needed_by;
     lowered->needed_by |= gates;
-    if (fetches(g->l, node)) {
+    if (rf_lowering_fetches(g->l, node)) {
         if (first) RF_PUSH(g->l->arena, g->fetched, node);
         return;
     }

@@ -20,10 +20,6 @@ rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows) {
     return *slot;
 }
 
-static bool fetches(const rf_lowering *l, const rf_node *node) {
-    return rf_planner_fetches(l->planner, l->pass, l->root, node);
-}
-
 static rf_view same_indices(const rf_shape *shape) {
     rf_view where = {0};
     for (int axis = 1; axis < shape->ndim; axis++) {
@@ -215,7 +211,7 @@ static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {
     if (lowered->prepared) return lowered;
     lowered->prepared = true;
     lowered->cost = 1;
-    if (fetches(l, node)) {
+    if (rf_lowering_fetches(l, node)) {
         lowered->column = new_column(l, node);
         add_feed(l, node, lowered->column);
     } else if (needs_own_step(node)) {
@@ -254,7 +250,7 @@ static const rf_lowered *with_column(rf_lowering *l, const rf_node *node) {
 int rf_lowering_column(rf_lowering *l, const rf_node *node) { return with_column(l, node)->column; }
 
 static void find_masks(rf_lowering *l, const rf_node *node) {
-    if (!rf_planner_visit(l->planner, node) || fetches(l, node)) return;
+    if (!rf_planner_visit(l->planner, node) || rf_lowering_fetches(l, node)) return;
     if (node->kind == RF_NODE_FILTER) {
         rf_lowered_rows(l, node->shape.rows)->mask = node->args[1];
         rf_lowered_node(l, node->args[1])->selects = node->shape.rows;

@@ -53,6 +53,10 @@ typedef struct {
     RF_LIST(rf_step_request) requests;
 } rf_lowering;
 
+static inline bool rf_lowering_fetches(const rf_lowering *l, const rf_node *node) {
+    return rf_planner_fetches(l->planner, l->pass, l->root, node);
+}
+
 rf_lowered *rf_lowered_node(rf_lowering *l, const rf_node *node);
 rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows);
 /* Where the elements of a dense column of `shape` are, given their indices by `where`. */

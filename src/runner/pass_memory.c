@@ -99,7 +99,7 @@ static void carve_data(rf_pipeline *p, slab *working) {
     }
 }
 
-/* Bytes of each buffer. `reading` is what libhdf5 holds. */
+/* Bytes of each buffer. `reading` is what the datasets' readers cache. */
 typedef struct {
     int64_t working, staging_each, swapping, writing, reading;
 } needs;
@@ -180,7 +180,7 @@ static void choose_capacity(rf_pipeline *p) {
         p->slot_count = *capacity > 1 ? RF_RING_SLOTS : 1;
         if (*capacity == 1) break;
     }
-    if (!options.batch_rows && *capacity<share && * capacity> chunk_rows(p))
+    if (!options.batch_rows && *capacity < share && chunk_rows(p) < *capacity)
         *capacity -= *capacity % chunk_rows(p);
 
     *capacity = rf_ranks_least(p->ranks, *capacity);
