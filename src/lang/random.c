@@ -3,6 +3,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/generator.h"
 #include "lang/items.h"
 #include "lang/operators.h"
 #include "lang/selection.h"
@@ -40,14 +41,21 @@ static rf_object *call_default_rng(rf_interpreter *in, const rf_call *call) {
     return rng;
 }
 
+rf_node *rf_generator_next_key(rf_interpreter *in, rf_object *rng) {
+    struct rf_generator *state = rng->generator;
+    rf_spend(in, 8 * (int64_t)state->seed_count);
+    uint64_t key = rf_random_key(state->seed, state->seed_count, state->calls++);
+    return rf_graph_const(in->g, (rf_scalar){.dtype = RF_U64, .u64 = key});
+}
+
+rf_node *rf_stream_draw(rf_interpreter *in, rf_node *key, rf_op op, rf_dtype type,
+                        const rf_shape *shape, rf_node *operand) {
+    return rf_graph_map_to(in->g, op, type, key, rf_graph_flat_index(in->g, shape), operand);
+}
+
 static rf_node *draw(rf_interpreter *in, const rf_call *call, rf_op op, rf_dtype type,
                      const rf_shape *shape, rf_node *operand) {
-    struct rf_generator *rng = call->arg[0]->generator;
-    rf_spend(in, 8 * (int64_t)rng->seed_count);
-    rf_scalar key = {.dtype = RF_U64,
-                     .u64 = rf_random_key(rng->seed, rng->seed_count, rng->calls++)};
-    return rf_graph_map_to(in->g, op, type, rf_graph_const(in->g, key),
-                           rf_graph_flat_index(in->g, shape), operand);
+    return rf_stream_draw(in, rf_generator_next_key(in, call->arg[0]), op, type, shape, operand);
 }
 
 /* The shape of a draw, which is that of its parameters if it has no size. Broadcasts them to it. */
