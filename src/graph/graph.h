@@ -17,6 +17,9 @@ typedef struct {
     rf_pos at; /* the caller keeps this on the expression being evaluated; errors point here */
     RF_LIST(rf_node *) nodes;
     rf_effects effects;
+    /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
+     * What is larger goes through the store. It changes no result. */
+    int64_t room;
     int row_set_count;
     rf_map shared_nodes, shared_bytes, row_sets, sliced;
 } rf_graph;
@@ -68,10 +71,10 @@ rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, co
 /* The result's row width equals x's, or divides it: then each row becomes several. */
 rf_node *rf_graph_reshape(rf_graph *g, rf_node *x, int ndim, const int64_t *dim);
 rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis);
-/* RF_SUM takes float64, or int64 or uint64, which wrap. RF_MIN and RF_MAX take any dtype, and a
- * reduction by them needs an axis that is not empty. The scan is inclusive. */
-rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, int axis);
-rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, int axis);
+/* Over later axes. RF_SUM takes float64, or int64 or uint64, which wrap. RF_MIN and RF_MAX take any
+ * dtype, and a reduction by them needs axes that are not empty. A scan is inclusive, along one. */
+rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
+rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 
 /* Along axis 0. */
 
@@ -89,21 +92,30 @@ rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask);
  * RF_MIN and RF_MAX: dtype is x's, and the scan is inclusive. */
 rf_node *rf_graph_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_dtype dtype, bool exclusive);
 
-/* A reduction across rows: exact, and rounded once to `dtype`. */
+/* A reduction across rows: exact, and rounded once to `dtype`. Each element of the result is a
+ * cell. In C order, the cells run over the groups, if there is a key, and then the kept axes. */
 typedef struct {
     rf_statistic what;
     rf_node *x; /* an array of any dtype */
     /* RF_MIN, RF_MAX: x's. RF_SUM: a float type; or, unless x is float, an integer type, and then
      * a sum outside it fails the run. The rest: a float type. */
     rf_dtype dtype;
-    rf_cell_rule cell_rule;
-    rf_node *key;      /* RF_CELL_KEYED: int64, of x's shape; a key outside the cells is skipped */
-    rf_shape shape;    /* of the result, which has one element for each cell */
-    rf_node *ddof;     /* RF_VAR, RF_STD: an int64 scalar */
-    bool may_be_empty; /* RF_MIN, RF_MAX: of nothing, give any value and do not fail */
+    rf_axes kept; /* later axes of x that are not reduced */
+    /* NULL, or the group (int64) of each row, or of each element. Other groups' are skipped. */
+    rf_node *key;
+    bool keys_ascend; /* a promise, which spares a sort when the cells are too many for memory */
+    rf_shape shape;   /* of the result; it gives the number of groups */
+    rf_node *where;   /* NULL, or which elements count: bool, of x's shape */
+    /* RF_SUM: NULL, or one more term: a scalar or an array of `shape`, of `dtype`. If it is a sum
+     * of the same rows, this one goes on from its exact value, in the same pass and accumulator. */
+    rf_node *initial;
+    rf_node *ddof; /* RF_VAR, RF_STD: an int64 scalar */
 } rf_reduction;
-/* Keyed reductions are RF_SUM. The minimum or maximum of nothing fails the run. */
+/* A cell with no terms gives 0 for a sum, NaN for a moment, and for an extreme the value that any
+ * other would beat. */
 rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);
+/* How many terms each cell has: int64, of `shape`, or a scalar if they must all have as many. */
+rf_node *rf_graph_terms(rf_graph *g, const rf_reduction *reduction);
 /* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask);
 

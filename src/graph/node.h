@@ -27,6 +27,13 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
 } rf_shape;
 
+/* A set of axes: bit k stands for axis k. */
+typedef unsigned rf_axes;
+static inline rf_axes rf_axis(int axis) { return 1U << axis; }
+static inline rf_axes rf_later_axes(const rf_shape *shape) {
+    return (rf_axis(shape->ndim) - 1) & ~1U;
+}
+
 /* Elements in one row; 1 for a scalar. */
 static inline int64_t rf_shape_width(const rf_shape *shape) {
     int64_t width = 1;

@@ -82,17 +82,21 @@ static rf_node *along_axis(rf_graph *g, rf_node_kind kind, rf_statistic what, rf
     return what == RF_SUM ? result : rf_graph_from_key(g, what, result, x->dtype);
 }
 
-rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, int axis) {
+rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
+    int axis = 31 - __builtin_clz(axes);
     int64_t dim[RF_MAX_DIMS] = {0};
     for (int k = 1; k < x->shape.ndim - 1; k++) dim[k] = x->shape.dim[k + (k >= axis)];
     rf_shape shape = rf_shape_of(x->shape.rows, x->shape.ndim - 1, dim);
-    if (!x->shape.dim[axis])
-        return rf_graph_full(g, &shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
-    return along_axis(g, RF_NODE_ROW_REDUCE, what, x, axis, &shape);
+    rf_node *reduced =
+        x->shape.dim[axis]
+            ? along_axis(g, RF_NODE_ROW_REDUCE, what, x, axis, &shape)
+            : rf_graph_full(g, &shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
+    axes &= ~rf_axis(axis);
+    return axes ? rf_graph_row_reduce(g, what, reduced, axes) : reduced;
 }
 
-rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, int axis) {
-    return along_axis(g, RF_NODE_ROW_SCAN, what, x, axis, &x->shape);
+rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
+    return along_axis(g, RF_NODE_ROW_SCAN, what, x, __builtin_ctz(axes), &x->shape);
 }
 
 rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {

@@ -72,8 +72,7 @@ static binning even_bins(rf_interpreter *in, rf_node *x, rf_object *bins, rf_obj
     rf_object *operands[3] = {[2] = rf_new_array(in, x)};
     if (range) read_range(in, range, operands);
     for (int i = 0; !range && i < 2; i++) {
-        rf_reduction end = {
-            .what = i ? RF_MAX : RF_MIN, .x = x, .dtype = x->dtype, .may_be_empty = true};
+        rf_reduction end = {.what = i ? RF_MAX : RF_MIN, .x = x, .dtype = x->dtype};
         operands[i] = rf_new_array(in, rf_graph_reduce(in->g, &end));
     }
     span_range(in, operands, e.spans_unit, e.outer);

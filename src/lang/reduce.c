@@ -33,11 +33,18 @@ static rf_node *across_rows(rf_interpreter *in, extent e, rf_statistic what, rf_
     rf_reduction r = {.what = what, .x = e.x, .dtype = dtype, .ddof = ddof};
     const rf_shape *shape = &e.x->shape;
     if (e.axis == 0 && shape->ndim > 1) {
-        r.cell_rule = RF_CELL_COLUMN;
+        r.kept = rf_later_axes(shape);
         r.shape = rf_graph_known_shape(in->g, shape->ndim - 1, shape->dim + 1);
         if (!rf_shape_width(shape)) return rf_graph_full(in->g, &r.shape, rf_int_as(in, 0, dtype));
     }
-    return rf_graph_reduce(in->g, &r);
+    rf_node *reduced = rf_graph_reduce(in->g, &r);
+    if (what != RF_MIN && what != RF_MAX) return reduced;
+    const char *message = what == RF_MIN ? "cannot take the minimum of an empty array"
+                                         : "cannot take the maximum of an empty array";
+    rf_node *any = rf_binary(in, RF_OP_LT, rf_int(in, 0), rf_graph_terms(in->g, &r));
+    if (any->kind == RF_NODE_CONST && !any->value.b8)
+        rf_raise(in->arena, RF_ERR_DATA, in->g->at, "%s", message);
+    return rf_graph_check(in->g, reduced, any, message, NULL, NULL);
 }
 
 static rf_node *sum(rf_interpreter *in, extent e, rf_dtype dtype) {
@@ -90,7 +97,7 @@ static rf_object *call_extreme(rf_interpreter *in, const rf_call *call) {
     if (e.axis <= 0) return result(in, e, across_rows(in, e, what, e.x->dtype, NULL));
     if (!e.x->shape.dim[e.axis])
         RF_REFUSE(in, "cannot take the %simum along axis %d, which is empty", call->name, e.axis);
-    return result(in, e, rf_graph_row_reduce(in->g, what, e.x, e.axis));
+    return result(in, e, rf_graph_row_reduce(in->g, what, e.x, rf_axis(e.axis)));
 }
 
 static rf_object *call_count_nonzero(rf_interpreter *in, const rf_call *call) {

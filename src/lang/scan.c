@@ -50,7 +50,7 @@ static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) 
     rf_statistic what = (rf_statistic)call->variant;
     rf_node *x;
     int axis = read_axis(in, call, &x);
-    return rf_new_array(in, axis ? rf_graph_row_scan(in->g, what, x, axis)
+    return rf_new_array(in, axis ? rf_graph_row_scan(in->g, what, x, rf_axis(axis))
                                  : rf_graph_scan(in->g, what, x, x->dtype, false));
 }
 

@@ -122,7 +122,7 @@ static rf_object *for_each_string(rf_interpreter *in, const rf_composite *string
 }
 
 static rf_node *largest_in_string(rf_interpreter *in, rf_node *x) {
-    return rf_graph_row_reduce(in->g, RF_MAX, x, byte_axis(x));
+    return rf_graph_row_reduce(in->g, RF_MAX, x, rf_axis(byte_axis(x)));
 }
 
 static rf_node *differ(rf_interpreter *in, rf_node *a, rf_node *b) {
@@ -243,7 +243,7 @@ static rf_node *is_among(rf_interpreter *in, rf_node *bytes, rf_names texts) {
     rf_node *position = byte_positions(in, bytes);
     rf_node *terms = rf_binary(in, RF_OP_MUL, rf_cast(in, bytes, RF_U64),
                                rf_graph_lookup(g, words(in, table.weights, length), position));
-    rf_node *hash = rf_graph_row_reduce(g, RF_SUM, terms, byte_axis(bytes));
+    rf_node *hash = rf_graph_row_reduce(g, RF_SUM, terms, rf_axis(byte_axis(bytes)));
     rf_node *passed = rf_graph_search(g, words(in, table.hashes, texts.count), hash, rf_int(in, 0));
     rf_node *candidate = rf_with(in, RF_OP_MAXIMUM, rf_with(in, RF_OP_SUB, passed, 1), 0);
     rf_node *start = beside_bytes(in, rf_with(in, RF_OP_MUL, candidate, length), bytes);

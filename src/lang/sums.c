@@ -23,8 +23,8 @@ rf_node *rf_narrow_sum(rf_interpreter *in, rf_node *sum, rf_dtype dtype) {
 
 /* The high and low halves are summed apart, where neither can wrap. */
 static rf_node *sum_in_halves(rf_interpreter *in, rf_row_fold *fold, rf_node *x, int axis) {
-    rf_node *low = fold(in->g, RF_SUM, rf_with(in, RF_OP_AND, x, UINT32_MAX), axis);
-    rf_node *high = fold(in->g, RF_SUM, rf_with(in, RF_OP_SHIFT_RIGHT, x, 32), axis);
+    rf_node *low = fold(in->g, RF_SUM, rf_with(in, RF_OP_AND, x, UINT32_MAX), rf_axis(axis));
+    rf_node *high = fold(in->g, RF_SUM, rf_with(in, RF_OP_SHIFT_RIGHT, x, 32), rf_axis(axis));
     high = rf_binary(in, RF_OP_ADD, high, rf_with(in, RF_OP_SHIFT_RIGHT, low, 32));
     rf_node *sum = rf_binary(in, RF_OP_OR, rf_with(in, RF_OP_SHIFT_LEFT, high, 32),
                              rf_with(in, RF_OP_AND, low, UINT32_MAX));
@@ -37,11 +37,12 @@ static rf_node *sum_in_halves(rf_interpreter *in, rf_row_fold *fold, rf_node *x,
 rf_node *rf_sum_within_rows(rf_interpreter *in, rf_row_fold *fold, rf_node *x, int axis,
                             rf_dtype dtype) {
     if (rf_dtype_is_float(dtype))
-        return rf_cast(in, fold(in->g, RF_SUM, rf_cast(in, x, RF_F64), axis), dtype);
+        return rf_cast(in, fold(in->g, RF_SUM, rf_cast(in, x, RF_F64), rf_axis(axis)), dtype);
     if (rf_dtype_size(x->dtype) >= 4 && x->shape.dim[axis] > INT32_MAX)
         RF_REFUSE(in, "integer sums within a row are limited to 2^31 terms; pass dtype=float64");
     rf_node *wide = rf_cast(in, x, rf_widest_integer(x->dtype));
-    rf_node *sum = wide == x ? sum_in_halves(in, fold, x, axis) : fold(in->g, RF_SUM, wide, axis);
+    rf_node *sum =
+        wide == x ? sum_in_halves(in, fold, x, axis) : fold(in->g, RF_SUM, wide, rf_axis(axis));
     return rf_narrow_sum(in, sum, dtype);
 }
 
@@ -49,7 +50,6 @@ rf_node *rf_sum_by_key(rf_interpreter *in, rf_node *key, rf_node *cells, rf_node
     rf_reduction sum = {
         .what = RF_SUM,
         .x = weights ? weights : rf_graph_full(in->g, &key->shape, rf_int_as(in, true, RF_BOOL)),
-        .cell_rule = RF_CELL_KEYED,
         .key = key,
         .shape = rf_vector_shape(in, cells)};
     sum.dtype = sum.x->dtype == RF_BOOL ? RF_I64 : sum.x->dtype;

@@ -14,7 +14,7 @@ rf_dtype rf_widest_integer(rf_dtype dtype);
 rf_node *rf_narrow_sum(rf_interpreter *in, rf_node *sum, rf_dtype dtype);
 
 /* rf_graph_row_reduce or rf_graph_row_scan. */
-typedef rf_node *rf_row_fold(rf_graph *g, rf_statistic what, rf_node *x, int axis);
+typedef rf_node *rf_row_fold(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 rf_node *rf_sum_within_rows(rf_interpreter *in, rf_row_fold *fold, rf_node *x, int axis,
                             rf_dtype dtype);
 

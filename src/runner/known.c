@@ -58,13 +58,15 @@ static rf_cell cell_of(const rf_known *known, const rf_node *accumulator, int64_
 
 static rf_status finish(rf_known *known, const rf_node *node, int64_t cells, char *results,
                         rf_error *err) {
-    rf_scalar count = {0}, ddof = {0};
-    if (node->arg_count > 1) RF_TRY(rf_known_scalar(known, node->args[1], &count, err));
+    rf_scalar ddof = {0};
+    rf_array counts = {0};
+    if (node->arg_count > 1) RF_TRY(rf_known_array(known, node->args[1], &counts, err));
     if (node->arg_count > 3) RF_TRY(rf_known_scalar(known, node->args[3], &ddof, err));
     size_t size = (size_t)rf_dtype_size(node->dtype);
     for (int64_t i = 0; i < cells; i++) {
         rf_cell cell = cell_of(known, node->args[0], i);
-        rf_scalar result = {.bits = cell.words[0]};
+        rf_scalar result = {.bits = cell.words[0]}, count = {0};
+        if (counts.data) count = rf_scalar_at(RF_I64, counts.data, counts.ndim ? i : 0);
         if (node->statistic == RF_SUM && !rf_finish_sum(cell, node->dtype, &result))
             return rf_fail_at(err, RF_ERR_DATA, node->complaint.at,
                               "this sum overflows %s; integer sums do not wrap",
