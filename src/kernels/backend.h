@@ -5,6 +5,7 @@
 #define RF_KERNELS_BACKEND_H
 #include "base/pool.h"
 #include "kernels/math/accumulator.h"
+#include "kernels/reorder.h"
 #include "plan/program.h"
 
 /* Columns start at multiples of this, and may be read up to this far past their last element. */
@@ -60,6 +61,8 @@ typedef struct {
     /* Needs only the capacity and the counts of `bindings`. */
     int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
                                const rf_bindings *bindings);
+    /* A workspace that serves any sort of up to `count` keys. */
+    int64_t (*sort_bytes)(const rf_device *dev, int64_t count, int key_bytes);
     rf_status (*load)(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
                       rf_executable **out, rf_error *err);
     void (*unload)(rf_executable *exe); /* accepts NULL */
@@ -75,6 +78,8 @@ typedef struct {
                             rf_error *err);
     /* Brings all that was accumulated into the bound cells, and carries their planes. */
     rf_status (*settle)(rf_executable *exe, rf_error *err);
+    rf_status (*sort)(rf_device *dev, const rf_sorting *sorting, rf_error *err);
+    rf_status (*move_rows)(rf_device *dev, const rf_row_move *move, rf_error *err);
     rf_status (*wait)(rf_device *dev, rf_error *err);
     void (*close)(rf_device *dev); /* accepts NULL */
 } rf_backend;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/reorder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,12 +122,15 @@ static const rf_backend backend = {
     .zero = zero,
     .transfer = transfer,
     .workspace_bytes = workspace_bytes,
+    .sort_bytes = rf_cpu_sort_bytes,
     .load = load,
     .unload = unload,
     .run = run,
     .scan_total = scan_total,
     .scan_apply = scan_apply,
     .settle = settle,
+    .sort = rf_cpu_sort,
+    .move_rows = rf_cpu_move_rows,
     .wait = wait_for_nothing,
     .close = close_device,
 };

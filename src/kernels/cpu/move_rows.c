@@ -1,0 +1,49 @@
+/* Gathers and scatters. Their time goes to cache misses, so rows are fetched well ahead. */
+#include "kernels/cpu/executable.h"
+#include "kernels/cpu/reorder.h"
+
+#include <string.h>
+
+enum { CHUNK_BYTES = 256 << 10, LINE_BYTES = 64, ROWS_AHEAD = 24, MOST_FETCHED_BYTES = 256 };
+
+static int64_t chunk_rows(const rf_row_move *move) {
+    return rf_ceil_div(CHUNK_BYTES, RF_MAX(move->row_bytes, 16));
+}
+
+RF_INLINE void move_range(rf_row_move move, int64_t first, int64_t end, int64_t bytes) {
+    const char *from = move.from, *scattered = move.scatters ? move.to : move.from;
+    char *to = move.to;
+    int64_t fetched = RF_MIN(bytes, MOST_FETCHED_BYTES);
+    for (int64_t i = first; i < end; i++) {
+        const char *later =
+            scattered + rf_moved_row(&move, RF_MIN(i + ROWS_AHEAD, end - 1)) * bytes;
+        for (int64_t at = 0; at < fetched; at += LINE_BYTES) __builtin_prefetch(later + at);
+        if (bytes > 8) __builtin_prefetch(later + fetched - 1);
+        int64_t j = rf_moved_row(&move, i);
+        memcpy(to + (move.scatters ? j : i) * bytes, from + (move.scatters ? i : j) * bytes,
+               (size_t)bytes);
+    }
+}
+
+static void move_chunk(void *context, int64_t chunk, int worker) {
+    (void)worker;
+    const rf_row_move *move = context;
+    int64_t first = chunk * chunk_rows(move), end = RF_MIN(first + chunk_rows(move), move->count);
+    switch (move->row_bytes) { /* a constant width makes the copy a few instructions */
+    case 1: move_range(*move, first, end, 1); break;
+    case 2: move_range(*move, first, end, 2); break;
+    case 4: move_range(*move, first, end, 4); break;
+    case 8: move_range(*move, first, end, 8); break;
+    case 12: move_range(*move, first, end, 12); break;
+    case 16: move_range(*move, first, end, 16); break;
+    case 24: move_range(*move, first, end, 24); break;
+    default: move_range(*move, first, end, move->row_bytes);
+    }
+}
+
+rf_status rf_cpu_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {
+    rf_row_move shared = *move;
+    if (move->row_bytes)
+        rf_pool_for(dev->pool, rf_ceil_div(move->count, chunk_rows(move)), move_chunk, &shared);
+    return err->status;
+}

@@ -1,0 +1,38 @@
+/* src/kernels/reorder.h: what a back end is asked to sort, and to move by an order.
+ * All pointers are to the back end's memory, aligned for their elements, and nothing that is
+ * written overlaps anything else. Nothing past the last element is touched. */
+#ifndef RF_KERNELS_REORDER_H
+#define RF_KERNELS_REORDER_H
+#include "base/prelude.h"
+
+enum { RF_MOST_SORTED = 1 << 30 };
+
+/* A stable sort: sorted[i] = keys[order[i]], ascending. */
+typedef struct {
+    int64_t count; /* 0 to RF_MOST_SORTED */
+    int key_bytes; /* 4 or 8; keys are unsigned */
+    int bits;      /* all keys are equal above this many low bits; 8 * key_bytes if unknown */
+    const void *keys;
+    void *sorted;
+    uint32_t *order;
+    void *workspace; /* aligned like a column; its contents do not matter */
+} rf_sorting;
+
+/* With j = order[i] - base, a gather sets to[i] = from[j], and a scatter to[j] = from[i], for each
+ * i below `count`. Every j is in range, and a scatter has none twice. */
+typedef struct {
+    int64_t count, row_bytes;
+    const void *from;
+    void *to; /* rows need no alignment, but move faster with it */
+    const void *order;
+    int index_bytes; /* 4 for uint32, 8 for int64 */
+    bool scatters;
+    int64_t base;
+} rf_row_move;
+
+RF_INLINE int64_t rf_moved_row(const rf_row_move *move, int64_t i) {
+    return (move->index_bytes == 4 ? (int64_t)((const uint32_t *)move->order)[i]
+                                   : ((const int64_t *)move->order)[i]) -
+           move->base;
+}
+#endif
