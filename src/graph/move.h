@@ -5,6 +5,8 @@
 #define RF_GRAPH_MOVE_H
 #include "graph/graph.h"
 
+/* The most rows that the row set can have, or RF_UNKNOWN. */
+int64_t rf_rows_at_most(const rf_rows *rows);
 /* Whether the array is sure to fit in the graph's room, so that it can be a table. */
 bool rf_graph_fits(const rf_graph *g, const rf_node *x);
 

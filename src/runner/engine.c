@@ -1,12 +1,18 @@
 #include "runner/engine.h"
 
+#include "runner/resources.h"
+
 #include <stdlib.h>
+
+enum { TABLES_IN_A_BUDGET = 8 };
+/* Planning starts no GPU, so it counts on no more than a small one has. */
+#define ASSUMED_DEVICE_MEMORY ((int64_t)8 << 30)
 
 rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
     const rf_request *request = engine->request;
     rf_machine *machine = &engine->machine;
     if (machine->main) return err->status;
-    rf_machine_open(machine, request->ranks, &request->options, &request->observer, err);
+    rf_machine_open(machine, request->ranks, &engine->options, &request->observer, err);
     rf_memory *device = machine->gpu.processor.device ? &machine->gpu : NULL;
     rf_store_open(&engine->store, device, &machine->host, machine->options.scratch);
     return err->status;
@@ -69,11 +75,22 @@ done:
     return err->status;
 }
 
+/* Collective. */
+static int64_t room_for_a_table(const rf_engine *engine) {
+    const rf_options *options = &engine->options;
+    int64_t device = options->device_memory ? options->device_memory : ASSUMED_DEVICE_MEMORY;
+    int64_t budget = rf_ranks_least(engine->request->ranks, RF_MIN(options->memory, device));
+    return RF_MAX(budget / TABLES_IN_A_BUDGET, 1);
+}
+
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
+    engine->options = engine->request->options;
+    if (rf_resources_settle(engine->request->ranks, &engine->options, err) != RF_OK)
+        return err->status;
     rf_job_host host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     host.compute = compute;
-    engine->graph = (rf_graph){.arena = engine->request->arena};
+    engine->graph = (rf_graph){.arena = engine->request->arena, .room = room_for_a_table(engine)};
     if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
         rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
     rf_catalog_rest(&engine->catalog);

@@ -2,7 +2,6 @@
 
 #include "kernels/cpu/cpu.h"
 #include "runner/binding.h"
-#include "runner/resources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,8 +101,7 @@ rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_o
     /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
      * so that uploads do not wait behind a collective. This must come before there are threads. */
     if (ranks->count == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    if (rf_resources_settle(ranks, &machine->options, err) == RF_OK &&
-        rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
+    if (rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
         rf_cpu_open(machine->pool, &machine->host.processor, err);
     machine->host.option = "--memory";
     machine->host.limit = machine->options.memory;

@@ -14,7 +14,8 @@ typedef struct {
     rf_nccl *nccl;   /* NULL where MPI or nothing combines results */
 } rf_machine;
 
-/* Collective, and agrees. All ranks end up with the same back end and the same collectives. */
+/* Collective, and agrees. All ranks end up with the same back end and the same collectives.
+ * The options are settled (resources.h). */
 rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_options *options,
                           const rf_observer *observer, rf_error *err);
 void rf_machine_close(rf_machine *machine);
