@@ -6,8 +6,16 @@
 
 #define RF_PRINTF(format_at, args_at) __attribute__((format(printf, format_at, args_at)))
 
-/* RF_ERR_JOB (the job or command line is wrong) exits with 2, the other failures with 1. */
-typedef enum { RF_OK, RF_ERR_JOB, RF_ERR_DATA, RF_ERR_IO, RF_ERR_MEMORY, RF_ERR_DEVICE } rf_status;
+/* Those without a comment exit with 1. */
+typedef enum {
+    RF_OK,
+    RF_ERR_JOB, /* the job or command line is wrong: exits with 2 */
+    RF_ERR_DATA,
+    RF_ERR_IO,
+    RF_ERR_MEMORY,
+    RF_ERR_DEVICE,
+    RF_ERR_STOPPED, /* by a signal */
+} rf_status;
 
 /* Start as {0}. */
 typedef struct {

@@ -30,6 +30,10 @@ typedef enum {
     LIMIT_ROWS,
     OVERWRITE,
     NO_SYNC,
+    CHECKPOINT,
+    CHECKPOINT_EVERY,
+    TIMEOUT,
+    ALONE,
     JSON,
     REPORT,
     QUIET,
@@ -53,6 +57,10 @@ static const struct {
     [LIMIT_ROWS] = {"--limit-rows", "N", FOR_ALL, "a trial run on the first N rows of each input"},
     [OVERWRITE] = {"--overwrite", NULL, FOR_JOBS, "replace outputs that exist"},
     [NO_SYNC] = {"--no-sync", NULL, FOR_JOBS, "do not wait for outputs to reach the disk"},
+    [CHECKPOINT] = {"--checkpoint", "DIR", FOR_RUN, "save progress there, and resume from it"},
+    [CHECKPOINT_EVERY] = {"--checkpoint-every", "SECONDS", FOR_RUN, "the time between checkpoints"},
+    [TIMEOUT] = {"--timeout", "SECONDS", FOR_ALL, "give up on a silent rank; default: 120"},
+    [ALONE] = {"--alone", NULL, FOR_ALL, "be the only rank, whatever launched this process"},
     [JSON] = {"--json", NULL, FOR_RUN, "run: print the results as one JSON object"},
     [REPORT] = {"--report", "FILE", FOR_RUN, "run: write times, bytes and memory as JSON"},
     [QUIET] = {"--quiet", NULL, FOR_ALL, "no progress or summary"},
@@ -120,6 +128,17 @@ static int64_t parse_count(rf_arena *arena, setting given, int64_t most) {
     return count;
 }
 
+/* seconds: digits ["." digits] */
+static double parse_seconds(rf_arena *arena, setting given, double least) {
+    const char *end = given.text + strspn(given.text, digits);
+    if (*end == '.') end += 1 + strspn(end + 1, digits);
+    double seconds = strtod(given.text, NULL);
+    if (*end || seconds < least || seconds > 1e9)
+        REFUSE(arena, "%s takes a number of seconds, at least %g, not '%s'", given.source, least,
+               given.text);
+    return seconds;
+}
+
 /* size: digits ["." digits] ["B" | ("K" | "M" | "G" | "T") ["B" | "iB"]], in powers of 1024 */
 static int64_t parse_size(rf_arena *arena, setting given) {
     static const char prefixes[] = "KMGT";
@@ -154,6 +173,10 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
         break;
     case OVERWRITE: run->overwrite = parse_switch(arena, given); break;
     case NO_SYNC: run->no_sync = parse_switch(arena, given); break;
+    case CHECKPOINT: run->checkpoint = given.text; break;
+    case CHECKPOINT_EVERY: run->checkpoint_every = parse_seconds(arena, given, 0.001); break;
+    case TIMEOUT: run->timeout = parse_seconds(arena, given, 1); break;
+    case ALONE: command->alone = parse_switch(arena, given); break;
     case JSON: command->json = parse_switch(arena, given); break;
     case REPORT: command->report_path = given.text; break;
     case QUIET: command->quiet = parse_switch(arena, given); break;
@@ -258,5 +281,8 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         if (!settings[id].text && applies) settings[id] = from_environment(arena, id, variables);
         if (settings[id].text) apply(arena, id, settings[id], &command);
     }
+    if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
+        !command.options.checkpoint)
+        REFUSE(arena, "--checkpoint-every needs --checkpoint DIR");
     return command;
 }

@@ -22,7 +22,7 @@ typedef struct {
     RF_LIST(const char *) arguments; /* each "name=value", or for describe a dataset */
     rf_options options;
     const char *report_path; /* or NULL */
-    bool json, quiet, emit_cuda;
+    bool json, quiet, emit_cuda, alone;
 } rf_command;
 
 /* `words` follow the program's name. `variables` are "NAME=value". Both end with NULL, and the

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -125,8 +126,21 @@ void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double
     fputc('\n', stderr);
 }
 
-void rf_console_fail(rf_console *console, const rf_error *err) {
+void rf_console_fail(rf_console *console, const rf_ranks *ranks, const rf_error *err) {
     rf_console_clear(console);
-    if (console->speaks)
-        fprintf(stderr, "%s%s\n", err->located ? "" : "riffle: error: ", err->text);
+    if (!console->speaks) return;
+    char where[sizeof(rf_host) + 32] = "";
+    int rank = rf_ranks_culprit(ranks);
+    if (rank >= 0)
+        snprintf(where, sizeof where, "  (rank %d on %s)\n", rank, rf_ranks_host(ranks, rank).name);
+    fprintf(stderr, "%s%s\n%s", err->located ? "" : "riffle: error: ", err->text, where);
+}
+
+void rf_console_stopped(rf_console *console, int signal) {
+    rf_console_clear(console);
+    const char *name = signal == SIGINT    ? "SIGINT"
+                       : signal == SIGTERM ? "SIGTERM"
+                       : signal == SIGHUP  ? "SIGHUP"
+                                           : "SIGUSR1";
+    if (console->speaks) fprintf(stderr, "riffle: stopped by %s; no output was written\n", name);
 }

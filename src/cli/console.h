@@ -17,5 +17,6 @@ rf_observer rf_console_observer(rf_console *console);
 /* Takes the bar off the terminal, which stdout may share. */
 void rf_console_clear(rf_console *console);
 void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double seconds);
-void rf_console_fail(rf_console *console, const rf_error *err);
+void rf_console_fail(rf_console *console, const rf_ranks *ranks, const rf_error *err);
+void rf_console_stopped(rf_console *console, int signal);
 #endif

@@ -1,9 +1,11 @@
 #include "cli/launch.h"
 
 #include "io/suggest.h"
+#include "runner/stop.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -63,10 +65,15 @@ rf_status rf_share_variables(const rf_ranks *ranks, rf_arena *arena, char ***var
 static void read_job(void *context) {
     parcel *shared = context;
     shared->bytes = rf_arena_alloc(shared->arena, RF_MAX_JOB_BYTES + 2, 1);
-    FILE *file = strcmp(shared->path, "-") == 0 ? stdin : fopen(shared->path, "re");
+    bool is_stdin = strcmp(shared->path, "-") == 0;
+    struct stat status;
+    if (is_stdin || (stat(shared->path, &status) == 0 && !S_ISREG(status.st_mode)))
+        rf_stop_choose(RF_STOP_AT_ONCE); /* a terminal or a pipe may never end */
+    FILE *file = is_stdin ? stdin : fopen(shared->path, "re");
     if (file) shared->size = fread(shared->bytes, 1, RF_MAX_JOB_BYTES + 1, file);
     int cause = !file || ferror(file) ? errno : 0;
     if (file && file != stdin) fclose(file);
+    rf_stop_choose(RF_STOP_PROMPTLY);
     if (cause)
         rf_raise(shared->arena, RF_ERR_JOB, (rf_pos){0}, "cannot read the job %s: %s", shared->path,
                  cause == ENOENT ? rf_describe_missing_file(shared->arena, shared->path)

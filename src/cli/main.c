@@ -6,6 +6,8 @@
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/results.h"
+#include "runner/launcher.h"
+#include "runner/stop.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +18,7 @@
 
 /* Graphs are walked recursively, and may be 100,000 nodes deep. */
 enum { STACK_BYTES = 256 << 20 };
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_JOB = 2 };
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_JOB = 2, EXIT_PLUS_SIGNAL = 128 };
 
 typedef struct {
     char **words, **variables;
@@ -27,8 +29,14 @@ typedef struct {
     rf_command command;
     rf_outcome outcome;
     rf_description description;
-    int exit_code;
+    int exit_code, signal;
 } invocation;
+
+/* How MPI is started cannot wait for rank 0's variables. Mistakes are reported later. */
+static void preview_command(void *context) {
+    invocation *self = context;
+    self->command = rf_command_parse(&self->arena, self->words, environ);
+}
 
 static void parse_command(void *context) {
     invocation *self = context;
@@ -93,27 +101,52 @@ static void present(void *context) {
     rf_console_summarize(&self->console, &self->outcome, seconds);
 }
 
+/* Each such task takes itself for rank 0. The first speaks, and the rest give it time to, since a
+ * launcher may kill all tasks when one fails. */
+static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
+    if (rf_launcher_check(&self->ranks, err) != RF_OK && rf_launcher_task() > 0) {
+        self->console.speaks = false;
+        sleep(2);
+    }
+    return err->status;
+}
+
 /* Collective. */
 static rf_status obey(invocation *self, rf_error *err) {
     RF_TRY(rf_share_variables(&self->ranks, &self->arena, &self->variables, err));
     rf_arena_guard(&self->arena, parse_command, self, err);
     RF_TRY(rf_agree(&self->ranks, err));
-    if (self->command.job_path || self->command.input) RF_TRY(do_work(self, err));
+    rf_ranks_set_timeout(&self->ranks, self->command.options.timeout);
+    if (self->command.job_path || self->command.input) {
+        if (!self->command.alone) RF_TRY(refuse_lone_tasks(self, err));
+        RF_TRY(do_work(self, err));
+    }
     if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
     rf_agree(&self->ranks, err);
 done:
     return err->status;
 }
 
+/* Collective. */
+static void report_failure(invocation *self, const rf_error *err) {
+    self->signal = rf_stop_cause(&self->ranks, err);
+    if (self->signal) {
+        rf_console_stopped(&self->console, self->signal);
+        self->exit_code = EXIT_PLUS_SIGNAL + self->signal;
+    } else {
+        rf_console_fail(&self->console, &self->ranks, err);
+        self->exit_code = err->status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
+    }
+}
+
 static void *run_rank(void *context) {
     invocation *self = context;
-    rf_ranks_start(&self->ranks);
+    rf_arena_guard(&self->arena, preview_command, self, &(rf_error){0});
+    self->ranks = rf_ranks_alone;
+    if (!self->command.alone) rf_ranks_start(&self->ranks, self->command.options.timeout);
     self->console = rf_console_open(self->ranks.rank);
     rf_error err = {0};
-    if (obey(self, &err) != RF_OK) {
-        rf_console_fail(&self->console, &err);
-        self->exit_code = err.status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
-    }
+    if (obey(self, &err) != RF_OK) report_failure(self, &err);
     rf_arena_free(&self->arena);
     rf_ranks_stop(&self->ranks);
     return NULL;
@@ -138,7 +171,8 @@ int main(int argc, char **argv) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t thread;
-    int cause = pthread_create(&thread, &attributes, run_rank, &self);
+    int cause = rf_stop_listen();
+    if (!cause) cause = pthread_create(&thread, &attributes, run_rank, &self);
     pthread_attr_destroy(&attributes);
     if (cause) {
         fprintf(stderr, "riffle: error: cannot start a thread with a stack of %d MiB: %s\n",
@@ -146,5 +180,7 @@ int main(int argc, char **argv) {
         return EXIT_FAILED;
     }
     pthread_join(thread, NULL);
+    /* A shell leaves its loop only if the program died of the Ctrl-C. */
+    if (self.signal == SIGINT && self.ranks.count == 1) rf_stop_by(SIGINT);
     return self.exit_code;
 }

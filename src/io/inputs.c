@@ -3,6 +3,7 @@
  * what is likely to be asked soon: see read_ahead. */
 #include "io/inputs.h"
 
+#include "base/interrupt.h"
 #include "io/attribute.h"
 #include "io/descriptors.h"
 #include "io/packet.h"
@@ -74,14 +75,15 @@ static void **slot_for(rf_arena *arena, rf_map *map, const char *name) {
     return rf_map_slot(arena, map, name, strlen(name));
 }
 
-static void note_identity(rf_inputs *inputs, const struct stat *status) {
+static void note_identity(rf_inputs *inputs, const char *path, const struct stat *status) {
+    rf_stamps_note(&inputs->arena, &inputs->stamps, path);
     identity file = {status->st_dev, status->st_ino};
     *rf_map_slot(&inputs->arena, &inputs->used, &file, sizeof file) = inputs;
 }
 
 void rf_inputs_note_use(rf_inputs *inputs, const char *path) {
     struct stat status;
-    if (stat(path, &status) == 0) note_identity(inputs, &status);
+    if (stat(path, &status) == 0) note_identity(inputs, path, &status);
 }
 
 bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
@@ -102,7 +104,7 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
     if (!S_ISREG(status.st_mode))
         RF_RAISE_IO(arena, "cannot open %s: it is a %s, not an HDF5 file", path,
                     S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
-    note_identity(inputs, &status);
+    note_identity(inputs, path, &status);
     rf_input *input = RF_NEW(arena, rf_input, 1);
     *input = (rf_input){.inputs = inputs,
                         .path = keep_text(arena, path),
@@ -128,6 +130,7 @@ static void close_place(rf_input **place) {
 static void open_file(rf_input *input) {
     rf_inputs *inputs = input->inputs;
     if (input->id >= 0) return;
+    rf_interrupt_raise(&inputs->arena);
     if (!inputs->most_open)
         inputs->most_open = RF_MAX(RF_MIN(rf_spare_descriptors() / 4, RF_MOST_OPEN_INPUTS), 1);
     rf_input **place = &inputs->open[inputs->next_to_close];

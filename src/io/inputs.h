@@ -5,6 +5,7 @@
 #ifndef RF_IO_INPUTS_H
 #define RF_IO_INPUTS_H
 #include "base/map.h"
+#include "io/stamps.h"
 #include "io/view.h"
 
 enum { RF_MOST_OPEN_INPUTS = 32 };
@@ -17,6 +18,7 @@ typedef struct {
     rf_map by_path;
     rf_map used;              /* by device and inode */
     rf_map types, name_lists; /* by content, since most files repeat them */
+    rf_stamps stamps;
     rf_input *open[RF_MOST_OPEN_INPUTS];
     int most_open, next_to_close;
 } rf_inputs;

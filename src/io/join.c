@@ -374,3 +374,5 @@ void rf_join_rest(rf_join *join) {
 bool rf_join_uses(const rf_join *join, const char *path) {
     return join && rf_inputs_use(&join->inputs, path);
 }
+
+const rf_stamps *rf_join_stamps(const rf_join *join) { return &join->inputs.stamps; }

@@ -5,6 +5,7 @@
 #define RF_IO_JOIN_H
 #include "base/type.h"
 #include "io/joined.h"
+#include "io/stamps.h"
 
 /* After each, the field of rf_answer that it fills. */
 typedef enum {
@@ -49,6 +50,8 @@ void rf_join_close(rf_join *join); /* accepts NULL, like the next two */
 void rf_join_rest(rf_join *join);
 /* Whether `path` is, under any name, a file that an answer so far names or draws on. */
 bool rf_join_uses(const rf_join *join, const char *path);
+/* Of all those files. */
+const rf_stamps *rf_join_stamps(const rf_join *join);
 
 /* The bytes are borrowed until the next question. */
 rf_status rf_join_answer(rf_join *join, const rf_question *question, const void **bytes,

@@ -5,16 +5,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { MOST_LINKS = 40, LONGEST_KEPT_NAME = 200 };
+enum { MOST_LINKS = 40 };
 
 /* The length of the folder's part of a path, with its slash. */
 static int folder_length(const char *path) {
@@ -114,11 +112,8 @@ rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrit
     *file = (rf_staged_file){.descriptor = -1, .overwrite = overwrite};
     if (find_target(path, overwrite, file->target, err) != RF_OK) return err->status;
     format_path(file->label, "%s", path);
-    int split = folder_length(file->target);
-    uint64_t tag;
-    if (getrandom(&tag, sizeof tag, 0) == sizeof tag &&
-        format_path(file->temporary, "%.*s.%.*s.%016" PRIx64 ".partial", split, file->target,
-                    LONGEST_KEPT_NAME, file->target + split, tag))
+    if (rf_claim_take(file->target, path, &file->claim, err) != RF_OK) return err->status;
+    if (format_path(file->temporary, "%s", rf_claim_temporary(file->claim)))
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file->descriptor >= 0) return RF_OK;
     file->temporary[0] = '\0';
@@ -152,7 +147,8 @@ rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err) {
     int cause = sync && fsync(file->descriptor) != 0 ? errno : 0;
     if (close(file->descriptor) != 0 && !cause) cause = errno;
     file->descriptor = -1;
-    return cause ? fail_to_write(file->label, cause, err) : RF_OK;
+    return cause ? fail_to_write(file->label, cause, err)
+                 : rf_claim_confirm(file->claim, file->label, err);
 }
 
 /* NFS and Lustre have no RENAME_NOREPLACE, and FAT has no links. */
@@ -175,7 +171,7 @@ static void sync_folder_of(const char *path) {
 
 /* By rename, or by link, which leaves it in place too. Returns errno, or 0. */
 static int set_aside(rf_staged_file *file, int (*move)(const char *, const char *)) {
-    if (format_path(file->replaced, "%s.old", file->temporary) &&
+    if (format_path(file->replaced, "%s", rf_claim_spare(file->claim)) &&
         move(file->target, file->replaced) == 0)
         return 0;
     file->replaced[0] = '\0';
@@ -210,4 +206,5 @@ void rf_staged_discard(rf_staged_file *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     if (file->temporary[0]) unlink(file->temporary);
     if (file->replaced[0]) unlink(file->replaced);
+    rf_claim_release(file->claim);
 }

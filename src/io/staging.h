@@ -2,7 +2,7 @@
  * It knows nothing of HDF5. Private to src/io. */
 #ifndef RF_IO_STAGING_H
 #define RF_IO_STAGING_H
-#include "base/error.h"
+#include "io/claim.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -12,6 +12,7 @@ typedef struct {
     char target[PATH_MAX];    /* absolute, with symbolic links followed */
     char temporary[PATH_MAX]; /* empty unless that file exists */
     char replaced[PATH_MAX]; /* likewise: where the earlier file waits, in case it is wanted back */
+    rf_claim *claim;
     int descriptor;
     bool overwrite, took_free_name;
 } rf_staged_file;

@@ -1,5 +1,7 @@
 #include "lang/interpreter.h"
 
+#include "base/interrupt.h"
+
 enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000 };
 
 void rf_spend(rf_interpreter *in, int64_t bytes) {
@@ -9,6 +11,7 @@ void rf_spend(rf_interpreter *in, int64_t bytes) {
 }
 
 void rf_step(rf_interpreter *in) {
+    rf_interrupt_raise(in->arena);
     if (++in->steps > MOST_STEPS)
         RF_REFUSE(in, "planning takes more than 2,000,000 steps, which is the limit; loops are "
                       "unrolled before any row is read, so work on rows with whole arrays");

@@ -1,5 +1,7 @@
 #include "runner/catalog.h"
 
+#include "runner/stop.h"
+
 /* Most answers fit in the message that announces them. */
 enum { SHORT_ANSWER_BYTES = 1000 };
 
@@ -25,10 +27,10 @@ static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
     if (err->status != RF_OK) rf_reraise(&catalog->arena, err, (rf_pos){0});
 }
 
-/* Collective. Learns of any rank that has failed since the last agreement. */
+/* Collective. Learns of any rank that has failed or been signalled since the last agreement. */
 static void meet(rf_catalog *catalog) {
     rf_error err = {0};
-    rf_agree(catalog->ranks, &err);
+    rf_stop_verdict(catalog->ranks, &err);
     raise_if_failed(catalog, &err);
 }
 
@@ -249,6 +251,11 @@ void rf_catalog_rest(rf_catalog *catalog) { rf_join_rest(catalog->join); }
 
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
     return rf_join_uses(catalog->join, path);
+}
+
+rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
+    if (catalog->join) rf_stamps_check(rf_join_stamps(catalog->join), err);
+    return rf_agree(catalog->ranks, err);
 }
 
 void rf_catalog_close(rf_catalog *catalog) {

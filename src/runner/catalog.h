@@ -26,5 +26,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
 void rf_catalog_rest(rf_catalog *catalog);
 /* Whether the job reads `path`, under any name. Only rank 0 knows. */
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
+/* Collective, and agrees. Fails if an input is no longer as it was when it was first opened. */
+rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err);
 void rf_catalog_close(rf_catalog *catalog);
 #endif

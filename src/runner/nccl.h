@@ -1,6 +1,7 @@
 /* src/runner/nccl.h: NCCL on 64-bit words in device memory, in the CUDA back end's stream.
  * The library is loaded when first needed. Calls return when the data have arrived. A collective
- * that fails cannot be agreed on, so it ends all ranks. */
+ * that fails cannot be agreed on, so it ends all ranks, as does one that the watch finds stalled.
+ */
 #ifndef RF_RUNNER_NCCL_H
 #define RF_RUNNER_NCCL_H
 #include "kernels/backend.h"

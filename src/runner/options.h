@@ -17,5 +17,8 @@ typedef struct {
     int64_t limit_rows;
     const char *scratch;
     bool overwrite, no_sync;
+    double timeout;          /* seconds: see watch.h */
+    const char *checkpoint;  /* a folder; NULL for no checkpoints */
+    double checkpoint_every; /* seconds */
 } rf_options;
 #endif

@@ -1,4 +1,5 @@
 #include "runner/outputs_structure.h"
+#include "runner/stop.h"
 
 #include <stdio.h>
 
@@ -166,7 +167,15 @@ static void take_step(const rf_part *part, commit_step step, bool sync, rf_error
     if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
 }
 
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, rf_error *err) {
+/* Collective, and agrees. A signal that comes after this lets the run finish. */
+static rf_status last_chance(const rf_ranks *ranks, const rf_catalog *catalog, rf_error *err) {
+    if (rf_catalog_verify(catalog, err) != RF_OK) return err->status;
+    rf_stop_choose(RF_STOP_PATIENTLY);
+    return rf_stop_verdict(ranks, err);
+}
+
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+                            rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
     bool sync = !outputs->request->options.no_sync;
     rf_part *parts = outputs->parts.at;
@@ -177,9 +186,11 @@ rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, rf_error *err)
         rf_file_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }
-    for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++)
+    for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++) {
+        if (step == CLEAR_VIEWS && last_chance(ranks, catalog, err) != RF_OK) break;
         for (int i = 0; i < count && err->status == RF_OK; i++)
             if (parts[i].owned) take_step(&parts[i], step, sync, err);
+    }
     for (int i = 0; i < count && err->status != RF_OK; i++)
         if (parts[i].owned) rf_output_revert(parts[i].owned);
     return err->status;

@@ -42,7 +42,9 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_prog
 const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
 /* Where a shard's rows of a flat dataset start. */
 rf_place rf_outputs_place(const rf_outputs *outputs, int dataset, int shard);
-/* Adds the rest of their structure, and once every file is whole, gives each its name. */
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, rf_error *err);
+/* Adds the rest of their structure. Once every file is whole, gives each its name, unless an input
+ * has changed or a stop is wanted. */
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+                            rf_error *err);
 void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
 #endif

@@ -1,8 +1,10 @@
 /* A rank that fails in a round goes on with no rows, so that it takes part in the round's
  * collectives, and reports at the round's end. Then all ranks stop together. */
 #include "base/clock.h"
+#include "base/interrupt.h"
 #include "kernels/scan_layout.h"
 #include "runner/pipeline.h"
+#include "runner/stop.h"
 
 #include <inttypes.h>
 
@@ -215,21 +217,24 @@ static rf_status judge_fault(rf_pipeline *p, int index, const uint64_t *verdicts
                       rf_dtype_name(node->dtype), row);
 }
 
-/* Collective. Whether all ranks are to go on; if not, `err` is yet to be agreed. */
-static bool end_round(rf_pipeline *p, rf_error *err) {
+typedef enum { GO_ON, STOP_WANTED, FAILED } round_verdict;
+
+/* Collective, and the same on all ranks. After FAILED, `err` is yet to be agreed. */
+static round_verdict end_round(rf_pipeline *p, rf_error *err) {
     int64_t words = rf_verdict_words(p->program);
     uint64_t *mine = p->verdicts, *all = mine + 2 * words;
     note_faults(p, mine, mine + words, err);
-    mine[0] = err->status;
+    mine[0] = err->status != RF_OK ? FAILED : rf_interrupt_signal() ? STOP_WANTED : GO_ON;
     rf_collectives_gather(&p->collectives, RF_IN_HOST, mine, all, words, err);
     for (int i = 0; i < p->program->spaces.count; i++)
         for (int rank = 0; rank < p->ranks->count; rank++)
             p->spaces[i].before += p->spaces[i].counts[rank];
-    for (int rank = 0; rank < p->ranks->count; rank++)
-        if (all[rank * words]) return false;
+    uint64_t worst = GO_ON;
+    for (int rank = 0; rank < p->ranks->count; rank++) worst = RF_MAX(worst, all[rank * words]);
+    if (worst >= FAILED) return FAILED;
     for (int i = 0; i < p->program->faults.count; i++)
-        if (judge_fault(p, i, all, err) != RF_OK) return false;
-    return true;
+        if (judge_fault(p, i, all, err) != RF_OK) return FAILED;
+    return (round_verdict)worst;
 }
 
 static void show_progress(const rf_pipeline *p) {
@@ -245,7 +250,8 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     int64_t begun = 0, ahead = RF_MAX(p->slot_count - 1, 1);
     int64_t opened = 0, opened_ahead = p->program->gates.count ? RF_MAX(ahead - 1, 1) : 1;
     show_progress(p);
-    for (int64_t round = 0;; round++) {
+    round_verdict verdict = GO_ON;
+    for (int64_t round = 0; verdict == GO_ON; round++) {
         for (; begun < round + ahead && p->cursor.at + p->cursor.count < p->rows; begun++) {
             rf_slot *next = &p->slots[begun % p->slot_count];
             rf_pool_await(p->pool, &next->writing, err);
@@ -258,7 +264,8 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
             open_gates(&p->slots[opened % p->slot_count], err);
         rf_pool_await(p->pool, &slot->gated_reading, err);
         compute(slot, err);
-        if (!end_round(p, err)) break;
+        verdict = end_round(p, err);
+        if (verdict == FAILED) break;
         rf_drain_start(slot, err);
         show_progress(p);
     }
@@ -269,7 +276,8 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     }
     if (err->status == RF_OK) p->backend->settle(p->executable, err);
     p->backend->wait(p->device, err);
-    return rf_agree(p->ranks, err);
+    /* Here every round up to the verdict is whole, written and settled. */
+    return verdict == STOP_WANTED ? rf_stop_verdict(p->ranks, err) : rf_agree(p->ranks, err);
 }
 
 static rf_status publish(rf_pipeline *p, rf_error *err) {

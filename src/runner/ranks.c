@@ -5,12 +5,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#define WAIT(call) RF_WAITING_IN("MPI", call)
 
 /* MPI counts are ints, so larger messages go in slices. */
 enum { SLICE_BYTES = 1 << 30 };
+enum { DEFAULT_TIMEOUT_SECONDS = 120 };
 
 struct rf_mpi {
     MPI_Comm world, node;
+    bool serves_threads;
+    rf_host *hosts; /* by rank */
+    int culprit;
 };
 
 const rf_ranks rf_ranks_alone = {.count = 1, .node_count = 1};
@@ -23,45 +30,94 @@ static bool may_have_peers(void) {
     return getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PMI_PORT");
 }
 
-void rf_ranks_start(rf_ranks *ranks) {
+static rf_host this_host(void) {
+    rf_host host = {0};
+    const char *node = getenv("SLURMD_NODENAME");
+    /* mpirun hands the batch script's variables to all hosts. */
+    if (node && !getenv("OMPI_COMM_WORLD_SIZE"))
+        snprintf(host.name, sizeof host.name, "%s", node);
+    else
+        gethostname(host.name, sizeof host.name - 1);
+    return host;
+}
+
+static double or_default(double timeout) { return timeout > 0 ? timeout : DEFAULT_TIMEOUT_SECONDS; }
+
+void rf_ranks_start(rf_ranks *ranks, double timeout) {
     static struct rf_mpi mpi; /* MPI starts once in a process */
     *ranks = rf_ranks_alone;
     if (!may_have_peers()) return;
+    rf_watch_start(or_default(timeout));
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    mpi.world = MPI_COMM_WORLD;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    mpi = (struct rf_mpi){
+        .world = MPI_COMM_WORLD, .serves_threads = provided == MPI_THREAD_MULTIPLE, .culprit = -1};
     MPI_Comm_rank(mpi.world, &ranks->rank);
     MPI_Comm_size(mpi.world, &ranks->count);
     MPI_Comm_split_type(mpi.world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL, &mpi.node);
     MPI_Comm_rank(mpi.node, &ranks->node_rank);
     MPI_Comm_size(mpi.node, &ranks->node_count);
     ranks->mpi = &mpi;
+    rf_host host = this_host();
+    mpi.hosts = calloc((size_t)ranks->count, sizeof host);
+    if (!mpi.hosts) rf_watch_abort("out of memory");
+    rf_ranks_gather(ranks, &host, mpi.hosts, sizeof host);
+    rf_watch_connect(mpi.hosts, mpi.serves_threads);
 }
 
 void rf_ranks_stop(rf_ranks *ranks) {
     if (!ranks->mpi) return;
     /* A launcher kills the rest when one rank exits with a failure, so let all have their say. */
-    MPI_Barrier(ranks->mpi->world);
+    WAIT(MPI_Barrier(ranks->mpi->world));
+    rf_watch_disconnect();
     MPI_Comm_free(&ranks->mpi->node);
     MPI_Finalize();
+    rf_watch_stop();
+    free(ranks->mpi->hosts);
     ranks->mpi = NULL;
+}
+
+void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout) {
+    if (ranks->mpi) rf_watch_set_timeout(or_default(timeout));
+}
+
+rf_host rf_ranks_host(const rf_ranks *ranks, int rank) {
+    return ranks->mpi ? ranks->mpi->hosts[rank] : this_host();
+}
+
+int rf_ranks_culprit(const rf_ranks *ranks) { return ranks->count > 1 ? ranks->mpi->culprit : -1; }
+
+bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(version, &(int){0});
+    snprintf(text, size, "%.*s", (int)strcspn(version, ",\n"), version);
+    return !ranks->mpi || ranks->mpi->serves_threads;
 }
 
 /* A rank on its own leaves `agreed` unset: under rf_ranks_alone, others may not have failed. */
 rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
-    if (!ranks->mpi || (err->status != RF_OK && err->agreed)) return err->status;
-    int first = err->status == RF_OK ? INT_MAX : ranks->rank;
-    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, ranks->mpi->world);
-    if (first == INT_MAX) return RF_OK;
-    rf_ranks_broadcast(ranks, first, err, sizeof *err);
+    bool failed = err->status != RF_OK;
+    if (!ranks->mpi || (failed && err->agreed)) return err->status;
+    enum { FIRST_FAILED, ALL_FAILED, VOTES };
+    int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
+    if (failed) rf_watch_note_failure(err->text);
+    WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
+    if (failed) rf_watch_note_failure("");
+    if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
+    rf_ranks_broadcast(ranks, votes[FIRST_FAILED], err, sizeof *err);
     err->agreed = true;
+    bool alike = err->status == RF_ERR_JOB || (err->status == RF_ERR_DATA && votes[ALL_FAILED]);
+    ranks->mpi->culprit = alike ? -1 : votes[FIRST_FAILED];
     return err->status;
 }
 
+/* Several ranks often fail together. The lowest goes first, so that there is one message. */
 void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err) {
-    fprintf(stderr, "riffle: error: rank %d: %s\n", ranks->rank, err->text);
-    if (ranks->mpi) MPI_Abort(ranks->mpi->world, 1);
-    abort();
+    char text[sizeof err->text + 128];
+    snprintf(text, sizeof text, "%s\n  (rank %d on %s)", err->text, ranks->rank,
+             rf_ranks_host(ranks, ranks->rank).name);
+    sleep((unsigned)RF_MIN(ranks->rank, 3));
+    rf_watch_abort(text);
 }
 
 static int slice_at(size_t done, size_t size) {
@@ -71,7 +127,8 @@ static int slice_at(size_t done, size_t size) {
 void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size) {
     if (!ranks->mpi) return;
     for (size_t done = 0; done < size; done += SLICE_BYTES)
-        MPI_Bcast((char *)bytes + done, slice_at(done, size), MPI_BYTE, root, ranks->mpi->world);
+        WAIT(MPI_Bcast((char *)bytes + done, slice_at(done, size), MPI_BYTE, root,
+                       ranks->mpi->world));
 }
 
 static void gather_in_place(MPI_Comm among, char *all, size_t size) {
@@ -80,7 +137,7 @@ static void gather_in_place(MPI_Comm among, char *all, size_t size) {
         MPI_Type_contiguous(slice_at(done, size), MPI_BYTE, &slice);
         MPI_Type_create_resized(slice, 0, (MPI_Aint)size, &spaced_slice);
         MPI_Type_commit(&spaced_slice);
-        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all + done, 1, spaced_slice, among);
+        WAIT(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all + done, 1, spaced_slice, among));
         MPI_Type_free(&spaced_slice);
         MPI_Type_free(&slice);
     }
@@ -110,9 +167,9 @@ void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words,
     size_t size = count * sizeof *words;
     if (maximum) flip_top_bits(words, count);
     for (size_t done = 0; done < size; done += SLICE_BYTES)
-        MPI_Allreduce(MPI_IN_PLACE, (char *)words + done, slice_at(done, size) / (int)sizeof *words,
-                      maximum ? MPI_INT64_T : MPI_UINT64_T, maximum ? MPI_MAX : MPI_SUM,
-                      ranks->mpi->world);
+        WAIT(MPI_Allreduce(
+            MPI_IN_PLACE, (char *)words + done, slice_at(done, size) / (int)sizeof *words,
+            maximum ? MPI_INT64_T : MPI_UINT64_T, maximum ? MPI_MAX : MPI_SUM, ranks->mpi->world));
     if (maximum) flip_top_bits(words, count);
 }
 
@@ -130,8 +187,9 @@ void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_
     }
     for (size_t done = 0; done < RF_MAX(sent_size, received_size); done += SLICE_BYTES) {
         int out = slice_at(done, sent_size), in = slice_at(done, received_size);
-        MPI_Sendrecv(out ? (const char *)sent + done : NULL, out, MPI_BYTE,
-                     out ? to : MPI_PROC_NULL, 0, in ? (char *)received + done : NULL, in, MPI_BYTE,
-                     in ? from : MPI_PROC_NULL, 0, ranks->mpi->world, MPI_STATUS_IGNORE);
+        WAIT(MPI_Sendrecv(out ? (const char *)sent + done : NULL, out, MPI_BYTE,
+                          out ? to : MPI_PROC_NULL, 0, in ? (char *)received + done : NULL, in,
+                          MPI_BYTE, in ? from : MPI_PROC_NULL, 0, ranks->mpi->world,
+                          MPI_STATUS_IGNORE));
     }
 }

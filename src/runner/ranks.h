@@ -1,10 +1,12 @@
 /* src/runner/ranks.h: the processes of a run, and control messages between them over MPI.
  * A process that no launcher started is the only rank, and never starts MPI. MPI's own errors stay
- * fatal. Every call is collective, from the thread that called rf_ranks_start. */
+ * fatal, and watch.h ends a wait that would never end. Every call is collective, from the thread
+ * that called rf_ranks_start. */
 #ifndef RF_RUNNER_RANKS_H
 #define RF_RUNNER_RANKS_H
 #include "base/error.h"
 #include "kernels/math/accumulator.h"
+#include "runner/watch.h"
 
 #include <stddef.h>
 
@@ -17,8 +19,17 @@ typedef struct {
 /* One rank on its own, for work that every rank repeats. */
 extern const rf_ranks rf_ranks_alone;
 
-void rf_ranks_start(rf_ranks *ranks);
+/* `timeout` is the watch's, in seconds, or 0 for the default. */
+void rf_ranks_start(rf_ranks *ranks, double timeout);
 void rf_ranks_stop(rf_ranks *ranks);
+/* These four are local. */
+void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout);
+/* Under Slurm, the node's name. */
+rf_host rf_ranks_host(const rf_ranks *ranks, int rank);
+/* The rank whose failure was last agreed on; -1 if the job or its data failed on all alike. */
+int rf_ranks_culprit(const rf_ranks *ranks);
+/* What MPI says of itself, and whether it serves the watch's thread too. */
+bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size);
 
 /* Every rank leaves with the lowest failing rank's error, or with RF_OK. With an error that is
  * already agreed it returns at once. */

@@ -64,10 +64,20 @@ static void gather_stats(const concluding *c) {
                         sizeof *c->passes);
 }
 
+/* Collective. An input that changes may cause any failure to read, and is then the real news. */
+static void blame_changed_input(const rf_engine *engine, rf_error *err) {
+    rf_error change = {0};
+    bool suspect = err->status == RF_ERR_IO || err->status == RF_ERR_DATA;
+    if (suspect && engine->catalog.ranks && rf_catalog_verify(&engine->catalog, &change) != RF_OK)
+        *err = change;
+}
+
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
     rf_engine engine = {.request = request};
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
+    if (request->options.checkpoint)
+        return rf_fail(err, RF_ERR_JOB, "--checkpoint is not supported by this version");
     RF_TRY(rf_engine_plan(&engine, err));
     if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
         request->observer.notice(request->observer.context,
@@ -77,9 +87,10 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
     RF_TRY(find_results(&conclusion, err));
-    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.known, err));
+    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.known, &engine.catalog, err));
     gather_stats(&conclusion);
 done:
+    blame_changed_input(&engine, err);
     rf_engine_close(&engine);
     return err->status;
 }
