@@ -6,6 +6,7 @@
 #include "lang/shape.h"
 
 #include <float.h>
+#include <math.h>
 
 static rf_object *call_operator(rf_interpreter *in, const rf_call *call) {
     rf_operator op = (rf_operator)call->variant;
@@ -25,6 +26,52 @@ static rf_object *call_math(rf_interpreter *in, const rf_call *call) {
     rf_node *x = rf_to_node(in, call->arg[0]);
     x = rf_cast(in, x, rf_promote(x->dtype, RF_F16));
     return rf_new_array(in, rf_unary(in, (rf_op)call->variant, x));
+}
+
+enum { TO_RADIANS, TO_DEGREES };
+
+/* With NumPy's factor, which is a quotient in the working type. */
+static rf_object *call_angle_unit(rf_interpreter *in, const rf_call *call) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    rf_dtype dtype = rf_promote(x->dtype, RF_F16), working = rf_promote(dtype, RF_F32);
+    rf_node *half_turn[] = {
+        [TO_RADIANS] = rf_float_as(in, M_PI, working), [TO_DEGREES] = rf_int_as(in, 180, working)};
+    rf_node *factor =
+        rf_binary(in, RF_OP_DIV, half_turn[call->variant], half_turn[1 - call->variant]);
+    x = rf_binary(in, RF_OP_MUL, rf_cast(in, x, working), factor);
+    return rf_new_array(in, rf_cast(in, x, dtype));
+}
+
+/* As NumPy: scale by a power of ten, round to even and scale back, each step rounding in x's dtype,
+ * or in float64 for integers. */
+static rf_object *call_round(rf_interpreter *in, const rf_call *call) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    int64_t decimals = call->arg[1] ? rf_to_settled_integer(in, call->arg[1], "decimals") : 0;
+    if (rf_dtype_is_integer(x->dtype) && decimals >= 0) return rf_new_array(in, x);
+    if (!decimals)
+        return rf_new_array(in,
+                            rf_unary(in, RF_OP_RINT, rf_cast(in, x, rf_promote(x->dtype, RF_F16))));
+    if (x->dtype == RF_BOOL)
+        RF_REFUSE(in, "round() with decimals is not defined on bool; convert with astype");
+    double power = 1;
+    for (int64_t left = decimals; left && isfinite(power); left += left < 0 ? 1 : -1) power *= 10;
+    rf_node *real = rf_dtype_is_float(x->dtype) ? x : rf_cast(in, x, RF_F64);
+    rf_node *factor = rf_float_as(in, power, real->dtype);
+    real =
+        rf_unary(in, RF_OP_RINT, rf_binary(in, decimals > 0 ? RF_OP_MUL : RF_OP_DIV, real, factor));
+    real = rf_binary(in, decimals > 0 ? RF_OP_DIV : RF_OP_MUL, real, factor);
+    return rf_new_array(in, rf_cast(in, real, x->dtype));
+}
+
+/* As in Python, a Python number stays one, and without decimals it becomes an int. */
+static rf_object *call_bare_round(rf_interpreter *in, const rf_call *call) {
+    rf_object *x = call->arg[0];
+    if (x->kind != RF_OBJECT_NUMBER) return call_round(in, call);
+    rf_node *rounded = call_round(in, call)->node;
+    if (call->arg[1] || x->number.type == RF_I64) return rf_new_number(in, rounded);
+    rf_node *fits = rf_with(in, RF_OP_LT, rf_unary(in, RF_OP_ABS, rounded), INT64_MAX);
+    rounded = rf_graph_check(in->g, rounded, fits, "cannot round {0} to an integer", rounded, NULL);
+    return rf_new_number(in, rf_cast(in, rounded, RF_I64));
 }
 
 static rf_object *call_rounding(rf_interpreter *in, const rf_call *call) {
@@ -76,6 +123,17 @@ static rf_object *call_extreme(rf_interpreter *in, const rf_call *call) {
     rf_object *operands[] = {call->arg[0], call->arg[1]};
     rf_node *nodes[2];
     convert_and_broadcast(in, operands, make_operands(in, operands, 2), nodes, 2);
+    return rf_new_array(in, rf_binary(in, (rf_op)call->variant, nodes[0], nodes[1]));
+}
+
+/* Each array of integers first becomes the narrowest float that holds it. */
+static rf_object *call_math_of_two(rf_interpreter *in, const rf_call *call) {
+    rf_object *operands[] = {call->arg[0], call->arg[1]};
+    rf_dtype type = make_operands(in, operands, 2);
+    if (operands[0]->kind == RF_OBJECT_ARRAY && operands[1]->kind == RF_OBJECT_ARRAY)
+        type = rf_promote(rf_promote(operands[0]->node->dtype, RF_F16), operands[1]->node->dtype);
+    rf_node *nodes[2];
+    convert_and_broadcast(in, operands, rf_promote(type, RF_F16), nodes, 2);
     return rf_new_array(in, rf_binary(in, (rf_op)call->variant, nodes[0], nodes[1]));
 }
 
@@ -179,6 +237,30 @@ const rf_function rf_elementwise_functions[] = {
     {"log", ONE, RF_FUNCTION, call_math, RF_OP_LOG},
     {"sin", ONE, RF_FUNCTION, call_math, RF_OP_SIN},
     {"cos", ONE, RF_FUNCTION, call_math, RF_OP_COS},
+    {"tan", ONE, RF_FUNCTION, call_math, RF_OP_TAN},
+    {"expm1", ONE, RF_FUNCTION, call_math, RF_OP_EXPM1},
+    {"log2", ONE, RF_FUNCTION, call_math, RF_OP_LOG2},
+    {"log10", ONE, RF_FUNCTION, call_math, RF_OP_LOG10},
+    {"log1p", ONE, RF_FUNCTION, call_math, RF_OP_LOG1P},
+    {"sinh", ONE, RF_FUNCTION, call_math, RF_OP_SINH},
+    {"cosh", ONE, RF_FUNCTION, call_math, RF_OP_COSH},
+    {"tanh", ONE, RF_FUNCTION, call_math, RF_OP_TANH},
+    {"arcsin", ONE, RF_FUNCTION, call_math, RF_OP_ARCSIN},
+    {"arccos", ONE, RF_FUNCTION, call_math, RF_OP_ARCCOS},
+    {"arctan", ONE, RF_FUNCTION, call_math, RF_OP_ARCTAN},
+    {"asin", ONE, RF_FUNCTION, call_math, RF_OP_ARCSIN},
+    {"acos", ONE, RF_FUNCTION, call_math, RF_OP_ARCCOS},
+    {"atan", ONE, RF_FUNCTION, call_math, RF_OP_ARCTAN},
+    {"arctan2", TWO, RF_FUNCTION, call_math_of_two, RF_OP_ARCTAN2},
+    {"atan2", TWO, RF_FUNCTION, call_math_of_two, RF_OP_ARCTAN2},
+    {"hypot", TWO, RF_FUNCTION, call_math_of_two, RF_OP_HYPOT},
+    {"deg2rad", ONE, RF_FUNCTION, call_angle_unit, TO_RADIANS},
+    {"radians", ONE, RF_FUNCTION, call_angle_unit, TO_RADIANS},
+    {"rad2deg", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
+    {"degrees", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
+    {"round", "a decimals? out!", RF_BARE, call_bare_round, 0},
+    {"round", "a decimals? out!", RF_IN_NUMPY | RF_ON_ARRAY, call_round, 0},
+    {"around", "a decimals? out!", RF_FUNCTION, call_round, 0},
     {"isnan", ONE, RF_FUNCTION, call_classify, RF_OP_ISNAN},
     {"isinf", ONE, RF_FUNCTION, call_classify, RF_OP_ISINF},
     {"isfinite", ONE, RF_FUNCTION, call_classify, RF_OP_ISFINITE},

@@ -1,7 +1,7 @@
 """Prints src/kernels/math/coefficients.h: the constants and polynomials of the math functions.
 
 Each polynomial interpolates at Chebyshev nodes, which is within a bit of the best possible fit.
-Random normal draws use some of them, so changing one can change a released stream.
+Random draws use some of them, so changing one can change a released stream.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ import mpmath as mp
 Real = Any  # mpmath has no type annotations
 WORKING_BITS = 1600
 TWO_OVER_PI_WORDS = 19
+STIRLING_ERRORS = 15
 
 OPENING = """\
 /* src/kernels/math/coefficients.h: the output of tests/tools/coefficients.py. Do not edit.
@@ -111,15 +112,30 @@ def two_over_pi_table() -> str:
     )
 
 
+def stirling_table() -> str:
+    counts = map(mp.mpf, range(1, STIRLING_ERRORS + 1))
+    errors = [mp.log(mp.factorial(k) / mp.sqrt(2 * mp.pi * k) / (k / mp.e) ** k) for k in counts]
+    words = [f"{float(error).hex()}," for error in errors]
+    rows = ["    " + " ".join(words[n : n + 4]) + "\n" for n in range(0, len(words), 4)]
+    return (
+        "/* log(k!) less Stirling's approximation to it, from k = 1. */\n"
+        f"RF_TABLE double rf_stirling_errors[] = {{\n{''.join(rows)}}};\n"
+    )
+
+
 def constants() -> str:
     return "".join(
         [
-            constant("LOG2_E", F32, 1 / mp.ln2),
-            constant("LOG2_E", F64, 1 / mp.ln2),
+            constant("LOG2_E", F32, 1 / mp.ln2, 24, 24),
+            constant("LOG2_E", F64, 1 / mp.ln2, 53, 53),
+            constant("LOG10_E", F32, 1 / mp.ln10, 24, 24),
+            constant("LOG10_E", F64, 1 / mp.ln10, 53, 53),
             constant("LN2", F64, +mp.ln2),
             "/* The first part is short, so its product with any exponent is exact. */\n",
             constant("LN2", F32, +mp.ln2, 16, 24),
             constant("LN2", F64, +mp.ln2, 42, 53),
+            constant("LOG10_2", F32, mp.log10(2), 16, 24),
+            constant("LOG10_2", F64, mp.log10(2), 42, 53),
             constant("SQRT_HALF", F32, mp.sqrt(0.5)),
             constant("SQRT_HALF", F64, mp.sqrt(0.5)),
             constant("TWO_THIRDS", F64, mp.mpf(2) / 3, 53, 53),
@@ -127,6 +143,7 @@ def constants() -> str:
             constant("TWO_OVER_PI", F64, 2 / mp.pi),
             constant("HALF_PI", F32, mp.pi / 2),
             constant("HALF_PI", F64, mp.pi / 2, 53, 53, 53),
+            constant("TAN_PI_EIGHTH", F64, mp.tan(mp.pi / 8)),
         ]
     )
 
@@ -138,6 +155,7 @@ def polynomials() -> list[str]:
     ratio_squared = (0, (3 - mp.sqrt(8)) ** 2 * slack)
     eighth_turn = (0, (mp.pi / 4 * slack) ** 2)
     quarter_turn = (0, (mp.pi / 2 * slack) ** 2)
+    tangent_squared = (0, mp.tan(mp.pi / 8) ** 2 * slack)
 
     exp = "(exp(t) - 1 - t) / t^2", series(lambda n: 1 / mp.factorial(n + 2))
     log = "(log(1 + t) - t) / t^2", series(lambda n: mp.mpf(-1) ** (n + 1) / (n + 2))
@@ -151,6 +169,7 @@ def polynomials() -> list[str]:
         "(cos(r) - 1 + r^2 / 2) / r^4 at t = r^2",
         series(lambda n: (-1) ** n / mp.factorial(2 * n + 4)),
     )
+    atan = "(atan(r) - r) / r^3 at t = r^2", series(lambda n: mp.mpf(-1) ** (n + 1) / (2 * n + 3))
     return [
         polynomial("exp_tail", F32, *exp, half_ln2, 6),
         polynomial("exp_tail", F64, *exp, half_ln2, 11),
@@ -164,12 +183,15 @@ def polynomials() -> list[str]:
         polynomial("sin_tail", F64, *sin, eighth_turn, 7),
         polynomial("cos_tail", F64, *cos, eighth_turn, 6),
         polynomial("sin_wide_tail", F64, *sin, quarter_turn, 5),
+        polynomial("atan_tail", F64, *atan, tangent_squared, 11),
+        polynomial("atan_short_tail", F64, *atan, tangent_squared, 5),
     ]
 
 
 def header() -> str:
     with mp.workprec(WORKING_BITS):
-        return "\n".join([OPENING, constants(), two_over_pi_table(), *polynomials()]) + "#endif\n"
+        tables = [two_over_pi_table(), stirling_table()]
+        return "\n".join([OPENING, constants(), *tables, *polynomials()]) + "#endif\n"
 
 
 if __name__ == "__main__":

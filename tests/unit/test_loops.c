@@ -118,6 +118,7 @@ static void check_every_operation(void) {
         fill_operands(RF_OP_MOD, RF_##T);                                                          \
         CHECK_FUNCTION(RF_OP_SIN, RF_##T, LENGTH, rf_sin_##t(OPERAND(0, T).t));                    \
         CHECK_FUNCTION(RF_OP_COS, RF_##T, LENGTH, rf_cos_##t(OPERAND(0, T).t));                    \
+        CHECK_FUNCTION(RF_OP_TAN, RF_##T, LENGTH, rf_tan_##t(OPERAND(0, T).t));                    \
         CHECK_FUNCTION(RF_OP_MOD, RF_##T, LENGTH, rf_mod_##t(OPERAND(0, T).t, OPERAND(1, T).t));   \
         CHECK_FUNCTION(RF_OP_FLOOR_DIV, RF_##T, LENGTH,                                            \
                        rf_floor_div_##t(OPERAND(0, T).t, OPERAND(1, T).t));                        \
@@ -131,8 +132,25 @@ static void check_draws(int n) {
     CHECK_FUNCTION(RF_OP_RANDOM_UNIT, RF_F64, n, rf_random_unit_f64(key[i], index[i]));
     CHECK_FUNCTION(RF_OP_RANDOM_NORMAL, RF_F32, n, rf_random_normal_f32(key[i], index[i]));
     CHECK_FUNCTION(RF_OP_RANDOM_NORMAL, RF_F64, n, rf_random_normal_f64(key[i], index[i]));
+    CHECK_FUNCTION(RF_OP_RANDOM_EXPONENTIAL, RF_F32, n,
+                   rf_random_exponential_f32(key[i], index[i]));
+    CHECK_FUNCTION(RF_OP_RANDOM_EXPONENTIAL, RF_F64, n,
+                   rf_random_exponential_f64(key[i], index[i]));
     CHECK_FUNCTION(RF_OP_RANDOM_UP_TO, RF_U64, n,
                    rf_random_up_to_u64(key[i], index[i], highest[i]));
+}
+
+/* The parameters include NaN, infinities and negative numbers, so every loop must end on those. */
+static void check_samplers(void) {
+    const uint64_t *key = operands[0];
+    fill_operands(RF_OP_RANDOM_GAMMA, RF_F64);
+    CHECK_FUNCTION(RF_OP_RANDOM_GAMMA, RF_F64, LENGTH,
+                   rf_random_gamma_f64(key[i], OPERAND(1, F64).f64));
+    CHECK_FUNCTION(RF_OP_RANDOM_POISSON, RF_F64, LENGTH,
+                   rf_random_poisson_f64(key[i], OPERAND(1, F64).f64));
+    fill_operands(RF_OP_RANDOM_BINOMIAL, RF_F64);
+    CHECK_FUNCTION(RF_OP_RANDOM_BINOMIAL, RF_F64, LENGTH,
+                   rf_random_binomial_f64(key[i], OPERAND(1, I64).i64, OPERAND(2, F64).f64));
 }
 
 static void check_runs_of_draws(uint64_t first, int n) {
@@ -154,6 +172,7 @@ int main(void) {
     check_every_operation();
     CHECK_TWO_STEP_LOOPS(f32, F32);
     CHECK_TWO_STEP_LOOPS(f64, F64);
+    check_samplers();
     fill_operands(RF_OP_RANDOM_UP_TO, RF_U64);
     check_draws(LENGTH);
     const uint64_t firsts[] = {

@@ -4,14 +4,24 @@
 #define RF_KERNELS_MATH_COEFFICIENTS_H
 #include "kernels/math/bits.h"
 
-#define RF_LOG2_E_F32 0x1.715476p+0f
-#define RF_LOG2_E_F64 0x1.71547652b82fep+0
+#define RF_LOG2_E_PART1_F32 0x1.715476p+0f
+#define RF_LOG2_E_PART2_F32 0x1.4ae0cp-26f
+#define RF_LOG2_E_PART1_F64 0x1.71547652b82fep+0
+#define RF_LOG2_E_PART2_F64 0x1.777d0ffda0d24p-56
+#define RF_LOG10_E_PART1_F32 0x1.bcb7b2p-2f
+#define RF_LOG10_E_PART2_F32 (-0x1.5b235ep-27f)
+#define RF_LOG10_E_PART1_F64 0x1.bcb7b1526e50ep-2
+#define RF_LOG10_E_PART2_F64 0x1.95355baaafad3p-57
 #define RF_LN2_F64 0x1.62e42fefa39efp-1
 /* The first part is short, so its product with any exponent is exact. */
 #define RF_LN2_PART1_F32 0x1.62e4p-1f
 #define RF_LN2_PART2_F32 0x1.7f7d1cp-20f
 #define RF_LN2_PART1_F64 0x1.62e42fefa38p-1
 #define RF_LN2_PART2_F64 0x1.ef35793c7673p-45
+#define RF_LOG10_2_PART1_F32 0x1.3442p-2f
+#define RF_LOG10_2_PART2_F32 (-0x1.95ec1p-19f)
+#define RF_LOG10_2_PART1_F64 0x1.34413509f78p-2
+#define RF_LOG10_2_PART2_F64 0x1.fef311f12b358p-46
 #define RF_SQRT_HALF_F32 0x1.6a09e6p-1f
 #define RF_SQRT_HALF_F64 0x1.6a09e667f3bcdp-1
 #define RF_TWO_THIRDS_PART1_F64 0x1.5555555555555p-1
@@ -23,6 +33,7 @@
 #define RF_HALF_PI_PART1_F64 0x1.921fb54442d18p+0
 #define RF_HALF_PI_PART2_F64 0x1.1a62633145c07p-54
 #define RF_HALF_PI_PART3_F64 (-0x1.f1976b7ed8fbcp-110)
+#define RF_TAN_PI_EIGHTH_F64 0x1.a827999fcef32p-2
 
 /* 2 / pi in binary, highest word first. The point follows the first word. */
 RF_TABLE uint64_t rf_two_over_pi_words[] = {
@@ -31,6 +42,14 @@ RF_TABLE uint64_t rf_two_over_pi_words[] = {
     0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4, 0x9c845f8bbdf9283b,
     0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
     0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab,
+};
+
+/* log(k!) less Stirling's approximation to it, from k = 1. */
+RF_TABLE double rf_stirling_errors[] = {
+    0x1.4c071bcda0a5bp-4, 0x1.52a9b923ea649p-5, 0x1.c579a268d80b3p-6, 0x1.54a2662fd78a9p-6,
+    0x1.10b4e513fcbedp-6, 0x1.c6b167bebdf36p-7, 0x1.85d4d612e4a86p-7, 0x1.552805e7b3076p-7,
+    0x1.2f4871b12ab64p-7, 0x1.10f9d4c0743a7p-7, 0x1.f0593088014f8p-8, 0x1.c7018733aa9c6p-8,
+    0x1.a40514700f36cp-8, 0x1.86076c002d4a7p-8, 0x1.6c08f6f194a10p-8,
 };
 
 /* (exp(t) - 1 - t) / t^2, for t in [-0.347, 0.347]; error 2^-27.7. */
@@ -155,5 +174,29 @@ RF_INLINE double rf_sin_wide_tail_f64(double t) {
     p = rf_fma(p, t, -0x1.a0190439fe6c3p-13);
     p = rf_fma(p, t, 0x1.11110fd8364f3p-7);
     return rf_fma(p, t, -0x1.555555545de0bp-3);
+}
+
+/* (atan(r) - r) / r^3 at t = r^2, for t in [0, 0.172]; error 2^-54.3. */
+RF_INLINE double rf_atan_tail_f64(double t) {
+    double p = -0x1.39f38ad451ea6p-6;
+    p = rf_fma(p, t, 0x1.41495cefb6c73p-5);
+    p = rf_fma(p, t, -0x1.a090d1950d2b4p-5);
+    p = rf_fma(p, t, 0x1.dfe49b2919c4ep-5);
+    p = rf_fma(p, t, -0x1.10fa5ee9ab25cp-4);
+    p = rf_fma(p, t, 0x1.3b126143b5cbcp-4);
+    p = rf_fma(p, t, -0x1.745d0b153ffadp-4);
+    p = rf_fma(p, t, 0x1.c71c7184c32bfp-4);
+    p = rf_fma(p, t, -0x1.24924924355d5p-3);
+    p = rf_fma(p, t, 0x1.999999999933dp-3);
+    return rf_fma(p, t, -0x1.5555555555555p-2);
+}
+
+/* (atan(r) - r) / r^3 at t = r^2, for t in [0, 0.172]; error 2^-25.9. */
+RF_INLINE double rf_atan_short_tail_f64(double t) {
+    double p = -0x1.082f6c98ac69ap-4;
+    p = rf_fma(p, t, 0x1.b8099094da58fp-4);
+    p = rf_fma(p, t, -0x1.241fe6a0f8387p-3);
+    p = rf_fma(p, t, 0x1.99972e94b0b7p-3);
+    return rf_fma(p, t, -0x1.55555445f9781p-2);
 }
 #endif

@@ -3,12 +3,15 @@
  * One Philox block yields four float32 or two 64-bit elements: element i is part i % 4 of block
  * i / 4, or part i % 2 of block i / 2. The rf_*_part functions take the block and i; called with
  * constants for each part of one block, they share their work.
- * Released streams never change, and that covers every rounding in the normal draws. */
+ * Released streams never change, and that covers every rounding in the draws. */
 #ifndef RF_KERNELS_MATH_DRAWS_H
 #define RF_KERNELS_MATH_DRAWS_H
 #include "kernels/math/exp_log.h"
 #include "kernels/math/philox.h"
 #include "kernels/math/trig.h"
+
+/* A rejection sampler accepts over half of its attempts. The limit ends its loop regardless. */
+enum { RF_MOST_ATTEMPTS = 128 };
 
 RF_INLINE rf_philox_block rf_stream_block(uint64_t key, uint64_t number) {
     return rf_philox(key, number, 0, RF_PHILOX_DRAW);
@@ -18,13 +21,36 @@ RF_INLINE uint64_t rf_random_bits_part_u64(rf_philox_block block, uint64_t index
     return index & 1 ? block.high : block.low;
 }
 
-RF_INLINE float rf_random_unit_part_f32(rf_philox_block block, uint64_t index) {
+RF_INLINE uint32_t rf_random_bits_part_u32(rf_philox_block block, uint64_t index) {
     uint64_t words = rf_random_bits_part_u64(block, index / 2);
-    return (float)(int32_t)((uint32_t)(index & 1 ? words >> 32 : words) >> 8) * 0x1p-24f;
+    return (uint32_t)(index & 1 ? words >> 32 : words);
+}
+
+RF_INLINE float rf_random_unit_part_f32(rf_philox_block block, uint64_t index) {
+    return (float)(int32_t)(rf_random_bits_part_u32(block, index) >> 8) * 0x1p-24f;
 }
 
 RF_INLINE double rf_random_unit_part_f64(rf_philox_block block, uint64_t index) {
     return rf_f64_of_u64(rf_random_bits_part_u64(block, index) >> 11) * 0x1p-53;
+}
+
+/* The middle of one of the equal steps of (0, 1), which may round to 1. */
+RF_INLINE float rf_step_middle_f32(uint32_t bits) {
+    return rf_fmaf((float)bits, 0x1p-32f, 0x1p-33f);
+}
+RF_INLINE double rf_step_middle_f64(uint64_t bits) {
+    return rf_fma(rf_f64_of_u64(bits), 0x1p-64, 0x1p-65);
+}
+
+/* Never 0. */
+RF_INLINE float rf_random_exponential_part_f32(rf_philox_block block, uint64_t index) {
+    float unit = rf_step_middle_f32(rf_random_bits_part_u32(block, index));
+    return -rf_log_normal_f32(RF_MIN(unit, 1 - 0x1p-24f), 0);
+}
+
+RF_INLINE double rf_random_exponential_part_f64(rf_philox_block block, uint64_t index) {
+    double unit = rf_step_middle_f64(rf_random_bits_part_u64(block, index));
+    return -rf_log_positive_f64(RF_MIN(unit, 1 - 0x1p-53));
 }
 
 /* The Box-Muller transform: an even element is a radius times a cosine, and the next one is that
@@ -33,8 +59,7 @@ RF_INLINE double rf_random_unit_part_f64(rf_philox_block block, uint64_t index) 
 RF_INLINE float rf_random_normal_part_f32(rf_philox_block block, uint64_t index) {
     uint64_t words = rf_random_bits_part_u64(block, index / 2);
     uint32_t radial = (uint32_t)words, angular = (uint32_t)(words >> 32);
-    float unit = rf_fmaf((float)radial, 0x1p-32f, 0x1p-33f);
-    float radius = RF_IEEE(sqrtf)(0 - 2 * rf_log_normal_f32(unit, 0));
+    float radius = RF_IEEE(sqrtf)(0 - 2 * rf_log_normal_f32(rf_step_middle_f32(radial), 0));
     uint32_t quarters = ((angular + (1u << 29)) >> 30) + (~(uint32_t)index & 1);
     float r = (float)(int32_t)(angular << 2 | 2) * (RF_HALF_PI_F32 * 0x1p-32f), square = r * r;
     float sine = rf_fmaf(r * square, rf_sin_tail_f32(square), r);
@@ -44,11 +69,10 @@ RF_INLINE float rf_random_normal_part_f32(rf_philox_block block, uint64_t index)
 }
 
 RF_INLINE double rf_random_normal_part_f64(rf_philox_block block, uint64_t index) {
-    double unit = rf_fma(rf_f64_of_u64(block.low), 0x1p-64, 0x1p-65);
-    double radius = RF_IEEE(sqrt)(0 - 2 * rf_log_f64(unit));
-    uint64_t quarters = ((block.high + ((uint64_t)1 << 61)) >> 62) + (~index & 1);
+    double radius = RF_IEEE(sqrt)(0 - 2 * rf_log_positive_f64(rf_step_middle_f64(block.low)));
+    uint64_t quarters = (block.high + ((uint64_t)1 << 61)) >> 62;
     double r = rf_f64_of_i64((int64_t)(block.high << 2 | 2)) * (RF_HALF_PI_PART1_F64 * 0x1p-64);
-    return radius * rf_sin_reduced_f64(quarters, rf_pair_of(r, 0));
+    return radius * rf_sin_reduced(rf_reduced_angle_of(quarters, rf_pair_of(r, 0)), ~index & 1);
 }
 
 /* Takes a whole block as a fraction of 128 bits, and scales it by the number of values.
@@ -59,21 +83,20 @@ RF_INLINE uint64_t rf_block_up_to(rf_philox_block block, uint64_t highest) {
     return values == 0 ? block.high : scaled;
 }
 
-RF_INLINE uint64_t rf_random_bits_u64(uint64_t key, int64_t index) {
-    return rf_random_bits_part_u64(rf_stream_block(key, (uint64_t)index / 2), (uint64_t)index);
-}
-RF_INLINE float rf_random_unit_f32(uint64_t key, int64_t index) {
-    return rf_random_unit_part_f32(rf_stream_block(key, (uint64_t)index / 4), (uint64_t)index);
-}
-RF_INLINE double rf_random_unit_f64(uint64_t key, int64_t index) {
-    return rf_random_unit_part_f64(rf_stream_block(key, (uint64_t)index / 2), (uint64_t)index);
-}
-RF_INLINE float rf_random_normal_f32(uint64_t key, int64_t index) {
-    return rf_random_normal_part_f32(rf_stream_block(key, (uint64_t)index / 4), (uint64_t)index);
-}
-RF_INLINE double rf_random_normal_f64(uint64_t key, int64_t index) {
-    return rf_random_normal_part_f64(rf_stream_block(key, (uint64_t)index / 2), (uint64_t)index);
-}
+#define RF_ONE_PART(name, t, type)                                                                 \
+    RF_INLINE type rf_##name##_##t(uint64_t key, int64_t index) {                                  \
+        uint64_t number = (uint64_t)index / (sizeof(rf_philox_block) / sizeof(type));              \
+        return rf_##name##_part_##t(rf_stream_block(key, number), (uint64_t)index);                \
+    }
+RF_ONE_PART(random_bits, u64, uint64_t)
+RF_ONE_PART(random_unit, f32, float)
+RF_ONE_PART(random_unit, f64, double)
+RF_ONE_PART(random_normal, f32, float)
+RF_ONE_PART(random_normal, f64, double)
+RF_ONE_PART(random_exponential, f32, float)
+RF_ONE_PART(random_exponential, f64, double)
+#undef RF_ONE_PART
+
 RF_INLINE uint64_t rf_random_up_to_u64(uint64_t key, int64_t index, uint64_t highest) {
     return rf_block_up_to(rf_stream_block(key, (uint64_t)index), highest);
 }

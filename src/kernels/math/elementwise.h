@@ -4,8 +4,13 @@
 #ifndef RF_KERNELS_MATH_ELEMENTWISE_H
 #define RF_KERNELS_MATH_ELEMENTWISE_H
 #include "kernels/math/cast.h"
+#include "kernels/math/counts.h"
 #include "kernels/math/draws.h"
 #include "kernels/math/exp_log.h"
+#include "kernels/math/gamma.h"
+#include "kernels/math/hyperbolic.h"
+#include "kernels/math/logarithms.h"
+#include "kernels/math/polar.h"
 #include "kernels/math/remainder.h"
 #include "kernels/math/trig.h"
 

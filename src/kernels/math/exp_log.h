@@ -17,7 +17,7 @@ RF_INLINE double rf_clamp_f64(double x, double limit) {
 RF_INLINE float rf_exp_f32(float x) {
     const float rounder = RF_ROUNDER_F32 + 2 * 127;
     float raised = x < -105 ? -105 : x, clamped = raised > 90 ? 90 : raised;
-    float rounded = rf_fmaf(clamped, RF_LOG2_E_F32, rounder), k = rounded - rounder;
+    float rounded = rf_fmaf(clamped, RF_LOG2_E_PART1_F32, rounder), k = rounded - rounder;
     float r_high = rf_fmaf(k, -RF_LN2_PART1_F32, clamped), r_low = k * -RF_LN2_PART2_F32;
     float r = r_high + r_low, head = 1 + r_high;
     float tail = rf_fmaf(r * r, rf_exp_tail_f32(r), ((1 - head) + r_high) + r_low);
@@ -29,7 +29,7 @@ RF_INLINE float rf_exp_f32(float x) {
 RF_INLINE double rf_exp_of_pair(rf_pair x) {
     const double rounder = RF_ROUNDER_F64 + 2 * 1023;
     double clamped = rf_clamp_f64(x.high, 750), low = rf_fabs(x.high) < 750 ? x.low : 0;
-    double rounded = rf_fma(clamped, RF_LOG2_E_F64, rounder), k = rounded - rounder;
+    double rounded = rf_fma(clamped, RF_LOG2_E_PART1_F64, rounder), k = rounded - rounder;
     rf_pair r = rf_pair_ordered_sum(rf_fma(k, -RF_LN2_PART1_F64, clamped),
                                     rf_fma(k, -RF_LN2_PART2_F64, low));
     rf_pair head = rf_pair_ordered_sum(1, r.high);
@@ -42,24 +42,42 @@ RF_INLINE double rf_exp_of_pair(rf_pair x) {
 
 RF_INLINE double rf_exp_f64(double x) { return rf_exp_of_pair(rf_pair_of(x, 0)); }
 
-/* log(x / 2^scale), for a positive normal x, which is 2^k (1 + f) with 1 + f within a factor of
- * sqrt(2) of 1. */
-RF_INLINE float rf_log_normal_f32(float x, float scale) {
+/* Returns r and sets *power to 2^k, for as much of x as matters to a float32 result. */
+RF_INLINE double rf_exp_reduce_short(double x, double *power) {
+    const double rounder = RF_ROUNDER_F64 + 1023;
+    double clamped = rf_clamp_f64(x, 110), rounded = rf_fma(clamped, RF_LOG2_E_PART1_F64, rounder);
+    *power = rf_f64_of_bits(rf_bits_of_f64(rounded) << 52);
+    return rf_fma(rounded - rounder, -RF_LN2_F64, clamped);
+}
+
+/* For a positive normal x, x / 2^scale is 2^k (1 + f), with 1 + f within a factor of sqrt(2) of 1.
+ * Returns f and sets *k. */
+RF_INLINE float rf_log_reduce_f32(float x, float scale, float *k) {
     const uint32_t lowest = rf_bits_of_f32(RF_SQRT_HALF_F32);
     uint32_t shifted = rf_bits_of_f32(x) + (rf_bits_of_f32(1) - lowest);
-    float k = (float)((int32_t)(shifted >> 23) - 127) - scale;
-    float f = rf_f32_of_bits((shifted & 0x7fffff) + lowest) - 1;
+    *k = (float)((int32_t)(shifted >> 23) - 127) - scale;
+    return rf_f32_of_bits((shifted & 0x7fffff) + lowest) - 1;
+}
+
+/* log(x / 2^scale), for a positive normal x. */
+RF_INLINE float rf_log_normal_f32(float x, float scale) {
+    float k, f = rf_log_reduce_f32(x, scale, &k);
     float head = rf_fmaf(k, RF_LN2_PART1_F32, f);
     float low = rf_fmaf(k, RF_LN2_PART2_F32, rf_fmaf(k, RF_LN2_PART1_F32, -head) + f);
     return head + rf_fmaf(f * f, rf_log_tail_f32(f), low);
 }
 
-RF_INLINE float rf_log_f32(float x) {
-    bool tiny = x < 0x1p-126f;
-    float result = rf_log_normal_f32(x * (tiny ? 0x1p24f : 1), tiny ? 24.0f : 0.0f);
+/* `result` if x is positive and finite, else log(x). */
+RF_INLINE float rf_log_special_cases_f32(float x, float result) {
     float at_edge = x == 0 ? -RF_INF_F32 : RF_NAN_F32;
     result = x < RF_INF_F32 ? result : x;
     return x > 0 ? result : at_edge;
+}
+
+RF_INLINE float rf_log_f32(float x) {
+    bool tiny = x < 0x1p-126f;
+    float result = rf_log_normal_f32(x * (tiny ? 0x1p24f : 1), tiny ? 24.0f : 0.0f);
+    return rf_log_special_cases_f32(x, result);
 }
 
 /* Returns f and sets *k, as above, for any positive finite x. */
@@ -72,8 +90,7 @@ RF_INLINE double rf_log_reduce_f64(double x, double *k) {
     return rf_f64_of_bits((shifted & 0xfffffffffffff) + lowest) - 1;
 }
 
-/* `result` if x is positive and finite, else log(x). */
-RF_INLINE double rf_log_special_cases(double x, double result) {
+RF_INLINE double rf_log_special_cases_f64(double x, double result) {
     double at_edge = x == 0 ? -RF_INF_F64 : RF_NAN_F64;
     result = x < RF_INF_F64 ? result : x;
     return x > 0 ? result : at_edge;
@@ -81,13 +98,17 @@ RF_INLINE double rf_log_special_cases(double x, double result) {
 
 /* With s = f / (2 + f), log(1 + f) = 2 atanh(s). Its first term is 2 s = f - s f, so the rounding
  * of s touches only a correction to the exact f. */
-RF_INLINE double rf_log_f64(double x) {
+RF_INLINE double rf_log_positive_f64(double x) {
     double k, f = rf_log_reduce_f64(x, &k);
     double s = f / (2 + f), square = s * s;
     rf_pair head = rf_pair_ordered_sum(k * RF_LN2_PART1_F64, f);
     double tail = rf_fma(s, rf_fma(square, rf_atanh_tail_f64(square), -f),
                          rf_fma(k, RF_LN2_PART2_F64, head.low));
-    return rf_log_special_cases(x, head.high + tail);
+    return head.high + tail;
+}
+
+RF_INLINE double rf_log_f64(double x) {
+    return rf_log_special_cases_f64(x, rf_log_positive_f64(x));
 }
 
 /* log(x) to about 68 bits, since pow magnifies its error up to 745 times. */
@@ -103,7 +124,7 @@ RF_INLINE rf_pair rf_log_as_pair(double x) {
     sum = rf_pair_mul(s, rf_pair_add(rf_pair_of(2, 0), rf_pair_mul(square, sum)));
     sum = rf_pair_add(rf_pair_of(k * RF_LN2_PART1_F64, k * RF_LN2_PART2_F64), sum);
     sum = rf_pair_ordered_sum(sum.high, sum.low);
-    return rf_pair_of(rf_log_special_cases(x, sum.high), sum.low);
+    return rf_pair_of(rf_log_special_cases_f64(x, sum.high), sum.low);
 }
 
 /* x^y, given exp(y log|x|), which is NaN for 0 times infinity. */
@@ -127,13 +148,9 @@ RF_INLINE float rf_pow_f32(float x, float y) {
     double s = f / (2 + f), square = s * s;
     double logarithm =
         rf_fma(s, rf_fma(square, rf_atanh_short_tail_f64(square), 2), exponent * RF_LN2_F64);
-    double product = y * rf_log_special_cases(rf_fabs(x), logarithm);
-
-    const double rounder = RF_ROUNDER_F64 + 1023;
-    double clamped = rf_clamp_f64(product, 110);
-    double rounded = rf_fma(clamped, RF_LOG2_E_F64, rounder);
-    double r = rf_fma(rounded - rounder, -RF_LN2_F64, clamped);
+    double product = y * rf_log_special_cases_f64(rf_fabs(x), logarithm);
+    double scale, r = rf_exp_reduce_short(product, &scale);
     double power = rf_fma(r * r, rf_exp_short_tail_f64(r), 1 + r);
-    return (float)rf_pow_special_cases(x, y, power * rf_f64_of_bits(rf_bits_of_f64(rounded) << 52));
+    return (float)rf_pow_special_cases(x, y, power * scale);
 }
 #endif

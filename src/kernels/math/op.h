@@ -11,7 +11,8 @@
 /* X(enumerator, name, types T, operands, result).
  * In the last two, T is the operation's type, b is bool, l is int64 and u is uint64.
  * Types: ANY; WIDE (all but float16, which computes as float32); NUMBER (WIDE but bool);
- * BITS (bool and integers); INTEGER; REAL (float32, float64); FLOAT (REAL and float16); U64. */
+ * BITS (bool and integers); INTEGER; REAL (float32, float64); FLOAT (REAL and float16); U64;
+ * F64. */
 #define RF_OPS(X)                                                                                  \
     X(RF_OP_ADD, add, NUMBER, "TT", 'T') /* integers wrap */                                       \
     X(RF_OP_SUB, sub, NUMBER, "TT", 'T')                                                           \
@@ -37,7 +38,20 @@
     X(RF_OP_RINT, rint, REAL, "T", 'T')                                                            \
     X(RF_OP_TRUNC, trunc, REAL, "T", 'T')                                                          \
     X(RF_OP_EXP, exp, REAL, "T", 'T')                                                              \
+    X(RF_OP_EXPM1, expm1, REAL, "T", 'T')                                                          \
+    X(RF_OP_SINH, sinh, REAL, "T", 'T')                                                            \
+    X(RF_OP_COSH, cosh, REAL, "T", 'T')                                                            \
+    X(RF_OP_TANH, tanh, REAL, "T", 'T')                                                            \
     X(RF_OP_LOG, log, REAL, "T", 'T')                                                              \
+    X(RF_OP_LOG2, log2, REAL, "T", 'T')                                                            \
+    X(RF_OP_LOG10, log10, REAL, "T", 'T')                                                          \
+    X(RF_OP_LOG1P, log1p, REAL, "T", 'T')                                                          \
+    X(RF_OP_HYPOT, hypot, REAL, "TT", 'T')                                                         \
+    X(RF_OP_ARCSIN, arcsin, REAL, "T", 'T')                                                        \
+    X(RF_OP_ARCCOS, arccos, REAL, "T", 'T')                                                        \
+    X(RF_OP_ARCTAN, arctan, REAL, "T", 'T')                                                        \
+    X(RF_OP_ARCTAN2, arctan2, REAL, "TT", 'T')                                                     \
+    X(RF_OP_TAN, tan, REAL, "T", 'T')                                                              \
     X(RF_OP_SIN, sin, REAL, "T", 'T')                                                              \
     X(RF_OP_COS, cos, REAL, "T", 'T')                                                              \
     X(RF_OP_EQ, eq, WIDE, "TT", 'b')                                                               \
@@ -58,7 +72,12 @@
     X(RF_OP_RANDOM_BITS, random_bits, U64, "ul", 'T')                                              \
     X(RF_OP_RANDOM_UNIT, random_unit, REAL, "ul", 'T') /* in [0, 1) */                             \
     X(RF_OP_RANDOM_NORMAL, random_normal, REAL, "ul", 'T')                                         \
-    X(RF_OP_RANDOM_UP_TO, random_up_to, U64, "ulu", 'T') /* in [0, third operand], inclusive */
+    X(RF_OP_RANDOM_EXPONENTIAL, random_exponential, REAL, "ul", 'T') /* above 0 */                 \
+    X(RF_OP_RANDOM_UP_TO, random_up_to, U64, "ulu", 'T') /* in [0, third operand], inclusive */    \
+    /* From a stream that no other element uses: (key, parameters...). */                          \
+    X(RF_OP_RANDOM_GAMMA, random_gamma, F64, "uT", 'T')                                            \
+    X(RF_OP_RANDOM_POISSON, random_poisson, F64, "uT", 'l')                                        \
+    X(RF_OP_RANDOM_BINOMIAL, random_binomial, F64, "ulT", 'l')
 
 #define RF_X(enumerator, name, types, operands, result) enumerator,
 /* RF_OP_CAST takes T to any other dtype. From floats to integers it saturates, with NaN as 0. */

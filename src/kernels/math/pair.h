@@ -19,7 +19,17 @@ RF_INLINE rf_pair rf_pair_ordered_sum(double large, double small) {
     return rf_pair_of(sum, (large - sum) + small);
 }
 
-/* The operands are ordered as above. */
+RF_INLINE rf_pair rf_pair_sum(double a, double b) {
+    double error, sum = rf_two_sum(a, b, &error);
+    return rf_pair_of(sum, error);
+}
+
+RF_INLINE rf_pair rf_pair_plus(rf_pair a, double b) {
+    rf_pair sum = rf_pair_sum(a.high, b);
+    return rf_pair_of(sum.high, sum.low + a.low);
+}
+
+/* The operands are ordered as for rf_pair_ordered_sum. */
 RF_INLINE rf_pair rf_pair_add(rf_pair large, rf_pair small) {
     rf_pair sum = rf_pair_ordered_sum(large.high, small.high);
     return rf_pair_of(sum.high, sum.low + (large.low + small.low));
@@ -33,5 +43,11 @@ RF_INLINE rf_pair rf_pair_scale(rf_pair a, double factor) {
 RF_INLINE rf_pair rf_pair_mul(rf_pair a, rf_pair b) {
     rf_pair product = rf_pair_scale(a, b.high);
     return rf_pair_of(product.high, rf_fma(a.high, b.low, product.low));
+}
+
+RF_INLINE rf_pair rf_pair_div(rf_pair a, rf_pair b) {
+    double inverse = 1 / b.high, quotient = a.high * inverse;
+    double remainder = rf_fma(-quotient, b.low, rf_fma(-quotient, b.high, a.high) + a.low);
+    return rf_pair_of(quotient, remainder * inverse);
 }
 #endif
