@@ -58,7 +58,8 @@ extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job
     rf_file_functions[], rf_elementwise_functions[], rf_creation_functions[],
     rf_reshaping_functions[], rf_index_functions[], rf_reduction_functions[], rf_scan_functions[],
     rf_histogram_functions[], rf_random_functions[], rf_writing_functions[], rf_record_functions[],
-    rf_string_array_functions[], rf_packing_functions[], rf_time_functions[];
+    rf_string_array_functions[], rf_packing_functions[], rf_time_functions[], rf_taking_functions[],
+    rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[];
 
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,

@@ -1,11 +1,14 @@
 #include "lang/index.h"
 
+#include "graph/move.h"
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/files.h"
+#include "lang/gather.h"
 #include "lang/shape.h"
 #include "lang/slice.h"
 #include "lang/string_arrays.h"
+#include "lang/trend.h"
 
 #include <inttypes.h>
 
@@ -19,6 +22,7 @@ typedef struct {
     int axis;               /* of the indexed array */
     const rf_object *slice; /* RANGE; NULL for the whole axis */
     rf_node *node;          /* the kinds after RANGE */
+    bool was_mask;          /* POSITIONS */
 } entry;
 
 /* An index with an entry for every axis of x. */
@@ -78,19 +82,6 @@ static selection read_selection(rf_interpreter *in, rf_node *x, rf_object *index
     return s;
 }
 
-/* The index as an int64 from 0, failing where it is out of range. */
-static rf_node *checked_index(rf_interpreter *in, const rf_node *x, int axis, rf_node *index) {
-    rf_node *length = rf_dim(in, x, axis), *position = rf_cast(in, index, RF_I64);
-    if (rf_dtype_is_signed(index->dtype))
-        position = rf_choose(in, rf_with(in, RF_OP_LT, position, 0),
-                             rf_binary(in, RF_OP_ADD, position, length), position);
-    rf_node *ok =
-        rf_binary(in, RF_OP_LT, rf_cast(in, position, RF_U64), rf_cast(in, length, RF_U64));
-    const char *message =
-        rf_arena_printf(in->arena, "index {0} is out of range for axis %d (length {1})", axis);
-    return rf_graph_check(in->g, position, ok, message, index, length);
-}
-
 static rf_node *flatnonzero(rf_interpreter *in, rf_node *x) {
     rf_node *mask = rf_flatten(in, rf_cast(in, x, RF_BOOL));
     return rf_graph_filter(in->g, rf_graph_iota(in->g, &mask->shape, 0), mask);
@@ -129,6 +120,11 @@ static rf_node *mask_positions(rf_interpreter *in, const rf_node *x, entry e) {
     return rf_graph_literal(in->g, &literal);
 }
 
+/* Whether every rank holds x whole in any case. */
+static bool is_at_hand(rf_interpreter *in, const rf_node *x) {
+    return (x->kind == RF_NODE_LITERAL || x->kind == RF_NODE_FINISH) && rf_graph_fits(in->g, x);
+}
+
 /* Cuts x down to the rows that a slice or an integer picks, so that no others are read. */
 static void narrow_rows(rf_interpreter *in, selection *s) {
     entry *e = s->at;
@@ -136,9 +132,8 @@ static void narrow_rows(rf_interpreter *in, selection *s) {
     if (e->kind == RANGE) {
         s->x = rf_slice_rows(in, s->x, e->slice);
         e->slice = NULL;
-    } else if (e->kind == POSITION && s->x->kind != RF_NODE_LITERAL &&
-               s->x->kind != RF_NODE_FINISH) {
-        rf_node *one = rf_int(in, 1), *row = checked_index(in, s->x, 0, e->node);
+    } else if (e->kind == POSITION && !is_at_hand(in, s->x)) {
+        rf_node *one = rf_int(in, 1), *row = rf_checked_index(in, s->x, 0, e->node);
         s->x = rf_graph_slice(in->g, s->x, rf_graph_rows(in->g, one), row, one);
         e->node = rf_int(in, 0);
     }
@@ -158,7 +153,7 @@ static int place_of_arrays(const selection *s) {
 
 static int64_t settled_position(rf_interpreter *in, const rf_node *x, int axis, rf_node *index) {
     rf_node *known = rf_graph_const(in->g, rf_settle(in, index));
-    return checked_index(in, x, axis, known)->value.i64;
+    return rf_checked_index(in, x, axis, known)->value.i64;
 }
 
 /* x at a list of positions on a later axis. Evenly spaced ones are taken together. */
@@ -209,24 +204,65 @@ static rf_node *select_by_view(rf_interpreter *in, const selection *s) {
     return rf_graph_view(in->g, s->x, ndim, dim, &view);
 }
 
-static int64_t stride_of(const rf_node *x, int axis) {
+static int64_t stride_of(const rf_node *x, int axis, int axes) {
     int64_t stride = 1;
-    while (++axis < x->shape.ndim) stride *= x->shape.dim[axis];
+    while (++axis < axes) stride *= x->shape.dim[axis];
     return stride;
 }
 
-/* What the integers and index arrays, broadcast together, add to the flat index. */
-static rf_node *offset_of_positions(rf_interpreter *in, const selection *s) {
+/* What the integers and index arrays on the first `axes` axes, broadcast together, add to the flat
+ * index of those axes. */
+static rf_node *offset_of_positions(rf_interpreter *in, const selection *s, int axes) {
     rf_node *offset = rf_int(in, 0);
     for (int i = 0; i < s->count; i++) {
         entry e = s->at[i];
-        if (e.kind < POSITION) continue;
-        rf_node *position = checked_index(in, s->x, e.axis, e.node);
-        rf_node *terms[] = {offset, rf_with(in, RF_OP_MUL, position, stride_of(s->x, e.axis))};
+        if (e.kind < POSITION || e.axis >= axes) continue;
+        rf_node *position = rf_checked_index(in, s->x, e.axis, e.node);
+        int64_t stride = stride_of(s->x, e.axis, axes);
+        rf_node *terms[] = {offset, rf_with(in, RF_OP_MUL, position, stride)};
         rf_broadcast(in, terms, 2);
         offset = rf_binary(in, RF_OP_ADD, terms[0], terms[1]);
     }
     return offset;
+}
+
+/* How many entries there are up to the last array, if all of them are positions; otherwise 0. */
+static int leading_positions(const selection *s) {
+    int count = 0;
+    for (int arrays = 0; arrays < s->arrays; count++) {
+        if (s->at[count].kind < POSITION) return 0;
+        arrays += s->at[count].kind == POSITIONS;
+    }
+    return count;
+}
+
+/* x[i, j, ...]: the first `axes` axes become one, whose rows are taken. The other entries are
+ * applied first, so that less is moved. */
+static rf_node *select_by_rows(rf_interpreter *in, const selection *s, int axes) {
+    selection rest = *s;
+    for (int axis = 0; axis < axes; axis++) rest.at[axis] = (entry){.kind = RANGE, .axis = axis};
+    rf_node *rows = select_by_view(in, &rest), *index = offset_of_positions(in, s, axes);
+    if (axes == 1) return rf_take_rows(in, rows, index);
+    rows = rf_merge_axes(in, rows, axes);
+    const rf_node *first = s->at[0].node;
+    bool one_from_each_row = first->kind == RF_NODE_IOTA && index->shape.ndim == 1 &&
+                             first->shape.rows == index->shape.rows;
+    return one_from_each_row ? rf_take_rows_ascending(in, rows, index)
+                             : rf_take_rows(in, rows, index);
+}
+
+/* Whether the selection is sure to visit x's elements in order, as x[:, mask] does. */
+static bool keeps_order(rf_interpreter *in, const selection *s) {
+    if (s->arrays > 1 || (s->arrays && !place_of_arrays(s))) return false;
+    for (const entry *e = s->at; e < s->at + s->count; e++) {
+        if (e->kind == RANGE && e->axis &&
+            rf_settle_slice(in, e->slice, s->x->shape.dim[e->axis]).step < 0)
+            return false;
+        if (e->kind != POSITIONS || e->was_mask) continue;
+        rf_trend trend = rf_trend_of(in, e->node);
+        if (!trend.ascends || trend.least < 0 || e->axis != s->x->shape.ndim - 1) return false;
+    }
+    return true;
 }
 
 /* An axis of the result: its length, and how far one step along it moves in x. */
@@ -235,8 +271,9 @@ typedef struct {
     int64_t stride;
 } result_axis;
 
-static rf_node *select_by_lookup(rf_interpreter *in, const selection *s) {
-    rf_node *x = s->x, *offset = offset_of_positions(in, s);
+/* Any selection, one element at a time. */
+static rf_node *select_by_elements(rf_interpreter *in, const selection *s) {
+    rf_node *x = s->x, *offset = offset_of_positions(in, s, x->shape.ndim);
     result_axis axes[MOST_ENTRIES + RF_MAX_DIMS] = {{0}};
     int ndim = 0, arrays_end = 0, place = place_of_arrays(s);
     for (int i = 0; i < s->count; i++) {
@@ -245,7 +282,7 @@ static rf_node *select_by_lookup(rf_interpreter *in, const selection *s) {
             axes[ndim++].length = rf_dim(in, offset, k);
         if (e.kind == NEW_AXIS) axes[ndim++].length = rf_int(in, 1);
         if (e.kind != RANGE) continue;
-        int64_t stride = stride_of(x, e.axis);
+        int64_t stride = stride_of(x, e.axis, x->shape.ndim);
         if (!e.axis) {
             axes[ndim++] = (result_axis){x->shape.rows->length, stride};
             continue;
@@ -270,7 +307,9 @@ static rf_node *select_by_lookup(rf_interpreter *in, const selection *s) {
             index = rf_binary(
                 in, RF_OP_ADD, index,
                 rf_with(in, RF_OP_MUL, rf_graph_iota(in->g, &shape, axis), axes[axis].stride));
-    return rf_graph_lookup(in->g, x, index);
+    if (rf_graph_fits(in->g, x)) return rf_graph_lookup(in->g, x, index);
+    return keeps_order(in, s) ? rf_take_rows_ascending(in, rf_flatten(in, x), index)
+                              : rf_take_rows(in, rf_flatten(in, x), index);
 }
 
 static rf_node *apply(rf_interpreter *in, selection *s) {
@@ -284,10 +323,15 @@ static rf_node *apply(rf_interpreter *in, selection *s) {
         if (e->kind != MASK) continue;
         e->node = mask_positions(in, s->x, *e);
         e->kind = POSITIONS;
+        e->was_mask = true;
     }
     narrow_rows(in, s);
     apply_columns(in, s);
-    return s->at[0].kind == RANGE && !s->arrays ? select_by_view(in, s) : select_by_lookup(in, s);
+    if (s->at[0].kind == RANGE && !s->arrays) return select_by_view(in, s);
+    int axes = leading_positions(s);
+    bool is_list_of_rows = axes == 1 && s->at[0].node->shape.ndim == 1;
+    return is_list_of_rows || (axes && !rf_graph_fits(in->g, s->x)) ? select_by_rows(in, s, axes)
+                                                                    : select_by_elements(in, s);
 }
 
 const rf_selection *rf_read_selection(rf_interpreter *in, rf_node *x, rf_object *index) {

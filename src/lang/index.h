@@ -1,6 +1,5 @@
-/* src/lang/index.h: NumPy's indexing. Slices, a mask on the rows and a choice of columns stream;
- * any other use of arrays as indices is a lookup, for which the indexed array must fit in memory.
- */
+/* src/lang/index.h: NumPy's indexing. Slices, a mask on the rows and a choice of columns stream.
+ * Any other use of arrays as indices takes rows, or else single elements, by gather.h. */
 #ifndef RF_LANG_INDEX_H
 #define RF_LANG_INDEX_H
 #include "lang/object.h"

@@ -12,6 +12,7 @@ typedef struct {
     struct rf_scope *scope; /* of the code being evaluated */
     const rf_pos *caller;   /* of the function being evaluated, or NULL */
     rf_map lengths;         /* the ids of nodes that cannot be negative */
+    rf_map trends;          /* the ids of nodes to their rf_trend */
     rf_map outputs;         /* file and name to the rf_object there */
     rf_map printed;         /* the names in use */
     int64_t spent;          /* see rf_spend */

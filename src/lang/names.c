@@ -22,7 +22,8 @@ static const rf_function *const function_tables[] = {
     rf_reshaping_functions, rf_index_functions,       rf_reduction_functions,
     rf_scan_functions,      rf_histogram_functions,   rf_random_functions,
     rf_writing_functions,   rf_record_functions,      rf_string_array_functions,
-    rf_packing_functions,   rf_time_functions,
+    rf_packing_functions,   rf_time_functions,        rf_taking_functions,
+    rf_sorting_functions,   rf_set_functions,         rf_scatter_functions,
 };
 
 static const struct {
@@ -56,10 +57,10 @@ static const struct {
 static const struct {
     const char *names, *advice;
 } absent[] = {
-    {" sort argsort unique intersect1d topk repeat tile flip roll permutation shuffle "
-     "window "
-     "put_rows add_rows update_rows vstack append ",
-     "rows keep their order, so pick among them with x[mask], x[a:b:step] or table[index]"},
+    {" tile flip roll window vstack append ", "compute an index and write x[index]"},
+    {" put put_along_axis at ", "write put_rows(base, idx, rows) or add_rows(base, idx, rows)"},
+    {" partition argpartition ", "write topk(x, k), sort(x) or argsort(x)"},
+    {" union1d setdiff1d setxor1d ", "write it with unique(), concatenate() and isin()"},
     {" median quantile percentile nanmedian nanquantile nanpercentile ",
      "cumsum() of a histogram() gives an estimate"},
     {" nansum nanmean nanvar nanstd nanmin nanmax ", "filter first, as in mean(x[~isnan(x)])"},
@@ -72,7 +73,7 @@ static const struct {
     {" log2 log10 log1p expm1 tan tanh sinh cosh arcsin arccos arctan arctan2 deg2rad rad2deg ",
      "the math functions are sqrt, exp, log, sin, cos and **"},
     {" round around ", "write rint(x), or rint(x * 100) / 100"},
-    {" searchsorted digitize interp take ", "compute an index and write table[index]"},
+    {" searchsorted digitize interp ", "compute an index and write table[index]"},
     {" nonzero argwhere ", "write flatnonzero(mask)"},
     {" transpose T swapaxes moveaxis squeeze expand_dims ",
      "rearrange the later axes with indexing, reshape() and stack()"},
