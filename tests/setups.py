@@ -15,11 +15,13 @@ class Setup:
     batch_rows: int | None = None
     spill: bool = False  # every array kept between passes goes to scratch
     portable: bool = False  # no AVX
+    table_bytes: int | None = None  # a larger array is treated as if it did not fit in memory
 
     def __str__(self):
         batch = self.batch_rows and f"batch{self.batch_rows}"
         parts = [f"{self.device}{self.ranks}", batch, self.spill and "spill"]
-        return "-".join(filter(None, [*parts, self.portable and "portable"]))
+        parts += [self.portable and "portable", self.table_bytes and f"tables{self.table_bytes}"]
+        return "-".join(filter(None, parts))
 
     @property
     def collectives(self):
@@ -39,6 +41,8 @@ class Setup:
         if self.spill:
             options += ["--scratch", riffle.folder]
             env["RIFFLE_STORE_MEMORY"] = 0
+        if self.table_bytes:
+            env["RIFFLE_TABLE_MEMORY"] = self.table_bytes
         if self.portable:
             env["RIFFLE_ISA"] = "portable"
         result = riffle.run(job, *options, device=self.device, ranks=self.ranks, env=env, **launch)

@@ -79,8 +79,11 @@ done:
 static int64_t room_for_a_table(const rf_engine *engine) {
     const rf_options *options = &engine->options;
     int64_t device = options->device_memory ? options->device_memory : ASSUMED_DEVICE_MEMORY;
-    int64_t budget = rf_ranks_least(engine->request->ranks, RF_MIN(options->memory, device));
-    return RF_MAX(budget / TABLES_IN_A_BUDGET, 1);
+    int64_t room = RF_MIN(options->memory, device) / TABLES_IN_A_BUDGET;
+    const char *cap = getenv("RIFFLE_TABLE_MEMORY");
+    int64_t most = cap ? strtoll(cap, NULL, 10) : room;
+    room = rf_ranks_least(engine->request->ranks, RF_MIN(room, most));
+    return RF_MAX(room, 1);
 }
 
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {

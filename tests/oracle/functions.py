@@ -8,6 +8,7 @@ import numpy as np
 from . import exact
 from .conventions import decode_time, unpack
 from .files import encoded, record
+from .moving import MOVING
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
@@ -149,3 +150,4 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
         startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
     ),
 }
+FUNCTIONS |= MOVING
