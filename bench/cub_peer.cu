@@ -7,6 +7,7 @@
 #include <thrust/equal.h>
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
+#include <thrust/sequence.h>
 
 namespace {
 constexpr size_t WORKSPACE_BYTES = 64 << 20;
@@ -28,13 +29,23 @@ template <class T> __global__ void fill(T *out, int64_t n) {
     curandStatePhilox4_32_10_t state;
     curand_init(1, thread, 0, &state);
     for (int64_t i = thread; i < n; i += FILL_BLOCKS * FILL_THREADS)
-        out[i] = cuda::std::is_integral_v<T> ? T(int(curand(&state) % 201) - 100)
-                                             : T(curand_normal(&state));
+        out[i] = cuda::std::is_unsigned_v<T>   ? T(curand(&state))
+                 : cuda::std::is_integral_v<T> ? T(int(curand(&state) % 201) - 100)
+                                               : T(curand_normal(&state));
 }
 
 struct is_positive {
     __device__ bool operator()(float x) const { return x > 0; }
 };
+
+template <class Key> int64_t sort(const peer_pairs &p) {
+    size_t bytes = size_t(p.workspace_bytes);
+    check(cub::DeviceRadixSort::SortPairs(
+        p.workspace, bytes, static_cast<const Key *>(p.keys), static_cast<Key *>(p.sorted),
+        static_cast<const uint32_t *>(p.places), static_cast<uint32_t *>(p.order), int(p.n), 0,
+        8 * int(sizeof(Key)), stream));
+    return int64_t(bytes);
+}
 } // namespace
 
 void peer_use_stream(void *used) {
@@ -65,6 +76,16 @@ void peer_fill_integers(void *out, int64_t n) {
     check(cudaGetLastError());
 }
 
+void peer_fill_bits(void *out, int64_t n) {
+    fill<<<FILL_BLOCKS, FILL_THREADS, 0, stream>>>(static_cast<uint32_t *>(out), n);
+    check(cudaGetLastError());
+}
+
+void peer_fill_places(void *out, int64_t n) {
+    uint32_t *places = static_cast<uint32_t *>(out);
+    thrust::sequence(thrust::cuda::par.on(stream), places, places + n);
+}
+
 void peer_scan(const void *in, void *out, int64_t n) {
     size_t bytes = WORKSPACE_BYTES;
     check(cub::DeviceScan::ExclusiveSum(workspace, bytes, static_cast<const int *>(in),
@@ -82,6 +103,10 @@ void peer_sum(const void *in, void *out, int64_t n) {
     size_t bytes = WORKSPACE_BYTES;
     check(cub::DeviceReduce::Sum(workspace, bytes, static_cast<const float *>(in),
                                  static_cast<float *>(out), int(n), stream));
+}
+
+int64_t peer_sort(const peer_pairs *pairs) {
+    return pairs->key_bytes == 4 ? sort<uint32_t>(*pairs) : sort<uint64_t>(*pairs);
 }
 
 int64_t peer_compacted(void) {

@@ -15,10 +15,23 @@ double peer_stop_timer(void); /* milliseconds */
 /* Seeded: standard-normal float32, or int32 from -100 to 100. */
 void peer_fill_floats(void *out, int64_t n);
 void peer_fill_integers(void *out, int64_t n);
+void peer_fill_bits(void *out, int64_t n);   /* random uint32 */
+void peer_fill_places(void *out, int64_t n); /* uint32 from 0 up */
 
 void peer_scan(const void *in, void *out, int64_t n);    /* exclusive sum of int32 */
 void peer_compact(const void *in, void *out, int64_t n); /* the float32 above 0 */
 void peer_sum(const void *in, void *out, int64_t n);     /* of float32, inexactly */
+
+/* Unsigned keys with uint32 places. */
+typedef struct {
+    int key_bytes;
+    int64_t n;
+    const void *keys, *places;
+    void *sorted, *order, *workspace;
+    int64_t workspace_bytes;
+} peer_pairs;
+/* Without a workspace it sorts nothing, and returns the bytes of the one that it needs. */
+int64_t peer_sort(const peer_pairs *pairs);
 
 int64_t peer_compacted(void);
 double peer_sum_in_float64(const void *in, int64_t n);

@@ -1,17 +1,16 @@
 /* Times the kernels that jobs run beside CUB's, on data that is already on the GPU.
  * Each job goes through the language, the planner and the CUDA back end as in `riffle run`; only
  * its input is made up, and is one batch. With --sweep, tries other tunings too. */
+#include "contest.h"
 #include "cub_peer.h"
-#include "kernels/cuda/gpu.h"
 #include "kernels/math/finish.h"
 #include "lang/lang.h"
 #include "plan/plan.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-enum { REPEATS = 15, MOST_SLOTS = 8, STATE_BYTES = 4096, LARGEST_LOG2 = 30 };
+enum { MOST_SLOTS = 8, STATE_BYTES = 4096, LARGEST_LOG2 = 30 };
 #define TARGET 0.85
 
 typedef enum { SCAN, COMPACTION, SUM } contest_kind;
@@ -29,22 +28,7 @@ static const contest contests[] = {
     [SUM] = {"exact float32 sum", "print(total=sum(open('i')['x']))", RF_F32, peer_sum},
 };
 
-static rf_processor gpu;
-static rf_error err;
 static void *input, *output, *peer_output;
-
-static void require(rf_status status) {
-    if (status == RF_OK) return;
-    fprintf(stderr, "%s\n", err.text);
-    exit(1);
-}
-
-static void *zeroed(int64_t bytes) {
-    void *memory;
-    require(gpu.backend->allocate(gpu.device, bytes + RF_COLUMN_ALIGNMENT, &memory, &err));
-    require(gpu.backend->zero(gpu.device, memory, bytes, &err));
-    return memory;
-}
 
 /* A host whose every file holds the one dataset that is its context, under any name. */
 
@@ -163,16 +147,6 @@ static bool agrees(contest_kind kind, const entrant *e, int64_t n) {
     return fabs(sum.f64 - peer_sum_in_float64(input, n)) < 1e-6;
 }
 
-static int by_size(const void *a, const void *b) {
-    double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static double median(double *times) {
-    qsort(times, REPEATS, sizeof *times, by_size);
-    return times[REPEATS / 2];
-}
-
 static void race(contest_kind kind, int log2, const char *label) {
     const contest *c = &contests[kind];
     int64_t n = (int64_t)1 << log2;
@@ -188,12 +162,7 @@ static void race(contest_kind kind, int log2, const char *label) {
         theirs[i] = peer_stop_timer();
     }
     if (!agrees(kind, &e, n)) require(rf_fail(&err, RF_ERR_DATA, "%s differs from CUB's", c->name));
-    double ratio = median(theirs) / median(ours);
-    printf("%-22s 2^%d %9.3f %9.3f %7.2fx  %s\n", c->name, log2, median(ours), median(theirs),
-           ratio,
-           label             ? label
-           : ratio >= TARGET ? "met"
-                             : "MISSED");
+    report(c->name, log2, ours, theirs, TARGET, label);
     withdraw(&e);
 }
 
@@ -206,14 +175,18 @@ static void sweep(contest_kind kind) {
             char label[64];
             snprintf(label, sizeof label, "threads %d, packs %d, pause %d", tile.threads,
                      tile.packs, pause);
-            rf_cuda_tune(gpu.device, &(rf_cuda_tuning){tile, tile, tile});
+            rf_cuda_tuning tuning = rf_cuda_default_tuning;
+            tuning.map = tuning.compact = tuning.scan = tile;
+            rf_cuda_tune(gpu.device, &tuning);
             race(kind, 27, label);
         }
 }
 
 int main(int argc, char **argv) {
-    bool sweeping = argc == 2 && !strcmp(argv[1], "--sweep");
-    if (argc > 1 && !sweeping) require(rf_fail(&err, RF_ERR_JOB, "usage: bench_kernels [--sweep]"));
+    bool sweeps_all = argc == 2 && !strcmp(argv[1], "--sweep");
+    bool sweeps_sorts = sweeps_all || (argc == 2 && !strcmp(argv[1], "--sweep=sort"));
+    if (argc > 1 && !sweeps_sorts)
+        require(rf_fail(&err, RF_ERR_JOB, "usage: bench_kernels [--sweep | --sweep=sort]"));
     rf_pool *pool;
     rf_gpu_list gpus;
     int64_t free_bytes;
@@ -225,11 +198,13 @@ int main(int argc, char **argv) {
     output = zeroed((int64_t)4 << LARGEST_LOG2);
     peer_output = zeroed((int64_t)4 << LARGEST_LOG2);
 
-    printf("%s, medians of %d; the target is %.2fx\n", gpu.name, REPEATS, TARGET);
+    printf("%s, medians of %d\n", gpu.name, REPEATS);
     printf("%-22s %4s %9s %9s %8s\n", "kernel", "size", "Riffle ms", "CUB ms", "speed");
     for (contest_kind kind = SCAN; kind <= SUM; kind++)
         for (int log2 = 27; log2 <= LARGEST_LOG2; log2 += 3) race(kind, log2, NULL);
-    for (contest_kind kind = SCAN; sweeping && kind <= SUM; kind++) sweep(kind);
+    race_sorts();
+    for (contest_kind kind = SCAN; sweeps_all && kind <= SUM; kind++) sweep(kind);
+    if (sweeps_sorts) sweep_sorts();
     gpu.backend->close(gpu.device);
     rf_pool_close(pool);
     return 0;

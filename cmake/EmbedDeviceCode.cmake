@@ -1,4 +1,4 @@
-# Script: writes OUTPUT, a C file whose rf_device_code holds ENTRY with its includes (relative to
+# Script: writes NAME.c, a C file whose rf_NAME holds ENTRY with its includes (relative to
 # ROOT) expanded, so that generated kernels compile with no files at hand.
 function(expand header result)
   get_property(seen GLOBAL PROPERTY "seen ${header}")
@@ -19,4 +19,4 @@ endfunction()
 expand("${ENTRY}" code)
 string(HEX "${code}" digits)
 string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
-file(WRITE "${OUTPUT}" "const unsigned char rf_device_code[] = {${bytes}0};\n")
+file(WRITE "${NAME}.c" "const unsigned char rf_${NAME}[] = {${bytes}0};\n")

@@ -6,10 +6,12 @@ Other files have tests marked `gpu` too: run them all with `pytest -n 12 -m gpu`
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 from case_files import CASES, EDGES, LARGE, ONE_EDGE, TINY
 from compare import assert_no_differences, dataset_differences
+from harness import BUILD
 from setups import Setup, check_same_bits, cuda_setup
 
 pytestmark = pytest.mark.gpu
@@ -65,6 +67,11 @@ def test_case_over_nccl(riffle, name, ranks):
     setup = cuda_setup(ranks, rows=ONE_EDGE.rows[0], spill=case.spills)
     _, (_, on_gpu) = check_same_bits(riffle, job, outputs, [Setup(), setup])
     assert_ran_on_gpu(on_gpu)
+
+
+def test_sort_gather_and_scatter(kernel_cache):
+    environment = os.environ | {"RIFFLE_CACHE": str(kernel_cache)}
+    subprocess.run([BUILD / "tests/unit/test_reorder", "cuda"], env=environment, check=True)
 
 
 def test_ranks_on_one_gpu_fall_back_to_mpi_and_say_so(riffle):

@@ -7,10 +7,10 @@ import re
 
 import pytest
 from case_files import CASES, EDGES
-from harness import JOBS
+from harness import JOBS, ROOT
 from shipped_jobs import SHIPPED, prepare
 
-OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++17", b"--fmad=false"]
+OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
 
 
 class Compiler:
@@ -63,6 +63,17 @@ def compiler(tmp_path_factory):
 
 def test_wrong_source_is_noticed(compiler):
     assert "undeclared" in compiler.complaints("__global__ void kernel() { undeclared(); }")
+
+
+def test_sort_and_move(compiler):
+    source = """#include "kernels/cuda/device/reorder.cuh"
+        __global__ void all(rf_sort_arguments a, rf_row_move move) {
+            rf_sort_count_kernel<uint32_t>(a);
+            rf_sort_starts_kernel(a);
+            rf_sort_tile<uint64_t, 256, 2, 2>::sort(a);
+            rf_move_rows_kernel<uint4, 256, 2>(move);
+        }"""
+    assert compiler.complaints(source) is None
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=str)

@@ -1,10 +1,14 @@
-file(GLOB device_headers CONFIGURE_DEPENDS device/* ../math/*.h ../../base/*.h)
-add_custom_command(
-  OUTPUT device_code.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src -DENTRY=kernels/cuda/device/kernels.cuh
-          -DOUTPUT=device_code.c -P ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
-  DEPENDS ${device_headers} ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
-  VERBATIM)
+file(GLOB device_headers CONFIGURE_DEPENDS device/* ../reorder.h ../math/*.h ../../base/*.h)
+function(riffle_embed_device_code name entry)
+  add_custom_command(
+    OUTPUT ${name}.c
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src -DENTRY=kernels/cuda/device/${entry}
+            -DNAME=${name} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
+    DEPENDS ${device_headers} ${PROJECT_SOURCE_DIR}/cmake/EmbedDeviceCode.cmake
+    VERBATIM)
+endfunction()
+riffle_embed_device_code(device_code kernels.cuh)
+riffle_embed_device_code(reorder_code reorder.cuh)
 
 # Writing kernels' source needs no toolkit; running them does.
 add_library(riffle_cuda STATIC geometry.c source.c ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
@@ -13,7 +17,8 @@ if(NOT CUDAToolkit_FOUND)
   target_sources(riffle_cuda PRIVATE absent.c)
   return()
 endif()
-target_sources(riffle_cuda PRIVATE cache.c compile.c driver.c executable.c gpu.c library.c)
+target_sources(riffle_cuda PRIVATE cache.c compile.c driver.c executable.c gpu.c library.c
+                                   reorder.c ${CMAKE_CURRENT_BINARY_DIR}/reorder_code.c)
 target_include_directories(riffle_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(riffle_cuda PRIVATE ${CMAKE_DL_LIBS})
 

@@ -32,6 +32,7 @@
     X(cuModuleLoadData)                                                                            \
     X(cuModuleUnload)                                                                              \
     X(cuModuleGetFunction)                                                                         \
+    X(cuFuncSetAttribute)                                                                          \
     X(cuLaunchKernel)                                                                              \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 
@@ -48,11 +49,18 @@ struct rf_device {
     CUcontext context;
     int architecture, multiprocessors; /* 90 for compute capability 9.0 */
     rf_cuda_tuning tuning;
-    uint64_t *kept; /* host memory that a compaction writes its count to */
+    uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */
+    struct rf_cuda_reordering *reordering; /* reorder.c's kernels, or NULL */
     rf_pool *pool;
     int workers;
     CUstream streams[]; /* by worker; steps run in the first */
 };
+
+/* gpu.c, in the stream of the steps. A kernel has one parameter; no blocks is no launch. */
+rf_status rf_cuda_launch(rf_device *dev, CUfunction kernel, int64_t blocks, int threads,
+                         int shared_bytes, void *arguments, rf_error *err);
+rf_status rf_cuda_zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err);
+rf_status rf_cuda_wait(rf_device *dev, rf_error *err);
 
 /* compile.c, from any thread. The caller frees *cubin. */
 rf_status rf_cuda_compile(const char *source, int architecture, char **cubin, rf_error *err);

@@ -150,22 +150,10 @@ void rf_cuda_unload(rf_executable *exe) {
     free(exe);
 }
 
-static rf_status start(const rf_executable *exe, CUfunction kernel, int64_t blocks, int threads,
-                       int shared_bytes, void *arguments, rf_error *err) {
-    if (!blocks) return err->status;
-    return rf_driver_check(rf_cu->cuLaunchKernel(kernel, (unsigned)blocks, 1, 1, (unsigned)threads,
-                                                 1, 1, (unsigned)shared_bytes, exe->dev->streams[0],
-                                                 &arguments, NULL),
-                           "launch a kernel", err);
-}
-
 /* Tags hold 31 bits of it. When those run out, old posts are cleared and it starts again. */
 static uint32_t next_epoch(rf_executable *exe, rf_error *err) {
     if (exe->epoch == INT32_MAX) {
-        size_t bytes = (size_t)(exe->states - exe->tiles) * 8;
-        rf_driver_check(
-            rf_cu->cuMemsetD8Async((CUdeviceptr)exe->tiles, 0, bytes, exe->dev->streams[0]),
-            "clear device memory", err);
+        rf_cuda_zero(exe->dev, exe->tiles, (exe->states - exe->tiles) * 8, err);
         exe->epoch = 0;
     }
     return ++exe->epoch;
@@ -231,9 +219,10 @@ static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t 
         int64_t lines = elements / step->kernel.dim[step->kernel.ndim - 1];
         blocks = RF_MIN(rf_ceil_div(lines * RF_WARP, g->threads), loaded->resident_blocks);
     }
-    RF_TRY(start(exe, loaded->main, blocks, g->threads, loaded->shared_bytes, &a, err));
+    RF_TRY(
+        rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, loaded->shared_bytes, &a, err));
     if (!a.head.kept) return RF_OK;
-    RF_TRY(rf_driver_check(rf_cu->cuStreamSynchronize(exe->dev->streams[0]), "run a kernel", err));
+    RF_TRY(rf_cuda_wait(exe->dev, err));
     *kept = (int64_t)*a.head.kept;
 done:
     return err->status;
@@ -266,8 +255,8 @@ rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept
     if (step->kind == RF_STEP_KERNEL) return run_fused(exe, launch, kept, err);
     rf_scan_arguments a = scan_arguments(exe, launch, &(rf_scan_state){0}, err);
     a.rows = (uint32_t)(launch->rows * step->width / step->scan->shape.dim[step->scan->axis]);
-    return start(exe, loaded->main, rf_ceil_div(a.rows, loaded->geometry.threads),
-                 loaded->geometry.threads, 0, &a, err);
+    return rf_cuda_launch(exe->dev, loaded->main, rf_ceil_div(a.rows, loaded->geometry.threads),
+                          loaded->geometry.threads, 0, &a, err);
 }
 
 static int64_t run_blocks(const rf_step *step, const rf_geometry *g, int64_t rows) {
@@ -286,9 +275,10 @@ rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
     if (!needs_totals(g, state)) return err->status;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     int64_t threads = rf_round_up(rf_ceil_div(launch->rows, g->run_rows) / 4 + 1, RF_WARP);
-    RF_TRY(start(exe, loaded->totals, run_blocks(step, g, launch->rows), g->threads, 0, &a, err));
-    start(exe, loaded->states, rf_scan_row_words(step), (int)RF_MIN(threads, RF_MOST_THREADS), 0,
-          &a, err);
+    RF_TRY(rf_cuda_launch(exe->dev, loaded->totals, run_blocks(step, g, launch->rows), g->threads,
+                          0, &a, err));
+    rf_cuda_launch(exe->dev, loaded->states, rf_scan_row_words(step),
+                   (int)RF_MIN(threads, RF_MOST_THREADS), 0, &a, err);
 done:
     return err->status;
 }
@@ -300,11 +290,11 @@ rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
     const rf_geometry *g = &loaded->geometry;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     if (needs_totals(g, state))
-        RF_TRY(start(exe, loaded->advance, rf_ceil_div(step->width, g->threads), g->threads, 0, &a,
-                     err));
+        RF_TRY(rf_cuda_launch(exe->dev, loaded->advance, rf_ceil_div(step->width, g->threads),
+                              g->threads, 0, &a, err));
     int64_t blocks = g->form == RF_FORM_RUN_SCAN ? run_blocks(step, g, launch->rows)
                                                  : rf_ceil_div(launch->rows, rf_tile_elements(g));
-    start(exe, loaded->main, blocks, g->threads, 0, &a, err);
+    rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, 0, &a, err);
 done:
     return err->status;
 }
@@ -316,8 +306,8 @@ rf_status rf_cuda_settle(rf_executable *exe, rf_error *err) {
         rf_carry_arguments a = {(uint64_t *)cells->data + rf_acc_first_plane(kind), cells->count,
                                 rf_acc_words(kind), rf_acc_planes(kind)};
         if (a.plane_count > 1)
-            RF_TRY(start(exe, exe->units[exe->program->steps.count].main,
-                         rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a, err));
+            RF_TRY(rf_cuda_launch(exe->dev, exe->units[exe->program->steps.count].main,
+                                  rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a, err));
     }
 done:
     return err->status;

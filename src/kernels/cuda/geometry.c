@@ -5,6 +5,8 @@ const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
     .compact = {.threads = 256, .packs = 8, .pause_ns = 800},
     .scan = {.threads = 256, .packs = 8, .pause_ns = 800},
+    .sort32 = {.threads = 384, .items = 16, .blocks = 3, .window = 4},
+    .sort64 = {.threads = 384, .items = 10, .blocks = 3, .window = 4},
 };
 
 enum {

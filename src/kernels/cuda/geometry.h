@@ -11,7 +11,14 @@ typedef struct {
 } rf_tile_tuning;
 
 typedef struct {
+    int threads, items; /* at least a thread for each bin of a digit */
+    int blocks;         /* that a multiprocessor should hold, which bounds the registers */
+    int window;         /* earlier tiles that a look-back reads at a time */
+} rf_sort_tuning;
+
+typedef struct {
     rf_tile_tuning map, compact, scan;
+    rf_sort_tuning sort32, sort64; /* by the bits of a key */
 } rf_cuda_tuning;
 extern const rf_cuda_tuning rf_cuda_default_tuning;
 

@@ -1,5 +1,6 @@
 /* Devices, their memory and their streams. */
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/reorder.h"
 
 #include <stdlib.h>
 
@@ -46,11 +47,20 @@ static void release_staging(rf_device *dev, void *memory, int64_t bytes) {
     if (memory) rf_cu->cuMemFreeHost(memory);
 }
 
-static rf_status wait_for_steps(rf_device *dev, rf_error *err) {
+rf_status rf_cuda_launch(rf_device *dev, CUfunction kernel, int64_t blocks, int threads,
+                         int shared_bytes, void *arguments, rf_error *err) {
+    if (!blocks) return err->status;
+    return rf_driver_check(rf_cu->cuLaunchKernel(kernel, (unsigned)blocks, 1, 1, (unsigned)threads,
+                                                 1, 1, (unsigned)shared_bytes, dev->streams[0],
+                                                 &arguments, NULL),
+                           "launch a kernel", err);
+}
+
+rf_status rf_cuda_wait(rf_device *dev, rf_error *err) {
     return rf_driver_check(rf_cu->cuStreamSynchronize(dev->streams[0]), "run a kernel", err);
 }
 
-static rf_status zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
+rf_status rf_cuda_zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
     if (!bytes) return err->status;
     return rf_driver_check(
         rf_cu->cuMemsetD8Async((CUdeviceptr)memory, 0, (size_t)bytes, dev->streams[0]),
@@ -70,6 +80,7 @@ static rf_status transfer(rf_device *dev, int worker, void *to, const void *from
 /* The context itself is left to the end of the process: taking it down is slow and of no use. */
 static void close_device(rf_device *dev) {
     if (!dev) return;
+    rf_cuda_unload_reordering(dev);
     for (int worker = 0; worker < dev->workers; worker++)
         rf_cu->cuStreamDestroy(dev->streams[worker]);
     release_staging(dev, dev->kept, sizeof *dev->kept);
@@ -82,16 +93,19 @@ static const rf_backend backend = {
     .release = release,
     .allocate_staging = allocate_staging,
     .release_staging = release_staging,
-    .zero = zero,
+    .zero = rf_cuda_zero,
     .transfer = transfer,
     .workspace_bytes = rf_cuda_workspace_bytes,
+    .sort_bytes = rf_cuda_sort_bytes,
     .load = rf_cuda_load,
     .unload = rf_cuda_unload,
     .run = rf_cuda_run,
     .scan_total = rf_cuda_scan_total,
     .scan_apply = rf_cuda_scan_apply,
     .settle = rf_cuda_settle,
-    .wait = wait_for_steps,
+    .sort = rf_cuda_sort,
+    .move_rows = rf_cuda_move_rows,
+    .wait = rf_cuda_wait,
     .close = close_device,
 };
 
@@ -137,7 +151,10 @@ done:
     return err->status;
 }
 
-void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) { dev->tuning = *tuning; }
+void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) {
+    rf_cuda_unload_reordering(dev);
+    dev->tuning = *tuning;
+}
 
 void *rf_cuda_stream(rf_device *dev) { return dev->streams[0]; }
 

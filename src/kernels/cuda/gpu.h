@@ -23,7 +23,7 @@ rf_status rf_cuda_load_compiler(rf_error *err);
 /* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */
 rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err);
-/* For the programs loaded from now on. */
+/* For the programs loaded, and the sorts measured and run, from now on. */
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);
 
 /* The cudaStream_t that steps run in, and whether it still has work. */
