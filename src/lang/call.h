@@ -32,6 +32,7 @@ typedef enum {
     RF_ON_GENERATOR = 16,
     RF_IN_NUMPY_STRINGS = 32,
     RF_IN_H5PY = 64,
+    RF_IN_NUMPY_LINALG = 1 << 10,
     RF_FUNCTION = RF_BARE | RF_IN_NUMPY,
     RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
 } rf_spelling;
@@ -56,10 +57,12 @@ typedef struct rf_function {
 /* Each ends with a row of zeros. */
 extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job_functions[],
     rf_file_functions[], rf_elementwise_functions[], rf_creation_functions[],
-    rf_reshaping_functions[], rf_index_functions[], rf_reduction_functions[], rf_scan_functions[],
-    rf_histogram_functions[], rf_random_functions[], rf_writing_functions[], rf_record_functions[],
-    rf_string_array_functions[], rf_packing_functions[], rf_time_functions[], rf_taking_functions[],
-    rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[];
+    rf_reshaping_functions[], rf_index_functions[], rf_reduction_functions[],
+    rf_extreme_functions[], rf_axis_functions[], rf_product_functions[], rf_norm_functions[],
+    rf_covariance_functions[], rf_scan_functions[], rf_histogram_functions[], rf_random_functions[],
+    rf_writing_functions[], rf_record_functions[], rf_string_array_functions[],
+    rf_packing_functions[], rf_time_functions[], rf_taking_functions[], rf_sorting_functions[],
+    rf_set_functions[], rf_scatter_functions[];
 
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,

@@ -204,9 +204,7 @@ int64_t rf_to_settled_integer(rf_interpreter *in, rf_object *x, const char *what
 }
 
 int rf_to_axis(rf_interpreter *in, rf_object *x, int ndim) {
-    if (rf_is_sequence(x))
-        RF_REFUSE(in, "several axes at once are not supported; take one axis at a time, or "
-                      "reshape so that they are one");
+    if (rf_is_sequence(x)) RF_REFUSE(in, "this takes one axis, not several");
     int64_t axis = rf_to_settled_integer(in, x, "axis");
     if (axis < -ndim || axis >= ndim)
         RF_REFUSE(in, "axis %s is out of bounds for an array of %d dimension%s",

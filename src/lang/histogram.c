@@ -1,168 +1,39 @@
-/* numpy.histogram. Edges are rounded as NumPy's are, and a value is counted in the bin whose
- * reported edges hold it. */
+/* Counts, or sums of weights, in bins of one dimension or several. */
+#include "lang/binning.h"
 #include "lang/call.h"
 #include "lang/convert.h"
-#include "lang/creation.h"
 #include "lang/dtypes.h"
+#include "lang/groups.h"
 #include "lang/items.h"
 #include "lang/operators.h"
 #include "lang/shape.h"
 #include "lang/sums.h"
 
-enum { VALUES, BINS, RANGE, DENSITY, WEIGHTS };
-
-typedef struct {
-    rf_node *edges, *count;
-    rf_node *low, *high; /* the outer edges, as scalars */
-    bool even;
-} binning;
-
-static rf_node *both(rf_interpreter *in, rf_node *a, rf_node *b) {
-    return rf_binary(in, RF_OP_AND, a, b);
-}
-
-/* The outer edges for a range's ends, which are checked unless the scalar `unused` is true. */
-static void span_range(rf_interpreter *in, rf_object *const ends[2], rf_node *unused,
-                       rf_node *outer[2]) {
-    rf_dtype type = rf_linspace_type(in, ends);
-    rf_node *low = rf_to_node_as(in, ends[0], type), *high = rf_to_node_as(in, ends[1], type);
-    rf_node *finite =
-        both(in, rf_unary(in, RF_OP_ISFINITE, low), rf_unary(in, RF_OP_ISFINITE, high));
-    low = rf_graph_check(in->g, low, rf_binary(in, RF_OP_OR, finite, unused),
-                         "the histogram's range, from {0} to {1}, is not finite; give range=(low, "
-                         "high), or filter with isfinite",
-                         low, high);
-    low = rf_graph_check(in->g, low,
-                         rf_binary(in, RF_OP_OR, rf_binary(in, RF_OP_LE, low, high), unused),
-                         "the histogram's range must increase, but is from {0} to {1}", low, high);
-    rf_node *is_point = rf_binary(in, RF_OP_EQ, low, high), *half = rf_float_as(in, 0.5, type);
-    outer[0] = rf_choose(in, is_point, rf_binary(in, RF_OP_SUB, low, half), low);
-    outer[1] = rf_choose(in, is_point, rf_binary(in, RF_OP_ADD, high, half), high);
-}
-
-static void read_range(rf_interpreter *in, rf_object *range, rf_object *ends[2]) {
-    const rf_object *items =
-        rf_is_sequence(range) || rf_is_array(range) ? rf_items_of(in, range) : NULL;
-    if (!items || items->count != 2) RF_REFUSE(in, "range must be a pair, as in range=(0, 1)");
-    for (int i = 0; i < 2; i++) ends[i] = rf_to_scalar(in, items->items[i], "each end of range");
-}
-
-typedef struct {
-    rf_node *outer[2], *count;
-    rf_node *spans_unit; /* with no range and no values, the bins span 0 to 1 */
-    rf_dtype dtype;
-} even_edges;
-
-static rf_node *edge_at(rf_interpreter *in, const even_edges *e, rf_node *index) {
-    rf_node *usual = rf_linspace_at(in, index, e->outer[0], e->outer[1], e->count);
-    rf_node *unit =
-        rf_linspace_at(in, index, rf_int_as(in, 0, RF_F64), rf_int_as(in, 1, RF_F64), e->count);
-    return rf_choose(in, e->spans_unit, rf_cast(in, unit, e->dtype), rf_cast(in, usual, e->dtype));
-}
-
-static binning even_bins(rf_interpreter *in, rf_node *x, rf_object *bins, rf_object *range) {
-    rf_node *count = bins ? rf_to_integer(in, bins, "bins") : rf_int(in, 10);
-    rf_node *sensible =
-        both(in, rf_at_least(in, count, 1), rf_with(in, RF_OP_LE, count, INT32_MAX));
-    even_edges e = {.count = rf_graph_check(in->g, count, sensible,
-                                            "bins must be positive and below 2^31, but is {0}",
-                                            count, NULL),
-                    .spans_unit = range ? rf_int_as(in, false, RF_BOOL)
-                                        : rf_with(in, RF_OP_EQ, rf_size(in, &x->shape), 0)};
-    rf_object *operands[3] = {[2] = rf_new_array(in, x)};
-    if (range) read_range(in, range, operands);
-    for (int i = 0; !range && i < 2; i++) {
-        rf_reduction end = {.what = i ? RF_MAX : RF_MIN, .x = x, .dtype = x->dtype};
-        operands[i] = rf_new_array(in, rf_graph_reduce(in->g, &end));
-    }
-    span_range(in, operands, e.spans_unit, e.outer);
-    e.dtype = rf_result_type(in, operands, 3);
-    if (!rf_dtype_is_float(e.dtype)) e.dtype = RF_F64;
-
-    rf_shape shape = rf_vector_shape(in, rf_with(in, RF_OP_ADD, e.count, 1));
-    rf_node *index = rf_graph_iota(in->g, &shape, 0), *edges = edge_at(in, &e, index);
-    rf_node *rises =
-        rf_binary(in, RF_OP_LT, edges, edge_at(in, &e, rf_with(in, RF_OP_ADD, index, 1)));
-    edges = rf_graph_check(
-        in->g, edges, rf_binary(in, RF_OP_OR, rises, rf_binary(in, RF_OP_EQ, index, e.count)),
-        "too many bins ({1}) for the range: the edge {0} repeats", edges, e.count);
-    return (binning){.edges = edges,
-                     .count = e.count,
-                     .low = edge_at(in, &e, rf_int(in, 0)),
-                     .high = edge_at(in, &e, e.count),
-                     .even = true};
-}
-
-static rf_node *checked_edges(rf_interpreter *in, rf_node *edges) {
-    static const char message[] = "the edges in bins must increase, but fall to {0}";
-    if (edges->kind == RF_NODE_LITERAL) {
-        for (int64_t i = 1; i < edges->shape.dim[0]; i++) {
-            rf_scalar pair[2];
-            for (int k = 0; k < 2; k++)
-                pair[k] =
-                    rf_scalar_cast(rf_scalar_at(edges->dtype, edges->data, i - 1 + k), RF_F64);
-            if (!rf_op_apply(RF_OP_LE, RF_F64, RF_BOOL, pair).b8)
-                rf_require(in, rf_int_as(in, false, RF_BOOL), message,
-                           rf_graph_lookup(in->g, edges, rf_int(in, i)), NULL);
-        }
-        return edges;
-    }
-    rf_node *index = rf_graph_iota(in->g, &edges->shape, 0);
-    rf_node *before = rf_graph_lookup(
-        in->g, edges, rf_with(in, RF_OP_MAXIMUM, rf_with(in, RF_OP_SUB, index, 1), 0));
-    return rf_graph_check(in->g, edges, rf_binary(in, RF_OP_LE, before, edges), message, edges,
-                          NULL);
-}
-
-static binning given_bins(rf_interpreter *in, rf_node *edges) {
-    if (edges->shape.ndim != 1) RF_REFUSE(in, "bins must be a count, or a 1-D array of edges");
-    rf_node *count =
-        rf_with(in, RF_OP_MAXIMUM, rf_with(in, RF_OP_SUB, edges->shape.rows->length, 1), 0);
-    return (binning){.edges = checked_edges(in, edges),
-                     .count = count,
-                     .high = rf_graph_lookup(in->g, edges, count)};
-}
-
-/* The bin of each element; below 0 or past the last if it has none. */
-static rf_node *find_bins(rf_interpreter *in, rf_node *x, const binning *b) {
-    rf_dtype compared = rf_promote(x->dtype, b->edges->dtype);
-    rf_dtype type =
-        rf_dtype_is_float(compared) ? RF_MAX(compared, RF_F32) : rf_widest_integer(compared);
-    x = rf_cast(in, x, type);
-    rf_node *high = rf_cast(in, b->high, type), *guess = rf_int(in, 0);
-    if (b->even) {
-        rf_node *low = rf_cast(in, b->low, type);
-        rf_node *scale = rf_binary(in, RF_OP_DIV, rf_cast(in, b->count, type),
-                                   rf_binary(in, RF_OP_SUB, high, low));
-        rf_node *position = rf_binary(in, RF_OP_MUL, rf_binary(in, RF_OP_SUB, x, low), scale);
-        guess = rf_cast(in, rf_with(in, RF_OP_ADD, position, 1), RF_I64);
-    }
-    rf_node *edges_below = rf_graph_search(in->g, rf_cast(in, b->edges, type), x, guess);
-    return rf_with(in, RF_OP_SUB,
-                   rf_choose(in, rf_binary(in, RF_OP_EQ, x, high), b->count, edges_below), 1);
-}
+/* The parameters that follow the values. */
+enum { BINS, RANGE, DENSITY, WEIGHTS };
 
 /* A 64-bit integer just outside the range can round onto its end; NumPy leaves it out. */
 static rf_node *drop_outside(rf_interpreter *in, rf_node *key, rf_node *x, rf_object *range) {
     rf_object *ends[2], *values = rf_new_array(in, x);
-    read_range(in, range, ends);
+    rf_read_range(in, range, ends);
     if (!rf_is_integer(in, ends[0]) || !rf_is_integer(in, ends[1])) return key;
-    rf_node *inside = both(in, rf_array_operate(in, RF_AT_LEAST, values, ends[0]),
-                           rf_array_operate(in, RF_AT_MOST, values, ends[1]));
+    rf_node *inside = rf_binary(in, RF_OP_AND, rf_array_operate(in, RF_AT_LEAST, values, ends[0]),
+                                rf_array_operate(in, RF_AT_MOST, values, ends[1]));
     return rf_choose(in, inside, key, rf_int(in, -1));
 }
 
-static rf_node *density(rf_interpreter *in, rf_node *counts, rf_node *edges) {
-    rf_node *index = rf_graph_iota(in->g, &counts->shape, 0);
-    rf_node *widths =
-        rf_binary(in, RF_OP_SUB, rf_graph_lookup(in->g, edges, rf_with(in, RF_OP_ADD, index, 1)),
-                  rf_graph_lookup(in->g, edges, index));
+/* `bins` has an entry for each axis of the counts. */
+static rf_node *density(rf_interpreter *in, rf_node *counts, const rf_binning *bins) {
     rf_dtype dtype = rf_prepare_sum(in, &counts, NULL);
     rf_node *total =
         rf_graph_reduce(in->g, &(rf_reduction){.what = RF_SUM, .x = counts, .dtype = dtype});
-    rf_node *per_width =
-        rf_binary(in, RF_OP_DIV, rf_cast(in, counts, RF_F64), rf_cast(in, widths, RF_F64));
-    return rf_binary(in, RF_OP_DIV, per_width, rf_cast(in, total, RF_F64));
+    rf_node *result = rf_cast(in, counts, RF_F64);
+    for (int axis = 0; axis < counts->shape.ndim; axis++) {
+        rf_node *widths =
+            rf_bin_widths(in, &bins[axis], rf_graph_iota(in->g, &counts->shape, axis));
+        result = rf_binary(in, RF_OP_DIV, result, widths);
+    }
+    return rf_binary(in, RF_OP_DIV, result, rf_cast(in, total, RF_F64));
 }
 
 static rf_node *with_axes(rf_interpreter *in, rf_object *x) {
@@ -182,25 +53,151 @@ static rf_node *read_weights(rf_interpreter *in, rf_object *weights, rf_node **x
 }
 
 static rf_object *call_histogram(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = with_axes(in, call->arg[VALUES]);
+    rf_object *const *option = call->arg + 1;
+    rf_node *x = with_axes(in, call->arg[0]);
     if (x->dtype == RF_BOOL) x = rf_cast(in, x, RF_U8);
-    rf_node *weights = call->arg[WEIGHTS] ? read_weights(in, call->arg[WEIGHTS], &x) : NULL;
-    rf_object *bins = call->arg[BINS], *range = call->arg[RANGE];
-    if (bins && bins->kind == RF_OBJECT_TEXT)
-        RF_REFUSE(in, "choosing bins by a rule is not supported; give their number or their edges");
-    rf_node *edges = bins ? rf_to_node(in, bins) : NULL;
-    binning b = edges && edges->shape.ndim ? given_bins(in, edges) : even_bins(in, x, bins, range);
+    rf_node *weights = option[WEIGHTS] ? read_weights(in, option[WEIGHTS], &x) : NULL;
+    rf_binning b = rf_read_binning(in, x, option[BINS], option[RANGE], true);
 
-    rf_node *key = find_bins(in, x, &b);
-    if (b.even && range && (x->dtype == RF_I64 || x->dtype == RF_U64))
-        key = drop_outside(in, key, x, range);
+    rf_node *key = rf_find_bins(in, x, &b);
+    if (b.even && option[RANGE] && (x->dtype == RF_I64 || x->dtype == RF_U64))
+        key = drop_outside(in, key, x, option[RANGE]);
     rf_node *counts = rf_sum_by_key(in, key, b.count, weights);
     if (weights) counts = rf_cast(in, counts, weights->dtype);
-    if (rf_to_flag(in, call->arg[DENSITY], false)) counts = density(in, counts, b.edges);
+    if (rf_to_flag(in, option[DENSITY], false)) counts = density(in, counts, &b);
     return rf_new_pair(in, rf_new_array(in, counts), rf_new_array(in, b.edges));
 }
 
+/* For each cell of `shape`, the float64 sum of the weights with that key, or else of ones. */
+static rf_node *weigh_cells(rf_interpreter *in, rf_node *key, rf_object *weights, rf_shape shape) {
+    rf_node *x = weights ? read_weights(in, weights, &key)
+                         : rf_graph_full(in->g, &key->shape, rf_bool(in, true));
+    if (!rf_shape_width(&shape)) return rf_graph_full(in->g, &shape, rf_int_as(in, 0, RF_F64));
+    return rf_graph_reduce(
+        in->g,
+        &(rf_reduction){.what = RF_SUM, .x = x, .dtype = RF_F64, .key = key, .shape = shape});
+}
+
+static rf_object *call_bincount(rf_interpreter *in, const rf_call *call) {
+    rf_node *given = rf_to_keys(in, call->arg[0], "the argument of bincount()");
+    rf_node *key = rf_cast(in, given, RF_I64);
+    key = rf_graph_check(in->g, key, rf_at_least(in, key, 0), "bincount() has no bin for {0}",
+                         given, NULL);
+    rf_node *count = rf_group_count(in, NULL, key, NULL);
+    if (call->arg[2])
+        count = rf_binary(in, RF_OP_MAXIMUM, count, rf_to_length(in, call->arg[2], "minlength"));
+    if (!call->arg[1]) return rf_new_array(in, rf_sum_by_key(in, key, count, NULL));
+    return rf_new_array(in, weigh_cells(in, key, call->arg[1], rf_vector_shape(in, count)));
+}
+
+/* Points, as one 1-D array for each coordinate. They have one dtype and one row set. */
+typedef struct {
+    int ndim;
+    rf_node *coordinate[RF_MAX_DIMS];
+} sample;
+
+static sample from_coordinates(rf_interpreter *in, const rf_call *call, rf_object *const *arrays,
+                               int count) {
+    rf_check_ndim(in, count);
+    sample s = {.ndim = count};
+    rf_dtype dtype = RF_BOOL;
+    for (int i = 0; i < count; i++) {
+        s.coordinate[i] = rf_to_node(in, arrays[i]);
+        if (s.coordinate[i]->shape.ndim != 1)
+            RF_REFUSE(in, "each coordinate for %s() must have one axis, but one is %s; ravel() it",
+                      call->name, rf_describe(in, arrays[i]));
+        dtype = rf_promote(dtype, s.coordinate[i]->dtype);
+    }
+    for (int i = 0; i < count; i++)
+        s.coordinate[i] = rf_cast(in, s.coordinate[i], dtype == RF_BOOL ? RF_U8 : dtype);
+    rf_align_all(in, s.coordinate, count);
+    return s;
+}
+
+static sample read_sample(rf_interpreter *in, const rf_call *call) {
+    rf_object *given = call->arg[0], *columns[RF_MAX_DIMS];
+    if (rf_is_sequence(given) && given->count && rf_to_node(in, given->items[0])->shape.ndim)
+        return from_coordinates(in, call, given->items, given->count);
+    rf_node *points = rf_to_node(in, given);
+    if (points->shape.ndim == 1) return from_coordinates(in, call, &given, 1);
+    int64_t ndim = points->shape.dim[1];
+    if (points->shape.ndim != 2 || ndim < 1 || ndim > RF_MAX_DIMS)
+        RF_REFUSE(in, "histogramdd() takes a row of 1 to %d coordinates for each point, not %s",
+                  RF_MAX_DIMS, rf_describe(in, given));
+    for (int i = 0; i < ndim; i++) {
+        rf_view column = {.start[1] = i};
+        columns[i] = rf_new_array(in, rf_graph_view(in->g, points, 1, points->shape.dim, &column));
+    }
+    return from_coordinates(in, call, columns, (int)ndim);
+}
+
+static bool has_items(rf_interpreter *in, rf_object *x) {
+    return x && (rf_is_sequence(x) || (rf_is_array(x) && rf_to_node(in, x)->shape.ndim));
+}
+
+/* What bins= or range= says of one coordinate, or NULL. */
+static rf_object *entry_for(rf_interpreter *in, rf_object *option, const char *name, int axis,
+                            int ndim) {
+    if (!has_items(in, option)) return option;
+    const rf_object *entries = rf_items_of(in, option);
+    if (entries->count != ndim)
+        RF_REFUSE(in, "%s needs an entry for each of the %d coordinates, but has %d", name, ndim,
+                  entries->count);
+    return entries->items[axis]->kind == RF_OBJECT_NONE ? NULL : entries->items[axis];
+}
+
+/* Returns the counts, and appends each coordinate's edges to the sequence `edges`. */
+static rf_object *count_points(rf_interpreter *in, const sample *s, rf_object *const *option,
+                               rf_object *edges) {
+    rf_binning bins[RF_MAX_DIMS] = {{0}};
+    int64_t dim[RF_MAX_DIMS] = {0};
+    rf_node *cell = rf_int(in, 0), *inside = NULL;
+    for (int axis = 0; axis < s->ndim; axis++) {
+        rf_object *wanted = entry_for(in, option[BINS], "bins", axis, s->ndim);
+        rf_object *range = entry_for(in, option[RANGE], "range", axis, s->ndim);
+        rf_binning *b = &bins[axis];
+        *b = rf_read_binning(in, s->coordinate[axis], wanted, range, false);
+        rf_append(in, edges, rf_new_array(in, b->edges));
+        if (axis) dim[axis] = rf_settle(in, b->count).i64;
+        rf_node *bin = rf_find_bins(in, s->coordinate[axis], b);
+        rf_node *found =
+            rf_binary(in, RF_OP_LT, rf_cast(in, bin, RF_U64), rf_cast(in, b->count, RF_U64));
+        inside = inside ? rf_binary(in, RF_OP_AND, inside, found) : found;
+        cell = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, cell, dim[axis]), bin);
+    }
+    rf_shape shape = rf_checked_shape(in, rf_graph_rows(in->g, bins[0].count), s->ndim, dim);
+    rf_node *counts =
+        weigh_cells(in, rf_choose(in, inside, cell, rf_int(in, -1)), option[WEIGHTS], shape);
+    if (rf_to_flag(in, option[DENSITY], false)) counts = density(in, counts, bins);
+    return rf_new_array(in, counts);
+}
+
+static rf_object *call_histogramdd(rf_interpreter *in, const rf_call *call) {
+    sample s = read_sample(in, call);
+    rf_object *edges = rf_new_sequence(in, RF_OBJECT_LIST, NULL, 0);
+    return rf_new_pair(in, count_points(in, &s, call->arg + 1, edges), edges);
+}
+
+static rf_object *call_histogram2d(rf_interpreter *in, const rf_call *call) {
+    sample s = from_coordinates(in, call, call->arg, 2);
+    rf_object *option[WEIGHTS + 1], *bins = call->arg[2 + BINS];
+    memcpy(option, call->arg + 2, sizeof option);
+    /* Anything but a pair is the edges of both. */
+    if (has_items(in, bins) &&
+        (rf_is_sequence(bins) ? bins->count : rf_to_node(in, bins)->shape.dim[0]) != 2)
+        option[BINS] = rf_new_pair(in, bins, bins);
+    rf_object *edges = rf_new_sequence(in, RF_OBJECT_LIST, NULL, 0);
+    rf_object *counts = count_points(in, &s, option, edges);
+    return rf_new_sequence(in, RF_OBJECT_TUPLE,
+                           (rf_object *[]){counts, edges->items[0], edges->items[1]}, 3);
+}
+
+#define OPTIONS " bins? range? density? weights?"
+
 const rf_function rf_histogram_functions[] = {
-    {"histogram", "a bins? range? density? weights?", RF_FUNCTION, call_histogram, 0},
+    {"histogram", "a" OPTIONS, RF_FUNCTION, call_histogram, 0},
+    {"histogram2d", "x y" OPTIONS, RF_FUNCTION, call_histogram2d, 0},
+    {"histogramdd", "sample" OPTIONS, RF_FUNCTION, call_histogramdd, 0},
+    {"bincount", "x weights? minlength?", RF_FUNCTION, call_bincount, 0},
     {0},
 };

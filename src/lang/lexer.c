@@ -148,7 +148,7 @@ static void scan_string(rf_lexer *lexer) {
 static void scan_symbol(rf_lexer *lexer) {
     static const char *const long_symbols[] = {"...", "**=", "//=", "<<=", ">>=", "**", "//", "<<",
                                                ">>",  "==",  "!=",  "<=",  ">=",  "+=", "-=", "*=",
-                                               "/=",  "%=",  "&=",  "|=",  "^=",  "&&", "||"};
+                                               "/=",  "%=",  "@=",  "&=",  "|=",  "^=", "&&", "||"};
     const char *cursor = rf_lexer_cursor(lexer);
     for (size_t i = 0; i < sizeof long_symbols / sizeof *long_symbols; i++) {
         size_t length = strlen(long_symbols[i]);

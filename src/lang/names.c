@@ -1,6 +1,7 @@
 #include "lang/names.h"
 
 #include "base/text.h"
+#include "lang/axes.h"
 #include "lang/call.h"
 #include "lang/composite.h"
 #include "lang/convert.h"
@@ -17,13 +18,15 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,    rf_iteration_functions,   rf_job_functions,
-    rf_file_functions,      rf_elementwise_functions, rf_creation_functions,
-    rf_reshaping_functions, rf_index_functions,       rf_reduction_functions,
-    rf_scan_functions,      rf_histogram_functions,   rf_random_functions,
-    rf_writing_functions,   rf_record_functions,      rf_string_array_functions,
-    rf_packing_functions,   rf_time_functions,        rf_taking_functions,
-    rf_sorting_functions,   rf_set_functions,         rf_scatter_functions,
+    rf_python_functions,    rf_iteration_functions,    rf_job_functions,
+    rf_file_functions,      rf_elementwise_functions,  rf_creation_functions,
+    rf_reshaping_functions, rf_index_functions,        rf_reduction_functions,
+    rf_extreme_functions,   rf_axis_functions,         rf_product_functions,
+    rf_norm_functions,      rf_covariance_functions,   rf_scan_functions,
+    rf_histogram_functions, rf_random_functions,       rf_writing_functions,
+    rf_record_functions,    rf_string_array_functions, rf_packing_functions,
+    rf_time_functions,      rf_taking_functions,       rf_sorting_functions,
+    rf_set_functions,       rf_scatter_functions,
 };
 
 static const struct {
@@ -39,6 +42,7 @@ static const struct {
     {"np", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
     {"numpy", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
     {"random", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_RANDOM}},
+    {"linalg", RF_FUNCTION, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_LINALG}},
     {"strings", RF_FUNCTION, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
     {"char", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
     {"h5py", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_H5PY}},
@@ -63,20 +67,17 @@ static const struct {
     {" union1d setdiff1d setxor1d ", "write it with unique(), concatenate() and isin()"},
     {" median quantile percentile nanmedian nanquantile nanpercentile ",
      "cumsum() of a histogram() gives an estimate"},
-    {" nansum nanmean nanvar nanstd nanmin nanmax ", "filter first, as in mean(x[~isnan(x)])"},
-    {" argmin argmax ", "write flatnonzero(x == max(x))[0], or the same with min"},
-    {" average ", "write sum(x * w) / sum(w)"},
-    {" bincount ", "write histogram(key, bins=n, range=(0, n))[0]"},
-    {" histogram2d histogramdd ", "combine the bin numbers into one, and take its histogram()"},
-    {" cov dot matmul outer linalg norm hypot prod cumprod ",
-     "write it with arithmetic and sum(), as in sqrt(sum(x * x, axis=1))"},
+    {" prod cumprod ", "for positive numbers, write exp(sum(log(x))), or the same with cumsum"},
+    {" norm ", "write linalg.norm(x)"},
+    {" einsum tensordot inner vdot cross trace ",
+     "write a @ b, or multiply and sum, as in sum(a * b, axis=(0, 2))"},
+    {" inv solve lstsq det eig eigh svd cholesky qr ",
+     "write the small matrix out, as with cov(x, rowvar=False), and go on in NumPy"},
     {" log2 log10 log1p expm1 tan tanh sinh cosh arcsin arccos arctan arctan2 deg2rad rad2deg ",
      "the math functions are sqrt, exp, log, sin, cos and **"},
     {" round around ", "write rint(x), or rint(x * 100) / 100"},
     {" searchsorted digitize interp ", "compute an index and write table[index]"},
     {" nonzero argwhere ", "write flatnonzero(mask)"},
-    {" transpose T swapaxes moveaxis squeeze expand_dims ",
-     "rearrange the later axes with indexing, reshape() and stack()"},
     {" accumulate reduce ", "write cumsum(), cummin() or cummax(); sum(), min() or max()"},
     {" map filter ", "write a comprehension, as in [f(x) for x in items if condition]"},
     {" set frozenset ", "write a list, or keep the items as the keys of a dict"},
@@ -180,6 +181,7 @@ static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object 
     if (matches(s, "ndim")) return rf_new_int(in, shape.ndim);
     if (matches(s, "size")) return rf_new_length(in, rf_size(in, &shape));
     if (rf_as_composite(in, owner)) return find_composite_attribute(in, s, owner);
+    if (matches(s, "T")) return rf_transposed(in, owner);
     const rf_entry *entry = rf_readable_entry(owner);
     if (matches(s, "dtype"))
         return rf_new_dtype(in, entry ? entry->type->dtype : rf_to_node(in, owner)->dtype);

@@ -59,7 +59,8 @@ typedef struct rf_object {
     rf_memory *memory;               /* of an ARRAY with axes, and a DATASET once overwritten */
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
-        rf_numeral number; /* NUMBER: with a node, only its type */
+        rf_numeral number;     /* NUMBER: with a node, only its type */
+        rf_node *untransposed; /* ARRAY: see axes.h */
         rf_dtype dtype;
         const rf_type *type;
         const struct rf_composite *composite;

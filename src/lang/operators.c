@@ -3,6 +3,7 @@
 #include "lang/compare.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/products.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
 #include "lang/text.h"
@@ -97,6 +98,7 @@ static rf_object *is_none(rf_interpreter *in, rf_operator op, rf_object *a, rf_o
 
 rf_object *rf_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     if (op == RF_IS || op == RF_IS_NOT) return is_none(in, op, a, b);
+    if (op == RF_MATMUL) return rf_matrix_product(in, a, b);
     if (a->kind == RF_OBJECT_NUMBER && (!b || b->kind == RF_OBJECT_NUMBER))
         return rf_number_operate(in, op, a, b);
     a = rf_scalar_string_as_text(in, a);

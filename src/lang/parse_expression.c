@@ -331,7 +331,7 @@ static rf_expr *factor(rf_parser *p) {
     return nested_operation(p, RF_EXPR_UNARY, op, factor);
 }
 
-/* term = factor (("*" | "/" | "//" | "%") factor)* */
+/* term = factor (("*" | "@" | "/" | "//" | "%") factor)* */
 static rf_expr *term(rf_parser *p) {
     return chain(p, RF_EXPR_ARITHMETIC, RF_TIMES, RF_MODULO, factor);
 }

@@ -48,7 +48,6 @@ static const reserved_word reserved_words[] = {
     {"class", "group values in a dict"},
     {"async", "leave it out, as a job already runs in parallel"},
     {"await", "leave it out, as a job already runs in parallel"},
-    {"@", "write the product out, as in sum(x * v, axis=1)"},
     {"&&", "write (a) & (b)"},
     {"||", "write (a) | (b)"},
     {"!", "write ~mask"},

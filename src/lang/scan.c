@@ -43,7 +43,7 @@ static rf_object *call_cumsum(rf_interpreter *in, const rf_call *call) {
     bool exclusive = rf_to_flag(in, call->arg[4], false);
     if (!axis) return rf_new_array(in, cumsum_across_rows(in, x, dtype, exclusive));
     if (exclusive) x = delayed(in, x, axis);
-    return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, axis, dtype));
+    return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, rf_axis(axis), dtype));
 }
 
 static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) {

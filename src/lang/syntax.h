@@ -10,6 +10,7 @@
     X(RF_PLUS, "+")                                                                                \
     X(RF_MINUS, "-")                                                                               \
     X(RF_TIMES, "*")                                                                               \
+    X(RF_MATMUL, "@")                                                                              \
     X(RF_DIVIDE, "/")                                                                              \
     X(RF_FLOOR_DIVIDE, "//")                                                                       \
     X(RF_MODULO, "%")                                                                              \
