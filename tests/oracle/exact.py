@@ -1,6 +1,10 @@
-"""Sums and statistics in Python's big integers, rounded once. Each works down a 2-D array."""
+"""Sums and statistics in Python's big integers, rounded once.
+
+Each works down a 2-D array, unless `add` says how to sum an array of x's shape.
+"""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,9 +56,34 @@ def _finish(totals, exponent, non_finite, dtype):
     return np.where(non_finite == 0, finite, non_finite).astype(dtype)
 
 
-def total(x, dtype):
+def _down(x):
+    return x.sum(axis=0)
+
+
+@dataclass
+class Sums:
+    """Each is n * 2**exponent, plus the sum of its NaN and infinities."""
+
+    n: np.ndarray
+    exponent: int
+    non_finite: np.ndarray
+
+    def __add__(self, other):
+        exponent = min(self.exponent, other.exponent)
+        n = (self.n << self.exponent - exponent) + (other.n << other.exponent - exponent)
+        return Sums(n, exponent, self.non_finite + other.non_finite)
+
+    def rounded(self, dtype):
+        return _finish(self.n, self.exponent, self.non_finite, dtype)
+
+
+def sums(x, add=_down):
     n, exponent = scaled(x)
-    return _finish(n.sum(axis=0), exponent, _non_finite(x).sum(axis=0), dtype)
+    return Sums(add(n), exponent, add(_non_finite(x)))
+
+
+def total(x, dtype):
+    return sums(x).rounded(dtype)
 
 
 def running_total(x, dtype):
@@ -75,17 +104,24 @@ def _quotient(numerator, denominator, exponent, dtype, root=False):
     return rounder(dtype)(digits if numerator >= 0 else -digits, exponent - guard - 1)
 
 
-def mean(x, dtype):
-    n, exponent = scaled(x)
-    finite = [_quotient(int(s), len(x), exponent, dtype) for s in n.sum(axis=0)]
-    non_finite = _non_finite(x).sum(axis=0)
-    return np.where(non_finite == 0, finite, non_finite).astype(dtype)
+def _counts(x, add):
+    return add(np.ones(x.shape, np.int64)).tolist()
 
 
-def variance(x, dtype, ddof=0, root=False):
+def mean(x, dtype, add=_down):
+    of_x = sums(x, add)
+    pairs = zip(of_x.n, _counts(x, add), strict=True)
+    finite = [_quotient(int(n), count, of_x.exponent, dtype) for n, count in pairs]
+    return np.where(of_x.non_finite == 0, finite, of_x.non_finite).astype(dtype)
+
+
+def variance(x, dtype, ddof=0, root=False, add=_down):
     n, exponent = scaled(x)
-    spreads = len(x) * (n * n).sum(axis=0) - n.sum(axis=0) ** 2
-    divisor = len(x) * (len(x) - int(ddof))
     exponent *= 1 if root else 2
-    finite = [_quotient(int(spread), divisor, exponent, dtype, root) for spread in spreads]
-    return np.where(np.isfinite(x).all(axis=0), finite, np.nan).astype(dtype)
+    finite = [
+        _quotient(
+            int(count * squares - plain**2), count * (count - int(ddof)), exponent, dtype, root
+        )
+        for count, plain, squares in zip(_counts(x, add), add(n), add(n * n), strict=True)
+    ]
+    return np.where(add(_non_finite(x)) == 0, finite, np.nan).astype(dtype)

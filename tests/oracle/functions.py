@@ -8,13 +8,14 @@ import numpy as np
 from . import exact
 from .conventions import decode_time, unpack
 from .files import encoded, record
+from .reductions import REDUCTIONS
 from .moving import MOVING
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
     where abs sign sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
     arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
-    flatnonzero diff any all count_nonzero
+    flatnonzero diff
 """
 
 
@@ -85,16 +86,6 @@ def _as_columns(x, axis):
     return x.reshape(-1, 1) if axis is None else x.reshape(len(x), int(np.prod(x.shape[1:])))
 
 
-def _reduce(plain, exactly, x, axis=None, dtype=None, keepdims=False, **ddof):
-    x = np.asarray(x)
-    like = plain(x, axis=axis, dtype=dtype, keepdims=keepdims, **ddof)
-    if _across_rows(x, axis):
-        return exactly(_as_columns(x, axis), like.dtype, **ddof).reshape(like.shape)[()]
-    if like.dtype.kind != "f":
-        return like
-    return plain(x.astype(np.longdouble), axis=axis, keepdims=keepdims, **ddof).astype(like.dtype)
-
-
 def cumsum(x, axis=None, dtype=None, exclusive=False):
     x = np.ravel(x) if axis is None else np.asarray(x)
     axis = axis or 0
@@ -132,14 +123,8 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "maximum": maximum,
     "clip": clip,
     "between": between,
-    "min": partial(_extreme, np.min),
-    "max": partial(_extreme, np.max),
     "cummin": partial(_running_extreme, np.minimum),
     "cummax": partial(_running_extreme, np.maximum),
-    "sum": partial(_reduce, np.sum, exact.total),
-    "mean": partial(_reduce, np.mean, exact.mean),
-    "var": partial(_reduce, np.var, exact.variance),
-    "std": partial(_reduce, np.std, partial(exact.variance, root=True)),
     "cumsum": cumsum,
     "histogram": histogram,
     "record": record,
@@ -151,3 +136,4 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     ),
 }
 FUNCTIONS |= MOVING
+FUNCTIONS |= REDUCTIONS
