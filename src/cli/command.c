@@ -12,11 +12,28 @@
 
 #define REFUSE(arena, ...) rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
 
-enum { MOST_THREADS = 4096 };
-enum { FOR_RUN = 1 << RF_ACTION_RUN, FOR_EXPLAIN = 1 << RF_ACTION_EXPLAIN };
-enum { FOR_JOBS = FOR_RUN | FOR_EXPLAIN, FOR_ALL = FOR_JOBS | 1 << RF_ACTION_DESCRIBE };
+enum { MOST_THREADS = 4096, MOST_NODES = 1 << 20, MOST_GPUS = 64 };
+enum {
+    FOR_SUBMIT = 1 << RF_ACTION_SUBMIT,
+    FOR_EXPLAIN = 1 << RF_ACTION_EXPLAIN,
+    FOR_RUN = 1 << RF_ACTION_RUN | FOR_SUBMIT, /* submit passes these on */
+    FOR_JOBS = FOR_RUN | FOR_EXPLAIN,
+    FOR_DATA = FOR_JOBS | 1 << RF_ACTION_DESCRIBE,
+    FOR_ALL = FOR_DATA | 1 << RF_ACTION_DOCTOR,
+};
 
-static const char *const action_names[] = {"run", "explain", "describe", "help", "version", NULL};
+static const struct {
+    const char *name, *operands, *help;
+} actions[] = {
+    [RF_ACTION_RUN] = {"run", "JOB [name=value ...] ", "run a job"},
+    [RF_ACTION_EXPLAIN] = {"explain", "JOB [name=value ...] ", "check a job and print its plan"},
+    [RF_ACTION_DESCRIBE] = {"describe", "FILE [DATASET ...] ",
+                            "list a file, or summarize datasets"},
+    [RF_ACTION_SUBMIT] = {"submit", "JOB [name=value ...] ", "check a job and submit it to Slurm"},
+    [RF_ACTION_DOCTOR] = {"doctor", "", "find mistakes in how the ranks are launched"},
+    [RF_ACTION_HELP] = {.name = "help"},
+    [RF_ACTION_VERSION] = {.name = "version"},
+};
 static const char digits[] = "0123456789";
 
 typedef enum {
@@ -38,6 +55,10 @@ typedef enum {
     REPORT,
     QUIET,
     EMIT,
+    NODES,
+    GPUS_PER_NODE,
+    TIME,
+    DRY_RUN,
     OPTION_COUNT
 } option;
 
@@ -52,39 +73,54 @@ static const struct {
     [THREADS] = {"--threads", "N", FOR_ALL, "per rank; default: its share of the cores"},
     [MEMORY] = {"--memory", "SIZE", FOR_ALL, "host memory per rank, such as 512M or 8G"},
     [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_ALL, "GPU memory per rank"},
-    [BATCH_ROWS] = {"--batch-rows", "N", FOR_ALL, "rows that a rank takes at a time"},
+    [BATCH_ROWS] = {"--batch-rows", "N", FOR_DATA, "rows that a rank takes at a time"},
     [SCRATCH] = {"--scratch", "DIR", FOR_ALL, "where rows go that do not fit in memory"},
-    [LIMIT_ROWS] = {"--limit-rows", "N", FOR_ALL, "a trial run on the first N rows of each input"},
+    [LIMIT_ROWS] = {"--limit-rows", "N", FOR_DATA, "a trial run on the first N rows of each input"},
     [OVERWRITE] = {"--overwrite", NULL, FOR_JOBS, "replace outputs that exist"},
     [NO_SYNC] = {"--no-sync", NULL, FOR_JOBS, "do not wait for outputs to reach the disk"},
     [CHECKPOINT] = {"--checkpoint", "DIR", FOR_RUN, "save progress there, and resume from it"},
     [CHECKPOINT_EVERY] = {"--checkpoint-every", "SECONDS", FOR_RUN, "the time between checkpoints"},
     [TIMEOUT] = {"--timeout", "SECONDS", FOR_ALL, "give up on a silent rank; default: 120"},
     [ALONE] = {"--alone", NULL, FOR_ALL, "be the only rank, whatever launched this process"},
-    [JSON] = {"--json", NULL, FOR_RUN, "run: print the results as one JSON object"},
-    [REPORT] = {"--report", "FILE", FOR_RUN, "run: write times, bytes and memory as JSON"},
-    [QUIET] = {"--quiet", NULL, FOR_ALL, "no progress or summary"},
+    [JSON] = {"--json", NULL, FOR_RUN, "print the results as one JSON object"},
+    [REPORT] = {"--report", "FILE", FOR_RUN, "write times, bytes and memory as JSON"},
+    [QUIET] = {"--quiet", NULL, FOR_DATA, "no progress or summary"},
     [EMIT] = {"--emit", "cuda", FOR_EXPLAIN, "explain: print the kernels' source"},
+    [NODES] = {"--nodes", "N", FOR_SUBMIT, "submit: how many nodes; default: 1"},
+    [GPUS_PER_NODE] = {"--gpus-per-node", "N", FOR_SUBMIT,
+                       "submit: with a rank on each; default: none"},
+    [TIME] = {"--time", "LIMIT", FOR_SUBMIT, "submit: as for sbatch; default: 01:00:00"},
+    [DRY_RUN] = {"--dry-run", NULL, FOR_SUBMIT, "submit: only print the batch script"},
 };
 
-void rf_command_print_help(FILE *out) {
+void rf_command_print_help(rf_action topic, FILE *out) {
+    int shown = topic < RF_ACTION_HELP ? 1 << topic : FOR_ALL;
     fputs("Riffle runs array jobs over HDF5 files, on CPUs and GPUs, alone or under MPI.\n\n"
-          "Usage:\n"
-          "  riffle run JOB [name=value ...] [options]       run a job\n"
-          "  riffle explain JOB [name=value ...] [options]   check a job and print its plan\n"
-          "  riffle describe FILE [DATASET ...] [options]    list a file, or summarize datasets\n"
-          "  riffle --help | --version\n\n"
-          "JOB is a file, or - for standard input. Each name=value sets one of its param()s.\n\n"
-          "Options:\n",
+          "Usage:\n",
           out);
+    for (rf_action action = 0; action < RF_ACTION_HELP; action++) {
+        if (!(shown >> action & 1)) continue;
+        int width =
+            fprintf(out, "  riffle %s %s[options]", actions[action].name, actions[action].operands);
+        fprintf(out, "%*s%s\n", 50 - width, "", actions[action].help);
+    }
+    fputs("  riffle [COMMAND] --help | --version\n\n", out);
+    if (shown & FOR_JOBS)
+        fputs("JOB is a file, or - for standard input. Each name=value sets one of its param()s.\n",
+              out);
+    if (shown & FOR_SUBMIT) fputs("For submit, what follows -- goes to sbatch.\n", out);
+    fputs(shown & FOR_JOBS ? "\nOptions:\n" : "Options:\n", out);
     for (option id = 0; id < OPTION_COUNT; id++)
-        fprintf(out, "  %s %-*s %s\n", options[id].name, 28 - (int)strlen(options[id].name),
-                options[id].operand ? options[id].operand : "", options[id].help);
-    fputs("\nEach option can also come from the environment: RIFFLE_BATCH_ROWS=N, RIFFLE_QUIET=1.\n"
-          "Exit codes: 0 done; 1 failed on data, files or devices; 2 wrong job or command line.\n\n"
+        if (options[id].actions & shown)
+            fprintf(out, "  %s %-*s %s\n", options[id].name, 28 - (int)strlen(options[id].name),
+                    options[id].operand ? options[id].operand : "", options[id].help);
+    fputs("\nEach option can also come from the environment: RIFFLE_THREADS=N, RIFFLE_QUIET=1.\n"
+          "Exit codes: 0 done; 1 failed on data, files or devices; 2 wrong job or command line;\n"
+          "75 stopped with a checkpoint; 128 + N stopped by signal N.\n\n"
           "Examples:\n"
           "  riffle run standardize.rf input=run7.h5 output=clean.h5 cut=1.5\n"
-          "  mpirun -n 8 riffle run standardize.rf input=run7.h5 output=clean.h5\n",
+          "  mpirun -n 8 riffle run standardize.rf input=run7.h5 output=clean.h5\n"
+          "  riffle submit standardize.rf input=run7.h5 output=clean.h5 --gpus-per-node 4\n",
           out);
 }
 
@@ -157,8 +193,17 @@ static int64_t parse_size(rf_arena *arena, setting given) {
     return (int64_t)bytes;
 }
 
+/* limit: [days "-"] digits {":" digits}. sbatch judges the rest. */
+static const char *parse_time_limit(rf_arena *arena, setting given) {
+    if (!isdigit((unsigned char)*given.text) || given.text[strspn(given.text, "0123456789:-")])
+        REFUSE(arena, "%s takes minutes, hours:minutes:seconds or days-hours, not '%s'",
+               given.source, given.text);
+    return given.text;
+}
+
 static void apply(rf_arena *arena, option id, setting given, rf_command *command) {
     rf_options *run = &command->options;
+    rf_allocation *slurm = &command->allocation;
     switch (id) {
     case DEVICE: run->device = parse_choice(arena, id, given); break;
     case COLLECTIVES: run->collectives = parse_choice(arena, id, given); break;
@@ -181,6 +226,13 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
     case REPORT: command->report_path = given.text; break;
     case QUIET: command->quiet = parse_switch(arena, given); break;
     case EMIT: command->emit_cuda = parse_choice(arena, id, given) == 0; break;
+    case NODES: slurm->nodes = (int)parse_count(arena, given, MOST_NODES); break;
+    case GPUS_PER_NODE:
+        slurm->gpus_per_node =
+            strcmp(given.text, "0") ? (int)parse_count(arena, given, MOST_GPUS) : 0;
+        break;
+    case TIME: slurm->time = parse_time_limit(arena, given); break;
+    case DRY_RUN: slurm->dry_run = parse_switch(arena, given); break;
     case OPTION_COUNT: break;
     }
 }
@@ -227,23 +279,28 @@ static int read_option(rf_arena *arena, char *const *words, setting settings[OPT
 
 static rf_action find_action(rf_arena *arena, const char *word) {
     rf_nearest nearest = {.wanted = word};
-    for (rf_action action = 0; action_names[action]; action++) {
-        if (strcmp(word, action_names[action]) == 0) return action;
-        rf_nearest_offer(&nearest, action_names[action]);
+    for (rf_action action = 0; action <= RF_ACTION_VERSION; action++) {
+        if (strcmp(word, actions[action].name) == 0) return action;
+        rf_nearest_offer(&nearest, actions[action].name);
     }
     if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
     REFUSE(arena, "there is no command '%s'%s", word,
-           suggestion(arena, &nearest, "; the commands are run, explain and describe"));
+           suggestion(arena, &nearest,
+                      "; the commands are run, explain, describe, submit and doctor"));
 }
 
 static void read_operands(rf_arena *arena, const char *const *words, int count,
                           rf_command *command) {
     bool describes = command->action == RF_ACTION_DESCRIBE;
+    if (command->action == RF_ACTION_DOCTOR) {
+        if (count) REFUSE(arena, "riffle doctor takes only options, not '%s'", words[0]);
+        return;
+    }
     if (!count && describes)
         REFUSE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
     if (!count)
         REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
-               action_names[command->action]);
+               actions[command->action].name);
     *(describes ? &command->input : &command->job_path) = words[0];
     for (int i = 1; i < count; i++) {
         if (!describes && (words[i][0] == '=' || !strchr(words[i], '=')))
@@ -252,17 +309,26 @@ static void read_operands(rf_arena *arena, const char *const *words, int count,
     }
 }
 
+static rf_command help_on(const char *word) {
+    rf_action topic = 0;
+    while (topic < RF_ACTION_HELP && strcmp(word, actions[topic].name) != 0) topic++;
+    return (rf_command){.action = RF_ACTION_HELP, .topic = topic};
+}
+
 rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables) {
     setting settings[OPTION_COUNT] = {{0}};
     RF_LIST(const char *) plain = {0};
+    rf_command command = {0};
     for (bool options_ended = false; *words; words++) {
         const char *word = *words;
-        if (options_ended || word[0] != '-' || !word[1])
+        if (options_ended && plain.count > 1 && strcmp(plain.at[0], "submit") == 0)
+            RF_PUSH(arena, command.allocation.sbatch_options, word);
+        else if (options_ended || word[0] != '-' || !word[1])
             RF_PUSH(arena, plain, word);
         else if (strcmp(word, "--") == 0)
             options_ended = true;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
-            return (rf_command){.action = RF_ACTION_HELP};
+            return help_on(plain.count ? plain.at[0] : "");
         else if (strcmp(word, "--version") == 0)
             return (rf_command){.action = RF_ACTION_VERSION};
         else
@@ -270,8 +336,9 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
     }
     if (plain.count == 0)
         REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
-    rf_command command = {.action = find_action(arena, plain.at[0])};
-    if (command.action == RF_ACTION_HELP || command.action == RF_ACTION_VERSION) return command;
+    command.action = find_action(arena, plain.at[0]);
+    if (command.action == RF_ACTION_HELP) return help_on(plain.count > 1 ? plain.at[1] : "");
+    if (command.action == RF_ACTION_VERSION) return command;
     read_operands(arena, plain.at + 1, plain.count - 1, &command);
 
     for (option id = 0; id < OPTION_COUNT; id++) {
@@ -279,7 +346,11 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         if (settings[id].text && !applies)
             REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
         if (!settings[id].text && applies) settings[id] = from_environment(arena, id, variables);
-        if (settings[id].text) apply(arena, id, settings[id], &command);
+        if (!settings[id].text) continue;
+        apply(arena, id, settings[id], &command);
+        if (options[id].actions != FOR_SUBMIT)
+            RF_PUSH(arena, command.run_options,
+                    rf_arena_printf(arena, "%s=%s", options[id].name, settings[id].text));
     }
     if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
         !command.options.checkpoint)

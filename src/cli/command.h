@@ -11,9 +11,19 @@ typedef enum {
     RF_ACTION_RUN,
     RF_ACTION_EXPLAIN,
     RF_ACTION_DESCRIBE,
+    RF_ACTION_SUBMIT,
+    RF_ACTION_DOCTOR,
     RF_ACTION_HELP,
     RF_ACTION_VERSION
 } rf_action;
+
+/* What submit asks of Slurm. Zero and NULL ask for the default. */
+typedef struct {
+    int nodes, gpus_per_node;
+    const char *time;
+    bool dry_run;
+    RF_LIST(const char *) sbatch_options;
+} rf_allocation;
 
 typedef struct {
     rf_action action;
@@ -23,10 +33,13 @@ typedef struct {
     rf_options options;
     const char *report_path; /* or NULL */
     bool json, quiet, emit_cuda, alone;
+    rf_allocation allocation;
+    RF_LIST(const char *) run_options; /* those of riffle run that were set, each "--name=value" */
+    rf_action topic;                   /* of help; RF_ACTION_HELP for all commands */
 } rf_command;
 
 /* `words` follow the program's name. `variables` are "NAME=value". Both end with NULL, and the
  * command borrows from them. */
 rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables);
-void rf_command_print_help(FILE *out);
+void rf_command_print_help(rf_action topic, FILE *out);
 #endif

@@ -1,11 +1,13 @@
 /* The riffle program. Every rank takes the same steps and exits with the same code. */
 #include "base/clock.h"
+#include "cli/checkup.h"
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/description.h"
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/results.h"
+#include "cli/submit.h"
 #include "runner/launcher.h"
 #include "runner/stop.h"
 
@@ -29,6 +31,7 @@ typedef struct {
     rf_command command;
     rf_outcome outcome;
     rf_description description;
+    rf_checkup checkup;
     int exit_code, signal;
 } invocation;
 
@@ -44,6 +47,7 @@ static void parse_command(void *context) {
     self->console.quiet = self->command.quiet;
     if (self->command.report_path && self->ranks.rank == 0)
         rf_report_check(&self->arena, &self->command);
+    if (self->command.action == RF_ACTION_SUBMIT) rf_submit_check(&self->arena, &self->command);
 }
 
 static void announce_trial(const rf_request *request) {
@@ -53,6 +57,16 @@ static void announce_trial(const rf_request *request) {
              " rows of each input (--limit-rows)",
              request->options.limit_rows);
     request->observer.notice(request->observer.context, text);
+}
+
+/* Each such task takes itself for rank 0. The first speaks, and the rest give it time to, since a
+ * launcher may kill all tasks when one fails. */
+static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
+    if (rf_launcher_check(&self->ranks, err) != RF_OK && rf_launcher_task() > 0) {
+        self->console.speaks = false;
+        sleep(2);
+    }
+    return err->status;
 }
 
 /* Collective. */
@@ -65,6 +79,8 @@ static rf_status do_work(invocation *self, rf_error *err) {
         .observer = rf_console_observer(&self->console),
         .arena = &self->arena,
     };
+    if (!command->alone) RF_TRY(refuse_lone_tasks(self, err));
+    if (command->action == RF_ACTION_DOCTOR) return rf_doctor(&request, &self->checkup, err);
     if (command->options.limits_rows) announce_trial(&request);
     if (command->action == RF_ACTION_DESCRIBE)
         return rf_describe_files(&request, command->input, command->arguments.at,
@@ -72,6 +88,8 @@ static rf_status do_work(invocation *self, rf_error *err) {
     RF_TRY(rf_share_job(&self->ranks, &self->arena, command->job_path, &request.job, err));
     if (command->action == RF_ACTION_EXPLAIN)
         rf_explain(&request, command->emit_cuda, stdout, err);
+    else if (command->action == RF_ACTION_SUBMIT)
+        rf_rehearse(&request, err);
     else
         rf_run(&request, &self->outcome, err);
 done:
@@ -83,10 +101,12 @@ static void present(void *context) {
     invocation *self = context;
     const rf_command *command = &self->command;
     rf_console_clear(&self->console);
-    if (command->action == RF_ACTION_HELP) rf_command_print_help(stdout);
+    if (command->action == RF_ACTION_HELP) rf_command_print_help(command->topic, stdout);
     if (command->action == RF_ACTION_VERSION) puts("riffle " RF_VERSION);
     if (command->action == RF_ACTION_DESCRIBE)
         rf_description_print(&self->arena, &self->description, stdout);
+    if (command->action == RF_ACTION_DOCTOR) rf_checkup_print(&self->checkup, stdout);
+    if (command->action == RF_ACTION_SUBMIT) rf_submit(&self->arena, command);
     if (command->action == RF_ACTION_RUN)
         (command->json ? rf_results_print_json : rf_results_print)(&self->arena, &self->outcome,
                                                                    stdout);
@@ -101,26 +121,13 @@ static void present(void *context) {
     rf_console_summarize(&self->console, &self->outcome, seconds);
 }
 
-/* Each such task takes itself for rank 0. The first speaks, and the rest give it time to, since a
- * launcher may kill all tasks when one fails. */
-static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
-    if (rf_launcher_check(&self->ranks, err) != RF_OK && rf_launcher_task() > 0) {
-        self->console.speaks = false;
-        sleep(2);
-    }
-    return err->status;
-}
-
 /* Collective. */
 static rf_status obey(invocation *self, rf_error *err) {
     RF_TRY(rf_share_variables(&self->ranks, &self->arena, &self->variables, err));
     rf_arena_guard(&self->arena, parse_command, self, err);
     RF_TRY(rf_agree(&self->ranks, err));
     rf_ranks_set_timeout(&self->ranks, self->command.options.timeout);
-    if (self->command.job_path || self->command.input) {
-        if (!self->command.alone) RF_TRY(refuse_lone_tasks(self, err));
-        RF_TRY(do_work(self, err));
-    }
+    if (self->command.action < RF_ACTION_HELP) RF_TRY(do_work(self, err));
     if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
     rf_agree(&self->ranks, err);
 done:
@@ -146,7 +153,10 @@ static void *run_rank(void *context) {
     if (!self->command.alone) rf_ranks_start(&self->ranks, self->command.options.timeout);
     self->console = rf_console_open(self->ranks.rank);
     rf_error err = {0};
-    if (obey(self, &err) != RF_OK) report_failure(self, &err);
+    if (obey(self, &err) != RF_OK)
+        report_failure(self, &err);
+    else if (rf_checkup_problems(&self->checkup))
+        self->exit_code = EXIT_FAILED;
     rf_arena_free(&self->arena);
     rf_ranks_stop(&self->ranks);
     return NULL;

@@ -17,6 +17,21 @@ bool rf_has_cpu(const rf_cpu_mask *mask, int cpu) {
     return CPU_ISSET_S((size_t)cpu, sizeof *mask, mask->sets);
 }
 
+int rf_cpu_count(const rf_cpu_mask *mask) { return CPU_COUNT_S(sizeof *mask, mask->sets); }
+
+rf_cpu_mask rf_cpus_in_both(const rf_cpu_mask *a, const rf_cpu_mask *b) {
+    rf_cpu_mask both;
+    CPU_AND_S(sizeof both, both.sets, a->sets, b->sets);
+    return both;
+}
+
+hwloc_bitmap_t rf_cpus_as_bitmap(const rf_cpu_mask *mask) {
+    hwloc_bitmap_t bitmap = hwloc_bitmap_alloc();
+    for (int cpu = 0; bitmap && cpu < RF_MOST_CPUS; cpu++)
+        if (rf_has_cpu(mask, cpu)) hwloc_bitmap_set(bitmap, (unsigned)cpu);
+    return bitmap;
+}
+
 /* What follows `key` in the first record of /proc/PID/`name` that begins with it, as a number.
  * Negative if there is none. */
 static long process_record(pid_t process, const char *name, char separator, const char *key) {
@@ -86,10 +101,8 @@ static void bind_to_part(const rf_cpu_mask *cpus, const rf_ranks *ranks) {
     hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
-    hwloc_bitmap_t whole = hwloc_bitmap_alloc();
+    hwloc_bitmap_t whole = rf_cpus_as_bitmap(cpus);
     hwloc_bitmap_t *parts = calloc((size_t)ranks->node_count, sizeof *parts);
-    for (int cpu = 0; whole && cpu < RF_MOST_CPUS; cpu++)
-        if (rf_has_cpu(cpus, cpu)) hwloc_bitmap_set(whole, (unsigned)cpu);
     if (whole && parts && hwloc_topology_load(topology) == 0 &&
         hwloc_topology_restrict(topology, whole, 0) == 0) {
         hwloc_obj_t root = hwloc_get_root_obj(topology);

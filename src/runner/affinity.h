@@ -13,6 +13,10 @@ typedef struct {
 
 rf_cpu_mask rf_cpus_of(pid_t process); /* 0 is the calling thread */
 bool rf_has_cpu(const rf_cpu_mask *mask, int cpu);
+int rf_cpu_count(const rf_cpu_mask *mask);
+rf_cpu_mask rf_cpus_in_both(const rf_cpu_mask *a, const rf_cpu_mask *b);
+/* The caller frees it with hwloc_bitmap_free. NULL without memory. */
+struct hwloc_bitmap_s *rf_cpus_as_bitmap(const rf_cpu_mask *mask);
 
 /* Who bound the ranks: Open MPI by its default, or the user. Ranks differ in what they can see, and
  * the greatest of their answers holds for the run. */

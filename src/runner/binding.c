@@ -1,22 +1,51 @@
 #include "runner/binding.h"
 
-static int users_of(const rf_gpu_uuid *gpu, const rf_gpu_list *visible, const int *ordinals,
-                    int bound) {
+#include <limits.h>
+
+static const rf_gpu_uuid *gpu_of(const rf_gpu_view *views, const rf_gpu_seat *seats, int rank) {
+    return &views[rank].gpus.uuids[seats[rank].ordinal];
+}
+
+static int users_of(const rf_gpu_uuid *gpu, const rf_gpu_view *views, const rf_gpu_seat *seats,
+                    int seated) {
     int users = 0;
-    for (int rank = 0; rank < bound; rank++)
-        users += !memcmp(gpu, &visible[rank].uuids[ordinals[rank]], sizeof *gpu);
+    for (int rank = 0; rank < seated; rank++)
+        users += !memcmp(gpu, gpu_of(views, seats, rank), sizeof *gpu);
     return users;
 }
 
-int rf_bind_gpus(const rf_gpu_list *visible, int ranks, int rank, int *ordinals) {
-    for (int next = 0; next < ranks; next++) {
-        int fewest = ranks + 1;
-        for (int ordinal = 0; ordinal < visible[next].count; ordinal++) {
-            int users = users_of(&visible[next].uuids[ordinal], visible, ordinals, next);
-            if (users >= fewest) continue;
-            fewest = users;
-            ordinals[next] = ordinal;
+void rf_bind_gpus(const rf_gpu_view *views, int ranks, rf_gpu_seat *seats) {
+    for (int rank = 0; rank < ranks; rank++) {
+        const rf_gpu_view *view = &views[rank];
+        for (int ordinal = 0, least = INT_MAX; ordinal < view->gpus.count; ordinal++) {
+            bool far = !(view->near >> ordinal & 1);
+            int cost = 2 * users_of(&view->gpus.uuids[ordinal], views, seats, rank) + far;
+            if (cost >= least) continue;
+            least = cost;
+            seats[rank].ordinal = ordinal;
         }
     }
-    return users_of(&visible[rank].uuids[ordinals[rank]], visible, ordinals, ranks);
+    for (int rank = 0; rank < ranks; rank++) {
+        int seen = 0;
+        for (int ordinal = 0; ordinal < views[rank].gpus.count; ordinal++)
+            seen += users_of(&views[rank].gpus.uuids[ordinal], views, seats, ranks);
+        seats[rank].sees_peers = seen >= ranks;
+        seats[rank].sharers = users_of(gpu_of(views, seats, rank), views, seats, ranks);
+    }
+}
+
+bool rf_is_near(const rf_cpu_mask *own, const rf_cpu_mask *beside_gpu) {
+    rf_cpu_mask both = rf_cpus_in_both(own, beside_gpu);
+    return 2 * rf_cpu_count(&both) > rf_cpu_count(own);
+}
+
+double rf_cpu_share(const rf_cpu_mask *masks, int ranks, int rank) {
+    double share = 1e-6; /* so that three thirds are one */
+    for (int cpu = 0; cpu < RF_MOST_CPUS; cpu++) {
+        if (!rf_has_cpu(&masks[rank], cpu)) continue;
+        int sharers = 0;
+        for (int other = 0; other < ranks; other++) sharers += rf_has_cpu(&masks[other], cpu);
+        share += 1.0 / sharers;
+    }
+    return share;
 }

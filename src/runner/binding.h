@@ -1,10 +1,28 @@
-/* src/runner/binding.h: which GPU each rank of a host takes. Pure.
+/* src/runner/binding.h: how the ranks of a host divide its GPUs and CPUs. Pure.
  * GPUs are told apart by UUID, because a launcher may show each rank its own GPU as number 0. */
 #ifndef RF_RUNNER_BINDING_H
 #define RF_RUNNER_BINDING_H
 #include "kernels/cuda/gpu.h"
+#include "runner/affinity.h"
 
-/* In rank order, each takes the first of the least used GPUs that it sees; every rank must see one.
- * Fills in each rank's ordinal, and returns how many ranks have the same GPU as `rank`. */
-int rf_bind_gpus(const rf_gpu_list *visible, int ranks, int rank, int *ordinals);
+/* What one rank sees. */
+typedef struct {
+    rf_gpu_list gpus;
+    uint64_t near; /* a bit for each GPU, by ordinal: see rf_is_near */
+} rf_gpu_view;
+
+typedef struct {
+    int ordinal;
+    int sharers;     /* the ranks on this GPU, this one included */
+    bool sees_peers; /* the GPUs of the host's other ranks */
+} rf_gpu_seat;
+
+/* In rank order, each takes one of the least used GPUs that it sees: the first that is near, or
+ * else the first. Every rank must see one. */
+void rf_bind_gpus(const rf_gpu_view *views, int ranks, rf_gpu_seat *seats);
+
+/* Whether most of a rank's CPUs are among those beside a GPU. */
+bool rf_is_near(const rf_cpu_mask *own, const rf_cpu_mask *beside_gpu);
+/* A CPU counts for each rank that may run on it in equal parts. */
+double rf_cpu_share(const rf_cpu_mask *masks, int ranks, int rank);
 #endif

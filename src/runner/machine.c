@@ -1,7 +1,8 @@
 #include "runner/machine.h"
 
 #include "kernels/cpu/cpu.h"
-#include "runner/binding.h"
+#include "runner/numa.h"
+#include "runner/resources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,36 +46,63 @@ static bool find_gpus(const opening *o, rf_gpu_list *visible, rf_error *err) {
     return false;
 }
 
-/* Returns how many ranks share this rank's GPU. */
-static int open_gpu(const opening *o, const rf_gpu_list *visible, rf_error *err) {
-    rf_machine *machine = o->machine;
-    int neighbours = o->ranks->node_count, me = o->ranks->node_rank, sharers = 1;
-    rf_gpu_list *lists = calloc((size_t)neighbours, sizeof *lists);
-    int *ordinals = calloc((size_t)neighbours, sizeof *ordinals);
-    if (!lists || !ordinals) rf_fail_memory(err);
-    if (rf_agree(o->ranks, err) == RF_OK && lists && ordinals) {
-        rf_ranks_gather_node(o->ranks, visible, lists, sizeof *lists);
-        sharers = rf_bind_gpus(lists, neighbours, me, ordinals);
-        int64_t free_bytes = 0;
-        rf_cuda_open(ordinals[me], machine->pool, &machine->gpu.processor, &free_bytes, err);
-        machine->gpu.option = "--device-memory";
-        machine->gpu.limit =
-            machine->options.device_memory
-                ? RF_MIN(machine->options.device_memory, free_bytes)
-                : (int64_t)(DEFAULT_SHARE_OF_GPU_MEMORY * (double)free_bytes / sharers);
-        machine->main = &machine->gpu;
+/* Collective, and agrees. */
+static rf_status choose_gpu(const opening *o, const rf_gpu_list *visible, rf_error *err) {
+    int neighbours = o->ranks->node_count;
+    rf_cpu_mask own = rf_cpus_of(0);
+    rf_gpu_view view = {.gpus = *visible};
+    for (int i = 0; i < visible->count; i++) {
+        rf_cpu_mask beside = rf_numa_cpus_beside(visible->addresses[i]);
+        view.near |= (uint64_t)rf_is_near(&own, &beside) << i;
     }
-    free(lists);
-    free(ordinals);
-    rf_agree(o->ranks, err);
-    return sharers;
+    rf_gpu_view *views = calloc((size_t)neighbours, sizeof *views);
+    rf_gpu_seat *seats = calloc((size_t)neighbours, sizeof *seats);
+    if (!views || !seats) rf_fail_memory(err);
+    if (rf_agree(o->ranks, err) == RF_OK && views && seats) {
+        rf_ranks_gather_node(o->ranks, &view, views, sizeof view);
+        rf_bind_gpus(views, neighbours, seats);
+        o->machine->seat = seats[o->ranks->node_rank];
+        o->machine->gpu_address = visible->addresses[o->machine->seat.ordinal];
+    }
+    free(views);
+    free(seats);
+    return err->status;
 }
 
-static rf_status open_collectives(const opening *o, int sharers, rf_error *err) {
+/* Collective, and agrees. Never at the price of cores, since decoding gains more from them. */
+static rf_status move_beside_gpu(const opening *o, rf_error *err) {
+    rf_cpu_mask own = rf_cpus_of(0), beside = rf_numa_cpus_beside(o->machine->gpu_address);
+    rf_cpu_mask near = rf_cpus_in_both(&own, &beside);
+    double share = 0;
+    RF_TRY(rf_resources_share(o->ranks, &near, &share, err));
+    bool fits = share >= o->machine->options.threads;
+    if (fits) rf_numa_bind_threads(&near);
+    o->machine->near_gpu = fits || rf_is_near(&own, &beside);
+done:
+    return err->status;
+}
+
+/* Collective, and agrees. The driver thread pins all the buffers. */
+static rf_status open_gpu(const opening *o, rf_error *err) {
+    rf_machine *machine = o->machine;
+    rf_cpu_mask beside = rf_numa_cpus_beside(machine->gpu_address);
+    rf_numa_prefer_memory(&beside);
+    int64_t free_bytes = 0;
+    rf_cuda_open(machine->seat.ordinal, machine->pool, &machine->gpu.processor, &free_bytes, err);
+    machine->gpu.option = "--device-memory";
+    machine->gpu.limit =
+        machine->options.device_memory
+            ? RF_MIN(machine->options.device_memory, free_bytes)
+            : (int64_t)(DEFAULT_SHARE_OF_GPU_MEMORY * (double)free_bytes / machine->seat.sharers);
+    machine->main = &machine->gpu;
+    return rf_agree(o->ranks, err);
+}
+
+static rf_status open_collectives(const opening *o, rf_error *err) {
     rf_machine *machine = o->machine;
     rf_collectives_choice choice = machine->options.collectives;
     if (o->ranks->count == 1 || choice == RF_COLLECTIVES_MPI) return RF_OK;
-    if (choice == RF_COLLECTIVES_AUTO && on_any_rank(o, sharers > 1)) {
+    if (choice == RF_COLLECTIVES_AUTO && on_any_rank(o, machine->seat.sharers > 1)) {
         notice(o, "combining results with MPI", "some ranks share a GPU, and NCCL needs one each");
         return RF_OK;
     }
@@ -99,19 +127,18 @@ rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_o
                 "--collectives nccl needs GPUs, so it cannot go with --device cpu");
     RF_TRY(rf_agree(ranks, err));
     /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
-     * so that uploads do not wait behind a collective. This must come before there are threads. */
+     * so that uploads do not wait behind a collective. This must come before the pool's threads. */
     if (ranks->count == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    if (rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
+    rf_gpu_list visible = {0};
+    bool on_gpu = options->device != RF_DEVICE_CPU && find_gpus(&o, &visible, err);
+    if (on_gpu && choose_gpu(&o, &visible, err) == RF_OK) move_beside_gpu(&o, err);
+    if (err->status == RF_OK &&
+        rf_pool_open(machine->options.threads, &machine->pool, err) == RF_OK)
         rf_cpu_open(machine->pool, &machine->host.processor, err);
     machine->host.option = "--memory";
     machine->host.limit = machine->options.memory;
     RF_TRY(rf_agree(ranks, err));
-
-    rf_gpu_list visible = {0};
-    if (options->device != RF_DEVICE_CPU && find_gpus(&o, &visible, err)) {
-        int sharers = open_gpu(&o, &visible, err);
-        if (err->status == RF_OK) open_collectives(&o, sharers, err);
-    }
+    if (on_gpu && open_gpu(&o, err) == RF_OK) open_collectives(&o, err);
 done:
     return err->status;
 }

@@ -1,6 +1,7 @@
 /* src/runner/machine.h: what one rank computes with: threads, memory, perhaps a GPU and NCCL. */
 #ifndef RF_RUNNER_MACHINE_H
 #define RF_RUNNER_MACHINE_H
+#include "runner/binding.h"
 #include "runner/memory.h"
 #include "runner/nccl.h"
 #include "runner/run.h"
@@ -12,6 +13,10 @@ typedef struct {
     rf_memory host, gpu;
     rf_memory *main; /* where passes stream: one of those two */
     rf_nccl *nccl;   /* NULL where MPI or nothing combines results */
+    /* Where `main` is the GPU: */
+    rf_gpu_seat seat;
+    rf_gpu_address gpu_address;
+    bool near_gpu; /* its threads are on the GPU's NUMA node */
 } rf_machine;
 
 /* Collective, and agrees. All ranks end up with the same back end and the same collectives.

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define NCCL_FUNCTIONS(X)                                                                          \
+    X(ncclGetVersion)                                                                              \
     X(ncclGetUniqueId)                                                                             \
     X(ncclCommInitRank)                                                                            \
     X(ncclCommDestroy)                                                                             \
@@ -58,6 +59,12 @@ static void leave(void) {
 rf_status rf_nccl_load(rf_error *err) {
     const rf_symbol symbols[] = {NCCL_FUNCTIONS(RF_LIBRARY_SYMBOL){0}};
     return rf_library_load("libnccl.so.2", symbols, err);
+}
+
+int rf_nccl_version(void) {
+    int version = 0;
+    api.ncclGetVersion(&version);
+    return version;
 }
 
 static rf_status check(ncclResult_t result, rf_error *err) {

@@ -1,7 +1,6 @@
 /* src/runner/nccl.h: NCCL on 64-bit words in device memory, in the CUDA back end's stream.
  * The library is loaded when first needed. Calls return when the data have arrived. A collective
- * that fails cannot be agreed on, so it ends all ranks, as does one that the watch finds stalled.
- */
+ * that fails cannot be agreed on, so it ends all ranks, as does one that stalls. */
 #ifndef RF_RUNNER_NCCL_H
 #define RF_RUNNER_NCCL_H
 #include "kernels/backend.h"
@@ -11,6 +10,7 @@ typedef struct rf_nccl rf_nccl;
 
 /* Local: whether this rank has NCCL. */
 rf_status rf_nccl_load(rf_error *err);
+int rf_nccl_version(void); /* once it is loaded: 22803 for 2.28.3 */
 /* Collective, and agrees. */
 rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err);
 void rf_nccl_close(rf_nccl *nccl); /* accepts NULL */

@@ -7,6 +7,8 @@ rf_status rf_nccl_load(rf_error *err) {
     return rf_fail(err, RF_ERR_DEVICE, "this riffle was built without NCCL");
 }
 
+int rf_nccl_version(void) { return 0; }
+
 rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err) {
     (void)ranks, (void)gpu;
     *out = NULL;

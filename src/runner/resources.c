@@ -1,7 +1,8 @@
 #include "runner/resources.h"
 
-#include "runner/affinity.h"
+#include "runner/binding.h"
 #include "runner/cgroups.h"
+#include "runner/launcher.h"
 
 #include <errno.h>
 #include <linux/magic.h>
@@ -38,52 +39,60 @@ static double tightest_share(const rf_ranks *ranks, const claim *claims,
     return share;
 }
 
-/* A CPU counts for each rank that may run on it in equal parts. */
-static int fair_threads(const rf_ranks *ranks, const claim *claims) {
-    double share = 0;
-    for (int cpu = 0; cpu < RF_MOST_CPUS; cpu++) {
-        if (!rf_has_cpu(&claims[ranks->node_rank].cpus, cpu)) continue;
-        int sharers = 0;
-        for (int rank = 0; rank < ranks->node_count; rank++)
-            sharers += rf_has_cpu(&claims[rank].cpus, cpu);
-        share += 1.0 / sharers;
+rf_status rf_resources_share(const rf_ranks *ranks, const rf_cpu_mask *cpus, double *share,
+                             rf_error *err) {
+    rf_cpu_mask *masks = calloc((size_t)ranks->node_count, sizeof *masks);
+    if (!masks) rf_fail_memory(err);
+    if (rf_agree(ranks, err) == RF_OK && masks) {
+        rf_ranks_gather_node(ranks, cpus, masks, sizeof *cpus);
+        *share = rf_cpu_share(masks, ranks->node_count, ranks->node_rank);
     }
-    share = fmin(share + 1e-6, ceil(tightest_share(ranks, claims, cpu_quotas_of)));
-    return RF_MAX((int)share, 1);
+    free(masks);
+    return err->status;
 }
 
-static double number_from(const char *variable) {
-    const char *value = getenv(variable);
-    return value ? strtod(value, NULL) : 0;
+/* Not every Slurm confines a job to the CPUs that it was given. */
+static int fair_threads(const rf_ranks *ranks, const claim *claims, double share) {
+    double allocated = rf_launcher_number("SLURM_CPUS_ON_NODE");
+    if (allocated > 0) share = fmin(share, allocated / ranks->node_count);
+    share = fmin(share, ceil(tightest_share(ranks, claims, cpu_quotas_of)));
+    return RF_MAX((int)share, 1);
 }
 
 /* Half, which leaves the rest to the page cache, the libraries and other programs. */
 static int64_t fair_memory(const rf_ranks *ranks, const claim *claims) {
     double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    double slurm_mib = number_from("SLURM_MEM_PER_NODE");
+    double slurm_mib = rf_launcher_number("SLURM_MEM_PER_NODE");
     if (slurm_mib <= 0)
-        slurm_mib = number_from("SLURM_MEM_PER_CPU") * number_from("SLURM_CPUS_ON_NODE");
+        slurm_mib =
+            rf_launcher_number("SLURM_MEM_PER_CPU") * rf_launcher_number("SLURM_CPUS_ON_NODE");
     if (slurm_mib > 0) host = fmin(host, slurm_mib * (1 << 20));
     double share = fmin(host / ranks->node_count, tightest_share(ranks, claims, memory_limits_of));
     return (int64_t)(share / 2);
 }
 
-/* Zero, or why files cannot be made in the folder. */
-static int scratch_obstacle(const char *folder) {
+rf_scratch_state rf_scratch_examine(const char *folder) {
     struct stat status;
-    if (stat(folder, &status) != 0) return errno;
-    if (!S_ISDIR(status.st_mode)) return ENOTDIR;
-    return access(folder, W_OK | X_OK) == 0 ? 0 : errno;
+    struct statfs disk;
+    if (stat(folder, &status) != 0) return (rf_scratch_state){.obstacle = errno};
+    if (!S_ISDIR(status.st_mode)) return (rf_scratch_state){.obstacle = ENOTDIR};
+    if (access(folder, W_OK | X_OK) != 0) return (rf_scratch_state){.obstacle = errno};
+    if (statfs(folder, &disk) != 0) return (rf_scratch_state){0};
+    return (rf_scratch_state){.in_memory = disk.f_type == TMPFS_MAGIC || disk.f_type == RAMFS_MAGIC,
+                              .free_bytes = (int64_t)disk.f_bavail * disk.f_bsize};
 }
 
-/* Spilling to a tmpfs would use the very memory that spilling is meant to save. */
+/* Spilling to a tmpfs would use the very memory that spilling is meant to save. Slurm sets TMPDIR
+ * to /tmp where nobody has chosen one. */
 static const char *default_scratch(void) {
-    const char *chosen = getenv("TMPDIR");
-    if (chosen && !scratch_obstacle(chosen)) return chosen;
-    struct statfs disk;
-    bool in_memory = statfs("/tmp", &disk) == 0 && disk.f_type == TMPFS_MAGIC;
-    return (in_memory || scratch_obstacle("/tmp")) && !scratch_obstacle("/var/tmp") ? "/var/tmp"
-                                                                                    : "/tmp";
+    const char *const chosen[] = {getenv("SLURM_TMPDIR"), getenv("TMPDIR")};
+    for (size_t i = 0; i < sizeof chosen / sizeof *chosen; i++)
+        if (chosen[i] && strcmp(chosen[i], "/tmp") != 0 && !rf_scratch_examine(chosen[i]).obstacle)
+            return chosen[i];
+    rf_scratch_state usual = rf_scratch_examine("/tmp");
+    return (usual.in_memory || usual.obstacle) && !rf_scratch_examine("/var/tmp").obstacle
+               ? "/var/tmp"
+               : "/tmp";
 }
 
 /* Collective. */
@@ -98,7 +107,7 @@ static void widen_binding(const rf_ranks *ranks, const claim *claims) {
 }
 
 rf_status rf_resources_settle(const rf_ranks *ranks, rf_options *options, rf_error *err) {
-    int obstacle = options->scratch ? scratch_obstacle(options->scratch) : 0;
+    int obstacle = options->scratch ? rf_scratch_examine(options->scratch).obstacle : 0;
     if (obstacle)
         rf_fail(err, RF_ERR_IO, "cannot use %s as the scratch folder: %s", options->scratch,
                 strerror(obstacle));
@@ -109,8 +118,9 @@ rf_status rf_resources_settle(const rf_ranks *ranks, rf_options *options, rf_err
         rf_ranks_gather_node(ranks, &mine, claims, sizeof mine);
         widen_binding(ranks, claims);
         mine.cpus = rf_cpus_of(0);
-        rf_ranks_gather_node(ranks, &mine, claims, sizeof mine);
-        if (!options->threads) options->threads = fair_threads(ranks, claims);
+        double share = 0;
+        rf_resources_share(ranks, &mine.cpus, &share, err);
+        if (!options->threads) options->threads = fair_threads(ranks, claims, share);
         if (!options->memory) options->memory = fair_memory(ranks, claims);
         if (!options->scratch) options->scratch = default_scratch();
     }

@@ -72,12 +72,29 @@ static void blame_changed_input(const rf_engine *engine, rf_error *err) {
         *err = change;
 }
 
+static rf_status refuse_checkpoint(const rf_request *request, rf_error *err) {
+    if (!request->options.checkpoint) return RF_OK;
+    return rf_fail(err, RF_ERR_JOB, "--checkpoint is not supported by this version");
+}
+
+rf_status rf_rehearse(const rf_request *request, rf_error *err) {
+    rf_request here = *request;
+    here.options.device = RF_DEVICE_CPU;
+    here.options.collectives = RF_COLLECTIVES_MPI;
+    here.options.threads = 0;
+    here.options.scratch = here.options.checkpoint = NULL;
+    rf_engine engine = {.request = &here};
+    if (refuse_checkpoint(request, err) == RF_OK && rf_engine_plan(&engine, err) == RF_OK)
+        rf_outputs_check(&here, &engine.graph.effects, &engine.catalog, true, err);
+    rf_engine_close(&engine);
+    return err->status;
+}
+
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
     rf_engine engine = {.request = request};
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
-    if (request->options.checkpoint)
-        return rf_fail(err, RF_ERR_JOB, "--checkpoint is not supported by this version");
+    RF_TRY(refuse_checkpoint(request, err));
     RF_TRY(rf_engine_plan(&engine, err));
     if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
         request->observer.notice(request->observer.context,

@@ -1,4 +1,4 @@
-/* src/runner/run.h: runs or explains a job. Both calls are collective and agree on their result.
+/* src/runner/run.h: runs or explains a job. Calls are collective and agree on their result.
  * They print nothing: what there is to say goes to the observer, or comes back in the outcome. */
 #ifndef RF_RUNNER_RUN_H
 #define RF_RUNNER_RUN_H
@@ -74,6 +74,8 @@ typedef struct {
 } rf_request;
 
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err);
+/* Fails where a run would before its first pass, but for what depends on the hosts that run it. */
+rf_status rf_rehearse(const rf_request *request, rf_error *err);
 /* Rank 0 writes the plan to `out`, or with `emit_cuda` the source of its kernels. */
 rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_error *err);
 #endif

@@ -5,6 +5,8 @@ rf_status rf_cuda_load_compiler(rf_error *err) {
     return rf_fail(err, RF_ERR_DEVICE, "this riffle was built without the CUDA toolkit");
 }
 
+int rf_cuda_compiler_version(void) { return 0; }
+
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
     list->count = 0;
     return rf_cuda_load_compiler(err);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
+    X(nvrtcVersion)                                                                                \
     X(nvrtcCreateProgram)                                                                          \
     X(nvrtcDestroyProgram)                                                                         \
     X(nvrtcCompileProgram)                                                                         \
@@ -33,6 +34,12 @@ rf_status rf_cuda_load_compiler(rf_error *err) {
     pthread_once(&once, load_compiler);
     if (load_failure.status != RF_OK) rf_fail(err, load_failure.status, "%s", load_failure.text);
     return err->status;
+}
+
+int rf_cuda_compiler_version(void) {
+    int major = 0, minor = 0;
+    api.nvrtcVersion(&major, &minor);
+    return 1000 * major + 10 * minor;
 }
 
 static void explain_failure(nvrtcProgram program, nvrtcResult result, rf_error *err) {

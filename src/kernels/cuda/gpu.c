@@ -4,10 +4,20 @@
 
 #include <stdlib.h>
 
+/* Only a matter of speed, so a failure leaves an address that no GPU has. */
+static rf_gpu_address address_of(CUdevice device) {
+    rf_gpu_address address = {-1, -1, -1};
+    rf_cu->cuDeviceGetAttribute(&address.domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, device);
+    rf_cu->cuDeviceGetAttribute(&address.bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, device);
+    rf_cu->cuDeviceGetAttribute(&address.device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, device);
+    return address;
+}
+
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
     int count = 0;
     list->count = 0;
     RF_TRY(rf_driver_load(err));
+    rf_cu->cuDriverGetVersion(&list->driver_version);
     RF_TRY(rf_driver_check(rf_cu->cuDeviceGetCount(&count), "count the GPUs", err));
     if (!count) rf_fail(err, RF_ERR_DEVICE, "none is visible");
     for (; list->count < RF_MIN(count, RF_MOST_GPUS); list->count++) {
@@ -16,6 +26,7 @@ rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
         RF_TRY(rf_driver_check(rf_cu->cuDeviceGet(&device, list->count), "list the GPUs", err));
         RF_TRY(rf_driver_check(rf_cu->cuDeviceGetUuid(&uuid, device), "identify a GPU", err));
         memcpy(&list->uuids[list->count], &uuid, sizeof uuid);
+        list->addresses[list->count] = address_of(device);
     }
 done:
     return err->status;

@@ -12,14 +12,20 @@ typedef struct {
 } rf_gpu_uuid;
 
 typedef struct {
-    int count;
+    int domain, bus, device; /* on PCI */
+} rf_gpu_address;
+
+typedef struct {
+    int count, driver_version;       /* 12080 for CUDA 12.8 */
     rf_gpu_uuid uuids[RF_MOST_GPUS]; /* by ordinal */
+    rf_gpu_address addresses[RF_MOST_GPUS];
 } rf_gpu_list;
 
 /* The GPUs that this process sees. Fails, saying why, if there is none. */
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err);
 /* Whether kernels could be compiled. */
 rf_status rf_cuda_load_compiler(rf_error *err);
+int rf_cuda_compiler_version(void); /* once it is loaded; written as the driver's is */
 /* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */
 rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err);

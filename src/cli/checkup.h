@@ -1,0 +1,8 @@
+/* src/cli/checkup.h: prints what riffle doctor found. */
+#ifndef RF_CLI_CHECKUP_H
+#define RF_CLI_CHECKUP_H
+#include "runner/doctor.h"
+
+void rf_checkup_print(const rf_checkup *checkup, FILE *out);
+int rf_checkup_problems(const rf_checkup *checkup);
+#endif
