@@ -126,6 +126,16 @@ rf_status rf_pool_await(rf_pool *pool, rf_work *work, rf_error *err) {
     return err->status;
 }
 
+rf_status rf_pool_run(rf_pool *pool, int64_t count,
+                      rf_status (*run)(void *context, int64_t item, int worker, rf_error *err),
+                      void *context, rf_error *err) {
+    if (err->status != RF_OK || !count) return err->status;
+    if (count == 1) return run(context, 0, 0, err);
+    rf_work work = {.run = run, .context = context, .count = count};
+    rf_pool_start(pool, &work);
+    return rf_pool_await(pool, &work, err);
+}
+
 typedef struct {
     void (*run)(void *context, int64_t item, int worker);
     void *context;

@@ -30,6 +30,10 @@ int rf_pool_threads(const rf_pool *pool);
 void rf_pool_start(rf_pool *pool, rf_work *work);
 /* Helps until the work is done, and reports its failure. Work that is not started is done. */
 rf_status rf_pool_await(rf_pool *pool, rf_work *work, rf_error *err);
+/* Queues such work and awaits it, unless `err` already holds a failure. */
+rf_status rf_pool_run(rf_pool *pool, int64_t count,
+                      rf_status (*run)(void *context, int64_t item, int worker, rf_error *err),
+                      void *context, rf_error *err);
 /* Runs items that cannot fail, ahead of all queued work, and awaits them. */
 void rf_pool_for(rf_pool *pool, int64_t count, void (*run)(void *context, int64_t item, int worker),
                  void *context);

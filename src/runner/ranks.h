@@ -43,6 +43,10 @@ void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t 
 void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size);
 void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count);
 int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count); /* of counts, so not negative */
+/* Local. The rank `shift` places on from this one, around the ring; `shift` is above -count. */
+static inline int rf_rank_after(const rf_ranks *ranks, int shift) {
+    return (ranks->rank + ranks->count + shift) % ranks->count;
+}
 /* Sends to one rank while receiving from another; only those ranks take part. A side with no
  * bytes is skipped. */
 void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_size, int from,

@@ -2,6 +2,7 @@
 #include "kernels/math/counts.h"
 #include "kernels/math/gamma.h"
 #include "kernels/math/loop_macros.h"
+#include "kernels/math/permutation_batch.h"
 #include "kernels/math/philox_batch.h"
 
 /* Whether these are consecutive elements of one stream, as they are unless rows were filtered. */
@@ -85,3 +86,5 @@ LOOP(random_gamma_f64, f64, u64, f64, f64, {
     for (int at = 0; at < n; at += RF_PHILOX_BATCH)
         draw_gammas(out + at, a + at, b + at, RF_MIN(n - at, RF_PHILOX_BATCH));
 })
+LOOP(random_permute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, false);)
+LOOP(random_unpermute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, true);)

@@ -7,6 +7,7 @@
 #ifndef RF_KERNELS_MATH_DRAWS_H
 #define RF_KERNELS_MATH_DRAWS_H
 #include "kernels/math/exp_log.h"
+#include "kernels/math/permutation.h"
 #include "kernels/math/philox.h"
 #include "kernels/math/trig.h"
 

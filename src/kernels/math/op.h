@@ -74,6 +74,9 @@
     X(RF_OP_RANDOM_NORMAL, random_normal, REAL, "ul", 'T')                                         \
     X(RF_OP_RANDOM_EXPONENTIAL, random_exponential, REAL, "ul", 'T') /* above 0 */                 \
     X(RF_OP_RANDOM_UP_TO, random_up_to, U64, "ulu", 'T') /* in [0, third operand], inclusive */    \
+    /* Element `index` of a permutation of n, and of its inverse: (key, index, n). */              \
+    X(RF_OP_RANDOM_PERMUTE, random_permute, U64, "ull", 'T')                                       \
+    X(RF_OP_RANDOM_UNPERMUTE, random_unpermute, U64, "ull", 'T')                                   \
     /* From a stream that no other element uses: (key, parameters...). */                          \
     X(RF_OP_RANDOM_GAMMA, random_gamma, F64, "uT", 'T')                                            \
     X(RF_OP_RANDOM_POISSON, random_poisson, F64, "uT", 'l')                                        \
