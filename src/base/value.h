@@ -5,7 +5,10 @@
 
 #include <string.h>
 
-enum { RF_MAX_DIMS = 8 };
+enum {
+    RF_MAX_DIMS = 8,
+    RF_WIDEST_ROW = 1 << 21, /* a row with more elements is wide, and is never handled whole */
+};
 
 /* The bytes of `bits` past the dtype's size are zero, so equal scalars have equal bits. */
 typedef struct {
@@ -57,5 +60,6 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
     struct rf_joined *handle; /* for src/io; the same for all the leaves of a dataset */
     int leaf;
+    int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
 } rf_dataset_info;
 #endif

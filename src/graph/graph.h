@@ -21,7 +21,7 @@ typedef struct {
      * What is larger goes through the store. It changes no result. */
     int64_t room;
     int row_set_count;
-    rf_map shared_nodes, shared_bytes, row_sets, sliced;
+    rf_map shared_nodes, shared_bytes, row_sets, sliced, pulled;
 } rf_graph;
 
 /* Row sets and shapes. */
@@ -79,7 +79,7 @@ rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes a
 /* Along axis 0. */
 
 /* Row i of the result, on `rows`, is x[start + i * step]. Both are int64 scalars, step is
- * positive, and those rows exist. With start 0 and step 1 it moves x to an equally long row set:
+ * not 0, and those rows exist. With start 0 and step 1 it moves x to an equally long row set:
  * that is free for arrays that are only read or generated, and goes through the store otherwise. */
 rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                         rf_node *step);

@@ -74,6 +74,7 @@ static bool may_hold_raw_nan(const rf_node *node) {
     case RF_NODE_MAP:
         if (node->op == RF_OP_CAST) return rf_dtype_is_float(node->op_type);
         return node->op != RF_OP_CANONICAL && !rf_op_is_random(node->op);
+    case RF_NODE_JOIN:
     case RF_NODE_CONCAT:
         for (int i = 0; i < node->arg_count; i++)
             if (node->args[i]->raw_nan) return true;

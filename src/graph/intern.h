@@ -15,6 +15,10 @@ const void *rf_graph_share(rf_graph *g, const void *bytes, size_t size);
 /* The row set in which each row of `parent` is `factor` rows. */
 const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t factor);
 
+/* The SLICE node itself, which rf_graph_slice makes only as a last resort. */
+rf_node *rf_graph_fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                        rf_node *step);
+
 static inline bool rf_node_is_int(const rf_node *node, int64_t value) {
     return node->kind == RF_NODE_CONST && node->dtype == RF_I64 && node->value.i64 == value;
 }

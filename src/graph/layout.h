@@ -1,13 +1,27 @@
 /* src/graph/layout.h: changes to axis 0 that follow a fixed pattern, for arrays of any size.
- * The rules of graph.h hold. */
+ * Datasets are read in place, and computed arrays from the store. The rules of graph.h hold. */
 #ifndef RF_GRAPH_LAYOUT_H
 #define RF_GRAPH_LAYOUT_H
 #include "graph/graph.h"
 
 /* The parts' rows, one part after another. They have one dtype and the same later axes. */
 rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count);
-/* x's elements in C order, as `shape`, which has as many. */
+/* x's elements in C order, as `shape`, which has as many, or fewer. */
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape);
 /* Last row first, on the same row set. */
 rf_node *rf_graph_reverse(rf_graph *g, rf_node *x);
+/* Each row with its neighbours, along a new axis 1. The first and last rows stand in for those
+ * beyond them. */
+rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after);
+
+/* An index into one axis: start + step * (the result's index on axis `from`). Both are int64
+ * scalars, and a fixed index has no step. */
+typedef struct {
+    rf_node *start, *step;
+    int from;
+} rf_stride;
+/* A view in which axis 0 takes part like any other, with a stride for each axis of x. The result
+ * is broadcast along the axes that none names. It is fast where x's last axes stay last. */
+rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
+                           const rf_stride *strides);
 #endif

@@ -54,6 +54,7 @@ typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
 typedef struct {
     rf_pos at;
     const char *message;
+    int64_t pieces; /* if not 0, this many of the node's rows are one row in the job */
 } rf_complaint;
 
 /* Operands are in brackets. */
@@ -71,6 +72,8 @@ typedef enum {
     RF_NODE_RESHAPE,    /* [x]: the same elements in order, on x's row set or a finer one */
     RF_NODE_CONCAT,     /* [parts...] along a later `axis` */
     RF_NODE_SLICE,      /* [x, start, step]: rows read from a dataset or from the store */
+    RF_NODE_JOIN,       /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
+    RF_NODE_PATTERN,    /* see below: elements read from a dataset or from the store */
     RF_NODE_FILTER,     /* [x, mask] */
     RF_NODE_SCAN,       /* [x] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
@@ -79,6 +82,23 @@ typedef enum {
     RF_NODE_ACCUMULATE, /* [x, cells, key if any]: mergeable state, which only FINISH reads */
     RF_NODE_FINISH,     /* [accumulator, count, accumulator of squares, ddof], as many as needed */
 } rf_node_kind;
+
+/* A PATTERN's elements, in C order, are those that a nest of loops visits: the origin's elements
+ * START + TABLE[PICK + the sum of index * pick] + the sum of index * step. Outside [LOW, HIGH) the
+ * first or last EDGE of those repeat, or if that is 0, zeros do. TABLE is a scalar if there is
+ * none. From LOOPS on, each loop has a count, a step and a pick, outermost first. */
+enum {
+    RF_PATTERN_ORIGIN,
+    RF_PATTERN_TABLE,
+    RF_PATTERN_START,
+    RF_PATTERN_PICK,
+    RF_PATTERN_LOW,
+    RF_PATTERN_HIGH,
+    RF_PATTERN_EDGE,
+    RF_PATTERN_LOOPS,
+    RF_PATTERN_LOOP_ARGS = 3,
+    RF_MOST_LOOPS = 2 * RF_MAX_DIMS,
+};
 
 /* Which cell an element accumulates into. */
 typedef enum { RF_CELL_SINGLE, RF_CELL_COLUMN, RF_CELL_KEYED } rf_cell_rule;
@@ -111,17 +131,27 @@ struct rf_node {
     const rf_dataset_info *dataset; /* SOURCE */
 };
 
+/* Whether it takes its rows from datasets or from the store, in some other arrangement. */
+static inline bool rf_node_rereads(const rf_node *node) {
+    return node->kind == RF_NODE_SLICE || node->kind == RF_NODE_JOIN ||
+           node->kind == RF_NODE_PATTERN;
+}
+
+static inline bool rf_node_is_wide(const rf_node *node) {
+    return rf_shape_width(&node->shape) > RF_WIDEST_ROW;
+}
+
 /* Whether a pass streams this operand beside the node. The others are known before it starts. */
 static inline bool rf_node_streams(const rf_node *node, int arg) {
-    if (node->kind == RF_NODE_SLICE || node->kind == RF_NODE_FINISH) return false;
+    if (rf_node_rereads(node) || node->kind == RF_NODE_FINISH) return false;
     if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
     return node->args[arg]->shape.ndim > 0;
 }
 
 /* Whether its rows are fetched and not computed. */
 static inline bool rf_node_is_fetched(const rf_node *node) {
-    return node->kind == RF_NODE_SOURCE || node->kind == RF_NODE_SLICE ||
-           node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
+    return node->kind == RF_NODE_SOURCE || rf_node_rereads(node) || node->kind == RF_NODE_LITERAL ||
+           node->kind == RF_NODE_FINISH;
 }
 
 static inline int64_t rf_node_row_bytes(const rf_node *node) {

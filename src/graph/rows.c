@@ -1,5 +1,5 @@
 /* Row sets, and the nodes that move an array from one to another. */
-#include "graph/intern.h"
+#include "graph/frame.h"
 
 #include <assert.h>
 
@@ -56,7 +56,8 @@ static rf_shape shape_on(const rf_rows *rows, const rf_node *x) {
     return rf_shape_of(rows, x->shape.ndim, x->shape.dim);
 }
 
-static rf_node *fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start, rf_node *step) {
+rf_node *rf_graph_fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                        rf_node *step) {
     return rf_graph_intern(g, (rf_node){.kind = RF_NODE_SLICE,
                                         .dtype = x->dtype,
                                         .shape = shape_on(rows, x),
@@ -90,9 +91,12 @@ rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *s
     assert(x->shape.ndim && start->dtype == RF_I64 && step->dtype == RF_I64);
     if (rows == x->shape.rows && rf_node_is_int(start, 0) && rf_node_is_int(step, 1)) return x;
     if (x->kind == RF_NODE_SLICE)
-        return fetch(g, x->args[0], rows, rf_graph_scale(g, start, x->args[2], x->args[1]),
-                     rf_graph_map(g, RF_OP_MUL, step, x->args[2], NULL));
-    if (rf_node_is_fetched(x) || !x->addressable) return fetch(g, x, rows, start, step);
+        return rf_graph_fetch(g, x->args[0], rows, rf_graph_scale(g, start, x->args[2], x->args[1]),
+                              rf_graph_map(g, RF_OP_MUL, step, x->args[2], NULL));
+    rf_node *rearranged =
+        rf_node_rereads(x) ? rf_graph_slice_layout(g, x, rows, start, step) : NULL;
+    if (rearranged) return rearranged;
+    if (rf_node_is_fetched(x) || !x->addressable) return rf_graph_fetch(g, x, rows, start, step);
 
     int key[] = {x->id, rows->id, start->id, step->id};
     void **slot = rf_map_slot(g->arena, &g->sliced, key, sizeof key);
@@ -102,7 +106,7 @@ rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *s
 
 rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
     if (!x->shape.ndim || rf_node_is_fetched(x)) return x;
-    return fetch(g, x, x->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
+    return rf_graph_fetch(g, x, x->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
 }
 
 rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {

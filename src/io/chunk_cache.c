@@ -11,7 +11,7 @@ enum { BYTES_PER_THREAD = 32 << 20, FEWEST_SLABS = 2, MOST_BUCKETS = 1 << 20 };
 struct rf_cached_chunk {
     LIST_ENTRY(rf_cached_chunk) in_bucket;
     TAILQ_ENTRY(rf_cached_chunk) in_idle; /* while nobody holds it */
-    int64_t number, rows_left;
+    int64_t number, elements_left;
     int holders;
     bool decoded;
     _Alignas(16) char bytes[];
@@ -28,7 +28,9 @@ struct rf_chunk_cache {
 };
 
 /* Each read has a slab at either end that it shares with a neighbour. */
-int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads) {
+int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads,
+                                int64_t cache_bytes) {
+    if (cache_bytes) return RF_MAX(cache_bytes / chunk_bytes, FEWEST_SLABS);
     int64_t affordable = (int64_t)threads * BYTES_PER_THREAD / chunk_bytes / across;
     return across * RF_MAX(RF_MIN(2 * threads + 1, affordable), FEWEST_SLABS);
 }
@@ -73,10 +75,11 @@ static bool has_room(const rf_chunk_cache *cache) {
 
 /* Reuses a spent chunk before growing, as its pages are warm. But a job may read rows twice, so
  * the fewest slabs are kept even when they seem spent. */
-static rf_cached_chunk *make_room(rf_chunk_cache *cache) {
+static rf_cached_chunk *make_room(rf_chunk_cache *cache, const rf_chunk_wish *wish) {
+    int64_t fewest = FEWEST_SLABS * (wish->cache_bytes ? wish->threads : cache->across);
     rf_cached_chunk *chunk = TAILQ_FIRST(&cache->idle);
     if (chunk && (cache->count >= cache->capacity ||
-                  (chunk->rows_left <= 0 && cache->count >= FEWEST_SLABS * cache->across))) {
+                  (chunk->elements_left <= 0 && cache->count >= fewest))) {
         TAILQ_REMOVE(&cache->idle, chunk, in_idle);
         LIST_REMOVE(chunk, in_bucket);
         return chunk;
@@ -88,12 +91,13 @@ static rf_cached_chunk *make_room(rf_chunk_cache *cache) {
 
 /* Lets go of the lock meanwhile. After a failure, whoever waited tries, and fails in turn. */
 static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf_error *err) {
-    rf_cached_chunk *chunk = make_room(cache);
+    rf_cached_chunk *chunk = make_room(cache, wish);
     if (!chunk) {
         rf_fail_memory(err);
         return NULL;
     }
-    *chunk = (rf_cached_chunk){.number = wish->number, .rows_left = wish->rows, .holders = 1};
+    *chunk =
+        (rf_cached_chunk){.number = wish->number, .elements_left = wish->elements, .holders = 1};
     LIST_INSERT_HEAD(bucket_of(cache, wish->number), chunk, in_bucket);
     pthread_mutex_unlock(&cache->lock);
     bool decoded = wish->decode(wish->context, chunk->bytes, err) == RF_OK;
@@ -108,7 +112,8 @@ static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf
 
 rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
                               rf_cached_chunk **out, rf_error *err) {
-    int64_t capacity = rf_chunk_cache_capacity(cache->chunk_bytes, cache->across, wish->threads);
+    int64_t capacity = rf_chunk_cache_capacity(cache->chunk_bytes, cache->across, wish->threads,
+                                               wish->cache_bytes);
     pthread_mutex_lock(&cache->lock);
     cache->capacity = RF_MAX(cache->capacity, capacity);
     for (*out = NULL;; pthread_cond_wait(&cache->changed, &cache->lock)) {
@@ -130,11 +135,11 @@ rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
 
 const char *rf_cached_bytes(const rf_cached_chunk *chunk) { return chunk->bytes; }
 
-void rf_chunk_cache_release(rf_chunk_cache *cache, rf_cached_chunk *chunk, int64_t rows_used) {
+void rf_chunk_cache_release(rf_chunk_cache *cache, rf_cached_chunk *chunk, int64_t elements_used) {
     pthread_mutex_lock(&cache->lock);
-    chunk->rows_left -= RF_MIN(rows_used, chunk->rows_left);
+    chunk->elements_left -= RF_MIN(elements_used, chunk->elements_left);
     if (--chunk->holders == 0) {
-        if (chunk->rows_left == 0)
+        if (chunk->elements_left == 0)
             TAILQ_INSERT_HEAD(&cache->idle, chunk, in_idle);
         else
             TAILQ_INSERT_TAIL(&cache->idle, chunk, in_idle);

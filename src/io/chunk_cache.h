@@ -12,11 +12,13 @@ typedef struct rf_cached_chunk rf_cached_chunk;
 /* A slab is the `across` chunks that share their rows. NULL without memory. */
 rf_chunk_cache *rf_chunk_cache_open(int64_t chunk_bytes, int64_t across);
 void rf_chunk_cache_close(rf_chunk_cache *cache); /* accepts NULL */
-/* The most chunks that it keeps once that many threads have used it at the same time. */
-int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads);
+/* The most chunks that it keeps once that many threads have used it at the same time. That
+ * is some slabs, unless `cache_bytes` is set. */
+int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads,
+                                int64_t cache_bytes);
 
 typedef struct {
-    int64_t number, rows;
+    int64_t number, elements, cache_bytes;
     int threads; /* reading at this moment */
     bool wait;
     /* Called, with no lock held, if the chunk is not there. */
@@ -28,6 +30,6 @@ typedef struct {
 rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
                               rf_cached_chunk **out, rf_error *err);
 const char *rf_cached_bytes(const rf_cached_chunk *chunk);
-/* A chunk whose rows have all been used is the first to make room. */
-void rf_chunk_cache_release(rf_chunk_cache *cache, rf_cached_chunk *chunk, int64_t rows_used);
+/* A chunk whose elements have all been used is the first to make room. */
+void rf_chunk_cache_release(rf_chunk_cache *cache, rf_cached_chunk *chunk, int64_t elements_used);
 #endif

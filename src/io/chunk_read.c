@@ -15,54 +15,65 @@ typedef struct {
     int64_t number, corner[RF_MAX_DIMS];
     int64_t first_row; /* within the chunk */
     int64_t row_bytes; /* in the chunk */
-    bool at_edge;      /* the chunk reaches past the dataset's shape */
+    int64_t offset;    /* of the first row in the chunk, in bytes */
+    int64_t elements;  /* of the chunk that are within the dataset's shape */
     rf_box box;        /* all but `from` */
 } share;
 
 /* `done` of the reading's rows come before the chunk, which is the slab's `place`th. */
 static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
-    const rf_reader *reader = reading->reader;
-    const rf_recipe *recipe = reader->recipe;
-    int64_t row = reading->start + done * reading->step, slab = row / recipe->chunk[0];
+    const rf_recipe *recipe = reading->reader->recipe;
     share s = {.reading = reading,
-               .number = slab * reader->across + place,
-               .corner = {slab * recipe->chunk[0]},
-               .first_row = row % recipe->chunk[0],
-               .box = {.to = done * reader->row_elements, .ndim = recipe->ndim}};
-    int64_t from_bytes = recipe->element_bytes, to_elements = 1;
-    for (int axis = recipe->ndim - 1; axis > 0; axis--) {
+               .elements = 1,
+               .box = {.to = done * reading->row_elements, .ndim = recipe->ndim - reading->axis}};
+    int64_t from_bytes = recipe->element_bytes, to_elements = 1, chunks_inside = 1;
+    for (int axis = recipe->ndim - 1; axis >= 0; axis--) {
         int64_t length = recipe->chunk[axis], chunks = rf_ceil_div(recipe->dim[axis], length);
-        s.corner[axis] = place % chunks * length;
+        int k = axis - reading->axis; /* in the box */
+        int64_t index = k > 0   ? place % chunks * length
+                        : k < 0 ? reading->outer[axis]
+                                : reading->start + done * reading->step;
         place /= chunks;
-        s.box.axis[axis].count = RF_MIN(length, recipe->dim[axis] - s.corner[axis]);
-        s.box.axis[axis].from_bytes = from_bytes;
-        s.box.axis[axis].to_elements = to_elements;
-        s.box.to += s.corner[axis] * to_elements;
-        s.at_edge |= s.box.axis[axis].count < length;
-        from_bytes *= length;
+        s.corner[axis] = index - index % length;
+        s.number += index / length * chunks_inside;
+        s.offset += index % length * from_bytes;
+        int64_t extent = RF_MIN(length, recipe->dim[axis] - s.corner[axis]);
+        s.elements *= extent;
+        if (k > 0) s.box.to += index * to_elements;
+        if (k == 0) {
+            s.first_row = index % length;
+            s.row_bytes = from_bytes;
+            extent =
+                RF_MIN(rf_ceil_div(length - s.first_row, reading->step), reading->count - done);
+        }
+        if (k >= 0) {
+            s.box.axis[k].count = extent;
+            s.box.axis[k].from_bytes = k ? from_bytes : extent > 1 ? reading->step * from_bytes : 0;
+            s.box.axis[k].to_elements = to_elements;
+        }
+        from_bytes = rf_saturating_times(from_bytes, length);
         to_elements *= recipe->dim[axis];
+        chunks_inside *= chunks;
     }
-    s.at_edge |= recipe->dim[0] - s.corner[0] < recipe->chunk[0];
-    s.row_bytes = from_bytes;
-    int64_t rows = rf_ceil_div(recipe->chunk[0] - s.first_row, reading->step);
-    s.box.axis[0].count = RF_MIN(rows, reading->count - done);
-    s.box.axis[0].from_bytes = s.box.axis[0].count > 1 ? reading->step * from_bytes : 0;
-    s.box.axis[0].to_elements = to_elements;
     return s;
+}
+
+static bool is_at_edge(const share *s) {
+    const rf_reader *reader = s->reading->reader;
+    return s->elements * reader->recipe->element_bytes < reader->chunk_bytes;
 }
 
 /* Where the chunk's rows can go just as they are, or NULL. */
 static char *place_for_rows(const share *s) {
-    const rf_reader *reader = s->reading->reader;
-    int64_t element_bytes = reader->recipe->element_bytes;
-    bool same_rows = reader->across == 1 && s->row_bytes == reader->row_elements * element_bytes;
-    return same_rows && s->reading->in_place ? s->reading->in_place + s->box.to * element_bytes
-                                             : NULL;
+    const rf_reading *reading = s->reading;
+    int64_t element_bytes = reading->reader->recipe->element_bytes;
+    bool same_rows = reading->across == 1 && s->row_bytes == reading->row_elements * element_bytes;
+    return same_rows && reading->in_place ? reading->in_place + s->box.to * element_bytes : NULL;
 }
 
 static rf_status deliver(const share *s, const char *chunk, rf_error *err) {
     rf_box box = s->box;
-    box.from = chunk + s->first_row * s->row_bytes;
+    box.from = chunk + s->offset;
     return rf_reading_deliver(s->reading, &box, err);
 }
 
@@ -99,7 +110,7 @@ static rf_status read_unfiltered(const share *s, int64_t address, rf_error *err)
     rf_file *file = reading->reader->home_file;
     int64_t count = s->box.axis[0].count, stride = s->box.axis[0].from_bytes;
     char *in_place = place_for_rows(s);
-    address += s->first_row * s->row_bytes;
+    address += s->offset;
     if (in_place && stride <= s->row_bytes)
         return rf_file_read(file, address, in_place, count * s->row_bytes, err);
 
@@ -149,7 +160,7 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
         fill_chunk(reader, chunk);
         return RF_OK;
     }
-    if (reader->recipe->raw_edges && s->at_edge) stored.skipped = UINT32_MAX;
+    if (reader->recipe->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
     rf_status status =
         rf_codec_decode(buffers->codec, &reader->recipe->filters, stored.skipped,
                         buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
@@ -163,7 +174,7 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
 static rf_status read_alone(share *s, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
     char *in_place = place_for_rows(s);
-    if (in_place && s->box.axis[0].count == reader->recipe->chunk[0])
+    if (in_place && s->box.axis[0].count * s->row_bytes == reader->chunk_bytes)
         return decode(s, in_place, err);
     char *chunk = rf_reusable_reserve(&s->reading->buffers->elements, reader->chunk_bytes);
     if (!chunk) return rf_fail_memory(err);
@@ -173,15 +184,19 @@ static rf_status read_alone(share *s, rf_error *err) {
 /* Returns false if it would have had to wait. */
 static bool read_filtered(share *s, bool wait, rf_error *err) {
     rf_reader *reader = s->reading->reader;
-    int64_t step = s->reading->step, span = s->box.axis[0].count * step;
-    int64_t rows = RF_MIN(reader->recipe->chunk[0], reader->recipe->dim[0] - s->corner[0]);
-    bool shared_with_neighbours = s->first_row >= step || s->first_row + span < rows;
+    int axis = s->reading->axis;
+    int64_t step = s->reading->step, span = s->box.axis[0].count * step, each = 1;
+    for (int k = 1; k < s->box.ndim; k++) each *= s->box.axis[k].count;
+    int64_t rows = RF_MIN(reader->recipe->chunk[axis], reader->recipe->dim[axis] - s->corner[axis]);
+    bool shared_with_neighbours =
+        s->first_row >= step || s->first_row + span < rows || rows * each < s->elements;
     if (!shared_with_neighbours && reader->chunk_bytes <= LARGE_CHUNK_BYTES) {
         read_alone(s, err);
         return true;
     }
     rf_chunk_wish wish = {.number = s->number,
-                          .rows = rows,
+                          .elements = s->elements,
+                          .cache_bytes = s->reading->cache_bytes,
                           .threads = reader->threads_reading,
                           .wait = wait,
                           .decode = decode,
@@ -190,7 +205,7 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
     if (rf_chunk_cache_hold(reader->cache, &wish, &chunk, err) != RF_OK) return true;
     if (!chunk) return false;
     deliver(s, rf_cached_bytes(chunk), err);
-    rf_chunk_cache_release(reader->cache, chunk, span);
+    rf_chunk_cache_release(reader->cache, chunk, RF_MIN(span, rows) * each);
     return true;
 }
 
@@ -220,7 +235,7 @@ rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
     share put_off[MOST_PUT_OFF];
     int waiting = 0;
     for (int64_t done = 0, taken = 0; done < reading->count; done += taken) {
-        for (int64_t place = 0; place < reading->reader->across; place++) {
+        for (int64_t place = 0; place < reading->across; place++) {
             share *s = &put_off[waiting];
             *s = share_of(reading, done, place);
             taken = s->box.axis[0].count;
@@ -235,12 +250,13 @@ rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
     return err->status;
 }
 
-int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads) {
+int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes) {
     const rf_recipe *recipe = reader->recipe;
     int64_t chunks = recipe->method == RF_BY_ADDRESS
                          ? recipe->chunk_count
                          : rf_ceil_div(recipe->dim[0], recipe->chunk[0]) * reader->across;
-    int64_t capacity = rf_chunk_cache_capacity(reader->chunk_bytes, reader->across, threads);
+    int64_t capacity =
+        rf_chunk_cache_capacity(reader->chunk_bytes, reader->across, threads, cache_bytes);
     int64_t cached = RF_MIN(capacity, chunks);
     bool large = reader->chunk_bytes > LARGE_CHUNK_BYTES;
     int64_t decoders = RF_MIN(large ? cached : chunks, threads);

@@ -42,9 +42,11 @@ typedef struct {
     bool decoded;        /* direct, and its chunks have filters */
     int64_t chunk_rows;  /* reads cut at multiples of this need no cache; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory */
+    int ndim;
+    int64_t chunk[RF_MAX_DIMS]; /* if it is decoded */
 } rf_dataset_layout;
-/* For reads from at most `threads` threads at once. */
-rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads);
+/* For reads from at most `threads` threads at once, with `cache_bytes` as below. */
+rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes);
 
 /* Where the rows of a leaf (base/type.h) go: dense, in native byte order, with each bool 0 or 1. */
 typedef struct {
@@ -57,6 +59,10 @@ typedef struct {
  * target's leaf. A scalar dataset has one row. Many threads may call this at once. */
 rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                          const rf_leaf_target *targets, int target_count, rf_error *err);
+/* Reads some bytes out of all the target's rows together, which may start and end anywhere. It
+ * keeps `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
+rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err);
 /* The bytes of the longest string, perhaps 0, in `count` rows of a variable-length leaf. It reads
  * those rows, and is as safe on threads. */
 rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,

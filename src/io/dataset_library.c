@@ -112,19 +112,22 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
     rf_reader *reader = reading->reader;
     const rf_recipe *recipe = reader->recipe;
     /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros. */
-    memset(elements, 0, (size_t)(count * reader->row_elements * recipe->element_bytes));
+    memset(elements, 0, (size_t)(count * reading->row_elements * recipe->element_bytes));
     rf_hdf5_enter();
     if (reader->rows_spanned >= recipe->library.rows_per_opening) close_dataset(reader);
     open_dataset(reader);
-    if (recipe->library.rows_per_opening < INT64_MAX) reader->rows_spanned += count * step;
+    bool ends_rows = start + count == recipe->dim[reading->axis];
+    if (recipe->library.rows_per_opening < INT64_MAX)
+        reader->rows_spanned += reading->axis ? ends_rows : count * step;
 
     hid_t stored = rf_hdf5_scoped(H5Dget_space(reader->id)), wanted = stored;
     if (recipe->space_ndim > 0) {
-        hsize_t starts[H5S_MAX_RANK] = {(hsize_t)start}, steps[H5S_MAX_RANK] = {(hsize_t)step};
-        hsize_t counts[H5S_MAX_RANK] = {(hsize_t)count};
-        for (int axis = 1; axis < recipe->ndim; axis++) {
-            steps[axis] = 1;
-            counts[axis] = (hsize_t)recipe->dim[axis];
+        hsize_t starts[H5S_MAX_RANK] = {0}, steps[H5S_MAX_RANK], counts[H5S_MAX_RANK];
+        for (int axis = 0; axis < recipe->ndim; axis++) {
+            bool along = axis == reading->axis;
+            starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
+            steps[axis] = (hsize_t)(along ? step : 1);
+            counts[axis] = (hsize_t)(along ? count : axis < reading->axis ? 1 : recipe->dim[axis]);
         }
         H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts, steps, counts, NULL);
         wanted = rf_hdf5_scoped(H5Screate_simple(recipe->ndim, counts, NULL));
@@ -150,12 +153,13 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
 rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
     const rf_reader *reader = reading->reader;
     const rf_recipe *recipe = reader->recipe;
-    int64_t step = reading->step, row_bytes = reader->row_elements * recipe->element_bytes;
+    int64_t step = reading->step, row_bytes = reading->row_elements * recipe->element_bytes;
     bool sieving = step > 1 && recipe->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
     char *in_place = sieving ? NULL : reading->in_place;
     int64_t stride = sieving ? step * row_bytes : row_bytes;
     int64_t at_once =
         RF_MIN(recipe->library.rows_per_call, recipe->library.rows_per_opening) / step;
+    if (reading->axis) at_once = reading->count;
     if (!in_place) at_once = RF_MIN(at_once, RF_SIEVE_BYTES / stride);
     at_once = RF_MAX(RF_MIN(at_once, reading->count), 1);
 
@@ -169,10 +173,10 @@ rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
         read_rows(reading, reading->start + done * step, sieving ? 1 : step,
                   sieving ? (count - 1) * step + 1 : count, elements, &strings, err);
         rf_box box = {.from = elements,
-                      .to = done * reader->row_elements,
+                      .to = done * reading->row_elements,
                       .ndim = 2,
-                      .axis = {{count, stride, reader->row_elements},
-                               {reader->row_elements, recipe->element_bytes, 1}}};
+                      .axis = {{count, stride, reading->row_elements},
+                               {reading->row_elements, recipe->element_bytes, 1}}};
         if (err->status == RF_OK && !in_place) rf_reading_deliver(reading, &box, err);
         free_strings(strings);
     }

@@ -153,13 +153,16 @@ void rf_reader_close(rf_reader *reader) {
     free(reader);
 }
 
-rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads) {
+rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes) {
     const rf_recipe *recipe = reader->recipe;
     bool direct = recipe->method != RF_BY_LIBRARY, decoded = is_decoded(recipe);
     rf_dataset_layout layout = {
         .direct = direct, .decoded = decoded, .chunk_rows = recipe->chunked ? recipe->chunk[0] : 1};
     if (!direct) layout.cache_bytes = recipe->library.held_bytes;
-    if (decoded) layout.cache_bytes = rf_chunks_held_bytes(reader, threads);
+    if (!decoded) return layout;
+    layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
+    layout.ndim = recipe->ndim;
+    memcpy(layout.chunk, recipe->chunk, sizeof layout.chunk);
     return layout;
 }
 
@@ -181,6 +184,12 @@ static rf_status run(rf_reading reading, rf_error *err) {
     assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
     if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
     if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
+    const rf_recipe *recipe = reader->recipe;
+    reading.row_elements = reading.across = 1;
+    for (int axis = reading.axis + 1; axis < recipe->ndim; axis++) {
+        reading.row_elements *= recipe->dim[axis];
+        if (recipe->chunked) reading.across *= rf_ceil_div(recipe->dim[axis], recipe->chunk[axis]);
+    }
     const rf_leaf_target *first = reading.targets;
     if (reading.target_count == 1 &&
         rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->recipe->element_bytes))
@@ -201,7 +210,7 @@ static rf_status run(rf_reading reading, rf_error *err) {
                        cause.text);
     for (int i = 0; i < reading.target_count; i++)
         rf_leaf_finish(&reader->leaves[reading.targets[i].leaf], &reading.targets[i],
-                       reading.count * reader->row_elements);
+                       reading.count * reading.row_elements);
     return RF_OK;
 }
 
@@ -236,6 +245,44 @@ rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t
     for (int i = 0; i < target_count; i++)
         if (read_inside_element(reader, start, step, count, targets[i], err)) return err->status;
     return RF_OK;
+}
+
+/* The longest run of whole indices of one axis that starts at the element, of at most `most`
+ * elements. Sets *elements to how many it has. */
+static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int64_t *elements) {
+    const rf_recipe *recipe = reader->recipe;
+    rf_reading reading = {.reader = reader, .step = 1, .target_count = 1};
+    int64_t inner = reader->row_elements;
+    for (; element % inner || most < inner; inner /= recipe->dim[++reading.axis]) {
+        reading.outer[reading.axis] = element / inner;
+        element %= inner;
+    }
+    reading.start = element / inner;
+    reading.count = RF_MIN(most / inner, recipe->dim[reading.axis] - reading.start);
+    *elements = reading.count * inner;
+    return reading;
+}
+
+rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err) {
+    const rf_leaf *leaf = &reader->leaves[target.leaf];
+    int64_t each = leaf->values * rf_leaf_target_bytes(leaf, &target);
+    char *to = target.rows, *cut_element = NULL;
+    for (int64_t taken; bytes && err->status == RF_OK;
+         first += taken, bytes -= taken, to += taken) {
+        bool cuts = first % each || bytes < each;
+        if (cuts && !cut_element && !(cut_element = malloc((size_t)each)))
+            return rf_fail_memory(err);
+        rf_reading reading = run_from(reader, first / each, cuts ? 1 : bytes / each, &taken);
+        target.rows = cuts ? cut_element : to;
+        reading.targets = &target;
+        reading.cache_bytes = cache_bytes;
+        taken = RF_MIN(taken * each - first % each, bytes);
+        if (run(reading, err) == RF_OK && cuts)
+            memcpy(to, cut_element + first % each, (size_t)taken);
+    }
+    free(cut_element);
+    return err->status;
 }
 
 rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,

@@ -47,7 +47,12 @@ typedef struct rf_read_buffers {
 typedef struct {
     rf_reader *reader;
     rf_read_buffers *buffers;
+    /* Its rows are the indices along `axis`, at the indices `outer` of the axes before that. */
+    int axis;
+    int64_t outer[RF_MAX_DIMS];
     int64_t start, step, count;
+    int64_t row_elements, across; /* as the reader has them for axis 0 */
+    int64_t cache_bytes;          /* or 0, for slabs */
     const rf_leaf_target *targets;
     int target_count;
     char *in_place;   /* the one target's rows, if they are just the elements */
@@ -59,7 +64,7 @@ rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_er
 
 /* chunk_read.c */
 rf_status rf_chunks_read(const rf_reading *reading, rf_error *err);
-int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads);
+int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes);
 
 /* dataset_library.c. Each makes its own visit. */
 rf_status rf_library_read(const rf_reading *reading, rf_error *err);

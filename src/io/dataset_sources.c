@@ -13,7 +13,8 @@ enum {
     CHUNKS_PER_CALL = 1024,
     MOST_SLOTS = 1 << 20,
     SMALL_SLAB_BYTES = 8 << 20,
-    CACHE_ENTRY_BYTES = 512, /* libhdf5's own record of a cached chunk */
+    WIDE_SLAB_BYTES = 16 << 20, /* wide rows are read a part at a time */
+    CACHE_ENTRY_BYTES = 512,    /* libhdf5's own record of a cached chunk */
     VIEW_SPAN_BYTES = 16 << 20,
 };
 
@@ -94,7 +95,7 @@ static void survey_chunks(survey *s, hid_t dataset, hid_t creation) {
     hsize_t chunk[H5S_MAX_RANK] = {0}, dims[H5S_MAX_RANK] = {0};
     int ndim = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
     H5Sget_simple_extent_dims(space, dims, NULL);
-    int64_t chunk_rows = RF_MAX((int64_t)chunk[0], 1), across = 1, slots = 2;
+    int64_t chunk_rows = RF_MAX((int64_t)chunk[0], 1), width = 1, across = 1, slots = 2;
     /* In a chunk, a variable-length string takes twice what its pointer does. */
     int64_t element_bytes = (int64_t)H5Tget_size(type) * (rf_leaves_are_plain(type, 0) ? 1 : 2);
     int64_t chunk_bytes = rf_saturating_times(element_bytes, chunk_rows);
@@ -104,11 +105,14 @@ static void survey_chunks(survey *s, hid_t dataset, hid_t creation) {
             RF_MAX(rf_ceil_div((int64_t)dims[axis], RF_MAX((int64_t)chunk[axis], 1)), 1);
         chunk_bytes = rf_saturating_times(chunk_bytes, (int64_t)chunk[axis]);
         across = rf_saturating_times(across, chunks);
+        width = rf_saturating_times(width, (int64_t)dims[axis]);
         whole_rows &= chunk[axis] == dims[axis];
         /* libhdf5 hashes a chunk's coordinates by giving each axis a whole number of bits. */
         for (int64_t reach = 1; reach < chunks && slots < MOST_SLOTS; reach *= 2) slots *= 2;
     }
     s->chunked_count++;
+    if (width > RF_WIDEST_ROW)
+        across = RF_MIN(across, RF_MAX(WIDE_SLAB_BYTES / RF_MAX(chunk_bytes, 1), 2));
     int64_t slab_bytes = rf_saturating_times(across, chunk_bytes);
     bool small = slab_bytes <= SMALL_SLAB_BYTES;
     if (!small && whole_rows && H5Pget_nfilters(creation) == 0) return;

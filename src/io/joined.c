@@ -40,8 +40,9 @@ struct rf_joined {
     rf_reader_group group;
     rf_joined_route route;
     int64_t chunk_rows;
-    const source *hungriest; /* the source with the largest cache... */
-    int64_t cache_bytes;     /* ...and that, for one thread */
+    const source *hungriest;    /* the source with the largest cache... */
+    int64_t cache_bytes;        /* ...and that, for one thread... */
+    int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
 };
 
 static bool varies(const rf_leaf_shape *leaf) {
@@ -87,11 +88,11 @@ void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
     }
 }
 
-static rf_status describe_source(const source *s, int threads, rf_dataset_layout *layout,
-                                 rf_error *err) {
+static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
+                                 rf_dataset_layout *layout, rf_error *err) {
     rf_reader *reader;
     if (rf_reader_open(s->pooled.recipe, &reader, err) != RF_OK) return err->status;
-    *layout = rf_reader_describe(reader, threads);
+    *layout = rf_reader_describe(reader, threads, cache_bytes);
     rf_reader_close(reader);
     return RF_OK;
 }
@@ -102,7 +103,7 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     s->lengths = rf_take_blob(at).bytes;
     rf_dataset_layout layout = {0};
     rf_error err = {0};
-    if (describe_source(s, 1, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
+    if (describe_source(s, 1, 0, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
     s->chunk_rows = layout.chunk_rows;
     s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
     rf_joined_route route = !layout.direct   ? RF_JOINED_THROUGH_LIBRARY
@@ -113,6 +114,7 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     if (joined->source_count++ == 0 || layout.cache_bytes > joined->cache_bytes) {
         joined->hungriest = s;
         joined->cache_bytes = layout.cache_bytes;
+        memcpy(joined->chunk, layout.chunk, (size_t)layout.ndim * sizeof *layout.chunk);
     }
     return s;
 }
@@ -215,6 +217,8 @@ const rf_dataset_info *rf_joined_leaf(rf_arena *arena, rf_joined *joined, int le
         if (__builtin_mul_overflow(bound, RF_MAX(info->dim[axis], 1), &bound))
             RF_RAISE_IO(arena, "%s is larger than 2^63 bytes", joined->group.name);
         if (axis > 0) array->row_bytes *= info->dim[axis];
+        if (joined->chunk[0])
+            info->chunk[axis] = joined->chunk[axis] ? joined->chunk[axis] : info->dim[axis];
     }
     info->handle = joined;
     return info;
@@ -253,19 +257,52 @@ rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t
     return status;
 }
 
-/* The threads either share one file or each have their own, beside the idle ones. */
-rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads) {
-    rf_dataset_layout shared = {0};
+/* How many of its files are open at once; at least 1. */
+static int64_t open_at_most(const rf_joined *joined, int threads) {
+    int most = RF_MIN(joined->group.most_open, threads + RF_MOST_IDLE_READERS);
+    return RF_MAX(RF_MIN(joined->source_count, most), 1);
+}
+
+static int64_t held_by_one(const rf_joined *joined, int threads, int64_t cache_bytes) {
+    rf_dataset_layout layout = {0};
     if (joined->hungriest &&
-        describe_source(joined->hungriest, threads, &shared, &(rf_error){0}) != RF_OK)
-        shared.cache_bytes = threads * joined->cache_bytes;
-    int64_t open = RF_MIN(RF_MIN(joined->source_count, joined->group.most_open),
-                          threads + RF_MOST_IDLE_READERS);
+        describe_source(joined->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
+        return threads * joined->cache_bytes;
+    return layout.cache_bytes;
+}
+
+rf_status rf_joined_read_bytes(rf_joined *joined, rf_joined_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err) {
+    const leaf_array *array = &joined->arrays[target.leaf];
+    for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
+        const part *p = part_at(joined, (first + done) / array->row_bytes);
+        rf_pooled_reader *pooled = &p->source->pooled;
+        int64_t within = first + done - p->start * array->row_bytes;
+        taken = RF_MIN(bytes - done, p->rows * array->row_bytes - within);
+        if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
+        rf_leaf_target place = {target.leaf, (char *)target.rows + done, array->string_bytes};
+        rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
+                             cache_bytes ? RF_MAX(cache_bytes / open_at_most(joined, 1), 1) : 0,
+                             err);
+        rf_pooled_give_back(pooled);
+    }
+    return err->status;
+}
+
+/* The threads either share one file or each have their own, beside the idle ones. */
+rf_joined_layout rf_joined_describe_bytes(const rf_joined *joined, int threads,
+                                          int64_t cache_bytes) {
+    if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
+    int64_t others = open_at_most(joined, threads) - 1;
     return (rf_joined_layout){.route = joined->route,
                               .part_count = joined->source_count,
                               .chunk_rows = joined->chunk_rows,
-                              .cache_bytes =
-                                  shared.cache_bytes + RF_MAX(open - 1, 0) * joined->cache_bytes};
+                              .cache_bytes = held_by_one(joined, threads, cache_bytes) +
+                                             others * held_by_one(joined, 1, cache_bytes)};
+}
+
+rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads) {
+    return rf_joined_describe_bytes(joined, threads, 0);
 }
 
 void rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end) {

@@ -30,6 +30,11 @@ typedef struct {
 rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t count,
                          const rf_joined_target *targets, int target_count, rf_error *err);
 
+/* Some bytes out of all the target's rows together, which may start and end anywhere. It keeps
+ * `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
+rf_status rf_joined_read_bytes(rf_joined *joined, rf_joined_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err);
+
 /* From fastest to slowest. */
 typedef enum { RF_JOINED_DIRECT, RF_JOINED_DECODED, RF_JOINED_THROUGH_LIBRARY } rf_joined_route;
 
@@ -40,6 +45,9 @@ typedef struct {
     int64_t cache_bytes;   /* what reading on `threads` threads holds, until rf_joined_rest */
 } rf_joined_layout;
 rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads);
+/* The same for rf_joined_read_bytes. */
+rf_joined_layout rf_joined_describe_bytes(const rf_joined *joined, int threads,
+                                          int64_t cache_bytes);
 
 /* The rows [*first, *end) of the chunk that holds `row`. Each part's chunks count from its own
  * first row, so these are not multiples of chunk_rows. Without chunks it is that row alone. */

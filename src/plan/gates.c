@@ -46,13 +46,16 @@ static void need(gating *g, const rf_node *node, uint64_t gates) {
 }
 
 rf_feed rf_feed_of(const rf_node *node) {
-    if (node->kind != RF_NODE_SLICE) return (rf_feed){.origin = node};
-    return (rf_feed){.origin = node->args[0], .start = node->args[1], .step = node->args[2]};
+    if (node->kind == RF_NODE_PATTERN) return (rf_feed){.origin = node->args[0], .part = node};
+    if (node->kind != RF_NODE_SLICE) return (rf_feed){.origin = node, .part = node};
+    return (rf_feed){
+        .origin = node->args[0], .start = node->args[1], .step = node->args[2], .part = node};
 }
 
 rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed) {
-    if (feed->origin->kind != RF_NODE_SOURCE) return NULL;
-    const void *key[] = {feed->origin->dataset->handle, feed->start, feed->step};
+    if (feed->origin->kind != RF_NODE_SOURCE || feed->part->kind == RF_NODE_PATTERN) return NULL;
+    const void *key[] = {feed->origin->dataset->handle, feed->start, feed->step, feed->first,
+                         feed->end};
     void **slot = rf_map_slot(l->arena, &l->joint_reads, key, sizeof key);
     if (!*slot)
         *slot = rf_arena_copy(l->arena, &(rf_joint_read){.last_feed = -1}, sizeof(rf_joint_read));

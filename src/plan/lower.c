@@ -102,8 +102,7 @@ static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
     return space;
 }
 
-static void add_feed(rf_lowering *l, const rf_node *node, int column) {
-    rf_feed feed = rf_feed_of(node);
+static void add_feed(rf_lowering *l, rf_feed feed, int column) {
     rf_joint_read *read = rf_joint_read_of(l, &feed);
     feed.column = column;
     feed.next_leaf = -1;
@@ -115,6 +114,16 @@ static void add_feed(rf_lowering *l, const rf_node *node, int column) {
     }
     l->program->columns.at[column].crosses_edge = true;
     RF_PUSH(l->arena, l->program->feeds, feed);
+}
+
+static void add_feeds(rf_lowering *l, const rf_node *node, int column) {
+    if (node->kind != RF_NODE_JOIN) add_feed(l, rf_feed_of(node), column);
+    for (int i = 0; node->kind == RF_NODE_JOIN && i < node->arg_count; i += 2) {
+        rf_feed part = rf_feed_of(node->args[i]);
+        part.first = i ? node->args[i - 1] : NULL;
+        part.end = node->args[i + 1];
+        add_feed(l, part, column);
+    }
 }
 
 static int request_filter(rf_lowering *l, const rf_node *node, int column) {
@@ -213,7 +222,7 @@ static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {
     lowered->cost = 1;
     if (rf_lowering_fetches(l, node)) {
         lowered->column = new_column(l, node);
-        add_feed(l, node, lowered->column);
+        add_feeds(l, node, lowered->column);
     } else if (needs_own_step(node)) {
         lowered->column = new_column(l, node);
         lowered->column_stage = request_own_step(l, node, lowered->column);

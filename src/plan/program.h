@@ -92,6 +92,9 @@ typedef struct {
 typedef struct {
     int column;
     const rf_node *origin, *start, *step;
+    const rf_node *part; /* what it fetches; a PATTERN says for itself which elements come */
+    /* With an end, it is one part of a JOIN, and i counts from row `first` (or 0) of the pass. */
+    const rf_node *first, *end;
     /* The leaves of one dataset are read together: the first lists the rest, which follow. */
     int next_leaf; /* a feed, or -1 */
     bool follows;

@@ -13,11 +13,15 @@ static bool is_replicated(const rf_node *node) {
     return node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
 }
 
+/* Whether the node reads only the rows that it needs of this operand. */
+static bool is_origin(const rf_node *node, int arg) { return rf_node_rereads(node) && arg == 0; }
+
 /* Whether the node waits for a pass that keeps or accumulates this operand. */
 static bool waits_for_pass(const rf_node *node, int arg) {
     const rf_node *operand = node->args[arg];
     if (!operand->shape.ndim || rf_node_streams(node, arg) || is_replicated(operand)) return false;
-    return node->kind != RF_NODE_SLICE || operand->kind != RF_NODE_SOURCE;
+    if (node->kind == RF_NODE_JOIN) return false; /* its parts do */
+    return !is_origin(node, arg) || operand->kind != RF_NODE_SOURCE;
 }
 
 static void need(rf_planner *p, const rf_node *node, int height) {
@@ -84,16 +88,18 @@ static goal_list find_goals(rf_planner *p) {
             if (!waits_for_pass(node, i) || arg->kind == RF_NODE_ACCUMULATE) continue;
             need(p, arg, RF_MAX(height, 1));
             facts(p, arg)->must_keep = true;
-            facts(p, arg)->held_whole |= node->kind != RF_NODE_SLICE;
+            facts(p, arg)->held_whole |= !is_origin(node, i);
         }
     }
     return goals;
 }
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {
-    if (node->kind == RF_NODE_SLICE) return node->args[0]->kind == RF_NODE_SOURCE;
+    bool joins = node->kind == RF_NODE_JOIN;
+    if (rf_node_rereads(node) && !joins) return node->args[0]->kind == RF_NODE_SOURCE;
     for (int i = 0; i < node->arg_count; i++)
-        if (rf_node_streams(node, i) && facts(p, node->args[i])->reads_dataset) return true;
+        if ((joins || rf_node_streams(node, i)) && facts(p, node->args[i])->reads_dataset)
+            return true;
     return node->kind == RF_NODE_SOURCE;
 }
 

@@ -9,6 +9,7 @@ void rf_batches_choose(rf_pipeline *p) {
     const rf_source *widest = NULL;
     for (int i = 0; i < p->program->feeds.count; i++) {
         const rf_source *source = &p->sources[i];
+        if (!rf_source_is_plain(source)) continue;
         if (source->stored && (!widest || source->row_bytes > widest->row_bytes)) widest = source;
     }
     if (!widest) return;

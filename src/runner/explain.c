@@ -71,7 +71,10 @@ static void explain_feeds(explaining *e, const rf_program *program) {
             explain_read(e, &program->feeds.at[i]);
         else
             fprintf(e->out, "  fetch    the array from line %d", origin->complaint.at.line_no);
-        int64_t bytes = print_array(e->out, program->spaces.at[0].rows, origin);
+        const rf_node *part = program->feeds.at[i].part;
+        int64_t bytes = print_array(e->out, part->shape.rows, part);
+        if (dataset && bytes > most_bytes(origin->shape.rows, origin))
+            bytes = most_bytes(origin->shape.rows, origin); /* windows and copies share a read */
         if (dataset) add(&e->read, bytes);
         e->may_skip |= program->feeds.at[i].gates != 0;
     }

@@ -1,13 +1,28 @@
 /* Fills a slot's input columns, in pieces on the pool's threads, and from other ranks. */
 #include "base/clock.h"
-#include "runner/pipeline.h"
+#include "runner/feed_pattern.h"
 
-static int64_t own_rows(const rf_slot *slot) {
-    return rf_slot_rows(slot, slot->pipeline->ranks->rank);
+/* The first row from `row` on that the source fills, or the end of those, counted from its first.
+ */
+static int64_t own_row(const rf_source *source, int64_t row) {
+    return RF_MIN(RF_MAX(row - source->first_row, 0), source->range.count);
 }
 
-static rf_range batch_range(const rf_slot *slot, const rf_source *source, int rank) {
-    return rf_source_range(source, slot->starts[rank], rf_slot_rows(slot, rank));
+rf_range rf_feed_range(const rf_slot *slot, const rf_source *source, int rank) {
+    int64_t first = own_row(source, slot->starts[rank]);
+    return (rf_range){source->range.first + first * source->range.step, source->range.step,
+                      own_row(source, slot->starts[rank + 1]) - first};
+}
+
+/* The rows of this rank's batch that come before the source's. */
+static int64_t rows_before(const rf_slot *slot, const rf_source *source) {
+    int rank = slot->pipeline->ranks->rank;
+    return RF_MIN(RF_MAX(source->first_row - slot->starts[rank], 0), rf_slot_rows(slot, rank));
+}
+
+rf_place rf_feed_place(const rf_slot *slot, const rf_source *source) {
+    return rf_place_after(rf_pipeline_place(slot->pipeline, slot->columns[source->feed->column]),
+                          rows_before(slot, source) * source->row_bytes);
 }
 
 static int64_t pieces_of(const rf_slot *slot, const rf_source *source, bool gated) {
@@ -16,7 +31,8 @@ static int64_t pieces_of(const rf_slot *slot, const rf_source *source, bool gate
     if (lent || feed->follows || gated != (feed->gates != 0) ||
         !rf_feed_joint_row_bytes(slot->pipeline, source))
         return 0;
-    return rf_ceil_div(own_rows(slot), source->piece_rows);
+    return rf_ceil_div(rf_feed_range(slot, source, slot->pipeline->ranks->rank).count,
+                       source->piece_rows);
 }
 
 static rf_status read_piece(const rf_slot *slot, bool gated, int64_t piece, int worker,
@@ -28,11 +44,14 @@ static rf_status read_piece(const rf_slot *slot, bool gated, int64_t piece, int 
 
     rf_mover *mover = &p->movers[worker];
     int64_t at = piece * source->piece_rows, row_bytes = source->row_bytes;
-    rf_range range = rf_source_range(source, slot->starts[p->ranks->rank] + at,
-                                     RF_MIN(source->piece_rows, own_rows(slot) - at));
-    rf_place to =
-        rf_place_after(rf_pipeline_place(p, slot->columns[source->feed->column]), at * row_bytes);
-    if (source->dataset) return rf_feed_read_dataset(slot, source, at, range, mover, err);
+    rf_range range = rf_feed_range(slot, source, p->ranks->rank);
+    range.first += at * range.step;
+    range.count = RF_MIN(source->piece_rows, range.count - at);
+    rf_place to = rf_place_after(rf_feed_place(slot, source), at * row_bytes);
+    if (source->walk) return rf_pattern_read(p, source, range, to, mover, err);
+    if (source->dataset)
+        return rf_feed_read_dataset(slot, source, rows_before(slot, source) + at, range, mover,
+                                    err);
     if (source->whole)
         return rf_move_rows(
             mover, to, rf_place_after(rf_place_in_host(source->whole), range.first * row_bytes),
@@ -56,9 +75,10 @@ static rf_status read_gated(void *context, int64_t piece, int worker, rf_error *
 /* The batch's rows where they lie, if they start a segment in the right memory. Otherwise NULL. */
 static void *lent_column(const rf_slot *slot, const rf_source *source) {
     const rf_pipeline *p = slot->pipeline;
-    rf_range range = batch_range(slot, source, p->ranks->rank);
+    rf_range range = rf_feed_range(slot, source, p->ranks->rank);
     rf_overlap overlap = {0};
-    if (!source->stored || range.step != 1 || !rf_stored_next(source->stored, range, &overlap))
+    if (!rf_source_is_plain(source) || !source->stored || range.step != 1 ||
+        !rf_stored_next(source->stored, range, &overlap))
         return NULL;
     bool usable = overlap.count == range.count && overlap.segment->first == range.first &&
                   overlap.segment->owner == p->ranks->rank && overlap.place.medium == p->medium;
@@ -94,8 +114,8 @@ bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source) {
 static int64_t move_share(const rf_slot *slot, const rf_source *source, int rank, int owner,
                           const char *packed, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
-    rf_range range = batch_range(slot, source, rank);
-    rf_place column = rf_pipeline_place(p, slot->columns[source->feed->column]);
+    rf_range range = rf_feed_range(slot, source, rank);
+    rf_place column = rf_feed_place(slot, source);
     int64_t bytes = 0, row_bytes = source->row_bytes;
     for (rf_overlap overlap = {0}; rf_stored_next(source->stored, range, &overlap);) {
         if (overlap.segment->owner != owner) continue;
@@ -117,7 +137,9 @@ void rf_feed_exchange(rf_slot *slot, rf_error *err) {
     int me = p->ranks->rank, ranks = p->ranks->count;
     for (int i = 0; i < p->program->feeds.count; i++) {
         const rf_source *source = &p->sources[i];
-        for (int shift = 1; shift < ranks && rf_feed_needs_exchange(p, source); shift++) {
+        if (!rf_feed_needs_exchange(p, source)) continue;
+        if (source->walk) rf_pattern_exchange(slot, source, err);
+        for (int shift = 1; shift < ranks && !source->walk; shift++) {
             char *outgoing = p->swapping.data, *incoming = outgoing + p->swapping.bytes / 2;
             int to = (me + shift) % ranks, from = (me + ranks - shift) % ranks;
             int64_t sent = move_share(slot, source, to, me, outgoing, err);

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "runner/pipeline.h"
 
+#include <stdlib.h>
+
 enum {
     UNCHUNKED_GRAIN_BYTES = 64 << 10, /* skipping less than this saves nothing */
     LEAF_ALIGNMENT = 64,
@@ -51,8 +53,13 @@ static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_err
         if (staging) staging += rf_round_up((end - first) * leaf->row_bytes, LEAF_ALIGNMENT);
     }
     double started = rf_now();
-    RF_TRY(rf_joined_read(part->source->dataset, part->range.first + first * part->range.step,
-                          part->range.step, end - first, targets, count, err));
+    int64_t step = part->range.step,
+            lowest = part->range.first + (step > 0 ? first : end - 1) * step;
+    RF_TRY(rf_joined_read(part->source->dataset, lowest, llabs(step), end - first, targets, count,
+                          err));
+    const rf_joined_target *read = targets;
+    for (const rf_source *leaf = part->source; step < 0 && leaf; leaf = next_leaf(p, leaf))
+        rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
     rf_mover_note(part->mover, RF_STAGE_READ,
                   (end - first) * rf_feed_joint_row_bytes(p, part->source), started);
     for (const rf_source *leaf = part->source; staging && leaf;
@@ -115,7 +122,7 @@ rf_status rf_feed_read_dataset(const rf_slot *slot, const rf_source *source, int
     piece part = {slot,  source,
                   mover, at,
                   range, .staging = slot->pipeline->medium == RF_IN_DEVICE ? mover->staging : NULL};
-    if (!source->feed->gates) return read_rows(&part, 0, range.count, err);
+    if (!source->feed->gates || range.step < 0) return read_rows(&part, 0, range.count, err);
     RF_TRY(find_masks(&part, err));
     int64_t first = 0, end = 0; /* wanted, and not yet read */
     for (int64_t row; (row = next_wanted(&part, end)) < range.count;) {

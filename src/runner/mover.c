@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 
+#include <stdlib.h>
+
 enum { SIEVE_BYTES = 64 << 10 };
 
 void rf_mover_note(rf_mover *mover, rf_stage stage, int64_t bytes, double started) {
@@ -47,21 +49,47 @@ rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf
     return err->status;
 }
 
+RF_INLINE void swap_bytes(char *a, char *b, size_t size) {
+    char held[sizeof(uint64_t)];
+    memcpy(held, a, size);
+    memcpy(a, b, size);
+    memcpy(b, held, size);
+}
+
+/* A unit of known size moves in one instruction. */
+RF_INLINE void reverse_in_units(char *rows, int64_t row_bytes, int64_t count, size_t unit) {
+    for (char *low = rows, *high = rows + (count - 1) * row_bytes; low < high;
+         low += row_bytes, high -= row_bytes)
+        for (size_t i = 0; i < (size_t)row_bytes; i += unit) swap_bytes(low + i, high + i, unit);
+}
+
+void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count) {
+    if (count < 2) return;
+    if (row_bytes % 8 == 0)
+        reverse_in_units(rows, row_bytes, count, 8);
+    else if (row_bytes % 4 == 0)
+        reverse_in_units(rows, row_bytes, count, 4);
+    else
+        reverse_in_units(rows, row_bytes, count, 1);
+}
+
 rf_status rf_move_rows(rf_mover *mover, rf_place to, rf_place from, int64_t row_bytes, int64_t step,
                        int64_t count, rf_error *err) {
     if (step == 1 || count == 1 || !row_bytes)
         return rf_move(mover, to, from, count * row_bytes, err);
     /* Rows that lie close together come a span at a time, and are picked out here. */
     char sieve[SIEVE_BYTES];
-    int64_t apart = step * row_bytes, together = RF_MAX(SIEVE_BYTES / apart, 1);
+    int64_t apart = llabs(step) * row_bytes, together = RF_MAX(SIEVE_BYTES / apart, 1);
     for (int64_t row = 0; row < count; row += together) {
         int64_t rows = RF_MIN(together, count - row);
-        rf_place source = rf_place_after(from, row * apart);
+        rf_place source =
+            rf_place_after(from, (step > 0 ? row : row + rows - 1) * step * row_bytes);
         if (rows > 1) {
             RF_TRY(rf_move(mover, rf_place_in_host(sieve), source, (rows - 1) * apart + row_bytes,
                            err));
-            for (int64_t i = 1; i < rows; i++)
+            for (int64_t i = 1; i < rows && apart > row_bytes; i++)
                 memcpy(sieve + i * row_bytes, sieve + i * apart, (size_t)row_bytes);
+            if (step < 0) rf_reverse_rows(sieve, row_bytes, rows);
             source = rf_place_in_host(sieve);
         }
         RF_TRY(rf_move(mover, rf_place_after(to, row * row_bytes), source, rows * row_bytes, err));

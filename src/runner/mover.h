@@ -36,7 +36,9 @@ typedef struct {
 void rf_mover_note(rf_mover *mover, rf_stage stage, int64_t bytes, double started);
 /* At most one side is a file. */
 rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf_error *err);
-/* Packs `count` rows that lie `step` rows apart. */
+/* In host memory. */
+void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count);
+/* Packs `count` rows that lie `step` rows apart, perhaps backwards. */
 rf_status rf_move_rows(rf_mover *mover, rf_place to, rf_place from, int64_t row_bytes, int64_t step,
                        int64_t count, rf_error *err);
 #endif

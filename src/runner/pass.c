@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "kernels/scan_layout.h"
-#include "runner/pipeline.h"
+#include "runner/feed_pattern.h"
 #include "runner/stop.h"
 
 #include <inttypes.h>
@@ -42,22 +42,29 @@ static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *sou
                              rf_error *err) {
     rf_known *known = p->context->known;
     const rf_node *origin = feed->origin;
-    rf_scalar start = {.i64 = 0}, step = {.i64 = 1};
+    rf_scalar start = {.i64 = 0}, step = {.i64 = 1}, first = {.i64 = 0}, end = {.i64 = p->rows};
     if (feed->start) RF_TRY(rf_known_scalar(known, feed->start, &start, err));
     if (feed->step) RF_TRY(rf_known_scalar(known, feed->step, &step, err));
+    if (feed->first) RF_TRY(rf_known_scalar(known, feed->first, &first, err));
+    if (feed->end) RF_TRY(rf_known_scalar(known, feed->end, &end, err));
+    int64_t rows = end.i64 - first.i64;
     *source = (rf_source){.feed = feed,
-                          .range = {start.i64, p->rows > 1 ? step.i64 : 1, p->rows},
+                          .range = {start.i64, rows > 1 ? step.i64 : 1, rows},
+                          .first_row = first.i64,
                           .row_bytes = rf_node_row_bytes(origin)};
     if (origin->kind == RF_NODE_SOURCE) {
         source->dataset = origin->dataset->handle;
         source->layout = rf_joined_describe(source->dataset, rf_pool_threads(p->pool));
-    } else if (rf_node_is_fetched(origin) || known->nodes[origin->id].whole.data) {
+    } else if (origin->kind == RF_NODE_LITERAL || origin->kind == RF_NODE_FINISH ||
+               known->nodes[origin->id].whole.data) {
         rf_array whole;
         rf_known_array(known, origin, &whole, err);
         source->whole = whole.data;
     } else {
         source->stored = &known->nodes[origin->id].stored;
     }
+    if (feed->part->kind == RF_NODE_PATTERN && err->status == RF_OK)
+        rf_pattern_open(p, source, err);
 done:
     return err->status;
 }
@@ -157,6 +164,14 @@ static void open_gates(rf_slot *slot, rf_error *err) {
     if (err->status == RF_OK) rf_feed_start_gated(slot);
 }
 
+/* What the feeds bring in for each row. The parts of a JOIN share theirs. */
+static int64_t fed_row_bytes(const rf_pipeline *p) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->program->feeds.count; i++)
+        if (!p->sources[i].feed->first) bytes += p->sources[i].row_bytes;
+    return bytes;
+}
+
 static void compute(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     const double *collective_seconds = &p->movers->stats.stages[RF_STAGE_COLLECTIVE].seconds;
@@ -164,7 +179,7 @@ static void compute(rf_slot *slot, rf_error *err) {
     for (int rank = 0; rank < p->ranks->count; rank++)
         p->spaces[0].counts[rank] = rf_slot_rows(slot, rank);
     place_space(p, 0);
-    int64_t rows = rf_slot_rows(slot, p->ranks->rank), bytes = 0;
+    int64_t rows = rf_slot_rows(slot, p->ranks->rank);
     p->unsettled += rows * p->program->widest;
     if (p->unsettled > SETTLE_EVERY && err->status == RF_OK) {
         p->backend->settle(p->executable, err);
@@ -173,8 +188,8 @@ static void compute(rf_slot *slot, rf_error *err) {
     for (int index = p->program->gate_steps; index < p->program->steps.count; index++)
         run_step(slot, index, err);
     p->backend->wait(p->device, err);
-    for (int i = 0; i < p->program->feeds.count; i++) bytes += rows * p->sources[i].row_bytes;
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, bytes, started + *collective_seconds);
+    rf_mover_note(p->movers, RF_STAGE_COMPUTE, rows * fed_row_bytes(p),
+                  started + *collective_seconds);
     p->movers->stats.rows += rows;
     p->movers->stats.rounds++;
 }
@@ -210,7 +225,8 @@ static rf_status judge_fault(rf_pipeline *p, int index, const uint64_t *verdicts
     if (row >= p->spaces[p->program->steps.at[site->step].space].before) return RF_OK;
     if (node->kind == RF_NODE_CHECK)
         return rf_known_complain(p->context->known, node,
-                                 rf_scalar_at(node->args[2]->dtype, &lowest[1], 0), row, err);
+                                 rf_scalar_at(node->args[2]->dtype, &lowest[1], 0),
+                                 row / RF_MAX(node->complaint.pieces, 1), err);
     return rf_fail_at(err, RF_ERR_DATA, node->complaint.at,
                       "this cumulative sum overflows %s at row %" PRId64
                       "; integer sums do not wrap",
@@ -239,11 +255,9 @@ static round_verdict end_round(rf_pipeline *p, rf_error *err) {
 
 static void show_progress(const rf_pipeline *p) {
     const rf_observer *observer = &p->context->request->observer;
-    int64_t row_bytes = 0;
-    for (int i = 0; i < p->program->feeds.count; i++) row_bytes += p->sources[i].row_bytes;
     if (!p->minor)
         observer->progress(observer->context, p->context->number, p->context->count,
-                           p->spaces[0].before, p->rows, row_bytes);
+                           p->spaces[0].before, p->rows, fed_row_bytes(p));
 }
 
 static rf_status run_rounds(rf_pipeline *p, rf_error *err) {

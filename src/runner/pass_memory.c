@@ -1,7 +1,7 @@
 /* Sizes a pass's batches to the budgets, and lays out its memory. */
 #include "base/clock.h"
 #include "kernels/scan_layout.h"
-#include "runner/pipeline.h"
+#include "runner/feed_pattern.h"
 
 enum {
     /* On the CPU a batch should still be in cache when the next step wants it. A GPU wants long
@@ -107,7 +107,7 @@ typedef struct {
 /* No more threads read a dataset at once than it has pieces in the ring. */
 static int64_t reading_bytes(const rf_pipeline *p, const rf_source *source) {
     int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
-    return pieces < rf_pool_threads(p->pool)
+    return pieces < rf_pool_threads(p->pool) && !source->walk
                ? rf_joined_describe(source->dataset, (int)pieces).cache_bytes
                : source->layout.cache_bytes;
 }
@@ -125,13 +125,16 @@ static needs measure(rf_pipeline *p) {
     for (int i = 0; i < p->program->feeds.count; i++) {
         rf_source *source = &p->sources[i];
         if (source->feed->follows) continue;
-        int64_t unit = source->dataset && source->range.step == 1 ? source->layout.chunk_rows : 1;
+        int64_t unit = source->dataset && source->range.step == 1 && !source->walk
+                           ? source->layout.chunk_rows
+                           : 1;
         int64_t units = p->piece_bytes / RF_MAX(rf_feed_joint_row_bytes(p, source), 1) / unit;
         source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
         if (source->dataset) n.reading += reading_bytes(p, source);
         staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
         if (rf_feed_needs_exchange(p, source))
-            n.swapping = RF_MAX(n.swapping, 2 * capacity * source->row_bytes);
+            n.swapping = RF_MAX(n.swapping, source->walk ? rf_pattern_swapping_bytes(p, source)
+                                                         : 2 * capacity * source->row_bytes);
     }
     if (p->medium == RF_IN_DEVICE) n.staging_each = rf_round_up(staged, RF_COLUMN_ALIGNMENT);
     return n;

@@ -9,10 +9,14 @@
 /* One slot computes, one is written out, and two are read into. */
 enum { RF_RING_SLOTS = 4 };
 
+typedef struct rf_walk rf_walk;
+
 /* A feed as it turned out: rows of a dataset, of an array held whole, or of a stored one. */
 typedef struct {
     const rf_feed *feed;
-    rf_range range; /* for the whole pass */
+    rf_range range;    /* for the whole pass */
+    int64_t first_row; /* of the pass, from which it fills the column */
+    rf_walk *walk;     /* a pattern's */
     int64_t row_bytes, piece_rows;
     rf_joined *dataset;
     rf_joined_layout layout;
@@ -84,9 +88,9 @@ static inline rf_place rf_pipeline_place(const rf_pipeline *p, void *memory) {
 static inline int64_t rf_slot_rows(const rf_slot *slot, int rank) {
     return slot->starts[rank + 1] - slot->starts[rank];
 }
-/* The origin's rows for `count` root rows from `first`. */
-static inline rf_range rf_source_range(const rf_source *source, int64_t first, int64_t count) {
-    return (rf_range){source->range.first + first * source->range.step, source->range.step, count};
+/* Whether it fills its column alone, with rows of its origin in their order. */
+static inline bool rf_source_is_plain(const rf_source *source) {
+    return !source->walk && !source->feed->end && source->range.step > 0;
 }
 /* A status, and then a row and a value for each fault. */
 static inline int64_t rf_verdict_words(const rf_program *program) {
@@ -101,6 +105,9 @@ void rf_batches_choose(rf_pipeline *p);
 /* Fills in the next round's `starts`. */
 void rf_batches_next(rf_pipeline *p, int64_t *starts);
 
+/* The origin's rows for a rank's batch, and where this rank's go. */
+rf_range rf_feed_range(const rf_slot *slot, const rf_source *source, int rank);
+rf_place rf_feed_place(const rf_slot *slot, const rf_source *source);
 /* Starts reading what this rank can get for the slot on its own, and needs in every row. */
 void rf_feed_start(rf_slot *slot);
 /* Once the slot's gates are computed, starts reading what they let through. */

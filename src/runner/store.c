@@ -106,7 +106,7 @@ void rf_store_drop(rf_store *store, rf_stored *array) {
     *array = (rf_stored){0};
 }
 
-static const rf_segment *segment_of(const rf_stored *array, int64_t row) {
+const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row) {
     int64_t low = 0, high = array->segment_count - 1;
     while (low < high) {
         int64_t middle = high - (high - low) / 2;
@@ -123,9 +123,9 @@ bool rf_stored_next(const rf_stored *array, rf_range range, rf_overlap *overlap)
     overlap->count = 0;
     if (overlap->at >= range.count) return false;
     int64_t row = range.first + overlap->at * range.step;
-    const rf_segment *segment = overlap->segment = segment_of(array, row);
-    overlap->count = RF_MIN(range.count - overlap->at,
-                            rf_ceil_div(segment->first + segment->rows - row, range.step));
+    const rf_segment *segment = overlap->segment = rf_stored_segment(array, row);
+    int64_t left = range.step > 0 ? segment->first + segment->rows - row : row - segment->first + 1;
+    overlap->count = RF_MIN(range.count - overlap->at, rf_ceil_div(left, llabs(range.step)));
     overlap->place = rf_place_after(segment->place, (row - segment->first) * array->row_bytes);
     return true;
 }

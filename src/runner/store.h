@@ -43,6 +43,9 @@ rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *coun
                           int ranks, rf_place *mine, rf_error *err);
 void rf_store_drop(rf_store *store, rf_stored *array);
 
+/* The segment that holds the row. */
+const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
+
 /* The rows of a range that lie in one segment: `count` of them, from the range's row `at`. */
 typedef struct {
     int64_t at, count;

@@ -1,0 +1,192 @@
+#include "graph/frame.h"
+
+#include "graph/layout.h"
+
+#include <assert.h>
+
+/* Choosing among parts element by element computes all of them everywhere. */
+enum { MOST_CHOSEN_PARTS = 8 };
+
+void rf_affine_add(rf_graph *g, rf_affine *sum, const rf_affine *term, rf_node *factor) {
+    sum->start = rf_term_add(g, sum->start, rf_term_times(g, term->start, factor));
+    for (int j = 0; j < RF_MOST_LOOPS; j++)
+        sum->step[j] = rf_term_add(g, sum->step[j], rf_term_times(g, term->step[j], factor));
+}
+
+void rf_frame_add_loop(rf_graph *g, rf_frame *frame, rf_node *count, int axis, int64_t step) {
+    assert(frame->loops < RF_MOST_LOOPS);
+    frame->index[axis].step[frame->loops] = rf_term(g, step);
+    frame->count[frame->loops++] = count;
+}
+
+rf_frame rf_frame_over(rf_graph *g, const rf_shape *shape) {
+    rf_frame frame = {.shape = *shape};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        rf_frame_add_loop(g, &frame, rf_graph_extent(g, shape, axis), axis, 1);
+    return frame;
+}
+
+/* What the first `loops` loops add, given how often the last of them has gone round in all. */
+static rf_node *outer_terms(rf_graph *g, const rf_frame *frame, const rf_affine *affine, int loops,
+                            rf_node *position) {
+    rf_node *sum = NULL, *inner = rf_graph_int(g, 1);
+    for (int j = loops - 1; j >= 0; inner = rf_term_times(g, inner, frame->count[j--])) {
+        if (!affine->step[j] || rf_node_is_int(frame->count[j], 1)) continue;
+        rf_node *index = position;
+        if (!rf_node_is_int(inner, 1)) index = rf_graph_map(g, RF_OP_FLOOR_DIV, index, inner, NULL);
+        if (j) index = rf_graph_map(g, RF_OP_MOD, index, frame->count[j], NULL);
+        sum = rf_term_add(g, sum, rf_term_times(g, index, affine->step[j]));
+    }
+    return sum;
+}
+
+/* Where the last loops are the later axes, it divides once in a row, and not for each element. */
+rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine) {
+    const rf_shape *shape = &frame->shape;
+    int outer = frame->loops - (shape->ndim - 1);
+    bool by_row = outer > 0;
+    for (int axis = 1; by_row && axis < shape->ndim; axis++)
+        by_row = rf_node_is_int(frame->count[outer - 1 + axis], shape->dim[axis]);
+    rf_node *sum;
+    if (by_row) {
+        rf_shape rows = rf_shape_of(shape->rows, 1, shape->dim);
+        sum = outer_terms(g, frame, affine, outer, rf_graph_iota(g, &rows, 0));
+        if (sum) sum = rf_graph_view(g, sum, shape->ndim, shape->dim, &(rf_view){0});
+        for (int axis = 1; axis < shape->ndim; axis++) {
+            rf_node *step = affine->step[outer - 1 + axis];
+            sum = rf_term_add(g, sum, rf_term_times(g, rf_graph_iota(g, shape, axis), step));
+        }
+    } else {
+        sum = outer_terms(g, frame, affine, frame->loops, rf_graph_flat_index(g, shape));
+    }
+    sum = rf_term_node(g, rf_term_add(g, sum, affine->start));
+    return sum->shape.ndim ? sum : rf_graph_full(g, shape, sum);
+}
+
+static rf_node *index_on(rf_graph *g, const rf_frame *frame, int axis) {
+    rf_node *index = rf_frame_value(g, frame, &frame->index[axis]);
+    return !axis && frame->picks ? rf_graph_lookup(g, frame->picks, index) : index;
+}
+
+/* The frame in which index i on the axis has become start + step * i. */
+static rf_frame moved(rf_graph *g, const rf_frame *frame, int axis, rf_node *start, rf_node *step) {
+    rf_frame inner = *frame;
+    if (!axis && frame->picks) {
+        inner.picks = rf_graph_scale(g, frame->picks, step, start);
+    } else {
+        inner.index[axis] = (rf_affine){.start = start};
+        rf_affine_add(g, &inner.index[axis], &frame->index[axis], step);
+    }
+    return inner;
+}
+
+static rf_node *through_view(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+    rf_frame inner = *frame;
+    for (int axis = 1; axis < RF_MAX_DIMS; axis++) {
+        inner.index[axis] = (rf_affine){.start = rf_term(g, x->view->start[axis])};
+        rf_affine_add(g, &inner.index[axis], &frame->index[x->view->from[axis]],
+                      rf_term(g, x->view->step[axis]));
+    }
+    return rf_frame_pull(g, &inner, x->args[0]);
+}
+
+static rf_node *through_slice(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    rf_node *origin = x->args[0];
+    rf_frame inner = moved(g, frame, 0, x->args[1], x->args[2]);
+    if (rf_node_is_wide(origin)) return rf_frame_pull(g, &inner, origin);
+    return rf_pattern_fetch(g, &inner, &origin->shape, origin);
+}
+
+static rf_node *through_operands(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+    rf_node draft = *x;
+    draft.shape = frame->shape;
+    draft.args = RF_NEW(g->arena, rf_node *, x->arg_count);
+    for (int i = 0; i < x->arg_count; i++)
+        draft.args[i] = rf_node_streams(x, i) ? rf_frame_pull(g, frame, x->args[i]) : x->args[i];
+    if (x->kind == RF_NODE_CHECK)
+        draft.complaint.pieces = rf_shape_width(&x->shape) / rf_shape_width(&frame->shape);
+    rf_pos at = g->at;
+    g->at = x->complaint.at;
+    rf_node *pulled = rf_graph_intern(g, draft);
+    g->at = at;
+    return pulled;
+}
+
+/* Of a CONCAT or a JOIN. */
+static rf_node *choose_among_parts(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+    rf_node *index = index_on(g, frame, x->axis), *first = rf_graph_int(g, 0), *chosen = NULL;
+    for (int i = 0; i < x->arg_count; i += x->kind == RF_NODE_JOIN ? 2 : 1) {
+        rf_node *back = rf_term_times(g, first, rf_graph_int(g, -1));
+        rf_frame inner = moved(g, frame, x->axis, back, rf_graph_int(g, 1));
+        rf_node *part = rf_frame_pull(g, &inner, x->args[i]);
+        rf_node *is_earlier = rf_graph_map(g, RF_OP_LT, index, first, NULL);
+        chosen = chosen ? rf_graph_map(g, RF_OP_WHERE, is_earlier, chosen, part) : part;
+        first = rf_term_add(g, first, rf_graph_extent(g, &x->args[i]->shape, x->axis));
+    }
+    return chosen;
+}
+
+/* Whether the frame only cuts each of x's rows into several. */
+static bool cuts_rows(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+    return rf_shape_width(&x->shape) % rf_shape_width(&frame->shape) == 0 &&
+           frame->shape.dim[0] != 0 && rf_frame_is_plain(g, frame, &x->shape);
+}
+
+static rf_node *join_cut_parts(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+    const rf_shape *shape = &frame->shape;
+    rf_node *pieces = rf_graph_int(g, rf_shape_width(&x->shape) / rf_shape_width(shape));
+    rf_node **parts = RF_NEW(g->arena, rf_node *, x->arg_count / 2);
+    for (int i = 0; i < x->arg_count; i += 2) {
+        rf_node *length = rf_term_times(g, x->args[i]->shape.rows->length, pieces);
+        rf_shape cut = rf_shape_of(rf_graph_rows(g, length), shape->ndim, shape->dim);
+        parts[i / 2] = rf_graph_regroup(g, x->args[i], &cut);
+    }
+    return rf_graph_join_as(g, parts, x->arg_count / 2, shape);
+}
+
+/* For what can be computed in narrow rows only in C order. */
+static rf_node *through_store(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    rf_shape narrow = rf_narrow_shape(g, &x->shape);
+    return rf_pattern_fetch(g, frame, &x->shape, rf_graph_regroup(g, x, &narrow));
+}
+
+/* NULL if x itself has to be kept. */
+static rf_node *push_down(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    bool wide = rf_node_is_wide(x);
+    if (!wide && !x->addressable) return NULL;
+    switch (x->kind) {
+    case RF_NODE_FULL: return rf_graph_full(g, &frame->shape, x->args[0]);
+    case RF_NODE_IOTA: return index_on(g, frame, x->axis);
+    case RF_NODE_MAP:
+    case RF_NODE_LOOKUP:
+    case RF_NODE_SEARCH: return through_operands(g, frame, x);
+    case RF_NODE_VIEW: return through_view(g, frame, x);
+    case RF_NODE_SLICE: return through_slice(g, frame, x);
+    case RF_NODE_PATTERN: {
+        rf_node *composed = rf_pattern_compose(g, frame, x);
+        return composed || !wide ? composed : through_store(g, frame, x);
+    }
+    case RF_NODE_CHECK:
+        return cuts_rows(g, frame, x) ? through_operands(g, frame, x) : through_store(g, frame, x);
+    case RF_NODE_CONCAT: return wide ? choose_among_parts(g, frame, x) : NULL;
+    case RF_NODE_JOIN:
+        if (cuts_rows(g, frame, x)) return join_cut_parts(g, frame, x);
+        if (!wide) return NULL;
+        return x->arg_count <= 2 * MOST_CHOSEN_PARTS ? choose_among_parts(g, frame, x)
+                                                     : through_store(g, frame, x);
+    default: return NULL;
+    }
+}
+
+rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    if (!x->shape.ndim) return x;
+    if (!rf_shape_width(&x->shape) || !rf_shape_width(&frame->shape) || !frame->shape.dim[0])
+        return rf_graph_full(g, &frame->shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
+    if (rf_shape_equal(&x->shape, &frame->shape) && rf_frame_is_plain(g, frame, &x->shape))
+        return x;
+    const void *key[] = {x, rf_graph_share(g, frame, sizeof *frame)};
+    void **slot = rf_map_slot(g->arena, &g->pulled, key, sizeof key);
+    if (!*slot) *slot = push_down(g, frame, x);
+    if (!*slot) *slot = rf_pattern_fetch(g, frame, &x->shape, x);
+    return *slot;
+}

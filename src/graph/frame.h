@@ -1,0 +1,71 @@
+/* src/graph/frame.h: walks over an array's elements in some other order. Private to this folder.
+ *
+ * A frame is a nest of loops, and the index that they give on each axis of an array. Pulling the
+ * array through it moves the frame down through maps and views to what is read or generated, so
+ * that only arrays that need their neighbours go through the store. Numbers are int64 scalars. */
+#ifndef RF_GRAPH_FRAME_H
+#define RF_GRAPH_FRAME_H
+#include "graph/intern.h"
+
+/* start + the sum of step[j] * (the index of loop j). NULL stands for 0. */
+typedef struct {
+    rf_node *start, *step[RF_MOST_LOOPS];
+} rf_affine;
+
+typedef struct {
+    rf_shape shape; /* in which the elements come, as many as the loops visit or fewer */
+    int loops;      /* outermost first */
+    rf_node *count[RF_MOST_LOOPS];
+    /* An index out of range gives a value of no meaning, and does no harm. */
+    rf_affine index[RF_MAX_DIMS];
+    rf_node *picks; /* NULL, or a table: the row is then picks[index[0]] */
+} rf_frame;
+
+static inline rf_node *rf_graph_extent(rf_graph *g, const rf_shape *shape, int axis) {
+    return axis ? rf_graph_int(g, shape->dim[axis]) : shape->rows->length;
+}
+
+/* Adds an innermost loop that moves `step` along the axis. */
+void rf_frame_add_loop(rf_graph *g, rf_frame *frame, rf_node *count, int axis, int64_t step);
+/* The frame that visits all of an array of this shape, in C order, and gives it that shape. */
+rf_frame rf_frame_over(rf_graph *g, const rf_shape *shape);
+/* The value for each element of the frame. */
+rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine);
+rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x);
+
+/* pattern.c. Reads the frame of an array of shape `as` from the elements of `origin`, which is a
+ * dataset or is kept. */
+rf_node *rf_pattern_fetch(rf_graph *g, const rf_frame *frame, const rf_shape *as, rf_node *origin);
+/* The same for `rows` rows of the origin from `first`, whose ends are repeated beyond them. */
+rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,
+                            rf_node *rows);
+/* The frame of a PATTERN node as one such node, or NULL if loops cannot express it. */
+rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node);
+/* Whether the frame visits all the elements of that shape in C order. */
+bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape);
+
+/* layout.c. The parts, which have the later axes of `shape` and fill it. */
+rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const rf_shape *shape);
+/* rf_graph_slice of a JOIN or PATTERN node, or NULL if that must be kept first. */
+rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                               rf_node *step);
+
+/* wide.c. The shape for the elements of a wide array, in C order, in narrow rows. */
+rf_shape rf_narrow_shape(rf_graph *g, const rf_shape *shape);
+
+/* Arithmetic in which NULL is 0. */
+static inline rf_node *rf_term_add(rf_graph *g, rf_node *a, rf_node *b) {
+    return !a ? b : !b ? a : rf_graph_map(g, RF_OP_ADD, a, b, NULL);
+}
+static inline rf_node *rf_term_times(rf_graph *g, rf_node *a, rf_node *b) {
+    return a && b ? rf_graph_map(g, RF_OP_MUL, a, b, NULL) : NULL;
+}
+static inline rf_node *rf_term(rf_graph *g, int64_t value) {
+    return value ? rf_graph_int(g, value) : NULL;
+}
+static inline rf_node *rf_term_node(rf_graph *g, rf_node *term) {
+    return term ? term : rf_graph_int(g, 0);
+}
+/* Adds factor * term to *sum. */
+void rf_affine_add(rf_graph *g, rf_affine *sum, const rf_affine *term, rf_node *factor);
+#endif

@@ -1,0 +1,169 @@
+#include "graph/layout.h"
+
+#include "graph/frame.h"
+
+#include <assert.h>
+
+/* A piece of a batch holds about a MiB of windows, and reads one window more than its own rows.
+ * Where (rows in a window)^2 rows are more than this, that would be over a quarter more. */
+enum { MOST_REREAD_BYTES = 256 << 10 };
+
+static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
+    return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
+}
+
+/* Adds a part to the operands of a JOIN. */
+typedef RF_LIST(rf_node *) operand_list;
+static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
+    if (part->shape.dim[0] == 0) return;
+    if (part->kind == RF_NODE_JOIN) {
+        for (int i = 0; i < part->arg_count; i += 2) add_part(g, args, part->args[i]);
+        return;
+    }
+    rf_node *end =
+        rf_term_add(g, args->count ? args->at[args->count - 1] : NULL, part->shape.rows->length);
+    if (part->kind != RF_NODE_SLICE && part->kind != RF_NODE_PATTERN)
+        part = rf_graph_fetch(g, part, part->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
+    RF_PUSH(g->arena, *args, part);
+    RF_PUSH(g->arena, *args, end);
+}
+
+/* An array of one value needs no more than that value kept. */
+static rf_node *as_part(rf_graph *g, rf_node *x) {
+    if (x->kind != RF_NODE_FULL || x->shape.dim[0] == 1 || !rf_shape_width(&x->shape)) return x;
+    rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
+    rf_frame frame = rf_frame_over(g, &x->shape);
+    memset(frame.index, 0, sizeof frame.index);
+    return rf_pattern_fetch(g, &frame, &one, rf_graph_full(g, &one, x->args[0]));
+}
+
+rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const rf_shape *shape) {
+    operand_list args = {0};
+    rf_node *only = parts[0];
+    int filled = 0;
+    for (int i = 0; i < count; i++) {
+        assert(parts[i]->dtype == only->dtype && parts[i]->shape.ndim == shape->ndim);
+        if (parts[i]->shape.dim[0] == 0) continue;
+        only = parts[i];
+        filled++;
+        add_part(g, &args, as_part(g, only));
+    }
+    if (filled <= 1)
+        return rf_graph_slice(g, only, shape->rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_JOIN,
+                                        .dtype = only->dtype,
+                                        .shape = *shape,
+                                        .args = args.at,
+                                        .arg_count = args.count});
+}
+
+rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count) {
+    rf_node *length = NULL;
+    for (int i = 0; i < count; i++) length = rf_term_add(g, length, parts[i]->shape.rows->length);
+    const rf_shape *first = &parts[0]->shape;
+    rf_shape shape = rf_shape_of(rf_graph_rows(g, length), first->ndim, first->dim);
+    return rf_graph_join_as(g, parts, count, &shape);
+}
+
+/* How many of `count` rows start, start + step... come before they cross the edge between rows
+ * edge - 1 and edge. */
+static rf_node *rows_before(rf_graph *g, rf_node *edge, rf_node *start, int64_t step,
+                            rf_node *count) {
+    rf_node *distance = step > 0
+                            ? rf_graph_map(g, RF_OP_SUB, with(g, RF_OP_SUB, edge, 1), start, NULL)
+                            : rf_graph_map(g, RF_OP_SUB, start, edge, NULL);
+    rf_node *rows =
+        with(g, RF_OP_ADD, with(g, RF_OP_FLOOR_DIV, distance, step > 0 ? step : -step), 1);
+    return rf_graph_map(g, RF_OP_MINIMUM, with(g, RF_OP_MAXIMUM, rows, 0), count, NULL);
+}
+
+static rf_node *slice_join(rf_graph *g, const rf_node *x, const rf_shape *shape, rf_node *start,
+                           rf_node *step) {
+    int count = x->arg_count / 2;
+    int64_t by = step->value.i64;
+    rf_node **parts = RF_NEW(g->arena, rf_node *, count), *done = rf_graph_int(g, 0);
+    for (int k = 0; k < count; k++) {
+        int i = 2 * (by > 0 ? k : count - 1 - k);
+        rf_node *first = i ? x->args[i - 1] : rf_graph_int(g, 0);
+        rf_node *end =
+            rows_before(g, by > 0 ? x->args[i + 1] : first, start, by, shape->rows->length);
+        rf_node *from =
+            rf_graph_map(g, RF_OP_SUB, rf_graph_scale(g, done, step, start), first, NULL);
+        const rf_rows *rows = rf_graph_rows(g, rf_graph_map(g, RF_OP_SUB, end, done, NULL));
+        parts[k] = rf_graph_slice(g, x->args[i], rows, from, step);
+        done = end;
+    }
+    return rf_graph_join_as(g, parts, count, shape);
+}
+
+rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                               rf_node *step) {
+    rf_shape shape = rf_shape_of(rows, x->shape.ndim, x->shape.dim);
+    if (x->kind == RF_NODE_JOIN)
+        return step->kind == RF_NODE_CONST ? slice_join(g, x, &shape, start, step) : NULL;
+    rf_frame frame = rf_frame_over(g, &shape);
+    frame.index[0] = (rf_affine){start, {step}};
+    return rf_pattern_compose(g, &frame, x);
+}
+
+rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape) {
+    while (x->kind == RF_NODE_RESHAPE) x = x->args[0];
+    rf_frame frame = rf_frame_over(g, &x->shape);
+    frame.shape = *shape;
+    return rf_frame_pull(g, &frame, x);
+}
+
+rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
+    const rf_rows *rows = x->shape.rows;
+    return rf_graph_slice(g, x, rows, with(g, RF_OP_SUB, rows->length, 1), rf_graph_int(g, -1));
+}
+
+rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
+                           const rf_stride *strides) {
+    rf_frame frame = rf_frame_over(g, shape);
+    memset(frame.index, 0, sizeof frame.index);
+    for (int axis = 0; axis < x->shape.ndim; axis++) {
+        frame.index[axis].start = strides[axis].start;
+        frame.index[axis].step[strides[axis].from] = strides[axis].step;
+    }
+    return rf_frame_pull(g, &frame, x);
+}
+
+/* Row numbers from -before to the last + after, clamped. */
+static rf_node *clamped_rows(rf_graph *g, rf_node *length, int64_t before, int64_t after) {
+    rf_shape shape = rf_shape_of(rf_graph_rows(g, with(g, RF_OP_ADD, length, before + after)), 1,
+                                 (int64_t[]){0});
+    rf_node *row = with(g, RF_OP_SUB, rf_graph_iota(g, &shape, 0), before);
+    return with(g, RF_OP_MAXIMUM,
+                rf_graph_map(g, RF_OP_MINIMUM, row, with(g, RF_OP_SUB, length, 1), NULL), 0);
+}
+
+rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after) {
+    assert(x->shape.ndim && x->shape.ndim < RF_MAX_DIMS);
+    int64_t span = before + after + 1, dim[RF_MAX_DIMS] = {0, span};
+    rf_node *length = x->shape.rows->length;
+    rf_frame frame = {0};
+    rf_frame_add_loop(g, &frame, length, 0, 1);
+    rf_frame_add_loop(g, &frame, rf_graph_int(g, span), 0, 1);
+    for (int axis = 1; axis < x->shape.ndim; axis++) {
+        dim[axis + 1] = x->shape.dim[axis];
+        rf_frame_add_loop(g, &frame, rf_graph_int(g, x->shape.dim[axis]), axis, 1);
+    }
+    frame.shape = rf_shape_of(x->shape.rows, x->shape.ndim + 1, dim);
+    if (span == 1 || !rf_node_row_bytes(x)) return rf_frame_pull(g, &frame, x);
+    if (rf_node_is_wide(x)) {
+        frame.picks = clamped_rows(g, length, before, after);
+        return rf_frame_pull(g, &frame, x);
+    }
+    frame.index[0].start = rf_term(g, -before);
+    rf_node *origin = x, *first = rf_graph_int(g, 0);
+    if (x->kind == RF_NODE_SLICE && rf_node_is_int(x->args[2], 1)) {
+        origin = x->args[0];
+        first = x->args[1];
+    }
+    if (origin->kind == RF_NODE_SOURCE && span > MOST_REREAD_BYTES / span / rf_node_row_bytes(x)) {
+        origin = rf_graph_fetch(g, origin, x->shape.rows, first, rf_graph_int(g, 1));
+        first = rf_graph_int(g, 0);
+    }
+    return rf_pattern_clamped(g, &frame, origin, first, length);
+}

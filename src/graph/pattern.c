@@ -1,0 +1,186 @@
+/* PATTERN nodes: a frame as offsets among the elements of a dataset or a kept array. */
+#include "graph/frame.h"
+
+/* A PATTERN node's operands, taken apart. */
+typedef struct {
+    rf_node *origin, *table, *low, *high, *edge;
+    int loops;
+    rf_node *count[RF_MOST_LOOPS];
+    rf_affine offset, pick;
+} pattern;
+
+static rf_node *nonzero(rf_node *term) { return term && rf_node_is_int(term, 0) ? NULL : term; }
+
+static rf_node *size_of(rf_graph *g, const rf_shape *shape) {
+    return rf_term_times(g, shape->rows->length, rf_graph_int(g, rf_shape_width(shape)));
+}
+
+/* Drops the loops that go round once, and joins those that only continue the one inside them. */
+static void simplify(rf_graph *g, pattern *p) {
+    int kept = 0;
+    for (int j = 0; j < p->loops; j++) {
+        rf_node *count = p->count[j], *step = nonzero(p->offset.step[j]);
+        rf_node *pick = nonzero(p->pick.step[j]);
+        if (rf_node_is_int(count, 1)) continue;
+        if (kept && p->offset.step[kept - 1] == rf_term_times(g, step, count) &&
+            p->pick.step[kept - 1] == rf_term_times(g, pick, count))
+            count = rf_term_times(g, p->count[--kept], count);
+        p->count[kept] = count;
+        p->offset.step[kept] = step;
+        p->pick.step[kept++] = pick;
+    }
+    p->loops = kept;
+}
+
+static bool starts_densely(const pattern *p) {
+    if (p->table || nonzero(p->offset.start) || p->loops > 1) return false;
+    return !p->loops || (p->offset.step[0] && rf_node_is_int(p->offset.step[0], 1));
+}
+
+static rf_node *visits(rf_graph *g, const pattern *p) {
+    return p->loops ? p->count[0] : rf_graph_int(g, 1);
+}
+
+static rf_node *make(rf_graph *g, pattern p, const rf_shape *shape) {
+    simplify(g, &p);
+    rf_shape same_rows = rf_shape_of(shape->rows, p.origin->shape.ndim, p.origin->shape.dim);
+    if (starts_densely(&p) && !nonzero(p.edge) && rf_shape_equal(&same_rows, shape) &&
+        visits(g, &p) == size_of(g, &p.origin->shape))
+        return rf_graph_slice(g, p.origin, shape->rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
+
+    rf_node *args[RF_PATTERN_LOOPS + RF_PATTERN_LOOP_ARGS * RF_MOST_LOOPS] = {
+        [RF_PATTERN_ORIGIN] = p.origin,
+        [RF_PATTERN_TABLE] = p.table,
+        [RF_PATTERN_START] = p.offset.start,
+        [RF_PATTERN_PICK] = p.pick.start,
+        [RF_PATTERN_LOW] = p.low,
+        [RF_PATTERN_HIGH] = p.high,
+        [RF_PATTERN_EDGE] = p.edge};
+    int count = RF_PATTERN_LOOPS;
+    for (int j = 0; j < p.loops; j++) {
+        args[count++] = p.count[j];
+        args[count++] = p.offset.step[j];
+        args[count++] = p.pick.step[j];
+    }
+    for (int i = 0; i < count; i++) args[i] = rf_term_node(g, args[i]);
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_PATTERN,
+                                        .dtype = p.origin->dtype,
+                                        .shape = *shape,
+                                        .args = args,
+                                        .arg_count = count});
+}
+
+static pattern read_pattern(const rf_node *node) {
+    rf_node *const *args = node->args;
+    pattern p = {args[RF_PATTERN_ORIGIN],
+                 args[RF_PATTERN_TABLE]->shape.ndim ? args[RF_PATTERN_TABLE] : NULL,
+                 args[RF_PATTERN_LOW],
+                 args[RF_PATTERN_HIGH],
+                 args[RF_PATTERN_EDGE],
+                 .offset.start = args[RF_PATTERN_START],
+                 .pick.start = args[RF_PATTERN_PICK]};
+    for (int i = RF_PATTERN_LOOPS; i < node->arg_count; i += RF_PATTERN_LOOP_ARGS, p.loops++) {
+        p.count[p.loops] = args[i];
+        p.offset.step[p.loops] = nonzero(args[i + 1]);
+        p.pick.step[p.loops] = nonzero(args[i + 2]);
+    }
+    return p;
+}
+
+/* How far one step along each axis of an array moves the offset, and the index into the table. */
+typedef struct {
+    rf_node *offset[RF_MAX_DIMS], *pick[RF_MAX_DIMS];
+} axis_steps;
+
+/* Gives `p`, which has its starts and its table, the frame's loops. */
+static void take_loops(rf_graph *g, pattern *p, const rf_frame *frame, const axis_steps *steps) {
+    p->loops = frame->loops;
+    memcpy(p->count, frame->count, sizeof p->count);
+    p->offset = (rf_affine){.start = p->offset.start};
+    p->pick = (rf_affine){.start = p->pick.start};
+    for (int axis = frame->picks != NULL; axis < RF_MAX_DIMS; axis++) {
+        rf_affine_add(g, &p->offset, &frame->index[axis], steps->offset[axis]);
+        rf_affine_add(g, &p->pick, &frame->index[axis], steps->pick[axis]);
+    }
+    if (!frame->picks || (!steps->offset[0] && !steps->pick[0])) return;
+    rf_node *offsets = rf_term_times(g, frame->picks, steps->offset[0]);
+    if (p->table) {
+        rf_node *at = rf_graph_scale(g, frame->picks, rf_term_node(g, steps->pick[0]),
+                                     rf_term_node(g, p->pick.start));
+        offsets = rf_term_add(g, offsets, rf_graph_lookup(g, p->table, at));
+    }
+    p->table = offsets;
+    p->pick = frame->index[0];
+}
+
+static pattern over(rf_graph *g, const rf_frame *frame, const rf_shape *shape) {
+    axis_steps steps = {0};
+    int64_t stride = 1;
+    for (int axis = shape->ndim - 1; axis >= 0; stride *= axis ? shape->dim[axis] : 1, axis--)
+        steps.offset[axis] = rf_term(g, stride);
+    pattern p = {0};
+    take_loops(g, &p, frame, &steps);
+    return p;
+}
+
+bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape) {
+    pattern p = over(g, frame, shape);
+    simplify(g, &p);
+    rf_node *count = visits(g, &p), *size = size_of(g, shape);
+    if (!starts_densely(&p)) return false;
+    if (count == size) return true;
+    /* A length that the data decide may have been multiplied in another order. */
+    int64_t inner = 1;
+    for (int j = 1; j < frame->loops; j++)
+        inner *= frame->count[j]->kind == RF_NODE_CONST ? frame->count[j]->value.i64 : 0;
+    return frame->count[0] == shape->rows->length && inner == rf_shape_width(shape);
+}
+
+rf_node *rf_pattern_fetch(rf_graph *g, const rf_frame *frame, const rf_shape *as, rf_node *origin) {
+    pattern p = over(g, frame, as);
+    p.origin = origin;
+    p.high = size_of(g, as);
+    return make(g, p, &frame->shape);
+}
+
+/* Cuts the loops so that each axis of the shape lies within one. False if some axis spans two. */
+static bool steps_along(rf_graph *g, const pattern *p, const rf_shape *shape, axis_steps *steps) {
+    int j = p->loops - 1;
+    int64_t used = 1; /* of loop j, by the axes so far */
+    for (int axis = shape->ndim - 1; axis >= 0 && j >= 0; axis--) {
+        steps->offset[axis] = rf_term_times(g, p->offset.step[j], rf_graph_int(g, used));
+        steps->pick[axis] = rf_term_times(g, p->pick.step[j], rf_graph_int(g, used));
+        if (!axis || !j) {
+            if (axis) used *= shape->dim[axis];
+            continue;
+        }
+        used *= shape->dim[axis];
+        if (p->count[j]->kind != RF_NODE_CONST || p->count[j]->value.i64 % used) return false;
+        if (p->count[j]->value.i64 > used) continue;
+        j--;
+        used = 1;
+    }
+    return j <= 0;
+}
+
+rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node) {
+    pattern p = read_pattern(node);
+    if (rf_frame_is_plain(g, frame, &node->shape)) return make(g, p, &frame->shape);
+    axis_steps steps = {0};
+    if (!steps_along(g, &p, &node->shape, &steps)) return NULL;
+    for (int axis = 1; frame->picks && axis < RF_MAX_DIMS; axis++)
+        if (steps.pick[axis]) return NULL;
+    take_loops(g, &p, frame, &steps);
+    return make(g, p, &frame->shape);
+}
+
+rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,
+                            rf_node *rows) {
+    pattern p = over(g, frame, &origin->shape);
+    p.origin = origin;
+    p.edge = rf_graph_int(g, rf_shape_width(&origin->shape));
+    p.low = rf_term_times(g, first, p.edge);
+    p.high = rf_graph_scale(g, rows, p.edge, p.low);
+    p.offset.start = rf_term_add(g, p.offset.start, p.low);
+    return make(g, p, &frame->shape);
+}
