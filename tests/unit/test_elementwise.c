@@ -1,6 +1,7 @@
 /* The operands at which an operation is easy to get wrong. */
 #include "check.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/functions.h"
 #include "kernels/math/op.h"
 
 #include <float.h>

@@ -2,6 +2,7 @@
  * single elements, which are what the GPU compiles. Under UBSan, no operand is undefined. */
 #include "check.h"
 #include "kernels/math/elementwise.h"
+#include "kernels/math/functions.h"
 #include "kernels/math/loops.h"
 
 #include <float.h>

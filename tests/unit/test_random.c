@@ -1,6 +1,6 @@
 /* Philox against published answers, and the streams against their released values. */
 #include "check.h"
-#include "kernels/math/elementwise.h"
+#include "kernels/math/functions.h"
 #include "kernels/math/op.h"
 
 #include <inttypes.h>

@@ -11,7 +11,8 @@ riffle_embed_device_code(device_code kernels.cuh)
 riffle_embed_device_code(reorder_code reorder.cuh)
 
 # Writing kernels' source needs no toolkit; running them does.
-add_library(riffle_cuda STATIC geometry.c source.c ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
+add_library(riffle_cuda STATIC geometry.c operations.c source.c
+                               ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
 target_link_libraries(riffle_cuda PUBLIC riffle_plan)
 if(NOT CUDAToolkit_FOUND)
   target_sources(riffle_cuda PRIVATE absent.c)

@@ -1,5 +1,7 @@
 #include "kernels/cuda/geometry.h"
 
+#include "kernels/cuda/operations.h"
+
 /* Swept on an H100 and an H200 by `bench_kernels --sweep`. */
 const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
@@ -35,10 +37,13 @@ static int instruction_weight(const rf_instruction *instruction) {
     return is_long || rf_op_is_random(op) ? 40 : 1;
 }
 
-static int kernel_weight(const rf_kernel *kernel) {
+static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
     int weight = 0;
     for (int i = 0; i < kernel->instructions.count; i++)
-        weight += instruction_weight(&kernel->instructions.at[i]);
+        if (!rf_locates_draw(program, kernel, i))
+            weight += rf_draws_in_order(program, kernel, i)
+                          ? 12
+                          : instruction_weight(&kernel->instructions.at[i]);
     for (int i = 0; i < kernel->emits.count; i++)
         if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
             weight += kernel->emits.at[i].key < 0 ? 6 : 12;
@@ -72,7 +77,7 @@ static rf_geometry tiled(rf_form form, const rf_tile_tuning *tuning, int bytes) 
 static rf_geometry fused(const rf_program *program, const rf_step *step,
                          const rf_cuda_tuning *tuning) {
     const rf_kernel *kernel = &step->kernel;
-    int widest = 1, bytes = held_bytes(step, &widest), weight = kernel_weight(kernel);
+    int widest = 1, bytes = held_bytes(step, &widest), weight = kernel_weight(program, kernel);
     rf_geometry g = kernel->mask >= 0 ? tiled(RF_FORM_COMPACT, &tuning->compact, bytes)
                                       : tiled(RF_FORM_MAP, &tuning->map, bytes);
     g.widest_output = widest;

@@ -1,5 +1,6 @@
 #include "kernels/cuda/source.h"
 
+#include "kernels/cuda/operations.h"
 #include "kernels/scan_layout.h"
 
 #include <inttypes.h>
@@ -59,18 +60,8 @@ static bool loads_pack(const writer *w, int index) {
     return rf_pack_width(w->step, &w->kernel->instructions.at[index]) && pack_of(w, index) == index;
 }
 
-static void write_inputs(const writer *w) {
-    fputs("    struct inputs {\n", w->out);
-    for (int i = 0; i < w->kernel->instructions.count; i++)
-        if (loads_pack(w, i))
-            fprintf(w->out, "        rf_pack<rf_%s, ITEMS, %d> p%d;\n", type_of(w, i),
-                    rf_pack_width(w->step, &w->kernel->instructions.at[i]), i);
-    fputs("        RF_METHOD void load(const arguments &a, uint32_t e) {\n", w->out);
-    for (int i = 0; i < w->kernel->instructions.count; i++)
-        if (loads_pack(w, i))
-            fprintf(w->out, "            p%d.load((void *)a.slot[%d], e);\n", i,
-                    slot_of_instruction(w, i));
-    fputs("        }\n    };\n", w->out);
+static bool draws_pack(const writer *w, int index) {
+    return w->geometry.items > 1 && rf_draws_in_order(w->program, w->kernel, index);
 }
 
 static bool stores_pack(const writer *w, const rf_emit *emit) {
@@ -140,7 +131,12 @@ static void write_instruction(const writer *w, int index) {
     fprintf(w->out, "        const rf_%s v%d = ", type, index);
     switch (instruction->code) {
     case RF_DO_LOAD: write_load(w, index, slot); break;
-    case RF_DO_OP: write_operation(w, instruction); break;
+    case RF_DO_OP:
+        if (draws_pack(w, index))
+            fprintf(w->out, "in.p%d.at[i]", index);
+        else
+            write_operation(w, instruction);
+        break;
     case RF_DO_SCALAR: fprintf(w->out, "rf_from_word<rf_%s>(a.slot[%d])", type, slot); break;
     case RF_DO_INDEX:
         fputs(instruction->slot ? "a.head.first_row + (" : "(", w->out);
@@ -162,6 +158,47 @@ static void write_instruction(const writer *w, int index) {
         break;
     }
     fputs(";\n", w->out);
+}
+
+/* Draws in order are made like loads, a pack at a time, from the index of element 0. */
+static void write_draws(const writer *w) {
+    fputs("        RF_METHOD void draw(const arguments &a, uint32_t first) {\n"
+          "        const uint32_t e = 0",
+          w->out);
+    for (int axis = 0; axis < w->kernel->ndim; axis++) fprintf(w->out, ", i%d = 0", axis);
+    fputs(";\n", w->out);
+    for (int i = 0; i < w->kernel->instructions.count; i++) {
+        const rf_instruction *draw = &w->kernel->instructions.at[i];
+        if (rf_locates_draw(w->program, w->kernel, i)) write_instruction(w, i);
+        if (draws_pack(w, i))
+            fprintf(w->out,
+                    "        rf_draw_pack(p%d, v%d, v%d, first, [](rf_philox_block block, int i) { "
+                    "return rf_%s_part_%s(block, i); });\n",
+                    i, draw->args[0], draw->args[1], rf_op_describe(draw->op)->name, type_of(w, i));
+    }
+    fputs("        }\n", w->out);
+}
+
+static void write_inputs(const writer *w) {
+    bool draws = false;
+    fputs("    struct inputs {\n", w->out);
+    for (int i = 0; i < w->kernel->instructions.count; i++) {
+        if (!draws_pack(w, i)) continue;
+        fprintf(w->out, "        rf_pack<rf_%s, ITEMS> p%d;\n", type_of(w, i), i);
+        draws = true;
+    }
+    for (int i = 0; i < w->kernel->instructions.count; i++)
+        if (loads_pack(w, i))
+            fprintf(w->out, "        rf_pack<rf_%s, ITEMS, %d> p%d;\n", type_of(w, i),
+                    rf_pack_width(w->step, &w->kernel->instructions.at[i]), i);
+    if (draws) write_draws(w);
+    fputs("        RF_METHOD void load(const arguments &a, uint32_t e) {\n", w->out);
+    for (int i = 0; i < w->kernel->instructions.count; i++)
+        if (loads_pack(w, i))
+            fprintf(w->out, "            p%d.load((void *)a.slot[%d], e);\n", i,
+                    slot_of_instruction(w, i));
+    if (draws) fputs("            draw(a, e);\n", w->out);
+    fputs("        }\n    };\n", w->out);
 }
 
 static void write_emit(const writer *w, int index) {
@@ -309,7 +346,10 @@ rf_status rf_cuda_source(const rf_program *program, int first, int count,
     size_t size;
     writer w = {.out = open_memstream(out, &size), .program = program};
     if (!w.out) return rf_fail_memory(err);
-    fputs((const char *)rf_device_code, w.out);
+    int level = 0;
+    for (int s = first; s < RF_MIN(first + count, program->steps.count); s++)
+        level = RF_MAX(level, rf_math_level(&program->steps.at[s].kernel));
+    fprintf(w.out, "#define RF_MATH_LEVEL %d\n%s", level, (const char *)rf_device_code);
     for (; w.number < RF_MIN(count, program->steps.count - first); w.number++) {
         w.step = &program->steps.at[first + w.number];
         w.kernel = &w.step->kernel;

@@ -54,13 +54,27 @@ RF_INLINE double rf_random_exponential_part_f64(rf_philox_block block, uint64_t 
     return -rf_log_positive_f64(RF_MIN(unit, 1 - 0x1p-53));
 }
 
+/* The correctly rounded root of 0, or of a number from 2^-100 to 2^100. These are the steps of
+ * CUDA's own sqrtf, without its branch for other numbers, which would cut a pack's work apart. */
+RF_INLINE float rf_moderate_sqrt_f32(float x) {
+#ifdef __CUDACC_VER_MAJOR__
+    float inverse;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(fmaxf(x, 0x1p-100f)));
+    float root = x * inverse;
+    return rf_fmaf(rf_fmaf(-root, root, x), 0.5f * inverse, root);
+#else
+    return RF_IEEE(sqrtf)(x);
+#endif
+}
+
 /* The Box-Muller transform: an even element is a radius times a cosine, and the next one is that
  * radius times the sine. The two inputs pick the middles of equal steps, of (0, 1) and of a turn.
  */
 RF_INLINE float rf_random_normal_part_f32(rf_philox_block block, uint64_t index) {
     uint64_t words = rf_random_bits_part_u64(block, index / 2);
     uint32_t radial = (uint32_t)words, angular = (uint32_t)(words >> 32);
-    float radius = RF_IEEE(sqrtf)(0 - 2 * rf_log_normal_f32(rf_step_middle_f32(radial), 0));
+    float radius =
+        rf_moderate_sqrt_f32(rf_fmaf(-2, rf_log_normal_f32(rf_step_middle_f32(radial), 0), 0));
     uint32_t quarters = ((angular + (1u << 29)) >> 30) + (~(uint32_t)index & 1);
     float r = (float)(int32_t)(angular << 2 | 2) * (RF_HALF_PI_F32 * 0x1p-32f), square = r * r;
     float sine = rf_fmaf(r * square, rf_sin_tail_f32(square), r);

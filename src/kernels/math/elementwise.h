@@ -1,18 +1,10 @@
-/* src/kernels/math/elementwise.h: every operation of op.h on single elements, as
+/* src/kernels/math/elementwise.h: the operations of op.h on single elements, as
  * rf_<name>_<suffix> and rf_cast_<from>_<to>. Valid as C11 and under NVRTC.
- * The one-line operations are here; the included headers hold the rest. */
+ * The one-line operations are here; the included headers and functions.h hold the rest. */
 #ifndef RF_KERNELS_MATH_ELEMENTWISE_H
 #define RF_KERNELS_MATH_ELEMENTWISE_H
 #include "kernels/math/cast.h"
-#include "kernels/math/counts.h"
-#include "kernels/math/draws.h"
-#include "kernels/math/exp_log.h"
-#include "kernels/math/gamma.h"
-#include "kernels/math/hyperbolic.h"
-#include "kernels/math/logarithms.h"
-#include "kernels/math/polar.h"
 #include "kernels/math/remainder.h"
-#include "kernels/math/trig.h"
 
 #define RF_UNARY(name, t, result, expression)                                                      \
     RF_INLINE rf_##result rf_##name##_##t(rf_##t a) { return (rf_##result)(expression); }

@@ -5,3 +5,9 @@
 #include "kernels/math/elementwise.h"
 #include "kernels/math/fault.h"
 #include "kernels/math/search.h"
+
+/* A header is expanded where it is first included, so those under a condition come last. */
+#include "kernels/math/functions.h"
+#if RF_MATH_LEVEL >= 1
+#include "kernels/cuda/device/draw.cuh"
+#endif
