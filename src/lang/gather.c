@@ -94,6 +94,19 @@ rf_node *rf_take_rows_ascending(rf_interpreter *in, rf_node *x, rf_node *index) 
     return take(in, x, index, true);
 }
 
+rf_node *rf_index_rows(rf_interpreter *in, rf_node *x, rf_node *index) {
+    rf_node *position = rf_checked_index(in, x, 0, index);
+    rf_trend trend = rf_trend_of(in, index);
+    if (!trend.ascends || trend.least >= 0 || position == index || rf_graph_fits(in->g, x))
+        return rf_take_rows(in, x, position);
+    /* The negative indices come first, and each part ascends on its own. */
+    rf_node *from_end = rf_with(in, RF_OP_LT, index, 0);
+    rf_node *last = rf_with(in, RF_OP_SUB, x->shape.rows->length, 1);
+    rf_node *early = rf_take_rows_ascending(in, x, rf_choose(in, from_end, position, last));
+    rf_node *late = rf_take_rows_ascending(in, x, rf_choose(in, from_end, rf_int(in, 0), position));
+    return rf_choose(in, rf_extend_to(in, from_end, &late->shape), early, late);
+}
+
 /* Stays within the row: each index meets every position, and all but one give the lowest value. */
 static rf_node *pick_by_comparing(rf_interpreter *in, rf_node *x, rf_node *index, int axis) {
     rf_node *candidates = rf_insert_axis(in, x, axis);

@@ -14,6 +14,8 @@ rf_node *rf_to_indices(rf_interpreter *in, rf_object *x, const char *what);
 rf_node *rf_take_rows(rf_interpreter *in, rf_node *x, rf_node *index);
 /* The same, given that the index never decreases in C order. */
 rf_node *rf_take_rows_ascending(rf_interpreter *in, rf_node *x, rf_node *index);
+/* x[index] for a job's integers, which it checks. */
+rf_node *rf_index_rows(rf_interpreter *in, rf_node *x, rf_node *index);
 /* NumPy's take_along_axis. The index has x's leading axes, apart from the length of `axis`. Any
  * further axes of x stay whole. */
 rf_node *rf_take_along(rf_interpreter *in, rf_node *x, rf_node *index, int axis);

@@ -241,8 +241,9 @@ static int leading_positions(const selection *s) {
 static rf_node *select_by_rows(rf_interpreter *in, const selection *s, int axes) {
     selection rest = *s;
     for (int axis = 0; axis < axes; axis++) rest.at[axis] = (entry){.kind = RANGE, .axis = axis};
-    rf_node *rows = select_by_view(in, &rest), *index = offset_of_positions(in, s, axes);
-    if (axes == 1) return rf_take_rows(in, rows, index);
+    rf_node *rows = select_by_view(in, &rest);
+    if (axes == 1) return rf_index_rows(in, rows, s->at[0].node);
+    rf_node *index = offset_of_positions(in, s, axes);
     rows = rf_merge_axes(in, rows, axes);
     const rf_node *first = s->at[0].node;
     bool one_from_each_row = first->kind == RF_NODE_IOTA && index->shape.ndim == 1 &&

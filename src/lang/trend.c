@@ -84,6 +84,9 @@ static rf_trend of_map(rf_interpreter *in, const rf_node *x, int depth) {
     case RF_OP_CAST:
         return rf_dtype_is_float(x->op_type) ? unknown(x) : trend_of(in, args[0], depth);
     case RF_OP_RANDOM_UP_TO: return (rf_trend){0, trend_of(in, args[2], depth).most, false};
+    case RF_OP_FROM_MAX_KEY: /* of a scan, it is cummax() */
+        if (args[0]->kind != RF_NODE_SCAN || args[0]->arg_count > 1) return unknown(x);
+        return (rf_trend){unknown(x).least, unknown(x).most, true};
     case RF_OP_WHERE: {
         rf_trend a = trend_of(in, args[1], depth), b = trend_of(in, args[2], depth);
         return (rf_trend){RF_MIN(a.least, b.least), RF_MAX(a.most, b.most),
