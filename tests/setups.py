@@ -6,6 +6,8 @@ import oracle
 import pytest
 from compare import assert_no_differences, dataset_differences, value_differences
 
+HOLD_REFERENCES = {"DIMENSION_LIST", "REFERENCE_LIST"}  # attributes that no two files share
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -90,7 +92,7 @@ def _contents(source, outputs, with_attributes):
     for path in outputs:
         datasets |= {path + name: data for name, data in source.datasets(path).items()}
         for (owner, name), value in source.attributes(path).items() if with_attributes else ():
-            if not name.startswith("riffle_"):
+            if not name.startswith("riffle_") and name not in HOLD_REFERENCES:
                 attributes[f"{path}{owner}@{name}"] = value
     return datasets, attributes
 

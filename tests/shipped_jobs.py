@@ -3,13 +3,17 @@
 import numpy as np
 import pytest
 from harness import CORPUS, write_datasets
+from statistics_inputs import write_features, write_snapshot, write_weather
 
 TENX, TITANIC = "tenx_filtered_feature_bc_matrix.h5", "vaex_titanic.hdf5"
 PYTABLES = "pytables_ex-noattr.h5"
 PARTICLES = 20_011
 
-# name: (input, the longest dataset that it reads or makes, further parameters)
+# name: (input or its writer, the longest dataset that it reads or makes, further parameters)
 SHIPPED = {
+    "density_grid": (write_snapshot, 3000, {"type": 0, "cells": 12}),
+    "monthly_means": (write_weather, 300, {}),
+    "normalize_features": (write_features, 3000, {}),
     "particles": (None, PARTICLES, {"rows": PARTICLES, "seed": 5}),
     "standardize": ("particles.h5", PARTICLES, {"cut": 0.25}),
     "table_select": (
@@ -38,6 +42,8 @@ def prepare(name, folder):
     source, rows, params = SHIPPED[name]
     if source == "particles.h5":
         params = params | {"input": write_particles(folder / source, rows)}
+    elif callable(source):
+        params = params | {"input": source(folder, rows)}
     elif source:
         if not (CORPUS / source).exists():
             pytest.skip("no corpus of real files: set RIFFLE_CORPUS")

@@ -8,8 +8,8 @@ import numpy as np
 from . import exact
 from .conventions import decode_time, unpack
 from .files import encoded, record
-from .reductions import REDUCTIONS
 from .moving import MOVING
+from .reductions import REDUCTIONS
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
