@@ -210,7 +210,7 @@ print(n=h["n"], name=h["name"], pair=h["pair"], kinds=[d.dtype.kind for d in src
         ('record(t["e"])', ["named fields"]),
         ("record(a=1)", ["at least one field that is an array"]),
         ('out["x"] = t[0]', ["x[i:i + 1]"]),
-        ('isin(t["id"], [1])', ["only on strings"]),
+        ('isin(t["id"], ["a"])', ["a string"]),
     ],
 )
 def test_mistakes_are_named(riffle, events, line, phrases):

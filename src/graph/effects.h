@@ -80,10 +80,11 @@ typedef struct {
     rf_pending value;
 } rf_print;
 
-/* The run fails with the message (text) unless the bool scalar is true. */
+/* Unless the bool scalar is true, the run fails with the message (text), or warns with it. */
 typedef struct {
     rf_node *holds;
     rf_pending message;
+    bool only_warns;
 } rf_assertion;
 
 /* Every param() with the value that it took, for the record in each output. */

@@ -4,7 +4,7 @@
 #define RF_LANG_CALL_H
 #include "lang/object.h"
 
-enum { RF_MAX_PARAMETERS = 10 };
+enum { RF_MAX_PARAMETERS = 12 };
 
 typedef struct {
     const char *keyword; /* NULL if positional; those come first */
@@ -60,6 +60,7 @@ extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job
     rf_reshaping_functions[], rf_index_functions[], rf_reduction_functions[],
     rf_extreme_functions[], rf_axis_functions[], rf_product_functions[], rf_norm_functions[],
     rf_covariance_functions[], rf_scan_functions[], rf_histogram_functions[], rf_random_functions[],
+    rf_sampling_functions[], rf_quantile_functions[], rf_searching_functions[],
     rf_writing_functions[], rf_record_functions[], rf_string_array_functions[],
     rf_packing_functions[], rf_time_functions[], rf_taking_functions[], rf_sorting_functions[],
     rf_set_functions[], rf_scatter_functions[];

@@ -41,6 +41,21 @@ void rf_require(rf_interpreter *in, rf_node *ok, const char *message, rf_node *d
     if (!rf_is_known(ok)) RF_PUSH(in->arena, in->g->effects.assertions, assertion);
 }
 
+void rf_warn_unless(rf_interpreter *in, rf_node *ok, const char *message, rf_node *const *details) {
+    if (rf_is_known(ok) && ok->value.b8) return;
+    RF_LIST(rf_text_part) parts = {0};
+    for (const char *gap; (gap = strstr(message, "{}")); message = gap + 2) {
+        const char *before = rf_arena_copy(in->arena, message, (size_t)(gap - message));
+        RF_PUSH(in->arena, parts, (rf_text_part){.literal = before});
+        RF_PUSH(in->arena, parts, (rf_text_part){.scalar = *details++});
+    }
+    RF_PUSH(in->arena, parts, (rf_text_part){.literal = message});
+    rf_pending text = {
+        .kind = RF_VALUE_TEXT, .parts = parts.at, .count = parts.count, .at = in->g->at};
+    RF_PUSH(in->arena, in->g->effects.assertions,
+            (rf_assertion){.holds = ok, .message = text, .only_warns = true});
+}
+
 const char *rf_suggestion(rf_interpreter *in, const char *name) {
     return name ? rf_arena_printf(in->arena, "; did you mean '%s'?", name) : "";
 }

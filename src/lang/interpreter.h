@@ -46,6 +46,10 @@ rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar);
 void rf_require(rf_interpreter *in, rf_node *ok, const char *message, rf_node *detail0,
                 rf_node *detail1);
 
+/* The run goes on, but warns, unless the scalar `ok` holds. In the message, each {} stands for the
+ * next of the scalars in `details`. */
+void rf_warn_unless(rf_interpreter *in, rf_node *ok, const char *message, rf_node *const *details);
+
 /* "; did you mean 'name'?", or "" for NULL. */
 const char *rf_suggestion(rf_interpreter *in, const char *name);
 

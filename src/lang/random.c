@@ -6,7 +6,6 @@
 #include "lang/generator.h"
 #include "lang/items.h"
 #include "lang/operators.h"
-#include "lang/selection.h"
 #include "lang/shape.h"
 
 struct rf_generator {
@@ -145,18 +144,6 @@ static rf_object *call_integers(rf_interpreter *in, const rf_call *call) {
     return rf_new_array(in, rf_cast(in, rf_binary(in, RF_OP_ADD, parts[1], offset), dtype));
 }
 
-/* The k rows with the smallest random keys. */
-static rf_object *call_sample(rf_interpreter *in, const rf_call *call) {
-    if (rf_to_flag(in, call->arg[6], false))
-        RF_REFUSE(in, "sample() with replace=True is not supported; write rng.integers(n, size=k)");
-    rf_node *n = rf_to_length(in, call->arg[1], "n"), *k = rf_to_integer(in, call->arg[2], "k");
-    rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, k, 0), rf_binary(in, RF_OP_LE, k, n));
-    k = rf_graph_check(in->g, k, ok, "cannot sample {0} of {1} rows; k must be from 0 to n", k, n);
-    rf_shape shape = rf_vector_shape(in, n);
-    rf_node *keys = draw(in, call, RF_OP_RANDOM_BITS, RF_U64, &shape, NULL);
-    return rf_new_array(in, rf_select_mask(in, keys, rf_select_threshold(in, keys, k)));
-}
-
 const rf_function rf_random_functions[] = {
     {"default_rng", "seed?", RF_BARE | RF_IN_NUMPY_RANDOM, call_default_rng, 0},
     {"random", "rng size? dtype? out!", RF_ON_GENERATOR, call_standard, RF_OP_RANDOM_UNIT},
@@ -165,6 +152,5 @@ const rf_function rf_random_functions[] = {
     {"uniform", "rng low? high? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_UNIT},
     {"normal", "rng loc? scale? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_NORMAL},
     {"integers", "rng low high? size? dtype? endpoint?", RF_ON_GENERATOR, call_integers, 0},
-    {"sample", "rng n k weights! by! groups! replace?", RF_ON_GENERATOR, call_sample, 0},
     {0},
 };

@@ -73,10 +73,8 @@ static rf_node *smallest_rows(rf_interpreter *in, rf_node *keys, rf_node *k) {
     if (rf_is_known(k) && length != RF_UNKNOWN && k->value.i64 > length / SELECTED_SHARE)
         return rf_graph_slice(in->g, rf_graph_argsort(in->g, keys), rows, rf_int(in, 0),
                               rf_int(in, 1));
-    /* Selection starts from the highest of 64 bits. */
-    rf_node *high =
-        rf_with(in, RF_OP_SHIFT_LEFT, rf_cast(in, keys, RF_U64), 64 - rf_order_bits(keys->dtype));
-    rf_node *mask = rf_select_mask(in, high, rf_select_threshold(in, high, k));
+    rf_population from = {.values = keys, .is_spread = true};
+    rf_node *mask = rf_select_mask(in, &from, rf_select_threshold(in, &from, k));
     rf_node *chosen = rf_graph_filter(in->g, rf_row_numbers(in, keys), mask);
     return rf_align(in, rf_graph_sort(in->g, chosen, rf_graph_filter(in->g, keys, mask)), rows);
 }

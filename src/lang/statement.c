@@ -75,7 +75,7 @@ static void assertion(rf_interpreter *in, const rf_statement *statement) {
     }
     rf_point_at(in, statement->at);
     if (!rf_is_known(holds) && !rf_may_fail_since(in, node_count)) {
-        rf_assertion pending = {holds, rf_to_pending(in, message)};
+        rf_assertion pending = {.holds = holds, .message = rf_to_pending(in, message)};
         RF_PUSH(in->arena, in->g->effects.assertions, pending);
     } else if (!rf_settle(in, holds).b8) {
         rf_raise(in->arena, RF_ERR_DATA, in->g->at, "%s", rf_to_text(in, message, "a message"));

@@ -2,6 +2,7 @@
 
 #include "lang/convert.h"
 #include "lang/items.h"
+#include "lang/searching.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 #include "lang/types.h"
@@ -254,11 +255,12 @@ static rf_node *is_among(rf_interpreter *in, rf_node *bytes, rf_names texts) {
 
 static rf_object *call_isin(rf_interpreter *in, const rf_call *call) {
     enum { ELEMENT, TEST_ELEMENTS, ASSUME_UNIQUE, INVERT };
-    if (!rf_as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT]))
-        RF_REFUSE(in,
-                  "'isin' is not supported on %s, only on strings; compare with == and join "
-                  "the results with |",
-                  rf_describe(in, call->arg[ELEMENT]));
+    bool inverts = rf_to_flag(in, call->arg[INVERT], false);
+    if (!rf_as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT])) {
+        rf_node *x = rf_to_node(in, call->arg[ELEMENT]);
+        rf_node *found = rf_is_among_numbers(in, x, rf_to_node(in, call->arg[TEST_ELEMENTS]));
+        return rf_new_array(in, inverts ? negated(in, found) : found);
+    }
     const rf_composite *strings = rf_to_strings(in, call->arg[ELEMENT], "the first argument");
     rf_node *bytes = bytes_in_rows(in, strings);
     rf_names all = settled_texts(in, rf_strings_as_python(in, call->arg[TEST_ELEMENTS]),
@@ -267,7 +269,6 @@ static rf_object *call_isin(rf_interpreter *in, const rf_call *call) {
     rf_names fitting = {0};
     for (int i = 0; i < all.count; i++)
         if ((int64_t)strlen(all.at[i]) <= width_of(bytes)) RF_PUSH(in->arena, fitting, all.at[i]);
-    bool inverts = rf_to_flag(in, call->arg[INVERT], false);
     if (!fitting.count)
         return rf_new_array(in,
                             rf_graph_full(in->g, &strings->shape, rf_int_as(in, inverts, RF_BOOL)));

@@ -18,13 +18,19 @@ rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
     return err->status;
 }
 
-static rf_status check_assertion(rf_known *known, const rf_assertion *assertion, rf_error *err) {
+/* Assertions may be checked twice, so warnings go only to an observer that is given. */
+static rf_status check_assertion(rf_known *known, const rf_assertion *assertion,
+                                 const rf_observer *warned, rf_error *err) {
     rf_scalar holds;
     rf_value message;
+    rf_pos at = assertion->message.at;
     RF_TRY(rf_known_scalar(known, assertion->holds, &holds, err));
-    if (holds.b8) return RF_OK;
+    if (holds.b8 || (assertion->only_warns && !warned)) return RF_OK;
     RF_TRY(rf_known_value(known, &assertion->message, &message, err));
-    rf_fail_at(err, RF_ERR_DATA, assertion->message.at, "%s", message.text);
+    if (!assertion->only_warns) return rf_fail_at(err, RF_ERR_DATA, at, "%s", message.text);
+    char text[1024];
+    snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);
+    warned->notice(warned->context, text);
 done:
     return err->status;
 }
@@ -47,7 +53,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     for (int index = 0; index < plan->passes.count; index++) {
         const rf_pass *pass = &plan->passes.at[index];
         for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
-            check_assertion(known, pass->assertions.at[i], err);
+            check_assertion(known, pass->assertions.at[i], NULL, err);
         RF_TRY(rf_agree(ranks, err));
         context.number = engine->pass_count + 1;
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
@@ -55,7 +61,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
         for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
     }
     for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
-        check_assertion(known, &effects->assertions.at[i], err);
+        check_assertion(known, &effects->assertions.at[i], &engine->request->observer, err);
 done:
     return rf_agree(ranks, err);
 }
