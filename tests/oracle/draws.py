@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .sampling import Samplers
+
 WORD = 0xFFFFFFFF
 DRAW, HASH_SEED, HASH_CALL = range(3)
 
@@ -33,7 +35,7 @@ def _box_muller(radial, angular):
     return np.stack([point.real, point.imag], axis=1).astype(np.float64)
 
 
-class Generator:
+class Generator(Samplers):
     def __init__(self, seed):
         seeds = seed if isinstance(seed, list | tuple) else [seed]
         self._key, self._calls = len(seeds), 0
@@ -72,8 +74,3 @@ class Generator:
             return (low + (fraction * (high - low + endpoint) >> 128)).astype(dtype)
 
         return self._draw(size, 1, scale)
-
-    def sample(self, n, k):
-        mask = np.zeros(n, bool)
-        mask[np.argsort(self._bits(n), kind="stable")[:k]] = True
-        return mask

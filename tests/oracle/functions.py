@@ -10,6 +10,7 @@ from .conventions import decode_time, unpack
 from .files import encoded, record
 from .moving import MOVING
 from .reductions import REDUCTIONS
+from .selecting import SELECTING
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
@@ -130,10 +131,10 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "record": record,
     "unpack": unpack,
     "decode_time": decode_time,
-    "isin": _on_bytes(np.isin),
     "strings": SimpleNamespace(
         startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
     ),
 }
 FUNCTIONS |= MOVING
 FUNCTIONS |= REDUCTIONS
+FUNCTIONS |= SELECTING
