@@ -31,6 +31,24 @@ def test_case_on_gpu(riffle, case):
     check_job(riffle, job, [Setup(), *(cuda_setup(n, rows=2049) for n in ranks)])
 
 
+BEYOND_TABLES = """src, out = open("in.h5"), create("out.h5")
+x, key = src["x"][:], src["key"][:]
+by = {"by": key, "groups": 400, "where": key[:, None, None] >= 0}
+out["mean"], out["first"] = mean(x, **by), argmax(x, axis=(0, 2), initial=-1, **by)
+out["ascending"] = var(x, by=arange(len(x)) // 3, groups=400)
+out["bins"] = histogram2d(x[:, 0, 0], key, bins=[30, 40], weights=x[:, 1, 1])[0]
+out["transposed"], out["moved"] = x.T, moveaxis(x[key > 99], 0, 1)
+out["gram"] = rint(x[:, 0]).T @ rint(x[:, 1])
+"""
+
+
+def test_results_and_operands_too_large_for_tables(riffle):
+    rng = np.random.default_rng(3)
+    riffle.write("in.h5", x=rng.normal(0, 9, (1000, 2, 3)), key=rng.integers(-9, 400, 1000))
+    setups = [Setup(), Setup(ranks=2, batch_rows=170, spill=True, table_bytes=256)]
+    check_job(riffle, BEYOND_TABLES, setups)
+
+
 @pytest.mark.quick
 def test_known_answers(riffle):
     zeros = np.zeros(5000)
@@ -40,14 +58,15 @@ def test_known_answers(riffle):
 for name, x in src.items():
     print(**{name: [nanmin(x), nanargmin(x), argmin(x), argmax(x), nanargmax(x)]})
 x, key = array([1.0, 2, 4, nan]), array([2, 0, 2, 3])
-print(sums=nansum(x, by=key), empty=isnan(mean(x[:3], by=key[:3])), none=len(sum(x[:0], by=key[:0])))
+print(sums=nansum(x, by=key), empty=isnan(mean(x[:3], by=key[:3])))
+print(none=len(sum(x[:0], by=key[:0])), hollow=ones((2, 0)) @ ones((0, 1)))
 print(all_nan=isnan(nanmax(x, by=[0, 0, 0, 1])), rows=argmax(x, by=key, initial=-1))
 print(chained=sum(-x[:3] * 1e40, initial=sum(x[:3], initial=sum(x[:3] * 1e40))))
 print(one=[sum(3, initial=4), argmax(2.5), max(2, where=False, initial=7), linalg.norm(-3)])
 from numpy.linalg import norm
 m = array([[1, 2], [3, 4]])
 m @= m
-print(square=m, precedence=2 * m @ [1, 0] + 1, length=norm([3, 4]), hollow=ones((2, 0)) @ ones((0, 1)))
+print(square=m, precedence=2 * m @ [1, 0] + 1, length=norm([3, 4]))
 """
     assert Setup(ranks=3, batch_rows=400).run(riffle, job).ok().printed == {
         "single": [-1, 2000, 7, 7, 0],
@@ -71,7 +90,7 @@ PASSES = {
     "nanargmin(single, by=key, groups=9), max(double, by=key, groups=9)": 1,
     "argmax(double, axis=0)": 2,
     "nanstd(double, by=key, groups=9), nanmin(single, by=key, groups=9), ptp(double)": 1,
-    "average(single, axis=0, weights=key), double.T @ single, linalg.norm(single @ ones((3, 2)))": 1,
+    "average(single, axis=0, weights=key), double.T @ single, linalg.norm(single @ [1, 2, 3])": 1,
     "cov(double.T), corrcoef(double, rowvar=False)": 2,
 }
 
@@ -97,8 +116,9 @@ def exact_covariance(x, ddof=1, frequency=1, reliability=1.0):
 
 COVARIANCES = """src, out = open("in.h5"), create("out.h5")
 x, f, a = src["x"], src["f"], src["a"]
-out["columns"], out["transposed"], out["small"] = cov(x, rowvar=False), cov(x.T, bias=True), cov(x[:4])
-out["pair"], out["list"], out["one"] = cov(x[:, 0], x[:, 2]), cov([x[:, 0], f], ddof=3), cov(x[:, 1])
+out["columns"], out["transposed"] = cov(x, rowvar=False), cov(x.T, bias=True)
+out["pair"], out["list"] = cov(x[:, 0], x[:, 2]), cov([x[:, 0], f], ddof=3)
+out["small"], out["one"] = cov(x[:4]), cov(x[:, 1])
 out["filtered"] = cov(x[f > 1], f[f > 1], rowvar=False, dtype=float32)
 out["weighted"] = cov(x, rowvar=False, fweights=f, aweights=a)
 out["correlation"] = corrcoef(x, rowvar=False)

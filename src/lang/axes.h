@@ -1,5 +1,4 @@
-/* src/lang/axes.h: naming several axes, and putting an array's axes in other places.
- * An array whose axis 0 stays first streams. Any other is a table, and must fit in memory. */
+/* src/lang/axes.h: naming several axes, and putting an array's axes in other places. */
 #ifndef RF_LANG_AXES_H
 #define RF_LANG_AXES_H
 #include "lang/object.h"
@@ -12,12 +11,13 @@ typedef struct {
 /* From an integer or a sequence of distinct ones. NULL stands for all axes. */
 rf_axis_list rf_to_axes(rf_interpreter *in, rf_object *x, int ndim);
 
-/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others. */
+/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others.
+ * Unless place[0] is 0, x is a table and must fit in memory. */
 rf_node *rf_lay_out(rf_interpreter *in, rf_node *x, const int *place, const rf_shape *shape);
 rf_node *rf_swap_axes(rf_interpreter *in, rf_node *x, int a, int b);
 
 /* x.T */
 rf_object *rf_transposed(rf_interpreter *in, rf_object *x);
-/* The matrix that x is the transpose of, or NULL. Unlike x, it streams at any length. */
+/* The matrix that x is the transpose of, or NULL. Using it moves no elements. */
 rf_node *rf_untransposed(const rf_object *x);
 #endif

@@ -1,11 +1,14 @@
 #include "lang/extent.h"
 
+#include "graph/move.h"
 #include "lang/axes.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/gather.h"
 #include "lang/groups.h"
 #include "lang/shape.h"
 #include "lang/sums.h"
+#include "lang/trend.h"
 
 #include <math.h>
 
@@ -125,13 +128,14 @@ rf_node *rf_extent_initial(rf_interpreter *in, const rf_extent *e, rf_dtype dtyp
 
 /* Across rows. */
 
-static rf_reduction reduction_of(const rf_extent *e, rf_statistic what, rf_node *x,
-                                 rf_dtype dtype) {
+static rf_reduction reduction_of(rf_interpreter *in, const rf_extent *e, rf_statistic what,
+                                 rf_node *x, rf_dtype dtype) {
     return (rf_reduction){.what = what,
                           .x = x,
                           .dtype = dtype,
                           .kept = rf_later_axes(&x->shape) & ~e->axes,
                           .key = e->key,
+                          .keys_ascend = e->key && rf_trend_of(in, e->key).ascends,
                           .shape = e->shape,
                           .where = e->where};
 }
@@ -193,7 +197,7 @@ rf_node *rf_extent_sum(rf_interpreter *in, const rf_extent *e, rf_node *x, rf_dt
     if (initial) initial = rf_cast(in, initial, working);
     if (!rf_extent_spans_rows(e))
         return rf_cast(in, sum_within_rows(in, e, x, working, initial), dtype);
-    rf_reduction r = reduction_of(e, RF_SUM, x, working);
+    rf_reduction r = reduction_of(in, e, RF_SUM, x, working);
     r.initial = initial;
     return rf_cast(in, reduce_across_rows(in, &r), dtype);
 }
@@ -201,14 +205,14 @@ rf_node *rf_extent_sum(rf_interpreter *in, const rf_extent *e, rf_node *x, rf_dt
 rf_node *rf_extent_moment(rf_interpreter *in, const rf_extent *e, rf_statistic what, rf_dtype dtype,
                           rf_node *ddof) {
     if (!rf_extent_spans_rows(e)) return rf_cast(in, moment_within_rows(in, e, what, ddof), dtype);
-    rf_reduction r = reduction_of(e, what, e->x, dtype);
+    rf_reduction r = reduction_of(in, e, what, e->x, dtype);
     r.ddof = ddof;
     return reduce_across_rows(in, &r);
 }
 
 rf_node *rf_extent_extreme(rf_interpreter *in, const rf_extent *e, rf_statistic what, rf_node *x) {
     if (rf_extent_spans_rows(e)) {
-        rf_reduction r = reduction_of(e, what, x, x->dtype);
+        rf_reduction r = reduction_of(in, e, what, x, x->dtype);
         return reduce_across_rows(in, &r);
     }
     rf_node *beaten = always_beaten(in, what, x->dtype);
@@ -219,7 +223,7 @@ rf_node *rf_extent_extreme(rf_interpreter *in, const rf_extent *e, rf_statistic 
 rf_node *rf_extent_terms(rf_interpreter *in, const rf_extent *e) {
     if (rf_extent_spans_rows(e)) {
         if (has_no_cells(&e->shape)) return rf_int(in, 1);
-        rf_reduction r = reduction_of(e, RF_SUM, e->x, RF_I64);
+        rf_reduction r = reduction_of(in, e, RF_SUM, e->x, RF_I64);
         return rf_graph_terms(in->g, &r);
     }
     if (!e->where) return rf_int(in, rf_length_of_axes(&e->x->shape, e->axes));
@@ -229,8 +233,13 @@ rf_node *rf_extent_terms(rf_interpreter *in, const rf_extent *e) {
 rf_node *rf_extent_spread(rf_interpreter *in, const rf_extent *e, rf_node *result) {
     const rf_shape *shape = &e->x->shape;
     if (!result->shape.ndim) return result;
-    if (!rf_extent_spans_rows(e)) {
-        rf_shape in_place = result_shape(in, shape, e->axes, true, NULL);
+    bool gathers = e->key && result->shape.dim[0] > 0 && !rf_graph_fits(in->g, result);
+    if (gathers) { /* a row that does not count may have any key */
+        rf_node *key = rf_with(in, RF_OP_MINIMUM, e->key, result->shape.dim[0] - 1);
+        result = rf_take_rows(in, result, rf_with(in, RF_OP_MAXIMUM, key, 0));
+    }
+    if (gathers || !rf_extent_spans_rows(e)) {
+        rf_shape in_place = result_shape(in, shape, e->axes & ~rf_axis(0), true, NULL);
         return rf_broadcast_to(in, rf_graph_reshape(in->g, result, in_place.ndim, in_place.dim),
                                shape);
     }

@@ -1,8 +1,8 @@
 /* The least and greatest elements, and where they are. Much of it works on the keys of op.h, whose
  * unsigned maximum belongs to the extreme, and among which 0 is no number's. */
+#include "graph/move.h"
 #include "lang/convert.h"
 #include "lang/extent.h"
-#include "lang/shape.h"
 #include "lang/sums.h"
 
 /* A variant is RF_MIN or RF_MAX, and perhaps these. */
@@ -97,14 +97,9 @@ static rf_node *places(rf_interpreter *in, const rf_extent *e) {
 
 /* Whether every such place is sure to be below `limit`. */
 static bool places_are_below(const rf_extent *e, int64_t limit) {
-    limit /= RF_MAX(rf_length_of_axes(&e->x->shape, e->axes), 1);
-    if (!rf_extent_spans_rows(e)) return limit > 0;
-    const rf_rows *rows = e->x->shape.rows;
-    for (; !rf_is_known(rows->length); rows = rows->parent) {
-        if (!rows->mask && !rows->factor) return false;
-        if (!rows->mask) limit /= rows->factor;
-    }
-    return rows->length->value.i64 <= limit;
+    int64_t rows = rf_extent_spans_rows(e) ? rf_rows_at_most(e->x->shape.rows) : 1;
+    return rows != RF_UNKNOWN &&
+           rows <= limit / RF_MAX(rf_length_of_axes(&e->x->shape, e->axes), 1);
 }
 
 /* Places count down from `top`, so that the first has the largest number and none has 0. Where the
