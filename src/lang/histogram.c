@@ -151,7 +151,7 @@ static rf_object *count_points(rf_interpreter *in, const sample *s, rf_object *c
                                rf_object *edges) {
     rf_binning bins[RF_MAX_DIMS] = {{0}};
     int64_t dim[RF_MAX_DIMS] = {0};
-    rf_node *cell = rf_int(in, 0), *inside = NULL;
+    rf_node *cell = rf_int(in, 0), *inside = rf_bool(in, true);
     for (int axis = 0; axis < s->ndim; axis++) {
         rf_object *wanted = entry_for(in, option[BINS], "bins", axis, s->ndim);
         rf_object *range = entry_for(in, option[RANGE], "range", axis, s->ndim);
@@ -162,7 +162,7 @@ static rf_object *count_points(rf_interpreter *in, const sample *s, rf_object *c
         rf_node *bin = rf_find_bins(in, s->coordinate[axis], b);
         rf_node *found =
             rf_binary(in, RF_OP_LT, rf_cast(in, bin, RF_U64), rf_cast(in, b->count, RF_U64));
-        inside = inside ? rf_binary(in, RF_OP_AND, inside, found) : found;
+        inside = axis ? rf_binary(in, RF_OP_AND, inside, found) : found;
         cell = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, cell, dim[axis]), bin);
     }
     rf_shape shape = rf_checked_shape(in, rf_graph_rows(in->g, bins[0].count), s->ndim, dim);
