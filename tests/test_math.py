@@ -1,11 +1,13 @@
 """The math functions against mpmath, and the random streams against their documented recipe."""
 
+import itertools
 import subprocess
 import sys
 
 import mpmath as mp
 import numpy as np
 import pytest
+from compare import difference
 from harness import ROOT
 from setups import Setup, as_params, check_same_bits, cuda_setup
 
@@ -38,7 +40,15 @@ def arguments(dtype):
         rng.uniform(lowest_log - 2, lowest_log + 40, SAMPLES),
         rng.uniform(-1, 1, SAMPLES) * 2 ** rng.uniform(-60, 2, SAMPLES),
     ]
+    unit = np.concatenate([rng.uniform(-1, 1, SAMPLES), positive[positive <= 1]])
+    unit *= rng.choice([-1, 1], len(unit))
+    y = np.concatenate([positive, rng.uniform(1, 2, SAMPLES)])
+    x = np.concatenate([rng.permutation(positive), rng.uniform(0.3, 5, SAMPLES)])
     columns = {
+        "unit": unit,
+        "above_minus_one": np.concatenate([unit[unit.astype(dtype) > -1], positive]),
+        "y": y * rng.choice([-1, 1], len(y)),
+        "x": x * rng.choice([-1, 1], len(x)),
         "exponent": np.concatenate(exponent),
         "positive": positive,
         "angle": np.concatenate([*angle, [limits.max, -limits.max]]),
@@ -51,29 +61,44 @@ def arguments(dtype):
 def error_in_ulp(actual, exact):
     limits = np.finfo(actual.dtype)
     if abs(exact) >= mp.ldexp(1, limits.maxexp):
-        return 0 if actual == np.inf else np.inf
+        return 0 if actual == np.inf * int(mp.sign(exact)) else np.inf
     exponent = max(mp.frexp(exact)[1] - 1, limits.minexp) if exact else limits.minexp
     return float(mp.ldexp(abs(float(actual) - exact), limits.nmant - exponent))
 
 
-MATH_JOB = """
-src, out = open("in.h5"), create("out.h5")
-out["exp"], out["log"] = exp(src["exponent"]), log(src["positive"])
-out["sin"], out["cos"] = sin(src["angle"]), cos(src["angle"])
-out["pow"] = src["base"][:] ** src["power"][:]
-"""
 REFERENCES = {
     "exp": (mp.exp, "exponent"),
+    "expm1": (mp.expm1, "exponent"),
+    "sinh": (mp.sinh, "exponent"),
+    "cosh": (mp.cosh, "exponent"),
+    "tanh": (mp.tanh, "exponent"),
     "log": (mp.log, "positive"),
+    "log2": (lambda x: mp.log(x, 2), "positive"),
+    "log10": (mp.log10, "positive"),
+    "log1p": (mp.log1p, "above_minus_one"),
     "sin": (mp.sin, "angle"),
     "cos": (mp.cos, "angle"),
-    "pow": (mp.power, "base", "power"),
+    "tan": (mp.tan, "angle"),
+    "arcsin": (mp.asin, "unit"),
+    "arccos": (mp.acos, "unit"),
+    "arctan": (mp.atan, "angle"),
+    "arctan2": (mp.atan2, "y", "x"),
+    "hypot": (mp.hypot, "y", "x"),
+    "deg2rad": (mp.radians, "angle"),
+    "rad2deg": (mp.degrees, "angle"),
+    "power": (mp.power, "base", "power"),
 }
+# The promise is 2 ulp. Most functions keep well inside it, and are held to that.
+MOST_ULP = {"log2": 1.5, "log10": 1.5, "hypot": 1.5, "deg2rad": 2, "rad2deg": 2}
+MATH_JOB = 'src, out = open("in.h5"), create("out.h5")\n' + "".join(
+    f'out["{name}"] = {name}(*[src[key] for key in {inputs}])\n'
+    for name, (_, *inputs) in REFERENCES.items()
+)
 
 
 @pytest.mark.quick
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
-def test_math_functions_are_within_one_ulp(riffle, dtype):
+def test_math_functions_are_accurate(riffle, dtype):
     columns = arguments(dtype)
     riffle.write("in.h5", **columns)
     results = Setup().run(riffle, MATH_JOB).ok().datasets()
@@ -82,20 +107,76 @@ def test_math_functions_are_within_one_ulp(riffle, dtype):
         rows = zip(results[f"/{name}"], *(columns[key].tolist() for key in inputs), strict=True)
         with mp.workprec(REFERENCE_BITS):
             for actual, *operands in rows:
-                assert error_in_ulp(actual, function(*operands)) < 1, (name, operands, actual)
+                error = error_in_ulp(actual, function(*operands))
+                assert error < MOST_ULP.get(name, 1), (name, operands, actual)
+
+
+def special_columns(dtype):
+    """Every pair of the values at which some function has a special case."""
+    limits = np.finfo(dtype)
+    sizes = [0, limits.smallest_subnormal, limits.tiny, 0.5, 1, 2, 3, limits.max, np.inf, np.nan]
+    special = np.array([sign * size for size in sizes for sign in (1.0, -1.0)], dtype)
+    first, second = np.repeat(special, len(special)), np.tile(special, len(special))
+    return {name: second if name in ("power", "x") else first for name in arguments(dtype)}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_special_values_follow_c99(riffle, dtype):
+    columns = special_columns(dtype)
+    riffle.write("in.h5", **columns)
+    results = Setup().run(riffle, MATH_JOB).ok().datasets()
+    for name, (_, *inputs) in REFERENCES.items():
+        with np.errstate(all="ignore"):
+            wide = getattr(np, name)(*(columns[key].astype(np.longdouble) for key in inputs))
+            expected = np.where(np.isnan(wide), np.nan, wide).astype(dtype)
+        actual, is_exact = results[f"/{name}"], (wide == expected) | ~np.isfinite(expected)
+        assert not difference(actual[is_exact], expected[is_exact]), name
+        assert not difference(actual, expected, ulps=1), name
+        assert (np.signbit(actual) == np.signbit(expected)).all(), name
 
 
 @pytest.mark.parametrize("setup", SETUPS[1:])
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_math_functions_give_the_same_bits_everywhere(riffle, dtype, setup):
-    special = np.array([0, -0.0, 1, -1, 0.5, -2, 3, np.inf, -np.inf, np.nan], dtype)
-    first, second = np.repeat(special, len(special)), np.tile(special, len(special))
-    columns = {
-        name: np.concatenate([column, second if name == "power" else first])
-        for name, column in arguments(dtype).items()
-    }
+    special = special_columns(dtype)
+    columns = {name: np.concatenate([x, special[name]]) for name, x in arguments(dtype).items()}
     riffle.write("in.h5", **columns)
     check_same_bits(riffle, MATH_JOB, ["out.h5"], [Setup(), setup])
+
+
+def test_logarithms_of_powers_of_the_base_are_exact(riffle):
+    wide, narrow = np.arange(-307, 309), np.arange(-37, 39)
+    tens = [np.array([float(f"1e{k}") for k in powers]) for powers in (wide, narrow)]
+    riffle.write("in.h5", wide=tens[0], narrow=tens[1].astype(np.float32))
+    job = """
+src, out = open("in.h5"), create("out.h5")
+out["wide"], out["narrow"] = log10(src["wide"]), log10(src["narrow"])
+out["twos"] = log2(2.0 ** arange(-1074, 1024))
+"""
+    results = Setup().run(riffle, job).ok().datasets()
+    assert results["/wide"].tolist() == wide.tolist()
+    assert results["/narrow"].tolist() == narrow.tolist()
+    assert results["/twos"].tolist() == list(range(-1074, 1024))
+
+
+def test_functions_of_two_promote_as_numpy_does(riffle):
+    dtypes = "?", "i1", "u1", "i2", "u4", "f2", "f4"
+    operands = ["2", "0.5", "True", *(f"ones(2, {t!r})" for t in dtypes)]
+    pairs = list(itertools.product(operands, repeat=2))
+    job = "".join(f"print(t{i}=hypot({a}, {b}).dtype.name)\n" for i, (a, b) in enumerate(pairs))
+    expected = [eval(f"hypot({a}, {b})", vars(np).copy()).dtype.name for a, b in pairs]
+    assert list(riffle.run(job).ok().printed.values()) == expected
+
+
+def test_round_keeps_python_numbers(riffle):
+    job = """
+x = arange(10)
+print(even=round(2.5), rows=len(x[: round(len(x) * 0.26)]), numpy=np.round(3.5))
+print(decimals=round(1.2345, 2), tens=round(1250, -2), of_data=round(float(mean(x))))
+"""
+    expected = {"even": 2, "rows": 3, "numpy": 4.0, "decimals": 1.23, "tens": 1200, "of_data": 4}
+    assert repr(riffle.run(job).ok().printed) == repr(expected)
+    riffle.run("print(x=round(nan))").fails(2, "cannot round nan to an integer")
 
 
 def test_exact_powers_are_exact(riffle):

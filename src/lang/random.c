@@ -1,5 +1,6 @@
 /* Random draws. Each call on a generator has a stream of its own, and element i of the draw is
  * element i of that stream. */
+#include "kernels/math/counts.h"
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
@@ -7,6 +8,8 @@
 #include "lang/items.h"
 #include "lang/operators.h"
 #include "lang/shape.h"
+
+#include <float.h>
 
 struct rf_generator {
     const uint64_t *seed;
@@ -66,42 +69,62 @@ static rf_shape draw_shape(rf_interpreter *in, rf_object *size, rf_node **parame
     return shape;
 }
 
-/* One float is Python's, as in NumPy. */
-static rf_object *floats(rf_interpreter *in, rf_node *x, const rf_object *size) {
+/* One number is Python's, as in NumPy. */
+static rf_object *drawn(rf_interpreter *in, rf_node *x, const rf_object *size) {
     return size || x->shape.ndim ? rf_new_array(in, x) : rf_new_number(in, x);
 }
 
-static rf_object *call_standard(rf_interpreter *in, const rf_call *call) {
-    rf_dtype type = rf_to_dtype(in, call->arg[2], RF_F64);
+static rf_dtype real_dtype(rf_interpreter *in, const rf_call *call, rf_object *given) {
+    rf_dtype type = rf_to_dtype(in, given, RF_F64);
     if (type != RF_F32 && type != RF_F64)
         RF_REFUSE(in, "%s() draws float32 or float64, not %s", call->name, rf_dtype_name(type));
+    return type;
+}
+
+static rf_node *real_parameter(rf_interpreter *in, rf_object *given, int fallback) {
+    return given ? rf_to_node_as(in, given, RF_F64) : rf_int_as(in, fallback, RF_F64);
+}
+
+/* x, unless `ok` fails. `rule` says what x must be. */
+static rf_node *checked(rf_interpreter *in, rf_node *x, rf_node *ok, const char *rule) {
+    return rf_graph_check(in->g, x, ok, rf_arena_printf(in->arena, "%s, but is {0}", rule), x,
+                          NULL);
+}
+
+/* As in NumPy, a NaN passes, and gives NaN. */
+static rf_node *not_negative(rf_interpreter *in, rf_node *x, const char *name) {
+    return checked(in, x, rf_unary(in, RF_OP_NOT, rf_with(in, RF_OP_LT, x, 0)),
+                   rf_arena_printf(in->arena, "%s cannot be negative", name));
+}
+
+/* Whether x is from `least` to `most`. */
+static rf_node *within(rf_interpreter *in, rf_node *x, double least, double most) {
+    return rf_binary(in, RF_OP_AND, rf_binary(in, RF_OP_LE, rf_float_as(in, least, RF_F64), x),
+                     rf_binary(in, RF_OP_LE, x, rf_float_as(in, most, RF_F64)));
+}
+
+static rf_object *call_standard(rf_interpreter *in, const rf_call *call) {
+    rf_dtype type = real_dtype(in, call, call->arg[2]);
     rf_shape shape = rf_to_shape(in, call->arg[1], "size");
-    return floats(in, draw(in, call, (rf_op)call->variant, type, &shape, NULL), call->arg[1]);
+    return drawn(in, draw(in, call, (rf_op)call->variant, type, &shape, NULL), call->arg[1]);
 }
 
 /* uniform(low, high) and normal(loc, scale): an offset plus a multiple of a standard draw. */
 static rf_object *call_scaled(rf_interpreter *in, const rf_call *call) {
     rf_op op = (rf_op)call->variant;
-    rf_node *parameters[2];
-    for (int i = 0; i < 2; i++)
-        parameters[i] = call->arg[1 + i] ? rf_to_node_as(in, call->arg[1 + i], RF_F64)
-                                         : rf_int_as(in, i, RF_F64);
+    rf_node *parameters[] = {real_parameter(in, call->arg[1], 0),
+                             real_parameter(in, call->arg[2], 1)};
     rf_shape shape = draw_shape(in, call->arg[3], parameters, 2);
     rf_node *offset = parameters[0], *scale = parameters[1];
     if (op == RF_OP_RANDOM_UNIT) {
         scale = rf_binary(in, RF_OP_SUB, scale, offset);
-        rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, scale, 0),
-                                rf_unary(in, RF_OP_ISFINITE, scale));
-        scale =
-            rf_graph_check(in->g, scale, ok,
-                           "high - low must be finite and not negative, but is {0}", scale, NULL);
+        scale = checked(in, scale, within(in, scale, 0, DBL_MAX),
+                        "high - low must be finite and not negative");
     } else {
-        rf_node *ok = rf_unary(in, RF_OP_NOT, rf_with(in, RF_OP_LT, scale, 0));
-        scale =
-            rf_graph_check(in->g, scale, ok, "scale cannot be negative, but is {0}", scale, NULL);
+        scale = not_negative(in, scale, "scale");
     }
     rf_node *scaled = rf_binary(in, RF_OP_MUL, scale, draw(in, call, op, RF_F64, &shape, NULL));
-    return floats(in, rf_binary(in, RF_OP_ADD, offset, scaled), call->arg[3]);
+    return drawn(in, rf_binary(in, RF_OP_ADD, offset, scaled), call->arg[3]);
 }
 
 /* An operand on which adding or taking 1 cannot wrap, unless the bounds are wrong anyway. */
@@ -144,6 +167,96 @@ static rf_object *call_integers(rf_interpreter *in, const rf_call *call) {
     return rf_new_array(in, rf_cast(in, rf_binary(in, RF_OP_ADD, parts[1], offset), dtype));
 }
 
+static rf_object *call_exponential(rf_interpreter *in, const rf_call *call) {
+    rf_node *scale = real_parameter(in, call->arg[1], 1);
+    rf_shape shape = draw_shape(in, call->arg[2], &scale, 1);
+    rf_node *standard = draw(in, call, RF_OP_RANDOM_EXPONENTIAL, RF_F64, &shape, NULL);
+    return drawn(in, rf_binary(in, RF_OP_MUL, not_negative(in, scale, "scale"), standard),
+                 call->arg[2]);
+}
+
+/* The samplers below may reject attempts, so each element has a stream of its own. */
+static rf_node *own_streams(rf_interpreter *in, const rf_call *call, const rf_shape *shape) {
+    return draw(in, call, RF_OP_RANDOM_BITS, RF_U64, shape, NULL);
+}
+
+static rf_node *sample(rf_interpreter *in, rf_op op, rf_node *keys, rf_node *first,
+                       rf_node *second) {
+    return rf_graph_map_to(in->g, op, RF_F64, keys, first, second);
+}
+
+static rf_object *call_standard_gamma(rf_interpreter *in, const rf_call *call) {
+    rf_dtype type = real_dtype(in, call, call->arg[3]);
+    rf_node *k = real_parameter(in, call->arg[1], 0);
+    rf_shape shape = draw_shape(in, call->arg[2], &k, 1);
+    rf_node *standard = sample(in, RF_OP_RANDOM_GAMMA, own_streams(in, call, &shape),
+                               not_negative(in, k, "shape"), NULL);
+    return drawn(in, rf_cast(in, standard, type), call->arg[2]);
+}
+
+static rf_object *call_gamma(rf_interpreter *in, const rf_call *call) {
+    rf_node *parameters[] = {real_parameter(in, call->arg[1], 0),
+                             real_parameter(in, call->arg[2], 1)};
+    rf_shape shape = draw_shape(in, call->arg[3], parameters, 2);
+    rf_node *k = not_negative(in, parameters[0], "shape");
+    rf_node *scale = not_negative(in, parameters[1], "scale");
+    rf_node *standard = sample(in, RF_OP_RANDOM_GAMMA, own_streams(in, call, &shape), k, NULL);
+    return drawn(in, rf_binary(in, RF_OP_MUL, scale, standard), call->arg[3]);
+}
+
+static rf_object *call_poisson(rf_interpreter *in, const rf_call *call) {
+    rf_node *mean = real_parameter(in, call->arg[1], 1);
+    rf_shape shape = draw_shape(in, call->arg[2], &mean, 1);
+    mean = checked(in, mean, within(in, mean, 0, RF_MOST_POISSON_MEAN),
+                   "lam must be from 0 to 9.2e18");
+    return drawn(in, sample(in, RF_OP_RANDOM_POISSON, own_streams(in, call, &shape), mean, NULL),
+                 call->arg[2]);
+}
+
+/* Counts are often stored as floats, so whole ones are taken too. */
+static rf_node *trial_count(rf_interpreter *in, rf_node *n) {
+    rf_node *whole = rf_cast(in, n, RF_I64), *ok = rf_at_least(in, whole, 0);
+    if (rf_dtype_is_float(n->dtype)) {
+        rf_node *wide = rf_cast(in, n, RF_F64);
+        ok = rf_binary(in, RF_OP_AND, within(in, wide, 0, 0x1p63 - 1024),
+                       rf_binary(in, RF_OP_EQ, wide, rf_unary(in, RF_OP_FLOOR, wide)));
+    }
+    return rf_graph_check(in->g, whole, ok,
+                          "n must be a whole number from 0 to 2**63 - 1, but is {0}", n, NULL);
+}
+
+static rf_object *call_binomial(rf_interpreter *in, const rf_call *call) {
+    rf_node *parameters[] = {rf_to_node(in, call->arg[1]), real_parameter(in, call->arg[2], 0)};
+    rf_shape shape = draw_shape(in, call->arg[3], parameters, 2);
+    rf_node *n = trial_count(in, parameters[0]), *p = parameters[1];
+    p = checked(in, p, within(in, p, 0, 1), "p must be from 0 to 1");
+    return drawn(in, sample(in, RF_OP_RANDOM_BINOMIAL, own_streams(in, call, &shape), n, p),
+                 call->arg[3]);
+}
+
+/* A Poisson draw whose mean is a gamma draw. That must be in range out to ten standard deviations,
+ * as in NumPy. */
+static rf_object *call_negative_binomial(rf_interpreter *in, const rf_call *call) {
+    rf_node *parameters[] = {real_parameter(in, call->arg[1], 0),
+                             real_parameter(in, call->arg[2], 0)};
+    rf_shape shape = draw_shape(in, call->arg[3], parameters, 2);
+    rf_node *n = parameters[0], *p = parameters[1];
+    n = checked(in, n, within(in, n, DBL_TRUE_MIN, DBL_MAX), "n must be finite and above 0");
+    p = checked(in, p, within(in, p, DBL_TRUE_MIN, 1), "p must be above 0 and at most 1");
+    rf_node *odds =
+        rf_binary(in, RF_OP_DIV, rf_binary(in, RF_OP_SUB, rf_int_as(in, 1, RF_F64), p), p);
+    rf_node *far =
+        rf_binary(in, RF_OP_ADD, n, rf_with(in, RF_OP_MUL, rf_unary(in, RF_OP_SQRT, n), 10));
+    rf_node *fits = within(in, rf_binary(in, RF_OP_MUL, odds, far), 0, RF_MOST_POISSON_MEAN);
+    odds = rf_graph_check(in->g, odds, fits,
+                          "draws could pass 2**63, as n is too large for p = {0}", p, NULL);
+
+    rf_node *keys = own_streams(in, call, &shape);
+    rf_node *mean = rf_binary(in, RF_OP_MUL, odds, sample(in, RF_OP_RANDOM_GAMMA, keys, n, NULL));
+    return drawn(in, sample(in, RF_OP_RANDOM_POISSON, rf_unary(in, RF_OP_NOT, keys), mean, NULL),
+                 call->arg[3]);
+}
+
 const rf_function rf_random_functions[] = {
     {"default_rng", "seed?", RF_BARE | RF_IN_NUMPY_RANDOM, call_default_rng, 0},
     {"random", "rng size? dtype? out!", RF_ON_GENERATOR, call_standard, RF_OP_RANDOM_UNIT},
@@ -152,5 +265,13 @@ const rf_function rf_random_functions[] = {
     {"uniform", "rng low? high? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_UNIT},
     {"normal", "rng loc? scale? size?", RF_ON_GENERATOR, call_scaled, RF_OP_RANDOM_NORMAL},
     {"integers", "rng low high? size? dtype? endpoint?", RF_ON_GENERATOR, call_integers, 0},
+    {"standard_exponential", "rng size? dtype? method! out!", RF_ON_GENERATOR, call_standard,
+     RF_OP_RANDOM_EXPONENTIAL},
+    {"exponential", "rng scale? size?", RF_ON_GENERATOR, call_exponential, 0},
+    {"standard_gamma", "rng shape size? dtype? out!", RF_ON_GENERATOR, call_standard_gamma, 0},
+    {"gamma", "rng shape scale? size?", RF_ON_GENERATOR, call_gamma, 0},
+    {"poisson", "rng lam? size?", RF_ON_GENERATOR, call_poisson, 0},
+    {"binomial", "rng n p size?", RF_ON_GENERATOR, call_binomial, 0},
+    {"negative_binomial", "rng n p size?", RF_ON_GENERATOR, call_negative_binomial, 0},
     {0},
 };

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from . import distributions
 from .sampling import Samplers
 
 WORD = 0xFFFFFFFF
@@ -9,7 +10,7 @@ DRAW, HASH_SEED, HASH_CALL = range(3)
 
 
 def philox(counter, key):
-    """Philox4x32-10. The counter's four words may be arrays; the key is two integers."""
+    """Philox4x32-10. The counter's four words and the key's two may be arrays."""
     a, b, c, d = np.broadcast_arrays(*(np.array(word, np.uint64, ndmin=1) for word in counter))
     for step in range(10):
         first, second = a * 0xD2511F53, c * 0xCD9E8D57
@@ -25,14 +26,18 @@ def _blocks(key, numbers, third_word=0, purpose=DRAW):
     return b << 32 | a, d << 32 | c
 
 
-def _box_muller(radial, angular):
-    """Pairs of normal values. Whole quarter turns are taken out first, which is exact."""
-    radius = np.sqrt(-2 * np.log((radial.astype(np.float64) + 0.5).astype(np.longdouble) / 2**64))
-    quarters = (angular + 2**61) >> 62
-    rest = (angular - (quarters << 62)).view(np.int64).astype(np.longdouble) + 0.5
-    angle = rest / 2**62 * np.arccos(np.longdouble(0))
-    point = radius * (np.cos(angle) + 1j * np.sin(angle)) * np.array([1, 1j, -1, -1j])[quarters]
-    return np.stack([point.real, point.imag], axis=1).astype(np.float64)
+def _shape_for(size, *parameters):
+    if size is None and any(np.ndim(x) for x in parameters):
+        return np.broadcast_shapes(*map(np.shape, parameters))
+    return size
+
+
+def _real(x):
+    return np.asarray(x, np.float64)
+
+
+def _own_streams(keys):
+    return lambda rows, number: _blocks(np.ravel(keys)[rows], number)
 
 
 class Generator(Samplers):
@@ -54,23 +59,62 @@ class Generator(Samplers):
     def _bits(self, size):
         return self._draw(size, 2, lambda low, high: np.stack([low, high], axis=1))
 
+    def _words(self, size):
+        return self._draw(size, 4, lambda *halves: np.stack(halves, axis=1).view("<u4"))
+
     def random(self, size=None, dtype=np.float64):
         if np.dtype(dtype) == np.float64:
             return (self._bits(size) >> 11) / 2**53
-        words = self._draw(size, 4, lambda *halves: np.stack(halves, axis=1).view("<u4"))
-        return (words >> 8).astype(np.float32) / 2**24
+        return (self._words(size) >> 8).astype(np.float32) / 2**24
 
     def uniform(self, low=0.0, high=1.0, size=None):
-        return low + (high - low) * self.random(size)
+        return low + (_real(high) - low) * self.random(_shape_for(size, low, high))
 
     def normal(self, loc=0.0, scale=1.0, size=None):
-        return loc + scale * self._draw(size, 2, _box_muller)
+        return loc + scale * self._draw(_shape_for(size, loc, scale), 2, distributions.box_muller)
 
     def integers(self, low, high=None, size=None, dtype=np.int64, endpoint=False):
-        low, high = (0, int(low)) if high is None else (int(low), int(high))
+        low, high = (0, low) if high is None else (low, high)
+        fraction = self._draw(
+            _shape_for(size, low, high), 1, lambda a, b: b.astype(object) << 64 | a.astype(object)
+        )
+        low, high = (np.asarray(bound).astype(object) for bound in (low, high))
+        return np.asarray(low + (fraction * (high - low + endpoint) >> 128), object).astype(dtype)[
+            ()
+        ]
 
-        def scale(low_half, high_half):
-            fraction = high_half.astype(object) << 64 | low_half.astype(object)
-            return (low + (fraction * (high - low + endpoint) >> 128)).astype(dtype)
+    def standard_exponential(self, size=None, dtype=np.float64):
+        if np.dtype(dtype) == np.float64:
+            return distributions.exponential(distributions.step_middle(self._bits(size)))
+        return distributions.exponential((self._words(size).astype(np.float32) + 0.5) / 2**32)
 
-        return self._draw(size, 1, scale)
+    def exponential(self, scale=1.0, size=None):
+        return scale * self.standard_exponential(_shape_for(size, scale))
+
+    def _each(self, sampler, size, *parameters):
+        """`sampler` takes every element's key, and then its parameters."""
+        keys = self._bits(_shape_for(size, *parameters))
+        flat = (np.broadcast_to(x, keys.shape).flatten() for x in (keys, *parameters))
+        return sampler(*flat).reshape(keys.shape)[()]
+
+    def _sample(self, sampler, size, *parameters):
+        return self._each(lambda keys, *x: sampler(_own_streams(keys), *x), size, *parameters)
+
+    def standard_gamma(self, shape, size=None, dtype=np.float64):
+        return self._sample(distributions.gamma, size, _real(shape)).astype(dtype)
+
+    def gamma(self, shape, scale=1.0, size=None):
+        return scale * self.standard_gamma(shape, _shape_for(size, shape, scale))
+
+    def poisson(self, lam=1.0, size=None):
+        return self._sample(distributions.poisson, size, _real(lam))
+
+    def binomial(self, n, p, size=None):
+        return self._sample(distributions.binomial, size, np.asarray(n, np.int64), _real(p))
+
+    def negative_binomial(self, n, p, size=None):
+        def mixture(keys, n, p):
+            mean = (1 - p) / p * distributions.gamma(_own_streams(keys), n)
+            return distributions.poisson(_own_streams(~keys), mean)
+
+        return self._each(mixture, size, _real(n), _real(p))

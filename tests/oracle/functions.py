@@ -16,7 +16,11 @@ AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
     where abs sign sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
     arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
-    flatnonzero diff
+    flatnonzero diff deg2rad rad2deg radians degrees
+"""
+WITHIN_TWO_ULP = """
+    exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh hypot
+    arcsin arccos arctan arctan2 asin acos atan atan2
 """
 
 
@@ -45,6 +49,14 @@ def power(base, exponent):
     if type(exponent) is int and exponent == 2:
         return base**2
     return _in_higher_precision(np.power, base, exponent)
+
+
+def _round(a, decimals=None):
+    if type(a) in (bool, int, float) and decimals is None:
+        return round(a)
+    if np.asarray(a).dtype.kind in "iu" and (decimals or 0) < 0:
+        return astype(np.round(np.asarray(a, np.float64), decimals), np.asarray(a).dtype)
+    return np.round(a, decimals or 0)
 
 
 def _ordered(x):
@@ -116,10 +128,9 @@ def _on_bytes(function):
 FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "astype": astype,
     "power": power,
-    "exp": partial(_in_higher_precision, np.exp),
-    "log": partial(_in_higher_precision, np.log),
-    "sin": partial(_in_higher_precision, np.sin),
-    "cos": partial(_in_higher_precision, np.cos),
+    **{name: partial(_in_higher_precision, getattr(np, name)) for name in WITHIN_TWO_ULP.split()},
+    "round": _round,
+    "around": lambda a, decimals=0: _round(a, decimals),
     "minimum": minimum,
     "maximum": maximum,
     "clip": clip,

@@ -56,6 +56,11 @@ static void check_extreme_blocks(void) {
     CHECK(rf_block_up_to((rf_philox_block){UINT64_MAX / 3, UINT64_MAX / 3}, 2) == 0);
 }
 
+static uint64_t digested(uint64_t digest, const uint64_t *draws, int count) {
+    for (int k = 0; k < count; k++) digest = (digest ^ digest >> 32) * 1000003 + draws[k];
+    return digest;
+}
+
 /* tests/test_math.py shows that the draws are right; this holds them to the last bit.
  * If it fails, undo the change: users' seeded results depend on these values. */
 static void check_streams_are_frozen(void) {
@@ -69,10 +74,25 @@ static void check_streams_are_frozen(void) {
                                   rf_bits_of_f64(rf_random_unit_f64(key, i)),
                                   rf_bits_of_f32(rf_random_normal_f32(key, i)),
                                   rf_bits_of_f64(rf_random_normal_f64(key, i))};
-        for (int k = 0; k < COUNT(draws); k++)
-            digest = (digest ^ digest >> 32) * 1000003 + draws[k];
+        digest = digested(digest, draws, COUNT(draws));
     }
     CHECK_THAT(digest == 0x8bccd0382aa62924, "the streams' digest is %#" PRIx64, digest);
+}
+
+/* The same for tests/test_distributions.py. The parameters sweep from 2^-12 to 2^62. */
+static void check_samplers_are_frozen(void) {
+    uint64_t digest = 0;
+    for (int64_t i = 0; i < 100000; i++) {
+        uint64_t key = rf_random_bits_u64(2024, i);
+        double unit = rf_random_unit_f64(7, i), size = ldexp(1 + unit, (int)(i % 74) - 12);
+        const uint64_t draws[] = {rf_bits_of_f32(rf_random_exponential_f32(2024, i)),
+                                  rf_bits_of_f64(rf_random_exponential_f64(2024, i)),
+                                  rf_bits_of_f64(rf_random_gamma_f64(key, size)),
+                                  (uint64_t)rf_random_poisson_f64(key, size),
+                                  (uint64_t)rf_random_binomial_f64(key, (int64_t)size, unit)};
+        digest = digested(digest, draws, COUNT(draws));
+    }
+    CHECK_THAT(digest == 0xa0f431e1416f053a, "the samplers' digest is %#" PRIx64, digest);
 }
 
 int main(void) {
@@ -80,5 +100,6 @@ int main(void) {
     check_keys_differ();
     check_extreme_blocks();
     check_streams_are_frozen();
+    check_samplers_are_frozen();
     return verdict();
 }
