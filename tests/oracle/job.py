@@ -17,6 +17,7 @@ from .files import Dataset, Group, OutputGroup, paths_of
 from .functions import FUNCTIONS
 
 STRICTER_METHODS = {"astype", "clip", "cumsum", "max", "mean", "min", "std", "sum", "var"}
+STRICTER_METHODS |= {"argsort", "repeat", "take"}
 
 
 @dataclass

@@ -96,9 +96,7 @@ def add_rows(base, index, rows):
     result = np.array(base)
     result += 0  # an exact sum is never -0
     for row, updates in _updates(result, index, rows):
-        wide = np.float64 if result.dtype.kind == "f" else object
-        terms = np.concatenate([result[row][None].astype(wide), updates.astype(wide)])
-        result[row] = _total(terms, result.dtype)
+        result[row] = _total(np.concatenate([result[row][None], updates]), result.dtype)
     return result
 
 
