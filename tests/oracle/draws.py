@@ -3,6 +3,8 @@
 import numpy as np
 
 from . import distributions
+from .moving import take
+from .permutation import permute
 from .sampling import Samplers
 
 WORD = 0xFFFFFFFF
@@ -47,10 +49,13 @@ class Generator(Samplers):
         for position, value in enumerate(seeds):
             self._key = int(_blocks(self._key, int(value), position, HASH_SEED)[0][0])
 
+    def _next_key(self):
+        self._calls += 1
+        return int(_blocks(self._key, self._calls - 1, 0, HASH_CALL)[0][0])
+
     def _draw(self, size, per_block, elements_of):
         """The next call's elements. `elements_of` takes the halves of all blocks."""
-        key = int(_blocks(self._key, self._calls, 0, HASH_CALL)[0][0])
-        self._calls += 1
+        key = self._next_key()
         shape = () if size is None else size
         count = int(np.prod(shape))
         low, high = _blocks(key, np.arange(count // per_block + 1, dtype=np.uint64))
@@ -118,3 +123,8 @@ class Generator(Samplers):
             return distributions.poisson(_own_streams(~keys), mean)
 
         return self._each(mixture, size, _real(n), _real(p))
+
+    def permutation(self, x, axis=0):
+        n = np.shape(x)[axis] if np.ndim(x) else int(x)
+        order = permute(self._next_key(), np.arange(n), n)
+        return take(x, order, axis) if np.ndim(x) else order
