@@ -30,7 +30,7 @@ void rf_select_neighbours(rf_interpreter *in, const rf_population *from, rf_node
 /* The threshold of the k smallest of 1-D values. */
 rf_threshold rf_select_threshold(rf_interpreter *in, const rf_population *from, rf_node *k);
 
-/* In each cell. When the cells are too many to have a histogram each, these sort instead. */
+/* In each cell. These sort where histograms would be too many or too narrow. */
 
 /* The values of `ranks`, which has a row for each cell. */
 rf_node *rf_select_in_cells(rf_interpreter *in, const rf_population *from, rf_node *ranks);
