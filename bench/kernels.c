@@ -77,7 +77,7 @@ typedef struct {
     const rf_program *program;
     uint64_t scalars[MOST_SLOTS];
     void *columns[MOST_SLOTS];
-    rf_span cells;
+    rf_cells cells;
     rf_bindings bindings;
     rf_executable *executable;
     int64_t kept;
@@ -103,7 +103,11 @@ static void enter(entrant *e, const contest *c, int64_t n) {
         e->scalars[i] = program->scalars.at[i]->value.bits;
     for (int i = 0; i < program->columns.count; i++)
         e->columns[i] = i == program->feeds.at[0].column ? input : output;
-    e->cells = (rf_span){zeroed(STATE_BYTES), 1};
+    e->cells = (rf_cells){.words = zeroed(STATE_BYTES),
+                          .count = 1,
+                          .flags = RF_FLAG_WORDS,
+                          .planes = rf_acc_planes(RF_ACC_FLOAT32),
+                          .copies = 1};
     e->bindings = (rf_bindings){.capacity = n,
                                 .scalars = e->scalars,
                                 .accumulators = &e->cells,
@@ -114,7 +118,7 @@ static void enter(entrant *e, const contest *c, int64_t n) {
 
 static void withdraw(entrant *e) {
     gpu.backend->unload(e->executable);
-    gpu.backend->release(gpu.device, e->cells.data, 0);
+    gpu.backend->release(gpu.device, e->cells.words, 0);
     gpu.backend->release(gpu.device, e->bindings.faults, 0);
     gpu.backend->release(gpu.device, e->bindings.workspace, 0);
     rf_arena_free(&e->arena);
@@ -123,7 +127,7 @@ static void withdraw(entrant *e) {
 /* A compaction's time includes bringing its count to the host; CUB's count stays on the GPU. */
 static double time_riffle(entrant *e, int64_t n) {
     rf_launch launch = {.columns = e->columns, .rows = n};
-    uint64_t *words = e->cells.data;
+    uint64_t *words = e->cells.words;
     rf_scan_state state = {words, words + 1, words + 2, words + 2, 0, 1};
     require(gpu.backend->zero(gpu.device, words, STATE_BYTES, &err));
     peer_start_timer();
@@ -141,10 +145,10 @@ static bool agrees(contest_kind kind, const entrant *e, int64_t n) {
     if (kind == COMPACTION)
         return e->kept == peer_compacted() && peer_equal_words(output, peer_output, e->kept);
     uint64_t words[STATE_BYTES / 8];
-    rf_scalar sum;
-    require(gpu.backend->transfer(gpu.device, 0, words, e->cells.data, STATE_BYTES, &err));
-    rf_finish_sum((rf_cell){RF_ACC_FLOAT32, words}, RF_F64, &sum);
-    return fabs(sum.f64 - peer_sum_in_float64(input, n)) < 1e-6;
+    require(gpu.backend->transfer(gpu.device, 0, words, e->cells.words, STATE_BYTES, &err));
+    rf_finishing f = {.dtype = RF_F64, .sums_kind = RF_ACC_FLOAT32, .sums = e->cells};
+    f.sums.words = words;
+    return fabs(rf_f64_of_bits(rf_finish_total(&f, 0)) - peer_sum_in_float64(input, n)) < 1e-6;
 }
 
 static void race(contest_kind kind, int log2, const char *label) {

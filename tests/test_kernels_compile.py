@@ -43,7 +43,7 @@ class Compiler:
         assert any("__global__" in source for source in passes), "no kernels were emitted"
         for number, source in enumerate(passes, 1):
             # Many passes have steps in common, and each needs compiling only once.
-            shared, *steps = re.split(r"^(?=struct s\d+ |.* void carry\()", source, flags=re.M)
+            shared, *steps = re.split(r"^(?=struct s\d+ )", source, flags=re.M)
             new = [
                 step for step in steps if self.is_new(re.sub(r"\b(s|step)\d+", "", step).strip())
             ]
@@ -72,6 +72,17 @@ def test_sort_and_move(compiler):
             rf_sort_starts_kernel(a);
             rf_sort_tile<uint64_t, 256, 2, 2>::sort(a);
             rf_move_rows_kernel<uint4, 256, 2>(move);
+        }"""
+    assert compiler.complaints(source) is None
+
+
+def test_settling_and_finishing(compiler):
+    source = """#include "kernels/cuda/device/cells.cuh"
+        __global__ void all(rf_finishing f) {
+            rf_merge_copies_kernel<RF_COMBINE_ADD>(f.sums);
+            rf_carry_kernel(f.sums);
+            rf_finish_kernel<false>(f);
+            rf_finish_kernel<true>(f);
         }"""
     assert compiler.complaints(source) is None
 

@@ -21,7 +21,7 @@ typedef struct {
      * What is larger goes through the store. It changes no result. */
     int64_t room;
     int row_set_count;
-    rf_map shared_nodes, shared_bytes, row_sets, sliced, pulled;
+    rf_map shared_nodes, shared_bytes, row_sets, reductions, sliced, pulled;
 } rf_graph;
 
 /* Row sets and shapes. */
@@ -116,6 +116,9 @@ typedef struct {
 rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);
 /* How many terms each cell has: int64, of `shape`, or a scalar if they must all have as many. */
 rf_node *rf_graph_terms(rf_graph *g, const rf_reduction *reduction);
+/* What a FINISH node was made from, where an extreme is the RF_MAX of keys. NULL for other nodes.
+ */
+const rf_reduction *rf_graph_reduction_of(rf_graph *g, const rf_node *finish);
 /* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask);
 

@@ -41,14 +41,20 @@ static inline int64_t rf_shape_width(const rf_shape *shape) {
     return width;
 }
 
+/* The product of the lengths of those later axes. */
+static inline int64_t rf_shape_extent(const rf_shape *shape, rf_axes axes) {
+    int64_t extent = 1;
+    for (int axis = 1; axis < shape->ndim; axis++)
+        if (axes & rf_axis(axis)) extent *= shape->dim[axis];
+    return extent;
+}
+
 /* For each later axis k of an operand: its index is start[k] + step[k] * (the result's index on
  * axis from[k]). A fixed index has step 0 and from 0. The result is broadcast along the axes that
  * no `from` names. Entry 0 is unused. */
 typedef struct {
     int64_t start[RF_MAX_DIMS], step[RF_MAX_DIMS], from[RF_MAX_DIMS];
 } rf_view;
-
-typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
 
 /* How a failed check reads. In `message`, {0} and {1} stand for its details. */
 typedef struct {
@@ -77,10 +83,11 @@ typedef enum {
     RF_NODE_FILTER,     /* [x, mask] */
     RF_NODE_SCAN,       /* [x] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
-    RF_NODE_ROW_REDUCE, /* [x] over a later `axis` */
+    RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
     RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
-    RF_NODE_ACCUMULATE, /* [x, cells, key if any]: mergeable state, which only FINISH reads */
-    RF_NODE_FINISH,     /* [accumulator, count, accumulator of squares, ddof], as many as needed */
+    RF_NODE_TALLY,      /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
+    RF_NODE_ACCUMULATE, /* see below: the tallies that one statistic takes, fed in one pass */
+    RF_NODE_FINISH,     /* [ACCUMULATE]: that statistic */
 } rf_node_kind;
 
 /* A PATTERN's elements, in C order, are those that a nest of loops visits: the origin's elements
@@ -100,7 +107,27 @@ enum {
     RF_MOST_LOOPS = 2 * RF_MAX_DIMS,
 };
 
-/* Which cell an element accumulates into. */
+/* Operands of these two that are not needed are the int64 constant 0. */
+enum {
+    RF_TALLY_TERMS,
+    RF_TALLY_CELL,     /* of each term, if it is keyed */
+    RF_TALLY_EARLIER,  /* another tally, whose terms go into the same cells */
+    RF_TALLY_SMALLEST, /* float64 bounds on the sizes of all those terms: the smallest above 0, */
+    RF_TALLY_LARGEST_FINITE,
+    RF_TALLY_LARGEST,
+    RF_TALLY_OPERANDS
+};
+enum {
+    RF_ACCUMULATE_SUMS,
+    RF_ACCUMULATE_SQUARES,
+    RF_ACCUMULATE_COUNTS, /* unless every cell has the same number of terms */
+    RF_ACCUMULATE_GROUPS, /* the group of each row or term, if those ascend */
+    RF_ACCUMULATE_CELLS,  /* their number */
+    RF_ACCUMULATE_EXTRA,  /* a spread's ddof, or a sum's initial value: a scalar or a table */
+    RF_ACCUMULATE_OPERANDS
+};
+
+/* Which cell a term goes into: the only one, that of its place on the kept `axes`, or any. */
 typedef enum { RF_CELL_SINGLE, RF_CELL_COLUMN, RF_CELL_KEYED } rf_cell_rule;
 
 struct rf_node {
@@ -116,18 +143,22 @@ struct rf_node {
     /* A pass computes it by streaming its row set, or an ancestor, of a depth in this range. */
     int shallowest_root, deepest_root;
 
-    int axis;
-    rf_op op;                       /* MAP */
-    rf_dtype op_type;               /* MAP: the operation's T */
-    rf_combine combine;             /* SCAN, ROW_SCAN, ROW_REDUCE */
-    bool exclusive;                 /* SCAN */
-    rf_accumulator kind_of;         /* ACCUMULATE */
-    rf_cell_rule cell_rule;         /* ACCUMULATE */
-    rf_statistic statistic;         /* FINISH */
-    rf_complaint complaint;         /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
-    rf_scalar value;                /* CONST */
-    const void *data;               /* LITERAL */
-    const rf_view *view;            /* VIEW */
+    union {
+        int axis;
+        rf_axes axes;
+    };
+    rf_op op;               /* MAP */
+    rf_dtype op_type;       /* MAP: the operation's T */
+    rf_combine combine;     /* SCAN, ROW_SCAN, ROW_REDUCE */
+    bool exclusive;         /* SCAN */
+    rf_accumulator kind_of; /* TALLY */
+    rf_cell_rule cell_rule; /* TALLY */
+    rf_statistic statistic; /* ACCUMULATE, FINISH */
+    const rf_node *result;  /* ACCUMULATE: its FINISH, whose shape `data` and `value` tell */
+    rf_complaint complaint; /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
+    rf_scalar value;        /* CONST */
+    const void *data;       /* LITERAL */
+    const rf_view *view;    /* VIEW */
     const rf_dataset_info *dataset; /* SOURCE */
 };
 
@@ -145,7 +176,21 @@ static inline bool rf_node_is_wide(const rf_node *node) {
 static inline bool rf_node_streams(const rf_node *node, int arg) {
     if (rf_node_rereads(node) || node->kind == RF_NODE_FINISH) return false;
     if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
+    if (node->kind == RF_NODE_ACCUMULATE && arg == RF_ACCUMULATE_EXTRA) return false;
     return node->args[arg]->shape.ndim > 0;
+}
+
+/* Whether the tally only counts the true rows of a 1-D mask. */
+static inline bool rf_tally_counts_mask(const rf_node *tally) {
+    return tally->kind_of == RF_ACC_COUNT && tally->cell_rule == RF_CELL_SINGLE &&
+           tally->shape.ndim == 1 && !tally->args[RF_TALLY_EARLIER]->shape.ndim;
+}
+
+/* The tally of a plain count of true elements, or else NULL. */
+static inline const rf_node *rf_node_counting_tally(const rf_node *node) {
+    if (node->kind != RF_NODE_FINISH || node->statistic != RF_SUM) return NULL;
+    const rf_node *tally = node->args[0]->args[RF_ACCUMULATE_SUMS];
+    return tally->kind_of == RF_ACC_COUNT ? tally : NULL;
 }
 
 /* Whether its rows are fetched and not computed. */

@@ -16,10 +16,8 @@ static const rf_rows *intern_rows(rf_graph *g, rf_rows draft) {
 
 /* The 1-D mask whose true rows `length` counts, or NULL. */
 static rf_node *counted_mask(const rf_node *length) {
-    if (length->kind != RF_NODE_FINISH || length->statistic != RF_SUM) return NULL;
-    const rf_node *state = length->args[0];
-    bool counts = state->kind_of == RF_ACC_COUNT && state->cell_rule == RF_CELL_SINGLE;
-    return counts && state->shape.ndim == 1 ? state->args[0] : NULL;
+    const rf_node *tally = rf_node_counting_tally(length);
+    return tally && rf_tally_counts_mask(tally) ? tally->args[RF_TALLY_TERMS] : NULL;
 }
 
 const rf_rows *rf_graph_rows(rf_graph *g, rf_node *length) {

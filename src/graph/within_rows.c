@@ -1,4 +1,5 @@
 /* The nodes that rearrange or combine the elements of each row. */
+#include "graph/fold.h"
 #include "graph/intern.h"
 
 #include <assert.h>
@@ -67,36 +68,61 @@ rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis
                                         .arg_count = count});
 }
 
-static rf_node *along_axis(rf_graph *g, rf_node_kind kind, rf_statistic what, rf_node *x, int axis,
-                           const rf_shape *shape) {
-    assert(axis > 0 && axis < x->shape.ndim && what <= RF_MAX);
-    rf_node *input = what == RF_SUM ? x : rf_graph_to_key(g, what, x);
-    assert(rf_dtype_size(input->dtype) == 8);
-    rf_node *result =
-        rf_graph_intern(g, (rf_node){.kind = kind,
-                                     .dtype = input->dtype,
-                                     .shape = *shape,
-                                     .axis = axis,
-                                     .combine = what == RF_SUM ? RF_COMBINE_ADD : RF_COMBINE_MAX,
-                                     RF_OPERANDS(input)});
-    return what == RF_SUM ? result : rf_graph_from_key(g, what, result, x->dtype);
+/* Extremes are the maximum of keys. */
+static rf_node *as_words(rf_graph *g, rf_statistic what, rf_node *x) {
+    assert(what <= RF_MAX && (what != RF_SUM || rf_dtype_size(x->dtype) == 8));
+    return what == RF_SUM ? x : rf_graph_to_key(g, what, x);
+}
+
+static rf_node *from_words(rf_graph *g, rf_statistic what, rf_node *words, rf_dtype dtype) {
+    return what == RF_SUM ? words : rf_graph_from_key(g, what, words, dtype);
+}
+
+static rf_combine combine_of(rf_statistic what) {
+    return what == RF_SUM ? RF_COMBINE_ADD : RF_COMBINE_MAX;
+}
+
+static rf_node *fold_words(rf_graph *g, rf_combine combine, rf_node *x, rf_axes axes) {
+    rf_fold fold = rf_fold_over(&x->shape, axes);
+    rf_axes last = rf_axis(rf_last_axis(axes)), inner = rf_fold_inner_axes(&x->shape, axes);
+    if (fold.extent <= RF_UNROLLED_EXTENT && axes != last)
+        return fold_words(g, combine, fold_words(g, combine, x, last), axes & ~last);
+
+    int64_t dim[RF_MAX_DIMS] = {0};
+    int ndim = 1;
+    for (int axis = 1; axis < x->shape.ndim; axis++)
+        if (!((axes | inner) & rf_axis(axis))) dim[ndim++] = x->shape.dim[axis];
+    rf_axes of_parts = rf_axis(ndim);
+    if (fold.parts > 1) dim[ndim++] = fold.parts;
+    for (int axis = 1; axis < x->shape.ndim; axis++)
+        if (inner & rf_axis(axis)) dim[ndim++] = x->shape.dim[axis];
+    rf_shape shape = rf_shape_of(x->shape.rows, ndim, dim);
+    if (!fold.extent)
+        return rf_graph_full(g, &shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
+    rf_node *folded = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_REDUCE,
+                                                   .dtype = x->dtype,
+                                                   .shape = shape,
+                                                   .axes = axes,
+                                                   .combine = combine,
+                                                   RF_OPERANDS(x)});
+    return fold.parts > 1 ? fold_words(g, combine, folded, of_parts) : folded;
 }
 
 rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
-    int axis = 31 - __builtin_clz(axes);
-    int64_t dim[RF_MAX_DIMS] = {0};
-    for (int k = 1; k < x->shape.ndim - 1; k++) dim[k] = x->shape.dim[k + (k >= axis)];
-    rf_shape shape = rf_shape_of(x->shape.rows, x->shape.ndim - 1, dim);
-    rf_node *reduced =
-        x->shape.dim[axis]
-            ? along_axis(g, RF_NODE_ROW_REDUCE, what, x, axis, &shape)
-            : rf_graph_full(g, &shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
-    axes &= ~rf_axis(axis);
-    return axes ? rf_graph_row_reduce(g, what, reduced, axes) : reduced;
+    assert(axes && !(axes & ~rf_later_axes(&x->shape)));
+    return from_words(g, what, fold_words(g, combine_of(what), as_words(g, what, x), axes),
+                      x->dtype);
 }
 
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
-    return along_axis(g, RF_NODE_ROW_SCAN, what, x, __builtin_ctz(axes), &x->shape);
+    rf_node *words = as_words(g, what, x);
+    rf_node *scanned = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_SCAN,
+                                                    .dtype = words->dtype,
+                                                    .shape = x->shape,
+                                                    .axis = rf_last_axis(axes),
+                                                    .combine = combine_of(what),
+                                                    RF_OPERANDS(words)});
+    return from_words(g, what, scanned, x->dtype);
 }
 
 rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {

@@ -4,7 +4,7 @@
 #ifndef RF_KERNELS_BACKEND_H
 #define RF_KERNELS_BACKEND_H
 #include "base/pool.h"
-#include "kernels/math/accumulator.h"
+#include "kernels/math/finish.h"
 #include "kernels/reorder.h"
 #include "plan/program.h"
 
@@ -14,7 +14,7 @@ enum { RF_COLUMN_ALIGNMENT = 256 };
 typedef struct rf_device rf_device;
 typedef struct rf_executable rf_executable;
 
-/* A table's elements, or an accumulator's cells. */
+/* A table's elements. */
 typedef struct {
     void *data;
     int64_t count;
@@ -25,9 +25,10 @@ typedef struct {
 typedef struct {
     int64_t capacity;        /* the most root rows in a batch */
     const uint64_t *scalars; /* their bits */
-    const rf_span *tables, *accumulators;
-    uint64_t *faults; /* see math/fault.h */
-    void *workspace;  /* zeroed */
+    const rf_span *tables;
+    const rf_cells *accumulators; /* their windows may move between launches */
+    uint64_t *faults;             /* see math/fault.h */
+    void *workspace;              /* zeroed */
 } rf_bindings;
 
 /* One step's share of a batch. */
@@ -61,6 +62,9 @@ typedef struct {
     /* Needs only the capacity and the counts of `bindings`. */
     int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
                                const rf_bindings *bindings);
+    /* How many copies of a tally's cells would be fastest for that many terms. One also serves. */
+    int (*copies_of_cells)(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
+                           int64_t terms);
     /* A workspace that serves any sort of up to `count` keys. */
     int64_t (*sort_bytes)(const rf_device *dev, int64_t count, int key_bytes);
     rf_status (*load)(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
@@ -76,8 +80,10 @@ typedef struct {
                             rf_error *err);
     rf_status (*scan_apply)(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
                             rf_error *err);
-    /* Brings all that was accumulated into the bound cells, and carries their planes. */
-    rf_status (*settle)(rf_executable *exe, rf_error *err);
+    /* Brings all that an accumulator has taken into the first copy of its cells, and may carry
+     * their planes. Those that share cells are settled in the order of their slots. */
+    rf_status (*settle)(rf_executable *exe, int slot, bool carries, rf_error *err);
+    rf_status (*finish)(rf_device *dev, const rf_finishing *finishing, rf_error *err);
     rf_status (*sort)(rf_device *dev, const rf_sorting *sorting, rf_error *err);
     rf_status (*move_rows)(rf_device *dev, const rf_row_move *move, rf_error *err);
     rf_status (*wait)(rf_device *dev, rf_error *err);

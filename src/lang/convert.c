@@ -184,8 +184,7 @@ rf_object *rf_new_length(rf_interpreter *in, rf_node *length) {
 }
 
 bool rf_is_length(rf_interpreter *in, const rf_node *n) {
-    return (n->kind == RF_NODE_FINISH && n->args[0]->kind_of == RF_ACC_COUNT) ||
-           *length_mark(in, n);
+    return rf_node_counting_tally(n) || *length_mark(in, n);
 }
 
 rf_node *rf_to_length(rf_interpreter *in, rf_object *x, const char *what) {

@@ -31,9 +31,9 @@ static int scalar(builder *b, const rf_node *node) {
         b, (rf_instruction){.code = RF_DO_SCALAR, .dtype = node->dtype, .slot = lowered->scalar});
 }
 
-static int table_slot(builder *b, const rf_node *table) {
-    rf_lowered *lowered = rf_lowered_node(b->l, table);
-    if (lowered->table < 0) lowered->table = RF_PUSH(b->l->arena, b->l->program->tables, table);
+int rf_lowering_table(rf_lowering *l, const rf_node *table) {
+    rf_lowered *lowered = rf_lowered_node(l, table);
+    if (lowered->table < 0) lowered->table = RF_PUSH(l->arena, l->program->tables, table);
     return lowered->table;
 }
 
@@ -70,15 +70,16 @@ static int through_view(builder *b, const rf_node *node, const rf_view *where) {
 static int unrolled_reduction(builder *b, const rf_node *node, const rf_view *where) {
     const rf_shape *shape = &node->args[0]->shape;
     rf_view inner = {0};
+    int reduced = rf_last_axis(node->axes);
     for (int axis = 1; axis < shape->ndim; axis++) {
-        if (axis == node->axis) continue;
-        int outer = axis - (axis > node->axis);
+        if (axis == reduced) continue;
+        int outer = axis - (axis > reduced);
         inner.start[axis] = where->start[outer];
         inner.step[axis] = where->step[outer];
         inner.from[axis] = where->from[outer];
     }
     int total = operand(b, node, &inner);
-    while (++inner.start[node->axis] < shape->dim[node->axis]) {
+    while (++inner.start[reduced] < shape->dim[reduced]) {
         int next = operand(b, node, &inner);
         total = add(
             b, (rf_instruction){.code = RF_DO_OP,
@@ -91,16 +92,57 @@ static int unrolled_reduction(builder *b, const rf_node *node, const rf_view *wh
     return total;
 }
 
+/* Adds `factor` times the index to `sum`, if it is made of constants and places within a row. */
+static bool add_places(const rf_node *index, const rf_view *where, int64_t factor, int depth,
+                       rf_access *sum) {
+    if (index->kind == RF_NODE_CONST && index->value.u64 <= INT32_MAX / (uint64_t)factor) {
+        sum->base += factor * index->value.i64;
+        return true;
+    }
+    if (index->kind == RF_NODE_IOTA && index->axis > 0) {
+        sum->base += factor * where->start[index->axis];
+        sum->stride[where->from[index->axis]] += factor * where->step[index->axis];
+        return true;
+    }
+    if (index->kind != RF_NODE_MAP || depth == 2 * RF_MAX_DIMS) return false;
+    rf_node *const *args = index->args;
+    if (index->op == RF_OP_ADD)
+        return add_places(args[0], where, factor, depth + 1, sum) &&
+               add_places(args[1], where, factor, depth + 1, sum);
+    return index->op == RF_OP_MUL && args[1]->kind == RF_NODE_CONST && args[1]->value.i64 > 0 &&
+           args[1]->value.i64 <= INT32_MAX / factor &&
+           add_places(args[0], where, factor * args[1]->value.i64, depth + 1, sum);
+}
+
+/* A broadcast looks its table up in a fixed pattern, which can be loaded like a column. */
+static bool is_patterned(const builder *b, const rf_node *lookup, const rf_view *where,
+                         rf_access *access) {
+    const rf_shape *table = &lookup->args[0]->shape;
+    if (table->dim[0] == RF_UNKNOWN || !add_places(lookup->args[1], where, 1, 0, access))
+        return false;
+    double lowest = (double)access->base, highest = lowest;
+    for (int axis = 1; axis < b->step.kernel.ndim; axis++)
+        *(access->stride[axis] < 0 ? &lowest : &highest) +=
+            (double)access->stride[axis] * (double)(b->step.kernel.dim[axis] - 1);
+    return lowest >= 0 && highest <= INT32_MAX &&
+           highest < (double)table->dim[0] * (double)rf_shape_width(table);
+}
+
 static int computed(builder *b, const rf_node *node, const rf_view *where) {
     rf_instruction made = {
         .code = RF_DO_OP, .dtype = node->dtype, .op = node->op, .op_type = node->op_type};
+    rf_instruction entry = {.code = RF_DO_ENTRY, .dtype = node->dtype};
+    if (node->kind == RF_NODE_LOOKUP && is_patterned(b, node, where, &entry.access)) {
+        entry.slot = rf_lowering_table(b->l, node->args[0]);
+        return add(b, entry);
+    }
     bool uses_table = node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH;
     for (int i = uses_table; i < node->arg_count && i < 3; i++)
         made.args[made.arg_count++] = value(b, node->args[i], where);
     if (uses_table) {
         made.code = node->kind == RF_NODE_LOOKUP ? RF_DO_LOOKUP : RF_DO_SEARCH;
         made.op_type = node->args[0]->dtype;
-        made.slot = table_slot(b, node->args[0]);
+        made.slot = rf_lowering_table(b->l, node->args[0]);
     } else if (node->kind == RF_NODE_CHECK) {
         made.code = RF_DO_CHECK;
         made.slot = fault_slot(b->l, node);
@@ -148,7 +190,10 @@ static void start_step(builder *b, const rf_step_request *request) {
                    .step = {.kind = request->kind,
                             .space = request->space,
                             .width = rf_shape_width(&request->domain),
-                            .kernel = {.ndim = request->domain.ndim, .mask = -1, .defines = -1},
+                            .kernel = {.ndim = request->domain.ndim,
+                                       .fold = request->fold,
+                                       .mask = -1,
+                                       .defines = -1},
                             .fault = -1}};
     memcpy(b->step.kernel.dim, request->domain.dim, sizeof request->domain.dim);
     if (request->child < 0) return;
@@ -179,19 +224,17 @@ static void take(builder *b, const rf_step_request *request) {
 
 /* Zero if the two requests can share a step. */
 static int compare_steps(const rf_step_request *a, const rf_step_request *b) {
-    int64_t keys[2][6 + RF_MAX_DIMS];
+    enum { HEAD = 8 };
+    int64_t keys[2][HEAD + RF_MAX_DIMS];
     for (int i = 0; i < 2; i++) {
         const rf_step_request *r = i ? b : a;
-        int64_t head[] = {r->stage,
-                          r->space,
-                          r->kind == RF_STEP_KERNEL ? -1 : r->order,
-                          r->child,
-                          r->emit.kind == RF_EMIT_ROW_REDUCE,
-                          r->domain.ndim};
+        int64_t head[] = {r->stage,       r->space,      r->kind == RF_STEP_KERNEL ? -1 : r->order,
+                          r->child,       r->apart,      r->fold.extent,
+                          r->fold.beside, r->domain.ndim};
         memcpy(keys[i], head, sizeof head);
-        memcpy(keys[i] + 6, r->domain.dim, sizeof r->domain.dim);
+        memcpy(keys[i] + HEAD, r->domain.dim, sizeof r->domain.dim);
     }
-    for (int k = 0; k < 6 + RF_MAX_DIMS; k++)
+    for (int k = 0; k < HEAD + RF_MAX_DIMS; k++)
         if (keys[0][k] != keys[1][k]) return keys[0][k] < keys[1][k] ? -1 : 1;
     return 0;
 }

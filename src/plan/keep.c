@@ -65,7 +65,7 @@ static bool find_cut(chooser *c, const rf_rows *root, const rf_node *node, node_
     if (!rf_planner_visit(c->p, node) || is_generated_on(node, root)) return true;
     if (fetches(c, root, node)) return node->shape.rows == root;
     if (node->shape.rows == root && node->kind != RF_NODE_ACCUMULATE &&
-        node->kind != RF_NODE_BUNDLE &&
+        node->kind != RF_NODE_TALLY && node->kind != RF_NODE_BUNDLE &&
         c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
         if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
             RF_PUSH(c->p->arena, *cut, node);

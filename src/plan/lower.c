@@ -1,4 +1,3 @@
-#include "kernels/math/within_row.h"
 #include "plan/lowering.h"
 
 #include <assert.h>
@@ -149,16 +148,21 @@ static int request_scan(rf_lowering *l, const rf_node *node, int column) {
                              .child = -1});
 }
 
-/* The kernel sees the operand with the reduced axis moved last. */
+/* The kernel sees the operand with the reduced axes together, before only the inner ones. */
 static int request_row_reduce(rf_lowering *l, const rf_node *node, int column) {
-    const rf_node *x = node->args[0];
+    const rf_shape *shape = &node->args[0]->shape;
     rf_step_request request = request_value(
-        l, x, (rf_emit){.kind = RF_EMIT_ROW_REDUCE, .slot = column, .combine = node->combine});
-    for (int axis = node->axis; axis < x->shape.ndim; axis++) {
-        int moved = axis == node->axis ? x->shape.ndim - 1 : axis - 1;
-        request.where.from[axis] = moved;
-        request.domain.dim[moved] = x->shape.dim[axis];
-    }
+        l, node->args[0],
+        (rf_emit){.kind = RF_EMIT_ROW_REDUCE, .slot = column, .combine = node->combine});
+    request.fold = rf_fold_over(shape, node->axes);
+    rf_axes inner = rf_fold_inner_axes(shape, node->axes);
+    const rf_axes order[] = {~(node->axes | inner), node->axes, inner};
+    for (int i = 0, moved = 1; i < 3; i++)
+        for (int axis = 1; axis < shape->ndim; axis++) {
+            if (!(order[i] & rf_axis(axis))) continue;
+            request.where.from[axis] = moved;
+            request.domain.dim[moved++] = shape->dim[axis];
+        }
     return submit(l, request);
 }
 
@@ -182,7 +186,7 @@ static int request_store(rf_lowering *l, const rf_node *node, int column) {
 
 static bool needs_own_step(const rf_node *node) {
     if (node->kind == RF_NODE_ROW_REDUCE)
-        return node->args[0]->shape.dim[node->axis] > RF_UNROLLED_EXTENT;
+        return rf_shape_extent(&node->args[0]->shape, node->axes) > RF_UNROLLED_EXTENT;
     return node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
            node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_CONCAT;
 }
@@ -197,7 +201,9 @@ static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
 }
 
 static int copies_of_operand(const rf_node *node) {
-    return node->kind == RF_NODE_ROW_REDUCE ? (int)node->args[0]->shape.dim[node->axis] : 1;
+    return node->kind == RF_NODE_ROW_REDUCE
+               ? (int)rf_shape_extent(&node->args[0]->shape, node->axes)
+               : 1;
 }
 
 static bool unrolls_too_much(rf_lowering *l, const rf_node *node) {
@@ -268,25 +274,24 @@ static void find_masks(rf_lowering *l, const rf_node *node) {
         if (rf_node_streams(node, i)) find_masks(l, node->args[i]);
 }
 
-/* The row set whose length the node counts, if this pass compacts into it anyway. */
-static const rf_rows *counted_rows(rf_lowering *l, const rf_node *node) {
-    if (node->kind_of != RF_ACC_COUNT || node->cell_rule != RF_CELL_SINGLE) return NULL;
-    return rf_lowered_node(l, node->args[0])->selects;
-}
+int rf_lowering_space(rf_lowering *l, const rf_rows *rows) { return space_of(l, rows)->index; }
 
-static void lower_accumulation(rf_lowering *l, const rf_node *node) {
-    const rf_rows *counted = counted_rows(l, node);
-    rf_tally tally = {node, counted ? space_of(l, counted)->index : -1};
-    int slot = RF_PUSH(l->arena, l->program->accumulators, tally);
-    if (counted) return;
-    rf_step_request request =
-        request_value(l, node->args[0], (rf_emit){.kind = RF_EMIT_ACCUMULATE, .slot = slot});
+void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_t terms_in_row) {
+    const rf_node *node = l->program->accumulators.at[slot].node;
+    rf_step_request request = request_value(l, node->args[RF_TALLY_TERMS],
+                                            (rf_emit){.kind = RF_EMIT_ACCUMULATE, .slot = slot});
+    for (int axis = 1; axis < node->shape.ndim; axis++)
+        if (node->axes & rf_axis(axis))
+            request.emit.access.stride[axis] =
+                rf_shape_extent(&node->shape, node->axes & ~0U << axis << 1);
     if (node->cell_rule == RF_CELL_KEYED) {
-        request.key = node->args[2];
+        request.key = node->args[RF_TALLY_CELL];
         int key_stage = prepare(l, request.key)->stage;
         request.stage = RF_MAX(request.stage, key_stage);
     }
+    if (runs_again) request.apart = 1 + l->program->accumulators.at[slot].family;
     submit(l, request);
+    per_root_row(l, rf_lowering_space(l, node->shape.rows), terms_in_row);
 }
 
 static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
@@ -315,7 +320,7 @@ void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
     for (int i = 0; i < draft->goals.count; i++) {
         const rf_goal *goal = &draft->goals.at[i];
         if (goal->node->kind == RF_NODE_ACCUMULATE)
-            lower_accumulation(&l, goal->node);
+            rf_lowering_add_reduction(&l, goal->node);
         else
             lower_sinks(&l, goal);
     }

@@ -28,6 +28,8 @@ typedef struct {
     rf_view where; /* from the domain's indices to the node's */
     rf_emit emit;  /* but for its instructions */
     const rf_node *key;
+    rf_fold fold;
+    int apart; /* requests share a step only if this is the same */
     int child; /* a compaction's space, or -1 */
 } rf_step_request;
 
@@ -48,7 +50,7 @@ typedef struct {
     rf_program *program;
     int pass;
     const rf_rows *root;
-    rf_map nodes, spaces, joint_reads;
+    rf_map nodes, spaces, joint_reads, tallies;
     bool skips_checks;
     RF_LIST(rf_step_request) requests;
 } rf_lowering;
@@ -63,6 +65,12 @@ rf_lowered_space *rf_lowered_rows(rf_lowering *l, const rf_rows *rows);
 rf_access rf_access_through(const rf_shape *shape, const rf_view *where);
 /* Requests a column of the node, if it has none. */
 int rf_lowering_column(rf_lowering *l, const rf_node *node);
+int rf_lowering_space(rf_lowering *l, const rf_rows *rows);
+int rf_lowering_table(rf_lowering *l, const rf_node *table);
+/* Requests the terms of an accumulator. With those before it, a row has so many for its cells. */
+void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_t terms_in_row);
+/* reductions.c. */
+void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node);
 /* Turns the requests so far into steps. */
 void rf_lowering_fuse(rf_lowering *l);
 

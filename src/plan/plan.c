@@ -43,7 +43,8 @@ static void expire_kept_arrays(planning *job) {
         for (int i = 0; i < pass->program.feeds.count; i++) {
             const rf_node *origin = pass->program.feeds.at[i].origin;
             const rf_node_facts *known = &p->facts[origin->id];
-            if (known->kept_by < index && !known->held_whole && rf_planner_visit(p, origin))
+            bool is_held = known->kept_by < index || origin->kind == RF_NODE_FINISH;
+            if (is_held && !known->held_whole && rf_planner_visit(p, origin))
                 RF_PUSH(p->arena, pass->expiring, origin);
         }
     }

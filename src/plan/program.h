@@ -5,7 +5,7 @@
 #ifndef RF_PLAN_PROGRAM_H
 #define RF_PLAN_PROGRAM_H
 #include "base/arena.h"
-#include "graph/node.h"
+#include "graph/fold.h"
 
 /* No step or column has more elements than this in one batch, so kernels index with 32 bits. */
 #define RF_MOST_BATCH_ELEMENTS ((int64_t)1 << 30)
@@ -33,6 +33,7 @@ typedef enum {
     RF_DO_SCALAR, /* scalar `slot` */
     RF_DO_INDEX,  /* `access` itself; with `slot` set, plus the number of the batch's first row */
     RF_DO_OP,
+    RF_DO_ENTRY,  /* table `slot` at `access`, which is the same for every row */
     RF_DO_LOOKUP, /* table `slot` at args[0] */
     RF_DO_SEARCH, /* table `slot`: args[0] is sought, and args[1] is the guess */
     RF_DO_CHECK,  /* args[0]; where args[1] is false, notes args[2] in fault `slot` */
@@ -50,9 +51,9 @@ typedef struct {
 
 typedef enum {
     RF_EMIT_STORE,      /* to column `slot` at `access` */
-    RF_EMIT_ACCUMULATE, /* to accumulator `slot`, in cell `key` if it is keyed */
+    RF_EMIT_ACCUMULATE, /* to accumulator `slot`, in cell `key`, or else cell `access` */
     RF_EMIT_COMPACT,    /* the elements where the kernel's mask is true, to column `slot` */
-    RF_EMIT_ROW_REDUCE, /* combined over the last axis, to column `slot` */
+    RF_EMIT_ROW_REDUCE, /* combined by the kernel's fold, to column `slot` */
 } rf_emit_kind;
 
 typedef struct {
@@ -71,8 +72,9 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
     RF_LIST(rf_instruction) instructions;
     RF_LIST(rf_emit) emits;
-    int mask;    /* a compaction's bool instruction, or -1; what it needs comes before it */
-    int defines; /* the space whose rows this compaction counts, or -1 */
+    rf_fold fold; /* of its row reductions */
+    int mask;     /* a compaction's bool instruction, or -1; what it needs comes before it */
+    int defines;  /* the space whose rows this compaction counts, or -1 */
 } rf_kernel;
 
 typedef enum { RF_STEP_KERNEL, RF_STEP_SCAN, RF_STEP_ROW_SCAN } rf_step_kind;
@@ -114,7 +116,26 @@ typedef struct {
 typedef struct {
     const rf_node *node;
     int counted_space; /* if not -1, its value is that space's length, and no kernel feeds it */
+    int owner;         /* the accumulator whose cells it adds to: itself, or a later one */
+    int family;
 } rf_tally;
+
+/* Reductions with the same cells. A window on those holds a multiple of `unit`. */
+typedef struct {
+    const rf_node *cells;
+    int64_t unit;
+    /* If their groups ascend, those are in this column (else it is -1), and the steps that feed
+     * them do nothing more, so that they can be run again. */
+    int group_column, space;
+    int64_t keys_in_row, group_cells;
+} rf_family;
+
+/* An ACCUMULATE node, with its accumulators and its table of initial values (or -1). */
+typedef struct {
+    const rf_node *node;
+    int family, space, sums, squares, counts, initials;
+    bool whole; /* every rank needs all of the result, in memory */
+} rf_finish;
 
 /* A CHECK or SCAN node, as one step runs it. */
 typedef struct {
@@ -128,6 +149,8 @@ typedef struct {
     RF_LIST(const rf_node *) scalars;
     RF_LIST(const rf_node *) tables;
     RF_LIST(rf_tally) accumulators;
+    RF_LIST(rf_family) families;
+    RF_LIST(rf_finish) finishes;
     RF_LIST(rf_fault_site) faults;
     RF_LIST(rf_feed) feeds;
     RF_LIST(rf_step) steps;

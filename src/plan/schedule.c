@@ -9,17 +9,23 @@ static rf_node_facts *facts(const rf_planner *p, const rf_node *node) {
     return &p->facts[node->id];
 }
 
-static bool is_replicated(const rf_node *node) {
+/* Whether it is there with no pass to keep it. */
+static bool needs_no_keeping(const rf_node *node) {
     return node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
 }
 
 /* Whether the node reads only the rows that it needs of this operand. */
 static bool is_origin(const rf_node *node, int arg) { return rf_node_rereads(node) && arg == 0; }
 
+static bool is_table(const rf_node *node, int arg) {
+    return !rf_node_streams(node, arg) && !is_origin(node, arg);
+}
+
 /* Whether the node waits for a pass that keeps or accumulates this operand. */
 static bool waits_for_pass(const rf_node *node, int arg) {
     const rf_node *operand = node->args[arg];
-    if (!operand->shape.ndim || rf_node_streams(node, arg) || is_replicated(operand)) return false;
+    if (!operand->shape.ndim || rf_node_streams(node, arg) || needs_no_keeping(operand))
+        return false;
     if (node->kind == RF_NODE_JOIN) return false; /* its parts do */
     return !is_origin(node, arg) || operand->kind != RF_NODE_SOURCE;
 }
@@ -36,8 +42,9 @@ static const rf_rows *root_of(const rf_node *node) {
 static void need_pending(rf_planner *p, const rf_pending *value) {
     if (value->kind == RF_VALUE_ARRAY) {
         need(p, value->node, 0);
-        if (value->node->shape.ndim && !is_replicated(value->node))
-            facts(p, value->node)->must_keep = facts(p, value->node)->held_whole = true;
+        facts(p, value->node)->held_whole = true;
+        facts(p, value->node)->must_keep |=
+            value->node->shape.ndim && !needs_no_keeping(value->node);
     }
     for (int i = 0; i < value->count; i++) {
         if (value->kind == RF_VALUE_LIST) need_pending(p, &value->items[i]);
@@ -85,10 +92,11 @@ static goal_list find_goals(rf_planner *p) {
         for (int i = 0; i < node->arg_count; i++) {
             const rf_node *arg = node->args[i];
             need(p, arg, height + (arg->kind == RF_NODE_ACCUMULATE && !height));
+            facts(p, arg)->held_whole |= arg->kind == RF_NODE_FINISH && is_table(node, i);
             if (!waits_for_pass(node, i) || arg->kind == RF_NODE_ACCUMULATE) continue;
             need(p, arg, RF_MAX(height, 1));
             facts(p, arg)->must_keep = true;
-            facts(p, arg)->held_whole |= !is_origin(node, i);
+            facts(p, arg)->held_whole |= is_table(node, i);
         }
     }
     return goals;

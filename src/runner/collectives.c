@@ -35,12 +35,23 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
     rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, words * 8, started);
 }
 
-void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_place partial,
-                           uint64_t *merged, int64_t words, rf_error *err) {
-    if (!words) return;
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
+                           uint64_t *words, int64_t count, rf_error *err) {
+    enum { STAGED_WORDS = 32 << 10 };
+    if (!count || c->ranks->count == 1) return;
     double started = rf_now();
-    if (c->nccl) rf_nccl_reduce(c->nccl, combine, (uint64_t *)partial.memory, words);
-    stage(c, merged, partial.memory, words, err);
-    if (!c->nccl) rf_ranks_reduce(c->ranks, combine, merged, (size_t)words);
-    if (c->ranks->count > 1) rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, words * 8, started);
+    if (medium == RF_IN_HOST) {
+        rf_ranks_reduce(c->ranks, combine, words, (size_t)count);
+    } else if (c->nccl) {
+        rf_nccl_reduce(c->nccl, combine, words, count);
+    } else {
+        uint64_t staged[STAGED_WORDS];
+        for (int64_t at = 0; at < count; at += STAGED_WORDS) {
+            int64_t part = RF_MIN(count - at, STAGED_WORDS);
+            stage(c, staged, words + at, part, err);
+            rf_ranks_reduce(c->ranks, combine, staged, (size_t)part);
+            stage(c, words + at, staged, part, err);
+        }
+    }
+    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, count * 8, started);
 }

@@ -17,7 +17,7 @@ typedef struct {
 /* `all` gets `words` from each rank. Both are in the same kind of memory. */
 void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
                            uint64_t *all, int64_t words, rf_error *err);
-/* Merges every rank's `partial`, which may be changed, into `merged` on the host. */
-void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_place partial,
-                           uint64_t *merged, int64_t words, rf_error *err);
+/* Merges every rank's words, in place. */
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
+                           uint64_t *words, int64_t count, rf_error *err);
 #endif

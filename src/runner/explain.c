@@ -119,7 +119,8 @@ static void explain_work(const explaining *e, const rf_program *program) {
         scans += step->kind == RF_STEP_SCAN;
     }
     for (int i = 0; i < program->accumulators.count; i++)
-        reductions += program->accumulators.at[i].counted_space < 0;
+        reductions +=
+            program->accumulators.at[i].counted_space < 0 && program->accumulators.at[i].owner == i;
     fprintf(e->out, "  compute  fused kernels %d, filters %d, scans %d, reductions %d\n", kernels,
             filters, scans, reductions);
     fprintf(e->out,
@@ -200,8 +201,8 @@ static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err)
         const rf_pass *pass = &engine->plan.passes.at[i];
         if (pass->minor) continue;
         char *source = NULL;
-        RF_TRY(rf_cuda_source(&pass->program, 0, rf_cuda_unit_count(&pass->program),
-                              &rf_cuda_default_tuning, &source, err));
+        RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &rf_cuda_default_tuning,
+                              &source, err));
         fprintf(out, "// ==== pass %d\n%s", ++number, source);
         free(source);
     }

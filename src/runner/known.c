@@ -2,7 +2,6 @@
 
 #include "base/format.h"
 #include "graph/complaint.h"
-#include "kernels/math/finish.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -37,46 +36,12 @@ void rf_known_close(rf_known *known) {
 }
 
 rf_status rf_known_make_room(rf_known *known, const rf_node *node, int64_t rows, rf_error *err) {
-    bool accumulates = node->kind == RF_NODE_ACCUMULATE;
-    int64_t bytes = rf_bytes_times(rows, accumulates ? (int64_t)rf_acc_words(node->kind_of) * 8
-                                                     : rf_node_row_bytes(node));
+    int64_t bytes = rf_bytes_times(rows, rf_node_row_bytes(node));
     const char *what =
-        accumulates
-            ? "this reduction"
-            : "holding this array whole, to look up, broadcast, print or store as an attribute,";
+        "holding this array whole, to look up, broadcast, print or store as an attribute,";
     known->nodes[node->id].rows = rows;
     RF_TRY(rf_memory_require(known->host, bytes, what, node->complaint.at, err));
     rf_buffer_allocate(known->host, bytes, &known->nodes[node->id].whole, err);
-done:
-    return err->status;
-}
-
-static rf_cell cell_of(const rf_known *known, const rf_node *accumulator, int64_t index) {
-    const uint64_t *words = (const uint64_t *)known->nodes[accumulator->id].whole.data;
-    return (rf_cell){accumulator->kind_of, words + index * rf_acc_words(accumulator->kind_of)};
-}
-
-static rf_status finish(rf_known *known, const rf_node *node, int64_t cells, char *results,
-                        rf_error *err) {
-    rf_scalar ddof = {0};
-    rf_array counts = {0};
-    if (node->arg_count > 1) RF_TRY(rf_known_array(known, node->args[1], &counts, err));
-    if (node->arg_count > 3) RF_TRY(rf_known_scalar(known, node->args[3], &ddof, err));
-    size_t size = (size_t)rf_dtype_size(node->dtype);
-    for (int64_t i = 0; i < cells; i++) {
-        rf_cell cell = cell_of(known, node->args[0], i);
-        rf_scalar result = {.bits = cell.words[0]}, count = {0};
-        if (counts.data) count = rf_scalar_at(RF_I64, counts.data, counts.ndim ? i : 0);
-        if (node->statistic == RF_SUM && !rf_finish_sum(cell, node->dtype, &result))
-            return rf_fail_at(err, RF_ERR_DATA, node->complaint.at,
-                              "this sum overflows %s; integer sums do not wrap",
-                              rf_dtype_name(node->dtype));
-        if (node->statistic == RF_MEAN) result = rf_finish_mean(cell, count.i64, node->dtype);
-        if (node->statistic == RF_VAR || node->statistic == RF_STD)
-            result = rf_finish_variance(cell, cell_of(known, node->args[2], i), count.i64, ddof.i64,
-                                        node->statistic == RF_STD, node->dtype);
-        memcpy(results + (size_t)i * size, &result.bits, size);
-    }
 done:
     return err->status;
 }
@@ -97,7 +62,6 @@ static rf_status evaluate(rf_known *known, const rf_node *node, rf_scalar *out, 
     *out = (rf_scalar){.dtype = node->dtype};
     switch (node->kind) {
     case RF_NODE_CONST: *out = node->value; break;
-    case RF_NODE_FINISH: return finish(known, node, 1, (char *)&out->bits, err);
     case RF_NODE_LOOKUP: return look_up(known, node, out, err);
     case RF_NODE_CHECK:
         RF_TRY(rf_known_scalar(known, node->args[1], &operands[0], err));
@@ -139,15 +103,9 @@ rf_status rf_known_array(rf_known *known, const rf_node *node, rf_array *out, rf
         out->data = &entry->scalar.bits;
         return rf_known_scalar(known, node, &copy, err);
     }
-    if (node->kind == RF_NODE_FINISH && !entry->whole.data) {
-        RF_TRY(rf_known_length(known, node->shape.rows, &out->dim[0], err));
-        RF_TRY(rf_known_make_room(known, node, out->dim[0], err));
-        RF_TRY(finish(known, node, rf_array_size(out), entry->whole.data, err));
-    }
     assert(entry->whole.data);
     out->dim[0] = entry->rows;
     out->data = entry->whole.data;
-done:
     return err->status;
 }
 

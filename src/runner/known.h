@@ -9,9 +9,10 @@
 typedef struct {
     bool has_scalar;
     rf_scalar scalar;
-    rf_buffer whole; /* an array's rows, or an accumulator's merged words */
+    rf_buffer whole; /* an array's rows */
     int64_t rows;    /* of `whole` */
     rf_stored stored;
+    int64_t finished_cells; /* of a reduction's result */
 } rf_known_node;
 
 typedef struct {
@@ -28,8 +29,7 @@ rf_status rf_known_open(rf_known *known, const rf_graph *graph, rf_memory *host,
 void rf_known_forget(rf_known *known, const rf_node *node);
 void rf_known_close(rf_known *known);
 
-/* Makes room for `rows` rows of an array that is held whole, or that many cells of an accumulator.
- */
+/* Makes room for `rows` rows of an array that is held whole. */
 rf_status rf_known_make_room(rf_known *known, const rf_node *node, int64_t rows, rf_error *err);
 
 /* These fail where a check in the job does. */

@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "kernels/scan_layout.h"
 #include "runner/feed_pattern.h"
+#include "runner/reductions.h"
 #include "runner/stop.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ static void make_lists(void *context) {
     p->tables = RF_NEW(arena, rf_array, program->tables.count);
     p->bindings.scalars = RF_NEW(arena, uint64_t, program->scalars.count);
     p->bindings.tables = RF_NEW(arena, rf_span, program->tables.count);
-    p->bindings.accumulators = RF_NEW(arena, rf_span, program->accumulators.count);
+    p->bindings.accumulators = RF_NEW(arena, rf_cells, program->accumulators.count);
     p->scans = RF_NEW(arena, rf_scan_state, program->steps.count);
     p->verdicts = RF_NEW(arena, uint64_t, rf_verdict_words(program) * (ranks + 2));
     p->spaces = RF_NEW(arena, rf_space_state, program->spaces.count);
@@ -36,6 +37,11 @@ static void make_lists(void *context) {
     p->movers = p->collectives.mover = RF_NEW(arena, rf_mover, threads);
     for (int worker = 0; worker < threads; worker++)
         p->movers[worker] = (rf_mover){.processor = &p->memory->processor, .worker = worker};
+}
+
+static bool is_stored(const rf_known *known, const rf_node *origin) {
+    return origin->kind != RF_NODE_SOURCE && origin->kind != RF_NODE_LITERAL &&
+           !known->nodes[origin->id].whole.data;
 }
 
 static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *source,
@@ -55,8 +61,7 @@ static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *sou
     if (origin->kind == RF_NODE_SOURCE) {
         source->dataset = origin->dataset->handle;
         source->layout = rf_joined_describe(source->dataset, rf_pool_threads(p->pool));
-    } else if (origin->kind == RF_NODE_LITERAL || origin->kind == RF_NODE_FINISH ||
-               known->nodes[origin->id].whole.data) {
+    } else if (!is_stored(known, origin)) {
         rf_array whole;
         rf_known_array(known, origin, &whole, err);
         source->whole = whole.data;
@@ -96,13 +101,6 @@ static rf_status make_room_for_results(rf_pipeline *p, rf_error *err) {
     if (program->widest > RF_MOST_BATCH_ELEMENTS)
         return rf_fail(err, RF_ERR_MEMORY,
                        "one row has %" PRId64 " elements, and the limit is 2^30", program->widest);
-    for (int i = 0; i < program->accumulators.count; i++) {
-        const rf_node *node = program->accumulators.at[i].node;
-        rf_scalar cells;
-        RF_TRY(rf_known_scalar(known, node->args[1], &cells, err));
-        RF_TRY(rf_known_make_room(known, node, cells.i64, err));
-        ((rf_span *)p->bindings.accumulators)[i].count = cells.i64;
-    }
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
         if (sink->dataset < 0 && (p->minor || (sink->whole && sink->space == 0)))
@@ -181,8 +179,8 @@ static void compute(rf_slot *slot, rf_error *err) {
     place_space(p, 0);
     int64_t rows = rf_slot_rows(slot, p->ranks->rank);
     p->unsettled += rows * p->program->widest;
-    if (p->unsettled > SETTLE_EVERY && err->status == RF_OK) {
-        p->backend->settle(p->executable, err);
+    if (p->unsettled > SETTLE_EVERY) {
+        rf_reductions_settle(p, err);
         p->unsettled = rows * p->program->widest;
     }
     for (int index = p->program->gate_steps; index < p->program->steps.count; index++)
@@ -281,6 +279,7 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
         verdict = end_round(p, err);
         if (verdict == FAILED) break;
         rf_drain_start(slot, err);
+        rf_reductions_follow(slot, err);
         show_progress(p);
     }
     for (int i = 0; i < p->slot_count; i++) {
@@ -288,29 +287,18 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
         rf_pool_await(p->pool, &p->slots[i].gated_reading, err);
         rf_pool_await(p->pool, &p->slots[i].writing, err);
     }
-    if (err->status == RF_OK) p->backend->settle(p->executable, err);
     p->backend->wait(p->device, err);
-    /* Here every round up to the verdict is whole, written and settled. */
+    /* Here every round up to the verdict is whole and written. */
     return verdict == STOP_WANTED ? rf_stop_verdict(p->ranks, err) : rf_agree(p->ranks, err);
 }
 
-static rf_status publish(rf_pipeline *p, rf_error *err) {
+static rf_status publish(rf_pipeline *p, bool *unfinished, rf_error *err) {
     const rf_program *program = p->program;
     rf_known *known = p->context->known;
     for (int i = 0; i < program->spaces.count; i++)
         known->lengths[program->spaces.at[i].rows->id] = p->spaces[i].before;
-    for (int i = 0; i < program->accumulators.count; i++) {
-        const rf_tally *tally = &program->accumulators.at[i];
-        const rf_span *cells = &p->bindings.accumulators[i];
-        uint64_t *merged = (uint64_t *)known->nodes[tally->node->id].whole.data;
-        if (tally->counted_space >= 0)
-            *merged = (uint64_t)p->spaces[tally->counted_space].before;
-        else
-            rf_collectives_reduce(&p->collectives, rf_acc_combine(tally->node->kind_of),
-                                  rf_pipeline_place(p, cells->data), merged,
-                                  cells->count * rf_acc_words(tally->node->kind_of), err);
-    }
-    return rf_agree(p->ranks, err) == RF_OK ? rf_drain_replicate(p, err) : err->status;
+    return rf_reductions_finish(p, unfinished, err) == RF_OK ? rf_drain_replicate(p, err)
+                                                             : err->status;
 }
 
 static void add_stats(rf_pass_stats *sum, const rf_pass_stats *part) {
@@ -322,8 +310,8 @@ static void add_stats(rf_pass_stats *sum, const rf_pass_stats *part) {
     }
 }
 
-rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
-                      rf_error *err) {
+static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
+                        bool *unfinished, rf_error *err) {
     double started = rf_now();
     rf_machine *machine = context->machine;
     rf_memory *memory = pass->minor ? &machine->host : machine->main;
@@ -341,13 +329,14 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
     if (rf_arena_guard(&p.arena, make_lists, &p, err) == RF_OK && find_inputs(&p, err) == RF_OK)
         make_room_for_results(&p, err);
     RF_TRY(rf_agree(all, err));
+    RF_TRY(rf_reductions_open(&p, err));
     RF_TRY(rf_outputs_lay_out(context->outputs, context->known, p.program, err));
     RF_TRY(rf_drain_open(&p, err));
     RF_TRY(rf_pipeline_equip(&p, err));
     RF_TRY(run_rounds(&p, err));
     RF_TRY(rf_drain_finish(&p, err));
-    RF_TRY(publish(&p, err));
-    *stats = (rf_pass_stats){.seconds = rf_now() - started};
+    RF_TRY(publish(&p, unfinished, err));
+    stats->seconds += rf_now() - started;
     for (int worker = 0; worker < rf_pool_threads(p.pool); worker++)
         add_stats(stats, &p.movers[worker].stats);
     for (int i = 0; i < p.program->feeds.count; i++)
@@ -360,4 +349,17 @@ done:
     rf_buffer_free(&p.swapping);
     rf_arena_free(&p.arena);
     return rf_agree(all, err);
+}
+
+rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
+                      rf_error *err) {
+    rf_pass again = *pass;
+    /* A reduction's result may have turned out too large for each rank to hold. */
+    for (int i = 0; i < pass->program.feeds.count; i++)
+        again.minor &= !is_stored(context->known, pass->program.feeds.at[i].origin);
+    *stats = (rf_pass_stats){0};
+    bool unfinished = true;
+    while (unfinished && stream(context, &again, stats, &unfinished, err) == RF_OK)
+        again.program.sinks.count = 0;
+    return err->status;
 }

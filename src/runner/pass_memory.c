@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "kernels/scan_layout.h"
 #include "runner/feed_pattern.h"
+#include "runner/reductions.h"
 
 enum {
     /* On the CPU a batch should still be in cache when the next step wants it. A GPU wants long
@@ -9,6 +10,7 @@ enum {
     CPU_BATCH_BYTES_PER_THREAD = 2 << 20,
     GPU_BATCH_BYTES = 128 << 20,
     MOST_STRETCH = 8,
+    FEWEST_ROWS_TO_SUM = 16, /* as each batch goes once through a front for every column */
     LARGEST_PIECE = 1 << 20,
     SMALLEST_PIECE = 4 << 10,
 };
@@ -23,8 +25,11 @@ int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *opti
                 on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
     for (int i = 0; i < program->columns.count; i++)
         row_bytes += column_bytes(&program->columns.at[i], 1);
-    int64_t rows = options->batch_rows ? options->batch_rows
-                                       : batch_bytes / RF_MAX(row_bytes, program->widest);
+    int64_t rows = batch_bytes / RF_MAX(row_bytes, program->widest);
+    for (int i = 0; i < program->accumulators.count; i++)
+        if (program->accumulators.at[i].node->cell_rule == RF_CELL_COLUMN)
+            rows = RF_MAX(rows, FEWEST_ROWS_TO_SUM);
+    if (options->batch_rows) rows = options->batch_rows;
     return RF_MAX(RF_MIN(rows, RF_MOST_BATCH_ELEMENTS / program->widest), 1);
 }
 
@@ -61,11 +66,7 @@ static int64_t longest_gather(const rf_pipeline *p) {
 /* What must start as zero. */
 static void carve_state(rf_pipeline *p, slab *working) {
     const rf_program *program = p->program;
-    rf_span *accumulators = (rf_span *)p->bindings.accumulators;
-    for (int i = 0; i < program->accumulators.count; i++) {
-        int64_t cell_bytes = (int64_t)rf_acc_words(program->accumulators.at[i].node->kind_of) * 8;
-        accumulators[i].data = carve(working, rf_bytes_times(accumulators[i].count, cell_bytes));
-    }
+    carve(working, rf_reductions_carve(p, working->base ? working->base + working->used : NULL));
     for (int i = 0; i < program->steps.count; i++) {
         if (program->steps.at[i].kind != RF_STEP_SCAN) continue;
         int64_t bytes = rf_scan_row_words(&program->steps.at[i]) * 8;
@@ -118,6 +119,8 @@ static needs measure(rf_pipeline *p) {
     carve_data(p, &working);
     needs n = {.working = working.used, .writing = rf_drain_bytes(p)};
     int64_t capacity = p->bindings.capacity, staged = rf_drain_least_staging(p);
+    for (int i = 0; i < p->program->families.count; i++) /* results may go to scratch */
+        staged = RF_MAX(staged, RF_MIN(p->windows[i].count * 8, p->piece_bytes));
     for (int i = 0; i < p->program->columns.count; i++)
         if (p->program->columns.at[i].crosses_edge)
             staged = RF_MAX(

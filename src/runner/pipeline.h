@@ -78,8 +78,10 @@ struct rf_pipeline {
     const rf_source *followed; /* if set, batches are its segments, on their owners */
     rf_overlap cursor;         /* the rows given out so far end at at + count */
     rf_space_state *spaces;
-    uint64_t *verdicts; /* what each rank reports at the end of a round */
-    int64_t unsettled;  /* elements accumulated since planes were last carried */
+    uint64_t *verdicts;        /* what each rank reports at the end of a round */
+    struct rf_window *windows; /* by family of reductions */
+    uint64_t *reached;         /* for them: a word for each rank */
+    int64_t unsettled;         /* elements accumulated since planes were last carried */
 };
 
 static inline rf_place rf_pipeline_place(const rf_pipeline *p, void *memory) {

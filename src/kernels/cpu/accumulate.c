@@ -1,66 +1,157 @@
-/* Reductions across rows. Terms go into each worker's lanes, and reach the cells when settled. */
+/* Reductions across rows. Keyed terms go straight to the cells. Others go into lanes, each of which
+ * keeps to one column of the rows, and reach the cells when they are settled. */
 #include "kernels/cpu/executable.h"
 
-static rf_lanes lanes_of(const rf_executable *exe, int worker, int slot) {
+enum {
+    CELLS_AT_A_TIME = 8 << 10,
+    SMALL_COPY_BYTES = 1 << 20,
+    TERMS_THAT_PAY_FOR_A_CELL = 4,
+};
+
+/* One accumulator, as a worker sees it. */
+typedef struct {
+    const rf_executable *exe;
+    const rf_cpu_accumulator *placed;
+    rf_accumulator kind;
+    const rf_cells *cells;
+    uint64_t *copy, *lanes;
+} share;
+
+static share share_of(const rf_executable *exe, int worker, int slot) {
     const rf_cpu_accumulator *placed = &exe->accumulators[slot];
-    const rf_span *bound = &exe->bindings.accumulators[slot];
-    char *area = exe->workers[worker].area;
-    bool shared = placed->cells_at < 0;
-    return (rf_lanes){.kind = exe->program->accumulators.at[slot].node->kind_of,
-                      .words = (uint64_t *)(area + placed->lanes_at),
-                      .stride = placed->lanes,
-                      .cells = shared ? bound->data : (uint64_t *)(area + placed->cells_at),
-                      .cell_count = bound->count,
-                      .shared = shared};
+    const rf_cells *cells = &exe->bindings.accumulators[slot];
+    char *area = placed->shares_lanes ? exe->bindings.workspace : exe->workers[worker].area;
+    return (share){exe,
+                   placed,
+                   exe->program->accumulators.at[slot].node->kind_of,
+                   cells,
+                   cells->words + worker % cells->copies * rf_cells_copy_words(cells),
+                   (uint64_t *)(area + placed->lanes_at)};
+}
+
+static bool is_shared(const share *s) { return s->cells->copies < rf_pool_threads(s->exe->pool); }
+
+/* The keys of `n` lanes from `first`, which are all of one row or of several whole ones. */
+static void keys_of_lanes(const share *s, int64_t first, int n, int32_t *keys) {
+    if (s->placed->columns > 1)
+        rf_cpu_offsets(s->placed->step, s->placed->cell_of_column, first, n, keys);
+    else
+        memset(keys, 0, (size_t)n * sizeof *keys);
+}
+
+static void spill(const share *s, int64_t lane, const double *terms, bool squared, int n) {
+    int32_t keys[RF_TILE];
+    keys_of_lanes(s, lane, n, keys);
+    for (int i = 0; i < n; i++)
+        if ((squared ? !rf_squares_in_two(terms[i]) : terms[i] != 0) &&
+            rf_cells_hold(s->cells, keys[i]))
+            rf_exact_add(s->kind, rf_cells_at(s->cells, s->copy, keys[i]), terms[i], squared,
+                         is_shared(s));
+}
+
+static void add_floats(const share *s, int64_t lane, int pair, const double *terms, int n) {
+    double aside[RF_TILE];
+    int64_t stride = s->placed->lanes;
+    if (s->exe->loops->add_to_pairs(s->lanes + 2 * stride * pair + lane, stride, terms, aside, n))
+        spill(s, lane, aside, false, n);
+}
+
+static void add_to_lanes(const share *s, int64_t lane, const void *terms, int n) {
+    if (!rf_acc_is_float(s->kind)) {
+        s->exe->loops->add_integers(s->kind, s->lanes + lane, s->placed->lanes, terms, n);
+    } else if (s->kind != RF_ACC_FLOAT64_SQUARE) {
+        add_floats(s, lane, 0, terms, n);
+    } else {
+        double high[RF_TILE], low[RF_TILE];
+        if (s->exe->loops->split_squares(high, low, terms, n)) spill(s, lane, terms, true, n);
+        add_floats(s, lane, 0, high, n);
+        add_floats(s, lane, 1, low, n);
+    }
 }
 
 void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t first,
                        const void *terms, const int64_t *keys, int n) {
-    rf_lanes lanes = lanes_of(exe, worker, slot);
-    uint64_t *words = lanes.words;
+    share s = share_of(exe, worker, slot);
     if (keys) {
-        exe->loops->add_by_key(&lanes, terms, keys, n);
-    } else if (lanes.kind == RF_ACC_COUNT && lanes.cell_count == 1) {
-        words[0] += (uint64_t)exe->loops->count_true(terms, n);
+        exe->loops->add_by_key(s.kind, s.cells, s.copy, is_shared(&s), terms, keys, n);
+    } else if (s.kind == RF_ACC_COUNT && s.placed->columns == 1) {
+        s.lanes[0] += (uint64_t)exe->loops->count_true(terms, n);
     } else {
-        /* The lanes are a whole number of rows, so each keeps to one column. */
-        int64_t term_size = lanes.kind == RF_ACC_COUNT ? 1 : 8;
-        lanes.first = first % lanes.cell_count;
-        for (int done = 0, count; done < n; done += count, lanes.first = 0) {
-            count = (int)RF_MIN(n - done, lanes.stride - lanes.first);
-            lanes.words = words + lanes.first;
-            exe->loops->add_to_lanes(&lanes, (const char *)terms + done * term_size, count);
+        int64_t term_size = s.kind == RF_ACC_COUNT ? 1 : 8, lane = first % s.placed->columns;
+        for (int done = 0, count; done < n; done += count, lane = 0) {
+            count = (int)RF_MIN(n - done, s.placed->lanes - lane);
+            add_to_lanes(&s, lane, (const char *)terms + done * term_size, count);
         }
     }
 }
 
-static void settle_worker(const rf_executable *exe, int worker, int slot) {
-    rf_lanes lanes = lanes_of(exe, worker, slot);
-    uint64_t *cells = exe->bindings.accumulators[slot].data;
-    int words = rf_acc_words(lanes.kind);
-    for (int64_t lane = 0; lane < lanes.stride; lane++) {
-        rf_front front = {{0}};
-        for (int w = 0; w < rf_front_words(lanes.kind); w++) {
-            front.word[w] = lanes.words[w * lanes.stride + lane];
-            lanes.words[w * lanes.stride + lane] = 0;
+int rf_cpu_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
+                           int64_t terms) {
+    int threads = rf_pool_threads(dev->pool);
+    bool pays = tally->cell_rule == RF_CELL_KEYED &&
+                terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count;
+    return pays || rf_cells_copy_words(cells) <= SMALL_COPY_BYTES / 8 ? threads : 1;
+}
+
+typedef struct {
+    const rf_executable *exe;
+    int slot;
+    bool carries;
+} settling;
+
+/* Empties a tile of lanes, of every worker that has them. */
+static void empty_lanes(void *context, int64_t tile, int worker) {
+    const settling *job = context;
+    share own = share_of(job->exe, worker, job->slot);
+    int64_t stride = own.placed->lanes, first = tile * RF_TILE;
+    int n = (int)RF_MIN(RF_TILE, stride - first), words = rf_front_words(own.kind);
+    int32_t keys[RF_TILE];
+    keys_of_lanes(&own, first, n, keys);
+    /* Unless lanes have cells in common, no other worker is at these. */
+    const rf_node *tally = job->exe->program->accumulators.at[job->slot].node;
+    bool shared = is_shared(&own) && rf_shape_extent(&tally->shape, tally->axes) < stride;
+    for (int w = 0; w < (own.placed->shares_lanes ? 1 : rf_pool_threads(job->exe->pool)); w++) {
+        uint64_t *lanes = share_of(job->exe, w, job->slot).lanes + first;
+        for (int i = 0; i < n; i++) {
+            rf_front front = {{0}};
+            for (int word = 0; word < words; word++) {
+                front.word[word] = lanes[word * stride + i];
+                lanes[word * stride + i] = 0;
+            }
+            if (rf_cells_hold(own.cells, keys[i]))
+                rf_front_empty(own.kind, &front, rf_cells_at(own.cells, own.copy, keys[i]), shared);
         }
-        rf_front_empty(lanes.kind, &front, cells + lane % lanes.cell_count * words, false);
-    }
-    for (int64_t i = 0; !lanes.shared && i < lanes.cell_count * words; i++) {
-        rf_word_merge(rf_acc_combine(lanes.kind), &cells[i], lanes.cells[i], false);
-        lanes.cells[i] = 0;
     }
 }
 
-void rf_cpu_settle(rf_executable *exe) {
-    for (int slot = 0; slot < exe->program->accumulators.count; slot++) {
-        rf_accumulator kind = exe->program->accumulators.at[slot].node->kind_of;
-        const rf_span *bound = &exe->bindings.accumulators[slot];
-        for (int worker = 0; worker < rf_pool_threads(exe->pool); worker++)
-            settle_worker(exe, worker, slot);
-        for (int64_t cell = 0; cell < bound->count; cell++)
-            rf_planes_carry((uint64_t *)bound->data + cell * rf_acc_words(kind) +
-                                rf_acc_first_plane(kind),
-                            rf_acc_planes(kind));
-    }
+static void merge_cells(void *context, int64_t piece, int worker) {
+    const settling *job = context;
+    share s = share_of(job->exe, worker, job->slot);
+    int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
+    for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->planes; w++)
+        for (int64_t i = first; i < end; i++)
+            rf_cells_merge_copies(rf_acc_combine(s.kind), s.cells, w * s.cells->count + i);
+    for (int64_t i = first; job->carries && i < end; i++) rf_cells_carry(s.cells, i);
+}
+
+void rf_cpu_settle(rf_executable *exe, int slot, bool carries) {
+    settling job = {exe, slot, carries};
+    rf_pool_for(exe->pool, rf_ceil_div(exe->accumulators[slot].lanes, RF_TILE), empty_lanes, &job);
+    if (exe->program->accumulators.at[slot].owner == slot)
+        rf_pool_for(exe->pool, rf_ceil_div(exe->bindings.accumulators[slot].count, CELLS_AT_A_TIME),
+                    merge_cells, &job);
+}
+
+static void finish_cells(void *context, int64_t piece, int worker) {
+    (void)worker;
+    const rf_finishing *f = context;
+    bool spreads = rf_is_spread(f->statistic);
+    for (int64_t i = piece * RF_TILE; i < RF_MIN((piece + 1) * RF_TILE, f->count); i++)
+        rf_finish_store(f, i, spreads ? rf_finish_spread(f, i) : rf_finish_total(f, i));
+}
+
+rf_status rf_cpu_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err) {
+    rf_finishing f = *finishing;
+    rf_pool_for(dev->pool, rf_ceil_div(f.count, RF_TILE), finish_cells, &f);
+    return err->status;
 }

@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 
 /* Memory of this size comes straight from the system, so that freeing it gives it back. */
-enum { MAPPED_BYTES = 256 << 10 };
+enum { MAPPED_BYTES = 256 << 10, HUGE_PAGE_BYTES = 2 << 20, LAZILY_ZEROED_BYTES = 32 << 20 };
 
 static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
     (void)dev;
@@ -37,9 +37,15 @@ static void release(rf_device *dev, void *memory, int64_t bytes) {
         munmap(memory, (size_t)bytes);
 }
 
+/* Much is given back to the system instead, so that planes which no term reaches cost nothing. */
 static rf_status zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
     (void)dev;
-    memset(memory, 0, (size_t)bytes);
+    int64_t head = (int64_t)(-(uintptr_t)memory % HUGE_PAGE_BYTES);
+    int64_t pages = (bytes - head) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    if (bytes < LAZILY_ZEROED_BYTES || madvise((char *)memory + head, (size_t)pages, MADV_DONTNEED))
+        head = pages = 0;
+    memset(memory, 0, (size_t)head);
+    memset((char *)memory + head + pages, 0, (size_t)(bytes - head - pages));
     return err->status;
 }
 
@@ -58,7 +64,7 @@ static int64_t workspace_bytes(const rf_device *dev, const rf_program *program,
     rf_cpu_lay_out(&trial, &err);
     rf_arena_free(&trial.arena);
     if (err.status != RF_OK) return INT64_MAX / 4; /* out of memory, and no budget has this much */
-    return rf_pool_threads(dev->pool) * trial.area_bytes + trial.common_bytes;
+    return trial.shared_bytes + rf_pool_threads(dev->pool) * trial.area_bytes + trial.common_bytes;
 }
 
 static void unload(rf_executable *exe) {
@@ -100,8 +106,8 @@ static rf_status scan_apply(rf_executable *exe, const rf_launch *launch, const r
     return err->status;
 }
 
-static rf_status settle(rf_executable *exe, rf_error *err) {
-    rf_cpu_settle(exe);
+static rf_status settle(rf_executable *exe, int slot, bool carries, rf_error *err) {
+    rf_cpu_settle(exe, slot, carries);
     return err->status;
 }
 
@@ -128,7 +134,9 @@ static const rf_backend backend = {
     .run = run,
     .scan_total = scan_total,
     .scan_apply = scan_apply,
+    .copies_of_cells = rf_cpu_copies_of_cells,
     .settle = settle,
+    .finish = rf_cpu_finish,
     .sort = rf_cpu_sort,
     .move_rows = rf_cpu_move_rows,
     .wait = wait_for_nothing,

@@ -18,21 +18,26 @@ typedef struct {
     const int32_t *offsets; /* its access over a whole tile, where tiles are whole rows */
 } rf_cpu_instruction;
 
-/* Work is handed out in chunks of `chunk` elements, and done in tiles. A tile is some whole rows,
- * or, when a row is wider than RF_TILE, a part of one. */
+/* The elements are cut into spans, and each span into chunks, which are handed out to workers. They
+ * are done in tiles: some whole rows, or, when a row is wider than RF_TILE, a part of one. */
 typedef struct {
     rf_cpu_instruction *instructions;
     const int32_t **emit_offsets;
     int tile;
-    int64_t chunk;
+    int64_t span, chunk;
+    bool by_columns; /* spans are rows, and a worker takes the same chunk of them all */
     bool whole_rows;
     bool defers; /* a compaction whose values can be computed for the kept rows alone */
 } rf_cpu_kernel;
 
-/* Each worker has lanes of fronts, and cells of its own where those are few. */
+/* Lanes of fronts, for a whole number of rows of `columns`. Each worker has its own, or where the
+ * kernel goes by columns they share one row of them. A keyed accumulator has none. */
 typedef struct {
-    int64_t lanes;
-    int64_t lanes_at, cells_at; /* in a worker's area; cells_at is -1 if cells are shared */
+    const rf_step *step;
+    const rf_access *cell_of_column;
+    int64_t columns, lanes;
+    bool shares_lanes;
+    int64_t lanes_at; /* in the workspace if so, and else in a worker's area */
 } rf_cpu_accumulator;
 
 typedef struct {
@@ -51,7 +56,7 @@ struct rf_executable {
     rf_cpu_accumulator *accumulators;
     rf_cpu_worker *workers;
     char *common; /* for the step under way: compacted chunks, or the states of a scan's runs */
-    int64_t area_bytes, common_bytes;
+    int64_t shared_bytes, area_bytes, common_bytes; /* in the workspace's order */
 };
 
 /* Plans registers and memory. With a workspace in `bindings`, the result is ready to run. */
@@ -67,7 +72,10 @@ int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel
 /* Accumulates a tile that starts at element `first` of the batch. */
 void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t first,
                        const void *terms, const int64_t *keys, int n);
-void rf_cpu_settle(rf_executable *exe);
+int rf_cpu_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
+                           int64_t terms);
+void rf_cpu_settle(rf_executable *exe, int slot, bool carries);
+rf_status rf_cpu_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);
 
 int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows);
 void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state);

@@ -1,9 +1,10 @@
 /* Runs a fused kernel: each worker takes chunks of the batch, and goes through them tile by tile.
  */
 #include "kernels/cpu/executable.h"
-#include "kernels/math/within_row.h"
 
 #include <stdalign.h>
+
+enum { LONG_RUN = 64 };
 
 typedef struct {
     rf_executable *exe;
@@ -41,23 +42,42 @@ static char *element_of(const tile *t, int column, int64_t index) {
     return (char *)t->run->launch->columns[column] + index * rf_dtype_size(dtype);
 }
 
-static const void *load(tile *t, const rf_instruction *instruction, const int32_t *known,
-                        void *out) {
+/* Along a long last axis, elements lie evenly spaced, and need no offsets. */
+static const void *load_runs(const tile *t, const rf_access *access, const char *row, int size,
+                             char *out) {
+    const rf_step *step = t->run->step;
+    int64_t length = step->kernel.dim[step->kernel.ndim - 1];
+    int64_t stride = access->stride[step->kernel.ndim - 1];
+    for (int done = 0, count; done < t->n; done += count) {
+        int64_t first = t->first + done;
+        int32_t offset;
+        rf_cpu_offsets(step, access, first, 1, &offset);
+        const char *from =
+            row + ((first / step->width - t->row) * access->stride[0] + offset) * (1 << size);
+        count = (int)RF_MIN(t->n - done, length - first % length);
+        if (stride == 1 && count == t->n) return from;
+        t->run->exe->loops->take_every[size](out + (done << size), from, stride, count);
+    }
+    return out;
+}
+
+static const void *load(tile *t, const rf_instruction *instruction, const char *array,
+                        const int32_t *known, void *out) {
     const rf_tile_loops *loops = t->run->exe->loops;
+    const rf_kernel *source = &t->run->step->kernel;
     const rf_access *access = &instruction->access;
-    if (!t->thinned && rf_access_is_dense(&t->run->step->kernel, access))
-        return element_of(t, instruction->slot, t->first);
     int size = rf_size_class(instruction->dtype);
-    int64_t row_start = t->row * access->stride[0];
+    if (!t->thinned && rf_access_is_dense(source, access)) return array + (t->first << size);
+    const char *row = array + (t->row * access->stride[0] << size);
     if (t->thinned)
-        loops->gather_every[size](out, element_of(t, instruction->slot, row_start + access->base),
-                                  access->stride[0], t->offsets, t->n);
+        loops->gather_every[size](out, row + (access->base << size), access->stride[0], t->offsets,
+                                  t->n);
     else if (t->run->step->width == 1)
-        loops->take_every[size](out, element_of(t, instruction->slot, row_start + access->base),
-                                access->stride[0], t->n);
+        loops->take_every[size](out, row + (access->base << size), access->stride[0], t->n);
+    else if (source->dim[source->ndim - 1] >= LONG_RUN)
+        return load_runs(t, access, row, size, out);
     else
-        loops->gather[size](out, element_of(t, instruction->slot, row_start),
-                            offsets_of(t, access, known), t->n);
+        loops->gather[size](out, row, offsets_of(t, access, known), t->n);
     return out;
 }
 
@@ -83,7 +103,8 @@ static const void *execute(tile *t, int index) {
 
     switch (instruction->code) {
     case RF_DO_OP: made->loop(out, args[0], args[1], args[2], t->n); break;
-    case RF_DO_LOAD: return load(t, instruction, made->offsets, out);
+    case RF_DO_LOAD: return load(t, instruction, t->run->launch->columns[slot], made->offsets, out);
+    case RF_DO_ENTRY: return load(t, instruction, tables[slot].data, made->offsets, out);
     case RF_DO_SCALAR: exe->loops->fill[size](out, exe->bindings.scalars[slot], t->n); break;
     case RF_DO_INDEX:
         exe->loops->offset_by(out, slot ? t->run->launch->first_row + t->row : 0,
@@ -119,20 +140,9 @@ static void store(tile *t, const rf_emit *emit, const int32_t *known) {
 
 static void reduce_rows(tile *t, const rf_emit *emit, uint64_t *lanes) {
     const rf_kernel *source = &t->run->step->kernel;
-    rf_dtype dtype = source->instructions.at[emit->value].dtype;
-    int64_t extent = source->dim[source->ndim - 1];
-    const uint64_t *terms = t->values[emit->value];
-    for (int done = 0, count; done < t->n; done += count) {
-        int64_t within = (t->first + done) % extent;
-        count = (int)RF_MIN(t->n - done, extent - within);
-        if (!within) memset(lanes, 0, RF_ROW_LANES * sizeof *lanes);
-        t->run->exe->loops->row_lanes(lanes, emit->combine, dtype, terms + done, within, count);
-        if (within + count < extent) continue;
-        for (int half = RF_ROW_LANES / 2; half; half /= 2)
-            for (int lane = 0; lane < half; lane++)
-                lanes[lane] = rf_row_combine(emit->combine, dtype, lanes[lane], lanes[lane + half]);
-        memcpy(element_of(t, emit->slot, (t->first + done) / extent), lanes, sizeof *lanes);
-    }
+    rf_folding folding = {source->fold, emit->combine, source->instructions.at[emit->value].dtype,
+                          lanes, t->run->launch->columns[emit->slot]};
+    t->run->exe->loops->fold(&folding, t->values[emit->value], t->first, t->n);
 }
 
 /* Where few rows are kept, picking out their operands costs less than computing the others. */
@@ -174,6 +184,24 @@ static void emit_all(tile *t) {
     }
 }
 
+static void run_tiles(tile *t, int64_t start, int64_t end) {
+    const running *run = t->run;
+    int64_t width = run->step->width;
+    for (t->first = start; t->first < end; t->first += t->n) {
+        t->row = t->first / width;
+        t->n = (int)RF_MIN(run->kernel->tile, end - t->first);
+        if (!run->kernel->whole_rows) t->n = (int)RF_MIN(t->n, (t->row + 1) * width - t->first);
+        if (run->step->kernel.mask >= 0)
+            compact(t, start);
+        else
+            emit_all(t);
+    }
+}
+
+static int64_t chunks_in_span(const rf_cpu_kernel *kernel) {
+    return rf_ceil_div(kernel->span, kernel->chunk);
+}
+
 static void run_chunk(void *context, int64_t chunk, int worker) {
     const running *run = context;
     rf_cpu_worker *self = &run->exe->workers[worker];
@@ -188,17 +216,12 @@ static void run_chunk(void *context, int64_t chunk, int worker) {
         evaluate(&t, 0, run->step->kernel.instructions.count, true);
     self->prepared_step = run->launch->step;
 
-    int64_t width = run->step->width, start = chunk * run->kernel->chunk;
-    int64_t end = RF_MIN(start + run->kernel->chunk, run->elements);
-    for (t.first = start; t.first < end; t.first += t.n) {
-        t.row = t.first / width;
-        t.n = (int)RF_MIN(run->kernel->tile, end - t.first);
-        if (!run->kernel->whole_rows) t.n = (int)RF_MIN(t.n, (t.row + 1) * width - t.first);
-        if (run->step->kernel.mask >= 0)
-            compact(&t, start);
-        else
-            emit_all(&t);
-    }
+    const rf_cpu_kernel *kernel = run->kernel;
+    int64_t span = chunk / chunks_in_span(kernel) * kernel->span;
+    int64_t from = chunk % chunks_in_span(kernel) * kernel->chunk;
+    int64_t to = RF_MIN(from + kernel->chunk, kernel->span);
+    do run_tiles(&t, span + from, RF_MIN(span + to, run->elements));
+    while (kernel->by_columns && (span += kernel->span) < run->elements);
     if (run->kept_before) run->kept_before[chunk + 1] = t.kept;
 }
 
@@ -239,7 +262,8 @@ void rf_cpu_run_kernel(rf_executable *exe, const rf_launch *launch, int64_t *kep
     const rf_step *step = &exe->program->steps.at[launch->step];
     running run = {exe,  launch, step, &exe->kernels[launch->step], launch->rows * step->width,
                    NULL, {0}};
-    int64_t chunks = rf_ceil_div(run.elements, run.kernel->chunk);
+    int64_t spans = rf_ceil_div(run.elements, run.kernel->span);
+    int64_t chunks = (run.kernel->by_columns ? spans > 0 : spans) * chunks_in_span(run.kernel);
     if (step->kernel.mask < 0) {
         rf_pool_for(exe->pool, chunks, run_chunk, &run);
         return;

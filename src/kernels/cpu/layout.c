@@ -5,7 +5,9 @@
 enum {
     TILES_IN_A_CHUNK = 16,
     SINGLE_CELL_LANES = 128,
-    MOST_PRIVATE_CELL_BYTES = 1 << 20,
+    /* Past this, a row's lanes would not stay in a worker's cache. */
+    MOST_PRIVATE_LANES = 16 << 10,
+    MOST_TILES_IN_A_COLUMN_CHUNK = 4,
     CACHE_LINE = 64,
 };
 
@@ -46,6 +48,7 @@ static const int32_t *tile_offsets(rf_executable *exe, const rf_step *step,
 
 static bool is_invariant(const rf_cpu_kernel *kernel, const rf_instruction *instruction) {
     if (instruction->code == RF_DO_LOAD || instruction->code == RF_DO_CHECK) return false;
+    if (instruction->code == RF_DO_ENTRY) return kernel->whole_rows;
     if (instruction->code == RF_DO_INDEX) return kernel->whole_rows && !instruction->slot;
     for (int i = 0; i < instruction->arg_count; i++)
         if (!kernel->instructions[instruction->args[i]].invariant) return false;
@@ -106,14 +109,37 @@ static bool can_defer(const rf_step *step, const rf_cpu_kernel *kernel) {
     return true;
 }
 
-static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel *kernel) {
-    const rf_kernel *source = &step->kernel;
+static bool sums_wide_columns(const rf_program *program, const rf_step *step) {
+    for (int i = 0; step->width > MOST_PRIVATE_LANES && i < step->kernel.emits.count; i++) {
+        const rf_emit *emit = &step->kernel.emits.at[i];
+        if (emit->kind == RF_EMIT_ACCUMULATE &&
+            program->accumulators.at[emit->slot].node->cell_rule == RF_CELL_COLUMN)
+            return true;
+    }
+    return false;
+}
+
+static void choose_chunks(const rf_executable *exe, const rf_step *step, rf_cpu_kernel *kernel) {
+    const rf_fold *fold = &step->kernel.fold;
     kernel->whole_rows = step->width <= RF_TILE;
     kernel->tile = kernel->whole_rows ? (int)(RF_TILE / step->width * step->width) : RF_TILE;
-    kernel->chunk = (int64_t)TILES_IN_A_CHUNK * kernel->tile;
-    if (!kernel->whole_rows && rf_kernel_reduces_rows(source))
-        kernel->chunk = rf_round_up(kernel->chunk, source->dim[source->ndim - 1]);
+    kernel->span = kernel->chunk = (int64_t)TILES_IN_A_CHUNK * kernel->tile;
+    kernel->by_columns = sums_wide_columns(exe->program, step);
+    if (kernel->by_columns) {
+        int64_t tiles = step->width / RF_TILE / 4 / rf_pool_threads(exe->pool);
+        kernel->chunk = RF_MIN(RF_MAX(tiles, 1), MOST_TILES_IN_A_COLUMN_CHUNK) * RF_TILE;
+        kernel->span = step->width;
+    } else if (rf_kernel_reduces_rows(&step->kernel)) {
+        int64_t line = fold->extent * fold->beside;
+        kernel->chunk =
+            rf_round_up(kernel->chunk, line <= kernel->chunk ? line : fold->part * fold->beside);
+        kernel->span = line <= kernel->span ? kernel->chunk : line;
+    }
+}
 
+static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel *kernel) {
+    const rf_kernel *source = &step->kernel;
+    choose_chunks(exe, step, kernel);
     kernel->instructions = RF_NEW(&exe->arena, rf_cpu_instruction, source->instructions.count);
     for (int i = 0; i < source->instructions.count; i++) {
         const rf_instruction *instruction = &source->instructions.at[i];
@@ -121,7 +147,7 @@ static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel
         if (instruction->code == RF_DO_OP)
             kernel->instructions[i].loop =
                 rf_op_loop(instruction->op, instruction->op_type, instruction->dtype);
-        if (instruction->code == RF_DO_INDEX ||
+        if (instruction->code == RF_DO_INDEX || instruction->code == RF_DO_ENTRY ||
             (instruction->code == RF_DO_LOAD && step->width > 1 &&
              !rf_access_is_dense(source, access)))
             kernel->instructions[i].offsets = tile_offsets(exe, step, kernel, access);
@@ -143,17 +169,17 @@ static int64_t claim(int64_t *used, int64_t bytes) {
     return at;
 }
 
-static void place_accumulator(rf_executable *exe, int slot) {
-    const rf_node *node = exe->program->accumulators.at[slot].node;
-    int64_t cells = exe->bindings.accumulators[slot].count;
-    int64_t cell_bytes = cells * rf_acc_words(node->kind_of) * 8;
-    rf_cpu_accumulator *placed = &exe->accumulators[slot];
-    if (node->cell_rule == RF_CELL_SINGLE) placed->lanes = SINGLE_CELL_LANES;
-    if (node->cell_rule == RF_CELL_COLUMN && cells)
-        placed->lanes = rf_round_up(SINGLE_CELL_LANES, cells);
-    placed->lanes_at = claim(&exe->area_bytes, placed->lanes * rf_front_words(node->kind_of) * 8);
-    placed->cells_at =
-        cell_bytes <= MOST_PRIVATE_CELL_BYTES ? claim(&exe->area_bytes, cell_bytes) : -1;
+/* Lanes that all workers share come first in the workspace. */
+static void place_lanes(rf_executable *exe, const rf_step *step, const rf_emit *emit) {
+    const rf_node *node = exe->program->accumulators.at[emit->slot].node;
+    rf_cpu_accumulator *placed = &exe->accumulators[emit->slot];
+    *placed = (rf_cpu_accumulator){.step = step, .cell_of_column = &emit->access, .columns = 1};
+    if (node->cell_rule == RF_CELL_KEYED) return;
+    if (node->cell_rule == RF_CELL_COLUMN) placed->columns = step->width;
+    placed->lanes = rf_round_up(SINGLE_CELL_LANES, placed->columns);
+    placed->shares_lanes = placed->columns > MOST_PRIVATE_LANES;
+    placed->lanes_at = claim(placed->shares_lanes ? &exe->shared_bytes : &exe->area_bytes,
+                             placed->lanes * rf_front_words(node->kind_of) * 8);
 }
 
 static void lay_out(void *context) {
@@ -177,16 +203,22 @@ static void lay_out(void *context) {
 
     claim(&exe->area_bytes, (int64_t)registers * RF_REGISTER_BYTES);
     exe->accumulators = RF_NEW(&exe->arena, rf_cpu_accumulator, program->accumulators.count);
-    for (int slot = 0; slot < program->accumulators.count; slot++) place_accumulator(exe, slot);
+    for (int s = 0; s < program->steps.count; s++) {
+        const rf_step *step = &program->steps.at[s];
+        for (int i = 0; i < step->kernel.emits.count; i++)
+            if (step->kernel.emits.at[i].kind == RF_EMIT_ACCUMULATE)
+                place_lanes(exe, step, &step->kernel.emits.at[i]);
+    }
     if (!exe->bindings.workspace) return;
 
     int threads = rf_pool_threads(exe->pool);
+    char *areas = (char *)exe->bindings.workspace + exe->shared_bytes;
     exe->workers = RF_NEW(&exe->arena, rf_cpu_worker, threads);
     for (int w = 0; w < threads; w++)
         exe->workers[w] =
-            (rf_cpu_worker){(char *)exe->bindings.workspace + w * exe->area_bytes,
+            (rf_cpu_worker){areas + w * exe->area_bytes,
                             RF_NEW(&exe->arena, const void *, instructions + CACHE_LINE), -1};
-    exe->common = (char *)exe->bindings.workspace + threads * exe->area_bytes;
+    exe->common = areas + threads * exe->area_bytes;
 }
 
 rf_status rf_cpu_lay_out(rf_executable *exe, rf_error *err) {

@@ -1,7 +1,6 @@
 #include "kernels/cpu/tile_loops.h"
 
 #include "kernels/math/search.h"
-#include "kernels/math/within_row.h"
 
 #include <string.h>
 
@@ -22,6 +21,8 @@ typedef uint64_t __attribute__((may_alias)) bits64;
     static void take_every_##T(void *restrict out, const void *restrict in, int64_t stride,        \
                                int n) {                                                            \
         switch (stride) {                                                                          \
+        case 0: EVERY(T, 0); break;                                                                \
+        case 1: EVERY(T, 1); break;                                                                \
         case 2: EVERY(T, 2); break;                                                                \
         case 3: EVERY(T, 3); break;                                                                \
         case 4: EVERY(T, 4); break;                                                                \
@@ -95,15 +96,10 @@ static int count_true(const uint8_t *mask, int n) {
     return count;
 }
 
-static uint64_t *cell_of_lane(const rf_lanes *lanes, int i) {
-    return lanes->cells + (lanes->first + i) % lanes->cell_count * rf_acc_words(lanes->kind);
-}
-
-/* rf_front_pair_add without branches: what the pairs cannot hold is set aside, and added
- * afterwards. */
-static void add_to_pairs(const rf_lanes *lanes, uint64_t *words, const double *restrict x, int n) {
-    uint64_t *restrict sums = words, *restrict errors = words + lanes->stride, any = 0;
-    double aside[RF_TILE];
+/* rf_front_pair_add without branches. */
+static bool add_to_pairs(uint64_t *words, int64_t stride, const double *restrict x,
+                         double *restrict aside, int n) {
+    uint64_t *restrict sums = words, *restrict errors = words + stride, any = 0;
     for (int i = 0; i < n; i++) {
         double error, lost, old_sum = rf_f64_of_bits(sums[i]),
                             old_errors = rf_f64_of_bits(errors[i]);
@@ -115,15 +111,12 @@ static void add_to_pairs(const rf_lanes *lanes, uint64_t *words, const double *r
         aside[i] = finite ? lost : x[i];
         any |= rf_bits_of_f64(lost);
     }
-    for (int i = 0; any << 1 && i < n; i++)
-        if (aside[i] != 0)
-            rf_exact_add(lanes->kind, cell_of_lane(lanes, i), aside[i], false, lanes->shared);
+    return any << 1;
 }
 
-static void add_squares(const rf_lanes *lanes, const double *restrict x, int n) {
-    double high[RF_TILE], low[RF_TILE];
+static bool split_squares(double *restrict high, double *restrict low, const double *restrict x,
+                          int n) {
     int64_t extreme = 0;
-    if (n <= 0) return;
     for (int i = 0; i < n; i++) {
         double size = rf_fabs(x[i]);
         double tame = (size >= 0x1p-480) & (size <= 0x1p500) ? size : 0;
@@ -131,20 +124,15 @@ static void add_squares(const rf_lanes *lanes, const double *restrict x, int n) 
         low[i] = rf_fma(tame, tame, -high[i]);
         extreme |= tame != size;
     }
-    add_to_pairs(lanes, lanes->words, high, n);
-    add_to_pairs(lanes, lanes->words + 2 * lanes->stride, low, n);
-    for (int i = 0; extreme && i < n; i++)
-        if (!rf_squares_in_two(x[i]))
-            rf_exact_add(lanes->kind, cell_of_lane(lanes, i), x[i], true, lanes->shared);
+    return extreme;
 }
 
 RF_INLINE uint64_t term_at(rf_accumulator kind, const void *terms, int i) {
     return kind == RF_ACC_COUNT ? ((const uint8_t *)terms)[i] : ((const bits64 *)terms)[i];
 }
 
-RF_INLINE void add_integers(rf_accumulator kind, const rf_lanes *lanes, const void *terms, int n) {
-    uint64_t *restrict words = lanes->words;
-    int64_t stride = lanes->stride;
+RF_INLINE void add_each_integer(rf_accumulator kind, uint64_t *restrict words, int64_t stride,
+                                const void *terms, int n) {
 #pragma omp simd
     for (int i = 0; i < n; i++) {
         uint64_t term = term_at(kind, terms, i);
@@ -161,58 +149,125 @@ RF_INLINE void add_integers(rf_accumulator kind, const rf_lanes *lanes, const vo
     }
 }
 
-static void add_to_lanes(const rf_lanes *lanes, const void *terms, int n) {
-    switch (lanes->kind) {
-    case RF_ACC_COUNT: add_integers(RF_ACC_COUNT, lanes, terms, n); break;
-    case RF_ACC_MAX: add_integers(RF_ACC_MAX, lanes, terms, n); break;
-    case RF_ACC_SIGNED: add_integers(RF_ACC_SIGNED, lanes, terms, n); break;
-    case RF_ACC_UNSIGNED: add_integers(RF_ACC_UNSIGNED, lanes, terms, n); break;
-    case RF_ACC_UNSIGNED_SQUARE: add_integers(RF_ACC_UNSIGNED_SQUARE, lanes, terms, n); break;
-    case RF_ACC_FLOAT64_SQUARE: add_squares(lanes, terms, n); break;
-    default: add_to_pairs(lanes, lanes->words, terms, n);
+/* Each kind gets a loop of its own, in which the compiler knows it. */
+#define KNOWN_KIND(known, call, ...)                                                               \
+    case known:                                                                                    \
+        call(known, __VA_ARGS__);                                                                  \
+        break
+#define INTEGER_KINDS(...)                                                                         \
+    KNOWN_KIND(RF_ACC_COUNT, __VA_ARGS__);                                                         \
+    KNOWN_KIND(RF_ACC_MAX, __VA_ARGS__);                                                           \
+    KNOWN_KIND(RF_ACC_SIGNED, __VA_ARGS__);                                                        \
+    KNOWN_KIND(RF_ACC_UNSIGNED, __VA_ARGS__);                                                      \
+    KNOWN_KIND(RF_ACC_UNSIGNED_SQUARE, __VA_ARGS__)
+
+static void add_integers(rf_accumulator kind, uint64_t *words, int64_t stride, const void *terms,
+                         int n) {
+    switch (kind) {
+        INTEGER_KINDS(add_each_integer, words, stride, terms, n);
+    default: break;
     }
 }
 
-RF_INLINE void add_each_by_key(rf_accumulator kind, bool shared, const rf_lanes *to,
+RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
+                             int64_t key, uint64_t term) {
+    int plane = rf_acc_is_float(kind) ? rf_term_bit(kind, term) >> 5 : 0;
+    plane = RF_MIN(RF_MAX(plane, cells->first_plane), cells->first_plane + cells->planes - 1);
+    uint64_t *word = rf_cell_plane(rf_cells_at(cells, copy, key), plane);
+    __builtin_prefetch(word, 1);
+    if (cells->planes > 1) __builtin_prefetch(word + cells->count, 1);
+}
+
+RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy, bool shared,
                                const void *terms, const int64_t *keys, int n) {
-    uint64_t *cells = to->cells, cell_count = (uint64_t)to->cell_count;
-    for (int i = 0; i < n; i++) {
-        if ((uint64_t)keys[i] >= cell_count) continue;
-        uint64_t *cell = cells + keys[i] * rf_acc_words(kind);
-        rf_front front = {{0}};
-        rf_front_add(kind, &front, term_at(kind, terms, i), cell, shared);
-        rf_front_empty(kind, &front, cell, shared);
+    enum { AHEAD = 12 }; /* an atomic waits for its cache line, and nothing overtakes it */
+    for (int i = 0; !shared && i < n; i++)
+        if (rf_cells_hold(&cells, keys[i]))
+            rf_cells_add(kind, &cells, copy, keys[i], term_at(kind, terms, i), false);
+    rf_keyed_front front = {0};
+    for (int i = 0; shared && i < n; i++) {
+        if (i + AHEAD < n && rf_cells_hold(&cells, keys[i + AHEAD]))
+            prefetch_cell(kind, &cells, copy, keys[i + AHEAD], term_at(kind, terms, i + AHEAD));
+        rf_keyed_front_add(kind, &front, &cells, copy, keys[i], term_at(kind, terms, i));
+    }
+    rf_keyed_front_empty(kind, &front, &cells, copy);
+}
+
+static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, bool shared,
+                       const void *terms, const int64_t *keys, int n) {
+    switch (kind) {
+        INTEGER_KINDS(add_each_by_key, *cells, copy, shared, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, shared, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, shared, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, shared, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, shared, terms, keys, n);
     }
 }
 
-static void add_by_key(const rf_lanes *to, const void *terms, const int64_t *keys, int n) {
-    if (to->kind == RF_ACC_COUNT && !to->shared)
-        add_each_by_key(RF_ACC_COUNT, false, to, terms, keys, n);
-    else
-        add_each_by_key(to->kind, to->shared, to, terms, keys, n);
+RF_INLINE void combine_each(rf_combine combine, rf_dtype dtype, uint64_t *restrict into,
+                            const bits64 *restrict terms, int n) {
+    for (int i = 0; i < n; i++) into[i] = rf_row_combine(combine, dtype, into[i], terms[i]);
 }
 
-RF_INLINE void combine_into_lanes(uint64_t *restrict lanes, rf_combine combine, rf_dtype dtype,
-                                  const bits64 *restrict terms, int lane, int n) {
-    while (n > 0) {
-        int count = RF_MIN(n, RF_ROW_LANES - lane);
-        for (int i = 0; i < count; i++)
-            lanes[lane + i] = rf_row_combine(combine, dtype, lanes[lane + i], terms[i]);
-        terms += count;
-        n -= count;
-        lane = 0;
+/* Term 0 goes to `lane`. */
+RF_INLINE void fill_lanes(rf_combine combine, rf_dtype dtype, uint64_t *lanes, int lane,
+                          const bits64 *terms, int n) {
+    int done = lane ? RF_MIN(n, RF_ROW_LANES - lane) : 0;
+    combine_each(combine, dtype, lanes + lane, terms, done);
+    for (; done + RF_ROW_LANES <= n; done += RF_ROW_LANES)
+        combine_each(combine, dtype, lanes, terms + done, RF_ROW_LANES);
+    combine_each(combine, dtype, lanes, terms + done, n - done);
+}
+
+RF_INLINE void fold_along(rf_combine combine, rf_dtype dtype, const rf_folding *f,
+                          const bits64 *terms, int64_t first, int n) {
+    int64_t at = first % f->fold.extent, in_part = at % f->fold.part;
+    uint64_t *result = f->results + first / f->fold.extent * f->fold.parts + at / f->fold.part;
+    for (int count; n; n -= count, terms += count, in_part = 0) {
+        int64_t left = RF_MIN(f->fold.part - in_part, f->fold.extent - at);
+        count = (int)RF_MIN(n, left);
+        if (!in_part) memset(f->lanes, 0, RF_ROW_LANES * sizeof *f->lanes);
+        fill_lanes(combine, dtype, f->lanes, (int)(in_part % RF_ROW_LANES), terms, count);
+        if (count < left) return;
+#pragma GCC unroll 5
+        for (int half = RF_ROW_LANES / 2; half; half /= 2)
+            combine_each(combine, dtype, f->lanes, f->lanes + half, half);
+        *result++ = f->lanes[0];
+        at = at + count < f->fold.extent ? at + count : 0;
     }
 }
 
-static void row_lanes(uint64_t *lanes, rf_combine combine, rf_dtype dtype, const uint64_t *terms,
-                      int64_t first, int n) {
-    int lane = (int)(first % RF_ROW_LANES);
-    if (dtype == RF_F64)
-        combine_into_lanes(lanes, RF_COMBINE_ADD, RF_F64, terms, lane, n);
-    else if (combine == RF_COMBINE_ADD)
-        combine_into_lanes(lanes, RF_COMBINE_ADD, RF_U64, terms, lane, n);
+RF_INLINE void fold_down(rf_combine combine, rf_dtype dtype, const rf_folding *f,
+                         const bits64 *terms, int64_t first, int n) {
+    int64_t beside = f->fold.beside, lane = first % beside, step = first / beside;
+    int64_t at = step % f->fold.extent, in_part = at % f->fold.part;
+    uint64_t *results =
+        f->results + (step / f->fold.extent * f->fold.parts + at / f->fold.part) * beside;
+    for (int count; n; n -= count, terms += count, lane = 0) {
+        count = (int)RF_MIN(n, beside - lane);
+        if (!in_part) memset(results + lane, 0, (size_t)count * sizeof *results);
+        combine_each(combine, dtype, results + lane, terms, count);
+        at = at + 1 < f->fold.extent ? at + 1 : 0;
+        in_part = at && in_part + 1 < f->fold.part ? in_part + 1 : 0;
+        if (!in_part) results += beside;
+    }
+}
+
+RF_INLINE void fold_as(rf_combine combine, rf_dtype dtype, const rf_folding *f, const bits64 *terms,
+                       int64_t first, int n) {
+    if (f->fold.beside > 1)
+        fold_down(combine, dtype, f, terms, first, n);
     else
-        combine_into_lanes(lanes, RF_COMBINE_MAX, RF_U64, terms, lane, n);
+        fold_along(combine, dtype, f, terms, first, n);
+}
+
+static void fold(const rf_folding *f, const uint64_t *terms, int64_t first, int n) {
+    if (f->dtype == RF_F64)
+        fold_as(RF_COMBINE_ADD, RF_F64, f, terms, first, n);
+    else if (f->combine == RF_COMBINE_ADD)
+        fold_as(RF_COMBINE_ADD, RF_U64, f, terms, first, n);
+    else
+        fold_as(RF_COMBINE_MAX, RF_U64, f, terms, first, n);
 }
 
 /* The commonest scans get loops of their own, with the kind known to the compiler. */
@@ -256,9 +311,11 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .offset_by = offset_by,
     .true_places = true_places,
     .count_true = count_true,
-    .add_to_lanes = add_to_lanes,
+    .add_integers = add_integers,
+    .add_to_pairs = add_to_pairs,
+    .split_squares = split_squares,
     .add_by_key = add_by_key,
-    .row_lanes = row_lanes,
+    .fold = fold,
     .scan_total = scan_total,
     .scan_run = scan_run,
 };

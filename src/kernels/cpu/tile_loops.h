@@ -2,21 +2,20 @@
  * Arrays indexed by [size class] are for elements of 1, 2, 4 and 8 bytes. */
 #ifndef RF_KERNELS_CPU_TILE_LOOPS_H
 #define RF_KERNELS_CPU_TILE_LOOPS_H
+#include "kernels/math/cells.h"
 #include "kernels/math/isa.h"
 #include "kernels/math/scan_run.h"
+#include "kernels/math/within_row.h"
 
 enum { RF_TILE = 1024 };
 
-/* Fronts (math/front.h) side by side: word w of lane i is words[w * stride + i]. Lane i feeds the
- * cell at cells + (first + i) % cell_count * (the kind's words). */
+/* A reduction within rows, under way. */
 typedef struct {
-    rf_accumulator kind;
-    uint64_t *words;
-    int64_t stride;
-    uint64_t *cells;
-    int64_t first, cell_count;
-    bool shared;
-} rf_lanes;
+    rf_fold fold;
+    rf_combine combine;
+    rf_dtype dtype;
+    uint64_t *lanes, *results; /* the lanes last from one tile to the next */
+} rf_folding;
 
 typedef struct {
     void (*fill[4])(void *out, uint64_t bits, int n);
@@ -31,13 +30,18 @@ typedef struct {
     /* Lists where the mask is true, and returns how often. `places` needs 8 spare entries. */
     int (*true_places)(int32_t *places, const uint8_t *mask, int n);
     int (*count_true)(const uint8_t *mask, int n);
-    /* Adds term i to lane i. n is at most RF_TILE. */
-    void (*add_to_lanes)(const rf_lanes *lanes, const void *terms, int n);
-    /* Adds term i to the cell of key i. */
-    void (*add_by_key)(const rf_lanes *cells, const void *terms, const int64_t *keys, int n);
-    /* Combines term i into lanes[(first + i) % RF_ROW_LANES]. */
-    void (*row_lanes)(uint64_t *lanes, rf_combine combine, rf_dtype dtype, const uint64_t *terms,
-                      int64_t first, int n);
+    /* These two add term i to front i (math/front.h), whose word w is at words[w * stride + i].
+     * What a pair cannot hold is left in `aside`; the result says whether any of that is not 0. */
+    void (*add_integers)(rf_accumulator kind, uint64_t *words, int64_t stride, const void *terms,
+                         int n);
+    bool (*add_to_pairs)(uint64_t *words, int64_t stride, const double *terms, double *aside,
+                         int n);
+    /* Squares in two parts, or zeros unless rf_squares_in_two. Returns whether there were such. */
+    bool (*split_squares)(double *high, double *low, const double *x, int n);
+    void (*add_by_key)(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, bool shared,
+                       const void *terms, const int64_t *keys, int n);
+    /* Takes in the elements from number `first` of the batch. */
+    void (*fold)(const rf_folding *folding, const uint64_t *terms, int64_t first, int n);
     void (*scan_total)(rf_scan_kind kind, const void *in, rf_run_extent run, uint64_t *state);
     void (*scan_run)(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
                      const uint64_t *start, uint64_t *state, uint64_t *fault);

@@ -4,8 +4,7 @@
 #define RF_KERNELS_CUDA_DRIVER_H
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/library.h"
-
-#include <cuda.h>
+#include "kernels/cuda/module.h"
 
 #define RF_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit)                                                                                      \
@@ -45,12 +44,20 @@ rf_status rf_driver_load(rf_error *err);
 /* Records a failed call, as "CUDA could not <doing>: <reason>". */
 rf_status rf_driver_check(CUresult result, const char *doing, rf_error *err);
 
+typedef enum {
+    RF_SETTLING,
+    RF_FINISHING_TOTALS,
+    RF_FINISHING_SPREADS,
+    RF_CELL_MODULES
+} rf_cell_module;
+
 struct rf_device {
     CUcontext context;
     int architecture, multiprocessors; /* 90 for compute capability 9.0 */
     rf_cuda_tuning tuning;
     uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */
     struct rf_cuda_reordering *reordering; /* reorder.c's kernels, or NULL */
+    rf_cuda_module cell_modules[RF_CELL_MODULES];
     rf_pool *pool;
     int workers;
     CUstream streams[]; /* by worker; steps run in the first */
@@ -76,5 +83,12 @@ rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err);
 rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err);
-rf_status rf_cuda_settle(rf_executable *exe, rf_error *err);
+rf_status rf_cuda_settle(rf_executable *exe, int slot, bool carries, rf_error *err);
+
+/* cells.c. */
+int rf_cuda_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
+                            int64_t terms);
+rf_status rf_cuda_settle_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
+                               rf_error *err);
+rf_status rf_cuda_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);
 #endif

@@ -10,10 +10,8 @@
 
 enum {
     MOST_SLOTS = 1024,
-    MOST_SHARED_BINS = 10 << 10,
     /* A thread that accumulates by column pays some atomics at its end, so give it enough to do. */
     FEWEST_TERMS_BY_COLUMN = 64,
-    CARRY_THREADS = 128,
 };
 
 typedef struct {
@@ -71,7 +69,7 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
             !rf_counts_into_bins(exe->program->accumulators.at[emit->slot].node))
             continue;
         int64_t cells = exe->bindings.accumulators[emit->slot].count;
-        if (bins + cells > MOST_SHARED_BINS) continue;
+        if (bins + cells > RF_MOST_SHARED_BINS) continue;
         loaded->first_bin[i] = bins;
         bins += cells;
     }
@@ -80,12 +78,8 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
 
 static CUresult load_unit(rf_executable *exe, int index) {
     loaded_unit *loaded = &exe->units[index];
-    bool is_carry = index == exe->program->steps.count;
     CUresult result = rf_cu->cuModuleLoadData(&loaded->module, loaded->cubin);
-    if (!result)
-        result =
-            rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, is_carry ? "carry" : "step0");
-    if (is_carry) return result;
+    if (!result) result = rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, "step0");
     const rf_step *step = &exe->program->steps.at[index];
     loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
     if (step->kind == RF_STEP_SCAN) {
@@ -117,8 +111,7 @@ static rf_status compile_unit(void *context, int64_t index, int worker, rf_error
 
 /* Units compile apart: side by side, and cached for any job that has the same one. */
 static rf_status load_kernels(rf_executable *exe, rf_error *err) {
-    rf_work compiling = {
-        .run = compile_unit, .context = exe, .count = rf_cuda_unit_count(exe->program)};
+    rf_work compiling = {.run = compile_unit, .context = exe, .count = exe->program->steps.count};
     rf_pool_start(exe->dev->pool, &compiling);
     rf_pool_await(exe->dev->pool, &compiling, err);
     for (int i = 0; i < compiling.count; i++) {
@@ -131,7 +124,7 @@ static rf_status load_kernels(rf_executable *exe, rf_error *err) {
 rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindings *bindings,
                        rf_executable **out, rf_error *err) {
     rf_executable *exe = *out =
-        calloc(1, sizeof *exe + (size_t)rf_cuda_unit_count(program) * sizeof(loaded_unit));
+        calloc(1, sizeof *exe + (size_t)program->steps.count * sizeof(loaded_unit));
     if (!exe) return rf_fail_memory(err);
     exe->dev = dev;
     exe->program = program;
@@ -145,7 +138,7 @@ rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindi
 }
 
 void rf_cuda_unload(rf_executable *exe) {
-    for (int i = 0; exe && i < rf_cuda_unit_count(exe->program); i++)
+    for (int i = 0; exe && i < exe->program->steps.count; i++)
         if (exe->units[i].module) rf_cu->cuModuleUnload(exe->units[i].module);
     free(exe);
 }
@@ -161,7 +154,9 @@ static uint32_t next_epoch(rf_executable *exe, rf_error *err) {
 
 static void fill_slots(const rf_executable *exe, const rf_launch *launch, uint64_t *slot) {
     const rf_kernel *kernel = &exe->program->steps.at[launch->step].kernel;
-    assert(2 * kernel->instructions.count + 3 * kernel->emits.count <= MOST_SLOTS);
+    assert(2 * kernel->instructions.count +
+               (int)sizeof(rf_cells_argument) / 8 * kernel->emits.count <=
+           MOST_SLOTS);
     for (int i = 0; i < kernel->instructions.count; i++) {
         const rf_instruction *instruction = &kernel->instructions.at[i];
         if (instruction->code == RF_DO_LOAD)
@@ -177,9 +172,10 @@ static void fill_slots(const rf_executable *exe, const rf_launch *launch, uint64
             *slot++ = (uintptr_t)launch->columns[emit->slot];
             continue;
         }
-        *slot++ = (uintptr_t)exe->bindings.accumulators[emit->slot].data;
-        *slot++ = (uint64_t)exe->bindings.accumulators[emit->slot].count;
-        *slot++ = (uint64_t)exe->units[launch->step].first_bin[i];
+        rf_cells_argument cells = {exe->bindings.accumulators[emit->slot],
+                                   exe->units[launch->step].first_bin[i]};
+        memcpy(slot, &cells, sizeof cells);
+        slot += rf_emit_slots(emit);
     }
 }
 
@@ -216,8 +212,9 @@ static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t 
         a.head.stride = (uint32_t)(threads * g->items);
         blocks = rf_ceil_div(threads, g->threads);
     } else if (g->form == RF_FORM_ROW_REDUCE) {
-        int64_t lines = elements / step->kernel.dim[step->kernel.ndim - 1];
-        blocks = RF_MIN(rf_ceil_div(lines * RF_WARP, g->threads), loaded->resident_blocks);
+        const rf_fold *fold = &step->kernel.fold;
+        int64_t threads = elements / fold->extent * fold->parts * (fold->beside > 1 ? 1 : RF_WARP);
+        blocks = RF_MIN(rf_ceil_div(threads, g->threads), loaded->resident_blocks);
     }
     RF_TRY(
         rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, loaded->shared_bytes, &a, err));
@@ -299,16 +296,9 @@ done:
     return err->status;
 }
 
-rf_status rf_cuda_settle(rf_executable *exe, rf_error *err) {
-    for (int i = 0; i < exe->program->accumulators.count; i++) {
-        rf_accumulator kind = exe->program->accumulators.at[i].node->kind_of;
-        const rf_span *cells = &exe->bindings.accumulators[i];
-        rf_carry_arguments a = {(uint64_t *)cells->data + rf_acc_first_plane(kind), cells->count,
-                                rf_acc_words(kind), rf_acc_planes(kind)};
-        if (a.plane_count > 1)
-            RF_TRY(rf_cuda_launch(exe->dev, exe->units[exe->program->steps.count].main,
-                                  rf_ceil_div(a.cells, CARRY_THREADS), CARRY_THREADS, 0, &a, err));
-    }
-done:
-    return err->status;
+rf_status rf_cuda_settle(rf_executable *exe, int slot, bool carries, rf_error *err) {
+    const rf_tally *tally = &exe->program->accumulators.at[slot];
+    if (tally->owner != slot) return err->status;
+    return rf_cuda_settle_cells(exe->dev, tally->node->kind_of, exe->bindings.accumulators[slot],
+                                carries, err);
 }

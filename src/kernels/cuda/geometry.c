@@ -46,7 +46,7 @@ static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
                           : instruction_weight(&kernel->instructions.at[i]);
     for (int i = 0; i < kernel->emits.count; i++)
         if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
-            weight += kernel->emits.at[i].key < 0 ? 6 : 12;
+            weight += kernel->emits.at[i].key < 0 ? 6 : 16;
     return RF_MAX(weight, 1);
 }
 
@@ -89,7 +89,7 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
     }
     if (g.keeps_columns || g.form == RF_FORM_ROW_REDUCE || weight * ITEMS > MOST_UNROLLED_WEIGHT) {
         g.items = 1;
-        g.packs = 4;
+        g.packs = g.keeps_columns || g.form == RF_FORM_ROW_REDUCE ? 8 : 4;
     }
     g.packs = RF_MAX(RF_MIN(g.packs, MOST_UNROLLED_WEIGHT / (weight * g.items)), 1);
     while (g.form == RF_FORM_COMPACT && rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)

@@ -2,6 +2,7 @@
  * launch both follow this. No choice here changes a result. */
 #ifndef RF_KERNELS_CUDA_GEOMETRY_H
 #define RF_KERNELS_CUDA_GEOMETRY_H
+#include "kernels/cuda/device/arguments.h"
 #include "plan/program.h"
 
 /* `packs` is for one 4-byte column and little arithmetic; heavier kernels take fewer. */
@@ -22,7 +23,7 @@ typedef struct {
 } rf_cuda_tuning;
 extern const rf_cuda_tuning rf_cuda_default_tuning;
 
-enum { RF_MOST_THREADS = 1024 };
+enum { RF_MOST_THREADS = 1024, RF_MOST_SHARED_BINS = 10 << 10 };
 
 typedef enum {
     RF_FORM_MAP,
@@ -51,13 +52,15 @@ static inline int64_t rf_tile_elements(const rf_geometry *g) {
 int rf_pack_width(const rf_step *step, const rf_instruction *load);
 
 /* A fused kernel's slots are its instructions' and then its emits', in order: a column, a scalar, a
- * table and its size, or an accumulator's cells, their count and its first shared bin. */
+ * table and its size, or an rf_cells_argument. */
 static inline int rf_instruction_slots(const rf_instruction *instruction) {
-    if (instruction->code == RF_DO_LOOKUP || instruction->code == RF_DO_SEARCH) return 2;
+    if (instruction->code == RF_DO_ENTRY || instruction->code == RF_DO_LOOKUP ||
+        instruction->code == RF_DO_SEARCH)
+        return 2;
     return instruction->code == RF_DO_LOAD || instruction->code == RF_DO_SCALAR;
 }
 static inline int rf_emit_slots(const rf_emit *emit) {
-    return emit->kind == RF_EMIT_ACCUMULATE ? 3 : 1;
+    return emit->kind == RF_EMIT_ACCUMULATE ? (int)sizeof(rf_cells_argument) / 8 : 1;
 }
 
 static inline bool rf_counts_into_bins(const rf_node *accumulator) {

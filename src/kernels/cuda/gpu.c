@@ -92,6 +92,7 @@ static rf_status transfer(rf_device *dev, int worker, void *to, const void *from
 static void close_device(rf_device *dev) {
     if (!dev) return;
     rf_cuda_unload_reordering(dev);
+    for (int i = 0; i < RF_CELL_MODULES; i++) rf_cuda_module_unload(&dev->cell_modules[i]);
     for (int worker = 0; worker < dev->workers; worker++)
         rf_cu->cuStreamDestroy(dev->streams[worker]);
     release_staging(dev, dev->kept, sizeof *dev->kept);
@@ -113,7 +114,9 @@ static const rf_backend backend = {
     .run = rf_cuda_run,
     .scan_total = rf_cuda_scan_total,
     .scan_apply = rf_cuda_scan_apply,
+    .copies_of_cells = rf_cuda_copies_of_cells,
     .settle = rf_cuda_settle,
+    .finish = rf_cuda_finish,
     .sort = rf_cuda_sort,
     .move_rows = rf_cuda_move_rows,
     .wait = rf_cuda_wait,

@@ -19,55 +19,26 @@ enum {
 
 typedef enum { SORT_COUNT, SORT_STARTS, SORT_PASS } sort_kernel;
 
-typedef struct {
-    CUmodule module;
-    CUfunction kernels[UNIT_SIZES];
-} loaded_module;
-
 struct rf_cuda_reordering {
-    loaded_module move, sort[2]; /* of 4- and 8-byte keys */
+    rf_cuda_module move, sort[2]; /* of 4- and 8-byte keys */
 };
 
-#define KERNEL(number, bounds, arguments, call)                                                    \
-    "extern \"C\" __global__ void __launch_bounds__(" bounds ") kernel" number                     \
-    "(const __grid_constant__ " arguments " a) { " call "(a); }\n"
 #define MOVE_KERNEL(number, unit)                                                                  \
-    KERNEL(number, "THREADS", "rf_row_move", "rf_move_rows_kernel<" unit ", THREADS, ITEMS>")
+    RF_CUDA_KERNEL(number, "THREADS", "rf_row_move",                                               \
+                   "rf_move_rows_kernel<" unit ", THREADS, ITEMS>")
 
 static const char *const move_kernels[] = {
     MOVE_KERNEL("0", "uint8_t"),  MOVE_KERNEL("1", "uint16_t"), MOVE_KERNEL("2", "uint32_t"),
     MOVE_KERNEL("3", "uint64_t"), MOVE_KERNEL("4", "uint4"),    NULL,
 };
 static const char *const sort_kernels[] = {
-    KERNEL("0", "RF_SORT_COUNTING_THREADS", "rf_sort_arguments", "rf_sort_count_kernel<Key>"),
-    KERNEL("1", "RF_DIGIT_BINS", "rf_sort_arguments", "rf_sort_starts_kernel"),
-    KERNEL("2", "THREADS, BLOCKS", "rf_sort_arguments",
-           "rf_sort_tile<Key, THREADS, ITEMS, WINDOW>::sort"),
+    RF_CUDA_KERNEL("0", "RF_SORT_COUNTING_THREADS", "rf_sort_arguments",
+                   "rf_sort_count_kernel<Key>"),
+    RF_CUDA_KERNEL("1", "RF_DIGIT_BINS", "rf_sort_arguments", "rf_sort_starts_kernel"),
+    RF_CUDA_KERNEL("2", "THREADS, BLOCKS", "rf_sort_arguments",
+                   "rf_sort_tile<Key, THREADS, ITEMS, WINDOW>::sort"),
     NULL,
 };
-
-static rf_status load(rf_device *dev, const char *constants, const char *const *kernels,
-                      loaded_module *out, rf_error *err) {
-    char *source = NULL, *cubin = NULL;
-    size_t size;
-    FILE *text = open_memstream(&source, &size);
-    if (!text) return rf_fail_memory(err);
-    fprintf(text, "%s\n%s\n", (const char *)rf_reorder_code, constants);
-    for (int i = 0; kernels[i]; i++) fputs(kernels[i], text);
-    if (fclose(text) != 0) RF_TRY(rf_fail_memory(err));
-    RF_TRY(rf_cuda_compile(source, dev->architecture, &cubin, err));
-    CUresult result = rf_cu->cuModuleLoadData(&out->module, cubin);
-    for (int i = 0; !result && kernels[i]; i++) {
-        char name[24];
-        snprintf(name, sizeof name, "kernel%d", i);
-        result = rf_cu->cuModuleGetFunction(&out->kernels[i], out->module, name);
-    }
-    rf_driver_check(result, "load the kernels that move rows", err);
-done:
-    free(cubin);
-    free(source);
-    return err->status;
-}
 
 static struct rf_cuda_reordering *modules_of(rf_device *dev) {
     if (!dev->reordering) dev->reordering = calloc(1, sizeof *dev->reordering);
@@ -75,11 +46,10 @@ static struct rf_cuda_reordering *modules_of(rf_device *dev) {
 }
 
 void rf_cuda_unload_reordering(rf_device *dev) {
-    const struct rf_cuda_reordering *all = dev->reordering;
+    struct rf_cuda_reordering *all = dev->reordering;
     if (!all) return;
-    const CUmodule modules[] = {all->move.module, all->sort[0].module, all->sort[1].module};
-    for (int i = 0; i < 3; i++)
-        if (modules[i]) rf_cu->cuModuleUnload(modules[i]);
+    rf_cuda_module_unload(&all->move);
+    for (int i = 0; i < 2; i++) rf_cuda_module_unload(&all->sort[i]);
     free(dev->reordering);
     dev->reordering = NULL;
 }
@@ -87,12 +57,14 @@ void rf_cuda_unload_reordering(rf_device *dev) {
 rf_status rf_cuda_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {
     if (!move->count || !move->row_bytes) return err->status;
     if (!modules_of(dev)) return rf_fail_memory(err);
-    loaded_module *loaded = &dev->reordering->move;
+    rf_cuda_module *loaded = &dev->reordering->move;
     if (!loaded->module) {
         char constants[64];
         snprintf(constants, sizeof constants, "constexpr int THREADS = %d, ITEMS = %d;",
                  MOVE_THREADS, MOVE_ITEMS);
-        if (load(dev, constants, move_kernels, loaded, err) != RF_OK) return err->status;
+        if (rf_cuda_module_load(dev, rf_reorder_code, constants, move_kernels, loaded, err) !=
+            RF_OK)
+            return err->status;
     }
     int unit = __builtin_ctzll((uintptr_t)move->from | (uintptr_t)move->to |
                                (uint64_t)move->row_bytes | 1U << (UNIT_SIZES - 1));
@@ -125,14 +97,15 @@ int64_t rf_cuda_sort_bytes(const rf_device *dev, int64_t count, int key_bytes) {
     return lay_out(dev, count, key_bytes).end;
 }
 
-static rf_status load_sort(rf_device *dev, const sort_layout *l, int key_bytes, loaded_module *out,
+static rf_status load_sort(rf_device *dev, const sort_layout *l, int key_bytes, rf_cuda_module *out,
                            rf_error *err) {
     char constants[160];
     snprintf(constants, sizeof constants,
              "using Key = uint%d_t;\n"
              "constexpr int THREADS = %d, ITEMS = %d, BLOCKS = %d, WINDOW = %d;",
              8 * key_bytes, l->tile.threads, l->tile.items, l->tile.blocks, l->tile.window);
-    if (load(dev, constants, sort_kernels, out, err) != RF_OK) return err->status;
+    if (rf_cuda_module_load(dev, rf_reorder_code, constants, sort_kernels, out, err) != RF_OK)
+        return err->status;
     return rf_driver_check(
         rf_cu->cuFuncSetAttribute(out->kernels[SORT_PASS],
                                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, l->shared_bytes),
@@ -159,7 +132,7 @@ done:
 rf_status rf_cuda_sort(rf_device *dev, const rf_sorting *sorting, rf_error *err) {
     if (!sorting->count) return err->status;
     if (!modules_of(dev)) return rf_fail_memory(err);
-    loaded_module *loaded = &dev->reordering->sort[sorting->key_bytes == 8];
+    rf_cuda_module *loaded = &dev->reordering->sort[sorting->key_bytes == 8];
     sort_layout l = lay_out(dev, sorting->count, sorting->key_bytes);
     char *workspace = sorting->workspace;
     rf_sort_arguments a = {.keys = sorting->keys,

@@ -84,19 +84,22 @@ static void write_outputs(const writer *w) {
 }
 
 static void write_reducers(const writer *w) {
+    static const char *const reducers[] = {[RF_CELL_SINGLE] = "one_cell",
+                                           [RF_CELL_COLUMN] = "column",
+                                           [RF_CELL_KEYED] = "keyed_cells"};
     for (int i = 0; i < w->kernel->emits.count; i++) {
         const rf_emit *emit = &w->kernel->emits.at[i];
         if (emit->kind == RF_EMIT_ROW_REDUCE)
-            fprintf(w->out, "    rf_row_lane<rf_combine(%d), rf_dtype(%d)> r%d;\n", emit->combine,
-                    w->kernel->instructions.at[emit->value].dtype, i);
+            fprintf(w->out, "    rf_row_lane<rf_combine(%d), rf_dtype(%d), %s> r%d;\n",
+                    emit->combine, w->kernel->instructions.at[emit->value].dtype,
+                    w->kernel->fold.beside > 1 ? "false" : "true", i);
         if (emit->kind != RF_EMIT_ACCUMULATE) continue;
         const rf_node *node = w->program->accumulators.at[emit->slot].node;
         if (rf_counts_into_bins(node))
             fprintf(w->out, "    rf_into_bins r%d;\n", i);
         else
-            fprintf(w->out, "    rf_into_%s<rf_accumulator(%d)> r%d;\n",
-                    node->cell_rule == RF_CELL_SINGLE ? "one_cell" : "keyed_cells", node->kind_of,
-                    i);
+            fprintf(w->out, "    rf_into_%s<rf_accumulator(%d)> r%d;\n", reducers[node->cell_rule],
+                    node->kind_of, i);
     }
 }
 
@@ -130,7 +133,8 @@ static void write_instruction(const writer *w, int index) {
     const char *type = type_of(w, index), *table_type = rf_dtype_suffix(instruction->op_type);
     fprintf(w->out, "        const rf_%s v%d = ", type, index);
     switch (instruction->code) {
-    case RF_DO_LOAD: write_load(w, index, slot); break;
+    case RF_DO_LOAD:
+    case RF_DO_ENTRY: write_load(w, index, slot); break;
     case RF_DO_OP:
         if (draws_pack(w, index))
             fprintf(w->out, "in.p%d.at[i]", index);
@@ -213,18 +217,14 @@ static void write_emit(const writer *w, int index) {
     } else if (emit->kind == RF_EMIT_ROW_REDUCE) {
         fprintf(w->out, "        r%d.add(rf_to_word(v%d));\n", index, emit->value);
     } else {
-        fprintf(w->out, "        r%d.add(a.slot + %d, rf_to_word(v%d), ", index, slot, emit->value);
-        if (emit->key >= 0)
-            fprintf(w->out, "v%d);\n", emit->key);
-        else
-            fprintf(w->out, "e %% %" PRId64 "u);\n", w->step->width);
+        fprintf(w->out, "        r%d.add(rf_cells_in(a.slot + %d), rf_to_word(v%d)", index, slot,
+                emit->value);
+        if (emit->key >= 0) fprintf(w->out, ", v%d", emit->key);
+        fputs(");\n", w->out);
     }
 }
 
-static void write_element(const writer *w) {
-    fputs("    RF_METHOD void element(const arguments &a, const inputs &in, uint32_t e, int i, "
-          "outputs &out) {\n",
-          w->out);
+static void write_indices(const writer *w) {
     int64_t below = w->step->width;
     fprintf(w->out, "        const uint32_t i0 = e / %" PRId64 "u;\n", below);
     for (int axis = 1; axis < w->kernel->ndim; axis++) {
@@ -232,6 +232,13 @@ static void write_element(const writer *w) {
         fprintf(w->out, "        const uint32_t i%d = e / %" PRId64 "u %% %" PRId64 "u;\n", axis,
                 below, w->kernel->dim[axis]);
     }
+}
+
+static void write_element(const writer *w) {
+    fputs("    RF_METHOD void element(const arguments &a, const inputs &in, uint32_t e, int i, "
+          "outputs &out) {\n",
+          w->out);
+    write_indices(w);
     for (int i = 0; i < w->kernel->instructions.count; i++) write_instruction(w, i);
     for (int i = 0; i < w->kernel->emits.count; i++) write_emit(w, i);
     if (w->kernel->mask >= 0)
@@ -239,24 +246,31 @@ static void write_element(const writer *w) {
     fputs("    }\n", w->out);
 }
 
-static void write_accumulator_calls(const writer *w, const char *method) {
-    fprintf(w->out, "    RF_METHOD void %s(const arguments &a) {\n", method);
-    for (int i = 0; i < w->kernel->emits.count; i++)
-        if (w->kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
-            fprintf(w->out, "        r%d.%s(a.slot + %d);\n", i, method, slot_of_emit(w, i));
+static void write_accumulator_calls(const writer *w, bool begins) {
+    fputs(begins ? "    RF_METHOD void begin(const arguments &a, uint32_t e) {\n"
+                 : "    RF_METHOD void end(const arguments &a) {\n",
+          w->out);
+    if (begins) write_indices(w);
+    for (int i = 0; i < w->kernel->emits.count; i++) {
+        if (w->kernel->emits.at[i].kind != RF_EMIT_ACCUMULATE) continue;
+        fprintf(w->out, "        r%d.%s(rf_cells_in(a.slot + %d)%s", i, begins ? "begin" : "end",
+                slot_of_emit(w, i), begins ? ", " : "");
+        if (begins) write_access(w, &w->kernel->emits.at[i].access);
+        fputs(");\n", w->out);
+    }
     fputs("    }\n", w->out);
 }
 
 static void write_ending(const writer *w) {
     bool compacts = w->geometry.form == RF_FORM_COMPACT;
     if (w->geometry.form == RF_FORM_MAP) {
-        write_accumulator_calls(w, "begin");
-        write_accumulator_calls(w, "end");
+        write_accumulator_calls(w, true);
+        write_accumulator_calls(w, false);
         return;
     }
     fputs(compacts ? "    template <class W> RF_METHOD void scatter(const arguments &a, const "
                      "outputs *out, W &w) {\n"
-                   : "    RF_METHOD void end_line(const arguments &a, uint32_t line) {\n",
+                   : "    RF_METHOD void end_part(const arguments &a, uint32_t result) {\n",
           w->out);
     for (int i = 0; i < w->kernel->emits.count; i++) {
         if (compacts)
@@ -265,7 +279,7 @@ static void write_ending(const writer *w) {
                     "out[p].p%d.at[i]; });\n",
                     type_of(w, w->kernel->emits.at[i].value), slot_of_emit(w, i), i);
         else
-            fprintf(w->out, "        r%d.finish(a.slot[%d], line);\n", i, slot_of_emit(w, i));
+            fprintf(w->out, "        r%d.finish(a.slot[%d], result);\n", i, slot_of_emit(w, i));
     }
     fputs("    }\n", w->out);
 }
@@ -300,8 +314,8 @@ static void write_fused(const writer *w) {
     fputs("};\n", w->out);
     open_kernel(w, "", w->geometry.threads);
     if (w->geometry.form == RF_FORM_ROW_REDUCE)
-        fprintf(w->out, "rf_row_reduce_kernel<s%d, %" PRId64 ">(a); }\n", w->number,
-                w->kernel->dim[w->kernel->ndim - 1]);
+        fprintf(w->out, "rf_row_reduce_kernel<s%d, %" PRId64 ", %" PRId64 ", %" PRId64 ">(a); }\n",
+                w->number, w->kernel->fold.extent, w->kernel->fold.beside, w->kernel->fold.part);
     else
         fprintf(w->out, "rf_%s_kernel<s%d>(a); }\n",
                 w->geometry.form == RF_FORM_MAP ? "map" : "compact", w->number);
@@ -347,10 +361,10 @@ rf_status rf_cuda_source(const rf_program *program, int first, int count,
     writer w = {.out = open_memstream(out, &size), .program = program};
     if (!w.out) return rf_fail_memory(err);
     int level = 0;
-    for (int s = first; s < RF_MIN(first + count, program->steps.count); s++)
+    for (int s = first; s < first + count; s++)
         level = RF_MAX(level, rf_math_level(&program->steps.at[s].kernel));
     fprintf(w.out, "#define RF_MATH_LEVEL %d\n%s", level, (const char *)rf_device_code);
-    for (; w.number < RF_MIN(count, program->steps.count - first); w.number++) {
+    for (; w.number < count; w.number++) {
         w.step = &program->steps.at[first + w.number];
         w.kernel = &w.step->kernel;
         w.geometry = rf_geometry_of(program, w.step, tuning);
@@ -359,10 +373,6 @@ rf_status rf_cuda_source(const rf_program *program, int first, int count,
         else
             write_scan(&w);
     }
-    if (w.number < count)
-        fputs("\nextern \"C\" __global__ void carry(const rf_carry_arguments a) { "
-              "rf_carry_kernel(a); }\n",
-              w.out);
     bool failed = ferror(w.out);
     if (fclose(w.out) == 0 && !failed) return RF_OK;
     free(*out);

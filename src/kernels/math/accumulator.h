@@ -9,6 +9,9 @@
 #include "base/prelude.h"
 
 typedef enum { RF_COMBINE_ADD, RF_COMBINE_MAX } rf_combine;
+typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
+
+RF_INLINE bool rf_is_spread(rf_statistic what) { return what == RF_VAR || what == RF_STD; }
 
 /* Each comment gives the dtype that is fed in. */
 typedef enum {
@@ -40,6 +43,11 @@ RF_INLINE int rf_acc_lowest_exponent(rf_accumulator kind) {
     case RF_ACC_FLOAT64_SQUARE: return -2148;
     default: return 0;
     }
+}
+
+/* The most significant bits in a float term, before any squaring by the accumulator. */
+RF_INLINE int rf_acc_precision(rf_accumulator kind) {
+    return kind == RF_ACC_FLOAT32 ? 24 : kind == RF_ACC_FLOAT32_SQUARED ? 48 : 53;
 }
 
 /* Enough for 2^63 of the largest terms, and a sign. */

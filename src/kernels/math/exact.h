@@ -25,33 +25,56 @@ RF_INLINE void rf_word_merge(rf_combine combine, uint64_t *word, uint64_t value,
     else
         atomicMax(word, value);
 #else
+    if (combine == RF_COMBINE_ADD) {
+        __atomic_fetch_add(word, value, __ATOMIC_RELAXED);
+        return;
+    }
     uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while (!__atomic_compare_exchange_n(word, &seen, rf_word_combine(combine, seen, value), true,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
     }
 #endif
 }
 
-/* Adds or subtracts magnitude * 2^bit, where bit 0 is the lowest of plane 0. */
-RF_INLINE void rf_planes_add(uint64_t *planes, int bit, uint64_t magnitude, bool negative,
+/* Where one cell's words lie: word w is at words[w * stride], and plane p is word plane_zero + p.
+ */
+typedef struct {
+    uint64_t *words;
+    int64_t stride;
+    int plane_zero;
+} rf_cell;
+
+/* A cell that has all its words, one after another. */
+RF_INLINE rf_cell rf_cell_in(rf_accumulator kind, uint64_t *words) {
+    rf_cell cell = {words, 1, rf_acc_first_plane(kind)};
+    return cell;
+}
+
+RF_INLINE uint64_t *rf_cell_plane(rf_cell cell, int plane) {
+    return cell.words + (cell.plane_zero + plane) * cell.stride;
+}
+
+/* Adds or subtracts magnitude * 2^bit, where bit 0 is the lowest of plane 0. Planes that this
+ * leaves as they are need not exist. */
+RF_INLINE void rf_planes_add(rf_cell cell, int bit, uint64_t magnitude, bool negative,
                              bool shared) {
     int shift = bit & 31;
     uint64_t low = magnitude << shift;
     uint64_t parts[3] = {low & RF_PLANE_MASK, low >> 32, magnitude >> 1 >> (63 - shift)};
     for (int i = 0; i < 3; i++)
-        rf_word_merge(RF_COMBINE_ADD, planes + (bit >> 5) + i, negative ? 0 - parts[i] : parts[i],
-                      shared);
+        if (parts[i])
+            rf_word_merge(RF_COMBINE_ADD, rf_cell_plane(cell, (bit >> 5) + i),
+                          negative ? 0 - parts[i] : parts[i], shared);
 }
 
-/* Adds x, or its square, to a float accumulator's words. Infinities and NaN are counted. */
-RF_COLD void rf_exact_add(rf_accumulator kind, uint64_t *words, double x, bool squared,
-                          bool shared) {
+/* Adds x, or its square, to a float accumulator's cell. Infinities and NaN are counted. */
+RF_COLD void rf_exact_add(rf_accumulator kind, rf_cell cell, double x, bool squared, bool shared) {
     uint64_t bits = rf_bits_of_f64(x), mantissa = bits << 12 >> 12;
     int biased = (int)(bits >> 52 & 0x7FF);
     bool negative = bits >> 63 && !squared;
     if (biased == 0x7FF) {
         int flag = mantissa ? RF_WORD_NAN : negative ? RF_WORD_MINUS_INF : RF_WORD_PLUS_INF;
-        rf_word_merge(RF_COMBINE_ADD, words + flag, 1, shared);
+        rf_word_merge(RF_COMBINE_ADD, cell.words + flag * cell.stride, 1, shared);
         return;
     }
     if (biased) mantissa |= (uint64_t)1 << 52;
@@ -59,14 +82,13 @@ RF_COLD void rf_exact_add(rf_accumulator kind, uint64_t *words, double x, bool s
     int exponent = RF_MAX(biased, 1) - 1075;
     int bit = (squared ? 2 * exponent : exponent) - rf_acc_lowest_exponent(kind);
     if (squared) {
-        rf_planes_add(words + RF_FLAG_WORDS, bit + 64, rf_mul_high(mantissa, mantissa), false,
-                      shared);
+        rf_planes_add(cell, bit + 64, rf_mul_high(mantissa, mantissa), false, shared);
         mantissa *= mantissa;
     } else if (bit < 0) { /* only zeros lie below the accumulator's lowest bit */
         mantissa >>= -bit & 63;
         bit = 0;
     }
-    rf_planes_add(words + RF_FLAG_WORDS, bit, mantissa, negative, shared);
+    rf_planes_add(cell, bit, mantissa, negative, shared);
 }
 
 /* Leaves 32 unsigned bits in every plane but the last, which takes the sign. */

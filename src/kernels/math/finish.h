@@ -1,19 +1,122 @@
-/* src/kernels/math/finish.h: one cell of accumulator state as a result, correctly rounded.
- * Host only. `dtype` is a float type unless said otherwise. */
+/* src/kernels/math/finish.h: the cells of a reduction as its results, each rounded once. */
 #ifndef RF_KERNELS_MATH_FINISH_H
 #define RF_KERNELS_MATH_FINISH_H
-#include "base/value.h"
-#include "kernels/math/accumulator.h"
+#include "kernels/math/big.h"
+#include "kernels/math/cells.h"
 
+/* Result i comes from cell `first` + i of the windows, whose copies are merged. */
 typedef struct {
-    rf_accumulator kind;
-    const uint64_t *words;
-} rf_cell;
+    rf_statistic statistic;
+    rf_dtype dtype;
+    rf_accumulator sums_kind, squares_kind;
+    rf_cells sums, squares;
+    const uint64_t *counts; /* of terms, by cell; if NULL, each has `terms` */
+    int64_t terms, ddof;
+    /* A sum's further term, of a 64-bit dtype or float32: initials[i], or else `initial`'s bits. */
+    rf_dtype initial_dtype;
+    const void *initials;
+    uint64_t initial;
+    int64_t first, count;
+    void *results;
+    uint64_t *overflowed; /* set if an integer sum does not fit its dtype */
+} rf_finishing;
 
-/* An integer cell may take an integer dtype; then this returns whether the sum fits. */
-bool rf_finish_sum(rf_cell sum, rf_dtype dtype, rf_scalar *out);
-rf_scalar rf_finish_mean(rf_cell sum, int64_t count, rf_dtype dtype);
-/* With `root`, the standard deviation. */
-rf_scalar rf_finish_variance(rf_cell sum, rf_cell squares, int64_t count, int64_t ddof, bool root,
-                             rf_dtype dtype);
+RF_INLINE void rf_finish_store(const rf_finishing *f, int64_t i, uint64_t bits) {
+    switch (rf_dtype_size(f->dtype)) {
+    case 1: ((uint8_t *)f->results)[i] = (uint8_t)bits; break;
+    case 2: ((uint16_t *)f->results)[i] = (uint16_t)bits; break;
+    case 4: ((uint32_t *)f->results)[i] = (uint32_t)bits; break;
+    default: ((uint64_t *)f->results)[i] = bits;
+    }
+}
+
+/* Leaves the cell's flags in `flags`, and its planes as they are in `x`. */
+RF_INLINE void rf_finish_load(const rf_cells *cells, int64_t index, uint64_t *flags, rf_big *x) {
+    const uint64_t *word = cells->words + index;
+    for (int w = 0; w < RF_FLAG_WORDS; w++) flags[w] = cells->flags ? word[w * cells->count] : 0;
+    word += cells->flags * cells->count;
+    x->low = cells->first_plane;
+    x->high = x->low + cells->planes;
+    for (int p = x->low; p < x->high; p++, word += cells->count) x->limb[p] = *word;
+    rf_big_trim(x);
+}
+
+/* The room below x's limbs holds the flags. */
+RF_INLINE void rf_finish_add_initial(const rf_finishing *f, int64_t i, uint64_t *flags, rf_big *x) {
+    bool narrow = f->initial_dtype == RF_F32;
+    uint64_t term = !f->initials ? f->initial
+                    : narrow     ? ((const uint32_t *)f->initials)[i]
+                                 : ((const uint64_t *)f->initials)[i];
+    if (narrow) term = rf_bits_of_f64(rf_f32_of_bits((uint32_t)term));
+    if (!term) return;
+    int plane = 0;
+    if (rf_acc_is_float(f->sums_kind)) {
+        int bit = (int)(term >> 52 & 0x7FF) - 1075 - rf_acc_lowest_exponent(f->sums_kind);
+        plane = RF_MAX(bit, 0) >> 5;
+    }
+    rf_big_cover(x, plane, plane + 3);
+    rf_cell cell = {flags, 1, (int)(x->limb - flags)};
+    rf_front front = {{0}};
+    rf_front_add(f->sums_kind, &front, term, cell, false);
+    rf_front_empty(f->sums_kind, &front, cell, false);
+}
+
+RF_INLINE uint64_t rf_finish_integer(const rf_finishing *f, rf_big *x) {
+    bool beyond = x->high > 2;
+    rf_big_cover(x, 0, 2);
+    uint64_t magnitude = x->limb[1] << 32 | x->limb[0];
+    uint64_t most = ~(uint64_t)0 >> (64 - 8 * rf_dtype_size(f->dtype));
+    if (rf_dtype_is_signed(f->dtype))
+        most = most / 2 + x->negative;
+    else if (x->negative)
+        most = 0;
+    if (beyond || magnitude > most) rf_word_merge(RF_COMBINE_MAX, f->overflowed, 1, true);
+    return x->negative ? 0 - magnitude : magnitude;
+}
+
+RF_INLINE int64_t rf_finish_terms(const rf_finishing *f, int64_t i) {
+    return f->counts ? (int64_t)f->counts[f->first + i] : f->terms;
+}
+
+/* Any statistic but RF_VAR and RF_STD. An extreme is its key. */
+RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
+    if (f->sums_kind == RF_ACC_MAX) return f->sums.words[f->first + i];
+    uint64_t room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)];
+    rf_big x = rf_big_in(room, rf_acc_lowest_exponent(f->sums_kind));
+    rf_finish_load(&f->sums, f->first + i, room, &x);
+    if (f->initials || f->initial) rf_finish_add_initial(f, i, room, &x);
+    bool is_mean = f->statistic == RF_MEAN;
+    if (is_mean && !rf_finish_terms(f, i)) return rf_float_nan(f->dtype);
+    if (room[RF_WORD_NAN] | room[RF_WORD_PLUS_INF] | room[RF_WORD_MINUS_INF])
+        return rf_exact_special(room, f->dtype);
+    rf_big_normalise(&x);
+    if (!rf_dtype_is_float(f->dtype)) return rf_finish_integer(f, &x);
+    if (is_mean) {
+        rf_big_pad(&x, 5);
+        rf_big_divide(&x, (uint64_t)rf_finish_terms(f, i));
+    }
+    return rf_big_round(&x, f->dtype);
+}
+
+/* (n * sum(x^2) - sum(x)^2) / (n * (n - ddof)), or its root. */
+RF_INLINE uint64_t rf_finish_spread(const rf_finishing *f, int64_t i) {
+    uint64_t sum_room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)], room[RF_BIG_ROOM(RF_MOST_PLANES)];
+    rf_big sum = rf_big_in(sum_room, 0),
+           x = rf_big_in(room, rf_acc_lowest_exponent(f->squares_kind));
+    int64_t n = rf_finish_terms(f, i);
+    rf_finish_load(&f->sums, f->first + i, sum_room, &sum);
+    if (!n || rf_exact_special(sum_room, f->dtype)) return rf_float_nan(f->dtype);
+    rf_finish_load(&f->squares, f->first + i, room, &x);
+    rf_big_normalise(&sum);
+    rf_big_normalise(&x);
+    rf_big_multiply(&x, (uint64_t)n);
+    rf_big_subtract_square(&x, &sum);
+    if (f->ddof >= n) /* NumPy divides by zero here */
+        return x.low < x.high ? rf_float_infinity(f->dtype) : rf_float_nan(f->dtype);
+    rf_big_pad(&x, RF_BIG_GUARD + 1);
+    rf_big_divide(&x, (uint64_t)n);
+    rf_big_divide(&x, (uint64_t)n - (uint64_t)f->ddof);
+    if (f->statistic == RF_STD) rf_big_take_root(&x);
+    return rf_big_round(&x, f->dtype);
+}
 #endif

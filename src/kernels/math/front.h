@@ -21,7 +21,7 @@ RF_INLINE bool rf_squares_in_two(double x) {
     return (rf_fabs(x) >= 0x1p-480 && rf_fabs(x) <= 0x1p500) || x == 0;
 }
 
-RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, uint64_t *cell,
+RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, rf_cell cell,
                                  bool shared) {
     double error, sum = rf_two_sum(rf_f64_of_bits(pair[0]), x, &error);
     if (error != 0) {
@@ -37,7 +37,7 @@ RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, 
 }
 
 /* `term` is the bits of the dtype that `kind` is fed. */
-RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term, uint64_t *cell,
+RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term, rf_cell cell,
                             bool shared) {
     uint64_t *word = front->word;
     double x = rf_f64_of_bits(term);
@@ -68,7 +68,7 @@ RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term,
 }
 
 RF_INLINE void rf_front_merge(rf_accumulator kind, rf_front *front, const rf_front *other,
-                              uint64_t *cell, bool shared) {
+                              rf_cell cell, bool shared) {
     for (int i = 0; i < rf_front_words(kind); i++) {
         if (rf_acc_is_float(kind))
             rf_front_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]), cell,
@@ -79,12 +79,12 @@ RF_INLINE void rf_front_merge(rf_accumulator kind, rf_front *front, const rf_fro
 }
 
 /* Moves the front into the cell, and leaves it zero. */
-RF_INLINE void rf_front_empty(rf_accumulator kind, rf_front *front, uint64_t *cell, bool shared) {
+RF_INLINE void rf_front_empty(rf_accumulator kind, rf_front *front, rf_cell cell, bool shared) {
     for (int i = 0; i < rf_front_words(kind); i++) {
         uint64_t word = front->word[i];
         front->word[i] = 0;
         if (!rf_acc_is_float(kind))
-            rf_word_merge(rf_acc_combine(kind), cell + i, word, shared);
+            rf_word_merge(rf_acc_combine(kind), rf_cell_plane(cell, i), word, shared);
         else if (word)
             rf_exact_add(kind, cell, rf_f64_of_bits(word), false, shared);
     }

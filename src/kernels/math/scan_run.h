@@ -61,8 +61,8 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
     rf_front front = {{0}};
     for (uint32_t i = 0; i < run.count; i++)
         rf_front_add(accumulator, &front, rf_scan_term(kind.in, in, run.first + i * run.stride),
-                     state, false);
-    rf_front_empty(accumulator, &front, state, false);
+                     rf_cell_in(accumulator, state), false);
+    rf_front_empty(accumulator, &front, rf_cell_in(accumulator, state), false);
 }
 
 /* One round, for one column: `start` becomes the state before this rank's batch, and `carry` the
@@ -160,7 +160,8 @@ RF_COLD void rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *o
     int planes = rf_acc_planes(accumulator);
     for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
         double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
-        if (!kind.exclusive) rf_exact_add(accumulator, state, x, false, false);
+        if (!kind.exclusive)
+            rf_exact_add(accumulator, rf_cell_in(accumulator, state), x, false, false);
         uint64_t bits = rf_exact_special(state, kind.out);
         if (!bits) {
             uint64_t limbs[RF_MOST_SCAN_WORDS];
@@ -170,7 +171,8 @@ RF_COLD void rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *o
                 rf_limbs_round(limbs, planes, rf_acc_lowest_exponent(accumulator), false, kind.out);
         }
         rf_scan_put(kind.out, out, at, bits);
-        if (kind.exclusive) rf_exact_add(accumulator, state, x, false, false);
+        if (kind.exclusive)
+            rf_exact_add(accumulator, rf_cell_in(accumulator, state), x, false, false);
     }
 }
 

@@ -1,12 +1,29 @@
-/* src/kernels/math/within_row.h: sums and maxima along a later axis, on 64-bit words.
+/* src/kernels/math/within_row.h: sums and maxima along later axes, on 64-bit words.
+ *
  * They round, so their order is fixed by the shape alone. A scan, and a reduction of up to
- * RF_UNROLLED_EXTENT elements, go first to last. In a longer reduction lane l takes elements
- * l, l + RF_ROW_LANES, ..., and then lane l takes in lane l + 16, then l + 8, down to l + 1. */
+ * RF_UNROLLED_EXTENT terms, go first to last. A longer reduction is cut into parts, whose results
+ * are then reduced in their turn. A part is folded in one of two ways:
+ *   down    if at least RF_FEWEST_SIDE_BY_SIDE kept elements follow the reduced axes: first to
+ * last. along   otherwise: lane l takes terms l, l + RF_ROW_LANES, ..., and then lane l takes in
+ * lane l + 16, then l + 8, down to l + 1. */
 #ifndef RF_KERNELS_MATH_WITHIN_ROW_H
 #define RF_KERNELS_MATH_WITHIN_ROW_H
 #include "kernels/math/exact.h"
 
-enum { RF_UNROLLED_EXTENT = 16, RF_ROW_LANES = 32 };
+enum { RF_UNROLLED_EXTENT = 16, RF_ROW_LANES = 32, RF_FEWEST_SIDE_BY_SIDE = 8 };
+
+/* Elements are lines of `extent` x `beside`, and results are lines of `parts` x `beside`. */
+typedef struct {
+    int64_t extent, beside; /* beside is 1 along */
+    int64_t part, parts;    /* the most terms in a part, and how many that makes */
+} rf_fold;
+
+RF_INLINE rf_fold rf_fold_of(int64_t extent, int64_t kept_after) {
+    bool down = kept_after >= RF_FEWEST_SIDE_BY_SIDE;
+    int64_t part = down ? 64 : 4096;
+    rf_fold fold = {extent, down ? kept_after : 1, part, rf_ceil_div(extent, part)};
+    return fold;
+}
 
 RF_INLINE uint64_t rf_row_combine(rf_combine combine, rf_dtype dtype, uint64_t a, uint64_t b) {
     if (dtype == RF_F64) return rf_bits_of_f64(rf_f64_of_bits(a) + rf_f64_of_bits(b));

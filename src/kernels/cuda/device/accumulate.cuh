@@ -1,23 +1,33 @@
 /* src/kernels/cuda/device/accumulate.cuh: a thread's share of a reduction. A fused kernel has one
- * of these for each. `slot` is its cells, their count, and its first shared bin or -1. The whole
- * block calls begin and end. Cells only ever see integer atomics. */
+ * of these for each, and passes it an rf_cells_argument. The whole block calls begin and end.
+ * Cells only ever see integer atomics. */
 #ifndef RF_KERNELS_CUDA_DEVICE_ACCUMULATE_CUH
 #define RF_KERNELS_CUDA_DEVICE_ACCUMULATE_CUH
 #include "kernels/cuda/device/warp.cuh"
-#include "kernels/math/front.h"
+#include "kernels/math/cells.h"
 #include "kernels/math/within_row.h"
+
+RF_INLINE const rf_cells_argument &rf_cells_in(const uint64_t *slots) {
+    return *(const rf_cells_argument *)slots;
+}
+
+/* Neighbours take different copies, whose number is a power of two. */
+RF_INLINE uint64_t *rf_own_copy(const rf_cells &cells) {
+    uint32_t copy = (blockIdx.x * blockDim.x + threadIdx.x) & (cells.copies - 1);
+    return cells.words + copy * rf_cells_copy_words(&cells);
+}
 
 /* One cell: fronts merge through the block, and only its first thread touches the cell. */
 template <rf_accumulator KIND> struct rf_into_one_cell {
     rf_front front = {};
 
-    RF_METHOD void begin(const uint64_t *) {}
-    RF_METHOD void add(const uint64_t *slot, uint64_t term, int64_t) {
-        rf_front_add(KIND, &front, term, (uint64_t *)slot[0], true);
+    RF_METHOD void begin(const rf_cells_argument &, uint32_t) {}
+    RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
+        rf_front_add(KIND, &front, term, rf_cell_in(KIND, to.cells.words), true);
     }
-    RF_METHOD void end(const uint64_t *slot) {
+    RF_METHOD void end(const rf_cells_argument &to) {
         __shared__ rf_front of_warp[RF_WARP];
-        uint64_t *cell = (uint64_t *)slot[0];
+        rf_cell cell = rf_cell_in(KIND, to.cells.words);
 #pragma unroll 1
         for (int step = 0; step < 10; step++) { /* five within each warp, then five across them */
             if (step == 5) {
@@ -37,23 +47,38 @@ template <rf_accumulator KIND> struct rf_into_one_cell {
     }
 };
 
-/* Many cells: the front goes to its cell when the key changes. Along axis 0 the launch keeps each
- * thread to one column, so that is only at the end. */
-template <rf_accumulator KIND> struct rf_into_keyed_cells {
+/* The launch keeps each thread to one column of the rows, and so to one cell. */
+template <rf_accumulator KIND> struct rf_into_column {
     rf_front front = {};
-    int64_t held = 0;
+    uint64_t *words; /* NULL outside the window */
 
-    RF_METHOD uint64_t *cell(const uint64_t *slot) const {
-        return (uint64_t *)slot[0] + held * rf_acc_words(KIND);
+    RF_METHOD rf_cell cell(const rf_cells &cells) const {
+        return {words, cells.count, cells.flags - cells.first_plane};
     }
-    RF_METHOD void begin(const uint64_t *) {}
-    RF_METHOD void add(const uint64_t *slot, uint64_t term, int64_t key) {
-        if ((uint64_t)key >= slot[1]) return;
-        if (key != held) end(slot);
-        held = key;
-        rf_front_add(KIND, &front, term, cell(slot), true);
+    RF_METHOD void begin(const rf_cells_argument &to, uint32_t key) {
+        words = rf_cells_hold(&to.cells, key)
+                    ? rf_cells_at(&to.cells, rf_own_copy(to.cells), key).words
+                    : nullptr;
     }
-    RF_METHOD void end(const uint64_t *slot) { rf_front_empty(KIND, &front, cell(slot), true); }
+    RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
+        if (words) rf_front_add(KIND, &front, term, cell(to.cells), true);
+    }
+    RF_METHOD void end(const rf_cells_argument &to) {
+        if (words) rf_front_empty(KIND, &front, cell(to.cells), true);
+    }
+};
+
+template <rf_accumulator KIND> struct rf_into_keyed_cells {
+    rf_keyed_front front = {};
+    uint64_t *copy;
+
+    RF_METHOD void begin(const rf_cells_argument &to, uint32_t) { copy = rf_own_copy(to.cells); }
+    RF_METHOD void add(const rf_cells_argument &to, uint64_t term, int64_t key) {
+        rf_keyed_front_add(KIND, &front, &to.cells, copy, key, term);
+    }
+    RF_METHOD void end(const rf_cells_argument &to) {
+        rf_keyed_front_empty(KIND, &front, &to.cells, copy);
+    }
 };
 
 extern __shared__ uint32_t rf_shared_bins[];
@@ -62,46 +87,43 @@ extern __shared__ uint32_t rf_shared_bins[];
 struct rf_into_bins {
     rf_into_keyed_cells<RF_ACC_COUNT> unshared;
 
-    static RF_METHOD bool fit(const uint64_t *slot) { return (int64_t)slot[2] >= 0; }
-    static RF_METHOD uint32_t &bin(const uint64_t *slot, uint32_t key) {
-        return rf_shared_bins[(uint32_t)slot[2] + key];
+    static RF_METHOD uint32_t bins(const rf_cells_argument &to) {
+        return to.first_bin < 0 ? 0 : (uint32_t)to.cells.count;
+    }
+    static RF_METHOD uint32_t &bin(const rf_cells_argument &to, uint32_t index) {
+        return rf_shared_bins[(uint32_t)to.first_bin + index];
     }
 
-    RF_METHOD void begin(const uint64_t *slot) {
-        for (uint32_t key = threadIdx.x; fit(slot) && key < slot[1]; key += blockDim.x)
-            bin(slot, key) = 0;
+    RF_METHOD void begin(const rf_cells_argument &to, uint32_t) {
+        unshared.begin(to, 0);
+        for (uint32_t i = threadIdx.x; i < bins(to); i += blockDim.x) bin(to, i) = 0;
         __syncthreads();
     }
-    RF_METHOD void add(const uint64_t *slot, uint64_t term, int64_t key) {
-        if (!fit(slot))
-            unshared.add(slot, term, key);
-        else if (term && (uint64_t)key < slot[1])
-            atomicAdd(&bin(slot, (uint32_t)key), 1U);
+    RF_METHOD void add(const rf_cells_argument &to, uint64_t term, int64_t key) {
+        if (to.first_bin < 0)
+            unshared.add(to, term, key);
+        else if (term && rf_cells_hold(&to.cells, key))
+            atomicAdd(&bin(to, (uint32_t)key - (uint32_t)to.cells.first), 1U);
     }
-    RF_METHOD void end(const uint64_t *slot) {
-        unshared.end(slot);
+    RF_METHOD void end(const rf_cells_argument &to) {
+        unshared.end(to);
         __syncthreads();
-        for (uint32_t key = threadIdx.x; fit(slot) && key < slot[1]; key += blockDim.x)
-            rf_word_merge(RF_COMBINE_ADD, (uint64_t *)slot[0] + key, bin(slot, key), true);
+        for (uint32_t i = threadIdx.x; i < bins(to); i += blockDim.x)
+            rf_word_merge(RF_COMBINE_ADD, to.cells.words + i, bin(to, i), true);
     }
 };
 
-/* One lane of a reduction within a row, in the order of math/within_row.h. The whole warp calls
- * finish, which also makes it ready for the next line. */
-template <rf_combine COMBINE, rf_dtype DTYPE> struct rf_row_lane {
+/* A thread's share of a reduction within a row, in the order of math/within_row.h. Along a line,
+ * the whole warp calls finish. That also makes it ready for the next part. */
+template <rf_combine COMBINE, rf_dtype DTYPE, bool ALONG> struct rf_row_lane {
     uint64_t word = 0;
 
     RF_METHOD void add(uint64_t term) { word = rf_row_combine(COMBINE, DTYPE, word, term); }
-    RF_METHOD void finish(uint64_t column, uint32_t line) {
-        for (int half = RF_ROW_LANES / 2; half; half /= 2)
+    RF_METHOD void finish(uint64_t column, uint32_t result) {
+        for (int half = RF_ROW_LANES / 2; ALONG && half; half /= 2)
             add(__shfl_down_sync(RF_ALL_LANES, word, half));
-        if (rf_lane() == 0) ((uint64_t *)column)[line] = word;
+        if (!ALONG || rf_lane() == 0) ((uint64_t *)column)[result] = word;
         word = 0;
     }
 };
-
-RF_INLINE void rf_carry_kernel(const rf_carry_arguments &a) {
-    int64_t cell = (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
-    if (cell < a.cells) rf_planes_carry(a.planes + cell * a.words, a.plane_count);
-}
 #endif

@@ -1,7 +1,7 @@
 /* src/kernels/cuda/device/arguments.h: what the host passes to kernels. C11 and NVRTC. */
 #ifndef RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
 #define RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
-#include "base/prelude.h"
+#include "kernels/math/cells.h"
 
 enum { RF_WARP = 32 };
 
@@ -22,9 +22,9 @@ typedef struct {
     int rank, ranks;
 } rf_scan_arguments;
 
+/* This takes several of a fused kernel's slots. */
 typedef struct {
-    uint64_t *planes; /* of the first cell */
-    int64_t cells;
-    int words, plane_count;
-} rf_carry_arguments;
+    rf_cells cells;
+    int64_t first_bin; /* in shared memory, or -1 */
+} rf_cells_argument;
 #endif

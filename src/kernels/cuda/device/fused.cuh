@@ -5,9 +5,9 @@
  *   inputs::load(a, e)            loads the pack at element e
  *   element(a, in, e, i, out)     computes element e, which is item i of its pack
  *   outputs::store(a, e)          stores a pack; in a compaction, `keep` marks its kept items
- *   begin(a), end(a)              around all of a block's elements
+ *   begin(a, e), end(a)           around all of a thread's elements, which start at e
  *   scatter(a, out, writer)       a compaction's columns
- *   end_line(a, line)             a row reduction's results */
+ *   end_part(a, result)           a row reduction's results */
 #ifndef RF_KERNELS_CUDA_DEVICE_FUSED_CUH
 #define RF_KERNELS_CUDA_DEVICE_FUSED_CUH
 #include "kernels/cuda/device/accumulate.cuh"
@@ -25,7 +25,7 @@ template <class K, class A> RF_INLINE void rf_map_kernel(const A &a) {
     const uint32_t elements = a.head.elements, stride = a.head.stride;
     const uint32_t own = (blockIdx.x * K::THREADS + threadIdx.x) * K::ITEMS;
     K k;
-    k.begin(a);
+    k.begin(a, own);
     for (uint64_t next = own; own < stride && next < elements;
          next += (uint64_t)K::PACKS * stride) {
         const uint32_t first = (uint32_t)next;
@@ -125,18 +125,29 @@ template <class K, class A> RF_INLINE void rf_compact_kernel(const A &a) {
     k.scatter(a, out, writer);
 }
 
-/* A warp takes each line: the EXTENT elements that give one result. */
-template <class K, uint32_t EXTENT, class A> RF_INLINE void rf_row_reduce_kernel(const A &a) {
-    constexpr int WARPS = K::THREADS / RF_WARP;
+/* Reductions within rows, as rf_fold describes them. A warp takes each part along a line, and a
+ * thread each part down one. */
+template <class K, uint32_t EXTENT, uint32_t BESIDE, uint32_t PART, class A>
+RF_INLINE void rf_row_reduce_kernel(const A &a) {
+    constexpr uint32_t PARTS = (EXTENT + PART - 1) / PART, TEAM = BESIDE > 1 ? 1 : RF_ROW_LANES;
+    const uint32_t results = a.head.elements / EXTENT * PARTS;
     K k;
     typename K::inputs in;
     typename K::outputs out;
-    for (uint32_t line = blockIdx.x * WARPS + rf_warp(); line < a.head.elements / EXTENT;
-         line += gridDim.x * WARPS) {
-#pragma unroll(K::PACKS)
-        for (uint32_t i = rf_lane(); i < EXTENT; i += RF_ROW_LANES)
-            k.element(a, in, line * EXTENT + i, 0, out);
-        k.end_line(a, line);
+    for (uint32_t result = (blockIdx.x * K::THREADS + threadIdx.x) / TEAM; result < results;
+         result += gridDim.x * (K::THREADS / TEAM)) {
+        const uint32_t line = result / BESIDE / PARTS, first = result / BESIDE % PARTS * PART;
+        const uint32_t start = line * EXTENT * BESIDE + result % BESIDE;
+        const uint32_t end = RF_MIN(first + PART, EXTENT);
+        uint32_t i = first + threadIdx.x % TEAM;
+        for (; i + (K::PACKS - 1) * TEAM < end; i += K::PACKS * TEAM) {
+#pragma unroll
+            for (int p = 0; p < K::PACKS; p++)
+                k.element(a, in, start + (i + p * TEAM) * BESIDE, 0, out);
+        }
+#pragma unroll 2
+        for (; i < end; i += TEAM) k.element(a, in, start + i * BESIDE, 0, out);
+        k.end_part(a, result);
     }
 }
 #endif

@@ -1,0 +1,20 @@
+/* src/graph/fold.h: how a reduction over later axes of a shape goes (kernels/math/within_row.h). */
+#ifndef RF_GRAPH_FOLD_H
+#define RF_GRAPH_FOLD_H
+#include "graph/node.h"
+#include "kernels/math/within_row.h"
+
+static inline int rf_last_axis(rf_axes axes) { return 31 - __builtin_clz(axes); }
+
+static inline rf_fold rf_fold_over(const rf_shape *shape, rf_axes axes) {
+    return rf_fold_of(rf_shape_extent(shape, axes),
+                      rf_shape_extent(shape, ~0U << rf_last_axis(axes) << 1));
+}
+
+/* The kept axes that come after the reduced ones, in the kernel's order and in the result. */
+static inline rf_axes rf_fold_inner_axes(const rf_shape *shape, rf_axes axes) {
+    return rf_fold_over(shape, axes).beside > 1
+               ? rf_later_axes(shape) & ~0U << rf_last_axis(axes) << 1
+               : 0;
+}
+#endif

@@ -1,0 +1,33 @@
+/* src/graph/tally.h: what the files that build reductions share. Private to this folder. */
+#ifndef RF_GRAPH_TALLY_H
+#define RF_GRAPH_TALLY_H
+#include "graph/intern.h"
+
+/* The reductions whose terms go into the same cells: one, or a chain of sums, earliest first. Their
+ * x have one dtype and one row set. Only the first has an `initial`. */
+typedef struct {
+    rf_reduction *links;
+    int count;
+} rf_chain;
+
+static inline int64_t rf_reduction_kept_width(const rf_reduction *r) {
+    return rf_shape_extent(&r->x->shape, r->kept);
+}
+/* Both are int64 scalars. */
+rf_node *rf_reduction_cells(rf_graph *g, const rf_reduction *r);
+rf_node *rf_reduction_groups(rf_graph *g, const rf_reduction *r);
+/* The cell of each element. Those of other groups are below 0 or past the last. */
+rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r);
+
+/* The TALLY of the chain's terms, or of their squares. If `surveyed` has links, with the same terms
+ * in any order, an earlier pass finds which planes those reach, and the cells have no others. */
+rf_node *rf_chain_tally(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed);
+
+/* many_cells.c. Whether the planes are worth a survey. */
+bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain);
+/* Whether its cells are so many that its terms should first be sorted by cell. */
+bool rf_chain_wants_sorting(const rf_graph *g, rf_chain chain);
+/* The same reduction with keys that ascend, and with no array for its `initial`: that
+ * becomes a link of *unsorted. */
+rf_reduction rf_chain_sorted(rf_graph *g, rf_chain *unsorted);
+#endif

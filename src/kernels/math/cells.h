@@ -1,0 +1,118 @@
+/* src/kernels/math/cells.h: the cells of a reduction across rows, and adding to them by key. */
+#ifndef RF_KERNELS_MATH_CELLS_H
+#define RF_KERNELS_MATH_CELLS_H
+#include "kernels/math/front.h"
+
+/* A window on the cells: `count` of them, from number `first`. Terms for any other are skipped.
+ *
+ * Word w of them all lies together, at words + w * count, so that only the few planes that ordinary
+ * data touch take up cache. A cell has `flags` words (RF_FLAG_WORDS or none) and then `planes`
+ * planes from `first_plane`, which must be all that its terms reach and one more.
+ * Threads spread over `copies` of all that, to keep out of each other's way. */
+typedef struct {
+    uint64_t *words;
+    int64_t first, count;
+    int flags, first_plane, planes, copies;
+} rf_cells;
+
+RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
+    return (cells->flags + cells->planes) * cells->count;
+}
+
+RF_INLINE bool rf_cells_hold(const rf_cells *cells, int64_t key) {
+    return (uint64_t)key - (uint64_t)cells->first < (uint64_t)cells->count;
+}
+
+/* `copy` is where one of the copies starts. */
+RF_INLINE rf_cell rf_cells_at(const rf_cells *cells, uint64_t *copy, int64_t key) {
+    rf_cell cell = {copy + (key - cells->first), cells->count, cells->flags - cells->first_plane};
+    return cell;
+}
+
+/* Where a float term's lowest bit lies among the planes. */
+RF_INLINE int rf_term_bit(rf_accumulator kind, uint64_t term) {
+    return (int)(term >> 52 & 0x7FF) - 1022 - rf_acc_precision(kind) - rf_acc_lowest_exponent(kind);
+}
+
+/* Adds one term with no front. The window must hold `key`. */
+RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, int64_t key,
+                            uint64_t term, bool shared) {
+    rf_cell cell = rf_cells_at(cells, copy, key);
+    if (!rf_acc_is_float(kind)) {
+        rf_front front = {{0}};
+        rf_front_add(kind, &front, term, cell, shared);
+        rf_front_empty(kind, &front, cell, shared);
+        return;
+    }
+    int bit = rf_term_bit(kind, term), precision = rf_acc_precision(kind);
+    bool zero = !(term << 1), squared = kind == RF_ACC_FLOAT64_SQUARE;
+    if (squared || ((bit < 0 || (term >> 52 & 0x7FF) == 0x7FF) & !zero)) {
+        rf_exact_add(kind, cell, rf_f64_of_bits(term), squared, shared);
+        return;
+    }
+    /* Masked terms are zeros, which come too irregularly to branch on. */
+    uint64_t magnitude = zero ? 0 : (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision);
+    uint64_t low = magnitude << (bit & 31), sign = 0 - (term >> 63);
+    uint64_t parts[3] = {low & RF_PLANE_MASK, low >> 32, magnitude >> 1 >> (63 - (bit & 31))};
+    uint64_t *word = rf_cell_plane(cell, zero ? cells->first_plane : bit >> 5);
+    for (int i = 0; i < (precision > 32 ? 3 : 2); i++, word += cell.stride) {
+        uint64_t part = (parts[i] ^ sign) - sign;
+        if (shared)
+            rf_word_merge(RF_COMBINE_ADD, word, part, true);
+        else
+            *word += part;
+    }
+}
+
+/* A thread's way into shared cells. Under skew its atomics would queue up on one cell, so a key
+ * that comes twice in a row is given the front. Start as zero. */
+typedef struct {
+    rf_front front;
+    int64_t held, last;
+} rf_keyed_front;
+
+RF_INLINE void rf_keyed_front_empty(rf_accumulator kind, rf_keyed_front *f, const rf_cells *cells,
+                                    uint64_t *copy) {
+    if (rf_cells_hold(cells, f->held))
+        rf_front_empty(kind, &f->front, rf_cells_at(cells, copy, f->held), true);
+}
+
+RF_INLINE void rf_keyed_front_add(rf_accumulator kind, rf_keyed_front *f, const rf_cells *cells,
+                                  uint64_t *copy, int64_t key, uint64_t term) {
+    if (!rf_cells_hold(cells, key)) return;
+    if (key != f->held) {
+        if (key != f->last) {
+            f->last = key;
+            rf_cells_add(kind, cells, copy, key, term, true);
+            return;
+        }
+        rf_keyed_front_empty(kind, f, cells, copy);
+        f->held = key;
+    }
+    rf_front_add(kind, &f->front, term, rf_cells_at(cells, copy, key), true);
+}
+
+/* Moves word number `index` of every other copy into the first. */
+RF_INLINE void rf_cells_merge_copies(rf_combine combine, const rf_cells *cells, int64_t index) {
+    uint64_t merged = 0, *word = cells->words + index;
+    for (int copy = 1; copy < cells->copies; copy++) {
+        word += rf_cells_copy_words(cells);
+        uint64_t value = *word;
+        if (value) *word = 0; /* so that untouched pages stay so */
+        merged = rf_word_combine(combine, merged, value);
+    }
+    rf_word_merge(combine, cells->words + index, merged, false);
+}
+
+/* rf_planes_carry, for the window's cell number `index`. Planes keep their own signs, so that a
+ * negative sum does not touch all those above it. */
+RF_INLINE void rf_cells_carry(const rf_cells *cells, int64_t index) {
+    uint64_t *plane = cells->words + cells->flags * cells->count + index;
+    for (int p = 1; p < cells->planes; p++, plane += cells->count) {
+        uint64_t carried = (uint64_t)((int64_t)*plane / ((int64_t)1 << 32));
+        if (!carried) continue;
+        *plane -= carried << 32;
+        plane[cells->count] += carried;
+    }
+}
+#endif

@@ -1,0 +1,38 @@
+/* src/runner/reductions.h: a pass's reductions, from their cells to their results. What the files
+ * that run a pass share with reductions_memory.c and reductions.c.
+ *
+ * A family of reductions holds a window on its cells, which is all of them if they fit. Where its
+ * keys ascend, the window slides along behind them. Otherwise the pass is run again for each
+ * window. Small results are whole on every rank. Large ones go to the store, a share from each
+ * rank. */
+#ifndef RF_RUNNER_REDUCTIONS_H
+#define RF_RUNNER_REDUCTIONS_H
+#include "runner/pipeline.h"
+
+typedef struct rf_window {
+    int64_t cells;        /* of the family */
+    int64_t first, count; /* those before `first` are finished */
+    char *results;        /* in the pass's memory: room for one reduction's, if any is needed */
+    uint64_t *overflowed;
+    uint64_t *fetched; /* if set, the cells are few, and are brought here to be finished */
+} rf_window;
+
+static inline rf_cells *rf_reductions_cells(const rf_pipeline *p, int slot) {
+    return (rf_cells *)&p->bindings.accumulators[slot];
+}
+static inline rf_known_node *rf_reductions_entry(const rf_pipeline *p, const rf_finish *finish) {
+    return &p->context->known->nodes[finish->node->result->id];
+}
+
+/* Collective, and agrees. Chooses the windows, and makes room for the results that are whole. */
+rf_status rf_reductions_open(rf_pipeline *p, rf_error *err);
+/* Returns the memory needed, which must start as zero, and takes it from `base` if that is set. */
+int64_t rf_reductions_carve(rf_pipeline *p, char *base);
+
+/* Brings all that was accumulated into the first copy of the cells, and carries their planes. */
+void rf_reductions_settle(rf_pipeline *p, rf_error *err);
+/* Collective, even for a rank that has failed. After a round, slides windows past its keys. */
+void rf_reductions_follow(rf_slot *slot, rf_error *err);
+/* Collective, and agrees. After the last round. Sets *unfinished if the pass must be run again. */
+rf_status rf_reductions_finish(rf_pipeline *p, bool *unfinished, rf_error *err);
+#endif
