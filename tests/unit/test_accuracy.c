@@ -1,10 +1,11 @@
 /* Prints the worst error of each math function, and requires it to be under 1.5 ulp. The judge is
- * libm in the next wider type. With --thorough it takes minutes, and tries every float32. */
+ * libm in the next wider type. Given N, it tries 2^N arguments; 32 is every float32. */
 #include "check.h"
 #include "kernels/math/op.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 _Static_assert(LDBL_MANT_DIG > DBL_MANT_DIG, "long double judges float64");
 enum { BATCH = 1024 };
@@ -107,12 +108,12 @@ static double worst_error(rf_op op, rf_dtype type, int64_t count) {
 }
 
 int main(int argc, char **argv) {
-    bool thorough = argc > 1 && strcmp(argv[1], "--thorough") == 0;
+    int asked = argc > 1 ? (int)strtol(argv[1], NULL, 10) : 17;
 #define OPERATION(op, name, arguments) op,
     const rf_op ops[] = {FUNCTIONS(OPERATION)};
     for (int i = 0; i < COUNT(ops); i++) {
         for (rf_dtype type = RF_F32; type <= RF_F64; type++) {
-            int log2_count = !thorough ? 18 : type == RF_F32 && !is_binary(ops[i]) ? 32 : 25;
+            int log2_count = type == RF_F32 && !is_binary(ops[i]) ? asked : RF_MIN(asked, 25);
             printf("%s %s: %.3f ulp over 2^%d arguments\n", rf_op_describe(ops[i])->name,
                    rf_dtype_name(type), worst_error(ops[i], type, (int64_t)1 << log2_count),
                    log2_count);

@@ -42,7 +42,7 @@ static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
     for (int i = 0; i < kernel->instructions.count; i++)
         if (!rf_locates_draw(program, kernel, i))
             weight += rf_draws_in_order(program, kernel, i)
-                          ? 12
+                          ? 3 * rf_dtype_size(kernel->instructions.at[i].dtype)
                           : instruction_weight(&kernel->instructions.at[i]);
     for (int i = 0; i < kernel->emits.count; i++)
         if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)

@@ -52,11 +52,15 @@ static bool add_strides(const rf_program *program, const rf_kernel *kernel, int 
            add_strides(program, kernel, args[0], factor, sum);
 }
 
+static bool shares_blocks(rf_op op) {
+    return op == RF_OP_RANDOM_BITS || op == RF_OP_RANDOM_UNIT || op == RF_OP_RANDOM_NORMAL ||
+           op == RF_OP_RANDOM_EXPONENTIAL;
+}
+
 bool rf_draws_in_order(const rf_program *program, const rf_kernel *kernel, int instruction) {
     const rf_instruction *draw = &kernel->instructions.at[instruction];
     rf_access strides = {0};
-    return draw->code == RF_DO_OP && draw->op >= RF_OP_RANDOM_BITS &&
-           draw->op <= RF_OP_RANDOM_EXPONENTIAL &&
+    return draw->code == RF_DO_OP && shares_blocks(draw->op) &&
            kernel->instructions.at[draw->args[0]].code == RF_DO_SCALAR &&
            add_strides(program, kernel, draw->args[1], 1, &strides) &&
            rf_access_is_dense(kernel, &strides);

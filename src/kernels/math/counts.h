@@ -13,17 +13,35 @@
 /* NumPy's limit, which is ten standard deviations below 2^63. */
 #define RF_MOST_POISSON_MEAN 9.223372006484771e18
 
-/* The count k has probability `mass` at 0, and from k to k + 1 that is multiplied by
- * (trials - k * used) * odds / (k + 1). Rounding may leave some of `unit` when the mass is gone. */
-RF_INLINE int64_t rf_count_by_inversion(double unit, double mass, double trials, double used,
-                                        double odds) {
-    int64_t count = 0;
-    for (; unit >= mass; count++) {
-        unit -= mass;
-        mass *= trials * odds / (double)(count + 1);
-        trials -= used;
-        if (!(mass > 0x1p-64)) break;
-    }
+/* A walk up the counts from 0, which takes each one's probability, `mass`, out of `unit`. */
+typedef struct {
+    double unit, mass, trials, odds;
+} rf_walk;
+
+RF_INLINE rf_walk rf_poisson_walk(rf_philox_block first, double mean) {
+    rf_walk walk = {rf_random_unit_part_f64(first, 0), rf_exp_f64(-mean), 1, mean};
+    return walk;
+}
+
+/* Of the rarer outcome. */
+RF_INLINE rf_walk rf_binomial_walk(rf_philox_block first, double trials, double p) {
+    rf_walk walk = {rf_random_unit_part_f64(first, 0), rf_exp_f64(trials * rf_log1p_f64(-p)),
+                    trials, p / (1 - p)};
+    return walk;
+}
+
+/* Whether the draw is above `count`; once false, it stays so. A count uses up `used` trials, 0
+ * or 1. Rounding may leave some of `unit` when the mass is gone, and that ends the walk too. */
+RF_INLINE bool rf_walk_passes(double *unit, double *mass, double trials, double odds, double used,
+                              double count) {
+    *unit -= *mass;
+    *mass *= (trials - count * used) * odds * (1 / (count + 1));
+    return (*unit >= 0) & (*mass > 0x1p-64);
+}
+
+RF_INLINE int64_t rf_walk_to_end(rf_walk w, double used) {
+    int count = 0;
+    while (rf_walk_passes(&w.unit, &w.mass, w.trials, w.odds, used, count)) count++;
     return count;
 }
 
@@ -72,9 +90,7 @@ RF_INLINE int64_t rf_count_at(double whole, double distance) {
 /* A mean that is negative or NaN gives 0. */
 RF_COLD int64_t rf_poisson_from(uint64_t key, rf_philox_block first, double mean) {
     if (!(mean > 0)) return 0;
-    if (mean < RF_LEAST_REJECTION_MEAN)
-        return rf_count_by_inversion(rf_random_unit_part_f64(first, 0), rf_exp_f64(-mean), 1, 0,
-                                     mean);
+    if (mean < RF_LEAST_REJECTION_MEAN) return rf_walk_to_end(rf_poisson_walk(first, mean), 0);
     mean = RF_MIN(mean, RF_MOST_POISSON_MEAN);
     double whole = RF_IEEE(floor)(mean), rest = mean - whole;
     double b = 0.931 + 2.53 * RF_IEEE(sqrt)(mean);
@@ -107,8 +123,7 @@ RF_INLINE double rf_log_binomial(rf_binomial_means m, double distance) {
 RF_INLINE int64_t rf_binomial_of_rarer(uint64_t key, rf_philox_block first, int64_t n, double p) {
     double trials = (double)n, mean = trials * p;
     if (mean < RF_LEAST_REJECTION_MEAN)
-        return rf_count_by_inversion(rf_random_unit_part_f64(first, 0),
-                                     rf_exp_f64(trials * rf_log1p_f64(-p)), trials, 1, p / (1 - p));
+        return rf_walk_to_end(rf_binomial_walk(first, trials, p), 1);
     double whole = RF_IEEE(floor)(mean), high = (double)(n >> 11 << 11), low = (double)(n & 2047);
     rf_binomial_means means = {whole, (double)(n - (int64_t)whole),
                                rf_fma(low, p, rf_fma(high, p, -whole))};

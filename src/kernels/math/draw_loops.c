@@ -56,35 +56,105 @@ FOR_REAL(DRAW, random_normal)
 FOR_REAL(DRAW, random_exponential)
 LOOP(random_up_to_u64, u64, u64, u64, u64,
      EACH_BLOCK(n, a, b[i], out[i] = rf_block_up_to(block, c[i])))
-LOOP(random_poisson_f64, i64, u64, f64, f64,
-     EACH_BLOCK(n, a, 0, out[i] = rf_poisson_from(a[i], block, b[i])))
-LOOP(random_binomial_f64, i64, u64, i64, f64,
-     EACH_BLOCK(n, a, 0, out[i] = rf_binomial_from(a[i], block, b[i], c[i])))
+LOOP(random_permute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, false);)
+LOOP(random_unpermute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, true);)
 
-/* First attempts are made side by side, and the few that fail are redone one by one. */
+/* The samplers take up to RF_PHILOX_BATCH elements at a time. They do the usual case side by side,
+ * in loops short enough for their iterations to overlap, and then the rest one by one. */
+#define IN_BATCHES(call)                                                                           \
+    for (int at = 0, count; count = RF_MIN(n - at, RF_PHILOX_BATCH), at < n; at += count) call;
+
+static void fill_own_blocks(rf_philox_batch *batch, const uint64_t *key, uint64_t number, int n) {
+    uint64_t numbers[RF_PHILOX_BATCH];
+    for (int i = 0; i < RF_PHILOX_BATCH; i++) numbers[i] = number;
+    rf_philox_fill(batch, key, numbers, n);
+}
+
+static void fill_exponentials(double *restrict out, const rf_philox_batch *batch, int part, int n) {
+    EACH(rf_random_exponential_part_f64(rf_philox_batch_at(batch, i), (uint64_t)part))
+}
+
 static void draw_gammas(double *restrict out, const uint64_t *key, const double *shape, int n) {
-    rf_philox_batch first, second;
-    uint64_t numbers[RF_PHILOX_BATCH] = {0};
-    rf_philox_fill(&first, key, numbers, n);
-    for (int i = 0; i < n; i++) numbers[i] = 1;
-    rf_philox_fill(&second, key, numbers, n);
+    rf_philox_batch batch;
+    double exponential[RF_PHILOX_BATCH];
+    fill_own_blocks(&batch, key, 0, n);
+    EACH(rf_random_normal_part_f64(rf_philox_batch_at(&batch, i), 0))
+    fill_own_blocks(&batch, key, 1, n);
+    fill_exponentials(exponential, &batch, 0, n);
+    EACH(rf_gamma_attempt(out[i], exponential[i], shape[i]))
     int64_t small_shapes = 0;
-    for (int i = 0; i < n; i++) {
-        out[i] = rf_gamma_attempt(rf_philox_batch_at(&first, i), rf_philox_batch_at(&second, i),
-                                  shape[i]);
-        small_shapes += shape[i] < 1;
+    for (int i = 0; i < n; i++) small_shapes += shape[i] < 1;
+    if (small_shapes) {
+        fill_exponentials(exponential, &batch, 1, n);
+        EACH(out[i] * rf_gamma_shrinkage(exponential[i], shape[i]))
     }
-    if (small_shapes)
-        for (int i = 0; i < n; i++)
-            out[i] *= rf_gamma_shrinkage(rf_philox_batch_at(&second, i), shape[i]);
     for (int i = 0; i < n; i++) /* a rejection may have shrunk to -0 */
         if (__builtin_signbit(out[i]) || !rf_gamma_takes(shape[i]))
             out[i] = rf_random_gamma_f64(key[i], shape[i]);
 }
 
-LOOP(random_gamma_f64, f64, u64, f64, f64, {
-    for (int at = 0; at < n; at += RF_PHILOX_BATCH)
-        draw_gammas(out + at, a + at, b + at, RF_MIN(n - at, RF_PHILOX_BATCH));
-})
-LOOP(random_permute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, false);)
-LOOP(random_unpermute_u64, u64, u64, i64, i64, rf_permutation_walk_all(out, a, b, c, n, true);)
+typedef struct {
+    double unit[RF_PHILOX_BATCH], mass[RF_PHILOX_BATCH], trials[RF_PHILOX_BATCH],
+        odds[RF_PHILOX_BATCH];
+} walks;
+
+/* A walk that is not wanted ends at once. */
+RF_INLINE void set_walk(walks *all, int i, rf_walk walk, bool is_wanted) {
+    all->unit[i] = is_wanted ? walk.unit : -1;
+    all->mass[i] = is_wanted ? walk.mass : 0;
+    all->trials[i] = walk.trials;
+    all->odds[i] = walk.odds;
+}
+
+static void walk_together(int64_t *restrict out, walks *w, double used, int n) {
+    EACH(0)
+    for (int64_t count = 0, going = 1; going; count++) {
+        going = 0;
+        for (int i = 0; i < n; i++) {
+            int64_t passes = rf_walk_passes(&w->unit[i], &w->mass[i], w->trials[i], w->odds[i],
+                                            used, (double)count);
+            out[i] += passes;
+            going |= passes;
+        }
+    }
+}
+
+RF_INLINE bool is_small(double mean) { return (mean >= 0) & (mean < RF_LEAST_REJECTION_MEAN); }
+
+static void draw_poissons(int64_t *restrict out, const uint64_t *key, const double *mean, int n) {
+    rf_philox_batch batch;
+    walks all;
+    fill_own_blocks(&batch, key, 0, n);
+    for (int i = 0; i < n; i++)
+        set_walk(&all, i, rf_poisson_walk(rf_philox_batch_at(&batch, i), mean[i]),
+                 is_small(mean[i]));
+    walk_together(out, &all, 0, n);
+    for (int i = 0; i < n; i++)
+        if (!is_small(mean[i]))
+            out[i] = rf_poisson_from(key[i], rf_philox_batch_at(&batch, i), mean[i]);
+}
+
+static void draw_binomials(int64_t *restrict out, const uint64_t *key, const int64_t *trials,
+                           const double *p, int n) {
+    rf_philox_batch batch;
+    walks all;
+    int64_t walked[RF_PHILOX_BATCH];
+    fill_own_blocks(&batch, key, 0, n);
+    for (int i = 0; i < n; i++) {
+        double real = rf_f64_of_i64(trials[i]), rarer = RF_MIN(p[i], 1 - p[i]);
+        walked[i] = (real >= 0) & (rarer >= 0) & is_small(real * rarer);
+        set_walk(&all, i, rf_binomial_walk(rf_philox_batch_at(&batch, i), real, rarer), walked[i]);
+    }
+    walk_together(out, &all, 1, n);
+    for (int i = 0; i < n; i++)
+        out[i] = !walked[i]
+                     ? rf_binomial_from(key[i], rf_philox_batch_at(&batch, i), trials[i], p[i])
+                 : p[i] > 0.5 ? trials[i] - out[i]
+                              : out[i];
+}
+
+LOOP(random_gamma_f64, f64, u64, f64, f64, IN_BATCHES(draw_gammas(out + at, a + at, b + at, count)))
+LOOP(random_poisson_f64, i64, u64, f64, f64,
+     IN_BATCHES(draw_poissons(out + at, a + at, b + at, count)))
+LOOP(random_binomial_f64, i64, u64, i64, f64,
+     IN_BATCHES(draw_binomials(out + at, a + at, b + at, c + at, count)))

@@ -16,16 +16,16 @@ RF_INLINE double rf_log1p_from_fourth_term(double w) {
 
 /* A draw for a shape of 1 or more, or else for shape + 1; negative if the attempt is rejected.
  * It has no branches, so loops over it vectorise. */
-RF_INLINE double rf_gamma_attempt(rf_philox_block first, rf_philox_block second, double shape) {
+RF_INLINE double rf_gamma_attempt(double normal, double exponential, double shape) {
     double d = shape + (shape < 1 ? 2.0 / 3 : -1.0 / 3);
-    double w = rf_random_normal_part_f64(first, 0) / (3 * RF_IEEE(sqrt)(d)), root = 1 + w;
+    double w = normal / (3 * RF_IEEE(sqrt)(d)), root = 1 + w;
     double log_chance = 3 * (d * rf_log1p_from_fourth_term(w)); /* NaN if w is below -1 */
-    return -rf_random_exponential_part_f64(second, 0) < log_chance ? d * (root * root * root) : -1;
+    return -exponential < log_chance ? d * (root * root * root) : -1;
 }
 
 /* What takes an accepted draw for shape + 1 down to `shape`. */
-RF_INLINE double rf_gamma_shrinkage(rf_philox_block second, double shape) {
-    double factor = rf_exp_f64(-rf_random_exponential_part_f64(second, 1) / rf_fabs(shape));
+RF_INLINE double rf_gamma_shrinkage(double exponential, double shape) {
+    double factor = rf_exp_f64(-exponential / rf_fabs(shape));
     return shape < 1 ? factor : 1;
 }
 
@@ -36,8 +36,12 @@ RF_COLD double rf_random_gamma_f64(uint64_t key, double shape) {
     if (!rf_gamma_takes(shape)) return shape > 0 ? shape : RF_NAN_F64;
     for (uint64_t attempt = 0; attempt < RF_MOST_ATTEMPTS; attempt++) {
         rf_philox_block second = rf_stream_block(key, 2 * attempt + 1);
-        double value = rf_gamma_attempt(rf_stream_block(key, 2 * attempt), second, shape);
-        if (value >= 0) return shape < 1 ? value * rf_gamma_shrinkage(second, shape) : value;
+        double value =
+            rf_gamma_attempt(rf_random_normal_part_f64(rf_stream_block(key, 2 * attempt), 0),
+                             rf_random_exponential_part_f64(second, 0), shape);
+        if (value < 0) continue;
+        if (shape >= 1) return value;
+        return value * rf_gamma_shrinkage(rf_random_exponential_part_f64(second, 1), shape);
     }
     return shape;
 }
