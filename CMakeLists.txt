@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(riffle VERSION 0.1.0 LANGUAGES C)
+project(riffle VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Array jobs over HDF5 files, on CPUs and GPUs")
 
 option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
 option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -36,6 +37,7 @@ include(cmake/PerIsa.cmake)
 foreach(folder base kernels/math graph lang plan kernels io runner cli)
   add_subdirectory(src/${folder})
 endforeach()
+add_subdirectory(packaging)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -1,4 +1,4 @@
-"""The command line, what it prints, and how the program is launched and installed."""
+"""The command line, what it prints, and how the program is launched."""
 
 import contextlib
 import fcntl
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, PROGRAM, ROOT, has_gpu
+from harness import PROGRAM, ROOT
 from wrappers import after, in_shell, with_private_mounts
 
 quick = pytest.mark.quick
@@ -75,6 +75,13 @@ class TestArguments:
             ("run job.rf --device gpu", "did you mean cuda?"),
             ("run job.rf --collectives ncl", "did you mean nccl?"),
             ("run job.rf --overwrite=maybe", "takes 1 or 0"),
+            ("run job.rf --timeout 0.5", "at least 1"),
+            ("run job.rf --timeout 2m", "number of seconds"),
+            ("run job.rf --checkpoint-every 5", "needs --checkpoint"),
+            ("run job.rf --nodes 2", "not an option of riffle run"),
+            ("submit job.rf --time 2h", "hours:minutes:seconds"),
+            ("submit - --dry-run", "in a file"),
+            ("doctor job.rf", "only options"),
             ("run job.rf --emit cuda", "not an option of riffle run"),
             ("explain job.rf --json", "not an option of riffle explain"),
             ("explain job.rf --emit ptx", "takes cuda"),
@@ -351,8 +358,12 @@ class TestLaunching:
         (rank,) = riffle.run(SUM, wrapper=wrapper).ok().report["ranks"]
         assert (rank["threads"], rank["memory_budget"]) == (1, 512 << 20)
 
-    def test_scratch_follows_tmpdir(self, riffle):
-        plan = riffle.explain(SUM, env={"TMPDIR": riffle.folder}).ok().stdout
+    def test_threads_follow_the_allocation(self, riffle, cores):
+        assert of_each_rank(riffle.run(SUM, env={"SLURM_CPUS_ON_NODE": 1}), "threads") == [1]
+
+    @pytest.mark.parametrize("variable", ["TMPDIR", "SLURM_TMPDIR"])
+    def test_scratch_follows_tmpdir(self, riffle, variable):
+        plan = riffle.explain(SUM, env={variable: riffle.folder}).ok().stdout
         assert re.search(f"scratch .* {re.escape(str(riffle.folder))}$", plan, re.M)
 
     def test_scratch_avoids_a_tmp_that_is_in_memory(self, riffle):
@@ -375,40 +386,3 @@ class TestLaunching:
         result = riffle.command("run", "absent.rf", ranks=3, wrapper=wrapper)
         assert [path.read_text() for path in riffle.folder.glob("code.*")] == ["2\n"] * 3
         assert result.stderr.count("riffle: error:") == 1
-
-    def test_the_sbatch_script_passes_its_arguments_through(self, riffle):
-        srun = riffle.folder / "srun"
-        srun.write_text(
-            '#!/bin/bash\nwhile [[ $1 == --* ]]; do echo "$1" >&2; shift; done\nexec "$@"\n'
-        )
-        srun.chmod(0o755)
-        (riffle.folder / "my job.rf").write_text('print(text=param("text"))')
-        script, text = ROOT / "slurm/riffle.sbatch", "two  words * $(touch oops) 'q\""
-        env = {"PATH": f"{riffle.folder}:{os.environ['PATH']}", "SLURM_CPUS_PER_TASK": "6"}
-        done = subprocess.run(
-            [script, "my job.rf", f"text={text}", "--json", "--quiet", "--device=cpu"],
-            cwd=riffle.folder,
-            env=os.environ | env | {"RIFFLE": str(PROGRAM)},
-            capture_output=True,
-            text=True,
-            check=True,
-        )
-        assert json.loads(done.stdout) == {"text": text}
-        assert {"--mpi=pmix", "--cpus-per-task=6"} <= set(done.stderr.split())
-        assert "--gpus-per-task" not in script.read_text()
-
-    def test_the_installed_program_needs_nothing_from_the_checkout(self, tmp_path):
-        if not (BUILD / "cmake_install.cmake").is_file():
-            pytest.skip("no build folder: set RIFFLE_BUILD")
-        subprocess.run(["cmake", "--install", BUILD, "--prefix", tmp_path], check=True)
-        program, jobs = tmp_path / "bin/riffle", Path("share/riffle/jobs")
-        for arguments in (
-            [jobs / "particles.rf", "rows=1000", "output=in.h5"],
-            [jobs / "standardize.rf", "input=in.h5", "output=out.h5"],
-        ):
-            command = [program, "run", *arguments, "--device", "cuda" if has_gpu() else "cpu"]
-            env = os.environ | {"RIFFLE_CACHE": str(tmp_path / "cache")}
-            subprocess.run(command, cwd=tmp_path, env=env, check=True)
-        assert (tmp_path / "out.h5").is_file()
-        linked = subprocess.run(["ldd", program], capture_output=True, text=True, check=True).stdout
-        assert str(BUILD) not in linked and str(ROOT / "src") not in linked

@@ -7,6 +7,11 @@
 rf_status rf_memory_require(const rf_memory *memory, int64_t bytes, const char *what, rf_pos at,
                             rf_error *err) {
     if (bytes <= rf_memory_free(memory)) return err->status;
+    if (memory->ran_short)
+        return rf_fail_at(err, RF_ERR_MEMORY, at,
+                          "%s needs %s, and the system gives less than %s allows; is another "
+                          "program using the memory?",
+                          what, rf_size_text(bytes).text, memory->option);
     /* With a larger budget the store would hold more, but never over half. */
     int64_t enough = (memory->used - memory->kept + bytes) * (memory->kept ? 2 : 1);
     return rf_fail_at(err, RF_ERR_MEMORY, at,
@@ -28,6 +33,15 @@ rf_status rf_buffer_allocate(rf_memory *memory, int64_t bytes, rf_buffer *out, r
     void *data = NULL;
     memory->processor.backend->allocate(memory->processor.device, bytes, &data, err);
     return data ? count((rf_buffer){.bytes = bytes, .memory = memory}, data, out) : err->status;
+}
+
+bool rf_buffer_try(rf_memory *memory, int64_t bytes, rf_buffer *out) {
+    if (bytes > rf_memory_free(memory) ||
+        rf_buffer_allocate(memory, bytes, out, &(rf_error){0}) == RF_OK)
+        return true;
+    memory->limit = memory->used + bytes - 1;
+    memory->ran_short = true;
+    return false;
 }
 
 rf_status rf_buffer_allocate_staging(rf_memory *host, const rf_processor *processor, int64_t bytes,

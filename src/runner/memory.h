@@ -7,7 +7,8 @@ typedef struct {
     rf_processor processor;
     const char *option; /* the one that sets `limit` */
     int64_t limit, used, peak;
-    int64_t kept; /* the part of `used` that the store holds: at most half the limit */
+    int64_t kept;   /* the part of `used` that the store holds: at most half the limit */
+    bool ran_short; /* the limit has been lowered, since the system refused what it allowed */
 } rf_memory;
 
 /* Start as {0}. */
@@ -32,6 +33,9 @@ rf_status rf_memory_require(const rf_memory *memory, int64_t bytes, const char *
 rf_status rf_buffer_allocate(rf_memory *memory, int64_t bytes, rf_buffer *out, rf_error *err);
 rf_status rf_buffer_allocate_staging(rf_memory *host, const rf_processor *processor, int64_t bytes,
                                      rf_buffer *out, rf_error *err);
+/* False if the system refuses what the budget allows, as when another program has taken part of a
+ * GPU. Then the budget is lowered to it. What exceeds the budget is not tried, and leaves `out`. */
+bool rf_buffer_try(rf_memory *memory, int64_t bytes, rf_buffer *out);
 void rf_buffer_free(rf_buffer *buffer);
 
 /* a * b, or a size that no budget holds if that is too large to add to others. */

@@ -202,9 +202,9 @@ static void choose_capacity(rf_pipeline *p) {
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     rf_memory *host = &p->context->machine->host;
     const char *what = "a pass over these rows, even one row or chunk at a time,";
-    RF_TRY(rf_memory_require(host, host_bytes(p, n), what, (rf_pos){0}, err));
-    RF_TRY(rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err));
-    RF_TRY(rf_buffer_allocate(p->memory, n->working, &p->working, err));
+    int64_t held = p->medium == RF_IN_HOST ? p->working.bytes : 0;
+    RF_TRY(rf_memory_require(host, host_bytes(p, n) - held, what, (rf_pos){0}, err));
+    if (!p->working.data) return rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err);
     RF_TRY(rf_drain_allocate(p, err));
     if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
     if (!staging_bytes(p, n)) return RF_OK;
@@ -236,11 +236,26 @@ done:
     return err->status;
 }
 
+/* Collective. Also gets the working memory, unless that exceeds the budget. Each refusal lowers the
+ * budget, so this ends. */
+static needs size_batches(rf_pipeline *p) {
+    const rf_observer *observer = &p->context->request->observer;
+    for (bool first = true;; first = false) {
+        choose_capacity(p);
+        needs n = measure(p);
+        if (rf_ranks_least(p->ranks, rf_buffer_try(p->memory, n.working, &p->working))) return n;
+        if (first)
+            observer->notice(observer->context,
+                             "memory within the budget was refused; trying smaller batches");
+        rf_buffer_free(&p->working);
+        p->followed = NULL;
+    }
+}
+
 rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err) {
     int64_t per_thread = p->context->machine->host.limit / 8 / rf_pool_threads(p->pool);
     p->piece_bytes = RF_MAX(RF_MIN(per_thread, LARGEST_PIECE), SMALLEST_PIECE);
-    choose_capacity(p);
-    needs n = measure(p);
+    needs n = size_batches(p);
     if (allocate(p, &n, err) == RF_OK) load(p, err);
     return rf_agree(p->ranks, err);
 }
