@@ -45,7 +45,7 @@ void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_obje
     case RF_OBJECT_COMPOSITE:
     case RF_OBJECT_DATASET:
         RF_REFUSE(in, "arrays are values, so their elements cannot be assigned; write "
-                      "x = where(mask, value, x)");
+                      "x = where(mask, value, x), or x = put_rows(x, idx, rows)");
     default:
         RF_REFUSE(in, "cannot assign to an item of %s; build a new one", rf_describe(in, owner));
     }
