@@ -3,11 +3,13 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cub/cub.cuh>
+#include <curand.h>
 #include <curand_kernel.h>
 #include <thrust/equal.h>
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/sequence.h>
+#include <thrust/transform_reduce.h>
 
 namespace {
 constexpr size_t WORKSPACE_BYTES = 64 << 20;
@@ -33,6 +35,24 @@ template <class T> __global__ void fill(T *out, int64_t n) {
                  : cuda::std::is_integral_v<T> ? T(int(curand(&state) % 201) - 100)
                                                : T(curand_normal(&state));
 }
+
+void check(curandStatus_t status) {
+    if (status == CURAND_STATUS_SUCCESS) return;
+    fprintf(stderr, "cuRAND failed: %d\n", int(status));
+    exit(1);
+}
+
+curandGenerator_t philox() {
+    static curandGenerator_t generator;
+    if (generator) return generator;
+    check(curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_PHILOX4_32_10));
+    check(curandSetStream(generator, stream));
+    return generator;
+}
+
+struct square {
+    __device__ double operator()(float x) const { return double(x) * x; }
+};
 
 struct is_positive {
     __device__ bool operator()(float x) const { return x > 0; }
@@ -124,4 +144,18 @@ double peer_sum_in_float64(const void *in, int64_t n) {
 bool peer_equal_words(const void *a, const void *b, int64_t n) {
     const int *left = static_cast<const int *>(a), *right = static_cast<const int *>(b);
     return thrust::equal(thrust::cuda::par.on(stream), left, left + n, right);
+}
+
+void peer_uniform(const void *, void *out, int64_t n) {
+    check(curandGenerateUniform(philox(), static_cast<float *>(out), size_t(n)));
+}
+
+void peer_normal(const void *, void *out, int64_t n) {
+    check(curandGenerateNormal(philox(), static_cast<float *>(out), size_t(n), 0, 1));
+}
+
+double peer_squares(const void *in, int64_t n) {
+    const float *x = static_cast<const float *>(in);
+    return thrust::transform_reduce(thrust::cuda::par.on(stream), x, x + n, square(), 0.0,
+                                    thrust::plus<double>());
 }

@@ -1,5 +1,6 @@
-/* bench/cub_peer.h: CUB's versions of the kernels, with the data, timers and checks for both.
- * Pointers are device memory. All work goes in one stream, and a CUDA error ends the program. */
+/* bench/cub_peer.h: CUB's and cuRAND's versions of the kernels, with the data, timers and checks
+ * for both. Pointers are device memory. All work goes in one stream, and a CUDA error ends the
+ * program. */
 #ifndef RF_BENCH_CUB_PEER_H
 #define RF_BENCH_CUB_PEER_H
 #include <stdbool.h>
@@ -22,6 +23,10 @@ void peer_scan(const void *in, void *out, int64_t n);    /* exclusive sum of int
 void peer_compact(const void *in, void *out, int64_t n); /* the float32 above 0 */
 void peer_sum(const void *in, void *out, int64_t n);     /* of float32, inexactly */
 
+/* float32 from Philox. They ignore `in`. */
+void peer_uniform(const void *in, void *out, int64_t n);
+void peer_normal(const void *in, void *out, int64_t n);
+
 /* Unsigned keys with uint32 places. */
 typedef struct {
     int key_bytes;
@@ -35,6 +40,7 @@ int64_t peer_sort(const peer_pairs *pairs);
 
 int64_t peer_compacted(void);
 double peer_sum_in_float64(const void *in, int64_t n);
+double peer_squares(const void *in, int64_t n);                 /* their sum */
 bool peer_equal_words(const void *a, const void *b, int64_t n); /* 32 bits each */
 #ifdef __cplusplus
 }

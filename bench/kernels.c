@@ -1,4 +1,4 @@
-/* Times the kernels that jobs run beside CUB's, on data that is already on the GPU.
+/* Times the kernels that jobs run beside CUB's and cuRAND's, on data that is already on the GPU.
  * Each job goes through the language, the planner and the CUDA back end as in `riffle run`; only
  * its input is made up, and is one batch. With --sweep, tries other tunings too. */
 #include "contest.h"
@@ -11,21 +11,28 @@
 #include <stdio.h>
 
 enum { MOST_SLOTS = 8, STATE_BYTES = 4096, LARGEST_LOG2 = 30 };
-#define TARGET 0.85
 
-typedef enum { SCAN, COMPACTION, SUM } contest_kind;
+typedef enum { SCAN, COMPACTION, SUM, UNIFORM, NORMAL } contest_kind;
 typedef struct {
     const char *name, *job;
     rf_dtype dtype;
     void (*peer)(const void *in, void *out, int64_t n);
+    double target;
 } contest;
 
 static const contest contests[] = {
     [SCAN] = {"int32 scan", "create('o')['y'] = cumsum(open('i')['x'], dtype='i4', exclusive=True)",
-              RF_I32, peer_scan},
+              RF_I32, peer_scan, 0.85},
     [COMPACTION] = {"compaction, half kept", "x = open('i')['x']\ncreate('o')['y'] = x[x > 0]",
-                    RF_F32, peer_compact},
-    [SUM] = {"exact float32 sum", "print(total=sum(open('i')['x']))", RF_F32, peer_sum},
+                    RF_F32, peer_compact, 0.85},
+    [SUM] = {"exact float32 sum", "print(total=sum(open('i')['x']))", RF_F32, peer_sum, 0.85},
+    [UNIFORM] = {"uniform float32",
+                 "create('o')['y'] = default_rng(1).random(len(open('i')['x']), dtype='f4')",
+                 RF_F32, peer_uniform, 0.9},
+    [NORMAL] =
+        {"normal float32",
+         "create('o')['y'] = default_rng(1).standard_normal(len(open('i')['x']), dtype='f4')",
+         RF_F32, peer_normal, 0.9},
 };
 
 static void *input, *output, *peer_output;
@@ -102,7 +109,7 @@ static void enter(entrant *e, const contest *c, int64_t n) {
     for (int i = 0; i < program->scalars.count; i++)
         e->scalars[i] = program->scalars.at[i]->value.bits;
     for (int i = 0; i < program->columns.count; i++)
-        e->columns[i] = i == program->feeds.at[0].column ? input : output;
+        e->columns[i] = program->feeds.count && i == program->feeds.at[0].column ? input : output;
     e->cells = (rf_cells){.words = zeroed(STATE_BYTES),
                           .count = 1,
                           .flags = RF_FLAG_WORDS,
@@ -144,6 +151,10 @@ static bool agrees(contest_kind kind, const entrant *e, int64_t n) {
     if (kind == SCAN) return peer_equal_words(output, peer_output, n);
     if (kind == COMPACTION)
         return e->kept == peer_compacted() && peer_equal_words(output, peer_output, e->kept);
+    if (kind != SUM) /* other streams, so only the moments can agree */
+        return fabs(peer_sum_in_float64(output, n) - peer_sum_in_float64(peer_output, n)) <
+                   1e-3 * (double)n &&
+               fabs(peer_squares(output, n) - peer_squares(peer_output, n)) < 1e-3 * (double)n;
     uint64_t words[STATE_BYTES / 8];
     require(gpu.backend->transfer(gpu.device, 0, words, e->cells.words, STATE_BYTES, &err));
     rf_finishing f = {.dtype = RF_F64, .sums_kind = RF_ACC_FLOAT32, .sums = e->cells};
@@ -157,7 +168,7 @@ static void race(contest_kind kind, int log2, const char *label) {
     entrant e;
     enter(&e, c, n);
     (c->dtype == RF_I32 ? peer_fill_integers : peer_fill_floats)(input, n);
-    peer_fill_floats(output, n); /* so that an element left unwritten shows */
+    peer_fill_integers(output, n); /* so that an element left unwritten shows */
     double ours[REPEATS], theirs[REPEATS];
     for (int i = 0; i < REPEATS; i++) {
         ours[i] = time_riffle(&e, n);
@@ -165,8 +176,9 @@ static void race(contest_kind kind, int log2, const char *label) {
         c->peer(input, peer_output, n);
         theirs[i] = peer_stop_timer();
     }
-    if (!agrees(kind, &e, n)) require(rf_fail(&err, RF_ERR_DATA, "%s differs from CUB's", c->name));
-    report(c->name, log2, ours, theirs, TARGET, label);
+    if (!agrees(kind, &e, n))
+        require(rf_fail(&err, RF_ERR_DATA, "%s differs from its peer", c->name));
+    report(c->name, log2, ours, theirs, c->target, label);
     withdraw(&e);
 }
 
@@ -203,8 +215,8 @@ int main(int argc, char **argv) {
     peer_output = zeroed((int64_t)4 << LARGEST_LOG2);
 
     printf("%s, medians of %d\n", gpu.name, REPEATS);
-    printf("%-22s %4s %9s %9s %8s\n", "kernel", "size", "Riffle ms", "CUB ms", "speed");
-    for (contest_kind kind = SCAN; kind <= SUM; kind++)
+    printf("%-22s %4s %9s %9s %8s\n", "kernel", "size", "Riffle ms", "peer ms", "speed");
+    for (contest_kind kind = SCAN; kind <= NORMAL; kind++)
         for (int log2 = 27; log2 <= LARGEST_LOG2; log2 += 3) race(kind, log2, NULL);
     race_sorts();
     for (contest_kind kind = SCAN; sweeps_all && kind <= SUM; kind++) sweep(kind);

@@ -36,7 +36,7 @@ class Setup:
         )
         if self.collectives == "nccl":
             options += ["--collectives", "nccl"]
-        if self.device == "cuda":
+        if self.device == "cuda" and "--device-memory" not in options:
             options += ["--device-memory", "2G"]  # many tests share the GPU
         if self.batch_rows:
             options += ["--batch-rows", self.batch_rows]

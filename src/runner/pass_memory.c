@@ -223,14 +223,18 @@ done:
 static rf_status load(rf_pipeline *p, rf_error *err) {
     slab working = {p->working.data, 0};
     carve_state(p, &working);
+    double started = rf_now();
     RF_TRY(p->backend->zero(p->device, working.base, working.used, err));
+    RF_TRY(p->backend->wait(p->device, err));
+    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
     carve_data(p, &working);
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
         RF_TRY(rf_move(p->movers, rf_pipeline_place(p, p->bindings.tables[i].data),
                        rf_place_in_host(p->tables[i].data),
                        p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype), err));
-    double started = rf_now();
+    started = rf_now();
     p->backend->load(p->device, p->program, &p->bindings, &p->executable, err);
+    rf_reductions_compile(p, err);
     rf_mover_note(p->movers, RF_STAGE_COMPILE, 0, started);
 done:
     return err->status;

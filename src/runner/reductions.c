@@ -3,6 +3,15 @@
 
 #include "base/clock.h"
 
+void rf_reductions_compile(const rf_pipeline *p, rf_error *err) {
+    for (int i = 0; i < p->program->finishes.count && err->status == RF_OK; i++) {
+        const rf_finish *finish = &p->program->finishes.at[i];
+        if (!p->windows[finish->family].fetched)
+            p->backend->finish(p->device, &(rf_finishing){.statistic = finish->node->statistic},
+                               err);
+    }
+}
+
 void rf_reductions_settle(rf_pipeline *p, rf_error *err) {
     for (int slot = 0; slot < p->program->accumulators.count && err->status == RF_OK; slot++)
         p->backend->settle(p->executable, slot, true, err);
@@ -39,7 +48,10 @@ static void merge(const closing *c, int slot, rf_error *err) {
         *merged = (uint64_t)p->spaces[tally->counted_space].before;
         return;
     }
+    double started = rf_now();
     if (err->status == RF_OK) p->backend->settle(p->executable, slot, p->ranks->count > 1, err);
+    p->backend->wait(p->device, err);
+    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
     if (tally->owner != slot) return;
     rf_collectives_reduce(&p->collectives, rf_acc_combine(tally->node->kind_of), p->medium,
                           cells->words, rf_cells_copy_words(cells), err);

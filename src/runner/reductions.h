@@ -28,6 +28,8 @@ static inline rf_known_node *rf_reductions_entry(const rf_pipeline *p, const rf_
 rf_status rf_reductions_open(rf_pipeline *p, rf_error *err);
 /* Returns the memory needed, which must start as zero, and takes it from `base` if that is set. */
 int64_t rf_reductions_carve(rf_pipeline *p, char *base);
+/* Has the back end get ready to finish the cells. */
+void rf_reductions_compile(const rf_pipeline *p, rf_error *err);
 
 /* Brings all that was accumulated into the first copy of the cells, and carries their planes. */
 void rf_reductions_settle(rf_pipeline *p, rf_error *err);

@@ -118,6 +118,10 @@ static rf_status load_kernels(rf_executable *exe, rf_error *err) {
         if (err->status == RF_OK) rf_driver_check(load_unit(exe, i), "load the job's kernels", err);
         free(exe->units[i].cubin);
     }
+    for (int i = 0; i < exe->program->accumulators.count && err->status == RF_OK; i++)
+        rf_cuda_settle_cells(exe->dev, RF_ACC_COUNT, /* no cells, so this only loads the kernel */
+                             (rf_cells){.copies = exe->bindings.accumulators[i].copies}, false,
+                             err);
     return err->status;
 }
 
