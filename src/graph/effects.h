@@ -46,6 +46,11 @@ typedef struct {
     const rf_type *type; /* NULL for the node's dtype, stored as h5py would */
     rf_storage storage;
     rf_origin origin;
+    /* The dataset's own. `node` may have its elements in other rows (graph/wide.h): in C order, or
+     * if there is a tile, one whole tile after another. A chunked dataset's tiles are its chunks.
+     */
+    rf_shape shape;
+    int64_t tile[RF_MAX_DIMS];
 } rf_output_dataset;
 
 typedef enum {

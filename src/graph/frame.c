@@ -40,15 +40,20 @@ static rf_node *outer_terms(rf_graph *g, const rf_frame *frame, const rf_affine 
     return sum;
 }
 
+/* If the last loops are the later axes of the shape, how many come before them; otherwise 0. */
+static int loops_over_rows(const rf_frame *frame) {
+    int outer = RF_MAX(frame->loops - (frame->shape.ndim - 1), 0);
+    for (int axis = 1; outer && axis < frame->shape.ndim; axis++)
+        if (!rf_node_is_int(frame->count[outer - 1 + axis], frame->shape.dim[axis])) return 0;
+    return outer;
+}
+
 /* Where the last loops are the later axes, it divides once in a row, and not for each element. */
 rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine) {
     const rf_shape *shape = &frame->shape;
-    int outer = frame->loops - (shape->ndim - 1);
-    bool by_row = outer > 0;
-    for (int axis = 1; by_row && axis < shape->ndim; axis++)
-        by_row = rf_node_is_int(frame->count[outer - 1 + axis], shape->dim[axis]);
+    int outer = loops_over_rows(frame);
     rf_node *sum;
-    if (by_row) {
+    if (outer) {
         rf_shape rows = rf_shape_of(shape->rows, 1, shape->dim);
         sum = outer_terms(g, frame, affine, outer, rf_graph_iota(g, &rows, 0));
         if (sum) sum = rf_graph_view(g, sum, shape->ndim, shape->dim, &(rf_view){0});
@@ -104,7 +109,7 @@ static rf_node *through_operands(rf_graph *g, const rf_frame *frame, const rf_no
     for (int i = 0; i < x->arg_count; i++)
         draft.args[i] = rf_node_streams(x, i) ? rf_frame_pull(g, frame, x->args[i]) : x->args[i];
     if (x->kind == RF_NODE_CHECK)
-        draft.complaint.pieces = rf_shape_width(&x->shape) / rf_shape_width(&frame->shape);
+        draft.complaint.pieces = RF_MAX(x->complaint.pieces, 1) * rf_shape_width(&x->shape) / rf_shape_width(&frame->shape);
     rf_pos at = g->at;
     g->at = x->complaint.at;
     rf_node *pulled = rf_graph_intern(g, draft);
@@ -129,7 +134,7 @@ static rf_node *choose_among_parts(rf_graph *g, const rf_frame *frame, const rf_
 /* Whether the frame only cuts each of x's rows into several. */
 static bool cuts_rows(rf_graph *g, const rf_frame *frame, const rf_node *x) {
     return rf_shape_width(&x->shape) % rf_shape_width(&frame->shape) == 0 &&
-           frame->shape.dim[0] != 0 && rf_frame_is_plain(g, frame, &x->shape);
+           rf_frame_is_plain(g, frame, &x->shape);
 }
 
 static rf_node *join_cut_parts(rf_graph *g, const rf_frame *frame, const rf_node *x) {
@@ -146,8 +151,8 @@ static rf_node *join_cut_parts(rf_graph *g, const rf_frame *frame, const rf_node
 
 /* For what can be computed in narrow rows only in C order. */
 static rf_node *through_store(rf_graph *g, const rf_frame *frame, rf_node *x) {
-    rf_shape narrow = rf_narrow_shape(g, &x->shape);
-    return rf_pattern_fetch(g, frame, &x->shape, rf_graph_regroup(g, x, &narrow));
+    rf_frame narrow = rf_frame_narrow(g, &x->shape);
+    return rf_pattern_fetch(g, frame, &x->shape, rf_frame_pull(g, &narrow, x));
 }
 
 /* NULL if x itself has to be kept. */
@@ -178,6 +183,19 @@ static rf_node *push_down(rf_graph *g, const rf_frame *frame, rf_node *x) {
     }
 }
 
+/* If x has one value for each of the frame's rows, that broadcast; otherwise NULL. */
+static rf_node *once_for_each_row(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    rf_frame rows = *frame;
+    rows.loops = loops_over_rows(frame);
+    if (!rows.loops || rows.loops == frame->loops || rf_node_is_wide(x)) return NULL;
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        for (int j = rows.loops; j < frame->loops; j++)
+            if (frame->index[axis].step[j]) return NULL;
+    rows.shape = rf_shape_of(frame->shape.rows, 1, frame->shape.dim);
+    return rf_graph_view(g, rf_frame_pull(g, &rows, x), frame->shape.ndim, frame->shape.dim,
+                         &(rf_view){0});
+}
+
 rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x) {
     if (!x->shape.ndim) return x;
     if (!rf_shape_width(&x->shape) || !rf_shape_width(&frame->shape) || !frame->shape.dim[0])
@@ -186,6 +204,7 @@ rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x) {
         return x;
     const void *key[] = {x, rf_graph_share(g, frame, sizeof *frame)};
     void **slot = rf_map_slot(g->arena, &g->pulled, key, sizeof key);
+    if (!*slot && rf_shape_width(&frame->shape) <= RF_WIDEST_ROW) *slot = once_for_each_row(g, frame, x);
     if (!*slot) *slot = push_down(g, frame, x);
     if (!*slot) *slot = rf_pattern_fetch(g, frame, &x->shape, x);
     return *slot;

@@ -19,6 +19,9 @@ typedef struct {
     /* An index out of range gives a value of no meaning, and does no harm. */
     rf_affine index[RF_MAX_DIMS];
     rf_node *picks; /* NULL, or a table: the row is then picks[index[0]] */
+    /* The axes that it goes along before it is done with a later one, whose chunks are therefore
+     * all in use at once. */
+    int64_t interleaved;
 } rf_frame;
 
 static inline rf_node *rf_graph_extent(rf_graph *g, const rf_shape *shape, int axis) {
@@ -41,6 +44,8 @@ rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin,
                             rf_node *rows);
 /* The frame of a PATTERN node as one such node, or NULL if loops cannot express it. */
 rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node);
+/* Whether the node is a PATTERN of known size that has all its origin's elements, in order. */
+bool rf_pattern_only_regroups(const rf_node *node);
 /* Whether the frame visits all the elements of that shape in C order. */
 bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape);
 
@@ -50,8 +55,23 @@ rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const r
 rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                                rf_node *step);
 
-/* wide.c. The shape for the elements of a wide array, in C order, in narrow rows. */
-rf_shape rf_narrow_shape(rf_graph *g, const rf_shape *shape);
+/* tiles.c. How the rows of a wide array are cut: `axis` into blocks of `length`, the last of which
+ * may reach past its end. A block with the axes after it is a narrow row. */
+typedef struct {
+    int axis;
+    int64_t length, blocks, inner; /* inner: the elements for one index of that axis */
+} rf_tiling;
+rf_tiling rf_tiling_of(const rf_shape *shape);
+/* Gives the frame the shape whose rows are the loops from `outer` on. */
+void rf_frame_shape_rows(rf_graph *g, rf_frame *frame, int outer);
+/* Gives the frame a shape of at most `ndim` axes, whose narrow rows come from loop `first` on. */
+void rf_frame_cut_rows(rf_graph *g, rf_frame *frame, int first, int ndim);
+/* The frame that visits all of a wide array in C order, in narrow rows. */
+rf_frame rf_frame_narrow(rf_graph *g, const rf_shape *shape);
+/* Where the index on the axis is below `length`: bool. */
+rf_node *rf_frame_within(rf_graph *g, const rf_frame *frame, int axis, rf_node *length);
+/* The chunks of some compressed dataset that x is made from and has the axes of, or NULL. */
+const int64_t *rf_chunks_under(rf_graph *g, const rf_node *x);
 
 /* Arithmetic in which NULL is 0. */
 static inline rf_node *rf_term_add(rf_graph *g, rf_node *a, rf_node *b) {

@@ -1,12 +1,15 @@
 #include "graph/layout.h"
 
 #include "graph/frame.h"
+#include "graph/move.h"
 
 #include <assert.h>
 
 /* A piece of a batch holds about a MiB of windows, and reads one window more than its own rows.
  * Where (rows in a window)^2 rows are more than this, that would be over a quarter more. */
 enum { MOST_REREAD_BYTES = 256 << 10 };
+/* A transposition reads from so many places in turn, or goes over its input so many times. */
+enum { MOST_PLACES = 1024, MOST_PASSES = 16 };
 
 static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
@@ -118,15 +121,75 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
     return rf_graph_slice(g, x, rows, with(g, RF_OP_SUB, rows->length, 1), rf_graph_int(g, -1));
 }
 
+rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times) {
+    rf_node *length = with(g, RF_OP_MUL, x->shape.rows->length, times);
+    rf_frame frame = {.shape = rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
+    rf_frame_add_loop(g, &frame, rf_graph_int(g, times), 0, 0);
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        rf_frame_add_loop(g, &frame, rf_graph_extent(g, &x->shape, axis), axis, 1);
+    return rf_frame_pull(g, &frame, x);
+}
+
+/* Whether a piece of the result takes a few elements each from very many places, and leaves their
+ * neighbours for later pieces. */
+static bool scatters_reads(const rf_node *x, const rf_shape *shape, const rf_stride *strides) {
+    int64_t passed_over = 1; /* by one step along the axis, of what the result takes */
+    for (int axis = x->shape.ndim - 1; axis >= 0; axis--) {
+        if (!strides[axis].step) continue;
+        int from = strides[axis].from;
+        int64_t places = 1;
+        for (int before = 0; before < axis; before++)
+            if (strides[before].step && strides[before].from > from)
+                places *= shape->dim[strides[before].from];
+        passed_over *= shape->dim[from] == RF_UNKNOWN ? MOST_PASSES + 1 : shape->dim[from];
+        passed_over = RF_MIN(passed_over, MOST_PASSES + 1);
+        if (places > MOST_PLACES && passed_over > MOST_PASSES) return true;
+    }
+    return false;
+}
+
+static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shape,
+                                   const rf_stride *strides) {
+    rf_node *index = NULL;
+    for (int axis = 0; axis < x->shape.ndim; axis++) {
+        rf_stride s = strides[axis];
+        if (index) index = with(g, RF_OP_MUL, index, x->shape.dim[axis]);
+        if (s.step)
+            index =
+                rf_term_add(g, index, with(g, RF_OP_MUL, rf_graph_iota(g, shape, s.from), s.step));
+        index = rf_term_add(g, index, s.start);
+    }
+    rf_node *found = rf_graph_lookup(g, x, rf_term_node(g, index));
+    return found->shape.ndim ? found : rf_graph_full(g, shape, found);
+}
+
+static rf_node *gather_elements(rf_graph *g, rf_frame frame, rf_node *x) {
+    rf_shape shape = frame.shape;
+    rf_frame in_order = rf_frame_over(g, &x->shape);
+    rf_frame_shape_rows(g, &in_order, in_order.loops);
+    rf_frame_shape_rows(g, &frame, frame.loops);
+    rf_affine offset = {0};
+    for (int64_t axis = x->shape.ndim - 1, stride = 1; axis >= 0; stride *= x->shape.dim[axis--])
+        rf_affine_add(g, &offset, &frame.index[axis], rf_term(g, stride));
+    rf_node *index = rf_frame_value(g, &frame, &offset);
+    return rf_graph_regroup(g, rf_graph_gather(g, rf_frame_pull(g, &in_order, x), index), &shape);
+}
+
 rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
                            const rf_stride *strides) {
-    rf_frame frame = rf_frame_over(g, shape);
+    if (rf_graph_fits(g, x) && !rf_node_is_wide(x) && rf_shape_width(shape) <= RF_WIDEST_ROW)
+        return restride_by_lookup(g, x, shape, strides);
+    rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
+    rf_frame frame = rf_frame_over(g, shape->ndim ? shape : &one);
     memset(frame.index, 0, sizeof frame.index);
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         frame.index[axis].start = strides[axis].start;
-        frame.index[axis].step[strides[axis].from] = strides[axis].step;
+        frame.index[axis].step[strides[axis].from] = rf_term(g, strides[axis].step);
     }
-    return rf_frame_pull(g, &frame, x);
+    if (!shape->ndim) return rf_graph_lookup(g, rf_frame_pull(g, &frame, x), rf_graph_int(g, 0));
+    bool is_empty = !shape->dim[0] || !rf_shape_width(shape);
+    return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, frame, x)
+                                                          : rf_frame_pull(g, &frame, x);
 }
 
 /* Row numbers from -before to the last + after, clamped. */

@@ -14,14 +14,19 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x);
  * beyond them. */
 rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after);
 
-/* An index into one axis: start + step * (the result's index on axis `from`). Both are int64
- * scalars, and a fixed index has no step. */
+/* All of x's rows, `times` times over. */
+rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times);
+
+/* An index into one axis: start (an int64 scalar, or NULL for 0) + step * (the result's index on
+ * axis `from`). */
 typedef struct {
-    rf_node *start, *step;
+    rf_node *start;
+    int64_t step;
     int from;
 } rf_stride;
-/* A view in which axis 0 takes part like any other, with a stride for each axis of x. The result
- * is broadcast along the axes that none names. It is fast where x's last axes stay last. */
+/* A view in which axis 0 takes part like any other, with a stride for each axis of x, all in range.
+ * The result is broadcast along the axes that none names, and may be a scalar. A transposition of
+ * two long axes of an array that does not fit in memory takes a sort. */
 rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
                            const rf_stride *strides);
 #endif

@@ -92,6 +92,20 @@ typedef struct {
     rf_node *offset[RF_MAX_DIMS], *pick[RF_MAX_DIMS];
 } axis_steps;
 
+/* A compressed dataset is copied to the store first if the frame has more of its chunks in use than
+ * memory holds, since each would be decoded over and over. */
+static rf_node *spared(rf_graph *g, const rf_frame *frame, rf_node *origin) {
+    if (!origin->dataset || !origin->dataset->chunk[0] || !rf_node_is_wide(origin)) return origin;
+    int64_t bytes = rf_dtype_size(origin->dtype);
+    for (int axis = 0; axis < origin->shape.ndim; axis++) {
+        int64_t chunk = origin->dataset->chunk[axis];
+        bytes *= frame->interleaved & rf_axis(axis) ? RF_MAX(origin->shape.dim[axis], chunk) : chunk;
+    }
+    if (!frame->interleaved || !g->room || bytes <= g->room) return origin;
+    rf_frame in_order = rf_frame_narrow(g, &origin->shape);
+    return rf_pattern_fetch(g, &in_order, &origin->shape, origin);
+}
+
 /* Gives `p`, which has its starts and its table, the frame's loops. */
 static void take_loops(rf_graph *g, pattern *p, const rf_frame *frame, const axis_steps *steps) {
     p->loops = frame->loops;
@@ -138,7 +152,7 @@ bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape
 
 rf_node *rf_pattern_fetch(rf_graph *g, const rf_frame *frame, const rf_shape *as, rf_node *origin) {
     pattern p = over(g, frame, as);
-    p.origin = origin;
+    p.origin = spared(g, frame, origin);
     p.high = size_of(g, as);
     return make(g, p, &frame->shape);
 }
@@ -171,7 +185,16 @@ rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *n
     for (int axis = 1; frame->picks && axis < RF_MAX_DIMS; axis++)
         if (steps.pick[axis]) return NULL;
     take_loops(g, &p, frame, &steps);
+    p.origin = spared(g, frame, p.origin);
     return make(g, p, &frame->shape);
+}
+
+bool rf_pattern_only_regroups(const rf_node *node) {
+    if (node->kind != RF_NODE_PATTERN || node->shape.dim[0] < 1) return false;
+    pattern p = read_pattern(node);
+    int64_t size = node->shape.dim[0] * rf_shape_width(&node->shape);
+    return starts_densely(&p) && p.loops && rf_node_is_int(p.count[0], size) &&
+           p.origin->shape.dim[0] * rf_shape_width(&p.origin->shape) == size;
 }
 
 rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,

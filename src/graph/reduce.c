@@ -1,5 +1,6 @@
 /* Reductions across rows. Statistics of the same array share their tallies. */
 #include "graph/tally.h"
+#include "graph/wide.h"
 
 #include <assert.h>
 #include <math.h>
@@ -117,6 +118,7 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
 }
 
 static rf_node *finish(rf_graph *g, const rf_reduction *r) {
+    if (rf_node_is_wide(r->x)) return rf_wide_reduce(g, r);
     rf_node *state = accumulate(g, chain_of(g, r));
     rf_node *result = rf_graph_intern(g, (rf_node){.kind = RF_NODE_FINISH,
                                                    .dtype = r->dtype,

@@ -1,5 +1,6 @@
 /* Row sets, and the nodes that move an array from one to another. */
 #include "graph/frame.h"
+#include "graph/wide.h"
 
 #include <assert.h>
 
@@ -109,6 +110,8 @@ rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
 
 rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {
     assert(mask->dtype == RF_BOOL && mask->shape.ndim == 1 && mask->shape.rows == x->shape.rows);
+    if (rf_node_is_wide(x))
+        return rf_wide_take(g, x, rf_graph_filter(g, rf_graph_iota(g, &mask->shape, 0), mask));
     rf_shape shape = shape_on(rf_graph_rows(g, rf_graph_count(g, mask)), x);
     return rf_graph_intern(
         g,

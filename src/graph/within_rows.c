@@ -1,6 +1,8 @@
 /* The nodes that rearrange or combine the elements of each row. */
 #include "graph/fold.h"
 #include "graph/intern.h"
+#include "graph/layout.h"
+#include "graph/wide.h"
 
 #include <assert.h>
 
@@ -18,6 +20,8 @@ rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, co
             changes |= plain.start[axis] != 0 || plain.step[axis] != 1 || plain.from[axis] != axis;
     }
     if (!changes) return x;
+    if (rf_node_is_wide(x) && rf_shape_width(&shape) <= RF_WIDEST_ROW)
+        return rf_wide_view(g, x, &shape, &plain);
     return rf_graph_intern(g, (rf_node){.kind = RF_NODE_VIEW,
                                         .dtype = x->dtype,
                                         .shape = shape,
@@ -48,6 +52,7 @@ rf_node *rf_graph_reshape(rf_graph *g, rf_node *x, int ndim, const int64_t *dim)
     } else if (as_view(&x->shape, &shape, &view)) {
         return rf_graph_view(g, x, ndim, dim, &view);
     }
+    if (rf_node_is_wide(x)) return rf_graph_regroup(g, x, &shape);
     return rf_graph_intern(
         g, (rf_node){.kind = RF_NODE_RESHAPE, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x)});
 }
@@ -110,6 +115,7 @@ static rf_node *fold_words(rf_graph *g, rf_combine combine, rf_node *x, rf_axes 
 
 rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
     assert(axes && !(axes & ~rf_later_axes(&x->shape)));
+    if (rf_node_is_wide(x)) return rf_wide_row_reduce(g, what, x, axes);
     return from_words(g, what, fold_words(g, combine_of(what), as_words(g, what, x), axes),
                       x->dtype);
 }

@@ -122,11 +122,13 @@ static hid_t begin_writing(rf_output *output, const rf_output_form *form) {
 rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, int64_t row,
                                  const rf_encoded_chunk *chunks, const char *bytes, rf_error *err) {
     hid_t dataset = begin_writing(output, form);
+    const rf_output_form *stored = form->dataset ? form->dataset : form;
     for (int64_t i = 0; i < form->chunks_across && !rf_hdf5_failure(); i++) {
-        int64_t start[RF_MAX_DIMS] = {row};
+        int64_t number = row / form->chunk[0] * form->chunks_across + i;
+        int64_t start[RF_MAX_DIMS] = {number / stored->chunks_across * stored->chunk[0]};
         hsize_t offset[RF_MAX_DIMS];
-        rf_form_chunk_start(form, i, start);
-        widen(start, form->ndim, offset);
+        rf_form_chunk_start(stored, number % stored->chunks_across, start);
+        widen(start, stored->ndim, offset);
         H5Dwrite_chunk(dataset, H5P_DEFAULT, chunks[i].skipped, offset, chunks[i].bytes,
                        bytes + chunks[i].at);
     }

@@ -32,7 +32,8 @@ static bool size_fits(const rf_output_form *form) {
     return true;
 }
 
-rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_error *err) {
+rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, const int64_t *tile,
+                           rf_error *err) {
     if (!size_fits(form))
         return rf_fail(err, RF_ERR_IO, "cannot write %s: it is larger than 2^63 bytes", form->name);
     form->row_elements = 1;
@@ -41,14 +42,15 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_e
     form->chunked = storage->chunked && form->ndim > 0;
     if (!form->chunked) return RF_OK;
 
-    memcpy(form->chunk, storage->chunk, sizeof form->chunk);
+    memcpy(form->chunk, tile[0] ? tile : storage->chunk, sizeof form->chunk);
     if (!form->chunk[0]) choose_chunk(form);
     form->chunk_bytes = form->element.stored_bytes;
     form->chunks_across = 1;
     for (int axis = 0; axis < form->ndim; axis++) {
         int64_t length = axis ? form->dim[axis] : rf_ceil_div(form->dim[0], form->shards);
-        form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], length), 1);
-        form->chunk_bytes *= form->chunk[axis];
+        if (!tile[0]) form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], length), 1);
+        form->chunk_bytes =
+            RF_MIN(form->chunk_bytes, INT64_MAX / form->chunk[axis]) * form->chunk[axis];
         if (axis) form->chunks_across *= rf_ceil_div(length, form->chunk[axis]);
     }
     if (form->chunk_bytes > LARGEST_CHUNK)
@@ -60,13 +62,30 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_e
     return RF_OK;
 }
 
+rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements) {
+    rf_output_form stream = *dataset;
+    stream.dataset = dataset;
+    stream.ndim = 2;
+    stream.dim[1] = stream.chunk[1] = stream.row_elements = row_elements;
+    stream.row_bytes = row_elements * dataset->element.bytes;
+    if (!dataset->chunked) return stream;
+    stream.chunks_across = 1;
+    stream.chunk[0] = dataset->chunk_bytes / stream.row_bytes;
+    stream.unit = stream.chunk[0] * dataset->chunks_across;
+    stream.dim[0] = rf_ceil_div(dataset->dim[0], dataset->chunk[0]) * stream.unit;
+    return stream;
+}
+
 /* The first shards have one row more than the others. */
 int64_t rf_form_shard_start(const rf_output_form *form, int shard) {
-    return shard * (form->dim[0] / form->shards) + RF_MIN(shard, form->dim[0] % form->shards);
+    int64_t unit = RF_MAX(form->unit, 1), units = form->dim[0] / unit;
+    return unit * (shard * (units / form->shards) + RF_MIN(shard, units % form->shards));
 }
 
 int rf_form_shard_of(const rf_output_form *form, int64_t row) {
-    int64_t rows = form->dim[0] / form->shards, longer = form->dim[0] % form->shards;
+    int64_t unit = RF_MAX(form->unit, 1), units = form->dim[0] / unit;
+    int64_t rows = units / form->shards, longer = units % form->shards;
+    row /= unit;
     return (int)(row < longer * (rows + 1) ? row / (rows + 1) : (row - longer) / rows);
 }
 

@@ -5,7 +5,7 @@
 #include "io/codec.h"
 #include "io/element.h"
 
-typedef struct {
+typedef struct rf_output_form {
     const char *name;
     rf_element element;
     int ndim, shards;
@@ -16,9 +16,19 @@ typedef struct {
     int64_t chunk[RF_MAX_DIMS], chunk_bytes;
     int64_t chunks_across; /* that one row lies in */
     rf_filters filters;
+    /* Set if this is only how the elements of that dataset come: in rows of their own, of which
+     * `unit` are never parted between shards. */
+    const struct rf_output_form *dataset;
+    int64_t unit;
 } rf_output_form;
 
-rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, rf_error *err);
+/* A `tile` that is not all zero gives the chunks as they must be. */
+rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, const int64_t *tile,
+                           rf_error *err);
+
+/* The dataset as rows of `row_elements`, which follow each other in C order, or if it is chunked,
+ * from one whole chunk to the next. */
+rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements);
 
 /* Whether any rank can write any rows at their place in the file. If not, the owner writes them. */
 static inline bool rf_form_is_flat(const rf_output_form *form) {

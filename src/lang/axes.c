@@ -1,10 +1,8 @@
 #include "lang/axes.h"
 
 #include "graph/layout.h"
-#include "graph/move.h"
 #include "lang/call.h"
 #include "lang/convert.h"
-#include "lang/gather.h"
 #include "lang/shape.h"
 
 #include <inttypes.h>
@@ -31,25 +29,10 @@ rf_node *rf_lay_out(rf_interpreter *in, rf_node *x, const int *place, const rf_s
         }
         return rf_graph_view(in->g, rf_align(in, x, shape->rows), shape->ndim, shape->dim, &view);
     }
-    rf_node *index = rf_graph_iota(in->g, shape, place[0]);
-    for (int axis = 1; axis < x->shape.ndim; axis++)
-        index = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, index, x->shape.dim[axis]),
-                          rf_graph_iota(in->g, shape, place[axis]));
-    return rf_graph_lookup(in->g, x, index);
-}
-
-/* rf_lay_out for an x that is too large for a table, and is not repeated. */
-static rf_node *move_elements(rf_interpreter *in, rf_node *x, const int *place,
-                              const rf_shape *shape) {
-    rf_shape flat = rf_vector_shape(in, rf_size(in, shape));
-    rf_node *to = rf_graph_iota(in->g, &flat, 0), *from = rf_int(in, 0);
-    for (int axis = 0; axis < shape->ndim; axis++) {
-        int64_t length = shape->dim[place[axis]], stride = 1;
-        for (int k = place[axis] + 1; k < shape->ndim; k++) stride *= shape->dim[k];
-        rf_node *index = rf_with(in, RF_OP_MOD, rf_with(in, RF_OP_FLOOR_DIV, to, stride), length);
-        from = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, from, length), index);
-    }
-    return rf_graph_regroup(in->g, rf_take_rows(in, rf_flatten(in, x), from), shape);
+    rf_stride strides[RF_MAX_DIMS];
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        strides[axis] = (rf_stride){.step = 1, .from = place[axis]};
+    return rf_graph_restride(in->g, x, shape, strides);
 }
 
 /* Axis k of the result is x's axis order[k]. */
@@ -63,8 +46,7 @@ static rf_node *permute(rf_interpreter *in, rf_node *x, const int *order) {
     }
     const rf_rows *rows = order[0] ? rf_graph_rows(in->g, rf_dim(in, x, order[0])) : x->shape.rows;
     rf_shape shape = rf_shape_of(rows, ndim, dim);
-    bool is_large = order[0] && shape.dim[0] && rf_shape_width(&shape) && !rf_graph_fits(in->g, x);
-    return (is_large ? move_elements : rf_lay_out)(in, x, place, &shape);
+    return rf_lay_out(in, x, place, &shape);
 }
 
 static rf_axis_list swapped_order(rf_interpreter *in, int ndim, int a, int b) {

@@ -1,5 +1,6 @@
 #include "lang/convert.h"
 
+#include "graph/layout.h"
 #include "lang/composite.h"
 #include "lang/dtypes.h"
 #include "lang/files.h"
@@ -77,17 +78,16 @@ static rf_dtype common_dtype(rf_interpreter *in, const nest *n) {
 
 /* Leaves that are still to be computed are laid side by side in one row, which is then cut up. */
 static rf_node *assemble(rf_interpreter *in, const nest *n, const rf_shape *shape, rf_dtype dtype) {
-    if (shape->dim[0] * rf_shape_width(shape) > RF_MAX_ITEMS)
-        RF_REFUSE(in, "joining large arrays along axis 0 is not supported; write "
-                      "stack([a, b], axis=1)");
+    bool is_large = shape->dim[0] * rf_shape_width(shape) > RF_MAX_ITEMS;
     rf_node **parts = RF_NEW(in->arena, rf_node *, n->leaves.count);
     for (int i = 0; i < n->leaves.count; i++) {
         rf_node *leaf = rf_to_node_as(in, n->leaves.at[i], dtype);
         int64_t size = leaf->shape.ndim ? rf_settled_dim(in, leaf, 0) : 1;
         rf_shape row =
             rf_graph_known_shape(in->g, 2, (int64_t[]){1, size * rf_shape_width(&leaf->shape)});
-        parts[i] = rf_refill(in, leaf, &row);
+        parts[i] = is_large ? rf_flatten(in, leaf) : rf_refill(in, leaf, &row);
     }
+    if (is_large) return rf_refill(in, rf_graph_join_rows(in->g, parts, n->leaves.count), shape);
     return rf_refill(in, rf_graph_concat(in->g, parts, n->leaves.count, 1), shape);
 }
 

@@ -243,7 +243,14 @@ rf_node *rf_extent_spread(rf_interpreter *in, const rf_extent *e, rf_node *resul
         return rf_broadcast_to(in, rf_graph_reshape(in->g, result, in_place.ndim, in_place.dim),
                                shape);
     }
-    rf_node *cell = e->key ? rf_lay_out(in, e->key, (int[]){0}, shape) : rf_int(in, 0);
+    if (!e->key) {
+        if (result->shape.ndim == shape->ndim) return rf_broadcast_to(in, result, shape);
+        int place[RF_MAX_DIMS] = {0};
+        for (int axis = 1, count = 0; axis < shape->ndim; axis++)
+            if (!(e->axes & rf_axis(axis))) place[count++] = axis;
+        return rf_lay_out(in, result, place, shape);
+    }
+    rf_node *cell = rf_lay_out(in, e->key, (int[]){0}, shape);
     for (int axis = 1; axis < shape->ndim; axis++)
         if (!(e->axes & rf_axis(axis)))
             cell = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, cell, shape->dim[axis]),

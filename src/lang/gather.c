@@ -2,6 +2,7 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/wide.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/shape.h"
@@ -67,6 +68,7 @@ static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool asce
     if (index == numbers) return x;
     if (index->kind == RF_NODE_FILTER && index->args[0] == numbers)
         return rf_graph_filter(in->g, x, index->args[1]);
+    if (rf_node_is_wide(x)) return rf_wide_take(in->g, x, index);
     return ascends ? rf_graph_gather_ascending(in->g, x, index) : rf_graph_gather(in->g, x, index);
 }
 

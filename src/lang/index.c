@@ -1,5 +1,6 @@
 #include "lang/index.h"
 
+#include "graph/layout.h"
 #include "graph/move.h"
 #include "lang/call.h"
 #include "lang/convert.h"
@@ -204,6 +205,25 @@ static rf_node *select_by_view(rf_interpreter *in, const selection *s) {
     return rf_graph_view(in->g, s->x, ndim, dim, &view);
 }
 
+/* For any other index that has no arrays. Axis 0 is taken whole, or at one position. */
+static rf_node *select_by_strides(rf_interpreter *in, const selection *s) {
+    rf_stride strides[RF_MAX_DIMS] = {{0}};
+    int64_t dim[MOST_ENTRIES] = {0};
+    int ndim = 0;
+    for (const entry *e = s->at; e < s->at + s->count; e++) {
+        if (e->kind == NEW_AXIS) dim[ndim++] = 1;
+        if (e->kind == POSITION)
+            strides[e->axis].start = rf_checked_index(in, s->x, e->axis, e->node);
+        if (e->kind != RANGE) continue;
+        rf_range range = rf_settle_slice(in, e->slice, rf_settled_dim(in, s->x, e->axis));
+        strides[e->axis] = (rf_stride){rf_int(in, range.start), range.step, ndim};
+        dim[ndim++] = range.count;
+    }
+    rf_check_ndim(in, ndim);
+    rf_shape shape = rf_graph_known_shape(in->g, ndim, dim);
+    return rf_graph_restride(in->g, s->x, &shape, strides);
+}
+
 static int64_t stride_of(const rf_node *x, int axis, int axes) {
     int64_t stride = 1;
     while (++axis < axes) stride *= x->shape.dim[axis];
@@ -293,7 +313,6 @@ static rf_node *select_by_elements(rf_interpreter *in, const selection *s) {
         axes[ndim++] = (result_axis){rf_int(in, range.count), range.step * stride};
     }
     rf_check_ndim(in, ndim);
-    if (!ndim) return rf_graph_lookup(in->g, x, offset);
 
     int64_t dim[RF_MAX_DIMS] = {0};
     for (int axis = 1; axis < ndim; axis++) dim[axis] = rf_settle(in, axes[axis].length).i64;
@@ -328,7 +347,8 @@ static rf_node *apply(rf_interpreter *in, selection *s) {
     }
     narrow_rows(in, s);
     apply_columns(in, s);
-    if (s->at[0].kind == RANGE && !s->arrays) return select_by_view(in, s);
+    if (!s->arrays)
+        return s->at[0].kind == RANGE ? select_by_view(in, s) : select_by_strides(in, s);
     int axes = leading_positions(s);
     bool is_list_of_rows = axes == 1 && s->at[0].node->shape.ndim == 1;
     return is_list_of_rows || (axes && !rf_graph_fits(in->g, s->x)) ? select_by_rows(in, s, axes)

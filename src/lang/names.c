@@ -7,6 +7,7 @@
 #include "lang/convert.h"
 #include "lang/dict.h"
 #include "lang/files.h"
+#include "lang/joining.h"
 #include "lang/protocol.h"
 #include "lang/scope.h"
 #include "lang/shape.h"
@@ -18,16 +19,16 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,    rf_iteration_functions,    rf_job_functions,
-    rf_file_functions,      rf_elementwise_functions,  rf_creation_functions,
-    rf_reshaping_functions, rf_index_functions,        rf_reduction_functions,
-    rf_extreme_functions,   rf_axis_functions,         rf_product_functions,
-    rf_norm_functions,      rf_covariance_functions,   rf_scan_functions,
-    rf_histogram_functions, rf_random_functions,       rf_sampling_functions,
-    rf_quantile_functions,  rf_searching_functions,    rf_writing_functions,
-    rf_record_functions,    rf_string_array_functions, rf_packing_functions,
-    rf_time_functions,      rf_taking_functions,       rf_sorting_functions,
-    rf_set_functions,       rf_scatter_functions,
+    rf_python_functions,    rf_iteration_functions,   rf_job_functions,
+    rf_file_functions,      rf_elementwise_functions, rf_creation_functions,
+    rf_reshaping_functions, rf_joining_functions,     rf_index_functions,
+    rf_reduction_functions, rf_extreme_functions,     rf_axis_functions,
+    rf_product_functions,   rf_norm_functions,        rf_covariance_functions,
+    rf_scan_functions,      rf_histogram_functions,   rf_random_functions,
+    rf_sampling_functions,  rf_quantile_functions,    rf_searching_functions,
+    rf_writing_functions,   rf_record_functions,      rf_string_array_functions,
+    rf_packing_functions,   rf_time_functions,        rf_taking_functions,
+    rf_sorting_functions,   rf_set_functions,         rf_scatter_functions,
 };
 
 static const struct {
@@ -62,7 +63,6 @@ static const struct {
 static const struct {
     const char *names, *advice;
 } absent[] = {
-    {" tile flip roll window vstack append ", "compute an index and write x[index]"},
     {" put put_along_axis at ", "write put_rows(base, idx, rows) or add_rows(base, idx, rows)"},
     {" partition argpartition ", "write topk(x, k), sort(x) or argsort(x)"},
     {" union1d setdiff1d setxor1d ", "write it with unique(), concatenate() and isin()"},

@@ -1,7 +1,10 @@
-/* The functions that change an array's shape, or join arrays. */
-#include "lang/call.h"
+/* The functions that give an array another shape, or move its elements by a fixed pattern. */
+#include "graph/layout.h"
+#include "lang/axes.h"
 #include "lang/convert.h"
-#include "lang/dtypes.h"
+#include "lang/index.h"
+#include "lang/joining.h"
+#include "lang/leaves.h"
 #include "lang/shape.h"
 
 typedef struct {
@@ -29,11 +32,11 @@ static shape_request read_request(rf_interpreter *in, rf_object *shape) {
 }
 
 /* Returns the length that x has with rows of that width, and fails if there is none. */
-static rf_node *fit_length(rf_interpreter *in, const rf_node *x, rf_node *wanted, int64_t width) {
-    int64_t old_width = rf_shape_width(&x->shape);
-    bool splits = x->shape.ndim && width && old_width % width == 0;
-    rf_node *size = rf_size(in, &x->shape);
-    if (!wanted && splits) return rf_with(in, RF_OP_MUL, x->shape.rows->length, old_width / width);
+static rf_node *fit_length(rf_interpreter *in, const rf_shape *x, rf_node *wanted, int64_t width) {
+    int64_t old_width = rf_shape_width(x);
+    bool splits = x->ndim && width && old_width % width == 0;
+    rf_node *size = rf_size(in, x);
+    if (!wanted && splits) return rf_with(in, RF_OP_MUL, x->rows->length, old_width / width);
     if (!wanted) {
         rf_node *divides = rf_with(in, RF_OP_EQ, rf_with(in, RF_OP_MOD, size, width), 0);
         return rf_graph_check(in->g, rf_with(in, RF_OP_FLOOR_DIV, size, width), divides,
@@ -47,120 +50,152 @@ static rf_node *fit_length(rf_interpreter *in, const rf_node *x, rf_node *wanted
     return wanted;
 }
 
-static rf_node *reshape(rf_interpreter *in, rf_node *x, shape_request to) {
+static rf_shape fit_shape(rf_interpreter *in, const rf_shape *x, shape_request to) {
     if (!to.ndim) {
         fit_length(in, x, rf_int(in, 1), 1);
-        return rf_refill(in, x, &(rf_shape){0});
+        return (rf_shape){0};
     }
     const rf_rows *rows = rf_graph_rows(in->g, to.length ? to.length : rf_int(in, 1));
     rf_shape shape = rf_checked_shape(in, rows, to.ndim, to.dim);
-    int64_t width = rf_shape_width(&shape), old_width = rf_shape_width(&x->shape);
+    int64_t width = rf_shape_width(&shape), old_width = rf_shape_width(x);
     if (to.free_axis >= 0 && !width)
         RF_REFUSE(in, "cannot reshape with -1 beside a size of 0; write that size out");
     if (to.free_axis > 0) {
-        bool keeps_rows = x->shape.ndim && to.length == x->shape.rows->length;
-        rf_node *row = keeps_rows
-                           ? rf_int(in, old_width)
-                           : rf_binary(in, RF_OP_FLOOR_DIV, rf_size(in, &x->shape), to.length);
+        bool keeps_rows = x->ndim && to.length == x->rows->length;
+        rf_node *row = keeps_rows ? rf_int(in, old_width)
+                                  : rf_binary(in, RF_OP_FLOOR_DIV, rf_size(in, x), to.length);
         to.dim[to.free_axis] = rf_settle(in, row).i64 / width;
         width *= to.dim[to.free_axis];
     }
     rf_node *length = fit_length(in, x, to.length, width);
-    if (x->shape.ndim && width && old_width && old_width % width == 0)
-        return rf_graph_reshape(in->g, x, to.ndim, to.dim);
-    shape = rf_checked_shape(in, rf_graph_rows(in->g, length), to.ndim, to.dim);
-    return rf_refill(in, old_width ? x : rf_int_as(in, 0, x->dtype), &shape);
+    return rf_checked_shape(in, rf_graph_rows(in->g, length), to.ndim, to.dim);
+}
+
+static rf_object *sharing_memory(rf_interpreter *in, const rf_leaves *x, const rf_object *base) {
+    return x->composite ? rf_from_leaves(in, x) : rf_new_view(in, x->at[0], base);
 }
 
 static rf_object *call_reshape(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    return rf_new_view(in, reshape(in, x, read_request(in, call->arg[1])), call->arg[0]);
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    rf_shape from = rf_leaves_shape(&x), to = fit_shape(in, &from, read_request(in, call->arg[1]));
+    rf_leaves_reshape(in, &x, &to);
+    return sharing_memory(in, &x, call->arg[0]);
 }
 
 /* The variant says whether NumPy always copies. */
 static rf_object *call_flatten(rf_interpreter *in, const rf_call *call) {
-    rf_node *flat = rf_flatten(in, rf_to_node(in, call->arg[0]));
-    return call->variant ? rf_new_array(in, flat) : rf_new_view(in, flat, call->arg[0]);
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    rf_leaves_flatten(in, &x);
+    return call->variant ? rf_from_leaves(in, &x) : sharing_memory(in, &x, call->arg[0]);
 }
 
-typedef struct {
-    rf_node **at;
-    int count;
-} part_list;
-
-/* The arrays of a list, in one dtype. */
-static part_list read_parts(rf_interpreter *in, const rf_call *call, rf_object *dtype) {
-    const rf_object *list = call->arg[0];
-    if (!rf_is_sequence(list) || !list->count)
-        RF_REFUSE(in, "%s() takes a list of at least one array, as in %s([a, b], axis=1)",
-                  call->name, call->name);
-    rf_spend(in, (int64_t)list->count * (int64_t)sizeof(rf_node));
-    part_list parts = {RF_NEW(in->arena, rf_node *, list->count), list->count};
-    rf_dtype common = RF_BOOL;
-    for (int i = 0; i < parts.count; i++) {
-        parts.at[i] = rf_to_node(in, list->items[i]);
-        common = rf_promote(common, parts.at[i]->dtype);
+/* The variant is the axis, for the functions that name one. */
+enum { ANY_AXES = -1 };
+static rf_object *call_flip(rf_interpreter *in, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(in, call->variant);
+    rf_axes axes = rf_to_axes(in, which, x.ndim).set;
+    for (rf_node **leaf = x.at; leaf < x.at + x.count; leaf++) {
+        if (axes & rf_axis(0)) *leaf = rf_graph_reverse(in->g, *leaf);
+        for (int axis = 1; axis < x.ndim; axis++) {
+            int64_t length = (*leaf)->shape.dim[axis];
+            if (axes & rf_axis(axis))
+                *leaf = rf_take_range(in, *leaf, axis, length - 1, -1, length);
+        }
     }
-    rf_dtype type = rf_to_dtype(in, dtype, common);
-    for (int i = 0; i < parts.count; i++) {
-        if (!rf_casts_within_kind(parts.at[i]->dtype, type))
-            RF_REFUSE(in, "%s() does not cast %s to %s; convert with astype", call->name,
-                      rf_dtype_name(parts.at[i]->dtype), rf_dtype_name(type));
-        parts.at[i] = rf_cast(in, parts.at[i], type);
-    }
-    return parts;
+    rf_object *flipped = sharing_memory(in, &x, call->arg[0]);
+    flipped->provenance = rf_reordered(in, &x, call->arg[0])->provenance;
+    return flipped;
 }
 
-/* The parts must agree on every later axis but `free_axis`. */
-static void check_parts(rf_interpreter *in, const rf_call *call, part_list parts, int free_axis) {
-    const rf_shape *first = &parts.at[0]->shape;
-    for (int i = 1; i < parts.count; i++) {
-        const rf_shape *other = &parts.at[i]->shape;
-        bool agree = other->ndim == first->ndim;
-        for (int axis = 1; axis < first->ndim; axis++)
-            agree &= axis == free_axis || other->dim[axis] == first->dim[axis];
-        if (!agree)
-            RF_REFUSE(in, "%s() cannot join arrays of shapes %s and %s", call->name,
-                      rf_shape_text(in, first), rf_shape_text(in, other));
+static rf_node *part_along(rf_interpreter *in, rf_node *x, int axis, rf_node *start,
+                           rf_node *count) {
+    if (axis) return rf_take_range(in, x, axis, start->value.i64, 1, count->value.i64);
+    return rf_graph_slice(in->g, x, rf_graph_rows(in->g, count), start, rf_int(in, 1));
+}
+
+static void roll(rf_interpreter *in, rf_leaves *x, int axis, rf_object *shift) {
+    rf_node *length = rf_dim(in, x->at[0], axis);
+    rf_node *moved = rf_binary(in, RF_OP_MOD, rf_to_integer(in, shift, "shift"), length);
+    if (axis) moved = rf_graph_const(in->g, rf_settle(in, moved));
+    rf_node *rest = rf_binary(in, RF_OP_SUB, length, moved);
+    for (rf_node **leaf = x->at; leaf < x->at + x->count && !rf_is_exactly(moved, 0); leaf++) {
+        rf_node *parts[] = {part_along(in, *leaf, axis, rest, moved),
+                            part_along(in, *leaf, axis, rf_int(in, 0), rest)};
+        *leaf = rf_align(in, rf_join_along(in, parts, 2, axis), (*leaf)->shape.rows);
     }
 }
 
-static rf_object *join(rf_interpreter *in, const rf_call *call, part_list parts, int axis) {
-    if (!axis)
-        RF_REFUSE(in,
-                  "%s() along axis 0 is not supported; join along a later axis, as in "
-                  "stack([a, b], axis=1), or write array([a, b]) for small arrays",
-                  call->name);
-    check_parts(in, call, parts, axis);
-    rf_align_all(in, parts.at, parts.count);
-    rf_node *joined = rf_graph_concat(in->g, parts.at, parts.count, axis);
-    rf_checked_shape(in, joined->shape.rows, joined->shape.ndim, joined->shape.dim);
-    return rf_new_array(in, joined);
+static int item_count(const rf_object *x) { return x && rf_is_sequence(x) ? x->count : 1; }
+
+/* One item stands for any number. */
+static rf_object *item(rf_object *x, int index) {
+    return rf_is_sequence(x) ? x->items[x->count > 1 ? index : 0] : x;
 }
 
-static rf_object *call_concatenate(rf_interpreter *in, const rf_call *call) {
-    part_list parts = read_parts(in, call, call->arg[3]);
-    return join(in, call, parts,
-                call->arg[1] ? rf_to_axis(in, call->arg[1], parts.at[0]->shape.ndim) : 0);
+static rf_object *call_roll(rf_interpreter *in, const rf_call *call) {
+    rf_object *shifts = call->arg[1], *axes = call->arg[2];
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    rf_shape shape = rf_leaves_shape(&x);
+    int count = item_count(shifts) == 1 ? item_count(axes) : item_count(shifts);
+    if (item_count(axes) != 1 && item_count(axes) != count)
+        RF_REFUSE(in, "roll() needs one shift, or one for each axis");
+    if (!axes) rf_leaves_flatten(in, &x);
+    for (int i = 0; i < count; i++)
+        roll(in, &x, axes ? rf_to_axis(in, item(axes, i), x.ndim) : 0, item(shifts, i));
+    if (!axes) rf_leaves_reshape(in, &x, &shape);
+    return rf_reordered(in, &x, call->arg[0]);
 }
 
-static rf_object *call_stack(rf_interpreter *in, const rf_call *call) {
-    part_list parts = read_parts(in, call, call->arg[3]);
-    const rf_node *first = parts.at[0];
-    int axis = call->arg[1] ? rf_to_axis(in, call->arg[1], first->shape.ndim + 1) : 0;
-    check_parts(in, call, parts, 0);
-    if (!first->shape.ndim) return rf_new_array(in, rf_to_node_as(in, call->arg[0], first->dtype));
-    for (int i = 0; axis && i < parts.count; i++)
-        parts.at[i] = rf_insert_axis(in, parts.at[i], axis);
-    return join(in, call, parts, axis);
+/* Within a row, the copies are a broadcast along a new axis. */
+static rf_node *tile_later_axis(rf_interpreter *in, rf_node *x, int axis, int64_t times) {
+    rf_shape tiled = x->shape, copies = rf_shape_of(tiled.rows, axis + 2, tiled.dim);
+    int64_t inner = 1;
+    for (int k = axis; k < tiled.ndim; k++) inner *= tiled.dim[k];
+    copies.dim[axis] = 1;
+    copies.dim[axis + 1] = inner;
+    x = rf_graph_reshape(in->g, x, copies.ndim, copies.dim);
+    copies.dim[axis] = times;
+    rf_checked_shape(in, copies.rows, copies.ndim, copies.dim);
+    tiled.dim[axis] *= times;
+    return rf_graph_reshape(in->g, rf_broadcast_to(in, x, &copies), tiled.ndim, tiled.dim);
 }
 
-static rf_object *call_column_stack(rf_interpreter *in, const rf_call *call) {
-    part_list parts = read_parts(in, call, NULL);
-    for (int i = 0; i < parts.count; i++)
-        while (parts.at[i]->shape.ndim < 2)
-            parts.at[i] = rf_insert_axis(in, parts.at[i], parts.at[i]->shape.ndim);
-    return join(in, call, parts, 1);
+static rf_object *call_tile(rf_interpreter *in, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    int count = item_count(call->arg[1]);
+    while (x.ndim < count) rf_leaves_insert_axis(in, &x, 0);
+    for (int axis = x.ndim - 1; axis >= x.ndim - count; axis--) {
+        rf_node *times = rf_to_length(in, item(call->arg[1], axis - (x.ndim - count)), "reps");
+        if (rf_is_exactly(times, 1)) continue;
+        if (axis) rf_check_ndim(in, axis + 2);
+        int64_t settled = rf_settle(in, times).i64;
+        rf_shape bound = x.at[0]->shape;
+        rf_checked_shape(in, bound.rows, 3, (int64_t[]){0, rf_shape_width(&bound), settled});
+        for (int i = 0; i < x.count; i++)
+            x.at[i] = axis ? tile_later_axis(in, x.at[i], axis, settled)
+                           : rf_graph_tile(in->g, x.at[i], settled);
+    }
+    return rf_reordered(in, &x, call->arg[0]);
+}
+
+static rf_object *call_window(rf_interpreter *in, const rf_call *call) {
+    enum { MOST_NEIGHBOURS = 1 << 30 };
+    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    if (!x.ndim) RF_REFUSE(in, "window() needs an array, not one value");
+    int64_t before = rf_settle(in, rf_to_length(in, call->arg[1], "before")).i64;
+    int64_t after = rf_settle(in, rf_to_length(in, call->arg[2], "after")).i64;
+    if (RF_MAX(before, after) > MOST_NEIGHBOURS)
+        RF_REFUSE(in, "a window reaches at most 2^30 rows each way");
+    for (int i = 0; i < x.count; i++) {
+        const rf_shape *shape = &x.at[i]->shape;
+        rf_check_ndim(in, shape->ndim + 1);
+        rf_checked_shape(in, shape->rows, 3,
+                         (int64_t[]){0, before + after + 1, rf_shape_width(shape)});
+        x.at[i] = rf_graph_window(in->g, x.at[i], before, after);
+    }
+    x.ndim++;
+    return rf_reordered(in, &x, call->arg[0]);
 }
 
 const rf_function rf_reshaping_functions[] = {
@@ -168,8 +203,11 @@ const rf_function rf_reshaping_functions[] = {
     {"reshape", "a shape* order!", RF_ON_ARRAY, call_reshape, 0},
     {"ravel", "a order!", RF_FUNCTION_OR_METHOD, call_flatten, false},
     {"flatten", "a order!", RF_ON_ARRAY, call_flatten, true},
-    {"concatenate", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
-    {"stack", "arrays axis? out! dtype?", RF_FUNCTION, call_stack, 0},
-    {"column_stack", "arrays", RF_FUNCTION, call_column_stack, 0},
+    {"flip", "m axis?", RF_FUNCTION, call_flip, ANY_AXES},
+    {"flipud", "m", RF_FUNCTION, call_flip, 0},
+    {"fliplr", "m", RF_FUNCTION, call_flip, 1},
+    {"roll", "a shift axis?", RF_FUNCTION, call_roll, 0},
+    {"tile", "A reps", RF_FUNCTION, call_tile, 0},
+    {"window", "x before after", RF_BARE, call_window, 0},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/joining.h"
 #include "lang/shape.h"
 #include "lang/slice.h"
 #include "lang/sums.h"
@@ -60,11 +61,32 @@ static rf_node *without_end(rf_interpreter *in, rf_node *x, int axis, bool first
     return rf_take_range(in, x, axis, first, 1, x->shape.dim[axis] - 1);
 }
 
+/* What diff() puts before or after x. One number stands for a whole slice. */
+static rf_object *as_end(rf_interpreter *in, rf_object *given, const rf_node *x, int axis) {
+    rf_node *end = rf_to_node(in, given);
+    if (end->shape.ndim) return given;
+    rf_shape slice = x->shape;
+    slice.dim[axis] = 1;
+    if (!axis) slice = rf_graph_known_shape(in->g, slice.ndim, slice.dim);
+    return rf_new_array(in, rf_graph_full(in->g, &slice, end));
+}
+
+static rf_node *with_ends(rf_interpreter *in, const rf_call *call, rf_node *x, int axis) {
+    enum { PREPEND = 3, APPEND };
+    rf_object *parts[3];
+    int count = 0;
+    if (call->arg[PREPEND]) parts[count++] = as_end(in, call->arg[PREPEND], x, axis);
+    parts[count++] = rf_new_array(in, x);
+    if (call->arg[APPEND]) parts[count++] = as_end(in, call->arg[APPEND], x, axis);
+    return count == 1 ? x : rf_to_node(in, rf_concatenate(in, call->name, parts, count, axis));
+}
+
 static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
     rf_node *x = rf_to_node(in, call->arg[0]);
     if (!x->shape.ndim) RF_REFUSE(in, "diff() needs an array, not one number");
     int64_t order = call->arg[1] ? rf_settle(in, rf_to_length(in, call->arg[1], "n")).i64 : 1;
     int axis = call->arg[2] ? rf_to_axis(in, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
+    if (order) x = with_ends(in, call, x, axis);
     for (; order > 0 && x->shape.dim[axis] != 0; order--) {
         rf_node *later = without_end(in, x, axis, true), *earlier = without_end(in, x, axis, false);
         x = rf_binary(in, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);
@@ -76,6 +98,6 @@ const rf_function rf_scan_functions[] = {
     {"cumsum", "a axis? dtype? out! exclusive? reset!", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
     {"cummin", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
     {"cummax", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
-    {"diff", "a n? axis? prepend! append!", RF_FUNCTION, call_diff, 0},
+    {"diff", "a n? axis? prepend? append?", RF_FUNCTION, call_diff, 0},
     {0},
 };

@@ -1,11 +1,15 @@
 #include "lang/shape.h"
 
+#include "graph/layout.h"
+#include "graph/move.h"
 #include "lang/convert.h"
 
 #include <inttypes.h>
 
 /* An array's size in bytes must fit in an int64. */
 #define MOST_ELEMENTS (((int64_t)1 << 60) - 1)
+
+enum { SMALL_BYTES = 256 << 10 }; /* every rank may as well hold so little */
 
 void rf_check_ndim(rf_interpreter *in, int ndim) {
     if (ndim > RF_MAX_DIMS) RF_REFUSE(in, "an array has at most %d dimensions", RF_MAX_DIMS);
@@ -84,25 +88,23 @@ static _Noreturn void refuse_broadcast(rf_interpreter *in, const rf_shape *a, co
               is_per_row ? "; for one value in each row, write v[:, None]" : "");
 }
 
-static rf_node *broadcast_by_lookup(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
+static rf_node *broadcast_along_rows(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     int added = shape->ndim - x->shape.ndim;
-    rf_node *index = rf_int(in, 0);
+    rf_stride strides[RF_MAX_DIMS] = {{0}};
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         int64_t length = rf_settled_dim(in, x, axis);
         if (length == 1) continue;
         if (length != shape->dim[axis + added]) refuse_broadcast(in, &x->shape, shape);
-        index = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, index, length),
-                          rf_graph_iota(in->g, shape, axis + added));
+        strides[axis] = (rf_stride){.step = 1, .from = axis + added};
     }
-    rf_node *found = rf_graph_lookup(in->g, x, index);
-    return found->shape.ndim ? found : rf_graph_full(in->g, shape, found);
+    return rf_graph_restride(in->g, x, shape, strides);
 }
 
 rf_node *rf_broadcast_to(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     if (!x->shape.ndim) return rf_graph_full(in->g, shape, x);
     if (x->shape.ndim > shape->ndim) refuse_broadcast(in, &x->shape, shape);
     if (x->shape.ndim < shape->ndim || (x->shape.dim[0] == 1 && shape->dim[0] != 1))
-        return broadcast_by_lookup(in, x, shape);
+        return broadcast_along_rows(in, x, shape);
     rf_view view = {0};
     for (int axis = 1; axis < shape->ndim; axis++) {
         if (x->shape.dim[axis] == 1) continue;
@@ -155,6 +157,10 @@ rf_shape rf_broadcast(rf_interpreter *in, rf_node **nodes, int count) {
 rf_node *rf_refill(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     if (!x->shape.ndim) return rf_graph_full(in->g, shape, x);
     if (rf_shape_equal(&x->shape, shape)) return x;
+    int64_t rows = rf_rows_at_most(x->shape.rows);
+    bool is_small = x->kind == RF_NODE_LITERAL ||
+                    (rf_graph_fits(in->g, x) && rows <= SMALL_BYTES / RF_MAX(rf_node_row_bytes(x), 1));
+    if (shape->ndim && !is_small) return rf_graph_regroup(in->g, x, shape);
     return rf_graph_lookup(in->g, x, rf_graph_flat_index(in->g, shape));
 }
 

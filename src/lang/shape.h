@@ -1,6 +1,4 @@
-/* src/lang/shape.h: NumPy's shapes and broadcasting, on a graph where axis 0 is special.
- * What moves elements between axis 0 and a later axis is a lookup, so that array must fit in
- * memory. The rest streams. */
+/* src/lang/shape.h: NumPy's shapes and broadcasting, on a graph where axis 0 is special. */
 #ifndef RF_LANG_SHAPE_H
 #define RF_LANG_SHAPE_H
 #include "lang/object.h"
@@ -26,7 +24,7 @@ rf_node *rf_broadcast_to(rf_interpreter *in, rf_node *x, const rf_shape *shape);
 /* Brings the arrays among `nodes` to one shape, and returns it. Scalars and NULLs stay. */
 rf_shape rf_broadcast(rf_interpreter *in, rf_node **nodes, int count);
 
-/* x's elements in order, by lookup, in a shape of the same size. A scalar fills any shape. */
+/* x's elements in order, in a shape of the same size. A scalar fills any shape. */
 rf_node *rf_refill(rf_interpreter *in, rf_node *x, const rf_shape *shape);
 /* x with its first `count` axes made one. */
 rf_node *rf_merge_axes(rf_interpreter *in, rf_node *x, int count);

@@ -1,5 +1,6 @@
 #include "lang/slice.h"
 
+#include "graph/layout.h"
 #include "lang/convert.h"
 
 /* Past any length, yet safe to add to one. */
@@ -50,14 +51,16 @@ static rf_node *excess(rf_interpreter *in, rf_node *a, rf_node *b) {
     return rf_is_exactly(b, 0) ? a : rf_with(in, RF_OP_MAXIMUM, rf_binary(in, RF_OP_SUB, a, b), 0);
 }
 
+/* The rows go over `span` rows from the start, in the step's direction. */
 static rf_node *take_rows(rf_interpreter *in, rf_node *x, rf_node *start, rf_node *span,
                           rf_node *step) {
-    rf_node *count = span;
-    if (!rf_is_exactly(step, 1)) {
-        rf_node *steps = rf_binary(in, RF_OP_FLOOR_DIV, rf_with(in, RF_OP_SUB, span, 1), step);
+    rf_node *count = span, *stride = rf_unary(in, RF_OP_ABS, step);
+    if (!rf_is_exactly(stride, 1)) {
+        rf_node *steps = rf_binary(in, RF_OP_FLOOR_DIV, rf_with(in, RF_OP_SUB, span, 1), stride);
         count = rf_with(in, RF_OP_ADD, steps, 1);
         /* Steps multiply when a slice is sliced, so a useless one must not stay large. */
-        step = rf_binary(in, RF_OP_MINIMUM, step, rf_with(in, RF_OP_MAXIMUM, span, 1));
+        stride = rf_binary(in, RF_OP_MINIMUM, stride, rf_with(in, RF_OP_MAXIMUM, span, 1));
+        step = rf_binary(in, RF_OP_MUL, stride, rf_unary(in, RF_OP_SIGN, step));
     }
     rf_node *length = x->shape.rows->length;
     return rf_graph_slice(in->g, x, count == length ? x->shape.rows : rf_graph_rows(in->g, count),
@@ -74,20 +77,28 @@ rf_node *rf_trim_rows(rf_interpreter *in, rf_node *x, int64_t head, int64_t tail
     return trim(in, x, head, tail, rf_int(in, 1));
 }
 
+/* Going backwards, a bound lies between -1 and the last row. */
+static rf_node *clamped_backwards(rf_interpreter *in, rf_node *index, rf_node *length) {
+    rf_node *from_end = rf_with(in, RF_OP_MAXIMUM, rf_binary(in, RF_OP_ADD, index, length), -1);
+    return rf_choose(in, rf_with(in, RF_OP_LT, index, 0), from_end,
+                     rf_binary(in, RF_OP_MINIMUM, index, rf_with(in, RF_OP_SUB, length, 1)));
+}
+
 rf_node *rf_slice_rows(rf_interpreter *in, rf_node *x, const rf_object *slice) {
     rf_node *start = bound(in, slice, START), *stop = bound(in, slice, STOP);
     rf_node *step = bound(in, slice, STEP), *length = x->shape.rows->length;
-    if (!start) start = rf_int(in, 0);
     if (!step) step = rf_int(in, 1);
-    if (rf_is_exactly(step, 0)) RF_REFUSE(in, "a slice's step cannot be zero");
-    step = rf_graph_check(in->g, step, rf_at_least(in, step, 1),
-                          "a step of {0} along axis 0 is not supported; to reverse an array that "
-                          "fits in memory, write x[len(x) - 1 - arange(len(x))]",
-                          step, NULL);
-    if (rf_is_known(start) && start->value.i64 >= 0 &&
+    step = rf_graph_check(in->g, step, rf_with(in, RF_OP_NE, step, 0),
+                          "a slice's step cannot be zero", NULL, NULL);
+    if (!start && !stop && rf_is_exactly(step, -1)) return rf_graph_reverse(in->g, x);
+    rf_node *first = start ? start : rf_int(in, 0), *backwards = rf_with(in, RF_OP_LT, step, 0);
+    if (backwards == rf_bool(in, false) && rf_is_known(first) && first->value.i64 >= 0 &&
         (!stop || (rf_is_known(stop) && stop->value.i64 < 0)))
-        return trim(in, x, start->value.i64, stop ? -stop->value.i64 : 0, step);
-    start = clamped(in, start, length);
-    return take_rows(in, x, start, excess(in, stop ? clamped(in, stop, length) : length, start),
-                     step);
+        return trim(in, x, first->value.i64, stop ? -stop->value.i64 : 0, step);
+    first = clamped(in, first, length);
+    rf_node *span = excess(in, stop ? clamped(in, stop, length) : length, first);
+    rf_node *top = clamped_backwards(in, start ? start : rf_int(in, -1), length);
+    rf_node *span_down = excess(in, top, stop ? clamped_backwards(in, stop, length) : rf_int(in, -1));
+    return take_rows(in, x, rf_choose(in, backwards, top, first),
+                     rf_choose(in, backwards, span_down, span), step);
 }

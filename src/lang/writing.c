@@ -1,5 +1,6 @@
 #include "lang/writing.h"
 
+#include "graph/wide.h"
 #include "lang/composite.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
@@ -121,6 +122,7 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
         output.origin = origin_of(place->origin);
     }
     if (output.node->shape.ndim) output.storage = *storage;
+    rf_graph_lay_output(in->g, &output);
     RF_PUSH(in->arena, in->g->effects.datasets, output);
 }
 

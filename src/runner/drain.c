@@ -9,7 +9,7 @@
 enum { CACHED_BYTES = 256 << 10 };
 
 static const rf_output_form *form_of(const rf_pipeline *p, const rf_sink *sink) {
-    return &p->context->outputs->datasets[sink->dataset].form;
+    return &p->context->outputs->datasets[sink->dataset].stream;
 }
 
 static int64_t widest_leaf(const rf_element *element) {
@@ -177,6 +177,35 @@ done:
     return err->status;
 }
 
+/* The same for bytes that come tile by tile. Each line of a tile is cut off at the shape's edge. */
+static rf_status write_tiles(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
+                             int64_t bytes, int worker, rf_error *err) {
+    const rf_output_form *form = &p->context->outputs->datasets[dataset].form;
+    const int64_t *tile = p->context->outputs->effects->datasets.at[dataset].tile;
+    int last = form->ndim - 1; /* the axis of the lines */
+    int64_t unit = form->element.bytes, lines = 1;
+    while (last && tile[last] == form->dim[last]) unit *= tile[last--];
+    for (int axis = 0; axis < last; axis++) lines *= tile[axis];
+    int64_t line_bytes = tile[last] * unit;
+    for (int64_t done = 0, part; done < bytes && err->status == RF_OK; done += part) {
+        int64_t line = (at + done) / line_bytes, skipped = (at + done) % line_bytes;
+        int64_t number = line / lines, offset = 0, stride = unit, room = 0;
+        part = RF_MIN(bytes - done, line_bytes - skipped);
+        for (int axis = last; axis >= 0; stride *= form->dim[axis--]) {
+            int64_t across = rf_ceil_div(form->dim[axis], tile[axis]);
+            int64_t index = number % across * tile[axis] + (axis < last ? line % tile[axis] : 0);
+            number /= across;
+            if (axis < last) line /= tile[axis];
+            if (axis == last) room = (form->dim[axis] - index) * unit - skipped;
+            if (index >= form->dim[axis]) room = 0;
+            offset += index * stride;
+        }
+        write_flat(p, dataset, offset + skipped, rf_place_after(from, done), RF_MIN(part, room),
+                   worker, err);
+    }
+    return err->status;
+}
+
 static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_error *err) {
     const rf_slot *slot = context;
     const rf_pipeline *p = slot->pipeline;
@@ -196,7 +225,9 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
                           worker, err) != RF_OK)
             return err->status;
     }
-    return write_flat(p, sink->dataset, to.offset, from, bytes, worker, err);
+    bool in_tiles = p->context->outputs->effects->datasets.at[sink->dataset].tile[0];
+    return (in_tiles ? write_tiles : write_flat)(p, sink->dataset, to.offset, from, bytes, worker,
+                                                 err);
 }
 
 static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *delivery,

@@ -48,7 +48,7 @@ struct rf_bands {
 
 rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink) {
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
-    const rf_output_form *form = &p->context->outputs->datasets[sink->dataset].form;
+    const rf_output_form *form = &p->context->outputs->datasets[sink->dataset].stream;
     *b = (rf_bands){p, sink, form, .band_rows = form->chunk[0], .filling = b->waves};
     if (form->element.converted) {
         b->band_rows = RF_MAX(RF_MIN(CONVERTED_BAND_BYTES / form->row_bytes, form->dim[0]), 1);

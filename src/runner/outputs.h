@@ -17,8 +17,8 @@ typedef struct {
 
 /* Known once the dataset is laid out. */
 typedef struct {
-    rf_output_form form;
-    int64_t *offsets; /* by shard, if it is flat */
+    rf_output_form form, stream; /* the second is in the rows of the dataset's node */
+    int64_t *offsets;            /* by shard, if it is flat */
 } rf_laid_dataset;
 
 /* Start as {0}. */

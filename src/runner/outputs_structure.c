@@ -36,7 +36,7 @@ static void describe_element(void *context) {
 
 rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, rf_error *err) {
     const rf_output_dataset *wanted = &outputs->effects->datasets.at[dataset];
-    const rf_shape *shape = &wanted->node->shape;
+    const rf_shape *shape = &wanted->shape;
     rf_output_form *form = &outputs->datasets[dataset].form;
     rf_arena *arena = outputs->request->arena;
     rf_error cause = {0};
@@ -46,7 +46,16 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, r
     memcpy(form->dim, shape->dim, sizeof form->dim);
     if (shape->ndim) RF_TRY(rf_known_length(known, shape->rows, &form->dim[0], err));
     RF_TRY(rf_arena_guard(arena, describe_element, &(forming){arena, wanted, form}, err));
-    rf_form_complete(form, &wanted->storage, &cause);
+    rf_form_complete(form, &wanted->storage, wanted->tile, &cause);
+    const rf_shape *laid = &wanted->node->shape;
+    bool is_stream = (wanted->tile[0] || !rf_shape_equal(laid, shape)) && cause.status == RF_OK;
+    if (is_stream && form->element.converted)
+        rf_fail(&cause, RF_ERR_JOB,
+                "rows as wide as those of %s cannot be written in its unusual stored type; convert "
+                "it with astype()",
+                wanted->name);
+    outputs->datasets[dataset].stream =
+        is_stream ? rf_form_as_stream(form, rf_shape_width(laid)) : *form;
 done:
     return rf_placed(&cause, wanted->at, err);
 }

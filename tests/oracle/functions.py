@@ -8,6 +8,7 @@ import numpy as np
 from . import exact
 from .conventions import decode_time, unpack
 from .files import encoded, record
+from .layout import LAYOUT
 from .moving import MOVING
 from .reductions import REDUCTIONS
 from .selecting import SELECTING
@@ -146,6 +147,7 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
         startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
     ),
 }
+FUNCTIONS |= LAYOUT
 FUNCTIONS |= MOVING
 FUNCTIONS |= REDUCTIONS
 FUNCTIONS |= SELECTING

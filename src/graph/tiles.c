@@ -1,0 +1,79 @@
+/* The narrow rows that wide ones are cut into. */
+#include "graph/frame.h"
+
+/* Enough that what is done once for each row costs nothing, and that a read is worth making. */
+enum { TILE_ELEMENTS = 4096 };
+
+static int64_t largest_divisor(int64_t length, int64_t most) {
+    while (length % most) most--;
+    return most;
+}
+
+rf_tiling rf_tiling_of(const rf_shape *shape) {
+    rf_tiling t = {.axis = shape->ndim - 1, .inner = 1};
+    while (t.axis > 1 && t.inner * shape->dim[t.axis] <= TILE_ELEMENTS)
+        t.inner *= shape->dim[t.axis--];
+    int64_t most = TILE_ELEMENTS / t.inner;
+    t.length = largest_divisor(shape->dim[t.axis], most);
+    if (4 * t.length < most) t.length = most;
+    t.blocks = rf_ceil_div(shape->dim[t.axis], t.length);
+    return t;
+}
+
+void rf_frame_shape_rows(rf_graph *g, rf_frame *frame, int outer) {
+    rf_node *length = rf_graph_int(g, 1);
+    int64_t dim[RF_MAX_DIMS] = {0};
+    for (int j = outer - 1; j >= 0; j--) length = rf_term_times(g, frame->count[j], length);
+    for (int j = outer; j < frame->loops; j++) dim[j - outer + 1] = frame->count[j]->value.i64;
+    frame->shape = rf_shape_of(rf_graph_rows(g, length), frame->loops - outer + 1, dim);
+}
+
+/* Makes loop j two, of which the inner goes round `count` times. */
+static void split_loop(rf_graph *g, rf_frame *frame, int j, int64_t count) {
+    size_t moved = (size_t)(frame->loops++ - j) * sizeof(rf_node *);
+    memmove(&frame->count[j + 1], &frame->count[j], moved);
+    frame->count[j] = rf_graph_int(g, frame->count[j]->value.i64 / count);
+    frame->count[j + 1] = rf_graph_int(g, count);
+    for (rf_affine *index = frame->index; index < frame->index + RF_MAX_DIMS; index++) {
+        memmove(&index->step[j + 1], &index->step[j], moved);
+        index->step[j] = rf_term_times(g, index->step[j], frame->count[j + 1]);
+    }
+}
+
+void rf_frame_cut_rows(rf_graph *g, rf_frame *frame, int first, int ndim) {
+    int outer = frame->loops;
+    for (int64_t width = 1; outer > first && frame->loops - outer + 1 < ndim; outer--) {
+        int64_t count = frame->count[outer - 1]->value.i64;
+        if (width * count > TILE_ELEMENTS) {
+            int64_t part = largest_divisor(count, TILE_ELEMENTS / width);
+            if (part > 1 && frame->loops < RF_MOST_LOOPS) split_loop(g, frame, outer - 1, part);
+            break;
+        }
+        width *= count;
+    }
+    rf_frame_shape_rows(g, frame, outer);
+}
+
+rf_frame rf_frame_narrow(rf_graph *g, const rf_shape *shape) {
+    rf_frame frame = rf_frame_over(g, shape);
+    rf_frame_cut_rows(g, &frame, 1, shape->ndim);
+    return frame;
+}
+
+rf_node *rf_frame_within(rf_graph *g, const rf_frame *frame, int axis, rf_node *length) {
+    return rf_graph_map(g, RF_OP_LT, rf_frame_value(g, frame, &frame->index[axis]), length, NULL);
+}
+
+/* `seen` is the nodes that lead to no such dataset. */
+static const int64_t *find_chunks(rf_graph *g, rf_map *seen, const rf_node *x, int ndim) {
+    void **slot = rf_map_slot(g->arena, seen, &x->id, sizeof x->id);
+    if (*slot || x->shape.ndim != ndim || !rf_node_is_wide(x)) return NULL;
+    *slot = seen;
+    const int64_t *found = x->dataset && x->dataset->chunk[0] ? x->dataset->chunk : NULL;
+    for (int i = 0; i < x->arg_count && !found; i++) found = find_chunks(g, seen, x->args[i], ndim);
+    return found;
+}
+
+const int64_t *rf_chunks_under(rf_graph *g, const rf_node *x) {
+    return find_chunks(g, &(rf_map){0}, x, x->shape.ndim);
+}

@@ -1,0 +1,19 @@
+/* src/graph/wide.h: arrays whose rows are too wide for a batch (rf_node_is_wide).
+ *
+ * Such a node only describes its array. What takes something from it restates the work on narrow
+ * rows, by pulling it through a frame (frame.h), so that no pass meets it. The constructors of
+ * graph.h call these for a wide x, and their contracts hold. What is not restated gets whole rows. */
+#ifndef RF_GRAPH_WIDE_H
+#define RF_GRAPH_WIDE_H
+#include "graph/graph.h"
+
+rf_node *rf_wide_view(rf_graph *g, rf_node *x, const rf_shape *shape, const rf_view *view);
+/* x[index], on the index's row set. The index is 1-D and in range. */
+rf_node *rf_wide_take(rf_graph *g, rf_node *x, rf_node *index);
+rf_node *rf_wide_reduce(rf_graph *g, const rf_reduction *reduction);
+/* Long float sums are exact. */
+rf_node *rf_wide_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
+
+/* Gives any dataset that is to be written the rows in which it comes best. */
+void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output);
+#endif

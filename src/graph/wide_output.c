@@ -1,0 +1,146 @@
+/* The order in which the elements of a dataset with wide rows are written. */
+#include "graph/frame.h"
+#include "graph/layout.h"
+#include "graph/move.h"
+#include "graph/wide.h"
+
+enum {
+    CHUNK_BYTES = 1 << 20,
+    LEAST_WRITE_BYTES = 64 << 10, /* of one line of a tile */
+    LEAST_CUT_ROW = 4096,         /* of strings or records */
+};
+
+static int leaf_count(const rf_node *node) {
+    return node->kind == RF_NODE_BUNDLE ? node->arg_count : 1;
+}
+
+static rf_node *leaf_of(rf_node *node, int leaf) {
+    return node->kind == RF_NODE_BUNDLE ? node->args[leaf] : node;
+}
+
+/* libhdf5 converts those, a row at a time. */
+static bool has_strings_of_any_length(const rf_type *type) {
+    for (int i = 0; type && i < type->member_count; i++)
+        if (has_strings_of_any_length(type->members[i].type)) return true;
+    return type && type->kind == RF_TYPE_STRING && !type->length;
+}
+
+static bool has_wide_rows(const rf_output_dataset *output) {
+    bool wide = false;
+    for (int i = 0; i < leaf_count(output->node); i++)
+        wide |= rf_node_is_wide(leaf_of(output->node, i));
+    return wide && rf_shape_width(&output->shape) > LEAST_CUT_ROW &&
+           !has_strings_of_any_length(output->type);
+}
+
+static int64_t element_bytes(const rf_output_dataset *output) {
+    int64_t bytes = 0;
+    for (int i = 0; i < leaf_count(output->node); i++)
+        bytes += rf_node_row_bytes(leaf_of(output->node, i)) / rf_shape_width(&output->shape);
+    return RF_MAX(bytes, 1);
+}
+
+/* A tile is as tall as the chunks that are read, so that it takes all it can from each. Returns
+ * false if C order does as well. */
+static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *tile) {
+    const rf_shape *shape = &output->shape;
+    const int64_t *read = rf_chunks_under(g, leaf_of(output->node, 0));
+    bool chunked = output->storage.chunked, is_tall = false;
+    rf_tiling tiling = rf_tiling_of(shape);
+    int64_t bytes = element_bytes(output) * tiling.inner, lines = 1;
+    memcpy(tile, shape->dim, sizeof shape->dim);
+    for (int axis = 0; axis < tiling.axis; axis++) {
+        bool is_parted = !axis && chunked && g->effects.files.at[output->file].shards > 1;
+        tile[axis] = read && !is_parted ? read[axis] : 1;
+        lines *= tile[axis];
+        is_tall |= tile[axis] > 1;
+    }
+    int64_t length = RF_MAX((chunked ? CHUNK_BYTES / lines : LEAST_WRITE_BYTES) / bytes, 1);
+    int64_t whole = shape->dim[tiling.axis];
+    tile[tiling.axis] = rf_ceil_div(whole, rf_ceil_div(whole, length)); /* with little padding */
+    if (chunked && !is_tall && tiling.axis > 1) tile[tiling.axis - 1] = RF_MAX(length / whole, 1);
+    return chunked || is_tall;
+}
+
+/* Tile by tile in C order, and each whole, even where it reaches past the shape. */
+static rf_frame frame_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
+    rf_frame frame = {0};
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        rf_node *reach =
+            rf_term_add(g, rf_graph_extent(g, shape, axis), rf_term(g, tile[axis] - 1));
+        rf_node *tiles = rf_graph_map(g, RF_OP_FLOOR_DIV, reach, rf_graph_int(g, tile[axis]), NULL);
+        if (!axis || !rf_node_is_int(tiles, 1))
+            rf_frame_add_loop(g, &frame, tiles, axis, tile[axis]);
+    }
+    int first = frame.loops;
+    for (int axis = 0; axis < shape->ndim; axis++)
+        if (tile[axis] > 1) rf_frame_add_loop(g, &frame, rf_graph_int(g, tile[axis]), axis, 1);
+    rf_frame_cut_rows(g, &frame, first, shape->ndim);
+    return frame;
+}
+
+/* A chunk is stored whole, so where it reaches past the shape it must hold zeros. */
+static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_frame frame,
+                         rf_node *leaf) {
+    const rf_shape *shape = &output->shape;
+    for (int axis = shape->ndim; axis < leaf->shape.ndim; axis++) {
+        frame.shape.dim[frame.shape.ndim++] = leaf->shape.dim[axis];
+        rf_frame_add_loop(g, &frame, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
+    }
+    rf_node *laid = rf_frame_pull(g, &frame, leaf);
+    for (int axis = 0; output->storage.chunked && axis < shape->ndim; axis++) {
+        if (shape->dim[axis] % output->tile[axis] == 0) continue;
+        laid = rf_graph_map(g, RF_OP_WHERE,
+                            rf_frame_within(g, &frame, axis, rf_graph_extent(g, shape, axis)), laid,
+                            rf_graph_const(g, (rf_scalar){.dtype = leaf->dtype}));
+    }
+    return laid;
+}
+
+/* False if the rows must stay whole. */
+static bool settle_tile(rf_graph *g, rf_output_dataset *output) {
+    const rf_shape *shape = &output->shape;
+    int64_t tile[RF_MAX_DIMS], rows = rf_rows_at_most(shape->rows);
+    if (output->storage.chunk[0])
+        memcpy(tile, output->storage.chunk, sizeof tile);
+    else if (!choose_tile(g, output, tile))
+        return true;
+    int shards = RF_MAX(g->effects.files.at[output->file].shards, 1);
+    if (rows != RF_UNKNOWN)
+        tile[0] = RF_MIN(tile[0], output->storage.chunked ? rf_ceil_div(rows, shards) : rows);
+    /* Each shard's chunks would start at its own first row. */
+    if (output->storage.chunked && shards > 1 && tile[0] > 1) return false;
+    for (int axis = 0; axis < shape->ndim; axis++)
+        output->tile[axis] = RF_MAX(axis ? RF_MIN(tile[axis], shape->dim[axis]) : tile[0], 1);
+    return true;
+}
+
+/* The computed array that x only regroups and maps, or NULL. */
+static const rf_node *regrouped_by(const rf_node *x) {
+    for (; x->kind == RF_NODE_MAP; x = x->args[0])
+        for (int i = 1; i < x->arg_count; i++)
+            if (x->args[i]->shape.ndim) return NULL;
+    if (!rf_pattern_only_regroups(x)) return NULL;
+    const rf_node *origin = x->args[RF_PATTERN_ORIGIN];
+    return rf_node_is_wide(origin) || origin->kind == RF_NODE_SOURCE ? NULL : origin;
+}
+
+void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
+    rf_node *node = output->node;
+    output->shape = node->shape;
+    /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
+    const rf_node *origin = output->storage.chunked || output->type ? NULL : regrouped_by(node);
+    if (origin) {
+        output->node = rf_graph_regroup(g, node, &origin->shape);
+        return;
+    }
+    if (!has_wide_rows(output) || !settle_tile(g, output)) return;
+    rf_frame frame = output->tile[0] ? frame_of_tiles(g, &node->shape, output->tile)
+                                     : rf_frame_narrow(g, &node->shape);
+    rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
+    for (int i = 0; i < leaf_count(node); i++)
+        leaves[i] = lay_leaf(g, output, frame, leaf_of(node, i));
+    output->node = node->kind == RF_NODE_BUNDLE
+                       ? rf_graph_bundle(g, leaves, node->arg_count, frame.shape.ndim)
+                       : leaves[0];
+}
