@@ -10,6 +10,7 @@
 #include "lang/ordering.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
+#include "lang/sums.h"
 #include "lang/trend.h"
 #include "lang/types.h"
 
@@ -56,11 +57,11 @@ static rf_node *read_numbers(rf_interpreter *in, const rf_call *call, rf_node *b
     return rf_to_node_as(in, rows, is_list && both_integers ? base->dtype : dtype);
 }
 
-/* Whether to give every row of the base a cell, which spares sorting the updates. */
+/* Whether to give every row of the base a cell, and not only the rows that are hit. */
 static bool is_dense(rf_interpreter *in, const targets *t, const rf_node *cells) {
-    int64_t updates = t->index->shape.dim[0];
-    return rf_graph_fits(in->g, cells) &&
-           (updates == RF_UNKNOWN || updates >= cells->shape.dim[0] / SPARSE_SHARE);
+    int64_t updates = rf_rows_at_most(t->index->shape.rows), rows = rf_rows_at_most(t->base);
+    if (!rf_graph_fits(in->g, cells)) return rows != RF_UNKNOWN && updates >= rows;
+    return updates == RF_UNKNOWN || updates >= rows / SPARSE_SHARE;
 }
 
 /* The updates in the order of the rows that they hit. */
@@ -177,19 +178,28 @@ typedef struct {
     rf_node *is_hit;  /* ...and then the mask of those */
 } totals;
 
-static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base, rf_dtype dtype) {
+static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base, rf_node *rows,
+                          rf_dtype dtype) {
     rf_graph *g = in->g;
     targets t = read_targets(in, call, &base->shape);
-    rf_node *rows = spread_updates(in, &t, base, read_numbers(in, call, base));
-    totals found = {.sum = {.what = RF_SUM, .x = rows, .dtype = dtype, .key = t.index},
+    rows = spread_updates(in, &t, base, rows);
+    if (!rf_graph_fits(g, base) && rf_rows_at_most(rows->shape.rows) == RF_UNKNOWN) {
+        /* The reduction has to know whether its cells fit. */
+        const rf_rows *known = rf_graph_rows(g, rf_int(in, rf_settled_dim(in, rows, 0)));
+        t.index = rf_align(in, t.index, known);
+        rows = rf_align(in, rows, known);
+    }
+    totals found = {.sum = {.what = RF_SUM,
+                            .x = rows,
+                            .dtype = dtype,
+                            .kept = rf_later_axes(&base->shape),
+                            .key = t.index,
+                            .keys_ascend = rf_trend_of(in, t.index).ascends},
                     .current = base};
-    for (int axis = 1; axis < base->shape.ndim; axis++) found.sum.kept |= rf_axis(axis);
-    found.sum.keys_ascend = rf_trend_of(in, t.index).ascends;
     if (!is_dense(in, &t, base)) {
         sorted_targets s = sort_targets(in, &t);
-        found.sum.x = rf_take_rows(in, rows, s.order);
-        found.sum.key = rf_last_true(in, s.starts);
-        found.sum.keys_ascend = true;
+        rf_node *hit = rf_last_true(in, s.starts);
+        found.sum.key = found.sum.keys_ascend ? hit : rf_graph_place(g, hit, s.order);
         found.current = rf_graph_gather_ascending(g, base, s.rows);
         found.is_hit = rf_mask_at(in, s.rows, t.base);
     }
@@ -197,18 +207,33 @@ static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base
     return found;
 }
 
+static rf_node *add_rows(rf_interpreter *in, const rf_call *call, rf_node *base, rf_node *rows) {
+    totals found = find_totals(in, call, base, rows, base->dtype);
+    found.sum.initial = found.current;
+    /* A base that is itself a sum counts as it was rounded, not as its exact value. */
+    if (rf_graph_reduction_of(in->g, found.current))
+        found.sum.initial = rf_binary(in, RF_OP_MAXIMUM, found.current, found.current);
+    rf_node *sums = rf_graph_reduce(in->g, &found.sum);
+    if (!found.is_hit) return sums;
+    /* An exact sum is never -0, and that holds for the rows with no updates too. */
+    if (rf_dtype_is_float(base->dtype)) base = rf_with(in, RF_OP_ADD, base, 0);
+    return merge(in, base, found.is_hit, sums);
+}
+
 static rf_object *call_add_rows(rf_interpreter *in, const rf_call *call) {
-    rf_node *base = rf_to_node(in, call->arg[BASE]);
+    rf_node *base = rf_to_node(in, call->arg[BASE]), *rows = read_numbers(in, call, base);
     if (base->dtype == RF_BOOL)
         RF_REFUSE(in, "add_rows() cannot add to bools; convert the base with astype, or write "
                       "put_rows(base, idx, True)");
-    totals found = find_totals(in, call, base, base->dtype);
-    found.sum.initial = found.current;
-    rf_node *sums = rf_graph_reduce(in->g, &found.sum);
-    if (!found.is_hit) return rf_new_array(in, sums);
-    /* An exact sum is never -0, and that holds for the rows with no updates too. */
-    if (rf_dtype_is_float(base->dtype)) base = rf_with(in, RF_OP_ADD, base, 0);
-    return rf_new_array(in, merge(in, base, found.is_hit, sums));
+    if (rf_dtype_is_float(base->dtype) || rows->dtype == RF_BOOL ||
+        rf_dtype_is_signed(base->dtype) == rf_dtype_is_signed(rows->dtype))
+        return rf_new_array(in, add_rows(in, call, base, rows));
+    rf_dtype wide = base->dtype == RF_U64 ? RF_U64 : RF_I64;
+    const char *message =
+        rf_arena_printf(in->arena, "cannot add {0} to a base of %s", rf_dtype_name(base->dtype));
+    rf_node *sums =
+        add_rows(in, call, rf_cast(in, base, wide), rf_cast_exactly(in, rows, wide, message));
+    return rf_new_array(in, rf_narrow_sum(in, sums, base->dtype));
 }
 
 static rf_node *read_factor(rf_interpreter *in, const rf_call *call, int slot) {
@@ -222,7 +247,7 @@ static rf_object *call_update_rows(rf_interpreter *in, const rf_call *call) {
         RF_REFUSE(in, "update_rows() needs a base of floats, not %s; convert it with astype",
                   rf_dtype_name(base->dtype));
     rf_node *alpha = read_factor(in, call, ALPHA), *beta = read_factor(in, call, BETA);
-    totals found = find_totals(in, call, base, RF_F64);
+    totals found = find_totals(in, call, base, read_numbers(in, call, base), RF_F64);
     const rf_shape *shape = &found.sum.shape;
     rf_reduction count = {.what = RF_SUM,
                           .x = rf_graph_full(in->g, &found.sum.key->shape, rf_bool(in, true)),
