@@ -5,12 +5,16 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static uint64_t nanoseconds(struct statx_timestamp time) {
+    return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
 /* A network file system is made to ask its server, not its cache. Returns errno, or 0. */
 static int take_stamp(const char *path, rf_stamp *stamp) {
     struct statx status;
     if (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) != 0) return errno;
-    *stamp = (rf_stamp){path, (int64_t)status.stx_size, status.stx_mtime.tv_sec,
-                        status.stx_mtime.tv_nsec, status.stx_ino};
+    *stamp = (rf_stamp){path, status.stx_size, status.stx_ino, nanoseconds(status.stx_mtime),
+                        nanoseconds(status.stx_ctime)};
     return S_ISREG(status.stx_mode) ? 0 : ENOENT;
 }
 
@@ -27,10 +31,10 @@ static const char *fate_of(const rf_stamp *then) {
     rf_stamp now = {0};
     int cause = take_stamp(then->path, &now);
     if (cause) return cause == ENOENT ? "was removed" : "became unreadable";
-    if (now.inode != then->inode) return "was replaced";
-    bool same = now.size == then->size && now.seconds == then->seconds &&
-                now.nanoseconds == then->nanoseconds;
-    return same ? NULL : "was changed";
+    /* Some FUSE file systems give a file another inode once it has left their cache. */
+    if (now.inode != then->inode && now.status_changed != then->status_changed)
+        return "was replaced";
+    return now.size == then->size && now.modified == then->modified ? NULL : "was changed";
 }
 
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {

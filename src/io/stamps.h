@@ -6,8 +6,8 @@
 
 typedef struct {
     const char *path;
-    int64_t size, seconds, nanoseconds; /* of the last modification */
-    uint64_t inode;
+    uint64_t size, inode;
+    uint64_t modified, status_changed; /* in nanoseconds */
 } rf_stamp;
 
 /* Start as {0}. */
