@@ -12,7 +12,7 @@ x, wild, key, pair = src["x"][:], src["wild"][:], src["key"][:], src["pair"][:]
 by = {"by": key, "groups": GROUPS}
 out["sum"], out["count"], out["max"] = sum(x, **by), bincount(key), max(x, initial=-inf, **by)
 out["var"], out["wild"], out["pair"] = var(x, **by), std(wild, **by), mean(pair, **by)
-out["chain"] = sum(-wild, initial=sum(x, initial=sum(wild, **by), **by), where=isfinite(wild), **by)
+out["chain"] = sum(-wild, initial=sum(x, dtype=float64, initial=sum(wild, **by), **by), **by)
 out["onto"] = sum(x, initial=arange(GROUPS, dtype=float32), **by)
 out["runs"] = mean(x, by=arange(len(x)) * 3 // 2, groups=len(x) * 2)
 print(largest=max(sum(x, **by)))

@@ -2,6 +2,8 @@
 #include "check.h"
 #include "kernels/math/finish.h"
 
+#include <string.h>
+
 static uint64_t sums[RF_MOST_SCAN_WORDS], squares[RF_FLAG_WORDS + RF_MOST_PLANES];
 
 static rf_cells one_cell(rf_accumulator kind, uint64_t *words) {
