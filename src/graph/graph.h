@@ -20,8 +20,9 @@ typedef struct {
     /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
      * What is larger goes through the store. It changes no result. */
     int64_t room;
+    int ranks; /* that would each hold a table */
     int row_set_count;
-    rf_map shared_nodes, shared_bytes, row_sets, reductions, sliced, pulled;
+    rf_map shared_nodes, shared_bytes, row_sets, reductions, sliced, moved, pulled;
 } rf_graph;
 
 /* Row sets and shapes. */

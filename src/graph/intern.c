@@ -93,7 +93,8 @@ static void derive_flags(rf_node *node) {
     node->raw_nan = may_hold_raw_nan(node);
     node->from_data = node->kind == RF_NODE_SOURCE || (rows && rows->length->from_data);
     /* A check must see every row, even those that a later slice drops. */
-    node->addressable = node->kind != RF_NODE_SCAN && node->kind != RF_NODE_CHECK;
+    node->addressable =
+        node->kind != RF_NODE_SCAN && node->kind != RF_NODE_CHECK && !rf_node_is_runs(node);
     for (int i = 0; i < node->arg_count; i++) {
         const rf_node *arg = node->args[i];
         node->from_data |= arg->from_data;

@@ -68,20 +68,25 @@ typedef enum {
     RF_NODE_CONST,
     RF_NODE_LITERAL,
     RF_NODE_SOURCE,
-    RF_NODE_IOTA,       /* the index along `axis` */
-    RF_NODE_FULL,       /* [scalar] */
-    RF_NODE_MAP,        /* [operands...], each a scalar or of this shape */
-    RF_NODE_CHECK,      /* [value, ok, detail 0, detail 1] */
-    RF_NODE_LOOKUP,     /* [table, flat index] */
-    RF_NODE_SEARCH,     /* [table, x, guess] */
-    RF_NODE_VIEW,       /* [x] */
-    RF_NODE_RESHAPE,    /* [x]: the same elements in order, on x's row set or a finer one */
-    RF_NODE_CONCAT,     /* [parts...] along a later `axis` */
-    RF_NODE_SLICE,      /* [x, start, step]: rows read from a dataset or from the store */
-    RF_NODE_JOIN,       /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
-    RF_NODE_PATTERN,    /* see below: elements read from a dataset or from the store */
-    RF_NODE_FILTER,     /* [x, mask] */
-    RF_NODE_SCAN,       /* [x] along axis 0 */
+    RF_NODE_IOTA,    /* the index along `axis` */
+    RF_NODE_FULL,    /* [scalar] */
+    RF_NODE_MAP,     /* [operands...], each a scalar or of this shape */
+    RF_NODE_CHECK,   /* [value, ok, detail 0, detail 1] */
+    RF_NODE_LOOKUP,  /* [table, flat index] */
+    RF_NODE_SEARCH,  /* [table, x, guess] */
+    RF_NODE_VIEW,    /* [x] */
+    RF_NODE_RESHAPE, /* [x]: the same elements in order, on x's row set or a finer one */
+    RF_NODE_CONCAT,  /* [parts...] along a later `axis` */
+    RF_NODE_SLICE,   /* [x, start, step]: rows read from a dataset or from the store */
+    RF_NODE_JOIN,    /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
+    RF_NODE_PATTERN, /* see below: elements read from a dataset or from the store */
+    RF_NODE_SORT,   /* [x, keys]: x in runs that are each in the keys' order; only MERGE reads it */
+    RF_NODE_PLACE,  /* the same, where each key is the row's number in the result */
+    RF_NODE_MERGE,  /* [runs, start]: rows of all the runs together, in order */
+    RF_NODE_GATHER, /* [x, index that never decreases]: rows from a dataset or from the store */
+    RF_NODE_PICK,   /* [table, index in range]: whole rows */
+    RF_NODE_FILTER, /* [x, mask] */
+    RF_NODE_SCAN,   /* [x] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
     RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
@@ -168,6 +173,14 @@ static inline bool rf_node_rereads(const rf_node *node) {
            node->kind == RF_NODE_PATTERN;
 }
 
+static inline bool rf_node_gathers(const rf_node *node) {
+    return node->kind == RF_NODE_GATHER || node->kind == RF_NODE_PICK;
+}
+
+static inline bool rf_node_is_runs(const rf_node *node) {
+    return node->kind == RF_NODE_SORT || node->kind == RF_NODE_PLACE;
+}
+
 static inline bool rf_node_is_wide(const rf_node *node) {
     return rf_shape_width(&node->shape) > RF_WIDEST_ROW;
 }
@@ -175,6 +188,7 @@ static inline bool rf_node_is_wide(const rf_node *node) {
 /* Whether a pass streams this operand beside the node. The others are known before it starts. */
 static inline bool rf_node_streams(const rf_node *node, int arg) {
     if (rf_node_rereads(node) || node->kind == RF_NODE_FINISH) return false;
+    if ((node->kind == RF_NODE_MERGE || rf_node_gathers(node)) && arg == 0) return false;
     if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
     if (node->kind == RF_NODE_ACCUMULATE && arg == RF_ACCUMULATE_EXTRA) return false;
     return node->args[arg]->shape.ndim > 0;
@@ -195,8 +209,8 @@ static inline const rf_node *rf_node_counting_tally(const rf_node *node) {
 
 /* Whether its rows are fetched and not computed. */
 static inline bool rf_node_is_fetched(const rf_node *node) {
-    return node->kind == RF_NODE_SOURCE || rf_node_rereads(node) || node->kind == RF_NODE_LITERAL ||
-           node->kind == RF_NODE_FINISH;
+    return node->kind == RF_NODE_SOURCE || rf_node_rereads(node) || node->kind == RF_NODE_MERGE ||
+           node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
 }
 
 static inline int64_t rf_node_row_bytes(const rf_node *node) {

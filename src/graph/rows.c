@@ -1,5 +1,6 @@
 /* Row sets, and the nodes that move an array from one to another. */
 #include "graph/frame.h"
+#include "graph/reordering.h"
 #include "graph/wide.h"
 
 #include <assert.h>
@@ -92,10 +93,15 @@ rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *s
     if (x->kind == RF_NODE_SLICE)
         return rf_graph_fetch(g, x->args[0], rows, rf_graph_scale(g, start, x->args[2], x->args[1]),
                               rf_graph_map(g, RF_OP_MUL, step, x->args[2], NULL));
+    if (x->kind == RF_NODE_MERGE && rf_node_is_int(step, 1))
+        return rf_graph_merged(g, x->args[0], rows, rf_graph_scale(g, start, step, x->args[1]));
     rf_node *rearranged =
         rf_node_rereads(x) ? rf_graph_slice_layout(g, x, rows, start, step) : NULL;
     if (rearranged) return rearranged;
-    if (rf_node_is_fetched(x) || !x->addressable) return rf_graph_fetch(g, x, rows, start, step);
+    bool would_descend =
+        x->kind == RF_NODE_GATHER && (step->kind != RF_NODE_CONST || step->value.i64 < 0);
+    if (rf_node_is_fetched(x) || !x->addressable || would_descend)
+        return rf_graph_fetch(g, x, rows, start, step);
 
     int key[] = {x->id, rows->id, start->id, step->id};
     void **slot = rf_map_slot(g->arena, &g->sliced, key, sizeof key);

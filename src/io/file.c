@@ -11,6 +11,7 @@
 
 struct rf_file {
     int descriptor;
+    bool is_scratch;
     char label[];
 };
 
@@ -25,7 +26,7 @@ static rf_status adopt(int descriptor, const char *label, rf_file **out, rf_erro
         close(descriptor);
         return rf_fail_memory(err);
     }
-    file->descriptor = descriptor;
+    *file = (rf_file){.descriptor = descriptor};
     memcpy(file->label, label, label_size);
     *out = file;
     return RF_OK;
@@ -47,7 +48,9 @@ rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err)
     int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor < 0) return fail_errno("create", label, err);
     unlink(path);
-    return adopt(descriptor, label, out, err);
+    rf_status status = adopt(descriptor, label, out, err);
+    if (*out) (*out)->is_scratch = true;
+    return status;
 }
 
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err) {
@@ -69,6 +72,12 @@ rf_status rf_file_write(rf_file *file, int64_t offset, const void *bytes, int64_
         ssize_t moved = pwrite(file->descriptor, (const char *)bytes + done, (size_t)(size - done),
                                offset + done);
         if (moved == 0) errno = ENOSPC;
+        bool is_full = moved <= 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+        if (is_full && file->is_scratch)
+            return rf_fail(err, RF_ERR_IO,
+                           "cannot write %s: %s; name a folder with more room in --scratch (riffle "
+                           "explain says how much)",
+                           file->label, strerror(errno));
         if (moved <= 0 && errno != EINTR) return fail_errno("write", file->label, err);
         if (moved > 0) done += moved;
     }

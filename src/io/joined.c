@@ -15,6 +15,7 @@ enum {
 typedef struct {
     rf_pooled_reader pooled;
     int64_t chunk_rows;
+    bool decoded;
     const char *lengths; /* packed: each leaf's string length here, if any leaf's varies */
 } source;
 
@@ -105,6 +106,7 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     rf_error err = {0};
     if (describe_source(s, 1, 0, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
     s->chunk_rows = layout.chunk_rows;
+    s->decoded = layout.decoded;
     s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
     rf_joined_route route = !layout.direct   ? RF_JOINED_THROUGH_LIBRARY
                             : layout.decoded ? RF_JOINED_DECODED
@@ -305,11 +307,12 @@ rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads) {
     return rf_joined_describe_bytes(joined, threads, 0);
 }
 
-void rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end) {
+bool rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end) {
     const part *p = part_at(joined, row);
     int64_t chunk_rows = p->source->chunk_rows, before = (p->first + (row - p->start)) % chunk_rows;
     *first = RF_MAX(row - before, p->start);
     *end = row + RF_MIN(chunk_rows - before, p->start + p->rows - row);
+    return chunk_rows > 1 || p->source->decoded;
 }
 
 void rf_joined_rest(rf_joined *joined) { rf_reader_group_rest(&joined->group); }

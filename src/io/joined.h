@@ -50,8 +50,9 @@ rf_joined_layout rf_joined_describe_bytes(const rf_joined *joined, int threads,
                                           int64_t cache_bytes);
 
 /* The rows [*first, *end) of the chunk that holds `row`. Each part's chunks count from its own
- * first row, so these are not multiples of chunk_rows. Without chunks it is that row alone. */
-void rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end);
+ * first row, so these are not multiples of chunk_rows. False, with that row alone, if it
+ * lies in the file as it is and shares no chunk, so that its neighbours cost little more. */
+bool rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end);
 
 /* Closes its files and frees its caches. No read may be under way; later ones work. */
 void rf_joined_rest(rf_joined *joined);

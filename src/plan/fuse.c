@@ -228,9 +228,10 @@ static int compare_steps(const rf_step_request *a, const rf_step_request *b) {
     int64_t keys[2][HEAD + RF_MAX_DIMS];
     for (int i = 0; i < 2; i++) {
         const rf_step_request *r = i ? b : a;
-        int64_t head[] = {r->stage,       r->space,      r->kind == RF_STEP_KERNEL ? -1 : r->order,
-                          r->child,       r->apart,      r->fold.extent,
-                          r->fold.beside, r->domain.ndim};
+        int64_t head[] = {
+            r->stage,       r->space,      r->kind == RF_STEP_KERNEL && !r->gather ? -1 : r->order,
+            r->child,       r->apart,      r->fold.extent,
+            r->fold.beside, r->domain.ndim};
         memcpy(keys[i], head, sizeof head);
         memcpy(keys[i] + HEAD, r->domain.dim, sizeof r->domain.dim);
     }
@@ -252,7 +253,9 @@ void rf_lowering_fuse(rf_lowering *l) {
     builder b = {.l = l};
     for (int i = 0; i < l->requests.count;) {
         const rf_step_request *first = &requests[i];
-        if (!rf_shape_width(&first->domain)) {
+        if (first->gather)
+            l->program->gathers.at[first->gather - 1].before_step = l->program->steps.count;
+        if (first->gather || !rf_shape_width(&first->domain)) {
             i++;
             continue;
         }

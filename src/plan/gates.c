@@ -11,19 +11,19 @@ typedef struct {
     RF_LIST(const rf_node *) fetched;
 } gating;
 
-/* A scan would need the other ranks, and the rounds before. */
-static bool has_scan(rf_lowering *l, const rf_node *node) {
+/* A scan would need the other ranks and the rounds before, and a gather the runner. */
+static bool needs_others(rf_lowering *l, const rf_node *node) {
     if (!rf_planner_visit(l->planner, node) || rf_lowering_fetches(l, node)) return false;
     for (int i = 0; i < node->arg_count; i++)
-        if (rf_node_streams(node, i) && has_scan(l, node->args[i])) return true;
-    return node->kind == RF_NODE_SCAN;
+        if (rf_node_streams(node, i) && needs_others(l, node->args[i])) return true;
+    return node->kind == RF_NODE_SCAN || rf_node_gathers(node);
 }
 
 static uint64_t gate_of(gating *g, const rf_node *mask) {
     rf_lowered *lowered = rf_lowered_node(g->l, mask);
     if (lowered->as_gate) return lowered->as_gate;
     g->l->planner->walks++;
-    lowered->as_gate = g->masks.count == RF_MOST_GATES || has_scan(g->l, mask)
+    lowered->as_gate = g->masks.count == RF_MOST_GATES || needs_others(g->l, mask)
                            ? EVERY_ROW
                            : (uint64_t)1 << RF_PUSH(g->l->arena, g->masks, mask);
     return lowered->as_gate;
@@ -38,7 +38,8 @@ static void need(gating *g, const rf_node *node, uint64_t gates) {
         if (first) RF_PUSH(g->l->arena, g->fetched, node);
         return;
     }
-    if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN) gates = EVERY_ROW;
+    if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN || node->kind == RF_NODE_GATHER)
+        gates = EVERY_ROW;
     bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == g->l->root;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i))
@@ -47,6 +48,8 @@ static void need(gating *g, const rf_node *node, uint64_t gates) {
 
 rf_feed rf_feed_of(const rf_node *node) {
     if (node->kind == RF_NODE_PATTERN) return (rf_feed){.origin = node->args[0], .part = node};
+    if (node->kind == RF_NODE_MERGE)
+        return (rf_feed){.origin = node->args[0], .start = node->args[1], .part = node};
     if (node->kind != RF_NODE_SLICE) return (rf_feed){.origin = node, .part = node};
     return (rf_feed){
         .origin = node->args[0], .start = node->args[1], .step = node->args[2], .part = node};

@@ -47,7 +47,8 @@ static double fetch_cost(chooser *c, const rf_node *node) {
 static double stream_cost(chooser *c, const rf_rows *root, const rf_node *node) {
     if (!rf_planner_visit(c->p, node)) return 0;
     if (fetches(c, root, node)) return fetch_cost(c, node);
-    double cost = BYTES_PER_OPERATION;
+    double cost =
+        node->kind == RF_NODE_GATHER ? 2 * bytes_per_root_row(c, node) : BYTES_PER_OPERATION;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i)) cost += stream_cost(c, root, node->args[i]);
     return cost;

@@ -58,14 +58,13 @@ static int64_t per_root_row(rf_lowering *l, int space, int64_t per_row) {
     return elements;
 }
 
-static int new_column(rf_lowering *l, const rf_node *node) {
+int rf_lowering_new_column(rf_lowering *l, const rf_node *node) {
     int space = space_of(l, node->shape.rows)->index;
     rf_column column = {node->dtype, per_root_row(l, space, rf_shape_width(&node->shape)), false};
     return RF_PUSH(l->arena, l->program->columns, column);
 }
 
-/* Returns the stage from which the request's result can be used. */
-static int submit(rf_lowering *l, rf_step_request request) {
+int rf_lowering_submit(rf_lowering *l, rf_step_request request) {
     const rf_lowered_space *space = space_of(l, request.domain.rows);
     request.space = space->index;
     request.stage = RF_MAX(request.stage, space->stage);
@@ -97,7 +96,7 @@ static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
     rf_step_request count = request_value(l, space->mask, (rf_emit){.kind = RF_EMIT_COMPACT});
     count.node = NULL;
     count.child = space->index;
-    space->stage = submit(l, count);
+    space->stage = rf_lowering_submit(l, count);
     return space;
 }
 
@@ -105,6 +104,7 @@ static void add_feed(rf_lowering *l, rf_feed feed, int column) {
     rf_joint_read *read = rf_joint_read_of(l, &feed);
     feed.column = column;
     feed.next_leaf = -1;
+    feed.key_holder = l->planner->facts[feed.origin->id].key_holder;
     if (read) {
         feed.gates = read->gates;
         feed.follows = read->last_feed >= 0;
@@ -133,12 +133,12 @@ static int request_filter(rf_lowering *l, const rf_node *node, int column) {
                                                       : prepare(l, child->mask)->stage;
     request.stage = RF_MAX(request.stage, mask_stage);
     request.child = child->index;
-    return submit(l, request);
+    return rf_lowering_submit(l, request);
 }
 
 static int request_scan(rf_lowering *l, const rf_node *node, int column) {
     const rf_lowered *in = with_column(l, node->args[0]);
-    return submit(
+    return rf_lowering_submit(
         l, (rf_step_request){.kind = node->kind == RF_NODE_SCAN ? RF_STEP_SCAN : RF_STEP_ROW_SCAN,
                              .stage = in->column_stage,
                              .node = node,
@@ -163,7 +163,7 @@ static int request_row_reduce(rf_lowering *l, const rf_node *node, int column) {
             request.where.from[axis] = moved;
             request.domain.dim[moved++] = shape->dim[axis];
         }
-    return submit(l, request);
+    return rf_lowering_submit(l, request);
 }
 
 static int request_concat(rf_lowering *l, const rf_node *node, int column) {
@@ -171,7 +171,7 @@ static int request_concat(rf_lowering *l, const rf_node *node, int column) {
     int stage = 0;
     for (int i = 0; i < node->arg_count; i++) {
         rf_emit store = {.slot = column, .access = rf_access_through(&node->shape, &place)};
-        int ready = submit(l, request_value(l, node->args[i], store));
+        int ready = rf_lowering_submit(l, request_value(l, node->args[i], store));
         stage = RF_MAX(stage, ready);
         place.start[node->axis] += node->args[i]->shape.dim[node->axis];
     }
@@ -181,13 +181,13 @@ static int request_concat(rf_lowering *l, const rf_node *node, int column) {
 static int request_store(rf_lowering *l, const rf_node *node, int column) {
     rf_view where = same_indices(&node->shape);
     rf_emit store = {.slot = column, .access = rf_access_through(&node->shape, &where)};
-    return submit(l, request_value(l, node, store));
+    return rf_lowering_submit(l, request_value(l, node, store));
 }
 
 static bool needs_own_step(const rf_node *node) {
     if (node->kind == RF_NODE_ROW_REDUCE)
         return rf_shape_extent(&node->args[0]->shape, node->axes) > RF_UNROLLED_EXTENT;
-    return node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
+    return rf_node_gathers(node) || node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
            node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_CONCAT;
 }
 
@@ -196,6 +196,8 @@ static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
     case RF_NODE_FILTER: return request_filter(l, node, column);
     case RF_NODE_ROW_REDUCE: return request_row_reduce(l, node, column);
     case RF_NODE_CONCAT: return request_concat(l, node, column);
+    case RF_NODE_GATHER:
+    case RF_NODE_PICK: return rf_lowering_gather(l, node, column);
     default: return request_scan(l, node, column);
     }
 }
@@ -227,10 +229,10 @@ static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {
     lowered->prepared = true;
     lowered->cost = 1;
     if (rf_lowering_fetches(l, node)) {
-        lowered->column = new_column(l, node);
+        lowered->column = rf_lowering_new_column(l, node);
         add_feeds(l, node, lowered->column);
     } else if (needs_own_step(node)) {
-        lowered->column = new_column(l, node);
+        lowered->column = rf_lowering_new_column(l, node);
         lowered->column_stage = request_own_step(l, node, lowered->column);
     } else if (node->kind == RF_NODE_RESHAPE) {
         const rf_lowered *same_elements = with_column(l, node->args[0]);
@@ -256,7 +258,7 @@ static const rf_lowered *with_column(rf_lowering *l, const rf_node *node) {
     prepare(l, node);
     rf_lowered *lowered = rf_lowered_node(l, node);
     if (lowered->column < 0) {
-        lowered->column = new_column(l, node);
+        lowered->column = rf_lowering_new_column(l, node);
         lowered->column_stage = request_store(l, node, lowered->column);
     }
     return lowered;
@@ -290,7 +292,7 @@ void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_
         request.stage = RF_MAX(request.stage, key_stage);
     }
     if (runs_again) request.apart = 1 + l->program->accumulators.at[slot].family;
-    submit(l, request);
+    rf_lowering_submit(l, request);
     per_root_row(l, rf_lowering_space(l, node->shape.rows), terms_in_row);
 }
 
@@ -300,8 +302,8 @@ static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
     for (int leaf = 0; leaf < (bundled ? goal->node->arg_count : 1); leaf++) {
         const rf_node *node = bundled ? goal->node->args[leaf] : goal->node;
         int column = with_column(l, node)->column;
-        rf_sink sink = {column, space_of(l, node->shape.rows)->index, node, goal->dataset, whole,
-                        leaf};
+        rf_sink sink = {
+            column, space_of(l, node->shape.rows)->index, node, goal->dataset, whole, .leaf = leaf};
         l->program->columns.at[column].crosses_edge = true;
         RF_PUSH(l->arena, l->program->sinks, sink);
     }
@@ -321,6 +323,8 @@ void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
         const rf_goal *goal = &draft->goals.at[i];
         if (goal->node->kind == RF_NODE_ACCUMULATE)
             rf_lowering_add_reduction(&l, goal->node);
+        else if (rf_node_is_runs(goal->node))
+            rf_lowering_runs(&l, goal->node);
         else
             lower_sinks(&l, goal);
     }

@@ -29,8 +29,9 @@ typedef struct {
     rf_emit emit;  /* but for its instructions */
     const rf_node *key;
     rf_fold fold;
-    int apart; /* requests share a step only if this is the same */
-    int child; /* a compaction's space, or -1 */
+    int apart;  /* requests share a step only if this is the same */
+    int child;  /* a compaction's space, or -1 */
+    int gather; /* if not 0, it is no step, and stands for gather number `gather` - 1 */
 } rf_step_request;
 
 typedef struct {
@@ -71,6 +72,13 @@ int rf_lowering_table(rf_lowering *l, const rf_node *table);
 void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_t terms_in_row);
 /* reductions.c. */
 void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node);
+/* A column of the node's size, which nothing fills yet. */
+int rf_lowering_new_column(rf_lowering *l, const rf_node *node);
+/* These two return the stage from which the result can be used. */
+int rf_lowering_submit(rf_lowering *l, rf_step_request request);
+int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column);
+/* Adds the sinks of a SORT or PLACE goal, and of the pass's others that have its keys. */
+void rf_lowering_runs(rf_lowering *l, const rf_node *runs);
 /* Turns the requests so far into steps. */
 void rf_lowering_fuse(rf_lowering *l);
 

@@ -19,14 +19,20 @@ static bool draws(const rf_program *program) {
     return false;
 }
 
+static bool all_ranks_hold(const planning *job, const rf_node *origin) {
+    int keeper = job->planner.facts[origin->id].kept_by;
+    return origin->kind != RF_NODE_SOURCE &&
+           (keeper >= job->plan->passes.count || job->plan->passes.at[keeper].minor);
+}
+
 static bool is_minor(const planning *job, const rf_program *program) {
-    for (int i = 0; i < program->feeds.count; i++) {
-        const rf_node *origin = program->feeds.at[i].origin;
-        int keeper = job->planner.facts[origin->id].kept_by;
-        if (origin->kind == RF_NODE_SOURCE) return false;
-        if (keeper < job->plan->passes.count && !job->plan->passes.at[keeper].minor) return false;
+    for (int i = 0; i < program->feeds.count; i++)
+        if (!all_ranks_hold(job, program->feeds.at[i].origin)) return false;
+    for (int i = 0; i < program->gathers.count; i++) {
+        const rf_gather *gather = &program->gathers.at[i];
+        if (gather->table < 0 && !all_ranks_hold(job, gather->leaves.at->origin)) return false;
     }
-    if (draws(program)) return false;
+    if (draws(program) || rf_program_makes_runs(program)) return false;
     const rf_node *length = program->spaces.at[0].rows->length;
     if (length->kind == RF_NODE_CONST) return length->value.i64 <= MINOR_ELEMENTS / program->widest;
     /* Of unknown length, it is about as large as its inputs, and those are in memory. */
@@ -35,18 +41,24 @@ static bool is_minor(const planning *job, const rf_program *program) {
     return false;
 }
 
+static void expire_after(planning *job, int pass, const rf_node *origin) {
+    rf_planner *p = &job->planner;
+    const rf_node_facts *known = &p->facts[origin->id];
+    bool is_held = known->kept_by < pass || origin->kind == RF_NODE_FINISH;
+    if (!is_held || known->held_whole || !rf_planner_visit(p, origin)) return;
+    RF_PUSH(p->arena, job->plan->passes.at[pass].expiring, origin);
+    if (known->key_holder) expire_after(job, pass, known->key_holder);
+}
+
 static void expire_kept_arrays(planning *job) {
     rf_planner *p = &job->planner;
     p->walks++;
     for (int index = job->plan->passes.count - 1; index >= 0; index--) {
-        rf_pass *pass = &job->plan->passes.at[index];
-        for (int i = 0; i < pass->program.feeds.count; i++) {
-            const rf_node *origin = pass->program.feeds.at[i].origin;
-            const rf_node_facts *known = &p->facts[origin->id];
-            bool is_held = known->kept_by < index || origin->kind == RF_NODE_FINISH;
-            if (is_held && !known->held_whole && rf_planner_visit(p, origin))
-                RF_PUSH(p->arena, pass->expiring, origin);
-        }
+        const rf_program *program = &job->plan->passes.at[index].program;
+        for (int i = 0; i < program->feeds.count; i++)
+            expire_after(job, index, program->feeds.at[i].origin);
+        for (int i = 0; i < program->gathers.count; i++)
+            expire_after(job, index, program->gathers.at[i].leaves.at->origin);
     }
 }
 

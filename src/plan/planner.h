@@ -33,10 +33,11 @@ typedef struct {
     bool held_whole;    /* a table or a printed array: it lasts to the end */
     bool reads_dataset; /* streaming it does */
     int height;
-    int ready_at; /* the first time at which a pass could compute it */
-    int done_at;  /* the time of the pass that keeps or accumulates it */
-    int kept_by;  /* the final draft that keeps it */
-    int visit;    /* the last walk that came by */
+    int ready_at;              /* the first time at which a pass could compute it */
+    int done_at;               /* the time of the pass that keeps or accumulates it */
+    int kept_by;               /* the final draft that keeps it */
+    int visit;                 /* the last walk that came by */
+    const rf_node *key_holder; /* of runs, once their pass is lowered */
 } rf_node_facts;
 
 typedef struct {

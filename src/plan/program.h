@@ -103,7 +103,18 @@ typedef struct {
     /* If any bit is set, only rows where one of those gates is true need to be read. Nothing that
      * comes of the others is used. */
     uint64_t gates;
+    const rf_node *key_holder; /* if the origin is in runs, the node that is kept with their keys */
 } rf_feed;
+
+/* Between two steps, row i of each leaf's column becomes row index[i] of its origin. */
+typedef struct {
+    int index, space, before_step; /* `index` is a column */
+    int table;                     /* the origin's slot; or -1, and the index never decreases */
+    RF_LIST(rf_feed) leaves;       /* several only if they are of one dataset */
+} rf_gather;
+
+/* Runs are sorted on their way out: first the keys, and by them the sinks that follow. */
+typedef enum { RF_SINK_PLAIN, RF_SINK_KEYS, RF_SINK_SORTED } rf_sink_role;
 
 typedef struct {
     int column, space;
@@ -111,6 +122,9 @@ typedef struct {
     int dataset; /* of the job's effects, or -1 to keep the node for later passes */
     bool whole;  /* every rank needs all of what is kept, in memory, to the end */
     int leaf;    /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
+    rf_sink_role role;
+    int unsorted;              /* the column that is sorted into `column` */
+    const rf_node *key_holder; /* of keys: the runs that they are kept with */
 } rf_sink;
 
 typedef struct {
@@ -158,9 +172,22 @@ typedef struct {
      * that have no gates, and may run batches ahead of the rest. */
     RF_LIST(int) gates;
     int gate_steps;
+    RF_LIST(rf_gather) gathers; /* each after those that it needs */
     RF_LIST(rf_sink) sinks;
     int64_t widest; /* the most elements that any step or column has for one root row */
 } rf_program;
+
+static inline bool rf_program_makes_runs(const rf_program *program) {
+    for (int i = 0; i < program->sinks.count; i++)
+        if (program->sinks.at[i].role == RF_SINK_KEYS) return true;
+    return false;
+}
+
+static inline bool rf_program_exchanges(const rf_program *program) {
+    for (int i = 0; i < program->feeds.count; i++)
+        if (program->feeds.at[i].key_holder) return true;
+    return rf_program_makes_runs(program);
+}
 
 static inline bool rf_kernel_reduces_rows(const rf_kernel *kernel) {
     return kernel->emits.count && kernel->emits.at[0].kind == RF_EMIT_ROW_REDUCE;

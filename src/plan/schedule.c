@@ -15,7 +15,10 @@ static bool needs_no_keeping(const rf_node *node) {
 }
 
 /* Whether the node reads only the rows that it needs of this operand. */
-static bool is_origin(const rf_node *node, int arg) { return rf_node_rereads(node) && arg == 0; }
+static bool is_origin(const rf_node *node, int arg) {
+    return (rf_node_rereads(node) || node->kind == RF_NODE_MERGE || node->kind == RF_NODE_GATHER) &&
+           arg == 0;
+}
 
 static bool is_table(const rf_node *node, int arg) {
     return !rf_node_streams(node, arg) && !is_origin(node, arg);
@@ -104,6 +107,7 @@ static goal_list find_goals(rf_planner *p) {
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {
     bool joins = node->kind == RF_NODE_JOIN;
+    if (node->kind == RF_NODE_GATHER && node->args[0]->kind == RF_NODE_SOURCE) return true;
     if (rf_node_rereads(node) && !joins) return node->args[0]->kind == RF_NODE_SOURCE;
     for (int i = 0; i < node->arg_count; i++)
         if ((joins || rf_node_streams(node, i)) && facts(p, node->args[i])->reads_dataset)

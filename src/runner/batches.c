@@ -12,7 +12,7 @@ void rf_batches_choose(rf_pipeline *p) {
         if (!rf_source_is_plain(source)) continue;
         if (source->stored && (!widest || source->row_bytes > widest->row_bytes)) widest = source;
     }
-    if (!widest) return;
+    if (!widest || rf_program_exchanges(p->program)) return; /* an exchange needs large batches */
     int64_t largest = 1, segments = 0;
     for (rf_overlap overlap = {0}; rf_stored_next(widest->stored, widest->range, &overlap);
          segments++)

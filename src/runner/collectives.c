@@ -55,3 +55,18 @@ void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_mediu
     }
     rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, count * 8, started);
 }
+
+void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
+                         int64_t received, rf_error *err) {
+    if (!sent && !received) return;
+    double started = rf_now();
+    bool lands = into.medium != c->outgoing.medium;
+    char *incoming = lands ? c->landing : into.memory + into.offset;
+    if (c->nccl)
+        rf_nccl_swap(c->nccl, to, c->outgoing.memory, sent, from, incoming, received);
+    else
+        rf_ranks_swap(c->ranks, to, c->outgoing.memory, (size_t)sent, from, incoming,
+                      (size_t)received);
+    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, sent, started);
+    if (lands) rf_move(c->mover, into, rf_place_in_host(incoming), received, err);
+}

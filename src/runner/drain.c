@@ -245,9 +245,12 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     } else if (p->minor) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);
     } else {
-        entry_of(p, sink)->stored.row_bytes = row_bytes;
-        rf_store_append(p->context->known->store, &entry_of(p, sink)->stored, space->counts,
-                        p->ranks->rank, p->ranks->count, &delivery->to, err);
+        rf_stored *stored = sink->key_holder
+                                ? rf_known_run_keys(p->context->known, sink->key_holder)
+                                : &entry_of(p, sink)->stored;
+        stored->row_bytes = row_bytes;
+        rf_store_append(p->context->known->store, stored, space->counts, p->ranks->rank,
+                        p->ranks->count, &delivery->to, err);
     }
     return err->status;
 }
@@ -255,10 +258,10 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
 rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     int64_t pieces = 0;
-    for (int i = 0; i < p->program->sinks.count; i++) {
+    for (int i = 0; i < p->program->sinks.count; i++)
         RF_TRY(address(slot, &p->program->sinks.at[i], &slot->deliveries[i], err));
-        pieces += pieces_of(slot, i);
-    }
+    RF_TRY(rf_runs_sort(slot, err));
+    for (int i = 0; i < p->program->sinks.count; i++) pieces += pieces_of(slot, i);
     slot->writing = (rf_work){.run = deliver_piece, .context = slot, .count = pieces};
     rf_pool_start(p->pool, &slot->writing);
 done:

@@ -99,7 +99,9 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     rf_job_host host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     host.compute = compute;
-    engine->graph = (rf_graph){.arena = engine->request->arena, .room = room_for_a_table(engine)};
+    engine->graph = (rf_graph){.arena = engine->request->arena,
+                               .room = room_for_a_table(engine),
+                               .ranks = engine->request->ranks->count};
     if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
         rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
     rf_catalog_rest(&engine->catalog);

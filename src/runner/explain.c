@@ -1,5 +1,6 @@
 /* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
 #include "base/text.h"
+#include "graph/move.h"
 #include "io/joined.h"
 #include "kernels/cuda/source.h"
 #include "runner/engine.h"
@@ -14,16 +15,10 @@ typedef struct {
     bool may_skip;
 } explaining;
 
-/* The most rows that the row set can have, or RF_UNKNOWN. */
-static int64_t most_rows(const rf_rows *rows) {
-    if (rows->length->kind == RF_NODE_CONST) return rows->length->value.i64;
-    int64_t above = rows->parent ? most_rows(rows->parent) : RF_UNKNOWN;
-    return above == RF_UNKNOWN || rows->mask ? above : rf_bytes_times(above, rows->factor);
-}
-
 static int64_t most_bytes(const rf_rows *rows, const rf_node *node) {
-    return most_rows(rows) == RF_UNKNOWN ? RF_UNKNOWN
-                                         : rf_bytes_times(most_rows(rows), rf_node_row_bytes(node));
+    return rf_rows_at_most(rows) == RF_UNKNOWN
+               ? RF_UNKNOWN
+               : rf_bytes_times(rf_rows_at_most(rows), rf_node_row_bytes(node));
 }
 
 static void add(int64_t *total, int64_t bytes) {
@@ -70,13 +65,34 @@ static void explain_feeds(explaining *e, const rf_program *program) {
         if (dataset)
             explain_read(e, &program->feeds.at[i]);
         else
-            fprintf(e->out, "  fetch    the array from line %d", origin->complaint.at.line_no);
+            fprintf(e->out, "  %s the array from line %d",
+                    rf_node_is_runs(origin) ? "merge    the runs of" : "fetch   ",
+                    origin->complaint.at.line_no);
         const rf_node *part = program->feeds.at[i].part;
         int64_t bytes = print_array(e->out, part->shape.rows, part);
         if (dataset && bytes > most_bytes(origin->shape.rows, origin))
             bytes = most_bytes(origin->shape.rows, origin); /* windows and copies share a read */
         if (dataset) add(&e->read, bytes);
         e->may_skip |= program->feeds.at[i].gates != 0;
+    }
+}
+
+static void explain_gathers(explaining *e, const rf_program *program) {
+    for (int i = 0; i < program->gathers.count; i++) {
+        const rf_gather *gather = &program->gathers.at[i];
+        for (int leaf = 0; gather->table < 0 && leaf < gather->leaves.count; leaf++) {
+            rf_feed feed = gather->leaves.at[leaf];
+            feed.follows = leaf > 0;
+            if (feed.origin->dataset)
+                explain_read(e, &feed);
+            else
+                fprintf(e->out, "  fetch    the array from line %d",
+                        feed.origin->complaint.at.line_no);
+            fputs(", only near rows that an index lists", e->out);
+            int64_t bytes = print_array(e->out, feed.origin->shape.rows, feed.origin);
+            if (feed.origin->dataset) add(&e->read, bytes);
+            e->may_skip = true;
+        }
     }
 }
 
@@ -102,6 +118,10 @@ static void explain_sinks(explaining *e, const rf_pass *pass) {
         if (sink->dataset >= 0) {
             explain_write(e->out, effects, sink);
             add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
+        } else if (sink->role != RF_SINK_PLAIN) {
+            fprintf(e->out, "  keep     sorted runs of the %s from line %d",
+                    sink->key_holder ? "keys" : "array", sink->node->complaint.at.line_no);
+            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
         } else if (!pass->minor) {
             fprintf(e->out, "  keep     the array from line %d%s", sink->node->complaint.at.line_no,
                     sink->whole ? ", whole on every rank" : "");
@@ -131,9 +151,9 @@ static void explain_work(const explaining *e, const rf_program *program) {
 static void explain_memory(explaining *e, const rf_program *program) {
     const rf_options *options = &e->engine->machine.options;
     if (!program->columns.count) return;
-    int64_t rows = most_rows(program->spaces.at[0].rows), batch[2];
+    int64_t rows = rf_rows_at_most(program->spaces.at[0].rows), batch[2];
     for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
-        batch[on_gpu] = rf_pass_preferred_rows(program, options, on_gpu);
+        batch[on_gpu] = rf_pass_preferred_rows(program, options, on_gpu, RF_MAX(rows, 0));
         if (rows != RF_UNKNOWN) batch[on_gpu] = RF_MIN(batch[on_gpu], rows);
     }
     fprintf(e->out,
@@ -143,21 +163,35 @@ static void explain_memory(explaining *e, const rf_program *program) {
             rf_size_text(rf_pass_column_bytes(program, batch[1])).text);
 }
 
+/* With any keys that are kept with it. */
+static int64_t kept_bytes(const rf_plan *plan, const rf_node *node) {
+    int64_t bytes = 0;
+    for (int pass = 0; pass < plan->passes.count; pass++) {
+        const rf_program *program = &plan->passes.at[pass].program;
+        for (int i = 0; !plan->passes.at[pass].minor && i < program->sinks.count; i++) {
+            const rf_sink *sink = &program->sinks.at[i];
+            if (sink->dataset < 0 && (sink->key_holder ? sink->key_holder : sink->node) == node)
+                bytes += most_bytes(sink->node->shape.rows, sink->node);
+        }
+    }
+    return bytes;
+}
+
 static void explain_pass(explaining *e, const rf_pass *pass, int number) {
     const rf_rows *root = pass->program.spaces.at[0].rows;
-    if (most_rows(root) == RF_UNKNOWN)
+    if (rf_rows_at_most(root) == RF_UNKNOWN)
         fprintf(e->out, "pass %d: as many rows as the data decide\n", number);
     else
         fprintf(e->out, "pass %d: %s%" PRId64 " rows\n", number,
-                root->length->kind == RF_NODE_CONST ? "" : "up to ", most_rows(root));
+                root->length->kind == RF_NODE_CONST ? "" : "up to ", rf_rows_at_most(root));
     explain_feeds(e, &pass->program);
+    explain_gathers(e, &pass->program);
     explain_work(e, &pass->program);
     explain_sinks(e, pass);
     explain_memory(e, &pass->program);
     e->most_kept = e->kept == RF_UNKNOWN ? RF_UNKNOWN : RF_MAX(e->most_kept, e->kept);
     for (int i = 0; i < pass->expiring.count && e->kept != RF_UNKNOWN; i++)
-        e->kept -=
-            RF_MIN(e->kept, most_bytes(pass->expiring.at[i]->shape.rows, pass->expiring.at[i]));
+        e->kept -= RF_MIN(e->kept, kept_bytes(&e->engine->plan, pass->expiring.at[i]));
 }
 
 static void explain_totals(const explaining *e) {
@@ -171,7 +205,9 @@ static void explain_totals(const explaining *e) {
             rf_size_text(options->memory).text, ranks, options->threads);
     print_amount(e->out, e->most_kept, false);
     fputs("\n  scratch  ", e->out);
-    int64_t spilled = RF_MAX(e->most_kept - rf_bytes_times(options->memory / 2, ranks), 0);
+    /* Some of the store's half may be left in blocks that are too short for the next segment. */
+    int64_t held = rf_bytes_times(options->memory / 4, ranks);
+    int64_t spilled = RF_MAX(e->most_kept - held, 0);
     print_amount(e->out, e->most_kept == RF_UNKNOWN ? RF_UNKNOWN : spilled, false);
     fprintf(e->out, " in %s\n", options->scratch);
 }

@@ -1,6 +1,6 @@
 /* Fills a slot's input columns, in pieces on the pool's threads, and from other ranks. */
-#include "base/clock.h"
 #include "runner/feed_pattern.h"
+#include "runner/moves.h"
 
 /* The first row from `row` on that the source fills, or the end of those, counted from its first.
  */
@@ -28,7 +28,7 @@ rf_place rf_feed_place(const rf_slot *slot, const rf_source *source) {
 static int64_t pieces_of(const rf_slot *slot, const rf_source *source, bool gated) {
     const rf_feed *feed = source->feed;
     bool lent = slot->columns[feed->column] != slot->own_columns[feed->column];
-    if (lent || feed->follows || gated != (feed->gates != 0) ||
+    if (lent || source->runs || feed->follows || gated != (feed->gates != 0) ||
         !rf_feed_joint_row_bytes(slot->pipeline, source))
         return 0;
     return rf_ceil_div(rf_feed_range(slot, source, slot->pipeline->ranks->rank).count,
@@ -110,18 +110,19 @@ bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source) {
 }
 
 /* Moves the rows of `rank`'s batch that `owner` has between `packed` and where they belong: out of
- * the store on the owner, and into the column on that rank. Returns their bytes. */
+ * the store on the owner, and into the column on that rank. Returns their bytes, and with no memory
+ * in `packed` only counts them. */
 static int64_t move_share(const rf_slot *slot, const rf_source *source, int rank, int owner,
-                          const char *packed, rf_error *err) {
+                          rf_place packed, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     rf_range range = rf_feed_range(slot, source, rank);
     rf_place column = rf_feed_place(slot, source);
     int64_t bytes = 0, row_bytes = source->row_bytes;
     for (rf_overlap overlap = {0}; rf_stored_next(source->stored, range, &overlap);) {
         if (overlap.segment->owner != owner) continue;
-        rf_place there = rf_place_after(rf_place_in_host(packed), bytes);
+        rf_place there = rf_place_after(packed, bytes);
         bytes += overlap.count * row_bytes;
-        if (!packed || err->status != RF_OK) continue;
+        if (!packed.memory || err->status != RF_OK) continue;
         if (owner == p->ranks->rank)
             rf_move_rows(p->movers, there, overlap.place, row_bytes, range.step, overlap.count,
                          err);
@@ -140,14 +141,11 @@ void rf_feed_exchange(rf_slot *slot, rf_error *err) {
         if (!rf_feed_needs_exchange(p, source)) continue;
         if (source->walk) rf_pattern_exchange(slot, source, err);
         for (int shift = 1; shift < ranks && !source->walk; shift++) {
-            char *outgoing = p->swapping.data, *incoming = outgoing + p->swapping.bytes / 2;
-            int to = (me + shift) % ranks, from = (me + ranks - shift) % ranks;
-            int64_t sent = move_share(slot, source, to, me, outgoing, err);
-            int64_t received = move_share(slot, source, me, from, NULL, err);
-            if (!sent && !received) continue;
-            double started = rf_now();
-            rf_ranks_swap(p->ranks, to, outgoing, (size_t)sent, from, incoming, (size_t)received);
-            rf_mover_note(p->movers, RF_STAGE_COLLECTIVE, sent, started);
+            rf_place incoming = rf_pipeline_place(p, p->moves->buffers[RF_MOVE_ARRIVED]);
+            int to = rf_rank_after(p->ranks, shift), from = rf_rank_after(p->ranks, -shift);
+            int64_t sent = move_share(slot, source, to, me, p->collectives.outgoing, err);
+            int64_t received = move_share(slot, source, me, from, (rf_place){0}, err);
+            rf_collectives_swap(&p->collectives, to, sent, from, incoming, received, err);
             move_share(slot, source, me, from, incoming, err);
         }
     }

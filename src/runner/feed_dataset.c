@@ -102,10 +102,8 @@ static int64_t next_wanted(const piece *part, int64_t row) {
 /* The rows [*first, *end) of the piece that are read or skipped together with `row`. */
 static void grain_around(const piece *part, int64_t row, int64_t *first, int64_t *end) {
     const rf_range *range = &part->range;
-    rf_joined_chunk_around(part->source->dataset, range->first + row * range->step, first, end);
-    const rf_joined_layout *layout = &part->source->layout;
-    bool chunk_is_a_row = layout->route == RF_JOINED_DECODED && layout->chunk_rows == 1;
-    if (*end - *first == 1 && !chunk_is_a_row) {
+    if (!rf_joined_chunk_around(part->source->dataset, range->first + row * range->step, first,
+                                end)) {
         int64_t rows = RF_MAX(
             UNCHUNKED_GRAIN_BYTES / rf_feed_joint_row_bytes(part->slot->pipeline, part->source), 1);
         *first = row - row % rows;

@@ -22,6 +22,7 @@ rf_status rf_known_open(rf_known *known, const rf_graph *graph, rf_memory *host,
 static void forget(rf_known *known, rf_known_node *entry) {
     rf_buffer_free(&entry->whole);
     rf_store_drop(known->store, &entry->stored);
+    rf_store_drop(known->store, &entry->run_keys);
 }
 
 void rf_known_forget(rf_known *known, const rf_node *node) {

@@ -11,7 +11,7 @@ typedef struct {
     rf_scalar scalar;
     rf_buffer whole; /* an array's rows */
     int64_t rows;    /* of `whole` */
-    rf_stored stored;
+    rf_stored stored, run_keys;
     int64_t finished_cells; /* of a reduction's result */
 } rf_known_node;
 
@@ -28,6 +28,12 @@ rf_status rf_known_open(rf_known *known, const rf_graph *graph, rf_memory *host,
                         rf_error *err);
 void rf_known_forget(rf_known *known, const rf_node *node);
 void rf_known_close(rf_known *known);
+
+/* The keys that are kept with a node's runs. They have the same segments, and may be those runs. */
+static inline rf_stored *rf_known_run_keys(const rf_known *known, const rf_node *holder) {
+    rf_known_node *entry = &known->nodes[holder->id];
+    return holder->args[0] == holder->args[1] ? &entry->stored : &entry->run_keys;
+}
 
 /* Makes room for `rows` rows of an array that is held whole. */
 rf_status rf_known_make_room(rf_known *known, const rf_node *node, int64_t rows, rf_error *err);

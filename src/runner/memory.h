@@ -38,6 +38,18 @@ rf_status rf_buffer_allocate_staging(rf_memory *host, const rf_processor *proces
 bool rf_buffer_try(rf_memory *memory, int64_t bytes, rf_buffer *out);
 void rf_buffer_free(rf_buffer *buffer);
 
+/* Hands out a buffer from the front, aligned like columns. With no base, it only measures. */
+typedef struct {
+    char *base;
+    int64_t used;
+} rf_slab;
+
+static inline void *rf_slab_carve(rf_slab *from, int64_t bytes) {
+    void *carved = from->base ? from->base + from->used : NULL;
+    from->used += rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
+    return carved;
+}
+
 /* a * b, or a size that no budget holds if that is too large to add to others. */
 static inline int64_t rf_bytes_times(int64_t a, int64_t b) {
     const int64_t absurd = (int64_t)1 << 48;

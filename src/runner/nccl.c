@@ -20,6 +20,10 @@
     X(ncclCommGetAsyncError)                                                                       \
     X(ncclGetErrorString)                                                                          \
     X(ncclGetLastError)                                                                            \
+    X(ncclGroupStart)                                                                              \
+    X(ncclGroupEnd)                                                                                \
+    X(ncclSend)                                                                                    \
+    X(ncclRecv)                                                                                    \
     X(ncclAllGather)                                                                               \
     X(ncclAllReduce)
 
@@ -134,4 +138,18 @@ void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t 
     complete(nccl, api.ncclAllReduce(words, words, (size_t)count, ncclUint64,
                                      combine == RF_COMBINE_ADD ? ncclSum : ncclMax,
                                      nccl->communicator, rf_cuda_stream(nccl->gpu)));
+}
+
+void rf_nccl_swap(rf_nccl *nccl, int to, const void *sent, int64_t sent_bytes, int from,
+                  void *received, int64_t received_bytes) {
+    enter();
+    void *stream = rf_cuda_stream(nccl->gpu);
+    ncclResult_t result = api.ncclGroupStart();
+    if (result == ncclSuccess && sent_bytes)
+        result = api.ncclSend(sent, (size_t)sent_bytes, ncclUint8, to, nccl->communicator, stream);
+    if (result == ncclSuccess && received_bytes)
+        result = api.ncclRecv(received, (size_t)received_bytes, ncclUint8, from, nccl->communicator,
+                              stream);
+    ncclResult_t ended = api.ncclGroupEnd();
+    complete(nccl, result == ncclSuccess ? ended : result);
 }

@@ -1,4 +1,4 @@
-/* src/runner/nccl.h: NCCL on 64-bit words in device memory, in the CUDA back end's stream.
+/* src/runner/nccl.h: NCCL on device memory, in the CUDA back end's stream.
  * The library is loaded when first needed. Calls return when the data have arrived. A collective
  * that fails cannot be agreed on, so it ends all ranks, as does one that stalls. */
 #ifndef RF_RUNNER_NCCL_H
@@ -17,4 +17,7 @@ void rf_nccl_close(rf_nccl *nccl); /* accepts NULL */
 
 void rf_nccl_gather(rf_nccl *nccl, const uint64_t *mine, uint64_t *all, int64_t words);
 void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t count);
+/* As rf_ranks_swap. */
+void rf_nccl_swap(rf_nccl *nccl, int to, const void *sent, int64_t sent_bytes, int from,
+                  void *received, int64_t received_bytes);
 #endif

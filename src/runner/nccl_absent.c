@@ -26,3 +26,10 @@ void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t 
     (void)nccl, (void)combine, (void)words, (void)count;
     abort();
 }
+
+void rf_nccl_swap(rf_nccl *nccl, int to, const void *sent, int64_t sent_bytes, int from,
+                  void *received, int64_t received_bytes) {
+    (void)nccl, (void)to, (void)sent, (void)sent_bytes, (void)from, (void)received,
+        (void)received_bytes;
+    abort();
+}

@@ -44,8 +44,7 @@ static bool is_stored(const rf_known *known, const rf_node *origin) {
            !known->nodes[origin->id].whole.data;
 }
 
-static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *source,
-                             rf_error *err) {
+rf_status rf_source_find(rf_pipeline *p, const rf_feed *feed, rf_source *source, rf_error *err) {
     rf_known *known = p->context->known;
     const rf_node *origin = feed->origin;
     rf_scalar start = {.i64 = 0}, step = {.i64 = 1}, first = {.i64 = 0}, end = {.i64 = p->rows};
@@ -66,7 +65,8 @@ static rf_status find_source(rf_pipeline *p, const rf_feed *feed, rf_source *sou
         rf_known_array(known, origin, &whole, err);
         source->whole = whole.data;
     } else {
-        source->stored = &known->nodes[origin->id].stored;
+        const rf_stored *stored = &known->nodes[origin->id].stored;
+        *(feed->key_holder && stored->segment_count > 1 ? &source->runs : &source->stored) = stored;
     }
     if (feed->part->kind == RF_NODE_PATTERN && err->status == RF_OK)
         rf_pattern_open(p, source, err);
@@ -81,7 +81,7 @@ static rf_status find_inputs(rf_pipeline *p, rf_error *err) {
     rf_scalar scalar;
     RF_TRY(rf_known_length(known, program->spaces.at[0].rows, &p->rows, err));
     for (int i = 0; i < program->feeds.count; i++)
-        RF_TRY(find_source(p, &program->feeds.at[i], &p->sources[i], err));
+        RF_TRY(rf_source_find(p, &program->feeds.at[i], &p->sources[i], err));
     for (int i = 0; i < program->scalars.count; i++) {
         RF_TRY(rf_known_scalar(known, program->scalars.at[i], &scalar, err));
         ((uint64_t *)p->bindings.scalars)[i] = scalar.bits;
@@ -90,6 +90,7 @@ static rf_status find_inputs(rf_pipeline *p, rf_error *err) {
         RF_TRY(rf_known_array(known, program->tables.at[i], &p->tables[i], err));
         ((rf_span *)p->bindings.tables)[i].count = rf_array_size(&p->tables[i]);
     }
+    rf_moves_open(p, err);
 done:
     return err->status;
 }
@@ -150,6 +151,7 @@ static void run_step(rf_slot *slot, int index, rf_error *err) {
 static void open_gates(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     rf_feed_exchange(slot, err);
+    rf_merges_run(slot, err);
     rf_pool_await(p->pool, &slot->reading, err);
     if (!p->program->gates.count) return;
     double started = rf_now();
@@ -183,8 +185,10 @@ static void compute(rf_slot *slot, rf_error *err) {
         rf_reductions_settle(p, err);
         p->unsettled = rows * p->program->widest;
     }
-    for (int index = p->program->gate_steps; index < p->program->steps.count; index++)
-        run_step(slot, index, err);
+    for (int index = p->program->gate_steps; index <= p->program->steps.count; index++) {
+        rf_gathers_run(slot, index, err);
+        if (index < p->program->steps.count) run_step(slot, index, err);
+    }
     p->backend->wait(p->device, err);
     rf_mover_note(p->movers, RF_STAGE_COMPUTE, rows * fed_row_bytes(p),
                   started + *collective_seconds);
@@ -341,6 +345,7 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
         add_stats(stats, &p.movers[worker].stats);
     for (int i = 0; i < p.program->feeds.count; i++)
         if (p.sources[i].dataset) rf_joined_rest(p.sources[i].dataset);
+    rf_gathers_rest(&p);
 done:
     rf_drain_close(&p);
     p.backend->unload(p.executable);
@@ -357,6 +362,8 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
     /* A reduction's result may have turned out too large for each rank to hold. */
     for (int i = 0; i < pass->program.feeds.count; i++)
         again.minor &= !is_stored(context->known, pass->program.feeds.at[i].origin);
+    for (int i = 0; i < pass->program.gathers.count; i++)
+        again.minor &= !is_stored(context->known, pass->program.gathers.at[i].leaves.at->origin);
     *stats = (rf_pass_stats){0};
     bool unfinished = true;
     while (unfinished && stream(context, &again, stats, &unfinished, err) == RF_OK)

@@ -4,12 +4,17 @@
 #include "runner/feed_pattern.h"
 #include "runner/reductions.h"
 
+#include <math.h>
+
 enum {
     /* On the CPU a batch should still be in cache when the next step wants it. A GPU wants long
      * kernels, and enough pieces in a batch to keep all the reading threads busy. */
     CPU_BATCH_BYTES_PER_THREAD = 2 << 20,
     GPU_BATCH_BYTES = 128 << 20,
     MOST_STRETCH = 8,
+    /* Of all columns together. Larger pieces of runs are read no faster. */
+    CPU_RUN_PIECE_BYTES = 256 << 10,
+    GPU_RUN_PIECE_BYTES = 16 << 20,
     FEWEST_ROWS_TO_SUM = 16, /* as each batch goes once through a front for every column */
     LARGEST_PIECE = 1 << 20,
     SMALLEST_PIECE = 4 << 10,
@@ -19,39 +24,63 @@ static int64_t column_bytes(const rf_column *column, int64_t rows) {
     return rf_bytes_times(rf_bytes_times(column->elements, rf_dtype_size(column->dtype)), rows);
 }
 
-int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu) {
-    int64_t row_bytes = 1,
-            batch_bytes =
-                on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
+/* A merged batch has a piece of every run, and batches of b rows out of n give pieces of b * b / n.
+ * A GPU sorts all that it can hold at once, and then there is nothing to merge. */
+static int64_t rows_for_exchange(const rf_program *program, const rf_options *options, bool on_gpu,
+                                 int64_t rows, int64_t row_bytes) {
+    if (options->batch_rows)
+        return (int64_t)sqrt((double)rows); /* or pieces would outnumber rows */
+    if (on_gpu && rf_program_makes_runs(program)) return rows;
+    double piece_rows =
+        (double)(on_gpu ? GPU_RUN_PIECE_BYTES : CPU_RUN_PIECE_BYTES) / (double)row_bytes;
+    return (int64_t)sqrt((double)rows * fmax(piece_rows, 1));
+}
+
+static int64_t longest_chunk(const rf_program *program, int threads) {
+    int64_t rows = 1;
+    for (int i = 0; i < program->feeds.count; i++) {
+        const rf_feed *feed = &program->feeds.at[i];
+        if (feed->origin->kind == RF_NODE_SOURCE && feed->part->kind != RF_NODE_PATTERN)
+            rows =
+                RF_MAX(rows, rf_joined_describe(feed->origin->dataset->handle, threads).chunk_rows);
+    }
+    return rows;
+}
+
+int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu,
+                               int64_t rows) {
+    int64_t row_bytes = 1, wanted = options->batch_rows;
     for (int i = 0; i < program->columns.count; i++)
         row_bytes += column_bytes(&program->columns.at[i], 1);
-    int64_t rows = batch_bytes / RF_MAX(row_bytes, program->widest);
-    for (int i = 0; i < program->accumulators.count; i++)
-        if (program->accumulators.at[i].node->cell_rule == RF_CELL_COLUMN)
-            rows = RF_MAX(rows, FEWEST_ROWS_TO_SUM);
-    if (options->batch_rows) rows = options->batch_rows;
-    return RF_MAX(RF_MIN(rows, RF_MOST_BATCH_ELEMENTS / program->widest), 1);
+    if (!wanted) {
+        int64_t bytes =
+            on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
+        wanted = RF_MAX(bytes / RF_MAX(row_bytes, program->widest), 1);
+        for (int i = 0; i < program->accumulators.count; i++)
+            if (program->accumulators.at[i].node->cell_rule == RF_CELL_COLUMN)
+                wanted = RF_MAX(wanted, FEWEST_ROWS_TO_SUM);
+        /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
+        int64_t for_all_threads = longest_chunk(program, options->threads) * options->threads;
+        wanted = RF_MAX(wanted, RF_MIN(for_all_threads, MOST_STRETCH * wanted));
+    }
+    if (rf_program_exchanges(program))
+        wanted = RF_MAX(wanted, rows_for_exchange(program, options, on_gpu, rows, row_bytes));
+    return RF_MAX(RF_MIN(wanted, RF_MOST_BATCH_ELEMENTS / program->widest), 1);
+}
+
+/* An exchange gains more from large batches than from reading ahead. */
+static int ring_slots(const rf_program *program) {
+    return rf_program_exchanges(program) ? 2 : RF_RING_SLOTS;
 }
 
 int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows) {
     int64_t bytes = 0;
     for (int i = 0; i < program->columns.count; i++) {
         const rf_column *column = &program->columns.at[i];
-        bytes += column_bytes(column, batch_rows) * (column->crosses_edge ? RF_RING_SLOTS : 1);
+        bytes +=
+            column_bytes(column, batch_rows) * (column->crosses_edge ? ring_slots(program) : 1);
     }
     return bytes;
-}
-
-/* Hands out a slab from the front. With no base, it only measures. */
-typedef struct {
-    char *base;
-    int64_t used;
-} slab;
-
-static void *carve(slab *from, int64_t bytes) {
-    void *carved = from->base ? from->base + from->used : NULL;
-    from->used += rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
-    return carved;
 }
 
 static int64_t longest_gather(const rf_pipeline *p) {
@@ -64,39 +93,45 @@ static int64_t longest_gather(const rf_pipeline *p) {
 }
 
 /* What must start as zero. */
-static void carve_state(rf_pipeline *p, slab *working) {
+static void carve_state(rf_pipeline *p, rf_slab *working) {
     const rf_program *program = p->program;
-    carve(working, rf_reductions_carve(p, working->base ? working->base + working->used : NULL));
+    rf_slab_carve(working,
+                  rf_reductions_carve(p, working->base ? working->base + working->used : NULL));
     for (int i = 0; i < program->steps.count; i++) {
         if (program->steps.at[i].kind != RF_STEP_SCAN) continue;
         int64_t bytes = rf_scan_row_words(&program->steps.at[i]) * 8;
         rf_scan_state *scan = &p->scans[i];
-        scan->carry = carve(working, bytes);
-        scan->start = carve(working, bytes);
-        scan->total = carve(working, bytes);
-        scan->totals = p->ranks->count > 1 ? carve(working, bytes * p->ranks->count) : scan->total;
+        scan->carry = rf_slab_carve(working, bytes);
+        scan->start = rf_slab_carve(working, bytes);
+        scan->total = rf_slab_carve(working, bytes);
+        scan->totals =
+            p->ranks->count > 1 ? rf_slab_carve(working, bytes * p->ranks->count) : scan->total;
         scan->rank = p->ranks->rank;
         scan->ranks = p->ranks->count;
     }
-    p->bindings.faults = carve(working, (int64_t)program->faults.count * RF_FAULT_WORDS * 8);
-    p->collectives.device_words = carve(working, p->collectives.nccl ? longest_gather(p) : 0);
+    p->bindings.faults =
+        rf_slab_carve(working, (int64_t)program->faults.count * RF_FAULT_WORDS * 8);
+    p->collectives.device_words =
+        rf_slab_carve(working, p->collectives.nccl ? longest_gather(p) : 0);
     p->bindings.workspace =
-        carve(working, p->backend->workspace_bytes(p->device, program, &p->bindings));
+        rf_slab_carve(working, p->backend->workspace_bytes(p->device, program, &p->bindings));
 }
 
-static void carve_data(rf_pipeline *p, slab *working) {
+static void carve_data(rf_pipeline *p, rf_slab *working) {
     const rf_program *program = p->program;
     rf_span *tables = (rf_span *)p->bindings.tables;
     for (int i = 0; i < program->tables.count; i++)
-        tables[i].data = p->medium == RF_IN_HOST
-                             ? (void *)p->tables[i].data
-                             : carve(working, tables[i].count * rf_dtype_size(p->tables[i].dtype));
+        tables[i].data =
+            p->medium == RF_IN_HOST
+                ? (void *)p->tables[i].data
+                : rf_slab_carve(working, tables[i].count * rf_dtype_size(p->tables[i].dtype));
     for (int i = 0; i < program->columns.count; i++) {
         const rf_column *column = &program->columns.at[i];
         int64_t bytes = column_bytes(column, p->bindings.capacity) + RF_COLUMN_ALIGNMENT;
         for (int s = 0; s < p->slot_count; s++)
             p->slots[s].columns[i] = p->slots[s].own_columns[i] =
-                s == 0 || column->crosses_edge ? carve(working, bytes) : p->slots[0].own_columns[i];
+                s == 0 || column->crosses_edge ? rf_slab_carve(working, bytes)
+                                               : p->slots[0].own_columns[i];
     }
 }
 
@@ -114,15 +149,19 @@ static int64_t reading_bytes(const rf_pipeline *p, const rf_source *source) {
 }
 
 static needs measure(rf_pipeline *p) {
-    slab working = {0};
+    rf_slab working = {0}, swapping = {0};
     carve_state(p, &working);
     carve_data(p, &working);
-    needs n = {.working = working.used, .writing = rf_drain_bytes(p)};
-    int64_t capacity = p->bindings.capacity, staged = rf_drain_least_staging(p);
+    int64_t capacity = p->bindings.capacity, staged = rf_moves_carve(p, &working, &swapping);
+    needs n = {.working = working.used,
+               .swapping = swapping.used,
+               .writing = rf_drain_bytes(p),
+               .reading = rf_gathers_cache_bytes(p)};
+    staged = RF_MAX(staged, rf_drain_least_staging(p));
     for (int i = 0; i < p->program->families.count; i++) /* results may go to scratch */
         staged = RF_MAX(staged, RF_MIN(p->windows[i].count * 8, p->piece_bytes));
     for (int i = 0; i < p->program->columns.count; i++)
-        if (p->program->columns.at[i].crosses_edge)
+        if (p->program->columns.at[i].crosses_edge || rf_program_exchanges(p->program))
             staged = RF_MAX(
                 staged, RF_MIN(column_bytes(&p->program->columns.at[i], capacity), p->piece_bytes));
     for (int i = 0; i < p->program->feeds.count; i++) {
@@ -135,9 +174,8 @@ static needs measure(rf_pipeline *p) {
         source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
         if (source->dataset) n.reading += reading_bytes(p, source);
         staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
-        if (rf_feed_needs_exchange(p, source))
-            n.swapping = RF_MAX(n.swapping, source->walk ? rf_pattern_swapping_bytes(p, source)
-                                                         : 2 * capacity * source->row_bytes);
+        if (source->walk && rf_feed_needs_exchange(p, source))
+            n.swapping = RF_MAX(n.swapping, rf_pattern_swapping_bytes(p, source));
     }
     if (p->medium == RF_IN_DEVICE) n.staging_each = rf_round_up(staged, RF_COLUMN_ALIGNMENT);
     return n;
@@ -161,42 +199,34 @@ static bool is_modest(const rf_pipeline *p, const needs *n, const needs *least) 
            2 * n->working <= rf_memory_free(p->memory) + least->working;
 }
 
-static int64_t chunk_rows(const rf_pipeline *p) {
-    int64_t rows = 1;
-    for (int i = 0; i < p->program->feeds.count; i++)
-        rows = RF_MAX(rows, p->sources[i].layout.chunk_rows);
-    return rows;
+/* Takes a whole ring at the present capacity, unless one batch is all. Whether that is modest. */
+static bool try_ring(rf_pipeline *p, int64_t share, const needs *least) {
+    p->slot_count = p->bindings.capacity >= share && !p->followed ? 1 : ring_slots(p->program);
+    needs n = measure(p);
+    return is_modest(p, &n, least);
 }
 
 static void choose_capacity(rf_pipeline *p) {
     rf_options options = p->context->machine->options;
     int64_t *capacity = &p->bindings.capacity, share = rf_ceil_div(p->rows, p->ranks->count);
     if (p->minor) options.batch_rows = 0;
-    int64_t wanted = rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE);
-    /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
-    int64_t for_all_threads = RF_MIN(chunk_rows(p) * rf_pool_threads(p->pool),
-                                     RF_MOST_BATCH_ELEMENTS / p->program->widest);
-    if (!options.batch_rows)
-        wanted = RF_MAX(wanted, RF_MIN(for_all_threads, MOST_STRETCH * wanted));
     *capacity = p->slot_count = 1;
-    needs least = measure(p), n;
-    p->slot_count = share > wanted ? RF_RING_SLOTS : 1;
-    for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); n = measure(p), !is_modest(p, &n, &least);
-         *capacity /= 2) {
-        p->slot_count = *capacity > 1 ? RF_RING_SLOTS : 1;
-        if (*capacity == 1) break;
-    }
-    if (!options.batch_rows && *capacity < share && chunk_rows(p) < *capacity)
-        *capacity -= *capacity % chunk_rows(p);
+    needs least = measure(p);
+    int64_t wanted =
+        rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
+    int64_t step = rf_program_exchanges(p->program) ? 8 : 2;
+    for (*capacity = RF_MAX(RF_MIN(wanted, share), 1);
+         *capacity > 1 && !try_ring(p, share, &least);)
+        *capacity -= rf_ceil_div(*capacity, step);
+    int64_t chunk = longest_chunk(p->program, options.threads);
+    if (!options.batch_rows && *capacity < share && chunk < *capacity)
+        *capacity -= *capacity % chunk;
 
     *capacity = rf_ranks_least(p->ranks, *capacity);
     rf_batches_choose(p);
-    if (p->followed && p->slot_count == 1) {
-        p->slot_count = RF_RING_SLOTS;
-        n = measure(p);
-        if (!is_modest(p, &n, &least)) p->slot_count = 1;
-    }
-    p->slot_count = (int)rf_ranks_least(p->ranks, p->slot_count); /* it orders the collectives */
+    /* All ranks need the same, since it orders the collectives. */
+    int slots = try_ring(p, share, &least) ? p->slot_count : 1;
+    p->slot_count = (int)rf_ranks_least(p->ranks, slots);
 }
 
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
@@ -210,24 +240,25 @@ static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     if (!staging_bytes(p, n)) return RF_OK;
     RF_TRY(rf_buffer_allocate_staging(host, &p->memory->processor, staging_bytes(p, n), &p->staging,
                                       err));
-    slab staging = {p->staging.data, 0};
+    rf_slab staging = {p->staging.data, 0};
     for (int worker = 0; worker < rf_pool_threads(p->pool); worker++) {
-        p->movers[worker].staging = carve(&staging, n->staging_each);
+        p->movers[worker].staging = rf_slab_carve(&staging, n->staging_each);
         p->movers[worker].staging_bytes = n->staging_each;
     }
-    p->collectives.host_words = carve(&staging, longest_gather(p));
+    p->collectives.host_words = rf_slab_carve(&staging, longest_gather(p));
 done:
     return err->status;
 }
 
 static rf_status load(rf_pipeline *p, rf_error *err) {
-    slab working = {p->working.data, 0};
+    rf_slab working = {p->working.data, 0};
     carve_state(p, &working);
     double started = rf_now();
     RF_TRY(p->backend->zero(p->device, working.base, working.used, err));
     RF_TRY(p->backend->wait(p->device, err));
     rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
     carve_data(p, &working);
+    rf_moves_carve(p, &working, &(rf_slab){p->swapping.data, 0});
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
         RF_TRY(rf_move(p->movers, rf_pipeline_place(p, p->bindings.tables[i].data),
                        rf_place_in_host(p->tables[i].data),

@@ -1,5 +1,5 @@
 /* src/runner/pipeline.h: the state of a pass under way, and its stages. Private to the files that
- * run one: pass.c (rounds), pass_memory.c, batches.c, feed*.c and drain*.c. */
+ * run one: pass.c (rounds), pass_memory.c, batches.c, feed*.c, drain*.c and those of moves.h. */
 #ifndef RF_RUNNER_PIPELINE_H
 #define RF_RUNNER_PIPELINE_H
 #include "io/joined.h"
@@ -22,6 +22,7 @@ typedef struct {
     rf_joined_layout layout;
     const void *whole;
     const rf_stored *stored;
+    const rf_stored *runs; /* in place of `stored`, if they need merging */
 } rf_source;
 
 typedef struct {
@@ -70,6 +71,7 @@ struct rf_pipeline {
     rf_buffer working, staging, swapping;
     rf_mover *movers; /* by worker */
     struct rf_drain *drain;
+    struct rf_moves *moves;
     rf_collectives collectives;
     rf_scan_state *scans; /* by step */
     rf_slot slots[RF_RING_SLOTS];
@@ -99,6 +101,7 @@ static inline int64_t rf_verdict_words(const rf_program *program) {
     return 1 + 2 * (int64_t)program->faults.count;
 }
 
+rf_status rf_source_find(rf_pipeline *p, const rf_feed *feed, rf_source *source, rf_error *err);
 /* Collective, and agrees. Chooses the batch size, and gets the memory and the executable. */
 rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err);
 
@@ -124,6 +127,20 @@ rf_status rf_feed_read_dataset(const rf_slot *slot, const rf_source *source, int
 bool rf_feed_needs_exchange(const rf_pipeline *p, const rf_source *source);
 /* Collective. Gets the rest. */
 void rf_feed_exchange(rf_slot *slot, rf_error *err);
+
+/* See moves.h. They are opened after the sources are found. */
+rf_status rf_moves_open(rf_pipeline *p, rf_error *err);
+/* Takes their buffers for the present capacity, and returns the least staging that they can use. */
+int64_t rf_moves_carve(rf_pipeline *p, rf_slab *working, rf_slab *host);
+/* Collective. Fills the columns of the sources that are in runs. */
+void rf_merges_run(rf_slot *slot, rf_error *err);
+/* Collective. Does the gathers that come just before that step, or after the last. */
+void rf_gathers_run(rf_slot *slot, int before_step, rf_error *err);
+/* What the readers of gathered datasets hold until they rest. */
+int64_t rf_gathers_cache_bytes(const rf_pipeline *p);
+void rf_gathers_rest(const rf_pipeline *p);
+/* Sorts the batch for the sinks of runs, once their deliveries are addressed. */
+rf_status rf_runs_sort(rf_slot *slot, rf_error *err);
 
 /* Collective, and agrees. Comes before the pipeline is equipped. */
 rf_status rf_drain_open(rf_pipeline *p, rf_error *err);

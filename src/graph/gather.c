@@ -1,0 +1,113 @@
+/* Chooses how x[index] is done: in a table, by fetching rows in order, or by exchanges. */
+#include "graph/intern.h"
+#include "graph/move.h"
+#include "graph/reordering.h"
+
+#include <assert.h>
+
+enum {
+    TRIFLING_BYTES = 16 << 10,       /* reading less than this saves nothing */
+    CHEAP_TO_SHARE_BYTES = 16 << 20, /* any number of ranks may each hold this */
+    WIDE_ROW_BYTES = 32, /* from here on, a row is copied and not looked up by elements */
+};
+
+/* These two are infinite where the data decide. */
+static double most_rows(const rf_node *x) {
+    int64_t rows = rf_rows_at_most(x->shape.rows);
+    return rows == RF_UNKNOWN ? __builtin_inf() : (double)rows;
+}
+static double most_bytes(const rf_node *x) {
+    return most_rows(x) * (double)RF_MAX(rf_node_row_bytes(x), 1);
+}
+
+static bool is_read(const rf_node *x) {
+    return (x->kind == RF_NODE_SLICE ? x->args[0] : x)->kind == RF_NODE_SOURCE;
+}
+
+/* A table is made whole and then sent to every rank, so it should be used enough to repay that. An
+ * index that went through a filter may be far shorter than its bound. */
+static bool makes_a_good_table(const rf_graph *g, const rf_node *x, const rf_node *index) {
+    if (!rf_graph_fits(g, x)) return false;
+    if (most_bytes(x) <= TRIFLING_BYTES || x->kind == RF_NODE_LITERAL) return true;
+    double uses_of_a_row = most_rows(index) / most_rows(x);
+    bool is_sparse = index->shape.dim[0] == RF_UNKNOWN ? uses_of_a_row <= 1 : uses_of_a_row < 0.25;
+    if (is_sparse && (is_read(x) || (x->addressable && !rf_node_is_fetched(x)))) return false;
+    return g->ranks <= 1 || most_bytes(x) <= CHEAP_TO_SHARE_BYTES || g->ranks <= 4 * uses_of_a_row;
+}
+
+static rf_shape gathered_shape(const rf_node *x, const rf_node *index) {
+    assert(x->shape.ndim && index->shape.ndim == 1 && index->dtype == RF_I64);
+    return rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
+}
+
+/* A 1-D array, repeated along the later axes of `shape`. */
+static rf_node *spread(rf_graph *g, rf_node *column, const rf_shape *shape) {
+    return rf_graph_view(g, column, shape->ndim, shape->dim, &(rf_view){0});
+}
+
+static rf_node *listed_rows(rf_graph *g, rf_node_kind kind, rf_node *x, rf_node *index) {
+    return rf_graph_intern(g, (rf_node){.kind = kind,
+                                        .dtype = x->dtype,
+                                        .shape = gathered_shape(x, index),
+                                        RF_OPERANDS(x, index)});
+}
+
+static rf_node *look_up(rf_graph *g, rf_node *x, rf_node *index) {
+    if (rf_node_row_bytes(x) >= WIDE_ROW_BYTES) {
+        /* A failed check is reported only after the batch, so its index gets this far. */
+        rf_node *last =
+            rf_graph_map(g, RF_OP_ADD, x->shape.rows->length, rf_graph_int(g, -1), NULL);
+        rf_node *capped = rf_graph_map(g, RF_OP_MINIMUM, index, last, NULL);
+        return listed_rows(g, RF_NODE_PICK, x,
+                           rf_graph_map(g, RF_OP_MAXIMUM, capped, rf_graph_int(g, 0), NULL));
+    }
+    rf_shape shape = gathered_shape(x, index);
+    rf_node *flat = spread(g, index, &shape);
+    for (int axis = 1; axis < shape.ndim; axis++)
+        flat = rf_graph_scale(g, flat, rf_graph_int(g, shape.dim[axis]),
+                              rf_graph_iota(g, &shape, axis));
+    return rf_graph_lookup(g, x, flat);
+}
+
+/* Gathers the operands instead, so that only the wanted rows are ever read or generated. */
+static rf_node *push_gather(rf_graph *g, rf_node *x, rf_node *index) {
+    rf_node draft = *x;
+    draft.shape = gathered_shape(x, index);
+    if (x->kind == RF_NODE_IOTA && x->axis == 0) return spread(g, index, &draft.shape);
+    draft.args = RF_NEW(g->arena, rf_node *, x->arg_count);
+    for (int i = 0; i < x->arg_count; i++)
+        draft.args[i] =
+            rf_node_streams(x, i) ? rf_graph_gather_ascending(g, x->args[i], index) : x->args[i];
+    rf_node *gathered = rf_graph_intern(g, draft);
+    if (x->kind != RF_NODE_IOTA && x->kind != RF_NODE_FULL) return gathered;
+    rf_node *checked = spread(g, rf_graph_map(g, RF_OP_EQ, index, index, NULL), &draft.shape);
+    return rf_graph_map(g, RF_OP_WHERE, checked, gathered, gathered);
+}
+
+rf_node *rf_graph_gather_ascending(rf_graph *g, rf_node *x, rf_node *index) {
+    bool repeats_work = x->kind != RF_NODE_IOTA && x->kind != RF_NODE_FULL &&
+                        most_rows(index) > 2 * most_rows(x) && rf_graph_fits(g, x);
+    if (x->addressable && !rf_node_is_fetched(x) && !repeats_work) {
+        int name[] = {x->id, index->id};
+        void **pushed = rf_map_slot(g->arena, &g->moved, name, sizeof name);
+        if (!*pushed) *pushed = push_gather(g, x, index);
+        return *pushed;
+    }
+    /* Rows that are fetched in order gain from a table only by repeats, and on a device. */
+    double most = is_read(x) ? TRIFLING_BYTES : CHEAP_TO_SHARE_BYTES;
+    if (makes_a_good_table(g, x, index) && most_bytes(x) <= most) return look_up(g, x, index);
+    if (x->kind == RF_NODE_SLICE && x->args[2]->kind == RF_NODE_CONST && x->args[2]->value.i64 > 0)
+        return listed_rows(g, RF_NODE_GATHER, x->args[0],
+                           rf_graph_scale(g, index, x->args[2], x->args[1]));
+    return listed_rows(g, RF_NODE_GATHER, x, index);
+}
+
+rf_node *rf_graph_gather(rf_graph *g, rf_node *x, rf_node *index) {
+    rf_node *reordered = rf_graph_reordered(g, x, index);
+    if (reordered) return reordered;
+    if (makes_a_good_table(g, x, index)) return look_up(g, x, index);
+    rf_node *wanted = rf_graph_index_as_key(g, index, x->shape.rows);
+    rf_node *ascending = rf_graph_cast(g, rf_graph_sort(g, wanted, wanted), RF_I64);
+    return rf_graph_place(g, rf_graph_gather_ascending(g, x, ascending),
+                          rf_graph_argsort(g, wanted));
+}
