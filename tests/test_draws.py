@@ -67,3 +67,17 @@ def test_every_subset_is_equally_likely(riffle):
     subsets = Counter(tuple(np.flatnonzero(m)) for m in draw(riffle, *["rng.sample(5, 2)"] * 300))
     assert set(subsets) == set(itertools.combinations(range(5), 2))
     assert_even(list(subsets.values()))
+
+
+@pytest.mark.parametrize(
+    ("expression", "shares"),
+    [
+        ("rng.random(n, dtype=float32)", True),
+        ("rng.normal(size=(n, 5, 3))[7:]", True),
+        ("rng.random(n)[::2]", False),
+        ("rng.random((n, 3))[:, ::-1]", False),
+    ],
+)
+def test_gpu_threads_share_blocks_between_consecutive_elements(riffle, expression, shares):
+    job = f'rng, n = default_rng(1), {COUNT}\ncreate("out.h5")["x"] = {expression}'
+    assert ("rf_draw_pack(p" in riffle.explain(job, "--emit", "cuda").ok().stdout) == shares

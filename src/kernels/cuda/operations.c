@@ -60,7 +60,7 @@ static bool shares_blocks(rf_op op) {
 bool rf_draws_in_order(const rf_program *program, const rf_kernel *kernel, int instruction) {
     const rf_instruction *draw = &kernel->instructions.at[instruction];
     rf_access strides = {0};
-    return draw->code == RF_DO_OP && shares_blocks(draw->op) &&
+    return draw->code == RF_DO_OP && shares_blocks(draw->op) && !rf_kernel_reduces_rows(kernel) &&
            kernel->instructions.at[draw->args[0]].code == RF_DO_SCALAR &&
            add_strides(program, kernel, draw->args[1], 1, &strides) &&
            rf_access_is_dense(kernel, &strides);
