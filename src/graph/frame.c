@@ -109,7 +109,8 @@ static rf_node *through_operands(rf_graph *g, const rf_frame *frame, const rf_no
     for (int i = 0; i < x->arg_count; i++)
         draft.args[i] = rf_node_streams(x, i) ? rf_frame_pull(g, frame, x->args[i]) : x->args[i];
     if (x->kind == RF_NODE_CHECK)
-        draft.complaint.pieces = RF_MAX(x->complaint.pieces, 1) * rf_shape_width(&x->shape) / rf_shape_width(&frame->shape);
+        draft.complaint.pieces = RF_MAX(x->complaint.pieces, 1) * rf_shape_width(&x->shape) /
+                                 rf_shape_width(&frame->shape);
     rf_pos at = g->at;
     g->at = x->complaint.at;
     rf_node *pulled = rf_graph_intern(g, draft);
@@ -117,16 +118,16 @@ static rf_node *through_operands(rf_graph *g, const rf_frame *frame, const rf_no
     return pulled;
 }
 
-/* Of a CONCAT or a JOIN. */
-static rf_node *choose_among_parts(rf_graph *g, const rf_frame *frame, const rf_node *x) {
-    rf_node *index = index_on(g, frame, x->axis), *first = rf_graph_int(g, 0), *chosen = NULL;
-    for (int i = 0; i < x->arg_count; i += x->kind == RF_NODE_JOIN ? 2 : 1) {
+rf_node *rf_frame_choose(rf_graph *g, const rf_frame *frame, rf_node *const *parts, int count,
+                         int axis) {
+    rf_node *index = index_on(g, frame, axis), *first = rf_graph_int(g, 0), *chosen = NULL;
+    for (int i = 0; i < count; i++) {
         rf_node *back = rf_term_times(g, first, rf_graph_int(g, -1));
-        rf_frame inner = moved(g, frame, x->axis, back, rf_graph_int(g, 1));
-        rf_node *part = rf_frame_pull(g, &inner, x->args[i]);
+        rf_frame inner = moved(g, frame, axis, back, rf_graph_int(g, 1));
+        rf_node *part = rf_frame_pull(g, &inner, parts[i]);
         rf_node *is_earlier = rf_graph_map(g, RF_OP_LT, index, first, NULL);
         chosen = chosen ? rf_graph_map(g, RF_OP_WHERE, is_earlier, chosen, part) : part;
-        first = rf_term_add(g, first, rf_graph_extent(g, &x->args[i]->shape, x->axis));
+        first = rf_term_add(g, first, rf_graph_extent(g, &parts[i]->shape, axis));
     }
     return chosen;
 }
@@ -137,22 +138,30 @@ static bool cuts_rows(rf_graph *g, const rf_frame *frame, const rf_node *x) {
            rf_frame_is_plain(g, frame, &x->shape);
 }
 
-static rf_node *join_cut_parts(rf_graph *g, const rf_frame *frame, const rf_node *x) {
-    const rf_shape *shape = &frame->shape;
-    rf_node *pieces = rf_graph_int(g, rf_shape_width(&x->shape) / rf_shape_width(shape));
-    rf_node **parts = RF_NEW(g->arena, rf_node *, x->arg_count / 2);
-    for (int i = 0; i < x->arg_count; i += 2) {
-        rf_node *length = rf_term_times(g, x->args[i]->shape.rows->length, pieces);
-        rf_shape cut = rf_shape_of(rf_graph_rows(g, length), shape->ndim, shape->dim);
-        parts[i / 2] = rf_graph_regroup(g, x->args[i], &cut);
-    }
-    return rf_graph_join_as(g, parts, x->arg_count / 2, shape);
-}
-
 /* For what can be computed in narrow rows only in C order. */
 static rf_node *through_store(rf_graph *g, const rf_frame *frame, rf_node *x) {
     rf_frame narrow = rf_frame_narrow(g, &x->shape);
     return rf_pattern_fetch(g, frame, &x->shape, rf_frame_pull(g, &narrow, x));
+}
+
+/* NULL if it is narrow, and not simply cut. */
+static rf_node *through_join(rf_graph *g, const rf_frame *frame, rf_node *x) {
+    const rf_shape *shape = &frame->shape;
+    int count = x->arg_count / 2;
+    rf_node **parts = RF_NEW(g->arena, rf_node *, count);
+    for (int i = 0; i < x->arg_count; i += 2) parts[i / 2] = x->args[i];
+    if (cuts_rows(g, frame, x)) {
+        rf_node *pieces = rf_graph_int(g, rf_shape_width(&x->shape) / rf_shape_width(shape));
+        for (int i = 0; i < count; i++) {
+            rf_node *length = rf_term_times(g, parts[i]->shape.rows->length, pieces);
+            rf_shape cut = rf_shape_of(rf_graph_rows(g, length), shape->ndim, shape->dim);
+            parts[i] = rf_graph_regroup(g, parts[i], &cut);
+        }
+        return rf_graph_join_as(g, parts, count, shape);
+    }
+    if (!rf_node_is_wide(x)) return NULL;
+    return count <= MOST_CHOSEN_PARTS ? rf_frame_choose(g, frame, parts, count, 0)
+                                      : through_store(g, frame, x);
 }
 
 /* NULL if x itself has to be kept. */
@@ -173,12 +182,9 @@ static rf_node *push_down(rf_graph *g, const rf_frame *frame, rf_node *x) {
     }
     case RF_NODE_CHECK:
         return cuts_rows(g, frame, x) ? through_operands(g, frame, x) : through_store(g, frame, x);
-    case RF_NODE_CONCAT: return wide ? choose_among_parts(g, frame, x) : NULL;
-    case RF_NODE_JOIN:
-        if (cuts_rows(g, frame, x)) return join_cut_parts(g, frame, x);
-        if (!wide) return NULL;
-        return x->arg_count <= 2 * MOST_CHOSEN_PARTS ? choose_among_parts(g, frame, x)
-                                                     : through_store(g, frame, x);
+    case RF_NODE_CONCAT:
+        return wide ? rf_frame_choose(g, frame, x->args, x->arg_count, x->axis) : NULL;
+    case RF_NODE_JOIN: return through_join(g, frame, x);
     default: return NULL;
     }
 }
@@ -204,7 +210,8 @@ rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x) {
         return x;
     const void *key[] = {x, rf_graph_share(g, frame, sizeof *frame)};
     void **slot = rf_map_slot(g->arena, &g->pulled, key, sizeof key);
-    if (!*slot && rf_shape_width(&frame->shape) <= RF_WIDEST_ROW) *slot = once_for_each_row(g, frame, x);
+    if (!*slot && rf_shape_width(&frame->shape) <= RF_WIDEST_ROW)
+        *slot = once_for_each_row(g, frame, x);
     if (!*slot) *slot = push_down(g, frame, x);
     if (!*slot) *slot = rf_pattern_fetch(g, frame, &x->shape, x);
     return *slot;

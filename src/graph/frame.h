@@ -19,8 +19,8 @@ typedef struct {
     /* An index out of range gives a value of no meaning, and does no harm. */
     rf_affine index[RF_MAX_DIMS];
     rf_node *picks; /* NULL, or a table: the row is then picks[index[0]] */
-    /* The axes that it goes along before it is done with a later one, whose chunks are therefore
-     * all in use at once. */
+    /* The rf_axes that it goes along before it is done with a later one, whose chunks are
+     * therefore all in use at once. */
     int64_t interleaved;
 } rf_frame;
 
@@ -35,6 +35,9 @@ rf_frame rf_frame_over(rf_graph *g, const rf_shape *shape);
 /* The value for each element of the frame. */
 rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine);
 rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x);
+/* The same for the parts joined along an axis, by computing each everywhere and choosing. */
+rf_node *rf_frame_choose(rf_graph *g, const rf_frame *frame, rf_node *const *parts, int count,
+                         int axis);
 
 /* pattern.c. Reads the frame of an array of shape `as` from the elements of `origin`, which is a
  * dataset or is kept. */
@@ -44,6 +47,9 @@ rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin,
                             rf_node *rows);
 /* The frame of a PATTERN node as one such node, or NULL if loops cannot express it. */
 rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node);
+/* For a node that rf_graph_window made, or a slice of one: the origin's row for each place in the
+ * windows that `index` picks. Otherwise NULL. */
+rf_node *rf_pattern_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
 /* Whether the node is a PATTERN of known size that has all its origin's elements, in order. */
 bool rf_pattern_only_regroups(const rf_node *node);
 /* Whether the frame visits all the elements of that shape in C order. */

@@ -9,7 +9,8 @@
  * Where (rows in a window)^2 rows are more than this, that would be over a quarter more. */
 enum { MOST_REREAD_BYTES = 256 << 10 };
 /* A transposition reads from so many places in turn, or goes over its input so many times. */
-enum { MOST_PLACES = 1024, MOST_PASSES = 16 };
+enum { MOST_PLACES = 1024, MOST_PASSES = 64 };
+enum { MOST_COMPUTED_PARTS = 3, SMALL_PART_BYTES = 1 << 20 };
 
 static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
@@ -60,12 +61,25 @@ rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const r
                                         .arg_count = args.count});
 }
 
+/* As a dataset that is cast is: keeping it would cost more than computing it beside the others. */
+static bool any_computed_in_place(rf_node *const *parts, int count) {
+    for (int i = 0; i < count; i++)
+        if (parts[i]->kind == RF_NODE_MAP && parts[i]->addressable && !rf_node_is_wide(parts[i]) &&
+            parts[i]->shape.dim[0] > 0 &&
+            parts[i]->shape.dim[0] > SMALL_PART_BYTES / RF_MAX(rf_node_row_bytes(parts[i]), 1))
+            return true;
+    return false;
+}
+
 rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count) {
     rf_node *length = NULL;
     for (int i = 0; i < count; i++) length = rf_term_add(g, length, parts[i]->shape.rows->length);
     const rf_shape *first = &parts[0]->shape;
     rf_shape shape = rf_shape_of(rf_graph_rows(g, length), first->ndim, first->dim);
-    return rf_graph_join_as(g, parts, count, &shape);
+    if (count > MOST_COMPUTED_PARTS || !any_computed_in_place(parts, count))
+        return rf_graph_join_as(g, parts, count, &shape);
+    rf_frame frame = rf_frame_over(g, &shape);
+    return rf_frame_choose(g, &frame, parts, count, 0);
 }
 
 /* How many of `count` rows start, start + step... come before they cross the edge between rows
@@ -190,6 +204,17 @@ rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
     bool is_empty = !shape->dim[0] || !rf_shape_width(shape);
     return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, frame, x)
                                                           : rf_frame_pull(g, &frame, x);
+}
+
+rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index) {
+    enum { WORTH_MOVING_ALL_ONE_IN = 4 };
+    int64_t wanted = rf_rows_at_most(index->shape.rows), all = rf_rows_at_most(x->shape.rows);
+    if (all != RF_UNKNOWN && wanted > all / WORTH_MOVING_ALL_ONE_IN) return NULL;
+    rf_node *rows = rf_pattern_window_rows(g, x, index);
+    if (!rows) return NULL;
+    rf_node *flat = rf_graph_reshape(g, rows, 1, rows->shape.dim);
+    rf_shape shape = rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
+    return rf_graph_regroup(g, rf_graph_gather(g, x->args[RF_PATTERN_ORIGIN], flat), &shape);
 }
 
 /* Row numbers from -before to the last + after, clamped. */

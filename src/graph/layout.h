@@ -14,6 +14,8 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x);
  * beyond them. */
 rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after);
 
+/* x[index] for a few of such windows, without making the others. NULL for any other x or index. */
+rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index);
 /* All of x's rows, `times` times over. */
 rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times);
 

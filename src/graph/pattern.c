@@ -99,7 +99,8 @@ static rf_node *spared(rf_graph *g, const rf_frame *frame, rf_node *origin) {
     int64_t bytes = rf_dtype_size(origin->dtype);
     for (int axis = 0; axis < origin->shape.ndim; axis++) {
         int64_t chunk = origin->dataset->chunk[axis];
-        bytes *= frame->interleaved & rf_axis(axis) ? RF_MAX(origin->shape.dim[axis], chunk) : chunk;
+        bytes *=
+            frame->interleaved & rf_axis(axis) ? RF_MAX(origin->shape.dim[axis], chunk) : chunk;
     }
     if (!frame->interleaved || !g->room || bytes <= g->room) return origin;
     rf_frame in_order = rf_frame_narrow(g, &origin->shape);
@@ -195,6 +196,30 @@ bool rf_pattern_only_regroups(const rf_node *node) {
     int64_t size = node->shape.dim[0] * rf_shape_width(&node->shape);
     return starts_densely(&p) && p.loops && rf_node_is_int(p.count[0], size) &&
            p.origin->shape.dim[0] * rf_shape_width(&p.origin->shape) == size;
+}
+
+rf_node *rf_pattern_window_rows(rf_graph *g, const rf_node *node, rf_node *index) {
+    if (node->kind != RF_NODE_PATTERN) return NULL;
+    pattern p = read_pattern(node);
+    const rf_shape *shape = &node->shape, *origin = &p.origin->shape;
+    axis_steps steps = {0};
+    if (!nonzero(p.edge) || p.table || shape->ndim != origin->ndim + 1 ||
+        !steps_along(g, &p, shape, &steps))
+        return NULL;
+    int64_t width = 1;
+    for (int axis = shape->ndim - 1; axis > 1; width *= shape->dim[axis--])
+        if (shape->dim[axis] != origin->dim[axis - 1] ||
+            (shape->dim[axis] > 1 && steps.offset[axis] != rf_graph_int(g, width)))
+            return NULL;
+    rf_shape places = rf_shape_of(index->shape.rows, 2, shape->dim);
+    rf_node *window = rf_graph_view(g, index, 2, places.dim, &(rf_view){0});
+    rf_node *offset = rf_graph_scale(g, window, rf_term_node(g, steps.offset[0]), p.offset.start);
+    offset =
+        rf_graph_scale(g, rf_graph_iota(g, &places, 1), rf_term_node(g, steps.offset[1]), offset);
+    offset = rf_graph_map(g, RF_OP_MINIMUM, offset,
+                          rf_graph_map(g, RF_OP_SUB, p.high, p.edge, NULL), NULL);
+    return rf_graph_map(g, RF_OP_FLOOR_DIV, rf_graph_map(g, RF_OP_MAXIMUM, offset, p.low, NULL),
+                        p.edge, NULL);
 }
 
 rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,

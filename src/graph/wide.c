@@ -56,7 +56,8 @@ static void add_outer_loops(tiled *t, rf_axes axes) {
         for (int later = axis + 1; later <= t->tiling.axis; later++)
             if (t->kept & rf_axis(later)) cells = rf_term_times(t->g, cells, tile_count(t, later));
         if (t->kept & rf_axis(axis)) t->cell.step[t->frame.loops] = cells;
-        rf_frame_add_loop(t->g, &t->frame, tile_count(t, axis), axis, is_cut ? t->tiling.length : 1);
+        rf_frame_add_loop(t->g, &t->frame, tile_count(t, axis), axis,
+                          is_cut ? t->tiling.length : 1);
     }
 }
 
@@ -75,7 +76,8 @@ static void add_tile_loops(tiled *t, int outer) {
 static tiled start(rf_graph *g, const rf_node *x, rf_axes kept) {
     tiled t = {g, &x->shape, kept, rf_tiling_of(&x->shape), .cell_count = rf_graph_int(g, 1)};
     for (int axis = 0; axis <= t.tiling.axis; axis++)
-        if (kept & rf_axis(axis)) t.cell_count = rf_term_times(g, t.cell_count, tile_count(&t, axis));
+        if (kept & rf_axis(axis))
+            t.cell_count = rf_term_times(g, t.cell_count, tile_count(&t, axis));
     return t;
 }
 
@@ -92,7 +94,8 @@ static rf_shape shape_of_cells(const tiled *t, rf_node *groups) {
  * lines of two lengths. */
 static rf_node *move_cells(const tiled *t, rf_node *cells, const rf_shape *to, bool to_tiles) {
     rf_graph *g = t->g;
-    if (!is_padded(t) || !(t->kept & rf_axis(t->tiling.axis))) return rf_graph_regroup(g, cells, to);
+    if (!is_padded(t) || !(t->kept & rf_axis(t->tiling.axis)))
+        return rf_graph_regroup(g, cells, to);
     int64_t inner = 1;
     for (int axis = t->tiling.axis + 1; axis < t->shape->ndim; axis++)
         if (t->kept & rf_axis(axis)) inner *= t->shape->dim[axis];
@@ -101,7 +104,8 @@ static rf_node *move_cells(const tiled *t, rf_node *cells, const rf_shape *to, b
     const rf_shape *plain = to_tiles ? &cells->shape : to;
     rf_node *size = rf_term_times(g, plain->rows->length, rf_graph_int(g, rf_shape_width(plain)));
     rf_node *lines = rf_graph_map(g, RF_OP_FLOOR_DIV, size, rf_graph_int(g, line), NULL);
-    rf_shape from = rf_shape_of(rf_graph_rows(g, lines), 2, (int64_t[]){0, to_tiles ? line : padded});
+    rf_shape from =
+        rf_shape_of(rf_graph_rows(g, lines), 2, (int64_t[]){0, to_tiles ? line : padded});
     rf_frame frame = {.shape = *to};
     rf_frame_add_loop(g, &frame, lines, 0, 1);
     rf_frame_add_loop(g, &frame, rf_graph_int(g, to_tiles ? padded : line), 1, 1);
@@ -162,6 +166,8 @@ static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
     add_outer_loops(&t, last);
     int outer = t.frame.loops;
     add_tile_loops(&t, outer);
+    bool is_total = !kept && !last && (!r->key || r->key->shape.ndim > 1);
+    if (is_total) t.frame = rf_frame_narrow(g, t.shape); /* which needs no padding */
 
     rf_reduction narrow = *r;
     narrow.x = rf_frame_pull(g, &t.frame, r->x);
@@ -169,7 +175,7 @@ static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
     narrow.key = key_of_tiles(&t, r->key, outer);
     narrow.keys_ascend = !r->key && !(last & kept);
     if (r->where) narrow.where = rf_frame_pull(g, &t.frame, r->where);
-    if (is_padded(&t)) {
+    if (is_padded(&t) && !is_total) {
         int axis = t.tiling.axis;
         rf_node *real = rf_frame_within(g, &t.frame, axis, rf_graph_int(g, t.shape->dim[axis]));
         narrow.where = r->where ? rf_graph_map(g, RF_OP_AND, narrow.where, real, NULL) : real;
@@ -181,14 +187,24 @@ static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
     return move_cells(&t, rf_graph_reduce(g, &narrow), &r->shape, false);
 }
 
+/* Where no order and no rounding can show, as for extremes and for the sums of short integers, a
+ * reduction within rows gives the same bits. Otherwise NULL. */
+static rf_node *fold_exactly(rf_graph *g, const rf_reduction *r) {
+    rf_dtype from = r->x->dtype;
+    if (r->key || r->where || r->initial) return NULL;
+    if (r->what == RF_MIN || r->what == RF_MAX)
+        return fold_tiles(g, r->what, r->x, r->kept, &r->shape);
+    bool is_mean = r->what == RF_MEAN && r->dtype == RF_F64;
+    bool is_sum = r->what == RF_SUM &&
+                  (r->dtype == RF_I64 || (r->dtype == RF_U64 && !rf_dtype_is_signed(from)));
+    if (rf_dtype_is_float(from) || rf_dtype_size(from) == 8 || (!is_mean && !is_sum)) return NULL;
+    rf_node *sums = fold_tiles(g, RF_SUM, rf_graph_cast(g, r->x, r->dtype), r->kept, &r->shape);
+    if (!sums || is_sum) return sums;
+    return rf_graph_map(g, RF_OP_DIV, sums, rf_graph_cast(g, rf_graph_terms(g, r), RF_F64), NULL);
+}
+
 rf_node *rf_wide_reduce(rf_graph *g, const rf_reduction *r) {
-    bool is_extreme = r->what == RF_MIN || r->what == RF_MAX;
-    bool cannot_wrap = r->what == RF_SUM && !rf_dtype_is_float(r->dtype) &&
-                       rf_dtype_size(r->dtype) == 8 && rf_dtype_size(r->x->dtype) < 8 &&
-                       (rf_dtype_is_signed(r->dtype) || !rf_dtype_is_signed(r->x->dtype));
-    rf_node *folded = NULL;
-    if ((is_extreme || cannot_wrap) && !r->key && !r->where && !r->initial)
-        folded = fold_tiles(g, r->what, rf_graph_cast(g, r->x, r->dtype), r->kept, &r->shape);
+    rf_node *folded = fold_exactly(g, r);
     return folded ? folded : reduce_tiles(g, r, r->kept);
 }
 

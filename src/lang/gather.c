@@ -69,6 +69,8 @@ static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool asce
     if (index->kind == RF_NODE_FILTER && index->args[0] == numbers)
         return rf_graph_filter(in->g, x, index->args[1]);
     if (rf_node_is_wide(x)) return rf_wide_take(in->g, x, index);
+    rf_node *windows = rf_graph_pick_windows(in->g, x, index);
+    if (windows) return windows;
     return ascends ? rf_graph_gather_ascending(in->g, x, index) : rf_graph_gather(in->g, x, index);
 }
 
