@@ -56,10 +56,18 @@ def datasets_in(file):
     return {dataset.name: np.asarray(dataset[()]) for dataset in datasets}
 
 
+def attributes_of(item):
+    """An object reference is given as the name of what it points to."""
+    return {
+        name: item.file[value].name if isinstance(value, h5py.Reference) and value else value
+        for name, value in item.attrs.items()
+    }
+
+
 def attributes_in(file):
     """Every attribute, as {("/object", "name"): value}."""
-    objects = _objects_in(file)
-    return {(item.name, name): value for item in objects for name, value in item.attrs.items()}
+    found = ((item.name, attributes_of(item)) for item in _objects_in(file))
+    return {(owner, name): value for owner, own in found for name, value in own.items()}
 
 
 def read_datasets(path):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import CORPUS, write_datasets
+from moving_inputs import write_detector_frames, write_embeddings, write_jets, write_speech
 from statistics_inputs import write_features, write_snapshot, write_weather
 
 TENX, TITANIC = "tenx_filtered_feature_bc_matrix.h5", "vaex_titanic.hdf5"
@@ -12,9 +13,14 @@ PARTICLES = 20_011
 # name: (input or its writer, the longest dataset that it reads or makes, further parameters)
 SHIPPED = {
     "density_grid": (write_snapshot, 3000, {"type": 0, "cells": 12}),
+    "detector_hits": (write_detector_frames, 700, {}),
+    "embeddings": (write_embeddings, 1500, {}),
+    "jets": (write_jets, 2000, {"bins": 3}),
     "monthly_means": (write_weather, 300, {}),
     "normalize_features": (write_features, 3000, {}),
     "particles": (None, PARTICLES, {"rows": PARTICLES, "seed": 5}),
+    "single_cells": ("anndata_adata.h5ad", 600, {"min_genes": 7, "min_cells": 9}),
+    "speech_frames": (write_speech, 1500, {"start": 5}),
     "standardize": ("particles.h5", PARTICLES, {"cut": 0.25}),
     "table_select": (
         PYTABLES,

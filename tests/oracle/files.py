@@ -6,6 +6,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from harness import attributes_of
 
 
 def encoded(x):
@@ -145,7 +146,7 @@ class OutputGroup:
             return self._group.create_dataset(name, data=data, dtype=dtype)
         dataset = self._group.create_dataset(name, data=as_stored(data))
         if data.parts:
-            dataset.attrs.update(data.attrs)
+            dataset.attrs.update(attributes_of(data.parts[0]))
         return dataset
 
 
