@@ -94,6 +94,19 @@ def test_storage(riffle, chunks, create):
     check(riffle, Setup(ranks=2), inputs, "x + 1; x[x[:, 0] != x[1, 0]]; sum(x, axis=1)", create)
 
 
+def test_rows_whose_chunks_outgrow_memory_are_decoded_once(riffle):
+    inputs = store(riffle, {"chunks": (1, ROUND), "compression": "lzf"}, x=values((5, ROUND), "u1"))
+    result = check(riffle, Setup(spill=True), inputs, "max(max(x, axis=0) - min(x, axis=0))")
+    assert result.stage_bytes("read") == inputs["x"].nbytes
+
+
+def test_groups(riffle):
+    x = store(riffle, x=values((3, PRIME), "u1"))["x"]
+    job = 'create("out.h5")["y"] = max(open("in.h5")["x"], by=[1, 0, 1], groups=2)'
+    found = Setup(ranks=2).run(riffle, job, "--memory", MEMORY).ok().datasets()["/y"]
+    assert np.array_equal(found, [x[1], x[::2].max(axis=0)])
+
+
 def test_given_chunks_and_records(riffle):
     x = store(riffle, x=values((3, ROUND), "u1"))["x"]
     job = """

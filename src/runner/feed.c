@@ -87,6 +87,7 @@ static void *lent_column(const rf_slot *slot, const rf_source *source) {
 
 void rf_feed_start(rf_slot *slot) {
     rf_pipeline *p = slot->pipeline;
+    rf_readers_rest(p);
     slot->reading = (rf_work){.run = read_ungated, .context = slot};
     for (int i = 0; i < p->program->feeds.count; i++) {
         const rf_source *source = &p->sources[i];

@@ -4,30 +4,19 @@
 #include "runner/feed_pattern.h"
 
 #include "base/clock.h"
+#include "runner/nest.h"
 
 #include <stdlib.h>
 
 enum {
     SPAN_BYTES = 128 << 10,    /* stays in a core's cache */
     SMALL_GAP_BYTES = 4 << 10, /* reading across it costs less than another read */
-    SHORT_LOOP = 8,
     CACHES_IN_A_BUDGET = 4,
     LARGEST_CACHE = 1 << 30,
 };
 
-/* Steps are in elements: of the origin, of the table, and of the result. */
-typedef struct {
-    int64_t count, from, pick, to;
-} loop;
-
-typedef struct {
-    int loops;
-    int64_t from, pick, to;
-    loop at[RF_MOST_LOOPS];
-} box;
-
 struct rf_walk {
-    box whole;
+    rf_nest whole;
     rf_array table;
     int64_t low, high, edge;
     int64_t size, width, origin_width; /* an element's bytes, and the elements of a row */
@@ -54,20 +43,30 @@ static int64_t number(rf_known *known, const rf_node *node, rf_error *err) {
     return scalar.i64;
 }
 
+static const struct rf_joined *cached_dataset(const rf_feed *feed) {
+    const rf_dataset_info *dataset = feed->origin->dataset;
+    return feed->part->kind == RF_NODE_PATTERN && dataset && dataset->chunk[0] ? dataset->handle
+                                                                               : NULL;
+}
+
+static bool is_first_cached(const rf_program *program, int feed) {
+    const struct rf_joined *dataset = cached_dataset(&program->feeds.at[feed]);
+    for (int i = 0; dataset && i < feed; i++)
+        if (cached_dataset(&program->feeds.at[i]) == dataset) return false;
+    return dataset != NULL;
+}
+
 /* A slab of chunks serves reads that go through narrow rows in order. Others get a share of the
  * budget. */
-static int64_t cache_bytes(const rf_pipeline *p, const rf_node *origin, const box *whole) {
+static int64_t cache_bytes(const rf_pipeline *p, const rf_node *origin, const rf_nest *whole) {
     bool in_order = !rf_node_is_wide(origin);
     for (int j = 1; j < whole->loops; j++)
         in_order &= llabs(whole->at[j].from) <= llabs(whole->at[j - 1].from);
+    if (in_order) return 0;
     int sharers = 0;
-    for (int i = 0; i < p->program->feeds.count; i++) {
-        const rf_feed *feed = &p->program->feeds.at[i];
-        const rf_dataset_info *dataset = feed->origin->dataset;
-        sharers += feed->part->kind == RF_NODE_PATTERN && dataset && dataset->chunk[0];
-    }
+    for (int i = 0; i < p->program->feeds.count; i++) sharers += is_first_cached(p->program, i);
     int64_t share = p->context->machine->host.limit / CACHES_IN_A_BUDGET / RF_MAX(sharers, 1);
-    return in_order ? 0 : RF_MAX(RF_MIN(share, LARGEST_CACHE), 1);
+    return RF_MAX(RF_MIN(share, LARGEST_CACHE), 1);
 }
 
 typedef struct {
@@ -94,12 +93,12 @@ rf_status rf_pattern_open(rf_pipeline *p, rf_source *source, rf_error *err) {
                       .size = rf_dtype_size(node->dtype),
                       .width = rf_shape_width(&node->shape),
                       .origin_width = rf_shape_width(&origin->shape)};
-    box *whole = &walk->whole;
+    rf_nest *whole = &walk->whole;
     for (int i = RF_PATTERN_LOOPS; i < node->arg_count; i += RF_PATTERN_LOOP_ARGS)
         whole->at[whole->loops++] =
-            (loop){number(known, args[i], err), number(known, args[i + 1], err),
-                   number(known, args[i + 2], err), 1};
-    if (!whole->loops) whole->at[whole->loops++] = (loop){.count = 1, .to = 1};
+            (rf_nest_loop){number(known, args[i], err), number(known, args[i + 1], err),
+                           number(known, args[i + 2], err), 1};
+    if (!whole->loops) whole->at[whole->loops++] = (rf_nest_loop){.count = 1, .to = 1};
     for (int j = whole->loops - 1; j > 0; j--)
         whole->at[j - 1].to = whole->at[j].to * whole->at[j].count;
     if (args[RF_PATTERN_TABLE]->shape.ndim && err->status == RF_OK)
@@ -164,48 +163,8 @@ static void read_span(const task *t, char *to, int64_t first, int64_t count) {
     read_outside(t, to + (high - first) * walk->size, high, end - high, walk->high - walk->edge);
 }
 
-RF_INLINE void copy_units(char *to, const char *from, loop line, size_t unit) {
-    for (int64_t i = 0; i < line.count; i++) memcpy(to + i * line.to, from + i * line.from, unit);
-}
-
-/* The loops' steps are in bytes here. */
-static void copy_loops(char *to, const char *from, const loop *at, int loops, int64_t unit) {
-    for (int64_t i = 0; loops > 1 && i < at->count; i++)
-        copy_loops(to + i * at->to, from + i * at->from, at + 1, loops - 1, unit);
-    if (loops > 1) return;
-    switch (unit) { /* a copy of known size is an instruction or two, not a call */
-    case 1: copy_units(to, from, *at, 1); break;
-    case 2: copy_units(to, from, *at, 2); break;
-    case 4: copy_units(to, from, *at, 4); break;
-    case 8: copy_units(to, from, *at, 8); break;
-    default: copy_units(to, from, *at, (size_t)unit); break;
-    }
-}
-
-static int by_place_in_result(const void *a, const void *b) {
-    int64_t left = llabs(((const loop *)a)->to), right = llabs(((const loop *)b)->to);
-    return (left < right) - (left > right);
-}
-
-static void copy_box(char *to, const char *from, box b, int64_t unit) {
-    qsort(b.at, (size_t)b.loops, sizeof(loop), by_place_in_result);
-    for (int j = 0; j < b.loops; j++) {
-        b.at[j].from *= unit;
-        b.at[j].to *= unit;
-    }
-    while (b.loops && b.at[b.loops - 1].from == unit && b.at[b.loops - 1].to == unit)
-        unit *= b.at[--b.loops].count;
-    if (!b.loops) b.at[b.loops++] = (loop){.count = 1};
-    loop *last = &b.at[b.loops - 1], inner = *last;
-    if (b.loops > 1 && inner.count < SHORT_LOOP && last[-1].count > inner.count) {
-        *last = last[-1];
-        last[-1] = inner;
-    }
-    copy_loops(to, from, b.at, b.loops, unit);
-}
-
 /* Whether the box is one run of elements, in the origin and in the result alike. */
-static bool is_run(const box *b) {
+static bool is_run(const rf_nest *b) {
     int64_t inner = 1;
     for (int j = b->loops - 1; j >= 0; inner *= b->at[j--].count)
         if (b->at[j].from != inner || b->at[j].to != inner) return false;
@@ -213,7 +172,7 @@ static bool is_run(const box *b) {
 }
 
 /* Does the errand for a box that lies in `span` elements. A box is packed in its own order. */
-static void handle(task *t, box b, int64_t span) {
+static void handle(task *t, rf_nest b, int64_t span) {
     int64_t size = t->walk->size, elements = 1;
     bool runs = is_run(&b);
     for (int j = b.loops - 1; j >= 0; elements *= b.at[j--].count) {
@@ -225,22 +184,13 @@ static void handle(task *t, box b, int64_t span) {
     if (t->errand == COUNT || t->err->status != RF_OK) return;
     char *to = t->errand == PACK ? t->packed + packed : t->result + b.to * size;
     if (t->errand == UNPACK) {
-        copy_box(to, t->packed + packed, b, size);
+        rf_nest_copy(to, t->packed + packed, b, size);
     } else if (runs) {
         read_span(t, to, b.from, span);
     } else {
         read_span(t, t->span, b.from, span);
-        copy_box(to, t->span, b, size);
+        rf_nest_copy(to, t->span, b, size);
     }
-}
-
-/* Indices [first, first + count) of loop j. */
-static box part_of(box b, int j, int64_t first, int64_t count) {
-    b.from += first * b.at[j].from;
-    b.pick += first * b.at[j].pick;
-    b.to += first * b.at[j].to;
-    b.at[j].count = count;
-    return b;
 }
 
 /* The owner of the element, and how many from it on are in the same segment. */
@@ -256,9 +206,10 @@ static int owner_of(const task *t, int64_t element, int64_t *reach) {
 }
 
 /* The box has no picks, and its loops go up the origin, in steps from the longest down. */
-static void cut(task *t, box b) {
+static void cut(task *t, rf_nest b) {
     for (;;) {
-        while (b.loops && b.at[0].count == 1) memmove(b.at, b.at + 1, --b.loops * sizeof(loop));
+        while (b.loops && b.at[0].count == 1)
+            memmove(b.at, b.at + 1, --b.loops * sizeof(rf_nest_loop));
         int64_t span = 1, inner = 1, reach;
         bool has_gaps = false;
         for (int j = b.loops - 1; j >= 0; j--) {
@@ -273,54 +224,36 @@ static void cut(task *t, box b) {
             return;
         }
         int64_t taken = has_gaps || inner > reach ? 1 : (reach - inner) / b.at[0].from + 1;
-        cut(t, part_of(b, 0, 0, taken));
-        b = part_of(b, 0, taken, b.at[0].count - taken);
+        cut(t, rf_nest_part(b, 0, 0, taken));
+        b = rf_nest_part(b, 0, taken, b.at[0].count - taken);
     }
 }
 
-static int by_place_in_origin(const void *a, const void *b) {
-    const loop *left = a, *right = b;
-    if (left->from == right->from) return by_place_in_result(a, b);
-    return left->from < right->from ? 1 : -1;
-}
-
-static void visit(task *t, box b) {
+static void visit(task *t, rf_nest b) {
     for (int j = 0; j < b.loops; j++) {
         if (!b.at[j].pick || b.at[j].count == 1) continue;
-        for (int64_t i = 0; i < b.at[j].count; i++) visit(t, part_of(b, j, i, 1));
+        for (int64_t i = 0; i < b.at[j].count; i++) visit(t, rf_nest_part(b, j, i, 1));
         return;
     }
     const rf_array *table = &t->walk->table;
     if (table->ndim && b.pick >= 0 && b.pick < table->dim[0])
         b.from += ((const int64_t *)table->data)[b.pick];
-    int kept = 0;
-    for (int j = 0; j < b.loops; j++) {
-        loop one = b.at[j];
-        if (one.count == 1) continue;
-        if (one.from < 0) {
-            b = part_of(b, j, one.count - 1, one.count);
-            one = (loop){one.count, -one.from, 0, -one.to};
-        }
-        b.at[kept++] = one;
-    }
-    b.loops = kept;
-    qsort(b.at, (size_t)b.loops, sizeof(loop), by_place_in_origin);
-    cut(t, b);
+    cut(t, rf_nest_ascending(b));
 }
 
 /* Elements [first, end) of a box whose loops before j go round once. */
-static void cover(task *t, box b, int j, int64_t first, int64_t end) {
+static void cover(task *t, rf_nest b, int j, int64_t first, int64_t end) {
     int64_t inner = b.at[j].to, low = rf_ceil_div(first, inner), high = end / inner;
     if (first % inner)
-        cover(t, part_of(b, j, low - 1, 1), j + 1, first % inner,
+        cover(t, rf_nest_part(b, j, low - 1, 1), j + 1, first % inner,
               RF_MIN(end - (low - 1) * inner, inner));
-    if (low < high) visit(t, part_of(b, j, low, high - low));
-    if (low <= high && end % inner) cover(t, part_of(b, j, high, 1), j + 1, 0, end % inner);
+    if (low < high) visit(t, rf_nest_part(b, j, low, high - low));
+    if (low <= high && end % inner) cover(t, rf_nest_part(b, j, high, 1), j + 1, 0, end % inner);
 }
 
 /* Returns the bytes that it was about. */
 static int64_t run_errand(task *t, errand what, int owner, rf_range rows) {
-    box b = t->walk->whole;
+    rf_nest b = t->walk->whole;
     int64_t first = rows.first * t->walk->width, count = rows.count * t->walk->width;
     b.to = -first;
     t->errand = what;

@@ -140,14 +140,6 @@ typedef struct {
     int64_t working, staging_each, swapping, writing, reading;
 } needs;
 
-/* No more threads read a dataset at once than it has pieces in the ring. */
-static int64_t reading_bytes(const rf_pipeline *p, const rf_source *source) {
-    int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
-    return pieces < rf_pool_threads(p->pool) && !source->walk
-               ? rf_joined_describe(source->dataset, (int)pieces).cache_bytes
-               : source->layout.cache_bytes;
-}
-
 static needs measure(rf_pipeline *p) {
     rf_slab working = {0}, swapping = {0};
     carve_state(p, &working);
@@ -172,11 +164,11 @@ static needs measure(rf_pipeline *p) {
                            : 1;
         int64_t units = p->piece_bytes / RF_MAX(rf_feed_joint_row_bytes(p, source), 1) / unit;
         source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
-        if (source->dataset) n.reading += reading_bytes(p, source);
         staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
         if (source->walk && rf_feed_needs_exchange(p, source))
             n.swapping = RF_MAX(n.swapping, rf_pattern_swapping_bytes(p, source));
     }
+    n.reading += rf_readers_bytes(p);
     if (p->medium == RF_IN_DEVICE) n.staging_each = rf_round_up(staged, RF_COLUMN_ALIGNMENT);
     return n;
 }
@@ -288,6 +280,7 @@ static needs size_batches(rf_pipeline *p) {
 }
 
 rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err) {
+    rf_readers_plan(p);
     int64_t per_thread = p->context->machine->host.limit / 8 / rf_pool_threads(p->pool);
     p->piece_bytes = RF_MAX(RF_MIN(per_thread, LARGEST_PIECE), SMALLEST_PIECE);
     needs n = size_batches(p);

@@ -12,7 +12,7 @@ enum { RF_RING_SLOTS = 4 };
 typedef struct rf_walk rf_walk;
 
 /* A feed as it turned out: rows of a dataset, of an array held whole, or of a stored one. */
-typedef struct {
+typedef struct rf_source {
     const rf_feed *feed;
     rf_range range;    /* for the whole pass */
     int64_t first_row; /* of the pass, from which it fills the column */
@@ -23,6 +23,12 @@ typedef struct {
     const void *whole;
     const rf_stored *stored;
     const rf_stored *runs; /* in place of `stored`, if they need merging */
+    /* Feeds of one dataset share its reader, and the first of them has the rest for all. */
+    struct {
+        struct rf_source *first_user; /* NULL if it reads nothing */
+        int64_t first_row, end_row, bytes;
+        bool rests;
+    } reader;
 } rf_source;
 
 typedef struct {
@@ -109,6 +115,12 @@ rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err);
 void rf_batches_choose(rf_pipeline *p);
 /* Fills in the next round's `starts`. */
 void rf_batches_next(rf_pipeline *p, int64_t *starts);
+
+/* Once the sources are found: what their readers hold at most, at the present capacity. Between
+ * rounds, the last call rests those that are done. */
+void rf_readers_plan(rf_pipeline *p);
+int64_t rf_readers_bytes(rf_pipeline *p);
+void rf_readers_rest(rf_pipeline *p);
 
 /* The origin's rows for a rank's batch, and where this rank's go. */
 rf_range rf_feed_range(const rf_slot *slot, const rf_source *source, int rank);
