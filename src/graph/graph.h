@@ -22,7 +22,7 @@ typedef struct {
     int64_t room;
     int ranks; /* that would each hold a table */
     int row_set_count;
-    rf_map shared_nodes, shared_bytes, row_sets, reductions, sliced, moved, pulled;
+    rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pulled;
 } rf_graph;
 
 /* Row sets and shapes. */
@@ -76,6 +76,9 @@ rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis
  * dtype, and a reduction by them needs axes that are not empty. A scan is inclusive, along one. */
 rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
+/* The values of `ranks` (int64) in each line of x, with -0 below +0 and NaN last. Both have three
+ * axes, and differ only in the last, along which the lines run. Their rows are not empty. */
+rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks);
 
 /* Along axis 0. */
 
@@ -122,6 +125,8 @@ rf_node *rf_graph_terms(rf_graph *g, const rf_reduction *reduction);
 const rf_reduction *rf_graph_reduction_of(rf_graph *g, const rf_node *finish);
 /* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask);
+/* Declares that number for a 1-D mask that has not been counted, which then needs no pass. */
+void rf_graph_promise_count(rf_graph *g, rf_node *mask, rf_node *count);
 
 /* The leaves (base/type.h) of a dataset to write, all on one row set. It has their first `ndim`
  * axes. */

@@ -19,6 +19,11 @@ const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t f
 rf_node *rf_graph_fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                         rf_node *step);
 
+/* The length that was promised for a mask, or the mask of such a length, or NULL. */
+static inline rf_node *rf_graph_promised(const rf_graph *g, const rf_node *node) {
+    return rf_map_find(&g->promises, &node->id, sizeof node->id);
+}
+
 static inline bool rf_node_is_int(const rf_node *node, int64_t value) {
     return node->kind == RF_NODE_CONST && node->dtype == RF_I64 && node->value.i64 == value;
 }

@@ -89,6 +89,7 @@ typedef enum {
     RF_NODE_SCAN,   /* [x] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
+    RF_NODE_ROW_SELECT, /* [keys, ranks] along the last of three axes */
     RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
     RF_NODE_TALLY,      /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
     RF_NODE_ACCUMULATE, /* see below: the tallies that one statistic takes, fed in one pass */

@@ -167,5 +167,6 @@ rf_node *rf_graph_terms(rf_graph *g, const rf_reduction *r) {
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask) {
     assert(mask->dtype == RF_BOOL);
     if (!mask->shape.ndim) return rf_graph_cast(g, mask, RF_I64);
+    if (rf_graph_promised(g, mask)) return rf_graph_promised(g, mask);
     return finish(g, &(rf_reduction){.what = RF_SUM, .x = mask, .dtype = RF_I64});
 }

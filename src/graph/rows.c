@@ -17,16 +17,30 @@ static const rf_rows *intern_rows(rf_graph *g, rf_rows draft) {
 }
 
 /* The 1-D mask whose true rows `length` counts, or NULL. */
-static rf_node *counted_mask(const rf_node *length) {
+static rf_node *counted_mask(const rf_graph *g, const rf_node *length) {
+    if (rf_graph_promised(g, length)) return rf_graph_promised(g, length);
     const rf_node *tally = rf_node_counting_tally(length);
     return tally && rf_tally_counts_mask(tally) ? tally->args[RF_TALLY_TERMS] : NULL;
 }
 
 const rf_rows *rf_graph_rows(rf_graph *g, rf_node *length) {
     assert(length->dtype == RF_I64 && !length->shape.ndim);
-    rf_node *mask = counted_mask(length);
+    rf_node *mask = counted_mask(g, length);
     return intern_rows(
         g, (rf_rows){.length = length, .parent = mask ? mask->shape.rows : NULL, .mask = mask});
+}
+
+/* A length names its row set, so each mask needs a node of its own, which `axis` tells apart. */
+void rf_graph_promise_count(rf_graph *g, rf_node *mask, rf_node *count) {
+    if (rf_graph_promised(g, mask)) return;
+    rf_node *length = rf_graph_intern(g, (rf_node){.kind = RF_NODE_MAP,
+                                                   .dtype = RF_I64,
+                                                   .op = RF_OP_MAXIMUM,
+                                                   .op_type = RF_I64,
+                                                   .axis = mask->id,
+                                                   RF_OPERANDS(count, count)});
+    *rf_map_slot(g->arena, &g->promises, &mask->id, sizeof mask->id) = length;
+    *rf_map_slot(g->arena, &g->promises, &length->id, sizeof length->id) = mask;
 }
 
 const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t factor) {

@@ -131,6 +131,17 @@ rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes a
     return from_words(g, what, scanned, x->dtype);
 }
 
+rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks) {
+    assert(x->shape.ndim == 3 && ranks->shape.ndim == 3 && x->shape.rows == ranks->shape.rows);
+    rf_node *keys = rf_graph_cast(g, rf_graph_to_key(g, RF_MAX, x),
+                                  rf_dtype_size(x->dtype) > 4 ? RF_U64 : RF_U32);
+    rf_node *found = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_SELECT,
+                                                  .dtype = keys->dtype,
+                                                  .shape = ranks->shape,
+                                                  RF_OPERANDS(keys, ranks)});
+    return rf_graph_from_key(g, RF_MAX, rf_graph_cast(g, found, RF_U64), x->dtype);
+}
+
 rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {
     assert(count > 0 && ndim > 0);
     rf_shape shape = rf_shape_of(leaves[0]->shape.rows, ndim, leaves[0]->shape.dim);

@@ -14,6 +14,8 @@
 #include <math.h>
 
 enum { PERCENT = 1, SKIPS_NAN = 2 }; /* a variant's bits */
+/* Longer lines and wider rows have enough values in each cell to be selected across rows. */
+enum { LONGEST_LINE = 1 << 16, ROOM_PER_ELEMENT = 16 };
 
 typedef struct {
     const rf_quantile_method *method; /* NULL for a median */
@@ -22,9 +24,10 @@ typedef struct {
 } request;
 
 /* The values, arranged for selection. Counts and ranks are scalars for WHOLE. For CELLS they have a
- * row for each cell. */
+ * row for each cell. For LINES the values have the shape (rows, cells, length), and the counts and
+ * ranks start with its first two axes. */
 typedef struct {
-    enum { WHOLE, CELLS } kind;
+    enum { WHOLE, CELLS, LINES } kind;
     rf_population from;
     rf_node *where; /* NULL, or which values count */
 } arrangement;
@@ -35,6 +38,8 @@ static int64_t q_count(rf_interpreter *in, const request *r) {
 
 /* How many values of each cell are marked. */
 static rf_node *tally(rf_interpreter *in, const arrangement *a, rf_node *marks) {
+    if (a->kind == LINES)
+        return rf_graph_row_reduce(in->g, RF_SUM, rf_cast(in, marks, RF_I64), rf_axis(2));
     if (!a->from.cell) return rf_graph_count(in->g, marks);
     return rf_sum_by_key(in, rf_choose(in, marks, a->from.cell, rf_int(in, -1)),
                          rf_int(in, a->from.cell_count), NULL);
@@ -76,6 +81,43 @@ static arrangement in_cells(rf_interpreter *in, const rf_extent *e, const reques
     return a;
 }
 
+static bool has_short_lines(rf_interpreter *in, const rf_extent *e) {
+    int64_t width = rf_shape_width(&e->x->shape), room = in->g->room;
+    return !rf_extent_spans_rows(e) && !rf_node_is_wide(e->x) && width &&
+           width / rf_shape_width(&e->shape) <= LONGEST_LINE &&
+           (!room || width <= room / ROOM_PER_ELEMENT);
+}
+
+/* x, of the values' shape, with the reduced axes last and made one. */
+static rf_node *as_lines(rf_interpreter *in, const rf_extent *e, rf_node *x) {
+    rf_shape moved = x->shape;
+    int place[RF_MAX_DIMS] = {0}, next = 1;
+    for (int reduced = 0; reduced < 2; reduced++)
+        for (int axis = 1; axis < x->shape.ndim; axis++) {
+            if ((bool)(e->axes & rf_axis(axis)) != reduced) continue;
+            moved.dim[next] = x->shape.dim[axis];
+            place[axis] = next++;
+        }
+    int64_t cells = rf_shape_width(&e->shape);
+    return rf_graph_reshape(in->g, rf_lay_out(in, x, place, &moved), 3,
+                            (int64_t[]){0, cells, rf_shape_width(&moved) / cells});
+}
+
+static arrangement in_lines(rf_interpreter *in, const rf_extent *e) {
+    return (arrangement){
+        .kind = LINES,
+        .from = {.values = as_lines(in, e, e->x), .cell_sizes = values_in_each_cell(in, e)},
+        .where = e->where ? as_lines(in, e, e->where) : NULL};
+}
+
+/* That of the ranks of `count` quantiles: the cells, and then an axis for q. */
+static rf_shape shape_by_q(rf_interpreter *in, const arrangement *a, int64_t count) {
+    const rf_shape *of = &a->from.values->shape;
+    if (a->kind == LINES) return rf_shape_of(of->rows, 3, (int64_t[]){0, of->dim[1], count});
+    return rf_graph_known_shape(in->g, a->kind == CELLS ? 2 : 0,
+                                (int64_t[]){a->from.cell_count, count});
+}
+
 /* A scalar, or one number for each cell, for each of that cell's quantiles. */
 static rf_node *for_each_q(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     return x->shape.ndim ? rf_lay_out(in, x, (int[]){0, 1}, shape) : x;
@@ -90,7 +132,9 @@ static void select_values(rf_interpreter *in, const arrangement *a, const rf_sha
     int count = ranks[1] && ranks[1] != ranks[0] ? 2 : 1, last = shape->ndim - 1;
     rf_node *parts[2];
     for (int i = 0; i < count; i++) parts[i] = rf_broadcast_to(in, ranks[i], shape);
-    rf_node *found = rf_select_in_cells(in, &a->from, rf_graph_concat(in->g, parts, count, last));
+    rf_node *all = rf_graph_concat(in->g, parts, count, last);
+    rf_node *found = a->kind == LINES ? rf_graph_row_select(in->g, a->from.values, all)
+                                      : rf_select_in_cells(in, &a->from, all);
     for (int i = 0; i < 2; i++)
         values[i] =
             rf_take_range(in, found, last, i % count * shape->dim[last], 1, shape->dim[last]);
@@ -106,7 +150,7 @@ static rf_node *if_defined(rf_interpreter *in, rf_node *quantile, rf_node *is_de
                           NULL, NULL);
 }
 
-/* The quantiles, in `shape`: the arrangement's cells, and then an axis for q. */
+/* The quantiles, in the shape of their ranks. */
 static rf_node *find_quantiles(rf_interpreter *in, arrangement a, const request *r,
                                const rf_shape *shape) {
     rf_node *x = a.from.values, *n = a.from.cell_sizes, *nans = rf_int(in, 0);
@@ -184,11 +228,10 @@ static rf_object *quantiles_of(rf_interpreter *in, const request *r, rf_object *
     int64_t count = q_count(in, r);
     if (!count || !rf_shape_width(&e.shape))
         return rf_new_array(in, nothing(in, e.x->dtype, r, &shape));
-    arrangement a = in_cells(in, &e, r);
-    if (!a.from.cell_count) return rf_new_array(in, nothing(in, e.x->dtype, r, &shape));
-    rf_shape by_q = {0};
-    if (a.kind == CELLS)
-        by_q = rf_graph_known_shape(in->g, 2, (int64_t[]){a.from.cell_count, count});
+    arrangement a = has_short_lines(in, &e) ? in_lines(in, &e) : in_cells(in, &e, r);
+    if (a.kind == CELLS && !a.from.cell_count)
+        return rf_new_array(in, nothing(in, e.x->dtype, r, &shape));
+    rf_shape by_q = shape_by_q(in, &a, count);
     return rf_new_array(in, with_q_first(in, find_quantiles(in, a, r, &by_q), &shape));
 }
 

@@ -89,7 +89,11 @@ static rf_node *winners(rf_interpreter *in, const urn *u, rf_node *k) {
                           .cell_count = u->group ? u->groups.dim[0] : 1,
                           .cell_sizes = group_sizes(in, u)};
     rf_threshold threshold = (u->group ? rf_select_thresholds : rf_select_threshold)(in, &from, k);
-    return rf_select_mask(in, &from, threshold);
+    rf_node *mask = rf_select_mask(in, &from, threshold), *count = over_groups(in, RF_SUM, k);
+    rf_graph_promise_count(in->g, mask, count);
+    rf_graph_promise_count(in->g, rf_unary(in, RF_OP_NOT, mask),
+                           rf_binary(in, RF_OP_SUB, u->rows.rows->length, count));
+    return mask;
 }
 
 static void warn_if_short(rf_interpreter *in, const urn *u, rf_node *k, rf_node *candidates) {

@@ -148,6 +148,19 @@ static int request_scan(rf_lowering *l, const rf_node *node, int column) {
                              .child = -1});
 }
 
+static int request_row_select(rf_lowering *l, const rf_node *node, int column) {
+    const rf_lowered *keys = with_column(l, node->args[0]), *ranks = with_column(l, node->args[1]);
+    return rf_lowering_submit(
+        l, (rf_step_request){.kind = RF_STEP_ROW_SELECT,
+                             .stage = RF_MAX(keys->column_stage, ranks->column_stage),
+                             .node = node,
+                             .in = keys->column,
+                             .ranks = ranks->column,
+                             .out = column,
+                             .domain = node->shape,
+                             .child = -1});
+}
+
 /* The kernel sees the operand with the reduced axes together, before only the inner ones. */
 static int request_row_reduce(rf_lowering *l, const rf_node *node, int column) {
     const rf_shape *shape = &node->args[0]->shape;
@@ -188,13 +201,15 @@ static bool needs_own_step(const rf_node *node) {
     if (node->kind == RF_NODE_ROW_REDUCE)
         return rf_shape_extent(&node->args[0]->shape, node->axes) > RF_UNROLLED_EXTENT;
     return rf_node_gathers(node) || node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
-           node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_CONCAT;
+           node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_ROW_SELECT ||
+           node->kind == RF_NODE_CONCAT;
 }
 
 static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
     switch (node->kind) {
     case RF_NODE_FILTER: return request_filter(l, node, column);
     case RF_NODE_ROW_REDUCE: return request_row_reduce(l, node, column);
+    case RF_NODE_ROW_SELECT: return request_row_select(l, node, column);
     case RF_NODE_CONCAT: return request_concat(l, node, column);
     case RF_NODE_GATHER:
     case RF_NODE_PICK: return rf_lowering_gather(l, node, column);
@@ -221,6 +236,9 @@ static void prepare_fused(rf_lowering *l, const rf_node *node, rf_lowered *lower
             lowered->cost += copies_of_operand(node) * arg->cost;
         lowered->stage = RF_MAX(lowered->stage, arg->stage);
     }
+    /* A search with no guess is too slow to repeat in each kernel that uses it. */
+    if (node->kind == RF_NODE_SEARCH && !node->args[2]->shape.ndim)
+        lowered->cost += MOST_FUSED_COST;
 }
 
 static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {

@@ -23,6 +23,7 @@ typedef struct {
     int stage, space, order;
     const rf_node *node; /* the scan, or the value to emit; NULL to only count a mask */
     int in, out;         /* a scan's columns */
+    int ranks;           /* and a selection's third */
     /* A kernel's: */
     rf_shape domain;
     rf_view where; /* from the domain's indices to the node's */

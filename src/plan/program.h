@@ -77,7 +77,7 @@ typedef struct {
     int defines;  /* the space whose rows this compaction counts, or -1 */
 } rf_kernel;
 
-typedef enum { RF_STEP_KERNEL, RF_STEP_SCAN, RF_STEP_ROW_SCAN } rf_step_kind;
+typedef enum { RF_STEP_KERNEL, RF_STEP_SCAN, RF_STEP_ROW_SCAN, RF_STEP_ROW_SELECT } rf_step_kind;
 
 typedef struct {
     rf_step_kind kind;
@@ -87,6 +87,7 @@ typedef struct {
     /* Scans: the node, its columns, and the fault for a sum that overflows (or -1). */
     const rf_node *scan;
     int in, out, fault;
+    int ranks; /* a selection has this column too, and its node in `scan` */
 } rf_step;
 
 /* Row i of the column is row start + i * step of `origin`: a dataset or a value known by then.

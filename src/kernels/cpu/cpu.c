@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "kernels/cpu/executable.h"
 #include "kernels/cpu/reorder.h"
+#include "kernels/cpu/row_select.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +90,8 @@ static rf_status load(rf_device *dev, const rf_program *program, const rf_bindin
 static rf_status run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
     if (exe->program->steps.at[launch->step].kind == RF_STEP_ROW_SCAN)
         rf_cpu_row_scan(exe, launch);
+    else if (exe->program->steps.at[launch->step].kind == RF_STEP_ROW_SELECT)
+        RF_ISA_PICK(rf_row_selector_for)->run(exe, launch);
     else
         rf_cpu_run_kernel(exe, launch, kept);
     return err->status;

@@ -248,12 +248,25 @@ static rf_scan_arguments scan_arguments(rf_executable *exe, const rf_launch *lau
                                .ranks = state->ranks};
 }
 
+static rf_status run_row_select(rf_executable *exe, const rf_launch *launch, rf_error *err) {
+    const rf_step *step = &exe->program->steps.at[launch->step];
+    const loaded_unit *loaded = &exe->units[launch->step];
+    const rf_geometry *g = &loaded->geometry;
+    int64_t targets = launch->rows * step->width;
+    rf_select_arguments a = {launch->columns[step->in], launch->columns[step->ranks],
+                             launch->columns[step->out], (uint32_t)targets};
+    return rf_cuda_launch(exe->dev, loaded->main,
+                          rf_ceil_div(targets * g->selecting_lanes, g->threads), g->threads, 0, &a,
+                          err);
+}
+
 rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
     const loaded_unit *loaded = &exe->units[launch->step];
     *kept = 0;
     if (!launch->rows) return err->status;
     if (step->kind == RF_STEP_KERNEL) return run_fused(exe, launch, kept, err);
+    if (step->kind == RF_STEP_ROW_SELECT) return run_row_select(exe, launch, err);
     rf_scan_arguments a = scan_arguments(exe, launch, &(rf_scan_state){0}, err);
     a.rows = (uint32_t)(launch->rows * step->width / step->scan->shape.dim[step->scan->axis]);
     return rf_cuda_launch(exe->dev, loaded->main, rf_ceil_div(a.rows, loaded->geometry.threads),

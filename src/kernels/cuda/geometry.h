@@ -32,14 +32,16 @@ typedef enum {
     RF_FORM_CHAINED_SCAN,
     RF_FORM_RUN_SCAN,
     RF_FORM_ROW_SCAN,
+    RF_FORM_ROW_SELECT,
 } rf_form;
 
 typedef struct {
     rf_form form;
     int threads, items, packs, pause_ns;
-    bool keeps_columns; /* each thread must stay on one column of the rows */
-    int widest_output;  /* bytes of a compacted element */
-    int run_rows;       /* scans along axis 0 */
+    bool keeps_columns;  /* each thread must stay on one column of the rows */
+    int widest_output;   /* bytes of a compacted element */
+    int run_rows;        /* scans along axis 0 */
+    int selecting_lanes; /* threads that find one rank within a row */
 } rf_geometry;
 
 rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,

@@ -355,6 +355,16 @@ static void write_scan(const writer *w) {
     fprintf(w->out, "rf_scan_advance_kernel<s%d>(a); }\n", n);
 }
 
+static void write_row_select(const writer *w) {
+    const rf_node *keys = w->step->scan->args[0];
+    open_struct(w);
+    fputs("    using arguments = rf_select_arguments;\n};\n", w->out);
+    open_kernel(w, "", w->geometry.threads);
+    fprintf(w->out, "rf_row_select_kernel<rf_%s, %" PRId64 ", %" PRId64 ", %d>(a); }\n",
+            rf_dtype_suffix(keys->dtype), keys->shape.dim[2], w->step->scan->shape.dim[2],
+            w->geometry.selecting_lanes);
+}
+
 rf_status rf_cuda_source(const rf_program *program, int first, int count,
                          const rf_cuda_tuning *tuning, char **out, rf_error *err) {
     size_t size;
@@ -370,6 +380,8 @@ rf_status rf_cuda_source(const rf_program *program, int first, int count,
         w.geometry = rf_geometry_of(program, w.step, tuning);
         if (w.step->kind == RF_STEP_KERNEL)
             write_fused(&w);
+        else if (w.step->kind == RF_STEP_ROW_SELECT)
+            write_row_select(&w);
         else
             write_scan(&w);
     }

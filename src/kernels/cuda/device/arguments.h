@@ -22,6 +22,13 @@ typedef struct {
     int rank, ranks;
 } rf_scan_arguments;
 
+typedef struct {
+    const void *keys;
+    const int64_t *ranks;
+    void *out;
+    uint32_t targets; /* ranks in all */
+} rf_select_arguments;
+
 /* This takes several of a fused kernel's slots. */
 typedef struct {
     rf_cells cells;
