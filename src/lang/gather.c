@@ -62,6 +62,25 @@ rf_node *rf_extend_to(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     return rf_broadcast_to(in, x, shape);
 }
 
+/* Whether the scalar comes of a minimum or a maximum, as a number of groups often does. */
+static bool follows_extreme(const rf_node *scalar, int depth) {
+    if (scalar->kind == RF_NODE_FINISH)
+        return scalar->statistic == RF_MIN || scalar->statistic == RF_MAX;
+    for (int i = 0; depth && i < scalar->arg_count; i++)
+        if (!scalar->args[i]->shape.ndim && follows_extreme(scalar->args[i], depth - 1))
+            return true;
+    return false;
+}
+
+/* Such a length is usually small, and the pass that finds it costs far less than sorting an index.
+ */
+static rf_node *with_known_length(rf_interpreter *in, rf_node *x) {
+    rf_node *length = x->shape.rows->length;
+    if (rf_graph_fits(in->g, x) || x->shape.rows->parent || !follows_extreme(length, 8)) return x;
+    const rf_rows *rows = rf_graph_rows(in->g, rf_graph_const(in->g, rf_settle(in, length)));
+    return rf_graph_slice(in->g, x, rows, rf_int(in, 0), rf_int(in, 1));
+}
+
 static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool ascends) {
     rf_node *numbers = rf_row_numbers(in, x);
     if (x == numbers) return index;
@@ -71,6 +90,7 @@ static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool asce
     if (rf_node_is_wide(x)) return rf_wide_take(in->g, x, index);
     rf_node *windows = rf_graph_pick_windows(in->g, x, index);
     if (windows) return windows;
+    if (!ascends && !rf_graph_reorders(index, x)) x = with_known_length(in, x);
     return ascends ? rf_graph_gather_ascending(in->g, x, index) : rf_graph_gather(in->g, x, index);
 }
 

@@ -242,7 +242,7 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     if (sink->dataset >= 0) {
         delivery->to = (rf_place){.medium = RF_IN_OUTPUT, .offset = offset};
         if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
-    } else if (p->minor) {
+    } else if (p->minor || (p->ranks->count == 1 && sink->whole && entry_of(p, sink)->whole.data)) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);
     } else {
         rf_stored *stored = sink->key_holder

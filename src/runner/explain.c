@@ -12,7 +12,7 @@ typedef struct {
     FILE *out;
     const rf_engine *engine;
     int64_t read, written, kept, most_kept; /* bytes, at most; -1 once the data decide */
-    bool may_skip;
+    bool may_skip, exchanges; /* an exchange's batches leave the store little memory */
 } explaining;
 
 static int64_t most_bytes(const rf_rows *rows, const rf_node *node) {
@@ -186,6 +186,7 @@ static void explain_pass(explaining *e, const rf_pass *pass, int number) {
                 root->length->kind == RF_NODE_CONST ? "" : "up to ", rf_rows_at_most(root));
     explain_feeds(e, &pass->program);
     explain_gathers(e, &pass->program);
+    e->exchanges |= rf_program_exchanges(&pass->program);
     explain_work(e, &pass->program);
     explain_sinks(e, pass);
     explain_memory(e, &pass->program);
@@ -205,8 +206,7 @@ static void explain_totals(const explaining *e) {
             rf_size_text(options->memory).text, ranks, options->threads);
     print_amount(e->out, e->most_kept, false);
     fputs("\n  scratch  ", e->out);
-    /* Some of the store's half may be left in blocks that are too short for the next segment. */
-    int64_t held = rf_bytes_times(options->memory / 4, ranks);
+    int64_t held = rf_bytes_times(options->memory / (e->exchanges ? 16 : 2), ranks);
     int64_t spilled = RF_MAX(e->most_kept - held, 0);
     print_amount(e->out, e->most_kept == RF_UNKNOWN ? RF_UNKNOWN : spilled, false);
     fprintf(e->out, " in %s\n", options->scratch);

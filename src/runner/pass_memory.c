@@ -73,12 +73,21 @@ static int ring_slots(const rf_program *program) {
     return rf_program_exchanges(program) ? 2 : RF_RING_SLOTS;
 }
 
+/* Whether each slot needs its own. Two slots overlap a batch only with the writing of the last. */
+static bool is_in_ring(const rf_program *program, int column, int slots) {
+    if (slots > 2 || !program->columns.at[column].crosses_edge)
+        return program->columns.at[column].crosses_edge;
+    for (int i = 0; i < program->sinks.count; i++)
+        if (program->sinks.at[i].column == column) return true;
+    return false;
+}
+
 int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows) {
     int64_t bytes = 0;
     for (int i = 0; i < program->columns.count; i++) {
         const rf_column *column = &program->columns.at[i];
-        bytes +=
-            column_bytes(column, batch_rows) * (column->crosses_edge ? ring_slots(program) : 1);
+        bytes += column_bytes(column, batch_rows) *
+                 (is_in_ring(program, i, ring_slots(program)) ? ring_slots(program) : 1);
     }
     return bytes;
 }
@@ -130,8 +139,8 @@ static void carve_data(rf_pipeline *p, rf_slab *working) {
         int64_t bytes = column_bytes(column, p->bindings.capacity) + RF_COLUMN_ALIGNMENT;
         for (int s = 0; s < p->slot_count; s++)
             p->slots[s].columns[i] = p->slots[s].own_columns[i] =
-                s == 0 || column->crosses_edge ? rf_slab_carve(working, bytes)
-                                               : p->slots[0].own_columns[i];
+                s == 0 || is_in_ring(program, i, p->slot_count) ? rf_slab_carve(working, bytes)
+                                                                : p->slots[0].own_columns[i];
     }
 }
 
@@ -184,11 +193,14 @@ static int64_t host_bytes(const rf_pipeline *p, const needs *n) {
            (p->medium == RF_IN_HOST ? n->working : 0);
 }
 
-/* Batches may take half of what is free beyond the least that the pass needs. */
+/* Batches may take half of what is free beyond the least that the pass needs. An exchange may take
+ * three quarters of the host's: by the time that it wants them, the store could hold little. */
 static bool is_modest(const rf_pipeline *p, const needs *n, const needs *least) {
-    return 2 * host_bytes(p, n) <=
-               rf_memory_free(&p->context->machine->host) + host_bytes(p, least) &&
-           2 * n->working <= rf_memory_free(p->memory) + least->working;
+    int64_t host_free = rf_memory_free(&p->context->machine->host) - host_bytes(p, least);
+    int quarters = rf_program_exchanges(p->program) ? 3 : 2;
+    return host_bytes(p, n) - host_bytes(p, least) <= host_free / 4 * quarters &&
+           (p->medium == RF_IN_HOST ||
+            2 * n->working <= rf_memory_free(p->memory) + least->working);
 }
 
 /* Takes a whole ring at the present capacity, unless one batch is all. Whether that is modest. */

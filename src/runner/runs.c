@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "runner/moves.h"
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 void rf_runs_need(const rf_pipeline *p, rf_move_needs *needs) {
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
@@ -23,13 +25,22 @@ static int key_bits(const rf_pipeline *p, const rf_sink *keys) {
     return RF_MIN(64 - __builtin_clzll((uint64_t)(rows - 1) | 1), bits);
 }
 
+static void touch_huge_page(void *context, int64_t page, int worker) {
+    (void)worker;
+    ((char *)context)[page * HUGE_PAGE_BYTES] = 0;
+}
+
 /* The run's own place in the store if the back end can write there, which leaves nothing to
  * deliver.
  */
 static void *destination(const rf_pipeline *p, rf_delivery *delivery) {
     if (delivery->to.medium != p->medium) return delivery->from.memory;
+    char *run = delivery->to.memory + delivery->to.offset;
+    /* Threads that first write to one huge page together would each clear it. */
+    if (p->medium == RF_IN_HOST)
+        rf_pool_for(p->pool, rf_ceil_div(delivery->bytes, HUGE_PAGE_BYTES), touch_huge_page, run);
     delivery->bytes = 0;
-    return delivery->to.memory + delivery->to.offset;
+    return run;
 }
 
 rf_status rf_runs_sort(rf_slot *slot, rf_error *err) {

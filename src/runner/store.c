@@ -5,6 +5,8 @@
 
 /* Blocks double up to this, so that segments need few allocations and little is left unused. */
 enum { LARGEST_BLOCK = 64 << 20 };
+/* However large its batches, a pass has this much of the budget for what it makes at its end. */
+enum { LEFT_FREE_ONE_IN = 8 };
 
 typedef struct rf_store_block {
     struct rf_store_block *next;
@@ -29,7 +31,7 @@ void rf_store_close(rf_store *store) {
 
 static bool place_in_memory(const rf_store *store, rf_memory *memory, int64_t wanted, block *made) {
     int64_t room = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
-                          rf_memory_free(memory));
+                          rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
     int64_t size = RF_MIN(RF_MAX(wanted, made->size), room - RF_COLUMN_ALIGNMENT);
     rf_error refused = {0}; /* the next tier may still have room */
     if (size < made->size ||
