@@ -11,8 +11,7 @@ typedef struct {
 /* From an integer or a sequence of distinct ones. NULL stands for all axes. */
 rf_axis_list rf_to_axes(rf_interpreter *in, rf_object *x, int ndim);
 
-/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others.
- * Unless place[0] is 0, x is a table and must fit in memory. */
+/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others. */
 rf_node *rf_lay_out(rf_interpreter *in, rf_node *x, const int *place, const rf_shape *shape);
 rf_node *rf_swap_axes(rf_interpreter *in, rf_node *x, int a, int b);
 
