@@ -6,7 +6,7 @@
 
 enum {
     CHUNK_BYTES = 1 << 20,
-    LEAST_WRITE_BYTES = 64 << 10, /* of one line of a tile */
+    LEAST_WRITE_BYTES = 16 << 10, /* of one line of a tile */
     LEAST_CUT_ROW = 4096,         /* of strings or records */
 };
 
@@ -55,11 +55,17 @@ static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *t
         lines *= tile[axis];
         is_tall |= tile[axis] > 1;
     }
-    int64_t length = RF_MAX((chunked ? CHUNK_BYTES / lines : LEAST_WRITE_BYTES) / bytes, 1);
     int64_t whole = shape->dim[tiling.axis];
+    if (!chunked) {
+        if (is_tall)
+            tile[tiling.axis] =
+                rf_round_up(rf_ceil_div(LEAST_WRITE_BYTES, bytes), read[tiling.axis]);
+        return is_tall;
+    }
+    int64_t length = RF_MAX(CHUNK_BYTES / lines / bytes, 1);
     tile[tiling.axis] = rf_ceil_div(whole, rf_ceil_div(whole, length)); /* with little padding */
-    if (chunked && !is_tall && tiling.axis > 1) tile[tiling.axis - 1] = RF_MAX(length / whole, 1);
-    return chunked || is_tall;
+    if (!is_tall && tiling.axis > 1) tile[tiling.axis - 1] = RF_MAX(length / whole, 1);
+    return true;
 }
 
 /* Tile by tile in C order, and each whole, even where it reaches past the shape. */

@@ -2,6 +2,7 @@
  * collectives, and reports at the round's end. Then all ranks stop together. */
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 #include "kernels/scan_layout.h"
 #include "runner/feed_pattern.h"
 #include "runner/reductions.h"
@@ -100,8 +101,11 @@ static rf_status make_room_for_results(rf_pipeline *p, rf_error *err) {
     const rf_program *program = p->program;
     rf_known *known = p->context->known;
     if (program->widest > RF_MOST_BATCH_ELEMENTS)
-        return rf_fail(err, RF_ERR_MEMORY,
-                       "one row has %" PRId64 " elements, and the limit is 2^30", program->widest);
+        return rf_fail(
+            err, RF_ERR_MEMORY,
+            "this work needs whole rows, which would take %s of memory each; one has %" PRId64
+            " elements, and the limit is 2^30. Slice or reshape them into shorter rows",
+            rf_size_text(rf_pass_column_bytes(program, 1)).text, program->widest);
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
         if (sink->dataset < 0 && (p->minor || (sink->whole && sink->space == 0)))
