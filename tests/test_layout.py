@@ -11,31 +11,32 @@ PREAMBLE = 'src, out = open("in.h5"), create("out.h5")\n'
 
 CORNERS = """
     concatenate([a, b], axis=None); concatenate([v, v[m], [1.5]]); concatenate([a[:0], a[:0]])
-    concatenate([a[m], a], dtype=float32)[::2][::-1]; concatenate([a, a])[n:-n:-1 - n]
-    append(v, 7); append(a, a[:2], axis=0); append(a, b); vstack([v, v * 2]); vstack([a, a[3]])
-    hstack([v, 3, v]); hstack([a, a]); stack([a, a + 1]); stack([v[m], v[m]]); array([v, v])
-    column_stack([v, a]); concatenate([b, b[::-1]])[[0, 13, 12]]; concatenate([v] * 40)[n:]
-    a.reshape(4, -1); a.reshape(2, 2, 12); b.reshape(-1, 9); (b * 2).reshape(9, -1)[1:, ::2]
+    concatenate([a[m], a], dtype=float32)[::2][::-1]; concatenate([a, a])[n:-n:-1 - n]; append(v, 7)
+    append(a, a[:2], axis=0); append(a, b); vstack([v, v * 2]); vstack([a, a[3]]); hstack([v, 3, v])
+    hstack([a, a]); stack([a, a + 1]); stack([v[m], v[m]]); array([v, v]); column_stack([v, a])
+    concatenate([b, b[::-1]])[[0, 13, 12]]; concatenate([v] * 40)[n:]; a.reshape(4, -1)
+    a.reshape(2, 2, 12); b.reshape(-1, 9); (b * 2).reshape(9, -1)[1:, ::2]
     cumsum(a, axis=0).reshape(3, 16)[::-1]; arange(60).reshape(3, 4, 5).reshape(6, 10)[1::2]
     a[m].reshape(2, -1); a.reshape(6, 8).ravel(); b[None]; b[None, 2:, None, ::-1]; b[5, ::-1, 1:]
-    a.T; transpose(b, (2, 0, 1)); (a + 1).T[::-1]; a - a[3]; a * v[:4]; b[7, 1, 2] + v
-    v[8:2:-2]; v[2:8:-1]; v[100::-5]; v[-100::-1]; v[:-100:-1]; v[::-100]; v[::n - 4]; v[::4 - n]
-    v[m][::-1]; v[::-1][m]; (a * 2)[::-1][::-1]; cumsum(v)[-2::-3]; sort(v)[::-1]; sort(v)[9:1:-2]
-    flip(b, 1); flip(b, (0, 2)); flipud(a); fliplr(a); flip(v[:0])
-    roll(v, 5); roll(v, -29); roll(a, 3); roll(b, (1, 2), axis=(0, 2)); roll(a, n, 1); roll(v[:0], 1)
-    tile(v, 2); tile(a, 2); tile(b, (2, 1, 2)); tile(v, (2, 2)); tile(a, (0, 1)); tile(3, 2)
-    tile(v[m], n); tile(a, (3, 1))[5:][::-2]; diff(a, axis=0, prepend=0); diff(a, 2, append=a)
-    window(v, 0, 0); window(v, 30, 2); window(b, 1, 2); window(a[2:9], 3, 3); window(a[::2], 1, 1)
-    window(v[:1], 2, 2); window(v[:0], 1, 1); window(a[m], n, 1)[::-1]; window(a, 1, 1).reshape(12, -1)
-    window(window(v, 1, 0), 0, 1); window(a, 2, 2)[[11, 0, 3]]; window(sort(v), 1, 1); window(v, 2, 2)[m]
-    concatenate([r, r[m]]); r[::-1]; r.reshape(3, 4); window(r, 1, 1); roll(r, 2); stack([r, r], axis=1)
-    concatenate([s, long]); concatenate([long, s[m]])[::-3]; s.reshape(-1, 2).ravel(); tile(long, 2)
-    window(s, 0, 2); vstack([s, s])
+    a.T; transpose(b, (2, 0, 1)); (a + 1).T[::-1]; a - a[3]; a * v[:4]; b[7, 1, 2] + v; v[8:2:-2]
+    v[2:8:-1]; v[100::-5]; v[-100::-1]; v[:-100:-1]; v[::-100]; v[::n - 4]; v[::4 - n]; v[m][::-1]
+    v[::-1][m]; (a * 2)[::-1][::-1]; cumsum(v)[-2::-3]; sort(v)[::-1]; sort(v)[9:1:-2]; flip(b, 1)
+    flip(b, (0, 2)); flipud(a); fliplr(a); flip(v[:0]); roll(v, 5); roll(v, -29); roll(a, 3)
+    roll(b, (1, 2), axis=(0, 2)); roll(a, n, 1); roll(v[:0], 1); tile(v, 2); tile(a, 2)
+    tile(b, (2, 1, 2)); tile(v, (2, 2)); tile(a, (0, 1)); tile(3, 2); tile(v[m], n)
+    tile(a, (3, 1))[5:][::-2]; diff(a, axis=0, prepend=0); diff(a, 2, append=a); window(v, 0, 0)
+    window(v, 30, 2); window(b, 1, 2); window(a[2:9], 3, 3); window(a[::2], 1, 1)
+    window(v[:1], 2, 2); window(v[:0], 1, 1); window(a[m], n, 1)[::-1]
+    window(a, 1, 1).reshape(12, -1); window(window(v, 1, 0), 0, 1); window(a, 2, 2)[[11, 0, 3]]
+    window(sort(v), 1, 1); window(v, 2, 2)[m]; concatenate([r, r[m]]); r[::-1]; r.reshape(3, 4)
+    window(r, 1, 1); roll(r, 2); stack([r, r], axis=1); concatenate([s, long])
+    concatenate([long, s[m]])[::-3]; s.reshape(-1, 2).ravel(); tile(long, 2); window(s, 0, 2)
+    vstack([s, s])
 """
 
 
 def job_of(expressions):
-    names = "".join(f'{name} = src["{name}"][:]\n' for name in "a b v m r s long".split())
+    names = "".join(f'{name} = src["{name}"][:]\n' for name in [*"abvmrs", "long"])
     parts = [part.strip() for line in expressions.splitlines() for part in line.split(";")]
     writes = (f'out["{i}"] = {part}\n' for i, part in enumerate(filter(None, parts)))
     return PREAMBLE + names + "n = count_nonzero(m[:3])\n" + "".join(writes)

@@ -100,6 +100,12 @@ def test_rows_whose_chunks_outgrow_memory_are_decoded_once(riffle):
     assert result.stage_bytes("read") == inputs["x"].nbytes
 
 
+def test_a_reduction_over_axis_0_goes_straight_to_its_file(riffle):
+    inputs = store(riffle, x=values((3, ROUND), "u1"))
+    result = check(riffle, Setup(spill=True), inputs, "min(x, axis=0); max(sum(x, axis=0))")
+    assert result.stage_bytes("scratch_write") == 0
+
+
 def test_groups(riffle):
     x = store(riffle, x=values((3, PRIME), "u1"))["x"]
     job = 'create("out.h5")["y"] = max(open("in.h5")["x"], by=[1, 0, 1], groups=2)'

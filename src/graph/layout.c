@@ -130,6 +130,17 @@ rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape) {
     return rf_frame_pull(g, &frame, x);
 }
 
+rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x) {
+    const rf_node *under = x;
+    for (; under->kind == RF_NODE_MAP; under = under->args[0])
+        for (int i = 1; i < under->arg_count; i++)
+            if (under->args[i]->shape.ndim) return x;
+    if (!rf_pattern_only_regroups(under)) return x;
+    const rf_node *origin = under->args[RF_PATTERN_ORIGIN];
+    if (rf_node_is_wide(origin) || origin->kind == RF_NODE_SOURCE) return x;
+    return rf_graph_regroup(g, x, &origin->shape);
+}
+
 rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
     const rf_rows *rows = x->shape.rows;
     return rf_graph_slice(g, x, rows, with(g, RF_OP_SUB, rows->length, 1), rf_graph_int(g, -1));

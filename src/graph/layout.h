@@ -8,6 +8,9 @@
 rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count);
 /* x's elements in C order, as `shape`, which has as many, or fewer. */
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape);
+/* For a use that takes elements in any shape: if x only regroups and maps a computed array, the
+ * same in that array's shape, which then need not be kept. Otherwise x. */
+rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x);
 /* Last row first, on the same row set. */
 rf_node *rf_graph_reverse(rf_graph *g, rf_node *x);
 /* Each row with its neighbours, along a new axis 1. The first and last rows stand in for those

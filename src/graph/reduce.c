@@ -1,4 +1,5 @@
 /* Reductions across rows. Statistics of the same array share their tallies. */
+#include "graph/layout.h"
 #include "graph/tally.h"
 #include "graph/wide.h"
 
@@ -145,9 +146,20 @@ static rf_node *extreme(rf_graph *g, const rf_reduction *r) {
     return rf_graph_from_key(g, r->what, key, r->x->dtype);
 }
 
+/* The count of a mask names a row set, and so must stay as it is. */
+static bool is_large_total(const rf_reduction *r) {
+    const rf_shape *shape = &r->x->shape;
+    return !r->kept && !r->key && !r->where && !r->initial && r->x->dtype != RF_BOOL &&
+           shape->dim[0] > RF_WIDEST_ROW / RF_MAX(rf_shape_width(shape), 1);
+}
+
 rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *r) {
     assert(r->x->shape.ndim && (!r->initial || r->what == RF_SUM));
     assert(!r->key || (r->key->dtype == RF_I64 && r->key->shape.rows == r->x->shape.rows));
+    rf_reduction total = *r;
+    if (is_large_total(r)) total.x = rf_graph_ungroup(g, r->x);
+    r = &total;
+    if (rf_node_is_wide(r->x)) return rf_wide_reduce(g, r);
     if (r->what == RF_MIN || r->what == RF_MAX) return extreme(g, r);
     assert(rf_dtype_is_float(r->dtype) ||
            (r->what == RF_SUM && !rf_dtype_is_float(r->x->dtype) && r->dtype != RF_BOOL));

@@ -121,25 +121,12 @@ static bool settle_tile(rf_graph *g, rf_output_dataset *output) {
     return true;
 }
 
-/* The computed array that x only regroups and maps, or NULL. */
-static const rf_node *regrouped_by(const rf_node *x) {
-    for (; x->kind == RF_NODE_MAP; x = x->args[0])
-        for (int i = 1; i < x->arg_count; i++)
-            if (x->args[i]->shape.ndim) return NULL;
-    if (!rf_pattern_only_regroups(x)) return NULL;
-    const rf_node *origin = x->args[RF_PATTERN_ORIGIN];
-    return rf_node_is_wide(origin) || origin->kind == RF_NODE_SOURCE ? NULL : origin;
-}
-
 void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     rf_node *node = output->node;
     output->shape = node->shape;
     /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
-    const rf_node *origin = output->storage.chunked || output->type ? NULL : regrouped_by(node);
-    if (origin) {
-        output->node = rf_graph_regroup(g, node, &origin->shape);
-        return;
-    }
+    if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
+    if (output->node != node) return;
     if (!has_wide_rows(output) || !settle_tile(g, output)) return;
     rf_frame frame = output->tile[0] ? frame_of_tiles(g, &node->shape, output->tile)
                                      : rf_frame_narrow(g, &node->shape);

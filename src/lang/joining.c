@@ -49,10 +49,12 @@ static bool holds_strings(const rf_leaves *part) {
 }
 
 static void check_elements(rf_interpreter *in, part_list parts) {
-    for (const rf_leaves *first = parts.at, *other = first + 1; other < first + parts.count; other++) {
+    for (const rf_leaves *first = parts.at, *other = first + 1; other < first + parts.count;
+         other++) {
         if (!first->composite && !other->composite) continue;
         if (holds_strings(first) && holds_strings(other)) continue;
-        if (strcmp(element_text(in, first), element_text(in, other)) != 0)
+        if (!first->composite || !other->composite ||
+            strcmp(element_text(in, first), element_text(in, other)) != 0)
             RF_REFUSE(in, "%s() cannot join elements of %s and of %s", parts.name,
                       element_text(in, first), element_text(in, other));
         if (first->composite->calendar != other->composite->calendar)
@@ -98,8 +100,8 @@ static void check_shapes(rf_interpreter *in, part_list parts, int free_axis) {
 
 rf_node *rf_join_along(rf_interpreter *in, rf_node **parts, int count, int axis) {
     if (axis) rf_align_all(in, parts, count);
-    rf_node *joined = axis ? rf_graph_concat(in->g, parts, count, axis)
-                           : rf_graph_join_rows(in->g, parts, count);
+    rf_node *joined =
+        axis ? rf_graph_concat(in->g, parts, count, axis) : rf_graph_join_rows(in->g, parts, count);
     rf_checked_shape(in, joined->shape.rows, joined->shape.ndim, joined->shape.dim);
     return joined;
 }

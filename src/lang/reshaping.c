@@ -7,6 +7,8 @@
 #include "lang/leaves.h"
 #include "lang/shape.h"
 
+#include <assert.h>
+
 typedef struct {
     int ndim, free_axis; /* the axis given as -1, or else -1 */
     rf_node *length;     /* of axis 0, unless that is the free one */
@@ -61,6 +63,7 @@ static rf_shape fit_shape(rf_interpreter *in, const rf_shape *x, shape_request t
     if (to.free_axis >= 0 && !width)
         RF_REFUSE(in, "cannot reshape with -1 beside a size of 0; write that size out");
     if (to.free_axis > 0) {
+        assert(to.length);
         bool keeps_rows = x->ndim && to.length == x->rows->length;
         rf_node *row = keeps_rows ? rf_int(in, old_width)
                                   : rf_binary(in, RF_OP_FLOOR_DIV, rf_size(in, x), to.length);
