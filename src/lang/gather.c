@@ -12,6 +12,7 @@
 
 enum {
     LONGEST_COMPARED_AXIS = 64, /* beyond it, moving the elements is cheaper */
+    FEW_INDICES = 1 << 16,
     WORD_SHIFT = 6,
     WORD_BITS = 1 << WORD_SHIFT,
 };
@@ -94,7 +95,21 @@ static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool asce
     return ascends ? rf_graph_gather_ascending(in->g, x, index) : rf_graph_gather(in->g, x, index);
 }
 
+/* x with a known length, if that shows it to fit. Learning the length may cost a pass, but sorting
+ * many indices into a table as small as bincount(key) costs far more. */
+static rf_node *measured(rf_interpreter *in, rf_node *x, const rf_node *index) {
+    int64_t indices = rf_rows_at_most(index->shape.rows);
+    if (rf_rows_at_most(x->shape.rows) != RF_UNKNOWN || x->kind == RF_NODE_IOTA ||
+        (indices != RF_UNKNOWN &&
+         indices <= FEW_INDICES / RF_MAX(rf_shape_width(&index->shape), 1)) ||
+        index->shape.rows == x->shape.rows || rf_graph_reorders(index, x))
+        return x;
+    rf_node *known = rf_align(in, x, rf_graph_rows(in->g, rf_int(in, rf_settled_dim(in, x, 0))));
+    return rf_graph_fits(in->g, known) ? known : x;
+}
+
 static rf_node *take(rf_interpreter *in, rf_node *x, rf_node *index, bool ascends) {
+    if (!ascends) x = measured(in, x, index);
     rf_shape shape = rf_taken_shape(in, &x->shape, 1, &index->shape);
     rf_node *taken;
     if (index->shape.ndim == 1)
