@@ -10,8 +10,16 @@ TENX, TITANIC = "tenx_filtered_feature_bc_matrix.h5", "vaex_titanic.hdf5"
 PYTABLES = "pytables_ex-noattr.h5"
 PARTICLES = 20_011
 
+
+def write_classes(folder, rows):
+    """One class is rare, and one label is unused. `x` is the row's number."""
+    label = np.random.default_rng(rows).permutation(np.repeat([0, 1, 3], [rows - 100, 7, 93]))
+    return write_datasets(folder / "classes.h5", x=np.arange(rows), label=label)
+
+
 # name: (input or its writer, the longest dataset that it reads or makes, further parameters)
 SHIPPED = {
+    "balanced_sample": (write_classes, 1000, {"per_class": 40, "replace": True}),
     "density_grid": (write_snapshot, 3000, {"type": 0, "cells": 12}),
     "detector_hits": (write_detector_frames, 700, {}),
     "embeddings": (write_embeddings, 1500, {}),
