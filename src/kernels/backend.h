@@ -62,9 +62,9 @@ typedef struct {
     /* Needs only the capacity and the counts of `bindings`. */
     int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
                                const rf_bindings *bindings);
-    /* How many copies of a tally's cells would be fastest for that many terms. One also serves. */
-    int (*copies_of_cells)(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
-                           int64_t terms);
+    /* Gives the cells the copies and fronts that are fastest for so many terms. They need none. */
+    void (*spread_cells)(const rf_device *dev, const rf_node *tally, int64_t terms,
+                         rf_cells *cells);
     /* A workspace that serves any sort of up to `count` keys. */
     int64_t (*sort_bytes)(const rf_device *dev, int64_t count, int key_bytes);
     rf_status (*load)(rf_device *dev, const rf_program *program, const rf_bindings *bindings,

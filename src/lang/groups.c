@@ -1,5 +1,6 @@
 #include "lang/groups.h"
 
+#include "graph/move.h"
 #include "lang/convert.h"
 
 #define MOST_GROUPS ((int64_t)1 << 40)
@@ -20,13 +21,21 @@ static rf_node *count_from_keys(rf_interpreter *in, rf_node *keys, rf_node *used
     return rf_with(in, RF_OP_MAXIMUM, rf_with(in, RF_OP_ADD, last, 1), 0);
 }
 
+/* Too many cells for memory are sorted first, if their number is known, and else take a pass for
+ * each window of them. Over many rows, that risk is worth finding the number now. */
+static bool is_worth_knowing(const rf_interpreter *in, const rf_node *count, const rf_node *keys) {
+    return in->host->will_run && !rf_is_known(count) && rf_dtype_size(keys->dtype) >= 4 &&
+           rf_rows_at_most(keys->shape.rows) != RF_UNKNOWN && !rf_graph_fits(in->g, keys);
+}
+
 rf_node *rf_group_count(rf_interpreter *in, rf_object *groups, rf_node *keys, rf_node *used) {
     rf_node *count = groups ? rf_to_length(in, groups, "groups") : count_from_keys(in, keys, used);
     if (!rf_is_known(count) && rf_is_length(in, count)) return count;
-    return rf_graph_check(in->g, count, rf_with(in, RF_OP_LE, count, MOST_GROUPS),
-                          "{0} groups are too many; number the keys from 0, as "
-                          "unique(key, return_inverse=True) does",
-                          count, NULL);
+    count = rf_graph_check(in->g, count, rf_with(in, RF_OP_LE, count, MOST_GROUPS),
+                           "{0} groups are too many; number the keys from 0, as "
+                           "unique(key, return_inverse=True) does",
+                           count, NULL);
+    return is_worth_knowing(in, count, keys) ? rf_graph_const(in->g, rf_settle(in, count)) : count;
 }
 
 rf_node *rf_checked_keys(rf_interpreter *in, rf_node *keys, rf_node *count, rf_node *used) {

@@ -99,6 +99,7 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     rf_job_host host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     host.compute = compute;
+    host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .room = room_for_a_table(engine),
                                .ranks = engine->request->ranks->count};

@@ -8,6 +8,7 @@
 typedef struct {
     rf_catalog catalog; /* first, so that the job's host can get from it to the engine */
     const rf_request *request;
+    bool will_run;      /* and not only be checked or explained */
     rf_options options; /* the request's, settled by rf_engine_plan */
     rf_graph graph;
     rf_plan plan;

@@ -15,7 +15,6 @@ enum {
     /* Of all columns together. Larger pieces of runs are read no faster. */
     CPU_RUN_PIECE_BYTES = 256 << 10,
     GPU_RUN_PIECE_BYTES = 16 << 20,
-    FEWEST_ROWS_TO_SUM = 16, /* as each batch goes once through a front for every column */
     LARGEST_PIECE = 1 << 20,
     SMALLEST_PIECE = 4 << 10,
 };
@@ -56,9 +55,6 @@ int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *opti
         int64_t bytes =
             on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
         wanted = RF_MAX(bytes / RF_MAX(row_bytes, program->widest), 1);
-        for (int i = 0; i < program->accumulators.count; i++)
-            if (program->accumulators.at[i].node->cell_rule == RF_CELL_COLUMN)
-                wanted = RF_MAX(wanted, FEWEST_ROWS_TO_SUM);
         /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
         int64_t for_all_threads = longest_chunk(program, options->threads) * options->threads;
         wanted = RF_MAX(wanted, RF_MIN(for_all_threads, MOST_STRETCH * wanted));

@@ -9,7 +9,6 @@ enum {
     /* A window that slides should be about a batch: its kernels run again at each move. */
     SLIDING_HOST_BYTES = 16 << 20,
     SLIDING_DEVICE_BYTES = 512 << 20,
-    FEWEST_PLANES = 3,
 };
 
 static int plane_of(rf_accumulator kind, int exponent) {
@@ -31,10 +30,10 @@ static rf_status choose_words(rf_known *known, const rf_node *tally, rf_cells *c
     if (largest.f64 > 0) {
         int power = kind == RF_ACC_FLOAT32 || kind == RF_ACC_FLOAT64 ? 1 : 2;
         int precision = kind <= RF_ACC_FLOAT32_SQUARED ? 24 : 53;
-        cells->first_plane = plane_of(kind, power * (ilogb(smallest.f64) - precision) + 1);
+        cells->first_plane = plane_of(kind, power * (ilogb(smallest.f64) - precision + 1));
         top = plane_of(kind, power * (ilogb(largest.f64) + 1) - 1);
     }
-    cells->planes = RF_MAX(top + 2 - cells->first_plane, FEWEST_PLANES);
+    cells->planes = top + 2 - cells->first_plane;
 done:
     return err->status;
 }
@@ -106,7 +105,11 @@ static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
     return bytes;
 }
 
-/* Copies come out of what the windows have left. */
+static int64_t cell_bytes(const rf_tally *tally, const rf_cells *cells) {
+    return 8 * rf_cells_fronts_at(tally->node->kind_of, cells, cells->fronts);
+}
+
+/* Copies and fronts come out of what the windows have left. */
 static void bind_cells(rf_pipeline *p, int64_t spare) {
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
         const rf_tally *tally = &p->program->accumulators.at[slot];
@@ -118,10 +121,13 @@ static void bind_cells(rf_pipeline *p, int64_t spare) {
         cells->first = p->windows[tally->family].first;
         cells->count = p->windows[tally->family].count;
         int64_t terms = rf_bytes_times(p->rows / p->ranks->count, p->program->widest);
-        cells->copies = p->backend->copies_of_cells(p->device, tally->node, cells, terms);
-        int64_t more = rf_bytes_times(rf_cells_copy_words(cells), (cells->copies - 1) * 8L);
-        if (more > spare / 2) cells->copies = 1;
-        if (cells->copies > 1) spare -= more;
+        cells->copies = 1;
+        rf_cells spread = *cells;
+        p->backend->spread_cells(p->device, tally->node, terms, &spread);
+        int64_t more = cell_bytes(tally, &spread) - cell_bytes(tally, cells);
+        if (more > spare / 2) continue;
+        *cells = spread;
+        spare -= more;
     }
 }
 
@@ -170,10 +176,9 @@ int64_t rf_reductions_carve(rf_pipeline *p, char *base) {
     int64_t used = 0;
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
         rf_cells *cells = rf_reductions_cells(p, slot);
-        int owner = p->program->accumulators.at[slot].owner;
-        int64_t each = 8L * (cells->flags + cells->planes) * cells->copies;
-        cells->words = owner == slot ? take(base, &used, rf_bytes_times(cells->count, each))
-                                     : rf_reductions_cells(p, owner)->words;
+        const rf_tally *tally = &p->program->accumulators.at[slot];
+        cells->words = tally->owner == slot ? take(base, &used, cell_bytes(tally, cells))
+                                            : rf_reductions_cells(p, tally->owner)->words;
     }
     for (int i = 0; i < p->program->families.count; i++) {
         p->windows[i].results = take(base, &used, rf_bytes_times(p->windows[i].count, 8));

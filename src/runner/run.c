@@ -91,7 +91,7 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
 }
 
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
-    rf_engine engine = {.request = request};
+    rf_engine engine = {.request = request, .will_run = true};
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
     RF_TRY(refuse_checkpoint(request, err));

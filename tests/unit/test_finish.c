@@ -7,7 +7,8 @@
 static uint64_t sums[RF_MOST_SCAN_WORDS], squares[RF_FLAG_WORDS + RF_MOST_PLANES];
 
 static rf_cells one_cell(rf_accumulator kind, uint64_t *words) {
-    return (rf_cells){words, 0, 1, RF_FLAG_WORDS, 0, rf_acc_planes(kind), 1};
+    return (rf_cells){
+        .words = words, .count = 1, .flags = RF_FLAG_WORDS, .planes = rf_acc_planes(kind)};
 }
 
 /* Half of the terms are 3 and half are 7, so the mean is 5 and the variance 4. */

@@ -1,5 +1,6 @@
-/* Reductions across rows. Keyed terms go straight to the cells. Others go into lanes, each of which
- * keeps to one column of the rows, and reach the cells when they are settled. */
+/* Reductions across rows. Terms go into fronts, and reach the cells when those are settled: keyed
+ * terms into a worker's front for that cell, if it has them, and others into lanes, each of which
+ * keeps to one column of the rows. */
 #include "kernels/cpu/executable.h"
 
 enum {
@@ -14,19 +15,21 @@ typedef struct {
     const rf_cpu_accumulator *placed;
     rf_accumulator kind;
     const rf_cells *cells;
-    uint64_t *copy, *lanes;
+    uint64_t *copy, *lanes, *fronts;
 } share;
 
 static share share_of(const rf_executable *exe, int worker, int slot) {
     const rf_cpu_accumulator *placed = &exe->accumulators[slot];
     const rf_cells *cells = &exe->bindings.accumulators[slot];
+    rf_accumulator kind = exe->program->accumulators.at[slot].node->kind_of;
     char *area = placed->shares_lanes ? exe->bindings.workspace : exe->workers[worker].area;
     return (share){exe,
                    placed,
-                   exe->program->accumulators.at[slot].node->kind_of,
+                   kind,
                    cells,
                    cells->words + worker % cells->copies * rf_cells_copy_words(cells),
-                   (uint64_t *)(area + placed->lanes_at)};
+                   (uint64_t *)(area + placed->lanes_at),
+                   cells->fronts ? cells->words + rf_cells_fronts_at(kind, cells, worker) : NULL};
 }
 
 static bool is_shared(const share *s) { return s->cells->copies < rf_pool_threads(s->exe->pool); }
@@ -50,10 +53,11 @@ static void spill(const share *s, int64_t lane, const double *terms, bool square
 }
 
 static void add_floats(const share *s, int64_t lane, int pair, const double *terms, int n) {
-    double aside[RF_TILE];
-    int64_t stride = s->placed->lanes;
-    if (s->exe->loops->add_to_pairs(s->lanes + 2 * stride * pair + lane, stride, terms, aside, n))
-        spill(s, lane, aside, false, n);
+    double errors[RF_TILE], lost[RF_TILE];
+    uint64_t *sums = s->lanes + 2 * s->placed->lanes * pair + lane;
+    if (s->exe->loops->add_floats(sums, terms, errors, n) &&
+        s->exe->loops->add_floats(sums + s->placed->lanes, errors, lost, n))
+        spill(s, lane, lost, false, n);
 }
 
 static void add_to_lanes(const share *s, int64_t lane, const void *terms, int n) {
@@ -73,7 +77,7 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
                        const void *terms, const int64_t *keys, int n) {
     share s = share_of(exe, worker, slot);
     if (keys) {
-        exe->loops->add_by_key(s.kind, s.cells, s.copy, is_shared(&s), terms, keys, n);
+        exe->loops->add_by_key(s.kind, s.cells, s.copy, s.fronts, terms, keys, n);
     } else if (s.kind == RF_ACC_COUNT && s.placed->columns == 1) {
         s.lanes[0] += (uint64_t)exe->loops->count_true(terms, n);
     } else {
@@ -85,12 +89,14 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
     }
 }
 
-int rf_cpu_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
-                           int64_t terms) {
+void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+                         rf_cells *cells) {
     int threads = rf_pool_threads(dev->pool);
-    bool pays = tally->cell_rule == RF_CELL_KEYED &&
-                terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count;
-    return pays || rf_cells_copy_words(cells) <= SMALL_COPY_BYTES / 8 ? threads : 1;
+    bool is_small = rf_cells_copy_words(cells) <= SMALL_COPY_BYTES / 8;
+    if (is_small) cells->copies = threads;
+    if (tally->cell_rule == RF_CELL_KEYED &&
+        (is_small || terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count))
+        cells->fronts = threads;
 }
 
 typedef struct {
@@ -99,12 +105,22 @@ typedef struct {
     bool carries;
 } settling;
 
+/* Takes the front whose words lie `stride` apart. */
+static rf_front take_front(rf_accumulator kind, uint64_t *words, int64_t stride) {
+    rf_front front = {{0}};
+    for (int w = 0; w < rf_front_words(kind); w++) {
+        front.word[w] = words[w * stride];
+        if (front.word[w]) words[w * stride] = 0; /* so that untouched pages stay so */
+    }
+    return front;
+}
+
 /* Empties a tile of lanes, of every worker that has them. */
 static void empty_lanes(void *context, int64_t tile, int worker) {
     const settling *job = context;
     share own = share_of(job->exe, worker, job->slot);
     int64_t stride = own.placed->lanes, first = tile * RF_TILE;
-    int n = (int)RF_MIN(RF_TILE, stride - first), words = rf_front_words(own.kind);
+    int n = (int)RF_MIN(RF_TILE, stride - first);
     int32_t keys[RF_TILE];
     keys_of_lanes(&own, first, n, keys);
     /* Unless lanes have cells in common, no other worker is at these. */
@@ -113,11 +129,7 @@ static void empty_lanes(void *context, int64_t tile, int worker) {
     for (int w = 0; w < (own.placed->shares_lanes ? 1 : rf_pool_threads(job->exe->pool)); w++) {
         uint64_t *lanes = share_of(job->exe, w, job->slot).lanes + first;
         for (int i = 0; i < n; i++) {
-            rf_front front = {{0}};
-            for (int word = 0; word < words; word++) {
-                front.word[word] = lanes[word * stride + i];
-                lanes[word * stride + i] = 0;
-            }
+            rf_front front = take_front(own.kind, lanes + i, stride);
             if (rf_cells_hold(own.cells, keys[i]))
                 rf_front_empty(own.kind, &front, rf_cells_at(own.cells, own.copy, keys[i]), shared);
         }
@@ -128,6 +140,16 @@ static void merge_cells(void *context, int64_t piece, int worker) {
     const settling *job = context;
     share s = share_of(job->exe, worker, job->slot);
     int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
+    for (int64_t i = first; s.cells->fronts && i < end; i++) {
+        rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
+        rf_front all = {{0}};
+        for (int w = 0; w < s.cells->fronts; w++) {
+            uint64_t *words = s.cells->words + rf_cells_fronts_at(s.kind, s.cells, w) + i;
+            rf_front front = take_front(s.kind, words, s.cells->count);
+            rf_front_merge(s.kind, &all, &front, cell, false);
+        }
+        rf_front_empty(s.kind, &all, cell, false);
+    }
     for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->planes; w++)
         for (int64_t i = first; i < end; i++)
             rf_cells_merge_copies(rf_acc_combine(s.kind), s.cells, w * s.cells->count + i);

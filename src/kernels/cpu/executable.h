@@ -72,8 +72,8 @@ int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel
 /* Accumulates a tile that starts at element `first` of the batch. */
 void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t first,
                        const void *terms, const int64_t *keys, int n);
-int rf_cpu_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
-                           int64_t terms);
+void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+                         rf_cells *cells);
 void rf_cpu_settle(rf_executable *exe, int slot, bool carries);
 rf_status rf_cpu_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);
 

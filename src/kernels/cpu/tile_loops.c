@@ -96,20 +96,16 @@ static int count_true(const uint8_t *mask, int n) {
     return count;
 }
 
-/* rf_front_pair_add without branches. */
-static bool add_to_pairs(uint64_t *words, int64_t stride, const double *restrict x,
-                         double *restrict aside, int n) {
-    uint64_t *restrict sums = words, *restrict errors = words + stride, any = 0;
+static bool add_floats(uint64_t *restrict sums, const double *restrict x, double *restrict rest,
+                       int n) {
+    uint64_t any = 0;
     for (int i = 0; i < n; i++) {
-        double error, lost, old_sum = rf_f64_of_bits(sums[i]),
-                            old_errors = rf_f64_of_bits(errors[i]);
-        double sum = rf_two_sum(old_sum, x[i], &error);
-        double all_errors = rf_two_sum(old_errors, error, &lost);
-        bool finite = lost == lost;
-        sums[i] = rf_bits_of_f64(finite ? sum : old_sum);
-        errors[i] = rf_bits_of_f64(finite ? all_errors : old_errors);
-        aside[i] = finite ? lost : x[i];
-        any |= rf_bits_of_f64(lost);
+        double old = rf_f64_of_bits(sums[i]), term = x[i], error,
+               sum = rf_two_sum(old, term, &error);
+        /* As a choice, this would become a masked store, which is slow on some processors. */
+        sums[i] ^= (sums[i] ^ rf_bits_of_f64(sum)) & (0 - (uint64_t)(error == error));
+        rest[i] = error == error ? error : term;
+        any |= rf_bits_of_f64(error);
     }
     return any << 1;
 }
@@ -178,29 +174,50 @@ RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_
     if (cells->planes > 1) __builtin_prefetch(word + cells->count, 1);
 }
 
-RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy, bool shared,
-                               const void *terms, const int64_t *keys, int n) {
-    enum { AHEAD = 12 }; /* an atomic waits for its cache line, and nothing overtakes it */
-    for (int i = 0; !shared && i < n; i++)
+/* Touches the word for rounding errors only if there is one, which for float32 is seldom. */
+RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
+                                uint64_t *fronts, int64_t key, uint64_t term) {
+    uint64_t *words = fronts + (key - cells->first);
+    if (rf_acc_is_float(kind) && kind != RF_ACC_FLOAT64_SQUARE) {
+        double error, sum = rf_two_sum(rf_f64_of_bits(*words), rf_f64_of_bits(term), &error);
+        if (error == 0) {
+            *words = rf_bits_of_f64(sum);
+            return;
+        }
+    }
+    rf_front front;
+    for (int w = 0; w < rf_front_words(kind); w++) front.word[w] = words[w * cells->count];
+    rf_front_add(kind, &front, term, rf_cells_at(cells, copy, key), true);
+    for (int w = 0; w < rf_front_words(kind); w++) words[w * cells->count] = front.word[w];
+}
+
+RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy,
+                               uint64_t *fronts, const void *terms, const int64_t *keys, int n) {
+    enum { AHEAD = 24, CACHED_CELLS = 32 << 10 };
+    int fetched = cells.count > CACHED_CELLS ? n - AHEAD : 0;
+    for (int i = 0; fronts && i < n; i++) {
+        if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
+            __builtin_prefetch(fronts + (keys[i + AHEAD] - cells.first), 1);
         if (rf_cells_hold(&cells, keys[i]))
-            rf_cells_add(kind, &cells, copy, keys[i], term_at(kind, terms, i), false);
+            add_to_own_front(kind, &cells, copy, fronts, keys[i], term_at(kind, terms, i));
+    }
     rf_keyed_front front = {0};
-    for (int i = 0; shared && i < n; i++) {
-        if (i + AHEAD < n && rf_cells_hold(&cells, keys[i + AHEAD]))
+    for (int i = 0; !fronts && i < n; i++) {
+        if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
             prefetch_cell(kind, &cells, copy, keys[i + AHEAD], term_at(kind, terms, i + AHEAD));
         rf_keyed_front_add(kind, &front, &cells, copy, keys[i], term_at(kind, terms, i));
     }
     rf_keyed_front_empty(kind, &front, &cells, copy);
 }
 
-static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, bool shared,
+static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, uint64_t *fronts,
                        const void *terms, const int64_t *keys, int n) {
     switch (kind) {
-        INTEGER_KINDS(add_each_by_key, *cells, copy, shared, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, shared, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, shared, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, shared, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, shared, terms, keys, n);
+        INTEGER_KINDS(add_each_by_key, *cells, copy, fronts, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, fronts, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, fronts, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, fronts, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, fronts, terms, keys, n);
     }
 }
 
@@ -312,7 +329,7 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .true_places = true_places,
     .count_true = count_true,
     .add_integers = add_integers,
-    .add_to_pairs = add_to_pairs,
+    .add_floats = add_floats,
     .split_squares = split_squares,
     .add_by_key = add_by_key,
     .fold = fold,

@@ -30,15 +30,16 @@ typedef struct {
     /* Lists where the mask is true, and returns how often. `places` needs 8 spare entries. */
     int (*true_places)(int32_t *places, const uint8_t *mask, int n);
     int (*count_true)(const uint8_t *mask, int n);
-    /* These two add term i to front i (math/front.h), whose word w is at words[w * stride + i].
-     * What a pair cannot hold is left in `aside`; the result says whether any of that is not 0. */
+    /* Adds term i to front i (math/front.h), whose word w is at words[w * stride + i]. */
     void (*add_integers)(rf_accumulator kind, uint64_t *words, int64_t stride, const void *terms,
                          int n);
-    bool (*add_to_pairs)(uint64_t *words, int64_t stride, const double *terms, double *aside,
-                         int n);
+    /* Adds term i to float64 sum i, and leaves what that loses in `rest`. Returns whether any is.
+     */
+    bool (*add_floats)(uint64_t *sums, const double *terms, double *rest, int n);
     /* Squares in two parts, or zeros unless rf_squares_in_two. Returns whether there were such. */
     bool (*split_squares)(double *high, double *low, const double *x, int n);
-    void (*add_by_key)(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, bool shared,
+    /* `fronts` are the worker's own, or NULL. */
+    void (*add_by_key)(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, uint64_t *fronts,
                        const void *terms, const int64_t *keys, int n);
     /* Takes in the elements from number `first` of the batch. */
     void (*fold)(const rf_folding *folding, const uint64_t *terms, int64_t first, int n);

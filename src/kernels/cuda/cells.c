@@ -31,16 +31,15 @@ static rf_status launch(rf_device *dev, rf_cell_module which, int kernel, int64_
                           arguments, err);
 }
 
-int rf_cuda_copies_of_cells(const rf_device *dev, const rf_node *tally, const rf_cells *cells,
-                            int64_t terms) {
+void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+                          rf_cells *cells) {
     (void)dev;
-    int copies = 1;
     if (cells->count == 1 || (rf_counts_into_bins(tally) && cells->count <= RF_MOST_SHARED_BINS))
-        return copies;
-    while (copies < MOST_COPIES && copies * cells->count < RF_MIN(ENOUGH_CELLS, terms / 16) &&
-           copies * rf_cells_copy_words(cells) * 16 <= MOST_COPIED_BYTES)
-        copies *= 2;
-    return copies;
+        return;
+    while (cells->copies < MOST_COPIES &&
+           cells->copies * cells->count < RF_MIN(ENOUGH_CELLS, terms / 16) &&
+           cells->copies * rf_cells_copy_words(cells) * 16 <= MOST_COPIED_BYTES)
+        cells->copies *= 2;
 }
 
 rf_status rf_cuda_settle_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,

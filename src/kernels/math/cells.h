@@ -8,15 +8,22 @@
  * Word w of them all lies together, at words + w * count, so that only the few planes that ordinary
  * data touch take up cache. A cell has `flags` words (RF_FLAG_WORDS or none) and then `planes`
  * planes from `first_plane`, which must be all that its terms reach and one more.
- * Threads spread over `copies` of all that, to keep out of each other's way. */
+ * To keep out of each other's way, threads spread over `copies` of all that; and after those,
+ * `fronts` of them may each have a front for every cell, word by word too. */
 typedef struct {
     uint64_t *words;
     int64_t first, count;
-    int flags, first_plane, planes, copies;
+    int flags, first_plane, planes, copies, fronts;
 } rf_cells;
 
 RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
     return (cells->flags + cells->planes) * cells->count;
+}
+
+/* Where a thread's fronts start, in words. After the last thread's, the cells end. */
+RF_INLINE int64_t rf_cells_fronts_at(rf_accumulator kind, const rf_cells *cells, int thread) {
+    return cells->copies * rf_cells_copy_words(cells) +
+           thread * cells->count * rf_front_words(kind);
 }
 
 RF_INLINE bool rf_cells_hold(const rf_cells *cells, int64_t key) {
@@ -34,34 +41,23 @@ RF_INLINE int rf_term_bit(rf_accumulator kind, uint64_t term) {
     return (int)(term >> 52 & 0x7FF) - 1022 - rf_acc_precision(kind) - rf_acc_lowest_exponent(kind);
 }
 
-/* Adds one term with no front. The window must hold `key`. */
+/* Adds one term to shared cells, with no front. The window must hold `key`. */
 RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, int64_t key,
-                            uint64_t term, bool shared) {
+                            uint64_t term) {
     rf_cell cell = rf_cells_at(cells, copy, key);
     if (!rf_acc_is_float(kind)) {
         rf_front front = {{0}};
-        rf_front_add(kind, &front, term, cell, shared);
-        rf_front_empty(kind, &front, cell, shared);
+        rf_front_add(kind, &front, term, cell, true);
+        rf_front_empty(kind, &front, cell, true);
         return;
     }
     int bit = rf_term_bit(kind, term), precision = rf_acc_precision(kind);
-    bool zero = !(term << 1), squared = kind == RF_ACC_FLOAT64_SQUARE;
-    if (squared || ((bit < 0 || (term >> 52 & 0x7FF) == 0x7FF) & !zero)) {
-        rf_exact_add(kind, cell, rf_f64_of_bits(term), squared, shared);
+    bool squared = kind == RF_ACC_FLOAT64_SQUARE;
+    if (squared || bit < 0 || (term >> 52 & 0x7FF) == 0x7FF) {
+        if (term << 1) rf_exact_add(kind, cell, rf_f64_of_bits(term), squared, true);
         return;
     }
-    /* Masked terms are zeros, which come too irregularly to branch on. */
-    uint64_t magnitude = zero ? 0 : (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision);
-    uint64_t low = magnitude << (bit & 31), sign = 0 - (term >> 63);
-    uint64_t parts[3] = {low & RF_PLANE_MASK, low >> 32, magnitude >> 1 >> (63 - (bit & 31))};
-    uint64_t *word = rf_cell_plane(cell, zero ? cells->first_plane : bit >> 5);
-    for (int i = 0; i < (precision > 32 ? 3 : 2); i++, word += cell.stride) {
-        uint64_t part = (parts[i] ^ sign) - sign;
-        if (shared)
-            rf_word_merge(RF_COMBINE_ADD, word, part, true);
-        else
-            *word += part;
-    }
+    rf_planes_add(cell, bit, (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision), term >> 63, true);
 }
 
 /* A thread's way into shared cells. Under skew its atomics would queue up on one cell, so a key
@@ -83,7 +79,7 @@ RF_INLINE void rf_keyed_front_add(rf_accumulator kind, rf_keyed_front *f, const 
     if (key != f->held) {
         if (key != f->last) {
             f->last = key;
-            rf_cells_add(kind, cells, copy, key, term, true);
+            rf_cells_add(kind, cells, copy, key, term);
             return;
         }
         rf_keyed_front_empty(kind, f, cells, copy);
