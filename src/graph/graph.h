@@ -95,6 +95,9 @@ rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask);
  * dtype is an integer type that holds all of x's, and a sum outside it fails the run.
  * RF_MIN and RF_MAX: dtype is x's, and the scan is inclusive. */
 rf_node *rf_graph_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_dtype dtype, bool exclusive);
+/* The same, starting afresh at each true element of `resets`: 1-D bool on x's row set, or NULL. */
+rf_node *rf_graph_segmented_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_node *resets,
+                                 rf_dtype dtype, bool exclusive);
 
 /* A reduction across rows: exact, and rounded once to `dtype`. Each element of the result is a
  * cell. In C order, the cells run over the groups, if there is a key, and then the kept axes. */

@@ -86,7 +86,7 @@ typedef enum {
     RF_NODE_GATHER, /* [x, index that never decreases]: rows from a dataset or from the store */
     RF_NODE_PICK,   /* [table, index in range]: whole rows */
     RF_NODE_FILTER, /* [x, mask] */
-    RF_NODE_SCAN,   /* [x] along axis 0 */
+    RF_NODE_SCAN,   /* [x] or [x, resets] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
     RF_NODE_ROW_SELECT, /* [keys, ranks] along the last of three axes */

@@ -8,8 +8,14 @@ static rf_node *widen_float16(rf_graph *g, rf_node *x) {
 }
 
 rf_node *rf_graph_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_dtype dtype, bool exclusive) {
+    return rf_graph_segmented_scan(g, what, x, NULL, dtype, exclusive);
+}
+
+rf_node *rf_graph_segmented_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_node *resets,
+                                 rf_dtype dtype, bool exclusive) {
     assert(x->shape.ndim && what <= RF_MAX);
-    rf_node draft = {.kind = RF_NODE_SCAN, .shape = x->shape, RF_OPERANDS(x)};
+    rf_node draft = {.kind = RF_NODE_SCAN, .shape = x->shape, RF_OPERANDS(x, resets)};
+    if (!resets) draft.arg_count = 1;
     if (what == RF_SUM) {
         assert(rf_dtype_is_float(x->dtype) == rf_dtype_is_float(dtype) && dtype != RF_BOOL);
         draft.args[0] = widen_float16(g, x);

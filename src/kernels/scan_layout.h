@@ -6,7 +6,14 @@
 
 static inline rf_scan_kind rf_scan_kind_of(const rf_step *step) {
     const rf_node *scan = step->scan;
-    return (rf_scan_kind){scan->args[0]->dtype, scan->dtype, scan->combine, scan->exclusive};
+    return (rf_scan_kind){scan->args[0]->dtype, scan->dtype, scan->combine, scan->exclusive,
+                          scan->arg_count > 1};
+}
+
+/* An overflow is noted this many rows before the one that would show it. */
+static inline int rf_scan_fault_lead(const rf_step *step) {
+    return step->kind == RF_STEP_SCAN && step->scan->exclusive &&
+           !rf_scan_faults_late(rf_scan_kind_of(step));
 }
 
 /* The words of one state for each element of a row. */

@@ -7,23 +7,34 @@
 #include "lang/slice.h"
 #include "lang/sums.h"
 
-/* From a call that starts (a, axis). Without an axis, the array is flattened. */
-static int read_axis(rf_interpreter *in, const rf_call *call, rf_node **x) {
-    *x = rf_to_node(in, call->arg[0]);
-    if (!call->arg[1] || !(*x)->shape.ndim) *x = rf_flatten(in, *x);
-    return call->arg[1] ? rf_to_axis(in, call->arg[1], (*x)->shape.ndim) : 0;
+typedef struct {
+    rf_node *x, *resets;
+    int axis;
+} scanned;
+
+/* From a call that starts (a, axis). With neither an axis nor resets, the array is flattened. */
+static scanned read_scanned(rf_interpreter *in, const rf_call *call, rf_object *reset) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    if (!(call->arg[1] || reset) || !x->shape.ndim) x = rf_flatten(in, x);
+    int axis = call->arg[1] ? rf_to_axis(in, call->arg[1], x->shape.ndim) : 0;
+    if (!reset) return (scanned){x, NULL, axis};
+    if (axis) RF_REFUSE(in, "reset= has one flag for each row, so it needs axis=0");
+    rf_node *pair[] = {x, rf_cast(in, rf_to_node(in, reset), RF_BOOL)};
+    if (pair[1]->shape.ndim != 1)
+        RF_REFUSE(in, "reset= needs one flag for each row, not shape %s",
+                  rf_shape_text(in, &pair[1]->shape));
+    rf_align_all(in, pair, 2);
+    return (scanned){pair[0], pair[1], 0};
 }
 
-static rf_node *cumsum_across_rows(rf_interpreter *in, rf_node *x, rf_dtype dtype, bool exclusive) {
-    if (rf_dtype_is_float(dtype) && rf_dtype_is_float(x->dtype))
-        return rf_graph_scan(in->g, RF_SUM, x, dtype, exclusive);
-    if (rf_dtype_is_float(dtype)) {
-        rf_dtype holds_x = rf_dtype_size(x->dtype) <= 2 ? RF_F32 : RF_F64;
-        return rf_graph_scan(in->g, RF_SUM, rf_cast(in, x, holds_x), dtype, exclusive);
-    }
-    bool holds_x = dtype != RF_BOOL && rf_promote(x->dtype, dtype) == dtype;
-    rf_dtype working = holds_x ? dtype : rf_widest_integer(x->dtype);
-    return rf_narrow_sum(in, rf_graph_scan(in->g, RF_SUM, x, working, exclusive), dtype);
+static rf_node *cumsum_across_rows(rf_interpreter *in, scanned s, rf_dtype dtype, bool exclusive) {
+    rf_dtype from = s.x->dtype, working = dtype;
+    if (rf_dtype_is_float(dtype) && !rf_dtype_is_float(from))
+        s.x = rf_cast(in, s.x, rf_dtype_size(from) <= 2 ? RF_F32 : RF_F64);
+    if (!rf_dtype_is_float(dtype) && (dtype == RF_BOOL || rf_promote(from, dtype) != dtype))
+        working = rf_widest_integer(from);
+    rf_node *sums = rf_graph_segmented_scan(in->g, RF_SUM, s.x, s.resets, working, exclusive);
+    return working == dtype ? sums : rf_narrow_sum(in, sums, dtype);
 }
 
 /* x moved one place up a later axis, with zeros coming in. */
@@ -38,21 +49,20 @@ static rf_node *delayed(rf_interpreter *in, rf_node *x, int axis) {
 }
 
 static rf_object *call_cumsum(rf_interpreter *in, const rf_call *call) {
-    rf_node *x;
-    int axis = read_axis(in, call, &x);
-    rf_dtype dtype = rf_prepare_sum(in, &x, call->arg[2]);
+    scanned s = read_scanned(in, call, call->arg[5]);
+    rf_dtype dtype = rf_prepare_sum(in, &s.x, call->arg[2]);
     bool exclusive = rf_to_flag(in, call->arg[4], false);
-    if (!axis) return rf_new_array(in, cumsum_across_rows(in, x, dtype, exclusive));
-    if (exclusive) x = delayed(in, x, axis);
+    int axis = s.axis;
+    if (!axis) return rf_new_array(in, cumsum_across_rows(in, s, dtype, exclusive));
+    rf_node *x = exclusive ? delayed(in, s.x, axis) : s.x;
     return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, rf_axis(axis), dtype));
 }
 
 static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) {
     rf_statistic what = (rf_statistic)call->variant;
-    rf_node *x;
-    int axis = read_axis(in, call, &x);
-    return rf_new_array(in, axis ? rf_graph_row_scan(in->g, what, x, rf_axis(axis))
-                                 : rf_graph_scan(in->g, what, x, x->dtype, false));
+    scanned s = read_scanned(in, call, call->arg[2]);
+    if (s.axis) return rf_new_array(in, rf_graph_row_scan(in->g, what, s.x, rf_axis(s.axis)));
+    return rf_new_array(in, rf_graph_segmented_scan(in->g, what, s.x, s.resets, s.x->dtype, false));
 }
 
 /* x without the first element of a non-empty axis, or without the last. */
@@ -95,9 +105,9 @@ static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
 }
 
 const rf_function rf_scan_functions[] = {
-    {"cumsum", "a axis? dtype? out! exclusive? reset!", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
-    {"cummin", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
-    {"cummax", "a axis?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
+    {"cumsum", "a axis? dtype? out! exclusive? reset?", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
+    {"cummin", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
+    {"cummax", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
     {"diff", "a n? axis? prepend? append?", RF_FUNCTION, call_diff, 0},
     {0},
 };

@@ -207,6 +207,7 @@ static void take(builder *b, const rf_step_request *request) {
     if (request->kind != RF_STEP_KERNEL) {
         b->step.scan = node;
         b->step.in = request->in;
+        b->step.resets = request->resets;
         b->step.out = request->out;
         b->step.ranks = request->ranks;
         if (node->kind == RF_NODE_SCAN && node->combine == RF_COMBINE_ADD &&

@@ -138,11 +138,13 @@ static int request_filter(rf_lowering *l, const rf_node *node, int column) {
 
 static int request_scan(rf_lowering *l, const rf_node *node, int column) {
     const rf_lowered *in = with_column(l, node->args[0]);
+    const rf_lowered *resets = node->arg_count > 1 ? with_column(l, node->args[1]) : NULL;
     return rf_lowering_submit(
         l, (rf_step_request){.kind = node->kind == RF_NODE_SCAN ? RF_STEP_SCAN : RF_STEP_ROW_SCAN,
-                             .stage = in->column_stage,
+                             .stage = RF_MAX(in->column_stage, resets ? resets->column_stage : 0),
                              .node = node,
                              .in = in->column,
+                             .resets = resets ? resets->column : -1,
                              .out = column,
                              .domain = node->shape,
                              .child = -1});

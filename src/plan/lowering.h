@@ -22,7 +22,7 @@ typedef struct {
     rf_step_kind kind;
     int stage, space, order;
     const rf_node *node; /* the scan, or the value to emit; NULL to only count a mask */
-    int in, out;         /* a scan's columns */
+    int in, resets, out; /* a scan's columns */
     int ranks;           /* and a selection's third */
     /* A kernel's: */
     rf_shape domain;

@@ -86,8 +86,8 @@ typedef struct {
     rf_kernel kernel;
     /* Scans: the node, its columns, and the fault for a sum that overflows (or -1). */
     const rf_node *scan;
-    int in, out, fault;
-    int ranks; /* a selection has this column too, and its node in `scan` */
+    int in, resets, out, fault; /* `resets` is -1 without them */
+    int ranks;                  /* a selection has this column too, and its node in `scan` */
 } rf_step;
 
 /* Row i of the column is row start + i * step of `origin`: a dataset or a value known by then.

@@ -212,7 +212,7 @@ static void note_faults(rf_pipeline *p, uint64_t *verdict, uint64_t *faults, rf_
         const rf_step *step = &program->steps.at[site->step];
         if (verdict[1 + 2 * i] || !rf_fault_happened(faults)) continue;
         int64_t row = p->spaces[step->space].first + rf_fault_element(faults) / step->width;
-        verdict[1 + 2 * i] = (uint64_t)(1 + row + site->node->exclusive);
+        verdict[1 + 2 * i] = (uint64_t)(1 + row + rf_scan_fault_lead(step));
         verdict[2 + 2 * i] = rf_fault_value(faults);
     }
 }

@@ -11,6 +11,7 @@ from .files import encoded, record
 from .layout import LAYOUT
 from .moving import MOVING
 from .reductions import REDUCTIONS
+from .segments import with_resets
 from .selecting import SELECTING
 
 AS_IN_NUMPY = """
@@ -136,9 +137,9 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "maximum": maximum,
     "clip": clip,
     "between": between,
-    "cummin": partial(_running_extreme, np.minimum),
-    "cummax": partial(_running_extreme, np.maximum),
-    "cumsum": cumsum,
+    "cummin": with_resets(partial(_running_extreme, np.minimum)),
+    "cummax": with_resets(partial(_running_extreme, np.maximum)),
+    "cumsum": with_resets(cumsum),
     "histogram": histogram,
     "record": record,
     "unpack": unpack,

@@ -27,13 +27,15 @@ static void scan_chunk(void *context, int64_t chunk, int worker) {
     const scanning *s = context;
     rf_scan_kind kind = rf_scan_kind_of(s->step);
     const void *in = s->launch->columns[s->step->in];
+    const uint8_t *resets = kind.resets ? s->launch->columns[s->step->resets] : NULL;
     uint64_t *fault = s->exe->bindings.faults + (int64_t)RF_MAX(s->step->fault, 0) * RF_FAULT_WORDS;
     int64_t width = s->step->width, words = rf_scan_words(kind);
     for (int64_t i = chunk * s->runs_in_chunk; i < RF_MIN((chunk + 1) * s->runs_in_chunk, s->runs);
          i++) {
         int64_t row = i / width * s->run_rows, column = i % width;
         rf_run_extent run = {(uint32_t)(row * width + column), (uint32_t)width,
-                             (uint32_t)RF_MIN(s->run_rows, s->launch->rows - row)};
+                             (uint32_t)RF_MIN(s->run_rows, s->launch->rows - row),
+                             resets ? resets + row : NULL};
         uint64_t *state = (uint64_t *)s->exe->common + i * words;
         if (s->start)
             s->exe->loops->scan_run(kind, in, s->launch->columns[s->step->out], run,
@@ -53,14 +55,16 @@ static void over_runs(rf_executable *exe, const rf_launch *launch, const uint64_
 
 void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state) {
     const rf_step *step = &exe->program->steps.at[launch->step];
+    rf_scan_kind kind = rf_scan_kind_of(step);
     int64_t row_words = rf_scan_row_words(step);
     over_runs(exe, launch, NULL);
     memset(state->total, 0, (size_t)row_words * 8);
     for (int64_t block = 0; block < rf_ceil_div(launch->rows, run_rows(step)); block++) {
         uint64_t *states = (uint64_t *)exe->common + block * row_words;
+        bool has_reset = rf_state_has_reset(kind, states); /* the same in every column */
         for (int64_t w = 0; w < row_words; w++) {
             uint64_t before = state->total[w];
-            state->total[w] = rf_word_combine(step->scan->combine, before, states[w]);
+            state->total[w] = rf_scan_join(kind.combine, before, states[w], has_reset);
             states[w] = before;
         }
     }

@@ -290,17 +290,20 @@ static void fold(const rf_folding *f, const uint64_t *terms, int64_t first, int 
 /* The commonest scans get loops of their own, with the kind known to the compiler. */
 #define WITH_KNOWN_KIND(call, ...)                                                                 \
     do {                                                                                           \
-        bool plain = kind.combine == RF_COMBINE_ADD && !kind.exclusive;                            \
+        bool plain = kind.combine == RF_COMBINE_ADD && !kind.exclusive && !kind.resets;            \
         if (plain && kind.in == RF_F32 && kind.out == RF_F32)                                      \
-            call((rf_scan_kind){RF_F32, RF_F32, RF_COMBINE_ADD, false}, __VA_ARGS__);              \
+            call((rf_scan_kind){.in = RF_F32, .out = RF_F32}, __VA_ARGS__);                        \
         else if (plain && kind.in == RF_F64 && kind.out == RF_F64)                                 \
-            call((rf_scan_kind){RF_F64, RF_F64, RF_COMBINE_ADD, false}, __VA_ARGS__);              \
+            call((rf_scan_kind){.in = RF_F64, .out = RF_F64}, __VA_ARGS__);                        \
         else if (plain && kind.in == RF_I32 && kind.out == RF_I64)                                 \
-            call((rf_scan_kind){RF_I32, RF_I64, RF_COMBINE_ADD, false}, __VA_ARGS__);              \
+            call((rf_scan_kind){.in = RF_I32, .out = RF_I64}, __VA_ARGS__);                        \
         else if (plain && kind.in == RF_I64 && kind.out == RF_I64)                                 \
-            call((rf_scan_kind){RF_I64, RF_I64, RF_COMBINE_ADD, false}, __VA_ARGS__);              \
+            call((rf_scan_kind){.in = RF_I64, .out = RF_I64}, __VA_ARGS__);                        \
         else if (plain && kind.in == RF_BOOL && kind.out == RF_I64)                                \
-            call((rf_scan_kind){RF_BOOL, RF_I64, RF_COMBINE_ADD, false}, __VA_ARGS__);             \
+            call((rf_scan_kind){.in = RF_BOOL, .out = RF_I64}, __VA_ARGS__);                       \
+        else if (!kind.resets)                                                                     \
+            call((rf_scan_kind){kind.in, kind.out, kind.combine, kind.exclusive, false},           \
+                 __VA_ARGS__);                                                                     \
         else                                                                                       \
             call(kind, __VA_ARGS__);                                                               \
     } while (0)

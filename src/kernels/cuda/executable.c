@@ -48,8 +48,8 @@ static workspace_words measure(const rf_device *dev, const rf_program *program, 
             most.tiles =
                 RF_MAX(most.tiles, 2 * rf_ceil_div(rows * step->width, rf_tile_elements(&g)));
         if (step->kind == RF_STEP_SCAN)
-            most.states =
-                RF_MAX(most.states, rf_ceil_div(rows, g.run_rows) * rf_scan_row_words(step));
+            most.states = RF_MAX(most.states, rf_ceil_div(rows, g.run_rows) *
+                                                  (rf_scan_row_words(step) + (step->resets >= 0)));
     }
     return most;
 }
@@ -233,6 +233,7 @@ static rf_scan_arguments scan_arguments(rf_executable *exe, const rf_launch *lau
                                         const rf_scan_state *state, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
     return (rf_scan_arguments){.in = launch->columns[step->in],
+                               .resets = step->resets < 0 ? NULL : launch->columns[step->resets],
                                .out = launch->columns[step->out],
                                .states = exe->states,
                                .carry = state->carry,

@@ -108,7 +108,8 @@ rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
     rf_geometry g = {.form = step->kind == RF_STEP_SCAN ? RF_FORM_RUN_SCAN : RF_FORM_ROW_SCAN,
                      .threads = PLAIN_THREADS};
     rf_dtype in = step->scan->args[0]->dtype;
-    if (step->kind == RF_STEP_SCAN && step->width == 1 && !rf_dtype_is_float(in))
+    if (step->kind == RF_STEP_SCAN && step->width == 1 && step->resets < 0 &&
+        !rf_dtype_is_float(in))
         g = tiled(RF_FORM_CHAINED_SCAN, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
     g.run_rows = in == RF_F64 ? 128 : 64; /* a run's state should not outweigh its elements */
     return g;

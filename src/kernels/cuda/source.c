@@ -332,10 +332,10 @@ static void write_scan(const writer *w) {
             "    using In = rf_%s;\n    using Out = rf_%s;\n    using Word = uint%d_t;\n"
             "    using arguments = rf_scan_arguments;\n"
             "    static RF_METHOD rf_scan_kind kind() { return {rf_dtype(%d), rf_dtype(%d), "
-            "COMBINE, %s}; }\n};\n",
+            "COMBINE, %s, %s}; }\n};\n",
             w->step->width, w->geometry.run_rows, kind.combine, rf_dtype_suffix(kind.in),
             rf_dtype_suffix(kind.out), rf_dtype_size(kind.out) > 4 ? 64 : 32, kind.in, kind.out,
-            kind.exclusive ? "true" : "false");
+            kind.exclusive ? "true" : "false", kind.resets ? "true" : "false");
     open_kernel(w, "", w->geometry.threads);
     if (w->geometry.form == RF_FORM_ROW_SCAN) {
         fprintf(w->out,

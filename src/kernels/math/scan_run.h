@@ -3,7 +3,10 @@
  * A run is some consecutive rows of one column. A scan takes each run's exact total, scans those
  * states, and then goes through each run again from the state before it. Floats go through with a
  * two-term estimate and a bound on its error; where the bound leaves a rounding in doubt, the run
- * is redone in planes. Either way every element is the exact sum, rounded once. */
+ * is redone in planes. Either way every element is the exact sum, rounded once.
+ *
+ * With resets, a state is the total since the last one, and a further word says if there was any.
+ * Such a state hides all that came before it. */
 #ifndef RF_KERNELS_MATH_SCAN_RUN_H
 #define RF_KERNELS_MATH_SCAN_RUN_H
 #include "kernels/math/elementwise.h"
@@ -15,19 +18,40 @@
 typedef struct {
     rf_dtype in, out;
     rf_combine combine;
-    bool exclusive;
+    bool exclusive, resets;
 } rf_scan_kind;
 
 /* Elements first, first + stride, ...: `count` of them. */
 typedef struct {
     uint32_t first, stride, count;
+    const uint8_t *resets; /* a flag for each, if the scan has them */
 } rf_run_extent;
+
+/* An exclusive sum that overflows is a fault only if the next row shows it, which a reset prevents.
+ * That row may be in another run, so these states hold integer sums in full. */
+RF_INLINE bool rf_scan_faults_late(rf_scan_kind kind) { return kind.exclusive && kind.resets; }
 
 RF_INLINE rf_accumulator rf_scan_accumulator(rf_scan_kind kind) {
     if (rf_dtype_is_float(kind.in)) return kind.in == RF_F32 ? RF_ACC_FLOAT32 : RF_ACC_FLOAT64;
+    if (rf_scan_faults_late(kind))
+        return rf_dtype_is_signed(kind.out) ? RF_ACC_SIGNED : RF_ACC_UNSIGNED;
     return kind.combine == RF_COMBINE_MAX ? RF_ACC_MAX : RF_ACC_COUNT;
 }
-RF_INLINE int rf_scan_words(rf_scan_kind kind) { return rf_acc_words(rf_scan_accumulator(kind)); }
+RF_INLINE int rf_scan_words(rf_scan_kind kind) {
+    return rf_acc_words(rf_scan_accumulator(kind)) + kind.resets;
+}
+
+RF_INLINE bool rf_state_has_reset(rf_scan_kind kind, const uint64_t *state) {
+    return kind.resets && state[rf_scan_words(kind) - 1];
+}
+RF_INLINE bool rf_run_resets_at(rf_scan_kind kind, rf_run_extent run, uint32_t i) {
+    return kind.resets && run.resets[i];
+}
+/* One word of two consecutive states, taken together. */
+RF_INLINE uint64_t rf_scan_join(rf_combine combine, uint64_t earlier, uint64_t later,
+                                bool later_has_reset) {
+    return later_has_reset ? later : rf_word_combine(combine, earlier, later);
+}
 
 /* An integer widened to 64 bits, or the bits of a float widened to float64. */
 RF_INLINE uint64_t rf_scan_term(rf_dtype dtype, const void *column, uint32_t at) {
@@ -58,8 +82,13 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
                                  uint64_t *state) {
     rf_accumulator accumulator = rf_scan_accumulator(kind);
     for (int w = 0; w < rf_acc_words(accumulator); w++) state[w] = 0;
+    uint32_t from = 0;
+    if (kind.resets) {
+        for (from = run.count - 1; from && !run.resets[from];) from--;
+        state[rf_scan_words(kind) - 1] = run.resets[from] != 0;
+    }
     rf_front front = {{0}};
-    for (uint32_t i = 0; i < run.count; i++)
+    for (uint32_t i = from; i < run.count; i++)
         rf_front_add(accumulator, &front, rf_scan_term(kind.in, in, run.first + i * run.stride),
                      rf_cell_in(accumulator, state), false);
     rf_front_empty(accumulator, &front, rf_cell_in(accumulator, state), false);
@@ -69,13 +98,14 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
  * state after the last rank's. Rank r's total is at totals + r * stride. */
 RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *start,
                                const uint64_t *totals, int64_t stride, int rank, int ranks) {
-    for (int r = 0; r < ranks; r++) {
+    rf_accumulator accumulator = rf_scan_accumulator(kind);
+    for (int r = 0; r < ranks; r++, totals += stride) {
+        bool has_reset = rf_state_has_reset(kind, totals);
         for (int w = 0; w < rf_scan_words(kind); w++) {
             if (r == rank) start[w] = carry[w];
-            carry[w] = rf_word_combine(kind.combine, carry[w], totals[r * stride + w]);
+            carry[w] = rf_scan_join(kind.combine, carry[w], totals[w], has_reset);
         }
-        if (rf_dtype_is_float(kind.in))
-            rf_planes_carry(carry + RF_FLAG_WORDS, rf_scan_words(kind) - RF_FLAG_WORDS);
+        rf_planes_carry(carry + rf_acc_first_plane(accumulator), rf_acc_planes(accumulator));
     }
 }
 
@@ -88,15 +118,30 @@ RF_INLINE bool rf_sum_overflows(rf_dtype dtype, uint64_t before, uint64_t term, 
            0;
 }
 
+/* Leaves the low 64 bits of a sum in the first of its four planes. */
+RF_INLINE bool rf_planes_overflow(rf_dtype dtype, uint64_t *planes) {
+    rf_planes_carry(planes, 4);
+    uint64_t low = planes[0] |= planes[1] << 32, high = planes[2] | planes[3] << 32;
+    return high != (rf_dtype_is_signed(dtype) ? 0 - (low >> 63) : 0) ||
+           rf_sum_overflows(dtype, 0, low, low);
+}
+
 RF_INLINE void rf_scan_integers(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
-                                uint64_t before, uint64_t *fault) {
+                                uint64_t *state, uint64_t *fault) {
+    bool overflowed = rf_scan_faults_late(kind) && rf_planes_overflow(kind.out, state);
+    uint64_t before = state[0];
     for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
+        bool resets = rf_run_resets_at(kind, run, i);
+        before = resets ? 0 : before;
         uint64_t term = rf_scan_term(kind.in, in, at);
         uint64_t after = rf_word_combine(kind.combine, before, term);
-        if (kind.combine == RF_COMBINE_ADD && rf_sum_overflows(kind.out, before, term, after))
+        bool overflows =
+            kind.combine == RF_COMBINE_ADD && rf_sum_overflows(kind.out, before, term, after);
+        if (rf_scan_faults_late(kind) ? overflowed && !resets : overflows)
             rf_fault_note(fault, at, 0);
         rf_scan_put(kind.out, out, at, kind.exclusive ? before : after);
         before = after;
+        overflowed = overflows;
     }
 }
 
@@ -154,11 +199,15 @@ RF_INLINE rf_estimate rf_estimate_of(rf_accumulator accumulator, const uint64_t 
     return sum;
 }
 
-RF_COLD void rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *out,
-                                      rf_run_extent run, uint64_t *state) {
+/* From element `i`, the run's first or a reset, up to the next reset. Returns where it stopped. */
+RF_COLD uint32_t rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *out,
+                                          rf_run_extent run, uint32_t i, uint64_t *state) {
     rf_accumulator accumulator = rf_scan_accumulator(kind);
     int planes = rf_acc_planes(accumulator);
-    for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
+    for (int w = 0; rf_run_resets_at(kind, run, i) && w < rf_acc_words(accumulator); w++)
+        state[w] = 0;
+    do {
+        uint32_t at = run.first + i * run.stride;
         double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
         if (!kind.exclusive)
             rf_exact_add(accumulator, rf_cell_in(accumulator, state), x, false, false);
@@ -173,28 +222,43 @@ RF_COLD void rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *o
         rf_scan_put(kind.out, out, at, bits);
         if (kind.exclusive)
             rf_exact_add(accumulator, rf_cell_in(accumulator, state), x, false, false);
+    } while (++i < run.count && !rf_run_resets_at(kind, run, i));
+    return i;
+}
+
+RF_INLINE void rf_scan_floats(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
+                              uint64_t *state) {
+    rf_estimate sum = rf_estimate_of(rf_scan_accumulator(kind), state);
+    bool certain = rf_run_resets_at(kind, run, 0) || !rf_exact_special(state, kind.out);
+    for (uint32_t i = 0, segment = 0;; certain = true) {
+        for (uint32_t at = run.first + i * run.stride; certain && i < run.count;
+             i++, at += run.stride) {
+            if (rf_run_resets_at(kind, run, i)) {
+                sum.high = sum.low = sum.error = 0;
+                segment = i;
+            }
+            double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
+            uint64_t bits = 0;
+            if (!kind.exclusive) rf_estimate_add(&sum, x);
+            certain = rf_estimate_round(&sum, kind.out, &bits);
+            rf_scan_put(kind.out, out, at, bits);
+            if (kind.exclusive) rf_estimate_add(&sum, x);
+        }
+        if (certain) return;
+        i = rf_scan_floats_in_planes(kind, in, out, run, segment, state);
+        if (!kind.resets) return;
     }
 }
 
 /* `state` holds the total of the batch's earlier runs, and is used up. */
 RF_INLINE void rf_scan_run(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
                            const uint64_t *start, uint64_t *state, uint64_t *fault) {
+    bool has_reset = rf_state_has_reset(kind, state);
     for (int w = 0; w < rf_scan_words(kind); w++)
-        state[w] = rf_word_combine(kind.combine, state[w], start[w]);
-    if (!rf_dtype_is_float(kind.in)) {
-        rf_scan_integers(kind, in, out, run, state[0], fault);
-        return;
-    }
-    rf_estimate sum = rf_estimate_of(rf_scan_accumulator(kind), state);
-    bool certain = !rf_exact_special(state, kind.out);
-    for (uint32_t i = 0, at = run.first; certain && i < run.count; i++, at += run.stride) {
-        double x = rf_f64_of_bits(rf_scan_term(kind.in, in, at));
-        uint64_t bits = 0;
-        if (!kind.exclusive) rf_estimate_add(&sum, x);
-        certain = rf_estimate_round(&sum, kind.out, &bits);
-        rf_scan_put(kind.out, out, at, bits);
-        if (kind.exclusive) rf_estimate_add(&sum, x);
-    }
-    if (!certain) rf_scan_floats_in_planes(kind, in, out, run, state);
+        state[w] = rf_scan_join(kind.combine, start[w], state[w], has_reset);
+    if (rf_dtype_is_float(kind.in))
+        rf_scan_floats(kind, in, out, run, state);
+    else
+        rf_scan_integers(kind, in, out, run, state, fault);
 }
 #endif

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const void *in;
+    const uint8_t *resets;
     void *out;
     uint64_t *states, *carry, *start, *total, *totals, *fault, *tiles;
     uint32_t rows, epoch;

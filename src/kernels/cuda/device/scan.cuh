@@ -12,37 +12,68 @@ template <class S> RF_INLINE uint32_t rf_run_blocks(const rf_scan_arguments &a) 
     return (a.rows + S::RUN_ROWS - 1) / S::RUN_ROWS;
 }
 
+/* With resets, the states are followed by a word for each block of rows: whether it has one. */
+template <class S> RF_INLINE uint64_t *rf_blocks_with_resets(const rf_scan_arguments &a) {
+    return a.states + (uint64_t)rf_run_blocks<S>(a) * S::WIDTH * rf_scan_words(S::kind());
+}
+
 template <class S, bool APPLY> RF_INLINE void rf_scan_runs_kernel(const rf_scan_arguments &a) {
     uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
     if (index / S::WIDTH >= rf_run_blocks<S>(a)) return;
     uint32_t row = index / S::WIDTH * S::RUN_ROWS, column = index % S::WIDTH;
-    rf_run_extent run = {row * S::WIDTH + column, S::WIDTH, RF_MIN(S::RUN_ROWS, a.rows - row)};
+    rf_run_extent run = {row * S::WIDTH + column, S::WIDTH, RF_MIN(S::RUN_ROWS, a.rows - row),
+                         a.resets + row};
     uint64_t *state = a.states + (uint64_t)index * rf_scan_words(S::kind());
     if (APPLY)
         rf_scan_run(S::kind(), a.in, a.out, run,
                     a.start + (uint64_t)column * rf_scan_words(S::kind()), state, a.fault);
     else
         rf_scan_run_total(S::kind(), a.in, run, state);
+    if (!APPLY && S::kind().resets && !column)
+        rf_blocks_with_resets<S>(a)[index / S::WIDTH] = rf_state_has_reset(S::kind(), state);
+}
+
+/* The whole block, each thread with its total and whether that follows a reset. Gives the total of
+ * the threads before the caller, since the last reset. */
+template <rf_combine COMBINE> RF_INLINE uint64_t rf_block_before(uint64_t through, bool has_reset) {
+    __shared__ uint64_t warp_totals[RF_WARP];
+    __shared__ bool warp_resets[RF_WARP];
+    const unsigned resets = __ballot_sync(RF_ALL_LANES, has_reset);
+    const int lanes_since = RF_MIN(__clz((int)(resets << (RF_WARP - 1 - rf_lane()))), rf_lane());
+#pragma unroll
+    for (int distance = 1; distance < RF_WARP; distance *= 2) {
+        uint64_t earlier = __shfl_up_sync(RF_ALL_LANES, through, distance);
+        through = rf_scan_join(COMBINE, earlier, through, distance > lanes_since);
+    }
+    if (rf_lane() == RF_WARP - 1) {
+        warp_totals[rf_warp()] = through;
+        warp_resets[rf_warp()] = resets;
+    }
+    uint64_t in_warp = __shfl_up_sync(RF_ALL_LANES, through, 1), before = 0;
+    __syncthreads();
+    for (int warp = 0; warp < rf_warp(); warp++)
+        before = rf_scan_join(COMBINE, before, warp_totals[warp], warp_resets[warp]);
+    return rf_scan_join(COMBINE, before, rf_lane() ? in_warp : 0, resets & ((1U << rf_lane()) - 1));
 }
 
 /* A block takes one word of one column, and turns each run's total into that of the runs before. */
 template <class S> RF_INLINE void rf_scan_states_kernel(const rf_scan_arguments &a) {
-    __shared__ uint64_t warp_totals[RF_WARP];
     const uint64_t stride = (uint64_t)S::WIDTH * rf_scan_words(S::kind());
     const uint32_t runs = rf_run_blocks<S>(a), each = (runs + blockDim.x - 1) / blockDim.x;
     const uint32_t first = threadIdx.x * each, end = RF_MIN(first + each, runs);
-    uint64_t *words = a.states + blockIdx.x, mine = 0, total;
-    for (uint32_t run = first; run < end; run++)
-        mine = rf_combined<S::COMBINE>(mine, words[run * stride]);
-    uint64_t before = rf_warp_before<S::COMBINE>(mine, total);
-    if (rf_lane() == 0) warp_totals[rf_warp()] = total;
-    __syncthreads();
-    for (int warp = 0; warp < rf_warp(); warp++)
-        before = rf_combined<S::COMBINE>(before, warp_totals[warp]);
+    const uint64_t *resets = rf_blocks_with_resets<S>(a);
+    uint64_t *words = a.states + blockIdx.x, mine = 0;
+    bool any_reset = false;
+    for (uint32_t run = first; run < end; run++) {
+        bool has_reset = S::kind().resets && resets[run];
+        mine = rf_scan_join(S::COMBINE, mine, words[run * stride], has_reset);
+        any_reset |= has_reset;
+    }
+    uint64_t before = rf_block_before<S::COMBINE>(mine, any_reset);
     for (uint32_t run = first; run < end; run++) {
         uint64_t own = words[run * stride];
         words[run * stride] = before;
-        before = rf_combined<S::COMBINE>(before, own);
+        before = rf_scan_join(S::COMBINE, before, own, S::kind().resets && resets[run]);
     }
     if (threadIdx.x == blockDim.x - 1) a.total[blockIdx.x] = before;
 }
@@ -54,7 +85,7 @@ template <class S> RF_INLINE void rf_scan_advance_kernel(const rf_scan_arguments
                         a.totals + column * words, S::WIDTH * words, a.rank, a.ranks);
 }
 
-/* A 1-D integer scan is faster in one kernel that reads each element once. */
+/* A 1-D integer scan without resets is faster in one kernel that reads each element once. */
 
 template <class S, class Word>
 RF_INLINE bool rf_word_overflows(Word before, Word term, Word after) {
