@@ -146,6 +146,12 @@ static void explain_work(const explaining *e, const rf_program *program) {
     fprintf(e->out,
             "  combine  collectives: all-gathers in each round %d, all-reduces at the end %d\n",
             filters + scans + 1, reductions);
+    int merged = 0;
+    for (int i = 0; i < program->feeds.count; i++)
+        merged += program->feeds.at[i].key_holder != NULL;
+    if (merged)
+        fprintf(e->out, "  exchange arrays that go from all ranks to all in each round: %d\n",
+                merged);
 }
 
 static void explain_memory(explaining *e, const rf_program *program) {

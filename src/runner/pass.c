@@ -176,10 +176,17 @@ static int64_t fed_row_bytes(const rf_pipeline *p) {
     return bytes;
 }
 
+/* While it computes, the driver also takes part in collectives and reads rows for gathers. */
+static double seconds_in_other_stages(const rf_pipeline *p) {
+    double seconds = 0;
+    for (int stage = 0; stage < RF_STAGE_COUNT; stage++)
+        if (stage != RF_STAGE_COMPUTE) seconds += p->movers->stats.stages[stage].seconds;
+    return seconds;
+}
+
 static void compute(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    const double *collective_seconds = &p->movers->stats.stages[RF_STAGE_COLLECTIVE].seconds;
-    double started = rf_now() - *collective_seconds;
+    double started = rf_now() - seconds_in_other_stages(p);
     for (int rank = 0; rank < p->ranks->count; rank++)
         p->spaces[0].counts[rank] = rf_slot_rows(slot, rank);
     place_space(p, 0);
@@ -195,7 +202,7 @@ static void compute(rf_slot *slot, rf_error *err) {
     }
     p->backend->wait(p->device, err);
     rf_mover_note(p->movers, RF_STAGE_COMPUTE, rows * fed_row_bytes(p),
-                  started + *collective_seconds);
+                  started + seconds_in_other_stages(p));
     p->movers->stats.rows += rows;
     p->movers->stats.rounds++;
 }
