@@ -31,6 +31,7 @@ OVER_NCCL = {
     "nested_filters": 2,
     "reductions": 4,
     "scans": 2,
+    "segmented_scans": 4,
 }
 SANITIZED = {
     "memcheck": ["misaligned", "columns", "lookups", "filtered_rows", "sampling"],
