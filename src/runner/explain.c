@@ -154,6 +154,11 @@ static void explain_work(const explaining *e, const rf_program *program) {
                 merged);
 }
 
+static int64_t decoding_bytes(const rf_feed *feed, int threads) {
+    const rf_dataset_info *dataset = feed->origin->dataset;
+    return dataset && !feed->follows ? rf_joined_describe(dataset->handle, threads).cache_bytes : 0;
+}
+
 static void explain_memory(explaining *e, const rf_program *program) {
     const rf_options *options = &e->engine->machine.options;
     if (!program->columns.count) return;
@@ -163,10 +168,17 @@ static void explain_memory(explaining *e, const rf_program *program) {
         if (rows != RF_UNKNOWN) batch[on_gpu] = RF_MIN(batch[on_gpu], rows);
     }
     fprintf(e->out,
-            "  memory   batches of up to %" PRId64 " rows in %s; on a GPU, %" PRId64
-            " rows in %s\n",
+            "  memory   batches of up to %" PRId64 " rows in %s; on a GPU, %" PRId64 " rows in %s",
             batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0])).text, batch[1],
             rf_size_text(rf_pass_column_bytes(program, batch[1])).text);
+    int64_t decoding = 0;
+    for (int i = 0; i < program->feeds.count; i++)
+        decoding += decoding_bytes(&program->feeds.at[i], options->threads);
+    for (int i = 0; i < program->gathers.count; i++)
+        if (program->gathers.at[i].table < 0)
+            decoding += decoding_bytes(program->gathers.at[i].leaves.at, options->threads);
+    if (decoding) fprintf(e->out, "; %s to decode chunks", rf_size_text(decoding).text);
+    fputc('\n', e->out);
 }
 
 /* With any keys that are kept with it. */
