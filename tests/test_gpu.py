@@ -100,3 +100,9 @@ def test_compute_sanitizer_is_clean(riffle, tool, name):
     findings = log.read_text()
     assert re.search(r"SUMMARY: 0 (errors|hazards)", findings), f"{findings[:4000]}\n{result}"
     assert_ran_on_gpu(result.ok())
+
+
+def test_float32_normals_have_the_same_bits(riffle):
+    """Their square root is the one step that the GPU takes in its own way."""
+    job = 'create("out.h5")["x"] = default_rng(7).standard_normal(2**26, dtype=float32)'
+    check_same_bits(riffle, job, ["out.h5"], [Setup(threads=2), cuda_setup()])
