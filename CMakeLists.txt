@@ -4,6 +4,7 @@ project(riffle VERSION 0.1.0 LANGUAGES C
 
 option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
 option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(RIFFLE_FUZZ "Build the libFuzzer targets, which needs clang; implies RIFFLE_SANITIZE" OFF)
 option(RIFFLE_BENCH "Build the kernel benchmark, which needs nvcc" OFF)
 option(RIFFLE_WERROR "Treat warnings as errors" OFF)
 
@@ -25,8 +26,12 @@ add_compile_options(
 if(RIFFLE_WERROR)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-Werror>)
 endif()
+if(RIFFLE_FUZZ)
+  set(RIFFLE_SANITIZE ON)
+endif()
 if(RIFFLE_SANITIZE)
   add_compile_options(-g -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(RF_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

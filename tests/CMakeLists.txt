@@ -1,4 +1,6 @@
 add_subdirectory(unit)
+add_subdirectory(faults)
+add_subdirectory(fuzz)
 
 # It needs NumPy 2, h5py, mpmath, pytest and pytest-xdist. -DPython3_EXECUTABLE= chooses one.
 find_package(Python3 3.10 COMPONENTS Interpreter)

@@ -7,7 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef RF_SANITIZE
+enum { BLOCK_BYTES = 0 }; /* a block for each request, so that overruns are seen */
+#else
 enum { BLOCK_BYTES = 64 << 10 };
+#endif
 
 struct rf_arena_block {
     struct rf_arena_block *next;

@@ -1,0 +1,90 @@
+"""The inputs from which each target starts, and the words that it may insert."""
+
+import itertools
+import random
+import re
+import struct
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+FILTER_KINDS = [1, 2, 3, 32000, 32001, 32004, 32008, 32015]  # as in chunk.c
+
+
+def chunk_storages():
+    import hdf5plugin
+
+    yield from ({}, {"compression": "gzip"}, {"compression": "lzf"})
+    yield from (hdf5plugin.Zstd(), hdf5plugin.LZ4(), hdf5plugin.LZ4(nbytes=64))
+    for name in "blosclz", "lz4", "zlib", "zstd":
+        yield from (hdf5plugin.Blosc(name, shuffle=shuffle) for shuffle in range(3))
+    for name in "none", "lz4", "zstd":
+        yield from (hdf5plugin.Bitshuffle(block, name) for block in (0, 16))
+
+
+def chunks():
+    """Chunks as the filters' own libraries write them."""
+    choices = itertools.product(chunk_storages(), ["u1", "f8", "S3"], [False, True])
+    with h5py.File("seeds", "w", driver="core", backing_store=False) as file:
+        for storage, dtype, wrapped in choices:
+            data = (np.arange(203) // 5).astype(dtype)
+            dataset = file.create_dataset(
+                None, data=data, chunks=data.shape, shuffle=wrapped, fletcher32=wrapped, **storage
+            )
+            skipped, stored = dataset.id.read_direct_chunk((0,))
+            pipeline = dataset.id.get_create_plist()
+            seed = struct.pack("=HBB", data.nbytes, skipped, pipeline.get_nfilters())
+            for index in range(pipeline.get_nfilters()):
+                number, _, values, _ = pipeline.get_filter(index)
+                padded = [*values, 0, 0, 0, 0, 0][:5]
+                seed += struct.pack("=HH5I", FILTER_KINDS.index(number), len(values[:5]), *padded)
+            yield seed + stored
+
+
+# The first are the names in job.c's prelude.
+ARRAYS = """x k b m c z w h s t x[b] m[b] k[k>0] m.T c[:,1] m[:,:0] x[:1] x[::-1] w[0] t['v']
+arange(5) ones((2,3)) sort(k) k%3 sum(m,axis=0) arange(max(k)) c.astype('f2') k.astype('u8')""".split()
+OTHERS = """0 1 2 3 -1 -2 0.5 1000 2**31 2**40 2**62 2**63-1 -2**63 2**64 1e308 nan inf True None
+max(k) len(x[b]) mean(x) () (0,1) (1,2) (2,3) (-1,1) (2**31,2**31) (0,2**62) [] [0] [1,2,3] [[1.5]]
+[x,x] [m,m] [0.1,0.9] 'a' '' 'f4' 'left' int8 uint64 bool float16 src out rng {'a':x} ...""".split()
+SYNTAX = """+ - * @ / // % ** & | ^ ~ << >> < == != [:, ::-1] f"{x:>9.3f}" += for in if else elif def
+return assert not and or is break continue import .attrs .shape .dtype .T np. rng.""".split()
+
+
+def functions():
+    """Each row of the language's tables, as its spelling and the names of its parameters."""
+    sources = "".join(path.read_text() for path in sorted((ROOT / "src/lang").glob("*.c")))
+    for macro, text in re.findall(r'#define (\w+) (".*")', sources):
+        sources = re.sub(rf"\b{macro}\b", lambda _, text=text: text, sources)
+    rows = re.findall(r'\{"(\w+)",\s+((?:"[^"]*"\s*|[A-Z_]+\s*)+),\s+([\w |]+),\s+\w+,', sources)
+    for name, parameters, spellings in rows:
+        owners = {"GENERATOR": "rng.", "LINALG": "linalg.", "STRINGS": "strings."}
+        owner = next((owner for word, owner in owners.items() if word in spellings), "")
+        if not owner and not re.search("FUNCTION|BARE", spellings):
+            owner = "np." if "NUMPY" in spellings else "."
+        yield owner, name, re.findall(r"([a-z_]\w*)([?*]?)(?![\w!])", parameters)
+
+
+def job_words():
+    keywords = {f"{word}=" for _, _, parameters in functions() for word, _ in parameters}
+    calls = {f"{name}(" for _, name, _ in functions()}
+    return [*ARRAYS, *ARRAYS[:10], *OTHERS, *SYNTAX, *sorted(keywords), *sorted(calls)]
+
+
+def jobs():
+    """The project's own jobs, and random calls of every function."""
+    for path in sorted([*ROOT.glob("jobs/*.rf"), *ROOT.glob("tests/**/*.rf")]):
+        text = re.sub(r"(?m)^#.*\n", "", path.read_text())
+        yield re.sub(r'param\(("\w+")\)', r"\1", text).encode()
+    rng = random.Random(0)
+    for (owner, name, parameters), _ in itertools.product(list(functions()), range(40)):
+        given = [
+            (f"{word}=" if mark == "?" else "") + rng.choice(OTHERS + ARRAYS if at else ARRAYS)
+            for at, (word, mark) in enumerate(parameters)
+            if mark != "?" or rng.random() < 1.2 / len(parameters)
+        ]
+        if owner == "." and given:
+            owner = f"({given.pop(0)})."
+        yield f"out['y'] = {owner}{name}({', '.join(given)})\n".encode()
