@@ -1,36 +1,77 @@
 """Gathers, sorts and scatters agree with NumPy, whether or not the arrays fit in memory."""
 
+import re
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from case_files import Case, Sizes
+from harness import is_sanitized
 from setups import Setup, check_job, cuda_setup
 
 CASES = [Case(path) for path in sorted(Path(__file__).parent.glob("moving/*.rf"))]
 # Above 4096 rows, repeat() no longer searches.
-SIZES = Sizes("mixed", (4500, 1301, 67, 1, 0), 333, 15_000)
-ONE_SIZE = Sizes("one", (4500,), 333, 15_000)
+SIZES = Sizes("mixed", (4200, 200, 67, 1, 0, 33), 333, 13_000)
+ONE_SIZE = Sizes("one", (4200,), 333, 13_000)
 IN_MEMORY = Setup(threads=2)
-OUT_OF_CORE = Setup(batch_rows=700, spill=True, table_bytes=64)
-ON_RANKS = [
-    Setup(ranks=2, table_bytes=20_000),
-    Setup(3, batch_rows=600, spill=True, table_bytes=64),
-]
+OUT_OF_CORE = Setup(batch_rows=1500, spill=True, table_bytes=64)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_case(riffle, case):
-    check_job(riffle, case.trial(riffle.folder, SIZES)[0], [IN_MEMORY, OUT_OF_CORE, *ON_RANKS])
+    check_job(riffle, case.trial(riffle.folder, SIZES)[0], [IN_MEMORY, OUT_OF_CORE])
 
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_case_on_gpu(riffle, case):
-    ranks = 4 if case.name == "scatters" else 2
+def test_case_on_gpu_alone_and_over_nccl(riffle, case):
+    ranks = 4 if case.name == "sorts" else 2
     setups = [cuda_setup(), Setup(ranks, "cuda", threads=2, table_bytes=2000)]
     check_job(riffle, case.trial(riffle.folder, ONE_SIZE)[0], setups)
+
+
+@pytest.mark.parametrize(
+    "setup",
+    [Setup(2, table_bytes=20_000), Setup(3, batch_rows=900, spill=True, table_bytes=64)],
+    ids=str,
+)
+def test_all_cases_on_ranks(riffle, setup):
+    jobs = []
+    for case in CASES:
+        (riffle.folder / case.name).mkdir()
+        text, _ = case.trial(riffle.folder / case.name, ONE_SIZE)
+        jobs.append(re.sub(r'\("(in|out)_', rf'("{case.name}/\1_', text))
+    check_job(riffle, "\n".join(jobs), [setup])
+
+
+def test_a_base_far_over_the_budget(riffle):
+    """A sparse update reads it about once and spills nothing. A dense one spills."""
+    rng = np.random.default_rng(2)
+    base, index = rng.integers(99, size=(2**16, 32)), rng.integers(2**16, size=2**16)
+    riffle.write("in.h5", base=base, index=index)
+    for count in [20, len(index)]:
+        job = f"""
+base, index = open("in.h5")["base"], open("in.h5")["index"][:{count}]
+create("out{count}.h5")["sums"] = add_rows(base, index, base[:{count}])
+"""
+        result = Setup().run(riffle, job, "--memory", "2M", "--scratch", riffle.folder).ok()
+        expected = base.copy()
+        np.add.at(expected, index[:count], base[:count])
+        assert np.array_equal(result.datasets(f"out{count}.h5")["/sums"], expected)
+        assert (result.stage_bytes("scratch_write") > 0) == (count > 20)
+        assert count > 20 or result.stage_bytes("read") < 1.2 * base.nbytes
+
+
+def test_one_row_repeated_needs_no_memory_or_scratch(riffle):
+    counts = np.ones(5000, np.int64)
+    counts[4321] = 2**26
+    riffle.write("in.h5", counts=counts)
+    job = 'print(total=sum(repeat(arange(5000), open("in.h5")["counts"])))'
+    result = IN_MEMORY.run(riffle, job, "--memory", "64M").ok()
+    assert result.printed == {"total": np.arange(5000) @ counts}
+    assert result.stage_bytes("scratch_write") == 0
+    assert is_sanitized() or result.report["ranks"][0]["peak_resident_bytes"] < 128 << 20
 
 
 TYPED_JOB = """
@@ -82,7 +123,7 @@ def test_rows_of_any_type_move_and_keep_type_and_attributes(riffle):
 
 @pytest.mark.parametrize(
     "use",
-    ["x[bad]", "x[sort(bad) * 0 + bad]", "add_rows(x, bad, 1)", "put_rows(x, bad, x[:400])"],
+    ["x[bad]", "add_rows(x, bad, 1)", "put_rows(x, bad, x[:400])"],
 )
 def test_an_index_out_of_range_names_its_lowest_row(riffle, use):
     bad = np.arange(400) * 7 % 1000
@@ -96,6 +137,8 @@ def test_an_index_out_of_range_names_its_lowest_row(riffle, use):
 
 REFUSED = {
     "x[arange(9) * 2]": (1, "index 6 is out of range for axis 0 (length 5) at row 3"),
+    "x[sort(n) * 2 - 7]": (1, "index -7 is out of range for axis 0 (length 5) at row 0"),
+    "add_rows(x, arange(6), 1)": (1, "index 5 is out of range for axis 0 (length 5) at row 5"),
     "x[:0][n]": (1, "index 1 is out of range for axis 0 (length 0) at row 0"),
     "repeat(n, n - 2)": (1, "repeats cannot be negative, but is -1 at row 0"),
     "repeat(n, n[1:])": (1, "the lengths do not match"),

@@ -63,25 +63,6 @@ rf_node *rf_extend_to(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     return rf_broadcast_to(in, x, shape);
 }
 
-/* Whether the scalar comes of a minimum or a maximum, as a number of groups often does. */
-static bool follows_extreme(const rf_node *scalar, int depth) {
-    if (scalar->kind == RF_NODE_FINISH)
-        return scalar->statistic == RF_MIN || scalar->statistic == RF_MAX;
-    for (int i = 0; depth && i < scalar->arg_count; i++)
-        if (!scalar->args[i]->shape.ndim && follows_extreme(scalar->args[i], depth - 1))
-            return true;
-    return false;
-}
-
-/* Such a length is usually small, and the pass that finds it costs far less than sorting an index.
- */
-static rf_node *with_known_length(rf_interpreter *in, rf_node *x) {
-    rf_node *length = x->shape.rows->length;
-    if (rf_graph_fits(in->g, x) || x->shape.rows->parent || !follows_extreme(length, 8)) return x;
-    const rf_rows *rows = rf_graph_rows(in->g, rf_graph_const(in->g, rf_settle(in, length)));
-    return rf_graph_slice(in->g, x, rows, rf_int(in, 0), rf_int(in, 1));
-}
-
 static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool ascends) {
     rf_node *numbers = rf_row_numbers(in, x);
     if (x == numbers) return index;
@@ -91,25 +72,28 @@ static rf_node *gather(rf_interpreter *in, rf_node *x, rf_node *index, bool asce
     if (rf_node_is_wide(x)) return rf_wide_take(in->g, x, index);
     rf_node *windows = rf_graph_pick_windows(in->g, x, index);
     if (windows) return windows;
-    if (!ascends && !rf_graph_reorders(index, x)) x = with_known_length(in, x);
     return ascends ? rf_graph_gather_ascending(in->g, x, index) : rf_graph_gather(in->g, x, index);
+}
+
+rf_node *rf_measure(rf_interpreter *in, rf_node *x) {
+    return rf_align(in, x, rf_graph_rows(in->g, rf_int(in, rf_settled_dim(in, x, 0))));
 }
 
 /* x with a known length, if that shows it to fit. Learning the length may cost a pass, but sorting
  * many indices into a table as small as bincount(key) costs far more. */
-static rf_node *measured(rf_interpreter *in, rf_node *x, const rf_node *index) {
+static rf_node *as_table(rf_interpreter *in, rf_node *x, const rf_node *index) {
     int64_t indices = rf_rows_at_most(index->shape.rows);
     if (rf_rows_at_most(x->shape.rows) != RF_UNKNOWN || x->kind == RF_NODE_IOTA ||
         (indices != RF_UNKNOWN &&
          indices <= FEW_INDICES / RF_MAX(rf_shape_width(&index->shape), 1)) ||
         index->shape.rows == x->shape.rows || rf_graph_reorders(index, x))
         return x;
-    rf_node *known = rf_align(in, x, rf_graph_rows(in->g, rf_int(in, rf_settled_dim(in, x, 0))));
+    rf_node *known = rf_measure(in, x);
     return rf_graph_fits(in->g, known) ? known : x;
 }
 
 static rf_node *take(rf_interpreter *in, rf_node *x, rf_node *index, bool ascends) {
-    if (!ascends) x = measured(in, x, index);
+    if (!ascends) x = as_table(in, x, index);
     rf_shape shape = rf_taken_shape(in, &x->shape, 1, &index->shape);
     rf_node *taken;
     if (index->shape.ndim == 1)

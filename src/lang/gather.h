@@ -20,6 +20,8 @@ rf_node *rf_index_rows(rf_interpreter *in, rf_node *x, rf_node *index);
  * further axes of x stay whole. */
 rf_node *rf_take_along(rf_interpreter *in, rf_node *x, rf_node *index, int axis);
 
+/* x with a known length. Unless it has one, this costs passes. */
+rf_node *rf_measure(rf_interpreter *in, rf_node *x);
 /* The row numbers of an array, in one axis. */
 rf_node *rf_row_numbers(rf_interpreter *in, const rf_node *x);
 /* Row i is x[i + shift], or the nearest row that exists. */

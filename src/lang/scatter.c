@@ -178,17 +178,18 @@ typedef struct {
     rf_node *is_hit;  /* ...and then the mask of those */
 } totals;
 
+/* The rows that are hit, with a bound on their number, by which the reduction tells whether its
+ * cells fit. Cutting wide rows into tiles loses any bound but a known length. */
+static rf_node *bounded(rf_interpreter *in, rf_node *hit, const rf_node *base) {
+    if (rf_rows_at_most(hit->shape.rows) != RF_UNKNOWN && !rf_node_is_wide(base)) return hit;
+    return rf_measure(in, hit);
+}
+
 static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base, rf_node *rows,
                           rf_dtype dtype) {
     rf_graph *g = in->g;
     targets t = read_targets(in, call, &base->shape);
     rows = spread_updates(in, &t, base, rows);
-    if (!rf_graph_fits(g, base) && rf_rows_at_most(rows->shape.rows) == RF_UNKNOWN) {
-        /* The reduction has to know whether its cells fit. */
-        const rf_rows *known = rf_graph_rows(g, rf_int(in, rf_settled_dim(in, rows, 0)));
-        t.index = rf_align(in, t.index, known);
-        rows = rf_align(in, rows, known);
-    }
     totals found = {.sum = {.what = RF_SUM,
                             .x = rows,
                             .dtype = dtype,
@@ -200,7 +201,7 @@ static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base
         sorted_targets s = sort_targets(in, &t);
         rf_node *hit = rf_last_true(in, s.starts);
         found.sum.key = found.sum.keys_ascend ? hit : rf_graph_place(g, hit, s.order);
-        found.current = rf_graph_gather_ascending(g, base, s.rows);
+        found.current = rf_take_rows_ascending(in, base, bounded(in, s.rows, base));
         found.is_hit = rf_mask_at(in, s.rows, t.base);
     }
     found.sum.shape = found.current->shape;
