@@ -1,6 +1,7 @@
 /* src/lang/selection_keys.h: the keys of selection.h, and how they are cut into digits. */
 #ifndef RF_LANG_SELECTION_KEYS_H
 #define RF_LANG_SELECTION_KEYS_H
+#include "lang/ordering.h"
 #include "lang/selection.h"
 
 /* A histogram of 2^this many bins fits a GPU's shared memory, and is quick to scan on the host. */
@@ -11,7 +12,7 @@ static inline rf_node *rf_selection_keys(rf_interpreter *in, rf_node *values) {
     return values->dtype == RF_U64 ? values : rf_unary(in, RF_OP_MAX_KEY, values);
 }
 static inline int rf_selection_key_bits(rf_dtype dtype) {
-    return dtype == RF_BOOL ? 1 : dtype == RF_F16 ? 32 : 8 * rf_dtype_size(dtype);
+    return dtype == RF_BOOL ? 1 : rf_order_bits(dtype);
 }
 static inline rf_node *rf_selection_values(rf_interpreter *in, rf_node *keys, rf_dtype dtype) {
     return rf_graph_map_to(in->g, RF_OP_FROM_MAX_KEY, dtype, keys, NULL, NULL);

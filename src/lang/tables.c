@@ -6,15 +6,9 @@
 #include "lang/shape.h"
 #include "lang/sums.h"
 
-rf_node *rf_in_shape(rf_interpreter *in, rf_node *flat, const rf_shape *shape) {
-    if (!shape->ndim) return rf_graph_lookup(in->g, flat, rf_int(in, 0));
-    if (shape->ndim == 1) return rf_align(in, flat, shape->rows);
-    return rf_graph_regroup(in->g, flat, shape);
-}
-
 rf_node *rf_table_at(rf_interpreter *in, rf_node *table, rf_node *index) {
     if (rf_graph_fits(in->g, table)) return rf_graph_lookup(in->g, table, index);
-    return rf_in_shape(in, rf_take_rows(in, table, rf_flatten(in, index)), &index->shape);
+    return rf_refill(in, rf_take_rows(in, table, rf_flatten(in, index)), &index->shape);
 }
 
 /* Searches take 64-bit keys. */
@@ -49,7 +43,7 @@ static rf_node *unmerge(rf_interpreter *in, const merged *m, rf_node *answers) {
     rf_node *is_sought = rf_unary(in, RF_OP_NOT, m->is_entry);
     rf_node *placed = rf_graph_place(in->g, rf_graph_filter(in->g, answers, is_sought),
                                      rf_graph_filter(in->g, m->origin, is_sought));
-    return rf_in_shape(in, placed, &m->sought->shape);
+    return rf_refill(in, placed, &m->sought->shape);
 }
 
 /* With few keys the roles change: the table streams past them, and is counted between them. */

@@ -5,9 +5,6 @@
 #define RF_LANG_TABLES_H
 #include "lang/interpreter.h"
 
-/* A 1-D array in any shape of as many elements, which undoes rf_flatten. */
-rf_node *rf_in_shape(rf_interpreter *in, rf_node *flat, const rf_shape *shape);
-
 /* table[index], for int64 indices that are in range. */
 rf_node *rf_table_at(rf_interpreter *in, rf_node *table, rf_node *index);
 

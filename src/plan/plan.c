@@ -45,7 +45,7 @@ static void expire_after(planning *job, int pass, const rf_node *origin) {
     rf_planner *p = &job->planner;
     const rf_node_facts *known = &p->facts[origin->id];
     bool is_held = known->kept_by < pass || origin->kind == RF_NODE_FINISH;
-    if (!is_held || known->held_whole || !rf_planner_visit(p, origin)) return;
+    if (!is_held || known->lasts || !rf_planner_visit(p, origin)) return;
     RF_PUSH(p->arena, job->plan->passes.at[pass].expiring, origin);
     if (known->key_holder) expire_after(job, pass, known->key_holder);
 }
@@ -57,6 +57,8 @@ static void expire_kept_arrays(planning *job) {
         const rf_program *program = &job->plan->passes.at[index].program;
         for (int i = 0; i < program->feeds.count; i++)
             expire_after(job, index, program->feeds.at[i].origin);
+        for (int i = 0; i < program->tables.count; i++)
+            expire_after(job, index, program->tables.at[i]);
         for (int i = 0; i < program->gathers.count; i++)
             expire_after(job, index, program->gathers.at[i].leaves.at->origin);
     }

@@ -30,7 +30,8 @@ enum { RF_NEVER = INT_MAX };
 typedef struct {
     bool live;
     bool must_keep;     /* some node reads it from the store */
-    bool held_whole;    /* a table or a printed array: it lasts to the end */
+    bool held_whole;    /* a table or a printed array */
+    bool lasts;         /* to the end, as something other than a kernel reads it whole */
     bool reads_dataset; /* streaming it does */
     int height;
     int ready_at;              /* the first time at which a pass could compute it */

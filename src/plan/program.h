@@ -121,7 +121,7 @@ typedef struct {
     int column, space;
     const rf_node *node;
     int dataset; /* of the job's effects, or -1 to keep the node for later passes */
-    bool whole;  /* every rank needs all of what is kept, in memory, to the end */
+    bool whole;  /* every rank needs all of what is kept, in memory */
     int leaf;    /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
     rf_sink_role role;
     int unsorted;              /* the column that is sorted into `column` */

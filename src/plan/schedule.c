@@ -24,6 +24,10 @@ static bool is_table(const rf_node *node, int arg) {
     return !rf_node_streams(node, arg) && !is_origin(node, arg);
 }
 
+static bool looks_up_in_a_kernel(const rf_node *node) {
+    return (node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && node->shape.ndim;
+}
+
 /* Whether the node waits for a pass that keeps or accumulates this operand. */
 static bool waits_for_pass(const rf_node *node, int arg) {
     const rf_node *operand = node->args[arg];
@@ -45,7 +49,7 @@ static const rf_rows *root_of(const rf_node *node) {
 static void need_pending(rf_planner *p, const rf_pending *value) {
     if (value->kind == RF_VALUE_ARRAY) {
         need(p, value->node, 0);
-        facts(p, value->node)->held_whole = true;
+        facts(p, value->node)->held_whole = facts(p, value->node)->lasts = true;
         facts(p, value->node)->must_keep |=
             value->node->shape.ndim && !needs_no_keeping(value->node);
     }
@@ -95,6 +99,7 @@ static goal_list find_goals(rf_planner *p) {
         for (int i = 0; i < node->arg_count; i++) {
             const rf_node *arg = node->args[i];
             need(p, arg, height + (arg->kind == RF_NODE_ACCUMULATE && !height));
+            facts(p, arg)->lasts |= is_table(node, i) && !looks_up_in_a_kernel(node);
             facts(p, arg)->held_whole |= arg->kind == RF_NODE_FINISH && is_table(node, i);
             if (!waits_for_pass(node, i) || arg->kind == RF_NODE_ACCUMULATE) continue;
             need(p, arg, RF_MAX(height, 1));

@@ -9,7 +9,7 @@ def _members(n, k, by, groups):
     """The rows of each group, and its k."""
     if by is None:
         return [(np.arange(n), int(k))]
-    by = np.asarray(by)
+    by = np.asarray(by, np.int64)
     if groups is None:
         groups = len(k) if np.ndim(k) else by.max(initial=-1) + 1
     counts = np.broadcast_to(k, groups)
