@@ -89,6 +89,7 @@ def beyond_memory(bench: Bench, budget: int) -> None:
     bench.check_shuffled(rows)
 
     bench.make("make", 10 * rows)
+    show(bench.time("copy of 10x the rows", "copy", *memory), copy, "how the host itself scales")
     longer = bench.time("shuffle of 10x the rows", "shuffle", *memory)
     show(longer, shuffle, verdict("13x the shuffle", longer.median <= 13 * shuffle.median))
     bench.show_traffic(10 * rows, budget)

@@ -43,6 +43,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
                                .count = engine->pass_count + plan->major_count};
     rf_catalog_rest(&engine->catalog);
     rf_known_close(known);
+    rf_store_sweep(&engine->store);
     rf_known_open(known, &engine->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
     if (longer)
@@ -59,6 +60,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
         engine->pass_count += !pass->minor;
         for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
+        rf_store_sweep(&engine->store);
     }
     for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
         check_assertion(known, &effects->assertions.at[i], &engine->request->observer, err);

@@ -23,10 +23,24 @@ void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host,
                         .scratch_folder = scratch_folder};
 }
 
-void rf_store_close(rf_store *store) {
+/* Closing the file, if nothing is left in it, costs far less than a hole for every block. */
+void rf_store_sweep(rf_store *store) {
+    while (store->dropped) {
+        block *swept = store->dropped;
+        store->dropped = swept->next;
+        if (store->scratch_used) rf_file_discard(store->scratch, swept->place.offset, swept->size);
+        free(swept);
+    }
+    if (store->scratch_used) return;
     rf_error of_no_consequence = {0};
     rf_file_close(store->scratch, false, &of_no_consequence);
     store->scratch = NULL;
+    store->scratch_end = 0;
+}
+
+void rf_store_close(rf_store *store) {
+    store->scratch_used = 0;
+    rf_store_sweep(store);
 }
 
 static bool place_in_memory(const rf_store *store, rf_memory *memory, int64_t wanted, block *made) {
@@ -57,6 +71,7 @@ static rf_status add_block(rf_store *store, rf_stored *array, int64_t bytes, rf_
     if (!store->scratch) rf_file_open_scratch(store->scratch_folder, &store->scratch, err);
     made->place = (rf_place){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
     store->scratch_end += bytes;
+    if (store->scratch) store->scratch_used += bytes;
     return err->status;
 }
 
@@ -98,9 +113,13 @@ void rf_store_drop(rf_store *store, rf_stored *array) {
     while (array->blocks) {
         block *dropped = array->blocks;
         array->blocks = dropped->next;
+        if (dropped->place.file) {
+            store->scratch_used -= dropped->size;
+            dropped->next = store->dropped;
+            store->dropped = dropped;
+            continue;
+        }
         if (dropped->buffer.data) dropped->buffer.memory->kept -= dropped->buffer.bytes;
-        if (dropped->place.file)
-            rf_file_discard(store->scratch, dropped->place.offset, dropped->size);
         rf_buffer_free(&dropped->buffer);
         free(dropped);
     }

@@ -32,7 +32,8 @@ typedef struct {
     int64_t most_in_tier;
     const char *scratch_folder;
     rf_file *scratch;
-    int64_t scratch_end;
+    int64_t scratch_end, scratch_used;
+    struct rf_store_block *dropped; /* of the scratch file, until they are swept */
 } rf_store;
 
 void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host, const char *scratch_folder);
@@ -42,6 +43,8 @@ void rf_store_close(rf_store *store); /* after its arrays are dropped */
 rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
                           int ranks, rf_place *mine, rf_error *err);
 void rf_store_drop(rf_store *store, rf_stored *array);
+/* Gives back the scratch space of the arrays that have been dropped. */
+void rf_store_sweep(rf_store *store);
 
 /* The segment that holds the row. */
 const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
