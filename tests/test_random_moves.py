@@ -44,7 +44,7 @@ def write_random_job(folder, seed):
     rows = choose.choice([1, 2, 70, 900, 3000])
     with h5py.File(folder / "in.h5", "w") as file:
         file["flat"] = rng.integers(0, 1000, rows)
-        file["wide"] = rng.integers(0, 1000, (rows, 6))
+        file["wide"] = rng.integers(0, 1000, (rows, 9))
         chunked = rng.integers(0, 1000, (rows + 50, 2))
         file.create_dataset("chunked", data=chunked, chunks=(37, 1), compression="gzip")
     job = START

@@ -6,6 +6,9 @@
 #include "runner/cuts.h"
 #include "runner/moves.h"
 
+/* Narrower rows are scattered faster by the back end, which fetches ahead. */
+enum { WIDE_ROW_BYTES = 64 };
+
 /* The feeds that take the same rows of arrays that were moved together. */
 typedef struct rf_merge {
     rf_pipeline *pipeline;
@@ -102,8 +105,25 @@ typedef struct {
     const rf_stored *runs;
     const int64_t *cut;
     rf_place to;
+    const rf_row_move *scatter; /* if set, each piece goes on to its places, on the host */
     int64_t rows, rows_at_a_time;
 } packing;
+
+/* Pieces in memory are scattered from where they lie, and others while they are still in cache. */
+static void scatter_piece(const packing *k, rf_mover *mover, rf_place piece, int64_t row,
+                          int64_t count, rf_error *err) {
+    rf_row_move move = *k->scatter;
+    if (piece.medium != RF_IN_HOST) {
+        rf_place read = rf_place_after(k->to, row * move.row_bytes);
+        if (rf_move(mover, read, piece, count * move.row_bytes, err) != RF_OK) return;
+        piece = read;
+    }
+    double started = rf_now();
+    for (int64_t i = 0; i < count; i++)
+        memcpy((char *)move.to + rf_moved_row(&move, row + i) * move.row_bytes,
+               piece.memory + piece.offset + i * move.row_bytes, (size_t)move.row_bytes);
+    rf_mover_note(mover, RF_STAGE_COMPUTE, 0, started);
+}
 
 static rf_status pack_some(void *context, int64_t item, int worker, rf_error *err) {
     const packing *k = context;
@@ -114,18 +134,23 @@ static rf_status pack_some(void *context, int64_t item, int worker, rf_error *er
     for (int64_t i = rf_search_i64(starts, cuts->own_count, row, 0) - 1;
          row < end && err->status == RF_OK; i++) {
         int64_t count = RF_MIN(starts[i + 1], end) - row;
-        rf_place run = k->runs->segments[cuts->own[i]].place;
-        rf_move(&cuts->pipeline->movers[worker], rf_place_after(k->to, row * size),
-                rf_place_after(run, (k->cut[i] + row - starts[i]) * size), count * size, err);
+        rf_place piece = rf_place_after(k->runs->segments[cuts->own[i]].place,
+                                        (k->cut[i] + row - starts[i]) * size);
+        rf_mover *mover = &cuts->pipeline->movers[worker];
+        if (k->scatter)
+            scatter_piece(k, mover, piece, row, count, err);
+        else
+            rf_move(mover, rf_place_after(k->to, row * size), piece, count * size, err);
         row += count;
     }
     return err->status;
 }
 
 /* Returns the bytes. */
-static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_place to, rf_error *err) {
+static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_place to,
+                    const rf_row_move *scatter, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
-    packing k = {m, runs, cut_before(m, rank), .to = to};
+    packing k = {m, runs, cut_before(m, rank), to, .scatter = scatter};
     for (int64_t i = 0; i < m->cuts->own_count; i++) {
         m->own_pieces[i] = k.rows;
         k.rows += cut_before(m, rank + 1)[i] - k.cut[i];
@@ -147,7 +172,7 @@ static void collect(const merge *m, const rf_stored *runs, void *buffer, rf_erro
         int to = rf_rank_after(p->ranks, shift), from = rf_rank_after(p->ranks, -shift);
         rf_place there =
             rf_place_after(rf_pipeline_place(p, buffer), offsets[from] * runs->row_bytes);
-        int64_t sent = pack(m, runs, to, shift ? p->collectives.outgoing : there, err);
+        int64_t sent = pack(m, runs, to, shift ? p->collectives.outgoing : there, NULL, err);
         if (shift)
             rf_collectives_swap(&p->collectives, to, sent, from, there,
                                 (offsets[from + 1] - offsets[from]) * runs->row_bytes, err);
@@ -236,6 +261,11 @@ static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
         move.to = slot->columns[source->feed->column];
         move.from = source->runs == keys ? collected : buffers[RF_MOVE_ARRIVED];
         move.row_bytes = source->row_bytes;
+        if (places && p->ranks->count == 1 && p->medium == RF_IN_HOST &&
+            move.row_bytes >= WIDE_ROW_BYTES) {
+            pack(m, source->runs, 0, rf_place_in_host(move.from), &move, err);
+            continue;
+        }
         if (source->runs != keys) collect(m, source->runs, buffers[RF_MOVE_ARRIVED], err);
         if (err->status != RF_OK || !rows) continue;
         started = rf_now();
