@@ -31,8 +31,9 @@ bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain) {
     const rf_reduction *r = chain.links;
     double bytes = cell_bytes(r, false);
     double terms = most_elements(&r->x->shape) * rf_dtype_size(r->x->dtype) * chain.count;
+    if (r->keys_ascend && !rf_chain_wants_sorting(g, chain)) return false;
     if (bytes > QUICKLY_CLEARED_BYTES && terms >= 0 && bytes > terms) return true;
-    return g->room && !r->keys_ascend && r->shape.ndim && bytes > MOST_UNSURVEYED * (double)g->room;
+    return g->room && r->shape.ndim && bytes > MOST_UNSURVEYED * (double)g->room;
 }
 
 static bool has_array_initial(const rf_reduction *r) {

@@ -29,6 +29,7 @@ typedef struct {
 static rf_cells cells_to_finish(const closing *c, int slot) {
     rf_cells cells = *rf_reductions_cells(c->p, slot);
     if (!c->window->fetched) return cells;
+    cells.fronts = 0;
     cells.words = c->window->fetched + c->window->count; /* after the results */
     for (int earlier = 0; earlier < slot; earlier++) {
         const rf_tally *tally = &c->p->program->accumulators.at[earlier];
@@ -49,7 +50,9 @@ static void merge(const closing *c, int slot, rf_error *err) {
         return;
     }
     double started = rf_now();
-    if (err->status == RF_OK) p->backend->settle(p->executable, slot, p->ranks->count > 1, err);
+    if (err->status == RF_OK)
+        p->backend->settle(p->executable, slot,
+                           p->ranks->count > 1 || (c->window->fetched && cells->fronts), err);
     p->backend->wait(p->device, err);
     rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
     if (tally->owner != slot) return;
@@ -172,6 +175,8 @@ static void slide(rf_pipeline *p, int family, rf_error *err) {
         if (tally->family != family) continue;
         cells->first = window->first;
         p->backend->zero(p->device, cells->words, rf_cells_copy_words(cells) * 8, err);
+        if (cells->fronts)
+            p->backend->zero(p->device, rf_cells_fronts(cells), cells->count * 8, err);
     }
 }
 

@@ -105,8 +105,8 @@ static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
     return bytes;
 }
 
-static int64_t cell_bytes(const rf_tally *tally, const rf_cells *cells) {
-    return 8 * rf_cells_fronts_at(tally->node->kind_of, cells, cells->fronts);
+static int64_t cell_bytes(const rf_cells *cells) {
+    return 8 * (cells->copies * rf_cells_copy_words(cells) + cells->fronts * cells->count);
 }
 
 /* Copies and fronts come out of what the windows have left. */
@@ -124,7 +124,7 @@ static void bind_cells(rf_pipeline *p, int64_t spare) {
         cells->copies = 1;
         rf_cells spread = *cells;
         p->backend->spread_cells(p->device, tally->node, terms, &spread);
-        int64_t more = cell_bytes(tally, &spread) - cell_bytes(tally, cells);
+        int64_t more = cell_bytes(&spread) - cell_bytes(cells);
         if (more > spare / 2) continue;
         *cells = spread;
         spare -= more;
@@ -177,7 +177,7 @@ int64_t rf_reductions_carve(rf_pipeline *p, char *base) {
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
         rf_cells *cells = rf_reductions_cells(p, slot);
         const rf_tally *tally = &p->program->accumulators.at[slot];
-        cells->words = tally->owner == slot ? take(base, &used, cell_bytes(tally, cells))
+        cells->words = tally->owner == slot ? take(base, &used, cell_bytes(cells))
                                             : rf_reductions_cells(p, tally->owner)->words;
     }
     for (int i = 0; i < p->program->families.count; i++) {

@@ -18,6 +18,10 @@ typedef struct {
     uint64_t *copy, *lanes, *fronts;
 } share;
 
+static uint64_t *fronts_of(rf_accumulator kind, const rf_cells *cells, int worker) {
+    return rf_cells_fronts(cells) + worker * cells->count * rf_front_words(kind);
+}
+
 static share share_of(const rf_executable *exe, int worker, int slot) {
     const rf_cpu_accumulator *placed = &exe->accumulators[slot];
     const rf_cells *cells = &exe->bindings.accumulators[slot];
@@ -29,7 +33,7 @@ static share share_of(const rf_executable *exe, int worker, int slot) {
                    cells,
                    cells->words + worker % cells->copies * rf_cells_copy_words(cells),
                    (uint64_t *)(area + placed->lanes_at),
-                   cells->fronts ? cells->words + rf_cells_fronts_at(kind, cells, worker) : NULL};
+                   cells->fronts ? fronts_of(kind, cells, worker) : NULL};
 }
 
 static bool is_shared(const share *s) { return s->cells->copies < rf_pool_threads(s->exe->pool); }
@@ -96,7 +100,7 @@ void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t ter
     if (is_small) cells->copies = threads;
     if (tally->cell_rule == RF_CELL_KEYED &&
         (is_small || terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count))
-        cells->fronts = threads;
+        cells->fronts = threads * rf_front_words(tally->kind_of);
 }
 
 typedef struct {
@@ -143,10 +147,13 @@ static void merge_cells(void *context, int64_t piece, int worker) {
     for (int64_t i = first; s.cells->fronts && i < end; i++) {
         rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
         rf_front all = {{0}};
-        for (int w = 0; w < s.cells->fronts; w++) {
-            uint64_t *words = s.cells->words + rf_cells_fronts_at(s.kind, s.cells, w) + i;
-            rf_front front = take_front(s.kind, words, s.cells->count);
+        for (int w = 0; w < rf_pool_threads(job->exe->pool); w++) {
+            rf_front front = take_front(s.kind, fronts_of(s.kind, s.cells, w) + i, s.cells->count);
             rf_front_merge(s.kind, &all, &front, cell, false);
+        }
+        if (rf_acc_is_float(s.kind) && !job->carries) {
+            rf_cells_fronts(s.cells)[i] = all.word[0];
+            all.word[0] = 0;
         }
         rf_front_empty(s.kind, &all, cell, false);
     }

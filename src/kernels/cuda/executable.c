@@ -1,6 +1,7 @@
 /* A program's kernels on a GPU: loading and launching them. */
 #include "kernels/cuda/device/arguments.h"
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/reorder.h"
 #include "kernels/cuda/source.h"
 #include "kernels/scan_layout.h"
 
@@ -118,10 +119,18 @@ static rf_status load_kernels(rf_executable *exe, rf_error *err) {
         if (err->status == RF_OK) rf_driver_check(load_unit(exe, i), "load the job's kernels", err);
         free(exe->units[i].cubin);
     }
-    for (int i = 0; i < exe->program->accumulators.count && err->status == RF_OK; i++)
-        rf_cuda_settle_cells(exe->dev, RF_ACC_COUNT, /* no cells, so this only loads the kernel */
-                             (rf_cells){.copies = exe->bindings.accumulators[i].copies}, false,
-                             err);
+    return err->status;
+}
+
+/* Calls with nothing to do load their kernels, so that no batch waits for a compiler. */
+static rf_status load_modules(const rf_executable *exe, rf_error *err) {
+    const rf_program *program = exe->program;
+    for (int i = 0; i < program->accumulators.count; i++) {
+        rf_cells none = {.copies = exe->bindings.accumulators[i].copies};
+        RF_TRY(rf_cuda_settle_cells(exe->dev, RF_ACC_COUNT, none, false, err));
+    }
+    if (program->gathers.count) rf_cuda_move_rows(exe->dev, &(rf_row_move){0}, err);
+done:
     return err->status;
 }
 
@@ -135,7 +144,7 @@ rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindi
     exe->bindings = *bindings;
     exe->tiles = bindings->workspace;
     exe->states = exe->tiles + measure(dev, program, bindings->capacity).tiles;
-    if (load_kernels(exe, err) == RF_OK) return RF_OK;
+    if (load_kernels(exe, err) == RF_OK && load_modules(exe, err) == RF_OK) return RF_OK;
     rf_cuda_unload(exe);
     *out = NULL;
     return err->status;

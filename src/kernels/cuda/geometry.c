@@ -7,8 +7,8 @@ const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
     .compact = {.threads = 256, .packs = 8, .pause_ns = 800},
     .scan = {.threads = 256, .packs = 8, .pause_ns = 800},
-    .sort32 = {.threads = 384, .items = 16, .blocks = 3, .window = 4},
-    .sort64 = {.threads = 384, .items = 10, .blocks = 3, .window = 4},
+    .sort32 = {.threads = 512, .items = 20, .blocks = 2, .window = 2},
+    .sort64 = {.threads = 512, .items = 13, .blocks = 2, .window = 4},
 };
 
 enum {
@@ -81,13 +81,18 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
     rf_geometry g = kernel->mask >= 0 ? tiled(RF_FORM_COMPACT, &tuning->compact, bytes)
                                       : tiled(RF_FORM_MAP, &tuning->map, bytes);
     g.widest_output = widest;
+    bool has_keyed_rows =
+        false; /* whose atomics coalesce if neighbours take neighbouring elements */
     if (rf_kernel_reduces_rows(kernel)) g.form = RF_FORM_ROW_REDUCE;
     for (int i = 0; i < kernel->emits.count; i++) {
         const rf_emit *emit = &kernel->emits.at[i];
+        has_keyed_rows |=
+            emit->kind == RF_EMIT_ACCUMULATE && emit->key >= 0 && step->width >= RF_WARP;
         g.keeps_columns |= emit->kind == RF_EMIT_ACCUMULATE &&
                            program->accumulators.at[emit->slot].node->cell_rule == RF_CELL_COLUMN;
     }
-    if (g.keeps_columns || g.form == RF_FORM_ROW_REDUCE || weight * ITEMS > MOST_UNROLLED_WEIGHT) {
+    if (g.keeps_columns || has_keyed_rows || g.form == RF_FORM_ROW_REDUCE ||
+        weight * ITEMS > MOST_UNROLLED_WEIGHT) {
         g.items = 1;
         g.packs = g.keeps_columns || g.form == RF_FORM_ROW_REDUCE ? 8 : 4;
     }

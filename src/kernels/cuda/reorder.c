@@ -55,7 +55,6 @@ void rf_cuda_unload_reordering(rf_device *dev) {
 }
 
 rf_status rf_cuda_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {
-    if (!move->count || !move->row_bytes) return err->status;
     if (!modules_of(dev)) return rf_fail_memory(err);
     rf_cuda_module *loaded = &dev->reordering->move;
     if (!loaded->module) {
@@ -66,6 +65,7 @@ rf_status rf_cuda_move_rows(rf_device *dev, const rf_row_move *move, rf_error *e
             RF_OK)
             return err->status;
     }
+    if (!move->count || !move->row_bytes) return err->status;
     int unit = __builtin_ctzll((uintptr_t)move->from | (uintptr_t)move->to |
                                (uint64_t)move->row_bytes | 1U << (UNIT_SIZES - 1));
     int64_t units = move->count * (move->row_bytes >> unit);

@@ -8,8 +8,9 @@
  * Word w of them all lies together, at words + w * count, so that only the few planes that ordinary
  * data touch take up cache. A cell has `flags` words (RF_FLAG_WORDS or none) and then `planes`
  * planes from `first_plane`, which must be all that its terms reach and one more.
- * To keep out of each other's way, threads spread over `copies` of all that; and after those,
- * `fronts` of them may each have a front for every cell, word by word too. */
+ * To keep out of each other's way, threads spread over `copies` of all that.
+ * After those come `fronts` more words for each cell, where threads keep fronts. For a float sum,
+ * the first is a float64 that may still hold a part of the sum when the rest has been settled. */
 typedef struct {
     uint64_t *words;
     int64_t first, count;
@@ -20,10 +21,8 @@ RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
     return (cells->flags + cells->planes) * cells->count;
 }
 
-/* Where a thread's fronts start, in words. After the last thread's, the cells end. */
-RF_INLINE int64_t rf_cells_fronts_at(rf_accumulator kind, const rf_cells *cells, int thread) {
-    return cells->copies * rf_cells_copy_words(cells) +
-           thread * cells->count * rf_front_words(kind);
+RF_INLINE uint64_t *rf_cells_fronts(const rf_cells *cells) {
+    return cells->words + cells->copies * rf_cells_copy_words(cells);
 }
 
 RF_INLINE bool rf_cells_hold(const rf_cells *cells, int64_t key) {
@@ -57,6 +56,17 @@ RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t
         if (term << 1) rf_exact_add(kind, cell, rf_f64_of_bits(term), squared, true);
         return;
     }
+#ifdef __CUDACC_RTC__
+    /* One atomic on one word, not two on two. What it rounds away follows from the old value and
+     * goes to the planes, so the total is exact in whatever order the threads come. */
+    if (kind == RF_ACC_FLOAT32 && cells->fronts) {
+        double x = rf_f64_of_bits(term), error;
+        rf_two_sum(atomicAdd((double *)rf_cells_fronts(cells) + (key - cells->first), x), x,
+                   &error);
+        if (error != 0) rf_exact_add(kind, cell, error, false, true);
+        return;
+    }
+#endif
     rf_planes_add(cell, bit, (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision), term >> 63, true);
 }
 

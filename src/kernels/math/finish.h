@@ -30,8 +30,25 @@ RF_INLINE void rf_finish_store(const rf_finishing *f, int64_t i, uint64_t bits) 
     }
 }
 
-/* Leaves the cell's flags in `flags`, and its planes as they are in `x`. */
-RF_INLINE void rf_finish_load(const rf_cells *cells, int64_t index, uint64_t *flags, rf_big *x) {
+/* The room below x's limbs holds the flags. */
+RF_INLINE void rf_finish_add(rf_accumulator kind, uint64_t term, uint64_t *flags, rf_big *x) {
+    if (!term) return;
+    rf_cell cell = {flags, 1, (int)(x->limb - flags)};
+    if (rf_acc_is_float(kind)) {
+        int plane = RF_MAX((int)(term >> 52 & 0x7FF) - 1075 - rf_acc_lowest_exponent(kind), 0) >> 5;
+        rf_big_cover(x, plane, plane + 3);
+        rf_exact_add(kind, cell, rf_f64_of_bits(term), false, false);
+        return;
+    }
+    rf_front front = {{0}};
+    rf_big_cover(x, 0, 2);
+    rf_front_add(kind, &front, term, cell, false);
+    rf_front_empty(kind, &front, cell, false);
+}
+
+/* Leaves the cell's flags in `flags`, and its planes, not yet normalised, in `x`. */
+RF_INLINE void rf_finish_load(rf_accumulator kind, const rf_cells *cells, int64_t index,
+                              uint64_t *flags, rf_big *x) {
     const uint64_t *word = cells->words + index;
     for (int w = 0; w < RF_FLAG_WORDS; w++) flags[w] = cells->flags ? word[w * cells->count] : 0;
     word += cells->flags * cells->count;
@@ -39,26 +56,15 @@ RF_INLINE void rf_finish_load(const rf_cells *cells, int64_t index, uint64_t *fl
     x->high = x->low + cells->planes;
     for (int p = x->low; p < x->high; p++, word += cells->count) x->limb[p] = *word;
     rf_big_trim(x);
+    if (cells->fronts) rf_finish_add(kind, rf_cells_fronts(cells)[index], flags, x);
 }
 
-/* The room below x's limbs holds the flags. */
-RF_INLINE void rf_finish_add_initial(const rf_finishing *f, int64_t i, uint64_t *flags, rf_big *x) {
-    bool narrow = f->initial_dtype == RF_F32;
-    uint64_t term = !f->initials ? f->initial
-                    : narrow     ? ((const uint32_t *)f->initials)[i]
-                                 : ((const uint64_t *)f->initials)[i];
-    if (narrow) term = rf_bits_of_f64(rf_f32_of_bits((uint32_t)term));
-    if (!term) return;
-    int plane = 0;
-    if (rf_acc_is_float(f->sums_kind)) {
-        int bit = (int)(term >> 52 & 0x7FF) - 1075 - rf_acc_lowest_exponent(f->sums_kind);
-        plane = RF_MAX(bit, 0) >> 5;
-    }
-    rf_big_cover(x, plane, plane + 3);
-    rf_cell cell = {flags, 1, (int)(x->limb - flags)};
-    rf_front front = {{0}};
-    rf_front_add(f->sums_kind, &front, term, cell, false);
-    rf_front_empty(f->sums_kind, &front, cell, false);
+/* As a term of the sums' kind. */
+RF_INLINE uint64_t rf_finish_initial(const rf_finishing *f, int64_t i) {
+    if (f->initial_dtype != RF_F32)
+        return f->initials ? ((const uint64_t *)f->initials)[i] : f->initial;
+    return rf_bits_of_f64(
+        rf_f32_of_bits(f->initials ? ((const uint32_t *)f->initials)[i] : (uint32_t)f->initial));
 }
 
 RF_INLINE uint64_t rf_finish_integer(const rf_finishing *f, rf_big *x) {
@@ -78,13 +84,37 @@ RF_INLINE int64_t rf_finish_terms(const rf_finishing *f, int64_t i) {
     return f->counts ? (int64_t)f->counts[f->first + i] : f->terms;
 }
 
+/* Most of many cells have all of their sum in the front. Returns whether this one does. */
+RF_INLINE bool rf_finish_from_front(const rf_finishing *f, int64_t i, uint64_t *result) {
+    const rf_cells *cells = &f->sums;
+    if (!cells->fronts || !rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16) return false;
+    uint64_t in_planes = 0;
+    double error, value = rf_two_sum(rf_f64_of_bits(rf_cells_fronts(cells)[f->first + i]),
+                                     rf_f64_of_bits(rf_finish_initial(f, i)), &error);
+    for (int w = 0; w < cells->flags + cells->planes; w++)
+        in_planes |= cells->words[w * cells->count + f->first + i];
+    if (f->statistic == RF_MEAN) {
+        double sum = value, terms = (double)rf_finish_terms(f, i);
+        value = sum / terms;
+        error = terms < 0x1p53 ? rf_fma(-value, terms, sum) : RF_NAN_F64;
+    }
+    if (in_planes || error != error) return false;
+    *result = rf_bits_of_f64(value);
+    if (f->dtype == RF_F64) return true;
+    if (error != 0 && !(*result & 1)) /* rounds to odd, so that narrowing rounds once */
+        *result += (*result ^ rf_bits_of_f64(error)) >> 63 ? ~(uint64_t)0 : 1;
+    *result = rf_bits_of_f32((float)rf_f64_of_bits(*result));
+    return true;
+}
+
 /* Any statistic but RF_VAR and RF_STD. An extreme is its key. */
 RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
     if (f->sums_kind == RF_ACC_MAX) return f->sums.words[f->first + i];
-    uint64_t room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)];
+    uint64_t result, room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)];
+    if (rf_finish_from_front(f, i, &result)) return result;
     rf_big x = rf_big_in(room, rf_acc_lowest_exponent(f->sums_kind));
-    rf_finish_load(&f->sums, f->first + i, room, &x);
-    if (f->initials || f->initial) rf_finish_add_initial(f, i, room, &x);
+    rf_finish_load(f->sums_kind, &f->sums, f->first + i, room, &x);
+    rf_finish_add(f->sums_kind, rf_finish_initial(f, i), room, &x);
     bool is_mean = f->statistic == RF_MEAN;
     if (is_mean && !rf_finish_terms(f, i)) return rf_float_nan(f->dtype);
     if (room[RF_WORD_NAN] | room[RF_WORD_PLUS_INF] | room[RF_WORD_MINUS_INF])
@@ -104,9 +134,9 @@ RF_INLINE uint64_t rf_finish_spread(const rf_finishing *f, int64_t i) {
     rf_big sum = rf_big_in(sum_room, 0),
            x = rf_big_in(room, rf_acc_lowest_exponent(f->squares_kind));
     int64_t n = rf_finish_terms(f, i);
-    rf_finish_load(&f->sums, f->first + i, sum_room, &sum);
+    rf_finish_load(f->sums_kind, &f->sums, f->first + i, sum_room, &sum);
     if (!n || rf_exact_special(sum_room, f->dtype)) return rf_float_nan(f->dtype);
-    rf_finish_load(&f->squares, f->first + i, room, &x);
+    rf_finish_load(f->squares_kind, &f->squares, f->first + i, room, &x);
     rf_big_normalise(&sum);
     rf_big_normalise(&x);
     rf_big_multiply(&x, (uint64_t)n);

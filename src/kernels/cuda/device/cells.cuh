@@ -12,7 +12,14 @@ template <rf_combine COMBINE> RF_INLINE void rf_merge_copies_kernel(const rf_cel
 }
 
 RF_INLINE void rf_carry_kernel(const rf_cells &cells) {
-    if (rf_thread_number() < cells.count) rf_cells_carry(&cells, rf_thread_number());
+    int64_t i = rf_thread_number();
+    if (i >= cells.count) return;
+    if (cells.fronts) { /* only float32 sums have them here */
+        rf_exact_add(RF_ACC_FLOAT32, rf_cells_at(&cells, cells.words, cells.first + i),
+                     rf_f64_of_bits(rf_cells_fronts(&cells)[i]), false, false);
+        rf_cells_fronts(&cells)[i] = 0;
+    }
+    rf_cells_carry(&cells, i);
 }
 
 template <bool SPREADS> RF_INLINE void rf_finish_kernel(const rf_finishing &f) {
