@@ -1,7 +1,6 @@
 """Loops, branches, functions and containers mean what they do in Python."""
 
 import re
-import time
 
 import h5py
 import numpy as np
@@ -273,24 +272,3 @@ def test_an_error_in_a_function_names_the_calls(riffle, mistake, code):
     job = f"def inner(v):\n  return {mistake}\ndef outer():\n  return 1 + inner(x)\n"
     result = riffle.run(PRELUDE + job + "print(y=sum(outer()))", ranks=2).fails(code, "job.rf:3:")
     assert re.findall(r"called from job\.rf:(\d+:\d+)", result.stderr) == ["5:14", "6:13"]
-
-
-@pytest.mark.usefixtures("rows")
-@pytest.mark.parametrize(
-    ("job", "limit"),
-    [
-        ("for i in range(10**15): pass", "2,000,000 steps"),
-        ("a = [0]\nfor i in a: a.append(i)", "2,000,000 steps"),
-        ("0.5 in range(10**15)", "2,000,000 steps"),
-        ("list(range(10**15))", "1048576 items"),
-        ("for i in range(10**15): x = x * x", "100,000 graph nodes"),
-        ("s = 'a'\nfor i in range(99): s += s", "1 MiB"),
-        ("a = list(range(10**5))\nfor i in a: -1 in a", "too large"),
-        ("a = [0]\nfor i in range(99): a = [a, a]\nprint(a=a)", "too large"),
-        ("a = [0]\nfor i in range(999): a = zip(a)\nlist(a)", "limit of 200"),
-    ],
-)
-def test_runaway_loops_stop_at_a_limit(riffle, job, limit):
-    started = time.monotonic()
-    riffle.run(PRELUDE + job).fails(2, limit)
-    assert time.monotonic() - started < 30

@@ -12,6 +12,7 @@ enum { BLOCK_BYTES = 0 }; /* a block for each request, so that overruns are seen
 #else
 enum { BLOCK_BYTES = 64 << 10 };
 #endif
+enum { MOST_PLANNING_BYTES = 1 << 30 };
 
 struct rf_arena_block {
     struct rf_arena_block *next;
@@ -30,6 +31,7 @@ void rf_arena_free(rf_arena *arena) {
         arena->blocks = block->next;
         free(block);
     }
+    arena->bytes = 0;
 }
 
 rf_status rf_arena_guard(rf_arena *arena, void (*body)(void *), void *context, rf_error *err) {
@@ -37,6 +39,16 @@ rf_status rf_arena_guard(rf_arena *arena, void (*body)(void *), void *context, r
     arena->trap = &trap;
     if (!setjmp(trap.landing)) body(context);
     arena->trap = outer;
+    return err->status;
+}
+
+rf_status rf_arena_guard_planning(rf_arena *arena, const rf_pos *at, void (*body)(void *),
+                                  void *context, rf_error *err) {
+    if (arena->most_bytes) return rf_arena_guard(arena, body, context, err);
+    arena->most_bytes = arena->bytes + MOST_PLANNING_BYTES;
+    arena->blamed = at;
+    rf_arena_guard(arena, body, context, err);
+    arena->most_bytes = 0;
     return err->status;
 }
 
@@ -63,14 +75,18 @@ void *rf_arena_alloc(rf_arena *arena, size_t count, size_t size) {
     assert(arena->trap);
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > (size_t)1 << 46)
-        rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
+        bytes = (size_t)1 << 62; /* which is refused below */
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct rf_arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {
         size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
-        block = calloc(1, sizeof *block + capacity);
+        if (arena->most_bytes && arena->bytes + capacity > arena->most_bytes)
+            rf_raise(arena, RF_ERR_JOB, *arena->blamed,
+                     "planning takes more than 1 GiB of memory, which is the limit");
+        block = capacity >> 62 ? NULL : calloc(1, sizeof *block + capacity);
         if (!block) rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
         block->size = capacity;
+        arena->bytes += capacity;
         block->next = arena->blocks;
         arena->blocks = block;
     }

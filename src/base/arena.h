@@ -12,12 +12,17 @@
 typedef struct {
     struct rf_arena_block *blocks;
     struct rf_arena_trap *trap;
+    size_t bytes, most_bytes; /* in all blocks; and the limit on that, or 0 */
+    const rf_pos *blamed;     /* for going past the limit */
 } rf_arena;
 
 void rf_arena_free(rf_arena *arena);
 
 /* Calls body(context) and returns err->status, which holds what it raised. Guards nest. */
 rf_status rf_arena_guard(rf_arena *arena, void (*body)(void *), void *context, rf_error *err);
+/* A guard for work whose size a job decides: past 1 GiB more it raises, at what `at` then holds. */
+rf_status rf_arena_guard_planning(rf_arena *arena, const rf_pos *at, void (*body)(void *),
+                                  void *context, rf_error *err);
 /* Leaves for the innermost guard. A zero `at` gives a message with no location. */
 _Noreturn void rf_raise(rf_arena *arena, rf_status status, rf_pos at, const char *fmt, ...)
     RF_PRINTF(4, 5);

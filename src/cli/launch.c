@@ -75,7 +75,8 @@ static void read_job(void *context) {
     if (file && file != stdin) fclose(file);
     rf_stop_choose(RF_STOP_PROMPTLY);
     if (cause)
-        rf_raise(shared->arena, RF_ERR_JOB, (rf_pos){0}, "cannot read the job %s: %s", shared->path,
+        rf_raise(shared->arena, cause == EIO ? RF_ERR_IO : RF_ERR_JOB, (rf_pos){0},
+                 "cannot read the job %s: %s", shared->path,
                  cause == ENOENT ? rf_describe_missing_file(shared->arena, shared->path)
                                  : strerror(cause));
 }

@@ -128,7 +128,12 @@ static rf_status obey(invocation *self, rf_error *err) {
     RF_TRY(rf_agree(&self->ranks, err));
     rf_ranks_set_timeout(&self->ranks, self->command.options.timeout);
     if (self->command.action < RF_ACTION_HELP) RF_TRY(do_work(self, err));
-    if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
+    if (self->ranks.rank == 0 && rf_arena_guard(&self->arena, present, self, err) != RF_OK &&
+        self->outcome.output_count) {
+        rf_error cause = *err; /* hours of work are not undone for a closed pipe */
+        *err = (rf_error){0};
+        rf_fail(err, cause.status, "%s; the job's files are complete and in place", cause.text);
+    }
     rf_agree(&self->ranks, err);
 done:
     return err->status;

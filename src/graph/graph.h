@@ -20,8 +20,8 @@ typedef struct {
     /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
      * What is larger goes through the store. It changes no result. */
     int64_t room;
-    int ranks; /* that would each hold a table */
-    int row_set_count;
+    int ranks;                   /* that would each hold a table */
+    int row_set_count, requests; /* for nodes, whether new or shared */
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pulled;
 } rf_graph;
 

@@ -107,10 +107,13 @@ static void choose_paths(rf_claim *claim, const char *target, const holder *self
     claim->spare = beside(claim, self->tag, "old.partial");
 }
 
-static bool is_at(int descriptor, const path *place) {
+/* 0 if the open file is at that place, ENOENT if it is not, and another errno if that is unknown.
+ */
+static int look_for(int descriptor, const path *place) {
     struct stat opened, named;
-    return fstat(descriptor, &opened) == 0 && lstat(place->text, &named) == 0 &&
-           opened.st_ino == named.st_ino;
+    if (fstat(descriptor, &opened) != 0 || lstat(place->text, &named) != 0)
+        return errno == ESTALE ? ENOENT : errno;
+    return opened.st_ino == named.st_ino ? 0 : ENOENT;
 }
 
 /* What has been seen of another run's claim so far. Start as {0}. */
@@ -148,7 +151,7 @@ static int contest(const rf_claim *claim, const holder *self, vigil *seen) {
     if (descriptor < 0) return errno == ENOENT ? 0 : errno;
     verdict found = judge(descriptor, self, seen);
     int cause = found == ALIVE ? EBUSY : 0;
-    if (found == DEAD && is_at(descriptor, &claim->own)) {
+    if (found == DEAD && look_for(descriptor, &claim->own) == 0) {
         unlink(beside(claim, seen->holder.tag, "partial").text);
         unlink(beside(claim, seen->holder.tag, "old.partial").text);
         if (unlink(claim->own.text) != 0 && errno != ENOENT) cause = errno;
@@ -207,14 +210,17 @@ const char *rf_claim_temporary(const rf_claim *claim) { return claim->temporary.
 const char *rf_claim_spare(const rf_claim *claim) { return claim->spare.text; }
 
 rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *err) {
-    if (is_at(claim->descriptor, &claim->own)) return err->status;
+    int cause = look_for(claim->descriptor, &claim->own);
+    if (!cause) return err->status;
+    if (cause != ENOENT)
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
     return rf_fail(err, RF_ERR_IO,
                    "cannot write %s: another run has taken it over, or %s was removed", label,
                    claim->own.text);
 }
 
 static void withdraw(const rf_claim *claim) {
-    if (is_at(claim->descriptor, &claim->own)) unlink(claim->own.text);
+    if (look_for(claim->descriptor, &claim->own) != ENOENT) unlink(claim->own.text);
 }
 
 void rf_claim_release(rf_claim *claim) {

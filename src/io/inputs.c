@@ -168,14 +168,19 @@ static void guard_scratch(void *context) {
     rf_arena_guard(t->in.arena, run_task, t, t->err);
 }
 
+/* Raises if the system broke down, since what the task concluded is then wrong. */
 static rf_status attempt(task t, rf_error *err) {
     rf_arena scratch = {0};
     t.in = (rf_lookup){.arena = &scratch, .path = t.input->path};
     t.err = err;
     rf_hdf5_enter();
     rf_arena_guard(lasting(&t), guard_scratch, &t, err);
+    rf_error breakdown = {0};
+    if (rf_hdf5_breakdown() && t.input->id >= 0)
+        rf_fail(&breakdown, RF_ERR_IO, "cannot read %s: %s", t.input->path, rf_hdf5_breakdown());
     rf_hdf5_leave();
     rf_arena_free(&scratch);
+    if (breakdown.status != RF_OK) rf_reraise(lasting(&t), &breakdown, (rf_pos){0});
     return err->status;
 }
 

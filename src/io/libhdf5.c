@@ -4,6 +4,7 @@
 #include "io/codec.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@ static pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     hid_t scoped[MOST_SCOPED];
     int scoped_count;
-    char failure[512];
+    char failure[512], breakdown[128];
 } visit;
 
 /* Before main, since setenv is unsafe once there are threads. */
@@ -39,6 +40,8 @@ static bool reword(const char *text, char *out, size_t size) {
     const char *expected = after(text, "stored_eof = ");
     if (system_error) {
         snprintf(out, size, "%.*s", (int)strcspn(system_error, "'"), system_error);
+    } else if (strstr(text, "can't retrieve stat info") && errno) {
+        snprintf(out, size, "%s", strerror(errno));
     } else if (present && expected) {
         snprintf(
             out, size, "it is truncated (%s is missing from its end)",
@@ -71,8 +74,15 @@ static herr_t consider_entry(unsigned depth, const H5E_error2_t *entry, void *re
     return 0;
 }
 
+static herr_t look_for_breakdown(unsigned depth, const H5E_error2_t *entry, void *unused) {
+    (void)depth, (void)unused;
+    if (!visit.breakdown[0] && entry->desc && strstr(entry->desc, "file read failed"))
+        reword(entry->desc, visit.breakdown, sizeof visit.breakdown);
+    return 0;
+}
+
 static herr_t remember_failure(hid_t stack, void *unused) {
-    (void)unused;
+    H5Ewalk2(stack, H5E_WALK_UPWARD, look_for_breakdown, unused);
     if (visit.failure[0]) return 0;
     snprintf(visit.failure, sizeof visit.failure, "libhdf5 gives no reason");
     bool reworded = false;
@@ -81,7 +91,7 @@ static herr_t remember_failure(hid_t stack, void *unused) {
 
 void rf_hdf5_enter(void) {
     pthread_mutex_lock(&door);
-    rf_hdf5_forget_failure();
+    visit.failure[0] = visit.breakdown[0] = '\0';
     H5Eset_auto2(H5E_DEFAULT, remember_failure, NULL); /* each thread may have its own stack */
     static bool registered;
     if (!registered) rf_codec_register();
@@ -109,3 +119,7 @@ void rf_hdf5_release(int mark) {
 const char *rf_hdf5_failure(void) { return visit.failure[0] ? visit.failure : NULL; }
 
 void rf_hdf5_forget_failure(void) { visit.failure[0] = '\0'; }
+
+const char *rf_hdf5_breakdown(void) { return visit.breakdown[0] ? visit.breakdown : NULL; }
+
+void rf_hdf5_lack_memory(void) { strcpy(visit.breakdown, "out of memory"); }

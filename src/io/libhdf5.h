@@ -20,4 +20,9 @@ void rf_hdf5_release(int mark);
 /* Why the first call of this visit failed, in words for a message; NULL if none has. */
 const char *rf_hdf5_failure(void);
 void rf_hdf5_forget_failure(void);
+
+/* Why a read failed in the system, or "out of memory"; NULL if neither happened in this visit.
+ * It is never forgotten, so code that puts up with a damaged object cannot take it for one. */
+const char *rf_hdf5_breakdown(void);
+void rf_hdf5_lack_memory(void);
 #endif

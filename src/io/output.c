@@ -37,9 +37,10 @@ void rf_edit_begin(rf_output *output) {
 
 rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err) {
     rf_hdf5_release(0);
-    if (rf_hdf5_failure())
+    const char *cause = rf_hdf5_breakdown() ? rf_hdf5_breakdown() : rf_hdf5_failure();
+    if (cause)
         rf_fail(err, RF_ERR_IO, "cannot write %s%s%s: %s", what ? what : "", what ? " in " : "",
-                output->file.label, rf_hdf5_failure());
+                output->file.label, cause);
     rf_hdf5_leave();
     return err->status;
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* A copied dataset of references is held whole while they are changed. */
-enum { MOST_REFERRING_BYTES = 64 << 20 };
+enum { MOST_REFERRING_BYTES = 64 << 20, MOST_ATTRIBUTE_BYTES = 1 << 30 };
 
 typedef struct {
     rf_origins *origins;
@@ -57,12 +57,21 @@ static void remap(remapping *r, hid_t type, char *values, size_t count, size_t s
     rf_hdf5_release(mark);
 }
 
+/* NULL if that is too large, or else with a breakdown. */
+static char *room_for(size_t count, size_t size, size_t most) {
+    if (count > most / size) return NULL;
+    char *values = calloc(count, size);
+    if (!values) rf_hdf5_lack_memory();
+    return values;
+}
+
 static void copy_attribute(rf_origins *o, const char *name) {
     hid_t attribute = rf_hdf5_scoped(H5Aopen(o->from, name, H5P_DEFAULT));
     hid_t type = rf_hdf5_scoped(H5Tcopy(rf_hdf5_scoped(H5Aget_type(attribute))));
     hid_t space = rf_hdf5_scoped(H5Aget_space(attribute));
     size_t count = (size_t)RF_MAX(H5Sget_simple_extent_npoints(space), 0);
-    char *values = calloc(count + 1, RF_MAX(H5Tget_size(type), 1));
+    size_t size = RF_MAX(H5Tget_size(type), 1);
+    char *values = room_for(count + 1, size, MOST_ATTRIBUTE_BYTES);
     if (values && count) H5Aread(attribute, type, values);
     if (!values || rf_hdf5_failure()) {
         rf_origins_notice(o, "loses its attribute '%s', which cannot be read: %s", name,
@@ -110,8 +119,7 @@ static void remap_dataset(rf_origins *o) {
     hssize_t count = H5Sget_simple_extent_npoints(space);
     size_t size = H5Tget_size(type);
     if (count <= 0 || H5Tdetect_class(type, H5T_REFERENCE) <= 0) return;
-    char *values =
-        (size_t)count <= MOST_REFERRING_BYTES / size ? calloc((size_t)count, size) : NULL;
+    char *values = room_for((size_t)count, size, MOST_REFERRING_BYTES);
     if (!values) {
         rf_origins_notice(o, "has null references, as it is too large for them to be redirected");
     } else if (H5Dread(o->from, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) {

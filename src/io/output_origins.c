@@ -69,7 +69,9 @@ const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
     int slot = o->next_target++ % RF_REMEMBERED_TARGETS;
     free(o->targets[slot].path);
     o->targets[slot].reference = reference;
-    return o->targets[slot].path = strdup(path);
+    o->targets[slot].path = strdup(path);
+    if (!o->targets[slot].path) rf_hdf5_lack_memory();
+    return o->targets[slot].path;
 }
 
 static int shared_start(const char *a, const char *b) {
@@ -100,7 +102,7 @@ const rf_heir *rf_origins_heir_of(const rf_origins *o, const char *path,
 }
 
 void rf_origins_notice(const rf_origins *o, const char *fmt, ...) {
-    if (!o->heritage->notice) return;
+    if (!o->heritage->notice || rf_hdf5_breakdown()) return;
     char text[1024];
     int start =
         snprintf(text, sizeof text, "%.200s in %.200s ", o->heir->name, o->output->file.label);

@@ -26,11 +26,11 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     if (take_stamp(*known, &stamp) == 0) RF_PUSH(arena, stamps->files, stamp);
 }
 
-/* NULL if nothing has happened to the file. */
-static const char *fate_of(const rf_stamp *then) {
+/* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
+static const char *fate_of(const rf_stamp *then, int *cause) {
     rf_stamp now = {0};
-    int cause = take_stamp(then->path, &now);
-    if (cause) return cause == ENOENT ? "was removed" : "became unreadable";
+    *cause = take_stamp(then->path, &now);
+    if (*cause) return *cause == ENOENT ? "was removed" : NULL;
     /* Some FUSE file systems give a file another inode once it has left their cache. */
     if (now.inode != then->inode && now.status_changed != then->status_changed)
         return "was replaced";
@@ -39,10 +39,16 @@ static const char *fate_of(const rf_stamp *then) {
 
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {
     for (int i = 0; i < stamps->files.count; i++) {
-        const char *fate = fate_of(&stamps->files.at[i]);
+        int cause;
+        const char *fate = fate_of(&stamps->files.at[i], &cause);
         if (fate)
             return rf_fail(err, RF_ERR_IO, "the input %s %s during the run, so nothing was written",
                            stamps->files.at[i].path, fate);
+        if (cause)
+            return rf_fail(
+                err, RF_ERR_IO,
+                "the input %s became unreadable during the run (%s), so nothing was written",
+                stamps->files.at[i].path, strerror(cause));
     }
     return err->status;
 }

@@ -59,7 +59,7 @@ typedef struct {
     rf_status (*transfer)(rf_device *dev, int worker, void *to, const void *from, int64_t bytes,
                           rf_error *err);
 
-    /* Needs only the capacity and the counts of `bindings`. */
+    /* Needs only the capacity and the counts of `bindings`. -1 if the host is out of memory. */
     int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
                                const rf_bindings *bindings);
     /* Gives the cells the copies and fronts that are fastest for so many terms. They need none. */

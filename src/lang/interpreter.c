@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 
-enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000 };
+enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_SETTLED = 4096 };
 
 void rf_spend(rf_interpreter *in, int64_t bytes) {
     in->spent += bytes;
@@ -27,10 +27,16 @@ void rf_descend(rf_interpreter *in) {
 
 rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar) {
     if (rf_is_known(scalar)) return scalar->value;
+    void **known = rf_map_slot(in->arena, &in->settled, &scalar->id, sizeof scalar->id);
+    if (*known) return *(rf_scalar *)*known;
+    if (in->settled.count > MOST_SETTLED)
+        RF_REFUSE(in, "planning needs more than 4,096 values from the data, which is the limit; "
+                      "each takes passes of its own, so work on whole arrays");
     rf_scalar value;
     rf_error err = {0};
     if (in->host->compute(in->host->context, scalar, &value, &err) != RF_OK)
         rf_reraise(in->arena, &err, in->g->at);
+    *known = rf_arena_copy(in->arena, &value, sizeof value);
     return value;
 }
 

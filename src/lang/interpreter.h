@@ -14,6 +14,7 @@ typedef struct {
     rf_map lengths;         /* the ids of nodes that cannot be negative */
     rf_map trends;          /* the ids of nodes to their rf_trend */
     rf_map outputs;         /* file and name to the rf_object there */
+    rf_map settled;         /* the ids of nodes to the rf_scalar that was computed */
     rf_map printed;         /* the names in use */
     int64_t spent;          /* see rf_spend */
     int steps, depth;       /* see rf_step and rf_descend */

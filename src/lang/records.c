@@ -176,7 +176,9 @@ static int nesting_of(const rf_type *type) {
 
 static void add_column(rf_interpreter *in, layout *l, const char *name, const rf_composite *column,
                        const rf_shape *shape) {
-    enum { DEEPEST = 16 };
+    enum { DEEPEST = 16, MOST_LEAVES = 4096 };
+    if (l->leaves.count + rf_leaf_count(column->type) > MOST_LEAVES)
+        RF_REFUSE(in, "a record is limited to 4,096 fields, with those of its inner records");
     if (!*name) RF_REFUSE(in, "a field's name cannot be empty");
     if (nesting_of(column->type) >= DEEPEST)
         RF_REFUSE(in, "records can be nested at most %d deep", DEEPEST);

@@ -157,5 +157,5 @@ static void run_job(void *context) {
 rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
                           rf_error *err) {
     rf_interpreter in = {.arena = graph->arena, .g = graph, .job = job, .host = host};
-    return rf_arena_guard(graph->arena, run_job, &in, err);
+    return rf_arena_guard_planning(graph->arena, &graph->at, run_job, &in, err);
 }

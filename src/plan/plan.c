@@ -3,10 +3,19 @@
 /* Up to this many elements, a kernel launch and a collective cost more than the work. */
 enum { MINOR_ELEMENTS = 1 << 16 };
 
+enum { MOST_VISITS = 400000000 };
+
 typedef struct {
     rf_planner planner;
     rf_plan *plan;
 } planning;
+
+void rf_planner_count_visits(rf_planner *p, int count) {
+    if ((p->visits += count) > MOST_VISITS)
+        rf_raise(p->arena, RF_ERR_JOB, (rf_pos){0},
+                 "ordering the job's passes takes more than 400,000,000 visits to graph nodes, "
+                 "which is the limit; split it into several jobs");
+}
 
 static bool draws(const rf_program *program) {
     for (int s = 0; s < program->steps.count; s++) {
@@ -95,5 +104,5 @@ rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan
                        rf_error *err) {
     *plan = (rf_plan){0};
     planning job = {{.arena = graph->arena, .graph = graph, .effects = effects}, plan};
-    return rf_arena_guard(graph->arena, make, &job, err);
+    return rf_arena_guard_planning(graph->arena, &(rf_pos){0}, make, &job, err);
 }

@@ -46,7 +46,7 @@ typedef struct {
     const rf_graph *graph;
     const rf_effects *effects;
     rf_node_facts *facts; /* by node id */
-    int walks;
+    int walks, visits;
     rf_drafts drafts;
 } rf_planner;
 
@@ -55,8 +55,12 @@ static inline const rf_rows *rf_rows_ancestor(const rf_rows *rows, int depth) {
     return rows;
 }
 
+/* Accounts for looking at that many nodes. Each pass may look at all, so the total is limited. */
+void rf_planner_count_visits(rf_planner *p, int count);
+
 /* True the first time that the current walk meets the node. A walk starts with p->walks++. */
 static inline bool rf_planner_visit(rf_planner *p, const rf_node *node) {
+    rf_planner_count_visits(p, 1);
     bool first = p->facts[node->id].visit != p->walks;
     p->facts[node->id].visit = p->walks;
     return first;

@@ -136,6 +136,7 @@ static bool operands_are_ready(const rf_planner *p, const rf_node *node) {
 /* Marks what has become ready, and returns how many nodes are left in `waiting`. */
 static int advance(rf_planner *p, const rf_node **waiting, int count, int time) {
     int left = 0;
+    rf_planner_count_visits(p, count);
     for (int i = 0; i < count; i++) {
         if (operands_are_ready(p, waiting[i]))
             facts(p, waiting[i])->ready_at = time;
@@ -163,6 +164,7 @@ static int urgency(const rf_planner *p, const rf_goal *goal) {
 /* Moves the most urgent ready goal, and all that can share its pass, into a new draft. */
 static void draft_next(rf_planner *p, goal_list *goals, int time) {
     const rf_goal *lead = NULL;
+    rf_planner_count_visits(p, 2 * goals->count);
     for (int i = 0; i < goals->count; i++) {
         const rf_goal *goal = &goals->at[i];
         if (goal_is_ready(p, goal) && (!lead || urgency(p, goal) > urgency(p, lead))) lead = goal;

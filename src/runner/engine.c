@@ -73,13 +73,17 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     rf_engine *engine = context;
     rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
     rf_effects effects = {.prints = {&wanted, 1, 1}};
+    rf_arena brief = {0}; /* a plan is as large as the graph, and there may be thousands */
+    rf_graph graph = engine->graph;
+    graph.arena = &brief;
     rf_plan plan;
-    rf_plan_make(&engine->graph, &effects, &plan, err);
+    rf_plan_make(&graph, &effects, &plan, err);
     RF_TRY(rf_agree(engine->request->ranks, err));
     RF_TRY(rf_engine_start(engine, err));
     RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
     rf_known_scalar(&engine->known, scalar, out, err);
 done:
+    rf_arena_free(&brief);
     return err->status;
 }
 

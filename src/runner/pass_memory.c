@@ -97,8 +97,8 @@ static int64_t longest_gather(const rf_pipeline *p) {
     return p->ranks->count > 1 ? rf_bytes_times(words * 8, p->ranks->count) : 0;
 }
 
-/* What must start as zero. */
-static void carve_state(rf_pipeline *p, rf_slab *working) {
+/* What must start as zero. False if the host is out of memory. */
+static bool carve_state(rf_pipeline *p, rf_slab *working) {
     const rf_program *program = p->program;
     rf_slab_carve(working,
                   rf_reductions_carve(p, working->base ? working->base + working->used : NULL));
@@ -118,8 +118,9 @@ static void carve_state(rf_pipeline *p, rf_slab *working) {
         rf_slab_carve(working, (int64_t)program->faults.count * RF_FAULT_WORDS * 8);
     p->collectives.device_words =
         rf_slab_carve(working, p->collectives.nccl ? longest_gather(p) : 0);
-    p->bindings.workspace =
-        rf_slab_carve(working, p->backend->workspace_bytes(p->device, program, &p->bindings));
+    int64_t workspace = p->backend->workspace_bytes(p->device, program, &p->bindings);
+    p->bindings.workspace = rf_slab_carve(working, RF_MAX(workspace, 0));
+    return workspace >= 0;
 }
 
 static void carve_data(rf_pipeline *p, rf_slab *working) {
@@ -143,17 +144,19 @@ static void carve_data(rf_pipeline *p, rf_slab *working) {
 /* Bytes of each buffer. `reading` is what the datasets' readers cache. */
 typedef struct {
     int64_t working, staging_each, swapping, writing, reading;
+    bool are_known;
 } needs;
 
 static needs measure(rf_pipeline *p) {
     rf_slab working = {0}, swapping = {0};
-    carve_state(p, &working);
+    bool are_known = carve_state(p, &working);
     carve_data(p, &working);
     int64_t capacity = p->bindings.capacity, staged = rf_moves_carve(p, &working, &swapping);
     needs n = {.working = working.used,
                .swapping = swapping.used,
                .writing = rf_drain_bytes(p),
-               .reading = rf_gathers_cache_bytes(p)};
+               .reading = rf_gathers_cache_bytes(p),
+               .are_known = are_known};
     staged = RF_MAX(staged, rf_drain_least_staging(p));
     for (int i = 0; i < p->program->families.count; i++) /* results may go to scratch */
         staged = RF_MAX(staged, RF_MIN(p->windows[i].count * 8, p->piece_bytes));
@@ -232,6 +235,7 @@ static void choose_capacity(rf_pipeline *p) {
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     rf_memory *host = &p->context->machine->host;
     const char *what = "a pass over these rows, even one row or chunk at a time,";
+    if (!n->are_known) return rf_fail_memory(err);
     int64_t held = p->medium == RF_IN_HOST ? p->working.bytes : 0;
     RF_TRY(rf_memory_require(host, host_bytes(p, n) - held, what, (rf_pos){0}, err));
     if (!p->working.data) return rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err);
@@ -252,7 +256,7 @@ done:
 
 static rf_status load(rf_pipeline *p, rf_error *err) {
     rf_slab working = {p->working.data, 0};
-    carve_state(p, &working);
+    if (!carve_state(p, &working)) return rf_fail_memory(err);
     double started = rf_now();
     RF_TRY(p->backend->zero(p->device, working.base, working.used, err));
     RF_TRY(p->backend->wait(p->device, err));

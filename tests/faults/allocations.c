@@ -76,7 +76,7 @@ static bool is_new(const char *place) {
 
 static void raise_if_struck(rf_arena *arena, const char *place) {
     if (fault_is_among(ARENA) && is_new(place) && strikes_at("arena", place))
-        __real_rf_arena_alloc(arena, SIZE_MAX, 1);
+        rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
 }
 
 void *__wrap_rf_arena_alloc(rf_arena *arena, size_t count, size_t size) {

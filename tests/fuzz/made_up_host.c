@@ -142,7 +142,12 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
     rf_plan plan;
     *out = rf_scalar_cast((rf_scalar){.dtype = RF_I64, .i64 = 2}, scalar->dtype);
-    return rf_plan_make(self->graph, &(rf_effects){.prints = {&wanted, 1, 1}}, &plan, err);
+    rf_arena brief = {0};
+    rf_graph graph = *self->graph;
+    graph.arena = &brief;
+    rf_plan_make(&graph, &(rf_effects){.prints = {&wanted, 1, 1}}, &plan, err);
+    rf_arena_free(&brief);
+    return err->status;
 }
 
 rf_job_host made_up_host(made_up_files *self) {

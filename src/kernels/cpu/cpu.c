@@ -64,7 +64,7 @@ static int64_t workspace_bytes(const rf_device *dev, const rf_program *program,
     trial.bindings.workspace = NULL;
     rf_cpu_lay_out(&trial, &err);
     rf_arena_free(&trial.arena);
-    if (err.status != RF_OK) return INT64_MAX / 4; /* out of memory, and no budget has this much */
+    if (err.status != RF_OK) return -1;
     return trial.shared_bytes + rf_pool_threads(dev->pool) * trial.area_bytes + trial.common_bytes;
 }
 

@@ -1,0 +1,68 @@
+"""Whichever allocation or file call fails, a run is right, or says why and changes nothing.
+
+Each test strikes a seeded sample of the calls. RIFFLE_SWEEP=all strikes every one.
+"""
+
+import h5py
+import numpy as np
+import pytest
+from fault_sweep import CAUSES, Fault, Sweep
+
+ROWS = 600
+OPTIONS = ["--threads", 2, "--batch-rows", 200, "--scratch", ".", "--overwrite"]
+SPILLING = {"RIFFLE_STORE_MEMORY": 0, "RIFFLE_TABLE_MEMORY": 1024}
+JOBS = {
+    # Chunks from two files, a spill, groups, and a flat file that replaces an old one.
+    "groups": """
+src, out = open("in*.h5"), create("out.h5")
+x, key = src["x"], src["key"]
+kept = x[x > 0]
+out["steps"] = diff(cumsum(kept))
+out["means"] = mean(x, by=key, groups=max(key) + 1)
+out.attrs["units"] = x.attrs["units"]
+print(kept=len(kept), text=f"{std(x):.3f}")
+""",
+    # An exchange through scratch, variable strings, and two compressed files, one of them new.
+    "moves": """
+src = open("in0.h5")
+x = src["x"]
+create("out.h5", compression="gzip")["sorted"] = sort(x)
+create("new.h5", compression="zstd")["names"] = src["name"][default_rng(1).permutation(len(x))]
+""",
+    # Records, a copied group, and shards under a view.
+    "shards": """
+src, out = open("in0.h5"), create("out.h5", shards=2)
+out["few"] = src["table"][src["x"] > 0]
+out["notes"] = src["notes"]
+""",
+}
+PLACES = [(1, 0), (2, 0), (2, 1)]  # the ranks, and the one that is struck
+
+
+def write_inputs(riffle):
+    rng = np.random.default_rng(0)
+    for index in range(2):
+        with h5py.File(riffle.folder / f"in{index}.h5", "w") as file:
+            x, key = rng.normal(size=ROWS), rng.integers(5, size=ROWS)
+            file.create_dataset("x", data=x, chunks=(250,), compression="gzip", shuffle=True)
+            file["x"].attrs["units"] = "m"
+            file["key"] = key
+            file["name"] = [f"row {row}" for row in range(ROWS)]
+            file["table"] = np.rec.fromarrays([key, x], names="key,x")
+            file["notes/version"] = 3
+    riffle.write("out.h5", earlier=[1, 2, 3])
+
+
+def faults():
+    for ranks, rank in PLACES:
+        for kind in CAUSES:
+            fault = Fault(kind, ranks, rank)
+            yield pytest.param(fault, id=str(fault), marks=[pytest.mark.quick] * (ranks == 1))
+
+
+@pytest.mark.parametrize("fault", list(faults()))
+@pytest.mark.parametrize("job", JOBS)
+def test_a_failing_call(riffle, job, fault):
+    write_inputs(riffle)
+    (riffle.folder / "job.rf").write_text(JOBS[job])
+    Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=8 if fault.ranks == 1 else 1)
