@@ -226,7 +226,7 @@ WRONG = {
     "loop over a number": ("for v in 3: pass", "2:10", "range"),
     "recursion": ("def f(): g()\ndef g(): f()\nf()", "3:10", "recursion"),
     "unbound local": ("n = 0\ndef f():\n  n += 1\nf()", "4:3", "local"),
-    "leaked local": ("def f(): inner = 1\nf(); inner", "3:6", "not defined"),
+    "leaked local": ("def f(): inside = 1\nf(); inside", "3:6", "not defined"),
     "missing argument": ("def f(a, b): pass\nf(1)", "3:1", "'b'"),
     "extra argument": ("def f(a): pass\nf(1, 2)", "3:6", "too many"),
     "misspelt keyword": ("def f(scale): pass\nf(scal=1)", "3:3", "mean 'scale'"),
