@@ -119,7 +119,7 @@ class Sweep:
         chosen = range(1, len(calls) + 1)
         if not EVERY_CALL:
             chosen = random.Random(f"{SEED} {self.fault}").sample(chosen, min(sample, len(calls)))
-        with ThreadPoolExecutor(2 * self.fault.ranks) as threads:
+        with ThreadPoolExecutor(2 if self.fault.ranks == 1 else 6) as threads:  # MPI sleeps a lot
             endings = list(threads.map(self.try_call, chosen))
         wrong = [ending for ending in endings if isinstance(ending, str)]
         print(f"{self.fault}: {len(endings)} of {len(calls)} calls, {endings.count(0)} survived")

@@ -151,6 +151,14 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
 }
 
 rf_job_host made_up_host(made_up_files *self) {
-    return (rf_job_host){self,      open_many, files, entry,  find,
-                         attribute, names,     leaf,  single, compute};
+    return (rf_job_host){.context = self,
+                         .open_many = open_many,
+                         .files = files,
+                         .entry = entry,
+                         .find = find,
+                         .attribute = attribute,
+                         .names = names,
+                         .leaf = leaf,
+                         .single = single,
+                         .compute = compute};
 }
