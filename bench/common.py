@@ -1,6 +1,8 @@
 """What the end-to-end benchmarks share: their options, their folder and their input."""
 
 import argparse
+import json
+import os
 import shlex
 import subprocess
 import sys
@@ -34,6 +36,37 @@ def make_parser(description: str | None, default_rows: str | None) -> argparse.A
         )
     parser.add_argument("--dir", type=Path, help="where temporary files go; default: $TMPDIR")
     return parser
+
+
+def add_launcher_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--launcher", default="mpirun -n {ranks}", help="starts ranks; default: %(default)s"
+    )
+
+
+def launched(launcher: str, ranks: int, command: Sequence[str]) -> list[str]:
+    return [*shlex.split(launcher.replace("{ranks}", str(ranks))), *command]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def environment(folder: Path) -> dict[str, str]:
+    """An empty kernel cache, and an Open MPI that starts a rank for each core, even as root."""
+    open_mpi = {
+        "OMPI_ALLOW_RUN_AS_ROOT": "1",
+        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        "OMPI_MCA_hwloc_base_binding_policy": "none",
+        "OMPI_MCA_hwloc_base_use_hwthreads_as_cpus": "1",
+        "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    }
+    return open_mpi | dict(os.environ) | {"RIFFLE_CACHE": str(folder / "kernel-cache")}
+
+
+def save(path: Path | None, figures: object) -> None:
+    if path:
+        path.write_text(json.dumps(figures, indent=1) + "\n")
 
 
 @contextmanager

@@ -1,186 +1,224 @@
 #!/usr/bin/env python3
-"""Times jobs/standardize.rf beside h5py with NumPy or CuPy, and checks that the answers agree.
+"""Times jobs/standardize.rf beside its peers and the machine's floor, and checks every answer.
 
-Riffle is timed as a whole process. The peers are timed in this one, after their imports and a
-warm-up. Input is in the page cache and no output is synced. A wrong answer exits with 1.
+Riffle is timed as a whole process, and each peer after its imports and a warm-up. Input is in the
+page cache and no output is synced. The floor is Riffle's time on a tiny input, plus the time that
+the machine takes merely to read (and inflate) the input and to write the output. A peer that lacks
+a package is skipped. One that fails or gives another answer makes this exit with 1, at the end.
 
-    bench/example.py --riffle build/riffle --rows 2^26
-    bench/example.py --riffle build/riffle --rows 2^28 --device cuda --also-cpu \\
-        --launcher "mpirun -n 2" --collectives nccl
-    bench/example.py --riffle build/riffle --rows 2^24 --compressed
+    bench/example.py --rows 2^30 --device cuda
+    bench/example.py --rows 2^28 --device cuda --compressed --peers mpi cupy
+    bench/example.py --rows 2^26 --cores 2
 """
 
 import argparse
+import importlib.util
 import json
 import os
-import shlex
-from collections.abc import Sequence
+import subprocess
+import sys
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
-import h5py
-import numpy as np
+import ceilings
+from answers import other_bits, other_values
 from common import (
     INPUT_BYTES_PER_ROW,
+    add_launcher_option,
     compress_command,
+    cores,
+    environment,
+    launched,
     make_parser,
     make_particles,
-    require,
     run,
+    save,
     standardize_command,
     temporary_folder,
 )
-from peers import BINS, RANGE, Array, Peer, TunedPeer
+from peers import PEERS, Peer
 from timing import Timing, measure, show, show_heading, verdict
 
-TARGET_RATIO, COMPRESSED_GPU_TARGET_RATIO = 4.0, 15.0
-WARM_UP_ROWS = 2**18
-ULP = 2.0**-23  # of float32
-Results = dict[str, Array]
+DEFAULT_PEERS = {
+    "cuda": ["mpi", "dask", "heat", "cupy-tuned", "cupy"],
+    "cpu": ["mpi", "dask", "heat", "numpy-tuned", "numpy"],
+}
+TINY_ROWS, WARM_UP_ROWS = 1000, 2**18
+TINY_TARGET_SECONDS = {"cpu": 0.03, "cuda": 0.5}
+FLOOR_TARGET, NUMPY_TARGET_ON_2_CORES = 1.3, 8.0
+PEER_TIMEOUT_SECONDS = 300
 
 
-def take_results(output: Path) -> Results:
-    with h5py.File(output, "r") as file:
-        results = {name: dataset[()] for name, dataset in file.items()}
-    output.unlink()
-    return results
+@dataclass
+class Row:
+    kind: str  # riffle, cold, tiny, floor or peer
+    name: str
+    seconds: list[float] = field(default_factory=list)
+    note: str = ""
+    failed: bool = False
 
-
-def reference_results(source: Path) -> Results:
-    """NumPy, summing in float64 wherever Riffle's sums are exact or wide."""
-    radii, energies = [], []
-    for pos, energy in TunedPeer("cpu").kept_rows(source):
-        x, y, z = (pos * pos).astype(np.float64).T
-        radii.append(np.sqrt((x + y + z).astype(np.float32)))
-        energies.append(energy)
-    r = np.concatenate(radii)
-    hist, edges = np.histogram(r, bins=BINS, range=RANGE)
-    return {
-        "z": (r - r.mean(dtype=np.float64)) / r.std(dtype=np.float64),
-        "cum_e": np.cumsum(np.concatenate(energies), dtype=np.float64),
-        "hist": hist,
-        "edges": edges,
-    }
-
-
-def require_close(actual: Results, expected: Results, peer: Peer | None = None) -> None:
-    """Compares with the reference, or more loosely with a peer, whose radii can change bins."""
-    judge = peer or "float64 NumPy"
-    require(actual.keys() == expected.keys(), f"the datasets are not those of {judge}")
-    relative_and_absolute = {
-        "z": (1e-4, 1e-4) if peer else (4 * ULP, 4 * ULP),
-        "cum_e": (2 * ULP if peer else ULP, 0),
-        "hist": (0, 3 + len(expected["z"]) * 1e-6 if peer else 0),
-        "edges": (ULP if peer else 0, 0),
-    }
-    for name, (relative, absolute) in relative_and_absolute.items():
-        a, b = actual[name], expected[name]
-        require(a.shape == b.shape, f"{name} has another shape from {judge}")
-        if not (peer and name in peer.inexact):
-            require(np.allclose(a, b, relative, absolute), f"{name} differs from {judge}")
-
-
-def require_same_bits(actual: Results, expected: Results, who: str) -> None:
-    require(actual.keys() == expected.keys(), f"{who} wrote other datasets")
-    for name, a in actual.items():
-        b = expected[name]
-        same = a.dtype == b.dtype and np.array_equal(a.view(np.uint8), b.view(np.uint8))
-        require(same, f"{name} has other bits from {who}")
+    @property
+    def timing(self) -> Timing:
+        return Timing(self.name, self.seconds)
 
 
 class Benchmark:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
-        self.options, self.folder = options, folder
-        self.plain = make_particles(options.riffle, options.rows, folder / "particles.h5")
-        self.source = folder / "compressed.h5" if options.compressed else self.plain
+        self.options, self.env = options, environment(folder)
+        self.storage = "compressed" if options.compressed else "contiguous"
+        self.source = make_particles(options.riffle, options.rows, folder / "particles.h5")
         if options.compressed:
-            run(compress_command(options.riffle, self.plain, self.source))
-        self.output = folder / "out.h5"
-        self.env = os.environ | {"RIFFLE_CACHE": str(folder / "kernel-cache")}
+            plain, self.source = self.source, folder / "compressed.h5"
+            run(compress_command(options.riffle, plain, self.source))
+            plain.unlink()
+        self.tiny = make_particles(options.riffle, TINY_ROWS, folder / "tiny.h5")
+        self.warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
+        self.output, self.answer = folder / "out.h5", folder / "riffle.h5"
+        self.rows: list[Row] = []
+        self.ceilings: dict[str, float] = {}
 
-    def time_riffle(
-        self, name: str, repeats: int, *flags: str, launcher: Sequence[str] = ()
-    ) -> Timing:
-        command = standardize_command(self.options.riffle, self.source, self.output, *flags)
-        return measure(name, lambda: run([*launcher, *command], self.env), self.output, repeats)
+    def figures(self) -> dict[str, Any]:
+        return {
+            "rows": self.options.rows,
+            "storage": self.storage,
+            "device": self.options.device,
+            "cores": cores(),
+            "ceilings": self.ceilings,
+            "times": [asdict(row) for row in self.rows],
+        }
 
-    def time_variant(self, expected: Results, *flags: str, launcher: Sequence[str] = ()) -> Timing:
-        """Runs once. It is named from its report, which says what really ran."""
-        path = self.folder / "report.json"
-        seconds = self.time_riffle("", 1, *flags, "--report", str(path), launcher=launcher).seconds
-        report = json.loads(path.read_text())
-        name = f"Riffle, {report['backend']}"
-        if launcher:
-            name += f", {len(report['ranks'])} ranks, collectives: {report['collectives']}"
-        require_same_bits(take_results(self.output), expected, name)
-        return Timing(name, seconds)
+    def add(self, row: Row, base: Row | None = None) -> Row:
+        """Saves as it goes, so that a run that is cut short leaves what it has measured."""
+        self.rows.append(row)
+        save(self.options.json, self.figures())
+        show(row.timing, base.timing if base else None, row.note)
+        return row
 
-    def time_peer(self, peer: Peer, warm_up: Path, riffle_results: Results) -> Timing:
-        peer.standardize(warm_up, self.output)
-        timing = measure(
-            str(peer),
-            lambda: peer.standardize(self.source, self.output),
-            self.output,
-            self.options.peer_repeats,
+    def time_riffle(self, source: Path, device: str, repeats: int) -> list[float]:
+        command = standardize_command(self.options.riffle, source, self.output, "--device", device)
+        return measure("", lambda: run(command, self.env), self.output, repeats).seconds
+
+    def add_riffle(self) -> Row:
+        device, repeats = self.options.device, self.options.repeats
+        if device == "cuda":
+            cold = self.time_riffle(self.source, device, 1)
+            self.add(Row("cold", "Riffle, cuda, empty kernel cache", cold))
+        seconds = self.time_riffle(self.source, device, repeats)
+        riffle = self.add(Row("riffle", f"Riffle, {device}", seconds))
+        self.output.rename(self.answer)
+        if device == "cuda":
+            seconds = self.time_riffle(self.source, "cpu", repeats)
+            wrong = other_bits(self.answer, self.output)
+            note = f"WRONG: {wrong}" if wrong else "same bits"
+            self.add(Row("riffle", "Riffle, cpu", seconds, note, bool(wrong)), riffle)
+        return riffle
+
+    def add_tiny_job(self, device: str) -> float:
+        self.time_riffle(self.tiny, device, 1)
+        seconds = self.time_riffle(self.tiny, device, self.options.repeats)
+        row = Row("tiny", f"Riffle, {device}, {TINY_ROWS:,} rows", seconds)
+        limit = TINY_TARGET_SECONDS[device]
+        row.note = verdict(f"under {limit:g} s", row.timing.median < limit)
+        return self.add(row).timing.median
+
+    def add_floor(self, riffle: Row, start_up: float) -> None:
+        if not self.options.compressed:
+            reading = ceilings.read_seconds(self.source)
+        elif library := ceilings.load_libdeflate(self.options.riffle):
+            reading = ceilings.inflate_seconds(self.source, library)
+        else:
+            self.add(Row("floor", "Floor", note="skipped: no shared libdeflate"))
+            return
+        self.output.unlink(missing_ok=True)
+        written = self.answer.stat().st_size
+        writing = ceilings.write_seconds(self.output, written)
+        read_rate = self.options.rows * INPUT_BYTES_PER_ROW / reading / 1e9
+        self.ceilings = {"start_up": start_up, "reading": reading, "writing": writing}
+        floor = start_up + reading + writing
+        ratio = riffle.timing.median / floor
+        target = verdict(f"within {FLOOR_TARGET:g}x", ratio <= FLOOR_TARGET)
+        self.add(Row("floor", "Floor", [floor], f"Riffle takes {ratio:.2f}x; {target}"), riffle)
+        print(
+            f"  start-up {start_up:.3f} + reading {reading:.3f} ({read_rate:.1f} GB/s)"
+            f" + writing {writing:.3f} ({written / writing / 1e9:.1f} GB/s)"
         )
-        require_close(riffle_results, take_results(self.output), peer)
-        return timing
+
+    def target_for(self, key: str) -> float | None:
+        if self.options.device == "cuda":
+            return PEERS[key].targets.get(self.storage)
+        applies = key == "numpy" and cores() == 2 and not self.options.compressed
+        return NUMPY_TARGET_ON_2_CORES if applies else None
+
+    def time_peer(self, key: str, peer: Peer, device: str) -> list[float]:
+        paths = [str(path.resolve()) for path in (self.warm_up, self.source, self.output)]
+        command = [sys.executable, "-m", "peers", key, device, *paths, str(self.options.repeats)]
+        if peer.on_all_ranks:
+            command = launched(self.options.launcher, cores(), command)
+        search = [str(Path(__file__).resolve().parent), *filter(None, [os.getenv("PYTHONPATH")])]
+        printed = subprocess.check_output(
+            command,
+            env=self.env | {"PYTHONPATH": os.pathsep.join(search)},
+            text=True,
+            timeout=PEER_TIMEOUT_SECONDS,
+        )
+        return list(json.loads(printed.splitlines()[-1]))
+
+    def try_peer(self, key: str, riffle: Row) -> Row:
+        peer = PEERS[key]
+        device = "cpu" if "numpy" in peer.packages else self.options.device
+        row = Row("peer", peer.title.format(cores=cores(), device=device))
+        missing = [name for name in peer.packages if not importlib.util.find_spec(name)]
+        if missing or (peer.needs_gpu and device != "cuda"):
+            row.note = f"skipped: needs {' and '.join(missing) or '--device cuda'}"
+            return row
+        try:
+            row.seconds = self.time_peer(key, peer, device)
+            wrong = other_values(self.answer, self.output, peer.sums_in_float32)
+        except (subprocess.SubprocessError, OSError, ValueError) as error:
+            row.note, row.failed = f"FAILED: {error}", True
+            return row
+        if wrong:
+            row.note, row.failed = f"WRONG: {wrong}", True
+        elif target := self.target_for(key):
+            row.note = verdict(f"{target:g}x", row.timing.median >= target * riffle.timing.median)
+        return row
 
 
-def compare(options: argparse.Namespace, folder: Path) -> None:
-    bench, device = Benchmark(options, folder), options.device
-    size, cores = options.rows * INPUT_BYTES_PER_ROW / 1e9, len(os.sched_getaffinity(0))
-    print(f"standardize.rf on {options.rows:,} rows ({size:.2f} GB), {cores} cores")
+def compare(options: argparse.Namespace, folder: Path) -> bool:
+    """Whether every answer was right."""
+    bench = Benchmark(options, folder)
+    size = options.rows * INPUT_BYTES_PER_ROW / 1e9
+    print(f"standardize.rf on {options.rows:,} rows ({size:.2f} GB), {cores()} cores")
     if options.compressed:
         print(f"stored with shuffle + gzip 1 in {bench.source.stat().st_size / 1e9:.2f} GB")
     show_heading()
-
-    # Riffle goes first: once CuPy holds the GPU open, other processes start on it sooner.
-    if device == "cuda":
-        show(bench.time_riffle("Riffle, cuda, empty kernel cache", 1, "--device", device))
-    riffle = bench.time_riffle(f"Riffle, {device}", options.repeats, "--device", device)
-    show(riffle)
-    results = take_results(bench.output)
-    require_close(results, reference_results(bench.plain))
-
-    if options.also_cpu:
-        show(bench.time_variant(results, "--device", "cpu"), riffle, "same bits")
-    for launcher in options.launcher:
-        flags = "--device", device, "--collectives", options.collectives
-        show(bench.time_variant(results, *flags, launcher=launcher), riffle, "same bits")
-
-    warm_up = make_particles(options.riffle, WARM_UP_ROWS, folder / "warm-up.h5")
-    decodes_for_gpu = options.compressed and device == "cuda"
-    target = COMPRESSED_GPU_TARGET_RATIO if decodes_for_gpu else TARGET_RATIO
-    for peer in Peer(device), TunedPeer(device):
-        timing = bench.time_peer(peer, warm_up, results)
-        show(timing, riffle, verdict(f"{target:g}x", timing.median >= target * riffle.median))
-    print(f"Riffle agrees with float64 NumPy and each peer on {len(results['z']):,} kept rows.")
+    riffle = bench.add_riffle()
+    start_up = {device: bench.add_tiny_job(device) for device in sorted({"cpu", options.device})}
+    bench.add_floor(riffle, start_up[options.device])
+    for key in DEFAULT_PEERS[options.device] if options.peers is None else options.peers:
+        bench.add(bench.try_peer(key, riffle), riffle)
+    return not any(row.failed for row in bench.rows)
 
 
 def main() -> None:
     parser = make_parser(__doc__, default_rows="2^26")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--compressed", action="store_true", help="input in shuffle + gzip 1")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, help="default: those for the device")
+    parser.add_argument("--cores", type=int, help="use only this many")
     parser.add_argument(
-        "--compressed", action="store_true", help="store the input with shuffle + gzip 1"
+        "--repeats", type=int, default=5, help="fewer for slow peers; default: %(default)s"
     )
-    parser.add_argument("--repeats", type=int, default=5, help="runs of Riffle; default: 5")
-    parser.add_argument("--peer-repeats", type=int, help="default: 3 on cpu, 1 on cuda")
-    parser.add_argument("--also-cpu", action="store_true", help="also run the CPU back end")
-    parser.add_argument(
-        "--launcher",
-        type=shlex.split,
-        action="append",
-        default=[],
-        help='also run under this command, such as "mpirun -n 2"; may be repeated',
-    )
-    parser.add_argument("--collectives", default="auto", help="for the runs under a launcher")
+    parser.add_argument("--json", type=Path, help="save the figures there")
+    add_launcher_option(parser)
     options = parser.parse_args()
-    if options.peer_repeats is None:
-        options.peer_repeats = 3 if options.device == "cpu" else 1
-    if min(options.repeats, options.peer_repeats) < 1:
-        parser.error("repeats must be at least 1")
+    if options.repeats < 1 or (options.cores is not None and options.cores < 1):
+        parser.error("repeats and cores must be at least 1")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
     with temporary_folder(options.dir) as folder:
-        compare(options, folder)
+        if not compare(options, folder):
+            sys.exit("a run failed or gave a wrong answer")
 
 
 if __name__ == "__main__":

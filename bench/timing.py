@@ -33,6 +33,9 @@ def show_heading(ratio: str = "/ Riffle") -> None:
 
 
 def show(timing: Timing, base: Timing | None = None, note: str = "") -> None:
+    if not timing.seconds:
+        print(f"{timing.name:<80}{note}", flush=True)
+        return
     ratio = f"{timing.median / base.median:.2f}x" if base else ""
     spread = f"{min(timing.seconds):.3f}-{max(timing.seconds):.3f}" * (len(timing.seconds) > 1)
     line = f"{timing.name:<42}{timing.median:>9.3f}{spread:>16}{ratio:>11}  {note}"
