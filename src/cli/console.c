@@ -136,11 +136,16 @@ void rf_console_fail(rf_console *console, const rf_ranks *ranks, const rf_error 
     fprintf(stderr, "%s%s\n%s", err->located ? "" : "riffle: error: ", err->text, where);
 }
 
-void rf_console_stopped(rf_console *console, int signal) {
+void rf_console_stopped(rf_console *console, int signal, const char *checkpoint) {
     rf_console_clear(console);
     const char *name = signal == SIGINT    ? "SIGINT"
                        : signal == SIGTERM ? "SIGTERM"
                        : signal == SIGHUP  ? "SIGHUP"
                                            : "SIGUSR1";
-    if (console->speaks) fprintf(stderr, "riffle: stopped by %s; no output was written\n", name);
+    if (!console->speaks) return;
+    if (checkpoint)
+        fprintf(stderr, "riffle: stopped by %s; the same command resumes from %s\n", name,
+                checkpoint);
+    else
+        fprintf(stderr, "riffle: stopped by %s; no output was written\n", name);
 }

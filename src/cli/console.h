@@ -18,5 +18,5 @@ rf_observer rf_console_observer(rf_console *console);
 void rf_console_clear(rf_console *console);
 void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double seconds);
 void rf_console_fail(rf_console *console, const rf_ranks *ranks, const rf_error *err);
-void rf_console_stopped(rf_console *console, int signal);
+void rf_console_stopped(rf_console *console, int signal, const char *checkpoint); /* or NULL */
 #endif

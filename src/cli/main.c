@@ -20,7 +20,13 @@
 
 /* Graphs are walked recursively, and may be 100,000 nodes deep. */
 enum { STACK_BYTES = 256 << 20 };
-enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_JOB = 2, EXIT_PLUS_SIGNAL = 128 };
+enum {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_WRONG_JOB = 2,
+    EXIT_RUN_AGAIN = 75,
+    EXIT_PLUS_SIGNAL = 128
+};
 
 typedef struct {
     char **words, **variables;
@@ -143,8 +149,11 @@ done:
 static void report_failure(invocation *self, const rf_error *err) {
     self->signal = rf_stop_cause(&self->ranks, err);
     if (self->signal) {
-        rf_console_stopped(&self->console, self->signal);
-        self->exit_code = EXIT_PLUS_SIGNAL + self->signal;
+        const rf_command *command = &self->command;
+        const char *saved_in =
+            command->action == RF_ACTION_RUN ? command->options.checkpoint : NULL;
+        rf_console_stopped(&self->console, self->signal, saved_in);
+        self->exit_code = saved_in ? EXIT_RUN_AGAIN : EXIT_PLUS_SIGNAL + self->signal;
     } else {
         rf_console_fail(&self->console, &self->ranks, err);
         self->exit_code = err->status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
@@ -196,6 +205,6 @@ int main(int argc, char **argv) {
     }
     pthread_join(thread, NULL);
     /* A shell leaves its loop only if the program died of the Ctrl-C. */
-    if (self.signal == SIGINT && self.ranks.count == 1) rf_stop_by(SIGINT);
+    if (self.exit_code == EXIT_PLUS_SIGNAL + SIGINT && self.ranks.count == 1) rf_stop_by(SIGINT);
     return self.exit_code;
 }

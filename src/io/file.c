@@ -39,6 +39,12 @@ rf_status rf_file_open(const char *path, const char *label, bool writing, rf_fil
     return descriptor < 0 ? fail_errno("open", label, err) : adopt(descriptor, label, out, err);
 }
 
+rf_status rf_file_create(const char *path, rf_file **out, rf_error *err) {
+    *out = NULL;
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    return descriptor < 0 ? fail_errno("open", path, err) : adopt(descriptor, path, out, err);
+}
+
 /* Named for a moment, since cluster file systems lack O_TMPFILE. */
 rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err) {
     *out = NULL;

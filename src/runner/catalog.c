@@ -1,5 +1,6 @@
 #include "runner/catalog.h"
 
+#include "plan/fingerprint.h"
 #include "runner/stop.h"
 
 /* Most answers fit in the message that announces them. */
@@ -121,6 +122,9 @@ static void find_set(call *c) {
     if (!*known) {
         rf_answer found = rf_answer_unpack(&c->catalog->arena, q->kind, fetch(c->catalog, q));
         *known = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
+        for (int i = 0; i < found.texts.count; i++)
+            RF_FINGERPRINT(&c->catalog->order,
+                           (int64_t)rf_hash(found.texts.at[i], strlen(found.texts.at[i])));
     }
     c->result = *known;
 }

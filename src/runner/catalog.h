@@ -17,6 +17,7 @@ typedef struct {
     rf_join *join; /* on rank 0 */
     rf_arena arena;
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
+    uint64_t order;   /* a digest of the paths that patterns have given, in their order */
     RF_LIST(rf_joined *) datasets;
 } rf_catalog;
 

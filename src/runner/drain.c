@@ -158,51 +158,17 @@ static int64_t pieces_of(const rf_slot *slot, int index) {
     return bytes ? rf_ceil_div(bytes, piece_size(slot, index)) : 0;
 }
 
-/* Writes packed bytes of a flat dataset, from byte `at` of all its shards together. */
 static rf_status write_flat(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
                             int64_t bytes, int worker, rf_error *err) {
-    const rf_outputs *outputs = p->context->outputs;
-    const rf_output_form *form = &outputs->datasets[dataset].form;
-    for (int64_t written = 0, part; written < bytes; written += part) {
-        int shard = rf_form_shard_of(form, (at + written) / form->row_bytes);
-        int64_t start = rf_form_shard_start(form, shard) * form->row_bytes;
-        int64_t end = rf_form_shard_start(form, shard + 1) * form->row_bytes;
-        part = RF_MIN(bytes - written, end - at - written);
-        if (p->minor && !rf_outputs_part(outputs, dataset, shard)->owned) continue;
-        rf_place to = rf_outputs_place(outputs, dataset, shard);
-        RF_TRY(rf_move(&p->movers[worker], rf_place_after(to, at + written - start),
-                       rf_place_after(from, written), part, err));
+    rf_flat_writer writer = {p->context->outputs, dataset, &p->movers[worker], p->minor};
+    if (p->context->checkpoint) {
+        rf_place host = from.medium == RF_IN_HOST ? from : rf_place_in_host(writer.mover->staging);
+        if (from.medium != RF_IN_HOST) RF_TRY(rf_move(writer.mover, host, from, bytes, err));
+        from = host;
+        RF_TRY(rf_checkpoint_note_flat(p, dataset, at, from.memory + from.offset, bytes, err));
     }
+    rf_outputs_write_flat(&writer, at, from, bytes, err);
 done:
-    return err->status;
-}
-
-/* The same for bytes that come tile by tile. Each line of a tile is cut off at the shape's edge. */
-static rf_status write_tiles(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
-                             int64_t bytes, int worker, rf_error *err) {
-    const rf_output_form *form = &p->context->outputs->datasets[dataset].form;
-    const int64_t *tile = p->context->outputs->effects->datasets.at[dataset].tile;
-    int last = form->ndim - 1; /* the axis of the lines */
-    int64_t unit = form->element.bytes, lines = 1;
-    while (last && tile[last] == form->dim[last]) unit *= tile[last--];
-    for (int axis = 0; axis < last; axis++) lines *= tile[axis];
-    int64_t line_bytes = tile[last] * unit;
-    for (int64_t done = 0, part; done < bytes && err->status == RF_OK; done += part) {
-        int64_t line = (at + done) / line_bytes, skipped = (at + done) % line_bytes;
-        int64_t number = line / lines, offset = 0, stride = unit, room = 0;
-        part = RF_MIN(bytes - done, line_bytes - skipped);
-        for (int axis = last; axis >= 0; stride *= form->dim[axis--]) {
-            int64_t across = rf_ceil_div(form->dim[axis], tile[axis]);
-            int64_t index = number % across * tile[axis] + (axis < last ? line % tile[axis] : 0);
-            number /= across;
-            if (axis < last) line /= tile[axis];
-            if (axis == last) room = (form->dim[axis] - index) * unit - skipped;
-            if (index >= form->dim[axis]) room = 0;
-            offset += index * stride;
-        }
-        write_flat(p, dataset, offset + skipped, rf_place_after(from, done), RF_MIN(part, room),
-                   worker, err);
-    }
     return err->status;
 }
 
@@ -225,9 +191,13 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
                           worker, err) != RF_OK)
             return err->status;
     }
-    bool in_tiles = p->context->outputs->effects->datasets.at[sink->dataset].tile[0];
-    return (in_tiles ? write_tiles : write_flat)(p, sink->dataset, to.offset, from, bytes, worker,
-                                                 err);
+    return write_flat(p, sink->dataset, to.offset, from, bytes, worker, err);
+}
+
+/* One rank needs no copy in the store, unless a run of several may take over. */
+static bool fills_whole_array(const rf_pipeline *p, const rf_sink *sink) {
+    return p->minor || (p->ranks->count == 1 && !p->context->checkpoint && sink->whole &&
+                        entry_of(p, sink)->whole.data);
 }
 
 static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *delivery,
@@ -242,7 +212,7 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     if (sink->dataset >= 0) {
         delivery->to = (rf_place){.medium = RF_IN_OUTPUT, .offset = offset};
         if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
-    } else if (p->minor || (p->ranks->count == 1 && sink->whole && entry_of(p, sink)->whole.data)) {
+    } else if (fills_whole_array(p, sink)) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);
     } else {
         rf_stored *stored = sink->key_holder

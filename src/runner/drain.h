@@ -46,6 +46,16 @@ int64_t rf_bands_library_bytes(const rf_bands *bands);
  * second starts encoding the wave that was filling, and writes the one before it. */
 void rf_bands_take(rf_bands *bands, const rf_slot *slot, rf_error *err);
 void rf_bands_turn(rf_bands *bands, rf_error *err);
+/* The packed rows of a band that is not yet full. Only its encoder has `rows`. */
+typedef struct {
+    int dataset;
+    int64_t bytes;
+    char *rows;
+} rf_open_band;
+/* Collective too. Writes all the bands that are full. */
+rf_open_band rf_bands_flush(rf_bands *bands, rf_error *err);
+/* Goes on after the rows that the pass has done. The caller fills in those that it returns. */
+rf_open_band rf_bands_resume(rf_bands *bands, rf_error *err);
 /* Waits for any encoding, and writes nothing. */
 void rf_bands_stop(rf_bands *bands);
 #endif

@@ -238,17 +238,14 @@ static int owner_of(const rf_bands *b, int shard) {
 
 static void append(const rf_bands *b, const band *one, const rf_encoded_chunk *chunks,
                    const char *bytes, rf_error *err) {
-    rf_output *file = part_of(b, one->shard)->owned;
+    const rf_pass_context *context = b->pipeline->context;
     int64_t row = one->first - rf_form_shard_start(b->form, one->shard);
     int64_t size = b->chunks ? total_bytes(b, chunks) : one->rows * b->form->row_bytes;
     if (err->status != RF_OK || !size) return;
     double started = rf_now();
-    if (b->chunks)
-        rf_output_write_chunks(file, b->form, row, chunks, bytes, err);
-    else
-        rf_output_write_rows(file, b->form, row, one->rows, bytes, err);
-    if (one->first + one->rows == rf_form_shard_start(b->form, one->shard + 1))
-        rf_output_settle(file, err);
+    rf_band_bytes written = {b->sink->dataset, one->shard, row, one->rows, size, chunks, bytes};
+    if (rf_outputs_write_band(context->outputs, &written, err) == RF_OK && context->checkpoint)
+        rf_checkpoint_note_band(b->pipeline, &written, err);
     rf_mover_note(b->pipeline->movers, RF_STAGE_WRITE, size, started);
 }
 
@@ -283,6 +280,14 @@ void rf_bands_turn(rf_bands *b, rf_error *err) {
     b->filling = earlier;
 }
 
+static void enlist_open_band(rf_bands *b) {
+    wave *w = b->filling;
+    band *open = &b->open;
+    open->place = w->held[open->encoder]++;
+    w->all[w->count++] = *open;
+    if (open->encoder == b->pipeline->ranks->rank) w->row_counts[open->place] = open->rows;
+}
+
 /* Opens the band at the next row, which `rank` has, with the rows up to `batch_end`. Bands that
  * batches share go to the ranks in turn. */
 static void open_band(rf_bands *b, int rank, int64_t batch_end, rf_error *err) {
@@ -296,10 +301,7 @@ static void open_band(rf_bands *b, int rank, int64_t batch_end, rf_error *err) {
         next->encoder =
             next->first + next->rows <= batch_end ? rank : (int)(b->shared_count++ % ranks->count);
     if (b->filling->held[next->encoder] == b->depth) rf_bands_turn(b, err);
-    wave *w = b->filling;
-    next->place = w->held[next->encoder]++;
-    w->all[w->count++] = *next;
-    if (next->encoder == ranks->rank) w->row_counts[next->place] = next->rows;
+    enlist_open_band(b);
 }
 
 /* Brings the next `rows` rows, which `rank` has, to the open band. */
@@ -352,6 +354,37 @@ void rf_bands_take(rf_bands *b, const rf_slot *slot, rf_error *err) {
         }
     }
     pack_waiting(b, err);
+}
+
+static rf_open_band rows_so_far(const rf_bands *b) {
+    int64_t rows = b->next_row - b->open.first;
+    if (rows == b->open.rows) return (rf_open_band){.dataset = b->sink->dataset};
+    char *held = b->filling->rows + b->open.place * b->rows_bytes;
+    return (rf_open_band){b->sink->dataset, rows * b->form->row_bytes,
+                          b->open.encoder == b->pipeline->ranks->rank ? held : NULL};
+}
+
+/* The open band sits out both turns, which end at its own wave. */
+rf_open_band rf_bands_flush(rf_bands *b, rf_error *err) {
+    rf_open_band open = rows_so_far(b);
+    if (open.bytes) {
+        b->filling->count--;
+        b->filling->held[b->open.encoder]--;
+    }
+    for (int turn = 0; turn < 2; turn++) rf_bands_turn(b, err);
+    if (open.bytes) enlist_open_band(b);
+    if (open.rows) open.rows = memmove(b->filling->rows, open.rows, (size_t)open.bytes);
+    return open;
+}
+
+rf_open_band rf_bands_resume(rf_bands *b, rf_error *err) {
+    int64_t row = b->pipeline->spaces[b->sink->space].before, into = 0;
+    if (row < b->form->dim[0])
+        into = (row - rf_form_shard_start(b->form, rf_form_shard_of(b->form, row))) % b->band_rows;
+    b->open = (band){.first = b->next_row = row - into};
+    if (into) open_band(b, 0, row, err);
+    b->next_row = row;
+    return rows_so_far(b);
 }
 
 void rf_bands_stop(rf_bands *b) {

@@ -39,8 +39,12 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
                             rf_error *err) {
     const rf_ranks *ranks = engine->request->ranks;
     rf_known *known = &engine->known;
-    rf_pass_context context = {engine->request, &engine->machine, known, &engine->outputs,
-                               .count = engine->pass_count + plan->major_count};
+    rf_pass_context context = {engine->request,
+                               &engine->machine,
+                               known,
+                               &engine->outputs,
+                               .count = engine->pass_count + plan->major_count,
+                               .checkpoint = engine->checkpoint};
     rf_catalog_rest(&engine->catalog);
     rf_known_close(known);
     rf_store_sweep(&engine->store);
@@ -51,7 +55,12 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     else
         rf_fail_memory(err);
 
-    for (int index = 0; index < plan->passes.count; index++) {
+    int first;
+    RF_TRY(rf_checkpoint_resume(engine->checkpoint, &context, &first, err));
+    for (int index = 0; index < first; index++)
+        if (!plan->passes.at[index].minor)
+            engine->passes[engine->pass_count++] = (rf_pass_stats){0};
+    for (int index = first; index < plan->passes.count; index++) {
         const rf_pass *pass = &plan->passes.at[index];
         for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
             check_assertion(known, pass->assertions.at[i], NULL, err);
@@ -61,6 +70,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
         engine->pass_count += !pass->minor;
         for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
         rf_store_sweep(&engine->store);
+        RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
     }
     for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
         check_assertion(known, &effects->assertions.at[i], &engine->request->observer, err);
@@ -79,9 +89,14 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     rf_plan plan;
     rf_plan_make(&graph, &effects, &plan, err);
     RF_TRY(rf_agree(engine->request->ranks, err));
-    RF_TRY(rf_engine_start(engine, err));
-    RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
-    rf_known_scalar(&engine->known, scalar, out, err);
+    RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &plan, err));
+    *out = (rf_scalar){.dtype = scalar->dtype};
+    if (!rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
+        RF_TRY(rf_engine_start(engine, err));
+        RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
+        RF_TRY(rf_known_scalar(&engine->known, scalar, out, err));
+    }
+    rf_checkpoint_remember(engine->checkpoint, out->bits);
 done:
     rf_arena_free(&brief);
     return err->status;
@@ -109,6 +124,7 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .room = room_for_a_table(engine),
                                .ranks = engine->request->ranks->count};
+    rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
         rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
     rf_catalog_rest(&engine->catalog);
@@ -117,6 +133,7 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
 
 void rf_engine_close(rf_engine *engine) {
     rf_outputs_close(&engine->outputs);
+    rf_checkpoint_close(engine->checkpoint);
     rf_known_close(&engine->known);
     rf_store_close(&engine->store);
     rf_machine_close(&engine->machine);

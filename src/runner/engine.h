@@ -2,7 +2,7 @@
  * Every call but the last is collective, and agrees. */
 #ifndef RF_RUNNER_ENGINE_H
 #define RF_RUNNER_ENGINE_H
-#include "runner/pass.h"
+#include "runner/checkpoint.h"
 
 /* Start as {.request = request}, and do not move it. */
 typedef struct {
@@ -16,7 +16,8 @@ typedef struct {
     rf_store store;
     rf_known known;
     rf_outputs outputs;
-    rf_pass_stats *passes; /* the major ones that have run */
+    rf_checkpoint *checkpoint; /* or NULL */
+    rf_pass_stats *passes;     /* the major ones that have run */
     int pass_count;
 } rf_engine;
 

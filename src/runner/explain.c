@@ -271,7 +271,7 @@ rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_er
     on_cpu.options.collectives = RF_COLLECTIVES_MPI;
     rf_engine engine = {.request = &on_cpu};
     RF_TRY(rf_engine_plan(&engine, err));
-    RF_TRY(rf_outputs_check(request, &engine.graph.effects, &engine.catalog, false, err));
+    RF_TRY(rf_outputs_check(request, &engine.graph.effects, &engine.catalog, NULL, false, err));
     RF_TRY(rf_engine_start(&engine, err));
     if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
     if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);

@@ -1,3 +1,4 @@
+#include "runner/checkpoint.h"
 #include "runner/outputs_structure.h"
 #include "runner/stop.h"
 
@@ -34,9 +35,14 @@ done:
     return err->status;
 }
 
+static bool may_replace(const rf_request *request, const rf_checkpoint *checkpoint,
+                        const char *path) {
+    return request->options.overwrite || rf_checkpoint_made(checkpoint, path);
+}
+
 static rf_status check_path(const rf_request *request, const rf_effects *effects,
-                            const rf_catalog *catalog, int file, int index, bool free,
-                            rf_error *err) {
+                            const rf_catalog *catalog, const rf_checkpoint *checkpoint, int file,
+                            int index, bool free, rf_error *err) {
     char room[PATH_MAX];
     const char *path;
     RF_TRY(find_path(&effects->files.at[file], index, &path, room, err));
@@ -47,18 +53,20 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is the job file; write to another file",
                        path);
     RF_TRY(check_unique(effects, file, path, err));
-    if (free) rf_output_check(path, request->options.overwrite, err);
+    if (free) rf_output_check(path, may_replace(request, checkpoint, path), err);
 done:
     return err->status;
 }
 
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
-                           const rf_catalog *catalog, bool free, rf_error *err) {
+                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           rf_error *err) {
     for (int file = 0; request->ranks->rank == 0 && file < effects->files.count; file++) {
         int paths = path_count(&effects->files.at[file]);
         rf_error cause = {0};
         for (int i = 0; i < paths && cause.status == RF_OK; i++) /* its own path first */
-            check_path(request, effects, catalog, file, (i + paths - 1) % paths, free, &cause);
+            check_path(request, effects, catalog, checkpoint, file, (i + paths - 1) % paths, free,
+                       &cause);
         rf_placed(&cause, effects->files.at[file].at, err);
     }
     return rf_agree(request->ranks, err);
@@ -95,7 +103,8 @@ static void create_part(const rf_outputs *outputs, rf_part *part, rf_error *err)
     const char *path;
     if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
         part->owner == request->ranks->rank &&
-        rf_output_create(path, request->options.overwrite, &part->owned, err) == RF_OK &&
+        rf_output_create(path, may_replace(request, outputs->checkpoint, path), &part->owned,
+                         err) == RF_OK &&
         rf_output_settle(part->owned, err) == RF_OK)
         snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
@@ -103,8 +112,8 @@ static void create_part(const rf_outputs *outputs, rf_part *part, rf_error *err)
 }
 
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
-                            const rf_effects *effects, rf_error *err) {
-    *outputs = (rf_outputs){.request = request, .effects = effects};
+                            const rf_effects *effects, rf_checkpoint *checkpoint, rf_error *err) {
+    *outputs = (rf_outputs){.request = request, .effects = effects, .checkpoint = checkpoint};
     rf_arena_guard(request->arena, make_lists, outputs, err);
     for (int i = 0; rf_agree(request->ranks, err) == RF_OK && i < outputs->parts.count; i++)
         create_part(outputs, &outputs->parts.at[i], err);
@@ -151,12 +160,6 @@ const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard
     return &outputs->parts.at[outputs->first_parts[file] + shard];
 }
 
-rf_place rf_outputs_place(const rf_outputs *outputs, int dataset, int shard) {
-    return (rf_place){.medium = RF_IN_OUTPUT,
-                      .file = rf_outputs_part(outputs, dataset, shard)->rows,
-                      .offset = outputs->datasets[dataset].offsets[shard]};
-}
-
 /* So that no view ever shows a mixture of old and new shards, an old view goes before they come,
  * and the new one after them. */
 typedef enum { FINISH, CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
@@ -168,10 +171,11 @@ static void take_step(const rf_part *part, commit_step step, bool sync, rf_error
 }
 
 /* Collective, and agrees. A signal that comes after this lets the run finish. */
-static rf_status last_chance(const rf_ranks *ranks, const rf_catalog *catalog, rf_error *err) {
+static rf_status last_chance(const rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
     if (rf_catalog_verify(catalog, err) != RF_OK) return err->status;
     rf_stop_choose(RF_STOP_PATIENTLY);
-    return rf_stop_verdict(ranks, err);
+    if (rf_stop_verdict(outputs->request->ranks, err) != RF_OK) return err->status;
+    return rf_checkpoint_announce(outputs->checkpoint, err);
 }
 
 rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
@@ -187,7 +191,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catal
         parts[i].rows = NULL;
     }
     for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++) {
-        if (step == CLEAR_VIEWS && last_chance(ranks, catalog, err) != RF_OK) break;
+        if (step == CLEAR_VIEWS && last_chance(outputs, catalog, err) != RF_OK) break;
         for (int i = 0; i < count && err->status == RF_OK; i++)
             if (parts[i].owned) take_step(&parts[i], step, sync, err);
     }

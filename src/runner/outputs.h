@@ -6,6 +6,8 @@
 #include "runner/catalog.h"
 #include "runner/known.h"
 
+typedef struct rf_checkpoint rf_checkpoint;
+
 /* A file on the disk: a whole output, one of its shards, or the view over them. */
 typedef struct {
     int file, owner;
@@ -25,23 +27,44 @@ typedef struct {
 typedef struct {
     const rf_request *request;
     const rf_effects *effects;
-    RF_LIST(rf_part) parts; /* each output's shards, and then its view */
-    int *first_parts;       /* by file */
+    rf_checkpoint *checkpoint; /* or NULL */
+    RF_LIST(rf_part) parts;    /* each output's shards, and then its view */
+    int *first_parts;          /* by file */
     rf_laid_dataset *datasets;
     int64_t *offsets, offset_count; /* of all the datasets */
 } rf_outputs;
 
 /* Refuses outputs that are inputs or each other; with `free`, also those that cannot be made. */
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
-                           const rf_catalog *catalog, bool free, rf_error *err);
+                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           rf_error *err);
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
-                            const rf_effects *effects, rf_error *err);
+                            const rf_effects *effects, rf_checkpoint *checkpoint, rf_error *err);
 /* Makes room in the files for the datasets that the program writes. */
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
                              rf_error *err);
 const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
-/* Where a shard's rows of a flat dataset start. */
-rf_place rf_outputs_place(const rf_outputs *outputs, int dataset, int shard);
+
+/* Local. Writes packed bytes of a flat dataset, from byte `at` of its stream. */
+typedef struct {
+    const rf_outputs *outputs;
+    int dataset;
+    rf_mover *mover;
+    bool only_own_shards;
+} rf_flat_writer;
+rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, rf_place from,
+                                int64_t bytes, rf_error *err);
+/* Local, for the shard's owner. Writes rows of any other dataset, as encoded chunks, or packed if
+ * its elements are converted. `row` counts from the start of the shard. */
+typedef struct {
+    int dataset, shard;
+    int64_t row, rows, size;
+    const rf_encoded_chunk *chunks;
+    const char *bytes;
+} rf_band_bytes;
+rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *band,
+                                rf_error *err);
+
 /* Adds the rest of their structure. Once every file is whole, gives each its name, unless an input
  * has changed or a stop is wanted. */
 rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,

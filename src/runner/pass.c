@@ -4,6 +4,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "kernels/scan_layout.h"
+#include "runner/checkpoint.h"
 #include "runner/feed_pattern.h"
 #include "runner/reductions.h"
 #include "runner/stop.h"
@@ -246,14 +247,22 @@ static rf_status judge_fault(rf_pipeline *p, int index, const uint64_t *verdicts
                       rf_dtype_name(node->dtype), row);
 }
 
-typedef enum { GO_ON, STOP_WANTED, FAILED } round_verdict;
+typedef enum { GO_ON, SAVE_DUE, STOP_WANTED, FAILED } round_verdict;
+
+/* A checkpoint has all of a minor pass, or none of it. */
+static round_verdict own_wish(const rf_pipeline *p) {
+    rf_checkpoint *checkpoint = p->context->checkpoint;
+    if (checkpoint && p->minor) return GO_ON;
+    bool is_due = checkpoint && rf_checkpoint_is_due(checkpoint);
+    return rf_interrupt_signal() ? STOP_WANTED : is_due ? SAVE_DUE : GO_ON;
+}
 
 /* Collective, and the same on all ranks. After FAILED, `err` is yet to be agreed. */
 static round_verdict end_round(rf_pipeline *p, rf_error *err) {
     int64_t words = rf_verdict_words(p->program);
     uint64_t *mine = p->verdicts, *all = mine + 2 * words;
     note_faults(p, mine, mine + words, err);
-    mine[0] = err->status != RF_OK ? FAILED : rf_interrupt_signal() ? STOP_WANTED : GO_ON;
+    mine[0] = err->status != RF_OK ? FAILED : own_wish(p);
     rf_collectives_gather(&p->collectives, RF_IN_HOST, mine, all, words, err);
     for (int i = 0; i < p->program->spaces.count; i++)
         for (int rank = 0; rank < p->ranks->count; rank++)
@@ -278,7 +287,7 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     int64_t opened = 0, opened_ahead = p->program->gates.count ? RF_MAX(ahead - 1, 1) : 1;
     show_progress(p);
     round_verdict verdict = GO_ON;
-    for (int64_t round = 0; verdict == GO_ON; round++) {
+    for (int64_t round = 0; verdict < STOP_WANTED; round++) {
         for (; begun < round + ahead && p->cursor.at + p->cursor.count < p->rows; begun++) {
             rf_slot *next = &p->slots[begun % p->slot_count];
             rf_pool_await(p->pool, &next->writing, err);
@@ -296,6 +305,8 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
         rf_drain_start(slot, err);
         rf_reductions_follow(slot, err);
         show_progress(p);
+        if (verdict != GO_ON && p->context->checkpoint && rf_checkpoint_save_pass(p, err) != RF_OK)
+            verdict = FAILED;
     }
     for (int i = 0; i < p->slot_count; i++) {
         rf_pool_await(p->pool, &p->slots[i].reading, err);
@@ -348,6 +359,7 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
     RF_TRY(rf_outputs_lay_out(context->outputs, context->known, p.program, err));
     RF_TRY(rf_drain_open(&p, err));
     RF_TRY(rf_pipeline_equip(&p, err));
+    RF_TRY(rf_checkpoint_begin_pass(&p, err));
     RF_TRY(run_rounds(&p, err));
     RF_TRY(rf_drain_finish(&p, err));
     RF_TRY(publish(&p, unfinished, err));
@@ -376,6 +388,7 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
     for (int i = 0; i < pass->program.gathers.count; i++)
         again.minor &= !is_stored(context->known, pass->program.gathers.at[i].leaves.at->origin);
     *stats = (rf_pass_stats){0};
+    if (rf_checkpoint_repeats(context->checkpoint)) again.program.sinks.count = 0;
     bool unfinished = true;
     while (unfinished && stream(context, &again, stats, &unfinished, err) == RF_OK)
         again.program.sinks.count = 0;

@@ -12,7 +12,8 @@ typedef struct {
     rf_machine *machine;
     rf_known *known;
     rf_outputs *outputs;
-    int number, count; /* among the major passes, for progress */
+    int number, count;         /* among the major passes, for progress */
+    rf_checkpoint *checkpoint; /* or NULL */
 } rf_pass_context;
 
 /* Collective, and agrees. What the pass accumulates and keeps is then in `known`. */

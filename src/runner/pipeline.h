@@ -167,4 +167,18 @@ rf_status rf_drain_finish(rf_pipeline *p, rf_error *err);
 void rf_drain_close(rf_pipeline *p);
 /* Collective, and agrees. After the last round, gives every rank the arrays that are held whole. */
 rf_status rf_drain_replicate(rf_pipeline *p, rf_error *err);
+
+/* See checkpoint.h. These two do nothing without a checkpoint. For the pass that is resumed, the
+ * first bounds a family's window. The second is collective, and agrees; it comes before the rounds,
+ * and restores that pass's state. */
+int64_t rf_checkpoint_widest_window(const rf_pipeline *p, int family);
+rf_status rf_checkpoint_begin_pass(rf_pipeline *p, rf_error *err);
+/* Asked once in each round. Ranks may differ. */
+bool rf_checkpoint_is_due(rf_checkpoint *checkpoint);
+/* Collective, and agrees. Between two rounds. */
+rf_status rf_checkpoint_save_pass(rf_pipeline *p, rf_error *err);
+/* What is written to an output goes to these too. Any thread may call the first. */
+rf_status rf_checkpoint_note_flat(const rf_pipeline *p, int dataset, int64_t at, const char *bytes,
+                                  int64_t size, rf_error *err);
+void rf_checkpoint_note_band(const rf_pipeline *p, const rf_band_bytes *band, rf_error *err);
 #endif

@@ -165,7 +165,7 @@ static void close_window(rf_pipeline *p, int family, rf_error *err) {
     window->first = RF_MIN(window->first + window->count, window->cells);
 }
 
-static void slide(rf_pipeline *p, int family, rf_error *err) {
+void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err) {
     close_window(p, family, err);
     const rf_window *window = &p->windows[family];
     for (int slot = 0; window->first < window->cells && slot < p->program->accumulators.count;
@@ -224,7 +224,7 @@ void rf_reductions_follow(rf_slot *slot, rf_error *err) {
         for (int rank = 0; rank < p->ranks->count; rank++)
             reached = RF_MAX(reached, p->reached[rank]);
         while (!is_last(window) && (int64_t)reached >= window->first + window->count) {
-            slide(p, family, err);
+            rf_reductions_slide(p, family, err);
             if (keys && lowest < window->first + window->count && (int64_t)highest >= window->first)
                 accumulate_again(slot, family, err);
         }
@@ -236,7 +236,7 @@ rf_status rf_reductions_finish(rf_pipeline *p, bool *unfinished, rf_error *err) 
     for (int family = 0; family < p->program->families.count; family++) {
         const rf_window *window = &p->windows[family];
         while (p->program->families.at[family].group_column >= 0 && !is_last(window))
-            slide(p, family, err);
+            rf_reductions_slide(p, family, err);
         if (window->first < window->cells) close_window(p, family, err);
         *unfinished |= window->first < window->cells;
     }

@@ -33,7 +33,9 @@ void rf_reductions_compile(const rf_pipeline *p, rf_error *err);
 
 /* Brings all that was accumulated into the first copy of the cells, and carries their planes. */
 void rf_reductions_settle(rf_pipeline *p, rf_error *err);
-/* Collective, even for a rank that has failed. After a round, slides windows past its keys. */
+/* These two are collective, even for a rank that has failed. The first finishes a window and moves
+ * it on. The second does that after a round, until the windows have reached its keys. */
+void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err);
 void rf_reductions_follow(rf_slot *slot, rf_error *err);
 /* Collective, and agrees. After the last round. Sets *unfinished if the pass must be run again. */
 rf_status rf_reductions_finish(rf_pipeline *p, bool *unfinished, rf_error *err);

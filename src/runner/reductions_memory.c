@@ -86,7 +86,7 @@ static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
     for (int i = 0; i < program->families.count; i++) {
         rf_window *window = &p->windows[i];
         int64_t most = p->medium == RF_IN_HOST ? SLIDING_HOST_BYTES : SLIDING_DEVICE_BYTES;
-        window->count = window->cells - window->first;
+        window->count = RF_MIN(window->cells - window->first, rf_checkpoint_widest_window(p, i));
         if (program->families.at[i].group_column >= 0)
             window->count = RF_MIN(window->count, most / window_bytes(p, i, 1));
         wanted += (double)window->count * (double)window_bytes(p, i, 1);

@@ -72,11 +72,6 @@ static void blame_changed_input(const rf_engine *engine, rf_error *err) {
         *err = change;
 }
 
-static rf_status refuse_checkpoint(const rf_request *request, rf_error *err) {
-    if (!request->options.checkpoint) return RF_OK;
-    return rf_fail(err, RF_ERR_JOB, "--checkpoint is not supported by this version");
-}
-
 rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     rf_request here = *request;
     here.options.device = RF_DEVICE_CPU;
@@ -84,8 +79,8 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     here.options.threads = 0;
     here.options.scratch = here.options.checkpoint = NULL;
     rf_engine engine = {.request = &here};
-    if (refuse_checkpoint(request, err) == RF_OK && rf_engine_plan(&engine, err) == RF_OK)
-        rf_outputs_check(&here, &engine.graph.effects, &engine.catalog, true, err);
+    if (rf_engine_plan(&engine, err) == RF_OK)
+        rf_outputs_check(&here, &engine.graph.effects, &engine.catalog, NULL, true, err);
     rf_engine_close(&engine);
     return err->status;
 }
@@ -94,19 +89,22 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     rf_engine engine = {.request = request, .will_run = true};
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
-    RF_TRY(refuse_checkpoint(request, err));
+    RF_TRY(rf_checkpoint_open(request, &engine.checkpoint, err));
     RF_TRY(rf_engine_plan(&engine, err));
+    RF_TRY(rf_checkpoint_enter(engine.checkpoint, &engine.catalog, &engine.plan, err));
     if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
         request->observer.notice(request->observer.context,
                                  "the job has no create() or print(), so there is nothing to do");
-    RF_TRY(rf_outputs_check(request, effects, &engine.catalog, true, err));
+    RF_TRY(rf_outputs_check(request, effects, &engine.catalog, engine.checkpoint, true, err));
     RF_TRY(rf_engine_start(&engine, err));
-    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, err));
+    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, engine.checkpoint, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
     RF_TRY(find_results(&conclusion, err));
+    RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
     RF_TRY(rf_outputs_commit(&engine.outputs, &engine.known, &engine.catalog, err));
     gather_stats(&conclusion);
 done:
+    rf_checkpoint_conclude(engine.checkpoint, err);
     blame_changed_input(&engine, err);
     rf_engine_close(&engine);
     return err->status;

@@ -25,6 +25,7 @@ class Riffle(CMakePackage):
     depends_on("liblzf")
     depends_on("lz4@1.8:")
     depends_on("mpi@3:")
+    depends_on("zlib-api")
     depends_on("zstd@1.4:")
     depends_on("cuda@12:", when="+cuda")
     depends_on("nccl@2.13:", when="+cuda")

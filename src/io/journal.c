@@ -1,0 +1,104 @@
+/* Appending n zero bytes multiplies a CRC by x^(8 n) modulo its polynomial, which is what zlib's
+ * crc32_combine does. That has period 2^32 - 1, so it can also be undone. A piece's share is its
+ * CRC moved back to the start of the file. */
+#include "io/journal.h"
+
+#include "io/manifest.h"
+
+#include <errno.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+#define PERIOD ((int64_t)UINT32_MAX)
+
+static uint64_t share_of(uint32_t crc, int64_t end) {
+    return crc32_combine(crc, 0, PERIOD - end % PERIOD);
+}
+
+uint32_t rf_pieces_crc(rf_pieces all) { return (uint32_t)crc32_combine(all.sum, 0, all.bytes); }
+
+rf_pieces rf_pieces_of(int64_t bytes, uint32_t crc) {
+    return (rf_pieces){bytes, share_of(crc, bytes)};
+}
+
+rf_status rf_journal_new(const char *folder, const char *name, rf_journal **out, rf_error *err) {
+    size_t size = strlen(folder) + strlen(name) + 2;
+    rf_journal *journal = *out = calloc(1, sizeof *journal + size);
+    if (!journal) return rf_fail_memory(err);
+    snprintf(journal->path, size, "%s/%s", folder, name);
+    journal->name = journal->path + strlen(folder) + 1;
+    pthread_mutex_init(&journal->lock, NULL);
+    return err->status;
+}
+
+void rf_journal_free(rf_journal *journal) {
+    rf_journal_rest(journal, false, &(rf_error){0});
+    pthread_mutex_destroy(&journal->lock);
+    free(journal);
+}
+
+static rf_status wake(rf_journal *journal, rf_error *err) {
+    pthread_mutex_lock(&journal->lock);
+    if (!journal->file && err->status == RF_OK) rf_file_create(journal->path, &journal->file, err);
+    pthread_mutex_unlock(&journal->lock);
+    return err->status;
+}
+
+static void count(rf_journal *journal, rf_pieces *total, int64_t offset, const void *bytes,
+                  int64_t size) {
+    rf_pieces piece = {size, share_of(libdeflate_crc32(0, bytes, (size_t)size), offset + size)};
+    pthread_mutex_lock(&journal->lock);
+    *total = rf_pieces_join(*total, piece);
+    pthread_mutex_unlock(&journal->lock);
+}
+
+rf_status rf_journal_write(rf_journal *journal, int64_t offset, const void *bytes, int64_t size,
+                           rf_error *err) {
+    if (size && wake(journal, err) == RF_OK &&
+        rf_file_write(journal->file, offset, bytes, size, err) == RF_OK)
+        count(journal, &journal->written, offset, bytes, size);
+    return err->status;
+}
+
+rf_status rf_journal_read(rf_journal *journal, int64_t offset, void *bytes, int64_t size,
+                          rf_error *err) {
+    if (size && offset + size > journal->inherited.bytes)
+        return rf_fail_damaged(journal->path, "the manifest lists too little of it", err);
+    if (size && wake(journal, err) == RF_OK &&
+        rf_file_read(journal->file, offset, bytes, size, err) == RF_OK)
+        count(journal, &journal->read, offset, bytes, size);
+    return err->status;
+}
+
+rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size, rf_error *err) {
+    return rf_journal_write(journal, journal->saved.bytes + journal->written.bytes, bytes, size,
+                            err);
+}
+
+rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err) {
+    sync &= journal->written.bytes > 0 && err->status == RF_OK;
+    if (sync) wake(journal, err);
+    rf_file_close(journal->file, sync, err);
+    journal->file = NULL;
+    return err->status;
+}
+
+rf_status rf_journal_check_size(const rf_journal *journal, rf_error *err) {
+    struct stat status;
+    if (stat(journal->path, &status) != 0)
+        return errno == ENOENT
+                   ? rf_fail_damaged(journal->path, "it is missing", err)
+                   : rf_fail(err, RF_ERR_IO, "cannot read %s: %s", journal->path, strerror(errno));
+    if (status.st_size < journal->inherited.bytes)
+        return rf_fail_damaged(journal->path, "it is cut short", err);
+    return err->status;
+}
+
+rf_status rf_journal_check(const rf_journal *journal, rf_pieces read, rf_error *err) {
+    if (read.bytes != journal->inherited.bytes || read.sum != journal->inherited.sum)
+        return rf_fail_damaged(journal->path, "its checksum is wrong", err);
+    return err->status;
+}

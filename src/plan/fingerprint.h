@@ -1,0 +1,14 @@
+/* src/plan/fingerprint.h: a number that differs, all but surely, between plans whose state at the
+ * same row would not mean the same. How kernels are fused is no part of it. Pure. */
+#ifndef RF_PLAN_FINGERPRINT_H
+#define RF_PLAN_FINGERPRINT_H
+#include "plan/plan.h"
+
+uint64_t rf_plan_fingerprint(const rf_graph *graph, const rf_plan *plan);
+
+/* Adds integers to a fingerprint, which starts as 0. */
+void rf_fingerprint_add(uint64_t *print, const int64_t *numbers, int count);
+#define RF_FINGERPRINT(print, ...)                                                                 \
+    rf_fingerprint_add(print, (const int64_t[]){__VA_ARGS__},                                      \
+                       (int)(sizeof(const int64_t[]){__VA_ARGS__} / sizeof(int64_t)))
+#endif

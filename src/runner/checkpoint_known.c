@@ -1,0 +1,169 @@
+/* Saves and restores what the passes so far have found. Arrays only grow, so a checkpoint adds to
+ * their journals just the rows that are new. */
+#include "runner/checkpoint_state.h"
+
+#include <stdlib.h>
+
+static const char *const row_roles[] = {"rows", "keys"};
+static const char *const cut_roles[] = {"rowcuts", "keycuts"};
+
+static rf_stored *stored_of(rf_known_node *entry, bool keys) {
+    return keys ? &entry->run_keys : &entry->stored;
+}
+
+/* The pass under way makes room for these itself, as long as they hold nothing. */
+static bool is_yet_to_fill(const rf_pipeline *p, const rf_node *node, const rf_known_node *entry) {
+    if (!p) return false;
+    for (int i = 0; i < p->program->sinks.count; i++)
+        if (p->program->sinks.at[i].whole && p->program->sinks.at[i].node == node) return true;
+    for (int i = 0; i < p->program->finishes.count; i++)
+        if (p->program->finishes.at[i].node->result == node) return !entry->finished_cells;
+    return false;
+}
+
+static int64_t filled_bytes(const rf_node *node, const rf_known_node *entry) {
+    int64_t bytes = entry->rows * rf_node_row_bytes(node);
+    return node->kind == RF_NODE_FINISH
+               ? RF_MIN(entry->finished_cells * rf_dtype_size(node->dtype), bytes)
+               : bytes;
+}
+
+static void save_whole(rf_checkpoint *c, const rf_node *node, const rf_known_node *entry, FILE *out,
+                       rf_error *err) {
+    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, node->id, err);
+    if (!journal) return;
+    int64_t saved = journal->saved.bytes;
+    if (c->ranks->rank == 0)
+        rf_journals_store(c, journal, saved, rf_place_in_host(entry->whole.data + saved),
+                          filled_bytes(node, entry) - saved, err);
+    rf_manifest_put(out, RF_RECORD_WHOLE, (rf_record){.n = {node->id, entry->rows}});
+}
+
+static void save_stored(rf_checkpoint *c, int id, bool keys, const rf_stored *array, FILE *out,
+                        rf_error *err) {
+    if (!array->segment_count && !array->row_bytes) return;
+    rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, id, err);
+    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, id, err);
+    if (!cuts) return;
+    for (int64_t i = cuts->saved.bytes / 8; i < array->segment_count && err->status == RF_OK; i++) {
+        const rf_segment *segment = &array->segments[i];
+        if (c->ranks->rank == 0) rf_journal_append(cuts, &segment->rows, 8, err);
+        if (segment->owner == c->ranks->rank)
+            rf_journals_store(c, rows, segment->first * array->row_bytes, segment->place,
+                              segment->rows * array->row_bytes, err);
+    }
+    rf_manifest_put(out, RF_RECORD_STORED,
+                    (rf_record){.n = {id, keys, array->rows, array->row_bytes}});
+}
+
+void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err) {
+    const rf_known *known = c->context.known;
+    for (int id = 0; id < c->graph->row_set_count; id++)
+        if (known->lengths[id] != RF_UNKNOWN)
+            rf_manifest_put(out, RF_RECORD_LENGTH, (rf_record){.n = {id, known->lengths[id]}});
+    for (int id = 0; id < known->node_count; id++) {
+        const rf_node *node = c->graph->nodes.at[id];
+        rf_known_node *entry = &known->nodes[id];
+        if (entry->has_scalar && node->kind == RF_NODE_FINISH)
+            rf_manifest_put(out, RF_RECORD_SCALAR,
+                            (rf_record){.n = {id, (int64_t)entry->scalar.bits}});
+        if (entry->finished_cells)
+            rf_manifest_put(out, RF_RECORD_FINISHED, (rf_record){.n = {id, entry->finished_cells}});
+        if (entry->whole.data && !is_yet_to_fill(p, node, entry))
+            save_whole(c, node, entry, out, err);
+        for (int keys = 0; keys < 2; keys++)
+            save_stored(c, id, keys, stored_of(entry, keys), out, err);
+    }
+}
+
+/* Whether each record's first number is below `limit`, and with `counts`, none is negative. */
+static bool are_in_range(const rf_records *records, int limit, bool counts) {
+    for (int i = 0; i < records->count; i++) {
+        const int64_t *n = records->at[i].n;
+        if (n[0] < 0 || n[0] >= limit || (counts && (n[1] | n[2] | n[3]) < 0)) return false;
+    }
+    return true;
+}
+
+static rf_status restore_numbers(rf_checkpoint *c, rf_error *err) {
+    rf_known *known = c->context.known;
+    const rf_records *of = c->found.of;
+    if (!are_in_range(&of[RF_RECORD_LENGTH], c->graph->row_set_count, true) ||
+        !are_in_range(&of[RF_RECORD_SCALAR], known->node_count, false) ||
+        !are_in_range(&of[RF_RECORD_FINISHED], known->node_count, true) ||
+        !are_in_range(&of[RF_RECORD_WHOLE], known->node_count, true) ||
+        !are_in_range(&of[RF_RECORD_STORED], known->node_count, true))
+        return rf_checkpoint_misfit(c, err);
+    for (int i = 0; i < of[RF_RECORD_LENGTH].count; i++)
+        known->lengths[of[RF_RECORD_LENGTH].at[i].n[0]] = of[RF_RECORD_LENGTH].at[i].n[1];
+    for (int i = 0; i < of[RF_RECORD_SCALAR].count; i++) {
+        const int64_t *n = of[RF_RECORD_SCALAR].at[i].n;
+        known->nodes[n[0]].has_scalar = true;
+        known->nodes[n[0]].scalar = rf_scalar_at(c->graph->nodes.at[n[0]]->dtype, &n[1], 0);
+    }
+    for (int i = 0; i < of[RF_RECORD_FINISHED].count; i++) {
+        const int64_t *n = of[RF_RECORD_FINISHED].at[i].n;
+        known->nodes[n[0]].finished_cells = n[1];
+    }
+    return RF_OK;
+}
+
+static rf_status restore_whole(rf_checkpoint *c, const rf_record *record, rf_error *err) {
+    const rf_node *node = c->graph->nodes.at[record->n[0]];
+    const rf_known_node *entry = &c->context.known->nodes[node->id];
+    RF_TRY(rf_known_make_room(c->context.known, node, record->n[1], err));
+    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, node->id, err);
+    rf_journals_load_all(c, journal, rf_place_in_host(entry->whole.data), filled_bytes(node, entry),
+                         err);
+done:
+    return err->status;
+}
+
+/* Segments keep their rows, since each may be a sorted run, and go to the ranks in turn. */
+static rf_status deal_segments(rf_checkpoint *c, const rf_record *record, rf_journal *rows,
+                               rf_journal *cuts, rf_error *err) {
+    rf_known *known = c->context.known;
+    rf_stored *array = stored_of(&known->nodes[record->n[0]], record->n[1]);
+    int ranks = c->ranks->count, me = c->ranks->rank;
+    int64_t count = cuts->inherited.bytes / 8, left = record->n[2];
+    int64_t *lengths = calloc((size_t)rf_round_up(count + 1, ranks), sizeof *lengths);
+    if (!lengths) return rf_fail_memory(err);
+    array->row_bytes = record->n[3];
+    RF_TRY(rf_journals_load_all(c, cuts, rf_place_in_host(lengths), count * 8, err));
+    for (int64_t i = 0; i < count && left >= 0; i++) left = lengths[i] > 0 ? left - lengths[i] : -1;
+    if (left || rows->inherited.bytes != rf_bytes_times(record->n[2], array->row_bytes))
+        rf_checkpoint_misfit(c, err);
+    for (const int64_t *turn = lengths; turn < lengths + count && err->status == RF_OK;
+         turn += ranks) {
+        int64_t first = array->rows;
+        for (int rank = 0; rank < me; rank++) first += turn[rank];
+        rf_place mine;
+        if (rf_store_append(known->store, array, turn, me, ranks, &mine, err) == RF_OK)
+            rf_journals_load(c, rows, first * array->row_bytes, mine, turn[me] * array->row_bytes,
+                             err);
+    }
+done:
+    free(lengths);
+    return err->status;
+}
+
+/* Collective, and agrees. */
+static rf_status restore_stored(rf_checkpoint *c, const rf_record *record, rf_error *err) {
+    bool keys = record->n[1];
+    rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, record->n[0], err);
+    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, record->n[0], err);
+    if (cuts) deal_segments(c, record, rows, cuts, err);
+    return rf_journals_confirm(c, rows, err);
+}
+
+/* What must be in memory comes first, and the store takes what is left. */
+rf_status rf_known_restore(rf_checkpoint *c, rf_error *err) {
+    const rf_records *of = c->found.of;
+    restore_numbers(c, err);
+    for (int i = 0; i < of[RF_RECORD_WHOLE].count && err->status == RF_OK; i++)
+        restore_whole(c, &of[RF_RECORD_WHOLE].at[i], err);
+    rf_agree(c->ranks, err);
+    for (int i = 0; i < of[RF_RECORD_STORED].count && err->status == RF_OK; i++)
+        restore_stored(c, &of[RF_RECORD_STORED].at[i], err);
+    return err->status;
+}
