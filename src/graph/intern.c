@@ -4,8 +4,6 @@
 
 /* Nodes of one job come from shapes that were each checked, but products of them were not. */
 #define MOST_ROW_ELEMENTS ((int64_t)1 << 40)
-/* Sharing keeps the graph small even where the work on it is not. */
-enum { MOST_REQUESTS = 10000000 };
 
 typedef struct {
     int64_t kind, dtype, rows, ndim, dim[RF_MAX_DIMS];
@@ -114,7 +112,7 @@ static void check_width(rf_graph *g, const rf_shape *shape) {
 }
 
 rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
-    if (++g->requests > MOST_REQUESTS)
+    if (++g->requests > RF_MOST_REQUESTS)
         rf_raise(g->arena, RF_ERR_JOB, g->at,
                  "building the graph takes more than 10,000,000 operations, which is the limit; "
                  "gather arrays in a list, and join them once after the loop");

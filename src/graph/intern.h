@@ -3,6 +3,9 @@
 #define RF_GRAPH_INTERN_H
 #include "graph/graph.h"
 
+/* Sharing keeps the graph small even where the work on it is not. */
+enum { RF_MOST_REQUESTS = 10000000 };
+
 /* The graph's one node equal to `draft`, whose operands are copied. Fills in the derived fields. */
 rf_node *rf_graph_intern(rf_graph *g, rf_node draft);
 #define RF_OPERANDS(...)                                                                           \

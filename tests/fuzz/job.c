@@ -1,4 +1,5 @@
 /* Evaluates and plans any text as a job. To repeat a finding, put `prelude` before it. */
+#include "graph/intern.h"
 #include "made_up_host.h"
 #include "plan/plan.h"
 #include "target.h"
@@ -21,8 +22,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     rf_job job = {.file = "job.rf", .text = text, .size = start + size};
     rf_arena arena = {0};
     rf_graph graph = {.arena = &arena, .room = rooms[size % 2], .ranks = 1 + (int)(size % 3)};
+    graph.requests = RF_MOST_REQUESTS - 20000; /* or huge graphs would take all the time */
     made_up_files files = {.graph = &graph};
     rf_job_host host = made_up_host(&files);
+    host.will_run = size % 5 > 0;
     rf_plan plan;
     rf_error err = {0};
     if (rf_job_evaluate(&job, &host, &graph, &err) == RF_OK)

@@ -35,9 +35,10 @@ def fuzz(program, folder, longest, seconds):
     options = [f"-max_len={longest}", f"-max_total_time={seconds}", "-timeout=120"]
     options += ["-dict=dictionary", "-print_final_stats=1", "-rss_limit_mb=4096"]
     options += ["-entropic_scale_per_exec_time=1"]
+    environment = {"ASAN_OPTIONS": "malloc_context_size=4:quarantine_size_mb=16"} | os.environ
     with open(folder / "log", "w") as log:
         command = [program, *options, "corpus"]
-        code = subprocess.call(command, cwd=folder, stderr=log, preexec_fn=limit)
+        code = subprocess.call(command, cwd=folder, stderr=log, preexec_fn=limit, env=environment)
     said = (folder / "log").read_text(errors="replace")
     if code:
         print(said[-6000:], file=sys.stderr)
