@@ -94,10 +94,7 @@ def test_a_signal_without_a_checkpoint_cleans_up(riffle, cluster):
 
 def test_a_signalled_job_is_requeued_and_gives_the_same_bits(riffle, cluster):
     folder = riffle.folder
-    trial = riffle.run(LONG, "--checkpoint=trial", params={"output": "expected.h5"})
-    if "--checkpoint is not supported" in trial.stderr:
-        pytest.skip("this version has no checkpoints")
-    expected = trial.ok().datasets("expected.h5")
+    expected = riffle.run(LONG, params={"output": "expected.h5"}).ok().datasets("expected.h5")
     run = folder / "job.rf", "output=out.h5", "--device=cpu", *SLOWLY
     commands = {
         "script": ("sbatch", "--ntasks-per-node=1", SCRIPTS / "requeue.sbatch"),
@@ -107,10 +104,11 @@ def test_a_signalled_job_is_requeued_and_gives_the_same_bits(riffle, cluster):
     for name, command in commands.items():
         (folder / name).mkdir()
         jobs.append(job := cluster.submit(*command, *run, cwd=folder / name))
-        job.wait_for(lambda at=job.folder: unfinished(at) or any(at.glob("*.checkpoint/*")))
+        job.wait_for(lambda at=job.folder: unfinished(at))
         job.signal("USR1")
         job.wait_for(lambda job=job: job.field("Restarts") == ["1"])
     for job in jobs:
         assert job.wait() == 0, job.log()
+        assert job.log().count("resuming from") == 1, job.log()
         assert_same(job.folder / "out.h5", expected)
         assert not unfinished(job.folder)

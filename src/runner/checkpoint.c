@@ -227,12 +227,12 @@ bool rf_checkpoint_repeats(const rf_checkpoint *c) {
     return c && c->resumes_pass && c->found.of[RF_RECORD_POSITION].at->n[2];
 }
 
-/* It is time if one more round like the last would pass the interval. */
+/* It is time if one more round like the last would pass the interval, less a little for saving. */
 bool rf_checkpoint_is_due(rf_checkpoint *c) {
     if (c->stop_after > 0 && !--c->stop_after) rf_interrupt(SIGUSR1);
     double now = rf_now(), round = now - c->asked_at;
     c->asked_at = now;
-    return now + round >= c->saved_at + c->interval;
+    return now + round >= c->saved_at + 0.99 * c->interval;
 }
 
 static void put_state(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {

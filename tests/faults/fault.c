@@ -1,6 +1,7 @@
 #include "fault.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,8 +19,8 @@ static const char *setting(const char *name, const char *absent) {
 }
 
 __attribute__((constructor)) static void read_settings(void) {
-    static const char *const names[] = {"memory", "exhausted", "arena",      "error",
-                                        "full",   "short",     "interrupted"};
+    static const char *const names[] = {"memory", "exhausted", "arena",       "error",
+                                        "full",   "short",     "interrupted", "killed"};
     if (strcmp(setting("FAULT_RANK", "0"), setting("OMPI_COMM_WORLD_RANK", "0")) != 0) return;
     chosen = strtol(setting("FAULT_AT", "0"), NULL, 10);
     log_descriptor = (int)syscall(SYS_openat, AT_FDCWD, setting("FAULT_LOG", "/dev/null"),
@@ -37,5 +38,6 @@ bool fault_strikes(const char *function, const char *detail) {
         int length = snprintf(line, sizeof line, "%s %.400s\n", function, detail);
         syscall(SYS_write, log_descriptor, line, length);
     }
+    if (call == chosen && fault_is_among(KILLED)) raise(SIGKILL);
     return chosen && (fault_is_among(EXHAUSTED | FULL) ? call >= chosen : call == chosen);
 }

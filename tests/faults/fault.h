@@ -15,6 +15,7 @@ typedef enum {
     FULL = 16,        /* it and all later ones that need room fail with ENOSPC */
     SHORT = 32,       /* one read or write moves half of its bytes */
     INTERRUPTED = 64, /* one fails with EINTR */
+    KILLED = 128,     /* the process gets SIGKILL before one call on a file */
 } fault_kind;
 
 /* Whether the chosen kind is among `kinds`, and this is the chosen rank. */

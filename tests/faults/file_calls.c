@@ -21,7 +21,7 @@
 
 static bool path_is_struck(const char *function, int kinds, const char *path) {
     char folder[PATH_MAX];
-    if (!fault_is_among(kinds) || !getcwd(folder, sizeof folder)) return false;
+    if (!fault_is_among(kinds | KILLED) || !getcwd(folder, sizeof folder)) return false;
     bool is_inside = strncmp(path, folder, strlen(folder)) == 0;
     if (path[0] == '/' && !is_inside) return false;
     if (!fault_strikes(function, is_inside ? path + strlen(folder) : path)) return false;
@@ -30,7 +30,7 @@ static bool path_is_struck(const char *function, int kinds, const char *path) {
 }
 
 static bool file_is_struck(const char *function, int kinds, int file) {
-    if (!fault_is_among(kinds)) return false;
+    if (!fault_is_among(kinds | KILLED)) return false;
     char link[32], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", file);
     return REAL(readlink)(link, path, sizeof path - 1) > 0 && path[0] == '/' &&
