@@ -81,6 +81,18 @@ def test_every_way_agrees_with_numpy(riffle, setup):
     check_job(riffle, START + EVERY_WAY, [setup])
 
 
+def test_a_table_is_put_together_from_large_and_small_segments(riffle):
+    """The first batch leaves over 1 MiB, the next ones fill that in pairs, and the last little."""
+    job = """i = arange(1600000)
+x = (i * 3)[(i < 200000) | ((i < 1000000) & (i % 4 == 0)) | (i % 1000 == 0)]
+create("out.h5")["y"] = x[arange(len(x)) * 7919 % len(x)]
+"""
+    result = riffle.run(job, "--batch-rows", 200_000, ranks=3).ok()
+    i = np.arange(1_600_000)
+    x = (i * 3)[(i < 200_000) | ((i < 1_000_000) & (i % 4 == 0)) | (i % 1000 == 0)]
+    np.testing.assert_array_equal(result.datasets()["/y"], x[np.arange(len(x)) * 7919 % len(x)])
+
+
 @pytest.mark.gpu
 def test_rows_pass_between_gpus_through_mpi(riffle):
     write_every_way(riffle)

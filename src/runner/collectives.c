@@ -13,6 +13,23 @@ static void stage(const rf_collectives *c, const void *to, const void *from, int
     processor->backend->transfer(processor->device, 0, (void *)to, from, words * 8, err);
 }
 
+/* NCCL gathers around a ring, in a step for each rank, but reduces through a tree. So a few words
+ * come sooner as a sum, to which each rank gives its own among zeros. */
+static void gather_by_nccl(const rf_collectives *c, const uint64_t *mine, uint64_t *all,
+                           int64_t words, rf_error *err) {
+    enum { MOST_SUMMED_WORDS = 64 };
+    if (words > MOST_SUMMED_WORDS || c->ranks->count == 2) {
+        rf_nccl_gather(c->nccl, mine, all, words);
+        return;
+    }
+    const rf_processor *gpu = c->mover->processor;
+    int64_t before = c->ranks->rank * words, after = c->ranks->count * words - before - words;
+    gpu->backend->zero(gpu->device, all, before * 8, err);
+    gpu->backend->zero(gpu->device, all + before + words, after * 8, err);
+    if (mine != all + before) stage(c, all + before, mine, words, err);
+    rf_nccl_reduce(c->nccl, RF_COMBINE_ADD, all, c->ranks->count * words);
+}
+
 void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
                            uint64_t *all, int64_t words, rf_error *err) {
     if (c->ranks->count == 1) {
@@ -28,7 +45,7 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
         mine = gathered + c->ranks->rank * words;
     }
     if (c->nccl)
-        rf_nccl_gather(c->nccl, mine, gathered, words);
+        gather_by_nccl(c, mine, gathered, words, err);
     else
         rf_ranks_gather(c->ranks, mine, gathered, (size_t)words * 8);
     if (staged) stage(c, all, gathered, words * c->ranks->count, err);

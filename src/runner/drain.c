@@ -256,19 +256,37 @@ void rf_drain_close(rf_pipeline *p) {
     rf_buffer_free(&drain->buffer);
 }
 
+/* Collective. Gives all ranks the segment `first`, and returns the next to give. Small segments go
+ * together, since a filter can leave one for every rank and round. */
+static int64_t share_segments(rf_pipeline *p, const rf_stored *array, int64_t first, char *whole,
+                              rf_error *err) {
+    enum { TOGETHER_BYTES = 1 << 20 };
+    int64_t start = array->segments[first].first * array->row_bytes, shared = 0, end = first;
+    for (; end < array->segment_count; end++) {
+        const rf_segment *segment = &array->segments[end];
+        char *rows = whole + start + shared;
+        int64_t bytes = segment->rows * array->row_bytes;
+        if (end > first && shared + bytes > TOGETHER_BYTES) break;
+        if (segment->owner == p->ranks->rank)
+            rf_move(p->movers, rf_place_in_host(rows), segment->place, bytes, err);
+        else if (bytes <= TOGETHER_BYTES)
+            memset(rows, 0, (size_t)bytes);
+        shared += bytes;
+    }
+    if (end == first + 1)
+        rf_ranks_broadcast(p->ranks, array->segments[first].owner, whole + start, (size_t)shared);
+    else
+        rf_ranks_overlay(p->ranks, whole + start, (int)shared);
+    return end;
+}
+
 static rf_status replicate(rf_pipeline *p, const rf_sink *sink, rf_error *err) {
     rf_known_node *entry = entry_of(p, sink);
     if (!entry->whole.data)
         rf_known_make_room(p->context->known, sink->node, entry->stored.rows, err);
     RF_TRY(rf_agree(p->ranks, err));
-    for (int64_t i = 0; i < entry->stored.segment_count; i++) {
-        const rf_segment *segment = &entry->stored.segments[i];
-        char *rows = entry->whole.data + segment->first * entry->stored.row_bytes;
-        int64_t bytes = segment->rows * entry->stored.row_bytes;
-        if (segment->owner == p->ranks->rank)
-            rf_move(p->movers, rf_place_in_host(rows), segment->place, bytes, err);
-        rf_ranks_broadcast(p->ranks, segment->owner, rows, (size_t)bytes);
-    }
+    for (int64_t next = 0; next < entry->stored.segment_count;)
+        next = share_segments(p, &entry->stored, next, entry->whole.data, err);
     rf_store_drop(p->context->known->store, &entry->stored);
     rf_agree(p->ranks, err);
 done:

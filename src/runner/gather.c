@@ -8,7 +8,7 @@ typedef struct rf_gathering {
     const rf_gather *gather;
     rf_picking picking;
     int64_t origin_rows, joint_row_bytes;
-    int64_t *next; /* by rank */
+    int64_t *next, *asked_counts, *request_counts; /* by rank */
 } gathering;
 
 static void open_gathering(rf_pipeline *p, gathering *g) {
@@ -27,6 +27,8 @@ static void open_gathering(rf_pipeline *p, gathering *g) {
         RF_NEW(&p->arena, rf_joined_target, (int64_t)count * rf_pool_threads(p->pool));
     g->picking.to = RF_NEW(&p->arena, rf_place, count);
     g->next = RF_NEW(&p->arena, int64_t, p->ranks->count);
+    g->asked_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
+    g->request_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
 }
 
 void rf_gathers_open(rf_pipeline *p) {
@@ -121,6 +123,7 @@ static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_
         offsets[owner + 1] += end - first;
     }
     for (int rank = 0; rank < p->ranks->count; rank++) {
+        g->asked_counts[rank] = offsets[rank + 1];
         offsets[rank + 1] += offsets[rank];
         g->next[rank] = offsets[rank];
     }
@@ -133,7 +136,7 @@ static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_
     }
 }
 
-/* Collective. */
+/* Collective. Ranks that want nothing of each other exchange no message. */
 static void gather_from_owners(const rf_slot *slot, const gathering *g, const int64_t *index,
                                int64_t count, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
@@ -141,10 +144,12 @@ static void gather_from_owners(const rf_slot *slot, const gathering *g, const in
     const int64_t *offsets = p->moves->offsets;
     int64_t size = g->joint_row_bytes, *requests = (int64_t *)buffers[RF_MOVE_REQUESTS];
     sort_by_owner(p, g, index, count);
+    rf_ranks_trade_counts(p->ranks, g->asked_counts, g->request_counts);
     for (int shift = 0; shift < p->ranks->count; shift++) {
         int asker = rf_rank_after(p->ranks, shift), owner = rf_rank_after(p->ranks, -shift);
         const int64_t *asked = (int64_t *)buffers[RF_MOVE_ASKED] + offsets[owner];
-        int64_t asked_count = offsets[owner + 1] - offsets[owner], requested;
+        int64_t asked_count = g->asked_counts[owner], requested = g->request_counts[asker];
+        if (!asked_count && !requested) continue;
         rf_place there =
             rf_place_after(rf_pipeline_place(p, buffers[RF_MOVE_ARRIVED]), offsets[owner] * size);
         *g->picking.to = shift ? p->collectives.outgoing : there;
@@ -152,7 +157,6 @@ static void gather_from_owners(const rf_slot *slot, const gathering *g, const in
             rf_pick_rows(p, &g->picking, asked, asked_count, err);
             continue;
         }
-        rf_ranks_swap(p->ranks, owner, &asked_count, 8, asker, &requested, 8);
         rf_ranks_swap(p->ranks, owner, asked, (size_t)asked_count * 8, asker, requests,
                       (size_t)requested * 8);
         rf_pick_rows(p, &g->picking, requests, requested, err);

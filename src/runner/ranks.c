@@ -173,6 +173,18 @@ void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words,
     if (maximum) flip_top_bits(words, count);
 }
 
+void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size) {
+    if (ranks->mpi)
+        WAIT(MPI_Allreduce(MPI_IN_PLACE, bytes, size, MPI_BYTE, MPI_BOR, ranks->mpi->world));
+}
+
+void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each) {
+    if (ranks->mpi)
+        WAIT(MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, ranks->mpi->world));
+    else
+        *from_each = *to_each;
+}
+
 int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count) {
     uint64_t complement = ~(uint64_t)count;
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &complement, 1);

@@ -42,6 +42,10 @@ void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t siz
 void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);
 void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size);
 void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count);
+/* Each byte is zero on all ranks but at most one, and all get that one's. */
+void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size);
+/* Tells each rank one count, and gets one from each. */
+void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each);
 int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count); /* of counts, so not negative */
 /* Local. The rank `shift` places on from this one, around the ring; `shift` is above -count. */
 static inline int rf_rank_after(const rf_ranks *ranks, int shift) {
