@@ -27,7 +27,7 @@ def mapped(path: Path) -> dict[str, Array]:
 def difference(ours: Path, theirs: Path, agree: Callable[[str, Array, Array], bool]) -> str:
     a, b = mapped(ours), mapped(theirs)
     if {name: x.shape for name, x in a.items()} != {name: x.shape for name, x in b.items()}:
-        return "its datasets or their shapes differ from Riffle's"
+        return "the datasets or their shapes differ"
 
     def differing(name: str, start: int) -> str:
         rows = slice(start, start + BLOCK)
@@ -36,7 +36,7 @@ def difference(ours: Path, theirs: Path, agree: Callable[[str, Array, Array], bo
     blocks = [(name, start) for name in a for start in range(0, len(a[name]), BLOCK)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         names = set(pool.map(differing, *zip(*blocks, strict=True))) - {""}
-    return f"it differs from Riffle in {', '.join(sorted(names))}" if names else ""
+    return f"the outputs differ in {', '.join(sorted(names))}" if names else ""
 
 
 def other_bits(ours: Path, theirs: Path) -> str:

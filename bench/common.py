@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,6 +51,17 @@ def launched(launcher: str, ranks: int, command: Sequence[str]) -> list[str]:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0))
+
+
+def gpu_names() -> list[str]:
+    """Of those that this process may use."""
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"]
+    result = subprocess.run(query, capture_output=True, text=True, check=False)
+    names = result.stdout.splitlines() if result.returncode == 0 else []
+    visible = os.getenv("CUDA_VISIBLE_DEVICES")
+    return names if visible is None else names[: len(visible.replace(",", " ").split())]
 
 
 def environment(folder: Path) -> dict[str, str]:

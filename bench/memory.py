@@ -3,10 +3,13 @@
 
 The kernel reports the figure when the process ends. Every row passes the cut, so the rows kept
 between passes must go to scratch. Exits with 1 if the peak is not under the budget + 100 MiB.
+With --generated, it compares the peaks of a job on that many generated rows and on 8 times more.
 
     bench/memory.py --riffle build/riffle --rows 2^27
+    bench/memory.py --riffle build/riffle --generated --rows 2^30
 """
 
+import argparse
 import json
 import os
 import shlex
@@ -18,13 +21,20 @@ from common import (
     INPUT_BYTES_PER_ROW,
     make_parser,
     make_particles,
+    require,
     standardize_command,
     temporary_folder,
 )
+from timing import verdict
 
 MIB = 2**20
 ALLOWANCE_MIB = 100
 KEPT_BYTES_PER_ROW = 4  # the radius, at the least
+MORE_ROWS, SAME_WITHIN_MIB = 8, 4
+GENERATED_JOB = """i = arange(param("rows"))
+kept = i[i % 4 == 0]
+print(last=max(cumsum(kept % 8 + 1)), mean=mean(kept))
+"""
 
 
 def run_measured(command: Sequence[str]) -> tuple[str, float]:
@@ -39,10 +49,30 @@ def run_measured(command: Sequence[str]) -> tuple[str, float]:
     return printed, usage.ru_maxrss / 1024
 
 
+def compare_generated(options: argparse.Namespace) -> None:
+    peaks = []
+    with temporary_folder(options.dir) as folder:
+        job = folder / "job.rf"
+        job.write_text(GENERATED_JOB)
+        for rows in options.rows, MORE_ROWS * options.rows:
+            flags = f"rows={rows}", "--device", "cpu", "--quiet", "--json"
+            printed, peak = run_measured([options.riffle, "run", str(job), *flags])
+            kept = len(range(0, rows, 4))
+            expected = {"last": kept + 4 * (kept // 2), "mean": 2 * (kept - 1)}
+            require(json.loads(printed) == expected, f"{printed} on {rows} rows")
+            print(f"{rows:>14,} generated rows: {peak:.1f} MiB resident at the peak", flush=True)
+            peaks.append(peak)
+    print(verdict(f"the same within {SAME_WITHIN_MIB} MiB", peaks[1] <= peaks[0] + SAME_WITHIN_MIB))
+
+
 def main() -> None:
     parser = make_parser(__doc__, default_rows="2^27")
     parser.add_argument("--budget", type=int, default=128, help="in MiB; default: %(default)s")
+    parser.add_argument("--generated", action="store_true", help="see above")
     options = parser.parse_args()
+    if options.generated:
+        compare_generated(options)
+        return
     limit = options.budget + ALLOWANCE_MIB
     kept_mib = options.rows * KEPT_BYTES_PER_ROW / MIB
     if kept_mib <= limit:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Reductions, medians, draws, gathers and scatters, beside NumPy or CuPy.
 
-On the CPU, both sides read their input from a file and write their result to one. Riffle is timed as
-a whole process, and NumPy without its start. On a GPU, only the work on resident data is timed:
+On the CPU, both sides read their input from a file and write their result to one. Riffle is timed
+as a whole process, and NumPy without its start. On a GPU, only the work on resident data is timed:
 Riffle takes its input as one batch, and its time is the `compute` stage of its report.
 """
 

@@ -1,0 +1,154 @@
+#!/usr/bin/env python3
+"""Runs every benchmark of docs/performance.md that this machine can, and draws the plots.
+
+It leaves results.json and the plots in --out. The results have the machine, and each benchmark's
+command, printed table and figures. Those of benchmarks that are not run again stay. If one fails
+the rest still run, and this exits with 1. With a GPU it needs 25 GB of disk and 64 GB of memory.
+
+    bench/reproduce.py
+    bench/reproduce.py --only example example-compressed
+    bench/reproduce.py --small
+"""
+
+import argparse
+import csv
+import importlib.metadata
+import importlib.util
+import json
+import os
+import platform
+import re
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from common import cores, gpu_names, make_parser, run, save, temporary_folder
+
+HERE = Path(__file__).resolve().parent
+PACKAGES = "numpy", "h5py", "mpi4py", "dask", "heat", "torch", "cupy"
+
+
+@dataclass(frozen=True)
+class Step:
+    program: str  # a script here, or a program beside riffle
+    arguments: str = ""
+    small: str = ""  # more arguments, for --small
+    needs_gpu: bool = False
+    saves: str = ""  # "json" or "csv", if it has that option
+
+
+def steps_for(has_gpu: bool) -> dict[str, Step]:
+    def example(arguments: str) -> Step:
+        return Step("example.py", arguments, "--rows 2^21 --repeats 1", saves="json")
+
+    def ranks(arguments: str, needs_gpu: bool = False) -> Step:
+        return Step("ranks.py", arguments, "--rows 2^22 --repeats 1", needs_gpu, saves="json")
+
+    on_gpu = "--device cuda --rows"
+    return {
+        "example": example(f"{on_gpu} 2^30" if has_gpu else "--rows 2^26"),
+        "example-compressed": example(
+            f"--compressed {on_gpu} 2^28" if has_gpu else "--compressed --rows 2^24"
+        ),
+        "example-2-cores": example("--rows 2^26 --cores 2 --peers numpy-tuned numpy"),
+        "kernels": Step("bench_kernels", needs_gpu=True, saves="csv"),
+        "ladders": Step("bench_ladder", needs_gpu=True, saves="csv"),
+        "ranks": ranks("--rows 2^28" if cores() >= 8 else "--rows 2^26"),
+        "ranks-gpu": ranks(f"{on_gpu} 2^28 --weak", needs_gpu=True),
+        "operators": Step("operators.py", small="--rows 2^20 --repeats 1"),
+        "operators-gpu": Step("operators.py", "--device cuda", "--rows 2^20 --repeats 1", True),
+        "shuffle": Step("shuffle.py", small="--only within --rows 2^16 --keys 2^18 --repeats 1"),
+        "write-gzip": Step("write_gzip.py", small="--rows 2^19 --repeats 1"),
+        "memory": Step("memory.py", small="--rows 2^25 --budget 16"),
+        "memory-generated": Step("memory.py", "--generated --rows 2^30", "--rows 2^22"),
+        "chunks-and-files": Step("scaling.py", small="--chunks 200 --files 10 --repeats 1"),
+    }
+
+
+def describe_machine(riffle: str) -> dict[str, Any]:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    distributions = importlib.metadata.packages_distributions()
+    return {
+        "date": time.strftime("%Y-%m-%d"),
+        "riffle": run([riffle, "--version"]).strip(),
+        "system": platform.platform(),
+        "cpu": model[1] if model else platform.machine(),
+        "cores": cores(),
+        "memory_bytes": os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"),
+        "gpus": gpu_names(),
+        "packages": {
+            name: importlib.metadata.version(distributions[name][0])
+            for name in PACKAGES
+            if name in distributions
+        },
+    }
+
+
+def read_figures(path: Path) -> Any:
+    with path.open() as file:
+        return list(csv.DictReader(file)) if path.suffix == ".csv" else json.load(file)
+
+
+def run_step(step: Step, options: argparse.Namespace, has_gpu: bool) -> dict[str, Any]:
+    is_script = step.program.endswith(".py")
+    program = HERE / step.program if is_script else Path(options.riffle).with_name(step.program)
+    if step.needs_gpu and not has_gpu:
+        return {"status": "skipped: no GPU"}
+    if not program.exists():
+        return {"status": f"skipped: no {program}; configure with -DRIFFLE_BENCH=ON"}
+    arguments = shlex.split(f"{step.arguments} {step.small * options.small}")
+    with temporary_folder(options.dir) as folder:
+        command, figures = [str(program.resolve()), *arguments], folder / f"figures.{step.saves}"
+        if is_script:
+            command = [sys.executable, "-u", *command, "--riffle", options.riffle]
+            command += ["--dir", str(folder)]
+        if step.saves:
+            command += [f"--{step.saves}", str(figures)]
+        start, printed = time.perf_counter(), []
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            for line in process.stdout or ():
+                print(line, end="", flush=True)
+                printed.append(line.rstrip())
+        return {
+            "status": f"failed: exit status {process.returncode}" if process.returncode else "done",
+            "command": shlex.join([step.program, *arguments]),
+            "seconds": round(time.perf_counter() - start, 1),
+            "printed": printed,
+            "figures": read_figures(figures) if figures.exists() else None,
+        }
+
+
+def main() -> None:
+    has_gpu = bool(gpu_names())
+    steps = steps_for(has_gpu)
+    parser = make_parser(__doc__, default_rows=None)
+    parser.add_argument("--out", type=Path, default="build/results", help="default: %(default)s")
+    parser.add_argument("--only", nargs="+", choices=steps, metavar="NAME", help=", ".join(steps))
+    parser.add_argument("--small", action="store_true", help="a trial, whose figures mean little")
+    options = parser.parse_args()
+    machine, path = describe_machine(options.riffle), options.out / "results.json"
+    options.out.mkdir(parents=True, exist_ok=True)
+    results = json.loads(path.read_text()) if path.exists() else {}
+    chosen = options.only or list(steps)
+    for name in chosen:
+        print(f"\n== {name}", flush=True)
+        results[name] = run_step(steps[name], options, has_gpu) | {"machine": machine}
+        save(path, results)
+
+    print(f"\n== {path}")
+    for name in chosen:
+        missed = sum("MISSE" in line for line in results[name].get("printed", []))
+        print(f"{name:<20}{results[name]['status']}" + f"; targets missed: {missed}" * bool(missed))
+    if importlib.util.find_spec("matplotlib"):
+        print(run([sys.executable, str(HERE / "plots.py"), str(path)]), end="")
+    else:
+        print("plots skipped: needs matplotlib")
+    sys.exit(any(results[name]["status"].startswith("failed") for name in chosen))
+
+
+if __name__ == "__main__":
+    main()
