@@ -10,8 +10,8 @@
 /* With these names at hand, a short input gets far. */
 static const char prelude[] =
     "src, out, rng = open('in'), create('out'), default_rng(1)\n"
-    "x, k, b, s, t = src['f4 1000'], src['i8 1000'], src['b1 1000'], src['S 9'], src['R 1000']\n"
-    "m, c, z = src['f8 1000 3'], src['u1 1000 4 5'], src['f2 0 3']\n"
+    "x, k, b, s, t = src['f4 2000'], src['i8 2000'], src['b1 2000'], src['S 9'], src['R 2000']\n"
+    "m, c, z = src['f8 2000 3'], src['u1 2000 4 5'], src['f2 0 3']\n"
     "w, h = src['f4 4 3000 1000'], src['i4 1000000000000']\n";
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
