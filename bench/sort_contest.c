@@ -1,7 +1,7 @@
 /* The back end's stable argsort of random keys, beside CUB's radix sort of pairs. CUB is given its
  * 0, 1, 2... before the clock starts. */
 #include "contest.h"
-#include "cub_peer.h"
+#include "peer_kernels.h"
 
 #include <stdio.h>
 
@@ -15,24 +15,23 @@ static void race_sort(int key_bytes, int log2, const char *label) {
     void *keys = zeroed(bytes), *places = zeroed(4 * n), *workspace = zeroed(room);
     rf_sorting ours = {n, key_bytes, 8 * key_bytes, keys, zeroed(bytes), zeroed(4 * n), workspace};
     peer_pairs theirs = {key_bytes, n, keys, places, zeroed(bytes), zeroed(4 * n), workspace, room};
-    peer_fill_bits(keys, bytes / 4);
-    peer_fill_places(places, n);
-    double our_times[REPEATS], their_times[REPEATS];
+    fill_bits(keys, bytes / 4);
+    fill_places(places, n);
+    result r = {.name = name, .peer = "CUB", .n = n, .target = TARGET, .tuning = label};
     for (int i = 0; i < REPEATS; i++) {
-        peer_start_timer();
+        start_timer();
         require(gpu.backend->sort(gpu.device, &ours, &err));
-        our_times[i] = peer_stop_timer();
-        peer_start_timer();
+        r.ours[i] = stop_timer();
+        start_timer();
         peer_sort(&theirs);
-        their_times[i] = peer_stop_timer();
+        r.theirs[i] = stop_timer();
     }
-    if (!peer_equal_words(ours.sorted, theirs.sorted, bytes / 4) ||
-        !peer_equal_words(ours.order, theirs.order, n))
+    if (!equal_words(ours.sorted, theirs.sorted, bytes / 4) ||
+        !equal_words(ours.order, theirs.order, n))
         require(rf_fail(&err, RF_ERR_DATA, "%s differs from CUB's", name));
-    report(name, log2, our_times, their_times, TARGET, label);
+    report(&r);
     void *all[] = {keys, places, workspace, ours.sorted, ours.order, theirs.sorted, theirs.order};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        gpu.backend->release(gpu.device, all[i], 0);
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) release(all[i]);
 }
 
 void race_sorts(void) {
