@@ -31,7 +31,7 @@ MIB = 2**20
 ALLOWANCE_MIB = 100
 KEPT_BYTES_PER_ROW = 4  # the radius, at the least
 MORE_ROWS, SAME_WITHIN_MIB = 8, 4
-GENERATED_JOB = """i = arange(param("rows"))
+GENERATED_JOB = """i = arange(param("rows", 0))
 kept = i[i % 4 == 0]
 print(last=max(cumsum(kept % 8 + 1)), mean=mean(kept))
 """
