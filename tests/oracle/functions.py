@@ -18,7 +18,7 @@ AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
     where abs sign sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
     arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
-    flatnonzero diff deg2rad rad2deg radians degrees
+    flatnonzero nonzero diff deg2rad rad2deg radians degrees
 """
 WITHIN_TWO_ULP = """
     exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh hypot

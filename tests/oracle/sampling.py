@@ -60,6 +60,8 @@ class Samplers:
 
     def sample(self, n, k, weights=None, by=None, groups=None, replace=False):
         n, members, weights = int(n), _members(n, k, by, groups), _as_weights(weights)
+        if by is None and k and not n:
+            raise ValueError("there are no rows to draw")
         if replace:
             return np.sort(self._independent(n, members, weights))
         return np.isin(np.arange(n), self._distinct(n, members, weights))

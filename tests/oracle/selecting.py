@@ -52,6 +52,8 @@ def isin(x, among, **options):
         return np.isin(encoded(x), encoded(among), **options)
     if {x.dtype.kind, among.dtype.kind} == {"i", "u"}:  # NumPy may go by way of float64
         x, among = x.astype(object), among.astype(object)
+    elif among.dtype.kind == "f":  # NumPy finds integers that round to one float in each other
+        x = x.astype(np.result_type(x, among))
     return np.isin(x, among, **options)[()]
 
 
