@@ -76,6 +76,11 @@ def test_sort_and_move(compiler):
     assert compiler.complaints(source) is None
 
 
+def test_lines(riffle, compiler):
+    job = "print(y=sort(default_rng(0).random((9999, 40)).astype(float16))[:, 1].sum())"
+    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
+
+
 def test_settling_and_finishing(compiler):
     source = """#include "kernels/cuda/device/cells.cuh"
         __global__ void all(rf_finishing f) {

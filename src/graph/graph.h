@@ -79,6 +79,15 @@ rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes a
 /* The values of `ranks` (int64) in each line of x, with -0 below +0 and NaN last. Both have three
  * axes, and differ only in the last, along which the lines run. Their rows are not empty. */
 rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks);
+/* Whether an array of that shape suits the steps on lines, above and below: its rows are not empty,
+ * wide, or too long for the room. */
+bool rf_graph_holds_rows(const rf_graph *g, const rf_shape *shape);
+/* The stable argsort of uint32 or uint64 keys along a last axis of up to RF_LONGEST_ORDERED_LINE.
+ */
+rf_node *rf_graph_row_order(rf_graph *g, rf_node *keys);
+/* The elements of each row at `places` (int64, on x's rows), which count in C order within it. Out
+ * of range, they give any value. */
+rf_node *rf_graph_row_take(rf_graph *g, rf_node *x, rf_node *places);
 
 /* Along axis 0. */
 

@@ -89,7 +89,7 @@ typedef enum {
     RF_NODE_SCAN,   /* [x] or [x, resets] along axis 0 */
     RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
-    RF_NODE_ROW_SELECT, /* [keys, ranks] along the last of three axes */
+    RF_NODE_ROW_SELECT, /* see rf_line_op: along the last of three axes */
     RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
     RF_NODE_TALLY,      /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
     RF_NODE_ACCUMULATE, /* see below: the tallies that one statistic takes, fed in one pass */
@@ -133,6 +133,13 @@ enum {
     RF_ACCUMULATE_OPERANDS
 };
 
+typedef enum {
+    RF_LINE_SELECT, /* [keys, ranks]: the keys of those ranks */
+    RF_LINE_ORDER,  /* [keys]: the places that sort them, with equal keys in their order */
+    RF_LINE_TAKE,   /* [values, places] */
+} rf_line_op;
+enum { RF_LONGEST_ORDERED_LINE = 4096 };
+
 /* Which cell a term goes into: the only one, that of its place on the kept `axes`, or any. */
 typedef enum { RF_CELL_SINGLE, RF_CELL_COLUMN, RF_CELL_KEYED } rf_cell_rule;
 
@@ -152,6 +159,7 @@ struct rf_node {
     union {
         int axis;
         rf_axes axes;
+        rf_line_op line_op;
     };
     rf_op op;               /* MAP */
     rf_dtype op_type;       /* MAP: the operation's T */

@@ -6,6 +6,8 @@
 
 #include <assert.h>
 
+enum { ROOM_PER_ELEMENT = 16 };
+
 rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, const rf_view *view) {
     rf_shape shape = rf_shape_of(x->shape.rows, ndim, dim);
     assert(x->shape.ndim && ndim);
@@ -140,6 +142,37 @@ rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks) {
                                                   .shape = ranks->shape,
                                                   RF_OPERANDS(keys, ranks)});
     return rf_graph_from_key(g, RF_MAX, rf_graph_cast(g, found, RF_U64), x->dtype);
+}
+
+bool rf_graph_holds_rows(const rf_graph *g, const rf_shape *shape) {
+    int64_t width = rf_shape_width(shape);
+    return width && width <= RF_WIDEST_ROW && (!g->room || width <= g->room / ROOM_PER_ELEMENT);
+}
+
+static rf_node *in_lines(rf_graph *g, rf_node *x, int64_t lines) {
+    return rf_graph_reshape(g, x, 3, (int64_t[]){0, lines, rf_shape_width(&x->shape) / lines});
+}
+
+rf_node *rf_graph_row_order(rf_graph *g, rf_node *keys) {
+    const rf_shape *shape = &keys->shape;
+    rf_node *lines = in_lines(g, keys, rf_shape_width(shape) / shape->dim[shape->ndim - 1]);
+    rf_node *order = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_SELECT,
+                                                  .line_op = RF_LINE_ORDER,
+                                                  .dtype = RF_I64,
+                                                  .shape = lines->shape,
+                                                  RF_OPERANDS(lines)});
+    return rf_graph_reshape(g, order, shape->ndim, shape->dim);
+}
+
+rf_node *rf_graph_row_take(rf_graph *g, rf_node *x, rf_node *places) {
+    assert(x->shape.rows == places->shape.rows);
+    rf_node *values = in_lines(g, x, 1), *wanted = in_lines(g, places, 1);
+    rf_node *taken = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_SELECT,
+                                                  .line_op = RF_LINE_TAKE,
+                                                  .dtype = x->dtype,
+                                                  .shape = wanted->shape,
+                                                  RF_OPERANDS(values, wanted)});
+    return rf_graph_reshape(g, taken, places->shape.ndim, places->shape.dim);
 }
 
 rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {

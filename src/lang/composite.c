@@ -124,8 +124,9 @@ const char *rf_describe_composite(rf_interpreter *in, const rf_composite *x) {
 void rf_refuse_as_numbers(rf_interpreter *in, const rf_composite *x) {
     const char *advice = "take its .seconds, .year, .month or .day";
     if (x->type->kind == RF_TYPE_STRING)
-        advice = "strings can be indexed, written, and tested with ==, !=, isin(), "
-                 "strings.startswith() and strings.endswith()";
+        advice = "strings can be indexed, sorted, written, and tested with ==, !=, isin(), "
+                 "strings.startswith() and strings.endswith(); unique(x, return_inverse=True) "
+                 "numbers them";
     if (x->type->kind == RF_TYPE_RECORD)
         advice = rf_arena_printf(in->arena, "pick a field with [\"name\"], from %s",
                                  rf_field_names_text(in, x->type));

@@ -2,6 +2,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/index.h"
 #include "lang/operators.h"
 #include "lang/shape.h"
 
@@ -174,8 +175,9 @@ static rf_object *call_between(rf_interpreter *in, const rf_call *call) {
 }
 
 static rf_object *call_where(rf_interpreter *in, const rf_call *call) {
+    if (!call->given[1] && !call->given[2]) return rf_nonzero(in, call->arg[0]);
     if (!call->arg[1] || !call->arg[2])
-        RF_REFUSE(in, "where() needs three arguments; for indices, write flatnonzero(mask)");
+        RF_REFUSE(in, "where() needs three arguments, as in where(mask, a, b), or the mask alone");
     rf_object *choices[] = {call->arg[1], call->arg[2]};
     rf_dtype type = make_operands(in, choices, 2);
     rf_node *nodes[3] = {rf_cast(in, rf_to_node(in, call->arg[0]), RF_BOOL)};

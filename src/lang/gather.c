@@ -5,13 +5,16 @@
 #include "graph/wide.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/hunch.h"
 #include "lang/shape.h"
 #include "lang/trend.h"
 
 #include <math.h>
 
 enum {
-    LONGEST_COMPARED_AXIS = 64, /* beyond it, moving the elements is cheaper */
+    /* Comparing fuses, and streams on wide rows, where the other way moves every element. */
+    LONGEST_FUSED_AXIS = 3,
+    LONGEST_COMPARED_AXIS = 64,
     FEW_INDICES = 1 << 16,
     WORD_SHIFT = 6,
     WORD_BITS = 1 << WORD_SHIFT,
@@ -19,6 +22,7 @@ enum {
 
 rf_node *rf_checked_index(rf_interpreter *in, const rf_node *x, int axis, rf_node *index) {
     if (!axis && index->shape.ndim == 1 && rf_graph_reorders(index, x)) return index;
+    if (!axis && !rf_graph_fits(in->g, x)) rf_learn_order(in, index);
     rf_node *length = rf_dim(in, x, axis), *position = rf_cast(in, index, RF_I64);
     rf_trend trend = rf_trend_of(in, index);
     bool numbers_rows =
@@ -83,7 +87,8 @@ rf_node *rf_measure(rf_interpreter *in, rf_node *x) {
  * many indices into a table as small as bincount(key) costs far more. */
 static rf_node *as_table(rf_interpreter *in, rf_node *x, const rf_node *index) {
     int64_t indices = rf_rows_at_most(index->shape.rows);
-    if (rf_rows_at_most(x->shape.rows) != RF_UNKNOWN || x->kind == RF_NODE_IOTA ||
+    if (!in->host->will_run || rf_rows_at_most(x->shape.rows) != RF_UNKNOWN ||
+        x->kind == RF_NODE_IOTA ||
         (indices != RF_UNKNOWN &&
          indices <= FEW_INDICES / RF_MAX(rf_shape_width(&index->shape), 1)) ||
         index->shape.rows == x->shape.rows || rf_graph_reorders(index, x))
@@ -144,11 +149,23 @@ static rf_node *pick_by_comparing(rf_interpreter *in, rf_node *x, rf_node *index
     return rf_graph_row_reduce(in->g, RF_MAX, picked, rf_axis(axis + 1));
 }
 
+static rf_node *pick_by_place(rf_interpreter *in, rf_node *x, rf_node *index, int axis) {
+    rf_node *place = rf_int(in, 0);
+    for (int k = 1; k < x->shape.ndim; k++)
+        place = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, place, x->shape.dim[k]),
+                          k == axis ? index : rf_graph_iota(in->g, &index->shape, k));
+    return rf_graph_row_take(in->g, rf_align(in, x, place->shape.rows), place);
+}
+
 rf_node *rf_take_along(rf_interpreter *in, rf_node *x, rf_node *index, int axis) {
     int ndim = index->shape.ndim;
     int64_t length = x->shape.dim[axis];
-    if (axis && length && length <= LONGEST_COMPARED_AXIS && x->shape.ndim < RF_MAX_DIMS)
+    int64_t compared = rf_node_is_wide(x) ? LONGEST_COMPARED_AXIS : LONGEST_FUSED_AXIS;
+    if (axis && length && length <= compared && x->shape.ndim < RF_MAX_DIMS)
         return pick_by_comparing(in, x, index, axis);
+    rf_shape taken = rf_taken_shape(in, &x->shape, ndim, &index->shape);
+    if (axis && rf_graph_holds_rows(in->g, &x->shape) && rf_graph_holds_rows(in->g, &taken))
+        return pick_by_place(in, x, rf_extend_to(in, index, &taken), axis);
     rf_node *flat = axis ? rf_graph_iota(in->g, &index->shape, 0) : index;
     for (int k = 1; k < ndim; k++)
         flat = rf_binary(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, flat, x->shape.dim[k]),

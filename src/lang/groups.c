@@ -2,8 +2,10 @@
 
 #include "graph/move.h"
 #include "lang/convert.h"
+#include "lang/hunch.h"
 
 #define MOST_GROUPS ((int64_t)1 << 40)
+enum { ROOM_PER_GROUP = 8 }; /* with less, keys that do not ascend take a sort or more passes */
 
 rf_node *rf_to_keys(rf_interpreter *in, rf_object *x, const char *what) {
     bool is_empty_list = rf_is_sequence(x) && !x->count;
@@ -39,6 +41,8 @@ rf_node *rf_group_count(rf_interpreter *in, rf_object *groups, rf_node *keys, rf
 }
 
 rf_node *rf_checked_keys(rf_interpreter *in, rf_node *keys, rf_node *count, rf_node *used) {
+    if (rf_is_known(count) && count->value.i64 > in->g->room / ROOM_PER_GROUP)
+        rf_learn_order(in, keys);
     rf_node *wide = rf_cast(in, keys, RF_I64);
     rf_node *ok = rf_binary(in, RF_OP_LT, rf_cast(in, wide, RF_U64), rf_cast(in, count, RF_U64));
     if (used) ok = rf_binary(in, RF_OP_OR, ok, rf_unary(in, RF_OP_NOT, used));

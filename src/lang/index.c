@@ -389,11 +389,29 @@ rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index
     return result;
 }
 
+rf_object *rf_nonzero(rf_interpreter *in, rf_object *array) {
+    rf_node *x = rf_to_node(in, array);
+    if (!x->shape.ndim) RF_REFUSE(in, "one value has no indices; give an array");
+    rf_node *rest = flatnonzero(in, x);
+    rf_object *indices[RF_MAX_DIMS];
+    for (int axis = x->shape.ndim - 1; axis > 0; axis--) {
+        indices[axis] = rf_new_array(in, rf_with(in, RF_OP_MOD, rest, x->shape.dim[axis]));
+        rest = rf_with(in, RF_OP_FLOOR_DIV, rest, x->shape.dim[axis]);
+    }
+    indices[0] = rf_new_array(in, rest);
+    return rf_new_sequence(in, RF_OBJECT_TUPLE, indices, x->shape.ndim);
+}
+
+static rf_object *call_nonzero(rf_interpreter *in, const rf_call *call) {
+    return rf_nonzero(in, call->arg[0]);
+}
+
 static rf_object *call_flatnonzero(rf_interpreter *in, const rf_call *call) {
     return rf_new_array(in, flatnonzero(in, rf_to_node(in, call->arg[0])));
 }
 
 const rf_function rf_index_functions[] = {
+    {"nonzero", "a", RF_FUNCTION_OR_METHOD, call_nonzero, 0},
     {"flatnonzero", "a", RF_FUNCTION, call_flatnonzero, 0},
     {0},
 };

@@ -2,6 +2,7 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "lang/axes.h"
 #include "lang/composite.h"
 #include "lang/convert.h"
 #include "lang/files.h"
@@ -12,7 +13,9 @@
 
 enum {
     MOST_KEY_WORDS = 256,
-    LONGEST_RANKED_AXIS = 16, /* ranking takes the square of the length */
+    /* Ranking takes the square of the length, but fuses, and streams on rows of any width. */
+    LONGEST_FUSED_AXIS = 3,
+    LONGEST_RANKED_AXIS = 16,
 };
 
 rf_sortable rf_to_sortable(rf_interpreter *in, rf_object *x, const char *name) {
@@ -139,6 +142,24 @@ static rf_node *order_by_ranking(rf_interpreter *in, rf_node *x, int axis) {
     return rf_graph_row_reduce(in->g, RF_SUM, source, rf_axis(axis + 1));
 }
 
+static rf_node *swapped_with_last(rf_interpreter *in, rf_node *x, int axis) {
+    rf_shape shape = x->shape;
+    int place[RF_MAX_DIMS] = {0}, last = shape.ndim - 1;
+    for (int k = 1; k <= last; k++) {
+        place[k] = k == axis ? last : k == last ? axis : k;
+        shape.dim[place[k]] = x->shape.dim[k];
+    }
+    return rf_lay_out(in, x, place, &shape);
+}
+
+static rf_node *order_in_lines(rf_interpreter *in, rf_node *x, int axis) {
+    rf_node *keys =
+        rf_cast(in, rf_order_key(in, x), rf_order_bits(x->dtype) > 32 ? RF_U64 : RF_U32);
+    rf_node *order = rf_graph_row_order(in->g, swapped_with_last(in, keys, axis));
+    return rf_declare_trend(in, swapped_with_last(in, order, axis),
+                            (rf_trend){0, x->shape.dim[axis] - 1, false});
+}
+
 /* A lane is the elements that differ only in their position on the axis. One sort of the whole
  * array, by lane first, sorts them all. */
 static rf_node *order_by_lanes(rf_interpreter *in, const rf_sortable *keys, int count, int axis,
@@ -181,8 +202,12 @@ rf_node *rf_order_along(rf_interpreter *in, const rf_sortable *keys, int count, 
         return order_by(in, &key, first);
     }
     if (!rf_shape_width(&shape)) return rf_graph_full(in->g, &shape, rf_int(in, 0));
-    if (axis && shape.dim[axis] <= LONGEST_RANKED_AXIS && count == 1 && !keys[0].strings &&
-        shape.ndim < RF_MAX_DIMS)
+    int64_t length = shape.dim[axis];
+    bool by_one_number = axis && count == 1 && !keys[0].strings;
+    if (by_one_number && length > LONGEST_FUSED_AXIS && length <= RF_LONGEST_ORDERED_LINE &&
+        rf_graph_holds_rows(in->g, &shape))
+        return order_in_lines(in, first, axis);
+    if (by_one_number && length <= LONGEST_RANKED_AXIS && shape.ndim < RF_MAX_DIMS)
         return order_by_ranking(in, first, axis);
     return order_by_lanes(in, keys, count, axis, &shape);
 }

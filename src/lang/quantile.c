@@ -15,7 +15,7 @@
 
 enum { PERCENT = 1, SKIPS_NAN = 2 }; /* a variant's bits */
 /* Longer lines and wider rows have enough values in each cell to be selected across rows. */
-enum { LONGEST_LINE = 1 << 16, ROOM_PER_ELEMENT = 16 };
+enum { LONGEST_LINE = 1 << 16 };
 
 typedef struct {
     const rf_quantile_method *method; /* NULL for a median */
@@ -82,10 +82,8 @@ static arrangement in_cells(rf_interpreter *in, const rf_extent *e, const reques
 }
 
 static bool has_short_lines(rf_interpreter *in, const rf_extent *e) {
-    int64_t width = rf_shape_width(&e->x->shape), room = in->g->room;
-    return !rf_extent_spans_rows(e) && !rf_node_is_wide(e->x) && width &&
-           width / rf_shape_width(&e->shape) <= LONGEST_LINE &&
-           (!room || width <= room / ROOM_PER_ELEMENT);
+    return !rf_extent_spans_rows(e) && rf_graph_holds_rows(in->g, &e->x->shape) &&
+           rf_shape_width(&e->x->shape) / rf_shape_width(&e->shape) <= LONGEST_LINE;
 }
 
 /* x, of the values' shape, with the reduced axes last and made one. */

@@ -68,6 +68,11 @@ static rf_shape fit_shape(rf_interpreter *in, const rf_shape *x, shape_request t
         rf_node *row = keeps_rows ? rf_int(in, old_width)
                                   : rf_binary(in, RF_OP_FLOOR_DIV, rf_size(in, x), to.length);
         to.dim[to.free_axis] = rf_settle(in, row).i64 / width;
+        rf_node *size = rf_size(in, x), *given = rf_with(in, RF_OP_MUL, to.length, width);
+        if (!keeps_rows)
+            rf_require(in, rf_with(in, RF_OP_EQ, rf_binary(in, RF_OP_MOD, size, given), 0),
+                       "cannot reshape an array of size {0}, which is no multiple of {1}", size,
+                       given);
         width *= to.dim[to.free_axis];
     }
     rf_node *length = fit_length(in, x, to.length, width);

@@ -46,6 +46,8 @@ static rf_node *spread_updates(rf_interpreter *in, const targets *t, const rf_no
 static rf_node *read_numbers(rf_interpreter *in, const rf_call *call, rf_node *base) {
     rf_object *rows = call->arg[ROWS];
     if (rf_is_sequence(rows) && !rows->count) return rf_to_node_as(in, rows, base->dtype);
+    if (base->dtype == RF_BOOL && rows->kind == RF_OBJECT_NUMBER) /* as in mask[idx] = 1 */
+        return rf_cast(in, rf_to_node(in, rows), RF_BOOL);
     bool is_list = rf_is_sequence(rows);
     rf_object *operands[] = {rf_new_array(in, base), rf_to_operand(in, rows)};
     rf_dtype dtype = operands[1]->kind == RF_OBJECT_NUMBER ? rf_result_type(in, operands, 2)

@@ -6,7 +6,7 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/index.h"
-#include "lang/ordering.h"
+#include "lang/sets.h"
 #include "lang/shape.h"
 #include "lang/sums.h"
 #include "lang/tables.h"
@@ -43,7 +43,15 @@ static rf_object *call_searchsorted(rf_interpreter *in, const rf_call *call) {
     bool is_right = !strcmp(side, "right");
     if (!is_right && strcmp(side, "left") != 0)
         RF_REFUSE(in, "side must be \"left\" or \"right\", not \"%s\"", side);
-    rf_node *table = read_table(in, call->arg[TABLE], "the array to search");
+    rf_sortable given[] = {rf_to_sortable(in, call->arg[TABLE], call->name),
+                           rf_to_sortable(in, call->arg[VALUES], call->name)};
+    if (given[TABLE].ndim != 1)
+        RF_REFUSE(in, "the array to search must be 1-D, not %s", rf_describe(in, call->arg[TABLE]));
+    if (!given[TABLE].strings != !given[VALUES].strings)
+        RF_REFUSE(in, "searchsorted() cannot compare strings with numbers");
+    rf_node *numbers[] = {given[TABLE].node, given[VALUES].node};
+    if (given[TABLE].strings) rf_rank_strings(in, given, numbers);
+    rf_node *table = numbers[TABLE], *x = numbers[VALUES];
     if (call->arg[SORTER]) {
         rf_node *order = read_table(in, call->arg[SORTER], "sorter");
         if (!rf_dtype_is_integer(order->dtype))
@@ -51,10 +59,11 @@ static rf_object *call_searchsorted(rf_interpreter *in, const rf_call *call) {
         rf_object *index = rf_new_array(in, rf_align(in, order, table->shape.rows));
         table = rf_to_node(in, rf_index_array(in, rf_new_array(in, table), index));
     }
-    rf_node *x = rf_to_node(in, call->arg[VALUES]);
     rf_dtype type = rf_promote(table->dtype, x->dtype);
-    rf_node *keys = checked_order(in, keys_as(in, table, type), table,
-                                  "searchsorted() needs a sorted array, but this one falls to {0}");
+    rf_node *keys = checked_order(
+        in, keys_as(in, table, type), table,
+        given[TABLE].strings ? "searchsorted() needs sorted strings, but these fall"
+                             : "searchsorted() needs a sorted array, but this one falls to {0}");
     return rf_new_array(in, rf_count_below(in, keys, keys_as(in, x, type), rf_bool(in, is_right)));
 }
 

@@ -1,11 +1,12 @@
-/* unique() and intersect1d(). Sorting brings equal values together, in runs. */
+#include "lang/sets.h"
+
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/gather.h"
-#include "lang/ordering.h"
+#include "lang/hunch.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
 #include "lang/types.h"
@@ -43,18 +44,18 @@ static void unique_by_sorting(rf_interpreter *in, rf_node *x, bool joins_nans, r
     parts[COUNTS] = rf_binary(in, RF_OP_SUB, end, start);
 }
 
-/* For a dtype with few enough values to give each a cell: one pass, and no sort. */
-static void unique_by_counting(rf_interpreter *in, rf_node *x, rf_node **parts) {
+/* For values from `least` on, which are few enough to give each a cell: one pass, and no sort. */
+static void unique_by_counting(rf_interpreter *in, rf_node *x, int64_t least, int64_t cells,
+                               rf_node **parts) {
     rf_graph *g = in->g;
-    rf_reduction by_value = {
-        .what = RF_SUM,
-        .x = rf_graph_full(g, &x->shape, rf_bool(in, true)),
-        .dtype = RF_I64,
-        .key = rf_cast(in, rf_order_key(in, x), RF_I64),
-        .shape = rf_vector_shape(in, rf_int(in, (int64_t)1 << rf_order_bits(x->dtype)))};
+    rf_reduction by_value = {.what = RF_SUM,
+                             .x = rf_graph_full(g, &x->shape, rf_bool(in, true)),
+                             .dtype = RF_I64,
+                             .key = rf_with(in, RF_OP_SUB, rf_cast(in, x, RF_I64), least),
+                             .shape = rf_vector_shape(in, rf_int(in, cells))};
     rf_node *counts = rf_graph_reduce(g, &by_value), *occurs = rf_with(in, RF_OP_NE, counts, 0);
-    rf_node *keys = rf_cast(in, rf_graph_filter(g, rf_row_numbers(in, counts), occurs), RF_U64);
-    parts[VALUES] = rf_graph_map_to(g, RF_OP_FROM_MAX_KEY, x->dtype, keys, NULL, NULL);
+    rf_node *keys = rf_graph_filter(g, rf_row_numbers(in, counts), occurs);
+    parts[VALUES] = rf_cast(in, rf_with(in, RF_OP_ADD, keys, least), x->dtype);
     parts[COUNTS] = rf_graph_filter(g, counts, occurs);
     parts[INVERSE] = rf_graph_lookup(g, rf_last_true(in, occurs), by_value.key);
     by_value.what = RF_MIN;
@@ -73,8 +74,11 @@ static rf_object *call_unique(rf_interpreter *in, const rf_call *call) {
     bool joins_nans = rf_to_flag(in, call->arg[EQUAL_NAN], true) && x.ndim == 1;
 
     rf_node *parts[PART_COUNT];
-    if (x.node->shape.ndim == 1 && rf_order_bits(x.node->dtype) <= 16)
-        unique_by_counting(in, x.node, parts);
+    int bits = rf_order_bits(x.node->dtype);
+    if (x.node->shape.ndim == 1 && bits <= 16)
+        unique_by_counting(in, x.node, (int64_t)rf_dtype_least(x.node->dtype), 1 << bits, parts);
+    else if (rf_learn_if_labels(in, x.node))
+        unique_by_counting(in, x.node, -1, RF_MOST_LABELS + 1, parts);
     else
         unique_by_sorting(in, x.node, joins_nans, parts);
     if (!call->arg[AXIS] && shape.ndim != 1)
@@ -132,6 +136,21 @@ static rf_object *call_intersect1d(rf_interpreter *in, const rf_call *call) {
         rf_new_array(in, rf_graph_filter(g, in_second, crosses))};
     if (!rf_to_flag(in, call->arg[RETURN_INDICES], false)) return results[0];
     return rf_new_sequence(in, RF_OBJECT_TUPLE, results, 3);
+}
+
+void rf_rank_strings(rf_interpreter *in, const rf_sortable given[2], rf_node *ranks[2]) {
+    rf_sortable flat[] = {rf_flatten_sortable(in, given[0]), rf_flatten_sortable(in, given[1])};
+    rf_node *parts[PART_COUNT], *start = rf_int(in, 0);
+    unique_by_sorting(in, join_pair(in, flat).node, false, parts);
+    for (int i = 0; i < 2; i++) {
+        const rf_shape *of = &given[i].node->shape;
+        const rf_rows *rows = flat[i].node->shape.rows;
+        rf_shape shape = rf_shape_of(of->rows, given[i].ndim, of->dim);
+        rf_node *own = rf_graph_slice(in->g, parts[INVERSE], rows, start, rf_int(in, 1));
+        ranks[i] = shape.ndim ? rf_graph_regroup(in->g, own, &shape)
+                              : rf_graph_lookup(in->g, own, rf_int(in, 0));
+        start = rows->length;
+    }
 }
 
 const rf_function rf_set_functions[] = {

@@ -3,6 +3,7 @@
 #include "lang/convert.h"
 #include "lang/items.h"
 #include "lang/searching.h"
+#include "lang/sets.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 #include "lang/types.h"
@@ -10,7 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_LISTED = 1024 };
+enum { MOST_LISTED = 1024, MOST_BYTES_SOUGHT_AS_TEXT = 512 };
 
 bool rf_is_texts(const rf_object *x) {
     if (!rf_is_sequence(x)) return x->kind == RF_OBJECT_TEXT;
@@ -253,12 +254,35 @@ static rf_node *is_among(rf_interpreter *in, rf_node *bytes, rf_names texts) {
     return negated(in, differ(in, bytes, wanted));
 }
 
+/* Making texts of an array takes a pass for each 8 bytes, and ranking takes a sort of both. */
+static bool is_cheaper_to_rank(rf_interpreter *in, rf_object *sought) {
+    const rf_composite *strings = rf_as_strings(in, sought);
+    if (!strings || !strings->shape.ndim) return false;
+    const rf_node *bytes = rf_leaf_node(in, strings, 0);
+    if (bytes->kind == RF_NODE_LITERAL) return false;
+    const rf_node *origin = bytes->kind == RF_NODE_SLICE ? bytes->args[0] : bytes;
+    return origin->kind != RF_NODE_SOURCE || bytes->shape.ndim > 2 ||
+           bytes->shape.dim[0] == RF_UNKNOWN ||
+           bytes->shape.dim[0] > MOST_BYTES_SOUGHT_AS_TEXT / RF_MAX(width_of(bytes), 8);
+}
+
+static rf_node *is_among_ranked(rf_interpreter *in, rf_object *x, rf_object *sought) {
+    rf_sortable pair[] = {rf_to_sortable(in, x, "isin"), rf_to_sortable(in, sought, "isin")};
+    rf_node *ranks[2];
+    rf_rank_strings(in, pair, ranks);
+    return rf_is_among_numbers(in, ranks[0], ranks[1]);
+}
+
 static rf_object *call_isin(rf_interpreter *in, const rf_call *call) {
     enum { ELEMENT, TEST_ELEMENTS, ASSUME_UNIQUE, INVERT };
     bool inverts = rf_to_flag(in, call->arg[INVERT], false);
     if (!rf_as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT])) {
         rf_node *x = rf_to_node(in, call->arg[ELEMENT]);
         rf_node *found = rf_is_among_numbers(in, x, rf_to_node(in, call->arg[TEST_ELEMENTS]));
+        return rf_new_array(in, inverts ? negated(in, found) : found);
+    }
+    if (is_cheaper_to_rank(in, call->arg[TEST_ELEMENTS])) {
+        rf_node *found = is_among_ranked(in, call->arg[ELEMENT], call->arg[TEST_ELEMENTS]);
         return rf_new_array(in, inverts ? negated(in, found) : found);
     }
     const rf_composite *strings = rf_to_strings(in, call->arg[ELEMENT], "the first argument");

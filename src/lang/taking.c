@@ -7,6 +7,7 @@
 #include "lang/files.h"
 #include "lang/gather.h"
 #include "lang/generator.h"
+#include "lang/hunch.h"
 #include "lang/index.h"
 #include "lang/ordering.h"
 #include "lang/shape.h"
@@ -16,7 +17,6 @@
 
 enum {
     MOST_SEARCHED_COUNTS = 4096, /* a longer search costs more than a bitmap and a scan */
-    QUICK_STEPS = 6,
 };
 
 /* An array, and one of its axes. */
@@ -141,22 +141,13 @@ static rf_node *repeated_evenly(rf_interpreter *in, rf_node *length, rf_node *ti
     return rf_binary(in, RF_OP_FLOOR_DIV, rf_graph_iota(in->g, &shape, 0), times);
 }
 
-/* Whether x takes only a few operations on datasets, as diff(indptr) does. */
-static bool is_quickly_read(const rf_node *x, int steps) {
-    if (x->kind == RF_NODE_SOURCE || x->kind == RF_NODE_LITERAL || rf_is_known(x)) return true;
-    bool quick = steps && (x->kind == RF_NODE_MAP || x->kind == RF_NODE_CHECK ||
-                           x->kind == RF_NODE_SLICE || x->kind == RF_NODE_VIEW);
-    for (int i = 0; quick && i < x->arg_count; i++) quick = is_quickly_read(x->args[i], steps - 1);
-    return quick;
-}
-
 /* Each row number of `counts`, as many times as it says. */
 static rf_node *repeated_by_counts(rf_interpreter *in, rf_node *counts) {
     rf_graph *g = in->g;
     rf_reduction total = {.what = RF_SUM, .x = counts, .dtype = RF_I64};
     rf_node *length = rf_graph_reduce(g, &total);
     /* A known length puts the result beside the datasets of that length, with nothing to store. */
-    if (is_quickly_read(counts, QUICK_STEPS)) length = rf_graph_const(g, rf_settle(in, length));
+    if (rf_is_worth_reading(in, counts)) length = rf_graph_const(g, rf_settle(in, length));
     rf_shape shape = rf_vector_shape(in, length);
     if (counts->shape.dim[0] != RF_UNKNOWN && counts->shape.dim[0] <= MOST_SEARCHED_COUNTS)
         return rf_graph_search(g, rf_graph_scan(g, RF_SUM, counts, RF_I64, false),

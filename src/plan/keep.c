@@ -7,6 +7,8 @@
 #define ASSUMED_FRACTION_KEPT 0.4
 /* So that long chains of arithmetic are not repeated in pass after pass. */
 #define BYTES_PER_OPERATION (1.0 / 16)
+/* Drawing by rejection, or ordering a row, costs more than keeping the result. */
+#define COSTLY_PER_BYTE 4
 
 typedef RF_LIST(const rf_node *) node_list;
 
@@ -43,12 +45,20 @@ static double fetch_cost(chooser *c, const rf_node *node) {
     return *last_fetch(c, node) == c->earlier + 1 ? bytes_per_root_row(c, node) : 0;
 }
 
+static double own_cost(const chooser *c, const rf_node *node) {
+    if (node->kind == RF_NODE_GATHER) return 2 * bytes_per_root_row(c, node);
+    bool rejects =
+        node->kind == RF_NODE_MAP && rf_op_is_random(node->op) && node->op >= RF_OP_RANDOM_GAMMA;
+    bool searches_rows = node->kind == RF_NODE_ROW_SELECT && node->line_op != RF_LINE_TAKE;
+    return rejects || searches_rows ? COSTLY_PER_BYTE * bytes_per_root_row(c, node)
+                                    : BYTES_PER_OPERATION;
+}
+
 /* The cost of streaming the node from `root`, for the nodes that this walk has not yet seen. */
 static double stream_cost(chooser *c, const rf_rows *root, const rf_node *node) {
     if (!rf_planner_visit(c->p, node)) return 0;
     if (fetches(c, root, node)) return fetch_cost(c, node);
-    double cost =
-        node->kind == RF_NODE_GATHER ? 2 * bytes_per_root_row(c, node) : BYTES_PER_OPERATION;
+    double cost = own_cost(c, node);
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i)) cost += stream_cost(c, root, node->args[i]);
     return cost;

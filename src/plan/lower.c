@@ -151,7 +151,8 @@ static int request_scan(rf_lowering *l, const rf_node *node, int column) {
 }
 
 static int request_row_select(rf_lowering *l, const rf_node *node, int column) {
-    const rf_lowered *keys = with_column(l, node->args[0]), *ranks = with_column(l, node->args[1]);
+    const rf_lowered *keys = with_column(l, node->args[0]);
+    const rf_lowered *ranks = with_column(l, node->args[node->arg_count - 1]);
     return rf_lowering_submit(
         l, (rf_step_request){.kind = RF_STEP_ROW_SELECT,
                              .stage = RF_MAX(keys->column_stage, ranks->column_stage),

@@ -1,4 +1,4 @@
-/* src/kernels/cpu/row_select.h: the step that selects keys by rank within rows. Private to this
+/* src/kernels/cpu/row_select.h: the step that selects, orders or takes within rows. Private to this
  * folder. */
 #ifndef RF_KERNELS_CPU_ROW_SELECT_H
 #define RF_KERNELS_CPU_ROW_SELECT_H

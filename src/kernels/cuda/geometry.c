@@ -105,11 +105,13 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
 rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
                            const rf_cuda_tuning *tuning) {
     if (step->kind == RF_STEP_KERNEL) return fused(program, step, tuning);
-    if (step->kind == RF_STEP_ROW_SELECT)
+    if (step->kind == RF_STEP_ROW_SELECT) {
+        bool shares =
+            step->scan->line_op == RF_LINE_SELECT && step->scan->args[0]->shape.dim[2] >= RF_WARP;
         return (rf_geometry){.form = RF_FORM_ROW_SELECT,
                              .threads = PLAIN_THREADS,
-                             .selecting_lanes =
-                                 step->scan->args[0]->shape.dim[2] < RF_WARP ? 1 : RF_WARP};
+                             .selecting_lanes = shares ? RF_WARP : 1};
+    }
     rf_geometry g = {.form = step->kind == RF_STEP_SCAN ? RF_FORM_RUN_SCAN : RF_FORM_ROW_SCAN,
                      .threads = PLAIN_THREADS};
     rf_dtype in = step->scan->args[0]->dtype;

@@ -356,13 +356,15 @@ static void write_scan(const writer *w) {
 }
 
 static void write_row_select(const writer *w) {
+    static const char *const names[] = {
+        [RF_LINE_SELECT] = "select", [RF_LINE_ORDER] = "order", [RF_LINE_TAKE] = "take"};
     const rf_node *keys = w->step->scan->args[0];
     open_struct(w);
     fputs("    using arguments = rf_select_arguments;\n};\n", w->out);
     open_kernel(w, "", w->geometry.threads);
-    fprintf(w->out, "rf_row_select_kernel<rf_%s, %" PRId64 ", %" PRId64 ", %d>(a); }\n",
-            rf_dtype_suffix(keys->dtype), keys->shape.dim[2], w->step->scan->shape.dim[2],
-            w->geometry.selecting_lanes);
+    fprintf(w->out, "rf_row_%s_kernel<rf_u%d, %" PRId64 ", %" PRId64 ", %d>(a); }\n",
+            names[w->step->scan->line_op], 8 * rf_dtype_size(keys->dtype), keys->shape.dim[2],
+            w->step->scan->shape.dim[2], w->geometry.selecting_lanes);
 }
 
 rf_status rf_cuda_source(const rf_program *program, int first, int count,

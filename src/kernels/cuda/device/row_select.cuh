@@ -1,5 +1,4 @@
-/* src/kernels/cuda/device/row_select.cuh: the keys of given ranks within rows. A thread finds each
- * one in a short line, and a warp in a long one. */
+/* src/kernels/cuda/device/row_select.cuh: selects, orders and takes along the lines within rows. */
 #ifndef RF_KERNELS_CUDA_DEVICE_ROW_SELECT_CUH
 #define RF_KERNELS_CUDA_DEVICE_ROW_SELECT_CUH
 #include "kernels/cuda/device/warp.cuh"
@@ -10,7 +9,8 @@ RF_DEFINE_BISECTION(rf_select_by_warp, uint32_t, rf_lane(), RF_WARP, rf_warp_tot
 RF_DEFINE_BISECTION(rf_select_by_warp, uint64_t, rf_lane(), RF_WARP, rf_warp_total<RF_COMBINE_ADD>,
                     rf_warp_total<RF_COMBINE_MAX>)
 
-/* Each line has LENGTH keys and RANKS ranks, and LANES threads take each rank. */
+/* Each line has LENGTH keys and RANKS ranks, and LANES threads take each rank: one in a
+ * short line, and a warp in a long one. */
 template <class Key, uint32_t LENGTH, uint32_t RANKS, int LANES>
 RF_INLINE void rf_row_select_kernel(const rf_select_arguments &a) {
     const uint64_t target = ((uint64_t)blockIdx.x * blockDim.x + threadIdx.x) / LANES;
@@ -25,5 +25,27 @@ RF_INLINE void rf_row_select_kernel(const rf_select_arguments &a) {
     else
         found = rf_row_select_u64(keys, LENGTH, rank);
     if (threadIdx.x % LANES == 0) ((Key *)a.out)[target] = found;
+}
+
+/* A thread counts the keys that come before its own. A warp's threads read the same one at once. */
+template <class Key, uint32_t LENGTH, uint32_t, int>
+RF_INLINE void rf_row_order_kernel(const rf_select_arguments &a) {
+    const uint64_t target = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (target >= a.targets) return;
+    const uint32_t own = (uint32_t)(target % LENGTH);
+    const Key *keys = (const Key *)a.keys + (target - own);
+    const Key key = keys[own];
+    uint32_t before = 0;
+    for (uint32_t k = 0; k < LENGTH; k++) before += k < own ? keys[k] <= key : keys[k] < key;
+    ((int64_t *)a.out)[target - own + before] = own;
+}
+
+template <class Value, uint32_t LENGTH, uint32_t PLACES, int>
+RF_INLINE void rf_row_take_kernel(const rf_select_arguments &a) {
+    const uint64_t target = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (target >= a.targets) return;
+    const Value *values = (const Value *)a.keys + target / PLACES * LENGTH;
+    const uint64_t place = (uint64_t)a.ranks[target];
+    ((Value *)a.out)[target] = values[place < LENGTH ? place : 0];
 }
 #endif
