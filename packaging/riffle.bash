@@ -29,6 +29,9 @@ _riffle() {
         awk -v option="$before" '$1 == option { print $2 }')
     if [[ $operand == [a-z]* ]]; then
         _riffle_offer "${operand//|/ }" "$word"
+    elif [[ $operand == KEY=VALUE ]]; then
+        _riffle_offer "$(sed -n "s/^Keys of $before: //p" <<<"$help" | sed -E 's/[a-z_]+/&=/g')" "$word"
+        compopt -o nospace 2>/dev/null
     elif [[ $operand || $after_equals ]]; then
         return
     elif [[ $word == -* ]]; then

@@ -24,6 +24,7 @@ SUM = 'print(total=sum(arange(param("rows", 100000))))'
 ENDLESS = "print(total=sum(sin(arange(10**14))))"
 STAGES = [
     "read",
+    "decode",
     "upload",
     "compile",
     "compute",
@@ -220,16 +221,18 @@ class TestReport:
         ("path", "code"),
         [("./job.rf", 2), ("./out.h5", 2), ("in.h5", 2), ("absent/report.json", 1), (".", 1)],
     )
-    def test_a_bad_path_is_refused_before_the_run(self, riffle, path, code):
+    @pytest.mark.parametrize("noun", ["report", "trace"])
+    def test_a_bad_path_is_refused_before_the_run(self, riffle, noun, path, code):
         before = riffle.write("in.h5", x=[1]).read_bytes()
         job = 'create(param("output"))["y"] = open("in.h5")["x"][:]'
-        run_plainly(riffle, job, "output=out.h5", "--report", path).fails(code, "report", path)
+        run_plainly(riffle, job, "output=out.h5", f"--{noun}", path).fails(code, noun, path)
         assert {path.name for path in riffle.folder.iterdir()} == {"in.h5", "job.rf"}
         assert (riffle.folder / "in.h5").read_bytes() == before
         assert (riffle.folder / "job.rf").read_text() == job
 
-    def test_it_never_replaces_an_output(self, riffle):
-        result = run_plainly(riffle, 'create("out.h5")["y"] = 1', "--report", "out.h5")
+    @pytest.mark.parametrize("option", ["--report", "--trace"])
+    def test_it_never_replaces_an_output(self, riffle, option):
+        result = run_plainly(riffle, 'create("out.h5")["y"] = 1', option, "out.h5")
         assert result.fails(2, "HDF5 file").datasets() == {"/y": 1}
 
 

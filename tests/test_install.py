@@ -85,6 +85,8 @@ def test_the_man_page_has_the_commands_and_options_of_help():
         (["run", "--dev"], ["--device", "--device-memory"]),
         (["run", "--n"], ["--no-sync"]),
         (["submit", "--n"], ["--no-sync", "--nodes"]),
+        (["t"], ["tune"]),
+        (["run", "--tune", "rng"], ["rng_threads=", "rng_min_per_thread="]),
         (["run", "--device", "c"], ["cpu", "cuda"]),
         (["run", "--collectives", "="], ["auto", "nccl", "mpi"]),
         (["run", "--quiet", "jobs/standardize.rf", ""], ["cut=", "input=", "output="]),

@@ -1,5 +1,8 @@
 #include "base/pool.h"
 
+#include "base/clock.h"
+#include "base/timeline.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,8 +36,14 @@ static void run_item(rf_pool *pool, rf_work *work, int index) {
         err.status = RF_OK;
         err.located = err.agreed = false;
         pthread_mutex_unlock(&pool->lock);
+        double began = rf_now();
         work->run(work->context, item, index, &err);
+        double seconds = rf_now() - began;
         pthread_mutex_lock(&pool->lock);
+        if (index) {
+            rf_stages_take(&work->spent);
+            work->busy += seconds;
+        }
         if (err.status != RF_OK && work->failure.status == RF_OK) work->failure = err;
     }
     if (++work->ended == work->count) pthread_cond_signal(&pool->work_ended);
@@ -43,6 +52,7 @@ static void run_item(rf_pool *pool, rf_work *work, int index) {
 static void *serve(void *argument) {
     worker *self = argument;
     rf_pool *pool = self->pool;
+    rf_timeline_number_thread((int)(self - pool->workers));
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         if (pool->queue)
@@ -107,17 +117,19 @@ static void enqueue(rf_pool *pool, rf_work *work, bool first) {
 
 void rf_pool_start(rf_pool *pool, rf_work *work) { enqueue(pool, work, false); }
 
+/* Only the driver queues work, so once it has had to sleep it sleeps to the end. */
 static void help_until_done(rf_pool *pool, rf_work *work) {
+    if (!work->count) return;
     pthread_mutex_lock(&pool->lock);
-    while (work->ended < work->count) {
-        if (work->begun < work->count)
-            run_item(pool, work, 0);
-        else if (pool->queue)
-            run_item(pool, pool->queue, 0);
-        else
-            pthread_cond_wait(&pool->work_ended, &pool->lock);
-    }
+    while (work->ended < work->count && pool->queue)
+        run_item(pool, work->begun < work->count ? work : pool->queue, 0);
+    double idle_since = work->ended < work->count ? rf_now() : 0;
+    while (work->ended < work->count) pthread_cond_wait(&pool->work_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
+    if (idle_since > 0) rf_stages_idled(&work->spent, work->busy, idle_since);
+    rf_stages_adopt(&work->spent);
+    work->spent = (rf_stage_tally){0};
+    work->busy = 0;
 }
 
 rf_status rf_pool_await(rf_pool *pool, rf_work *work, rf_error *err) {
@@ -141,9 +153,16 @@ typedef struct {
     void *context;
 } sure_items;
 
+/* The driver's stage covers a kernel, so the other threads' part in it is only for the timeline. */
 static rf_status run_sure_item(void *context, int64_t item, int index, rf_error *err) {
     const sure_items *items = context;
+    bool is_traced = index && rf_timeline_is_on;
+    rf_moment began = is_traced ? rf_stage_begin() : (rf_moment){0};
     items->run(items->context, item, index);
+    if (!is_traced) return err->status;
+    rf_moment ended = rf_stage_begin();
+    if (ended.claimed == began.claimed) /* and it was in no other stage */
+        rf_timeline_continue(RF_SPAN_WORK, RF_STAGE_COMPUTE, began.time, ended.time);
     return err->status;
 }
 

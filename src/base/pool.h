@@ -4,8 +4,7 @@
 #ifndef RF_BASE_POOL_H
 #define RF_BASE_POOL_H
 #include "base/error.h"
-
-#include <stdint.h>
+#include "base/stages.h"
 
 typedef struct rf_pool rf_pool;
 
@@ -19,6 +18,8 @@ typedef struct rf_work {
     int64_t begun, ended;
     struct rf_work *next;
     rf_error failure;
+    rf_stage_tally spent; /* by the workers other than the driver */
+    double busy;          /* the seconds that those gave it */
 } rf_work;
 
 /* `threads` includes the driver. *out is NULL on failure. */

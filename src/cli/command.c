@@ -2,6 +2,7 @@
 
 #include "base/prelude.h"
 #include "base/text.h"
+#include "cli/tune.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -20,6 +21,7 @@ enum {
     FOR_JOBS = FOR_RUN | FOR_EXPLAIN,
     FOR_DATA = FOR_JOBS | 1 << RF_ACTION_DESCRIBE,
     FOR_ALL = FOR_DATA | 1 << RF_ACTION_DOCTOR,
+    FOR_TUNE = 1 << RF_ACTION_TUNE,
 };
 
 static const struct {
@@ -31,6 +33,7 @@ static const struct {
                             "list a file, or summarize datasets"},
     [RF_ACTION_SUBMIT] = {"submit", "JOB [name=value ...] ", "check a job and submit it to Slurm"},
     [RF_ACTION_DOCTOR] = {"doctor", "", "find mistakes in how the ranks are launched"},
+    [RF_ACTION_TUNE] = {"tune", "", "find and remember the best settings for this GPU"},
     [RF_ACTION_HELP] = {.name = "help"},
     [RF_ACTION_VERSION] = {.name = "version"},
 };
@@ -43,6 +46,7 @@ typedef enum {
     MEMORY,
     DEVICE_MEMORY,
     BATCH_ROWS,
+    TUNE,
     SCRATCH,
     LIMIT_ROWS,
     OVERWRITE,
@@ -53,6 +57,7 @@ typedef enum {
     ALONE,
     JSON,
     REPORT,
+    TRACE,
     QUIET,
     EMIT,
     NODES,
@@ -70,10 +75,12 @@ static const struct {
 } options[OPTION_COUNT] = {
     [DEVICE] = {"--device", "auto|cpu|cuda", FOR_ALL, "auto takes a GPU where there is one"},
     [COLLECTIVES] = {"--collectives", "auto|nccl|mpi", FOR_ALL, "how ranks combine results"},
-    [THREADS] = {"--threads", "N", FOR_ALL, "per rank; default: its share of the cores"},
+    [THREADS] = {"--threads", "N", FOR_ALL | FOR_TUNE, "per rank; default: its share of the cores"},
     [MEMORY] = {"--memory", "SIZE", FOR_ALL, "host memory per rank, such as 512M or 8G"},
-    [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_ALL, "GPU memory per rank"},
-    [BATCH_ROWS] = {"--batch-rows", "N", FOR_DATA, "rows that a rank takes at a time"},
+    [DEVICE_MEMORY] = {"--device-memory", "SIZE", FOR_ALL | FOR_TUNE, "GPU memory per rank"},
+    [BATCH_ROWS] = {"--batch-rows", "N", FOR_DATA | FOR_TUNE, "rows that a rank takes at a time"},
+    [TUNE] = {"--tune", "KEY=VALUE", FOR_DATA | FOR_TUNE,
+              "shape the GPU's kernels; may be repeated"},
     [SCRATCH] = {"--scratch", "DIR", FOR_ALL, "where rows go that do not fit in memory"},
     [LIMIT_ROWS] = {"--limit-rows", "N", FOR_DATA, "a trial run on the first N rows of each input"},
     [OVERWRITE] = {"--overwrite", NULL, FOR_JOBS, "replace outputs that exist"},
@@ -84,6 +91,7 @@ static const struct {
     [ALONE] = {"--alone", NULL, FOR_ALL, "be the only rank, whatever launched this process"},
     [JSON] = {"--json", NULL, FOR_RUN, "print the results as one JSON object"},
     [REPORT] = {"--report", "FILE", FOR_RUN, "write times, bytes and memory as JSON"},
+    [TRACE] = {"--trace", "FILE", FOR_RUN, "write a timeline that Perfetto opens"},
     [QUIET] = {"--quiet", NULL, FOR_DATA, "no progress or summary"},
     [EMIT] = {"--emit", "cuda", FOR_EXPLAIN, "explain: print the kernels' source"},
     [NODES] = {"--nodes", "N", FOR_SUBMIT, "submit: how many nodes; default: 1"},
@@ -94,7 +102,7 @@ static const struct {
 };
 
 void rf_command_print_help(rf_action topic, FILE *out) {
-    int shown = topic < RF_ACTION_HELP ? 1 << topic : FOR_ALL;
+    int shown = topic < RF_ACTION_HELP ? 1 << topic : FOR_ALL | FOR_TUNE;
     fputs("Riffle runs array jobs over HDF5 files, on CPUs and GPUs, alone or under MPI.\n\n"
           "Usage:\n",
           out);
@@ -114,6 +122,12 @@ void rf_command_print_help(rf_action topic, FILE *out) {
         if (options[id].actions & shown)
             fprintf(out, "  %s %-*s %s\n", options[id].name, 28 - (int)strlen(options[id].name),
                     options[id].operand ? options[id].operand : "", options[id].help);
+    if (shown & options[TUNE].actions) {
+        fputs("\nKeys of --tune:", out);
+        for (rf_knob knob = 0; knob < RF_KNOB_COUNT; knob++)
+            fprintf(out, " %s", rf_knob_ranges[knob].name);
+        fputc('\n', out);
+    }
     fputs("\nEach option can also come from the environment: RIFFLE_THREADS=N, RIFFLE_QUIET=1.\n"
           "Exit codes: 0 done; 1 failed on data, files or devices; 2 wrong job or command line;\n"
           "75 stopped with a checkpoint; 128 + N stopped by signal N.\n\n"
@@ -211,6 +225,7 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
     case MEMORY: run->memory = parse_size(arena, given); break;
     case DEVICE_MEMORY: run->device_memory = parse_size(arena, given); break;
     case BATCH_ROWS: run->batch_rows = parse_count(arena, given, INT64_C(1) << 40); break;
+    case TUNE: rf_tune_parse(arena, given.source, given.text, &run->knobs); break;
     case SCRATCH: run->scratch = given.text; break;
     case LIMIT_ROWS:
         run->limits_rows = true;
@@ -224,6 +239,7 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
     case ALONE: command->alone = parse_switch(arena, given); break;
     case JSON: command->json = parse_switch(arena, given); break;
     case REPORT: command->report_path = given.text; break;
+    case TRACE: command->trace_path = given.text; break;
     case QUIET: command->quiet = parse_switch(arena, given); break;
     case EMIT: command->emit_cuda = parse_choice(arena, id, given) == 0; break;
     case NODES: slurm->nodes = (int)parse_count(arena, given, MOST_NODES); break;
@@ -273,6 +289,8 @@ static int read_option(rf_arena *arena, char *const *words, setting settings[OPT
     const char *text = equals ? equals + 1 : operand ? words[1] : "1";
     if (operand && (!text || !text[0] || (!equals && strncmp(text, "--", 2) == 0)))
         REFUSE(arena, "%s needs a value: %s %s", name, name, operand);
+    if (id == TUNE && settings[id].text)
+        text = rf_arena_printf(arena, "%s,%s", settings[id].text, text);
     settings[id] = (setting){name, text};
     return operand && !equals;
 }
@@ -286,14 +304,16 @@ static rf_action find_action(rf_arena *arena, const char *word) {
     if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
     REFUSE(arena, "there is no command '%s'%s", word,
            suggestion(arena, &nearest,
-                      "; the commands are run, explain, describe, submit and doctor"));
+                      "; the commands are run, explain, describe, submit, doctor and tune"));
 }
 
 static void read_operands(rf_arena *arena, const char *const *words, int count,
                           rf_command *command) {
     bool describes = command->action == RF_ACTION_DESCRIBE;
-    if (command->action == RF_ACTION_DOCTOR) {
-        if (count) REFUSE(arena, "riffle doctor takes only options, not '%s'", words[0]);
+    if (command->action == RF_ACTION_DOCTOR || command->action == RF_ACTION_TUNE) {
+        if (count)
+            REFUSE(arena, "riffle %s takes only options, not '%s'", actions[command->action].name,
+                   words[0]);
         return;
     }
     if (!count && describes)
@@ -345,7 +365,11 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         bool applies = options[id].actions & (1 << command.action);
         if (settings[id].text && !applies)
             REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
-        if (!settings[id].text && applies) settings[id] = from_environment(arena, id, variables);
+        setting inherited = applies ? from_environment(arena, id, variables) : (setting){0};
+        if (!settings[id].text)
+            settings[id] = inherited;
+        else if (id == TUNE && inherited.text) /* the command line wins key by key */
+            apply(arena, id, inherited, &command);
         if (!settings[id].text) continue;
         apply(arena, id, settings[id], &command);
         if (options[id].actions != FOR_SUBMIT)

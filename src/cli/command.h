@@ -13,6 +13,7 @@ typedef enum {
     RF_ACTION_DESCRIBE,
     RF_ACTION_SUBMIT,
     RF_ACTION_DOCTOR,
+    RF_ACTION_TUNE,
     RF_ACTION_HELP,
     RF_ACTION_VERSION
 } rf_action;
@@ -31,7 +32,7 @@ typedef struct {
     const char *input;               /* what describe is given in place of a job */
     RF_LIST(const char *) arguments; /* each "name=value", or for describe a dataset */
     rf_options options;
-    const char *report_path; /* or NULL */
+    const char *report_path, *trace_path; /* or NULL */
     bool json, quiet, emit_cuda, alone;
     rf_allocation allocation;
     RF_LIST(const char *) run_options; /* those of riffle run that were set, each "--name=value" */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runner/timing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -105,7 +106,7 @@ rf_observer rf_console_observer(rf_console *console) {
 static int64_t bytes_moved(const rf_outcome *outcome, rf_stage stage) {
     int64_t bytes = 0;
     for (int i = 0; i < outcome->pass_count * outcome->rank_count; i++)
-        bytes += outcome->passes[i].stages[stage].bytes;
+        bytes += outcome->passes[i].stages.of[stage].bytes;
     return bytes;
 }
 
@@ -119,6 +120,9 @@ void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double
             rf_size_text(bytes_moved(outcome, RF_STAGE_READ)).text);
     int64_t spilled = bytes_moved(outcome, RF_STAGE_SCRATCH_WRITE);
     if (spilled > 0) fprintf(stderr, "; spilled %s", rf_size_text(spilled).text);
+    rf_bottleneck limit = rf_bottleneck_of_run(outcome);
+    if (outcome->pass_count)
+        fprintf(stderr, "; limited by %s (%.2f s)", rf_stage_name(limit.stage), limit.seconds);
     for (int i = 0; i < RF_MIN(outcome->output_count, OUTPUTS_NAMED); i++)
         fprintf(stderr, "%s%s", i ? ", " : "; wrote ", outcome->outputs[i]);
     if (outcome->output_count > OUTPUTS_NAMED)

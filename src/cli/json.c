@@ -56,7 +56,7 @@ static size_t character_length(const unsigned char *at) {
     return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
 }
 
-void rf_json_add_text(rf_arena *arena, json_object *parent, const char *key, const char *text) {
+static json_object *new_text(rf_arena *arena, const char *text) {
     static const char replacement[] = "\xEF\xBF\xBD";
     char *valid = rf_arena_alloc(arena, strlen(text) + 1, strlen(replacement)), *end = valid;
     while (*text) {
@@ -64,7 +64,23 @@ void rf_json_add_text(rf_arena *arena, json_object *parent, const char *key, con
         end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
         text += length ? length : 1;
     }
-    add(arena, parent, key, json_object_new_string(valid));
+    return json_object_new_string(valid);
+}
+
+void rf_json_add_text(rf_arena *arena, json_object *parent, const char *key, const char *text) {
+    add(arena, parent, key, new_text(arena, text));
+}
+
+const char *rf_json_quote(rf_arena *arena, const char *text) {
+    enum { LONGEST_ESCAPE = 6 };
+    char *quoted = rf_arena_alloc(arena, strlen(text) + 1, LONGEST_ESCAPE);
+    json_object *made = new_text(arena, text);
+    const char *written =
+        made ? json_object_to_json_string_ext(made, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
+    if (written) memcpy(quoted, written, strlen(written));
+    json_object_put(made);
+    if (!*quoted) out_of_memory(arena);
+    return quoted;
 }
 
 static void add_scalar(rf_arena *arena, json_object *parent, const char *key, rf_scalar x) {

@@ -19,6 +19,8 @@ void rf_json_add_text(rf_arena *arena, json_object *parent, const char *key, con
 void rf_json_add_value(rf_arena *arena, json_object *parent, const char *key,
                        const rf_value *value);
 
+/* A JSON string, for those who write the rest themselves. */
+const char *rf_json_quote(rf_arena *arena, const char *text);
 /* The text of the object that `fill` builds. */
 const char *rf_json_text(rf_arena *arena, bool indented,
                          void (*fill)(rf_arena *, json_object *, const void *context),

@@ -1,5 +1,6 @@
 /* The riffle program. Every rank takes the same steps and exits with the same code. */
 #include "base/clock.h"
+#include "base/timeline.h"
 #include "cli/checkup.h"
 #include "cli/command.h"
 #include "cli/console.h"
@@ -7,7 +8,10 @@
 #include "cli/launch.h"
 #include "cli/report.h"
 #include "cli/results.h"
+#include "cli/side_file.h"
 #include "cli/submit.h"
+#include "cli/trace.h"
+#include "cli/tune.h"
 #include "runner/launcher.h"
 #include "runner/stop.h"
 
@@ -38,6 +42,8 @@ typedef struct {
     rf_outcome outcome;
     rf_description description;
     rf_checkup checkup;
+    rf_sweep sweep;
+    rf_trace trace;
     int exit_code, signal;
 } invocation;
 
@@ -51,8 +57,7 @@ static void parse_command(void *context) {
     invocation *self = context;
     self->command = rf_command_parse(&self->arena, self->words, self->variables);
     self->console.quiet = self->command.quiet;
-    if (self->command.report_path && self->ranks.rank == 0)
-        rf_report_check(&self->arena, &self->command);
+    if (self->ranks.rank == 0) rf_side_files_check(&self->arena, &self->command);
     if (self->command.action == RF_ACTION_SUBMIT) rf_submit_check(&self->arena, &self->command);
 }
 
@@ -76,6 +81,15 @@ static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
 }
 
 /* Collective. */
+static rf_status run_job(invocation *self, const rf_request *request, rf_error *err) {
+    if (self->command.trace_path)
+        RF_TRY(rf_trace_start(&self->trace, request, self->command.trace_path, self->started, err));
+    rf_run(request, &self->outcome, err);
+done:
+    return err->status;
+}
+
+/* Collective. */
 static rf_status do_work(invocation *self, rf_error *err) {
     const rf_command *command = &self->command;
     rf_request request = {
@@ -87,6 +101,7 @@ static rf_status do_work(invocation *self, rf_error *err) {
     };
     if (!command->alone) RF_TRY(refuse_lone_tasks(self, err));
     if (command->action == RF_ACTION_DOCTOR) return rf_doctor(&request, &self->checkup, err);
+    if (command->action == RF_ACTION_TUNE) return rf_sweep_run(&request, &self->sweep, err);
     if (command->options.limits_rows) announce_trial(&request);
     if (command->action == RF_ACTION_DESCRIBE)
         return rf_describe_files(&request, command->input, command->arguments.at,
@@ -97,7 +112,7 @@ static rf_status do_work(invocation *self, rf_error *err) {
     else if (command->action == RF_ACTION_SUBMIT)
         rf_rehearse(&request, err);
     else
-        rf_run(&request, &self->outcome, err);
+        run_job(self, &request, err);
 done:
     return err->status;
 }
@@ -112,6 +127,7 @@ static void present(void *context) {
     if (command->action == RF_ACTION_DESCRIBE)
         rf_description_print(&self->arena, &self->description, stdout);
     if (command->action == RF_ACTION_DOCTOR) rf_checkup_print(&self->checkup, stdout);
+    if (command->action == RF_ACTION_TUNE) rf_tune_print(&self->sweep, stdout);
     if (command->action == RF_ACTION_SUBMIT) rf_submit(&self->arena, command);
     if (command->action == RF_ACTION_RUN)
         (command->json ? rf_results_print_json : rf_results_print)(&self->arena, &self->outcome,
@@ -134,14 +150,16 @@ static rf_status obey(invocation *self, rf_error *err) {
     RF_TRY(rf_agree(&self->ranks, err));
     rf_ranks_set_timeout(&self->ranks, self->command.options.timeout);
     if (self->command.action < RF_ACTION_HELP) RF_TRY(do_work(self, err));
-    if (self->ranks.rank == 0 && rf_arena_guard(&self->arena, present, self, err) != RF_OK &&
-        self->outcome.output_count) {
-        rf_error cause = *err; /* hours of work are not undone for a closed pipe */
-        *err = (rf_error){0};
-        rf_fail(err, cause.status, "%s; the job's files are complete and in place", cause.text);
+    if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
+    if (rf_agree(&self->ranks, err) == RF_OK && self->trace.path)
+        rf_trace_write(&self->trace, &self->outcome, err);
+    if (err->status != RF_OK && self->outcome.output_count) {
+        size_t used = strlen(err->text); /* hours of work are not undone for a closed pipe */
+        snprintf(err->text + used, sizeof err->text - used,
+                 "; the job's files are complete and in place");
     }
-    rf_agree(&self->ranks, err);
 done:
+    rf_timeline_free();
     return err->status;
 }
 

@@ -1,65 +1,28 @@
 #include "cli/report.h"
 
 #include "cli/json.h"
-#include "io/join.h"
-#include "io/output.h"
+#include "cli/side_file.h"
+#include "runner/timing.h"
 
 #include <errno.h>
 #include <math.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { REPORT_VERSION = 1 };
 
-static const char *const stage_names[RF_STAGE_COUNT] = {
-    [RF_STAGE_READ] = "read",
-    [RF_STAGE_UPLOAD] = "upload",
-    [RF_STAGE_COMPILE] = "compile",
-    [RF_STAGE_COMPUTE] = "compute",
-    [RF_STAGE_COLLECTIVE] = "collective",
-    [RF_STAGE_DOWNLOAD] = "download",
-    [RF_STAGE_SCRATCH_WRITE] = "scratch_write",
-    [RF_STAGE_SCRATCH_READ] = "scratch_read",
-    [RF_STAGE_ENCODE] = "encode",
-    [RF_STAGE_WRITE] = "write",
-};
-
-_Noreturn static void fail_to_write(rf_arena *arena, const char *path, int cause) {
-    rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "cannot write the report %s: %s", path,
-             strerror(cause));
+static void add_time(rf_arena *arena, json_object *parent, const char *key, double seconds) {
+    rf_json_add_float(arena, parent, key, round(seconds * 1e6) / 1e6);
 }
 
-_Noreturn static void refuse(rf_arena *arena, const char *path, const char *what) {
-    rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, "--report %s would replace %s", path, what);
-}
-
-/* This also protects the files that a job names by itself, and not through a parameter. */
-static void refuse_hdf5_file(rf_arena *arena, const char *path) {
-    if (rf_is_hdf5_file(path)) refuse(arena, path, "an HDF5 file");
-}
-
-void rf_report_check(rf_arena *arena, const rf_command *command) {
-    const char *path = command->report_path;
-    if (rf_output_same_path(path, command->job_path)) refuse(arena, path, "the job file");
-    for (int i = 0; i < command->arguments.count; i++) {
-        const char *argument = command->arguments.at[i];
-        if (rf_output_same_path(path, strchr(argument, '=') + 1))
-            refuse(arena, path, rf_arena_printf(arena, "the file of %s", argument));
+static void add_tuning(rf_arena *arena, json_object *parent, const rf_knobs *families) {
+    json_object *tuning = rf_json_add_object(arena, parent, "tuning");
+    for (rf_tuned family = 0; family < RF_TUNED_COUNT; family++) {
+        if (!rf_knobs_are_set(&families[family])) continue;
+        json_object *knobs = rf_json_add_object(arena, tuning, rf_tuned_name(family));
+        for (rf_knob knob = 0; knob < RF_KNOB_COUNT; knob++)
+            if (families[family].of[knob])
+                rf_json_add_integer(arena, knobs, rf_knob_ranges[knob].name,
+                                    families[family].of[knob]);
     }
-    refuse_hdf5_file(arena, path);
-
-    struct stat status;
-    rf_error err = {0};
-    if (stat(path, &status) == 0) {
-        if (S_ISDIR(status.st_mode)) fail_to_write(arena, path, EISDIR);
-        if (access(path, W_OK) != 0) fail_to_write(arena, path, errno);
-    } else if (rf_output_check(path, true, &err) != RF_OK) {
-        rf_raise(arena, err.status, (rf_pos){0}, "--report: %s", err.text);
-    }
-}
-
-static void add_seconds(rf_arena *arena, json_object *parent, double seconds) {
-    rf_json_add_float(arena, parent, "seconds", round(seconds * 1e6) / 1e6);
 }
 
 static void add_rank(rf_arena *arena, json_object *list, int rank, const rf_rank_stats *stats) {
@@ -71,6 +34,8 @@ static void add_rank(rf_arena *arena, json_object *list, int rank, const rf_rank
     rf_json_add_integer(arena, entry, "memory_budget", stats->memory_budget);
     rf_json_add_integer(arena, entry, "peak_resident_bytes", stats->peak_resident_bytes);
     rf_json_add_integer(arena, entry, "peak_device_bytes", stats->peak_device_bytes);
+    add_time(arena, entry, "commit_seconds", stats->commit_seconds);
+    add_tuning(arena, entry, stats->tuning);
 }
 
 static void add_pass_on_rank(rf_arena *arena, json_object *list, int rank,
@@ -79,12 +44,13 @@ static void add_pass_on_rank(rf_arena *arena, json_object *list, int rank,
     rf_json_add_integer(arena, entry, "rank", rank);
     rf_json_add_integer(arena, entry, "rows", stats->rows);
     rf_json_add_integer(arena, entry, "rounds", stats->rounds);
-    add_seconds(arena, entry, stats->seconds);
+    add_time(arena, entry, "seconds", stats->seconds);
     json_object *stages = rf_json_add_object(arena, entry, "stages");
-    for (int i = 0; i < RF_STAGE_COUNT; i++) {
-        json_object *stage = rf_json_add_object(arena, stages, stage_names[i]);
-        rf_json_add_integer(arena, stage, "bytes", stats->stages[i].bytes);
-        add_seconds(arena, stage, stats->stages[i].seconds);
+    for (rf_stage i = 0; i < RF_STAGE_COUNT; i++) {
+        json_object *stage = rf_json_add_object(arena, stages, rf_stage_name(i));
+        rf_json_add_integer(arena, stage, "bytes", stats->stages.of[i].bytes);
+        add_time(arena, stage, "seconds", stats->stages.of[i].seconds);
+        add_time(arena, stage, "waited", stats->stages.of[i].waited);
     }
 }
 
@@ -99,7 +65,7 @@ static void add_report(rf_arena *arena, json_object *root, const void *context) 
     rf_json_add_integer(arena, root, "version", REPORT_VERSION);
     rf_json_add_text(arena, root, "backend", outcome->backend);
     rf_json_add_text(arena, root, "collectives", outcome->collectives);
-    add_seconds(arena, root, run->seconds);
+    add_time(arena, root, "seconds", run->seconds);
     json_object *ranks = rf_json_add_array(arena, root, "ranks");
     for (int rank = 0; rank < outcome->rank_count; rank++)
         add_rank(arena, ranks, rank, &outcome->ranks[rank]);
@@ -107,6 +73,8 @@ static void add_report(rf_arena *arena, json_object *root, const void *context) 
     for (int pass = 0; pass < outcome->pass_count; pass++) {
         json_object *entry = rf_json_add_object(arena, passes, NULL);
         rf_json_add_integer(arena, entry, "pass", pass + 1);
+        rf_json_add_text(arena, entry, "limited_by",
+                         rf_stage_name(rf_bottleneck_of_pass(outcome, pass).stage));
         json_object *list = rf_json_add_array(arena, entry, "ranks");
         for (int rank = 0; rank < outcome->rank_count; rank++)
             add_pass_on_rank(arena, list, rank,
@@ -115,11 +83,8 @@ static void add_report(rf_arena *arena, json_object *root, const void *context) 
 }
 
 void rf_report_write(rf_arena *arena, const char *path, const rf_outcome *outcome, double seconds) {
-    refuse_hdf5_file(arena, path); /* the job may have made one since the check */
     const char *text = rf_json_text(arena, true, add_report, &(timed_outcome){outcome, seconds});
-    FILE *file = fopen(path, "we");
-    if (!file) fail_to_write(arena, path, errno);
-    int cause = fprintf(file, "%s\n", text) < 0 ? errno : 0;
-    if (fclose(file) != 0) cause = errno;
-    if (cause) fail_to_write(arena, path, cause);
+    rf_side_file file = {"report", path};
+    FILE *stream = rf_side_file_open(arena, file);
+    rf_side_file_close(arena, file, stream, fprintf(stream, "%s\n", text) < 0 ? errno : 0);
 }

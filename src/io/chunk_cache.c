@@ -1,5 +1,7 @@
 #include "io/chunk_cache.h"
 
+#include "base/stages.h"
+
 #include "base/prelude.h"
 
 #include <pthread.h>
@@ -110,13 +112,20 @@ static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf
     return NULL;
 }
 
+/* Another thread's decoding is what keeps this one waiting. */
+static void await_change(rf_chunk_cache *cache) {
+    rf_moment began = rf_stage_begin();
+    pthread_cond_wait(&cache->changed, &cache->lock);
+    rf_stage_end(RF_STAGE_DECODE, 0, began);
+}
+
 rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
                               rf_cached_chunk **out, rf_error *err) {
     int64_t capacity = rf_chunk_cache_capacity(cache->chunk_bytes, cache->across, wish->threads,
                                                wish->cache_bytes);
     pthread_mutex_lock(&cache->lock);
     cache->capacity = RF_MAX(cache->capacity, capacity);
-    for (*out = NULL;; pthread_cond_wait(&cache->changed, &cache->lock)) {
+    for (*out = NULL;; await_change(cache)) {
         rf_cached_chunk *chunk = find(cache, wish->number);
         if (chunk && chunk->decoded) {
             if (chunk->holders++ == 0) TAILQ_REMOVE(&cache->idle, chunk, in_idle);

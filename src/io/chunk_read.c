@@ -1,4 +1,5 @@
 /* Reads rows out of chunks of any shape, fetching and decoding them on the calling thread. */
+#include "base/stages.h"
 #include "io/dataset_reader.h"
 
 #include <inttypes.h>
@@ -161,9 +162,11 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
         return RF_OK;
     }
     if (reader->recipe->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
+    rf_moment began = rf_stage_begin();
     rf_status status =
         rf_codec_decode(buffers->codec, &reader->recipe->filters, stored.skipped,
                         buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
+    rf_stage_end(RF_STAGE_DECODE, reader->chunk_bytes, began);
     if (reader->chunk_bytes > LARGE_CHUNK_BYTES) rf_reusable_free(&buffers->stored);
     if (status != RF_ERR_DATA) return status;
     rf_error cause = *err;

@@ -1,7 +1,5 @@
 #include "runner/collectives.h"
 
-#include "base/clock.h"
-
 static rf_place place_of(rf_medium medium, const uint64_t *words) {
     return (rf_place){.medium = medium, .memory = (char *)words};
 }
@@ -37,7 +35,7 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
             rf_move(c->mover, place_of(medium, all), place_of(medium, mine), words * 8, err);
         return;
     }
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     bool staged = (medium == RF_IN_DEVICE) != (c->nccl != NULL);
     uint64_t *gathered = !staged ? all : c->nccl ? c->device_words : c->host_words;
     if (staged) {
@@ -49,14 +47,14 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
     else
         rf_ranks_gather(c->ranks, mine, gathered, (size_t)words * 8);
     if (staged) stage(c, all, gathered, words * c->ranks->count, err);
-    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, words * 8, started);
+    rf_stage_end(RF_STAGE_COLLECTIVE, words * 8, started);
 }
 
 void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
                            uint64_t *words, int64_t count, rf_error *err) {
     enum { STAGED_WORDS = 32 << 10 };
     if (!count || c->ranks->count == 1) return;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     if (medium == RF_IN_HOST) {
         rf_ranks_reduce(c->ranks, combine, words, (size_t)count);
     } else if (c->nccl) {
@@ -70,13 +68,13 @@ void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_mediu
             stage(c, words + at, staged, part, err);
         }
     }
-    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, count * 8, started);
+    rf_stage_end(RF_STAGE_COLLECTIVE, count * 8, started);
 }
 
 void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
                          int64_t received, rf_error *err) {
     if (!sent && !received) return;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     bool lands = into.medium != c->outgoing.medium;
     char *incoming = lands ? c->landing : into.memory + into.offset;
     if (c->nccl)
@@ -84,6 +82,6 @@ void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from
     else
         rf_ranks_swap(c->ranks, to, c->outgoing.memory, (size_t)sent, from, incoming,
                       (size_t)received);
-    rf_mover_note(c->mover, RF_STAGE_COLLECTIVE, sent, started);
+    rf_stage_end(RF_STAGE_COLLECTIVE, sent, started);
     if (lands) rf_move(c->mover, into, rf_place_in_host(incoming), received, err);
 }

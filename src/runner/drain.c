@@ -1,8 +1,6 @@
 /* Moves a slot's result columns to output files and the store, in pieces on the pool's threads. */
 #include "runner/drain.h"
 
-#include "base/clock.h"
-
 #include <assert.h>
 
 /* Packing goes over its elements once for each leaf, so they should stay in cache. */
@@ -41,12 +39,12 @@ rf_status rf_drain_pack(const rf_slot *slot, const rf_sink *sink, int64_t first,
                            count * bytes, err));
             values = mover->staging;
         }
-        double started = rf_now();
+        rf_moment started = rf_stage_begin();
         if (element->verbatim)
             memcpy(packed, values, (size_t)(count * bytes));
         else
             rf_element_pack(element, leaf, values, count, packed);
-        rf_mover_note(mover, RF_STAGE_ENCODE, 0, started);
+        rf_stage_end(RF_STAGE_ENCODE, 0, started);
     }
 done:
     return err->status;

@@ -1,6 +1,5 @@
 /* Every rank knows every rank's rows, so all work out the same bands, encoders and turns without a
  * word. Messages go between pairs of ranks in that one order, and so cannot deadlock. */
-#include "base/clock.h"
 #include "runner/drain.h"
 
 enum { CONVERTED_BAND_BYTES = 1 << 20, CODEC_STATE_BYTES = 1 << 20, NOBODY = -1 };
@@ -177,10 +176,11 @@ done:
 }
 
 static rf_status encode_chunk(void *context, int64_t item, int worker, rf_error *err) {
+    (void)worker;
     const wave *w = context;
     const rf_bands *b = w->bands;
     const rf_output_form *form = b->form;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     int64_t place = item / b->chunks, index = item % b->chunks, rows = w->row_counts[place];
     char *bytes = w->encoded + item * form->chunk_bytes;
     if (is_tiled(b))
@@ -190,20 +190,20 @@ static rf_status encode_chunk(void *context, int64_t item, int worker, rf_error 
                (size_t)((b->band_rows - rows) * form->row_bytes));
     w->chunks[item] = (rf_encoded_chunk){index * form->chunk_bytes, (uint32_t)form->chunk_bytes, 0};
     if (form->filters.count) encode(b, bytes, &w->chunks[item], err);
-    rf_mover_note(&b->pipeline->movers[worker], RF_STAGE_ENCODE, form->chunk_bytes, started);
+    rf_stage_end(RF_STAGE_ENCODE, form->chunk_bytes, started);
     return err->status;
 }
 
 static void send_to(const rf_pipeline *p, int rank, const void *bytes, int64_t size) {
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_ranks_swap(p->ranks, rank, bytes, (size_t)size, rank, NULL, 0);
-    rf_mover_note(p->movers, RF_STAGE_COLLECTIVE, size, started);
+    rf_stage_end(RF_STAGE_COLLECTIVE, size, started);
 }
 
 static void receive_from(const rf_pipeline *p, int rank, void *bytes, int64_t size) {
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_ranks_swap(p->ranks, rank, NULL, 0, rank, bytes, (size_t)size);
-    rf_mover_note(p->movers, RF_STAGE_COLLECTIVE, 0, started);
+    rf_stage_end(RF_STAGE_COLLECTIVE, 0, started);
 }
 
 static int64_t total_bytes(const rf_bands *b, const rf_encoded_chunk *chunks) {
@@ -242,11 +242,11 @@ static void append(const rf_bands *b, const band *one, const rf_encoded_chunk *c
     int64_t row = one->first - rf_form_shard_start(b->form, one->shard);
     int64_t size = b->chunks ? total_bytes(b, chunks) : one->rows * b->form->row_bytes;
     if (err->status != RF_OK || !size) return;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_band_bytes written = {b->sink->dataset, one->shard, row, one->rows, size, chunks, bytes};
     if (rf_outputs_write_band(context->outputs, &written, err) == RF_OK && context->checkpoint)
         rf_checkpoint_note_band(b->pipeline, &written, err);
-    rf_mover_note(b->pipeline->movers, RF_STAGE_WRITE, size, started);
+    rf_stage_end(RF_STAGE_WRITE, size, started);
 }
 
 static void deliver(const rf_bands *b, const wave *w, const band *one, rf_error *err) {

@@ -1,6 +1,9 @@
 #include "runner/engine.h"
 
+#include "base/clock.h"
+#include "base/timeline.h"
 #include "runner/resources.h"
+#include "runner/timing.h"
 
 #include <stdlib.h>
 
@@ -12,7 +15,9 @@ rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
     const rf_request *request = engine->request;
     rf_machine *machine = &engine->machine;
     if (machine->main) return err->status;
+    double began = rf_now();
     rf_machine_open(machine, request->ranks, &engine->options, &request->observer, err);
+    rf_timeline_phase("open devices", began);
     rf_memory *device = machine->gpu.processor.device ? &machine->gpu : NULL;
     rf_store_open(&engine->store, device, &machine->host, machine->options.scratch);
     return err->status;
@@ -66,7 +71,9 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
             check_assertion(known, pass->assertions.at[i], NULL, err);
         RF_TRY(rf_agree(ranks, err));
         context.number = engine->pass_count + 1;
+        double began = rf_now();
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
+        if (!pass->minor) rf_timing_name_pass(context.number, &pass->program, effects, began);
         engine->pass_count += !pass->minor;
         for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
         rf_store_sweep(&engine->store);

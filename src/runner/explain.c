@@ -251,12 +251,13 @@ static void explain_plan(const rf_engine *engine, FILE *out) {
 }
 
 static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err) {
+    rf_cuda_tuning tuning = rf_cuda_default_tuning;
+    rf_tuning_turn_all(&tuning, &engine->options.knobs);
     for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
         if (pass->minor) continue;
         char *source = NULL;
-        RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &rf_cuda_default_tuning,
-                              &source, err));
+        RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &tuning, &source, err));
         fprintf(out, "// ==== pass %d\n%s", ++number, source);
         free(source);
     }

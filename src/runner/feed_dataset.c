@@ -1,6 +1,5 @@
 /* Reads a piece of a batch from a dataset: all its leaves together, and only the chunks in which
  * some gate keeps a row. For a device, it goes by way of the worker's staging. */
-#include "base/clock.h"
 #include "runner/pipeline.h"
 
 #include <stdlib.h>
@@ -52,7 +51,7 @@ static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_err
             (rf_joined_target){leaf->feed->origin->dataset->leaf, staging ? staging : rows};
         if (staging) staging += rf_round_up((end - first) * leaf->row_bytes, LEAF_ALIGNMENT);
     }
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     int64_t step = part->range.step,
             lowest = part->range.first + (step > 0 ? first : end - 1) * step;
     RF_TRY(rf_joined_read(part->source->dataset, lowest, llabs(step), end - first, targets, count,
@@ -60,8 +59,7 @@ static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_err
     const rf_joined_target *read = targets;
     for (const rf_source *leaf = part->source; step < 0 && leaf; leaf = next_leaf(p, leaf))
         rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
-    rf_mover_note(part->mover, RF_STAGE_READ,
-                  (end - first) * rf_feed_joint_row_bytes(p, part->source), started);
+    rf_stage_end(RF_STAGE_READ, (end - first) * rf_feed_joint_row_bytes(p, part->source), started);
     for (const rf_source *leaf = part->source; staging && leaf;
          leaf = next_leaf(p, leaf), targets++) {
         rf_place column = rf_pipeline_place(p, part->slot->columns[leaf->feed->column]);

@@ -3,7 +3,6 @@
  * the same way, so the owners of a stored array know what to send without being asked. */
 #include "runner/feed_pattern.h"
 
-#include "base/clock.h"
 #include "runner/nest.h"
 
 #include <stdlib.h>
@@ -121,11 +120,11 @@ static void read_inside(const task *t, char *to, int64_t first, int64_t count) {
     int64_t size = t->walk->size;
     if (t->err->status != RF_OK || !count) return;
     if (source->dataset) {
-        double started = rf_now();
+        rf_moment started = rf_stage_begin();
         rf_joined_target target = {source->feed->origin->dataset->leaf, to};
         rf_joined_read_bytes(source->dataset, target, first * size, count * size,
                              t->walk->cache_bytes, t->err);
-        rf_mover_note(t->mover, RF_STAGE_READ, count * size, started);
+        rf_stage_end(RF_STAGE_READ, count * size, started);
         return;
     }
     rf_place from = rf_place_in_host(source->whole);
@@ -306,9 +305,9 @@ void rf_pattern_exchange(const rf_slot *slot, const rf_source *source, rf_error 
         int64_t sent = run_errand(&t, PACK, me, rf_feed_range(slot, source, to));
         int64_t received = run_errand(&t, COUNT, from, mine);
         if (!sent && !received) continue;
-        double started = rf_now();
+        rf_moment started = rf_stage_begin();
         rf_ranks_swap(p->ranks, to, outgoing, (size_t)sent, from, incoming, (size_t)received);
-        rf_mover_note(p->movers, RF_STAGE_COLLECTIVE, sent, started);
+        rf_stage_end(RF_STAGE_COLLECTIVE, sent, started);
         t.packed = incoming;
         run_errand(&t, UNPACK, from, mine);
     }

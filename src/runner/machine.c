@@ -1,6 +1,7 @@
 #include "runner/machine.h"
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/tuning.h"
 #include "runner/numa.h"
 #include "runner/resources.h"
 
@@ -82,6 +83,17 @@ done:
     return err->status;
 }
 
+/* What --tune sets goes over what `riffle tune` has found, and that over the defaults. */
+static void tune_gpu(const opening *o) {
+    rf_machine *machine = o->machine;
+    rf_error flaw = {0};
+    machine->tuning = rf_cuda_default_tuning;
+    if (rf_tuning_recall(machine->gpu.processor.name, &machine->tuning, &flaw) != RF_OK)
+        notice(o, "ignoring the tuning file", flaw.text);
+    rf_tuning_turn_all(&machine->tuning, &machine->options.knobs);
+    rf_cuda_tune(machine->gpu.processor.device, &machine->tuning);
+}
+
 /* Collective, and agrees. The driver thread pins all the buffers. */
 static rf_status open_gpu(const opening *o, rf_error *err) {
     rf_machine *machine = o->machine;
@@ -89,6 +101,7 @@ static rf_status open_gpu(const opening *o, rf_error *err) {
     rf_numa_prefer_memory(&beside);
     int64_t free_bytes = 0;
     rf_cuda_open(machine->seat.ordinal, machine->pool, &machine->gpu.processor, &free_bytes, err);
+    if (err->status == RF_OK) tune_gpu(o);
     machine->gpu.option = "--device-memory";
     machine->gpu.limit =
         machine->options.device_memory

@@ -16,6 +16,7 @@ typedef struct {
     /* Where `main` is the GPU: */
     rf_gpu_seat seat;
     rf_gpu_address gpu_address;
+    rf_cuda_tuning tuning;
     bool near_gpu; /* its threads are on the GPU's NUMA node */
 } rf_machine;
 

@@ -1,7 +1,6 @@
 /* The second half of an exchange. A batch has a piece of every run; their owners read the pieces
  * and send them to the batch's rank, which puts the rows in order. The keys go first, and then each
  * array that was moved by them. */
-#include "base/clock.h"
 #include "kernels/math/search.h"
 #include "runner/cuts.h"
 #include "runner/moves.h"
@@ -118,11 +117,11 @@ static void scatter_piece(const packing *k, rf_mover *mover, rf_place piece, int
         if (rf_move(mover, read, piece, count * move.row_bytes, err) != RF_OK) return;
         piece = read;
     }
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     for (int64_t i = 0; i < count; i++)
         memcpy((char *)move.to + rf_moved_row(&move, row + i) * move.row_bytes,
                piece.memory + piece.offset + i * move.row_bytes, (size_t)move.row_bytes);
-    rf_mover_note(mover, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
 }
 
 static rf_status pack_some(void *context, int64_t item, int worker, rf_error *err) {
@@ -229,9 +228,9 @@ static bool cut_runs(const merge *m, const rf_slot *slot, rf_error *err) {
     return rf_cuts_find(m->cuts, m->next_row, ranks, err);
 }
 
-static void finish_step(const rf_pipeline *p, double started, rf_error *err) {
+static void finish_step(const rf_pipeline *p, rf_moment started, rf_error *err) {
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
 }
 
 static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
@@ -247,7 +246,7 @@ static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
     /* Keys that their owner could not read must not be used as places. */
     if (!rf_ranks_least(p->ranks, err->status == RF_OK)) return;
 
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_row_move move = {.count = rows, .order = collected, .index_bytes = 4, .scatters = places};
     if (places) {
         move.index_bytes = (int)keys->row_bytes;
@@ -268,7 +267,7 @@ static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
         }
         if (source->runs != keys) collect(m, source->runs, buffers[RF_MOVE_ARRIVED], err);
         if (err->status != RF_OK || !rows) continue;
-        started = rf_now();
+        started = rf_stage_begin();
         if (source->runs == keys && !places)
             rf_move(p->movers, rf_pipeline_place(p, move.to),
                     rf_pipeline_place(p, buffers[RF_MOVE_SORTED_KEYS]), rows * move.row_bytes, err);

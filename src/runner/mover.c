@@ -1,15 +1,8 @@
 #include "runner/mover.h"
 
-#include "base/clock.h"
-
 #include <stdlib.h>
 
 enum { SIEVE_BYTES = 64 << 10 };
-
-void rf_mover_note(rf_mover *mover, rf_stage stage, int64_t bytes, double started) {
-    mover->stats.stages[stage].bytes += bytes;
-    mover->stats.stages[stage].seconds += rf_now() - started;
-}
 
 static rf_status through_staging(rf_mover *mover, rf_place to, rf_place from, int64_t bytes,
                                  rf_error *err) {
@@ -29,20 +22,20 @@ rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf
     if ((to.file && from_device) || (from.file && to_device))
         return through_staging(mover, to, from, bytes, err);
 
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     if (to.file) {
         rf_file_write(to.file, to.offset, from.memory + from.offset, bytes, err);
-        rf_mover_note(mover, to.medium == RF_IN_OUTPUT ? RF_STAGE_WRITE : RF_STAGE_SCRATCH_WRITE,
-                      bytes, started);
+        rf_stage_end(to.medium == RF_IN_OUTPUT ? RF_STAGE_WRITE : RF_STAGE_SCRATCH_WRITE, bytes,
+                     started);
     } else if (from.file) {
         rf_file_read(from.file, from.offset, to.memory + to.offset, bytes, err);
-        rf_mover_note(mover, RF_STAGE_SCRATCH_READ, bytes, started);
+        rf_stage_end(RF_STAGE_SCRATCH_READ, bytes, started);
     } else if (to_device || from_device) {
         mover->processor->backend->transfer(mover->processor->device, mover->worker,
                                             to.memory + to.offset, from.memory + from.offset, bytes,
                                             err);
         if (to_device != from_device)
-            rf_mover_note(mover, to_device ? RF_STAGE_UPLOAD : RF_STAGE_DOWNLOAD, bytes, started);
+            rf_stage_end(to_device ? RF_STAGE_UPLOAD : RF_STAGE_DOWNLOAD, bytes, started);
     } else {
         memcpy(to.memory + to.offset, from.memory + from.offset, (size_t)bytes);
     }

@@ -2,9 +2,9 @@
  * Each worker has a mover of its own. Local. */
 #ifndef RF_RUNNER_MOVER_H
 #define RF_RUNNER_MOVER_H
+#include "base/stages.h"
 #include "io/file.h"
 #include "kernels/backend.h"
-#include "runner/run.h"
 
 typedef enum { RF_IN_HOST, RF_IN_DEVICE, RF_IN_SCRATCH, RF_IN_OUTPUT } rf_medium;
 
@@ -29,11 +29,8 @@ typedef struct {
     int worker;
     char *staging; /* between a device and a file; NULL on the CPU */
     int64_t staging_bytes;
-    rf_pass_stats stats;
 } rf_mover;
 
-/* Adds the time since `started`, and the bytes, to a stage. */
-void rf_mover_note(rf_mover *mover, rf_stage stage, int64_t bytes, double started);
 /* At most one side is a file. */
 rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf_error *err);
 /* In host memory. */

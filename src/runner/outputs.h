@@ -5,6 +5,7 @@
 #include "io/output.h"
 #include "runner/catalog.h"
 #include "runner/known.h"
+#include "runner/run.h"
 
 typedef struct rf_checkpoint rf_checkpoint;
 

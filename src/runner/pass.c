@@ -159,13 +159,13 @@ static void open_gates(rf_slot *slot, rf_error *err) {
     rf_merges_run(slot, err);
     rf_pool_await(p->pool, &slot->reading, err);
     if (!p->program->gates.count) return;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_launch launch = {0, slot->columns, rf_slot_rows(slot, p->ranks->rank),
                         slot->starts[p->ranks->rank]};
     for (int64_t kept; launch.step < p->program->gate_steps && err->status == RF_OK; launch.step++)
         p->backend->run(p->executable, &launch, &kept, err);
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (err->status == RF_OK) rf_feed_start_gated(slot);
 }
 
@@ -177,17 +177,9 @@ static int64_t fed_row_bytes(const rf_pipeline *p) {
     return bytes;
 }
 
-/* While it computes, the driver also takes part in collectives and reads rows for gathers. */
-static double seconds_in_other_stages(const rf_pipeline *p) {
-    double seconds = 0;
-    for (int stage = 0; stage < RF_STAGE_COUNT; stage++)
-        if (stage != RF_STAGE_COMPUTE) seconds += p->movers->stats.stages[stage].seconds;
-    return seconds;
-}
-
 static void compute(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    double started = rf_now() - seconds_in_other_stages(p);
+    rf_moment started = rf_stage_begin();
     for (int rank = 0; rank < p->ranks->count; rank++)
         p->spaces[0].counts[rank] = rf_slot_rows(slot, rank);
     place_space(p, 0);
@@ -202,10 +194,9 @@ static void compute(rf_slot *slot, rf_error *err) {
         if (index < p->program->steps.count) run_step(slot, index, err);
     }
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, rows * fed_row_bytes(p),
-                  started + seconds_in_other_stages(p));
-    p->movers->stats.rows += rows;
-    p->movers->stats.rounds++;
+    rf_stage_end(RF_STAGE_COMPUTE, rows * fed_row_bytes(p), started);
+    p->stats->rows += rows;
+    p->stats->rounds++;
 }
 
 /* Adds this round's faults to the rank's verdict, as 1 + the row and the value. A fault stays in
@@ -327,18 +318,10 @@ static rf_status publish(rf_pipeline *p, bool *unfinished, rf_error *err) {
                                                              : err->status;
 }
 
-static void add_stats(rf_pass_stats *sum, const rf_pass_stats *part) {
-    sum->rows += part->rows;
-    sum->rounds += part->rounds;
-    for (int stage = 0; stage < RF_STAGE_COUNT; stage++) {
-        sum->stages[stage].bytes += part->stages[stage].bytes;
-        sum->stages[stage].seconds += part->stages[stage].seconds;
-    }
-}
-
 static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
                         bool *unfinished, rf_error *err) {
-    double started = rf_now();
+    double began = rf_now();
+    rf_stages_take(&(rf_stage_tally){0}); /* what came before is no part of the pass */
     rf_machine *machine = context->machine;
     rf_memory *memory = pass->minor ? &machine->host : machine->main;
     const rf_ranks *all = context->request->ranks, *ranks = pass->minor ? &rf_ranks_alone : all;
@@ -351,6 +334,7 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
                      .backend = memory->processor.backend,
                      .device = memory->processor.device,
                      .pool = machine->pool,
+                     .stats = stats,
                      .collectives = {.ranks = ranks, .nccl = pass->minor ? NULL : machine->nccl}};
     if (rf_arena_guard(&p.arena, make_lists, &p, err) == RF_OK && find_inputs(&p, err) == RF_OK)
         make_room_for_results(&p, err);
@@ -363,9 +347,8 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
     RF_TRY(run_rounds(&p, err));
     RF_TRY(rf_drain_finish(&p, err));
     RF_TRY(publish(&p, unfinished, err));
-    stats->seconds += rf_now() - started;
-    for (int worker = 0; worker < rf_pool_threads(p.pool); worker++)
-        add_stats(stats, &p.movers[worker].stats);
+    stats->seconds += rf_now() - began;
+    rf_stages_take(&stats->stages);
     for (int i = 0; i < p.program->feeds.count; i++)
         if (p.sources[i].dataset) rf_joined_rest(p.sources[i].dataset);
     rf_gathers_rest(&p);

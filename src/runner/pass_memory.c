@@ -1,5 +1,4 @@
 /* Sizes a pass's batches to the budgets, and lays out its memory. */
-#include "base/clock.h"
 #include "kernels/scan_layout.h"
 #include "runner/feed_pattern.h"
 #include "runner/reductions.h"
@@ -257,20 +256,20 @@ done:
 static rf_status load(rf_pipeline *p, rf_error *err) {
     rf_slab working = {p->working.data, 0};
     if (!carve_state(p, &working)) return rf_fail_memory(err);
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     RF_TRY(p->backend->zero(p->device, working.base, working.used, err));
     RF_TRY(p->backend->wait(p->device, err));
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     carve_data(p, &working);
     rf_moves_carve(p, &working, &(rf_slab){p->swapping.data, 0});
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
         RF_TRY(rf_move(p->movers, rf_pipeline_place(p, p->bindings.tables[i].data),
                        rf_place_in_host(p->tables[i].data),
                        p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype), err));
-    started = rf_now();
+    started = rf_stage_begin();
     p->backend->load(p->device, p->program, &p->bindings, &p->executable, err);
     rf_reductions_compile(p, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPILE, 0, started);
+    rf_stage_end(RF_STAGE_COMPILE, 0, started);
 done:
     return err->status;
 }

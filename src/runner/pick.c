@@ -1,6 +1,5 @@
 /* Copies listed rows out of a dataset or an array, on the pool's threads. Rows that lie near each
  * other are read together into a sieve and picked from there. One thread takes all of a chunk's. */
-#include "base/clock.h"
 #include "kernels/math/search.h"
 #include "runner/moves.h"
 
@@ -111,9 +110,9 @@ static rf_status read_span(const picker *k, const span *s, rf_joined_target *tar
     if (!source->dataset)
         return rf_move(mover, rf_place_in_host(targets->rows), s->place,
                        s->rows * source->row_bytes, err);
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     rf_joined_read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count, err);
-    rf_mover_note(mover, RF_STAGE_READ, s->rows * k->joint_row_bytes, started);
+    rf_stage_end(RF_STAGE_READ, s->rows * k->joint_row_bytes, started);
     return err->status;
 }
 

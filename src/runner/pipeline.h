@@ -65,6 +65,7 @@ struct rf_pipeline {
     rf_device *device;
     rf_pool *pool;
     rf_arena arena;
+    rf_pass_stats *stats;
 
     int64_t rows;              /* of the root */
     int64_t piece_bytes;       /* what one thread reads or writes at a time */

@@ -1,8 +1,6 @@
 /* Merges the ranks' cells and turns them into results, a window at a time. */
 #include "runner/reductions.h"
 
-#include "base/clock.h"
-
 void rf_reductions_compile(const rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < p->program->finishes.count && err->status == RF_OK; i++) {
         const rf_finish *finish = &p->program->finishes.at[i];
@@ -49,12 +47,12 @@ static void merge(const closing *c, int slot, rf_error *err) {
         *merged = (uint64_t)p->spaces[tally->counted_space].before;
         return;
     }
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     if (err->status == RF_OK)
         p->backend->settle(p->executable, slot,
                            p->ranks->count > 1 || (c->window->fetched && cells->fronts), err);
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (tally->owner != slot) return;
     rf_collectives_reduce(&p->collectives, rf_acc_combine(tally->node->kind_of), p->medium,
                           cells->words, rf_cells_copy_words(cells), err);
@@ -106,10 +104,10 @@ static void finish_cells(const closing *c, const rf_finish *finish, int64_t firs
         f.initials = table + (window->first + first) * rf_dtype_size(f.initial_dtype);
     }
     if (err->status != RF_OK || !count) return;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     c->finisher->backend->finish(c->finisher->device, &f, err);
     if (!on_host) p->backend->transfer(p->device, 0, &overflowed, window->overflowed, 8, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (overflowed)
         rf_fail_at(err, RF_ERR_DATA, finish->node->complaint.at,
                    "this sum overflows %s; integer sums do not wrap", rf_dtype_name(f.dtype));
@@ -192,7 +190,7 @@ static int64_t cell_at(const rf_slot *slot, int family, int64_t index, rf_error 
 
 static void accumulate_again(rf_slot *slot, int family, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     for (int index = 0; index < p->program->steps.count && err->status == RF_OK; index++) {
         const rf_step *step = &p->program->steps.at[index];
         const rf_emit *emit = step->kernel.emits.count ? step->kernel.emits.at : NULL;
@@ -204,7 +202,7 @@ static void accumulate_again(rf_slot *slot, int family, rf_error *err) {
         p->backend->run(p->executable, &launch, &(int64_t){0}, err);
     }
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
 }
 
 static bool is_last(const rf_window *window) {

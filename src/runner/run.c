@@ -1,3 +1,5 @@
+#include "base/clock.h"
+#include "base/timeline.h"
 #include "runner/engine.h"
 #include "runner/resources.h"
 
@@ -49,13 +51,16 @@ done:
     return rf_agree(c->engine->request->ranks, err);
 }
 
-static void gather_stats(const concluding *c) {
+static void gather_stats(const concluding *c, double commit_seconds) {
     const rf_engine *engine = c->engine;
     const rf_ranks *ranks = engine->request->ranks;
     rf_rank_stats mine = {.threads = engine->machine.options.threads,
                           .memory_budget = engine->machine.host.limit,
                           .peak_resident_bytes = rf_peak_resident_bytes(),
-                          .peak_device_bytes = engine->machine.gpu.peak};
+                          .peak_device_bytes = engine->machine.gpu.peak,
+                          .commit_seconds = commit_seconds};
+    for (rf_tuned family = 0; family < RF_TUNED_COUNT; family++)
+        mine.tuning[family] = rf_tuning_knobs(&engine->machine.tuning, family);
     gethostname(mine.host, sizeof mine.host - 1);
     snprintf(mine.device, sizeof mine.device, "%s", engine->machine.main->processor.name);
     rf_ranks_gather(ranks, &mine, c->ranks, sizeof mine);
@@ -90,19 +95,25 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     const rf_effects *effects = &engine.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
     RF_TRY(rf_checkpoint_open(request, &engine.checkpoint, err));
+    double began = rf_now();
     RF_TRY(rf_engine_plan(&engine, err));
+    rf_timeline_phase("plan", began);
     RF_TRY(rf_checkpoint_enter(engine.checkpoint, &engine.catalog, &engine.plan, err));
     if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
         request->observer.notice(request->observer.context,
                                  "the job has no create() or print(), so there is nothing to do");
     RF_TRY(rf_outputs_check(request, effects, &engine.catalog, engine.checkpoint, true, err));
     RF_TRY(rf_engine_start(&engine, err));
+    if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
+        request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, engine.checkpoint, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
     RF_TRY(find_results(&conclusion, err));
+    began = rf_now();
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
     RF_TRY(rf_outputs_commit(&engine.outputs, &engine.known, &engine.catalog, err));
-    gather_stats(&conclusion);
+    rf_timeline_phase("commit", began);
+    gather_stats(&conclusion, rf_now() - began);
 done:
     rf_checkpoint_conclude(engine.checkpoint, err);
     blame_changed_input(&engine, err);

@@ -2,40 +2,27 @@
  * They print nothing: what there is to say goes to the observer, or comes back in the outcome. */
 #ifndef RF_RUNNER_RUN_H
 #define RF_RUNNER_RUN_H
+#include "base/stages.h"
+#include "kernels/cuda/tuning.h"
 #include "lang/lang.h"
 #include "runner/options.h"
 #include "runner/ranks.h"
 
 #include <stdio.h>
 
-typedef enum {
-    RF_STAGE_READ,
-    RF_STAGE_UPLOAD,
-    RF_STAGE_COMPILE,
-    RF_STAGE_COMPUTE,
-    RF_STAGE_COLLECTIVE,
-    RF_STAGE_DOWNLOAD,
-    RF_STAGE_SCRATCH_WRITE,
-    RF_STAGE_SCRATCH_READ,
-    RF_STAGE_ENCODE,
-    RF_STAGE_WRITE,
-    RF_STAGE_COUNT
-} rf_stage;
-
-/* One pass on one rank. A stage's seconds are summed over the threads that worked on it. */
+/* One pass on one rank. The tally is the driver's. */
 typedef struct {
     int64_t rows, rounds;
     double seconds;
-    struct {
-        int64_t bytes;
-        double seconds;
-    } stages[RF_STAGE_COUNT];
+    rf_stage_tally stages;
 } rf_pass_stats;
 
 typedef struct {
     char host[64], device[64]; /* "cpu (avx2)", or the GPU's name */
     int threads;
     int64_t memory_budget, peak_resident_bytes, peak_device_bytes;
+    double commit_seconds;           /* finishing, syncing and renaming the outputs */
+    rf_knobs tuning[RF_TUNED_COUNT]; /* none are set on the CPU */
 } rf_rank_stats;
 
 typedef struct {

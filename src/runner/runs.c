@@ -1,6 +1,5 @@
 /* The first half of an exchange: each batch is sorted on its way to the store, where it is a run.
  */
-#include "base/clock.h"
 #include "runner/moves.h"
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
@@ -48,7 +47,7 @@ rf_status rf_runs_sort(rf_slot *slot, rf_error *err) {
     if (!rf_program_makes_runs(p->program)) return err->status;
     /* The slots share the columns of sorted rows. */
     for (int i = 0; i < p->slot_count; i++) rf_pool_await(p->pool, &p->slots[i].writing, err);
-    double started = rf_now();
+    rf_moment started = rf_stage_begin();
     uint32_t *order = (uint32_t *)p->moves->buffers[RF_MOVE_ORDER];
     for (int i = 0; i < p->program->sinks.count && err->status == RF_OK; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
@@ -65,6 +64,6 @@ rf_status rf_runs_sort(rf_slot *slot, rf_error *err) {
                              err);
     }
     p->backend->wait(p->device, err);
-    rf_mover_note(p->movers, RF_STAGE_COMPUTE, 0, started);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     return err->status;
 }

@@ -12,14 +12,14 @@ riffle_embed_device_code(reorder_code reorder.cuh)
 riffle_embed_device_code(cells_code cells.cuh)
 
 # Writing kernels' source needs no toolkit; running them does.
-add_library(riffle_cuda STATIC geometry.c operations.c source.c
+add_library(riffle_cuda STATIC cache.c geometry.c operations.c source.c tuning.c
                                ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
 target_link_libraries(riffle_cuda PUBLIC riffle_plan)
 if(NOT CUDAToolkit_FOUND)
   target_sources(riffle_cuda PRIVATE absent.c)
   return()
 endif()
-target_sources(riffle_cuda PRIVATE cache.c cells.c compile.c driver.c executable.c gpu.c library.c
+target_sources(riffle_cuda PRIVATE cells.c compile.c driver.c executable.c gpu.c library.c
                                    module.c reorder.c ${CMAKE_CURRENT_BINARY_DIR}/reorder_code.c
                                    ${CMAKE_CURRENT_BINARY_DIR}/cells_code.c)
 target_include_directories(riffle_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

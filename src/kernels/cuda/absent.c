@@ -19,3 +19,11 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
     *free_bytes = 0;
     return rf_cuda_load_compiler(err);
 }
+
+void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) { (void)dev, (void)tuning; }
+
+rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
+                             const rf_cuda_tuning *tuning, rf_error *err) {
+    (void)dev, (void)program, (void)tuning;
+    return rf_cuda_load_compiler(err);
+}

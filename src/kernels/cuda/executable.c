@@ -100,14 +100,30 @@ static CUresult load_unit(rf_executable *exe, int index) {
     return result;
 }
 
+static rf_status compile_step(const rf_device *dev, const rf_program *program, int step,
+                              const rf_cuda_tuning *tuning, char **cubin, rf_error *err) {
+    char *source = NULL;
+    if (rf_cuda_source(program, step, 1, tuning, &source, err) == RF_OK)
+        rf_cuda_compile(source, dev->architecture, cubin, err);
+    free(source);
+    return err->status;
+}
+
+rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
+                             const rf_cuda_tuning *tuning, rf_error *err) {
+    for (int step = 0; step < program->steps.count && err->status == RF_OK; step++) {
+        char *cubin = NULL;
+        compile_step(dev, program, step, tuning, &cubin, err);
+        free(cubin);
+    }
+    return err->status;
+}
+
 static rf_status compile_unit(void *context, int64_t index, int worker, rf_error *err) {
     (void)worker;
     rf_executable *exe = context;
-    char *source = NULL;
-    if (rf_cuda_source(exe->program, (int)index, 1, &exe->dev->tuning, &source, err) == RF_OK)
-        rf_cuda_compile(source, exe->dev->architecture, &exe->units[index].cubin, err);
-    free(source);
-    return err->status;
+    return compile_step(exe->dev, exe->program, (int)index, &exe->dev->tuning,
+                        &exe->units[index].cubin, err);
 }
 
 /* Units compile apart: side by side, and cached for any job that has the same one. */
@@ -195,11 +211,15 @@ static void fill_slots(const rf_executable *exe, const rf_launch *launch, uint64
 /* How many threads share a map's elements. */
 static int64_t map_threads(const rf_step *step, const loaded_unit *loaded, int64_t elements) {
     const rf_geometry *g = &loaded->geometry;
-    int64_t resident = (int64_t)loaded->resident_blocks * g->threads;
-    if (!g->keeps_columns)
-        return RF_MIN(rf_ceil_div(elements, rf_tile_elements(g)) * g->threads, resident);
-    return RF_MAX(RF_MIN(elements / FEWEST_TERMS_BY_COLUMN, resident) / step->width, 1) *
-           step->width;
+    int64_t most =
+        g->most_threads ? g->most_threads : (int64_t)loaded->resident_blocks * g->threads;
+    if (g->keeps_columns) {
+        int64_t fewest = g->fewest_each ? g->fewest_each : FEWEST_TERMS_BY_COLUMN;
+        return RF_MAX(RF_MIN(elements / fewest, most) / step->width, 1) * step->width;
+    }
+    int64_t wanted = g->fewest_each ? elements / RF_MAX(g->fewest_each, g->items)
+                                    : rf_ceil_div(elements, rf_tile_elements(g)) * g->threads;
+    return RF_MAX(RF_MIN(wanted, most), 1);
 }
 
 static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t *kept,

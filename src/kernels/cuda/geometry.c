@@ -7,14 +7,14 @@ const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
     .compact = {.threads = 256, .packs = 8, .pause_ns = 800},
     .scan = {.threads = 256, .packs = 8, .pause_ns = 800},
+    .draw = {.threads = 256, .packs = 4},
+    .plain_threads = 128,
     .sort32 = {.threads = 512, .items = 20, .blocks = 2, .window = 2},
     .sort64 = {.threads = 512, .items = 13, .blocks = 2, .window = 4},
 };
 
 enum {
-    ITEMS = 4, /* 16 bytes of the commonest dtypes */
     WIDEST_PACKED_ROW = 4,
-    PLAIN_THREADS = 128,
     /* Unrolling stops at about this many operations, which bounds the time to compile. */
     MOST_UNROLLED_WEIGHT = 256,
     MOST_STAGED_BYTES = 47 << 10,
@@ -68,10 +68,26 @@ static int held_bytes(const rf_step *step, int *widest_output) {
 static rf_geometry tiled(rf_form form, const rf_tile_tuning *tuning, int bytes) {
     return (rf_geometry){.form = form,
                          .threads = tuning->threads,
-                         .items = ITEMS,
+                         .items = RF_PACK_ITEMS,
                          .packs = RF_MAX(tuning->packs * 4 / bytes, 1),
                          .pause_ns = tuning->pause_ns,
                          .widest_output = 1};
+}
+
+static bool draws(const rf_kernel *kernel) {
+    for (int i = 0; i < kernel->instructions.count; i++) {
+        const rf_instruction *instruction = &kernel->instructions.at[i];
+        if (instruction->code == RF_DO_OP && rf_op_is_random(instruction->op)) return true;
+    }
+    return false;
+}
+
+static rf_geometry mapped(const rf_kernel *kernel, const rf_cuda_tuning *tuning, int bytes) {
+    if (!draws(kernel)) return tiled(RF_FORM_MAP, &tuning->map, bytes);
+    rf_geometry g = tiled(RF_FORM_MAP, &tuning->draw, bytes);
+    g.most_threads = tuning->drawing_threads;
+    g.fewest_each = tuning->fewest_draws;
+    return g;
 }
 
 static rf_geometry fused(const rf_program *program, const rf_step *step,
@@ -79,7 +95,7 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
     const rf_kernel *kernel = &step->kernel;
     int widest = 1, bytes = held_bytes(step, &widest), weight = kernel_weight(program, kernel);
     rf_geometry g = kernel->mask >= 0 ? tiled(RF_FORM_COMPACT, &tuning->compact, bytes)
-                                      : tiled(RF_FORM_MAP, &tuning->map, bytes);
+                                      : mapped(kernel, tuning, bytes);
     g.widest_output = widest;
     bool has_keyed_rows =
         false; /* whose atomics coalesce if neighbours take neighbouring elements */
@@ -92,7 +108,7 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
                            program->accumulators.at[emit->slot].node->cell_rule == RF_CELL_COLUMN;
     }
     if (g.keeps_columns || has_keyed_rows || g.form == RF_FORM_ROW_REDUCE ||
-        weight * ITEMS > MOST_UNROLLED_WEIGHT) {
+        weight * RF_PACK_ITEMS > MOST_UNROLLED_WEIGHT) {
         g.items = 1;
         g.packs = g.keeps_columns || g.form == RF_FORM_ROW_REDUCE ? 8 : 4;
     }
@@ -109,11 +125,11 @@ rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
         bool shares =
             step->scan->line_op == RF_LINE_SELECT && step->scan->args[0]->shape.dim[2] >= RF_WARP;
         return (rf_geometry){.form = RF_FORM_ROW_SELECT,
-                             .threads = PLAIN_THREADS,
+                             .threads = tuning->plain_threads,
                              .selecting_lanes = shares ? RF_WARP : 1};
     }
     rf_geometry g = {.form = step->kind == RF_STEP_SCAN ? RF_FORM_RUN_SCAN : RF_FORM_ROW_SCAN,
-                     .threads = PLAIN_THREADS};
+                     .threads = tuning->plain_threads};
     rf_dtype in = step->scan->args[0]->dtype;
     if (step->kind == RF_STEP_SCAN && step->width == 1 && step->resets < 0 &&
         !rf_dtype_is_float(in))

@@ -19,10 +19,15 @@ typedef struct {
 
 typedef struct {
     rf_tile_tuning map, compact, scan;
+    rf_tile_tuning draw;           /* maps that draw random numbers */
+    int drawing_threads;           /* the most in one of those; 0 for all that the GPU holds */
+    int fewest_draws;              /* elements for each of them; 0 for a tile's share */
+    int plain_threads;             /* in a block of the forms that have no tiles */
     rf_sort_tuning sort32, sort64; /* by the bits of a key */
 } rf_cuda_tuning;
 extern const rf_cuda_tuning rf_cuda_default_tuning;
 
+enum { RF_PACK_ITEMS = 4 }; /* 16 bytes of the commonest dtypes */
 enum { RF_MOST_THREADS = 1024, RF_MOST_SHARED_BINS = 10 << 10 };
 
 typedef enum {
@@ -38,6 +43,8 @@ typedef enum {
 typedef struct {
     rf_form form;
     int threads, items, packs, pause_ns;
+    int most_threads;    /* of a map, or 0 for all that the GPU holds at once */
+    int fewest_each;     /* elements for a thread of a map, or 0 for a tile's share */
     bool keeps_columns;  /* each thread must stay on one column of the rows */
     int widest_output;   /* bytes of a compacted element */
     int run_rows;        /* scans along axis 0 */

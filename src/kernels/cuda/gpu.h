@@ -31,6 +31,10 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
                        rf_error *err);
 /* For the programs loaded, and the sorts measured and run, from now on. */
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);
+/* From any thread. Puts the kernels in the cache, so that loading them with that tuning is quick.
+ */
+rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
+                             const rf_cuda_tuning *tuning, rf_error *err);
 
 /* The cudaStream_t that steps run in, and whether it still has work. */
 void *rf_cuda_stream(rf_device *dev);

@@ -1,0 +1,63 @@
+#include "cli/side_file.h"
+
+#include "io/join.h"
+#include "io/output.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+_Noreturn static void fail_to_write(rf_arena *arena, rf_side_file file, int cause) {
+    RF_RAISE_IO(arena, "cannot write the %s %s: %s", file.noun, file.path, strerror(cause));
+}
+
+_Noreturn static void refuse(rf_arena *arena, rf_side_file file, const char *what) {
+    rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, "--%s %s would replace %s", file.noun, file.path,
+             what);
+}
+
+/* This also protects the files that a job names by itself, and not through a parameter. */
+static void refuse_hdf5_file(rf_arena *arena, rf_side_file file) {
+    if (rf_is_hdf5_file(file.path)) refuse(arena, file, "an HDF5 file");
+}
+
+static void check(rf_arena *arena, rf_side_file file, const rf_command *command) {
+    const char *path = file.path;
+    if (!path) return;
+    if (rf_output_same_path(path, command->job_path)) refuse(arena, file, "the job file");
+    for (int i = 0; i < command->arguments.count; i++) {
+        const char *argument = command->arguments.at[i];
+        if (rf_output_same_path(path, strchr(argument, '=') + 1))
+            refuse(arena, file, rf_arena_printf(arena, "the file of %s", argument));
+    }
+    refuse_hdf5_file(arena, file);
+
+    struct stat status;
+    rf_error err = {0};
+    if (stat(path, &status) == 0) {
+        if (S_ISDIR(status.st_mode)) fail_to_write(arena, file, EISDIR);
+        if (access(path, W_OK) != 0) fail_to_write(arena, file, errno);
+    } else if (rf_output_check(path, true, &err) != RF_OK) {
+        rf_raise(arena, err.status, (rf_pos){0}, "--%s: %s", file.noun, err.text);
+    }
+}
+
+void rf_side_files_check(rf_arena *arena, const rf_command *command) {
+    rf_side_file report = {"report", command->report_path}, trace = {"trace", command->trace_path};
+    check(arena, report, command);
+    check(arena, trace, command);
+    if (report.path && trace.path && rf_output_same_path(report.path, trace.path))
+        refuse(arena, trace, "the report");
+}
+
+FILE *rf_side_file_open(rf_arena *arena, rf_side_file file) {
+    refuse_hdf5_file(arena, file); /* the job may have made one since the check */
+    FILE *stream = fopen(file.path, "we");
+    if (!stream) fail_to_write(arena, file, errno);
+    return stream;
+}
+
+void rf_side_file_close(rf_arena *arena, rf_side_file file, FILE *stream, int cause) {
+    if (fclose(stream) != 0 && !cause) cause = errno;
+    if (cause) fail_to_write(arena, file, cause);
+}
