@@ -65,6 +65,9 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "write-gzip": Step("write_gzip.py", small="--rows 2^19 --repeats 1"),
         "memory": Step("memory.py", small="--rows 2^25 --budget 16"),
         "memory-generated": Step("memory.py", "--generated --rows 2^30", "--rows 2^22"),
+        "checkpoint": Step(
+            "checkpoint.py", "--every 10 --seconds 35 --repeats 1", "--every 1 --seconds 4"
+        ),
         "chunks-and-files": Step("scaling.py", small="--chunks 200 --files 10 --repeats 1"),
     }
 

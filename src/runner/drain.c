@@ -283,7 +283,7 @@ static rf_status replicate(rf_pipeline *p, const rf_sink *sink, rf_error *err) {
     if (!entry->whole.data)
         rf_known_make_room(p->context->known, sink->node, entry->stored.rows, err);
     RF_TRY(rf_agree(p->ranks, err));
-    for (int64_t next = 0; next < entry->stored.segment_count;)
+    for (int64_t next = 0; entry->whole.data && next < entry->stored.segment_count;)
         next = share_segments(p, &entry->stored, next, entry->whole.data, err);
     rf_store_drop(p->context->known->store, &entry->stored);
     rf_agree(p->ranks, err);
