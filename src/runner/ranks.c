@@ -1,5 +1,7 @@
 #include "runner/ranks.h"
 
+#include "base/stages.h"
+
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
@@ -101,7 +103,9 @@ rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
     enum { FIRST_FAILED, ALL_FAILED, VOTES };
     int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
     if (failed) rf_watch_note_failure(err->text);
+    rf_moment began = rf_stage_begin();
     WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
+    rf_stage_end(RF_STAGE_COLLECTIVE, 0, began);
     if (failed) rf_watch_note_failure("");
     if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
     rf_ranks_broadcast(ranks, votes[FIRST_FAILED], err, sizeof *err);

@@ -61,13 +61,18 @@ double rf_timing_clock_offset(const rf_ranks *ranks) {
     return least <= 0 && most >= 0 ? 0 : (least + most) / 2;
 }
 
+static double own_seconds(const rf_stage_tally *tally) {
+    double seconds = 0;
+    for (int stage = 0; stage < RF_STAGE_COUNT; stage++)
+        if (stage != RF_STAGE_COLLECTIVE) seconds += tally->of[stage].waited;
+    return seconds;
+}
+
 static void add_waits(const rf_outcome *outcome, int pass, double waits[RF_STAGE_COUNT]) {
     const rf_pass_stats *ranks = outcome->passes + (int64_t)pass * outcome->rank_count;
     const rf_stage_tally *slowest = &ranks->stages;
     for (int rank = 1; rank < outcome->rank_count; rank++)
-        if (ranks[rank].stages.of[RF_STAGE_COLLECTIVE].waited <
-            slowest->of[RF_STAGE_COLLECTIVE].waited)
-            slowest = &ranks[rank].stages;
+        if (own_seconds(&ranks[rank].stages) > own_seconds(slowest)) slowest = &ranks[rank].stages;
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++) waits[stage] += slowest->of[stage].waited;
 }
 

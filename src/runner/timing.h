@@ -18,9 +18,8 @@ typedef struct {
     double seconds; /* for which it kept the run waiting */
 } rf_bottleneck;
 
-/* Pure. Each pass is judged on the rank that waited least for collectives, since that is the one
- * for which the others were waiting. The whole run's also counts finishing the outputs as writing.
- */
+/* Pure. Each pass is judged on the rank that spent longest outside collectives, since the others
+ * were waiting for that one. The whole run's also counts finishing the outputs as writing. */
 rf_bottleneck rf_bottleneck_of_pass(const rf_outcome *outcome, int pass);
 rf_bottleneck rf_bottleneck_of_run(const rf_outcome *outcome);
 #endif
