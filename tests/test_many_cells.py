@@ -106,3 +106,11 @@ def test_long_axes_are_cut_into_parts(riffle, setup):
     check_job(riffle, SHAPES, [setup])
     riffle.write("in.h5", **{name: rng.normal(size=s) for name, s in shapes.items()})
     check_same_bits(riffle, SHAPES, ["out.h5"], [Setup(portable=True), setup])
+
+
+def test_results_that_outgrow_the_budget_together_take_turns(riffle):
+    riffle.write("in.h5", k=np.arange(1000))
+    job = """k = open("in.h5")["k"][:]
+print(most=[max(sum(k + j, by=k, groups=60000)) for j in range(40)])"""
+    result = riffle.run(job, "--memory", "16M").ok()
+    assert result.printed == {"most": list(range(999, 1039))}

@@ -5,6 +5,9 @@
 #include "graph/graph.h"
 #include "plan/program.h"
 
+/* Every rank holds the result of a reduction with up to this many cells. */
+enum { RF_MOST_WHOLE_CELLS = 1 << 16 };
+
 typedef struct {
     rf_program program;
     /* Small, and made only from what all ranks hold: each works it out whole, on the host. */

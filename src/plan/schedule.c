@@ -3,6 +3,9 @@
 
 #include <assert.h>
 
+/* What the results that one pass leaves for later ones may take, before they have to take turns. */
+enum { ROOMS_FOR_RESULTS = 2, LEAST_FOR_RESULTS = 4 << 20 };
+
 typedef RF_LIST(rf_goal) goal_list;
 
 static rf_node_facts *facts(const rf_planner *p, const rf_node *node) {
@@ -161,6 +164,15 @@ static int urgency(const rf_planner *p, const rf_goal *goal) {
     return is_errand(p, goal) ? INT_MAX : goal->height;
 }
 
+/* Of a result that stays in memory, and only until a later pass has used it. */
+static int64_t passing_bytes(const rf_planner *p, const rf_goal *goal) {
+    if (goal->node->kind != RF_NODE_ACCUMULATE) return 0;
+    const rf_node *result = goal->node->result;
+    int64_t rows = result->shape.dim[0], width = RF_MAX(rf_shape_width(&result->shape), 1);
+    if (facts(p, result)->lasts || rows <= 0 || rows > RF_MOST_WHOLE_CELLS / width) return 0;
+    return rows * rf_node_row_bytes(result);
+}
+
 /* Moves the most urgent ready goal, and all that can share its pass, into a new draft. */
 static void draft_next(rf_planner *p, goal_list *goals, int time) {
     const rf_goal *lead = NULL;
@@ -172,14 +184,17 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
     assert(lead);
     rf_draft draft = {.root = root_of(lead->node), .time = time};
     bool errands_only = is_errand(p, lead);
+    int64_t room = p->graph->room;
+    int64_t spare = room ? RF_MAX(ROOMS_FOR_RESULTS * room, LEAST_FOR_RESULTS) : INT64_MAX;
     int left = 0;
     for (int i = 0; i < goals->count; i++) {
         rf_goal goal = goals->at[i];
         if (!goal_is_ready(p, &goal) || root_of(goal.node) != draft.root ||
-            (errands_only && !is_errand(p, &goal))) {
+            (errands_only && !is_errand(p, &goal)) || passing_bytes(p, &goal) > spare) {
             goals->at[left++] = goal;
             continue;
         }
+        spare -= passing_bytes(p, &goal);
         RF_PUSH(p->arena, draft.goals, goal);
         if (goal.dataset < 0) facts(p, goal.node)->done_at = time;
     }

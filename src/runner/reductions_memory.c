@@ -4,7 +4,6 @@
 #include <math.h>
 
 enum {
-    MOST_WHOLE_CELLS = 1 << 16,
     FEW_BYTES = 256 << 10, /* not worth a window, nor a kernel to finish them */
     /* A window that slides should be about a batch: its kernels run again at each move. */
     SLIDING_HOST_BYTES = 16 << 20,
@@ -73,7 +72,7 @@ static rf_status find_result(rf_pipeline *p, const rf_finish *finish, rf_error *
     if (rf_bytes_times(rows, rf_node_row_bytes(result)) == rf_bytes_times(INT64_MAX, 1))
         return rf_fail_at(err, RF_ERR_MEMORY, result->complaint.at,
                           "this reduction's result would take over 256 TiB");
-    if (finish->whole || p->minor || cells.i64 <= MOST_WHOLE_CELLS)
+    if (finish->whole || p->minor || cells.i64 <= RF_MOST_WHOLE_CELLS)
         rf_known_make_room(known, result, rows, err);
 done:
     return err->status;
