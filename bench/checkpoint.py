@@ -25,7 +25,7 @@ JOB = """n = param("rows", 0)
 x = default_rng(1).normal(size=n)
 out = create(param("output"))
 out["hist"], out["edges"] = histogram(x, bins=1000, range=(-5, 5))
-out["means"] = mean(x, by=arange(n) % 10_000, groups=10_000)
+out["peaks"] = max(x, by=arange(n) % 100_000, groups=100_000, initial=-inf)
 print(mean=mean(x), std=std(x), least=min(x))
 """
 MOST_COST = 0.03
@@ -98,7 +98,7 @@ def main() -> None:
     rows_resumed = sum(one["ranks"][0]["rows"] for one in passes)
     require(rows_resumed == rows - rows_saved, f"the resume went over {rows_resumed:,} rows")
 
-    print(f"mean, std, min, a histogram and 10,000 groups of {rows:,} draws on {options.device}")
+    print(f"mean, std, min, a histogram and 100,000 maxima of {rows:,} draws on {options.device}")
     show_heading("/ none")
     show(base)
     show(saved, base, verdict("under 1.03x", is_cheap))

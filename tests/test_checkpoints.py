@@ -11,6 +11,7 @@ from background import Background, unfinished
 from resuming import (
     CELLS,
     MOVES,
+    OPENING,
     SAVING,
     STREAMS,
     WIDE,
@@ -22,7 +23,7 @@ from resuming import (
     write_input,
 )
 from setups import Setup, as_params
-from wrappers import in_shell
+from wrappers import after, in_shell
 
 ONE = Setup(threads=2, batch_rows=1100)
 SPILLING = Setup(batch_rows=1700, spill=True)
@@ -180,6 +181,14 @@ def test_the_layout_of_format_1(riffle):
         words.setdefault(name.split("-")[1], []).append(np.frombuffer(saved, "<u8").tolist())
     assert words["flat"] == [[0, 1, 3, 6, 10, 15]] and words["carry"] == [[15]]
     assert sorted(words["cells"]) == [[3], [2**63 + 5]]
+
+
+def test_more_datasets_than_files_may_be_open(riffle):
+    job = OPENING + 'for i in range(200):\n    out[f"x{i}"] = x + i'
+    write_input(riffle)
+    reference, setup = Reference(riffle, job), Setup(threads=2, batch_rows=2000)
+    stop(riffle, job, 2, setup, wrapper=after("ulimit -n 150")).fails(75)
+    reference.check(stop(riffle, job, 0, setup, wrapper=after("ulimit -n 150")))
 
 
 def test_a_finished_run_leaves_nothing(riffle):

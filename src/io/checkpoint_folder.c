@@ -167,7 +167,7 @@ rf_status rf_folder_clear(rf_checkpoint_folder *folder, rf_error *err) {
         return fail_to("remove", folder, err);
     free(folder->body);
     folder->body = NULL;
-    rf_folder_sweep(folder);
+    if (sync_names(folder, err) == RF_OK) rf_folder_sweep(folder);
 done:
     return err->status;
 }

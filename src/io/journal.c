@@ -7,12 +7,17 @@
 
 #include <errno.h>
 #include <libdeflate.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #define PERIOD ((int64_t)UINT32_MAX)
+
+/* A pass may write more datasets than a process can have files open. */
+enum { MOST_KEPT_OPEN = 64 };
+static atomic_int open_count;
 
 static uint64_t share_of(uint32_t crc, int64_t end) {
     return crc32_combine(crc, 0, PERIOD - end % PERIOD);
@@ -40,37 +45,47 @@ void rf_journal_free(rf_journal *journal) {
     free(journal);
 }
 
-static rf_status wake(rf_journal *journal, rf_error *err) {
+/* Gives the journal's own file, or else one that the caller closes. Returns which. */
+static bool borrow(rf_journal *journal, rf_file **file, rf_error *err) {
     pthread_mutex_lock(&journal->lock);
-    if (!journal->file && err->status == RF_OK) rf_file_create(journal->path, &journal->file, err);
+    if (!journal->file && open_count < MOST_KEPT_OPEN &&
+        rf_file_create(journal->path, &journal->file, err) == RF_OK)
+        open_count++;
+    *file = journal->file;
     pthread_mutex_unlock(&journal->lock);
-    return err->status;
+    if (*file || err->status != RF_OK) return true;
+    rf_file_create(journal->path, file, err);
+    return false;
 }
 
-static void count(rf_journal *journal, rf_pieces *total, int64_t offset, const void *bytes,
-                  int64_t size) {
+static rf_status move(rf_journal *journal, bool writes, int64_t offset, void *bytes, int64_t size,
+                      rf_error *err) {
+    if (!size || err->status != RF_OK) return err->status;
+    rf_file *file;
+    bool stays_open = borrow(journal, &file, err);
+    if (file && writes) rf_file_write(file, offset, bytes, size, err);
+    if (file && !writes) rf_file_read(file, offset, bytes, size, err);
+    if (!stays_open) rf_file_close(file, false, err);
+    if (err->status != RF_OK) return err->status;
+
     rf_pieces piece = {size, share_of(libdeflate_crc32(0, bytes, (size_t)size), offset + size)};
+    rf_pieces *total = writes ? &journal->written : &journal->read;
     pthread_mutex_lock(&journal->lock);
     *total = rf_pieces_join(*total, piece);
     pthread_mutex_unlock(&journal->lock);
+    return RF_OK;
 }
 
 rf_status rf_journal_write(rf_journal *journal, int64_t offset, const void *bytes, int64_t size,
                            rf_error *err) {
-    if (size && wake(journal, err) == RF_OK &&
-        rf_file_write(journal->file, offset, bytes, size, err) == RF_OK)
-        count(journal, &journal->written, offset, bytes, size);
-    return err->status;
+    return move(journal, true, offset, (void *)bytes, size, err);
 }
 
 rf_status rf_journal_read(rf_journal *journal, int64_t offset, void *bytes, int64_t size,
                           rf_error *err) {
     if (size && offset + size > journal->inherited.bytes)
         return rf_fail_damaged(journal->path, "the manifest lists too little of it", err);
-    if (size && wake(journal, err) == RF_OK &&
-        rf_file_read(journal->file, offset, bytes, size, err) == RF_OK)
-        count(journal, &journal->read, offset, bytes, size);
-    return err->status;
+    return move(journal, false, offset, bytes, size, err);
 }
 
 rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size, rf_error *err) {
@@ -80,7 +95,8 @@ rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size
 
 rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err) {
     sync &= journal->written.bytes > 0 && err->status == RF_OK;
-    if (sync) wake(journal, err);
+    open_count -= journal->file != NULL;
+    if (sync && !journal->file) rf_file_create(journal->path, &journal->file, err);
     rf_file_close(journal->file, sync, err);
     journal->file = NULL;
     return err->status;
