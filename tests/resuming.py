@@ -106,9 +106,13 @@ def stop(riffle, job, after, setup=None, *options, **launch):
     return setup.run(riffle, job, *SAVING, *options, env={"RIFFLE_STOP_AFTER": after}, **launch)
 
 
+def manifest(riffle):
+    return (riffle.folder / "saved/riffle.manifest").read_text()
+
+
 def position(riffle):
     """The plans begun, the pass, whether it is a repeat, and its rows so far."""
-    text = (riffle.folder / "saved/riffle.manifest").read_text()
+    text = manifest(riffle)
     place = re.search(r"^position \d+ (\d+) (\d)\n(?:space (\d+))?", text, re.M)
     return text.count("\nplan "), *(int(number or 0) for number in place.groups())
 

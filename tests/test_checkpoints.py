@@ -16,6 +16,7 @@ from resuming import (
     STREAMS,
     WIDE,
     Reference,
+    manifest,
     position,
     run_in_relays,
     saved_files,
@@ -170,7 +171,7 @@ def test_the_layout_of_format_1(riffle):
     job = 'x = open("in.h5")["x"][:]\ncreate("out.h5")["y"] = cumsum(x)\n'
     job += 'print(most=max(x), n=param("n", 0), s=sum(x % 2 == 1))\n'
     stop(riffle, job, 2, Setup(batch_rows=3), params={"n": 4}).fails(75)
-    text = (riffle.folder / "saved/riffle.manifest").read_text()
+    text = manifest(riffle)
     assert re.fullmatch(LAYOUT, text), text
     body, checksum = text.rsplit("end ", 1)
     assert zlib.crc32(body.encode()) == int(checksum)
@@ -194,3 +195,16 @@ def test_more_datasets_than_files_may_be_open(riffle):
 def test_a_finished_run_leaves_nothing(riffle):
     write_input(riffle)
     Reference(riffle, STREAMS).check(TWO.run(riffle, STREAMS, *SAVING, *OFTEN))
+
+
+def test_the_same_budget_keeps_its_window(riffle):
+    """Kept rows that had been spilled must not come back into the memory of the cells."""
+    riffle.write("in.h5", i=np.arange(400_000))
+    job = """i = open("in.h5")["i"][:]
+out = create("out.h5")
+out["sums"], out["steps"] = sum(i, by=i * 7919 % 300_000, groups=300_000), diff(cumsum(i))"""
+    windows = set()
+    for stop_after in 8, 1:
+        stop(riffle, job, stop_after, Setup(batch_rows=40_000), "--memory", "12M").fails(75)
+        windows.add(re.search("^window .* ", manifest(riffle), re.M)[0])
+    assert len(windows) == 1 and "300000" not in windows.pop()

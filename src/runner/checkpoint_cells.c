@@ -70,13 +70,22 @@ void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {
     p->backend->wait(p->device, err);
 }
 
-/* Cells beyond the saved window lack the earlier rows' terms, unless it slides behind its keys. */
+/* Cells beyond the saved window lack the earlier rows' terms. One that slides could grow, but only
+ * at the cost of the others. */
 int64_t rf_checkpoint_widest_window(const rf_pipeline *p, int family) {
     const rf_checkpoint *c = p->context->checkpoint;
-    if (!c || !c->resumes_pass || slides(p, family) ||
-        family >= c->found.of[RF_RECORD_WINDOW].count)
-        return INT64_MAX;
+    if (!c || !c->resumes_pass || family >= c->found.of[RF_RECORD_WINDOW].count) return INT64_MAX;
     return RF_MAX(c->found.of[RF_RECORD_WINDOW].at[family].n[1], 1);
+}
+
+/* A window's results take no more than its cells, and windows get two thirds of what is free. */
+int64_t rf_cells_room(rf_checkpoint *c, rf_error *err) {
+    int64_t bytes = 0;
+    for (int slot = 0; slot < c->found.of[RF_RECORD_TALLY].count; slot++) {
+        const rf_journal *journal = rf_journals_get(c, "cells", c->number, slot, err);
+        if (journal) bytes += rf_bytes_times(journal->inherited.bytes, 3);
+    }
+    return bytes;
 }
 
 static rf_status check_records(const rf_checkpoint *c, const rf_pipeline *p, rf_error *err) {

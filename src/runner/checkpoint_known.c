@@ -162,8 +162,12 @@ rf_status rf_known_restore(rf_checkpoint *c, rf_error *err) {
     restore_numbers(c, err);
     for (int i = 0; i < of[RF_RECORD_WHOLE].count && err->status == RF_OK; i++)
         restore_whole(c, &of[RF_RECORD_WHOLE].at[i], err);
+    rf_memory *memory = c->context.machine->main;
+    int64_t held_back = rf_cells_room(c, err), limit = memory->limit;
     rf_agree(c->ranks, err);
+    memory->limit = RF_MAX(limit - held_back, 0);
     for (int i = 0; i < of[RF_RECORD_STORED].count && err->status == RF_OK; i++)
         restore_stored(c, &of[RF_RECORD_STORED].at[i], err);
+    memory->limit = limit;
     return err->status;
 }

@@ -82,7 +82,9 @@ rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_er
 void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
 rf_status rf_known_restore(rf_checkpoint *c, rf_error *err);
 
-/* checkpoint_cells.c. Both are collective. */
+/* checkpoint_cells.c. The first is the memory that lets the saved windows be as large again. The
+ * others are collective. */
+int64_t rf_cells_room(rf_checkpoint *c, rf_error *err);
 void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
 void rf_cells_restore(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
 
