@@ -81,12 +81,16 @@ static void show_progress(void *context, int pass, int pass_count, int64_t rows_
     rf_console *console = context;
     if (!console->speaks || console->quiet) return;
     double now = rf_now();
-    if (pass != console->pass || rows_done == 0) console->pass_started = now;
+    if (pass != console->pass || rows_done == 0) {
+        console->pass_started = now;
+        console->first_row = rows_done;
+    }
     console->pass = pass;
     if (now < console->next_update) return;
 
     char pace[96];
-    describe_pace(now - console->pass_started, rows_done, rows, bytes_per_row, pace, sizeof pace);
+    describe_pace(now - console->pass_started, rows_done - console->first_row,
+                  rows - console->first_row, bytes_per_row, pace, sizeof pace);
     double fraction = rows > 0 ? fmin((double)rows_done / (double)rows, 1) : 1;
     if (console->is_terminal) {
         draw_bar(console, pass_count, fraction, pace);
