@@ -9,6 +9,7 @@ import pytest
 from case_files import CASES, EDGES
 from harness import JOBS, ROOT
 from shipped_jobs import SHIPPED, prepare
+from tuned_job import EVERY_FORM, LARGEST, write_input
 
 OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
 
@@ -102,3 +103,8 @@ def test_case(riffle, compiler, case):
 def test_shipped_job(riffle, compiler, name):
     params = prepare(name, riffle.folder)
     compiler.check(riffle.explain(JOBS / f"{name}.rf", "--emit", "cuda", params=params).ok().stdout)
+
+
+def test_the_largest_tuning(riffle, compiler):
+    write_input(riffle)
+    compiler.check(riffle.explain(EVERY_FORM, "--emit", "cuda", "--tune", LARGEST).ok().stdout)

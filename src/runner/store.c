@@ -5,6 +5,9 @@
 
 /* Blocks double up to this, so that segments need few allocations and little is left unused. */
 enum { LARGEST_BLOCK = 64 << 20 };
+/* Those in the scratch file grow with the array, so that they stay few however many rounds there
+ * are. What is not used of them is a hole. */
+enum { SCRATCH_BLOCK_ONE_IN = 16 };
 /* However large its batches, a pass has this much of the budget for what it makes at its end. */
 enum { LEFT_FREE_ONE_IN = 8 };
 
@@ -70,8 +73,9 @@ static rf_status add_block(rf_store *store, rf_stored *array, int64_t bytes, rf_
             return RF_OK;
     if (!store->scratch) rf_file_open_scratch(store->scratch_folder, &store->scratch, err);
     made->place = (rf_place){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
-    store->scratch_end += bytes;
-    if (store->scratch) store->scratch_used += bytes;
+    made->size = RF_MAX(bytes, array->own_bytes / SCRATCH_BLOCK_ONE_IN / bytes * bytes);
+    store->scratch_end += made->size;
+    if (store->scratch) store->scratch_used += made->size;
     return err->status;
 }
 
