@@ -36,9 +36,9 @@ static void run_item(rf_pool *pool, rf_work *work, int index) {
         err.status = RF_OK;
         err.located = err.agreed = false;
         pthread_mutex_unlock(&pool->lock);
-        double began = rf_now();
+        double began = index ? rf_now() : 0;
         work->run(work->context, item, index, &err);
-        double seconds = rf_now() - began;
+        double seconds = index ? rf_now() - began : 0;
         pthread_mutex_lock(&pool->lock);
         if (index) {
             rf_stages_take(&work->spent);

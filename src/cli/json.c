@@ -77,7 +77,7 @@ const char *rf_json_quote(rf_arena *arena, const char *text) {
     json_object *made = new_text(arena, text);
     const char *written =
         made ? json_object_to_json_string_ext(made, JSON_C_TO_STRING_NOSLASHESCAPE) : NULL;
-    if (written) memcpy(quoted, written, strlen(written));
+    if (written) memcpy(quoted, written, strlen(written) + 1);
     json_object_put(made);
     if (!*quoted) out_of_memory(arena);
     return quoted;

@@ -17,6 +17,7 @@ static const double worthwhile_gain = 1.02;
 
 #define X "open('i')['x']"
 #define Y "create('o')['y'] = "
+#define UNIFORM "default_rng(1).random(len(" X "), dtype='f4')"
 #define NORMAL Y "default_rng(1).standard_normal(len(" X "), dtype='f4')"
 
 /* A family's settings serve light kernels and heavy ones alike, so they are tried on both. */
@@ -24,7 +25,7 @@ static const char *const jobs[RF_TUNED_COUNT][MOST_JOBS + 1] = {
     [RF_TUNED_MAP] = {Y X "[:] * 3 + 1", "print(total=sum(" X "))", Y "exp(" X "[:])"},
     [RF_TUNED_COMPACT] = {"x = " X "[:]\n" Y "x[x > 0]"},
     [RF_TUNED_SCAN] = {Y "cumsum(" X ", dtype='i4')"},
-    [RF_TUNED_DRAW] = {Y "default_rng(1).random(len(" X "), dtype='f4')", NORMAL},
+    [RF_TUNED_DRAW] = {Y UNIFORM, NORMAL, "print(total=sum(" UNIFORM "))"},
 };
 
 /* Each contest tries all pairs of values of two knobs. A list ends at its first 0. */
@@ -192,6 +193,7 @@ rf_status rf_sweep_run(const rf_request *request, rf_sweep *out, rf_error *err) 
     RF_TRY(rf_resources_settle(request->ranks, &options, err));
     RF_TRY(rf_machine_open(&machine, request->ranks, &options, observer, err));
     s.pool = machine.pool;
+    observer->notice(observer->context, "compiling and timing kernels, which takes a while");
     RF_TRY(make_data(&s, &machine.gpu, err));
     *out = (rf_sweep){.elements = s.elements};
     snprintf(out->model, sizeof out->model, "%s", s.gpu->name);
