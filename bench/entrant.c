@@ -183,7 +183,6 @@ static void prepare(void *context) {
     require(rf_job_evaluate(&(rf_job){.file = "job", .text = text, .size = strlen(text)}, &host,
                             &e->graph, &err));
     require(rf_plan_make(&e->graph, &e->graph.effects, &plan, &err));
-    if (plan.major_count != 1) require(rf_fail(&err, RF_ERR_JOB, "not one pass: %s", e->job));
     require(rf_known_open(&e->known, &e->graph, NULL, NULL, &err));
     e->made = RF_NEW(&e->arena, rf_span, e->graph.nodes.count);
 

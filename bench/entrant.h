@@ -1,6 +1,6 @@
 /* bench/entrant.h: a job, ready to run on data that is already on the GPU. It goes through the
  * language, the planner and the CUDA back end as in `riffle run`, but its input is one batch.
- * The job reads `x`, in one pass, and may write one array. Any failure ends the program. */
+ * Only the first pass over `x` is run, which may make one array. Any failure ends the program. */
 #ifndef RF_BENCH_ENTRANT_H
 #define RF_BENCH_ENTRANT_H
 #include "contest.h"

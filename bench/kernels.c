@@ -134,21 +134,26 @@ static bool race(const contest *c, int64_t n, const char *tuning) {
     return right;
 }
 
+/* Tunings near the default. */
 static bool sweep(const contest *c) {
-    static const int shapes[][2] = {{128, 8}, {128, 12}, {128, 16}, {256, 2}, {256, 4},
-                                    {256, 6}, {256, 8},  {256, 11}, {512, 4}, {512, 8}};
-    bool right = true, chained = c->peer != peer_histogram;
-    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
-        for (int pause = chained ? 400 : 0; pause <= (chained ? 1200 : 0); pause += 400) {
-            rf_tile_tuning tile = {shapes[i][0], shapes[i][1], pause};
-            char label[64];
-            snprintf(label, sizeof label, "threads %d, packs %d, pause %d", tile.threads,
-                     tile.packs, pause);
-            rf_cuda_tuning tuning = rf_cuda_default_tuning;
-            tuning.map = tuning.compact = tuning.scan = tile;
-            rf_cuda_tune(gpu.device, &tuning);
-            right &= race(c, sizes[0], label);
-        }
+    static const rf_tile_tuning chained[] = {
+        {256, 8, 800, 0},     {256, 8, 800, 1024},  {256, 8, 800, 2048}, {256, 8, 800, 8192},
+        {256, 8, 0, 4096},    {256, 8, 300, 4096},  {256, 4, 300, 4096}, {128, 8, 300, 4096},
+        {128, 16, 300, 4096}, {256, 11, 300, 4096}, {512, 4, 300, 4096}};
+    static const rf_tile_tuning maps[] = {
+        {256, 1, 0, 0}, {256, 2, 0, 0}, {128, 4, 0, 0}, {512, 4, 0, 0}};
+    bool right = true, is_map = c->peer == peer_histogram;
+    size_t count = (is_map ? sizeof maps : sizeof chained) / sizeof *maps;
+    for (size_t i = 0; i < count; i++) {
+        rf_tile_tuning tile = (is_map ? maps : chained)[i];
+        char label[80];
+        snprintf(label, sizeof label, "threads %d, packs %d, pause %d, ahead %d", tile.threads,
+                 tile.packs, tile.pause_ns, tile.ahead_kib);
+        rf_cuda_tuning tuning = rf_cuda_default_tuning;
+        tuning.map = tuning.compact = tuning.scan = tile;
+        rf_cuda_tune(gpu.device, &tuning);
+        right &= race(c, sizes[0], label);
+    }
     return right;
 }
 

@@ -106,3 +106,31 @@ def test_float32_normals_have_the_same_bits(riffle):
     """Their square root is the one step that the GPU takes in its own way."""
     job = 'create("out.h5")["x"] = default_rng(7).standard_normal(2**26, dtype=float32)'
     check_same_bits(riffle, job, ["out.h5"], [Setup(threads=2), cuda_setup()])
+
+
+def test_long_float_scans(riffle):
+    """Several warps' runs: certain ones, ones with ties, and ones that must be redone."""
+    job = """
+rng, n, out = default_rng(3), 21_003, create("out.h5")
+x, row = rng.standard_normal(n), arange(n)
+out["double"], out["narrowed"] = cumsum(x), cumsum(x, dtype=float32, exclusive=True)
+single, huge = x.astype(float32), where(row % 9001 == 5, 1e30, where(row % 9001 == 4500, -1e30, 0))
+out["single"], out["widened"] = cumsum(single), cumsum(single, dtype=float64)
+out["ties"] = cumsum(floor(single * 4096 + 9000))
+out["doubtful"] = cumsum((huge + where(row % 3 == 0, x * 1e-30, x)).astype(float32))
+out["nan"], out["half"] = cumsum(where(row == 9000, nan, single)), cumsum(x.astype(float16))
+"""
+    check_same_bits(riffle, job, ["out.h5"], [Setup(), Setup(device="cuda", batch_rows=13_001)])
+
+
+def test_even_bins_at_their_edges(riffle):
+    job = """
+out, nudge = create("out.h5"), arange(30_000) % 9 - 4
+place = (arange(30_000) // 9 % 260 - 2) / 255
+for dtype, step in [(float32, 2.0**-24), (float64, 2.0**-53)]:
+    for low, high, bins in [(-4, 3.3, 255), (1000.1, 1000.2, 255), (0, 1e-36, 255), (0, 7, 10_200)]:
+        x = ((low + (high - low) * place) * (1 + nudge * step)).astype(dtype)
+        x = where(place > 1.006, nan, where(place < -0.006, inf * nudge, x))
+        out[f"{step} {high}"] = histogram(x, bins=bins, range=(low, high))[0]
+"""
+    check_same_bits(riffle, job, ["out.h5"], [Setup(), cuda_setup()])

@@ -70,9 +70,12 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
             !rf_counts_into_bins(exe->program->accumulators.at[emit->slot].node))
             continue;
         int64_t cells = exe->bindings.accumulators[emit->slot].count;
-        if (bins + cells > RF_MOST_SHARED_BINS) continue;
+        if (bins + cells > RF_MOST_SHARED_BINS) {
+            assert(!rf_bins_surely_fit(exe->program, kernel, i));
+            continue;
+        }
         loaded->first_bin[i] = bins;
-        bins += cells;
+        bins += cells + 1;
     }
     loaded->shared_bytes = (int)bins * (int)sizeof(uint32_t);
 }
@@ -304,11 +307,11 @@ rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept
 }
 
 static int64_t run_blocks(const rf_step *step, const rf_geometry *g, int64_t rows) {
-    return rf_ceil_div(rf_ceil_div(rows, g->run_rows) * step->width, g->threads);
+    return rf_ceil_div(rf_ceil_div(rows, g->run_rows) * step->width * g->run_lanes, g->threads);
 }
 
 static bool needs_totals(const rf_geometry *g, const rf_scan_state *state) {
-    return g->form == RF_FORM_RUN_SCAN || state->ranks > 1;
+    return g->form != RF_FORM_CHAINED_SCAN || state->ranks > 1;
 }
 
 rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
@@ -336,8 +339,9 @@ rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
     if (needs_totals(g, state))
         RF_TRY(rf_cuda_launch(exe->dev, loaded->advance, rf_ceil_div(step->width, g->threads),
                               g->threads, 0, &a, err));
-    int64_t blocks = g->form == RF_FORM_RUN_SCAN ? run_blocks(step, g, launch->rows)
-                                                 : rf_ceil_div(launch->rows, rf_tile_elements(g));
+    int64_t blocks = g->form != RF_FORM_CHAINED_SCAN
+                         ? run_blocks(step, g, launch->rows)
+                         : rf_ceil_div(launch->rows, rf_tile_elements(g));
     rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, 0, &a, err);
 done:
     return err->status;

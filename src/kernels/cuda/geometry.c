@@ -5,8 +5,8 @@
 /* Swept on an H100 and an H200 by `bench_kernels --sweep`. */
 const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
-    .compact = {.threads = 256, .packs = 8, .pause_ns = 800},
-    .scan = {.threads = 256, .packs = 8, .pause_ns = 800},
+    .compact = {.threads = 256, .packs = 8, .pause_ns = 800, .ahead_kib = 4096},
+    .scan = {.threads = 256, .packs = 8, .pause_ns = 800, .ahead_kib = 4096},
     .draw = {.threads = 256, .packs = 4},
     .plain_threads = 128,
     .sort32 = {.threads = 512, .items = 20, .blocks = 2, .window = 2},
@@ -17,6 +17,8 @@ enum {
     WIDEST_PACKED_ROW = 4,
     /* Unrolling stops at about this many operations, which bounds the time to compile. */
     MOST_UNROLLED_WEIGHT = 256,
+    WARP_RUN_ROWS = 4096,
+    MOST_FLOAT_SCAN_THREADS = 256, /* whose stages fit in shared memory */
     MOST_STAGED_BYTES = 47 << 10,
 };
 
@@ -28,8 +30,32 @@ int rf_pack_width(const rf_step *step, const rf_instruction *load) {
                : 0;
 }
 
+bool rf_searches_evenly(const rf_kernel *kernel, int index) {
+    const rf_instruction *all = kernel->instructions.at, *search = &all[index];
+    return search->code == RF_DO_SEARCH && rf_dtype_is_float(search->op_type) &&
+           all[search->args[1]].code != RF_DO_SCALAR && kernel->mask < 0 &&
+           !rf_kernel_reduces_rows(kernel);
+}
+
+bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index) {
+    int64_t room = RF_MOST_SHARED_BINS;
+    bool counts = false;
+    for (const rf_emit *emit = kernel->emits.at; emit <= kernel->emits.at + index; emit++) {
+        counts = emit->kind == RF_EMIT_ACCUMULATE &&
+                 rf_counts_into_bins(program->accumulators.at[emit->slot].node);
+        if (!counts) continue;
+        const rf_family *family =
+            &program->families.at[program->accumulators.at[emit->slot].family];
+        if (family->cells->kind != RF_NODE_CONST) return false;
+        int64_t cells = RF_MAX(family->cells->value.i64, family->unit);
+        if (cells > room) return false;
+        room -= cells + 1;
+    }
+    return counts;
+}
+
 static int instruction_weight(const rf_instruction *instruction) {
-    if (instruction->code == RF_DO_SEARCH) return 12;
+    if (instruction->code == RF_DO_SEARCH) return 6;
     if (instruction->code != RF_DO_OP) return instruction->code != RF_DO_SCALAR;
     rf_op op = instruction->op;
     bool is_long =
@@ -46,7 +72,8 @@ static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
                           : instruction_weight(&kernel->instructions.at[i]);
     for (int i = 0; i < kernel->emits.count; i++)
         if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
-            weight += kernel->emits.at[i].key < 0 ? 6 : 16;
+            weight +=
+                kernel->emits.at[i].key < 0 || rf_bins_surely_fit(program, kernel, i) ? 6 : 16;
     return RF_MAX(weight, 1);
 }
 
@@ -90,6 +117,10 @@ static rf_geometry mapped(const rf_kernel *kernel, const rf_cuda_tuning *tuning,
     return g;
 }
 
+static int tiles_ahead(const rf_geometry *g, const rf_tile_tuning *tuning, int bytes) {
+    return (int)rf_ceil_div(tuning->ahead_kib * 1024L, rf_tile_elements(g) * bytes);
+}
+
 static rf_geometry fused(const rf_program *program, const rf_step *step,
                          const rf_cuda_tuning *tuning) {
     const rf_kernel *kernel = &step->kernel;
@@ -115,6 +146,7 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
     g.packs = RF_MAX(RF_MIN(g.packs, MOST_UNROLLED_WEIGHT / (weight * g.items)), 1);
     while (g.form == RF_FORM_COMPACT && rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)
         g.packs--;
+    if (g.form == RF_FORM_COMPACT) g.ahead = tiles_ahead(&g, &tuning->compact, bytes);
     return g;
 }
 
@@ -131,9 +163,17 @@ rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
     rf_geometry g = {.form = step->kind == RF_STEP_SCAN ? RF_FORM_RUN_SCAN : RF_FORM_ROW_SCAN,
                      .threads = tuning->plain_threads};
     rf_dtype in = step->scan->args[0]->dtype;
-    if (step->kind == RF_STEP_SCAN && step->width == 1 && step->resets < 0 &&
-        !rf_dtype_is_float(in))
-        g = tiled(RF_FORM_CHAINED_SCAN, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
     g.run_rows = in == RF_F64 ? 128 : 64; /* a run's state should not outweigh its elements */
+    g.run_lanes = 1;
+    if (step->kind != RF_STEP_SCAN || step->width > 1 || step->resets >= 0) return g;
+    if (rf_dtype_is_float(in)) {
+        g.form = RF_FORM_FLOAT_SCAN;
+        g.threads = RF_MIN(g.threads, MOST_FLOAT_SCAN_THREADS);
+    } else {
+        g = tiled(RF_FORM_CHAINED_SCAN, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
+        g.ahead = tiles_ahead(&g, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
+    }
+    g.run_rows = WARP_RUN_ROWS;
+    g.run_lanes = RF_WARP;
     return g;
 }

@@ -8,7 +8,8 @@
 /* `packs` is for one 4-byte column and little arithmetic; heavier kernels take fewer. */
 typedef struct {
     int threads, packs;
-    int pause_ns; /* before looking back, which spares the cache polls that must fail */
+    int pause_ns;  /* before looking back, which spares the cache polls that must fail */
+    int ahead_kib; /* how far ahead a kernel that looks back prefetches its input */
 } rf_tile_tuning;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef enum {
     RF_FORM_COMPACT,
     RF_FORM_ROW_REDUCE,
     RF_FORM_CHAINED_SCAN,
+    RF_FORM_FLOAT_SCAN,
     RF_FORM_RUN_SCAN,
     RF_FORM_ROW_SCAN,
     RF_FORM_ROW_SELECT,
@@ -45,9 +47,11 @@ typedef struct {
     int threads, items, packs, pause_ns;
     int most_threads;    /* of a map, or 0 for all that the GPU holds at once */
     int fewest_each;     /* elements for a thread of a map, or 0 for a tile's share */
+    int ahead;           /* tiles */
     bool keeps_columns;  /* each thread must stay on one column of the rows */
     int widest_output;   /* bytes of a compacted element */
     int run_rows;        /* scans along axis 0 */
+    int run_lanes;       /* threads that share a run */
     int selecting_lanes; /* threads that find one rank within a row */
 } rf_geometry;
 
@@ -59,6 +63,10 @@ static inline int64_t rf_tile_elements(const rf_geometry *g) {
 
 /* The row width of the pack that holds a load's elements, or 0 if they are loaded one by one. */
 int rf_pack_width(const rf_step *step, const rf_instruction *load);
+
+/* Whether instruction `index` is a search in a float table that comes with a guess, as one among
+ * even bins does. */
+bool rf_searches_evenly(const rf_kernel *kernel, int index);
 
 /* A fused kernel's slots are its instructions' and then its emits', in order: a column, a scalar, a
  * table and its size, or an rf_cells_argument. */
@@ -75,4 +83,7 @@ static inline int rf_emit_slots(const rf_emit *emit) {
 static inline bool rf_counts_into_bins(const rf_node *accumulator) {
     return accumulator->kind_of == RF_ACC_COUNT && accumulator->cell_rule == RF_CELL_KEYED;
 }
+/* Whether emit `index` counts into bins that will be in shared memory, whatever the data. Emits
+ * take that memory in order, each with a bin to spare. */
+bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index);
 #endif

@@ -96,7 +96,8 @@ static void write_reducers(const writer *w) {
         if (emit->kind != RF_EMIT_ACCUMULATE) continue;
         const rf_node *node = w->program->accumulators.at[emit->slot].node;
         if (rf_counts_into_bins(node))
-            fprintf(w->out, "    rf_into_bins r%d;\n", i);
+            fprintf(w->out, "    rf_into_bins<%s> r%d;\n",
+                    rf_bins_surely_fit(w->program, w->kernel, i) ? "true" : "false", i);
         else
             fprintf(w->out, "    rf_into_%s<rf_accumulator(%d)> r%d;\n", reducers[node->cell_rule],
                     node->kind_of, i);
@@ -127,6 +128,12 @@ static void write_operation(const writer *w, const rf_instruction *instruction) 
     fputs(")", w->out);
 }
 
+static void write_table(const writer *w, int index) {
+    int slot = slot_of_instruction(w, index);
+    fprintf(w->out, "(const rf_%s *)a.slot[%d], (int64_t)a.slot[%d]",
+            rf_dtype_suffix(w->kernel->instructions.at[index].op_type), slot, slot + 1);
+}
+
 static void write_instruction(const writer *w, int index) {
     const rf_instruction *instruction = &w->kernel->instructions.at[index];
     const int *args = instruction->args, slot = slot_of_instruction(w, index);
@@ -152,8 +159,14 @@ static void write_instruction(const writer *w, int index) {
                 args[0]);
         break;
     case RF_DO_SEARCH:
-        fprintf(w->out, "rf_search_%s((const rf_%s *)a.slot[%d], (int64_t)a.slot[%d], v%d, v%d)",
-                table_type, table_type, slot, slot + 1, args[0], args[1]);
+        if (rf_searches_evenly(w->kernel, index))
+            fprintf(w->out, "t%d.find(", index);
+        else
+            fprintf(w->out, "rf_search_%s(", table_type);
+        write_table(w, index);
+        fprintf(w->out, ", v%d", args[0]);
+        if (!rf_searches_evenly(w->kernel, index)) fprintf(w->out, ", v%d", args[1]);
+        fputs(")", w->out);
         break;
     case RF_DO_CHECK:
         fprintf(w->out,
@@ -202,6 +215,13 @@ static void write_inputs(const writer *w) {
             fprintf(w->out, "            p%d.load((void *)a.slot[%d], e);\n", i,
                     slot_of_instruction(w, i));
     if (draws) fputs("            draw(a, e);\n", w->out);
+    fputs("        }\n        static RF_METHOD void prefetch(const arguments &a, uint32_t e, "
+          "uint32_t n) {\n",
+          w->out);
+    for (int i = 0; i < w->kernel->instructions.count; i++)
+        if (loads_pack(w, i))
+            fprintf(w->out, "            decltype(p%d)::prefetch((void *)a.slot[%d], e, n);\n", i,
+                    slot_of_instruction(w, i));
     fputs("        }\n    };\n", w->out);
 }
 
@@ -251,6 +271,12 @@ static void write_accumulator_calls(const writer *w, bool begins) {
                  : "    RF_METHOD void end(const arguments &a) {\n",
           w->out);
     if (begins) write_indices(w);
+    for (int i = 0; begins && i < w->kernel->instructions.count; i++) {
+        if (!rf_searches_evenly(w->kernel, i)) continue;
+        fprintf(w->out, "        t%d.begin(", i);
+        write_table(w, i);
+        fputs(");\n", w->out);
+    }
     for (int i = 0; i < w->kernel->emits.count; i++) {
         if (w->kernel->emits.at[i].kind != RF_EMIT_ACCUMULATE) continue;
         fprintf(w->out, "        r%d.%s(rf_cells_in(a.slot + %d)%s", i, begins ? "begin" : "end",
@@ -288,8 +314,8 @@ static void open_struct(const writer *w) {
     const rf_geometry *g = &w->geometry;
     fprintf(w->out,
             "\nstruct s%d {\n    static constexpr int THREADS = %d, ITEMS = %d, PACKS = %d, "
-            "PAUSE_NS = %d;\n",
-            w->number, g->threads, g->items, g->packs, g->pause_ns);
+            "PAUSE_NS = %d, AHEAD = %d;\n",
+            w->number, g->threads, g->items, g->packs, g->pause_ns, g->ahead);
 }
 
 /* Leaves the kernel's body open. */
@@ -308,6 +334,10 @@ static void write_fused(const writer *w) {
         w->geometry.widest_output, slot_of_emit(w, w->kernel->emits.count));
     write_inputs(w);
     write_outputs(w);
+    for (int i = 0; i < w->kernel->instructions.count; i++)
+        if (rf_searches_evenly(w->kernel, i))
+            fprintf(w->out, "    rf_even_search<rf_%s> t%d;\n",
+                    rf_dtype_suffix(w->kernel->instructions.at[i].op_type), i);
     write_reducers(w);
     write_element(w);
     write_ending(w);
@@ -345,10 +375,15 @@ static void write_scan(const writer *w) {
     }
     if (w->geometry.form == RF_FORM_CHAINED_SCAN)
         fprintf(w->out, "rf_chained_scan_kernel<s%d>(a); }\n", n);
+    else if (w->geometry.form == RF_FORM_FLOAT_SCAN)
+        fprintf(w->out, "rf_float_scan_kernel<s%d>(a); }\n", n);
     else
         fprintf(w->out, "rf_scan_runs_kernel<s%d, true>(a); }\n", n);
     open_kernel(w, "_totals", w->geometry.threads);
-    fprintf(w->out, "rf_scan_runs_kernel<s%d, false>(a); }\n", n);
+    if (w->geometry.run_lanes > 1)
+        fprintf(w->out, "rf_warp_totals_kernel<s%d>(a); }\n", n);
+    else
+        fprintf(w->out, "rf_scan_runs_kernel<s%d, false>(a); }\n", n);
     open_kernel(w, "_states", RF_MOST_THREADS);
     fprintf(w->out, "rf_scan_states_kernel<s%d>(a); }\n", n);
     open_kernel(w, "_advance", w->geometry.threads);

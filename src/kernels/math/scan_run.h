@@ -157,6 +157,13 @@ RF_INLINE void rf_estimate_add(rf_estimate *sum, double x) {
     sum->error += rf_fabs(lost);
 }
 
+RF_INLINE void rf_estimate_merge(rf_estimate *sum, const rf_estimate *other) {
+    double lost;
+    rf_estimate_add(sum, other->high);
+    sum->low = rf_two_sum(sum->low, other->low, &lost);
+    sum->error += rf_fabs(lost) + other->error;
+}
+
 /* The bits of a + b rounded once. Rounding to odd first makes the second rounding harmless. */
 RF_INLINE uint64_t rf_round_sum_of_two(double a, double b, rf_dtype dtype) {
     double rest, sum = rf_two_sum(a, b, &rest);

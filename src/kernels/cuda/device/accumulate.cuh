@@ -17,6 +17,17 @@ RF_INLINE uint64_t *rf_own_copy(const rf_cells &cells) {
     return cells.words + copy * rf_cells_copy_words(&cells);
 }
 
+/* The whole warp. The first lane's front takes in the others. */
+RF_INLINE void rf_warp_merge_fronts(rf_accumulator kind, rf_front &front, rf_cell cell) {
+#pragma unroll 1
+    for (int distance = RF_WARP / 2; distance; distance /= 2) {
+        rf_front other;
+        for (int w = 0; w < rf_front_words(kind); w++)
+            other.word[w] = __shfl_down_sync(RF_ALL_LANES, front.word[w], distance);
+        if (rf_lane() < distance) rf_front_merge(kind, &front, &other, cell, true);
+    }
+}
+
 /* One cell: fronts merge through the block, and only its first thread touches the cell. */
 template <rf_accumulator KIND> struct rf_into_one_cell {
     rf_front front = {};
@@ -29,19 +40,15 @@ template <rf_accumulator KIND> struct rf_into_one_cell {
         __shared__ rf_front of_warp[RF_WARP];
         rf_cell cell = rf_cell_in(KIND, to.cells.words);
 #pragma unroll 1
-        for (int step = 0; step < 10; step++) { /* five within each warp, then five across them */
-            if (step == 5) {
+        for (int round = 0; round < 2; round++) { /* within each warp, then across them */
+            if (round) {
                 if (rf_lane() == 0) of_warp[rf_warp()] = front;
                 __syncthreads();
                 front = threadIdx.x < blockDim.x / RF_WARP ? of_warp[threadIdx.x] : rf_front{};
                 __syncthreads();
                 if (rf_warp() != 0) return;
             }
-            int distance = RF_WARP / 2 >> step % 5;
-            rf_front other;
-            for (int w = 0; w < rf_front_words(KIND); w++)
-                other.word[w] = __shfl_down_sync(RF_ALL_LANES, front.word[w], distance);
-            if (rf_lane() < distance) rf_front_merge(KIND, &front, &other, cell, true);
+            rf_warp_merge_fronts(KIND, front, cell);
         }
         if (rf_lane() == 0) rf_front_empty(KIND, &front, cell, true);
     }
@@ -83,12 +90,16 @@ template <rf_accumulator KIND> struct rf_into_keyed_cells {
 
 extern __shared__ uint32_t rf_shared_bins[];
 
-/* Counts by key, in the block's shared memory where the bins fit there. */
-struct rf_into_bins {
+/* Counts by key, in the block's shared memory where the bins fit there. One more bin takes all that
+ * does not count, which spares a branch. */
+template <bool SURELY_FIT> struct rf_into_bins {
     rf_into_keyed_cells<RF_ACC_COUNT> unshared;
 
+    static RF_METHOD bool fit(const rf_cells_argument &to) {
+        return SURELY_FIT || to.first_bin >= 0;
+    }
     static RF_METHOD uint32_t bins(const rf_cells_argument &to) {
-        return to.first_bin < 0 ? 0 : (uint32_t)to.cells.count;
+        return fit(to) ? (uint32_t)to.cells.count : 0;
     }
     static RF_METHOD uint32_t &bin(const rf_cells_argument &to, uint32_t index) {
         return rf_shared_bins[(uint32_t)to.first_bin + index];
@@ -100,13 +111,12 @@ struct rf_into_bins {
         __syncthreads();
     }
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term, int64_t key) {
-        if (to.first_bin < 0)
-            unshared.add(to, term, key);
-        else if (term && rf_cells_hold(&to.cells, key))
-            atomicAdd(&bin(to, (uint32_t)key - (uint32_t)to.cells.first), 1U);
+        if (!fit(to)) return unshared.add(to, term, key);
+        const bool counts = (term != 0) & rf_cells_hold(&to.cells, key);
+        atomicAdd(&bin(to, counts ? (uint32_t)key - (uint32_t)to.cells.first : bins(to)), 1U);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        unshared.end(to);
+        if (!fit(to)) unshared.end(to);
         __syncthreads();
         for (uint32_t i = threadIdx.x; i < bins(to); i += blockDim.x)
             rf_word_merge(RF_COMBINE_ADD, to.cells.words + i, bin(to, i), true);

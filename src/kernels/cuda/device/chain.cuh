@@ -8,6 +8,12 @@
 #define RF_KERNELS_CUDA_DEVICE_CHAIN_CUH
 #include "kernels/cuda/device/warp.cuh"
 
+/* A block has no loads in flight while it looks back. So that memory stays busy, each warp asks for
+ * its share of the tile that is AHEAD tiles on. This says which threads do. */
+template <int AHEAD> RF_INLINE bool rf_fetches_ahead() {
+    return AHEAD && rf_lane() == 0 && blockIdx.x + AHEAD + 1 < gridDim.x;
+}
+
 template <rf_combine COMBINE, class Word, int THREADS, int PAUSE_NS> struct rf_chain {
     static constexpr int WARPS = THREADS / RF_WARP, HALVES = sizeof(Word) / 4;
     volatile uint64_t *tiles;

@@ -3,6 +3,7 @@
  * That code is a struct K, with constants THREADS, ITEMS (consecutive elements in a pack) and PACKS
  * (loaded by a thread before it computes any), and:
  *   inputs::load(a, e)            loads the pack at element e
+ *   inputs::prefetch(a, e, n)     asks for n elements from e, which a later block will load
  *   element(a, in, e, i, out)     computes element e, which is item i of its pack
  *   outputs::store(a, e)          stores a pack; in a compaction, `keep` marks its kept items
  *   begin(a, e), end(a)           around all of a thread's elements, which start at e
@@ -13,33 +14,40 @@
 #include "kernels/cuda/device/accumulate.cuh"
 #include "kernels/cuda/device/chain.cuh"
 
-template <class K, class A>
+/* A FULL pack is known to end within the batch. */
+template <bool FULL, class K, class A>
 RF_INLINE void rf_compute_pack(K &k, const A &a, const typename K::inputs &in, uint32_t first,
                                typename K::outputs &out) {
 #pragma unroll
     for (int i = 0; i < K::ITEMS; i++)
-        if (first + i < a.head.elements) k.element(a, in, first + i, i, out);
+        if (FULL || first + i < a.head.elements) k.element(a, in, first + i, i, out);
 }
 
 template <class K, class A> RF_INLINE void rf_map_kernel(const A &a) {
     const uint32_t elements = a.head.elements, stride = a.head.stride;
-    const uint32_t own = (blockIdx.x * K::THREADS + threadIdx.x) * K::ITEMS;
+    uint32_t first = (blockIdx.x * K::THREADS + threadIdx.x) * K::ITEMS;
     K k;
-    k.begin(a, own);
-    for (uint64_t next = own; own < stride && next < elements;
-         next += (uint64_t)K::PACKS * stride) {
-        const uint32_t first = (uint32_t)next;
+    k.begin(a, first);
+    if (first >= stride) first = elements;
+    const uint64_t reach = (uint64_t)(K::PACKS - 1) * stride + K::ITEMS;
+    for (; K::PACKS > 1 && first + reach <= elements; first += K::PACKS * stride) {
         typename K::inputs in[K::PACKS];
 #pragma unroll
-        for (int p = 0; p < K::PACKS; p++)
-            if (first + p * stride < elements) in[p].load(a, first + p * stride);
+        for (int p = 0; p < K::PACKS; p++) in[p].load(a, first + p * stride);
 #pragma unroll
         for (int p = 0; p < K::PACKS; p++) {
-            if (first + p * stride >= elements) break;
             typename K::outputs out = {};
-            rf_compute_pack(k, a, in[p], first + p * stride, out);
+            rf_compute_pack<true>(k, a, in[p], first + p * stride, out);
             out.store(a, first + p * stride);
         }
+    }
+#pragma unroll 1
+    for (; first < elements; first += stride) {
+        typename K::inputs in;
+        typename K::outputs out = {};
+        in.load(a, first);
+        rf_compute_pack<K::ITEMS == 1>(k, a, in, first, out);
+        out.store(a, first);
     }
     k.end(a);
 }
@@ -103,20 +111,22 @@ template <class K, class A> RF_INLINE void rf_compact_kernel(const A &a) {
     Writer writer = {{a.head.tiles, a.head.epoch}};
     typename K::inputs in[K::PACKS];
     typename K::outputs out[K::PACKS] = {};
+    if (rf_fetches_ahead<K::AHEAD>())
+        K::inputs::prefetch(a, first + K::AHEAD * K::THREADS * K::ITEMS * K::PACKS,
+                            Writer::WARP_ELEMENTS);
     if (K::PACKS > 2 && blockIdx.x + 1 < gridDim.x) { /* a full tile: no bounds to check */
 #pragma unroll
         for (int p = 0; p < K::PACKS; p++) in[p].load(a, first + p * STRIDE);
 #pragma unroll
-        for (int e = 0; e < K::PACKS * K::ITEMS; e++) {
-            const int p = e / K::ITEMS, i = e % K::ITEMS;
-            k.element(a, in[p], first + p * STRIDE + i, i, out[p]);
-        }
+        for (int p = 0; p < K::PACKS; p++)
+            rf_compute_pack<true>(k, a, in[p], first + p * STRIDE, out[p]);
     } else {
 #pragma unroll
         for (int p = 0; p < K::PACKS; p++)
             if (first + p * STRIDE < a.head.elements) in[p].load(a, first + p * STRIDE);
 #pragma unroll
-        for (int p = 0; p < K::PACKS; p++) rf_compute_pack(k, a, in[p], first + p * STRIDE, out[p]);
+        for (int p = 0; p < K::PACKS; p++)
+            rf_compute_pack<false>(k, a, in[p], first + p * STRIDE, out[p]);
     }
 #pragma unroll
     for (int p = 0; p < K::PACKS; p++) writer.keep[p] = out[p].keep;

@@ -6,7 +6,8 @@
 #include "kernels/math/scan_run.h"
 #include "kernels/math/within_row.h"
 
-/* Any scan along axis 0 can go in runs (math/scan_run.h), a thread to each, in four kernels. */
+/* Any scan along axis 0 can go in runs (math/scan_run.h), a thread to each, in four kernels.
+ * warp_scan.cuh has a faster first and last of those for 1-D scans without resets. */
 
 template <class S> RF_INLINE uint32_t rf_run_blocks(const rf_scan_arguments &a) {
     return (a.rows + S::RUN_ROWS - 1) / S::RUN_ROWS;
@@ -107,6 +108,8 @@ template <class S> RF_INLINE void rf_chained_scan_kernel(const rf_scan_arguments
 #pragma unroll
     for (int p = 0; p < S::PACKS; p++)
         if (first + p * STRIDE < a.rows) in[p].load(a.in, first + p * STRIDE);
+    if (rf_fetches_ahead<S::AHEAD>())
+        in[0].prefetch(a.in, first + S::AHEAD * S::THREADS * S::PACKS * ITEMS, S::PACKS * STRIDE);
     if (blockIdx.x == gridDim.x - 1) {
 #pragma unroll
         for (int e = 0; e < S::PACKS * ITEMS; e++)

@@ -20,6 +20,13 @@ template <class T, int ITEMS, int WIDTH = 1> struct alignas(RF_MIN(ITEMS * sizeo
     RF_METHOD void load(const void *column, uint32_t row) {
         *this = *(const rf_pack *)((const T *)column + row * WIDTH);
     }
+    /* Starts bringing rows into the L2 cache. Both numbers are multiples of 16. */
+    static RF_METHOD void prefetch(const void *column, uint32_t row, uint32_t rows) {
+#if __CUDA_ARCH__ >= 900
+        asm("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"((const T *)column + row * WIDTH),
+            "r"(rows * WIDTH * (uint32_t)sizeof(T)));
+#endif
+    }
     RF_METHOD void store(void *column, uint32_t row) const {
         *(rf_pack *)((T *)column + row * WIDTH) = *this;
     }
