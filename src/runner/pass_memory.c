@@ -99,8 +99,7 @@ static int64_t longest_gather(const rf_pipeline *p) {
 /* What must start as zero. False if the host is out of memory. */
 static bool carve_state(rf_pipeline *p, rf_slab *working) {
     const rf_program *program = p->program;
-    rf_slab_carve(working,
-                  rf_reductions_carve(p, working->base ? working->base + working->used : NULL));
+    rf_reductions_carve_cells(p, working);
     for (int i = 0; i < program->steps.count; i++) {
         if (program->steps.at[i].kind != RF_STEP_SCAN) continue;
         int64_t bytes = rf_scan_row_words(&program->steps.at[i]) * 8;
@@ -125,6 +124,7 @@ static bool carve_state(rf_pipeline *p, rf_slab *working) {
 static void carve_data(rf_pipeline *p, rf_slab *working) {
     const rf_program *program = p->program;
     rf_span *tables = (rf_span *)p->bindings.tables;
+    rf_reductions_carve_results(p, working);
     for (int i = 0; i < program->tables.count; i++)
         tables[i].data =
             p->medium == RF_IN_HOST

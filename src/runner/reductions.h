@@ -26,8 +26,9 @@ static inline rf_known_node *rf_reductions_entry(const rf_pipeline *p, const rf_
 
 /* Collective, and agrees. Chooses the windows, and makes room for the results that are whole. */
 rf_status rf_reductions_open(rf_pipeline *p, rf_error *err);
-/* Returns the memory needed, which must start as zero, and takes it from `base` if that is set. */
-int64_t rf_reductions_carve(rf_pipeline *p, char *base);
+/* The cells must start as zero. */
+void rf_reductions_carve_cells(rf_pipeline *p, rf_slab *working);
+void rf_reductions_carve_results(rf_pipeline *p, rf_slab *working);
 /* Has the back end get ready to finish the cells. */
 void rf_reductions_compile(const rf_pipeline *p, rf_error *err);
 

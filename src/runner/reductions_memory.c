@@ -165,23 +165,18 @@ done:
     return err->status;
 }
 
-static void *take(char *base, int64_t *used, int64_t bytes) {
-    void *taken = base ? base + *used : NULL;
-    *used += rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
-    return taken;
-}
-
-int64_t rf_reductions_carve(rf_pipeline *p, char *base) {
-    int64_t used = 0;
+void rf_reductions_carve_cells(rf_pipeline *p, rf_slab *working) {
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
         rf_cells *cells = rf_reductions_cells(p, slot);
-        const rf_tally *tally = &p->program->accumulators.at[slot];
-        cells->words = tally->owner == slot ? take(base, &used, cell_bytes(cells))
-                                            : rf_reductions_cells(p, tally->owner)->words;
+        int owner = p->program->accumulators.at[slot].owner;
+        cells->words = owner == slot ? rf_slab_carve(working, cell_bytes(cells))
+                                     : rf_reductions_cells(p, owner)->words;
     }
-    for (int i = 0; i < p->program->families.count; i++) {
-        p->windows[i].results = take(base, &used, rf_bytes_times(p->windows[i].count, 8));
-        p->windows[i].overflowed = take(base, &used, 8);
-    }
-    return used;
+    for (int i = 0; i < p->program->families.count; i++)
+        p->windows[i].overflowed = rf_slab_carve(working, 8);
+}
+
+void rf_reductions_carve_results(rf_pipeline *p, rf_slab *working) {
+    for (int i = 0; i < p->program->families.count; i++)
+        p->windows[i].results = rf_slab_carve(working, rf_bytes_times(p->windows[i].count, 8));
 }
