@@ -1,6 +1,7 @@
 #include "contest.h"
 
 #include "fixtures.h"
+#include "runner/resident.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -38,8 +39,7 @@ void close_gpu(void) {
 
 void *zeroed(int64_t bytes) {
     void *memory;
-    require(gpu.backend->allocate(gpu.device, bytes + RF_COLUMN_ALIGNMENT, &memory, &err));
-    require(gpu.backend->zero(gpu.device, memory, bytes, &err));
+    require(rf_resident_zeros(&gpu, bytes, &memory, &err));
     return memory;
 }
 

@@ -1,11 +1,11 @@
-/* bench/entrant.h: a job, ready to run on data that is already on the GPU. It goes through the
- * language, the planner and the CUDA back end as in `riffle run`, but its input is one batch.
- * Only the first pass over `x` is run, which may make one array. Any failure ends the program. */
+/* bench/entrant.h: Riffle's side of a contest, on the terms of runner/resident.h. The job's input
+ * is called `x`. Any failure ends the program. */
 #ifndef RF_BENCH_ENTRANT_H
 #define RF_BENCH_ENTRANT_H
 #include "contest.h"
+#include "runner/resident.h"
 
-typedef struct entrant entrant;
+typedef rf_resident entrant;
 
 /* For up to n elements, with the GPU's present tuning. */
 entrant *enter(const char *job, rf_dtype dtype, int64_t n, void *input, void *output);

@@ -76,7 +76,7 @@ static rf_status compile_entrant(void *context, int64_t index, int worker, rf_er
     const sweeping *s = context;
     const entrant *e = &s->entrants[index];
     if (rf_interrupt_check(err) != RF_OK) return err->status;
-    return rf_cuda_precompile(s->gpu->device, e->resident.program, &e->tuning, err);
+    return rf_cuda_precompile(s->gpu->device, e->resident.pass.program, &e->tuning, err);
 }
 
 static rf_status enter(sweeping *s, const rf_contest *contest, int job_count, rf_error *err) {
@@ -104,7 +104,7 @@ static rf_status time_launch(const sweeping *s, rf_resident *r, double *seconds,
     RF_TRY(rf_resident_reset(r, err));
     RF_TRY(s->gpu->backend->wait(s->gpu->device, err));
     double began = rf_now();
-    RF_TRY(rf_resident_launch(r, err));
+    RF_TRY(rf_resident_launch(r, s->elements, err));
     RF_TRY(s->gpu->backend->wait(s->gpu->device, err));
     *seconds = rf_now() - began;
 done:

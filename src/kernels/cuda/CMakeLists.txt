@@ -12,7 +12,7 @@ riffle_embed_device_code(reorder_code reorder.cuh)
 riffle_embed_device_code(cells_code cells.cuh)
 
 # Writing kernels' source needs no toolkit; running them does.
-add_library(riffle_cuda STATIC cache.c geometry.c operations.c source.c tuning.c
+add_library(riffle_cuda STATIC cache.c geometry.c operations.c source.c source_fused.c tuning.c
                                ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
 target_link_libraries(riffle_cuda PUBLIC riffle_plan)
 if(NOT CUDAToolkit_FOUND)

@@ -28,7 +28,8 @@ template <rf_combine COMBINE, class Word, int THREADS, int PAUSE_NS> struct rf_c
 
     /* False until the tile has posted. */
     RF_METHOD bool read(int tile, Word &value, bool &covers_all) const {
-        uint64_t low = tiles[tile * HALVES], high = HALVES > 1 ? tiles[tile * HALVES + 1] : low;
+        uint64_t low = tiles[tile * HALVES], high = low;
+        if (HALVES > 1) high = tiles[tile * HALVES + 1];
         value = (Word)(high << 32 | (uint32_t)low);
         covers_all = low >> 32 & 1;
         return low >> 33 == epoch && low >> 32 == high >> 32;

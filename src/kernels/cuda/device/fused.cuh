@@ -55,6 +55,7 @@ template <class K, class A> RF_INLINE void rf_map_kernel(const A &a) {
 /* Writes a warp's kept elements side by side, by way of shared memory. The whole block calls. */
 template <class K> struct rf_compacting_writer {
     static constexpr int WARP_ELEMENTS = RF_WARP * K::ITEMS * K::PACKS;
+    static constexpr int LINES = 6; /* that a warp stores at a time */
     rf_chain<RF_COMBINE_ADD, uint32_t, K::THREADS, K::PAUSE_NS> chain;
     uint32_t keep[K::PACKS], place[K::PACKS]; /* of this thread's packs, within the warp */
     uint32_t count, before;
@@ -95,9 +96,16 @@ template <class K> struct rf_compacting_writer {
         if (!placed) before = chain.finish(); /* the first staging overlaps the look-back */
         placed = true;
         __syncwarp();
-#pragma unroll 4
-        for (uint32_t at = rf_lane(); at < count; at += RF_WARP)
-            ((T *)column)[before + at] = staged[at];
+        /* Each store fills an aligned line, so the first may start before the warp's elements. */
+        T *const out = (T *)column + before;
+#pragma unroll 1
+        for (int line = -(int)(before % RF_WARP); line < (int)count; line += LINES * RF_WARP) {
+#pragma unroll
+            for (int k = 0; k < LINES; k++) {
+                const int at = line + rf_lane() + k * RF_WARP;
+                if ((uint32_t)at < count) out[at] = staged[at];
+            }
+        }
         __syncwarp();
     }
 };
