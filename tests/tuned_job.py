@@ -11,6 +11,7 @@ out["kept"] = x[x > 0]
 out["kept_wide"] = exp(x.astype(float64))[k > 0]
 out["counts"] = cumsum(k)
 out["totals"] = cumsum(x)
+out["restarted"] = cumsum(x, reset=k == 0)
 out["row_sums"] = sum(rows, axis=1)
 out["row_scans"] = cumsum(rows, axis=1)
 out["medians"] = median(rows, axis=1)
