@@ -151,8 +151,14 @@ template <class S> RF_INLINE void rf_float_scan_kernel(const rf_scan_arguments &
     if (run.first >= run.end) return;
     for (int w = rf_lane(); w < rf_scan_words(S::kind()); w += RF_WARP) run.state[w] += a.start[w];
     __syncwarp();
+    const uint64_t special = rf_exact_special(run.state, S::kind().out);
+    if (special == rf_float_nan(S::kind().out)) { /* and so is all that follows */
+        for (uint32_t row = run.first + rf_lane(); row < run.end; row += RF_WARP)
+            rf_scan_put(S::kind().out, a.out, row, special);
+        return;
+    }
     rf_estimate before = rf_estimate_of(rf_scan_accumulator(S::kind()), run.state);
-    bool certain = !rf_exact_special(run.state, S::kind().out);
+    bool certain = !special;
 #pragma unroll 1
     for (uint32_t step = run.first; certain && step < run.end; step += Run::STEP) {
         typename Run::Terms terms[Run::PACKS];
