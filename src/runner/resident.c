@@ -228,7 +228,7 @@ rf_status rf_resident_launch(rf_resident *r, int64_t rows, rf_error *err) {
 
 void rf_resident_close(rf_resident *r) {
     if (r->processor) r->processor->backend->unload(r->pass.executable);
-    for (int i = 0; i < r->blocks.count; i++)
+    for (int i = 0; r->processor && i < r->blocks.count; i++)
         rf_resident_release(r->processor, r->blocks.at[i].memory, r->blocks.at[i].bytes);
     rf_known_close(&r->known);
     rf_arena_free(&r->arena);

@@ -144,7 +144,8 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
         g.packs = g.keeps_columns || g.form == RF_FORM_ROW_REDUCE ? 8 : 4;
     }
     g.packs = RF_MAX(RF_MIN(g.packs, MOST_UNROLLED_WEIGHT / (weight * g.items)), 1);
-    while (g.form == RF_FORM_COMPACT && rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)
+    while (g.form == RF_FORM_COMPACT && g.packs > 1 &&
+           rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)
         g.packs--;
     if (g.form == RF_FORM_COMPACT) g.ahead = tiles_ahead(&g, &tuning->compact, bytes);
     return g;
