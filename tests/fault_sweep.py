@@ -18,6 +18,8 @@ from wrappers import in_shell
 FAULTY = in_shell(f'exec "{BUILD / "riffle_faulty"}" "${{@:2}}"')
 EVERY_CALL = os.environ.get("RIFFLE_SWEEP") == "all"
 SEED = os.environ.get("RIFFLE_SWEEP_SEED", "0")
+CHECKPOINT_FILE = re.compile(r".*/riffle(\.manifest|-.*\.saved)")
+STOPPED = 75
 NO_MEMORY = r"memory"
 # kind: what the message must say, or None if the run must succeed
 CAUSES = {
@@ -95,33 +97,44 @@ class Sweep:
         assert "HDF5" not in result.stderr, "libhdf5 spoke"
         if "complete and in place" in result.stderr:  # only the printing failed
             return self.check_outputs(result)
+        self.check_unfinished(result)
+
+    def check_unfinished(self, result):
         found = files_under(result.folder)
         changed = [name for name in found | self.before if found.get(name) != self.before.get(name)]
+        changed = [name for name in changed if not CHECKPOINT_FILE.fullmatch(name)]
         assert not changed, f"it changed {changed}"
+        if "--checkpoint" in self.options:
+            self.check_success(self.resume(result))
+
+    def resume(self, result):
+        return Sweep(self.riffle, Fault("none"), self.options).run(result.folder, 0)[0].ok()
 
     def try_call(self, at):
         """Returns the exit code, or what was wrong. The folder of a bad run is kept."""
         folder, result, struck = self.fresh_folder(at), None, []
         try:
             result, struck = self.run(folder, at)
-            (self.check_failure if result.code else self.check_success)(result)
+            checks = {0: self.check_success, STOPPED: self.check_unfinished}
+            checks.get(result.code, self.check_failure)(result)
         except (AssertionError, OSError) as wrong:
-            return f"FAULT_AT={at} {struck}: {str(wrong).splitlines()[0]}\n{result or wrong}"
+            return f"FAULT_AT={at} {struck}: {wrong}\n{result}"
         shutil.rmtree(folder)
         return result.code
 
     def check(self, sample):
-        """Strikes `sample` of the calls, or all if so asked. Returns the runs' exit codes."""
+        """Strikes `sample` of the calls, or all if so asked."""
         self.before = files_under(self.riffle.folder)
         self.right, calls = self.run(self.fresh_folder(0), 0)
+        if self.right.code == STOPPED:
+            self.right = self.resume(self.right)
         self.after = files_under(self.right.ok().folder)
         assert calls, "there is nothing to strike"
         chosen = range(1, len(calls) + 1)
         if not EVERY_CALL:
             chosen = random.Random(f"{SEED} {self.fault}").sample(chosen, min(sample, len(calls)))
-        with ThreadPoolExecutor(2 if self.fault.ranks == 1 else 6) as threads:  # MPI sleeps a lot
+        with ThreadPoolExecutor(2 if self.fault.ranks == 1 else 3) as threads:  # MPI sleeps a lot
             endings = list(threads.map(self.try_call, chosen))
         wrong = [ending for ending in endings if isinstance(ending, str)]
-        print(f"{self.fault}: {len(endings)} of {len(calls)} calls, {endings.count(0)} survived")
+        print(f"{self.fault}: {len(endings)} of {len(calls)} calls, {endings.count(1)} fatal")
         assert not wrong, f"{len(wrong)} of {len(endings)} runs ended badly:\n" + "\n".join(wrong)
-        return endings

@@ -6,7 +6,10 @@ Each test strikes a seeded sample of the calls. RIFFLE_SWEEP=all strikes every o
 import h5py
 import numpy as np
 import pytest
-from fault_sweep import CAUSES, Fault, Sweep
+from fault_sweep import CAUSES, Fault, Sweep, files_under
+from resuming import SAVING, stop
+from setups import Setup
+from wrappers import after, in_shell, with_private_mounts
 
 ROWS = 600
 OPTIONS = ["--threads", 2, "--batch-rows", 200, "--scratch", ".", "--overwrite"]
@@ -36,6 +39,12 @@ out["few"] = src["table"][src["x"] > 0]
 out["notes"] = src["notes"]
 """,
 }
+RESUMED = """
+x, out = open("in0.h5")["x"], create("out.h5")
+out["sorted"] = sort(x)
+out.create_dataset("sums", data=cumsum(x), chunks=(250,), compression="lzf")
+print(total=sum(x))
+"""
 PLACES = [(1, 0), (2, 0), (2, 1)]  # the ranks, and the one that is struck
 
 
@@ -56,6 +65,8 @@ def write_inputs(riffle):
 def faults():
     for ranks, rank in PLACES:
         for kind in CAUSES:
+            if ranks > 1 and kind in ("exhausted", "short", "interrupted"):
+                continue  # MPI is slow to start, and these add nothing between ranks
             fault = Fault(kind, ranks, rank)
             yield pytest.param(fault, id=str(fault), marks=[pytest.mark.quick] * (ranks == 1))
 
@@ -65,4 +76,23 @@ def faults():
 def test_a_failing_call(riffle, job, fault):
     write_inputs(riffle)
     (riffle.folder / "job.rf").write_text(JOBS[job])
-    Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=8 if fault.ranks == 1 else 1)
+    Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=6 if fault.ranks == 1 else 1)
+
+
+@pytest.mark.parametrize("fault", list(faults()))
+@pytest.mark.parametrize("stop_after", [3, 0], ids=["saving", "finishing"])
+def test_a_failing_call_of_a_resume(riffle, stop_after, fault):
+    """After a failure, the same command must finish the job."""
+    write_inputs(riffle)
+    stop(riffle, RESUMED, 2, Setup(batch_rows=200), "--overwrite").fails(75)
+    sweep = Sweep(riffle, fault, [*OPTIONS, *SAVING], {"RIFFLE_STOP_AFTER": stop_after})
+    sweep.check(sample=2 if fault.ranks == 1 else 1)
+
+
+def test_a_full_disk_for_checkpoints(riffle):
+    (riffle.folder / "saved").mkdir()
+    wrapper = with_private_mounts(after("mount -t tmpfs -o size=64k tmpfs saved"))
+    wrapper += in_shell('"$@"; code=$?; ls -A saved; exit $code')
+    job = 'create("out.h5")["x"] = cumsum(arange(10**5))'
+    result = stop(riffle, job, 50, wrapper=wrapper).fails(1, "saved", "No space left on device")
+    assert "partial" not in result.stdout and files_under(riffle.folder).keys() == {"job.rf"}

@@ -8,11 +8,12 @@ function(riffle_add_fuzzer name library)
   endif()
 endfunction()
 
+riffle_add_fuzzer(checkpoint riffle_io)
 riffle_add_fuzzer(chunk riffle_io)
 riffle_add_fuzzer(job "riffle_lang;riffle_plan" made_up_host.c)
 
 if(RIFFLE_FUZZ) # coverage of these steers the search
-  foreach(library base graph lang plan io runner)
+  foreach(library base graph lang plan io)
     target_compile_options(riffle_${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 endif()

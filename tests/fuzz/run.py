@@ -14,7 +14,11 @@ from pathlib import Path
 import seeds
 
 # target: (its seeds, its dictionary, the longest input)
-TARGETS = {"chunk": (seeds.chunks, list, 4096), "job": (seeds.jobs, seeds.job_words, 2048)}
+TARGETS = {
+    "chunk": (seeds.chunks, list, 4096),
+    "job": (seeds.jobs, seeds.job_words, 2048),
+    "checkpoint": (seeds.manifests, seeds.manifest_words, 1024),
+}
 
 
 def prepare(folder, inputs, words):

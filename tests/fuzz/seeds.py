@@ -45,12 +45,13 @@ def chunks():
 
 # The first are the names in job.c's prelude.
 ARRAYS = """x k b m c z w h s t x[b] m[b] k[k>0] m.T c[:,1] m[:,:0] x[:1] x[::-1] w[0] t['v']
-arange(5) ones((2,3)) sort(k) k%3 sum(m,axis=0) arange(max(k)) c.astype('f2') k.astype('u8')""".split()
-OTHERS = """0 1 2 3 -1 -2 0.5 1000 2**31 2**40 2**62 2**63-1 -2**63 2**64 1e308 nan inf True None
-max(k) len(x[b]) mean(x) () (0,1) (1,2) (2,3) (-1,1) (2**31,2**31) (0,2**62) [] [0] [1,2,3] [[1.5]]
-[x,x] [m,m] [0.1,0.9] 'a' '' 'f4' 'left' int8 uint64 bool float16 src out rng {'a':x} ...""".split()
-SYNTAX = """+ - * @ / // % ** & | ^ ~ << >> < == != [:, ::-1] f"{x:>9.3f}" += for in if else elif def
-return assert not and or is break continue import .attrs .shape .dtype .T np. rng.""".split()
+arange(5) ones((2,3)) sort(k) k%3 sum(m,axis=0) arange(max(k)) c.astype('f2') k.astype('u8')"""
+OTHERS = """0 1 2 3 -1 -2 0.5 1000 2**31 2**40 2**62 2**63-1 -2**63 2**64 1e308 nan inf True
+None max(k) len(x[b]) mean(x) () (0,1) (1,2) (2,3) (-1,1) (2**31,2**31) (0,2**62) [] [0] [1,2,3]
+[[1.5]] [x,x] [m,m] [0.1,0.9] 'a' '' 'f4' 'left' int8 uint64 bool float16 src out rng {'a':x}
+..."""
+SYNTAX = """+ - * @ / // % ** & | ^ ~ << >> < == != [:, ::-1] f"{x:>9.3f}" += for in if else
+elif def return assert not and or is break continue import .attrs .shape .dtype .T np. rng."""
 
 
 def functions():
@@ -70,7 +71,7 @@ def functions():
 def job_words():
     keywords = {f"{word}=" for _, _, parameters in functions() for word, _ in parameters}
     calls = {f"{name}(" for _, name, _ in functions()}
-    return [*ARRAYS, *ARRAYS[:10], *OTHERS, *SYNTAX, *sorted(keywords), *sorted(calls)]
+    return [*f"{ARRAYS} {OTHERS} {SYNTAX}".split(), *sorted(keywords), *sorted(calls)]
 
 
 def jobs():
@@ -78,13 +79,27 @@ def jobs():
     for path in sorted([*ROOT.glob("jobs/*.rf"), *ROOT.glob("tests/**/*.rf")]):
         text = re.sub(r"(?m)^#.*\n", "", path.read_text())
         yield re.sub(r'param\(("\w+")\)', r"\1", text).encode()
-    rng = random.Random(0)
+    rng, arrays, anything = random.Random(0), ARRAYS.split(), f"{ARRAYS} {OTHERS}".split()
     for (owner, name, parameters), _ in itertools.product(list(functions()), range(40)):
         given = [
-            (f"{word}=" if mark == "?" else "") + rng.choice(OTHERS + ARRAYS if at else ARRAYS)
+            (f"{word}=" if mark == "?" else "") + rng.choice(anything if at else arrays)
             for at, (word, mark) in enumerate(parameters)
             if mark != "?" or rng.random() < 1.2 / len(parameters)
         ]
         if owner == "." and given:
             owner = f"({given.pop(0)})."
         yield f"out['y'] = {owner}{name}({', '.join(given)})\n".encode()
+
+
+def manifest_words():
+    """A line of each kind, and the numbers at the ends of their range."""
+    source = (ROOT / "src/io/manifest.c").read_text()
+    kinds = re.findall(r'\{"(\w+)", (\d), (true|false)\}', source)
+    lines = [word + " 12" * int(count) + " 3:a b" * (text == "true") for word, count, text in kinds]
+    return [*lines, str(2**63 - 1), str(-(2**63)), "end "]
+
+
+def manifests():
+    lines = manifest_words()[:-3]
+    for chosen in [lines, *zip(lines)]:
+        yield "".join(f"{line}\n" for line in ["riffle checkpoint 1", *chosen]).encode()
