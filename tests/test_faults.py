@@ -38,6 +38,12 @@ src, out = open("in0.h5"), create("out.h5", shards=2)
 out["few"] = src["table"][src["x"] > 0]
 out["notes"] = src["notes"]
 """,
+    # What only libhdf5 reads or copies, references, and a virtual dataset.
+    "oddities": """
+src, out = open("odd.h5"), create("out.h5")
+out["/"] = src
+out["title"] = "text"
+""",
 }
 RESUMED = """
 x, out = open("in0.h5")["x"], create("out.h5")
@@ -59,6 +65,13 @@ def write_inputs(riffle):
             file["name"] = [f"row {row}" for row in range(ROWS)]
             file["table"] = np.rec.fromarrays([key, x], names="key,x")
             file["notes/version"] = 3
+    with h5py.File(riffle.folder / "odd.h5", "w", userblock_size=512) as file:
+        scaled = file.create_dataset("scaled", data=np.arange(50), scaleoffset=0)
+        file["references"] = np.array([scaled.ref], h5py.ref_dtype)
+        file.attrs["main"] = scaled.ref
+        layout = h5py.VirtualLayout((ROWS,), "i8")
+        layout[:] = h5py.VirtualSource("in0.h5", "key", (ROWS,))
+        file.create_virtual_dataset("virtual", layout)
     riffle.write("out.h5", earlier=[1, 2, 3])
 
 

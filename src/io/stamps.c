@@ -22,8 +22,12 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     void **known = rf_map_slot(arena, &stamps->by_path, path, strlen(path));
     if (*known) return;
     rf_stamp stamp;
-    *known = rf_arena_copy(arena, path, strlen(path));
-    if (take_stamp(*known, &stamp) == 0) RF_PUSH(arena, stamps->files, stamp);
+    char *kept = rf_arena_copy(arena, path, strlen(path));
+    int cause = take_stamp(kept, &stamp);
+    if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unwatched */
+        RF_RAISE_IO(arena, "cannot read %s: %s", path, strerror(cause));
+    *known = kept;
+    if (!cause) RF_PUSH(arena, stamps->files, stamp);
 }
 
 /* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
