@@ -3,10 +3,12 @@
 Each test strikes a seeded sample of the calls. RIFFLE_SWEEP=all strikes every one.
 """
 
+import random
+
 import h5py
 import numpy as np
 import pytest
-from fault_sweep import CAUSES, Fault, Sweep, files_under
+from fault_sweep import CAUSES, EVERY_CALL, SEED, Fault, Sweep, files_under
 from resuming import SAVING, stop
 from setups import Setup
 from wrappers import after, in_shell, with_private_mounts
@@ -38,12 +40,12 @@ src, out = open("in0.h5"), create("out.h5", shards=2)
 out["few"] = src["table"][src["x"] > 0]
 out["notes"] = src["notes"]
 """,
-    # What only libhdf5 reads or copies, references, and a virtual dataset.
+    # A filter that only libhdf5 has, a virtual dataset, and a reference in an attribute.
     "oddities": """
 src, out = open("odd.h5"), create("out.h5")
-out["/"] = src
-out["title"] = "text"
+out["scaled"], out["virtual"], out["title"] = src["scaled"], src["virtual"][::2], "text"
 """,
+    "references": 'create("out.h5")["/"] = open("odd.h5")',
 }
 RESUMED = """
 x, out = open("in0.h5")["x"], create("out.h5")
@@ -51,7 +53,7 @@ out["sorted"] = sort(x)
 out.create_dataset("sums", data=cumsum(x), chunks=(250,), compression="lzf")
 print(total=sum(x))
 """
-PLACES = [(1, 0), (2, 0), (2, 1)]  # the ranks, and the one that is struck
+STOP_AFTER = {"saving": 3, "finishing": 0}
 
 
 def write_inputs(riffle):
@@ -68,37 +70,42 @@ def write_inputs(riffle):
     with h5py.File(riffle.folder / "odd.h5", "w", userblock_size=512) as file:
         scaled = file.create_dataset("scaled", data=np.arange(50), scaleoffset=0)
         file["references"] = np.array([scaled.ref], h5py.ref_dtype)
-        file.attrs["main"] = scaled.ref
+        scaled.attrs["itself"] = scaled.ref
         layout = h5py.VirtualLayout((ROWS,), "i8")
         layout[:] = h5py.VirtualSource("in0.h5", "key", (ROWS,))
         file.create_virtual_dataset("virtual", layout)
     riffle.write("out.h5", earlier=[1, 2, 3])
 
 
-def faults():
-    for ranks, rank in PLACES:
-        for kind in CAUSES:
-            if ranks > 1 and kind in ("exhausted", "short", "interrupted"):
-                continue  # MPI is slow to start, and these add nothing between ranks
-            fault = Fault(kind, ranks, rank)
-            yield pytest.param(fault, id=str(fault), marks=[pytest.mark.quick] * (ranks == 1))
+def with_faults(names):
+    """MPI is slow to start, so a sample has few cases with two ranks."""
+    alone = [(name, Fault(kind)) for name in names for kind in CAUSES]
+    shared = [
+        (name, Fault(kind, 2, rank))
+        for name in names
+        for kind in ("memory", "arena", "error", "full")
+        for rank in (0, 1)
+    ]
+    if not EVERY_CALL:
+        shared = random.Random(SEED).sample(shared, 2 * len(names))
+    return [pytest.param(*case, marks=pytest.mark.quick) for case in alone] + shared
 
 
-@pytest.mark.parametrize("fault", list(faults()))
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(("job", "fault"), with_faults(JOBS), ids=str)
 def test_a_failing_call(riffle, job, fault):
+    if job == "references" and fault.kind in ("error", "full"):
+        pytest.skip("H5Ocopy of libhdf5 1.10 crashes if it cannot read or write the data")
     write_inputs(riffle)
     (riffle.folder / "job.rf").write_text(JOBS[job])
-    Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=6 if fault.ranks == 1 else 1)
+    Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=4 if fault.ranks == 1 else 1)
 
 
-@pytest.mark.parametrize("fault", list(faults()))
-@pytest.mark.parametrize("stop_after", [3, 0], ids=["saving", "finishing"])
-def test_a_failing_call_of_a_resume(riffle, stop_after, fault):
+@pytest.mark.parametrize(("goal", "fault"), with_faults(STOP_AFTER), ids=str)
+def test_a_failing_call_of_a_resume(riffle, goal, fault):
     """After a failure, the same command must finish the job."""
     write_inputs(riffle)
     stop(riffle, RESUMED, 2, Setup(batch_rows=200), "--overwrite").fails(75)
-    sweep = Sweep(riffle, fault, [*OPTIONS, *SAVING], {"RIFFLE_STOP_AFTER": stop_after})
+    sweep = Sweep(riffle, fault, [*OPTIONS, *SAVING], {"RIFFLE_STOP_AFTER": STOP_AFTER[goal]})
     sweep.check(sample=2 if fault.ranks == 1 else 1)
 
 

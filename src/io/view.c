@@ -2,6 +2,7 @@
  * working directory. So sources are found here, and only where the view says that they are. */
 #include "io/view.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -69,7 +70,11 @@ static const char *locate(const survey *s, const char *file) {
 static void add_mapping(survey *s, rf_mapping mapping, const char *file, const char *name) {
     mapping.path = locate(s, file);
     mapping.name = name[0] == '/' ? name : rf_arena_printf(s->arena, "/%s", name);
-    if (!exists(mapping.path))
+    bool found = exists(mapping.path);
+    if (!found && errno != ENOENT && errno != ENOTDIR)
+        RF_RAISE_IO(s->arena, "%s in %s draws on %s: %s", s->name, s->file, mapping.path,
+                    strerror(errno));
+    if (!found)
         RF_RAISE_IO(s->arena, "%s in %s draws on %s in %s, which is missing%s", s->name, s->file,
                     mapping.name, mapping.path,
                     exists(file) ? "; sources are found beside the view, or in the folders of "
