@@ -2,7 +2,7 @@
 
 #include "kernels/cuda/operations.h"
 
-/* Swept on an H100 and an H200 by `bench_kernels --sweep`. */
+/* Swept on an H100 by `bench_kernels --sweep=tiles --sweep=sort`. */
 const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
     .compact = {.threads = 256, .packs = 8, .pause_ns = 800, .ahead_kib = 4096},
