@@ -15,13 +15,22 @@ if(CUDAToolkit_FOUND AND CUDA_nvrtc_LIBRARY)
   list(APPEND environment RIFFLE_NVRTC=${CUDA_nvrtc_LIBRARY})
 endif()
 
-# Each test spreads over all cores by itself. CTest shows one in which nothing ran as skipped.
+# Suites run side by side, under ctest --parallel. Starting workers for each pays only on many cores.
+cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+set(workers 0)
+set(processors 1)
+if(cores GREATER 4)
+  set(workers 4)
+  set(processors 4)
+endif()
+
+# CTest shows a suite in which nothing ran as skipped.
 function(riffle_add_pytest name)
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-           COMMAND Python3::Interpreter -m pytest -q -ra -n auto --maxprocesses 12
-                   -p no:cacheprovider -o tmp_path_retention_policy=failed ${ARGN})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" RUN_SERIAL ON TIMEOUT 1800
-                       SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
+           COMMAND Python3::Interpreter -m pytest -q -ra -n ${workers} -p no:cacheprovider
+                   -o tmp_path_retention_policy=failed ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800
+                       PROCESSORS ${processors} SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS test_*.py)
@@ -30,8 +39,10 @@ foreach(suite ${suites})
   string(REGEX REPLACE "^test_" "" name ${name})
   riffle_add_pytest(${name} ${suite})
 endforeach()
+set_tests_properties(cases gpu kernels_compile PROPERTIES COST 100) # the longest start first
 
 if(RIFFLE_SANITIZE)
+  set(workers auto)
   riffle_add_pytest(quick -m quick)
   set_tests_properties(quick PROPERTIES LABELS quick)
 endif()

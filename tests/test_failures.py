@@ -130,7 +130,7 @@ class TestOutputs:
 def test_a_row_that_cannot_fit_names_enough_memory(riffle, setup):
     with h5py.File(riffle.folder / "in.h5", "w") as file:
         file.create_dataset("wide", (2, 6_000_000), np.float32, fillvalue=1)
-    job = 'print(total=sum(open("in.h5")["wide"]))'
+    job = 'print(total=sum(cumsum(open("in.h5")["wide"], axis=1)[:, -1]))'
     message = run_failing(riffle, setup, job, "--memory", "16M")
     needed = re.search(r"--memory[ =](\d+[KMG]?)", message)
     assert needed, message

@@ -15,6 +15,9 @@ enum {
     CPU_RUN_PIECE_BYTES = 256 << 10,
     GPU_RUN_PIECE_BYTES = 16 << 20,
     LARGEST_PIECE = 1 << 20,
+    /* Larger uploads go a quarter faster, which in a long pass repays the time to pin more. */
+    LARGEST_UPLOAD = 2 << 20,
+    LONG_PASS_ELEMENTS = 1 << 29,
     SMALLEST_PIECE = 4 << 10,
 };
 
@@ -293,7 +296,9 @@ static needs size_batches(rf_pipeline *p) {
 rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err) {
     rf_readers_plan(p);
     int64_t per_thread = p->context->machine->host.limit / 8 / rf_pool_threads(p->pool);
-    p->piece_bytes = RF_MAX(RF_MIN(per_thread, LARGEST_PIECE), SMALLEST_PIECE);
+    bool is_long = p->medium == RF_IN_DEVICE && p->rows >= LONG_PASS_ELEMENTS / p->program->widest;
+    int64_t largest = is_long ? LARGEST_UPLOAD : LARGEST_PIECE;
+    p->piece_bytes = RF_MAX(RF_MIN(per_thread, largest), SMALLEST_PIECE);
     needs n = size_batches(p);
     if (allocate(p, &n, err) == RF_OK) load(p, err);
     return rf_agree(p->ranks, err);
