@@ -24,7 +24,6 @@ from timing import Timing, show, show_heading, verdict
 JOB = """n = param("rows", 0)
 x = default_rng(1).normal(size=n)
 out = create(param("output"))
-out["hist"], out["edges"] = histogram(x, bins=1000, range=(-5, 5))
 out["peaks"] = max(x, by=arange(n) % 100_000, groups=100_000, initial=-inf)
 print(mean=mean(x), std=std(x), least=min(x))
 """
@@ -95,10 +94,10 @@ def main() -> None:
     base = Timing("no checkpoints", [turn[0][0] for turn in turns])
     saved = Timing(f"a checkpoint every {options.every:g} s", [turn[1][0] for turn in turns])
     is_cheap = saved.median < (1 + MOST_COST) * base.median
-    rows_resumed = sum(one["ranks"][0]["rows"] for one in passes)
+    rows_resumed = passes[0]["ranks"][0]["rows"]
     require(rows_resumed == rows - rows_saved, f"the resume went over {rows_resumed:,} rows")
 
-    print(f"mean, std, min, a histogram and 100,000 maxima of {rows:,} draws on {options.device}")
+    print(f"mean, std, min and 100,000 maxima of {rows:,} draws on {options.device}")
     show_heading("/ none")
     show(base)
     show(saved, base, verdict("under 1.03x", is_cheap))
