@@ -18,7 +18,8 @@ def test_on_cpu(riffle, seed):
     moves = seed % 2
     job, rows = write_random_job(riffle.folder, seed, *((MOVING, 16) if moves else (STREAMING, 24)))
     plain, *others = cpu_setups(batch_rows=rows // (6 if moves else 20) + 1)
-    other = replace(others[seed // 2 % len(others)], table_bytes=TABLE_BYTES[seed % 3])
+    others = others[:-1] if moves else others  # many passes are slow on more ranks than cores
+    other = replace(others[seed // 2 % len(others)], table_bytes=TABLE_BYTES[seed // 6 % 3])
     check_job(riffle, job, [plain, other])
 
 
