@@ -73,7 +73,7 @@ static rf_status add_block(rf_store *store, rf_stored *array, int64_t bytes, rf_
             return RF_OK;
     if (!store->scratch) rf_file_open_scratch(store->scratch_folder, &store->scratch, err);
     made->place = (rf_place){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
-    made->size = RF_MAX(bytes, array->own_bytes / SCRATCH_BLOCK_ONE_IN / bytes * bytes);
+    if (bytes) made->size = RF_MAX(array->own_bytes / SCRATCH_BLOCK_ONE_IN / bytes, 1) * bytes;
     store->scratch_end += made->size;
     if (store->scratch) store->scratch_used += made->size;
     return err->status;
