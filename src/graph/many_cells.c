@@ -53,7 +53,8 @@ static bool has_like_rows(rf_chain chain) {
     for (const rf_reduction *r = first; r < first + chain.count; r++) {
         const rf_shape *shape = &r->x->shape;
         if (!r->key || r->key->shape.ndim > 1 || r->kept != first->kept ||
-            memcmp(shape->dim + 1, first->x->shape.dim + 1, (RF_MAX_DIMS - 1) * sizeof(int64_t)))
+            memcmp(shape->dim + 1, first->x->shape.dim + 1, (RF_MAX_DIMS - 1) * sizeof(int64_t)) !=
+                0)
             return false;
     }
     return true;

@@ -219,13 +219,13 @@ static void note_faults(rf_pipeline *p, uint64_t *verdict, uint64_t *faults, rf_
 static rf_status judge_fault(rf_pipeline *p, int index, const uint64_t *verdicts, rf_error *err) {
     const rf_fault_site *site = &p->program->faults.at[index];
     const rf_node *node = site->node;
-    const uint64_t *lowest = NULL;
+    uint64_t lowest[2] = {0};
     for (int rank = 0; rank < p->ranks->count; rank++) {
         const uint64_t *fault =
             verdicts + rank * rf_verdict_words(p->program) + 1 + 2 * (int64_t)index;
-        if (fault[0] && (!lowest || fault[0] < lowest[0])) lowest = fault;
+        if (fault[0] && (!lowest[0] || fault[0] < lowest[0])) memcpy(lowest, fault, sizeof lowest);
     }
-    if (!lowest) return RF_OK;
+    if (!lowest[0]) return RF_OK;
     int64_t row = (int64_t)lowest[0] - 1;
     if (row >= p->spaces[p->program->steps.at[site->step].space].before) return RF_OK;
     if (node->kind == RF_NODE_CHECK)
