@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import CORPUS, write_datasets
+from harness import CORPUS, JOBS, write_datasets
 from moving_inputs import write_detector_frames, write_embeddings, write_jets, write_speech
 from statistics_inputs import write_features, write_snapshot, write_weather
 
@@ -54,6 +54,8 @@ def write_particles(path, rows):
 def prepare(name, folder):
     """Returns the job's parameters. Skips the test if its input is a real file that is absent."""
     source, rows, params = SHIPPED[name]
+    if "lz4" in (JOBS / f"{name}.rf").read_text():
+        pytest.importorskip("hdf5plugin")  # for h5py to read the output
     if source == "particles.h5":
         params = params | {"input": write_particles(folder / source, rows)}
     elif callable(source):

@@ -108,4 +108,6 @@ def test_the_spack_recipe_has_every_dependency():
     needed = re.findall(r"^riffle_import\(\w+ \S+ ([\w-]+)", cmake, re.M)
     needed += re.findall(r"^find_package\((?!Threads)(\w+)", cmake, re.M)
     declared = re.findall(r'depends_on\("(?:lib|c-)?([\w-]+)', recipe)
-    assert len(needed) > 5 and {name.lower() for name in needed} <= set(declared)
+    in_spack = {"z": "zlib-api"}
+    assert len(needed) > 5
+    assert {in_spack.get(name, name.lower()) for name in needed} <= set(declared)

@@ -11,20 +11,22 @@ from harness import JOBS, ROOT
 from shipped_jobs import SHIPPED, prepare
 from tuned_job import EVERY_FORM, LARGEST, write_input
 
-OPTIONS = [b"--gpu-architecture=sm_90", b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
+# Machine code takes most of the time, and adds only the limits on shared memory and parameters.
+MACHINE_CODE, PTX = b"--gpu-architecture=sm_90", b"--gpu-architecture=compute_90"
+OPTIONS = [b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
 
 
 class Compiler:
     def __init__(self, library, claims):
         self.nvrtc, self.claims = ctypes.CDLL(library), claims
 
-    def complaints(self, source):
+    def complaints(self, source, target=MACHINE_CODE):
         """NVRTC's log if the source does not compile, else None."""
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
         arguments = ctypes.byref(program), source.encode(), b"pass.cu", 0, None, None
         assert self.nvrtc.nvrtcCreateProgram(*arguments) == 0
-        options = (ctypes.c_char_p * len(OPTIONS))(*OPTIONS)
-        status = self.nvrtc.nvrtcCompileProgram(program, len(OPTIONS), options)
+        options = (ctypes.c_char_p * (len(OPTIONS) + 1))(target, *OPTIONS)
+        status = self.nvrtc.nvrtcCompileProgram(program, len(options), options)
         self.nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
         log = ctypes.create_string_buffer(size.value)
         self.nvrtc.nvrtcGetProgramLog(program, log)
@@ -39,17 +41,20 @@ class Compiler:
             return False
         return True
 
-    def check(self, emitted):
+    def check(self, emitted, target=MACHINE_CODE):
+        """Compiles each step once, however many passes have it, and with others like it."""
         _, *passes = re.split(r"^// ==== pass \d+.*\n", emitted, flags=re.MULTILINE)
         assert any("__global__" in source for source in passes), "no kernels were emitted"
+        by_headers = {}
         for number, source in enumerate(passes, 1):
-            # Many passes have steps in common, and each needs compiling only once.
-            shared, *steps = re.split(r"^(?=struct s\d+ )", source, flags=re.M)
-            new = [
-                step for step in steps if self.is_new(re.sub(r"\b(s|step)\d+", "", step).strip())
-            ]
-            complaints = self.complaints(shared + "".join(new)) if new else None
-            assert complaints is None, f"pass {number}: {complaints[:3000]}"
+            headers, *steps = re.split(r"^(?=struct s\d+ )", source, flags=re.M)
+            for step in steps:
+                if self.is_new(re.sub(r"\b(s|step)\d+", "", step).strip()):
+                    renamed = re.sub(r"\b(s|step)\d+", rf"pass{number}_\g<0>", step)
+                    by_headers.setdefault(headers, []).append(renamed)
+        for headers, steps in by_headers.items():
+            complaints = self.complaints(headers + "".join(steps), target)
+            assert complaints is None, complaints[:3000]
 
 
 @pytest.fixture(scope="session")
@@ -96,7 +101,7 @@ def test_settling_and_finishing(compiler):
 @pytest.mark.parametrize("case", CASES.values(), ids=str)
 def test_case(riffle, compiler, case):
     job, _ = case.trial(riffle.folder, EDGES)
-    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
+    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout, PTX)
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -63,6 +63,13 @@ print(value={expression})
     assert min(most_rows, 1) <= read <= x.itemsize * most_rows
 
 
+def test_statistics_of_draws_share_a_pass(riffle):
+    job = """x = default_rng(1).normal(size=100_000)
+create("out.h5")["counts"] = histogram(x, bins=4, range=(-5, 5))[0]
+print(mean=mean(x), std=std(x))"""
+    assert len(riffle.run(job).ok().report["passes"]) == 1
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_batch_rows_sets_the_rounds(riffle, ranks):
     riffle.write("in.h5", x=np.ones(6000))

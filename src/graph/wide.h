@@ -2,7 +2,8 @@
  *
  * Such a node only describes its array. What takes something from it restates the work on narrow
  * rows, by pulling it through a frame (frame.h), so that no pass meets it. The constructors of
- * graph.h call these for a wide x, and their contracts hold. What is not restated gets whole rows. */
+ * graph.h call these for a wide x, and their contracts hold. What is not restated gets whole rows.
+ */
 #ifndef RF_GRAPH_WIDE_H
 #define RF_GRAPH_WIDE_H
 #include "graph/graph.h"

@@ -158,8 +158,9 @@ rf_node *rf_refill(rf_interpreter *in, rf_node *x, const rf_shape *shape) {
     if (!x->shape.ndim) return rf_graph_full(in->g, shape, x);
     if (rf_shape_equal(&x->shape, shape)) return x;
     int64_t rows = rf_rows_at_most(x->shape.rows);
-    bool is_small = x->kind == RF_NODE_LITERAL ||
-                    (rf_graph_fits(in->g, x) && rows <= SMALL_BYTES / RF_MAX(rf_node_row_bytes(x), 1));
+    bool is_small =
+        x->kind == RF_NODE_LITERAL ||
+        (rf_graph_fits(in->g, x) && rows <= SMALL_BYTES / RF_MAX(rf_node_row_bytes(x), 1));
     if (shape->ndim && !is_small) return rf_graph_regroup(in->g, x, shape);
     return rf_graph_lookup(in->g, x, rf_graph_flat_index(in->g, shape));
 }

@@ -98,7 +98,8 @@ rf_node *rf_slice_rows(rf_interpreter *in, rf_node *x, const rf_object *slice) {
     first = clamped(in, first, length);
     rf_node *span = excess(in, stop ? clamped(in, stop, length) : length, first);
     rf_node *top = clamped_backwards(in, start ? start : rf_int(in, -1), length);
-    rf_node *span_down = excess(in, top, stop ? clamped_backwards(in, stop, length) : rf_int(in, -1));
+    rf_node *span_down =
+        excess(in, top, stop ? clamped_backwards(in, stop, length) : rf_int(in, -1));
     return take_rows(in, x, rf_choose(in, backwards, top, first),
                      rf_choose(in, backwards, span_down, span), step);
 }

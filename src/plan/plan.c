@@ -1,8 +1,5 @@
 #include "plan/planner.h"
 
-/* Up to this many elements, a kernel launch and a collective cost more than the work. */
-enum { MINOR_ELEMENTS = 1 << 16 };
-
 enum { MOST_VISITS = 400000000 };
 
 typedef struct {
@@ -43,7 +40,8 @@ static bool is_minor(const planning *job, const rf_program *program) {
     }
     if (draws(program) || rf_program_makes_runs(program)) return false;
     const rf_node *length = program->spaces.at[0].rows->length;
-    if (length->kind == RF_NODE_CONST) return length->value.i64 <= MINOR_ELEMENTS / program->widest;
+    if (length->kind == RF_NODE_CONST)
+        return length->value.i64 <= RF_MINOR_ELEMENTS / program->widest;
     /* Of unknown length, it is about as large as its inputs, and those are in memory. */
     for (int i = 0; i < program->feeds.count; i++)
         if (rf_shape_width(&program->feeds.at[i].origin->shape) == program->widest) return true;

@@ -26,6 +26,8 @@ typedef struct {
 typedef RF_LIST(rf_draft) rf_drafts;
 
 enum { RF_NEVER = INT_MAX };
+/* Up to this many elements, a kernel launch and a collective cost more than the work. */
+enum { RF_MINOR_ELEMENTS = 1 << 16 };
 
 typedef struct {
     bool live;

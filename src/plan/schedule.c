@@ -160,8 +160,11 @@ static bool is_errand(const rf_planner *p, const rf_goal *goal) {
     return goal->height > 0 && !facts(p, goal->node)->reads_dataset;
 }
 
+/* Of errands, those over few rows go first, since a long one may be able to do more after them. */
 static int urgency(const rf_planner *p, const rf_goal *goal) {
-    return is_errand(p, goal) ? INT_MAX : goal->height;
+    const rf_node *length = root_of(goal->node)->length;
+    if (!is_errand(p, goal)) return goal->height;
+    return INT_MAX - (length->kind == RF_NODE_CONST && length->value.i64 > RF_MINOR_ELEMENTS);
 }
 
 /* Of a result that stays in memory, and only until a later pass has used it. */
