@@ -60,7 +60,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "ranks": ranks("--rows 2^28" if cores() >= 8 else "--rows 2^26"),
         "ranks-gpu": ranks(f"{on_gpu} 2^28 --weak", needs_gpu=True),
         "operators": Step("operators.py", small="--rows 2^20 --repeats 1"),
-        "operators-gpu": Step("operators.py", "--device cuda", "--rows 2^20 --repeats 1", True),
+        "operators-gpu": Step("operators.py", f"{on_gpu} 2^28", "--rows 2^20 --repeats 1", True),
         "shuffle": Step("shuffle.py", small="--only within --rows 2^16 --keys 2^18 --repeats 1"),
         "write-gzip": Step("write_gzip.py", small="--rows 2^19 --repeats 1"),
         "memory": Step("memory.py", small="--rows 2^25 --budget 16"),
