@@ -39,6 +39,7 @@ class Contest:
     peer: Callable[..., Any]  # takes the array module, and the inputs by name
     targets: Mapping[str, float]  # by device; a contest runs only where it has one
     is_random: bool = False
+    lines: tuple[str, ...] = ()  # of the job, before the expression
 
 
 def product(name: str, shape: tuple[int, ...], axis: int | tuple[int, ...]) -> Contest:
@@ -77,6 +78,29 @@ def added(xp: Any, base: Any, index: Any, rows: Any) -> Any:
     return result
 
 
+def standardized(xp: Any, pos: Any, e: Any) -> Any:
+    keep = (e > 1) & xp.isfinite(e)
+    r = xp.sqrt(xp.sum(pos * pos, axis=1))[keep]
+    xp.cumsum(e[keep])
+    xp.histogram(r, bins=64, range=(0, 5))
+    return (r - r.mean()) / r.std()
+
+
+def example(n: int) -> Contest:
+    return Contest(
+        "the example job's kernels",
+        {"pos": Input((n, 3)), "e": Input((n,))},
+        "(r - mean(r)) / std(r)",
+        standardized,
+        {"cuda": 4},
+        lines=(
+            "keep = (e > 1) & isfinite(e)",
+            "r = sqrt(sum(pos * pos, axis=1))[keep]",
+            "out['cum_e'], out['hist'] = cumsum(e[keep]), histogram(r, bins=64, range=(0, 5))[0]",
+        ),
+    )
+
+
 def contests(n: int) -> list[Contest]:
     found = []
     for width in 3, 768, 10**6:
@@ -86,6 +110,7 @@ def contests(n: int) -> list[Contest]:
     rows, table_rows = n // ROW, n // ROW // 8
     table, index = Input((table_rows, ROW)), Input((rows,), table_rows)
     return [
+        example(n),
         *found,
         Contest(
             "median",
@@ -191,7 +216,8 @@ def race(contest: Contest, options: argparse.Namespace, folder: Path) -> None:
     }
     job, output = folder / "job.rf", folder / "out.h5"
     lines = [f"{name} = open(param('{name}'))['x'][:]" for name in paths]
-    job.write_text("\n".join([*lines, f"create(param('output'))['x'] = {contest.expression}"]))
+    lines += ["out = create(param('output'))", *contest.lines, f"out['x'] = {contest.expression}"]
+    job.write_text("\n".join(lines))
     arguments = [f"{name}={path}" for name, path in {**paths, "output": output}.items()]
     command = [options.riffle, "run", str(job), *arguments, "--device", options.device]
     racer = race_on_gpu if options.device == "cuda" else race_on_cpu
