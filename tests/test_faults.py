@@ -116,3 +116,10 @@ def test_a_full_disk_for_checkpoints(riffle):
     job = 'create("out.h5")["x"] = cumsum(arange(10**5))'
     result = stop(riffle, job, 50, wrapper=wrapper).fails(1, "saved", "No space left on device")
     assert "partial" not in result.stdout and files_under(riffle.folder).keys() == {"job.rf"}
+
+
+def test_outputs_stay_if_only_the_results_cannot_be_printed(riffle):
+    job = 'create("out.h5")["x"] = arange(3)\nprint(done=True)'
+    result = riffle.run(job, wrapper=in_shell('"$@" >/dev/full'))
+    result.fails(1, "standard output", "complete and in place")
+    assert result.datasets()["/x"].tolist() == [0, 1, 2]
