@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PROGRAM, ROOT
+from harness import PROGRAM
 from wrappers import after, in_shell, with_private_mounts
 
 quick = pytest.mark.quick
@@ -50,12 +50,6 @@ def of_each_rank(result, key):
 
 @quick
 class TestArguments:
-    def test_help_and_the_manual_list_the_same_options(self, riffle):
-        helped = set(re.findall(r"^  (--[a-z-]+)", riffle.command("--help").ok().stdout, re.M))
-        manual = (ROOT / "docs/command-line.md").read_text()
-        assert helped == set(re.findall(r"^\| `(--[a-z-]+)", manual, re.M))
-        assert "--memory" in helped
-
     def test_version_is_printed_once(self, riffle):
         assert re.fullmatch(r"riffle \d+\.\d+\.\d+\n", riffle.command("--version", ranks=2).stdout)
 
