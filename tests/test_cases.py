@@ -4,12 +4,15 @@ import pytest
 from case_files import CASES, EDGES, LARGE, ONE_EDGE, TINY
 from setups import Setup, check_job, cpu_setups
 
+# Starting ranks is slow, so the sizes share out the setups.
+TURNS = {TINY: (0, 1, 4), EDGES: (0, 1, 3), LARGE: (0, 2)}
+
 
 @pytest.mark.parametrize("case", CASES.values(), ids=str)
 @pytest.mark.parametrize("sizes", [TINY, EDGES, LARGE], ids=str)
 def test_case(riffle, case, sizes):
     job, _ = case.trial(riffle.folder, sizes)
-    setups = cpu_setups(sizes.batch_rows)[: 3 if sizes is LARGE else None]
+    setups = [cpu_setups(sizes.batch_rows)[i] for i in TURNS[sizes]]
     results = check_job(riffle, job, setups)
     for setup, result in zip(setups, results, strict=True):
         if case.spills:
