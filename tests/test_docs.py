@@ -1,4 +1,4 @@
-"""The manual is true: its examples run, and its lists are whole.
+"""The manual is true: its examples run, its links lead somewhere, and its lists are whole.
 
 A `python` block is a job. In the tutorial it opens with its file's name, and elsewhere it may use
 the names in GIVEN. A `python recipe` block defines an algorithm, and is not run. A `console` block
@@ -128,6 +128,21 @@ def links(page):
         if "://" not in target:
             path, _, anchor = target.partition("#")
             yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{page.name}: {path}#{anchor}"
+        for page in PAGES
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert not broken
 
 
 def test_index_lists_every_page_and_job():
