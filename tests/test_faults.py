@@ -95,6 +95,8 @@ def with_faults(names):
 def test_a_failing_call(riffle, job, fault):
     if job == "references" and fault.kind in ("error", "full"):
         pytest.skip("H5Ocopy of libhdf5 1.10 crashes if it cannot read or write the data")
+    if job == "moves":  # libhdf5 skips a filter that fails, so the same values may be other bytes
+        pytest.importorskip("hdf5plugin")
     write_inputs(riffle)
     (riffle.folder / "job.rf").write_text(JOBS[job])
     Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=4 if fault.ranks == 1 else 1)
