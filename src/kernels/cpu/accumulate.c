@@ -119,6 +119,12 @@ static rf_front take_front(rf_accumulator kind, uint64_t *words, int64_t stride)
     return front;
 }
 
+static rf_front take_count(uint8_t *count) {
+    rf_front front = {{*count}};
+    *count = 0;
+    return front;
+}
+
 /* Empties a tile of lanes, of every worker that has them. */
 static void empty_lanes(void *context, int64_t tile, int worker) {
     const settling *job = context;
@@ -148,7 +154,10 @@ static void merge_cells(void *context, int64_t piece, int worker) {
         rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
         rf_front all = {{0}};
         for (int w = 0; w < rf_pool_threads(job->exe->pool); w++) {
-            rf_front front = take_front(s.kind, fronts_of(s.kind, s.cells, w) + i, s.cells->count);
+            uint64_t *fronts = fronts_of(s.kind, s.cells, w);
+            rf_front front = s.kind == RF_ACC_COUNT
+                                 ? take_count((uint8_t *)fronts + i)
+                                 : take_front(s.kind, fronts + i, s.cells->count);
             rf_front_merge(s.kind, &all, &front, cell, false);
         }
         if (rf_acc_is_float(s.kind) && !job->carries) {

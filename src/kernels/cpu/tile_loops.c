@@ -177,6 +177,12 @@ RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_
 /* Touches the word for rounding errors only if there is one, which for float32 is seldom. */
 RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
                                 uint64_t *fronts, int64_t key, uint64_t term) {
+    if (kind == RF_ACC_COUNT) {
+        uint8_t *count = (uint8_t *)fronts + (key - cells->first);
+        if (__builtin_add_overflow(*count, (uint8_t)term, count))
+            rf_cells_add(kind, cells, copy, key, 1 << 8);
+        return;
+    }
     uint64_t *words = fronts + (key - cells->first);
     if (rf_acc_is_float(kind) && kind != RF_ACC_FLOAT64_SQUARE) {
         double error, sum = rf_two_sum(rf_f64_of_bits(*words), rf_f64_of_bits(term), &error);
@@ -193,11 +199,13 @@ RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint
 
 RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy,
                                uint64_t *fronts, const void *terms, const int64_t *keys, int n) {
-    enum { AHEAD = 24, CACHED_CELLS = 32 << 10 };
+    enum { AHEAD = 32, CACHED_CELLS = 32 << 10 };
     int fetched = cells.count > CACHED_CELLS ? n - AHEAD : 0;
     for (int i = 0; fronts && i < n; i++) {
         if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
-            __builtin_prefetch(fronts + (keys[i + AHEAD] - cells.first), 1);
+            __builtin_prefetch((char *)fronts +
+                                   (keys[i + AHEAD] - cells.first) * (kind == RF_ACC_COUNT ? 1 : 8),
+                               1);
         if (rf_cells_hold(&cells, keys[i]))
             add_to_own_front(kind, &cells, copy, fronts, keys[i], term_at(kind, terms, i));
     }

@@ -38,7 +38,7 @@ typedef struct {
     bool (*add_floats)(uint64_t *sums, const double *terms, double *rest, int n);
     /* Squares in two parts, or zeros unless rf_squares_in_two. Returns whether there were such. */
     bool (*split_squares)(double *high, double *low, const double *x, int n);
-    /* `fronts` are the worker's own, or NULL. */
+    /* `fronts` are the worker's own, or NULL. Those of a count are bytes, to stay in cache. */
     void (*add_by_key)(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, uint64_t *fronts,
                        const void *terms, const int64_t *keys, int n);
     /* Takes in the elements from number `first` of the batch. */
