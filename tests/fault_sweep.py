@@ -20,6 +20,8 @@ EVERY_CALL = os.environ.get("RIFFLE_SWEEP") == "all"
 SEED = os.environ.get("RIFFLE_SWEEP_SEED", "0")
 CHECKPOINT_FILE = re.compile(r".*/riffle(\.manifest|-.*\.saved)")
 STOPPED = 75
+SUPPRESSIONS = Path(__file__).parent / "faults/leaks.supp"
+LEAKS_IN_LIBHDF5 = {"LSAN_OPTIONS": f"suppressions='{SUPPRESSIONS}':print_suppressions=0"}
 NO_MEMORY = r"memory"
 # kind: what the message must say, or None if the run must succeed
 CAUSES = {
@@ -64,7 +66,9 @@ class Sweep:
         result = Riffle(folder, self.riffle.cache).command(
             *["run", "job.rf", "--device", "cpu", "--json", "--quiet", *self.options],
             ranks=self.fault.ranks,
-            env=self.env | {f"FAULT_{name}": value for name, value in settings.items()},
+            env=self.env
+            | LEAKS_IN_LIBHDF5
+            | {f"FAULT_{name}": value for name, value in settings.items()},
             wrapper=FAULTY,
             timeout=60,
         )

@@ -96,13 +96,11 @@ void *__wrap_rf_arena_grow(rf_arena *arena, void *items, int count, int *capacit
 
 char *__wrap_rf_arena_printf(rf_arena *arena, const char *format, ...) {
     raise_if_struck(arena, CALLER);
-    char *text;
+    char text[1 << 16]; /* not on the heap, since the copy may raise */
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    int length = vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (length < 0) abort();
-    char *kept = __real_rf_arena_copy(arena, text, (size_t)length);
-    free(text);
-    return kept;
+    if (length < 0 || length >= (int)sizeof text) abort();
+    return __real_rf_arena_copy(arena, text, (size_t)length);
 }

@@ -15,7 +15,7 @@ typedef struct {
 RF_INLINE rf_feistel rf_feistel_of(uint64_t key, int64_t n) {
     int bits = 0;
     for (int jump = 32; jump; jump /= 2)
-        if ((uint64_t)(n - 1) >> (bits + jump - 1)) bits += jump;
+        if (((uint64_t)n - 1) >> (bits + jump - 1)) bits += jump;
     bits = RF_MAX(bits, 8);
     key += (uint64_t)n * 0x9e3779b97f4a7c15u;
     rf_feistel network = {(uint32_t)key, (uint32_t)(key >> 32), bits / 2, bits - bits / 2,
