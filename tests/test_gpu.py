@@ -7,7 +7,9 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import product
 
+import numpy as np
 import pytest
 from case_files import CASES, EDGES, LARGE, ONE_EDGE, TINY
 from compare import assert_no_differences, dataset_differences
@@ -134,3 +136,22 @@ for dtype, step in [(float32, 2.0**-24), (float64, 2.0**-53)]:
         out[f"{step} {high}"] = histogram(x, bins=bins, range=(low, high))[0]
 """
     check_same_bits(riffle, job, ["out.h5"], [Setup(), cuda_setup()])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+def test_one_mask_over_several_columns(riffle, dtype):
+    """Each count of columns is a kernel of its own, with other registers and predicates."""
+    rng, arrays, lines = (
+        np.random.default_rng(8),
+        {},
+        ['src, out = open("in.h5"), create("out.h5")'],
+    )
+    for turn, (columns, mask) in enumerate(product(range(2, 7), ["{}[:]", "{}[:] * 2 > 1"])):
+        rows = 20_000 + turn
+        arrays[f"m{turn}"] = rng.random(rows) < 0.5
+        keep = mask.format(f'src["m{turn}"]')
+        for name in (f"x{turn}_{column}" for column in range(columns)):
+            arrays[name] = rng.integers(0, 256, rows).astype(dtype)
+            lines.append(f'out["{name}"] = src["{name}"][{keep}]')
+    riffle.write("in.h5", **arrays)
+    check_same_bits(riffle, "\n".join(lines), ["out.h5"], [Setup(), cuda_setup()])

@@ -107,6 +107,10 @@ template <class K> struct rf_compacting_writer {
             }
         }
         __syncwarp();
+        /* Adds zero, so that the next column tests the bits afresh. ptxas 13.0 otherwise keeps all
+         * those predicates alive, and has restored one of them from the wrong pack. */
+#pragma unroll
+        for (int p = 0; p < K::PACKS; p++) keep[p] += before >> 31;
     }
 };
 
