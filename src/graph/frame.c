@@ -56,7 +56,7 @@ rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *aff
     if (outer) {
         rf_shape rows = rf_shape_of(shape->rows, 1, shape->dim);
         sum = outer_terms(g, frame, affine, outer, rf_graph_iota(g, &rows, 0));
-        if (sum) sum = rf_graph_view(g, sum, shape->ndim, shape->dim, &(rf_view){0});
+        if (sum) sum = rf_graph_spread(g, sum, shape);
         for (int axis = 1; axis < shape->ndim; axis++) {
             rf_node *step = affine->step[outer - 1 + axis];
             sum = rf_term_add(g, sum, rf_term_times(g, rf_graph_iota(g, shape, axis), step));

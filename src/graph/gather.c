@@ -40,11 +40,6 @@ static rf_shape gathered_shape(const rf_node *x, const rf_node *index) {
     return rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
 }
 
-/* A 1-D array, repeated along the later axes of `shape`. */
-static rf_node *spread(rf_graph *g, rf_node *column, const rf_shape *shape) {
-    return rf_graph_view(g, column, shape->ndim, shape->dim, &(rf_view){0});
-}
-
 static rf_node *listed_rows(rf_graph *g, rf_node_kind kind, rf_node *x, rf_node *index) {
     return rf_graph_intern(g, (rf_node){.kind = kind,
                                         .dtype = x->dtype,
@@ -62,7 +57,7 @@ static rf_node *look_up(rf_graph *g, rf_node *x, rf_node *index) {
                            rf_graph_map(g, RF_OP_MAXIMUM, capped, rf_graph_int(g, 0), NULL));
     }
     rf_shape shape = gathered_shape(x, index);
-    rf_node *flat = spread(g, index, &shape);
+    rf_node *flat = rf_graph_spread(g, index, &shape);
     for (int axis = 1; axis < shape.ndim; axis++)
         flat = rf_graph_scale(g, flat, rf_graph_int(g, shape.dim[axis]),
                               rf_graph_iota(g, &shape, axis));
@@ -73,14 +68,15 @@ static rf_node *look_up(rf_graph *g, rf_node *x, rf_node *index) {
 static rf_node *push_gather(rf_graph *g, rf_node *x, rf_node *index) {
     rf_node draft = *x;
     draft.shape = gathered_shape(x, index);
-    if (x->kind == RF_NODE_IOTA && x->axis == 0) return spread(g, index, &draft.shape);
+    if (x->kind == RF_NODE_IOTA && x->axis == 0) return rf_graph_spread(g, index, &draft.shape);
     draft.args = RF_NEW(g->arena, rf_node *, x->arg_count);
     for (int i = 0; i < x->arg_count; i++)
         draft.args[i] =
             rf_node_streams(x, i) ? rf_graph_gather_ascending(g, x->args[i], index) : x->args[i];
     rf_node *gathered = rf_graph_intern(g, draft);
     if (x->kind != RF_NODE_IOTA && x->kind != RF_NODE_FULL) return gathered;
-    rf_node *checked = spread(g, rf_graph_map(g, RF_OP_EQ, index, index, NULL), &draft.shape);
+    rf_node *checked =
+        rf_graph_spread(g, rf_graph_map(g, RF_OP_EQ, index, index, NULL), &draft.shape);
     return rf_graph_map(g, RF_OP_WHERE, checked, gathered, gathered);
 }
 

@@ -69,6 +69,10 @@ rf_node *rf_graph_search(rf_graph *g, rf_node *table, rf_node *x, rf_node *guess
 /* Within rows. The result has `ndim` axes of lengths `dim`, of which dim[0] is ignored. */
 
 rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, const rf_view *view);
+/* A 1-D array, repeated along the later axes of `shape`. */
+static inline rf_node *rf_graph_spread(rf_graph *g, rf_node *column, const rf_shape *shape) {
+    return rf_graph_view(g, column, shape->ndim, shape->dim, &(rf_view){0});
+}
 /* The result's row width equals x's, or divides it: then each row becomes several. */
 rf_node *rf_graph_reshape(rf_graph *g, rf_node *x, int ndim, const int64_t *dim);
 rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis);

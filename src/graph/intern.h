@@ -35,6 +35,11 @@ static inline rf_node *rf_graph_scale(rf_graph *g, rf_node *a, rf_node *b, rf_no
     return rf_graph_map(g, RF_OP_ADD, rf_graph_map(g, RF_OP_MUL, a, b, NULL), c, NULL);
 }
 
+/* x where the mask is true, and otherwise zero, which changes no accumulator. */
+static inline rf_node *rf_graph_zero_unless(rf_graph *g, rf_node *mask, rf_node *x) {
+    return rf_graph_map(g, RF_OP_WHERE, mask, x, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
+}
+
 /* RF_MIN and RF_MAX are both the unsigned maximum of keys, so nothing else compares values. */
 static inline rf_node *rf_graph_to_key(rf_graph *g, rf_statistic what, rf_node *x) {
     return rf_graph_map(g, what == RF_MIN ? RF_OP_MIN_KEY : RF_OP_MAX_KEY, x, NULL, NULL);

@@ -93,10 +93,7 @@ rf_reduction rf_chain_sorted(rf_graph *g, rf_chain *unsorted) {
             **keys = RF_NEW(g->arena, rf_node *, count);
     for (int i = 0; i < parts.count; i++) {
         const rf_reduction *r = &parts.links[i];
-        terms[i] = r->x;
-        if (r->where && count > 1)
-            terms[i] = rf_graph_map(g, RF_OP_WHERE, r->where, r->x,
-                                    rf_graph_const(g, (rf_scalar){.dtype = r->x->dtype}));
+        terms[i] = r->where && count > 1 ? rf_graph_zero_unless(g, r->where, r->x) : r->x;
         if (!whole_rows) terms[i] = flattened(g, terms[i]);
         keys[i] = whole_rows ? r->key : flattened(g, rf_reduction_cell_of_each(g, r));
     }

@@ -19,8 +19,7 @@ rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r) {
         cell = rf_graph_map(g, RF_OP_MAXIMUM, cell, rf_graph_int(g, -1), NULL);
         cell = rf_graph_map(g, RF_OP_MINIMUM, cell, rf_reduction_groups(g, r), NULL);
     }
-    if (cell->shape.ndim == 1)
-        cell = rf_graph_view(g, cell, shape->ndim, shape->dim, &(rf_view){0});
+    if (cell->shape.ndim == 1) cell = rf_graph_spread(g, cell, shape);
     if (rf_reduction_kept_width(r) == 1) return cell;
     rf_node *within = rf_graph_int(g, 0);
     for (int axis = 1; axis < shape->ndim; axis++)
@@ -66,11 +65,8 @@ static terms squares_of(rf_graph *g, rf_node *x) {
     }
 }
 
-/* Zero changes no accumulator, so it stands for the elements that do not count. */
 static rf_node *counted(rf_graph *g, const rf_reduction *r) {
-    if (!r->where || r->where == r->x) return r->x;
-    return rf_graph_map(g, RF_OP_WHERE, r->where, r->x,
-                        rf_graph_const(g, (rf_scalar){.dtype = r->x->dtype}));
+    return !r->where || r->where == r->x ? r->x : rf_graph_zero_unless(g, r->where, r->x);
 }
 
 /* Sets the operands that say how small and how large the terms are. Infinity stands for NaN too. */

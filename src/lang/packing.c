@@ -84,7 +84,7 @@ rf_node *rf_by_part(rf_interpreter *in, const rf_packed *x, const rf_scalar *val
     for (int i = 0; i < count; i++) memcpy(table + (size_t)i * size, &values[i].bits, size);
     rf_node *by_row =
         rf_graph_lookup(in->g, vector(in, values[0].dtype, table, count), part_numbers(in, x));
-    return rf_graph_view(in->g, by_row, shape->ndim, shape->dim, &(rf_view){0});
+    return rf_graph_spread(in->g, by_row, shape);
 }
 
 static rf_scalar real(double value) { return (rf_scalar){.dtype = RF_F64, .f64 = value}; }
