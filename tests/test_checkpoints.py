@@ -94,6 +94,14 @@ def test_an_overflow_that_waits_for_the_next_row(riffle):
     stop(riffle, job, 0, TWO, params=params).fails(1, "overflows int64 at row 69999")
 
 
+@pytest.mark.quick
+def test_a_stop_just_after_a_value_is_computed(riffle):
+    job = "print(rows=len(list(range(int(max(sin(arange(70_000)) * 9))))))"
+    stop(riffle, job, 2, Setup(batch_rows=70_000)).fails(75)
+    assert position(riffle) == (1, 1, 0, 0)
+    assert stop(riffle, job, 0).ok().printed == {"rows": 8}
+
+
 def test_a_resume_starts_where_the_last_run_stopped(riffle):
     job = "print(total=sum(sin(arange(100_000))))"
     stop(riffle, job, 30, Setup(batch_rows=1000)).fails(75, "the same command resumes from saved")

@@ -4,7 +4,7 @@
 #define RF_PLAN_FINGERPRINT_H
 #include "plan/plan.h"
 
-uint64_t rf_plan_fingerprint(const rf_graph *graph, const rf_plan *plan);
+uint64_t rf_plan_fingerprint(const rf_plan *plan);
 
 /* Adds integers to a fingerprint, which starts as 0. */
 void rf_fingerprint_add(uint64_t *print, const int64_t *numbers, int count);

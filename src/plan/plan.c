@@ -85,7 +85,9 @@ static void make(void *context) {
     planning *job = context;
     rf_planner *p = &job->planner;
     p->facts = RF_NEW(p->arena, rf_node_facts, p->graph->nodes.count);
+    p->numbering = rf_numbering_new(p->graph);
     rf_planner_schedule(p);
+    job->plan->numbering = p->numbering;
     rf_planner_choose_keeps(p);
     for (int index = 0; index < p->drafts.count; index++) {
         rf_pass pass = {0};

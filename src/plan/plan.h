@@ -2,7 +2,7 @@
  * devices, and no setting changes it. */
 #ifndef RF_PLAN_PLAN_H
 #define RF_PLAN_PLAN_H
-#include "graph/graph.h"
+#include "plan/numbering.h"
 #include "plan/program.h"
 
 /* Every rank holds the result of a reduction with up to this many cells. */
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     RF_LIST(rf_pass) passes;
     int major_count;
+    rf_numbering numbering;
 } rf_plan;
 
 /* After the passes, every node in `effects` is written or can be evaluated on the host.

@@ -48,6 +48,7 @@ typedef struct {
     const rf_graph *graph;
     const rf_effects *effects;
     rf_node_facts *facts; /* by node id */
+    rf_numbering numbering;
     int walks, visits;
     rf_drafts drafts;
 } rf_planner;

@@ -41,6 +41,7 @@ static bool waits_for_pass(const rf_node *node, int arg) {
 }
 
 static void need(rf_planner *p, const rf_node *node, int height) {
+    rf_numbering_add(p->arena, &p->numbering, node);
     facts(p, node)->live = true;
     facts(p, node)->height = RF_MAX(facts(p, node)->height, height);
 }
@@ -89,8 +90,8 @@ static void need_effects(rf_planner *p, goal_list *goals) {
 static goal_list find_goals(rf_planner *p) {
     goal_list goals = {0};
     need_effects(p, &goals);
-    for (int id = p->graph->nodes.count - 1; id >= 0; id--) {
-        const rf_node *node = p->graph->nodes.at[id];
+    for (int number = p->numbering.nodes.count - 1; number >= 0; number--) {
+        const rf_node *node = p->numbering.nodes.at[number];
         if (!facts(p, node)->live) continue;
         int height = facts(p, node)->height;
         if (facts(p, node)->must_keep || node->kind == RF_NODE_ACCUMULATE) {
@@ -207,10 +208,10 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
 
 void rf_planner_schedule(rf_planner *p) {
     goal_list goals = find_goals(p);
-    const rf_node **waiting = RF_NEW(p->arena, const rf_node *, p->graph->nodes.count);
+    const rf_node **waiting = RF_NEW(p->arena, const rf_node *, p->numbering.nodes.count);
     int count = 0;
-    for (int id = 0; id < p->graph->nodes.count; id++) {
-        const rf_node *node = p->graph->nodes.at[id];
+    for (int number = 0; number < p->numbering.nodes.count; number++) {
+        const rf_node *node = p->numbering.nodes.at[number];
         rf_node_facts *known = facts(p, node);
         known->ready_at = known->done_at = known->kept_by = RF_NEVER;
         known->reads_dataset = streams_dataset(p, node);

@@ -317,13 +317,17 @@ bool rf_checkpoint_made(const rf_checkpoint *c, const char *path) {
     return false;
 }
 
-rf_status rf_checkpoint_conclude(rf_checkpoint *c, rf_error *err) {
-    if (!c) return err->status;
+rf_status rf_checkpoint_save_if_stopped(rf_checkpoint *c, rf_error *err) {
     rf_error trouble = {0};
-    if (err->status == RF_ERR_STOPPED && c->has_news &&
+    if (c && err->status == RF_ERR_STOPPED && c->has_news &&
         rf_checkpoint_save(c, NULL, &trouble) != RF_OK)
         *err = trouble;
-    if (err->status != RF_OK) return err->status;
+    return err->status;
+}
+
+rf_status rf_checkpoint_conclude(rf_checkpoint *c, rf_error *err) {
+    if (!c || rf_checkpoint_save_if_stopped(c, err) != RF_OK) return err->status;
+    rf_error trouble = {0};
     rf_journals_close(c);
     rf_agree(c->ranks, err); /* NFS keeps a file that is open under another name */
     /* The outputs are in place, so this fails nothing. */

@@ -35,6 +35,8 @@ rf_status rf_checkpoint_announce(rf_checkpoint *checkpoint, rf_error *err);
 /* Local. Whether the file is one of those. */
 bool rf_checkpoint_made(const rf_checkpoint *checkpoint, const char *path);
 
+/* Saves the passes that have ended since the last save. Comes before their plan is freed. */
+rf_status rf_checkpoint_save_if_stopped(rf_checkpoint *c, rf_error *err);
 /* Given how the run has ended: removes the checkpoint, or saves one after a signal. */
 rf_status rf_checkpoint_conclude(rf_checkpoint *checkpoint, rf_error *err);
 void rf_checkpoint_close(rf_checkpoint *checkpoint); /* local */

@@ -7,6 +7,14 @@
 static const char *const row_roles[] = {"rows", "keys"};
 static const char *const cut_roles[] = {"rowcuts", "keycuts"};
 
+static const rf_node *node_numbered(const rf_checkpoint *c, int64_t number) {
+    return c->plan->numbering.nodes.at[number];
+}
+
+static rf_known_node *entry_numbered(const rf_checkpoint *c, int64_t number) {
+    return &c->context.known->nodes[node_numbered(c, number)->id];
+}
+
 static rf_stored *stored_of(rf_known_node *entry, bool keys) {
     return keys ? &entry->run_keys : &entry->stored;
 }
@@ -28,22 +36,22 @@ static int64_t filled_bytes(const rf_node *node, const rf_known_node *entry) {
                : bytes;
 }
 
-static void save_whole(rf_checkpoint *c, const rf_node *node, const rf_known_node *entry, FILE *out,
-                       rf_error *err) {
-    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, node->id, err);
+static void save_whole(rf_checkpoint *c, int number, FILE *out, rf_error *err) {
+    const rf_known_node *entry = entry_numbered(c, number);
+    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, number, err);
     if (!journal) return;
     int64_t saved = journal->saved.bytes;
     if (c->ranks->rank == 0)
         rf_journals_store(c, journal, saved, rf_place_in_host(entry->whole.data + saved),
-                          filled_bytes(node, entry) - saved, err);
-    rf_manifest_put(out, RF_RECORD_WHOLE, (rf_record){.n = {node->id, entry->rows}});
+                          filled_bytes(node_numbered(c, number), entry) - saved, err);
+    rf_manifest_put(out, RF_RECORD_WHOLE, (rf_record){.n = {number, entry->rows}});
 }
 
-static void save_stored(rf_checkpoint *c, int id, bool keys, const rf_stored *array, FILE *out,
-                        rf_error *err) {
+static void save_stored(rf_checkpoint *c, int number, bool keys, FILE *out, rf_error *err) {
+    const rf_stored *array = stored_of(entry_numbered(c, number), keys);
     if (!array->segment_count && !array->row_bytes) return;
-    rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, id, err);
-    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, id, err);
+    rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, number, err);
+    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, number, err);
     if (!cuts) return;
     for (int64_t i = cuts->saved.bytes / 8; i < array->segment_count && err->status == RF_OK; i++) {
         const rf_segment *segment = &array->segments[i];
@@ -53,26 +61,27 @@ static void save_stored(rf_checkpoint *c, int id, bool keys, const rf_stored *ar
                               segment->rows * array->row_bytes, err);
     }
     rf_manifest_put(out, RF_RECORD_STORED,
-                    (rf_record){.n = {id, keys, array->rows, array->row_bytes}});
+                    (rf_record){.n = {number, keys, array->rows, array->row_bytes}});
 }
 
 void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err) {
-    const rf_known *known = c->context.known;
-    for (int id = 0; id < c->graph->row_set_count; id++)
-        if (known->lengths[id] != RF_UNKNOWN)
-            rf_manifest_put(out, RF_RECORD_LENGTH, (rf_record){.n = {id, known->lengths[id]}});
-    for (int id = 0; id < known->node_count; id++) {
-        const rf_node *node = c->graph->nodes.at[id];
-        rf_known_node *entry = &known->nodes[id];
+    const rf_numbering *numbering = &c->plan->numbering;
+    for (int number = 0; number < numbering->row_sets.count; number++) {
+        int64_t length = c->context.known->lengths[numbering->row_sets.at[number]->id];
+        if (length != RF_UNKNOWN)
+            rf_manifest_put(out, RF_RECORD_LENGTH, (rf_record){.n = {number, length}});
+    }
+    for (int number = 0; number < numbering->nodes.count; number++) {
+        const rf_node *node = node_numbered(c, number);
+        const rf_known_node *entry = entry_numbered(c, number);
         if (entry->has_scalar && node->kind == RF_NODE_FINISH)
             rf_manifest_put(out, RF_RECORD_SCALAR,
-                            (rf_record){.n = {id, (int64_t)entry->scalar.bits}});
+                            (rf_record){.n = {number, (int64_t)entry->scalar.bits}});
         if (entry->finished_cells)
-            rf_manifest_put(out, RF_RECORD_FINISHED, (rf_record){.n = {id, entry->finished_cells}});
-        if (entry->whole.data && !is_yet_to_fill(p, node, entry))
-            save_whole(c, node, entry, out, err);
-        for (int keys = 0; keys < 2; keys++)
-            save_stored(c, id, keys, stored_of(entry, keys), out, err);
+            rf_manifest_put(out, RF_RECORD_FINISHED,
+                            (rf_record){.n = {number, entry->finished_cells}});
+        if (entry->whole.data && !is_yet_to_fill(p, node, entry)) save_whole(c, number, out, err);
+        for (int keys = 0; keys < 2; keys++) save_stored(c, number, keys, out, err);
     }
 }
 
@@ -86,33 +95,35 @@ static bool are_in_range(const rf_records *records, int limit, bool counts) {
 }
 
 static rf_status restore_numbers(rf_checkpoint *c, rf_error *err) {
-    rf_known *known = c->context.known;
+    const rf_numbering *numbering = &c->plan->numbering;
     const rf_records *of = c->found.of;
-    if (!are_in_range(&of[RF_RECORD_LENGTH], c->graph->row_set_count, true) ||
-        !are_in_range(&of[RF_RECORD_SCALAR], known->node_count, false) ||
-        !are_in_range(&of[RF_RECORD_FINISHED], known->node_count, true) ||
-        !are_in_range(&of[RF_RECORD_WHOLE], known->node_count, true) ||
-        !are_in_range(&of[RF_RECORD_STORED], known->node_count, true))
+    if (!are_in_range(&of[RF_RECORD_LENGTH], numbering->row_sets.count, true) ||
+        !are_in_range(&of[RF_RECORD_SCALAR], numbering->nodes.count, false) ||
+        !are_in_range(&of[RF_RECORD_FINISHED], numbering->nodes.count, true) ||
+        !are_in_range(&of[RF_RECORD_WHOLE], numbering->nodes.count, true) ||
+        !are_in_range(&of[RF_RECORD_STORED], numbering->nodes.count, true))
         return rf_checkpoint_misfit(c, err);
-    for (int i = 0; i < of[RF_RECORD_LENGTH].count; i++)
-        known->lengths[of[RF_RECORD_LENGTH].at[i].n[0]] = of[RF_RECORD_LENGTH].at[i].n[1];
+    for (int i = 0; i < of[RF_RECORD_LENGTH].count; i++) {
+        const int64_t *n = of[RF_RECORD_LENGTH].at[i].n;
+        c->context.known->lengths[numbering->row_sets.at[n[0]]->id] = n[1];
+    }
     for (int i = 0; i < of[RF_RECORD_SCALAR].count; i++) {
         const int64_t *n = of[RF_RECORD_SCALAR].at[i].n;
-        known->nodes[n[0]].has_scalar = true;
-        known->nodes[n[0]].scalar = rf_scalar_at(c->graph->nodes.at[n[0]]->dtype, &n[1], 0);
+        entry_numbered(c, n[0])->has_scalar = true;
+        entry_numbered(c, n[0])->scalar = rf_scalar_at(node_numbered(c, n[0])->dtype, &n[1], 0);
     }
     for (int i = 0; i < of[RF_RECORD_FINISHED].count; i++) {
         const int64_t *n = of[RF_RECORD_FINISHED].at[i].n;
-        known->nodes[n[0]].finished_cells = n[1];
+        entry_numbered(c, n[0])->finished_cells = n[1];
     }
     return RF_OK;
 }
 
 static rf_status restore_whole(rf_checkpoint *c, const rf_record *record, rf_error *err) {
-    const rf_node *node = c->graph->nodes.at[record->n[0]];
-    const rf_known_node *entry = &c->context.known->nodes[node->id];
+    const rf_node *node = node_numbered(c, record->n[0]);
+    const rf_known_node *entry = entry_numbered(c, record->n[0]);
     RF_TRY(rf_known_make_room(c->context.known, node, record->n[1], err));
-    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, node->id, err);
+    rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, record->n[0], err);
     rf_journals_load_all(c, journal, rf_place_in_host(entry->whole.data), filled_bytes(node, entry),
                          err);
 done:
@@ -123,7 +134,7 @@ done:
 static rf_status deal_segments(rf_checkpoint *c, const rf_record *record, rf_journal *rows,
                                rf_journal *cuts, rf_error *err) {
     rf_known *known = c->context.known;
-    rf_stored *array = stored_of(&known->nodes[record->n[0]], record->n[1]);
+    rf_stored *array = stored_of(entry_numbered(c, record->n[0]), record->n[1]);
     int ranks = c->ranks->count, me = c->ranks->rank;
     int64_t count = cuts->inherited.bytes / 8, left = record->n[2];
     int64_t *lengths = calloc((size_t)rf_round_up(count + 1, ranks), sizeof *lengths);

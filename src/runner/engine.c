@@ -105,6 +105,7 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     }
     rf_checkpoint_remember(engine->checkpoint, out->bits);
 done:
+    rf_checkpoint_save_if_stopped(engine->checkpoint, err);
     rf_arena_free(&brief);
     return err->status;
 }
