@@ -2,7 +2,8 @@
 """Times jobs/standardize.rf on 1, 2, 4 ... ranks, checks their bits, and models far more of them.
 
 On the CPU each rank has one thread. With --device cuda each has a GPU, and --dir must be a folder
-that all hosts see. "Passes" leaves out starting MPI, CUDA and NCCL. A wrong answer exits with 1.
+that all hosts see. "Passes" leaves out starting MPI, CUDA and NCCL. "Planning" is for the same job
+on many tiny files, which it has to examine. A wrong answer exits with 1.
 
     bench/ranks.py --rows 2^28
     bench/ranks.py --rows 2^30 --device cuda --ranks 1 2 4 8 --weak
@@ -12,6 +13,7 @@ that all hosts see. "Passes" leaves out starting MPI, CUDA and NCCL. A wrong ans
 
 import argparse
 import json
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -34,7 +36,7 @@ from common import (
 )
 from timing import measure
 
-MOST_CPU_RANKS = 16
+MOST_CPU_RANKS, TINY_ROWS = 16, 1000
 Report = dict[str, Any]
 
 
@@ -52,6 +54,19 @@ class Benchmark:
         self.options, self.folder, self.env = options, folder, environment(folder)
         self.output, self.answer = folder / "out.h5", folder / "answer.h5"
         self.source, self.source_rows = folder / "particles.h5", 0
+        tiny = make_particles(options.riffle, TINY_ROWS, folder / "tiny.h5")
+        for index in range(options.files):
+            shutil.copy(tiny, folder / f"part{index}.h5")
+        self.printed: set[str] = set()
+
+    def planning_seconds(self, ranks: int) -> float:
+        parts, trace = self.folder / "part*.h5", self.folder / "trace.json"
+        flags = "--device", "cpu", "--threads", "1", "--overwrite", "--trace", str(trace)
+        job = standardize_command(self.options.riffle, parts, self.folder / "joined.h5", *flags)
+        self.printed.add(run(launched(self.options.launcher, ranks, job), self.env))
+        require(len(self.printed) == 1, f"on many files, {self.printed}")
+        events = json.loads(trace.read_text())["traceEvents"]
+        return float(min(event["dur"] for event in events if event["name"] == "plan") / 1e6)
 
     def run_job(self, ranks: int) -> tuple[float, Report]:
         options, path = self.options, self.folder / "report.json"
@@ -90,6 +105,7 @@ class Benchmark:
             "rows": self.source_rows,
             "seconds": seconds,
             "passes_seconds": passes_seconds(report),
+            "planning_seconds": self.planning_seconds(ranks),
             "rounds": sum(rank["rounds"] for rank in leaders),
             "collective_seconds": sum(rank["stages"]["collective"]["seconds"] for rank in leaders),
             "collectives": report["collectives"],
@@ -103,7 +119,10 @@ def speed(point: dict[str, Any]) -> float:
 def scale(options: argparse.Namespace, folder: Path) -> None:
     bench, unit = Benchmark(options, folder), "GPUs" if options.device == "cuda" else "CPU ranks"
     print(f"standardize.rf on {options.rows:,} rows{' for each rank' * options.weak}, measured")
-    print(f"{unit:>9}{'process s':>11}{'passes s':>10}{'speed-up':>10}{'rounds':>8}  collectives")
+    print(
+        f"{unit:>9}{'process s':>11}{'passes s':>10}{'speed-up':>10}{'rounds':>8}"
+        f"{f'planning {options.files:,} files':>22}  collectives"
+    )
     points, reports = [], []
     for ranks in options.ranks:
         point, report = bench.time(ranks)
@@ -112,6 +131,7 @@ def scale(options: argparse.Namespace, folder: Path) -> None:
         print(
             f"{ranks:>9}{point['seconds']:>11.3f}{point['passes_seconds']:>10.3f}"
             f"{speed(point) / speed(points[0]):>9.2f}x{point['rounds']:>8}"
+            f"{point['planning_seconds']:>20.3f} s"
             f"  {point['collective_seconds']:.3f} s ({point['collectives']})",
             flush=True,
         )
@@ -131,6 +151,7 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--ranks", type=int, nargs="+", help="default: as this host allows")
     parser.add_argument("--weak", action="store_true", help="--rows is for each rank")
+    parser.add_argument("--files", type=int, default=2000, help="default: %(default)s")
     parser.add_argument("--repeats", type=int, default=3, help="default: %(default)s")
     parser.add_argument(
         "--hop-us", type=float, default=5, help="the model's network latency; default: %(default)s"
@@ -145,7 +166,10 @@ def main() -> None:
     add_launcher_option(parser)
     options = parser.parse_args()
     options.ranks = sorted(set(options.ranks or default_ranks(options.device)))
-    if min(options.repeats, options.ranks[0], options.hop_us, options.storage_gbs) <= 0:
+    if (
+        min(options.repeats, options.files, options.ranks[0], options.hop_us, options.storage_gbs)
+        <= 0
+    ):
         parser.error("counts, the latency and the bandwidth must be above 0")
     with temporary_folder(options.dir) as folder:
         scale(options, folder)

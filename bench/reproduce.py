@@ -46,7 +46,9 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         return Step("example.py", arguments, "--rows 2^21 --repeats 1", saves="json")
 
     def ranks(arguments: str, needs_gpu: bool = False) -> Step:
-        return Step("ranks.py", arguments, "--rows 2^22 --repeats 1", needs_gpu, saves="json")
+        return Step(
+            "ranks.py", arguments, "--rows 2^22 --files 50 --repeats 1", needs_gpu, saves="json"
+        )
 
     on_gpu = "--device cuda --rows"
     return {

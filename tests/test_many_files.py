@@ -274,8 +274,31 @@ print(has="x" in src, keys=list(src.keys()), x=open("?.h5", missing="skip")["x"]
 
 
 class TestRanks:
-    def test_only_the_first_reads_metadata(self, riffle):
-        """The others get copies that libhdf5 cannot open, with the rows where they were."""
+    @quick
+    def test_each_examines_its_share_of_the_files(self, riffle):
+        """Rank 0 gets copies of the others' files that libhdf5 cannot open."""
+        (riffle.folder / "copies").mkdir()
+        rows = np.arange(6000).reshape(6, 1000)
+        for i, part in enumerate(rows):
+            with new_file(riffle, f"in{i}.h5") as file:
+                file.create_dataset("g/x", data=part, compression="gzip" if i % 2 else None)
+                file["g/x"].attrs["scale"], file["g/scalar"] = 2, 5
+            whole = (riffle.folder / f"in{i}.h5").read_bytes()
+            (riffle.folder / f"copies/in{i}.h5").write_bytes(
+                whole if i < 2 else bytes(512) + whole[512:]
+            )
+        job = riffle.folder / "job.rf"
+        job.write_text("""g = open("*.h5")["g"]
+print(total=sum(g["x"]) * g["x"].attrs["scale"] + g["scalar"][()], names=list(g.keys()))""")
+        wrapper = in_shell('if [ "$OMPI_COMM_WORLD_RANK" = 0 ]; then cd copies; fi; exec "$@"')
+        with counting_opens(riffle.folder / "in3.h5") as opens:
+            riffle.explain(job, ranks=3, wrapper=wrapper).ok()
+            assert opens() <= 2  # by libhdf5, and to read the scalar
+        printed = riffle.run(job, ranks=3, wrapper=wrapper).ok().printed
+        assert printed == {"total": 2 * rows.sum() + 5, "names": ["scalar", "x"]}
+
+    def test_the_first_reads_the_metadata_that_others_cannot(self, riffle):
+        """They get copies that libhdf5 cannot open, with the rows where they were."""
         (riffle.folder / "copies").mkdir()
         rows = np.arange(4000).reshape(4, 1000)
         for i, part in enumerate(rows):

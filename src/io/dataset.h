@@ -7,15 +7,8 @@
 #define RF_IO_DATASET_H
 #include "base/arena.h"
 #include "base/type.h"
+#include "io/blob.h"
 #include "io/libhdf5.h"
-
-/* Bytes with no pointers in them, which mean the same on every rank and at any alignment. */
-typedef struct {
-    const void *bytes;
-    size_t size;
-} rf_blob;
-
-typedef RF_LIST(const char *) rf_paths;
 
 /* Cheap: it looks only at the type and shape. `file` is borrowed, for the entry's field. */
 rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file);

@@ -6,10 +6,9 @@
 #include "base/interrupt.h"
 #include "io/attribute.h"
 #include "io/descriptors.h"
-#include "io/packet.h"
+#include "io/findings.h"
 #include "io/suggest.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -26,33 +25,11 @@ enum {
     FIRST_FEW = 3,
 };
 
-/* What is known so far about one name in one file. */
-typedef struct {
-    const char *name;
-    bool examined, asked, is_view;
-    rf_entry entry;
-    const char *home; /* the file that an external link led to */
-    const rf_paths *names[2];
-    rf_map attributes;
-    const rf_mappings *mappings;
-    rf_blob recipe;
-    rf_paths recipe_uses;
-} object;
-
-struct rf_input {
-    rf_inputs *inputs;
-    const char *path;
-    hid_t id;
-    hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
-    rf_map objects;
-    int asked, read_ahead;
-};
-
 /* One piece of work on an open file. `in.arena` is scratch. */
 typedef struct task {
     void (*run)(const struct task *);
     rf_input *input;
-    object *object;
+    rf_findings *object;
     bool attributes;
     const char *attribute;
     rf_lookup in;
@@ -62,18 +39,6 @@ typedef struct task {
 typedef struct {
     uint64_t device, inode;
 } identity;
-
-static const char *keep_text(rf_arena *arena, const char *text) {
-    return text ? rf_arena_copy(arena, text, strlen(text)) : NULL;
-}
-
-static rf_blob keep_blob(rf_arena *arena, rf_blob blob) {
-    return (rf_blob){rf_arena_copy(arena, blob.bytes, blob.size), blob.size};
-}
-
-static void **slot_for(rf_arena *arena, rf_map *map, const char *name) {
-    return rf_map_slot(arena, map, name, strlen(name));
-}
 
 static void note_identity(rf_inputs *inputs, const char *path, const struct stat *status) {
     rf_stamps_note(&inputs->arena, &inputs->stamps, path);
@@ -94,7 +59,7 @@ bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
 
 rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
     rf_arena *arena = &inputs->arena;
-    void **known = slot_for(arena, &inputs->by_path, path);
+    void **known = rf_map_slot(arena, &inputs->by_path, path, strlen(path));
     if (*known) return *known;
     struct stat status;
     int cause = stat(path, &status) == 0 ? 0 : errno;
@@ -107,7 +72,7 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
     note_identity(inputs, path, &status);
     rf_input *input = RF_NEW(arena, rf_input, 1);
     *input = (rf_input){.inputs = inputs,
-                        .path = keep_text(arena, path),
+                        .path = rf_arena_copy(arena, path, strlen(path)),
                         .id = H5I_INVALID_HID,
                         .latest = H5I_INVALID_HID};
     return *known = input;
@@ -173,6 +138,7 @@ static rf_status attempt(task t, rf_error *err) {
     rf_arena scratch = {0};
     t.in = (rf_lookup){.arena = &scratch, .path = t.input->path};
     t.err = err;
+    size_t reported = t.input->inputs->report.size;
     rf_hdf5_enter();
     rf_arena_guard(lasting(&t), guard_scratch, &t, err);
     rf_error breakdown = {0};
@@ -180,6 +146,7 @@ static rf_status attempt(task t, rf_error *err) {
         rf_fail(&breakdown, RF_ERR_IO, "cannot read %s: %s", t.input->path, rf_hdf5_breakdown());
     rf_hdf5_leave();
     rf_arena_free(&scratch);
+    if (breakdown.status != RF_OK || err->status != RF_OK) t.input->inputs->report.size = reported;
     if (breakdown.status != RF_OK) rf_reraise(lasting(&t), &breakdown, (rf_pos){0});
     return err->status;
 }
@@ -192,55 +159,29 @@ static void perform(task t) {
 /* A failure leaves the matter unknown, so it comes again if the job asks. */
 static bool try_to(task t) { return attempt(t, &(rf_error){0}) == RF_OK; }
 
-static const rf_type *shared_type(const task *t, const rf_type *type) {
-    if (!type) return NULL;
-    rf_blob packed =
-        rf_entry_pack(t->in.arena, &(rf_entry){.kind = RF_ENTRY_DATASET, .file = "", .type = type});
-    void **known = rf_map_slot(lasting(t), &t->input->inputs->types, packed.bytes, packed.size);
-    if (!*known) *known = (void *)rf_entry_unpack(lasting(t), packed).type;
-    return *known;
-}
-
 static void examine(const task *t) {
-    object *o = t->object;
     hid_t id;
-    o->entry = rf_lookup_entry(&t->in, o->name, &id);
-    o->entry.file = t->input->path;
-    o->entry.obstacle = keep_text(lasting(t), o->entry.obstacle);
-    o->entry.link = keep_text(lasting(t), o->entry.link);
-    o->entry.type = shared_type(t, o->entry.type);
+    rf_entry entry = rf_lookup_entry(&t->in, t->object->name, &id);
     char home[PATH_MAX] = "";
-    if (id >= 0 && H5Fget_name(id, home, sizeof home) > 0 && strcmp(home, t->input->path) != 0)
-        o->home = keep_text(lasting(t), home);
-    o->is_view = o->entry.kind == RF_ENTRY_DATASET &&
-                 H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
+    if (id < 0 || H5Fget_name(id, home, sizeof home) <= 0 || !strcmp(home, t->input->path))
+        home[0] = '\0';
+    bool is_view = entry.kind == RF_ENTRY_DATASET &&
+                   H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
     /* A view or an external link would hold other files open. */
-    replace_latest(t->input, o->is_view || o->home ? H5I_INVALID_HID : id);
-    o->examined = true;
+    replace_latest(t->input, is_view || *home ? H5I_INVALID_HID : id);
+    rf_findings_keep_entry(t->object, t->in.arena, entry, home, is_view);
 }
 
 static void list_names(const task *t) {
-    rf_paths names = rf_lookup_names(&t->in, t->object->name, t->attributes);
-    rf_packet key = {.arena = t->in.arena};
-    rf_put_number(&key, names.count);
-    for (int i = 0; i < names.count; i++) rf_put_text(&key, names.at[i]);
-    void **known = rf_map_slot(lasting(t), &t->input->inputs->name_lists, key.bytes, key.size);
-    if (!*known) {
-        rf_paths *kept = RF_NEW(lasting(t), rf_paths, 1);
-        for (int i = 0; i < names.count; i++)
-            RF_PUSH(lasting(t), *kept, keep_text(lasting(t), names.at[i]));
-        *known = kept;
-    }
-    t->object->names[t->attributes] = *known;
+    rf_findings_keep_names(t->object, t->in.arena, t->attributes,
+                           rf_lookup_names(&t->in, t->object->name, t->attributes));
 }
 
 static void read_attribute(const task *t) {
     rf_value value = rf_attribute_read(&t->in, t->object->name, t->attribute);
     rf_packet packed = {.arena = t->in.arena};
     rf_put_value(&packed, &value);
-    rf_blob kept = keep_blob(lasting(t), rf_packet_blob(&packed));
-    *slot_for(lasting(t), &t->object->attributes, t->attribute) =
-        rf_arena_copy(lasting(t), &kept, sizeof kept);
+    rf_findings_keep_attribute(t->object, t->attribute, rf_packet_blob(&packed));
 }
 
 static void read_attribute_if_small(const task *t) {
@@ -258,14 +199,11 @@ static void read_mappings(const task *t) {
 }
 
 static void write_recipe(const task *t) {
-    object *o = t->object;
+    rf_findings *o = t->object;
     rf_paths uses = {0};
     rf_blob recipe =
         rf_dataset_recipe(t->in.arena, rf_lookup_open(&t->in, o->name), t->in.path, o->name, &uses);
-    for (int i = 0; i < uses.count; i++)
-        if (strcmp(uses.at[i], t->in.path) != 0)
-            RF_PUSH(lasting(t), o->recipe_uses, keep_text(lasting(t), uses.at[i]));
-    o->recipe = keep_blob(lasting(t), recipe);
+    rf_findings_keep_recipe(o, recipe, uses);
 }
 
 static void write_recipe_if_short(const task *t) {
@@ -280,18 +218,7 @@ static void write_recipe_if_short(const task *t) {
     if (chunks <= FEW_CHUNKS) write_recipe(t);
 }
 
-static object *object_at(rf_input *input, const char *name) {
-    rf_arena *arena = &input->inputs->arena;
-    void **known = slot_for(arena, &input->objects, name);
-    if (!*known) {
-        object *fresh = RF_NEW(arena, object, 1);
-        fresh->name = keep_text(arena, name);
-        *known = fresh;
-    }
-    return *known;
-}
-
-static void read_details(rf_input *input, object *o) {
+static void read_details(rf_input *input, rf_findings *o) {
     if (o->entry.kind == RF_ENTRY_MISSING) return;
     if (o->entry.type && !o->is_view)
         try_to((task){.run = write_recipe_if_short, .input = input, .object = o});
@@ -307,20 +234,20 @@ static void read_details(rf_input *input, object *o) {
 /* Reads the rest of an object, and the next few of its group. Their number grows with the job's
  * questions, so a walk of n objects opens a file about log n times, and what is read in vain stays
  * in proportion to what is used. */
-static void read_ahead(rf_input *input, object *o) {
+static void read_ahead(rf_input *input, rf_findings *o) {
     read_details(input, o);
     int allowed = AHEAD_PER_ASKED * (input->asked - FIRST_FEW);
     if (input->read_ahead >= allowed) return;
     char name[2 * PATH_MAX];
     int folder = (int)(strrchr(o->name, '/') - o->name);
     snprintf(name, sizeof name, "%.*s", RF_MAX(folder, 1), o->name);
-    object *group = object_at(input, name);
+    rf_findings *group = rf_findings_of(input, name);
     if (!group->names[false] && !try_to((task){.run = list_names, .input = input, .object = group}))
         return;
     const rf_paths *members = group->names[false];
     for (int i = 0; i < members->count && input->read_ahead < allowed; i++) {
         snprintf(name, sizeof name, "%.*s/%s", folder, o->name, members->at[i]);
-        object *sibling = object_at(input, name);
+        rf_findings *sibling = rf_findings_of(input, name);
         if (sibling->examined) continue;
         input->read_ahead++;
         if (try_to((task){.run = examine, .input = input, .object = sibling}))
@@ -328,9 +255,9 @@ static void read_ahead(rf_input *input, object *o) {
     }
 }
 
-static object *asked_object(rf_input *input, const char *name) {
+static rf_findings *asked_object(rf_input *input, const char *name) {
     rf_inputs *inputs = input->inputs;
-    object *o = object_at(input, name);
+    rf_findings *o = rf_findings_of(input, name);
     if (o->asked) return o;
     bool known = o->examined;
     if (!known) perform((task){.run = examine, .input = input, .object = o});
@@ -358,36 +285,34 @@ const char *rf_input_home(rf_input *input, const char *name) {
 static void open_object(const task *t) { rf_lookup_open(&t->in, t->object->name); }
 
 void rf_input_require(rf_input *input, const char *name) {
-    object *o = asked_object(input, name);
+    rf_findings *o = asked_object(input, name);
     if (o->entry.kind == RF_ENTRY_MISSING || o->entry.kind == RF_ENTRY_OTHER)
         perform((task){.run = open_object, .input = input, .object = o});
 }
 
 const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes) {
-    object *o = asked_object(input, name);
+    rf_findings *o = asked_object(input, name);
     if (!o->names[attributes])
         perform((task){.run = list_names, .input = input, .object = o, .attributes = attributes});
     return o->names[attributes];
 }
 
 rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name) {
-    object *o = asked_object(input, owner);
-    void **known = slot_for(&input->inputs->arena, &o->attributes, name);
-    if (!*known)
+    rf_findings *o = asked_object(input, owner);
+    if (!rf_findings_attribute(o, name))
         perform((task){.run = read_attribute, .input = input, .object = o, .attribute = name});
-    assert(*known);
-    return *(const rf_blob *)*known;
+    return *rf_findings_attribute(o, name);
 }
 
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
-    object *o = asked_object(input, name);
+    rf_findings *o = asked_object(input, name);
     if (o->is_view && !o->mappings)
         perform((task){.run = read_mappings, .input = input, .object = o});
     return o->mappings;
 }
 
 const rf_blob *rf_input_recipe(rf_input *input, const char *name) {
-    object *o = asked_object(input, name);
+    rf_findings *o = asked_object(input, name);
     if (!o->recipe.bytes) perform((task){.run = write_recipe, .input = input, .object = o});
     for (int i = 0; i < o->recipe_uses.count; i++)
         rf_inputs_note_use(input->inputs, o->recipe_uses.at[i]);

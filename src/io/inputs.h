@@ -5,6 +5,7 @@
 #ifndef RF_IO_INPUTS_H
 #define RF_IO_INPUTS_H
 #include "base/map.h"
+#include "io/packet.h"
 #include "io/stamps.h"
 #include "io/view.h"
 
@@ -19,6 +20,7 @@ typedef struct {
     rf_map used;              /* by device and inode */
     rf_map types, name_lists; /* by content, since most files repeat them */
     rf_stamps stamps;
+    rf_packet report; /* if it has an arena, all that is read goes there too */
     rf_input *open[RF_MOST_OPEN_INPUTS];
     int most_open, next_to_close;
 } rf_inputs;
@@ -29,6 +31,9 @@ void rf_inputs_close(rf_inputs *inputs);
 /* Whether `path` is, under any name, an input or a file that an answer so far draws on. */
 bool rf_inputs_use(const rf_inputs *inputs, const char *path);
 void rf_inputs_note_use(rf_inputs *inputs, const char *path);
+
+/* Takes from another's report what concerns the files met so far. `scratch` needs a guard too. */
+void rf_inputs_adopt(rf_inputs *inputs, rf_arena *scratch, rf_blob report);
 
 /* Raises unless it is a plain file. Whether it is HDF5 shows at the first question. */
 rf_input *rf_input_at(rf_inputs *inputs, const char *path);

@@ -18,7 +18,8 @@ struct rf_join {
 typedef struct {
     rf_inputs *inputs;
     rf_arena *arena;
-    const rf_question *question;
+    const rf_question *question; /* or NULL, to adopt the report */
+    rf_blob report;
     rf_packet answer;
     rf_error *err;
 } inquiry;
@@ -46,11 +47,6 @@ static int first_holder(const inquiry *q) {
     return file;
 }
 
-static void put_texts(rf_packet *packet, const rf_paths *texts) {
-    rf_put_number(packet, texts->count);
-    for (int i = 0; i < texts->count; i++) rf_put_text(packet, texts->at[i]);
-}
-
 static void answer_paths(inquiry *q) {
     rf_paths paths = {0}, lists = {0};
     for (int i = 0; i < q->question->path_count; i++)
@@ -59,7 +55,7 @@ static void answer_paths(inquiry *q) {
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
     for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
     rf_input_entry(rf_input_at(q->inputs, paths.at[0]), "/"); /* the rest open when asked */
-    put_texts(&q->answer, &paths);
+    rf_put_texts(&q->answer, &paths);
 }
 
 static const char *kind_text(const rf_entry *entry) {
@@ -159,7 +155,7 @@ static void answer_names(inquiry *q, bool attributes) {
         }
         previous = names;
     }
-    put_texts(&q->answer, &all);
+    rf_put_texts(&q->answer, &all);
 }
 
 static bool has_attribute(const inquiry *q, int file) {
@@ -307,19 +303,40 @@ static void answer(void *context) {
     }
 }
 
-static void guard_scratch(void *context) {
+static void adopt(void *context) {
     inquiry *q = context;
-    rf_arena_guard(q->arena, answer, q, q->err);
+    rf_inputs_adopt(q->inputs, q->arena, q->report);
 }
 
-rf_status rf_join_answer(rf_join *join, const rf_question *question, const void **bytes,
-                         size_t *size, rf_error *err) {
+static void guard_scratch(void *context) {
+    inquiry *q = context;
+    rf_arena_guard(q->arena, q->question ? answer : adopt, q, q->err);
+}
+
+static inquiry inquire(rf_join *join, const rf_question *question, rf_blob report, rf_error *err) {
     rf_arena_free(&join->scratch);
     join->scratch = (rf_arena){0};
-    inquiry q = {&join->inputs, &join->scratch, question, {.arena = &join->scratch}, err};
+    inquiry q = {&join->inputs, &join->scratch, question, report, {.arena = &join->scratch}, err};
     rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
-    *bytes = q.answer.bytes;
-    *size = q.answer.size;
+    return q;
+}
+
+rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
+                         rf_error *err) {
+    inquiry q = inquire(join, question, (rf_blob){0}, err);
+    *answer = rf_packet_blob(&q.answer);
+    return err->status;
+}
+
+rf_blob rf_join_scout(rf_join *join, const rf_question *question) {
+    join->inputs.report.arena = &join->inputs.arena;
+    join->inputs.report.size = 0;
+    inquire(join, question, (rf_blob){0}, &(rf_error){0});
+    return rf_packet_blob(&join->inputs.report);
+}
+
+rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err) {
+    inquire(join, NULL, report, err);
     return err->status;
 }
 
@@ -336,12 +353,7 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *b
         break;
     case RF_ASK_PATHS:
     case RF_ASK_MEMBERS:
-    case RF_ASK_ATTRIBUTE_NAMES: {
-        unpacked.texts.count = (int)rf_take_number(&bytes);
-        const char **texts = RF_NEW(arena, const char *, unpacked.texts.count);
-        for (int i = 0; i < unpacked.texts.count; i++) texts[i] = rf_take_text(&bytes);
-        unpacked.texts.at = texts;
-    }
+    case RF_ASK_ATTRIBUTE_NAMES: unpacked.texts = rf_take_texts(arena, &bytes);
     }
     return unpacked;
 }

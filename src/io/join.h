@@ -4,6 +4,7 @@
 #ifndef RF_IO_JOIN_H
 #define RF_IO_JOIN_H
 #include "base/type.h"
+#include "io/blob.h"
 #include "io/joined.h"
 #include "io/stamps.h"
 
@@ -30,10 +31,7 @@ typedef struct {
 } rf_question;
 
 typedef union {
-    struct {
-        const char *const *at;
-        int count;
-    } texts;
+    rf_paths texts;
     rf_entry entry;
     rf_value value;
     rf_joined *joined; /* rest it before its arena goes */
@@ -54,8 +52,12 @@ bool rf_join_uses(const rf_join *join, const char *path);
 const rf_stamps *rf_join_stamps(const rf_join *join);
 
 /* The bytes are borrowed until the next question. */
-rf_status rf_join_answer(rf_join *join, const rf_question *question, const void **bytes,
-                         size_t *size, rf_error *err);
+rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
+                         rf_error *err);
+/* Likewise, but gives a report of what the question made it read. A join that adopts the report
+ * need not open those files. Whatever failed is left out, for that one to meet and to explain. */
+rf_blob rf_join_scout(rf_join *join, const rf_question *question);
+rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err);
 /* The result points into `bytes`. Touches no file. Call inside a guard. */
 rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes);
 #endif

@@ -24,6 +24,11 @@ void rf_put_text(rf_packet *packet, const char *text) {
     rf_put_bytes(packet, text, strlen(text) + 1);
 }
 
+void rf_put_texts(rf_packet *packet, const rf_paths *texts) {
+    rf_put_number(packet, texts->count);
+    for (int i = 0; i < texts->count; i++) rf_put_text(packet, texts->at[i]);
+}
+
 void rf_put_value(rf_packet *packet, const rf_value *value) {
     const rf_array *array = &value->array;
     rf_put_number(packet, value->kind);
@@ -60,6 +65,13 @@ const char *rf_take_text(const char **at) {
     const char *text = *at;
     *at += strlen(text) + 1;
     return text;
+}
+
+rf_paths rf_take_texts(rf_arena *arena, const char **at) {
+    int count = (int)rf_take_number(at);
+    rf_paths texts = {RF_NEW(arena, const char *, count), count, count};
+    for (int i = 0; i < count; i++) texts.at[i] = rf_take_text(at);
+    return texts;
 }
 
 rf_value rf_take_value(rf_arena *arena, const char **at) {

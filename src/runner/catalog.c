@@ -1,10 +1,7 @@
 #include "runner/catalog.h"
 
 #include "plan/fingerprint.h"
-#include "runner/stop.h"
-
-/* Most answers fit in the message that announces them. */
-enum { SHORT_ANSWER_BYTES = 1000 };
+#include "runner/consult.h"
 
 /* What the job knows as a `file`. */
 typedef struct {
@@ -24,47 +21,6 @@ typedef struct call {
     const void *result;
 } call;
 
-static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
-    if (err->status != RF_OK) rf_reraise(&catalog->arena, err, (rf_pos){0});
-}
-
-/* Collective. Learns of any rank that has failed or been signalled since the last agreement. */
-static void meet(rf_catalog *catalog) {
-    rf_error err = {0};
-    rf_stop_verdict(catalog->ranks, &err);
-    raise_if_failed(catalog, &err);
-}
-
-/* Collective. Rank 0's answer, in the arena. */
-static const char *fetch(rf_catalog *catalog, const rf_question *question) {
-    const rf_ranks *ranks = catalog->ranks;
-    struct {
-        bool failed;
-        size_t size;
-        char bytes[SHORT_ANSWER_BYTES];
-    } head;
-    memset(&head, 0, sizeof head);
-    const void *bytes = NULL;
-    rf_error err = {0};
-    meet(catalog);
-    if (ranks->rank == 0) {
-        head.failed = (!catalog->join && rf_join_open(&catalog->join, &err) != RF_OK) ||
-                      rf_join_answer(catalog->join, question, &bytes, &head.size, &err) != RF_OK;
-        if (bytes) memcpy(head.bytes, bytes, RF_MIN(head.size, sizeof head.bytes));
-    }
-    rf_ranks_broadcast(ranks, 0, &head, sizeof head);
-    if (head.failed) rf_agree(ranks, &err);
-    raise_if_failed(catalog, &err);
-    if (head.size <= sizeof head.bytes)
-        return rf_arena_copy(&catalog->arena, head.bytes, head.size);
-
-    char *whole = rf_arena_alloc(&catalog->arena, head.size, 1);
-    if (bytes) memcpy(whole, bytes, head.size);
-    meet(catalog);
-    rf_ranks_broadcast(ranks, 0, whole, head.size);
-    return whole;
-}
-
 static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_question question) {
     rf_arena *arena = &catalog->arena;
     void **about = rf_map_slot(arena, &set->answers, question.name, strlen(question.name));
@@ -80,7 +36,7 @@ static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_questio
     question.path_count = set->count;
     question.skip_missing = set->skip_missing;
     question.most_rows = catalog->most_rows;
-    rf_answer answer = rf_answer_unpack(arena, question.kind, fetch(catalog, &question));
+    rf_answer answer = rf_answer_unpack(arena, question.kind, rf_consult(catalog, &question));
     if (question.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
     return *known = rf_arena_copy(arena, &answer, sizeof answer);
 }
@@ -120,7 +76,7 @@ static void find_set(call *c) {
     const rf_question *q = &c->question;
     void **known = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
     if (!*known) {
-        rf_answer found = rf_answer_unpack(&c->catalog->arena, q->kind, fetch(c->catalog, q));
+        rf_answer found = rf_answer_unpack(&c->catalog->arena, q->kind, rf_consult(c->catalog, q));
         *known = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
         for (int i = 0; i < found.texts.count; i++)
             RF_FINGERPRINT(&c->catalog->order,
@@ -211,10 +167,9 @@ static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) 
     const rf_ranks *ranks = catalog->ranks;
     int64_t mine = 0;
     rf_error err = {0};
-    meet(catalog);
+    rf_catalog_meet(catalog);
     rf_joined_measure(joined, leaf, ranks->rank, ranks->count, &mine, &err);
-    rf_agree(ranks, &err);
-    raise_if_failed(catalog, &err);
+    if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&catalog->arena, &err, (rf_pos){0});
     uint64_t longest = (uint64_t)mine;
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &longest, 1);
     return (int64_t)longest;
@@ -251,7 +206,10 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .single = single};
 }
 
-void rf_catalog_rest(rf_catalog *catalog) { rf_join_rest(catalog->join); }
+void rf_catalog_rest(rf_catalog *catalog) {
+    rf_join_rest(catalog->join);
+    rf_join_rest(catalog->scout);
+}
 
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
     return rf_join_uses(catalog->join, path);
@@ -265,5 +223,6 @@ rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
 void rf_catalog_close(rf_catalog *catalog) {
     for (int i = 0; i < catalog->datasets.count; i++) rf_joined_rest(catalog->datasets.at[i]);
     rf_join_close(catalog->join);
+    rf_join_close(catalog->scout);
     rf_arena_free(&catalog->arena);
 }

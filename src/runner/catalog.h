@@ -1,5 +1,5 @@
 /* src/runner/catalog.h: the input files that a job has opened, as the job's host.
- * Rank 0 reads their metadata and sends it to the others, and all remember it. So a call to the
+ * Their metadata is read once (consult.h), and all ranks remember it. So a call to the
  * host is collective and agrees, unless it has been made before. It agrees first, too: a rank whose
  * evaluation has failed meets the others there by calling rf_agree. The rest is local. */
 #ifndef RF_RUNNER_CATALOG_H
@@ -14,7 +14,9 @@
 typedef struct {
     const rf_ranks *ranks;
     int64_t most_rows;
-    rf_join *join; /* on rank 0 */
+    rf_join *join;        /* on rank 0 */
+    rf_join *scout;       /* for this rank's share of many files */
+    size_t *report_sizes; /* by rank */
     rf_arena arena;
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
