@@ -4,6 +4,8 @@
 #include "base/timeline.h"
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,17 +14,46 @@ typedef struct {
     pthread_t thread;
 } worker;
 
+/* The items of rf_pool_for. They take microseconds, so they are claimed without the lock. Whoever
+ * has claimed one may read the rest, which lasts until all have ended. */
+typedef struct {
+    _Atomic int64_t unclaimed, unended;
+    int64_t count;
+    void (*run)(void *context, int64_t item, int worker);
+    void *context;
+    rf_stage_tally spent; /* under the lock */
+} rush;
+
 struct rf_pool {
     pthread_mutex_t lock;
     pthread_cond_t work_queued, work_ended;
-    rf_work *queue; /* work with items not yet begun */
-    bool closing;
+    rf_work *_Atomic queue; /* work with items not yet begun; changed under the lock */
+    atomic_bool closing;
+    rush rush;
     int threads;
     worker workers[];
 };
 
+/* A round's steps follow each other sooner than a sleeping thread wakes. */
+#define LINGERING_SECONDS 100e-6
+
+static void wait_until(rf_pool *pool, bool (*holds)(const rf_pool *), pthread_cond_t *news) {
+    for (double end = rf_now() + LINGERING_SECONDS; rf_now() < end; sched_yield())
+        if (holds(pool)) return;
+    pthread_mutex_lock(&pool->lock);
+    while (!holds(pool)) pthread_cond_wait(news, &pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* For what has changed outside the lock. Taking it keeps a waiter from missing the news. */
+static void announce(rf_pool *pool, pthread_cond_t *news) {
+    pthread_mutex_lock(&pool->lock);
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_broadcast(news);
+}
+
 static void dequeue(rf_pool *pool, const rf_work *work) {
-    rf_work **link = &pool->queue;
+    rf_work *_Atomic *link = &pool->queue;
     while (*link != work) link = &(*link)->next;
     *link = work->next;
 }
@@ -49,18 +80,50 @@ static void run_item(rf_pool *pool, rf_work *work, int index) {
     if (++work->ended == work->count) pthread_cond_signal(&pool->work_ended);
 }
 
+/* Returns how many it ran. */
+static int64_t run_rushed_items(rush *items, int index) {
+    int64_t ran = 0;
+    for (int64_t left; items->unclaimed > 0 && (left = items->unclaimed--) > 0; ran++)
+        items->run(items->context, items->count - left, index);
+    return ran;
+}
+
+/* The driver's stage covers a kernel, so the other threads' part in it is only for the timeline. */
+static void join_rush(rf_pool *pool, int index) {
+    rf_moment began = rf_stage_begin();
+    int64_t ran = run_rushed_items(&pool->rush, index);
+    if (!ran) return;
+    rf_moment ended = rf_stage_begin();
+    if (ended.claimed != began.claimed) { /* the items had stages of their own */
+        pthread_mutex_lock(&pool->lock);
+        rf_stages_take(&pool->rush.spent);
+        pthread_mutex_unlock(&pool->lock);
+    } else if (rf_timeline_is_on) {
+        rf_timeline_continue(RF_SPAN_WORK, RF_STAGE_COMPUTE, began.time, ended.time);
+    }
+    if (atomic_fetch_sub(&pool->rush.unended, ran) == ran) announce(pool, &pool->work_ended);
+}
+
+static bool needs_workers(const rf_pool *pool) {
+    return pool->rush.unclaimed > 0 || pool->queue || pool->closing;
+}
+
 static void *serve(void *argument) {
     worker *self = argument;
     rf_pool *pool = self->pool;
-    rf_timeline_number_thread((int)(self - pool->workers));
-    pthread_mutex_lock(&pool->lock);
+    int index = (int)(self - pool->workers);
+    rf_timeline_number_thread(index);
     while (!pool->closing) {
-        if (pool->queue)
-            run_item(pool, pool->queue, (int)(self - pool->workers));
-        else
-            pthread_cond_wait(&pool->work_queued, &pool->lock);
+        if (pool->rush.unclaimed > 0) {
+            join_rush(pool, index);
+        } else if (pool->queue) {
+            pthread_mutex_lock(&pool->lock);
+            while (pool->queue && pool->rush.unclaimed <= 0) run_item(pool, pool->queue, index);
+            pthread_mutex_unlock(&pool->lock);
+        } else {
+            wait_until(pool, needs_workers, &pool->work_queued);
+        }
     }
-    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
@@ -86,10 +149,8 @@ rf_status rf_pool_open(int threads, rf_pool **out, rf_error *err) {
 
 void rf_pool_close(rf_pool *pool) {
     if (!pool) return;
-    pthread_mutex_lock(&pool->lock);
     pool->closing = true;
-    pthread_cond_broadcast(&pool->work_queued);
-    pthread_mutex_unlock(&pool->lock);
+    announce(pool, &pool->work_queued);
     for (int i = 1; i < pool->threads; i++) pthread_join(pool->workers[i].thread, NULL);
     pthread_cond_destroy(&pool->work_ended);
     pthread_cond_destroy(&pool->work_queued);
@@ -99,14 +160,14 @@ void rf_pool_close(rf_pool *pool) {
 
 int rf_pool_threads(const rf_pool *pool) { return pool->threads; }
 
-static void enqueue(rf_pool *pool, rf_work *work, bool first) {
+void rf_pool_start(rf_pool *pool, rf_work *work) {
     work->begun = work->ended = 0;
     work->failure.status = RF_OK;
     if (!work->count) return;
     pthread_mutex_lock(&pool->lock);
-    rf_work **link = &pool->queue;
-    while (*link && !first) link = &(*link)->next;
-    work->next = *link;
+    rf_work *_Atomic *link = &pool->queue;
+    while (*link) link = &(*link)->next;
+    work->next = NULL;
     *link = work;
     pthread_mutex_unlock(&pool->lock);
     if (work->count > 1)
@@ -114,8 +175,6 @@ static void enqueue(rf_pool *pool, rf_work *work, bool first) {
     else
         pthread_cond_signal(&pool->work_queued);
 }
-
-void rf_pool_start(rf_pool *pool, rf_work *work) { enqueue(pool, work, false); }
 
 /* Only the driver queues work, so once it has had to sleep it sleeps to the end. */
 static void help_until_done(rf_pool *pool, rf_work *work) {
@@ -148,32 +207,22 @@ rf_status rf_pool_run(rf_pool *pool, int64_t count,
     return rf_pool_await(pool, &work, err);
 }
 
-typedef struct {
-    void (*run)(void *context, int64_t item, int worker);
-    void *context;
-} sure_items;
-
-/* The driver's stage covers a kernel, so the other threads' part in it is only for the timeline. */
-static rf_status run_sure_item(void *context, int64_t item, int index, rf_error *err) {
-    const sure_items *items = context;
-    bool is_traced = index && rf_timeline_is_on;
-    rf_moment began = is_traced ? rf_stage_begin() : (rf_moment){0};
-    items->run(items->context, item, index);
-    if (!is_traced) return err->status;
-    rf_moment ended = rf_stage_begin();
-    if (ended.claimed == began.claimed) /* and it was in no other stage */
-        rf_timeline_continue(RF_SPAN_WORK, RF_STAGE_COMPUTE, began.time, ended.time);
-    return err->status;
-}
+static bool rush_has_ended(const rf_pool *pool) { return !pool->rush.unended; }
 
 void rf_pool_for(rf_pool *pool, int64_t count, void (*run)(void *context, int64_t item, int worker),
                  void *context) {
-    if (count == 1) {
-        run(context, 0, 0);
+    rush *items = &pool->rush;
+    if (count < 2 || pool->threads == 1) {
+        for (int64_t item = 0; item < count; item++) run(context, item, 0);
         return;
     }
-    sure_items items = {run, context};
-    rf_work work = {.run = run_sure_item, .context = &items, .count = count};
-    enqueue(pool, &work, true);
-    help_until_done(pool, &work);
+    items->run = run;
+    items->context = context;
+    items->unended = items->count = count;
+    items->unclaimed = count;
+    announce(pool, &pool->work_queued);
+    items->unended -= run_rushed_items(items, 0);
+    wait_until(pool, rush_has_ended, &pool->work_ended);
+    rf_stages_adopt(&items->spent);
+    items->spent = (rf_stage_tally){0};
 }

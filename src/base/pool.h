@@ -16,7 +16,7 @@ typedef struct rf_work {
     int64_t count;
     /* The pool's: */
     int64_t begun, ended;
-    struct rf_work *next;
+    struct rf_work *_Atomic next;
     rf_error failure;
     rf_stage_tally spent; /* by the workers other than the driver */
     double busy;          /* the seconds that those gave it */

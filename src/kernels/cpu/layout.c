@@ -3,7 +3,7 @@
 #include "kernels/scan_layout.h"
 
 enum {
-    TILES_IN_A_CHUNK = 16,
+    TILES_IN_A_CHUNK = 4,
     SINGLE_CELL_LANES = 128,
     /* Past this, a row's lanes would not stay in a worker's cache. */
     MOST_PRIVATE_LANES = 16 << 10,
