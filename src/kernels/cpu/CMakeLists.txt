@@ -1,7 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/tile_loops.c
-     ${CMAKE_CURRENT_SOURCE_DIR}/row_select.c)
+set(per_isa row_select.c scan_loops.c tile_loops.c)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM sources ${per_isa})
 add_library(riffle_cpu STATIC ${sources})
-riffle_add_per_isa(riffle_cpu tile_loops.c)
-riffle_add_per_isa(riffle_cpu row_select.c)
+foreach(source ${per_isa})
+  riffle_add_per_isa(riffle_cpu ${source})
+endforeach()
 target_link_libraries(riffle_cpu PUBLIC riffle_plan)

@@ -1,6 +1,8 @@
 /* Runs a fused kernel: each worker takes chunks of the batch, and goes through them tile by tile.
  */
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/executable.h"
+#include "kernels/math/fault.h"
 
 #include <stdalign.h>
 
@@ -27,7 +29,7 @@ typedef struct {
     bool thinned; /* its n rows are those listed in `offsets` */
     int64_t kept;
     alignas(64) uint64_t row_lanes[RF_MOST_EMITS][RF_ROW_LANES];
-    int32_t offsets[RF_TILE + 8];
+    int32_t offsets[RF_TILE + RF_SPARE_PLACES];
 } tile;
 
 static const int32_t *offsets_of(tile *t, const rf_access *access, const int32_t *known) {

@@ -1,4 +1,5 @@
 /* Gathers and scatters. Their time goes to cache misses, so rows are fetched well ahead. */
+#include "kernels/cpu/cpu.h"
 #include "kernels/cpu/executable.h"
 #include "kernels/cpu/reorder.h"
 
@@ -25,20 +26,35 @@ RF_INLINE void move_range(rf_row_move move, int64_t first, int64_t end, int64_t 
     }
 }
 
+RF_INLINE void gather_cached(rf_row_move move, int64_t bytes) {
+    const uint32_t *order = move.order;
+    for (int64_t i = 0; i < move.count; i++)
+        memcpy((char *)move.to + i * bytes,
+               (const char *)move.from + (order[i] - move.base) * bytes, (size_t)bytes);
+}
+
+/* A constant width makes the copy a few instructions. */
+#define WITH_KNOWN_WIDTH(bytes, call, ...)                                                         \
+    switch (bytes) {                                                                               \
+    case 1: call(__VA_ARGS__, 1); break;                                                           \
+    case 2: call(__VA_ARGS__, 2); break;                                                           \
+    case 4: call(__VA_ARGS__, 4); break;                                                           \
+    case 8: call(__VA_ARGS__, 8); break;                                                           \
+    case 12: call(__VA_ARGS__, 12); break;                                                         \
+    case 16: call(__VA_ARGS__, 16); break;                                                         \
+    case 24: call(__VA_ARGS__, 24); break;                                                         \
+    default: call(__VA_ARGS__, bytes);                                                             \
+    }
+
+void rf_cpu_gather_cached_rows(const rf_row_move *move) {
+    WITH_KNOWN_WIDTH(move->row_bytes, gather_cached, *move)
+}
+
 static void move_chunk(void *context, int64_t chunk, int worker) {
     (void)worker;
     const rf_row_move *move = context;
     int64_t first = chunk * chunk_rows(move), end = RF_MIN(first + chunk_rows(move), move->count);
-    switch (move->row_bytes) { /* a constant width makes the copy a few instructions */
-    case 1: move_range(*move, first, end, 1); break;
-    case 2: move_range(*move, first, end, 2); break;
-    case 4: move_range(*move, first, end, 4); break;
-    case 8: move_range(*move, first, end, 8); break;
-    case 12: move_range(*move, first, end, 12); break;
-    case 16: move_range(*move, first, end, 16); break;
-    case 24: move_range(*move, first, end, 24); break;
-    default: move_range(*move, first, end, move->row_bytes);
-    }
+    WITH_KNOWN_WIDTH(move->row_bytes, move_range, *move, first, end)
 }
 
 rf_status rf_cpu_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {

@@ -1,5 +1,6 @@
 /* Scans: along axis 0 in runs (math/scan_run.h), and along a later axis line by line. */
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/scan_loops.h"
 #include "kernels/math/within_row.h"
 #include "kernels/scan_layout.h"
 
@@ -25,6 +26,7 @@ int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows) {
 static void scan_chunk(void *context, int64_t chunk, int worker) {
     (void)worker;
     const scanning *s = context;
+    const rf_scan_loops *loops = RF_ISA_PICK(rf_scan_loops_for);
     rf_scan_kind kind = rf_scan_kind_of(s->step);
     const void *in = s->launch->columns[s->step->in];
     const uint8_t *resets = kind.resets ? s->launch->columns[s->step->resets] : NULL;
@@ -38,10 +40,10 @@ static void scan_chunk(void *context, int64_t chunk, int worker) {
                              resets ? resets + row : NULL};
         uint64_t *state = (uint64_t *)s->exe->common + i * words;
         if (s->start)
-            s->exe->loops->scan_run(kind, in, s->launch->columns[s->step->out], run,
-                                    s->start + column * words, state, fault);
+            loops->run(kind, in, s->launch->columns[s->step->out], run, s->start + column * words,
+                       state, fault);
         else
-            s->exe->loops->scan_total(kind, in, run, state);
+            loops->total(kind, in, run, state);
     }
 }
 

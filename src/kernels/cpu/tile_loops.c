@@ -3,6 +3,9 @@
 #include "kernels/math/search.h"
 
 #include <string.h>
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
 
 /* Columns are read as whatever type has their elements' size. */
 typedef uint8_t __attribute__((may_alias)) bits8;
@@ -77,7 +80,17 @@ static const int32_t set_places[16][4] = {
 static int true_places(int32_t *restrict places, const uint8_t *mask, int n) {
     typedef int32_t four __attribute__((vector_size(16), aligned(4), may_alias));
     int count = 0, i = 0;
-    for (four base = {0}; i + 4 <= n; i += 4, base += 4) {
+#ifdef __AVX512F__
+    for (__v16si all = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}; i + 16 <= n;
+         i += 16, all += 16) {
+        __m128i flags = _mm_loadu_epi8(mask + i);
+        __mmask16 set = _mm_test_epi8_mask(flags, flags);
+        _mm512_storeu_epi32(places + count,
+                            _mm512_mask_compress_epi32((__m512i)all, set, (__m512i)all));
+        count += __builtin_popcount(set);
+    }
+#endif
+    for (four base = {i, i, i, i}; i + 4 <= n; i += 4, base += 4) {
         uint32_t flags;
         memcpy(&flags, mask + i, sizeof flags);
         *(four *)(places + count) = *(const four *)set_places[flags * 0x01020408U >> 24] + base;
@@ -91,9 +104,19 @@ static int true_places(int32_t *restrict places, const uint8_t *mask, int n) {
 }
 
 static int count_true(const uint8_t *mask, int n) {
-    int count = 0;
-    for (int i = 0; i < n; i++) count += mask[i];
+    enum { FITS_A_BYTE = 192 };
+    int count = 0, i = 0;
+    for (; i + FITS_A_BYTE <= n; i += FITS_A_BYTE) {
+        uint8_t some = 0;
+        for (int k = 0; k < FITS_A_BYTE; k++) some += mask[i + k];
+        count += some;
+    }
+    for (; i < n; i++) count += mask[i];
     return count;
+}
+
+static void join_masks(uint8_t *restrict any, const uint8_t *restrict other, int n) {
+    for (int i = 0; i < n; i++) any[i] |= other[i];
 }
 
 static bool add_floats(uint64_t *restrict sums, const double *restrict x, double *restrict rest,
@@ -115,7 +138,7 @@ static bool split_squares(double *restrict high, double *restrict low, const dou
     int64_t extreme = 0;
     for (int i = 0; i < n; i++) {
         double size = rf_fabs(x[i]);
-        double tame = (size >= 0x1p-480) & (size <= 0x1p500) ? size : 0;
+        double tame = ((size >= 0x1p-480) & (size <= 0x1p500)) ? size : 0;
         high[i] = tame * tame;
         low[i] = rf_fma(tame, tame, -high[i]);
         extreme |= tame != size;
@@ -295,36 +318,6 @@ static void fold(const rf_folding *f, const uint64_t *terms, int64_t first, int 
         fold_as(RF_COMBINE_MAX, RF_U64, f, terms, first, n);
 }
 
-/* The commonest scans get loops of their own, with the kind known to the compiler. */
-#define WITH_KNOWN_KIND(call, ...)                                                                 \
-    do {                                                                                           \
-        bool plain = kind.combine == RF_COMBINE_ADD && !kind.exclusive && !kind.resets;            \
-        if (plain && kind.in == RF_F32 && kind.out == RF_F32)                                      \
-            call((rf_scan_kind){.in = RF_F32, .out = RF_F32}, __VA_ARGS__);                        \
-        else if (plain && kind.in == RF_F64 && kind.out == RF_F64)                                 \
-            call((rf_scan_kind){.in = RF_F64, .out = RF_F64}, __VA_ARGS__);                        \
-        else if (plain && kind.in == RF_I32 && kind.out == RF_I64)                                 \
-            call((rf_scan_kind){.in = RF_I32, .out = RF_I64}, __VA_ARGS__);                        \
-        else if (plain && kind.in == RF_I64 && kind.out == RF_I64)                                 \
-            call((rf_scan_kind){.in = RF_I64, .out = RF_I64}, __VA_ARGS__);                        \
-        else if (plain && kind.in == RF_BOOL && kind.out == RF_I64)                                \
-            call((rf_scan_kind){.in = RF_BOOL, .out = RF_I64}, __VA_ARGS__);                       \
-        else if (!kind.resets)                                                                     \
-            call((rf_scan_kind){kind.in, kind.out, kind.combine, kind.exclusive, false},           \
-                 __VA_ARGS__);                                                                     \
-        else                                                                                       \
-            call(kind, __VA_ARGS__);                                                               \
-    } while (0)
-
-static void scan_total(rf_scan_kind kind, const void *in, rf_run_extent run, uint64_t *state) {
-    WITH_KNOWN_KIND(rf_scan_run_total, in, run, state);
-}
-
-static void scan_run(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
-                     const uint64_t *start, uint64_t *state, uint64_t *fault) {
-    WITH_KNOWN_KIND(rf_scan_run, in, out, run, start, state, fault);
-}
-
 const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .fill = BY_SIZE(fill),
     .take_every = BY_SIZE(take_every),
@@ -339,11 +332,10 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .offset_by = offset_by,
     .true_places = true_places,
     .count_true = count_true,
+    .join_masks = join_masks,
     .add_integers = add_integers,
     .add_floats = add_floats,
     .split_squares = split_squares,
     .add_by_key = add_by_key,
     .fold = fold,
-    .scan_total = scan_total,
-    .scan_run = scan_run,
 };

@@ -3,8 +3,8 @@
 #ifndef RF_KERNELS_CPU_TILE_LOOPS_H
 #define RF_KERNELS_CPU_TILE_LOOPS_H
 #include "kernels/math/cells.h"
+#include "kernels/math/front.h"
 #include "kernels/math/isa.h"
-#include "kernels/math/scan_run.h"
 #include "kernels/math/within_row.h"
 
 enum { RF_TILE = 1024 };
@@ -27,9 +27,10 @@ typedef struct {
     void (*search[RF_DTYPE_COUNT])(int64_t *out, const void *table, int64_t size, const void *x,
                                    const int64_t *guess, int n);
     void (*offset_by)(int64_t *out, int64_t base, const int32_t *offsets, int n);
-    /* Lists where the mask is true, and returns how often. `places` needs 8 spare entries. */
+    /* Lists where the mask is true, and returns how often. `places` needs 16 spare entries. */
     int (*true_places)(int32_t *places, const uint8_t *mask, int n);
     int (*count_true)(const uint8_t *mask, int n);
+    void (*join_masks)(uint8_t *any, const uint8_t *other, int n);
     /* Adds term i to front i (math/front.h), whose word w is at words[w * stride + i]. */
     void (*add_integers)(rf_accumulator kind, uint64_t *words, int64_t stride, const void *terms,
                          int n);
@@ -43,9 +44,6 @@ typedef struct {
                        const void *terms, const int64_t *keys, int n);
     /* Takes in the elements from number `first` of the batch. */
     void (*fold)(const rf_folding *folding, const uint64_t *terms, int64_t first, int n);
-    void (*scan_total)(rf_scan_kind kind, const void *in, rf_run_extent run, uint64_t *state);
-    void (*scan_run)(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
-                     const uint64_t *start, uint64_t *state, uint64_t *fault);
 } rf_tile_loops;
 
 RF_ISA_DECLARE(rf_tile_loops, rf_tile_loops_for);
