@@ -11,13 +11,14 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import h5py
 from common import cores, run
 from peers import ENERGY, POS
 
-PIECE = 2**20
+PIECE, HUGE_PAGE = 2**20, 2**21
 TRIES = 2
 Extent = tuple[int, int]  # offset and size
 
@@ -53,8 +54,8 @@ def side_by_side(work: Callable[[Extent], object], extents: Sequence[Extent], co
     return float(max(times[:]) - min(times[:]))
 
 
-def pieces(size: int) -> list[Extent]:
-    return [(offset, min(PIECE, size - offset)) for offset in range(0, size, PIECE)]
+def pieces(size: int, each: int = PIECE) -> list[Extent]:
+    return [(offset, min(each, size - offset)) for offset in range(0, size, each)]
 
 
 def private_buffer(size: int) -> memoryview:
@@ -101,18 +102,28 @@ def inflate_seconds(path: Path, library: ctypes.CDLL) -> float:
 
 
 def write_seconds(path: Path, size: int) -> float:
-    """To one new file, unsynced: the best of one writer or all, with space reserved or not."""
-    buffer = memoryview(os.urandom(PIECE))
+    """To one new file, unsynced. The best of one writer or all, with space reserved or not, and of
+    copying into a mapping of the file."""
+    buffer = memoryview(os.urandom(HUGE_PAGE))
 
-    def attempt(writers: int, reserves: bool) -> float:
-        with path.open("xb") as file:
+    def write(descriptor: int, extent: Extent) -> None:
+        os.pwrite(descriptor, buffer[: extent[1]], extent[0])
+
+    def copy(descriptor: int, extent: Extent) -> None:
+        with mmap.mmap(descriptor, extent[1], offset=extent[0]) as pages:
+            with suppress(OSError):
+                pages.madvise(mmap.MADV_HUGEPAGE)
+            pages[:] = buffer[: extent[1]]
+
+    def attempt(put: Callable[[int, Extent], None], writers: int, reserves: bool) -> float:
+        with path.open("xb+") as file:
             path.unlink()
             if reserves:
                 os.posix_fallocate(file.fileno(), 0, size)
-            return side_by_side(
-                lambda extent: os.pwrite(file.fileno(), buffer[: extent[1]], extent[0]),
-                pieces(size),
-                writers,
-            )
+            extents = pieces(size, HUGE_PAGE if put is copy else PIECE)
+            return side_by_side(lambda extent: put(file.fileno(), extent), extents, writers)
 
-    return min(attempt(writers, reserves) for writers in (1, cores()) for reserves in (False, True))
+    plain = [
+        attempt(write, count, reserves) for count in (1, cores()) for reserves in (False, True)
+    ]
+    return min(*plain, *(attempt(copy, count, True) for count in (min(4, cores()), cores())))

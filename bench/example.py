@@ -137,8 +137,10 @@ class Benchmark:
         self.ceilings = {"start_up": start_up, "reading": reading, "writing": writing}
         floor = start_up + reading + writing
         ratio = riffle.timing.median / floor
-        target = verdict(f"within {FLOOR_TARGET:g}x", ratio <= FLOOR_TARGET)
-        self.add(Row("floor", "Floor", [floor], f"Riffle takes {ratio:.2f}x; {target}"), riffle)
+        note = f"Riffle takes {ratio:.2f}x"
+        if self.options.device == "cuda":
+            note += "; " + verdict(f"within {FLOOR_TARGET:g}x", ratio <= FLOOR_TARGET)
+        self.add(Row("floor", "Floor", [floor], note), riffle)
         print(
             f"  start-up {start_up:.3f} + reading {reading:.3f} ({read_rate:.1f} GB/s)"
             f" + writing {writing:.3f} ({written / writing / 1e9:.1f} GB/s)"

@@ -121,3 +121,29 @@ out["table"], out["other"] = src["table"][keep], src["other"][keep]"""
     result = riffle.run(job).ok()
     np.testing.assert_array_equal(result.datasets()["/table"], table[table["field3"] > 0])
     assert result.stage_bytes("read") <= ROWS * (table.itemsize + 8)
+
+
+@pytest.mark.parametrize(
+    "setup",
+    as_params(
+        Setup(device="cuda", threads=3),
+        Setup(device="cuda", threads=2, batch_rows=23_001),
+        cuda_setup(2, rows=200_000),
+    ),
+)
+def test_only_kept_rows_go_to_a_gpu(riffle, setup):
+    rng, rows = np.random.default_rng(2), 200_000
+    chance = rng.random(rows, "f4")
+    chance[50_000:90_000] = 1  # some are not even read
+    table = np.zeros(rows, [("flag", "u1"), ("when", "i8"), ("odd", "i2", 7)])
+    for name in table.dtype.names:
+        table[name] = rng.integers(0, 250, table[name].shape)
+    with h5py.File(riffle.folder / "in.h5", "w") as file:
+        file["t"], file["table"] = chance, table
+        file.create_dataset("x", data=rng.random((rows, 5)), chunks=(7001, 5), compression="gzip")
+    job = """out["table"] = src["table"][t < param("cut", 0.5)]
+out["y"], out["z"] = x[t < param("cut", 0.5)], x[:, 4][(t > 0.98) & (t < 1)]"""
+    for cut in 0.9, 0.1:
+        (result,) = check_job(riffle, START + job, [setup], {"cut": cut})
+        is_sparing = result.stage_bytes("upload") < result.stage_bytes("read") / 2
+        assert is_sparing == (cut == 0.1)

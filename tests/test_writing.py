@@ -307,3 +307,15 @@ def test_explain_tells_how_datasets_are_stored(riffle):
 out["x"] = record(a=arange(5), b=ones(5))"""
     text = riffle.explain(job).ok().stdout
     assert "/x in out.h5 (2 shards), field 2 of 2, in chunks with gzip level 1" in text
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("syncing", [[], ["--no-sync"]], ids=["synced", "unsynced"])
+def test_threads_fill_one_file_side_by_side(riffle, syncing):
+    """The pieces are large enough to be mapped, and share pages with their neighbours."""
+    job = """out, i = create("out.h5"), arange(5_000_001)
+out["a"], out["b"], out["c"] = i, (i % 251).astype(uint8), (i * 3).astype(int32)"""
+    found = riffle.run(job, "--threads", 8, "--batch-rows", 700_001, *syncing).ok().datasets()
+    i = np.arange(5_000_001)
+    for name, expected in {"/a": i, "/b": i % 251, "/c": i * 3}.items():
+        assert np.array_equal(found[name], expected), name

@@ -59,6 +59,8 @@ rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err)
     return status;
 }
 
+int rf_file_descriptor(const rf_file *file) { return file->descriptor; }
+
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err) {
     for (int64_t done = 0; done < size;) {
         ssize_t moved =

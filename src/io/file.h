@@ -16,6 +16,7 @@ rf_status rf_file_create(const char *path, rf_file **out, rf_error *err);
 /* A file with no name in `folder`, so it is gone however the process ends. */
 rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err);
 
+int rf_file_descriptor(const rf_file *file);
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err);
 rf_status rf_file_write(rf_file *file, int64_t offset, const void *bytes, int64_t size,
                         rf_error *err);

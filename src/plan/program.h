@@ -203,4 +203,10 @@ static inline bool rf_access_is_dense(const rf_kernel *kernel, const rf_access *
     }
     return access->base == 0 && access->stride[0] == stride;
 }
+
+static inline bool rf_program_writes(const rf_program *program) {
+    for (int i = 0; i < program->sinks.count; i++)
+        if (program->sinks.at[i].dataset >= 0) return true;
+    return false;
+}
 #endif

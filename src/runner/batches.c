@@ -1,9 +1,9 @@
 /* Which rank takes which rows in each round. Every rank works out the same. */
 #include "runner/pipeline.h"
 
-/* One rank gains nothing from following segments much smaller than this: it pays for more rounds.
- */
-enum { WORTH_A_ROUND_BYTES = 64 << 10 };
+/* One rank loses by following smaller segments than these. It pays for more rounds, and output is
+ * written fastest in whole pieces, several at once. */
+enum { WORTH_A_ROUND_BYTES = 64 << 10, WORTH_WRITING_PIECES = 8 };
 
 void rf_batches_choose(rf_pipeline *p) {
     const rf_source *widest = NULL;
@@ -18,8 +18,9 @@ void rf_batches_choose(rf_pipeline *p) {
          segments++)
         largest = RF_MAX(largest, overlap.count);
     if (largest > p->bindings.capacity) return;
-    if (p->ranks->count == 1 && p->rows * widest->row_bytes < segments * WORTH_A_ROUND_BYTES)
-        return;
+    int64_t least =
+        rf_program_writes(p->program) ? WORTH_WRITING_PIECES * p->piece_bytes : WORTH_A_ROUND_BYTES;
+    if (p->ranks->count == 1 && p->rows * widest->row_bytes < segments * least) return;
     p->followed = widest;
     p->bindings.capacity = largest;
 }

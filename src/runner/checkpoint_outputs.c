@@ -108,6 +108,7 @@ typedef struct {
 } flat_share;
 
 static rf_status copy_flat_piece(void *context, int64_t piece, int worker, rf_error *err) {
+    (void)worker;
     const flat_share *share = context;
     const rf_checkpoint *c = share->checkpoint;
     char bytes[RF_JOURNAL_PIECE_BYTES];
@@ -115,9 +116,8 @@ static rf_status copy_flat_piece(void *context, int64_t piece, int worker, rf_er
     int64_t size = RF_MIN(share->end - at, RF_JOURNAL_PIECE_BYTES);
     RF_TRY(rf_interrupt_check(err));
     RF_TRY(rf_journal_read(c->flat_journals[share->dataset], at, bytes, size, err));
-    rf_outputs_write_flat(
-        &(rf_flat_writer){c->context.outputs, share->dataset, &(rf_mover){.worker = worker}, false},
-        at, rf_place_in_host(bytes), size, err);
+    rf_outputs_write_flat(&(rf_flat_writer){c->context.outputs, share->dataset, false}, at, bytes,
+                          size, err);
 done:
     return err->status;
 }

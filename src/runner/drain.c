@@ -140,32 +140,42 @@ static rf_known_node *entry_of(const rf_pipeline *p, const rf_sink *sink) {
     return &p->context->known->nodes[sink->node->id];
 }
 
-/* A copy within a device is one call however large it is. */
-static int64_t piece_size(const rf_slot *slot, int index) {
+/* A delivery is cut at the multiples of `size`, counted from `lead` bytes before its start. */
+typedef struct {
+    int64_t size, lead;
+} cutting;
+
+/* A copy within a device is one call however large it is. Plain bytes are cut where the file's
+ * pages end, so that threads do not meet in one. */
+static cutting cutting_of(const rf_slot *slot, int index) {
     const rf_pipeline *p = slot->pipeline;
     const rf_sink *sink = &p->program->sinks.at[index];
     const rf_delivery *delivery = &slot->deliveries[index];
     if (sink->dataset < 0)
-        return delivery->to.medium == RF_IN_DEVICE ? delivery->bytes : p->piece_bytes;
+        return (cutting){delivery->to.medium == RF_IN_DEVICE ? delivery->bytes : p->piece_bytes, 0};
     const rf_element *element = &form_of(p, sink)->element;
-    return rf_drain_piece_elements(p, element) * element->bytes;
+    if (!element->verbatim)
+        return (cutting){rf_drain_piece_elements(p, element) * element->bytes, 0};
+    int64_t size = p->medium == RF_IN_HOST ? RF_FILLER_PAGE_BYTES : p->piece_bytes;
+    int64_t start = p->context->outputs->datasets[sink->dataset].offsets[0] + delivery->to.offset;
+    return (cutting){size, start % size};
 }
 
 static int64_t pieces_of(const rf_slot *slot, int index) {
     int64_t bytes = slot->deliveries[index].bytes;
-    return bytes ? rf_ceil_div(bytes, piece_size(slot, index)) : 0;
+    if (!bytes) return 0;
+    cutting cut = cutting_of(slot, index);
+    return rf_ceil_div(cut.lead + bytes, cut.size);
 }
 
 static rf_status write_flat(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
                             int64_t bytes, int worker, rf_error *err) {
-    rf_flat_writer writer = {p->context->outputs, dataset, &p->movers[worker], p->minor};
-    if (p->context->checkpoint) {
-        rf_place host = from.medium == RF_IN_HOST ? from : rf_place_in_host(writer.mover->staging);
-        if (from.medium != RF_IN_HOST) RF_TRY(rf_move(writer.mover, host, from, bytes, err));
-        from = host;
-        RF_TRY(rf_checkpoint_note_flat(p, dataset, at, from.memory + from.offset, bytes, err));
-    }
-    rf_outputs_write_flat(&writer, at, from, bytes, err);
+    rf_mover *mover = &p->movers[worker];
+    const char *rows = from.medium == RF_IN_HOST ? from.memory + from.offset : mover->staging;
+    if (from.medium != RF_IN_HOST) RF_TRY(rf_move(mover, rf_place_in_host(rows), from, bytes, err));
+    if (p->context->checkpoint) RF_TRY(rf_checkpoint_note_flat(p, dataset, at, rows, bytes, err));
+    rf_outputs_write_flat(&(rf_flat_writer){p->context->outputs, dataset, p->minor}, at, rows,
+                          bytes, err);
 done:
     return err->status;
 }
@@ -177,8 +187,9 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
     for (; piece >= pieces_of(slot, index); index++) piece -= pieces_of(slot, index);
     const rf_sink *sink = &p->program->sinks.at[index];
     const rf_delivery *delivery = &slot->deliveries[index];
-    int64_t at = piece * piece_size(slot, index);
-    int64_t bytes = RF_MIN(piece_size(slot, index), delivery->bytes - at);
+    cutting cut = cutting_of(slot, index);
+    int64_t at = RF_MAX(piece * cut.size - cut.lead, 0);
+    int64_t bytes = RF_MIN((piece + 1) * cut.size - cut.lead, delivery->bytes) - at;
     rf_place from = rf_place_after(delivery->from, at), to = rf_place_after(delivery->to, at);
     if (sink->dataset < 0) return rf_move(&p->movers[worker], to, from, bytes, err);
 
@@ -208,7 +219,7 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     *delivery = (rf_delivery){.from = rf_pipeline_place(p, slot->columns[sink->column]),
                               .bytes = space->counts[p->ranks->rank] * row_bytes};
     if (sink->dataset >= 0) {
-        delivery->to = (rf_place){.medium = RF_IN_OUTPUT, .offset = offset};
+        delivery->to = (rf_place){.offset = offset};
         if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
     } else if (fills_whole_array(p, sink)) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);

@@ -169,8 +169,8 @@ static void explain_memory(explaining *e, const rf_program *program) {
     }
     fprintf(e->out,
             "  memory   batches of up to %" PRId64 " rows in %s; on a GPU, %" PRId64 " rows in %s",
-            batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0])).text, batch[1],
-            rf_size_text(rf_pass_column_bytes(program, batch[1])).text);
+            batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0], false)).text, batch[1],
+            rf_size_text(rf_pass_column_bytes(program, batch[1], true)).text);
     int64_t decoding = 0;
     for (int i = 0; i < program->feeds.count; i++)
         decoding += decoding_bytes(&program->feeds.at[i], options->threads);

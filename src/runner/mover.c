@@ -25,8 +25,7 @@ rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf
     rf_moment started = rf_stage_begin();
     if (to.file) {
         rf_file_write(to.file, to.offset, from.memory + from.offset, bytes, err);
-        rf_stage_end(to.medium == RF_IN_OUTPUT ? RF_STAGE_WRITE : RF_STAGE_SCRATCH_WRITE, bytes,
-                     started);
+        rf_stage_end(RF_STAGE_SCRATCH_WRITE, bytes, started);
     } else if (from.file) {
         rf_file_read(from.file, from.offset, to.memory + to.offset, bytes, err);
         rf_stage_end(RF_STAGE_SCRATCH_READ, bytes, started);

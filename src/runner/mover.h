@@ -6,9 +6,9 @@
 #include "io/file.h"
 #include "kernels/backend.h"
 
-typedef enum { RF_IN_HOST, RF_IN_DEVICE, RF_IN_SCRATCH, RF_IN_OUTPUT } rf_medium;
+typedef enum { RF_IN_HOST, RF_IN_DEVICE, RF_IN_SCRATCH } rf_medium;
 
-/* Byte `offset` of some memory, or of a file. */
+/* Byte `offset` of some memory, or of the scratch file. */
 typedef struct {
     rf_medium medium;
     char *memory;

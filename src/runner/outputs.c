@@ -108,7 +108,8 @@ static void create_part(const rf_outputs *outputs, rf_part *part, rf_error *err)
         rf_output_settle(part->owned, err) == RF_OK)
         snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
-    if (*temporary && !part->is_view) rf_file_open(temporary, path, true, &part->rows, err);
+    if (*temporary && !part->is_view)
+        rf_filler_open(temporary, path, !request->options.no_sync, &part->rows, err);
 }
 
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
@@ -187,7 +188,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catal
     for (int i = 0; i < count; i++) {
         if (parts[i].owned && err->status == RF_OK)
             rf_structure_complete(outputs, known, &parts[i], err);
-        rf_file_close(parts[i].rows, sync && err->status == RF_OK, err);
+        rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }
     for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++) {
@@ -203,7 +204,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catal
 void rf_outputs_close(rf_outputs *outputs) {
     for (int i = 0; i < outputs->parts.count; i++) {
         rf_error of_no_consequence = {0};
-        rf_file_close(outputs->parts.at[i].rows, false, &of_no_consequence);
+        rf_filler_close(outputs->parts.at[i].rows, false, &of_no_consequence);
         rf_output_close(outputs->parts.at[i].owned);
     }
     *outputs = (rf_outputs){0};

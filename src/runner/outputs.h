@@ -2,6 +2,7 @@
  * Calls that can fail are collective, and agree. */
 #ifndef RF_RUNNER_OUTPUTS_H
 #define RF_RUNNER_OUTPUTS_H
+#include "io/filler.h"
 #include "io/output.h"
 #include "runner/catalog.h"
 #include "runner/known.h"
@@ -15,7 +16,7 @@ typedef struct {
     int shard; /* 0 for a whole output */
     bool is_view;
     rf_output *owned; /* on the owner */
-    rf_file *rows;    /* on every rank, but for a view */
+    rf_filler *rows;  /* on every rank, but for a view */
 } rf_part;
 
 /* Known once the dataset is laid out. */
@@ -50,10 +51,9 @@ const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard
 typedef struct {
     const rf_outputs *outputs;
     int dataset;
-    rf_mover *mover;
     bool only_own_shards;
 } rf_flat_writer;
-rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, rf_place from,
+rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, const char *from,
                                 int64_t bytes, rf_error *err);
 /* Local, for the shard's owner. Writes rows of any other dataset, as encoded chunks, or packed if
  * its elements are converted. `row` counts from the start of the shard. */

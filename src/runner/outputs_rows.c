@@ -2,8 +2,8 @@
 #include "runner/outputs.h"
 
 /* Writes packed bytes of a flat dataset, from byte `at` of all its shards together. */
-static rf_status write_in_order(const rf_flat_writer *w, int64_t at, rf_place from, int64_t bytes,
-                                rf_error *err) {
+static rf_status write_in_order(const rf_flat_writer *w, int64_t at, const char *from,
+                                int64_t bytes, rf_error *err) {
     const rf_laid_dataset *laid = &w->outputs->datasets[w->dataset];
     const rf_output_form *form = &laid->form;
     for (int64_t written = 0, part; written < bytes; written += part) {
@@ -13,16 +13,17 @@ static rf_status write_in_order(const rf_flat_writer *w, int64_t at, rf_place fr
         part = RF_MIN(bytes - written, end - at - written);
         const rf_part *file = rf_outputs_part(w->outputs, w->dataset, shard);
         if (w->only_own_shards && !file->owned) continue;
-        rf_place to = {RF_IN_OUTPUT, .file = file->rows, .offset = laid->offsets[shard]};
-        RF_TRY(rf_move(w->mover, rf_place_after(to, at + written - start),
-                       rf_place_after(from, written), part, err));
+        rf_moment started = rf_stage_begin();
+        RF_TRY(rf_filler_write(file->rows, laid->offsets[shard] + at + written - start,
+                               from + written, part, err));
+        rf_stage_end(RF_STAGE_WRITE, part, started);
     }
 done:
     return err->status;
 }
 
 /* The same for bytes that come tile by tile. Each line of a tile is cut off at the shape's edge. */
-static rf_status write_tiles(const rf_flat_writer *w, int64_t at, rf_place from, int64_t bytes,
+static rf_status write_tiles(const rf_flat_writer *w, int64_t at, const char *from, int64_t bytes,
                              rf_error *err) {
     const rf_output_form *form = &w->outputs->datasets[w->dataset].form;
     const int64_t *tile = w->outputs->effects->datasets.at[w->dataset].tile;
@@ -44,12 +45,12 @@ static rf_status write_tiles(const rf_flat_writer *w, int64_t at, rf_place from,
             if (index >= form->dim[axis]) room = 0;
             offset += index * stride;
         }
-        write_in_order(w, offset + skipped, rf_place_after(from, done), RF_MIN(part, room), err);
+        write_in_order(w, offset + skipped, from + done, RF_MIN(part, room), err);
     }
     return err->status;
 }
 
-rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, rf_place from,
+rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, const char *from,
                                 int64_t bytes, rf_error *err) {
     bool in_tiles = writer->outputs->effects->datasets.at[writer->dataset].tile[0];
     return (in_tiles ? write_tiles : write_in_order)(writer, at, from, bytes, err);

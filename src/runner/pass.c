@@ -6,6 +6,7 @@
 #include "kernels/scan_layout.h"
 #include "runner/checkpoint.h"
 #include "runner/feed_pattern.h"
+#include "runner/parcels.h"
 #include "runner/reductions.h"
 #include "runner/stop.h"
 
@@ -106,7 +107,7 @@ static rf_status make_room_for_results(rf_pipeline *p, rf_error *err) {
             err, RF_ERR_MEMORY,
             "this work needs whole rows, which would take %s of memory each; one has %" PRId64
             " elements, and the limit is 2^30. Slice or reshape them into shorter rows",
-            rf_size_text(rf_pass_column_bytes(program, 1)).text, program->widest);
+            rf_size_text(rf_pass_column_bytes(program, 1, false)).text, program->widest);
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
         if (sink->dataset < 0 && (p->minor || (sink->whole && sink->space == 0)))
@@ -183,6 +184,7 @@ static void compute(rf_slot *slot, rf_error *err) {
     for (int rank = 0; rank < p->ranks->count; rank++)
         p->spaces[0].counts[rank] = rf_slot_rows(slot, rank);
     place_space(p, 0);
+    rf_parcels_unpack(slot, err);
     int64_t rows = rf_slot_rows(slot, p->ranks->rank);
     p->unsettled += rows * p->program->widest;
     if (p->unsettled > SETTLE_EVERY) {

@@ -23,5 +23,5 @@ rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pa
 /* The batch that a pass over `rows` would like, whatever the budget, and what its columns take. */
 int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu,
                                int64_t rows);
-int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows);
+int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows, bool on_gpu);
 #endif

@@ -1,6 +1,7 @@
 /* Sizes a pass's batches to the budgets, and lays out its memory. */
 #include "kernels/scan_layout.h"
 #include "runner/feed_pattern.h"
+#include "runner/parcels.h"
 #include "runner/reductions.h"
 
 #include <math.h>
@@ -15,8 +16,8 @@ enum {
     CPU_RUN_PIECE_BYTES = 256 << 10,
     GPU_RUN_PIECE_BYTES = 16 << 20,
     LARGEST_PIECE = 1 << 20,
-    /* Larger uploads go a quarter faster, which in a long pass repays the time to pin more. */
-    LARGEST_UPLOAD = 2 << 20,
+    /* Larger uploads and writes go a quarter faster, which may repay the time to pin more. */
+    LARGEST_STAGED_PIECE = RF_FILLER_PAGE_BYTES,
     LONG_PASS_ELEMENTS = 1 << 29,
     SMALLEST_PIECE = 4 << 10,
 };
@@ -80,8 +81,8 @@ static bool is_in_ring(const rf_program *program, int column, int slots) {
     return false;
 }
 
-int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows) {
-    int64_t bytes = 0;
+int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows, bool on_gpu) {
+    int64_t bytes = on_gpu ? ring_slots(program) * rf_inbox_bytes(program, batch_rows) : 0;
     for (int i = 0; i < program->columns.count; i++) {
         const rf_column *column = &program->columns.at[i];
         bytes += column_bytes(column, batch_rows) *
@@ -141,6 +142,9 @@ static void carve_data(rf_pipeline *p, rf_slab *working) {
                 s == 0 || is_in_ring(program, i, p->slot_count) ? rf_slab_carve(working, bytes)
                                                                 : p->slots[0].own_columns[i];
     }
+    for (int s = 0; p->medium == RF_IN_DEVICE && s < p->slot_count; s++)
+        p->slots[s].inbox_bytes =
+            rf_slab_carve(working, rf_inbox_bytes(program, p->bindings.capacity));
 }
 
 /* Bytes of each buffer. `reading` is what the datasets' readers cache. */
@@ -242,6 +246,7 @@ static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     RF_TRY(rf_memory_require(host, host_bytes(p, n) - held, what, (rf_pos){0}, err));
     if (!p->working.data) return rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err);
     RF_TRY(rf_drain_allocate(p, err));
+    RF_TRY(rf_parcels_open(p, err));
     if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
     if (!staging_bytes(p, n)) return RF_OK;
     RF_TRY(rf_buffer_allocate_staging(host, &p->memory->processor, staging_bytes(p, n), &p->staging,
@@ -296,8 +301,9 @@ static needs size_batches(rf_pipeline *p) {
 rf_status rf_pipeline_equip(rf_pipeline *p, rf_error *err) {
     rf_readers_plan(p);
     int64_t per_thread = p->context->machine->host.limit / 8 / rf_pool_threads(p->pool);
-    bool is_long = p->medium == RF_IN_DEVICE && p->rows >= LONG_PASS_ELEMENTS / p->program->widest;
-    int64_t largest = is_long ? LARGEST_UPLOAD : LARGEST_PIECE;
+    bool is_long = p->rows >= LONG_PASS_ELEMENTS / p->program->widest;
+    bool pins_more = p->medium == RF_IN_DEVICE && (is_long || rf_program_writes(p->program));
+    int64_t largest = pins_more ? LARGEST_STAGED_PIECE : LARGEST_PIECE;
     p->piece_bytes = RF_MAX(RF_MIN(per_thread, largest), SMALLEST_PIECE);
     needs n = size_batches(p);
     if (allocate(p, &n, err) == RF_OK) load(p, err);

@@ -7,7 +7,7 @@
 #include "runner/pass.h"
 
 /* One slot computes, one is written out, and two are read into. */
-enum { RF_RING_SLOTS = 4 };
+enum { RF_RING_SLOTS = 4, RF_LEAF_ALIGNMENT = 64 };
 
 typedef struct rf_walk rf_walk;
 
@@ -44,6 +44,8 @@ typedef struct {
     void **own_columns;
     void **columns; /* the same, unless a stored segment serves as a column where it lies */
     rf_delivery *deliveries; /* by sink */
+    struct rf_inbox *inbox;  /* see parcels.h */
+    char *inbox_bytes;
     rf_work reading, gated_reading, writing;
 } rf_slot;
 
@@ -131,7 +133,16 @@ void rf_feed_start(rf_slot *slot);
 /* Once the slot's gates are computed, starts reading what they let through. */
 void rf_feed_start_gated(rf_slot *slot);
 /* A dataset's leaves are read together, by the source of the first. */
+static inline const rf_source *rf_feed_next_leaf(const rf_pipeline *p, const rf_source *leaf) {
+    return leaf->feed->next_leaf < 0 ? NULL : &p->sources[leaf->feed->next_leaf];
+}
 int64_t rf_feed_joint_row_bytes(const rf_pipeline *p, const rf_source *source);
+/* On their way to a device, the rows of one leaf come after those of another. */
+static inline int64_t rf_leaf_staged_bytes(const rf_source *leaf, int64_t rows) {
+    return rf_round_up(rows * leaf->row_bytes, RF_LEAF_ALIGNMENT);
+}
+int64_t rf_feed_staged_bytes(const rf_pipeline *p, const rf_source *source, int64_t rows);
+/* All the staging that a piece needs. */
 int64_t rf_feed_staging_bytes(const rf_pipeline *p, const rf_source *source);
 /* One piece, which starts at row `at` of the batch. */
 rf_status rf_feed_read_dataset(const rf_slot *slot, const rf_source *source, int64_t at,
