@@ -22,6 +22,8 @@
     X(cuMemFree)                                                                                   \
     X(cuMemHostAlloc)                                                                              \
     X(cuMemFreeHost)                                                                               \
+    X(cuMemHostRegister)                                                                           \
+    X(cuMemHostUnregister)                                                                         \
     X(cuMemsetD8Async)                                                                             \
     X(cuMemcpyAsync)                                                                               \
     X(cuStreamCreate)                                                                              \

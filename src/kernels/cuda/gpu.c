@@ -3,6 +3,7 @@
 #include "kernels/cuda/reorder.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 /* Only a matter of speed, so a failure leaves an address that no GPU has. */
 static rf_gpu_address address_of(CUdevice device) {
@@ -46,16 +47,26 @@ static void release(rf_device *dev, void *memory, int64_t bytes) {
     if (memory) rf_cu->cuMemFree((CUdeviceptr)memory);
 }
 
+/* Huge pages are pinned and released sooner than the small ones that CUDA would allocate. */
 static rf_status allocate_staging(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
     (void)dev;
     *out = NULL;
-    return rf_driver_check(rf_cu->cuMemHostAlloc(out, (size_t)bytes, CU_MEMHOSTALLOC_DEVICEMAP),
-                           "pin host memory", err);
+    void *pages =
+        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return rf_fail_memory(err);
+    madvise(pages, (size_t)bytes, MADV_HUGEPAGE);
+    CUresult result = rf_cu->cuMemHostRegister(pages, (size_t)bytes, 0);
+    if (result)
+        munmap(pages, (size_t)bytes);
+    else
+        *out = pages;
+    return rf_driver_check(result, "pin host memory", err);
 }
 
 static void release_staging(rf_device *dev, void *memory, int64_t bytes) {
-    (void)dev, (void)bytes;
-    if (memory) rf_cu->cuMemFreeHost(memory);
+    (void)dev;
+    rf_cu->cuMemHostUnregister(memory);
+    munmap(memory, (size_t)bytes);
 }
 
 rf_status rf_cuda_launch(rf_device *dev, CUfunction kernel, int64_t blocks, int threads,
@@ -95,7 +106,7 @@ static void close_device(rf_device *dev) {
     for (int i = 0; i < RF_CELL_MODULES; i++) rf_cuda_module_unload(&dev->cell_modules[i]);
     for (int worker = 0; worker < dev->workers; worker++)
         rf_cu->cuStreamDestroy(dev->streams[worker]);
-    release_staging(dev, dev->kept, sizeof *dev->kept);
+    if (dev->kept) rf_cu->cuMemFreeHost(dev->kept);
     free(dev);
 }
 
@@ -159,10 +170,10 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
         dev->workers += !result;
     }
     *free_bytes = (int64_t)available;
-    RF_TRY(rf_driver_check(result, "open the GPU", err));
-    allocate_staging(dev, sizeof *dev->kept, (void **)&dev->kept, err);
-done:
-    return err->status;
+    if (!result)
+        result = rf_cu->cuMemHostAlloc((void **)&dev->kept, sizeof *dev->kept,
+                                       CU_MEMHOSTALLOC_DEVICEMAP);
+    return rf_driver_check(result, "open the GPU", err);
 }
 
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) {
