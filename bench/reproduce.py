@@ -3,7 +3,7 @@
 
 It leaves results.json and the plots in --out. The results have the machine, and each benchmark's
 command, printed table and figures. Those of benchmarks that are not run again stay. If one fails
-the rest still run, and this exits with 1. With a GPU it needs 25 GB of disk and 64 GB of memory.
+the rest still run, and this exits with 1. With a GPU it needs 35 GB of disk and 64 GB of memory.
 
     bench/reproduce.py
     bench/reproduce.py --only example example-compressed
@@ -54,7 +54,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
     return {
         "example": example(f"{on_gpu} 2^30" if has_gpu else "--rows 2^26"),
         "example-compressed": example(
-            f"--compressed {on_gpu} 2^28" if has_gpu else "--compressed --rows 2^24"
+            f"--compressed {on_gpu} 2^30" if has_gpu else "--compressed --rows 2^24"
         ),
         "example-2-cores": example("--rows 2^26 --cores 2 --peers numpy-tuned numpy"),
         "kernels": Step("bench_kernels", needs_gpu=True, saves="csv"),
