@@ -113,7 +113,8 @@ char *rf_arena_printf(rf_arena *arena, const char *fmt, ...) {
 
 void *rf_arena_grow(rf_arena *arena, void *items, int count, int *capacity, size_t size) {
     if (count < *capacity) return items;
-    *capacity = count ? 2 * count : 4;
-    void *larger = rf_arena_alloc(arena, (size_t)*capacity, size);
+    int doubled = count ? 2 * count : 4;
+    void *larger = rf_arena_alloc(arena, (size_t)doubled, size);
+    *capacity = doubled;
     return count ? memcpy(larger, items, (size_t)count * size) : larger;
 }

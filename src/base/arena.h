@@ -36,7 +36,7 @@ char *rf_arena_printf(rf_arena *arena, const char *fmt, ...) RF_PRINTF(2, 3);
 #define RF_NEW(arena, type, count) ((type *)rf_arena_alloc(arena, (size_t)(count), sizeof(type)))
 
 /* A growing array in an arena. Start as {0}. RF_PUSH evaluates `list` several times, and the
- * value must not itself push to that list. */
+ * value must not itself push to that list. A push that raises leaves the list usable. */
 #define RF_LIST(type)                                                                              \
     struct {                                                                                       \
         type *at;                                                                                  \

@@ -3,8 +3,9 @@
 void rf_put_bytes(rf_packet *packet, const void *bytes, size_t size) {
     if (size == 0) return;
     if (size > packet->capacity - packet->size) {
-        packet->capacity = 2 * packet->capacity + size;
-        char *larger = rf_arena_alloc(packet->arena, packet->capacity, 1);
+        size_t capacity = 2 * packet->capacity + size;
+        char *larger = rf_arena_alloc(packet->arena, capacity, 1);
+        packet->capacity = capacity;
         packet->bytes = packet->size ? memcpy(larger, packet->bytes, packet->size) : larger;
     }
     memcpy(packet->bytes + packet->size, bytes, size);

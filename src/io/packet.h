@@ -2,7 +2,8 @@
  * They are taken in the order that they were put. Private to src/io. Whatever allocates raises. */
 #ifndef RF_IO_PACKET_H
 #define RF_IO_PACKET_H
-#include "io/dataset.h"
+#include "base/value.h"
+#include "io/blob.h"
 
 /* Start as {.arena = arena}. */
 typedef struct {

@@ -26,8 +26,8 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     int cause = take_stamp(kept, &stamp);
     if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unwatched */
         RF_RAISE_IO(arena, "cannot read %s: %s", path, strerror(cause));
-    *known = kept;
     if (!cause) RF_PUSH(arena, stamps->files, stamp);
+    *known = kept;
 }
 
 /* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
