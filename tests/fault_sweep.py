@@ -139,6 +139,8 @@ class Sweep:
         chosen = range(1, len(calls) + 1)
         if not EVERY_CALL:
             chosen = random.Random(f"{SEED} {self.fault}").sample(chosen, min(sample, len(calls)))
+            if self.fault.ranks == 1:  # cleaning up makes few calls, so a sample would miss it
+                chosen = sorted({*chosen, len(calls)})
         with ThreadPoolExecutor(2 if self.fault.ranks == 1 else 3) as threads:  # MPI sleeps a lot
             endings = list(threads.map(self.try_call, chosen))
         wrong = [ending for ending in endings if isinstance(ending, str)]

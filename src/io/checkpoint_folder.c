@@ -146,7 +146,7 @@ static void remove_unlisted(void *context) {
         *rf_map_slot(&s->arena, &listed, files.at[i].text, files.at[i].size) = s;
     for (const struct dirent *entry; (entry = readdir(s->listing));)
         if (rf_is_journal_name(entry->d_name) &&
-            !*rf_map_slot(&s->arena, &listed, entry->d_name, strlen(entry->d_name)))
+            !rf_map_find(&listed, entry->d_name, strlen(entry->d_name)))
             unlinkat(dirfd(s->listing), entry->d_name, 0);
 }
 
