@@ -9,8 +9,9 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
+# The plugins that other packages bring would double the start-up time of each suite.
 set(environment RIFFLE=${PROJECT_BINARY_DIR}/riffle RIFFLE_BUILD=${PROJECT_BINARY_DIR}
-                PYTHONDONTWRITEBYTECODE=1)
+                PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
 if(CUDAToolkit_FOUND AND CUDA_nvrtc_LIBRARY)
   list(APPEND environment RIFFLE_NVRTC=${CUDA_nvrtc_LIBRARY})
 endif()
@@ -27,7 +28,7 @@ endif()
 # CTest shows a suite in which nothing ran as skipped.
 function(riffle_add_pytest name)
   add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
-           COMMAND Python3::Interpreter -m pytest -q -ra -n ${workers} -p no:cacheprovider
+           COMMAND Python3::Interpreter -m pytest -q -ra -p xdist -n ${workers} -p no:cacheprovider
                    -o tmp_path_retention_policy=failed ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 1800
                        PROCESSORS ${processors} SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
@@ -37,6 +38,9 @@ file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})
   get_filename_component(name ${suite} NAME_WE)
   string(REGEX REPLACE "^test_" "" name ${name})
+  if(name STREQUAL cases) # its quick tests are a short form of the others, for the sanitizers
+    list(APPEND suite -m "not quick")
+  endif()
   riffle_add_pytest(${name} ${suite})
 endforeach()
 set_tests_properties(cases gpu kernels_compile PROPERTIES COST 100) # the longest start first
