@@ -38,12 +38,15 @@ file(GLOB suites CONFIGURE_DEPENDS test_*.py)
 foreach(suite ${suites})
   get_filename_component(name ${suite} NAME_WE)
   string(REGEX REPLACE "^test_" "" name ${name})
-  if(name STREQUAL cases) # its quick tests are a short form of the others, for the sanitizers
-    list(APPEND suite -m "not quick")
+  if(NOT name STREQUAL cases)
+    riffle_add_pytest(${name} ${suite})
   endif()
-  riffle_add_pytest(${name} ${suite})
 endforeach()
-set_tests_properties(cases gpu kernels_compile PROPERTIES COST 100) # the longest start first
+
+# As one suite, the cases would outlast all the others. Their quick form is for the sanitizers.
+riffle_add_pytest(cases_tiny test_cases.py::test_case -k "[tiny-")
+riffle_add_pytest(cases_others test_cases.py::test_case -k "not [tiny-")
+set_tests_properties(cases_tiny cases_others gpu kernels_compile PROPERTIES COST 100) # start first
 
 if(RIFFLE_SANITIZE)
   set(workers auto)

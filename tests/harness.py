@@ -34,6 +34,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_orte_execute_quiet": "1",
     "HWLOC_PLUGINS_PATH": "",  # each rank would load X11, OpenCL and libxml2
+    "HWLOC_COMPONENTS": "-linux:pci,-linux:io",  # in a VM, listing devices is a third of a launch
 }
 # NCCL accepts several ranks on one GPU only if they seem to be on different hosts.
 AS_SEPARATE_HOSTS = [

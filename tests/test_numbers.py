@@ -43,7 +43,8 @@ def test_sum_cancels_in_any_order(riffle, setup):
     assert setup.run(riffle, job).ok().printed == dict.fromkeys(orders, 1)
 
 
-@pytest.mark.parametrize("setup", as_params(Setup(ranks=2), cuda_setup()))
+# Few rounds: on a busy host, each one waits for both ranks to be given a core.
+@pytest.mark.parametrize("setup", as_params(Setup(ranks=2, batch_rows=2**23), cuda_setup()))
 def test_scan_of_more_than_four_billion_rows(riffle, setup):
     job = """row = arange(2**32 + 1)
 scan = cumsum((row == 1) | (row == 2**32))
