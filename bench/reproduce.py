@@ -68,7 +68,9 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "memory": Step("memory.py", small="--rows 2^25 --budget 16"),
         "memory-generated": Step("memory.py", "--generated --rows 2^30", "--rows 2^22"),
         "checkpoint": Step(
-            "checkpoint.py", "--every 10 --seconds 35 --repeats 1", "--every 1 --seconds 4"
+            "checkpoint.py",
+            "--every 10 --seconds 32 --repeats 5",
+            "--every 1 --seconds 4 --repeats 1",
         ),
         "chunks-and-files": Step("scaling.py", small="--chunks 200 --files 10 --repeats 1"),
     }
