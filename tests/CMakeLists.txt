@@ -9,9 +9,9 @@ if(NOT Python3_FOUND)
   return()
 endif()
 
-# The plugins that other packages bring would double the start-up time of each suite.
+# Compiling modules anew, or loading other packages' plugins, would each double a suite's start-up time.
 set(environment RIFFLE=${PROJECT_BINARY_DIR}/riffle RIFFLE_BUILD=${PROJECT_BINARY_DIR}
-                PYTHONDONTWRITEBYTECODE=1 PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+                PYTHONDONTWRITEBYTECODE= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
 if(CUDAToolkit_FOUND AND CUDA_nvrtc_LIBRARY)
   list(APPEND environment RIFFLE_NVRTC=${CUDA_nvrtc_LIBRARY})
 endif()
