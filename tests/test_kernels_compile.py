@@ -19,13 +19,18 @@ OPTIONS = [b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
 class Compiler:
     def __init__(self, library, claims):
         self.nvrtc, self.claims = ctypes.CDLL(library), claims
+        major, minor = ctypes.c_int(), ctypes.c_int()
+        assert self.nvrtc.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor)) == 0
+        # The PTX is thrown away, so it need not be optimized.
+        self.further = {MACHINE_CODE: [], PTX: [b"--Ofast-compile=max"] * (major.value >= 13)}
 
     def complaints(self, source, target=MACHINE_CODE):
         """NVRTC's log if the source does not compile, else None."""
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
         arguments = ctypes.byref(program), source.encode(), b"pass.cu", 0, None, None
         assert self.nvrtc.nvrtcCreateProgram(*arguments) == 0
-        options = (ctypes.c_char_p * (len(OPTIONS) + 1))(target, *OPTIONS)
+        chosen = [target, *OPTIONS, *self.further[target]]
+        options = (ctypes.c_char_p * len(chosen))(*chosen)
         status = self.nvrtc.nvrtcCompileProgram(program, len(options), options)
         self.nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
         log = ctypes.create_string_buffer(size.value)
@@ -67,8 +72,9 @@ def compiler(tmp_path_factory):
     return Compiler(os.environ["RIFFLE_NVRTC"], claims)
 
 
-def test_wrong_source_is_noticed(compiler):
-    assert "undeclared" in compiler.complaints("__global__ void kernel() { undeclared(); }")
+@pytest.mark.parametrize("target", [MACHINE_CODE, PTX], ids=["machine code", "ptx"])
+def test_wrong_source_is_noticed(compiler, target):
+    assert "undeclared" in compiler.complaints("__global__ void kernel() { undeclared(); }", target)
 
 
 def test_sort_and_move(compiler):
