@@ -44,8 +44,8 @@ foreach(suite ${suites})
 endforeach()
 
 # As one suite, the cases would outlast all the others. Their quick form is for the sanitizers.
-riffle_add_pytest(cases_tiny test_cases.py::test_case -k "[tiny-")
-riffle_add_pytest(cases_others test_cases.py::test_case -k "not [tiny-")
+riffle_add_pytest(cases_tiny test_cases.py -m "not quick" -k "[tiny-")
+riffle_add_pytest(cases_others test_cases.py -m "not quick" -k "not [tiny-")
 set_tests_properties(cases_tiny cases_others gpu kernels_compile PROPERTIES COST 100) # start first
 
 if(RIFFLE_SANITIZE)
