@@ -4,6 +4,7 @@
 #define RF_LANG_OBJECT_H
 #include "lang/interpreter.h"
 #include "lang/numeral.h"
+#include "lang/provenance.h"
 
 enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
 
@@ -32,13 +33,6 @@ typedef enum {
     RF_OBJECT_AXIS, /* dataset.dims[i] */
     RF_OBJECT_GENERATOR,
 } rf_object_kind;
-
-/* What an array keeps of the dataset or field that it came from, while it is only indexed. */
-typedef struct {
-    const rf_type *type;
-    const struct rf_place *dataset; /* whose attributes describe it; NULL for a field */
-    bool is_whole;
-} rf_provenance;
 
 /* Stands for the memory that NumPy would share between an array and its views. Arrays here are
  * values, so once `x += y` has written to that memory, its other holders may not be used. */
