@@ -128,7 +128,7 @@ hid_t rf_lookup_open(const rf_lookup *in, const char *name) {
 }
 
 /* By the file's name, since its number changes when it is reopened. */
-static uint64_t identity_of(hid_t object) {
+uint64_t rf_lookup_identity(hid_t object) {
     char file[PATH_MAX] = "";
     H5Fget_name(object, file, sizeof file);
 #if H5_VERSION_GE(1, 12, 0)
@@ -163,8 +163,8 @@ rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
         entry = rf_dataset_examine(in->arena, *object, in->path);
     } else if (H5Iget_type(*object) == H5I_GROUP) {
         entry.kind = RF_ENTRY_GROUP;
-        entry.identity = identity_of(*object);
     }
+    if (*object >= 0) entry.identity = rf_lookup_identity(*object);
     if (*object >= 0) entry.link = soft_link_target(in, name);
     rf_hdf5_forget_failure();
     return entry;

@@ -15,6 +15,8 @@ hid_t rf_lookup_open(const rf_lookup *in, const char *name);
 /* Having nothing at `name` is no failure. A broken link is RF_ENTRY_OTHER with an obstacle.
  * *object is the object, or negative. */
 rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object);
+/* Equal for all the names of one object. */
+uint64_t rf_lookup_identity(hid_t object);
 /* A group's members or an object's attributes, in h5py's order: as made, if the file tracks that,
  * and otherwise by name. */
 rf_paths rf_lookup_names(const rf_lookup *in, const char *name, bool attributes);
