@@ -44,6 +44,13 @@ typedef struct {
     const char *obstacle; /* ...and then why, to follow its name in a message */
     int ndim;
     int64_t dim[RF_MAX_DIMS];
+    /* A netCDF variable may be stored shorter than its unlimited dimensions. `dim` then has their
+     * lengths, and reads give the fill value beyond `stored_dim`. */
+    bool is_padded;                  /* never where several files add rows */
+    int64_t stored_dim[RF_MAX_DIMS]; /* set only if it is padded */
+    /* It lacks the dimension that netCDF files are joined along, so it is read from `file` alone,
+     * and the others must agree. */
+    bool is_static;
     bool unjoinable; /* it has an obstacle, and what `file` has cannot stand for all the files */
 } rf_entry;
 
