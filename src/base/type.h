@@ -5,7 +5,7 @@
  * more: its bytes, as uint8, padded with zeros to the longest. */
 #ifndef RF_BASE_TYPE_H
 #define RF_BASE_TYPE_H
-#include "base/value.h"
+#include "base/storage.h"
 
 typedef enum { RF_TYPE_NUMBER, RF_TYPE_STRING, RF_TYPE_RECORD } rf_type_kind;
 
@@ -38,7 +38,7 @@ typedef struct {
     rf_entry_kind kind;
     const char *file;  /* the first file that has it */
     const char *link;  /* where the name points, if it is a soft link; otherwise NULL */
-    uint64_t identity; /* a group's: equal for all the names of one group */
+    uint64_t identity; /* equal for all the names of one object */
     /* A dataset's. The axes of an outermost array type are in `dim`, and not in `type`. */
     const rf_type *type;  /* NULL if it cannot be read... */
     const char *obstacle; /* ...and then why, to follow its name in a message */
@@ -53,15 +53,4 @@ typedef struct {
     bool is_static;
     bool unjoinable; /* it has an obstacle, and what `file` has cannot stand for all the files */
 } rf_entry;
-
-typedef enum { RF_PLAIN, RF_GZIP, RF_ZSTD, RF_LZ4, RF_LZF } rf_compression;
-
-/* How an output dataset is stored. All zero is contiguous. */
-typedef struct {
-    bool chunked;               /* always, with compression or shuffle */
-    int64_t chunk[RF_MAX_DIMS]; /* all zero to have one chosen */
-    rf_compression compression;
-    bool has_level, shuffle;
-    int level;
-} rf_storage;
 #endif

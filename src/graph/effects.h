@@ -29,12 +29,6 @@ typedef struct {
     int shards; /* above 1, `path` is a virtual view over that many files */
 } rf_output_file;
 
-/* The input object that an output is a copy of, perhaps with other rows. Its attributes come along,
- * before those that the job sets. `file` is NULL if there is none. */
-typedef struct {
-    const char *file, *name;
-} rf_origin;
-
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
 typedef struct {
     int file; /* an index into `files` */
@@ -54,14 +48,18 @@ typedef struct {
 } rf_output_dataset;
 
 typedef enum {
-    RF_MAKE_GROUP, /* with the attributes of `origin`, if any; "/" too */
-    RF_MAKE_COPY,  /* `origin` as it is: a link, a named type, a dataset that jobs cannot stream */
-    RF_MAKE_TEXT,  /* a dataset of variable-length strings: one, or a list */
-    RF_MAKE_SCALE, /* the dataset becomes a dimension scale called `text` */
+    RF_MAKE_GROUP,      /* with the attributes of `origin`, if any; "/" too */
+    RF_MAKE_COPY,       /* `origin` as it is: a link, or a dataset that no pass streams */
+    RF_MAKE_TEXT,       /* a dataset of variable-length strings: one, or a list */
+    RF_MAKE_SCALE,      /* the dataset becomes a dimension scale called `text` */
     RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
+    RF_MAKE_TYPE,       /* a named type, as `origin` */
+    RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier fitting makes */
+    RF_MAKE_LINK,       /* a hard link to any other object */
 } rf_fitting_kind;
 
-/* The rest of a file's structure, made in order once its datasets exist. */
+/* The rest of a file's structure. Groups and named types are made before its datasets, and all
+ * else after them. */
 typedef struct {
     rf_fitting_kind kind;
     int file;
@@ -70,7 +68,14 @@ typedef struct {
     rf_pending text;
     int axis;
     rf_pos at;
+    const char *target;
 } rf_fitting;
+
+/* A member of one of an output's groups. */
+typedef struct {
+    int file;
+    const char *name;
+} rf_output_member;
 
 /* `object` is "/", a dataset, or a group, which is made if need be. A later one replaces an
  * earlier one of the same name. The value is text, an array, or a list of texts. */
@@ -102,6 +107,7 @@ typedef struct {
     RF_LIST(rf_output_file) files;
     RF_LIST(rf_output_dataset) datasets;
     RF_LIST(rf_fitting) fittings;
+    RF_LIST(rf_output_member) members; /* in the order that the job made them */
     RF_LIST(rf_output_attribute) attributes;
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;

@@ -4,8 +4,6 @@
 #include "base/error.h"
 #include "base/type.h"
 
-enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12 };
-
 /* HDF5's numbers for the filters that are built in. */
 enum {
     RF_FILTER_GZIP = 1,
@@ -17,16 +15,6 @@ enum {
     RF_FILTER_BITSHUFFLE = 32008,
     RF_FILTER_ZSTD = 32015,
 };
-
-typedef struct {
-    unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
-} rf_filter;
-
-/* A dataset's filters, in the order that writing applies them, as H5Pget_filter2 gives them. */
-typedef struct {
-    int count;
-    rf_filter at[RF_MOST_FILTERS];
-} rf_filters;
 
 /* The filters, with their values complete, that store chunks of that size in the way asked for. */
 rf_filters rf_filters_for(const rf_storage *storage, int64_t element_bytes, int64_t chunk_bytes);

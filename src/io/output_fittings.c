@@ -4,12 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err) {
-    rf_edit_begin(output);
-    rf_edit_make_groups(output, name, true, err);
-    return rf_edit_end(output, name, err);
-}
-
 static void copy_link(hid_t file, const char *origin, const H5L_info_t *link, rf_output *output,
                       const char *name, rf_error *err) {
     char *value = calloc(link->u.val_size + 1, 1);

@@ -5,7 +5,26 @@
 #define RF_IO_OUTPUT_FITTINGS_H
 #include "io/output.h"
 
-rf_status rf_output_add_group(rf_output *output, const char *name, rf_error *err);
+/* Comes before all else. The root, and groups that are no copies, keep the order of their members
+ * and attributes if `group` does. The user block is that of its file. */
+rf_status rf_output_take_root(rf_output *output, rf_origin group, bool with_user_block,
+                              rf_error *err);
+/* With an origin, it must be new, unless it is the root. */
+rf_status rf_output_add_group(rf_output *output, const char *name, rf_origin origin, rf_error *err);
+
+typedef struct rf_named_type {
+    const char *name;
+    uint64_t origin; /* its identity */
+    const struct rf_named_type *next;
+} rf_named_type;
+/* Copies of what had that type then have this one. `record` is room that outlives the output. */
+rf_status rf_output_add_type(rf_output *output, const char *name, rf_origin origin,
+                             rf_named_type *record, rf_error *err);
+rf_status rf_output_add_hard_link(rf_output *output, const char *name, const char *target,
+                                  rf_error *err);
+/* Puts a member last in its group's order of creation, if that keeps one. */
+rf_status rf_output_make_latest(rf_output *output, const char *name, rf_error *err);
+
 /* Copies a link, or a group that is inside itself, as a link, and any other object without its
  * attributes. */
 rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,

@@ -74,17 +74,11 @@ const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
     return o->targets[slot].path;
 }
 
-static int shared_start(const char *a, const char *b) {
-    int length = 0;
-    while (a[length] && a[length] == b[length]) length++;
-    return length;
-}
-
 /* 0 if it cannot stand for the path. Of several copies, the nearest to the heir in hand is best. */
 static int claim_of(const rf_origins *o, const rf_heir *heir, const char *path) {
     if (heir->file && strcmp(heir->origin, path) != 0) return 0;
     if (heir->file && strcmp(heir->file, o->heir->file) == 0)
-        return 2 + shared_start(heir->name, o->heir->name);
+        return 2 + rf_shared_start(heir->name, o->heir->name);
     return strcmp(heir->name, path) == 0;
 }
 

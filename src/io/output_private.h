@@ -3,14 +3,23 @@
 #ifndef RF_IO_OUTPUT_PRIVATE_H
 #define RF_IO_OUTPUT_PRIVATE_H
 #include "io/libhdf5.h"
-#include "io/output.h"
+#include "io/output_fittings.h"
 #include "io/staging.h"
+
+/* H5P_CRT_ORDER flags: whether an object keeps the order in which these were made. */
+typedef struct {
+    unsigned links, attributes;
+} rf_tracking;
 
 struct rf_output {
     rf_staged_file file;
     hid_t id; /* open only between settlings, like the next */
     hid_t written;
     const rf_output_form *written_form; /* of the dataset that was last written, or NULL */
+    const char *origin_path;            /* of the input that is open until the next settling */
+    hid_t origin_file;
+    rf_tracking tracking; /* of the root, and of groups that are no copies */
+    const rf_named_type *types;
 };
 
 void rf_edit_begin(rf_output *output);
@@ -21,6 +30,22 @@ void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_er
 /* Properties for creating an object without timestamps, so that equal runs give equal files. */
 hid_t rf_edit_timeless(hid_t property_class);
 hid_t rf_edit_utf8_link(void);
+
+/* output_likeness.c. One input is open at a time, and its path must stay in place. */
+hid_t rf_edit_origin_file(rf_output *output, const char *path);
+hid_t rf_edit_open_origin(rf_output *output, rf_origin origin);
+void rf_edit_close_origin(rf_output *output);
+rf_tracking rf_tracking_of(hid_t object);
+/* As rf_edit_timeless, for an object that tracks those. */
+hid_t rf_edit_tracking(hid_t property_class, rf_tracking tracking);
+/* An input's type for the object `user`. If it is a named type, the nearest copy of that. */
+hid_t rf_edit_type_like(rf_output *output, hid_t type, const char *user);
+
+static inline int rf_shared_start(const char *a, const char *b) {
+    int length = 0;
+    while (a[length] && a[length] == b[length]) length++;
+    return length;
+}
 
 hid_t rf_element_stored_type(const rf_element *element);
 /* Describes the start of a packed element: all but the texts that follow it. */

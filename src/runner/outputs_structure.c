@@ -60,6 +60,29 @@ done:
     return rf_placed(&cause, wanted->at, err);
 }
 
+/* The group that the root takes after: the one that it is a copy of, or else the root of the first
+ * input that the file copies from. */
+static rf_origin model_of_root(const rf_effects *effects, int file, bool *is_copy) {
+    const char *first = NULL;
+    for (int i = 0; i < effects->datasets.count && !first; i++)
+        if (effects->datasets.at[i].file == file) first = effects->datasets.at[i].origin.file;
+    for (int i = 0; i < effects->fittings.count; i++) {
+        const rf_fitting *fitting = &effects->fittings.at[i];
+        if (fitting->file != file || !fitting->origin.file) continue;
+        if ((*is_copy = !fitting->name[1])) return fitting->origin;
+        if (!first) first = fitting->origin.file;
+    }
+    return (rf_origin){first, "/"};
+}
+
+rf_status rf_structure_begin(rf_outputs *outputs, const rf_part *part, rf_error *err) {
+    const rf_effects *effects = outputs->effects;
+    bool is_copy = false;
+    rf_origin model = model_of_root(effects, part->file, &is_copy);
+    if (model.file) rf_output_take_root(part->owned, model, is_copy && !model.name[1], err);
+    return err->status;
+}
+
 rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_part *part, int dataset,
                                    rf_error *err) {
     rf_laid_dataset *laid = &outputs->datasets[dataset];
@@ -160,7 +183,7 @@ static rf_status add_object(fitting_out *f, const rf_fitting *fitting, rf_error 
     rf_value text;
     bool is_link = false;
     if (fitting->kind == RF_MAKE_GROUP) {
-        rf_output_add_group(file, fitting->name, &cause);
+        rf_output_add_group(file, fitting->name, (rf_origin){0}, &cause);
     } else if (fitting->kind == RF_MAKE_COPY) {
         rf_output_add_copy(file, fitting->name, fitting->origin.file, fitting->origin.name,
                            &is_link, &cause);

@@ -1,0 +1,57 @@
+/* src/base/storage.h: how datasets are stored, in inputs and in outputs. */
+#ifndef RF_BASE_STORAGE_H
+#define RF_BASE_STORAGE_H
+#include "base/value.h"
+
+enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12, RF_UNLIMITED = -1 };
+
+typedef struct {
+    unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
+} rf_filter;
+
+/* A dataset's filters, in the order that writing applies them, as H5Pget_filter2 gives them. */
+typedef struct {
+    int count;
+    rf_filter at[RF_MOST_FILTERS];
+} rf_filters;
+
+/* The input object that an output is a copy of, perhaps with other rows. Its attributes come along,
+ * before those that the job sets. `file` is NULL if there is none. */
+typedef struct {
+    const char *file, *name;
+} rf_origin;
+
+/* What a copy needs to know of a dataset in one file. It holds no pointers. */
+typedef struct rf_input_storage {
+    int ndim; /* without the axes of an array type */
+    int64_t dim[RF_MAX_DIMS];
+    int64_t most[RF_MAX_DIMS]; /* that each axis can grow to, or RF_UNLIMITED */
+    bool chunked;
+    int64_t chunk[RF_MAX_DIMS];
+    rf_filters filters;
+    bool is_elsewhere; /* it is virtual, or its rows are in external files... */
+    bool is_lost;      /* ...and the first of those cannot be read */
+    bool has_gaps;     /* some of it was never written */
+    /* A pass gives its stored bytes back, and at a fitting cost: its filters can be undone, its
+     * elements need no conversion, and it is not mostly unwritten. */
+    bool suits_a_pass;
+    bool is_rounded;    /* reading loses bits, as of a long double */
+    int64_t fill_bytes; /* 0 unless unwritten elements are known to read as `fill` */
+    char fill[];        /* in the type of the joined dataset, as stored */
+} rf_input_storage;
+
+typedef enum { RF_PLAIN, RF_GZIP, RF_ZSTD, RF_LZ4, RF_LZF } rf_compression;
+
+/* How an output dataset is stored. All zero is contiguous. */
+typedef struct {
+    bool chunked;               /* always, with any filter */
+    int64_t chunk[RF_MAX_DIMS]; /* all zero to have one chosen */
+    rf_compression compression;
+    bool has_level, shuffle, checksum;
+    int level;
+    /* What the job has chosen. A copy has the rest from `like`. */
+    bool sets_chunks, sets_compression, sets_shuffle, sets_checksum;
+    const rf_input_storage *like;
+    bool is_exact; /* it is made as its origin was, and any chunks are moved as they are stored */
+} rf_storage;
+#endif
