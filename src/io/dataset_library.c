@@ -1,5 +1,6 @@
 /* The reads that go through libhdf5, and so run one at a time. */
 #include "io/dataset_reader.h"
+#include "io/input_file.h"
 
 #include <inttypes.h>
 
@@ -17,7 +18,13 @@ static void open_dataset(rf_reader *reader) {
     size_t cache_bytes = reader->recipe->method == RF_BY_LIBRARY ? (size_t)plan->cache_bytes : 0;
     hid_t access = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_ACCESS));
     H5Pset_chunk_cache(access, (size_t)plan->cache_slots, cache_bytes, 0.0);
-    hid_t file = rf_hdf5_scoped(H5Fopen(reader->file, H5F_ACC_RDONLY, H5P_DEFAULT));
+    H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
+    const char *path = reader->home;
+    for (int64_t i = 0; i < reader->recipe->held_count; i++) {
+        path = strchr(path, '\0') + 1;
+        if (!rf_input_file_hold(path)) return;
+    }
+    hid_t file = rf_hdf5_scoped(rf_input_file_open(reader->file));
     reader->id = H5Dopen2(file, reader->name, access);
 }
 

@@ -1,6 +1,8 @@
 /* Chooses how a dataset is read, and writes down what that needs. */
 #include "io/dataset_recipe.h"
 
+#include "io/packet.h"
+
 #include <sys/stat.h>
 
 typedef struct {
@@ -11,6 +13,7 @@ typedef struct {
     const rf_stored_chunk *chunks;
     rf_leaf *leaves;
     char *fill, *encoded_type;
+    rf_packet held;
 } draft;
 
 _Noreturn static void raise_unreadable(const draft *d, const char *cause) {
@@ -139,6 +142,7 @@ static rf_blob pack(const draft *d) {
         {d->file, strlen(d->file) + 1},
         {d->name, strlen(d->name) + 1},
         {d->home, strlen(d->home) + 1},
+        rf_packet_blob(&d->held),
     };
     enum { PART_COUNT = sizeof parts / sizeof *parts };
     size_t size = 0;
@@ -162,10 +166,14 @@ rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, cons
                .creation = rf_hdf5_scoped(H5Dget_create_plist(dataset)),
                .file = file,
                .name = name,
+               .held.arena = arena,
                .recipe.method = RF_BY_LIBRARY};
     lay_out_elements(&d, &entry);
-    d.recipe.library =
-        rf_sources_survey(arena, dataset, file, name, bytes_of(&d.recipe, d.recipe.dim, 1), used);
+    rf_paths swmr = {0};
+    d.recipe.library = rf_sources_survey(arena, dataset, file, name,
+                                         bytes_of(&d.recipe, d.recipe.dim, 1), used, &swmr);
+    d.recipe.held_count = swmr.count;
+    for (int i = 0; i < swmr.count; i++) rf_put_bytes(&d.held, swmr.at[i], strlen(swmr.at[i]) + 1);
     d.home = used->at[home_at];
 
     struct stat status;

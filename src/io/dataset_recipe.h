@@ -28,8 +28,8 @@ typedef struct {
 } rf_stored_chunk;
 
 /* In a blob this is followed by the chunks that were written, in order; the leaves; an element of
- * the fill value; the encoded type; and as C strings the file, the name, and the file that the
- * addresses are in. */
+ * the fill value; the encoded type; and as C strings the file, the name, the file that the
+ * addresses are in, and the files to hold. */
 typedef struct {
     rf_reading_method method;
     int space_ndim;
@@ -43,7 +43,7 @@ typedef struct {
     rf_filters filters;
     int64_t home_bytes, largest_stored;
     rf_library_plan library;
-    int64_t chunk_count, leaf_count;
+    int64_t chunk_count, leaf_count, held_count;
     /* Unless `plain`, the type goes along: converting sorts the members of an open dataset's own,
      * which would renumber the leaves. */
     size_t encoded_type_size;
@@ -64,9 +64,11 @@ herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, v
                       size_t size);
 
 /* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it
- * first, and raises if one of them or a filter is missing. */
+ * first, and to `swmr` those that must be held (io/input_file.h) for libhdf5 to read it. Raises if
+ * a file or a filter is missing. */
 rf_library_plan rf_sources_survey(rf_arena *arena, hid_t dataset, const char *file,
-                                  const char *name, int64_t row_bytes, rf_paths *used);
+                                  const char *name, int64_t row_bytes, rf_paths *used,
+                                  rf_paths *swmr);
 /* Why the visit failed to read from the dataset, naming a filter if libhdf5 lacks one. */
 const char *rf_explain_read_failure(hid_t dataset, char *words, size_t size);
 /* One element, in the stored type, which must be plain. */

@@ -1,6 +1,7 @@
 /* What libhdf5 needs to read a dataset: which files, which filters, and how large a cache. */
 #include "base/map.h"
 #include "io/dataset_recipe.h"
+#include "io/input_file.h"
 #include "io/view.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ enum {
 typedef struct {
     rf_arena *arena;
     const char *file, *name;
-    rf_paths *used;
+    rf_paths *used, *swmr;
     rf_library_plan plan;   /* enough for any of them */
     int64_t decoding_bytes; /* held beside the cache while a chunk is decoded */
     int64_t chunked_count;
@@ -164,8 +165,7 @@ static void survey_view(survey *s, hid_t view, int depth) {
         *slot = s;
 
         int mark = rf_hdf5_mark();
-        hid_t source_file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
-        hid_t source = rf_hdf5_scoped(H5Dopen2(source_file, name, H5P_DEFAULT));
+        hid_t source = rf_view_open_source(view, path, name);
         if (source < 0)
             RAISE(s, "%s in %s draws on %s in %s, which cannot be opened: %s", s->name, s->file,
                   name, path, rf_hdf5_failure());
@@ -177,6 +177,7 @@ static void survey_view(survey *s, hid_t view, int depth) {
 static void survey_dataset(survey *s, hid_t dataset, int depth) {
     const char *home = home_of(s->arena, dataset);
     RF_PUSH(s->arena, *s->used, home);
+    if (strcmp(home, s->file) != 0 && rf_input_is_swmr(dataset)) RF_PUSH(s->arena, *s->swmr, home);
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(dataset));
     switch (H5Pget_layout(creation)) {
     case H5D_VIRTUAL: survey_view(s, dataset, depth); break;
@@ -186,12 +187,14 @@ static void survey_dataset(survey *s, hid_t dataset, int depth) {
 }
 
 rf_library_plan rf_sources_survey(rf_arena *arena, hid_t dataset, const char *file,
-                                  const char *name, int64_t row_bytes, rf_paths *used) {
+                                  const char *name, int64_t row_bytes, rf_paths *used,
+                                  rf_paths *swmr) {
     survey s = {
         .arena = arena,
         .file = file,
         .name = name,
         .used = used,
+        .swmr = swmr,
         .plan = {.cache_slots = 1, .rows_per_call = INT64_MAX, .rows_per_opening = INT64_MAX}};
     survey_dataset(&s, dataset, 0);
     rf_library_plan plan = s.plan;

@@ -21,7 +21,7 @@ rf_findings *rf_findings_of(rf_input *input, const char *name) {
 }
 
 /* A report is a run of facts. Each starts with its kind, the file's path and the object's name. */
-typedef enum { ENTRY, MEMBERS, ATTRIBUTE_NAMES, ATTRIBUTE, RECIPE } fact_kind;
+typedef enum { ENTRY, MEMBERS, ATTRIBUTE_NAMES, ATTRIBUTE, RECIPE, DIGEST } fact_kind;
 
 /* NULL if nothing is being reported. */
 static rf_packet *begin_fact(const rf_findings *f, fact_kind kind) {
@@ -98,6 +98,13 @@ void rf_findings_keep_recipe(rf_findings *f, rf_blob recipe, rf_paths uses) {
     rf_put_texts(report, &uses);
 }
 
+void rf_findings_keep_digest(rf_findings *f, uint64_t digest) {
+    f->digest = digest;
+    f->digested = true;
+    rf_packet *report = begin_fact(f, DIGEST);
+    if (report) rf_put_number(report, (int64_t)digest);
+}
+
 /* With no findings to add it to, it is only passed over. */
 static void adopt_fact(rf_findings *f, rf_arena *scratch, fact_kind kind, const char **at) {
     if (kind == ENTRY) {
@@ -113,6 +120,9 @@ static void adopt_fact(rf_findings *f, rf_arena *scratch, fact_kind kind, const 
         rf_blob recipe = rf_take_blob(at);
         rf_paths uses = rf_take_texts(scratch, at);
         if (f && !f->recipe.bytes) rf_findings_keep_recipe(f, recipe, uses);
+    } else if (kind == DIGEST) {
+        uint64_t digest = (uint64_t)rf_take_number(at);
+        if (f) rf_findings_keep_digest(f, digest);
     } else {
         rf_paths names = rf_take_texts(scratch, at);
         if (f) rf_findings_keep_names(f, scratch, kind == ATTRIBUTE_NAMES, names);

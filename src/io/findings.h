@@ -1,5 +1,5 @@
 /* src/io/findings.h: what has been found out about the objects in input files, and how it goes from
- * one rank to another. Private to inputs.c, and under the contract of inputs.h. */
+ * one rank to another. Private to inputs.c and digest.c, and under the contract of inputs.h. */
 #ifndef RF_IO_FINDINGS_H
 #define RF_IO_FINDINGS_H
 #include "io/inputs.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const char *name;
     const rf_input *input;
-    bool examined, asked, is_view;
+    bool examined, asked, is_view, digested;
     rf_entry entry;
     const char *home; /* the file that an external link led to */
     const rf_paths *names[2];
@@ -16,6 +16,7 @@ typedef struct {
     const rf_mappings *mappings;
     rf_blob recipe;
     rf_paths recipe_uses;
+    uint64_t digest;
 } rf_findings;
 
 struct rf_input {
@@ -34,6 +35,7 @@ void rf_findings_keep_entry(rf_findings *f, rf_arena *scratch, rf_entry entry, c
 void rf_findings_keep_names(rf_findings *f, rf_arena *scratch, bool attributes, rf_paths names);
 void rf_findings_keep_attribute(rf_findings *f, const char *name, rf_blob value);
 void rf_findings_keep_recipe(rf_findings *f, rf_blob recipe, rf_paths uses);
+void rf_findings_keep_digest(rf_findings *f, uint64_t digest);
 /* NULL until it is kept. */
 const rf_blob *rf_findings_attribute(const rf_findings *f, const char *name);
 #endif

@@ -7,6 +7,7 @@
 #include "io/attribute.h"
 #include "io/descriptors.h"
 #include "io/findings.h"
+#include "io/input_file.h"
 #include "io/suggest.h"
 
 #include <errno.h>
@@ -101,7 +102,7 @@ static void open_file(rf_input *input) {
     rf_input **place = &inputs->open[inputs->next_to_close];
     inputs->next_to_close = (inputs->next_to_close + 1) % inputs->most_open;
     close_place(place);
-    input->id = H5Fopen(input->path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    input->id = rf_input_file_open(input->path);
     if (input->id < 0)
         RF_RAISE_IO(&inputs->arena, "cannot open %s: %s", input->path, rf_hdf5_failure());
     *place = input;
@@ -116,6 +117,9 @@ void rf_inputs_rest(rf_inputs *inputs) {
 
 void rf_inputs_close(rf_inputs *inputs) {
     rf_inputs_rest(inputs);
+    rf_hdf5_enter();
+    rf_input_files_release();
+    rf_hdf5_leave();
     rf_arena_free(&inputs->arena);
 }
 
@@ -159,6 +163,27 @@ static void perform(task t) {
 /* A failure leaves the matter unknown, so it comes again if the job asks. */
 static bool try_to(task t) { return attempt(t, &(rf_error){0}) == RF_OK; }
 
+static void list_sources(void *context) {
+    const task *t = context;
+    const char *name = t->object->name;
+    rf_view_mappings(t->in.arena, rf_lookup_open(&t->in, name), t->in.path, name);
+}
+
+/* A view that grows with its sources has its true shape only once those are held. A failure to
+ * hold them comes again when its rows are asked for. */
+static bool has_grown(const task *t, hid_t view) {
+    hsize_t most[H5S_MAX_RANK];
+    int ndim = H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Dget_space(view)), NULL, most);
+    int held = rf_input_files_held();
+    bool may_grow = false;
+    for (int axis = 0; axis < ndim; axis++) may_grow |= most[axis] == H5S_UNLIMITED;
+    rf_error err = {0};
+    if (may_grow && rf_arena_guard(t->in.arena, list_sources, (void *)t, &err) == RF_ERR_MEMORY)
+        rf_reraise(t->in.arena, &err, (rf_pos){0});
+    rf_hdf5_forget_failure();
+    return rf_input_files_held() > held;
+}
+
 static void examine(const task *t) {
     hid_t id;
     rf_entry entry = rf_lookup_entry(&t->in, t->object->name, &id);
@@ -167,6 +192,7 @@ static void examine(const task *t) {
         home[0] = '\0';
     bool is_view = entry.kind == RF_ENTRY_DATASET &&
                    H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
+    if (is_view && has_grown(t, id)) entry = rf_lookup_entry(&t->in, t->object->name, &id);
     /* A view or an external link would hold other files open. */
     replace_latest(t->input, is_view || *home ? H5I_INVALID_HID : id);
     rf_findings_keep_entry(t->object, t->in.arena, entry, home, is_view);

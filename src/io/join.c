@@ -1,6 +1,7 @@
 #include "io/join.h"
 
 #include "io/attribute.h"
+#include "io/digest.h"
 #include "io/join_types.h"
 #include "io/joined_packing.h"
 #include "io/patterns.h"
@@ -289,6 +290,21 @@ static void answer_single(inquiry *q) {
     rf_put_bytes(&q->answer, value.bytes, value.size);
 }
 
+static uint64_t digest_in(const inquiry *q, int file) {
+    if (!is_in(q, file)) return 0;
+    if (!q->question->attribute)
+        return rf_input_digest(q->inputs, path_of(q, file), q->question->name) | 2;
+    if (!has_attribute(q, file)) return 1;
+    rf_blob value = attribute_in(q, file);
+    return rf_hash(value.bytes, value.size) | 2;
+}
+
+static void answer_digests(inquiry *q) {
+    uint64_t *digests = RF_NEW(q->arena, uint64_t, q->question->path_count);
+    for (int file = 0; file < q->question->path_count; file++) digests[file] = digest_in(q, file);
+    rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->question->path_count * sizeof *digests});
+}
+
 static void answer(void *context) {
     inquiry *q = context;
     switch (q->question->kind) {
@@ -300,6 +316,7 @@ static void answer(void *context) {
     case RF_ASK_ATTRIBUTE: answer_attribute(q); break;
     case RF_ASK_SINGLE: answer_single(q); break;
     case RF_ASK_ROWS: answer_rows(q); break;
+    case RF_ASK_DIGESTS: answer_digests(q); break;
     }
 }
 
@@ -351,6 +368,11 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *b
         unpacked.entry = rf_entry_unpack(arena, rf_take_blob(&bytes));
         unpacked.entry.unjoinable = rf_take_number(&bytes);
         break;
+    case RF_ASK_DIGESTS: {
+        rf_blob digests = rf_take_blob(&bytes);
+        unpacked.digests = rf_arena_copy(arena, digests.bytes, digests.size);
+        break;
+    }
     case RF_ASK_PATHS:
     case RF_ASK_MEMBERS:
     case RF_ASK_ATTRIBUTE_NAMES: unpacked.texts = rf_take_texts(arena, &bytes);
@@ -362,9 +384,13 @@ bool rf_is_hdf5_file(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
     rf_hdf5_enter();
-    bool opens = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT)) >= 0;
+#if H5_VERSION_GE(1, 12, 0)
+    bool has_signature = H5Fis_accessible(path, H5P_DEFAULT) > 0;
+#else
+    bool has_signature = H5Fis_hdf5(path) > 0;
+#endif
     rf_hdf5_leave();
-    return opens;
+    return has_signature;
 }
 
 rf_status rf_join_open(rf_join **out, rf_error *err) {

@@ -18,6 +18,7 @@ typedef enum {
     RF_ASK_ATTRIBUTE,       /* value */
     RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
     RF_ASK_ROWS,            /* joined */
+    RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
 } rf_question_kind;
 
 typedef struct {
@@ -34,10 +35,16 @@ typedef union {
     rf_paths texts;
     rf_entry entry;
     rf_value value;
-    rf_joined *joined; /* rest it before its arena goes */
+    rf_joined *joined;       /* rest it before its arena goes */
+    const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
 } rf_answer;
 
+/* Even one that is damaged, or being written. */
 bool rf_is_hdf5_file(const char *path);
+
+/* Whether numbers of the two types could be joined, as far as the names of enums go. Call inside a
+ * guard. */
+bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b);
 
 /* What has been learnt of the files so far. */
 typedef struct rf_join rf_join;

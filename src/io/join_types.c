@@ -1,5 +1,6 @@
 #include "io/join_types.h"
 
+#include "io/join.h"
 #include "io/packet.h"
 #include "io/types.h"
 
@@ -79,6 +80,14 @@ static const rf_type *join_numbers(rf_arena *arena, const rf_type *ours, const r
         return differ(difference, our_enum ? "an enum" : rf_dtype_name(ours->dtype),
                       their_enum ? "an enum" : rf_dtype_name(theirs->dtype));
     return alike || !ours->stored ? ours : as_made_by_a_job(arena, ours);
+}
+
+bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b) {
+    rf_hdf5_enter();
+    bool are_enums =
+        H5Tget_class(stored_type(a)) == H5T_ENUM && H5Tget_class(stored_type(b)) == H5T_ENUM;
+    rf_hdf5_leave();
+    return !are_enums || join_numbers(arena, a, b, &(rf_type_difference){0});
 }
 
 static const char *member_text(rf_arena *arena, const rf_type *record, int index) {

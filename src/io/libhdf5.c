@@ -17,13 +17,22 @@ static struct {
     hid_t scoped[MOST_SCOPED];
     int scoped_count;
     char failure[512], breakdown[128];
+    bool unfinished; /* see rf_hdf5_met_unfinished */
 } visit;
+static bool heeds_locks;
 
 /* Before main, since setenv is unsafe once there are threads. */
 __attribute__((constructor)) static void configure_library(void) {
     /* Many cluster file systems have no flock. Unlike the access property, the variable also covers
-     * the files that libhdf5 opens by itself, for links and virtual datasets. */
-    setenv("HDF5_USE_FILE_LOCKING", "FALSE", 0);
+     * the files that libhdf5 opens by itself, for links and virtual datasets. The second variable
+     * keeps a job that this process submits from taking the first for the user's choice. */
+    const char *choice = getenv("HDF5_USE_FILE_LOCKING");
+    if (!choice) {
+        setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
+        setenv("RIFFLE_HEEDS_LOCKS", "1", 1);
+    }
+    heeds_locks = !choice || getenv("RIFFLE_HEEDS_LOCKS") ||
+                  (strcmp(choice, "FALSE") != 0 && strcmp(choice, "0") != 0);
     /* libhdf5's exit handler crashes on a file whose close has failed, as on a full disk. */
     H5dont_atexit();
 }
@@ -52,6 +61,7 @@ static bool reword(const char *text, char *out, size_t size) {
         snprintf(out, size, "it is not an HDF5 file");
     } else if (strstr(text, "already open for write")) {
         snprintf(out, size, "a program is writing it, or died doing so (then run h5clear -s)");
+        visit.unfinished = true;
     } else if (strstr(text, "version number")) {
         snprintf(out, size, "it is damaged, or needs a newer libhdf5 than %d.%d.%d (%s)",
                  H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, text);
@@ -91,7 +101,8 @@ static herr_t remember_failure(hid_t stack, void *unused) {
 
 void rf_hdf5_enter(void) {
     pthread_mutex_lock(&door);
-    visit.failure[0] = visit.breakdown[0] = '\0';
+    rf_hdf5_forget_failure();
+    visit.breakdown[0] = '\0';
     H5Eset_auto2(H5E_DEFAULT, remember_failure, NULL); /* each thread may have its own stack */
     static bool registered;
     if (!registered) rf_codec_register();
@@ -118,7 +129,28 @@ void rf_hdf5_release(int mark) {
 
 const char *rf_hdf5_failure(void) { return visit.failure[0] ? visit.failure : NULL; }
 
-void rf_hdf5_forget_failure(void) { visit.failure[0] = '\0'; }
+void rf_hdf5_forget_failure(void) {
+    visit.failure[0] = '\0';
+    visit.unfinished = false;
+}
+
+void rf_hdf5_fail(const char *cause) {
+    if (!visit.failure[0]) snprintf(visit.failure, sizeof visit.failure, "%s", cause);
+}
+
+void rf_hdf5_refuse_unfinished(const char *cause) {
+    rf_hdf5_fail(cause);
+    visit.unfinished = true;
+}
+
+bool rf_hdf5_met_unfinished(void) { return visit.unfinished; }
+
+bool rf_hdf5_heeds_locks(void) { return heeds_locks; }
+
+void rf_hdf5_break_down(const char *cause) {
+    rf_hdf5_fail(cause);
+    snprintf(visit.breakdown, sizeof visit.breakdown, "%s", cause);
+}
 
 const char *rf_hdf5_breakdown(void) { return visit.breakdown[0] ? visit.breakdown : NULL; }
 

@@ -20,9 +20,17 @@ void rf_hdf5_release(int mark);
 /* Why the first call of this visit failed, in words for a message; NULL if none has. */
 const char *rf_hdf5_failure(void);
 void rf_hdf5_forget_failure(void);
+/* Records a failure that is not libhdf5's own, unless there has been one. */
+void rf_hdf5_fail(const char *cause);
+/* The same for a file that its writer has not closed, and whether the failure is of that kind. */
+void rf_hdf5_refuse_unfinished(const char *cause);
+bool rf_hdf5_met_unfinished(void);
+/* False if the user has turned locks off, with HDF5_USE_FILE_LOCKING. Needs no visit. */
+bool rf_hdf5_heeds_locks(void);
 
 /* Why a read failed in the system, or "out of memory"; NULL if neither happened in this visit.
  * It is never forgotten, so code that puts up with a damaged object cannot take it for one. */
 const char *rf_hdf5_breakdown(void);
 void rf_hdf5_lack_memory(void);
+void rf_hdf5_break_down(const char *cause); /* which is a failure too */
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "io/input_file.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -91,6 +92,15 @@ static const char *describe_unopenable(const rf_lookup *in, const char *name) {
                            target, file);
 }
 
+/* A link into a file that is being written is not broken, so a job must not pass it by. */
+static hid_t try_to_open(const rf_lookup *in, const char *name) {
+    hid_t object = rf_input_object_open(in->file, name);
+    if (object < 0 && rf_hdf5_met_unfinished())
+        RF_RAISE_IO(in->arena, "%s in %s is in a linked file that cannot be opened: %s", name,
+                    in->path, rf_hdf5_failure());
+    return object;
+}
+
 /* Walks down a name that does not open, to the first step that fails, and returns the obstacle. If
  * the object is merely missing, it raises if that is `required` and otherwise returns NULL. */
 static const char *find_failing_step(const rf_lookup *in, const char *name, bool required) {
@@ -105,7 +115,7 @@ static const char *find_failing_step(const rf_lookup *in, const char *name, bool
             raise_missing_member(in, name, rf_arena_copy(arena, name, start), step + start,
                                  name + end);
         }
-        hid_t object = rf_hdf5_scoped(H5Oopen(in->file, step, H5P_DEFAULT));
+        hid_t object = try_to_open(in, step);
         if (object < 0 && !name[end]) return describe_unopenable(in, step);
         if (object < 0)
             return rf_arena_printf(arena, "lies under %s, which %s", step,
@@ -121,7 +131,7 @@ static const char *find_failing_step(const rf_lookup *in, const char *name, bool
 }
 
 hid_t rf_lookup_open(const rf_lookup *in, const char *name) {
-    hid_t object = rf_hdf5_scoped(H5Oopen(in->file, name, H5P_DEFAULT));
+    hid_t object = try_to_open(in, name);
     if (object < 0)
         RF_RAISE_IO(in->arena, "%s in %s %s", name, in->path, find_failing_step(in, name, true));
     return object;
@@ -154,7 +164,7 @@ static const char *soft_link_target(const rf_lookup *in, const char *name) {
 }
 
 rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
-    *object = rf_hdf5_scoped(H5Oopen(in->file, name, H5P_DEFAULT));
+    *object = try_to_open(in, name);
     rf_entry entry = {.kind = RF_ENTRY_OTHER, .file = in->path};
     if (*object < 0) {
         entry.obstacle = find_failing_step(in, name, false);

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "io/codec.h"
+#include "io/input_file.h"
 #include "io/lookup.h"
 
 enum { DEEPEST_TYPE = 16, MOST_MEMBERS_INLINE = 8 };
@@ -177,7 +178,8 @@ static bool describe_link(walk *w) {
         H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &target);
     check(w);
     w->item.summary = TEXT(w, "link to %s%s%s", target, file ? " in " : "", file ? file : "");
-    if (rf_hdf5_scoped(H5Oopen(w->in.file, name, H5P_DEFAULT)) < 0) add(w, "broken");
+    if (rf_input_object_open(w->in.file, name) < 0)
+        add(w, rf_hdf5_met_unfinished() ? "being written" : "broken");
     rf_hdf5_forget_failure();
     return true;
 }
@@ -228,7 +230,7 @@ static void describe_item(void *context) {
 static void walk_file(void *context) {
     walk *w = context;
     rf_arena *arena = w->in.arena;
-    w->in.file = rf_hdf5_scoped(H5Fopen(w->in.path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    w->in.file = rf_hdf5_scoped(rf_input_file_open(w->in.path));
     if (w->in.file < 0)
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "cannot open %s: %s", w->in.path,
                  rf_hdf5_failure());

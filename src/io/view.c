@@ -2,6 +2,8 @@
  * working directory. So sources are found here, and only where the view says that they are. */
 #include "io/view.h"
 
+#include "io/input_file.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -11,6 +13,7 @@
 
 typedef struct {
     rf_arena *arena;
+    hid_t view;
     const char *file, *name;
     char home[PATH_MAX];    /* the file that holds the view, which a link may have led to */
     char folders[PATH_MAX]; /* HDF5_VDS_PREFIX */
@@ -147,10 +150,33 @@ static rf_mapping relate(const survey *s, const box *to, hid_t view_space, hid_t
     return mapping;
 }
 
+hid_t rf_view_open_source(hid_t view, const char *path, const char *name) {
+    hid_t file = rf_hdf5_scoped(rf_input_file_open(path));
+    if (file < 0) return file;
+    if (rf_input_is_swmr(file)) {
+        if (!rf_input_file_hold(path)) return H5I_INVALID_HID;
+    } else if (rf_input_is_swmr(view)) {
+        /* libhdf5 would open it as a SWMR file, and read fill values if it were open as another. */
+        rf_hdf5_refuse_unfinished("a program is writing the view, or died doing so (then run "
+                                  "h5clear -s on the view)");
+        return H5I_INVALID_HID;
+    }
+    return rf_input_object_open(file, name);
+}
+
+/* A source that libhdf5 cannot open would silently shorten a view that grows with it. */
+static void check_growing_source(const survey *s, const char *file, const char *name) {
+    const char *path = locate(s, file);
+    if (!exists(path) || rf_view_open_source(s->view, path, "/") >= 0) return;
+    RF_RAISE_IO(s->arena, "%s in %s draws on %s in %s, which cannot be opened: %s", s->name,
+                s->file, name, path, rf_hdf5_failure());
+}
+
 /* libhdf5 ends the view at the first numbered source that it lacks. */
 static void refuse_gap(survey *s, const char *file, const char *name, int64_t block) {
     bool numbered = false;
     const char *lacking = spell(s->arena, file, block, &numbered);
+    check_growing_source(s, lacking, spell(s->arena, name, block, &(bool){false}));
     if (numbered && !exists(locate(s, lacking)) &&
         exists(locate(s, spell(s->arena, file, block + 1, &numbered))))
         add_mapping(s, (rf_mapping){0}, lacking, spell(s->arena, name, block, &numbered));
@@ -175,8 +201,10 @@ static void survey_mapping(survey *s, hid_t creation, size_t index) {
     int axis = to.endless_axis;
     if (axis >= 0) mapping.whole_rows &= numbered && axis == 0;
     if (axis < 0 || !numbered) {
-        if (axis >= 0) /* libhdf5 opens such a source for any row, to learn the extent */
+        if (axis >= 0) { /* libhdf5 opens such a source for any row, to learn the extent */
             mapping.first = 0, mapping.end = (int64_t)s->dim[0];
+            check_growing_source(s, first_file, first_name);
+        }
         add_mapping(s, mapping, first_file, first_name);
         return;
     }
@@ -200,9 +228,12 @@ static int64_t elements_per_point(hid_t view) {
     return (int64_t)(H5Tget_size(type) / RF_MAX(H5Tget_size(element), 1));
 }
 
-rf_mappings rf_view_mappings(rf_arena *arena, hid_t view, const char *file, const char *name) {
-    survey s = {
-        .arena = arena, .file = file, .name = name, .type_elements = elements_per_point(view)};
+static rf_mappings list_mappings(rf_arena *arena, hid_t view, const char *file, const char *name) {
+    survey s = {.arena = arena,
+                .view = view,
+                .file = file,
+                .name = name,
+                .type_elements = elements_per_point(view)};
     H5Fget_name(view, s.home, sizeof s.home);
     H5Pget_virtual_prefix(rf_hdf5_scoped(H5Dget_access_plist(view)), s.folders, sizeof s.folders);
     const char *variable = getenv("HDF5_VDS_PREFIX"); /* the property drops a lone "." */
@@ -221,4 +252,13 @@ rf_mappings rf_view_mappings(rf_arena *arena, hid_t view, const char *file, cons
     if (s.mappings.count > 1)
         qsort(s.mappings.at, (size_t)s.mappings.count, sizeof(rf_mapping), by_first_row);
     return s.mappings;
+}
+
+/* Each source that comes to be held may lengthen the view, and so lead to another. */
+rf_mappings rf_view_mappings(rf_arena *arena, hid_t view, const char *file, const char *name) {
+    for (int mark = rf_hdf5_mark();; rf_hdf5_release(mark)) {
+        int held = rf_input_files_held();
+        rf_mappings mappings = list_mappings(arena, view, file, name);
+        if (rf_input_files_held() == held) return mappings;
+    }
 }

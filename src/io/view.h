@@ -23,4 +23,6 @@ typedef RF_LIST(rf_mapping) rf_mappings;
  * if a source file is missing. `name` in `file` is the view, for messages. Call inside a visit to
  * libhdf5 and a guard. */
 rf_mappings rf_view_mappings(rf_arena *arena, hid_t view, const char *file, const char *name);
+/* Opens a source so that libhdf5 can do so too, and scopes it. As rf_input_object_open. */
+hid_t rf_view_open_source(hid_t view, const char *path, const char *name);
 #endif

@@ -14,6 +14,11 @@ typedef struct {
     int argument_count;
 } rf_job;
 
+/* The digests that stand for no value. */
+enum { RF_NO_OBJECT, RF_NO_ATTRIBUTE };
+
+struct rf_input_storage;
+
 /* What a job needs from outside. A `file` is what `open_many` gave, and object names are absolute
  * and plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds
  * it. */
@@ -43,6 +48,16 @@ typedef struct {
      * if the files disagree. */
     rf_status (*single)(void *context, void *file, const char *name, int leaf, rf_value *out,
                         rf_error *err);
+    /* How a dataset that can be read is stored in the first file that has it. */
+    rf_status (*storage)(void *context, const rf_entry *entry, const char *name,
+                         const struct rf_input_storage **out, rf_error *err);
+    /* For each of the files, in order, a hash of an attribute's value, or with `attribute` NULL of
+     * a dataset's shape and elements. Equal strings hash alike however they are stored. */
+    rf_status (*digests)(void *context, void *file, const char *object, const char *attribute,
+                         const uint64_t **out, rf_error *err);
+    /* False only for two enums of which neither has all the other's names, with the same values. */
+    rf_status (*enums_agree)(void *context, const rf_type *a, const rf_type *b, bool *agree,
+                             rf_error *err);
     /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
      * values that must be known to go on, such as the length of a later axis. */
     rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);

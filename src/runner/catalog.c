@@ -9,7 +9,7 @@ typedef struct {
     int count;
     bool skip_missing;
     void **singles;
-    rf_map answers; /* by object, then by question */
+    rf_map answers; /* by object, then by attribute if there is one, then by question */
 } file_set;
 
 /* One call to the host. It runs inside a guard on the catalog's arena. */
@@ -18,6 +18,7 @@ typedef struct call {
     rf_catalog *catalog;
     file_set *set;
     rf_question question;
+    const rf_type *types[2];
     const void *result;
 } call;
 
@@ -25,11 +26,13 @@ static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_questio
     rf_arena *arena = &catalog->arena;
     void **about = rf_map_slot(arena, &set->answers, question.name, strlen(question.name));
     if (!*about) *about = RF_NEW(arena, rf_map, 1);
-    const int key[] = {question.kind,
-                       question.leaf}; /* its zero bytes are in no attribute's name */
-    void **known = question.attribute
-                       ? rf_map_slot(arena, *about, question.attribute, strlen(question.attribute))
-                       : rf_map_slot(arena, *about, key, sizeof key);
+    if (question.attribute) {
+        const char *name = question.attribute;
+        about = rf_map_slot(arena, *about, name, strlen(name));
+        if (!*about) *about = RF_NEW(arena, rf_map, 1);
+    }
+    const int key[] = {question.kind, question.leaf}; /* no attribute's name has its zero bytes */
+    void **known = rf_map_slot(arena, *about, key, sizeof key);
     if (*known) return *known;
 
     question.paths = set->paths;
@@ -162,6 +165,24 @@ static rf_status single(void *context, void *file, const char *name, int leaf, r
     return err->status;
 }
 
+static rf_status digests(void *context, void *file, const char *object, const char *name,
+                         const uint64_t **out, rf_error *err) {
+    rf_question question = {.kind = RF_ASK_DIGESTS, .name = object, .attribute = name};
+    const rf_answer *a = ask(context, file, question, err);
+    if (a) *out = a->digests;
+    return err->status;
+}
+
+static void compare_enums(call *c) {
+    c->result = rf_enums_agree(&c->catalog->arena, c->types[0], c->types[1]) ? c->catalog : NULL;
+}
+
+static rf_status enums_agree(void *context, const rf_type *a, const rf_type *b, bool *agree,
+                             rf_error *err) {
+    *agree = make((call){.run = compare_enums, .catalog = context, .types = {a, b}}, err);
+    return err->status;
+}
+
 /* Collective. Each rank reads a share of the strings. */
 static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) {
     const rf_ranks *ranks = catalog->ranks;
@@ -203,7 +224,9 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .names = names,
                          .attribute = attribute,
                          .leaf = leaf,
-                         .single = single};
+                         .single = single,
+                         .digests = digests,
+                         .enums_agree = enums_agree};
 }
 
 void rf_catalog_rest(rf_catalog *catalog) {
