@@ -6,8 +6,11 @@
 #include "lang/files.h"
 #include "lang/items.h"
 #include "lang/job.h"
+#include "lang/leaves.h"
+#include "lang/lists.h"
 #include "lang/string_arrays.h"
 #include "lang/text.h"
+#include "lang/types.h"
 
 static const char reserved_prefix[] = "riffle_";
 
@@ -31,6 +34,47 @@ rf_object *rf_from_value(rf_interpreter *in, const rf_value *value) {
     return rf_new_sequence(in, RF_OBJECT_LIST, items, value->count);
 }
 
+static rf_object *marked_as_array(rf_object *list) {
+    list->is_ndarray = true;
+    return list;
+}
+
+rf_object *rf_attribute_as_array(rf_interpreter *in, rf_object *x) {
+    if (!rf_is_attribute_array(x)) return x;
+    if (x->count) return rf_new_composite(in, rf_to_strings(in, x, "this attribute"));
+    rf_shape shape = rf_graph_known_shape(in->g, 2, (int64_t[]){0, 1});
+    rf_node *bytes = rf_graph_full(in->g, &shape, rf_int_as(in, 0, RF_U8));
+    return rf_new_composite(in, rf_composite_of_leaf(in, rf_type_of_strings(in, 0), bytes));
+}
+
+static rf_object *call_tolist(rf_interpreter *in, const rf_call *call) {
+    return rf_new_sequence(in, RF_OBJECT_LIST, call->arg[0]->items, call->arg[0]->count);
+}
+
+const rf_function rf_attribute_array_methods[] = {
+    {"tolist", "a", 0, call_tolist, 0},
+    {0},
+};
+
+/* What h5py gives for a value that was read. Strings in several axes are an ordinary array. */
+static rf_object *as_read(rf_interpreter *in, rf_object *value) {
+    if (value->kind != RF_OBJECT_LIST) return value;
+    int64_t dim[RF_MAX_DIMS] = {value->count};
+    int ndim = 1;
+    rf_object *flat = value;
+    while (flat->count && flat->items[0]->kind == RF_OBJECT_LIST) {
+        const rf_object *rows = flat;
+        dim[ndim++] = rows->items[0]->count;
+        flat = rf_new_list(in);
+        for (int i = 0; i < rows->count; i++) rf_extend(in, flat, rows->items[i]);
+    }
+    if (ndim == 1 || !rf_is_texts(flat)) return marked_as_array(value);
+    rf_leaves strings = rf_to_leaves(in, flat);
+    rf_shape shape = rf_graph_known_shape(in->g, ndim, dim);
+    rf_leaves_reshape(in, &strings, &shape);
+    return rf_from_leaves(in, &strings);
+}
+
 /* What reading the value back gives, sharing no memory with it: numbers are NumPy's. */
 static rf_object *as_stored(rf_interpreter *in, rf_object *value) {
     value = rf_scalar_string_as_text(in, value);
@@ -40,7 +84,8 @@ static rf_object *as_stored(rf_interpreter *in, rf_object *value) {
         return rf_contents(in, value);
     }
     if (value->kind == RF_OBJECT_TEXT) return value;
-    if (rf_is_texts(value)) return rf_new_sequence(in, RF_OBJECT_LIST, value->items, value->count);
+    if (rf_is_texts(value))
+        return marked_as_array(rf_new_sequence(in, RF_OBJECT_LIST, value->items, value->count));
     if (value->kind != RF_OBJECT_NUMBER && !rf_is_array(value) && !rf_is_sequence(value))
         RF_REFUSE(in, "an attribute holds numbers, strings or a list of either, not %s",
                   rf_describe(in, value));
@@ -70,7 +115,7 @@ rf_object *rf_attribute_get(rf_interpreter *in, const rf_object *attributes, rf_
     }
     rf_value value;
     RF_ASK(in, in->g->at, attribute, place->input, place->name, key, &value);
-    return rf_from_value(in, &value);
+    return as_read(in, rf_from_value(in, &value));
 }
 
 void rf_attribute_set(rf_interpreter *in, const rf_object *attributes, rf_object *name,

@@ -101,14 +101,17 @@ rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argume
     if (callee->kind == RF_OBJECT_DTYPE) {
         if (count != 1 || arguments[0].keyword)
             RF_REFUSE(in, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
-        return rf_new_array(in, rf_to_node_as(in, arguments[0].value, callee->dtype));
+        rf_object *x = arguments[0].value;
+        rf_node *node = rf_read_as(in, x, callee->dtype);
+        return node == x->node && node->shape.ndim ? rf_new_view(in, node, x)
+                                                   : rf_new_array(in, node);
     }
     if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(in, callee, arguments, count);
     if (callee->kind != RF_OBJECT_FUNCTION)
         RF_REFUSE(in, "this is %s, not a function, so it cannot be called",
                   rf_describe(in, callee));
     const rf_function *function = callee->function;
-    if (!callee->self) function = rf_choose_fold(function, arguments, count);
+    if (!callee->self) function = rf_choose_fold(in, callee, arguments, count);
     rf_call call = {.name = function->name,
                     .variant = function->variant,
                     .is_method = callee->self != NULL,

@@ -31,7 +31,8 @@ rf_object *rf_composite_of_dataset(rf_interpreter *in, const rf_place *dataset) 
     rf_composite composite = {.type = entry->type,
                               .shape = rf_graph_known_shape(in->g, entry->ndim, entry->dim),
                               .source = dataset,
-                              .leaves = leaves};
+                              .leaves = leaves,
+                              .is_scalar = !entry->ndim};
     return rf_new_composite(in, &composite);
 }
 
@@ -53,6 +54,29 @@ const rf_composite *rf_as_composite(rf_interpreter *in, rf_object *x) {
     return x->kind == RF_OBJECT_COMPOSITE ? x->composite : NULL;
 }
 
+rf_object *rf_copy_composite(rf_interpreter *in, rf_object *x) {
+    x = rf_contents(in, x);
+    rf_composite composite = *x->composite;
+    int count = rf_leaf_count(composite.type);
+    rf_spend(in, count * (int64_t)sizeof(rf_leaf));
+    composite.leaves = rf_arena_copy(in->arena, composite.leaves, (size_t)count * sizeof(rf_leaf));
+    /* A leaf that is already overwritten stays unusable in the copy. */
+    for (rf_leaf *leaf = composite.leaves; leaf < composite.leaves + count; leaf++)
+        if (leaf->memory && !leaf->memory->overwritten) leaf->memory = NULL;
+    rf_object *copy = rf_new_composite(in, &composite);
+    copy->provenance = x->provenance;
+    return copy;
+}
+
+rf_object *rf_load_composite(rf_interpreter *in, rf_object *x) {
+    return x->kind == RF_OBJECT_COMPOSITE ? x : rf_copy_composite(in, x);
+}
+
+rf_memory *rf_leaf_memory(rf_interpreter *in, const rf_composite *x, int leaf) {
+    if (!x->leaves[leaf].memory) x->leaves[leaf].memory = RF_NEW(in->arena, rf_memory, 1);
+    return x->leaves[leaf].memory;
+}
+
 static rf_node *after_steps(rf_interpreter *in, const rf_indexing *step, rf_node *leaf) {
     if (!step) return leaf;
     leaf = after_steps(in, step->previous, leaf);
@@ -61,6 +85,7 @@ static rf_node *after_steps(rf_interpreter *in, const rf_indexing *step, rf_node
 }
 
 rf_node *rf_leaf_node(rf_interpreter *in, const rf_composite *x, int leaf) {
+    rf_check_intact(in, x->leaves[leaf].memory);
     rf_node *node = x->leaves[leaf].node;
     if (!node) node = rf_read_leaf(in, x->source, x->leaves[leaf].number);
     rf_pos use = in->g->at;
@@ -85,13 +110,14 @@ static rf_object *index_elements(rf_interpreter *in, rf_object *array, rf_object
                   RF_MAX_NESTING);
     if (after != before) x.last_step = rf_arena_copy(in->arena, &step, sizeof step);
     x.shape = after->shape;
+    x.is_scalar = rf_selects_scalar(step.selection, after);
     rf_object *result = rf_new_composite(in, &x);
     result->provenance = rf_provenance_of_part(in, array->provenance, before, after);
-    return result;
+    return rf_selects_copy(step.selection) ? rf_copy_composite(in, result) : result;
 }
 
 rf_object *rf_index_composite(rf_interpreter *in, rf_object *x, rf_object *index) {
-    x = rf_contents(in, x);
+    x = rf_load_composite(in, x);
     rf_object *fields = rf_split_fields(in, &index);
     if (index) x = index_elements(in, x, index);
     if (fields) x = rf_select_fields(in, x->composite, fields);
@@ -142,21 +168,21 @@ rf_object *rf_composite_attribute(rf_interpreter *in, const rf_composite *x, con
     return strcmp(name, "dtype") ? NULL : rf_new_type(in, rf_type_with_axes(in, x->type, 0, NULL));
 }
 
-static rf_object *call_itself(rf_interpreter *in, const rf_call *call) {
-    return rf_contents(in, call->arg[0]);
+static rf_object *call_copy(rf_interpreter *in, const rf_call *call) {
+    return rf_copy_composite(in, call->arg[0]);
 }
 
 static rf_object *call_asstr(rf_interpreter *in, const rf_call *call) {
     rf_to_strings(in, call->arg[0], "the object of asstr()");
-    return call_itself(in, call);
+    return call_copy(in, call);
 }
 
 static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
-    return rf_convert_composite(in, call->arg[0], call->arg[1]);
+    return rf_copy_composite(in, rf_convert_composite(in, call->arg[0], call->arg[1]));
 }
 
 static rf_object *call_fields(rf_interpreter *in, const rf_call *call) {
-    return rf_select_fields(in, rf_as_composite(in, call->arg[0]), call->arg[1]);
+    return rf_select_fields(in, rf_load_composite(in, call->arg[0])->composite, call->arg[1]);
 }
 
 static rf_object *call_tolist(rf_interpreter *in, const rf_call *call) {
@@ -165,7 +191,7 @@ static rf_object *call_tolist(rf_interpreter *in, const rf_call *call) {
 }
 
 const rf_function rf_composite_methods[] = {
-    {"copy", "a", 0, call_itself, 0},         {"asstr", "d encoding! errors!", 0, call_asstr, 0},
+    {"copy", "a", 0, call_copy, 0},           {"asstr", "d encoding! errors!", 0, call_asstr, 0},
     {"astype", "x dtype", 0, call_astype, 0}, {"fields", "d names", 0, call_fields, 0},
     {"tolist", "a", 0, call_tolist, 0},       {0},
 };

@@ -7,15 +7,17 @@
 #include "lang/protocol.h"
 
 typedef struct {
-    rf_node *node; /* if NULL, it is... */
-    int number;    /* ...this leaf of the source */
+    rf_node *node;     /* if NULL, it is... */
+    int number;        /* ...this leaf of the source */
+    rf_memory *memory; /* NULL until something shares it: see rf_leaf_memory */
 } rf_leaf;
 
 typedef struct rf_composite {
     const rf_type *type; /* of an element; the type's own axes are in `shape` already */
     rf_shape shape;
     const rf_place *source;
-    const rf_leaf *leaves;
+    rf_leaf *leaves;
+    bool is_scalar; /* one record, whose numbers are NumPy's scalars and not arrays of no axes */
     const struct rf_indexing *last_step; /* of the indexing that the leaves still lack */
     const struct rf_calendar *calendar;  /* for times, whose leaf is float64 seconds since 1970 */
 } rf_composite;
@@ -30,6 +32,14 @@ rf_object *rf_composite_of_dataset(rf_interpreter *in, const rf_place *dataset);
 rf_composite *rf_composite_of_leaf(rf_interpreter *in, const rf_type *type, rf_node *leaf);
 /* NULL unless x is a COMPOSITE, or a DATASET that holds one. */
 const rf_composite *rf_as_composite(rf_interpreter *in, rf_object *x);
+
+/* x.copy(), for a COMPOSITE or a DATASET that holds one: it shares no memory with x. */
+rf_object *rf_copy_composite(rf_interpreter *in, rf_object *x);
+/* asarray(x), for the same: a COMPOSITE is itself, and each read of a DATASET is a copy. */
+rf_object *rf_load_composite(rf_interpreter *in, rf_object *x);
+/* The memory that the views of one leaf share. Each field has its own, so that overwriting one
+ * leaves the others usable. */
+rf_memory *rf_leaf_memory(rf_interpreter *in, const rf_composite *x, int leaf);
 
 /* Its axes are the composite's, and then its own. */
 rf_node *rf_leaf_node(rf_interpreter *in, const rf_composite *x, int leaf);

@@ -19,6 +19,16 @@ rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const c
     return rf_cast(in, ok ? rf_graph_check(in->g, x, ok, message, x, NULL) : x, dtype);
 }
 
+rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype) {
+    if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(dtype)) {
+        if (rf_dtype_least(dtype) > rf_dtype_least(x->dtype))
+            x = rf_with(in, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(dtype));
+        if (rf_dtype_greatest(dtype) < rf_dtype_greatest(x->dtype))
+            x = rf_with(in, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(dtype));
+    }
+    return rf_cast(in, x, dtype);
+}
+
 static const char *misfit_message(rf_interpreter *in, const char *value, rf_dtype dtype) {
     return rf_arena_printf(in->arena,
                            "the integer %s is out of bounds for %s; use a wider dtype, with astype",
@@ -151,6 +161,10 @@ rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
     if (x->kind == RF_OBJECT_NUMBER && x->number.type == RF_I64 && rf_dtype_is_integer(dtype))
         return rf_cast_exactly(in, x->node, dtype, misfit_message(in, "{0}", dtype));
     return rf_cast(in, x->node, dtype);
+}
+
+rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
+    return rf_to_node_as(in, x, dtype);
 }
 
 bool rf_is_integer(rf_interpreter *in, rf_object *x) {

@@ -30,6 +30,11 @@ rf_node *rf_to_truth(rf_interpreter *in, rf_object *x);
 /* The same, settled, or `fallback` for NULL. */
 bool rf_to_flag(rf_interpreter *in, rf_object *x, bool fallback);
 
+/* Casts as libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does.
+ */
+rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype);
+/* The conversion that a job asks for with a dtype. */
+rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype);
 /* Casts integers, failing where one does not fit. In the message, {0} stands for it. */
 rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const char *message);
 #endif

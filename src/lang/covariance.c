@@ -122,13 +122,12 @@ static rf_node *covariance(rf_interpreter *in, rf_node *x, rf_node *ddof, rf_nod
 }
 
 /* One variable gives one number. */
-static rf_object *result(rf_interpreter *in, const rf_call *call, rf_node *matrix,
-                         rf_object *dtype) {
+static rf_node *result(rf_interpreter *in, const rf_call *call, rf_node *matrix, rf_object *dtype) {
     rf_dtype type = rf_to_dtype(in, dtype, RF_F64);
     if (!rf_dtype_is_float(type))
         RF_REFUSE(in, "%s() needs a float dtype; convert its result with astype", call->name);
     if (matrix->shape.dim[1] == 1) matrix = rf_refill(in, matrix, &(rf_shape){0});
-    return rf_new_array(in, rf_cast(in, matrix, type));
+    return rf_cast(in, matrix, type);
 }
 
 static rf_object *call_cov(rf_interpreter *in, const rf_call *call) {
@@ -138,7 +137,8 @@ static rf_object *call_cov(rf_interpreter *in, const rf_call *call) {
     rf_node *frequency = read_weights(in, call->arg[FWEIGHTS], true, x);
     rf_node *reliability = read_weights(in, call->arg[AWEIGHTS], false, x);
     rf_node *weights = frequency ? weighted(in, frequency, reliability) : reliability;
-    return result(in, call, covariance(in, x, ddof, weights, reliability), call->arg[COV_DTYPE]);
+    rf_node *matrix = covariance(in, x, ddof, weights, reliability);
+    return rf_new_ndarray(in, result(in, call, matrix, call->arg[COV_DTYPE]));
 }
 
 static rf_object *call_corrcoef(rf_interpreter *in, const rf_call *call) {
@@ -154,7 +154,7 @@ static rf_object *call_corrcoef(rf_interpreter *in, const rf_call *call) {
                                rf_binary(in, RF_OP_MUL, spreads[0], spreads[1]));
     rf_node *ratio = rf_binary(in, RF_OP_DIV, matrix, scale);
     ratio = rf_with(in, RF_OP_MINIMUM, rf_with(in, RF_OP_MAXIMUM, ratio, -1), 1);
-    return result(in, call, ratio, call->arg[CORRCOEF_DTYPE]);
+    return rf_new_array(in, result(in, call, ratio, call->arg[CORRCOEF_DTYPE]));
 }
 
 const rf_function rf_covariance_functions[] = {

@@ -116,7 +116,7 @@ static rf_object *call_linspace(rf_interpreter *in, const rf_call *call) {
 
 static rf_object *filled(rf_interpreter *in, const rf_shape *shape, rf_object *value,
                          rf_dtype dtype) {
-    return rf_new_array(in, rf_broadcast_to(in, rf_to_node_as(in, value, dtype), shape));
+    return rf_new_ndarray(in, rf_broadcast_to(in, rf_to_node_as(in, value, dtype), shape));
 }
 
 static rf_object *call_constant(rf_interpreter *in, const rf_call *call) {
@@ -148,12 +148,15 @@ static rf_object *call_full_like(rf_interpreter *in, const rf_call *call) {
 static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
     rf_object *x = call->arg[0];
     if (rf_is_sequence(x) && rf_is_texts(x)) x = rf_new_composite(in, rf_to_strings(in, x, "this"));
-    if (rf_as_composite(in, x))
-        return call->arg[1] ? rf_convert_composite(in, x, call->arg[1]) : rf_contents(in, x);
-    rf_node *node = call->arg[1] ? rf_to_node_as(in, x, rf_to_dtype(in, call->arg[1], RF_F64))
-                                 : rf_to_node(in, x);
-    rf_object *result =
-        call->variant || node != x->node ? rf_new_array(in, node) : rf_new_view(in, node, x);
+    if (rf_as_composite(in, x)) {
+        x = call->arg[1] ? rf_convert_composite(in, x, call->arg[1]) : rf_load_composite(in, x);
+        return call->variant ? rf_copy_composite(in, x) : x;
+    }
+    rf_node *node =
+        call->arg[1] ? rf_read_as(in, x, rf_to_dtype(in, call->arg[1], RF_F64)) : rf_to_node(in, x);
+    if (call->is_method && rf_is_numpy_scalar(x)) return x;
+    rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(in, node, x)
+                                                                       : rf_new_ndarray(in, node);
     if (node == rf_contents(in, x)->node) result->provenance = rf_contents(in, x)->provenance;
     return result;
 }

@@ -3,6 +3,7 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/index.h"
+#include "lang/number_functions.h"
 #include "lang/operators.h"
 #include "lang/shape.h"
 
@@ -64,15 +65,15 @@ static rf_object *call_round(rf_interpreter *in, const rf_call *call) {
     return rf_new_array(in, rf_cast(in, real, x->dtype));
 }
 
-/* As in Python, a Python number stays one, and without decimals it becomes an int. */
+/* Python's round(), which has its own name for the decimals. */
 static rf_object *call_bare_round(rf_interpreter *in, const rf_call *call) {
-    rf_object *x = call->arg[0];
-    if (x->kind != RF_OBJECT_NUMBER) return call_round(in, call);
-    rf_node *rounded = call_round(in, call)->node;
-    if (call->arg[1] || x->number.type == RF_I64) return rf_new_number(in, rounded);
-    rf_node *fits = rf_with(in, RF_OP_LT, rf_unary(in, RF_OP_ABS, rounded), INT64_MAX);
-    rounded = rf_graph_check(in->g, rounded, fits, "cannot round {0} to an integer", rounded, NULL);
-    return rf_new_number(in, rf_cast(in, rounded, RF_I64));
+    enum { X, DECIMALS, OUT, NDIGITS };
+    if (call->arg[DECIMALS] && call->arg[NDIGITS])
+        RF_REFUSE(in, "round() is given the number of digits twice");
+    rf_call usual = *call;
+    if (call->arg[NDIGITS]) usual.arg[DECIMALS] = call->arg[NDIGITS];
+    if (call->arg[X]->kind != RF_OBJECT_NUMBER) return call_round(in, &usual);
+    return rf_number_round(in, call->arg[X], usual.arg[DECIMALS]);
 }
 
 static rf_object *call_rounding(rf_interpreter *in, const rf_call *call) {
@@ -92,6 +93,11 @@ static rf_object *call_classify(rf_interpreter *in, const rf_call *call) {
 static rf_object *call_abs(rf_interpreter *in, const rf_call *call) {
     rf_node *x = rf_to_node(in, call->arg[0]);
     return rf_new_array(in, x->dtype == RF_BOOL ? x : rf_unary(in, RF_OP_ABS, x));
+}
+
+static rf_object *call_bare_abs(rf_interpreter *in, const rf_call *call) {
+    rf_object *x = call->arg[0];
+    return x->kind == RF_OBJECT_NUMBER ? rf_number_abs(in, x) : call_abs(in, call);
 }
 
 static rf_object *call_sign(rf_interpreter *in, const rf_call *call) {
@@ -186,7 +192,7 @@ static rf_object *call_where(rf_interpreter *in, const rf_call *call) {
         nodes[i + 1] = rf_dtype_is_float(type) ? rf_to_node_as(in, choices[i], type)
                                                : rf_cast(in, rf_to_node(in, choices[i]), type);
     rf_broadcast(in, nodes, 3);
-    return rf_new_array(in, rf_choose(in, nodes[0], nodes[1], nodes[2]));
+    return rf_new_ndarray(in, rf_choose(in, nodes[0], nodes[1], nodes[2]));
 }
 
 static rf_object *call_nan_to_num(rf_interpreter *in, const rf_call *call) {
@@ -209,10 +215,14 @@ static rf_object *call_nan_to_num(rf_interpreter *in, const rf_call *call) {
 }
 
 static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    rf_node *result = rf_cast(in, x, rf_to_dtype(in, call->arg[1], RF_F64));
+    rf_object *array = call->arg[0];
+    rf_node *x = rf_to_node(in, array);
+    rf_dtype dtype = rf_to_dtype(in, call->arg[1], RF_F64);
+    rf_node *result =
+        array->kind == RF_OBJECT_DATASET ? rf_cast_saturating(in, x, dtype) : rf_cast(in, x, dtype);
     bool copies = rf_to_flag(in, call->arg[5], true) || result != x;
-    return copies ? rf_new_array(in, result) : rf_new_view(in, result, call->arg[0]);
+    if (!array->memory) return rf_new_array(in, result);
+    return copies ? rf_new_ndarray(in, result) : rf_new_view(in, result, array);
 }
 
 #define ONE "x out! where! dtype!"
@@ -226,7 +236,8 @@ const rf_function rf_elementwise_functions[] = {
     {"nan_to_num", "x copy? nan? posinf? neginf?", RF_FUNCTION, call_nan_to_num, 0},
     {"minimum", TWO, RF_FUNCTION, call_extreme, RF_OP_MINIMUM},
     {"maximum", TWO, RF_FUNCTION, call_extreme, RF_OP_MAXIMUM},
-    {"abs", ONE, RF_FUNCTION, call_abs, 0},
+    {"abs", ONE, RF_BARE, call_bare_abs, 0},
+    {"abs", ONE, RF_IN_NUMPY, call_abs, 0},
     {"absolute", ONE, RF_FUNCTION, call_abs, 0},
     {"sign", ONE, RF_FUNCTION, call_sign, 0},
     {"square", ONE, RF_FUNCTION, call_square, 0},
@@ -260,7 +271,7 @@ const rf_function rf_elementwise_functions[] = {
     {"radians", ONE, RF_FUNCTION, call_angle_unit, TO_RADIANS},
     {"rad2deg", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
     {"degrees", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
-    {"round", "a decimals? out!", RF_BARE, call_bare_round, 0},
+    {"round", "a decimals? out! ndigits?", RF_BARE, call_bare_round, 0},
     {"round", "a decimals? out!", RF_IN_NUMPY | RF_ON_ARRAY, call_round, 0},
     {"around", "a decimals? out!", RF_FUNCTION, call_round, 0},
     {"isnan", ONE, RF_FUNCTION, call_classify, RF_OP_ISNAN},

@@ -5,8 +5,8 @@
 #include "lang/extent.h"
 #include "lang/sums.h"
 
-/* A variant is RF_MIN or RF_MAX, and perhaps these. */
-enum { SKIPS_NAN = 1 << 8, IS_ALSO_PYTHONS = 1 << 9 };
+/* A variant is RF_MIN or RF_MAX, and perhaps this. */
+enum { SKIPS_NAN = 1 << 8 };
 
 static rf_statistic statistic_of(const rf_call *call) {
     return (rf_statistic)(call->variant & (SKIPS_NAN - 1));
@@ -57,11 +57,6 @@ static rf_node *extreme_of_numbers(rf_interpreter *in, const rf_extent *e, rf_st
 }
 
 static rf_object *call_extreme(rf_interpreter *in, const rf_call *call) {
-    /* Python's min(a, b) compares and NumPy's takes b as an axis, so a guess could be wrong. */
-    if (call->variant & IS_ALSO_PYTHONS && !call->is_method && call->positional_count > 1)
-        RF_REFUSE(
-            in, "%s(a, b) is ambiguous; write %simum(a, b) to compare, or %s(a, axis=b) to reduce",
-            call->name, call->name, call->name);
     rf_statistic what = statistic_of(call);
     rf_extent e = rf_read_extent(in, call, 3);
     rf_node *initial = rf_extent_initial(in, &e, e.x->dtype), *result;
@@ -130,8 +125,8 @@ static rf_object *call_place_of_extreme(rf_interpreter *in, const rf_call *call)
 #define EXTREME "a axis? out!" RF_EXTENT_PARAMETERS
 
 const rf_function rf_extreme_functions[] = {
-    {"min", EXTREME, RF_FUNCTION_OR_METHOD, call_extreme, RF_MIN | IS_ALSO_PYTHONS},
-    {"max", EXTREME, RF_FUNCTION_OR_METHOD, call_extreme, RF_MAX | IS_ALSO_PYTHONS},
+    {"min", EXTREME, RF_FUNCTION_OR_METHOD, call_extreme, RF_MIN},
+    {"max", EXTREME, RF_FUNCTION_OR_METHOD, call_extreme, RF_MAX},
     {"amin", EXTREME, RF_FUNCTION, call_extreme, RF_MIN},
     {"amax", EXTREME, RF_FUNCTION, call_extreme, RF_MAX},
     {"nanmin", EXTREME, RF_FUNCTION, call_extreme, RF_MIN | SKIPS_NAN},

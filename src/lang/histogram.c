@@ -52,6 +52,11 @@ static rf_node *read_weights(rf_interpreter *in, rf_object *weights, rf_node **x
     return pair[1];
 }
 
+/* NumPy returns the very edges that it was given. */
+static rf_object *edges_object(rf_interpreter *in, const rf_binning *b, const rf_object *bins) {
+    return b->even ? rf_new_array(in, b->edges) : rf_new_view(in, b->edges, bins);
+}
+
 static rf_object *call_histogram(rf_interpreter *in, const rf_call *call) {
     rf_object *const *option = call->arg + 1;
     rf_node *x = with_axes(in, call->arg[0]);
@@ -65,7 +70,7 @@ static rf_object *call_histogram(rf_interpreter *in, const rf_call *call) {
     rf_node *counts = rf_sum_by_key(in, key, b.count, weights);
     if (weights) counts = rf_cast(in, counts, weights->dtype);
     if (rf_to_flag(in, option[DENSITY], false)) counts = density(in, counts, &b);
-    return rf_new_pair(in, rf_new_array(in, counts), rf_new_array(in, b.edges));
+    return rf_new_pair(in, rf_new_array(in, counts), edges_object(in, &b, option[BINS]));
 }
 
 /* For each cell of `shape`, the float64 sum of the weights with that key, or else of ones. */
@@ -157,7 +162,7 @@ static rf_object *count_points(rf_interpreter *in, const sample *s, rf_object *c
         rf_object *range = entry_for(in, option[RANGE], "range", axis, s->ndim);
         rf_binning *b = &bins[axis];
         *b = rf_read_binning(in, s->coordinate[axis], wanted, range, false);
-        rf_append(in, edges, rf_new_array(in, b->edges));
+        rf_append(in, edges, edges_object(in, b, wanted));
         if (axis) dim[axis] = rf_settle(in, b->count).i64;
         rf_node *bin = rf_find_bins(in, s->coordinate[axis], b);
         rf_node *found =

@@ -31,6 +31,7 @@ typedef struct rf_selection {
     rf_node *x;
     entry at[MOST_ENTRIES];
     int count, arrays;
+    bool copies, has_ellipsis;
 } selection;
 
 static entry read_entry(rf_interpreter *in, rf_object *item) {
@@ -52,23 +53,30 @@ static entry read_entry(rf_interpreter *in, rf_object *item) {
 
 static int axes_taken(entry e) { return e.kind == MASK ? e.node->shape.ndim : e.kind >= RANGE; }
 
+static void check_index_count(rf_interpreter *in, const rf_node *x, int count) {
+    if (count > x->shape.ndim)
+        RF_REFUSE(in, "too many indices: %d, for an array of shape %s", count,
+                  rf_shape_text(in, &x->shape));
+}
+
 static selection read_selection(rf_interpreter *in, rf_node *x, rf_object *index) {
     int count = index->kind == RF_OBJECT_TUPLE ? index->count : 1, taken = 0, gaps = 0, added = 0;
     entry *written = RF_NEW(in->arena, entry, count + 1);
+    bool copies = false;
     for (int i = 0; i < count; i++) {
-        written[i] = read_entry(in, index->kind == RF_OBJECT_TUPLE ? index->items[i] : index);
+        rf_object *item = index->kind == RF_OBJECT_TUPLE ? index->items[i] : index;
+        written[i] = read_entry(in, item);
+        copies |= written[i].kind >= POSITIONS || item->memory; /* even an array of no axes */
         taken += axes_taken(written[i]);
         gaps += written[i].kind == GAP;
         added += written[i].kind == NEW_AXIS;
     }
     if (gaps > 1) RF_REFUSE(in, "an index can have only one '...'");
-    if (taken > x->shape.ndim)
-        RF_REFUSE(in, "too many indices: %d, for an array of shape %s", taken,
-                  rf_shape_text(in, &x->shape));
+    check_index_count(in, x, taken);
     rf_check_ndim(in, added);
     if (!gaps) written[count++].kind = GAP;
 
-    selection s = {.x = x};
+    selection s = {.x = x, .copies = copies, .has_ellipsis = gaps};
     for (int i = 0, axis = 0; i < count; i++) {
         entry e = written[i];
         bool expands = e.kind == GAP && taken < x->shape.ndim;
@@ -369,6 +377,22 @@ rf_node *rf_apply_selection(rf_interpreter *in, const rf_selection *read, rf_nod
     return apply(in, &s);
 }
 
+bool rf_selects_copy(const rf_selection *read) { return read->copies; }
+
+bool rf_selects_scalar(const rf_selection *read, const rf_node *part) {
+    return !part->shape.ndim && !read->has_ellipsis;
+}
+
+rf_node *rf_flat_positions(rf_interpreter *in, rf_node *x, const rf_object *indices) {
+    check_index_count(in, x, indices->count);
+    selection s = {.x = x, .count = indices->count};
+    for (int axis = 0; axis < s.count; axis++)
+        s.at[axis] = (entry){.kind = POSITIONS,
+                             .axis = axis,
+                             .node = rf_to_indices(in, indices->items[axis], "the indices")};
+    return offset_of_positions(in, &s, s.count);
+}
+
 const rf_provenance *rf_provenance_of_part(rf_interpreter *in, const rf_provenance *provenance,
                                            const rf_node *whole, const rf_node *part) {
     if (!provenance || part == whole) return provenance;
@@ -382,9 +406,10 @@ rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index
     if (rf_as_composite(in, array)) return rf_index_composite(in, array, index);
     rf_node *whole = rf_to_node(in, array);
     selection s = read_selection(in, whole, index);
-    bool copies = s.arrays > 0;
     rf_node *part = apply(in, &s);
-    rf_object *result = copies ? rf_new_array(in, part) : rf_new_view(in, part, array);
+    rf_object *result = rf_selects_scalar(&s, part)             ? rf_new_array(in, part)
+                        : s.copies || rf_is_numpy_scalar(array) ? rf_new_ndarray(in, part)
+                                                                : rf_new_view(in, part, array);
     result->provenance = rf_provenance_of_part(in, rf_contents(in, array)->provenance, whole, part);
     return result;
 }

@@ -20,6 +20,8 @@
 enum { MOST_ITERATED_ROWS = 1024 };
 
 rf_object *rf_get_item(rf_interpreter *in, rf_object *owner, rf_object *index) {
+    if (rf_is_attribute_array(owner) && index->kind != RF_OBJECT_SLICE && !rf_is_integer(in, index))
+        owner = rf_attribute_as_array(in, owner);
     if (rf_is_array(owner)) return rf_index_array(in, owner, index);
     if (rf_is_sequence(owner)) return rf_sequence_get(in, owner, index);
     if (owner->kind == RF_OBJECT_RANGE) return rf_range_get(in, owner, index);

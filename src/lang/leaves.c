@@ -33,6 +33,14 @@ rf_object *rf_from_leaves(rf_interpreter *in, const rf_leaves *x) {
                                                 .calendar = x->composite->calendar});
 }
 
+rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_object *base) {
+    if (!x->composite) return rf_new_view(in, x->at[0], base);
+    rf_object *view = rf_from_leaves(in, x);
+    for (int i = 0; base->kind == RF_OBJECT_COMPOSITE && i < x->count; i++)
+        view->composite->leaves[i].memory = rf_leaf_memory(in, base->composite, i);
+    return view;
+}
+
 rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source) {
     rf_object *result = rf_from_leaves(in, x);
     result->provenance =

@@ -14,6 +14,8 @@ typedef struct {
 rf_leaves rf_to_leaves(rf_interpreter *in, rf_object *x);
 rf_shape rf_leaves_shape(const rf_leaves *x);
 rf_object *rf_from_leaves(rf_interpreter *in, const rf_leaves *x);
+/* The same, as an array that in NumPy would share the memory of `base`, which x was made from. */
+rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_object *base);
 /* The same, for elements of `source` in another order, which keep its type and attributes. */
 rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source);
 

@@ -28,6 +28,7 @@ rf_object *rf_sequence_get(rf_interpreter *in, const rf_object *x, rf_object *in
     if (index->kind != RF_OBJECT_SLICE) return x->items[position_in(in, x, x->count, index)];
     rf_range range = rf_settle_slice(in, index, x->count);
     rf_object *part = rf_new_sequence(in, x->kind, NULL, 0);
+    part->is_ndarray = x->is_ndarray;
     for (int i = 0; i < range.count; i++)
         rf_append(in, part, x->items[range.start + i * range.step]);
     return part;
@@ -87,7 +88,8 @@ void rf_list_set(rf_interpreter *in, rf_object *list, rf_object *index, rf_objec
 
 rf_object *rf_list_operate_in_place(rf_interpreter *in, rf_operator op, rf_object *list,
                                     rf_object *operand) {
-    if (op == RF_PLUS && operand->kind != RF_OBJECT_NUMBER && !rf_is_array(operand)) {
+    if (op == RF_PLUS && !list->is_ndarray && operand->kind != RF_OBJECT_NUMBER &&
+        !rf_is_array(operand)) {
         rf_extend(in, list, operand);
         return list;
     }
@@ -193,7 +195,10 @@ static rf_object *call_count(rf_interpreter *in, const rf_call *call) {
 }
 
 static rf_object *call_copy(rf_interpreter *in, const rf_call *call) {
-    return rf_new_sequence(in, RF_OBJECT_LIST, call->arg[0]->items, call->arg[0]->count);
+    const rf_object *list = call->arg[0];
+    rf_object *copy = rf_new_sequence(in, RF_OBJECT_LIST, list->items, list->count);
+    copy->is_ndarray = list->is_ndarray;
+    return copy;
 }
 
 static rf_object *call_reverse(rf_interpreter *in, const rf_call *call) {

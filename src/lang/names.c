@@ -1,6 +1,7 @@
 #include "lang/names.h"
 
 #include "base/text.h"
+#include "lang/attributes.h"
 #include "lang/axes.h"
 #include "lang/call.h"
 #include "lang/composite.h"
@@ -166,7 +167,9 @@ static rf_object *find_builtin(rf_interpreter *in, search *s, unsigned spelling,
 rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
     search s = {.nearest.wanted = name};
     rf_object *found = rf_find_variable(in, name);
-    if (!found) found = find_builtin(in, &s, RF_BARE, NULL);
+    if (found) return found;
+    found = find_builtin(in, &s, RF_BARE, NULL);
+    if (found && found->kind == RF_OBJECT_FUNCTION) found->is_bare = true;
     if (found) return found;
     refuse_if_absent(in, name);
     s.suggesting = true;
@@ -211,6 +214,11 @@ static rf_object *find_attribute(rf_interpreter *in, search *s, rf_object *owner
     if (found) return found;
     for (const char *const *name = rf_protocol_of(owner)->attribute_names; name && *name; name++)
         matches(s, *name);
+    if (rf_is_attribute_array(owner)) {
+        found = find_method(in, s, rf_attribute_array_methods, owner);
+        if (found) return found;
+        owner = rf_attribute_as_array(in, owner);
+    }
     if (rf_is_array(owner)) return find_array_attribute(in, s, owner);
     if (owner->kind == RF_OBJECT_MODULE) return find_builtin(in, s, owner->module, NULL);
     if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(in, s, RF_ON_GENERATOR, owner);

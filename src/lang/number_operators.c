@@ -108,10 +108,13 @@ static rf_node *on_floats(rf_interpreter *in, rf_operator op, rf_object *a, rf_o
 
 static bool is_float(const rf_object *x) { return x->number.type == RF_F64; }
 
+static double known_float(const rf_object *x) {
+    return is_float(x) ? x->number.real : (double)x->number.integer;
+}
+
 static rf_object *compare(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     if (a->node || b->node) return rf_new_number(in, rf_array_operate(in, op, a, b));
-    double x = is_float(a) ? a->number.real : (double)a->number.integer;
-    double y = is_float(b) ? b->number.real : (double)b->number.integer;
+    double x = known_float(a), y = known_float(b);
     if (isnan(x) || isnan(y)) return rf_new_bool(in, op == RF_UNEQUAL);
     int order = (x > y) - (x < y);
     if (!order && (!is_float(a) || !is_float(b)) && fabs(x) < 0x1p127) { /* rounding may hide it */
@@ -144,6 +147,8 @@ rf_object *rf_number_operate(rf_interpreter *in, rf_operator op, rf_object *a, r
     if (rf_operator_compares(op)) return compare(in, op, a, b);
     if (op >= RF_DIVIDE && op <= RF_MODULO) b = checked(in, b, RF_UNEQUAL, "division by zero");
     bool known = !a->node && !b->node;
+    if (known && op == RF_PLUS && (is_float(a) || is_float(b))) /* a long sum() needs no nodes */
+        return rf_new_float(in, known_float(a) + known_float(b));
     if (is_float(a) || is_float(b) || (op == RF_DIVIDE && !known) ||
         (op == RF_POWER && !b->node && b->number.integer < 0))
         return rf_new_number(in, on_floats(in, op, a, b));

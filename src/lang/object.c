@@ -54,10 +54,16 @@ rf_object *rf_new_array(rf_interpreter *in, rf_node *node) {
     return object;
 }
 
-rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base) {
+rf_object *rf_new_ndarray(rf_interpreter *in, rf_node *node) {
     rf_object *object = rf_new_array(in, node);
-    if (object->memory && base->kind == RF_OBJECT_ARRAY && base->memory)
-        object->memory = base->memory;
+    if (!object->memory) object->memory = RF_NEW(in->arena, rf_memory, 1);
+    return object;
+}
+
+rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base) {
+    if (rf_is_numpy_scalar(base)) return rf_new_array(in, node);
+    rf_object *object = rf_new_ndarray(in, node);
+    if (base->kind == RF_OBJECT_ARRAY) object->memory = base->memory;
     return object;
 }
 
@@ -124,7 +130,7 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
     case RF_OBJECT_COMPOSITE: return rf_describe_composite(in, x->composite);
     case RF_OBJECT_TEXT: return "a string";
     case RF_OBJECT_TUPLE: return "a tuple";
-    case RF_OBJECT_LIST: return "a list";
+    case RF_OBJECT_LIST: return x->is_ndarray ? "an attribute's array" : "a list";
     case RF_OBJECT_DICT: return "a dict";
     case RF_OBJECT_SLICE: return "a slice";
     case RF_OBJECT_DTYPE: return "a dtype";
@@ -145,11 +151,15 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
     }
 }
 
-rf_object *rf_intact(rf_interpreter *in, rf_object *x) {
-    if (x->memory && x->memory->overwritten)
-        rf_raise(in->arena, RF_ERR_JOB, x->memory->at,
+void rf_check_intact(rf_interpreter *in, const rf_memory *memory) {
+    if (memory && memory->overwritten)
+        rf_raise(in->arena, RF_ERR_JOB, memory->at,
                  "in NumPy this would also change a value that line %d uses under another name, "
                  "but arrays are values here; write x = x + y and not x += y",
                  in->g->at.line_no);
+}
+
+rf_object *rf_intact(rf_interpreter *in, rf_object *x) {
+    rf_check_intact(in, x->memory);
     return x;
 }

@@ -50,7 +50,8 @@ typedef struct rf_object {
     /* An ARRAY's elements; a NUMBER's value (bool, int64 or float64) if that depends on the data.
      */
     rf_node *node;
-    rf_memory *memory;               /* of an ARRAY with axes, and a DATASET once overwritten */
+    /* Of an ARRAY unless it is one of NumPy's scalars, and of a DATASET once overwritten. */
+    rf_memory *memory;
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
@@ -65,6 +66,7 @@ typedef struct rf_object {
         struct { /* TUPLE, LIST; SLICE: start, stop and step */
             struct rf_object **items;
             int count, capacity;
+            bool is_ndarray; /* a LIST that h5py gives as an array: see attributes.h */
         };
         struct rf_dict *dict;
         rf_range range;
@@ -77,6 +79,7 @@ typedef struct rf_object {
         struct { /* FUNCTION */
             const struct rf_function *function;
             struct rf_object *self; /* NULL unless it is a method */
+            bool is_bare;           /* it was named without a module, so it may be Python's */
         };
         unsigned module; /* the rf_spelling of its functions */
         struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */
@@ -94,8 +97,12 @@ rf_object *rf_new_int(rf_interpreter *in, rf_wide value);
 rf_object *rf_new_float(rf_interpreter *in, double value);
 /* The Python number of a scalar node's kind and value. */
 rf_object *rf_new_number(rf_interpreter *in, rf_node *scalar);
+/* With no axes it is a NumPy scalar, which cannot be changed in place. */
 rf_object *rf_new_array(rf_interpreter *in, rf_node *node);
-/* An array that in NumPy would share the memory of `base`, which may be any object. */
+/* An array even with no axes, as array(1.0) is. */
+rf_object *rf_new_ndarray(rf_interpreter *in, rf_node *node);
+/* An array that in NumPy would share the memory of `base`, which may be any object. With no axes,
+ * it is a NumPy scalar only if `base` is one. */
 rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base);
 rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype);
 /* A TUPLE, LIST or SLICE. The items are copied. */
@@ -116,6 +123,9 @@ static inline bool rf_is_array(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_COMPOSITE ||
            x->kind == RF_OBJECT_DATASET;
 }
+static inline bool rf_is_numpy_scalar(const rf_object *x) {
+    return x->kind == RF_OBJECT_ARRAY && !x->memory;
+}
 static inline bool rf_is_known_number(const rf_object *x) {
     return x->kind == RF_OBJECT_NUMBER && !x->node;
 }
@@ -127,6 +137,8 @@ static inline bool rf_is_known_int(const rf_object *x) {
 const char *rf_describe(rf_interpreter *in, const rf_object *x);
 const char *rf_shape_text(rf_interpreter *in, const rf_shape *shape);
 
+/* Raises if the memory, which may be NULL, was overwritten. */
+void rf_check_intact(rf_interpreter *in, const rf_memory *memory);
 /* Returns x, unless its memory was overwritten. */
 rf_object *rf_intact(rf_interpreter *in, rf_object *x);
 #endif

@@ -1,5 +1,6 @@
 #include "lang/operators.h"
 
+#include "lang/attributes.h"
 #include "lang/compare.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
@@ -74,6 +75,11 @@ static rf_object *join(rf_interpreter *in, rf_object_kind kind, rf_object *const
     return rf_new_sequence(in, kind, items.at, items.count);
 }
 
+/* Whether a list times x repeats the list. An array multiplies it, even an array of no axes. */
+static bool is_count(rf_interpreter *in, rf_object *x) {
+    return !x->memory && rf_is_integer(in, x);
+}
+
 static rf_object *repeat(rf_interpreter *in, rf_object *x, rf_object *times) {
     int64_t count = rf_to_settled_integer(in, times, "the number of repeats");
     if (count > RF_MAX_ITEMS)
@@ -96,21 +102,31 @@ static rf_object *is_none(rf_interpreter *in, rf_operator op, rf_object *a, rf_o
     return rf_new_bool(in, (a->kind == b->kind) == (op == RF_IS));
 }
 
+/* One string is a TEXT, and an attribute's list is the array that h5py gives. */
+static rf_object *as_operand(rf_interpreter *in, rf_operator op, rf_object *x) {
+    if (rf_is_attribute_array(x) && op != RF_EQUAL && op != RF_UNEQUAL)
+        RF_REFUSE(in,
+                  "this attribute is an array, as in h5py, where %s would work on each element; "
+                  "for a list, write list(x)",
+                  rf_operator_spelling(op));
+    return rf_scalar_string_as_text(in, rf_attribute_as_array(in, x));
+}
+
 rf_object *rf_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     if (op == RF_IS || op == RF_IS_NOT) return is_none(in, op, a, b);
     if (op == RF_MATMUL) return rf_matrix_product(in, a, b);
     if (a->kind == RF_OBJECT_NUMBER && (!b || b->kind == RF_OBJECT_NUMBER))
         return rf_number_operate(in, op, a, b);
-    a = rf_scalar_string_as_text(in, a);
-    if (b) b = rf_scalar_string_as_text(in, b);
+    a = as_operand(in, op, a);
+    if (b) b = as_operand(in, op, b);
     if (rf_as_composite(in, a) || (b && rf_as_composite(in, b)))
         return rf_composite_operate(in, op, a, b);
     if (!b) {
         if (rf_is_array(a)) return rf_new_array(in, rf_array_operate(in, op, a, NULL));
         RF_REFUSE(in, "cannot apply %s to %s", rf_operator_spelling(op), rf_describe(in, a));
     }
-    if (op == RF_TIMES && can_join(a) && rf_is_integer(in, b)) return repeat(in, a, b);
-    if (op == RF_TIMES && can_join(b) && rf_is_integer(in, a)) return repeat(in, b, a);
+    if (op == RF_TIMES && can_join(a) && is_count(in, b)) return repeat(in, a, b);
+    if (op == RF_TIMES && can_join(b) && is_count(in, a)) return repeat(in, b, a);
     if (rf_is_array(a) || rf_is_array(b)) {
         if (!is_numeric(a) || !is_numeric(b)) refuse_operands(in, op, a, b);
         return rf_new_array(in, rf_array_operate(in, op, a, b));
@@ -143,5 +159,5 @@ rf_object *rf_operate_in_place(rf_interpreter *in, rf_operator op, rf_object *a,
         RF_REFUSE(in, "%s= keeps the array's shape, %s, but the result has %s; write x = x %s y",
                   spelling, rf_shape_text(in, &before->shape), rf_shape_text(in, &after->shape),
                   spelling);
-    return rf_new_array(in, rf_cast(in, result->node, before->dtype));
+    return rf_new_ndarray(in, rf_cast(in, result->node, before->dtype));
 }

@@ -1,12 +1,13 @@
 /* Python's built-in functions. */
+#include "lang/attributes.h"
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dict.h"
 #include "lang/items.h"
+#include "lang/number_functions.h"
+#include "lang/operators.h"
 #include "lang/protocol.h"
 #include "lang/text.h"
-
-#include <math.h>
 
 static rf_object *call_len(rf_interpreter *in, const rf_call *call) {
     return rf_length_of(in, call->arg[0]);
@@ -27,15 +28,7 @@ static rf_object *call_int(rf_interpreter *in, const rf_call *call) {
             RF_REFUSE(in, "'%s' is not an integer", text);
         return rf_new_int(in, value);
     }
-    rf_object *x = to_number(in, call);
-    if (x->number.type != RF_F64)
-        return x->node ? rf_new_number(in, rf_cast(in, x->node, RF_I64))
-                       : rf_new_int(in, x->number.integer);
-    if (!x->node && fabs(x->number.real) < 0x1p127) return rf_new_int(in, (rf_wide)x->number.real);
-    rf_node *real = rf_to_node(in, x);
-    rf_node *ok = rf_with(in, RF_OP_LT, rf_unary(in, RF_OP_ABS, real), INT64_MAX);
-    real = rf_graph_check(in->g, real, ok, "cannot convert {0} to an integer", real, NULL);
-    return rf_new_number(in, rf_cast(in, real, RF_I64));
+    return rf_number_to_int(in, to_number(in, call));
 }
 
 static rf_object *call_float(rf_interpreter *in, const rf_call *call) {
@@ -52,6 +45,15 @@ static rf_object *call_float(rf_interpreter *in, const rf_call *call) {
 
 static rf_object *call_bool(rf_interpreter *in, const rf_call *call) {
     return rf_new_number(in, rf_to_truth(in, call->arg[0]));
+}
+
+static rf_object *call_pow(rf_interpreter *in, const rf_call *call) {
+    return rf_operate(in, RF_POWER, call->arg[0], call->arg[1]);
+}
+
+static rf_object *call_divmod(rf_interpreter *in, const rf_call *call) {
+    rf_object *quotient = rf_operate(in, RF_FLOOR_DIVIDE, call->arg[0], call->arg[1]);
+    return rf_new_pair(in, quotient, rf_operate(in, RF_MODULO, call->arg[0], call->arg[1]));
 }
 
 /* The variant is the conversion. */
@@ -81,16 +83,17 @@ static bool is_of_class(const rf_object *x, const char *name) {
         return !strcmp(name, "int") || (x->number.type == RF_BOOL && !strcmp(name, "bool"));
     }
     if (x->kind == RF_OBJECT_ARRAY) {
-        if (x->node->shape.ndim) return !strcmp(name, "ndarray");
+        if (!rf_is_numpy_scalar(x)) return !strcmp(name, "ndarray");
         return x->node->dtype == RF_F64 && !strcmp(name, "float");
     }
+    if (rf_is_attribute_array(x)) return !strcmp(name, "ndarray");
     const char *own = rf_protocol_of(x)->class_name;
     return own && !strcmp(own, name);
 }
 
 static bool is_instance(rf_interpreter *in, const rf_object *x, const rf_object *class) {
     if (class->kind == RF_OBJECT_DTYPE)
-        return x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim && x->node->dtype == class->dtype;
+        return rf_is_numpy_scalar(x) && x->node->dtype == class->dtype;
     if (class->kind != RF_OBJECT_FUNCTION || !(class->function->spellings & RF_CLASS))
         RF_REFUSE(
             in, "isinstance() takes a class such as str, int or Group, or a tuple of them, not %s",
@@ -115,6 +118,8 @@ const rf_function rf_python_functions[] = {
     {"int", "x", CLASS, call_int, 0},
     {"float", "x", CLASS, call_float, 0},
     {"bool", "x", CLASS, call_bool, 0},
+    {"pow", "base exp mod!", PLAIN, call_pow, 0},
+    {"divmod", "x y", PLAIN, call_divmod, 0},
     {"str", "x?", CLASS, call_str, 's'},
     {"repr", "x", PLAIN, call_str, 'r'},
     {"tuple", "x?", CLASS, call_sequence, RF_OBJECT_TUPLE},

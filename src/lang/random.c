@@ -71,7 +71,7 @@ static rf_shape draw_shape(rf_interpreter *in, rf_object *size, rf_node **parame
 
 /* One number is Python's, as in NumPy. */
 static rf_object *drawn(rf_interpreter *in, rf_node *x, const rf_object *size) {
-    return size || x->shape.ndim ? rf_new_array(in, x) : rf_new_number(in, x);
+    return size || x->shape.ndim ? rf_new_ndarray(in, x) : rf_new_number(in, x);
 }
 
 static rf_dtype real_dtype(rf_interpreter *in, const rf_call *call, rf_object *given) {

@@ -76,6 +76,8 @@ static rf_object *one_field(rf_interpreter *in, const rf_composite *x, field cho
     const rf_type *type = chosen.member->type;
     if (type->kind == RF_TYPE_NUMBER || type->obstacle) { /* the host refuses the latter */
         rf_object *numbers = rf_new_array(in, rf_leaf_node(in, x, chosen.first_leaf));
+        if (numbers->memory || !x->is_scalar)
+            numbers->memory = rf_leaf_memory(in, x, chosen.first_leaf);
         rf_provenance provenance = {.type = rf_type_with_axes(in, type, 0, NULL)};
         numbers->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
         return numbers;
@@ -83,6 +85,7 @@ static rf_object *one_field(rf_interpreter *in, const rf_composite *x, field cho
     rf_composite part = *x;
     part.type = type;
     part.shape = with_member_axes(in, &x->shape, type);
+    part.is_scalar &= !type->ndim;
     part.leaves += chosen.first_leaf;
     return rf_new_composite(in, &part);
 }
@@ -122,8 +125,11 @@ rf_object *rf_select_fields(rf_interpreter *in, const rf_composite *x, rf_object
     for (int i = 0; i < names->count; i++) {
         field chosen = find_field(in, x->type, names->items[i]);
         add_member(in, &l, *chosen.member);
-        for (int k = 0; k < rf_leaf_count(chosen.member->type); k++)
-            RF_PUSH(in->arena, l.leaves, x->leaves[chosen.first_leaf + k]);
+        for (int k = 0; k < rf_leaf_count(chosen.member->type); k++) {
+            rf_leaf leaf = x->leaves[chosen.first_leaf + k];
+            leaf.memory = rf_leaf_memory(in, x, chosen.first_leaf + k);
+            RF_PUSH(in->arena, l.leaves, leaf);
+        }
     }
     return with_layout(in, *x, &l);
 }

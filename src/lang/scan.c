@@ -96,7 +96,8 @@ static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
     if (!x->shape.ndim) RF_REFUSE(in, "diff() needs an array, not one number");
     int64_t order = call->arg[1] ? rf_settle(in, rf_to_length(in, call->arg[1], "n")).i64 : 1;
     int axis = call->arg[2] ? rf_to_axis(in, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
-    if (order) x = with_ends(in, call, x, axis);
+    if (!order) return rf_new_view(in, x, call->arg[0]);
+    x = with_ends(in, call, x, axis);
     for (; order > 0 && x->shape.dim[axis] != 0; order--) {
         rf_node *later = without_end(in, x, axis, true), *earlier = without_end(in, x, axis, false);
         x = rf_binary(in, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);

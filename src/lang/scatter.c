@@ -7,6 +7,8 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/gather.h"
+#include "lang/index.h"
+#include "lang/leaves.h"
 #include "lang/ordering.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
@@ -26,6 +28,11 @@ typedef struct {
 
 static targets read_targets(rf_interpreter *in, const rf_call *call, const rf_shape *base) {
     if (!base->ndim) RF_REFUSE(in, "%s() needs an array as its base, not one value", call->name);
+    const rf_node *given = rf_to_node(in, call->arg[INDEX]);
+    if (given->dtype == RF_BOOL && given->shape.ndim > 1)
+        RF_REFUSE(in,
+                  "the indices must be integers, not a mask; write %s(base, nonzero(mask), ...)",
+                  call->name);
     rf_node *index = rf_to_indices(in, call->arg[INDEX], "the indices");
     rf_node *frame = rf_graph_iota(in->g, base, 0);
     return (targets){base->rows, index->shape,
@@ -271,9 +278,33 @@ static rf_object *call_update_rows(rf_interpreter *in, const rf_call *call) {
     return rf_new_array(in, rf_choose(in, is_hit, changed, base));
 }
 
+enum { PUT, ADD, UPDATE };
+
+/* As in base[i, j], a tuple has an index for each of the first axes. Those are made one, so that
+ * what it picks are rows. */
+static rf_object *call_scatter(rf_interpreter *in, const rf_call *call) {
+    static rf_object *(*const by_rows[])(rf_interpreter *, const rf_call *) = {
+        [PUT] = call_put_rows, [ADD] = call_add_rows, [UPDATE] = call_update_rows};
+    const rf_object *index = call->arg[INDEX];
+    if (index->kind != RF_OBJECT_TUPLE) return by_rows[call->variant](in, call);
+    if (!index->count)
+        RF_REFUSE(in, "%s() needs an index in the tuple; for no rows, give []", call->name);
+    rf_leaves base = rf_to_leaves(in, call->arg[BASE]);
+    rf_shape shape = rf_leaves_shape(&base);
+    rf_call flat = *call;
+    flat.arg[INDEX] =
+        rf_new_array(in, rf_flat_positions(in, rf_graph_flat_index(in->g, &shape), index));
+    for (int i = 0; i < base.count; i++) base.at[i] = rf_merge_axes(in, base.at[i], index->count);
+    base.ndim -= index->count - 1;
+    flat.arg[BASE] = rf_from_leaves(in, &base);
+    rf_leaves result = rf_to_leaves(in, by_rows[call->variant](in, &flat));
+    rf_leaves_reshape(in, &result, &shape);
+    return rf_from_leaves(in, &result);
+}
+
 const rf_function rf_scatter_functions[] = {
-    {"put_rows", "base idx rows", RF_BARE, call_put_rows, 0},
-    {"add_rows", "base idx rows", RF_BARE, call_add_rows, 0},
-    {"update_rows", "base idx rows alpha beta", RF_BARE, call_update_rows, 0},
+    {"put_rows", "base idx rows", RF_BARE, call_scatter, PUT},
+    {"add_rows", "base idx rows", RF_BARE, call_scatter, ADD},
+    {"update_rows", "base idx rows alpha beta", RF_BARE, call_scatter, UPDATE},
     {0},
 };

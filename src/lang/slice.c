@@ -46,7 +46,7 @@ static rf_node *clamped(rf_interpreter *in, rf_node *index, rf_node *length) {
                      rf_binary(in, RF_OP_MINIMUM, index, length));
 }
 
-/* max(a - b, 0) */
+/* max(a - b, 0). If b is the constant 0, a must not be negative. */
 static rf_node *excess(rf_interpreter *in, rf_node *a, rf_node *b) {
     return rf_is_exactly(b, 0) ? a : rf_with(in, RF_OP_MAXIMUM, rf_binary(in, RF_OP_SUB, a, b), 0);
 }
@@ -98,8 +98,10 @@ rf_node *rf_slice_rows(rf_interpreter *in, rf_node *x, const rf_object *slice) {
     first = clamped(in, first, length);
     rf_node *span = excess(in, stop ? clamped(in, stop, length) : length, first);
     rf_node *top = clamped_backwards(in, start ? start : rf_int(in, -1), length);
+    rf_node *bottom = stop ? clamped_backwards(in, stop, length) : rf_int(in, -1);
+    /* Unlike a bound going forwards, `top` can be -1, which is below a `bottom` of 0. */
     rf_node *span_down =
-        excess(in, top, stop ? clamped_backwards(in, stop, length) : rf_int(in, -1));
+        rf_is_exactly(bottom, 0) ? rf_with(in, RF_OP_MAXIMUM, top, 0) : excess(in, top, bottom);
     return take_rows(in, x, rf_choose(in, backwards, top, first),
                      rf_choose(in, backwards, span_down, span), step);
 }

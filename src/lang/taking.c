@@ -58,7 +58,7 @@ static rf_object *index_along(rf_interpreter *in, const along *a, rf_node *index
     rf_object *none = rf_object_new(in, RF_OBJECT_NONE), *entries[RF_MAX_DIMS];
     for (int axis = 0; axis < a->axis; axis++)
         entries[axis] = rf_new_sequence(in, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
-    entries[a->axis] = rf_new_array(in, index);
+    entries[a->axis] = rf_new_ndarray(in, index);
     return rf_index_array(in, a->array, rf_new_sequence(in, RF_OBJECT_TUPLE, entries, a->axis + 1));
 }
 

@@ -92,7 +92,7 @@ bool rf_types_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
 }
 
 rf_object *rf_convert_composite(rf_interpreter *in, rf_object *x, rf_object *dtype) {
-    x = rf_contents(in, x);
+    x = rf_load_composite(in, x);
     const rf_composite *from = x->composite;
     const rf_type *type = rf_try_type(in, dtype);
     if (!type || from->calendar) rf_refuse_as_numbers(in, from);
