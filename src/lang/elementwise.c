@@ -219,7 +219,7 @@ static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
     rf_node *x = rf_to_node(in, array);
     rf_dtype dtype = rf_to_dtype(in, call->arg[1], RF_F64);
     rf_node *result =
-        array->kind == RF_OBJECT_DATASET ? rf_cast_saturating(in, x, dtype) : rf_cast(in, x, dtype);
+        array->kind == RF_OBJECT_DATASET ? rf_read_as(in, array, dtype) : rf_cast(in, x, dtype);
     bool copies = rf_to_flag(in, call->arg[5], true) || result != x;
     if (!array->memory) return rf_new_array(in, result);
     return copies ? rf_new_ndarray(in, result) : rf_new_view(in, result, array);
