@@ -1,12 +1,14 @@
 """Fixtures and markers. harness.py shows how a test uses them."""
 
 import os
+import subprocess
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import BUILD, CORPUS, PROGRAM, Riffle, has_gpu  # noqa: E402
+from harness import BUILD, CORPUS, PROGRAM, ROOT, Riffle, has_gpu  # noqa: E402
+from wrappers import after  # noqa: E402
 
 
 def pytest_configure(config):
@@ -39,3 +41,25 @@ def corpus():
     if not CORPUS.is_dir():
         pytest.skip("no corpus of real files: set RIFFLE_CORPUS")
     return CORPUS
+
+
+@pytest.fixture(scope="session")
+def hindrances(tmp_path_factory):
+    library = tmp_path_factory.mktemp("hindrances") / "hindrances.so"
+    source = ROOT / "tests/tools/hindrances.c"
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-shared", "-fPIC", source, "-o", library], check=True
+    )
+    return library
+
+
+@pytest.fixture
+def hindered(hindrances):
+    """Makes a wrapper from the settings of tools/hindrances.c."""
+    sanitizer = 'export ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
+    return lambda **settings: [
+        *after(sanitizer),
+        "env",
+        f"LD_PRELOAD={hindrances}",
+        *(f"HINDER_{name.upper()}={value}" for name, value in settings.items()),
+    ]

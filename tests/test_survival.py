@@ -10,7 +10,7 @@ import h5py
 import numpy as np
 import pytest
 from background import Background, unfinished
-from harness import ROOT, is_sanitized
+from harness import is_sanitized
 from setups import Setup, as_params, cuda_setup
 from wrappers import after, in_shell
 
@@ -26,28 +26,6 @@ class Syncing(Setup):
 
     def run(self, riffle, job, *options, **launch):
         return riffle.run(job, *options, "--quiet", "--threads=1", ranks=self.ranks, **launch)
-
-
-@pytest.fixture(scope="session")
-def hindrances(tmp_path_factory):
-    library = tmp_path_factory.mktemp("hindrances") / "hindrances.so"
-    source = ROOT / "tests/tools/hindrances.c"
-    subprocess.run(
-        [os.environ.get("CC", "cc"), "-shared", "-fPIC", source, "-o", library], check=True
-    )
-    return library
-
-
-@pytest.fixture
-def hindered(hindrances):
-    """Makes a wrapper from the settings of tools/hindrances.c."""
-    sanitizer = 'export ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0"'
-    return lambda **settings: [
-        *after(sanitizer),
-        "env",
-        f"LD_PRELOAD={hindrances}",
-        *(f"HINDER_{name.upper()}={value}" for name, value in settings.items()),
-    ]
 
 
 @pytest.fixture

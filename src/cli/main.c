@@ -96,6 +96,7 @@ static rf_status do_work(invocation *self, rf_error *err) {
         .ranks = &self->ranks,
         .job = {.arguments = command->arguments.at, .argument_count = command->arguments.count},
         .options = command->options,
+        .side_files = {{"report", command->report_path}, {"trace", command->trace_path}},
         .observer = rf_console_observer(&self->console),
         .arena = &self->arena,
     };

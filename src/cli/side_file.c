@@ -16,7 +16,7 @@ _Noreturn static void refuse(rf_arena *arena, rf_side_file file, const char *wha
              what);
 }
 
-/* This also protects the files that a job names by itself, and not through a parameter. */
+/* It is likely to be the data of some other job. */
 static void refuse_hdf5_file(rf_arena *arena, rf_side_file file) {
     if (rf_is_hdf5_file(file.path)) refuse(arena, file, "an HDF5 file");
 }
@@ -24,17 +24,23 @@ static void refuse_hdf5_file(rf_arena *arena, rf_side_file file) {
 static void check(rf_arena *arena, rf_side_file file, const rf_command *command) {
     const char *path = file.path;
     if (!path) return;
-    if (rf_output_same_path(path, command->job_path)) refuse(arena, file, "the job file");
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    bool job_is_piped = !strcmp(command->job_path, "-");
+    if ((!exists || S_ISREG(status.st_mode)) &&
+        rf_output_same_path(path, job_is_piped ? "/dev/stdin" : command->job_path))
+        refuse(arena, file, "the job file");
     for (int i = 0; i < command->arguments.count; i++) {
         const char *argument = command->arguments.at[i];
-        if (rf_output_same_path(path, strchr(argument, '=') + 1))
+        const char *value = strchr(argument, '=') + 1;
+        if (rf_output_same_path(path, value) ||
+            (*value == '@' && rf_output_same_path(path, value + 1)))
             refuse(arena, file, rf_arena_printf(arena, "the file of %s", argument));
     }
     refuse_hdf5_file(arena, file);
 
-    struct stat status;
     rf_error err = {0};
-    if (stat(path, &status) == 0) {
+    if (exists) {
         if (S_ISDIR(status.st_mode)) fail_to_write(arena, file, EISDIR);
         if (access(path, W_OK) != 0) fail_to_write(arena, file, errno);
     } else if (rf_output_check(path, true, &err) != RF_OK) {

@@ -3,13 +3,10 @@
 #ifndef RF_CLI_SIDE_FILE_H
 #define RF_CLI_SIDE_FILE_H
 #include "cli/command.h"
+#include "runner/run.h"
 
-typedef struct {
-    const char *noun; /* the option's name, without its dashes */
-    const char *path;
-} rf_side_file;
-
-/* Before the run: refuses a path that cannot be written, or that holds something of the job's. */
+/* Before the run: refuses a path that cannot be written, or that holds something that the
+ * command line names. The run itself refuses the files that its job names. */
 void rf_side_files_check(rf_arena *arena, const rf_command *command);
 FILE *rf_side_file_open(rf_arena *arena, rf_side_file file);
 /* `cause` is the errno of a write that has failed, or 0. The stream is closed either way. */

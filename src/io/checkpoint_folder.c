@@ -1,6 +1,7 @@
 #include "io/checkpoint_folder.h"
 
 #include "base/map.h"
+#include "io/coherence.h"
 #include "io/file.h"
 
 #include <dirent.h>
@@ -50,17 +51,17 @@ static rf_status fail_to(const char *action, const rf_checkpoint_folder *folder,
 static rf_status read_manifest(const rf_checkpoint_folder *folder, char **bytes, size_t *size,
                                rf_error *err) {
     path_text path = manifest_in(folder->path);
-    struct stat status;
-    if (stat(path.text, &status) != 0)
-        return errno == ENOENT ? RF_OK : fail_to("read", folder, err);
-    if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_MANIFEST)
+    struct statx status;
+    errno = rf_stat_fresh(path.text, &status);
+    if (errno) return errno == ENOENT ? RF_OK : fail_to("read", folder, err);
+    if (!S_ISREG(status.stx_mode) || status.stx_size > LARGEST_MANIFEST)
         return rf_fail_damaged(path.text, "it is no manifest", err);
-    *size = (size_t)status.st_size;
+    *size = (size_t)status.stx_size;
     *bytes = malloc(*size + 1);
     if (!*bytes) return rf_fail_memory(err);
     rf_file *file;
     if (rf_file_open(path.text, path.text, false, &file, err) == RF_OK)
-        rf_file_read(file, 0, *bytes, status.st_size, err);
+        rf_file_read(file, 0, *bytes, (int64_t)*size, err);
     rf_file_close(file, false, err);
     return err->status;
 }
@@ -71,9 +72,11 @@ rf_status rf_folder_open(rf_checkpoint_folder *folder, const char *path, char **
     folder->path = path;
     *bytes = NULL;
     *size = 0;
+    rf_refresh_name(path);
     if ((mkdir(path, 0777) != 0 && errno != EEXIST) || !realpath(path, absolute))
         return fail_to("make the folder for", folder, err);
-    RF_TRY(rf_claim_take(manifest_in(absolute).text, label_of(folder).text, &folder->claim, err));
+    RF_TRY(rf_claim_take(manifest_in(absolute).text, label_of(folder).text, DEFFILEMODE,
+                         &folder->claim, err));
     read_manifest(folder, bytes, size, err);
 done:
     return err->status;

@@ -7,10 +7,12 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/map.h"
+#include "io/coherence.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -110,10 +112,21 @@ static void choose_paths(rf_claim *claim, const char *target, const holder *self
 /* 0 if the open file is at that place, ENOENT if it is not, and another errno if that is unknown.
  */
 static int look_for(int descriptor, const path *place) {
-    struct stat opened, named;
-    if (fstat(descriptor, &opened) != 0 || lstat(place->text, &named) != 0)
-        return errno == ESTALE ? ENOENT : errno;
-    return opened.st_ino == named.st_ino ? 0 : ENOENT;
+    struct stat opened;
+    struct statx named = {0};
+    int cause = fstat(descriptor, &opened) ? errno : rf_stat_fresh(place->text, &named);
+    if (cause) return cause == ESTALE ? ENOENT : cause;
+    return opened.st_ino == named.stx_ino ? 0 : ENOENT;
+}
+
+/* By the clock that stamps the claim, which is a server's and may be far from this host's. That is
+ * read by touching the folder. 0 if it cannot be told. */
+static double age_of(const rf_claim *claim, time_t touched) {
+    path copy = claim->own;
+    const char *folder = dirname(copy.text);
+    struct statx now;
+    if (utimensat(AT_FDCWD, folder, NULL, 0) != 0 || rf_stat_fresh(folder, &now) != 0) return 0;
+    return difftime(now.stx_mtime.tv_sec, touched);
 }
 
 /* What has been seen of another run's claim so far. Start as {0}. */
@@ -123,13 +136,13 @@ typedef struct {
     double since;
 } vigil;
 
-typedef enum { UNDECIDED, ALIVE, DEAD } verdict;
+typedef enum { UNDECIDED, ALIVE, DEAD, UNKNOWN /* errno says why */ } verdict;
 
-static verdict judge(int descriptor, const holder *self, vigil *seen) {
+static verdict judge(const rf_claim *claim, int descriptor, const holder *self, vigil *seen) {
     bool unlocked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
     bool locked = !unlocked && errno == EWOULDBLOCK;
-    struct stat status = {0};
-    fstat(descriptor, &status);
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return UNKNOWN;
     holder found = read_holder(descriptor);
     if (!seen->since || strcmp(found.tag, seen->holder.tag) != 0)
         *seen = (vigil){found, status.st_mtim, rf_now()};
@@ -138,19 +151,20 @@ static verdict judge(int descriptor, const holder *self, vigil *seen) {
     if (unlocked && strcmp(found.kernel, "-") != 0 && strcmp(found.kernel, self->kernel) == 0)
         return DEAD;
     if (memcmp(&status.st_mtim, &seen->touched, sizeof seen->touched) != 0) return ALIVE;
-    bool is_old = difftime(time(NULL), status.st_mtime) > DEAD_AFTER_SECONDS;
+    bool is_old = age_of(claim, status.st_mtime) > DEAD_AFTER_SECONDS;
     return is_old || watched > DEAD_AFTER_SECONDS ? DEAD : UNDECIDED;
 }
 
 /* Takes one look at the claim that is in the way, and removes it if its run is dead.
  * Returns errno, or 0. */
 static int contest(const rf_claim *claim, const holder *self, vigil *seen) {
+    rf_refresh_name(claim->own.text);
     /* NFS locks only what is open for writing, but the claim may be another user's. */
     int descriptor = open(claim->own.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0) descriptor = open(claim->own.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0) return errno == ENOENT ? 0 : errno;
-    verdict found = judge(descriptor, self, seen);
-    int cause = found == ALIVE ? EBUSY : 0;
+    verdict found = judge(claim, descriptor, self, seen);
+    int cause = found == ALIVE ? EBUSY : found == UNKNOWN && errno != ESTALE ? errno : 0;
     if (found == DEAD && look_for(descriptor, &claim->own) == 0) {
         unlink(beside(claim, seen->holder.tag, "partial").text);
         unlink(beside(claim, seen->holder.tag, "old.partial").text);
@@ -172,7 +186,8 @@ static int sign(const rf_claim *claim, const holder *self) {
     return start_touching();
 }
 
-rf_status rf_claim_take(const char *target, const char *label, rf_claim **out, rf_error *err) {
+rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
+                        rf_error *err) {
     rf_claim *claim = calloc(1, sizeof *claim);
     *out = NULL;
     if (!claim) return rf_fail_memory(err);
@@ -181,7 +196,7 @@ rf_status rf_claim_take(const char *target, const char *label, rf_claim **out, r
     vigil seen = {0};
     int cause = 0;
     do {
-        claim->descriptor = open(claim->own.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        claim->descriptor = open(claim->own.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (claim->descriptor >= 0)
             cause = sign(claim, &self);
         else

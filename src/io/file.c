@@ -1,5 +1,7 @@
 #include "io/file.h"
 
+#include "io/coherence.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -35,13 +37,14 @@ static rf_status adopt(int descriptor, const char *label, rf_file **out, rf_erro
 rf_status rf_file_open(const char *path, const char *label, bool writing, rf_file **out,
                        rf_error *err) {
     *out = NULL;
+    rf_refresh_name(path);
     int descriptor = open(path, (writing ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     return descriptor < 0 ? fail_errno("open", label, err) : adopt(descriptor, label, out, err);
 }
 
 rf_status rf_file_create(const char *path, rf_file **out, rf_error *err) {
     *out = NULL;
-    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return descriptor < 0 ? fail_errno("open", path, err) : adopt(descriptor, path, out, err);
 }
 

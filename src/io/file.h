@@ -11,7 +11,7 @@ typedef struct rf_file rf_file;
 /* Messages call the file `label`, which is copied. *out is NULL on failure. */
 rf_status rf_file_open(const char *path, const char *label, bool writing, rf_file **out,
                        rf_error *err);
-/* For reading and writing. One that is there already keeps its bytes. */
+/* For reading and writing. A new one is private, and one that is there keeps its bytes. */
 rf_status rf_file_create(const char *path, rf_file **out, rf_error *err);
 /* A file with no name in `folder`, so it is gone however the process ends. */
 rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err);

@@ -3,14 +3,13 @@
  * CRC moved back to the start of the file. */
 #include "io/journal.h"
 
+#include "io/coherence.h"
 #include "io/manifest.h"
 
 #include <errno.h>
 #include <libdeflate.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <zlib.h>
 
 #define PERIOD ((int64_t)UINT32_MAX)
@@ -60,32 +59,46 @@ static bool borrow(rf_journal *journal, rf_file **file, rf_error *err) {
 
 static rf_status move(rf_journal *journal, bool writes, int64_t offset, void *bytes, int64_t size,
                       rf_error *err) {
-    if (!size || err->status != RF_OK) return err->status;
+    if (err->status != RF_OK) return err->status;
     rf_file *file;
     bool stays_open = borrow(journal, &file, err);
     if (file && writes) rf_file_write(file, offset, bytes, size, err);
     if (file && !writes) rf_file_read(file, offset, bytes, size, err);
     if (!stays_open) rf_file_close(file, false, err);
-    if (err->status != RF_OK) return err->status;
+    return err->status;
+}
 
+static void count_piece(rf_journal *journal, rf_pieces *total, int64_t offset, const void *bytes,
+                        int64_t size) {
     rf_pieces piece = {size, share_of(libdeflate_crc32(0, bytes, (size_t)size), offset + size)};
-    rf_pieces *total = writes ? &journal->written : &journal->read;
     pthread_mutex_lock(&journal->lock);
     *total = rf_pieces_join(*total, piece);
     pthread_mutex_unlock(&journal->lock);
-    return RF_OK;
+}
+
+rf_status rf_journal_put(rf_journal *journal, int64_t offset, const void *bytes, int64_t size,
+                         rf_error *err) {
+    journal->is_unsynced = true;
+    return move(journal, true, offset, (void *)bytes, size, err);
 }
 
 rf_status rf_journal_write(rf_journal *journal, int64_t offset, const void *bytes, int64_t size,
                            rf_error *err) {
-    return move(journal, true, offset, (void *)bytes, size, err);
+    if (!size || err->status != RF_OK) return err->status;
+    count_piece(journal, &journal->written, offset, bytes, size);
+    return journal->pages
+               ? rf_partial_pages_write(journal->pages, journal->number, offset, bytes, size, err)
+               : rf_journal_put(journal, offset, bytes, size, err);
 }
 
 rf_status rf_journal_read(rf_journal *journal, int64_t offset, void *bytes, int64_t size,
                           rf_error *err) {
-    if (size && offset + size > journal->inherited.bytes)
+    if (!size || err->status != RF_OK) return err->status;
+    if (offset + size > journal->inherited.bytes)
         return rf_fail_damaged(journal->path, "the manifest lists too little of it", err);
-    return move(journal, false, offset, bytes, size, err);
+    if (move(journal, false, offset, bytes, size, err) == RF_OK)
+        count_piece(journal, &journal->read, offset, bytes, size);
+    return err->status;
 }
 
 rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size, rf_error *err) {
@@ -94,7 +107,8 @@ rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size
 }
 
 rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err) {
-    sync &= journal->written.bytes > 0 && err->status == RF_OK;
+    sync &= journal->is_unsynced && err->status == RF_OK;
+    if (sync) journal->is_unsynced = false;
     open_count -= journal->file != NULL;
     if (sync && !journal->file) rf_file_create(journal->path, &journal->file, err);
     rf_file_close(journal->file, sync, err);
@@ -103,12 +117,13 @@ rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err) {
 }
 
 rf_status rf_journal_check_size(const rf_journal *journal, rf_error *err) {
-    struct stat status;
-    if (stat(journal->path, &status) != 0)
-        return errno == ENOENT
+    struct statx status;
+    int cause = rf_stat_fresh(journal->path, &status);
+    if (cause)
+        return cause == ENOENT
                    ? rf_fail_damaged(journal->path, "it is missing", err)
-                   : rf_fail(err, RF_ERR_IO, "cannot read %s: %s", journal->path, strerror(errno));
-    if (status.st_size < journal->inherited.bytes)
+                   : rf_fail(err, RF_ERR_IO, "cannot read %s: %s", journal->path, strerror(cause));
+    if ((int64_t)status.stx_size < journal->inherited.bytes)
         return rf_fail_damaged(journal->path, "it is cut short", err);
     return err->status;
 }

@@ -5,8 +5,10 @@
 #ifndef RF_IO_JOURNAL_H
 #define RF_IO_JOURNAL_H
 #include "io/file.h"
+#include "io/partial_pages.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Some pieces of a file. Start as {0}. */
 typedef struct {
@@ -26,10 +28,13 @@ typedef struct rf_journal {
     struct rf_journal *next;
     rf_pieces saved, inherited; /* by all ranks: so far, and in earlier runs */
     bool is_needed;
+    rf_partial_pages *pages; /* if set, writes go through these... */
+    int64_t number;          /* ...which know the journal by this */
 
     rf_pieces written, read; /* by this rank, since the keeper last took them */
     pthread_mutex_t lock;
-    rf_file *file; /* opened at its first use */
+    rf_file *file;           /* opened at its first use */
+    atomic_bool is_unsynced; /* this rank has put bytes in it */
     const char *name;
     char path[];
 } rf_journal;
@@ -43,6 +48,9 @@ rf_status rf_journal_write(rf_journal *journal, int64_t offset, const void *byte
                            rf_error *err);
 rf_status rf_journal_read(rf_journal *journal, int64_t offset, void *bytes, int64_t size,
                           rf_error *err);
+/* For `pages`: writes straight to the file, and counts no piece. From any thread. */
+rf_status rf_journal_put(rf_journal *journal, int64_t offset, const void *bytes, int64_t size,
+                         rf_error *err);
 /* For a file with one writer. */
 rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size, rf_error *err);
 /* Closes the file until its next use. With `sync`, what was written is then durable. */

@@ -59,19 +59,20 @@ void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_er
         path[end] = '\0';
         if (H5Lexists(output->id, path, H5P_DEFAULT) == 0)
             rf_hdf5_scoped(H5Gcreate2(output->id, path, rf_edit_utf8_link(),
-                                      rf_edit_timeless(H5P_GROUP_CREATE), H5P_DEFAULT));
+                                      rf_edit_tracking(H5P_GROUP_CREATE, output->tracking),
+                                      H5P_DEFAULT));
         rf_hdf5_release(mark);
         if (end < length) path[end] = '/';
     }
     free(path);
 }
 
-rf_status rf_output_create(const char *path, bool overwrite, rf_output **out, rf_error *err) {
-    rf_output *output = *out = malloc(sizeof *output);
+rf_status rf_output_create(const char *path, const char *whole, bool overwrite, rf_output **out,
+                           rf_error *err) {
+    rf_output *output = *out = calloc(1, sizeof *output);
     if (!output) return rf_fail_memory(err);
     output->id = H5I_INVALID_HID;
-    output->written_form = NULL;
-    if (rf_staged_create(&output->file, path, overwrite, err) == RF_OK) {
+    if (rf_staged_create(&output->file, path, whole, overwrite, err) == RF_OK) {
         rf_hdf5_enter();
         output->id = H5Fcreate(output->file.temporary, H5F_ACC_TRUNC,
                                rf_edit_timeless(H5P_FILE_CREATE), file_access());
@@ -97,6 +98,7 @@ rf_status rf_output_set_attribute(rf_output *output, const char *object, const c
 rf_status rf_output_settle(rf_output *output, rf_error *err) {
     if (output->id < 0) return err->status;
     rf_hdf5_enter();
+    rf_edit_close_origin(output);
     if (output->written_form) H5Dclose(output->written);
     output->written_form = NULL;
     H5Fclose(output->id);

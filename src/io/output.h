@@ -10,8 +10,8 @@
 /* The owner's side. */
 typedef struct rf_output rf_output;
 
-/* Fails if `path` cannot become an output: it exists (without `overwrite`), is no plain file, or
- * its folder is missing or not writable. Changes nothing. */
+/* Fails if `path` cannot become an output: it exists (without `overwrite`), is no plain file or is
+ * write-protected, or its folder is missing or not writable. Changes nothing. */
 rf_status rf_output_check(const char *path, bool overwrite, rf_error *err);
 /* Whether two paths, which need not exist, name one file. */
 bool rf_output_same_path(const char *a, const char *b);
@@ -19,12 +19,15 @@ bool rf_output_same_path(const char *a, const char *b);
 rf_status rf_output_shard_path(const char *path, int shard, int shards, char out[PATH_MAX],
                                rf_error *err);
 
-/* *out is NULL on failure. */
-rf_status rf_output_create(const char *path, bool overwrite, rf_output **out, rf_error *err);
+/* It gets the permissions of the file that it replaces, or else of the one at `whole`, which is the
+ * path of the output that it is all or a shard of. *out is NULL on failure. */
+rf_status rf_output_create(const char *path, const char *whole, bool overwrite, rf_output **out,
+                           rf_error *err);
 const char *rf_output_temporary_path(const rf_output *output);
 
 /* Adds one shard's share of a dataset, with any groups above it. A flat one has its space on the
- * disk reserved, and its rows go at byte *offset of the temporary file. */
+ * disk reserved, where the file system can do that, and its rows go at byte *offset of the
+ * temporary file. */
 rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, int shard,
                                 int64_t *offset, rf_error *err);
 /* Adds a virtual dataset that joins the shares in this output's shards. */
@@ -32,7 +35,8 @@ rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_e
 
 typedef struct {
     int64_t at;
-    uint32_t bytes, skipped;
+    uint32_t bytes; /* 0 for a chunk that is left unwritten */
+    uint32_t skipped;
 } rf_encoded_chunk;
 /* These count rows from the start of this file's share, and `form` must stay in place. The first
  * appends the chunks across a row, each found in `bytes`; the second converts packed elements. */

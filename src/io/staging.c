@@ -1,6 +1,7 @@
 #include "io/staging.h"
 
 #include "base/text.h"
+#include "io/coherence.h"
 #include "io/output.h"
 
 #include <errno.h>
@@ -58,16 +59,27 @@ static rf_status fail_as_existing(const char *label, rf_error *err) {
     return rf_fail(err, RF_ERR_IO, "%s already exists; pass --overwrite to replace it", label);
 }
 
+/* Renaming over a file needs no right to write it, and root has every right. */
+static rf_status check_replaceable(const char *path, mode_t mode, bool overwrite, rf_error *err) {
+    if (!S_ISREG(mode))
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: it is a %s, not a plain file", path,
+                       S_ISDIR(mode) ? "directory" : "pipe or device");
+    if (!overwrite) return fail_as_existing(path, err);
+    int cause = !(mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ? EACCES : access(path, W_OK) ? errno : 0;
+    if (cause != EACCES && cause != EPERM) return cause ? fail_to_write(path, cause, err) : RF_OK;
+    return rf_fail(err, RF_ERR_IO,
+                   "cannot replace %s: it is write-protected; make it writable, or remove it",
+                   path);
+}
+
 static rf_status find_target(const char *path, bool overwrite, char target[PATH_MAX],
                              rf_error *err) {
     if (!path[0]) return rf_fail(err, RF_ERR_IO, "cannot write a file with an empty name");
-    struct stat status;
-    if (stat(path, &status) == 0) {
-        if (!S_ISREG(status.st_mode))
-            return rf_fail(err, RF_ERR_IO, "cannot write %s: it is a %s, not a plain file", path,
-                           S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
-        if (!overwrite) return fail_as_existing(path, err);
-    }
+    struct statx status;
+    int cause = rf_stat_fresh(path, &status);
+    if (cause == EIO) return fail_to_write(path, cause, err);
+    if (!cause && check_replaceable(path, status.stx_mode, overwrite, err) != RF_OK)
+        return err->status;
     if (!resolve(path, target))
         return errno == ENOENT
                    ? rf_fail(err, RF_ERR_IO, "cannot write %s: its folder does not exist", path)
@@ -107,17 +119,30 @@ rf_status rf_output_shard_path(const char *path, int shard, int shards, char out
                : fail_to_write(path, errno, err);
 }
 
-/* Not mkstemp, whose files ignore the umask and the folder's default permissions. */
-rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrite, rf_error *err) {
+/* A file that is to have another's permissions is private until it is whole. Any other is not made
+ * by mkstemp, whose files ignore the umask and the folder's default permissions. */
+rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *whole,
+                           bool overwrite, rf_error *err) {
+    const mode_t private_mode = S_IRUSR | S_IWUSR;
     *file = (rf_staged_file){.descriptor = -1, .overwrite = overwrite};
-    if (find_target(path, overwrite, file->target, err) != RF_OK) return err->status;
+    RF_TRY(find_target(path, overwrite, file->target, err));
     format_path(file->label, "%s", path);
-    if (rf_claim_take(file->target, path, &file->claim, err) != RF_OK) return err->status;
+    if (overwrite) RF_TRY(rf_permissions_read(path, path, &file->permissions, err));
+    if (overwrite && !file->permissions)
+        RF_TRY(rf_permissions_read(whole, whole, &file->permissions, err));
+    const rf_permissions *old = file->permissions;
+    mode_t claim_mode = old ? (old->mode & DEFFILEMODE) | private_mode : DEFFILEMODE;
+    RF_TRY(rf_claim_take(file->target, path, claim_mode, &file->claim, err));
     if (format_path(file->temporary, "%s", rf_claim_temporary(file->claim)))
-        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file->descriptor >= 0) return RF_OK;
-    file->temporary[0] = '\0';
-    return fail_to_write(path, errno, err);
+        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                                old ? private_mode : DEFFILEMODE);
+    if (file->descriptor < 0) {
+        file->temporary[0] = '\0';
+        return fail_to_write(path, errno, err);
+    }
+    if (old) rf_permissions_give_group(old, file->descriptor, path, err);
+done:
+    return err->status;
 }
 
 static rf_status fail_to_reserve(const rf_staged_file *file, const char *what, int64_t size,
@@ -135,15 +160,30 @@ rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int
     return RF_OK;
 }
 
+/* Not posix_fallocate, which writes a byte to every block where the file system cannot reserve. */
 rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offset, int64_t size,
                             rf_error *err) {
     int cause;
-    do cause = posix_fallocate(file->descriptor, offset, size);
+    do cause = fallocate(file->descriptor, 0, offset, size) ? errno : 0;
     while (cause == EINTR);
-    return cause ? fail_to_reserve(file, what, size, cause, err) : RF_OK;
+    if (!cause || cause == EOPNOTSUPP || cause == ENOSYS) return RF_OK;
+    return fail_to_reserve(file, what, size, cause, err);
+}
+
+/* The earlier file may have been protected, or have appeared, while the job ran. */
+static rf_status take_permissions(rf_staged_file *file, rf_error *err) {
+    char target[PATH_MAX];
+    rf_permissions *now = NULL;
+    if (find_target(file->label, true, target, err) == RF_OK &&
+        rf_permissions_read(file->target, file->label, &now, err) == RF_OK &&
+        (now || file->permissions))
+        rf_permissions_give(now ? now : file->permissions, file->descriptor, file->label, err);
+    free(now);
+    return err->status;
 }
 
 rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err) {
+    if (file->overwrite && take_permissions(file, err) != RF_OK) return err->status;
     int cause = sync && fsync(file->descriptor) != 0 ? errno : 0;
     if (close(file->descriptor) != 0 && !cause) cause = errno;
     file->descriptor = -1;
@@ -207,4 +247,5 @@ void rf_staged_discard(rf_staged_file *file) {
     if (file->temporary[0]) unlink(file->temporary);
     if (file->replaced[0]) unlink(file->replaced);
     rf_claim_release(file->claim);
+    free(file->permissions);
 }

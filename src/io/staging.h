@@ -3,6 +3,7 @@
 #ifndef RF_IO_STAGING_H
 #define RF_IO_STAGING_H
 #include "io/claim.h"
+#include "io/permissions.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -13,12 +14,14 @@ typedef struct {
     char temporary[PATH_MAX]; /* empty unless that file exists */
     char replaced[PATH_MAX]; /* likewise: where the earlier file waits, in case it is wanted back */
     rf_claim *claim;
+    rf_permissions *permissions; /* that it is to have, or NULL for those of a new file */
     int descriptor;
     bool overwrite, took_free_name;
 } rf_staged_file;
 
-/* Call rf_staged_discard afterwards, even on failure. */
-rf_status rf_staged_create(rf_staged_file *file, const char *path, bool overwrite, rf_error *err);
+/* As rf_output_create. Call rf_staged_discard afterwards, even on failure. */
+rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *whole,
+                           bool overwrite, rf_error *err);
 /* Fails if the file system has not `size` bytes free. A reservation that is bound to fail would
  * fill the disk for everyone first. `what` names the bytes in the message. */
 rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int64_t size,

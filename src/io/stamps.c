@@ -1,18 +1,19 @@
 #include "io/stamps.h"
 
+#include "io/coherence.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static uint64_t nanoseconds(struct statx_timestamp time) {
     return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-/* A network file system is made to ask its server, not its cache. Returns errno, or 0. */
+/* Returns errno, or 0. */
 static int take_stamp(const char *path, rf_stamp *stamp) {
     struct statx status;
-    if (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) != 0) return errno;
+    int cause = rf_stat_fresh(path, &status);
+    if (cause) return cause;
     *stamp = (rf_stamp){path, status.stx_size, status.stx_ino, nanoseconds(status.stx_mtime),
                         nanoseconds(status.stx_ctime)};
     return S_ISREG(status.stx_mode) ? 0 : ENOENT;

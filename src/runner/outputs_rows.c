@@ -14,7 +14,7 @@ static rf_status write_in_order(const rf_flat_writer *w, int64_t at, const char 
         const rf_part *file = rf_outputs_part(w->outputs, w->dataset, shard);
         if (w->only_own_shards && !file->owned) continue;
         rf_moment started = rf_stage_begin();
-        RF_TRY(rf_filler_write(file->rows, laid->offsets[shard] + at + written - start,
+        RF_TRY(rf_outputs_fill(w->outputs, file, laid->offsets[shard] + at + written - start,
                                from + written, part, err));
         rf_stage_end(RF_STAGE_WRITE, part, started);
     }

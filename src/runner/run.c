@@ -106,7 +106,8 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_engine_start(&engine, err));
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
         request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
-    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, engine.checkpoint, err));
+    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, engine.checkpoint,
+                             engine.machine.options.scratch, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
     RF_TRY(find_results(&conclusion, err));
     began = rf_now();

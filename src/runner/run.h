@@ -52,10 +52,18 @@ typedef struct {
                      int64_t bytes_per_row);
 } rf_observer;
 
+/* A file that an option asks for beside a job's outputs, such as --report's. */
+typedef struct {
+    const char *noun; /* the option's name, without its dashes */
+    const char *path; /* NULL if it is not asked for */
+} rf_side_file;
+enum { RF_SIDE_FILE_COUNT = 2 };
+
 typedef struct {
     const rf_ranks *ranks;
     rf_job job;
     rf_options options;
+    rf_side_file side_files[RF_SIDE_FILE_COUNT]; /* that the caller is going to write */
     rf_observer observer;
     rf_arena *arena; /* holds the outcome */
 } rf_request;

@@ -15,6 +15,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
@@ -69,10 +70,12 @@ FAILS(file, int, fsync, ERROR | FULL, (int file), (file), -1)
 FAILS(file, int, fdatasync, ERROR | FULL, (int file), (file), -1)
 FAILS(file, int, ftruncate, ERROR | FULL, (int file, off_t size), (file, size), -1)
 FAILS(file, int, ftruncate64, ERROR | FULL, (int file, off64_t size), (file, size), -1)
-FAILS(file, int, fallocate, ERROR, (int file, int mode, off_t at, off_t size),
+FAILS(file, int, fallocate, ERROR | FULL | INTERRUPTED, (int file, int mode, off_t at, off_t size),
       (file, mode, at, size), -1)
-FAILS(file, int, posix_fallocate, ERROR | FULL | INTERRUPTED, (int file, off_t at, off_t size),
-      (file, at, size), errno)
+FAILS(file, int, fchmod, ERROR, (int file, mode_t mode), (file, mode), -1)
+FAILS(file, int, fremovexattr, ERROR, (int file, const char *name), (file, name), -1)
+FAILS(path, ssize_t, getxattr, ERROR, (const char *path, const char *name, void *out, size_t size),
+      (path, name, out, size), -1)
 
 #define MOVES(function, kinds, parameters, arguments)                                              \
     ssize_t function parameters {                                                                  \
