@@ -1,6 +1,7 @@
 /* A checkpoint's life: when it is saved, and which plan and pass it is taken up at. */
 #include "base/clock.h"
 #include "base/interrupt.h"
+#include "io/coherence.h"
 #include "runner/checkpoint_state.h"
 #include "runner/stop.h"
 
@@ -8,7 +9,6 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { DEFAULT_INTERVAL_SECONDS = 300 };
@@ -71,6 +71,8 @@ static rf_status check_shared(const rf_checkpoint *c, rf_error *err) {
     rf_ranks_broadcast(c->ranks, 0, probe, sizeof probe);
     char here[2 * PATH_MAX];
     snprintf(here, sizeof here, "%.*s%s", PATH_MAX, c->path, strrchr(probe, '/'));
+    rf_refresh_name(c->path);
+    rf_refresh_name(here);
     if (access(here, F_OK) != 0)
         rf_fail(err, RF_ERR_IO, "the checkpoint %s is not in a folder that all ranks see (%s)",
                 c->path, strerror(errno));
@@ -202,7 +204,8 @@ rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_pass_context *context,
     const rf_records *position = &c->found.of[RF_RECORD_POSITION];
     c->context = *context;
     c->pass = 0;
-    if (err->status == RF_OK) rf_outputs_open_journals(c, err);
+    if (rf_journals_share(c, context->machine->options.scratch, err) == RF_OK)
+        rf_outputs_open_journals(c, err);
     RF_TRY(rf_agree(c->ranks, err));
     if (!position->count || c->plan_number != c->found.of[RF_RECORD_VALUE].count) return RF_OK;
 
@@ -276,10 +279,10 @@ done:
 
 /* A rename keeps both. */
 static bool take_mark(const char *path, rf_record *mark) {
-    struct stat status;
-    if (stat(path, &status) != 0) return false;
-    *mark = (rf_record){
-        .n = {status.st_size, status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec}};
+    struct statx status;
+    if (rf_stat_fresh(path, &status) != 0) return false;
+    *mark = (rf_record){.n = {(int64_t)status.stx_size,
+                              status.stx_mtime.tv_sec * 1000000000 + status.stx_mtime.tv_nsec}};
     return true;
 }
 

@@ -1,10 +1,14 @@
 /* The journals of a checkpoint: which there are, and what the ranks have put in them together. */
+#include "io/coherence.h"
 #include "runner/checkpoint_state.h"
+#include "runner/shared_writes.h"
 
 static rf_journal *add(rf_checkpoint *c, const char *name, rf_error *err) {
     rf_journal *journal;
     if (rf_journal_new(c->path, name, &journal, err) != RF_OK) return NULL;
     journal->next = c->journals;
+    journal->pages = c->pages;
+    journal->number = c->journals_made++;
     return c->journals = journal;
 }
 
@@ -19,6 +23,29 @@ rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err) {
         if (c->ranks->rank == 0) rf_journal_check_size(journal, err);
     }
     return err->status;
+}
+
+static rf_status put(void *context, int64_t number, int64_t offset, const void *bytes, int64_t size,
+                     rf_error *err) {
+    const rf_checkpoint *c = context;
+    rf_journal *journal = c->journals;
+    while (journal && journal->number != number) journal = journal->next;
+    return journal ? rf_journal_put(journal, offset, bytes, size, err) : err->status;
+}
+
+static bool owns_journal(void *context, int64_t number) {
+    const rf_checkpoint *c = context;
+    (void)number;
+    return c->ranks->rank == 0;
+}
+
+rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err) {
+    if (!c->pages)
+        rf_shared_writes_start(c->ranks, rf_is_coherent(c->path),
+                               (rf_shared_files){c, put, owns_journal}, scratch, &c->pages, err);
+    for (rf_journal *journal = c->journals; journal; journal = journal->next)
+        journal->pages = c->pages;
+    return rf_agree(c->ranks, err);
 }
 
 rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64_t b,
@@ -42,6 +69,7 @@ static rf_pieces pool_pieces(const rf_checkpoint *c, rf_pieces *mine) {
 }
 
 rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err) {
+    rf_shared_writes_flush(c->ranks, c->pages, err);
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
         rf_journal_rest(journal, journal->is_needed, err);
     if (rf_agree(c->ranks, err) != RF_OK) return err->status;
@@ -69,6 +97,8 @@ void rf_journals_rest(const rf_checkpoint *c, rf_error *err) {
 }
 
 void rf_journals_close(rf_checkpoint *c) {
+    rf_partial_pages_close(c->pages);
+    c->pages = NULL;
     while (c->journals) {
         rf_journal *journal = c->journals;
         c->journals = journal->next;

@@ -29,7 +29,9 @@ struct rf_checkpoint {
     rf_manifest found;           /* at the start; empty if there was none */
     rf_draft_text history;       /* the records that every later manifest has too */
     rf_journal *journals;        /* in the same order on all ranks */
-    rf_pieces *gathered;         /* by rank */
+    int64_t journals_made;
+    rf_partial_pages *pages; /* NULL if any rank may write any bytes of them */
+    rf_pieces *gathered;     /* by rank */
 
     const rf_graph *graph;
     const rf_plan *plan;
@@ -60,6 +62,8 @@ rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_e
 
 /* checkpoint_journals.c. The first makes a journal for each file that `found` lists. */
 rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err);
+/* Collective, and agrees. Comes before any is written. */
+rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err);
 /* Finds or adds one, which the next manifest is to list. NULL after a failure. */
 rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64_t b,
                             rf_error *err);
