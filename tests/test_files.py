@@ -195,8 +195,25 @@ class TestStorage:
         assert result.printed == {"total": values.sum()}
         assert int(result.stderr.split()[-1]) < 1.2 * (riffle.folder / "in.h5").stat().st_size
 
+    @pytest.mark.parametrize("source", ["a.h5", "100%.h5", "rows.raw"])
+    def test_a_file_that_an_input_draws_on_is_no_output(self, riffle, source):
+        self.write_every_layout(riffle)
+        before = (riffle.folder / source).read_bytes()
+        job = copy_job("in.h5", ["virtual", "external"]).replace("out.h5", source)
+        riffle.run(job, "--overwrite").fails(2, source, "input")
+        assert (riffle.folder / source).read_bytes() == before
+
     @quick
-    @quick
+    @pytest.mark.parametrize(
+        ("name", "lost"), [("virtual", "b.h5"), ("external", "rows.raw"), ("external link", "a.h5")]
+    )
+    def test_a_missing_source_is_named(self, riffle, name, lost):
+        self.write_every_layout(riffle)
+        (riffle.folder / lost).unlink()
+        riffle.run(copy_job("in.h5", [name])).fails(1, f"/{name} in in.h5", lost)
+
+
+@quick
 class TestBadInputs:
     @pytest.mark.parametrize(
         ("path", "message"),
