@@ -61,6 +61,9 @@ typedef struct {
     /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
      * values that must be known to go on, such as the length of a later axis. */
     rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+    /* NULL unless the run resumes a checkpoint that release 0.1 began, whose graph should be kept
+     * wherever its result was right. As `compute`, but it leaves no trace in the checkpoint. */
+    rf_status (*compute_aside)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
     /* The job is about to run, so `compute` may also be called just to make a better plan. */
     bool will_run;
 } rf_job_host;
