@@ -144,13 +144,6 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     return rf_file_read(reader->home_file, stored->address, to, stored->bytes, err);
 }
 
-static void fill_chunk(const rf_reader *reader, char *chunk) {
-    int64_t done = reader->recipe->element_bytes;
-    memcpy(chunk, reader->fill, (size_t)done);
-    for (; done < reader->chunk_bytes; done *= 2)
-        memcpy(chunk + done, chunk, (size_t)RF_MIN(done, reader->chunk_bytes - done));
-}
-
 static rf_status decode(void *context, char *chunk, rf_error *err) {
     const share *s = context;
     const rf_reader *reader = s->reading->reader;
@@ -158,7 +151,7 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
     rf_stored_chunk stored = {0};
     if (fetch(s, &stored, err) != RF_OK) return err->status;
     if (stored.bytes == 0) {
-        fill_chunk(reader, chunk);
+        rf_repeat(chunk, reader->chunk_bytes, reader->fill, reader->recipe->element_bytes);
         return RF_OK;
     }
     if (reader->recipe->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;

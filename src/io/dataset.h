@@ -16,10 +16,11 @@ rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file);
 rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry);
 rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
 
-/* All that reading needs, down to chunk addresses. `dataset` is `name` in the file at the path
- * `file`, perhaps through links. Raises if its entry has an obstacle, or if it needs a file or a
- * filter that is missing. Adds to `used` every file that holds its bytes, perhaps repeatedly. */
-rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, const char *name,
+/* All that reading needs, down to chunk addresses. `dataset` is `name` in the file of the entry
+ * `as_read`, perhaps through links, and is padded as that says. Raises if its entry has an
+ * obstacle, or if it needs a file or a filter that is missing. Adds to `used` every file that holds
+ * its bytes, perhaps repeatedly. */
+rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_read, const char *name,
                           rf_paths *used);
 
 typedef struct rf_reader rf_reader;

@@ -114,12 +114,51 @@ static void free_strings(string_block *block) {
     }
 }
 
+/* One call to H5Dread, in libhdf5's terms. */
+typedef struct {
+    hid_t dataset, type, wanted, stored, transfer;
+    hsize_t starts[H5S_MAX_RANK], steps[H5S_MAX_RANK], counts[H5S_MAX_RANK];
+    char *elements;
+} request;
+
+/* On any other failure it is taken as written, and reading it then says what is wrong. */
+static bool is_unwritten(hid_t dataset, const hsize_t *corner) {
+    hsize_t size = 0;
+    if (H5Dget_chunk_storage_size(dataset, corner, &size) >= 0) return size == 0;
+    bool unwritten = strstr(rf_hdf5_failure(), "not allocated");
+    rf_hdf5_forget_failure();
+    return unwritten;
+}
+
+static void read_written_chunks(const rf_recipe *recipe, const request *r) {
+    hsize_t done[H5S_MAX_RANK] = {0}, starts[H5S_MAX_RANK], counts[H5S_MAX_RANK],
+            corner[H5S_MAX_RANK];
+    for (int axis = 0; axis >= 0 && !rf_hdf5_failure();) {
+        for (axis = 0; axis < recipe->ndim; axis++) {
+            hsize_t length = (hsize_t)recipe->chunk[axis];
+            starts[axis] = r->starts[axis] + done[axis] * r->steps[axis];
+            corner[axis] = starts[axis] - starts[axis] % length;
+            counts[axis] = RF_MIN((corner[axis] + length - 1 - starts[axis]) / r->steps[axis] + 1,
+                                  r->counts[axis] - done[axis]);
+        }
+        if (!is_unwritten(r->dataset, corner)) {
+            H5Sselect_hyperslab(r->stored, H5S_SELECT_SET, starts, r->steps, counts, NULL);
+            H5Sselect_hyperslab(r->wanted, H5S_SELECT_SET, done, NULL, counts, NULL);
+            H5Dread(r->dataset, r->type, r->wanted, r->stored, r->transfer, r->elements);
+        }
+        while (--axis >= 0 && (done[axis] += counts[axis]) == r->counts[axis]) done[axis] = 0;
+    }
+}
+
 static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t step, int64_t count,
                            char *elements, string_block **strings, rf_error *err) {
     rf_reader *reader = reading->reader;
     const rf_recipe *recipe = reader->recipe;
-    /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros. */
-    memset(elements, 0, (size_t)(count * reading->row_elements * recipe->element_bytes));
+    int64_t bytes = count * reading->row_elements * recipe->element_bytes;
+    if (recipe->skips_unwritten)
+        rf_repeat(elements, bytes, reader->fill, recipe->element_bytes);
+    else /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros */
+        memset(elements, 0, (size_t)bytes);
     rf_hdf5_enter();
     if (reader->rows_spanned >= recipe->library.rows_per_opening) close_dataset(reader);
     open_dataset(reader);
@@ -127,33 +166,36 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
     if (recipe->library.rows_per_opening < INT64_MAX)
         reader->rows_spanned += reading->axis ? ends_rows : count * step;
 
-    hid_t stored = rf_hdf5_scoped(H5Dget_space(reader->id)), wanted = stored;
+    request r = {.dataset = reader->id, .transfer = H5P_DEFAULT, .elements = elements};
+    r.wanted = r.stored = rf_hdf5_scoped(H5Dget_space(reader->id));
     if (recipe->space_ndim > 0) {
-        hsize_t starts[H5S_MAX_RANK] = {0}, steps[H5S_MAX_RANK], counts[H5S_MAX_RANK];
         for (int axis = 0; axis < recipe->ndim; axis++) {
             bool along = axis == reading->axis;
-            starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
-            steps[axis] = (hsize_t)(along ? step : 1);
-            counts[axis] = (hsize_t)(along ? count : axis < reading->axis ? 1 : recipe->dim[axis]);
+            r.starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
+            r.steps[axis] = (hsize_t)(along ? step : 1);
+            r.counts[axis] = (hsize_t)(along                  ? count
+                                       : axis < reading->axis ? 1
+                                                              : recipe->dim[axis]);
         }
-        H5Sselect_hyperslab(stored, H5S_SELECT_SET, starts, steps, counts, NULL);
-        wanted = rf_hdf5_scoped(H5Screate_simple(recipe->ndim, counts, NULL));
+        H5Sselect_hyperslab(r.stored, H5S_SELECT_SET, r.starts, r.steps, r.counts, NULL);
+        r.wanted = rf_hdf5_scoped(H5Screate_simple(recipe->ndim, r.counts, NULL));
     }
-    hid_t type, transfer = H5P_DEFAULT;
     if (recipe->plain) {
-        type = rf_hdf5_scoped(H5Dget_type(reader->id));
+        r.type = rf_hdf5_scoped(H5Dget_type(reader->id));
     } else {
-        type = rf_type_decode(reader->encoded_type, recipe->encoded_type_size);
-        type = rf_leaves_memory_type(type, recipe->space_ndim, reading->targets,
-                                     reading->target_count);
-        transfer = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_XFER));
-        H5Pset_vlen_mem_manager(transfer, allocate_string, strings, keep_string, NULL);
+        r.type = rf_type_decode(reader->encoded_type, recipe->encoded_type_size);
+        r.type = rf_leaves_memory_type(r.type, recipe->space_ndim, reading->targets,
+                                       reading->target_count);
+        r.transfer = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_XFER));
+        H5Pset_vlen_mem_manager(r.transfer, allocate_string, strings, keep_string, NULL);
     }
     if (rf_hdf5_failure()) return leave_with_outcome(reader, err);
-    if (H5Tget_size(type) == (size_t)recipe->element_bytes)
-        H5Dread(reader->id, type, wanted, stored, transfer, elements);
-    else
+    if (H5Tget_size(r.type) != (size_t)recipe->element_bytes)
         rf_fail(err, RF_ERR_IO, "its type has changed since the file was examined");
+    else if (recipe->skips_unwritten)
+        read_written_chunks(recipe, &r);
+    else
+        H5Dread(r.dataset, r.type, r.wanted, r.stored, r.transfer, elements);
     return leave_with_outcome(reader, err);
 }
 

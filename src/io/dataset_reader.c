@@ -111,8 +111,14 @@ rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
                           .across = 1,
                           .id = H5I_INVALID_HID};
     reader->leaves = (const rf_leaf *)(reader->chunks + head->chunk_count);
-    reader->fill = (const char *)(reader->leaves + head->leaf_count);
-    reader->encoded_type = reader->fill + head->element_bytes;
+    char *fill = (char *)(reader->leaves + head->leaf_count);
+    char *padding = fill + head->element_bytes;
+    const char *texts = padding + (head->padded ? head->element_bytes : 0);
+    rf_fill_point(head, reader->leaves, fill, texts);
+    if (head->padded) rf_fill_point(head, reader->leaves, padding, texts);
+    reader->fill = fill;
+    reader->padding = padding;
+    reader->encoded_type = texts + head->fill_texts_size;
     reader->file = reader->encoded_type + head->encoded_type_size;
     reader->name = strchr(reader->file, '\0') + 1;
     reader->home = strchr(reader->name, '\0') + 1;
@@ -179,7 +185,7 @@ rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_er
     return RF_OK;
 }
 
-static rf_status run(rf_reading reading, rf_error *err) {
+static rf_status read_stored(rf_reading reading, rf_error *err) {
     rf_reader *reader = reading.reader;
     assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
     if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
@@ -212,6 +218,14 @@ static rf_status run(rf_reading reading, rf_error *err) {
         rf_leaf_finish(&reader->leaves[reading.targets[i].leaf], &reading.targets[i],
                        reading.count * reading.row_elements);
     return RF_OK;
+}
+
+static rf_status run(rf_reading reading, rf_error *err) {
+    if (!reading.reader->recipe->padded) return read_stored(reading, err);
+    rf_reading stored = reading;
+    stored.count = rf_padding_stored_rows(&reading);
+    rf_status status = read_stored(stored, err);
+    return status == RF_OK ? rf_padding_add(&reading, stored.count, err) : status;
 }
 
 /* Reads the one element whole, and picks from its array. */
@@ -252,13 +266,14 @@ rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t
 static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int64_t *elements) {
     const rf_recipe *recipe = reader->recipe;
     rf_reading reading = {.reader = reader, .step = 1, .target_count = 1};
-    int64_t inner = reader->row_elements;
-    for (; element % inner || most < inner; inner /= recipe->dim[++reading.axis]) {
+    int64_t inner = 1;
+    for (int axis = 1; axis < recipe->ndim; axis++) inner *= recipe->shape[axis];
+    for (; element % inner || most < inner; inner /= recipe->shape[++reading.axis]) {
         reading.outer[reading.axis] = element / inner;
         element %= inner;
     }
     reading.start = element / inner;
-    reading.count = RF_MIN(most / inner, recipe->dim[reading.axis] - reading.start);
+    reading.count = RF_MIN(most / inner, recipe->shape[reading.axis] - reading.start);
     *elements = reading.count * inner;
     return reading;
 }

@@ -22,7 +22,7 @@ struct rf_reader {
     const rf_recipe *recipe;
     const rf_stored_chunk *chunks;
     const rf_leaf *leaves;
-    const char *fill, *encoded_type, *file, *name, *home;
+    const char *fill, *padding, *encoded_type, *file, *name, *home;
 
     int64_t row_elements, chunk_bytes;
     int64_t across; /* how many chunks share their rows */
@@ -65,6 +65,13 @@ rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_er
 /* chunk_read.c */
 rf_status rf_chunks_read(const rf_reading *reading, rf_error *err);
 int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes);
+
+/* dataset_padding.c. How many of a reading's rows are stored, and then what completes the targets
+ * once those have been read. */
+int64_t rf_padding_stored_rows(const rf_reading *reading);
+rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_error *err);
+/* `bytes` is a multiple of the unit's. */
+void rf_repeat(char *to, int64_t bytes, const char *unit, int64_t unit_bytes);
 
 /* dataset_library.c. Each makes its own visit. */
 rf_status rf_library_read(const rf_reading *reading, rf_error *err);

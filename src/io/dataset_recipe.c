@@ -1,7 +1,8 @@
 /* Chooses how a dataset is read, and writes down what that needs. */
 #include "io/dataset_recipe.h"
 
-#include "io/packet.h"
+#include "io/join_types.h"
+#include "io/pytables.h"
 
 #include <sys/stat.h>
 
@@ -12,8 +13,8 @@ typedef struct {
     rf_recipe recipe;
     const rf_stored_chunk *chunks;
     rf_leaf *leaves;
-    char *fill, *encoded_type;
-    rf_packet held;
+    char *fill, *padding, *encoded_type;
+    rf_packet fill_texts, held;
 } draft;
 
 _Noreturn static void raise_unreadable(const draft *d, const char *cause) {
@@ -44,6 +45,9 @@ static void lay_out_elements(draft *d, const rf_entry *entry) {
     for (int i = 0; i < recipe->leaf_count; i++)
         if (!lies_in_element(&d->leaves[i], recipe->element_bytes))
             raise_unreadable(d, "its type is damaged");
+    const rf_leaf_shape *shapes = rf_leaves_of(d->arena, entry);
+    for (int i = 0; i < recipe->leaf_count; i++) /* a bit field may be one */
+        if (shapes[i].type->dtype == RF_BOOL) d->leaves[i].encoding.dtype = RF_BOOL;
     d->fill = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
     if (recipe->plain) return;
     H5Tencode(d->type, NULL, &recipe->encoded_type_size);
@@ -92,14 +96,39 @@ static bool list_filters(hid_t creation, rf_filters *filters) {
     return true;
 }
 
+static rf_fill_draft fill_draft(draft *d) {
+    return (rf_fill_draft){d->arena,   d->dataset, d->type,       d->creation,
+                           &d->recipe, d->leaves,  &d->fill_texts};
+}
+
 /* Where there is none, h5py gives zeros. */
-static void find_fill_value(draft *d) {
-    H5D_fill_value_t defined = H5D_FILL_VALUE_UNDEFINED;
+static bool find_fill_value(draft *d) {
     H5D_fill_time_t time = H5D_FILL_TIME_NEVER;
-    H5Pfill_value_defined(d->creation, &defined);
     H5Pget_fill_time(d->creation, &time);
-    if (defined == H5D_FILL_VALUE_USER_DEFINED && time != H5D_FILL_TIME_NEVER)
-        H5Pget_fill_value(d->creation, d->type, d->fill);
+    if (!rf_fill_is_set(d->creation) || time == H5D_FILL_TIME_NEVER) return false;
+    rf_fill_draft fill = fill_draft(d);
+    rf_fill_read(&fill, d->fill);
+    return true;
+}
+
+static bool lacks_chunks(const draft *d) {
+    hsize_t written = 0;
+    int64_t all = 1;
+    for (int axis = 0; axis < d->recipe.ndim; axis++)
+        all *= rf_ceil_div(d->recipe.dim[axis], d->recipe.chunk[axis]);
+    H5Dget_num_chunks(d->dataset, rf_hdf5_scoped(H5Dget_space(d->dataset)), &written);
+    return written < (hsize_t)all;
+}
+
+static void plan_padding(draft *d, const rf_entry *as_read) {
+    rf_recipe *recipe = &d->recipe;
+    memcpy(recipe->shape, recipe->dim, sizeof recipe->dim);
+    if (!(recipe->padded = as_read->is_padded)) return;
+    for (int axis = 0; axis < recipe->ndim; axis++)
+        recipe->shape[axis] = RF_MAX(recipe->dim[axis], as_read->dim[axis]);
+    d->padding = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
+    rf_fill_draft fill = fill_draft(d);
+    rf_fill_read_padding(&fill, d->padding);
 }
 
 static void plan_chunked(draft *d) {
@@ -113,6 +142,8 @@ static void plan_chunked(draft *d) {
     if (!sound) raise_unreadable(d, "the shape of its chunks is damaged");
     recipe->chunked = true;
     int64_t chunk_bytes = bytes_of(recipe, recipe->chunk, 0);
+    recipe->skips_unwritten =
+        !recipe->plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
     if (!recipe->plain || chunk_bytes > UINT32_MAX || !list_filters(d->creation, &recipe->filters))
         return;
 
@@ -138,6 +169,8 @@ static rf_blob pack(const draft *d) {
         {d->chunks, (size_t)d->recipe.chunk_count * sizeof *d->chunks},
         {d->leaves, (size_t)d->recipe.leaf_count * sizeof *d->leaves},
         {d->fill, (size_t)d->recipe.element_bytes},
+        {d->padding, d->recipe.padded ? (size_t)d->recipe.element_bytes : 0},
+        rf_packet_blob(&d->fill_texts),
         {d->encoded_type, d->recipe.encoded_type_size},
         {d->file, strlen(d->file) + 1},
         {d->name, strlen(d->name) + 1},
@@ -153,22 +186,26 @@ static rf_blob pack(const draft *d) {
     return (rf_blob){bytes, size};
 }
 
-rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, const char *name,
+rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_read, const char *name,
                           rf_paths *used) {
+    const char *file = as_read->file;
     int mark = rf_hdf5_mark(), home_at = used->count;
     rf_hdf5_forget_failure();
     rf_entry entry = rf_dataset_examine(arena, dataset, file);
     if (!entry.type)
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, file, entry.obstacle);
+    rf_pytables_find_bools(arena, dataset, &entry);
     draft d = {.arena = arena,
                .dataset = dataset,
                .type = rf_hdf5_scoped(H5Dget_type(dataset)),
                .creation = rf_hdf5_scoped(H5Dget_create_plist(dataset)),
                .file = file,
                .name = name,
+               .fill_texts.arena = arena,
                .held.arena = arena,
                .recipe.method = RF_BY_LIBRARY};
     lay_out_elements(&d, &entry);
+    plan_padding(&d, as_read);
     rf_paths swmr = {0};
     d.recipe.library = rf_sources_survey(arena, dataset, file, name,
                                          bytes_of(&d.recipe, d.recipe.dim, 1), used, &swmr);
@@ -184,6 +221,7 @@ rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const char *file, cons
         if (layout == H5D_CHUNKED) plan_chunked(&d);
     }
     if (rf_hdf5_failure()) raise_unreadable(&d, rf_hdf5_failure());
+    d.recipe.fill_texts_size = d.fill_texts.size;
     rf_hdf5_release(mark);
     return pack(&d);
 }

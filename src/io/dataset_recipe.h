@@ -4,6 +4,7 @@
 #define RF_IO_DATASET_RECIPE_H
 #include "io/codec.h"
 #include "io/leaves.h"
+#include "io/packet.h"
 
 typedef enum {
     RF_BY_ADDRESS,   /* pread; a contiguous dataset counts as one chunk with no filters */
@@ -28,17 +29,22 @@ typedef struct {
 } rf_stored_chunk;
 
 /* In a blob this is followed by the chunks that were written, in order; the leaves; an element of
- * the fill value; the encoded type; and as C strings the file, the name, the file that the
- * addresses are in, and the files to hold. */
+ * the fill value, and if it is padded one for that; the texts of those; the encoded type; and as C
+ * strings the file, the name, the file that the addresses are in, and the files to hold. */
 typedef struct {
     rf_reading_method method;
     int space_ndim;
     int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
     int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
+    int64_t shape[RF_MAX_DIMS]; /* as it is read: `dim`, unless it is padded beyond that */
+    bool padded;
     int64_t element_bytes;
     int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */
     bool plain;              /* see rf_leaves_are_plain */
     bool chunked;
+    /* libhdf5 fills a chunk with variable-length values by writing them to the file, so it is asked
+     * only for the chunks that were written. */
+    bool skips_unwritten;
     bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
     rf_filters filters;
     int64_t home_bytes, largest_stored;
@@ -47,6 +53,7 @@ typedef struct {
     /* Unless `plain`, the type goes along: converting sorts the members of an open dataset's own,
      * which would renumber the leaves. */
     size_t encoded_type_size;
+    size_t fill_texts_size;
 } rf_recipe;
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */
@@ -62,6 +69,23 @@ const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char
                                       rf_recipe *recipe);
 herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, void *bytes,
                       size_t size);
+
+/* dataset_fill.c */
+typedef struct {
+    rf_arena *arena;
+    hid_t dataset, type, creation;
+    const rf_recipe *recipe;
+    const rf_leaf *leaves;
+    rf_packet *texts; /* takes the variable-length strings */
+} rf_fill_draft;
+bool rf_fill_is_set(hid_t creation);
+/* These fill in a zeroed element: with the value that is set, and with what netCDF gives beyond a
+ * variable's end. */
+void rf_fill_read(const rf_fill_draft *draft, char *element);
+void rf_fill_read_padding(const rf_fill_draft *draft, char *element);
+/* Makes such an element's strings point into its texts. Needs no visit. */
+void rf_fill_point(const rf_recipe *recipe, const rf_leaf *leaves, char *element,
+                   const char *texts);
 
 /* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it
  * first, and to `swmr` those that must be held (io/input_file.h) for libhdf5 to read it. Raises if

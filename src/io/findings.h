@@ -8,7 +8,7 @@
 typedef struct {
     const char *name;
     const rf_input *input;
-    bool examined, asked, is_view, digested;
+    bool examined, asked, is_view, digested, tried_as_netcdf;
     rf_entry entry;
     const char *home; /* the file that an external link led to */
     const rf_paths *names[2];
@@ -25,6 +25,7 @@ struct rf_input {
     hid_t id;
     hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
     rf_map objects;
+    const rf_netcdf *netcdf;
     int asked, read_ahead;
 };
 

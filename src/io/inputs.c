@@ -8,6 +8,7 @@
 #include "io/descriptors.h"
 #include "io/findings.h"
 #include "io/input_file.h"
+#include "io/pytables.h"
 #include "io/suggest.h"
 
 #include <errno.h>
@@ -193,6 +194,7 @@ static void examine(const task *t) {
     bool is_view = entry.kind == RF_ENTRY_DATASET &&
                    H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
     if (is_view && has_grown(t, id)) entry = rf_lookup_entry(&t->in, t->object->name, &id);
+    rf_netcdf_pad(lasting(t), &t->input->inputs->short_variables, t->in.arena, id, &entry);
     /* A view or an external link would hold other files open. */
     replace_latest(t->input, is_view || *home ? H5I_INVALID_HID : id);
     rf_findings_keep_entry(t->object, t->in.arena, entry, home, is_view);
@@ -205,6 +207,7 @@ static void list_names(const task *t) {
 
 static void read_attribute(const task *t) {
     rf_value value = rf_attribute_read(&t->in, t->object->name, t->attribute);
+    rf_pytables_find_bool_attribute(&t->in, t->object->name, t->attribute, &value);
     rf_packet packed = {.arena = t->in.arena};
     rf_put_value(&packed, &value);
     rf_findings_keep_attribute(t->object, t->attribute, rf_packet_blob(&packed));
@@ -228,7 +231,7 @@ static void write_recipe(const task *t) {
     rf_findings *o = t->object;
     rf_paths uses = {0};
     rf_blob recipe =
-        rf_dataset_recipe(t->in.arena, rf_lookup_open(&t->in, o->name), t->in.path, o->name, &uses);
+        rf_dataset_recipe(t->in.arena, rf_lookup_open(&t->in, o->name), &o->entry, o->name, &uses);
     rf_findings_keep_recipe(o, recipe, uses);
 }
 
@@ -328,6 +331,21 @@ rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name)
     if (!rf_findings_attribute(o, name))
         perform((task){.run = read_attribute, .input = input, .object = o, .attribute = name});
     return *rf_findings_attribute(o, name);
+}
+
+static void survey_netcdf(const task *t) {
+    hid_t dataset = rf_lookup_open(&t->in, t->object->name);
+    if (!rf_netcdf_includes(dataset)) return;
+    const rf_netcdf *file = rf_netcdf_survey(lasting(t), dataset);
+    if (!rf_hdf5_breakdown()) t->input->netcdf = file;
+}
+
+const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
+    rf_findings *o = asked_object(input, name);
+    if (!input->netcdf && !o->tried_as_netcdf && !o->home)
+        perform((task){.run = survey_netcdf, .input = input, .object = o});
+    o->tried_as_netcdf = true;
+    return input->netcdf;
 }
 
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {

@@ -5,6 +5,7 @@
 #ifndef RF_IO_INPUTS_H
 #define RF_IO_INPUTS_H
 #include "base/map.h"
+#include "io/netcdf.h"
 #include "io/packet.h"
 #include "io/stamps.h"
 #include "io/view.h"
@@ -20,6 +21,7 @@ typedef struct {
     rf_map used;              /* by device and inode */
     rf_map types, name_lists; /* by content, since most files repeat them */
     rf_stamps stamps;
+    rf_short_variables short_variables;
     rf_packet report; /* if it has an arena, all that is read goes there too */
     rf_input *open[RF_MOST_OPEN_INPUTS];
     int most_open, next_to_close;
@@ -38,7 +40,8 @@ void rf_inputs_adopt(rf_inputs *inputs, rf_arena *scratch, rf_blob report);
 /* Raises unless it is a plain file. Whether it is HDF5 shows at the first question. */
 rf_input *rf_input_at(rf_inputs *inputs, const char *path);
 
-/* As rf_lookup_entry. Equal types are one pointer, whichever file they come from. */
+/* As rf_lookup_entry, and padded as netCDF pads. Equal types are one pointer, whichever file they
+ * come from. */
 const rf_entry *rf_input_entry(rf_input *input, const char *name);
 /* The file that holds the object, which an external link may have led to. */
 const char *rf_input_home(rf_input *input, const char *name);
@@ -48,6 +51,9 @@ void rf_input_require(rf_input *input, const char *name);
 const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes);
 /* As rf_put_value packs it. Raises if it is missing or unreadable. */
 rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name);
+
+/* The file's dimensions and variables, if the dataset is one of those; otherwise perhaps NULL. */
+const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name);
 
 /* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name);

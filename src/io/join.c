@@ -2,6 +2,7 @@
 
 #include "io/attribute.h"
 #include "io/digest.h"
+#include "io/join_dimension.h"
 #include "io/join_types.h"
 #include "io/joined_packing.h"
 #include "io/patterns.h"
@@ -84,6 +85,7 @@ static const char *add_dataset(const inquiry *q, rf_entry *joined, const rf_entr
                                "only along axis 0",
                                rf_axes_text(q->arena, first->ndim, first->dim), next->file,
                                rf_axes_text(q->arena, next->ndim, next->dim));
+    joined->is_padded = false;
     if (first->ndim > 0 && __builtin_add_overflow(joined->dim[0], next->dim[0], &joined->dim[0]))
         return "has 2^63 rows or more, with those of the other files";
     return NULL;
@@ -98,8 +100,38 @@ static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
     return spoilt;
 }
 
+static rf_join_role role_from(const inquiry *q, int file) {
+    const rf_entry *entry = entry_in(q, file);
+    if (q->question->path_count == 1 || !entry->type || !entry->ndim) return (rf_join_role){0};
+    return rf_join_role_of(q->inputs, q->arena, q->question->paths + file,
+                           q->question->path_count - file, q->question->name);
+}
+
+static const char *static_mismatch(const inquiry *q, rf_join_role role, const char *difference) {
+    const char *lacked = role.joined ? rf_arena_printf(q->arena, " '%s'", role.joined) : "";
+    return rf_arena_printf(q->arena,
+                           "lacks the joined dimension%s, so the files must agree on it, but %s; "
+                           "take it from src.files[0], or write concatenate([file[\"%s\"] for file "
+                           "in src.files])",
+                           lacked, difference, q->question->name);
+}
+
+/* Returns NULL, or why a later file's dataset cannot be the same as the first's. */
+static const char *match_dataset(const inquiry *q, rf_join_role role, const rf_entry *first,
+                                 const rf_entry *next, rf_map *types_seen) {
+    if (next->ndim != first->ndim || memcmp(next->dim, first->dim, sizeof first->dim) != 0)
+        return static_mismatch(q, role,
+                               rf_arena_printf(q->arena, "it has shape %s there and %s in %s",
+                                               rf_axes_text(q->arena, first->ndim, first->dim),
+                                               rf_axes_text(q->arena, next->ndim, next->dim),
+                                               next->file));
+    rf_entry unused = *first;
+    return add_dataset(q, &unused, first, next, types_seen);
+}
+
 static rf_entry join_entries(const inquiry *q) {
     const rf_entry *first = NULL;
+    rf_join_role role = {0};
     const char *lacking = NULL;
     rf_entry joined = {.kind = RF_ENTRY_MISSING, .file = path_of(q, 0)};
     rf_map types_seen = {0};
@@ -111,6 +143,9 @@ static rf_entry join_entries(const inquiry *q) {
         }
         if (!first) {
             joined = *(first = next);
+            role = role_from(q, file);
+            if (role.obstacle) return unjoinable(first, role.obstacle);
+            joined.is_static = role.is_static;
             continue;
         }
         /* What has no rows, such as a link that is broken everywhere, is as the first file's. */
@@ -123,6 +158,8 @@ static rf_entry join_entries(const inquiry *q) {
         if (first->kind != next->kind)
             obstacle = rf_arena_printf(q->arena, "is %s, but in %s it is %s", kind_text(first),
                                        next->file, kind_text(next));
+        else if (role.is_static)
+            obstacle = match_dataset(q, role, first, next, &types_seen);
         else if (first->kind == RF_ENTRY_DATASET)
             obstacle = add_dataset(q, &joined, first, next, &types_seen);
         if (obstacle) return unjoinable(first, obstacle);
@@ -133,6 +170,7 @@ static rf_entry join_entries(const inquiry *q) {
                                                    "write open(..., missing=\"skip\")",
                                                    lacking));
     if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->question->most_rows);
+    joined.stored_dim[0] = RF_MIN(joined.stored_dim[0], joined.dim[0]);
     return joined;
 }
 
@@ -199,6 +237,18 @@ static rf_entry readable_dataset(const inquiry *q) {
     return entry;
 }
 
+static void check_files_agree(const inquiry *q) {
+    const char *name = q->question->name;
+    int first = first_holder(q);
+    for (int file = first + 1; file < q->question->path_count; file++)
+        if (is_in(q, file) && rf_input_digest(q->inputs, path_of(q, first), name) !=
+                                  rf_input_digest(q->inputs, path_of(q, file), name))
+            RF_RAISE_IO(q->arena, "%s in %s %s", name, path_of(q, first),
+                        static_mismatch(q, role_from(q, first),
+                                        rf_arena_printf(q->arena, "its values differ in %s",
+                                                        path_of(q, file))));
+}
+
 static void answer_rows(inquiry *q) {
     rf_entry entry = readable_dataset(q);
     if (entry.ndim == 0)
@@ -206,10 +256,12 @@ static void answer_rows(inquiry *q) {
                     entry.file);
     rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
     rf_joined_parts all = {0};
+    if (entry.is_static) check_files_agree(q);
     for (int file = 0; file < q->question->path_count; file++) {
         if (!is_in(q, file)) continue;
         const rf_joined_parts *parts = rf_parts_of(&finder, path_of(q, file), q->question->name);
         for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
+        if (entry.is_static) break;
     }
     rf_put_joined(&q->answer, q->question->name, &entry, &all);
 }

@@ -64,6 +64,7 @@ static const rf_type *join_numbers(rf_arena *arena, const rf_type *ours, const r
     if (rf_blobs_equal((rf_blob){ours->stored, ours->stored_size},
                        (rf_blob){theirs->stored, theirs->stored_size}))
         return ours;
+    if (ours->dtype == RF_BOOL) return ours; /* h5py's enum and PyTables' bit field */
     rf_hdf5_enter();
     hid_t a = stored_type(ours), b = stored_type(theirs);
     bool our_enum = H5Tget_class(a) == H5T_ENUM, their_enum = H5Tget_class(b) == H5T_ENUM;

@@ -1,5 +1,5 @@
 /* src/io/join_types.h: one type for the rows of several files, and its leaves. Private to src/io.
- * Call outside any visit to libhdf5 and inside a guard. */
+ * Call inside a guard, and rf_type_join outside any visit to libhdf5. */
 #ifndef RF_IO_JOIN_TYPES_H
 #define RF_IO_JOIN_TYPES_H
 #include "base/arena.h"

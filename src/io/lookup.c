@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "io/input_file.h"
+#include "io/pytables.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -171,6 +172,7 @@ rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
         if (!entry.obstacle) entry.kind = RF_ENTRY_MISSING;
     } else if (H5Iget_type(*object) == H5I_DATASET) {
         entry = rf_dataset_examine(in->arena, *object, in->path);
+        rf_pytables_find_bools(in->arena, *object, &entry);
     } else if (H5Iget_type(*object) == H5I_GROUP) {
         entry.kind = RF_ENTRY_GROUP;
     }
@@ -244,4 +246,19 @@ hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const ch
                     in->path, name, search.best);
     RF_RAISE_IO(in->arena, "%s in %s has no attribute '%s'; it has %s", object, in->path, name,
                 search.count ? search.listing : "none");
+}
+
+void rf_lookup_label(hid_t object, const char *attribute, char *text, size_t size) {
+    text[0] = '\0';
+    if (H5Aexists(object, attribute) <= 0) return;
+    int mark = rf_hdf5_mark();
+    hid_t id = rf_hdf5_scoped(H5Aopen(object, attribute, H5P_DEFAULT));
+    hid_t type = rf_hdf5_scoped(H5Tcopy(rf_hdf5_scoped(H5Aget_type(id))));
+    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
+        H5Sget_simple_extent_npoints(rf_hdf5_scoped(H5Aget_space(id))) == 1 &&
+        H5Tset_size(type, size - 1) >= 0 && H5Tset_strpad(type, H5T_STR_NULLPAD) >= 0) {
+        text[size - 1] = '\0';
+        H5Aread(id, type, text);
+    }
+    rf_hdf5_release(mark);
 }

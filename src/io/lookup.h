@@ -22,4 +22,7 @@ uint64_t rf_lookup_identity(hid_t object);
 rf_paths rf_lookup_names(const rf_lookup *in, const char *name, bool attributes);
 /* Raises if there is none, with a near name. */
 hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const char *name);
+/* The start of an attribute that is one string of fixed length, as the marks of libraries are; for
+ * any other, or none, an empty text. Needs no guard. */
+void rf_lookup_label(hid_t object, const char *attribute, char *text, size_t size);
 #endif

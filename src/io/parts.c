@@ -22,10 +22,11 @@ static const resolved *resolve(rf_part_finder *finder, const char *path, const c
 static int64_t rows_of(const rf_entry *entry) { return entry->ndim ? entry->dim[0] : 1; }
 
 static bool is_large_enough(const rf_entry *source, const rf_mapping *mapping) {
+    const int64_t *dim = source->is_padded ? source->stored_dim : source->dim;
     for (int axis = 0; axis < mapping->ndim; axis++)
-        if (axis >= source->ndim || source->dim[axis] < mapping->extent[axis]) return false;
+        if (axis >= source->ndim || dim[axis] < mapping->extent[axis]) return false;
     int64_t elements = 1;
-    for (int axis = 0; axis < source->ndim; axis++) elements *= source->dim[axis];
+    for (int axis = 0; axis < source->ndim; axis++) elements *= dim[axis];
     return mapping->elements < 0 || mapping->elements == elements;
 }
 
