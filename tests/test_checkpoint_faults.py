@@ -174,7 +174,7 @@ def test_damage_to_any_file_is_named(riffle, stopped):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "code", "phrase"),
     [
-        ("checkpoint 1", "checkpoint 2", 1, "has format 2, and this release reads format 1"),
+        ("checkpoint 2", "checkpoint 3", 1, "has format 3, and this release reads formats up to 2"),
         (r"^plan -?\d+", "plan 7", 2, "planned this job in another way"),
         (r"^(dataset \d+) -?\d+", r"\1 7", 2, "planned this job in another way"),
         (r"^tally 3", "tally 0", 2, "planned this job in another way"),

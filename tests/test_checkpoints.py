@@ -151,7 +151,7 @@ def test_a_signal_saves_and_exits_with_75(riffle, number, ranks):
     assert result.datasets()["/total"] == 149_999_997 and not saved_files(riffle)
 
 
-LAYOUT = r"""riffle checkpoint 1
+LAYOUT = r"""riffle checkpoint 2
 release \d+:[\w.-]+
 job 115:x = open\("in.h5"\)\["x"\]\[:\]
 create\("out.h5"\)\["y"\] = cumsum\(x\)
@@ -173,7 +173,7 @@ dataset 0 -?\d+
 """
 
 
-def test_the_layout_of_format_1(riffle):
+def test_the_layout_of_format_2(riffle):
     """Later releases must read this, or have another format number."""
     riffle.write("in.h5", x=np.arange(10))
     job = 'x = open("in.h5")["x"][:]\ncreate("out.h5")["y"] = cumsum(x)\n'

@@ -101,7 +101,7 @@ out["none"], out["thin"], out["one"] = zeros((0, 3)), zeros((4, 0)), 7
         assert steps.chunks == (131072,) and steps.id.get_create_plist().get_filter_by_id(filter_id)
         assert steps.id.get_storage_size() < steps.nbytes / 10
         assert_same(steps[()], np.arange(300000) // 100)
-        assert file["noise"].id.get_storage_size() == 5000
+        assert file["noise"].id.get_storage_size() == 5000 + 4  # as it is, and a checksum
         np.testing.assert_array_equal(file["noise"], file["again"])
         assert (file["none"].shape, file["thin"].shape, file["one"][()]) == ((0, 3), (4, 0), 7)
 

@@ -5,6 +5,9 @@
 
 enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12, RF_UNLIMITED = -1 };
 
+/* A dataset is mostly unwritten if it has more than this many chunks for each that is written. */
+enum { RF_SPARSE_FROM = 4 };
+
 typedef struct {
     unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
 } rf_filter;
@@ -36,7 +39,7 @@ typedef struct rf_input_storage {
      * elements need no conversion, and it is not mostly unwritten. */
     bool suits_a_pass;
     bool is_rounded;    /* reading loses bits, as of a long double */
-    int64_t fill_bytes; /* 0 unless unwritten elements are known to read as `fill` */
+    int64_t fill_bytes; /* 0 if its elements need conversion */
     char fill[];        /* in the type of the joined dataset, as stored */
 } rf_input_storage;
 
@@ -53,5 +56,6 @@ typedef struct {
     bool sets_chunks, sets_compression, sets_shuffle, sets_checksum;
     const rf_input_storage *like;
     bool is_exact; /* it is made as its origin was, and any chunks are moved as they are stored */
+    bool leaves_gaps; /* chunks that hold only the fill value are not written */
 } rf_storage;
 #endif

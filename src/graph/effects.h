@@ -30,6 +30,11 @@ typedef struct {
     int shards; /* above 1, `path` is a virtual view over that many files */
 } rf_output_file;
 
+typedef struct {
+    const char *file;
+    int64_t rows;
+} rf_origin_part;
+
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
 typedef struct {
     int file; /* an index into `files` */
@@ -41,6 +46,9 @@ typedef struct {
     const rf_type *type; /* NULL for the node's dtype, stored as h5py would */
     rf_storage storage;
     rf_origin origin;
+    bool is_whole; /* it has the rows of its origin's file, and no others */
+    /* Where `node` would round its values, the files that its rows are taken from. */
+    RF_LIST(rf_origin_part) parts;
     /* The dataset's own. `node` may have its elements in other rows (graph/wide.h): in C order, or
      * if there is a tile, one whole tile after another. A chunked dataset's tiles are its chunks.
      */
@@ -50,10 +58,11 @@ typedef struct {
 
 typedef enum {
     RF_MAKE_GROUP,      /* with the attributes of `origin`, if any; "/" too */
-    RF_MAKE_COPY,       /* `origin` as it is: a link, or a dataset that no pass streams */
+    RF_MAKE_SAME_LINK,  /* as `origin`: soft, external, or a group inside itself */
     RF_MAKE_TEXT,       /* a dataset of variable-length strings: one, or a list */
     RF_MAKE_SCALE,      /* the dataset becomes a dimension scale called `text` */
     RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
+    RF_MAKE_DATASET,    /* `origin` as it is stored, with no pass */
     RF_MAKE_TYPE,       /* a named type, as `origin` */
     RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier fitting makes */
     RF_MAKE_LINK,       /* a hard link to any other object */
@@ -113,5 +122,8 @@ typedef struct {
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;
     RF_LIST(rf_parameter) parameters;
+    /* Set beforehand, to resume a checkpoint of format 1. Datasets are then stored only as the job
+     * says, with no checksums, and each of an object's names gets a copy. */
+    bool stores_plainly;
 } rf_effects;
 #endif

@@ -3,15 +3,15 @@
 
 #include <assert.h>
 
-enum { CHECKSUM_BYTES = 4, DEFAULT_GZIP_LEVEL = 4, DEFAULT_ZSTD_LEVEL = 3 };
+enum { CHECKSUM_BYTES = 4 };
 
 static const rf_filter_kind kinds[] = {
     {RF_FILTER_GZIP, "gzip", rf_gzip_decode, rf_gzip_encode},
     {RF_FILTER_SHUFFLE, "shuffle", rf_shuffle_decode, rf_shuffle_encode},
     {RF_FILTER_LZF, "lzf", rf_lzf_decode, rf_lzf_encode},
-    {RF_FILTER_BLOSC, "blosc", rf_blosc_decode, NULL},
+    {RF_FILTER_BLOSC, "blosc", rf_blosc_decode, rf_blosc_encode},
     {RF_FILTER_LZ4, "lz4", rf_lz4_decode, rf_lz4_encode},
-    {RF_FILTER_BITSHUFFLE, "bitshuffle", rf_bitshuffle_decode, NULL},
+    {RF_FILTER_BITSHUFFLE, "bitshuffle", rf_bitshuffle_decode, rf_bitshuffle_encode},
     {RF_FILTER_ZSTD, "zstd", rf_zstd_decode, rf_zstd_encode},
 };
 
@@ -33,48 +33,6 @@ void rf_codec_close(rf_codec *codec) {
     rf_reusable_free(&codec->between[1]);
     rf_reusable_free(&codec->block);
     free(codec);
-}
-
-rf_filters rf_filters_for(const rf_storage *storage, int64_t element_bytes, int64_t chunk_bytes) {
-    rf_filters filters = {0};
-    if (storage->shuffle)
-        filters.at[filters.count++] = (rf_filter){RF_FILTER_SHUFFLE, 1, {(unsigned)element_bytes}};
-    int usual_level = storage->compression == RF_GZIP ? DEFAULT_GZIP_LEVEL : DEFAULT_ZSTD_LEVEL;
-    unsigned level = (unsigned)(storage->has_level ? storage->level : usual_level);
-    const rf_filter compressors[] = {
-        [RF_GZIP] = {RF_FILTER_GZIP, 1, {level}},
-        [RF_ZSTD] = {RF_FILTER_ZSTD, 1, {level}},
-        [RF_LZ4] = {RF_FILTER_LZ4, 1, {0}},
-        /* As h5py has them: the versions of the filter and of the format, and a hint. */
-        [RF_LZF] = {RF_FILTER_LZF, 3, {4, 0x105, (unsigned)chunk_bytes}},
-    };
-    if (storage->compression != RF_PLAIN)
-        filters.at[filters.count++] = compressors[storage->compression];
-    return filters;
-}
-
-rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, const void *chunk,
-                          int64_t bytes, const void **encoded, int64_t *encoded_bytes,
-                          uint32_t *skipped, rf_error *err) {
-    *skipped = 0;
-    for (int i = 0, turn = 0; i < filters->count; i++) {
-        const rf_filter *filter = &filters->at[i];
-        char *to = rf_reusable_reserve(&codec->between[turn], bytes);
-        if (!to) return rf_fail_memory(err);
-        int64_t room = filter->id == RF_FILTER_SHUFFLE ? bytes : bytes - 1;
-        int64_t made = rf_filter_kind_of(filter->id)->encode(codec, filter, chunk, bytes, to, room);
-        if (made == RF_STAGE_NO_MEMORY) return rf_fail_memory(err);
-        if (made < 0) {
-            *skipped |= 1U << i;
-            continue;
-        }
-        chunk = to;
-        bytes = made;
-        turn ^= 1;
-    }
-    *encoded = chunk;
-    *encoded_bytes = bytes;
-    return RF_OK;
 }
 
 /* Modulo 65535, but only 0 gives 0. */
@@ -111,6 +69,60 @@ static bool checksum_holds(const char *bytes, int64_t size) {
     uint32_t stored = __builtin_bswap32((uint32_t)rf_load_big_endian(bytes + size, CHECKSUM_BYTES));
     uint32_t sum = fletcher32((const uint8_t *)bytes, size);
     return stored == sum || stored == ((sum & 0x00ff00ff) << 8 | (sum >> 8 & 0x00ff00ff));
+}
+
+/* Whether a filter's own checksum is the only one that a chunk has. */
+static bool is_only_check(const rf_filters *filters, int index) {
+    unsigned id = filters->at[index].id;
+    return (id == RF_FILTER_GZIP || id == RF_FILTER_ZSTD) &&
+           !rf_filters_include(filters, RF_FILTER_FLETCHER32);
+}
+
+/* The formula covers the bounds of both libdeflate and zstd. */
+static int64_t room_after(const rf_filters *filters, int index, int64_t bytes) {
+    if (filters->at[index].id == RF_FILTER_FLETCHER32) return bytes + CHECKSUM_BYTES;
+    return is_only_check(filters, index) ? bytes + bytes / 128 + 96 : bytes;
+}
+
+int64_t rf_filters_bound(const rf_filters *filters, int64_t chunk_bytes) {
+    for (int i = 0; i < filters->count; i++) chunk_bytes = room_after(filters, i, chunk_bytes);
+    return chunk_bytes;
+}
+
+static int64_t append_checksum(char *bytes, int64_t size) {
+    uint32_t sum = fletcher32((const uint8_t *)bytes, size);
+    for (int i = 0; i < CHECKSUM_BYTES; i++) bytes[size + i] = (char)(sum >> 8 * i);
+    return size + CHECKSUM_BYTES;
+}
+
+rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, char *chunk, int64_t *bytes,
+                          uint32_t *skipped, rf_error *err) {
+    int64_t size = *bytes, bound = rf_filters_bound(filters, size);
+    char *from = chunk;
+    *skipped = 0;
+    for (int i = 0, turn = 0; i < filters->count; i++) {
+        const rf_filter *filter = &filters->at[i];
+        if (filter->id == RF_FILTER_FLETCHER32) {
+            size = append_checksum(from, size);
+            continue;
+        }
+        char *to = rf_reusable_reserve(&codec->between[turn], bound);
+        if (!to) return rf_fail_memory(err);
+        codec->zstd_checks = is_only_check(filters, i);
+        int64_t made = rf_filter_kind_of(filter->id)
+                           ->encode(codec, filter, from, size, to, room_after(filters, i, size));
+        if (made == RF_STAGE_NO_MEMORY) return rf_fail_memory(err);
+        if (made < 0) {
+            *skipped |= 1U << i;
+            continue;
+        }
+        from = to;
+        size = made;
+        turn ^= 1;
+    }
+    if (from != chunk) memcpy(chunk, from, (size_t)size);
+    *bytes = size;
+    return RF_OK;
 }
 
 bool rf_codec_decodes(const rf_filter *filter) {

@@ -16,19 +16,23 @@ enum {
     RF_FILTER_ZSTD = 32015,
 };
 
-/* The filters, with their values complete, that store chunks of that size in the way asked for. */
+/* The filters, with their values complete, that store chunks of that size in the way asked for.
+ * Those of a copy's origin that cannot be encoded give way to gzip. */
 rf_filters rf_filters_for(const rf_storage *storage, int64_t element_bytes, int64_t chunk_bytes);
+/* The most that encoding makes of a chunk. */
+int64_t rf_filters_bound(const rf_filters *filters, int64_t chunk_bytes);
+bool rf_filters_include(const rf_filters *filters, unsigned id);
 
 /* One thread's compressors and buffers. */
 typedef struct rf_codec rf_codec;
 rf_status rf_codec_open(rf_codec **out, rf_error *err);
 void rf_codec_close(rf_codec *codec); /* accepts NULL */
 
-/* Encodes a chunk for filters from rf_filters_for. The result is borrowed until the codec's next
- * call. It is never larger than the chunk: a filter that gains nothing is skipped, and its bit is
- * set in *skipped, which is the mask for H5Dwrite_chunk. */
-rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, const void *chunk,
-                          int64_t bytes, const void **encoded, int64_t *encoded_bytes,
+/* Replaces a chunk of *bytes with its encoding, for filters from rf_filters_for. It must have room
+ * for their bound. A filter that gains nothing is skipped, and its bit is set in *skipped, which is
+ * the mask for H5Dwrite_chunk. But without fletcher32, gzip and zstd always run, for the checksums
+ * that they hold. */
+rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, char *chunk, int64_t *bytes,
                           uint32_t *skipped, rf_error *err);
 
 bool rf_codec_decodes(const rf_filter *filter);

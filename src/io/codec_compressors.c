@@ -64,8 +64,11 @@ int64_t rf_zstd_encode(rf_codec *codec, const rf_filter *filter, const char *fro
                        char *to, int64_t room) {
     if (!codec->zstd_encoder) codec->zstd_encoder = ZSTD_createCCtx();
     if (!codec->zstd_encoder) return RF_STAGE_NO_MEMORY;
-    int level = (int)rf_filter_value(filter, 0, 0);
-    return zstd_outcome(ZSTD_compressCCtx(codec->zstd_encoder, to, room, from, size, level));
+    ZSTD_CCtx_reset(codec->zstd_encoder, ZSTD_reset_session_only);
+    ZSTD_CCtx_setParameter(codec->zstd_encoder, ZSTD_c_compressionLevel,
+                           (int)rf_filter_value(filter, 0, 0));
+    ZSTD_CCtx_setParameter(codec->zstd_encoder, ZSTD_c_checksumFlag, codec->zstd_checks);
+    return zstd_outcome(ZSTD_compress2(codec->zstd_encoder, to, room, from, size));
 }
 
 /* The lz4 filter stores the whole size (8 bytes) and the size of a block (4), then each block
@@ -101,25 +104,27 @@ int64_t rf_lz4_decode(rf_codec *codec, const rf_filter *filter, const char *from
     return total;
 }
 
-static void store_big_endian(char *to, int bytes, int64_t value) {
-    for (int i = bytes - 1; i >= 0; i--, value >>= 8) to[i] = (char)(value & 0xff);
+int64_t rf_lz4_block_encode(rf_codec *codec, const rf_filter *filter, const char *from,
+                            int64_t size, char *to, int64_t room) {
+    (void)codec, (void)filter;
+    if (room <= 0 || size > LZ4_MAX_INPUT_SIZE) return RF_STAGE_NO_ROOM;
+    int made = LZ4_compress_default(from, to, (int)size, (int)RF_MIN(room, INT_MAX));
+    return made > 0 ? made : RF_STAGE_NO_ROOM;
 }
 
 int64_t rf_lz4_encode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
                       char *to, int64_t room) {
-    (void)codec, (void)filter;
     if (room < LZ4_HEADER_BYTES) return RF_STAGE_NO_ROOM;
     int64_t block = RF_MIN(size, LZ4_BLOCK_BYTES), at = LZ4_HEADER_BYTES;
-    store_big_endian(to, 8, size);
-    store_big_endian(to + 8, 4, block);
+    rf_store_big_endian(to, 8, size);
+    rf_store_big_endian(to + 8, 4, block);
     for (int64_t done = 0; done < size; done += block) {
         int64_t taken = RF_MIN(block, size - done);
         int64_t most = RF_MIN(taken - 1, room - at - LZ4_PREFIX_BYTES);
-        if (most <= 0) return RF_STAGE_NO_ROOM;
-        int made =
-            LZ4_compress_default(from + done, to + at + LZ4_PREFIX_BYTES, (int)taken, (int)most);
-        if (made <= 0) return RF_STAGE_NO_ROOM;
-        store_big_endian(to + at, LZ4_PREFIX_BYTES, made);
+        int64_t made = rf_lz4_block_encode(codec, filter, from + done, taken,
+                                           to + at + LZ4_PREFIX_BYTES, most);
+        if (made < 0) return made;
+        rf_store_big_endian(to + at, LZ4_PREFIX_BYTES, made);
         at += LZ4_PREFIX_BYTES + made;
     }
     return at;
@@ -152,4 +157,29 @@ int64_t rf_blosc_decode(rf_codec *codec, const rf_filter *filter, const char *fr
     if (total > (size_t)room) return RF_STAGE_NO_ROOM;
     int made = blosc_decompress_ctx(from, to, total, 1);
     return made > 0 ? made : RF_STAGE_DAMAGED;
+}
+
+enum { DEFAULT_BLOSC_LEVEL = 5, HIGHEST_BLOSC_LEVEL = 9 };
+
+const char *rf_blosc_compressor(const rf_filter *filter) {
+    const char *name = NULL;
+    int code = (int)rf_filter_value(filter, RF_BLOSC_COMPRESSOR, BLOSC_BLOSCLZ);
+    bool known = blosc_compcode_to_compname(code, &name) >= 0 &&
+                 rf_filter_value(filter, RF_BLOSC_LEVEL, 0) <= HIGHEST_BLOSC_LEVEL &&
+                 rf_filter_value(filter, RF_BLOSC_SHUFFLE, 0) <= BLOSC_BITSHUFFLE;
+    return known ? name : NULL;
+}
+
+int64_t rf_blosc_encode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
+                        char *to, int64_t room) {
+    (void)codec;
+    const char *compressor = rf_blosc_compressor(filter);
+    if (!compressor || room < BLOSC_MAX_OVERHEAD || size > BLOSC_MAX_BUFFERSIZE)
+        return RF_STAGE_NO_ROOM;
+    int made =
+        blosc_compress_ctx((int)rf_filter_value(filter, RF_BLOSC_LEVEL, DEFAULT_BLOSC_LEVEL),
+                           (int)rf_filter_value(filter, RF_BLOSC_SHUFFLE, BLOSC_SHUFFLE),
+                           RF_MAX(rf_filter_value(filter, RF_BLOSC_WIDTH, 1), 1), (size_t)size,
+                           from, to, (size_t)RF_MIN(room, INT_MAX), compressor, 0, 1);
+    return made > 0 ? made : RF_STAGE_NO_ROOM;
 }

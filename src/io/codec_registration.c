@@ -10,7 +10,7 @@ static size_t run_filter(unsigned id, unsigned flags, size_t value_count, const 
     const rf_filter_kind *kind = rf_filter_kind_of(id);
     bool decoding = flags & H5Z_FLAG_REVERSE;
     rf_codec_stage *stage = decoding ? kind->decode : kind->encode;
-    if (!stage || size == 0 || size > UINT32_MAX) return 0;
+    if (size == 0 || size > UINT32_MAX) return 0;
     rf_filter filter = {id, (unsigned)RF_MIN(value_count, RF_MOST_FILTER_VALUES), {0}};
     for (unsigned i = 0; i < filter.value_count; i++) filter.values[i] = values[i];
 
@@ -43,7 +43,7 @@ static void lend(unsigned id, H5Z_func_t run) {
     const rf_filter_kind *kind = rf_filter_kind_of(id);
     H5Zregister(&(H5Z_class2_t){.version = H5Z_CLASS_T_VERS,
                                 .id = (H5Z_filter_t)id,
-                                .encoder_present = kind->encode != NULL,
+                                .encoder_present = true,
                                 .decoder_present = true,
                                 .name = kind->name,
                                 .filter = run});

@@ -156,13 +156,21 @@ static void bits_to_elements(char *to, const char *from, int64_t count, int64_t 
     planes_to_elements(to, planes, count, width);
 }
 
-/* Bitshuffle's values, after two for its version. */
-enum { BITS_WIDTH = 2, BITS_BLOCK = 3, BITS_COMPRESSOR = 4 };
+static void elements_to_bits(char *to, const char *from, int64_t count, int64_t width,
+                             char *planes) {
+    elements_to_planes(planes, from, count, width);
+    transpose_bit_squares(planes, count / 8 * width);
+    for (int64_t byte = 0; byte < width; byte++)
+        elements_to_planes(to + byte * count, planes + byte * count, count / 8, 8);
+}
+
+static int64_t usual_block(int64_t width) { return RF_MAX(8192 / width / 8 * 8, 128); }
+
 enum { BITS_PLAIN = 0, BITS_LZ4 = 2, BITS_ZSTD = 3 };
 
 bool rf_bitshuffle_is_known(const rf_filter *filter) {
-    unsigned compressor = rf_filter_value(filter, BITS_COMPRESSOR, BITS_PLAIN);
-    return rf_filter_value(filter, BITS_WIDTH, 0) > 0 &&
+    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
+    return rf_filter_value(filter, RF_BITS_WIDTH, 0) > 0 &&
            (compressor == BITS_PLAIN || compressor == BITS_LZ4 || compressor == BITS_ZSTD);
 }
 
@@ -171,8 +179,9 @@ bool rf_bitshuffle_is_known(const rf_filter *filter) {
 int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const char *from,
                              int64_t size, char *to, int64_t room) {
     if (!rf_bitshuffle_is_known(filter)) return RF_STAGE_DAMAGED;
-    unsigned compressor = rf_filter_value(filter, BITS_COMPRESSOR, BITS_PLAIN);
-    int64_t width = filter->values[BITS_WIDTH], block = rf_filter_value(filter, BITS_BLOCK, 0);
+    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
+    int64_t width = filter->values[RF_BITS_WIDTH],
+            block = rf_filter_value(filter, RF_BITS_BLOCK, 0);
     int64_t total = size, at = 0;
     if (compressor != BITS_PLAIN) {
         if (size < 12) return RF_STAGE_DAMAGED;
@@ -180,7 +189,7 @@ int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const cha
         block = (int64_t)rf_load_big_endian(from + 8, 4) / width;
         at = 12;
     }
-    if (block == 0) block = RF_MAX(8192 / width / 8 * 8, 128);
+    if (block == 0) block = usual_block(width);
     if (total < 0 || total % width != 0 || block % 8 != 0) return RF_STAGE_DAMAGED;
     if (total > room) return RF_STAGE_NO_ROOM;
 
@@ -207,4 +216,43 @@ int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const cha
     if (total - transposed > size - at) return RF_STAGE_DAMAGED;
     memcpy(to + transposed, from + at, (size_t)(total - transposed));
     return total;
+}
+
+int64_t rf_bitshuffle_encode(rf_codec *codec, const rf_filter *filter, const char *from,
+                             int64_t size, char *to, int64_t room) {
+    if (!rf_bitshuffle_is_known(filter)) return RF_STAGE_DAMAGED;
+    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
+    int64_t width = filter->values[RF_BITS_WIDTH],
+            block = rf_filter_value(filter, RF_BITS_BLOCK, 0);
+    int64_t at = compressor == BITS_PLAIN ? 0 : 12;
+    if (block == 0) block = usual_block(width);
+    if (size % width != 0 || block % 8 != 0 || block > UINT32_MAX / width) return RF_STAGE_DAMAGED;
+    if (room < (at ? at : size)) return RF_STAGE_NO_ROOM;
+    if (at) {
+        rf_store_big_endian(to, 8, size);
+        rf_store_big_endian(to + 8, 4, block * width);
+    }
+
+    int64_t transposed = size - size / width % 8 * width;
+    int64_t block_bytes = RF_MIN(block, transposed / width) * width;
+    char *planes = rf_reusable_reserve(&codec->block, 2 * block_bytes);
+    if (!planes) return RF_STAGE_NO_MEMORY;
+    rf_codec_stage *shrink = compressor == BITS_LZ4 ? rf_lz4_block_encode : rf_zstd_encode;
+    rf_filter level = {RF_FILTER_ZSTD, 1, {rf_filter_value(filter, RF_BITS_LEVEL, 0)}};
+    for (int64_t done = 0; done < transposed; done += block_bytes) {
+        int64_t taken = RF_MIN(block_bytes, transposed - done), made = taken;
+        char *bits = compressor == BITS_PLAIN ? to + at : planes + block_bytes;
+        elements_to_bits(bits, from + done, taken / width, width, planes);
+        if (compressor != BITS_PLAIN) {
+            if (room - at <= 4) return RF_STAGE_NO_ROOM;
+            made = shrink(codec, &level, bits, taken, to + at + 4, room - at - 4);
+            if (made < 0) return made;
+            rf_store_big_endian(to + at, 4, made);
+            at += 4;
+        }
+        at += made;
+    }
+    if (size - transposed > room - at) return RF_STAGE_NO_ROOM;
+    memcpy(to + at, from + transposed, (size_t)(size - transposed));
+    return at + size - transposed;
 }

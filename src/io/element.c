@@ -28,9 +28,9 @@ static bool is_usual(const rf_type *type) {
     return usual;
 }
 
-static bool needs_converting(const rf_type *type) {
+bool rf_type_is_converted(const rf_type *type) {
     for (int i = 0; type->kind == RF_TYPE_RECORD && i < type->member_count; i++)
-        if (needs_converting(type->members[i].type)) return true;
+        if (rf_type_is_converted(type->members[i].type)) return true;
     return is_variable(type) || (type->kind == RF_TYPE_NUMBER && type->stored && !is_usual(type));
 }
 
@@ -74,7 +74,7 @@ static hid_t make_number(const rf_type *type) {
 
 /* Without the type's own array axes. */
 static hid_t make_type(const rf_type *type, bool for_converting) {
-    if (type->stored && !(for_converting && needs_converting(type))) return decoded(type);
+    if (type->stored && !(for_converting && rf_type_is_converted(type))) return decoded(type);
     if (type->kind == RF_TYPE_RECORD) return make_packed_record(type, for_converting);
     return type->kind == RF_TYPE_STRING ? make_string(type) : make_number(type);
 }
@@ -83,6 +83,24 @@ hid_t rf_element_stored_type(const rf_element *element) { return make_type(eleme
 
 hid_t rf_element_packed_type(const rf_element *element) {
     return make_type(element->type, element->converted);
+}
+
+bool rf_fill_value_of(hid_t creation, hid_t type, void *value) {
+    H5D_fill_value_t defined = H5D_FILL_VALUE_UNDEFINED;
+    H5Pfill_value_defined(creation, &defined);
+    if (defined != H5D_FILL_VALUE_USER_DEFINED || rf_hdf5_failure()) return false;
+    bool converts = H5Pget_fill_value(creation, type, value) >= 0;
+    rf_hdf5_forget_failure();
+    if (!converts) memset(value, 0, H5Tget_size(type));
+    return converts;
+}
+
+void rf_type_reclaim(hid_t type, hid_t space, void *values) {
+#if H5_VERSION_GE(1, 12, 0)
+    H5Treclaim(type, space, H5P_DEFAULT, values);
+#else
+    H5Dvlen_reclaim(type, space, H5P_DEFAULT, values);
+#endif
 }
 
 typedef struct {
@@ -141,7 +159,7 @@ static void describe(void *context) {
     describing *d = context;
     rf_element *element = d->element;
     element->leaves = d->leaves = RF_NEW(d->arena, rf_element_leaf, element->leaf_count);
-    element->converted = needs_converting(element->type);
+    element->converted = rf_type_is_converted(element->type);
     element->stored_bytes = (int64_t)H5Tget_size(rf_element_stored_type(element));
     hid_t packed = rf_element_packed_type(element);
     element->bytes = (int64_t)H5Tget_size(packed);

@@ -23,7 +23,7 @@ static const struct {
     [RF_RECORD_TALLY] = {"tally", 3, false},        [RF_RECORD_FILE] = {"file", 2, true},
 };
 
-void rf_manifest_begin(FILE *out) { fprintf(out, "%s %d\n", opening, RF_MANIFEST_FORMAT); }
+void rf_manifest_begin(FILE *out, int format) { fprintf(out, "%s %d\n", opening, format); }
 
 void rf_manifest_put(FILE *out, rf_record_kind kind, rf_record record) {
     fputs(kinds[kind].word, out);
@@ -114,12 +114,13 @@ static void manifest(void *context) {
     parser *p = context;
     expect(p, opening);
     int64_t format = number(p);
-    if (format != RF_MANIFEST_FORMAT)
+    if (format < RF_FIRST_MANIFEST_FORMAT || format > RF_MANIFEST_FORMAT)
         RF_RAISE_IO(p->arena,
                     "the checkpoint's file %s has format %" PRId64
-                    ", and this release reads format "
+                    ", and this release reads formats up to "
                     "%d. Resume with the release that wrote it, or remove it to start afresh",
                     p->label, format, RF_MANIFEST_FORMAT);
+    p->out->format = (int)format;
     expect(p, "\n");
     while (p->at == p->end || *p->at != 'e') record(p);
     p->out->body_size = (size_t)(p->at - p->start);

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { RF_MANIFEST_FORMAT = 1, RF_MOST_RECORD_NUMBERS = 4 };
+enum { RF_FIRST_MANIFEST_FORMAT = 1, RF_MANIFEST_FORMAT = 2, RF_MOST_RECORD_NUMBERS = 4 };
 
 /* After each, its numbers and its text. */
 typedef enum {
@@ -43,6 +43,7 @@ typedef struct {
 typedef RF_LIST(rf_record) rf_records;
 
 typedef struct {
+    int format;
     rf_records of[RF_RECORD_KINDS];
     size_t body_size; /* all but the last line */
 } rf_manifest;
@@ -54,7 +55,7 @@ rf_status rf_manifest_parse(rf_arena *arena, const char *bytes, size_t size, con
 rf_status rf_fail_damaged(const char *label, const char *how, rf_error *err);
 
 /* These leave failures in the stream. A text with no `size` ends at its NUL. */
-void rf_manifest_begin(FILE *out);
+void rf_manifest_begin(FILE *out, int format);
 void rf_manifest_put(FILE *out, rf_record_kind kind, rf_record record);
 /* The line that follows that body. */
 typedef struct {

@@ -22,6 +22,19 @@ static hid_t make_space(const rf_output_form *form, int64_t rows, int64_t most_r
     return rf_hdf5_scoped(H5Screate_simple(form->ndim, dims, most));
 }
 
+/* The same, for the dataset itself: its axes may grow as its origin's could. */
+static hid_t make_growing_space(const rf_output_form *form, int64_t rows, int64_t most_rows) {
+    hid_t space = make_space(form, rows, most_rows);
+    hsize_t dims[RF_MAX_DIMS], most[RF_MAX_DIMS];
+    H5Sget_simple_extent_dims(space, dims, most);
+    for (int axis = 0; axis < form->ndim; axis++)
+        if (form->most[axis])
+            most[axis] =
+                form->most[axis] == RF_UNLIMITED ? H5S_UNLIMITED : (hsize_t)form->most[axis];
+    if (form->ndim) H5Sset_extent_simple(space, form->ndim, dims, most);
+    return space;
+}
+
 static void select_rows(hid_t space, const rf_output_form *form, int64_t first, int64_t rows) {
     hsize_t start[RF_MAX_DIMS] = {(hsize_t)first}, count[RF_MAX_DIMS];
     widen(form->dim, form->ndim, count);
@@ -29,11 +42,40 @@ static void select_rows(hid_t space, const rf_output_form *form, int64_t first, 
     if (form->ndim) H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
 }
 
+static void keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err) {
+    void *fill = calloc(1, RF_MAX(H5Tget_size(type), 1));
+    if (!fill) {
+        rf_fail_memory(err);
+    } else if (rf_fill_value_of(rf_hdf5_scoped(H5Dget_create_plist(from)), type, fill)) {
+        H5Pset_fill_value(creation, type, fill);
+        rf_type_reclaim(type, rf_hdf5_scoped(H5Screate(H5S_SCALAR)), fill);
+    }
+    free(fill);
+}
+
+/* What the rest of the dataset's properties are added to. */
+static hid_t first_creation(rf_output *output, const rf_output_form *form, rf_error *err) {
+    if (!form->origin.file) return rf_edit_tracking(H5P_DATASET_CREATE, (rf_tracking){0});
+    hid_t from = rf_edit_open_origin(output, form->origin);
+    if (form->is_exact) return rf_edit_exact_creation(from);
+    hid_t creation = rf_edit_tracking(H5P_DATASET_CREATE, rf_tracking_of(from));
+    if (form->is_like_origin)
+        keep_fill_value(from, rf_element_stored_type(&form->element), creation, err);
+    return creation;
+}
+
 static hid_t create(rf_output *output, const rf_output_form *form, hid_t space, hid_t creation,
                     rf_error *err) {
     rf_edit_make_groups(output, form->name, false, err);
-    return rf_hdf5_scoped(H5Dcreate2(output->id, form->name, rf_element_stored_type(&form->element),
-                                     space, rf_edit_utf8_link(), creation, H5P_DEFAULT));
+    hid_t type = rf_element_stored_type(&form->element);
+    if (form->is_like_origin) {
+        hid_t from = rf_edit_open_origin(output, form->origin);
+        if (form->is_exact) return rf_edit_create_like(output, form->name, from, creation);
+        hid_t old = rf_hdf5_scoped(H5Dget_type(from));
+        if (H5Tequal(old, type) > 0) type = rf_edit_type_like(output, old, form->name);
+    }
+    return rf_hdf5_scoped(H5Dcreate2(output->id, form->name, type, space, rf_edit_utf8_link(),
+                                     creation, H5P_DEFAULT));
 }
 
 static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t rows,
@@ -41,7 +83,7 @@ static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t
     int64_t bytes = rows * form->row_bytes;
     if (rf_staged_check_room(&output->file, form->name, bytes, err) != RF_OK) return err->status;
     rf_edit_begin(output);
-    hid_t creation = rf_edit_timeless(H5P_DATASET_CREATE);
+    hid_t creation = first_creation(output, form, err);
     if (bytes > 0) H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
     H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
     hid_t dataset = create(output, form, make_space(form, rows, rows), creation, err);
@@ -55,21 +97,27 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
     int64_t rows = form->ndim ? shard_rows(form, shard) : 1;
     *offset = 0;
     if (rf_form_is_flat(form)) return add_flat(output, form, rows, offset, err);
-    int64_t least_bytes = form->filters.count ? 0 : rows * form->row_elements;
+    bool may_shrink = form->filters.count || form->leaves_gaps || form->is_exact;
+    int64_t least_bytes = may_shrink ? 0 : rows * form->row_elements;
     if (rf_staged_check_room(&output->file, form->name, least_bytes * form->element.stored_bytes,
                              err) != RF_OK)
         return err->status;
 
     rf_edit_begin(output);
-    hid_t creation = rf_edit_timeless(H5P_DATASET_CREATE);
+    hid_t creation = first_creation(output, form, err);
     hsize_t chunk[RF_MAX_DIMS];
     widen(form->chunk, form->ndim, chunk);
-    if (form->chunked) H5Pset_chunk(creation, form->ndim, chunk);
-    for (int i = 0; i < form->filters.count; i++)
-        H5Pset_filter(creation, (H5Z_filter_t)form->filters.at[i].id, H5Z_FLAG_OPTIONAL,
-                      form->filters.at[i].value_count, form->filters.at[i].values);
+    if (form->chunked && !form->is_exact) H5Pset_chunk(creation, form->ndim, chunk);
+    for (int i = 0; i < form->filters.count; i++) {
+        const rf_filter *filter = &form->filters.at[i];
+        /* libhdf5 allows only optional filters on variable-length strings. */
+        bool is_mandatory = filter->id == RF_FILTER_FLETCHER32 && !form->element.converted;
+        H5Pset_filter(creation, (H5Z_filter_t)filter->id,
+                      is_mandatory ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL, filter->value_count,
+                      filter->values);
+    }
     /* A shard may be a row short of one chunk, which must fit in what the dataset can grow to. */
-    create(output, form, make_space(form, rows, rows ? form->chunk[0] : 0), creation, err);
+    create(output, form, make_growing_space(form, rows, rows ? form->chunk[0] : 0), creation, err);
     return rf_edit_end(output, form->name, err);
 }
 
@@ -87,8 +135,8 @@ static char *escaped(const char *name) {
 
 rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_error *err) {
     rf_edit_begin(output);
-    hid_t creation = rf_edit_timeless(H5P_DATASET_CREATE);
-    hid_t whole = make_space(form, form->dim[0], 0);
+    hid_t creation = first_creation(output, form, err);
+    hid_t whole = make_growing_space(form, form->dim[0], 0);
     int mark = rf_hdf5_mark();
     for (int shard = 0; shard < form->shards && form->row_elements; shard++) {
         int64_t rows = shard_rows(form, shard);
@@ -124,10 +172,10 @@ rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, 
     hid_t dataset = begin_writing(output, form);
     const rf_output_form *stored = form->dataset ? form->dataset : form;
     for (int64_t i = 0; i < form->chunks_across && !rf_hdf5_failure(); i++) {
-        int64_t number = row / form->chunk[0] * form->chunks_across + i;
-        int64_t start[RF_MAX_DIMS] = {number / stored->chunks_across * stored->chunk[0]};
+        if (!chunks[i].bytes) continue;
+        int64_t start[RF_MAX_DIMS];
         hsize_t offset[RF_MAX_DIMS];
-        rf_form_chunk_start(stored, number % stored->chunks_across, start);
+        rf_form_chunk_corner(form, row, i, start);
         widen(start, stored->ndim, offset);
         H5Dwrite_chunk(dataset, H5P_DEFAULT, chunks[i].skipped, offset, chunks[i].bytes,
                        bytes + chunks[i].at);

@@ -1,3 +1,4 @@
+#include "io/input_file.h"
 #include "io/output_origins.h"
 #include "io/types.h"
 
@@ -34,7 +35,7 @@ static bool copy_loop(hid_t file, const char *origin, rf_output *output, const c
     hobj_ref_t itself = 0, above = 0;
     if (snprintf(from, sizeof from, "%s", origin) >= PATH_MAX ||
         snprintf(to, sizeof to, "%s", name) >= PATH_MAX ||
-        H5Iget_type(rf_hdf5_scoped(H5Oopen(file, origin, H5P_DEFAULT))) != H5I_GROUP)
+        H5Iget_type(rf_input_object_open(file, origin)) != H5I_GROUP)
         return false;
     H5Rcreate(&itself, file, origin, H5R_OBJECT, -1);
     while (go_up(from) && go_up(to))
@@ -44,21 +45,24 @@ static bool copy_loop(hid_t file, const char *origin, rf_output *output, const c
     return false;
 }
 
-rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
-                             const char *origin, bool *is_link, rf_error *err) {
+rf_status rf_output_copy_link(rf_output *output, const char *name, rf_origin origin,
+                              rf_error *err) {
+    rf_edit_begin(output);
+    hid_t input = rf_edit_origin_file(output, origin.file);
+    H5L_info_t link;
+    if (H5Lget_info(input, origin.name, &link, H5P_DEFAULT) >= 0 && link.type != H5L_TYPE_HARD)
+        copy_link(input, origin.name, &link, output, name, err);
+    else if (!copy_loop(input, origin.name, output, name) && !rf_hdf5_failure())
+        rf_fail(err, RF_ERR_IO, "cannot copy %s from %s: it is a group inside itself", origin.name,
+                origin.file);
+    return rf_edit_end_copy(output, name, origin, err);
+}
+
+rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, rf_error *err) {
     rf_edit_begin(output);
     rf_edit_make_groups(output, name, false, err);
-    hid_t input = rf_hdf5_scoped(H5Fopen(file, H5F_ACC_RDONLY, H5P_DEFAULT));
-    H5L_info_t link;
-    *is_link = H5Lget_info(input, origin, &link, H5P_DEFAULT) >= 0 && link.type != H5L_TYPE_HARD;
-    if (*is_link)
-        copy_link(input, origin, &link, output, name, err);
-    else if (!(*is_link = copy_loop(input, origin, output, name)))
-        rf_origins_copy(input, origin, output, name);
-    if (rf_hdf5_failure())
-        rf_fail(err, RF_ERR_IO, "cannot copy %s from %s to %s: %s", origin, file,
-                output->file.label, rf_hdf5_failure());
-    return rf_edit_end(output, name, err);
+    rf_edit_copy_dataset(output, name, rf_edit_open_origin(output, origin), err);
+    return rf_edit_end_copy(output, name, origin, err);
 }
 
 rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,

@@ -25,10 +25,10 @@ rf_status rf_output_add_hard_link(rf_output *output, const char *name, const cha
 /* Puts a member last in its group's order of creation, if that keeps one. */
 rf_status rf_output_make_latest(rf_output *output, const char *name, rf_error *err);
 
-/* Copies a link, or a group that is inside itself, as a link, and any other object without its
- * attributes. */
-rf_status rf_output_add_copy(rf_output *output, const char *name, const char *file,
-                             const char *origin, bool *is_link, rf_error *err);
+/* A soft or external link, or the hard link of a group that is inside itself. */
+rf_status rf_output_copy_link(rf_output *output, const char *name, rf_origin origin, rf_error *err);
+/* Copies a dataset as it is stored, without its attributes. Fails on a stop. */
+rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, rf_error *err);
 /* Variable-length strings: one text, or a list of them. */
 rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,
                              rf_error *err);
@@ -52,10 +52,12 @@ typedef struct {
     int count;
     void (*notice)(void *context, const char *text); /* told what is dropped; may be NULL */
     void *context;
+    bool is_whole_file; /* they are all of one input, as it is, and have no scales of the job's */
 } rf_heritage;
 
 /* Once all heirs exist, gives each its origin's attributes. An object reference leads to the heir
- * of its target, or to what the job put at the target's path; without one, it is dropped. */
+ * of its target, or to what the job put at the target's path; without one, it is dropped.
+ * A whole file keeps its references to regions too, and its dimension scales. */
 rf_status rf_output_inherit_attributes(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err);
 /* After that and the job's own scales, attaches scales as they were to each heir that still has all

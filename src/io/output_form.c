@@ -32,6 +32,20 @@ static bool size_fits(const rf_output_form *form) {
     return true;
 }
 
+static void take_after(rf_output_form *form, const rf_storage *storage) {
+    const rf_input_storage *like = storage->like;
+    form->is_like_origin = true;
+    form->is_exact = storage->is_exact;
+    form->is_moved |= form->is_exact && form->chunked;
+    if (like->fill_bytes == form->element.bytes && !form->element.converted)
+        form->fill = like->fill;
+    form->leaves_gaps = storage->leaves_gaps && form->fill;
+    for (int axis = 0; form->chunked && like->ndim == form->ndim && axis < form->ndim; axis++)
+        if (like->most[axis] != like->dim[axis] &&
+            (like->most[axis] == RF_UNLIMITED || like->most[axis] > form->dim[axis]))
+            form->most[axis] = like->most[axis];
+}
+
 rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, const int64_t *tile,
                            rf_error *err) {
     if (!size_fits(form))
@@ -40,19 +54,24 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     for (int axis = 1; axis < form->ndim; axis++) form->row_elements *= form->dim[axis];
     form->row_bytes = form->row_elements * form->element.bytes;
     form->chunked = storage->chunked && form->ndim > 0;
+    if (storage->like) take_after(form, storage);
     if (!form->chunked) return RF_OK;
 
     memcpy(form->chunk, tile[0] ? tile : storage->chunk, sizeof form->chunk);
-    if (!form->chunk[0]) choose_chunk(form);
+    bool is_chosen = !form->chunk[0];
+    if (is_chosen) choose_chunk(form);
     form->chunk_bytes = form->element.stored_bytes;
     form->chunks_across = 1;
     for (int axis = 0; axis < form->ndim; axis++) {
         int64_t length = axis ? form->dim[axis] : rf_ceil_div(form->dim[0], form->shards);
-        if (!tile[0]) form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], length), 1);
+        int64_t most = is_chosen || !form->most[axis] ? length : form->most[axis];
+        if (!tile[0] && most != RF_UNLIMITED)
+            form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], most), 1);
         form->chunk_bytes =
             RF_MIN(form->chunk_bytes, INT64_MAX / form->chunk[axis]) * form->chunk[axis];
         if (axis) form->chunks_across *= rf_ceil_div(length, form->chunk[axis]);
     }
+    if (form->is_exact) return RF_OK;
     if (form->chunk_bytes > LARGEST_CHUNK)
         return rf_fail(
             err, RF_ERR_JOB,
@@ -89,12 +108,20 @@ int rf_form_shard_of(const rf_output_form *form, int64_t row) {
     return (int)(row < longer * (rows + 1) ? row / (rows + 1) : (row - longer) / rows);
 }
 
-void rf_form_chunk_start(const rf_output_form *form, int64_t index, int64_t *start) {
+/* On each later axis. */
+static void find_start(const rf_output_form *form, int64_t index, int64_t *start) {
     for (int axis = form->ndim - 1; axis > 0; axis--) {
         int64_t across = rf_ceil_div(form->dim[axis], form->chunk[axis]);
         start[axis] = index % across * form->chunk[axis];
         index /= across;
     }
+}
+
+void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start) {
+    const rf_output_form *stored = form->dataset ? form->dataset : form;
+    int64_t number = row / form->chunk[0] * form->chunks_across + index;
+    start[0] = number / stored->chunks_across * stored->chunk[0];
+    find_start(stored, number % stored->chunks_across, start);
 }
 
 typedef struct {
@@ -116,7 +143,7 @@ void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t cou
     int64_t start[RF_MAX_DIMS] = {0}, from = form->element.bytes, to = from;
     box b = {.last = form->ndim - 1};
     bool whole = true;
-    rf_form_chunk_start(form, index, start);
+    find_start(form, index, start);
     for (int axis = b.last; axis >= 0; axis--) {
         b.extent[axis] = axis ? RF_MIN(form->chunk[axis], form->dim[axis] - start[axis]) : count;
         whole &= b.extent[axis] == form->chunk[axis];
@@ -128,4 +155,32 @@ void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t cou
     }
     if (!whole) memset(chunk, 0, (size_t)form->chunk_bytes);
     copy_box(&b, 0, chunk, rows);
+}
+
+/* `bytes` is the size of the part of the chunk that has these axes. */
+static void pad_from(const rf_output_form *form, const int64_t *extent, int axis, char *part,
+                     int64_t bytes) {
+    int64_t stride = bytes / form->chunk[axis], size = form->element.bytes;
+    bool is_cut_later = false;
+    for (int later = axis + 1; later < form->ndim; later++)
+        is_cut_later |= extent[later] < form->chunk[later];
+    for (int64_t i = 0; is_cut_later && i < extent[axis]; i++)
+        pad_from(form, extent, axis + 1, part + i * stride, stride);
+    for (int64_t at = extent[axis] * stride; at < bytes; at += size)
+        memcpy(part + at, form->fill, (size_t)size);
+}
+
+bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
+                       char *chunk) {
+    if (!form->fill) return true;
+    int64_t start[RF_MAX_DIMS] = {0}, extent[RF_MAX_DIMS] = {0};
+    rf_form_chunk_corner(form, row, index, start);
+    if (form->dataset) form = form->dataset;
+    int64_t rows = rf_form_shard_start(form, shard + 1) - rf_form_shard_start(form, shard);
+    for (int axis = 0; axis < form->ndim; axis++)
+        extent[axis] = RF_MIN(form->chunk[axis], (axis ? form->dim[axis] : rows) - start[axis]);
+    pad_from(form, extent, 0, chunk, form->chunk_bytes);
+    size_t size = (size_t)form->element.bytes;
+    return !form->leaves_gaps || memcmp(chunk, form->fill, size) != 0 ||
+           memcmp(chunk, chunk + size, (size_t)form->chunk_bytes - size) != 0;
 }

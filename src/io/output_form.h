@@ -10,12 +10,17 @@ typedef struct rf_output_form {
     rf_element element;
     int ndim, shards;
     int64_t dim[RF_MAX_DIMS]; /* of all shards together */
+    rf_origin origin;
+    bool is_moved; /* its owner takes its rows from the inputs, and not from a pass */
     /* The rest is for rf_form_complete to fill in. */
     int64_t row_elements, row_bytes; /* packed */
     bool chunked;
     int64_t chunk[RF_MAX_DIMS], chunk_bytes;
     int64_t chunks_across; /* that one row lies in */
     rf_filters filters;
+    int64_t most[RF_MAX_DIMS]; /* that an axis can grow to; RF_UNLIMITED; or 0 if it cannot */
+    const char *fill;          /* a packed element, or NULL for zeros */
+    bool is_like_origin, is_exact, leaves_gaps; /* see rf_storage */
     /* Set if this is only how the elements of that dataset come: in rows of their own, of which
      * `unit` are never parted between shards. */
     const struct rf_output_form *dataset;
@@ -39,9 +44,13 @@ static inline bool rf_form_is_flat(const rf_output_form *form) {
 int64_t rf_form_shard_start(const rf_output_form *form, int shard);
 int rf_form_shard_of(const rf_output_form *form, int64_t row);
 
-/* Where chunk `index` of those across a row starts, on each later axis. */
-void rf_form_chunk_start(const rf_output_form *form, int64_t index, int64_t *start);
+/* Where chunk `index` of those across a shard's `row` starts, in the shard's dataset. */
+void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start);
 /* Copies that chunk out of `count` packed rows, and pads it with zeros. */
 void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,
+                       char *chunk);
+/* Gives the fill value to the part of that chunk beyond the dataset, which growing would uncover.
+ * Returns whether the chunk is to be written. */
+bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
                        char *chunk);
 #endif

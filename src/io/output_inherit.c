@@ -3,20 +3,21 @@
 
 #include <stdlib.h>
 
-/* A copied dataset of references is held whole while they are changed. */
-enum { MOST_REFERRING_BYTES = 64 << 20, MOST_ATTRIBUTE_BYTES = 1 << 30 };
+enum { MOST_ATTRIBUTE_BYTES = 1 << 30 };
 
 typedef struct {
     rf_origins *origins;
-    bool in_dataset; /* where a reference that is lost becomes null, and the rest go on */
+    bool nulls; /* a reference that is lost becomes null, and the rest go on */
     int64_t lost;
     const char *lost_target;
 } remapping;
 
+static bool keeps_all(const rf_origins *o) { return o->heritage->is_whole_file && !o->is_linked; }
+
 static void remap_reference(remapping *r, char *value) {
     hobj_ref_t reference;
     memcpy(&reference, value, sizeof reference);
-    if (!reference || (r->lost && !r->in_dataset)) return;
+    if (!reference || (r->lost && !r->nulls)) return;
     const char *target = rf_origins_target(r->origins, reference);
     const rf_heir *heir = rf_origins_heir_of(r->origins, target, NULL, NULL);
     reference = 0;
@@ -27,6 +28,32 @@ static void remap_reference(remapping *r, char *value) {
         r->lost_target = target;
     }
     memcpy(value, &reference, sizeof reference);
+}
+
+/* Only a whole file is sure to have the same rows in the region. */
+static void remap_region(remapping *r, hid_t type, char *value) {
+    static const hdset_reg_ref_t null;
+    const rf_origins *o = r->origins;
+    bool is_old_kind = H5Tequal(type, H5T_STD_REF_DSETREG) > 0;
+    if ((is_old_kind && !memcmp(value, &null, sizeof null)) || rf_hdf5_failure()) return;
+    const rf_heir *heir = NULL;
+    hid_t region = H5I_INVALID_HID;
+    int mark = rf_hdf5_mark();
+    if (is_old_kind && keeps_all(o)) {
+        hobj_ref_t reference = 0;
+        hid_t target =
+            rf_hdf5_scoped(H5Rdereference2(o->from, H5P_DEFAULT, H5R_DATASET_REGION, value));
+        region = rf_hdf5_scoped(H5Rget_region(o->from, H5R_DATASET_REGION, value));
+        if (H5Rcreate(&reference, target, ".", H5R_OBJECT, -1) >= 0 && region >= 0)
+            heir = rf_origins_heir_of(o, rf_origins_target(r->origins, reference), NULL, NULL);
+        rf_hdf5_forget_failure(); /* it may dangle */
+    }
+    if (heir || r->nulls) memset(value, 0, H5Tget_size(type));
+    if (heir)
+        H5Rcreate(value, o->output->id, heir->name, H5R_DATASET_REGION, region);
+    else
+        r->lost++;
+    rf_hdf5_release(mark);
 }
 
 static void remap(remapping *r, hid_t type, char *values, size_t count, size_t stride) {
@@ -49,29 +76,31 @@ static void remap(remapping *r, hid_t type, char *values, size_t count, size_t s
     }
     if (class == H5T_REFERENCE && H5Tequal(type, H5T_STD_REF_OBJ) > 0) {
         for (size_t i = 0; i < count; i++) remap_reference(r, values + i * stride);
-    } else if (class == H5T_REFERENCE) { /* to regions, whose rows may be gone */
-        r->lost += (int64_t)count;
-        for (size_t i = 0; r->in_dataset && i < count; i++)
-            memset(values + i * stride, 0, H5Tget_size(type));
+    } else if (class == H5T_REFERENCE) {
+        for (size_t i = 0; i < count; i++) remap_region(r, type, values + i * stride);
     }
     rf_hdf5_release(mark);
 }
 
 /* NULL if that is too large, or else with a breakdown. */
-static char *room_for(size_t count, size_t size, size_t most) {
-    if (count > most / size) return NULL;
+static char *room_for(size_t count, size_t size) {
+    if (count > MOST_ATTRIBUTE_BYTES / size) return NULL;
     char *values = calloc(count, size);
     if (!values) rf_hdf5_lack_memory();
     return values;
 }
 
+static bool attaches_scales(const char *name) {
+    return !strcmp(name, "DIMENSION_LIST") || !strcmp(name, "REFERENCE_LIST");
+}
+
 static void copy_attribute(rf_origins *o, const char *name) {
     hid_t attribute = rf_hdf5_scoped(H5Aopen(o->from, name, H5P_DEFAULT));
-    hid_t type = rf_hdf5_scoped(H5Tcopy(rf_hdf5_scoped(H5Aget_type(attribute))));
+    hid_t stored = rf_hdf5_scoped(H5Aget_type(attribute)), type = rf_hdf5_scoped(H5Tcopy(stored));
     hid_t space = rf_hdf5_scoped(H5Aget_space(attribute));
     size_t count = (size_t)RF_MAX(H5Sget_simple_extent_npoints(space), 0);
     size_t size = RF_MAX(H5Tget_size(type), 1);
-    char *values = room_for(count + 1, size, MOST_ATTRIBUTE_BYTES);
+    char *values = room_for(count + 1, size);
     if (values && count) H5Aread(attribute, type, values);
     if (!values || rf_hdf5_failure()) {
         rf_origins_notice(o, "loses its attribute '%s', which cannot be read: %s", name,
@@ -80,26 +109,29 @@ static void copy_attribute(rf_origins *o, const char *name) {
         free(values);
         return;
     }
-    remapping r = {.origins = o};
+    /* An input may list users of a scale that it no longer has. */
+    remapping r = {.origins = o, .nulls = !strcmp(name, "REFERENCE_LIST")};
     remap(&r, type, values, count, H5Tget_size(type));
-    if (r.lost) {
+    if (r.lost && !r.nulls) {
         rf_origins_notice(o,
                           "loses its attribute '%s': it refers to %s, which is not in the output",
                           name, r.lost_target ? r.lost_target : "a part of the input");
     } else {
         hid_t creation = rf_hdf5_scoped(H5Aget_create_plist(attribute));
         if (H5Aexists(o->to, name) > 0) H5Adelete(o->to, name);
-        hid_t copy = rf_hdf5_scoped(H5Acreate2(o->to, name, type, space, creation, H5P_DEFAULT));
+        hid_t copy = rf_hdf5_scoped(H5Acreate2(o->to, name,
+                                               rf_edit_type_like(o->output, stored, o->heir->name),
+                                               space, creation, H5P_DEFAULT));
         if (count) H5Awrite(copy, type, values);
     }
-    if (count) rf_origins_reclaim(type, space, values);
+    if (count) rf_type_reclaim(type, space, values);
     free(values);
 }
 
-/* Attachments of scales are made anew, since both sides record them. */
-static bool is_inherited(const char *name) {
+/* In a part of a file, attachments of scales are made anew, since both sides record them. */
+static bool is_inherited(const rf_origins *o, const char *name) {
     return strncmp(name, "riffle_", strlen("riffle_")) != 0 &&
-           strcmp(name, "DIMENSION_LIST") != 0 && strcmp(name, "REFERENCE_LIST") != 0;
+           (keeps_all(o) || !attaches_scales(name));
 }
 
 static herr_t consider_attribute(hid_t from, const char *name, const H5A_info_t *info,
@@ -107,35 +139,35 @@ static herr_t consider_attribute(hid_t from, const char *name, const H5A_info_t 
     (void)from;
     (void)info;
     int mark = rf_hdf5_mark();
-    if (is_inherited(name)) copy_attribute(origins, name);
+    if (is_inherited(origins, name)) copy_attribute(origins, name);
     rf_hdf5_release(mark);
     return rf_hdf5_failure() ? H5_ITER_STOP : H5_ITER_CONT;
 }
 
-/* H5Ocopy leaves the references in a dataset null. */
-static void remap_dataset(rf_origins *o) {
-    hid_t type = rf_hdf5_scoped(H5Dget_type(o->from));
-    hid_t space = rf_hdf5_scoped(H5Dget_space(o->from));
-    hssize_t count = H5Sget_simple_extent_npoints(space);
-    size_t size = H5Tget_size(type);
-    if (count <= 0 || H5Tdetect_class(type, H5T_REFERENCE) <= 0) return;
-    char *values = room_for((size_t)count, size, MOST_REFERRING_BYTES);
-    if (!values) {
-        rf_origins_notice(o, "has null references, as it is too large for them to be redirected");
-    } else if (H5Dread(o->from, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0) {
-        remapping r = {.origins = o, .in_dataset = true};
-        remap(&r, type, values, (size_t)count, size);
-        H5Dwrite(o->to, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
-        rf_origins_reclaim(type, space, values);
+static void remap_values(void *context, hid_t type, char *values, size_t count) {
+    remap(context, type, values, count, H5Tget_size(type));
+}
+
+/* References in a copied dataset have waited for their targets. */
+static void finish_dataset(rf_origins *o) {
+    char external[PATH_MAX] = "";
+    hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(o->from));
+    if (H5Pget_external_count(creation) > 0) {
+        H5Pget_external(creation, 0, sizeof external - 1, external, NULL, NULL);
+        rf_origins_notice(o, "keeps its rows in %s, as its origin does", external);
+    } else if (H5Pget_layout(creation) != H5D_VIRTUAL &&
+               H5Tdetect_class(rf_hdf5_scoped(H5Dget_type(o->from)), H5T_REFERENCE) > 0) {
+        remapping r = {.origins = o, .nulls = true};
+        rf_edit_copy_contents(o->from, o->to, &(rf_value_editor){remap_values, &r}, o->err);
         if (r.lost) rf_origins_notice(o, "has null references for what is not in the output");
     }
-    free(values);
 }
 
 static void inherit(rf_origins *o) {
-    if (o->heir->verbatim && H5Iget_type(o->from) == H5I_DATASET) remap_dataset(o);
+    if (o->heir->verbatim && H5Iget_type(o->from) == H5I_DATASET) finish_dataset(o);
     if (rf_hdf5_failure()) return;
-    if (H5Aiterate2(o->from, H5_INDEX_NAME, H5_ITER_INC, NULL, consider_attribute, o) >= 0) return;
+    H5_index_t order = rf_tracking_of(o->from).attributes ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME;
+    if (H5Aiterate2(o->from, order, H5_ITER_INC, NULL, consider_attribute, o) >= 0) return;
     rf_origins_notice(o, "loses attributes that cannot be read: %s", rf_hdf5_failure());
     rf_hdf5_forget_failure();
 }
@@ -155,7 +187,7 @@ static void keep_unlimited(rf_origins *o) {
         H5Aexists(o->from, "REFERENCE_LIST") <= 0)
         return;
     H5Ldelete(o->output->id, o->heir->name, H5P_DEFAULT);
-    rf_origins_copy(o->file, o->heir->origin, o->output, o->heir->name);
+    rf_edit_copy_dataset(o->output, o->heir->name, o->from, o->err);
 }
 
 rf_status rf_output_inherit_attributes(rf_output *output, const rf_heritage *heritage,

@@ -1,5 +1,6 @@
 /* Makes an output's root, groups and named types with the properties that they had in an input. */
 #include "io/file.h"
+#include "io/input_file.h"
 #include "io/lookup.h"
 #include "io/output_origins.h"
 
@@ -16,14 +17,14 @@ void rf_edit_close_origin(rf_output *output) {
 hid_t rf_edit_origin_file(rf_output *output, const char *path) {
     if (output->origin_path && !strcmp(output->origin_path, path)) return output->origin_file;
     rf_edit_close_origin(output);
-    output->origin_file = H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    output->origin_file = rf_input_file_open(path);
     if (output->origin_file >= 0) output->origin_path = path;
     return output->origin_file;
 }
 
 hid_t rf_edit_open_origin(rf_output *output, rf_origin origin) {
     hid_t file = rf_edit_origin_file(output, origin.file);
-    return rf_hdf5_scoped(H5Oopen(file, origin.name, H5P_DEFAULT));
+    return rf_input_object_open(file, origin.name);
 }
 
 static hid_t creation_of(hid_t object) {

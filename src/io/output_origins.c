@@ -1,7 +1,14 @@
 #include "io/output_origins.h"
 
+#include "io/input_file.h"
+
 #include <stdio.h>
 #include <stdlib.h>
+
+typedef struct rf_listed_origin {
+    hobj_ref_t reference;
+    const char *path;
+} listed_origin;
 
 static void forget_targets(rf_origins *o) {
     for (int i = 0; i < RF_REMEMBERED_TARGETS; i++) {
@@ -10,9 +17,10 @@ static void forget_targets(rf_origins *o) {
     }
 }
 
-static void close_input(rf_origins *o) {
-    if (o->path && o->file >= 0) H5Fclose(o->file);
+static void forget_input(rf_origins *o) {
     o->path = NULL;
+    free(o->listed);
+    o->listed = NULL;
     forget_targets(o);
 }
 
@@ -25,23 +33,22 @@ static bool is_elsewhere(hid_t object, hid_t file) {
 
 static void visit(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
     const rf_heir *heir = o->heir;
-    if (!o->path || strcmp(o->path, heir->file) != 0) {
-        close_input(o);
-        o->path = heir->file;
-        o->file = H5Fopen(o->path, H5F_ACC_RDONLY, H5P_DEFAULT);
-    }
-    o->from = rf_hdf5_scoped(H5Oopen(o->file, heir->origin, H5P_DEFAULT));
+    if (o->path && strcmp(o->path, heir->file) != 0) forget_input(o);
+    o->path = heir->file;
+    o->file = rf_edit_origin_file(o->output, o->path);
+    o->err = err;
+    o->from = rf_input_object_open(o->file, heir->origin);
     if (rf_hdf5_failure()) {
         rf_fail(err, RF_ERR_IO, "cannot read the attributes of %s in %s: %s", heir->origin,
                 heir->file, rf_hdf5_failure());
         return;
     }
     /* Behind an external link, the same references mean other objects. */
-    bool linked = is_elsewhere(o->from, o->file);
-    if (linked) forget_targets(o);
+    o->is_linked = is_elsewhere(o->from, o->file);
+    if (o->is_linked) forget_targets(o);
     o->to = rf_hdf5_scoped(H5Oopen(o->output->id, heir->name, H5P_DEFAULT));
     step(o);
-    if (linked) forget_targets(o);
+    if (o->is_linked) forget_targets(o);
 }
 
 rf_status rf_origins_each(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
@@ -52,13 +59,39 @@ rf_status rf_origins_each(rf_origins *o, void (*step)(rf_origins *), rf_error *e
         if (!rf_hdf5_failure()) visit(o, step, err);
         rf_edit_end(o->output, o->heir->name, err);
     }
-    rf_hdf5_enter();
-    close_input(o);
-    rf_hdf5_leave();
+    forget_input(o);
     return err->status;
 }
 
+static int by_reference(const void *a, const void *b) {
+    const listed_origin *left = a, *right = b;
+    return (left->reference > right->reference) - (left->reference < right->reference);
+}
+
+static void list_origins(rf_origins *o) {
+    o->listed = calloc((size_t)o->heritage->count, sizeof *o->listed);
+    o->listed_count = 0;
+    if (!o->listed) rf_hdf5_lack_memory();
+    for (int i = 0, mark = rf_hdf5_mark(); o->listed && i < o->heritage->count; i++) {
+        const rf_heir *heir = &o->heritage->heirs[i];
+        if (!heir->file || strcmp(heir->file, o->path) != 0) continue;
+        hid_t object = rf_input_object_open(o->file, heir->origin);
+        listed_origin *next = &o->listed[o->listed_count];
+        next->path = heir->origin;
+        o->listed_count += !is_elsewhere(object, o->file) &&
+                           H5Rcreate(&next->reference, object, ".", H5R_OBJECT, -1) >= 0;
+        rf_hdf5_release(mark);
+    }
+    if (o->listed) qsort(o->listed, (size_t)o->listed_count, sizeof *o->listed, by_reference);
+}
+
 const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
+    if (!o->listed && !o->is_linked) list_origins(o);
+    if (o->listed && !o->is_linked) {
+        const listed_origin *found = bsearch(&(listed_origin){.reference = reference}, o->listed,
+                                             (size_t)o->listed_count, sizeof *found, by_reference);
+        if (found) return found->path;
+    }
     for (int i = 0; i < RF_REMEMBERED_TARGETS; i++)
         if (o->targets[i].path && o->targets[i].reference == reference) return o->targets[i].path;
     if (rf_hdf5_failure()) return NULL;
@@ -105,18 +138,4 @@ void rf_origins_notice(const rf_origins *o, const char *fmt, ...) {
     vsnprintf(text + start, sizeof text - (size_t)start, fmt, args);
     va_end(args);
     o->heritage->notice(o->heritage->context, text);
-}
-
-void rf_origins_reclaim(hid_t type, hid_t space, void *values) {
-#if H5_VERSION_GE(1, 12, 0)
-    H5Treclaim(type, space, H5P_DEFAULT, values);
-#else
-    H5Dvlen_reclaim(type, space, H5P_DEFAULT, values);
-#endif
-}
-
-void rf_origins_copy(hid_t file, const char *origin, rf_output *output, const char *name) {
-    hid_t copying = rf_hdf5_scoped(H5Pcreate(H5P_OBJECT_COPY));
-    H5Pset_copy_object(copying, H5O_COPY_WITHOUT_ATTR_FLAG);
-    H5Ocopy(file, origin, output->id, name, copying, rf_edit_utf8_link());
 }

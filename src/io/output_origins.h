@@ -14,9 +14,15 @@ typedef struct {
     const rf_heir *heir; /* the one in hand, and its two objects */
     hid_t from, to;
 
+    rf_error *err;
+    bool is_linked; /* its origin is behind an external link */
+
     const char *path;
     hid_t file;
-    /* libhdf5 finds a target's path by searching the file. */
+    /* libhdf5 finds a target's path by searching the file. So the origins in it are listed by their
+     * references, once one is wanted, and the last few other targets are remembered. */
+    struct rf_listed_origin *listed;
+    int listed_count;
     struct {
         hobj_ref_t reference;
         char *path;
@@ -32,8 +38,4 @@ const char *rf_origins_target(rf_origins *origins, hobj_ref_t reference);
 const rf_heir *rf_origins_heir_of(const rf_origins *origins, const char *path,
                                   bool (*suits)(const rf_heir *, void *), void *context);
 void rf_origins_notice(const rf_origins *origins, const char *fmt, ...) RF_PRINTF(2, 3);
-/* Frees the variable-length parts of values that libhdf5 has read. */
-void rf_origins_reclaim(hid_t type, hid_t space, void *values);
-/* As H5Ocopy, without attributes. */
-void rf_origins_copy(hid_t file, const char *origin, rf_output *output, const char *name);
 #endif

@@ -47,6 +47,28 @@ static inline int rf_shared_start(const char *a, const char *b) {
     return length;
 }
 
+/* output_copy.c. The first gives a dataset's own properties, made fit for a copy of it. */
+hid_t rf_edit_exact_creation(hid_t from);
+/* An empty dataset of the same type and shape. */
+hid_t rf_edit_create_like(rf_output *output, const char *name, hid_t from, hid_t creation);
+/* Leaves out the attributes, and the contents if they hold references. */
+void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err);
+typedef struct {
+    void (*edit)(void *context, hid_t type, char *values, size_t count);
+    void *context;
+} rf_value_editor;
+/* Copies what is written in `from`, through the editor if there is one. Fails on a stop. */
+void rf_edit_copy_contents(hid_t from, hid_t to, const rf_value_editor *editor, rf_error *err);
+/* As rf_edit_end, where the input may be at fault too. */
+rf_status rf_edit_end_copy(const rf_output *output, const char *name, rf_origin origin,
+                           rf_error *err);
+
+/* element.c. The first is what rf_element's `converted` would be. */
+bool rf_type_is_converted(const rf_type *type);
+/* Frees the variable-length parts of values that libhdf5 has read. */
+void rf_type_reclaim(hid_t type, hid_t space, void *values);
+/* Puts a dataset's fill value, as that type, in zeroed room. False if it has none that converts. */
+bool rf_fill_value_of(hid_t creation, hid_t type, void *value);
 hid_t rf_element_stored_type(const rf_element *element);
 /* Describes the start of a packed element: all but the texts that follow it. */
 hid_t rf_element_packed_type(const rf_element *element);

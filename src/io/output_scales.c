@@ -133,7 +133,7 @@ static void inherit_scales(rf_origins *o) {
                           in->target, in->axis);
     else if (in->attaching)
         rf_origins_notice(o, "loses its dimension scales (DIMENSION_LIST), which no longer apply");
-    if (read) rf_origins_reclaim(type, space, lists);
+    if (read) rf_type_reclaim(type, space, lists);
 }
 
 /* Returns how many there are, or 0. */
@@ -184,6 +184,7 @@ static void remove_numbering(rf_origins *o) {
 
 rf_status rf_output_inherit_dimensions(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err) {
+    if (heritage->is_whole_file) return err->status;
     inheriting in = {{.output = output, .heritage = heritage}, .all_hold = true};
     int64_t *lengths = calloc((size_t)heritage->count + 1, sizeof *lengths);
     if (!lengths) return rf_fail_memory(err);

@@ -42,8 +42,14 @@ static void set_level(rf_interpreter *in, rf_storage *storage, rf_object *level)
     storage->level = (int)value;
 }
 
-void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *compression,
-                    rf_object *level, rf_object *shuffle) {
+void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *const *filters,
+                    bool replaces) {
+    rf_object *compression = filters[0], *level = filters[1], *shuffle = filters[2];
+    rf_object *checksum = filters[3];
+    if (replaces)
+        *storage = (rf_storage){.sets_compression = true,
+                                .sets_checksum = storage->sets_checksum,
+                                .checksum = storage->checksum};
     if (compression && is_python_bool(compression)) {
         storage->compression = compression->number.integer ? RF_GZIP : RF_PLAIN;
     } else if (compression && rf_is_known_int(compression)) { /* h5py takes it as gzip's level */
@@ -55,7 +61,12 @@ void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *compress
     }
     if (level) set_level(in, storage, level);
     storage->shuffle = rf_to_flag(in, shuffle, storage->shuffle);
-    storage->chunked = storage->compression != RF_PLAIN || storage->shuffle;
+    storage->sets_shuffle |= shuffle != NULL;
+    storage->sets_checksum |= checksum != NULL;
+    storage->checksum = storage->sets_checksum
+                            ? rf_to_flag(in, checksum, storage->checksum)
+                            : storage->compression != RF_PLAIN && !in->g->effects.stores_plainly;
+    storage->chunked = storage->compression != RF_PLAIN || storage->shuffle || storage->checksum;
 }
 
 /* The rows may be unknown or cut short by a trial run, so a chunk may have more than the data. */
@@ -81,9 +92,10 @@ void rf_set_chunks(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
                    const rf_shape *shape) {
     bool declined = chunks && is_python_bool(chunks) && !chunks->number.integer;
     if (declined && storage->chunked)
-        RF_REFUSE(in, "compression and shuffle need chunks; leave out chunks=False");
+        RF_REFUSE(in, "compression, shuffle and fletcher32 need chunks; leave out chunks=False");
+    storage->sets_chunks = chunks;
     storage->chunked |= chunks && !declined;
     if (storage->chunked && !shape->ndim)
-        RF_REFUSE(in, "a scalar dataset cannot have chunks, compression or shuffle");
+        RF_REFUSE(in, "a scalar dataset cannot have chunks, compression, shuffle or fletcher32");
     if (chunks && !is_python_bool(chunks)) set_chunk_shape(in, storage, chunks, shape);
 }

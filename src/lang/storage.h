@@ -4,8 +4,10 @@
 #define RF_LANG_STORAGE_H
 #include "lang/object.h"
 
-void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *compression,
-                    rf_object *level, rf_object *shuffle);
+/* `filters` has compression, compression_opts, shuffle and fletcher32. With `replaces`, the first
+ * was given, if only as None, and the compression and shuffle so far are dropped. */
+void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *const *filters,
+                    bool replaces);
 /* After the filters. It also checks that a dataset of this shape can have them. */
 void rf_set_chunks(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
                    const rf_shape *shape);

@@ -3,6 +3,7 @@
 #include "graph/wide.h"
 #include "lang/composite.h"
 #include "lang/convert.h"
+#include "lang/copying.h"
 #include "lang/dtypes.h"
 #include "lang/files.h"
 #include "lang/job.h"
@@ -18,7 +19,7 @@
 enum { MOST_SHARDS = 4096 };
 
 static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
-    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE };
+    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM };
     rf_effects *effects = &in->g->effects;
     int64_t shards = call->arg[SHARDS] ? rf_to_settled_integer(in, call->arg[SHARDS], "shards") : 1;
     if (shards < 1 || shards > MOST_SHARDS)
@@ -31,7 +32,9 @@ static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
             RF_REFUSE(in, "%s is already created on line %d; use that one", file.path,
                       effects->files.at[i].at.line_no);
     rf_storage *storage = RF_NEW(in->arena, rf_storage, 1);
-    rf_set_filters(in, storage, call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE]);
+    rf_object *filters[] = {call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE],
+                            call->arg[CHECKSUM]};
+    rf_set_filters(in, storage, filters, call->given[COMPRESSION]);
     rf_place place = {.is_output = true, .output = effects->files.count, .usual_storage = storage};
     RF_PUSH(in->arena, effects->files, file);
     rf_object *root = rf_new_member(in, RF_OBJECT_GROUP, &place, "/");
@@ -40,7 +43,8 @@ static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
 }
 
 const rf_function rf_writing_functions[] = {
-    {"create", "path compression? compression_opts? shards? shuffle?", RF_BARE, call_create, 0},
+    {"create", "path compression? compression_opts? shards? shuffle? fletcher32?", RF_BARE,
+     call_create, 0},
     {0},
 };
 
@@ -66,6 +70,7 @@ static rf_object *claim(rf_interpreter *in, rf_object_kind kind, const rf_place 
         if (!*slot) {
             *slot = rf_new_member(in, step[length] ? RF_OBJECT_GROUP : kind, near, path);
             RF_PUSH(in->arena, parent->place->members, path + (step - name));
+            RF_PUSH(in->arena, in->g->effects.members, (rf_output_member){near->output, path});
         }
         parent = *slot;
         if (!step[length]) return parent;
@@ -90,9 +95,11 @@ static void add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fi
 static rf_node *bundle_of(rf_interpreter *in, const rf_composite *x) {
     if (x->calendar) rf_refuse_as_numbers(in, x);
     if (!x->shape.ndim)
-        RF_REFUSE(in,
-                  "%s on its own cannot be written this way; write an array, such as x[i:i + 1]",
-                  rf_describe_composite(in, x));
+        RF_REFUSE(
+            in,
+            "%s on its own cannot be written this way; write an array, such as x[i:i + 1], or "
+            "x[-1:] for the last",
+            rf_describe_composite(in, x));
     int count = rf_leaf_count(x->type);
     rf_node **leaves = RF_NEW(in->arena, rf_node *, count);
     for (int i = 0; i < count; i++) leaves[i] = rf_leaf_node(in, x, i);
@@ -102,12 +109,12 @@ static rf_node *bundle_of(rf_interpreter *in, const rf_composite *x) {
 }
 
 static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
-                        const rf_storage *storage) {
+                        const rf_storage *storage, const rf_dataset_copy *copy) {
     value = rf_contents(in, value);
     const rf_provenance *provenance = value->provenance;
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = in->g->at};
     if (value->kind == RF_OBJECT_COMPOSITE) {
-        place->contents = value;
+        place->contents = rf_copy_composite(in, value);
         output.node = bundle_of(in, value->composite);
         output.type = rf_type_with_axes(in, value->composite->type, 0, NULL);
     } else {
@@ -122,6 +129,7 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
         output.origin = origin_of(place->origin);
     }
     if (output.node->shape.ndim) output.storage = *storage;
+    if (copy->like) rf_inherit_storage(in, copy, &output);
     rf_graph_lay_output(in->g, &output);
     RF_PUSH(in->arena, in->g->effects.datasets, output);
 }
@@ -141,27 +149,48 @@ static void check_one_copy_serves(rf_interpreter *in, rf_object *source) {
         rf_read_leaf(in, source->place, leaf);
 }
 
-static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source) {
+static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source,
+                          bool follows_link) {
+    const rf_entry *entry = &source->place->entry;
+    rf_fitting_kind kind = !follows_link                     ? RF_MAKE_SAME_LINK
+                           : entry->kind == RF_ENTRY_DATASET ? RF_MAKE_DATASET
+                                                             : RF_MAKE_TYPE;
     place->origin = source->place;
     place->contents = source;
-    add_fitting(in, place, (rf_fitting){.kind = RF_MAKE_COPY, .origin = origin_of(source->place)});
+    add_fitting(in, place, (rf_fitting){.kind = kind, .origin = origin_of(source->place)});
 }
 
-/* The input that `value` is the whole of, if it can only be copied; otherwise NULL. */
-static rf_object *unstreamable_source(rf_interpreter *in, rf_object *value) {
-    const rf_provenance *from = value->provenance;
-    if (from && from->dataset && from->is_whole)
-        value = rf_input_member(in, from->dataset, from->dataset->name);
-    if (value->kind != RF_OBJECT_DATASET || value->place->is_output) return NULL;
-    const rf_entry *entry = &value->place->entry;
-    return can_stream(entry) || rf_is_broken_link(entry) ? NULL : value;
+/* The input that `value` is a copy of, if any. An input's dataset is not read to find that. */
+static rf_dataset_copy copy_in(rf_interpreter *in, rf_object *value) {
+    if (value->kind == RF_OBJECT_DATASET && !value->place->is_output)
+        return (rf_dataset_copy){value->place,
+                                 .is_whole = !rf_is_broken_link(&value->place->entry)};
+    const rf_provenance *from = rf_contents(in, value)->provenance;
+    return from ? (rf_dataset_copy){from->dataset, .is_whole = from->dataset && from->is_whole}
+                : (rf_dataset_copy){0};
+}
+
+static void write_values(rf_interpreter *in, rf_place *place, rf_object *value,
+                         const rf_storage *storage, bool in_group) {
+    rf_dataset_copy copy = copy_in(in, value);
+    copy.in_group = in_group;
+    const rf_entry *entry = copy.input ? &copy.input->entry : NULL;
+    bool is_unstreamable = copy.is_whole && !can_stream(entry);
+    if (!is_unstreamable && entry && entry->type && in->host->storage)
+        rf_consider_copy(in, &copy, storage, place->output);
+    if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
+        rf_object *source = rf_input_member(in, copy.input, copy.input->name);
+        check_one_copy_serves(in, source);
+        copy_as_it_is(in, place, source, true);
+    } else {
+        write_array(in, place, value, storage, &copy);
+    }
 }
 
 static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
-                                rf_object *value, const rf_storage *storage) {
+                                rf_object *value, const rf_storage *storage, bool in_group) {
     rf_object *dataset = claim(in, RF_OBJECT_DATASET, near, name);
     rf_place *place = dataset->place;
-    rf_object *source = unstreamable_source(in, value);
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
         value = rf_new_composite(in, rf_to_strings(in, value, "data"));
     if (rf_is_texts(value)) {
@@ -170,11 +199,8 @@ static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const 
                               : value;
         add_fitting(in, place,
                     (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
-    } else if (source) {
-        check_one_copy_serves(in, source);
-        copy_as_it_is(in, place, source);
     } else {
-        write_array(in, place, value, storage);
+        write_values(in, place, value, storage, in_group);
     }
     return dataset;
 }
@@ -185,6 +211,7 @@ typedef struct group_copy {
     const rf_place *from, *to;
     const struct group_copy *parent;
     int depth;
+    rf_map *copies; /* of the objects met so far, by identity */
 } group_copy;
 
 /* A link stays one if following it would never end or leads nowhere, or if its target is part of
@@ -206,9 +233,51 @@ static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
            entry->link[length] == '/';
 }
 
+/* Lets the job find an object, and all that it holds, under a second name. */
+static rf_place *claim_again(rf_interpreter *in, const rf_object *first, const char *name) {
+    const rf_place *old = first->place;
+    rf_place *place = claim(in, first->kind, old, name)->place;
+    place->origin = old->origin;
+    place->contents = old->contents;
+    for (int i = 0; i < old->members.count; i++) {
+        const char *member = rf_absolute_name(in, old, old->members.at[i]);
+        claim_again(in, *rf_output_slot(in, old->output, member, NULL),
+                    rf_absolute_name(in, place, old->members.at[i]));
+    }
+    return place;
+}
+
+static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
+                       const group_copy *parent);
+
+/* Hard links stay hard links, where it is one file that has them. */
+static void copy_member(rf_interpreter *in, const group_copy *copy, rf_object *member,
+                        const char *name) {
+    const rf_entry *entry = &member->place->entry;
+    bool is_group = member->kind == RF_OBJECT_GROUP;
+    bool may_link =
+        !entry->link && !in->g->effects.stores_plainly && rf_files_of(in, member->place).count == 1;
+    const rf_object *first =
+        may_link ? rf_map_find(copy->copies, &entry->identity, sizeof entry->identity) : NULL;
+    if (first) {
+        add_fitting(in, claim_again(in, first, name),
+                    (rf_fitting){.kind = is_group ? RF_MAKE_GROUP_LINK : RF_MAKE_LINK,
+                                 .target = first->place->name});
+        return;
+    }
+    rf_object *made =
+        is_group ? claim(in, RF_OBJECT_GROUP, copy->to, name)
+                 : write_dataset(in, copy->to, name, member, copy->to->usual_storage, true);
+    if (is_group) copy_group(in, member->place, made->place, copy);
+    if (may_link)
+        *rf_map_slot(in->arena, copy->copies, &entry->identity, sizeof entry->identity) = made;
+}
+
 static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
                        const group_copy *parent) {
-    group_copy copy = {from, to, parent, parent ? parent->depth + 1 : 0};
+    rf_map copies = {0};
+    group_copy copy = {from, to, parent, parent ? parent->depth + 1 : 0,
+                       parent ? parent->copies : &copies};
     if (copy.depth > RF_MAX_NESTING)
         RF_REFUSE(in, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
     to->origin = from;
@@ -218,11 +287,9 @@ static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
         rf_object *member = rf_input_member(in, from, rf_absolute_name(in, from, names.at[i]));
         const char *name = rf_absolute_name(in, to, names.at[i]);
         if (stays_a_link(&copy, &member->place->entry))
-            copy_as_it_is(in, claim(in, RF_OBJECT_DATASET, to, name)->place, member);
-        else if (member->kind == RF_OBJECT_GROUP)
-            copy_group(in, member->place, claim(in, RF_OBJECT_GROUP, to, name)->place, &copy);
+            copy_as_it_is(in, claim(in, RF_OBJECT_DATASET, to, name)->place, member, false);
         else
-            write_dataset(in, to, name, member, to->usual_storage);
+            copy_member(in, &copy, member, name);
     }
 }
 
@@ -230,7 +297,7 @@ void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, r
     const rf_place *near = group->place;
     const char *full = name_to_write(in, near, name);
     if (value->kind != RF_OBJECT_GROUP) {
-        write_dataset(in, near, full, value, near->usual_storage);
+        write_dataset(in, near, full, value, near->usual_storage, false);
         return;
     }
     if (value->place->is_output)
@@ -263,17 +330,11 @@ static rf_object *converted(rf_interpreter *in, rf_object *data, rf_object *dtyp
     if (!rf_is_array(data)) return rf_new_array(in, rf_to_node_as(in, data, to));
     rf_node *x = rf_to_node(in, data);
     if (x->dtype == to) return data;
-    if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(to)) {
-        if (rf_dtype_least(to) > rf_dtype_least(x->dtype))
-            x = rf_with(in, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(to));
-        if (rf_dtype_greatest(to) < rf_dtype_greatest(x->dtype))
-            x = rf_with(in, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(to));
-    }
-    return rf_new_array(in, rf_cast(in, x, to));
+    return rf_new_array(in, rf_cast_saturating(in, x, to));
 }
 
 static rf_object *call_create_dataset(rf_interpreter *in, const rf_call *call) {
-    enum { GROUP, NAME, SHAPE, DTYPE, DATA, CHUNKS, COMPRESSION, LEVEL, SHUFFLE };
+    enum { GROUP, NAME, SHAPE, DTYPE, DATA, CHUNKS, COMPRESSION, LEVEL, SHUFFLE, CHECKSUM };
     const rf_place *near = call->arg[GROUP]->place;
     const char *name = name_to_write(in, near, call->arg[NAME]);
     rf_object *data = call->arg[DATA];
@@ -281,21 +342,21 @@ static rf_object *call_create_dataset(rf_interpreter *in, const rf_call *call) {
     if (call->arg[DTYPE]) data = converted(in, data, call->arg[DTYPE]);
 
     rf_storage storage = *near->usual_storage;
-    if (call->given[COMPRESSION]) storage = (rf_storage){0};
-    rf_set_filters(in, &storage, call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE]);
-    if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE]) {
+    rf_set_filters(in, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
+    if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE] || call->arg[CHECKSUM]) {
         rf_shape shape = data->kind == RF_OBJECT_TEXT ? (rf_shape){0}
                          : rf_is_texts(data)          ? rf_to_strings(in, data, "data")->shape
                                                       : rf_array_shape(in, data);
         rf_set_chunks(in, &storage, call->arg[CHUNKS], &shape);
     }
-    return write_dataset(in, near, name, data, &storage);
+    return write_dataset(in, near, name, data, &storage, false);
 }
 
 const rf_function rf_group_methods[] = {
     {"create_dataset",
-     "group name shape! dtype? data? chunks? compression? compression_opts? shuffle? maxshape!", 0,
-     call_create_dataset, 0},
+     "group name shape! dtype? data? chunks? compression? compression_opts? shuffle? fletcher32? "
+     "maxshape!",
+     0, call_create_dataset, 0},
     {"create_group", "group name track_order!", 0, call_create_group, false},
     {"require_group", "group name", 0, call_create_group, true},
     {0},

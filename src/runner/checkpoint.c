@@ -153,6 +153,10 @@ rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_
     return err->status;
 }
 
+bool rf_checkpoint_is_of_first_format(const rf_checkpoint *c) {
+    return c && c->found.format == RF_FIRST_MANIFEST_FORMAT;
+}
+
 void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
     if (!c) return;
     const rf_records *settings = &c->found.of[RF_RECORD_SETTINGS];
@@ -160,8 +164,24 @@ void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
         graph->room = settings->at->n[1];
         graph->ranks = (int)settings->at->n[2];
     }
+    graph->effects.stores_plainly = rf_checkpoint_is_of_first_format(c);
     c->graph = graph;
     rf_identity_record(c);
+}
+
+/* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,
+ * whose names are about to be used again. */
+static rf_status start_plan_again(rf_checkpoint *c, rf_error *err) {
+    char text[PATH_MAX + 200];
+    snprintf(text, sizeof text,
+             "starting the work saved in %.*s again: riffle %.40s computed a part of this job in a "
+             "way that has been corrected since",
+             PATH_MAX, c->path, c->found.of[RF_RECORD_RELEASE].at->text);
+    c->request->observer.notice(c->request->observer.context, text);
+    c->found.of[RF_RECORD_PLAN].count = c->found.of[RF_RECORD_VALUE].count = c->plan_number;
+    for (int kind = RF_RECORD_POSITION; kind < RF_RECORD_KINDS; kind++) c->found.of[kind].count = 0;
+    rf_journals_close(c);
+    return rf_checkpoint_save(c, NULL, err);
 }
 
 rf_status rf_checkpoint_enter(rf_checkpoint *c, const rf_catalog *catalog, const rf_plan *plan,
@@ -169,8 +189,12 @@ rf_status rf_checkpoint_enter(rf_checkpoint *c, const rf_catalog *catalog, const
     if (!c) return err->status;
     c->plan = plan;
     c->plan_number++;
-    if (c->ranks->rank == 0 && err->status == RF_OK) rf_identity_add_plan(c, catalog, err);
-    return rf_agree(c->ranks, err);
+    bool is_void = false;
+    if (c->ranks->rank == 0 && err->status == RF_OK)
+        rf_identity_add_plan(c, catalog, &is_void, err);
+    if (rf_agree(c->ranks, err) != RF_OK) return err->status;
+    rf_ranks_broadcast(c->ranks, 0, &is_void, sizeof is_void);
+    return is_void ? start_plan_again(c, err) : RF_OK;
 }
 
 bool rf_checkpoint_recall(const rf_checkpoint *c, uint64_t *bits) {

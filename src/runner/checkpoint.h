@@ -12,8 +12,11 @@
 rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err);
 /* Before evaluation. Gives the graph the settings that shaped it at first. */
 void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
+/* Local. Whether the run began under release 0.1, and so must lower the job as that did. */
+bool rf_checkpoint_is_of_first_format(const rf_checkpoint *checkpoint);
 
-/* Comes before each plan is run. Refuses other inputs, or another plan, than were saved. */
+/* Comes before each plan is run. Refuses other inputs, or another plan, than were saved. But
+ * where a correction has changed the plan, it drops the work saved from there on, with a notice. */
 rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog,
                               const rf_plan *plan, rf_error *err);
 /* For a plan that computes one value. The first is false unless that is known already. */

@@ -66,7 +66,8 @@ void rf_identity_record(const rf_checkpoint *c) {
     const rf_job *job = &c->request->job;
     const rf_records *outputs = &c->found.of[RF_RECORD_OUTPUT];
     FILE *out = c->history.stream;
-    rf_manifest_begin(out);
+    rf_manifest_begin(out,
+                      rf_checkpoint_is_of_first_format(c) ? c->found.format : RF_MANIFEST_FORMAT);
     rf_manifest_put(out, RF_RECORD_RELEASE, (rf_record){.text = RF_VERSION});
     rf_manifest_put(out, RF_RECORD_JOB, (rf_record){.text = job->text, .size = job->size});
     for (int i = 0; i < job->argument_count; i++)
@@ -96,7 +97,7 @@ static rf_status blame_list(const rf_checkpoint *c, const rf_stamps *stamps, int
 }
 
 static rf_status check_plan(const rf_checkpoint *c, const rf_stamps *stamps, const rf_record *plan,
-                            rf_error *err) {
+                            bool *is_void, rf_error *err) {
     const rf_record *then = &c->found.of[RF_RECORD_PLAN].at[c->plan_number];
     const rf_records *inputs = &c->found.of[RF_RECORD_INPUT];
     if (then->n[1] < 0 || then->n[1] > inputs->count) return rf_checkpoint_misfit(c, err);
@@ -109,15 +110,19 @@ static rf_status check_plan(const rf_checkpoint *c, const rf_stamps *stamps, con
     }
     if (plan->n[1] != then->n[1] || plan->n[2] != then->n[2])
         return blame_list(c, stamps, (int)then->n[1], err);
-    return plan->n[0] == then->n[0] ? RF_OK : rf_checkpoint_outdated(c, err);
+    /* Since format 1, only corrections have changed what a job lowers to. */
+    *is_void = plan->n[0] != then->n[0] && rf_checkpoint_is_of_first_format(c);
+    return plan->n[0] == then->n[0] || *is_void ? RF_OK : rf_checkpoint_outdated(c, err);
 }
 
-rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err) {
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
+                               rf_error *err) {
     static rf_stamps none;
     const rf_stamps *stamps = catalog->join ? rf_join_stamps(catalog->join) : &none;
     rf_record plan = {
         .n = {(int64_t)rf_plan_fingerprint(c->plan), stamps->files.count, (int64_t)catalog->order}};
-    if (c->plan_number < c->found.of[RF_RECORD_PLAN].count) check_plan(c, stamps, &plan, err);
+    if (c->plan_number < c->found.of[RF_RECORD_PLAN].count)
+        check_plan(c, stamps, &plan, is_void, err);
     for (; c->input_count < stamps->files.count; c->input_count++) {
         const rf_stamp *stamp = &stamps->files.at[c->input_count];
         rf_manifest_put(c->history.stream, RF_RECORD_INPUT,

@@ -57,8 +57,10 @@ rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err);
 /* checkpoint_identity.c. The first fails if `found` is of another job or other parameters. */
 rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);
 void rf_identity_record(const rf_checkpoint *c);
-/* For rank 0. Checks and records the inputs met since the last plan, and then the plan. */
-rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err);
+/* For rank 0. Checks and records the inputs met since the last plan, and then the plan. It is
+ * void if an earlier release saved it with a result that has been corrected since. */
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
+                               rf_error *err);
 
 /* checkpoint_journals.c. The first makes a journal for each file that `found` lists. */
 rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err);

@@ -1,6 +1,8 @@
 /* Moves a slot's result columns to output files and the store, in pieces on the pool's threads. */
 #include "runner/drain.h"
 
+#include "io/output_copy.h"
+
 #include <assert.h>
 
 /* Packing goes over its elements once for each leaf, so they should stay in cache. */
@@ -50,10 +52,10 @@ done:
     return err->status;
 }
 
-/* Whether this is the first sink of a dataset with any elements. */
+/* Whether this is the first sink of a dataset that takes any elements from the pass. */
 static bool leads_dataset(const rf_pipeline *p, const rf_sink *sink) {
     return sink->dataset >= 0 && sink->leaf == 0 && form_of(p, sink)->row_bytes &&
-           form_of(p, sink)->dim[0];
+           form_of(p, sink)->dim[0] && !form_of(p, sink)->is_moved;
 }
 
 static void make_drain(void *context) {
@@ -234,6 +236,28 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     return err->status;
 }
 
+/* The pass only checks that an exact copy's chunks decode. Their owner moves them in step with it,
+ * while they are in the page cache. */
+static void move_chunks(const rf_pipeline *p, const rf_sink *sink, rf_error *err) {
+    if (sink->dataset < 0 || sink->leaf || p->minor || err->status != RF_OK) return;
+    const rf_output_form *form = form_of(p, sink);
+    rf_output *file = rf_outputs_part(p->context->outputs, sink->dataset, 0)->owned;
+    if (!file || !form->is_exact || !form->is_moved) return;
+    const rf_space_state *space = &p->spaces[sink->space];
+    int64_t first = space->first, end = first, bytes = 0;
+    for (int rank = 0; rank < p->ranks->count; rank++) {
+        if (rank < p->ranks->rank)
+            first -= space->counts[rank];
+        else
+            end += space->counts[rank];
+    }
+    if (first == end) return;
+    rf_moment started = rf_stage_begin();
+    rf_output_move_chunks(file, form, first, end, form->dim[0], &bytes, err);
+    rf_stage_end(RF_STAGE_WRITE, bytes, started);
+    if (end == form->dim[0]) rf_output_settle(file, err);
+}
+
 rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     int64_t pieces = 0;
@@ -243,6 +267,7 @@ rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
     for (int i = 0; i < p->program->sinks.count; i++) pieces += pieces_of(slot, i);
     slot->writing = (rf_work){.run = deliver_piece, .context = slot, .count = pieces};
     rf_pool_start(p->pool, &slot->writing);
+    for (int i = 0; i < p->program->sinks.count; i++) move_chunks(p, &p->program->sinks.at[i], err);
 done:
     for (int i = 0; i < p->drain->streams.count; i++)
         rf_bands_take(p->drain->streams.at[i], slot, err);

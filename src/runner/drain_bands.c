@@ -16,7 +16,7 @@ typedef struct {
     int64_t count;
     int64_t *held; /* by rank */
     /* This rank's, by place: */
-    int64_t *row_counts;
+    band *mine;
     char *rows, *encoded; /* the same, where chunks are rows */
     rf_encoded_chunk *chunks;
     rf_work encoding;
@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int64_t first, count;
     char *to;
+    int64_t pieces_before; /* in the stretches that are packed with it */
 } stretch;
 
 struct rf_bands {
@@ -33,6 +34,7 @@ struct rf_bands {
     const rf_sink *sink;
     const rf_output_form *form;
     int64_t band_rows, rows_bytes, encoded_bytes, chunks; /* of one band; no chunks if converted */
+    int64_t chunk_room;                                   /* encoding may add to a chunk */
     int64_t depth;                                        /* bands of one rank in a wave */
     wave waves[2], *filling;
     band open;
@@ -44,6 +46,12 @@ struct rf_bands {
     char *parcel; /* a band on its way to or from another rank */
     rf_encoded_chunk *parcel_chunks;
 };
+
+/* If not, a band's rows are its one chunk, and are encoded where they lie. */
+static bool is_tiled(const rf_bands *b) {
+    return b->chunks > 1 ||
+           (b->chunks && b->form->chunk_bytes != b->band_rows * b->form->row_bytes);
+}
 
 rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink) {
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
@@ -57,13 +65,13 @@ rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink) {
         b->chunks = form->chunks_across;
     }
     b->rows_bytes = rf_bytes_times(b->band_rows, form->row_bytes);
-    b->encoded_bytes = rf_bytes_times(b->chunks, form->chunk_bytes);
+    b->chunk_room = rf_filters_bound(&form->filters, form->chunk_bytes);
+    b->encoded_bytes = rf_bytes_times(b->chunks, b->chunk_room);
+    if (b->chunks && !is_tiled(b)) b->rows_bytes = b->chunk_room;
     for (int i = 0; i < 2; i++)
         b->waves[i] = (wave){b, .held = RF_NEW(&p->arena, int64_t, p->ranks->count)};
     return b;
 }
-
-static bool is_tiled(const rf_bands *b) { return b->chunks > 1; }
 
 int64_t rf_bands_bytes_each(const rf_bands *b) {
     return 2 * (b->rows_bytes + (is_tiled(b) ? b->encoded_bytes : 0));
@@ -96,7 +104,7 @@ int64_t rf_bands_carve(rf_bands *b, char *base) {
         /* The second is never filled if the first holds all. */
         int64_t places = i && depth == band_count(b) && ranks == 1 ? 0 : depth;
         w->all = carve(base, &used, places * ranks, sizeof(band));
-        w->row_counts = carve(base, &used, places, sizeof(int64_t));
+        w->mine = carve(base, &used, places, sizeof(band));
         w->chunks = carve(base, &used, places, b->chunks * (int64_t)sizeof(rf_encoded_chunk));
         w->rows = carve(base, &used, places, b->rows_bytes);
         w->encoded = is_tiled(b) ? carve(base, &used, places, b->encoded_bytes) : w->rows;
@@ -109,15 +117,18 @@ int64_t rf_bands_carve(rf_bands *b, char *base) {
 
 int64_t rf_bands_library_bytes(const rf_bands *b) {
     if (!b->chunks) return 2 * (b->rows_bytes + b->form->chunk_bytes);
-    if (!b->form->filters.count) return 0;
+    int stages =
+        b->form->filters.count - rf_filters_include(&b->form->filters, RF_FILTER_FLETCHER32);
+    if (!stages) return 0;
     int64_t under_way = rf_bytes_times(RF_MIN(2 * choose_depth(b), band_count(b)), b->chunks);
     return RF_MIN(under_way, rf_pool_threads(b->pipeline->pool)) *
-           (b->form->filters.count * b->form->chunk_bytes + CODEC_STATE_BYTES);
+           (RF_MIN(stages, 2) * b->chunk_room + CODEC_STATE_BYTES);
 }
 
 typedef struct {
     const rf_bands *bands;
     const stretch *stretches;
+    int64_t count;
 } packing;
 
 static void pack_piece(void *context, int64_t piece, int worker) {
@@ -126,19 +137,23 @@ static void pack_piece(void *context, int64_t piece, int worker) {
     const rf_element *element = &b->form->element;
     int64_t most = rf_drain_piece_elements(b->pipeline, element);
     const stretch *s = work->stretches;
-    for (; piece >= rf_ceil_div(s->count, most); s++) piece -= rf_ceil_div(s->count, most);
-    int64_t at = piece * most;
+    for (int64_t count = work->count; count > 1; count -= count / 2)
+        if (s[count / 2].pieces_before <= piece) s += count / 2;
+    int64_t at = (piece - s->pieces_before) * most;
     rf_drain_pack(b->slot, b->sink, s->first + at, RF_MIN(most, s->count - at),
                   s->to + at * element->bytes, worker, &b->pipeline->drain->failures[worker]);
 }
 
 /* Runs ahead of the encoding that fills the pool's queue. */
-static void pack(const rf_bands *b, const stretch *stretches, int64_t count, rf_error *err) {
+static void pack(const rf_bands *b, stretch *stretches, int64_t count, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
     int64_t pieces = 0, most = rf_drain_piece_elements(p, &b->form->element);
-    for (int64_t i = 0; i < count; i++) pieces += rf_ceil_div(stretches[i].count, most);
+    for (int64_t i = 0; i < count; i++) {
+        stretches[i].pieces_before = pieces;
+        pieces += rf_ceil_div(stretches[i].count, most);
+    }
     if (!pieces || err->status != RF_OK) return;
-    rf_pool_for(p->pool, pieces, pack_piece, &(packing){b, stretches});
+    rf_pool_for(p->pool, pieces, pack_piece, &(packing){b, stretches, count});
     for (int worker = 0; worker < rf_pool_threads(p->pool); worker++)
         if (p->drain->failures[worker].status != RF_OK) *err = p->drain->failures[worker];
 }
@@ -163,12 +178,9 @@ static rf_status encode(const rf_bands *b, char *bytes, rf_encoded_chunk *chunk,
     rf_coder *coder = p->drain->coders;
     for (int i = 1; atomic_exchange(&coder->taken, true); i++)
         coder = &p->drain->coders[i % rf_pool_threads(p->pool)];
-    const void *encoded;
-    int64_t size;
+    int64_t size = b->form->chunk_bytes;
     if (!coder->codec) RF_TRY(rf_codec_open(&coder->codec, err));
-    RF_TRY(rf_codec_encode(coder->codec, &b->form->filters, bytes, b->form->chunk_bytes, &encoded,
-                           &size, &chunk->skipped, err));
-    if (encoded != bytes) memcpy(bytes, encoded, (size_t)size);
+    RF_TRY(rf_codec_encode(coder->codec, &b->form->filters, bytes, &size, &chunk->skipped, err));
     chunk->bytes = (uint32_t)size;
 done:
     atomic_store(&coder->taken, false);
@@ -181,15 +193,20 @@ static rf_status encode_chunk(void *context, int64_t item, int worker, rf_error 
     const rf_bands *b = w->bands;
     const rf_output_form *form = b->form;
     rf_moment started = rf_stage_begin();
-    int64_t place = item / b->chunks, index = item % b->chunks, rows = w->row_counts[place];
-    char *bytes = w->encoded + item * form->chunk_bytes;
+    int64_t place = item / b->chunks, index = item % b->chunks, rows = w->mine[place].rows;
+    char *bytes = w->encoded + item * b->chunk_room;
     if (is_tiled(b))
         rf_form_cut_chunk(form, w->rows + place * b->rows_bytes, rows, index, bytes);
     else
         memset(bytes + rows * form->row_bytes, 0,
                (size_t)((b->band_rows - rows) * form->row_bytes));
-    w->chunks[item] = (rf_encoded_chunk){index * form->chunk_bytes, (uint32_t)form->chunk_bytes, 0};
-    if (form->filters.count) encode(b, bytes, &w->chunks[item], err);
+    int shard = w->mine[place].shard;
+    int64_t row = w->mine[place].first - rf_form_shard_start(form, shard);
+    w->chunks[item] = (rf_encoded_chunk){index * b->chunk_room, (uint32_t)form->chunk_bytes, 0};
+    if (!rf_form_pad_chunk(form, shard, row, index, bytes))
+        w->chunks[item].bytes = 0;
+    else if (form->filters.count)
+        encode(b, bytes, &w->chunks[item], err);
     rf_stage_end(RF_STAGE_ENCODE, form->chunk_bytes, started);
     return err->status;
 }
@@ -285,7 +302,7 @@ static void enlist_open_band(rf_bands *b) {
     band *open = &b->open;
     open->place = w->held[open->encoder]++;
     w->all[w->count++] = *open;
-    if (open->encoder == b->pipeline->ranks->rank) w->row_counts[open->place] = open->rows;
+    if (open->encoder == b->pipeline->ranks->rank) w->mine[open->place] = *open;
 }
 
 /* Opens the band at the next row, which `rank` has, with the rows up to `batch_end`. Bands that
@@ -310,7 +327,7 @@ static void fill_band(rf_bands *b, int rank, int64_t rows, rf_error *err) {
     const rf_output_form *form = b->form;
     int me = p->ranks->rank, encoder = b->open.encoder;
     stretch s = {(b->next_row - p->spaces[b->sink->space].first) * form->row_elements,
-                 rows * form->row_elements, b->parcel};
+                 rows * form->row_elements, .to = b->parcel};
     if (encoder == me) {
         s.to = b->filling->rows + b->open.place * b->rows_bytes +
                (b->next_row - b->open.first) * form->row_bytes;

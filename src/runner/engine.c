@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/timeline.h"
+#include "io/input_storage.h"
+#include "runner/consult.h"
 #include "runner/resources.h"
 #include "runner/timing.h"
 
@@ -110,6 +112,46 @@ done:
     return err->status;
 }
 
+static rf_status compute_aside(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    rf_engine *engine = context;
+    rf_checkpoint *checkpoint = engine->checkpoint;
+    engine->checkpoint = NULL;
+    compute(context, scalar, out, err);
+    engine->checkpoint = checkpoint;
+    return err->status;
+}
+
+typedef struct {
+    rf_catalog *catalog;
+    rf_origin dataset;
+    const rf_type *type;
+    rf_input_storage *found, *shared;
+} storage_inquiry;
+
+/* Collective. Rank 0 looks, for all. */
+static void share_storage(void *context) {
+    storage_inquiry *q = context;
+    const rf_ranks *ranks = q->catalog->ranks;
+    rf_error err = {0};
+    if (ranks->rank == 0) rf_input_storage_examine(q->dataset, q->type, &q->found, &err);
+    if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&q->catalog->arena, &err, (rf_pos){0});
+    size_t size = sizeof *q->found + (q->found ? (size_t)q->found->fill_bytes : 0);
+    rf_ranks_broadcast(ranks, 0, &size, sizeof size);
+    q->shared = rf_arena_alloc(&q->catalog->arena, 1, size);
+    if (q->found) memcpy(q->shared, q->found, size);
+    rf_catalog_meet(q->catalog);
+    rf_ranks_broadcast(ranks, 0, q->shared, size);
+}
+
+static rf_status find_storage(void *context, const rf_entry *entry, const char *name,
+                              const rf_input_storage **out, rf_error *err) {
+    storage_inquiry q = {context, {entry->file, name}, .type = entry->type};
+    rf_arena_guard(&q.catalog->arena, share_storage, &q, err);
+    free(q.found);
+    *out = q.shared;
+    return err->status;
+}
+
 /* Collective. */
 static int64_t room_for_a_table(const rf_engine *engine) {
     const rf_options *options = &engine->options;
@@ -128,6 +170,8 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     rf_job_host host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     host.compute = compute;
+    if (rf_checkpoint_is_of_first_format(engine->checkpoint)) host.compute_aside = compute_aside;
+    host.storage = find_storage;
     host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .room = room_for_a_table(engine),

@@ -106,9 +106,16 @@ static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *s
     if (file->shards > 1) fprintf(out, " (%d shards)", file->shards);
     if (dataset->node->kind == RF_NODE_BUNDLE && dataset->node->arg_count > 1)
         fprintf(out, ", field %d of %d", sink->leaf + 1, dataset->node->arg_count);
+    if (storage->is_exact && storage->chunked) {
+        fputs(", in the input's chunks, as they are stored", out);
+        return;
+    }
     if (storage->chunked) fputs(storage->shuffle ? ", in shuffled chunks" : ", in chunks", out);
     if (storage->compression) fprintf(out, " with %s", codecs[storage->compression]);
     if (storage->has_level) fprintf(out, " level %d", storage->level);
+    if (storage->chunked && storage->like && storage->like->filters.count &&
+        !storage->sets_compression)
+        fputs(" with the input's filters", out);
 }
 
 static void explain_sinks(explaining *e, const rf_pass *pass) {

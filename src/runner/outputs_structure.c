@@ -1,6 +1,7 @@
 #include "runner/outputs_structure.h"
 
 #include "base/format.h"
+#include "io/output_copy.h"
 #include "io/output_fittings.h"
 
 #include <stdlib.h>
@@ -42,6 +43,8 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, r
     rf_error cause = {0};
     *form = (rf_output_form){.name = wanted->name,
                              .ndim = shape->ndim,
+                             .origin = wanted->origin,
+                             .is_moved = wanted->parts.count > 0,
                              .shards = RF_MAX(outputs->effects->files.at[wanted->file].shards, 1)};
     memcpy(form->dim, shape->dim, sizeof form->dim);
     if (shape->ndim) RF_TRY(rf_known_length(known, shape->rows, &form->dim[0], err));
@@ -75,11 +78,36 @@ static rf_origin model_of_root(const rf_effects *effects, int file, bool *is_cop
     return (rf_origin){first, "/"};
 }
 
+typedef struct {
+    rf_arena *arena;
+    const rf_fitting *fitting;
+    rf_output *file;
+    rf_error cause;
+} early_fitting;
+
+static void add_early(void *context) {
+    early_fitting *e = context;
+    const rf_fitting *fitting = e->fitting;
+    if (fitting->kind == RF_MAKE_GROUP)
+        rf_output_add_group(e->file, fitting->name, fitting->origin, &e->cause);
+    if (fitting->kind == RF_MAKE_GROUP_LINK)
+        rf_output_add_hard_link(e->file, fitting->name, fitting->target, &e->cause);
+    if (fitting->kind == RF_MAKE_TYPE)
+        rf_output_add_type(e->file, fitting->name, fitting->origin,
+                           RF_NEW(e->arena, rf_named_type, 1), &e->cause);
+}
+
 rf_status rf_structure_begin(rf_outputs *outputs, const rf_part *part, rf_error *err) {
     const rf_effects *effects = outputs->effects;
     bool is_copy = false;
     rf_origin model = model_of_root(effects, part->file, &is_copy);
     if (model.file) rf_output_take_root(part->owned, model, is_copy && !model.name[1], err);
+    for (int i = 0; i < effects->fittings.count && err->status == RF_OK; i++) {
+        early_fitting e = {outputs->request->arena, &effects->fittings.at[i], part->owned, {0}};
+        if (e.fitting->file != part->file) continue;
+        rf_arena_guard(e.arena, add_early, &e, err);
+        rf_placed(&e.cause, e.fitting->at, err);
+    }
     return err->status;
 }
 
@@ -106,6 +134,26 @@ static rf_status add_scalar(rf_outputs *outputs, rf_known *known, const rf_part 
     rf_element_pack(&form->element, 0, &scalar.bits, 1, packed);
     rf_output_write_rows(part->owned, form, 0, 1, packed, err);
 done:
+    return err->status;
+}
+
+/* Adds the rows that the owner takes from the inputs, and has not yet. */
+static rf_status add_moved_rows(const rf_outputs *outputs, const rf_part *part, int dataset,
+                                rf_error *err) {
+    const rf_output_dataset *wanted = &outputs->effects->datasets.at[dataset];
+    const rf_output_form *form = &outputs->datasets[dataset].form;
+    if (!form->is_moved || part->is_view) return RF_OK;
+    if (form->is_exact) return rf_output_move_other_chunks(part->owned, form, err);
+    int64_t first = rf_form_shard_start(form, part->shard), start = 0;
+    int64_t end = rf_form_shard_start(form, part->shard + 1);
+    for (int i = 0; i < wanted->parts.count && err->status == RF_OK; i++) {
+        const rf_origin_part *from = &wanted->parts.at[i];
+        int64_t row = RF_MAX(start, first), rows = RF_MIN(start + from->rows, end) - row;
+        if (rows > 0)
+            rf_output_copy_rows(part->owned, form, (rf_origin){from->file, wanted->origin.name},
+                                row - start, row - first, rows, err);
+        start += from->rows;
+    }
     return err->status;
 }
 
@@ -143,6 +191,9 @@ static rf_status record_job(const rf_outputs *outputs, rf_output *file, rf_error
     };
     for (size_t i = 0; i < sizeof record / sizeof *record; i++)
         RF_TRY(rf_output_set_attribute(file, "/", record[i].name, &record[i].value, err));
+    const rf_options *options = &outputs->request->options;
+    rf_value limit = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &options->limit_rows}};
+    if (options->limits_rows) rf_output_set_attribute(file, "/", "riffle_limit_rows", &limit, err);
 done:
     return err->status;
 }
@@ -181,21 +232,47 @@ static rf_status add_object(fitting_out *f, const rf_fitting *fitting, rf_error 
     rf_output *file = f->part->owned;
     rf_error cause = {0};
     rf_value text;
-    bool is_link = false;
-    if (fitting->kind == RF_MAKE_GROUP) {
-        rf_output_add_group(file, fitting->name, (rf_origin){0}, &cause);
-    } else if (fitting->kind == RF_MAKE_COPY) {
-        rf_output_add_copy(file, fitting->name, fitting->origin.file, fitting->origin.name,
-                           &is_link, &cause);
+    if (fitting->kind == RF_MAKE_DATASET) {
+        rf_output_add_copy(file, fitting->name, fitting->origin, &cause);
     } else if (fitting->kind == RF_MAKE_TEXT) {
         RF_TRY(rf_known_value(f->known, &fitting->text, &text, err));
         rf_output_add_text(file, fitting->name, &text, &cause);
-    } else {
+    } else if (fitting->kind != RF_MAKE_GROUP && fitting->kind != RF_MAKE_TYPE) {
         return RF_OK;
     }
-    if (!is_link) add_heir(f, fitting->name, fitting->origin, NULL, fitting->kind == RF_MAKE_COPY);
+    add_heir(f, fitting->name, fitting->origin, NULL, fitting->kind == RF_MAKE_DATASET);
 done:
     return rf_placed(&cause, fitting->at, err);
+}
+
+static rf_status add_link(fitting_out *f, const rf_fitting *fitting, rf_error *err) {
+    rf_error cause = {0};
+    if (fitting->kind == RF_MAKE_LINK)
+        rf_output_add_hard_link(f->part->owned, fitting->name, fitting->target, &cause);
+    if (fitting->kind == RF_MAKE_SAME_LINK)
+        rf_output_copy_link(f->part->owned, fitting->name, fitting->origin, &cause);
+    return rf_placed(&cause, fitting->at, err);
+}
+
+static bool is_in_place(const char *name, rf_origin origin, const char *file) {
+    return !origin.file || (!strcmp(origin.file, file) && !strcmp(origin.name, name));
+}
+
+static bool is_whole_file(const rf_effects *effects, int file) {
+    bool is_whole = false;
+    rf_origin root = model_of_root(effects, file, &is_whole);
+    for (int i = 0; is_whole && i < effects->datasets.count; i++) {
+        const rf_output_dataset *dataset = &effects->datasets.at[i];
+        is_whole = dataset->file != file || !dataset->origin.file ||
+                   (dataset->is_whole && is_in_place(dataset->name, dataset->origin, root.file));
+    }
+    for (int i = 0; is_whole && i < effects->fittings.count; i++) {
+        const rf_fitting *fitting = &effects->fittings.at[i];
+        is_whole = fitting->file != file ||
+                   (fitting->kind != RF_MAKE_SCALE && fitting->kind != RF_MAKE_ATTACHMENT &&
+                    is_in_place(fitting->name, fitting->origin, root.file));
+    }
+    return is_whole;
 }
 
 /* A scale is cut into shards like any dataset, and then no longer fits a later axis. */
@@ -243,21 +320,30 @@ rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_p
     rf_heir *heirs = calloc((size_t)effects->datasets.count + (size_t)effects->fittings.count + 1,
                             sizeof *heirs);
     if (!heirs) return rf_fail_memory(err);
-    fitting_out f = {effects, known,
-                     part,    is_shard,
-                     heirs,   {heirs, 0, is_shard ? NULL : observer->notice, observer->context}};
+    fitting_out f = {effects,
+                     known,
+                     part,
+                     is_shard,
+                     heirs,
+                     {heirs, 0, is_shard ? NULL : observer->notice, observer->context,
+                      !is_shard && is_whole_file(effects, part->file)}};
     for (int i = 0; i < effects->datasets.count; i++) {
         const rf_output_dataset *dataset = &effects->datasets.at[i];
         if (dataset->file != part->file) continue;
         if (!dataset->node->shape.ndim) RF_TRY(add_scalar(outputs, known, part, i, err));
+        RF_TRY(add_moved_rows(outputs, part, i, err));
         add_heir(&f, dataset->name, dataset->origin, dataset->node->shape.rows, false);
     }
     RF_TRY(for_fittings(&f, add_object, err));
     RF_TRY(rf_output_inherit_attributes(part->owned, &f.heritage, err));
+    RF_TRY(for_fittings(&f, add_link, err));
     RF_TRY(for_fittings(&f, add_scale, err));
     RF_TRY(rf_output_inherit_dimensions(part->owned, &f.heritage, err));
     RF_TRY(set_attributes(outputs, known, part, err));
     RF_TRY(record_job(outputs, part->owned, err));
+    for (int i = 0; i < effects->members.count; i++)
+        if (effects->members.at[i].file == part->file)
+            RF_TRY(rf_output_make_latest(part->owned, effects->members.at[i].name, err));
     rf_output_settle(part->owned, err);
 done:
     free(heirs);

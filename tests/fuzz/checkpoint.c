@@ -30,7 +30,7 @@ static void round_trip(rf_arena *arena, const rf_manifest *first) {
     char *body;
     size_t size;
     FILE *stream = open_memstream(&body, &size);
-    rf_manifest_begin(stream);
+    rf_manifest_begin(stream, first->format);
     for (int kind = 0; kind < RF_RECORD_KINDS; kind++)
         for (int i = 0; i < first->of[kind].count; i++)
             rf_manifest_put(stream, (rf_record_kind)kind, first->of[kind].at[i]);

@@ -40,21 +40,22 @@ static void decode(rf_codec *codec, const rf_filters *filters, header head, cons
 
 static void round_trip(rf_codec *codec, header head, const uint8_t *chunk, size_t size) {
     rf_storage storage = {.compression = (rf_compression)(head.chunk_bytes % (RF_LZF + 1)),
-                          .shuffle = head.skipped & 1};
+                          .shuffle = head.skipped & 1,
+                          .checksum = head.skipped & 2};
     rf_filters filters = rf_filters_for(&storage, 1 + head.skipped / 2, (int64_t)size);
-    const void *encoded;
-    int64_t encoded_bytes;
+    int64_t encoded_bytes = (int64_t)size, bound = rf_filters_bound(&filters, encoded_bytes);
+    char *encoded = memcpy(malloc((size_t)bound), chunk, size);
     uint32_t skipped;
     rf_error err = {0};
-    rf_codec_encode(codec, &filters, chunk, (int64_t)size, &encoded, &encoded_bytes, &skipped,
-                    &err);
-    assert(err.status == RF_OK && encoded_bytes <= (int64_t)size);
+    rf_codec_encode(codec, &filters, encoded, &encoded_bytes, &skipped, &err);
+    assert(err.status == RF_OK && encoded_bytes <= bound);
     char *stored = memcpy(malloc((size_t)encoded_bytes), encoded, (size_t)encoded_bytes);
     char *decoded = malloc(size);
     rf_codec_decode(codec, &filters, skipped, stored, encoded_bytes, decoded, (int64_t)size, &err);
     assert(err.status == RF_OK && memcmp(decoded, chunk, size) == 0);
     free(decoded);
     free(stored);
+    free(encoded);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
