@@ -2,6 +2,7 @@
  *   HINDER_FSYNC=PATH      fsync makes the file PATH, and returns only once that is removed
  *   HINDER_ALLGATHER=PATH  MPI_Allgather never returns once the file PATH exists
  *   HINDER_FLOCK=N         flock fails with errno N, or for 1 with ENOSYS
+ *   HINDER_TIME=SECONDS    what time() gives
  *   HINDER_NFS=PATH        every file system seems to be NFS version 3, and PATH gets a line for
  *                          each pwrite: the process, the offset, the size and the file */
 #define _GNU_SOURCE
@@ -13,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/vfs.h>
+#include <time.h>
 #include <unistd.h>
 
 #define REAL(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
@@ -33,6 +35,13 @@ int flock(int descriptor, int operation) {
     int cause = (int)strtol(chosen, NULL, 10);
     errno = cause > 1 ? cause : ENOSYS;
     return -1;
+}
+
+time_t time(time_t *out) {
+    const char *chosen = getenv("HINDER_TIME");
+    time_t now = chosen ? strtol(chosen, NULL, 10) : REAL(time)(NULL);
+    if (out) *out = now;
+    return now;
 }
 
 static int disguised(int result, struct statfs *disk) {
