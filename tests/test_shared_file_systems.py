@@ -43,15 +43,17 @@ class Writes:
         self.path.unlink()
         return pages
 
-    def check(self, *shared):
-        """No page has two writers, though a file that starts with each of `shared` has."""
-        pages, files = self.take(), defaultdict(set)
-        assert not [page for page, writers in pages.items() if len(writers) > 1]
-        for (file, _), writers in pages.items():
+    def check(self):
+        """No page has two writers. Returns the number of writers of each file."""
+        files = defaultdict(set)
+        for (file, page), writers in self.take().items():
+            assert len(writers) == 1, (file, page)
             files[file] |= writers
-        for start in shared:
-            assert any(file.startswith(start) and len(files[file]) > 1 for file in files), start
-        return files
+        return {file: len(writers) for file, writers in files.items()}
+
+    def check_shared(self):
+        """Likewise, and returns the names of the files that several ranks wrote, as one text."""
+        return " ".join(file for file, writers in self.check().items() if writers > 1)
 
 
 @pytest.fixture
@@ -70,7 +72,8 @@ def writes(tmp_path_factory):
 def test_outputs(riffle, hindered, writes, setup):
     reference = Reference(riffle, JOB)
     reference.check_files(setup.run(riffle, JOB, wrapper=hindered(nfs=writes.path)).ok())
-    writes.check(".out.h5", ".parts.0-of-4.h5", ".parts.1-of-4.h5")
+    shared = writes.check_shared()
+    assert all(name in shared for name in (".out.h5", ".parts.0-of-4.h5", ".parts.1-of-4.h5"))
 
 
 def test_small_batches_wait_in_scratch(riffle, hindered, writes):
@@ -102,14 +105,16 @@ def test_one_rank_on_nfs_is_enough(riffle, hindered, writes):
 
 
 def test_checkpoints(riffle, hindered, writes):
-    reference, on_nfs = Reference(riffle, JOB), {"wrapper": hindered(nfs=writes.path)}
-    every_round = "--checkpoint-every", "0.001"
-    stop(riffle, JOB, 3, Setup(2, batch_rows=50_001), *every_round, **on_nfs).fails(75)
-    writes.check("riffle-flat")
-    stop(riffle, JOB, 4, Setup(3, threads=2, batch_rows=40_001), **on_nfs).fails(75)
-    writes.check()
-    reference.check(stop(riffle, JOB, 0, Setup(2, batch_rows=70_001), **on_nfs))
-    writes.check(".out.h5")
+    reference, shared = Reference(riffle, JOB), ""
+    setups = Setup(2, batch_rows=70_001), Setup(3, threads=2, batch_rows=50_001)
+    for setup in setups * 10:
+        options = "--checkpoint-every", "0.001"
+        result = stop(riffle, JOB, 4, setup, *options, wrapper=hindered(nfs=writes.path))
+        shared += writes.check_shared()
+        if result.code != 75:
+            break
+    reference.check(result)
+    assert all(name in shared for name in ("riffle-rows", "riffle-keys", "riffle-flat", ".out.h5"))
 
 
 def test_a_live_claim_is_not_judged_by_this_hosts_clock(riffle, hindered):

@@ -24,6 +24,8 @@ start_server() {
     mount -t nfsd nfsd /proc/fs/nfsd
     touch /var/lib/nfs/{etab,rmtab}
     echo 10 | tee /proc/fs/nfsd/nfsv4{grace,lease}time >/dev/null
+    echo '_rpc:x:999:999::/:/bin/false' | cat /etc/passwd - >/run/passwd
+    mount --bind /run/passwd /etc/passwd
     rpcbind
     exportfs -i -o rw,fsid=0,no_root_squash,insecure,no_subtree_check 127.0.0.1:/run/export
     rpc.nfsd 4
@@ -48,11 +50,11 @@ on_hosts() {
             exec "${@:3}"' bash "$1" "$2" "$riffle" run "${@:3}" --device cpu --threads 2 </dev/null
 }
 
-# Kills one rank in the middle of a pass, and resumes with the hosts the other way round.
+# Kills one rank once some output is saved, and resumes with the hosts the other way round.
 kill_and_resume() {
     local job=("$here/job.rf" --batch-rows 20001 --checkpoint saved)
     on_hosts 0 "$1" "${job[@]}" --checkpoint-every 0.001 &>/dev/null &
-    until grep -qas '^position [4-9] ' "/run/export/$1/saved/riffle.manifest"; do
+    until grep -qas riffle-flat "/run/export/$1/saved/riffle.manifest"; do
         kill -0 $!
         sleep 0.02
     done

@@ -25,8 +25,9 @@ make_initramfs() {
     modules=$(find packages -path '*lib/modules/*' -prune)
     rm -rf initramfs && mkdir -p initramfs/{host,lib/modules}
     cp "$(find packages -type f -name busybox -path '*bin*')" initramfs/
-    find "$modules" -regextype egrep -regex '.*/kernel/(fs|net/(9p|sunrpc)|drivers/virtio|lib|crypto)/.*' \
-        -type f -printf '%P\0' | (cd "$modules" && xargs -0 tar -c) |
+    local wanted='fs/(9p|fscache|lockd|netfs|nfs.*)|net/(9p|dns_resolver|sunrpc)|drivers/virtio|lib|crypto'
+    find "$modules" -regextype egrep -regex ".*/kernel/($wanted)/.*" -type f -printf '%P\0' |
+        (cd "$modules" && xargs -0 tar -c) |
         tar -x --one-top-level="initramfs/lib/modules/${modules##*/}"
     cat >initramfs/init <<END
 #!/busybox sh
