@@ -42,6 +42,7 @@ static void print_trial(const char *library, double seconds, int ranks, FILE *ou
 void rf_checkup_print(const rf_checkup *checkup, FILE *out) {
     for (int rank = 0; rank < checkup->rank_count; rank++) print_rank(checkup, rank, out);
     fputc('\n', out);
+    if (checkup->ran_kernel) fputs("CUDA works: a kernel compiles, runs and is right\n", out);
     print_trial("MPI", checkup->mpi_seconds, checkup->rank_count, out);
     print_trial("NCCL", checkup->nccl_seconds, checkup->rank_count, out);
     for (int i = 0; i < checkup->findings.count; i++)

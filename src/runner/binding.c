@@ -14,13 +14,22 @@ static int users_of(const rf_gpu_uuid *gpu, const rf_gpu_view *views, const rf_g
     return users;
 }
 
+static int users_of_card(const rf_gpu_view *views, const rf_gpu_seat *seats, int ranks, int rank) {
+    const rf_gpu_address *card = &views[rank].gpus.addresses[seats[rank].ordinal];
+    if (card->bus < 0) return seats[rank].sharers;
+    int users = 0;
+    for (int other = 0; other < ranks; other++)
+        users += !memcmp(card, &views[other].gpus.addresses[seats[other].ordinal], sizeof *card);
+    return users;
+}
+
 void rf_bind_gpus(const rf_gpu_view *views, int ranks, rf_gpu_seat *seats) {
     for (int rank = 0; rank < ranks; rank++) {
         const rf_gpu_view *view = &views[rank];
         for (int ordinal = 0, least = INT_MAX; ordinal < view->gpus.count; ordinal++) {
             bool far = !(view->near >> ordinal & 1);
             int cost = 2 * users_of(&view->gpus.uuids[ordinal], views, seats, rank) + far;
-            if (cost >= least) continue;
+            if (cost >= least || view->too_old >> ordinal & 1) continue;
             least = cost;
             seats[rank].ordinal = ordinal;
         }
@@ -31,6 +40,7 @@ void rf_bind_gpus(const rf_gpu_view *views, int ranks, rf_gpu_seat *seats) {
             seen += users_of(&views[rank].gpus.uuids[ordinal], views, seats, ranks);
         seats[rank].sees_peers = seen >= ranks;
         seats[rank].sharers = users_of(gpu_of(views, seats, rank), views, seats, ranks);
+        seats[rank].card_sharers = users_of_card(views, seats, ranks, rank);
     }
 }
 

@@ -58,6 +58,12 @@ static const char *no_compiler(const patient *p) {
                lack);
 }
 
+static const char *old_gpu(const patient *p) {
+    if (!*p->rank->too_old) return NULL;
+    return SAY("%s. That keeps all ranks on their CPUs; ask for another GPU, or pass --device cpu",
+               p->rank->too_old);
+}
+
 static const char *no_nccl(const patient *p) {
     const char *lack = p->rank->software[RF_PART_NCCL].lack;
     if (!*lack || p->all->rank_count == 1) return NULL;
@@ -73,14 +79,26 @@ static const char *shared_gpu(const patient *p) {
                p->rank->seat.sharers);
 }
 
+static bool is_sliced(const rf_rank_facts *rank) {
+    return rank->seat.card_sharers > rank->seat.sharers;
+}
+
+static const char *sliced_card(const patient *p) {
+    if (!p->rank->on_gpu || !is_sliced(p->rank)) return NULL;
+    return SAY("%d ranks have MIG slices of one card, which NCCL cannot join, so results pass "
+               "through the host and MPI; whole GPUs avoid that",
+               p->rank->seat.card_sharers);
+}
+
 static const char *idle_gpus(const patient *p) {
-    if (!p->rank->on_gpu || p->rank->visible_gpus <= p->rank->host_ranks) return NULL;
+    int usable = p->rank->visible_gpus - p->rank->old_gpus;
+    if (!p->rank->on_gpu || usable <= p->rank->host_ranks) return NULL;
     return SAY("%d of the host's %d GPUs are idle; start one rank for each GPU",
-               p->rank->visible_gpus - p->rank->host_ranks, p->rank->visible_gpus);
+               usable - p->rank->host_ranks, usable);
 }
 
 static const char *hidden_peers(const patient *p) {
-    if (!p->rank->on_gpu || p->rank->seat.sees_peers) return NULL;
+    if (!p->rank->on_gpu || p->rank->seat.sees_peers || is_sliced(p->rank)) return NULL;
     return "the GPUs of the host's other ranks are hidden, as by --gpus-per-task or --gpu-bind, so "
            "NCCL cannot reach them directly and may fail; use --gpus-per-node and --gpu-bind=none";
 }
@@ -120,10 +138,13 @@ static const struct {
     const char *(*examine)(const patient *);
     bool is_problem;
 } rules[] = {
-    {mixed_versions, true}, {unusable_scratch, true}, {no_gpu, true},
-    {no_compiler, true},    {no_nccl, false},         {shared_gpu, false},
-    {idle_gpus, false},     {hidden_peers, false},    {far_from_gpu, false},
-    {one_core, false},      {oversubscribed, false},  {scratch_in_memory, false},
+    {mixed_versions, true},  {unusable_scratch, true},
+    {no_gpu, true},          {no_compiler, true},
+    {old_gpu, true},         {no_nccl, false},
+    {shared_gpu, false},     {sliced_card, false},
+    {idle_gpus, false},      {hidden_peers, false},
+    {far_from_gpu, false},   {one_core, false},
+    {oversubscribed, false}, {scratch_in_memory, false},
     {no_watch, false},
 };
 

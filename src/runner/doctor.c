@@ -51,6 +51,12 @@ static void examine_software(visit *v) {
     if (!gpus.count) return;
     version = rf_cuda_load_compiler(&compiler) == RF_OK ? rf_cuda_compiler_version() : 0;
     note_version(&parts[RF_PART_NVRTC], &compiler, version / 1000, version % 1000 / 10);
+    for (int i = 0; version && i < gpus.count; i++) {
+        rf_error age = {0};
+        v->mine.old_gpus += rf_cuda_check_architecture(gpus.architectures[i], &age) != RF_OK;
+        if (v->mine.old_gpus == gpus.count)
+            SET_TEXT(v->mine.too_old, "%.*s", (int)sizeof v->mine.too_old - 1, age.text);
+    }
     version = rf_nccl_load(&nccl) == RF_OK ? rf_nccl_version() : 0;
     note_version(&parts[RF_PART_NCCL], &nccl, version / 10000, version % 10000 / 100);
 }
@@ -118,6 +124,10 @@ static void try_machine(visit *v, const rf_options *options) {
     rf_machine_open(&v->machine, ranks, options, &(rf_observer){.notice = ignore_notice},
                     &v->trial);
     examine_device(v);
+    if (v->trial.status == RF_OK && v->mine.on_gpu) {
+        rf_cuda_self_test(v->machine.gpu.processor.device, &v->trial);
+        v->out->ran_kernel = rf_agree(ranks, &v->trial) == RF_OK;
+    }
     if (v->trial.status == RF_OK && v->machine.nccl) {
         rf_buffer word = {0};
         rf_buffer_allocate(&v->machine.gpu, 8, &word, &v->trial);
@@ -139,6 +149,12 @@ static void conclude(void *context) {
     if (v->trial.status != RF_OK)
         RF_PUSH(arena, v->out->findings,
                 (rf_finding){true, rf_arena_printf(arena, "%s", v->trial.text)});
+    if (v->machine.nccl_failure.status != RF_OK)
+        RF_PUSH(arena, v->out->findings,
+                (rf_finding){false, rf_arena_printf(arena,
+                                                    "NCCL does not start, so results pass through "
+                                                    "the host and MPI: %s",
+                                                    v->machine.nccl_failure.text)});
     rf_diagnose(arena, v->out);
 }
 

@@ -30,8 +30,9 @@ typedef struct {
     rf_scratch_state scratch_state;
     bool mpi_serves_threads;
     rf_software software[RF_PART_COUNT];
-    bool expects_gpu; /* the host has one, or the allocation or the options ask for one */
-    int visible_gpus;
+    bool expects_gpu;           /* the host has one, or the allocation or the options ask for one */
+    int visible_gpus, old_gpus; /* the second are among the first */
+    char too_old[256];          /* why no GPU serves, if that is the reason */
     char device[64];
     bool on_gpu, near_gpu; /* the rest is for a rank that is on a GPU */
     rf_gpu_address address;
@@ -48,6 +49,7 @@ typedef struct {
     int rank_count;
     /* What one small sum over all ranks takes; 0 if it was not tried. */
     double mpi_seconds, nccl_seconds;
+    bool ran_kernel; /* on every rank's GPU */
     RF_LIST(rf_finding) findings;
 } rf_checkup;
 

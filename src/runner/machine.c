@@ -29,38 +29,51 @@ static void notice(const opening *o, const char *what, const char *why) {
     o->observer->notice(o->observer->context, text);
 }
 
+rf_status rf_machine_find_gpus(rf_gpu_view *view, rf_error *err) {
+    *view = (rf_gpu_view){0};
+    if (rf_cuda_list(&view->gpus, err) != RF_OK) return err->status;
+    int newest = 0;
+    for (int i = 0; i < view->gpus.count; i++) {
+        int architecture = view->gpus.architectures[i];
+        newest = RF_MAX(newest, architecture);
+        if (rf_cuda_check_architecture(architecture, &(rf_error){0}) != RF_OK)
+            view->too_old |= UINT64_C(1) << i;
+    }
+    return rf_cuda_check_architecture(newest, err);
+}
+
 /* Whether every rank can use a GPU. If one is asked for, not having it is the failure. */
-static bool find_gpus(const opening *o, rf_gpu_list *visible, rf_error *err) {
+static bool find_gpus(const opening *o, rf_gpu_view *view, rf_error *err) {
     const rf_options *options = &o->machine->options;
     bool required =
         options->device == RF_DEVICE_CUDA || options->collectives == RF_COLLECTIVES_NCCL;
     rf_error lack = {0};
-    if (rf_cuda_list(visible, &lack) == RF_OK && !required) rf_cuda_load_compiler(&lack);
+    rf_machine_find_gpus(view, &lack);
     if (rf_agree(o->ranks, &lack) == RF_OK) return true;
     if (required) {
         rf_fail(err, RF_ERR_DEVICE, "no CUDA GPU can be used: %s; --device cpu runs without one",
                 lack.text);
         err->agreed = lack.agreed;
-    } else if (on_any_rank(o, visible->count > 0)) {
+    } else if (on_any_rank(o, view->gpus.count > 0)) {
         notice(o, "running on the CPU, as not every rank can use a GPU", lack.text);
     }
     return false;
 }
 
 /* Collective, and agrees. */
-static rf_status choose_gpu(const opening *o, const rf_gpu_list *visible, rf_error *err) {
+static rf_status choose_gpu(const opening *o, rf_gpu_view *view, rf_error *err) {
     int neighbours = o->ranks->node_count;
     rf_cpu_mask own = rf_cpus_of(0);
-    rf_gpu_view view = {.gpus = *visible};
+    const rf_gpu_list *visible = &view->gpus;
     for (int i = 0; i < visible->count; i++) {
         rf_cpu_mask beside = rf_numa_cpus_beside(visible->addresses[i]);
-        view.near |= (uint64_t)rf_is_near(&own, &beside) << i;
+        view->near |= (uint64_t)rf_is_near(&own, &beside) << i;
     }
     rf_gpu_view *views = calloc((size_t)neighbours, sizeof *views);
     rf_gpu_seat *seats = calloc((size_t)neighbours, sizeof *seats);
     if (!views || !seats) rf_fail_memory(err);
     if (rf_agree(o->ranks, err) == RF_OK && views && seats) {
-        rf_ranks_gather_node(o->ranks, &view, views, sizeof view);
+        rf_ranks_gather_node(o->ranks, view, views, sizeof *view);
         rf_bind_gpus(views, neighbours, seats);
         o->machine->seat = seats[o->ranks->node_rank];
         o->machine->gpu_address = visible->addresses[o->machine->seat.ordinal];
@@ -119,10 +132,18 @@ static rf_status open_collectives(const opening *o, rf_error *err) {
         notice(o, "combining results with MPI", "some ranks share a GPU, and NCCL needs one each");
         return RF_OK;
     }
+    if (choice == RF_COLLECTIVES_AUTO && on_any_rank(o, machine->seat.card_sharers > 1)) {
+        notice(o, "combining results with MPI",
+               "some ranks have MIG slices of one card, and NCCL needs a card each");
+        return RF_OK;
+    }
     rf_error lack = {0};
     rf_nccl_load(&lack);
-    if (rf_agree(o->ranks, &lack) == RF_OK)
-        return rf_nccl_open(o->ranks, machine->gpu.processor.device, &machine->nccl, err);
+    if (rf_agree(o->ranks, &lack) == RF_OK) {
+        if (rf_nccl_open(o->ranks, &machine->gpu.processor, &machine->nccl, &lack) == RF_OK)
+            return RF_OK;
+        if (choice == RF_COLLECTIVES_AUTO) machine->nccl_failure = lack;
+    }
     if (choice == RF_COLLECTIVES_NCCL)
         *err = lack;
     else
@@ -142,7 +163,7 @@ rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_o
     /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
      * so that uploads do not wait behind a collective. This must come before the pool's threads. */
     if (ranks->count == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    rf_gpu_list visible = {0};
+    rf_gpu_view visible = {0};
     bool on_gpu = options->device != RF_DEVICE_CPU && find_gpus(&o, &visible, err);
     if (on_gpu && choose_gpu(&o, &visible, err) == RF_OK) move_beside_gpu(&o, err);
     if (err->status == RF_OK &&

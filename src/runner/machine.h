@@ -17,9 +17,13 @@ typedef struct {
     rf_gpu_seat seat;
     rf_gpu_address gpu_address;
     rf_cuda_tuning tuning;
-    bool near_gpu; /* its threads are on the GPU's NUMA node */
+    bool near_gpu;         /* its threads are on the GPU's NUMA node */
+    rf_error nccl_failure; /* why NCCL did not start, if MPI has taken its place */
 } rf_machine;
 
+/* Local. The GPUs that this rank sees. Fails, saying why, unless kernels can be compiled for one.
+ */
+rf_status rf_machine_find_gpus(rf_gpu_view *view, rf_error *err);
 /* Collective, and agrees. All ranks end up with the same back end and the same collectives.
  * The options are settled (resources.h). */
 rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_options *options,

@@ -1,8 +1,10 @@
 #include "runner/nccl.h"
 
+#include "base/clock.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/library.h"
 
+#include <math.h>
 #include <nccl.h>
 #include <pthread.h>
 #include <sched.h>
@@ -28,6 +30,8 @@
     X(ncclAllReduce)
 
 static struct { NCCL_FUNCTIONS(RF_LIBRARY_POINTER) } api;
+
+enum { POLL_MICROSECONDS = 500, GRACE_SECONDS = 2 };
 
 struct rf_nccl {
     const rf_ranks *ranks;
@@ -86,24 +90,104 @@ static void release(rf_nccl *nccl, ncclResult_t (*how)(ncclComm_t)) {
     leave();
 }
 
-rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err) {
-    ncclUniqueId id = {0};
-    rf_nccl *nccl = *out = malloc(sizeof *nccl);
-    if (nccl)
-        *nccl = (rf_nccl){ranks, gpu, NULL};
-    else
-        rf_fail_memory(err);
-    if (ranks->rank == 0) check(api.ncclGetUniqueId(&id), err);
-    if (rf_agree(ranks, err) != RF_OK || !nccl) return err->status;
-    rf_ranks_broadcast(ranks, 0, &id, sizeof id);
-    rf_watch_on_abort(abort_communicator);
+/* A rank can be blocked in NCCL for good when another has failed. So the calls that connect are
+ * made by a thread that can be left behind, while the driver keeps in touch with the others. */
+typedef struct {
+    pthread_t thread;
+    rf_device *gpu;
+    int rank, count;
+    ncclUniqueId id;
+    void *word;                                          /* on the device */
+    _Atomic enum { CALLING, RETURNED, ABANDONED } state; /* once abandoned, the thread frees this */
+    ncclComm_t communicator;
+    rf_error err;
+} start;
+
+static void *connect_ranks(void *context) {
+    start *s = context;
+    if (rf_cuda_make_current(s->gpu, &s->err) == RF_OK) {
+        void *stream = rf_cuda_stream(s->gpu);
+        if (check(api.ncclCommInitRank(&s->communicator, s->count, s->id, s->rank), &s->err))
+            s->communicator = NULL;
+        else if (s->state == CALLING)
+            check(api.ncclAllReduce(s->word, s->word, 1, ncclUint64, ncclSum, s->communicator,
+                                    stream),
+                  &s->err);
+    }
+    if (atomic_exchange(&s->state, RETURNED) != ABANDONED) return NULL;
+    if (s->communicator) api.ncclCommAbort(s->communicator);
+    free(s);
+    return NULL;
+}
+
+static bool is_starting(start *s, rf_error *err) {
+    if (s->state == CALLING) return true;
+    ncclResult_t result = ncclSuccess;
+    if (s->err.status != RF_OK) *err = s->err;
+    if (err->status == RF_OK) check(api.ncclCommGetAsyncError(s->communicator, &result), err);
+    return check(result, err) == RF_OK && rf_cuda_is_busy(s->gpu, err);
+}
+
+/* Collective, and agrees. Until all ranks have the sum, or one has failed. */
+static rf_status await_start(const rf_ranks *ranks, start *s, rf_error *err) {
+    double waited = 0, then = rf_now();
+    for (uint64_t pending = 1; pending && rf_agree(ranks, err) == RF_OK;) {
+        usleep(POLL_MICROSECONDS);
+        double now = rf_now();
+        waited += fmin(now - then, 0.1); /* a job that was suspended has not been waiting */
+        then = now;
+        pending = is_starting(s, err);
+        if (pending && waited > rf_watch_timeout())
+            rf_fail(err, RF_ERR_DEVICE,
+                    "NCCL has not started in %.0f s (--timeout sets this limit; NCCL_DEBUG=WARN "
+                    "says more; --collectives mpi avoids NCCL)",
+                    waited);
+        rf_ranks_reduce(ranks, RF_COMBINE_MAX, &pending, 1);
+    }
+    return rf_agree(ranks, err);
+}
+
+/* Takes the communicator. False if the thread stays inside NCCL, and so keeps `s` and its word. */
+static bool end_start(start *s, rf_nccl *nccl) {
+    for (double deadline = rf_now() + GRACE_SECONDS; s->state == CALLING && rf_now() < deadline;)
+        usleep(POLL_MICROSECONDS);
+    pthread_t thread = s->thread;
+    if (atomic_exchange(&s->state, ABANDONED) == CALLING) {
+        pthread_detach(thread);
+        return false;
+    }
+    pthread_join(thread, NULL);
     enter();
-    if (check(api.ncclCommInitRank(&nccl->communicator, ranks->count, id, ranks->rank), err) !=
-        RF_OK)
-        nccl->communicator = NULL;
-    abortable = nccl->communicator;
+    abortable = nccl->communicator = s->communicator;
     leave();
-    if (rf_agree(ranks, err) != RF_OK) release(nccl, api.ncclCommAbort);
+    rf_watch_on_abort(abort_communicator);
+    return true;
+}
+
+rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl **out,
+                       rf_error *err) {
+    ncclUniqueId id = {0};
+    void *word = NULL;
+    rf_nccl *nccl = calloc(1, sizeof *nccl);
+    start *s = malloc(sizeof *s);
+    if (!nccl || !s) rf_fail_memory(err);
+    gpu->backend->allocate(gpu->device, sizeof(uint64_t), &word, err);
+    if (ranks->rank == 0) check(api.ncclGetUniqueId(&id), err);
+    if (rf_agree(ranks, err) != RF_OK || !nccl || !s) goto done;
+    rf_ranks_broadcast(ranks, 0, &id, sizeof id);
+    *nccl = (rf_nccl){ranks, gpu->device, NULL};
+    *s = (start){
+        .gpu = gpu->device, .rank = ranks->rank, .count = ranks->count, .id = id, .word = word};
+    int cause = pthread_create(&s->thread, NULL, connect_ranks, s);
+    if (cause) rf_fail(err, RF_ERR_MEMORY, "cannot start a thread for NCCL: %s", strerror(cause));
+    await_start(ranks, s, err);
+    if (!cause && !end_start(s, nccl)) s = word = NULL;
+    if (err->status != RF_OK) release(nccl, api.ncclCommAbort);
+done:
+    gpu->backend->release(gpu->device, word, sizeof(uint64_t));
+    free(s);
+    *out = err->status == RF_OK ? nccl : NULL;
+    if (!*out) free(nccl);
     return err->status;
 }
 

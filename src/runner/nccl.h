@@ -11,8 +11,11 @@ typedef struct rf_nccl rf_nccl;
 /* Local: whether this rank has NCCL. */
 rf_status rf_nccl_load(rf_error *err);
 int rf_nccl_version(void); /* once it is loaded: 22803 for 2.28.3 */
-/* Collective, and agrees. */
-rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err);
+/* Collective, and agrees. It includes a first sum, since NCCL connects the ranks only then. If that
+ * fails on any rank, or outlasts the watch's timeout, *out is NULL and the GPU can still be used.
+ */
+rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl **out,
+                       rf_error *err);
 void rf_nccl_close(rf_nccl *nccl); /* accepts NULL */
 
 void rf_nccl_gather(rf_nccl *nccl, const uint64_t *mine, uint64_t *all, int64_t words);

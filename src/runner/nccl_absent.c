@@ -9,7 +9,8 @@ rf_status rf_nccl_load(rf_error *err) {
 
 int rf_nccl_version(void) { return 0; }
 
-rf_status rf_nccl_open(const rf_ranks *ranks, rf_device *gpu, rf_nccl **out, rf_error *err) {
+rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl **out,
+                       rf_error *err) {
     (void)ranks, (void)gpu;
     *out = NULL;
     return rf_nccl_load(err);

@@ -220,6 +220,8 @@ void rf_watch_set_timeout(double seconds) {
     pthread_mutex_unlock(&watch.lock);
 }
 
+double rf_watch_timeout(void) { return watch.timeout; } /* only the caller's thread sets it */
+
 void rf_watch_note_failure(const char *text) {
     pthread_mutex_lock(&watch.lock);
     snprintf(watch.own.failure, sizeof watch.own.failure, "%s", text);

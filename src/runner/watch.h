@@ -18,6 +18,7 @@ void rf_watch_start(double timeout);
  * at once: if not, nothing is watched. */
 void rf_watch_connect(const rf_host *hosts, bool threads);
 void rf_watch_set_timeout(double seconds);
+double rf_watch_timeout(void);
 void rf_watch_disconnect(void); /* collective */
 void rf_watch_stop(void);
 

@@ -7,6 +7,11 @@ rf_status rf_cuda_load_compiler(rf_error *err) {
 
 int rf_cuda_compiler_version(void) { return 0; }
 
+rf_status rf_cuda_check_architecture(int architecture, rf_error *err) {
+    (void)architecture;
+    return rf_cuda_load_compiler(err);
+}
+
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
     list->count = 0;
     return rf_cuda_load_compiler(err);
@@ -17,6 +22,11 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
     (void)ordinal, (void)pool;
     *out = (rf_processor){0};
     *free_bytes = 0;
+    return rf_cuda_load_compiler(err);
+}
+
+rf_status rf_cuda_self_test(rf_device *dev, rf_error *err) {
+    (void)dev;
     return rf_cuda_load_compiler(err);
 }
 

@@ -33,12 +33,11 @@ static rf_status launch(rf_device *dev, rf_cell_module which, int kernel, int64_
 
 void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
                           rf_cells *cells) {
-    (void)dev;
+    int bins = rf_shared_bins(&dev->tuning.limits);
     if (tally->kind_of == RF_ACC_FLOAT32 && tally->cell_rule == RF_CELL_KEYED &&
         cells->count >= ENOUGH_CELLS)
         cells->fronts = 1;
-    if (cells->count == 1 || (rf_counts_into_bins(tally) && cells->count <= RF_MOST_SHARED_BINS))
-        return;
+    if (cells->count == 1 || (rf_counts_into_bins(tally) && cells->count <= bins)) return;
     while (cells->copies < MOST_COPIES &&
            cells->copies * cells->count < RF_MIN(ENOUGH_CELLS, terms / 16) &&
            cells->copies * rf_cells_copy_words(cells) * 16 <= MOST_COPIED_BYTES)

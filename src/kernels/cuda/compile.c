@@ -1,4 +1,5 @@
-/* Source to CUBIN, from the cache or else through NVRTC. */
+/* Source to an image that the driver loads, from the cache or else through NVRTC. That is machine
+ * code, or for a GPU that this NVRTC does not know, PTX of the newest architecture before it. */
 #include "kernels/cuda/cache.h"
 #include "kernels/cuda/driver.h"
 
@@ -9,24 +10,40 @@
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
     X(nvrtcVersion)                                                                                \
+    X(nvrtcGetNumSupportedArchs)                                                                   \
+    X(nvrtcGetSupportedArchs)                                                                      \
     X(nvrtcCreateProgram)                                                                          \
     X(nvrtcDestroyProgram)                                                                         \
     X(nvrtcCompileProgram)                                                                         \
     X(nvrtcGetErrorString)                                                                         \
     X(nvrtcGetProgramLogSize)                                                                      \
     X(nvrtcGetProgramLog)                                                                          \
+    X(nvrtcGetPTXSize)                                                                             \
+    X(nvrtcGetPTX)                                                                                 \
     X(nvrtcGetCUBINSize)                                                                           \
     X(nvrtcGetCUBIN)
 
 static struct { NVRTC_FUNCTIONS(RF_LIBRARY_POINTER) } api;
 
+enum { OLDEST_ARCHITECTURE = 70 }; /* the first with __grid_constant__ and __nanosleep */
+enum { MOST_TARGETS = 256 };
+
 static rf_error load_failure;
+static int targets[MOST_TARGETS], target_count; /* NVRTC's architectures, oldest first */
 
 static void load_compiler(void) {
     const rf_symbol symbols[] = {NVRTC_FUNCTIONS(RF_LIBRARY_SYMBOL){0}};
-    char file[32];
+    char file[64];
     snprintf(file, sizeof file, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-    rf_library_load(file, symbols, &load_failure);
+    if (rf_library_load(file, symbols, &load_failure) != RF_OK) return;
+    /* NVRTC opens this by its name alone, and some builds do not look in their own folder. */
+    int version = rf_cuda_compiler_version();
+    snprintf(file, sizeof file, "libnvrtc-builtins.so.%d.%d", version / 1000, version % 1000 / 10);
+    if (rf_library_load_beside((void (*)(void))api.nvrtcVersion, file, &load_failure) != RF_OK)
+        return;
+    if (api.nvrtcGetNumSupportedArchs(&target_count) || target_count < 1 ||
+        target_count > MOST_TARGETS || api.nvrtcGetSupportedArchs(targets))
+        rf_fail(&load_failure, RF_ERR_DEVICE, "NVRTC does not list its architectures");
 }
 
 rf_status rf_cuda_load_compiler(rf_error *err) {
@@ -42,21 +59,49 @@ int rf_cuda_compiler_version(void) {
     return 1000 * major + 10 * minor;
 }
 
+rf_status rf_cuda_check_architecture(int architecture, rf_error *err) {
+    if (rf_cuda_load_compiler(err) != RF_OK) return err->status;
+    int major = architecture / 10, minor = architecture % 10;
+    if (architecture < OLDEST_ARCHITECTURE)
+        return rf_fail(err, RF_ERR_DEVICE,
+                       "the GPU is too old: it has compute capability %d.%d (sm_%d), and riffle's "
+                       "kernels need %d.%d",
+                       major, minor, architecture, OLDEST_ARCHITECTURE / 10,
+                       OLDEST_ARCHITECTURE % 10);
+    if (architecture >= targets[0]) return RF_OK;
+    int version = rf_cuda_compiler_version();
+    return rf_fail(err, RF_ERR_DEVICE,
+                   "the GPU is too old for NVRTC %d.%d: it has compute capability %d.%d (sm_%d), "
+                   "and needs %d.%d, or a riffle that is built with an older CUDA",
+                   version / 1000, version % 1000 / 10, major, minor, architecture, targets[0] / 10,
+                   targets[0] % 10);
+}
+
+static int target_for(int architecture) {
+    int i = target_count - 1;
+    while (targets[i] > architecture) i--;
+    return targets[i];
+}
+
 static void explain_failure(nvrtcProgram program, nvrtcResult result, rf_error *err) {
     size_t size = 0;
     char *log = program && api.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS
                     ? calloc(size + 1, 1)
                     : NULL;
     if (log) api.nvrtcGetProgramLog(program, log);
-    rf_fail(err, RF_ERR_DEVICE, "NVRTC could not compile the job's kernels: %s\n%s",
+    rf_fail(err, RF_ERR_DEVICE, "NVRTC could not compile a kernel: %s\n%s",
             api.nvrtcGetErrorString(result), log ? log : "");
     free(log);
 }
 
-static rf_status compile(const char *source, int architecture, char **cubin, size_t *size,
-                         rf_error *err) {
-    char target[32];
-    snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
+rf_status rf_cuda_compile_afresh(const char *source, int architecture, char **image, size_t *size,
+                                 rf_error *err) {
+    *image = NULL;
+    if (rf_cuda_check_architecture(architecture, err) != RF_OK) return err->status;
+    bool is_known = target_for(architecture) == architecture;
+    char target[48];
+    snprintf(target, sizeof target, "--gpu-architecture=%s_%d", is_known ? "sm" : "compute",
+             target_for(architecture));
     /* Without contraction, and with NVRTC's defaults of IEEE division and subnormals, the bits are
      * the CPU's. */
     const char *const options[] = {target, "--std=c++17", "--fmad=false", "--disable-warnings"};
@@ -64,24 +109,24 @@ static rf_status compile(const char *source, int architecture, char **cubin, siz
     nvrtcResult result = api.nvrtcCreateProgram(&program, source, "pass.cu", 0, NULL, NULL);
     if (!result)
         result = api.nvrtcCompileProgram(program, sizeof options / sizeof *options, options);
-    if (!result) result = api.nvrtcGetCUBINSize(program, size);
-    if (!result) *cubin = malloc(*size);
-    if (!result) result = *cubin ? api.nvrtcGetCUBIN(program, *cubin) : NVRTC_ERROR_OUT_OF_MEMORY;
+    if (!result) result = (is_known ? api.nvrtcGetCUBINSize : api.nvrtcGetPTXSize)(program, size);
+    if (!result) *image = malloc(*size);
+    if (!result && !*image) result = NVRTC_ERROR_OUT_OF_MEMORY;
+    if (!result) result = (is_known ? api.nvrtcGetCUBIN : api.nvrtcGetPTX)(program, *image);
     if (result) explain_failure(program, result, err);
     if (program) api.nvrtcDestroyProgram(&program);
     return err->status;
 }
 
-rf_status rf_cuda_compile(const char *source, int architecture, char **cubin, rf_error *err) {
+rf_status rf_cuda_compile(const char *source, int architecture, char **image, rf_error *err) {
     char *key;
     size_t size = 0;
-    *cubin = NULL;
+    *image = NULL;
     if (asprintf(&key, "%s %d sm_%d\n%s", RF_VERSION, CUDA_VERSION, architecture, source) < 0)
         return rf_fail_memory(err);
-    *cubin = rf_cache_get(key);
-    if (!*cubin && rf_cuda_load_compiler(err) == RF_OK &&
-        compile(source, architecture, cubin, &size, err) == RF_OK)
-        rf_cache_put(key, *cubin, size);
+    *image = rf_cache_get(key);
+    if (!*image && rf_cuda_compile_afresh(source, architecture, image, &size, err) == RF_OK)
+        rf_cache_put(key, *image, size);
     free(key);
     return err->status;
 }

@@ -12,7 +12,7 @@
     X(cuGetErrorString)                                                                            \
     X(cuDeviceGetCount)                                                                            \
     X(cuDeviceGet)                                                                                 \
-    X(cuDeviceGetUuid)                                                                             \
+    X(cuDeviceGetUuid_v2)                                                                          \
     X(cuDeviceGetName)                                                                             \
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxRetain)                                                                    \
@@ -56,7 +56,7 @@ typedef enum {
 struct rf_device {
     CUcontext context;
     int architecture, multiprocessors; /* 90 for compute capability 9.0 */
-    rf_cuda_tuning tuning;
+    rf_cuda_tuning tuning;             /* with this GPU's limits */
     uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */
     struct rf_cuda_reordering *reordering; /* reorder.c's kernels, or NULL */
     rf_cuda_module cell_modules[RF_CELL_MODULES];
@@ -65,14 +65,24 @@ struct rf_device {
     CUstream streams[]; /* by worker; steps run in the first */
 };
 
+/* The tuning, with this GPU's limits. */
+static inline rf_cuda_tuning rf_cuda_fit(const rf_device *dev, const rf_cuda_tuning *tuning) {
+    rf_cuda_tuning fitted = *tuning;
+    fitted.limits = dev->tuning.limits;
+    return fitted;
+}
+
 /* gpu.c, in the stream of the steps. A kernel has one parameter; no blocks is no launch. */
 rf_status rf_cuda_launch(rf_device *dev, CUfunction kernel, int64_t blocks, int threads,
                          int shared_bytes, void *arguments, rf_error *err);
 rf_status rf_cuda_zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err);
 rf_status rf_cuda_wait(rf_device *dev, rf_error *err);
 
-/* compile.c, from any thread. The caller frees *cubin. */
-rf_status rf_cuda_compile(const char *source, int architecture, char **cubin, rf_error *err);
+/* compile.c, from any thread. The image is what the driver loads, and the caller frees it. The
+ * first goes through the cache. */
+rf_status rf_cuda_compile(const char *source, int architecture, char **image, rf_error *err);
+rf_status rf_cuda_compile_afresh(const char *source, int architecture, char **image, size_t *size,
+                                 rf_error *err);
 
 /* executable.c: slots of the back end. */
 int64_t rf_cuda_workspace_bytes(const rf_device *dev, const rf_program *program,

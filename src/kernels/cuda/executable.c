@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct {
-    char *cubin; /* until it is loaded */
+    char *image; /* until it is loaded */
     CUmodule module;
     rf_geometry geometry;
     CUfunction main, totals, states, advance;
@@ -63,6 +63,7 @@ int64_t rf_cuda_workspace_bytes(const rf_device *dev, const rf_program *program,
 
 static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded_unit *loaded) {
     int64_t bins = 0;
+    int room = loaded->geometry.shared_bins;
     for (int i = 0; i < kernel->emits.count; i++) {
         const rf_emit *emit = &kernel->emits.at[i];
         loaded->first_bin[i] = -1;
@@ -70,8 +71,8 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
             !rf_counts_into_bins(exe->program->accumulators.at[emit->slot].node))
             continue;
         int64_t cells = exe->bindings.accumulators[emit->slot].count;
-        if (bins + cells > RF_MOST_SHARED_BINS) {
-            assert(!rf_bins_surely_fit(exe->program, kernel, i));
+        if (bins + cells > room) {
+            assert(!rf_bins_surely_fit(exe->program, kernel, i, room));
             continue;
         }
         loaded->first_bin[i] = bins;
@@ -82,7 +83,7 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
 
 static CUresult load_unit(rf_executable *exe, int index) {
     loaded_unit *loaded = &exe->units[index];
-    CUresult result = rf_cu->cuModuleLoadData(&loaded->module, loaded->cubin);
+    CUresult result = rf_cu->cuModuleLoadData(&loaded->module, loaded->image);
     if (!result) result = rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, "step0");
     const rf_step *step = &exe->program->steps.at[index];
     loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
@@ -104,10 +105,11 @@ static CUresult load_unit(rf_executable *exe, int index) {
 }
 
 static rf_status compile_step(const rf_device *dev, const rf_program *program, int step,
-                              const rf_cuda_tuning *tuning, char **cubin, rf_error *err) {
+                              const rf_cuda_tuning *tuning, char **image, rf_error *err) {
     char *source = NULL;
-    if (rf_cuda_source(program, step, 1, tuning, &source, err) == RF_OK)
-        rf_cuda_compile(source, dev->architecture, cubin, err);
+    rf_cuda_tuning fitted = rf_cuda_fit(dev, tuning);
+    if (rf_cuda_source(program, step, 1, &fitted, &source, err) == RF_OK)
+        rf_cuda_compile(source, dev->architecture, image, err);
     free(source);
     return err->status;
 }
@@ -115,9 +117,9 @@ static rf_status compile_step(const rf_device *dev, const rf_program *program, i
 rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
                              const rf_cuda_tuning *tuning, rf_error *err) {
     for (int step = 0; step < program->steps.count && err->status == RF_OK; step++) {
-        char *cubin = NULL;
-        compile_step(dev, program, step, tuning, &cubin, err);
-        free(cubin);
+        char *image = NULL;
+        compile_step(dev, program, step, tuning, &image, err);
+        free(image);
     }
     return err->status;
 }
@@ -126,7 +128,7 @@ static rf_status compile_unit(void *context, int64_t index, int worker, rf_error
     (void)worker;
     rf_executable *exe = context;
     return compile_step(exe->dev, exe->program, (int)index, &exe->dev->tuning,
-                        &exe->units[index].cubin, err);
+                        &exe->units[index].image, err);
 }
 
 /* Units compile apart: side by side, and cached for any job that has the same one. */
@@ -136,7 +138,7 @@ static rf_status load_kernels(rf_executable *exe, rf_error *err) {
     rf_pool_await(exe->dev->pool, &compiling, err);
     for (int i = 0; i < compiling.count; i++) {
         if (err->status == RF_OK) rf_driver_check(load_unit(exe, i), "load the job's kernels", err);
-        free(exe->units[i].cubin);
+        free(exe->units[i].image);
     }
     return err->status;
 }
@@ -325,7 +327,7 @@ rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
     RF_TRY(rf_cuda_launch(exe->dev, loaded->totals, run_blocks(step, g, launch->rows), g->threads,
                           0, &a, err));
     rf_cuda_launch(exe->dev, loaded->states, rf_scan_row_words(step),
-                   (int)RF_MIN(threads, RF_MOST_THREADS), 0, &a, err);
+                   (int)RF_MIN(threads, g->states_threads), 0, &a, err);
 done:
     return err->status;
 }

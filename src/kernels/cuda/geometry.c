@@ -1,8 +1,10 @@
 #include "kernels/cuda/geometry.h"
 
+#include "kernels/cuda/device/sort_arguments.h"
 #include "kernels/cuda/operations.h"
 
-/* Swept on an H100 by `bench_kernels --sweep=tiles --sweep=sort`. */
+/* Swept on an H100 by `bench_kernels --sweep=tiles --sweep=sort`. The limits are that card's,
+ * until a GPU is opened. */
 const rf_cuda_tuning rf_cuda_default_tuning = {
     .map = {.threads = 256, .packs = 4},
     .compact = {.threads = 256, .packs = 8, .pause_ns = 800, .ahead_kib = 4096},
@@ -11,6 +13,11 @@ const rf_cuda_tuning rf_cuda_default_tuning = {
     .plain_threads = 128,
     .sort32 = {.threads = 512, .items = 20, .blocks = 2, .window = 2},
     .sort64 = {.threads = 512, .items = 13, .blocks = 2, .window = 4},
+    .limits = {.block_threads = 1024,
+               .block_shared_bytes = 48 << 10,
+               .opt_in_shared_bytes = 227 << 10,
+               .multiprocessor_threads = 2048,
+               .multiprocessor_shared_bytes = 228 << 10},
 };
 
 enum {
@@ -18,9 +25,37 @@ enum {
     /* Unrolling stops at about this many operations, which bounds the time to compile. */
     MOST_UNROLLED_WEIGHT = 256,
     WARP_RUN_ROWS = 4096,
-    MOST_FLOAT_SCAN_THREADS = 256, /* whose stages fit in shared memory */
-    MOST_STAGED_BYTES = 47 << 10,
+    MOST_FLOAT_SCAN_THREADS = 256,
+    MOST_STATES_THREADS = RF_WARP * RF_WARP,
+    /* Shared memory: */
+    WARP_WORDS_BYTES = 1 << 10,   /* beside a tile, for a word or so from each warp */
+    FRONTS_BYTES = 8 << 10,       /* beside bins, for the fronts of the other reductions */
+    RESERVED_BYTES = 1 << 10,     /* that the driver may add to each block */
+    FLOAT_SCAN_STAGE_BYTES = 144, /* for each thread: see rf_scan_stage */
 };
+
+int rf_shared_bins(const rf_cuda_limits *limits) {
+    return (limits->block_shared_bytes - FRONTS_BYTES) / (int)sizeof(uint32_t);
+}
+
+static int tile_room(const rf_cuda_limits *limits) {
+    return limits->block_shared_bytes - WARP_WORDS_BYTES;
+}
+
+/* A smaller tile where it must be. Asking for more blocks than a multiprocessor can hold would only
+ * take registers from those that it does. */
+rf_sort_tuning rf_sort_geometry(const rf_cuda_tuning *tuning, int key_bytes) {
+    const rf_cuda_limits *limits = &tuning->limits;
+    rf_sort_tuning s = key_bytes == 4 ? tuning->sort32 : tuning->sort64;
+    s.threads = RF_MIN(s.threads, limits->block_threads);
+    int room = limits->opt_in_shared_bytes - WARP_WORDS_BYTES;
+    while (s.items > 1 && rf_sort_shared_bytes(key_bytes, s.threads, s.items) > room) s.items--;
+    int bytes = rf_sort_shared_bytes(key_bytes, s.threads, s.items) + WARP_WORDS_BYTES;
+    int held = RF_MIN(limits->multiprocessor_threads / s.threads,
+                      limits->multiprocessor_shared_bytes / (bytes + RESERVED_BYTES));
+    s.blocks = RF_MAX(RF_MIN(s.blocks, held), 1);
+    return s;
+}
 
 int rf_pack_width(const rf_step *step, const rf_instruction *load) {
     if (load->code != RF_DO_LOAD || rf_kernel_reduces_rows(&step->kernel)) return 0;
@@ -37,8 +72,7 @@ bool rf_searches_evenly(const rf_kernel *kernel, int index) {
            !rf_kernel_reduces_rows(kernel);
 }
 
-bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index) {
-    int64_t room = RF_MOST_SHARED_BINS;
+bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index, int room) {
     bool counts = false;
     for (const rf_emit *emit = kernel->emits.at; emit <= kernel->emits.at + index; emit++) {
         counts = emit->kind == RF_EMIT_ACCUMULATE &&
@@ -49,7 +83,7 @@ bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int 
         if (family->cells->kind != RF_NODE_CONST) return false;
         int64_t cells = RF_MAX(family->cells->value.i64, family->unit);
         if (cells > room) return false;
-        room -= cells + 1;
+        room -= (int)cells + 1;
     }
     return counts;
 }
@@ -63,7 +97,7 @@ static int instruction_weight(const rf_instruction *instruction) {
     return is_long || rf_op_is_random(op) ? 40 : 1;
 }
 
-static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
+static int kernel_weight(const rf_program *program, const rf_kernel *kernel, int bins) {
     int weight = 0;
     for (int i = 0; i < kernel->instructions.count; i++)
         if (!rf_locates_draw(program, kernel, i))
@@ -72,8 +106,9 @@ static int kernel_weight(const rf_program *program, const rf_kernel *kernel) {
                           : instruction_weight(&kernel->instructions.at[i]);
     for (int i = 0; i < kernel->emits.count; i++)
         if (kernel->emits.at[i].kind == RF_EMIT_ACCUMULATE)
-            weight +=
-                kernel->emits.at[i].key < 0 || rf_bins_surely_fit(program, kernel, i) ? 6 : 16;
+            weight += kernel->emits.at[i].key < 0 || rf_bins_surely_fit(program, kernel, i, bins)
+                          ? 6
+                          : 16;
     return RF_MAX(weight, 1);
 }
 
@@ -124,10 +159,12 @@ static int tiles_ahead(const rf_geometry *g, const rf_tile_tuning *tuning, int b
 static rf_geometry fused(const rf_program *program, const rf_step *step,
                          const rf_cuda_tuning *tuning) {
     const rf_kernel *kernel = &step->kernel;
-    int widest = 1, bytes = held_bytes(step, &widest), weight = kernel_weight(program, kernel);
+    int bins = rf_shared_bins(&tuning->limits), weight = kernel_weight(program, kernel, bins);
+    int widest = 1, bytes = held_bytes(step, &widest);
     rf_geometry g = kernel->mask >= 0 ? tiled(RF_FORM_COMPACT, &tuning->compact, bytes)
                                       : mapped(kernel, tuning, bytes);
     g.widest_output = widest;
+    g.shared_bins = bins;
     bool has_keyed_rows =
         false; /* whose atomics coalesce if neighbours take neighbouring elements */
     if (rf_kernel_reduces_rows(kernel)) g.form = RF_FORM_ROW_REDUCE;
@@ -144,15 +181,19 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
         g.packs = g.keeps_columns || g.form == RF_FORM_ROW_REDUCE ? 8 : 4;
     }
     g.packs = RF_MAX(RF_MIN(g.packs, MOST_UNROLLED_WEIGHT / (weight * g.items)), 1);
-    while (g.form == RF_FORM_COMPACT && g.packs > 1 &&
-           rf_tile_elements(&g) * widest > MOST_STAGED_BYTES)
-        g.packs--;
+    while (g.form == RF_FORM_COMPACT &&
+           rf_tile_elements(&g) * widest > tile_room(&tuning->limits) &&
+           (g.packs > 1 || g.threads > RF_WARP))
+        if (g.packs > 1)
+            g.packs--;
+        else
+            g.threads -= RF_WARP;
     if (g.form == RF_FORM_COMPACT) g.ahead = tiles_ahead(&g, &tuning->compact, bytes);
     return g;
 }
 
-rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
-                           const rf_cuda_tuning *tuning) {
+static rf_geometry shape(const rf_program *program, const rf_step *step,
+                         const rf_cuda_tuning *tuning) {
     if (step->kind == RF_STEP_KERNEL) return fused(program, step, tuning);
     if (step->kind == RF_STEP_ROW_SELECT) {
         bool shares =
@@ -170,11 +211,26 @@ rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
     if (rf_dtype_is_float(in)) {
         g.form = RF_FORM_FLOAT_SCAN;
         g.threads = RF_MIN(g.threads, MOST_FLOAT_SCAN_THREADS);
+        g.threads = RF_MIN(g.threads,
+                           tile_room(&tuning->limits) / FLOAT_SCAN_STAGE_BYTES / RF_WARP * RF_WARP);
     } else {
         g = tiled(RF_FORM_CHAINED_SCAN, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
         g.ahead = tiles_ahead(&g, &tuning->scan, RF_MAX(rf_dtype_size(in), 4));
     }
     g.run_rows = WARP_RUN_ROWS;
     g.run_lanes = RF_WARP;
+    return g;
+}
+
+rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
+                           const rf_cuda_tuning *tuning) {
+    rf_cuda_tuning fitted = *tuning;
+    int most = tuning->limits.block_threads;
+    int *const threads[] = {&fitted.map.threads, &fitted.compact.threads, &fitted.scan.threads,
+                            &fitted.draw.threads, &fitted.plain_threads};
+    for (size_t i = 0; i < sizeof threads / sizeof *threads; i++)
+        *threads[i] = RF_MIN(*threads[i], most);
+    rf_geometry g = shape(program, step, &fitted);
+    g.states_threads = RF_MIN(MOST_STATES_THREADS, most);
     return g;
 }

@@ -18,6 +18,13 @@ typedef struct {
     int window;         /* earlier tiles that a look-back reads at a time */
 } rf_sort_tuning;
 
+/* What a GPU allows. */
+typedef struct {
+    int block_threads;
+    int block_shared_bytes, opt_in_shared_bytes; /* the second is for a kernel that asks */
+    int multiprocessor_threads, multiprocessor_shared_bytes;
+} rf_cuda_limits;
+
 typedef struct {
     rf_tile_tuning map, compact, scan;
     rf_tile_tuning draw;           /* maps that draw random numbers */
@@ -25,11 +32,11 @@ typedef struct {
     int fewest_draws;              /* elements for each of them; 0 for a tile's share */
     int plain_threads;             /* in a block of the forms that have no tiles */
     rf_sort_tuning sort32, sort64; /* by the bits of a key */
+    rf_cuda_limits limits;         /* which the shapes above give way to */
 } rf_cuda_tuning;
 extern const rf_cuda_tuning rf_cuda_default_tuning;
 
 enum { RF_PACK_ITEMS = 4 }; /* 16 bytes of the commonest dtypes */
-enum { RF_MOST_THREADS = 1024, RF_MOST_SHARED_BINS = 10 << 10 };
 
 typedef enum {
     RF_FORM_MAP,
@@ -53,10 +60,14 @@ typedef struct {
     int run_rows;        /* scans along axis 0 */
     int run_lanes;       /* threads that share a run */
     int selecting_lanes; /* threads that find one rank within a row */
+    int states_threads;  /* the most in a block of a scan's middle kernel */
+    int shared_bins;     /* that a block has room for */
 } rf_geometry;
 
 rf_geometry rf_geometry_of(const rf_program *program, const rf_step *step,
                            const rf_cuda_tuning *tuning);
+rf_sort_tuning rf_sort_geometry(const rf_cuda_tuning *tuning, int key_bytes);
+int rf_shared_bins(const rf_cuda_limits *limits);
 static inline int64_t rf_tile_elements(const rf_geometry *g) {
     return (int64_t)g->threads * g->items * g->packs;
 }
@@ -85,5 +96,5 @@ static inline bool rf_counts_into_bins(const rf_node *accumulator) {
 }
 /* Whether emit `index` counts into bins that will be in shared memory, whatever the data. Emits
  * take that memory in order, each with a bin to spare. */
-bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index);
+bool rf_bins_surely_fit(const rf_program *program, const rf_kernel *kernel, int index, int room);
 #endif

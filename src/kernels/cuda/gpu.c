@@ -14,6 +14,17 @@ static rf_gpu_address address_of(CUdevice device) {
     return address;
 }
 
+static CUresult get_architecture(CUdevice device, int *architecture) {
+    int major = 0, minor = 0;
+    CUresult result =
+        rf_cu->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
+    if (!result)
+        result = rf_cu->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
+                                             device);
+    *architecture = 10 * major + minor;
+    return result;
+}
+
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
     int count = 0;
     list->count = 0;
@@ -25,7 +36,9 @@ rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err) {
         CUdevice device;
         CUuuid uuid;
         RF_TRY(rf_driver_check(rf_cu->cuDeviceGet(&device, list->count), "list the GPUs", err));
-        RF_TRY(rf_driver_check(rf_cu->cuDeviceGetUuid(&uuid, device), "identify a GPU", err));
+        CUresult result = rf_cu->cuDeviceGetUuid_v2(&uuid, device);
+        if (!result) result = get_architecture(device, &list->architectures[list->count]);
+        RF_TRY(rf_driver_check(result, "identify a GPU", err));
         memcpy(&list->uuids[list->count], &uuid, sizeof uuid);
         list->addresses[list->count] = address_of(device);
     }
@@ -134,19 +147,32 @@ static const rf_backend backend = {
     .close = close_device,
 };
 
+/* One that the driver does not state stays as it is. */
+static void get_limit(CUdevice device, CUdevice_attribute attribute, int *limit) {
+    int value = 0;
+    if (rf_cu->cuDeviceGetAttribute(&value, attribute, device) == CUDA_SUCCESS && value > 0)
+        *limit = value;
+}
+
+static void get_limits(CUdevice device, rf_cuda_limits *limits) {
+    get_limit(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->block_threads);
+    get_limit(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, &limits->block_shared_bytes);
+    limits->opt_in_shared_bytes = limits->block_shared_bytes;
+    get_limit(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+              &limits->opt_in_shared_bytes);
+    get_limit(device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR,
+              &limits->multiprocessor_threads);
+    get_limit(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR,
+              &limits->multiprocessor_shared_bytes);
+}
+
 static CUresult describe(CUdevice device, rf_processor *out) {
-    int major = 0, minor = 0;
     CUresult result = rf_cu->cuDeviceGetName(out->name, sizeof out->name, device);
-    if (!result)
-        result = rf_cu->cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                                             device);
-    if (!result)
-        result = rf_cu->cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                                             device);
+    if (!result) result = get_architecture(device, &out->device->architecture);
     if (!result)
         result = rf_cu->cuDeviceGetAttribute(&out->device->multiprocessors,
                                              CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-    out->device->architecture = 10 * major + minor;
+    get_limits(device, &out->device->tuning.limits);
     return result;
 }
 
@@ -178,7 +204,11 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
 
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) {
     rf_cuda_unload_reordering(dev);
-    dev->tuning = *tuning;
+    dev->tuning = rf_cuda_fit(dev, tuning);
+}
+
+rf_status rf_cuda_make_current(rf_device *dev, rf_error *err) {
+    return rf_driver_check(rf_cu->cuCtxSetCurrent(dev->context), "select the GPU", err);
 }
 
 void *rf_cuda_stream(rf_device *dev) { return dev->streams[0]; }

@@ -17,4 +17,7 @@ typedef struct {
 
 /* `symbols` ends with a zero entry. The library stays loaded. */
 rf_status rf_library_load(const char *file, const rf_symbol *symbols, rf_error *err);
+/* Loads `file` from the folder of the loaded library that has `function`, or else from the usual
+ * places. */
+rf_status rf_library_load_beside(void (*function)(void), const char *file, rf_error *err);
 #endif

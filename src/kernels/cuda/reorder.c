@@ -83,7 +83,7 @@ typedef struct {
 } sort_layout;
 
 static sort_layout lay_out(const rf_device *dev, int64_t count, int key_bytes) {
-    sort_layout l = {.tile = key_bytes == 4 ? dev->tuning.sort32 : dev->tuning.sort64};
+    sort_layout l = {.tile = rf_sort_geometry(&dev->tuning, key_bytes)};
     l.shared_bytes = rf_sort_shared_bytes(key_bytes, l.tile.threads, l.tile.items);
     l.tiles = rf_ceil_div(count, (int64_t)l.tile.threads * l.tile.items);
     l.posts = STARTS_BYTES;

@@ -57,7 +57,7 @@ static void write_scan(const rf_source_writer *w) {
         fprintf(w->out, "rf_warp_totals_kernel<s%d>(a); }\n", n);
     else
         fprintf(w->out, "rf_scan_runs_kernel<s%d, false>(a); }\n", n);
-    rf_source_open_kernel(w, "_states", RF_MOST_THREADS);
+    rf_source_open_kernel(w, "_states", w->geometry.states_threads);
     fprintf(w->out, "rf_scan_states_kernel<s%d>(a); }\n", n);
     rf_source_open_kernel(w, "_advance", w->geometry.threads);
     fprintf(w->out, "rf_scan_advance_kernel<s%d>(a); }\n", n);

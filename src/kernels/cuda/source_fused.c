@@ -86,7 +86,9 @@ static void write_reducers(const writer *w) {
         const rf_node *node = w->program->accumulators.at[emit->slot].node;
         if (rf_counts_into_bins(node))
             fprintf(w->out, "    rf_into_bins<%s> r%d;\n",
-                    rf_bins_surely_fit(w->program, w->kernel, i) ? "true" : "false", i);
+                    rf_bins_surely_fit(w->program, w->kernel, i, w->geometry.shared_bins) ? "true"
+                                                                                          : "false",
+                    i);
         else
             fprintf(w->out, "    rf_into_%s<rf_accumulator(%d)> r%d;\n", reducers[node->cell_rule],
                     node->kind_of, i);
