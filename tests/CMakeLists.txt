@@ -1,6 +1,9 @@
 add_subdirectory(unit)
 add_subdirectory(faults)
 add_subdirectory(fuzz)
+if(CUDAToolkit_FOUND)
+  add_subdirectory(cards)
+endif()
 
 # It needs NumPy 2, h5py, mpmath, pytest and pytest-xdist. -DPython3_EXECUTABLE= chooses one.
 find_package(Python3 3.10 COMPONENTS Interpreter)
@@ -46,7 +49,7 @@ endforeach()
 # As one suite, the cases would outlast all the others. Their quick form is for the sanitizers.
 riffle_add_pytest(cases_tiny test_cases.py -m "not quick" -k "[tiny-")
 riffle_add_pytest(cases_others test_cases.py -m "not quick" -k "not [tiny-")
-set_tests_properties(cases_tiny cases_others gpu kernels_compile PROPERTIES COST 100) # start first
+set_tests_properties(cases_tiny cases_others gpu kernels_compile cards PROPERTIES COST 100) # start first
 
 if(RIFFLE_SANITIZE)
   set(workers auto)

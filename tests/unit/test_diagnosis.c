@@ -51,6 +51,9 @@ int main(void) {
     EXPECT(true, "NCCL is 2.19 here and 2.28", strcpy(r->software[RF_PART_NCCL].version, "2.19"));
     EXPECT(true, "NVRTC is missing (why)", strcpy(r->software[RF_PART_NVRTC].lack, "why"));
     EXPECT(true, "no GPU can be used", r->visible_gpus = r->on_gpu = false);
+    EXPECT(true, "too old. That keeps", strcpy(r->too_old, "too old"), r->on_gpu = false);
+    EXPECT(false, NULL, r->visible_gpus = 5, r->old_gpus = 1);
+    EXPECT(false, "4 ranks have MIG slices", r->seat.card_sharers = 4, r->seat.sees_peers = false);
     EXPECT(false, "NCCL is missing", r->software[RF_PART_NCCL] = (rf_software){.lack = "why"});
     EXPECT(false, "--gpus-per-task", r->visible_gpus = 1, r->seat.sees_peers = false);
     EXPECT(false, "2 ranks share a GPU", r->visible_gpus = r->seat.sharers = 2);

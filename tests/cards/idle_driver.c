@@ -1,0 +1,59 @@
+/* A CUDA driver whose memory is the host's, and which runs no kernel. card.c has the rest. */
+#include <cuda.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SUCCEEDS(declaration, ...)                                                                 \
+    CUresult declaration {                                                                         \
+        __VA_ARGS__;                                                                               \
+        return CUDA_SUCCESS;                                                                       \
+    }
+
+static void *new_handle(void) {
+    static uintptr_t count;
+    return (void *)++count;
+}
+
+SUCCEEDS(cuInit(unsigned flags))
+SUCCEEDS(cuDriverGetVersion(int *version), *version = CUDA_VERSION)
+SUCCEEDS(cuGetErrorString(CUresult result, const char **text), *text = "the card refuses")
+SUCCEEDS(cuDeviceGet(CUdevice *device, int ordinal), *device = ordinal)
+SUCCEEDS(cuDeviceGetName(char *name, int size, CUdevice device), snprintf(name, size, "Stand-in"))
+SUCCEEDS(cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device),
+         *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 40 : 0)
+SUCCEEDS(cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device), *context = new_handle())
+SUCCEEDS(cuCtxSetCurrent(CUcontext context))
+
+SUCCEEDS(cuMemGetInfo(size_t *available, size_t *total), *available = *total = 1 << 30)
+SUCCEEDS(cuMemAlloc(CUdeviceptr *address, size_t size), *address = (CUdeviceptr)calloc(size, 1))
+SUCCEEDS(cuMemFree(CUdeviceptr address), free((void *)address))
+SUCCEEDS(cuMemHostAlloc(void **memory, size_t size, unsigned flags), *memory = calloc(size, 1))
+SUCCEEDS(cuMemFreeHost(void *memory), free(memory))
+SUCCEEDS(cuMemHostRegister(void *memory, size_t size, unsigned flags))
+SUCCEEDS(cuMemHostUnregister(void *memory))
+SUCCEEDS(cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t size, CUstream stream),
+         memset((void *)to, byte, size))
+SUCCEEDS(cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream),
+         memmove((void *)to, (void *)from, size))
+
+SUCCEEDS(cuStreamCreate(CUstream *stream, unsigned flags), *stream = new_handle())
+SUCCEEDS(cuStreamDestroy(CUstream stream))
+SUCCEEDS(cuStreamSynchronize(CUstream stream))
+SUCCEEDS(cuStreamQuery(CUstream stream))
+
+SUCCEEDS(cuModuleLoadData(CUmodule *module, const void *image), *module = new_handle())
+SUCCEEDS(cuModuleUnload(CUmodule module))
+SUCCEEDS(cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name),
+         *function = new_handle())
+SUCCEEDS(cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value))
+SUCCEEDS(cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared),
+         *blocks = 1)
+SUCCEEDS(cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra))
+
+/* NVRTC asks the driver for its cache through this. */
+CUresult cuGetExportTable(const void **table, const CUuuid *id) { return CUDA_ERROR_NOT_SUPPORTED; }
