@@ -22,7 +22,8 @@ set -euo pipefail
 #   export NCCL_SOCKET_IFNAME=ib0
 export NCCL_DEBUG=${NCCL_DEBUG:-WARN}
 
-launch=(srun --mpi=pmix --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
+mpi=${RIFFLE_MPI:-$(srun --mpi=list 2>&1 | awk 'NF < 3 && $NF ~ /^pmi/ { print $NF }' | sort | tail -n 1 || true)}
+launch=(srun --mpi="${mpi:-pmix}" --kill-on-bad-exit=1 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}")
 
 # A few seconds that put each rank's GPU and libraries in the log, try NCCL between the nodes, and
 # end the job here if a node is unfit.

@@ -26,10 +26,12 @@ set -euo pipefail
 # Every node must see this folder. A requeued job keeps its number.
 export RIFFLE_CHECKPOINT=${RIFFLE_CHECKPOINT:-riffle-$SLURM_JOB_ID.checkpoint}
 
+mpi=${RIFFLE_MPI:-$(srun --mpi=list 2>&1 | awk 'NF < 3 && $NF ~ /^pmi/ { print $NF }' | sort | tail -n 1 || true)}
+
 # If srun killed the other ranks when the first exits, their exit codes would hide the 75. Riffle
 # itself ends a run that has lost a rank.
 status=0
-srun --mpi=pmix --kill-on-bad-exit=0 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
+srun --mpi="${mpi:-pmix}" --kill-on-bad-exit=0 --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" \
     "${RIFFLE:-riffle}" run "$@" || status=$?
 
 # 75 means "stopped with a checkpoint". On scancel, Slurm ends this script too, so it gets no further.

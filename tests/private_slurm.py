@@ -3,7 +3,9 @@
 import contextlib
 import getpass
 import os
+import pty
 import re
+import select
 import shutil
 import socket
 import subprocess
@@ -144,6 +146,27 @@ class Cluster:
             timeout=120,
             check=False,
         )
+
+    def type_in(self, srun_options, lines, cwd):
+        """Types the lines into the shell of `srun --pty`, and returns what the terminal shows."""
+        terminal, its_end = pty.openpty()
+        shell = ["srun", *srun_options, "--pty", "bash", "--norc", "--noediting"]
+        streams = dict.fromkeys(["stdin", "stdout", "stderr"], its_end)
+        env = self.env | {"PS1": "ready> ", "HISTFILE": "/dev/null"}
+        srun = subprocess.Popen(shell, env=env, cwd=cwd, **streams)
+        shown = b""
+        try:
+            for count, line in enumerate([*lines, "exit 0"], 1):
+                while shown.count(b"ready> ") < count:
+                    assert select.select([terminal], [], [], 60)[0], shown.decode()
+                    shown += os.read(terminal, 1 << 16)
+                os.write(terminal, f"{line}\n".encode())
+            srun.wait(60)
+        finally:
+            srun.kill()
+            os.close(terminal)
+            os.close(its_end)
+        return shown.decode()
 
     def submit(self, *command, cwd):
         """Runs sbatch, or a command that does."""

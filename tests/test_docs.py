@@ -94,7 +94,7 @@ def type_in(riffle, line):
     """Runs `[VARIABLE=value ...] riffle ...` on the CPU."""
     words = shlex.split(line)
     program = words.index("riffle")
-    env = {"RIFFLE_DEVICE": "cpu"} if words[program + 1] != "submit" else {}
+    env = {"RIFFLE_DEVICE": "cpu"} if words[program + 1] != "submit" else {"RIFFLE_MPI": "pmix"}
     env |= dict(word.split("=") for word in words[:program])
     return riffle.command(*words[program + 1 :], env=env)
 

@@ -17,11 +17,20 @@ AWKWARD = [
     "",
 ]
 STAND_INS = {
-    "srun": 'while [[ $1 == --* ]]; do echo "$1" >>srun.options; shift; done; exec "$@"',
+    "srun": '[[ $1 != --mpi=list ]] || { printf "${PLUGINS-}" >&2; exit; }\n'
+    'while [[ $1 == --* ]]; do echo "$1" >>srun.options; shift; done; exec "$@"',
     "sbatch": 'printf "%s\\n" "$@" >sbatch.options; cat >sbatch.script; exit "${SBATCH_EXIT:-0}"',
     "scontrol": 'echo "$@" >scontrol.options',
     "riffle": 'printf "%s\\0" "$@" >riffle.options; exit "${RIFFLE_EXIT:-0}"',
 }
+# What versions of srun --mpi=list print, and the plugin to take.
+PLUGINS = [
+    ("MPI plugin types are...\n\tpmix\n\tnone\n\tpmi2\nspecific pmix versions: pmix_v4\n", "pmix"),
+    ("MPI plugin types are...\n\tnone\n\tcray_shasta\n\tpmi2\n", "pmi2"),
+    ("srun: MPI types are...\nsrun: pmi2\nsrun: pmix_v3\nsrun: none\n", "pmix_v3"),
+    ("srun: error: cannot create mpi context for pmix\nMPI plugin types are...\n\tpmi2\n", "pmi2"),
+    ("srun: fatal: Could not establish a configuration source\n", "pmix"),
+]
 
 
 @pytest.fixture
@@ -56,6 +65,28 @@ class TestSubmit:
         assert b"\r" not in script and b"\n#SBATCH --nodes=9" not in script
         assert json.loads(shell(riffle, env, "bash", "sbatch.script").stdout) == {"text": text}
         assert not (riffle.folder / "oops").exists()
+
+    @pytest.mark.parametrize(("listed", "plugin"), [*PLUGINS, ("\tnone\n\tcray_shasta\n", None)])
+    def test_the_mpi_plugin_is_one_that_slurm_has(self, submit, listed, plugin):
+        script = submit(ECHO, "text=a", "--dry-run", PLUGINS=listed).ok().stdout
+        assert re.findall(r"--mpi=(\S+)", script) == [plugin] * bool(plugin)
+
+    def test_the_users_own_plugin_account_and_partition(self, riffle, env, submit):
+        text = AWKWARD[0] + AWKWARD[1]
+        options = f"--account={text}", "--partition", "gpu,debug", "--", "--qos=low"
+        submit(ECHO, "text=a", "--device=cpu", *options, RIFFLE_MPI=text).ok()
+        wanted = f"--account={text}\n--partition=gpu,debug\n--qos=low\n"
+        assert (riffle.folder / "sbatch.options").read_bytes() == wanted.encode()
+        script = (riffle.folder / "sbatch.script").read_bytes()
+        assert b"\n#SBATCH --partition=gpu,debug\n" in script
+        assert b"\n#SBATCH --nodes=9" not in script
+        assert shell(riffle, env, "bash", "sbatch.script").returncode == 0
+        assert (riffle.folder / "srun.options").read_bytes().startswith(f"--mpi={text}\n".encode())
+        assert not (riffle.folder / "oops").exists()
+
+    def test_misplaced_options_are_explained(self, submit):
+        submit(ECHO, "text=a", "--reservation=x").fails(2, "sbatch go last, after --")
+        submit(ECHO, "text=a", "--mpi=list").fails(2, "--mpi takes a plugin")
 
     def test_a_dry_run_prints_the_requests_and_submits_nothing(self, riffle, submit):
         options = "--nodes=3", "--gpus-per-node=4", "--time=1-12", "--scratch=/on/the/nodes"
@@ -97,6 +128,15 @@ class TestScripts:
         requests = dict(re.findall(r"^#SBATCH --([a-z-]+)=(.*)", script.read_text(), re.M))
         assert "gpus-per-task" not in requests
         assert requests.get("gpus-per-node") in (None, requests["ntasks-per-node"])
+
+    @pytest.mark.parametrize("name", ["gpu-node", "gpu-nodes", "cpu-nodes", "requeue"])
+    def test_the_mpi_plugin_is_one_that_slurm_has(self, riffle, env, name):
+        settings = [({"PLUGINS": listed}, plugin) for listed, plugin in PLUGINS]
+        for setting, plugin in *settings, ({"RIFFLE_MPI": "cray_shasta"}, "cray_shasta"):
+            assert not shell(riffle, env | setting, ROOT / f"slurm/{name}.sbatch", "j").returncode
+            options = riffle.folder / "srun.options"
+            assert set(re.findall("--mpi=(.*)", options.read_text())) == {plugin}
+            options.unlink()
 
     @pytest.mark.parametrize("code", [0, 1, 75])
     def test_only_75_requeues(self, riffle, env, code):

@@ -6,8 +6,8 @@ import re
 import pytest
 from background import unfinished
 from compare import assert_no_differences, dataset_differences
-from harness import JOBS, PROGRAM, ROOT, read_datasets
-from private_slurm import private_cluster
+from harness import JOBS, MPIRUN, PROGRAM, ROOT, read_datasets
+from private_slurm import Job, private_cluster
 
 SCRIPTS = ROOT / "slurm"
 EXAMPLE = JOBS / "standardize.rf"
@@ -59,12 +59,17 @@ def test_the_shipped_cpu_and_array_scripts(riffle, cluster, expected):
 def test_submit(riffle, cluster, expected):
     output = 'it\'s $(a) `b` "c"\r\n#SBATCH *\\.h5'
     arguments = EXAMPLE, "input=in.h5", f"output={output}", "--device=cpu", "--threads=1"
-    slurm = "--nodes=2", "--time=7", "--", "--comment=two words", "--ntasks-per-node=2"
+    slurm = "--nodes=2", "--time=7", "--account=lab#1", "--partition=main", "--"
+    slurm += "--comment=two words", "--ntasks-per-node=2"
     job = cluster.submit(PROGRAM, "submit", *arguments, *slurm, cwd=riffle.folder)
     assert job.wait() == 0, job.log()
     assert_same(riffle.folder / output, expected)
     assert "4 ranks x 1 thread" in job.log()
     assert (job.field("TimeLimit"), job.field("NodeList")) == (["00:07:00"], ["n[1-2]"])
+    assert job.field("Account") == ["lab#1"]
+    again = *arguments, "--overwrite", "--partition=absent"
+    refused = cluster.run(PROGRAM, "submit", *again, cwd=riffle.folder)
+    assert refused.returncode == 1 and "invalid partition" in refused.stderr, refused
 
 
 def test_srun(riffle, cluster):
@@ -77,6 +82,50 @@ def test_srun(riffle, cluster):
     done = cluster.run(*srun, "--mpi=pmix", PROGRAM, "doctor", "--device=cpu", cwd=riffle.folder)
     assert done.returncode == 0 and "MPI works: a sum over 4 ranks" in done.stdout, done
     assert re.findall(r"^rank \d on (\w+): 1 thread", done.stdout, re.M) == ["n1", "n1", "n2", "n2"]
+
+
+@pytest.mark.parametrize(("mpi", "tasks"), [("pmix", 2), ("pmix", 1), ("pmi2", 1), ("none", 2)])
+def test_in_the_shell_of_srun_pty(riffle, cluster, mpi, tasks):
+    """The shell's variables reach all that is started from it."""
+    folder = riffle.folder
+    (folder / "job.rf").write_text('print(ran=param("way"))')
+    (folder / "wrapper").write_text('"$@"\nexit $?\n')
+    (folder / "list").write_text("batch\n")
+    srun = "srun --overlap --overcommit -n2"
+    # It must not look for the nodes, whose names are made up.
+    mpirun = f"OMPI_MCA_ras=^slurm OMPI_MCA_orte_tmpdir_base=$PWD {' '.join(MPIRUN)}"
+    ways = {  # with the ranks that each gets
+        "typed": ("", 1),
+        "again": ("setsid --wait bash wrapper", 1),
+        "step": (f"{srun} --mpi=pmix", 2),
+        "wrapped": (f"{srun} --mpi=pmix bash wrapper", 2),
+        "inherited": (srun, 2 * (mpi == "pmix")),
+        "unjoined": (f"{srun} --mpi=none bash wrapper", 0),
+        "mpirun": (f"{mpirun} -n 2", 2),
+    }
+    if mpi == "pmi2":
+        del ways["inherited"]  # the MPI library may lack it
+    run = '"$RIFFLE" run job.rf --device=cpu way={0} --report={0}.json >{0}.out 2>&1'
+    lines = [f"{launcher} {run.format(way)}" for way, (launcher, _) in ways.items()]
+    batch = f"{SCRIPTS}/array.sbatch list job.rf way={{}} --device=cpu"
+    lines.append(f"sbatch --parsable --array=1 -c1 {batch} >number")
+    shown = cluster.type_in([f"--mpi={mpi}", f"-n{tasks}"], lines, folder)
+
+    for way, (_, ranks) in ways.items():
+        said = (folder / f"{way}.out").read_text()
+        assert said.count("ran = ") == bool(ranks), f"{way}: {said}\n{shown}"
+        if ranks:
+            assert len(json.loads((folder / f"{way}.json").read_text())["ranks"]) == ranks, way
+        else:
+            assert "2 tasks that MPI has not joined" in said, f"{way}: {said}"
+    job = Job(cluster, (folder / "number").read_text().strip(), folder)
+    assert job.wait() == 0 and job.log().count("ran = ") == 1, job.log()
+
+
+def test_as_the_tasks_of_srun_pty(riffle, cluster):
+    (riffle.folder / "job.rf").write_text("print(a=1)")
+    line = 'srun --overlap --overcommit -n2 --mpi=pmix --pty "$RIFFLE" run job.rf --device=cpu'
+    assert "2 ranks" in cluster.type_in([], [line], riffle.folder)
 
 
 def test_a_signal_without_a_checkpoint_cleans_up(riffle, cluster):

@@ -63,6 +63,9 @@ typedef enum {
     NODES,
     GPUS_PER_NODE,
     TIME,
+    ACCOUNT,
+    PARTITION,
+    MPI,
     DRY_RUN,
     OPTION_COUNT
 } option;
@@ -98,6 +101,9 @@ static const struct {
     [GPUS_PER_NODE] = {"--gpus-per-node", "N", FOR_SUBMIT,
                        "submit: with a rank on each; default: none"},
     [TIME] = {"--time", "LIMIT", FOR_SUBMIT, "submit: as for sbatch; default: 01:00:00"},
+    [ACCOUNT] = {"--account", "NAME", FOR_SUBMIT, "submit: as for sbatch"},
+    [PARTITION] = {"--partition", "NAME", FOR_SUBMIT, "submit: as for sbatch"},
+    [MPI] = {"--mpi", "PLUGIN", FOR_SUBMIT, "submit: as for srun; default: from srun --mpi=list"},
     [DRY_RUN] = {"--dry-run", NULL, FOR_SUBMIT, "submit: only print the batch script"},
 };
 
@@ -248,6 +254,9 @@ static void apply(rf_arena *arena, option id, setting given, rf_command *command
             strcmp(given.text, "0") ? (int)parse_count(arena, given, MOST_GPUS) : 0;
         break;
     case TIME: slurm->time = parse_time_limit(arena, given); break;
+    case ACCOUNT: slurm->account = given.text; break;
+    case PARTITION: slurm->partition = given.text; break;
+    case MPI: slurm->mpi = given.text; break;
     case DRY_RUN: slurm->dry_run = parse_switch(arena, given); break;
     case OPTION_COUNT: break;
     }
@@ -266,7 +275,7 @@ static setting from_environment(rf_arena *arena, option id, char *const *variabl
     return (setting){0};
 }
 
-static option find_option(rf_arena *arena, const char *name) {
+static option find_option(rf_arena *arena, const char *name, bool submits) {
     rf_nearest nearest = {.wanted = name};
     for (option id = 0; id < OPTION_COUNT; id++) {
         if (strcmp(name, options[id].name) == 0) return id;
@@ -274,6 +283,9 @@ static option find_option(rf_arena *arena, const char *name) {
     }
     rf_nearest_offer(&nearest, "--help");
     rf_nearest_offer(&nearest, "--version");
+    if (submits)
+        REFUSE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
+               suggestion(arena, &nearest, ""));
     REFUSE(arena, "there is no option %s%s", name,
            suggestion(arena, &nearest,
                       "; a job's parameters are written name=value, and riffle --help lists the "
@@ -281,10 +293,11 @@ static option find_option(rf_arena *arena, const char *name) {
 }
 
 /* Returns how many further words the option took. */
-static int read_option(rf_arena *arena, char *const *words, setting settings[OPTION_COUNT]) {
+static int read_option(rf_arena *arena, char *const *words, bool submits,
+                       setting settings[OPTION_COUNT]) {
     const char *equals = strchr(words[0], '=');
     const char *name = rf_arena_copy(arena, words[0], strcspn(words[0], "="));
-    option id = find_option(arena, name);
+    option id = find_option(arena, name, submits);
     const char *operand = options[id].operand;
     const char *text = equals ? equals + 1 : operand ? words[1] : "1";
     if (operand && (!text || !text[0] || (!equals && strncmp(text, "--", 2) == 0)))
@@ -341,7 +354,8 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
     rf_command command = {0};
     for (bool options_ended = false; *words; words++) {
         const char *word = *words;
-        if (options_ended && plain.count > 1 && strcmp(plain.at[0], "submit") == 0)
+        bool submits = plain.count && strcmp(plain.at[0], "submit") == 0;
+        if (options_ended && submits && plain.count > 1)
             RF_PUSH(arena, command.allocation.sbatch_options, word);
         else if (options_ended || word[0] != '-' || !word[1])
             RF_PUSH(arena, plain, word);
@@ -352,7 +366,7 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         else if (strcmp(word, "--version") == 0)
             return (rf_command){.action = RF_ACTION_VERSION};
         else
-            words += read_option(arena, words, settings);
+            words += read_option(arena, words, submits, settings);
     }
     if (plain.count == 0)
         REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");

@@ -21,7 +21,8 @@ typedef enum {
 /* What submit asks of Slurm. Zero and NULL ask for the default. */
 typedef struct {
     int nodes, gpus_per_node;
-    const char *time;
+    const char *time, *account, *partition;
+    const char *mpi; /* srun's plugin */
     bool dry_run;
     RF_LIST(const char *) sbatch_options;
 } rf_allocation;

@@ -2,16 +2,14 @@
 #include "cli/submit.h"
 
 #include "base/prelude.h"
+#include "cli/slurm.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 enum { CPUS_PER_RANK = 8, WARNING_SECONDS = 120, LONGEST_NAME = 40 };
@@ -22,17 +20,23 @@ void rf_submit_check(rf_arena *arena, const rf_command *command) {
         (stat(command->job_path, &status) == 0 && S_ISFIFO(status.st_mode)))
         rf_raise(arena, RF_ERR_JOB, (rf_pos){0},
                  "riffle submit needs the job in a file, since it is read when the job starts");
+    /* srun would print its list, run nothing, and succeed. */
+    if (command->allocation.mpi && strcmp(command->allocation.mpi, "list") == 0)
+        rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, "--mpi takes a plugin that srun --mpi=list shows");
 }
 
 static bool is_harmless(char c) { return isalnum((unsigned char)c) || strchr("_-./=:,+@%", c); }
 
+static bool is_plain(const char *word) {
+    for (const char *c = word; *c; c++)
+        if (!is_harmless(*c)) return false;
+    return *word;
+}
+
 /* As one word of bash, on one line. sbatch refuses a script that has a carriage return. */
 static void put_word(const char *word, FILE *out) {
-    bool plain = *word, printable = true;
-    for (const char *c = word; *c; c++) {
-        plain &= is_harmless(*c);
-        printable &= !iscntrl((unsigned char)*c) && *c != '\'';
-    }
+    bool plain = is_plain(word), printable = true;
+    for (const char *c = word; *c; c++) printable &= !iscntrl((unsigned char)*c) && *c != '\'';
     if (plain || printable) {
         fprintf(out, plain ? "%s" : "'%s'", word);
         return;
@@ -77,26 +81,39 @@ static void put_requests(const rf_command *command, const char *name, FILE *out)
             name, wanted->time ? wanted->time : "01:00:00", RF_MAX(wanted->nodes, 1),
             RF_MAX(gpus, 1), CPUS_PER_RANK);
     if (gpus) fprintf(out, "#SBATCH --gpus-per-node=%d\n", gpus);
+    /* For a script that is submitted by hand. sbatch itself gets these as arguments, whatever they
+     * hold, since SBATCH_ACCOUNT and the like would override a line here. */
+    if (wanted->account && is_plain(wanted->account))
+        fprintf(out, "#SBATCH --account=%s\n", wanted->account);
+    if (wanted->partition && is_plain(wanted->partition))
+        fprintf(out, "#SBATCH --partition=%s\n", wanted->partition);
     if (command->options.checkpoint)
         fprintf(out, "#SBATCH --signal=USR1@%d\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
                 WARNING_SECONDS);
 }
 
-static void put_script(const rf_command *command, const char *name, const char *program,
-                       const char *folder, FILE *out) {
-    const rf_allocation *wanted = &command->allocation;
+typedef struct {
+    const char *name, *mpi; /* the second may be NULL */
+    char program[PATH_MAX], folder[PATH_MAX];
+    RF_LIST(const char *) sbatch; /* its command line, and NULL */
+} submission;
+
+static void put_script(const rf_command *command, const submission *s, FILE *out) {
     bool requeues = command->options.checkpoint != NULL;
-    fputs("#!/bin/bash\n# Written by riffle submit, for: sbatch", out);
-    put_words(wanted->sbatch_options.at, wanted->sbatch_options.count, out);
+    fputs("#!/bin/bash\n# Written by riffle submit, for:", out);
+    put_words(s->sbatch.at, s->sbatch.count - 1, out);
     fputs(" SCRIPT\n", out);
-    put_requests(command, name, out);
+    put_requests(command, s->name, out);
     fputs("\nset -euo pipefail\ncd ", out);
-    put_word(folder, out);
-    fprintf(out,
-            "\n\n%ssrun --mpi=pmix --kill-on-bad-exit=%d "
-            "--cpus-per-task=\"${SLURM_CPUS_PER_TASK:-1}\" \\\n    ",
-            requeues ? "status=0\n" : "exec ", !requeues);
-    put_word(program, out);
+    put_word(s->folder, out);
+    fputs(requeues ? "\n\nstatus=0\nsrun" : "\n\nexec srun", out);
+    if (s->mpi) {
+        fputs(" --mpi=", out);
+        put_word(s->mpi, out);
+    }
+    fprintf(out, " --kill-on-bad-exit=%d --cpus-per-task=\"${SLURM_CPUS_PER_TASK:-1}\" \\\n    ",
+            !requeues);
+    put_word(s->program, out);
     fputs(" run", out);
     /* So that a GPU which was paid for and cannot be used is an error. */
     if (gpus_per_node(command)) fputs(" --device=cuda", out);
@@ -111,50 +128,29 @@ static void put_script(const rf_command *command, const char *name, const char *
           out);
 }
 
-/* Returns errno, or 0. Neither the signals that this process blocks nor those that it ignores are
- * passed on. */
-static int run_with_input(char *const *words, int input, int *status) {
-    sigset_t none, ignored;
-    sigemptyset(&none);
-    sigemptyset(&ignored);
-    sigaddset(&ignored, SIGPIPE);
-    sigaddset(&ignored, SIGXFSZ);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &ignored);
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    int cause = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    pid_t child;
-    if (!cause) cause = posix_spawnp(&child, words[0], &actions, &attributes, words, environ);
-    if (!cause && waitpid(child, status, 0) < 0) cause = errno;
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-    return cause;
-}
-
 void rf_submit(rf_arena *arena, const rf_command *command) {
     const rf_allocation *wanted = &command->allocation;
-    char program[PATH_MAX], folder[PATH_MAX];
-    if (!realpath("/proc/self/exe", program) || !getcwd(folder, sizeof folder))
+    submission s = {.name = job_name(arena, command->job_path),
+                    .mpi = wanted->mpi ? wanted->mpi : rf_slurm_choose_mpi(arena)};
+    if (!realpath("/proc/self/exe", s.program) || !getcwd(s.folder, sizeof s.folder))
         RF_RAISE_IO(arena, "cannot find this program or the current folder: %s", strerror(errno));
-    const char *name = job_name(arena, command->job_path);
+    RF_PUSH(arena, s.sbatch, "sbatch");
+    if (wanted->account)
+        RF_PUSH(arena, s.sbatch, rf_arena_printf(arena, "--account=%s", wanted->account));
+    if (wanted->partition)
+        RF_PUSH(arena, s.sbatch, rf_arena_printf(arena, "--partition=%s", wanted->partition));
+    for (int i = 0; i < wanted->sbatch_options.count; i++)
+        RF_PUSH(arena, s.sbatch, wanted->sbatch_options.at[i]);
+    RF_PUSH(arena, s.sbatch, NULL);
     if (wanted->dry_run) {
-        put_script(command, name, program, folder, stdout);
+        put_script(command, &s, stdout);
         return;
     }
-    const char **words = RF_NEW(arena, const char *, wanted->sbatch_options.count + 2);
-    words[0] = "sbatch";
-    for (int i = 0; i < wanted->sbatch_options.count; i++)
-        words[i + 1] = wanted->sbatch_options.at[i];
-
     FILE *script = tmpfile();
-    if (script) put_script(command, name, program, folder, script);
+    if (script) put_script(command, &s, script);
     int status = 0, cause = !script || fseek(script, 0, SEEK_SET) != 0 ? errno : 0;
     bool written = !cause;
-    if (written) cause = run_with_input((char *const *)words, fileno(script), &status);
+    if (written) cause = rf_slurm_sbatch(s.sbatch.at, script, &status);
     if (script) fclose(script);
     if (!written) RF_RAISE_IO(arena, "cannot write the batch script: %s", strerror(cause));
     if (cause)

@@ -1,6 +1,7 @@
 #include "runner/ranks.h"
 
 #include "base/stages.h"
+#include "runner/launcher.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -24,14 +25,6 @@ struct rf_mpi {
 
 const rf_ranks rf_ranks_alone = {.count = 1, .node_count = 1};
 
-/* Starting MPI takes 0.3 s, which a launch of one rank need not pay either. */
-static bool may_have_peers(void) {
-    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
-    if (!size) size = getenv("PMI_SIZE");
-    if (size) return strcmp(size, "1") != 0;
-    return getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PMI_PORT");
-}
-
 static rf_host this_host(void) {
     rf_host host = {0};
     const char *node = getenv("SLURMD_NODENAME");
@@ -48,7 +41,7 @@ static double or_default(double timeout) { return timeout > 0 ? timeout : DEFAUL
 void rf_ranks_start(rf_ranks *ranks, double timeout) {
     static struct rf_mpi mpi; /* MPI starts once in a process */
     *ranks = rf_ranks_alone;
-    if (!may_have_peers()) return;
+    if (!rf_launcher_offers_peers()) return; /* starting MPI takes 0.3 s */
     rf_watch_start(or_default(timeout));
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
