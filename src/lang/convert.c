@@ -163,8 +163,21 @@ rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
     return rf_cast(in, x->node, dtype);
 }
 
+/* Release 0.1 wrapped where a dataset saturates. Its checkpoints hold that graph, and their work is
+ * good if no value tells the two apart. */
+static bool saved_work_holds(rf_interpreter *in, rf_node *wrapped, rf_node *saturated) {
+    if (!in->host->compute_aside || wrapped == saturated || !wrapped->shape.ndim) return false;
+    rf_node *count = rf_graph_count(in->g, rf_binary(in, RF_OP_NE, wrapped, saturated));
+    rf_scalar differing;
+    RF_ASK(in, in->g->at, compute_aside, count, &differing);
+    return !differing.i64;
+}
+
 rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
-    return rf_to_node_as(in, x, dtype);
+    rf_node *wrapped = rf_to_node_as(in, x, dtype);
+    if (x->kind != RF_OBJECT_DATASET) return wrapped;
+    rf_node *saturated = rf_cast_saturating(in, rf_to_node(in, x), dtype);
+    return saved_work_holds(in, wrapped, saturated) ? wrapped : saturated;
 }
 
 bool rf_is_integer(rf_interpreter *in, rf_object *x) {

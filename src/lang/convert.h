@@ -33,7 +33,7 @@ bool rf_to_flag(rf_interpreter *in, rf_object *x, bool fallback);
 /* Casts as libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does.
  */
 rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype);
-/* The conversion that a job asks for with a dtype. */
+/* rf_to_node_as, except that a DATASET saturates, since h5py has libhdf5 convert as it reads. */
 rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype);
 /* Casts integers, failing where one does not fit. In the message, {0} stands for it. */
 rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const char *message);

@@ -1,6 +1,7 @@
 #include "lang/dtypes.h"
 
 #include "base/text.h"
+#include "lang/advice.h"
 #include "lang/call.h"
 #include "lang/text.h"
 
@@ -41,9 +42,10 @@ rf_dtype rf_to_dtype(rf_interpreter *in, rf_object *x, rf_dtype fallback) {
         RF_REFUSE(in, "big-endian results are not supported; write \"%s\"", nearest.wanted + 1);
     for (dtype = RF_BOOL; dtype < RF_DTYPE_COUNT; dtype++)
         rf_nearest_offer(&nearest, rf_dtype_name(dtype));
+    const char *guess = rf_mistyped_builtin(&nearest);
     RF_REFUSE(in, "the dtype '%s' is not supported%s", nearest.wanted,
-              nearest.best ? rf_suggestion(in, nearest.best)
-                           : "; there are bool, int8 to uint64, and float16 to float64");
+              guess ? rf_suggestion(in, guess)
+                    : "; there are bool, int8 to uint64, and float16 to float64");
 }
 
 rf_dtype rf_promote(rf_dtype a, rf_dtype b) {

@@ -80,7 +80,9 @@ static bool has_axes(rf_interpreter *in, rf_object *x) {
 static rf_object *unary(rf_interpreter *in, const rf_expr *expr) {
     rf_object *x = part(in, expr, 0);
     if (expr->op != RF_NOT) return rf_operate(in, expr->op, x, NULL);
-    if (has_axes(in, x)) RF_REFUSE(in, "'not' does not work on arrays; write ~mask");
+    if (has_axes(in, x))
+        RF_REFUSE(in, "'not' does not work on arrays; write %s",
+                  rf_to_node(in, x)->dtype == RF_BOOL ? "~mask" : "logical_not(x)");
     return rf_new_number(in, rf_unary(in, RF_OP_NOT, rf_to_truth(in, x)));
 }
 
@@ -120,8 +122,11 @@ static rf_object *logic(rf_interpreter *in, const rf_expr *expr) {
         const rf_expr *step = expr->parts.at[i];
         rf_point_at(in, step->at);
         if (has_axes(in, result))
-            RF_REFUSE(in, "'%s' does not work on arrays; write (a) %s (b)",
-                      rf_operator_spelling(step->op), step->op == RF_OR ? "|" : "&");
+            RF_REFUSE(
+                in,
+                "'%s' does not work on arrays; write logical_%s(a, b), or for two masks (a) %s (b)",
+                rf_operator_spelling(step->op), rf_operator_spelling(step->op),
+                step->op == RF_OR ? "|" : "&");
         if (short_circuits(in, step->op, result)) break;
         int node_count = in->g->nodes.count;
         result = connect(in, step->op, result, part(in, step, 0), node_count);

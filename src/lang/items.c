@@ -1,5 +1,6 @@
 #include "lang/items.h"
 
+#include "lang/advice.h"
 #include "lang/attributes.h"
 #include "lang/compare.h"
 #include "lang/convert.h"
@@ -45,9 +46,7 @@ void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_obje
     case RF_OBJECT_LIST: rf_list_set(in, owner, index, value); return;
     case RF_OBJECT_ARRAY:
     case RF_OBJECT_COMPOSITE:
-    case RF_OBJECT_DATASET:
-        RF_REFUSE(in, "arrays are values, so their elements cannot be assigned; write "
-                      "x = where(mask, value, x), or x = put_rows(x, idx, rows)");
+    case RF_OBJECT_DATASET: rf_refuse_assignment(in, owner, index, NULL, value);
     default:
         RF_REFUSE(in, "cannot assign to an item of %s; build a new one", rf_describe(in, owner));
     }

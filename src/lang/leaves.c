@@ -42,7 +42,7 @@ rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_
 }
 
 rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source) {
-    rf_object *result = rf_from_leaves(in, x);
+    rf_object *result = x->composite ? rf_from_leaves(in, x) : rf_new_ndarray(in, x->at[0]);
     result->provenance =
         rf_provenance_of_part(in, rf_contents(in, source)->provenance, NULL, x->at[0]);
     return result;

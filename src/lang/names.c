@@ -1,6 +1,7 @@
 #include "lang/names.h"
 
 #include "base/text.h"
+#include "lang/advice.h"
 #include "lang/attributes.h"
 #include "lang/axes.h"
 #include "lang/call.h"
@@ -60,66 +61,6 @@ static const struct {
 #undef RF_X
 };
 
-/* Names from Python, NumPy and h5py that jobs lack, each with a space on both sides. */
-static const struct {
-    const char *names, *advice;
-} absent[] = {
-    {" put put_along_axis at ", "write put_rows(base, idx, rows) or add_rows(base, idx, rows)"},
-    {" histogram_bin_edges ", "write histogram(x, bins)[1]"},
-    {" partition argpartition ", "write topk(x, k), sort(x) or argsort(x)"},
-    {" union1d setdiff1d setxor1d ", "write it with unique(), concatenate() and isin()"},
-    {" prod cumprod ", "for positive numbers, write exp(sum(log(x))), or the same with cumsum"},
-    {" norm ", "write linalg.norm(x)"},
-    {" einsum tensordot inner vdot cross trace ",
-     "write a @ b, or multiply and sum, as in sum(a * b, axis=(0, 2))"},
-    {" inv solve lstsq det eig eigh svd cholesky qr ",
-     "write the small matrix out, as with cov(x, rowvar=False), and go on in NumPy"},
-    {" arcsinh arccosh arctanh asinh acosh atanh logaddexp ",
-     "write it with log() or log1p(), as in log(x + hypot(x, 1)) for arcsinh"},
-    {" exp2 cbrt ", "write 2 ** x, or x ** (1 / 3)"},
-    {" argwhere ", "write stack(nonzero(mask), axis=1)"},
-    {" compress extract delete ", "index with a mask, as in x[~isin(arange(len(x)), dropped)]"},
-    {" insert pad concat r_ c_ dstack block ", "write concatenate() or stack()"},
-    {" array_split vsplit hsplit ", "write slices, as in x[:len(x) * 8 // 10]"},
-    {" ix_ meshgrid broadcast_to atleast_1d atleast_2d ",
-     "add axes with None, as in x[rows[:, None], columns]"},
-    {" unravel_index ravel_multi_index ",
-     "write i // columns and i % columns, or row * columns + column"},
-    {" eye identity diag diagonal ",
-     "write m[arange(n), arange(n)] for a diagonal, or arange(n)[:, None] == arange(n)"},
-    {" unique_values unique_counts unique_inverse unique_all ",
-     "write unique(x, return_counts=True) or with its other options"},
-    {" reduceat ", "write sum(x, by=key) or another reduction, or cumsum(x, reset=flags)"},
-    {" nancumsum cumulative_sum ", "write cumsum(x), or cumsum(where(isnan(x), 0, x))"},
-    {" convolve correlate sliding_window_view stride_tricks ",
-     "write window(x, before, after), as in window(x, 1, 1) @ weights"},
-    {" isclose allclose array_equal ", "write abs(a - b) <= tolerance, or all(a == b)"},
-    {" select choose piecewise fmin fmax ", "write it with where()"},
-    {" in1d ", "write isin(x, among)"},
-    {" permuted ", "write take_along_axis(x, argsort(rng.random(x.shape), axis), axis)"},
-    {" accumulate reduce ", "write cumsum(), cummin() or cummax(); sum(), min() or max()"},
-    {" map filter ", "write a comprehension, as in [f(x) for x in items if condition]"},
-    {" set frozenset ", "write a list, or keep the items as the keys of a dict"},
-    {" type hasattr getattr ", "test what a value is with isinstance()"},
-    {" beta chisquare dirichlet geometric laplace lognormal multinomial standard_t weibull ",
-     "build it from uniform, normal, exponential, gamma, poisson, binomial or negative_binomial "
-     "draws, as in exp(rng.normal(mean, sigma, size)) for lognormal"},
-    {" seed rand randn randint RandomState ", "write rng = default_rng(seed) and draw from rng"},
-    {" File ", "write open(path) to read and create(path) to write"},
-    {" close flush ", "leave it out, as files close when the job ends"},
-    {" visit visititems ", "loop over group.items()"},
-    {" format ", "build strings with f\"{x}\" and +"},
-    {" empty empty_like ", "write zeros() or zeros_like()"},
-};
-
-/* Raises if the name is one of those. */
-static void refuse_if_absent(rf_interpreter *in, const char *name) {
-    const char *word = rf_arena_printf(in->arena, " %s ", name);
-    for (size_t i = 0; i < COUNT(absent); i++)
-        if (strstr(absent[i].names, word))
-            RF_REFUSE(in, "'%s' is not supported; %s", name, absent[i].advice);
-}
-
 /* A walk over candidates. Once it has failed, walking again with `suggesting` fills `nearest`. */
 typedef struct {
     rf_nearest nearest;
@@ -171,11 +112,16 @@ rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
     found = find_builtin(in, &s, RF_BARE, NULL);
     if (found && found->kind == RF_OBJECT_FUNCTION) found->is_bare = true;
     if (found) return found;
-    refuse_if_absent(in, name);
+    rf_refuse_if_absent(in, NULL, name);
+    if (name[1] && find_builtin(in, &s, RF_IN_NUMPY, NULL)) /* `e` is more likely a variable */
+        RF_REFUSE(in, "the name '%s' is not defined; write np.%s", name, name);
+    rf_nearest variable = {.wanted = name};
+    rf_offer_variables(in, &variable);
     s.suggesting = true;
-    rf_offer_variables(in, &s.nearest);
     find_builtin(in, &s, RF_BARE, NULL);
-    RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, s.nearest.best));
+    const char *guess = rf_mistyped_builtin(&s.nearest);
+    if (variable.best && (!guess || variable.distance <= s.nearest.distance)) guess = variable.best;
+    RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, guess));
 }
 
 static rf_object *shape_tuple(rf_interpreter *in, const rf_shape *shape) {
@@ -231,13 +177,16 @@ rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char 
     search s = {.nearest.wanted = name};
     rf_object *found = find_attribute(in, &s, owner);
     if (found) return found;
-    refuse_if_absent(in, name);
+    rf_refuse_if_absent(in, owner, name);
     bool is_module = owner->kind == RF_OBJECT_MODULE;
     if (is_module && owner->module == RF_IN_NUMPY_RANDOM &&
         find_builtin(in, &s, RF_ON_GENERATOR, NULL))
         RF_REFUSE(in, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
     const char *advice = NULL;
-    if (find_builtin(in, &s, RF_BARE, NULL))
+    /* Elsewhere the name is another function's: rng.power() is not power(). */
+    bool means_the_same =
+        is_module ? owner->module == RF_IN_NUMPY : rf_is_array(owner) || rf_is_sequence(owner);
+    if (means_the_same && find_builtin(in, &s, RF_BARE, NULL))
         advice = rf_arena_printf(in->arena, "; write %s(...) without the dot", name);
     else if (owner->kind == RF_OBJECT_ARRAY && !strcmp(name, "attrs"))
         advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
@@ -245,5 +194,5 @@ rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char 
     find_attribute(in, &s, owner);
     RF_REFUSE(in, "%s has no attribute '%s'%s",
               is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(in, owner),
-              name, advice ? advice : rf_suggestion(in, s.nearest.best));
+              name, advice ? advice : rf_suggestion(in, rf_mistyped_builtin(&s.nearest)));
 }

@@ -164,7 +164,8 @@ static rf_object *call_integers(rf_interpreter *in, const rf_call *call) {
         in->g, rf_binary(in, RF_OP_SUB, parts[2], parts[1]), ok,
         endpoint ? "integers() needs low <= high" : "integers() needs low < high", NULL, NULL);
     rf_node *offset = draw(in, call, RF_OP_RANDOM_UP_TO, RF_U64, &shape, span);
-    return rf_new_array(in, rf_cast(in, rf_binary(in, RF_OP_ADD, parts[1], offset), dtype));
+    rf_node *x = rf_cast(in, rf_binary(in, RF_OP_ADD, parts[1], offset), dtype);
+    return call->arg[SIZE] ? rf_new_ndarray(in, x) : rf_new_array(in, x);
 }
 
 static rf_object *call_exponential(rf_interpreter *in, const rf_call *call) {

@@ -307,7 +307,7 @@ static rf_object *call_choice(rf_interpreter *in, const rf_call *call) {
         rows = draw_rows(in, &u, &shape, NULL);
     else
         rows = rf_refill(in, draw_distinct_rows(in, &u, count), &shape);
-    if (is_count) return shape.ndim ? rf_new_array(in, rows) : rf_new_number(in, rows);
+    if (is_count) return call->arg[SIZE] ? rf_new_ndarray(in, rows) : rf_new_number(in, rows);
     return rf_get_item(in, from, rf_new_ndarray(in, rows));
 }
 

@@ -31,7 +31,7 @@ static targets read_targets(rf_interpreter *in, const rf_call *call, const rf_sh
     const rf_node *given = rf_to_node(in, call->arg[INDEX]);
     if (given->dtype == RF_BOOL && given->shape.ndim > 1)
         RF_REFUSE(in,
-                  "the indices must be integers, not a mask; write %s(base, nonzero(mask), ...)",
+                  "the indices must be integers, not a mask; write %s(base, nonzero(mask), rows)",
                   call->name);
     rf_node *index = rf_to_indices(in, call->arg[INDEX], "the indices");
     rf_node *frame = rf_graph_iota(in->g, base, 0);

@@ -83,9 +83,14 @@ void rf_align_all(rf_interpreter *in, rf_node **arrays, int count) {
 static _Noreturn void refuse_broadcast(rf_interpreter *in, const rf_shape *a, const rf_shape *b) {
     const rf_shape *fewer = a->ndim < b->ndim ? a : b;
     bool is_per_row = a->ndim != b->ndim && fewer->ndim == 1 && a->rows == b->rows;
+    const char *added = "";
+    for (int axis = 1; axis < RF_MAX(a->ndim, b->ndim); axis++)
+        added = rf_arena_printf(in->arena, "%s, None", added);
     RF_REFUSE(in, "the shapes %s and %s cannot be broadcast together%s", rf_shape_text(in, a),
               rf_shape_text(in, b),
-              is_per_row ? "; for one value in each row, write v[:, None]" : "");
+              is_per_row
+                  ? rf_arena_printf(in->arena, "; for one value in each row, write v[:%s]", added)
+                  : "");
 }
 
 static rf_node *broadcast_along_rows(rf_interpreter *in, rf_node *x, const rf_shape *shape) {

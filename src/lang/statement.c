@@ -1,5 +1,6 @@
 #include "lang/statement.h"
 
+#include "lang/advice.h"
 #include "lang/closure.h"
 #include "lang/convert.h"
 #include "lang/expression.h"
@@ -54,7 +55,8 @@ static void augment(rf_interpreter *in, const rf_statement *statement) {
     rf_object *old = owner ? rf_get_item(in, owner, index) : rf_evaluate(in, target);
     rf_object *operand = rf_evaluate(in, statement->value);
     rf_point_at(in, statement->at);
-    if (owner && rf_is_array(owner)) rf_set_item(in, owner, index, operand); /* refuses */
+    if (owner && rf_is_array(owner))
+        rf_refuse_assignment(in, owner, index, &statement->op, operand);
     rf_object *result = old->kind == RF_OBJECT_LIST
                             ? rf_list_operate_in_place(in, statement->op, old, operand)
                             : rf_operate_in_place(in, statement->op, old, operand);

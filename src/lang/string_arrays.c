@@ -279,7 +279,7 @@ static rf_object *call_isin(rf_interpreter *in, const rf_call *call) {
     if (!rf_as_strings(in, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT])) {
         rf_node *x = rf_to_node(in, call->arg[ELEMENT]);
         rf_node *found = rf_is_among_numbers(in, x, rf_to_node(in, call->arg[TEST_ELEMENTS]));
-        return rf_new_array(in, inverts ? negated(in, found) : found);
+        return rf_new_ndarray(in, inverts ? negated(in, found) : found);
     }
     if (is_cheaper_to_rank(in, call->arg[TEST_ELEMENTS])) {
         rf_node *found = is_among_ranked(in, call->arg[ELEMENT], call->arg[TEST_ELEMENTS]);

@@ -153,7 +153,8 @@ static rf_object *call_join(rf_interpreter *in, const rf_call *call) {
 static rf_object *call_replace(rf_interpreter *in, const rf_call *call) {
     span s = span_of(in, call->arg[0], call), old = span_of(in, call->arg[1], call);
     if (!size_of(old))
-        RF_REFUSE(in, "replacing an empty string is not supported; write new.join(s)");
+        RF_REFUSE(in,
+                  "replacing an empty string is not supported; write new.join([\"\", *s, \"\"])");
     rf_object *new = text_of(in, span_of(in, call->arg[2], call));
     return joined(in, new, split_at(in, s, LEFT, old, count_of(in, call->arg[3])));
 }

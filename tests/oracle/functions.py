@@ -1,5 +1,6 @@
 """The functions of a job: NumPy's own, except where Riffle promises more."""
 
+import builtins
 from functools import partial
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from . import exact
 from .conventions import decode_time, unpack
-from .files import encoded, record
+from .files import Dataset, encoded, record
 from .layout import LAYOUT
 from .moving import MOVING
 from .reductions import REDUCTIONS
@@ -27,7 +28,10 @@ WITHIN_TWO_ULP = """
 
 
 def astype(x, dtype):
+    is_dataset = isinstance(x, Dataset)
     x, dtype = np.asarray(x), np.dtype(dtype)
+    if is_dataset and x.dtype.kind in "iu" and dtype.kind in "iu":
+        x = np.clip(x, np.iinfo(dtype).min, np.iinfo(dtype).max)
     if x.dtype.kind != "f" or dtype.kind not in "iu":
         return x.astype(dtype)[()]
     limits, whole = np.iinfo(dtype), np.trunc(x.astype(np.float64))
@@ -54,8 +58,6 @@ def power(base, exponent):
 
 
 def _round(a, decimals=None):
-    if type(a) in (bool, int, float) and decimals is None:
-        return round(a)
     if np.asarray(a).dtype.kind in "iu" and (decimals or 0) < 0:
         return astype(np.round(np.asarray(a, np.float64), decimals), np.asarray(a).dtype)
     return np.round(a, decimals or 0)
@@ -152,3 +154,21 @@ FUNCTIONS |= LAYOUT
 FUNCTIONS |= MOVING
 FUNCTIONS |= REDUCTIONS
 FUNCTIONS |= SELECTING
+
+
+def _pythons_on_numbers(name, takes_list):
+    """A bare name is Python's on Python's numbers, or on a list of them, and else NumPy's."""
+
+    def call(first, *rest, **options):
+        is_list = takes_list and isinstance(first, list | tuple | range)
+        items = [*first, *rest] if is_list else [first, *rest]
+        is_pythons = all(type(item) in (bool, int, float) for item in items)
+        if is_pythons and not options and (is_list or rest or not takes_list):
+            return getattr(builtins, name)(first, *rest)
+        return FUNCTIONS[name](first, *rest, **options)
+
+    return call
+
+
+BUILT_IN = {name: _pythons_on_numbers(name, False) for name in ("abs", "round")}
+BUILT_IN |= {name: _pythons_on_numbers(name, True) for name in ("sum", "min", "max", "any", "all")}

@@ -14,7 +14,7 @@ from harness import attributes_in, datasets_in
 
 from .draws import Generator
 from .files import Dataset, Group, OutputGroup, paths_of
-from .functions import FUNCTIONS
+from .functions import BUILT_IN, FUNCTIONS
 
 STRICTER_METHODS = {"astype", "clip", "cumsum", "max", "mean", "min", "std", "sum", "var"}
 STRICTER_METHODS |= {"argsort", "repeat", "take"}
@@ -63,7 +63,8 @@ class _UseStricterFunctions(ast.NodeTransformer):
 def namespace():
     """Every function that touches no file."""
     names = FUNCTIONS | {"default_rng": Generator}
-    return names | {"np": SimpleNamespace(**names, random=SimpleNamespace(default_rng=Generator))}
+    module = SimpleNamespace(**names, random=SimpleNamespace(default_rng=Generator))
+    return names | BUILT_IN | {"np": module}
 
 
 @contextmanager

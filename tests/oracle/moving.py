@@ -108,6 +108,22 @@ def update_rows(base, index, rows, alpha, beta):
     return result
 
 
+def _by_tuple(scatter):
+    """Lets `scatter` take an index for each of the first axes, as base[i, j] does."""
+
+    def call(base, index, *rest):
+        if not isinstance(index, tuple):
+            return scatter(base, index, *rest)
+        first, later = base.shape[: len(index)], base.shape[len(index) :]
+        places = np.arange(np.prod(first)).reshape(first)
+        flat = base.reshape(places.size, *later)
+        stored = getattr(base, "stored", None)
+        result = scatter(inheriting(flat, stored), places[index], *rest).reshape(base.shape)
+        return inheriting(result, stored) if result.dtype.kind in "OSV" else result
+
+    return call
+
+
 MOVING = {
     "argsort": argsort,
     "sort": sort,
@@ -118,7 +134,7 @@ MOVING = {
     "repeat": repeat,
     "unique": unique,
     "intersect1d": intersect1d,
-    "put_rows": put_rows,
-    "add_rows": add_rows,
-    "update_rows": update_rows,
+    "put_rows": _by_tuple(put_rows),
+    "add_rows": _by_tuple(add_rows),
+    "update_rows": _by_tuple(update_rows),
 }
