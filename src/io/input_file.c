@@ -29,15 +29,18 @@ static bool is_unlocked(const rf_file *file) {
     return false;
 }
 
+/* A writer sets these in the superblock, and clears them as it closes the file. */
+enum { WRITING = 1, SWMR_WRITING = 4 };
+
 /* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
-static bool has_swmr_flag(rf_file *file) {
-    enum { VERSION_AT = 8, FLAGS_AT = 11, FIRST_VERSION = 3, SWMR_WRITE = 4 };
+static unsigned writer_flags(rf_file *file) {
+    enum { VERSION_AT = 8, FLAGS_AT = 11, FIRST_VERSION = 3 };
     unsigned char head[FLAGS_AT + 1];
     for (int64_t at = 0; rf_file_read(file, at, head, sizeof head, &(rf_error){0}) == RF_OK;
          at = at ? 2 * at : 512)
         if (memcmp(head, "\211HDF\r\n\032\n", VERSION_AT) == 0)
-            return head[VERSION_AT] >= FIRST_VERSION && head[FLAGS_AT] & SWMR_WRITE;
-    return false;
+            return head[VERSION_AT] >= FIRST_VERSION ? head[FLAGS_AT] : 0;
+    return 0;
 }
 
 hid_t rf_input_file_open(const char *path) {
@@ -47,10 +50,14 @@ hid_t rf_input_file_open(const char *path) {
         rf_hdf5_fail(err.status == RF_ERR_MEMORY ? "out of memory" : strerror(errno));
         return H5I_INVALID_HID;
     }
-    bool unlocked = is_unlocked(file), swmr = unlocked && has_swmr_flag(file);
+    bool unlocked = is_unlocked(file);
+    unsigned flags = unlocked ? writer_flags(file) : 0;
     rf_file_close(file, false, &err);
     if (!unlocked) return H5I_INVALID_HID;
-    return H5Fopen(path, H5F_ACC_RDONLY | (swmr ? H5F_ACC_SWMR_READ : 0), H5P_DEFAULT);
+    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    rf_hdf5_refuse_unfinished(RF_HDF5_NOT_CLOSED);
+    return H5I_INVALID_HID;
 }
 
 bool rf_input_is_swmr(hid_t object) {

@@ -102,6 +102,8 @@ static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
 
 static rf_join_role role_from(const inquiry *q, int file) {
     const rf_entry *entry = entry_in(q, file);
+    if (q->inputs->report.arena && q->question->kind == RF_ASK_ROWS)
+        return (rf_join_role){.is_static = q->question->is_static};
     if (q->question->path_count == 1 || !entry->type || !entry->ndim) return (rf_join_role){0};
     return rf_join_role_of(q->inputs, q->arena, q->question->paths + file,
                            q->question->path_count - file, q->question->name);
@@ -175,6 +177,9 @@ static rf_entry join_entries(const inquiry *q) {
 }
 
 static void answer_entry(inquiry *q) {
+    /* A scout reports on all its files, whatever it makes of the first. */
+    for (int file = 0; q->inputs->report.arena && file < q->question->path_count; file++)
+        entry_in(q, file);
     rf_entry entry = join_entries(q);
     rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
     rf_put_number(&q->answer, entry.unjoinable);
@@ -240,9 +245,9 @@ static rf_entry readable_dataset(const inquiry *q) {
 static void check_files_agree(const inquiry *q) {
     const char *name = q->question->name;
     int first = first_holder(q);
+    uint64_t digest = rf_input_digest(q->inputs, path_of(q, first), name);
     for (int file = first + 1; file < q->question->path_count; file++)
-        if (is_in(q, file) && rf_input_digest(q->inputs, path_of(q, first), name) !=
-                                  rf_input_digest(q->inputs, path_of(q, file), name))
+        if (is_in(q, file) && rf_input_digest(q->inputs, path_of(q, file), name) != digest)
             RF_RAISE_IO(q->arena, "%s in %s %s", name, path_of(q, first),
                         static_mismatch(q, role_from(q, first),
                                         rf_arena_printf(q->arena, "its values differ in %s",

@@ -60,8 +60,7 @@ static bool reword(const char *text, char *out, size_t size) {
     } else if (strstr(text, "file signature not found")) {
         snprintf(out, size, "it is not an HDF5 file");
     } else if (strstr(text, "already open for write")) {
-        snprintf(out, size, "a program is writing it, or died doing so (then run h5clear -s)");
-        visit.unfinished = true;
+        snprintf(out, size, RF_HDF5_NOT_CLOSED);
     } else if (strstr(text, "version number")) {
         snprintf(out, size, "it is damaged, or needs a newer libhdf5 than %d.%d.%d (%s)",
                  H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE, text);

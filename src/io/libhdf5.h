@@ -8,6 +8,8 @@
 
 #include <hdf5.h>
 
+#define RF_HDF5_NOT_CLOSED "a program is writing it, or died doing so (then run h5clear -s)"
+
 void rf_hdf5_enter(void);
 void rf_hdf5_leave(void);
 

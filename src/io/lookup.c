@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum { NAMES_LISTED = 8, MOST_NAMES_TRIED = 100000 };
 
@@ -76,6 +77,33 @@ _Noreturn static void raise_missing_member(const rf_lookup *in, const char *name
                 siblings.count ? siblings.listing : "nothing");
 }
 
+/* A link into a file that is being written is not broken, so a job must not pass it by. */
+static void refuse_if_unfinished(const rf_lookup *in, const char *name) {
+    if (rf_hdf5_met_unfinished())
+        RF_RAISE_IO(in->arena, "%s in %s is in a linked file that cannot be opened: %s", name,
+                    in->path, rf_hdf5_failure());
+}
+
+static hid_t try_to_open(const rf_lookup *in, const char *name) {
+    hid_t object = rf_input_object_open(in->file, name);
+    if (object < 0) refuse_if_unfinished(in, name);
+    return object;
+}
+
+/* libhdf5 does not say why it could not open a linked file, so that is tried here. */
+static void try_linked_file(const rf_lookup *in, const char *name, const char *file) {
+    int folder = file[0] == '/' ? 0 : (int)(base_name(in->path) - in->path);
+    const char *paths[] = {rf_arena_printf(in->arena, "%.*s%s", folder, in->path, file), file};
+    for (int i = 0; i < 2; i++) {
+        struct stat status;
+        if (stat(paths[i], &status) != 0 || !S_ISREG(status.st_mode)) continue;
+        rf_hdf5_forget_failure();
+        rf_hdf5_scoped(rf_input_file_open(paths[i]));
+        refuse_if_unfinished(in, name);
+        return;
+    }
+}
+
 /* Why a link leads nowhere, to follow its name. Call straight after the failure to open it. */
 static const char *describe_unopenable(const rf_lookup *in, const char *name) {
     const char *cause = rf_arena_printf(in->arena, "%s", rf_hdf5_failure());
@@ -87,19 +115,11 @@ static const char *describe_unopenable(const rf_lookup *in, const char *name) {
     char *value = rf_arena_alloc(in->arena, link.u.val_size + 1, 1);
     H5Lget_val(in->file, name, value, link.u.val_size, H5P_DEFAULT);
     const char *file = in->path, *target = value;
-    if (link.type == H5L_TYPE_EXTERNAL)
-        H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &target);
+    if (link.type == H5L_TYPE_EXTERNAL &&
+        H5Lunpack_elink_val(value, link.u.val_size, NULL, &file, &target) >= 0)
+        try_linked_file(in, name, file);
     return rf_arena_printf(in->arena, "is a link to %s in %s, which is missing or unreadable",
                            target, file);
-}
-
-/* A link into a file that is being written is not broken, so a job must not pass it by. */
-static hid_t try_to_open(const rf_lookup *in, const char *name) {
-    hid_t object = rf_input_object_open(in->file, name);
-    if (object < 0 && rf_hdf5_met_unfinished())
-        RF_RAISE_IO(in->arena, "%s in %s is in a linked file that cannot be opened: %s", name,
-                    in->path, rf_hdf5_failure());
-    return object;
 }
 
 /* Walks down a name that does not open, to the first step that fails, and returns the obstacle. If

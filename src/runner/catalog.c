@@ -198,7 +198,9 @@ static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) 
 
 static void find_leaf(call *c) {
     int leaf = c->question.leaf;
-    rf_question question = {.kind = RF_ASK_ROWS, .name = c->question.name};
+    rf_question question = {.kind = RF_ASK_ENTRY, .name = c->question.name};
+    question.is_static = answer_to(c->catalog, c->set, question)->entry.is_static;
+    question.kind = RF_ASK_ROWS;
     rf_joined *joined = answer_to(c->catalog, c->set, question)->joined;
     int64_t longest =
         rf_joined_needs_measuring(joined, leaf) ? longest_string(c->catalog, joined, leaf) : 0;
