@@ -164,7 +164,7 @@ class TestDeadWriters:
         with h5py.File(riffle.folder / "front.h5", "a") as file:
             add_growing_view(file, "numbered", "n%b.h5", "block", 4)
         for name in right if ranks == 1 else ["strided"]:  # singly, so that none helps the next
-            job = f'create("out.h5")["v"] = open("front.h5")["{name}"]'
+            job = f'create("out.h5", compression=None)["v"] = open("front.h5")["{name}"]'
             result = riffle.run(job, "--overwrite", "--batch-rows", 3, ranks=ranks).ok()
             assert result.datasets()["/v"].tolist() == right[name], name
 

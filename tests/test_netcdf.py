@@ -73,8 +73,17 @@ def test_the_grid_is_taken_once(riffle, unlimited):
         (lambda i: {"x hits": [1], "e events": [1]}, ["hits", "events"], "x e"),
         (lambda i: {"log/t t": [0], "data/x obs": [i], "grid/z z": [1]}, ["t"], "log/t data/x"),
         (lambda i: {"lat lat": LAT, "run/u time lat": [LAT]}, ["time"], "run/u"),
+        (lambda i: {"y y": [1], "v y x": [[i]], "x x": [2], "span two": [i, 9]}, [], "y v span"),
     ],
-    ids=["one table", "equal times", "two tables", "two unlimited", "groups", "outer grid"],
+    ids=[
+        "one table",
+        "equal times",
+        "two tables",
+        "two unlimited",
+        "groups",
+        "outer grid",
+        "images",
+    ],
 )
 def test_choosing_the_dimension(riffle, variables_of, unlimited, joined):
     assert_roles(riffle, variables_of, unlimited, joined)

@@ -15,7 +15,7 @@ quick = pytest.mark.quick
 NO_PLUGINS = {"HDF5_PLUGIN_PRELOAD": "::"}
 ROWS = np.arange(3000 * 6, dtype=np.int32).reshape(3000, 6)
 SUM_X = 'print(total=sum(open("in.h5")["x"]))'
-COPY_X = 'create("out.h5")["x"] = open("in.h5")["x"][...]'
+COPY_X = 'create("out.h5", compression=None)["x"] = open("in.h5")["x"][...]'
 FILTERS = {"gzip": {"compression": 1, "shuffle": True}, "lzf": {"compression": "lzf"}}
 FILTER_NAMES = [*FILTERS] + [
     pytest.param(name, marks=pytest.mark.skipif(not hdf5plugin, reason="needs hdf5plugin"))

@@ -70,11 +70,9 @@ static bool dataset_differs(const choice *c, const char *name, bool by_value) {
     return false;
 }
 
-/* A coordinate speaks for its dimension. Without one all its variables do, the cheaper first. */
-static bool dimension_differs(const choice *c, int d) {
-    bool has_coordinate = c->dimensions[d].has_coordinate;
-    if (dataset_differs(c, c->dimensions[d].name, has_coordinate)) return true;
-    for (int ndim = 1; !has_coordinate && ndim <= RF_MAX_DIMS; ndim++)
+/* Those with fewer axes are cheaper to compare, and come first. */
+static bool variables_differ(const choice *c, int d) {
+    for (int ndim = 1; ndim <= RF_MAX_DIMS; ndim++)
         for (int i = 0; i < c->file->datasets.count; i++) {
             const rf_netcdf_dataset *dataset = &c->file->datasets.at[i];
             if (dataset->is_variable && dataset->ndim == ndim && dataset->dimension[0] == d &&
@@ -82,6 +80,13 @@ static bool dimension_differs(const choice *c, int d) {
                 return true;
         }
     return false;
+}
+
+/* In its length or its coordinate, or if it has none, in any of its variables. */
+static bool dimension_differs(const choice *c, int d) {
+    bool has_coordinate = c->dimensions[d].has_coordinate;
+    return dataset_differs(c, c->dimensions[d].name, has_coordinate) ||
+           (!has_coordinate && variables_differ(c, d));
 }
 
 static bool is_inner_coordinate(const choice *c, int d) {
@@ -122,6 +127,12 @@ static void choose_outer(choice *c) {
         decisive |= dimension->unlimited || dimension->has_coordinate;
         joined++;
     }
+    /* As with images on one grid, each in its own file. */
+    for (int d = 0; !decisive && d < c->count; d++)
+        if (is_outer(c, d) && c->standings[d].verdict != JOINED && variables_differ(c, d)) {
+            c->standings[d].verdict = JOINED;
+            joined++;
+        }
     for (int d = 0; d < c->count; d++) {
         standing *s = &c->standings[d];
         bool competes = outer ? is_outer(c, d) : s->eligible;
