@@ -46,6 +46,12 @@ src, out = open("odd.h5"), create("out.h5")
 out["scaled"], out["virtual"], out["title"] = src["scaled"], src["virtual"][::2], "text"
 """,
     "references": 'create("out.h5")["/"] = open("odd.h5")',
+    # netCDF's short and static variables, with strings that were never written.
+    "dimensions": """
+src, out = open("in?.nc"), create("out.h5")
+out["count"] = count_nonzero(src["label"] == "none")
+print(total=sum(src["lat"]) + sum(src["time"]))
+""",
 }
 RESUMED = """
 x, out = open("in0.h5")["x"], create("out.h5")
@@ -56,9 +62,21 @@ print(total=sum(x))
 STOP_AFTER = {"saving": 3, "finishing": 0}
 
 
+def write_netcdf(path, start):
+    with h5py.File(path, "w") as file:
+        file.attrs["_NCProperties"] = np.bytes_("version=2")
+        file["lat"] = [10, 20]
+        file.create_dataset("time", data=np.arange(start, start + 6), maxshape=(None,))
+        options = {"maxshape": (None,), "chunks": (2,), "fillvalue": "none"}
+        file.create_dataset("label", (4,), h5py.string_dtype(), **options)[3] = "one"
+        file["lat"].make_scale()
+        file["label"].dims[0].attach_scale(file["time"])
+
+
 def write_inputs(riffle):
     rng = np.random.default_rng(0)
     for index in range(2):
+        write_netcdf(riffle.folder / f"in{index}.nc", 6 * index)
         with h5py.File(riffle.folder / f"in{index}.h5", "w") as file:
             x, key = rng.normal(size=ROWS), rng.integers(5, size=ROWS)
             file.create_dataset("x", data=x, chunks=(250,), compression="gzip", shuffle=True)

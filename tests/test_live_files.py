@@ -18,7 +18,7 @@ LOCKED = "locked it for writing"
 LUSTRE_NO_LOCKS = 524
 DYING_WRITER = """
 import os, sys, h5py, numpy as np
-files = [h5py.File(path, "w", libver="latest", userblock_size=1024 * (path == "b.h5"))
+files = [h5py.File(path, "w", libver=("v110", "v110"), userblock_size=1024 * (path == "b.h5"))
          for path in sys.argv[2:]]
 for file in files:
     x = file.create_dataset("x", (0,), "i4", maxshape=(None,), chunks=(7,))
