@@ -126,7 +126,7 @@ static bool is_unwritten(hid_t dataset, const hsize_t *corner) {
     hsize_t size = 0;
     if (H5Dget_chunk_storage_size(dataset, corner, &size) >= 0) return size == 0;
     bool unwritten = strstr(rf_hdf5_failure(), "not allocated");
-    rf_hdf5_forget_failure();
+    if (!rf_hdf5_breakdown()) rf_hdf5_forget_failure();
     return unwritten;
 }
 

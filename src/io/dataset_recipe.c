@@ -4,6 +4,7 @@
 #include "io/join_types.h"
 #include "io/pytables.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -214,7 +215,8 @@ rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_rea
     d.home = used->at[home_at];
 
     struct stat status;
-    if (stat(d.home, &status) == 0 && bytes_of(&d.recipe, d.recipe.dim, 0) > 0) {
+    if (stat(d.home, &status) != 0) raise_unreadable(&d, strerror(errno));
+    if (bytes_of(&d.recipe, d.recipe.dim, 0) > 0) {
         d.recipe.home_bytes = status.st_size;
         H5D_layout_t layout = H5Pget_layout(d.creation);
         if (layout == H5D_CONTIGUOUS) plan_contiguous(&d);
