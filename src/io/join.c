@@ -2,7 +2,7 @@
 
 #include "io/attribute.h"
 #include "io/digest.h"
-#include "io/join_dimension.h"
+#include "io/join_inquiry.h"
 #include "io/join_types.h"
 #include "io/joined_packing.h"
 #include "io/patterns.h"
@@ -17,42 +17,10 @@ struct rf_join {
     rf_arena scratch; /* for one question */
 };
 
-typedef struct {
-    rf_inputs *inputs;
-    rf_arena *arena;
-    const rf_question *question; /* or NULL, to adopt the report */
-    rf_blob report;
-    rf_packet answer;
-    rf_error *err;
-} inquiry;
-
-static const char *path_of(const inquiry *q, int file) { return q->question->paths[file]; }
-
-static rf_input *input_of(const inquiry *q, int file) {
-    return rf_input_at(q->inputs, path_of(q, file));
-}
-
-static const rf_entry *entry_in(const inquiry *q, int file) {
-    return rf_input_entry(input_of(q, file), q->question->name);
-}
-
-static bool is_in(const inquiry *q, int file) {
-    return entry_in(q, file)->kind != RF_ENTRY_MISSING;
-}
-
-/* The first file that has the object. Raises if none does, or if it does not open there. */
-static int first_holder(const inquiry *q) {
-    int file = 0;
-    while (file < q->question->path_count && !is_in(q, file)) file++;
-    file %= q->question->path_count;
-    rf_input_require(input_of(q, file), q->question->name);
-    return file;
-}
-
-static void answer_paths(inquiry *q) {
+static void answer_paths(rf_inquiry *q) {
     rf_paths paths = {0}, lists = {0};
     for (int i = 0; i < q->question->path_count; i++)
-        rf_pattern_expand(q->arena, path_of(q, i), &paths, &lists);
+        rf_pattern_expand(q->arena, rf_path_of(q, i), &paths, &lists);
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
     for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
@@ -60,138 +28,22 @@ static void answer_paths(inquiry *q) {
     rf_put_texts(&q->answer, &paths);
 }
 
-static const char *kind_text(const rf_entry *entry) {
-    return entry->kind == RF_ENTRY_GROUP     ? "a group"
-           : entry->kind == RF_ENTRY_DATASET ? "a dataset"
-                                             : "a named type";
-}
-
-/* Adds a later file's dataset to `joined`. Returns NULL, or why they cannot be joined. */
-static const char *add_dataset(const inquiry *q, rf_entry *joined, const rf_entry *first,
-                               const rf_entry *next, rf_map *types_seen) {
-    void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
-    rf_type_difference d;
-    if (!*seen && !(joined->type = rf_type_join(q->arena, joined->type, next->type, &d)))
-        return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
-                               d.field ? " in field '" : "", d.field ? d.field : "",
-                               d.field ? "'" : "", next->file, d.theirs);
-    *seen = joined;
-    bool alike = next->ndim == first->ndim;
-    for (int axis = 1; alike && axis < first->ndim; axis++)
-        alike = next->dim[axis] == first->dim[axis];
-    if (!alike)
-        return rf_arena_printf(q->arena,
-                               "has shape %s, but in %s it has shape %s; joined files may differ "
-                               "only along axis 0",
-                               rf_axes_text(q->arena, first->ndim, first->dim), next->file,
-                               rf_axes_text(q->arena, next->ndim, next->dim));
-    joined->is_padded = false;
-    if (first->ndim > 0 && __builtin_add_overflow(joined->dim[0], next->dim[0], &joined->dim[0]))
-        return "has 2^63 rows or more, with those of the other files";
-    return NULL;
-}
-
-static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
-    rf_entry spoilt = *entry;
-    if (spoilt.kind == RF_ENTRY_GROUP) spoilt.kind = RF_ENTRY_OTHER;
-    spoilt.type = NULL;
-    spoilt.obstacle = obstacle;
-    spoilt.unjoinable = true;
-    return spoilt;
-}
-
-static rf_join_role role_from(const inquiry *q, int file) {
-    const rf_entry *entry = entry_in(q, file);
-    if (q->inputs->report.arena && q->question->kind == RF_ASK_ROWS)
-        return (rf_join_role){.is_static = q->question->is_static};
-    if (q->question->path_count == 1 || !entry->type || !entry->ndim) return (rf_join_role){0};
-    return rf_join_role_of(q->inputs, q->arena, q->question->paths + file,
-                           q->question->path_count - file, q->question->name);
-}
-
-static const char *static_mismatch(const inquiry *q, rf_join_role role, const char *difference) {
-    const char *lacked = role.joined ? rf_arena_printf(q->arena, " '%s'", role.joined) : "";
-    return rf_arena_printf(q->arena,
-                           "lacks the joined dimension%s, so the files must agree on it, but %s; "
-                           "take it from src.files[0], or write concatenate([file[\"%s\"] for file "
-                           "in src.files])",
-                           lacked, difference, q->question->name);
-}
-
-/* Returns NULL, or why a later file's dataset cannot be the same as the first's. */
-static const char *match_dataset(const inquiry *q, rf_join_role role, const rf_entry *first,
-                                 const rf_entry *next, rf_map *types_seen) {
-    if (next->ndim != first->ndim || memcmp(next->dim, first->dim, sizeof first->dim) != 0)
-        return static_mismatch(q, role,
-                               rf_arena_printf(q->arena, "it has shape %s there and %s in %s",
-                                               rf_axes_text(q->arena, first->ndim, first->dim),
-                                               rf_axes_text(q->arena, next->ndim, next->dim),
-                                               next->file));
-    rf_entry unused = *first;
-    return add_dataset(q, &unused, first, next, types_seen);
-}
-
-static rf_entry join_entries(const inquiry *q) {
-    const rf_entry *first = NULL;
-    rf_join_role role = {0};
-    const char *lacking = NULL;
-    rf_entry joined = {.kind = RF_ENTRY_MISSING, .file = path_of(q, 0)};
-    rf_map types_seen = {0};
-    for (int file = 0; file < q->question->path_count; file++) {
-        const rf_entry *next = entry_in(q, file);
-        if (next->kind == RF_ENTRY_MISSING) {
-            if (!lacking) lacking = next->file;
-            continue;
-        }
-        if (!first) {
-            joined = *(first = next);
-            role = role_from(q, file);
-            if (role.obstacle) return unjoinable(first, role.obstacle);
-            joined.is_static = role.is_static;
-            continue;
-        }
-        /* What has no rows, such as a link that is broken everywhere, is as the first file's. */
-        if (first->obstacle && next->obstacle && first->kind == next->kind && first->ndim == 0)
-            continue;
-        if (first->obstacle || next->obstacle)
-            return unjoinable(first->obstacle ? first : next,
-                              first->obstacle ? first->obstacle : next->obstacle);
-        const char *obstacle = NULL;
-        if (first->kind != next->kind)
-            obstacle = rf_arena_printf(q->arena, "is %s, but in %s it is %s", kind_text(first),
-                                       next->file, kind_text(next));
-        else if (role.is_static)
-            obstacle = match_dataset(q, role, first, next, &types_seen);
-        else if (first->kind == RF_ENTRY_DATASET)
-            obstacle = add_dataset(q, &joined, first, next, &types_seen);
-        if (obstacle) return unjoinable(first, obstacle);
-    }
-    if (joined.type && lacking && !q->question->skip_missing)
-        return unjoinable(&joined, rf_arena_printf(q->arena,
-                                                   "is missing from %s; to pass over such files, "
-                                                   "write open(..., missing=\"skip\")",
-                                                   lacking));
-    if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->question->most_rows);
-    joined.stored_dim[0] = RF_MIN(joined.stored_dim[0], joined.dim[0]);
-    return joined;
-}
-
-static void answer_entry(inquiry *q) {
+static void answer_entry(rf_inquiry *q) {
     /* A scout reports on all its files, whatever it makes of the first. */
-    for (int file = 0; q->inputs->report.arena && file < q->question->path_count; file++)
-        entry_in(q, file);
-    rf_entry entry = join_entries(q);
+    for (int file = 0; rf_is_scouting(q) && file < q->question->path_count; file++)
+        rf_entry_in(q, file);
+    rf_entry entry = rf_join_entries(q);
     rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
     rf_put_number(&q->answer, entry.unjoinable);
 }
 
-static void answer_names(inquiry *q, bool attributes) {
+static void answer_names(rf_inquiry *q, bool attributes) {
     rf_paths all = {0};
     rf_map seen = {0};
     const rf_paths *previous = NULL;
-    for (int file = first_holder(q); file < q->question->path_count; file++) {
-        if (!is_in(q, file)) continue;
-        const rf_paths *names = rf_input_names(input_of(q, file), q->question->name, attributes);
+    for (int file = rf_first_holder(q); file < q->question->path_count; file++) {
+        if (!rf_is_in(q, file)) continue;
+        const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, attributes);
         for (int i = 0; names != previous && i < names->count; i++) {
             void **slot = rf_map_slot(q->arena, &seen, names->at[i], strlen(names->at[i]));
             if (!*slot) RF_PUSH(q->arena, all, names->at[i]);
@@ -202,69 +54,47 @@ static void answer_names(inquiry *q, bool attributes) {
     rf_put_texts(&q->answer, &all);
 }
 
-static bool has_attribute(const inquiry *q, int file) {
-    if (!is_in(q, file)) return false;
-    const rf_paths *names = rf_input_names(input_of(q, file), q->question->name, true);
+static bool has_attribute(const rf_inquiry *q, int file) {
+    if (!rf_is_in(q, file)) return false;
+    const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, true);
     for (int i = 0; i < names->count; i++)
         if (strcmp(names->at[i], q->question->attribute) == 0) return true;
     return false;
 }
 
-static rf_blob attribute_in(const inquiry *q, int file) {
-    return rf_input_attribute(input_of(q, file), q->question->name, q->question->attribute);
+static rf_blob attribute_in(const rf_inquiry *q, int file) {
+    return rf_input_attribute(rf_input_of(q, file), q->question->name, q->question->attribute);
 }
 
-static void answer_attribute(inquiry *q) {
+static void answer_attribute(rf_inquiry *q) {
     const rf_question *asked = q->question;
     int first = 0;
     while (first < asked->path_count && !has_attribute(q, first)) first++;
-    rf_blob value = attribute_in(q, first < asked->path_count ? first : first_holder(q));
+    rf_blob value = attribute_in(q, first < asked->path_count ? first : rf_first_holder(q));
     for (int file = 0; file < asked->path_count; file++) {
         if (file == first) continue;
         bool present = has_attribute(q, file);
         if (!present && !asked->skip_missing)
             RF_RAISE_IO(q->arena, "attribute '%s' of %s is in %s but not in %s; " ONE_FILE_HINT,
-                        asked->attribute, asked->name, path_of(q, first), path_of(q, file));
+                        asked->attribute, asked->name, rf_path_of(q, first), rf_path_of(q, file));
         if (present && !rf_blobs_equal(value, attribute_in(q, file)))
             RF_RAISE_IO(q->arena, "attribute '%s' of %s differs between %s and %s; " ONE_FILE_HINT,
-                        asked->attribute, asked->name, path_of(q, first), path_of(q, file));
+                        asked->attribute, asked->name, rf_path_of(q, first), rf_path_of(q, file));
     }
     rf_put_bytes(&q->answer, value.bytes, value.size);
 }
 
-static rf_entry readable_dataset(const inquiry *q) {
-    const char *name = q->question->name;
-    first_holder(q);
-    rf_entry entry = join_entries(q);
-    if (entry.obstacle) RF_RAISE_IO(q->arena, "%s in %s %s", name, entry.file, entry.obstacle);
-    if (!entry.type)
-        RF_RAISE_IO(q->arena, "%s in %s is %s, not a dataset", name, entry.file, kind_text(&entry));
-    return entry;
-}
-
-static void check_files_agree(const inquiry *q) {
-    const char *name = q->question->name;
-    int first = first_holder(q);
-    uint64_t digest = rf_input_digest(q->inputs, path_of(q, first), name);
-    for (int file = first + 1; file < q->question->path_count; file++)
-        if (is_in(q, file) && rf_input_digest(q->inputs, path_of(q, file), name) != digest)
-            RF_RAISE_IO(q->arena, "%s in %s %s", name, path_of(q, first),
-                        static_mismatch(q, role_from(q, first),
-                                        rf_arena_printf(q->arena, "its values differ in %s",
-                                                        path_of(q, file))));
-}
-
-static void answer_rows(inquiry *q) {
-    rf_entry entry = readable_dataset(q);
+static void answer_rows(rf_inquiry *q) {
+    rf_entry entry = rf_join_dataset(q);
     if (entry.ndim == 0)
         RF_RAISE_IO(q->arena, "%s in %s is a scalar, and has no rows", q->question->name,
                     entry.file);
     rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
     rf_joined_parts all = {0};
-    if (entry.is_static) check_files_agree(q);
+    if (entry.is_static) rf_join_check_static(q);
     for (int file = 0; file < q->question->path_count; file++) {
-        if (!is_in(q, file)) continue;
-        const rf_joined_parts *parts = rf_parts_of(&finder, path_of(q, file), q->question->name);
+        if (!rf_is_in(q, file)) continue;
+        const rf_joined_parts *parts = rf_parts_of(&finder, rf_path_of(q, file), q->question->name);
         for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
         if (entry.is_static) break;
     }
@@ -314,9 +144,9 @@ static const rf_type *leaf_type(const rf_type *type, int leaf) {
     return type;
 }
 
-static rf_blob single_in(const inquiry *q, rf_part_finder *finder, int file,
+static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
                          const rf_leaf_shape *shape) {
-    const rf_joined_part *part = rf_parts_of(finder, path_of(q, file), q->question->name)->at;
+    const rf_joined_part *part = rf_parts_of(finder, rf_path_of(q, file), q->question->name)->at;
     single_reading r = {.arena = q->arena,
                         .shape = shape,
                         .leaf = q->question->leaf,
@@ -331,42 +161,42 @@ static rf_blob single_in(const inquiry *q, rf_part_finder *finder, int file,
     return rf_packet_blob(&packed);
 }
 
-static void answer_single(inquiry *q) {
+static void answer_single(rf_inquiry *q) {
     const char *name = q->question->name;
-    rf_entry entry = readable_dataset(q);
+    rf_entry entry = rf_join_dataset(q);
     if (entry.ndim > 0) RF_RAISE_IO(q->arena, "%s in %s is not a scalar", name, entry.file);
     const rf_leaf_shape *shape = &rf_leaves_of(q->arena, &entry)[q->question->leaf];
     rf_leaf_check(q->arena, shape, entry.file, name);
     rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
-    int first = first_holder(q);
+    int first = rf_first_holder(q);
     rf_blob value = single_in(q, &finder, first, shape);
     for (int file = first + 1; file < q->question->path_count; file++)
-        if (is_in(q, file) && !rf_blobs_equal(value, single_in(q, &finder, file, shape)))
+        if (rf_is_in(q, file) && !rf_blobs_equal(value, single_in(q, &finder, file, shape)))
             RF_RAISE_IO(q->arena, "the value of %s differs between %s and %s; " ONE_FILE_HINT, name,
-                        path_of(q, first), path_of(q, file));
+                        rf_path_of(q, first), rf_path_of(q, file));
     rf_put_bytes(&q->answer, value.bytes, value.size);
 }
 
-static uint64_t digest_in(const inquiry *q, int file) {
-    if (!is_in(q, file)) return 0;
+static uint64_t digest_in(const rf_inquiry *q, int file) {
+    if (!rf_is_in(q, file)) return 0;
     if (!q->question->attribute)
-        return rf_input_digest(q->inputs, path_of(q, file), q->question->name) | 2;
+        return rf_input_digest(q->inputs, rf_path_of(q, file), q->question->name) | 2;
     if (!has_attribute(q, file)) return 1;
     rf_blob value = attribute_in(q, file);
     return rf_hash(value.bytes, value.size) | 2;
 }
 
-static void answer_digests(inquiry *q) {
+static void answer_digests(rf_inquiry *q) {
     uint64_t *digests = RF_NEW(q->arena, uint64_t, q->question->path_count);
     for (int file = 0; file < q->question->path_count; file++) digests[file] = digest_in(q, file);
     rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->question->path_count * sizeof *digests});
 }
 
 static void answer(void *context) {
-    inquiry *q = context;
+    rf_inquiry *q = context;
     switch (q->question->kind) {
     case RF_ASK_PATHS: answer_paths(q); break;
-    case RF_ASK_PRESENCE: first_holder(q); break;
+    case RF_ASK_PRESENCE: rf_first_holder(q); break;
     case RF_ASK_ENTRY: answer_entry(q); break;
     case RF_ASK_MEMBERS: answer_names(q, false); break;
     case RF_ASK_ATTRIBUTE_NAMES: answer_names(q, true); break;
@@ -378,26 +208,28 @@ static void answer(void *context) {
 }
 
 static void adopt(void *context) {
-    inquiry *q = context;
+    rf_inquiry *q = context;
     rf_inputs_adopt(q->inputs, q->arena, q->report);
 }
 
 static void guard_scratch(void *context) {
-    inquiry *q = context;
+    rf_inquiry *q = context;
     rf_arena_guard(q->arena, q->question ? answer : adopt, q, q->err);
 }
 
-static inquiry inquire(rf_join *join, const rf_question *question, rf_blob report, rf_error *err) {
+static rf_inquiry inquire(rf_join *join, const rf_question *question, rf_blob report,
+                          rf_error *err) {
     rf_arena_free(&join->scratch);
     join->scratch = (rf_arena){0};
-    inquiry q = {&join->inputs, &join->scratch, question, report, {.arena = &join->scratch}, err};
+    rf_inquiry q = {
+        &join->inputs, &join->scratch, question, report, {.arena = &join->scratch}, err};
     rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
     return q;
 }
 
 rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
                          rf_error *err) {
-    inquiry q = inquire(join, question, (rf_blob){0}, err);
+    rf_inquiry q = inquire(join, question, (rf_blob){0}, err);
     *answer = rf_packet_blob(&q.answer);
     return err->status;
 }
