@@ -61,5 +61,6 @@ typedef struct {
     struct rf_joined *handle; /* for src/io; the same for all the leaves of a dataset */
     int leaf;
     int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
+    const char *refusal;        /* if set, why no plan may read it */
 } rf_dataset_info;
 #endif

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/attributes.h"
 #include "lang/composite.h"
+#include "lang/mixing.h"
 #include "lang/string_arrays.h"
 #include "lang/text.h"
 #include "lang/types.h"
@@ -36,8 +37,7 @@ const rf_function rf_file_functions[] = {
 };
 
 rf_object *rf_input_member(rf_interpreter *in, const rf_place *near, const char *name) {
-    rf_entry entry;
-    RF_ASK(in, in->g->at, entry, near->input, name, &entry);
+    rf_entry entry = rf_entry_at(in, near->input, name);
     rf_object_kind kind = entry.kind == RF_ENTRY_GROUP ? RF_OBJECT_GROUP : RF_OBJECT_DATASET;
     rf_object *member = rf_new_member(in, kind, near, name);
     member->place->entry = entry;
@@ -73,14 +73,16 @@ rf_object *rf_group_get(rf_interpreter *in, const rf_object *group, rf_object *n
 }
 
 rf_node *rf_read_leaf(rf_interpreter *in, const rf_place *dataset, int leaf) {
+    rf_source source = {dataset, leaf};
     if (dataset->entry.ndim) {
         const rf_dataset_info *info;
         RF_ASK(in, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
-        return rf_graph_source(in->g, info);
+        return rf_guarded(in, source, rf_graph_source(in->g, info));
     }
     rf_value value;
     RF_ASK(in, dataset->at, single, dataset->input, dataset->name, leaf, &value);
-    if (value.kind == RF_VALUE_ARRAY) return rf_graph_literal(in->g, &value.array);
+    if (value.kind == RF_VALUE_ARRAY)
+        return rf_guarded(in, source, rf_graph_literal(in->g, &value.array));
     return rf_leaf_node(in, rf_to_strings(in, rf_from_value(in, &value), "a string"), 0);
 }
 

@@ -23,7 +23,7 @@ static inline const rf_entry *rf_readable_entry(const rf_object *x) {
 /* A DATASET's elements, as an ARRAY or a COMPOSITE; any other object as it is. Only this needs the
  * dataset to be readable, so the attributes of any can be read. */
 rf_object *rf_contents(rf_interpreter *in, rf_object *x);
-/* One leaf (base/type.h) of an input dataset. */
+/* One leaf (base/type.h) of an input dataset, or its stand-in (mixing.h). */
 rf_node *rf_read_leaf(rf_interpreter *in, const rf_place *dataset, int leaf);
 
 /* Of a GROUP or a DATASET. */

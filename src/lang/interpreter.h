@@ -9,16 +9,19 @@ typedef struct {
     rf_graph *g;
     const rf_job *job;
     const rf_job_host *host;
-    struct rf_scope *scope; /* of the code being evaluated */
-    const rf_pos *caller;   /* of the function being evaluated, or NULL */
-    rf_map lengths;         /* the ids of nodes that cannot be negative */
-    rf_map trends;          /* the ids of nodes to their rf_trend */
-    rf_map outputs;         /* file and name to the rf_object there */
-    rf_map settled;         /* the ids of nodes to the rf_scalar that was computed */
-    rf_map printed;         /* the names in use */
-    int64_t spent;          /* see rf_spend */
-    int steps, depth;       /* see rf_step and rf_descend */
-    rf_node *bools[2];      /* loops ask for these very often */
+    struct rf_scope *scope;  /* of the code being evaluated */
+    const rf_pos *caller;    /* of the function being evaluated, or NULL */
+    rf_map lengths;          /* the ids of nodes that cannot be negative */
+    rf_map trends;           /* the ids of nodes to their rf_trend */
+    rf_map outputs;          /* file and name to the rf_object there */
+    rf_map settled;          /* the ids of nodes to the rf_scalar that was computed */
+    rf_map printed;          /* the names in use */
+    rf_map inputs;           /* input, name and leaf to what is known of that: see rf_input_slot */
+    rf_map attribute_values; /* by their digests */
+    rf_map guarded;          /* the ids of source nodes to those that jobs get: see mixing.h */
+    int64_t spent;           /* see rf_spend */
+    int steps, depth;        /* see rf_step and rf_descend */
+    rf_node *bools[2];       /* loops ask for these very often */
 } rf_interpreter;
 
 /* The job is wrong. */

@@ -4,6 +4,7 @@
 #include "lang/convert.h"
 #include "lang/dtypes.h"
 #include "lang/leaves.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
 #include "lang/types.h"
@@ -12,6 +13,8 @@ typedef struct {
     const char *name;
     rf_leaves *at;
     int count;
+    rf_object *const *arrays; /* as they were given */
+    bool has_new_rows;        /* each part has become one row */
 } part_list;
 
 static const char *element_text(rf_interpreter *in, const rf_leaves *part) {
@@ -65,7 +68,7 @@ static void check_elements(rf_interpreter *in, part_list parts) {
 
 static part_list read_arrays(rf_interpreter *in, const char *name, rf_object *const *arrays,
                              int count, rf_object *dtype) {
-    part_list parts = {name, RF_NEW(in->arena, rf_leaves, count), count};
+    part_list parts = {name, RF_NEW(in->arena, rf_leaves, count), count, arrays, false};
     for (int i = 0; i < count; i++) parts.at[i] = rf_to_leaves(in, arrays[i]);
     check_elements(in, parts);
     if (!parts.at->composite)
@@ -124,7 +127,8 @@ static rf_object *join(rf_interpreter *in, part_list parts, int axis) {
         pad_strings(in, same_leaf, parts.count, joined->ndim);
         joined->at[leaf] = rf_join_along(in, same_leaf, parts.count, axis);
     }
-    return rf_from_leaves(in, joined);
+    bool end_to_end = !axis && !parts.has_new_rows;
+    return rf_joined(in, rf_from_leaves(in, joined), parts.arrays, parts.count, end_to_end);
 }
 
 rf_object *rf_concatenate(rf_interpreter *in, const char *name, rf_object *const *arrays, int count,
@@ -162,7 +166,10 @@ static rf_object *call_stack(rf_interpreter *in, const rf_call *call) {
     int axis = call->arg[1] ? rf_to_axis(in, call->arg[1], parts.at->ndim + 1) : 0;
     check_shapes(in, parts, 0);
     if (!parts.at->ndim && !parts.at->composite)
-        return rf_new_array(in, rf_to_node_as(in, call->arg[0], parts.at->at[0]->dtype));
+        return rf_joined(in,
+                         rf_new_array(in, rf_to_node_as(in, call->arg[0], parts.at->at[0]->dtype)),
+                         parts.arrays, parts.count, false);
+    parts.has_new_rows = true;
     for (int i = 0; i < parts.count; i++) rf_leaves_insert_axis(in, &parts.at[i], axis);
     return join(in, parts, axis);
 }
@@ -173,6 +180,7 @@ typedef enum { AS_ROWS, AS_COLUMNS, END_TO_END } stacking;
 static rf_object *call_stacking(rf_interpreter *in, const rf_call *call) {
     stacking how = (stacking)call->variant;
     part_list parts = read_list(in, call, NULL);
+    parts.has_new_rows = how == AS_ROWS && parts.at->ndim < 2;
     for (rf_leaves *part = parts.at; part < parts.at + parts.count; part++)
         while (part->ndim < (how == END_TO_END ? 1 : 2))
             rf_leaves_insert_axis(in, part, how == AS_COLUMNS ? part->ndim : 0);

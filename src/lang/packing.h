@@ -1,43 +1,32 @@
-/* src/lang/packing.h: the CF attributes that say what a dataset's numbers stand for. Joined files
- * may each have their own, which then apply to that file's rows. */
+/* src/lang/packing.h: how CF's attributes turn one file's stored numbers into values. Where the
+ * conventions leave room, this does as netCDF4-python does. */
 #ifndef RF_LANG_PACKING_H
 #define RF_LANG_PACKING_H
-#include "lang/place.h"
+#include "lang/meaning.h"
 
-typedef enum {
-    RF_CF_FILL,
-    RF_CF_MISSING,
-    RF_CF_UNSIGNED,
-    RF_CF_SCALE,
-    RF_CF_OFFSET,
-    RF_CF_UNITS,
-    RF_CF_CALENDAR,
-    RF_CF_COUNT,
-} rf_cf_attribute;
-
-/* One file's share of a dataset. A value that the file lacks is RF_VALUE_NONE. */
-typedef struct {
-    const char *file;
-    int64_t end; /* of its rows in the whole */
-    rf_value values[RF_CF_COUNT];
-} rf_packed_part;
+typedef RF_LIST(rf_scalar) rf_scalars;
 
 typedef struct {
-    const char *function; /* the one being called, for messages */
-    const rf_place *dataset;
-    rf_node *stored;
-    bool is_whole;
-    RF_LIST(rf_packed_part) parts; /* at least one */
-} rf_packed;
+    const char *fault; /* NULL, or why an attribute cannot be used; the rest then goes without it */
+    rf_dtype dtype;    /* of the stored numbers, once they have their true sign */
+    double scale, offset;
+    rf_scalars markers;      /* the stored numbers that mean "missing", but for NaN */
+    rf_scalars default_fill; /* netCDF's, if it applies and is no marker already */
+    rf_scalar least,
+        greatest; /* that are valid, of `dtype`; at its extremes if there is no limit */
+} rf_packing;
 
-/* From an input dataset of numbers, or some of its rows. Units and calendars only `with_units`. */
-rf_packed rf_to_packed(rf_interpreter *in, rf_object *x, const char *function, bool with_units);
-/* float64, with NaN for what is missing. */
-rf_node *rf_unpacked(rf_interpreter *in, const rf_packed *x);
-/* For each element, its part's value: a scalar if they all agree. */
-rf_node *rf_by_part(rf_interpreter *in, const rf_packed *x, const rf_scalar *values);
+/* What leaves a number as it is. Adding +0 would change -0. */
+#define RF_NO_SCALE 1.0
+#define RF_NO_OFFSET (-0.0)
 
-/* Raises if the files' numbers stand for different things, so that no one set of attributes could
- * describe a copy of them. */
+rf_packing rf_packing_of(rf_interpreter *in, const rf_meaning *meaning);
+/* The dtype's least or greatest value, which for a float is infinite. */
+rf_scalar rf_extreme(rf_dtype dtype, bool greatest);
+
+/* By value, whatever the dtypes, and with NaN equal to NaN. */
+bool rf_scalars_equal(rf_scalar a, rf_scalar b);
+bool rf_scalars_include(rf_scalars scalars, rf_scalar wanted);
+
 void rf_check_packed_alike(rf_interpreter *in, const rf_place *dataset);
 #endif

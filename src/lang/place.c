@@ -41,6 +41,10 @@ const char *rf_absolute_name(rf_interpreter *in, const rf_place *group, const ch
     return plain;
 }
 
+const char *rf_parent_name(rf_interpreter *in, const char *name) {
+    return rf_arena_copy(in->arena, name, (size_t)RF_MAX(strrchr(name, '/') - name, 1));
+}
+
 void rf_check_writable(rf_interpreter *in, const rf_place *place) {
     if (!place->is_output)
         RF_REFUSE(in, "a file from open() is read-only; write to one from create(path)");
@@ -58,6 +62,48 @@ rf_file_list rf_files_of(rf_interpreter *in, const rf_place *input) {
     rf_file_list files;
     RF_ASK(in, in->g->at, files, input->input, &files.inputs, &files.paths, &files.count);
     return files;
+}
+
+void *rf_first_file(rf_interpreter *in, const rf_place *input) {
+    rf_file_list files = rf_files_of(in, input);
+    int file = 0;
+    while (file < files.count - 1 && strcmp(files.paths[file], input->entry.file) != 0) file++;
+    return files.inputs[file];
+}
+
+void **rf_input_slot(rf_interpreter *in, void *input, const char *name, int leaf) {
+    const char *key = rf_arena_printf(in->arena, "%p %d %s", input, leaf, name);
+    return rf_map_slot(in->arena, &in->inputs, key, strlen(key));
+}
+
+rf_entry rf_entry_at(rf_interpreter *in, void *input, const char *name) {
+    rf_entry entry;
+    RF_ASK(in, in->g->at, entry, input, name, &entry);
+    return entry;
+}
+
+bool rf_has_attribute(rf_interpreter *in, void *input, const char *name, const char *attribute) {
+    const char *const *listed;
+    int count;
+    RF_ASK(in, in->g->at, names, input, name, true, &listed, &count);
+    for (int i = 0; i < count; i++)
+        if (!strcmp(listed[i], attribute)) return true;
+    return false;
+}
+
+const uint64_t *rf_digests(rf_interpreter *in, void *input, const char *name,
+                           const char *attribute) {
+    const uint64_t *digests;
+    RF_ASK(in, in->g->at, digests, input, name, attribute, &digests);
+    return digests;
+}
+
+const char *rf_text_attribute(rf_interpreter *in, void *input, const char *name,
+                              const char *attribute) {
+    if (!rf_has_attribute(in, input, name, attribute)) return "";
+    rf_value value;
+    RF_ASK(in, in->g->at, attribute, input, name, attribute, &value);
+    return value.kind == RF_VALUE_TEXT ? value.text : "";
 }
 
 static int by_name(const void *a, const void *b) {

@@ -36,6 +36,7 @@ rf_object *rf_new_member(rf_interpreter *in, rf_object_kind kind, const rf_place
 const char *rf_to_name(rf_interpreter *in, rf_object *x, const char *what);
 /* `name` as seen from `group`, with no empty or "." steps. */
 const char *rf_absolute_name(rf_interpreter *in, const rf_place *group, const char *name);
+const char *rf_parent_name(rf_interpreter *in, const char *name); /* of an absolute one */
 void rf_check_writable(rf_interpreter *in, const rf_place *place);
 
 /* Where an output's object is filed, or with `attribute` the value of that. NULL at first. */
@@ -48,6 +49,21 @@ typedef struct {
     int count;
 } rf_file_list;
 rf_file_list rf_files_of(rf_interpreter *in, const rf_place *input);
+
+/* The first of them that has the object. */
+void *rf_first_file(rf_interpreter *in, const rf_place *input);
+/* Where what has been worked out about a leaf of an input's object is filed. NULL at first. */
+void **rf_input_slot(rf_interpreter *in, void *input, const char *name, int leaf);
+
+/* Questions to the host about an object of an input, which may join several files. All but the
+ * first need the object to exist in one of them. */
+rf_entry rf_entry_at(rf_interpreter *in, void *input, const char *name);
+bool rf_has_attribute(rf_interpreter *in, void *input, const char *name, const char *attribute);
+const uint64_t *rf_digests(rf_interpreter *in, void *input, const char *name,
+                           const char *attribute);
+/* "" if it is missing or is not text. */
+const char *rf_text_attribute(rf_interpreter *in, void *input, const char *name,
+                              const char *attribute);
 
 /* The members of a group, or the attributes of anything, in h5py's order. */
 rf_names rf_names_in(rf_interpreter *in, const rf_place *place, bool attributes);

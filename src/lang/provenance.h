@@ -1,12 +1,26 @@
-/* src/lang/provenance.h: what an array keeps of the dataset or field that it came from, while it is
- * only indexed. */
+/* src/lang/provenance.h: what an array keeps of the datasets or fields that it came from, while its
+ * elements are only picked, rearranged or joined. */
 #ifndef RF_LANG_PROVENANCE_H
 #define RF_LANG_PROVENANCE_H
 #include "base/type.h"
 
+/* One leaf (base/type.h) of an input's dataset. */
+typedef struct {
+    const struct rf_place *dataset;
+    int leaf;
+} rf_source;
+
+typedef struct {
+    const rf_source *at;
+    int count;
+} rf_sources;
+
 typedef struct {
     const rf_type *type;
-    const struct rf_place *dataset; /* whose attributes describe it; NULL for a field */
+    /* The one that it is a copy of, and whose attributes all describe it. NULL for a field, and
+     * after a change of shape or a join. */
+    const struct rf_place *dataset;
     bool is_whole;
+    rf_sources sources; /* of numbers with no `dataset`: those that they are stored in */
 } rf_provenance;
 #endif

@@ -5,6 +5,7 @@
 #include "lang/index.h"
 #include "lang/joining.h"
 #include "lang/leaves.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 
 #include <assert.h>
@@ -79,22 +80,20 @@ static rf_shape fit_shape(rf_interpreter *in, const rf_shape *x, shape_request t
     return rf_checked_shape(in, rf_graph_rows(in->g, length), to.ndim, to.dim);
 }
 
-static rf_object *sharing_memory(rf_interpreter *in, const rf_leaves *x, const rf_object *base) {
-    return x->composite ? rf_from_leaves(in, x) : rf_new_view(in, x->at[0], base);
-}
-
 static rf_object *call_reshape(rf_interpreter *in, const rf_call *call) {
     rf_leaves x = rf_to_leaves(in, call->arg[0]);
     rf_shape from = rf_leaves_shape(&x), to = fit_shape(in, &from, read_request(in, call->arg[1]));
     rf_leaves_reshape(in, &x, &to);
-    return sharing_memory(in, &x, call->arg[0]);
+    return rf_reshaped(in, rf_view_from_leaves(in, &x, call->arg[0]), call->arg[0]);
 }
 
 /* The variant says whether NumPy always copies. */
 static rf_object *call_flatten(rf_interpreter *in, const rf_call *call) {
     rf_leaves x = rf_to_leaves(in, call->arg[0]);
     rf_leaves_flatten(in, &x);
-    return call->variant ? rf_from_leaves(in, &x) : sharing_memory(in, &x, call->arg[0]);
+    rf_object *flat =
+        call->variant ? rf_from_leaves(in, &x) : rf_view_from_leaves(in, &x, call->arg[0]);
+    return rf_reshaped(in, flat, call->arg[0]);
 }
 
 /* The variant is the axis, for the functions that name one. */
@@ -111,7 +110,7 @@ static rf_object *call_flip(rf_interpreter *in, const rf_call *call) {
                 *leaf = rf_take_range(in, *leaf, axis, length - 1, -1, length);
         }
     }
-    rf_object *flipped = sharing_memory(in, &x, call->arg[0]);
+    rf_object *flipped = rf_view_from_leaves(in, &x, call->arg[0]);
     flipped->provenance = rf_reordered(in, &x, call->arg[0])->provenance;
     return flipped;
 }

@@ -1,31 +1,32 @@
 #include "lang/times.h"
 
 #include "lang/calendar.h"
-#include "lang/packing.h"
 #include "lang/types.h"
+#include "lang/unpack.h"
 
 #define REFUSE_DATA(in, ...) rf_raise((in)->arena, RF_ERR_DATA, (in)->g->at, __VA_ARGS__)
 
-static const char *calendar_name(const rf_packed_part *part) {
-    const rf_value *value = &part->values[RF_CF_CALENDAR];
+const char *rf_calendar_name(const rf_meaning *part) {
+    const rf_value *value = part->values[RF_CF_CALENDAR];
     if (value->kind == RF_VALUE_NONE) return "standard";
     return value->kind == RF_VALUE_TEXT ? value->text : "(not text)";
 }
 
 static const rf_calendar *common_calendar(rf_interpreter *in, const rf_packed *x) {
-    const rf_packed_part *first = x->parts.at;
-    const rf_calendar *calendar = rf_calendar_named(calendar_name(first));
-    for (const rf_packed_part *part = first; part < first + x->parts.count; part++) {
-        const rf_calendar *own = rf_calendar_named(calendar_name(part));
+    const rf_meaning *first = x->parts.at[0];
+    const rf_calendar *calendar = rf_calendar_named(rf_calendar_name(first));
+    for (int i = 0; i < x->parts.count; i++) {
+        const rf_meaning *part = x->parts.at[i];
+        const rf_calendar *own = rf_calendar_named(rf_calendar_name(part));
         if (!own)
             REFUSE_DATA(in,
                         "the calendar '%s' of %s in %s is not supported; there are standard, "
                         "proleptic_gregorian, noleap, all_leap and 360_day",
-                        calendar_name(part), x->dataset->name, part->file);
+                        rf_calendar_name(part), part->name, part->file);
         if (!rf_calendars_join(calendar, own))
             REFUSE_DATA(in,
                         "%s has the calendar '%s' in %s but '%s' in %s; decode each of src.files",
-                        x->dataset->name, calendar_name(first), first->file, calendar_name(part),
+                        part->name, rf_calendar_name(first), first->file, rf_calendar_name(part),
                         part->file);
     }
     return calendar;
@@ -36,7 +37,7 @@ static rf_node *checked_for_mixed_calendars(rf_interpreter *in, const rf_packed 
                                             const rf_calendar *calendar, rf_node *seconds) {
     bool mixed = false;
     for (int i = 0; i < x->parts.count; i++)
-        mixed |= rf_calendar_named(calendar_name(&x->parts.at[i])) != calendar;
+        mixed |= rf_calendar_named(rf_calendar_name(x->parts.at[i])) != calendar;
     if (!mixed) return seconds;
     rf_node *too_early = rf_with(in, RF_OP_LT, seconds, (int64_t)RF_FIRST_GREGORIAN_DAY * 86400);
     return rf_graph_check(in->g, seconds, rf_unary(in, RF_OP_NOT, too_early),
@@ -45,29 +46,29 @@ static rf_node *checked_for_mixed_calendars(rf_interpreter *in, const rf_packed 
                           NULL, NULL);
 }
 
-static rf_time_units units_of(rf_interpreter *in, const rf_packed *x, const rf_packed_part *part) {
-    const rf_value *text = &part->values[RF_CF_UNITS];
+static rf_time_units units_of(rf_interpreter *in, const rf_meaning *part) {
+    const rf_value *text = part->values[RF_CF_UNITS];
     if (text->kind != RF_VALUE_TEXT)
         REFUSE_DATA(in, "%s in %s needs an attribute 'units', such as \"days since 1970-01-01\"",
-                    x->dataset->name, part->file);
+                    part->name, part->file);
     rf_time_units units;
     const char *fault =
-        rf_read_time_units(text->text, rf_calendar_named(calendar_name(part)), &units);
+        rf_read_time_units(text->text, rf_calendar_named(rf_calendar_name(part)), &units);
     if (fault)
-        REFUSE_DATA(in, "cannot decode the units \"%s\" of %s in %s: %s", text->text,
-                    x->dataset->name, part->file, fault);
+        REFUSE_DATA(in, "cannot decode the units \"%s\" of %s in %s: %s", text->text, part->name,
+                    part->file, fault);
     return units;
 }
 
 static rf_object *call_decode_time(rf_interpreter *in, const rf_call *call) {
-    rf_packed x = rf_to_packed(in, call->arg[0], call->name, true);
+    rf_packed x = rf_to_packed(in, call->name, call->arg[0], call->arg[1], true);
     const rf_calendar *calendar = common_calendar(in, &x);
     int count = x.parts.count;
     rf_scalar *multipliers = RF_NEW(in->arena, rf_scalar, count);
     rf_scalar *divisors = RF_NEW(in->arena, rf_scalar, count);
     rf_scalar *epochs = RF_NEW(in->arena, rf_scalar, count);
     for (int i = 0; i < count; i++) {
-        rf_time_units units = units_of(in, &x, &x.parts.at[i]);
+        rf_time_units units = units_of(in, x.parts.at[i]);
         multipliers[i] = (rf_scalar){.dtype = RF_F64, .f64 = units.multiplier};
         divisors[i] = (rf_scalar){.dtype = RF_F64, .f64 = units.divisor};
         epochs[i] = (rf_scalar){.dtype = RF_F64, .f64 = units.epoch};
@@ -83,7 +84,7 @@ static rf_object *call_decode_time(rf_interpreter *in, const rf_call *call) {
 }
 
 const rf_function rf_time_functions[] = {
-    {"decode_time", "d", RF_BARE, call_decode_time, 0},
+    {"decode_time", "d valid_range?", RF_BARE, call_decode_time, 0},
     {0},
 };
 

@@ -2,7 +2,10 @@
 #ifndef RF_LANG_TIMES_H
 #define RF_LANG_TIMES_H
 #include "lang/composite.h"
+#include "lang/meaning.h"
 
+/* The one that a file names, or else the default. */
+const char *rf_calendar_name(const rf_meaning *part);
 /* .seconds, .year, .month or .day; otherwise NULL. */
 rf_object *rf_times_attribute(rf_interpreter *in, const rf_composite *times, const char *name);
 #endif

@@ -41,6 +41,8 @@ static bool waits_for_pass(const rf_node *node, int arg) {
 }
 
 static void need(rf_planner *p, const rf_node *node, int height) {
+    if (node->kind == RF_NODE_SOURCE && node->dataset->refusal)
+        rf_raise(p->arena, RF_ERR_DATA, node->complaint.at, "%s", node->dataset->refusal);
     rf_numbering_add(p->arena, &p->numbering, node);
     facts(p, node)->live = true;
     facts(p, node)->height = RF_MAX(facts(p, node)->height, height);

@@ -103,6 +103,25 @@ static rf_status names(void *context, void *file, const char *object, bool attri
     return err->status;
 }
 
+/* The second file differs in all but its units. */
+static rf_status digests(void *context, void *file, const char *object, const char *name,
+                         const uint64_t **out, rf_error *err) {
+    const made_up_files *self = context;
+    uint64_t *each = RF_NEW(self->graph->arena, uint64_t, 2);
+    (void)file;
+    each[0] = rf_hash(name ? name : object, strlen(name ? name : object));
+    each[1] = each[0] + (!name || strcmp(name, "units") != 0);
+    *out = each;
+    return err->status;
+}
+
+static rf_status enums_agree(void *context, const rf_type *a, const rf_type *b, bool *agree,
+                             rf_error *err) {
+    (void)context;
+    *agree = a == b;
+    return err->status;
+}
+
 static const rf_type *leaf_type(const rf_entry *found, int leaf) {
     return found->type == &record ? members[leaf].type : found->type;
 }
@@ -158,6 +177,8 @@ rf_job_host made_up_host(made_up_files *self) {
                          .find = find,
                          .attribute = attribute,
                          .names = names,
+                         .digests = digests,
+                         .enums_agree = enums_agree,
                          .leaf = leaf,
                          .single = single,
                          .compute = compute};

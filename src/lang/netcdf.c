@@ -1,0 +1,95 @@
+#include "lang/netcdf.h"
+
+/* Of each group. Dimensions are made before their variables, so they are listed early. */
+enum { MOST_MEMBERS_TRIED = 100 };
+
+typedef struct {
+    void *input;
+    bool *found; /* for each file */
+    int files, left;
+} format_search;
+
+static void try_mark(rf_interpreter *in, format_search *s, const char *object, const char *mark) {
+    if (!s->left || !rf_has_attribute(in, s->input, object, mark)) return;
+    const uint64_t *digests = rf_digests(in, s->input, object, mark);
+    for (int file = 0; file < s->files; file++) {
+        if (s->found[file] || digests[file] <= RF_NO_ATTRIBUTE) continue;
+        s->found[file] = true;
+        s->left--;
+    }
+}
+
+static void try_members(rf_interpreter *in, format_search *s, const char *group) {
+    rf_place place = {.input = s->input, .name = group};
+    rf_names members = rf_names_in(in, &place, false);
+    for (int i = 0; s->left && i < RF_MIN(members.count, MOST_MEMBERS_TRIED); i++) {
+        const char *name = rf_absolute_name(in, &place, members.at[i]);
+        if (rf_entry_at(in, s->input, name).kind == RF_ENTRY_DATASET)
+            try_mark(in, s, name, "_Netcdf4Dimid");
+    }
+}
+
+/* Before version 4.4.1 netCDF marked only its dimensions, which are in the variable's group or in
+ * one above it. */
+const bool *rf_netcdf_files(rf_interpreter *in, const rf_place *dataset) {
+    int files = rf_files_of(in, dataset).count;
+    format_search s = {dataset->input, RF_NEW(in->arena, bool, files), files, files};
+    const char *name = dataset->name;
+    try_mark(in, &s, "/", "_NCProperties");
+    try_mark(in, &s, "/", "_nc3_strict");
+    try_mark(in, &s, name, "_Netcdf4Dimid");
+    try_mark(in, &s, name, "_Netcdf4Coordinates");
+    bool could_be_variable = !dataset->entry.ndim || rf_has_attribute(in, s.input, name, "CLASS") ||
+                             rf_has_attribute(in, s.input, name, "DIMENSION_LIST");
+    while (s.left && could_be_variable && name[1]) {
+        name = rf_parent_name(in, name);
+        try_members(in, &s, name);
+    }
+    return s.found;
+}
+
+/* From the names of a group's bounds to those of their coordinates. */
+static const rf_map *bounds_in(rf_interpreter *in, void *file, const char *group) {
+    static const char *const roles[] = {"bounds", "climatology"};
+    void **slot = rf_input_slot(in, file, group, 0);
+    if (*slot) return *slot;
+    rf_map *coordinates = RF_NEW(in->arena, rf_map, 1);
+    rf_place place = {.input = file, .name = group};
+    rf_names members = rf_names_in(in, &place, false);
+    for (int i = 0; i < members.count; i++) {
+        const char *name = rf_absolute_name(in, &place, members.at[i]);
+        if (!rf_entry_at(in, file, name).type || !rf_has_attribute(in, file, name, "units"))
+            continue;
+        for (size_t k = 0; k < sizeof roles / sizeof *roles; k++) {
+            const char *bounds = rf_text_attribute(in, file, name, roles[k]);
+            if (!*bounds) continue;
+            bounds = rf_absolute_name(in, &place, bounds);
+            *rf_map_slot(in->arena, coordinates, bounds, strlen(bounds)) = (void *)name;
+        }
+    }
+    return *slot = coordinates;
+}
+
+const char *rf_coordinate_of_bounds(rf_interpreter *in, const rf_place *dataset) {
+    const rf_entry *entry = &dataset->entry;
+    if (!entry->ndim || (entry->ndim > 1 && entry->dim[entry->ndim - 1] != 2)) return NULL;
+    void *file = rf_first_file(in, dataset);
+    if (entry->ndim == 1 && rf_entry_at(in, file, dataset->name).dim[0] != 2) return NULL;
+    return rf_map_find(bounds_in(in, file, rf_parent_name(in, dataset->name)), dataset->name,
+                       strlen(dataset->name));
+}
+
+bool rf_default_fill(rf_dtype dtype, rf_scalar *fill) {
+    *fill = (rf_scalar){.dtype = dtype, .bits = 0};
+    switch (dtype) {
+    case RF_I16: fill->i16 = -INT16_MAX; return true;
+    case RF_U16: fill->u16 = UINT16_MAX; return true;
+    case RF_I32: fill->i32 = -INT32_MAX; return true;
+    case RF_U32: fill->u32 = UINT32_MAX; return true;
+    case RF_I64: fill->i64 = INT64_MIN + 2; return true;
+    case RF_U64: fill->u64 = UINT64_MAX - 1; return true;
+    case RF_F32: fill->f32 = 0x1.ep122F; return true;
+    case RF_F64: fill->f64 = 0x1.ep122; return true;
+    default: return false;
+    }
+}

@@ -1,0 +1,14 @@
+/* src/lang/netcdf.h: what netCDF and CF say about a variable in places other than its own
+ * attributes. */
+#ifndef RF_LANG_NETCDF_H
+#define RF_LANG_NETCDF_H
+#include "lang/place.h"
+
+/* For each of the dataset's files, whether a netCDF library wrote it. */
+const bool *rf_netcdf_files(rf_interpreter *in, const rf_place *dataset);
+/* The variable that names this one as its `bounds` or `climatology`, or NULL. */
+const char *rf_coordinate_of_bounds(rf_interpreter *in, const rf_place *dataset);
+/* What netCDF puts where nothing was written. Returns false for a dtype in which that is not taken
+ * for a missing value: bytes have too few values to spare one. */
+bool rf_default_fill(rf_dtype dtype, rf_scalar *fill);
+#endif
