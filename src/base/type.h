@@ -24,6 +24,7 @@ typedef struct rf_type {
      * can keep byte order, enum names, padding and character set. NULL for one that a job made. */
     const void *stored;
     size_t stored_size;
+    bool is_bit_field; /* a bool that is stored as PyTables stores one */
 } rf_type;
 
 typedef struct rf_member {

@@ -52,12 +52,12 @@ typedef struct {
     int count;
     void (*notice)(void *context, const char *text); /* told what is dropped; may be NULL */
     void *context;
-    bool is_whole_file; /* they are all of one input, as it is, and have no scales of the job's */
+    const char *whole_file; /* if set, each object of this input has an heir in its place, whole */
 } rf_heritage;
 
 /* Once all heirs exist, gives each its origin's attributes. An object reference leads to the heir
  * of its target, or to what the job put at the target's path; without one, it is dropped.
- * A whole file keeps its references to regions too, and its dimension scales. */
+ * The heirs of a whole file keep their references to regions too, and their dimension scales. */
 rf_status rf_output_inherit_attributes(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err);
 /* After that and the job's own scales, attaches scales as they were to each heir that still has all

@@ -12,8 +12,6 @@ typedef struct {
     const char *lost_target;
 } remapping;
 
-static bool keeps_all(const rf_origins *o) { return o->heritage->is_whole_file && !o->is_linked; }
-
 static void remap_reference(remapping *r, char *value) {
     hobj_ref_t reference;
     memcpy(&reference, value, sizeof reference);
@@ -39,7 +37,7 @@ static void remap_region(remapping *r, hid_t type, char *value) {
     const rf_heir *heir = NULL;
     hid_t region = H5I_INVALID_HID;
     int mark = rf_hdf5_mark();
-    if (is_old_kind && keeps_all(o)) {
+    if (is_old_kind && rf_origins_keeps_all(o)) {
         hobj_ref_t reference = 0;
         hid_t target =
             rf_hdf5_scoped(H5Rdereference2(o->from, H5P_DEFAULT, H5R_DATASET_REGION, value));
@@ -131,7 +129,7 @@ static void copy_attribute(rf_origins *o, const char *name) {
 /* In a part of a file, attachments of scales are made anew, since both sides record them. */
 static bool is_inherited(const rf_origins *o, const char *name) {
     return strncmp(name, "riffle_", strlen("riffle_")) != 0 &&
-           (keeps_all(o) || !attaches_scales(name));
+           (rf_origins_keeps_all(o) || !attaches_scales(name));
 }
 
 static herr_t consider_attribute(hid_t from, const char *name, const H5A_info_t *info,

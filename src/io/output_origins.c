@@ -31,6 +31,15 @@ static bool is_elsewhere(hid_t object, hid_t file) {
     return strcmp(a, b) != 0;
 }
 
+bool rf_origins_is_in_place(const rf_heritage *heritage, const rf_heir *heir) {
+    return heritage->whole_file && heir->file && !strcmp(heir->file, heritage->whole_file) &&
+           !strcmp(heir->name, heir->origin);
+}
+
+bool rf_origins_keeps_all(const rf_origins *o) {
+    return rf_origins_is_in_place(o->heritage, o->heir) && !o->is_linked;
+}
+
 static void visit(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
     const rf_heir *heir = o->heir;
     if (o->path && strcmp(o->path, heir->file) != 0) forget_input(o);
@@ -110,6 +119,7 @@ const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
 /* 0 if it cannot stand for the path. Of several copies, the nearest to the heir in hand is best. */
 static int claim_of(const rf_origins *o, const rf_heir *heir, const char *path) {
     if (heir->file && strcmp(heir->origin, path) != 0) return 0;
+    if (rf_origins_keeps_all(o) && rf_origins_is_in_place(o->heritage, heir)) return INT_MAX;
     if (heir->file && strcmp(heir->file, o->heir->file) == 0)
         return 2 + rf_shared_start(heir->name, o->heir->name);
     return strcmp(heir->name, path) == 0;

@@ -30,6 +30,11 @@ typedef struct {
     int next_target;
 } rf_origins;
 
+/* Whether it stands in its origin's place in the copy of a whole file. */
+bool rf_origins_is_in_place(const rf_heritage *heritage, const rf_heir *heir);
+/* Whether the heir in hand is one of those, so that all it refers to is there as it was. */
+bool rf_origins_keeps_all(const rf_origins *origins);
+
 /* Calls `step` with each heir that has an origin in hand, in an edit of its own. */
 rf_status rf_origins_each(rf_origins *origins, void (*step)(rf_origins *), rf_error *err);
 /* The path of the target of one of the origin's references, or NULL. Borrowed until the next. */

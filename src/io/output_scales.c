@@ -1,5 +1,6 @@
 /* Dimension scales: those that a job makes, and those that datasets had in their input. netCDF's
  * readers refuse a dataset with only some of its scales, or with one of another length. */
+#include "io/lookup.h"
 #include "io/output_origins.h"
 
 #include <hdf5_hl.h>
@@ -25,15 +26,8 @@ static bool has(hid_t object, const char *attribute) { return H5Aexists(object, 
 
 /* Not H5DSis_scale, which takes any attribute called CLASS for a string of fixed length. */
 static bool is_scale(hid_t object) {
-    if (H5Iget_type(object) != H5I_DATASET || !has(object, "CLASS")) return false;
-    int mark = rf_hdf5_mark();
     char class[32] = "";
-    hid_t attribute = rf_hdf5_scoped(H5Aopen(object, "CLASS", H5P_DEFAULT));
-    hid_t type = rf_hdf5_scoped(H5Aget_type(attribute));
-    if (H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 &&
-        H5Aget_storage_size(attribute) < sizeof class)
-        H5Aread(attribute, type, class);
-    rf_hdf5_release(mark);
+    if (H5Iget_type(object) == H5I_DATASET) rf_lookup_label(object, "CLASS", class, sizeof class);
     return strcmp(class, "DIMENSION_SCALE") == 0;
 }
 
@@ -112,7 +106,7 @@ static bool find_scales(inheriting *in, const hvl_t *lists, int ndim, bool attac
 static void inherit_scales(rf_origins *o) {
     inheriting *in = (inheriting *)o;
     if (!has(o->from, "DIMENSION_LIST") || length_of(o->to, 0) < 0 || is_scale(o->to) ||
-        rf_hdf5_failure())
+        rf_origins_keeps_all(o) || rf_hdf5_failure())
         return;
     hid_t attribute = rf_hdf5_scoped(H5Aopen(o->from, "DIMENSION_LIST", H5P_DEFAULT));
     hid_t type = rf_hdf5_scoped(H5Tvlen_create(H5T_STD_REF_OBJ));
@@ -184,13 +178,16 @@ static void remove_numbering(rf_origins *o) {
 
 rf_status rf_output_inherit_dimensions(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err) {
-    if (heritage->is_whole_file) return err->status;
+    bool is_all_in_place = true;
+    for (const rf_heir *heir = heritage->heirs; heir < heritage->heirs + heritage->count; heir++)
+        is_all_in_place &= !heir->file || rf_origins_is_in_place(heritage, heir);
     inheriting in = {{.output = output, .heritage = heritage}, .all_hold = true};
     int64_t *lengths = calloc((size_t)heritage->count + 1, sizeof *lengths);
     if (!lengths) return rf_fail_memory(err);
     RF_TRY(rf_origins_each(&in.origins, inherit_scales, err));
     rf_edit_begin(output);
-    bool numbered = in.all_hold && numbering_is_whole(output, heritage, lengths);
+    bool numbered =
+        in.all_hold && (is_all_in_place || numbering_is_whole(output, heritage, lengths));
     RF_TRY(rf_edit_end(output, NULL, err));
     if (!numbered) RF_TRY(rf_origins_each(&in.origins, remove_numbering, err));
     in.attaching = true;

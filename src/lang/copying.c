@@ -87,3 +87,20 @@ void rf_inherit_storage(rf_interpreter *in, const rf_dataset_copy *copy,
     memcpy(storage->chunk, like->chunk, sizeof storage->chunk);
     if (!copy->is_exact) storage->chunk[0] = chunk_rows(in->g, output, like);
 }
+
+const rf_type *rf_without_bit_fields(rf_interpreter *in, const rf_type *type) {
+    rf_member *members = type->members ? RF_NEW(in->arena, rf_member, type->member_count) : NULL;
+    bool changes = type->is_bit_field;
+    for (int i = 0; members && i < type->member_count; i++) {
+        members[i] =
+            (rf_member){type->members[i].name, rf_without_bit_fields(in, type->members[i].type)};
+        changes |= members[i].type != type->members[i].type;
+    }
+    if (!changes) return type;
+    rf_type *usual = rf_arena_copy(in->arena, type, sizeof *type);
+    usual->members = members;
+    usual->is_bit_field = false;
+    usual->stored = NULL;
+    usual->stored_size = 0;
+    return usual;
+}

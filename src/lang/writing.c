@@ -128,6 +128,7 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
         place->origin = provenance->dataset;
         output.origin = origin_of(place->origin);
     }
+    if (output.type && !output.origin.file) output.type = rf_without_bit_fields(in, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(in, copy, &output);
     rf_graph_lay_output(in->g, &output);

@@ -254,25 +254,22 @@ static rf_status add_link(fitting_out *f, const rf_fitting *fitting, rf_error *e
     return rf_placed(&cause, fitting->at, err);
 }
 
-static bool is_in_place(const char *name, rf_origin origin, const char *file) {
-    return !origin.file || (!strcmp(origin.file, file) && !strcmp(origin.name, name));
-}
-
-static bool is_whole_file(const rf_effects *effects, int file) {
+/* The input whose root is copied to the root with all its rows, unless the job has scales. */
+static const char *whole_file_in(const rf_effects *effects, int file) {
     bool is_whole = false;
     rf_origin root = model_of_root(effects, file, &is_whole);
-    for (int i = 0; is_whole && i < effects->datasets.count; i++) {
-        const rf_output_dataset *dataset = &effects->datasets.at[i];
-        is_whole = dataset->file != file || !dataset->origin.file ||
-                   (dataset->is_whole && is_in_place(dataset->name, dataset->origin, root.file));
+    if (!is_whole || root.name[1]) return NULL;
+    for (int i = 0; i < effects->datasets.count; i++) {
+        const rf_output_dataset *d = &effects->datasets.at[i];
+        if (d->file == file && d->origin.file && !strcmp(d->name, d->origin.name) && !d->is_whole)
+            return NULL;
     }
-    for (int i = 0; is_whole && i < effects->fittings.count; i++) {
-        const rf_fitting *fitting = &effects->fittings.at[i];
-        is_whole = fitting->file != file ||
-                   (fitting->kind != RF_MAKE_SCALE && fitting->kind != RF_MAKE_ATTACHMENT &&
-                    is_in_place(fitting->name, fitting->origin, root.file));
+    for (int i = 0; i < effects->fittings.count; i++) {
+        const rf_fitting *f = &effects->fittings.at[i];
+        if (f->file == file && (f->kind == RF_MAKE_SCALE || f->kind == RF_MAKE_ATTACHMENT))
+            return NULL;
     }
-    return is_whole;
+    return root.file;
 }
 
 /* A scale is cut into shards like any dataset, and then no longer fits a later axis. */
@@ -326,7 +323,7 @@ rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_p
                      is_shard,
                      heirs,
                      {heirs, 0, is_shard ? NULL : observer->notice, observer->context,
-                      !is_shard && is_whole_file(effects, part->file)}};
+                      is_shard ? NULL : whole_file_in(effects, part->file)}};
     for (int i = 0; i < effects->datasets.count; i++) {
         const rf_output_dataset *dataset = &effects->datasets.at[i];
         if (dataset->file != part->file) continue;
