@@ -4,14 +4,18 @@ import h5py
 import numpy as np
 import pytest
 
-netcdf = pytest.importorskip("netCDF4")
 pytestmark = pytest.mark.quick
 LAT = [10.0, 20.0, 30.0]
 
 
+def open_netcdf(path, mode="r"):
+    """Imported late: ahead of hdf5plugin, netCDF4 gives h5py filters that do not work there."""
+    return pytest.importorskip("netCDF4").Dataset(path, mode)
+
+
 def write(riffle, number, variables, unlimited=(), **storage):
     """`variables` is like {"u time lat": values}. A dimension lies in its first user's group."""
-    with netcdf.Dataset(riffle.folder / f"{number}.nc", "w") as file:
+    with open_netcdf(riffle.folder / f"{number}.nc", "w") as file:
         for words, values in variables.items():
             path, *axes = words.split()
             folder, _, name = path.rpartition("/")
@@ -92,7 +96,7 @@ def test_choosing_the_dimension(riffle, variables_of, unlimited, joined):
 def test_the_rows_of_a_ragged_array_follow_it(riffle):
     write_all(riffle, lambda i: {"z obs": [i] * 3, "size profile": [1, 2]}, ["obs"], count=2)
     for i in range(2):
-        with netcdf.Dataset(riffle.folder / f"{i}.nc", "a") as file:
+        with open_netcdf(riffle.folder / f"{i}.nc", "a") as file:
             file["size"].sample_dimension = "obs"
     assert read(riffle, "size").ok().printed["v"] == [1, 2, 1, 2]
 
@@ -101,7 +105,7 @@ def test_the_rows_of_a_ragged_array_follow_it(riffle):
 def test_a_copy_is_a_netcdf_file(riffle, unlimited):
     write_all(riffle, model_output, unlimited)
     riffle.run('create("out.h5")["/"] = open("?.nc")', ranks=2).ok()
-    with netcdf.Dataset(riffle.folder / "out.h5") as file:
+    with open_netcdf(riffle.folder / "out.h5") as file:
         lengths = {name: len(dimension) for name, dimension in file.dimensions.items()}
         assert lengths == {"time": 6, "lat": 3, "lon": 2, "two": 2, "depth": 2, "k": 2}
         assert file["u"].dimensions == ("time", "lat", "lon")
@@ -185,7 +189,7 @@ def test_a_real_product(riffle, corpus):
     job = f"src = open({[path] * 2!r})\nprint(v=[src[name].shape for name in src], k=list(src))"
     printed = riffle.run(job).ok().printed
     shapes = dict(zip(printed["k"], printed["v"], strict=True))
-    with netcdf.Dataset(path) as file:
+    with open_netcdf(path) as file:
         for name, variable in file.variables.items():
             axes = zip(variable.dimensions, variable.shape, strict=True)
             assert shapes[name] == [n * (2 if axis == "time" else 1) for axis, n in axes], name
