@@ -52,6 +52,11 @@ src, out = open("in?.nc"), create("out.h5")
 out["count"] = count_nonzero(src["label"] == "none")
 print(total=sum(src["lat"]) + sum(src["time"]))
 """,
+    # Chunks that are moved, strings, a named type, a hard link, and a fill value that is kept.
+    "copies": """
+src, out = open("kept.h5"), create("out.h5")
+out["/"], out["some"] = src, src["x"][5:]
+""",
 }
 RESUMED = """
 x, out = open("in0.h5")["x"], create("out.h5")
@@ -92,6 +97,11 @@ def write_inputs(riffle):
         layout = h5py.VirtualLayout((ROWS,), "i8")
         layout[:] = h5py.VirtualSource("in0.h5", "key", (ROWS,))
         file.create_virtual_dataset("virtual", layout)
+    with h5py.File(riffle.folder / "kept.h5", "w", track_order=True) as file:
+        file["type"] = np.dtype("f4")
+        how = {"chunks": (250,), "compression": "gzip", "fillvalue": 2}
+        file.create_dataset("x", (ROWS,), file["type"], **how)[:300] = 1
+        file["again"], file["words"] = file["x"], ["a", "bc"]
     riffle.write("out.h5", earlier=[1, 2, 3])
 
 
@@ -111,8 +121,6 @@ def with_faults(names):
 
 @pytest.mark.parametrize(("job", "fault"), with_faults(JOBS), ids=str)
 def test_a_failing_call(riffle, job, fault):
-    if job == "references" and fault.kind in ("error", "full"):
-        pytest.skip("H5Ocopy of libhdf5 1.10 crashes if it cannot read or write the data")
     if job == "moves":  # libhdf5 skips a filter that fails, so the same values may be other bytes
         pytest.importorskip("hdf5plugin")
     write_inputs(riffle)

@@ -16,9 +16,10 @@ static bool is_bit_field(hid_t type) { return H5Tget_class(type) == H5T_BITFIELD
 static const rf_type *with_bools(rf_arena *arena, const rf_type *type) {
     rf_type *changed = rf_arena_copy(arena, type, sizeof *type);
     int mark = rf_hdf5_mark();
-    if (type->kind == RF_TYPE_NUMBER && type->dtype == RF_U8 && !type->obstacle &&
-        is_bit_field(rf_type_decode(type->stored, type->stored_size)))
-        changed->dtype = RF_BOOL;
+    changed->is_bit_field = type->kind == RF_TYPE_NUMBER && type->dtype == RF_U8 &&
+                            !type->obstacle &&
+                            is_bit_field(rf_type_decode(type->stored, type->stored_size));
+    if (changed->is_bit_field) changed->dtype = RF_BOOL;
     rf_hdf5_release(mark);
     if (!type->members) return changed;
     rf_member *members = RF_NEW(arena, rf_member, type->member_count);
