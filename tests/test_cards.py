@@ -84,6 +84,12 @@ class TestKernels:
         env = stand_in.env(H100._replace(opt_in_shared=8 * KIB))
         riffle.run(SORT, device="cuda", env=env).fails(1, "shared memory: the card refuses")
 
+    def test_cached_kernels_need_no_compiler(self, riffle, stand_in):
+        riffle.run(SORT, device="cuda", env=stand_in.env(H100)).ok()
+        env = stand_in.env(H100) | {"LD_DEBUG": "libs"}
+        loading = riffle.run(SORT, "--overwrite", device="cuda", env=env).ok().stderr
+        assert "libcuda" in loading and "libnvrtc" not in loading and stand_in.images()
+
     def test_builtins_come_from_beside_nvrtc(self, riffle, stand_in, tmp_path_factory):
         nvrtc, elsewhere = Path(os.environ["RIFFLE_NVRTC"]).resolve(), tmp_path_factory.mktemp("cu")
         builtins = sorted(nvrtc.parent.glob("libnvrtc-builtins.so.*"))[0]
@@ -200,18 +206,24 @@ class TestOnTheRealCard:
         for env in {}, stand_in.env(self.AS_PTX["T4"]):
             assert "CUDA works" in riffle.command("doctor", env=env).ok().stdout
 
-    @pytest.mark.parametrize(
-        "settings",
-        [({}, {}), ({}, {"NCCL_SOCKET_IFNAME": "absent"})],
-        ids=["all refuse one GPU", "one has no network"],
-    )
-    def test_mpi_takes_over_from_nccl(self, riffle, stand_in, settings):
+    APART = {"NCCL_HOSTID": "one"}, {"NCCL_HOSTID": "two"}
+    FAILURES = {
+        "all refuse one GPU": ({}, {}),
+        "one has no network": ({}, {"NCCL_SOCKET_IFNAME": "absent"}),
+        "no connection": (APART[0] | {"NCCL_ALGO": "Ring"}, APART[1] | {"NCCL_ALGO": "Tree"}),
+        "an endless sum": (APART[0] | {"NCCL_PROTO": "LL"}, APART[1] | {"NCCL_PROTO": "Simple"}),
+    }
+
+    @pytest.mark.parametrize("name", FAILURES)
+    def test_mpi_takes_over_from_nccl(self, riffle, stand_in, name):
+        settings = self.FAILURES[name]
         wrapper = by_rank(*(card | own for card, own in zip(OWN_CARDS, settings, strict=True)))
         env = stand_in.env(self.AS_PTX["T4"]) | {"NCCL_SOCKET_IFNAME": "lo"}
         how = {"ranks": 2, "env": env, "wrapper": wrapper}
-        options = "--device-memory=2G", "--batch-rows=9000"
+        options = "--device-memory=2G", "--batch-rows=9000", "--timeout=10"
         result = riffle.run(SMALL, *options, device="cuda", **how).ok()
         assert (result.report["backend"], result.report["collectives"]) == ("cuda", "mpi")
-        assert "NCCL failed" in notices(result)[0]
+        assert re.search("NCCL (failed|has not started)", notices(result)[0])
         assert_same_as_on_the_cpu(riffle, SMALL, result)
-        assert "advice: NCCL does not start" in riffle.command("doctor", **how).ok().stdout
+        shown = riffle.command("doctor", "--timeout=10", **how).ok().stdout
+        assert "advice: NCCL does not start" in shown

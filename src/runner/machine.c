@@ -29,9 +29,7 @@ static void notice(const opening *o, const char *what, const char *why) {
     o->observer->notice(o->observer->context, text);
 }
 
-rf_status rf_machine_find_gpus(rf_gpu_view *view, rf_error *err) {
-    *view = (rf_gpu_view){0};
-    if (rf_cuda_list(&view->gpus, err) != RF_OK) return err->status;
+rf_status rf_machine_check_gpus(rf_gpu_view *view, rf_error *err) {
     int newest = 0;
     for (int i = 0; i < view->gpus.count; i++) {
         int architecture = view->gpus.architectures[i];
@@ -42,13 +40,23 @@ rf_status rf_machine_find_gpus(rf_gpu_view *view, rf_error *err) {
     return rf_cuda_check_architecture(newest, err);
 }
 
+/* From Ampere on. Should an NVRTC drop one of these, the first kernel's compilation says so. */
+static bool are_recent(const rf_gpu_list *gpus) {
+    for (int i = 0; i < gpus->count; i++)
+        if (gpus->architectures[i] < 80) return false;
+    return true;
+}
+
 /* Whether every rank can use a GPU. If one is asked for, not having it is the failure. */
 static bool find_gpus(const opening *o, rf_gpu_view *view, rf_error *err) {
     const rf_options *options = &o->machine->options;
     bool required =
         options->device == RF_DEVICE_CUDA || options->collectives == RF_COLLECTIVES_NCCL;
     rf_error lack = {0};
-    rf_machine_find_gpus(view, &lack);
+    /* The check loads NVRTC, which is large, and of no other use to a job whose kernels are cached.
+     */
+    if (rf_cuda_list(&view->gpus, &lack) == RF_OK && !(required && are_recent(&view->gpus)))
+        rf_machine_check_gpus(view, &lack);
     if (rf_agree(o->ranks, &lack) == RF_OK) return true;
     if (required) {
         rf_fail(err, RF_ERR_DEVICE, "no CUDA GPU can be used: %s; --device cpu runs without one",

@@ -21,9 +21,10 @@ typedef struct {
     rf_error nccl_failure; /* why NCCL did not start, if MPI has taken its place */
 } rf_machine;
 
-/* Local. The GPUs that this rank sees. Fails, saying why, unless kernels can be compiled for one.
+/* Local. Marks those of the view's GPUs that are too old. Fails, saying why, unless kernels can be
+ * compiled for one.
  */
-rf_status rf_machine_find_gpus(rf_gpu_view *view, rf_error *err);
+rf_status rf_machine_check_gpus(rf_gpu_view *view, rf_error *err);
 /* Collective, and agrees. All ranks end up with the same back end and the same collectives.
  * The options are settled (resources.h). */
 rf_status rf_machine_open(rf_machine *machine, const rf_ranks *ranks, const rf_options *options,

@@ -174,9 +174,11 @@ done:
 static rf_status find_gpu(const rf_request *request, rf_error *err) {
     if (request->ranks->count > 1)
         return rf_fail(err, RF_ERR_JOB, "riffle tune times one GPU, so start it as one process");
-    rf_gpu_view visible;
+    rf_gpu_view visible = {0};
     rf_error lack = {0};
-    if (rf_machine_find_gpus(&visible, &lack) == RF_OK) return RF_OK;
+    if (rf_cuda_list(&visible.gpus, &lack) == RF_OK &&
+        rf_machine_check_gpus(&visible, &lack) == RF_OK)
+        return RF_OK;
     return rf_fail(err, RF_ERR_DEVICE, "there is no GPU to tune: %s. The CPU needs no tuning",
                    lack.text);
 }
