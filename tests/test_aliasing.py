@@ -11,11 +11,11 @@ from plain_python import as_printed, run_in_python
 pytestmark = pytest.mark.quick
 
 ANY_ARRAY = """x; x[...]; x[()]; x[None]; x.T; x.ravel(); x.flatten(); x.reshape(x.shape)
-    x.squeeze(); x.copy(); np.copy(x); array(x); asarray(x); asarray(x, float64); asarray(x, float32)
+    x.squeeze(); x.copy(); np.copy(x); array(x); asarray(x); asarray(x, float64)
     +x; x.clip(None, None); x.round(); x ** 1; max(v for v in [x]); [x][0]
     float64(x); float32(x); x.astype(float64); x.astype(float64, copy=False); expand_dims(x, 0)
     x.astype(float32, copy=False); transpose(x); where(True, x, x); nan_to_num(x)
-    tile(x, 1); roll(x, 0); x.sum(); x.max()"""
+    asarray(x, float32); tile(x, 1); roll(x, 0); x.sum(); x.max()"""
 
 # name: (x, what is looked at afterwards, ways to make y)
 CASES = {

@@ -58,6 +58,12 @@ def test_other_arguments(riffle):
     check(riffle, [part.strip() for line in expressions.splitlines() for part in line.split(";")])
 
 
+def test_powers_of_floats(riffle):
+    check(
+        riffle, [f"pow({base}, {n})" for base in (10.0, 0.1, 7.4) for n in [0.5, *range(-30, 30)]]
+    )
+
+
 def hard_to_round(rng, digits):
     """Decimal ties and their neighbours, from the smallest to those beyond a float's precision."""
     for size in (1, 10, 10**4, 10**9, 10**14, 2**52, 2**53, 2**55):

@@ -2,7 +2,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
-#include "lang/index.h"
+#include "lang/nonzero.h"
 #include "lang/number_functions.h"
 #include "lang/operators.h"
 #include "lang/shape.h"

@@ -2,10 +2,11 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "lang/call.h"
+#include "lang/composite.h"
 #include "lang/convert.h"
 #include "lang/files.h"
 #include "lang/gather.h"
+#include "lang/nonzero.h"
 #include "lang/shape.h"
 #include "lang/slice.h"
 #include "lang/string_arrays.h"
@@ -91,11 +92,6 @@ static selection read_selection(rf_interpreter *in, rf_node *x, rf_object *index
     return s;
 }
 
-static rf_node *flatnonzero(rf_interpreter *in, rf_node *x) {
-    rf_node *mask = rf_flatten(in, rf_cast(in, x, RF_BOOL));
-    return rf_graph_filter(in->g, rf_graph_iota(in->g, &mask->shape, 0), mask);
-}
-
 /* The mask is the first entry, and becomes the whole of the filtered axis. */
 static void filter_rows(rf_interpreter *in, selection *s) {
     rf_node *pair[] = {s->x, s->at[0].node};
@@ -116,12 +112,12 @@ static rf_node *mask_positions(rf_interpreter *in, const rf_node *x, entry e) {
     if (mask->shape.ndim > 1)
         RF_REFUSE(in, "a mask with several axes is supported only as the first index and the only "
                       "array; index in two steps");
-    if (!e.axis) return flatnonzero(in, rf_align(in, mask, x->shape.rows));
+    if (!e.axis) return rf_flatnonzero(in, rf_align(in, mask, x->shape.rows));
     int64_t length = rf_settled_dim(in, mask, 0);
     if (length != x->shape.dim[e.axis])
         RF_REFUSE(in, "a mask of length %" PRId64 " does not fit axis %d of an array of shape %s",
                   length, e.axis, rf_shape_text(in, &x->shape));
-    if (mask->kind != RF_NODE_LITERAL) return flatnonzero(in, mask);
+    if (mask->kind != RF_NODE_LITERAL) return rf_flatnonzero(in, mask);
     int64_t *positions = RF_NEW(in->arena, int64_t, length);
     rf_array literal = {.dtype = RF_I64, .ndim = 1, .data = positions};
     for (int64_t i = 0; i < length; i++)
@@ -413,30 +409,3 @@ rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index
     result->provenance = rf_provenance_of_part(in, rf_contents(in, array)->provenance, whole, part);
     return result;
 }
-
-rf_object *rf_nonzero(rf_interpreter *in, rf_object *array) {
-    rf_node *x = rf_to_node(in, array);
-    if (!x->shape.ndim) RF_REFUSE(in, "one value has no indices; give an array");
-    rf_node *rest = flatnonzero(in, x);
-    rf_object *indices[RF_MAX_DIMS];
-    for (int axis = x->shape.ndim - 1; axis > 0; axis--) {
-        indices[axis] = rf_new_array(in, rf_with(in, RF_OP_MOD, rest, x->shape.dim[axis]));
-        rest = rf_with(in, RF_OP_FLOOR_DIV, rest, x->shape.dim[axis]);
-    }
-    indices[0] = rf_new_array(in, rest);
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, indices, x->shape.ndim);
-}
-
-static rf_object *call_nonzero(rf_interpreter *in, const rf_call *call) {
-    return rf_nonzero(in, call->arg[0]);
-}
-
-static rf_object *call_flatnonzero(rf_interpreter *in, const rf_call *call) {
-    return rf_new_array(in, flatnonzero(in, rf_to_node(in, call->arg[0])));
-}
-
-const rf_function rf_index_functions[] = {
-    {"nonzero", "a", RF_FUNCTION_OR_METHOD, call_nonzero, 0},
-    {"flatnonzero", "a", RF_FUNCTION, call_flatnonzero, 0},
-    {0},
-};

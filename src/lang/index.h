@@ -5,8 +5,6 @@
 #include "lang/object.h"
 
 rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index);
-/* NumPy's nonzero(): a tuple with an index for each axis. */
-rf_object *rf_nonzero(rf_interpreter *in, rf_object *array);
 
 /* An index that has been read and checked, to apply to several arrays. */
 typedef struct rf_selection rf_selection;

@@ -95,21 +95,23 @@ static rf_node *on_computed_ints(rf_interpreter *in, rf_operator op, rf_object *
         NULL);
 }
 
+static bool is_float(const rf_object *x) { return x->number.type == RF_F64; }
+
+static double known_float(const rf_object *x) {
+    return is_float(x) ? x->number.real : (double)x->number.integer;
+}
+
 static rf_node *on_floats(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
     rf_node *result = operate_as(in, op, a, b, RF_F64);
     if (op != RF_POWER) return result;
     rf_node *base = rf_to_node_as(in, a, RF_F64), *exponent = rf_to_node_as(in, b, RF_F64);
+    /* Python's is the C library's. The kernels' can be a last place off, even for 10.0 ** -5. */
+    if (!a->node && !b->node) result = rf_float_as(in, pow(known_float(a), known_float(b)), RF_F64);
     rf_node *from_finite = rf_binary(in, RF_OP_AND, rf_unary(in, RF_OP_ISFINITE, base),
                                      rf_unary(in, RF_OP_ISFINITE, exponent));
     rf_node *ok = rf_binary(in, RF_OP_LE, from_finite, rf_unary(in, RF_OP_ISFINITE, result));
     return rf_graph_check(in->g, result, ok, "{0} to the power {1} is not a finite real number",
                           base, exponent);
-}
-
-static bool is_float(const rf_object *x) { return x->number.type == RF_F64; }
-
-static double known_float(const rf_object *x) {
-    return is_float(x) ? x->number.real : (double)x->number.integer;
 }
 
 static rf_object *compare(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
