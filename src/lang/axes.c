@@ -3,6 +3,7 @@
 #include "graph/layout.h"
 #include "lang/call.h"
 #include "lang/convert.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 
 #include <inttypes.h>
@@ -64,12 +65,16 @@ rf_node *rf_untransposed(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY ? x->untransposed : NULL;
 }
 
+static rf_object *reshaped_view(rf_interpreter *in, rf_node *node, rf_object *array) {
+    return rf_reshaped(in, rf_new_view(in, node, array), array);
+}
+
 static rf_object *permuted_view(rf_interpreter *in, rf_object *array, rf_node *x,
                                 const int *order) {
-    if (x->shape.ndim != 2 || order[0] == 0) return rf_new_view(in, permute(in, x, order), array);
+    if (x->shape.ndim != 2 || order[0] == 0) return reshaped_view(in, permute(in, x, order), array);
     rf_node *original = rf_untransposed(array);
-    if (original) return rf_new_view(in, original, array);
-    rf_object *view = rf_new_view(in, permute(in, x, order), array);
+    if (original) return reshaped_view(in, original, array);
+    rf_object *view = reshaped_view(in, permute(in, x, order), array);
     view->untransposed = x;
     return view;
 }
@@ -138,9 +143,9 @@ static rf_object *call_squeeze(rf_interpreter *in, const rf_call *call) {
         keeps_rows |= axis == 0;
         dim[ndim++] = length;
     }
-    if (keeps_rows) return rf_new_view(in, rf_graph_reshape(in->g, x, ndim, dim), call->arg[0]);
+    if (keeps_rows) return reshaped_view(in, rf_graph_reshape(in->g, x, ndim, dim), call->arg[0]);
     rf_shape shape = rf_graph_known_shape(in->g, ndim, dim);
-    return rf_new_view(in, rf_refill(in, x, &shape), call->arg[0]);
+    return reshaped_view(in, rf_refill(in, x, &shape), call->arg[0]);
 }
 
 static rf_object *call_expand_dims(rf_interpreter *in, const rf_call *call) {
@@ -150,7 +155,7 @@ static rf_object *call_expand_dims(rf_interpreter *in, const rf_call *call) {
     rf_axes added = rf_to_axes(in, call->arg[1], ndim).set;
     for (int axis = 0; axis < ndim; axis++)
         if (added & rf_axis(axis)) x = rf_insert_axis(in, x, axis);
-    return rf_new_view(in, x, call->arg[0]);
+    return reshaped_view(in, x, call->arg[0]);
 }
 
 const rf_function rf_axis_functions[] = {

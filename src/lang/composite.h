@@ -7,9 +7,10 @@
 #include "lang/protocol.h"
 
 typedef struct {
-    rf_node *node;     /* if NULL, it is... */
-    int number;        /* ...this leaf of the source */
-    rf_memory *memory; /* NULL until something shares it: see rf_leaf_memory */
+    rf_node *node;      /* if NULL, it is... */
+    int number;         /* ...this leaf of the source */
+    rf_sources sources; /* of `node`, if it holds stored numbers */
+    rf_memory *memory;  /* NULL until something shares it: see rf_leaf_memory */
 } rf_leaf;
 
 typedef struct rf_composite {

@@ -5,6 +5,7 @@
 #include "lang/dtypes.h"
 #include "lang/files.h"
 #include "lang/items.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 #include "lang/text.h"
 
@@ -105,6 +106,7 @@ static rf_node *assemble(rf_interpreter *in, const nest *n, const rf_shape *shap
 static rf_node *sequence_node(rf_interpreter *in, rf_object *x, const rf_dtype *dtype) {
     nest n = {0};
     take_apart(in, &n, x, 0);
+    rf_check_stackable(in, x);
     rf_array array = {.dtype = dtype ? *dtype : common_dtype(in, &n), .ndim = n.ndim};
     rf_shape shape =
         rf_checked_shape(in, rf_graph_rows(in->g, rf_int(in, n.dim[0])), n.ndim, n.dim);

@@ -5,6 +5,7 @@
 #include "lang/dtypes.h"
 #include "lang/files.h"
 #include "lang/operators.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
 #include "lang/types.h"
@@ -158,7 +159,7 @@ static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
     rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(in, node, x)
                                                                        : rf_new_ndarray(in, node);
     if (node == rf_contents(in, x)->node) result->provenance = rf_contents(in, x)->provenance;
-    return result;
+    return rf_is_sequence(x) ? rf_joined(in, result, x->items, x->count, false) : result;
 }
 
 static rf_object *call_dtype(rf_interpreter *in, const rf_call *call) {

@@ -2,6 +2,7 @@
 #include "lang/call.h"
 #include "lang/convert.h"
 #include "lang/dtypes.h"
+#include "lang/mixing.h"
 #include "lang/nonzero.h"
 #include "lang/number_functions.h"
 #include "lang/operators.h"
@@ -221,6 +222,7 @@ static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
     rf_node *result =
         array->kind == RF_OBJECT_DATASET ? rf_read_as(in, array, dtype) : rf_cast(in, x, dtype);
     bool copies = rf_to_flag(in, call->arg[5], true) || result != x;
+    result = rf_bare_numbers(result);
     if (!array->memory) return rf_new_array(in, result);
     return copies ? rf_new_ndarray(in, result) : rf_new_view(in, result, array);
 }

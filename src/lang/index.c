@@ -7,6 +7,7 @@
 #include "lang/files.h"
 #include "lang/gather.h"
 #include "lang/nonzero.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 #include "lang/slice.h"
 #include "lang/string_arrays.h"
@@ -407,5 +408,5 @@ rf_object *rf_index_array(rf_interpreter *in, rf_object *array, rf_object *index
                         : s.copies || rf_is_numpy_scalar(array) ? rf_new_ndarray(in, part)
                                                                 : rf_new_view(in, part, array);
     result->provenance = rf_provenance_of_part(in, rf_contents(in, array)->provenance, whole, part);
-    return result;
+    return result->provenance ? result : rf_reshaped(in, result, array); /* one element */
 }

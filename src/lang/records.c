@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/convert.h"
 #include "lang/files.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 #include "lang/string_arrays.h"
 #include "lang/text.h"
@@ -78,7 +79,8 @@ static rf_object *one_field(rf_interpreter *in, const rf_composite *x, field cho
         rf_object *numbers = rf_new_array(in, rf_leaf_node(in, x, chosen.first_leaf));
         if (numbers->memory || !x->is_scalar)
             numbers->memory = rf_leaf_memory(in, x, chosen.first_leaf);
-        rf_provenance provenance = {.type = rf_type_with_axes(in, type, 0, NULL)};
+        rf_provenance provenance = {.type = rf_type_with_axes(in, type, 0, NULL),
+                                    .sources = rf_sources_of_leaf(in, x, chosen.first_leaf)};
         numbers->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
         return numbers;
     }
