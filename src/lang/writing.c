@@ -7,7 +7,7 @@
 #include "lang/dtypes.h"
 #include "lang/files.h"
 #include "lang/job.h"
-#include "lang/packing.h"
+#include "lang/kept_attributes.h"
 #include "lang/shape.h"
 #include "lang/storage.h"
 #include "lang/string_arrays.h"
@@ -123,8 +123,8 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
         output.node = rf_graph_canonical(in->g, place->contents->node);
         output.type = provenance ? provenance->type : NULL;
     }
+    rf_keep_attributes(in, place, value);
     if (provenance && provenance->dataset) {
-        rf_check_packed_alike(in, provenance->dataset);
         place->origin = provenance->dataset;
         output.origin = origin_of(place->origin);
     }
@@ -285,7 +285,8 @@ static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
     add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = origin_of(from)});
     rf_names names = rf_names_in(in, from, false);
     for (int i = 0; i < names.count; i++) {
-        rf_object *member = rf_input_member(in, from, rf_absolute_name(in, from, names.at[i]));
+        rf_object *member = rf_member_to_copy(
+            in, rf_input_member(in, from, rf_absolute_name(in, from, names.at[i])));
         const char *name = rf_absolute_name(in, to, names.at[i]);
         if (stays_a_link(&copy, &member->place->entry))
             copy_as_it_is(in, claim(in, RF_OBJECT_DATASET, to, name)->place, member, false);
