@@ -119,6 +119,17 @@ print(joined=isnan(unpack(src["g/v"])), scalars=[isnan(unpack(f["g/s"])) for f i
     }
 
 
+@pytest.mark.parametrize("value", ["v", "v[::-1]", "v.reshape(1, -1)", "append(v, v[:0])"])
+def test_default_fill_stays_missing_in_an_output(riffle, value):
+    with netCDF4.Dataset(riffle.folder / "in.nc", "w") as file:
+        file.createDimension("n", 3)
+        file.createVariable("v", "f4", "n")[:2] = [1, 2]
+    riffle.run(f'v = open("in.nc")["v"]\ncreate("mid.h5")["v"] = {value}').ok()
+    riffle.run('create("out.h5")["/"] = open("mid.h5")').ok()
+    job = 'print(v=[nansum(unpack(open(path)["v"])) for path in ["mid.h5", "out.h5"]])'
+    assert riffle.run(job).ok().printed == {"v": [3, 3]}
+
+
 def real_files(corpus):
     paths = [*corpus.glob("*.nc"), *(corpus.parent / "products").glob("*.nc")]
     assert paths

@@ -4,6 +4,7 @@
 #include "lang/composite.h"
 #include "lang/files.h"
 #include "lang/mixing.h"
+#include "lang/netcdf.h"
 #include "lang/packing.h"
 
 void rf_check_packed_alike(rf_interpreter *in, const rf_place *dataset) {
@@ -100,17 +101,32 @@ static void keep_agreed(rf_interpreter *in, rf_place *output, rf_meanings parts,
     }
 }
 
+/* netCDF's default fill value is missing only in a netCDF file. A copy of a whole one is one. */
+static void mark_format(rf_interpreter *in, const rf_place *output, const rf_place *source) {
+    static const int64_t one = 1;
+    static const rf_value mark = {.kind = RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &one}};
+    const rf_object *root = *rf_output_slot(in, output->output, "/", NULL);
+    const rf_place *origin = root->place->origin;
+    if (origin && origin->input == source->input && !origin->name[1] &&
+        !rf_has_attribute(in, origin->input, "/", RF_NETCDF_MARK))
+        return;
+    if (!*rf_output_slot(in, output->output, "/", RF_NETCDF_MARK) &&
+        rf_may_hold_default_fill(in, source))
+        set_known(in, root->place, RF_NETCDF_MARK, &mark);
+}
+
 void rf_keep_attributes(rf_interpreter *in, rf_place *output, rf_object *value) {
     const rf_provenance *provenance = value->provenance;
     if (!provenance) return;
+    rf_sources sources = provenance->sources;
     if (provenance->dataset) {
         rf_check_packed_alike(in, provenance->dataset);
-        return;
-    }
-    rf_sources sources = provenance->sources;
-    if (rf_are_datasets(sources))
+        mark_format(in, output, provenance->dataset);
+    } else if (rf_are_datasets(sources)) {
         keep_agreed(in, output, with_rows(in, rf_meanings_of_all(in, sources, false)),
                     value->node->dtype);
+        for (int i = 0; i < sources.count; i++) mark_format(in, output, sources.at[i].dataset);
+    }
 }
 
 rf_object *rf_member_to_copy(rf_interpreter *in, rf_object *member) {
