@@ -109,8 +109,9 @@ rf_node *rf_guarded(rf_interpreter *in, rf_source source, rf_node *leaf) {
         for (rf_aspect aspect = 0; aspect < RF_CODING; aspect++) {
             rf_difference d = rf_find_difference(in, parts, aspect, false);
             if (d.agreement == RF_NUMBERS_DIFFER)
-                RF_REFUSE(in, "the %s of %s, so pick one file, as in src.files[0]",
-                          rf_attribute_name(d.attribute), rf_between(in, d.a, d.b, "differs"));
+                rf_raise(in->arena, RF_ERR_DATA, in->g->at,
+                         "the %s of %s, so pick one file, as in src.files[0]",
+                         rf_attribute_name(d.attribute), rf_between(in, d.a, d.b, "differs"));
         }
         return leaf;
     }

@@ -12,7 +12,7 @@ static rf_sources one_source(rf_interpreter *in, const rf_place *dataset, int le
 }
 
 rf_sources rf_sources_of_leaf(rf_interpreter *in, const rf_composite *x, int leaf) {
-    if (x->leaves[leaf].node) return (rf_sources){0};
+    if (x->leaves[leaf].node) return x->leaves[leaf].sources;
     return one_source(in, x->source, x->leaves[leaf].number);
 }
 
@@ -30,7 +30,7 @@ static int leaf_count(const rf_object *x) {
 
 static void set_sources(rf_interpreter *in, rf_object *x, int leaf, rf_sources sources) {
     if (x->kind == RF_OBJECT_COMPOSITE) {
-        (void)leaf;
+        x->composite->leaves[leaf].sources = sources;
     } else if (sources.count) {
         rf_provenance provenance = {.type = rf_type_of_numbers(in, x->node->dtype),
                                     .sources = sources};
