@@ -5,9 +5,8 @@
 #include "lang/files.h"
 #include "lang/mixing.h"
 #include "lang/netcdf.h"
-#include "lang/packing.h"
 
-void rf_check_packed_alike(rf_interpreter *in, const rf_place *dataset) {
+static void check_copy(rf_interpreter *in, const rf_place *dataset) {
     for (int leaf = 0; leaf < rf_leaf_count(dataset->entry.type); leaf++) {
         rf_source source = {dataset, leaf};
         if (!rf_files_alike(in, source)) rf_check_copy_alike(in, rf_meanings_of(in, source, false));
@@ -120,7 +119,7 @@ void rf_keep_attributes(rf_interpreter *in, rf_place *output, rf_object *value) 
     if (!provenance) return;
     rf_sources sources = provenance->sources;
     if (provenance->dataset) {
-        rf_check_packed_alike(in, provenance->dataset);
+        check_copy(in, provenance->dataset);
         mark_format(in, output, provenance->dataset);
     } else if (rf_are_datasets(sources)) {
         keep_agreed(in, output, with_rows(in, rf_meanings_of_all(in, sources, false)),

@@ -3,8 +3,8 @@
 /* Of each group. Dimensions are made before their variables, so they are listed early. */
 enum { MOST_MEMBERS_TRIED = 100 };
 
-/* Under which a group's findings are filed, as if they were its leaves. */
-enum { BOUNDS_SLOT, DIMENSIONS_SLOT };
+/* Under which a group's findings are filed, in place of the number of a leaf. */
+enum { BOUNDS_SLOT = -1, DIMENSIONS_SLOT = -2 };
 
 typedef struct {
     void *input;

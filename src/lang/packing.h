@@ -27,6 +27,4 @@ rf_scalar rf_extreme(rf_dtype dtype, bool greatest);
 /* By value, whatever the dtypes, and with NaN equal to NaN. */
 bool rf_scalars_equal(rf_scalar a, rf_scalar b);
 bool rf_scalars_include(rf_scalars scalars, rf_scalar wanted);
-
-void rf_check_packed_alike(rf_interpreter *in, const rf_place *dataset);
 #endif
