@@ -136,6 +136,7 @@ def test_scalars_and_static_variables(riffle):
             file.createVariable("d", "i2", "x")[:] = [1, 2, 3]
             file["d"].scale_factor = i + 1.0
     run(riffle, "print(v=unpack(d))").fails(2, "src.files[0]")
+    run(riffle, 'out["/"] = src').fails(1, "scale_factor of /d differs", "src.files[0]")
 
 
 def test_different_variables_may_lie_side_by_side(riffle):

@@ -183,6 +183,7 @@ static rf_meaning *meaning_in(rf_interpreter *in, const survey *s, int file) {
             s->field ? rf_arena_printf(in->arena, "the field '%s' of %s", s->field, name) : name,
         .type = s->type,
         .coding = &s->coding,
+        .is_static = s->source.dataset->entry.is_static,
         .categories = s->categories ? s->categories[file] : 0};
     for (rf_attribute k = 0; k < RF_ATTRIBUTE_COUNT; k++)
         meaning->values[k] = value_in(in, s, k, file);

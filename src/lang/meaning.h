@@ -37,6 +37,7 @@ typedef struct {
     const rf_coding *coding;
     uint64_t categories; /* for codes, a hash of their table */
     bool is_netcdf;      /* false unless the format was asked for */
+    bool is_static;      /* the files share its rows (base/type.h) */
     int64_t rows;
 } rf_meaning;
 typedef RF_LIST(const rf_meaning *) rf_meanings;

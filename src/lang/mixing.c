@@ -31,6 +31,7 @@ static const char *coding_complaint(rf_interpreter *in, const rf_difference *d) 
 }
 
 static const char *advice_on(rf_aspect aspect, const rf_difference *d) {
+    if (d->a->is_static) return "pick one file, as in src.files[0]";
     if (aspect <= RF_VALID_RANGE && rf_holds_times(d->a))
         return "write decode_time(d).seconds for each dataset d";
     if (aspect <= RF_VALID_RANGE) return "write unpack(d) for each dataset d";
@@ -42,7 +43,7 @@ static const char *advice_on(rf_aspect aspect, const rf_difference *d) {
 
 static const char *complaint(rf_interpreter *in, rf_aspect aspect, const rf_difference *d) {
     if (aspect == RF_CODING) return coding_complaint(in, d);
-    return rf_arena_printf(in->arena, "the %s of %s, so %s; %s, or " BARE_NUMBERS,
+    return rf_arena_printf(in->arena, "the %s of %s, so %s; %s, or write " BARE_NUMBERS,
                            rf_attribute_name(d->attribute), rf_between(in, d->a, d->b, "differs"),
                            d->agreement == RF_NUMBERS_DIFFER
                                ? "their numbers cannot be mixed"

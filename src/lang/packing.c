@@ -18,7 +18,8 @@ static void note_fault(rf_interpreter *in, rf_packing *packing, const rf_meaning
 static rf_array numbers_in(rf_interpreter *in, rf_packing *packing, const rf_meaning *meaning,
                            rf_attribute which) {
     const rf_value *value = meaning->values[which];
-    rf_array none = {.dtype = RF_F64, .ndim = 1};
+    static const double unread = 0;
+    rf_array none = {.dtype = RF_F64, .ndim = 1, .data = &unread};
     if (value->kind == RF_VALUE_ARRAY) return value->array;
     if (value->kind == RF_VALUE_NONE) return none;
     double *number = RF_NEW(in->arena, double, 1);

@@ -112,7 +112,8 @@ rf_object *rf_joined(rf_interpreter *in, rf_object *result, rf_object *const *pa
         for (int i = 0; i < count; i++) add_sources(in, &set, parts[i], leaf);
         check_joinable(in, sources_in(&set), end_to_end);
         if (set.has_computed_part) continue;
-        if (!result->node || survive_cast(in, sources_in(&set), result->node->dtype))
+        if (result->kind == RF_OBJECT_COMPOSITE ||
+            survive_cast(in, sources_in(&set), result->node->dtype))
             set_sources(in, result, leaf, sources_in(&set));
     }
     return result;
