@@ -241,6 +241,8 @@ def test_category_codes(riffle, kind):
     write(riffle.folder / "in1.h5", categorical(["c", "b"]))
     assert follow_advice(riffle, joined) == follow_advice(riffle, parts) == ["b", "", *"acb"]
     riffle.run('create("out.h5")["obs"] = open("in?.h5")["obs"]').fails(1, "categories")
+    job = f'src = open("in?.h5")\nd = {joined}\nprint(v=d.astype(d.dtype).ravel())'
+    assert riffle.run(job).ok().printed == {"v": [1, -1, 0, 1, 0]}
     if "pandas" in kind:
         job = 'out = create("out.h5")\nout["t"] = concatenate([f["obs/table"] for f in src.files])'
         riffle.run('src = open("in?.h5")\n' + job).fails(1, "categories")
