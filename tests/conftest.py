@@ -1,9 +1,14 @@
 """Fixtures and markers. harness.py shows how a test uses them."""
 
+import contextlib
 import os
 import subprocess
 
 import pytest
+
+# If netCDF4 came first, h5py would load that package's filters, which do not work in it.
+with contextlib.suppress(ImportError):
+    import hdf5plugin  # noqa: F401
 
 pytest.register_assert_rewrite("harness")
 

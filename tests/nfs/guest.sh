@@ -24,6 +24,8 @@ start_server() {
     mount -t nfsd nfsd /proc/fs/nfsd
     touch /var/lib/nfs/{etab,rmtab}
     echo 10 | tee /proc/fs/nfsd/nfsv4{grace,lease}time >/dev/null
+    # The server takes both mounts for one client, so neither would recall the other's delegations.
+    echo 0 >/proc/sys/fs/leases-enable
     echo '_rpc:x:999:999::/:/bin/false' | cat /etc/passwd - >/run/passwd
     mount --bind /run/passwd /etc/passwd
     rpcbind
