@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import zlib
 
 import h5py
 import numpy as np
@@ -108,6 +109,14 @@ def stop(riffle, job, after, setup=None, *options, **launch):
 
 def manifest(riffle):
     return (riffle.folder / "saved/riffle.manifest").read_text()
+
+
+def rewrite_manifest(riffle, pattern, replacement):
+    """With a checksum that fits."""
+    path = riffle.folder / "saved/riffle.manifest"
+    body, count = re.subn(pattern, replacement, path.read_text().rsplit("end ", 1)[0], flags=re.M)
+    assert count
+    path.write_text(f"{body}end {zlib.crc32(body.encode())}\n")
 
 
 def position(riffle):

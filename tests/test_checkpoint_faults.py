@@ -2,11 +2,9 @@
 
 import os
 import random
-import re
 import shutil
 import signal
 import time
-import zlib
 
 import numpy as np
 import pytest
@@ -21,6 +19,7 @@ from resuming import (
     STREAMS,
     Reference,
     outputs,
+    rewrite_manifest,
     saved_files,
     stop,
     write_input,
@@ -117,14 +116,6 @@ def test_a_resume_replaces_no_file_of_another_run(riffle, stopped):
     riffle.write("out.h5", x=[1])
     rewrite_manifest(riffle, r"\Z", f"output {(riffle.folder / 'out.h5').stat().st_size} 1\n")
     resume(riffle).fails(1, "out.h5 already exists")
-
-
-def rewrite_manifest(riffle, pattern, replacement):
-    """With a checksum that fits."""
-    path = riffle.folder / "saved/riffle.manifest"
-    body, count = re.subn(pattern, replacement, path.read_text().rsplit("end ", 1)[0], flags=re.M)
-    assert count
-    path.write_text(f"{body}end {zlib.crc32(body.encode())}\n")
 
 
 @pytest.fixture

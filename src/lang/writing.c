@@ -13,6 +13,7 @@
 #include "lang/string_arrays.h"
 #include "lang/text.h"
 #include "lang/types.h"
+#include "lang/writing_private.h"
 
 #include <inttypes.h>
 
@@ -55,9 +56,8 @@ static const char *name_to_write(rf_interpreter *in, const rf_place *group, rf_o
     return rf_absolute_name(in, group, rf_to_name(in, name, "the name of a dataset or group"));
 }
 
-/* Enters a new object in an output, with the groups that lead to it. */
-static rf_object *claim(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
-                        const char *name) {
+rf_object *rf_output_claim(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
+                           const char *name) {
     const rf_object *taken = *rf_output_slot(in, near->output, name, NULL);
     if (taken)
         RF_REFUSE(in, "%s already exists, as a %s from line %d; choose another name", name,
@@ -79,11 +79,11 @@ static rf_object *claim(rf_interpreter *in, rf_object_kind kind, const rf_place 
     }
 }
 
-static rf_origin origin_of(const rf_place *input) {
+rf_origin rf_origin_of(const rf_place *input) {
     return input ? (rf_origin){input->entry.file, input->name} : (rf_origin){0};
 }
 
-static void add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting) {
+void rf_add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting) {
     fitting.file = place->output;
     fitting.name = place->name;
     fitting.at = in->g->at;
@@ -126,7 +126,7 @@ static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
     rf_keep_attributes(in, place, value);
     if (provenance && provenance->dataset) {
         place->origin = provenance->dataset;
-        output.origin = origin_of(place->origin);
+        output.origin = rf_origin_of(place->origin);
     }
     if (output.type && !output.origin.file) output.type = rf_without_bit_fields(in, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
@@ -150,15 +150,14 @@ static void check_one_copy_serves(rf_interpreter *in, rf_object *source) {
         rf_read_leaf(in, source->place, leaf);
 }
 
-static void copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source,
-                          bool follows_link) {
+void rf_copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source, bool follows_link) {
     const rf_entry *entry = &source->place->entry;
     rf_fitting_kind kind = !follows_link                     ? RF_MAKE_SAME_LINK
                            : entry->kind == RF_ENTRY_DATASET ? RF_MAKE_DATASET
                                                              : RF_MAKE_TYPE;
     place->origin = source->place;
     place->contents = source;
-    add_fitting(in, place, (rf_fitting){.kind = kind, .origin = origin_of(source->place)});
+    rf_add_fitting(in, place, (rf_fitting){.kind = kind, .origin = rf_origin_of(source->place)});
 }
 
 /* The input that `value` is a copy of, if any. An input's dataset is not read to find that. */
@@ -182,15 +181,15 @@ static void write_values(rf_interpreter *in, rf_place *place, rf_object *value,
     if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
         rf_object *source = rf_input_member(in, copy.input, copy.input->name);
         check_one_copy_serves(in, source);
-        copy_as_it_is(in, place, source, true);
+        rf_copy_as_it_is(in, place, source, true);
     } else {
         write_array(in, place, value, storage, &copy);
     }
 }
 
-static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
-                                rf_object *value, const rf_storage *storage, bool in_group) {
-    rf_object *dataset = claim(in, RF_OBJECT_DATASET, near, name);
+rf_object *rf_write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
+                            rf_object *value, const rf_storage *storage, bool in_group) {
+    rf_object *dataset = rf_output_claim(in, RF_OBJECT_DATASET, near, name);
     rf_place *place = dataset->place;
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
         value = rf_new_composite(in, rf_to_strings(in, value, "data"));
@@ -198,8 +197,8 @@ static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const 
         place->contents = rf_is_sequence(value)
                               ? rf_new_sequence(in, RF_OBJECT_TUPLE, value->items, value->count)
                               : value;
-        add_fitting(in, place,
-                    (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
+        rf_add_fitting(in, place,
+                       (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
     } else {
         write_values(in, place, value, storage, in_group);
     }
@@ -208,105 +207,18 @@ static rf_object *write_dataset(rf_interpreter *in, const rf_place *near, const 
 
 /* Groups. */
 
-typedef struct group_copy {
-    const rf_place *from, *to;
-    const struct group_copy *parent;
-    int depth;
-    rf_map *copies; /* of the objects met so far, by identity */
-} group_copy;
-
-/* A link stays one if following it would never end or leads nowhere, or if its target is part of
- * the copy. Any other is replaced by what it leads to, so that the output stands alone. */
-static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
-    if (rf_is_broken_link(entry)) return true;
-    if (entry->unjoinable) return false;
-    const group_copy *top = copy;
-    for (const group_copy *above = copy; above; above = above->parent) {
-        if (entry->kind == RF_ENTRY_GROUP && entry->identity == above->from->entry.identity)
-            return true;
-        top = above;
-    }
-    if (!entry->link) return false;
-    if (*entry->link != '/') return true;
-    const char *root = top->from->name;
-    size_t length = root[1] ? strlen(root) : 0;
-    return !strcmp(root, top->to->name) && !strncmp(entry->link, root, length) &&
-           entry->link[length] == '/';
-}
-
-/* Lets the job find an object, and all that it holds, under a second name. */
-static rf_place *claim_again(rf_interpreter *in, const rf_object *first, const char *name) {
-    const rf_place *old = first->place;
-    rf_place *place = claim(in, first->kind, old, name)->place;
-    place->origin = old->origin;
-    place->contents = old->contents;
-    for (int i = 0; i < old->members.count; i++) {
-        const char *member = rf_absolute_name(in, old, old->members.at[i]);
-        claim_again(in, *rf_output_slot(in, old->output, member, NULL),
-                    rf_absolute_name(in, place, old->members.at[i]));
-    }
-    return place;
-}
-
-static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
-                       const group_copy *parent);
-
-/* Hard links stay hard links, where it is one file that has them. */
-static void copy_member(rf_interpreter *in, const group_copy *copy, rf_object *member,
-                        const char *name) {
-    const rf_entry *entry = &member->place->entry;
-    bool is_group = member->kind == RF_OBJECT_GROUP;
-    bool may_link =
-        !entry->link && !in->g->effects.stores_plainly && rf_files_of(in, member->place).count == 1;
-    const rf_object *first =
-        may_link ? rf_map_find(copy->copies, &entry->identity, sizeof entry->identity) : NULL;
-    if (first) {
-        add_fitting(in, claim_again(in, first, name),
-                    (rf_fitting){.kind = is_group ? RF_MAKE_GROUP_LINK : RF_MAKE_LINK,
-                                 .target = first->place->name});
-        return;
-    }
-    rf_object *made =
-        is_group ? claim(in, RF_OBJECT_GROUP, copy->to, name)
-                 : write_dataset(in, copy->to, name, member, copy->to->usual_storage, true);
-    if (is_group) copy_group(in, member->place, made->place, copy);
-    if (may_link)
-        *rf_map_slot(in->arena, copy->copies, &entry->identity, sizeof entry->identity) = made;
-}
-
-static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
-                       const group_copy *parent) {
-    rf_map copies = {0};
-    group_copy copy = {from, to, parent, parent ? parent->depth + 1 : 0,
-                       parent ? parent->copies : &copies};
-    if (copy.depth > RF_MAX_NESTING)
-        RF_REFUSE(in, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
-    to->origin = from;
-    add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = origin_of(from)});
-    rf_names names = rf_names_in(in, from, false);
-    for (int i = 0; i < names.count; i++) {
-        rf_object *member = rf_member_to_copy(
-            in, rf_input_member(in, from, rf_absolute_name(in, from, names.at[i])));
-        const char *name = rf_absolute_name(in, to, names.at[i]);
-        if (stays_a_link(&copy, &member->place->entry))
-            copy_as_it_is(in, claim(in, RF_OBJECT_DATASET, to, name)->place, member, false);
-        else
-            copy_member(in, &copy, member, name);
-    }
-}
-
 void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value) {
     const rf_place *near = group->place;
     const char *full = name_to_write(in, near, name);
     if (value->kind != RF_OBJECT_GROUP) {
-        write_dataset(in, near, full, value, near->usual_storage, false);
+        rf_write_dataset(in, near, full, value, near->usual_storage, false);
         return;
     }
     if (value->place->is_output)
         RF_REFUSE(in, "only a group of an input can be copied; assign each of its datasets");
-    const rf_object *copy = full[1] ? claim(in, RF_OBJECT_GROUP, near, full)
+    const rf_object *copy = full[1] ? rf_output_claim(in, RF_OBJECT_GROUP, near, full)
                                     : *rf_output_slot(in, near->output, full, NULL);
-    copy_group(in, value->place, copy->place, NULL);
+    rf_copy_group(in, value->place, copy->place);
 }
 
 /* The variant says whether the group may exist already. */
@@ -315,8 +227,8 @@ static rf_object *call_create_group(rf_interpreter *in, const rf_call *call) {
     const char *name = name_to_write(in, near, call->arg[1]);
     rf_object *group = *rf_output_slot(in, near->output, name, NULL);
     if (call->variant && group && group->kind == RF_OBJECT_GROUP) return group;
-    group = claim(in, RF_OBJECT_GROUP, near, name);
-    add_fitting(in, group->place, (rf_fitting){.kind = RF_MAKE_GROUP});
+    group = rf_output_claim(in, RF_OBJECT_GROUP, near, name);
+    rf_add_fitting(in, group->place, (rf_fitting){.kind = RF_MAKE_GROUP});
     return group;
 }
 
@@ -351,7 +263,7 @@ static rf_object *call_create_dataset(rf_interpreter *in, const rf_call *call) {
                                                       : rf_array_shape(in, data);
         rf_set_chunks(in, &storage, call->arg[CHUNKS], &shape);
     }
-    return write_dataset(in, near, name, data, &storage, false);
+    return rf_write_dataset(in, near, name, data, &storage, false);
 }
 
 const rf_function rf_group_methods[] = {
@@ -377,7 +289,7 @@ static rf_object *call_make_scale(rf_interpreter *in, const rf_call *call) {
     rf_check_writable(in, place);
     mark_as_scale(in, place);
     const char *label = call->arg[1] ? rf_to_text(in, call->arg[1], "a scale's name") : "";
-    add_fitting(
+    rf_add_fitting(
         in, place,
         (rf_fitting){.kind = RF_MAKE_SCALE, .text = rf_to_pending(in, rf_new_text(in, label))});
     return rf_object_new(in, RF_OBJECT_NONE);
@@ -412,10 +324,10 @@ static rf_object *call_attach_scale(rf_interpreter *in, const rf_call *call) {
     if (place->is_scale)
         RF_REFUSE(in, "%s is a scale, so no scale can be attached to it", place->name);
     place->has_scales = true;
-    add_fitting(in, place,
-                (rf_fitting){.kind = RF_MAKE_ATTACHMENT,
-                             .text = rf_to_pending(in, rf_new_text(in, scale->place->name)),
-                             .axis = axis->axis});
+    rf_add_fitting(in, place,
+                   (rf_fitting){.kind = RF_MAKE_ATTACHMENT,
+                                .text = rf_to_pending(in, rf_new_text(in, scale->place->name)),
+                                .axis = axis->axis});
     return rf_object_new(in, RF_OBJECT_NONE);
 }
 

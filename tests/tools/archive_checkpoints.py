@@ -2,7 +2,9 @@
 """Stops many jobs part-way, and packs what they saved for test_released.py. Run it once for each
 new checkpoint format, and never replace an archive: it stands for what users have on their disks.
 
-    PYTHONPATH=tests tests/tools/archive_checkpoints.py tests/released/checkpoints-1.tar.xz
+    PYTHONPATH=tests tests/tools/archive_checkpoints.py tests/released/checkpoints-2.tar.xz
+
+With --cases after the path it adds the jobs of tests/cases, for a format that lowers them anew.
 """
 
 import os
@@ -22,6 +24,10 @@ from setups import Setup
 
 FEW_ROWS = Sizes("few", (150,), 0, 600)
 WHOLE_SECOND = 1_000_000_000  # which any file system gives back as it was
+COPIES = """src, out = open("in.h5"), create("out.h5")
+out["/"], out["kept"] = src, src["pos"][src["key"][:] > 20]
+out["gaps"], out["again"] = src["sparse"][1:], src["pos"]
+"""
 
 
 def write_plain_input(riffle):
@@ -32,6 +38,8 @@ def write_plain_input(riffle):
         pos = (row[:, None] % [4, 5, 10]).astype("f4")
         file.create_dataset("pos", data=pos, chunks=(256, 3), compression="gzip")
         file["names"] = np.array(["name"[: i % 4] for i in row], h5py.string_dtype())
+        how = {"chunks": (100,), "maxshape": (None,), "fillvalue": 3, "compression": "lzf"}
+        file.create_dataset("sparse", row.shape, "i2", **how)[1000:3000] = 1
 
 
 def keep_checkpoints(riffle, job, setup, most):
@@ -53,7 +61,7 @@ def keep_checkpoints(riffle, job, setup, most):
         shutil.rmtree(riffle.folder)
 
 
-def make_all(root):
+def make_all(root, cases):
     def riffle_in(name):
         (root / name).mkdir()
         return Riffle(root / name, root / "unused")
@@ -64,11 +72,12 @@ def make_all(root):
         ("cramped", resuming.MOVES, Setup(batch_rows=2500, table_bytes=1000), 2),
         ("cells", resuming.CELLS.replace("sin(i)", "(i % 3)"), Setup(batch_rows=2500), 9),
         ("wide", resuming.WIDE.replace("% 251", "% 2"), Setup(), 9),
+        ("copies", COPIES, Setup(batch_rows=2500), 9),
     ]:
         riffle = riffle_in(name)
         write_plain_input(riffle)
         keep_checkpoints(riffle, job, setup, most)
-    for case in CASES.values():
+    for case in cases:
         riffle = riffle_in(case.name)
         job, _ = case.trial(riffle.folder, FEW_ROWS)
         keep_checkpoints(riffle, job, Setup(batch_rows=70), 1)
@@ -82,6 +91,6 @@ def without_owner(member):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, tarfile.open(sys.argv[1], "x:xz") as archive:
-        make_all(Path(folder))
+        make_all(Path(folder), CASES.values() if "--cases" in sys.argv[2:] else [])
         for job in sorted(Path(folder).iterdir()):
             archive.add(job, job.name, filter=without_owner)
