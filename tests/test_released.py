@@ -41,7 +41,7 @@ def test_checkpoints_resume(tmp_path, kernel_cache, archive, setup):
 
 @pytest.fixture
 def begun(tmp_path, kernel_cache):
-    """A job with three plans that release 0.1 stopped in the last, and what it should give."""
+    """A job with two plans that release 0.1 stopped in the last, and what it should give."""
     shutil.unpack_archive(ARCHIVES[0], tmp_path)
     riffle = Riffle(tmp_path / "streams", kernel_cache)
     (riffle.folder / "saved-2-13").replace(riffle.folder / "saved")
@@ -58,7 +58,7 @@ def test_a_run_keeps_the_storage_that_it_began_with(begun):
     reference.check(result)
 
 
-@pytest.mark.parametrize(("plan", "ranks"), [(1, 1), (2, 2)])
+@pytest.mark.parametrize(("plan", "ranks"), [(0, 1), (1, 2)])
 def test_work_that_a_correction_voids_starts_again(begun, plan, ranks):
     """Another fingerprint stands for the correction, and damage to the journals for wrong work."""
     riffle, job, reference = begun

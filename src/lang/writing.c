@@ -182,6 +182,8 @@ static void write_values(rf_interpreter *in, rf_place *place, rf_object *value,
         rf_object *source = rf_input_member(in, copy.input, copy.input->name);
         check_one_copy_serves(in, source);
         rf_copy_as_it_is(in, place, source, true);
+        rf_provenance whole = {.type = entry->type, .dataset = copy.input, .is_whole = true};
+        if (!is_unstreamable) rf_keep_attributes(in, place, &(rf_object){.provenance = &whole});
     } else {
         write_array(in, place, value, storage, &copy);
     }
