@@ -227,7 +227,8 @@ class TestReport:
     @pytest.mark.parametrize("option", ["--report", "--trace"])
     def test_it_never_replaces_an_output(self, riffle, option):
         result = run_plainly(riffle, 'create("out.h5")["y"] = 1', option, "out.h5")
-        assert result.fails(2, "HDF5 file").datasets() == {"/y": 1}
+        result.fails(2, "out.h5 would replace an output")
+        assert not (riffle.folder / "out.h5").exists()
 
 
 @contextlib.contextmanager

@@ -162,11 +162,6 @@ class TestSideFiles:
         riffle.command("run", "job.rf", option, victim).fails(2, f"{victim} would replace an input")
         assert (riffle.folder / victim).read_bytes() == before
 
-    def test_an_output_that_is_yet_to_come(self, riffle, option):
-        (riffle.folder / "job.rf").write_text(BRIEF)
-        riffle.command("run", "job.rf", option, "out.h5").fails(2, "would replace an output")
-        assert not files(riffle)
-
     def test_a_job_on_standard_input(self, riffle, option):
         (riffle.folder / "job.rf").write_text(BRIEF)
         result = riffle.command("run", "-", option, "job.rf", wrapper=in_shell('exec "$@" <job.rf'))
