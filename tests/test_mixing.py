@@ -48,6 +48,9 @@ def attributes(result, name):
         'print(v=concatenate([concatenate([a["d"], a["d"]]), b["d"]]))',
         'print(v=array([f["d"][0, 0] for f in src.files]))',
         'print(v=mean([[a["d"]], [b["d"]]], axis=0))',
+        "print(v=d.astype(int16))",
+        'print(v=concatenate([f["d"].astype(float32)[1:].T for f in src.files]))',
+        'print(v=stack([asarray(a["d"], float64), float64(b["d"][:])]))',
     ],
 )
 def test_no_use_mixes_differently_packed_files(riffle, line):

@@ -5,6 +5,7 @@
 #include "lang/convert.h"
 #include "lang/fold.h"
 #include "lang/items.h"
+#include "lang/rearranging.h"
 
 typedef struct {
     int count;
@@ -103,8 +104,8 @@ rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argume
             RF_REFUSE(in, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
         rf_object *x = arguments[0].value;
         rf_node *node = rf_read_as(in, x, callee->dtype);
-        return node == x->node && node->shape.ndim ? rf_new_view(in, node, x)
-                                                   : rf_new_array(in, node);
+        bool is_view = node == x->node && node->shape.ndim;
+        return rf_converted(in, is_view ? rf_new_view(in, node, x) : rf_new_array(in, node), x);
     }
     if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(in, callee, arguments, count);
     if (callee->kind != RF_OBJECT_FUNCTION)

@@ -158,7 +158,10 @@ static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
     if (call->is_method && rf_is_numpy_scalar(x)) return x;
     rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(in, node, x)
                                                                        : rf_new_ndarray(in, node);
-    if (node == rf_contents(in, x)->node) result->provenance = rf_contents(in, x)->provenance;
+    if (node == rf_contents(in, x)->node)
+        result->provenance = rf_contents(in, x)->provenance;
+    else
+        rf_converted(in, result, x);
     return rf_is_sequence(x) ? rf_joined(in, result, x->items, x->count, false) : result;
 }
 

@@ -6,6 +6,7 @@
 #include "lang/nonzero.h"
 #include "lang/number_functions.h"
 #include "lang/operators.h"
+#include "lang/rearranging.h"
 #include "lang/shape.h"
 
 #include <float.h>
@@ -222,9 +223,14 @@ static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
     rf_node *result =
         array->kind == RF_OBJECT_DATASET ? rf_read_as(in, array, dtype) : rf_cast(in, x, dtype);
     bool copies = rf_to_flag(in, call->arg[5], true) || result != x;
-    result = rf_bare_numbers(result);
-    if (!array->memory) return rf_new_array(in, result);
-    return copies ? rf_new_ndarray(in, result) : rf_new_view(in, result, array);
+    /* Only d.astype(d.dtype) asks for the bare numbers. A named dtype may be d's by chance. */
+    bool is_bare = result == x && call->arg[1] && call->arg[1]->kind == RF_OBJECT_DTYPE &&
+                   call->arg[1]->is_of_array;
+    if (is_bare) result = rf_bare_numbers(result);
+    rf_object *cast = !array->memory ? rf_new_array(in, result)
+                      : copies       ? rf_new_ndarray(in, result)
+                                     : rf_new_view(in, result, array);
+    return is_bare ? cast : rf_converted(in, cast, array);
 }
 
 #define ONE "x out! where! dtype!"

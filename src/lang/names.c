@@ -150,8 +150,12 @@ static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object 
     if (rf_as_composite(in, owner)) return find_composite_attribute(in, s, owner);
     if (matches(s, "T")) return rf_transposed(in, owner);
     const rf_entry *entry = rf_readable_entry(owner);
-    if (matches(s, "dtype"))
-        return rf_new_dtype(in, entry ? entry->type->dtype : rf_to_node(in, owner)->dtype);
+    if (matches(s, "dtype")) {
+        rf_object *dtype =
+            rf_new_dtype(in, entry ? entry->type->dtype : rf_to_node(in, owner)->dtype);
+        dtype->is_of_array = true;
+        return dtype;
+    }
     return find_builtin(in, s, RF_ON_ARRAY, owner);
 }
 

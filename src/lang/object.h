@@ -56,7 +56,10 @@ typedef struct rf_object {
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
         rf_node *untransposed; /* ARRAY: see axes.h */
-        rf_dtype dtype;
+        struct {               /* DTYPE */
+            rf_dtype dtype;
+            bool is_of_array; /* the job wrote x.dtype, and did not name it */
+        };
         const rf_type *type;
         const struct rf_composite *composite;
         struct { /* TEXT */

@@ -22,5 +22,8 @@ typedef struct {
     const struct rf_place *dataset;
     bool is_whole;
     rf_sources sources; /* of numbers with no `dataset`: those that they are stored in */
+    /* In place of both, after a cast. The numbers have lost their attributes, and still stand for
+     * what those say. */
+    rf_sources cast_from;
 } rf_provenance;
 #endif

@@ -38,7 +38,22 @@ static void set_sources(rf_interpreter *in, rf_object *x, int leaf, rf_sources s
     }
 }
 
+static rf_sources cast_from(rf_interpreter *in, rf_object *x) {
+    const rf_provenance *provenance = rf_contents(in, x)->provenance;
+    return provenance ? provenance->cast_from : (rf_sources){0};
+}
+
+rf_object *rf_converted(rf_interpreter *in, rf_object *result, rf_object *from) {
+    rf_sources stored = rf_sources_of(in, from, 0);
+    rf_provenance provenance = {.type = rf_type_of_numbers(in, result->node->dtype),
+                                .cast_from = stored.count ? stored : cast_from(in, from)};
+    if (provenance.cast_from.count)
+        result->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
+    return result;
+}
+
 rf_object *rf_reshaped(rf_interpreter *in, rf_object *result, rf_object *from) {
+    if (cast_from(in, from).count) return rf_converted(in, result, from);
     for (int leaf = 0; leaf < leaf_count(result); leaf++)
         set_sources(in, result, leaf, rf_sources_of(in, from, leaf));
     return result;
@@ -54,6 +69,7 @@ typedef struct {
 static void add_sources(rf_interpreter *in, source_set *set, rf_object *part, int leaf) {
     rf_sources sources = rf_sources_of(in, part, leaf);
     set->has_computed_part |= !sources.count;
+    if (!sources.count) sources = cast_from(in, part);
     rf_spend(in, sources.count * (int64_t)sizeof(rf_source));
     for (const rf_source *source = sources.at; sources.count--; source++) {
         const void *identity = rf_source_identity(in, *source);

@@ -10,6 +10,8 @@ rf_sources rf_sources_of_leaf(rf_interpreter *in, const rf_composite *x, int lea
 
 /* Returns `result`, a new array that has the elements of `from` in another shape. */
 rf_object *rf_reshaped(rf_interpreter *in, rf_object *result, rf_object *from);
+/* Returns `result`, a new array that has the numbers of `from`, which is any object, cast. */
+rf_object *rf_converted(rf_interpreter *in, rf_object *result, rf_object *from);
 /* Returns `result`, a new array that joins the parts. Raises if their numbers stand for different
  * things, unless they are different variables that lie side by side, and not `end_to_end`. */
 rf_object *rf_joined(rf_interpreter *in, rf_object *result, rf_object *const *parts, int count,
