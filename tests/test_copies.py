@@ -306,6 +306,19 @@ def test_wide_rows_keep_their_chunks(riffle):
             assert (file[name][3] == 9).all() and (file[name][:, 2_100_001:] == 9).all()
 
 
+def test_tall_chunks_give_way_to_the_budget(riffle):
+    with h5py.File(riffle.folder / "in.h5", "w") as file:
+        for name in "ab":
+            file.create_dataset(name, (2000, 2000), "f4", chunks=(2000, 10), compression="lzf")[
+                :
+            ] = 1
+    job = HEAD + 'out["a"], out["b"], out["whole"] = src["a"][1:], src["b"][1:], src["a"]'
+    riffle.run(job, "--memory", "96M", "--threads", 1, "--no-sync").ok()
+    with h5py.File(riffle.folder / "out.h5") as file:
+        assert file["a"].chunks[0] < 1999 and file["whole"].chunks == (2000, 10)
+        assert all((dataset[()] == 1).all() for dataset in file.values())
+
+
 @pytest.mark.parametrize("copy", ['src["grid"]', 'src["grid"][3:]'], ids=["moved", "encoded"])
 def test_a_copy_is_stopped_and_resumed(riffle, copy):
     write_varied(riffle)

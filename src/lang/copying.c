@@ -2,7 +2,7 @@
 
 #include "lang/files.h"
 
-enum { LEAST_BAND_BYTES = 4 << 20 };
+enum { LEAST_BAND_BYTES = 2 << 20 };
 
 static bool is_chosen_by_job(const rf_storage *storage) {
     return storage->sets_chunks || storage->sets_compression || storage->sets_shuffle ||
@@ -53,19 +53,33 @@ static void list_parts(rf_interpreter *in, const rf_place *input, rf_output_data
     }
 }
 
-/* A pass encodes all the chunks across a row together, so very tall ones may not fit in memory.
- * Wide rows go chunk by chunk, but into shards only a row at a time. */
-static int64_t chunk_rows(const rf_graph *g, const rf_output_dataset *output,
-                          const rf_input_storage *like) {
+static int64_t row_bytes(const rf_output_dataset *output) {
+    return RF_MAX(rf_shape_width(&output->node->shape) * output->storage.like->fill_bytes, 1);
+}
+
+/* A pass holds all the chunks across a row, four times over, for each dataset that it encodes. So
+ * copies share a quarter of the budget for those, and each has a little however much is taken. */
+static int64_t room_for_band(const rf_graph *g) {
+    int64_t room = g->room / 2;
+    for (int i = 0; i < g->effects.datasets.count && room > LEAST_BAND_BYTES; i++) {
+        const rf_output_dataset *earlier = &g->effects.datasets.at[i];
+        if (earlier->storage.like && !earlier->storage.is_exact && !earlier->tile[0])
+            room -= RF_MIN(earlier->storage.chunk[0], room / row_bytes(earlier) + 1) *
+                    row_bytes(earlier);
+    }
+    return RF_MAX(room, LEAST_BAND_BYTES);
+}
+
+/* Wide rows go chunk by chunk, but into shards only a row at a time. */
+static int64_t chunk_rows(const rf_graph *g, const rf_output_dataset *output) {
     const rf_shape *shape = &output->node->shape;
-    int64_t rows = like->chunk[0], width = rf_shape_width(shape);
-    if (width > RF_WIDEST_ROW) return g->effects.files.at[output->file].shards > 1 ? 1 : rows;
+    const int64_t *chunk = output->storage.like->chunk;
+    if (rf_shape_width(shape) > RF_WIDEST_ROW)
+        return g->effects.files.at[output->file].shards > 1 ? 1 : chunk[0];
     bool spans_row = true;
-    for (int axis = 1; axis < shape->ndim; axis++)
-        spans_row &= like->chunk[axis] >= shape->dim[axis];
-    if (spans_row || !g->room) return rows;
-    int64_t row_bytes = RF_MAX(width * like->fill_bytes, 1);
-    return RF_MIN(rows, RF_MAX(RF_MAX(g->room, LEAST_BAND_BYTES) / row_bytes, 1));
+    for (int axis = 1; axis < shape->ndim; axis++) spans_row &= chunk[axis] >= shape->dim[axis];
+    if (spans_row || !g->room) return chunk[0];
+    return RF_MIN(chunk[0], RF_MAX(room_for_band(g) / row_bytes(output), 1));
 }
 
 void rf_inherit_storage(rf_interpreter *in, const rf_dataset_copy *copy,
@@ -85,7 +99,7 @@ void rf_inherit_storage(rf_interpreter *in, const rf_dataset_copy *copy,
     storage->chunked = true;
     if (storage->chunk[0] || !same_axes) return;
     memcpy(storage->chunk, like->chunk, sizeof storage->chunk);
-    if (!copy->is_exact) storage->chunk[0] = chunk_rows(in->g, output, like);
+    if (!copy->is_exact) storage->chunk[0] = chunk_rows(in->g, output);
 }
 
 const rf_type *rf_without_bit_fields(rf_interpreter *in, const rf_type *type) {
