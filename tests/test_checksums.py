@@ -18,12 +18,13 @@ def damage_middle_of_first_chunk(path, name):
         file.write(bytes([byte ^ 16]))
 
 
-def assert_damage_is_noticed(riffle, name, values):
+def assert_damage_is_noticed(riffle, name, values, by_libhdf5=True):
     with h5py.File(riffle.folder / "out.h5") as file:
         assert np.array_equal(file[name], values), name
     damage_middle_of_first_chunk(riffle.folder / "out.h5", name)
-    with h5py.File(riffle.folder / "out.h5") as file, pytest.raises(OSError, match="filter"):
-        file[name][()]
+    if by_libhdf5:
+        with h5py.File(riffle.folder / "out.h5") as file, pytest.raises(OSError, match="filter"):
+            file[name][()]
     riffle.run(f'create("copy.h5")["x"] = open("out.h5")["{name}"]').fails(1, name, "out.h5")
 
 
@@ -41,7 +42,8 @@ def test_chunks_that_shrink_and_chunks_that_do_not(riffle, how):
     with h5py.File(riffle.folder / "out.h5") as file:
         assert file["noise"].fletcher32 == ("False" not in how)
     for name, values in data.items():
-        assert_damage_is_noticed(riffle, name, values)
+        # hdf5plugin does not look at what zstd reports.
+        assert_damage_is_noticed(riffle, name, values, "zstd', fletcher32" not in how)
 
 
 def test_one_dataset_asks_for_them(riffle):

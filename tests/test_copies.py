@@ -309,9 +309,8 @@ def test_wide_rows_keep_their_chunks(riffle):
 def test_tall_chunks_give_way_to_the_budget(riffle):
     with h5py.File(riffle.folder / "in.h5", "w") as file:
         for name in "ab":
-            file.create_dataset(name, (2000, 2000), "f4", chunks=(2000, 10), compression="lzf")[
-                :
-            ] = 1
+            ones = np.ones((2000, 2000), "f4")
+            file.create_dataset(name, data=ones, chunks=(2000, 10), compression="lzf")
     job = HEAD + 'out["a"], out["b"], out["whole"] = src["a"][1:], src["b"][1:], src["a"]'
     riffle.run(job, "--memory", "96M", "--threads", 1, "--no-sync").ok()
     with h5py.File(riffle.folder / "out.h5") as file:

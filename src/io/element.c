@@ -85,6 +85,19 @@ hid_t rf_element_packed_type(const rf_element *element) {
     return make_type(element->type, element->converted);
 }
 
+bool rf_type_has(hid_t type, bool (*is_wanted)(hid_t)) {
+    int mark = rf_hdf5_mark();
+    H5T_class_t class = H5Tget_class(type);
+    bool has = class == H5T_ARRAY ? rf_type_has(rf_hdf5_scoped(H5Tget_super(type)), is_wanted)
+                                  : is_wanted(type);
+    for (int i = 0; class == H5T_COMPOUND && !has && i < H5Tget_nmembers(type); i++) {
+        has = rf_type_has(rf_hdf5_scoped(H5Tget_member_type(type, (unsigned)i)), is_wanted);
+        rf_hdf5_release(mark);
+    }
+    rf_hdf5_release(mark);
+    return has;
+}
+
 bool rf_fill_value_of(hid_t creation, hid_t type, void *value) {
     H5D_fill_value_t defined = H5D_FILL_VALUE_UNDEFINED;
     H5Pfill_value_defined(creation, &defined);

@@ -7,17 +7,8 @@
 
 enum { LARGEST_CHUNK_IN_A_PASS = 1 << 30 };
 
-static bool has_long_floats(hid_t type) {
-    int mark = rf_hdf5_mark();
-    H5T_class_t class = H5Tget_class(type);
-    bool has = class == H5T_FLOAT && H5Tget_precision(type) > 64;
-    if (class == H5T_ARRAY) has = has_long_floats(rf_hdf5_scoped(H5Tget_super(type)));
-    for (int i = 0; class == H5T_COMPOUND && !has && i < H5Tget_nmembers(type); i++) {
-        has = has_long_floats(rf_hdf5_scoped(H5Tget_member_type(type, (unsigned)i)));
-        rf_hdf5_release(mark);
-    }
-    rf_hdf5_release(mark);
-    return has;
+static bool is_long_float(hid_t type) {
+    return H5Tget_class(type) == H5T_FLOAT && H5Tget_precision(type) > 64;
 }
 
 /* Returns whether all of them can be undone. */
@@ -81,7 +72,7 @@ static void examine(hid_t dataset, const rf_type *read_as, hid_t joined, rf_inpu
     bool is_external = H5Pget_external_count(creation) > 0;
     s->is_elsewhere = layout == H5D_VIRTUAL || is_external;
     s->is_lost = is_external && !can_read_first_element(dataset, type, space);
-    s->is_rounded = has_long_floats(joined);
+    s->is_rounded = rf_type_has(joined, is_long_float);
     if (layout == H5D_CHUNKED) note_chunks(dataset, creation, type, s);
     if (layout == H5D_CONTIGUOUS && !is_external) {
         s->has_gaps = !H5Dget_storage_size(dataset);

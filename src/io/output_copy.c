@@ -21,18 +21,12 @@ typedef struct {
     rf_error *err;
 } copying;
 
-static bool has_sequences(hid_t type) {
-    int mark = rf_hdf5_mark();
+static bool is_sequence(hid_t type) {
     H5T_class_t class = H5Tget_class(type);
-    bool has = class == H5T_VLEN || (class == H5T_STRING && H5Tis_variable_str(type) > 0);
-    if (class == H5T_ARRAY) has = has_sequences(rf_hdf5_scoped(H5Tget_super(type)));
-    for (int i = 0; class == H5T_COMPOUND && !has && i < H5Tget_nmembers(type); i++) {
-        has = has_sequences(rf_hdf5_scoped(H5Tget_member_type(type, (unsigned)i)));
-        rf_hdf5_release(mark);
-    }
-    rf_hdf5_release(mark);
-    return has;
+    return class == H5T_VLEN || (class == H5T_STRING && H5Tis_variable_str(type) > 0);
 }
+
+static bool has_sequences(hid_t type) { return rf_type_has(type, is_sequence); }
 
 static copying begin_copying(hid_t from, hid_t to, rf_error *err) {
     copying c = {from, to, rf_hdf5_scoped(H5Dget_type(from)), .err = err};
@@ -238,8 +232,8 @@ rf_status rf_output_copy_rows(rf_output *output, const rf_output_form *form, rf_
     for (int axis = 1; axis < form->ndim; axis++) count[axis] = (hsize_t)form->dim[axis];
     for (int64_t done = 0; done < rows && rf_interrupt_check(err) == RF_OK && goes_on(&c);
          done += (int64_t)count[0]) {
-        source[0] = (hsize_t)(from + done);
-        target[0] = (hsize_t)(to + done);
+        source[0] = (hsize_t)from + (hsize_t)done;
+        target[0] = (hsize_t)to + (hsize_t)done;
         count[0] = (hsize_t)RF_MIN(step - (to + done) % step, rows - done);
         copy_values(&c, source, target, count);
     }

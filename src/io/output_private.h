@@ -65,6 +65,8 @@ rf_status rf_edit_end_copy(const rf_output *output, const char *name, rf_origin 
 
 /* element.c. The first is what rf_element's `converted` would be. */
 bool rf_type_is_converted(const rf_type *type);
+/* Whether it is such a type, or has one among its members and elements. */
+bool rf_type_has(hid_t type, bool (*is_wanted)(hid_t));
 /* Frees the variable-length parts of values that libhdf5 has read. */
 void rf_type_reclaim(hid_t type, hid_t space, void *values);
 /* Puts a dataset's fill value, as that type, in zeroed room. False if it has none that converts. */

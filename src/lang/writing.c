@@ -166,7 +166,7 @@ static rf_dataset_copy copy_in(rf_interpreter *in, rf_object *value) {
         return (rf_dataset_copy){value->place,
                                  .is_whole = !rf_is_broken_link(&value->place->entry)};
     const rf_provenance *from = rf_contents(in, value)->provenance;
-    return from ? (rf_dataset_copy){from->dataset, .is_whole = from->dataset && from->is_whole}
+    return from ? (rf_dataset_copy){from->dataset, .is_whole = from->is_whole}
                 : (rf_dataset_copy){0};
 }
 
@@ -174,9 +174,13 @@ static void write_values(rf_interpreter *in, rf_place *place, rf_object *value,
                          const rf_storage *storage, bool in_group) {
     rf_dataset_copy copy = copy_in(in, value);
     copy.in_group = in_group;
-    const rf_entry *entry = copy.input ? &copy.input->entry : NULL;
+    if (!copy.input) {
+        write_array(in, place, value, storage, &copy);
+        return;
+    }
+    const rf_entry *entry = &copy.input->entry;
     bool is_unstreamable = copy.is_whole && !can_stream(entry);
-    if (!is_unstreamable && entry && entry->type && in->host->storage)
+    if (!is_unstreamable && entry->type && in->host->storage)
         rf_consider_copy(in, &copy, storage, place->output);
     if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
         rf_object *source = rf_input_member(in, copy.input, copy.input->name);
