@@ -194,6 +194,19 @@ def test_a_whole_file(riffle, setup):
 
 
 @quick
+def test_unwritten_chunks_that_libhdf5_has_just_read(riffle):
+    """With a later unlimited axis and no filter, the pass reads through libhdf5 and its cache."""
+    with h5py.File(riffle.folder / "in.h5", "w") as file:
+        for name, value in {"numbers": 7, "strings": "a"}.items():
+            dtype = h5py.string_dtype() if name == "strings" else "i4"
+            shape = {"shape": (150, 3), "chunks": (50, 3), "maxshape": (150, None)}
+            file.create_dataset(name, dtype=dtype, **shape)[100:] = value
+    riffle.run(WHOLE + '\nprint(n=count_nonzero(src["strings"] == "a"))').ok()
+    with h5py.File(riffle.folder / "in.h5") as old, h5py.File(riffle.folder / "out.h5") as new:
+        assert_stored_alike(old, new)
+        assert all(np.array_equal(old[name], new[name]) for name in old)
+
+
 def test_references_to_regions_in_a_whole_file(riffle):
     with h5py.File(riffle.folder / "in.h5", "w") as file:
         file["x"] = np.arange(20).reshape(4, 5)

@@ -176,7 +176,7 @@ print(decimals=round(1.2345, 2), tens=round(1250, -2), of_data=round(float(mean(
 """
     expected = {"even": 2, "rows": 3, "numpy": 4.0, "decimals": 1.23, "tens": 1200, "of_data": 4}
     assert repr(riffle.run(job).ok().printed) == repr(expected)
-    riffle.run("print(x=round(nan))").fails(2, "cannot round nan to an integer")
+    riffle.run("print(x=round(nan))").fails(2, "cannot convert nan to an integer")
 
 
 def test_exact_powers_are_exact(riffle):

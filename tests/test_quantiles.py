@@ -122,7 +122,7 @@ def test_equal_values_stay_within_the_budget(riffle):
 
 
 def test_histograms_are_freed_as_they_are_used(riffle):
-    job = "print(sum=sum([quantile(arange(1000.0) + i, [0.0, 1.0]) for i in range(30)]))"
+    job = "print(sum=np.sum([quantile(arange(1000.0) + i, [0.0, 1.0]) for i in range(30)]))"
     assert riffle.run(job, "--memory", "12M").ok().printed == {"sum": 30 * (999 + 29)}
 
 

@@ -51,6 +51,8 @@ static const char *examine(rf_arena *arena, hid_t dataset, rf_entry *entry) {
     hid_t stored = rf_hdf5_scoped(H5Dget_type(dataset));
     hsize_t dim[H5S_MAX_RANK];
     int ndim = H5Sget_simple_extent_dims(space, dim, NULL);
+    if (space < 0 && stored >= 0 && rf_hdf5_failure())
+        return rf_arena_printf(arena, "has a shape that cannot be read: %s", rf_hdf5_failure());
     if (ndim < 0 || stored < 0) return "has a damaged type or shape";
     if (H5Sget_simple_extent_type(space) == H5S_NULL)
         return "has no shape and no values (a null dataspace)";

@@ -176,7 +176,7 @@ static bool has_grown(const task *t, hid_t view) {
     hsize_t most[H5S_MAX_RANK];
     int ndim = H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Dget_space(view)), NULL, most);
     int held = rf_input_files_held();
-    bool may_grow = false;
+    bool may_grow = ndim < 0;
     for (int axis = 0; axis < ndim; axis++) may_grow |= most[axis] == H5S_UNLIMITED;
     rf_error err = {0};
     if (may_grow && rf_arena_guard(t->in.arena, list_sources, (void *)t, &err) == RF_ERR_MEMORY)

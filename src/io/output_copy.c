@@ -81,13 +81,28 @@ static char *reserve(copying *c, int64_t bytes) {
     return room;
 }
 
-static void move_chunk(copying *c, const hsize_t *corner) {
-    hsize_t size = stored_bytes(c->from, corner);
-    uint32_t skipped = 0;
-    char *bytes = size ? reserve(c, (int64_t)size) : NULL;
-    if (bytes && rf_chunk_fetch(c->from, corner, &skipped, bytes, size) >= 0)
-        H5Dwrite_chunk(c->to, H5P_DEFAULT, skipped, corner, size, bytes);
-    c->bytes += (int64_t)size;
+typedef struct {
+    const char *bytes; /* NULL if it is unwritten, or on failure */
+    hsize_t size;
+    uint32_t skipped;
+} fetched;
+
+/* An unwritten chunk has a size while a reader of the dataset has its fill in libhdf5's cache. */
+static fetched fetch_chunk(copying *c, const hsize_t *corner) {
+    fetched chunk = {.size = stored_bytes(c->from, corner)};
+    char *bytes = chunk.size ? reserve(c, (int64_t)chunk.size) : NULL;
+    if (!bytes) return chunk;
+    if (rf_chunk_fetch(c->from, corner, &chunk.skipped, bytes, chunk.size) >= 0)
+        chunk.bytes = bytes;
+    else if (strstr(rf_hdf5_failure(), "address isn't defined"))
+        rf_hdf5_forget_failure();
+    return chunk;
+}
+
+static void put_chunk(copying *c, const hsize_t *corner, fetched chunk) {
+    if (!chunk.bytes) return;
+    H5Dwrite_chunk(c->to, H5P_DEFAULT, chunk.skipped, corner, chunk.size, chunk.bytes);
+    c->bytes += (int64_t)chunk.size;
 }
 
 static hid_t selected(hid_t dataset, int ndim, const hsize_t *corner, const hsize_t *count) {
@@ -122,10 +137,11 @@ void rf_edit_copy_contents(hid_t from, hid_t to, const rf_value_editor *editor, 
         hsize_t corner[H5S_MAX_RANK], count[H5S_MAX_RANK];
         find_block(&c, i, corner, count);
         if (rf_interrupt_check(err) != RF_OK) break;
-        if (c.chunked && (!stored_bytes(from, corner) || (present && stored_bytes(to, corner))))
-            continue;
+        if (present && stored_bytes(to, corner)) continue;
+        fetched chunk = c.chunked ? fetch_chunk(&c, corner) : (fetched){0};
+        if (c.chunked && !chunk.bytes) continue;
         if (as_stored)
-            move_chunk(&c, corner);
+            put_chunk(&c, corner, chunk);
         else
             copy_values(&c, corner, corner, count);
         left--;
@@ -205,7 +221,7 @@ rf_status rf_output_move_chunks(rf_output *output, const rf_output_form *form, i
     for (int64_t i = (int64_t)((__int128)c.blocks * first / all); i < last && goes_on(&c); i++) {
         hsize_t corner[H5S_MAX_RANK], count[H5S_MAX_RANK];
         find_block(&c, i, corner, count);
-        move_chunk(&c, corner);
+        put_chunk(&c, corner, fetch_chunk(&c, corner));
     }
     rf_reusable_free(&c.buffer);
     *bytes += c.bytes;

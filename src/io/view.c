@@ -21,6 +21,7 @@ typedef struct {
     hsize_t dim[H5S_MAX_RANK];
     int64_t type_elements; /* above 1 for an array type */
     rf_mappings mappings;
+    bool has_no_shape; /* `dim` is what it was made with */
 } survey;
 
 /* "%%" is "%", and "%b" is the block's number. */
@@ -177,6 +178,12 @@ static void refuse_gap(survey *s, const char *file, const char *name, int64_t bl
     bool numbered = false;
     const char *lacking = spell(s->arena, file, block, &numbered);
     check_growing_source(s, lacking, spell(s->arena, name, block, &(bool){false}));
+    while (s->has_no_shape && numbered && exists(locate(s, lacking))) {
+        int mark = rf_hdf5_mark();
+        lacking = spell(s->arena, file, ++block, &numbered);
+        check_growing_source(s, lacking, spell(s->arena, name, block, &(bool){false}));
+        rf_hdf5_release(mark);
+    }
     if (numbered && !exists(locate(s, lacking)) &&
         exists(locate(s, spell(s->arena, file, block + 1, &numbered))))
         add_mapping(s, (rf_mapping){0}, lacking, spell(s->arena, name, block, &numbered));
@@ -238,8 +245,19 @@ static rf_mappings list_mappings(rf_arena *arena, hid_t view, const char *file, 
     H5Pget_virtual_prefix(rf_hdf5_scoped(H5Dget_access_plist(view)), s.folders, sizeof s.folders);
     const char *variable = getenv("HDF5_VDS_PREFIX"); /* the property drops a lone "." */
     if (variable && strcmp(variable, ".") == 0) snprintf(s.folders, sizeof s.folders, ".");
-    s.ndim = H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Dget_space(view)), s.dim, NULL);
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(view));
+    hid_t space = rf_hdf5_scoped(H5Dget_space(view));
+    /* From 1.14, a view has no shape while a source that it grows with cannot be opened. The shape
+     * that it was made with leads to that source. */
+    int held = rf_input_files_held();
+    s.has_no_shape = space < 0 && creation >= 0;
+    if (s.has_no_shape) {
+        rf_hdf5_forget_failure();
+        s.ndim = H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Pget_virtual_vspace(creation, 0)),
+                                           s.dim, NULL);
+    } else {
+        s.ndim = H5Sget_simple_extent_dims(space, s.dim, NULL);
+    }
     size_t count = 0;
     H5Pget_virtual_count(creation, &count);
     int mark = rf_hdf5_mark();
@@ -247,6 +265,7 @@ static rf_mappings list_mappings(rf_arena *arena, hid_t view, const char *file, 
         survey_mapping(&s, creation, i);
         rf_hdf5_release(mark);
     }
+    if (space < 0 && rf_input_files_held() == held) rf_hdf5_scoped(H5Dget_space(view));
     if (rf_hdf5_failure())
         RF_RAISE_IO(arena, "cannot read %s in %s: %s", name, file, rf_hdf5_failure());
     if (s.mappings.count > 1)

@@ -32,6 +32,14 @@ static rf_status the_entry(void *context, void *file, const char *name, rf_entry
     return err->status;
 }
 
+static rf_status no_names(void *context, void *file, const char *object, bool attributes,
+                          const char *const **names, int *count, rf_error *err) {
+    (void)context, (void)file, (void)object, (void)attributes;
+    *names = NULL;
+    *count = 0;
+    return err->status;
+}
+
 static rf_status the_leaf(void *context, void *file, const char *name, int leaf,
                           const rf_dataset_info **out, rf_error *err) {
     (void)file, (void)name, (void)leaf;
@@ -49,6 +57,7 @@ rf_status rf_resident_plan(rf_resident *r, const char *job, rf_dtype dtype, int6
                         .open_many = open_any,
                         .files = the_file,
                         .entry = the_entry,
+                        .names = no_names,
                         .leaf = the_leaf};
     r->graph.arena = &r->arena;
     RF_TRY(rf_job_evaluate(&text, &host, &r->graph, err));
