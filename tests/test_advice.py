@@ -255,9 +255,10 @@ def real_names():
     """What Python and NumPy have that is spelt nearly like something in a job."""
     sources = "".join(path.read_text() for path in (ROOT / "src/lang").glob("*.c"))
     ours = set(re.findall(r'^    \{"(\w+)",', sources, re.M))
-    owners = {"": [np, builtins, math], "np.": [np], "ones(1).": [np.ndarray]}
-    for prefix, modules in owners.items():
-        for name in {name for module in modules for name in dir(module)} - ours:
+    numpys = np.__all__  # other packages add names to the module
+    owners = {"": numpys + dir(builtins) + dir(math), "np.": numpys, "ones(1).": dir(np.ndarray)}
+    for prefix, names in owners.items():
+        for name in set(names) - ours:
             if name.islower() and difflib.get_close_matches(name, ours, 1, cutoff=0.8):
                 yield prefix + name
 
