@@ -208,7 +208,7 @@ rf_difference rf_find_difference(rf_interpreter *in, rf_meanings all, rf_aspect 
         if ((all.at[i]->rows || (!i && first_counts)) &&
             (model < 0 || detail_of(all.at[i], aspect) > detail_of(all.at[model], aspect)))
             model = i;
-    rf_difference gravest = {RF_AGREE};
+    rf_difference gravest = {.agreement = RF_AGREE};
     for (int i = 0; i < all.count && gravest.agreement != RF_NUMBERS_DIFFER; i++) {
         if (i == model || !(all.at[i]->rows || (!i && first_counts))) continue;
         rf_difference d = compare(in, aspect, all.at[RF_MIN(i, model)], all.at[RF_MAX(i, model)]);
