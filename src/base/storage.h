@@ -4,6 +4,7 @@
 #include "base/value.h"
 
 enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12, RF_UNLIMITED = -1 };
+enum { RF_MOST_SHARDS = 4096 };
 
 /* A dataset is mostly unwritten if it has more than this many chunks for each that is written. */
 enum { RF_SPARSE_FROM = 4 };

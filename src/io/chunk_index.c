@@ -148,3 +148,9 @@ const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char
     recipe->chunk_count = t.count;
     return t.chunks;
 }
+
+int64_t rf_chunks_written(hid_t dataset) {
+    hsize_t count = 0;
+    H5Dget_num_chunks(dataset, rf_hdf5_scoped(H5Dget_space(dataset)), &count);
+    return (int64_t)count;
+}

@@ -10,8 +10,8 @@
 typedef struct rf_claim rf_claim;
 
 /* `target` is absolute, and messages call it `label`. The claim is made with `mode`. Fails if a
- * live run has the claim. Where no lock can tell, finding that the other run is dead takes up to 20
- * s. *out is NULL on failure. */
+ * live run has the claim. Where no lock can tell, finding that the other run is dead takes up to
+ * 20 s. *out is NULL on failure. */
 rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
                         rf_error *err);
 /* Two unused paths beside the target, for the new file and for the one that it replaces. */

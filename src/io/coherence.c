@@ -9,12 +9,22 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
+/* linux/magic.h lacks these. */
+enum { ZFS = 0x2fc12fc1, LUSTRE = 0x0bd00bd0, GPFS = 0x47504653, GFS2 = 0x01161970 };
+
 static const uint32_t coherent_types[] = {
-    EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC,       BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, TMPFS_MAGIC,
-    RAMFS_MAGIC,      OVERLAYFS_SUPER_MAGIC, OCFS2_SUPER_MAGIC, 0x2fc12fc1, /* ZFS */
-    0x0bd00bd0,                                                             /* Lustre */
-    0x47504653,                                                             /* GPFS */
-    0x01161970,                                                             /* GFS2 */
+    EXT4_SUPER_MAGIC,
+    XFS_SUPER_MAGIC,
+    BTRFS_SUPER_MAGIC,
+    F2FS_SUPER_MAGIC,
+    TMPFS_MAGIC,
+    RAMFS_MAGIC,
+    OVERLAYFS_SUPER_MAGIC,
+    OCFS2_SUPER_MAGIC,
+    ZFS,
+    LUSTRE,
+    GPFS,
+    GFS2,
 };
 
 bool rf_is_coherent(const char *path) {

@@ -1,5 +1,6 @@
 /* The elements that stand in for what was never written. A variable-length string in one is a
  * pointer, which a recipe holds as 1 more than the string's place among its texts, or as 0. */
+#include "base/netcdf_fill.h"
 #include "io/dataset_recipe.h"
 
 static char *string_slot(const rf_leaf *leaf, char *element, int64_t value) {
@@ -75,25 +76,6 @@ void rf_fill_read(const rf_fill_draft *d, char *element) {
     if (err.status != RF_OK) rf_reraise(d->arena, &err, (rf_pos){0});
 }
 
-static rf_scalar netcdf_default(rf_dtype dtype) {
-    const double real = 0x1.ep122; /* 9.969209968386869e36 */
-    rf_scalar fill = {.dtype = dtype, .bits = 0};
-    switch (dtype) {
-    case RF_I8: fill.i8 = INT8_MIN + 1; break;
-    case RF_I16: fill.i16 = INT16_MIN + 1; break;
-    case RF_I32: fill.i32 = INT32_MIN + 1; break;
-    case RF_I64: fill.i64 = INT64_MIN + 2; break;
-    case RF_U8: fill.u8 = UINT8_MAX; break;
-    case RF_U16: fill.u16 = UINT16_MAX; break;
-    case RF_U32: fill.u32 = UINT32_MAX; break;
-    case RF_U64: fill.u64 = UINT64_MAX - 1; break;
-    case RF_F32: fill.f32 = (float)real; break;
-    case RF_F64: fill.f64 = real; break;
-    default: break;
-    }
-    return fill;
-}
-
 /* In netCDF's no-fill mode only the attribute has the value. */
 static bool read_fill_attribute(const rf_fill_draft *d, char *element) {
     if (!d->recipe->plain || H5Aexists(d->dataset, "_FillValue") <= 0) return false;
@@ -109,7 +91,7 @@ void rf_fill_read_padding(const rf_fill_draft *d, char *element) {
         rf_fill_read(d, element);
     } else if (!read_fill_attribute(d, element) && H5Tget_class(d->type) != H5T_COMPOUND &&
                leaf->kind == RF_PART_NUMBER && leaf->values == 1) {
-        rf_scalar fill = netcdf_default(leaf->encoding.dtype);
+        rf_scalar fill = rf_netcdf_fill(leaf->encoding.dtype);
         memcpy(element, &fill.bits, (size_t)leaf->bytes);
         rf_encoding_finish(leaf->encoding, element, 1); /* into the file's byte order */
     }

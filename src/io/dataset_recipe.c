@@ -82,16 +82,22 @@ static void plan_contiguous(draft *d) {
     recipe->method = RF_BY_ADDRESS;
 }
 
+rf_filter rf_filter_at(hid_t creation, int index) {
+    rf_filter filter = {0};
+    size_t count = RF_MOST_FILTER_VALUES;
+    filter.id = (unsigned)H5Pget_filter2(creation, (unsigned)index, NULL, &count, filter.values, 0,
+                                         NULL, NULL);
+    filter.value_count = (unsigned)RF_MIN(count, RF_MOST_FILTER_VALUES);
+    return filter;
+}
+
 /* False unless the codec decodes them all. */
 static bool list_filters(hid_t creation, rf_filters *filters) {
     int count = H5Pget_nfilters(creation);
     if (count < 0 || count > RF_MOST_FILTERS) return false;
     for (filters->count = 0; filters->count < count; filters->count++) {
         rf_filter *filter = &filters->at[filters->count];
-        size_t value_count = RF_MOST_FILTER_VALUES;
-        filter->id = (unsigned)H5Pget_filter2(creation, (unsigned)filters->count, NULL,
-                                              &value_count, filter->values, 0, NULL, NULL);
-        filter->value_count = (unsigned)RF_MIN(value_count, RF_MOST_FILTER_VALUES);
+        *filter = rf_filter_at(creation, filters->count);
         if (!rf_codec_decodes(filter)) return false;
     }
     return true;
@@ -113,12 +119,10 @@ static bool find_fill_value(draft *d) {
 }
 
 static bool lacks_chunks(const draft *d) {
-    hsize_t written = 0;
     int64_t all = 1;
     for (int axis = 0; axis < d->recipe.ndim; axis++)
         all *= rf_ceil_div(d->recipe.dim[axis], d->recipe.chunk[axis]);
-    H5Dget_num_chunks(d->dataset, rf_hdf5_scoped(H5Dget_space(d->dataset)), &written);
-    return written < (hsize_t)all;
+    return rf_chunks_written(d->dataset) < all;
 }
 
 static void plan_padding(draft *d, const rf_entry *as_read) {

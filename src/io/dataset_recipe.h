@@ -63,10 +63,14 @@ static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
     return __builtin_mul_overflow(a, b, &product) || product > ceiling ? ceiling : product;
 }
 
+/* dataset_recipe.c. Values beyond RF_MOST_FILTER_VALUES are left out. */
+rf_filter rf_filter_at(hid_t creation, int index);
+
 /* chunk_index.c. Finds the chunks and sets chunk_count, or returns NULL if their addresses cannot
  * be had both cheaply and reliably. `home` is the file that holds them. */
 const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char *home,
                                       rf_recipe *recipe);
+int64_t rf_chunks_written(hid_t dataset);
 herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, void *bytes,
                       size_t size);
 

@@ -1,3 +1,4 @@
+#include "io/dataset_recipe.h"
 #include "io/output_private.h"
 #include "io/types.h"
 
@@ -99,9 +100,7 @@ bool rf_type_has(hid_t type, bool (*is_wanted)(hid_t)) {
 }
 
 bool rf_fill_value_of(hid_t creation, hid_t type, void *value) {
-    H5D_fill_value_t defined = H5D_FILL_VALUE_UNDEFINED;
-    H5Pfill_value_defined(creation, &defined);
-    if (defined != H5D_FILL_VALUE_USER_DEFINED || rf_hdf5_failure()) return false;
+    if (!rf_fill_is_set(creation) || rf_hdf5_failure()) return false;
     bool converts = H5Pget_fill_value(creation, type, value) >= 0;
     rf_hdf5_forget_failure();
     if (!converts) memset(value, 0, H5Tget_size(type));

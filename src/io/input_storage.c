@@ -1,5 +1,6 @@
 #include "io/input_storage.h"
 
+#include "io/dataset_recipe.h"
 #include "io/input_file.h"
 #include "io/output_private.h"
 
@@ -15,20 +16,15 @@ static bool is_long_float(hid_t type) {
 static bool note_filters(hid_t creation, rf_filters *filters) {
     bool available = true;
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
-        rf_filter filter = {0};
-        size_t count = RF_MOST_FILTER_VALUES;
-        H5Z_filter_t id =
-            H5Pget_filter2(creation, (unsigned)i, NULL, &count, filter.values, 0, NULL, NULL);
-        filter.id = (unsigned)id;
-        filter.value_count = (unsigned)RF_MIN(count, RF_MOST_FILTER_VALUES);
+        rf_filter filter = rf_filter_at(creation, i);
         if (i < RF_MOST_FILTERS) filters->at[filters->count++] = filter;
-        available &= H5Zfilter_avail(id) > 0;
+        available &= H5Zfilter_avail((H5Z_filter_t)filter.id) > 0;
     }
     return available;
 }
 
 static void note_chunks(hid_t dataset, hid_t creation, hid_t type, rf_input_storage *s) {
-    hsize_t chunk[H5S_MAX_RANK] = {0}, written = 0;
+    hsize_t chunk[H5S_MAX_RANK] = {0};
     double all = 1, bytes = (double)H5Tget_size(type);
     s->chunked = true;
     H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
@@ -37,7 +33,7 @@ static void note_chunks(hid_t dataset, hid_t creation, hid_t type, rf_input_stor
         all *= (double)rf_ceil_div(s->dim[axis], s->chunk[axis]);
         bytes *= (double)s->chunk[axis];
     }
-    H5Dget_num_chunks(dataset, rf_hdf5_scoped(H5Dget_space(dataset)), &written);
+    int64_t written = rf_chunks_written(dataset);
     s->has_gaps = (double)written < all;
     s->suits_a_pass = note_filters(creation, &s->filters) && written &&
                       (double)written * RF_SPARSE_FROM >= all && bytes <= LARGEST_CHUNK_IN_A_PASS;

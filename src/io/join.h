@@ -29,8 +29,8 @@ typedef struct {
     int64_t most_rows; /* datasets are cut to this */
     const char *name, *attribute;
     int leaf;
-    bool is_static; /* with RF_ASK_ROWS: as the entry says, which a share of the files may not show
-                     */
+    /* With RF_ASK_ROWS: as the entry says, which a share of the files may not show. */
+    bool is_static;
 } rf_question;
 
 typedef union {

@@ -160,8 +160,7 @@ static rf_join_role role_of(const choice *c, const rf_netcdf_dataset *dataset, c
                 .obstacle = rf_arena_printf(
                     c->arena,
                     "has the joined dimension '%s' on axis %d, and files are joined only along "
-                    "axis "
-                    "0; write concatenate([file[\"%s\"] for file in src.files], axis=%d)",
+                    "axis 0; write concatenate([file[\"%s\"] for file in src.files], axis=%d)",
                     base_name(c->dimensions[d].name), axis, name, axis)};
     }
     verdict own = c->standings[dataset->dimension[0]].verdict;

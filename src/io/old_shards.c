@@ -1,13 +1,12 @@
 #include "io/old_shards.h"
 
 #include "base/map.h"
+#include "base/storage.h"
 #include "io/libhdf5.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { MOST_SHARDS = 4096 };
 
 /* Of a string attribute; 0 if there is none. */
 static uint64_t hash_text(hid_t file, const char *name) {
@@ -45,7 +44,7 @@ static int count_shards(hid_t file) {
         H5Aread(attribute, H5T_NATIVE_LONG, &shards);
     else
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, count_by_source, &shards);
-    return shards > 1 && shards <= MOST_SHARDS ? (int)shards : 0;
+    return shards > 1 && shards <= RF_MOST_SHARDS ? (int)shards : 0;
 }
 
 static rf_old_view examine(const char *path, bool counts_shards) {

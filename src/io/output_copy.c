@@ -60,19 +60,13 @@ static bool goes_on(const copying *c) {
     return c->err->status == RF_OK && !rf_hdf5_failure() && !rf_hdf5_breakdown();
 }
 
-/* Some versions of libhdf5 fail for an unwritten chunk as for a damaged index, which count_chunks
- * tells apart. */
+/* Some versions of libhdf5 fail for an unwritten chunk as for a damaged index, which
+ * rf_chunks_written tells apart. */
 static hsize_t stored_bytes(hid_t dataset, const hsize_t *corner) {
     hsize_t bytes = 0;
     if (H5Dget_chunk_storage_size(dataset, corner, &bytes) >= 0) return bytes;
     rf_hdf5_forget_failure();
     return 0;
-}
-
-static int64_t count_chunks(hid_t dataset) {
-    hsize_t count = 0;
-    H5Dget_num_chunks(dataset, rf_hdf5_scoped(H5Dget_space(dataset)), &count);
-    return (int64_t)count;
 }
 
 static char *reserve(copying *c, int64_t bytes) {
@@ -131,8 +125,9 @@ void rf_edit_copy_contents(hid_t from, hid_t to, const rf_value_editor *editor, 
     c.editor = editor;
     /* Stored sequences and references are addresses in their own file. */
     bool as_stored = c.chunked && !editor && !has_sequences(c.type);
-    int64_t written = c.chunked ? count_chunks(from) : (H5Dget_storage_size(from) > 0) * c.blocks;
-    int64_t present = as_stored ? count_chunks(to) : 0, left = written - present;
+    int64_t written =
+        c.chunked ? rf_chunks_written(from) : (H5Dget_storage_size(from) > 0) * c.blocks;
+    int64_t present = as_stored ? rf_chunks_written(to) : 0, left = written - present;
     for (int64_t i = 0; i < c.blocks && left > 0 && goes_on(&c); i++) {
         hsize_t corner[H5S_MAX_RANK], count[H5S_MAX_RANK];
         find_block(&c, i, corner, count);
@@ -183,7 +178,7 @@ void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_er
     enum { FEW_BLOCKS = 1 << 16 };
     copying c = begin_copying(from, H5I_INVALID_HID, err);
     hid_t creation = rf_edit_exact_creation(from);
-    int64_t written = c.chunked ? count_chunks(from) : 0;
+    int64_t written = c.chunked ? rf_chunks_written(from) : 0;
     /* Only H5Ocopy finds a few chunks among very many without asking for each. */
     bool is_sparse = written && c.blocks > FEW_BLOCKS && c.blocks / RF_SPARSE_FROM > written;
     if (is_sparse || H5Pget_layout(creation) == H5D_VIRTUAL ||

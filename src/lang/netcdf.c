@@ -1,5 +1,7 @@
 #include "lang/netcdf.h"
 
+#include "base/netcdf_fill.h"
+
 /* Of each group. Dimensions are made before their variables, so they are listed early. */
 enum { MOST_MEMBERS_TRIED = 100 };
 
@@ -104,16 +106,6 @@ const char *rf_coordinate_of_bounds(rf_interpreter *in, const rf_place *dataset)
 }
 
 bool rf_default_fill(rf_dtype dtype, rf_scalar *fill) {
-    *fill = (rf_scalar){.dtype = dtype, .bits = 0};
-    switch (dtype) {
-    case RF_I16: fill->i16 = -INT16_MAX; return true;
-    case RF_U16: fill->u16 = UINT16_MAX; return true;
-    case RF_I32: fill->i32 = -INT32_MAX; return true;
-    case RF_U32: fill->u32 = UINT32_MAX; return true;
-    case RF_I64: fill->i64 = INT64_MIN + 2; return true;
-    case RF_U64: fill->u64 = UINT64_MAX - 1; return true;
-    case RF_F32: fill->f32 = 0x1.ep122F; return true;
-    case RF_F64: fill->f64 = 0x1.ep122; return true;
-    default: return false;
-    }
+    *fill = rf_netcdf_fill(dtype);
+    return fill->bits && rf_dtype_size(dtype) > 1;
 }

@@ -27,8 +27,7 @@ rf_packed rf_to_packed(rf_interpreter *in, const char *function, rf_object *x,
                   "%s() needs the attributes of an input's dataset, and %s has none; write "
                   "%s(src[\"name\"])",
                   function, rf_describe(in, x), function);
-    rf_packed packed = {.function = function,
-                        .stored = rf_bare_numbers(stored),
+    rf_packed packed = {.stored = rf_bare_numbers(stored),
                         .parts = rf_meanings_of_all(in, sources, true),
                         .decodes_times = decodes_times,
                         .has_valid_range = rf_to_flag(in, valid_range, true),

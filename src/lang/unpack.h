@@ -5,7 +5,6 @@
 #include "lang/packing.h"
 
 typedef struct {
-    const char *function; /* the one being called, for messages */
     rf_node *stored;
     rf_meanings parts; /* at least one */
     bool decodes_times, has_valid_range;

@@ -17,14 +17,12 @@
 
 #include <inttypes.h>
 
-enum { MOST_SHARDS = 4096 };
-
 static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
     enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM };
     rf_effects *effects = &in->g->effects;
     int64_t shards = call->arg[SHARDS] ? rf_to_settled_integer(in, call->arg[SHARDS], "shards") : 1;
-    if (shards < 1 || shards > MOST_SHARDS)
-        RF_REFUSE(in, "shards must be from 1 to %d, not %" PRId64, MOST_SHARDS, shards);
+    if (shards < 1 || shards > RF_MOST_SHARDS)
+        RF_REFUSE(in, "shards must be from 1 to %d, not %" PRId64, RF_MOST_SHARDS, shards);
     rf_output_file file = {
         .path = rf_to_name(in, call->arg[PATH], "a path"), .at = in->g->at, .shards = (int)shards};
     rf_spend(in, effects->files.count);

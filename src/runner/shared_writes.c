@@ -10,8 +10,9 @@ rf_status rf_shared_writes_start(const rf_ranks *ranks, bool is_coherent, rf_sha
 
 /* One message at a time goes to all ranks, since it may concern the files of many owners. */
 rf_status rf_shared_writes_flush(const rf_ranks *ranks, rf_partial_pages *pages, rf_error *err) {
+    if (!pages) return err->status;
     rf_page_message message = {0};
-    while (pages && rf_agree(ranks, err) == RF_OK) {
+    while (rf_agree(ranks, err) == RF_OK) {
         int sender = (int)rf_ranks_least(ranks, rf_partial_pages_are_held(pages) ? ranks->rank
                                                                                  : ranks->count);
         if (sender == ranks->count) break;
