@@ -10,6 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 from peers import Array
 
 ULP = 2.0**-23  # of float32

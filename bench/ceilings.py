@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import h5py
+
 from common import cores, run
 from peers import ENERGY, POS
 

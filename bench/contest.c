@@ -1,7 +1,7 @@
 #include "contest.h"
 
 #include "fixtures.h"
-#include "runner/resident.h"
+#include "runner/tools/kernel_bench.h"
 
 #include <errno.h>
 #include <inttypes.h>

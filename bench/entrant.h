@@ -1,9 +1,9 @@
-/* bench/entrant.h: Riffle's side of a contest, on the terms of runner/resident.h. The job's input
- * is called `x`. Any failure ends the program. */
+/* bench/entrant.h: Riffle's side of a contest, on the terms of runner/tools/kernel_bench.h. The
+ * job's input is called `x`. Any failure ends the program. */
 #ifndef RF_BENCH_ENTRANT_H
 #define RF_BENCH_ENTRANT_H
 #include "contest.h"
-#include "runner/resident.h"
+#include "runner/tools/kernel_bench.h"
 
 typedef rf_resident entrant;
 

@@ -17,6 +17,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+
 from common import make_parser, require, run, temporary_folder
 from timing import measure, verdict
 

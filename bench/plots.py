@@ -13,10 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import INPUT_BYTES_PER_ROW
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
+
+from common import INPUT_BYTES_PER_ROW
 
 Results = dict[str, Any]
 RIFFLE, PEER, FLOOR = "#0072b2", "#a0a7ad", "#d55e00"

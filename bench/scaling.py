@@ -15,6 +15,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 from common import make_parser, require, run, temporary_folder
 from timing import Timing, measure, show, show_heading, verdict
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 from common import make_parser, require, row_count, run, temporary_folder
 from timing import Timing, measure, show, show_heading, verdict
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 from common import (
     CHUNK_ROWS,
     INPUT_BYTES_PER_ROW,

@@ -1,8 +1,8 @@
 add_subdirectory(unit)
-add_subdirectory(faults)
+add_subdirectory(resilience/faults)
 add_subdirectory(fuzz)
 if(CUDAToolkit_FOUND)
-  add_subdirectory(cards)
+  add_subdirectory(gpu/cards)
 endif()
 
 # It needs NumPy 2, h5py, mpmath, pytest and pytest-xdist. -DPython3_EXECUTABLE= chooses one.
@@ -37,7 +37,7 @@ function(riffle_add_pytest name)
                        PROCESSORS ${processors} SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in ")
 endfunction()
 
-file(GLOB suites CONFIGURE_DEPENDS test_*.py)
+file(GLOB suites CONFIGURE_DEPENDS */test_*.py)
 foreach(suite ${suites})
   get_filename_component(name ${suite} NAME_WE)
   string(REGEX REPLACE "^test_" "" name ${name})
@@ -47,8 +47,8 @@ foreach(suite ${suites})
 endforeach()
 
 # As one suite, the cases would outlast all the others. Their quick form is for the sanitizers.
-riffle_add_pytest(cases_tiny test_cases.py -m "not quick" -k "[tiny-")
-riffle_add_pytest(cases_others test_cases.py -m "not quick" -k "not [tiny-")
+riffle_add_pytest(cases_tiny numpy/test_cases.py -m "not quick" -k "[tiny-")
+riffle_add_pytest(cases_others numpy/test_cases.py -m "not quick" -k "not [tiny-")
 set_tests_properties(cases_tiny cases_others gpu kernels_compile cards PROPERTIES COST 100) # start first
 
 if(RIFFLE_SANITIZE)

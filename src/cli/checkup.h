@@ -1,7 +1,7 @@
 /* src/cli/checkup.h: prints what riffle doctor found. */
 #ifndef RF_CLI_CHECKUP_H
 #define RF_CLI_CHECKUP_H
-#include "runner/doctor.h"
+#include "runner/tools/doctor.h"
 
 void rf_checkup_print(const rf_checkup *checkup, FILE *out);
 int rf_checkup_problems(const rf_checkup *checkup);

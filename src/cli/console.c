@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "runner/timing.h"
+#include "runner/engine/timing.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  * Every rank has a console, and only rank 0's prints. Use it from one thread. */
 #ifndef RF_CLI_CONSOLE_H
 #define RF_CLI_CONSOLE_H
-#include "runner/run.h"
+#include "runner/engine/run.h"
 
 typedef struct {
     bool speaks, quiet, is_terminal;

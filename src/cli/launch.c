@@ -1,7 +1,7 @@
 #include "cli/launch.h"
 
-#include "io/suggest.h"
-#include "runner/stop.h"
+#include "io/fs/suggest.h"
+#include "runner/comm/signals.h"
 
 #include <errno.h>
 #include <stdio.h>

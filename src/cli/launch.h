@@ -3,8 +3,8 @@
  * Both calls are collective and agree on their result. What they give lives in the arena. */
 #ifndef RF_CLI_LAUNCH_H
 #define RF_CLI_LAUNCH_H
-#include "lang/lang.h"
-#include "runner/ranks.h"
+#include "lang/lower/host.h"
+#include "runner/comm/ranks.h"
 
 /* Rank 0's RIFFLE_ variables, each "NAME=value", and then NULL. */
 rf_status rf_share_variables(const rf_ranks *ranks, rf_arena *arena, char ***variables,

@@ -12,8 +12,8 @@
 #include "cli/submit.h"
 #include "cli/trace.h"
 #include "cli/tune.h"
-#include "runner/launcher.h"
-#include "runner/stop.h"
+#include "runner/comm/launcher.h"
+#include "runner/comm/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 
 #include "cli/json.h"
 #include "cli/side_file.h"
-#include "runner/timing.h"
+#include "runner/engine/timing.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,7 +2,7 @@
  * For rank 0, inside a guard on the arena: failures raise. */
 #ifndef RF_CLI_REPORT_H
 #define RF_CLI_REPORT_H
-#include "runner/run.h"
+#include "runner/engine/run.h"
 
 void rf_report_write(rf_arena *arena, const char *path, const rf_outcome *outcome, double seconds);
 #endif

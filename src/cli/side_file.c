@@ -1,7 +1,7 @@
 #include "cli/side_file.h"
 
-#include "io/join.h"
-#include "io/output.h"
+#include "io/hdf5/write/output.h"
+#include "io/multifile/metadata.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -3,7 +3,7 @@
 #ifndef RF_CLI_SIDE_FILE_H
 #define RF_CLI_SIDE_FILE_H
 #include "cli/command.h"
-#include "runner/run.h"
+#include "runner/engine/run.h"
 
 /* Before the run: refuses a path that cannot be written, or that holds something that the
  * command line names. The run itself refuses the files that its job names. */

@@ -4,7 +4,7 @@
 #include "base/timeline.h"
 #include "cli/json.h"
 #include "cli/side_file.h"
-#include "runner/timing.h"
+#include "runner/engine/timing.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
  * and holds the spans of one rank at a time. Calls are collective, and agree. */
 #ifndef RF_CLI_TRACE_H
 #define RF_CLI_TRACE_H
-#include "runner/run.h"
+#include "runner/engine/run.h"
 
 typedef struct {
     const char *path;

@@ -1,7 +1,7 @@
 /* src/cli/tune.h: the words of --tune, and the table that `riffle tune` prints. */
 #ifndef RF_CLI_TUNE_H
 #define RF_CLI_TUNE_H
-#include "runner/sweep.h"
+#include "runner/tools/autotune.h"
 
 /* settings: key "=" value {"," key "=" value}. Later ones win. `source` is what the user called the
  * option. Call inside a guard on the arena: a mistake raises RF_ERR_JOB. */

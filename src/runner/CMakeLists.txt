@@ -1,8 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 if(CUDAToolkit_FOUND AND Nccl_INCLUDE_DIR)
-  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/nccl_absent.c)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/comm/nccl_absent.c)
 else()
-  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/nccl.c)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/comm/nccl.c)
 endif()
 add_library(riffle_runner STATIC ${sources})
 target_link_libraries(riffle_runner PUBLIC riffle_lang riffle_cpu riffle_cuda riffle_io

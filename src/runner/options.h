@@ -17,7 +17,7 @@ typedef struct {
     rf_knobs knobs;
     const char *scratch;
     bool overwrite, no_sync;
-    double timeout;          /* seconds: see watch.h */
+    double timeout;          /* seconds: see comm/watchdog.h */
     const char *checkpoint;  /* a folder; NULL for no checkpoints */
     double checkpoint_every; /* seconds */
 } rf_options;

@@ -1,6 +1,6 @@
 /* Parses any bytes as a manifest, as they are and with a checksum that fits. What is accepted must
  * be the same once it has been written and parsed again. */
-#include "io/manifest.h"
+#include "io/checkpoint/manifest.h"
 #include "target.h"
 
 static bool parse(rf_arena *arena, const char *bytes, size_t size, rf_manifest *out) {

@@ -1,6 +1,6 @@
 /* Decodes any bytes through any filters, and encodes them and decodes them again.
  * An input is a `header`, a `packed_filter` for each filter, and the stored chunk. */
-#include "io/codec.h"
+#include "io/codec/codec.h"
 #include "target.h"
 
 enum { KINDS = 8, MOST_FILTERS = 4, PACKED_VALUES = 5 };

@@ -4,7 +4,7 @@
  * numbers. Computed values are planned, and then made up. */
 #ifndef RF_TESTS_FUZZ_MADE_UP_HOST_H
 #define RF_TESTS_FUZZ_MADE_UP_HOST_H
-#include "lang/lang.h"
+#include "lang/lower/host.h"
 
 typedef struct {
     rf_graph *graph;

@@ -93,7 +93,7 @@ def jobs():
 
 def manifest_words():
     """A line of each kind, and the numbers at the ends of their range."""
-    source = (ROOT / "src/io/manifest.c").read_text()
+    source = (ROOT / "src/io/checkpoint/manifest.c").read_text()
     kinds = re.findall(r'\{"(\w+)", (\d), (true|false)\}', source)
     lines = [word + " 12" * int(count) + " 3:a b" * (text == "true") for word, count, text in kinds]
     return [*lines, str(2**63 - 1), str(-(2**63)), "end "]

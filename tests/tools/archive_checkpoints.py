@@ -2,9 +2,9 @@
 """Stops many jobs part-way, and packs what they saved for test_released.py. Run it once for each
 new checkpoint format, and never replace an archive: it stands for what users have on their disks.
 
-    PYTHONPATH=tests tests/tools/archive_checkpoints.py tests/released/checkpoints-2.tar.xz
+    PYTHONPATH=tests/support tests/tools/archive_checkpoints.py tests/resilience/released/checkpoints-2.tar.xz
 
-With --cases after the path it adds the jobs of tests/cases, for a format that lowers them anew.
+With --cases after the path it adds the jobs of tests/numpy/cases, for a format that lowers them anew.
 """
 
 import os
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+
 import resuming
 from case_files import CASES, Sizes
 from harness import Riffle

@@ -1,7 +1,7 @@
 /* How the ranks of described hosts divide GPUs and CPUs. A view lists the GPUs that a rank sees, a
  * letter each, in capitals if it is on the rank's NUMA node. */
 #include "check.h"
-#include "runner/binding.h"
+#include "runner/machine/binding.h"
 
 #include <ctype.h>
 

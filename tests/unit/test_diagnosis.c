@@ -1,6 +1,6 @@
 /* What riffle doctor says of described launches: two nodes of four GPUs, each with one mistake. */
 #include "check.h"
-#include "runner/doctor.h"
+#include "runner/tools/doctor.h"
 
 enum { RANKS = 8 };
 static rf_rank_facts ranks[RANKS];

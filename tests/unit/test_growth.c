@@ -1,8 +1,8 @@
 /* tests/unit/test_growth.c: what grows in an arena is still whole after a request that was refused,
  * since reading ahead and scouting carry on after a failure. */
 #include "check.h"
-#include "io/packet.h"
-#include "io/stamps.h"
+#include "io/fs/file_identity.h"
+#include "io/fs/serialize.h"
 
 enum { ITEMS = 40, ROOM_STEP = 16, MOST_ROOM = 2048 };
 

@@ -61,7 +61,7 @@ static uint64_t digested(uint64_t digest, const uint64_t *draws, int count) {
     return digest;
 }
 
-/* tests/test_math.py shows that the draws are right; this holds them to the last bit.
+/* tests/numpy/test_math.py shows that the draws are right; this holds them to the last bit.
  * If it fails, undo the change: users' seeded results depend on these values. */
 static void check_streams_are_frozen(void) {
     const uint64_t seed[] = {2024, 7}, key = rf_random_key(seed, COUNT(seed), 3);
@@ -79,7 +79,7 @@ static void check_streams_are_frozen(void) {
     CHECK_THAT(digest == 0x8bccd0382aa62924, "the streams' digest is %#" PRIx64, digest);
 }
 
-/* The same for tests/test_distributions.py. The parameters sweep from 2^-12 to 2^62. */
+/* The same for tests/numpy/test_distributions.py. The parameters sweep from 2^-12 to 2^62. */
 static void check_samplers_are_frozen(void) {
     uint64_t digest = 0;
     for (int64_t i = 0; i < 100000; i++) {

@@ -2,7 +2,7 @@
  * runs them, so this checks without one that the language asks nothing of it that it cannot answer.
  */
 #include "check.h"
-#include "runner/resident.h"
+#include "runner/tools/kernel_bench.h"
 
 int main(void) {
     static const char *const jobs[] = {

@@ -1,0 +1,161 @@
+#include "io/chunked/fields.h"
+
+enum { SHORT_AXIS = 8 };
+
+typedef struct {
+    int64_t count, from, to; /* strides, in bytes */
+} stride;
+
+/* A leaf's values in a box: runs of `unit` bytes along axes, the innermost first. */
+typedef struct {
+    int64_t unit;
+    int ndim;
+    stride axis[2 * RF_MAX_DIMS];
+} pattern;
+
+/* Joins the axis to the run or to the axis inside it where it only continues them. */
+static void add_axis(pattern *p, stride outer, bool runs_may_grow) {
+    if (outer.count == 1) return;
+    if (p->ndim == 0 && runs_may_grow && outer.from == p->unit && outer.to == p->unit) {
+        p->unit *= outer.count;
+        return;
+    }
+    stride *inner = &p->axis[RF_MAX(p->ndim - 1, 0)];
+    if (p->ndim > 0 && outer.from == inner->from * inner->count &&
+        outer.to == inner->to * inner->count)
+        inner->count *= outer.count;
+    else
+        p->axis[p->ndim++] = outer;
+}
+
+static pattern pattern_of(const rf_leaf *leaf, const rf_box *box, int64_t target_bytes) {
+    pattern p = {.unit = leaf->bytes};
+    bool runs_may_grow = leaf->kind != RF_PART_VARIABLE_STRING;
+    for (int i = 0; i < leaf->array_count; i++) {
+        add_axis(&p, (stride){leaf->arrays[i].count, leaf->arrays[i].stride, target_bytes},
+                 runs_may_grow);
+        target_bytes *= leaf->arrays[i].count;
+    }
+    for (int i = box->ndim - 1; i >= 0; i--)
+        add_axis(&p,
+                 (stride){box->axis[i].count, box->axis[i].from_bytes,
+                          box->axis[i].to_elements * target_bytes},
+                 runs_may_grow);
+    if (p.ndim == 0) p.axis[p.ndim++] = (stride){.count = 1};
+    if (p.ndim > 1 && p.axis[0].count < SHORT_AXIS && p.axis[1].count > p.axis[0].count) {
+        stride longer = p.axis[1];
+        p.axis[1] = p.axis[0];
+        p.axis[0] = longer;
+    }
+    return p;
+}
+
+/* Goes through the lines along a pattern's innermost axis. Start as {0}, at the first. */
+typedef struct {
+    int64_t from, to, index[2 * RF_MAX_DIMS];
+} cursor;
+
+static bool next_line(const pattern *p, cursor *at) {
+    for (int i = 1; i < p->ndim; i++) {
+        at->from += p->axis[i].from;
+        at->to += p->axis[i].to;
+        if (++at->index[i] < p->axis[i].count) return true;
+        at->index[i] = 0;
+        at->from -= p->axis[i].from * p->axis[i].count;
+        at->to -= p->axis[i].to * p->axis[i].count;
+    }
+    return false;
+}
+
+RF_INLINE void copy_runs(char *to, const char *from, stride line, size_t unit) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < line.count; i++) memcpy(to + i * line.to, from + i * line.from, unit);
+}
+
+static void copy_line(char *to, const char *from, stride line, int64_t unit) {
+    switch (unit) { /* a copy of known size is an instruction or two, not a call */
+    case 1: copy_runs(to, from, line, 1); break;
+    case 2: copy_runs(to, from, line, 2); break;
+    case 4: copy_runs(to, from, line, 4); break;
+    case 8: copy_runs(to, from, line, 8); break;
+    case 12: copy_runs(to, from, line, 12); break;
+    case 16: copy_runs(to, from, line, 16); break;
+    case 24: copy_runs(to, from, line, 24); break;
+    default: copy_runs(to, from, line, (size_t)unit); break;
+    }
+}
+
+static const char *string_at(const char *pointer) {
+    const char *string;
+    memcpy(&string, pointer, sizeof string);
+    return string ? string : "";
+}
+
+static bool copy_strings(char *to, const char *from, stride line, size_t width) {
+    for (int64_t i = 0; i < line.count; i++, to += line.to, from += line.from) {
+        size_t length = strlen(string_at(from));
+        if (length > width) return false;
+        memcpy(to, string_at(from), length);
+        memset(to + length, 0, width - length);
+    }
+    return true;
+}
+
+int64_t rf_leaf_target_bytes(const rf_leaf *leaf, const rf_leaf_target *target) {
+    return leaf->kind == RF_PART_NUMBER ? leaf->bytes : target->string_bytes;
+}
+
+bool rf_leaf_is_element(const rf_leaf *leaf, const rf_leaf_target *target, int64_t element_bytes) {
+    return leaf->kind != RF_PART_VARIABLE_STRING && leaf->values * leaf->bytes == element_bytes &&
+           rf_leaf_target_bytes(leaf, target) == leaf->bytes;
+}
+
+bool rf_leaf_copy(const rf_leaf *leaf, const rf_leaf_target *target, const rf_box *box) {
+    int64_t width = rf_leaf_target_bytes(leaf, target);
+    bool variable = leaf->kind == RF_PART_VARIABLE_STRING;
+    if (!variable && width < leaf->bytes) return false;
+    if (width == 0 || leaf->values == 0) return true;
+    pattern p = pattern_of(leaf, box, width);
+    char *to = (char *)target->rows + box->to * leaf->values * width;
+    const char *from = box->from + leaf->offset;
+    cursor at = {0};
+    do {
+        if (!variable)
+            copy_line(to + at.to, from + at.from, p.axis[0], p.unit);
+        else if (!copy_strings(to + at.to, from + at.from, p.axis[0], (size_t)width))
+            return false;
+    } while (next_line(&p, &at));
+    return true;
+}
+
+int64_t rf_leaf_longest(const rf_leaf *leaf, const rf_box *box) {
+    if (leaf->values == 0) return 0;
+    pattern p = pattern_of(leaf, box, 0);
+    size_t longest = 0;
+    cursor at = {0};
+    do {
+        for (int64_t i = 0; i < p.axis[0].count; i++) {
+            size_t length =
+                strlen(string_at(box->from + leaf->offset + at.from + i * p.axis[0].from));
+            longest = RF_MAX(longest, length);
+        }
+    } while (next_line(&p, &at));
+    return (int64_t)longest;
+}
+
+/* As in h5py, only a string that is padded with zeros may have one inside it. */
+static void pad_with_zeros(const rf_leaf *leaf, char *string, int64_t width) {
+    size_t length = (size_t)leaf->bytes;
+    if (leaf->padding == H5T_STR_NULLTERM) length = strnlen(string, length);
+    while (leaf->padding == H5T_STR_SPACEPAD && length > 0 && string[length - 1] == ' ') length--;
+    memset(string + length, 0, (size_t)width - length);
+}
+
+void rf_leaf_finish(const rf_leaf *leaf, const rf_leaf_target *target, int64_t elements) {
+    int64_t count = elements * leaf->values, width = target->string_bytes;
+    if (leaf->kind == RF_PART_NUMBER) rf_encoding_finish(leaf->encoding, target->rows, count);
+    if (leaf->kind != RF_PART_FIXED_STRING) return;
+    if (leaf->padding == H5T_STR_NULLPAD && width == leaf->bytes) return;
+    for (int64_t i = 0; i < count; i++)
+        pad_with_zeros(leaf, (char *)target->rows + i * width, width);
+}

@@ -1,0 +1,316 @@
+/* A reader's life, and what every read begins and ends with. */
+#include "io/chunked/reader.h"
+
+#include <assert.h>
+
+/* Readers of one file share a descriptor, since a job may read hundreds of its datasets at once. */
+typedef struct open_file {
+    struct open_file *next;
+    rf_file *file;
+    int users;
+    char path[];
+} open_file;
+static open_file *open_files;
+static pthread_mutex_t open_files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static open_file **link_to(const char *path) {
+    open_file **link = &open_files;
+    while (*link && strcmp((*link)->path, path) != 0) link = &(*link)->next;
+    return link;
+}
+
+static open_file *open_anew(const char *path, rf_error *err) {
+    size_t size = strlen(path) + 1;
+    open_file *opened = calloc(1, sizeof *opened + size);
+    if (!opened) {
+        rf_fail_memory(err);
+    } else if (rf_file_open(path, path, false, &opened->file, err) == RF_OK) {
+        memcpy(opened->path, path, size);
+        return opened;
+    }
+    free(opened);
+    return NULL;
+}
+
+static rf_file *borrow_file(const char *path, rf_error *err) {
+    pthread_mutex_lock(&open_files_lock);
+    open_file **link = link_to(path);
+    if (!*link) *link = open_anew(path, err);
+    rf_file *file = *link ? (*link)->file : NULL;
+    if (file) (*link)->users++;
+    pthread_mutex_unlock(&open_files_lock);
+    return file;
+}
+
+static void return_file(const char *path) {
+    pthread_mutex_lock(&open_files_lock);
+    open_file **link = link_to(path), *opened = *link;
+    assert(opened);
+    if (--opened->users == 0) {
+        *link = opened->next;
+        rf_file_close(opened->file, false, &(rf_error){0});
+        free(opened);
+    }
+    pthread_mutex_unlock(&open_files_lock);
+}
+
+/* Buffers are lent by the read and not kept by the thread, so there are only as many as there have
+ * been reads at once. The last in is the first out, as it is still in a cache. They are freed when
+ * no reader is awake. */
+static struct {
+    pthread_mutex_t lock;
+    rf_read_buffers *spare;
+    int readers_awake;
+} stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static rf_read_buffers *borrow_buffers(rf_error *err) {
+    pthread_mutex_lock(&stock.lock);
+    rf_read_buffers *buffers = stock.spare;
+    if (buffers) stock.spare = buffers->next;
+    pthread_mutex_unlock(&stock.lock);
+    if (buffers) return buffers;
+    buffers = calloc(1, sizeof *buffers);
+    if (buffers && rf_codec_open(&buffers->codec, err) == RF_OK) return buffers;
+    free(buffers);
+    rf_fail_memory(err);
+    return NULL;
+}
+
+static void return_buffers(rf_read_buffers *buffers) {
+    rf_reusable_trim(&buffers->elements);
+    pthread_mutex_lock(&stock.lock);
+    buffers->next = stock.spare;
+    stock.spare = buffers;
+    pthread_mutex_unlock(&stock.lock);
+}
+
+static void set_awake(rf_reader *reader, bool awake) {
+    if (reader->awake == awake) return;
+    reader->awake = awake;
+    pthread_mutex_lock(&stock.lock);
+    stock.readers_awake += awake ? 1 : -1;
+    while (stock.readers_awake == 0 && stock.spare) {
+        rf_read_buffers *buffers = stock.spare;
+        stock.spare = buffers->next;
+        rf_codec_close(buffers->codec);
+        rf_reusable_free(&buffers->stored);
+        rf_reusable_free(&buffers->elements);
+        free(buffers);
+    }
+    pthread_mutex_unlock(&stock.lock);
+}
+
+rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
+    rf_reader *reader = *out = malloc(sizeof *reader + recipe.size);
+    if (!reader) return rf_fail_memory(err);
+    const rf_recipe *head = memcpy(reader + 1, recipe.bytes, recipe.size);
+    *reader = (rf_reader){.recipe = head,
+                          .chunks = (const rf_stored_chunk *)(head + 1),
+                          .row_elements = 1,
+                          .chunk_bytes = rf_saturating_times(head->element_bytes, head->chunk[0]),
+                          .across = 1,
+                          .id = H5I_INVALID_HID};
+    reader->leaves = (const rf_leaf *)(reader->chunks + head->chunk_count);
+    char *fill = (char *)(reader->leaves + head->leaf_count);
+    char *padding = fill + head->element_bytes;
+    const char *texts = padding + (head->padded ? head->element_bytes : 0);
+    rf_fill_point(head, reader->leaves, fill, texts);
+    if (head->padded) rf_fill_point(head, reader->leaves, padding, texts);
+    reader->fill = fill;
+    reader->padding = padding;
+    reader->encoded_type = texts + head->fill_texts_size;
+    reader->file = reader->encoded_type + head->encoded_type_size;
+    reader->name = strchr(reader->file, '\0') + 1;
+    reader->home = strchr(reader->name, '\0') + 1;
+    for (int axis = 1; axis < head->ndim; axis++) {
+        reader->row_elements *= head->dim[axis];
+        reader->chunk_bytes = rf_saturating_times(reader->chunk_bytes, head->chunk[axis]);
+        if (head->chunked) reader->across *= rf_ceil_div(head->dim[axis], head->chunk[axis]);
+    }
+    pthread_mutex_init(&reader->waking, NULL);
+    return RF_OK;
+}
+
+static bool is_decoded(const rf_recipe *recipe) {
+    return recipe->method != RF_BY_LIBRARY && recipe->filters.count > 0;
+}
+
+static rf_status wake(rf_reader *reader, rf_error *err) {
+    const rf_recipe *recipe = reader->recipe;
+    pthread_mutex_lock(&reader->waking);
+    set_awake(reader, true);
+    if (recipe->method == RF_BY_ADDRESS && !reader->home_file)
+        reader->home_file = borrow_file(reader->home, err);
+    if (is_decoded(recipe) && !reader->cache) {
+        reader->cache = rf_chunk_cache_open(reader->chunk_bytes, reader->across);
+        if (!reader->cache) rf_fail_memory(err);
+    }
+    pthread_mutex_unlock(&reader->waking);
+    return err->status;
+}
+
+void rf_reader_close(rf_reader *reader) {
+    if (!reader) return;
+    if (reader->home_file) return_file(reader->home);
+    rf_chunk_cache_close(reader->cache);
+    if (reader->id >= 0) rf_library_rest(reader);
+    set_awake(reader, false);
+    pthread_mutex_destroy(&reader->waking);
+    free(reader);
+}
+
+rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes) {
+    const rf_recipe *recipe = reader->recipe;
+    bool direct = recipe->method != RF_BY_LIBRARY, decoded = is_decoded(recipe);
+    rf_dataset_layout layout = {
+        .direct = direct, .decoded = decoded, .chunk_rows = recipe->chunked ? recipe->chunk[0] : 1};
+    if (!direct) layout.cache_bytes = recipe->library.held_bytes;
+    if (!decoded) return layout;
+    layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
+    layout.ndim = recipe->ndim;
+    memcpy(layout.chunk, recipe->chunk, sizeof layout.chunk);
+    return layout;
+}
+
+rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err) {
+    for (int i = 0; i < reading->target_count; i++) {
+        const rf_leaf *leaf = &reading->reader->leaves[reading->targets[i].leaf];
+        if (reading->longest) {
+            int64_t longest = rf_leaf_longest(leaf, box);
+            *reading->longest = RF_MAX(*reading->longest, longest);
+        } else if (!rf_leaf_copy(leaf, &reading->targets[i], box)) {
+            return rf_fail(err, RF_ERR_IO, "a string has grown since the file was examined");
+        }
+    }
+    return RF_OK;
+}
+
+static rf_status read_stored(rf_reading reading, rf_error *err) {
+    rf_reader *reader = reading.reader;
+    assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
+    if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
+    if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
+    const rf_recipe *recipe = reader->recipe;
+    reading.row_elements = reading.across = 1;
+    for (int axis = reading.axis + 1; axis < recipe->ndim; axis++) {
+        reading.row_elements *= recipe->dim[axis];
+        if (recipe->chunked) reading.across *= rf_ceil_div(recipe->dim[axis], recipe->chunk[axis]);
+    }
+    const rf_leaf_target *first = reading.targets;
+    if (reading.target_count == 1 &&
+        rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->recipe->element_bytes))
+        reading.in_place = first->rows;
+
+    rf_error cause = {0};
+    if (wake(reader, &cause) == RF_OK && (reading.buffers = borrow_buffers(&cause))) {
+        reader->threads_reading++;
+        if (reader->recipe->method == RF_BY_LIBRARY)
+            rf_library_read(&reading, &cause);
+        else
+            rf_chunks_read(&reading, &cause);
+        reader->threads_reading--;
+        return_buffers(reading.buffers);
+    }
+    if (cause.status != RF_OK)
+        return rf_fail(err, cause.status, "cannot read %s in %s: %s", reader->name, reader->file,
+                       cause.text);
+    for (int i = 0; i < reading.target_count; i++)
+        rf_leaf_finish(&reader->leaves[reading.targets[i].leaf], &reading.targets[i],
+                       reading.count * reading.row_elements);
+    return RF_OK;
+}
+
+static rf_status run(rf_reading reading, rf_error *err) {
+    if (!reading.reader->recipe->padded) return read_stored(reading, err);
+    rf_reading stored = reading;
+    stored.count = rf_padding_stored_rows(&reading);
+    rf_status status = read_stored(stored, err);
+    return status == RF_OK ? rf_padding_add(&reading, stored.count, err) : status;
+}
+
+/* Reads the one element whole, and picks from its array. */
+static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t step, int64_t count,
+                                     rf_leaf_target target, rf_error *err) {
+    const rf_leaf *leaf = &reader->leaves[target.leaf];
+    int64_t bytes = leaf->values * rf_leaf_target_bytes(leaf, &target);
+    int64_t row_bytes = bytes / reader->recipe->rows_in_element;
+    char *rows = target.rows, *whole = target.rows = malloc((size_t)bytes + 1);
+    if (!whole) return rf_fail_memory(err);
+    rf_status status = run(
+        (rf_reading){
+            .reader = reader, .step = 1, .count = 1, .targets = &target, .target_count = 1},
+        err);
+    for (int64_t i = 0; status == RF_OK && i < count; i++)
+        memcpy(rows + i * row_bytes, whole + (start + i * step) * row_bytes, (size_t)row_bytes);
+    free(whole);
+    return status;
+}
+
+rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
+                         const rf_leaf_target *targets, int target_count, rf_error *err) {
+    if (reader->recipe->rows_in_element == 0)
+        return run((rf_reading){.reader = reader,
+                                .start = start,
+                                .step = step,
+                                .count = count,
+                                .targets = targets,
+                                .target_count = target_count},
+                   err);
+    for (int i = 0; i < target_count; i++)
+        if (read_inside_element(reader, start, step, count, targets[i], err)) return err->status;
+    return RF_OK;
+}
+
+/* The longest run of whole indices of one axis that starts at the element, of at most `most`
+ * elements. Sets *elements to how many it has. */
+static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int64_t *elements) {
+    const rf_recipe *recipe = reader->recipe;
+    rf_reading reading = {.reader = reader, .step = 1, .target_count = 1};
+    int64_t inner = 1;
+    for (int axis = 1; axis < recipe->ndim; axis++) inner *= recipe->shape[axis];
+    for (; element % inner || most < inner; inner /= recipe->shape[++reading.axis]) {
+        reading.outer[reading.axis] = element / inner;
+        element %= inner;
+    }
+    reading.start = element / inner;
+    reading.count = RF_MIN(most / inner, recipe->shape[reading.axis] - reading.start);
+    *elements = reading.count * inner;
+    return reading;
+}
+
+rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err) {
+    const rf_leaf *leaf = &reader->leaves[target.leaf];
+    int64_t each = leaf->values * rf_leaf_target_bytes(leaf, &target);
+    char *to = target.rows, *cut_element = NULL;
+    for (int64_t taken; bytes && err->status == RF_OK;
+         first += taken, bytes -= taken, to += taken) {
+        bool cuts = first % each || bytes < each;
+        if (cuts && !cut_element && !(cut_element = malloc((size_t)each)))
+            return rf_fail_memory(err);
+        rf_reading reading = run_from(reader, first / each, cuts ? 1 : bytes / each, &taken);
+        target.rows = cuts ? cut_element : to;
+        reading.targets = &target;
+        reading.cache_bytes = cache_bytes;
+        taken = RF_MIN(taken * each - first % each, bytes);
+        if (run(reading, err) == RF_OK && cuts)
+            memcpy(to, cut_element + first % each, (size_t)taken);
+    }
+    free(cut_element);
+    return err->status;
+}
+
+rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
+                            int64_t *longest, rf_error *err) {
+    assert(reader->leaves[leaf].kind == RF_PART_VARIABLE_STRING);
+    bool one_element = reader->recipe->rows_in_element > 0;
+    *longest = 0;
+    return run((rf_reading){.reader = reader,
+                            .start = one_element ? 0 : start,
+                            .step = 1,
+                            .count = one_element ? 1 : count,
+                            .targets = &(rf_leaf_target){.leaf = leaf},
+                            .target_count = 1,
+                            .longest = longest},
+               err);
+}

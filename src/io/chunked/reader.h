@@ -1,0 +1,83 @@
+/* src/io/chunked/reader.h: what the ways of reading share. Private to the files behind dataset.h.
+ * Their failures give only a cause; reader.c adds the dataset and the file. */
+#ifndef RF_IO_CHUNKED_READER_H
+#define RF_IO_CHUNKED_READER_H
+#include "io/chunked/chunk_cache.h"
+#include "io/fs/buffer.h"
+#include "io/fs/file.h"
+#include "io/hdf5/descriptor.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum {
+    /* Below this gap between wanted rows, reading across it costs less than skipping it, whether by
+     * another system call or by a strided selection in libhdf5. */
+    RF_SMALL_GAP_BYTES = 4 << 10,
+    RF_SIEVE_BYTES = 256 << 10, /* stays in a core's cache while the leaves are picked out */
+};
+
+struct rf_reader {
+    /* The parts of the blob. */
+    const rf_recipe *recipe;
+    const rf_stored_chunk *chunks;
+    const rf_leaf *leaves;
+    const char *fill, *padding, *encoded_type, *file, *name, *home;
+
+    int64_t row_elements, chunk_bytes;
+    int64_t across; /* how many chunks share their rows */
+    atomic_int threads_reading;
+
+    pthread_mutex_t waking; /* guards the next three, against other reads */
+    bool awake;
+    rf_file *home_file;
+    rf_chunk_cache *cache;
+    hid_t id;             /* guarded by the visit, like the next */
+    int64_t rows_spanned; /* since it was opened */
+};
+
+/* These pass from one read to the next, whatever the reader. */
+typedef struct rf_read_buffers {
+    struct rf_read_buffers *next;
+    rf_codec *codec;
+    rf_reusable stored, elements;
+} rf_read_buffers;
+
+/* One call. */
+typedef struct {
+    rf_reader *reader;
+    rf_read_buffers *buffers;
+    /* Its rows are the indices along `axis`, at the indices `outer` of the axes before that. */
+    int axis;
+    int64_t outer[RF_MAX_DIMS];
+    int64_t start, step, count;
+    int64_t row_elements, across; /* as the reader has them for axis 0 */
+    int64_t cache_bytes;          /* or 0, for slabs */
+    const rf_leaf_target *targets;
+    int target_count;
+    char *in_place;   /* the one target's rows, if they are just the elements */
+    int64_t *longest; /* set to measure the one target's strings instead of copying them */
+} rf_reading;
+
+/* reader.c. Copies the box to every target. */
+rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err);
+
+/* chunk_read.c */
+rf_status rf_chunks_read(const rf_reading *reading, rf_error *err);
+int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes);
+
+/* padding.c. How many of a reading's rows are stored, and then what completes the targets
+ * once those have been read. */
+int64_t rf_padding_stored_rows(const rf_reading *reading);
+rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_error *err);
+/* `bytes` is a multiple of the unit's. */
+void rf_repeat(char *to, int64_t bytes, const char *unit, int64_t unit_bytes);
+
+/* hdf5/fallback_read.c. Each makes its own visit. */
+rf_status rf_library_read(const rf_reading *reading, rf_error *err);
+/* Puts a chunk's stored bytes in buffers->stored, and sets `bytes`, which is 0 if it was never
+ * written, and `skipped`. */
+rf_status rf_library_fetch(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
+                           rf_error *err);
+void rf_library_rest(rf_reader *reader);
+#endif

@@ -1,0 +1,63 @@
+/* src/io/codec/stages.h: each filter by itself. Private to the files behind codec.h. */
+#ifndef RF_IO_CODEC_STAGES_H
+#define RF_IO_CODEC_STAGES_H
+#include "io/codec/codec.h"
+#include "io/fs/buffer.h"
+
+/* Each part is made when it is first needed. */
+struct rf_codec {
+    struct libdeflate_compressor *deflater;
+    int deflater_level;
+    struct libdeflate_decompressor *inflater;
+    struct ZSTD_CCtx_s *zstd_encoder;
+    bool zstd_checks; /* its frames end with a checksum */
+    struct ZSTD_DCtx_s *zstd_decoder;
+    rf_reusable between[2]; /* the results of stages, in turn */
+    rf_reusable block;      /* bitshuffle's */
+};
+
+enum { RF_STAGE_DAMAGED = -1, RF_STAGE_NO_ROOM = -2, RF_STAGE_NO_MEMORY = -3 };
+
+/* Returns the bytes that it put in `to`, or one of the above. `size` is positive and below 2^32. */
+typedef int64_t rf_codec_stage(rf_codec *codec, const rf_filter *filter, const char *from,
+                               int64_t size, char *to, int64_t room);
+
+typedef struct {
+    unsigned id;
+    const char *name;
+    rf_codec_stage *decode, *encode;
+} rf_filter_kind;
+/* NULL for other filters, and for fletcher32, which moves no bytes. */
+const rf_filter_kind *rf_filter_kind_of(unsigned id);
+
+static inline unsigned rf_filter_value(const rf_filter *filter, unsigned index, unsigned absent) {
+    return index < filter->value_count ? filter->values[index] : absent;
+}
+
+static inline uint64_t rf_load_big_endian(const char *from, int bytes) {
+    uint64_t value = 0;
+    for (int i = 0; i < bytes; i++) value = value << 8 | (uint8_t)from[i];
+    return value;
+}
+
+static inline void rf_store_big_endian(char *to, int bytes, int64_t value) {
+    for (int i = bytes - 1; i >= 0; i--, value >>= 8) to[i] = (char)(value & 0xff);
+}
+
+/* compressors.c */
+rf_codec_stage rf_gzip_decode, rf_gzip_encode, rf_zstd_decode, rf_zstd_encode, rf_lz4_decode,
+    rf_lz4_encode, rf_lzf_decode, rf_lzf_encode, rf_blosc_decode, rf_blosc_encode;
+/* One bare LZ4 block, without the filter's framing. */
+rf_codec_stage rf_lz4_block_decode, rf_lz4_block_encode;
+/* Blosc's values, after two for its version. */
+enum { RF_BLOSC_WIDTH = 2, RF_BLOSC_CHUNK, RF_BLOSC_LEVEL, RF_BLOSC_SHUFFLE, RF_BLOSC_COMPRESSOR };
+/* Its name, or NULL if the library cannot encode with those values. */
+const char *rf_blosc_compressor(const rf_filter *filter);
+void rf_compressors_free(rf_codec *codec);
+
+/* shuffles.c */
+rf_codec_stage rf_shuffle_decode, rf_shuffle_encode, rf_bitshuffle_decode, rf_bitshuffle_encode;
+/* Bitshuffle's values, after two for its version. */
+enum { RF_BITS_WIDTH = 2, RF_BITS_BLOCK, RF_BITS_COMPRESSOR, RF_BITS_LEVEL };
+bool rf_bitshuffle_is_known(const rf_filter *filter);
+#endif

@@ -1,7 +1,0 @@
-/* src/io/descriptors.h: how many more files this process may open. Private to src/io. */
-#ifndef RF_IO_DESCRIPTORS_H
-#define RF_IO_DESCRIPTORS_H
-
-/* The limit less those that are open now; at least 0. */
-int rf_spare_descriptors(void);
-#endif

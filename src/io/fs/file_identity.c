@@ -1,0 +1,59 @@
+#include "io/fs/file_identity.h"
+
+#include "io/fs/coherence.h"
+
+#include <errno.h>
+#include <string.h>
+
+static uint64_t nanoseconds(struct statx_timestamp time) {
+    return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+/* Returns errno, or 0. */
+static int take_stamp(const char *path, rf_stamp *stamp) {
+    struct statx status;
+    int cause = rf_stat_fresh(path, &status);
+    if (cause) return cause;
+    *stamp = (rf_stamp){path, status.stx_size, status.stx_ino, nanoseconds(status.stx_mtime),
+                        nanoseconds(status.stx_ctime)};
+    return S_ISREG(status.stx_mode) ? 0 : ENOENT;
+}
+
+void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
+    void **known = rf_map_slot(arena, &stamps->by_path, path, strlen(path));
+    if (*known) return;
+    rf_stamp stamp;
+    char *kept = rf_arena_copy(arena, path, strlen(path));
+    int cause = take_stamp(kept, &stamp);
+    if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unwatched */
+        RF_RAISE_IO(arena, "cannot read %s: %s", path, strerror(cause));
+    if (!cause) RF_PUSH(arena, stamps->files, stamp);
+    *known = kept;
+}
+
+/* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
+static const char *fate_of(const rf_stamp *then, int *cause) {
+    rf_stamp now = {0};
+    *cause = take_stamp(then->path, &now);
+    if (*cause) return *cause == ENOENT ? "was removed" : NULL;
+    /* Some FUSE file systems give a file another inode once it has left their cache. */
+    if (now.inode != then->inode && now.status_changed != then->status_changed)
+        return "was replaced";
+    return now.size == then->size && now.modified == then->modified ? NULL : "was changed";
+}
+
+rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {
+    for (int i = 0; i < stamps->files.count; i++) {
+        int cause;
+        const char *fate = fate_of(&stamps->files.at[i], &cause);
+        if (fate)
+            return rf_fail(err, RF_ERR_IO, "the input %s %s during the run, so nothing was written",
+                           stamps->files.at[i].path, fate);
+        if (cause)
+            return rf_fail(
+                err, RF_ERR_IO,
+                "the input %s became unreadable during the run (%s), so nothing was written",
+                stamps->files.at[i].path, strerror(cause));
+    }
+    return err->status;
+}

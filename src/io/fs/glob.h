@@ -1,0 +1,9 @@
+/* src/io/fs/glob.h: the files that a path, a glob or "@list.txt" stands for. Private to src/io. */
+#ifndef RF_IO_FS_GLOB_H
+#define RF_IO_FS_GLOB_H
+#include "io/chunked/dataset.h"
+
+/* Adds at least one path to `paths`, or raises, and any list that it read to `lists`. A pattern
+ * that is the name of a file is that file. Matches come in natural order. Call inside a guard. */
+void rf_pattern_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists);
+#endif

@@ -1,0 +1,262 @@
+/* A claim's holder shows that it lives in two ways. It holds a lock, which the kernel drops when it
+ * dies; but many cluster file systems have no locks, or locks that other hosts do not see. So it
+ * also touches the file every few seconds.
+ * Runs cannot mix even if this misjudges, since no two share a temporary file. */
+#include "io/fs/lockfile.h"
+
+#include "base/clock.h"
+#include "base/interrupt.h"
+#include "base/map.h"
+#include "io/fs/coherence.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TOUCH_SECONDS = 2, DEAD_AFTER_SECONDS = 20, LONGEST_KEPT_NAME = 200, NAME_ROOM = 64 };
+static const double dying_seconds = 1; /* a process that was just killed may still hold its lock */
+static const struct timespec between_looks = {.tv_nsec = 100000000};
+
+typedef struct {
+    char text[PATH_MAX + NAME_ROOM];
+} path;
+
+struct rf_claim {
+    rf_claim *next;
+    int descriptor;
+    char stem[PATH_MAX]; /* "/folder/.NAME" */
+    path own, temporary, spare;
+};
+
+/* A claim's text, in this order. `kernel` is the holder's boot ID if it has a lock, and else "-".
+ */
+typedef struct {
+    char tag[17], kernel[37], process[16], host[65];
+} holder;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static rf_claim *held;
+
+static void *keep_touching(void *unused) {
+    for (;;) {
+        sleep(TOUCH_SECONDS);
+        pthread_mutex_lock(&list_lock);
+        for (const rf_claim *claim = held; claim; claim = claim->next)
+            futimens(claim->descriptor, NULL);
+        pthread_mutex_unlock(&list_lock);
+    }
+    return unused;
+}
+
+/* Returns errno, or 0. */
+static int start_touching(void) {
+    static bool started;
+    pthread_t thread;
+    int cause = started ? 0 : pthread_create(&thread, NULL, keep_touching, NULL);
+    if (!started && !cause) pthread_detach(thread);
+    started = !cause;
+    return cause;
+}
+
+static holder introduce_self(void) {
+    holder self = {.kernel = "-"};
+    uint64_t tag = (uint64_t)(rf_now() * 1e9);
+    if (getrandom(&tag, sizeof tag, 0) != sizeof tag) tag ^= (uint64_t)getpid() << 40;
+    snprintf(self.tag, sizeof self.tag, "%016" PRIx64, tag);
+    snprintf(self.process, sizeof self.process, "%d", (int)getpid());
+    gethostname(self.host, sizeof self.host - 1);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file && fscanf(file, "%36s", self.kernel) != 1) strcpy(self.kernel, "-");
+    if (file) fclose(file);
+    return self;
+}
+
+/* All empty for a claim that is not yet written. */
+static holder read_holder(int descriptor) {
+    char text[sizeof(holder) + 1] = "";
+    holder found;
+    bool whole = pread(descriptor, text, sizeof text - 1, 0) > 0 &&
+                 sscanf(text, "%16[0-9a-f] %36s %15s %64s", found.tag, found.kernel, found.process,
+                        found.host) == 4;
+    return whole ? found : (holder){0};
+}
+
+static path beside(const rf_claim *claim, const char *tag, const char *ending) {
+    path made;
+    snprintf(made.text, sizeof made.text, "%s.%s.%s", claim->stem, tag, ending);
+    return made;
+}
+
+static void choose_paths(rf_claim *claim, const char *target, const holder *self) {
+    const char *name = strrchr(target, '/') + 1;
+    int length = snprintf(claim->stem, sizeof claim->stem, "%.*s.%.*s", (int)(name - target),
+                          target, LONGEST_KEPT_NAME, name);
+    if (strlen(name) > LONGEST_KEPT_NAME && length < PATH_MAX)
+        snprintf(claim->stem + length, (size_t)(PATH_MAX - length), "%016" PRIx64,
+                 rf_hash(name, strlen(name)));
+    claim->own = beside(claim, "claim", "partial");
+    claim->temporary = beside(claim, self->tag, "partial");
+    claim->spare = beside(claim, self->tag, "old.partial");
+}
+
+/* 0 if the open file is at that place, ENOENT if it is not, and another errno if that is unknown.
+ */
+static int look_for(int descriptor, const path *place) {
+    struct stat opened;
+    struct statx named = {0};
+    int cause = fstat(descriptor, &opened) ? errno : rf_stat_fresh(place->text, &named);
+    if (cause) return cause == ESTALE ? ENOENT : cause;
+    return opened.st_ino == named.stx_ino ? 0 : ENOENT;
+}
+
+/* By the clock that stamps the claim, which is a server's and may be far from this host's. That is
+ * read by touching the folder. 0 if it cannot be told. */
+static double age_of(const rf_claim *claim, time_t touched) {
+    path copy = claim->own;
+    const char *folder = dirname(copy.text);
+    struct statx now;
+    if (utimensat(AT_FDCWD, folder, NULL, 0) != 0 || rf_stat_fresh(folder, &now) != 0) return 0;
+    return difftime(now.stx_mtime.tv_sec, touched);
+}
+
+/* What has been seen of another run's claim so far. Start as {0}. */
+typedef struct {
+    holder holder;
+    struct timespec touched;
+    double since;
+} vigil;
+
+typedef enum { UNDECIDED, ALIVE, DEAD, UNKNOWN /* errno says why */ } verdict;
+
+static verdict judge(const rf_claim *claim, int descriptor, const holder *self, vigil *seen) {
+    bool unlocked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    bool locked = !unlocked && errno == EWOULDBLOCK;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return UNKNOWN;
+    holder found = read_holder(descriptor);
+    if (!seen->since || strcmp(found.tag, seen->holder.tag) != 0)
+        *seen = (vigil){found, status.st_mtim, rf_now()};
+    double watched = rf_now() - seen->since;
+    if (locked) return watched > dying_seconds ? ALIVE : UNDECIDED;
+    if (unlocked && strcmp(found.kernel, "-") != 0 && strcmp(found.kernel, self->kernel) == 0)
+        return DEAD;
+    if (memcmp(&status.st_mtim, &seen->touched, sizeof seen->touched) != 0) return ALIVE;
+    bool is_old = age_of(claim, status.st_mtime) > DEAD_AFTER_SECONDS;
+    return is_old || watched > DEAD_AFTER_SECONDS ? DEAD : UNDECIDED;
+}
+
+/* Takes one look at the claim that is in the way, and removes it if its run is dead.
+ * Returns errno, or 0. */
+static int contest(const rf_claim *claim, const holder *self, vigil *seen) {
+    rf_refresh_name(claim->own.text);
+    /* NFS locks only what is open for writing, but the claim may be another user's. */
+    int descriptor = open(claim->own.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) descriptor = open(claim->own.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) return errno == ENOENT ? 0 : errno;
+    verdict found = judge(claim, descriptor, self, seen);
+    int cause = found == ALIVE ? EBUSY : found == UNKNOWN && errno != ESTALE ? errno : 0;
+    if (found == DEAD && look_for(descriptor, &claim->own) == 0) {
+        unlink(beside(claim, seen->holder.tag, "partial").text);
+        unlink(beside(claim, seen->holder.tag, "old.partial").text);
+        if (unlink(claim->own.text) != 0 && errno != ENOENT) cause = errno;
+    }
+    close(descriptor);
+    if (found == UNDECIDED) nanosleep(&between_looks, NULL);
+    return cause;
+}
+
+/* Returns errno, or 0. */
+static int sign(const rf_claim *claim, const holder *self) {
+    bool locked = flock(claim->descriptor, LOCK_EX) == 0;
+    if (dprintf(claim->descriptor, "%s %s %s %s\n", self->tag, locked ? self->kernel : "-",
+                self->process, self->host) < 0)
+        return errno;
+    /* Other hosts are to see the text. This does not wait for the disk. */
+    sync_file_range(claim->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return start_touching();
+}
+
+rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
+                        rf_error *err) {
+    rf_claim *claim = calloc(1, sizeof *claim);
+    *out = NULL;
+    if (!claim) return rf_fail_memory(err);
+    holder self = introduce_self();
+    choose_paths(claim, target, &self);
+    vigil seen = {0};
+    int cause = 0;
+    do {
+        claim->descriptor = open(claim->own.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (claim->descriptor >= 0)
+            cause = sign(claim, &self);
+        else
+            cause = errno == EEXIST ? contest(claim, &self, &seen) : errno;
+    } while (claim->descriptor < 0 && !cause && rf_interrupt_check(err) == RF_OK);
+
+    if (cause == EBUSY)
+        rf_fail(err, RF_ERR_IO,
+                "another run is writing %s (process %s on %s); wait for it, or write elsewhere",
+                label, seen.holder.process, seen.holder.host);
+    else if (cause)
+        rf_fail(err, RF_ERR_IO, "cannot write %s: %s%s%s", label, seen.since ? claim->own.text : "",
+                seen.since ? " is in the way: " : "", strerror(cause));
+    if (err->status != RF_OK) {
+        rf_claim_release(claim);
+        return err->status;
+    }
+    pthread_mutex_lock(&list_lock);
+    claim->next = held;
+    *out = held = claim;
+    pthread_mutex_unlock(&list_lock);
+    return RF_OK;
+}
+
+const char *rf_claim_temporary(const rf_claim *claim) { return claim->temporary.text; }
+const char *rf_claim_spare(const rf_claim *claim) { return claim->spare.text; }
+
+rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *err) {
+    int cause = look_for(claim->descriptor, &claim->own);
+    if (!cause) return err->status;
+    if (cause != ENOENT)
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
+    return rf_fail(err, RF_ERR_IO,
+                   "cannot write %s: another run has taken it over, or %s was removed", label,
+                   claim->own.text);
+}
+
+static void withdraw(const rf_claim *claim) {
+    if (look_for(claim->descriptor, &claim->own) != ENOENT) unlink(claim->own.text);
+}
+
+void rf_claim_release(rf_claim *claim) {
+    if (!claim) return;
+    pthread_mutex_lock(&list_lock);
+    rf_claim **link = &held;
+    while (*link && *link != claim) link = &(*link)->next;
+    if (*link) *link = claim->next;
+    if (claim->descriptor >= 0) {
+        withdraw(claim);
+        close(claim->descriptor);
+    }
+    pthread_mutex_unlock(&list_lock);
+    free(claim);
+}
+
+void rf_claims_abandon(void) {
+    pthread_mutex_lock(&list_lock);
+    for (const rf_claim *claim = held; claim; claim = claim->next) {
+        unlink(claim->temporary.text);
+        withdraw(claim);
+    }
+    pthread_mutex_unlock(&list_lock);
+}

@@ -1,0 +1,27 @@
+/* src/io/fs/lockfile.h: one run's sole right to write a path, which outlasts no run for long.
+ * A claim is a small file beside the path. It names the run's temporary file, so whoever finds the
+ * claim abandoned can remove that too. Local, from one thread unless a call says otherwise. */
+#ifndef RF_IO_FS_LOCKFILE_H
+#define RF_IO_FS_LOCKFILE_H
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct rf_claim rf_claim;
+
+/* `target` is absolute, and messages call it `label`. The claim is made with `mode`. Fails if a
+ * live run has the claim. Where no lock can tell, finding that the other run is dead takes up to
+ * 20 s. *out is NULL on failure. */
+rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
+                        rf_error *err);
+/* Two unused paths beside the target, for the new file and for the one that it replaces. */
+const char *rf_claim_temporary(const rf_claim *claim);
+const char *rf_claim_spare(const rf_claim *claim);
+/* Fails if the claim is lost, as when another run took this one for dead. */
+rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *err);
+void rf_claim_release(rf_claim *claim); /* accepts NULL */
+
+/* From any thread of a process that may be about to die: removes all its claims and their
+ * temporary files. */
+void rf_claims_abandon(void);
+#endif

@@ -1,0 +1,159 @@
+/* A dataset's type and shape as an entry, and entries as bytes. */
+#include "io/chunked/fields.h"
+
+static void keep_stored_type(rf_arena *arena, rf_type *type, hid_t stored) {
+    H5Tencode(stored, NULL, &type->stored_size);
+    void *bytes = rf_arena_alloc(arena, type->stored_size, 1);
+    H5Tencode(stored, bytes, &type->stored_size);
+    type->stored = bytes;
+}
+
+static const char *member_name(rf_arena *arena, hid_t record, unsigned index) {
+    char *name = H5Tget_member_name(record, index);
+    const char *copy = name ? rf_arena_copy(arena, name, strlen(name)) : "";
+    H5free_memory(name);
+    return copy;
+}
+
+static rf_type *examine_type(rf_arena *arena, hid_t stored, int axes, int depth) {
+    rf_part part = rf_part_examine(stored, axes, depth);
+    rf_type *type = RF_NEW(arena, rf_type, 1);
+    *type =
+        (rf_type){.dtype = RF_U8, .ndim = part.ndim, .leaf_count = 1, .obstacle = part.obstacle};
+    for (int axis = 0; axis < part.ndim; axis++) type->dim[axis] = (int64_t)part.dim[axis];
+    switch (part.kind) {
+    case RF_PART_UNREADABLE: return type;
+    case RF_PART_NUMBER: type->dtype = part.encoding.dtype; break;
+    case RF_PART_FIXED_STRING: type->length = (int64_t)H5Tget_size(part.type); /* fall through */
+    case RF_PART_VARIABLE_STRING: type->kind = RF_TYPE_STRING; break;
+    case RF_PART_RECORD: {
+        int count = H5Tget_nmembers(part.type), mark = rf_hdf5_mark();
+        rf_member *members = RF_NEW(arena, rf_member, RF_MAX(count, 0));
+        type->kind = RF_TYPE_RECORD;
+        type->members = members;
+        type->leaf_count = 0;
+        for (int i = 0; i < count; i++, type->member_count++) {
+            hid_t member = rf_hdf5_scoped(H5Tget_member_type(part.type, (unsigned)i));
+            members[i].name = member_name(arena, part.type, (unsigned)i);
+            members[i].type = examine_type(arena, member, axes + part.ndim, depth + 1);
+            type->leaf_count += members[i].type->leaf_count;
+            rf_hdf5_release(mark);
+        }
+    }
+    }
+    keep_stored_type(arena, type, part.type);
+    return type;
+}
+
+/* Returns the obstacle, if there is one. */
+static const char *examine(rf_arena *arena, hid_t dataset, rf_entry *entry) {
+    hid_t space = rf_hdf5_scoped(H5Dget_space(dataset));
+    hid_t stored = rf_hdf5_scoped(H5Dget_type(dataset));
+    hsize_t dim[H5S_MAX_RANK];
+    int ndim = H5Sget_simple_extent_dims(space, dim, NULL);
+    if (space < 0 && stored >= 0 && rf_hdf5_failure())
+        return rf_arena_printf(arena, "has a shape that cannot be read: %s", rf_hdf5_failure());
+    if (ndim < 0 || stored < 0) return "has a damaged type or shape";
+    if (H5Sget_simple_extent_type(space) == H5S_NULL)
+        return "has no shape and no values (a null dataspace)";
+    rf_type *type = examine_type(arena, stored, ndim, 0);
+    if (ndim > RF_MAX_DIMS) return type->obstacle;
+
+    /* No conversion more than doubles an element. An empty axis excuses nothing, so that every
+     * partial product fits too. */
+    int64_t bound = 2 * (int64_t)H5Tget_size(stored);
+    for (int axis = 0; axis < ndim; axis++) {
+        if (__builtin_mul_overflow(bound, RF_MAX(dim[axis], 1), &bound))
+            return "is larger than 2^62 bytes";
+        entry->dim[entry->ndim++] = (int64_t)dim[axis];
+    }
+    if (type->obstacle) return type->obstacle;
+    for (int axis = 0; axis < type->ndim; axis++) entry->dim[entry->ndim++] = type->dim[axis];
+    type->ndim = 0;
+    memset(type->dim, 0, sizeof type->dim);
+    entry->type = type;
+    return NULL;
+}
+
+rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file) {
+    int mark = rf_hdf5_mark();
+    rf_entry entry = {.kind = RF_ENTRY_DATASET, .file = file};
+    entry.obstacle = examine(arena, dataset, &entry);
+    rf_hdf5_release(mark);
+    return entry;
+}
+
+/* Packing writes each struct whole, and then what its pointers lead to. A packed pointer says only
+ * whether it was NULL. With no `bytes`, it measures. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} packer;
+
+static void put(packer *p, const void *bytes, size_t size) {
+    if (p->bytes) memcpy(p->bytes + p->size, bytes, size);
+    p->size += size;
+}
+
+static void put_text(packer *p, const char *text) {
+    if (text) put(p, text, strlen(text) + 1);
+}
+
+static void put_type(packer *p, const rf_type *type) {
+    put(p, type, sizeof *type);
+    put_text(p, type->obstacle);
+    if (type->stored) put(p, type->stored, type->stored_size);
+    for (int i = 0; i < type->member_count; i++) {
+        put_text(p, type->members[i].name);
+        put_type(p, type->members[i].type);
+    }
+}
+
+static void put_entry(packer *p, const rf_entry *entry) {
+    put(p, entry, sizeof *entry);
+    put_text(p, entry->file);
+    put_text(p, entry->obstacle);
+    put_text(p, entry->link);
+    if (entry->type) put_type(p, entry->type);
+}
+
+rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry) {
+    packer measured = {0};
+    put_entry(&measured, entry);
+    packer packed = {.bytes = rf_arena_alloc(arena, measured.size, 1)};
+    put_entry(&packed, entry);
+    return (rf_blob){packed.bytes, packed.size};
+}
+
+static void *take(rf_arena *arena, const char **at, size_t size) {
+    *at += size;
+    return memcpy(rf_arena_alloc(arena, 1, size), *at - size, size);
+}
+
+static const char *take_text(rf_arena *arena, const char **at) {
+    return take(arena, at, strlen(*at) + 1);
+}
+
+static const rf_type *take_type(rf_arena *arena, const char **at) {
+    rf_type *type = take(arena, at, sizeof *type);
+    if (type->obstacle) type->obstacle = take_text(arena, at);
+    if (type->stored) type->stored = take(arena, at, type->stored_size);
+    rf_member *members = type->members ? RF_NEW(arena, rf_member, type->member_count) : NULL;
+    for (int i = 0; members && i < type->member_count; i++) {
+        members[i].name = take_text(arena, at);
+        members[i].type = take_type(arena, at);
+    }
+    type->members = members;
+    return type;
+}
+
+rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed) {
+    rf_entry entry;
+    memcpy(&entry, packed.bytes, sizeof entry);
+    const char *at = (const char *)packed.bytes + sizeof entry;
+    if (entry.file) entry.file = take_text(arena, &at);
+    if (entry.obstacle) entry.obstacle = take_text(arena, &at);
+    if (entry.link) entry.link = take_text(arena, &at);
+    if (entry.type) entry.type = take_type(arena, &at);
+    return entry;
+}

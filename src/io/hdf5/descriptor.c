@@ -1,0 +1,233 @@
+/* Chooses how a dataset is read, and writes down what that needs. */
+#include "io/hdf5/descriptor.h"
+
+#include "io/hdf5/pytables.h"
+#include "io/multifile/common_type.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+typedef struct {
+    rf_arena *arena;
+    hid_t dataset, type, creation;
+    const char *file, *name, *home;
+    rf_recipe recipe;
+    const rf_stored_chunk *chunks;
+    rf_leaf *leaves;
+    char *fill, *padding, *encoded_type;
+    rf_packet fill_texts, held;
+} draft;
+
+_Noreturn static void raise_unreadable(const draft *d, const char *cause) {
+    rf_raise(d->arena, RF_ERR_IO, (rf_pos){0}, "cannot read %s in %s: %s", d->name, d->file, cause);
+}
+
+static bool lies_in_element(const rf_leaf *leaf, int64_t element_bytes) {
+    uint64_t end = (uint64_t)leaf->offset + (uint64_t)leaf->bytes;
+    for (int i = 0; i < leaf->array_count && end <= (uint64_t)element_bytes; i++)
+        end += (uint64_t)(leaf->arrays[i].count - 1) * leaf->arrays[i].stride;
+    return end <= (uint64_t)element_bytes;
+}
+
+static void lay_out_elements(draft *d, const rf_entry *entry) {
+    rf_recipe *recipe = &d->recipe;
+    recipe->space_ndim = H5Sget_simple_extent_ndims(rf_hdf5_scoped(H5Dget_space(d->dataset)));
+    recipe->ndim = RF_MAX(recipe->space_ndim, 1);
+    recipe->dim[0] = 1;
+    for (int axis = 0; axis < recipe->space_ndim; axis++) recipe->dim[axis] = entry->dim[axis];
+    memcpy(recipe->chunk, recipe->dim, sizeof recipe->dim);
+    if (recipe->space_ndim == 0 && entry->ndim > 0) recipe->rows_in_element = entry->dim[0];
+
+    recipe->plain = rf_leaves_are_plain(d->type, recipe->space_ndim);
+    recipe->leaf_count = entry->type->leaf_count;
+    d->leaves = RF_NEW(d->arena, rf_leaf, recipe->leaf_count);
+    recipe->element_bytes =
+        rf_leaves_lay_out(d->type, recipe->space_ndim, recipe->plain, d->leaves);
+    for (int i = 0; i < recipe->leaf_count; i++)
+        if (!lies_in_element(&d->leaves[i], recipe->element_bytes))
+            raise_unreadable(d, "its type is damaged");
+    const rf_leaf_shape *shapes = rf_leaves_of(d->arena, entry);
+    for (int i = 0; i < recipe->leaf_count; i++) /* a bit field may be one */
+        if (shapes[i].type->dtype == RF_BOOL) d->leaves[i].encoding.dtype = RF_BOOL;
+    d->fill = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
+    if (recipe->plain) return;
+    H5Tencode(d->type, NULL, &recipe->encoded_type_size);
+    d->encoded_type = rf_arena_alloc(d->arena, recipe->encoded_type_size, 1);
+    H5Tencode(d->type, d->encoded_type, &recipe->encoded_type_size);
+}
+
+static int64_t bytes_of(const rf_recipe *recipe, const int64_t *dim, int first_axis) {
+    int64_t bytes = recipe->element_bytes;
+    for (int axis = first_axis; axis < recipe->ndim; axis++)
+        bytes = rf_saturating_times(bytes, dim[axis]);
+    return bytes;
+}
+
+/* With a user block, H5Dget_offset gives a plausible address even for a dataset that was never
+ * written, so ask whether it has storage. */
+static void plan_contiguous(draft *d) {
+    rf_recipe *recipe = &d->recipe;
+    if (!recipe->plain || H5Pget_external_count(d->creation) != 0) return;
+    hsize_t stored = H5Dget_storage_size(d->dataset);
+    if (stored == 0) return;
+    haddr_t address = H5Dget_offset(d->dataset);
+    int64_t bytes = bytes_of(recipe, recipe->dim, 0);
+    if (stored < (hsize_t)bytes || address > (haddr_t)recipe->home_bytes ||
+        bytes > recipe->home_bytes - (int64_t)address)
+        raise_unreadable(d, "the file is truncated or damaged");
+    rf_stored_chunk *whole = RF_NEW(d->arena, rf_stored_chunk, 1);
+    *whole = (rf_stored_chunk){.address = (int64_t)address, .bytes = bytes};
+    d->chunks = whole;
+    recipe->chunk_count = 1;
+    recipe->method = RF_BY_ADDRESS;
+}
+
+rf_filter rf_filter_at(hid_t creation, int index) {
+    rf_filter filter = {0};
+    size_t count = RF_MOST_FILTER_VALUES;
+    filter.id = (unsigned)H5Pget_filter2(creation, (unsigned)index, NULL, &count, filter.values, 0,
+                                         NULL, NULL);
+    filter.value_count = (unsigned)RF_MIN(count, RF_MOST_FILTER_VALUES);
+    return filter;
+}
+
+/* False unless the codec decodes them all. */
+static bool list_filters(hid_t creation, rf_filters *filters) {
+    int count = H5Pget_nfilters(creation);
+    if (count < 0 || count > RF_MOST_FILTERS) return false;
+    for (filters->count = 0; filters->count < count; filters->count++) {
+        rf_filter *filter = &filters->at[filters->count];
+        *filter = rf_filter_at(creation, filters->count);
+        if (!rf_codec_decodes(filter)) return false;
+    }
+    return true;
+}
+
+static rf_fill_draft fill_draft(draft *d) {
+    return (rf_fill_draft){d->arena,   d->dataset, d->type,       d->creation,
+                           &d->recipe, d->leaves,  &d->fill_texts};
+}
+
+/* Where there is none, h5py gives zeros. */
+static bool find_fill_value(draft *d) {
+    H5D_fill_time_t time = H5D_FILL_TIME_NEVER;
+    H5Pget_fill_time(d->creation, &time);
+    if (!rf_fill_is_set(d->creation) || time == H5D_FILL_TIME_NEVER) return false;
+    rf_fill_draft fill = fill_draft(d);
+    rf_fill_read(&fill, d->fill);
+    return true;
+}
+
+static bool lacks_chunks(const draft *d) {
+    int64_t all = 1;
+    for (int axis = 0; axis < d->recipe.ndim; axis++)
+        all *= rf_ceil_div(d->recipe.dim[axis], d->recipe.chunk[axis]);
+    return rf_chunks_written(d->dataset) < all;
+}
+
+static void plan_padding(draft *d, const rf_entry *as_read) {
+    rf_recipe *recipe = &d->recipe;
+    memcpy(recipe->shape, recipe->dim, sizeof recipe->dim);
+    if (!(recipe->padded = as_read->is_padded)) return;
+    for (int axis = 0; axis < recipe->ndim; axis++)
+        recipe->shape[axis] = RF_MAX(recipe->dim[axis], as_read->dim[axis]);
+    d->padding = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
+    rf_fill_draft fill = fill_draft(d);
+    rf_fill_read_padding(&fill, d->padding);
+}
+
+static void plan_chunked(draft *d) {
+    rf_recipe *recipe = &d->recipe;
+    hsize_t chunk[H5S_MAX_RANK] = {0};
+    bool sound = H5Pget_chunk(d->creation, H5S_MAX_RANK, chunk) == recipe->ndim;
+    for (int axis = 0; axis < recipe->ndim; axis++) {
+        recipe->chunk[axis] = (int64_t)chunk[axis];
+        sound &= recipe->chunk[axis] > 0;
+    }
+    if (!sound) raise_unreadable(d, "the shape of its chunks is damaged");
+    recipe->chunked = true;
+    int64_t chunk_bytes = bytes_of(recipe, recipe->chunk, 0);
+    recipe->skips_unwritten =
+        !recipe->plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
+    if (!recipe->plain || chunk_bytes > UINT32_MAX || !list_filters(d->creation, &recipe->filters))
+        return;
+
+    unsigned options = 0;
+    H5Pget_chunk_opts(d->creation, &options);
+    recipe->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
+    find_fill_value(d);
+    d->chunks = rf_chunk_index(d->arena, d->dataset, d->home, recipe);
+    if (d->chunks) {
+        recipe->method = RF_BY_ADDRESS;
+        for (int64_t i = 0; i < recipe->chunk_count; i++)
+            if (d->chunks[i].bytes <= recipe->home_bytes)
+                recipe->largest_stored = RF_MAX(recipe->largest_stored, d->chunks[i].bytes);
+    } else if (recipe->filters.count > 0) {
+        recipe->method = RF_BY_RAW_CHUNK;
+        recipe->largest_stored = RF_MIN(chunk_bytes, recipe->home_bytes);
+    }
+}
+
+static rf_blob pack(const draft *d) {
+    const rf_blob parts[] = {
+        {&d->recipe, sizeof d->recipe},
+        {d->chunks, (size_t)d->recipe.chunk_count * sizeof *d->chunks},
+        {d->leaves, (size_t)d->recipe.leaf_count * sizeof *d->leaves},
+        {d->fill, (size_t)d->recipe.element_bytes},
+        {d->padding, d->recipe.padded ? (size_t)d->recipe.element_bytes : 0},
+        rf_packet_blob(&d->fill_texts),
+        {d->encoded_type, d->recipe.encoded_type_size},
+        {d->file, strlen(d->file) + 1},
+        {d->name, strlen(d->name) + 1},
+        {d->home, strlen(d->home) + 1},
+        rf_packet_blob(&d->held),
+    };
+    enum { PART_COUNT = sizeof parts / sizeof *parts };
+    size_t size = 0;
+    for (int i = 0; i < PART_COUNT; i++) size += parts[i].size;
+    char *bytes = rf_arena_alloc(d->arena, size, 1), *end = bytes;
+    for (int i = 0; i < PART_COUNT; i++)
+        if (parts[i].size) end = mempcpy(end, parts[i].bytes, parts[i].size);
+    return (rf_blob){bytes, size};
+}
+
+rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_read, const char *name,
+                          rf_paths *used) {
+    const char *file = as_read->file;
+    int mark = rf_hdf5_mark(), home_at = used->count;
+    rf_hdf5_forget_failure();
+    rf_entry entry = rf_dataset_examine(arena, dataset, file);
+    if (!entry.type)
+        rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, file, entry.obstacle);
+    rf_pytables_find_bools(arena, dataset, &entry);
+    draft d = {.arena = arena,
+               .dataset = dataset,
+               .type = rf_hdf5_scoped(H5Dget_type(dataset)),
+               .creation = rf_hdf5_scoped(H5Dget_create_plist(dataset)),
+               .file = file,
+               .name = name,
+               .fill_texts.arena = arena,
+               .held.arena = arena,
+               .recipe.method = RF_BY_LIBRARY};
+    lay_out_elements(&d, &entry);
+    plan_padding(&d, as_read);
+    rf_paths swmr = {0};
+    d.recipe.library = rf_sources_survey(arena, dataset, file, name,
+                                         bytes_of(&d.recipe, d.recipe.dim, 1), used, &swmr);
+    d.recipe.held_count = swmr.count;
+    for (int i = 0; i < swmr.count; i++) rf_put_bytes(&d.held, swmr.at[i], strlen(swmr.at[i]) + 1);
+    d.home = used->at[home_at];
+
+    struct stat status;
+    if (stat(d.home, &status) != 0) raise_unreadable(&d, strerror(errno));
+    if (bytes_of(&d.recipe, d.recipe.dim, 0) > 0) {
+        d.recipe.home_bytes = status.st_size;
+        H5D_layout_t layout = H5Pget_layout(d.creation);
+        if (layout == H5D_CONTIGUOUS) plan_contiguous(&d);
+        if (layout == H5D_CHUNKED) plan_chunked(&d);
+    }
+    if (rf_hdf5_failure()) raise_unreadable(&d, rf_hdf5_failure());
+    d.recipe.fill_texts_size = d.fill_texts.size;
+    rf_hdf5_release(mark);
+    return pack(&d);
+}

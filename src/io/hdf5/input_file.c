@@ -1,0 +1,121 @@
+#include "io/hdf5/input_file.h"
+
+#include "io/fs/file.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+
+typedef struct held_file {
+    struct held_file *next;
+    hid_t id;
+    char path[];
+} held_file;
+static held_file *held_files; /* guarded by the visit */
+
+/* File systems without locks fail in many ways, such as ENOSYS, ENOLCK, EOPNOTSUPP and 524 on
+ * Lustre, so only the answers that mean something are listed. */
+static bool is_unlocked(const rf_file *file) {
+    if (!rf_hdf5_heeds_locks() || flock(rf_file_descriptor(file), LOCK_SH | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK || errno == EACCES)
+        rf_hdf5_refuse_unfinished("a program has locked it for writing; wait until that closes it");
+    else if (errno == EIO || errno == ESTALE)
+        rf_hdf5_break_down(strerror(errno));
+    else
+        return true;
+    return false;
+}
+
+/* A writer sets these in the superblock, and clears them as it closes the file. */
+enum { WRITING = 1, SWMR_WRITING = 4 };
+
+/* The superblock is at 0, or after a user block of 512 bytes times a power of two. */
+static unsigned writer_flags(rf_file *file) {
+    enum { VERSION_AT = 8, FLAGS_AT = 11, FIRST_VERSION = 3 };
+    unsigned char head[FLAGS_AT + 1];
+    for (int64_t at = 0; rf_file_read(file, at, head, sizeof head, &(rf_error){0}) == RF_OK;
+         at = at ? 2 * at : 512)
+        if (memcmp(head, "\211HDF\r\n\032\n", VERSION_AT) == 0)
+            return head[VERSION_AT] >= FIRST_VERSION ? head[FLAGS_AT] : 0;
+    return 0;
+}
+
+hid_t rf_input_file_open(const char *path) {
+    rf_file *file;
+    rf_error err = {0};
+    if (rf_file_open(path, path, false, &file, &err) != RF_OK) {
+        rf_hdf5_fail(err.status == RF_ERR_MEMORY ? "out of memory" : strerror(errno));
+        return H5I_INVALID_HID;
+    }
+    bool unlocked = is_unlocked(file);
+    unsigned flags = unlocked ? writer_flags(file) : 0;
+    rf_file_close(file, false, &err);
+    if (!unlocked) return H5I_INVALID_HID;
+    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    rf_hdf5_refuse_unfinished(RF_HDF5_NOT_CLOSED);
+    return H5I_INVALID_HID;
+}
+
+bool rf_input_is_swmr(hid_t object) {
+    unsigned intent = 0;
+    hid_t file = H5Iget_file_id(object);
+    H5Fget_intent(file, &intent);
+    H5Fclose(file);
+    return intent & H5F_ACC_SWMR_READ;
+}
+
+bool rf_input_file_hold(const char *path) {
+    for (const held_file *held = held_files; held; held = held->next)
+        if (strcmp(held->path, path) == 0) return true;
+    hid_t id = rf_input_file_open(path);
+    if (id < 0) return false;
+    if (!rf_input_is_swmr(id)) return H5Fclose(id) >= 0;
+    size_t size = strlen(path) + 1;
+    held_file *held = malloc(sizeof *held + size);
+    if (!held) {
+        H5Fclose(id);
+        rf_hdf5_break_down("out of memory");
+        return false;
+    }
+    *held = (held_file){.next = held_files, .id = id};
+    memcpy(held->path, path, size);
+    held_files = held;
+    return true;
+}
+
+int rf_input_files_held(void) {
+    int count = 0;
+    for (const held_file *held = held_files; held; held = held->next) count++;
+    return count;
+}
+
+void rf_input_files_release(void) {
+    for (held_file *held; (held = held_files); free(held)) {
+        held_files = held->next;
+        H5Fclose(held->id);
+    }
+}
+
+static hid_t open_through_links(hid_t file, const char *name, unsigned flags) {
+    hid_t access = H5Pcreate(H5P_LINK_ACCESS);
+    H5Pset_elink_acc_flags(access, flags);
+    hid_t object = H5Oopen(file, name, access);
+    H5Pclose(access);
+    return rf_hdf5_scoped(object);
+}
+
+hid_t rf_input_object_open(hid_t file, const char *name) {
+    bool had_failed = rf_hdf5_failure();
+    hid_t object = open_through_links(file, name, H5F_ACC_RDONLY);
+    if (object < 0) object = open_through_links(file, name, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ);
+    if (object < 0) return object;
+    if (!had_failed) rf_hdf5_forget_failure();
+    char path[PATH_MAX] = "", home[PATH_MAX] = "";
+    H5Fget_name(file, path, sizeof path);
+    H5Fget_name(object, home, sizeof home);
+    return strcmp(home, path) == 0 || rf_input_file_hold(home) ? object : H5I_INVALID_HID;
+}

@@ -1,0 +1,25 @@
+/* src/io/hdf5/input_file.h: opens inputs in libhdf5, with regard to the programs that write them.
+ * Private to src/io. Call inside a visit to libhdf5, which gives the reason for a failure.
+ *
+ * A file that a writer has locked is refused. The lock is tested and not kept: a writer that comes
+ * later changes the file, which io/fs/file_identity.h notices. A SWMR (single writer, multiple
+ * readers) writer holds no lock, and what it has flushed is readable whether or not it still lives.
+ */
+#ifndef RF_IO_HDF5_INPUT_FILE_H
+#define RF_IO_HDF5_INPUT_FILE_H
+#include "io/hdf5/libhdf5.h"
+
+/* As H5Fopen for reading. The caller closes it. */
+hid_t rf_input_file_open(const char *path);
+/* As H5Oopen, and scoped. The file behind an external link is treated as an input too. */
+hid_t rf_input_object_open(hid_t file, const char *name);
+/* Whether the object is in a file that a SWMR writer has not closed. */
+bool rf_input_is_swmr(hid_t object);
+
+/* libhdf5 opens the targets of links and the sources of virtual datasets by itself, which fails for
+ * a SWMR file unless that is open already. So this keeps such a file open, and only tries any
+ * other. False on failure. */
+bool rf_input_file_hold(const char *path);
+int rf_input_files_held(void);
+void rf_input_files_release(void);
+#endif

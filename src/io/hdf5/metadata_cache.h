@@ -1,0 +1,43 @@
+/* src/io/hdf5/metadata_cache.h: what has been found out about the objects in input files, and how
+ * it goes from one rank to another. Private to inputs.c and digest.c, and under the contract of
+ * inputs.h. */
+#ifndef RF_IO_HDF5_METADATA_CACHE_H
+#define RF_IO_HDF5_METADATA_CACHE_H
+#include "io/hdf5/inputs.h"
+
+/* What is known so far about one name in one file. */
+typedef struct {
+    const char *name;
+    const rf_input *input;
+    bool examined, asked, is_view, digested, tried_as_netcdf;
+    rf_entry entry;
+    const char *home; /* the file that an external link led to */
+    const rf_paths *names[2];
+    rf_map attributes;
+    const rf_mappings *mappings;
+    rf_blob recipe;
+    rf_paths recipe_uses;
+    uint64_t digest;
+} rf_findings;
+
+struct rf_input {
+    rf_inputs *inputs;
+    const char *path;
+    hid_t id;
+    hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
+    rf_map objects;
+    const rf_netcdf *netcdf;
+    int asked, read_ahead;
+};
+
+rf_findings *rf_findings_of(rf_input *input, const char *name);
+/* These copy what they are given, and add it to the inputs' report. `home` may be empty. */
+void rf_findings_keep_entry(rf_findings *f, rf_arena *scratch, rf_entry entry, const char *home,
+                            bool is_view);
+void rf_findings_keep_names(rf_findings *f, rf_arena *scratch, bool attributes, rf_paths names);
+void rf_findings_keep_attribute(rf_findings *f, const char *name, rf_blob value);
+void rf_findings_keep_recipe(rf_findings *f, rf_blob recipe, rf_paths uses);
+void rf_findings_keep_digest(rf_findings *f, uint64_t digest);
+/* NULL until it is kept. */
+const rf_blob *rf_findings_attribute(const rf_findings *f, const char *name);
+#endif

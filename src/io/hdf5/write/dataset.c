@@ -1,0 +1,203 @@
+/* Adds datasets to an output, and writes the rows that only its owner can. */
+#include "io/hdf5/write/private.h"
+
+#include <stdlib.h>
+
+static int64_t shard_rows(const rf_output_form *form, int shard) {
+    return rf_form_shard_start(form, shard + 1) - rf_form_shard_start(form, shard);
+}
+
+static void widen(const int64_t *values, int count, hsize_t *out) {
+    for (int i = 0; i < count; i++) out[i] = (hsize_t)values[i];
+}
+
+/* With `rows` rows, and leave to grow to `most_rows`. */
+static hid_t make_space(const rf_output_form *form, int64_t rows, int64_t most_rows) {
+    if (!form->ndim) return rf_hdf5_scoped(H5Screate(H5S_SCALAR));
+    hsize_t dims[RF_MAX_DIMS], most[RF_MAX_DIMS];
+    widen(form->dim, form->ndim, dims);
+    widen(form->dim, form->ndim, most);
+    dims[0] = (hsize_t)rows;
+    most[0] = (hsize_t)RF_MAX(rows, most_rows);
+    return rf_hdf5_scoped(H5Screate_simple(form->ndim, dims, most));
+}
+
+/* The same, for the dataset itself: its axes may grow as its origin's could. */
+static hid_t make_growing_space(const rf_output_form *form, int64_t rows, int64_t most_rows) {
+    hid_t space = make_space(form, rows, most_rows);
+    hsize_t dims[RF_MAX_DIMS], most[RF_MAX_DIMS];
+    H5Sget_simple_extent_dims(space, dims, most);
+    for (int axis = 0; axis < form->ndim; axis++)
+        if (form->most[axis])
+            most[axis] =
+                form->most[axis] == RF_UNLIMITED ? H5S_UNLIMITED : (hsize_t)form->most[axis];
+    if (form->ndim) H5Sset_extent_simple(space, form->ndim, dims, most);
+    return space;
+}
+
+static void select_rows(hid_t space, const rf_output_form *form, int64_t first, int64_t rows) {
+    hsize_t start[RF_MAX_DIMS] = {(hsize_t)first}, count[RF_MAX_DIMS];
+    widen(form->dim, form->ndim, count);
+    count[0] = (hsize_t)rows;
+    if (form->ndim) H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
+}
+
+static void keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err) {
+    void *fill = calloc(1, RF_MAX(H5Tget_size(type), 1));
+    if (!fill) {
+        rf_fail_memory(err);
+    } else if (rf_fill_value_of(rf_hdf5_scoped(H5Dget_create_plist(from)), type, fill)) {
+        H5Pset_fill_value(creation, type, fill);
+        rf_type_reclaim(type, rf_hdf5_scoped(H5Screate(H5S_SCALAR)), fill);
+    }
+    free(fill);
+}
+
+/* What the rest of the dataset's properties are added to. */
+static hid_t first_creation(rf_output *output, const rf_output_form *form, rf_error *err) {
+    if (!form->origin.file) return rf_edit_tracking(H5P_DATASET_CREATE, (rf_tracking){0});
+    hid_t from = rf_edit_open_origin(output, form->origin);
+    if (form->is_exact) return rf_edit_exact_creation(from);
+    hid_t creation = rf_edit_tracking(H5P_DATASET_CREATE, rf_tracking_of(from));
+    if (form->is_like_origin)
+        keep_fill_value(from, rf_element_stored_type(&form->element), creation, err);
+    return creation;
+}
+
+static hid_t create(rf_output *output, const rf_output_form *form, hid_t space, hid_t creation,
+                    rf_error *err) {
+    rf_edit_make_groups(output, form->name, false, err);
+    hid_t type = rf_element_stored_type(&form->element);
+    if (form->is_like_origin) {
+        hid_t from = rf_edit_open_origin(output, form->origin);
+        if (form->is_exact) return rf_edit_create_like(output, form->name, from, creation);
+        hid_t old = rf_hdf5_scoped(H5Dget_type(from));
+        if (H5Tequal(old, type) > 0) type = rf_edit_type_like(output, old, form->name);
+    }
+    return rf_hdf5_scoped(H5Dcreate2(output->id, form->name, type, space, rf_edit_utf8_link(),
+                                     creation, H5P_DEFAULT));
+}
+
+static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t rows,
+                          int64_t *offset, rf_error *err) {
+    int64_t bytes = rows * form->row_bytes;
+    if (rf_staged_check_room(&output->file, form->name, bytes, err) != RF_OK) return err->status;
+    rf_edit_begin(output);
+    hid_t creation = first_creation(output, form, err);
+    if (bytes > 0) H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+    H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    hid_t dataset = create(output, form, make_space(form, rows, rows), creation, err);
+    if (bytes > 0) *offset = (int64_t)H5Dget_offset(dataset);
+    if (rf_edit_end(output, form->name, err) != RF_OK || bytes == 0) return err->status;
+    return rf_staged_reserve(&output->file, form->name, *offset, bytes, err);
+}
+
+rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, int shard,
+                                int64_t *offset, rf_error *err) {
+    int64_t rows = form->ndim ? shard_rows(form, shard) : 1;
+    *offset = 0;
+    if (rf_form_is_flat(form)) return add_flat(output, form, rows, offset, err);
+    bool may_shrink = form->filters.count || form->leaves_gaps || form->is_exact;
+    int64_t least_bytes = may_shrink ? 0 : rows * form->row_elements;
+    if (rf_staged_check_room(&output->file, form->name, least_bytes * form->element.stored_bytes,
+                             err) != RF_OK)
+        return err->status;
+
+    rf_edit_begin(output);
+    hid_t creation = first_creation(output, form, err);
+    hsize_t chunk[RF_MAX_DIMS];
+    widen(form->chunk, form->ndim, chunk);
+    if (form->chunked && !form->is_exact) H5Pset_chunk(creation, form->ndim, chunk);
+    for (int i = 0; i < form->filters.count; i++) {
+        const rf_filter *filter = &form->filters.at[i];
+        /* libhdf5 allows only optional filters on variable-length strings. */
+        bool is_mandatory = filter->id == RF_FILTER_FLETCHER32 && !form->element.converted;
+        H5Pset_filter(creation, (H5Z_filter_t)filter->id,
+                      is_mandatory ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL, filter->value_count,
+                      filter->values);
+    }
+    /* A shard may be a row short of one chunk, which must fit in what the dataset can grow to. */
+    create(output, form, make_growing_space(form, rows, rows ? form->chunk[0] : 0), creation, err);
+    return rf_edit_end(output, form->name, err);
+}
+
+/* In the names of a virtual dataset's sources, % starts a pattern. The caller frees the result. */
+static char *escaped(const char *name) {
+    char *result = malloc(2 * strlen(name) + 1), *end = result;
+    if (!result) return NULL;
+    for (; *name; name++) {
+        if (*name == '%') *end++ = '%';
+        *end++ = *name;
+    }
+    *end = '\0';
+    return result;
+}
+
+rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_error *err) {
+    rf_edit_begin(output);
+    hid_t creation = first_creation(output, form, err);
+    hid_t whole = make_growing_space(form, form->dim[0], 0);
+    int mark = rf_hdf5_mark();
+    for (int shard = 0; shard < form->shards && form->row_elements; shard++) {
+        int64_t rows = shard_rows(form, shard);
+        char path[PATH_MAX];
+        if (!rows || rf_output_shard_path(output->file.target, shard, form->shards, path, err))
+            break;
+        char *file = escaped(strrchr(path, '/') + 1), *dataset = escaped(form->name);
+        select_rows(whole, form, rf_form_shard_start(form, shard), rows);
+        if (file && dataset)
+            H5Pset_virtual(creation, whole, file, dataset, make_space(form, rows, 0));
+        else
+            rf_fail_memory(err);
+        free(file);
+        free(dataset);
+        rf_hdf5_release(mark);
+    }
+    H5Sselect_all(whole);
+    create(output, form, whole, creation, err);
+    return rf_edit_end(output, form->name, err);
+}
+
+static hid_t begin_writing(rf_output *output, const rf_output_form *form) {
+    rf_edit_begin(output);
+    if (output->written_form == form) return output->written;
+    if (output->written_form) H5Dclose(output->written);
+    output->written = H5Dopen2(output->id, form->name, H5P_DEFAULT);
+    output->written_form = output->written >= 0 ? form : NULL;
+    return output->written;
+}
+
+rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, int64_t row,
+                                 const rf_encoded_chunk *chunks, const char *bytes, rf_error *err) {
+    hid_t dataset = begin_writing(output, form);
+    const rf_output_form *stored = form->dataset ? form->dataset : form;
+    for (int64_t i = 0; i < form->chunks_across && !rf_hdf5_failure(); i++) {
+        if (!chunks[i].bytes) continue;
+        int64_t start[RF_MAX_DIMS];
+        hsize_t offset[RF_MAX_DIMS];
+        rf_form_chunk_corner(form, row, i, start);
+        widen(start, stored->ndim, offset);
+        H5Dwrite_chunk(dataset, H5P_DEFAULT, chunks[i].skipped, offset, chunks[i].bytes,
+                       bytes + chunks[i].at);
+    }
+    return rf_edit_end(output, form->name, err);
+}
+
+rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, int64_t row,
+                               int64_t rows, const char *elements, rf_error *err) {
+    hid_t dataset = begin_writing(output, form);
+    hid_t type = rf_element_packed_type(&form->element);
+    hid_t in_file = rf_hdf5_scoped(H5Dget_space(dataset));
+    select_rows(in_file, form, row, rows);
+    int64_t count = rows * form->row_elements;
+    size_t size = H5Tget_size(type);
+    char *pointed = malloc((size_t)count * size + 1);
+    if (pointed) {
+        rf_element_point(&form->element, elements, count, size, pointed);
+        H5Dwrite(dataset, type, make_space(form, rows, 0), in_file, H5P_DEFAULT, pointed);
+    } else {
+        rf_fail_memory(err);
+    }
+    free(pointed);
+    return rf_edit_end(output, form->name, err);
+}

@@ -1,0 +1,57 @@
+/* src/io/hdf5/write/form.h: the shape, element and chunks of an output dataset, and its shards'
+ * rows. They follow from the job and the dataset's length alone, so every rank finds the same.
+ * Local. */
+#ifndef RF_IO_HDF5_WRITE_FORM_H
+#define RF_IO_HDF5_WRITE_FORM_H
+#include "io/codec/codec.h"
+#include "io/hdf5/write/element.h"
+
+typedef struct rf_output_form {
+    const char *name;
+    rf_element element;
+    int ndim, shards;
+    int64_t dim[RF_MAX_DIMS]; /* of all shards together */
+    rf_origin origin;
+    bool is_moved; /* its owner takes its rows from the inputs, and not from a pass */
+    /* The rest is for rf_form_complete to fill in. */
+    int64_t row_elements, row_bytes; /* packed */
+    bool chunked;
+    int64_t chunk[RF_MAX_DIMS], chunk_bytes;
+    int64_t chunks_across; /* that one row lies in */
+    rf_filters filters;
+    int64_t most[RF_MAX_DIMS]; /* that an axis can grow to; RF_UNLIMITED; or 0 if it cannot */
+    const char *fill;          /* a packed element, or NULL for zeros */
+    bool is_like_origin, is_exact, leaves_gaps; /* see rf_storage */
+    /* Set if this is only how the elements of that dataset come: in rows of their own, of which
+     * `unit` are never parted between shards. */
+    const struct rf_output_form *dataset;
+    int64_t unit;
+} rf_output_form;
+
+/* A `tile` that is not all zero gives the chunks as they must be. */
+rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, const int64_t *tile,
+                           rf_error *err);
+
+/* The dataset as rows of `row_elements`, which follow each other in C order, or if it is chunked,
+ * from one whole chunk to the next. */
+rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements);
+
+/* Whether any rank can write any rows at their place in the file. If not, the owner writes them. */
+static inline bool rf_form_is_flat(const rf_output_form *form) {
+    return !form->chunked && !form->element.converted;
+}
+
+/* The first row of a shard; of the shard after the last, the length. */
+int64_t rf_form_shard_start(const rf_output_form *form, int shard);
+int rf_form_shard_of(const rf_output_form *form, int64_t row);
+
+/* Where chunk `index` of those across a shard's `row` starts, in the shard's dataset. */
+void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start);
+/* Copies that chunk out of `count` packed rows, and pads it with zeros. */
+void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,
+                       char *chunk);
+/* Gives the fill value to the part of that chunk beyond the dataset, which growing would uncover.
+ * Returns whether the chunk is to be written. */
+bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
+                       char *chunk);
+#endif

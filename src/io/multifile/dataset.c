@@ -1,0 +1,318 @@
+#include "io/chunked/reader_pool.h"
+#include "io/multifile/common_type.h"
+#include "io/multifile/dataset_packing.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum {
+    /* The caches of a dataset's open files stay within this, unless two files need more. */
+    OPEN_FILES_BYTES = 256 << 20,
+    MOST_OPEN_FILES = 1024,
+};
+
+/* One dataset of one file. */
+typedef struct {
+    rf_pooled_reader pooled;
+    int64_t chunk_rows;
+    bool decoded;
+    const char *lengths; /* packed: each leaf's string length here, if any leaf's varies */
+} source;
+
+typedef struct {
+    source *source;
+    int64_t start;       /* in the joined dataset */
+    int64_t first, rows; /* in the source */
+    int stretch, descriptors;
+} part;
+
+typedef struct {
+    rf_dataset_info info; /* with a handle once it is ready */
+    int64_t row_bytes, string_bytes;
+} leaf_array;
+
+struct rf_joined {
+    const char *name;
+    rf_entry entry;
+    const rf_leaf_shape *leaves;
+    leaf_array *arrays;
+    part *parts;
+    int part_count, source_count;
+    rf_reader_group group;
+    rf_joined_route route;
+    int64_t chunk_rows;
+    const source *hungriest;    /* the source with the largest cache... */
+    int64_t cache_bytes;        /* ...and that, for one thread... */
+    int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
+};
+
+static bool varies(const rf_leaf_shape *leaf) {
+    return leaf->type->kind == RF_TYPE_STRING && leaf->type->length == 0 && !leaf->type->obstacle;
+}
+
+static void put_lengths(rf_packet *packet, const rf_type *type) {
+    if (type->kind != RF_TYPE_RECORD || type->obstacle) {
+        rf_put_number(packet, type->length);
+        return;
+    }
+    for (int i = 0; i < type->member_count; i++) put_lengths(packet, type->members[i].type);
+}
+
+void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
+                   const rf_joined_parts *parts) {
+    rf_arena *arena = packet->arena;
+    const rf_leaf_shape *leaves = rf_leaves_of(arena, entry);
+    bool any_varies = false;
+    for (int i = 0; i < entry->type->leaf_count; i++) any_varies |= varies(&leaves[i]);
+    int count = 0;
+    for (int64_t rows = 0; rows < entry->dim[0]; count++) rows += parts->at[count].rows;
+    rf_put_text(packet, name);
+    rf_put_blob(packet, rf_entry_pack(arena, entry));
+    rf_put_number(packet, count);
+
+    rf_map first_uses = {0};
+    for (int i = 0; i < count; i++) {
+        const rf_joined_part *p = &parts->at[i];
+        void **first_use = rf_map_slot(arena, &first_uses, &p->recipe, sizeof p->recipe);
+        if (!*first_use) *first_use = (void *)p;
+        rf_put_number(packet, p->first);
+        rf_put_number(packet, p->rows);
+        rf_put_number(packet, p->stretch);
+        rf_put_number(packet, p->descriptors);
+        rf_put_number(packet, (const rf_joined_part *)*first_use - parts->at);
+        if (*first_use != p) continue;
+        rf_packet lengths = {.arena = arena};
+        if (any_varies) put_lengths(&lengths, p->type);
+        rf_put_blob(packet, *p->recipe);
+        rf_put_blob(packet, rf_packet_blob(&lengths));
+        rf_put_number(packet, (int64_t)rf_hash(p->home, strlen(p->home)));
+    }
+}
+
+static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
+                                 rf_dataset_layout *layout, rf_error *err) {
+    rf_reader *reader;
+    if (rf_reader_open(s->pooled.recipe, &reader, err) != RF_OK) return err->status;
+    *layout = rf_reader_describe(reader, threads, cache_bytes);
+    rf_reader_close(reader);
+    return RF_OK;
+}
+
+static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) {
+    source *s = RF_NEW(arena, source, 1);
+    s->pooled = (rf_pooled_reader){.recipe = rf_take_blob(at), .group = &joined->group};
+    s->lengths = rf_take_blob(at).bytes;
+    rf_dataset_layout layout = {0};
+    rf_error err = {0};
+    if (describe_source(s, 1, 0, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
+    s->chunk_rows = layout.chunk_rows;
+    s->decoded = layout.decoded;
+    s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
+    rf_joined_route route = !layout.direct   ? RF_JOINED_THROUGH_LIBRARY
+                            : layout.decoded ? RF_JOINED_DECODED
+                                             : RF_JOINED_DIRECT;
+    joined->route = RF_MAX(joined->route, route);
+    joined->chunk_rows = RF_MAX(joined->chunk_rows, layout.chunk_rows);
+    if (joined->source_count++ == 0 || layout.cache_bytes > joined->cache_bytes) {
+        joined->hungriest = s;
+        joined->cache_bytes = layout.cache_bytes;
+        memcpy(joined->chunk, layout.chunk, (size_t)layout.ndim * sizeof *layout.chunk);
+    }
+    return s;
+}
+
+rf_joined *rf_take_joined(rf_arena *arena, const char **at) {
+    rf_joined *joined = RF_NEW(arena, rf_joined, 1);
+    joined->name = rf_take_text(at);
+    joined->entry = rf_entry_unpack(arena, rf_take_blob(at));
+    joined->leaves = rf_leaves_of(arena, &joined->entry);
+    joined->arrays = RF_NEW(arena, leaf_array, joined->entry.type->leaf_count);
+    joined->part_count = (int)rf_take_number(at);
+    joined->parts = RF_NEW(arena, part, joined->part_count);
+    joined->chunk_rows = 1;
+    int64_t start = 0;
+    for (int i = 0; i < joined->part_count; i++) {
+        part *p = &joined->parts[i];
+        p->start = start;
+        p->first = rf_take_number(at);
+        int64_t offered = rf_take_number(at);
+        p->rows = RF_MIN(offered, joined->entry.dim[0] - start);
+        p->stretch = (int)rf_take_number(at);
+        p->descriptors = (int)rf_take_number(at);
+        int64_t first_use = rf_take_number(at);
+        p->source =
+            first_use < i ? joined->parts[first_use].source : take_source(arena, joined, at);
+        start += p->rows;
+    }
+    int64_t affordable = OPEN_FILES_BYTES / RF_MAX(joined->cache_bytes, 1);
+    joined->group = (rf_reader_group){
+        .name = rf_arena_printf(arena, "%s in %s", joined->name, joined->entry.file),
+        .most_open = (int)RF_MAX(RF_MIN(affordable, MOST_OPEN_FILES), RF_MOST_IDLE_READERS)};
+    return joined;
+}
+
+static const part *part_at(const rf_joined *joined, int64_t row) {
+    int low = 0, high = joined->part_count - 1;
+    while (low < high) {
+        int middle = high - (high - low) / 2;
+        if (joined->parts[middle].start <= row)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return &joined->parts[low];
+}
+
+bool rf_joined_needs_measuring(const rf_joined *joined, int leaf) {
+    return varies(&joined->leaves[leaf]) && !joined->arrays[leaf].info.handle;
+}
+
+static rf_status measure_part(const part *p, int leaf, int64_t start, int64_t count,
+                              int64_t *longest, rf_error *err) {
+    rf_pooled_reader *pooled = &p->source->pooled;
+    const char *length = p->source->lengths + (size_t)leaf * sizeof(int64_t);
+    if ((*longest = rf_take_number(&length)) > 0) return RF_OK;
+    if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return err->status;
+    rf_status status =
+        rf_reader_longest(pooled->reader, leaf, p->first + (start - p->start), count, longest, err);
+    rf_pooled_give_back(pooled);
+    return status;
+}
+
+rf_status rf_joined_measure(rf_joined *joined, int leaf, int share, int shares, int64_t *longest,
+                            rf_error *err) {
+    int64_t rows = joined->entry.dim[0], each = rf_ceil_div(rows, shares);
+    int64_t start = RF_MIN(each * share, rows), end = start + RF_MIN(each, rows - start);
+    *longest = 0;
+    while (start < end) {
+        const part *p = part_at(joined, start);
+        int64_t count = RF_MIN(end, p->start + p->rows) - start, found = 0;
+        RF_TRY(measure_part(p, leaf, start, count, &found, err));
+        *longest = RF_MAX(*longest, found);
+        start += count;
+    }
+done:
+    rf_joined_rest(joined);
+    return err->status;
+}
+
+const rf_dataset_info *rf_joined_leaf(rf_arena *arena, rf_joined *joined, int leaf,
+                                      int64_t longest) {
+    assert(leaf >= 0 && leaf < joined->entry.type->leaf_count);
+    const rf_leaf_shape *shape = &joined->leaves[leaf];
+    leaf_array *array = &joined->arrays[leaf];
+    rf_dataset_info *info = &array->info;
+    if (info->handle) return info;
+    rf_leaf_check(arena, shape, joined->entry.file, joined->name);
+    *info = (rf_dataset_info){.file = joined->entry.file,
+                              .name = joined->name,
+                              .dtype = shape->type->dtype,
+                              .ndim = shape->ndim,
+                              .leaf = leaf};
+    memcpy(info->dim, shape->dim, sizeof info->dim);
+    if (shape->type->kind == RF_TYPE_STRING) {
+        array->string_bytes = varies(shape) ? RF_MAX(longest, 1) : shape->type->length;
+        info->dim[info->ndim++] = array->string_bytes;
+    }
+    int64_t bound = array->row_bytes = rf_dtype_size(info->dtype);
+    for (int axis = 0; axis < info->ndim; axis++) {
+        if (__builtin_mul_overflow(bound, RF_MAX(info->dim[axis], 1), &bound))
+            RF_RAISE_IO(arena, "%s is larger than 2^63 bytes", joined->group.name);
+        if (axis > 0) array->row_bytes *= info->dim[axis];
+        if (joined->chunk[0])
+            info->chunk[axis] = joined->chunk[axis] ? joined->chunk[axis] : info->dim[axis];
+    }
+    info->handle = joined;
+    return info;
+}
+
+static rf_status read_part(const part *p, int64_t start, int64_t step, int64_t count,
+                           const rf_leaf_target *targets, int target_count, rf_error *err) {
+    rf_pooled_reader *pooled = &p->source->pooled;
+    if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return err->status;
+    rf_status status = rf_reader_read(pooled->reader, p->first + (start - p->start), step, count,
+                                      targets, target_count, err);
+    rf_pooled_give_back(pooled);
+    return status;
+}
+
+rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t count,
+                         const rf_joined_target *targets, int target_count, rf_error *err) {
+    if (count == 0 || target_count == 0) return RF_OK;
+    rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
+    if (!places) return rf_fail_memory(err);
+    rf_status status = RF_OK;
+    for (int64_t done = 0; done < count && status == RF_OK;) {
+        int64_t row = start + done * step;
+        const part *p = part_at(joined, row);
+        int64_t taken = RF_MIN(count - done, rf_ceil_div(p->start + p->rows - row, step));
+        for (int i = 0; i < target_count; i++) {
+            const leaf_array *array = &joined->arrays[targets[i].leaf];
+            places[i] = (rf_leaf_target){.leaf = targets[i].leaf,
+                                         .rows = (char *)targets[i].rows + done * array->row_bytes,
+                                         .string_bytes = array->string_bytes};
+        }
+        status = read_part(p, row, step, taken, places, target_count, err);
+        done += taken;
+    }
+    free(places);
+    return status;
+}
+
+/* How many of its files are open at once; at least 1. */
+static int64_t open_at_most(const rf_joined *joined, int threads) {
+    int most = RF_MIN(joined->group.most_open, threads + RF_MOST_IDLE_READERS);
+    return RF_MAX(RF_MIN(joined->source_count, most), 1);
+}
+
+static int64_t held_by_one(const rf_joined *joined, int threads, int64_t cache_bytes) {
+    rf_dataset_layout layout = {0};
+    if (joined->hungriest &&
+        describe_source(joined->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
+        return threads * joined->cache_bytes;
+    return layout.cache_bytes;
+}
+
+rf_status rf_joined_read_bytes(rf_joined *joined, rf_joined_target target, int64_t first,
+                               int64_t bytes, int64_t cache_bytes, rf_error *err) {
+    const leaf_array *array = &joined->arrays[target.leaf];
+    for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
+        const part *p = part_at(joined, (first + done) / array->row_bytes);
+        rf_pooled_reader *pooled = &p->source->pooled;
+        int64_t within = first + done - p->start * array->row_bytes;
+        taken = RF_MIN(bytes - done, p->rows * array->row_bytes - within);
+        if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
+        rf_leaf_target place = {target.leaf, (char *)target.rows + done, array->string_bytes};
+        rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
+                             cache_bytes ? RF_MAX(cache_bytes / open_at_most(joined, 1), 1) : 0,
+                             err);
+        rf_pooled_give_back(pooled);
+    }
+    return err->status;
+}
+
+/* The threads either share one file or each have their own, beside the idle ones. */
+rf_joined_layout rf_joined_describe_bytes(const rf_joined *joined, int threads,
+                                          int64_t cache_bytes) {
+    if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
+    int64_t others = open_at_most(joined, threads) - 1;
+    return (rf_joined_layout){.route = joined->route,
+                              .part_count = joined->source_count,
+                              .chunk_rows = joined->chunk_rows,
+                              .cache_bytes = held_by_one(joined, threads, cache_bytes) +
+                                             others * held_by_one(joined, 1, cache_bytes)};
+}
+
+rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads) {
+    return rf_joined_describe_bytes(joined, threads, 0);
+}
+
+bool rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end) {
+    const part *p = part_at(joined, row);
+    int64_t chunk_rows = p->source->chunk_rows, before = (p->first + (row - p->start)) % chunk_rows;
+    *first = RF_MAX(row - before, p->start);
+    *end = row + RF_MIN(chunk_rows - before, p->start + p->rows - row);
+    return chunk_rows > 1 || p->source->decoded;
+}
+
+void rf_joined_rest(rf_joined *joined) { rf_reader_group_rest(&joined->group); }

@@ -1,0 +1,14 @@
+/* src/io/multifile/dataset_packing.h: a joined dataset on its way from the rank that examined the
+ * files to all ranks. Private to src/io. Call outside any visit to libhdf5 and inside a guard. */
+#ifndef RF_IO_MULTIFILE_DATASET_PACKING_H
+#define RF_IO_MULTIFILE_DATASET_PACKING_H
+#include "io/fs/serialize.h"
+#include "io/multifile/dataset.h"
+#include "io/multifile/parts.h"
+
+/* The parts have at least the entry's rows; any beyond those are left out. */
+void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
+                   const rf_joined_parts *parts);
+/* The result points into the packet. It holds nothing but arena memory while it rests. */
+rf_joined *rf_take_joined(rf_arena *arena, const char **at);
+#endif

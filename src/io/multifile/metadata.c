@@ -1,0 +1,305 @@
+#include "io/multifile/metadata.h"
+
+#include "io/fs/glob.h"
+#include "io/hdf5/attribute.h"
+#include "io/multifile/common_type.h"
+#include "io/multifile/dataset_packing.h"
+#include "io/multifile/digest.h"
+#include "io/multifile/inquiry.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define ONE_FILE_HINT "to take it from one file, use src.files[0]"
+
+struct rf_join {
+    rf_inputs inputs;
+    rf_arena scratch; /* for one question */
+};
+
+static void answer_paths(rf_inquiry *q) {
+    rf_paths paths = {0}, lists = {0};
+    for (int i = 0; i < q->question->path_count; i++)
+        rf_pattern_expand(q->arena, rf_path_of(q, i), &paths, &lists);
+    if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
+    for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
+    for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
+    rf_input_entry(rf_input_at(q->inputs, paths.at[0]), "/"); /* the rest open when asked */
+    rf_put_texts(&q->answer, &paths);
+}
+
+static void answer_entry(rf_inquiry *q) {
+    /* A scout reports on all its files, whatever it makes of the first. */
+    for (int file = 0; rf_is_scouting(q) && file < q->question->path_count; file++)
+        rf_entry_in(q, file);
+    rf_entry entry = rf_join_entries(q);
+    rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
+    rf_put_number(&q->answer, entry.unjoinable);
+}
+
+static void answer_names(rf_inquiry *q, bool attributes) {
+    rf_paths all = {0};
+    rf_map seen = {0};
+    const rf_paths *previous = NULL;
+    for (int file = rf_first_holder(q); file < q->question->path_count; file++) {
+        if (!rf_is_in(q, file)) continue;
+        const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, attributes);
+        for (int i = 0; names != previous && i < names->count; i++) {
+            void **slot = rf_map_slot(q->arena, &seen, names->at[i], strlen(names->at[i]));
+            if (!*slot) RF_PUSH(q->arena, all, names->at[i]);
+            *slot = q;
+        }
+        previous = names;
+    }
+    rf_put_texts(&q->answer, &all);
+}
+
+static bool has_attribute(const rf_inquiry *q, int file) {
+    if (!rf_is_in(q, file)) return false;
+    const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, true);
+    for (int i = 0; i < names->count; i++)
+        if (strcmp(names->at[i], q->question->attribute) == 0) return true;
+    return false;
+}
+
+static rf_blob attribute_in(const rf_inquiry *q, int file) {
+    return rf_input_attribute(rf_input_of(q, file), q->question->name, q->question->attribute);
+}
+
+static void answer_attribute(rf_inquiry *q) {
+    const rf_question *asked = q->question;
+    int first = 0;
+    while (first < asked->path_count && !has_attribute(q, first)) first++;
+    rf_blob value = attribute_in(q, first < asked->path_count ? first : rf_first_holder(q));
+    for (int file = 0; file < asked->path_count; file++) {
+        if (file == first) continue;
+        bool present = has_attribute(q, file);
+        if (!present && !asked->skip_missing)
+            RF_RAISE_IO(q->arena, "attribute '%s' of %s is in %s but not in %s; " ONE_FILE_HINT,
+                        asked->attribute, asked->name, rf_path_of(q, first), rf_path_of(q, file));
+        if (present && !rf_blobs_equal(value, attribute_in(q, file)))
+            RF_RAISE_IO(q->arena, "attribute '%s' of %s differs between %s and %s; " ONE_FILE_HINT,
+                        asked->attribute, asked->name, rf_path_of(q, first), rf_path_of(q, file));
+    }
+    rf_put_bytes(&q->answer, value.bytes, value.size);
+}
+
+static void answer_rows(rf_inquiry *q) {
+    rf_entry entry = rf_join_dataset(q);
+    if (entry.ndim == 0)
+        RF_RAISE_IO(q->arena, "%s in %s is a scalar, and has no rows", q->question->name,
+                    entry.file);
+    rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
+    rf_joined_parts all = {0};
+    if (entry.is_static) rf_join_check_static(q);
+    for (int file = 0; file < q->question->path_count; file++) {
+        if (!rf_is_in(q, file)) continue;
+        const rf_joined_parts *parts = rf_parts_of(&finder, rf_path_of(q, file), q->question->name);
+        for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
+        if (entry.is_static) break;
+    }
+    rf_put_joined(&q->answer, q->question->name, &entry, &all);
+}
+
+typedef struct {
+    rf_arena *arena;
+    rf_reader *reader;
+    const rf_leaf_shape *shape;
+    int leaf;
+    int64_t length; /* of a string in this file; 0 if that varies */
+    rf_value value;
+} single_reading;
+
+static void read_single(void *context) {
+    single_reading *r = context;
+    const rf_type *type = r->shape->type;
+    rf_array array = {.dtype = type->dtype, .ndim = r->shape->ndim};
+    memcpy(array.dim, r->shape->dim, sizeof array.dim);
+    int64_t count = rf_array_size(&array), width = rf_dtype_size(type->dtype);
+    rf_error err = {0};
+    if (type->kind == RF_TYPE_STRING) {
+        if (r->length == 0) rf_reader_longest(r->reader, r->leaf, 0, 1, &r->length, &err);
+        width = RF_MAX(r->length, 1);
+    }
+    char *elements = rf_arena_alloc(r->arena, (size_t)count, (size_t)width);
+    rf_leaf_target target = {r->leaf, elements, type->kind == RF_TYPE_STRING ? width : 0};
+    if (err.status != RF_OK || rf_reader_read(r->reader, 0, 1, 1, &target, 1, &err) != RF_OK)
+        rf_reraise(r->arena, &err, (rf_pos){0});
+    array.data = elements;
+    r->value = (rf_value){.kind = RF_VALUE_ARRAY, .array = array};
+    if (type->kind != RF_TYPE_STRING) return;
+    rf_value *texts = RF_NEW(r->arena, rf_value, count);
+    for (int64_t i = 0; i < count; i++)
+        texts[i] = (rf_value){.kind = RF_VALUE_TEXT,
+                              .text = rf_arena_copy(r->arena, elements + i * width, (size_t)width)};
+    r->value = rf_values_nest(r->arena, texts, array.ndim, array.dim);
+}
+
+static const rf_type *leaf_type(const rf_type *type, int leaf) {
+    while (type->kind == RF_TYPE_RECORD && !type->obstacle) {
+        const rf_member *member = type->members;
+        for (; leaf >= member->type->leaf_count; member++) leaf -= member->type->leaf_count;
+        type = member->type;
+    }
+    return type;
+}
+
+static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
+                         const rf_leaf_shape *shape) {
+    const rf_joined_part *part = rf_parts_of(finder, rf_path_of(q, file), q->question->name)->at;
+    single_reading r = {.arena = q->arena,
+                        .shape = shape,
+                        .leaf = q->question->leaf,
+                        .length = leaf_type(part->type, q->question->leaf)->length};
+    rf_error err = {0};
+    if (rf_reader_open(*part->recipe, &r.reader, &err) == RF_OK)
+        rf_arena_guard(q->arena, read_single, &r, &err);
+    rf_reader_close(r.reader);
+    if (err.status != RF_OK) rf_reraise(q->arena, &err, (rf_pos){0});
+    rf_packet packed = {.arena = q->arena};
+    rf_put_value(&packed, &r.value);
+    return rf_packet_blob(&packed);
+}
+
+static void answer_single(rf_inquiry *q) {
+    const char *name = q->question->name;
+    rf_entry entry = rf_join_dataset(q);
+    if (entry.ndim > 0) RF_RAISE_IO(q->arena, "%s in %s is not a scalar", name, entry.file);
+    const rf_leaf_shape *shape = &rf_leaves_of(q->arena, &entry)[q->question->leaf];
+    rf_leaf_check(q->arena, shape, entry.file, name);
+    rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
+    int first = rf_first_holder(q);
+    rf_blob value = single_in(q, &finder, first, shape);
+    for (int file = first + 1; file < q->question->path_count; file++)
+        if (rf_is_in(q, file) && !rf_blobs_equal(value, single_in(q, &finder, file, shape)))
+            RF_RAISE_IO(q->arena, "the value of %s differs between %s and %s; " ONE_FILE_HINT, name,
+                        rf_path_of(q, first), rf_path_of(q, file));
+    rf_put_bytes(&q->answer, value.bytes, value.size);
+}
+
+static uint64_t digest_in(const rf_inquiry *q, int file) {
+    if (!rf_is_in(q, file)) return 0;
+    if (!q->question->attribute)
+        return rf_input_digest(q->inputs, rf_path_of(q, file), q->question->name) | 2;
+    if (!has_attribute(q, file)) return 1;
+    rf_blob value = attribute_in(q, file);
+    return rf_hash(value.bytes, value.size) | 2;
+}
+
+static void answer_digests(rf_inquiry *q) {
+    uint64_t *digests = RF_NEW(q->arena, uint64_t, q->question->path_count);
+    for (int file = 0; file < q->question->path_count; file++) digests[file] = digest_in(q, file);
+    rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->question->path_count * sizeof *digests});
+}
+
+static void answer(void *context) {
+    rf_inquiry *q = context;
+    switch (q->question->kind) {
+    case RF_ASK_PATHS: answer_paths(q); break;
+    case RF_ASK_PRESENCE: rf_first_holder(q); break;
+    case RF_ASK_ENTRY: answer_entry(q); break;
+    case RF_ASK_MEMBERS: answer_names(q, false); break;
+    case RF_ASK_ATTRIBUTE_NAMES: answer_names(q, true); break;
+    case RF_ASK_ATTRIBUTE: answer_attribute(q); break;
+    case RF_ASK_SINGLE: answer_single(q); break;
+    case RF_ASK_ROWS: answer_rows(q); break;
+    case RF_ASK_DIGESTS: answer_digests(q); break;
+    }
+}
+
+static void adopt(void *context) {
+    rf_inquiry *q = context;
+    rf_inputs_adopt(q->inputs, q->arena, q->report);
+}
+
+static void guard_scratch(void *context) {
+    rf_inquiry *q = context;
+    rf_arena_guard(q->arena, q->question ? answer : adopt, q, q->err);
+}
+
+static rf_inquiry inquire(rf_join *join, const rf_question *question, rf_blob report,
+                          rf_error *err) {
+    rf_arena_free(&join->scratch);
+    join->scratch = (rf_arena){0};
+    rf_inquiry q = {
+        &join->inputs, &join->scratch, question, report, {.arena = &join->scratch}, err};
+    rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
+    return q;
+}
+
+rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
+                         rf_error *err) {
+    rf_inquiry q = inquire(join, question, (rf_blob){0}, err);
+    *answer = rf_packet_blob(&q.answer);
+    return err->status;
+}
+
+rf_blob rf_join_scout(rf_join *join, const rf_question *question) {
+    join->inputs.report.arena = &join->inputs.arena;
+    join->inputs.report.size = 0;
+    inquire(join, question, (rf_blob){0}, &(rf_error){0});
+    return rf_packet_blob(&join->inputs.report);
+}
+
+rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err) {
+    inquire(join, NULL, report, err);
+    return err->status;
+}
+
+rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes) {
+    rf_answer unpacked = {0};
+    switch (kind) {
+    case RF_ASK_PRESENCE: break;
+    case RF_ASK_ROWS: unpacked.joined = rf_take_joined(arena, &bytes); break;
+    case RF_ASK_ATTRIBUTE:
+    case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
+    case RF_ASK_ENTRY:
+        unpacked.entry = rf_entry_unpack(arena, rf_take_blob(&bytes));
+        unpacked.entry.unjoinable = rf_take_number(&bytes);
+        break;
+    case RF_ASK_DIGESTS: {
+        rf_blob digests = rf_take_blob(&bytes);
+        unpacked.digests = rf_arena_copy(arena, digests.bytes, digests.size);
+        break;
+    }
+    case RF_ASK_PATHS:
+    case RF_ASK_MEMBERS:
+    case RF_ASK_ATTRIBUTE_NAMES: unpacked.texts = rf_take_texts(arena, &bytes);
+    }
+    return unpacked;
+}
+
+bool rf_is_hdf5_file(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
+    rf_hdf5_enter();
+#if H5_VERSION_GE(1, 12, 0)
+    bool has_signature = H5Fis_accessible(path, H5P_DEFAULT) > 0;
+#else
+    bool has_signature = H5Fis_hdf5(path) > 0;
+#endif
+    rf_hdf5_leave();
+    return has_signature;
+}
+
+rf_status rf_join_open(rf_join **out, rf_error *err) {
+    *out = calloc(1, sizeof **out);
+    return *out ? RF_OK : rf_fail_memory(err);
+}
+
+void rf_join_close(rf_join *join) {
+    if (!join) return;
+    rf_inputs_close(&join->inputs);
+    rf_arena_free(&join->scratch);
+    free(join);
+}
+
+void rf_join_rest(rf_join *join) {
+    if (join) rf_inputs_rest(&join->inputs);
+}
+
+bool rf_join_uses(const rf_join *join, const char *path) {
+    return join && rf_inputs_use(&join->inputs, path);
+}
+
+const rf_stamps *rf_join_stamps(const rf_join *join) { return &join->inputs.stamps; }

@@ -1,0 +1,72 @@
+/* src/io/multifile/metadata.h: questions about the metadata of files that are joined along axis 0.
+ * One rank answers them from the files, as bytes, and any rank unpacks those. Local, for one
+ * thread. The answers follow the contracts of rf_job_host. */
+#ifndef RF_IO_MULTIFILE_METADATA_H
+#define RF_IO_MULTIFILE_METADATA_H
+#include "base/type.h"
+#include "io/fs/blob.h"
+#include "io/fs/file_identity.h"
+#include "io/multifile/dataset.h"
+
+/* After each, the field of rf_answer that it fills. */
+typedef enum {
+    RF_ASK_PATHS,           /* texts: the files that the patterns in `paths` stand for */
+    RF_ASK_PRESENCE,        /* none; it fails unless a file has the object */
+    RF_ASK_ENTRY,           /* entry */
+    RF_ASK_MEMBERS,         /* texts */
+    RF_ASK_ATTRIBUTE_NAMES, /* texts */
+    RF_ASK_ATTRIBUTE,       /* value */
+    RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
+    RF_ASK_ROWS,            /* joined */
+    RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
+} rf_question_kind;
+
+typedef struct {
+    rf_question_kind kind;
+    const char *const *paths; /* at least one */
+    int path_count;
+    bool skip_missing;
+    int64_t most_rows; /* datasets are cut to this */
+    const char *name, *attribute;
+    int leaf;
+    /* With RF_ASK_ROWS: as the entry says, which a share of the files may not show. */
+    bool is_static;
+} rf_question;
+
+typedef union {
+    rf_paths texts;
+    rf_entry entry;
+    rf_value value;
+    rf_joined *joined;       /* rest it before its arena goes */
+    const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
+} rf_answer;
+
+/* Even one that is damaged, or being written. */
+bool rf_is_hdf5_file(const char *path);
+
+/* Whether numbers of the two types could be joined, as far as the names of enums go. Call inside a
+ * guard. */
+bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b);
+
+/* What has been learnt of the files so far. */
+typedef struct rf_join rf_join;
+
+rf_status rf_join_open(rf_join **out, rf_error *err);
+void rf_join_close(rf_join *join); /* accepts NULL, like the next two */
+/* Closes the files that questions have left open. */
+void rf_join_rest(rf_join *join);
+/* Whether `path` is, under any name, a file that an answer so far names or draws on. */
+bool rf_join_uses(const rf_join *join, const char *path);
+/* Of all those files. */
+const rf_stamps *rf_join_stamps(const rf_join *join);
+
+/* The bytes are borrowed until the next question. */
+rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
+                         rf_error *err);
+/* Likewise, but gives a report of what the question made it read. A join that adopts the report
+ * need not open those files. Whatever failed is left out, for that one to meet and to explain. */
+rf_blob rf_join_scout(rf_join *join, const rf_question *question);
+rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err);
+/* The result points into `bytes`. Touches no file. Call inside a guard. */
+rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes);
+#endif

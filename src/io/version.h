@@ -1,7 +1,0 @@
-/* src/io/version.h: which libhdf5 this process has loaded. */
-#ifndef RF_IO_VERSION_H
-#define RF_IO_VERSION_H
-#include "base/text.h"
-
-rf_short_text rf_hdf5_version(void);
-#endif

@@ -1,0 +1,216 @@
+#include "lang/eval/advice.h"
+
+#include "lang/numpy/string_arrays.h"
+#include "lang/object/call.h"
+#include "lang/object/composite.h"
+#include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
+
+typedef struct {
+    const char *names; /* each with a space on both sides */
+    const char *advice;
+} absent_names;
+
+/* Code comes last in a piece of advice, after "write". */
+static const absent_names absent[] = {
+    /* Element by element. */
+    {" arcsinh asinh ", "for floats, write sign(x) * (log1p(abs(x)) + log1p(1 / (1 + 1 / abs(x)) / "
+                        "(1 / abs(x) + hypot(1 / x, 1))))"},
+    {" arccosh acosh ",
+     "for floats from 1 up, write log(x) + log1p(sqrt((1 + 1 / x) / (1 + 1 / (x - 1))))"},
+    {" arctanh atanh ", "for floats, write (log1p(x) - log1p(-x)) / 2"},
+    {" logaddexp ", "for floats, write where(a == b, a + float(log(2)), maximum(a, b) + "
+                    "log1p(exp(-abs(a - b))))"},
+    {" exp2 ", "write 2.0 ** x"},
+    {" cbrt ", "for floats, to within rounding, write sign(x) * abs(x) ** (1 / 3)"},
+    {" fabs ", "for floats, write abs(x)"},
+    {" fmod ", "its result has the sign of a, unlike that of a % b, so write "
+               "where((a < 0) == (b < 0), a % b, where(a < 0, a % -b, -(-a % b)))"},
+    {" remainder ", "write a % b"},
+    {" pow ", "write power(a, b)"},
+    {" fmin ", "write where(isnan(a) | (b < a), b, a)"},
+    {" fmax ", "write where(isnan(a) | (b > a), b, a)"},
+    {" isclose ",
+     "for floats, write (a == b) | isfinite(b) & (abs(a - b) <= 1e-8 + 1e-5 * abs(b))"},
+    {" allclose ",
+     "for floats, write all((a == b) | isfinite(b) & (abs(a - b) <= 1e-8 + 1e-5 * abs(b)))"},
+    {" array_equal ", "write a.shape == b.shape and all(a == b)"},
+    {" select choose piecewise ", "nest calls of where()"},
+
+    /* Reductions and products. */
+    {" prod ", "for positive numbers, to within rounding, write exp(sum(log(float64(x))))"},
+    {" cumprod ", "for positive numbers, to within rounding, write exp(cumsum(log(float64(x))))"},
+    {" nancumsum ", "write cumsum(nan_to_num(x, posinf=inf, neginf=-inf))"},
+    {" cumulative_sum ", "write cumsum(x, axis=0)"},
+    {" accumulate ", "there are cummin() and cummax(), and for add.accumulate, write "
+                     "cumsum(x, axis=0)"},
+    {" reduce ", "there are min(), max(), any() and all(), and for add.reduce, write "
+                 "sum(x, axis=0)"},
+    {" reduceat ", "for add.reduceat with starts that rise from 0, write "
+                   "sum(x, axis=0, by=searchsorted(starts, arange(len(x)), \"right\") - 1)"},
+    {" histogram_bin_edges ", "write histogram(x, bins)[1]"},
+    {" norm ", "write linalg.norm(x)"},
+    {" einsum tensordot ",
+     "use @, or multiply and sum; for \"ij,ij->i\", write sum(a * b, axis=1)"},
+    {" inner ", "for vectors and matrices, write a @ b.T"},
+    {" vdot ", "write a.ravel() @ b.ravel()"},
+    {" cross ", "for a last axis of 3, write a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - "
+                "a[..., [2, 0, 1]] * b[..., [1, 2, 0]]"},
+    {" trace ", "for a matrix, write sum(x[arange(min(x.shape)), arange(min(x.shape))])"},
+    {" inv solve lstsq det eig eigh svd cholesky qr ",
+     "save the small matrix, such as cov(x, rowvar=False), and go on in NumPy"},
+    {" convolve ", "for mode=\"valid\" and weights no longer than x, write "
+                   "window(x, len(weights) - 1, 0)[len(weights) - 1:] @ weights[::-1]"},
+    {" correlate ", "for mode=\"valid\" and weights no longer than x, write "
+                    "window(x, len(weights) - 1, 0)[len(weights) - 1:] @ weights"},
+    {" sliding_window_view stride_tricks ",
+     "for windows of n over one axis, write window(x, n - 1, 0)[n - 1:]"},
+
+    /* Order and sets. */
+    {" partition ", "topk() finds the largest few; otherwise write sort(x)"},
+    {" argpartition ", "topk() finds the largest few; otherwise write argsort(x)"},
+    {" union1d ", "write unique(append(a, b))"},
+    {" setdiff1d ", "write unique(a[~isin(a, b)])"},
+    {" setxor1d ", "write unique(append(a[~isin(a, b)], b[~isin(b, a)]))"},
+    {" in1d ", "write isin(a, b).ravel()"},
+    {" unique_values ", "write unique(x, equal_nan=False)"},
+    {" unique_counts ", "write unique(x, return_counts=True, equal_nan=False)"},
+    {" unique_inverse ", "write unique(x, return_inverse=True, equal_nan=False)"},
+    {" unique_all ", "write unique(x, True, True, True, equal_nan=False)"},
+
+    /* Indices and shapes. */
+    {" put ", "write x = put_rows(x.ravel(), idx, values).reshape(x.shape)"},
+    {" put_along_axis ",
+     "for a matrix and axis=1, write x = put_rows(x, (arange(len(x))[:, None], idx), values)"},
+    {" at ", "for add.at, write x = add_rows(x, idx, values)"},
+    {" argwhere ", "write stack(nonzero(mask), axis=1)"},
+    {" compress ", "for axis=0, write x[flatnonzero(mask)]"},
+    {" extract ", "write x.ravel()[flatnonzero(mask)]"},
+    {" delete ", "for axis=0, write x[put_rows(ones(len(x), bool), idx, False)]"},
+    {" concat ", "write concatenate(arrays)"},
+    {" insert pad r_ c_ dstack block ", "join the parts with concatenate() or stack()"},
+    {" split array_split vsplit hsplit ", "take a slice for each part"},
+    {" ix_ ", "for x[ix_(rows, columns)], write x[rows[:, None], columns]"},
+    {" meshgrid atleast_1d atleast_2d ", "add axes with None, and let the arrays broadcast"},
+    {" broadcast_to ", "write full(shape, x)"},
+    {" unravel_index ", "for a matrix, write divmod(idx, shape[1])"},
+    {" ravel_multi_index ", "for a matrix, write int64(rows) * shape[1] + columns"},
+    {" eye identity ", "write float64(arange(n)[:, None] == arange(n))"},
+    {" diag diagonal ",
+     "for the diagonal of a matrix, write x[arange(min(x.shape)), arange(min(x.shape))]"},
+    {" empty empty_like ", "use zeros() or zeros_like()"},
+
+    /* Draws. */
+    {" permuted ", "write take_along_axis(x, argsort(rng.random(x.shape), axis), axis)"},
+    {" lognormal ", "write exp(rng.normal(mean, sigma, size))"},
+    {" beta chisquare dirichlet geometric laplace multinomial standard_t weibull ",
+     "build it from uniform, normal, exponential, gamma, poisson, binomial or negative_binomial "
+     "draws"},
+    {" seed rand randn randint RandomState ", "draw from rng = default_rng(seed)"},
+
+    /* Python and h5py. */
+    {" map ", "write [f(item) for item in items]"},
+    {" filter ", "write [item for item in items if f(item)]"},
+    {" set frozenset ", "use a list, or keep the items as the keys of a dict"},
+    {" type hasattr getattr ", "test what a value is with isinstance()"},
+    {" File ", "open(path) reads, and create(path) writes"},
+    {" close flush ", "leave it out, as files close when the job ends"},
+    {" visit visititems ", "loop over group.items()"},
+    {" format ", "build strings with f\"{x}\" and +"},
+};
+
+/* Real names with no stand-in, which would pass for slips from names that mean something else. */
+static const char near_misses[] =
+    " aiter anext bin byte bytes_ cdouble dist dtypes fsum info int_ intc isnat isqrt long ma mode "
+    "modf ndenumerate record sem short sinc str_ tau uint uintp vars ";
+
+static bool is_listed(rf_interpreter *in, const char *names, const char *name) {
+    return strstr(names, rf_arena_printf(in->arena, " %s ", name));
+}
+
+/* Strings and lists have a partition() or an insert() of their own. */
+static bool takes_advice(const rf_object *owner, const char *name) {
+    if (!owner || !strcmp(name, "format")) return true;
+    if (owner->kind == RF_OBJECT_MODULE) return owner->module != RF_IN_NUMPY_STRINGS;
+    return owner->kind != RF_OBJECT_TEXT && owner->kind != RF_OBJECT_DICT && !rf_is_sequence(owner);
+}
+
+void rf_refuse_if_absent(rf_interpreter *in, const rf_object *owner, const char *name) {
+    for (size_t i = 0; i < sizeof absent / sizeof *absent; i++)
+        if (takes_advice(owner, name) && is_listed(in, absent[i].names, name))
+            RF_REFUSE(in, "'%s' is not supported; %s", name, absent[i].advice);
+    if (is_listed(in, near_misses, name)) RF_REFUSE(in, "'%s' is not supported", name);
+}
+
+/* Digits tell apart such names as log2 and log10, or float16 and float128. */
+static bool have_same_digits(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strcspn(a, "0123456789");
+        b += strcspn(b, "0123456789");
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+const char *rf_mistyped_builtin(const rf_nearest *nearest) {
+    enum { LONG_NAME = 10 };
+    int most_edits = strlen(nearest->wanted) < LONG_NAME ? 1 : 2;
+    bool is_slip = nearest->best && nearest->distance <= most_edits &&
+                   have_same_digits(nearest->wanted, nearest->best);
+    return is_slip ? nearest->best : NULL;
+}
+
+/* Whether put_rows() takes the item as it stands. */
+static bool is_position(rf_interpreter *in, rf_object *item) {
+    bool is_numeric = item->kind == RF_OBJECT_NUMBER || item->kind == RF_OBJECT_RANGE ||
+                      rf_is_sequence(item) || (rf_is_array(item) && !rf_as_composite(in, item));
+    return is_numeric && !rf_is_texts(item) && rf_to_node(in, item)->dtype != RF_BOOL;
+}
+
+static bool are_positions(rf_interpreter *in, rf_object *index) {
+    if (index->kind != RF_OBJECT_TUPLE) return is_position(in, index);
+    for (int i = 0; i < index->count; i++)
+        if (!is_position(in, index->items[i])) return false;
+    return index->count > 0;
+}
+
+/* where() broadcasts a mask from the last axis, takes a value for every element, and promotes. */
+static bool suits_where(rf_interpreter *in, rf_object *array, const rf_node *mask,
+                        rf_object *value) {
+    if (rf_as_composite(in, array)) return false;
+    if (value->kind != RF_OBJECT_NUMBER && !rf_is_numpy_scalar(value)) return false;
+    return mask->shape.ndim == rf_array_shape(in, array).ndim;
+}
+
+void rf_refuse_assignment(rf_interpreter *in, rf_object *array, rf_object *index,
+                          const rf_operator *op, rf_object *value) {
+    static const char cause[] = "arrays are values, so their elements cannot be assigned";
+    if (rf_is_texts(index))
+        RF_REFUSE(in, "%s; make new records, as in record(a=value, b=t[\"b\"])", cause);
+    const char *sign = op ? rf_operator_spelling(*op) : "";
+    const rf_node *mask = NULL;
+    if (rf_is_array(index) && !rf_as_composite(in, index) && !is_position(in, index))
+        mask = rf_to_node(in, index);
+    if (mask && suits_where(in, array, mask, value)) {
+        rf_object *operands[] = {rf_to_operand(in, array), value};
+        bool promotes = rf_result_type(in, operands, 2) != operands[0]->node->dtype;
+        RF_REFUSE(in, "%s; for x[mask] %s= value, write x = where(mask, %s, x)%s", cause, sign,
+                  op ? rf_arena_printf(in->arena, "x %s value", sign) : "value",
+                  promotes ? ".astype(x.dtype)" : "");
+    }
+    bool is_direct = !mask && are_positions(in, index);
+    const char *name = mask                                          ? "mask"
+                       : is_direct && index->kind == RF_OBJECT_TUPLE ? "i, j"
+                                                                     : "index";
+    const char *rows = op ? rf_arena_printf(in->arena, "x[%s] %s value", name, sign) : "value";
+    if (mask)
+        RF_REFUSE(in, "%s; for x[mask] %s= value, write x = put_rows(x, nonzero(mask), %s)", cause,
+                  sign, rows);
+    if (is_direct)
+        RF_REFUSE(in, "%s; for x[%s] %s= value, write x = put_rows(x, %s, %s)", cause, name, sign,
+                  index->kind == RF_OBJECT_TUPLE ? "(i, j)" : name, rows);
+    RF_REFUSE(
+        in,
+        "%s; choose with where() and a mask, or for x[index] %s= value, write "
+        "x = put_rows(x.ravel(), arange(x.size).reshape(x.shape)[index], %s).reshape(x.shape)",
+        cause, sign, rows);
+}

@@ -1,0 +1,135 @@
+/* Python's built-in functions. */
+#include "lang/h5py/attributes.h"
+#include "lang/numpy/number_functions.h"
+#include "lang/numpy/operators.h"
+#include "lang/object/call.h"
+#include "lang/object/convert.h"
+#include "lang/object/dict.h"
+#include "lang/object/items.h"
+#include "lang/object/protocol.h"
+#include "lang/object/str.h"
+
+static rf_object *call_len(rf_interpreter *in, const rf_call *call) {
+    return rf_length_of(in, call->arg[0]);
+}
+
+/* The Python number of the same kind and value. */
+static rf_object *to_number(rf_interpreter *in, const rf_call *call) {
+    const char *what = rf_arena_printf(in->arena, "the argument of %s()", call->name);
+    rf_object *x = rf_to_scalar(in, call->arg[0], what);
+    return x->kind == RF_OBJECT_NUMBER ? x : rf_new_number(in, x->node);
+}
+
+static rf_object *call_int(rf_interpreter *in, const rf_call *call) {
+    if (call->arg[0]->kind == RF_OBJECT_TEXT) {
+        const char *text = rf_to_text(in, call->arg[0], "this");
+        rf_wide value;
+        if (!rf_numeral_read_integer(in->arena, text, &value))
+            RF_REFUSE(in, "'%s' is not an integer", text);
+        return rf_new_int(in, value);
+    }
+    return rf_number_to_int(in, to_number(in, call));
+}
+
+static rf_object *call_float(rf_interpreter *in, const rf_call *call) {
+    rf_object *x = call->arg[0];
+    if (x->kind != RF_OBJECT_TEXT)
+        return rf_new_number(
+            in, rf_to_node_as(in, rf_to_scalar(in, x, "the argument of float()"), RF_F64));
+    const char *text = rf_to_text(in, x, "this");
+    double value;
+    if (!rf_numeral_read_float(in->arena, text, &value))
+        RF_REFUSE(in, "'%s' is not a number", text);
+    return rf_new_float(in, value);
+}
+
+static rf_object *call_bool(rf_interpreter *in, const rf_call *call) {
+    return rf_new_number(in, rf_to_truth(in, call->arg[0]));
+}
+
+static rf_object *call_pow(rf_interpreter *in, const rf_call *call) {
+    return rf_operate(in, RF_POWER, call->arg[0], call->arg[1]);
+}
+
+static rf_object *call_divmod(rf_interpreter *in, const rf_call *call) {
+    rf_object *quotient = rf_operate(in, RF_FLOOR_DIVIDE, call->arg[0], call->arg[1]);
+    return rf_new_pair(in, quotient, rf_operate(in, RF_MODULO, call->arg[0], call->arg[1]));
+}
+
+/* The variant is the conversion. */
+static rf_object *call_str(rf_interpreter *in, const rf_call *call) {
+    if (!call->given[0]) return rf_new_text(in, "");
+    rf_object *x = call->arg[0] ? call->arg[0] : rf_object_new(in, RF_OBJECT_NONE);
+    return rf_format_object(in, x, (char)call->variant, "");
+}
+
+static rf_object *call_sequence(rf_interpreter *in, const rf_call *call) {
+    rf_object *result = rf_new_sequence(in, (rf_object_kind)call->variant, NULL, 0);
+    if (call->given[0]) rf_extend(in, result, call->arguments[0].value);
+    return result;
+}
+
+static rf_object *call_dict(rf_interpreter *in, const rf_call *call) {
+    return rf_dict_of_arguments(in, call);
+}
+
+static rf_object *call_bare_class(rf_interpreter *in, const rf_call *call) {
+    RF_REFUSE(in, "%s cannot be called; it is only for isinstance(x, %s)", call->name, call->name);
+}
+
+static bool is_of_class(const rf_object *x, const char *name) {
+    if (x->kind == RF_OBJECT_NUMBER) {
+        if (x->number.type == RF_F64) return !strcmp(name, "float");
+        return !strcmp(name, "int") || (x->number.type == RF_BOOL && !strcmp(name, "bool"));
+    }
+    if (x->kind == RF_OBJECT_ARRAY) {
+        if (!rf_is_numpy_scalar(x)) return !strcmp(name, "ndarray");
+        return x->node->dtype == RF_F64 && !strcmp(name, "float");
+    }
+    if (rf_is_attribute_array(x)) return !strcmp(name, "ndarray");
+    const char *own = rf_protocol_of(x)->class_name;
+    return own && !strcmp(own, name);
+}
+
+static bool is_instance(rf_interpreter *in, const rf_object *x, const rf_object *class) {
+    if (class->kind == RF_OBJECT_DTYPE)
+        return rf_is_numpy_scalar(x) && x->node->dtype == class->dtype;
+    if (class->kind != RF_OBJECT_FUNCTION || !(class->function->spellings & RF_CLASS))
+        RF_REFUSE(
+            in, "isinstance() takes a class such as str, int or Group, or a tuple of them, not %s",
+            rf_describe(in, class));
+    return is_of_class(x, class->function->name);
+}
+
+static rf_object *call_isinstance(rf_interpreter *in, const rf_call *call) {
+    const rf_object *x = call->arg[0], *classes = call->arg[1];
+    if (classes->kind != RF_OBJECT_TUPLE) return rf_new_bool(in, is_instance(in, x, classes));
+    rf_spend(in, 8 * (int64_t)classes->count);
+    bool found = false;
+    for (int i = 0; i < classes->count && !found; i++)
+        found = is_instance(in, x, classes->items[i]);
+    return rf_new_bool(in, found);
+}
+
+enum { PLAIN = RF_BARE | RF_ITERATES, CLASS = PLAIN | RF_CLASS };
+
+const rf_function rf_python_functions[] = {
+    {"len", "x", PLAIN, call_len, 0},
+    {"int", "x", CLASS, call_int, 0},
+    {"float", "x", CLASS, call_float, 0},
+    {"bool", "x", CLASS, call_bool, 0},
+    {"pow", "base exp mod!", PLAIN, call_pow, 0},
+    {"divmod", "x y", PLAIN, call_divmod, 0},
+    {"str", "x?", CLASS, call_str, 's'},
+    {"repr", "x", PLAIN, call_str, 'r'},
+    {"tuple", "x?", CLASS, call_sequence, RF_OBJECT_TUPLE},
+    {"list", "x?", CLASS, call_sequence, RF_OBJECT_LIST},
+    {"dict", NULL, CLASS, call_dict, 0},
+    {"bytes", NULL, CLASS, call_bare_class, 0},
+    {"Group", NULL, CLASS | RF_IN_H5PY, call_bare_class, 0},
+    {"Dataset", NULL, CLASS | RF_IN_H5PY, call_bare_class, 0},
+    {"ndarray", NULL, CLASS | RF_IN_NUMPY, call_bare_class, 0},
+    {"isinstance", "x class", PLAIN, call_isinstance, 0},
+    {"item", "x", RF_ON_ARRAY, to_number, 0},
+    {0},
+};

@@ -1,0 +1,10 @@
+/* src/lang/eval/names.h: what a name, or a name after a dot, means. An unknown one raises, with
+ * what to write instead or the nearest known name. */
+#ifndef RF_LANG_EVAL_NAMES_H
+#define RF_LANG_EVAL_NAMES_H
+#include "lang/object/object.h"
+
+/* A variable, or else a built-in. */
+rf_object *rf_lookup_name(rf_interpreter *in, const char *name);
+rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char *name);
+#endif

@@ -1,0 +1,233 @@
+/* The methods of Python's strings. They work on UTF-8, where a match of whole characters can only
+ * start at a character. */
+#include "lang/object/convert.h"
+#include "lang/object/items.h"
+#include "lang/object/list.h"
+#include "lang/object/protocol.h"
+#include "lang/object/str.h"
+
+#include <ctype.h>
+
+enum { LEFT = 1, RIGHT = 2 };
+
+/* What str.isspace() accepts. */
+static const char spaces[] =
+    " \t\n\v\f\r\x1c\x1d\x1e\x1f\xc2\x85\u00a0\u1680\u2000\u2001\u2002\u2003"
+    "\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000";
+
+/* Bytes of a string, from `start` up to `end`. */
+typedef struct {
+    const char *start, *end;
+} span;
+
+static size_t size_of(span s) { return (size_t)(s.end - s.start); }
+
+static span span_of(rf_interpreter *in, rf_object *x, const rf_call *call) {
+    const char *text =
+        rf_to_text(in, x, rf_arena_printf(in->arena, "the argument of %s()", call->name));
+    return (span){text, text + strlen(text)};
+}
+
+static rf_object *text_of(rf_interpreter *in, span s) {
+    rf_spend(in, 2 * sizeof(rf_object));
+    return rf_new_text(in, rf_arena_copy(in->arena, s.start, size_of(s)));
+}
+
+static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
+
+/* The first or last character of a span that has one. */
+static span edge(span s, int side) {
+    span c = side == LEFT ? (span){s.start, s.start + 1} : (span){s.end - 1, s.end};
+    while (c.end < s.end && continues_character(*c.end)) c.end++;
+    while (c.start > s.start && continues_character(*c.start)) c.start--;
+    return c;
+}
+
+static span shortened(span s, int side, size_t size) {
+    return side == LEFT ? (span){s.start + size, s.end} : (span){s.start, s.end - size};
+}
+
+/* Drops characters from one side for as long as they are among `set`, or are not. */
+static span skip(span s, int side, const char *set, bool among) {
+    size_t set_size = strlen(set);
+    while (size_of(s)) {
+        span c = edge(s, side);
+        if ((memmem(set, set_size, c.start, size_of(c)) != NULL) != among) break;
+        s = shortened(s, side, size_of(c));
+    }
+    return s;
+}
+
+static bool has_at(span s, int side, span part) {
+    return size_of(part) <= size_of(s) &&
+           !memcmp(side == LEFT ? s.start : s.end - size_of(part), part.start, size_of(part));
+}
+
+/* Drops what lies before the nearest `part`; all of it if there is none. */
+static span skip_to(span s, int side, span part) {
+    while (size_of(s) && !has_at(s, side, part)) s = shortened(s, side, 1);
+    return s;
+}
+
+/* What was dropped from `whole` to leave `rest`. */
+static span dropped(span whole, int side, span rest) {
+    return side == LEFT ? (span){whole.start, rest.start} : (span){rest.end, whole.end};
+}
+
+/* At worst, a search compares every byte of one string with every byte of the other. */
+static void spend_on_search(rf_interpreter *in, span s, size_t sought_size) {
+    rf_spend(in, (int64_t)(size_of(s) * sought_size / 64));
+}
+
+static rf_object *call_strip(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call);
+    const char *set = call->arg[1] ? span_of(in, call->arg[1], call).start : spaces;
+    spend_on_search(in, s, strlen(set));
+    for (int side = LEFT; side <= RIGHT; side++)
+        if (call->variant & side) s = skip(s, side, set, true);
+    return text_of(in, s);
+}
+
+/* A negative count never runs out. */
+static int64_t count_of(rf_interpreter *in, rf_object *x) {
+    return x ? rf_to_settled_integer(in, x, "the count") : -1;
+}
+
+static rf_object *split_at_spaces(rf_interpreter *in, span s, int side, int64_t cuts) {
+    rf_object *list = rf_new_list(in);
+    for (s = skip(s, side, spaces, true); size_of(s); cuts -= cuts > 0) {
+        span rest = cuts ? skip(s, side, spaces, false) : shortened(s, side, size_of(s));
+        rf_append(in, list, text_of(in, dropped(s, side, rest)));
+        s = skip(rest, side, spaces, true);
+    }
+    return list;
+}
+
+static rf_object *split_at(rf_interpreter *in, span s, int side, span separator, int64_t cuts) {
+    rf_object *list = rf_new_list(in);
+    spend_on_search(in, s, size_of(separator));
+    for (; cuts; cuts -= cuts > 0) {
+        span rest = skip_to(s, side, separator);
+        if (!size_of(rest)) break;
+        rf_append(in, list, text_of(in, dropped(s, side, rest)));
+        s = shortened(rest, side, size_of(separator));
+    }
+    rf_append(in, list, text_of(in, s));
+    return list;
+}
+
+static rf_object *call_split(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call);
+    int64_t cuts = count_of(in, call->arg[2]);
+    rf_object *list;
+    if (call->arg[1]) {
+        span separator = span_of(in, call->arg[1], call);
+        if (!size_of(separator))
+            RF_REFUSE(in, "the separator is empty; for characters, write list(s)");
+        list = split_at(in, s, call->variant, separator, cuts);
+    } else {
+        list = split_at_spaces(in, s, call->variant, cuts);
+    }
+    if (call->variant == RIGHT) rf_list_reverse(in, list);
+    return list;
+}
+
+/* The items stay as they are, so one may hold a value that is still to be computed. */
+static rf_object *joined(rf_interpreter *in, rf_object *separator, const rf_object *items) {
+    rf_object **pieces = RF_NEW(in->arena, rf_object *, 2 * items->count);
+    rf_spend(in, 2 * (int64_t)items->count * (int64_t)sizeof *pieces);
+    for (int i = 0; i < items->count; i++) {
+        if (items->items[i]->kind != RF_OBJECT_TEXT)
+            RF_REFUSE(in, "join() takes strings, but item %d is %s; convert it with str()", i,
+                      rf_describe(in, items->items[i]));
+        pieces[2 * i] = items->items[i];
+        pieces[2 * i + 1] = separator;
+    }
+    return rf_join_texts(in, pieces, RF_MAX(2 * items->count - 1, 0));
+}
+
+static rf_object *call_join(rf_interpreter *in, const rf_call *call) {
+    return joined(in, call->arg[0], rf_items_of(in, call->arg[1]));
+}
+
+static rf_object *call_replace(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call), old = span_of(in, call->arg[1], call);
+    if (!size_of(old))
+        RF_REFUSE(in,
+                  "replacing an empty string is not supported; write new.join([\"\", *s, \"\"])");
+    rf_object *new = text_of(in, span_of(in, call->arg[2], call));
+    return joined(in, new, split_at(in, s, LEFT, old, count_of(in, call->arg[3])));
+}
+
+static rf_object *call_has_affix(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call);
+    const rf_object *choices = call->arg[1]->kind == RF_OBJECT_TUPLE
+                                   ? call->arg[1]
+                                   : rf_new_sequence(in, RF_OBJECT_TUPLE, &call->arg[1], 1);
+    bool found = false;
+    for (int i = 0; i < choices->count && !found; i++) {
+        rf_step(in);
+        found = has_at(s, call->variant, span_of(in, choices->items[i], call));
+    }
+    return rf_new_bool(in, found);
+}
+
+static rf_object *call_remove_affix(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call), affix = span_of(in, call->arg[1], call);
+    return text_of(
+        in, shortened(s, call->variant, has_at(s, call->variant, affix) ? size_of(affix) : 0));
+}
+
+/* Beyond ASCII, case and digits need Unicode's tables. */
+static char *ascii_copy(rf_interpreter *in, const rf_call *call) {
+    span s = span_of(in, call->arg[0], call);
+    for (const char *c = s.start; c < s.end; c++)
+        if (!isascii(*c))
+            RF_REFUSE(in, "%s() is supported only on ASCII text, not on '%s'", call->name, s.start);
+    return rf_arena_copy(in->arena, s.start, size_of(s));
+}
+
+/* The variant is true for upper(). */
+static rf_object *call_change_case(rf_interpreter *in, const rf_call *call) {
+    char *text = ascii_copy(in, call);
+    for (char *c = text; *c; c++) *c = (char)(call->variant ? toupper(*c) : tolower(*c));
+    return rf_new_text(in, text);
+}
+
+static rf_object *call_isdigit(rf_interpreter *in, const rf_call *call) {
+    const char *text = ascii_copy(in, call);
+    return rf_new_bool(in, *text && !text[strspn(text, "0123456789")]);
+}
+
+/* h5py gives some strings as bytes, so scripts decode them. Here they are text already. */
+static rf_object *call_decode(rf_interpreter *in, const rf_call *call) {
+    (void)in;
+    return call->arg[0];
+}
+
+static const rf_function methods[] = {
+    {"split", "text sep? maxsplit?", 0, call_split, LEFT},
+    {"rsplit", "text sep? maxsplit?", 0, call_split, RIGHT},
+    {"join", "text iterable", 0, call_join, 0},
+    {"strip", "text chars?", 0, call_strip, LEFT | RIGHT},
+    {"lstrip", "text chars?", 0, call_strip, LEFT},
+    {"rstrip", "text chars?", 0, call_strip, RIGHT},
+    {"replace", "text old new count?", 0, call_replace, 0},
+    {"startswith", "text prefix start! end!", 0, call_has_affix, LEFT},
+    {"endswith", "text suffix start! end!", 0, call_has_affix, RIGHT},
+    {"removeprefix", "text prefix", 0, call_remove_affix, LEFT},
+    {"removesuffix", "text suffix", 0, call_remove_affix, RIGHT},
+    {"lower", "text", 0, call_change_case, false},
+    {"upper", "text", 0, call_change_case, true},
+    {"isdigit", "text", 0, call_isdigit, 0},
+    {"decode", "text encoding?", 0, call_decode, 0},
+    {0},
+};
+
+static bool contains(rf_interpreter *in, rf_object *text, rf_object *part) {
+    const char *wanted = rf_to_text(in, part, "what is looked for in a string");
+    return strstr(rf_to_text(in, text, "this"), wanted) != NULL;
+}
+
+const rf_protocol rf_text_protocol = {
+    .class_name = "str", .items = rf_characters, .contains = contains, .methods = methods};

@@ -1,0 +1,101 @@
+#include "lang/h5py/storage_options.h"
+
+#include "lang/object/convert.h"
+#include "lang/object/str.h"
+
+#include <inttypes.h>
+
+/* One with no levels has both limits 0. */
+static const struct {
+    const char *name;
+    int lowest, highest;
+} compressions[] = {
+    [RF_GZIP] = {"gzip", 0, 9},
+    [RF_ZSTD] = {"zstd", 1, 22},
+    [RF_LZ4] = {"lz4", 0, 0},
+    [RF_LZF] = {"lzf", 0, 0},
+};
+
+static bool is_python_bool(const rf_object *x) {
+    return rf_is_known_number(x) && x->number.type == RF_BOOL;
+}
+
+static rf_compression compression_named(rf_interpreter *in, const char *name) {
+    for (rf_compression c = RF_GZIP; c <= RF_LZF; c++)
+        if (!strcmp(name, compressions[c].name)) return c;
+    RF_REFUSE(in, "compression must be \"gzip\", \"zstd\", \"lz4\", \"lzf\" or None, not \"%s\"",
+              name);
+}
+
+static void set_level(rf_interpreter *in, rf_storage *storage, rf_object *level) {
+    if (storage->compression == RF_PLAIN)
+        RF_REFUSE(in, "compression_opts needs a compression, such as compression=\"gzip\"");
+    const char *name = compressions[storage->compression].name;
+    int lowest = compressions[storage->compression].lowest;
+    int highest = compressions[storage->compression].highest;
+    if (!highest) RF_REFUSE(in, "%s has no levels; leave out compression_opts", name);
+    int64_t value = rf_to_settled_integer(in, level, "compression_opts");
+    if (value < lowest || value > highest)
+        RF_REFUSE(in, "the level of %s must be from %d to %d, not %" PRId64, name, lowest, highest,
+                  value);
+    storage->has_level = true;
+    storage->level = (int)value;
+}
+
+void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *const *filters,
+                    bool replaces) {
+    rf_object *compression = filters[0], *level = filters[1], *shuffle = filters[2];
+    rf_object *checksum = filters[3];
+    if (replaces)
+        *storage = (rf_storage){.sets_compression = true,
+                                .sets_checksum = storage->sets_checksum,
+                                .checksum = storage->checksum};
+    if (compression && is_python_bool(compression)) {
+        storage->compression = compression->number.integer ? RF_GZIP : RF_PLAIN;
+    } else if (compression && rf_is_known_int(compression)) { /* h5py takes it as gzip's level */
+        if (level) RF_REFUSE(in, "the level is given twice; write compression=\"gzip\"");
+        storage->compression = RF_GZIP;
+        level = compression;
+    } else if (compression) {
+        storage->compression = compression_named(in, rf_to_text(in, compression, "compression"));
+    }
+    if (level) set_level(in, storage, level);
+    storage->shuffle = rf_to_flag(in, shuffle, storage->shuffle);
+    storage->sets_shuffle |= shuffle != NULL;
+    storage->sets_checksum |= checksum != NULL;
+    storage->checksum = storage->sets_checksum
+                            ? rf_to_flag(in, checksum, storage->checksum)
+                            : storage->compression != RF_PLAIN && !in->g->effects.stores_plainly;
+    storage->chunked = storage->compression != RF_PLAIN || storage->shuffle || storage->checksum;
+}
+
+/* The rows may be unknown or cut short by a trial run, so a chunk may have more than the data. */
+static void set_chunk_shape(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
+                            const rf_shape *shape) {
+    int count = rf_is_sequence(chunks) ? chunks->count : 1;
+    if (count != shape->ndim)
+        RF_REFUSE(in, "chunks must have a length for each axis of the shape %s, but has %d",
+                  rf_shape_text(in, shape), count);
+    for (int axis = 0; axis < count; axis++) {
+        int64_t length = rf_to_settled_integer(
+            in, rf_is_sequence(chunks) ? chunks->items[axis] : chunks, "each length in chunks");
+        if (length < 1)
+            RF_REFUSE(in, "each length in chunks must be positive, not %" PRId64, length);
+        if (axis && length > shape->dim[axis])
+            RF_REFUSE(in, "chunks of %" PRId64 " on axis %d are larger than the shape %s", length,
+                      axis, rf_shape_text(in, shape));
+        storage->chunk[axis] = length;
+    }
+}
+
+void rf_set_chunks(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
+                   const rf_shape *shape) {
+    bool declined = chunks && is_python_bool(chunks) && !chunks->number.integer;
+    if (declined && storage->chunked)
+        RF_REFUSE(in, "compression, shuffle and fletcher32 need chunks; leave out chunks=False");
+    storage->sets_chunks = chunks;
+    storage->chunked |= chunks && !declined;
+    if (storage->chunked && !shape->ndim)
+        RF_REFUSE(in, "a scalar dataset cannot have chunks, compression, shuffle or fletcher32");
+    if (chunks && !is_python_bool(chunks)) set_chunk_shape(in, storage, chunks, shape);
+}

@@ -1,0 +1,74 @@
+/* src/lang/lower/host.h: evaluates a job's text into a graph and its effects.
+ * Deterministic: every rank that gets the same answers from its host builds the same graph. */
+#ifndef RF_LANG_LOWER_HOST_H
+#define RF_LANG_LOWER_HOST_H
+#include "graph/graph.h"
+
+enum { RF_MAX_JOB_BYTES = 1 << 20, RF_MAX_NESTING = 200 };
+
+typedef struct {
+    const char *file; /* for messages */
+    const char *text; /* `size` bytes and a NUL; outlives the graph */
+    size_t size;
+    const char *const *arguments; /* each "name=value" */
+    int argument_count;
+} rf_job;
+
+/* The digests that stand for no value. */
+enum { RF_NO_OBJECT, RF_NO_ATTRIBUTE };
+
+struct rf_input_storage;
+
+/* What a job needs from outside. A `file` is what `open_many` gave, and object names are absolute
+ * and plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds
+ * it. */
+typedef struct {
+    void *context;
+    /* One file, or several joined along axis 0: each pattern is a path, a glob or "@list.txt". With
+     * `skip_missing`, a file that lacks a dataset adds no rows to it. */
+    rf_status (*open_many)(void *context, const char *const *patterns, int count, bool skip_missing,
+                           void **file, rf_error *err);
+    /* The files of `file`, in order, each usable as a `file` itself. */
+    rf_status (*files)(void *context, void *file, void *const **files, const char *const **paths,
+                       int *count, rf_error *err);
+    /* What any of the files has at `name`; having nothing there is no failure. */
+    rf_status (*entry)(void *context, void *file, const char *name, rf_entry *out, rf_error *err);
+    /* Fails if there is no such object, suggesting a near name, or if it is a broken link. */
+    rf_status (*find)(void *context, void *file, const char *name, rf_error *err);
+    /* Text, an array, or a list of texts. Fails if it is missing, suggesting a near name. */
+    rf_status (*attribute)(void *context, void *file, const char *object, const char *name,
+                           rf_value *out, rf_error *err);
+    /* The members of a group, or with `attributes` an object's attributes, in any of the files. */
+    rf_status (*names)(void *context, void *file, const char *object, bool attributes,
+                       const char *const **names, int *count, rf_error *err);
+    /* One leaf of a dataset with axes. The same leaf gives the same pointer. */
+    rf_status (*leaf)(void *context, void *file, const char *name, int leaf,
+                      const rf_dataset_info **out, rf_error *err);
+    /* One leaf of a dataset with no axes: text, or an array. As with `attribute`, it is a failure
+     * if the files disagree. */
+    rf_status (*single)(void *context, void *file, const char *name, int leaf, rf_value *out,
+                        rf_error *err);
+    /* How a dataset that can be read is stored in the first file that has it. */
+    rf_status (*storage)(void *context, const rf_entry *entry, const char *name,
+                         const struct rf_input_storage **out, rf_error *err);
+    /* For each of the files, in order, a hash of an attribute's value, or with `attribute` NULL of
+     * a dataset's shape and elements. Equal strings hash alike however they are stored. */
+    rf_status (*digests)(void *context, void *file, const char *object, const char *attribute,
+                         const uint64_t **out, rf_error *err);
+    /* False only for two enums of which neither has all the other's names, with the same values. */
+    rf_status (*enums_agree)(void *context, const rf_type *a, const rf_type *b, bool *agree,
+                             rf_error *err);
+    /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
+     * values that must be known to go on, such as the length of a later axis. */
+    rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+    /* NULL unless the run resumes a checkpoint that release 0.1 began, whose graph should be kept
+     * wherever its result was right. As `compute`, but it leaves no trace in the checkpoint. */
+    rf_status (*compute_aside)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+    /* The job is about to run, so `compute` may also be called just to make a better plan. */
+    bool will_run;
+} rf_job_host;
+
+/* Fills `graph`, which starts as {.arena = arena}. */
+rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
+                          rf_error *err);
+#endif

@@ -1,0 +1,60 @@
+#include "lang/lower/probe.h"
+
+#include "graph/move.h"
+#include "lang/lower/range_analysis.h"
+#include "lang/lower/shape.h"
+#include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
+
+enum { QUICK_STEPS = 6, FIRST_ROWS = 4096 };
+
+static bool is_quick(const rf_node *x, int steps) {
+    if (x->kind == RF_NODE_SOURCE || x->kind == RF_NODE_LITERAL || rf_is_known(x)) return true;
+    bool quick = steps && (x->kind == RF_NODE_MAP || x->kind == RF_NODE_CHECK ||
+                           x->kind == RF_NODE_VIEW || x->kind == RF_NODE_SCAN ||
+                           (x->kind == RF_NODE_SLICE && x->args[0]->kind == RF_NODE_SOURCE));
+    for (int i = 0; quick && i < x->arg_count; i++) quick = is_quick(x->args[i], steps - 1);
+    return quick;
+}
+
+bool rf_is_worth_reading(const rf_interpreter *in, const rf_node *x) {
+    return in->host->will_run && is_quick(x, QUICK_STEPS);
+}
+
+typedef rf_node *exception_finder(rf_interpreter *in, rf_node *x);
+
+static bool has_any(rf_interpreter *in, rf_node *mask) {
+    return rf_settle(in, rf_graph_count(in->g, mask)).i64 > 0;
+}
+
+/* A wrong hunch nearly always shows in the first rows, and then costs no pass. */
+static bool turns_out_true(rf_interpreter *in, rf_node *x, exception_finder *exceptions) {
+    if (x->shape.ndim != 1 || !rf_dtype_is_integer(x->dtype) || rf_graph_fits(in->g, x) ||
+        !rf_is_worth_reading(in, x))
+        return false;
+    if (x->addressable && x->shape.dim[0] > FIRST_ROWS) {
+        const rf_rows *first = rf_graph_rows(in->g, rf_int(in, FIRST_ROWS));
+        rf_node *start = rf_graph_slice(in->g, x, first, rf_int(in, 0), rf_int(in, 1));
+        if (has_any(in, exceptions(in, start))) return false;
+    }
+    return !has_any(in, exceptions(in, x));
+}
+
+static rf_node *descents(rf_interpreter *in, rf_node *x) {
+    x = rf_cast(in, x, RF_I64);
+    rf_node *highest = rf_graph_scan(in->g, RF_MAX, x, RF_I64, false);
+    return rf_binary(in, RF_OP_LT, x, rf_with(in, RF_OP_MAXIMUM, highest, 0));
+}
+
+void rf_learn_order(rf_interpreter *in, rf_node *x) {
+    if (!rf_trend_of(in, x).ascends && turns_out_true(in, x, descents)) rf_declare_ascending(in, x);
+}
+
+static rf_node *not_labels(rf_interpreter *in, rf_node *x) {
+    rf_node *is_negative = rf_with(in, RF_OP_LT, x, rf_dtype_is_signed(x->dtype) ? -1 : 0);
+    return rf_binary(in, RF_OP_OR, is_negative, rf_at_least(in, x, RF_MOST_LABELS));
+}
+
+bool rf_learn_if_labels(rf_interpreter *in, rf_node *x) {
+    return turns_out_true(in, x, not_labels);
+}

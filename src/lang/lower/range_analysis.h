@@ -1,0 +1,18 @@
+/* src/lang/lower/range_analysis.h: what is certain about an integer or bool array before any row is
+ * read. It picks the cheaper of two ways to the same result, so knowing nothing is always safe. */
+#ifndef RF_LANG_LOWER_RANGE_ANALYSIS_H
+#define RF_LANG_LOWER_RANGE_ANALYSIS_H
+#include "lang/object/object.h"
+
+typedef struct {
+    rf_wide least, most; /* bounds on every element */
+    bool ascends;        /* it is a scalar, or 1-D and never decreases */
+} rf_trend;
+
+/* From how x is computed, and from what has been declared of it and its operands. */
+rf_trend rf_trend_of(rf_interpreter *in, const rf_node *x);
+/* Records what the caller knows of x, and returns x. */
+rf_node *rf_declare_trend(rf_interpreter *in, rf_node *x, rf_trend trend);
+/* Declares that the 1-D x never decreases and is never negative, as sorted row numbers. */
+rf_node *rf_declare_ascending(rf_interpreter *in, rf_node *x);
+#endif

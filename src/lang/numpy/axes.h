@@ -1,0 +1,22 @@
+/* src/lang/numpy/axes.h: naming several axes, and putting an array's axes in other places. */
+#ifndef RF_LANG_NUMPY_AXES_H
+#define RF_LANG_NUMPY_AXES_H
+#include "lang/object/object.h"
+
+typedef struct {
+    int count, at[RF_MAX_DIMS]; /* from 0, in the order written */
+    rf_axes set;
+} rf_axis_list;
+
+/* From an integer or a sequence of distinct ones. NULL stands for all axes. */
+rf_axis_list rf_to_axes(rf_interpreter *in, rf_object *x, int ndim);
+
+/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others. */
+rf_node *rf_lay_out(rf_interpreter *in, rf_node *x, const int *place, const rf_shape *shape);
+rf_node *rf_swap_axes(rf_interpreter *in, rf_node *x, int a, int b);
+
+/* x.T */
+rf_object *rf_transposed(rf_interpreter *in, rf_object *x);
+/* The matrix that x is the transpose of, or NULL. Using it moves no elements. */
+rf_node *rf_untransposed(const rf_object *x);
+#endif

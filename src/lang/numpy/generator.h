@@ -1,0 +1,12 @@
+/* src/lang/numpy/generator.h: the streams of a default_rng(). Each call that a job makes on a
+ * generator takes exactly one of them, and element i of its draw is element i of that stream. */
+#ifndef RF_LANG_NUMPY_GENERATOR_H
+#define RF_LANG_NUMPY_GENERATOR_H
+#include "lang/object/object.h"
+
+/* The key of the next stream of the GENERATOR `rng`, as a uint64 constant. */
+rf_node *rf_generator_next_key(rf_interpreter *in, rf_object *rng);
+/* A random operation of op.h over the stream `key`. `operand` is its third, or NULL. */
+rf_node *rf_stream_draw(rf_interpreter *in, rf_node *key, rf_op op, rf_dtype type,
+                        const rf_shape *shape, rf_node *operand);
+#endif

@@ -1,0 +1,10 @@
+/* src/lang/numpy/nonzero.h: the positions of the elements that are true. */
+#ifndef RF_LANG_NUMPY_NONZERO_H
+#define RF_LANG_NUMPY_NONZERO_H
+#include "lang/object/object.h"
+
+/* In C order, as int64. */
+rf_node *rf_flatnonzero(rf_interpreter *in, rf_node *x);
+/* NumPy's nonzero(): a tuple with an index for each axis. */
+rf_object *rf_nonzero(rf_interpreter *in, rf_object *array);
+#endif

@@ -1,0 +1,318 @@
+/* rng.sample and rng.choice. docs/sampling.md defines their streams, which never change.
+ *
+ * Without replacement each row draws a key, and the smallest keys win. With replacement each row
+ * holds a run of numbered tickets, and each draw picks a ticket. */
+#include "graph/move.h"
+#include "lang/lower/lookup.h"
+#include "lang/lower/radix_select.h"
+#include "lang/lower/range_analysis.h"
+#include "lang/lower/shape.h"
+#include "lang/numpy/generator.h"
+#include "lang/numpy/groups.h"
+#include "lang/numpy/sort_keys.h"
+#include "lang/numpy/string_arrays.h"
+#include "lang/numpy/sums.h"
+#include "lang/object/call.h"
+#include "lang/object/composite.h"
+#include "lang/object/convert.h"
+#include "lang/object/items.h"
+
+#define ALL_TICKETS ((int64_t)1 << 62)
+
+/* The rows to draw from. What is "by group" is a scalar if there are no groups. */
+typedef struct {
+    rf_node *stream;
+    rf_shape rows, groups;
+    rf_node *weights; /* NULL, or float64: finite and not negative */
+    rf_node *group;   /* NULL, or that of each row */
+} urn;
+
+static rf_node *by_group(rf_interpreter *in, const urn *u, rf_statistic what, rf_node *x) {
+    return rf_graph_reduce(in->g, &(rf_reduction){.what = what,
+                                                  .x = x,
+                                                  .dtype = x->dtype == RF_BOOL ? RF_I64 : x->dtype,
+                                                  .key = u->group,
+                                                  .shape = u->groups});
+}
+
+static rf_node *group_sizes(rf_interpreter *in, const urn *u) {
+    if (!u->group) return u->rows.rows->length;
+    return rf_sum_by_key(in, u->group, u->groups.rows->length, NULL);
+}
+
+/* The entry of each group that `group` names. */
+static rf_node *of_group(rf_interpreter *in, rf_node *entries, rf_node *group) {
+    return entries->shape.ndim ? rf_table_at(in, entries, group) : entries;
+}
+
+static rf_node *over_groups(rf_interpreter *in, rf_statistic what, rf_node *entries) {
+    if (!entries->shape.ndim) return entries;
+    return rf_graph_reduce(in->g, &(rf_reduction){.what = what, .x = entries, .dtype = RF_I64});
+}
+
+static rf_node *is_positive(rf_interpreter *in, rf_node *x) {
+    return rf_binary(in, RF_OP_LT, rf_int_as(in, 0, x->dtype), x);
+}
+
+/* Without replacement. */
+
+/* How many rows of each group can be drawn. */
+static rf_node *candidate_counts(rf_interpreter *in, const urn *u) {
+    if (!u->weights) return group_sizes(in, u);
+    rf_node *counts = by_group(in, u, RF_SUM, is_positive(in, u->weights));
+    rf_node *last_row = rf_with(in, RF_OP_SUB, u->rows.rows->length, 1);
+    rf_require(in,
+               rf_binary(in, RF_OP_OR, is_positive(in, over_groups(in, RF_SUM, counts)),
+                         rf_with(in, RF_OP_LT, last_row, 0)),
+               "every weight is zero, from row 0 to row {0}, so no row can be drawn", last_row,
+               NULL);
+    return counts;
+}
+
+/* The time at which an exponential clock rings, with the weight as its rate. Its logarithm neither
+ * overflows nor underflows, and a zero weight's is never a finite number. */
+static rf_node *row_keys(rf_interpreter *in, const urn *u) {
+    if (!u->weights)
+        return rf_stream_draw(in, u->stream, RF_OP_RANDOM_BITS, RF_U64, &u->rows, NULL);
+    rf_node *unit = rf_stream_draw(in, u->stream, RF_OP_RANDOM_UNIT, RF_F64, &u->rows, NULL);
+    rf_node *survival = rf_binary(in, RF_OP_SUB, rf_int_as(in, 1, RF_F64), unit);
+    rf_node *time = rf_unary(in, RF_OP_ABS, rf_unary(in, RF_OP_LOG, survival));
+    return rf_binary(in, RF_OP_SUB, rf_unary(in, RF_OP_LOG, time),
+                     rf_unary(in, RF_OP_LOG, u->weights));
+}
+
+/* `k` is by group, and no more than its candidates. */
+static rf_node *winners(rf_interpreter *in, const urn *u, rf_node *k) {
+    rf_population from = {.values = row_keys(in, u),
+                          .is_spread = !u->weights,
+                          .cell = u->group,
+                          .cell_count = u->group ? u->groups.dim[0] : 1,
+                          .cell_sizes = group_sizes(in, u)};
+    rf_threshold threshold = (u->group ? rf_select_thresholds : rf_select_threshold)(in, &from, k);
+    rf_node *mask = rf_select_mask(in, &from, threshold), *count = over_groups(in, RF_SUM, k);
+    rf_graph_promise_count(in->g, mask, count);
+    rf_graph_promise_count(in->g, rf_unary(in, RF_OP_NOT, mask),
+                           rf_binary(in, RF_OP_SUB, u->rows.rows->length, count));
+    return mask;
+}
+
+static void warn_if_short(rf_interpreter *in, const urn *u, rf_node *k, rf_node *candidates) {
+    rf_node *is_short = rf_binary(in, RF_OP_LT, candidates, k);
+    rf_node *count = rf_graph_count(in->g, is_short), *is_fine = rf_with(in, RF_OP_EQ, count, 0);
+    if (!u->group) {
+        rf_warn_unless(in, is_fine,
+                       "sample() is to draw {} rows, but only {} have a non-zero weight, so it "
+                       "takes those",
+                       (rf_node *[]){k, candidates});
+        return;
+    }
+    rf_node *groups = u->groups.rows->length;
+    rf_node *first = rf_choose(in, is_short, rf_graph_iota(in->g, &u->groups, 0), groups);
+    rf_warn_unless(in, is_fine,
+                   u->weights ? "sample() finds fewer than k non-zero weights in {} of {} groups, "
+                                "first in group {}, and takes all of those rows"
+                              : "sample() finds fewer than k rows in {} of {} groups, first in "
+                                "group {}, and takes those groups whole",
+                   (rf_node *[]){count, groups, over_groups(in, RF_MIN, first)});
+}
+
+static rf_node *at_most_rows(rf_interpreter *in, const urn *u, rf_node *k, const char *message) {
+    rf_node *n = u->rows.rows->length;
+    rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, k, 0), rf_binary(in, RF_OP_LE, k, n));
+    return rf_graph_check(in->g, k, ok, message, k, n);
+}
+
+static rf_node *sample_mask(rf_interpreter *in, const urn *u, rf_node *k) {
+    if (!u->group)
+        k = at_most_rows(in, u, k, "cannot sample {0} of {1} rows; k must be from 0 to n");
+    if (!u->group && !u->weights) return winners(in, u, k);
+    rf_node *candidates = candidate_counts(in, u);
+    warn_if_short(in, u, k, candidates);
+    return winners(in, u, rf_binary(in, RF_OP_MINIMUM, k, candidates));
+}
+
+/* With replacement. */
+
+/* Each group has an equal number for each of its rows, and shares them out by weight. Whole numbers
+ * add exactly, so one group's huge weights cannot swamp the next one's tiny ones. */
+static rf_node *tickets_of_rows(rf_interpreter *in, const urn *u) {
+    rf_node *largest = of_group(in, by_group(in, u, RF_MAX, u->weights), u->group);
+    rf_node *relative = rf_graph_check(
+        in->g, rf_binary(in, RF_OP_DIV, u->weights, largest),
+        rf_binary(in, RF_OP_OR, is_positive(in, largest), is_positive(in, u->weights)),
+        u->group ? "no row of group {0} can be drawn: all its weights are zero, starting"
+                 : "no row can be drawn: all weights are zero, starting",
+        u->group, NULL);
+    rf_node *total = of_group(in, by_group(in, u, RF_SUM, relative), u->group);
+    rf_node *per_row =
+        rf_binary(in, RF_OP_FLOOR_DIV, rf_int(in, ALL_TICKETS), u->rows.rows->length);
+    rf_node *quota = rf_binary(in, RF_OP_MUL, of_group(in, group_sizes(in, u), u->group), per_row);
+    return rf_cast(in,
+                   rf_binary(in, RF_OP_MUL, rf_binary(in, RF_OP_DIV, relative, total),
+                             rf_cast(in, quota, RF_F64)),
+                   RF_I64);
+}
+
+/* Numbers below the length of a row set, as the narrowest keys that sort them. */
+static rf_node *sort_keys(rf_interpreter *in, rf_node *numbers, const rf_shape *below) {
+    int64_t most = rf_rows_at_most(below->rows);
+    return rf_cast(in, numbers, most != RF_UNKNOWN && most <= UINT32_MAX ? RF_U32 : RF_U64);
+}
+
+/* Which of consecutive runs of these lengths holds each number. */
+static rf_node *run_holding(rf_interpreter *in, rf_node *lengths, rf_node *numbers) {
+    rf_node *ends = rf_graph_scan(in->g, RF_SUM, lengths, RF_I64, false);
+    return rf_count_below(in, rf_cast(in, ends, RF_U64), rf_cast(in, numbers, RF_U64),
+                          rf_bool(in, true));
+}
+
+/* Independent draws of a row. Each is from the group that `group` gives it, which has rows. */
+static rf_node *draw_rows(rf_interpreter *in, const urn *u, const rf_shape *draws, rf_node *group) {
+    rf_node *tickets = u->weights ? tickets_of_rows(in, u) : NULL;
+    rf_node *counts = tickets ? by_group(in, u, RF_SUM, tickets) : group_sizes(in, u);
+    rf_node *highest = rf_cast(in, rf_with(in, RF_OP_SUB, of_group(in, counts, group), 1), RF_U64);
+    rf_node *ticket = rf_cast(
+        in, rf_stream_draw(in, u->stream, RF_OP_RANDOM_UP_TO, RF_U64, draws, highest), RF_I64);
+    if (!group) return tickets ? run_holding(in, tickets, ticket) : ticket;
+
+    rf_node *first = of_group(in, rf_graph_scan(in->g, RF_SUM, counts, RF_I64, true), group);
+    rf_node *keys = sort_keys(in, u->group, &u->groups);
+    rf_node *place = rf_binary(in, RF_OP_ADD, first, ticket);
+    if (tickets) place = run_holding(in, rf_graph_sort(in->g, tickets, keys), place);
+    return rf_table_at(in, rf_graph_argsort(in->g, keys), place);
+}
+
+static void require_rows(rf_interpreter *in, const urn *u, rf_node *draws) {
+    rf_node *ok = rf_binary(in, RF_OP_OR, is_positive(in, u->rows.rows->length),
+                            rf_with(in, RF_OP_EQ, draws, 0));
+    rf_require(in, ok, "cannot draw {0} of 0 rows", draws, NULL);
+}
+
+static rf_node *sample_rows(rf_interpreter *in, const urn *u, rf_node *k) {
+    if (u->group)
+        k = rf_choose(in, is_positive(in, group_sizes(in, u)), k, rf_int(in, 0));
+    else
+        require_rows(in, u, k);
+    rf_shape draws = rf_vector_shape(in, over_groups(in, RF_SUM, k));
+    rf_node *group = u->group ? run_holding(in, k, rf_graph_iota(in->g, &draws, 0)) : NULL;
+    rf_node *keys = sort_keys(in, draw_rows(in, u, &draws, group), &u->rows);
+    return rf_declare_ascending(in, rf_cast(in, rf_graph_sort(in->g, keys, keys), RF_I64));
+}
+
+/* The calls. */
+
+static urn new_urn(rf_interpreter *in, rf_object *rng, rf_node *n) {
+    return (urn){.stream = rf_generator_next_key(in, rng), .rows = rf_vector_shape(in, n)};
+}
+
+static void read_weights(rf_interpreter *in, urn *u, rf_object *given, const char *what) {
+    rf_node *x = rf_to_node(in, given);
+    if (x->shape.ndim != 1)
+        RF_REFUSE(in, "%s must have one number for each row, but is %s", what,
+                  rf_describe(in, given));
+    x = rf_align(in, x, u->rows.rows);
+    rf_node *weights = rf_cast(in, x, RF_F64);
+    rf_node *ok = rf_binary(in, RF_OP_AND, rf_at_least(in, weights, 0),
+                            rf_unary(in, RF_OP_ISFINITE, weights));
+    u->weights = rf_graph_check(in->g, weights, ok,
+                                "a weight must be finite and not negative, but is {0}", x, NULL);
+}
+
+/* `k` is an int64 scalar or 1-D array; without groups=, its length is their number. */
+static void read_groups(rf_interpreter *in, urn *u, rf_object *by, rf_object *groups, rf_node *k) {
+    rf_node *keys = rf_align(in, rf_to_keys(in, by, "by="), u->rows.rows);
+    rf_node *count =
+        !groups && k->shape.ndim ? rf_dim(in, k, 0) : rf_group_count(in, groups, keys, NULL);
+    count = rf_graph_const(in->g, rf_settle(in, count));
+    u->group = rf_checked_keys(in, keys, count, NULL);
+    u->groups = rf_vector_shape(in, count);
+}
+
+static rf_node *read_k(rf_interpreter *in, rf_object *given, bool is_grouped) {
+    rf_node *k = is_grouped ? rf_to_node(in, given) : NULL;
+    if (!k || !k->shape.ndim) return rf_to_integer(in, given, "k");
+    if (k->shape.ndim != 1 || !rf_dtype_is_integer(k->dtype))
+        RF_REFUSE(in, "k must be an integer, or one integer for each group, but is %s",
+                  rf_describe(in, given));
+    return rf_cast(in, k, RF_I64);
+}
+
+static rf_object *call_sample(rf_interpreter *in, const rf_call *call) {
+    enum { RNG, N, K, WEIGHTS, BY, GROUPS, REPLACE };
+    if (call->arg[GROUPS] && !call->arg[BY])
+        RF_REFUSE(in, "groups= needs by=, the group of each row");
+    urn u = new_urn(in, call->arg[RNG], rf_to_length(in, call->arg[N], "n"));
+    rf_node *k = read_k(in, call->arg[K], call->arg[BY]);
+    bool replaces = rf_to_flag(in, call->arg[REPLACE], false);
+    if (call->arg[BY] || replaces)
+        k = rf_graph_check(in->g, k, rf_at_least(in, k, 0), "k cannot be negative, but is {0}", k,
+                           NULL);
+    if (call->arg[WEIGHTS]) read_weights(in, &u, call->arg[WEIGHTS], "weights=");
+    if (call->arg[BY]) read_groups(in, &u, call->arg[BY], call->arg[GROUPS], k);
+    if (k->shape.ndim) k = rf_align(in, k, u.groups.rows);
+    if (u.group && !u.groups.dim[0]) { /* no key is in range, so only no rows are right */
+        rf_node *rows = rf_graph_count(in->g, rf_at_least(in, u.group, 0));
+        u = (urn){.stream = u.stream, .rows = u.rows};
+        k = rf_with(in, RF_OP_MINIMUM, rows, 0);
+    }
+    return rf_new_array(in, replaces ? sample_rows(in, &u, k) : sample_mask(in, &u, k));
+}
+
+/* NumPy's tolerance, which is the square root of the dtype's precision. */
+static void require_sum_of_one(rf_interpreter *in, const urn *u, rf_dtype dtype) {
+    double tolerance = dtype == RF_F16 ? 0x1p-5 : dtype == RF_F32 ? 0x1.6a09e6p-12 : 0x1p-26;
+    rf_node *sum = by_group(in, u, RF_SUM, u->weights);
+    rf_node *error = rf_unary(in, RF_OP_ABS, rf_with(in, RF_OP_SUB, sum, 1));
+    rf_require(in, rf_binary(in, RF_OP_LE, error, rf_float_as(in, tolerance, RF_F64)),
+               "p must sum to 1, but sums to {0}; write p=w / sum(w)", sum, NULL);
+}
+
+/* The rows in the order in which they are drawn, one after another. */
+static rf_node *draw_distinct_rows(rf_interpreter *in, const urn *u, rf_node *k) {
+    k = at_most_rows(in, u, k, "cannot choose {0} of {1} rows without replacement");
+    if (!u->weights) {
+        rf_node *start = rf_with(in, RF_OP_MINIMUM, k, 0); /* which waits for that check */
+        return rf_graph_slice(in->g, rf_graph_permutation(in->g, u->rows.rows, u->stream),
+                              rf_graph_rows(in->g, k), start, rf_int(in, 1));
+    }
+    rf_node *candidates = by_group(in, u, RF_SUM, is_positive(in, u->weights));
+    k = rf_graph_check(in->g, k, rf_binary(in, RF_OP_LE, k, candidates),
+                       "cannot choose {0} rows without replacement, as only {1} have a non-zero p",
+                       k, candidates);
+    rf_node *mask = winners(in, u, k), *keys = rf_order_key(in, row_keys(in, u));
+    return rf_graph_sort(in->g, rf_graph_filter(in->g, rf_graph_iota(in->g, &u->rows, 0), mask),
+                         rf_graph_filter(in->g, keys, mask));
+}
+
+static rf_object *call_choice(rf_interpreter *in, const rf_call *call) {
+    enum { RNG, FROM, SIZE, REPLACE, P, AXIS, SHUFFLE };
+    rf_object *from = call->arg[FROM];
+    if (rf_is_texts(from) && rf_is_sequence(from))
+        from = rf_new_composite(in, rf_to_strings(in, from, "a"));
+    if (rf_is_sequence(from)) from = rf_to_operand(in, from);
+    bool is_count = !rf_is_array(from) || !rf_array_shape(in, from).ndim;
+    if (call->arg[AXIS] && rf_to_settled_integer(in, call->arg[AXIS], "axis") != 0)
+        RF_REFUSE(in, "choice() draws along axis 0; write x[:, rng.choice(x.shape[1], size)]");
+    urn u = new_urn(in, call->arg[RNG],
+                    is_count ? rf_to_length(in, from, "the number to choose from")
+                             : rf_array_shape(in, from).rows->length);
+    if (call->arg[P]) {
+        read_weights(in, &u, call->arg[P], "p=");
+        require_sum_of_one(in, &u, rf_to_node(in, call->arg[P])->dtype);
+    }
+    rf_shape shape = rf_to_shape(in, call->arg[SIZE], "size");
+    rf_node *count = rf_size(in, &shape), *rows;
+    require_rows(in, &u, count);
+    if (rf_to_flag(in, call->arg[REPLACE], true))
+        rows = draw_rows(in, &u, &shape, NULL);
+    else
+        rows = rf_refill(in, draw_distinct_rows(in, &u, count), &shape);
+    if (is_count) return call->arg[SIZE] ? rf_new_ndarray(in, rows) : rf_new_number(in, rows);
+    return rf_get_item(in, from, rf_new_ndarray(in, rows));
+}
+
+const rf_function rf_sampling_functions[] = {
+    {"sample", "rng n k weights? by? groups? replace?", RF_ON_GENERATOR, call_sample, 0},
+    {"choice", "rng a size? replace? p? axis? shuffle?", RF_ON_GENERATOR, call_choice, 0},
+    {0},
+};

@@ -1,0 +1,114 @@
+/* Running totals and extremes, and differences. */
+#include "lang/lower/shape.h"
+#include "lang/numpy/concatenate.h"
+#include "lang/numpy/sums.h"
+#include "lang/object/call.h"
+#include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
+#include "lang/object/slice.h"
+
+typedef struct {
+    rf_node *x, *resets;
+    int axis;
+} scanned;
+
+/* From a call that starts (a, axis). With neither an axis nor resets, the array is flattened. */
+static scanned read_scanned(rf_interpreter *in, const rf_call *call, rf_object *reset) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    if (!(call->arg[1] || reset) || !x->shape.ndim) x = rf_flatten(in, x);
+    int axis = call->arg[1] ? rf_to_axis(in, call->arg[1], x->shape.ndim) : 0;
+    if (!reset) return (scanned){x, NULL, axis};
+    if (axis) RF_REFUSE(in, "reset= has one flag for each row, so it needs axis=0");
+    rf_node *pair[] = {x, rf_cast(in, rf_to_node(in, reset), RF_BOOL)};
+    if (pair[1]->shape.ndim != 1)
+        RF_REFUSE(in, "reset= needs one flag for each row, not shape %s",
+                  rf_shape_text(in, &pair[1]->shape));
+    rf_align_all(in, pair, 2);
+    return (scanned){pair[0], pair[1], 0};
+}
+
+static rf_node *cumsum_across_rows(rf_interpreter *in, scanned s, rf_dtype dtype, bool exclusive) {
+    rf_dtype from = s.x->dtype, working = dtype;
+    if (rf_dtype_is_float(dtype) && !rf_dtype_is_float(from))
+        s.x = rf_cast(in, s.x, rf_dtype_size(from) <= 2 ? RF_F32 : RF_F64);
+    if (!rf_dtype_is_float(dtype) && (dtype == RF_BOOL || rf_promote(from, dtype) != dtype))
+        working = rf_widest_integer(from);
+    rf_node *sums = rf_graph_segmented_scan(in->g, RF_SUM, s.x, s.resets, working, exclusive);
+    return working == dtype ? sums : rf_narrow_sum(in, sums, dtype);
+}
+
+/* x moved one place up a later axis, with zeros coming in. */
+static rf_node *delayed(rf_interpreter *in, rf_node *x, int axis) {
+    int64_t length = x->shape.dim[axis];
+    rf_shape edge = x->shape;
+    edge.dim[axis] = RF_MIN(length, 1);
+    rf_node *zeros = rf_graph_full(in->g, &edge, rf_int_as(in, 0, x->dtype));
+    if (length <= 1) return zeros;
+    return rf_graph_concat(
+        in->g, (rf_node *[]){zeros, rf_take_range(in, x, axis, 0, 1, length - 1)}, 2, axis);
+}
+
+static rf_object *call_cumsum(rf_interpreter *in, const rf_call *call) {
+    scanned s = read_scanned(in, call, call->arg[5]);
+    rf_dtype dtype = rf_prepare_sum(in, &s.x, call->arg[2]);
+    bool exclusive = rf_to_flag(in, call->arg[4], false);
+    int axis = s.axis;
+    if (!axis) return rf_new_array(in, cumsum_across_rows(in, s, dtype, exclusive));
+    rf_node *x = exclusive ? delayed(in, s.x, axis) : s.x;
+    return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, rf_axis(axis), dtype));
+}
+
+static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) {
+    rf_statistic what = (rf_statistic)call->variant;
+    scanned s = read_scanned(in, call, call->arg[2]);
+    if (s.axis) return rf_new_array(in, rf_graph_row_scan(in->g, what, s.x, rf_axis(s.axis)));
+    return rf_new_array(in, rf_graph_segmented_scan(in->g, what, s.x, s.resets, s.x->dtype, false));
+}
+
+/* x without the first element of a non-empty axis, or without the last. */
+static rf_node *without_end(rf_interpreter *in, rf_node *x, int axis, bool first) {
+    if (!axis) return rf_trim_rows(in, x, first, !first);
+    return rf_take_range(in, x, axis, first, 1, x->shape.dim[axis] - 1);
+}
+
+/* What diff() puts before or after x. One number stands for a whole slice. */
+static rf_object *as_end(rf_interpreter *in, rf_object *given, const rf_node *x, int axis) {
+    rf_node *end = rf_to_node(in, given);
+    if (end->shape.ndim) return given;
+    rf_shape slice = x->shape;
+    slice.dim[axis] = 1;
+    if (!axis) slice = rf_graph_known_shape(in->g, slice.ndim, slice.dim);
+    return rf_new_array(in, rf_graph_full(in->g, &slice, end));
+}
+
+static rf_node *with_ends(rf_interpreter *in, const rf_call *call, rf_node *x, int axis) {
+    enum { PREPEND = 3, APPEND };
+    rf_object *parts[3];
+    int count = 0;
+    if (call->arg[PREPEND]) parts[count++] = as_end(in, call->arg[PREPEND], x, axis);
+    parts[count++] = rf_new_array(in, x);
+    if (call->arg[APPEND]) parts[count++] = as_end(in, call->arg[APPEND], x, axis);
+    return count == 1 ? x : rf_to_node(in, rf_concatenate(in, call->name, parts, count, axis));
+}
+
+static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
+    rf_node *x = rf_to_node(in, call->arg[0]);
+    if (!x->shape.ndim) RF_REFUSE(in, "diff() needs an array, not one number");
+    int64_t order = call->arg[1] ? rf_settle(in, rf_to_length(in, call->arg[1], "n")).i64 : 1;
+    int axis = call->arg[2] ? rf_to_axis(in, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
+    if (!order) return rf_new_view(in, x, call->arg[0]);
+    x = with_ends(in, call, x, axis);
+    for (; order > 0 && x->shape.dim[axis] != 0; order--) {
+        rf_node *later = without_end(in, x, axis, true), *earlier = without_end(in, x, axis, false);
+        x = rf_binary(in, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);
+    }
+    return rf_new_array(in, x);
+}
+
+const rf_function rf_scan_functions[] = {
+    {"cumsum", "a axis? dtype? out! exclusive? reset?", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
+    {"cummin", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
+    {"cummax", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
+    {"diff", "a n? axis? prepend? append?", RF_FUNCTION, call_diff, 0},
+    {0},
+};

@@ -1,0 +1,161 @@
+#include "lang/numpy/sets.h"
+
+#include "graph/layout.h"
+#include "graph/move.h"
+#include "lang/lower/gather.h"
+#include "lang/lower/probe.h"
+#include "lang/lower/shape.h"
+#include "lang/numpy/string_arrays.h"
+#include "lang/object/call.h"
+#include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
+#include "lang/object/types.h"
+
+typedef struct {
+    rf_node *order, *sorted; /* sorted is x[order] */
+    rf_node *starts;         /* the mask of each run's first row */
+} runs;
+
+static runs find_runs(rf_interpreter *in, rf_node *x, bool joins_nans) {
+    runs r = {.order = rf_order_of_rows(in, x)};
+    r.sorted = rf_declare_sorted(in, rf_take_rows(in, x, r.order));
+    r.starts = rf_run_starts(in, r.sorted);
+    if (joins_nans || !rf_dtype_is_float(x->dtype) || !rf_shape_width(&x->shape)) return r;
+    rf_node *has_nan = rf_unary(in, RF_OP_ISNAN, r.sorted);
+    while (has_nan->shape.ndim > 1)
+        has_nan = rf_graph_row_reduce(in->g, RF_MAX, has_nan, rf_axis(1));
+    r.starts = rf_binary(in, RF_OP_OR, r.starts, has_nan);
+    return r;
+}
+
+/* What unique() can return, in that order. Only what a job uses is computed. */
+enum { VALUES, FIRST_ROWS, INVERSE, COUNTS, PART_COUNT };
+
+static void unique_by_sorting(rf_interpreter *in, rf_node *x, bool joins_nans, rf_node **parts) {
+    rf_graph *g = in->g;
+    runs r = find_runs(in, x, joins_nans);
+    parts[VALUES] = rf_graph_filter(g, r.sorted, r.starts);
+    parts[FIRST_ROWS] = rf_graph_filter(g, r.order, r.starts);
+    parts[INVERSE] = rf_graph_place(g, rf_last_true(in, r.starts), r.order);
+
+    rf_node *start = rf_graph_filter(g, rf_row_numbers(in, r.sorted), r.starts);
+    rf_node *next = rf_shift_rows(in, start, 1); /* which for the last run is its own start */
+    rf_node *end = rf_choose(in, rf_binary(in, RF_OP_EQ, next, start), x->shape.rows->length, next);
+    parts[COUNTS] = rf_binary(in, RF_OP_SUB, end, start);
+}
+
+/* For values from `least` on, which are few enough to give each a cell: one pass, and no sort. */
+static void unique_by_counting(rf_interpreter *in, rf_node *x, int64_t least, int64_t cells,
+                               rf_node **parts) {
+    rf_graph *g = in->g;
+    rf_reduction by_value = {.what = RF_SUM,
+                             .x = rf_graph_full(g, &x->shape, rf_bool(in, true)),
+                             .dtype = RF_I64,
+                             .key = rf_with(in, RF_OP_SUB, rf_cast(in, x, RF_I64), least),
+                             .shape = rf_vector_shape(in, rf_int(in, cells))};
+    rf_node *counts = rf_graph_reduce(g, &by_value), *occurs = rf_with(in, RF_OP_NE, counts, 0);
+    rf_node *keys = rf_graph_filter(g, rf_row_numbers(in, counts), occurs);
+    parts[VALUES] = rf_cast(in, rf_with(in, RF_OP_ADD, keys, least), x->dtype);
+    parts[COUNTS] = rf_graph_filter(g, counts, occurs);
+    parts[INVERSE] = rf_graph_lookup(g, rf_last_true(in, occurs), by_value.key);
+    by_value.what = RF_MIN;
+    by_value.x = rf_row_numbers(in, x);
+    parts[FIRST_ROWS] = rf_graph_filter(g, rf_graph_reduce(g, &by_value), occurs);
+}
+
+static rf_object *call_unique(rf_interpreter *in, const rf_call *call) {
+    enum { AXIS = PART_COUNT, EQUAL_NAN };
+    rf_sortable x = rf_to_sortable(in, call->arg[0], call->name);
+    rf_shape shape = rf_shape_of(x.node->shape.rows, x.ndim, x.node->shape.dim);
+    if (call->arg[AXIS] && rf_to_axis(in, call->arg[AXIS], x.ndim))
+        RF_REFUSE(in, "unique() along a later axis is not supported; it finds distinct rows with "
+                      "axis=0, or distinct elements without axis");
+    if (!call->arg[AXIS]) x = rf_flatten_sortable(in, x);
+    bool joins_nans = rf_to_flag(in, call->arg[EQUAL_NAN], true) && x.ndim == 1;
+
+    rf_node *parts[PART_COUNT];
+    int bits = rf_order_bits(x.node->dtype);
+    if (x.node->shape.ndim == 1 && bits <= 16)
+        unique_by_counting(in, x.node, (int64_t)rf_dtype_least(x.node->dtype), 1 << bits, parts);
+    else if (rf_learn_if_labels(in, x.node))
+        unique_by_counting(in, x.node, -1, RF_MOST_LABELS + 1, parts);
+    else
+        unique_by_sorting(in, x.node, joins_nans, parts);
+    if (!call->arg[AXIS] && shape.ndim != 1)
+        parts[INVERSE] =
+            shape.ndim ? rf_graph_regroup(in->g, parts[INVERSE], &shape) : rf_int(in, 0);
+
+    rf_object *results[PART_COUNT] = {
+        rf_from_sortable(in, &x, rf_declare_sorted(in, parts[VALUES]))};
+    int count = 1;
+    for (int part = FIRST_ROWS; part < PART_COUNT; part++)
+        if (rf_to_flag(in, call->arg[part], false))
+            results[count++] = rf_new_array(in, parts[part]);
+    return count > 1 ? rf_new_sequence(in, RF_OBJECT_TUPLE, results, count) : results[0];
+}
+
+/* Both arrays in a type that holds them, one after the other. */
+static rf_sortable join_pair(rf_interpreter *in, const rf_sortable pair[2]) {
+    if (!pair[0].strings != !pair[1].strings)
+        RF_REFUSE(in, "intersect1d() cannot compare strings with numbers");
+    rf_sortable both = {.ndim = 1};
+    rf_node *parts[2];
+    int64_t bytes = RF_MAX(pair[0].node->shape.dim[1], pair[1].node->shape.dim[1]);
+    rf_dtype dtype = rf_promote(pair[0].node->dtype, pair[1].node->dtype);
+    for (int i = 0; i < 2; i++)
+        parts[i] = pair[i].strings ? rf_resize_strings(in, pair[i].node, bytes)
+                                   : rf_cast(in, pair[i].node, dtype);
+    if (pair[0].strings)
+        both.strings =
+            rf_type_of_strings(in, pair[0].strings->length && pair[1].strings->length ? bytes : 0);
+    both.node = rf_graph_join_rows(in->g, parts, 2);
+    return both;
+}
+
+/* The sort is stable, so a value of both arrays has a run that passes from the first to the second,
+ * just once. */
+static rf_object *call_intersect1d(rf_interpreter *in, const rf_call *call) {
+    enum { RETURN_INDICES = 3 };
+    rf_graph *g = in->g;
+    rf_sortable pair[2];
+    for (int i = 0; i < 2; i++)
+        pair[i] = rf_flatten_sortable(in, rf_to_sortable(in, call->arg[i], call->name));
+    rf_sortable both = join_pair(in, pair);
+    runs r = find_runs(in, both.node, false);
+    rf_node *in_second = rf_binary(in, RF_OP_SUB, r.order, pair[0].node->shape.rows->length);
+    rf_node *is_second = rf_at_least(in, in_second, 0);
+    rf_node *crosses = rf_binary(in, RF_OP_NE, is_second, rf_shift_rows(in, is_second, -1));
+    crosses = rf_binary(in, RF_OP_AND, crosses, rf_unary(in, RF_OP_NOT, r.starts));
+
+    rf_node *own_start = rf_choose(in, r.starts, rf_row_numbers(in, r.order), rf_int(in, 0));
+    rf_node *start =
+        rf_graph_filter(g, rf_graph_scan(g, RF_MAX, own_start, RF_I64, false), crosses);
+    rf_object *results[] = {
+        rf_from_sortable(in, &both, rf_take_rows_ascending(in, r.sorted, start)),
+        rf_new_array(in, rf_take_rows_ascending(in, r.order, start)),
+        rf_new_array(in, rf_graph_filter(g, in_second, crosses))};
+    if (!rf_to_flag(in, call->arg[RETURN_INDICES], false)) return results[0];
+    return rf_new_sequence(in, RF_OBJECT_TUPLE, results, 3);
+}
+
+void rf_rank_strings(rf_interpreter *in, const rf_sortable given[2], rf_node *ranks[2]) {
+    rf_sortable flat[] = {rf_flatten_sortable(in, given[0]), rf_flatten_sortable(in, given[1])};
+    rf_node *parts[PART_COUNT], *start = rf_int(in, 0);
+    unique_by_sorting(in, join_pair(in, flat).node, false, parts);
+    for (int i = 0; i < 2; i++) {
+        const rf_shape *of = &given[i].node->shape;
+        const rf_rows *rows = flat[i].node->shape.rows;
+        rf_shape shape = rf_shape_of(of->rows, given[i].ndim, of->dim);
+        rf_node *own = rf_graph_slice(in->g, parts[INVERSE], rows, start, rf_int(in, 1));
+        ranks[i] = shape.ndim ? rf_graph_regroup(in->g, own, &shape)
+                              : rf_graph_lookup(in->g, own, rf_int(in, 0));
+        start = rows->length;
+    }
+}
+
+const rf_function rf_set_functions[] = {
+    {"unique", "ar return_index? return_inverse? return_counts? axis? equal_nan? sorted?",
+     RF_FUNCTION, call_unique, 0},
+    {"intersect1d", "ar1 ar2 assume_unique? return_indices?", RF_FUNCTION, call_intersect1d, 0},
+    {0},
+};

@@ -1,0 +1,71 @@
+/* src/lang/object/call.h: the functions that jobs can call. Each is a row in the table of its area,
+ * which serves all its spellings: sum(x), np.sum(x) and x.sum(). */
+#ifndef RF_LANG_OBJECT_CALL_H
+#define RF_LANG_OBJECT_CALL_H
+#include "lang/object/object.h"
+
+enum { RF_MAX_PARAMETERS = 12 };
+
+typedef struct {
+    const char *keyword; /* NULL if positional; those come first */
+    rf_object *value;
+    rf_pos at;
+} rf_argument;
+
+typedef struct {
+    const char *name;
+    int variant;
+    bool is_method;
+    /* By parameter. An optional one is NULL if it was left out or None. */
+    rf_object *arg[RF_MAX_PARAMETERS];
+    bool given[RF_MAX_PARAMETERS];
+    /* As they were written, after the object of a method. */
+    const rf_argument *arguments;
+    int argument_count, positional_count;
+} rf_call;
+
+typedef enum {
+    RF_BARE = 1,
+    RF_IN_NUMPY = 2,
+    RF_IN_NUMPY_RANDOM = 4,
+    RF_ON_ARRAY = 8, /* a method's object is its first argument */
+    RF_ON_GENERATOR = 16,
+    RF_IN_NUMPY_STRINGS = 32,
+    RF_IN_H5PY = 64,
+    RF_IN_NUMPY_LINALG = 1 << 10,
+    RF_FUNCTION = RF_BARE | RF_IN_NUMPY,
+    RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
+} rf_spelling;
+
+/* Traits, which share a row's `spellings`. */
+enum {
+    RF_CLASS = 1 << 16,    /* isinstance() accepts it */
+    RF_ITERATES = 1 << 17, /* others get a list in place of a range, a view or an iterator */
+};
+
+typedef struct rf_function {
+    const char *name;
+    /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
+     * is refused, `*` for a tuple of the remaining positional arguments. NULL binds nothing, for
+     * a function that reads `arguments` itself, as one that takes any keyword does. */
+    const char *parameters;
+    unsigned spellings;
+    rf_object *(*lower)(rf_interpreter *in, const rf_call *call);
+    int variant; /* tells apart the rows that share `lower` */
+} rf_function;
+
+/* Each ends with a row of zeros. */
+extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job_functions[],
+    rf_file_functions[], rf_elementwise_functions[], rf_creation_functions[],
+    rf_reshaping_functions[], rf_nonzero_functions[], rf_reduction_functions[],
+    rf_extreme_functions[], rf_axis_functions[], rf_product_functions[], rf_norm_functions[],
+    rf_covariance_functions[], rf_scan_functions[], rf_histogram_functions[], rf_random_functions[],
+    rf_sampling_functions[], rf_quantile_functions[], rf_searching_functions[],
+    rf_writing_functions[], rf_record_functions[], rf_string_array_functions[],
+    rf_packing_functions[], rf_time_functions[], rf_taking_functions[], rf_sorting_functions[],
+    rf_set_functions[], rf_scatter_functions[];
+
+/* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
+rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
+                          int count);
+#endif

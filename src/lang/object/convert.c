@@ -1,0 +1,262 @@
+#include "lang/object/convert.h"
+
+#include "graph/layout.h"
+#include "lang/h5py/files.h"
+#include "lang/lower/shape.h"
+#include "lang/numpy/rearranging.h"
+#include "lang/object/composite.h"
+#include "lang/object/dtypes.h"
+#include "lang/object/items.h"
+#include "lang/object/str.h"
+
+rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const char *message) {
+    rf_wide least = rf_dtype_least(dtype), greatest = rf_dtype_greatest(dtype);
+    rf_node *ok = NULL;
+    if (least > rf_dtype_least(x->dtype)) ok = rf_at_least(in, x, (int64_t)least);
+    if (greatest < rf_dtype_greatest(x->dtype)) {
+        rf_node *below = rf_with(in, RF_OP_LE, x, (int64_t)greatest);
+        ok = ok ? rf_binary(in, RF_OP_AND, ok, below) : below;
+    }
+    return rf_cast(in, ok ? rf_graph_check(in->g, x, ok, message, x, NULL) : x, dtype);
+}
+
+rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype) {
+    if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(dtype)) {
+        if (rf_dtype_least(dtype) > rf_dtype_least(x->dtype))
+            x = rf_with(in, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(dtype));
+        if (rf_dtype_greatest(dtype) < rf_dtype_greatest(x->dtype))
+            x = rf_with(in, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(dtype));
+    }
+    return rf_cast(in, x, dtype);
+}
+
+static const char *misfit_message(rf_interpreter *in, const char *value, rf_dtype dtype) {
+    return rf_arena_printf(in->arena,
+                           "the integer %s is out of bounds for %s; use a wider dtype, with astype",
+                           value, rf_dtype_name(dtype));
+}
+
+static rf_scalar numeral_as(rf_interpreter *in, rf_numeral x, rf_dtype dtype) {
+    if (x.type == RF_F64 || !rf_dtype_is_integer(dtype)) {
+        double value = x.type == RF_F64 ? x.real : (double)x.integer;
+        return rf_scalar_cast((rf_scalar){.dtype = RF_F64, .f64 = value}, dtype);
+    }
+    if (!rf_dtype_holds(dtype, x.integer))
+        RF_REFUSE(in, "%s", misfit_message(in, rf_wide_text(in->arena, x.integer), dtype));
+    return rf_scalar_cast((rf_scalar){.dtype = RF_U64, .u64 = (uint64_t)x.integer}, dtype);
+}
+
+/* Nested lists, taken apart. */
+typedef struct {
+    int ndim;
+    int64_t dim[RF_MAX_DIMS];
+    bool has_all_axes;
+    RF_LIST(rf_object *) leaves; /* operands, in order */
+} nest;
+
+static void meet_axis(rf_interpreter *in, nest *n, int axis, int64_t length) {
+    if (axis == n->ndim && !n->has_all_axes) {
+        rf_check_ndim(in, axis + 1);
+        n->dim[n->ndim++] = length;
+    }
+    if (axis >= n->ndim || n->dim[axis] != length)
+        RF_REFUSE(in, "the items of this list differ in shape, so it cannot be an array");
+}
+
+static void take_apart(rf_interpreter *in, nest *n, rf_object *x, int axis) {
+    rf_spend(in, 32);
+    if (x->kind == RF_OBJECT_RANGE) x = rf_items_of(in, x);
+    if (rf_is_sequence(x)) {
+        meet_axis(in, n, axis++, x->count);
+        for (int i = 0; i < x->count; i++) take_apart(in, n, x->items[i], axis);
+        if (x->count) return;
+    } else {
+        x = rf_to_operand(in, x);
+        RF_PUSH(in->arena, n->leaves, x);
+        for (int k = 0; x->node && k < x->node->shape.ndim; k++)
+            meet_axis(in, n, axis++, rf_settled_dim(in, x->node, k));
+    }
+    if (axis != n->ndim) meet_axis(in, n, axis, RF_UNKNOWN);
+    n->has_all_axes = true;
+}
+
+static rf_dtype common_dtype(rf_interpreter *in, const nest *n) {
+    rf_dtype dtype = n->leaves.count ? RF_BOOL : RF_F64;
+    for (int i = 0; i < n->leaves.count; i++)
+        dtype = rf_promote(dtype, rf_own_dtype(in, n->leaves.at[i]));
+    return dtype;
+}
+
+/* Leaves that are still to be computed are laid side by side in one row, which is then cut up. */
+static rf_node *assemble(rf_interpreter *in, const nest *n, const rf_shape *shape, rf_dtype dtype) {
+    bool is_large = shape->dim[0] * rf_shape_width(shape) > RF_MAX_ITEMS;
+    rf_node **parts = RF_NEW(in->arena, rf_node *, n->leaves.count);
+    for (int i = 0; i < n->leaves.count; i++) {
+        rf_node *leaf = rf_to_node_as(in, n->leaves.at[i], dtype);
+        int64_t size = leaf->shape.ndim ? rf_settled_dim(in, leaf, 0) : 1;
+        rf_shape row =
+            rf_graph_known_shape(in->g, 2, (int64_t[]){1, size * rf_shape_width(&leaf->shape)});
+        parts[i] = is_large ? rf_flatten(in, leaf) : rf_refill(in, leaf, &row);
+    }
+    if (is_large) return rf_refill(in, rf_graph_join_rows(in->g, parts, n->leaves.count), shape);
+    return rf_refill(in, rf_graph_concat(in->g, parts, n->leaves.count, 1), shape);
+}
+
+/* With dtype NULL, the leaves decide it. */
+static rf_node *sequence_node(rf_interpreter *in, rf_object *x, const rf_dtype *dtype) {
+    nest n = {0};
+    take_apart(in, &n, x, 0);
+    rf_check_stackable(in, x);
+    rf_array array = {.dtype = dtype ? *dtype : common_dtype(in, &n), .ndim = n.ndim};
+    rf_shape shape =
+        rf_checked_shape(in, rf_graph_rows(in->g, rf_int(in, n.dim[0])), n.ndim, n.dim);
+    size_t size = (size_t)rf_dtype_size(array.dtype);
+    char *data = rf_arena_alloc(in->arena, (size_t)n.leaves.count, size);
+    for (int i = 0; i < n.leaves.count; i++) {
+        const rf_object *leaf = n.leaves.at[i];
+        if (leaf->node && !rf_is_known(leaf->node)) return assemble(in, &n, &shape, array.dtype);
+        rf_scalar value = leaf->node ? rf_scalar_cast(leaf->node->value, array.dtype)
+                                     : numeral_as(in, leaf->number, array.dtype);
+        memcpy(data + (size_t)i * size, &value.bits, size);
+    }
+    memcpy(array.dim, n.dim, sizeof array.dim);
+    array.data = data;
+    return rf_graph_literal(in->g, &array);
+}
+
+rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
+    switch (x->kind) {
+    case RF_OBJECT_NUMBER:
+    case RF_OBJECT_ARRAY: return rf_intact(in, x);
+    case RF_OBJECT_DATASET: return rf_new_array(in, rf_to_operand(in, rf_contents(in, x))->node);
+    case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(in, x->composite);
+    case RF_OBJECT_RANGE:
+    case RF_OBJECT_TUPLE:
+    case RF_OBJECT_LIST: return rf_new_array(in, sequence_node(in, x, NULL));
+    default: break;
+    }
+    const char *advice = "";
+    if (x->kind == RF_OBJECT_TEXT)
+        advice =
+            "; param() gives a string unless its default is a number, and float() converts one";
+    if (x->kind == RF_OBJECT_GROUP) advice = "; pick a dataset in it with [\"name\"]";
+    if (x->kind == RF_OBJECT_FUNCTION || x->kind == RF_OBJECT_CLOSURE) advice = "; call it with ()";
+    RF_REFUSE(in, "expected a number or an array, not %s%s", rf_describe(in, x), advice);
+}
+
+rf_object *rf_to_scalar(rf_interpreter *in, rf_object *x, const char *what) {
+    if (rf_is_array(x)) x = rf_to_operand(in, x);
+    if (x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim))
+        return x;
+    RF_REFUSE(in, "%s must be one number, not %s", what, rf_describe(in, x));
+}
+
+rf_node *rf_to_node(rf_interpreter *in, rf_object *x) {
+    x = rf_to_operand(in, x);
+    return rf_to_node_as(in, x, rf_own_dtype(in, x));
+}
+
+rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
+    if (rf_is_sequence(x)) return sequence_node(in, x, &dtype);
+    x = rf_to_operand(in, x);
+    if (!x->node) return rf_graph_const(in->g, numeral_as(in, x->number, dtype));
+    if (x->kind == RF_OBJECT_NUMBER && x->number.type == RF_I64 && rf_dtype_is_integer(dtype))
+        return rf_cast_exactly(in, x->node, dtype, misfit_message(in, "{0}", dtype));
+    return rf_cast(in, x->node, dtype);
+}
+
+/* Release 0.1 wrapped where a dataset saturates. Its checkpoints hold that graph, and their work is
+ * good if no value tells the two apart. */
+static bool saved_work_holds(rf_interpreter *in, rf_node *wrapped, rf_node *saturated) {
+    if (!in->host->compute_aside || wrapped == saturated || !wrapped->shape.ndim) return false;
+    rf_node *count = rf_graph_count(in->g, rf_binary(in, RF_OP_NE, wrapped, saturated));
+    rf_scalar differing;
+    RF_ASK(in, in->g->at, compute_aside, count, &differing);
+    return !differing.i64;
+}
+
+rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
+    rf_node *wrapped = rf_to_node_as(in, x, dtype);
+    if (x->kind != RF_OBJECT_DATASET) return wrapped;
+    rf_node *saturated = rf_cast_saturating(in, rf_to_node(in, x), dtype);
+    return saved_work_holds(in, wrapped, saturated) ? wrapped : saturated;
+}
+
+bool rf_is_integer(rf_interpreter *in, rf_object *x) {
+    if (x->kind == RF_OBJECT_NUMBER) return x->number.type == RF_I64;
+    if (!rf_is_array(x) || rf_as_composite(in, x)) return false;
+    const rf_node *node = rf_to_node(in, x);
+    return !node->shape.ndim && rf_dtype_is_integer(node->dtype);
+}
+
+rf_node *rf_to_integer(rf_interpreter *in, rf_object *x, const char *what) {
+    bool is_python_bool = x->kind == RF_OBJECT_NUMBER && x->number.type == RF_BOOL;
+    if (!is_python_bool && !rf_is_integer(in, x)) {
+        bool is_scalar =
+            x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim);
+        RF_REFUSE(in, "%s must be an integer, not %s%s", what, rf_describe(in, x),
+                  is_scalar ? "; convert it with int(), or divide with //" : "");
+    }
+    if (rf_is_known_int(x) && !rf_dtype_holds(RF_I64, x->number.integer))
+        RF_REFUSE(in, "%s is too large: %s", what, rf_wide_text(in->arena, x->number.integer));
+    return rf_cast_exactly(in, rf_to_node(in, x), RF_I64,
+                           rf_arena_printf(in->arena, "%s is too large: {0}", what));
+}
+
+static void **length_mark(rf_interpreter *in, const rf_node *node) {
+    return rf_map_slot(in->arena, &in->lengths, &node->id, sizeof node->id);
+}
+
+rf_object *rf_new_length(rf_interpreter *in, rf_node *length) {
+    *length_mark(in, length) = length;
+    return rf_new_number(in, length);
+}
+
+bool rf_is_length(rf_interpreter *in, const rf_node *n) {
+    return rf_node_counting_tally(n) || *length_mark(in, n);
+}
+
+rf_node *rf_to_length(rf_interpreter *in, rf_object *x, const char *what) {
+    rf_node *n = rf_to_integer(in, x, what);
+    if (rf_is_length(in, n)) return n;
+    /* The wording leaves `what` out if the data decide, so that equal lengths stay one node. */
+    const char *message = rf_arena_printf(in->arena, "%s cannot be negative, but is {0}",
+                                          rf_is_known(n) ? what : "a size");
+    return rf_graph_check(in->g, n, rf_at_least(in, n, 0), message, n, NULL);
+}
+
+int64_t rf_to_settled_integer(rf_interpreter *in, rf_object *x, const char *what) {
+    if (rf_is_known_int(x) && rf_dtype_holds(RF_I64, x->number.integer))
+        return (int64_t)x->number.integer; /* a loop's counter needs no node */
+    return rf_settle(in, rf_to_integer(in, x, what)).i64;
+}
+
+int rf_to_axis(rf_interpreter *in, rf_object *x, int ndim) {
+    if (rf_is_sequence(x)) RF_REFUSE(in, "this takes one axis, not several");
+    int64_t axis = rf_to_settled_integer(in, x, "axis");
+    if (axis < -ndim || axis >= ndim)
+        RF_REFUSE(in, "axis %s is out of bounds for an array of %d dimension%s",
+                  rf_wide_text(in->arena, axis), ndim, ndim == 1 ? "" : "s");
+    return (int)(axis < 0 ? axis + ndim : axis);
+}
+
+static bool plain_truth(rf_interpreter *in, rf_object *x) {
+    if (x->kind == RF_OBJECT_NUMBER) return x->number.integer || x->number.real != 0;
+    if (x->kind == RF_OBJECT_TEXT) return *rf_to_text(in, x, "a condition");
+    if (x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_ATTRIBUTES ||
+        x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW)
+        return rf_length_of(in, x)->number.integer;
+    return rf_is_sequence(x) ? x->count > 0 : x->kind != RF_OBJECT_NONE;
+}
+
+rf_node *rf_to_truth(rf_interpreter *in, rf_object *x) {
+    if (!x->node && !rf_is_array(x)) return rf_bool(in, plain_truth(in, x));
+    rf_node *node = rf_to_node(in, x);
+    if (node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
+        RF_REFUSE(in, "an array is neither true nor false; write any(x) or all(x)");
+    return rf_cast(in, rf_refill(in, node, &(rf_shape){0}), RF_BOOL);
+}
+
+bool rf_to_flag(rf_interpreter *in, rf_object *x, bool fallback) {
+    return x ? rf_settle(in, rf_to_truth(in, x)).b8 : fallback;
+}

@@ -1,0 +1,20 @@
+/* src/lang/object/dict.h: Python's dicts, which keep their keys in order, and what all mappings
+ * share. */
+#ifndef RF_LANG_OBJECT_DICT_H
+#define RF_LANG_OBJECT_DICT_H
+#include "lang/object/call.h"
+#include "lang/object/items.h"
+
+rf_object *rf_new_dict(rf_interpreter *in);
+rf_object *rf_dict_find(rf_interpreter *in, rf_object *dict, rf_object *key); /* or NULL */
+rf_object *rf_dict_get(rf_interpreter *in, rf_object *dict, rf_object *key);
+void rf_dict_set(rf_interpreter *in, rf_object *dict, rf_object *key, rf_object *value);
+/* From any mapping, or an iterable of pairs. */
+void rf_dict_update(rf_interpreter *in, rf_object *dict, rf_object *source);
+/* What dict() makes of the same arguments. */
+rf_object *rf_dict_of_arguments(rf_interpreter *in, const rf_call *call);
+
+/* Over a DICT or a VIEW. */
+rf_iterator *rf_iterate_mapping(rf_interpreter *in, rf_object *x);
+extern const rf_function rf_mapping_methods[]; /* keys, values, items and get */
+#endif

@@ -1,0 +1,96 @@
+#include "lang/object/dtypes.h"
+
+#include "base/text.h"
+#include "lang/eval/advice.h"
+#include "lang/object/call.h"
+#include "lang/object/str.h"
+
+/* Other names, by dtype. */
+static const char *const aliases[RF_DTYPE_COUNT][4] = {
+    [RF_BOOL] = {"b1", "?", "bool_"},    [RF_I8] = {"i1", "b", "byte"},
+    [RF_I16] = {"i2", "h", "short"},     [RF_I32] = {"i4", "i", "intc"},
+    [RF_I64] = {"i8", "q", "int", "l"},  [RF_U8] = {"u1", "B", "ubyte"},
+    [RF_U16] = {"u2", "H", "ushort"},    [RF_U32] = {"u4", "I", "uintc"},
+    [RF_U64] = {"u8", "Q", "uint", "L"}, [RF_F16] = {"f2", "e", "half"},
+    [RF_F32] = {"f4", "f", "single"},    [RF_F64] = {"f8", "d", "float", "double"},
+};
+
+static bool dtype_named(const char *name, rf_dtype *out) {
+    if (*name && strchr("<=|", *name)) name++;
+    for (*out = RF_BOOL; *out < RF_DTYPE_COUNT; ++*out) {
+        if (!strcmp(name, rf_dtype_name(*out))) return true;
+        for (int i = 0; i < 4 && aliases[*out][i]; i++)
+            if (!strcmp(name, aliases[*out][i])) return true;
+    }
+    return false;
+}
+
+bool rf_try_dtype(rf_interpreter *in, rf_object *x, rf_dtype *out) {
+    if (x->kind == RF_OBJECT_TEXT) return dtype_named(rf_to_text(in, x, "dtype"), out);
+    if (x->kind == RF_OBJECT_FUNCTION) return dtype_named(x->function->name, out);
+    if (x->kind == RF_OBJECT_DTYPE) *out = x->dtype;
+    return x->kind == RF_OBJECT_DTYPE;
+}
+
+rf_dtype rf_to_dtype(rf_interpreter *in, rf_object *x, rf_dtype fallback) {
+    rf_dtype dtype = fallback;
+    if (!x || rf_try_dtype(in, x, &dtype)) return dtype;
+    if (x->kind != RF_OBJECT_TEXT)
+        RF_REFUSE(in, "dtype must be one such as float32 or \"f4\", not %s", rf_describe(in, x));
+    rf_nearest nearest = {.wanted = rf_to_text(in, x, "dtype")};
+    if (*nearest.wanted == '>')
+        RF_REFUSE(in, "big-endian results are not supported; write \"%s\"", nearest.wanted + 1);
+    for (dtype = RF_BOOL; dtype < RF_DTYPE_COUNT; dtype++)
+        rf_nearest_offer(&nearest, rf_dtype_name(dtype));
+    const char *guess = rf_mistyped_builtin(&nearest);
+    RF_REFUSE(in, "the dtype '%s' is not supported%s", nearest.wanted,
+              guess ? rf_suggestion(in, guess)
+                    : "; there are bool, int8 to uint64, and float16 to float64");
+}
+
+rf_dtype rf_promote(rf_dtype a, rf_dtype b) {
+    static const rf_dtype holds_unsigned[] = {RF_I16, RF_I32, RF_I64, RF_F64};
+    static const rf_dtype holds_integer[] = {RF_F16, RF_F32, RF_F64, RF_F64};
+    rf_dtype low = RF_MIN(a, b), high = RF_MAX(a, b);
+    if (rf_dtype_is_integer(low) && rf_dtype_is_float(high))
+        return RF_MAX(high, holds_integer[(low - RF_I8) % 4]);
+    if (rf_dtype_is_signed(low) && rf_dtype_is_unsigned(high))
+        return RF_MAX(low, holds_unsigned[(high - RF_U8) % 4]);
+    return high;
+}
+
+rf_dtype rf_own_dtype(rf_interpreter *in, const rf_object *operand) {
+    if (operand->node) return operand->node->dtype;
+    rf_wide value = operand->number.integer;
+    if (!rf_is_known_int(operand) || rf_dtype_holds(RF_I64, value)) return operand->number.type;
+    if (rf_dtype_holds(RF_U64, value)) return RF_U64;
+    RF_REFUSE(in, "the integer %s does not fit in 64 bits; write it as a float",
+              rf_wide_text(in->arena, value));
+}
+
+rf_dtype rf_result_type(rf_interpreter *in, rf_object *const *operands, int count) {
+    if (count == 1) return rf_own_dtype(in, operands[0]);
+    rf_dtype strong = RF_BOOL, weak = RF_BOOL;
+    for (int i = 0; i < count; i++) {
+        const rf_object *x = operands[i];
+        if (x && x->kind == RF_OBJECT_NUMBER) weak = RF_MAX(weak, x->number.type);
+        if (x && x->kind == RF_OBJECT_ARRAY) strong = rf_promote(strong, x->node->dtype);
+    }
+    bool weak_is_higher_kind = strong == RF_BOOL || (weak == RF_F64 && !rf_dtype_is_float(strong));
+    return weak_is_higher_kind ? weak : strong;
+}
+
+static int kind_order(rf_dtype dtype) {
+    return rf_dtype_is_float(dtype) ? 3 : rf_dtype_is_signed(dtype) ? 2 : dtype != RF_BOOL;
+}
+
+bool rf_casts_within_kind(rf_dtype from, rf_dtype to) { return kind_order(from) <= kind_order(to); }
+
+rf_wide rf_dtype_greatest(rf_dtype dtype) {
+    if (dtype == RF_BOOL) return 1;
+    return ((rf_wide)1 << (8 * rf_dtype_size(dtype) - rf_dtype_is_signed(dtype))) - 1;
+}
+
+rf_wide rf_dtype_least(rf_dtype dtype) {
+    return rf_dtype_is_signed(dtype) ? -rf_dtype_greatest(dtype) - 1 : 0;
+}

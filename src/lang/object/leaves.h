@@ -1,0 +1,26 @@
+/* src/lang/object/leaves.h: any array as the arrays of numbers that it is made of, for the
+ * functions that move whole elements and so treat numbers, strings and records alike. */
+#ifndef RF_LANG_OBJECT_LEAVES_H
+#define RF_LANG_OBJECT_LEAVES_H
+#include "lang/object/composite.h"
+
+/* Each leaf has the array's `ndim` axes, and then its own. */
+typedef struct {
+    const rf_composite *composite; /* NULL for numbers, which have one leaf */
+    rf_node **at;
+    int count, ndim;
+} rf_leaves;
+
+rf_leaves rf_to_leaves(rf_interpreter *in, rf_object *x);
+rf_shape rf_leaves_shape(const rf_leaves *x);
+rf_object *rf_from_leaves(rf_interpreter *in, const rf_leaves *x);
+/* The same, as an array that in NumPy would share the memory of `base`, which x was made from. */
+rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_object *base);
+/* The same, for elements of `source` in another order, which keep its type and attributes. */
+rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source);
+
+/* These change x. The shape has as many elements; the result may be on another row set. */
+void rf_leaves_reshape(rf_interpreter *in, rf_leaves *x, const rf_shape *shape);
+void rf_leaves_flatten(rf_interpreter *in, rf_leaves *x);
+void rf_leaves_insert_axis(rf_interpreter *in, rf_leaves *x, int axis);
+#endif

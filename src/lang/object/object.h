@@ -1,0 +1,147 @@
+/* src/lang/object/object.h: the values that a job's expressions have while it is planned.
+ * Objects live in the arena. Where a function takes `what`, that names the value in errors. */
+#ifndef RF_LANG_OBJECT_OBJECT_H
+#define RF_LANG_OBJECT_OBJECT_H
+#include "lang/lower/context.h"
+#include "lang/object/provenance.h"
+#include "lang/syntax/numeral.h"
+
+enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
+
+typedef enum {
+    RF_OBJECT_NONE,
+    RF_OBJECT_ELLIPSIS,
+    RF_OBJECT_NUMBER,    /* Python's bool, int and float, which are weak in NumPy's promotion */
+    RF_OBJECT_ARRAY,     /* NumPy's scalars too */
+    RF_OBJECT_COMPOSITE, /* an array of strings, records or times */
+    RF_OBJECT_TEXT,
+    RF_OBJECT_TUPLE,
+    RF_OBJECT_LIST,
+    RF_OBJECT_DICT,
+    RF_OBJECT_SLICE,
+    RF_OBJECT_RANGE,
+    RF_OBJECT_VIEW,     /* from keys(), values() or items() */
+    RF_OBJECT_ITERATOR, /* gives its items once: from zip(), enumerate() or (x for ...) */
+    RF_OBJECT_CLOSURE,  /* a function from def */
+    RF_OBJECT_DTYPE,
+    RF_OBJECT_TYPE, /* a dtype that is not a number's */
+    RF_OBJECT_FUNCTION,
+    RF_OBJECT_MODULE,
+    RF_OBJECT_GROUP, /* a file is its root group */
+    RF_OBJECT_DATASET,
+    RF_OBJECT_ATTRIBUTES,
+    RF_OBJECT_AXIS, /* dataset.dims[i] */
+    RF_OBJECT_GENERATOR,
+} rf_object_kind;
+
+/* Stands for the memory that NumPy would share between an array and its views. Arrays here are
+ * values, so once `x += y` has written to that memory, its other holders may not be used. */
+typedef struct {
+    bool overwritten;
+    rf_pos at;
+} rf_memory;
+
+typedef struct {
+    int64_t start, step, count;
+} rf_range;
+
+typedef struct rf_object {
+    rf_object_kind kind;
+    /* An ARRAY's elements; a NUMBER's value (bool, int64 or float64) if that depends on the data.
+     */
+    rf_node *node;
+    /* Of an ARRAY unless it is one of NumPy's scalars, and of a DATASET once overwritten. */
+    rf_memory *memory;
+    const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
+    union {
+        rf_numeral number;     /* NUMBER: with a node, only its type */
+        rf_node *untransposed; /* ARRAY: see axes.h */
+        struct {               /* DTYPE */
+            rf_dtype dtype;
+            bool is_of_array; /* the job wrote x.dtype, and did not name it */
+        };
+        const rf_type *type;
+        const struct rf_composite *composite;
+        struct { /* TEXT */
+            const rf_text_part *parts;
+            int part_count;
+        };
+        struct { /* TUPLE, LIST; SLICE: start, stop and step */
+            struct rf_object **items;
+            int count, capacity;
+            bool is_ndarray; /* a LIST that h5py gives as an array: see attributes.h */
+        };
+        struct rf_dict *dict;
+        rf_range range;
+        struct { /* VIEW */
+            struct rf_object *mapping;
+            int shows;
+        };
+        struct rf_iterator *iterator;
+        struct rf_closure *closure;
+        struct { /* FUNCTION */
+            const struct rf_function *function;
+            struct rf_object *self; /* NULL unless it is a method */
+            bool is_bare;           /* it was named without a module, so it may be Python's */
+        };
+        unsigned module; /* the rf_spelling of its functions */
+        struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */
+            struct rf_place *place;
+            int axis;
+        };
+        struct rf_generator *generator;
+    };
+} rf_object;
+
+rf_object *rf_object_new(rf_interpreter *in, rf_object_kind kind);
+rf_object *rf_new_numeral(rf_interpreter *in, rf_numeral value);
+rf_object *rf_new_bool(rf_interpreter *in, bool value);
+rf_object *rf_new_int(rf_interpreter *in, rf_wide value);
+rf_object *rf_new_float(rf_interpreter *in, double value);
+/* The Python number of a scalar node's kind and value. */
+rf_object *rf_new_number(rf_interpreter *in, rf_node *scalar);
+/* With no axes it is a NumPy scalar, which cannot be changed in place. */
+rf_object *rf_new_array(rf_interpreter *in, rf_node *node);
+/* An array even with no axes, as array(1.0) is. */
+rf_object *rf_new_ndarray(rf_interpreter *in, rf_node *node);
+/* An array that in NumPy would share the memory of `base`, which may be any object. With no axes,
+ * it is a NumPy scalar only if `base` is one. */
+rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base);
+rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype);
+/* A TUPLE, LIST or SLICE. The items are copied. */
+rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
+                           int count);
+rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second);
+/* To a LIST, or to a TUPLE that is still being built. */
+void rf_append(rf_interpreter *in, rf_object *list, rf_object *item);
+
+static inline bool rf_is_sequence(const rf_object *x) {
+    return x->kind == RF_OBJECT_TUPLE || x->kind == RF_OBJECT_LIST;
+}
+/* Whether x stands for items that it does not hold. */
+static inline bool rf_is_lazy(const rf_object *x) {
+    return x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW || x->kind == RF_OBJECT_ITERATOR;
+}
+static inline bool rf_is_array(const rf_object *x) {
+    return x->kind == RF_OBJECT_ARRAY || x->kind == RF_OBJECT_COMPOSITE ||
+           x->kind == RF_OBJECT_DATASET;
+}
+static inline bool rf_is_numpy_scalar(const rf_object *x) {
+    return x->kind == RF_OBJECT_ARRAY && !x->memory;
+}
+static inline bool rf_is_known_number(const rf_object *x) {
+    return x->kind == RF_OBJECT_NUMBER && !x->node;
+}
+static inline bool rf_is_known_int(const rf_object *x) {
+    return rf_is_known_number(x) && x->number.type == RF_I64;
+}
+
+/* For messages: "a string", "an int64 array of shape (rows, 3)". */
+const char *rf_describe(rf_interpreter *in, const rf_object *x);
+const char *rf_shape_text(rf_interpreter *in, const rf_shape *shape);
+
+/* Raises if the memory, which may be NULL, was overwritten. */
+void rf_check_intact(rf_interpreter *in, const rf_memory *memory);
+/* Returns x, unless its memory was overwritten. */
+rf_object *rf_intact(rf_interpreter *in, rf_object *x);
+#endif

@@ -1,8 +1,0 @@
-/* src/lang/searching.h: the functions that look numbers up in a table. */
-#ifndef RF_LANG_SEARCHING_H
-#define RF_LANG_SEARCHING_H
-#include "lang/interpreter.h"
-
-/* numpy.isin, for any shapes and dtypes. */
-rf_node *rf_is_among_numbers(rf_interpreter *in, rf_node *x, rf_node *numbers);
-#endif

@@ -1,8 +1,0 @@
-/* src/lang/sets.h: unique() and intersect1d(). Sorting brings equal values together, in runs. */
-#ifndef RF_LANG_SETS_H
-#define RF_LANG_SETS_H
-#include "lang/ordering.h"
-
-/* For two arrays of strings, int64 arrays of their shapes that compare as they do. */
-void rf_rank_strings(rf_interpreter *in, const rf_sortable given[2], rf_node *ranks[2]);
-#endif

@@ -1,0 +1,143 @@
+/* src/lang/syntax/syntax.h: a job as a tree. Trees are shallow enough to walk by recursion: a run
+ * of operators of one precedence is a single node, and other nesting is limited. */
+#ifndef RF_LANG_SYNTAX_SYNTAX_H
+#define RF_LANG_SYNTAX_SYNTAX_H
+#include "lang/lower/host.h"
+#include "lang/syntax/numeral.h"
+
+/* X(enumerator, spelling) */
+#define RF_OPERATORS(X)                                                                            \
+    X(RF_PLUS, "+")                                                                                \
+    X(RF_MINUS, "-")                                                                               \
+    X(RF_TIMES, "*")                                                                               \
+    X(RF_MATMUL, "@")                                                                              \
+    X(RF_DIVIDE, "/")                                                                              \
+    X(RF_FLOOR_DIVIDE, "//")                                                                       \
+    X(RF_MODULO, "%")                                                                              \
+    X(RF_POWER, "**")                                                                              \
+    X(RF_BIT_AND, "&")                                                                             \
+    X(RF_BIT_OR, "|")                                                                              \
+    X(RF_BIT_XOR, "^")                                                                             \
+    X(RF_LEFT_SHIFT, "<<")                                                                         \
+    X(RF_RIGHT_SHIFT, ">>")                                                                        \
+    X(RF_EQUAL, "==")                                                                              \
+    X(RF_UNEQUAL, "!=")                                                                            \
+    X(RF_LESS, "<")                                                                                \
+    X(RF_AT_MOST, "<=")                                                                            \
+    X(RF_GREATER, ">")                                                                             \
+    X(RF_AT_LEAST, ">=")                                                                           \
+    X(RF_IS, "is")                                                                                 \
+    X(RF_IS_NOT, "is not")                                                                         \
+    X(RF_IN, "in")                                                                                 \
+    X(RF_NOT_IN, "not in")                                                                         \
+    X(RF_AND, "and")                                                                               \
+    X(RF_OR, "or")                                                                                 \
+    X(RF_NOT, "not")                                                                               \
+    X(RF_NEGATE, "-")                                                                              \
+    X(RF_POSITIVE, "+")                                                                            \
+    X(RF_INVERT, "~")
+
+#define RF_X(enumerator, spelling) enumerator,
+typedef enum { RF_OPERATORS(RF_X) } rf_operator;
+#undef RF_X
+const char *rf_operator_spelling(rf_operator op);
+static inline bool rf_operator_compares(rf_operator op) {
+    return op >= RF_EQUAL && op <= RF_AT_LEAST;
+}
+
+/* Parts are in brackets. */
+typedef enum {
+    RF_EXPR_NONE,
+    RF_EXPR_ELLIPSIS,
+    RF_EXPR_NUMBER,
+    RF_EXPR_NAME,
+    RF_EXPR_TEXT,
+    RF_EXPR_JOINED,      /* [TEXT or FIELD...]: an f-string, or adjacent strings */
+    RF_EXPR_FIELD,       /* [value, format spec if any] */
+    RF_EXPR_TUPLE,       /* [items...] */
+    RF_EXPR_LIST,        /* [items...] */
+    RF_EXPR_DICT,        /* [key, value...], where a DOUBLE_STAR stands for a pair */
+    RF_EXPR_SLICE,       /* [start, stop, step] */
+    RF_EXPR_UNARY,       /* [operand] */
+    RF_EXPR_ARITHMETIC,  /* [first, STEP...], from left to right */
+    RF_EXPR_COMPARISON,  /* [first, STEP...] */
+    RF_EXPR_LOGIC,       /* [first, STEP...], all `and` or all `or` */
+    RF_EXPR_STEP,        /* [operand]: an operator and its right side */
+    RF_EXPR_ATTRIBUTE,   /* [owner] */
+    RF_EXPR_INDEX,       /* [owner, index] */
+    RF_EXPR_CALL,        /* [function, arguments...] */
+    RF_EXPR_KEYWORD,     /* [value]: a named argument */
+    RF_EXPR_STAR,        /* [iterable] */
+    RF_EXPR_DOUBLE_STAR, /* [mapping] */
+    RF_EXPR_CONDITIONAL, /* [value if true, condition, value if false] */
+    RF_EXPR_GENERATOR,   /* [element, FOR...] */
+    RF_EXPR_LIST_OF,     /* [GENERATOR] */
+    RF_EXPR_DICT_OF,     /* [GENERATOR of pairs] */
+    RF_EXPR_FOR,         /* [target, iterable, conditions...] */
+} rf_expr_kind;
+
+typedef struct rf_expr {
+    rf_expr_kind kind;
+    rf_pos at;
+    int height;
+    RF_LIST(struct rf_expr *) parts;
+    union {
+        const char *text;         /* NAME, TEXT, ATTRIBUTE, KEYWORD */
+        const rf_numeral *number; /* NUMBER */
+        rf_operator op;           /* UNARY, STEP */
+        char conversion;          /* FIELD: 's', 'r' or 0 */
+    };
+} rf_expr;
+
+typedef enum {
+    RF_STATEMENT_EXPRESSION,
+    RF_STATEMENT_ASSIGN,
+    RF_STATEMENT_AUGMENT,
+    RF_STATEMENT_ASSERT,
+    RF_STATEMENT_IMPORT,
+    RF_STATEMENT_IF,
+    RF_STATEMENT_FOR,
+    RF_STATEMENT_BREAK,
+    RF_STATEMENT_CONTINUE,
+    RF_STATEMENT_DEF,
+    RF_STATEMENT_RETURN,
+} rf_statement_kind;
+
+typedef RF_LIST(struct rf_statement) rf_block;
+
+typedef struct {
+    rf_expr *condition;
+    rf_block body;
+} rf_branch;
+
+typedef struct {
+    const char *name;
+    rf_expr *fallback; /* its default, or NULL */
+} rf_formal;
+
+/* What `def` says. */
+typedef struct {
+    const char *name;
+    RF_LIST(rf_formal) formals;
+    int positional_only, positional; /* how many of the first formals are such */
+    const char *rest, *keywords;     /* the names after * and **, or NULL */
+    rf_map locals;                   /* each name that it binds anywhere, to itself */
+    rf_block body;
+} rf_definition;
+
+typedef struct rf_statement {
+    rf_statement_kind kind;
+    rf_pos at;
+    RF_LIST(rf_expr *) targets;
+    /* For IMPORT, a dotted name that starts with a module. NULL for a bare RETURN. */
+    rf_expr *value;
+    rf_expr *message;            /* ASSERT; may be NULL */
+    rf_operator op;              /* AUGMENT */
+    RF_LIST(rf_branch) branches; /* IF */
+    rf_block body, otherwise;    /* FOR has both; IF has the second */
+    rf_definition *definition;   /* DEF */
+} rf_statement;
+
+/* Raises at the first mistake in the text. */
+rf_block rf_parse(rf_arena *arena, const rf_job *job);
+#endif

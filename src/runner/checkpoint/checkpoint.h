@@ -1,0 +1,47 @@
+/* src/runner/checkpoint/checkpoint.h: saves a run's progress, and takes it up again. See
+ * docs/checkpoints.md.
+ *
+ * A run that resumes evaluates the job as any other does. It is then handed the values of the plans
+ * that were finished, the passes that were, and the state of the next at some row.
+ * Every call takes NULL for a run without checkpoints. Those that can fail are collective, and
+ * agree. What concerns a pass under way is in pipeline.h. */
+#ifndef RF_RUNNER_CHECKPOINT_CHECKPOINT_H
+#define RF_RUNNER_CHECKPOINT_CHECKPOINT_H
+#include "runner/engine/pass.h"
+
+/* Claims the folder, and refuses a checkpoint of another job. Close *out even on failure. */
+rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err);
+/* Before evaluation. Gives the graph the settings that shaped it at first. */
+void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
+/* Local. Whether the run began under release 0.1, and so must lower the job as that did. */
+bool rf_checkpoint_is_of_first_format(const rf_checkpoint *checkpoint);
+
+/* Comes before each plan is run. Refuses other inputs, or another plan, than were saved. But
+ * where a correction has changed the plan, it drops the work saved from there on, with a notice. */
+rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog,
+                              const rf_plan *plan, rf_error *err);
+/* For a plan that computes one value. The first is false unless that is known already. */
+bool rf_checkpoint_recall(const rf_checkpoint *checkpoint, uint64_t *bits);
+void rf_checkpoint_remember(rf_checkpoint *checkpoint, uint64_t bits);
+
+/* Once `known` is open. Restores what the passes before *first have found and laid out. */
+rf_status rf_checkpoint_resume(rf_checkpoint *checkpoint, const rf_pass_context *context,
+                               int *first, rf_error *err);
+/* Whether the next pass was being run again, for more windows of its reductions. */
+bool rf_checkpoint_repeats(const rf_checkpoint *checkpoint);
+/* After each pass. Saves if it is time, and fails with RF_ERR_STOPPED after a signal. */
+rf_status rf_checkpoint_passed(rf_checkpoint *checkpoint, rf_error *err);
+
+/* After the last pass. Copies what earlier runs wrote into this run's outputs. */
+rf_status rf_checkpoint_assemble(rf_checkpoint *checkpoint, rf_error *err);
+/* Before finished outputs get their names, so that a run which dies then can be run again. */
+rf_status rf_checkpoint_announce(rf_checkpoint *checkpoint, rf_error *err);
+/* Local. Whether the file is one of those. */
+bool rf_checkpoint_made(const rf_checkpoint *checkpoint, const char *path);
+
+/* Saves the passes that have ended since the last save. Comes before their plan is freed. */
+rf_status rf_checkpoint_save_if_stopped(rf_checkpoint *c, rf_error *err);
+/* Given how the run has ended: removes the checkpoint, or saves one after a signal. */
+rf_status rf_checkpoint_conclude(rf_checkpoint *checkpoint, rf_error *err);
+void rf_checkpoint_close(rf_checkpoint *checkpoint); /* local */
+#endif

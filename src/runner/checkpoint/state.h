@@ -1,0 +1,105 @@
+/* src/runner/checkpoint/state.h: what the files checkpoint*.c share. Calls are local unless they
+ * say otherwise, and do nothing once `err` holds a failure, except that they keep their
+ * collectives.
+ */
+#ifndef RF_RUNNER_CHECKPOINT_STATE_H
+#define RF_RUNNER_CHECKPOINT_STATE_H
+#include "io/checkpoint/folder.h"
+#include "io/checkpoint/journal.h"
+#include "runner/checkpoint/checkpoint.h"
+#include "runner/pipeline/pipeline.h"
+
+/* What a thread moves at a time between a journal and a device or file, on its stack. */
+enum { RF_JOURNAL_PIECE_BYTES = 256 << 10 };
+
+/* Records on their way into a manifest. */
+typedef struct {
+    FILE *stream;
+    char *bytes;
+    size_t size;
+} rf_draft_text;
+
+struct rf_checkpoint {
+    const rf_request *request;
+    const rf_ranks *ranks;
+    const char *path, *manifest_path;
+    rf_arena arena;
+    rf_checkpoint_folder folder; /* on rank 0 */
+    bool adopted;                /* the folder is this job's, and may be swept */
+    rf_manifest found;           /* at the start; empty if there was none */
+    rf_draft_text history;       /* the records that every later manifest has too */
+    rf_journal *journals;        /* in the same order on all ranks */
+    int64_t journals_made;
+    rf_partial_pages *pages; /* NULL if any rank may write any bytes of them */
+    rf_pieces *gathered;     /* by rank */
+
+    const rf_graph *graph;
+    const rf_plan *plan;
+    int plan_number, input_count; /* of the present plan, from 0; and inputs met by then */
+    rf_pass_context context;      /* `known` is NULL unless that plan is being run */
+    int pass;                     /* under way, or next */
+    bool resumes_pass;            /* it is yet to get its state from `found` */
+    bool has_news;                /* a pass has ended since the last save, and none has begun */
+
+    rf_journal **flat_journals, **chunk_journals; /* by dataset, and by part */
+    int64_t number;                               /* of the last checkpoint */
+    double interval, saved_at, asked_at;
+    int64_t stop_after; /* this many more rounds or passes, if above 0 */
+};
+
+/* Collective, and agrees. `p` is the pass under way, between two rounds, or NULL between passes. */
+rf_status rf_checkpoint_save(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
+/* For records that no run of this job would have written. */
+rf_status rf_checkpoint_misfit(const rf_checkpoint *c, rf_error *err);
+/* For a checkpoint that a release with another planner wrote. */
+rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err);
+
+/* identity.c. The first fails if `found` is of another job or other parameters. */
+rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);
+void rf_identity_record(const rf_checkpoint *c);
+/* For rank 0. Checks and records the inputs met since the last plan, and then the plan. It is
+ * void if an earlier release saved it with a result that has been corrected since. */
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
+                               rf_error *err);
+
+/* journals.c. The first makes a journal for each file that `found` lists. */
+rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err);
+/* Collective, and agrees. Comes before any is written. */
+rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err);
+/* Finds or adds one, which the next manifest is to list. NULL after a failure. */
+rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64_t b,
+                            rf_error *err);
+/* Collective, and agrees. Syncs and lists those that are needed, and forgets the rest. */
+rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err);
+void rf_journals_rest(const rf_checkpoint *c, rf_error *err);
+void rf_journals_close(rf_checkpoint *c);
+/* Between any place and a journal, on the pool's threads. */
+rf_status rf_journals_store(const rf_checkpoint *c, rf_journal *journal, int64_t offset,
+                            rf_place from, int64_t bytes, rf_error *err);
+rf_status rf_journals_load(const rf_checkpoint *c, rf_journal *journal, int64_t offset, rf_place to,
+                           int64_t bytes, rf_error *err);
+/* Loads a journal that must have that size, and checks it. With no memory in `to`, only checks. */
+rf_status rf_journals_load_all(const rf_checkpoint *c, rf_journal *journal, rf_place to,
+                               int64_t bytes, rf_error *err);
+/* Collective, and agrees. Checks a journal that the ranks have read between them. */
+rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_error *err);
+
+/* results.c. The second is collective, and agrees. */
+void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
+rf_status rf_known_restore(rf_checkpoint *c, rf_error *err);
+
+/* cells.c. The first is the memory that lets the saved windows be as large again. The
+ * others are collective. */
+int64_t rf_cells_room(rf_checkpoint *c, rf_error *err);
+void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
+void rf_cells_restore(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
+
+/* pass.c. Collective. */
+void rf_pipeline_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
+
+/* outputs.c. The first comes before any pass of the plan that writes them. */
+rf_status rf_outputs_open_journals(rf_checkpoint *c, rf_error *err);
+void rf_outputs_save(const rf_checkpoint *c, FILE *out);
+/* Fails unless the datasets laid out so far are stored as they were. */
+rf_status rf_outputs_check_forms(const rf_checkpoint *c, rf_error *err);
+#endif

@@ -1,0 +1,204 @@
+#include "runner/comm/ranks.h"
+
+#include "base/stages.h"
+#include "runner/comm/launcher.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define WAIT(call) RF_WAITING_IN("MPI", call)
+
+/* MPI counts are ints, so larger messages go in slices. */
+enum { SLICE_BYTES = 1 << 30 };
+enum { DEFAULT_TIMEOUT_SECONDS = 120 };
+
+struct rf_mpi {
+    MPI_Comm world, node;
+    bool serves_threads;
+    rf_host *hosts; /* by rank */
+    int culprit;
+};
+
+const rf_ranks rf_ranks_alone = {.count = 1, .node_count = 1};
+
+static rf_host this_host(void) {
+    rf_host host = {0};
+    const char *node = getenv("SLURMD_NODENAME");
+    /* mpirun hands the batch script's variables to all hosts. */
+    if (node && !getenv("OMPI_COMM_WORLD_SIZE"))
+        snprintf(host.name, sizeof host.name, "%s", node);
+    else
+        gethostname(host.name, sizeof host.name - 1);
+    return host;
+}
+
+static double or_default(double timeout) { return timeout > 0 ? timeout : DEFAULT_TIMEOUT_SECONDS; }
+
+void rf_ranks_start(rf_ranks *ranks, double timeout) {
+    static struct rf_mpi mpi; /* MPI starts once in a process */
+    *ranks = rf_ranks_alone;
+    if (!rf_launcher_offers_peers()) return; /* starting MPI takes 0.3 s */
+    rf_watch_start(or_default(timeout));
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    mpi = (struct rf_mpi){
+        .world = MPI_COMM_WORLD, .serves_threads = provided == MPI_THREAD_MULTIPLE, .culprit = -1};
+    MPI_Comm_rank(mpi.world, &ranks->rank);
+    MPI_Comm_size(mpi.world, &ranks->count);
+    MPI_Comm_split_type(mpi.world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL, &mpi.node);
+    MPI_Comm_rank(mpi.node, &ranks->node_rank);
+    MPI_Comm_size(mpi.node, &ranks->node_count);
+    ranks->mpi = &mpi;
+    rf_host host = this_host();
+    mpi.hosts = calloc((size_t)ranks->count, sizeof host);
+    if (!mpi.hosts) rf_watch_abort("out of memory");
+    rf_ranks_gather(ranks, &host, mpi.hosts, sizeof host);
+    rf_watch_connect(mpi.hosts, mpi.serves_threads);
+}
+
+void rf_ranks_stop(rf_ranks *ranks) {
+    if (!ranks->mpi) return;
+    /* A launcher kills the rest when one rank exits with a failure, so let all have their say. */
+    WAIT(MPI_Barrier(ranks->mpi->world));
+    rf_watch_disconnect();
+    MPI_Comm_free(&ranks->mpi->node);
+    MPI_Finalize();
+    rf_watch_stop();
+    free(ranks->mpi->hosts);
+    ranks->mpi = NULL;
+}
+
+void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout) {
+    if (ranks->mpi) rf_watch_set_timeout(or_default(timeout));
+}
+
+rf_host rf_ranks_host(const rf_ranks *ranks, int rank) {
+    return ranks->mpi ? ranks->mpi->hosts[rank] : this_host();
+}
+
+int rf_ranks_culprit(const rf_ranks *ranks) { return ranks->count > 1 ? ranks->mpi->culprit : -1; }
+
+bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size) {
+    char version[MPI_MAX_LIBRARY_VERSION_STRING];
+    MPI_Get_library_version(version, &(int){0});
+    snprintf(text, size, "%.*s", (int)strcspn(version, ",\n"), version);
+    return !ranks->mpi || ranks->mpi->serves_threads;
+}
+
+/* A rank on its own leaves `agreed` unset: under rf_ranks_alone, others may not have failed. */
+rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
+    bool failed = err->status != RF_OK;
+    if (!ranks->mpi || (failed && err->agreed)) return err->status;
+    enum { FIRST_FAILED, ALL_FAILED, VOTES };
+    int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
+    if (failed) rf_watch_note_failure(err->text);
+    rf_moment began = rf_stage_begin();
+    WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
+    rf_stage_end(RF_STAGE_COLLECTIVE, 0, began);
+    if (failed) rf_watch_note_failure("");
+    if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
+    rf_ranks_broadcast(ranks, votes[FIRST_FAILED], err, sizeof *err);
+    err->agreed = true;
+    bool alike = err->status == RF_ERR_JOB || (err->status == RF_ERR_DATA && votes[ALL_FAILED]);
+    ranks->mpi->culprit = alike ? -1 : votes[FIRST_FAILED];
+    return err->status;
+}
+
+/* Several ranks often fail together. The lowest goes first, so that there is one message. */
+void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err) {
+    char text[sizeof err->text + 128];
+    snprintf(text, sizeof text, "%s\n  (rank %d on %s)", err->text, ranks->rank,
+             rf_ranks_host(ranks, ranks->rank).name);
+    sleep((unsigned)RF_MIN(ranks->rank, 3));
+    rf_watch_abort(text);
+}
+
+static int slice_at(size_t done, size_t size) {
+    return done < size ? (int)RF_MIN(size - done, (size_t)SLICE_BYTES) : 0;
+}
+
+void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size) {
+    if (!ranks->mpi) return;
+    for (size_t done = 0; done < size; done += SLICE_BYTES)
+        WAIT(MPI_Bcast((char *)bytes + done, slice_at(done, size), MPI_BYTE, root,
+                       ranks->mpi->world));
+}
+
+static void gather_in_place(MPI_Comm among, char *all, size_t size) {
+    for (size_t done = 0; done < size; done += SLICE_BYTES) {
+        MPI_Datatype slice, spaced_slice;
+        MPI_Type_contiguous(slice_at(done, size), MPI_BYTE, &slice);
+        MPI_Type_create_resized(slice, 0, (MPI_Aint)size, &spaced_slice);
+        MPI_Type_commit(&spaced_slice);
+        WAIT(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all + done, 1, spaced_slice, among));
+        MPI_Type_free(&spaced_slice);
+        MPI_Type_free(&slice);
+    }
+}
+
+void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size) {
+    if (size == 0) return;
+    memmove((char *)all + (size_t)ranks->rank * size, mine, size);
+    if (ranks->mpi) gather_in_place(ranks->mpi->world, all, size);
+}
+
+void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size) {
+    if (size == 0) return;
+    memmove((char *)all + (size_t)ranks->node_rank * size, mine, size);
+    if (ranks->mpi) gather_in_place(ranks->mpi->node, all, size);
+}
+
+static void flip_top_bits(uint64_t *words, size_t count) {
+    for (size_t i = 0; i < count; i++) words[i] ^= UINT64_C(1) << 63;
+}
+
+/* Open MPI 4.1 compares MPI_UNSIGNED_LONG as signed, so no unsigned maximum is relied on: with the
+ * top bit flipped, signed order is the same order. */
+void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count) {
+    if (!ranks->mpi) return;
+    bool maximum = combine == RF_COMBINE_MAX;
+    size_t size = count * sizeof *words;
+    if (maximum) flip_top_bits(words, count);
+    for (size_t done = 0; done < size; done += SLICE_BYTES)
+        WAIT(MPI_Allreduce(
+            MPI_IN_PLACE, (char *)words + done, slice_at(done, size) / (int)sizeof *words,
+            maximum ? MPI_INT64_T : MPI_UINT64_T, maximum ? MPI_MAX : MPI_SUM, ranks->mpi->world));
+    if (maximum) flip_top_bits(words, count);
+}
+
+void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size) {
+    if (ranks->mpi)
+        WAIT(MPI_Allreduce(MPI_IN_PLACE, bytes, size, MPI_BYTE, MPI_BOR, ranks->mpi->world));
+}
+
+void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each) {
+    if (ranks->mpi)
+        WAIT(MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, ranks->mpi->world));
+    else
+        *from_each = *to_each;
+}
+
+int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count) {
+    uint64_t complement = ~(uint64_t)count;
+    rf_ranks_reduce(ranks, RF_COMBINE_MAX, &complement, 1);
+    return (int64_t)~complement;
+}
+
+void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_size, int from,
+                   void *received, size_t received_size) {
+    if (!ranks->mpi) {
+        if (received_size > 0) memcpy(received, sent, received_size);
+        return;
+    }
+    for (size_t done = 0; done < RF_MAX(sent_size, received_size); done += SLICE_BYTES) {
+        int out = slice_at(done, sent_size), in = slice_at(done, received_size);
+        WAIT(MPI_Sendrecv(out ? (const char *)sent + done : NULL, out, MPI_BYTE,
+                          out ? to : MPI_PROC_NULL, 0, in ? (char *)received + done : NULL, in,
+                          MPI_BYTE, in ? from : MPI_PROC_NULL, 0, ranks->mpi->world,
+                          MPI_STATUS_IGNORE));
+    }
+}

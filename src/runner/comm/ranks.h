@@ -1,0 +1,58 @@
+/* src/runner/comm/ranks.h: the processes of a run, and control messages between them over MPI.
+ * A process that no launcher started is the only rank, and never starts MPI. MPI's own errors stay
+ * fatal, and watchdog.h ends a wait that would never end. Every call is collective, from the thread
+ * that called rf_ranks_start. */
+#ifndef RF_RUNNER_COMM_RANKS_H
+#define RF_RUNNER_COMM_RANKS_H
+#include "base/error.h"
+#include "kernels/math/accumulator.h"
+#include "runner/comm/watchdog.h"
+
+#include <stddef.h>
+
+typedef struct {
+    int rank, count;
+    int node_rank, node_count; /* among the ranks on this host */
+    struct rf_mpi *mpi;        /* NULL without MPI */
+} rf_ranks;
+
+/* One rank on its own, for work that every rank repeats. */
+extern const rf_ranks rf_ranks_alone;
+
+/* `timeout` is the watch's, in seconds, or 0 for the default. */
+void rf_ranks_start(rf_ranks *ranks, double timeout);
+void rf_ranks_stop(rf_ranks *ranks);
+/* These four are local. */
+void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout);
+/* Under Slurm, the node's name. */
+rf_host rf_ranks_host(const rf_ranks *ranks, int rank);
+/* The rank whose failure was last agreed on; -1 if the job or its data failed on all alike. */
+int rf_ranks_culprit(const rf_ranks *ranks);
+/* What MPI says of itself, and whether it serves the watch's thread too. */
+bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size);
+
+/* Every rank leaves with the lowest failing rank's error, or with RF_OK. With an error that is
+ * already agreed it returns at once. */
+rf_status rf_agree(const rf_ranks *ranks, rf_error *err);
+/* Local. The last resort, where other ranks wait in a collective that cannot end: prints the error
+ * and ends them all. */
+_Noreturn void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err);
+void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size);
+/* `all` gets `size` bytes from each rank, or from each rank on this host, in order. */
+void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);
+void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size);
+void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count);
+/* Each byte is zero on all ranks but at most one, and all get that one's. */
+void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size);
+/* Tells each rank one count, and gets one from each. */
+void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each);
+int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count); /* of counts, so not negative */
+/* Local. The rank `shift` places on from this one, around the ring; `shift` is above -count. */
+static inline int rf_rank_after(const rf_ranks *ranks, int shift) {
+    return (ranks->rank + ranks->count + shift) % ranks->count;
+}
+/* Sends to one rank while receiving from another; only those ranks take part. A side with no
+ * bytes is skipped. */
+void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_size, int from,
+                   void *received, size_t received_size);
+#endif

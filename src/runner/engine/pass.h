@@ -1,0 +1,27 @@
+/* src/runner/engine/pass.h: runs one pass of a plan, in rounds.
+ * In each round the ranks take consecutive batches, and gather their counts, scan totals and
+ * status. Reading runs some rounds ahead of computing, and writing behind it. */
+#ifndef RF_RUNNER_ENGINE_PASS_H
+#define RF_RUNNER_ENGINE_PASS_H
+#include "plan/plan.h"
+#include "runner/machine/machine.h"
+#include "runner/output/outputs.h"
+
+typedef struct {
+    const rf_request *request;
+    rf_machine *machine;
+    rf_known *known;
+    rf_outputs *outputs;
+    int number, count;         /* among the major passes, for progress */
+    rf_checkpoint *checkpoint; /* or NULL */
+} rf_pass_context;
+
+/* Collective, and agrees. What the pass accumulates and keeps is then in `known`. */
+rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
+                      rf_error *err);
+
+/* The batch that a pass over `rows` would like, whatever the budget, and what its columns take. */
+int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu,
+                               int64_t rows);
+int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows, bool on_gpu);
+#endif

@@ -1,0 +1,205 @@
+/* Fills columns with the rows that an index column lists, between two steps of a batch. A table is
+ * read by the back end. For the rest the index comes to the host, and for a stored array it goes on
+ * to the ranks that own the rows. */
+#include "kernels/math/search.h"
+#include "runner/exchange/exchange.h"
+
+typedef struct rf_gathering {
+    const rf_gather *gather;
+    rf_picking picking;
+    int64_t origin_rows, joint_row_bytes;
+    int64_t *next, *asked_counts, *request_counts; /* by rank */
+} gathering;
+
+static void open_gathering(rf_pipeline *p, gathering *g) {
+    int count = g->picking.leaf_count = g->gather->leaves.count;
+    rf_source *leaves = RF_NEW(&p->arena, rf_source, count);
+    rf_error err = {0};
+    for (int leaf = 0; leaf < count && err.status == RF_OK; leaf++) {
+        rf_source_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
+        g->joint_row_bytes += leaves[leaf].row_bytes;
+    }
+    if (err.status != RF_OK || rf_known_length(p->context->known, leaves->feed->origin->shape.rows,
+                                               &g->origin_rows, &err) != RF_OK)
+        rf_reraise(&p->arena, &err, (rf_pos){0});
+    g->picking.leaves = leaves;
+    g->picking.targets =
+        RF_NEW(&p->arena, rf_joined_target, (int64_t)count * rf_pool_threads(p->pool));
+    g->picking.to = RF_NEW(&p->arena, rf_place, count);
+    g->next = RF_NEW(&p->arena, int64_t, p->ranks->count);
+    g->asked_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
+    g->request_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
+}
+
+void rf_gathers_open(rf_pipeline *p) {
+    p->moves->gatherings = RF_NEW(&p->arena, gathering, p->program->gathers.count);
+    for (int i = 0; i < p->program->gathers.count; i++) {
+        gathering *g = &p->moves->gatherings[i];
+        g->gather = &p->program->gathers.at[i];
+        if (g->gather->table < 0) open_gathering(p, g);
+    }
+}
+
+static bool asks_owners(const rf_pipeline *p, const gathering *g) {
+    return g->picking.leaves->stored && p->ranks->count > 1;
+}
+
+void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs) {
+    for (int i = 0; i < p->program->gathers.count; i++) {
+        gathering *g = &p->moves->gatherings[i];
+        if (!g->joint_row_bytes) continue;
+        rf_picking *picking = &g->picking;
+        int64_t rows = rf_space_capacity(p, g->gather->space);
+        picking->sieve_rows =
+            RF_MAX(RF_MIN(p->piece_bytes / g->joint_row_bytes, g->origin_rows), 1);
+        picking->sieve_bytes =
+            rf_round_up(picking->sieve_rows * g->joint_row_bytes, RF_COLUMN_ALIGNMENT) +
+            (int64_t)picking->leaf_count * RF_COLUMN_ALIGNMENT;
+        rf_need(&needs->bytes[RF_MOVE_SIEVES], rf_pool_threads(p->pool), picking->sieve_bytes);
+        rf_need(&needs->bytes[RF_MOVE_INDEX], rows, 8);
+        rf_need(&needs->staged, RF_MAX(RF_MIN(p->piece_bytes / g->joint_row_bytes, rows), 1),
+                g->joint_row_bytes);
+        if (!asks_owners(p, g)) continue;
+        rf_need(&needs->bytes[RF_MOVE_ASKED], rows, 8);
+        rf_need(&needs->bytes[RF_MOVE_REQUESTS], rows, 8);
+        rf_need(&needs->bytes[RF_MOVE_HOST_ARRIVAL], rows, 4);
+        rf_need(&needs->swapped, rows, g->joint_row_bytes);
+    }
+}
+
+int64_t rf_gathers_cache_bytes(const rf_pipeline *p) {
+    int64_t bytes = 0;
+    for (int i = 0; i < p->program->gathers.count; i++) {
+        const rf_source *source = p->moves->gatherings[i].picking.leaves;
+        if (source) bytes += source->layout.cache_bytes;
+    }
+    return bytes;
+}
+
+void rf_gathers_rest(const rf_pipeline *p) {
+    for (int i = 0; i < p->program->gathers.count; i++) {
+        const rf_source *source = p->moves->gatherings[i].picking.leaves;
+        if (source && source->dataset) rf_joined_rest(source->dataset);
+    }
+}
+
+/* The index on the host. A failed check is reported only after the batch, so what it lets through
+ * is forced into range and order here. */
+static const int64_t *fetch_index(const rf_slot *slot, const gathering *g, int64_t count,
+                                  rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    int64_t *index = (int64_t *)p->moves->buffers[RF_MOVE_INDEX];
+    const int64_t *given = slot->columns[g->gather->index];
+    if (p->medium == RF_IN_DEVICE) {
+        rf_move(p->movers, rf_place_in_host(index), rf_pipeline_place(p, (void *)given), count * 8,
+                err);
+        given = index;
+    }
+    for (int64_t i = 0, least = 0; i < count; i++) {
+        if (given[i] < g->origin_rows) least = RF_MAX(given[i], least);
+        index[i] = least;
+    }
+    return index;
+}
+
+/* The end of the entries from `first` on that lie in one segment, and its owner. */
+static int64_t owned_together(const rf_stored *array, const int64_t *index, int64_t count,
+                              int64_t first, int *owner) {
+    const rf_segment *segment = rf_stored_segment(array, index[first]);
+    *owner = segment->owner;
+    return rf_search_i64(index, count, segment->first + segment->rows - 1, first + 1);
+}
+
+/* Fills RF_MOVE_ASKED and its offsets, and notes where each row will arrive. */
+static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_t *index,
+                          int64_t count) {
+    const rf_stored *array = g->picking.leaves->stored;
+    int64_t *offsets = p->moves->offsets, *asked = (int64_t *)p->moves->buffers[RF_MOVE_ASKED];
+    uint32_t *arrival = (uint32_t *)p->moves->buffers[RF_MOVE_HOST_ARRIVAL];
+    int owner;
+    memset(offsets, 0, ((size_t)p->ranks->count + 1) * sizeof *offsets);
+    for (int64_t first = 0, end; first < count; first = end) {
+        end = owned_together(array, index, count, first, &owner);
+        offsets[owner + 1] += end - first;
+    }
+    for (int rank = 0; rank < p->ranks->count; rank++) {
+        g->asked_counts[rank] = offsets[rank + 1];
+        offsets[rank + 1] += offsets[rank];
+        g->next[rank] = offsets[rank];
+    }
+    for (int64_t entry = 0; entry < count;) {
+        for (int64_t end = owned_together(array, index, count, entry, &owner); entry < end;
+             entry++) {
+            arrival[entry] = (uint32_t)g->next[owner];
+            asked[g->next[owner]++] = index[entry];
+        }
+    }
+}
+
+/* Collective. Ranks that want nothing of each other exchange no message. */
+static void gather_from_owners(const rf_slot *slot, const gathering *g, const int64_t *index,
+                               int64_t count, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    char *const *buffers = p->moves->buffers;
+    const int64_t *offsets = p->moves->offsets;
+    int64_t size = g->joint_row_bytes, *requests = (int64_t *)buffers[RF_MOVE_REQUESTS];
+    sort_by_owner(p, g, index, count);
+    rf_ranks_trade_counts(p->ranks, g->asked_counts, g->request_counts);
+    for (int shift = 0; shift < p->ranks->count; shift++) {
+        int asker = rf_rank_after(p->ranks, shift), owner = rf_rank_after(p->ranks, -shift);
+        const int64_t *asked = (int64_t *)buffers[RF_MOVE_ASKED] + offsets[owner];
+        int64_t asked_count = g->asked_counts[owner], requested = g->request_counts[asker];
+        if (!asked_count && !requested) continue;
+        rf_place there =
+            rf_place_after(rf_pipeline_place(p, buffers[RF_MOVE_ARRIVED]), offsets[owner] * size);
+        *g->picking.to = shift ? p->collectives.outgoing : there;
+        if (!shift) {
+            rf_pick_rows(p, &g->picking, asked, asked_count, err);
+            continue;
+        }
+        rf_ranks_swap(p->ranks, owner, asked, (size_t)asked_count * 8, asker, requests,
+                      (size_t)requested * 8);
+        rf_pick_rows(p, &g->picking, requests, requested, err);
+        rf_collectives_swap(&p->collectives, asker, requested * size, owner, there,
+                            asked_count * size, err);
+    }
+    rf_moves_gather(p, slot->columns[g->gather->leaves.at->column], buffers[RF_MOVE_ARRIVED],
+                    rf_moves_upload_arrival(p, count, err), count, size, err);
+    p->backend->wait(p->device, err);
+}
+
+static void gather_from_table(const rf_slot *slot, const rf_gather *gather, int64_t count,
+                              rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    const rf_span *table = &p->bindings.tables[gather->table];
+    rf_row_move move = {count,
+                        rf_node_row_bytes(gather->leaves.at->origin),
+                        table->data,
+                        slot->columns[gather->leaves.at->column],
+                        slot->columns[gather->index],
+                        .index_bytes = 8};
+    if (count && table->count) p->backend->move_rows(p->device, &move, err);
+}
+
+static void run_gather(const rf_slot *slot, const gathering *g, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    const rf_gather *gather = g->gather;
+    int64_t count = err->status == RF_OK ? p->spaces[gather->space].counts[p->ranks->rank] : 0;
+    if (gather->table >= 0) gather_from_table(slot, gather, count, err);
+    if (!g->joint_row_bytes || !g->origin_rows) return;
+    const int64_t *index = fetch_index(slot, g, count, err);
+    if (asks_owners(p, g)) {
+        gather_from_owners(slot, g, index, count, err);
+        return;
+    }
+    for (int leaf = 0; leaf < gather->leaves.count; leaf++)
+        g->picking.to[leaf] = rf_pipeline_place(p, slot->columns[gather->leaves.at[leaf].column]);
+    rf_pick_rows(p, &g->picking, index, count, err);
+}
+
+void rf_gathers_run(rf_slot *slot, int before_step, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    for (int i = 0; i < p->program->gathers.count; i++)
+        if (p->program->gathers.at[i].before_step == before_step)
+            run_gather(slot, &p->moves->gatherings[i], err);
+}

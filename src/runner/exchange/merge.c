@@ -1,0 +1,284 @@
+/* The second half of an exchange. A batch has a piece of every run; their owners read the pieces
+ * and send them to the batch's rank, which puts the rows in order. The keys go first, and then each
+ * array that was moved by them. */
+#include "kernels/math/search.h"
+#include "runner/exchange/exchange.h"
+#include "runner/exchange/splitters.h"
+
+/* Narrower rows are scattered faster by the back end, which fetches ahead. */
+enum { WIDE_ROW_BYTES = 64 };
+
+/* The feeds that take the same rows of arrays that were moved together. */
+typedef struct rf_merge {
+    rf_pipeline *pipeline;
+    RF_LIST(const rf_source *) sources;
+    rf_cuts *cuts;
+    int64_t *first_run; /* by rank, and one more: where its runs start in `arrived` */
+    int64_t *arrived;   /* by owner and then run: the rows of each piece of this rank's batch */
+    int64_t *next_run, *next_row; /* by rank */
+    int64_t *own_pieces;          /* for each own run, and one more */
+} merge;
+
+static bool takes_same_rows(const rf_source *a, const rf_source *b) {
+    return a->feed->key_holder == b->feed->key_holder && a->range.first == b->range.first;
+}
+
+static merge *new_merge(rf_pipeline *p, const rf_source *source) {
+    const rf_node *holder = source->feed->key_holder;
+    const rf_stored *keys = rf_known_run_keys(p->context->known, holder);
+    int ranks = p->ranks->count;
+    merge *m = RF_NEW(&p->arena, merge, 1);
+    *m = (merge){.pipeline = p,
+                 .cuts = rf_cuts_new(p, keys, holder->kind == RF_NODE_PLACE),
+                 .first_run = RF_NEW(&p->arena, int64_t, ranks + 1),
+                 .arrived = RF_NEW(&p->arena, int64_t, keys->segment_count),
+                 .next_run = RF_NEW(&p->arena, int64_t, ranks),
+                 .next_row = RF_NEW(&p->arena, int64_t, ranks)};
+    m->own_pieces = RF_NEW(&p->arena, int64_t, m->cuts->own_count + 1);
+    for (int64_t run = 0; run < keys->segment_count; run++)
+        m->first_run[keys->segments[run].owner + 1]++;
+    for (int rank = 0; rank < ranks; rank++) m->first_run[rank + 1] += m->first_run[rank];
+    return m;
+}
+
+void rf_merges_open(rf_pipeline *p) {
+    rf_moves *moves = p->moves;
+    for (int i = 0; i < p->program->feeds.count; i++) {
+        const rf_source *source = &p->sources[i];
+        if (!source->runs || !source->row_bytes) continue;
+        int at = 0;
+        while (at < moves->merges.count &&
+               !takes_same_rows(moves->merges.at[at]->sources.at[0], source))
+            at++;
+        if (at == moves->merges.count) RF_PUSH(&p->arena, moves->merges, new_merge(p, source));
+        RF_PUSH(&p->arena, moves->merges.at[at]->sources, source);
+    }
+}
+
+void rf_merges_need(const rf_pipeline *p, rf_move_needs *needs) {
+    int64_t rows = p->bindings.capacity;
+    for (int i = 0; i < p->moves->merges.count; i++) {
+        const merge *m = p->moves->merges.at[i];
+        int64_t key_bytes = m->cuts->keys->row_bytes, widest = key_bytes;
+        for (int s = 0; s < m->sources.count; s++)
+            widest = RF_MAX(widest, m->sources.at[s]->row_bytes);
+        rf_need(&needs->bytes[RF_MOVE_ARRIVED], rows, widest);
+        rf_need(&needs->bytes[RF_MOVE_KEYS], rows, key_bytes);
+        if (p->ranks->count > 1) rf_need(&needs->swapped, rows, widest);
+        if (m->cuts->keys_are_rows) continue;
+        rf_need(&needs->bytes[RF_MOVE_SORTED_KEYS], rows, key_bytes);
+        rf_need(&needs->bytes[RF_MOVE_ORDER], rows, 4);
+        rf_need(&needs->bytes[RF_MOVE_SORTING], 1,
+                p->backend->sort_bytes(p->device, rows, (int)key_bytes));
+        if (p->ranks->count > 1) rf_need(&needs->bytes[RF_MOVE_HOST_ARRIVAL], rows, 4);
+    }
+}
+
+/* The first rows of this rank's pieces of `rank`'s batch. Those of the next rank's follow. */
+static const int64_t *cut_before(const merge *m, int rank) {
+    return m->cuts->at + rank * m->cuts->own_count;
+}
+
+/* Collective. Tells each rank the size of every piece of its batch. */
+static void count_pieces(const merge *m) {
+    const rf_ranks *ranks = m->pipeline->ranks;
+    int64_t own = m->cuts->own_count, *offsets = m->pipeline->moves->offsets;
+    for (int shift = 0; shift < ranks->count; shift++) {
+        int to = rf_rank_after(ranks, shift), from = rf_rank_after(ranks, -shift);
+        int64_t *theirs = m->arrived + m->first_run[from], *mine = shift ? m->own_pieces : theirs;
+        for (int64_t i = 0; i < own; i++) mine[i] = cut_before(m, to + 1)[i] - cut_before(m, to)[i];
+        if (shift)
+            rf_ranks_swap(ranks, to, mine, (size_t)own * 8, from, theirs,
+                          (size_t)(m->first_run[from + 1] - m->first_run[from]) * 8);
+    }
+    for (int rank = 0; rank < ranks->count; rank++) {
+        offsets[rank + 1] = offsets[rank];
+        for (int64_t i = m->first_run[rank]; i < m->first_run[rank + 1]; i++)
+            offsets[rank + 1] += m->arrived[i];
+    }
+}
+
+/* This rank's pieces of one batch, laid end to end. `own_pieces` has where each starts. */
+typedef struct {
+    const merge *merge;
+    const rf_stored *runs;
+    const int64_t *cut;
+    rf_place to;
+    const rf_row_move *scatter; /* if set, each piece goes on to its places, on the host */
+    int64_t rows, rows_at_a_time;
+} packing;
+
+/* Pieces in memory are scattered from where they lie, and others while they are still in cache. */
+static void scatter_piece(const packing *k, rf_mover *mover, rf_place piece, int64_t row,
+                          int64_t count, rf_error *err) {
+    rf_row_move move = *k->scatter;
+    if (piece.medium != RF_IN_HOST) {
+        rf_place read = rf_place_after(k->to, row * move.row_bytes);
+        if (rf_move(mover, read, piece, count * move.row_bytes, err) != RF_OK) return;
+        piece = read;
+    }
+    rf_moment started = rf_stage_begin();
+    for (int64_t i = 0; i < count; i++)
+        memcpy((char *)move.to + rf_moved_row(&move, row + i) * move.row_bytes,
+               piece.memory + piece.offset + i * move.row_bytes, (size_t)move.row_bytes);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
+}
+
+static rf_status pack_some(void *context, int64_t item, int worker, rf_error *err) {
+    const packing *k = context;
+    const rf_cuts *cuts = k->merge->cuts;
+    const int64_t *starts = k->merge->own_pieces;
+    int64_t row = item * k->rows_at_a_time, end = RF_MIN(row + k->rows_at_a_time, k->rows);
+    int64_t size = k->runs->row_bytes;
+    for (int64_t i = rf_search_i64(starts, cuts->own_count, row, 0) - 1;
+         row < end && err->status == RF_OK; i++) {
+        int64_t count = RF_MIN(starts[i + 1], end) - row;
+        rf_place piece = rf_place_after(k->runs->segments[cuts->own[i]].place,
+                                        (k->cut[i] + row - starts[i]) * size);
+        rf_mover *mover = &cuts->pipeline->movers[worker];
+        if (k->scatter)
+            scatter_piece(k, mover, piece, row, count, err);
+        else
+            rf_move(mover, rf_place_after(k->to, row * size), piece, count * size, err);
+        row += count;
+    }
+    return err->status;
+}
+
+/* Returns the bytes. */
+static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_place to,
+                    const rf_row_move *scatter, rf_error *err) {
+    const rf_pipeline *p = m->pipeline;
+    packing k = {m, runs, cut_before(m, rank), to, .scatter = scatter};
+    for (int64_t i = 0; i < m->cuts->own_count; i++) {
+        m->own_pieces[i] = k.rows;
+        k.rows += cut_before(m, rank + 1)[i] - k.cut[i];
+    }
+    m->own_pieces[m->cuts->own_count] = k.rows;
+    /* Small pieces cost by their number, so even a few bytes of them are shared out. */
+    int64_t share = k.rows / (4 * (int64_t)rf_pool_threads(p->pool));
+    k.rows_at_a_time = RF_MAX(p->piece_bytes / runs->row_bytes, 1);
+    if (m->cuts->own_count > 64) k.rows_at_a_time = RF_MIN(k.rows_at_a_time, share + 1);
+    rf_pool_run(p->pool, rf_ceil_div(k.rows, k.rows_at_a_time), pack_some, &k, err);
+    return k.rows * runs->row_bytes;
+}
+
+/* Collective. Brings all pieces of this rank's batch, by owner and then run. */
+static void collect(const merge *m, const rf_stored *runs, void *buffer, rf_error *err) {
+    const rf_pipeline *p = m->pipeline;
+    const int64_t *offsets = p->moves->offsets;
+    for (int shift = 0; shift < p->ranks->count; shift++) {
+        int to = rf_rank_after(p->ranks, shift), from = rf_rank_after(p->ranks, -shift);
+        rf_place there =
+            rf_place_after(rf_pipeline_place(p, buffer), offsets[from] * runs->row_bytes);
+        int64_t sent = pack(m, runs, to, shift ? p->collectives.outgoing : there, NULL, err);
+        if (shift)
+            rf_collectives_swap(&p->collectives, to, sent, from, there,
+                                (offsets[from + 1] - offsets[from]) * runs->row_bytes, err);
+    }
+}
+
+/* Where each of the batch's rows has arrived, if they are taken run by run. */
+static const void *list_arrivals(const merge *m, rf_error *err) {
+    const rf_pipeline *p = m->pipeline;
+    const rf_stored *keys = m->cuts->keys;
+    uint32_t *arrival = (uint32_t *)p->moves->buffers[RF_MOVE_HOST_ARRIVAL];
+    memcpy(m->next_run, m->first_run, (size_t)p->ranks->count * sizeof *m->next_run);
+    memcpy(m->next_row, p->moves->offsets, (size_t)p->ranks->count * sizeof *m->next_row);
+    for (int64_t run = 0; run < keys->segment_count; run++) {
+        int owner = keys->segments[run].owner;
+        int64_t first = m->next_row[owner], count = m->arrived[m->next_run[owner]++];
+        for (int64_t i = 0; i < count; i++) *arrival++ = (uint32_t)(first + i);
+        m->next_row[owner] += count;
+    }
+    return rf_moves_upload_arrival(p, p->moves->offsets[p->ranks->count], err);
+}
+
+/* Sorts the keys that have been collected, and returns the order for the rows that will follow. */
+static const void *sort_keys(const merge *m, const void *collected, int64_t rows, rf_error *err) {
+    const rf_pipeline *p = m->pipeline;
+    char *const *buffers = p->moves->buffers;
+    int key_bytes = (int)m->cuts->keys->row_bytes;
+    rf_sorting sorting = {rows,
+                          key_bytes,
+                          8 * key_bytes,
+                          buffers[RF_MOVE_KEYS],
+                          buffers[RF_MOVE_SORTED_KEYS],
+                          (uint32_t *)buffers[RF_MOVE_ORDER],
+                          buffers[RF_MOVE_SORTING]};
+    const void *arrival = p->ranks->count > 1 ? list_arrivals(m, err) : NULL;
+    if (arrival)
+        rf_moves_gather(p, buffers[RF_MOVE_KEYS], collected, arrival, rows, key_bytes, err);
+    if (err->status == RF_OK) p->backend->sort(p->device, &sorting, err);
+    if (!arrival) return sorting.order;
+    rf_moves_gather(p, buffers[RF_MOVE_KEYS], arrival, sorting.order, rows, 4, err);
+    return buffers[RF_MOVE_KEYS];
+}
+
+/* Collective. Cuts the runs at the edges of the round's batches. */
+static bool cut_runs(const merge *m, const rf_slot *slot, rf_error *err) {
+    int ranks = m->pipeline->ranks->count;
+    int64_t first = m->sources.at[0]->range.first + slot->starts[0];
+    if (first != m->cuts->row) {
+        if (!rf_cuts_find(m->cuts, &first, 1, err)) return false;
+        rf_cuts_advance(m->cuts, 1, first);
+    }
+    for (int rank = 0; rank < ranks; rank++)
+        m->next_row[rank] = first + slot->starts[rank + 1] - slot->starts[0];
+    return rf_cuts_find(m->cuts, m->next_row, ranks, err);
+}
+
+static void finish_step(const rf_pipeline *p, rf_moment started, rf_error *err) {
+    p->backend->wait(p->device, err);
+    rf_stage_end(RF_STAGE_COMPUTE, 0, started);
+}
+
+static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
+    const rf_pipeline *p = m->pipeline;
+    char *const *buffers = p->moves->buffers;
+    const rf_stored *keys = m->cuts->keys;
+    bool places = m->cuts->keys_are_rows;
+    int64_t first = m->sources.at[0]->range.first, rows = rf_slot_rows(slot, p->ranks->rank);
+    if (!cut_runs(m, slot, err)) return;
+    count_pieces(m);
+    char *collected = buffers[places || p->ranks->count == 1 ? RF_MOVE_KEYS : RF_MOVE_ARRIVED];
+    collect(m, keys, collected, err);
+    /* Keys that their owner could not read must not be used as places. */
+    if (!rf_ranks_least(p->ranks, err->status == RF_OK)) return;
+
+    rf_moment started = rf_stage_begin();
+    rf_row_move move = {.count = rows, .order = collected, .index_bytes = 4, .scatters = places};
+    if (places) {
+        move.index_bytes = (int)keys->row_bytes;
+        move.base = first + slot->starts[p->ranks->rank];
+    } else if (rows) {
+        move.order = sort_keys(m, collected, rows, err);
+    }
+    finish_step(p, started, err);
+    for (int i = 0; i < m->sources.count; i++) {
+        const rf_source *source = m->sources.at[i];
+        move.to = slot->columns[source->feed->column];
+        move.from = source->runs == keys ? collected : buffers[RF_MOVE_ARRIVED];
+        move.row_bytes = source->row_bytes;
+        if (places && p->ranks->count == 1 && p->medium == RF_IN_HOST &&
+            move.row_bytes >= WIDE_ROW_BYTES) {
+            pack(m, source->runs, 0, rf_place_in_host(move.from), &move, err);
+            continue;
+        }
+        if (source->runs != keys) collect(m, source->runs, buffers[RF_MOVE_ARRIVED], err);
+        if (err->status != RF_OK || !rows) continue;
+        started = rf_stage_begin();
+        if (source->runs == keys && !places)
+            rf_move(p->movers, rf_pipeline_place(p, move.to),
+                    rf_pipeline_place(p, buffers[RF_MOVE_SORTED_KEYS]), rows * move.row_bytes, err);
+        else
+            p->backend->move_rows(p->device, &move, err);
+        finish_step(p, started, err);
+    }
+    rf_cuts_advance(m->cuts, p->ranks->count, first + slot->starts[p->ranks->count]);
+}
+
+void rf_merges_run(rf_slot *slot, rf_error *err) {
+    const rf_moves *moves = slot->pipeline->moves;
+    for (int i = 0; i < moves->merges.count; i++) merge_batch(moves->merges.at[i], slot, err);
+}

@@ -1,0 +1,87 @@
+#include "runner/machine/collectives.h"
+
+static rf_place place_of(rf_medium medium, const uint64_t *words) {
+    return (rf_place){.medium = medium, .memory = (char *)words};
+}
+
+/* Staging a few words is part of the collective's time, and no upload of data. */
+static void stage(const rf_collectives *c, const void *to, const void *from, int64_t words,
+                  rf_error *err) {
+    const rf_processor *processor = c->mover->processor;
+    processor->backend->transfer(processor->device, 0, (void *)to, from, words * 8, err);
+}
+
+/* NCCL gathers around a ring, in a step for each rank, but reduces through a tree. So a few words
+ * come sooner as a sum, to which each rank gives its own among zeros. */
+static void gather_by_nccl(const rf_collectives *c, const uint64_t *mine, uint64_t *all,
+                           int64_t words, rf_error *err) {
+    enum { MOST_SUMMED_WORDS = 64 };
+    if (words > MOST_SUMMED_WORDS || c->ranks->count == 2) {
+        rf_nccl_gather(c->nccl, mine, all, words);
+        return;
+    }
+    const rf_processor *gpu = c->mover->processor;
+    int64_t before = c->ranks->rank * words, after = c->ranks->count * words - before - words;
+    gpu->backend->zero(gpu->device, all, before * 8, err);
+    gpu->backend->zero(gpu->device, all + before + words, after * 8, err);
+    if (mine != all + before) stage(c, all + before, mine, words, err);
+    rf_nccl_reduce(c->nccl, RF_COMBINE_ADD, all, c->ranks->count * words);
+}
+
+void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
+                           uint64_t *all, int64_t words, rf_error *err) {
+    if (c->ranks->count == 1) {
+        if (all != mine)
+            rf_move(c->mover, place_of(medium, all), place_of(medium, mine), words * 8, err);
+        return;
+    }
+    rf_moment started = rf_stage_begin();
+    bool staged = (medium == RF_IN_DEVICE) != (c->nccl != NULL);
+    uint64_t *gathered = !staged ? all : c->nccl ? c->device_words : c->host_words;
+    if (staged) {
+        stage(c, gathered + c->ranks->rank * words, mine, words, err);
+        mine = gathered + c->ranks->rank * words;
+    }
+    if (c->nccl)
+        gather_by_nccl(c, mine, gathered, words, err);
+    else
+        rf_ranks_gather(c->ranks, mine, gathered, (size_t)words * 8);
+    if (staged) stage(c, all, gathered, words * c->ranks->count, err);
+    rf_stage_end(RF_STAGE_COLLECTIVE, words * 8, started);
+}
+
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
+                           uint64_t *words, int64_t count, rf_error *err) {
+    enum { STAGED_WORDS = 32 << 10 };
+    if (!count || c->ranks->count == 1) return;
+    rf_moment started = rf_stage_begin();
+    if (medium == RF_IN_HOST) {
+        rf_ranks_reduce(c->ranks, combine, words, (size_t)count);
+    } else if (c->nccl) {
+        rf_nccl_reduce(c->nccl, combine, words, count);
+    } else {
+        uint64_t staged[STAGED_WORDS];
+        for (int64_t at = 0; at < count; at += STAGED_WORDS) {
+            int64_t part = RF_MIN(count - at, STAGED_WORDS);
+            stage(c, staged, words + at, part, err);
+            rf_ranks_reduce(c->ranks, combine, staged, (size_t)part);
+            stage(c, words + at, staged, part, err);
+        }
+    }
+    rf_stage_end(RF_STAGE_COLLECTIVE, count * 8, started);
+}
+
+void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
+                         int64_t received, rf_error *err) {
+    if (!sent && !received) return;
+    rf_moment started = rf_stage_begin();
+    bool lands = into.medium != c->outgoing.medium;
+    char *incoming = lands ? c->landing : into.memory + into.offset;
+    if (c->nccl)
+        rf_nccl_swap(c->nccl, to, c->outgoing.memory, sent, from, incoming, received);
+    else
+        rf_ranks_swap(c->ranks, to, c->outgoing.memory, (size_t)sent, from, incoming,
+                      (size_t)received);
+    rf_stage_end(RF_STAGE_COLLECTIVE, sent, started);
+    if (lands) rf_move(c->mover, into, rf_place_in_host(incoming), received, err);
+}

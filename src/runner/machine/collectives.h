@@ -1,0 +1,31 @@
+/* src/runner/machine/collectives.h: combines the ranks' partial results, by NCCL on device memory
+ * or by MPI on the host. All calls are collective and none agrees: a rank whose `err` holds a
+ * failure still takes part, and what it sends is of no account. */
+#ifndef RF_RUNNER_MACHINE_COLLECTIVES_H
+#define RF_RUNNER_MACHINE_COLLECTIVES_H
+#include "runner/comm/nccl.h"
+#include "runner/machine/transfer.h"
+
+typedef struct {
+    const rf_ranks *ranks;
+    rf_nccl *nccl;   /* NULL for MPI */
+    rf_mover *mover; /* the driver's */
+    /* Room for one gather from all ranks, in each kind of memory. */
+    uint64_t *host_words, *device_words;
+    /* What a swap sends, where the library wants it, and host memory for what MPI brings a device.
+     */
+    rf_place outgoing;
+    char *landing;
+} rf_collectives;
+
+/* `all` gets `words` from each rank. Both are in the same kind of memory. */
+void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint64_t *mine,
+                           uint64_t *all, int64_t words, rf_error *err);
+/* Merges every rank's words, in place. */
+void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
+                           uint64_t *words, int64_t count, rf_error *err);
+/* Sends bytes of `outgoing` to one rank while another's arrive at `into`, in the back end's memory.
+ * Only those ranks take part. */
+void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
+                         int64_t received, rf_error *err);
+#endif

@@ -1,0 +1,25 @@
+/* src/runner/machine/resources.h: this rank's share of its host. */
+#ifndef RF_RUNNER_MACHINE_RESOURCES_H
+#define RF_RUNNER_MACHINE_RESOURCES_H
+#include "runner/machine/affinity.h"
+#include "runner/options.h"
+
+/* Collective. Fills in `threads`, `memory` and `scratch` where they ask for the default.
+ * Where Open MPI bound the rank by its own default, widens the calling thread's binding first, so
+ * call it before starting threads. A binding that the user or Slurm chose stays. */
+rf_status rf_resources_settle(const rf_ranks *ranks, rf_options *options, rf_error *err);
+/* Collective, and agrees. How many CPUs this rank would have to itself if each ran on its `cpus`.
+ */
+rf_status rf_resources_share(const rf_ranks *ranks, const rf_cpu_mask *cpus, double *share,
+                             rf_error *err);
+
+typedef struct {
+    int obstacle; /* errno, or 0 if files can be made there */
+    bool in_memory;
+    int64_t free_bytes;
+} rf_scratch_state;
+
+/* These two are local. */
+rf_scratch_state rf_scratch_examine(const char *folder);
+int64_t rf_peak_resident_bytes(void);
+#endif

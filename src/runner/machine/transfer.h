@@ -1,0 +1,41 @@
+/* src/runner/machine/transfer.h: moves bytes between host memory, device memory and files, and
+ * keeps the time. Each worker has a mover of its own. Local. */
+#ifndef RF_RUNNER_MACHINE_TRANSFER_H
+#define RF_RUNNER_MACHINE_TRANSFER_H
+#include "base/stages.h"
+#include "io/fs/file.h"
+#include "kernels/backend.h"
+
+typedef enum { RF_IN_HOST, RF_IN_DEVICE, RF_IN_SCRATCH } rf_medium;
+
+/* Byte `offset` of some memory, or of the scratch file. */
+typedef struct {
+    rf_medium medium;
+    char *memory;
+    rf_file *file;
+    int64_t offset;
+} rf_place;
+
+static inline rf_place rf_place_in_host(const void *memory) {
+    return (rf_place){.medium = RF_IN_HOST, .memory = (char *)memory};
+}
+static inline rf_place rf_place_after(rf_place place, int64_t bytes) {
+    place.offset += bytes;
+    return place;
+}
+
+typedef struct {
+    const rf_processor *processor;
+    int worker;
+    char *staging; /* between a device and a file; NULL on the CPU */
+    int64_t staging_bytes;
+} rf_mover;
+
+/* At most one side is a file. */
+rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf_error *err);
+/* In host memory. */
+void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count);
+/* Packs `count` rows that lie `step` rows apart, perhaps backwards. */
+rf_status rf_move_rows(rf_mover *mover, rf_place to, rf_place from, int64_t row_bytes, int64_t step,
+                       int64_t count, rf_error *err);
+#endif

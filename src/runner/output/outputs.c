@@ -1,0 +1,280 @@
+#include "io/fs/coherence.h"
+#include "runner/checkpoint/checkpoint.h"
+#include "runner/comm/signals.h"
+#include "runner/output/shared_writes.h"
+#include "runner/output/structure.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static int shards_of(const rf_output_file *file) { return RF_MAX(file->shards, 1); }
+
+/* The output's own path is the one after its shards', or its only one. */
+static int path_count(const rf_output_file *file) {
+    return file->shards > 1 ? file->shards + 1 : 1;
+}
+
+static rf_status find_path(const rf_output_file *file, int index, const char **path,
+                           char room[PATH_MAX], rf_error *err) {
+    bool is_shard = index < path_count(file) - 1;
+    *path = is_shard ? room : file->path;
+    return is_shard ? rf_output_shard_path(file->path, index, file->shards, room, err) : RF_OK;
+}
+
+/* The first of the job's first `count` outputs that has a file at `path`, or NULL. */
+static const rf_output_file *output_at(const rf_effects *effects, int count, const char *path) {
+    for (const rf_output_file *file = effects->files.at; count--; file++)
+        for (int i = 0; i < path_count(file); i++) {
+            char room[PATH_MAX];
+            const char *other;
+            if (find_path(file, i, &other, room, &(rf_error){0}) == RF_OK &&
+                rf_output_same_path(path, other))
+                return file;
+        }
+    return NULL;
+}
+
+static bool may_replace(const rf_request *request, const rf_checkpoint *checkpoint,
+                        const char *path) {
+    return request->options.overwrite || rf_checkpoint_made(checkpoint, path);
+}
+
+static rf_status check_path(const rf_request *request, const rf_effects *effects,
+                            const rf_catalog *catalog, const rf_checkpoint *checkpoint, int file,
+                            int index, bool free, rf_error *err) {
+    char room[PATH_MAX];
+    const char *path;
+    RF_TRY(find_path(&effects->files.at[file], index, &path, room, err));
+    if (rf_catalog_uses(catalog, path))
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is also an input; write to another file",
+                       path);
+    if (rf_output_same_path(path, request->job.file))
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is the job file; write to another file",
+                       path);
+    const rf_output_file *earlier = output_at(effects, file, path);
+    if (earlier)
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is already created on line %d", path,
+                       earlier->at.line_no);
+    if (free) rf_output_check(path, may_replace(request, checkpoint, path), err);
+done:
+    return err->status;
+}
+
+static void check_side_file(const rf_side_file *file, const rf_effects *effects,
+                            const rf_catalog *catalog, rf_error *err) {
+    const char *victim = rf_catalog_uses(catalog, file->path)                   ? "an input"
+                         : output_at(effects, effects->files.count, file->path) ? "an output"
+                                                                                : NULL;
+    if (victim)
+        rf_fail(err, RF_ERR_JOB, "--%s %s would replace %s", file->noun, file->path, victim);
+}
+
+rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
+                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           rf_error *err) {
+    for (int file = 0; request->ranks->rank == 0 && file < effects->files.count; file++) {
+        int paths = path_count(&effects->files.at[file]);
+        rf_error cause = {0};
+        for (int i = 0; i < paths && cause.status == RF_OK; i++) /* its own path first */
+            check_path(request, effects, catalog, checkpoint, file, (i + paths - 1) % paths, free,
+                       &cause);
+        rf_placed(&cause, effects->files.at[file].at, err);
+    }
+    for (int i = 0; request->ranks->rank == 0 && i < RF_SIDE_FILE_COUNT; i++)
+        if (request->side_files[i].path)
+            check_side_file(&request->side_files[i], effects, catalog, err);
+    return rf_agree(request->ranks, err);
+}
+
+static void make_lists(void *context) {
+    rf_outputs *outputs = context;
+    const rf_effects *effects = outputs->effects;
+    rf_arena *arena = outputs->request->arena;
+    outputs->first_parts = RF_NEW(arena, int, effects->files.count);
+    for (int file = 0; file < effects->files.count; file++) {
+        int shards = shards_of(&effects->files.at[file]);
+        outputs->first_parts[file] = outputs->parts.count;
+        for (int shard = 0; shard < shards; shard++)
+            RF_PUSH(arena, outputs->parts,
+                    (rf_part){file, shard % outputs->request->ranks->count, .shard = shard});
+        if (shards > 1) RF_PUSH(arena, outputs->parts, (rf_part){file, .is_view = true});
+    }
+    for (int i = 0; i < effects->datasets.count; i++)
+        outputs->offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
+    int64_t *offsets = outputs->offsets = RF_NEW(arena, int64_t, outputs->offset_count);
+    outputs->datasets = RF_NEW(arena, rf_laid_dataset, effects->datasets.count);
+    for (int i = 0; i < effects->datasets.count; i++) {
+        outputs->datasets[i].offsets = offsets;
+        offsets += shards_of(&effects->files.at[effects->datasets.at[i].file]);
+    }
+}
+
+/* Collective. Returns whether this rank finds the file system coherent. */
+static bool create_part(rf_outputs *outputs, rf_part *part, rf_error *err) {
+    const rf_request *request = outputs->request;
+    const rf_output_file *file = &outputs->effects->files.at[part->file];
+    char room[PATH_MAX], temporary[PATH_MAX] = "";
+    const char *path;
+    if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
+        part->owner == request->ranks->rank &&
+        rf_output_create(path, file->path, may_replace(request, outputs->checkpoint, path),
+                         &part->owned, err) == RF_OK &&
+        rf_structure_begin(outputs, part, err) == RF_OK &&
+        rf_output_settle(part->owned, err) == RF_OK)
+        snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
+    rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
+    if (!*temporary || part->is_view) return true;
+    rf_filler_open(temporary, path, !request->options.no_sync, &part->rows, err);
+    return rf_is_coherent(temporary);
+}
+
+static rf_status write_part(void *context, int64_t part, int64_t offset, const void *bytes,
+                            int64_t size, rf_error *err) {
+    const rf_outputs *outputs = context;
+    return rf_filler_write(outputs->parts.at[part].rows, offset, bytes, size, err);
+}
+
+static bool owns_part(void *context, int64_t part) {
+    const rf_outputs *outputs = context;
+    return outputs->parts.at[part].owned;
+}
+
+rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_part *part, int64_t offset,
+                          const void *bytes, int64_t size, rf_error *err) {
+    if (!outputs->pages) return rf_filler_write(part->rows, offset, bytes, size, err);
+    return rf_partial_pages_write(outputs->pages, part - outputs->parts.at, offset, bytes, size,
+                                  err);
+}
+
+rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
+                            const rf_effects *effects, rf_checkpoint *checkpoint,
+                            const char *scratch, rf_error *err) {
+    *outputs = (rf_outputs){.request = request, .effects = effects, .checkpoint = checkpoint};
+    rf_arena_guard(request->arena, make_lists, outputs, err);
+    bool is_coherent = true;
+    for (int i = 0; rf_agree(request->ranks, err) == RF_OK && i < outputs->parts.count; i++)
+        is_coherent &= create_part(outputs, &outputs->parts.at[i], err);
+    return rf_shared_writes_start(request->ranks, is_coherent,
+                                  (rf_shared_files){outputs, write_part, owns_part}, scratch,
+                                  &outputs->pages, err);
+}
+
+static bool leads_dataset(const rf_sink *sink) { return sink->dataset >= 0 && sink->leaf == 0; }
+
+static rf_status lay_out_here(rf_outputs *outputs, rf_known *known, const rf_program *program,
+                              rf_error *err) {
+    for (int i = 0; i < program->sinks.count; i++)
+        if (leads_dataset(&program->sinks.at[i]))
+            RF_TRY(rf_structure_form(outputs, known, program->sinks.at[i].dataset, err));
+    for (int index = 0; index < outputs->parts.count; index++) {
+        const rf_part *part = &outputs->parts.at[index];
+        if (!part->owned) continue;
+        for (int i = 0; i < program->sinks.count; i++) {
+            const rf_sink *sink = &program->sinks.at[i];
+            if (leads_dataset(sink) &&
+                outputs->effects->datasets.at[sink->dataset].file == part->file)
+                RF_TRY(rf_structure_add_dataset(outputs, part, sink->dataset, err));
+        }
+        RF_TRY(rf_output_settle(part->owned, err));
+    }
+done:
+    return err->status;
+}
+
+rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
+                             rf_error *err) {
+    bool any = false;
+    for (int i = 0; i < program->sinks.count; i++) any |= leads_dataset(&program->sinks.at[i]);
+    if (!any) return err->status;
+    lay_out_here(outputs, known, program, err);
+    /* A new offset is still 0 on all ranks but its owner. */
+    if (rf_agree(outputs->request->ranks, err) == RF_OK)
+        rf_ranks_reduce(outputs->request->ranks, RF_COMBINE_MAX, (uint64_t *)outputs->offsets,
+                        (size_t)outputs->offset_count);
+    return err->status;
+}
+
+const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard) {
+    int file = outputs->effects->datasets.at[dataset].file;
+    return &outputs->parts.at[outputs->first_parts[file] + shard];
+}
+
+/* So that no view ever shows a mixture of old and new shards, an old view goes before they come,
+ * and the new one after them. */
+typedef enum { FINISH, CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
+
+static void take_step(const rf_part *part, commit_step step, bool sync, rf_error *err) {
+    if (step == FINISH) rf_output_finish(part->owned, sync, err);
+    if (step == CLEAR_VIEWS && part->is_view) rf_output_clear_path(part->owned, err);
+    if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
+}
+
+/* Collective, and agrees. A signal that comes after this lets the run finish. */
+static rf_status last_chance(const rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
+    if (rf_catalog_verify(catalog, err) != RF_OK) return err->status;
+    rf_stop_choose(RF_STOP_PATIENTLY);
+    if (rf_stop_verdict(outputs->request->ranks, err) != RF_OK) return err->status;
+    return rf_checkpoint_announce(outputs->checkpoint, err);
+}
+
+/* For the owner of the file that takes an output's own path. */
+static void note_view(const rf_outputs *outputs, rf_part *part, rf_error *err) {
+    const rf_output_file *file = &outputs->effects->files.at[part->file];
+    const int64_t shards = file->shards;
+    rf_value count = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &shards}};
+    if (part->is_view) rf_output_set_attribute(part->owned, "/", RF_SHARDS_ATTRIBUTE, &count, err);
+    if (outputs->request->options.overwrite) part->replaced = rf_old_view_at(file->path);
+}
+
+/* One stays if it is protected, or if this job has read or written it. */
+static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catalog,
+                              const rf_part *part) {
+    const rf_effects *effects = outputs->effects;
+    const rf_output_file *file = &effects->files.at[part->file];
+    for (int i = 0; i < part->replaced.shards && part->replaced.shards != file->shards; i++) {
+        char path[PATH_MAX];
+        rf_error reason = {0};
+        if (rf_output_shard_path(file->path, i, part->replaced.shards, path, &reason) == RF_OK &&
+            rf_output_check(path, true, &reason) == RF_OK && !rf_catalog_uses(catalog, path) &&
+            !output_at(effects, effects->files.count, path) &&
+            rf_is_old_shard(part->replaced, path))
+            unlink(path);
+    }
+}
+
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+                            rf_error *err) {
+    const rf_ranks *ranks = outputs->request->ranks;
+    bool sync = !outputs->request->options.no_sync;
+    rf_part *parts = outputs->parts.at;
+    int count = outputs->parts.count;
+    rf_shared_writes_flush(ranks, outputs->pages, err);
+    for (int i = 0; i < count; i++) {
+        bool is_shard = !parts[i].is_view && outputs->effects->files.at[parts[i].file].shards > 1;
+        if (parts[i].owned && !is_shard && err->status == RF_OK) note_view(outputs, &parts[i], err);
+        if (parts[i].owned && err->status == RF_OK)
+            rf_structure_complete(outputs, known, &parts[i], err);
+        rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
+        parts[i].rows = NULL;
+    }
+    for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++) {
+        if (step == CLEAR_VIEWS && last_chance(outputs, catalog, err) != RF_OK) break;
+        for (int i = 0; i < count && err->status == RF_OK; i++)
+            if (parts[i].owned) take_step(&parts[i], step, sync, err);
+    }
+    for (int i = 0; i < count && err->status != RF_OK; i++)
+        if (parts[i].owned) rf_output_revert(parts[i].owned);
+    for (int i = 0; i < count && err->status == RF_OK; i++)
+        remove_old_shards(outputs, catalog, &parts[i]);
+    return err->status;
+}
+
+void rf_outputs_close(rf_outputs *outputs) {
+    for (int i = 0; i < outputs->parts.count; i++) {
+        rf_error of_no_consequence = {0};
+        rf_filler_close(outputs->parts.at[i].rows, false, &of_no_consequence);
+        rf_output_close(outputs->parts.at[i].owned);
+    }
+    rf_partial_pages_close(outputs->pages);
+    *outputs = (rf_outputs){0};
+}

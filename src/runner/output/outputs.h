@@ -1,0 +1,83 @@
+/* src/runner/output/outputs.h: a job's output files, which their owners lay out and all ranks fill.
+ * Calls that can fail are collective, and agree. */
+#ifndef RF_RUNNER_OUTPUT_OUTPUTS_H
+#define RF_RUNNER_OUTPUT_OUTPUTS_H
+#include "io/fs/parallel_write.h"
+#include "io/fs/partial_pages.h"
+#include "io/hdf5/write/old_shards.h"
+#include "io/hdf5/write/output.h"
+#include "runner/engine/run.h"
+#include "runner/state/catalog.h"
+#include "runner/state/results.h"
+
+typedef struct rf_checkpoint rf_checkpoint;
+
+/* A file on the disk: a whole output, one of its shards, or the view over them. */
+typedef struct {
+    int file, owner;
+    int shard; /* 0 for a whole output */
+    bool is_view;
+    rf_output *owned;     /* on the owner */
+    rf_filler *rows;      /* on every rank, but for a view */
+    rf_old_view replaced; /* on the owner: what was at the output's own path */
+} rf_part;
+
+/* Known once the dataset is laid out. */
+typedef struct {
+    rf_output_form form, stream; /* the second is in the rows of the dataset's node */
+    int64_t *offsets;            /* by shard, if it is flat */
+} rf_laid_dataset;
+
+/* Start as {0}. */
+typedef struct {
+    const rf_request *request;
+    const rf_effects *effects;
+    rf_checkpoint *checkpoint; /* or NULL */
+    RF_LIST(rf_part) parts;    /* each output's shards, and then its view */
+    int *first_parts;          /* by file */
+    rf_partial_pages *pages;   /* NULL if any rank may write any bytes; it knows parts by index */
+    rf_laid_dataset *datasets;
+    int64_t *offsets, offset_count; /* of all the datasets */
+} rf_outputs;
+
+/* Refuses outputs and side files that are inputs or each other; with `free`, also those that cannot
+ * be made. */
+rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
+                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           rf_error *err);
+rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
+                            const rf_effects *effects, rf_checkpoint *checkpoint,
+                            const char *scratch, rf_error *err);
+/* Makes room in the files for the datasets that the program writes. */
+rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
+                             rf_error *err);
+const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
+
+/* Local, from any thread. Writes bytes into the space that a part has for flat datasets. */
+rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_part *part, int64_t offset,
+                          const void *bytes, int64_t size, rf_error *err);
+/* Local. Writes packed bytes of a flat dataset, from byte `at` of its stream. */
+typedef struct {
+    const rf_outputs *outputs;
+    int dataset;
+    bool only_own_shards;
+} rf_flat_writer;
+rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, const char *from,
+                                int64_t bytes, rf_error *err);
+/* Local, for the shard's owner. Writes rows of any other dataset, as encoded chunks, or packed if
+ * its elements are converted. `row` counts from the start of the shard. */
+typedef struct {
+    int dataset, shard;
+    int64_t row, rows, size;
+    const rf_encoded_chunk *chunks;
+    const char *bytes;
+} rf_band_bytes;
+rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *band,
+                                rf_error *err);
+
+/* Adds the rest of their structure. Once every file is whole, gives each its name, unless an input
+ * has changed or a stop is wanted, and removes the shards of the views that they replace. */
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+                            rf_error *err);
+void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
+#endif

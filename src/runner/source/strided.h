@@ -1,0 +1,17 @@
+/* src/runner/source/strided.h: feeds the rows of a PATTERN node (graph/node.h).
+ * Rows are counted from the node's first, and `column` is where the first of them goes. */
+#ifndef RF_RUNNER_SOURCE_STRIDED_H
+#define RF_RUNNER_SOURCE_STRIDED_H
+#include "runner/pipeline/pipeline.h"
+
+/* Gives a source that has its origin its `walk`, and the rows and the layout that follow. */
+rf_status rf_pattern_open(rf_pipeline *p, rf_source *source, rf_error *err);
+/* The host memory in which ranks swap a batch's elements. */
+int64_t rf_pattern_swapping_bytes(const rf_pipeline *p, const rf_source *source);
+
+/* Reads what this rank has of the rows, unless the exchange is to do that. */
+rf_status rf_pattern_read(const rf_pipeline *p, const rf_source *source, rf_range rows,
+                          rf_place column, rf_mover *mover, rf_error *err);
+/* Collective. Gets the rest of the slot's rows from their owners. */
+void rf_pattern_exchange(const rf_slot *slot, const rf_source *source, rf_error *err);
+#endif

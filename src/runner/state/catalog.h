@@ -1,0 +1,35 @@
+/* src/runner/state/catalog.h: the input files that a job has opened, as the job's host.
+ * Their metadata is read once (metadata_exchange.h), and all ranks remember it. So a call to the
+ * host is collective and agrees, unless it has been made before. It agrees first, too: a rank whose
+ * evaluation has failed meets the others there by calling rf_agree. The rest is local. */
+#ifndef RF_RUNNER_STATE_CATALOG_H
+#define RF_RUNNER_STATE_CATALOG_H
+#include "base/map.h"
+#include "io/multifile/metadata.h"
+#include "lang/lower/host.h"
+#include "runner/comm/ranks.h"
+#include "runner/options.h"
+
+/* Start as {0}. */
+typedef struct {
+    const rf_ranks *ranks;
+    int64_t most_rows;
+    rf_join *join;        /* on rank 0 */
+    rf_join *scout;       /* for this rank's share of many files */
+    size_t *report_sizes; /* by rank */
+    rf_arena arena;
+    rf_map file_sets; /* by their paths, and by the patterns that gave those */
+    uint64_t order;   /* a digest of the paths that patterns have given, in their order */
+    RF_LIST(rf_joined *) datasets;
+} rf_catalog;
+
+/* Fills in all but `compute`. Its context is the catalog. */
+rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
+/* Closes the files that planning has left open, before rows are read. */
+void rf_catalog_rest(rf_catalog *catalog);
+/* Whether the job reads `path`, under any name. Only rank 0 knows. */
+bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
+/* Collective, and agrees. Fails if an input is no longer as it was when it was first opened. */
+rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err);
+void rf_catalog_close(rf_catalog *catalog);
+#endif

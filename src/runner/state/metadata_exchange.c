@@ -1,0 +1,84 @@
+#include "runner/state/metadata_exchange.h"
+
+#include "runner/comm/signals.h"
+
+#include <stdlib.h>
+
+/* Most answers fit in the message that announces them. */
+enum { SHORT_ANSWER_BYTES = 1000 };
+
+static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
+    if (err->status != RF_OK) rf_reraise(&catalog->arena, err, (rf_pos){0});
+}
+
+void rf_catalog_meet(rf_catalog *catalog) {
+    rf_error err = {0};
+    rf_stop_verdict(catalog->ranks, &err);
+    raise_if_failed(catalog, &err);
+}
+
+static rf_blob scout_share(const rf_catalog *catalog, rf_question question) {
+    int64_t files = question.path_count, rank = catalog->ranks->rank, ranks = catalog->ranks->count;
+    question.paths += files * rank / ranks;
+    question.path_count = (int)(files * (rank + 1) / ranks - files * rank / ranks);
+    return question.path_count ? rf_join_scout(catalog->scout, &question) : (rf_blob){0};
+}
+
+/* Rank 0 takes them one at a time, so that it holds no more than the largest. */
+static rf_status gather_reports(rf_catalog *catalog, rf_blob mine, rf_error *err) {
+    const rf_ranks *ranks = catalog->ranks;
+    size_t *sizes = catalog->report_sizes, largest = 0;
+    rf_ranks_gather(ranks, &mine.size, sizes, sizeof *sizes);
+    for (int rank = 0; rank < ranks->count; rank++) largest = RF_MAX(largest, sizes[rank]);
+    if (!largest) return RF_OK;
+    char *room = ranks->rank ? NULL : malloc(largest);
+    if (!ranks->rank && !room) rf_fail_memory(err);
+    if (room) rf_join_adopt(catalog->join, mine, err);
+    RF_TRY(rf_agree(ranks, err));
+    if (!room) rf_ranks_swap(ranks, 0, mine.bytes, mine.size, 0, NULL, 0);
+    for (int rank = 1; room && rank < ranks->count; rank++) {
+        rf_ranks_swap(ranks, 0, NULL, 0, rank, room, sizes[rank]);
+        if (err->status == RF_OK) rf_join_adopt(catalog->join, (rf_blob){room, sizes[rank]}, err);
+    }
+    rf_agree(ranks, err);
+done:
+    free(room);
+    return err->status;
+}
+
+const char *rf_consult(rf_catalog *catalog, const rf_question *question) {
+    const rf_ranks *ranks = catalog->ranks;
+    bool is_shared = ranks->count > 1 && question->path_count > 1 && question->kind != RF_ASK_PATHS;
+    struct {
+        bool failed;
+        size_t size;
+        char bytes[SHORT_ANSWER_BYTES];
+    } head;
+    memset(&head, 0, sizeof head);
+    rf_error err = {0};
+    if (ranks->rank == 0 && !catalog->join) rf_join_open(&catalog->join, &err);
+    if (is_shared && !catalog->scout) {
+        catalog->report_sizes = RF_NEW(&catalog->arena, size_t, ranks->count);
+        rf_join_open(&catalog->scout, &err);
+    }
+    raise_if_failed(catalog, &err);
+    rf_catalog_meet(catalog);
+    if (is_shared) gather_reports(catalog, scout_share(catalog, *question), &err);
+    raise_if_failed(catalog, &err);
+
+    rf_blob answer = {0};
+    head.failed = ranks->rank == 0 && rf_join_answer(catalog->join, question, &answer, &err);
+    head.size = answer.size;
+    if (answer.size) memcpy(head.bytes, answer.bytes, RF_MIN(head.size, sizeof head.bytes));
+    rf_ranks_broadcast(ranks, 0, &head, sizeof head);
+    if (head.failed) rf_agree(ranks, &err);
+    raise_if_failed(catalog, &err);
+    if (head.size <= sizeof head.bytes)
+        return rf_arena_copy(&catalog->arena, head.bytes, head.size);
+
+    char *whole = rf_arena_alloc(&catalog->arena, head.size, 1);
+    if (answer.size) memcpy(whole, answer.bytes, head.size);
+    rf_catalog_meet(catalog);
+    rf_ranks_broadcast(ranks, 0, whole, head.size);
+    return whole;
+}

@@ -1,0 +1,61 @@
+/* src/runner/state/store.h: arrays kept between passes, in segments that stay on the rank that made
+ * them. A segment's bytes go to device memory, or else host memory, while the store holds less than
+ * half of that budget, and then to a scratch file. Every rank knows every segment's rows and owner.
+ * Local. Change a store from the driver thread; a finished array may be read from any. */
+#ifndef RF_RUNNER_STATE_STORE_H
+#define RF_RUNNER_STATE_STORE_H
+#include "runner/machine/memory.h"
+#include "runner/machine/transfer.h"
+
+/* Rows first, first + step, ...: `count` of them. */
+typedef struct {
+    int64_t first, step, count;
+} rf_range;
+
+typedef struct {
+    int64_t first, rows;
+    int owner;
+    rf_place place; /* on the owner; aligned and padded like a column */
+} rf_segment;
+
+/* Start as {.row_bytes = n}. */
+typedef struct {
+    int64_t row_bytes, rows;
+    rf_segment *segments; /* in order, and none empty */
+    int64_t segment_count, segment_capacity;
+    struct rf_store_block *blocks;
+    int64_t own_bytes;
+} rf_stored;
+
+typedef struct {
+    rf_memory *tiers[2]; /* tried in order; may be NULL */
+    int64_t most_in_tier;
+    const char *scratch_folder;
+    rf_file *scratch;
+    int64_t scratch_end, scratch_used;
+    struct rf_store_block *dropped; /* of the scratch file, until they are swept */
+} rf_store;
+
+void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host, const char *scratch_folder);
+void rf_store_close(rf_store *store); /* after its arrays are dropped */
+
+/* Adds counts[r] rows from each rank r in turn. This rank's are to be moved to *mine. */
+rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
+                          int ranks, rf_place *mine, rf_error *err);
+void rf_store_drop(rf_store *store, rf_stored *array);
+/* Gives back the scratch space of the arrays that have been dropped. */
+void rf_store_sweep(rf_store *store);
+
+/* The segment that holds the row. */
+const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
+
+/* The rows of a range that lie in one segment: `count` of them, from the range's row `at`. */
+typedef struct {
+    int64_t at, count;
+    const rf_segment *segment;
+    rf_place place; /* of the first of them */
+} rf_overlap;
+
+/* Steps to the next overlap, starting from {0}. False after the last. */
+bool rf_stored_next(const rf_stored *array, rf_range range, rf_overlap *overlap);
+#endif

@@ -1,0 +1,290 @@
+/* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
+#include "base/text.h"
+#include "graph/move.h"
+#include "io/multifile/dataset.h"
+#include "kernels/cuda/source.h"
+#include "runner/engine/engine.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    FILE *out;
+    const rf_engine *engine;
+    int64_t read, written, kept, most_kept; /* bytes, at most; -1 once the data decide */
+    bool may_skip, exchanges; /* an exchange's batches leave the store little memory */
+} explaining;
+
+static int64_t most_bytes(const rf_rows *rows, const rf_node *node) {
+    return rf_rows_at_most(rows) == RF_UNKNOWN
+               ? RF_UNKNOWN
+               : rf_bytes_times(rf_rows_at_most(rows), rf_node_row_bytes(node));
+}
+
+static void add(int64_t *total, int64_t bytes) {
+    *total = *total == RF_UNKNOWN || bytes == RF_UNKNOWN ? RF_UNKNOWN : *total + bytes;
+}
+
+static void print_amount(FILE *out, int64_t bytes, bool exact) {
+    if (bytes == RF_UNKNOWN)
+        fputs("a size that the data decide", out);
+    else
+        fprintf(out, "%s%s", exact || !bytes ? "" : "up to ", rf_size_text(bytes).text);
+}
+
+/* Ends a line with the array's type and size, and returns that size. */
+static int64_t print_array(FILE *out, const rf_rows *rows, const rf_node *node) {
+    fprintf(out, ": %s", rf_dtype_name(node->dtype));
+    for (int axis = 1; axis < node->shape.ndim; axis++)
+        fprintf(out, " x %" PRId64, node->shape.dim[axis]);
+    fputs(", ", out);
+    print_amount(out, most_bytes(rows, node), rows->length->kind == RF_NODE_CONST);
+    fputc('\n', out);
+    return most_bytes(rows, node);
+}
+
+static void explain_read(const explaining *e, const rf_feed *feed) {
+    static const char *const routes[] = {[RF_JOINED_DIRECT] = "directly on all threads",
+                                         [RF_JOINED_DECODED] = "decoded on all threads",
+                                         [RF_JOINED_THROUGH_LIBRARY] =
+                                             "through libhdf5 on one thread"};
+    const rf_dataset_info *dataset = feed->origin->dataset;
+    rf_joined_layout layout =
+        rf_joined_describe(dataset->handle, e->engine->machine.options.threads);
+    fprintf(e->out, "  read     %s in %s", dataset->name, dataset->file);
+    if (layout.part_count > 1) fprintf(e->out, " (%d parts)", layout.part_count);
+    fprintf(e->out, ", %s%s",
+            feed->follows ? "another field of the same chunks" : routes[layout.route],
+            feed->gates ? ", only near rows that a mask keeps" : "");
+}
+
+static void explain_feeds(explaining *e, const rf_program *program) {
+    for (int i = 0; i < program->feeds.count; i++) {
+        const rf_node *origin = program->feeds.at[i].origin;
+        const rf_dataset_info *dataset = origin->dataset;
+        if (dataset)
+            explain_read(e, &program->feeds.at[i]);
+        else
+            fprintf(e->out, "  %s the array from line %d",
+                    rf_node_is_runs(origin) ? "merge    the runs of" : "fetch   ",
+                    origin->complaint.at.line_no);
+        const rf_node *part = program->feeds.at[i].part;
+        int64_t bytes = print_array(e->out, part->shape.rows, part);
+        if (dataset && bytes > most_bytes(origin->shape.rows, origin))
+            bytes = most_bytes(origin->shape.rows, origin); /* windows and copies share a read */
+        if (dataset) add(&e->read, bytes);
+        e->may_skip |= program->feeds.at[i].gates != 0;
+    }
+}
+
+static void explain_gathers(explaining *e, const rf_program *program) {
+    for (int i = 0; i < program->gathers.count; i++) {
+        const rf_gather *gather = &program->gathers.at[i];
+        for (int leaf = 0; gather->table < 0 && leaf < gather->leaves.count; leaf++) {
+            rf_feed feed = gather->leaves.at[leaf];
+            feed.follows = leaf > 0;
+            if (feed.origin->dataset)
+                explain_read(e, &feed);
+            else
+                fprintf(e->out, "  fetch    the array from line %d",
+                        feed.origin->complaint.at.line_no);
+            fputs(", only near rows that an index lists", e->out);
+            int64_t bytes = print_array(e->out, feed.origin->shape.rows, feed.origin);
+            if (feed.origin->dataset) add(&e->read, bytes);
+            e->may_skip = true;
+        }
+    }
+}
+
+static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *sink) {
+    static const char *const codecs[] = {
+        [RF_GZIP] = "gzip", [RF_ZSTD] = "zstd", [RF_LZ4] = "lz4", [RF_LZF] = "lzf"};
+    const rf_output_dataset *dataset = &effects->datasets.at[sink->dataset];
+    const rf_output_file *file = &effects->files.at[dataset->file];
+    const rf_storage *storage = &dataset->storage;
+    fprintf(out, "  write    %s in %s", dataset->name, file->path);
+    if (file->shards > 1) fprintf(out, " (%d shards)", file->shards);
+    if (dataset->node->kind == RF_NODE_BUNDLE && dataset->node->arg_count > 1)
+        fprintf(out, ", field %d of %d", sink->leaf + 1, dataset->node->arg_count);
+    if (storage->is_exact && storage->chunked) {
+        fputs(", in the input's chunks, as they are stored", out);
+        return;
+    }
+    if (storage->chunked) fputs(storage->shuffle ? ", in shuffled chunks" : ", in chunks", out);
+    if (storage->compression) fprintf(out, " with %s", codecs[storage->compression]);
+    if (storage->has_level) fprintf(out, " level %d", storage->level);
+    if (storage->chunked && storage->like && storage->like->filters.count &&
+        !storage->sets_compression)
+        fputs(" with the input's filters", out);
+}
+
+static void explain_sinks(explaining *e, const rf_pass *pass) {
+    const rf_effects *effects = &e->engine->graph.effects;
+    for (int i = 0; i < pass->program.sinks.count; i++) {
+        const rf_sink *sink = &pass->program.sinks.at[i];
+        if (sink->dataset >= 0) {
+            explain_write(e->out, effects, sink);
+            add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
+        } else if (sink->role != RF_SINK_PLAIN) {
+            fprintf(e->out, "  keep     sorted runs of the %s from line %d",
+                    sink->key_holder ? "keys" : "array", sink->node->complaint.at.line_no);
+            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
+        } else if (!pass->minor) {
+            fprintf(e->out, "  keep     the array from line %d%s", sink->node->complaint.at.line_no,
+                    sink->whole ? ", whole on every rank" : "");
+            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
+        }
+    }
+}
+
+static void explain_work(const explaining *e, const rf_program *program) {
+    int kernels = 0, filters = 0, scans = 0, reductions = 0;
+    for (int i = 0; i < program->steps.count; i++) {
+        const rf_step *step = &program->steps.at[i];
+        kernels += step->kind != RF_STEP_SCAN;
+        filters += step->kind == RF_STEP_KERNEL && step->kernel.defines >= 0;
+        scans += step->kind == RF_STEP_SCAN;
+    }
+    for (int i = 0; i < program->accumulators.count; i++)
+        reductions +=
+            program->accumulators.at[i].counted_space < 0 && program->accumulators.at[i].owner == i;
+    fprintf(e->out, "  compute  fused kernels %d, filters %d, scans %d, reductions %d\n", kernels,
+            filters, scans, reductions);
+    fprintf(e->out,
+            "  combine  collectives: all-gathers in each round %d, all-reduces at the end %d\n",
+            filters + scans + 1, reductions);
+    int merged = 0;
+    for (int i = 0; i < program->feeds.count; i++)
+        merged += program->feeds.at[i].key_holder != NULL;
+    if (merged)
+        fprintf(e->out, "  exchange arrays that go from all ranks to all in each round: %d\n",
+                merged);
+}
+
+static int64_t decoding_bytes(const rf_feed *feed, int threads) {
+    const rf_dataset_info *dataset = feed->origin->dataset;
+    return dataset && !feed->follows ? rf_joined_describe(dataset->handle, threads).cache_bytes : 0;
+}
+
+static void explain_memory(explaining *e, const rf_program *program) {
+    const rf_options *options = &e->engine->machine.options;
+    if (!program->columns.count) return;
+    int64_t rows = rf_rows_at_most(program->spaces.at[0].rows), batch[2];
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        batch[on_gpu] = rf_pass_preferred_rows(program, options, on_gpu, RF_MAX(rows, 0));
+        if (rows != RF_UNKNOWN) batch[on_gpu] = RF_MIN(batch[on_gpu], rows);
+    }
+    fprintf(e->out,
+            "  memory   batches of up to %" PRId64 " rows in %s; on a GPU, %" PRId64 " rows in %s",
+            batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0], false)).text, batch[1],
+            rf_size_text(rf_pass_column_bytes(program, batch[1], true)).text);
+    int64_t decoding = 0;
+    for (int i = 0; i < program->feeds.count; i++)
+        decoding += decoding_bytes(&program->feeds.at[i], options->threads);
+    for (int i = 0; i < program->gathers.count; i++)
+        if (program->gathers.at[i].table < 0)
+            decoding += decoding_bytes(program->gathers.at[i].leaves.at, options->threads);
+    if (decoding) fprintf(e->out, "; %s to decode chunks", rf_size_text(decoding).text);
+    fputc('\n', e->out);
+}
+
+/* With any keys that are kept with it. */
+static int64_t kept_bytes(const rf_plan *plan, const rf_node *node) {
+    int64_t bytes = 0;
+    for (int pass = 0; pass < plan->passes.count; pass++) {
+        const rf_program *program = &plan->passes.at[pass].program;
+        for (int i = 0; !plan->passes.at[pass].minor && i < program->sinks.count; i++) {
+            const rf_sink *sink = &program->sinks.at[i];
+            if (sink->dataset < 0 && (sink->key_holder ? sink->key_holder : sink->node) == node)
+                bytes += most_bytes(sink->node->shape.rows, sink->node);
+        }
+    }
+    return bytes;
+}
+
+static void explain_pass(explaining *e, const rf_pass *pass, int number) {
+    const rf_rows *root = pass->program.spaces.at[0].rows;
+    if (rf_rows_at_most(root) == RF_UNKNOWN)
+        fprintf(e->out, "pass %d: as many rows as the data decide\n", number);
+    else
+        fprintf(e->out, "pass %d: %s%" PRId64 " rows\n", number,
+                root->length->kind == RF_NODE_CONST ? "" : "up to ", rf_rows_at_most(root));
+    explain_feeds(e, &pass->program);
+    explain_gathers(e, &pass->program);
+    e->exchanges |= rf_program_exchanges(&pass->program);
+    explain_work(e, &pass->program);
+    explain_sinks(e, pass);
+    explain_memory(e, &pass->program);
+    e->most_kept = e->kept == RF_UNKNOWN ? RF_UNKNOWN : RF_MAX(e->most_kept, e->kept);
+    for (int i = 0; i < pass->expiring.count && e->kept != RF_UNKNOWN; i++)
+        e->kept -= RF_MIN(e->kept, kept_bytes(&e->engine->plan, pass->expiring.at[i]));
+}
+
+static void explain_totals(const explaining *e) {
+    const rf_options *options = &e->engine->machine.options;
+    int ranks = e->engine->request->ranks->count;
+    fputs("in all\n  read     ", e->out);
+    print_amount(e->out, e->read, !e->may_skip);
+    fputs("\n  write    ", e->out);
+    print_amount(e->out, e->written, false);
+    fprintf(e->out, "\n  memory   a budget of %s on each rank (ranks %d, threads %d); kept: ",
+            rf_size_text(options->memory).text, ranks, options->threads);
+    print_amount(e->out, e->most_kept, false);
+    fputs("\n  scratch  ", e->out);
+    int64_t held = rf_bytes_times(options->memory / (e->exchanges ? 16 : 2), ranks);
+    int64_t spilled = RF_MAX(e->most_kept - held, 0);
+    print_amount(e->out, e->most_kept == RF_UNKNOWN ? RF_UNKNOWN : spilled, false);
+    fprintf(e->out, " in %s\n", options->scratch);
+}
+
+static void explain_plan(const rf_engine *engine, FILE *out) {
+    explaining e = {.out = out, .engine = engine};
+    if (engine->pass_count)
+        fprintf(out, "while planning: %d passes, to learn shapes or names that the data decide\n",
+                engine->pass_count);
+    for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        if (!pass->minor) explain_pass(&e, pass, ++number);
+    }
+    bool titled = false;
+    for (int i = 0; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        for (int s = 0; pass->minor && !titled && s < pass->program.sinks.count; s++)
+            if (pass->program.sinks.at[s].dataset >= 0)
+                titled = fputs("from small results\n", out) >= 0;
+        if (pass->minor) explain_sinks(&e, pass);
+    }
+    explain_totals(&e);
+}
+
+static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err) {
+    rf_cuda_tuning tuning = rf_cuda_default_tuning;
+    rf_tuning_turn_all(&tuning, &engine->options.knobs);
+    for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
+        const rf_pass *pass = &engine->plan.passes.at[i];
+        if (pass->minor) continue;
+        char *source = NULL;
+        RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &tuning, &source, err));
+        fprintf(out, "// ==== pass %d\n%s", ++number, source);
+        free(source);
+    }
+done:
+    return err->status;
+}
+
+rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_error *err) {
+    /* A plan is the same for any device, and explaining should work where there is none. */
+    rf_request on_cpu = *request;
+    on_cpu.options.device = RF_DEVICE_CPU;
+    on_cpu.options.collectives = RF_COLLECTIVES_MPI;
+    rf_engine engine = {.request = &on_cpu};
+    RF_TRY(rf_engine_plan(&engine, err));
+    RF_TRY(rf_outputs_check(request, &engine.graph.effects, &engine.catalog, NULL, false, err));
+    RF_TRY(rf_engine_start(&engine, err));
+    if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
+    if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);
+    rf_agree(request->ranks, err);
+done:
+    rf_engine_close(&engine);
+    return err->status;
+}

@@ -1,0 +1,176 @@
+"""The manual is true: its examples run, its links lead somewhere, and its lists are whole.
+
+A `python` block is a job. In the tutorial it opens with its file's name, and elsewhere it may use
+the names in GIVEN. A `python recipe` block defines an algorithm, and is not run. A `console` block
+in the tutorial is commands and what they print, where `...` matches anything.
+"""
+
+import ast
+import doctest
+import re
+import shlex
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+
+from harness import JOBS, ROOT
+from setups import Setup, check_job
+
+DOCS = ROOT / "docs"
+TUTORIAL = DOCS / "tutorial.md"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
+FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.M | re.S)
+
+GIVEN = """
+src, out = open("in.h5"), create("given.h5")
+x, y, a, b, e, label, train = [src[k][:] for k in ["x", "y", "a", "b", "e", "label", "train"]]
+t2m, month, frames, signal = [src[k][:] for k in ["t2m", "month", "frames", "signal"]]
+data, indptr, picked = [src[k][:] for k in ["data", "indptr", "picked"]]
+"""
+NOT_ARRAYS = {"src", "out", "rng"}
+
+
+def blocks(page, kind):
+    return [text for its_kind, text in FENCED.findall(page.read_text()) if its_kind == kind]
+
+
+def write_inputs(riffle):
+    rng, rows = np.random.default_rng(0), 240
+
+    def floats(*row):
+        return rng.normal(size=(rows, *row)).astype("f4")
+
+    vertex = [("u", "f4"), ("v", "f4")]
+    fields = [("id", "i8"), ("tag", "S4"), ("vertex", vertex), ("energy", "f4")]
+    events = np.zeros(rows, [*fields, ("x", "f8"), ("y", "f8")])
+    events["id"], events["tag"], events["vertex"]["u"] = np.arange(rows), b"mu", floats()
+    events["energy"], events["x"], events["y"] = 5 + floats(), floats(), floats()
+    indptr = np.cumsum([0, *rng.integers(0, 5, rows)])
+    arrays = {"x": floats(3) + floats(1), "y": floats(3), "a": floats(2, 3), "b": floats(2, 3)}
+    arrays |= {"e": floats(), "label": np.arange(rows) % 10, "train": floats() > 0}
+    arrays |= {"t2m": floats(2, 3), "month": np.arange(rows) % 12}
+    arrays |= {"frames": floats(4), "signal": 3 + floats(), "picked": rng.integers(0, rows, 20)}
+    arrays |= {"data": rng.uniform(1, 2, indptr[-1]), "indptr": indptr, "events": events}
+    arrays |= {"particles/pos": floats(3), "particles/energy": floats()}
+    arrays |= {"table/age": floats(), "table/raw_age": floats(), "table/pos": floats(3)}
+    arrays |= {"time": np.arange(rows), "lat": np.arange(3.0), "temp": floats(3)}
+    riffle.write("in.h5", **arrays)
+
+    parts = ["runs/snap.0.h5", "runs/snap.1.h5", "a.h5", "more/b.h5"]
+    for part in parts:
+        (riffle.folder / part).parent.mkdir(exist_ok=True)
+        riffle.write(part, **{"particles/pos": floats(3)})
+    (riffle.folder / "runs.txt").write_text("\n".join(parts))
+
+
+def with_results(example):
+    """The example as a whole job, which also writes every array that it gives a name."""
+    assignments = [each for each in ast.parse(example).body if isinstance(each, ast.Assign)]
+    targets = [node for each in assignments for to in each.targets for node in ast.walk(to)]
+    stored = [node for node in targets if isinstance(getattr(node, "ctx", None), ast.Store)]
+    names = {node.id for node in stored if isinstance(node, ast.Name)} - NOT_ARRAYS
+    writes = [f'named["/ulp4/{name}"] = {name}' for name in sorted(names)]
+    return "\n".join([GIVEN, example, 'named = create("named.h5")', *writes])
+
+
+EXAMPLES = [
+    pytest.param(example, id=f"{page.stem}-{number}")
+    for page in PAGES
+    if page != TUTORIAL
+    for number, example in enumerate(blocks(page, "python"), 1)
+]
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_example_agrees_with_the_oracle(riffle, example):
+    write_inputs(riffle)
+    files = {"input": "in.h5", "output": "out.h5"}
+    params = {name: path for name, path in files.items() if f'param("{name}")' in example}
+    check_job(riffle, with_results(example), [Setup()], params)
+
+
+def type_in(riffle, line):
+    """Runs `[VARIABLE=value ...] riffle ...` on the CPU."""
+    words = shlex.split(line)
+    program = words.index("riffle")
+    env = {"RIFFLE_DEVICE": "cpu"} if words[program + 1] != "submit" else {"RIFFLE_MPI": "pmix"}
+    env |= dict(word.split("=") for word in words[:program])
+    return riffle.command(*words[program + 1 :], env=env)
+
+
+def test_tutorial_prints_what_it_shows(riffle):
+    shutil.copy(JOBS / "particles.rf", riffle.folder)
+    for job in blocks(TUTORIAL, "python"):
+        (riffle.folder / job.split()[1]).write_text(job)
+
+    for step in re.split(r"^\$ ", "".join(blocks(TUTORIAL, "console")), flags=re.M)[1:]:
+        line, shown = step.split("\n", 1)
+        result = type_in(riffle, line)
+        printed = result.stdout + result.stderr
+        matches = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
+        assert matches, f"{line}\nprinted\n{printed}"
+
+    resumed, whole = result.datasets("again.h5"), result.datasets("split.h5")
+    np.testing.assert_equal(resumed, whole)
+    with h5py.File(riffle.folder / "particles.h5") as file:
+        shuffled = np.concatenate([whole["/train/energy"], whole["/test/energy"]])
+        np.testing.assert_equal(np.sort(shuffled), np.sort(file["/particles/energy"]))
+
+
+def prose(page):
+    return FENCED.sub("", page.read_text())
+
+
+def links(page):
+    """Each relative link, as (path, anchor)."""
+    for target in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        if "://" not in target:
+            path, _, anchor = target.partition("#")
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{page.name}: {path}#{anchor}"
+        for page in PAGES
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert not broken
+
+
+def test_index_lists_every_page_and_job():
+    index = DOCS / "README.md"
+    listed = {index, *(path for path, _ in links(index))}
+    assert not {*DOCS.glob("*.md"), *JOBS.glob("*.rf")} - listed
+
+
+def test_language_page_names_every_function():
+    sources = "".join(path.read_text() for path in (ROOT / "src/lang").glob("*.c"))
+    tables = re.findall(r"const rf_function \w+\[\] = \{\n(.*?)^\};", sources, re.M | re.S)
+    functions = set(re.findall(r'^    \{"(\w+)",', "".join(tables), re.M))
+    code = " ".join(re.findall(r"`([^`\n]*)`", prose(DOCS / "language.md")))
+    assert "cumsum" in functions
+    assert not functions - set(re.findall(r"\w+", code))
+
+
+def test_help_the_manual_and_the_man_page_agree(riffle):
+    helped = riffle.command("--help").ok().stdout
+    manual = (DOCS / "command-line.md").read_text()
+    man_page = (ROOT / "packaging/riffle.1.in").read_text().replace("\\-", "-")
+
+    options = set(re.findall(r"^  (--[a-z-]+)", helped, re.M))
+    assert "--memory" in options
+    assert options == set(re.findall(r"^\| `(--[a-z-]+)", manual, re.M))
+    assert options == set(re.findall(r"^\.TP\n\.B\w? (--[a-z-]+)", man_page, re.M))
+
+    commands = set(re.findall(r"^  riffle ([a-z]+) .*\[options\]", helped, re.M))
+    assert commands == set(re.findall(r"^riffle ([a-z]+) .*\[options\]", manual, re.M))
+    assert commands == set(re.findall(r"^\.TP\n\.B ([a-z]+)$", man_page, re.M))

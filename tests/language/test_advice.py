@@ -1,0 +1,280 @@
+"""The code that a message offers gives NumPy's result, and a guess never changes the meaning."""
+
+import builtins
+import difflib
+import math
+import re
+
+import numpy as np
+import pytest
+
+from harness import ROOT
+from plain_python import run_in_python
+
+pytestmark = pytest.mark.quick
+
+SIZES = [0, 1e-300, 1e-20, 1e-8, 0.3, 1, 1 + 2**-40, 8, 1e9, 1e200, 1.7e308, np.inf]
+AWKWARD = np.array([*SIZES, *np.negative(SIZES), np.nan])
+RNG = np.random.default_rng(0)
+
+
+def narrowed(x):
+    with np.errstate(over="ignore"):
+        return x.astype("f4")
+
+
+def whole(*shape):
+    return RNG.integers(-9, 10, shape)
+
+
+def pairs(x):
+    return {"a": x[:, None], "b": x}
+
+
+FLOATS = [{"x": AWKWARD}, {"x": narrowed(AWKWARD)}]
+FROM_ONE = [{"x": given["x"][given["x"] >= 1]} for given in FLOATS]
+FLOAT_PAIRS = [pairs(AWKWARD), pairs(narrowed(AWKWARD))]
+PAIRS = [*FLOAT_PAIRS, pairs(np.int8([-128, -7, -2, 0, 3, 127])), pairs(np.uint8([0, 7, 200]))]
+POSITIVE = [{"x": np.array([1e-200, 3, 1e250])}, {"x": np.int8([[100, 3], [127, 1]])}]
+MATRICES = [{"x": whole(3, 5)}, {"x": whole(4, 2) / 4}]
+REPEATS = [{"x": np.array([[2, np.nan, -1], [2, np.inf, np.nan]])}]
+SETS = [{"a": whole(3, 4), "b": whole(5)}]
+SAME_SHAPE = [{"a": whole(4, 3), "b": whole(4, 3)}]
+WEIGHTED = [
+    {"x": whole(6) / 2, "weights": np.array(w)} for w in ([2], [1, -3], [1, 2, 7], whole(6))
+]
+INDEXED = [{"x": whole(4, 3), "idx": np.array([1, -1, 1]), "values": np.array([20, 30, 40])}]
+MASKED = [{"x": whole(4, 3), "mask": np.array([0, 2, 0, 1])}]
+PLACES = [
+    {"x": whole(4, 99), "rows": np.int8([3, 0]), "columns": np.int8([2, 98]), "shape": (4, 99)}
+]
+ITEMS = [{"items": [-2, 0, 3]}]
+
+# Names that jobs lack: (NumPy's way, the variables to try). The first word of it is the name.
+ABSENT = {
+    "arcsinh(x)": FLOATS,
+    "arccosh(x)": FROM_ONE,
+    "arctanh(x)": FLOATS,
+    "logaddexp(a, b)": FLOAT_PAIRS,
+    "exp2(x)": [*FLOATS, {"x": np.arange(-70, 70)}],
+    "cbrt(x)": FLOATS,
+    "fabs(x)": FLOATS,
+    "fmod(a, b)": PAIRS,
+    "remainder(a, b)": PAIRS,
+    "np.pow(a, b)": FLOAT_PAIRS,
+    "fmin(a, b)": PAIRS,
+    "fmax(a, b)": PAIRS,
+    "isclose(a, b)": FLOAT_PAIRS,
+    "allclose(a, b)": [*FLOAT_PAIRS, {"a": AWKWARD[:-1], "b": AWKWARD[:-1] * (1 - 1e-6)}],
+    "array_equal(a, b)": [pairs(np.ones(2)), {"a": np.ones(2), "b": np.ones(2)}, *SAME_SHAPE],
+    "prod(x)": POSITIVE,
+    "cumprod(x)": POSITIVE,
+    "nancumsum(x)": [*REPEATS, *MATRICES],
+    "cumulative_sum(x)": [{"x": whole(5)}],
+    "add.accumulate(x)": MATRICES,
+    "add.reduce(x)": MATRICES,
+    "add.reduceat(x, starts)": [{"x": whole(6, 2), "starts": np.array([0, 1, 4])}],
+    "histogram_bin_edges(x, bins)": [{"x": whole(9), "bins": 4}],
+    "np.linalg.norm(x)": MATRICES,
+    "einsum('ij,ij->i', a, b)": SAME_SHAPE,
+    "inner(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(3)}],
+    "vdot(a, b)": SAME_SHAPE,
+    "cross(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(2, 3)}],
+    "trace(x)": MATRICES,
+    "convolve(x, weights, 'valid')": WEIGHTED,
+    "correlate(x, weights, 'valid')": WEIGHTED,
+    "np.lib.stride_tricks.sliding_window_view(x, n)": [{"x": whole(5), "n": n} for n in (1, 2, 5)],
+    "partition(x, arange(x.shape[1]))": MATRICES,
+    "argpartition(x, arange(3))": [{"x": np.array([3, -1, 2])}],
+    "union1d(a, b)": SETS,
+    "setdiff1d(a, b)": SETS,
+    "setxor1d(a, b)": SETS,
+    "in1d = isin(a.ravel(), b); in1d": SETS,
+    "unique_values(x)[argsort(unique_values(x))]": REPEATS,
+    "unique_counts(x)": REPEATS,
+    "unique_inverse(x)": REPEATS,
+    "unique_all(x)": REPEATS,
+    "put(x, idx, values); x": INDEXED,
+    "put_along_axis(x, idx, values, 1); x": [
+        {"x": whole(3, 3), "idx": np.int8([[2], [0], [-1]]), "values": 50}
+    ],
+    "add.at(x, idx, values); x": INDEXED,
+    "argwhere(mask)": [*MASKED, {"mask": whole(3, 3) > 0}],
+    "compress(mask, x, axis=0)": MASKED,
+    "extract(mask, x)": [*MASKED, {"x": whole(2, 3), "mask": whole(2, 3) > 0}],
+    "delete(x, idx, axis=0)": INDEXED,
+    "concat(arrays)": [{"arrays": [[1, 2], [3]]}],
+    "x[ix_(rows, columns)]": PLACES,
+    "broadcast_to(x, shape)": [{"x": whole(3), "shape": (2, 3)}],
+    "unravel_index(idx, shape)": [{"idx": np.array([0, 5, 11]), "shape": (3, 4)}],
+    "ravel_multi_index((rows, columns), shape)": PLACES,
+    "eye(n)": [{"n": 1}, {"n": 3}],
+    "diag(x)": MATRICES,
+    "list(map(f, items))": ITEMS,
+    "list(filter(f, items))": ITEMS,
+}
+DRAWN = {"permuted", "lognormal"}
+
+
+def message_for(riffle, job):
+    result = riffle.explain(job).fails(2)
+    return result.stderr
+
+
+def code_in(message):
+    return re.search(r"\bwrite (.*)", message)[1]
+
+
+def defining(riffle, variables):
+    """The lines of a job, or of Python, that give it those variables."""
+    arrays = {name: value for name, value in variables.items() if isinstance(value, np.ndarray)}
+    riffle.write("in.h5", **arrays)
+    lines = [
+        f"{n} = src['{n}'][:]" if n in arrays else f"{n} = {v!r}" for n, v in variables.items()
+    ]
+    return "\n".join([*lines, "def f(item): return item * 2", ""])
+
+
+def results_of(riffle, setup, ours, numpys):
+    """Pairs of arrays from our code and from NumPy's, which may be statements and then a value."""
+    *statements, value = numpys.split("; ")
+    program = "\n".join([setup, *statements, f"result = {value}"])
+    expected = run_in_python(program, riffle.folder)["result"]
+    expected = expected if isinstance(expected, tuple) else [expected]
+    job = f"""src, out = open('in.h5'), create('out.h5')
+{setup}result = {ours}
+for i, part in enumerate(result if isinstance(result, tuple) else [result]): out[str(i)] = part"""
+    found = riffle.run(job, "--overwrite").ok().datasets()
+    return zip(found.values(), map(np.asarray, expected), strict=True)
+
+
+def check(riffle, setup, ours, numpys, *, same_dtype=True):
+    for found, expected in results_of(riffle, setup, ours, numpys):
+        assert found.shape == expected.shape
+        assert found.dtype == expected.dtype or not same_dtype
+        if found.dtype.kind == "f":
+            tolerance = 4e-6 if found.dtype == "f4" else 2e-13
+            np.testing.assert_allclose(found, expected, rtol=tolerance, err_msg=ours)
+        else:
+            np.testing.assert_array_equal(found, expected, err_msg=ours)
+
+
+def advised_names():
+    """The names of each row of the table whose advice has code."""
+    table = (ROOT / "src/lang/eval/advice.c").read_text().split("absent[] = {")[1].split("\n};")[0]
+    rows = re.findall(r'\{" ([\w ]+) ",(.*?)"\},', table, re.S)
+    return [names.split() for names, advice in rows if re.search(r"\bwrite\b", advice)]
+
+
+def absent_name(numpys):
+    absent = {name for names in advised_names() for name in names}
+    return next(word for word in re.findall(r"\w+", numpys) if word in absent)
+
+
+def test_every_piece_of_code_has_a_case():
+    tried = {absent_name(numpys) for numpys in ABSENT} | DRAWN
+    assert len(advised_names()) > 50
+    assert [names for names in advised_names() if not tried & set(names)] == []
+
+
+@pytest.mark.parametrize("numpys", ABSENT, ids=absent_name)
+def test_advice_for_an_absent_name(riffle, numpys):
+    name = absent_name(numpys)
+    ours = code_in(message_for(riffle, f"np.{name}"))
+    for variables in ABSENT[numpys]:
+        check(riffle, defining(riffle, variables), ours, numpys, same_dtype="prod" not in name)
+
+
+def test_advice_for_draws(riffle):
+    job = "rng, x, axis = default_rng(0), arange(60).reshape(2, 30), 1\n"
+    job += "mean, sigma, size = -1, 0.5, 20_000\n"
+    drawn = ", ".join(
+        f"{name}={code_in(message_for(riffle, f'{job}rng.{name}'))}" for name in DRAWN
+    )
+    printed = riffle.run(f"{job}print({drawn})").ok().printed
+    orders = np.array(printed["permuted"]) - [[0], [30]]
+    assert (np.sort(orders) == np.arange(30)).all()
+    assert (orders[0] != orders[1]).any()
+    logarithms = np.log(printed["lognormal"])
+    np.testing.assert_allclose([logarithms.mean(), logarithms.std()], [-1, 0.5], atol=0.02)
+
+
+SQUARE = whole(3, 3)
+# What is written between the brackets, and the variables in it.
+INDICES = [
+    ("mask", {"mask": SQUARE > 0, "value": 50}),
+    ("mask", {"mask": SQUARE > 0, "value": np.arange(np.sum(SQUARE > 0))}),
+    ("mask", {"mask": np.array([True, False, False]), "value": 50}),
+    ("index", {"index": np.array([2, -3, 2]), "value": np.array([20, 30, 40])}),
+    ("index", {"index": -1, "value": 50}),
+    ("i, j", {"i": 0, "j": 2, "value": 50}),
+    ("i, j", {"i": np.array([[0], [-1]]), "j": np.array([1, 2]), "value": np.array([20, 30])}),
+    (":, 1", {"value": np.array([20, 30, 40])}),
+    ("::-2", {"value": 50}),
+    ("[True, False, True], 0", {"value": 50}),
+    ("..., None", {"value": 50}),
+]
+
+
+@pytest.mark.parametrize("operator", ["=", "*="])
+@pytest.mark.parametrize(("index", "variables"), INDICES)
+def test_advice_for_assignment(riffle, index, variables, operator):
+    setup, statement = defining(riffle, {"x": SQUARE, **variables}), f"x[{index}] {operator} value"
+    ours = code_in(message_for(riffle, f"src = open('in.h5')\n{setup}{statement}"))
+    check(riffle, setup, ours.replace("[index]", f"[{index}]"), f"{statement}; x")
+
+
+# What is refused, what it stands for in NumPy, and the pattern of the code in its message.
+HABITS = [
+    ("x[mask] = value", "x[mask] = value; x", r"write (.*)"),
+    ("not x", "logical_not(x)", r"write (.*)"),
+    ("not mask", "logical_not(mask)", r"write (.*)"),
+    ("a and b", "logical_and(a, b)", r"write (.*), or"),
+    ("a or b", "logical_or(a, b)", r"write (.*), or"),
+    ("-mask", "logical_not(mask)", r"write (.*), or"),
+    ("max(a, b)", "maximum(a, b)", r"write (.*) to compare"),
+    ("min(items)", "np.min(items)", r"or (np\S*)"),
+    ("sum(items)", "a + b", r"write (.*) to take each"),
+    ("x in values", "isin(x, values)", r"write (.*), or"),
+    ("x.sort()", "x.sort(); x", r"write (.*)"),
+    ("len(s.replace('', new))", "len(s.replace('', new))", r"write (.*)"),
+    ("ones((3, 2, 2)) * v", "v.reshape(3, 1, 1)", r"write (.*)"),
+    ("put_rows(base, mask, rows)", "base[mask] = rows; base", r"write (.*)"),
+]
+
+
+@pytest.mark.parametrize(("refused", "numpys", "pattern"), HABITS, ids=[h[0] for h in HABITS])
+def test_advice_for_a_habit(riffle, refused, numpys, pattern):
+    variables = {"x": SQUARE, "a": SQUARE, "b": SQUARE.T * 2, "mask": SQUARE > 0, "v": SQUARE[0]}
+    variables |= {"value": 2.5, "values": [0, 1, 3], "s": "abc", "new": "--", "rows": 50}
+    setup = defining(riffle, variables | {"base": SQUARE}) + "items = [a, b]\n"
+    ours = re.search(pattern, message_for(riffle, f"src = open('in.h5')\n{setup}{refused}"))[1]
+    check(riffle, setup, f"len({ours})" if refused.startswith("len") else ours, numpys)
+
+
+def real_names():
+    """What Python and NumPy have that is spelt nearly like something in a job."""
+    sources = "".join(path.read_text() for path in (ROOT / "src/lang").glob("*.c"))
+    ours = set(re.findall(r'^    \{"(\w+)",', sources, re.M))
+    numpys = np.__all__  # other packages add names to the module
+    owners = {"": numpys + dir(builtins) + dir(math), "np.": numpys, "ones(1).": dir(np.ndarray)}
+    for prefix, names in owners.items():
+        for name in set(names) - ours:
+            if name.islower() and difflib.get_close_matches(name, ours, 1, cutoff=0.8):
+                yield prefix + name
+
+
+def test_a_real_name_gets_no_guess(riffle):
+    names = [*real_names(), "gradient", "bin", "tau", "ones(1, 'float128')", "'a'.partition"]
+    names += ["default_rng(0).power", "np.strings.add", "np.record", "np.strings.partition"]
+    assert "sinc" in names
+    pattern = "did you mean|without the dot|topk"
+    assert [name for name in names if re.search(pattern, riffle.explain(name).stderr)] == []
+
+
+@pytest.mark.parametrize(
+    ("slip", "meant"),
+    [("sqrtt", "sqrt"), ("np.concatinat", "concatenate"), ("ones(1, 'flaot32')", "float32")],
+)
+def test_a_slip_gets_one(riffle, slip, meant):
+    assert f"did you mean '{meant}'?" in message_for(riffle, slip)
