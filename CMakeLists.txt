@@ -14,11 +14,12 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2") # assertions stay on
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
-include_directories(src)
+include_directories(include src)
 add_compile_definitions(_GNU_SOURCE RF_VERSION="${PROJECT_VERSION}")
 # Contracting a * b + c into one rounding would make results depend on the processor.
 add_compile_options(
@@ -39,9 +40,11 @@ include(cmake/Dependencies.cmake)
 include(cmake/PerIsa.cmake)
 
 # In order of dependency: a folder includes only those before it.
+set(CMAKE_C_VISIBILITY_PRESET hidden) # libriffle exports only what riffle.h marks
 foreach(folder base kernels/math graph lang plan kernels io runner cli)
   add_subdirectory(src/${folder})
 endforeach()
+unset(CMAKE_C_VISIBILITY_PRESET)
 add_subdirectory(packaging)
 
 include(CTest)

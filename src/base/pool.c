@@ -21,7 +21,7 @@ typedef struct {
     int64_t count;
     void (*run)(void *context, int64_t item, int worker);
     void *context;
-    rf_stage_tally spent; /* under the lock */
+    rf_stage_totals spent; /* under the lock */
 } rush;
 
 struct rf_pool {
@@ -187,7 +187,7 @@ static void help_until_done(rf_pool *pool, rf_work *work) {
     pthread_mutex_unlock(&pool->lock);
     if (idle_since > 0) rf_stages_idled(&work->spent, work->busy, idle_since);
     rf_stages_adopt(&work->spent);
-    work->spent = (rf_stage_tally){0};
+    work->spent = (rf_stage_totals){0};
     work->busy = 0;
 }
 
@@ -224,5 +224,5 @@ void rf_pool_for(rf_pool *pool, int64_t count, void (*run)(void *context, int64_
     items->unended -= run_rushed_items(items, 0);
     wait_until(pool, rush_has_ended, &pool->work_ended);
     rf_stages_adopt(&items->spent);
-    items->spent = (rf_stage_tally){0};
+    items->spent = (rf_stage_totals){0};
 }

@@ -18,8 +18,8 @@ typedef struct rf_work {
     int64_t begun, ended;
     struct rf_work *_Atomic next;
     rf_error failure;
-    rf_stage_tally spent; /* by the workers other than the driver */
-    double busy;          /* the seconds that those gave it */
+    rf_stage_totals spent; /* by the workers other than the driver */
+    double busy;           /* the seconds that those gave it */
 } rf_work;
 
 /* `threads` includes the driver. *out is NULL on failure. */

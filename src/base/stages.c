@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/timeline.h"
 
-static _Thread_local rf_stage_tally own;
+static _Thread_local rf_stage_totals own;
 /* All the seconds that this thread has ever given to stages. */
 static _Thread_local double claimed;
 
@@ -35,17 +35,17 @@ void rf_stage_end(rf_stage stage, int64_t bytes, rf_moment began) {
     if (rf_timeline_is_on) rf_timeline_add(RF_SPAN_WORK, (int)stage, bytes, began.time, now);
 }
 
-void rf_stages_take(rf_stage_tally *sum) {
+void rf_stages_take(rf_stage_totals *sum) {
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++) {
         sum->of[stage].bytes += own.of[stage].bytes;
         sum->of[stage].seconds += own.of[stage].seconds;
         sum->of[stage].waited += own.of[stage].waited;
     }
-    own = (rf_stage_tally){0};
+    own = (rf_stage_totals){0};
 }
 
 /* What they did outside any stage is left to the stage that the caller is in. */
-void rf_stages_idled(const rf_stage_tally *theirs, double busy, double began) {
+void rf_stages_idled(const rf_stage_totals *theirs, double busy, double began) {
     if (busy <= 0) return;
     double now = rf_now();
     int longest = 0;
@@ -59,7 +59,7 @@ void rf_stages_idled(const rf_stage_tally *theirs, double busy, double began) {
         rf_timeline_add(RF_SPAN_WAIT, longest, 0, began, now);
 }
 
-void rf_stages_adopt(const rf_stage_tally *theirs) {
+void rf_stages_adopt(const rf_stage_totals *theirs) {
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++) {
         own.of[stage].bytes += theirs->of[stage].bytes;
         own.of[stage].seconds += theirs->of[stage].seconds;

@@ -34,7 +34,7 @@ typedef struct {
         double
             waited; /* by the tally's own thread: at work on it, or idle until others were done */
     } of[RF_STAGE_COUNT];
-} rf_stage_tally;
+} rf_stage_totals;
 
 typedef struct {
     double time, claimed;
@@ -44,11 +44,11 @@ rf_moment rf_stage_begin(void);
 /* A stage that fails need not be ended. */
 void rf_stage_end(rf_stage stage, int64_t bytes, rf_moment began);
 /* Adds the calling thread's tally to `sum`, and starts a new one. */
-void rf_stages_take(rf_stage_tally *sum);
+void rf_stages_take(rf_stage_totals *sum);
 
 /* For the pool. Other threads were `busy` for so many seconds with some work, and `theirs` is their
  * tally of it. The first shares out the caller's idle time since `began` as their time was spent;
  * the second adds their bytes and seconds to the caller's. */
-void rf_stages_idled(const rf_stage_tally *theirs, double busy, double began);
-void rf_stages_adopt(const rf_stage_tally *theirs);
+void rf_stages_idled(const rf_stage_totals *theirs, double busy, double began);
+void rf_stages_adopt(const rf_stage_totals *theirs);
 #endif

@@ -58,7 +58,7 @@ typedef struct {
     rf_dtype dtype;
     int ndim;
     int64_t dim[RF_MAX_DIMS];
-    struct rf_joined *handle; /* for src/io; the same for all the leaves of a dataset */
+    struct rf_multifile *handle; /* for src/io; the same for all the leaves of a dataset */
     int leaf;
     int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
     const char *refusal;        /* if set, why no plan may read it */

@@ -42,7 +42,7 @@ typedef struct {
     rf_outcome outcome;
     rf_description description;
     rf_checkup checkup;
-    rf_sweep sweep;
+    rf_autotune sweep;
     rf_trace trace;
     int exit_code, signal;
 } invocation;
@@ -102,7 +102,7 @@ static rf_status do_work(invocation *self, rf_error *err) {
     };
     if (!command->alone) RF_TRY(refuse_lone_tasks(self, err));
     if (command->action == RF_ACTION_DOCTOR) return rf_doctor(&request, &self->checkup, err);
-    if (command->action == RF_ACTION_TUNE) return rf_sweep_run(&request, &self->sweep, err);
+    if (command->action == RF_ACTION_TUNE) return rf_autotune_run(&request, &self->sweep, err);
     if (command->options.limits_rows) announce_trial(&request);
     if (command->action == RF_ACTION_DESCRIBE)
         return rf_describe_files(&request, command->input, command->arguments.at,

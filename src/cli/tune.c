@@ -43,7 +43,7 @@ void rf_tune_parse(rf_arena *arena, const char *source, const char *settings, rf
 }
 
 static void print_candidate(const rf_contest *contest, int index, FILE *out) {
-    const rf_candidate *candidate = &contest->candidates[index];
+    const rf_tuning_trial *candidate = &contest->candidates[index];
     fprintf(out, "%-7s", rf_tuned_name(contest->family));
     for (rf_knob knob = 0; knob < RF_KNOB_COUNT; knob++) {
         int width = (int)strlen(rf_knob_ranges[knob].name), value = candidate->knobs.of[knob];
@@ -57,12 +57,12 @@ static void print_candidate(const rf_contest *contest, int index, FILE *out) {
             index == contest->winner ? "  chosen" : "");
 }
 
-void rf_tune_print(const rf_sweep *sweep, FILE *out) {
+void rf_tune_print(const rf_autotune *sweep, FILE *out) {
     fprintf(out, "%s, %" PRId64 " elements\n\nkernels", sweep->model, sweep->elements);
     for (rf_knob knob = 0; knob < RF_KNOB_COUNT; knob++)
         fprintf(out, "  %s", rf_knob_ranges[knob].name);
     fputs("        ms   speed\n", out);
-    for (int i = 0; i < RF_SWEEP_CONTESTS; i++) {
+    for (int i = 0; i < RF_AUTOTUNE_CONTESTS; i++) {
         for (int index = 0; index < sweep->contests[i].count; index++)
             print_candidate(&sweep->contests[i], index, out);
         fputc('\n', out);

@@ -5,5 +5,5 @@
 #include "base/value.h"
 
 /* `message` with {0} and {1} filled in. A detail of dtype RF_DTYPE_COUNT is not known. */
-const char *rf_complaint_text(rf_arena *arena, const char *message, const rf_scalar details[2]);
+const char *rf_check_message_text(rf_arena *arena, const char *message, const rf_scalar details[2]);
 #endif

@@ -66,12 +66,12 @@ typedef enum {
     RF_MAKE_TYPE,       /* a named type, as `origin` */
     RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier fitting makes */
     RF_MAKE_LINK,       /* a hard link to any other object */
-} rf_fitting_kind;
+} rf_output_object_kind;
 
 /* The rest of a file's structure. Groups and named types are made before its datasets, and all
  * else after them. */
 typedef struct {
-    rf_fitting_kind kind;
+    rf_output_object_kind kind;
     int file;
     const char *name;
     rf_origin origin;
@@ -79,7 +79,7 @@ typedef struct {
     int axis;
     rf_pos at;
     const char *target;
-} rf_fitting;
+} rf_output_object;
 
 /* A member of one of an output's groups. */
 typedef struct {
@@ -116,7 +116,7 @@ typedef struct {
 typedef struct {
     RF_LIST(rf_output_file) files;
     RF_LIST(rf_output_dataset) datasets;
-    RF_LIST(rf_fitting) fittings;
+    RF_LIST(rf_output_object) objects;
     RF_LIST(rf_output_member) members; /* in the order that the job made them */
     RF_LIST(rf_output_attribute) attributes;
     RF_LIST(rf_print) prints;

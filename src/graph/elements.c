@@ -133,7 +133,8 @@ rf_node *rf_graph_check(rf_graph *g, rf_node *value, rf_node *ok, const char *me
     if (ok->kind == RF_NODE_CONST && ok->value.b8) return value;
     if (ok->kind == RF_NODE_CONST) {
         rf_scalar details[] = {detail_if_known(detail0), detail_if_known(detail1)};
-        rf_raise(g->arena, RF_ERR_JOB, g->at, "%s", rf_complaint_text(g->arena, message, details));
+        rf_raise(g->arena, RF_ERR_JOB, g->at, "%s",
+                 rf_check_message_text(g->arena, message, details));
     }
     /* A check of scalars is made once on the host, even if the array turns out to be empty. */
     if (value->shape.ndim && !ok->shape.ndim && !detail0->shape.ndim)
@@ -144,7 +145,7 @@ rf_node *rf_graph_check(rf_graph *g, rf_node *value, rf_node *ok, const char *me
         g, (rf_node){.kind = RF_NODE_CHECK,
                      .dtype = value->dtype,
                      .shape = common_shape(operands, 4),
-                     .complaint.message = rf_graph_share(g, message, strlen(message)),
+                     .check_message.message = rf_graph_share(g, message, strlen(message)),
                      .args = operands,
                      .arg_count = 4});
 }

@@ -13,22 +13,23 @@ void rf_affine_add(rf_graph *g, rf_affine *sum, const rf_affine *term, rf_node *
         sum->step[j] = rf_term_add(g, sum->step[j], rf_term_times(g, term->step[j], factor));
 }
 
-void rf_frame_add_loop(rf_graph *g, rf_frame *frame, rf_node *count, int axis, int64_t step) {
+void rf_index_map_add_loop(rf_graph *g, rf_index_map *frame, rf_node *count, int axis,
+                           int64_t step) {
     assert(frame->loops < RF_MOST_LOOPS);
     frame->index[axis].step[frame->loops] = rf_term(g, step);
     frame->count[frame->loops++] = count;
 }
 
-rf_frame rf_frame_over(rf_graph *g, const rf_shape *shape) {
-    rf_frame frame = {.shape = *shape};
+rf_index_map rf_index_map_over(rf_graph *g, const rf_shape *shape) {
+    rf_index_map frame = {.shape = *shape};
     for (int axis = 0; axis < shape->ndim; axis++)
-        rf_frame_add_loop(g, &frame, rf_graph_extent(g, shape, axis), axis, 1);
+        rf_index_map_add_loop(g, &frame, rf_graph_extent(g, shape, axis), axis, 1);
     return frame;
 }
 
 /* What the first `loops` loops add, given how often the last of them has gone round in all. */
-static rf_node *outer_terms(rf_graph *g, const rf_frame *frame, const rf_affine *affine, int loops,
-                            rf_node *position) {
+static rf_node *outer_terms(rf_graph *g, const rf_index_map *frame, const rf_affine *affine,
+                            int loops, rf_node *position) {
     rf_node *sum = NULL, *inner = rf_graph_int(g, 1);
     for (int j = loops - 1; j >= 0; inner = rf_term_times(g, inner, frame->count[j--])) {
         if (!affine->step[j] || rf_node_is_int(frame->count[j], 1)) continue;
@@ -41,7 +42,7 @@ static rf_node *outer_terms(rf_graph *g, const rf_frame *frame, const rf_affine 
 }
 
 /* If the last loops are the later axes of the shape, how many come before them; otherwise 0. */
-static int loops_over_rows(const rf_frame *frame) {
+static int loops_over_rows(const rf_index_map *frame) {
     int outer = RF_MAX(frame->loops - (frame->shape.ndim - 1), 0);
     for (int axis = 1; outer && axis < frame->shape.ndim; axis++)
         if (!rf_node_is_int(frame->count[outer - 1 + axis], frame->shape.dim[axis])) return 0;
@@ -49,7 +50,7 @@ static int loops_over_rows(const rf_frame *frame) {
 }
 
 /* Where the last loops are the later axes, it divides once in a row, and not for each element. */
-rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine) {
+rf_node *rf_index_map_value(rf_graph *g, const rf_index_map *frame, const rf_affine *affine) {
     const rf_shape *shape = &frame->shape;
     int outer = loops_over_rows(frame);
     rf_node *sum;
@@ -68,14 +69,15 @@ rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *aff
     return sum->shape.ndim ? sum : rf_graph_full(g, shape, sum);
 }
 
-static rf_node *index_on(rf_graph *g, const rf_frame *frame, int axis) {
-    rf_node *index = rf_frame_value(g, frame, &frame->index[axis]);
+static rf_node *index_on(rf_graph *g, const rf_index_map *frame, int axis) {
+    rf_node *index = rf_index_map_value(g, frame, &frame->index[axis]);
     return !axis && frame->picks ? rf_graph_lookup(g, frame->picks, index) : index;
 }
 
 /* The frame in which index i on the axis has become start + step * i. */
-static rf_frame moved(rf_graph *g, const rf_frame *frame, int axis, rf_node *start, rf_node *step) {
-    rf_frame inner = *frame;
+static rf_index_map moved(rf_graph *g, const rf_index_map *frame, int axis, rf_node *start,
+                          rf_node *step) {
+    rf_index_map inner = *frame;
     if (!axis && frame->picks) {
         inner.picks = rf_graph_scale(g, frame->picks, step, start);
     } else {
@@ -85,46 +87,47 @@ static rf_frame moved(rf_graph *g, const rf_frame *frame, int axis, rf_node *sta
     return inner;
 }
 
-static rf_node *through_view(rf_graph *g, const rf_frame *frame, const rf_node *x) {
-    rf_frame inner = *frame;
+static rf_node *through_view(rf_graph *g, const rf_index_map *frame, const rf_node *x) {
+    rf_index_map inner = *frame;
     for (int axis = 1; axis < RF_MAX_DIMS; axis++) {
         inner.index[axis] = (rf_affine){.start = rf_term(g, x->view->start[axis])};
         rf_affine_add(g, &inner.index[axis], &frame->index[x->view->from[axis]],
                       rf_term(g, x->view->step[axis]));
     }
-    return rf_frame_pull(g, &inner, x->args[0]);
+    return rf_index_map_push_down(g, &inner, x->args[0]);
 }
 
-static rf_node *through_slice(rf_graph *g, const rf_frame *frame, rf_node *x) {
+static rf_node *through_slice(rf_graph *g, const rf_index_map *frame, rf_node *x) {
     rf_node *origin = x->args[0];
-    rf_frame inner = moved(g, frame, 0, x->args[1], x->args[2]);
-    if (rf_node_is_wide(origin)) return rf_frame_pull(g, &inner, origin);
-    return rf_pattern_fetch(g, &inner, &origin->shape, origin);
+    rf_index_map inner = moved(g, frame, 0, x->args[1], x->args[2]);
+    if (rf_node_is_wide(origin)) return rf_index_map_push_down(g, &inner, origin);
+    return rf_strided_fetch(g, &inner, &origin->shape, origin);
 }
 
-static rf_node *through_operands(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+static rf_node *through_operands(rf_graph *g, const rf_index_map *frame, const rf_node *x) {
     rf_node draft = *x;
     draft.shape = frame->shape;
     draft.args = RF_NEW(g->arena, rf_node *, x->arg_count);
     for (int i = 0; i < x->arg_count; i++)
-        draft.args[i] = rf_node_streams(x, i) ? rf_frame_pull(g, frame, x->args[i]) : x->args[i];
+        draft.args[i] =
+            rf_node_streams(x, i) ? rf_index_map_push_down(g, frame, x->args[i]) : x->args[i];
     if (x->kind == RF_NODE_CHECK)
-        draft.complaint.pieces = RF_MAX(x->complaint.pieces, 1) * rf_shape_width(&x->shape) /
-                                 rf_shape_width(&frame->shape);
+        draft.check_message.pieces = RF_MAX(x->check_message.pieces, 1) *
+                                     rf_shape_width(&x->shape) / rf_shape_width(&frame->shape);
     rf_pos at = g->at;
-    g->at = x->complaint.at;
+    g->at = x->check_message.at;
     rf_node *pulled = rf_graph_intern(g, draft);
     g->at = at;
     return pulled;
 }
 
-rf_node *rf_frame_choose(rf_graph *g, const rf_frame *frame, rf_node *const *parts, int count,
-                         int axis) {
+rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *frame, rf_node *const *parts,
+                             int count, int axis) {
     rf_node *index = index_on(g, frame, axis), *first = rf_graph_int(g, 0), *chosen = NULL;
     for (int i = 0; i < count; i++) {
         rf_node *back = rf_term_times(g, first, rf_graph_int(g, -1));
-        rf_frame inner = moved(g, frame, axis, back, rf_graph_int(g, 1));
-        rf_node *part = rf_frame_pull(g, &inner, parts[i]);
+        rf_index_map inner = moved(g, frame, axis, back, rf_graph_int(g, 1));
+        rf_node *part = rf_index_map_push_down(g, &inner, parts[i]);
         rf_node *is_earlier = rf_graph_map(g, RF_OP_LT, index, first, NULL);
         chosen = chosen ? rf_graph_map(g, RF_OP_WHERE, is_earlier, chosen, part) : part;
         first = rf_term_add(g, first, rf_graph_extent(g, &parts[i]->shape, axis));
@@ -133,19 +136,19 @@ rf_node *rf_frame_choose(rf_graph *g, const rf_frame *frame, rf_node *const *par
 }
 
 /* Whether the frame only cuts each of x's rows into several. */
-static bool cuts_rows(rf_graph *g, const rf_frame *frame, const rf_node *x) {
+static bool cuts_rows(rf_graph *g, const rf_index_map *frame, const rf_node *x) {
     return rf_shape_width(&x->shape) % rf_shape_width(&frame->shape) == 0 &&
-           rf_frame_is_plain(g, frame, &x->shape);
+           rf_index_map_is_plain(g, frame, &x->shape);
 }
 
 /* For what can be computed in narrow rows only in C order. */
-static rf_node *through_store(rf_graph *g, const rf_frame *frame, rf_node *x) {
-    rf_frame narrow = rf_frame_narrow(g, &x->shape);
-    return rf_pattern_fetch(g, frame, &x->shape, rf_frame_pull(g, &narrow, x));
+static rf_node *through_store(rf_graph *g, const rf_index_map *frame, rf_node *x) {
+    rf_index_map narrow = rf_index_map_narrow(g, &x->shape);
+    return rf_strided_fetch(g, frame, &x->shape, rf_index_map_push_down(g, &narrow, x));
 }
 
 /* NULL if it is narrow, and not simply cut. */
-static rf_node *through_join(rf_graph *g, const rf_frame *frame, rf_node *x) {
+static rf_node *through_join(rf_graph *g, const rf_index_map *frame, rf_node *x) {
     const rf_shape *shape = &frame->shape;
     int count = x->arg_count / 2;
     rf_node **parts = RF_NEW(g->arena, rf_node *, count);
@@ -157,15 +160,15 @@ static rf_node *through_join(rf_graph *g, const rf_frame *frame, rf_node *x) {
             rf_shape cut = rf_shape_of(rf_graph_rows(g, length), shape->ndim, shape->dim);
             parts[i] = rf_graph_regroup(g, parts[i], &cut);
         }
-        return rf_graph_join_as(g, parts, count, shape);
+        return rf_graph_concat_rows_as(g, parts, count, shape);
     }
     if (!rf_node_is_wide(x)) return NULL;
-    return count <= MOST_CHOSEN_PARTS ? rf_frame_choose(g, frame, parts, count, 0)
+    return count <= MOST_CHOSEN_PARTS ? rf_index_map_choose(g, frame, parts, count, 0)
                                       : through_store(g, frame, x);
 }
 
 /* NULL if x itself has to be kept. */
-static rf_node *push_down(rf_graph *g, const rf_frame *frame, rf_node *x) {
+static rf_node *push_down(rf_graph *g, const rf_index_map *frame, rf_node *x) {
     bool wide = rf_node_is_wide(x);
     if (!wide && !x->addressable) return NULL;
     switch (x->kind) {
@@ -176,43 +179,43 @@ static rf_node *push_down(rf_graph *g, const rf_frame *frame, rf_node *x) {
     case RF_NODE_SEARCH: return through_operands(g, frame, x);
     case RF_NODE_VIEW: return through_view(g, frame, x);
     case RF_NODE_SLICE: return through_slice(g, frame, x);
-    case RF_NODE_PATTERN: {
-        rf_node *composed = rf_pattern_compose(g, frame, x);
+    case RF_NODE_STRIDED: {
+        rf_node *composed = rf_strided_compose(g, frame, x);
         return composed || !wide ? composed : through_store(g, frame, x);
     }
     case RF_NODE_CHECK:
         return cuts_rows(g, frame, x) ? through_operands(g, frame, x) : through_store(g, frame, x);
     case RF_NODE_CONCAT:
-        return wide ? rf_frame_choose(g, frame, x->args, x->arg_count, x->axis) : NULL;
-    case RF_NODE_JOIN: return through_join(g, frame, x);
+        return wide ? rf_index_map_choose(g, frame, x->args, x->arg_count, x->axis) : NULL;
+    case RF_NODE_CONCAT_ROWS: return through_join(g, frame, x);
     default: return NULL;
     }
 }
 
 /* If x has one value for each of the frame's rows, that broadcast; otherwise NULL. */
-static rf_node *once_for_each_row(rf_graph *g, const rf_frame *frame, rf_node *x) {
-    rf_frame rows = *frame;
+static rf_node *once_for_each_row(rf_graph *g, const rf_index_map *frame, rf_node *x) {
+    rf_index_map rows = *frame;
     rows.loops = loops_over_rows(frame);
     if (!rows.loops || rows.loops == frame->loops || rf_node_is_wide(x)) return NULL;
     for (int axis = 0; axis < x->shape.ndim; axis++)
         for (int j = rows.loops; j < frame->loops; j++)
             if (frame->index[axis].step[j]) return NULL;
     rows.shape = rf_shape_of(frame->shape.rows, 1, frame->shape.dim);
-    return rf_graph_view(g, rf_frame_pull(g, &rows, x), frame->shape.ndim, frame->shape.dim,
-                         &(rf_view){0});
+    return rf_graph_view(g, rf_index_map_push_down(g, &rows, x), frame->shape.ndim,
+                         frame->shape.dim, &(rf_view){0});
 }
 
-rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x) {
+rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *frame, rf_node *x) {
     if (!x->shape.ndim) return x;
     if (!rf_shape_width(&x->shape) || !rf_shape_width(&frame->shape) || !frame->shape.dim[0])
         return rf_graph_full(g, &frame->shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
-    if (rf_shape_equal(&x->shape, &frame->shape) && rf_frame_is_plain(g, frame, &x->shape))
+    if (rf_shape_equal(&x->shape, &frame->shape) && rf_index_map_is_plain(g, frame, &x->shape))
         return x;
     const void *key[] = {x, rf_graph_share(g, frame, sizeof *frame)};
     void **slot = rf_map_slot(g->arena, &g->pulled, key, sizeof key);
     if (!*slot && rf_shape_width(&frame->shape) <= RF_WIDEST_ROW)
         *slot = once_for_each_row(g, frame, x);
     if (!*slot) *slot = push_down(g, frame, x);
-    if (!*slot) *slot = rf_pattern_fetch(g, frame, &x->shape, x);
+    if (!*slot) *slot = rf_strided_fetch(g, frame, &x->shape, x);
     return *slot;
 }

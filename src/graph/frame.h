@@ -22,41 +22,44 @@ typedef struct {
     /* The rf_axes that it goes along before it is done with a later one, whose chunks are
      * therefore all in use at once. */
     int64_t interleaved;
-} rf_frame;
+} rf_index_map;
 
 static inline rf_node *rf_graph_extent(rf_graph *g, const rf_shape *shape, int axis) {
     return axis ? rf_graph_int(g, shape->dim[axis]) : shape->rows->length;
 }
 
 /* Adds an innermost loop that moves `step` along the axis. */
-void rf_frame_add_loop(rf_graph *g, rf_frame *frame, rf_node *count, int axis, int64_t step);
+void rf_index_map_add_loop(rf_graph *g, rf_index_map *frame, rf_node *count, int axis,
+                           int64_t step);
 /* The frame that visits all of an array of this shape, in C order, and gives it that shape. */
-rf_frame rf_frame_over(rf_graph *g, const rf_shape *shape);
+rf_index_map rf_index_map_over(rf_graph *g, const rf_shape *shape);
 /* The value for each element of the frame. */
-rf_node *rf_frame_value(rf_graph *g, const rf_frame *frame, const rf_affine *affine);
-rf_node *rf_frame_pull(rf_graph *g, const rf_frame *frame, rf_node *x);
+rf_node *rf_index_map_value(rf_graph *g, const rf_index_map *frame, const rf_affine *affine);
+rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *frame, rf_node *x);
 /* The same for the parts joined along an axis, by computing each everywhere and choosing. */
-rf_node *rf_frame_choose(rf_graph *g, const rf_frame *frame, rf_node *const *parts, int count,
-                         int axis);
+rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *frame, rf_node *const *parts,
+                             int count, int axis);
 
 /* pattern.c. Reads the frame of an array of shape `as` from the elements of `origin`, which is a
  * dataset or is kept. */
-rf_node *rf_pattern_fetch(rf_graph *g, const rf_frame *frame, const rf_shape *as, rf_node *origin);
+rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *frame, const rf_shape *as,
+                          rf_node *origin);
 /* The same for `rows` rows of the origin from `first`, whose ends are repeated beyond them. */
-rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,
+rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *frame, rf_node *origin, rf_node *first,
                             rf_node *rows);
 /* The frame of a PATTERN node as one such node, or NULL if loops cannot express it. */
-rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node);
+rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *frame, const rf_node *node);
 /* For a node that rf_graph_window made, or a slice of one: the origin's row for each place in the
  * windows that `index` picks. Otherwise NULL. */
-rf_node *rf_pattern_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
+rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
 /* Whether the node is a PATTERN of known size that has all its origin's elements, in order. */
-bool rf_pattern_only_regroups(const rf_node *node);
+bool rf_strided_only_regroups(const rf_node *node);
 /* Whether the frame visits all the elements of that shape in C order. */
-bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape);
+bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *frame, const rf_shape *shape);
 
 /* layout.c. The parts, which have the later axes of `shape` and fill it. */
-rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const rf_shape *shape);
+rf_node *rf_graph_concat_rows_as(rf_graph *g, rf_node *const *parts, int count,
+                                 const rf_shape *shape);
 /* rf_graph_slice of a JOIN or PATTERN node, or NULL if that must be kept first. */
 rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                                rf_node *step);
@@ -69,13 +72,13 @@ typedef struct {
 } rf_tiling;
 rf_tiling rf_tiling_of(const rf_shape *shape);
 /* Gives the frame the shape whose rows are the loops from `outer` on. */
-void rf_frame_shape_rows(rf_graph *g, rf_frame *frame, int outer);
+void rf_index_map_shape_rows(rf_graph *g, rf_index_map *frame, int outer);
 /* Gives the frame a shape of at most `ndim` axes, whose narrow rows come from loop `first` on. */
-void rf_frame_cut_rows(rf_graph *g, rf_frame *frame, int first, int ndim);
+void rf_index_map_cut_rows(rf_graph *g, rf_index_map *frame, int first, int ndim);
 /* The frame that visits all of a wide array in C order, in narrow rows. */
-rf_frame rf_frame_narrow(rf_graph *g, const rf_shape *shape);
+rf_index_map rf_index_map_narrow(rf_graph *g, const rf_shape *shape);
 /* Where the index on the axis is below `length`: bool. */
-rf_node *rf_frame_within(rf_graph *g, const rf_frame *frame, int axis, rf_node *length);
+rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *frame, int axis, rf_node *length);
 /* The chunks of some compressed dataset that x is made from and has the axes of, or NULL. */
 const int64_t *rf_chunks_under(rf_graph *g, const rf_node *x);
 

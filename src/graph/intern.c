@@ -28,7 +28,7 @@ static void **slot_of(rf_graph *g, const rf_node *node) {
                        node->statistic,
                        node->value.bits,
                        node->data,
-                       node->complaint.message,
+                       node->check_message.message,
                        node->view,
                        node->dataset};
     memcpy(fields.dim, node->shape.dim, sizeof fields.dim);
@@ -75,7 +75,7 @@ static bool may_hold_raw_nan(const rf_node *node) {
         if (node->op == RF_OP_CAST) return rf_dtype_is_float(node->op_type);
         if (node->op == RF_OP_WHERE) return node->args[1]->raw_nan || node->args[2]->raw_nan;
         return node->op != RF_OP_CANONICAL && !rf_op_is_random(node->op);
-    case RF_NODE_JOIN:
+    case RF_NODE_CONCAT_ROWS:
     case RF_NODE_CONCAT:
         for (int i = 0; i < node->arg_count; i++)
             if (node->args[i]->raw_nan) return true;
@@ -122,7 +122,7 @@ rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
 
     rf_node *node = rf_arena_copy(g->arena, &draft, sizeof draft);
     node->args = rf_arena_copy(g->arena, draft.args, (size_t)draft.arg_count * sizeof(rf_node *));
-    node->complaint.at = g->at;
+    node->check_message.at = g->at;
     if (node->shape.ndim) settle_roots(g, node);
     derive_flags(node);
     if (g->nodes.count == RF_MAX_NODES)

@@ -20,13 +20,13 @@ static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
 typedef RF_LIST(rf_node *) operand_list;
 static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
     if (part->shape.dim[0] == 0) return;
-    if (part->kind == RF_NODE_JOIN) {
+    if (part->kind == RF_NODE_CONCAT_ROWS) {
         for (int i = 0; i < part->arg_count; i += 2) add_part(g, args, part->args[i]);
         return;
     }
     rf_node *end =
         rf_term_add(g, args->count ? args->at[args->count - 1] : NULL, part->shape.rows->length);
-    if (part->kind != RF_NODE_SLICE && part->kind != RF_NODE_PATTERN)
+    if (part->kind != RF_NODE_SLICE && part->kind != RF_NODE_STRIDED)
         part = rf_graph_fetch(g, part, part->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
     RF_PUSH(g->arena, *args, part);
     RF_PUSH(g->arena, *args, end);
@@ -36,12 +36,13 @@ static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
 static rf_node *as_part(rf_graph *g, rf_node *x) {
     if (x->kind != RF_NODE_FULL || x->shape.dim[0] == 1 || !rf_shape_width(&x->shape)) return x;
     rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
-    rf_frame frame = rf_frame_over(g, &x->shape);
+    rf_index_map frame = rf_index_map_over(g, &x->shape);
     memset(frame.index, 0, sizeof frame.index);
-    return rf_pattern_fetch(g, &frame, &one, rf_graph_full(g, &one, x->args[0]));
+    return rf_strided_fetch(g, &frame, &one, rf_graph_full(g, &one, x->args[0]));
 }
 
-rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const rf_shape *shape) {
+rf_node *rf_graph_concat_rows_as(rf_graph *g, rf_node *const *parts, int count,
+                                 const rf_shape *shape) {
     operand_list args = {0};
     rf_node *only = parts[0];
     int filled = 0;
@@ -54,7 +55,7 @@ rf_node *rf_graph_join_as(rf_graph *g, rf_node *const *parts, int count, const r
     }
     if (filled <= 1)
         return rf_graph_slice(g, only, shape->rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
-    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_JOIN,
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_CONCAT_ROWS,
                                         .dtype = only->dtype,
                                         .shape = *shape,
                                         .args = args.at,
@@ -71,15 +72,15 @@ static bool any_computed_in_place(rf_node *const *parts, int count) {
     return false;
 }
 
-rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count) {
+rf_node *rf_graph_concat_rows(rf_graph *g, rf_node *const *parts, int count) {
     rf_node *length = NULL;
     for (int i = 0; i < count; i++) length = rf_term_add(g, length, parts[i]->shape.rows->length);
     const rf_shape *first = &parts[0]->shape;
     rf_shape shape = rf_shape_of(rf_graph_rows(g, length), first->ndim, first->dim);
     if (count > MOST_COMPUTED_PARTS || !any_computed_in_place(parts, count))
-        return rf_graph_join_as(g, parts, count, &shape);
-    rf_frame frame = rf_frame_over(g, &shape);
-    return rf_frame_choose(g, &frame, parts, count, 0);
+        return rf_graph_concat_rows_as(g, parts, count, &shape);
+    rf_index_map frame = rf_index_map_over(g, &shape);
+    return rf_index_map_choose(g, &frame, parts, count, 0);
 }
 
 /* How many of `count` rows start, start + step... come before they cross the edge between rows
@@ -110,24 +111,24 @@ static rf_node *slice_join(rf_graph *g, const rf_node *x, const rf_shape *shape,
         parts[k] = rf_graph_slice(g, x->args[i], rows, from, step);
         done = end;
     }
-    return rf_graph_join_as(g, parts, count, shape);
+    return rf_graph_concat_rows_as(g, parts, count, shape);
 }
 
 rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                                rf_node *step) {
     rf_shape shape = rf_shape_of(rows, x->shape.ndim, x->shape.dim);
-    if (x->kind == RF_NODE_JOIN)
+    if (x->kind == RF_NODE_CONCAT_ROWS)
         return step->kind == RF_NODE_CONST ? slice_join(g, x, &shape, start, step) : NULL;
-    rf_frame frame = rf_frame_over(g, &shape);
+    rf_index_map frame = rf_index_map_over(g, &shape);
     frame.index[0] = (rf_affine){start, {step}};
-    return rf_pattern_compose(g, &frame, x);
+    return rf_strided_compose(g, &frame, x);
 }
 
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape) {
     while (x->kind == RF_NODE_RESHAPE) x = x->args[0];
-    rf_frame frame = rf_frame_over(g, &x->shape);
+    rf_index_map frame = rf_index_map_over(g, &x->shape);
     frame.shape = *shape;
-    return rf_frame_pull(g, &frame, x);
+    return rf_index_map_push_down(g, &frame, x);
 }
 
 rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x) {
@@ -135,8 +136,8 @@ rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x) {
     for (; under->kind == RF_NODE_MAP; under = under->args[0])
         for (int i = 1; i < under->arg_count; i++)
             if (under->args[i]->shape.ndim) return x;
-    if (!rf_pattern_only_regroups(under)) return x;
-    const rf_node *origin = under->args[RF_PATTERN_ORIGIN];
+    if (!rf_strided_only_regroups(under)) return x;
+    const rf_node *origin = under->args[RF_STRIDED_ORIGIN];
     if (rf_node_is_wide(origin) || origin->kind == RF_NODE_SOURCE) return x;
     return rf_graph_regroup(g, x, &origin->shape);
 }
@@ -148,11 +149,12 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
 
 rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times) {
     rf_node *length = with(g, RF_OP_MUL, x->shape.rows->length, times);
-    rf_frame frame = {.shape = rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
-    rf_frame_add_loop(g, &frame, rf_graph_int(g, times), 0, 0);
+    rf_index_map frame = {.shape =
+                              rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
+    rf_index_map_add_loop(g, &frame, rf_graph_int(g, times), 0, 0);
     for (int axis = 0; axis < x->shape.ndim; axis++)
-        rf_frame_add_loop(g, &frame, rf_graph_extent(g, &x->shape, axis), axis, 1);
-    return rf_frame_pull(g, &frame, x);
+        rf_index_map_add_loop(g, &frame, rf_graph_extent(g, &x->shape, axis), axis, 1);
+    return rf_index_map_push_down(g, &frame, x);
 }
 
 /* Whether a piece of the result takes a few elements each from very many places, and leaves their
@@ -188,16 +190,17 @@ static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shap
     return found->shape.ndim ? found : rf_graph_full(g, shape, found);
 }
 
-static rf_node *gather_elements(rf_graph *g, rf_frame frame, rf_node *x) {
+static rf_node *gather_elements(rf_graph *g, rf_index_map frame, rf_node *x) {
     rf_shape shape = frame.shape;
-    rf_frame in_order = rf_frame_over(g, &x->shape);
-    rf_frame_shape_rows(g, &in_order, in_order.loops);
-    rf_frame_shape_rows(g, &frame, frame.loops);
+    rf_index_map in_order = rf_index_map_over(g, &x->shape);
+    rf_index_map_shape_rows(g, &in_order, in_order.loops);
+    rf_index_map_shape_rows(g, &frame, frame.loops);
     rf_affine offset = {0};
     for (int64_t axis = x->shape.ndim - 1, stride = 1; axis >= 0; stride *= x->shape.dim[axis--])
         rf_affine_add(g, &offset, &frame.index[axis], rf_term(g, stride));
-    rf_node *index = rf_frame_value(g, &frame, &offset);
-    return rf_graph_regroup(g, rf_graph_gather(g, rf_frame_pull(g, &in_order, x), index), &shape);
+    rf_node *index = rf_index_map_value(g, &frame, &offset);
+    return rf_graph_regroup(g, rf_graph_gather(g, rf_index_map_push_down(g, &in_order, x), index),
+                            &shape);
 }
 
 rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
@@ -205,27 +208,28 @@ rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
     if (rf_graph_fits(g, x) && !rf_node_is_wide(x) && rf_shape_width(shape) <= RF_WIDEST_ROW)
         return restride_by_lookup(g, x, shape, strides);
     rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
-    rf_frame frame = rf_frame_over(g, shape->ndim ? shape : &one);
+    rf_index_map frame = rf_index_map_over(g, shape->ndim ? shape : &one);
     memset(frame.index, 0, sizeof frame.index);
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         frame.index[axis].start = strides[axis].start;
         frame.index[axis].step[strides[axis].from] = rf_term(g, strides[axis].step);
     }
-    if (!shape->ndim) return rf_graph_lookup(g, rf_frame_pull(g, &frame, x), rf_graph_int(g, 0));
+    if (!shape->ndim)
+        return rf_graph_lookup(g, rf_index_map_push_down(g, &frame, x), rf_graph_int(g, 0));
     bool is_empty = !shape->dim[0] || !rf_shape_width(shape);
     return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, frame, x)
-                                                          : rf_frame_pull(g, &frame, x);
+                                                          : rf_index_map_push_down(g, &frame, x);
 }
 
 rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index) {
     enum { WORTH_MOVING_ALL_ONE_IN = 4 };
     int64_t wanted = rf_rows_at_most(index->shape.rows), all = rf_rows_at_most(x->shape.rows);
     if (all != RF_UNKNOWN && wanted > all / WORTH_MOVING_ALL_ONE_IN) return NULL;
-    rf_node *rows = rf_pattern_window_rows(g, x, index);
+    rf_node *rows = rf_strided_window_rows(g, x, index);
     if (!rows) return NULL;
     rf_node *flat = rf_graph_reshape(g, rows, 1, rows->shape.dim);
     rf_shape shape = rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
-    return rf_graph_regroup(g, rf_graph_gather(g, x->args[RF_PATTERN_ORIGIN], flat), &shape);
+    return rf_graph_regroup(g, rf_graph_gather(g, x->args[RF_STRIDED_ORIGIN], flat), &shape);
 }
 
 /* Row numbers from -before to the last + after, clamped. */
@@ -241,18 +245,18 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
     assert(x->shape.ndim && x->shape.ndim < RF_MAX_DIMS);
     int64_t span = before + after + 1, dim[RF_MAX_DIMS] = {0, span};
     rf_node *length = x->shape.rows->length;
-    rf_frame frame = {0};
-    rf_frame_add_loop(g, &frame, length, 0, 1);
-    rf_frame_add_loop(g, &frame, rf_graph_int(g, span), 0, 1);
+    rf_index_map frame = {0};
+    rf_index_map_add_loop(g, &frame, length, 0, 1);
+    rf_index_map_add_loop(g, &frame, rf_graph_int(g, span), 0, 1);
     for (int axis = 1; axis < x->shape.ndim; axis++) {
         dim[axis + 1] = x->shape.dim[axis];
-        rf_frame_add_loop(g, &frame, rf_graph_int(g, x->shape.dim[axis]), axis, 1);
+        rf_index_map_add_loop(g, &frame, rf_graph_int(g, x->shape.dim[axis]), axis, 1);
     }
     frame.shape = rf_shape_of(x->shape.rows, x->shape.ndim + 1, dim);
-    if (span == 1 || !rf_node_row_bytes(x)) return rf_frame_pull(g, &frame, x);
+    if (span == 1 || !rf_node_row_bytes(x)) return rf_index_map_push_down(g, &frame, x);
     if (rf_node_is_wide(x)) {
         frame.picks = clamped_rows(g, length, before, after);
-        return rf_frame_pull(g, &frame, x);
+        return rf_index_map_push_down(g, &frame, x);
     }
     frame.index[0].start = rf_term(g, -before);
     rf_node *origin = x, *first = rf_graph_int(g, 0);
@@ -264,5 +268,5 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
         origin = rf_graph_fetch(g, origin, x->shape.rows, first, rf_graph_int(g, 1));
         first = rf_graph_int(g, 0);
     }
-    return rf_pattern_clamped(g, &frame, origin, first, length);
+    return rf_strided_clamped(g, &frame, origin, first, length);
 }

@@ -5,7 +5,7 @@
 #include "graph/graph.h"
 
 /* The parts' rows, one part after another. They have one dtype and the same later axes. */
-rf_node *rf_graph_join_rows(rf_graph *g, rf_node *const *parts, int count);
+rf_node *rf_graph_concat_rows(rf_graph *g, rf_node *const *parts, int count);
 /* x's elements in C order, as `shape`, which has as many, or fewer. */
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape);
 /* For a use that takes elements in any shape: if x only regroups and maps a computed array, the

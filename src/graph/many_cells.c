@@ -22,7 +22,7 @@ static double cell_bytes(const rf_reduction *r, bool surveyed) {
     rf_accumulator kind = r->x->dtype == RF_F64 ? RF_ACC_FLOAT64 : RF_ACC_FLOAT32;
     int words = surveyed ? PLANES_OF_ORDINARY_DATA : rf_acc_words(kind);
     if (!rf_dtype_is_float(r->x->dtype))
-        words = r->what == RF_MAX || r->x->dtype == RF_BOOL ? 1 : rf_acc_planes(RF_ACC_SIGNED);
+        words = r->what == RF_MAX || r->x->dtype == RF_BOOL ? 1 : rf_acc_limbs(RF_ACC_SIGNED);
     int for_squares = rf_is_spread(r->what) ? 2 * words : 0;
     return most_elements(&r->shape) * 8 * (words + for_squares + (r->what >= RF_MEAN));
 }
@@ -66,7 +66,7 @@ static rf_node *flattened(rf_graph *g, rf_node *x) {
 }
 
 static rf_node *joined(rf_graph *g, rf_node **parts, int count) {
-    return count == 1 ? parts[0] : rf_graph_join_rows(g, parts, count);
+    return count == 1 ? parts[0] : rf_graph_concat_rows(g, parts, count);
 }
 
 rf_reduction rf_chain_sorted(rf_graph *g, rf_chain *unsorted) {

@@ -61,25 +61,25 @@ typedef struct {
     rf_pos at;
     const char *message;
     int64_t pieces; /* if not 0, this many of the node's rows are one row in the job */
-} rf_complaint;
+} rf_check_message;
 
 /* Operands are in brackets. */
 typedef enum {
     RF_NODE_CONST,
     RF_NODE_LITERAL,
     RF_NODE_SOURCE,
-    RF_NODE_IOTA,    /* the index along `axis` */
-    RF_NODE_FULL,    /* [scalar] */
-    RF_NODE_MAP,     /* [operands...], each a scalar or of this shape */
-    RF_NODE_CHECK,   /* [value, ok, detail 0, detail 1] */
-    RF_NODE_LOOKUP,  /* [table, flat index] */
-    RF_NODE_SEARCH,  /* [table, x, guess] */
-    RF_NODE_VIEW,    /* [x] */
-    RF_NODE_RESHAPE, /* [x]: the same elements in order, on x's row set or a finer one */
-    RF_NODE_CONCAT,  /* [parts...] along a later `axis` */
-    RF_NODE_SLICE,   /* [x, start, step]: rows read from a dataset or from the store */
-    RF_NODE_JOIN,    /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
-    RF_NODE_PATTERN, /* see below: elements read from a dataset or from the store */
+    RF_NODE_IOTA,        /* the index along `axis` */
+    RF_NODE_FULL,        /* [scalar] */
+    RF_NODE_MAP,         /* [operands...], each a scalar or of this shape */
+    RF_NODE_CHECK,       /* [value, ok, detail 0, detail 1] */
+    RF_NODE_LOOKUP,      /* [table, flat index] */
+    RF_NODE_SEARCH,      /* [table, x, guess] */
+    RF_NODE_VIEW,        /* [x] */
+    RF_NODE_RESHAPE,     /* [x]: the same elements in order, on x's row set or a finer one */
+    RF_NODE_CONCAT,      /* [parts...] along a later `axis` */
+    RF_NODE_SLICE,       /* [x, start, step]: rows read from a dataset or from the store */
+    RF_NODE_CONCAT_ROWS, /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
+    RF_NODE_STRIDED,     /* see below: elements read from a dataset or from the store */
     RF_NODE_SORT,   /* [x, keys]: x in runs that are each in the keys' order; only MERGE reads it */
     RF_NODE_PLACE,  /* the same, where each key is the row's number in the result */
     RF_NODE_MERGE,  /* [runs, start]: rows of all the runs together, in order */
@@ -87,13 +87,13 @@ typedef enum {
     RF_NODE_PICK,   /* [table, index in range]: whole rows */
     RF_NODE_FILTER, /* [x, mask] */
     RF_NODE_SCAN,   /* [x] or [x, resets] along axis 0 */
-    RF_NODE_ROW_SCAN,   /* [x] along a later `axis` */
-    RF_NODE_ROW_REDUCE, /* [x] over later `axes`, or over each part of them (fold.h) */
-    RF_NODE_ROW_SELECT, /* see rf_line_op: along the last of three axes */
-    RF_NODE_BUNDLE,     /* [leaves...]: arrays that are written as one dataset; nothing reads it */
-    RF_NODE_TALLY,      /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
-    RF_NODE_ACCUMULATE, /* see below: the tallies that one statistic takes, fed in one pass */
-    RF_NODE_FINISH,     /* [ACCUMULATE]: that statistic */
+    RF_NODE_ROW_SCAN,    /* [x] along a later `axis` */
+    RF_NODE_ROW_REDUCE,  /* [x] over later `axes`, or over each part of them (fold.h) */
+    RF_NODE_ROW_SELECT,  /* see rf_line_op: along the last of three axes */
+    RF_NODE_BUNDLE,      /* [leaves...]: arrays that are written as one dataset; nothing reads it */
+    RF_NODE_ACCUMULATOR, /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
+    RF_NODE_AGGREGATE,   /* see below: the tallies that one statistic takes, fed in one pass */
+    RF_NODE_FINISH,      /* [ACCUMULATE]: that statistic */
 } rf_node_kind;
 
 /* A PATTERN's elements, in C order, are those that a nest of loops visits: the origin's elements
@@ -101,36 +101,37 @@ typedef enum {
  * first or last EDGE of those repeat, or if that is 0, zeros do. TABLE is a scalar if there is
  * none. From LOOPS on, each loop has a count, a step and a pick, outermost first. */
 enum {
-    RF_PATTERN_ORIGIN,
-    RF_PATTERN_TABLE,
-    RF_PATTERN_START,
-    RF_PATTERN_PICK,
-    RF_PATTERN_LOW,
-    RF_PATTERN_HIGH,
-    RF_PATTERN_EDGE,
-    RF_PATTERN_LOOPS,
-    RF_PATTERN_LOOP_ARGS = 3,
+    RF_STRIDED_ORIGIN,
+    RF_STRIDED_TABLE,
+    RF_STRIDED_START,
+    RF_STRIDED_PICK,
+    RF_STRIDED_LOW,
+    RF_STRIDED_HIGH,
+    RF_STRIDED_EDGE,
+    RF_STRIDED_LOOPS,
+    RF_STRIDED_LOOP_ARGS = 3,
     RF_MOST_LOOPS = 2 * RF_MAX_DIMS,
 };
 
 /* Operands of these two that are not needed are the int64 constant 0. */
 enum {
-    RF_TALLY_TERMS,
-    RF_TALLY_CELL,     /* of each term, if it is keyed */
-    RF_TALLY_EARLIER,  /* another tally, whose terms go into the same cells */
-    RF_TALLY_SMALLEST, /* float64 bounds on the sizes of all those terms: the smallest above 0, */
-    RF_TALLY_LARGEST_FINITE,
-    RF_TALLY_LARGEST,
-    RF_TALLY_OPERANDS
+    RF_ACCUMULATOR_TERMS,
+    RF_ACCUMULATOR_CELL,     /* of each term, if it is keyed */
+    RF_ACCUMULATOR_EARLIER,  /* another tally, whose terms go into the same cells */
+    RF_ACCUMULATOR_SMALLEST, /* float64 bounds on the sizes of all those terms: the smallest above
+                                0, */
+    RF_ACCUMULATOR_LARGEST_FINITE,
+    RF_ACCUMULATOR_LARGEST,
+    RF_ACCUMULATOR_OPERANDS
 };
 enum {
-    RF_ACCUMULATE_SUMS,
-    RF_ACCUMULATE_SQUARES,
-    RF_ACCUMULATE_COUNTS, /* unless every cell has the same number of terms */
-    RF_ACCUMULATE_GROUPS, /* the group of each row or term, if those ascend */
-    RF_ACCUMULATE_CELLS,  /* their number */
-    RF_ACCUMULATE_EXTRA,  /* a spread's ddof, or a sum's initial value: a scalar or a table */
-    RF_ACCUMULATE_OPERANDS
+    RF_AGGREGATE_SUMS,
+    RF_AGGREGATE_SQUARES,
+    RF_AGGREGATE_COUNTS, /* unless every cell has the same number of terms */
+    RF_AGGREGATE_GROUPS, /* the group of each row or term, if those ascend */
+    RF_AGGREGATE_CELLS,  /* their number */
+    RF_AGGREGATE_EXTRA,  /* a spread's ddof, or a sum's initial value: a scalar or a table */
+    RF_AGGREGATE_OPERANDS
 };
 
 typedef enum {
@@ -169,17 +170,17 @@ struct rf_node {
     rf_cell_rule cell_rule; /* TALLY */
     rf_statistic statistic; /* ACCUMULATE, FINISH */
     const rf_node *result;  /* ACCUMULATE: its FINISH, whose shape `data` and `value` tell */
-    rf_complaint complaint; /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
-    rf_scalar value;        /* CONST */
-    const void *data;       /* LITERAL */
-    const rf_view *view;    /* VIEW */
+    rf_check_message check_message; /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
+    rf_scalar value;                /* CONST */
+    const void *data;               /* LITERAL */
+    const rf_view *view;            /* VIEW */
     const rf_dataset_info *dataset; /* SOURCE */
 };
 
 /* Whether it takes its rows from datasets or from the store, in some other arrangement. */
 static inline bool rf_node_rereads(const rf_node *node) {
-    return node->kind == RF_NODE_SLICE || node->kind == RF_NODE_JOIN ||
-           node->kind == RF_NODE_PATTERN;
+    return node->kind == RF_NODE_SLICE || node->kind == RF_NODE_CONCAT_ROWS ||
+           node->kind == RF_NODE_STRIDED;
 }
 
 static inline bool rf_node_gathers(const rf_node *node) {
@@ -199,20 +200,20 @@ static inline bool rf_node_streams(const rf_node *node, int arg) {
     if (rf_node_rereads(node) || node->kind == RF_NODE_FINISH) return false;
     if ((node->kind == RF_NODE_MERGE || rf_node_gathers(node)) && arg == 0) return false;
     if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
-    if (node->kind == RF_NODE_ACCUMULATE && arg == RF_ACCUMULATE_EXTRA) return false;
+    if (node->kind == RF_NODE_AGGREGATE && arg == RF_AGGREGATE_EXTRA) return false;
     return node->args[arg]->shape.ndim > 0;
 }
 
 /* Whether the tally only counts the true rows of a 1-D mask. */
-static inline bool rf_tally_counts_mask(const rf_node *tally) {
+static inline bool rf_accumulator_counts_mask(const rf_node *tally) {
     return tally->kind_of == RF_ACC_COUNT && tally->cell_rule == RF_CELL_SINGLE &&
-           tally->shape.ndim == 1 && !tally->args[RF_TALLY_EARLIER]->shape.ndim;
+           tally->shape.ndim == 1 && !tally->args[RF_ACCUMULATOR_EARLIER]->shape.ndim;
 }
 
 /* The tally of a plain count of true elements, or else NULL. */
-static inline const rf_node *rf_node_counting_tally(const rf_node *node) {
+static inline const rf_node *rf_node_counting_accumulator(const rf_node *node) {
     if (node->kind != RF_NODE_FINISH || node->statistic != RF_SUM) return NULL;
-    const rf_node *tally = node->args[0]->args[RF_ACCUMULATE_SUMS];
+    const rf_node *tally = node->args[0]->args[RF_AGGREGATE_SUMS];
     return tally->kind_of == RF_ACC_COUNT ? tally : NULL;
 }
 

@@ -48,22 +48,22 @@ static rf_node *make(rf_graph *g, pattern p, const rf_shape *shape) {
         visits(g, &p) == size_of(g, &p.origin->shape))
         return rf_graph_slice(g, p.origin, shape->rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
 
-    rf_node *args[RF_PATTERN_LOOPS + RF_PATTERN_LOOP_ARGS * RF_MOST_LOOPS] = {
-        [RF_PATTERN_ORIGIN] = p.origin,
-        [RF_PATTERN_TABLE] = p.table,
-        [RF_PATTERN_START] = p.offset.start,
-        [RF_PATTERN_PICK] = p.pick.start,
-        [RF_PATTERN_LOW] = p.low,
-        [RF_PATTERN_HIGH] = p.high,
-        [RF_PATTERN_EDGE] = p.edge};
-    int count = RF_PATTERN_LOOPS;
+    rf_node *args[RF_STRIDED_LOOPS + RF_STRIDED_LOOP_ARGS * RF_MOST_LOOPS] = {
+        [RF_STRIDED_ORIGIN] = p.origin,
+        [RF_STRIDED_TABLE] = p.table,
+        [RF_STRIDED_START] = p.offset.start,
+        [RF_STRIDED_PICK] = p.pick.start,
+        [RF_STRIDED_LOW] = p.low,
+        [RF_STRIDED_HIGH] = p.high,
+        [RF_STRIDED_EDGE] = p.edge};
+    int count = RF_STRIDED_LOOPS;
     for (int j = 0; j < p.loops; j++) {
         args[count++] = p.count[j];
         args[count++] = p.offset.step[j];
         args[count++] = p.pick.step[j];
     }
     for (int i = 0; i < count; i++) args[i] = rf_term_node(g, args[i]);
-    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_PATTERN,
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_STRIDED,
                                         .dtype = p.origin->dtype,
                                         .shape = *shape,
                                         .args = args,
@@ -72,14 +72,14 @@ static rf_node *make(rf_graph *g, pattern p, const rf_shape *shape) {
 
 static pattern read_pattern(const rf_node *node) {
     rf_node *const *args = node->args;
-    pattern p = {args[RF_PATTERN_ORIGIN],
-                 args[RF_PATTERN_TABLE]->shape.ndim ? args[RF_PATTERN_TABLE] : NULL,
-                 args[RF_PATTERN_LOW],
-                 args[RF_PATTERN_HIGH],
-                 args[RF_PATTERN_EDGE],
-                 .offset.start = args[RF_PATTERN_START],
-                 .pick.start = args[RF_PATTERN_PICK]};
-    for (int i = RF_PATTERN_LOOPS; i < node->arg_count; i += RF_PATTERN_LOOP_ARGS, p.loops++) {
+    pattern p = {args[RF_STRIDED_ORIGIN],
+                 args[RF_STRIDED_TABLE]->shape.ndim ? args[RF_STRIDED_TABLE] : NULL,
+                 args[RF_STRIDED_LOW],
+                 args[RF_STRIDED_HIGH],
+                 args[RF_STRIDED_EDGE],
+                 .offset.start = args[RF_STRIDED_START],
+                 .pick.start = args[RF_STRIDED_PICK]};
+    for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS, p.loops++) {
         p.count[p.loops] = args[i];
         p.offset.step[p.loops] = nonzero(args[i + 1]);
         p.pick.step[p.loops] = nonzero(args[i + 2]);
@@ -94,7 +94,7 @@ typedef struct {
 
 /* A compressed dataset is copied to the store first if the frame has more of its chunks in use than
  * memory holds, since each would be decoded over and over. */
-static rf_node *spared(rf_graph *g, const rf_frame *frame, rf_node *origin) {
+static rf_node *spared(rf_graph *g, const rf_index_map *frame, rf_node *origin) {
     if (!origin->dataset || !origin->dataset->chunk[0] || !rf_node_is_wide(origin)) return origin;
     int64_t bytes = rf_dtype_size(origin->dtype);
     for (int axis = 0; axis < origin->shape.ndim; axis++) {
@@ -103,12 +103,13 @@ static rf_node *spared(rf_graph *g, const rf_frame *frame, rf_node *origin) {
             frame->interleaved & rf_axis(axis) ? RF_MAX(origin->shape.dim[axis], chunk) : chunk;
     }
     if (!frame->interleaved || !g->room || bytes <= g->room) return origin;
-    rf_frame in_order = rf_frame_narrow(g, &origin->shape);
-    return rf_pattern_fetch(g, &in_order, &origin->shape, origin);
+    rf_index_map in_order = rf_index_map_narrow(g, &origin->shape);
+    return rf_strided_fetch(g, &in_order, &origin->shape, origin);
 }
 
 /* Gives `p`, which has its starts and its table, the frame's loops. */
-static void take_loops(rf_graph *g, pattern *p, const rf_frame *frame, const axis_steps *steps) {
+static void take_loops(rf_graph *g, pattern *p, const rf_index_map *frame,
+                       const axis_steps *steps) {
     p->loops = frame->loops;
     memcpy(p->count, frame->count, sizeof p->count);
     p->offset = (rf_affine){.start = p->offset.start};
@@ -128,7 +129,7 @@ static void take_loops(rf_graph *g, pattern *p, const rf_frame *frame, const axi
     p->pick = frame->index[0];
 }
 
-static pattern over(rf_graph *g, const rf_frame *frame, const rf_shape *shape) {
+static pattern over(rf_graph *g, const rf_index_map *frame, const rf_shape *shape) {
     axis_steps steps = {0};
     int64_t stride = 1;
     for (int axis = shape->ndim - 1; axis >= 0; stride *= axis ? shape->dim[axis] : 1, axis--)
@@ -138,7 +139,7 @@ static pattern over(rf_graph *g, const rf_frame *frame, const rf_shape *shape) {
     return p;
 }
 
-bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape) {
+bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *frame, const rf_shape *shape) {
     pattern p = over(g, frame, shape);
     simplify(g, &p);
     rf_node *count = visits(g, &p), *size = size_of(g, shape);
@@ -151,7 +152,8 @@ bool rf_frame_is_plain(rf_graph *g, const rf_frame *frame, const rf_shape *shape
     return frame->count[0] == shape->rows->length && inner == rf_shape_width(shape);
 }
 
-rf_node *rf_pattern_fetch(rf_graph *g, const rf_frame *frame, const rf_shape *as, rf_node *origin) {
+rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *frame, const rf_shape *as,
+                          rf_node *origin) {
     pattern p = over(g, frame, as);
     p.origin = spared(g, frame, origin);
     p.high = size_of(g, as);
@@ -178,9 +180,9 @@ static bool steps_along(rf_graph *g, const pattern *p, const rf_shape *shape, ax
     return j <= 0;
 }
 
-rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *node) {
+rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *frame, const rf_node *node) {
     pattern p = read_pattern(node);
-    if (rf_frame_is_plain(g, frame, &node->shape)) return make(g, p, &frame->shape);
+    if (rf_index_map_is_plain(g, frame, &node->shape)) return make(g, p, &frame->shape);
     axis_steps steps = {0};
     if (!steps_along(g, &p, &node->shape, &steps)) return NULL;
     for (int axis = 1; frame->picks && axis < RF_MAX_DIMS; axis++)
@@ -190,16 +192,16 @@ rf_node *rf_pattern_compose(rf_graph *g, const rf_frame *frame, const rf_node *n
     return make(g, p, &frame->shape);
 }
 
-bool rf_pattern_only_regroups(const rf_node *node) {
-    if (node->kind != RF_NODE_PATTERN || node->shape.dim[0] < 1) return false;
+bool rf_strided_only_regroups(const rf_node *node) {
+    if (node->kind != RF_NODE_STRIDED || node->shape.dim[0] < 1) return false;
     pattern p = read_pattern(node);
     int64_t size = node->shape.dim[0] * rf_shape_width(&node->shape);
     return starts_densely(&p) && p.loops && rf_node_is_int(p.count[0], size) &&
            p.origin->shape.dim[0] * rf_shape_width(&p.origin->shape) == size;
 }
 
-rf_node *rf_pattern_window_rows(rf_graph *g, const rf_node *node, rf_node *index) {
-    if (node->kind != RF_NODE_PATTERN) return NULL;
+rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index) {
+    if (node->kind != RF_NODE_STRIDED) return NULL;
     pattern p = read_pattern(node);
     const rf_shape *shape = &node->shape, *origin = &p.origin->shape;
     axis_steps steps = {0};
@@ -222,7 +224,7 @@ rf_node *rf_pattern_window_rows(rf_graph *g, const rf_node *node, rf_node *index
                         p.edge, NULL);
 }
 
-rf_node *rf_pattern_clamped(rf_graph *g, const rf_frame *frame, rf_node *origin, rf_node *first,
+rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *frame, rf_node *origin, rf_node *first,
                             rf_node *rows) {
     pattern p = over(g, frame, &origin->shape);
     p.origin = origin;

@@ -94,20 +94,21 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
     if (!surveys) surveyed.count = 0;
     const rf_reduction *r = chain.links;
     bool spreads = rf_is_spread(r->what);
-    rf_node *operands[RF_ACCUMULATE_OPERANDS];
-    for (int i = 0; i < RF_ACCUMULATE_OPERANDS; i++) operands[i] = rf_graph_int(g, 0);
-    operands[RF_ACCUMULATE_SUMS] = rf_chain_tally(g, chain, false, surveyed);
-    if (spreads) operands[RF_ACCUMULATE_SQUARES] = rf_chain_tally(g, chain, true, surveyed);
+    rf_node *operands[RF_AGGREGATE_OPERANDS];
+    for (int i = 0; i < RF_AGGREGATE_OPERANDS; i++) operands[i] = rf_graph_int(g, 0);
+    operands[RF_AGGREGATE_SUMS] = rf_chain_accumulator(g, chain, false, surveyed);
+    if (spreads) operands[RF_AGGREGATE_SQUARES] = rf_chain_accumulator(g, chain, true, surveyed);
     if (r->what >= RF_MEAN && (r->key || r->where)) {
         rf_reduction count = counting(g, r);
-        operands[RF_ACCUMULATE_COUNTS] = rf_chain_tally(g, (rf_chain){&count, 1}, false, surveyed);
+        operands[RF_AGGREGATE_COUNTS] =
+            rf_chain_accumulator(g, (rf_chain){&count, 1}, false, surveyed);
     }
-    if (r->key && r->keys_ascend) operands[RF_ACCUMULATE_GROUPS] = r->key;
-    if (r->initial) operands[RF_ACCUMULATE_EXTRA] = r->initial;
-    if (spreads && r->ddof) operands[RF_ACCUMULATE_EXTRA] = r->ddof;
-    operands[RF_ACCUMULATE_CELLS] = rf_reduction_cells(g, r);
+    if (r->key && r->keys_ascend) operands[RF_AGGREGATE_GROUPS] = r->key;
+    if (r->initial) operands[RF_AGGREGATE_EXTRA] = r->initial;
+    if (spreads && r->ddof) operands[RF_AGGREGATE_EXTRA] = r->ddof;
+    operands[RF_AGGREGATE_CELLS] = rf_reduction_cells(g, r);
     return rf_graph_intern(g,
-                           (rf_node){.kind = RF_NODE_ACCUMULATE,
+                           (rf_node){.kind = RF_NODE_AGGREGATE,
                                      .dtype = r->dtype,
                                      .shape = r->x->shape,
                                      .statistic = r->what,
@@ -115,7 +116,7 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
                                      .data = rf_graph_share(g, r->shape.dim, sizeof r->shape.dim),
                                      .value.i64 = r->shape.ndim ? r->shape.rows->id : -1,
                                      .args = operands,
-                                     .arg_count = RF_ACCUMULATE_OPERANDS});
+                                     .arg_count = RF_AGGREGATE_OPERANDS});
 }
 
 static rf_node *finish(rf_graph *g, const rf_reduction *r) {

@@ -81,14 +81,14 @@ static void survey(rf_graph *g, rf_chain chain, rf_node **operands) {
             rf_reduction end = {
                 .what = k ? RF_MAX : RF_MIN, .x = size, .dtype = size->dtype, .where = wheres[k]};
             rf_node *found = rf_graph_cast(g, rf_graph_reduce(g, &end), RF_F64);
-            rf_node **so_far = &operands[RF_TALLY_SMALLEST + k];
+            rf_node **so_far = &operands[RF_ACCUMULATOR_SMALLEST + k];
             *so_far = i ? rf_graph_map(g, k ? RF_OP_MAXIMUM : RF_OP_MINIMUM, *so_far, found, NULL)
                         : found;
         }
     }
 }
 
-rf_node *rf_chain_tally(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed) {
+rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed) {
     rf_node *none = rf_graph_int(g, 0), *tally = none;
     for (int i = 0; i < chain.count; i++) {
         const rf_reduction *r = &chain.links[i];
@@ -101,14 +101,14 @@ rf_node *rf_chain_tally(rf_graph *g, rf_chain chain, bool squares, rf_chain surv
         rf_node *operands[] = {
             t.fed, r->key ? rf_reduction_cell_of_each(g, r) : none, tally, none, none, none};
         if (i == chain.count - 1 && rf_acc_is_float(t.kind)) survey(g, surveyed, operands);
-        tally = rf_graph_intern(g, (rf_node){.kind = RF_NODE_TALLY,
+        tally = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ACCUMULATOR,
                                              .dtype = RF_U64,
                                              .shape = t.fed->shape,
                                              .kind_of = t.kind,
                                              .cell_rule = rule,
                                              .axes = rule == RF_CELL_COLUMN ? r->kept : 0,
                                              .args = operands,
-                                             .arg_count = RF_TALLY_OPERANDS});
+                                             .arg_count = RF_ACCUMULATOR_OPERANDS});
     }
     return tally;
 }

@@ -21,7 +21,7 @@ rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r);
 
 /* The TALLY of the chain's terms, or of their squares. If `surveyed` has links, with the same terms
  * in any order, an earlier pass finds which planes those reach, and the cells have no others. */
-rf_node *rf_chain_tally(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed);
+rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed);
 
 /* many_cells.c. Whether the planes are worth a survey. */
 bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain);

@@ -20,7 +20,7 @@ rf_tiling rf_tiling_of(const rf_shape *shape) {
     return t;
 }
 
-void rf_frame_shape_rows(rf_graph *g, rf_frame *frame, int outer) {
+void rf_index_map_shape_rows(rf_graph *g, rf_index_map *frame, int outer) {
     rf_node *length = rf_graph_int(g, 1);
     int64_t dim[RF_MAX_DIMS] = {0};
     for (int j = outer - 1; j >= 0; j--) length = rf_term_times(g, frame->count[j], length);
@@ -29,7 +29,7 @@ void rf_frame_shape_rows(rf_graph *g, rf_frame *frame, int outer) {
 }
 
 /* Makes loop j two, of which the inner goes round `count` times. */
-static void split_loop(rf_graph *g, rf_frame *frame, int j, int64_t count) {
+static void split_loop(rf_graph *g, rf_index_map *frame, int j, int64_t count) {
     size_t moved = (size_t)(frame->loops++ - j) * sizeof(rf_node *);
     memmove(&frame->count[j + 1], &frame->count[j], moved);
     frame->count[j] = rf_graph_int(g, frame->count[j]->value.i64 / count);
@@ -40,7 +40,7 @@ static void split_loop(rf_graph *g, rf_frame *frame, int j, int64_t count) {
     }
 }
 
-void rf_frame_cut_rows(rf_graph *g, rf_frame *frame, int first, int ndim) {
+void rf_index_map_cut_rows(rf_graph *g, rf_index_map *frame, int first, int ndim) {
     int outer = frame->loops;
     for (int64_t width = 1; outer > first && frame->loops - outer + 1 < ndim; outer--) {
         int64_t count = frame->count[outer - 1]->value.i64;
@@ -51,17 +51,18 @@ void rf_frame_cut_rows(rf_graph *g, rf_frame *frame, int first, int ndim) {
         }
         width *= count;
     }
-    rf_frame_shape_rows(g, frame, outer);
+    rf_index_map_shape_rows(g, frame, outer);
 }
 
-rf_frame rf_frame_narrow(rf_graph *g, const rf_shape *shape) {
-    rf_frame frame = rf_frame_over(g, shape);
-    rf_frame_cut_rows(g, &frame, 1, shape->ndim);
+rf_index_map rf_index_map_narrow(rf_graph *g, const rf_shape *shape) {
+    rf_index_map frame = rf_index_map_over(g, shape);
+    rf_index_map_cut_rows(g, &frame, 1, shape->ndim);
     return frame;
 }
 
-rf_node *rf_frame_within(rf_graph *g, const rf_frame *frame, int axis, rf_node *length) {
-    return rf_graph_map(g, RF_OP_LT, rf_frame_value(g, frame, &frame->index[axis]), length, NULL);
+rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *frame, int axis, rf_node *length) {
+    return rf_graph_map(g, RF_OP_LT, rf_index_map_value(g, frame, &frame->index[axis]), length,
+                        NULL);
 }
 
 /* `seen` is the nodes that lead to no such dataset. */

@@ -7,19 +7,19 @@
 enum { MOST_FOLDED_TILES = 256 };
 
 rf_node *rf_wide_view(rf_graph *g, rf_node *x, const rf_shape *shape, const rf_view *view) {
-    rf_frame frame = rf_frame_over(g, shape);
+    rf_index_map frame = rf_index_map_over(g, shape);
     for (int axis = 1; axis < RF_MAX_DIMS; axis++) {
         frame.index[axis] = (rf_affine){.start = rf_term(g, view->start[axis])};
         frame.index[axis].step[view->from[axis]] = rf_term(g, view->step[axis]);
     }
-    return rf_frame_pull(g, &frame, x);
+    return rf_index_map_push_down(g, &frame, x);
 }
 
 rf_node *rf_wide_take(rf_graph *g, rf_node *x, rf_node *index) {
     rf_shape shape = rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
-    rf_frame frame = rf_frame_over(g, &shape);
+    rf_index_map frame = rf_index_map_over(g, &shape);
     frame.picks = index;
-    return rf_frame_pull(g, &frame, x);
+    return rf_index_map_push_down(g, &frame, x);
 }
 
 /* A reduction of a wide array, tile by tile. The axes up to the one that is cut are outer. */
@@ -28,7 +28,7 @@ typedef struct {
     const rf_shape *shape;
     rf_axes kept; /* axis 0 too */
     rf_tiling tiling;
-    rf_frame frame;
+    rf_index_map frame;
     bool has_blocks;     /* among the frame's loops so far */
     rf_affine cell;      /* among those of the outer axes that are kept */
     rf_node *cell_count; /* of those */
@@ -56,21 +56,21 @@ static void add_outer_loops(tiled *t, rf_axes axes) {
         for (int later = axis + 1; later <= t->tiling.axis; later++)
             if (t->kept & rf_axis(later)) cells = rf_term_times(t->g, cells, tile_count(t, later));
         if (t->kept & rf_axis(axis)) t->cell.step[t->frame.loops] = cells;
-        rf_frame_add_loop(t->g, &t->frame, tile_count(t, axis), axis,
-                          is_cut ? t->tiling.length : 1);
+        rf_index_map_add_loop(t->g, &t->frame, tile_count(t, axis), axis,
+                              is_cut ? t->tiling.length : 1);
     }
 }
 
 /* Ends the frame. Its rows are the loops from `outer` on. */
 static void add_tile_loops(tiled *t, int outer) {
     rf_graph *g = t->g;
-    rf_frame *frame = &t->frame;
+    rf_index_map *frame = &t->frame;
     for (int axis = t->tiling.axis; axis < t->shape->ndim; axis++) {
         if (t->kept & rf_axis(axis)) t->kept_in_row |= rf_axis(frame->loops - outer + 1);
         int64_t count = axis == t->tiling.axis ? t->tiling.length : t->shape->dim[axis];
-        rf_frame_add_loop(g, frame, rf_graph_int(g, count), axis, 1);
+        rf_index_map_add_loop(g, frame, rf_graph_int(g, count), axis, 1);
     }
-    rf_frame_shape_rows(g, frame, outer);
+    rf_index_map_shape_rows(g, frame, outer);
 }
 
 static tiled start(rf_graph *g, const rf_node *x, rf_axes kept) {
@@ -106,10 +106,10 @@ static rf_node *move_cells(const tiled *t, rf_node *cells, const rf_shape *to, b
     rf_node *lines = rf_graph_map(g, RF_OP_FLOOR_DIV, size, rf_graph_int(g, line), NULL);
     rf_shape from =
         rf_shape_of(rf_graph_rows(g, lines), 2, (int64_t[]){0, to_tiles ? line : padded});
-    rf_frame frame = {.shape = *to};
-    rf_frame_add_loop(g, &frame, lines, 0, 1);
-    rf_frame_add_loop(g, &frame, rf_graph_int(g, to_tiles ? padded : line), 1, 1);
-    return rf_frame_pull(g, &frame, rf_graph_regroup(g, cells, &from));
+    rf_index_map frame = {.shape = *to};
+    rf_index_map_add_loop(g, &frame, lines, 0, 1);
+    rf_index_map_add_loop(g, &frame, rf_graph_int(g, to_tiles ? padded : line), 1, 1);
+    return rf_index_map_push_down(g, &frame, rf_graph_regroup(g, cells, &from));
 }
 
 /* If each cell has its terms in a few tiles, they are put side by side and reduced within that row.
@@ -129,7 +129,7 @@ static rf_node *fold_tiles(rf_graph *g, rf_statistic what, rf_node *x, rf_axes k
     add_outer_loops(&t, ~kept);
     add_tile_loops(&t, outer);
     rf_axes reduced = rf_later_axes(&t.frame.shape) & ~t.kept_in_row;
-    rf_node *cells = rf_graph_row_reduce(g, what, rf_frame_pull(g, &t.frame, x), reduced);
+    rf_node *cells = rf_graph_row_reduce(g, what, rf_index_map_push_down(g, &t.frame, x), reduced);
     return move_cells(&t, cells, shape, false);
 }
 
@@ -147,14 +147,15 @@ static rf_axes axes_within_chunks(const tiled *t, const rf_node *x) {
 
 static rf_node *key_of_tiles(const tiled *t, rf_node *key, int outer) {
     rf_graph *g = t->g;
-    rf_frame frame = t->frame;
+    rf_index_map frame = t->frame;
     if (!key || key->shape.ndim == 1) {
         frame.loops = outer;
         frame.shape = rf_shape_of(frame.shape.rows, 1, frame.shape.dim);
     }
-    rf_node *group = key ? rf_term_times(g, rf_frame_pull(g, &frame, key), t->cell_count) : NULL;
+    rf_node *group =
+        key ? rf_term_times(g, rf_index_map_push_down(g, &frame, key), t->cell_count) : NULL;
     if (!(t->kept & outer_axes(t))) return group;
-    return rf_term_add(g, group, rf_frame_value(g, &frame, &t->cell));
+    return rf_term_add(g, group, rf_index_map_value(g, &frame, &t->cell));
 }
 
 static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
@@ -167,17 +168,17 @@ static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
     int outer = t.frame.loops;
     add_tile_loops(&t, outer);
     bool is_total = !kept && !last && (!r->key || r->key->shape.ndim > 1);
-    if (is_total) t.frame = rf_frame_narrow(g, t.shape); /* which needs no padding */
+    if (is_total) t.frame = rf_index_map_narrow(g, t.shape); /* which needs no padding */
 
     rf_reduction narrow = *r;
-    narrow.x = rf_frame_pull(g, &t.frame, r->x);
+    narrow.x = rf_index_map_push_down(g, &t.frame, r->x);
     narrow.kept = t.kept_in_row;
     narrow.key = key_of_tiles(&t, r->key, outer);
     narrow.keys_ascend = !r->key && !(last & kept);
-    if (r->where) narrow.where = rf_frame_pull(g, &t.frame, r->where);
+    if (r->where) narrow.where = rf_index_map_push_down(g, &t.frame, r->where);
     if (is_padded(&t) && !is_total) {
         int axis = t.tiling.axis;
-        rf_node *real = rf_frame_within(g, &t.frame, axis, rf_graph_int(g, t.shape->dim[axis]));
+        rf_node *real = rf_index_map_within(g, &t.frame, axis, rf_graph_int(g, t.shape->dim[axis]));
         narrow.where = r->where ? rf_graph_map(g, RF_OP_AND, narrow.where, real, NULL) : real;
     }
     if (!(kept & outer_axes(&t))) return rf_graph_reduce(g, &narrow);

@@ -69,36 +69,36 @@ static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *t
 }
 
 /* Tile by tile in C order, and each whole, even where it reaches past the shape. */
-static rf_frame frame_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
-    rf_frame frame = {0};
+static rf_index_map frame_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
+    rf_index_map frame = {0};
     for (int axis = 0; axis < shape->ndim; axis++) {
         rf_node *reach =
             rf_term_add(g, rf_graph_extent(g, shape, axis), rf_term(g, tile[axis] - 1));
         rf_node *tiles = rf_graph_map(g, RF_OP_FLOOR_DIV, reach, rf_graph_int(g, tile[axis]), NULL);
         if (!axis || !rf_node_is_int(tiles, 1))
-            rf_frame_add_loop(g, &frame, tiles, axis, tile[axis]);
+            rf_index_map_add_loop(g, &frame, tiles, axis, tile[axis]);
     }
     int first = frame.loops;
     for (int axis = 0; axis < shape->ndim; axis++)
-        if (tile[axis] > 1) rf_frame_add_loop(g, &frame, rf_graph_int(g, tile[axis]), axis, 1);
-    rf_frame_cut_rows(g, &frame, first, shape->ndim);
+        if (tile[axis] > 1) rf_index_map_add_loop(g, &frame, rf_graph_int(g, tile[axis]), axis, 1);
+    rf_index_map_cut_rows(g, &frame, first, shape->ndim);
     return frame;
 }
 
 /* A chunk is stored whole, so where it reaches past the shape it must hold zeros. */
-static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_frame frame,
+static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_map frame,
                          rf_node *leaf) {
     const rf_shape *shape = &output->shape;
     for (int axis = shape->ndim; axis < leaf->shape.ndim; axis++) {
         frame.shape.dim[frame.shape.ndim++] = leaf->shape.dim[axis];
-        rf_frame_add_loop(g, &frame, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
+        rf_index_map_add_loop(g, &frame, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
     }
-    rf_node *laid = rf_frame_pull(g, &frame, leaf);
+    rf_node *laid = rf_index_map_push_down(g, &frame, leaf);
     for (int axis = 0; output->storage.chunked && axis < shape->ndim; axis++) {
         if (shape->dim[axis] % output->tile[axis] == 0) continue;
         laid = rf_graph_map(g, RF_OP_WHERE,
-                            rf_frame_within(g, &frame, axis, rf_graph_extent(g, shape, axis)), laid,
-                            rf_graph_const(g, (rf_scalar){.dtype = leaf->dtype}));
+                            rf_index_map_within(g, &frame, axis, rf_graph_extent(g, shape, axis)),
+                            laid, rf_graph_const(g, (rf_scalar){.dtype = leaf->dtype}));
     }
     return laid;
 }
@@ -128,8 +128,8 @@ void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
     if (output->node != node) return;
     if (!has_wide_rows(output) || !settle_tile(g, output)) return;
-    rf_frame frame = output->tile[0] ? frame_of_tiles(g, &node->shape, output->tile)
-                                     : rf_frame_narrow(g, &node->shape);
+    rf_index_map frame = output->tile[0] ? frame_of_tiles(g, &node->shape, output->tile)
+                                         : rf_index_map_narrow(g, &node->shape);
     rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
     for (int i = 0; i < leaf_count(node); i++)
         leaves[i] = lay_leaf(g, output, frame, leaf_of(node, i));

@@ -82,7 +82,7 @@ typedef struct {
                             rf_error *err);
     /* Brings all that an accumulator has taken into the first copy of its cells, and may carry
      * their planes. Those that share cells are settled in the order of their slots. */
-    rf_status (*settle)(rf_executable *exe, int slot, bool carries, rf_error *err);
+    rf_status (*flush)(rf_executable *exe, int slot, bool carries, rf_error *err);
     rf_status (*finish)(rf_device *dev, const rf_finishing *finishing, rf_error *err);
     rf_status (*sort)(rf_device *dev, const rf_sorting *sorting, rf_error *err);
     rf_status (*move_rows)(rf_device *dev, const rf_row_move *move, rf_error *err);

@@ -26,7 +26,7 @@ static uint64_t contents_of(const rf_node *node) {
     if (node->kind == RF_NODE_SOURCE)
         return rf_hash(node->dataset->name, strlen(node->dataset->name)) +
                (uint64_t)node->dataset->leaf;
-    return node->kind == RF_NODE_ACCUMULATE ? 0 : node->value.bits;
+    return node->kind == RF_NODE_AGGREGATE ? 0 : node->value.bits;
 }
 
 /* The axis of a MAP and the value of an ACCUMULATE hold ids, only to keep nodes apart. */
@@ -47,7 +47,7 @@ static void add_reductions(digest *d, const rf_program *program) {
     RF_FINGERPRINT(&d->print, program->accumulators.count, program->families.count,
                    program->finishes.count);
     for (int i = 0; i < program->accumulators.count; i++) {
-        const rf_tally *tally = &program->accumulators.at[i];
+        const rf_accumulator_slot *tally = &program->accumulators.at[i];
         RF_FINGERPRINT(&d->print, number_of(d, tally->node), tally->counted_space, tally->owner,
                        tally->family);
     }
@@ -58,12 +58,12 @@ static void add_reductions(digest *d, const rf_program *program) {
     }
     for (int i = 0; i < program->finishes.count; i++)
         RF_FINGERPRINT(&d->print, number_of(d, program->finishes.at[i].node),
-                       program->finishes.at[i].whole);
+                       program->finishes.at[i].replicated);
 }
 
 static void add_pass(digest *d, const rf_pass *pass) {
     const rf_program *program = &pass->program;
-    RF_FINGERPRINT(&d->print, pass->minor, pass->expiring.count, program->spaces.count,
+    RF_FINGERPRINT(&d->print, pass->local, pass->expiring.count, program->spaces.count,
                    program->faults.count, program->sinks.count);
     for (int i = 0; i < pass->expiring.count; i++)
         RF_FINGERPRINT(&d->print, number_of(d, pass->expiring.at[i]));
@@ -73,8 +73,8 @@ static void add_pass(digest *d, const rf_pass *pass) {
         RF_FINGERPRINT(&d->print, number_of(d, program->faults.at[i].node));
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
-        RF_FINGERPRINT(&d->print, number_of(d, sink->node), sink->dataset, sink->whole, sink->role,
-                       number_of(d, sink->key_holder));
+        RF_FINGERPRINT(&d->print, number_of(d, sink->node), sink->dataset, sink->replicated,
+                       sink->role, number_of(d, sink->key_holder));
     }
     for (int i = 0; i < program->steps.count; i++)
         if (program->steps.at[i].kind == RF_STEP_SCAN)

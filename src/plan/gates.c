@@ -3,7 +3,7 @@
 #include "plan/lowering.h"
 
 /* A set of gates has a bit for each, and this one for "in every row". */
-#define EVERY_ROW ((uint64_t)1 << RF_MOST_GATES)
+#define EVERY_ROW ((uint64_t)1 << RF_MOST_PREDICATES)
 
 typedef struct {
     rf_lowering *l;
@@ -23,42 +23,43 @@ static uint64_t gate_of(gating *g, const rf_node *mask) {
     rf_lowered *lowered = rf_lowered_node(g->l, mask);
     if (lowered->as_gate) return lowered->as_gate;
     g->l->planner->walks++;
-    lowered->as_gate = g->masks.count == RF_MOST_GATES || needs_others(g->l, mask)
+    lowered->as_gate = g->masks.count == RF_MOST_PREDICATES || needs_others(g->l, mask)
                            ? EVERY_ROW
                            : (uint64_t)1 << RF_PUSH(g->l->arena, g->masks, mask);
     return lowered->as_gate;
 }
 
-static void need(gating *g, const rf_node *node, uint64_t gates) {
+static void need(gating *g, const rf_node *node, uint64_t predicates) {
     rf_lowered *lowered = rf_lowered_node(g->l, node);
-    if (lowered->needed_by & EVERY_ROW || !(gates & ~lowered->needed_by)) return;
+    if (lowered->needed_by & EVERY_ROW || !(predicates & ~lowered->needed_by)) return;
     bool first = !lowered->needed_by;
-    lowered->needed_by |= gates;
+    lowered->needed_by |= predicates;
     if (rf_lowering_fetches(g->l, node)) {
         if (first) RF_PUSH(g->l->arena, g->fetched, node);
         return;
     }
     if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN || node->kind == RF_NODE_GATHER)
-        gates = EVERY_ROW;
+        predicates = EVERY_ROW;
     bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == g->l->root;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i))
-            need(g, node->args[i], filters_root && i == 0 ? gate_of(g, node->args[1]) : gates);
+            need(g, node->args[i], filters_root && i == 0 ? gate_of(g, node->args[1]) : predicates);
 }
 
-rf_feed rf_feed_of(const rf_node *node) {
-    if (node->kind == RF_NODE_PATTERN) return (rf_feed){.origin = node->args[0], .part = node};
+rf_source rf_source_of(const rf_node *node) {
+    if (node->kind == RF_NODE_STRIDED) return (rf_source){.origin = node->args[0], .part = node};
     if (node->kind == RF_NODE_MERGE)
-        return (rf_feed){.origin = node->args[0], .start = node->args[1], .part = node};
-    if (node->kind != RF_NODE_SLICE) return (rf_feed){.origin = node, .part = node};
-    return (rf_feed){
+        return (rf_source){.origin = node->args[0], .start = node->args[1], .part = node};
+    if (node->kind != RF_NODE_SLICE) return (rf_source){.origin = node, .part = node};
+    return (rf_source){
         .origin = node->args[0], .start = node->args[1], .step = node->args[2], .part = node};
 }
 
-rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed) {
-    if (feed->origin->kind != RF_NODE_SOURCE || feed->part->kind == RF_NODE_PATTERN) return NULL;
-    const void *key[] = {feed->origin->dataset->handle, feed->start, feed->step, feed->first,
-                         feed->end};
+rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_source *source) {
+    if (source->origin->kind != RF_NODE_SOURCE || source->part->kind == RF_NODE_STRIDED)
+        return NULL;
+    const void *key[] = {source->origin->dataset->handle, source->start, source->step,
+                         source->first, source->end};
     void **slot = rf_map_slot(l->arena, &l->joint_reads, key, sizeof key);
     if (!*slot)
         *slot = rf_arena_copy(l->arena, &(rf_joint_read){.last_feed = -1}, sizeof(rf_joint_read));
@@ -66,8 +67,8 @@ rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed) {
 }
 
 static rf_joint_read *joint_read(rf_lowering *l, const rf_node *node) {
-    rf_feed feed = rf_feed_of(node);
-    return rf_joint_read_of(l, &feed);
+    rf_source source = rf_source_of(node);
+    return rf_joint_read_of(l, &source);
 }
 
 /* The gates that would let some read be skipped. */
@@ -75,15 +76,15 @@ static uint64_t gate_reads(gating *g) {
     uint64_t useful = 0;
     for (int i = 0; i < g->fetched.count; i++) {
         rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
-        if (read) read->gates |= rf_lowered_node(g->l, g->fetched.at[i])->needed_by;
+        if (read) read->predicates |= rf_lowered_node(g->l, g->fetched.at[i])->needed_by;
     }
     for (int i = 0; i < g->fetched.count; i++) {
         rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
-        if (read && !(read->gates & EVERY_ROW)) useful |= read->gates;
+        if (read && !(read->predicates & EVERY_ROW)) useful |= read->predicates;
     }
     for (int i = 0; i < g->fetched.count; i++) {
         rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
-        if (read && read->gates & EVERY_ROW) read->gates = 0;
+        if (read && read->predicates & EVERY_ROW) read->predicates = 0;
     }
     return useful;
 }
@@ -101,7 +102,7 @@ static void carry_over(rf_lowering *l, rf_map *fresh, const rf_node *node) {
             rf_arena_copy(l->arena, &made, sizeof made);
 }
 
-void rf_lowering_make_gates(rf_lowering *l) {
+void rf_lowering_push_down_predicates(rf_lowering *l) {
     gating g = {.l = l};
     const rf_draft *draft = &l->planner->drafts.at[l->pass];
     for (int i = 0; i < draft->goals.count; i++) need(&g, draft->goals.at[i].node, EVERY_ROW);
@@ -111,12 +112,12 @@ void rf_lowering_make_gates(rf_lowering *l) {
     l->skips_checks = true;
     for (int i = 0; i < g.masks.count; i++) {
         int column = useful >> i & 1 ? rf_lowering_column(l, g.masks.at[i]) : -1;
-        RF_PUSH(l->arena, l->program->gates, column);
+        RF_PUSH(l->arena, l->program->predicates, column);
         if (column >= 0) l->program->columns.at[column].crosses_edge = true;
     }
     rf_lowering_fuse(l);
     l->skips_checks = false;
-    l->program->gate_steps = l->program->steps.count;
+    l->program->predicate_steps = l->program->steps.count;
 
     /* Other batches overwrite the gate steps' own columns before the rest of this one runs. A mask
      * with checks in it is computed again, so that they are made in their turn. */

@@ -75,8 +75,8 @@ static bool find_cut(chooser *c, const rf_rows *root, const rf_node *node, node_
     if (node->shape.rows->depth < root->depth) return false;
     if (!rf_planner_visit(c->p, node) || is_generated_on(node, root)) return true;
     if (fetches(c, root, node)) return node->shape.rows == root;
-    if (node->shape.rows == root && node->kind != RF_NODE_ACCUMULATE &&
-        node->kind != RF_NODE_TALLY && node->kind != RF_NODE_BUNDLE &&
+    if (node->shape.rows == root && node->kind != RF_NODE_AGGREGATE &&
+        node->kind != RF_NODE_ACCUMULATOR && node->kind != RF_NODE_BUNDLE &&
         c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
         if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
             RF_PUSH(c->p->arena, *cut, node);

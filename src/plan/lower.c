@@ -100,25 +100,26 @@ static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
     return space;
 }
 
-static void add_feed(rf_lowering *l, rf_feed feed, int column) {
-    rf_joint_read *read = rf_joint_read_of(l, &feed);
-    feed.column = column;
-    feed.next_leaf = -1;
-    feed.key_holder = l->planner->facts[feed.origin->id].key_holder;
+static void add_feed(rf_lowering *l, rf_source source, int column) {
+    rf_joint_read *read = rf_joint_read_of(l, &source);
+    source.column = column;
+    source.next_leaf = -1;
+    source.key_holder = l->planner->facts[source.origin->id].key_holder;
     if (read) {
-        feed.gates = read->gates;
-        feed.follows = read->last_feed >= 0;
-        if (feed.follows) l->program->feeds.at[read->last_feed].next_leaf = l->program->feeds.count;
-        read->last_feed = l->program->feeds.count;
+        source.predicates = read->predicates;
+        source.follows = read->last_feed >= 0;
+        if (source.follows)
+            l->program->sources.at[read->last_feed].next_leaf = l->program->sources.count;
+        read->last_feed = l->program->sources.count;
     }
     l->program->columns.at[column].crosses_edge = true;
-    RF_PUSH(l->arena, l->program->feeds, feed);
+    RF_PUSH(l->arena, l->program->sources, source);
 }
 
 static void add_feeds(rf_lowering *l, const rf_node *node, int column) {
-    if (node->kind != RF_NODE_JOIN) add_feed(l, rf_feed_of(node), column);
-    for (int i = 0; node->kind == RF_NODE_JOIN && i < node->arg_count; i += 2) {
-        rf_feed part = rf_feed_of(node->args[i]);
+    if (node->kind != RF_NODE_CONCAT_ROWS) add_feed(l, rf_source_of(node), column);
+    for (int i = 0; node->kind == RF_NODE_CONCAT_ROWS && i < node->arg_count; i += 2) {
+        rf_source part = rf_source_of(node->args[i]);
         part.first = i ? node->args[i - 1] : NULL;
         part.end = node->args[i + 1];
         add_feed(l, part, column);
@@ -299,16 +300,17 @@ static void find_masks(rf_lowering *l, const rf_node *node) {
 
 int rf_lowering_space(rf_lowering *l, const rf_rows *rows) { return space_of(l, rows)->index; }
 
-void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_t terms_in_row) {
+void rf_lowering_request_accumulator(rf_lowering *l, int slot, bool runs_again,
+                                     int64_t terms_in_row) {
     const rf_node *node = l->program->accumulators.at[slot].node;
-    rf_step_request request = request_value(l, node->args[RF_TALLY_TERMS],
+    rf_step_request request = request_value(l, node->args[RF_ACCUMULATOR_TERMS],
                                             (rf_emit){.kind = RF_EMIT_ACCUMULATE, .slot = slot});
     for (int axis = 1; axis < node->shape.ndim; axis++)
         if (node->axes & rf_axis(axis))
             request.emit.access.stride[axis] =
                 rf_shape_extent(&node->shape, node->axes & ~0U << axis << 1);
     if (node->cell_rule == RF_CELL_KEYED) {
-        request.key = node->args[RF_TALLY_CELL];
+        request.key = node->args[RF_ACCUMULATOR_CELL];
         int key_stage = prepare(l, request.key)->stage;
         request.stage = RF_MAX(request.stage, key_stage);
     }
@@ -319,12 +321,13 @@ void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_
 
 static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
     bool bundled = goal->node->kind == RF_NODE_BUNDLE;
-    bool whole = goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole;
+    bool replicated = goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole;
     for (int leaf = 0; leaf < (bundled ? goal->node->arg_count : 1); leaf++) {
         const rf_node *node = bundled ? goal->node->args[leaf] : goal->node;
         int column = with_column(l, node)->column;
-        rf_sink sink = {
-            column, space_of(l, node->shape.rows)->index, node, goal->dataset, whole, .leaf = leaf};
+        rf_sink sink = {column,     space_of(l, node->shape.rows)->index,
+                        node,       goal->dataset,
+                        replicated, .leaf = leaf};
         l->program->columns.at[column].crosses_edge = true;
         RF_PUSH(l->arena, l->program->sinks, sink);
     }
@@ -337,12 +340,12 @@ void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
     program->widest = 1;
     rf_lowered_rows(&l, l.root)->index =
         RF_PUSH(l.arena, program->spaces, (rf_space){l.root, -1, 1});
-    rf_lowering_make_gates(&l);
+    rf_lowering_push_down_predicates(&l);
     p->walks++;
     for (int i = 0; i < draft->goals.count; i++) find_masks(&l, draft->goals.at[i].node);
     for (int i = 0; i < draft->goals.count; i++) {
         const rf_goal *goal = &draft->goals.at[i];
-        if (goal->node->kind == RF_NODE_ACCUMULATE)
+        if (goal->node->kind == RF_NODE_AGGREGATE)
             rf_lowering_add_reduction(&l, goal->node);
         else if (rf_node_is_runs(goal->node))
             rf_lowering_runs(&l, goal->node);

@@ -9,7 +9,7 @@ static bool reads_with(const rf_gather *gather, int index, const rf_node *origin
 
 int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column) {
     rf_program *program = l->program;
-    rf_feed leaf = {.column = column, .origin = node->args[0], .part = node, .next_leaf = -1};
+    rf_source leaf = {.column = column, .origin = node->args[0], .part = node, .next_leaf = -1};
     int index = rf_lowering_column(l, node->args[1]), at = 0;
     bool picks = node->kind == RF_NODE_PICK;
     while (at < program->gathers.count &&

@@ -42,7 +42,7 @@ typedef struct {
 
 /* The leaves of one dataset that a pass reads at the same rows. */
 typedef struct {
-    uint64_t gates;
+    uint64_t predicates;
     int last_feed; /* or -1 */
 } rf_joint_read;
 
@@ -70,7 +70,8 @@ int rf_lowering_column(rf_lowering *l, const rf_node *node);
 int rf_lowering_space(rf_lowering *l, const rf_rows *rows);
 int rf_lowering_table(rf_lowering *l, const rf_node *table);
 /* Requests the terms of an accumulator. With those before it, a row has so many for its cells. */
-void rf_lowering_request_tally(rf_lowering *l, int slot, bool runs_again, int64_t terms_in_row);
+void rf_lowering_request_accumulator(rf_lowering *l, int slot, bool runs_again,
+                                     int64_t terms_in_row);
 /* reductions.c. */
 void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node);
 /* A column of the node's size, which nothing fills yet. */
@@ -84,8 +85,9 @@ void rf_lowering_runs(rf_lowering *l, const rf_node *runs);
 void rf_lowering_fuse(rf_lowering *l);
 
 /* What a fetched node is fetched from. */
-rf_feed rf_feed_of(const rf_node *node);
-rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_feed *feed); /* NULL unless a dataset */
+rf_source rf_source_of(const rf_node *node);
+rf_joint_read *rf_joint_read_of(rf_lowering *l,
+                                const rf_source *source); /* NULL unless a dataset */
 /* Before all else: adds the program's gates, and the steps that compute them. */
-void rf_lowering_make_gates(rf_lowering *l);
+void rf_lowering_push_down_predicates(rf_lowering *l);
 #endif

@@ -28,12 +28,12 @@ static bool draws(const rf_program *program) {
 static bool all_ranks_hold(const planning *job, const rf_node *origin) {
     int keeper = job->planner.facts[origin->id].kept_by;
     return origin->kind != RF_NODE_SOURCE &&
-           (keeper >= job->plan->passes.count || job->plan->passes.at[keeper].minor);
+           (keeper >= job->plan->passes.count || job->plan->passes.at[keeper].local);
 }
 
 static bool is_minor(const planning *job, const rf_program *program) {
-    for (int i = 0; i < program->feeds.count; i++)
-        if (!all_ranks_hold(job, program->feeds.at[i].origin)) return false;
+    for (int i = 0; i < program->sources.count; i++)
+        if (!all_ranks_hold(job, program->sources.at[i].origin)) return false;
     for (int i = 0; i < program->gathers.count; i++) {
         const rf_gather *gather = &program->gathers.at[i];
         if (gather->table < 0 && !all_ranks_hold(job, gather->leaves.at->origin)) return false;
@@ -41,10 +41,10 @@ static bool is_minor(const planning *job, const rf_program *program) {
     if (draws(program) || rf_program_makes_runs(program)) return false;
     const rf_node *length = program->spaces.at[0].rows->length;
     if (length->kind == RF_NODE_CONST)
-        return length->value.i64 <= RF_MINOR_ELEMENTS / program->widest;
+        return length->value.i64 <= RF_LOCAL_PASS_ELEMENTS / program->widest;
     /* Of unknown length, it is about as large as its inputs, and those are in memory. */
-    for (int i = 0; i < program->feeds.count; i++)
-        if (rf_shape_width(&program->feeds.at[i].origin->shape) == program->widest) return true;
+    for (int i = 0; i < program->sources.count; i++)
+        if (rf_shape_width(&program->sources.at[i].origin->shape) == program->widest) return true;
     return false;
 }
 
@@ -62,8 +62,8 @@ static void expire_kept_arrays(planning *job) {
     p->walks++;
     for (int index = job->plan->passes.count - 1; index >= 0; index--) {
         const rf_program *program = &job->plan->passes.at[index].program;
-        for (int i = 0; i < program->feeds.count; i++)
-            expire_after(job, index, program->feeds.at[i].origin);
+        for (int i = 0; i < program->sources.count; i++)
+            expire_after(job, index, program->sources.at[i].origin);
         for (int i = 0; i < program->tables.count; i++)
             expire_after(job, index, program->tables.at[i]);
         for (int i = 0; i < program->gathers.count; i++)
@@ -92,8 +92,8 @@ static void make(void *context) {
     for (int index = 0; index < p->drafts.count; index++) {
         rf_pass pass = {0};
         rf_planner_lower(p, index, &pass.program);
-        pass.minor = is_minor(job, &pass.program);
-        job->plan->major_count += !pass.minor;
+        pass.local = is_minor(job, &pass.program);
+        job->plan->distributed_count += !pass.local;
         RF_PUSH(p->arena, job->plan->passes, pass);
     }
     expire_kept_arrays(job);

@@ -6,12 +6,12 @@
 #include "plan/program.h"
 
 /* Every rank holds the result of a reduction with up to this many cells. */
-enum { RF_MOST_WHOLE_CELLS = 1 << 16 };
+enum { RF_MOST_REPLICATED_CELLS = 1 << 16 };
 
 typedef struct {
     rf_program program;
     /* Small, and made only from what all ranks hold: each works it out whole, on the host. */
-    bool minor;
+    bool local;
     RF_LIST(const rf_node *) expiring;        /* kept arrays that nothing later reads */
     RF_LIST(const rf_assertion *) assertions; /* to check before it */
 } rf_pass;
@@ -19,7 +19,7 @@ typedef struct {
 /* Assertions that no pass lists are checked at the end. */
 typedef struct {
     RF_LIST(rf_pass) passes;
-    int major_count;
+    int distributed_count;
     rf_numbering numbering;
 } rf_plan;
 

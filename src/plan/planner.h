@@ -15,7 +15,7 @@ typedef struct {
 } rf_goal;
 
 static inline bool rf_goal_keeps(const rf_goal *goal) {
-    return goal->dataset < 0 && goal->node->kind != RF_NODE_ACCUMULATE;
+    return goal->dataset < 0 && goal->node->kind != RF_NODE_AGGREGATE;
 }
 
 typedef struct {
@@ -27,7 +27,7 @@ typedef RF_LIST(rf_draft) rf_drafts;
 
 enum { RF_NEVER = INT_MAX };
 /* Up to this many elements, a kernel launch and a collective cost more than the work. */
-enum { RF_MINOR_ELEMENTS = 1 << 16 };
+enum { RF_LOCAL_PASS_ELEMENTS = 1 << 16 };
 
 typedef struct {
     bool live;

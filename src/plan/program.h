@@ -63,7 +63,7 @@ typedef struct {
     rf_combine combine;
 } rf_emit;
 
-enum { RF_MOST_EMITS = 12, RF_MOST_GATES = 32 };
+enum { RF_MOST_EMITS = 12, RF_MOST_PREDICATES = 32 };
 
 /* Fused element-wise work over (rows of the space) x dim[1] x ... Stores and accumulations may
  * share a kernel; compactions and row reductions each keep to their own kind. */
@@ -103,15 +103,15 @@ typedef struct {
     bool follows;
     /* If any bit is set, only rows where one of those gates is true need to be read. Nothing that
      * comes of the others is used. */
-    uint64_t gates;
+    uint64_t predicates;
     const rf_node *key_holder; /* if the origin is in runs, the node that is kept with their keys */
-} rf_feed;
+} rf_source;
 
 /* Between two steps, row i of each leaf's column becomes row index[i] of its origin. */
 typedef struct {
     int index, space, before_step; /* `index` is a column */
     int table;                     /* the origin's slot; or -1, and the index never decreases */
-    RF_LIST(rf_feed) leaves;       /* several only if they are of one dataset */
+    RF_LIST(rf_source) leaves;     /* several only if they are of one dataset */
 } rf_gather;
 
 /* Runs are sorted on their way out: first the keys, and by them the sinks that follow. */
@@ -120,9 +120,9 @@ typedef enum { RF_SINK_PLAIN, RF_SINK_KEYS, RF_SINK_SORTED } rf_sink_role;
 typedef struct {
     int column, space;
     const rf_node *node;
-    int dataset; /* of the job's effects, or -1 to keep the node for later passes */
-    bool whole;  /* every rank needs all of what is kept, in memory */
-    int leaf;    /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
+    int dataset;     /* of the job's effects, or -1 to keep the node for later passes */
+    bool replicated; /* every rank needs all of what is kept, in memory */
+    int leaf;        /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
     rf_sink_role role;
     int unsorted;              /* the column that is sorted into `column` */
     const rf_node *key_holder; /* of keys: the runs that they are kept with */
@@ -133,7 +133,7 @@ typedef struct {
     int counted_space; /* if not -1, its value is that space's length, and no kernel feeds it */
     int owner;         /* the accumulator whose cells it adds to: itself, or a later one */
     int family;
-} rf_tally;
+} rf_accumulator_slot;
 
 /* Reductions with the same cells. A window on those holds a multiple of `unit`. */
 typedef struct {
@@ -149,7 +149,7 @@ typedef struct {
 typedef struct {
     const rf_node *node;
     int family, space, sums, squares, counts, initials;
-    bool whole; /* every rank needs all of the result, in memory */
+    bool replicated; /* every rank needs all of the result, in memory */
 } rf_finish;
 
 /* A CHECK or SCAN node, as one step runs it. */
@@ -163,16 +163,16 @@ typedef struct {
     RF_LIST(rf_column) columns;
     RF_LIST(const rf_node *) scalars;
     RF_LIST(const rf_node *) tables;
-    RF_LIST(rf_tally) accumulators;
+    RF_LIST(rf_accumulator_slot) accumulators;
     RF_LIST(rf_family) families;
     RF_LIST(rf_finish) finishes;
     RF_LIST(rf_fault_site) faults;
-    RF_LIST(rf_feed) feeds;
+    RF_LIST(rf_source) sources;
     RF_LIST(rf_step) steps;
     /* Gates are bool columns (or -1) on the root. The first `gate_steps` steps fill them from feeds
      * that have no gates, and may run batches ahead of the rest. */
-    RF_LIST(int) gates;
-    int gate_steps;
+    RF_LIST(int) predicates;
+    int predicate_steps;
     RF_LIST(rf_gather) gathers; /* each after those that it needs */
     RF_LIST(rf_sink) sinks;
     int64_t widest; /* the most elements that any step or column has for one root row */
@@ -185,8 +185,8 @@ static inline bool rf_program_makes_runs(const rf_program *program) {
 }
 
 static inline bool rf_program_exchanges(const rf_program *program) {
-    for (int i = 0; i < program->feeds.count; i++)
-        if (program->feeds.at[i].key_holder) return true;
+    for (int i = 0; i < program->sources.count; i++)
+        if (program->sources.at[i].key_holder) return true;
     return rf_program_makes_runs(program);
 }
 

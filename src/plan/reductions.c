@@ -12,8 +12,8 @@ static int64_t least_common_multiple(int64_t a, int64_t b) {
 }
 
 static int family_of(rf_lowering *l, const rf_node *node) {
-    const rf_node *groups = node->args[RF_ACCUMULATE_GROUPS];
-    rf_family wanted = {.cells = node->args[RF_ACCUMULATE_CELLS], .unit = 1, .group_column = -1};
+    const rf_node *groups = node->args[RF_AGGREGATE_GROUPS];
+    rf_family wanted = {.cells = node->args[RF_AGGREGATE_CELLS], .unit = 1, .group_column = -1};
     if (groups->shape.ndim && rf_shape_width(&node->shape)) {
         wanted.group_column = rf_lowering_column(l, groups);
         wanted.space = rf_lowering_space(l, groups->shape.rows);
@@ -35,8 +35,9 @@ static int family_of(rf_lowering *l, const rf_node *node) {
 
 /* The row set whose length the tally counts, if this pass compacts into it anyway. */
 static const rf_rows *counted_rows(rf_lowering *l, const rf_node *tally) {
-    return rf_tally_counts_mask(tally) ? rf_lowered_node(l, tally->args[RF_TALLY_TERMS])->selects
-                                       : NULL;
+    return rf_accumulator_counts_mask(tally)
+               ? rf_lowered_node(l, tally->args[RF_ACCUMULATOR_TERMS])->selects
+               : NULL;
 }
 
 /* A chain's links each get a slot, in order, and share the cells of the last. */
@@ -45,7 +46,7 @@ static int tally_slot(rf_lowering *l, const rf_node *last, int family) {
     void **known = rf_map_slot(l->arena, &l->tallies, (int[]){last->id, family}, 2 * sizeof(int));
     if (*known) return *(int *)*known;
     RF_LIST(const rf_node *) links = {0};
-    for (const rf_node *link = last; link->shape.ndim; link = link->args[RF_TALLY_EARLIER])
+    for (const rf_node *link = last; link->shape.ndim; link = link->args[RF_ACCUMULATOR_EARLIER])
         RF_PUSH(l->arena, links, link);
     int owner = l->program->accumulators.count + links.count - 1;
     *known = rf_arena_copy(l->arena, &owner, sizeof owner);
@@ -55,10 +56,11 @@ static int tally_slot(rf_lowering *l, const rf_node *last, int family) {
     int64_t terms_in_row = 0;
     while (links.count) {
         const rf_node *link = links.at[--links.count];
-        rf_tally tally = {link, counted ? rf_lowering_space(l, counted) : -1, owner, family};
+        rf_accumulator_slot tally = {link, counted ? rf_lowering_space(l, counted) : -1, owner,
+                                     family};
         int slot = RF_PUSH(l->arena, l->program->accumulators, tally);
         terms_in_row += rf_shape_width(&link->shape);
-        if (!counted) rf_lowering_request_tally(l, slot, reruns, terms_in_row);
+        if (!counted) rf_lowering_request_accumulator(l, slot, reruns, terms_in_row);
     }
     return owner;
 }
@@ -68,11 +70,11 @@ void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node) {
                       .family = family_of(l, node),
                       .space = rf_lowering_space(l, node->shape.rows),
                       .initials = -1,
-                      .whole = l->planner->facts[node->result->id].held_whole};
-    made.sums = tally_slot(l, node->args[RF_ACCUMULATE_SUMS], made.family);
-    made.squares = tally_slot(l, node->args[RF_ACCUMULATE_SQUARES], made.family);
-    made.counts = tally_slot(l, node->args[RF_ACCUMULATE_COUNTS], made.family);
-    if (node->args[RF_ACCUMULATE_EXTRA]->shape.ndim)
-        made.initials = rf_lowering_table(l, node->args[RF_ACCUMULATE_EXTRA]);
+                      .replicated = l->planner->facts[node->result->id].held_whole};
+    made.sums = tally_slot(l, node->args[RF_AGGREGATE_SUMS], made.family);
+    made.squares = tally_slot(l, node->args[RF_AGGREGATE_SQUARES], made.family);
+    made.counts = tally_slot(l, node->args[RF_AGGREGATE_COUNTS], made.family);
+    if (node->args[RF_AGGREGATE_EXTRA]->shape.ndim)
+        made.initials = rf_lowering_table(l, node->args[RF_AGGREGATE_EXTRA]);
     RF_PUSH(l->arena, l->program->finishes, made);
 }

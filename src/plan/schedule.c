@@ -36,13 +36,13 @@ static bool waits_for_pass(const rf_node *node, int arg) {
     const rf_node *operand = node->args[arg];
     if (!operand->shape.ndim || rf_node_streams(node, arg) || needs_no_keeping(operand))
         return false;
-    if (node->kind == RF_NODE_JOIN) return false; /* its parts do */
+    if (node->kind == RF_NODE_CONCAT_ROWS) return false; /* its parts do */
     return !is_origin(node, arg) || operand->kind != RF_NODE_SOURCE;
 }
 
 static void need(rf_planner *p, const rf_node *node, int height) {
     if (node->kind == RF_NODE_SOURCE && node->dataset->refusal)
-        rf_raise(p->arena, RF_ERR_DATA, node->complaint.at, "%s", node->dataset->refusal);
+        rf_raise(p->arena, RF_ERR_DATA, node->check_message.at, "%s", node->dataset->refusal);
     rf_numbering_add(p->arena, &p->numbering, node);
     facts(p, node)->live = true;
     facts(p, node)->height = RF_MAX(facts(p, node)->height, height);
@@ -79,8 +79,7 @@ static void need_effects(rf_planner *p, goal_list *goals) {
     }
     for (int i = 0; i < effects->attributes.count; i++)
         need_pending(p, &effects->attributes.at[i].value);
-    for (int i = 0; i < effects->fittings.count; i++)
-        need_pending(p, &effects->fittings.at[i].text);
+    for (int i = 0; i < effects->objects.count; i++) need_pending(p, &effects->objects.at[i].text);
     for (int i = 0; i < effects->prints.count; i++) need_pending(p, &effects->prints.at[i].value);
     for (int i = 0; i < effects->assertions.count; i++) {
         need(p, effects->assertions.at[i].holds, 0);
@@ -96,7 +95,7 @@ static goal_list find_goals(rf_planner *p) {
         const rf_node *node = p->numbering.nodes.at[number];
         if (!facts(p, node)->live) continue;
         int height = facts(p, node)->height;
-        if (facts(p, node)->must_keep || node->kind == RF_NODE_ACCUMULATE) {
+        if (facts(p, node)->must_keep || node->kind == RF_NODE_AGGREGATE) {
             RF_PUSH(p->arena, goals, (rf_goal){node, -1, height});
             need(p, root_of(node)->length, ++height);
         }
@@ -104,10 +103,10 @@ static goal_list find_goals(rf_planner *p) {
             need(p, node->shape.rows->length, height);
         for (int i = 0; i < node->arg_count; i++) {
             const rf_node *arg = node->args[i];
-            need(p, arg, height + (arg->kind == RF_NODE_ACCUMULATE && !height));
+            need(p, arg, height + (arg->kind == RF_NODE_AGGREGATE && !height));
             facts(p, arg)->lasts |= is_table(node, i) && !looks_up_in_a_kernel(node);
             facts(p, arg)->held_whole |= arg->kind == RF_NODE_FINISH && is_table(node, i);
-            if (!waits_for_pass(node, i) || arg->kind == RF_NODE_ACCUMULATE) continue;
+            if (!waits_for_pass(node, i) || arg->kind == RF_NODE_AGGREGATE) continue;
             need(p, arg, RF_MAX(height, 1));
             facts(p, arg)->must_keep = true;
             facts(p, arg)->held_whole |= is_table(node, i);
@@ -117,7 +116,7 @@ static goal_list find_goals(rf_planner *p) {
 }
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {
-    bool joins = node->kind == RF_NODE_JOIN;
+    bool joins = node->kind == RF_NODE_CONCAT_ROWS;
     if (node->kind == RF_NODE_GATHER && node->args[0]->kind == RF_NODE_SOURCE) return true;
     if (rf_node_rereads(node) && !joins) return node->args[0]->kind == RF_NODE_SOURCE;
     for (int i = 0; i < node->arg_count; i++)
@@ -167,15 +166,15 @@ static bool is_errand(const rf_planner *p, const rf_goal *goal) {
 static int urgency(const rf_planner *p, const rf_goal *goal) {
     const rf_node *length = root_of(goal->node)->length;
     if (!is_errand(p, goal)) return goal->height;
-    return INT_MAX - (length->kind == RF_NODE_CONST && length->value.i64 > RF_MINOR_ELEMENTS);
+    return INT_MAX - (length->kind == RF_NODE_CONST && length->value.i64 > RF_LOCAL_PASS_ELEMENTS);
 }
 
 /* Of a result that stays in memory, and only until a later pass has used it. */
 static int64_t passing_bytes(const rf_planner *p, const rf_goal *goal) {
-    if (goal->node->kind != RF_NODE_ACCUMULATE) return 0;
+    if (goal->node->kind != RF_NODE_AGGREGATE) return 0;
     const rf_node *result = goal->node->result;
     int64_t rows = result->shape.dim[0], width = RF_MAX(rf_shape_width(&result->shape), 1);
-    if (facts(p, result)->lasts || rows <= 0 || rows > RF_MOST_WHOLE_CELLS / width) return 0;
+    if (facts(p, result)->lasts || rows <= 0 || rows > RF_MOST_REPLICATED_CELLS / width) return 0;
     return rows * rf_node_row_bytes(result);
 }
 

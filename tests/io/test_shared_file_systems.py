@@ -1,6 +1,7 @@
 """Where the file system is not coherent, no page is written by two ranks.
 
-tools/hindrances.c makes the disk seem to be NFS, and logs the writes. tests/resilience/nfs has a real server.
+tools/hindrances.c makes the disk seem to be NFS, and logs the writes. tests/resilience/nfs has
+a real server.
 """
 
 import os

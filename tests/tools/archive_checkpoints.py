@@ -2,9 +2,11 @@
 """Stops many jobs part-way, and packs what they saved for test_released.py. Run it once for each
 new checkpoint format, and never replace an archive: it stands for what users have on their disks.
 
-    PYTHONPATH=tests/support tests/tools/archive_checkpoints.py tests/resilience/released/checkpoints-2.tar.xz
+    PYTHONPATH=tests/support tests/tools/archive_checkpoints.py \\
+        tests/resilience/released/checkpoints-2.tar.xz
 
-With --cases after the path it adds the jobs of tests/numpy/cases, for a format that lowers them anew.
+With --cases after the path it adds the jobs of tests/numpy/cases, for a format that plans
+them anew.
 """
 
 import os

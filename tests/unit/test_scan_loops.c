@@ -35,7 +35,7 @@ static void check_split(const rf_scan_loops *loops, const float *x, uint32_t n, 
     uint64_t start[RF_MOST_SCAN_WORDS] = {0}, state[RF_MOST_SCAN_WORDS] = {0};
     uint32_t expected[LONGEST];
     float got[LONGEST];
-    rf_scan_floats_in_planes(kind, x, expected, (rf_run_extent){0, 1, n, NULL}, 0, state);
+    rf_scan_floats_in_limbs(kind, x, expected, (rf_run_extent){0, 1, n, NULL}, 0, state);
     rf_run_extent head = {0, 1, split, NULL}, tail = {split, 1, n - split, NULL};
     memset(state, 0, sizeof state);
     loops->run(kind, x, got, head, start, state, NULL);

@@ -75,15 +75,15 @@ rf_status rf_folder_open(rf_checkpoint_folder *folder, const char *path, char **
     rf_refresh_name(path);
     if ((mkdir(path, 0777) != 0 && errno != EEXIST) || !realpath(path, absolute))
         return fail_to("make the folder for", folder, err);
-    RF_TRY(rf_claim_take(manifest_in(absolute).text, label_of(folder).text, DEFFILEMODE,
-                         &folder->claim, err));
+    RF_TRY(rf_lockfile_take(manifest_in(absolute).text, label_of(folder).text, DEFFILEMODE,
+                            &folder->claim, err));
     read_manifest(folder, bytes, size, err);
 done:
     return err->status;
 }
 
 const char *rf_folder_private_path(const rf_checkpoint_folder *folder) {
-    return rf_claim_temporary(folder->claim);
+    return rf_lockfile_temporary(folder->claim);
 }
 
 /* Some file systems cannot sync a folder, and need not. */
@@ -108,7 +108,7 @@ static rf_status write_draft(const char *path, const char *body, size_t size, rf
 rf_status rf_folder_publish(rf_checkpoint_folder *folder, char *body, size_t size, rf_error *err) {
     const char *draft = rf_folder_private_path(folder);
     if (write_draft(draft, body, size, err) == RF_OK && sync_names(folder, err) == RF_OK &&
-        rf_claim_confirm(folder->claim, label_of(folder).text, err) == RF_OK &&
+        rf_lockfile_confirm(folder->claim, label_of(folder).text, err) == RF_OK &&
         rename(draft, manifest_in(folder->path).text) != 0)
         fail_to("write", folder, err);
     if (err->status != RF_OK) {
@@ -154,9 +154,9 @@ static void remove_unlisted(void *context) {
 }
 
 /* What cannot be removed now does no harm, and is tried again next time. */
-void rf_folder_sweep(const rf_checkpoint_folder *folder) {
+void rf_folder_clean_up(const rf_checkpoint_folder *folder) {
     rf_error of_no_consequence = {0};
-    if (rf_claim_confirm(folder->claim, "", &of_no_consequence) != RF_OK) return;
+    if (rf_lockfile_confirm(folder->claim, "", &of_no_consequence) != RF_OK) return;
     sweeping s = {folder, .listing = opendir(folder->path)};
     if (!s.listing) return;
     rf_arena_guard(&s.arena, remove_unlisted, &s, &of_no_consequence);
@@ -165,18 +165,18 @@ void rf_folder_sweep(const rf_checkpoint_folder *folder) {
 }
 
 rf_status rf_folder_clear(rf_checkpoint_folder *folder, rf_error *err) {
-    RF_TRY(rf_claim_confirm(folder->claim, label_of(folder).text, err));
+    RF_TRY(rf_lockfile_confirm(folder->claim, label_of(folder).text, err));
     if (unlink(manifest_in(folder->path).text) != 0 && errno != ENOENT)
         return fail_to("remove", folder, err);
     free(folder->body);
     folder->body = NULL;
-    if (sync_names(folder, err) == RF_OK) rf_folder_sweep(folder);
+    if (sync_names(folder, err) == RF_OK) rf_folder_clean_up(folder);
 done:
     return err->status;
 }
 
 void rf_folder_close(rf_checkpoint_folder *folder) {
-    rf_claim_release(folder->claim);
+    rf_lockfile_release(folder->claim);
     free(folder->body);
     *folder = (rf_checkpoint_folder){0};
 }

@@ -11,7 +11,7 @@
 /* Start as {0}. */
 typedef struct {
     const char *path; /* borrowed */
-    rf_claim *claim;
+    rf_lockfile *claim;
     char *body; /* of the manifest that is there; NULL if there is none */
     size_t body_size;
 } rf_checkpoint_folder;
@@ -24,7 +24,7 @@ const char *rf_folder_private_path(const rf_checkpoint_folder *folder);
 /* Makes the body the manifest, durably. It then belongs to the folder, even on failure. */
 rf_status rf_folder_publish(rf_checkpoint_folder *folder, char *body, size_t size, rf_error *err);
 /* Removes the journals that the manifest does not list. */
-void rf_folder_sweep(const rf_checkpoint_folder *folder);
+void rf_folder_clean_up(const rf_checkpoint_folder *folder);
 /* Removes the manifest, and then all journals. */
 rf_status rf_folder_clear(rf_checkpoint_folder *folder, rf_error *err);
 void rf_folder_close(rf_checkpoint_folder *folder);

@@ -39,7 +39,7 @@ rf_status rf_journal_new(const char *folder, const char *name, rf_journal **out,
 }
 
 void rf_journal_free(rf_journal *journal) {
-    rf_journal_rest(journal, false, &(rf_error){0});
+    rf_journal_release(journal, false, &(rf_error){0});
     pthread_mutex_destroy(&journal->lock);
     free(journal);
 }
@@ -106,7 +106,7 @@ rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size
                             err);
 }
 
-rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err) {
+rf_status rf_journal_release(rf_journal *journal, bool sync, rf_error *err) {
     sync &= journal->is_unsynced && err->status == RF_OK;
     if (sync) journal->is_unsynced = false;
     open_count -= journal->file != NULL;

@@ -54,7 +54,7 @@ rf_status rf_journal_put(rf_journal *journal, int64_t offset, const void *bytes,
 /* For a file with one writer. */
 rf_status rf_journal_append(rf_journal *journal, const void *bytes, int64_t size, rf_error *err);
 /* Closes the file until its next use. With `sync`, what was written is then durable. */
-rf_status rf_journal_rest(rf_journal *journal, bool sync, rf_error *err);
+rf_status rf_journal_release(rf_journal *journal, bool sync, rf_error *err);
 
 /* Fails unless the file is there, with all that was inherited. */
 rf_status rf_journal_check_size(const rf_journal *journal, rf_error *err);

@@ -23,13 +23,15 @@ typedef struct {
 
 /* `done` of the reading's rows come before the chunk, which is the slab's `place`th. */
 static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
-    const rf_recipe *recipe = reading->reader->recipe;
-    share s = {.reading = reading,
-               .elements = 1,
-               .box = {.to = done * reading->row_elements, .ndim = recipe->ndim - reading->axis}};
-    int64_t from_bytes = recipe->element_bytes, to_elements = 1, chunks_inside = 1;
-    for (int axis = recipe->ndim - 1; axis >= 0; axis--) {
-        int64_t length = recipe->chunk[axis], chunks = rf_ceil_div(recipe->dim[axis], length);
+    const rf_descriptor *descriptor = reading->reader->descriptor;
+    share s = {
+        .reading = reading,
+        .elements = 1,
+        .box = {.to = done * reading->row_elements, .ndim = descriptor->ndim - reading->axis}};
+    int64_t from_bytes = descriptor->element_bytes, to_elements = 1, chunks_inside = 1;
+    for (int axis = descriptor->ndim - 1; axis >= 0; axis--) {
+        int64_t length = descriptor->chunk[axis],
+                chunks = rf_ceil_div(descriptor->dim[axis], length);
         int k = axis - reading->axis; /* in the box */
         int64_t index = k > 0   ? place % chunks * length
                         : k < 0 ? reading->outer[axis]
@@ -38,7 +40,7 @@ static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
         s.corner[axis] = index - index % length;
         s.number += index / length * chunks_inside;
         s.offset += index % length * from_bytes;
-        int64_t extent = RF_MIN(length, recipe->dim[axis] - s.corner[axis]);
+        int64_t extent = RF_MIN(length, descriptor->dim[axis] - s.corner[axis]);
         s.elements *= extent;
         if (k > 0) s.box.to += index * to_elements;
         if (k == 0) {
@@ -53,7 +55,7 @@ static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
             s.box.axis[k].to_elements = to_elements;
         }
         from_bytes = rf_saturating_times(from_bytes, length);
-        to_elements *= recipe->dim[axis];
+        to_elements *= descriptor->dim[axis];
         chunks_inside *= chunks;
     }
     return s;
@@ -61,13 +63,13 @@ static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
 
 static bool is_at_edge(const share *s) {
     const rf_reader *reader = s->reading->reader;
-    return s->elements * reader->recipe->element_bytes < reader->chunk_bytes;
+    return s->elements * reader->descriptor->element_bytes < reader->chunk_bytes;
 }
 
 /* Where the chunk's rows can go just as they are, or NULL. */
 static char *place_for_rows(const share *s) {
     const rf_reading *reading = s->reading;
-    int64_t element_bytes = reading->reader->recipe->element_bytes;
+    int64_t element_bytes = reading->reader->descriptor->element_bytes;
     bool same_rows = reading->across == 1 && s->row_bytes == reading->row_elements * element_bytes;
     return same_rows && reading->in_place ? reading->in_place + s->box.to * element_bytes : NULL;
 }
@@ -88,7 +90,7 @@ static rf_status deliver_fill(const share *s, rf_error *err) {
 /* NULL if it was never written. */
 static const rf_stored_chunk *find_stored(const rf_reader *reader, int64_t number) {
     const rf_stored_chunk *chunks = reader->chunks;
-    int64_t count = reader->recipe->chunk_count, low = 0;
+    int64_t count = reader->descriptor->chunk_count, low = 0;
     if (number < count && chunks[number].number == number) return &chunks[number];
     for (int64_t high = count; low < high;) {
         int64_t middle = low + (high - low) / 2;
@@ -135,7 +137,7 @@ static rf_status read_unfiltered(const share *s, int64_t address, rf_error *err)
 
 static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
-    if (reader->recipe->method == RF_BY_RAW_CHUNK)
+    if (reader->descriptor->method == RF_BY_RAW_CHUNK)
         return rf_library_fetch(s->reading, s->corner, stored, err);
     *stored = *find_stored(reader, s->number);
     if (stored->bytes == 0) return fail_damaged(s, "is empty", err);
@@ -151,13 +153,13 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
     rf_stored_chunk stored = {0};
     if (fetch(s, &stored, err) != RF_OK) return err->status;
     if (stored.bytes == 0) {
-        rf_repeat(chunk, reader->chunk_bytes, reader->fill, reader->recipe->element_bytes);
+        rf_repeat(chunk, reader->chunk_bytes, reader->fill, reader->descriptor->element_bytes);
         return RF_OK;
     }
-    if (reader->recipe->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
+    if (reader->descriptor->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
     rf_moment began = rf_stage_begin();
     rf_status status =
-        rf_codec_decode(buffers->codec, &reader->recipe->filters, stored.skipped,
+        rf_codec_decode(buffers->codec, &reader->descriptor->filters, stored.skipped,
                         buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
     rf_stage_end(RF_STAGE_DECODE, reader->chunk_bytes, began);
     if (reader->chunk_bytes > LARGE_CHUNK_BYTES) rf_reusable_free(&buffers->stored);
@@ -183,7 +185,8 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
     int axis = s->reading->axis;
     int64_t step = s->reading->step, span = s->box.axis[0].count * step, each = 1;
     for (int k = 1; k < s->box.ndim; k++) each *= s->box.axis[k].count;
-    int64_t rows = RF_MIN(reader->recipe->chunk[axis], reader->recipe->dim[axis] - s->corner[axis]);
+    int64_t rows =
+        RF_MIN(reader->descriptor->chunk[axis], reader->descriptor->dim[axis] - s->corner[axis]);
     bool shared_with_neighbours =
         s->first_row >= step || s->first_row + span < rows || rows * each < s->elements;
     if (!shared_with_neighbours && reader->chunk_bytes <= LARGE_CHUNK_BYTES) {
@@ -207,13 +210,13 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
 
 static bool read_share(share *s, bool wait, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
-    if (reader->recipe->method == RF_BY_RAW_CHUNK) return read_filtered(s, wait, err);
+    if (reader->descriptor->method == RF_BY_RAW_CHUNK) return read_filtered(s, wait, err);
     const rf_stored_chunk *stored = find_stored(reader, s->number);
     if (!stored)
         deliver_fill(s, err);
-    else if (stored->bytes > reader->recipe->home_bytes - stored->address)
+    else if (stored->bytes > reader->descriptor->home_bytes - stored->address)
         fail_damaged(s, "lies past the end of the file, which may be truncated", err);
-    else if (reader->recipe->filters.count > 0)
+    else if (reader->descriptor->filters.count > 0)
         return read_filtered(s, wait, err);
     else if (stored->bytes < reader->chunk_bytes)
         fail_damaged(s, "has the wrong size", err);
@@ -247,10 +250,10 @@ rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
 }
 
 int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes) {
-    const rf_recipe *recipe = reader->recipe;
-    int64_t chunks = recipe->method == RF_BY_ADDRESS
-                         ? recipe->chunk_count
-                         : rf_ceil_div(recipe->dim[0], recipe->chunk[0]) * reader->across;
+    const rf_descriptor *descriptor = reader->descriptor;
+    int64_t chunks = descriptor->method == RF_BY_ADDRESS
+                         ? descriptor->chunk_count
+                         : rf_ceil_div(descriptor->dim[0], descriptor->chunk[0]) * reader->across;
     int64_t capacity =
         rf_chunk_cache_capacity(reader->chunk_bytes, reader->across, threads, cache_bytes);
     int64_t cached = RF_MIN(capacity, chunks);
@@ -258,7 +261,7 @@ int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache
     int64_t decoders = RF_MIN(large ? cached : chunks, threads);
     /* Each has the stored bytes, the results of the stages before the last, and perhaps that of the
      * last. */
-    int64_t copies = RF_MIN(recipe->filters.count - 1, 2) + !large;
+    int64_t copies = RF_MIN(descriptor->filters.count - 1, 2) + !large;
     return rf_saturating_times(cached, reader->chunk_bytes) +
-           decoders * (recipe->largest_stored + copies * reader->chunk_bytes);
+           decoders * (descriptor->largest_stored + copies * reader->chunk_bytes);
 }

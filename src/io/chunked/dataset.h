@@ -20,13 +20,13 @@ rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
  * `as_read`, perhaps through links, and is padded as that says. Raises if its entry has an
  * obstacle, or if it needs a file or a filter that is missing. Adds to `used` every file that holds
  * its bytes, perhaps repeatedly. */
-rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_read, const char *name,
-                          rf_paths *used);
+rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as_read,
+                              const char *name, rf_paths *used);
 
 typedef struct rf_reader rf_reader;
 
 /* Copies the recipe and touches no file. *out is NULL on failure. */
-rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err);
+rf_status rf_reader_open(rf_blob descriptor, rf_reader **out, rf_error *err);
 /* A reader holds at most one descriptor and a cache, from its first read until this call, when no
  * read may be under way. Accepts NULL. */
 void rf_reader_close(rf_reader *reader);

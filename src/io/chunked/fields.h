@@ -23,7 +23,7 @@ typedef struct {
     struct {
         uint32_t count, stride;
     } arrays[RF_MAX_DIMS]; /* those around it, innermost first */
-} rf_leaf;
+} rf_field_layout;
 
 /* hdf5/fields_layout.c, inside a visit to libhdf5. */
 
@@ -35,15 +35,15 @@ typedef struct {
     hsize_t dim[RF_MAX_DIMS];
     rf_encoding encoding;
     const char *obstacle;
-} rf_part;
+} rf_field_part;
 /* The part lies under `axes` axes and inside `depth` records. */
-rf_part rf_part_examine(hid_t type, int axes, int depth);
+rf_field_part rf_part_examine(hid_t type, int axes, int depth);
 
 /* Whether the leaves can be taken from the bytes in the file, with no conversion by libhdf5. */
 bool rf_leaves_are_plain(hid_t stored, int axes);
 /* Fills in every leaf, and returns an element's size. Unless `plain`, elements are as libhdf5 gives
  * them for rf_leaves_memory_type. */
-int64_t rf_leaves_lay_out(hid_t stored, int axes, bool plain, rf_leaf *leaves);
+int64_t rf_leaves_lay_out(hid_t stored, int axes, bool plain, rf_field_layout *leaves);
 /* Scoped. It leaves gaps for the leaves that are not among the targets. */
 hid_t rf_leaves_memory_type(hid_t stored, int axes, const rf_leaf_target *targets, int count);
 
@@ -60,11 +60,13 @@ typedef struct {
 } rf_box;
 
 /* Whether elements, as they are, are what the target wants. */
-bool rf_leaf_is_element(const rf_leaf *leaf, const rf_leaf_target *target, int64_t element_bytes);
+bool rf_leaf_is_element(const rf_field_layout *leaf, const rf_leaf_target *target,
+                        int64_t element_bytes);
 /* False if a string is too long for the target. */
-bool rf_leaf_copy(const rf_leaf *leaf, const rf_leaf_target *target, const rf_box *box);
+bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box);
 /* Completes what was copied: byte order, bools and padding. */
-void rf_leaf_finish(const rf_leaf *leaf, const rf_leaf_target *target, int64_t elements);
-int64_t rf_leaf_target_bytes(const rf_leaf *leaf, const rf_leaf_target *target); /* of a value */
-int64_t rf_leaf_longest(const rf_leaf *leaf, const rf_box *box);
+void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements);
+int64_t rf_leaf_target_bytes(const rf_field_layout *leaf,
+                             const rf_leaf_target *target); /* of a value */
+int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box);
 #endif

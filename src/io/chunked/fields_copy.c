@@ -28,7 +28,7 @@ static void add_axis(pattern *p, stride outer, bool runs_may_grow) {
         p->axis[p->ndim++] = outer;
 }
 
-static pattern pattern_of(const rf_leaf *leaf, const rf_box *box, int64_t target_bytes) {
+static pattern pattern_of(const rf_field_layout *leaf, const rf_box *box, int64_t target_bytes) {
     pattern p = {.unit = leaf->bytes};
     bool runs_may_grow = leaf->kind != RF_PART_VARIABLE_STRING;
     for (int i = 0; i < leaf->array_count; i++) {
@@ -101,16 +101,17 @@ static bool copy_strings(char *to, const char *from, stride line, size_t width) 
     return true;
 }
 
-int64_t rf_leaf_target_bytes(const rf_leaf *leaf, const rf_leaf_target *target) {
+int64_t rf_leaf_target_bytes(const rf_field_layout *leaf, const rf_leaf_target *target) {
     return leaf->kind == RF_PART_NUMBER ? leaf->bytes : target->string_bytes;
 }
 
-bool rf_leaf_is_element(const rf_leaf *leaf, const rf_leaf_target *target, int64_t element_bytes) {
+bool rf_leaf_is_element(const rf_field_layout *leaf, const rf_leaf_target *target,
+                        int64_t element_bytes) {
     return leaf->kind != RF_PART_VARIABLE_STRING && leaf->values * leaf->bytes == element_bytes &&
            rf_leaf_target_bytes(leaf, target) == leaf->bytes;
 }
 
-bool rf_leaf_copy(const rf_leaf *leaf, const rf_leaf_target *target, const rf_box *box) {
+bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box) {
     int64_t width = rf_leaf_target_bytes(leaf, target);
     bool variable = leaf->kind == RF_PART_VARIABLE_STRING;
     if (!variable && width < leaf->bytes) return false;
@@ -128,7 +129,7 @@ bool rf_leaf_copy(const rf_leaf *leaf, const rf_leaf_target *target, const rf_bo
     return true;
 }
 
-int64_t rf_leaf_longest(const rf_leaf *leaf, const rf_box *box) {
+int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box) {
     if (leaf->values == 0) return 0;
     pattern p = pattern_of(leaf, box, 0);
     size_t longest = 0;
@@ -144,14 +145,14 @@ int64_t rf_leaf_longest(const rf_leaf *leaf, const rf_box *box) {
 }
 
 /* As in h5py, only a string that is padded with zeros may have one inside it. */
-static void pad_with_zeros(const rf_leaf *leaf, char *string, int64_t width) {
+static void pad_with_zeros(const rf_field_layout *leaf, char *string, int64_t width) {
     size_t length = (size_t)leaf->bytes;
     if (leaf->padding == H5T_STR_NULLTERM) length = strnlen(string, length);
     while (leaf->padding == H5T_STR_SPACEPAD && length > 0 && string[length - 1] == ' ') length--;
     memset(string + length, 0, (size_t)width - length);
 }
 
-void rf_leaf_finish(const rf_leaf *leaf, const rf_leaf_target *target, int64_t elements) {
+void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements) {
     int64_t count = elements * leaf->values, width = target->string_bytes;
     if (leaf->kind == RF_PART_NUMBER) rf_encoding_finish(leaf->encoding, target->rows, count);
     if (leaf->kind != RF_PART_FIXED_STRING) return;

@@ -3,7 +3,7 @@
 #include "io/chunked/reader.h"
 
 typedef struct {
-    const rf_recipe *recipe;
+    const rf_descriptor *descriptor;
     const char *fill;
     int64_t each; /* bytes of an element in the target */
 } spreading;
@@ -17,11 +17,11 @@ void rf_repeat(char *to, int64_t bytes, const char *unit, int64_t unit_bytes) {
 /* `stored` of the `count` indices along the axis are at `from`, which is not after `to`. */
 static void spread(const spreading *s, char *to, const char *from, int axis, int64_t count,
                    int64_t stored) {
-    const rf_recipe *recipe = s->recipe;
+    const rf_descriptor *descriptor = s->descriptor;
     int64_t to_stride = s->each, from_stride = s->each;
-    for (int inner = axis + 1; inner < recipe->ndim; inner++) {
-        to_stride *= recipe->shape[inner];
-        from_stride *= recipe->dim[inner];
+    for (int inner = axis + 1; inner < descriptor->ndim; inner++) {
+        to_stride *= descriptor->shape[inner];
+        from_stride *= descriptor->dim[inner];
     }
     rf_repeat(to + stored * to_stride, (count - stored) * to_stride, s->fill, s->each);
     if (to_stride == from_stride) {
@@ -29,12 +29,12 @@ static void spread(const spreading *s, char *to, const char *from, int axis, int
         return;
     }
     for (int64_t i = stored - 1; i >= 0; i--)
-        spread(s, to + i * to_stride, from + i * from_stride, axis + 1, recipe->shape[axis + 1],
-               recipe->dim[axis + 1]);
+        spread(s, to + i * to_stride, from + i * from_stride, axis + 1, descriptor->shape[axis + 1],
+               descriptor->dim[axis + 1]);
 }
 
 int64_t rf_padding_stored_rows(const rf_reading *reading) {
-    const int64_t *dim = reading->reader->recipe->dim;
+    const int64_t *dim = reading->reader->descriptor->dim;
     for (int axis = 0; axis < reading->axis; axis++)
         if (reading->outer[axis] >= dim[axis]) return 0;
     int64_t left = RF_MAX(dim[reading->axis] - reading->start, 0);
@@ -46,7 +46,7 @@ rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_erro
     rf_box one = {.from = reader->padding};
     for (int i = 0; i < reading->target_count; i++) {
         rf_leaf_target target = reading->targets[i];
-        const rf_leaf *leaf = &reader->leaves[target.leaf];
+        const rf_field_layout *leaf = &reader->leaves[target.leaf];
         if (reading->longest) {
             int64_t longest = rf_leaf_longest(leaf, &one);
             *reading->longest = RF_MAX(*reading->longest, longest);
@@ -57,8 +57,8 @@ rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_erro
         if (!fill) return rf_fail_memory(err);
         rf_leaf_copy(leaf, &target, &one); /* it fits, as it was measured */
         rf_leaf_finish(leaf, &target, 1);
-        spread(&(spreading){reader->recipe, fill, each}, rows, rows, reading->axis, reading->count,
-               stored_rows);
+        spread(&(spreading){reader->descriptor, fill, each}, rows, rows, reading->axis,
+               reading->count, stored_rows);
         free(fill);
     }
     return RF_OK;

@@ -100,17 +100,17 @@ static void set_awake(rf_reader *reader, bool awake) {
     pthread_mutex_unlock(&stock.lock);
 }
 
-rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
-    rf_reader *reader = *out = malloc(sizeof *reader + recipe.size);
+rf_status rf_reader_open(rf_blob descriptor, rf_reader **out, rf_error *err) {
+    rf_reader *reader = *out = malloc(sizeof *reader + descriptor.size);
     if (!reader) return rf_fail_memory(err);
-    const rf_recipe *head = memcpy(reader + 1, recipe.bytes, recipe.size);
-    *reader = (rf_reader){.recipe = head,
+    const rf_descriptor *head = memcpy(reader + 1, descriptor.bytes, descriptor.size);
+    *reader = (rf_reader){.descriptor = head,
                           .chunks = (const rf_stored_chunk *)(head + 1),
                           .row_elements = 1,
                           .chunk_bytes = rf_saturating_times(head->element_bytes, head->chunk[0]),
                           .across = 1,
                           .id = H5I_INVALID_HID};
-    reader->leaves = (const rf_leaf *)(reader->chunks + head->chunk_count);
+    reader->leaves = (const rf_field_layout *)(reader->chunks + head->chunk_count);
     char *fill = (char *)(reader->leaves + head->leaf_count);
     char *padding = fill + head->element_bytes;
     const char *texts = padding + (head->padded ? head->element_bytes : 0);
@@ -131,17 +131,17 @@ rf_status rf_reader_open(rf_blob recipe, rf_reader **out, rf_error *err) {
     return RF_OK;
 }
 
-static bool is_decoded(const rf_recipe *recipe) {
-    return recipe->method != RF_BY_LIBRARY && recipe->filters.count > 0;
+static bool is_decoded(const rf_descriptor *descriptor) {
+    return descriptor->method != RF_BY_LIBRARY && descriptor->filters.count > 0;
 }
 
 static rf_status wake(rf_reader *reader, rf_error *err) {
-    const rf_recipe *recipe = reader->recipe;
+    const rf_descriptor *descriptor = reader->descriptor;
     pthread_mutex_lock(&reader->waking);
     set_awake(reader, true);
-    if (recipe->method == RF_BY_ADDRESS && !reader->home_file)
+    if (descriptor->method == RF_BY_ADDRESS && !reader->home_file)
         reader->home_file = borrow_file(reader->home, err);
-    if (is_decoded(recipe) && !reader->cache) {
+    if (is_decoded(descriptor) && !reader->cache) {
         reader->cache = rf_chunk_cache_open(reader->chunk_bytes, reader->across);
         if (!reader->cache) rf_fail_memory(err);
     }
@@ -153,28 +153,29 @@ void rf_reader_close(rf_reader *reader) {
     if (!reader) return;
     if (reader->home_file) return_file(reader->home);
     rf_chunk_cache_close(reader->cache);
-    if (reader->id >= 0) rf_library_rest(reader);
+    if (reader->id >= 0) rf_library_release(reader);
     set_awake(reader, false);
     pthread_mutex_destroy(&reader->waking);
     free(reader);
 }
 
 rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes) {
-    const rf_recipe *recipe = reader->recipe;
-    bool direct = recipe->method != RF_BY_LIBRARY, decoded = is_decoded(recipe);
-    rf_dataset_layout layout = {
-        .direct = direct, .decoded = decoded, .chunk_rows = recipe->chunked ? recipe->chunk[0] : 1};
-    if (!direct) layout.cache_bytes = recipe->library.held_bytes;
+    const rf_descriptor *descriptor = reader->descriptor;
+    bool direct = descriptor->method != RF_BY_LIBRARY, decoded = is_decoded(descriptor);
+    rf_dataset_layout layout = {.direct = direct,
+                                .decoded = decoded,
+                                .chunk_rows = descriptor->chunked ? descriptor->chunk[0] : 1};
+    if (!direct) layout.cache_bytes = descriptor->library.held_bytes;
     if (!decoded) return layout;
     layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
-    layout.ndim = recipe->ndim;
-    memcpy(layout.chunk, recipe->chunk, sizeof layout.chunk);
+    layout.ndim = descriptor->ndim;
+    memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
     return layout;
 }
 
 rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err) {
     for (int i = 0; i < reading->target_count; i++) {
-        const rf_leaf *leaf = &reading->reader->leaves[reading->targets[i].leaf];
+        const rf_field_layout *leaf = &reading->reader->leaves[reading->targets[i].leaf];
         if (reading->longest) {
             int64_t longest = rf_leaf_longest(leaf, box);
             *reading->longest = RF_MAX(*reading->longest, longest);
@@ -190,21 +191,22 @@ static rf_status read_stored(rf_reading reading, rf_error *err) {
     assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
     if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
     if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
-    const rf_recipe *recipe = reader->recipe;
+    const rf_descriptor *descriptor = reader->descriptor;
     reading.row_elements = reading.across = 1;
-    for (int axis = reading.axis + 1; axis < recipe->ndim; axis++) {
-        reading.row_elements *= recipe->dim[axis];
-        if (recipe->chunked) reading.across *= rf_ceil_div(recipe->dim[axis], recipe->chunk[axis]);
+    for (int axis = reading.axis + 1; axis < descriptor->ndim; axis++) {
+        reading.row_elements *= descriptor->dim[axis];
+        if (descriptor->chunked)
+            reading.across *= rf_ceil_div(descriptor->dim[axis], descriptor->chunk[axis]);
     }
     const rf_leaf_target *first = reading.targets;
     if (reading.target_count == 1 &&
-        rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->recipe->element_bytes))
+        rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->descriptor->element_bytes))
         reading.in_place = first->rows;
 
     rf_error cause = {0};
     if (wake(reader, &cause) == RF_OK && (reading.buffers = borrow_buffers(&cause))) {
         reader->threads_reading++;
-        if (reader->recipe->method == RF_BY_LIBRARY)
+        if (reader->descriptor->method == RF_BY_LIBRARY)
             rf_library_read(&reading, &cause);
         else
             rf_chunks_read(&reading, &cause);
@@ -221,7 +223,7 @@ static rf_status read_stored(rf_reading reading, rf_error *err) {
 }
 
 static rf_status run(rf_reading reading, rf_error *err) {
-    if (!reading.reader->recipe->padded) return read_stored(reading, err);
+    if (!reading.reader->descriptor->padded) return read_stored(reading, err);
     rf_reading stored = reading;
     stored.count = rf_padding_stored_rows(&reading);
     rf_status status = read_stored(stored, err);
@@ -231,9 +233,9 @@ static rf_status run(rf_reading reading, rf_error *err) {
 /* Reads the one element whole, and picks from its array. */
 static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                                      rf_leaf_target target, rf_error *err) {
-    const rf_leaf *leaf = &reader->leaves[target.leaf];
+    const rf_field_layout *leaf = &reader->leaves[target.leaf];
     int64_t bytes = leaf->values * rf_leaf_target_bytes(leaf, &target);
-    int64_t row_bytes = bytes / reader->recipe->rows_in_element;
+    int64_t row_bytes = bytes / reader->descriptor->rows_in_element;
     char *rows = target.rows, *whole = target.rows = malloc((size_t)bytes + 1);
     if (!whole) return rf_fail_memory(err);
     rf_status status = run(
@@ -248,7 +250,7 @@ static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t s
 
 rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                          const rf_leaf_target *targets, int target_count, rf_error *err) {
-    if (reader->recipe->rows_in_element == 0)
+    if (reader->descriptor->rows_in_element == 0)
         return run((rf_reading){.reader = reader,
                                 .start = start,
                                 .step = step,
@@ -264,23 +266,23 @@ rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t
 /* The longest run of whole indices of one axis that starts at the element, of at most `most`
  * elements. Sets *elements to how many it has. */
 static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int64_t *elements) {
-    const rf_recipe *recipe = reader->recipe;
+    const rf_descriptor *descriptor = reader->descriptor;
     rf_reading reading = {.reader = reader, .step = 1, .target_count = 1};
     int64_t inner = 1;
-    for (int axis = 1; axis < recipe->ndim; axis++) inner *= recipe->shape[axis];
-    for (; element % inner || most < inner; inner /= recipe->shape[++reading.axis]) {
+    for (int axis = 1; axis < descriptor->ndim; axis++) inner *= descriptor->shape[axis];
+    for (; element % inner || most < inner; inner /= descriptor->shape[++reading.axis]) {
         reading.outer[reading.axis] = element / inner;
         element %= inner;
     }
     reading.start = element / inner;
-    reading.count = RF_MIN(most / inner, recipe->shape[reading.axis] - reading.start);
+    reading.count = RF_MIN(most / inner, descriptor->shape[reading.axis] - reading.start);
     *elements = reading.count * inner;
     return reading;
 }
 
 rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
                                int64_t bytes, int64_t cache_bytes, rf_error *err) {
-    const rf_leaf *leaf = &reader->leaves[target.leaf];
+    const rf_field_layout *leaf = &reader->leaves[target.leaf];
     int64_t each = leaf->values * rf_leaf_target_bytes(leaf, &target);
     char *to = target.rows, *cut_element = NULL;
     for (int64_t taken; bytes && err->status == RF_OK;
@@ -303,7 +305,7 @@ rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t
 rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
                             int64_t *longest, rf_error *err) {
     assert(reader->leaves[leaf].kind == RF_PART_VARIABLE_STRING);
-    bool one_element = reader->recipe->rows_in_element > 0;
+    bool one_element = reader->descriptor->rows_in_element > 0;
     *longest = 0;
     return run((rf_reading){.reader = reader,
                             .start = one_element ? 0 : start,

@@ -19,9 +19,9 @@ enum {
 
 struct rf_reader {
     /* The parts of the blob. */
-    const rf_recipe *recipe;
+    const rf_descriptor *descriptor;
     const rf_stored_chunk *chunks;
-    const rf_leaf *leaves;
+    const rf_field_layout *leaves;
     const char *fill, *padding, *encoded_type, *file, *name, *home;
 
     int64_t row_elements, chunk_bytes;
@@ -79,5 +79,5 @@ rf_status rf_library_read(const rf_reading *reading, rf_error *err);
  * written, and `skipped`. */
 rf_status rf_library_fetch(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
                            rf_error *err);
-void rf_library_rest(rf_reader *reader);
+void rf_library_release(rf_reader *reader);
 #endif

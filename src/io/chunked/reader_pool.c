@@ -66,7 +66,7 @@ static rf_status open_reader(rf_pooled_reader *pooled, int stretch, int descript
             "cannot read %s: this virtual dataset needs %d files open together, and only "
             "%d more may be open; raise the limit with ulimit -n",
             pooled->group->name, descriptors - 1, pool.spare);
-    if (rf_reader_open(pooled->recipe, &pooled->reader, err) != RF_OK) return err->status;
+    if (rf_reader_open(pooled->descriptor, &pooled->reader, err) != RF_OK) return err->status;
     pooled->stretch = stretch;
     pooled->descriptors = descriptors;
     pooled->group->open++;
@@ -106,7 +106,7 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
     pthread_mutex_unlock(&pool.lock);
 }
 
-void rf_reader_group_rest(rf_reader_group *group) {
+void rf_reader_group_release(rf_reader_group *group) {
     pthread_mutex_lock(&pool.lock);
     while (group->idle > 0) close_longest_idle(group);
     pthread_cond_broadcast(&pool.changed);

@@ -19,7 +19,7 @@ typedef struct {
 
 /* A reader that is opened on demand. Start with the first three, and do not move it. */
 typedef struct rf_pooled_reader {
-    rf_blob recipe;
+    rf_blob descriptor;
     rf_reader_group *group;
     uint64_t file; /* readers with the same number share a descriptor */
     rf_reader *reader;
@@ -33,5 +33,5 @@ typedef struct rf_pooled_reader {
 rf_status rf_pooled_borrow(rf_pooled_reader *pooled, int stretch, int descriptors, rf_error *err);
 void rf_pooled_give_back(rf_pooled_reader *pooled);
 /* Closes those of the group that are not borrowed. */
-void rf_reader_group_rest(rf_reader_group *group);
+void rf_reader_group_release(rf_reader_group *group);
 #endif

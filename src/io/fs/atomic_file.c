@@ -132,8 +132,8 @@ rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *w
         RF_TRY(rf_permissions_read(whole, whole, &file->permissions, err));
     const rf_permissions *old = file->permissions;
     mode_t claim_mode = old ? (old->mode & DEFFILEMODE) | private_mode : DEFFILEMODE;
-    RF_TRY(rf_claim_take(file->target, path, claim_mode, &file->claim, err));
-    if (format_path(file->temporary, "%s", rf_claim_temporary(file->claim)))
+    RF_TRY(rf_lockfile_take(file->target, path, claim_mode, &file->claim, err));
+    if (format_path(file->temporary, "%s", rf_lockfile_temporary(file->claim)))
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                                 old ? private_mode : DEFFILEMODE);
     if (file->descriptor < 0) {
@@ -188,7 +188,7 @@ rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err) {
     if (close(file->descriptor) != 0 && !cause) cause = errno;
     file->descriptor = -1;
     return cause ? fail_to_write(file->label, cause, err)
-                 : rf_claim_confirm(file->claim, file->label, err);
+                 : rf_lockfile_confirm(file->claim, file->label, err);
 }
 
 /* NFS and Lustre have no RENAME_NOREPLACE, and FAT has no links. */
@@ -211,7 +211,7 @@ static void sync_folder_of(const char *path) {
 
 /* By rename, or by link, which leaves it in place too. Returns errno, or 0. */
 static int set_aside(rf_staged_file *file, int (*move)(const char *, const char *)) {
-    if (format_path(file->replaced, "%s", rf_claim_spare(file->claim)) &&
+    if (format_path(file->replaced, "%s", rf_lockfile_spare(file->claim)) &&
         move(file->target, file->replaced) == 0)
         return 0;
     file->replaced[0] = '\0';
@@ -246,6 +246,6 @@ void rf_staged_discard(rf_staged_file *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     if (file->temporary[0]) unlink(file->temporary);
     if (file->replaced[0]) unlink(file->replaced);
-    rf_claim_release(file->claim);
+    rf_lockfile_release(file->claim);
     free(file->permissions);
 }

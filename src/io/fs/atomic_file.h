@@ -13,7 +13,7 @@ typedef struct {
     char target[PATH_MAX];    /* absolute, with symbolic links followed */
     char temporary[PATH_MAX]; /* empty unless that file exists */
     char replaced[PATH_MAX]; /* likewise: where the earlier file waits, in case it is wanted back */
-    rf_claim *claim;
+    rf_lockfile *claim;
     rf_permissions *permissions; /* that it is to have, or NULL for those of a new file */
     int descriptor;
     bool overwrite, took_free_name;

@@ -175,7 +175,7 @@ static void expand(void *context) {
         add_files(e, e->pattern);
 }
 
-void rf_pattern_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists) {
+void rf_glob_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists) {
     if (!pattern[0]) RF_RAISE_IO(arena, "cannot open a file with an empty name");
     expansion e = {.arena = arena, .pattern = pattern, .paths = paths, .folder = "", .place = ""};
     if (pattern[0] == '@' && pattern[1] && !exists(pattern)) {

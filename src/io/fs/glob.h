@@ -5,5 +5,5 @@
 
 /* Adds at least one path to `paths`, or raises, and any list that it read to `lists`. A pattern
  * that is the name of a file is that file. Matches come in natural order. Call inside a guard. */
-void rf_pattern_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists);
+void rf_glob_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists);
 #endif

@@ -31,8 +31,8 @@ typedef struct {
     char text[PATH_MAX + NAME_ROOM];
 } path;
 
-struct rf_claim {
-    rf_claim *next;
+struct rf_lockfile {
+    rf_lockfile *next;
     int descriptor;
     char stem[PATH_MAX]; /* "/folder/.NAME" */
     path own, temporary, spare;
@@ -45,13 +45,13 @@ typedef struct {
 } holder;
 
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
-static rf_claim *held;
+static rf_lockfile *held;
 
 static void *keep_touching(void *unused) {
     for (;;) {
         sleep(TOUCH_SECONDS);
         pthread_mutex_lock(&list_lock);
-        for (const rf_claim *claim = held; claim; claim = claim->next)
+        for (const rf_lockfile *claim = held; claim; claim = claim->next)
             futimens(claim->descriptor, NULL);
         pthread_mutex_unlock(&list_lock);
     }
@@ -91,13 +91,13 @@ static holder read_holder(int descriptor) {
     return whole ? found : (holder){0};
 }
 
-static path beside(const rf_claim *claim, const char *tag, const char *ending) {
+static path beside(const rf_lockfile *claim, const char *tag, const char *ending) {
     path made;
     snprintf(made.text, sizeof made.text, "%s.%s.%s", claim->stem, tag, ending);
     return made;
 }
 
-static void choose_paths(rf_claim *claim, const char *target, const holder *self) {
+static void choose_paths(rf_lockfile *claim, const char *target, const holder *self) {
     const char *name = strrchr(target, '/') + 1;
     int length = snprintf(claim->stem, sizeof claim->stem, "%.*s.%.*s", (int)(name - target),
                           target, LONGEST_KEPT_NAME, name);
@@ -121,7 +121,7 @@ static int look_for(int descriptor, const path *place) {
 
 /* By the clock that stamps the claim, which is a server's and may be far from this host's. That is
  * read by touching the folder. 0 if it cannot be told. */
-static double age_of(const rf_claim *claim, time_t touched) {
+static double age_of(const rf_lockfile *claim, time_t touched) {
     path copy = claim->own;
     const char *folder = dirname(copy.text);
     struct statx now;
@@ -138,7 +138,7 @@ typedef struct {
 
 typedef enum { UNDECIDED, ALIVE, DEAD, UNKNOWN /* errno says why */ } verdict;
 
-static verdict judge(const rf_claim *claim, int descriptor, const holder *self, vigil *seen) {
+static verdict judge(const rf_lockfile *claim, int descriptor, const holder *self, vigil *seen) {
     bool unlocked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
     bool locked = !unlocked && errno == EWOULDBLOCK;
     struct stat status;
@@ -157,7 +157,7 @@ static verdict judge(const rf_claim *claim, int descriptor, const holder *self, 
 
 /* Takes one look at the claim that is in the way, and removes it if its run is dead.
  * Returns errno, or 0. */
-static int contest(const rf_claim *claim, const holder *self, vigil *seen) {
+static int contest(const rf_lockfile *claim, const holder *self, vigil *seen) {
     rf_refresh_name(claim->own.text);
     /* NFS locks only what is open for writing, but the claim may be another user's. */
     int descriptor = open(claim->own.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
@@ -176,7 +176,7 @@ static int contest(const rf_claim *claim, const holder *self, vigil *seen) {
 }
 
 /* Returns errno, or 0. */
-static int sign(const rf_claim *claim, const holder *self) {
+static int sign(const rf_lockfile *claim, const holder *self) {
     bool locked = flock(claim->descriptor, LOCK_EX) == 0;
     if (dprintf(claim->descriptor, "%s %s %s %s\n", self->tag, locked ? self->kernel : "-",
                 self->process, self->host) < 0)
@@ -186,9 +186,9 @@ static int sign(const rf_claim *claim, const holder *self) {
     return start_touching();
 }
 
-rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
-                        rf_error *err) {
-    rf_claim *claim = calloc(1, sizeof *claim);
+rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, rf_lockfile **out,
+                           rf_error *err) {
+    rf_lockfile *claim = calloc(1, sizeof *claim);
     *out = NULL;
     if (!claim) return rf_fail_memory(err);
     holder self = introduce_self();
@@ -211,7 +211,7 @@ rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_c
         rf_fail(err, RF_ERR_IO, "cannot write %s: %s%s%s", label, seen.since ? claim->own.text : "",
                 seen.since ? " is in the way: " : "", strerror(cause));
     if (err->status != RF_OK) {
-        rf_claim_release(claim);
+        rf_lockfile_release(claim);
         return err->status;
     }
     pthread_mutex_lock(&list_lock);
@@ -221,10 +221,10 @@ rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_c
     return RF_OK;
 }
 
-const char *rf_claim_temporary(const rf_claim *claim) { return claim->temporary.text; }
-const char *rf_claim_spare(const rf_claim *claim) { return claim->spare.text; }
+const char *rf_lockfile_temporary(const rf_lockfile *claim) { return claim->temporary.text; }
+const char *rf_lockfile_spare(const rf_lockfile *claim) { return claim->spare.text; }
 
-rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *err) {
+rf_status rf_lockfile_confirm(const rf_lockfile *claim, const char *label, rf_error *err) {
     int cause = look_for(claim->descriptor, &claim->own);
     if (!cause) return err->status;
     if (cause != ENOENT)
@@ -234,14 +234,14 @@ rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *e
                    claim->own.text);
 }
 
-static void withdraw(const rf_claim *claim) {
+static void withdraw(const rf_lockfile *claim) {
     if (look_for(claim->descriptor, &claim->own) != ENOENT) unlink(claim->own.text);
 }
 
-void rf_claim_release(rf_claim *claim) {
+void rf_lockfile_release(rf_lockfile *claim) {
     if (!claim) return;
     pthread_mutex_lock(&list_lock);
-    rf_claim **link = &held;
+    rf_lockfile **link = &held;
     while (*link && *link != claim) link = &(*link)->next;
     if (*link) *link = claim->next;
     if (claim->descriptor >= 0) {
@@ -252,9 +252,9 @@ void rf_claim_release(rf_claim *claim) {
     free(claim);
 }
 
-void rf_claims_abandon(void) {
+void rf_lockfiles_abandon(void) {
     pthread_mutex_lock(&list_lock);
-    for (const rf_claim *claim = held; claim; claim = claim->next) {
+    for (const rf_lockfile *claim = held; claim; claim = claim->next) {
         unlink(claim->temporary.text);
         withdraw(claim);
     }

@@ -7,21 +7,21 @@
 
 #include <sys/types.h>
 
-typedef struct rf_claim rf_claim;
+typedef struct rf_lockfile rf_lockfile;
 
 /* `target` is absolute, and messages call it `label`. The claim is made with `mode`. Fails if a
  * live run has the claim. Where no lock can tell, finding that the other run is dead takes up to
  * 20 s. *out is NULL on failure. */
-rf_status rf_claim_take(const char *target, const char *label, mode_t mode, rf_claim **out,
-                        rf_error *err);
+rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, rf_lockfile **out,
+                           rf_error *err);
 /* Two unused paths beside the target, for the new file and for the one that it replaces. */
-const char *rf_claim_temporary(const rf_claim *claim);
-const char *rf_claim_spare(const rf_claim *claim);
+const char *rf_lockfile_temporary(const rf_lockfile *claim);
+const char *rf_lockfile_spare(const rf_lockfile *claim);
 /* Fails if the claim is lost, as when another run took this one for dead. */
-rf_status rf_claim_confirm(const rf_claim *claim, const char *label, rf_error *err);
-void rf_claim_release(rf_claim *claim); /* accepts NULL */
+rf_status rf_lockfile_confirm(const rf_lockfile *claim, const char *label, rf_error *err);
+void rf_lockfile_release(rf_lockfile *claim); /* accepts NULL */
 
 /* From any thread of a process that may be about to die: removes all its claims and their
  * temporary files. */
-void rf_claims_abandon(void);
+void rf_lockfiles_abandon(void);
 #endif

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    const rf_recipe *recipe;
+    const rf_descriptor *descriptor;
     rf_stored_chunk *chunks;
     int64_t count, capacity;
     bool doubtful;
@@ -22,21 +22,21 @@ typedef struct {
 static int note_chunk(const hsize_t *corner, unsigned skipped, haddr_t address, hsize_t bytes,
                       void *context) {
     table *t = context;
-    const rf_recipe *recipe = t->recipe;
+    const rf_descriptor *descriptor = t->descriptor;
     rf_stored_chunk chunk = {.address = (int64_t)RF_MIN(address, INT64_MAX / 2),
                              .bytes = (int64_t)RF_MIN(bytes, INT64_MAX / 2),
                              .skipped = skipped};
-    for (int axis = 0; axis < recipe->ndim; axis++) {
-        int64_t length = recipe->chunk[axis];
-        t->doubtful |= corner[axis] >= (hsize_t)recipe->dim[axis] || corner[axis] % length != 0;
+    for (int axis = 0; axis < descriptor->ndim; axis++) {
+        int64_t length = descriptor->chunk[axis];
+        t->doubtful |= corner[axis] >= (hsize_t)descriptor->dim[axis] || corner[axis] % length != 0;
         if (t->doubtful) return H5_ITER_STOP;
-        chunk.number =
-            chunk.number * rf_ceil_div(recipe->dim[axis], length) + (int64_t)corner[axis] / length;
+        chunk.number = chunk.number * rf_ceil_div(descriptor->dim[axis], length) +
+                       (int64_t)corner[axis] / length;
     }
     if ((t->doubtful = t->count == t->capacity)) return H5_ITER_STOP;
     if (t->count == 0 || chunk.bytes < t->sample.bytes) {
         t->sample = chunk;
-        memcpy(t->sample_corner, corner, (size_t)recipe->ndim * sizeof *corner);
+        memcpy(t->sample_corner, corner, (size_t)descriptor->ndim * sizeof *corner);
     }
     t->chunks[t->count++] = chunk;
     return H5_ITER_CONT;
@@ -128,13 +128,13 @@ static int compare_numbers(const void *a, const void *b) {
 }
 
 const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char *home,
-                                      rf_recipe *recipe) {
+                                      rf_descriptor *descriptor) {
     hid_t space = rf_hdf5_scoped(H5Dget_space(dataset));
     hsize_t count = 0;
     if (grows_along_one_later_axis(space) || H5Dget_num_chunks(dataset, space, &count) < 0 ||
         !is_worth_listing(dataset, count))
         return NULL;
-    table t = {.recipe = recipe,
+    table t = {.descriptor = descriptor,
                .chunks = RF_NEW(arena, rf_stored_chunk, count + 1),
                .capacity = (int64_t)count};
     if (count == 0) return t.chunks;
@@ -145,7 +145,7 @@ const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char
     for (int64_t i = 1; i < t.count; i++)
         t.doubtful |= t.chunks[i].number == t.chunks[i - 1].number;
     if (t.doubtful) return NULL;
-    recipe->chunk_count = t.count;
+    descriptor->chunk_count = t.count;
     return t.chunks;
 }
 

@@ -16,7 +16,7 @@ static const char *member_name(rf_arena *arena, hid_t record, unsigned index) {
 }
 
 static rf_type *examine_type(rf_arena *arena, hid_t stored, int axes, int depth) {
-    rf_part part = rf_part_examine(stored, axes, depth);
+    rf_field_part part = rf_part_examine(stored, axes, depth);
     rf_type *type = RF_NEW(arena, rf_type, 1);
     *type =
         (rf_type){.dtype = RF_U8, .ndim = part.ndim, .leaf_count = 1, .obstacle = part.obstacle};

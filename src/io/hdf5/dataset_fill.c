@@ -3,14 +3,14 @@
 #include "base/netcdf_fill.h"
 #include "io/hdf5/descriptor.h"
 
-static char *string_slot(const rf_leaf *leaf, char *element, int64_t value) {
+static char *string_slot(const rf_field_layout *leaf, char *element, int64_t value) {
     char *slot = element + leaf->offset;
     for (int i = 0; i < leaf->array_count; value /= leaf->arrays[i++].count)
         slot += value % leaf->arrays[i].count * leaf->arrays[i].stride;
     return slot;
 }
 
-static int64_t strings_in(const rf_leaf *leaf) {
+static int64_t strings_in(const rf_field_layout *leaf) {
     return leaf->kind == RF_PART_VARIABLE_STRING ? leaf->values : 0;
 }
 
@@ -24,7 +24,7 @@ static void pack_strings(void *context) {
     const packing *p = context;
     const rf_fill_draft *d = p->draft;
     char **string = p->strings;
-    for (int64_t i = 0; i < d->recipe->leaf_count; i++)
+    for (int64_t i = 0; i < d->descriptor->leaf_count; i++)
         for (int64_t value = 0; value < strings_in(&d->leaves[i]); value++, string++) {
             uintptr_t place = *string ? d->texts->size + 1 : 0;
             memcpy(string_slot(&d->leaves[i], p->element, value), &place, sizeof place);
@@ -32,9 +32,9 @@ static void pack_strings(void *context) {
         }
 }
 
-void rf_fill_point(const rf_recipe *recipe, const rf_leaf *leaves, char *element,
+void rf_fill_point(const rf_descriptor *descriptor, const rf_field_layout *leaves, char *element,
                    const char *texts) {
-    for (int64_t i = 0; i < recipe->leaf_count; i++)
+    for (int64_t i = 0; i < descriptor->leaf_count; i++)
         for (int64_t value = 0; value < strings_in(&leaves[i]); value++) {
             char *slot = string_slot(&leaves[i], element, value);
             uintptr_t place;
@@ -46,12 +46,12 @@ void rf_fill_point(const rf_recipe *recipe, const rf_leaf *leaves, char *element
 
 /* The type of the elements that a reader handles. */
 static hid_t element_type(const rf_fill_draft *d) {
-    if (d->recipe->plain) return d->type;
-    rf_leaf_target *targets = RF_NEW(d->arena, rf_leaf_target, d->recipe->leaf_count);
+    if (d->descriptor->plain) return d->type;
+    rf_leaf_target *targets = RF_NEW(d->arena, rf_leaf_target, d->descriptor->leaf_count);
     int count = 0;
-    for (int i = 0; i < d->recipe->leaf_count; i++)
+    for (int i = 0; i < d->descriptor->leaf_count; i++)
         if (d->leaves[i].kind != RF_PART_UNREADABLE) targets[count++].leaf = i;
-    return count ? rf_leaves_memory_type(d->type, d->recipe->space_ndim, targets, count)
+    return count ? rf_leaves_memory_type(d->type, d->descriptor->space_ndim, targets, count)
                  : H5I_INVALID_HID;
 }
 
@@ -63,11 +63,11 @@ bool rf_fill_is_set(hid_t creation) {
 
 void rf_fill_read(const rf_fill_draft *d, char *element) {
     int64_t count = 0, found = 0;
-    for (int64_t i = 0; i < d->recipe->leaf_count; i++) count += strings_in(&d->leaves[i]);
+    for (int64_t i = 0; i < d->descriptor->leaf_count; i++) count += strings_in(&d->leaves[i]);
     packing p = {d, element, RF_NEW(d->arena, char *, count)};
     hid_t type = element_type(d);
     if (type < 0 || H5Pget_fill_value(d->creation, type, element) < 0) return;
-    for (int64_t i = 0; i < d->recipe->leaf_count; i++)
+    for (int64_t i = 0; i < d->descriptor->leaf_count; i++)
         for (int64_t value = 0; value < strings_in(&d->leaves[i]); value++)
             memcpy(&p.strings[found++], string_slot(&d->leaves[i], element, value), sizeof(char *));
     rf_error err = {0};
@@ -78,7 +78,7 @@ void rf_fill_read(const rf_fill_draft *d, char *element) {
 
 /* In netCDF's no-fill mode only the attribute has the value. */
 static bool read_fill_attribute(const rf_fill_draft *d, char *element) {
-    if (!d->recipe->plain || H5Aexists(d->dataset, "_FillValue") <= 0) return false;
+    if (!d->descriptor->plain || H5Aexists(d->dataset, "_FillValue") <= 0) return false;
     hid_t attribute = rf_hdf5_scoped(H5Aopen(d->dataset, "_FillValue", H5P_DEFAULT));
     return H5Sget_simple_extent_npoints(rf_hdf5_scoped(H5Aget_space(attribute))) == 1 &&
            H5Tget_class(rf_hdf5_scoped(H5Aget_type(attribute))) == H5Tget_class(d->type) &&
@@ -86,7 +86,7 @@ static bool read_fill_attribute(const rf_fill_draft *d, char *element) {
 }
 
 void rf_fill_read_padding(const rf_fill_draft *d, char *element) {
-    const rf_leaf *leaf = d->leaves;
+    const rf_field_layout *leaf = d->leaves;
     if (rf_fill_is_set(d->creation)) {
         rf_fill_read(d, element);
     } else if (!read_fill_attribute(d, element) && H5Tget_class(d->type) != H5T_COMPOUND &&

@@ -11,9 +11,9 @@ typedef struct {
     rf_arena *arena;
     hid_t dataset, type, creation;
     const char *file, *name, *home;
-    rf_recipe recipe;
+    rf_descriptor descriptor;
     const rf_stored_chunk *chunks;
-    rf_leaf *leaves;
+    rf_field_layout *leaves;
     char *fill, *padding, *encoded_type;
     rf_packet fill_texts, held;
 } draft;
@@ -22,7 +22,7 @@ _Noreturn static void raise_unreadable(const draft *d, const char *cause) {
     rf_raise(d->arena, RF_ERR_IO, (rf_pos){0}, "cannot read %s in %s: %s", d->name, d->file, cause);
 }
 
-static bool lies_in_element(const rf_leaf *leaf, int64_t element_bytes) {
+static bool lies_in_element(const rf_field_layout *leaf, int64_t element_bytes) {
     uint64_t end = (uint64_t)leaf->offset + (uint64_t)leaf->bytes;
     for (int i = 0; i < leaf->array_count && end <= (uint64_t)element_bytes; i++)
         end += (uint64_t)(leaf->arrays[i].count - 1) * leaf->arrays[i].stride;
@@ -30,35 +30,36 @@ static bool lies_in_element(const rf_leaf *leaf, int64_t element_bytes) {
 }
 
 static void lay_out_elements(draft *d, const rf_entry *entry) {
-    rf_recipe *recipe = &d->recipe;
-    recipe->space_ndim = H5Sget_simple_extent_ndims(rf_hdf5_scoped(H5Dget_space(d->dataset)));
-    recipe->ndim = RF_MAX(recipe->space_ndim, 1);
-    recipe->dim[0] = 1;
-    for (int axis = 0; axis < recipe->space_ndim; axis++) recipe->dim[axis] = entry->dim[axis];
-    memcpy(recipe->chunk, recipe->dim, sizeof recipe->dim);
-    if (recipe->space_ndim == 0 && entry->ndim > 0) recipe->rows_in_element = entry->dim[0];
+    rf_descriptor *descriptor = &d->descriptor;
+    descriptor->space_ndim = H5Sget_simple_extent_ndims(rf_hdf5_scoped(H5Dget_space(d->dataset)));
+    descriptor->ndim = RF_MAX(descriptor->space_ndim, 1);
+    descriptor->dim[0] = 1;
+    for (int axis = 0; axis < descriptor->space_ndim; axis++)
+        descriptor->dim[axis] = entry->dim[axis];
+    memcpy(descriptor->chunk, descriptor->dim, sizeof descriptor->dim);
+    if (descriptor->space_ndim == 0 && entry->ndim > 0) descriptor->rows_in_element = entry->dim[0];
 
-    recipe->plain = rf_leaves_are_plain(d->type, recipe->space_ndim);
-    recipe->leaf_count = entry->type->leaf_count;
-    d->leaves = RF_NEW(d->arena, rf_leaf, recipe->leaf_count);
-    recipe->element_bytes =
-        rf_leaves_lay_out(d->type, recipe->space_ndim, recipe->plain, d->leaves);
-    for (int i = 0; i < recipe->leaf_count; i++)
-        if (!lies_in_element(&d->leaves[i], recipe->element_bytes))
+    descriptor->plain = rf_leaves_are_plain(d->type, descriptor->space_ndim);
+    descriptor->leaf_count = entry->type->leaf_count;
+    d->leaves = RF_NEW(d->arena, rf_field_layout, descriptor->leaf_count);
+    descriptor->element_bytes =
+        rf_leaves_lay_out(d->type, descriptor->space_ndim, descriptor->plain, d->leaves);
+    for (int i = 0; i < descriptor->leaf_count; i++)
+        if (!lies_in_element(&d->leaves[i], descriptor->element_bytes))
             raise_unreadable(d, "its type is damaged");
     const rf_leaf_shape *shapes = rf_leaves_of(d->arena, entry);
-    for (int i = 0; i < recipe->leaf_count; i++) /* a bit field may be one */
+    for (int i = 0; i < descriptor->leaf_count; i++) /* a bit field may be one */
         if (shapes[i].type->dtype == RF_BOOL) d->leaves[i].encoding.dtype = RF_BOOL;
-    d->fill = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
-    if (recipe->plain) return;
-    H5Tencode(d->type, NULL, &recipe->encoded_type_size);
-    d->encoded_type = rf_arena_alloc(d->arena, recipe->encoded_type_size, 1);
-    H5Tencode(d->type, d->encoded_type, &recipe->encoded_type_size);
+    d->fill = rf_arena_alloc(d->arena, (size_t)descriptor->element_bytes, 1);
+    if (descriptor->plain) return;
+    H5Tencode(d->type, NULL, &descriptor->encoded_type_size);
+    d->encoded_type = rf_arena_alloc(d->arena, descriptor->encoded_type_size, 1);
+    H5Tencode(d->type, d->encoded_type, &descriptor->encoded_type_size);
 }
 
-static int64_t bytes_of(const rf_recipe *recipe, const int64_t *dim, int first_axis) {
-    int64_t bytes = recipe->element_bytes;
-    for (int axis = first_axis; axis < recipe->ndim; axis++)
+static int64_t bytes_of(const rf_descriptor *descriptor, const int64_t *dim, int first_axis) {
+    int64_t bytes = descriptor->element_bytes;
+    for (int axis = first_axis; axis < descriptor->ndim; axis++)
         bytes = rf_saturating_times(bytes, dim[axis]);
     return bytes;
 }
@@ -66,20 +67,20 @@ static int64_t bytes_of(const rf_recipe *recipe, const int64_t *dim, int first_a
 /* With a user block, H5Dget_offset gives a plausible address even for a dataset that was never
  * written, so ask whether it has storage. */
 static void plan_contiguous(draft *d) {
-    rf_recipe *recipe = &d->recipe;
-    if (!recipe->plain || H5Pget_external_count(d->creation) != 0) return;
+    rf_descriptor *descriptor = &d->descriptor;
+    if (!descriptor->plain || H5Pget_external_count(d->creation) != 0) return;
     hsize_t stored = H5Dget_storage_size(d->dataset);
     if (stored == 0) return;
     haddr_t address = H5Dget_offset(d->dataset);
-    int64_t bytes = bytes_of(recipe, recipe->dim, 0);
-    if (stored < (hsize_t)bytes || address > (haddr_t)recipe->home_bytes ||
-        bytes > recipe->home_bytes - (int64_t)address)
+    int64_t bytes = bytes_of(descriptor, descriptor->dim, 0);
+    if (stored < (hsize_t)bytes || address > (haddr_t)descriptor->home_bytes ||
+        bytes > descriptor->home_bytes - (int64_t)address)
         raise_unreadable(d, "the file is truncated or damaged");
     rf_stored_chunk *whole = RF_NEW(d->arena, rf_stored_chunk, 1);
     *whole = (rf_stored_chunk){.address = (int64_t)address, .bytes = bytes};
     d->chunks = whole;
-    recipe->chunk_count = 1;
-    recipe->method = RF_BY_ADDRESS;
+    descriptor->chunk_count = 1;
+    descriptor->method = RF_BY_ADDRESS;
 }
 
 rf_filter rf_filter_at(hid_t creation, int index) {
@@ -104,8 +105,8 @@ static bool list_filters(hid_t creation, rf_filters *filters) {
 }
 
 static rf_fill_draft fill_draft(draft *d) {
-    return (rf_fill_draft){d->arena,   d->dataset, d->type,       d->creation,
-                           &d->recipe, d->leaves,  &d->fill_texts};
+    return (rf_fill_draft){d->arena,       d->dataset, d->type,       d->creation,
+                           &d->descriptor, d->leaves,  &d->fill_texts};
 }
 
 /* Where there is none, h5py gives zeros. */
@@ -120,63 +121,64 @@ static bool find_fill_value(draft *d) {
 
 static bool lacks_chunks(const draft *d) {
     int64_t all = 1;
-    for (int axis = 0; axis < d->recipe.ndim; axis++)
-        all *= rf_ceil_div(d->recipe.dim[axis], d->recipe.chunk[axis]);
+    for (int axis = 0; axis < d->descriptor.ndim; axis++)
+        all *= rf_ceil_div(d->descriptor.dim[axis], d->descriptor.chunk[axis]);
     return rf_chunks_written(d->dataset) < all;
 }
 
 static void plan_padding(draft *d, const rf_entry *as_read) {
-    rf_recipe *recipe = &d->recipe;
-    memcpy(recipe->shape, recipe->dim, sizeof recipe->dim);
-    if (!(recipe->padded = as_read->is_padded)) return;
-    for (int axis = 0; axis < recipe->ndim; axis++)
-        recipe->shape[axis] = RF_MAX(recipe->dim[axis], as_read->dim[axis]);
-    d->padding = rf_arena_alloc(d->arena, (size_t)recipe->element_bytes, 1);
+    rf_descriptor *descriptor = &d->descriptor;
+    memcpy(descriptor->shape, descriptor->dim, sizeof descriptor->dim);
+    if (!(descriptor->padded = as_read->is_padded)) return;
+    for (int axis = 0; axis < descriptor->ndim; axis++)
+        descriptor->shape[axis] = RF_MAX(descriptor->dim[axis], as_read->dim[axis]);
+    d->padding = rf_arena_alloc(d->arena, (size_t)descriptor->element_bytes, 1);
     rf_fill_draft fill = fill_draft(d);
     rf_fill_read_padding(&fill, d->padding);
 }
 
 static void plan_chunked(draft *d) {
-    rf_recipe *recipe = &d->recipe;
+    rf_descriptor *descriptor = &d->descriptor;
     hsize_t chunk[H5S_MAX_RANK] = {0};
-    bool sound = H5Pget_chunk(d->creation, H5S_MAX_RANK, chunk) == recipe->ndim;
-    for (int axis = 0; axis < recipe->ndim; axis++) {
-        recipe->chunk[axis] = (int64_t)chunk[axis];
-        sound &= recipe->chunk[axis] > 0;
+    bool sound = H5Pget_chunk(d->creation, H5S_MAX_RANK, chunk) == descriptor->ndim;
+    for (int axis = 0; axis < descriptor->ndim; axis++) {
+        descriptor->chunk[axis] = (int64_t)chunk[axis];
+        sound &= descriptor->chunk[axis] > 0;
     }
     if (!sound) raise_unreadable(d, "the shape of its chunks is damaged");
-    recipe->chunked = true;
-    int64_t chunk_bytes = bytes_of(recipe, recipe->chunk, 0);
-    recipe->skips_unwritten =
-        !recipe->plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
-    if (!recipe->plain || chunk_bytes > UINT32_MAX || !list_filters(d->creation, &recipe->filters))
+    descriptor->chunked = true;
+    int64_t chunk_bytes = bytes_of(descriptor, descriptor->chunk, 0);
+    descriptor->skips_unwritten =
+        !descriptor->plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
+    if (!descriptor->plain || chunk_bytes > UINT32_MAX ||
+        !list_filters(d->creation, &descriptor->filters))
         return;
 
     unsigned options = 0;
     H5Pget_chunk_opts(d->creation, &options);
-    recipe->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
+    descriptor->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
     find_fill_value(d);
-    d->chunks = rf_chunk_index(d->arena, d->dataset, d->home, recipe);
+    d->chunks = rf_chunk_index(d->arena, d->dataset, d->home, descriptor);
     if (d->chunks) {
-        recipe->method = RF_BY_ADDRESS;
-        for (int64_t i = 0; i < recipe->chunk_count; i++)
-            if (d->chunks[i].bytes <= recipe->home_bytes)
-                recipe->largest_stored = RF_MAX(recipe->largest_stored, d->chunks[i].bytes);
-    } else if (recipe->filters.count > 0) {
-        recipe->method = RF_BY_RAW_CHUNK;
-        recipe->largest_stored = RF_MIN(chunk_bytes, recipe->home_bytes);
+        descriptor->method = RF_BY_ADDRESS;
+        for (int64_t i = 0; i < descriptor->chunk_count; i++)
+            if (d->chunks[i].bytes <= descriptor->home_bytes)
+                descriptor->largest_stored = RF_MAX(descriptor->largest_stored, d->chunks[i].bytes);
+    } else if (descriptor->filters.count > 0) {
+        descriptor->method = RF_BY_RAW_CHUNK;
+        descriptor->largest_stored = RF_MIN(chunk_bytes, descriptor->home_bytes);
     }
 }
 
 static rf_blob pack(const draft *d) {
     const rf_blob parts[] = {
-        {&d->recipe, sizeof d->recipe},
-        {d->chunks, (size_t)d->recipe.chunk_count * sizeof *d->chunks},
-        {d->leaves, (size_t)d->recipe.leaf_count * sizeof *d->leaves},
-        {d->fill, (size_t)d->recipe.element_bytes},
-        {d->padding, d->recipe.padded ? (size_t)d->recipe.element_bytes : 0},
+        {&d->descriptor, sizeof d->descriptor},
+        {d->chunks, (size_t)d->descriptor.chunk_count * sizeof *d->chunks},
+        {d->leaves, (size_t)d->descriptor.leaf_count * sizeof *d->leaves},
+        {d->fill, (size_t)d->descriptor.element_bytes},
+        {d->padding, d->descriptor.padded ? (size_t)d->descriptor.element_bytes : 0},
         rf_packet_blob(&d->fill_texts),
-        {d->encoded_type, d->recipe.encoded_type_size},
+        {d->encoded_type, d->descriptor.encoded_type_size},
         {d->file, strlen(d->file) + 1},
         {d->name, strlen(d->name) + 1},
         {d->home, strlen(d->home) + 1},
@@ -191,8 +193,8 @@ static rf_blob pack(const draft *d) {
     return (rf_blob){bytes, size};
 }
 
-rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_read, const char *name,
-                          rf_paths *used) {
+rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as_read,
+                              const char *name, rf_paths *used) {
     const char *file = as_read->file;
     int mark = rf_hdf5_mark(), home_at = used->count;
     rf_hdf5_forget_failure();
@@ -208,26 +210,26 @@ rf_blob rf_dataset_recipe(rf_arena *arena, hid_t dataset, const rf_entry *as_rea
                .name = name,
                .fill_texts.arena = arena,
                .held.arena = arena,
-               .recipe.method = RF_BY_LIBRARY};
+               .descriptor.method = RF_BY_LIBRARY};
     lay_out_elements(&d, &entry);
     plan_padding(&d, as_read);
     rf_paths swmr = {0};
-    d.recipe.library = rf_sources_survey(arena, dataset, file, name,
-                                         bytes_of(&d.recipe, d.recipe.dim, 1), used, &swmr);
-    d.recipe.held_count = swmr.count;
+    d.descriptor.library = rf_sources_survey(
+        arena, dataset, file, name, bytes_of(&d.descriptor, d.descriptor.dim, 1), used, &swmr);
+    d.descriptor.held_count = swmr.count;
     for (int i = 0; i < swmr.count; i++) rf_put_bytes(&d.held, swmr.at[i], strlen(swmr.at[i]) + 1);
     d.home = used->at[home_at];
 
     struct stat status;
     if (stat(d.home, &status) != 0) raise_unreadable(&d, strerror(errno));
-    if (bytes_of(&d.recipe, d.recipe.dim, 0) > 0) {
-        d.recipe.home_bytes = status.st_size;
+    if (bytes_of(&d.descriptor, d.descriptor.dim, 0) > 0) {
+        d.descriptor.home_bytes = status.st_size;
         H5D_layout_t layout = H5Pget_layout(d.creation);
         if (layout == H5D_CONTIGUOUS) plan_contiguous(&d);
         if (layout == H5D_CHUNKED) plan_chunked(&d);
     }
     if (rf_hdf5_failure()) raise_unreadable(&d, rf_hdf5_failure());
-    d.recipe.fill_texts_size = d.fill_texts.size;
+    d.descriptor.fill_texts_size = d.fill_texts.size;
     rf_hdf5_release(mark);
     return pack(&d);
 }

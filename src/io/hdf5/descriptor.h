@@ -54,7 +54,7 @@ typedef struct {
      * which would renumber the leaves. */
     size_t encoded_type_size;
     size_t fill_texts_size;
-} rf_recipe;
+} rf_descriptor;
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */
 static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
@@ -69,7 +69,7 @@ rf_filter rf_filter_at(hid_t creation, int index);
 /* chunk_index.c. Finds the chunks and sets chunk_count, or returns NULL if their addresses cannot
  * be had both cheaply and reliably. `home` is the file that holds them. */
 const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char *home,
-                                      rf_recipe *recipe);
+                                      rf_descriptor *descriptor);
 int64_t rf_chunks_written(hid_t dataset);
 herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, void *bytes,
                       size_t size);
@@ -78,8 +78,8 @@ herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, v
 typedef struct {
     rf_arena *arena;
     hid_t dataset, type, creation;
-    const rf_recipe *recipe;
-    const rf_leaf *leaves;
+    const rf_descriptor *descriptor;
+    const rf_field_layout *leaves;
     rf_packet *texts; /* takes the variable-length strings */
 } rf_fill_draft;
 bool rf_fill_is_set(hid_t creation);
@@ -88,7 +88,7 @@ bool rf_fill_is_set(hid_t creation);
 void rf_fill_read(const rf_fill_draft *draft, char *element);
 void rf_fill_read_padding(const rf_fill_draft *draft, char *element);
 /* Makes such an element's strings point into its texts. Needs no visit. */
-void rf_fill_point(const rf_recipe *recipe, const rf_leaf *leaves, char *element,
+void rf_fill_point(const rf_descriptor *descriptor, const rf_field_layout *leaves, char *element,
                    const char *texts);
 
 /* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it

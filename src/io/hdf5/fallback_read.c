@@ -14,13 +14,14 @@ static void close_dataset(rf_reader *reader) {
 /* The file stays open for as long as the dataset does. */
 static void open_dataset(rf_reader *reader) {
     if (reader->id >= 0) return;
-    const rf_library_plan *plan = &reader->recipe->library;
-    size_t cache_bytes = reader->recipe->method == RF_BY_LIBRARY ? (size_t)plan->cache_bytes : 0;
+    const rf_library_plan *plan = &reader->descriptor->library;
+    size_t cache_bytes =
+        reader->descriptor->method == RF_BY_LIBRARY ? (size_t)plan->cache_bytes : 0;
     hid_t access = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_ACCESS));
     H5Pset_chunk_cache(access, (size_t)plan->cache_slots, cache_bytes, 0.0);
     H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
     const char *path = reader->home;
-    for (int64_t i = 0; i < reader->recipe->held_count; i++) {
+    for (int64_t i = 0; i < reader->descriptor->held_count; i++) {
         path = strchr(path, '\0') + 1;
         if (!rf_input_file_hold(path)) return;
     }
@@ -28,7 +29,7 @@ static void open_dataset(rf_reader *reader) {
     reader->id = H5Dopen2(file, reader->name, access);
 }
 
-void rf_library_rest(rf_reader *reader) {
+void rf_library_release(rf_reader *reader) {
     rf_hdf5_enter();
     close_dataset(reader);
     rf_hdf5_leave();
@@ -46,7 +47,7 @@ static rf_status leave_with_outcome(const rf_reader *reader, rf_error *err) {
  * from it tells them apart. */
 static void confirm_unwritten(const rf_reading *reading, const hsize_t *corner, rf_error *err) {
     const rf_reader *reader = reading->reader;
-    size_t size = (size_t)reader->recipe->element_bytes;
+    size_t size = (size_t)reader->descriptor->element_bytes;
     char *element = rf_reusable_reserve(&reading->buffers->stored, (int64_t)size);
     if (!element) {
         rf_fail_memory(err);
@@ -63,14 +64,14 @@ rf_status rf_library_fetch(const rf_reading *reading, const int64_t *corner, rf_
                            rf_error *err) {
     rf_reader *reader = reading->reader;
     hsize_t at[H5S_MAX_RANK] = {0}, size = 0;
-    for (int axis = 0; axis < reader->recipe->ndim; axis++) at[axis] = (hsize_t)corner[axis];
+    for (int axis = 0; axis < reader->descriptor->ndim; axis++) at[axis] = (hsize_t)corner[axis];
     rf_hdf5_enter();
     open_dataset(reader);
     if (reader->id < 0) return leave_with_outcome(reader, err);
     if (H5Dget_chunk_storage_size(reader->id, at, &size) < 0) {
         size = 0;
         confirm_unwritten(reading, at, err);
-    } else if (size > (hsize_t)reader->recipe->home_bytes) {
+    } else if (size > (hsize_t)reader->descriptor->home_bytes) {
         rf_fail(err, RF_ERR_IO, "the chunk at row %" PRId64 " is damaged: it has the wrong size",
                 corner[0]);
     } else if (size > 0) {
@@ -130,12 +131,12 @@ static bool is_unwritten(hid_t dataset, const hsize_t *corner) {
     return unwritten;
 }
 
-static void read_written_chunks(const rf_recipe *recipe, const request *r) {
+static void read_written_chunks(const rf_descriptor *descriptor, const request *r) {
     hsize_t done[H5S_MAX_RANK] = {0}, starts[H5S_MAX_RANK], counts[H5S_MAX_RANK],
             corner[H5S_MAX_RANK];
     for (int axis = 0; axis >= 0 && !rf_hdf5_failure();) {
-        for (axis = 0; axis < recipe->ndim; axis++) {
-            hsize_t length = (hsize_t)recipe->chunk[axis];
+        for (axis = 0; axis < descriptor->ndim; axis++) {
+            hsize_t length = (hsize_t)descriptor->chunk[axis];
             starts[axis] = r->starts[axis] + done[axis] * r->steps[axis];
             corner[axis] = starts[axis] - starts[axis] % length;
             counts[axis] = RF_MIN((corner[axis] + length - 1 - starts[axis]) / r->steps[axis] + 1,
@@ -153,47 +154,47 @@ static void read_written_chunks(const rf_recipe *recipe, const request *r) {
 static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t step, int64_t count,
                            char *elements, string_block **strings, rf_error *err) {
     rf_reader *reader = reading->reader;
-    const rf_recipe *recipe = reader->recipe;
-    int64_t bytes = count * reading->row_elements * recipe->element_bytes;
-    if (recipe->skips_unwritten)
-        rf_repeat(elements, bytes, reader->fill, recipe->element_bytes);
+    const rf_descriptor *descriptor = reader->descriptor;
+    int64_t bytes = count * reading->row_elements * descriptor->element_bytes;
+    if (descriptor->skips_unwritten)
+        rf_repeat(elements, bytes, reader->fill, descriptor->element_bytes);
     else /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros */
         memset(elements, 0, (size_t)bytes);
     rf_hdf5_enter();
-    if (reader->rows_spanned >= recipe->library.rows_per_opening) close_dataset(reader);
+    if (reader->rows_spanned >= descriptor->library.rows_per_opening) close_dataset(reader);
     open_dataset(reader);
-    bool ends_rows = start + count == recipe->dim[reading->axis];
-    if (recipe->library.rows_per_opening < INT64_MAX)
+    bool ends_rows = start + count == descriptor->dim[reading->axis];
+    if (descriptor->library.rows_per_opening < INT64_MAX)
         reader->rows_spanned += reading->axis ? ends_rows : count * step;
 
     request r = {.dataset = reader->id, .transfer = H5P_DEFAULT, .elements = elements};
     r.wanted = r.stored = rf_hdf5_scoped(H5Dget_space(reader->id));
-    if (recipe->space_ndim > 0) {
-        for (int axis = 0; axis < recipe->ndim; axis++) {
+    if (descriptor->space_ndim > 0) {
+        for (int axis = 0; axis < descriptor->ndim; axis++) {
             bool along = axis == reading->axis;
             r.starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
             r.steps[axis] = (hsize_t)(along ? step : 1);
             r.counts[axis] = (hsize_t)(along                  ? count
                                        : axis < reading->axis ? 1
-                                                              : recipe->dim[axis]);
+                                                              : descriptor->dim[axis]);
         }
         H5Sselect_hyperslab(r.stored, H5S_SELECT_SET, r.starts, r.steps, r.counts, NULL);
-        r.wanted = rf_hdf5_scoped(H5Screate_simple(recipe->ndim, r.counts, NULL));
+        r.wanted = rf_hdf5_scoped(H5Screate_simple(descriptor->ndim, r.counts, NULL));
     }
-    if (recipe->plain) {
+    if (descriptor->plain) {
         r.type = rf_hdf5_scoped(H5Dget_type(reader->id));
     } else {
-        r.type = rf_type_decode(reader->encoded_type, recipe->encoded_type_size);
-        r.type = rf_leaves_memory_type(r.type, recipe->space_ndim, reading->targets,
+        r.type = rf_type_decode(reader->encoded_type, descriptor->encoded_type_size);
+        r.type = rf_leaves_memory_type(r.type, descriptor->space_ndim, reading->targets,
                                        reading->target_count);
         r.transfer = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_XFER));
         H5Pset_vlen_mem_manager(r.transfer, allocate_string, strings, keep_string, NULL);
     }
     if (rf_hdf5_failure()) return leave_with_outcome(reader, err);
-    if (H5Tget_size(r.type) != (size_t)recipe->element_bytes)
+    if (H5Tget_size(r.type) != (size_t)descriptor->element_bytes)
         rf_fail(err, RF_ERR_IO, "its type has changed since the file was examined");
-    else if (recipe->skips_unwritten)
-        read_written_chunks(recipe, &r);
+    else if (descriptor->skips_unwritten)
+        read_written_chunks(descriptor, &r);
     else
         H5Dread(r.dataset, r.type, r.wanted, r.stored, r.transfer, elements);
     return leave_with_outcome(reader, err);
@@ -201,13 +202,13 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
 
 rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
     const rf_reader *reader = reading->reader;
-    const rf_recipe *recipe = reader->recipe;
-    int64_t step = reading->step, row_bytes = reading->row_elements * recipe->element_bytes;
-    bool sieving = step > 1 && recipe->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
+    const rf_descriptor *descriptor = reader->descriptor;
+    int64_t step = reading->step, row_bytes = reading->row_elements * descriptor->element_bytes;
+    bool sieving = step > 1 && descriptor->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
     char *in_place = sieving ? NULL : reading->in_place;
     int64_t stride = sieving ? step * row_bytes : row_bytes;
     int64_t at_once =
-        RF_MIN(recipe->library.rows_per_call, recipe->library.rows_per_opening) / step;
+        RF_MIN(descriptor->library.rows_per_call, descriptor->library.rows_per_opening) / step;
     if (reading->axis) at_once = reading->count;
     if (!in_place) at_once = RF_MIN(at_once, RF_SIEVE_BYTES / stride);
     at_once = RF_MAX(RF_MIN(at_once, reading->count), 1);
@@ -225,7 +226,7 @@ rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
                       .to = done * reading->row_elements,
                       .ndim = 2,
                       .axis = {{count, stride, reading->row_elements},
-                               {reading->row_elements, recipe->element_bytes, 1}}};
+                               {reading->row_elements, descriptor->element_bytes, 1}}};
         if (err->status == RF_OK && !in_place) rf_reading_deliver(reading, &box, err);
         free_strings(strings);
     }

@@ -3,13 +3,13 @@
 enum { DEEPEST_RECORD = 16 };
 _Static_assert(RF_MAX_DIMS == 8 && DEEPEST_RECORD == 16, "messages name these limits");
 
-static rf_part unreadable(hid_t type, const char *obstacle) {
-    return (rf_part){.kind = RF_PART_UNREADABLE, .type = type, .obstacle = obstacle};
+static rf_field_part unreadable(hid_t type, const char *obstacle) {
+    return (rf_field_part){.kind = RF_PART_UNREADABLE, .type = type, .obstacle = obstacle};
 }
 
-rf_part rf_part_examine(hid_t type, int axes, int depth) {
+rf_field_part rf_part_examine(hid_t type, int axes, int depth) {
     const char *too_many_axes = "has more than 8 axes, which is the limit";
-    rf_part part = {.type = type};
+    rf_field_part part = {.type = type};
     while (H5Tget_class(part.type) == H5T_ARRAY) {
         int ndim = H5Tget_array_ndims(part.type);
         if (ndim < 1) return unreadable(type, "has a damaged type");
@@ -36,7 +36,7 @@ rf_part rf_part_examine(hid_t type, int axes, int depth) {
 
 static bool is_plain(hid_t type, int axes, int depth) {
     int mark = rf_hdf5_mark();
-    rf_part part = rf_part_examine(type, axes, depth);
+    rf_field_part part = rf_part_examine(type, axes, depth);
     bool plain = true;
     switch (part.kind) {
     case RF_PART_NUMBER: plain = part.encoding.plain; break;
@@ -61,7 +61,7 @@ bool rf_leaves_are_plain(hid_t stored, int axes) { return is_plain(stored, axes,
  * Converted elements are packed. */
 typedef struct {
     bool plain;
-    rf_leaf *leaves; /* NULL if only the memory type is wanted */
+    rf_field_layout *leaves; /* NULL if only the memory type is wanted */
     int leaf_count;
     const rf_leaf_target *targets;
     int target_count;
@@ -74,7 +74,7 @@ typedef struct {
 
 static placed place(walk *w, hid_t type, int axes, int depth);
 
-static placed place_leaf(walk *w, const rf_part *part) {
+static placed place_leaf(walk *w, const rf_field_part *part) {
     int index = w->leaf_count++;
     placed leaf = {.memory_type = H5I_INVALID_HID};
     if (part->kind == RF_PART_NUMBER)
@@ -82,12 +82,12 @@ static placed place_leaf(walk *w, const rf_part *part) {
     else if (part->kind != RF_PART_UNREADABLE)
         leaf.bytes = (int64_t)H5Tget_size(part->type);
     if (w->leaves)
-        w->leaves[index] =
-            (rf_leaf){.kind = part->kind,
-                      .encoding = part->encoding,
-                      .padding = part->kind == RF_PART_FIXED_STRING ? H5Tget_strpad(part->type) : 0,
-                      .bytes = leaf.bytes,
-                      .values = 1};
+        w->leaves[index] = (rf_field_layout){
+            .kind = part->kind,
+            .encoding = part->encoding,
+            .padding = part->kind == RF_PART_FIXED_STRING ? H5Tget_strpad(part->type) : 0,
+            .bytes = leaf.bytes,
+            .values = 1};
     for (int i = 0; i < w->target_count && leaf.memory_type < 0; i++)
         if (w->targets[i].leaf == index)
             leaf.memory_type = H5Tcopy(part->kind == RF_PART_NUMBER
@@ -136,13 +136,13 @@ static hid_t nest_like(hid_t stored, hid_t inner) {
 
 static placed place(walk *w, hid_t type, int axes, int depth) {
     int mark = rf_hdf5_mark(), first = w->leaf_count;
-    rf_part part = rf_part_examine(type, axes, depth);
+    rf_field_part part = rf_part_examine(type, axes, depth);
     placed whole = part.kind == RF_PART_RECORD ? place_record(w, part.type, axes + part.ndim, depth)
                                                : place_leaf(w, &part);
     uint32_t count = 1;
     for (int axis = 0; axis < part.ndim; axis++) count *= (uint32_t)part.dim[axis];
     for (int i = first; w->leaves && part.ndim > 0 && i < w->leaf_count; i++) {
-        rf_leaf *leaf = &w->leaves[i];
+        rf_field_layout *leaf = &w->leaves[i];
         leaf->arrays[leaf->array_count].count = count;
         leaf->arrays[leaf->array_count++].stride = (uint32_t)whole.bytes;
         leaf->values *= count;
@@ -153,7 +153,7 @@ static placed place(walk *w, hid_t type, int axes, int depth) {
     return whole;
 }
 
-int64_t rf_leaves_lay_out(hid_t stored, int axes, bool plain, rf_leaf *leaves) {
+int64_t rf_leaves_lay_out(hid_t stored, int axes, bool plain, rf_field_layout *leaves) {
     int64_t bytes = place(&(walk){.plain = plain, .leaves = leaves}, stored, axes, 0).bytes;
     return plain ? (int64_t)H5Tget_size(stored) : bytes;
 }

@@ -31,7 +31,7 @@ enum {
 typedef struct task {
     void (*run)(const struct task *);
     rf_input *input;
-    rf_findings *object;
+    rf_cached_metadata *object;
     bool attributes;
     const char *attribute;
     rf_lookup in;
@@ -109,7 +109,7 @@ static void open_file(rf_input *input) {
     *place = input;
 }
 
-void rf_inputs_rest(rf_inputs *inputs) {
+void rf_inputs_release(rf_inputs *inputs) {
     if (!inputs->most_open) return;
     rf_hdf5_enter();
     for (int i = 0; i < inputs->most_open; i++) close_place(&inputs->open[i]);
@@ -117,7 +117,7 @@ void rf_inputs_rest(rf_inputs *inputs) {
 }
 
 void rf_inputs_close(rf_inputs *inputs) {
-    rf_inputs_rest(inputs);
+    rf_inputs_release(inputs);
     rf_hdf5_enter();
     rf_input_files_release();
     rf_hdf5_leave();
@@ -197,12 +197,12 @@ static void examine(const task *t) {
     rf_netcdf_pad(lasting(t), &t->input->inputs->short_variables, t->in.arena, id, &entry);
     /* A view or an external link would hold other files open. */
     replace_latest(t->input, is_view || *home ? H5I_INVALID_HID : id);
-    rf_findings_keep_entry(t->object, t->in.arena, entry, home, is_view);
+    rf_cached_metadata_keep_entry(t->object, t->in.arena, entry, home, is_view);
 }
 
 static void list_names(const task *t) {
-    rf_findings_keep_names(t->object, t->in.arena, t->attributes,
-                           rf_lookup_names(&t->in, t->object->name, t->attributes));
+    rf_cached_metadata_keep_names(t->object, t->in.arena, t->attributes,
+                                  rf_lookup_names(&t->in, t->object->name, t->attributes));
 }
 
 static void read_attribute(const task *t) {
@@ -210,7 +210,7 @@ static void read_attribute(const task *t) {
     rf_pytables_find_bool_attribute(&t->in, t->object->name, t->attribute, &value);
     rf_packet packed = {.arena = t->in.arena};
     rf_put_value(&packed, &value);
-    rf_findings_keep_attribute(t->object, t->attribute, rf_packet_blob(&packed));
+    rf_cached_metadata_keep_attribute(t->object, t->attribute, rf_packet_blob(&packed));
 }
 
 static void read_attribute_if_small(const task *t) {
@@ -228,11 +228,11 @@ static void read_mappings(const task *t) {
 }
 
 static void write_recipe(const task *t) {
-    rf_findings *o = t->object;
+    rf_cached_metadata *o = t->object;
     rf_paths uses = {0};
-    rf_blob recipe =
-        rf_dataset_recipe(t->in.arena, rf_lookup_open(&t->in, o->name), &o->entry, o->name, &uses);
-    rf_findings_keep_recipe(o, recipe, uses);
+    rf_blob descriptor = rf_dataset_descriptor(t->in.arena, rf_lookup_open(&t->in, o->name),
+                                               &o->entry, o->name, &uses);
+    rf_cached_metadata_keep_descriptor(o, descriptor, uses);
 }
 
 static void write_recipe_if_short(const task *t) {
@@ -247,7 +247,7 @@ static void write_recipe_if_short(const task *t) {
     if (chunks <= FEW_CHUNKS) write_recipe(t);
 }
 
-static void read_details(rf_input *input, rf_findings *o) {
+static void read_details(rf_input *input, rf_cached_metadata *o) {
     if (o->entry.kind == RF_ENTRY_MISSING) return;
     if (o->entry.type && !o->is_view)
         try_to((task){.run = write_recipe_if_short, .input = input, .object = o});
@@ -263,20 +263,20 @@ static void read_details(rf_input *input, rf_findings *o) {
 /* Reads the rest of an object, and the next few of its group. Their number grows with the job's
  * questions, so a walk of n objects opens a file about log n times, and what is read in vain stays
  * in proportion to what is used. */
-static void read_ahead(rf_input *input, rf_findings *o) {
+static void read_ahead(rf_input *input, rf_cached_metadata *o) {
     read_details(input, o);
     int allowed = AHEAD_PER_ASKED * (input->asked - FIRST_FEW);
     if (input->read_ahead >= allowed) return;
     char name[2 * PATH_MAX];
     int folder = (int)(strrchr(o->name, '/') - o->name);
     snprintf(name, sizeof name, "%.*s", RF_MAX(folder, 1), o->name);
-    rf_findings *group = rf_findings_of(input, name);
+    rf_cached_metadata *group = rf_cached_metadata_of(input, name);
     if (!group->names[false] && !try_to((task){.run = list_names, .input = input, .object = group}))
         return;
     const rf_paths *members = group->names[false];
     for (int i = 0; i < members->count && input->read_ahead < allowed; i++) {
         snprintf(name, sizeof name, "%.*s/%s", folder, o->name, members->at[i]);
-        rf_findings *sibling = rf_findings_of(input, name);
+        rf_cached_metadata *sibling = rf_cached_metadata_of(input, name);
         if (sibling->examined) continue;
         input->read_ahead++;
         if (try_to((task){.run = examine, .input = input, .object = sibling}))
@@ -284,9 +284,9 @@ static void read_ahead(rf_input *input, rf_findings *o) {
     }
 }
 
-static rf_findings *asked_object(rf_input *input, const char *name) {
+static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
     rf_inputs *inputs = input->inputs;
-    rf_findings *o = rf_findings_of(input, name);
+    rf_cached_metadata *o = rf_cached_metadata_of(input, name);
     if (o->asked) return o;
     bool known = o->examined;
     if (!known) perform((task){.run = examine, .input = input, .object = o});
@@ -314,23 +314,23 @@ const char *rf_input_home(rf_input *input, const char *name) {
 static void open_object(const task *t) { rf_lookup_open(&t->in, t->object->name); }
 
 void rf_input_require(rf_input *input, const char *name) {
-    rf_findings *o = asked_object(input, name);
+    rf_cached_metadata *o = asked_object(input, name);
     if (o->entry.kind == RF_ENTRY_MISSING || o->entry.kind == RF_ENTRY_OTHER)
         perform((task){.run = open_object, .input = input, .object = o});
 }
 
 const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes) {
-    rf_findings *o = asked_object(input, name);
+    rf_cached_metadata *o = asked_object(input, name);
     if (!o->names[attributes])
         perform((task){.run = list_names, .input = input, .object = o, .attributes = attributes});
     return o->names[attributes];
 }
 
 rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name) {
-    rf_findings *o = asked_object(input, owner);
-    if (!rf_findings_attribute(o, name))
+    rf_cached_metadata *o = asked_object(input, owner);
+    if (!rf_cached_metadata_attribute(o, name))
         perform((task){.run = read_attribute, .input = input, .object = o, .attribute = name});
-    return *rf_findings_attribute(o, name);
+    return *rf_cached_metadata_attribute(o, name);
 }
 
 static void survey_netcdf(const task *t) {
@@ -341,7 +341,7 @@ static void survey_netcdf(const task *t) {
 }
 
 const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
-    rf_findings *o = asked_object(input, name);
+    rf_cached_metadata *o = asked_object(input, name);
     if (!input->netcdf && !o->tried_as_netcdf && !o->home)
         perform((task){.run = survey_netcdf, .input = input, .object = o});
     o->tried_as_netcdf = true;
@@ -349,16 +349,16 @@ const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
 }
 
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
-    rf_findings *o = asked_object(input, name);
+    rf_cached_metadata *o = asked_object(input, name);
     if (o->is_view && !o->mappings)
         perform((task){.run = read_mappings, .input = input, .object = o});
     return o->mappings;
 }
 
-const rf_blob *rf_input_recipe(rf_input *input, const char *name) {
-    rf_findings *o = asked_object(input, name);
-    if (!o->recipe.bytes) perform((task){.run = write_recipe, .input = input, .object = o});
+const rf_blob *rf_input_descriptor(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (!o->descriptor.bytes) perform((task){.run = write_recipe, .input = input, .object = o});
     for (int i = 0; i < o->recipe_uses.count; i++)
         rf_inputs_note_use(input->inputs, o->recipe_uses.at[i]);
-    return &o->recipe;
+    return &o->descriptor;
 }

@@ -28,7 +28,7 @@ typedef struct {
 } rf_inputs;
 
 /* These three need no guard. After resting, no file is open until the next question. */
-void rf_inputs_rest(rf_inputs *inputs);
+void rf_inputs_release(rf_inputs *inputs);
 void rf_inputs_close(rf_inputs *inputs);
 /* Whether `path` is, under any name, an input or a file that an answer so far draws on. */
 bool rf_inputs_use(const rf_inputs *inputs, const char *path);
@@ -57,5 +57,5 @@ const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name);
 
 /* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name);
-const rf_blob *rf_input_recipe(rf_input *input, const char *name);
+const rf_blob *rf_input_descriptor(rf_input *input, const char *name);
 #endif

@@ -1,6 +1,6 @@
 #include "io/hdf5/metadata_cache.h"
 
-static rf_arena *lasting(const rf_findings *f) { return &f->input->inputs->arena; }
+static rf_arena *lasting(const rf_cached_metadata *f) { return &f->input->inputs->arena; }
 
 static const char *keep_text(rf_arena *arena, const char *text) {
     return text ? rf_arena_copy(arena, text, strlen(text)) : NULL;
@@ -10,11 +10,11 @@ static rf_blob keep_blob(rf_arena *arena, rf_blob blob) {
     return (rf_blob){rf_arena_copy(arena, blob.bytes, blob.size), blob.size};
 }
 
-rf_findings *rf_findings_of(rf_input *input, const char *name) {
+rf_cached_metadata *rf_cached_metadata_of(rf_input *input, const char *name) {
     rf_arena *arena = &input->inputs->arena;
     void **known = rf_map_slot(arena, &input->objects, name, strlen(name));
     if (!*known) {
-        rf_findings fresh = {.name = keep_text(arena, name), .input = input};
+        rf_cached_metadata fresh = {.name = keep_text(arena, name), .input = input};
         *known = rf_arena_copy(arena, &fresh, sizeof fresh);
     }
     return *known;
@@ -24,7 +24,7 @@ rf_findings *rf_findings_of(rf_input *input, const char *name) {
 typedef enum { ENTRY, MEMBERS, ATTRIBUTE_NAMES, ATTRIBUTE, RECIPE, DIGEST } fact_kind;
 
 /* NULL if nothing is being reported. */
-static rf_packet *begin_fact(const rf_findings *f, fact_kind kind) {
+static rf_packet *begin_fact(const rf_cached_metadata *f, fact_kind kind) {
     rf_packet *report = &f->input->inputs->report;
     if (!report->arena) return NULL;
     rf_put_number(report, kind);
@@ -33,7 +33,8 @@ static rf_packet *begin_fact(const rf_findings *f, fact_kind kind) {
     return report;
 }
 
-static const rf_type *shared_type(const rf_findings *f, rf_arena *scratch, const rf_type *type) {
+static const rf_type *shared_type(const rf_cached_metadata *f, rf_arena *scratch,
+                                  const rf_type *type) {
     if (!type) return NULL;
     rf_blob packed =
         rf_entry_pack(scratch, &(rf_entry){.kind = RF_ENTRY_DATASET, .file = "", .type = type});
@@ -42,8 +43,8 @@ static const rf_type *shared_type(const rf_findings *f, rf_arena *scratch, const
     return *known;
 }
 
-void rf_findings_keep_entry(rf_findings *f, rf_arena *scratch, rf_entry entry, const char *home,
-                            bool is_view) {
+void rf_cached_metadata_keep_entry(rf_cached_metadata *f, rf_arena *scratch, rf_entry entry,
+                                   const char *home, bool is_view) {
     f->entry = entry;
     f->entry.file = f->input->path;
     f->entry.obstacle = keep_text(lasting(f), entry.obstacle);
@@ -59,7 +60,8 @@ void rf_findings_keep_entry(rf_findings *f, rf_arena *scratch, rf_entry entry, c
     rf_put_number(report, is_view);
 }
 
-void rf_findings_keep_names(rf_findings *f, rf_arena *scratch, bool attributes, rf_paths names) {
+void rf_cached_metadata_keep_names(rf_cached_metadata *f, rf_arena *scratch, bool attributes,
+                                   rf_paths names) {
     rf_packet key = {.arena = scratch};
     rf_put_texts(&key, &names);
     void **known = rf_map_slot(lasting(f), &f->input->inputs->name_lists, key.bytes, key.size);
@@ -73,7 +75,7 @@ void rf_findings_keep_names(rf_findings *f, rf_arena *scratch, bool attributes, 
     if (report) rf_put_texts(report, &names);
 }
 
-void rf_findings_keep_attribute(rf_findings *f, const char *name, rf_blob value) {
+void rf_cached_metadata_keep_attribute(rf_cached_metadata *f, const char *name, rf_blob value) {
     rf_blob kept = keep_blob(lasting(f), value);
     *rf_map_slot(lasting(f), &f->attributes, name, strlen(name)) =
         rf_arena_copy(lasting(f), &kept, sizeof kept);
@@ -83,22 +85,22 @@ void rf_findings_keep_attribute(rf_findings *f, const char *name, rf_blob value)
     rf_put_blob(report, value);
 }
 
-const rf_blob *rf_findings_attribute(const rf_findings *f, const char *name) {
+const rf_blob *rf_cached_metadata_attribute(const rf_cached_metadata *f, const char *name) {
     return rf_map_find(&f->attributes, name, strlen(name));
 }
 
-void rf_findings_keep_recipe(rf_findings *f, rf_blob recipe, rf_paths uses) {
+void rf_cached_metadata_keep_descriptor(rf_cached_metadata *f, rf_blob descriptor, rf_paths uses) {
     for (int i = 0; i < uses.count; i++)
         if (strcmp(uses.at[i], f->input->path) != 0)
             RF_PUSH(lasting(f), f->recipe_uses, keep_text(lasting(f), uses.at[i]));
-    f->recipe = keep_blob(lasting(f), recipe);
+    f->descriptor = keep_blob(lasting(f), descriptor);
     rf_packet *report = begin_fact(f, RECIPE);
     if (!report) return;
-    rf_put_blob(report, recipe);
+    rf_put_blob(report, descriptor);
     rf_put_texts(report, &uses);
 }
 
-void rf_findings_keep_digest(rf_findings *f, uint64_t digest) {
+void rf_cached_metadata_keep_digest(rf_cached_metadata *f, uint64_t digest) {
     f->digest = digest;
     f->digested = true;
     rf_packet *report = begin_fact(f, DIGEST);
@@ -106,26 +108,26 @@ void rf_findings_keep_digest(rf_findings *f, uint64_t digest) {
 }
 
 /* With no findings to add it to, it is only passed over. */
-static void adopt_fact(rf_findings *f, rf_arena *scratch, fact_kind kind, const char **at) {
+static void adopt_fact(rf_cached_metadata *f, rf_arena *scratch, fact_kind kind, const char **at) {
     if (kind == ENTRY) {
         rf_entry entry = rf_entry_unpack(scratch, rf_take_blob(at));
         const char *home = rf_take_text(at);
         bool is_view = rf_take_number(at);
-        if (f && !f->examined) rf_findings_keep_entry(f, scratch, entry, home, is_view);
+        if (f && !f->examined) rf_cached_metadata_keep_entry(f, scratch, entry, home, is_view);
     } else if (kind == ATTRIBUTE) {
         const char *name = rf_take_text(at);
         rf_blob value = rf_take_blob(at);
-        if (f) rf_findings_keep_attribute(f, name, value);
+        if (f) rf_cached_metadata_keep_attribute(f, name, value);
     } else if (kind == RECIPE) {
-        rf_blob recipe = rf_take_blob(at);
+        rf_blob descriptor = rf_take_blob(at);
         rf_paths uses = rf_take_texts(scratch, at);
-        if (f && !f->recipe.bytes) rf_findings_keep_recipe(f, recipe, uses);
+        if (f && !f->descriptor.bytes) rf_cached_metadata_keep_descriptor(f, descriptor, uses);
     } else if (kind == DIGEST) {
         uint64_t digest = (uint64_t)rf_take_number(at);
-        if (f) rf_findings_keep_digest(f, digest);
+        if (f) rf_cached_metadata_keep_digest(f, digest);
     } else {
         rf_paths names = rf_take_texts(scratch, at);
-        if (f) rf_findings_keep_names(f, scratch, kind == ATTRIBUTE_NAMES, names);
+        if (f) rf_cached_metadata_keep_names(f, scratch, kind == ATTRIBUTE_NAMES, names);
     }
 }
 
@@ -134,6 +136,6 @@ void rf_inputs_adopt(rf_inputs *inputs, rf_arena *scratch, rf_blob report) {
         fact_kind kind = (fact_kind)rf_take_number(&at);
         const char *path = rf_take_text(&at), *name = rf_take_text(&at);
         rf_input *input = rf_map_find(&inputs->by_path, path, strlen(path));
-        adopt_fact(input ? rf_findings_of(input, name) : NULL, scratch, kind, &at);
+        adopt_fact(input ? rf_cached_metadata_of(input, name) : NULL, scratch, kind, &at);
     }
 }

@@ -15,10 +15,10 @@ typedef struct {
     const rf_paths *names[2];
     rf_map attributes;
     const rf_mappings *mappings;
-    rf_blob recipe;
+    rf_blob descriptor;
     rf_paths recipe_uses;
     uint64_t digest;
-} rf_findings;
+} rf_cached_metadata;
 
 struct rf_input {
     rf_inputs *inputs;
@@ -30,14 +30,15 @@ struct rf_input {
     int asked, read_ahead;
 };
 
-rf_findings *rf_findings_of(rf_input *input, const char *name);
+rf_cached_metadata *rf_cached_metadata_of(rf_input *input, const char *name);
 /* These copy what they are given, and add it to the inputs' report. `home` may be empty. */
-void rf_findings_keep_entry(rf_findings *f, rf_arena *scratch, rf_entry entry, const char *home,
-                            bool is_view);
-void rf_findings_keep_names(rf_findings *f, rf_arena *scratch, bool attributes, rf_paths names);
-void rf_findings_keep_attribute(rf_findings *f, const char *name, rf_blob value);
-void rf_findings_keep_recipe(rf_findings *f, rf_blob recipe, rf_paths uses);
-void rf_findings_keep_digest(rf_findings *f, uint64_t digest);
+void rf_cached_metadata_keep_entry(rf_cached_metadata *f, rf_arena *scratch, rf_entry entry,
+                                   const char *home, bool is_view);
+void rf_cached_metadata_keep_names(rf_cached_metadata *f, rf_arena *scratch, bool attributes,
+                                   rf_paths names);
+void rf_cached_metadata_keep_attribute(rf_cached_metadata *f, const char *name, rf_blob value);
+void rf_cached_metadata_keep_descriptor(rf_cached_metadata *f, rf_blob descriptor, rf_paths uses);
+void rf_cached_metadata_keep_digest(rf_cached_metadata *f, uint64_t digest);
 /* NULL until it is kept. */
-const rf_blob *rf_findings_attribute(const rf_findings *f, const char *name);
+const rf_blob *rf_cached_metadata_attribute(const rf_cached_metadata *f, const char *name);
 #endif

@@ -109,7 +109,7 @@ static const rf_type *join_records(rf_arena *arena, const rf_type *ours, const r
             return differ(difference, member_text(arena, ours, i), member_text(arena, theirs, i));
         const rf_type *our = ours->members[i].type, *their = theirs->members[i].type;
         members[i] =
-            (rf_member){ours->members[i].name, rf_type_join(arena, our, their, difference)};
+            (rf_member){ours->members[i].name, rf_common_type(arena, our, their, difference)};
         if (!members[i].type) {
             difference->field = field_within(arena, members[i].name, difference->field);
             return NULL;
@@ -125,8 +125,8 @@ static const rf_type *join_records(rf_arena *arena, const rf_type *ours, const r
     return joined;
 }
 
-const rf_type *rf_type_join(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
-                            rf_type_difference *difference) {
+const rf_type *rf_common_type(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
+                              rf_type_difference *difference) {
     if (ours == theirs || (ours->obstacle && theirs->obstacle)) return ours;
     if (ours->obstacle || theirs->obstacle)
         return differ(difference, ours->obstacle ? "an unreadable type" : type_text(arena, ours),

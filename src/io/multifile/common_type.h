@@ -1,5 +1,5 @@
 /* src/io/multifile/common_type.h: one type for the rows of several files, and its leaves. Private
- * to src/io. Call inside a guard, and rf_type_join outside any visit to libhdf5. */
+ * to src/io. Call inside a guard, and rf_common_type outside any visit to libhdf5. */
 #ifndef RF_IO_MULTIFILE_COMMON_TYPE_H
 #define RF_IO_MULTIFILE_COMMON_TYPE_H
 #include "base/arena.h"
@@ -12,8 +12,8 @@ typedef struct {
 
 /* The type that holds the values of both, which is `ours` itself if that does. Byte order, member
  * offsets and string lengths may differ. Otherwise NULL, with the first difference. */
-const rf_type *rf_type_join(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
-                            rf_type_difference *difference);
+const rf_type *rf_common_type(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
+                              rf_type_difference *difference);
 
 typedef struct {
     const rf_type *type;

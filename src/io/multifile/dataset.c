@@ -31,7 +31,7 @@ typedef struct {
     int64_t row_bytes, string_bytes;
 } leaf_array;
 
-struct rf_joined {
+struct rf_multifile {
     const char *name;
     rf_entry entry;
     const rf_leaf_shape *leaves;
@@ -39,7 +39,7 @@ struct rf_joined {
     part *parts;
     int part_count, source_count;
     rf_reader_group group;
-    rf_joined_route route;
+    rf_multifile_route route;
     int64_t chunk_rows;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
@@ -58,8 +58,8 @@ static void put_lengths(rf_packet *packet, const rf_type *type) {
     for (int i = 0; i < type->member_count; i++) put_lengths(packet, type->members[i].type);
 }
 
-void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
-                   const rf_joined_parts *parts) {
+void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry,
+                      const rf_multifile_parts *parts) {
     rf_arena *arena = packet->arena;
     const rf_leaf_shape *leaves = rf_leaves_of(arena, entry);
     bool any_varies = false;
@@ -72,18 +72,18 @@ void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
 
     rf_map first_uses = {0};
     for (int i = 0; i < count; i++) {
-        const rf_joined_part *p = &parts->at[i];
-        void **first_use = rf_map_slot(arena, &first_uses, &p->recipe, sizeof p->recipe);
+        const rf_multifile_part *p = &parts->at[i];
+        void **first_use = rf_map_slot(arena, &first_uses, &p->descriptor, sizeof p->descriptor);
         if (!*first_use) *first_use = (void *)p;
         rf_put_number(packet, p->first);
         rf_put_number(packet, p->rows);
         rf_put_number(packet, p->stretch);
         rf_put_number(packet, p->descriptors);
-        rf_put_number(packet, (const rf_joined_part *)*first_use - parts->at);
+        rf_put_number(packet, (const rf_multifile_part *)*first_use - parts->at);
         if (*first_use != p) continue;
         rf_packet lengths = {.arena = arena};
         if (any_varies) put_lengths(&lengths, p->type);
-        rf_put_blob(packet, *p->recipe);
+        rf_put_blob(packet, *p->descriptor);
         rf_put_blob(packet, rf_packet_blob(&lengths));
         rf_put_number(packet, (int64_t)rf_hash(p->home, strlen(p->home)));
     }
@@ -92,15 +92,15 @@ void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
 static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
                                  rf_dataset_layout *layout, rf_error *err) {
     rf_reader *reader;
-    if (rf_reader_open(s->pooled.recipe, &reader, err) != RF_OK) return err->status;
+    if (rf_reader_open(s->pooled.descriptor, &reader, err) != RF_OK) return err->status;
     *layout = rf_reader_describe(reader, threads, cache_bytes);
     rf_reader_close(reader);
     return RF_OK;
 }
 
-static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) {
+static source *take_source(rf_arena *arena, rf_multifile *joined, const char **at) {
     source *s = RF_NEW(arena, source, 1);
-    s->pooled = (rf_pooled_reader){.recipe = rf_take_blob(at), .group = &joined->group};
+    s->pooled = (rf_pooled_reader){.descriptor = rf_take_blob(at), .group = &joined->group};
     s->lengths = rf_take_blob(at).bytes;
     rf_dataset_layout layout = {0};
     rf_error err = {0};
@@ -108,9 +108,9 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     s->chunk_rows = layout.chunk_rows;
     s->decoded = layout.decoded;
     s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
-    rf_joined_route route = !layout.direct   ? RF_JOINED_THROUGH_LIBRARY
-                            : layout.decoded ? RF_JOINED_DECODED
-                                             : RF_JOINED_DIRECT;
+    rf_multifile_route route = !layout.direct   ? RF_READ_THROUGH_LIBRARY
+                               : layout.decoded ? RF_READ_DECODED
+                                                : RF_READ_DIRECT;
     joined->route = RF_MAX(joined->route, route);
     joined->chunk_rows = RF_MAX(joined->chunk_rows, layout.chunk_rows);
     if (joined->source_count++ == 0 || layout.cache_bytes > joined->cache_bytes) {
@@ -121,8 +121,8 @@ static source *take_source(rf_arena *arena, rf_joined *joined, const char **at) 
     return s;
 }
 
-rf_joined *rf_take_joined(rf_arena *arena, const char **at) {
-    rf_joined *joined = RF_NEW(arena, rf_joined, 1);
+rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
+    rf_multifile *joined = RF_NEW(arena, rf_multifile, 1);
     joined->name = rf_take_text(at);
     joined->entry = rf_entry_unpack(arena, rf_take_blob(at));
     joined->leaves = rf_leaves_of(arena, &joined->entry);
@@ -151,7 +151,7 @@ rf_joined *rf_take_joined(rf_arena *arena, const char **at) {
     return joined;
 }
 
-static const part *part_at(const rf_joined *joined, int64_t row) {
+static const part *part_at(const rf_multifile *joined, int64_t row) {
     int low = 0, high = joined->part_count - 1;
     while (low < high) {
         int middle = high - (high - low) / 2;
@@ -163,7 +163,7 @@ static const part *part_at(const rf_joined *joined, int64_t row) {
     return &joined->parts[low];
 }
 
-bool rf_joined_needs_measuring(const rf_joined *joined, int leaf) {
+bool rf_multifile_needs_measuring(const rf_multifile *joined, int leaf) {
     return varies(&joined->leaves[leaf]) && !joined->arrays[leaf].info.handle;
 }
 
@@ -179,8 +179,8 @@ static rf_status measure_part(const part *p, int leaf, int64_t start, int64_t co
     return status;
 }
 
-rf_status rf_joined_measure(rf_joined *joined, int leaf, int share, int shares, int64_t *longest,
-                            rf_error *err) {
+rf_status rf_multifile_measure(rf_multifile *joined, int leaf, int share, int shares,
+                               int64_t *longest, rf_error *err) {
     int64_t rows = joined->entry.dim[0], each = rf_ceil_div(rows, shares);
     int64_t start = RF_MIN(each * share, rows), end = start + RF_MIN(each, rows - start);
     *longest = 0;
@@ -192,12 +192,12 @@ rf_status rf_joined_measure(rf_joined *joined, int leaf, int share, int shares, 
         start += count;
     }
 done:
-    rf_joined_rest(joined);
+    rf_multifile_release(joined);
     return err->status;
 }
 
-const rf_dataset_info *rf_joined_leaf(rf_arena *arena, rf_joined *joined, int leaf,
-                                      int64_t longest) {
+const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *joined, int leaf,
+                                         int64_t longest) {
     assert(leaf >= 0 && leaf < joined->entry.type->leaf_count);
     const rf_leaf_shape *shape = &joined->leaves[leaf];
     leaf_array *array = &joined->arrays[leaf];
@@ -236,8 +236,8 @@ static rf_status read_part(const part *p, int64_t start, int64_t step, int64_t c
     return status;
 }
 
-rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t count,
-                         const rf_joined_target *targets, int target_count, rf_error *err) {
+rf_status rf_multifile_read(rf_multifile *joined, int64_t start, int64_t step, int64_t count,
+                            const rf_multifile_target *targets, int target_count, rf_error *err) {
     if (count == 0 || target_count == 0) return RF_OK;
     rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
     if (!places) return rf_fail_memory(err);
@@ -260,12 +260,12 @@ rf_status rf_joined_read(rf_joined *joined, int64_t start, int64_t step, int64_t
 }
 
 /* How many of its files are open at once; at least 1. */
-static int64_t open_at_most(const rf_joined *joined, int threads) {
+static int64_t open_at_most(const rf_multifile *joined, int threads) {
     int most = RF_MIN(joined->group.most_open, threads + RF_MOST_IDLE_READERS);
     return RF_MAX(RF_MIN(joined->source_count, most), 1);
 }
 
-static int64_t held_by_one(const rf_joined *joined, int threads, int64_t cache_bytes) {
+static int64_t held_by_one(const rf_multifile *joined, int threads, int64_t cache_bytes) {
     rf_dataset_layout layout = {0};
     if (joined->hungriest &&
         describe_source(joined->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
@@ -273,8 +273,8 @@ static int64_t held_by_one(const rf_joined *joined, int threads, int64_t cache_b
     return layout.cache_bytes;
 }
 
-rf_status rf_joined_read_bytes(rf_joined *joined, rf_joined_target target, int64_t first,
-                               int64_t bytes, int64_t cache_bytes, rf_error *err) {
+rf_status rf_multifile_read_bytes(rf_multifile *joined, rf_multifile_target target, int64_t first,
+                                  int64_t bytes, int64_t cache_bytes, rf_error *err) {
     const leaf_array *array = &joined->arrays[target.leaf];
     for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
         const part *p = part_at(joined, (first + done) / array->row_bytes);
@@ -292,22 +292,23 @@ rf_status rf_joined_read_bytes(rf_joined *joined, rf_joined_target target, int64
 }
 
 /* The threads either share one file or each have their own, beside the idle ones. */
-rf_joined_layout rf_joined_describe_bytes(const rf_joined *joined, int threads,
-                                          int64_t cache_bytes) {
+rf_multifile_layout rf_multifile_describe_bytes(const rf_multifile *joined, int threads,
+                                                int64_t cache_bytes) {
     if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
     int64_t others = open_at_most(joined, threads) - 1;
-    return (rf_joined_layout){.route = joined->route,
-                              .part_count = joined->source_count,
-                              .chunk_rows = joined->chunk_rows,
-                              .cache_bytes = held_by_one(joined, threads, cache_bytes) +
-                                             others * held_by_one(joined, 1, cache_bytes)};
+    return (rf_multifile_layout){.route = joined->route,
+                                 .part_count = joined->source_count,
+                                 .chunk_rows = joined->chunk_rows,
+                                 .cache_bytes = held_by_one(joined, threads, cache_bytes) +
+                                                others * held_by_one(joined, 1, cache_bytes)};
 }
 
-rf_joined_layout rf_joined_describe(const rf_joined *joined, int threads) {
-    return rf_joined_describe_bytes(joined, threads, 0);
+rf_multifile_layout rf_multifile_describe(const rf_multifile *joined, int threads) {
+    return rf_multifile_describe_bytes(joined, threads, 0);
 }
 
-bool rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first, int64_t *end) {
+bool rf_multifile_chunk_around(const rf_multifile *joined, int64_t row, int64_t *first,
+                               int64_t *end) {
     const part *p = part_at(joined, row);
     int64_t chunk_rows = p->source->chunk_rows, before = (p->first + (row - p->start)) % chunk_rows;
     *first = RF_MAX(row - before, p->start);
@@ -315,4 +316,4 @@ bool rf_joined_chunk_around(const rf_joined *joined, int64_t row, int64_t *first
     return chunk_rows > 1 || p->source->decoded;
 }
 
-void rf_joined_rest(rf_joined *joined) { rf_reader_group_rest(&joined->group); }
+void rf_multifile_release(rf_multifile *joined) { rf_reader_group_release(&joined->group); }

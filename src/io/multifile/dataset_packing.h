@@ -7,8 +7,8 @@
 #include "io/multifile/parts.h"
 
 /* The parts have at least the entry's rows; any beyond those are left out. */
-void rf_put_joined(rf_packet *packet, const char *name, const rf_entry *entry,
-                   const rf_joined_parts *parts);
+void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry,
+                      const rf_multifile_parts *parts);
 /* The result points into the packet. It holds nothing but arena memory while it rests. */
-rf_joined *rf_take_joined(rf_arena *arena, const char **at);
+rf_multifile *rf_take_multifile(rf_arena *arena, const char **at);
 #endif

@@ -12,10 +12,10 @@ enum { PIECE_BYTES = 1 << 20 };
 
 typedef struct {
     rf_inputs *inputs;
-    rf_findings *found;
+    rf_cached_metadata *found;
     const char *path, *name;
     rf_arena scratch;
-    rf_joined *joined;
+    rf_multifile *joined;
     uint32_t crc, adler; /* 64 bits between them, at the speed of memory */
     rf_error err;
 } digesting;
@@ -52,10 +52,10 @@ static void check(digesting *d, const rf_error *err) {
 static void add_leaf(digesting *d, int leaf, bool is_string) {
     rf_error err = {0};
     int64_t longest = 0, count = 1;
-    if (rf_joined_needs_measuring(d->joined, leaf))
-        rf_joined_measure(d->joined, leaf, 0, 1, &longest, &err);
+    if (rf_multifile_needs_measuring(d->joined, leaf))
+        rf_multifile_measure(d->joined, leaf, 0, 1, &longest, &err);
     check(d, &err);
-    const rf_dataset_info *info = rf_joined_leaf(&d->scratch, d->joined, leaf, longest);
+    const rf_dataset_info *info = rf_multifile_leaf(&d->scratch, d->joined, leaf, longest);
     for (int axis = 0; axis < info->ndim - is_string; axis++) count *= info->dim[axis];
     int64_t width = is_string ? info->dim[info->ndim - 1] : rf_dtype_size(info->dtype);
     int64_t at_once = RF_MAX(RF_MIN(PIECE_BYTES / width, count), 1);
@@ -64,8 +64,8 @@ static void add_leaf(digesting *d, int leaf, bool is_string) {
     for (int64_t done = 0; done < count; done += at_once) {
         int64_t taken = RF_MIN(at_once, count - done);
         rf_interrupt_raise(&d->scratch);
-        rf_joined_read_bytes(d->joined, (rf_joined_target){leaf, piece}, done * width,
-                             taken * width, 0, &err);
+        rf_multifile_read_bytes(d->joined, (rf_multifile_target){leaf, piece}, done * width,
+                                taken * width, 0, &err);
         check(d, &err);
         unify_nans(info->dtype, piece, taken);
         if (is_string)
@@ -84,8 +84,8 @@ static void add_dataset(void *context) {
     if (entry.ndim == 0) entry.dim[entry.ndim++] = 1;
     rf_part_finder finder = {.inputs = d->inputs, .arena = &d->scratch};
     rf_packet packet = {.arena = &d->scratch};
-    rf_put_joined(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name));
-    d->joined = rf_take_joined(&d->scratch, &(const char *){packet.bytes});
+    rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name));
+    d->joined = rf_take_multifile(&d->scratch, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)
         if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type->kind == RF_TYPE_STRING);
@@ -94,16 +94,16 @@ static void add_dataset(void *context) {
 static void guard_scratch(void *context) {
     digesting *d = context;
     if (rf_arena_guard(&d->scratch, add_dataset, d, &d->err) != RF_OK) return;
-    rf_findings_keep_digest(d->found, (uint64_t)d->crc << 32 | d->adler);
+    rf_cached_metadata_keep_digest(d->found, (uint64_t)d->crc << 32 | d->adler);
 }
 
 uint64_t rf_input_digest(rf_inputs *inputs, const char *path, const char *name) {
-    rf_findings *found = rf_findings_of(rf_input_at(inputs, path), name);
+    rf_cached_metadata *found = rf_cached_metadata_of(rf_input_at(inputs, path), name);
     if (found->digested) return found->digest;
     size_t reported = inputs->report.size;
     digesting d = {.inputs = inputs, .found = found, .path = path, .name = name, .adler = 1};
     rf_arena_guard(&inputs->arena, guard_scratch, &d, &d.err);
-    if (d.joined) rf_joined_rest(d.joined);
+    if (d.joined) rf_multifile_release(d.joined);
     rf_arena_free(&d.scratch);
     if (d.err.status == RF_OK) return found->digest;
     inputs->report.size = reported; /* it may end in half a fact */

@@ -152,11 +152,11 @@ static const char *names_of_rivals(const choice *c) {
     return names;
 }
 
-static rf_join_role role_of(const choice *c, const rf_netcdf_dataset *dataset, const char *name) {
+static rf_concat_role role_of(const choice *c, const rf_netcdf_dataset *dataset, const char *name) {
     for (int axis = 1; axis < dataset->ndim; axis++) {
         int d = dataset->dimension[axis];
         if (d >= 0 && c->standings[d].verdict == JOINED)
-            return (rf_join_role){
+            return (rf_concat_role){
                 .obstacle = rf_arena_printf(
                     c->arena,
                     "has the joined dimension '%s' on axis %d, and files are joined only along "
@@ -164,7 +164,7 @@ static rf_join_role role_of(const choice *c, const rf_netcdf_dataset *dataset, c
                     base_name(c->dimensions[d].name), axis, name, axis)};
     }
     verdict own = c->standings[dataset->dimension[0]].verdict;
-    rf_join_role role = {.is_static = own == STATIC};
+    rf_concat_role role = {.is_static = own == STATIC};
     if (own == IN_DOUBT)
         role.obstacle = rf_arena_printf(
             c->arena,
@@ -177,15 +177,15 @@ static rf_join_role role_of(const choice *c, const rf_netcdf_dataset *dataset, c
     return role;
 }
 
-rf_join_role rf_join_role_of(rf_inputs *inputs, rf_arena *arena, const char *const *paths,
-                             int path_count, const char *name) {
+rf_concat_role rf_concat_role_of(rf_inputs *inputs, rf_arena *arena, const char *const *paths,
+                                 int path_count, const char *name) {
     rf_input *input = rf_input_at(inputs, paths[0]);
     const rf_netcdf *file = rf_input_netcdf(input, name);
     uint64_t identity = rf_input_entry(input, name)->identity;
     const rf_netcdf_dataset *dataset = NULL;
     for (int i = 0; file && i < file->datasets.count && !dataset; i++)
         if (file->datasets.at[i].identity == identity) dataset = &file->datasets.at[i];
-    if (!dataset || dataset->dimension[0] < 0) return (rf_join_role){0};
+    if (!dataset || dataset->dimension[0] < 0) return (rf_concat_role){0};
 
     choice c = {.inputs = inputs,
                 .arena = arena,

@@ -10,10 +10,10 @@ typedef struct {
     const char *obstacle; /* why it cannot be joined, to follow its name in a message */
     bool is_static;
     const char *joined; /* if it is static: the name of a dimension that it lacks, perhaps NULL */
-} rf_join_role;
+} rf_concat_role;
 
 /* For the dataset `name`, which paths[0] has. That file's dimensions stand for those of all.
  * `arena` holds the result, and needs a guard too. */
-rf_join_role rf_join_role_of(rf_inputs *inputs, rf_arena *arena, const char *const *paths,
-                             int path_count, const char *name);
+rf_concat_role rf_concat_role_of(rf_inputs *inputs, rf_arena *arena, const char *const *paths,
+                                 int path_count, const char *name);
 #endif

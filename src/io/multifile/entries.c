@@ -6,9 +6,9 @@
 
 int rf_first_holder(const rf_inquiry *q) {
     int file = 0;
-    while (file < q->question->path_count && !rf_is_in(q, file)) file++;
-    file %= q->question->path_count;
-    rf_input_require(rf_input_of(q, file), q->question->name);
+    while (file < q->query->path_count && !rf_is_in(q, file)) file++;
+    file %= q->query->path_count;
+    rf_input_require(rf_input_of(q, file), q->query->name);
     return file;
 }
 
@@ -23,7 +23,7 @@ static const char *add_dataset(const rf_inquiry *q, rf_entry *joined, const rf_e
                                const rf_entry *next, rf_map *types_seen) {
     void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
     rf_type_difference d;
-    if (!*seen && !(joined->type = rf_type_join(q->arena, joined->type, next->type, &d)))
+    if (!*seen && !(joined->type = rf_common_type(q->arena, joined->type, next->type, &d)))
         return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
                                d.field ? " in field '" : "", d.field ? d.field : "",
                                d.field ? "'" : "", next->file, d.theirs);
@@ -52,26 +52,27 @@ static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
     return spoilt;
 }
 
-static rf_join_role role_from(const rf_inquiry *q, int file) {
+static rf_concat_role role_from(const rf_inquiry *q, int file) {
     const rf_entry *entry = rf_entry_in(q, file);
-    if (rf_is_scouting(q) && q->question->kind == RF_ASK_ROWS)
-        return (rf_join_role){.is_static = q->question->is_static};
-    if (q->question->path_count == 1 || !entry->type || !entry->ndim) return (rf_join_role){0};
-    return rf_join_role_of(q->inputs, q->arena, q->question->paths + file,
-                           q->question->path_count - file, q->question->name);
+    if (rf_is_scouting(q) && q->query->kind == RF_ASK_ROWS)
+        return (rf_concat_role){.is_static = q->query->is_static};
+    if (q->query->path_count == 1 || !entry->type || !entry->ndim) return (rf_concat_role){0};
+    return rf_concat_role_of(q->inputs, q->arena, q->query->paths + file,
+                             q->query->path_count - file, q->query->name);
 }
 
-static const char *static_mismatch(const rf_inquiry *q, rf_join_role role, const char *difference) {
+static const char *static_mismatch(const rf_inquiry *q, rf_concat_role role,
+                                   const char *difference) {
     const char *lacked = role.joined ? rf_arena_printf(q->arena, " '%s'", role.joined) : "";
     return rf_arena_printf(q->arena,
                            "lacks the joined dimension%s, so the files must agree on it, but %s; "
                            "take it from src.files[0], or write concatenate([file[\"%s\"] for file "
                            "in src.files])",
-                           lacked, difference, q->question->name);
+                           lacked, difference, q->query->name);
 }
 
 /* Returns NULL, or why a later file's dataset cannot be the same as the first's. */
-static const char *match_dataset(const rf_inquiry *q, rf_join_role role, const rf_entry *first,
+static const char *match_dataset(const rf_inquiry *q, rf_concat_role role, const rf_entry *first,
                                  const rf_entry *next, rf_map *types_seen) {
     if (next->ndim != first->ndim || memcmp(next->dim, first->dim, sizeof first->dim) != 0)
         return static_mismatch(q, role,
@@ -83,13 +84,13 @@ static const char *match_dataset(const rf_inquiry *q, rf_join_role role, const r
     return add_dataset(q, &unused, first, next, types_seen);
 }
 
-rf_entry rf_join_entries(const rf_inquiry *q) {
+rf_entry rf_metadata_entries(const rf_inquiry *q) {
     const rf_entry *first = NULL;
-    rf_join_role role = {0};
+    rf_concat_role role = {0};
     const char *lacking = NULL;
     rf_entry joined = {.kind = RF_ENTRY_MISSING, .file = rf_path_of(q, 0)};
     rf_map types_seen = {0};
-    for (int file = 0; file < q->question->path_count; file++) {
+    for (int file = 0; file < q->query->path_count; file++) {
         const rf_entry *next = rf_entry_in(q, file);
         if (next->kind == RF_ENTRY_MISSING) {
             if (!lacking) lacking = next->file;
@@ -118,31 +119,31 @@ rf_entry rf_join_entries(const rf_inquiry *q) {
             obstacle = add_dataset(q, &joined, first, next, &types_seen);
         if (obstacle) return unjoinable(first, obstacle);
     }
-    if (joined.type && lacking && !q->question->skip_missing)
+    if (joined.type && lacking && !q->query->skip_missing)
         return unjoinable(&joined, rf_arena_printf(q->arena,
                                                    "is missing from %s; to pass over such files, "
                                                    "write open(..., missing=\"skip\")",
                                                    lacking));
-    if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->question->most_rows);
+    if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->query->most_rows);
     joined.stored_dim[0] = RF_MIN(joined.stored_dim[0], joined.dim[0]);
     return joined;
 }
 
-rf_entry rf_join_dataset(const rf_inquiry *q) {
-    const char *name = q->question->name;
+rf_entry rf_metadata_dataset(const rf_inquiry *q) {
+    const char *name = q->query->name;
     rf_first_holder(q);
-    rf_entry entry = rf_join_entries(q);
+    rf_entry entry = rf_metadata_entries(q);
     if (entry.obstacle) RF_RAISE_IO(q->arena, "%s in %s %s", name, entry.file, entry.obstacle);
     if (!entry.type)
         RF_RAISE_IO(q->arena, "%s in %s is %s, not a dataset", name, entry.file, kind_text(&entry));
     return entry;
 }
 
-void rf_join_check_static(const rf_inquiry *q) {
-    const char *name = q->question->name;
+void rf_metadata_check_static(const rf_inquiry *q) {
+    const char *name = q->query->name;
     int first = rf_first_holder(q);
     uint64_t digest = rf_input_digest(q->inputs, rf_path_of(q, first), name);
-    for (int file = first + 1; file < q->question->path_count; file++)
+    for (int file = first + 1; file < q->query->path_count; file++)
         if (rf_is_in(q, file) && rf_input_digest(q->inputs, rf_path_of(q, file), name) != digest)
             RF_RAISE_IO(q->arena, "%s in %s %s", name, rf_path_of(q, first),
                         static_mismatch(q, role_from(q, first),

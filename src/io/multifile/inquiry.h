@@ -8,14 +8,14 @@
 typedef struct {
     rf_inputs *inputs;
     rf_arena *arena;
-    const rf_question *question; /* or NULL, to adopt the report */
+    const rf_query *query; /* or NULL, to adopt the report */
     rf_blob report;
     rf_packet answer;
     rf_error *err;
 } rf_inquiry;
 
 static inline const char *rf_path_of(const rf_inquiry *q, int file) {
-    return q->question->paths[file];
+    return q->query->paths[file];
 }
 
 static inline rf_input *rf_input_of(const rf_inquiry *q, int file) {
@@ -23,7 +23,7 @@ static inline rf_input *rf_input_of(const rf_inquiry *q, int file) {
 }
 
 static inline const rf_entry *rf_entry_in(const rf_inquiry *q, int file) {
-    return rf_input_entry(rf_input_of(q, file), q->question->name);
+    return rf_input_entry(rf_input_of(q, file), q->query->name);
 }
 
 static inline bool rf_is_in(const rf_inquiry *q, int file) {
@@ -35,9 +35,9 @@ static inline bool rf_is_scouting(const rf_inquiry *q) { return q->inputs->repor
 
 /* The first file that has the object. Raises if none does, or if it does not open there. */
 int rf_first_holder(const rf_inquiry *q);
-rf_entry rf_join_entries(const rf_inquiry *q);
+rf_entry rf_metadata_entries(const rf_inquiry *q);
 /* The same, but raises unless it is a dataset that can be read. */
-rf_entry rf_join_dataset(const rf_inquiry *q);
+rf_entry rf_metadata_dataset(const rf_inquiry *q);
 /* Raises unless all the files that have the dataset hold the same values in it. */
-void rf_join_check_static(const rf_inquiry *q);
+void rf_metadata_check_static(const rf_inquiry *q);
 #endif

@@ -12,15 +12,15 @@
 
 #define ONE_FILE_HINT "to take it from one file, use src.files[0]"
 
-struct rf_join {
+struct rf_metadata {
     rf_inputs inputs;
     rf_arena scratch; /* for one question */
 };
 
 static void answer_paths(rf_inquiry *q) {
     rf_paths paths = {0}, lists = {0};
-    for (int i = 0; i < q->question->path_count; i++)
-        rf_pattern_expand(q->arena, rf_path_of(q, i), &paths, &lists);
+    for (int i = 0; i < q->query->path_count; i++)
+        rf_glob_expand(q->arena, rf_path_of(q, i), &paths, &lists);
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
     for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
@@ -30,9 +30,9 @@ static void answer_paths(rf_inquiry *q) {
 
 static void answer_entry(rf_inquiry *q) {
     /* A scout reports on all its files, whatever it makes of the first. */
-    for (int file = 0; rf_is_scouting(q) && file < q->question->path_count; file++)
+    for (int file = 0; rf_is_scouting(q) && file < q->query->path_count; file++)
         rf_entry_in(q, file);
-    rf_entry entry = rf_join_entries(q);
+    rf_entry entry = rf_metadata_entries(q);
     rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
     rf_put_number(&q->answer, entry.unjoinable);
 }
@@ -41,9 +41,9 @@ static void answer_names(rf_inquiry *q, bool attributes) {
     rf_paths all = {0};
     rf_map seen = {0};
     const rf_paths *previous = NULL;
-    for (int file = rf_first_holder(q); file < q->question->path_count; file++) {
+    for (int file = rf_first_holder(q); file < q->query->path_count; file++) {
         if (!rf_is_in(q, file)) continue;
-        const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, attributes);
+        const rf_paths *names = rf_input_names(rf_input_of(q, file), q->query->name, attributes);
         for (int i = 0; names != previous && i < names->count; i++) {
             void **slot = rf_map_slot(q->arena, &seen, names->at[i], strlen(names->at[i]));
             if (!*slot) RF_PUSH(q->arena, all, names->at[i]);
@@ -56,18 +56,18 @@ static void answer_names(rf_inquiry *q, bool attributes) {
 
 static bool has_attribute(const rf_inquiry *q, int file) {
     if (!rf_is_in(q, file)) return false;
-    const rf_paths *names = rf_input_names(rf_input_of(q, file), q->question->name, true);
+    const rf_paths *names = rf_input_names(rf_input_of(q, file), q->query->name, true);
     for (int i = 0; i < names->count; i++)
-        if (strcmp(names->at[i], q->question->attribute) == 0) return true;
+        if (strcmp(names->at[i], q->query->attribute) == 0) return true;
     return false;
 }
 
 static rf_blob attribute_in(const rf_inquiry *q, int file) {
-    return rf_input_attribute(rf_input_of(q, file), q->question->name, q->question->attribute);
+    return rf_input_attribute(rf_input_of(q, file), q->query->name, q->query->attribute);
 }
 
 static void answer_attribute(rf_inquiry *q) {
-    const rf_question *asked = q->question;
+    const rf_query *asked = q->query;
     int first = 0;
     while (first < asked->path_count && !has_attribute(q, first)) first++;
     rf_blob value = attribute_in(q, first < asked->path_count ? first : rf_first_holder(q));
@@ -85,20 +85,19 @@ static void answer_attribute(rf_inquiry *q) {
 }
 
 static void answer_rows(rf_inquiry *q) {
-    rf_entry entry = rf_join_dataset(q);
+    rf_entry entry = rf_metadata_dataset(q);
     if (entry.ndim == 0)
-        RF_RAISE_IO(q->arena, "%s in %s is a scalar, and has no rows", q->question->name,
-                    entry.file);
+        RF_RAISE_IO(q->arena, "%s in %s is a scalar, and has no rows", q->query->name, entry.file);
     rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
-    rf_joined_parts all = {0};
-    if (entry.is_static) rf_join_check_static(q);
-    for (int file = 0; file < q->question->path_count; file++) {
+    rf_multifile_parts all = {0};
+    if (entry.is_static) rf_metadata_check_static(q);
+    for (int file = 0; file < q->query->path_count; file++) {
         if (!rf_is_in(q, file)) continue;
-        const rf_joined_parts *parts = rf_parts_of(&finder, rf_path_of(q, file), q->question->name);
+        const rf_multifile_parts *parts = rf_parts_of(&finder, rf_path_of(q, file), q->query->name);
         for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
         if (entry.is_static) break;
     }
-    rf_put_joined(&q->answer, q->question->name, &entry, &all);
+    rf_put_multifile(&q->answer, q->query->name, &entry, &all);
 }
 
 typedef struct {
@@ -146,13 +145,13 @@ static const rf_type *leaf_type(const rf_type *type, int leaf) {
 
 static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
                          const rf_leaf_shape *shape) {
-    const rf_joined_part *part = rf_parts_of(finder, rf_path_of(q, file), q->question->name)->at;
+    const rf_multifile_part *part = rf_parts_of(finder, rf_path_of(q, file), q->query->name)->at;
     single_reading r = {.arena = q->arena,
                         .shape = shape,
-                        .leaf = q->question->leaf,
-                        .length = leaf_type(part->type, q->question->leaf)->length};
+                        .leaf = q->query->leaf,
+                        .length = leaf_type(part->type, q->query->leaf)->length};
     rf_error err = {0};
-    if (rf_reader_open(*part->recipe, &r.reader, &err) == RF_OK)
+    if (rf_reader_open(*part->descriptor, &r.reader, &err) == RF_OK)
         rf_arena_guard(q->arena, read_single, &r, &err);
     rf_reader_close(r.reader);
     if (err.status != RF_OK) rf_reraise(q->arena, &err, (rf_pos){0});
@@ -162,15 +161,15 @@ static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
 }
 
 static void answer_single(rf_inquiry *q) {
-    const char *name = q->question->name;
-    rf_entry entry = rf_join_dataset(q);
+    const char *name = q->query->name;
+    rf_entry entry = rf_metadata_dataset(q);
     if (entry.ndim > 0) RF_RAISE_IO(q->arena, "%s in %s is not a scalar", name, entry.file);
-    const rf_leaf_shape *shape = &rf_leaves_of(q->arena, &entry)[q->question->leaf];
+    const rf_leaf_shape *shape = &rf_leaves_of(q->arena, &entry)[q->query->leaf];
     rf_leaf_check(q->arena, shape, entry.file, name);
     rf_part_finder finder = {.inputs = q->inputs, .arena = q->arena};
     int first = rf_first_holder(q);
     rf_blob value = single_in(q, &finder, first, shape);
-    for (int file = first + 1; file < q->question->path_count; file++)
+    for (int file = first + 1; file < q->query->path_count; file++)
         if (rf_is_in(q, file) && !rf_blobs_equal(value, single_in(q, &finder, file, shape)))
             RF_RAISE_IO(q->arena, "the value of %s differs between %s and %s; " ONE_FILE_HINT, name,
                         rf_path_of(q, first), rf_path_of(q, file));
@@ -179,22 +178,22 @@ static void answer_single(rf_inquiry *q) {
 
 static uint64_t digest_in(const rf_inquiry *q, int file) {
     if (!rf_is_in(q, file)) return 0;
-    if (!q->question->attribute)
-        return rf_input_digest(q->inputs, rf_path_of(q, file), q->question->name) | 2;
+    if (!q->query->attribute)
+        return rf_input_digest(q->inputs, rf_path_of(q, file), q->query->name) | 2;
     if (!has_attribute(q, file)) return 1;
     rf_blob value = attribute_in(q, file);
     return rf_hash(value.bytes, value.size) | 2;
 }
 
 static void answer_digests(rf_inquiry *q) {
-    uint64_t *digests = RF_NEW(q->arena, uint64_t, q->question->path_count);
-    for (int file = 0; file < q->question->path_count; file++) digests[file] = digest_in(q, file);
-    rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->question->path_count * sizeof *digests});
+    uint64_t *digests = RF_NEW(q->arena, uint64_t, q->query->path_count);
+    for (int file = 0; file < q->query->path_count; file++) digests[file] = digest_in(q, file);
+    rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->query->path_count * sizeof *digests});
 }
 
 static void answer(void *context) {
     rf_inquiry *q = context;
-    switch (q->question->kind) {
+    switch (q->query->kind) {
     case RF_ASK_PATHS: answer_paths(q); break;
     case RF_ASK_PRESENCE: rf_first_holder(q); break;
     case RF_ASK_ENTRY: answer_entry(q); break;
@@ -214,43 +213,41 @@ static void adopt(void *context) {
 
 static void guard_scratch(void *context) {
     rf_inquiry *q = context;
-    rf_arena_guard(q->arena, q->question ? answer : adopt, q, q->err);
+    rf_arena_guard(q->arena, q->query ? answer : adopt, q, q->err);
 }
 
-static rf_inquiry inquire(rf_join *join, const rf_question *question, rf_blob report,
-                          rf_error *err) {
+static rf_inquiry inquire(rf_metadata *join, const rf_query *query, rf_blob report, rf_error *err) {
     rf_arena_free(&join->scratch);
     join->scratch = (rf_arena){0};
-    rf_inquiry q = {
-        &join->inputs, &join->scratch, question, report, {.arena = &join->scratch}, err};
+    rf_inquiry q = {&join->inputs, &join->scratch, query, report, {.arena = &join->scratch}, err};
     rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
     return q;
 }
 
-rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
-                         rf_error *err) {
-    rf_inquiry q = inquire(join, question, (rf_blob){0}, err);
+rf_status rf_metadata_answer(rf_metadata *join, const rf_query *query, rf_blob *answer,
+                             rf_error *err) {
+    rf_inquiry q = inquire(join, query, (rf_blob){0}, err);
     *answer = rf_packet_blob(&q.answer);
     return err->status;
 }
 
-rf_blob rf_join_scout(rf_join *join, const rf_question *question) {
+rf_blob rf_metadata_prefetch(rf_metadata *join, const rf_query *query) {
     join->inputs.report.arena = &join->inputs.arena;
     join->inputs.report.size = 0;
-    inquire(join, question, (rf_blob){0}, &(rf_error){0});
+    inquire(join, query, (rf_blob){0}, &(rf_error){0});
     return rf_packet_blob(&join->inputs.report);
 }
 
-rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err) {
+rf_status rf_metadata_adopt(rf_metadata *join, rf_blob report, rf_error *err) {
     inquire(join, NULL, report, err);
     return err->status;
 }
 
-rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes) {
+rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *bytes) {
     rf_answer unpacked = {0};
     switch (kind) {
     case RF_ASK_PRESENCE: break;
-    case RF_ASK_ROWS: unpacked.joined = rf_take_joined(arena, &bytes); break;
+    case RF_ASK_ROWS: unpacked.joined = rf_take_multifile(arena, &bytes); break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:
@@ -282,24 +279,24 @@ bool rf_is_hdf5_file(const char *path) {
     return has_signature;
 }
 
-rf_status rf_join_open(rf_join **out, rf_error *err) {
+rf_status rf_metadata_open(rf_metadata **out, rf_error *err) {
     *out = calloc(1, sizeof **out);
     return *out ? RF_OK : rf_fail_memory(err);
 }
 
-void rf_join_close(rf_join *join) {
+void rf_metadata_close(rf_metadata *join) {
     if (!join) return;
     rf_inputs_close(&join->inputs);
     rf_arena_free(&join->scratch);
     free(join);
 }
 
-void rf_join_rest(rf_join *join) {
-    if (join) rf_inputs_rest(&join->inputs);
+void rf_metadata_release(rf_metadata *join) {
+    if (join) rf_inputs_release(&join->inputs);
 }
 
-bool rf_join_uses(const rf_join *join, const char *path) {
+bool rf_metadata_uses(const rf_metadata *join, const char *path) {
     return join && rf_inputs_use(&join->inputs, path);
 }
 
-const rf_stamps *rf_join_stamps(const rf_join *join) { return &join->inputs.stamps; }
+const rf_stamps *rf_metadata_stamps(const rf_metadata *join) { return &join->inputs.stamps; }

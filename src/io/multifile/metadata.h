@@ -19,10 +19,10 @@ typedef enum {
     RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
     RF_ASK_ROWS,            /* joined */
     RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
-} rf_question_kind;
+} rf_query_kind;
 
 typedef struct {
-    rf_question_kind kind;
+    rf_query_kind kind;
     const char *const *paths; /* at least one */
     int path_count;
     bool skip_missing;
@@ -31,13 +31,13 @@ typedef struct {
     int leaf;
     /* With RF_ASK_ROWS: as the entry says, which a share of the files may not show. */
     bool is_static;
-} rf_question;
+} rf_query;
 
 typedef union {
     rf_paths texts;
     rf_entry entry;
     rf_value value;
-    rf_joined *joined;       /* rest it before its arena goes */
+    rf_multifile *joined;    /* rest it before its arena goes */
     const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
 } rf_answer;
 
@@ -49,24 +49,24 @@ bool rf_is_hdf5_file(const char *path);
 bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b);
 
 /* What has been learnt of the files so far. */
-typedef struct rf_join rf_join;
+typedef struct rf_metadata rf_metadata;
 
-rf_status rf_join_open(rf_join **out, rf_error *err);
-void rf_join_close(rf_join *join); /* accepts NULL, like the next two */
+rf_status rf_metadata_open(rf_metadata **out, rf_error *err);
+void rf_metadata_close(rf_metadata *join); /* accepts NULL, like the next two */
 /* Closes the files that questions have left open. */
-void rf_join_rest(rf_join *join);
+void rf_metadata_release(rf_metadata *join);
 /* Whether `path` is, under any name, a file that an answer so far names or draws on. */
-bool rf_join_uses(const rf_join *join, const char *path);
+bool rf_metadata_uses(const rf_metadata *join, const char *path);
 /* Of all those files. */
-const rf_stamps *rf_join_stamps(const rf_join *join);
+const rf_stamps *rf_metadata_stamps(const rf_metadata *join);
 
 /* The bytes are borrowed until the next question. */
-rf_status rf_join_answer(rf_join *join, const rf_question *question, rf_blob *answer,
-                         rf_error *err);
+rf_status rf_metadata_answer(rf_metadata *join, const rf_query *query, rf_blob *answer,
+                             rf_error *err);
 /* Likewise, but gives a report of what the question made it read. A join that adopts the report
  * need not open those files. Whatever failed is left out, for that one to meet and to explain. */
-rf_blob rf_join_scout(rf_join *join, const rf_question *question);
-rf_status rf_join_adopt(rf_join *join, rf_blob report, rf_error *err);
+rf_blob rf_metadata_prefetch(rf_metadata *join, const rf_query *query);
+rf_status rf_metadata_adopt(rf_metadata *join, rf_blob report, rf_error *err);
 /* The result points into `bytes`. Touches no file. Call inside a guard. */
-rf_answer rf_answer_unpack(rf_arena *arena, rf_question_kind kind, const char *bytes);
+rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *bytes);
 #endif

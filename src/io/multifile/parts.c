@@ -8,7 +8,7 @@ enum { DEEPEST_VIEW = 16, MOST_DESCRIPTORS_PER_STRETCH = 64, COUNTLESS = 1 << 24
 typedef struct {
     const rf_entry *entry; /* NULL while its sources are being resolved */
     const char *home;
-    rf_joined_parts parts;
+    rf_multifile_parts parts;
     int files; /* that libhdf5 opens to read all of it, at most */
 } resolved;
 
@@ -62,13 +62,13 @@ static bool lends_its_rows(rf_arena *arena, const rf_entry *view, const rf_entry
     return mapping->whole_rows && source->ndim == view->ndim &&
            !memcmp(source->dim + 1, view->dim + 1, (size_t)(view->ndim - 1) * sizeof *view->dim) &&
            mapping->source_first + (mapping->end - mapping->first) <= source->dim[0] &&
-           rf_type_join(arena, view->type, source->type, &difference) == view->type;
+           rf_common_type(arena, view->type, source->type, &difference) == view->type;
 }
 
-static void add_range(rf_arena *arena, rf_joined_parts *to, const rf_joined_parts *from,
+static void add_range(rf_arena *arena, rf_multifile_parts *to, const rf_multifile_parts *from,
                       int64_t first, int64_t rows) {
     for (int i = 0; i < from->count && rows > 0; i++) {
-        rf_joined_part part = from->at[i];
+        rf_multifile_part part = from->at[i];
         int64_t skipped = RF_MIN(first, part.rows);
         first -= skipped;
         part.first += skipped;
@@ -79,12 +79,13 @@ static void add_range(rf_arena *arena, rf_joined_parts *to, const rf_joined_part
 }
 
 /* A stretch ends where one more source would be too many, unless its first row needs that one. */
-static void add_stretches(rf_part_finder *finder, rf_joined_part whole, const rf_mappings *mappings,
-                          const resolved *const *sources, rf_joined_parts *to) {
+static void add_stretches(rf_part_finder *finder, rf_multifile_part whole,
+                          const rf_mappings *mappings, const resolved *const *sources,
+                          rf_multifile_parts *to) {
     if (!finder->most_descriptors)
         finder->most_descriptors =
             RF_MAX(RF_MIN(rf_spare_descriptors() / 4, MOST_DESCRIPTORS_PER_STRETCH), 2);
-    rf_joined_part part = whole;
+    rf_multifile_part part = whole;
     for (int passed = 0; part.first < whole.rows; part.first += part.rows, part.stretch++) {
         rf_map counted = {0};
         int64_t end = whole.rows;
@@ -109,13 +110,13 @@ static void add_stretches(rf_part_finder *finder, rf_joined_part whole, const rf
     }
 }
 
-static rf_joined_part all_rows(rf_input *input, const char *name) {
+static rf_multifile_part all_rows(rf_input *input, const char *name) {
     const rf_entry *entry = rf_input_entry(input, name);
-    return (rf_joined_part){.recipe = rf_input_recipe(input, name),
-                            .type = entry->type,
-                            .home = rf_input_home(input, name),
-                            .rows = rows_of(entry),
-                            .descriptors = 1};
+    return (rf_multifile_part){.descriptor = rf_input_descriptor(input, name),
+                               .type = entry->type,
+                               .home = rf_input_home(input, name),
+                               .rows = rows_of(entry),
+                               .descriptors = 1};
 }
 
 static void resolve_view(rf_part_finder *finder, rf_input *input, const char *name,
@@ -168,6 +169,6 @@ static const resolved *resolve(rf_part_finder *finder, const char *path, const c
     return found;
 }
 
-const rf_joined_parts *rf_parts_of(rf_part_finder *finder, const char *path, const char *name) {
+const rf_multifile_parts *rf_parts_of(rf_part_finder *finder, const char *path, const char *name) {
     return &resolve(finder, path, name)->parts;
 }

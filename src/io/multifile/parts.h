@@ -6,16 +6,16 @@
 
 /* A run of rows of one dataset. */
 typedef struct {
-    const rf_blob *recipe; /* one pointer for one dataset */
+    const rf_blob *descriptor; /* one pointer for one dataset */
     const rf_type *type;
     const char *home; /* the file that holds it */
     int64_t first, rows;
     /* libhdf5 keeps each source of a virtual dataset open once it has read from it. So one with
      * many is cut into stretches, and closed between them. */
     int stretch, descriptors;
-} rf_joined_part;
+} rf_multifile_part;
 
-typedef RF_LIST(rf_joined_part) rf_joined_parts;
+typedef RF_LIST(rf_multifile_part) rf_multifile_parts;
 
 /* Start with the first two. */
 typedef struct {
@@ -27,5 +27,5 @@ typedef struct {
 
 /* For a dataset without an obstacle; a scalar has one row. No part is empty. Raises if a source is
  * missing, unreadable or smaller than the view expects. */
-const rf_joined_parts *rf_parts_of(rf_part_finder *finder, const char *path, const char *name);
+const rf_multifile_parts *rf_parts_of(rf_part_finder *finder, const char *path, const char *name);
 #endif

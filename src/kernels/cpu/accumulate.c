@@ -19,7 +19,7 @@ typedef struct {
 } share;
 
 static uint64_t *fronts_of(rf_accumulator kind, const rf_cells *cells, int worker) {
-    return rf_cells_fronts(cells) + worker * cells->count * rf_front_words(kind);
+    return rf_cells_register_sums(cells) + worker * cells->count * rf_register_sum_words(kind);
 }
 
 static share share_of(const rf_executable *exe, int worker, int slot) {
@@ -100,7 +100,7 @@ void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t ter
     if (is_small) cells->copies = threads;
     if (tally->cell_rule == RF_CELL_KEYED &&
         (is_small || terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count))
-        cells->fronts = threads * rf_front_words(tally->kind_of);
+        cells->fronts = threads * rf_register_sum_words(tally->kind_of);
 }
 
 typedef struct {
@@ -110,17 +110,17 @@ typedef struct {
 } settling;
 
 /* Takes the front whose words lie `stride` apart. */
-static rf_front take_front(rf_accumulator kind, uint64_t *words, int64_t stride) {
-    rf_front front = {{0}};
-    for (int w = 0; w < rf_front_words(kind); w++) {
+static rf_register_sum take_front(rf_accumulator kind, uint64_t *words, int64_t stride) {
+    rf_register_sum front = {{0}};
+    for (int w = 0; w < rf_register_sum_words(kind); w++) {
         front.word[w] = words[w * stride];
         if (front.word[w]) words[w * stride] = 0; /* so that untouched pages stay so */
     }
     return front;
 }
 
-static rf_front take_count(uint8_t *count) {
-    rf_front front = {{*count}};
+static rf_register_sum take_count(uint8_t *count) {
+    rf_register_sum front = {{*count}};
     *count = 0;
     return front;
 }
@@ -139,9 +139,10 @@ static void empty_lanes(void *context, int64_t tile, int worker) {
     for (int w = 0; w < (own.placed->shares_lanes ? 1 : rf_pool_threads(job->exe->pool)); w++) {
         uint64_t *lanes = share_of(job->exe, w, job->slot).lanes + first;
         for (int i = 0; i < n; i++) {
-            rf_front front = take_front(own.kind, lanes + i, stride);
+            rf_register_sum front = take_front(own.kind, lanes + i, stride);
             if (rf_cells_hold(own.cells, keys[i]))
-                rf_front_empty(own.kind, &front, rf_cells_at(own.cells, own.copy, keys[i]), shared);
+                rf_register_sum_empty(own.kind, &front, rf_cells_at(own.cells, own.copy, keys[i]),
+                                      shared);
         }
     }
 }
@@ -152,19 +153,19 @@ static void merge_cells(void *context, int64_t piece, int worker) {
     int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
     for (int64_t i = first; s.cells->fronts && i < end; i++) {
         rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
-        rf_front all = {{0}};
+        rf_register_sum all = {{0}};
         for (int w = 0; w < rf_pool_threads(job->exe->pool); w++) {
             uint64_t *fronts = fronts_of(s.kind, s.cells, w);
-            rf_front front = s.kind == RF_ACC_COUNT
-                                 ? take_count((uint8_t *)fronts + i)
-                                 : take_front(s.kind, fronts + i, s.cells->count);
-            rf_front_merge(s.kind, &all, &front, cell, false);
+            rf_register_sum front = s.kind == RF_ACC_COUNT
+                                        ? take_count((uint8_t *)fronts + i)
+                                        : take_front(s.kind, fronts + i, s.cells->count);
+            rf_register_sum_merge(s.kind, &all, &front, cell, false);
         }
         if (rf_acc_is_float(s.kind) && !job->carries) {
-            rf_cells_fronts(s.cells)[i] = all.word[0];
+            rf_cells_register_sums(s.cells)[i] = all.word[0];
             all.word[0] = 0;
         }
-        rf_front_empty(s.kind, &all, cell, false);
+        rf_register_sum_empty(s.kind, &all, cell, false);
     }
     for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->planes; w++)
         for (int64_t i = first; i < end; i++)
@@ -172,7 +173,7 @@ static void merge_cells(void *context, int64_t piece, int worker) {
     for (int64_t i = first; job->carries && i < end; i++) rf_cells_carry(s.cells, i);
 }
 
-void rf_cpu_settle(rf_executable *exe, int slot, bool carries) {
+void rf_cpu_flush(rf_executable *exe, int slot, bool carries) {
     settling job = {exe, slot, carries};
     rf_pool_for(exe->pool, rf_ceil_div(exe->accumulators[slot].lanes, RF_TILE), empty_lanes, &job);
     if (exe->program->accumulators.at[slot].owner == slot)

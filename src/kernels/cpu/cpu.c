@@ -109,8 +109,8 @@ static rf_status scan_apply(rf_executable *exe, const rf_launch *launch, const r
     return err->status;
 }
 
-static rf_status settle(rf_executable *exe, int slot, bool carries, rf_error *err) {
-    rf_cpu_settle(exe, slot, carries);
+static rf_status flush(rf_executable *exe, int slot, bool carries, rf_error *err) {
+    rf_cpu_flush(exe, slot, carries);
     return err->status;
 }
 
@@ -138,7 +138,7 @@ static const rf_backend backend = {
     .scan_total = scan_total,
     .scan_apply = scan_apply,
     .spread_cells = rf_cpu_spread_cells,
-    .settle = settle,
+    .flush = flush,
     .finish = rf_cpu_finish,
     .sort = rf_cpu_sort,
     .move_rows = rf_cpu_move_rows,

@@ -74,7 +74,7 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
                        const void *terms, const int64_t *keys, int n);
 void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
                          rf_cells *cells);
-void rf_cpu_settle(rf_executable *exe, int slot, bool carries);
+void rf_cpu_flush(rf_executable *exe, int slot, bool carries);
 rf_status rf_cpu_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);
 
 int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows);

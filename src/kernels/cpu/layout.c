@@ -179,7 +179,7 @@ static void place_lanes(rf_executable *exe, const rf_step *step, const rf_emit *
     placed->lanes = rf_round_up(SINGLE_CELL_LANES, placed->columns);
     placed->shares_lanes = placed->columns > MOST_PRIVATE_LANES;
     placed->lanes_at = claim(placed->shares_lanes ? &exe->shared_bytes : &exe->area_bytes,
-                             placed->lanes * rf_front_words(node->kind_of) * 8);
+                             placed->lanes * rf_register_sum_words(node->kind_of) * 8);
 }
 
 static void lay_out(void *context) {

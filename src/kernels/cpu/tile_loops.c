@@ -155,15 +155,15 @@ RF_INLINE void add_each_integer(rf_accumulator kind, uint64_t *restrict words, i
 #pragma omp simd
     for (int i = 0; i < n; i++) {
         uint64_t term = term_at(kind, terms, i);
-        if (rf_front_words(kind) == 1) {
+        if (rf_register_sum_words(kind) == 1) {
             words[i] = rf_word_combine(rf_acc_combine(kind), words[i], term);
             continue;
         }
         uint64_t low = kind == RF_ACC_UNSIGNED_SQUARE ? term * term : term;
-        words[i] += low & RF_PLANE_MASK;
+        words[i] += low & RF_LIMB_MASK;
         words[stride + i] += kind == RF_ACC_SIGNED ? (uint64_t)((int64_t)low >> 32) : low >> 32;
         if (kind != RF_ACC_UNSIGNED_SQUARE) continue;
-        words[2 * stride + i] += rf_mul_high(term, term) & RF_PLANE_MASK;
+        words[2 * stride + i] += rf_mul_high(term, term) & RF_LIMB_MASK;
         words[3 * stride + i] += rf_mul_high(term, term) >> 32;
     }
 }
@@ -192,7 +192,7 @@ RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_
                              int64_t key, uint64_t term) {
     int plane = rf_acc_is_float(kind) ? rf_term_bit(kind, term) >> 5 : 0;
     plane = RF_MIN(RF_MAX(plane, cells->first_plane), cells->first_plane + cells->planes - 1);
-    uint64_t *word = rf_cell_plane(rf_cells_at(cells, copy, key), plane);
+    uint64_t *word = rf_cell_limb(rf_cells_at(cells, copy, key), plane);
     __builtin_prefetch(word, 1);
     if (cells->planes > 1) __builtin_prefetch(word + cells->count, 1);
 }
@@ -214,10 +214,10 @@ RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint
             return;
         }
     }
-    rf_front front;
-    for (int w = 0; w < rf_front_words(kind); w++) front.word[w] = words[w * cells->count];
-    rf_front_add(kind, &front, term, rf_cells_at(cells, copy, key), true);
-    for (int w = 0; w < rf_front_words(kind); w++) words[w * cells->count] = front.word[w];
+    rf_register_sum front;
+    for (int w = 0; w < rf_register_sum_words(kind); w++) front.word[w] = words[w * cells->count];
+    rf_register_sum_add(kind, &front, term, rf_cells_at(cells, copy, key), true);
+    for (int w = 0; w < rf_register_sum_words(kind); w++) words[w * cells->count] = front.word[w];
 }
 
 RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy,
@@ -232,13 +232,13 @@ RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *co
         if (rf_cells_hold(&cells, keys[i]))
             add_to_own_front(kind, &cells, copy, fronts, keys[i], term_at(kind, terms, i));
     }
-    rf_keyed_front front = {0};
+    rf_keyed_register_sum front = {0};
     for (int i = 0; !fronts && i < n; i++) {
         if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
             prefetch_cell(kind, &cells, copy, keys[i + AHEAD], term_at(kind, terms, i + AHEAD));
-        rf_keyed_front_add(kind, &front, &cells, copy, keys[i], term_at(kind, terms, i));
+        rf_keyed_register_sum_add(kind, &front, &cells, copy, keys[i], term_at(kind, terms, i));
     }
-    rf_keyed_front_empty(kind, &front, &cells, copy);
+    rf_keyed_register_sum_empty(kind, &front, &cells, copy);
 }
 
 static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, uint64_t *fronts,

@@ -44,8 +44,8 @@ void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t te
         cells->copies *= 2;
 }
 
-rf_status rf_cuda_settle_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
-                               rf_error *err) {
+rf_status rf_cuda_flush_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
+                              rf_error *err) {
     if (cells.copies > 1)
         RF_TRY(launch(dev, RF_SETTLING, kind == RF_ACC_MAX ? MERGE_MAXIMA : MERGE_SUMS,
                       rf_cells_copy_words(&cells), &cells, err));

@@ -95,12 +95,12 @@ rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err);
 rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err);
-rf_status rf_cuda_settle(rf_executable *exe, int slot, bool carries, rf_error *err);
+rf_status rf_cuda_flush(rf_executable *exe, int slot, bool carries, rf_error *err);
 
 /* cells.c. */
 void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
                           rf_cells *cells);
-rf_status rf_cuda_settle_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
-                               rf_error *err);
+rf_status rf_cuda_flush_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
+                              rf_error *err);
 rf_status rf_cuda_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);
 #endif

@@ -148,7 +148,7 @@ static rf_status load_modules(const rf_executable *exe, rf_error *err) {
     const rf_program *program = exe->program;
     for (int i = 0; i < program->accumulators.count; i++) {
         rf_cells none = {.copies = exe->bindings.accumulators[i].copies};
-        RF_TRY(rf_cuda_settle_cells(exe->dev, RF_ACC_COUNT, none, false, err));
+        RF_TRY(rf_cuda_flush_cells(exe->dev, RF_ACC_COUNT, none, false, err));
     }
     if (program->gathers.count) rf_cuda_move_rows(exe->dev, &(rf_row_move){0}, err);
 done:
@@ -349,9 +349,9 @@ done:
     return err->status;
 }
 
-rf_status rf_cuda_settle(rf_executable *exe, int slot, bool carries, rf_error *err) {
-    const rf_tally *tally = &exe->program->accumulators.at[slot];
+rf_status rf_cuda_flush(rf_executable *exe, int slot, bool carries, rf_error *err) {
+    const rf_accumulator_slot *tally = &exe->program->accumulators.at[slot];
     if (tally->owner != slot) return err->status;
-    return rf_cuda_settle_cells(exe->dev, tally->node->kind_of, exe->bindings.accumulators[slot],
-                                carries, err);
+    return rf_cuda_flush_cells(exe->dev, tally->node->kind_of, exe->bindings.accumulators[slot],
+                               carries, err);
 }

@@ -27,7 +27,7 @@ typedef enum {
 } rf_accumulator;
 
 enum { RF_WORD_NAN, RF_WORD_PLUS_INF, RF_WORD_MINUS_INF, RF_FLAG_WORDS };
-enum { RF_MOST_PLANES = 136, RF_MOST_SCAN_WORDS = RF_FLAG_WORDS + 69 };
+enum { RF_MOST_LIMBS = 136, RF_MOST_SCAN_WORDS = RF_FLAG_WORDS + 69 };
 
 RF_INLINE bool rf_acc_is_float(rf_accumulator kind) { return kind >= RF_ACC_FLOAT32; }
 RF_INLINE rf_combine rf_acc_combine(rf_accumulator kind) {
@@ -51,7 +51,7 @@ RF_INLINE int rf_acc_precision(rf_accumulator kind) {
 }
 
 /* Enough for 2^63 of the largest terms, and a sign. */
-RF_INLINE int rf_acc_planes(rf_accumulator kind) {
+RF_INLINE int rf_acc_limbs(rf_accumulator kind) {
     switch (kind) {
     case RF_ACC_COUNT:
     case RF_ACC_MAX: return 1;
@@ -61,14 +61,14 @@ RF_INLINE int rf_acc_planes(rf_accumulator kind) {
     case RF_ACC_FLOAT32: return 12;
     case RF_ACC_FLOAT32_SQUARED: return 21;
     case RF_ACC_FLOAT64: return 69;
-    default: return RF_MOST_PLANES;
+    default: return RF_MOST_LIMBS;
     }
 }
 
-RF_INLINE int rf_acc_first_plane(rf_accumulator kind) {
+RF_INLINE int rf_acc_first_limb(rf_accumulator kind) {
     return rf_acc_is_float(kind) ? RF_FLAG_WORDS : 0;
 }
 RF_INLINE int rf_acc_words(rf_accumulator kind) {
-    return rf_acc_first_plane(kind) + rf_acc_planes(kind);
+    return rf_acc_first_limb(kind) + rf_acc_limbs(kind);
 }
 #endif

@@ -44,7 +44,7 @@ RF_INLINE void rf_big_pad(rf_big *x, int count) {
 
 RF_INLINE void rf_big_normalise(rf_big *x) {
     rf_big_cover(x, x->low, x->high + 2);
-    x->negative = rf_planes_magnitude(x->limb + x->low, x->high - x->low, x->limb + x->low);
+    x->negative = rf_limbs_magnitude(x->limb + x->low, x->high - x->low, x->limb + x->low);
     rf_big_trim(x);
 }
 
@@ -52,9 +52,9 @@ RF_INLINE void rf_big_normalise(rf_big *x) {
 RF_INLINE void rf_big_multiply(rf_big *x, uint64_t factor) {
     rf_big_cover(x, x->low, x->high + 2);
     for (int p = x->high - 3; p >= x->low; p--) {
-        uint64_t low = x->limb[p] * (factor & RF_PLANE_MASK), high = x->limb[p] * (factor >> 32);
-        x->limb[p] = low & RF_PLANE_MASK;
-        x->limb[p + 1] += (low >> 32) + (high & RF_PLANE_MASK);
+        uint64_t low = x->limb[p] * (factor & RF_LIMB_MASK), high = x->limb[p] * (factor >> 32);
+        x->limb[p] = low & RF_LIMB_MASK;
+        x->limb[p + 1] += (low >> 32) + (high & RF_LIMB_MASK);
         x->limb[p + 2] += high >> 32;
     }
 }
@@ -65,7 +65,7 @@ RF_INLINE void rf_big_subtract_square(rf_big *x, const rf_big *root) {
     for (int p = root->low; p < root->high; p++)
         for (int q = root->low; q < root->high; q++) {
             uint64_t product = root->limb[p] * root->limb[q];
-            x->limb[p + q] -= product & RF_PLANE_MASK;
+            x->limb[p + q] -= product & RF_LIMB_MASK;
             x->limb[p + q + 1] -= product >> 32;
         }
     rf_big_normalise(x);
@@ -112,7 +112,7 @@ RF_INLINE void rf_big_take_root(rf_big *x) {
     x->exponent = (x->exponent + bit) / 2;
     x->low = 0;
     x->high = 2;
-    x->limb[0] = root & RF_PLANE_MASK;
+    x->limb[0] = root & RF_LIMB_MASK;
     x->limb[1] = root >> 32;
 }
 

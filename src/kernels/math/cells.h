@@ -21,7 +21,7 @@ RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
     return (cells->flags + cells->planes) * cells->count;
 }
 
-RF_INLINE uint64_t *rf_cells_fronts(const rf_cells *cells) {
+RF_INLINE uint64_t *rf_cells_register_sums(const rf_cells *cells) {
     return cells->words + cells->copies * rf_cells_copy_words(cells);
 }
 
@@ -45,9 +45,9 @@ RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t
                             uint64_t term) {
     rf_cell cell = rf_cells_at(cells, copy, key);
     if (!rf_acc_is_float(kind)) {
-        rf_front front = {{0}};
-        rf_front_add(kind, &front, term, cell, true);
-        rf_front_empty(kind, &front, cell, true);
+        rf_register_sum front = {{0}};
+        rf_register_sum_add(kind, &front, term, cell, true);
+        rf_register_sum_empty(kind, &front, cell, true);
         return;
     }
     int bit = rf_term_bit(kind, term), precision = rf_acc_precision(kind);
@@ -61,30 +61,31 @@ RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t
      * goes to the planes, so the total is exact in whatever order the threads come. */
     if (kind == RF_ACC_FLOAT32 && cells->fronts) {
         double x = rf_f64_of_bits(term), error;
-        rf_two_sum(atomicAdd((double *)rf_cells_fronts(cells) + (key - cells->first), x), x,
+        rf_two_sum(atomicAdd((double *)rf_cells_register_sums(cells) + (key - cells->first), x), x,
                    &error);
         if (error != 0) rf_exact_add(kind, cell, error, false, true);
         return;
     }
 #endif
-    rf_planes_add(cell, bit, (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision), term >> 63, true);
+    rf_limbs_add(cell, bit, (term << 11 | RF_SIGN_BIT_F64) >> (64 - precision), term >> 63, true);
 }
 
 /* A thread's way into shared cells. Under skew its atomics would queue up on one cell, so a key
  * that comes twice in a row is given the front. Start as zero. */
 typedef struct {
-    rf_front front;
+    rf_register_sum front;
     int64_t held, last;
-} rf_keyed_front;
+} rf_keyed_register_sum;
 
-RF_INLINE void rf_keyed_front_empty(rf_accumulator kind, rf_keyed_front *f, const rf_cells *cells,
-                                    uint64_t *copy) {
+RF_INLINE void rf_keyed_register_sum_empty(rf_accumulator kind, rf_keyed_register_sum *f,
+                                           const rf_cells *cells, uint64_t *copy) {
     if (rf_cells_hold(cells, f->held))
-        rf_front_empty(kind, &f->front, rf_cells_at(cells, copy, f->held), true);
+        rf_register_sum_empty(kind, &f->front, rf_cells_at(cells, copy, f->held), true);
 }
 
-RF_INLINE void rf_keyed_front_add(rf_accumulator kind, rf_keyed_front *f, const rf_cells *cells,
-                                  uint64_t *copy, int64_t key, uint64_t term) {
+RF_INLINE void rf_keyed_register_sum_add(rf_accumulator kind, rf_keyed_register_sum *f,
+                                         const rf_cells *cells, uint64_t *copy, int64_t key,
+                                         uint64_t term) {
     if (!rf_cells_hold(cells, key)) return;
     if (key != f->held) {
         if (key != f->last) {
@@ -92,10 +93,10 @@ RF_INLINE void rf_keyed_front_add(rf_accumulator kind, rf_keyed_front *f, const 
             rf_cells_add(kind, cells, copy, key, term);
             return;
         }
-        rf_keyed_front_empty(kind, f, cells, copy);
+        rf_keyed_register_sum_empty(kind, f, cells, copy);
         f->held = key;
     }
-    rf_front_add(kind, &f->front, term, rf_cells_at(cells, copy, key), true);
+    rf_register_sum_add(kind, &f->front, term, rf_cells_at(cells, copy, key), true);
 }
 
 /* Moves word number `index` of every other copy into the first. */
@@ -110,7 +111,7 @@ RF_INLINE void rf_cells_merge_copies(rf_combine combine, const rf_cells *cells, 
     rf_word_merge(combine, cells->words + index, merged, false);
 }
 
-/* rf_planes_carry, for the window's cell number `index`. Planes keep their own signs, so that a
+/* rf_limbs_carry, for the window's cell number `index`. Planes keep their own signs, so that a
  * negative sum does not touch all those above it. */
 RF_INLINE void rf_cells_carry(const rf_cells *cells, int64_t index) {
     uint64_t *plane = cells->words + cells->flags * cells->count + index;

@@ -73,13 +73,13 @@ typedef struct {
     double distance;
     double level; /* uniform below the hat's density there */
     bool is_sure; /* it lies in a box that is all below the distribution */
-} rf_candidate;
+} rf_proposal;
 
-RF_INLINE rf_candidate rf_hat_candidate(rf_hat hat, rf_philox_block block) {
+RF_INLINE rf_proposal rf_hat_candidate(rf_hat hat, rf_philox_block block) {
     double u = (rf_random_unit_part_f64(block, 0) - 0.5) + 0x1p-54, margin = 0.5 - rf_fabs(u);
     double v = rf_step_middle_f64(block.high), steepness = hat.a / margin;
-    rf_candidate candidate = {RF_IEEE(floor)(rf_fma(rf_fma(2, steepness, hat.b), u, hat.centre)),
-                              v / (steepness / margin + hat.b), margin >= 0.07 && v <= hat.squeeze};
+    rf_proposal candidate = {RF_IEEE(floor)(rf_fma(rf_fma(2, steepness, hat.b), u, hat.centre)),
+                             v / (steepness / margin + hat.b), margin >= 0.07 && v <= hat.squeeze};
     return candidate;
 }
 
@@ -98,7 +98,7 @@ RF_COLD int64_t rf_poisson_from(uint64_t key, rf_philox_block first, double mean
      * near 32. So the hat is raised by 1% and the box lowered by 2%. */
     rf_hat hat = {-0.059 + 0.02483 * b, b, rest + 0.43, 0.98 * (0.9277 - 3.6224 / (b - 2))};
     for (uint64_t attempt = 0; attempt < RF_MOST_ATTEMPTS; attempt++) {
-        rf_candidate c = rf_hat_candidate(hat, attempt ? rf_stream_block(key, attempt) : first);
+        rf_proposal c = rf_hat_candidate(hat, attempt ? rf_stream_block(key, attempt) : first);
         double k = whole + c.distance;
         if (k < 0) continue;
         if (c.is_sure || rf_log_positive_f64(c.level * 1.01 * (1.1239 + 1.1328 / (b - 3.4))) <=
@@ -130,7 +130,7 @@ RF_INLINE int64_t rf_binomial_of_rarer(uint64_t key, rf_philox_block first, int6
     double spread = RF_IEEE(sqrt)(mean * (1 - p)), b = 1.15 + 2.53 * spread;
     rf_hat hat = {-0.0873 + 0.0248 * b + 0.01 * p, b, means.rest + 0.5, 0.92 - 4.2 / b};
     for (uint64_t attempt = 0; attempt < RF_MOST_ATTEMPTS; attempt++) {
-        rf_candidate c = rf_hat_candidate(hat, attempt ? rf_stream_block(key, attempt) : first);
+        rf_proposal c = rf_hat_candidate(hat, attempt ? rf_stream_block(key, attempt) : first);
         if (c.distance < -whole || c.distance > means.others) continue;
         if (c.is_sure || rf_log_positive_f64(c.level * (2.83 + 5.1 / b) * spread) <=
                              rf_log_binomial(means, c.distance) -

@@ -1,5 +1,5 @@
 /* src/kernels/math/exact.h: adding to the planes of accumulator.h without error, and rounding them.
- * An addition changes each plane by less than 2^32, so rf_planes_carry is due before 2^31 of them.
+ * An addition changes each plane by less than 2^32, so rf_limbs_carry is due before 2^31 of them.
  * With `shared`, other threads may be adding to the same words. */
 #ifndef RF_KERNELS_MATH_EXACT_H
 #define RF_KERNELS_MATH_EXACT_H
@@ -7,7 +7,7 @@
 #include "kernels/math/accumulator.h"
 #include "kernels/math/bits.h"
 
-#define RF_PLANE_MASK ((uint64_t)0xFFFFFFFFU)
+#define RF_LIMB_MASK ((uint64_t)0xFFFFFFFFU)
 
 RF_INLINE uint64_t rf_word_combine(rf_combine combine, uint64_t a, uint64_t b) {
     return combine == RF_COMBINE_ADD ? a + b : RF_MAX(a, b);
@@ -46,24 +46,23 @@ typedef struct {
 
 /* A cell that has all its words, one after another. */
 RF_INLINE rf_cell rf_cell_in(rf_accumulator kind, uint64_t *words) {
-    rf_cell cell = {words, 1, rf_acc_first_plane(kind)};
+    rf_cell cell = {words, 1, rf_acc_first_limb(kind)};
     return cell;
 }
 
-RF_INLINE uint64_t *rf_cell_plane(rf_cell cell, int plane) {
+RF_INLINE uint64_t *rf_cell_limb(rf_cell cell, int plane) {
     return cell.words + (cell.plane_zero + plane) * cell.stride;
 }
 
 /* Adds or subtracts magnitude * 2^bit, where bit 0 is the lowest of plane 0. Planes that this
  * leaves as they are need not exist. */
-RF_INLINE void rf_planes_add(rf_cell cell, int bit, uint64_t magnitude, bool negative,
-                             bool shared) {
+RF_INLINE void rf_limbs_add(rf_cell cell, int bit, uint64_t magnitude, bool negative, bool shared) {
     int shift = bit & 31;
     uint64_t low = magnitude << shift;
-    uint64_t parts[3] = {low & RF_PLANE_MASK, low >> 32, magnitude >> 1 >> (63 - shift)};
+    uint64_t parts[3] = {low & RF_LIMB_MASK, low >> 32, magnitude >> 1 >> (63 - shift)};
     for (int i = 0; i < 3; i++)
         if (parts[i])
-            rf_word_merge(RF_COMBINE_ADD, rf_cell_plane(cell, (bit >> 5) + i),
+            rf_word_merge(RF_COMBINE_ADD, rf_cell_limb(cell, (bit >> 5) + i),
                           negative ? 0 - parts[i] : parts[i], shared);
 }
 
@@ -82,32 +81,32 @@ RF_COLD void rf_exact_add(rf_accumulator kind, rf_cell cell, double x, bool squa
     int exponent = RF_MAX(biased, 1) - 1075;
     int bit = (squared ? 2 * exponent : exponent) - rf_acc_lowest_exponent(kind);
     if (squared) {
-        rf_planes_add(cell, bit + 64, rf_mul_high(mantissa, mantissa), false, shared);
+        rf_limbs_add(cell, bit + 64, rf_mul_high(mantissa, mantissa), false, shared);
         mantissa *= mantissa;
     } else if (bit < 0) { /* only zeros lie below the accumulator's lowest bit */
         mantissa >>= -bit & 63;
         bit = 0;
     }
-    rf_planes_add(cell, bit, mantissa, negative, shared);
+    rf_limbs_add(cell, bit, mantissa, negative, shared);
 }
 
 /* Leaves 32 unsigned bits in every plane but the last, which takes the sign. */
-RF_INLINE void rf_planes_carry(uint64_t *planes, int count) {
+RF_INLINE void rf_limbs_carry(uint64_t *planes, int count) {
     for (int p = 0; p + 1 < count; p++) {
         planes[p + 1] += (uint64_t)((int64_t)planes[p] >> 32);
-        planes[p] &= RF_PLANE_MASK;
+        planes[p] &= RF_LIMB_MASK;
     }
 }
 
 /* Writes the absolute value as `count` limbs of 32 bits, and returns whether it was negative. */
-RF_INLINE bool rf_planes_magnitude(const uint64_t *planes, int count, uint64_t *limbs) {
+RF_INLINE bool rf_limbs_magnitude(const uint64_t *planes, int count, uint64_t *limbs) {
     int64_t carried = 0;
     for (int p = 0; p < count; p++) carried = (carried + (int64_t)planes[p]) >> 32;
     bool negative = carried < 0;
     carried = 0;
     for (int p = 0; p < count; p++) {
         carried += negative ? -(int64_t)planes[p] : (int64_t)planes[p];
-        limbs[p] = (uint64_t)carried & RF_PLANE_MASK;
+        limbs[p] = (uint64_t)carried & RF_LIMB_MASK;
         carried >>= 32;
     }
     return negative;
@@ -137,7 +136,7 @@ RF_INLINE uint64_t rf_limbs_round(const uint64_t *limbs, int count, int exponent
     int shift = rf_leading_zeros(leading);
     uint64_t third = (top > 1 ? limbs[top - 2] : 0) << shift;
     for (int p = 0; p < top - 2; p++) inexact |= limbs[p] != 0;
-    leading = leading << shift | third >> 32 | (uint64_t)(inexact || (third & RF_PLANE_MASK));
+    leading = leading << shift | third >> 32 | (uint64_t)(inexact || (third & RF_LIMB_MASK));
 
     int fraction_bits = rf_float_fraction_bits(dtype);
     int all_ones = (int)(rf_float_infinity(dtype) >> fraction_bits);

@@ -40,10 +40,10 @@ RF_INLINE void rf_finish_add(rf_accumulator kind, uint64_t term, uint64_t *flags
         rf_exact_add(kind, cell, rf_f64_of_bits(term), false, false);
         return;
     }
-    rf_front front = {{0}};
+    rf_register_sum front = {{0}};
     rf_big_cover(x, 0, 2);
-    rf_front_add(kind, &front, term, cell, false);
-    rf_front_empty(kind, &front, cell, false);
+    rf_register_sum_add(kind, &front, term, cell, false);
+    rf_register_sum_empty(kind, &front, cell, false);
 }
 
 /* Leaves the cell's flags in `flags`, and its planes, not yet normalised, in `x`. */
@@ -56,7 +56,7 @@ RF_INLINE void rf_finish_load(rf_accumulator kind, const rf_cells *cells, int64_
     x->high = x->low + cells->planes;
     for (int p = x->low; p < x->high; p++, word += cells->count) x->limb[p] = *word;
     rf_big_trim(x);
-    if (cells->fronts) rf_finish_add(kind, rf_cells_fronts(cells)[index], flags, x);
+    if (cells->fronts) rf_finish_add(kind, rf_cells_register_sums(cells)[index], flags, x);
 }
 
 /* As a term of the sums' kind. */
@@ -85,11 +85,11 @@ RF_INLINE int64_t rf_finish_terms(const rf_finishing *f, int64_t i) {
 }
 
 /* Most of many cells have all of their sum in the front. Returns whether this one does. */
-RF_INLINE bool rf_finish_from_front(const rf_finishing *f, int64_t i, uint64_t *result) {
+RF_INLINE bool rf_finish_from_register_sum(const rf_finishing *f, int64_t i, uint64_t *result) {
     const rf_cells *cells = &f->sums;
     if (!cells->fronts || !rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16) return false;
     uint64_t in_planes = 0;
-    double error, value = rf_two_sum(rf_f64_of_bits(rf_cells_fronts(cells)[f->first + i]),
+    double error, value = rf_two_sum(rf_f64_of_bits(rf_cells_register_sums(cells)[f->first + i]),
                                      rf_f64_of_bits(rf_finish_initial(f, i)), &error);
     for (int w = 0; w < cells->flags + cells->planes; w++)
         in_planes |= cells->words[w * cells->count + f->first + i];
@@ -111,7 +111,7 @@ RF_INLINE bool rf_finish_from_front(const rf_finishing *f, int64_t i, uint64_t *
 RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
     if (f->sums_kind == RF_ACC_MAX) return f->sums.words[f->first + i];
     uint64_t result, room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)];
-    if (rf_finish_from_front(f, i, &result)) return result;
+    if (rf_finish_from_register_sum(f, i, &result)) return result;
     rf_big x = rf_big_in(room, rf_acc_lowest_exponent(f->sums_kind));
     rf_finish_load(f->sums_kind, &f->sums, f->first + i, room, &x);
     rf_finish_add(f->sums_kind, rf_finish_initial(f, i), room, &x);
@@ -130,7 +130,7 @@ RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
 
 /* (n * sum(x^2) - sum(x)^2) / (n * (n - ddof)), or its root. */
 RF_INLINE uint64_t rf_finish_spread(const rf_finishing *f, int64_t i) {
-    uint64_t sum_room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)], room[RF_BIG_ROOM(RF_MOST_PLANES)];
+    uint64_t sum_room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)], room[RF_BIG_ROOM(RF_MOST_LIMBS)];
     rf_big sum = rf_big_in(sum_room, 0),
            x = rf_big_in(room, rf_acc_lowest_exponent(f->squares_kind));
     int64_t n = rf_finish_terms(f, i);

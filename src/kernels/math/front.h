@@ -9,9 +9,9 @@
  * sum of its rounding errors; squares have a second pair for the low halves of the products. */
 typedef struct {
     uint64_t word[4];
-} rf_front;
+} rf_register_sum;
 
-RF_INLINE int rf_front_words(rf_accumulator kind) {
+RF_INLINE int rf_register_sum_words(rf_accumulator kind) {
     if (kind == RF_ACC_COUNT || kind == RF_ACC_MAX) return 1;
     return kind == RF_ACC_UNSIGNED_SQUARE || kind == RF_ACC_FLOAT64_SQUARE ? 4 : 2;
 }
@@ -21,8 +21,8 @@ RF_INLINE bool rf_squares_in_two(double x) {
     return (rf_fabs(x) >= 0x1p-480 && rf_fabs(x) <= 0x1p500) || x == 0;
 }
 
-RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, rf_cell cell,
-                                 bool shared) {
+RF_INLINE void rf_register_sum_pair_add(rf_accumulator kind, uint64_t *pair, double x, rf_cell cell,
+                                        bool shared) {
     double error, sum = rf_two_sum(rf_f64_of_bits(pair[0]), x, &error);
     if (error != 0) {
         double lost, errors = rf_two_sum(rf_f64_of_bits(pair[1]), error, &lost);
@@ -37,8 +37,8 @@ RF_INLINE void rf_front_pair_add(rf_accumulator kind, uint64_t *pair, double x, 
 }
 
 /* `term` is the bits of the dtype that `kind` is fed. */
-RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term, rf_cell cell,
-                            bool shared) {
+RF_INLINE void rf_register_sum_add(rf_accumulator kind, rf_register_sum *front, uint64_t term,
+                                   rf_cell cell, bool shared) {
     uint64_t *word = front->word;
     double x = rf_f64_of_bits(term);
     switch (kind) {
@@ -46,45 +46,46 @@ RF_INLINE void rf_front_add(rf_accumulator kind, rf_front *front, uint64_t term,
     case RF_ACC_MAX: word[0] = rf_word_combine(rf_acc_combine(kind), word[0], term); break;
     case RF_ACC_SIGNED:
     case RF_ACC_UNSIGNED:
-        word[0] += term & RF_PLANE_MASK;
+        word[0] += term & RF_LIMB_MASK;
         word[1] += kind == RF_ACC_SIGNED ? (uint64_t)((int64_t)term >> 32) : term >> 32;
         break;
     case RF_ACC_UNSIGNED_SQUARE:
-        word[0] += term * term & RF_PLANE_MASK;
+        word[0] += term * term & RF_LIMB_MASK;
         word[1] += term * term >> 32;
-        word[2] += rf_mul_high(term, term) & RF_PLANE_MASK;
+        word[2] += rf_mul_high(term, term) & RF_LIMB_MASK;
         word[3] += rf_mul_high(term, term) >> 32;
         break;
     case RF_ACC_FLOAT64_SQUARE:
         if (rf_squares_in_two(x)) {
-            rf_front_pair_add(kind, word, x * x, cell, shared);
-            rf_front_pair_add(kind, word + 2, rf_fma(x, x, -(x * x)), cell, shared);
+            rf_register_sum_pair_add(kind, word, x * x, cell, shared);
+            rf_register_sum_pair_add(kind, word + 2, rf_fma(x, x, -(x * x)), cell, shared);
         } else {
             rf_exact_add(kind, cell, x, true, shared);
         }
         break;
-    default: rf_front_pair_add(kind, word, x, cell, shared);
+    default: rf_register_sum_pair_add(kind, word, x, cell, shared);
     }
 }
 
-RF_INLINE void rf_front_merge(rf_accumulator kind, rf_front *front, const rf_front *other,
-                              rf_cell cell, bool shared) {
-    for (int i = 0; i < rf_front_words(kind); i++) {
+RF_INLINE void rf_register_sum_merge(rf_accumulator kind, rf_register_sum *front,
+                                     const rf_register_sum *other, rf_cell cell, bool shared) {
+    for (int i = 0; i < rf_register_sum_words(kind); i++) {
         if (rf_acc_is_float(kind))
-            rf_front_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]), cell,
-                              shared);
+            rf_register_sum_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]),
+                                     cell, shared);
         else
             front->word[i] = rf_word_combine(rf_acc_combine(kind), front->word[i], other->word[i]);
     }
 }
 
 /* Moves the front into the cell, and leaves it zero. */
-RF_INLINE void rf_front_empty(rf_accumulator kind, rf_front *front, rf_cell cell, bool shared) {
-    for (int i = 0; i < rf_front_words(kind); i++) {
+RF_INLINE void rf_register_sum_empty(rf_accumulator kind, rf_register_sum *front, rf_cell cell,
+                                     bool shared) {
+    for (int i = 0; i < rf_register_sum_words(kind); i++) {
         uint64_t word = front->word[i];
         front->word[i] = 0;
         if (!rf_acc_is_float(kind))
-            rf_word_merge(rf_acc_combine(kind), rf_cell_plane(cell, i), word, shared);
+            rf_word_merge(rf_acc_combine(kind), rf_cell_limb(cell, i), word, shared);
         else if (word)
             rf_exact_add(kind, cell, rf_f64_of_bits(word), false, shared);
     }

@@ -87,11 +87,12 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
         for (from = run.count - 1; from && !run.resets[from];) from--;
         state[rf_scan_words(kind) - 1] = run.resets[from] != 0;
     }
-    rf_front front = {{0}};
+    rf_register_sum front = {{0}};
     for (uint32_t i = from; i < run.count; i++)
-        rf_front_add(accumulator, &front, rf_scan_term(kind.in, in, run.first + i * run.stride),
-                     rf_cell_in(accumulator, state), false);
-    rf_front_empty(accumulator, &front, rf_cell_in(accumulator, state), false);
+        rf_register_sum_add(accumulator, &front,
+                            rf_scan_term(kind.in, in, run.first + i * run.stride),
+                            rf_cell_in(accumulator, state), false);
+    rf_register_sum_empty(accumulator, &front, rf_cell_in(accumulator, state), false);
 }
 
 /* One round, for one column: `start` becomes the state before this rank's batch, and `carry` the
@@ -105,7 +106,7 @@ RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *sta
             if (r == rank) start[w] = carry[w];
             carry[w] = rf_scan_join(kind.combine, carry[w], totals[w], has_reset);
         }
-        rf_planes_carry(carry + rf_acc_first_plane(accumulator), rf_acc_planes(accumulator));
+        rf_limbs_carry(carry + rf_acc_first_limb(accumulator), rf_acc_limbs(accumulator));
     }
 }
 
@@ -119,8 +120,8 @@ RF_INLINE bool rf_sum_overflows(rf_dtype dtype, uint64_t before, uint64_t term, 
 }
 
 /* Leaves the low 64 bits of a sum in the first of its four planes. */
-RF_INLINE bool rf_planes_overflow(rf_dtype dtype, uint64_t *planes) {
-    rf_planes_carry(planes, 4);
+RF_INLINE bool rf_limbs_overflow(rf_dtype dtype, uint64_t *planes) {
+    rf_limbs_carry(planes, 4);
     uint64_t low = planes[0] |= planes[1] << 32, high = planes[2] | planes[3] << 32;
     return high != (rf_dtype_is_signed(dtype) ? 0 - (low >> 63) : 0) ||
            rf_sum_overflows(dtype, 0, low, low);
@@ -128,7 +129,7 @@ RF_INLINE bool rf_planes_overflow(rf_dtype dtype, uint64_t *planes) {
 
 RF_INLINE void rf_scan_integers(rf_scan_kind kind, const void *in, void *out, rf_run_extent run,
                                 uint64_t *state, uint64_t *fault) {
-    bool overflowed = rf_scan_faults_late(kind) && rf_planes_overflow(kind.out, state);
+    bool overflowed = rf_scan_faults_late(kind) && rf_limbs_overflow(kind.out, state);
     uint64_t before = state[0];
     for (uint32_t i = 0, at = run.first; i < run.count; i++, at += run.stride) {
         bool resets = rf_run_resets_at(kind, run, i);
@@ -188,29 +189,29 @@ RF_INLINE bool rf_estimate_round(const rf_estimate *sum, rf_dtype dtype, uint64_
     return *bits == rf_round_sum_of_two(nearest, rest + margin, dtype);
 }
 
-RF_INLINE double rf_plane_weight(int exponent) {
+RF_INLINE double rf_limb_weight(int exponent) {
     if (exponent < -1022) return rf_f64_of_bits((uint64_t)1 << (exponent + 1074));
     return rf_f64_of_bits((uint64_t)RF_MIN(exponent + 1023, 2047) << 52);
 }
 
 RF_INLINE rf_estimate rf_estimate_of(rf_accumulator accumulator, const uint64_t *state) {
     uint64_t limbs[RF_MOST_SCAN_WORDS];
-    bool negative = rf_planes_magnitude(state + RF_FLAG_WORDS, rf_acc_planes(accumulator), limbs);
+    bool negative = rf_limbs_magnitude(state + RF_FLAG_WORDS, rf_acc_limbs(accumulator), limbs);
     rf_estimate sum = {0, 0, 0};
-    for (int p = rf_acc_planes(accumulator) - 1; p >= 0; p--) {
+    for (int p = rf_acc_limbs(accumulator) - 1; p >= 0; p--) {
         if (!limbs[p]) continue;
         double part =
-            (double)limbs[p] * rf_plane_weight(32 * p + rf_acc_lowest_exponent(accumulator));
+            (double)limbs[p] * rf_limb_weight(32 * p + rf_acc_lowest_exponent(accumulator));
         rf_estimate_add(&sum, negative ? -part : part);
     }
     return sum;
 }
 
 /* From element `i`, the run's first or a reset, up to the next reset. Returns where it stopped. */
-RF_COLD uint32_t rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, void *out,
-                                          rf_run_extent run, uint32_t i, uint64_t *state) {
+RF_COLD uint32_t rf_scan_floats_in_limbs(rf_scan_kind kind, const void *in, void *out,
+                                         rf_run_extent run, uint32_t i, uint64_t *state) {
     rf_accumulator accumulator = rf_scan_accumulator(kind);
-    int planes = rf_acc_planes(accumulator);
+    int planes = rf_acc_limbs(accumulator);
     for (int w = 0; rf_run_resets_at(kind, run, i) && w < rf_acc_words(accumulator); w++)
         state[w] = 0;
     do {
@@ -221,7 +222,7 @@ RF_COLD uint32_t rf_scan_floats_in_planes(rf_scan_kind kind, const void *in, voi
         uint64_t bits = rf_exact_special(state, kind.out);
         if (!bits) {
             uint64_t limbs[RF_MOST_SCAN_WORDS];
-            if (rf_planes_magnitude(state + RF_FLAG_WORDS, planes, limbs))
+            if (rf_limbs_magnitude(state + RF_FLAG_WORDS, planes, limbs))
                 bits = rf_float_sign_bit(kind.out);
             bits |=
                 rf_limbs_round(limbs, planes, rf_acc_lowest_exponent(accumulator), false, kind.out);
@@ -252,7 +253,7 @@ RF_INLINE void rf_scan_floats(rf_scan_kind kind, const void *in, void *out, rf_r
             if (kind.exclusive) rf_estimate_add(&sum, x);
         }
         if (certain) return;
-        i = rf_scan_floats_in_planes(kind, in, out, run, segment, state);
+        i = rf_scan_floats_in_limbs(kind, in, out, run, segment, state);
         if (!kind.resets) return;
     }
 }

@@ -8,11 +8,11 @@
 #include "lang/object/items.h"
 #include "lang/object/list.h"
 
-static rf_object *call_sum(rf_interpreter *in, const rf_call *call) {
-    rf_object *total = call->arg[1] ? call->arg[1] : rf_new_int(in, 0);
-    rf_iterator *iterator = rf_iterate(in, call->arg[0]);
-    for (rf_object *item; (item = rf_next(in, iterator));)
-        total = rf_operate(in, RF_PLUS, total, item);
+static rf_object *call_sum(rf_context *cx, const rf_call *call) {
+    rf_object *total = call->arg[1] ? call->arg[1] : rf_new_int(cx, 0);
+    rf_iterator *iterator = rf_iterate(cx, call->arg[0]);
+    for (rf_object *item; (item = rf_next(cx, iterator));)
+        total = rf_operate(cx, RF_PLUS, total, item);
     return total;
 }
 
@@ -23,47 +23,47 @@ static bool fit_one_node(const rf_object *a, const rf_object *b) {
 
 /* The NUMBER b if `holds`, and else a. The type of the result must be known, so between numbers of
  * different types this has the data decide now. */
-static rf_object *pick_number(rf_interpreter *in, rf_object *holds, rf_object *a, rf_object *b) {
-    rf_node *truth = rf_to_truth(in, holds);
-    if (rf_is_known(truth) || !fit_one_node(a, b)) return rf_settle(in, truth).b8 ? b : a;
-    return rf_new_number(in, rf_choose(in, truth, rf_to_node(in, b), rf_to_node(in, a)));
+static rf_object *pick_number(rf_context *cx, rf_object *holds, rf_object *a, rf_object *b) {
+    rf_node *truth = rf_to_truth(cx, holds);
+    if (rf_is_const(truth) || !fit_one_node(a, b)) return rf_compute_now(cx, truth).b8 ? b : a;
+    return rf_new_number(cx, rf_choose(cx, truth, rf_to_node(cx, b), rf_to_node(cx, a)));
 }
 
 /* The variant is true for max(). */
-static rf_object *call_extreme(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_extreme(rf_context *cx, const rf_call *call) {
     rf_object *best = NULL, *best_key = NULL, *items = call->arg[0];
-    rf_iterator *iterator = rf_iterate(in, items);
-    for (rf_object *item; (item = rf_next(in, iterator));) {
+    rf_iterator *iterator = rf_iterate(cx, items);
+    for (rf_object *item; (item = rf_next(cx, iterator));) {
         if (best && !call->arg[1] && best->kind == RF_OBJECT_NUMBER &&
             item->kind == RF_OBJECT_NUMBER) {
-            rf_object *beats = rf_operate(in, call->variant ? RF_GREATER : RF_LESS, item, best);
-            best = best_key = pick_number(in, beats, best, item);
+            rf_object *beats = rf_operate(cx, call->variant ? RF_GREATER : RF_LESS, item, best);
+            best = best_key = pick_number(cx, beats, best, item);
             continue;
         }
-        rf_object *key = rf_sort_key(in, call->arg[1], item);
+        rf_object *key = rf_sort_key(cx, call->arg[1], item);
         if (best &&
-            !(call->variant ? rf_precedes(in, best_key, key) : rf_precedes(in, key, best_key)))
+            !(call->variant ? rf_precedes(cx, best_key, key) : rf_precedes(cx, key, best_key)))
             continue;
         best = item;
         best_key = key;
     }
     if (best) return best;
-    if (!call->given[2]) RF_REFUSE(in, "%s() found no items; give it default=", call->name);
-    return call->arg[2] ? call->arg[2] : rf_object_new(in, RF_OBJECT_NONE);
+    if (!call->given[2]) RF_REFUSE(cx, "%s() found no items; give it default=", call->name);
+    return call->arg[2] ? call->arg[2] : rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 /* The variant is true for all(). */
-static rf_object *call_quantifier(rf_interpreter *in, const rf_call *call) {
-    rf_node *result = rf_bool(in, call->variant);
-    rf_iterator *iterator = rf_iterate(in, call->arg[0]);
-    for (rf_object *item; (item = rf_next(in, iterator));) {
-        rf_node *truth = rf_to_truth(in, item);
-        if (!rf_is_known(truth))
-            result = rf_binary(in, call->variant ? RF_OP_AND : RF_OP_OR, result, truth);
+static rf_object *call_quantifier(rf_context *cx, const rf_call *call) {
+    rf_node *result = rf_bool(cx, call->variant);
+    rf_iterator *iterator = rf_iterate(cx, call->arg[0]);
+    for (rf_object *item; (item = rf_next(cx, iterator));) {
+        rf_node *truth = rf_to_truth(cx, item);
+        if (!rf_is_const(truth))
+            result = rf_binary(cx, call->variant ? RF_OP_AND : RF_OP_OR, result, truth);
         else if (truth->value.b8 != call->variant)
-            return rf_new_number(in, truth);
+            return rf_new_number(cx, truth);
     }
-    return rf_new_number(in, result);
+    return rf_new_number(cx, result);
 }
 
 static const rf_function folds[] = {
@@ -78,18 +78,18 @@ static const rf_function folds[] = {
 /* What a list can hold, as bits. */
 enum { NUMBERS = 1, NUMPY_SCALARS = 2, ARRAYS = 4, SEQUENCES = 8, OTHERS = 16 };
 
-static unsigned kind_of_item(rf_interpreter *in, rf_object *item) {
+static unsigned kind_of_item(rf_context *cx, rf_object *item) {
     if (item->kind == RF_OBJECT_NUMBER) return NUMBERS;
     if (rf_is_sequence(item) || item->kind == RF_OBJECT_RANGE) return SEQUENCES;
     if (!rf_is_array(item)) return OTHERS;
-    return rf_array_shape(in, item).ndim ? ARRAYS : NUMPY_SCALARS;
+    return rf_array_shape(cx, item).ndim ? ARRAYS : NUMPY_SCALARS;
 }
 
-static unsigned kinds_in(rf_interpreter *in, const rf_object *list) {
+static unsigned kinds_in(rf_context *cx, const rf_object *list) {
     if (list->kind == RF_OBJECT_RANGE) return NUMBERS;
     unsigned kinds = 0;
-    rf_spend(in, list->count);
-    for (int i = 0; i < list->count; i++) kinds |= kind_of_item(in, list->items[i]);
+    rf_spend(cx, list->count);
+    for (int i = 0; i < list->count; i++) kinds |= kind_of_item(cx, list->items[i]);
     return kinds;
 }
 
@@ -107,34 +107,34 @@ static bool is_pythons_keyword(const char *keyword) {
 }
 
 /* For a bare call f(a, b, ...). NumPy would take b as an axis. */
-static bool takes_several(rf_interpreter *in, const rf_function *python,
-                          const rf_argument *arguments, int count) {
+static bool takes_several(rf_context *cx, const rf_function *python, const rf_argument *arguments,
+                          int count) {
     const char *name = python->name;
     bool on_list = is_list(arguments[0].value);
     if (python->lower == call_sum && on_list)
-        RF_REFUSE(in, "sum(a, b) is ambiguous on a list; write sum(a, start=b) to add b, or "
+        RF_REFUSE(cx, "sum(a, b) is ambiguous on a list; write sum(a, start=b) to add b, or "
                       "np.sum(a, axis=b) to reduce an axis");
     if (python->lower != call_extreme) return false;
     bool on_numbers = true;
     for (int i = 0; i < count; i++) on_numbers &= arguments[i].value->kind == RF_OBJECT_NUMBER;
     if (on_numbers) return true;
     if (on_list)
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "%s(a, b) is ambiguous on a list; write %s(iter([a, b])) to pick one of them, "
                   "%simum(a, b) to compare elements, or np.%s(a, axis=b) to reduce an axis",
                   name, name, name, name);
-    RF_REFUSE(in,
+    RF_REFUSE(cx,
               "%s(a, b) is ambiguous; write %simum(a, b) to compare, or %s(a, axis=b) to reduce",
               name, name, name);
 }
 
 /* For a bare call f(list). */
-static bool takes_list(rf_interpreter *in, const rf_function *python, const rf_object *list) {
-    unsigned kinds = kinds_in(in, list);
+static bool takes_list(rf_context *cx, const rf_function *python, const rf_object *list) {
+    unsigned kinds = kinds_in(cx, list);
     if (kinds & OTHERS || !(kinds & ~NUMBERS)) return true;
     /* To Python an array is neither true nor false, so there any() and all() have one meaning. */
     if (kinds & SEQUENCES || (kinds & ARRAYS && python->lower != call_quantifier))
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "%s() is ambiguous on a list of arrays, lists or tuples; write "
                   "%s(item for item in items) to take each item whole, as Python does, or "
                   "np.%s(items) to take all their elements, with axis=0 to go across the items",
@@ -142,7 +142,7 @@ static bool takes_list(rf_interpreter *in, const rf_function *python, const rf_o
     return false;
 }
 
-const rf_function *rf_choose_fold(rf_interpreter *in, const rf_object *callee,
+const rf_function *rf_choose_fold(rf_context *cx, const rf_object *callee,
                                   const rf_argument *arguments, int count) {
     const rf_function *numpy = callee->function, *python = folds;
     while (python->name && strcmp(python->name, numpy->name) != 0) python++;
@@ -152,8 +152,8 @@ const rf_function *rf_choose_fold(rf_interpreter *in, const rf_object *callee,
         if (is_pythons_keyword(arguments[i].keyword)) return python;
     if (!callee->is_bare) return numpy;
     if (count > 1 && !arguments[1].keyword)
-        return takes_several(in, python, arguments, count) ? python : numpy;
+        return takes_several(cx, python, arguments, count) ? python : numpy;
     bool is_pythons =
-        count == 1 && is_list(arguments[0].value) && takes_list(in, python, arguments[0].value);
+        count == 1 && is_list(arguments[0].value) && takes_list(cx, python, arguments[0].value);
     return is_pythons ? python : numpy;
 }

@@ -9,6 +9,6 @@
 #include "lang/object/call.h"
 
 /* Python's function of the callee's name if the call is such a one, and else the callee's own. */
-const rf_function *rf_choose_fold(rf_interpreter *in, const rf_object *callee,
+const rf_function *rf_choose_fold(rf_context *cx, const rf_object *callee,
                                   const rf_argument *arguments, int count);
 #endif

@@ -9,72 +9,72 @@
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
 
-static rf_object *call_len(rf_interpreter *in, const rf_call *call) {
-    return rf_length_of(in, call->arg[0]);
+static rf_object *call_len(rf_context *cx, const rf_call *call) {
+    return rf_length_of(cx, call->arg[0]);
 }
 
 /* The Python number of the same kind and value. */
-static rf_object *to_number(rf_interpreter *in, const rf_call *call) {
-    const char *what = rf_arena_printf(in->arena, "the argument of %s()", call->name);
-    rf_object *x = rf_to_scalar(in, call->arg[0], what);
-    return x->kind == RF_OBJECT_NUMBER ? x : rf_new_number(in, x->node);
+static rf_object *to_number(rf_context *cx, const rf_call *call) {
+    const char *what = rf_arena_printf(cx->arena, "the argument of %s()", call->name);
+    rf_object *x = rf_to_scalar(cx, call->arg[0], what);
+    return x->kind == RF_OBJECT_NUMBER ? x : rf_new_number(cx, x->node);
 }
 
-static rf_object *call_int(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_int(rf_context *cx, const rf_call *call) {
     if (call->arg[0]->kind == RF_OBJECT_TEXT) {
-        const char *text = rf_to_text(in, call->arg[0], "this");
+        const char *text = rf_to_text(cx, call->arg[0], "this");
         rf_wide value;
-        if (!rf_numeral_read_integer(in->arena, text, &value))
-            RF_REFUSE(in, "'%s' is not an integer", text);
-        return rf_new_int(in, value);
+        if (!rf_numeral_read_integer(cx->arena, text, &value))
+            RF_REFUSE(cx, "'%s' is not an integer", text);
+        return rf_new_int(cx, value);
     }
-    return rf_number_to_int(in, to_number(in, call));
+    return rf_number_to_int(cx, to_number(cx, call));
 }
 
-static rf_object *call_float(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_float(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0];
     if (x->kind != RF_OBJECT_TEXT)
         return rf_new_number(
-            in, rf_to_node_as(in, rf_to_scalar(in, x, "the argument of float()"), RF_F64));
-    const char *text = rf_to_text(in, x, "this");
+            cx, rf_to_node_as(cx, rf_to_scalar(cx, x, "the argument of float()"), RF_F64));
+    const char *text = rf_to_text(cx, x, "this");
     double value;
-    if (!rf_numeral_read_float(in->arena, text, &value))
-        RF_REFUSE(in, "'%s' is not a number", text);
-    return rf_new_float(in, value);
+    if (!rf_numeral_read_float(cx->arena, text, &value))
+        RF_REFUSE(cx, "'%s' is not a number", text);
+    return rf_new_float(cx, value);
 }
 
-static rf_object *call_bool(rf_interpreter *in, const rf_call *call) {
-    return rf_new_number(in, rf_to_truth(in, call->arg[0]));
+static rf_object *call_bool(rf_context *cx, const rf_call *call) {
+    return rf_new_number(cx, rf_to_truth(cx, call->arg[0]));
 }
 
-static rf_object *call_pow(rf_interpreter *in, const rf_call *call) {
-    return rf_operate(in, RF_POWER, call->arg[0], call->arg[1]);
+static rf_object *call_pow(rf_context *cx, const rf_call *call) {
+    return rf_operate(cx, RF_POWER, call->arg[0], call->arg[1]);
 }
 
-static rf_object *call_divmod(rf_interpreter *in, const rf_call *call) {
-    rf_object *quotient = rf_operate(in, RF_FLOOR_DIVIDE, call->arg[0], call->arg[1]);
-    return rf_new_pair(in, quotient, rf_operate(in, RF_MODULO, call->arg[0], call->arg[1]));
+static rf_object *call_divmod(rf_context *cx, const rf_call *call) {
+    rf_object *quotient = rf_operate(cx, RF_FLOOR_DIVIDE, call->arg[0], call->arg[1]);
+    return rf_new_pair(cx, quotient, rf_operate(cx, RF_MODULO, call->arg[0], call->arg[1]));
 }
 
 /* The variant is the conversion. */
-static rf_object *call_str(rf_interpreter *in, const rf_call *call) {
-    if (!call->given[0]) return rf_new_text(in, "");
-    rf_object *x = call->arg[0] ? call->arg[0] : rf_object_new(in, RF_OBJECT_NONE);
-    return rf_format_object(in, x, (char)call->variant, "");
+static rf_object *call_str(rf_context *cx, const rf_call *call) {
+    if (!call->given[0]) return rf_new_text(cx, "");
+    rf_object *x = call->arg[0] ? call->arg[0] : rf_object_new(cx, RF_OBJECT_NONE);
+    return rf_format_object(cx, x, (char)call->variant, "");
 }
 
-static rf_object *call_sequence(rf_interpreter *in, const rf_call *call) {
-    rf_object *result = rf_new_sequence(in, (rf_object_kind)call->variant, NULL, 0);
-    if (call->given[0]) rf_extend(in, result, call->arguments[0].value);
+static rf_object *call_sequence(rf_context *cx, const rf_call *call) {
+    rf_object *result = rf_new_sequence(cx, (rf_object_kind)call->variant, NULL, 0);
+    if (call->given[0]) rf_extend(cx, result, call->arguments[0].value);
     return result;
 }
 
-static rf_object *call_dict(rf_interpreter *in, const rf_call *call) {
-    return rf_dict_of_arguments(in, call);
+static rf_object *call_dict(rf_context *cx, const rf_call *call) {
+    return rf_dict_of_arguments(cx, call);
 }
 
-static rf_object *call_bare_class(rf_interpreter *in, const rf_call *call) {
-    RF_REFUSE(in, "%s cannot be called; it is only for isinstance(x, %s)", call->name, call->name);
+static rf_object *call_bare_class(rf_context *cx, const rf_call *call) {
+    RF_REFUSE(cx, "%s cannot be called; it is only for isinstance(x, %s)", call->name, call->name);
 }
 
 static bool is_of_class(const rf_object *x, const char *name) {
@@ -91,24 +91,24 @@ static bool is_of_class(const rf_object *x, const char *name) {
     return own && !strcmp(own, name);
 }
 
-static bool is_instance(rf_interpreter *in, const rf_object *x, const rf_object *class) {
+static bool is_instance(rf_context *cx, const rf_object *x, const rf_object *class) {
     if (class->kind == RF_OBJECT_DTYPE)
         return rf_is_numpy_scalar(x) && x->node->dtype == class->dtype;
     if (class->kind != RF_OBJECT_FUNCTION || !(class->function->spellings & RF_CLASS))
         RF_REFUSE(
-            in, "isinstance() takes a class such as str, int or Group, or a tuple of them, not %s",
-            rf_describe(in, class));
+            cx, "isinstance() takes a class such as str, int or Group, or a tuple of them, not %s",
+            rf_describe(cx, class));
     return is_of_class(x, class->function->name);
 }
 
-static rf_object *call_isinstance(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_isinstance(rf_context *cx, const rf_call *call) {
     const rf_object *x = call->arg[0], *classes = call->arg[1];
-    if (classes->kind != RF_OBJECT_TUPLE) return rf_new_bool(in, is_instance(in, x, classes));
-    rf_spend(in, 8 * (int64_t)classes->count);
+    if (classes->kind != RF_OBJECT_TUPLE) return rf_new_bool(cx, is_instance(cx, x, classes));
+    rf_spend(cx, 8 * (int64_t)classes->count);
     bool found = false;
     for (int i = 0; i < classes->count && !found; i++)
-        found = is_instance(in, x, classes->items[i]);
-    return rf_new_bool(in, found);
+        found = is_instance(cx, x, classes->items[i]);
+    return rf_new_bool(cx, found);
 }
 
 enum { PLAIN = RF_BARE | RF_ITERATES, CLASS = PLAIN | RF_CLASS };

@@ -17,56 +17,56 @@ typedef struct {
     bool running;
 } comprehension;
 
-static void open_loop(rf_interpreter *in, comprehension *self, int level) {
-    self->loops[level] = rf_iterate(in, rf_evaluate(in, self->clauses[level]->parts.at[ITERABLE]));
+static void open_loop(rf_context *cx, comprehension *self, int level) {
+    self->loops[level] = rf_iterate(cx, rf_evaluate(cx, self->clauses[level]->parts.at[ITERABLE]));
     self->innermost = level;
 }
 
-static bool passes(rf_interpreter *in, const rf_expr *clause) {
+static bool passes(rf_context *cx, const rf_expr *clause) {
     for (int i = FIRST_CONDITION; i < clause->parts.count; i++)
-        if (!rf_evaluate_condition(in, clause->parts.at[i])) return false;
+        if (!rf_evaluate_condition(cx, clause->parts.at[i])) return false;
     return true;
 }
 
-static rf_object *advance(rf_interpreter *in, comprehension *self) {
+static rf_object *advance(rf_context *cx, comprehension *self) {
     while (self->innermost >= 0) {
         const rf_expr *clause = self->clauses[self->innermost];
-        rf_point_at(in, clause->parts.at[ITERABLE]->at);
-        rf_object *item = rf_next(in, self->loops[self->innermost]);
+        rf_point_at(cx, clause->parts.at[ITERABLE]->at);
+        rf_object *item = rf_next(cx, self->loops[self->innermost]);
         if (!item) {
             self->innermost--;
             continue;
         }
-        rf_assign(in, clause->parts.at[TARGET], item);
-        if (!passes(in, clause)) continue;
-        if (self->innermost + 1 == self->clause_count) return rf_evaluate(in, self->element);
-        open_loop(in, self, self->innermost + 1);
+        rf_assign(cx, clause->parts.at[TARGET], item);
+        if (!passes(cx, clause)) continue;
+        if (self->innermost + 1 == self->clause_count) return rf_evaluate(cx, self->element);
+        open_loop(cx, self, self->innermost + 1);
     }
     return NULL;
 }
 
-static rf_object *next_element(rf_interpreter *in, rf_iterator *base) {
+static rf_object *next_element(rf_context *cx, rf_iterator *base) {
     comprehension *self = (comprehension *)base;
-    if (self->running) RF_REFUSE(in, "a generator cannot loop over itself");
-    rf_scope *outer = in->scope;
-    in->scope = self->scope;
+    if (self->running) RF_REFUSE(cx, "a generator cannot loop over itself");
+    rf_scope *outer = cx->scope;
+    cx->scope = self->scope;
     self->running = true;
-    rf_object *element = advance(in, self);
+    rf_object *element = advance(cx, self);
     self->running = false;
-    in->scope = outer;
+    cx->scope = outer;
     return element;
 }
 
-rf_object *rf_start_comprehension(rf_interpreter *in, const rf_expr *generator) {
+rf_object *rf_start_comprehension(rf_context *cx, const rf_expr *generator) {
     int clause_count = generator->parts.count - 1;
-    rf_spend(in, clause_count * (int64_t)sizeof(rf_iterator *));
-    comprehension *self = RF_NEW(in->arena, comprehension, 1);
+    rf_spend(cx, clause_count * (int64_t)sizeof(rf_iterator *));
+    comprehension *self = RF_NEW(cx->arena, comprehension, 1);
     *self = (comprehension){.base.next = next_element,
                             .element = generator->parts.at[0],
                             .clauses = generator->parts.at + 1,
-                            .loops = RF_NEW(in->arena, rf_iterator *, clause_count),
+                            .loops = RF_NEW(cx->arena, rf_iterator *, clause_count),
                             .clause_count = clause_count,
-                            .scope = rf_new_scope(in, in->scope, NULL)};
-    open_loop(in, self, 0);
-    return rf_new_iterator(in, &self->base);
+                            .scope = rf_new_scope(cx, cx->scope, NULL)};
+    open_loop(cx, self, 0);
+    return rf_new_iterator(cx, &self->base);
 }

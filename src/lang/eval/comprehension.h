@@ -6,5 +6,5 @@
 #include "lang/syntax/syntax.h"
 
 /* An ITERATOR. As in Python, the first iterable is evaluated now and the rest on demand. */
-rf_object *rf_start_comprehension(rf_interpreter *in, const rf_expr *generator);
+rf_object *rf_start_comprehension(rf_context *cx, const rf_expr *generator);
 #endif

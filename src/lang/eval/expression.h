@@ -5,13 +5,13 @@
 #include "lang/syntax/syntax.h"
 
 /* Leaves g->at on the expression. */
-rf_object *rf_evaluate(rf_interpreter *in, const rf_expr *expr);
+rf_object *rf_evaluate(rf_context *cx, const rf_expr *expr);
 
 /* Whether the condition of an `if` holds. One that depends on the data is refused. */
-bool rf_evaluate_condition(rf_interpreter *in, const rf_expr *condition);
+bool rf_evaluate_condition(rf_context *cx, const rf_expr *condition);
 
 /* Whether a node made since the graph had `node_count` can fail the run. Python skips the right of
  * `and` and `or`, and the message of an assertion that holds; a graph computes all that it is
  * given, so there such a node makes it necessary to settle the condition first. */
-bool rf_may_fail_since(const rf_interpreter *in, int node_count);
+bool rf_may_fail_since(const rf_context *cx, int node_count);
 #endif

@@ -23,7 +23,7 @@
 static const rf_function *const function_tables[] = {
     rf_python_functions,    rf_iteration_functions,   rf_job_functions,
     rf_file_functions,      rf_elementwise_functions, rf_creation_functions,
-    rf_reshaping_functions, rf_joining_functions,     rf_nonzero_functions,
+    rf_reshaping_functions, rf_concatenate_functions, rf_nonzero_functions,
     rf_reduction_functions, rf_extreme_functions,     rf_axis_functions,
     rf_product_functions,   rf_norm_functions,        rf_covariance_functions,
     rf_scan_functions,      rf_histogram_functions,   rf_random_functions,
@@ -72,131 +72,130 @@ static bool matches(search *s, const char *candidate) {
     return !strcmp(s->nearest.wanted, candidate);
 }
 
-static rf_object *new_function(rf_interpreter *in, const rf_function *row, rf_object *self) {
-    rf_object *object = rf_object_new(in, RF_OBJECT_FUNCTION);
+static rf_object *new_function(rf_context *cx, const rf_function *row, rf_object *self) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_FUNCTION);
     object->function = row;
     object->self = self;
     return object;
 }
 
-static rf_object *find_method(rf_interpreter *in, search *s, const rf_function *row,
-                              rf_object *self) {
+static rf_object *find_method(rf_context *cx, search *s, const rf_function *row, rf_object *self) {
     for (; row && row->name; row++)
-        if (matches(s, row->name)) return new_function(in, row, self);
+        if (matches(s, row->name)) return new_function(cx, row, self);
     return NULL;
 }
 
-static rf_object *find_by_protocol(rf_interpreter *in, search *s, rf_object *owner) {
+static rf_object *find_by_protocol(rf_context *cx, search *s, rf_object *owner) {
     const rf_protocol *protocol = rf_protocol_of(owner);
-    rf_object *found = find_method(in, s, protocol->methods, owner);
-    if (!found && protocol->is_mapping) found = find_method(in, s, rf_mapping_methods, owner);
-    if (!found && protocol->attribute) found = protocol->attribute(in, owner, s->nearest.wanted);
+    rf_object *found = find_method(cx, s, protocol->methods, owner);
+    if (!found && protocol->is_mapping) found = find_method(cx, s, rf_mapping_methods, owner);
+    if (!found && protocol->attribute) found = protocol->attribute(cx, owner, s->nearest.wanted);
     return found;
 }
 
-static rf_object *find_builtin(rf_interpreter *in, search *s, unsigned spelling, rf_object *self) {
+static rf_object *find_builtin(rf_context *cx, search *s, unsigned spelling, rf_object *self) {
     for (size_t i = 0; i < COUNT(function_tables); i++)
         for (const rf_function *row = function_tables[i]; row->name; row++)
             if (row->spellings & spelling && matches(s, row->name))
-                return new_function(in, row, self);
+                return new_function(cx, row, self);
     for (size_t i = 0; i < COUNT(constants); i++)
         if (constants[i].spellings & spelling && matches(s, constants[i].name))
-            return rf_arena_copy(in->arena, &constants[i].value, sizeof(rf_object));
+            return rf_arena_copy(cx->arena, &constants[i].value, sizeof(rf_object));
     return NULL;
 }
 
-rf_object *rf_lookup_name(rf_interpreter *in, const char *name) {
+rf_object *rf_lookup_name(rf_context *cx, const char *name) {
     search s = {.nearest.wanted = name};
-    rf_object *found = rf_find_variable(in, name);
+    rf_object *found = rf_find_variable(cx, name);
     if (found) return found;
-    found = find_builtin(in, &s, RF_BARE, NULL);
+    found = find_builtin(cx, &s, RF_BARE, NULL);
     if (found && found->kind == RF_OBJECT_FUNCTION) found->is_bare = true;
     if (found) return found;
-    rf_refuse_if_absent(in, NULL, name);
-    if (name[1] && find_builtin(in, &s, RF_IN_NUMPY, NULL)) /* `e` is more likely a variable */
-        RF_REFUSE(in, "the name '%s' is not defined; write np.%s", name, name);
+    rf_refuse_if_absent(cx, NULL, name);
+    if (name[1] && find_builtin(cx, &s, RF_IN_NUMPY, NULL)) /* `e` is more likely a variable */
+        RF_REFUSE(cx, "the name '%s' is not defined; write np.%s", name, name);
     rf_nearest variable = {.wanted = name};
-    rf_offer_variables(in, &variable);
+    rf_offer_variables(cx, &variable);
     s.suggesting = true;
-    find_builtin(in, &s, RF_BARE, NULL);
+    find_builtin(cx, &s, RF_BARE, NULL);
     const char *guess = rf_mistyped_builtin(&s.nearest);
     if (variable.best && (!guess || variable.distance <= s.nearest.distance)) guess = variable.best;
-    RF_REFUSE(in, "the name '%s' is not defined%s", name, rf_suggestion(in, guess));
+    RF_REFUSE(cx, "the name '%s' is not defined%s", name, rf_suggestion(cx, guess));
 }
 
-static rf_object *shape_tuple(rf_interpreter *in, const rf_shape *shape) {
+static rf_object *shape_tuple(rf_context *cx, const rf_shape *shape) {
     rf_object *lengths[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < shape->ndim; axis++)
         lengths[axis] =
-            rf_new_length(in, axis ? rf_int(in, shape->dim[axis]) : shape->rows->length);
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, lengths, shape->ndim);
+            rf_new_length(cx, axis ? rf_int(cx, shape->dim[axis]) : shape->rows->length);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, lengths, shape->ndim);
 }
 
-static rf_object *find_composite_attribute(rf_interpreter *in, search *s, rf_object *owner) {
-    const rf_composite *composite = rf_as_composite(in, owner);
-    rf_object *found = rf_composite_attribute(in, composite, s->nearest.wanted);
-    if (!found) found = find_method(in, s, rf_composite_methods, owner);
+static rf_object *find_composite_attribute(rf_context *cx, search *s, rf_object *owner) {
+    const rf_composite *composite = rf_as_composite(cx, owner);
+    rf_object *found = rf_composite_attribute(cx, composite, s->nearest.wanted);
+    if (!found) found = find_method(cx, s, rf_composite_methods, owner);
     if (found) return found;
-    rf_object *text = rf_scalar_string_as_text(in, owner);
+    rf_object *text = rf_scalar_string_as_text(cx, owner);
     /* The methods of arrays refuse it themselves, and say what to do. */
-    return text != owner ? find_by_protocol(in, s, text) : find_builtin(in, s, RF_ON_ARRAY, owner);
+    return text != owner ? find_by_protocol(cx, s, text) : find_builtin(cx, s, RF_ON_ARRAY, owner);
 }
 
-static rf_object *find_array_attribute(rf_interpreter *in, search *s, rf_object *owner) {
-    rf_shape shape = rf_array_shape(in, owner);
-    if (matches(s, "shape")) return shape_tuple(in, &shape);
-    if (matches(s, "ndim")) return rf_new_int(in, shape.ndim);
-    if (matches(s, "size")) return rf_new_length(in, rf_size(in, &shape));
-    if (rf_as_composite(in, owner)) return find_composite_attribute(in, s, owner);
-    if (matches(s, "T")) return rf_transposed(in, owner);
+static rf_object *find_array_attribute(rf_context *cx, search *s, rf_object *owner) {
+    rf_shape shape = rf_array_shape(cx, owner);
+    if (matches(s, "shape")) return shape_tuple(cx, &shape);
+    if (matches(s, "ndim")) return rf_new_int(cx, shape.ndim);
+    if (matches(s, "size")) return rf_new_length(cx, rf_size(cx, &shape));
+    if (rf_as_composite(cx, owner)) return find_composite_attribute(cx, s, owner);
+    if (matches(s, "T")) return rf_transposed(cx, owner);
     const rf_entry *entry = rf_readable_entry(owner);
     if (matches(s, "dtype")) {
         rf_object *dtype =
-            rf_new_dtype(in, entry ? entry->type->dtype : rf_to_node(in, owner)->dtype);
+            rf_new_dtype(cx, entry ? entry->type->dtype : rf_to_node(cx, owner)->dtype);
         dtype->is_of_array = true;
         return dtype;
     }
-    return find_builtin(in, s, RF_ON_ARRAY, owner);
+    return find_builtin(cx, s, RF_ON_ARRAY, owner);
 }
 
-static rf_object *find_attribute(rf_interpreter *in, search *s, rf_object *owner) {
-    rf_object *found = find_by_protocol(in, s, owner);
+static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
+    rf_object *found = find_by_protocol(cx, s, owner);
     if (found) return found;
     for (const char *const *name = rf_protocol_of(owner)->attribute_names; name && *name; name++)
         matches(s, *name);
     if (rf_is_attribute_array(owner)) {
-        found = find_method(in, s, rf_attribute_array_methods, owner);
+        found = find_method(cx, s, rf_attribute_array_methods, owner);
         if (found) return found;
-        owner = rf_attribute_as_array(in, owner);
+        owner = rf_attribute_as_array(cx, owner);
     }
-    if (rf_is_array(owner)) return find_array_attribute(in, s, owner);
-    if (owner->kind == RF_OBJECT_MODULE) return find_builtin(in, s, owner->module, NULL);
-    if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(in, s, RF_ON_GENERATOR, owner);
+    if (rf_is_array(owner)) return find_array_attribute(cx, s, owner);
+    if (owner->kind == RF_OBJECT_MODULE) return find_builtin(cx, s, owner->module, NULL);
+    if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(cx, s, RF_ON_GENERATOR, owner);
     if (owner->kind != RF_OBJECT_DTYPE) return NULL;
-    if (matches(s, "name")) return rf_new_text(in, rf_dtype_name(owner->dtype));
-    return matches(s, "itemsize") ? rf_new_int(in, rf_dtype_size(owner->dtype)) : NULL;
+    if (matches(s, "name")) return rf_new_text(cx, rf_dtype_name(owner->dtype));
+    return matches(s, "itemsize") ? rf_new_int(cx, rf_dtype_size(owner->dtype)) : NULL;
 }
 
-rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char *name) {
+rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *name) {
     search s = {.nearest.wanted = name};
-    rf_object *found = find_attribute(in, &s, owner);
+    rf_object *found = find_attribute(cx, &s, owner);
     if (found) return found;
-    rf_refuse_if_absent(in, owner, name);
+    rf_refuse_if_absent(cx, owner, name);
     bool is_module = owner->kind == RF_OBJECT_MODULE;
     if (is_module && owner->module == RF_IN_NUMPY_RANDOM &&
-        find_builtin(in, &s, RF_ON_GENERATOR, NULL))
-        RF_REFUSE(in, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
+        find_builtin(cx, &s, RF_ON_GENERATOR, NULL))
+        RF_REFUSE(cx, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
     const char *advice = NULL;
     /* Elsewhere the name is another function's: rng.power() is not power(). */
     bool means_the_same =
         is_module ? owner->module == RF_IN_NUMPY : rf_is_array(owner) || rf_is_sequence(owner);
-    if (means_the_same && find_builtin(in, &s, RF_BARE, NULL))
-        advice = rf_arena_printf(in->arena, "; write %s(...) without the dot", name);
+    if (means_the_same && find_builtin(cx, &s, RF_BARE, NULL))
+        advice = rf_arena_printf(cx->arena, "; write %s(...) without the dot", name);
     else if (owner->kind == RF_OBJECT_ARRAY && !strcmp(name, "attrs"))
         advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
     s.suggesting = true;
-    find_attribute(in, &s, owner);
-    RF_REFUSE(in, "%s has no attribute '%s'%s",
-              is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(in, owner),
-              name, advice ? advice : rf_suggestion(in, rf_mistyped_builtin(&s.nearest)));
+    find_attribute(cx, &s, owner);
+    RF_REFUSE(cx, "%s has no attribute '%s'%s",
+              is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(cx, owner),
+              name, advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
 }

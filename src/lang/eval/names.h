@@ -5,6 +5,6 @@
 #include "lang/object/object.h"
 
 /* A variable, or else a built-in. */
-rf_object *rf_lookup_name(rf_interpreter *in, const char *name);
-rf_object *rf_lookup_attribute(rf_interpreter *in, rf_object *owner, const char *name);
+rf_object *rf_lookup_name(rf_context *cx, const char *name);
+rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *name);
 #endif

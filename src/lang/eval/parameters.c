@@ -10,11 +10,11 @@
 
 #include <strings.h>
 
-#define REFUSE_ARGUMENT(in, ...) rf_raise((in)->arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
+#define REFUSE_ARGUMENT(cx, ...) rf_raise((cx)->arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
 
-static const char *argument_name(rf_interpreter *in, int index) {
-    const char *argument = in->job->arguments[index];
-    return rf_arena_copy(in->arena, argument, strcspn(argument, "="));
+static const char *argument_name(rf_context *cx, int index) {
+    const char *argument = cx->job->arguments[index];
+    return rf_arena_copy(cx->arena, argument, strcspn(argument, "="));
 }
 
 static const char *argument_value(const rf_job *job, const char *name) {
@@ -25,46 +25,46 @@ static const char *argument_value(const rf_job *job, const char *name) {
     return NULL;
 }
 
-static bool is_declared(const rf_interpreter *in, const char *name) {
-    for (int i = 0; i < in->g->effects.parameters.count; i++)
-        if (!strcmp(in->g->effects.parameters.at[i].name, name)) return true;
+static bool is_declared(const rf_context *cx, const char *name) {
+    for (int i = 0; i < cx->g->effects.parameters.count; i++)
+        if (!strcmp(cx->g->effects.parameters.at[i].name, name)) return true;
     return false;
 }
 
-void rf_check_arguments_distinct(rf_interpreter *in) {
-    for (int i = 0; i < in->job->argument_count; i++) {
-        const char *argument = in->job->arguments[i], *name = argument_name(in, i);
+void rf_check_arguments_distinct(rf_context *cx) {
+    for (int i = 0; i < cx->job->argument_count; i++) {
+        const char *argument = cx->job->arguments[i], *name = argument_name(cx, i);
         if (!*name || !strchr(argument, '='))
-            REFUSE_ARGUMENT(in, "expected a parameter as name=value, not '%s'", argument);
-        if (argument_value(in->job, name) != argument + strlen(name) + 1)
-            REFUSE_ARGUMENT(in, "the parameter '%s' is given twice", name);
+            REFUSE_ARGUMENT(cx, "expected a parameter as name=value, not '%s'", argument);
+        if (argument_value(cx->job, name) != argument + strlen(name) + 1)
+            REFUSE_ARGUMENT(cx, "the parameter '%s' is given twice", name);
     }
 }
 
-void rf_check_arguments_used(rf_interpreter *in) {
-    const rf_effects *effects = &in->g->effects;
-    for (int i = 0; i < in->job->argument_count; i++) {
-        rf_nearest nearest = {.wanted = argument_name(in, i)};
-        if (is_declared(in, nearest.wanted)) continue;
+void rf_check_arguments_used(rf_context *cx) {
+    const rf_effects *effects = &cx->g->effects;
+    for (int i = 0; i < cx->job->argument_count; i++) {
+        rf_nearest nearest = {.wanted = argument_name(cx, i)};
+        if (is_declared(cx, nearest.wanted)) continue;
         const char *known = effects->parameters.count ? "; it takes" : "; it takes none";
         for (int k = 0; k < effects->parameters.count; k++) {
             const char *name = effects->parameters.at[k].name;
             rf_nearest_offer(&nearest, name);
-            if (k < 50) known = rf_arena_printf(in->arena, "%s%s %s", known, k ? "," : "", name);
+            if (k < 50) known = rf_arena_printf(cx->arena, "%s%s %s", known, k ? "," : "", name);
         }
-        REFUSE_ARGUMENT(in, "%s has no parameter '%s'%s", in->job->file, nearest.wanted,
-                        nearest.best ? rf_suggestion(in, nearest.best) : known);
+        REFUSE_ARGUMENT(cx, "%s has no parameter '%s'%s", cx->job->file, nearest.wanted,
+                        nearest.best ? rf_suggestion(cx, nearest.best) : known);
     }
 }
 
-static _Noreturn void refuse_missing(rf_interpreter *in, const char *name) {
+static _Noreturn void refuse_missing(rf_context *cx, const char *name) {
     rf_nearest nearest = {.wanted = name};
-    for (int i = 0; i < in->job->argument_count; i++) {
-        const char *given = argument_name(in, i);
-        if (!is_declared(in, given)) rf_nearest_offer(&nearest, given);
+    for (int i = 0; i < cx->job->argument_count; i++) {
+        const char *given = argument_name(cx, i);
+        if (!is_declared(cx, given)) rf_nearest_offer(&nearest, given);
     }
-    RF_REFUSE(in, "the parameter '%s' is required; add %s=VALUE to the command line%s", name, name,
-              nearest.best ? rf_arena_printf(in->arena, " (it has '%s')", nearest.best) : "");
+    RF_REFUSE(cx, "the parameter '%s' is required; add %s=VALUE to the command line%s", name, name,
+              nearest.best ? rf_arena_printf(cx->arena, " (it has '%s')", nearest.best) : "");
 }
 
 static bool read_bool(const char *text, rf_wide *out) {
@@ -76,99 +76,98 @@ static bool read_bool(const char *text, rf_wide *out) {
     return false;
 }
 
-static rf_object *read_number(rf_interpreter *in, const char *name, const char *text,
-                              rf_dtype type) {
+static rf_object *read_number(rf_context *cx, const char *name, const char *text, rf_dtype type) {
     rf_numeral value = {.type = type};
     if (type == RF_BOOL && !read_bool(text, &value.integer))
-        RF_REFUSE(in, "the parameter '%s' must be true or false, not '%s'", name, text);
-    if (type == RF_F64 && !rf_numeral_read_float(in->arena, text, &value.real))
-        RF_REFUSE(in, "the parameter '%s' must be a number, not '%s'", name, text);
-    if (type == RF_I64 && !rf_numeral_read_integer(in->arena, text, &value.integer))
-        RF_REFUSE(in, "the parameter '%s' must be an integer, like its default, not '%s'", name,
+        RF_REFUSE(cx, "the parameter '%s' must be true or false, not '%s'", name, text);
+    if (type == RF_F64 && !rf_numeral_read_float(cx->arena, text, &value.real))
+        RF_REFUSE(cx, "the parameter '%s' must be a number, not '%s'", name, text);
+    if (type == RF_I64 && !rf_numeral_read_integer(cx->arena, text, &value.integer))
+        RF_REFUSE(cx, "the parameter '%s' must be an integer, like its default, not '%s'", name,
                   text);
-    return rf_new_numeral(in, value);
+    return rf_new_numeral(cx, value);
 }
 
-static rf_value recorded_value(rf_interpreter *in, rf_object *x) {
+static rf_value recorded_value(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_NONE) return (rf_value){.kind = RF_VALUE_NONE};
     if (x->kind == RF_OBJECT_TEXT)
-        return (rf_value){.kind = RF_VALUE_TEXT, .text = rf_to_text(in, x, "a default")};
-    rf_scalar *value = RF_NEW(in->arena, rf_scalar, 1);
-    *value = rf_settle(in, rf_to_node(in, x));
+        return (rf_value){.kind = RF_VALUE_TEXT, .text = rf_to_text(cx, x, "a default")};
+    rf_scalar *value = RF_NEW(cx->arena, rf_scalar, 1);
+    *value = rf_compute_now(cx, rf_to_node(cx, x));
     return (rf_value){.kind = RF_VALUE_ARRAY,
                       .array = {.dtype = value->dtype, .data = &value->bits}};
 }
 
-static rf_object *call_param(rf_interpreter *in, const rf_call *call) {
-    const char *name = rf_to_text(in, call->arg[0], "a parameter's name");
+static rf_object *call_param(rf_context *cx, const rf_call *call) {
+    const char *name = rf_to_text(cx, call->arg[0], "a parameter's name");
     if (!*name || *name == '-' || strchr(name, '='))
-        RF_REFUSE(in, "'%s' cannot name a parameter, which is given as name=value", name);
-    rf_object *value = call->arg[1] ? call->arg[1] : rf_object_new(in, RF_OBJECT_NONE);
+        RF_REFUSE(cx, "'%s' cannot name a parameter, which is given as name=value", name);
+    rf_object *value = call->arg[1] ? call->arg[1] : rf_object_new(cx, RF_OBJECT_NONE);
     bool is_number = value->kind == RF_OBJECT_NUMBER;
     if (!is_number && value->kind != RF_OBJECT_TEXT && value->kind != RF_OBJECT_NONE)
-        RF_REFUSE(in, "a parameter's default must be a bool, an int, a float or a string, not %s",
-                  rf_describe(in, value));
-    const char *text = argument_value(in->job, name);
-    if (!text && !call->given[1]) refuse_missing(in, name);
+        RF_REFUSE(cx, "a parameter's default must be a bool, an int, a float or a string, not %s",
+                  rf_describe(cx, value));
+    const char *text = argument_value(cx->job, name);
+    if (!text && !call->given[1]) refuse_missing(cx, name);
     if (text)
-        value = is_number ? read_number(in, name, text, value->number.type) : rf_new_text(in, text);
+        value = is_number ? read_number(cx, name, text, value->number.type) : rf_new_text(cx, text);
 
-    rf_spend(in, in->g->effects.parameters.count);
-    rf_parameter record = {name, recorded_value(in, value)};
-    if (!is_declared(in, name)) RF_PUSH(in->arena, in->g->effects.parameters, record);
+    rf_spend(cx, cx->g->effects.parameters.count);
+    rf_parameter record = {name, recorded_value(cx, value)};
+    if (!is_declared(cx, name)) RF_PUSH(cx->arena, cx->g->effects.parameters, record);
     return value;
 }
 
-rf_pending rf_to_pending(rf_interpreter *in, rf_object *x) {
-    rf_pending pending = {.kind = RF_VALUE_NONE, .at = in->g->at};
-    if (rf_is_lazy(x)) x = rf_items_of(in, x);
+rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
+    rf_pending pending = {.kind = RF_VALUE_NONE, .at = cx->g->at};
+    if (rf_is_lazy(x)) x = rf_items_of(cx, x);
     if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
-        x = rf_format_object(in, x, 's', "");
+        x = rf_format_object(cx, x, 's', "");
     if (x->kind == RF_OBJECT_TEXT) {
-        x = rf_join_texts(in, &x, 1); /* which accounts for its size */
+        x = rf_join_texts(cx, &x, 1); /* which accounts for its size */
         pending.kind = RF_VALUE_TEXT;
         pending.parts = x->parts;
         pending.count = x->part_count;
     } else if (rf_is_sequence(x)) {
-        rf_descend(in);
-        rf_spend(in, (int64_t)x->count * 2 * (int64_t)sizeof(rf_pending));
-        rf_pending *items = RF_NEW(in->arena, rf_pending, x->count);
-        for (int i = 0; i < x->count; i++) items[i] = rf_to_pending(in, x->items[i]);
+        rf_descend(cx);
+        rf_spend(cx, (int64_t)x->count * 2 * (int64_t)sizeof(rf_pending));
+        rf_pending *items = RF_NEW(cx->arena, rf_pending, x->count);
+        for (int i = 0; i < x->count; i++) items[i] = rf_to_pending(cx, x->items[i]);
         pending.kind = RF_VALUE_LIST;
         pending.items = items;
         pending.count = x->count;
-        rf_ascend(in);
-    } else if (rf_as_strings(in, x)) {
+        rf_ascend(cx);
+    } else if (rf_as_strings(cx, x)) {
         pending.kind = RF_VALUE_ARRAY;
-        pending.node = rf_leaf_node(in, rf_as_strings(in, x), 0);
+        pending.node = rf_leaf_node(cx, rf_as_strings(cx, x), 0);
         pending.is_strings = true;
     } else if (x->kind == RF_OBJECT_DICT) {
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");
     } else if (x->kind != RF_OBJECT_NONE) {
         pending.kind = RF_VALUE_ARRAY;
-        pending.node = rf_graph_canonical(in->g, rf_to_node(in, x));
+        pending.node = rf_graph_canonical(cx->g, rf_to_node(cx, x));
     }
     return pending;
 }
 
-static rf_object *call_print(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_print(rf_context *cx, const rf_call *call) {
     for (int i = 0; i < call->argument_count; i++) {
         const char *name = call->arguments[i].keyword;
-        in->g->at = call->arguments[i].at;
-        if (!name) RF_REFUSE(in, "print() takes named values; write print(name=value)");
-        void **taken = rf_map_slot(in->arena, &in->printed, name, strlen(name));
+        cx->g->at = call->arguments[i].at;
+        if (!name) RF_REFUSE(cx, "print() takes named values; write print(name=value)");
+        void **taken = rf_map_slot(cx->arena, &cx->printed, name, strlen(name));
         if (*taken)
-            RF_REFUSE(in,
+            RF_REFUSE(cx,
                       "'%s' is printed twice; give this one another name, in a loop with "
                       "print(**{name: value})",
                       name);
         *taken = call->arguments[i].value;
-        name = rf_arena_copy(in->arena, name, strlen(name)); /* results outlive the host's names */
-        rf_print print = {name, rf_to_pending(in, call->arguments[i].value)};
-        RF_PUSH(in->arena, in->g->effects.prints, print);
+        name = rf_arena_copy(cx->arena, name, strlen(name)); /* results outlive the host's names */
+        rf_print print = {name, rf_to_pending(cx, call->arguments[i].value)};
+        RF_PUSH(cx->arena, cx->g->effects.prints, print);
     }
-    return rf_object_new(in, RF_OBJECT_NONE);
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 const rf_function rf_job_functions[] = {

@@ -7,26 +7,26 @@ struct rf_scope {
     RF_LIST(const char *) names;
 };
 
-rf_scope *rf_new_scope(rf_interpreter *in, rf_scope *outer, rf_definition *function) {
-    rf_scope *scope = RF_NEW(in->arena, rf_scope, 1);
+rf_scope *rf_new_scope(rf_context *cx, rf_scope *outer, rf_definition *function) {
+    rf_scope *scope = RF_NEW(cx->arena, rf_scope, 1);
     scope->outer = outer;
     scope->function = function;
     return scope;
 }
 
-void rf_bind_name(rf_interpreter *in, const char *name, rf_object *value) {
-    void **slot = rf_map_slot(in->arena, &in->scope->variables, name, strlen(name));
-    if (!*slot) RF_PUSH(in->arena, in->scope->names, name);
+void rf_bind_name(rf_context *cx, const char *name, rf_object *value) {
+    void **slot = rf_map_slot(cx->arena, &cx->scope->variables, name, strlen(name));
+    if (!*slot) RF_PUSH(cx->arena, cx->scope->names, name);
     *slot = value;
 }
 
-rf_object *rf_find_variable(rf_interpreter *in, const char *name) {
+rf_object *rf_find_variable(rf_context *cx, const char *name) {
     size_t size = strlen(name);
-    for (rf_scope *scope = in->scope; scope; scope = scope->outer) {
+    for (rf_scope *scope = cx->scope; scope; scope = scope->outer) {
         rf_object *found = rf_map_find(&scope->variables, name, size);
         if (found) return found;
         if (scope->function && rf_map_find(&scope->function->locals, name, size))
-            RF_REFUSE(in,
+            RF_REFUSE(cx,
                       "'%s' has no value yet: %s() assigns to it, which makes it local; pass it "
                       "in as an argument",
                       name, scope->function->name);
@@ -34,7 +34,7 @@ rf_object *rf_find_variable(rf_interpreter *in, const char *name) {
     return NULL;
 }
 
-void rf_offer_variables(const rf_interpreter *in, rf_nearest *nearest) {
-    for (const rf_scope *scope = in->scope; scope; scope = scope->outer)
+void rf_offer_variables(const rf_context *cx, rf_nearest *nearest) {
+    for (const rf_scope *scope = cx->scope; scope; scope = scope->outer)
         for (int i = 0; i < scope->names.count; i++) rf_nearest_offer(nearest, scope->names.at[i]);
 }

@@ -6,6 +6,6 @@
 #include "lang/syntax/syntax.h"
 
 /* What the block returns, or None. */
-rf_object *rf_run_body(rf_interpreter *in, const rf_block *body);
-void rf_assign(rf_interpreter *in, const rf_expr *target, rf_object *value);
+rf_object *rf_run_body(rf_context *cx, const rf_block *body);
+void rf_assign(rf_context *cx, const rf_expr *target, rf_object *value);
 #endif

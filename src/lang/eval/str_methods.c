@@ -22,15 +22,15 @@ typedef struct {
 
 static size_t size_of(span s) { return (size_t)(s.end - s.start); }
 
-static span span_of(rf_interpreter *in, rf_object *x, const rf_call *call) {
+static span span_of(rf_context *cx, rf_object *x, const rf_call *call) {
     const char *text =
-        rf_to_text(in, x, rf_arena_printf(in->arena, "the argument of %s()", call->name));
+        rf_to_text(cx, x, rf_arena_printf(cx->arena, "the argument of %s()", call->name));
     return (span){text, text + strlen(text)};
 }
 
-static rf_object *text_of(rf_interpreter *in, span s) {
-    rf_spend(in, 2 * sizeof(rf_object));
-    return rf_new_text(in, rf_arena_copy(in->arena, s.start, size_of(s)));
+static rf_object *text_of(rf_context *cx, span s) {
+    rf_spend(cx, 2 * sizeof(rf_object));
+    return rf_new_text(cx, rf_arena_copy(cx->arena, s.start, size_of(s)));
 }
 
 static bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
@@ -75,133 +75,133 @@ static span dropped(span whole, int side, span rest) {
 }
 
 /* At worst, a search compares every byte of one string with every byte of the other. */
-static void spend_on_search(rf_interpreter *in, span s, size_t sought_size) {
-    rf_spend(in, (int64_t)(size_of(s) * sought_size / 64));
+static void spend_on_search(rf_context *cx, span s, size_t sought_size) {
+    rf_spend(cx, (int64_t)(size_of(s) * sought_size / 64));
 }
 
-static rf_object *call_strip(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call);
-    const char *set = call->arg[1] ? span_of(in, call->arg[1], call).start : spaces;
-    spend_on_search(in, s, strlen(set));
+static rf_object *call_strip(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call);
+    const char *set = call->arg[1] ? span_of(cx, call->arg[1], call).start : spaces;
+    spend_on_search(cx, s, strlen(set));
     for (int side = LEFT; side <= RIGHT; side++)
         if (call->variant & side) s = skip(s, side, set, true);
-    return text_of(in, s);
+    return text_of(cx, s);
 }
 
 /* A negative count never runs out. */
-static int64_t count_of(rf_interpreter *in, rf_object *x) {
-    return x ? rf_to_settled_integer(in, x, "the count") : -1;
+static int64_t count_of(rf_context *cx, rf_object *x) {
+    return x ? rf_to_computed_integer(cx, x, "the count") : -1;
 }
 
-static rf_object *split_at_spaces(rf_interpreter *in, span s, int side, int64_t cuts) {
-    rf_object *list = rf_new_list(in);
+static rf_object *split_at_spaces(rf_context *cx, span s, int side, int64_t cuts) {
+    rf_object *list = rf_new_list(cx);
     for (s = skip(s, side, spaces, true); size_of(s); cuts -= cuts > 0) {
         span rest = cuts ? skip(s, side, spaces, false) : shortened(s, side, size_of(s));
-        rf_append(in, list, text_of(in, dropped(s, side, rest)));
+        rf_append(cx, list, text_of(cx, dropped(s, side, rest)));
         s = skip(rest, side, spaces, true);
     }
     return list;
 }
 
-static rf_object *split_at(rf_interpreter *in, span s, int side, span separator, int64_t cuts) {
-    rf_object *list = rf_new_list(in);
-    spend_on_search(in, s, size_of(separator));
+static rf_object *split_at(rf_context *cx, span s, int side, span separator, int64_t cuts) {
+    rf_object *list = rf_new_list(cx);
+    spend_on_search(cx, s, size_of(separator));
     for (; cuts; cuts -= cuts > 0) {
         span rest = skip_to(s, side, separator);
         if (!size_of(rest)) break;
-        rf_append(in, list, text_of(in, dropped(s, side, rest)));
+        rf_append(cx, list, text_of(cx, dropped(s, side, rest)));
         s = shortened(rest, side, size_of(separator));
     }
-    rf_append(in, list, text_of(in, s));
+    rf_append(cx, list, text_of(cx, s));
     return list;
 }
 
-static rf_object *call_split(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call);
-    int64_t cuts = count_of(in, call->arg[2]);
+static rf_object *call_split(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call);
+    int64_t cuts = count_of(cx, call->arg[2]);
     rf_object *list;
     if (call->arg[1]) {
-        span separator = span_of(in, call->arg[1], call);
+        span separator = span_of(cx, call->arg[1], call);
         if (!size_of(separator))
-            RF_REFUSE(in, "the separator is empty; for characters, write list(s)");
-        list = split_at(in, s, call->variant, separator, cuts);
+            RF_REFUSE(cx, "the separator is empty; for characters, write list(s)");
+        list = split_at(cx, s, call->variant, separator, cuts);
     } else {
-        list = split_at_spaces(in, s, call->variant, cuts);
+        list = split_at_spaces(cx, s, call->variant, cuts);
     }
-    if (call->variant == RIGHT) rf_list_reverse(in, list);
+    if (call->variant == RIGHT) rf_list_reverse(cx, list);
     return list;
 }
 
 /* The items stay as they are, so one may hold a value that is still to be computed. */
-static rf_object *joined(rf_interpreter *in, rf_object *separator, const rf_object *items) {
-    rf_object **pieces = RF_NEW(in->arena, rf_object *, 2 * items->count);
-    rf_spend(in, 2 * (int64_t)items->count * (int64_t)sizeof *pieces);
+static rf_object *joined(rf_context *cx, rf_object *separator, const rf_object *items) {
+    rf_object **pieces = RF_NEW(cx->arena, rf_object *, 2 * items->count);
+    rf_spend(cx, 2 * (int64_t)items->count * (int64_t)sizeof *pieces);
     for (int i = 0; i < items->count; i++) {
         if (items->items[i]->kind != RF_OBJECT_TEXT)
-            RF_REFUSE(in, "join() takes strings, but item %d is %s; convert it with str()", i,
-                      rf_describe(in, items->items[i]));
+            RF_REFUSE(cx, "join() takes strings, but item %d is %s; convert it with str()", i,
+                      rf_describe(cx, items->items[i]));
         pieces[2 * i] = items->items[i];
         pieces[2 * i + 1] = separator;
     }
-    return rf_join_texts(in, pieces, RF_MAX(2 * items->count - 1, 0));
+    return rf_join_texts(cx, pieces, RF_MAX(2 * items->count - 1, 0));
 }
 
-static rf_object *call_join(rf_interpreter *in, const rf_call *call) {
-    return joined(in, call->arg[0], rf_items_of(in, call->arg[1]));
+static rf_object *call_join(rf_context *cx, const rf_call *call) {
+    return joined(cx, call->arg[0], rf_items_of(cx, call->arg[1]));
 }
 
-static rf_object *call_replace(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call), old = span_of(in, call->arg[1], call);
+static rf_object *call_replace(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call), old = span_of(cx, call->arg[1], call);
     if (!size_of(old))
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "replacing an empty string is not supported; write new.join([\"\", *s, \"\"])");
-    rf_object *new = text_of(in, span_of(in, call->arg[2], call));
-    return joined(in, new, split_at(in, s, LEFT, old, count_of(in, call->arg[3])));
+    rf_object *new = text_of(cx, span_of(cx, call->arg[2], call));
+    return joined(cx, new, split_at(cx, s, LEFT, old, count_of(cx, call->arg[3])));
 }
 
-static rf_object *call_has_affix(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call);
+static rf_object *call_has_affix(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call);
     const rf_object *choices = call->arg[1]->kind == RF_OBJECT_TUPLE
                                    ? call->arg[1]
-                                   : rf_new_sequence(in, RF_OBJECT_TUPLE, &call->arg[1], 1);
+                                   : rf_new_sequence(cx, RF_OBJECT_TUPLE, &call->arg[1], 1);
     bool found = false;
     for (int i = 0; i < choices->count && !found; i++) {
-        rf_step(in);
-        found = has_at(s, call->variant, span_of(in, choices->items[i], call));
+        rf_step(cx);
+        found = has_at(s, call->variant, span_of(cx, choices->items[i], call));
     }
-    return rf_new_bool(in, found);
+    return rf_new_bool(cx, found);
 }
 
-static rf_object *call_remove_affix(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call), affix = span_of(in, call->arg[1], call);
+static rf_object *call_remove_affix(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call), affix = span_of(cx, call->arg[1], call);
     return text_of(
-        in, shortened(s, call->variant, has_at(s, call->variant, affix) ? size_of(affix) : 0));
+        cx, shortened(s, call->variant, has_at(s, call->variant, affix) ? size_of(affix) : 0));
 }
 
 /* Beyond ASCII, case and digits need Unicode's tables. */
-static char *ascii_copy(rf_interpreter *in, const rf_call *call) {
-    span s = span_of(in, call->arg[0], call);
+static char *ascii_copy(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call);
     for (const char *c = s.start; c < s.end; c++)
         if (!isascii(*c))
-            RF_REFUSE(in, "%s() is supported only on ASCII text, not on '%s'", call->name, s.start);
-    return rf_arena_copy(in->arena, s.start, size_of(s));
+            RF_REFUSE(cx, "%s() is supported only on ASCII text, not on '%s'", call->name, s.start);
+    return rf_arena_copy(cx->arena, s.start, size_of(s));
 }
 
 /* The variant is true for upper(). */
-static rf_object *call_change_case(rf_interpreter *in, const rf_call *call) {
-    char *text = ascii_copy(in, call);
+static rf_object *call_change_case(rf_context *cx, const rf_call *call) {
+    char *text = ascii_copy(cx, call);
     for (char *c = text; *c; c++) *c = (char)(call->variant ? toupper(*c) : tolower(*c));
-    return rf_new_text(in, text);
+    return rf_new_text(cx, text);
 }
 
-static rf_object *call_isdigit(rf_interpreter *in, const rf_call *call) {
-    const char *text = ascii_copy(in, call);
-    return rf_new_bool(in, *text && !text[strspn(text, "0123456789")]);
+static rf_object *call_isdigit(rf_context *cx, const rf_call *call) {
+    const char *text = ascii_copy(cx, call);
+    return rf_new_bool(cx, *text && !text[strspn(text, "0123456789")]);
 }
 
 /* h5py gives some strings as bytes, so scripts decode them. Here they are text already. */
-static rf_object *call_decode(rf_interpreter *in, const rf_call *call) {
-    (void)in;
+static rf_object *call_decode(rf_context *cx, const rf_call *call) {
+    (void)cx;
     return call->arg[0];
 }
 
@@ -224,9 +224,9 @@ static const rf_function methods[] = {
     {0},
 };
 
-static bool contains(rf_interpreter *in, rf_object *text, rf_object *part) {
-    const char *wanted = rf_to_text(in, part, "what is looked for in a string");
-    return strstr(rf_to_text(in, text, "this"), wanted) != NULL;
+static bool contains(rf_context *cx, rf_object *text, rf_object *part) {
+    const char *wanted = rf_to_text(cx, part, "what is looked for in a string");
+    return strstr(rf_to_text(cx, text, "this"), wanted) != NULL;
 }
 
 const rf_protocol rf_text_protocol = {

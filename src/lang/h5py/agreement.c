@@ -54,16 +54,16 @@ static bool has_all_markers(const rf_packing *packing, const rf_packing *other) 
     return true;
 }
 
-static rf_agreement compare_packing(rf_interpreter *in, rf_aspect aspect, const rf_meaning *a,
+static rf_agreement compare_packing(rf_context *cx, rf_aspect aspect, const rf_meaning *a,
                                     const rf_meaning *b) {
-    rf_packing p = rf_packing_of(in, a), q = rf_packing_of(in, b);
+    rf_packing p = rf_packing_of(cx, a), q = rf_packing_of(cx, b);
     if (aspect == RF_VALID_RANGE)
         return rf_scalars_equal(p.least, q.least) && rf_scalars_equal(p.greatest, q.greatest)
                    ? RF_AGREE
                    : RF_ATTRIBUTES_DIFFER;
     if (p.fault || q.fault) return RF_NUMBERS_DIFFER;
     if (aspect == RF_MISSING_VALUES) {
-        rf_spend(in, (int64_t)p.markers.count * q.markers.count);
+        rf_spend(cx, (int64_t)p.markers.count * q.markers.count);
         return has_all_markers(&p, &q) && has_all_markers(&q, &p) ? RF_ATTRIBUTES_DIFFER
                                                                   : RF_NUMBERS_DIFFER;
     }
@@ -111,7 +111,7 @@ static rf_scalar flag_number(const rf_value *numbers, int index) {
     return exists ? element(numbers, index) : (rf_scalar){.dtype = RF_BOOL, .bits = 0};
 }
 
-static flag_list flags_of(rf_interpreter *in, const rf_meaning *meaning) {
+static flag_list flags_of(rf_context *cx, const rf_meaning *meaning) {
     static const char spaces[] = " \t\n";
     flag_list flags = {0};
     for (const char *word = text_of(meaning, RF_CF_FLAG_MEANINGS);
@@ -119,7 +119,7 @@ static flag_list flags_of(rf_interpreter *in, const rf_meaning *meaning) {
         flag next = {word, strcspn(word, spaces),
                      flag_number(meaning->values[RF_CF_FLAG_VALUES], flags.count),
                      flag_number(meaning->values[RF_CF_FLAG_MASKS], flags.count)};
-        RF_PUSH(in->arena, flags, next);
+        RF_PUSH(cx->arena, flags, next);
         word += next.length;
     }
     return flags;
@@ -140,11 +140,11 @@ static bool has_all_flags(flag_list flags, flag_list others) {
 }
 
 /* As with enums, one file may have more names than the other. */
-static rf_agreement compare_flags(rf_interpreter *in, const rf_meaning *a, const rf_meaning *b) {
+static rf_agreement compare_flags(rf_context *cx, const rf_meaning *a, const rf_meaning *b) {
     if (!states(a, RF_FLAGS) || !states(b, RF_FLAGS)) return RF_ATTRIBUTES_DIFFER;
-    flag_list ours = flags_of(in, a), theirs = flags_of(in, b);
+    flag_list ours = flags_of(cx, a), theirs = flags_of(cx, b);
     if (!ours.count || !theirs.count) return RF_NUMBERS_DIFFER;
-    rf_spend(in, (int64_t)ours.count * theirs.count / 16);
+    rf_spend(cx, (int64_t)ours.count * theirs.count / 16);
     bool has_theirs = has_all_flags(ours, theirs), has_ours = has_all_flags(theirs, ours);
     if (has_theirs && has_ours) return RF_AGREE;
     return has_theirs || has_ours ? RF_ATTRIBUTES_DIFFER : RF_NUMBERS_DIFFER;
@@ -170,7 +170,7 @@ static rf_agreement compare_coding(const rf_meaning *a, const rf_meaning *b) {
     return kind == RF_POSITIONS || a->categories != b->categories ? RF_NUMBERS_DIFFER : RF_AGREE;
 }
 
-static rf_difference compare(rf_interpreter *in, rf_aspect aspect, const rf_meaning *a,
+static rf_difference compare(rf_context *cx, rf_aspect aspect, const rf_meaning *a,
                              const rf_meaning *b) {
     rf_difference d = {RF_AGREE, a, b, first_attribute[aspect]};
     rf_attribute end = first_attribute[aspect + 1];
@@ -183,11 +183,11 @@ static rf_difference compare(rf_interpreter *in, rf_aspect aspect, const rf_mean
     }
     switch (aspect) {
     case RF_UNITS: d.agreement = compare_units(a, b); break;
-    case RF_FLAGS: d.agreement = compare_flags(in, a, b); break;
+    case RF_FLAGS: d.agreement = compare_flags(cx, a, b); break;
     case RF_NWB_SCALING: d.agreement = RF_NUMBERS_DIFFER; break;
     case RF_PANDAS_TIMES: d.agreement = compare_pandas_times(a, b); break;
     case RF_CODING: d.agreement = compare_coding(a, b); break;
-    default: d.agreement = compare_packing(in, aspect, a, b); break;
+    default: d.agreement = compare_packing(cx, aspect, a, b); break;
     }
     return d;
 }
@@ -201,7 +201,7 @@ static size_t detail_of(const rf_meaning *meaning, rf_aspect aspect) {
     return aspect == RF_CODING && states(meaning, aspect);
 }
 
-rf_difference rf_find_difference(rf_interpreter *in, rf_meanings all, rf_aspect aspect,
+rf_difference rf_find_difference(rf_context *cx, rf_meanings all, rf_aspect aspect,
                                  bool first_counts) {
     int model = -1;
     for (int i = 0; i < all.count; i++)
@@ -211,7 +211,7 @@ rf_difference rf_find_difference(rf_interpreter *in, rf_meanings all, rf_aspect 
     rf_difference gravest = {.agreement = RF_AGREE};
     for (int i = 0; i < all.count && gravest.agreement != RF_NUMBERS_DIFFER; i++) {
         if (i == model || !(all.at[i]->rows || (!i && first_counts))) continue;
-        rf_difference d = compare(in, aspect, all.at[RF_MIN(i, model)], all.at[RF_MAX(i, model)]);
+        rf_difference d = compare(cx, aspect, all.at[RF_MIN(i, model)], all.at[RF_MAX(i, model)]);
         if (d.agreement > gravest.agreement) gravest = d;
     }
     return gravest;

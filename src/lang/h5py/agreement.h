@@ -30,7 +30,7 @@ typedef struct {
 rf_aspect rf_aspect_of(rf_attribute which);
 /* The gravest among any of them. Those with no rows are passed over, but for the first if
  * `first_counts`. */
-rf_difference rf_find_difference(rf_interpreter *in, rf_meanings all, rf_aspect aspect,
+rf_difference rf_find_difference(rf_context *cx, rf_meanings all, rf_aspect aspect,
                                  bool first_counts);
 bool rf_values_equal(const rf_value *a, const rf_value *b);
 bool rf_holds_times(const rf_meaning *meaning);

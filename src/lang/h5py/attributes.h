@@ -6,12 +6,12 @@
 #include "lang/object/protocol.h"
 
 /* owner.attrs, and attributes[name] */
-rf_object *rf_attributes_of(rf_interpreter *in, rf_place *owner);
-rf_object *rf_attribute_get(rf_interpreter *in, const rf_object *attributes, rf_object *name);
-void rf_attribute_set(rf_interpreter *in, const rf_object *attributes, rf_object *name,
+rf_object *rf_attributes_of(rf_context *cx, rf_file_object *owner);
+rf_object *rf_attribute_get(rf_context *cx, const rf_object *attributes, rf_object *name);
+void rf_attribute_set(rf_context *cx, const rf_object *attributes, rf_object *name,
                       rf_object *value);
 
-rf_object *rf_from_value(rf_interpreter *in, const rf_value *value);
+rf_object *rf_from_value(rf_context *cx, const rf_value *value);
 
 extern const rf_protocol rf_attributes_protocol;
 
@@ -22,6 +22,6 @@ static inline bool rf_is_attribute_array(const rf_object *x) {
     return x->kind == RF_OBJECT_LIST && x->is_ndarray;
 }
 /* The array of strings that such a list stands for. Any other object is returned as it is. */
-rf_object *rf_attribute_as_array(rf_interpreter *in, rf_object *x);
+rf_object *rf_attribute_as_array(rf_context *cx, rf_object *x);
 extern const rf_function rf_attribute_array_methods[]; /* those that need no array */
 #endif

@@ -8,32 +8,32 @@
 
 static double real_of(rf_scalar value) { return rf_scalar_cast(value, RF_F64).f64; }
 
-static void note_fault(rf_interpreter *in, rf_packing *packing, const rf_meaning *meaning,
+static void note_fault(rf_context *cx, rf_packing *packing, const rf_meaning *meaning,
                        rf_attribute which, const char *fault) {
-    packing->fault = rf_arena_printf(in->arena, "the %s of %s in %s %s", rf_attribute_name(which),
+    packing->fault = rf_arena_printf(cx->arena, "the %s of %s in %s %s", rf_attribute_name(which),
                                      meaning->name, meaning->file, fault);
 }
 
 /* Some writers store their numbers as text. */
-static rf_array numbers_in(rf_interpreter *in, rf_packing *packing, const rf_meaning *meaning,
+static rf_array numbers_in(rf_context *cx, rf_packing *packing, const rf_meaning *meaning,
                            rf_attribute which) {
     const rf_value *value = meaning->values[which];
     static const double unread = 0;
     rf_array none = {.dtype = RF_F64, .ndim = 1, .data = &unread};
     if (value->kind == RF_VALUE_ARRAY) return value->array;
     if (value->kind == RF_VALUE_NONE) return none;
-    double *number = RF_NEW(in->arena, double, 1);
-    if (value->kind == RF_VALUE_TEXT && rf_numeral_read_float(in->arena, value->text, number))
+    double *number = RF_NEW(cx->arena, double, 1);
+    if (value->kind == RF_VALUE_TEXT && rf_numeral_read_float(cx->arena, value->text, number))
         return (rf_array){.dtype = RF_F64, .data = number};
-    note_fault(in, packing, meaning, which, "is not a number");
+    note_fault(cx, packing, meaning, which, "is not a number");
     return none;
 }
 
-static double coefficient(rf_interpreter *in, rf_packing *packing, const rf_meaning *meaning,
+static double coefficient(rf_context *cx, rf_packing *packing, const rf_meaning *meaning,
                           rf_attribute which, double fallback) {
-    rf_array numbers = numbers_in(in, packing, meaning, which);
+    rf_array numbers = numbers_in(cx, packing, meaning, which);
     int64_t size = rf_array_size(&numbers);
-    if (size > 1) note_fault(in, packing, meaning, which, "is not one number");
+    if (size > 1) note_fault(cx, packing, meaning, which, "is not one number");
     return size == 1 ? real_of(rf_scalar_at(numbers.dtype, numbers.data, 0)) : fallback;
 }
 
@@ -51,12 +51,12 @@ static bool is_held_by(rf_scalar value, rf_dtype dtype) {
 }
 
 /* Leaves out those that no element can equal. Returns whether the attribute has a usable value. */
-static bool add_markers(rf_interpreter *in, rf_packing *packing, const rf_meaning *meaning,
+static bool add_markers(rf_context *cx, rf_packing *packing, const rf_meaning *meaning,
                         rf_attribute which) {
-    rf_array numbers = numbers_in(in, packing, meaning, which);
+    rf_array numbers = numbers_in(cx, packing, meaning, which);
     rf_dtype stored = meaning->type->dtype;
     bool is_usable = false;
-    rf_spend(in, rf_array_size(&numbers) * (int64_t)sizeof(rf_scalar));
+    rf_spend(cx, rf_array_size(&numbers) * (int64_t)sizeof(rf_scalar));
     for (int64_t i = 0; i < rf_array_size(&numbers); i++) {
         rf_scalar value = rf_scalar_at(numbers.dtype, numbers.data, i);
         if (packing->dtype != stored && is_held_by(value, packing->dtype))
@@ -65,7 +65,7 @@ static bool add_markers(rf_interpreter *in, rf_packing *packing, const rf_meanin
             continue;
         is_usable = true;
         if (!isnan(real_of(value)))
-            RF_PUSH(in->arena, packing->markers, rf_scalar_cast(value, stored));
+            RF_PUSH(cx->arena, packing->markers, rf_scalar_cast(value, stored));
     }
     return is_usable;
 }
@@ -96,19 +96,19 @@ rf_scalar rf_extreme(rf_dtype dtype, bool greatest) {
     return rf_scalar_cast((rf_scalar){.dtype = RF_F64, .f64 = infinity}, dtype); /* saturates */
 }
 
-rf_packing rf_packing_of(rf_interpreter *in, const rf_meaning *meaning) {
+rf_packing rf_packing_of(rf_context *cx, const rf_meaning *meaning) {
     rf_dtype dtype = true_dtype(meaning);
     rf_packing packing = {
         .dtype = dtype, .least = rf_extreme(dtype, false), .greatest = rf_extreme(dtype, true)};
-    packing.scale = coefficient(in, &packing, meaning, RF_CF_SCALE, RF_NO_SCALE);
-    packing.offset = coefficient(in, &packing, meaning, RF_CF_OFFSET, RF_NO_OFFSET);
+    packing.scale = coefficient(cx, &packing, meaning, RF_CF_SCALE, RF_NO_SCALE);
+    packing.offset = coefficient(cx, &packing, meaning, RF_CF_OFFSET, RF_NO_OFFSET);
 
-    bool has_fill = add_markers(in, &packing, meaning, RF_CF_FILL);
-    add_markers(in, &packing, meaning, RF_CF_MISSING);
+    bool has_fill = add_markers(cx, &packing, meaning, RF_CF_FILL);
+    add_markers(cx, &packing, meaning, RF_CF_MISSING);
     rf_scalar fill;
     if (!has_fill && meaning->is_netcdf && rf_default_fill(meaning->type->dtype, &fill) &&
         !rf_scalars_include(packing.markers, fill))
-        RF_PUSH(in->arena, packing.default_fill, fill);
+        RF_PUSH(cx->arena, packing.default_fill, fill);
 
     rf_scalar *limits[] = {&packing.least, &packing.greatest};
     if (!read_limits(meaning, RF_CF_VALID_RANGE, limits, 2)) {

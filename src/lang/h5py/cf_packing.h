@@ -20,7 +20,7 @@ typedef struct {
 #define RF_NO_SCALE 1.0
 #define RF_NO_OFFSET (-0.0)
 
-rf_packing rf_packing_of(rf_interpreter *in, const rf_meaning *meaning);
+rf_packing rf_packing_of(rf_context *cx, const rf_meaning *meaning);
 /* The dtype's least or greatest value, which for a float is infinite. */
 rf_scalar rf_extreme(rf_dtype dtype, bool greatest);
 

@@ -7,5 +7,5 @@
 /* The one that a file names, or else the default. */
 const char *rf_calendar_name(const rf_meaning *part);
 /* .seconds, .year, .month or .day; otherwise NULL. */
-rf_object *rf_times_attribute(rf_interpreter *in, const rf_composite *times, const char *name);
+rf_object *rf_times_attribute(rf_context *cx, const rf_composite *times, const char *name);
 #endif

@@ -9,61 +9,61 @@
 
 #include <math.h>
 
-static const char *advice_for(rf_interpreter *in, const char *function,
-                              const rf_provenance *provenance, rf_sources sources) {
+static const char *advice_for(rf_context *cx, const char *function, const rf_provenance *provenance,
+                              rf_sources sources) {
     const rf_entry *entry = &sources.at->dataset->entry;
-    if (sources.count > 1) return rf_arena_printf(in->arena, "apply %s() to each part", function);
+    if (sources.count > 1) return rf_arena_printf(cx->arena, "apply %s() to each part", function);
     if (!entry->ndim || entry->is_static) return "pick one file, as in src.files[0]";
     if (provenance->is_whole) return NULL;
-    return rf_arena_printf(in->arena, "index or reshape afterwards, as in %s(d)[mask]", function);
+    return rf_arena_printf(cx->arena, "index or reshape afterwards, as in %s(d)[mask]", function);
 }
 
-rf_packed rf_to_packed(rf_interpreter *in, const char *function, rf_object *x,
-                       rf_object *valid_range, bool decodes_times) {
-    rf_node *stored = rf_to_node(in, x);
-    rf_sources sources = rf_sources_of(in, x, 0);
+rf_packed rf_to_packed(rf_context *cx, const char *function, rf_object *x, rf_object *valid_range,
+                       bool decodes_times) {
+    rf_node *stored = rf_to_node(cx, x);
+    rf_sources sources = rf_sources_of(cx, x, 0);
     if (!rf_are_datasets(sources))
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "%s() needs the attributes of an input's dataset, and %s has none; write "
                   "%s(src[\"name\"])",
-                  function, rf_describe(in, x), function);
+                  function, rf_describe(cx, x), function);
     rf_packed packed = {.stored = rf_bare_numbers(stored),
-                        .parts = rf_meanings_of_all(in, sources, true),
+                        .parts = rf_meanings_of_all(cx, sources, true),
                         .decodes_times = decodes_times,
-                        .has_valid_range = rf_to_flag(in, valid_range, true),
+                        .has_valid_range = rf_to_flag(cx, valid_range, true),
                         .advice =
-                            advice_for(in, function, rf_contents(in, x)->provenance, sources)};
-    rf_check_unpacked_alike(in, packed.parts, decodes_times);
+                            advice_for(cx, function, rf_contents(cx, x)->provenance, sources)};
+    rf_check_unpacked_alike(cx, packed.parts, decodes_times);
     return packed;
 }
 
-static rf_node *vector(rf_interpreter *in, rf_dtype dtype, const void *data, int count) {
-    return rf_graph_literal(in->g,
+static rf_node *vector(rf_context *cx, rf_dtype dtype, const void *data, int count) {
+    return rf_graph_literal(cx->g,
                             &(rf_array){.dtype = dtype, .ndim = 1, .dim = {count}, .data = data});
 }
 
 /* For each row, the number of its part. */
-static rf_node *part_numbers(rf_interpreter *in, const rf_packed *x) {
-    int64_t *ends = RF_NEW(in->arena, int64_t, x->parts.count), end = 0;
+static rf_node *part_numbers(rf_context *cx, const rf_packed *x) {
+    int64_t *ends = RF_NEW(cx->arena, int64_t, x->parts.count), end = 0;
     for (int i = 0; i < x->parts.count; i++) ends[i] = end += x->parts.at[i]->rows;
     rf_shape rows = rf_shape_of(x->stored->shape.rows, 1, x->stored->shape.dim);
-    return rf_graph_search(in->g, vector(in, RF_I64, ends, x->parts.count),
-                           rf_graph_iota(in->g, &rows, 0), rf_int(in, 0));
+    return rf_graph_search(cx->g, vector(cx, RF_I64, ends, x->parts.count),
+                           rf_graph_iota(cx->g, &rows, 0), rf_int(cx, 0));
 }
 
-rf_node *rf_by_part(rf_interpreter *in, const rf_packed *x, const rf_scalar *values) {
+rf_node *rf_by_part(rf_context *cx, const rf_packed *x, const rf_scalar *values) {
     int count = x->parts.count, other = 1;
     while (other < count && values[other].bits == values[0].bits) other++;
-    if (other >= count) return rf_graph_const(in->g, values[0]);
+    if (other >= count) return rf_graph_const(cx->g, values[0]);
     if (x->advice)
-        RF_REFUSE(in, "the attributes of %s, so %s",
-                  rf_between(in, x->parts.at[0], x->parts.at[other], "differ"), x->advice);
+        RF_REFUSE(cx, "the attributes of %s, so %s",
+                  rf_between(cx, x->parts.at[0], x->parts.at[other], "differ"), x->advice);
     size_t size = (size_t)rf_dtype_size(values[0].dtype);
-    char *table = rf_arena_alloc(in->arena, (size_t)count, size);
+    char *table = rf_arena_alloc(cx->arena, (size_t)count, size);
     for (int i = 0; i < count; i++) memcpy(table + (size_t)i * size, &values[i].bits, size);
     rf_node *by_row =
-        rf_graph_lookup(in->g, vector(in, values[0].dtype, table, count), part_numbers(in, x));
-    return rf_graph_spread(in->g, by_row, &x->stored->shape);
+        rf_graph_lookup(cx->g, vector(cx, values[0].dtype, table, count), part_numbers(cx, x));
+    return rf_graph_spread(cx->g, by_row, &x->stored->shape);
 }
 
 static rf_scalar real(double value) { return (rf_scalar){.dtype = RF_F64, .f64 = value}; }
@@ -75,27 +75,27 @@ static rf_scalar flag(bool value) {
 }
 
 /* NULL stands for false. */
-static rf_node *either(rf_interpreter *in, rf_node *a, rf_node *b) {
-    return a && b ? rf_binary(in, RF_OP_OR, a, b) : a ? a : b;
+static rf_node *either(rf_context *cx, rf_node *a, rf_node *b) {
+    return a && b ? rf_binary(cx, RF_OP_OR, a, b) : a ? a : b;
 }
 
 /* Whether an element is among its part's markers. NULL if none can be. */
-static rf_node *is_marked(rf_interpreter *in, const rf_packed *x, const rf_scalars *markers) {
+static rf_node *is_marked(rf_context *cx, const rf_packed *x, const rf_scalars *markers) {
     int count = x->parts.count, most = 0;
     for (int i = 0; i < count; i++) most = RF_MAX(most, markers[i].count);
-    rf_spend(in, (int64_t)most * count * (int64_t)sizeof(rf_scalar));
-    rf_scalar *marker = RF_NEW(in->arena, rf_scalar, count);
-    rf_scalar *exists = RF_NEW(in->arena, rf_scalar, count);
+    rf_spend(cx, (int64_t)most * count * (int64_t)sizeof(rf_scalar));
+    rf_scalar *marker = RF_NEW(cx->arena, rf_scalar, count);
+    rf_scalar *exists = RF_NEW(cx->arena, rf_scalar, count);
     rf_node *missing = NULL;
     for (int k = 0; k < most; k++) {
         for (int i = 0; i < count; i++) {
             exists[i] = flag(k < markers[i].count);
             marker[i] = rf_scalar_cast(exists[i].b8 ? markers[i].at[k] : real(0), x->stored->dtype);
         }
-        rf_node *matches = rf_binary(in, RF_OP_EQ, x->stored, rf_by_part(in, x, marker));
-        rf_node *applies = rf_by_part(in, x, exists);
-        if (!rf_is_known(applies)) matches = rf_binary(in, RF_OP_AND, matches, applies);
-        missing = either(in, missing, matches);
+        rf_node *matches = rf_binary(cx, RF_OP_EQ, x->stored, rf_by_part(cx, x, marker));
+        rf_node *applies = rf_by_part(cx, x, exists);
+        if (!rf_is_const(applies)) matches = rf_binary(cx, RF_OP_AND, matches, applies);
+        missing = either(cx, missing, matches);
     }
     return missing;
 }
@@ -108,9 +108,9 @@ static rf_dtype dtype_in(const rf_packed *x, const rf_packing *packings, int par
 }
 
 /* Whether an element of a part that is read as `dtype` is past one limit. NULL if none can be. */
-static rf_node *is_past(rf_interpreter *in, const rf_packed *x, const rf_packing *packings,
+static rf_node *is_past(rf_context *cx, const rf_packed *x, const rf_packing *packings,
                         rf_dtype dtype, bool upper) {
-    rf_scalar *limits = RF_NEW(in->arena, rf_scalar, x->parts.count);
+    rf_scalar *limits = RF_NEW(cx->arena, rf_scalar, x->parts.count);
     bool has_limit = false;
     for (int i = 0; i < x->parts.count; i++) {
         rf_scalar own = upper ? packings[i].greatest : packings[i].least;
@@ -120,8 +120,8 @@ static rf_node *is_past(rf_interpreter *in, const rf_packed *x, const rf_packing
         has_limit |= applies;
     }
     if (!has_limit) return NULL;
-    rf_node *value = rf_cast(in, x->stored, dtype), *limit = rf_by_part(in, x, limits);
-    return rf_binary(in, RF_OP_LT, upper ? limit : value, upper ? value : limit);
+    rf_node *value = rf_cast(cx, x->stored, dtype), *limit = rf_by_part(cx, x, limits);
+    return rf_binary(cx, RF_OP_LT, upper ? limit : value, upper ? value : limit);
 }
 
 /* The dtype of the parts whose sign changes, or the stored one if there are none. */
@@ -131,79 +131,79 @@ static rf_dtype other_dtype(const rf_packed *x, const rf_packing *packings) {
     return x->stored->dtype;
 }
 
-static rf_node *is_invalid(rf_interpreter *in, const rf_packed *x, const rf_packing *packings) {
+static rf_node *is_invalid(rf_context *cx, const rf_packed *x, const rf_packing *packings) {
     rf_dtype dtypes[] = {x->stored->dtype, other_dtype(x, packings)};
     rf_node *invalid = NULL;
     for (int k = 0; k < (dtypes[0] == dtypes[1] ? 1 : 2); k++)
         for (int upper = 0; upper < 2; upper++)
-            invalid = either(in, invalid, is_past(in, x, packings, dtypes[k], upper));
+            invalid = either(cx, invalid, is_past(cx, x, packings, dtypes[k], upper));
     return invalid;
 }
 
 /* Whether an element is missing though no attribute names its value. NULL if none can be.
  * Release 0.1 did not ask, so a run that it began keeps its graph if there is no such element. */
-static rf_node *is_missing_unmarked(rf_interpreter *in, const rf_packed *x,
-                                    const rf_packing *packings, rf_node *marked) {
-    rf_scalars *defaults = RF_NEW(in->arena, rf_scalars, x->parts.count);
+static rf_node *is_missing_unmarked(rf_context *cx, const rf_packed *x, const rf_packing *packings,
+                                    rf_node *marked) {
+    rf_scalars *defaults = RF_NEW(cx->arena, rf_scalars, x->parts.count);
     for (int i = 0; i < x->parts.count; i++) defaults[i] = packings[i].default_fill;
-    rf_node *missing = is_marked(in, x, defaults);
-    if (x->has_valid_range) missing = either(in, missing, is_invalid(in, x, packings));
+    rf_node *missing = is_marked(cx, x, defaults);
+    if (x->has_valid_range) missing = either(cx, missing, is_invalid(cx, x, packings));
     if (x->decodes_times && x->stored->dtype == RF_I64) /* xarray writes NaT as NumPy holds it */
-        missing = either(in, missing, rf_with(in, RF_OP_EQ, x->stored, INT64_MIN));
-    if (!missing || !in->host->compute_aside) return missing;
+        missing = either(cx, missing, rf_with(cx, RF_OP_EQ, x->stored, INT64_MIN));
+    if (!missing || !cx->host->compute_aside) return missing;
     rf_node *more =
-        marked ? rf_binary(in, RF_OP_AND, missing, rf_unary(in, RF_OP_NOT, marked)) : missing;
-    rf_node *count = more->shape.ndim ? rf_graph_count(in->g, more) : rf_cast(in, more, RF_I64);
+        marked ? rf_binary(cx, RF_OP_AND, missing, rf_unary(cx, RF_OP_NOT, marked)) : missing;
+    rf_node *count = more->shape.ndim ? rf_graph_count(cx->g, more) : rf_cast(cx, more, RF_I64);
     rf_scalar found;
-    RF_ASK(in, in->g->at, compute_aside, count, &found);
+    RF_ASK(cx, cx->g->at, compute_aside, count, &found);
     return found.i64 ? missing : NULL;
 }
 
-static rf_node *with_true_sign(rf_interpreter *in, const rf_packed *x, const rf_packing *packings) {
-    rf_node *as_stored = rf_cast(in, x->stored, RF_F64);
+static rf_node *with_true_sign(rf_context *cx, const rf_packed *x, const rf_packing *packings) {
+    rf_node *as_stored = rf_cast(cx, x->stored, RF_F64);
     rf_dtype other = other_dtype(x, packings);
     if (other == x->stored->dtype) return as_stored;
-    rf_scalar *changes = RF_NEW(in->arena, rf_scalar, x->parts.count);
+    rf_scalar *changes = RF_NEW(cx->arena, rf_scalar, x->parts.count);
     for (int i = 0; i < x->parts.count; i++) changes[i] = flag(dtype_in(x, packings, i) == other);
-    return rf_choose(in, rf_by_part(in, x, changes),
-                     rf_cast(in, rf_cast(in, x->stored, other), RF_F64), as_stored);
+    return rf_choose(cx, rf_by_part(cx, x, changes),
+                     rf_cast(cx, rf_cast(cx, x->stored, other), RF_F64), as_stored);
 }
 
 /* x op operand, unless that is the constant that changes nothing. */
-static rf_node *unless_neutral(rf_interpreter *in, rf_op op, rf_node *x, rf_node *operand,
+static rf_node *unless_neutral(rf_context *cx, rf_op op, rf_node *x, rf_node *operand,
                                double neutral) {
-    return operand == rf_float_as(in, neutral, RF_F64) ? x : rf_binary(in, op, x, operand);
+    return operand == rf_float_as(cx, neutral, RF_F64) ? x : rf_binary(cx, op, x, operand);
 }
 
-rf_node *rf_unpacked(rf_interpreter *in, const rf_packed *x) {
+rf_node *rf_unpacked(rf_context *cx, const rf_packed *x) {
     int count = x->parts.count;
-    rf_packing *packings = RF_NEW(in->arena, rf_packing, count);
-    rf_scalars *markers = RF_NEW(in->arena, rf_scalars, count);
-    rf_scalar *scales = RF_NEW(in->arena, rf_scalar, count);
-    rf_scalar *offsets = RF_NEW(in->arena, rf_scalar, count);
+    rf_packing *packings = RF_NEW(cx->arena, rf_packing, count);
+    rf_scalars *markers = RF_NEW(cx->arena, rf_scalars, count);
+    rf_scalar *scales = RF_NEW(cx->arena, rf_scalar, count);
+    rf_scalar *offsets = RF_NEW(cx->arena, rf_scalar, count);
     for (int i = 0; i < count; i++) {
-        packings[i] = rf_packing_of(in, x->parts.at[i]);
-        if (packings[i].fault) rf_raise(in->arena, RF_ERR_DATA, in->g->at, "%s", packings[i].fault);
+        packings[i] = rf_packing_of(cx, x->parts.at[i]);
+        if (packings[i].fault) rf_raise(cx->arena, RF_ERR_DATA, cx->g->at, "%s", packings[i].fault);
         markers[i] = packings[i].markers;
         scales[i] = real(packings[i].scale);
         offsets[i] = real(packings[i].offset);
     }
-    rf_node *value = with_true_sign(in, x, packings), *missing = is_marked(in, x, markers);
-    missing = either(in, missing, is_missing_unmarked(in, x, packings, missing));
-    value = unless_neutral(in, RF_OP_MUL, value, rf_by_part(in, x, scales), RF_NO_SCALE);
-    value = unless_neutral(in, RF_OP_ADD, value, rf_by_part(in, x, offsets), RF_NO_OFFSET);
-    return missing ? rf_choose(in, missing, rf_float_as(in, NAN, RF_F64), value) : value;
+    rf_node *value = with_true_sign(cx, x, packings), *missing = is_marked(cx, x, markers);
+    missing = either(cx, missing, is_missing_unmarked(cx, x, packings, missing));
+    value = unless_neutral(cx, RF_OP_MUL, value, rf_by_part(cx, x, scales), RF_NO_SCALE);
+    value = unless_neutral(cx, RF_OP_ADD, value, rf_by_part(cx, x, offsets), RF_NO_OFFSET);
+    return missing ? rf_choose(cx, missing, rf_float_as(cx, NAN, RF_F64), value) : value;
 }
 
-static rf_object *call_unpack(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_unpack(rf_context *cx, const rf_call *call) {
     enum { DATASET, DTYPE, VALID_RANGE };
-    rf_dtype dtype = rf_to_dtype(in, call->arg[DTYPE], RF_F64);
+    rf_dtype dtype = rf_to_dtype(cx, call->arg[DTYPE], RF_F64);
     if (!rf_dtype_is_float(dtype))
-        RF_REFUSE(in, "unpack() marks what is missing with NaN, so dtype must be a float, not %s",
+        RF_REFUSE(cx, "unpack() marks what is missing with NaN, so dtype must be a float, not %s",
                   rf_dtype_name(dtype));
     rf_packed packed =
-        rf_to_packed(in, call->name, call->arg[DATASET], call->arg[VALID_RANGE], false);
-    return rf_new_array(in, rf_cast(in, rf_unpacked(in, &packed), dtype));
+        rf_to_packed(cx, call->name, call->arg[DATASET], call->arg[VALID_RANGE], false);
+    return rf_new_array(cx, rf_cast(cx, rf_unpacked(cx, &packed), dtype));
 }
 
 const rf_function rf_packing_functions[] = {

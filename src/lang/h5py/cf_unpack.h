@@ -15,10 +15,10 @@ typedef struct {
 
 /* From an array of an input's stored numbers, and the argument `valid_range`. Raises if its parts
  * differ in a way that the function does not undo. */
-rf_packed rf_to_packed(rf_interpreter *in, const char *function, rf_object *x,
-                       rf_object *valid_range, bool decodes_times);
+rf_packed rf_to_packed(rf_context *cx, const char *function, rf_object *x, rf_object *valid_range,
+                       bool decodes_times);
 /* float64, with NaN for what is missing. */
-rf_node *rf_unpacked(rf_interpreter *in, const rf_packed *x);
+rf_node *rf_unpacked(rf_context *cx, const rf_packed *x);
 /* For each element, its part's value: a scalar if they all agree. */
-rf_node *rf_by_part(rf_interpreter *in, const rf_packed *x, const rf_scalar *values);
+rf_node *rf_by_part(rf_context *cx, const rf_packed *x, const rf_scalar *values);
 #endif

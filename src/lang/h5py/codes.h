@@ -19,7 +19,7 @@ typedef struct {
 } rf_coding;
 
 /* Of a dataset of integers, or of such a field if that is not NULL. */
-rf_coding rf_coding_of(rf_interpreter *in, const rf_place *dataset, const char *field);
+rf_coding rf_coding_of(rf_context *cx, const rf_file_object *dataset, const char *field);
 /* Whether a dataset is where anndata or pandas keeps the categories of a column. */
-bool rf_is_categories(rf_interpreter *in, const rf_place *dataset);
+bool rf_is_categories(rf_context *cx, const rf_file_object *dataset);
 #endif

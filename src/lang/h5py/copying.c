@@ -9,13 +9,12 @@ static bool is_chosen_by_job(const rf_storage *storage) {
            storage->sets_checksum;
 }
 
-void rf_consider_copy(rf_interpreter *in, rf_dataset_copy *copy, const rf_storage *storage,
-                      int file) {
+void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *storage, int file) {
     const rf_entry *entry = &copy->input->entry;
-    const rf_effects *effects = &in->g->effects;
-    RF_ASK(in, copy->input->at, storage, entry, copy->input->name, &copy->like);
+    const rf_effects *effects = &cx->g->effects;
+    RF_ASK(cx, copy->input->at, storage, entry, copy->input->name, &copy->like);
     const rf_input_storage *like = copy->like;
-    bool is_single = rf_files_of(in, copy->input).count == 1, is_cut = false, is_padded = false;
+    bool is_single = rf_files_of(cx, copy->input).count == 1, is_cut = false, is_padded = false;
     for (int axis = 0; axis < like->ndim; axis++) {
         is_cut |= entry->dim[axis] < like->dim[axis];
         is_padded |= entry->dim[axis] > like->dim[axis];
@@ -39,17 +38,18 @@ bool rf_copy_needs_no_pass(const rf_dataset_copy *copy) {
 }
 
 /* Passes see long doubles as float64. */
-static void list_parts(rf_interpreter *in, const rf_place *input, rf_output_dataset *output) {
-    rf_file_list files = rf_files_of(in, input);
+static void list_parts(rf_context *cx, const rf_file_object *input, rf_output_dataset *output) {
+    rf_file_list files = rf_files_of(cx, input);
     for (int i = 0; i < (input->entry.is_static ? 1 : files.count); i++) {
         const rf_entry *entry =
-            &rf_input_member(in, &(rf_place){.input = files.inputs[i]}, input->name)->place->entry;
+            &rf_input_member(cx, &(rf_file_object){.input = files.inputs[i]}, input->name)
+                 ->place->entry;
         if (entry->is_padded) { /* with rows that no file has */
             output->parts.count = 0;
             return;
         }
         if (entry->type)
-            RF_PUSH(in->arena, output->parts, (rf_origin_part){entry->file, entry->dim[0]});
+            RF_PUSH(cx->arena, output->parts, (rf_origin_part){entry->file, entry->dim[0]});
     }
 }
 
@@ -82,15 +82,14 @@ static int64_t chunk_rows(const rf_graph *g, const rf_output_dataset *output) {
     return RF_MIN(chunk[0], RF_MAX(room_for_band(g) / row_bytes(output), 1));
 }
 
-void rf_inherit_storage(rf_interpreter *in, const rf_dataset_copy *copy,
-                        rf_output_dataset *output) {
+void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_dataset *output) {
     const rf_input_storage *like = copy->like;
     const rf_entry *entry = &copy->input->entry;
     rf_storage *storage = &output->storage;
     bool same_axes = like->ndim == output->node->shape.ndim;
     output->is_whole = copy->is_all_of_one_file;
-    if (like->is_rounded && copy->is_whole && same_axes) list_parts(in, copy->input, output);
-    if (in->g->effects.stores_plainly) return;
+    if (like->is_rounded && copy->is_whole && same_axes) list_parts(cx, copy->input, output);
+    if (cx->g->effects.stores_plainly) return;
     storage->like = like;
     storage->is_exact = copy->is_exact;
     storage->leaves_gaps = like->has_gaps || entry->dim[0] > like->dim[0];
@@ -99,19 +98,19 @@ void rf_inherit_storage(rf_interpreter *in, const rf_dataset_copy *copy,
     storage->chunked = true;
     if (storage->chunk[0] || !same_axes) return;
     memcpy(storage->chunk, like->chunk, sizeof storage->chunk);
-    if (!copy->is_exact) storage->chunk[0] = chunk_rows(in->g, output);
+    if (!copy->is_exact) storage->chunk[0] = chunk_rows(cx->g, output);
 }
 
-const rf_type *rf_without_bit_fields(rf_interpreter *in, const rf_type *type) {
-    rf_member *members = type->members ? RF_NEW(in->arena, rf_member, type->member_count) : NULL;
+const rf_type *rf_without_bit_fields(rf_context *cx, const rf_type *type) {
+    rf_member *members = type->members ? RF_NEW(cx->arena, rf_member, type->member_count) : NULL;
     bool changes = type->is_bit_field;
     for (int i = 0; members && i < type->member_count; i++) {
         members[i] =
-            (rf_member){type->members[i].name, rf_without_bit_fields(in, type->members[i].type)};
+            (rf_member){type->members[i].name, rf_without_bit_fields(cx, type->members[i].type)};
         changes |= members[i].type != type->members[i].type;
     }
     if (!changes) return type;
-    rf_type *usual = rf_arena_copy(in->arena, type, sizeof *type);
+    rf_type *usual = rf_arena_copy(cx->arena, type, sizeof *type);
     usual->members = members;
     usual->is_bit_field = false;
     usual->stored = NULL;

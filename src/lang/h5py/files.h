@@ -6,10 +6,10 @@
 #include "lang/object/protocol.h"
 
 /* group[name] */
-rf_object *rf_group_get(rf_interpreter *in, const rf_object *group, rf_object *name);
+rf_object *rf_group_get(rf_context *cx, const rf_object *group, rf_object *name);
 /* Whatever an input has at an absolute name: a GROUP, or else a DATASET, whose entry tells whether
  * it really is one. */
-rf_object *rf_input_member(rf_interpreter *in, const rf_place *near, const char *name);
+rf_object *rf_input_member(rf_context *cx, const rf_file_object *near, const char *name);
 
 static inline bool rf_is_broken_link(const rf_entry *entry) {
     return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->unjoinable;
@@ -22,9 +22,9 @@ static inline const rf_entry *rf_readable_entry(const rf_object *x) {
 
 /* A DATASET's elements, as an ARRAY or a COMPOSITE; any other object as it is. Only this needs the
  * dataset to be readable, so the attributes of any can be read. */
-rf_object *rf_contents(rf_interpreter *in, rf_object *x);
+rf_object *rf_contents(rf_context *cx, rf_object *x);
 /* One leaf (base/type.h) of an input dataset, or its stand-in (mixing.h). */
-rf_node *rf_read_leaf(rf_interpreter *in, const rf_place *dataset, int leaf);
+rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf);
 
 /* Of a GROUP or a DATASET. */
 const rf_protocol *rf_member_protocol(const rf_object *x);

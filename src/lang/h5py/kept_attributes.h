@@ -6,8 +6,8 @@
 /* For an output's dataset that holds `value`. A copy has the attributes of its first file, so this
  * raises if they do not fit the others. Numbers that were reshaped or joined get the CF attributes
  * on which their sources agree. */
-void rf_keep_attributes(rf_interpreter *in, rf_place *output, rf_object *value);
+void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value);
 /* What to write for a member of a group that is copied: the member itself, or the first file's if
  * it is a table of categories that all the files share. */
-rf_object *rf_member_to_copy(rf_interpreter *in, rf_object *member);
+rf_object *rf_member_to_copy(rf_context *cx, rf_object *member);
 #endif

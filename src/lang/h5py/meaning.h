@@ -44,15 +44,15 @@ typedef RF_LIST(const rf_meaning *) rf_meanings;
 
 /* Whether the leaf's numbers are sure to stand for the same in all its files. This asks a few
  * questions of all the files together, and none of each. */
-bool rf_files_alike(rf_interpreter *in, rf_source source);
+bool rf_files_alike(rf_context *cx, rf_source_state source);
 /* One for each file that has the dataset, or one for them all if they are alike. */
-rf_meanings rf_meanings_of(rf_interpreter *in, rf_source source, bool with_format);
+rf_meanings rf_meanings_of(rf_context *cx, rf_source_state source, bool with_format);
 /* Those of each source, one after another. */
-rf_meanings rf_meanings_of_all(rf_interpreter *in, rf_sources sources, bool with_format);
+rf_meanings rf_meanings_of_all(rf_context *cx, rf_sources sources, bool with_format);
 
 /* The same pointer for all the places that name one leaf of one input. */
-const void *rf_source_identity(rf_interpreter *in, rf_source source);
-const rf_type *rf_source_type(rf_interpreter *in, rf_source source);
+const void *rf_source_identity(rf_context *cx, rf_source_state source);
+const rf_type *rf_source_type(rf_context *cx, rf_source_state source);
 /* Whether there are any, and none is a field. */
 bool rf_are_datasets(rf_sources sources);
 #endif

@@ -2,28 +2,27 @@
 
 #define BARE_NUMBERS "d.astype(d.dtype) for the bare numbers"
 
-const char *rf_between(rf_interpreter *in, const rf_meaning *a, const rf_meaning *b,
-                       const char *verb) {
+const char *rf_between(rf_context *cx, const rf_meaning *a, const rf_meaning *b, const char *verb) {
     if (!strcmp(a->name, b->name))
-        return rf_arena_printf(in->arena, "%s %s between %s and %s", a->name, verb, a->file,
+        return rf_arena_printf(cx->arena, "%s %s between %s and %s", a->name, verb, a->file,
                                b->file);
-    return rf_arena_printf(in->arena, "%s in %s and of %s in %s %s", a->name, a->file, b->name,
+    return rf_arena_printf(cx->arena, "%s in %s and of %s in %s %s", a->name, a->file, b->name,
                            b->file, verb);
 }
 
-static const char *coding_complaint(rf_interpreter *in, const rf_difference *d) {
+static const char *coding_complaint(rf_context *cx, const rf_difference *d) {
     const rf_meaning *coded = d->a->coding->kind == RF_NOT_CODED ? d->b : d->a;
     const rf_coding *coding = coded->coding;
     const char *example =
         coding->decoded
-            ? rf_arena_printf(in->arena, "concatenate([%s for f in src.files])", coding->decoded)
+            ? rf_arena_printf(cx->arena, "concatenate([%s for f in src.files])", coding->decoded)
             : NULL;
     if (coding->kind == RF_CODES)
-        return rf_arena_printf(in->arena,
+        return rf_arena_printf(cx->arena,
                                "the categories (%s) of %s, so their codes cannot be mixed; look "
                                "up each file's own, as in %s",
-                               coding->table, rf_between(in, d->a, d->b, "differ"), example);
-    return rf_arena_printf(in->arena,
+                               coding->table, rf_between(cx, d->a, d->b, "differ"), example);
+    return rf_arena_printf(cx->arena,
                            "%s holds positions within its own file, so those of %s and %s cannot "
                            "be mixed; work on each of src.files and join the results%s%s",
                            coded->name, d->a->file, d->b->file,
@@ -41,10 +40,10 @@ static const char *advice_on(rf_aspect aspect, const rf_difference *d) {
     return "convert each of src.files and join the results";
 }
 
-static const char *complaint(rf_interpreter *in, rf_aspect aspect, const rf_difference *d) {
-    if (aspect == RF_CODING) return coding_complaint(in, d);
-    return rf_arena_printf(in->arena, "the %s of %s, so %s; %s, or write " BARE_NUMBERS,
-                           rf_attribute_name(d->attribute), rf_between(in, d->a, d->b, "differs"),
+static const char *check_message(rf_context *cx, rf_aspect aspect, const rf_difference *d) {
+    if (aspect == RF_CODING) return coding_complaint(cx, d);
+    return rf_arena_printf(cx->arena, "the %s of %s, so %s; %s, or write " BARE_NUMBERS,
+                           rf_attribute_name(d->attribute), rf_between(cx, d->a, d->b, "differs"),
                            d->agreement == RF_NUMBERS_DIFFER
                                ? "their numbers cannot be mixed"
                                : "a copy of its numbers would be mislabelled",
@@ -53,49 +52,49 @@ static const char *complaint(rf_interpreter *in, rf_aspect aspect, const rf_diff
 
 /* NULL if no aspect from `first` on has a difference that grave. Packing comes last, since its
  * advice would not help with the others. */
-static const char *find_complaint(rf_interpreter *in, rf_meanings parts, rf_aspect first,
+static const char *find_complaint(rf_context *cx, rf_meanings parts, rf_aspect first,
                                   rf_agreement least) {
     for (int aspect = RF_ASPECT_COUNT - 1; aspect >= (int)first; aspect--) {
-        rf_difference d = rf_find_difference(in, parts, aspect, least == RF_ATTRIBUTES_DIFFER);
-        if (d.agreement >= least) return complaint(in, aspect, &d);
+        rf_difference d = rf_find_difference(cx, parts, aspect, least == RF_ATTRIBUTES_DIFFER);
+        if (d.agreement >= least) return check_message(cx, aspect, &d);
     }
     return NULL;
 }
 
-static void raise_any(rf_interpreter *in, const char *message) {
-    if (message) rf_raise(in->arena, RF_ERR_DATA, in->g->at, "%s", message);
+static void raise_any(rf_context *cx, const char *message) {
+    if (message) rf_raise(cx->arena, RF_ERR_DATA, cx->g->at, "%s", message);
 }
 
 /* The host has compared those of files that are opened together. */
-static void check_enums(rf_interpreter *in, const rf_meaning *a, const rf_meaning *b) {
+static void check_enums(rf_context *cx, const rf_meaning *a, const rf_meaning *b) {
     const rf_type *ours = a->type, *theirs = b->type;
     if (ours == theirs || !ours->stored || !theirs->stored || ours->dtype != theirs->dtype ||
         ours->kind != RF_TYPE_NUMBER || !rf_dtype_is_integer(ours->dtype))
         return;
     bool agree;
-    RF_ASK(in, in->g->at, enums_agree, ours, theirs, &agree);
+    RF_ASK(cx, cx->g->at, enums_agree, ours, theirs, &agree);
     if (!agree)
-        rf_raise(in->arena, RF_ERR_DATA, in->g->at,
+        rf_raise(cx->arena, RF_ERR_DATA, cx->g->at,
                  "the enum names of %s, so their numbers cannot be mixed; convert each part, or "
                  "write " BARE_NUMBERS,
-                 rf_between(in, a, b, "differ"));
+                 rf_between(cx, a, b, "differ"));
 }
 
-void rf_check_stored_alike(rf_interpreter *in, rf_meanings parts) {
+void rf_check_stored_alike(rf_context *cx, rf_meanings parts) {
     for (int i = 1; i < parts.count; i++) {
-        check_enums(in, parts.at[0], parts.at[i]);
-        if (i > 1) check_enums(in, parts.at[i - 1], parts.at[i]);
+        check_enums(cx, parts.at[0], parts.at[i]);
+        if (i > 1) check_enums(cx, parts.at[i - 1], parts.at[i]);
     }
-    raise_any(in, find_complaint(in, parts, RF_SCALING, RF_NUMBERS_DIFFER));
+    raise_any(cx, find_complaint(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER));
 }
 
-void rf_check_unpacked_alike(rf_interpreter *in, rf_meanings parts, bool decodes_times) {
-    raise_any(in,
-              find_complaint(in, parts, decodes_times ? RF_FLAGS : RF_UNITS, RF_NUMBERS_DIFFER));
+void rf_check_unpacked_alike(rf_context *cx, rf_meanings parts, bool decodes_times) {
+    raise_any(cx,
+              find_complaint(cx, parts, decodes_times ? RF_FLAGS : RF_UNITS, RF_NUMBERS_DIFFER));
 }
 
-void rf_check_copy_alike(rf_interpreter *in, rf_meanings parts) {
-    raise_any(in, find_complaint(in, parts, RF_SCALING, RF_ATTRIBUTES_DIFFER));
+void rf_check_copy_alike(rf_context *cx, rf_meanings parts) {
+    raise_any(cx, find_complaint(cx, parts, RF_SCALING, RF_ATTRIBUTES_DIFFER));
 }
 
 typedef struct {
@@ -103,25 +102,25 @@ typedef struct {
     rf_node *bare;
 } stand_in;
 
-rf_node *rf_guarded(rf_interpreter *in, rf_source source, rf_node *leaf) {
-    if (rf_files_alike(in, source)) return leaf;
-    rf_meanings parts = rf_meanings_of(in, source, false);
+rf_node *rf_guarded(rf_context *cx, rf_source_state source, rf_node *leaf) {
+    if (rf_files_alike(cx, source)) return leaf;
+    rf_meanings parts = rf_meanings_of(cx, source, false);
     if (leaf->kind != RF_NODE_SOURCE) {
         for (rf_aspect aspect = 0; aspect < RF_CODING; aspect++) {
-            rf_difference d = rf_find_difference(in, parts, aspect, false);
+            rf_difference d = rf_find_difference(cx, parts, aspect, false);
             if (d.agreement == RF_NUMBERS_DIFFER)
-                rf_raise(in->arena, RF_ERR_DATA, in->g->at,
+                rf_raise(cx->arena, RF_ERR_DATA, cx->g->at,
                          "the %s of %s, so pick one file, as in src.files[0]",
-                         rf_attribute_name(d.attribute), rf_between(in, d.a, d.b, "differs"));
+                         rf_attribute_name(d.attribute), rf_between(cx, d.a, d.b, "differs"));
         }
         return leaf;
     }
-    void **slot = rf_map_slot(in->arena, &in->guarded, &leaf->id, sizeof leaf->id);
+    void **slot = rf_map_slot(cx->arena, &cx->guarded, &leaf->id, sizeof leaf->id);
     if (*slot) return *slot;
     stand_in draft = {*leaf->dataset, leaf};
-    draft.info.refusal = find_complaint(in, parts, RF_SCALING, RF_NUMBERS_DIFFER);
+    draft.info.refusal = find_complaint(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER);
     if (!draft.info.refusal) return *slot = leaf;
-    return *slot = rf_graph_source(in->g, rf_arena_copy(in->arena, &draft, sizeof draft));
+    return *slot = rf_graph_source(cx->g, rf_arena_copy(cx->arena, &draft, sizeof draft));
 }
 
 rf_node *rf_bare_numbers(rf_node *x) {

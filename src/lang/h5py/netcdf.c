@@ -14,8 +14,8 @@ typedef struct {
     int files, left;
 } format_search;
 
-static format_search new_search(rf_interpreter *in, void *input, int files) {
-    return (format_search){input, RF_NEW(in->arena, bool, files), files, files};
+static format_search new_search(rf_context *cx, void *input, int files) {
+    return (format_search){input, RF_NEW(cx->arena, bool, files), files, files};
 }
 
 static void note_found(format_search *s, int file) {
@@ -23,85 +23,85 @@ static void note_found(format_search *s, int file) {
     s->found[file] = true;
 }
 
-static void try_mark(rf_interpreter *in, format_search *s, const char *object, const char *mark) {
-    if (!s->left || !rf_has_attribute(in, s->input, object, mark)) return;
-    const uint64_t *digests = rf_digests(in, s->input, object, mark);
+static void try_mark(rf_context *cx, format_search *s, const char *object, const char *mark) {
+    if (!s->left || !rf_has_attribute(cx, s->input, object, mark)) return;
+    const uint64_t *digests = rf_digests(cx, s->input, object, mark);
     for (int file = 0; file < s->files; file++)
         if (digests[file] > RF_NO_ATTRIBUTE) note_found(s, file);
 }
 
 /* For each file, whether the group has a netCDF dimension. */
-static const bool *has_dimensions(rf_interpreter *in, void *input, int files, const char *group) {
-    void **slot = rf_input_slot(in, input, group, DIMENSIONS_SLOT);
+static const bool *has_dimensions(rf_context *cx, void *input, int files, const char *group) {
+    void **slot = rf_input_slot(cx, input, group, DIMENSIONS_SLOT);
     if (*slot) return *slot;
-    format_search s = new_search(in, input, files);
-    rf_place place = {.input = input, .name = group};
-    rf_names members = rf_names_in(in, &place, false);
+    format_search s = new_search(cx, input, files);
+    rf_file_object place = {.input = input, .name = group};
+    rf_names members = rf_names_in(cx, &place, false);
     for (int i = 0; s.left && i < RF_MIN(members.count, MOST_MEMBERS_TRIED); i++) {
-        const char *name = rf_absolute_name(in, &place, members.at[i]);
-        if (rf_entry_at(in, input, name).kind == RF_ENTRY_DATASET)
-            try_mark(in, &s, name, "_Netcdf4Dimid");
+        const char *name = rf_absolute_name(cx, &place, members.at[i]);
+        if (rf_entry_at(cx, input, name).kind == RF_ENTRY_DATASET)
+            try_mark(cx, &s, name, "_Netcdf4Dimid");
     }
     return *slot = s.found;
 }
 
 /* Before version 4.4.1 netCDF marked only its dimensions, which are in the variable's group or in
  * one above it. */
-const bool *rf_netcdf_files(rf_interpreter *in, const rf_place *dataset) {
-    format_search s = new_search(in, dataset->input, rf_files_of(in, dataset).count);
+const bool *rf_netcdf_files(rf_context *cx, const rf_file_object *dataset) {
+    format_search s = new_search(cx, dataset->input, rf_files_of(cx, dataset).count);
     const char *name = dataset->name;
-    try_mark(in, &s, "/", "_NCProperties");
-    try_mark(in, &s, "/", "_nc3_strict");
-    try_mark(in, &s, "/", RF_NETCDF_MARK);
-    try_mark(in, &s, name, "_Netcdf4Dimid");
-    try_mark(in, &s, name, "_Netcdf4Coordinates");
-    bool could_be_variable = !dataset->entry.ndim || rf_has_attribute(in, s.input, name, "CLASS") ||
-                             rf_has_attribute(in, s.input, name, "DIMENSION_LIST");
+    try_mark(cx, &s, "/", "_NCProperties");
+    try_mark(cx, &s, "/", "_nc3_strict");
+    try_mark(cx, &s, "/", RF_NETCDF_MARK);
+    try_mark(cx, &s, name, "_Netcdf4Dimid");
+    try_mark(cx, &s, name, "_Netcdf4Coordinates");
+    bool could_be_variable = !dataset->entry.ndim || rf_has_attribute(cx, s.input, name, "CLASS") ||
+                             rf_has_attribute(cx, s.input, name, "DIMENSION_LIST");
     while (s.left && could_be_variable && name[1]) {
-        name = rf_parent_name(in, name);
-        const bool *found = has_dimensions(in, s.input, s.files, name);
+        name = rf_parent_name(cx, name);
+        const bool *found = has_dimensions(cx, s.input, s.files, name);
         for (int file = 0; file < s.files; file++)
             if (found[file]) note_found(&s, file);
     }
     return s.found;
 }
 
-bool rf_may_hold_default_fill(rf_interpreter *in, const rf_place *dataset) {
+bool rf_may_hold_default_fill(rf_context *cx, const rf_file_object *dataset) {
     const rf_type *type = dataset->entry.type;
     if (type->kind != RF_TYPE_NUMBER || !rf_default_fill(type->dtype, &(rf_scalar){0}) ||
-        rf_has_attribute(in, dataset->input, dataset->name, "_FillValue"))
+        rf_has_attribute(cx, dataset->input, dataset->name, "_FillValue"))
         return false;
-    return memchr(rf_netcdf_files(in, dataset), true, (size_t)rf_files_of(in, dataset).count);
+    return memchr(rf_netcdf_files(cx, dataset), true, (size_t)rf_files_of(cx, dataset).count);
 }
 
 /* From the names of a group's bounds to those of their coordinates. */
-static const rf_map *bounds_in(rf_interpreter *in, void *file, const char *group) {
+static const rf_map *bounds_in(rf_context *cx, void *file, const char *group) {
     static const char *const roles[] = {"bounds", "climatology"};
-    void **slot = rf_input_slot(in, file, group, BOUNDS_SLOT);
+    void **slot = rf_input_slot(cx, file, group, BOUNDS_SLOT);
     if (*slot) return *slot;
-    rf_map *coordinates = RF_NEW(in->arena, rf_map, 1);
-    rf_place place = {.input = file, .name = group};
-    rf_names members = rf_names_in(in, &place, false);
+    rf_map *coordinates = RF_NEW(cx->arena, rf_map, 1);
+    rf_file_object place = {.input = file, .name = group};
+    rf_names members = rf_names_in(cx, &place, false);
     for (int i = 0; i < members.count; i++) {
-        const char *name = rf_absolute_name(in, &place, members.at[i]);
-        if (!rf_entry_at(in, file, name).type || !rf_has_attribute(in, file, name, "units"))
+        const char *name = rf_absolute_name(cx, &place, members.at[i]);
+        if (!rf_entry_at(cx, file, name).type || !rf_has_attribute(cx, file, name, "units"))
             continue;
         for (size_t k = 0; k < sizeof roles / sizeof *roles; k++) {
-            const char *bounds = rf_text_attribute(in, file, name, roles[k]);
+            const char *bounds = rf_text_attribute(cx, file, name, roles[k]);
             if (!*bounds) continue;
-            bounds = rf_absolute_name(in, &place, bounds);
-            *rf_map_slot(in->arena, coordinates, bounds, strlen(bounds)) = (void *)name;
+            bounds = rf_absolute_name(cx, &place, bounds);
+            *rf_map_slot(cx->arena, coordinates, bounds, strlen(bounds)) = (void *)name;
         }
     }
     return *slot = coordinates;
 }
 
-const char *rf_coordinate_of_bounds(rf_interpreter *in, const rf_place *dataset) {
+const char *rf_coordinate_of_bounds(rf_context *cx, const rf_file_object *dataset) {
     const rf_entry *entry = &dataset->entry;
     if (!entry->ndim || (entry->ndim > 1 && entry->dim[entry->ndim - 1] != 2)) return NULL;
-    void *file = rf_first_file(in, dataset);
-    if (entry->ndim == 1 && rf_entry_at(in, file, dataset->name).dim[0] != 2) return NULL;
-    return rf_map_find(bounds_in(in, file, rf_parent_name(in, dataset->name)), dataset->name,
+    void *file = rf_first_file(cx, dataset);
+    if (entry->ndim == 1 && rf_entry_at(cx, file, dataset->name).dim[0] != 2) return NULL;
+    return rf_map_find(bounds_in(cx, file, rf_parent_name(cx, dataset->name)), dataset->name,
                        strlen(dataset->name));
 }
 

@@ -8,11 +8,11 @@
 #define RF_NETCDF_MARK "riffle_netcdf"
 
 /* For each of the dataset's files, whether it is a netCDF file. */
-const bool *rf_netcdf_files(rf_interpreter *in, const rf_place *dataset);
+const bool *rf_netcdf_files(rf_context *cx, const rf_file_object *dataset);
 /* Whether it is a variable with no _FillValue, of a dtype that has a default. */
-bool rf_may_hold_default_fill(rf_interpreter *in, const rf_place *dataset);
+bool rf_may_hold_default_fill(rf_context *cx, const rf_file_object *dataset);
 /* The variable that names this one as its `bounds` or `climatology`, or NULL. */
-const char *rf_coordinate_of_bounds(rf_interpreter *in, const rf_place *dataset);
+const char *rf_coordinate_of_bounds(rf_context *cx, const rf_file_object *dataset);
 /* What netCDF puts where nothing was written. Returns false for a dtype in which that is not taken
  * for a missing value: bytes have too few values to spare one. */
 bool rf_default_fill(rf_dtype dtype, rf_scalar *fill);

@@ -6,9 +6,7 @@
 
 /* `filters` has compression, compression_opts, shuffle and fletcher32. With `replaces`, the first
  * was given, if only as None, and the compression and shuffle so far are dropped. */
-void rf_set_filters(rf_interpreter *in, rf_storage *storage, rf_object *const *filters,
-                    bool replaces);
+void rf_set_filters(rf_context *cx, rf_storage *storage, rf_object *const *filters, bool replaces);
 /* After the filters. It also checks that a dataset of this shape can have them. */
-void rf_set_chunks(rf_interpreter *in, rf_storage *storage, rf_object *chunks,
-                   const rf_shape *shape);
+void rf_set_chunks(rf_context *cx, rf_storage *storage, rf_object *chunks, const rf_shape *shape);
 #endif

@@ -17,27 +17,29 @@
 
 #include <inttypes.h>
 
-static rf_object *call_create(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_create(rf_context *cx, const rf_call *call) {
     enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM };
-    rf_effects *effects = &in->g->effects;
-    int64_t shards = call->arg[SHARDS] ? rf_to_settled_integer(in, call->arg[SHARDS], "shards") : 1;
+    rf_effects *effects = &cx->g->effects;
+    int64_t shards =
+        call->arg[SHARDS] ? rf_to_computed_integer(cx, call->arg[SHARDS], "shards") : 1;
     if (shards < 1 || shards > RF_MOST_SHARDS)
-        RF_REFUSE(in, "shards must be from 1 to %d, not %" PRId64, RF_MOST_SHARDS, shards);
+        RF_REFUSE(cx, "shards must be from 1 to %d, not %" PRId64, RF_MOST_SHARDS, shards);
     rf_output_file file = {
-        .path = rf_to_name(in, call->arg[PATH], "a path"), .at = in->g->at, .shards = (int)shards};
-    rf_spend(in, effects->files.count);
+        .path = rf_to_name(cx, call->arg[PATH], "a path"), .at = cx->g->at, .shards = (int)shards};
+    rf_spend(cx, effects->files.count);
     for (int i = 0; i < effects->files.count; i++)
         if (!strcmp(effects->files.at[i].path, file.path))
-            RF_REFUSE(in, "%s is already created on line %d; use that one", file.path,
+            RF_REFUSE(cx, "%s is already created on line %d; use that one", file.path,
                       effects->files.at[i].at.line_no);
-    rf_storage *storage = RF_NEW(in->arena, rf_storage, 1);
+    rf_storage *storage = RF_NEW(cx->arena, rf_storage, 1);
     rf_object *filters[] = {call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE],
                             call->arg[CHECKSUM]};
-    rf_set_filters(in, storage, filters, call->given[COMPRESSION]);
-    rf_place place = {.is_output = true, .output = effects->files.count, .usual_storage = storage};
-    RF_PUSH(in->arena, effects->files, file);
-    rf_object *root = rf_new_member(in, RF_OBJECT_GROUP, &place, "/");
-    *rf_output_slot(in, place.output, "/", NULL) = root;
+    rf_set_filters(cx, storage, filters, call->given[COMPRESSION]);
+    rf_file_object place = {
+        .is_output = true, .output = effects->files.count, .usual_storage = storage};
+    RF_PUSH(cx->arena, effects->files, file);
+    rf_object *root = rf_new_member(cx, RF_OBJECT_GROUP, &place, "/");
+    *rf_output_slot(cx, place.output, "/", NULL) = root;
     return root;
 }
 
@@ -49,88 +51,88 @@ const rf_function rf_writing_functions[] = {
 
 /* Names. */
 
-static const char *name_to_write(rf_interpreter *in, const rf_place *group, rf_object *name) {
-    rf_check_writable(in, group);
-    return rf_absolute_name(in, group, rf_to_name(in, name, "the name of a dataset or group"));
+static const char *name_to_write(rf_context *cx, const rf_file_object *group, rf_object *name) {
+    rf_check_writable(cx, group);
+    return rf_absolute_name(cx, group, rf_to_name(cx, name, "the name of a dataset or group"));
 }
 
-rf_object *rf_output_claim(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
-                           const char *name) {
-    const rf_object *taken = *rf_output_slot(in, near->output, name, NULL);
+rf_object *rf_output_lockfile(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                              const char *name) {
+    const rf_object *taken = *rf_output_slot(cx, near->output, name, NULL);
     if (taken)
-        RF_REFUSE(in, "%s already exists, as a %s from line %d; choose another name", name,
+        RF_REFUSE(cx, "%s already exists, as a %s from line %d; choose another name", name,
                   taken->kind == RF_OBJECT_GROUP ? "group" : "dataset", taken->place->at.line_no);
-    rf_object *parent = *rf_output_slot(in, near->output, "/", NULL);
+    rf_object *parent = *rf_output_slot(cx, near->output, "/", NULL);
     for (const char *step = name + 1;; step += strcspn(step, "/") + 1) {
         size_t length = strcspn(step, "/");
-        const char *path = rf_arena_copy(in->arena, name, (size_t)(step - name) + length);
-        void **slot = rf_output_slot(in, near->output, path, NULL);
+        const char *path = rf_arena_copy(cx->arena, name, (size_t)(step - name) + length);
+        void **slot = rf_output_slot(cx, near->output, path, NULL);
         if (!*slot) {
-            *slot = rf_new_member(in, step[length] ? RF_OBJECT_GROUP : kind, near, path);
-            RF_PUSH(in->arena, parent->place->members, path + (step - name));
-            RF_PUSH(in->arena, in->g->effects.members, (rf_output_member){near->output, path});
+            *slot = rf_new_member(cx, step[length] ? RF_OBJECT_GROUP : kind, near, path);
+            RF_PUSH(cx->arena, parent->place->members, path + (step - name));
+            RF_PUSH(cx->arena, cx->g->effects.members, (rf_output_member){near->output, path});
         }
         parent = *slot;
         if (!step[length]) return parent;
         if (parent->kind != RF_OBJECT_GROUP)
-            RF_REFUSE(in, "cannot write %s, because %s is a dataset and not a group", name, path);
+            RF_REFUSE(cx, "cannot write %s, because %s is a dataset and not a group", name, path);
     }
 }
 
-rf_origin rf_origin_of(const rf_place *input) {
+rf_origin rf_origin_of(const rf_file_object *input) {
     return input ? (rf_origin){input->entry.file, input->name} : (rf_origin){0};
 }
 
-void rf_add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting) {
+void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object fitting) {
     fitting.file = place->output;
     fitting.name = place->name;
-    fitting.at = in->g->at;
-    RF_PUSH(in->arena, in->g->effects.fittings, fitting);
+    fitting.at = cx->g->at;
+    RF_PUSH(cx->arena, cx->g->effects.objects, fitting);
 }
 
 /* Datasets. */
 
-static rf_node *bundle_of(rf_interpreter *in, const rf_composite *x) {
-    if (x->calendar) rf_refuse_as_numbers(in, x);
+static rf_node *bundle_of(rf_context *cx, const rf_composite *x) {
+    if (x->calendar) rf_refuse_as_numbers(cx, x);
     if (!x->shape.ndim)
         RF_REFUSE(
-            in,
+            cx,
             "%s on its own cannot be written this way; write an array, such as x[i:i + 1], or "
             "x[-1:] for the last",
-            rf_describe_composite(in, x));
+            rf_describe_composite(cx, x));
     int count = rf_leaf_count(x->type);
-    rf_node **leaves = RF_NEW(in->arena, rf_node *, count);
-    for (int i = 0; i < count; i++) leaves[i] = rf_leaf_node(in, x, i);
-    rf_align_all(in, leaves, count);
-    for (int i = 0; i < count; i++) leaves[i] = rf_graph_canonical(in->g, leaves[i]);
-    return rf_graph_bundle(in->g, leaves, count, x->shape.ndim);
+    rf_node **leaves = RF_NEW(cx->arena, rf_node *, count);
+    for (int i = 0; i < count; i++) leaves[i] = rf_leaf_node(cx, x, i);
+    rf_align_all(cx, leaves, count);
+    for (int i = 0; i < count; i++) leaves[i] = rf_graph_canonical(cx->g, leaves[i]);
+    return rf_graph_bundle(cx->g, leaves, count, x->shape.ndim);
 }
 
-static void write_array(rf_interpreter *in, rf_place *place, rf_object *value,
+static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
                         const rf_storage *storage, const rf_dataset_copy *copy) {
-    value = rf_contents(in, value);
+    value = rf_contents(cx, value);
     const rf_provenance *provenance = value->provenance;
-    rf_output_dataset output = {.file = place->output, .name = place->name, .at = in->g->at};
+    rf_output_dataset output = {.file = place->output, .name = place->name, .at = cx->g->at};
     if (value->kind == RF_OBJECT_COMPOSITE) {
-        place->contents = rf_copy_composite(in, value);
-        output.node = bundle_of(in, value->composite);
-        output.type = rf_type_with_axes(in, value->composite->type, 0, NULL);
+        place->contents = rf_copy_composite(cx, value);
+        output.node = bundle_of(cx, value->composite);
+        output.type = rf_type_with_axes(cx, value->composite->type, 0, NULL);
     } else {
-        place->contents = rf_new_array(in, rf_to_node(in, value));
+        place->contents = rf_new_array(cx, rf_to_node(cx, value));
         place->contents->provenance = provenance;
-        output.node = rf_graph_canonical(in->g, place->contents->node);
+        output.node = rf_graph_canonical(cx->g, place->contents->node);
         output.type = provenance ? provenance->type : NULL;
     }
-    rf_keep_attributes(in, place, value);
+    rf_keep_attributes(cx, place, value);
     if (provenance && provenance->dataset) {
         place->origin = provenance->dataset;
         output.origin = rf_origin_of(place->origin);
     }
-    if (output.type && !output.origin.file) output.type = rf_without_bit_fields(in, output.type);
+    if (output.type && !output.origin.file) output.type = rf_without_bit_fields(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
-    if (copy->like) rf_inherit_storage(in, copy, &output);
-    rf_graph_lay_output(in->g, &output);
-    RF_PUSH(in->arena, in->g->effects.datasets, output);
+    if (copy->like) rf_inherit_storage(cx, copy, &output);
+    rf_graph_lay_output(cx->g, &output);
+    RF_PUSH(cx->arena, cx->g->effects.datasets, output);
 }
 
 static bool can_stream(const rf_entry *entry) {
@@ -139,135 +141,136 @@ static bool can_stream(const rf_entry *entry) {
 }
 
 /* A copy is taken from one file, so it must lose nothing that the others hold. */
-static void check_one_copy_serves(rf_interpreter *in, rf_object *source) {
+static void check_one_copy_serves(rf_context *cx, rf_object *source) {
     const rf_entry *entry = &source->place->entry;
-    if (entry->unjoinable) rf_contents(in, source); /* raises */
-    if (entry->kind != RF_ENTRY_DATASET || rf_files_of(in, source->place).count == 1) return;
+    if (entry->unjoinable) rf_contents(cx, source); /* raises */
+    if (entry->kind != RF_ENTRY_DATASET || rf_files_of(cx, source->place).count == 1) return;
     if (!entry->type && !entry->ndim) return;
     for (int leaf = 0; leaf < (entry->type ? rf_leaf_count(entry->type) : 1); leaf++)
-        rf_read_leaf(in, source->place, leaf);
+        rf_read_leaf(cx, source->place, leaf);
 }
 
-void rf_copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source, bool follows_link) {
+void rf_copy_as_it_is(rf_context *cx, rf_file_object *place, rf_object *source, bool follows_link) {
     const rf_entry *entry = &source->place->entry;
-    rf_fitting_kind kind = !follows_link                     ? RF_MAKE_SAME_LINK
-                           : entry->kind == RF_ENTRY_DATASET ? RF_MAKE_DATASET
-                                                             : RF_MAKE_TYPE;
+    rf_output_object_kind kind = !follows_link                     ? RF_MAKE_SAME_LINK
+                                 : entry->kind == RF_ENTRY_DATASET ? RF_MAKE_DATASET
+                                                                   : RF_MAKE_TYPE;
     place->origin = source->place;
     place->contents = source;
-    rf_add_fitting(in, place, (rf_fitting){.kind = kind, .origin = rf_origin_of(source->place)});
+    rf_add_output_object(cx, place,
+                         (rf_output_object){.kind = kind, .origin = rf_origin_of(source->place)});
 }
 
 /* The input that `value` is a copy of, if any. An input's dataset is not read to find that. */
-static rf_dataset_copy copy_in(rf_interpreter *in, rf_object *value) {
+static rf_dataset_copy copy_in(rf_context *cx, rf_object *value) {
     if (value->kind == RF_OBJECT_DATASET && !value->place->is_output)
         return (rf_dataset_copy){value->place,
                                  .is_whole = !rf_is_broken_link(&value->place->entry)};
-    const rf_provenance *from = rf_contents(in, value)->provenance;
+    const rf_provenance *from = rf_contents(cx, value)->provenance;
     return from ? (rf_dataset_copy){from->dataset, .is_whole = from->is_whole}
                 : (rf_dataset_copy){0};
 }
 
-static void write_values(rf_interpreter *in, rf_place *place, rf_object *value,
+static void write_values(rf_context *cx, rf_file_object *place, rf_object *value,
                          const rf_storage *storage, bool in_group) {
-    rf_dataset_copy copy = copy_in(in, value);
+    rf_dataset_copy copy = copy_in(cx, value);
     copy.in_group = in_group;
     if (!copy.input) {
-        write_array(in, place, value, storage, &copy);
+        write_array(cx, place, value, storage, &copy);
         return;
     }
     const rf_entry *entry = &copy.input->entry;
     bool is_unstreamable = copy.is_whole && !can_stream(entry);
-    if (!is_unstreamable && entry->type && in->host->storage)
-        rf_consider_copy(in, &copy, storage, place->output);
+    if (!is_unstreamable && entry->type && cx->host->storage)
+        rf_consider_copy(cx, &copy, storage, place->output);
     if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
-        rf_object *source = rf_input_member(in, copy.input, copy.input->name);
-        check_one_copy_serves(in, source);
-        rf_copy_as_it_is(in, place, source, true);
+        rf_object *source = rf_input_member(cx, copy.input, copy.input->name);
+        check_one_copy_serves(cx, source);
+        rf_copy_as_it_is(cx, place, source, true);
         rf_provenance whole = {.type = entry->type, .dataset = copy.input, .is_whole = true};
-        if (!is_unstreamable) rf_keep_attributes(in, place, &(rf_object){.provenance = &whole});
+        if (!is_unstreamable) rf_keep_attributes(cx, place, &(rf_object){.provenance = &whole});
     } else {
-        write_array(in, place, value, storage, &copy);
+        write_array(cx, place, value, storage, &copy);
     }
 }
 
-rf_object *rf_write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
+rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
                             rf_object *value, const rf_storage *storage, bool in_group) {
-    rf_object *dataset = rf_output_claim(in, RF_OBJECT_DATASET, near, name);
-    rf_place *place = dataset->place;
+    rf_object *dataset = rf_output_lockfile(cx, RF_OBJECT_DATASET, near, name);
+    rf_file_object *place = dataset->place;
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
-        value = rf_new_composite(in, rf_to_strings(in, value, "data"));
+        value = rf_new_composite(cx, rf_to_strings(cx, value, "data"));
     if (rf_is_texts(value)) {
         place->contents = rf_is_sequence(value)
-                              ? rf_new_sequence(in, RF_OBJECT_TUPLE, value->items, value->count)
+                              ? rf_new_sequence(cx, RF_OBJECT_TUPLE, value->items, value->count)
                               : value;
-        rf_add_fitting(in, place,
-                       (rf_fitting){.kind = RF_MAKE_TEXT, .text = rf_to_pending(in, value)});
+        rf_add_output_object(
+            cx, place, (rf_output_object){.kind = RF_MAKE_TEXT, .text = rf_to_pending(cx, value)});
     } else {
-        write_values(in, place, value, storage, in_group);
+        write_values(cx, place, value, storage, in_group);
     }
     return dataset;
 }
 
 /* Groups. */
 
-void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value) {
-    const rf_place *near = group->place;
-    const char *full = name_to_write(in, near, name);
+void rf_group_set(rf_context *cx, const rf_object *group, rf_object *name, rf_object *value) {
+    const rf_file_object *near = group->place;
+    const char *full = name_to_write(cx, near, name);
     if (value->kind != RF_OBJECT_GROUP) {
-        rf_write_dataset(in, near, full, value, near->usual_storage, false);
+        rf_write_dataset(cx, near, full, value, near->usual_storage, false);
         return;
     }
     if (value->place->is_output)
-        RF_REFUSE(in, "only a group of an input can be copied; assign each of its datasets");
-    const rf_object *copy = full[1] ? rf_output_claim(in, RF_OBJECT_GROUP, near, full)
-                                    : *rf_output_slot(in, near->output, full, NULL);
-    rf_copy_group(in, value->place, copy->place);
+        RF_REFUSE(cx, "only a group of an input can be copied; assign each of its datasets");
+    const rf_object *copy = full[1] ? rf_output_lockfile(cx, RF_OBJECT_GROUP, near, full)
+                                    : *rf_output_slot(cx, near->output, full, NULL);
+    rf_copy_group(cx, value->place, copy->place);
 }
 
 /* The variant says whether the group may exist already. */
-static rf_object *call_create_group(rf_interpreter *in, const rf_call *call) {
-    const rf_place *near = call->arg[0]->place;
-    const char *name = name_to_write(in, near, call->arg[1]);
-    rf_object *group = *rf_output_slot(in, near->output, name, NULL);
+static rf_object *call_create_group(rf_context *cx, const rf_call *call) {
+    const rf_file_object *near = call->arg[0]->place;
+    const char *name = name_to_write(cx, near, call->arg[1]);
+    rf_object *group = *rf_output_slot(cx, near->output, name, NULL);
     if (call->variant && group && group->kind == RF_OBJECT_GROUP) return group;
-    group = rf_output_claim(in, RF_OBJECT_GROUP, near, name);
-    rf_add_fitting(in, group->place, (rf_fitting){.kind = RF_MAKE_GROUP});
+    group = rf_output_lockfile(cx, RF_OBJECT_GROUP, near, name);
+    rf_add_output_object(cx, group->place, (rf_output_object){.kind = RF_MAKE_GROUP});
     return group;
 }
 
 /* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
-static rf_object *converted(rf_interpreter *in, rf_object *data, rf_object *dtype) {
+static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
     if (rf_is_texts(data)) {
-        const rf_type *type = rf_try_type(in, dtype);
+        const rf_type *type = rf_try_type(cx, dtype);
         if (type && type->kind == RF_TYPE_STRING && !type->length) return data;
-        data = rf_new_composite(in, rf_to_strings(in, data, "data"));
+        data = rf_new_composite(cx, rf_to_strings(cx, data, "data"));
     }
-    if (rf_as_composite(in, data)) return rf_convert_composite(in, data, dtype);
-    rf_dtype to = rf_to_dtype(in, dtype, RF_F32);
-    if (!rf_is_array(data)) return rf_new_array(in, rf_to_node_as(in, data, to));
-    rf_node *x = rf_to_node(in, data);
+    if (rf_as_composite(cx, data)) return rf_convert_composite(cx, data, dtype);
+    rf_dtype to = rf_to_dtype(cx, dtype, RF_F32);
+    if (!rf_is_array(data)) return rf_new_array(cx, rf_to_node_as(cx, data, to));
+    rf_node *x = rf_to_node(cx, data);
     if (x->dtype == to) return data;
-    return rf_new_array(in, rf_cast_saturating(in, x, to));
+    return rf_new_array(cx, rf_cast_saturating(cx, x, to));
 }
 
-static rf_object *call_create_dataset(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_create_dataset(rf_context *cx, const rf_call *call) {
     enum { GROUP, NAME, SHAPE, DTYPE, DATA, CHUNKS, COMPRESSION, LEVEL, SHUFFLE, CHECKSUM };
-    const rf_place *near = call->arg[GROUP]->place;
-    const char *name = name_to_write(in, near, call->arg[NAME]);
+    const rf_file_object *near = call->arg[GROUP]->place;
+    const char *name = name_to_write(cx, near, call->arg[NAME]);
     rf_object *data = call->arg[DATA];
-    if (!data) RF_REFUSE(in, "create_dataset() needs data=, as a dataset cannot be filled later");
-    if (call->arg[DTYPE]) data = converted(in, data, call->arg[DTYPE]);
+    if (!data) RF_REFUSE(cx, "create_dataset() needs data=, as a dataset cannot be filled later");
+    if (call->arg[DTYPE]) data = converted(cx, data, call->arg[DTYPE]);
 
     rf_storage storage = *near->usual_storage;
-    rf_set_filters(in, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
+    rf_set_filters(cx, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
     if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE] || call->arg[CHECKSUM]) {
         rf_shape shape = data->kind == RF_OBJECT_TEXT ? (rf_shape){0}
-                         : rf_is_texts(data)          ? rf_to_strings(in, data, "data")->shape
-                                                      : rf_array_shape(in, data);
-        rf_set_chunks(in, &storage, call->arg[CHUNKS], &shape);
+                         : rf_is_texts(data)          ? rf_to_strings(cx, data, "data")->shape
+                                                      : rf_array_shape(cx, data);
+        rf_set_chunks(cx, &storage, call->arg[CHUNKS], &shape);
     }
-    return rf_write_dataset(in, near, name, data, &storage, false);
+    return rf_write_dataset(cx, near, name, data, &storage, false);
 }
 
 const rf_function rf_group_methods[] = {
@@ -282,21 +285,21 @@ const rf_function rf_group_methods[] = {
 
 /* Dimension scales. */
 
-static void mark_as_scale(rf_interpreter *in, rf_place *place) {
+static void mark_as_scale(rf_context *cx, rf_file_object *place) {
     if (place->has_scales)
-        RF_REFUSE(in, "%s has scales attached, so it cannot be a scale itself", place->name);
+        RF_REFUSE(cx, "%s has scales attached, so it cannot be a scale itself", place->name);
     place->is_scale = true;
 }
 
-static rf_object *call_make_scale(rf_interpreter *in, const rf_call *call) {
-    rf_place *place = call->arg[0]->place;
-    rf_check_writable(in, place);
-    mark_as_scale(in, place);
-    const char *label = call->arg[1] ? rf_to_text(in, call->arg[1], "a scale's name") : "";
-    rf_add_fitting(
-        in, place,
-        (rf_fitting){.kind = RF_MAKE_SCALE, .text = rf_to_pending(in, rf_new_text(in, label))});
-    return rf_object_new(in, RF_OBJECT_NONE);
+static rf_object *call_make_scale(rf_context *cx, const rf_call *call) {
+    rf_file_object *place = call->arg[0]->place;
+    rf_check_writable(cx, place);
+    mark_as_scale(cx, place);
+    const char *label = call->arg[1] ? rf_to_text(cx, call->arg[1], "a scale's name") : "";
+    rf_add_output_object(cx, place,
+                         (rf_output_object){.kind = RF_MAKE_SCALE,
+                                            .text = rf_to_pending(cx, rf_new_text(cx, label))});
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 const rf_function rf_dataset_methods[] = {
@@ -304,35 +307,36 @@ const rf_function rf_dataset_methods[] = {
     {0},
 };
 
-rf_object *rf_axes_of(rf_interpreter *in, rf_object *dataset) {
+rf_object *rf_axes_of(rf_context *cx, rf_object *dataset) {
     rf_object *axes[RF_MAX_DIMS] = {0};
-    int ndim = rf_array_shape(in, dataset).ndim;
+    int ndim = rf_array_shape(cx, dataset).ndim;
     for (int axis = 0; axis < ndim; axis++) {
-        axes[axis] = rf_object_new(in, RF_OBJECT_AXIS);
+        axes[axis] = rf_object_new(cx, RF_OBJECT_AXIS);
         axes[axis]->place = dataset->place;
         axes[axis]->axis = axis;
     }
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, axes, ndim);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, axes, ndim);
 }
 
-static rf_object *call_attach_scale(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_attach_scale(rf_context *cx, const rf_call *call) {
     const rf_object *axis = call->arg[0], *scale = call->arg[1];
-    rf_place *place = axis->place;
-    rf_check_writable(in, place);
+    rf_file_object *place = axis->place;
+    rf_check_writable(cx, place);
     if (scale->kind != RF_OBJECT_DATASET || !scale->place->is_output ||
         scale->place->output != place->output)
-        RF_REFUSE(in, "a scale must be a dataset of the same output, such as out[\"x\"], not %s%s",
-                  rf_describe(in, scale),
+        RF_REFUSE(cx, "a scale must be a dataset of the same output, such as out[\"x\"], not %s%s",
+                  rf_describe(cx, scale),
                   scale->kind == RF_OBJECT_DATASET ? " of another file" : "");
-    mark_as_scale(in, scale->place);
+    mark_as_scale(cx, scale->place);
     if (place->is_scale)
-        RF_REFUSE(in, "%s is a scale, so no scale can be attached to it", place->name);
+        RF_REFUSE(cx, "%s is a scale, so no scale can be attached to it", place->name);
     place->has_scales = true;
-    rf_add_fitting(in, place,
-                   (rf_fitting){.kind = RF_MAKE_ATTACHMENT,
-                                .text = rf_to_pending(in, rf_new_text(in, scale->place->name)),
-                                .axis = axis->axis});
-    return rf_object_new(in, RF_OBJECT_NONE);
+    rf_add_output_object(
+        cx, place,
+        (rf_output_object){.kind = RF_MAKE_ATTACHMENT,
+                           .text = rf_to_pending(cx, rf_new_text(cx, scale->place->name)),
+                           .axis = axis->axis});
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 static const rf_function axis_methods[] = {

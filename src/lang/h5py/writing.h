@@ -5,9 +5,9 @@
 #include "lang/object/protocol.h"
 
 /* group[name] = value */
-void rf_group_set(rf_interpreter *in, const rf_object *group, rf_object *name, rf_object *value);
+void rf_group_set(rf_context *cx, const rf_object *group, rf_object *name, rf_object *value);
 /* dataset.dims */
-rf_object *rf_axes_of(rf_interpreter *in, rf_object *dataset);
+rf_object *rf_axes_of(rf_context *cx, rf_object *dataset);
 
 extern const rf_function rf_group_methods[], rf_dataset_methods[];
 extern const rf_protocol rf_axis_protocol;

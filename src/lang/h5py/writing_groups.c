@@ -4,7 +4,7 @@
 #include "lang/h5py/writing_private.h"
 
 typedef struct group_copy {
-    const rf_place *from, *to;
+    const rf_file_object *from, *to;
     const struct group_copy *parent;
     int depth;
     rf_map *copies; /* of the objects met so far, by identity */
@@ -30,67 +30,69 @@ static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
 }
 
 /* Lets the job find an object, and all that it holds, under a second name. */
-static rf_place *claim_again(rf_interpreter *in, const rf_object *first, const char *name) {
-    const rf_place *old = first->place;
-    rf_place *place = rf_output_claim(in, first->kind, old, name)->place;
+static rf_file_object *claim_again(rf_context *cx, const rf_object *first, const char *name) {
+    const rf_file_object *old = first->place;
+    rf_file_object *place = rf_output_lockfile(cx, first->kind, old, name)->place;
     place->origin = old->origin;
     place->contents = old->contents;
     for (int i = 0; i < old->members.count; i++) {
-        const char *member = rf_absolute_name(in, old, old->members.at[i]);
-        claim_again(in, *rf_output_slot(in, old->output, member, NULL),
-                    rf_absolute_name(in, place, old->members.at[i]));
+        const char *member = rf_absolute_name(cx, old, old->members.at[i]);
+        claim_again(cx, *rf_output_slot(cx, old->output, member, NULL),
+                    rf_absolute_name(cx, place, old->members.at[i]));
     }
     return place;
 }
 
-static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
+static void copy_group(rf_context *cx, const rf_file_object *from, rf_file_object *to,
                        const group_copy *parent);
 
 /* Hard links stay hard links, where it is one file that has them. */
-static void copy_member(rf_interpreter *in, const group_copy *copy, rf_object *member,
+static void copy_member(rf_context *cx, const group_copy *copy, rf_object *member,
                         const char *name) {
     const rf_entry *entry = &member->place->entry;
     bool is_group = member->kind == RF_OBJECT_GROUP;
     bool may_link =
-        !entry->link && !in->g->effects.stores_plainly && rf_files_of(in, member->place).count == 1;
+        !entry->link && !cx->g->effects.stores_plainly && rf_files_of(cx, member->place).count == 1;
     const rf_object *first =
         may_link ? rf_map_find(copy->copies, &entry->identity, sizeof entry->identity) : NULL;
     if (first) {
-        rf_add_fitting(in, claim_again(in, first, name),
-                       (rf_fitting){.kind = is_group ? RF_MAKE_GROUP_LINK : RF_MAKE_LINK,
-                                    .target = first->place->name});
+        rf_add_output_object(
+            cx, claim_again(cx, first, name),
+            (rf_output_object){.kind = is_group ? RF_MAKE_GROUP_LINK : RF_MAKE_LINK,
+                               .target = first->place->name});
         return;
     }
     rf_object *made =
-        is_group ? rf_output_claim(in, RF_OBJECT_GROUP, copy->to, name)
-                 : rf_write_dataset(in, copy->to, name, member, copy->to->usual_storage, true);
-    if (is_group) copy_group(in, member->place, made->place, copy);
+        is_group ? rf_output_lockfile(cx, RF_OBJECT_GROUP, copy->to, name)
+                 : rf_write_dataset(cx, copy->to, name, member, copy->to->usual_storage, true);
+    if (is_group) copy_group(cx, member->place, made->place, copy);
     if (may_link)
-        *rf_map_slot(in->arena, copy->copies, &entry->identity, sizeof entry->identity) = made;
+        *rf_map_slot(cx->arena, copy->copies, &entry->identity, sizeof entry->identity) = made;
 }
 
-static void copy_group(rf_interpreter *in, const rf_place *from, rf_place *to,
+static void copy_group(rf_context *cx, const rf_file_object *from, rf_file_object *to,
                        const group_copy *parent) {
     rf_map copies = {0};
     group_copy copy = {from, to, parent, parent ? parent->depth + 1 : 0,
                        parent ? parent->copies : &copies};
     if (copy.depth > RF_MAX_NESTING)
-        RF_REFUSE(in, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
+        RF_REFUSE(cx, "the groups to copy are nested deeper than the limit of %d", RF_MAX_NESTING);
     to->origin = from;
-    rf_add_fitting(in, to, (rf_fitting){.kind = RF_MAKE_GROUP, .origin = rf_origin_of(from)});
-    rf_names names = rf_names_in(in, from, false);
+    rf_add_output_object(cx, to,
+                         (rf_output_object){.kind = RF_MAKE_GROUP, .origin = rf_origin_of(from)});
+    rf_names names = rf_names_in(cx, from, false);
     for (int i = 0; i < names.count; i++) {
         rf_object *member = rf_member_to_copy(
-            in, rf_input_member(in, from, rf_absolute_name(in, from, names.at[i])));
-        const char *name = rf_absolute_name(in, to, names.at[i]);
+            cx, rf_input_member(cx, from, rf_absolute_name(cx, from, names.at[i])));
+        const char *name = rf_absolute_name(cx, to, names.at[i]);
         if (stays_a_link(&copy, &member->place->entry))
-            rf_copy_as_it_is(in, rf_output_claim(in, RF_OBJECT_DATASET, to, name)->place, member,
+            rf_copy_as_it_is(cx, rf_output_lockfile(cx, RF_OBJECT_DATASET, to, name)->place, member,
                              false);
         else
-            copy_member(in, &copy, member, name);
+            copy_member(cx, &copy, member, name);
     }
 }
 
-void rf_copy_group(rf_interpreter *in, const rf_place *from, rf_place *to) {
-    copy_group(in, from, to, NULL);
+void rf_copy_group(rf_context *cx, const rf_file_object *from, rf_file_object *to) {
+    copy_group(cx, from, to, NULL);
 }

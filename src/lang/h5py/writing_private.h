@@ -5,16 +5,16 @@
 #include "lang/object/file_object.h"
 
 /* Enters a new object in an output, with the groups that lead to it. */
-rf_object *rf_output_claim(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
-                           const char *name);
+rf_object *rf_output_lockfile(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                              const char *name);
 /* Fills in the fitting's file, name and position. */
-void rf_add_fitting(rf_interpreter *in, const rf_place *place, rf_fitting fitting);
-rf_origin rf_origin_of(const rf_place *input); /* accepts NULL */
+void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object fitting);
+rf_origin rf_origin_of(const rf_file_object *input); /* accepts NULL */
 
 /* `in_group` says that the value is copied along with its group. */
-rf_object *rf_write_dataset(rf_interpreter *in, const rf_place *near, const char *name,
+rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
                             rf_object *value, const rf_storage *storage, bool in_group);
 /* Copies an input's link, or else what its name leads to, with no pass. */
-void rf_copy_as_it_is(rf_interpreter *in, rf_place *place, rf_object *source, bool follows_link);
-void rf_copy_group(rf_interpreter *in, const rf_place *from, rf_place *to);
+void rf_copy_as_it_is(rf_context *cx, rf_file_object *place, rf_object *source, bool follows_link);
+void rf_copy_group(rf_context *cx, const rf_file_object *from, rf_file_object *to);
 #endif

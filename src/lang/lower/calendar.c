@@ -176,53 +176,53 @@ typedef struct {
     rf_node *periods, *day;
 } division;
 
-static division divide(rf_interpreter *in, rf_node *day, int64_t days_in_period) {
-    return (division){rf_with(in, RF_OP_FLOOR_DIV, day, days_in_period),
-                      rf_with(in, RF_OP_MOD, day, days_in_period)};
+static division divide(rf_context *cx, rf_node *day, int64_t days_in_period) {
+    return (division){rf_with(cx, RF_OP_FLOOR_DIV, day, days_in_period),
+                      rf_with(cx, RF_OP_MOD, day, days_in_period)};
 }
 
-static rf_node *scaled(rf_interpreter *in, rf_node *x, int64_t factor, int64_t addend) {
-    return rf_with(in, RF_OP_ADD, rf_with(in, RF_OP_MUL, x, factor), addend);
+static rf_node *scaled(rf_context *cx, rf_node *x, int64_t factor, int64_t addend) {
+    return rf_with(cx, RF_OP_ADD, rf_with(cx, RF_OP_MUL, x, factor), addend);
 }
 
 /* For periods of which every fourth has one more day. */
-static division divide_in_fours(rf_interpreter *in, rf_node *day, int64_t days_in_four) {
-    division quarters = divide(in, scaled(in, day, 4, 3), days_in_four);
-    return (division){quarters.periods, rf_with(in, RF_OP_SHIFT_RIGHT, quarters.day, 2)};
+static division divide_in_fours(rf_context *cx, rf_node *day, int64_t days_in_four) {
+    division quarters = divide(cx, scaled(cx, day, 4, 3), days_in_four);
+    return (division){quarters.periods, rf_with(cx, RF_OP_SHIFT_RIGHT, quarters.day, 2)};
 }
 
-static division years_from_march(rf_interpreter *in, const rf_calendar *calendar, rf_node *day) {
+static division years_from_march(rf_context *cx, const rf_calendar *calendar, rf_node *day) {
     if (calendar->days_in_year)
-        return divide(in, rf_with(in, RF_OP_ADD, day, days_to_1970(calendar)),
+        return divide(cx, rf_with(cx, RF_OP_ADD, day, days_to_1970(calendar)),
                       calendar->days_in_year);
     division centuries =
-        divide_in_fours(in, rf_with(in, RF_OP_ADD, day, GREGORIAN_DAYS_TO_1970), DAYS_IN_400_YEARS);
+        divide_in_fours(cx, rf_with(cx, RF_OP_ADD, day, GREGORIAN_DAYS_TO_1970), DAYS_IN_400_YEARS);
     if (calendar->starts_julian) {
-        rf_node *julian = rf_with(in, RF_OP_LT, day, RF_FIRST_GREGORIAN_DAY);
-        centuries.periods = rf_choose(in, julian, rf_int(in, 0), centuries.periods);
+        rf_node *julian = rf_with(cx, RF_OP_LT, day, RF_FIRST_GREGORIAN_DAY);
+        centuries.periods = rf_choose(cx, julian, rf_int(cx, 0), centuries.periods);
         centuries.day =
-            rf_choose(in, julian, rf_with(in, RF_OP_ADD, day, JULIAN_DAYS_TO_1970), centuries.day);
+            rf_choose(cx, julian, rf_with(cx, RF_OP_ADD, day, JULIAN_DAYS_TO_1970), centuries.day);
     }
-    division years = divide_in_fours(in, centuries.day, DAYS_IN_4_YEARS);
+    division years = divide_in_fours(cx, centuries.day, DAYS_IN_4_YEARS);
     years.periods =
-        rf_binary(in, RF_OP_ADD, years.periods, rf_with(in, RF_OP_MUL, centuries.periods, 100));
+        rf_binary(cx, RF_OP_ADD, years.periods, rf_with(cx, RF_OP_MUL, centuries.periods, 100));
     return years;
 }
 
-rf_date rf_date_of_day(rf_interpreter *in, const rf_calendar *calendar, rf_node *day) {
+rf_date rf_date_of_day(rf_context *cx, const rf_calendar *calendar, rf_node *day) {
     if (calendar->days_in_year == 360) {
-        division years = divide(in, day, 360), months = divide(in, years.day, 30);
-        return (rf_date){rf_with(in, RF_OP_ADD, years.periods, 1970),
-                         rf_with(in, RF_OP_ADD, months.periods, 1),
-                         rf_with(in, RF_OP_ADD, months.day, 1)};
+        division years = divide(cx, day, 360), months = divide(cx, years.day, 30);
+        return (rf_date){rf_with(cx, RF_OP_ADD, years.periods, 1970),
+                         rf_with(cx, RF_OP_ADD, months.periods, 1),
+                         rf_with(cx, RF_OP_ADD, months.day, 1)};
     }
-    division years = years_from_march(in, calendar, day);
-    division fifths = divide(in, scaled(in, years.day, 5, 2), 153);
-    rf_node *in_next_year = rf_cast(in, rf_at_least(in, fifths.periods, 10), RF_I64);
-    rf_node *year = rf_binary(in, RF_OP_ADD, years.periods, in_next_year);
+    division years = years_from_march(cx, calendar, day);
+    division fifths = divide(cx, scaled(cx, years.day, 5, 2), 153);
+    rf_node *in_next_year = rf_cast(cx, rf_at_least(cx, fifths.periods, 10), RF_I64);
+    rf_node *year = rf_binary(cx, RF_OP_ADD, years.periods, in_next_year);
     if (calendar->starts_julian) /* it has no year 0 */
-        year = rf_binary(in, RF_OP_SUB, year, rf_cast(in, rf_with(in, RF_OP_LT, year, 1), RF_I64));
+        year = rf_binary(cx, RF_OP_SUB, year, rf_cast(cx, rf_with(cx, RF_OP_LT, year, 1), RF_I64));
     return (rf_date){year,
-                     rf_binary(in, RF_OP_ADD, fifths.periods, scaled(in, in_next_year, -12, 3)),
-                     rf_with(in, RF_OP_ADD, rf_with(in, RF_OP_FLOOR_DIV, fifths.day, 5), 1)};
+                     rf_binary(cx, RF_OP_ADD, fifths.periods, scaled(cx, in_next_year, -12, 3)),
+                     rf_with(cx, RF_OP_ADD, rf_with(cx, RF_OP_FLOOR_DIV, fifths.day, 5), 1)};
 }

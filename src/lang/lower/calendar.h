@@ -25,5 +25,5 @@ typedef struct {
     rf_node *year, *month, *day;
 } rf_date;
 /* All are int64. */
-rf_date rf_date_of_day(rf_interpreter *in, const rf_calendar *calendar, rf_node *day);
+rf_date rf_date_of_day(rf_context *cx, const rf_calendar *calendar, rf_node *day);
 #endif

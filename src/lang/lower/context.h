@@ -12,9 +12,9 @@ typedef struct {
     struct rf_scope *scope;  /* of the code being evaluated */
     const rf_pos *caller;    /* of the function being evaluated, or NULL */
     rf_map lengths;          /* the ids of nodes that cannot be negative */
-    rf_map trends;           /* the ids of nodes to their rf_trend */
+    rf_map value_ranges;     /* the ids of nodes to their rf_value_range */
     rf_map outputs;          /* file and name to the rf_object there */
-    rf_map settled;          /* the ids of nodes to the rf_scalar that was computed */
+    rf_map computed;         /* the ids of nodes to the rf_scalar that was computed */
     rf_map printed;          /* the names in use */
     rf_map inputs;           /* input, name and leaf to what is known of that: see rf_input_slot */
     rf_map attribute_values; /* by their digests */
@@ -22,81 +22,79 @@ typedef struct {
     int64_t spent;           /* see rf_spend */
     int steps, depth;        /* see rf_step and rf_descend */
     rf_node *bools[2];       /* loops ask for these very often */
-} rf_interpreter;
+} rf_context;
 
 /* The job is wrong. */
-#define RF_REFUSE(in, ...) rf_raise((in)->arena, RF_ERR_JOB, (in)->g->at, __VA_ARGS__)
+#define RF_REFUSE(cx, ...) rf_raise((cx)->arena, RF_ERR_JOB, (cx)->g->at, __VA_ARGS__)
 
 /* Accounts for building or walking that many bytes of strings and lists. A short job can ask for
  * a great deal of that, so the total is limited. */
-void rf_spend(rf_interpreter *in, int64_t bytes);
+void rf_spend(rf_context *cx, int64_t bytes);
 
 /* Accounts for one expression, or one item of a loop. The total is limited, so every loop ends. */
-void rf_step(rf_interpreter *in);
+void rf_step(rf_context *cx);
 /* Around whatever recurses as deep as the job's values nest: calls, iterators, lists in lists. */
-void rf_descend(rf_interpreter *in);
-static inline void rf_ascend(rf_interpreter *in) { in->depth--; }
+void rf_descend(rf_context *cx);
+static inline void rf_ascend(rf_context *cx) { cx->depth--; }
 
 /* Makes a place in the job's text the one that failures point at. */
-static inline void rf_point_at(rf_interpreter *in, rf_pos at) {
-    at.caller = in->caller;
-    in->g->at = at;
+static inline void rf_point_at(rf_context *cx, rf_pos at) {
+    at.caller = cx->caller;
+    cx->g->at = at;
 }
 
 /* The value of a scalar node. Unless it is constant this costs passes, so prefer to keep nodes. */
-rf_scalar rf_settle(rf_interpreter *in, rf_node *scalar);
+rf_scalar rf_compute_now(rf_context *cx, rf_node *scalar);
 
 /* The run fails unless the scalar `ok` holds, as with rf_graph_check, whatever else is computed. */
-void rf_require(rf_interpreter *in, rf_node *ok, const char *message, rf_node *detail0,
+void rf_require(rf_context *cx, rf_node *ok, const char *message, rf_node *detail0,
                 rf_node *detail1);
 
 /* The run goes on, but warns, unless the scalar `ok` holds. In the message, each {} stands for the
  * next of the scalars in `details`. */
-void rf_warn_unless(rf_interpreter *in, rf_node *ok, const char *message, rf_node *const *details);
+void rf_warn_unless(rf_context *cx, rf_node *ok, const char *message, rf_node *const *details);
 
 /* "; did you mean 'name'?", or "" for NULL. */
-const char *rf_suggestion(rf_interpreter *in, const char *name);
+const char *rf_suggestion(rf_context *cx, const char *name);
 
 /* Shorthand for graph.h. */
 
-static inline rf_node *rf_int(rf_interpreter *in, int64_t value) {
-    return rf_graph_int(in->g, value);
+static inline rf_node *rf_int(rf_context *cx, int64_t value) { return rf_graph_int(cx->g, value); }
+static inline rf_node *rf_cast(rf_context *cx, rf_node *x, rf_dtype dtype) {
+    return rf_graph_cast(cx->g, x, dtype);
 }
-static inline rf_node *rf_cast(rf_interpreter *in, rf_node *x, rf_dtype dtype) {
-    return rf_graph_cast(in->g, x, dtype);
-}
-static inline rf_node *rf_int_as(rf_interpreter *in, int64_t value, rf_dtype dtype) {
+static inline rf_node *rf_int_as(rf_context *cx, int64_t value, rf_dtype dtype) {
     rf_scalar scalar = {.dtype = RF_I64, .i64 = value};
-    return rf_graph_const(in->g, rf_scalar_cast(scalar, dtype));
+    return rf_graph_const(cx->g, rf_scalar_cast(scalar, dtype));
 }
-static inline rf_node *rf_bool(rf_interpreter *in, bool value) {
-    if (!in->bools[value]) in->bools[value] = rf_int_as(in, value, RF_BOOL);
-    return in->bools[value];
+static inline rf_node *rf_bool(rf_context *cx, bool value) {
+    if (!cx->bools[value]) cx->bools[value] = rf_int_as(cx, value, RF_BOOL);
+    return cx->bools[value];
 }
-static inline rf_node *rf_float_as(rf_interpreter *in, double value, rf_dtype dtype) {
+static inline rf_node *rf_float_as(rf_context *cx, double value, rf_dtype dtype) {
     rf_scalar scalar = {.dtype = RF_F64, .f64 = value};
-    return rf_graph_const(in->g, rf_scalar_cast(scalar, dtype));
+    return rf_graph_const(cx->g, rf_scalar_cast(scalar, dtype));
 }
-static inline rf_node *rf_unary(rf_interpreter *in, rf_op op, rf_node *x) {
-    return rf_graph_map(in->g, op, x, NULL, NULL);
+static inline rf_node *rf_unary(rf_context *cx, rf_op op, rf_node *x) {
+    return rf_graph_map(cx->g, op, x, NULL, NULL);
 }
-static inline rf_node *rf_binary(rf_interpreter *in, rf_op op, rf_node *a, rf_node *b) {
-    return rf_graph_map(in->g, op, a, b, NULL);
+static inline rf_node *rf_binary(rf_context *cx, rf_op op, rf_node *a, rf_node *b) {
+    return rf_graph_map(cx->g, op, a, b, NULL);
 }
 /* x op constant, in x's dtype. */
-static inline rf_node *rf_with(rf_interpreter *in, rf_op op, rf_node *x, int64_t constant) {
-    return rf_binary(in, op, x, rf_int_as(in, constant, x->dtype));
+static inline rf_node *rf_with(rf_context *cx, rf_op op, rf_node *x, int64_t constant) {
+    return rf_binary(cx, op, x, rf_int_as(cx, constant, x->dtype));
 }
-static inline rf_node *rf_at_least(rf_interpreter *in, rf_node *x, int64_t least) {
-    return rf_binary(in, RF_OP_LE, rf_int_as(in, least, x->dtype), x);
+static inline rf_node *rf_at_least(rf_context *cx, rf_node *x, int64_t least) {
+    return rf_binary(cx, RF_OP_LE, rf_int_as(cx, least, x->dtype), x);
 }
-static inline rf_node *rf_choose(rf_interpreter *in, rf_node *condition, rf_node *a, rf_node *b) {
+static inline rf_node *rf_choose(rf_context *cx, rf_node *condition, rf_node *a, rf_node *b) {
     if (condition->kind == RF_NODE_CONST && rf_shape_equal(&a->shape, &b->shape))
         return condition->value.b8 ? a : b;
-    return rf_graph_map(in->g, RF_OP_WHERE, condition, a, b);
+    return rf_graph_map(cx->g, RF_OP_WHERE, condition, a, b);
 }
-static inline bool rf_is_known(const rf_node *node) { return node->kind == RF_NODE_CONST; }
+static inline bool rf_is_const(const rf_node *node) { return node->kind == RF_NODE_CONST; }
 static inline bool rf_is_exactly(const rf_node *node, int64_t value) {
-    return rf_is_known(node) && node->dtype == RF_I64 && node->value.i64 == value;
+    return rf_is_const(node) && node->dtype == RF_I64 && node->value.i64 == value;
 }
 #endif

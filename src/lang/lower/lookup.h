@@ -6,13 +6,13 @@
 #include "lang/lower/context.h"
 
 /* table[index], for int64 indices that are in range. */
-rf_node *rf_table_at(rf_interpreter *in, rf_node *table, rf_node *index);
+rf_node *rf_table_at(rf_context *cx, rf_node *table, rf_node *index);
 
 /* These two take a table and keys of one dtype, uint32 or uint64. */
 
 /* How many entries of a sorted table are below each key, or also equal to it if the bool scalar
  * `inclusive` is true. */
-rf_node *rf_count_below(rf_interpreter *in, rf_node *table, rf_node *keys, rf_node *inclusive);
+rf_node *rf_count_below(rf_context *cx, rf_node *table, rf_node *keys, rf_node *inclusive);
 /* Whether the table has each key. */
-rf_node *rf_table_has(rf_interpreter *in, rf_node *table, bool is_sorted, rf_node *keys);
+rf_node *rf_table_has(rf_context *cx, rf_node *table, bool is_sorted, rf_node *keys);
 #endif

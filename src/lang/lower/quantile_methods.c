@@ -29,103 +29,103 @@ static const rf_quantile_method methods[] = {
     {"normal_unbiased", INTERPOLATE, .alpha = 3 / 8.0, .beta = 3 / 8.0},
 };
 
-const rf_quantile_method *rf_quantile_method_named(rf_interpreter *in, const char *name) {
+const rf_quantile_method *rf_quantile_method_named(rf_context *cx, const char *name) {
     rf_nearest nearest = {.wanted = name};
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
         if (!strcmp(methods[i].name, name)) return &methods[i];
         rf_nearest_offer(&nearest, methods[i].name);
     }
-    RF_REFUSE(in, "there is no method '%s'%s", name,
-              nearest.best ? rf_suggestion(in, nearest.best)
+    RF_REFUSE(cx, "there is no method '%s'%s", name,
+              nearest.best ? rf_suggestion(cx, nearest.best)
                            : "; NumPy's include linear, lower, higher, nearest and midpoint");
 }
 
-static rf_node *with_real(rf_interpreter *in, rf_op op, rf_node *x, double constant) {
-    return rf_binary(in, op, x, rf_float_as(in, constant, x->dtype));
+static rf_node *with_real(rf_context *cx, rf_op op, rf_node *x, double constant) {
+    return rf_binary(cx, op, x, rf_float_as(cx, constant, x->dtype));
 }
 
-static rf_node *position_of(rf_interpreter *in, const rf_quantile_method *method, rf_node *n,
+static rf_node *position_of(rf_context *cx, const rf_quantile_method *method, rf_node *n,
                             rf_node *q) {
     if (method->spans)
-        return rf_binary(in, RF_OP_MUL, rf_cast(in, rf_with(in, RF_OP_SUB, n, 1), q->dtype), q);
-    rf_node *offset = with_real(in, RF_OP_MUL, q, 1 - method->alpha - method->beta);
+        return rf_binary(cx, RF_OP_MUL, rf_cast(cx, rf_with(cx, RF_OP_SUB, n, 1), q->dtype), q);
+    rf_node *offset = with_real(cx, RF_OP_MUL, q, 1 - method->alpha - method->beta);
     rf_node *from_one =
-        rf_binary(in, RF_OP_ADD, rf_binary(in, RF_OP_MUL, rf_cast(in, n, q->dtype), q),
-                  with_real(in, RF_OP_ADD, offset, method->alpha));
-    rf_node *position = rf_with(in, RF_OP_SUB, from_one, 1);
-    return method->rounding == NEAREST_EVEN ? with_real(in, RF_OP_SUB, position, 0.5) : position;
+        rf_binary(cx, RF_OP_ADD, rf_binary(cx, RF_OP_MUL, rf_cast(cx, n, q->dtype), q),
+                  with_real(cx, RF_OP_ADD, offset, method->alpha));
+    rf_node *position = rf_with(cx, RF_OP_SUB, from_one, 1);
+    return method->rounding == NEAREST_EVEN ? with_real(cx, RF_OP_SUB, position, 0.5) : position;
 }
 
-static rf_node *clamped(rf_interpreter *in, rf_node *rank, rf_node *n) {
-    rank = rf_binary(in, RF_OP_MINIMUM, rf_cast(in, rank, RF_I64), rf_with(in, RF_OP_SUB, n, 1));
-    return rf_with(in, RF_OP_MAXIMUM, rank, 0);
+static rf_node *clamped(rf_context *cx, rf_node *rank, rf_node *n) {
+    rank = rf_binary(cx, RF_OP_MINIMUM, rf_cast(cx, rank, RF_I64), rf_with(cx, RF_OP_SUB, n, 1));
+    return rf_with(cx, RF_OP_MAXIMUM, rank, 0);
 }
 
-static rf_quantile_place exactly_at(rf_interpreter *in, rf_node *rank, rf_node *n) {
-    return (rf_quantile_place){.ranks = {clamped(in, rank, n)}};
+static rf_quantile_place exactly_at(rf_context *cx, rf_node *rank, rf_node *n) {
+    return (rf_quantile_place){.ranks = {clamped(cx, rank, n)}};
 }
 
-rf_quantile_place rf_place_quantile(rf_interpreter *in, const rf_quantile_method *method,
-                                    rf_node *n, rf_node *q) {
+rf_quantile_place rf_place_quantile(rf_context *cx, const rf_quantile_method *method, rf_node *n,
+                                    rf_node *q) {
     bool is_whole = !rf_dtype_is_float(q->dtype);
-    rf_node *position = position_of(in, method, n, is_whole ? rf_cast(in, q, RF_F64) : q);
-    rf_node *down = rf_unary(in, RF_OP_FLOOR, position), *up = rf_with(in, RF_OP_ADD, down, 1);
-    rf_node *weight = rf_binary(in, RF_OP_SUB, position, down);
-    rf_node *is_exact = rf_with(in, RF_OP_EQ, weight, 0), *half = rf_float_as(in, 0.5, down->dtype);
+    rf_node *position = position_of(cx, method, n, is_whole ? rf_cast(cx, q, RF_F64) : q);
+    rf_node *down = rf_unary(cx, RF_OP_FLOOR, position), *up = rf_with(cx, RF_OP_ADD, down, 1);
+    rf_node *weight = rf_binary(cx, RF_OP_SUB, position, down);
+    rf_node *is_exact = rf_with(cx, RF_OP_EQ, weight, 0), *half = rf_float_as(cx, 0.5, down->dtype);
     switch (method->rounding) {
-    case DOWN: return exactly_at(in, down, n);
-    case UP: return exactly_at(in, rf_unary(in, RF_OP_CEIL, position), n);
-    case NEAREST: return exactly_at(in, rf_unary(in, RF_OP_RINT, position), n);
+    case DOWN: return exactly_at(cx, down, n);
+    case UP: return exactly_at(cx, rf_unary(cx, RF_OP_CEIL, position), n);
+    case NEAREST: return exactly_at(cx, rf_unary(cx, RF_OP_RINT, position), n);
     case NEAREST_EVEN: { /* counting from 1 */
-        rf_node *is_even = rf_with(in, RF_OP_EQ, rf_with(in, RF_OP_MOD, down, 2), 1);
-        return exactly_at(in, rf_choose(in, rf_binary(in, RF_OP_AND, is_exact, is_even), down, up),
+        rf_node *is_even = rf_with(cx, RF_OP_EQ, rf_with(cx, RF_OP_MOD, down, 2), 1);
+        return exactly_at(cx, rf_choose(cx, rf_binary(cx, RF_OP_AND, is_exact, is_even), down, up),
                           n);
     }
-    case MIDPOINT: weight = rf_choose(in, is_exact, weight, half); break;
+    case MIDPOINT: weight = rf_choose(cx, is_exact, weight, half); break;
     case AVERAGE_AT_JUMPS:
-        weight = rf_choose(in, is_exact, half, rf_int_as(in, 1, half->dtype));
+        weight = rf_choose(cx, is_exact, half, rf_int_as(cx, 1, half->dtype));
         break;
     case INTERPOLATE:
-        if (is_whole && method->spans) return exactly_at(in, down, n);
+        if (is_whole && method->spans) return exactly_at(cx, down, n);
     }
-    rf_node *first = rf_binary(in, RF_OP_MINIMUM, rf_cast(in, down, RF_I64), n);
+    rf_node *first = rf_binary(cx, RF_OP_MINIMUM, rf_cast(cx, down, RF_I64), n);
     return (rf_quantile_place){
-        {clamped(in, first, n), clamped(in, rf_with(in, RF_OP_ADD, first, 1), n)}, weight};
+        {clamped(cx, first, n), clamped(cx, rf_with(cx, RF_OP_ADD, first, 1), n)}, weight};
 }
 
-rf_quantile_place rf_place_median(rf_interpreter *in, rf_node *n) {
-    rf_node *below = rf_with(in, RF_OP_SHIFT_RIGHT, rf_with(in, RF_OP_SUB, n, 1), 1);
+rf_quantile_place rf_place_median(rf_context *cx, rf_node *n) {
+    rf_node *below = rf_with(cx, RF_OP_SHIFT_RIGHT, rf_with(cx, RF_OP_SUB, n, 1), 1);
     return (rf_quantile_place){
-        .ranks = {clamped(in, below, n), rf_with(in, RF_OP_SHIFT_RIGHT, n, 1)}};
+        .ranks = {clamped(cx, below, n), rf_with(cx, RF_OP_SHIFT_RIGHT, n, 1)}};
 }
 
-static rf_node *mean_of(rf_interpreter *in, const rf_quantile_place *place,
-                        rf_node *const values[2], rf_dtype dtype) {
+static rf_node *mean_of(rf_context *cx, const rf_quantile_place *place, rf_node *const values[2],
+                        rf_dtype dtype) {
     rf_dtype working = RF_MAX(dtype, RF_F32);
-    rf_node *low = rf_cast(in, values[0], working), *high = rf_cast(in, values[1], working);
-    rf_node *mean = rf_with(in, RF_OP_DIV, rf_binary(in, RF_OP_ADD, low, high), 2);
-    rf_node *is_single = rf_binary(in, RF_OP_EQ, place->ranks[0], place->ranks[1]);
-    return rf_cast(in, rf_choose(in, is_single, low, mean), dtype);
+    rf_node *low = rf_cast(cx, values[0], working), *high = rf_cast(cx, values[1], working);
+    rf_node *mean = rf_with(cx, RF_OP_DIV, rf_binary(cx, RF_OP_ADD, low, high), 2);
+    rf_node *is_single = rf_binary(cx, RF_OP_EQ, place->ranks[0], place->ranks[1]);
+    return rf_cast(cx, rf_choose(cx, is_single, low, mean), dtype);
 }
 
 /* Unlike NumPy's, the difference of two integers does not wrap. */
-static rf_node *distance(rf_interpreter *in, rf_node *const values[2]) {
+static rf_node *distance(rf_context *cx, rf_node *const values[2]) {
     rf_dtype type = rf_dtype_is_float(values[0]->dtype) ? values[0]->dtype : RF_U64;
-    return rf_binary(in, RF_OP_SUB, rf_cast(in, values[1], type), rf_cast(in, values[0], type));
+    return rf_binary(cx, RF_OP_SUB, rf_cast(cx, values[1], type), rf_cast(cx, values[0], type));
 }
 
-rf_node *rf_quantile_between(rf_interpreter *in, const rf_quantile_place *place,
+rf_node *rf_quantile_between(rf_context *cx, const rf_quantile_place *place,
                              rf_node *const values[2], bool q_is_weak) {
     if (!place->ranks[1]) return values[0];
     rf_dtype own = values[0]->dtype, dtype = rf_dtype_is_float(own) ? own : RF_F64;
     rf_node *weight = place->weight;
-    if (!weight) return mean_of(in, place, values, dtype);
+    if (!weight) return mean_of(cx, place, values, dtype);
     if (!q_is_weak) dtype = rf_promote(own, weight->dtype);
-    rf_node *apart = rf_cast(in, distance(in, values), dtype);
-    rf_node *rest = rf_binary(in, RF_OP_SUB, rf_int_as(in, 1, weight->dtype), weight);
-    rf_node *from_low = rf_binary(in, RF_OP_ADD, rf_cast(in, values[0], dtype),
-                                  rf_binary(in, RF_OP_MUL, apart, rf_cast(in, weight, dtype)));
-    rf_node *from_high = rf_binary(in, RF_OP_SUB, rf_cast(in, values[1], dtype),
-                                   rf_binary(in, RF_OP_MUL, apart, rf_cast(in, rest, dtype)));
-    return rf_choose(in, with_real(in, RF_OP_LT, weight, 0.5), from_low, from_high);
+    rf_node *apart = rf_cast(cx, distance(cx, values), dtype);
+    rf_node *rest = rf_binary(cx, RF_OP_SUB, rf_int_as(cx, 1, weight->dtype), weight);
+    rf_node *from_low = rf_binary(cx, RF_OP_ADD, rf_cast(cx, values[0], dtype),
+                                  rf_binary(cx, RF_OP_MUL, apart, rf_cast(cx, weight, dtype)));
+    rf_node *from_high = rf_binary(cx, RF_OP_SUB, rf_cast(cx, values[1], dtype),
+                                   rf_binary(cx, RF_OP_MUL, apart, rf_cast(cx, rest, dtype)));
+    return rf_choose(cx, with_real(cx, RF_OP_LT, weight, 0.5), from_low, from_high);
 }

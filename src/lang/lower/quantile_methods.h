@@ -6,7 +6,7 @@
 
 typedef struct rf_quantile_method rf_quantile_method;
 /* Refuses a name that NumPy lacks. */
-const rf_quantile_method *rf_quantile_method_named(rf_interpreter *in, const char *name);
+const rf_quantile_method *rf_quantile_method_named(rf_context *cx, const char *name);
 
 typedef struct {
     /* int64, from 0 to n - 1, or 0 if n is 0. The second is the first or the next; it is NULL if
@@ -16,11 +16,11 @@ typedef struct {
 } rf_quantile_place;
 
 /* Among n (int64) values. */
-rf_quantile_place rf_place_quantile(rf_interpreter *in, const rf_quantile_method *method,
-                                    rf_node *n, rf_node *q);
-rf_quantile_place rf_place_median(rf_interpreter *in, rf_node *n);
+rf_quantile_place rf_place_quantile(rf_context *cx, const rf_quantile_method *method, rf_node *n,
+                                    rf_node *q);
+rf_quantile_place rf_place_median(rf_context *cx, rf_node *n);
 
 /* The quantile, from the values of its ranks. A Python number as q is weak, as in NumPy. */
-rf_node *rf_quantile_between(rf_interpreter *in, const rf_quantile_place *place,
+rf_node *rf_quantile_between(rf_context *cx, const rf_quantile_place *place,
                              rf_node *const values[2], bool q_is_weak);
 #endif

@@ -8,14 +8,14 @@
 enum { RF_SMALL_HISTOGRAM_BITS = 13 };
 
 /* uint64, in the order of the values, and below 2^rf_selection_key_bits. */
-static inline rf_node *rf_selection_keys(rf_interpreter *in, rf_node *values) {
-    return values->dtype == RF_U64 ? values : rf_unary(in, RF_OP_MAX_KEY, values);
+static inline rf_node *rf_selection_keys(rf_context *cx, rf_node *values) {
+    return values->dtype == RF_U64 ? values : rf_unary(cx, RF_OP_MAX_KEY, values);
 }
 static inline int rf_selection_key_bits(rf_dtype dtype) {
     return dtype == RF_BOOL ? 1 : rf_order_bits(dtype);
 }
-static inline rf_node *rf_selection_values(rf_interpreter *in, rf_node *keys, rf_dtype dtype) {
-    return rf_graph_map_to(in->g, RF_OP_FROM_MAX_KEY, dtype, keys, NULL, NULL);
+static inline rf_node *rf_selection_values(rf_context *cx, rf_node *keys, rf_dtype dtype) {
+    return rf_graph_map_to(cx->g, RF_OP_FROM_MAX_KEY, dtype, keys, NULL, NULL);
 }
 
 /* The leading bits of wide integers and of float64 are mostly alike. Rounding to float32 keeps the

@@ -26,18 +26,18 @@ typedef struct {
 /* In a population without cells. All else is scalar. */
 
 /* The values of two ranks, of which the second is the first or the next. It may be NULL. */
-void rf_select_neighbours(rf_interpreter *in, const rf_population *from, rf_node *const ranks[2],
+void rf_select_neighbours(rf_context *cx, const rf_population *from, rf_node *const ranks[2],
                           rf_node *found[2]);
 /* The threshold of the k smallest of 1-D values. */
-rf_threshold rf_select_threshold(rf_interpreter *in, const rf_population *from, rf_node *k);
+rf_threshold rf_select_threshold(rf_context *cx, const rf_population *from, rf_node *k);
 
 /* In each cell. These sort where histograms would be too many or too narrow. */
 
 /* The values of `ranks`, which has a row for each cell. */
-rf_node *rf_select_in_cells(rf_interpreter *in, const rf_population *from, rf_node *ranks);
+rf_node *rf_select_in_cells(rf_context *cx, const rf_population *from, rf_node *ranks);
 /* The thresholds of the k[c] smallest of 1-D values in each cell c. */
-rf_threshold rf_select_thresholds(rf_interpreter *in, const rf_population *from, rf_node *k);
+rf_threshold rf_select_thresholds(rf_context *cx, const rf_population *from, rf_node *k);
 
 /* The mask of the rows before the threshold, or before that of their cell. */
-rf_node *rf_select_mask(rf_interpreter *in, const rf_population *from, rf_threshold threshold);
+rf_node *rf_select_mask(rf_context *cx, const rf_population *from, rf_threshold threshold);
 #endif

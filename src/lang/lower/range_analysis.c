@@ -6,32 +6,32 @@
 enum { DEEPEST = 64 }; /* how far back through the graph it looks */
 #define MOST_ROWS ((rf_wide)1 << 60)
 
-static rf_trend derive(rf_interpreter *in, const rf_node *x, int depth);
+static rf_value_range derive(rf_context *cx, const rf_node *x, int depth);
 
-static rf_trend **slot_of(rf_interpreter *in, const rf_node *x) {
-    return (rf_trend **)rf_map_slot(in->arena, &in->trends, &x->id, sizeof x->id);
+static rf_value_range **slot_of(rf_context *cx, const rf_node *x) {
+    return (rf_value_range **)rf_map_slot(cx->arena, &cx->value_ranges, &x->id, sizeof x->id);
 }
 
-static rf_trend unknown(const rf_node *x) {
+static rf_value_range unknown(const rf_node *x) {
     rf_dtype dtype = rf_dtype_is_float(x->dtype) ? RF_I64 : x->dtype;
-    return (rf_trend){rf_dtype_least(dtype), rf_dtype_greatest(dtype), !x->shape.ndim};
+    return (rf_value_range){rf_dtype_least(dtype), rf_dtype_greatest(dtype), !x->shape.ndim};
 }
 
-static rf_trend trend_of(rf_interpreter *in, const rf_node *x, int depth) {
-    if (*slot_of(in, x)) return **slot_of(in, x);
+static rf_value_range trend_of(rf_context *cx, const rf_node *x, int depth) {
+    if (*slot_of(cx, x)) return **slot_of(cx, x);
     if (depth > DEEPEST || rf_dtype_is_float(x->dtype)) return unknown(x);
-    rf_trend trend = derive(in, x, depth + 1);
+    rf_value_range trend = derive(cx, x, depth + 1);
     if (!rf_dtype_holds(x->dtype, trend.least) || !rf_dtype_holds(x->dtype, trend.most))
         trend = unknown(x); /* it may have wrapped */
     trend.ascends = !x->shape.ndim || (trend.ascends && x->shape.ndim == 1);
-    rf_trend *kept = rf_arena_copy(in->arena, &trend, sizeof trend);
-    *slot_of(in, x) = kept;
+    rf_value_range *kept = rf_arena_copy(cx->arena, &trend, sizeof trend);
+    *slot_of(cx, x) = kept;
     return trend;
 }
 
-static rf_wide most_rows(rf_interpreter *in, const rf_rows *rows, int depth) {
+static rf_wide most_rows(rf_context *cx, const rf_rows *rows, int depth) {
     while (rows->mask) rows = rows->parent;
-    rf_wide most = trend_of(in, rows->length, depth).most;
+    rf_wide most = trend_of(cx, rows->length, depth).most;
     return RF_MIN(most, MOST_ROWS);
 }
 
@@ -39,8 +39,8 @@ static rf_wide integer_of(rf_scalar x) {
     return x.dtype == RF_U64 ? (rf_wide)x.u64 : (rf_wide)rf_scalar_cast(x, RF_I64).i64;
 }
 
-static rf_trend of_literal(const rf_node *x) {
-    rf_trend trend = {.ascends = true};
+static rf_value_range of_literal(const rf_node *x) {
+    rf_value_range trend = {.ascends = true};
     for (int64_t i = 0; i < x->shape.dim[0] * rf_shape_width(&x->shape); i++) {
         rf_wide value = integer_of(rf_scalar_at(x->dtype, x->data, i));
         if (!i) trend.least = trend.most = value;
@@ -51,25 +51,28 @@ static rf_trend of_literal(const rf_node *x) {
     return trend;
 }
 
-static rf_trend of_arithmetic(const rf_node *x, rf_trend a, rf_trend b) {
+static rf_value_range of_arithmetic(const rf_node *x, rf_value_range a, rf_value_range b) {
     bool both_ascend = a.ascends && b.ascends, by_scalar = !x->args[1]->shape.ndim;
     switch (x->op) {
-    case RF_OP_ADD: return (rf_trend){a.least + b.least, a.most + b.most, both_ascend};
-    case RF_OP_SUB: return (rf_trend){a.least - b.most, a.most - b.least, a.ascends && by_scalar};
+    case RF_OP_ADD: return (rf_value_range){a.least + b.least, a.most + b.most, both_ascend};
+    case RF_OP_SUB:
+        return (rf_value_range){a.least - b.most, a.most - b.least, a.ascends && by_scalar};
     case RF_OP_MINIMUM:
-        return (rf_trend){RF_MIN(a.least, b.least), RF_MIN(a.most, b.most), both_ascend};
+        return (rf_value_range){RF_MIN(a.least, b.least), RF_MIN(a.most, b.most), both_ascend};
     case RF_OP_MAXIMUM:
-        return (rf_trend){RF_MAX(a.least, b.least), RF_MAX(a.most, b.most), both_ascend};
-    case RF_OP_MOD: return b.least < 0 ? unknown(x) : (rf_trend){0, RF_MAX(b.most - 1, 0), false};
+        return (rf_value_range){RF_MAX(a.least, b.least), RF_MAX(a.most, b.most), both_ascend};
+    case RF_OP_MOD:
+        return b.least < 0 ? unknown(x) : (rf_value_range){0, RF_MAX(b.most - 1, 0), false};
     default: break;
     }
     if (a.least < 0 || b.least < 0 || a.most > INT64_MAX || b.most > INT64_MAX) return unknown(x);
-    if (x->op == RF_OP_MUL) return (rf_trend){a.least * b.least, a.most * b.most, both_ascend};
+    if (x->op == RF_OP_MUL)
+        return (rf_value_range){a.least * b.least, a.most * b.most, both_ascend};
     rf_wide divisor = x->op == RF_OP_FLOOR_DIV ? RF_MAX(b.least, 1) : 1;
-    return (rf_trend){0, a.most / divisor, a.ascends && by_scalar};
+    return (rf_value_range){0, a.most / divisor, a.ascends && by_scalar};
 }
 
-static rf_trend of_map(rf_interpreter *in, const rf_node *x, int depth) {
+static rf_value_range of_map(rf_context *cx, const rf_node *x, int depth) {
     rf_node *const *args = x->args;
     switch (x->op) {
     case RF_OP_ADD:
@@ -80,66 +83,67 @@ static rf_trend of_map(rf_interpreter *in, const rf_node *x, int depth) {
     case RF_OP_MOD:
     case RF_OP_MINIMUM:
     case RF_OP_MAXIMUM:
-        return of_arithmetic(x, trend_of(in, args[0], depth), trend_of(in, args[1], depth));
+        return of_arithmetic(x, trend_of(cx, args[0], depth), trend_of(cx, args[1], depth));
     case RF_OP_CAST:
-        return rf_dtype_is_float(x->op_type) ? unknown(x) : trend_of(in, args[0], depth);
-    case RF_OP_RANDOM_UP_TO: return (rf_trend){0, trend_of(in, args[2], depth).most, false};
+        return rf_dtype_is_float(x->op_type) ? unknown(x) : trend_of(cx, args[0], depth);
+    case RF_OP_RANDOM_UP_TO: return (rf_value_range){0, trend_of(cx, args[2], depth).most, false};
     case RF_OP_FROM_MAX_KEY: /* of a scan, it is cummax() */
         if (args[0]->kind != RF_NODE_SCAN || args[0]->arg_count > 1) return unknown(x);
-        return (rf_trend){unknown(x).least, unknown(x).most, true};
+        return (rf_value_range){unknown(x).least, unknown(x).most, true};
     case RF_OP_WHERE: {
-        rf_trend a = trend_of(in, args[1], depth), b = trend_of(in, args[2], depth);
-        return (rf_trend){RF_MIN(a.least, b.least), RF_MAX(a.most, b.most),
-                          a.ascends && b.ascends && !args[0]->shape.ndim};
+        rf_value_range a = trend_of(cx, args[1], depth), b = trend_of(cx, args[2], depth);
+        return (rf_value_range){RF_MIN(a.least, b.least), RF_MAX(a.most, b.most),
+                                a.ascends && b.ascends && !args[0]->shape.ndim};
     }
     default: return unknown(x);
     }
 }
 
 /* A sum that would wrap fails the run instead. */
-static rf_trend of_running_sum(rf_interpreter *in, const rf_node *x, int depth) {
-    rf_trend term = trend_of(in, x->args[0], depth);
+static rf_value_range of_running_sum(rf_context *cx, const rf_node *x, int depth) {
+    rf_value_range term = trend_of(cx, x->args[0], depth);
     if (x->combine != RF_COMBINE_ADD || x->arg_count > 1 || term.least < 0) return unknown(x);
-    rf_wide most = term.most * most_rows(in, x->shape.rows, depth);
-    return (rf_trend){x->exclusive ? 0 : term.least, RF_MIN(most, unknown(x).most), true};
+    rf_wide most = term.most * most_rows(cx, x->shape.rows, depth);
+    return (rf_value_range){x->exclusive ? 0 : term.least, RF_MIN(most, unknown(x).most), true};
 }
 
-static rf_trend derive(rf_interpreter *in, const rf_node *x, int depth) {
-    if (x->kind != RF_NODE_CONST && x->dtype == RF_I64 && rf_is_length(in, x))
-        return (rf_trend){0, MOST_ROWS, false};
+static rf_value_range derive(rf_context *cx, const rf_node *x, int depth) {
+    if (x->kind != RF_NODE_CONST && x->dtype == RF_I64 && rf_is_length(cx, x))
+        return (rf_value_range){0, MOST_ROWS, false};
     switch (x->kind) {
-    case RF_NODE_CONST: return (rf_trend){integer_of(x->value), integer_of(x->value), true};
+    case RF_NODE_CONST: return (rf_value_range){integer_of(x->value), integer_of(x->value), true};
     case RF_NODE_LITERAL: return of_literal(x);
     case RF_NODE_IOTA: {
-        rf_wide length = x->axis ? x->shape.dim[x->axis] : most_rows(in, x->shape.rows, depth);
-        return (rf_trend){0, RF_MAX(length - 1, 0), true};
+        rf_wide length = x->axis ? x->shape.dim[x->axis] : most_rows(cx, x->shape.rows, depth);
+        return (rf_value_range){0, RF_MAX(length - 1, 0), true};
     }
-    case RF_NODE_MAP: return of_map(in, x, depth);
-    case RF_NODE_SCAN: return of_running_sum(in, x, depth);
+    case RF_NODE_MAP: return of_map(cx, x, depth);
+    case RF_NODE_SCAN: return of_running_sum(cx, x, depth);
     case RF_NODE_SLICE: {
-        rf_trend whole = trend_of(in, x->args[0], depth);
-        whole.ascends &= trend_of(in, x->args[2], depth).least >= 0;
+        rf_value_range whole = trend_of(cx, x->args[0], depth);
+        whole.ascends &= trend_of(cx, x->args[2], depth).least >= 0;
         return whole;
     }
     case RF_NODE_FULL:
     case RF_NODE_CHECK:
     case RF_NODE_VIEW:
     case RF_NODE_RESHAPE:
-    case RF_NODE_FILTER: return trend_of(in, x->args[0], depth);
+    case RF_NODE_FILTER: return trend_of(cx, x->args[0], depth);
     default: return unknown(x);
     }
 }
 
-rf_trend rf_trend_of(rf_interpreter *in, const rf_node *x) { return trend_of(in, x, 0); }
+rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x) { return trend_of(cx, x, 0); }
 
-rf_node *rf_declare_trend(rf_interpreter *in, rf_node *x, rf_trend trend) {
+rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range trend) {
     if (rf_dtype_is_float(x->dtype)) return x;
-    rf_trend known = rf_trend_of(in, x);
-    **slot_of(in, x) = (rf_trend){RF_MAX(known.least, trend.least), RF_MIN(known.most, trend.most),
-                                  known.ascends || (trend.ascends && x->shape.ndim == 1)};
+    rf_value_range known = rf_value_range_of(cx, x);
+    **slot_of(cx, x) =
+        (rf_value_range){RF_MAX(known.least, trend.least), RF_MIN(known.most, trend.most),
+                         known.ascends || (trend.ascends && x->shape.ndim == 1)};
     return x;
 }
 
-rf_node *rf_declare_ascending(rf_interpreter *in, rf_node *x) {
-    return rf_declare_trend(in, x, (rf_trend){0, INT64_MAX, true});
+rf_node *rf_declare_ascending(rf_context *cx, rf_node *x) {
+    return rf_declare_value_range(cx, x, (rf_value_range){0, INT64_MAX, true});
 }

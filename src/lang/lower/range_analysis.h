@@ -7,12 +7,12 @@
 typedef struct {
     rf_wide least, most; /* bounds on every element */
     bool ascends;        /* it is a scalar, or 1-D and never decreases */
-} rf_trend;
+} rf_value_range;
 
 /* From how x is computed, and from what has been declared of it and its operands. */
-rf_trend rf_trend_of(rf_interpreter *in, const rf_node *x);
+rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x);
 /* Records what the caller knows of x, and returns x. */
-rf_node *rf_declare_trend(rf_interpreter *in, rf_node *x, rf_trend trend);
+rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range trend);
 /* Declares that the 1-D x never decreases and is never negative, as sorted row numbers. */
-rf_node *rf_declare_ascending(rf_interpreter *in, rf_node *x);
+rf_node *rf_declare_ascending(rf_context *cx, rf_node *x);
 #endif

@@ -3,35 +3,35 @@
 #define RF_LANG_LOWER_SHAPE_H
 #include "lang/object/object.h"
 
-void rf_check_ndim(rf_interpreter *in, int ndim);
+void rf_check_ndim(rf_context *cx, int ndim);
 /* rf_shape_of, refusing a size that could overflow. */
-rf_shape rf_checked_shape(rf_interpreter *in, const rf_rows *rows, int ndim, const int64_t *dim);
+rf_shape rf_checked_shape(rf_context *cx, const rf_rows *rows, int ndim, const int64_t *dim);
 /* From an integer or a sequence of them. NULL is a scalar's. */
-rf_shape rf_to_shape(rf_interpreter *in, rf_object *x, const char *what);
-rf_shape rf_vector_shape(rf_interpreter *in, rf_node *length);
+rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what);
+rf_shape rf_vector_shape(rf_context *cx, rf_node *length);
 
 /* The length of an axis and the number of elements, as int64 scalars. */
-rf_node *rf_dim(rf_interpreter *in, const rf_node *x, int axis);
-rf_node *rf_size(rf_interpreter *in, const rf_shape *shape);
-int64_t rf_settled_dim(rf_interpreter *in, const rf_node *x, int axis);
+rf_node *rf_dim(rf_context *cx, const rf_node *x, int axis);
+rf_node *rf_size(rf_context *cx, const rf_shape *shape);
+int64_t rf_computed_dim(rf_context *cx, const rf_node *x, int axis);
 
 /* x on an equally long row set. If the lengths differ, it fails as soon as that is known. */
-rf_node *rf_align(rf_interpreter *in, rf_node *x, const rf_rows *rows);
+rf_node *rf_align(rf_context *cx, rf_node *x, const rf_rows *rows);
 /* Aligns arrays with each other, moving those that are the cheapest to move. */
-void rf_align_all(rf_interpreter *in, rf_node **arrays, int count);
+void rf_align_all(rf_context *cx, rf_node **arrays, int count);
 
-rf_node *rf_broadcast_to(rf_interpreter *in, rf_node *x, const rf_shape *shape);
+rf_node *rf_broadcast_to(rf_context *cx, rf_node *x, const rf_shape *shape);
 /* Brings the arrays among `nodes` to one shape, and returns it. Scalars and NULLs stay. */
-rf_shape rf_broadcast(rf_interpreter *in, rf_node **nodes, int count);
+rf_shape rf_broadcast(rf_context *cx, rf_node **nodes, int count);
 
 /* x's elements in order, in a shape of the same size. A scalar fills any shape. */
-rf_node *rf_refill(rf_interpreter *in, rf_node *x, const rf_shape *shape);
+rf_node *rf_refill(rf_context *cx, rf_node *x, const rf_shape *shape);
 /* x with its first `count` axes made one. */
-rf_node *rf_merge_axes(rf_interpreter *in, rf_node *x, int count);
-rf_node *rf_flatten(rf_interpreter *in, rf_node *x);
+rf_node *rf_merge_axes(rf_context *cx, rf_node *x, int count);
+rf_node *rf_flatten(rf_context *cx, rf_node *x);
 /* x with a new axis of length 1 at `axis`. */
-rf_node *rf_insert_axis(rf_interpreter *in, rf_node *x, int axis);
+rf_node *rf_insert_axis(rf_context *cx, rf_node *x, int axis);
 /* x at `count` indices of a later axis: start, start + step... */
-rf_node *rf_take_range(rf_interpreter *in, rf_node *x, int axis, int64_t start, int64_t step,
+rf_node *rf_take_range(rf_context *cx, rf_node *x, int axis, int64_t start, int64_t step,
                        int64_t count);
 #endif

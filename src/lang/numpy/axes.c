@@ -8,115 +8,114 @@
 
 #include <inttypes.h>
 
-rf_axis_list rf_to_axes(rf_interpreter *in, rf_object *x, int ndim) {
+rf_axis_list rf_to_axes(rf_context *cx, rf_object *x, int ndim) {
     rf_axis_list axes = {0};
     int count = !x ? ndim : rf_is_sequence(x) ? x->count : 1;
     for (int i = 0; i < count; i++) {
-        int axis = x ? rf_to_axis(in, rf_is_sequence(x) ? x->items[i] : x, ndim) : i;
-        if (axes.set & rf_axis(axis)) RF_REFUSE(in, "axis %d is given twice", axis);
+        int axis = x ? rf_to_axis(cx, rf_is_sequence(x) ? x->items[i] : x, ndim) : i;
+        if (axes.set & rf_axis(axis)) RF_REFUSE(cx, "axis %d is given twice", axis);
         axes.set |= rf_axis(axis);
         axes.at[axes.count++] = axis;
     }
     return axes;
 }
 
-rf_node *rf_lay_out(rf_interpreter *in, rf_node *x, const int *place, const rf_shape *shape) {
-    if (!x->shape.ndim) return rf_graph_full(in->g, shape, x);
+rf_node *rf_lay_out(rf_context *cx, rf_node *x, const int *place, const rf_shape *shape) {
+    if (!x->shape.ndim) return rf_graph_full(cx->g, shape, x);
     if (place[0] == 0) {
         rf_view view = {0};
         for (int axis = 1; axis < x->shape.ndim; axis++) {
             view.step[axis] = 1;
             view.from[axis] = place[axis];
         }
-        return rf_graph_view(in->g, rf_align(in, x, shape->rows), shape->ndim, shape->dim, &view);
+        return rf_graph_view(cx->g, rf_align(cx, x, shape->rows), shape->ndim, shape->dim, &view);
     }
     rf_stride strides[RF_MAX_DIMS];
     for (int axis = 0; axis < x->shape.ndim; axis++)
         strides[axis] = (rf_stride){.step = 1, .from = place[axis]};
-    return rf_graph_restride(in->g, x, shape, strides);
+    return rf_graph_restride(cx->g, x, shape, strides);
 }
 
 /* Axis k of the result is x's axis order[k]. */
-static rf_node *permute(rf_interpreter *in, rf_node *x, const int *order) {
+static rf_node *permute(rf_context *cx, rf_node *x, const int *order) {
     int ndim = x->shape.ndim, place[RF_MAX_DIMS] = {0};
     if (ndim < 2) return x;
     int64_t dim[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < ndim; axis++) {
         place[order[axis]] = axis;
-        if (axis) dim[axis] = rf_settled_dim(in, x, order[axis]);
+        if (axis) dim[axis] = rf_computed_dim(cx, x, order[axis]);
     }
-    const rf_rows *rows = order[0] ? rf_graph_rows(in->g, rf_dim(in, x, order[0])) : x->shape.rows;
+    const rf_rows *rows = order[0] ? rf_graph_rows(cx->g, rf_dim(cx, x, order[0])) : x->shape.rows;
     rf_shape shape = rf_shape_of(rows, ndim, dim);
-    return rf_lay_out(in, x, place, &shape);
+    return rf_lay_out(cx, x, place, &shape);
 }
 
-static rf_axis_list swapped_order(rf_interpreter *in, int ndim, int a, int b) {
-    rf_axis_list order = rf_to_axes(in, NULL, ndim);
+static rf_axis_list swapped_order(rf_context *cx, int ndim, int a, int b) {
+    rf_axis_list order = rf_to_axes(cx, NULL, ndim);
     order.at[a] = b;
     order.at[b] = a;
     return order;
 }
 
-rf_node *rf_swap_axes(rf_interpreter *in, rf_node *x, int a, int b) {
-    return permute(in, x, swapped_order(in, x->shape.ndim, a, b).at);
+rf_node *rf_swap_axes(rf_context *cx, rf_node *x, int a, int b) {
+    return permute(cx, x, swapped_order(cx, x->shape.ndim, a, b).at);
 }
 
 rf_node *rf_untransposed(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY ? x->untransposed : NULL;
 }
 
-static rf_object *reshaped_view(rf_interpreter *in, rf_node *node, rf_object *array) {
-    return rf_reshaped(in, rf_new_view(in, node, array), array);
+static rf_object *reshaped_view(rf_context *cx, rf_node *node, rf_object *array) {
+    return rf_reshaped(cx, rf_new_view(cx, node, array), array);
 }
 
-static rf_object *permuted_view(rf_interpreter *in, rf_object *array, rf_node *x,
-                                const int *order) {
-    if (x->shape.ndim != 2 || order[0] == 0) return reshaped_view(in, permute(in, x, order), array);
+static rf_object *permuted_view(rf_context *cx, rf_object *array, rf_node *x, const int *order) {
+    if (x->shape.ndim != 2 || order[0] == 0) return reshaped_view(cx, permute(cx, x, order), array);
     rf_node *original = rf_untransposed(array);
-    if (original) return reshaped_view(in, original, array);
-    rf_object *view = reshaped_view(in, permute(in, x, order), array);
+    if (original) return reshaped_view(cx, original, array);
+    rf_object *view = reshaped_view(cx, permute(cx, x, order), array);
     view->untransposed = x;
     return view;
 }
 
-rf_object *rf_transposed(rf_interpreter *in, rf_object *x) {
-    rf_node *node = rf_to_node(in, x);
+rf_object *rf_transposed(rf_context *cx, rf_object *x) {
+    rf_node *node = rf_to_node(cx, x);
     int order[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < node->shape.ndim; axis++) order[axis] = node->shape.ndim - 1 - axis;
-    return permuted_view(in, x, node, order);
+    return permuted_view(cx, x, node, order);
 }
 
-static rf_object *call_transpose(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
     rf_object *axes = call->arg[1];
     /* The method takes x.transpose(0, 2, 1) as well as a tuple. */
     if (call->is_method && call->argument_count > 1) {
-        axes = rf_new_sequence(in, RF_OBJECT_TUPLE, NULL, 0);
+        axes = rf_new_sequence(cx, RF_OBJECT_TUPLE, NULL, 0);
         for (int i = 0; i < call->argument_count; i++)
-            rf_append(in, axes, call->arguments[i].value);
+            rf_append(cx, axes, call->arguments[i].value);
     } else if (call->is_method && call->argument_count) {
         axes = call->arguments[0].value;
     }
-    if (!axes || axes->kind == RF_OBJECT_NONE) return rf_transposed(in, call->arg[0]);
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    rf_axis_list order = rf_to_axes(in, axes, x->shape.ndim);
+    if (!axes || axes->kind == RF_OBJECT_NONE) return rf_transposed(cx, call->arg[0]);
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_axis_list order = rf_to_axes(cx, axes, x->shape.ndim);
     if (order.count != x->shape.ndim)
-        RF_REFUSE(in, "transpose() needs each of the array's %d axes once, but is given %d",
+        RF_REFUSE(cx, "transpose() needs each of the array's %d axes once, but is given %d",
                   x->shape.ndim, order.count);
-    return permuted_view(in, call->arg[0], x, order.at);
+    return permuted_view(cx, call->arg[0], x, order.at);
 }
 
-static rf_object *call_swapaxes(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    int ndim = x->shape.ndim, a = rf_to_axis(in, call->arg[1], ndim);
-    int b = rf_to_axis(in, call->arg[2], ndim);
-    return permuted_view(in, call->arg[0], x, swapped_order(in, ndim, a, b).at);
+static rf_object *call_swapaxes(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    int ndim = x->shape.ndim, a = rf_to_axis(cx, call->arg[1], ndim);
+    int b = rf_to_axis(cx, call->arg[2], ndim);
+    return permuted_view(cx, call->arg[0], x, swapped_order(cx, ndim, a, b).at);
 }
 
-static rf_object *call_moveaxis(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    rf_axis_list from = rf_to_axes(in, call->arg[1], x->shape.ndim);
-    rf_axis_list to = rf_to_axes(in, call->arg[2], x->shape.ndim);
-    if (from.count != to.count) RF_REFUSE(in, "moveaxis() needs one destination for each source");
+static rf_object *call_moveaxis(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_axis_list from = rf_to_axes(cx, call->arg[1], x->shape.ndim);
+    rf_axis_list to = rf_to_axes(cx, call->arg[2], x->shape.ndim);
+    if (from.count != to.count) RF_REFUSE(cx, "moveaxis() needs one destination for each source");
     int order[RF_MAX_DIMS] = {0};
     for (int i = 0; i < to.count; i++) order[to.at[i]] = from.at[i];
     for (int axis = 0, next = 0; axis < x->shape.ndim; axis++) {
@@ -124,38 +123,38 @@ static rf_object *call_moveaxis(rf_interpreter *in, const rf_call *call) {
         while (from.set & rf_axis(next)) next++;
         order[axis] = next++;
     }
-    return permuted_view(in, call->arg[0], x, order);
+    return permuted_view(cx, call->arg[0], x, order);
 }
 
-static rf_object *call_squeeze(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    rf_axes named = rf_to_axes(in, call->arg[1], x->shape.ndim).set;
+static rf_object *call_squeeze(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_axes named = rf_to_axes(cx, call->arg[1], x->shape.ndim).set;
     int64_t dim[RF_MAX_DIMS] = {0};
     int ndim = 0;
     bool keeps_rows = false;
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         bool is_named = named & rf_axis(axis);
-        int64_t length = is_named ? rf_settled_dim(in, x, axis) : x->shape.dim[axis];
+        int64_t length = is_named ? rf_computed_dim(cx, x, axis) : x->shape.dim[axis];
         if (is_named && length == 1) continue;
         if (is_named && call->arg[1])
-            RF_REFUSE(in, "cannot squeeze out axis %d, whose length is %" PRId64 " and not 1", axis,
+            RF_REFUSE(cx, "cannot squeeze out axis %d, whose length is %" PRId64 " and not 1", axis,
                       length);
         keeps_rows |= axis == 0;
         dim[ndim++] = length;
     }
-    if (keeps_rows) return reshaped_view(in, rf_graph_reshape(in->g, x, ndim, dim), call->arg[0]);
-    rf_shape shape = rf_graph_known_shape(in->g, ndim, dim);
-    return reshaped_view(in, rf_refill(in, x, &shape), call->arg[0]);
+    if (keeps_rows) return reshaped_view(cx, rf_graph_reshape(cx->g, x, ndim, dim), call->arg[0]);
+    rf_shape shape = rf_graph_known_shape(cx->g, ndim, dim);
+    return reshaped_view(cx, rf_refill(cx, x, &shape), call->arg[0]);
 }
 
-static rf_object *call_expand_dims(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
+static rf_object *call_expand_dims(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
     int ndim = x->shape.ndim + (rf_is_sequence(call->arg[1]) ? call->arg[1]->count : 1);
-    rf_check_ndim(in, ndim);
-    rf_axes added = rf_to_axes(in, call->arg[1], ndim).set;
+    rf_check_ndim(cx, ndim);
+    rf_axes added = rf_to_axes(cx, call->arg[1], ndim).set;
     for (int axis = 0; axis < ndim; axis++)
-        if (added & rf_axis(axis)) x = rf_insert_axis(in, x, axis);
-    return reshaped_view(in, x, call->arg[0]);
+        if (added & rf_axis(axis)) x = rf_insert_axis(cx, x, axis);
+    return reshaped_view(cx, x, call->arg[0]);
 }
 
 const rf_function rf_axis_functions[] = {

@@ -13,160 +13,159 @@
 enum { START, STOP, STEP };
 
 /* Integers of any dtype become Python's, so that arithmetic on them cannot wrap. */
-static rf_object *unwrapping(rf_interpreter *in, rf_object *x) {
+static rf_object *unwrapping(rf_context *cx, rf_object *x) {
     bool is_numpy_integer = x->kind == RF_OBJECT_ARRAY && !rf_dtype_is_float(x->node->dtype);
-    return is_numpy_integer ? rf_new_number(in, x->node) : x;
+    return is_numpy_integer ? rf_new_number(cx, x->node) : x;
 }
 
 static bool equals(const rf_object *x, int value) {
-    return rf_is_known_int(x) && x->number.integer == value;
+    return rf_is_const_int(x) && x->number.integer == value;
 }
 
 /* ceil(span / step) */
-static rf_node *steps_in(rf_interpreter *in, rf_object *span, rf_object *step) {
-    if (rf_is_integer(in, span) && rf_is_integer(in, step)) {
+static rf_node *steps_in(rf_context *cx, rf_object *span, rf_object *step) {
+    if (rf_is_integer(cx, span) && rf_is_integer(cx, step)) {
         if (!equals(step, 1)) {
-            span = rf_operate(in, RF_FLOOR_DIVIDE, rf_operate(in, RF_NEGATE, span, NULL), step);
-            span = rf_operate(in, RF_NEGATE, span, NULL);
+            span = rf_operate(cx, RF_FLOOR_DIVIDE, rf_operate(cx, RF_NEGATE, span, NULL), step);
+            span = rf_operate(cx, RF_NEGATE, span, NULL);
         }
-        return rf_to_integer(in, span, "the length");
+        return rf_to_integer(cx, span, "the length");
     }
-    rf_node *steps = rf_to_node_as(in, rf_operate(in, RF_DIVIDE, span, step), RF_F64);
-    steps = rf_graph_check(in->g, steps, rf_with(in, RF_OP_LT, steps, (int64_t)1 << 60),
+    rf_node *steps = rf_to_node_as(cx, rf_operate(cx, RF_DIVIDE, span, step), RF_F64);
+    steps = rf_graph_check(cx->g, steps, rf_with(cx, RF_OP_LT, steps, (int64_t)1 << 60),
                            "arange() cannot make an array of {0} elements", steps, NULL);
-    return rf_cast(in, rf_unary(in, RF_OP_CEIL, steps), RF_I64);
+    return rf_cast(cx, rf_unary(cx, RF_OP_CEIL, steps), RF_I64);
 }
 
-static rf_node *arange_length(rf_interpreter *in, rf_object *const range[3]) {
+static rf_node *arange_length(rf_context *cx, rf_object *const range[3]) {
     rf_object *span =
-        equals(range[START], 0) ? range[STOP] : rf_operate(in, RF_MINUS, range[STOP], range[START]);
-    rf_node *length = steps_in(in, span, range[STEP]);
-    return rf_is_length(in, length) ? length : rf_with(in, RF_OP_MAXIMUM, length, 0);
+        equals(range[START], 0) ? range[STOP] : rf_operate(cx, RF_MINUS, range[STOP], range[START]);
+    rf_node *length = steps_in(cx, span, range[STEP]);
+    return rf_is_length(cx, length) ? length : rf_with(cx, RF_OP_MAXIMUM, length, 0);
 }
 
 /* As NumPy: the first two elements are rounded to the dtype, and their difference is the step. */
-static rf_node *arange_at(rf_interpreter *in, rf_node *index, rf_object *const range[3],
+static rf_node *arange_at(rf_context *cx, rf_node *index, rf_object *const range[3],
                           rf_dtype dtype) {
     rf_dtype working = dtype == RF_F16 ? RF_F32 : dtype;
-    rf_object *next = rf_operate(in, RF_PLUS, range[START], range[STEP]);
-    rf_node *first = rf_cast(in, rf_to_node_as(in, range[START], dtype), working);
-    rf_node *second = rf_cast(in, rf_cast(in, rf_to_node(in, next), dtype), working);
-    rf_node *step = rf_binary(in, RF_OP_SUB, second, first);
-    rf_node *x = rf_binary(in, RF_OP_ADD, first,
-                           rf_binary(in, RF_OP_MUL, rf_cast(in, index, working), step));
-    if (rf_dtype_is_float(dtype)) x = rf_choose(in, rf_with(in, RF_OP_EQ, index, 1), second, x);
-    return rf_cast(in, x, dtype);
+    rf_object *next = rf_operate(cx, RF_PLUS, range[START], range[STEP]);
+    rf_node *first = rf_cast(cx, rf_to_node_as(cx, range[START], dtype), working);
+    rf_node *second = rf_cast(cx, rf_cast(cx, rf_to_node(cx, next), dtype), working);
+    rf_node *step = rf_binary(cx, RF_OP_SUB, second, first);
+    rf_node *x = rf_binary(cx, RF_OP_ADD, first,
+                           rf_binary(cx, RF_OP_MUL, rf_cast(cx, index, working), step));
+    if (rf_dtype_is_float(dtype)) x = rf_choose(cx, rf_with(cx, RF_OP_EQ, index, 1), second, x);
+    return rf_cast(cx, x, dtype);
 }
 
-static rf_object *call_arange(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_arange(rf_context *cx, const rf_call *call) {
     rf_object *range[] = {call->arg[START], call->arg[STOP], call->arg[STEP]};
     if (!range[STOP]) {
         range[STOP] = range[START];
         range[START] = NULL;
     }
-    if (!range[STOP]) RF_REFUSE(in, "arange() needs the argument 'stop'");
+    if (!range[STOP]) RF_REFUSE(cx, "arange() needs the argument 'stop'");
     rf_dtype dtype = RF_I64;
     for (int i = START; i <= STEP; i++) {
-        range[i] = range[i] ? rf_to_scalar(in, range[i], "each argument of arange()")
-                            : rf_new_int(in, i == STEP);
-        dtype = rf_promote(dtype, rf_own_dtype(in, range[i]));
-        range[i] = unwrapping(in, range[i]);
+        range[i] = range[i] ? rf_to_scalar(cx, range[i], "each argument of arange()")
+                            : rf_new_int(cx, i == STEP);
+        dtype = rf_promote(dtype, rf_own_dtype(cx, range[i]));
+        range[i] = unwrapping(cx, range[i]);
     }
-    dtype = rf_to_dtype(in, call->arg[3], dtype);
-    if (dtype == RF_BOOL) RF_REFUSE(in, "arange() cannot count in bool");
-    const rf_node *steps = rf_to_truth(in, range[STEP]);
-    if (rf_is_known(steps) && !steps->value.b8)
-        RF_REFUSE(in, "the step of arange() cannot be zero");
-    rf_shape shape = rf_vector_shape(in, arange_length(in, range));
-    return rf_new_array(in, arange_at(in, rf_graph_iota(in->g, &shape, 0), range, dtype));
+    dtype = rf_to_dtype(cx, call->arg[3], dtype);
+    if (dtype == RF_BOOL) RF_REFUSE(cx, "arange() cannot count in bool");
+    const rf_node *steps = rf_to_truth(cx, range[STEP]);
+    if (rf_is_const(steps) && !steps->value.b8)
+        RF_REFUSE(cx, "the step of arange() cannot be zero");
+    rf_shape shape = rf_vector_shape(cx, arange_length(cx, range));
+    return rf_new_array(cx, arange_at(cx, rf_graph_iota(cx->g, &shape, 0), range, dtype));
 }
 
-rf_dtype rf_linspace_type(rf_interpreter *in, rf_object *const ends[2]) {
-    rf_dtype type = rf_result_type(in, ends, 2);
+rf_dtype rf_linspace_type(rf_context *cx, rf_object *const ends[2]) {
+    rf_dtype type = rf_result_type(cx, ends, 2);
     return rf_dtype_is_float(type) ? type : RF_F64;
 }
 
-rf_node *rf_linspace_at(rf_interpreter *in, rf_node *index, rf_node *start, rf_node *stop,
+rf_node *rf_linspace_at(rf_context *cx, rf_node *index, rf_node *start, rf_node *stop,
                         rf_node *divisions) {
-    rf_node *i = rf_cast(in, index, start->dtype), *n = rf_cast(in, divisions, start->dtype);
-    rf_node *span = rf_binary(in, RF_OP_SUB, stop, start),
-            *step = rf_binary(in, RF_OP_DIV, span, n);
-    rf_node *unless_step_underflows = rf_binary(in, RF_OP_MUL, i, step);
-    rf_node *offset = rf_choose(in, rf_with(in, RF_OP_EQ, step, 0),
-                                rf_binary(in, RF_OP_MUL, rf_binary(in, RF_OP_DIV, i, n), span),
+    rf_node *i = rf_cast(cx, index, start->dtype), *n = rf_cast(cx, divisions, start->dtype);
+    rf_node *span = rf_binary(cx, RF_OP_SUB, stop, start),
+            *step = rf_binary(cx, RF_OP_DIV, span, n);
+    rf_node *unless_step_underflows = rf_binary(cx, RF_OP_MUL, i, step);
+    rf_node *offset = rf_choose(cx, rf_with(cx, RF_OP_EQ, step, 0),
+                                rf_binary(cx, RF_OP_MUL, rf_binary(cx, RF_OP_DIV, i, n), span),
                                 unless_step_underflows);
-    return rf_choose(in, rf_binary(in, RF_OP_EQ, index, divisions), stop,
-                     rf_binary(in, RF_OP_ADD, offset, start));
+    return rf_choose(cx, rf_binary(cx, RF_OP_EQ, index, divisions), stop,
+                     rf_binary(cx, RF_OP_ADD, offset, start));
 }
 
-static rf_object *call_linspace(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_linspace(rf_context *cx, const rf_call *call) {
     enum { NUM = 2, ENDPOINT, RETSTEP, DTYPE };
     rf_object *ends[2];
     for (int i = START; i <= STOP; i++)
-        ends[i] = rf_to_scalar(in, call->arg[i], "each end of linspace()");
-    rf_dtype type = rf_linspace_type(in, ends), dtype = rf_to_dtype(in, call->arg[DTYPE], type);
-    rf_node *count = call->arg[NUM] ? rf_to_length(in, call->arg[NUM], "num") : rf_int(in, 50);
-    rf_node *divisions = rf_with(in, RF_OP_SUB, count, rf_to_flag(in, call->arg[ENDPOINT], true));
-    rf_shape shape = rf_vector_shape(in, count);
+        ends[i] = rf_to_scalar(cx, call->arg[i], "each end of linspace()");
+    rf_dtype type = rf_linspace_type(cx, ends), dtype = rf_to_dtype(cx, call->arg[DTYPE], type);
+    rf_node *count = call->arg[NUM] ? rf_to_length(cx, call->arg[NUM], "num") : rf_int(cx, 50);
+    rf_node *divisions = rf_with(cx, RF_OP_SUB, count, rf_to_flag(cx, call->arg[ENDPOINT], true));
+    rf_shape shape = rf_vector_shape(cx, count);
     rf_node *x = rf_linspace_at(
-        in, rf_graph_iota(in->g, &shape, 0), rf_to_node_as(in, ends[START], type),
-        rf_to_node_as(in, ends[STOP], type), rf_with(in, RF_OP_MAXIMUM, divisions, 1));
-    if (rf_dtype_is_integer(dtype)) x = rf_unary(in, RF_OP_FLOOR, x);
-    return rf_new_array(in, rf_cast(in, x, dtype));
+        cx, rf_graph_iota(cx->g, &shape, 0), rf_to_node_as(cx, ends[START], type),
+        rf_to_node_as(cx, ends[STOP], type), rf_with(cx, RF_OP_MAXIMUM, divisions, 1));
+    if (rf_dtype_is_integer(dtype)) x = rf_unary(cx, RF_OP_FLOOR, x);
+    return rf_new_array(cx, rf_cast(cx, x, dtype));
 }
 
-static rf_object *filled(rf_interpreter *in, const rf_shape *shape, rf_object *value,
-                         rf_dtype dtype) {
-    return rf_new_ndarray(in, rf_broadcast_to(in, rf_to_node_as(in, value, dtype), shape));
+static rf_object *filled(rf_context *cx, const rf_shape *shape, rf_object *value, rf_dtype dtype) {
+    return rf_new_ndarray(cx, rf_broadcast_to(cx, rf_to_node_as(cx, value, dtype), shape));
 }
 
-static rf_object *call_constant(rf_interpreter *in, const rf_call *call) {
-    rf_shape shape = rf_to_shape(in, call->arg[0], "a size");
-    if (call->arg[1] && rf_is_integer(in, call->arg[1]))
-        RF_REFUSE(in, "a shape is one argument; write %s((rows, columns))", call->name);
-    return filled(in, &shape, rf_new_int(in, call->variant), rf_to_dtype(in, call->arg[1], RF_F64));
+static rf_object *call_constant(rf_context *cx, const rf_call *call) {
+    rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
+    if (call->arg[1] && rf_is_integer(cx, call->arg[1]))
+        RF_REFUSE(cx, "a shape is one argument; write %s((rows, columns))", call->name);
+    return filled(cx, &shape, rf_new_int(cx, call->variant), rf_to_dtype(cx, call->arg[1], RF_F64));
 }
 
-static rf_object *call_constant_like(rf_interpreter *in, const rf_call *call) {
-    const rf_node *x = rf_to_node(in, call->arg[0]);
-    return filled(in, &x->shape, rf_new_int(in, call->variant),
-                  rf_to_dtype(in, call->arg[1], x->dtype));
+static rf_object *call_constant_like(rf_context *cx, const rf_call *call) {
+    const rf_node *x = rf_to_node(cx, call->arg[0]);
+    return filled(cx, &x->shape, rf_new_int(cx, call->variant),
+                  rf_to_dtype(cx, call->arg[1], x->dtype));
 }
 
-static rf_object *call_full(rf_interpreter *in, const rf_call *call) {
-    rf_shape shape = rf_to_shape(in, call->arg[0], "a size");
-    rf_object *value = rf_to_operand(in, call->arg[1]);
-    return filled(in, &shape, value,
-                  call->arg[2] ? rf_to_dtype(in, call->arg[2], RF_F64) : rf_own_dtype(in, value));
+static rf_object *call_full(rf_context *cx, const rf_call *call) {
+    rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
+    rf_object *value = rf_to_operand(cx, call->arg[1]);
+    return filled(cx, &shape, value,
+                  call->arg[2] ? rf_to_dtype(cx, call->arg[2], RF_F64) : rf_own_dtype(cx, value));
 }
 
-static rf_object *call_full_like(rf_interpreter *in, const rf_call *call) {
-    const rf_node *x = rf_to_node(in, call->arg[0]);
-    return filled(in, &x->shape, call->arg[1], rf_to_dtype(in, call->arg[2], x->dtype));
+static rf_object *call_full_like(rf_context *cx, const rf_call *call) {
+    const rf_node *x = rf_to_node(cx, call->arg[0]);
+    return filled(cx, &x->shape, call->arg[1], rf_to_dtype(cx, call->arg[2], x->dtype));
 }
 
 /* The variant says whether NumPy always copies. */
-static rf_object *call_array(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_array(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0];
-    if (rf_is_sequence(x) && rf_is_texts(x)) x = rf_new_composite(in, rf_to_strings(in, x, "this"));
-    if (rf_as_composite(in, x)) {
-        x = call->arg[1] ? rf_convert_composite(in, x, call->arg[1]) : rf_load_composite(in, x);
-        return call->variant ? rf_copy_composite(in, x) : x;
+    if (rf_is_sequence(x) && rf_is_texts(x)) x = rf_new_composite(cx, rf_to_strings(cx, x, "this"));
+    if (rf_as_composite(cx, x)) {
+        x = call->arg[1] ? rf_convert_composite(cx, x, call->arg[1]) : rf_load_composite(cx, x);
+        return call->variant ? rf_copy_composite(cx, x) : x;
     }
     rf_node *node =
-        call->arg[1] ? rf_read_as(in, x, rf_to_dtype(in, call->arg[1], RF_F64)) : rf_to_node(in, x);
+        call->arg[1] ? rf_read_as(cx, x, rf_to_dtype(cx, call->arg[1], RF_F64)) : rf_to_node(cx, x);
     if (call->is_method && rf_is_numpy_scalar(x)) return x;
-    rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(in, node, x)
-                                                                       : rf_new_ndarray(in, node);
-    if (node == rf_contents(in, x)->node)
-        result->provenance = rf_contents(in, x)->provenance;
+    rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(cx, node, x)
+                                                                       : rf_new_ndarray(cx, node);
+    if (node == rf_contents(cx, x)->node)
+        result->provenance = rf_contents(cx, x)->provenance;
     else
-        rf_converted(in, result, x);
-    return rf_is_sequence(x) ? rf_joined(in, result, x->items, x->count, false) : result;
+        rf_converted(cx, result, x);
+    return rf_is_sequence(x) ? rf_multifile(cx, result, x->items, x->count, false) : result;
 }
 
-static rf_object *call_dtype(rf_interpreter *in, const rf_call *call) {
-    return rf_new_dtype(in, rf_to_dtype(in, call->arg[0], RF_F64));
+static rf_object *call_dtype(rf_context *cx, const rf_call *call) {
+    return rf_new_dtype(cx, rf_to_dtype(cx, call->arg[0], RF_F64));
 }
 
 const rf_function rf_creation_functions[] = {

@@ -5,8 +5,8 @@
 #include "lang/object/object.h"
 
 /* The key of the next stream of the GENERATOR `rng`, as a uint64 constant. */
-rf_node *rf_generator_next_key(rf_interpreter *in, rf_object *rng);
+rf_node *rf_generator_next_key(rf_context *cx, rf_object *rng);
 /* A random operation of op.h over the stream `key`. `operand` is its third, or NULL. */
-rf_node *rf_stream_draw(rf_interpreter *in, rf_node *key, rf_op op, rf_dtype type,
+rf_node *rf_stream_draw(rf_context *cx, rf_node *key, rf_op op, rf_dtype type,
                         const rf_shape *shape, rf_node *operand);
 #endif

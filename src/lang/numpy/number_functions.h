@@ -4,8 +4,8 @@
 #define RF_LANG_NUMPY_NUMBER_FUNCTIONS_H
 #include "lang/object/object.h"
 
-rf_object *rf_number_to_int(rf_interpreter *in, rf_object *x);
-rf_object *rf_number_abs(rf_interpreter *in, rf_object *x);
+rf_object *rf_number_to_int(rf_context *cx, rf_object *x);
+rf_object *rf_number_abs(rf_context *cx, rf_object *x);
 /* With `digits` NULL, an int. Unlike NumPy, which scales x first, this rounds x's exact value. */
-rf_object *rf_number_round(rf_interpreter *in, rf_object *x, rf_object *digits);
+rf_object *rf_number_round(rf_context *cx, rf_object *x, rf_object *digits);
 #endif

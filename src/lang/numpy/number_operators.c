@@ -58,39 +58,39 @@ static bool overflows(rf_operator op, rf_wide a, rf_wide b, rf_wide *result) {
     return false;
 }
 
-static rf_object *on_known_ints(rf_interpreter *in, rf_operator op, rf_wide a, rf_wide b) {
-    if (op == RF_DIVIDE) return rf_new_float(in, true_quotient(a, b));
+static rf_object *on_known_ints(rf_context *cx, rf_operator op, rf_wide a, rf_wide b) {
+    if (op == RF_DIVIDE) return rf_new_float(cx, true_quotient(a, b));
     rf_wide result;
     /* The least value is left out too, so that every integer can be negated. */
     if (overflows(op, a, b, &result) || magnitude(result) >> 127)
-        RF_REFUSE(in, "this integer is too large, at over 127 bits; use floats, as in 2.0 ** n");
-    return rf_new_int(in, result);
+        RF_REFUSE(cx, "this integer is too large, at over 127 bits; use floats, as in 2.0 ** n");
+    return rf_new_int(cx, result);
 }
 
-static rf_object *as_scalar(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
-    return rf_new_array(in, rf_to_node_as(in, x, dtype));
+static rf_object *as_scalar(rf_context *cx, rf_object *x, rf_dtype dtype) {
+    return rf_new_array(cx, rf_to_node_as(cx, x, dtype));
 }
 
-static rf_node *operate_as(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b,
+static rf_node *operate_as(rf_context *cx, rf_operator op, rf_object *a, rf_object *b,
                            rf_dtype dtype) {
-    a = as_scalar(in, a, dtype);
-    return rf_array_operate(in, op, a, as_scalar(in, b, dtype));
+    a = as_scalar(cx, a, dtype);
+    return rf_array_operate(cx, op, a, as_scalar(cx, b, dtype));
 }
 
 /* Wrapping moves a result by at least 2^64, which the same operation on floats shows. */
-static rf_node *on_computed_ints(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    rf_node *result = operate_as(in, op, a, b, RF_I64);
+static rf_node *on_computed_ints(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    rf_node *result = operate_as(cx, op, a, b, RF_I64);
     if (op == RF_LEFT_SHIFT) {
-        rf_node *shift = rf_with(in, RF_OP_MINIMUM, rf_to_node_as(in, b, RF_F64), 65);
-        b = rf_new_number(in, rf_binary(in, RF_OP_POW, rf_int_as(in, 2, RF_F64), shift));
+        rf_node *shift = rf_with(cx, RF_OP_MINIMUM, rf_to_node_as(cx, b, RF_F64), 65);
+        b = rf_new_number(cx, rf_binary(cx, RF_OP_POW, rf_int_as(cx, 2, RF_F64), shift));
         op = RF_TIMES;
     }
     if (op != RF_PLUS && op != RF_MINUS && op != RF_TIMES && op != RF_POWER) return result;
-    rf_node *estimate = operate_as(in, op, a, b, RF_F64);
-    rf_node *error = rf_binary(in, RF_OP_SUB, estimate, rf_cast(in, result, RF_F64));
-    rf_node *ok = rf_with(in, RF_OP_LT, rf_unary(in, RF_OP_ABS, error), INT64_MAX);
+    rf_node *estimate = operate_as(cx, op, a, b, RF_F64);
+    rf_node *error = rf_binary(cx, RF_OP_SUB, estimate, rf_cast(cx, result, RF_F64));
+    rf_node *ok = rf_with(cx, RF_OP_LT, rf_unary(cx, RF_OP_ABS, error), INT64_MAX);
     return rf_graph_check(
-        in->g, result, ok,
+        cx->g, result, ok,
         "an int that depends on the data is limited to 64 bits, but this is about {0}", estimate,
         NULL);
 }
@@ -101,64 +101,64 @@ static double known_float(const rf_object *x) {
     return is_float(x) ? x->number.real : (double)x->number.integer;
 }
 
-static rf_node *on_floats(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    rf_node *result = operate_as(in, op, a, b, RF_F64);
+static rf_node *on_floats(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    rf_node *result = operate_as(cx, op, a, b, RF_F64);
     if (op != RF_POWER) return result;
-    rf_node *base = rf_to_node_as(in, a, RF_F64), *exponent = rf_to_node_as(in, b, RF_F64);
+    rf_node *base = rf_to_node_as(cx, a, RF_F64), *exponent = rf_to_node_as(cx, b, RF_F64);
     /* Python's is the C library's. The kernels' can be a last place off, even for 10.0 ** -5. */
-    if (!a->node && !b->node) result = rf_float_as(in, pow(known_float(a), known_float(b)), RF_F64);
-    rf_node *from_finite = rf_binary(in, RF_OP_AND, rf_unary(in, RF_OP_ISFINITE, base),
-                                     rf_unary(in, RF_OP_ISFINITE, exponent));
-    rf_node *ok = rf_binary(in, RF_OP_LE, from_finite, rf_unary(in, RF_OP_ISFINITE, result));
-    return rf_graph_check(in->g, result, ok, "{0} to the power {1} is not a finite real number",
+    if (!a->node && !b->node) result = rf_float_as(cx, pow(known_float(a), known_float(b)), RF_F64);
+    rf_node *from_finite = rf_binary(cx, RF_OP_AND, rf_unary(cx, RF_OP_ISFINITE, base),
+                                     rf_unary(cx, RF_OP_ISFINITE, exponent));
+    rf_node *ok = rf_binary(cx, RF_OP_LE, from_finite, rf_unary(cx, RF_OP_ISFINITE, result));
+    return rf_graph_check(cx->g, result, ok, "{0} to the power {1} is not a finite real number",
                           base, exponent);
 }
 
-static rf_object *compare(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    if (a->node || b->node) return rf_new_number(in, rf_array_operate(in, op, a, b));
+static rf_object *compare(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    if (a->node || b->node) return rf_new_number(cx, rf_array_operate(cx, op, a, b));
     double x = known_float(a), y = known_float(b);
-    if (isnan(x) || isnan(y)) return rf_new_bool(in, op == RF_UNEQUAL);
+    if (isnan(x) || isnan(y)) return rf_new_bool(cx, op == RF_UNEQUAL);
     int order = (x > y) - (x < y);
     if (!order && (!is_float(a) || !is_float(b)) && fabs(x) < 0x1p127) { /* rounding may hide it */
         rf_wide i = is_float(a) ? (rf_wide)x : a->number.integer;
         rf_wide j = is_float(b) ? (rf_wide)y : b->number.integer;
         order = (i > j) - (i < j);
     }
-    return rf_new_bool(in, rf_order_satisfies(op, order));
+    return rf_new_bool(cx, rf_order_satisfies(op, order));
 }
 
 /* x, failing unless `x op 0` holds. */
-static rf_object *checked(rf_interpreter *in, rf_object *x, rf_operator op, const char *message) {
-    rf_node *ok = rf_to_truth(in, compare(in, op, x, rf_new_int(in, 0)));
-    rf_node *value = rf_graph_check(in->g, x->node ? x->node : ok, ok, message, NULL, NULL);
-    return x->node ? rf_new_number(in, value) : x;
+static rf_object *checked(rf_context *cx, rf_object *x, rf_operator op, const char *message) {
+    rf_node *ok = rf_to_truth(cx, compare(cx, op, x, rf_new_int(cx, 0)));
+    rf_node *value = rf_graph_check(cx->g, x->node ? x->node : ok, ok, message, NULL, NULL);
+    return x->node ? rf_new_number(cx, value) : x;
 }
 
-static rf_object *unary(rf_interpreter *in, rf_operator op, rf_object *x) {
-    if (op == RF_INVERT && is_float(x)) RF_REFUSE(in, "cannot apply ~ to a float");
-    if (op == RF_INVERT) return rf_number_operate(in, RF_MINUS, rf_new_int(in, -1), x);
+static rf_object *unary(rf_context *cx, rf_operator op, rf_object *x) {
+    if (op == RF_INVERT && is_float(x)) RF_REFUSE(cx, "cannot apply ~ to a float");
+    if (op == RF_INVERT) return rf_number_operate(cx, RF_MINUS, rf_new_int(cx, -1), x);
     if (op == RF_POSITIVE && x->number.type != RF_BOOL) return x;
     if (!is_float(x))
-        return rf_number_operate(in, op == RF_NEGATE ? RF_MINUS : RF_PLUS, rf_new_int(in, 0), x);
-    return x->node ? rf_new_number(in, rf_unary(in, RF_OP_NEG, x->node))
-                   : rf_new_float(in, -x->number.real);
+        return rf_number_operate(cx, op == RF_NEGATE ? RF_MINUS : RF_PLUS, rf_new_int(cx, 0), x);
+    return x->node ? rf_new_number(cx, rf_unary(cx, RF_OP_NEG, x->node))
+                   : rf_new_float(cx, -x->number.real);
 }
 
-rf_object *rf_number_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b) {
-    if (!b) return unary(in, op, a);
-    if (rf_operator_compares(op)) return compare(in, op, a, b);
-    if (op >= RF_DIVIDE && op <= RF_MODULO) b = checked(in, b, RF_UNEQUAL, "division by zero");
+rf_object *rf_number_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    if (!b) return unary(cx, op, a);
+    if (rf_operator_compares(op)) return compare(cx, op, a, b);
+    if (op >= RF_DIVIDE && op <= RF_MODULO) b = checked(cx, b, RF_UNEQUAL, "division by zero");
     bool known = !a->node && !b->node;
     if (known && op == RF_PLUS && (is_float(a) || is_float(b))) /* a long sum() needs no nodes */
-        return rf_new_float(in, known_float(a) + known_float(b));
+        return rf_new_float(cx, known_float(a) + known_float(b));
     if (is_float(a) || is_float(b) || (op == RF_DIVIDE && !known) ||
         (op == RF_POWER && !b->node && b->number.integer < 0))
-        return rf_new_number(in, on_floats(in, op, a, b));
+        return rf_new_number(cx, on_floats(cx, op, a, b));
     if (op >= RF_BIT_AND && op <= RF_BIT_XOR && a->number.type == RF_BOOL &&
         b->number.type == RF_BOOL)
-        return rf_new_number(in, rf_array_operate(in, op, a, b));
+        return rf_new_number(cx, rf_array_operate(cx, op, a, b));
     if (op == RF_LEFT_SHIFT || op == RF_RIGHT_SHIFT)
-        b = checked(in, b, RF_AT_LEAST, "a shift cannot be negative");
-    if (known) return on_known_ints(in, op, a->number.integer, b->number.integer);
-    return rf_new_number(in, on_computed_ints(in, op, a, b));
+        b = checked(cx, b, RF_AT_LEAST, "a shift cannot be negative");
+    if (known) return on_known_ints(cx, op, a->number.integer, b->number.integer);
+    return rf_new_number(cx, on_computed_ints(cx, op, a, b));
 }

@@ -6,14 +6,14 @@
 #include "lang/syntax/syntax.h"
 
 /* On any objects. With a unary operator, b is NULL. Not for `and`, `or` and `not`. */
-rf_object *rf_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b);
+rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 /* a op= b, as a new object. */
-rf_object *rf_operate_in_place(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b);
+rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
 /* As NumPy's ufunc, whatever the objects are. */
-rf_node *rf_array_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b);
+rf_node *rf_array_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 /* Between NUMBERs. */
-rf_object *rf_number_operate(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b);
+rf_object *rf_number_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
 /* Whether a comparison holds of two values, given the sign of their difference. */
 bool rf_order_satisfies(rf_operator op, int order);

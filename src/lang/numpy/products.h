@@ -5,7 +5,7 @@
 #include "lang/object/object.h"
 
 /* a @ b */
-rf_object *rf_matrix_product(rf_interpreter *in, rf_object *a, rf_object *b);
+rf_object *rf_matrix_product(rf_context *cx, rf_object *a, rf_object *b);
 /* a.T @ b as an exact sum across rows. Each has one or two axes, and they have one dtype. */
-rf_node *rf_product_across_rows(rf_interpreter *in, rf_node *a, rf_node *b, rf_dtype dtype);
+rf_node *rf_product_across_rows(rf_context *cx, rf_node *a, rf_node *b, rf_dtype dtype);
 #endif

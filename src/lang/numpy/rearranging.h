@@ -5,17 +5,17 @@
 #include "lang/object/composite.h"
 
 /* The inputs whose stored numbers one leaf holds; none if it was computed. x is any object. */
-rf_sources rf_sources_of(rf_interpreter *in, rf_object *x, int leaf);
-rf_sources rf_sources_of_leaf(rf_interpreter *in, const rf_composite *x, int leaf);
+rf_sources rf_sources_of(rf_context *cx, rf_object *x, int leaf);
+rf_sources rf_sources_of_leaf(rf_context *cx, const rf_composite *x, int leaf);
 
 /* Returns `result`, a new array that has the elements of `from` in another shape. */
-rf_object *rf_reshaped(rf_interpreter *in, rf_object *result, rf_object *from);
+rf_object *rf_reshaped(rf_context *cx, rf_object *result, rf_object *from);
 /* Returns `result`, a new array that has the numbers of `from`, which is any object, cast. */
-rf_object *rf_converted(rf_interpreter *in, rf_object *result, rf_object *from);
+rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from);
 /* Returns `result`, a new array that joins the parts. Raises if their numbers stand for different
  * things, unless they are different variables that lie side by side, and not `end_to_end`. */
-rf_object *rf_joined(rf_interpreter *in, rf_object *result, rf_object *const *parts, int count,
-                     bool end_to_end);
+rf_object *rf_multifile(rf_context *cx, rf_object *result, rf_object *const *parts, int count,
+                        bool end_to_end);
 /* The same check, for nested lists that become one array. */
-void rf_check_stackable(rf_interpreter *in, rf_object *list);
+void rf_check_stackable(rf_context *cx, rf_object *list);
 #endif

@@ -11,13 +11,13 @@
 
 enum { MOST_NAMES_SHOWN = 8 };
 
-const char *rf_field_names_text(rf_interpreter *in, const rf_type *record) {
+const char *rf_field_names_text(rf_context *cx, const rf_type *record) {
     const char *text = "";
     int shown = RF_MIN(record->member_count, MOST_NAMES_SHOWN);
     for (int i = 0; i < shown; i++)
-        text = rf_arena_printf(in->arena, "%s%s'%s'", text, i ? ", " : "", record->members[i].name);
+        text = rf_arena_printf(cx->arena, "%s%s'%s'", text, i ? ", " : "", record->members[i].name);
     if (shown == record->member_count) return text;
-    return rf_arena_printf(in->arena, "%s and %d more", text, record->member_count - shown);
+    return rf_arena_printf(cx->arena, "%s and %d more", text, record->member_count - shown);
 }
 
 typedef struct {
@@ -25,9 +25,9 @@ typedef struct {
     int first_leaf;
 } field;
 
-static field find_field(rf_interpreter *in, const rf_type *record, rf_object *name) {
-    rf_nearest nearest = {.wanted = rf_to_text(in, name, "a field's name")};
-    rf_spend(in, record->member_count);
+static field find_field(rf_context *cx, const rf_type *record, rf_object *name) {
+    rf_nearest nearest = {.wanted = rf_to_text(cx, name, "a field's name")};
+    rf_spend(cx, record->member_count);
     for (int i = 0, leaf = 0; i < record->member_count; i++) {
         const rf_member *member = &record->members[i];
         if (!strcmp(member->name, nearest.wanted)) return (field){member, leaf};
@@ -35,18 +35,18 @@ static field find_field(rf_interpreter *in, const rf_type *record, rf_object *na
     }
     for (int i = 0; i < record->member_count; i++)
         rf_nearest_offer(&nearest, record->members[i].name);
-    const char *all = rf_arena_printf(in->arena, "; there are %s", rf_field_names_text(in, record));
-    RF_REFUSE(in, "there is no field '%s'%s", nearest.wanted,
-              nearest.best ? rf_suggestion(in, nearest.best) : all);
+    const char *all = rf_arena_printf(cx->arena, "; there are %s", rf_field_names_text(cx, record));
+    RF_REFUSE(cx, "there is no field '%s'%s", nearest.wanted,
+              nearest.best ? rf_suggestion(cx, nearest.best) : all);
 }
 
-rf_object *rf_field_type(rf_interpreter *in, const rf_type *record, rf_object *name) {
+rf_object *rf_field_type(rf_context *cx, const rf_type *record, rf_object *name) {
     if (record->kind != RF_TYPE_RECORD || record->ndim || record->obstacle)
-        RF_REFUSE(in, "the dtype %s has no fields", rf_type_text(in, record));
-    return rf_new_type(in, find_field(in, record, name).member->type);
+        RF_REFUSE(cx, "the dtype %s has no fields", rf_type_text(cx, record));
+    return rf_new_type(cx, find_field(cx, record, name).member->type);
 }
 
-rf_object *rf_split_fields(rf_interpreter *in, rf_object **index) {
+rf_object *rf_split_fields(rf_context *cx, rf_object **index) {
     rf_object *whole = *index;
     if (whole->kind != RF_OBJECT_TUPLE) {
         if (!rf_is_texts(whole)) return NULL;
@@ -56,104 +56,104 @@ rf_object *rf_split_fields(rf_interpreter *in, rf_object **index) {
     RF_LIST(rf_object *) names = {0}, rest = {0};
     for (int i = 0; i < whole->count; i++)
         if (whole->items[i]->kind == RF_OBJECT_TEXT)
-            RF_PUSH(in->arena, names, whole->items[i]);
+            RF_PUSH(cx->arena, names, whole->items[i]);
         else
-            RF_PUSH(in->arena, rest, whole->items[i]);
+            RF_PUSH(cx->arena, rest, whole->items[i]);
     if (!names.count) return NULL;
-    *index = rest.count ? rf_new_sequence(in, RF_OBJECT_TUPLE, rest.at, rest.count) : NULL;
-    return names.count > 1 ? rf_new_sequence(in, RF_OBJECT_LIST, names.at, names.count)
+    *index = rest.count ? rf_new_sequence(cx, RF_OBJECT_TUPLE, rest.at, rest.count) : NULL;
+    return names.count > 1 ? rf_new_sequence(cx, RF_OBJECT_LIST, names.at, names.count)
                            : names.at[0];
 }
 
-static rf_shape with_member_axes(rf_interpreter *in, const rf_shape *shape, const rf_type *type) {
-    if (!shape->ndim) return rf_graph_known_shape(in->g, type->ndim, type->dim);
-    rf_check_ndim(in, shape->ndim + type->ndim);
+static rf_shape with_member_axes(rf_context *cx, const rf_shape *shape, const rf_type *type) {
+    if (!shape->ndim) return rf_graph_known_shape(cx->g, type->ndim, type->dim);
+    rf_check_ndim(cx, shape->ndim + type->ndim);
     rf_shape longer = *shape;
     for (int axis = 0; axis < type->ndim; axis++) longer.dim[longer.ndim++] = type->dim[axis];
     return longer;
 }
 
-static rf_object *one_field(rf_interpreter *in, const rf_composite *x, field chosen) {
+static rf_object *one_field(rf_context *cx, const rf_composite *x, field chosen) {
     const rf_type *type = chosen.member->type;
     if (type->kind == RF_TYPE_NUMBER || type->obstacle) { /* the host refuses the latter */
-        rf_object *numbers = rf_new_array(in, rf_leaf_node(in, x, chosen.first_leaf));
+        rf_object *numbers = rf_new_array(cx, rf_leaf_node(cx, x, chosen.first_leaf));
         if (numbers->memory || !x->is_scalar)
-            numbers->memory = rf_leaf_memory(in, x, chosen.first_leaf);
-        rf_provenance provenance = {.type = rf_type_with_axes(in, type, 0, NULL),
-                                    .sources = rf_sources_of_leaf(in, x, chosen.first_leaf)};
-        numbers->provenance = rf_arena_copy(in->arena, &provenance, sizeof provenance);
+            numbers->memory = rf_leaf_memory(cx, x, chosen.first_leaf);
+        rf_provenance provenance = {.type = rf_type_with_axes(cx, type, 0, NULL),
+                                    .sources = rf_sources_of_leaf(cx, x, chosen.first_leaf)};
+        numbers->provenance = rf_arena_copy(cx->arena, &provenance, sizeof provenance);
         return numbers;
     }
     rf_composite part = *x;
     part.type = type;
-    part.shape = with_member_axes(in, &x->shape, type);
+    part.shape = with_member_axes(cx, &x->shape, type);
     part.is_scalar &= !type->ndim;
     part.leaves += chosen.first_leaf;
-    return rf_new_composite(in, &part);
+    return rf_new_composite(cx, &part);
 }
 
 /* A record type and its leaves, as they are put together. */
 typedef struct {
     RF_LIST(rf_member) members;
-    RF_LIST(rf_leaf) leaves;
+    RF_LIST(rf_field_array) leaves;
     rf_map names;
 } layout;
 
-static void add_member(rf_interpreter *in, layout *l, rf_member member) {
-    void **taken = rf_map_slot(in->arena, &l->names, member.name, strlen(member.name));
-    if (*taken) RF_REFUSE(in, "the field '%s' is named twice", member.name);
+static void add_member(rf_context *cx, layout *l, rf_member member) {
+    void **taken = rf_map_slot(cx->arena, &l->names, member.name, strlen(member.name));
+    if (*taken) RF_REFUSE(cx, "the field '%s' is named twice", member.name);
     *taken = l;
-    rf_spend(in, rf_leaf_count(member.type) * (int64_t)sizeof(rf_type));
-    RF_PUSH(in->arena, l->members, member);
+    rf_spend(cx, rf_leaf_count(member.type) * (int64_t)sizeof(rf_type));
+    RF_PUSH(cx->arena, l->members, member);
 }
 
-static rf_object *with_layout(rf_interpreter *in, rf_composite x, const layout *l) {
+static rf_object *with_layout(rf_context *cx, rf_composite x, const layout *l) {
     rf_type type = {.kind = RF_TYPE_RECORD,
                     .members = l->members.at,
                     .member_count = l->members.count,
                     .leaf_count = l->leaves.count};
-    x.type = rf_arena_copy(in->arena, &type, sizeof type);
+    x.type = rf_arena_copy(cx->arena, &type, sizeof type);
     x.leaves = l->leaves.at;
-    return rf_new_composite(in, &x);
+    return rf_new_composite(cx, &x);
 }
 
-rf_object *rf_select_fields(rf_interpreter *in, const rf_composite *x, rf_object *names) {
+rf_object *rf_select_fields(rf_context *cx, const rf_composite *x, rf_object *names) {
     if (x->type->kind != RF_TYPE_RECORD)
-        RF_REFUSE(in, "%s has no fields, so it cannot be indexed by a string",
-                  rf_describe_composite(in, x));
-    if (!rf_is_sequence(names)) return one_field(in, x, find_field(in, x->type, names));
-    if (!names->count) RF_REFUSE(in, "the list of fields is empty");
+        RF_REFUSE(cx, "%s has no fields, so it cannot be indexed by a string",
+                  rf_describe_composite(cx, x));
+    if (!rf_is_sequence(names)) return one_field(cx, x, find_field(cx, x->type, names));
+    if (!names->count) RF_REFUSE(cx, "the list of fields is empty");
     layout l = {0};
     for (int i = 0; i < names->count; i++) {
-        field chosen = find_field(in, x->type, names->items[i]);
-        add_member(in, &l, *chosen.member);
+        field chosen = find_field(cx, x->type, names->items[i]);
+        add_member(cx, &l, *chosen.member);
         for (int k = 0; k < rf_leaf_count(chosen.member->type); k++) {
-            rf_leaf leaf = x->leaves[chosen.first_leaf + k];
-            leaf.memory = rf_leaf_memory(in, x, chosen.first_leaf + k);
-            RF_PUSH(in->arena, l.leaves, leaf);
+            rf_field_array leaf = x->leaves[chosen.first_leaf + k];
+            leaf.memory = rf_leaf_memory(cx, x, chosen.first_leaf + k);
+            RF_PUSH(cx->arena, l.leaves, leaf);
         }
     }
-    return with_layout(in, *x, &l);
+    return with_layout(cx, *x, &l);
 }
 
 /* Any value that can be a field, as a composite, even if it is of numbers. */
-static const rf_composite *to_column(rf_interpreter *in, rf_object *value) {
-    if (rf_is_texts(value)) return rf_to_strings(in, value, "a field");
-    const rf_composite *composite = rf_as_composite(in, value);
+static const rf_composite *to_column(rf_context *cx, rf_object *value) {
+    if (rf_is_texts(value)) return rf_to_strings(cx, value, "a field");
+    const rf_composite *composite = rf_as_composite(cx, value);
     if (composite && !composite->calendar) return composite;
-    rf_node *node = rf_to_node(in, value);
-    const rf_provenance *provenance = rf_contents(in, value)->provenance;
+    rf_node *node = rf_to_node(cx, value);
+    const rf_provenance *provenance = rf_contents(cx, value)->provenance;
     return rf_composite_of_leaf(
-        in, provenance ? provenance->type : rf_type_of_numbers(in, node->dtype), node);
+        cx, provenance ? provenance->type : rf_type_of_numbers(cx, node->dtype), node);
 }
 
 /* The leading axes that all the columns with axes have in common. */
-static rf_shape common_axes(rf_interpreter *in, const rf_composite **columns, int count) {
+static rf_shape common_axes(rf_context *cx, const rf_composite **columns, int count) {
     RF_LIST(rf_node *) frames = {0};
     for (int i = 0; i < count; i++)
-        if (columns[i]->shape.ndim) RF_PUSH(in->arena, frames, rf_leaf_node(in, columns[i], 0));
-    if (!frames.count) RF_REFUSE(in, "record() needs at least one field that is an array");
-    rf_align_all(in, frames.at, frames.count);
+        if (columns[i]->shape.ndim) RF_PUSH(cx->arena, frames, rf_leaf_node(cx, columns[i], 0));
+    if (!frames.count) RF_REFUSE(cx, "record() needs at least one field that is an array");
+    rf_align_all(cx, frames.at, frames.count);
     rf_shape shape = frames.at[0]->shape;
     for (int i = 0; i < count; i++) {
         const rf_shape *own = &columns[i]->shape;
@@ -166,11 +166,11 @@ static rf_shape common_axes(rf_interpreter *in, const rf_composite **columns, in
 }
 
 /* A leaf of a single value, for every element of `shape`. */
-static rf_node *repeated(rf_interpreter *in, rf_node *leaf, rf_shape shape) {
-    rf_check_ndim(in, shape.ndim + leaf->shape.ndim);
+static rf_node *repeated(rf_context *cx, rf_node *leaf, rf_shape shape) {
+    rf_check_ndim(cx, shape.ndim + leaf->shape.ndim);
     for (int axis = 0; axis < leaf->shape.ndim; axis++)
-        shape.dim[shape.ndim++] = rf_settled_dim(in, leaf, axis);
-    return rf_broadcast_to(in, leaf, &shape);
+        shape.dim[shape.ndim++] = rf_computed_dim(cx, leaf, axis);
+    return rf_broadcast_to(cx, leaf, &shape);
 }
 
 static int nesting_of(const rf_type *type) {
@@ -182,42 +182,42 @@ static int nesting_of(const rf_type *type) {
     return deepest;
 }
 
-static void add_column(rf_interpreter *in, layout *l, const char *name, const rf_composite *column,
+static void add_column(rf_context *cx, layout *l, const char *name, const rf_composite *column,
                        const rf_shape *shape) {
     enum { DEEPEST = 16, MOST_LEAVES = 4096 };
     if (l->leaves.count + rf_leaf_count(column->type) > MOST_LEAVES)
-        RF_REFUSE(in, "a record is limited to 4,096 fields, with those of its inner records");
-    if (!*name) RF_REFUSE(in, "a field's name cannot be empty");
+        RF_REFUSE(cx, "a record is limited to 4,096 fields, with those of its inner records");
+    if (!*name) RF_REFUSE(cx, "a field's name cannot be empty");
     if (nesting_of(column->type) >= DEEPEST)
-        RF_REFUSE(in, "records can be nested at most %d deep", DEEPEST);
+        RF_REFUSE(cx, "records can be nested at most %d deep", DEEPEST);
     int own_axes = RF_MAX(column->shape.ndim - shape->ndim, 0);
     const int64_t *dim = column->shape.dim + shape->ndim;
     for (int axis = 0; axis < own_axes; axis++)
-        if (!dim[axis]) RF_REFUSE(in, "the field '%s' is empty, which HDF5 does not allow", name);
-    add_member(in, l, (rf_member){name, rf_type_with_axes(in, column->type, own_axes, dim)});
+        if (!dim[axis]) RF_REFUSE(cx, "the field '%s' is empty, which HDF5 does not allow", name);
+    add_member(cx, l, (rf_member){name, rf_type_with_axes(cx, column->type, own_axes, dim)});
     for (int k = 0; k < rf_leaf_count(column->type); k++) {
-        rf_node *leaf = rf_leaf_node(in, column, k);
-        leaf = column->shape.ndim ? rf_align(in, leaf, shape->rows) : repeated(in, leaf, *shape);
-        RF_PUSH(in->arena, l->leaves, (rf_leaf){.node = leaf});
+        rf_node *leaf = rf_leaf_node(cx, column, k);
+        leaf = column->shape.ndim ? rf_align(cx, leaf, shape->rows) : repeated(cx, leaf, *shape);
+        RF_PUSH(cx->arena, l->leaves, (rf_field_array){.node = leaf});
     }
 }
 
-static rf_object *call_record(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_record(rf_context *cx, const rf_call *call) {
     int count = call->argument_count;
     if (!count || call->positional_count)
-        RF_REFUSE(in, "record() takes named fields; write record(a=x, b=y) or record(**fields)");
-    rf_pos whole = in->g->at;
-    const rf_composite **columns = RF_NEW(in->arena, const rf_composite *, count);
+        RF_REFUSE(cx, "record() takes named fields; write record(a=x, b=y) or record(**fields)");
+    rf_pos whole = cx->g->at;
+    const rf_composite **columns = RF_NEW(cx->arena, const rf_composite *, count);
     for (int i = 0; i < count; i++) {
-        in->g->at = call->arguments[i].at;
-        columns[i] = to_column(in, call->arguments[i].value);
+        cx->g->at = call->arguments[i].at;
+        columns[i] = to_column(cx, call->arguments[i].value);
     }
-    in->g->at = whole;
-    rf_composite record = {.shape = common_axes(in, columns, count)};
+    cx->g->at = whole;
+    rf_composite record = {.shape = common_axes(cx, columns, count)};
     layout l = {0};
     for (int i = 0; i < count; i++)
-        add_column(in, &l, call->arguments[i].keyword, columns[i], &record.shape);
-    return with_layout(in, record, &l);
+        add_column(cx, &l, call->arguments[i].keyword, columns[i], &record.shape);
+    return with_layout(cx, record, &l);
 }
 
 const rf_function rf_record_functions[] = {

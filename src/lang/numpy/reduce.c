@@ -11,101 +11,101 @@
 /* A variant is an rf_statistic, and perhaps this. */
 enum { SKIPS_NAN = 1 << 8 };
 
-static rf_object *call_sum(rf_interpreter *in, const rf_call *call) {
-    rf_extent e = rf_read_extent(in, call, 4);
-    if (call->variant & SKIPS_NAN) rf_extent_skip_nan(in, &e);
-    rf_dtype dtype = rf_prepare_sum(in, &e.x, call->arg[2]);
-    return rf_new_array(in, rf_extent_sum(in, &e, e.x, dtype, rf_extent_initial(in, &e, dtype)));
+static rf_object *call_sum(rf_context *cx, const rf_call *call) {
+    rf_extent e = rf_read_extent(cx, call, 4);
+    if (call->variant & SKIPS_NAN) rf_extent_skip_nan(cx, &e);
+    rf_dtype dtype = rf_prepare_sum(cx, &e.x, call->arg[2]);
+    return rf_new_array(cx, rf_extent_sum(cx, &e, e.x, dtype, rf_extent_initial(cx, &e, dtype)));
 }
 
 static rf_dtype dtype_of_mean(rf_dtype dtype) { return rf_dtype_is_float(dtype) ? dtype : RF_F64; }
 
-static rf_object *call_moment(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_moment(rf_context *cx, const rf_call *call) {
     rf_statistic what = (rf_statistic)(call->variant & ~SKIPS_NAN);
-    rf_extent e = rf_read_extent(in, call, what == RF_MEAN ? 4 : 5);
+    rf_extent e = rf_read_extent(cx, call, what == RF_MEAN ? 4 : 5);
     bool skips_nan = call->variant & SKIPS_NAN && rf_dtype_is_float(e.x->dtype);
-    if (skips_nan) rf_extent_skip_nan(in, &e);
-    rf_dtype dtype = rf_to_dtype(in, call->arg[2], dtype_of_mean(e.x->dtype));
+    if (skips_nan) rf_extent_skip_nan(cx, &e);
+    rf_dtype dtype = rf_to_dtype(cx, call->arg[2], dtype_of_mean(e.x->dtype));
     if (!rf_dtype_is_float(dtype))
-        RF_REFUSE(in, "%s() needs a float dtype; convert its result with astype", call->name);
+        RF_REFUSE(cx, "%s() needs a float dtype; convert its result with astype", call->name);
     rf_node *ddof =
-        what != RF_MEAN && call->arg[4] ? rf_to_integer(in, call->arg[4], "ddof") : rf_int(in, 0);
-    rf_node *moment = rf_extent_moment(in, &e, what, dtype, ddof);
+        what != RF_MEAN && call->arg[4] ? rf_to_integer(cx, call->arg[4], "ddof") : rf_int(cx, 0);
+    rf_node *moment = rf_extent_moment(cx, &e, what, dtype, ddof);
     /* With too few terms var() divides by zero, and nanvar() gives NaN. Up to 1 that is 0 / 0. */
     if (skips_nan && !rf_is_exactly(ddof, 0) && !rf_is_exactly(ddof, 1))
-        moment = rf_choose(in, rf_binary(in, RF_OP_LT, ddof, rf_extent_terms(in, &e)), moment,
-                           rf_float_as(in, NAN, dtype));
-    return rf_new_array(in, moment);
+        moment = rf_choose(cx, rf_binary(cx, RF_OP_LT, ddof, rf_extent_terms(cx, &e)), moment,
+                           rf_float_as(cx, NAN, dtype));
+    return rf_new_array(cx, moment);
 }
 
-static rf_object *call_count_nonzero(rf_interpreter *in, const rf_call *call) {
-    rf_extent e = rf_read_extent(in, call, 2);
-    return rf_new_array(in, rf_extent_sum(in, &e, rf_cast(in, e.x, RF_BOOL), RF_I64,
-                                          rf_extent_initial(in, &e, RF_I64)));
+static rf_object *call_count_nonzero(rf_context *cx, const rf_call *call) {
+    rf_extent e = rf_read_extent(cx, call, 2);
+    return rf_new_array(cx, rf_extent_sum(cx, &e, rf_cast(cx, e.x, RF_BOOL), RF_I64,
+                                          rf_extent_initial(cx, &e, RF_I64)));
 }
 
 /* The variant is true for all(), which holds where no element is false. */
-static rf_object *call_quantifier(rf_interpreter *in, const rf_call *call) {
-    rf_extent e = rf_read_extent(in, call, 3);
+static rf_object *call_quantifier(rf_context *cx, const rf_call *call) {
+    rf_extent e = rf_read_extent(cx, call, 3);
     bool is_all = call->variant;
-    rf_node *deciding = rf_cast(in, e.x, RF_BOOL), *initial = rf_extent_initial(in, &e, RF_BOOL);
-    if (is_all) deciding = rf_unary(in, RF_OP_NOT, deciding);
-    rf_node *count = rf_extent_sum(in, &e, deciding, RF_I64, NULL);
-    rf_node *holds = rf_with(in, is_all ? RF_OP_EQ : RF_OP_NE, count, 0);
-    if (initial) holds = rf_binary(in, is_all ? RF_OP_AND : RF_OP_OR, holds, initial);
-    return rf_new_array(in, holds);
+    rf_node *deciding = rf_cast(cx, e.x, RF_BOOL), *initial = rf_extent_initial(cx, &e, RF_BOOL);
+    if (is_all) deciding = rf_unary(cx, RF_OP_NOT, deciding);
+    rf_node *count = rf_extent_sum(cx, &e, deciding, RF_I64, NULL);
+    rf_node *holds = rf_with(cx, is_all ? RF_OP_EQ : RF_OP_NE, count, 0);
+    if (initial) holds = rf_binary(cx, is_all ? RF_OP_AND : RF_OP_OR, holds, initial);
+    return rf_new_array(cx, holds);
 }
 
 /* Whether axis k of the weights could be as long as the axis along->at[k] of x, for every k. */
-static bool lies_along(rf_interpreter *in, const rf_node *weights, const rf_node *x,
+static bool lies_along(rf_context *cx, const rf_node *weights, const rf_node *x,
                        const rf_axis_list *along) {
     bool fits = weights->shape.ndim == along->count;
     for (int k = 0; fits && k < along->count; k++)
         if (k || along->at[k])
-            fits = rf_settled_dim(in, weights, k) == rf_settled_dim(in, x, along->at[k]);
+            fits = rf_computed_dim(cx, weights, k) == rf_computed_dim(cx, x, along->at[k]);
     return fits;
 }
 
 /* Weights have the shape of the values, or that of the axes which are reduced. */
-static rf_node *spread_weights(rf_interpreter *in, const rf_call *call, const rf_extent *e,
+static rf_node *spread_weights(rf_context *cx, const rf_call *call, const rf_extent *e,
                                rf_node *weights) {
-    const rf_node *x = rf_to_node(in, call->arg[0]);
-    rf_axis_list along = rf_to_axes(in, NULL, x->shape.ndim);
-    if (!lies_along(in, weights, x, &along)) {
+    const rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_axis_list along = rf_to_axes(cx, NULL, x->shape.ndim);
+    if (!lies_along(cx, weights, x, &along)) {
         if (call->arg[1] || e->key)
-            along = rf_to_axes(in, call->arg[1] ? call->arg[1] : rf_new_int(in, 0), x->shape.ndim);
-        if (!lies_along(in, weights, x, &along))
-            RF_REFUSE(in,
+            along = rf_to_axes(cx, call->arg[1] ? call->arg[1] : rf_new_int(cx, 0), x->shape.ndim);
+        if (!lies_along(cx, weights, x, &along))
+            RF_REFUSE(cx,
                       "weights of shape %s fit neither the values, of shape %s, nor the axes that "
                       "axis= names",
-                      rf_shape_text(in, &weights->shape), rf_shape_text(in, &x->shape));
+                      rf_shape_text(cx, &weights->shape), rf_shape_text(cx, &x->shape));
     }
-    return rf_lay_out(in, weights, along.at, &e->x->shape);
+    return rf_lay_out(cx, weights, along.at, &e->x->shape);
 }
 
-static rf_object *call_average(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_average(rf_context *cx, const rf_call *call) {
     enum { WEIGHTS = 2, RETURNED, KEEPDIMS };
-    rf_extent e = rf_read_extent(in, call, KEEPDIMS);
+    rf_extent e = rf_read_extent(cx, call, KEEPDIMS);
     rf_dtype dtype = dtype_of_mean(e.x->dtype);
     rf_node *average, *total;
     if (call->arg[WEIGHTS]) {
-        rf_node *weights = spread_weights(in, call, &e, rf_to_node(in, call->arg[WEIGHTS]));
+        rf_node *weights = spread_weights(cx, call, &e, rf_to_node(cx, call->arg[WEIGHTS]));
         dtype = rf_promote(dtype, weights->dtype);
         rf_node *terms =
-            rf_binary(in, RF_OP_MUL, rf_cast(in, e.x, RF_F64), rf_cast(in, weights, RF_F64));
-        total = rf_extent_sum(in, &e, weights, RF_F64, NULL);
+            rf_binary(cx, RF_OP_MUL, rf_cast(cx, e.x, RF_F64), rf_cast(cx, weights, RF_F64));
+        total = rf_extent_sum(cx, &e, weights, RF_F64, NULL);
         /* A group or a mask can leave a cell empty, and its mean is NaN. */
         if (!e.key && !e.where)
-            total = rf_graph_check(in->g, total, rf_with(in, RF_OP_NE, total, 0),
+            total = rf_graph_check(cx->g, total, rf_with(cx, RF_OP_NE, total, 0),
                                    "the weights of average() sum to zero", NULL, NULL);
-        average = rf_binary(in, RF_OP_DIV, rf_extent_sum(in, &e, terms, RF_F64, NULL), total);
+        average = rf_binary(cx, RF_OP_DIV, rf_extent_sum(cx, &e, terms, RF_F64, NULL), total);
     } else {
-        average = rf_extent_moment(in, &e, RF_MEAN, dtype, rf_int(in, 0));
-        total = rf_broadcast_to(in, rf_extent_terms(in, &e), &e.shape);
+        average = rf_extent_moment(cx, &e, RF_MEAN, dtype, rf_int(cx, 0));
+        total = rf_broadcast_to(cx, rf_extent_terms(cx, &e), &e.shape);
     }
-    rf_object *result = rf_new_array(in, rf_cast(in, average, dtype));
-    if (!rf_to_flag(in, call->arg[RETURNED], false)) return result;
-    return rf_new_pair(in, result, rf_new_array(in, rf_cast(in, total, dtype)));
+    rf_object *result = rf_new_array(cx, rf_cast(cx, average, dtype));
+    if (!rf_to_flag(cx, call->arg[RETURNED], false)) return result;
+    return rf_new_pair(cx, result, rf_new_array(cx, rf_cast(cx, total, dtype)));
 }
 
 #define SUM "a axis? dtype? out!" RF_EXTENT_PARAMETERS

@@ -16,120 +16,119 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
 } shape_request;
 
-static shape_request read_request(rf_interpreter *in, rf_object *shape) {
+static shape_request read_request(rf_context *cx, rf_object *shape) {
     shape_request request = {.ndim = rf_is_sequence(shape) ? shape->count : 1, .free_axis = -1};
-    rf_check_ndim(in, request.ndim);
+    rf_check_ndim(cx, request.ndim);
     for (int axis = 0; axis < request.ndim; axis++) {
         rf_object *item = rf_is_sequence(shape) ? shape->items[axis] : shape;
         request.dim[axis] = 1;
-        if (rf_is_exactly(rf_to_integer(in, item, "a size"), -1)) {
-            if (request.free_axis >= 0) RF_REFUSE(in, "only one size in a shape can be -1");
+        if (rf_is_exactly(rf_to_integer(cx, item, "a size"), -1)) {
+            if (request.free_axis >= 0) RF_REFUSE(cx, "only one size in a shape can be -1");
             request.free_axis = axis;
         } else if (axis) {
-            request.dim[axis] = rf_settle(in, rf_to_length(in, item, "a size")).i64;
+            request.dim[axis] = rf_compute_now(cx, rf_to_length(cx, item, "a size")).i64;
         } else {
-            request.length = rf_to_length(in, item, "a size");
+            request.length = rf_to_length(cx, item, "a size");
         }
     }
     return request;
 }
 
 /* Returns the length that x has with rows of that width, and fails if there is none. */
-static rf_node *fit_length(rf_interpreter *in, const rf_shape *x, rf_node *wanted, int64_t width) {
+static rf_node *fit_length(rf_context *cx, const rf_shape *x, rf_node *wanted, int64_t width) {
     int64_t old_width = rf_shape_width(x);
     bool splits = x->ndim && width && old_width % width == 0;
-    rf_node *size = rf_size(in, x);
-    if (!wanted && splits) return rf_with(in, RF_OP_MUL, x->rows->length, old_width / width);
+    rf_node *size = rf_size(cx, x);
+    if (!wanted && splits) return rf_with(cx, RF_OP_MUL, x->rows->length, old_width / width);
     if (!wanted) {
-        rf_node *divides = rf_with(in, RF_OP_EQ, rf_with(in, RF_OP_MOD, size, width), 0);
-        return rf_graph_check(in->g, rf_with(in, RF_OP_FLOOR_DIV, size, width), divides,
+        rf_node *divides = rf_with(cx, RF_OP_EQ, rf_with(cx, RF_OP_MOD, size, width), 0);
+        return rf_graph_check(cx->g, rf_with(cx, RF_OP_FLOOR_DIV, size, width), divides,
                               "cannot reshape an array of size {0} into rows of {1}", size,
-                              rf_int(in, width));
+                              rf_int(cx, width));
     }
-    rf_node *new_size = rf_with(in, RF_OP_MUL, wanted, width);
+    rf_node *new_size = rf_with(cx, RF_OP_MUL, wanted, width);
     if (new_size != size)
-        rf_require(in, rf_binary(in, RF_OP_EQ, size, new_size),
+        rf_require(cx, rf_binary(cx, RF_OP_EQ, size, new_size),
                    "cannot reshape an array of size {0} into a shape of size {1}", size, new_size);
     return wanted;
 }
 
-static rf_shape fit_shape(rf_interpreter *in, const rf_shape *x, shape_request to) {
+static rf_shape fit_shape(rf_context *cx, const rf_shape *x, shape_request to) {
     if (!to.ndim) {
-        fit_length(in, x, rf_int(in, 1), 1);
+        fit_length(cx, x, rf_int(cx, 1), 1);
         return (rf_shape){0};
     }
-    const rf_rows *rows = rf_graph_rows(in->g, to.length ? to.length : rf_int(in, 1));
-    rf_shape shape = rf_checked_shape(in, rows, to.ndim, to.dim);
+    const rf_rows *rows = rf_graph_rows(cx->g, to.length ? to.length : rf_int(cx, 1));
+    rf_shape shape = rf_checked_shape(cx, rows, to.ndim, to.dim);
     int64_t width = rf_shape_width(&shape), old_width = rf_shape_width(x);
     if (to.free_axis >= 0 && !width)
-        RF_REFUSE(in, "cannot reshape with -1 beside a size of 0; write that size out");
+        RF_REFUSE(cx, "cannot reshape with -1 beside a size of 0; write that size out");
     if (to.free_axis > 0) {
         assert(to.length);
         bool keeps_rows = x->ndim && to.length == x->rows->length;
-        rf_node *row = keeps_rows ? rf_int(in, old_width)
-                                  : rf_binary(in, RF_OP_FLOOR_DIV, rf_size(in, x), to.length);
-        to.dim[to.free_axis] = rf_settle(in, row).i64 / width;
-        rf_node *size = rf_size(in, x), *given = rf_with(in, RF_OP_MUL, to.length, width);
+        rf_node *row = keeps_rows ? rf_int(cx, old_width)
+                                  : rf_binary(cx, RF_OP_FLOOR_DIV, rf_size(cx, x), to.length);
+        to.dim[to.free_axis] = rf_compute_now(cx, row).i64 / width;
+        rf_node *size = rf_size(cx, x), *given = rf_with(cx, RF_OP_MUL, to.length, width);
         if (!keeps_rows)
-            rf_require(in, rf_with(in, RF_OP_EQ, rf_binary(in, RF_OP_MOD, size, given), 0),
+            rf_require(cx, rf_with(cx, RF_OP_EQ, rf_binary(cx, RF_OP_MOD, size, given), 0),
                        "cannot reshape an array of size {0}, which is no multiple of {1}", size,
                        given);
         width *= to.dim[to.free_axis];
     }
-    rf_node *length = fit_length(in, x, to.length, width);
-    return rf_checked_shape(in, rf_graph_rows(in->g, length), to.ndim, to.dim);
+    rf_node *length = fit_length(cx, x, to.length, width);
+    return rf_checked_shape(cx, rf_graph_rows(cx->g, length), to.ndim, to.dim);
 }
 
-static rf_object *call_reshape(rf_interpreter *in, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
-    rf_shape from = rf_leaves_shape(&x), to = fit_shape(in, &from, read_request(in, call->arg[1]));
-    rf_leaves_reshape(in, &x, &to);
-    return rf_reshaped(in, rf_view_from_leaves(in, &x, call->arg[0]), call->arg[0]);
+static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_shape from = rf_leaves_shape(&x), to = fit_shape(cx, &from, read_request(cx, call->arg[1]));
+    rf_leaves_reshape(cx, &x, &to);
+    return rf_reshaped(cx, rf_view_from_leaves(cx, &x, call->arg[0]), call->arg[0]);
 }
 
 /* The variant says whether NumPy always copies. */
-static rf_object *call_flatten(rf_interpreter *in, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
-    rf_leaves_flatten(in, &x);
+static rf_object *call_flatten(rf_context *cx, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_leaves_flatten(cx, &x);
     rf_object *flat =
-        call->variant ? rf_from_leaves(in, &x) : rf_view_from_leaves(in, &x, call->arg[0]);
-    return rf_reshaped(in, flat, call->arg[0]);
+        call->variant ? rf_from_leaves(cx, &x) : rf_view_from_leaves(cx, &x, call->arg[0]);
+    return rf_reshaped(cx, flat, call->arg[0]);
 }
 
 /* The variant is the axis, for the functions that name one. */
 enum { ANY_AXES = -1 };
-static rf_object *call_flip(rf_interpreter *in, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
-    rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(in, call->variant);
-    rf_axes axes = rf_to_axes(in, which, x.ndim).set;
+static rf_object *call_flip(rf_context *cx, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(cx, call->variant);
+    rf_axes axes = rf_to_axes(cx, which, x.ndim).set;
     for (rf_node **leaf = x.at; leaf < x.at + x.count; leaf++) {
-        if (axes & rf_axis(0)) *leaf = rf_graph_reverse(in->g, *leaf);
+        if (axes & rf_axis(0)) *leaf = rf_graph_reverse(cx->g, *leaf);
         for (int axis = 1; axis < x.ndim; axis++) {
             int64_t length = (*leaf)->shape.dim[axis];
             if (axes & rf_axis(axis))
-                *leaf = rf_take_range(in, *leaf, axis, length - 1, -1, length);
+                *leaf = rf_take_range(cx, *leaf, axis, length - 1, -1, length);
         }
     }
-    rf_object *flipped = rf_view_from_leaves(in, &x, call->arg[0]);
-    flipped->provenance = rf_reordered(in, &x, call->arg[0])->provenance;
+    rf_object *flipped = rf_view_from_leaves(cx, &x, call->arg[0]);
+    flipped->provenance = rf_reordered(cx, &x, call->arg[0])->provenance;
     return flipped;
 }
 
-static rf_node *part_along(rf_interpreter *in, rf_node *x, int axis, rf_node *start,
-                           rf_node *count) {
-    if (axis) return rf_take_range(in, x, axis, start->value.i64, 1, count->value.i64);
-    return rf_graph_slice(in->g, x, rf_graph_rows(in->g, count), start, rf_int(in, 1));
+static rf_node *part_along(rf_context *cx, rf_node *x, int axis, rf_node *start, rf_node *count) {
+    if (axis) return rf_take_range(cx, x, axis, start->value.i64, 1, count->value.i64);
+    return rf_graph_slice(cx->g, x, rf_graph_rows(cx->g, count), start, rf_int(cx, 1));
 }
 
-static void roll(rf_interpreter *in, rf_leaves *x, int axis, rf_object *shift) {
-    rf_node *length = rf_dim(in, x->at[0], axis);
-    rf_node *moved = rf_binary(in, RF_OP_MOD, rf_to_integer(in, shift, "shift"), length);
-    if (axis) moved = rf_graph_const(in->g, rf_settle(in, moved));
-    rf_node *rest = rf_binary(in, RF_OP_SUB, length, moved);
+static void roll(rf_context *cx, rf_leaves *x, int axis, rf_object *shift) {
+    rf_node *length = rf_dim(cx, x->at[0], axis);
+    rf_node *moved = rf_binary(cx, RF_OP_MOD, rf_to_integer(cx, shift, "shift"), length);
+    if (axis) moved = rf_graph_const(cx->g, rf_compute_now(cx, moved));
+    rf_node *rest = rf_binary(cx, RF_OP_SUB, length, moved);
     for (rf_node **leaf = x->at; leaf < x->at + x->count && !rf_is_exactly(moved, 0); leaf++) {
-        rf_node *parts[] = {part_along(in, *leaf, axis, rest, moved),
-                            part_along(in, *leaf, axis, rf_int(in, 0), rest)};
-        *leaf = rf_align(in, rf_join_along(in, parts, 2, axis), (*leaf)->shape.rows);
+        rf_node *parts[] = {part_along(cx, *leaf, axis, rest, moved),
+                            part_along(cx, *leaf, axis, rf_int(cx, 0), rest)};
+        *leaf = rf_align(cx, rf_concatenate_along(cx, parts, 2, axis), (*leaf)->shape.rows);
     }
 }
 
@@ -140,69 +139,69 @@ static rf_object *item(rf_object *x, int index) {
     return rf_is_sequence(x) ? x->items[x->count > 1 ? index : 0] : x;
 }
 
-static rf_object *call_roll(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_roll(rf_context *cx, const rf_call *call) {
     rf_object *shifts = call->arg[1], *axes = call->arg[2];
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     rf_shape shape = rf_leaves_shape(&x);
     int count = item_count(shifts) == 1 ? item_count(axes) : item_count(shifts);
     if (item_count(axes) != 1 && item_count(axes) != count)
-        RF_REFUSE(in, "roll() needs one shift, or one for each axis");
-    if (!axes) rf_leaves_flatten(in, &x);
+        RF_REFUSE(cx, "roll() needs one shift, or one for each axis");
+    if (!axes) rf_leaves_flatten(cx, &x);
     for (int i = 0; i < count; i++)
-        roll(in, &x, axes ? rf_to_axis(in, item(axes, i), x.ndim) : 0, item(shifts, i));
-    if (!axes) rf_leaves_reshape(in, &x, &shape);
-    return rf_reordered(in, &x, call->arg[0]);
+        roll(cx, &x, axes ? rf_to_axis(cx, item(axes, i), x.ndim) : 0, item(shifts, i));
+    if (!axes) rf_leaves_reshape(cx, &x, &shape);
+    return rf_reordered(cx, &x, call->arg[0]);
 }
 
 /* Within a row, the copies are a broadcast along a new axis. */
-static rf_node *tile_later_axis(rf_interpreter *in, rf_node *x, int axis, int64_t times) {
+static rf_node *tile_later_axis(rf_context *cx, rf_node *x, int axis, int64_t times) {
     rf_shape tiled = x->shape, copies = rf_shape_of(tiled.rows, axis + 2, tiled.dim);
     int64_t inner = 1;
     for (int k = axis; k < tiled.ndim; k++) inner *= tiled.dim[k];
     copies.dim[axis] = 1;
     copies.dim[axis + 1] = inner;
-    x = rf_graph_reshape(in->g, x, copies.ndim, copies.dim);
+    x = rf_graph_reshape(cx->g, x, copies.ndim, copies.dim);
     copies.dim[axis] = times;
-    rf_checked_shape(in, copies.rows, copies.ndim, copies.dim);
+    rf_checked_shape(cx, copies.rows, copies.ndim, copies.dim);
     tiled.dim[axis] *= times;
-    return rf_graph_reshape(in->g, rf_broadcast_to(in, x, &copies), tiled.ndim, tiled.dim);
+    return rf_graph_reshape(cx->g, rf_broadcast_to(cx, x, &copies), tiled.ndim, tiled.dim);
 }
 
-static rf_object *call_tile(rf_interpreter *in, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
+static rf_object *call_tile(rf_context *cx, const rf_call *call) {
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     int count = item_count(call->arg[1]);
-    while (x.ndim < count) rf_leaves_insert_axis(in, &x, 0);
+    while (x.ndim < count) rf_leaves_insert_axis(cx, &x, 0);
     for (int axis = x.ndim - 1; axis >= x.ndim - count; axis--) {
-        rf_node *times = rf_to_length(in, item(call->arg[1], axis - (x.ndim - count)), "reps");
+        rf_node *times = rf_to_length(cx, item(call->arg[1], axis - (x.ndim - count)), "reps");
         if (rf_is_exactly(times, 1)) continue;
-        if (axis) rf_check_ndim(in, axis + 2);
-        int64_t settled = rf_settle(in, times).i64;
+        if (axis) rf_check_ndim(cx, axis + 2);
+        int64_t computed = rf_compute_now(cx, times).i64;
         rf_shape bound = x.at[0]->shape;
-        rf_checked_shape(in, bound.rows, 3, (int64_t[]){0, rf_shape_width(&bound), settled});
+        rf_checked_shape(cx, bound.rows, 3, (int64_t[]){0, rf_shape_width(&bound), computed});
         for (int i = 0; i < x.count; i++)
-            x.at[i] = axis ? tile_later_axis(in, x.at[i], axis, settled)
-                           : rf_graph_tile(in->g, x.at[i], settled);
+            x.at[i] = axis ? tile_later_axis(cx, x.at[i], axis, computed)
+                           : rf_graph_tile(cx->g, x.at[i], computed);
     }
-    return rf_reordered(in, &x, call->arg[0]);
+    return rf_reordered(cx, &x, call->arg[0]);
 }
 
-static rf_object *call_window(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_window(rf_context *cx, const rf_call *call) {
     enum { MOST_NEIGHBOURS = 1 << 30 };
-    rf_leaves x = rf_to_leaves(in, call->arg[0]);
-    if (!x.ndim) RF_REFUSE(in, "window() needs an array, not one value");
-    int64_t before = rf_settle(in, rf_to_length(in, call->arg[1], "before")).i64;
-    int64_t after = rf_settle(in, rf_to_length(in, call->arg[2], "after")).i64;
+    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    if (!x.ndim) RF_REFUSE(cx, "window() needs an array, not one value");
+    int64_t before = rf_compute_now(cx, rf_to_length(cx, call->arg[1], "before")).i64;
+    int64_t after = rf_compute_now(cx, rf_to_length(cx, call->arg[2], "after")).i64;
     if (RF_MAX(before, after) > MOST_NEIGHBOURS)
-        RF_REFUSE(in, "a window reaches at most 2^30 rows each way");
+        RF_REFUSE(cx, "a window reaches at most 2^30 rows each way");
     for (int i = 0; i < x.count; i++) {
         const rf_shape *shape = &x.at[i]->shape;
-        rf_check_ndim(in, shape->ndim + 1);
-        rf_checked_shape(in, shape->rows, 3,
+        rf_check_ndim(cx, shape->ndim + 1);
+        rf_checked_shape(cx, shape->rows, 3,
                          (int64_t[]){0, before + after + 1, rf_shape_width(shape)});
-        x.at[i] = rf_graph_window(in->g, x.at[i], before, after);
+        x.at[i] = rf_graph_window(cx->g, x.at[i], before, after);
     }
     x.ndim++;
-    return rf_reordered(in, &x, call->arg[0]);
+    return rf_reordered(cx, &x, call->arg[0]);
 }
 
 const rf_function rf_reshaping_functions[] = {

@@ -13,96 +13,96 @@ typedef struct {
 } scanned;
 
 /* From a call that starts (a, axis). With neither an axis nor resets, the array is flattened. */
-static scanned read_scanned(rf_interpreter *in, const rf_call *call, rf_object *reset) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    if (!(call->arg[1] || reset) || !x->shape.ndim) x = rf_flatten(in, x);
-    int axis = call->arg[1] ? rf_to_axis(in, call->arg[1], x->shape.ndim) : 0;
+static scanned read_scanned(rf_context *cx, const rf_call *call, rf_object *reset) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    if (!(call->arg[1] || reset) || !x->shape.ndim) x = rf_flatten(cx, x);
+    int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], x->shape.ndim) : 0;
     if (!reset) return (scanned){x, NULL, axis};
-    if (axis) RF_REFUSE(in, "reset= has one flag for each row, so it needs axis=0");
-    rf_node *pair[] = {x, rf_cast(in, rf_to_node(in, reset), RF_BOOL)};
+    if (axis) RF_REFUSE(cx, "reset= has one flag for each row, so it needs axis=0");
+    rf_node *pair[] = {x, rf_cast(cx, rf_to_node(cx, reset), RF_BOOL)};
     if (pair[1]->shape.ndim != 1)
-        RF_REFUSE(in, "reset= needs one flag for each row, not shape %s",
-                  rf_shape_text(in, &pair[1]->shape));
-    rf_align_all(in, pair, 2);
+        RF_REFUSE(cx, "reset= needs one flag for each row, not shape %s",
+                  rf_shape_text(cx, &pair[1]->shape));
+    rf_align_all(cx, pair, 2);
     return (scanned){pair[0], pair[1], 0};
 }
 
-static rf_node *cumsum_across_rows(rf_interpreter *in, scanned s, rf_dtype dtype, bool exclusive) {
+static rf_node *cumsum_across_rows(rf_context *cx, scanned s, rf_dtype dtype, bool exclusive) {
     rf_dtype from = s.x->dtype, working = dtype;
     if (rf_dtype_is_float(dtype) && !rf_dtype_is_float(from))
-        s.x = rf_cast(in, s.x, rf_dtype_size(from) <= 2 ? RF_F32 : RF_F64);
+        s.x = rf_cast(cx, s.x, rf_dtype_size(from) <= 2 ? RF_F32 : RF_F64);
     if (!rf_dtype_is_float(dtype) && (dtype == RF_BOOL || rf_promote(from, dtype) != dtype))
         working = rf_widest_integer(from);
-    rf_node *sums = rf_graph_segmented_scan(in->g, RF_SUM, s.x, s.resets, working, exclusive);
-    return working == dtype ? sums : rf_narrow_sum(in, sums, dtype);
+    rf_node *sums = rf_graph_segmented_scan(cx->g, RF_SUM, s.x, s.resets, working, exclusive);
+    return working == dtype ? sums : rf_narrow_sum(cx, sums, dtype);
 }
 
 /* x moved one place up a later axis, with zeros coming in. */
-static rf_node *delayed(rf_interpreter *in, rf_node *x, int axis) {
+static rf_node *delayed(rf_context *cx, rf_node *x, int axis) {
     int64_t length = x->shape.dim[axis];
     rf_shape edge = x->shape;
     edge.dim[axis] = RF_MIN(length, 1);
-    rf_node *zeros = rf_graph_full(in->g, &edge, rf_int_as(in, 0, x->dtype));
+    rf_node *zeros = rf_graph_full(cx->g, &edge, rf_int_as(cx, 0, x->dtype));
     if (length <= 1) return zeros;
     return rf_graph_concat(
-        in->g, (rf_node *[]){zeros, rf_take_range(in, x, axis, 0, 1, length - 1)}, 2, axis);
+        cx->g, (rf_node *[]){zeros, rf_take_range(cx, x, axis, 0, 1, length - 1)}, 2, axis);
 }
 
-static rf_object *call_cumsum(rf_interpreter *in, const rf_call *call) {
-    scanned s = read_scanned(in, call, call->arg[5]);
-    rf_dtype dtype = rf_prepare_sum(in, &s.x, call->arg[2]);
-    bool exclusive = rf_to_flag(in, call->arg[4], false);
+static rf_object *call_cumsum(rf_context *cx, const rf_call *call) {
+    scanned s = read_scanned(cx, call, call->arg[5]);
+    rf_dtype dtype = rf_prepare_sum(cx, &s.x, call->arg[2]);
+    bool exclusive = rf_to_flag(cx, call->arg[4], false);
     int axis = s.axis;
-    if (!axis) return rf_new_array(in, cumsum_across_rows(in, s, dtype, exclusive));
-    rf_node *x = exclusive ? delayed(in, s.x, axis) : s.x;
-    return rf_new_array(in, rf_sum_within_rows(in, rf_graph_row_scan, x, rf_axis(axis), dtype));
+    if (!axis) return rf_new_array(cx, cumsum_across_rows(cx, s, dtype, exclusive));
+    rf_node *x = exclusive ? delayed(cx, s.x, axis) : s.x;
+    return rf_new_array(cx, rf_sum_within_rows(cx, rf_graph_row_scan, x, rf_axis(axis), dtype));
 }
 
-static rf_object *call_running_extreme(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_running_extreme(rf_context *cx, const rf_call *call) {
     rf_statistic what = (rf_statistic)call->variant;
-    scanned s = read_scanned(in, call, call->arg[2]);
-    if (s.axis) return rf_new_array(in, rf_graph_row_scan(in->g, what, s.x, rf_axis(s.axis)));
-    return rf_new_array(in, rf_graph_segmented_scan(in->g, what, s.x, s.resets, s.x->dtype, false));
+    scanned s = read_scanned(cx, call, call->arg[2]);
+    if (s.axis) return rf_new_array(cx, rf_graph_row_scan(cx->g, what, s.x, rf_axis(s.axis)));
+    return rf_new_array(cx, rf_graph_segmented_scan(cx->g, what, s.x, s.resets, s.x->dtype, false));
 }
 
 /* x without the first element of a non-empty axis, or without the last. */
-static rf_node *without_end(rf_interpreter *in, rf_node *x, int axis, bool first) {
-    if (!axis) return rf_trim_rows(in, x, first, !first);
-    return rf_take_range(in, x, axis, first, 1, x->shape.dim[axis] - 1);
+static rf_node *without_end(rf_context *cx, rf_node *x, int axis, bool first) {
+    if (!axis) return rf_trim_rows(cx, x, first, !first);
+    return rf_take_range(cx, x, axis, first, 1, x->shape.dim[axis] - 1);
 }
 
 /* What diff() puts before or after x. One number stands for a whole slice. */
-static rf_object *as_end(rf_interpreter *in, rf_object *given, const rf_node *x, int axis) {
-    rf_node *end = rf_to_node(in, given);
+static rf_object *as_end(rf_context *cx, rf_object *given, const rf_node *x, int axis) {
+    rf_node *end = rf_to_node(cx, given);
     if (end->shape.ndim) return given;
     rf_shape slice = x->shape;
     slice.dim[axis] = 1;
-    if (!axis) slice = rf_graph_known_shape(in->g, slice.ndim, slice.dim);
-    return rf_new_array(in, rf_graph_full(in->g, &slice, end));
+    if (!axis) slice = rf_graph_known_shape(cx->g, slice.ndim, slice.dim);
+    return rf_new_array(cx, rf_graph_full(cx->g, &slice, end));
 }
 
-static rf_node *with_ends(rf_interpreter *in, const rf_call *call, rf_node *x, int axis) {
+static rf_node *with_ends(rf_context *cx, const rf_call *call, rf_node *x, int axis) {
     enum { PREPEND = 3, APPEND };
     rf_object *parts[3];
     int count = 0;
-    if (call->arg[PREPEND]) parts[count++] = as_end(in, call->arg[PREPEND], x, axis);
-    parts[count++] = rf_new_array(in, x);
-    if (call->arg[APPEND]) parts[count++] = as_end(in, call->arg[APPEND], x, axis);
-    return count == 1 ? x : rf_to_node(in, rf_concatenate(in, call->name, parts, count, axis));
+    if (call->arg[PREPEND]) parts[count++] = as_end(cx, call->arg[PREPEND], x, axis);
+    parts[count++] = rf_new_array(cx, x);
+    if (call->arg[APPEND]) parts[count++] = as_end(cx, call->arg[APPEND], x, axis);
+    return count == 1 ? x : rf_to_node(cx, rf_concatenate(cx, call->name, parts, count, axis));
 }
 
-static rf_object *call_diff(rf_interpreter *in, const rf_call *call) {
-    rf_node *x = rf_to_node(in, call->arg[0]);
-    if (!x->shape.ndim) RF_REFUSE(in, "diff() needs an array, not one number");
-    int64_t order = call->arg[1] ? rf_settle(in, rf_to_length(in, call->arg[1], "n")).i64 : 1;
-    int axis = call->arg[2] ? rf_to_axis(in, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
-    if (!order) return rf_new_view(in, x, call->arg[0]);
-    x = with_ends(in, call, x, axis);
+static rf_object *call_diff(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    if (!x->shape.ndim) RF_REFUSE(cx, "diff() needs an array, not one number");
+    int64_t order = call->arg[1] ? rf_compute_now(cx, rf_to_length(cx, call->arg[1], "n")).i64 : 1;
+    int axis = call->arg[2] ? rf_to_axis(cx, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
+    if (!order) return rf_new_view(cx, x, call->arg[0]);
+    x = with_ends(cx, call, x, axis);
     for (; order > 0 && x->shape.dim[axis] != 0; order--) {
-        rf_node *later = without_end(in, x, axis, true), *earlier = without_end(in, x, axis, false);
-        x = rf_binary(in, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);
+        rf_node *later = without_end(cx, x, axis, true), *earlier = without_end(cx, x, axis, false);
+        x = rf_binary(cx, x->dtype == RF_BOOL ? RF_OP_NE : RF_OP_SUB, later, earlier);
     }
-    return rf_new_array(in, x);
+    return rf_new_array(cx, x);
 }
 
 const rf_function rf_scan_functions[] = {

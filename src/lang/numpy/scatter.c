@@ -26,50 +26,50 @@ typedef struct {
     rf_node *index; /* 1-D, and checked */
 } targets;
 
-static targets read_targets(rf_interpreter *in, const rf_call *call, const rf_shape *base) {
-    if (!base->ndim) RF_REFUSE(in, "%s() needs an array as its base, not one value", call->name);
-    const rf_node *given = rf_to_node(in, call->arg[INDEX]);
+static targets read_targets(rf_context *cx, const rf_call *call, const rf_shape *base) {
+    if (!base->ndim) RF_REFUSE(cx, "%s() needs an array as its base, not one value", call->name);
+    const rf_node *given = rf_to_node(cx, call->arg[INDEX]);
     if (given->dtype == RF_BOOL && given->shape.ndim > 1)
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "the indices must be integers, not a mask; write %s(base, nonzero(mask), rows)",
                   call->name);
-    rf_node *index = rf_to_indices(in, call->arg[INDEX], "the indices");
-    rf_node *frame = rf_graph_iota(in->g, base, 0);
+    rf_node *index = rf_to_indices(cx, call->arg[INDEX], "the indices");
+    rf_node *frame = rf_graph_iota(cx->g, base, 0);
     return (targets){base->rows, index->shape,
-                     rf_flatten(in, rf_checked_index(in, frame, 0, index))};
+                     rf_flatten(cx, rf_checked_index(cx, frame, 0, index))};
 }
 
 /* One row like the base's for each index. */
-static rf_node *spread_updates(rf_interpreter *in, const targets *t, const rf_node *base,
+static rf_node *spread_updates(rf_context *cx, const targets *t, const rf_node *base,
                                rf_node *rows) {
-    rf_shape flat = rf_taken_shape(in, &base->shape, 1, &t->index->shape);
-    if (!t->given.ndim) return rf_broadcast_to(in, rows, &flat);
-    rf_shape shape = rf_taken_shape(in, &base->shape, 1, &t->given);
-    rows = rf_merge_axes(in, rf_broadcast_to(in, rows, &shape), t->given.ndim);
-    return rf_align(in, rows, flat.rows);
+    rf_shape flat = rf_taken_shape(cx, &base->shape, 1, &t->index->shape);
+    if (!t->given.ndim) return rf_broadcast_to(cx, rows, &flat);
+    rf_shape shape = rf_taken_shape(cx, &base->shape, 1, &t->given);
+    rows = rf_merge_axes(cx, rf_broadcast_to(cx, rows, &shape), t->given.ndim);
+    return rf_align(cx, rows, flat.rows);
 }
 
 /* Python's numbers take the base's dtype; arrays keep their own. */
-static rf_node *read_numbers(rf_interpreter *in, const rf_call *call, rf_node *base) {
+static rf_node *read_numbers(rf_context *cx, const rf_call *call, rf_node *base) {
     rf_object *rows = call->arg[ROWS];
-    if (rf_is_sequence(rows) && !rows->count) return rf_to_node_as(in, rows, base->dtype);
+    if (rf_is_sequence(rows) && !rows->count) return rf_to_node_as(cx, rows, base->dtype);
     if (base->dtype == RF_BOOL && rows->kind == RF_OBJECT_NUMBER) /* as in mask[idx] = 1 */
-        return rf_cast(in, rf_to_node(in, rows), RF_BOOL);
+        return rf_cast(cx, rf_to_node(cx, rows), RF_BOOL);
     bool is_list = rf_is_sequence(rows);
-    rf_object *operands[] = {rf_new_array(in, base), rf_to_operand(in, rows)};
-    rf_dtype dtype = operands[1]->kind == RF_OBJECT_NUMBER ? rf_result_type(in, operands, 2)
+    rf_object *operands[] = {rf_new_array(cx, base), rf_to_operand(cx, rows)};
+    rf_dtype dtype = operands[1]->kind == RF_OBJECT_NUMBER ? rf_result_type(cx, operands, 2)
                                                            : operands[1]->node->dtype;
     bool both_integers = rf_dtype_is_integer(dtype) && rf_dtype_is_integer(base->dtype);
     if (!both_integers && !rf_casts_within_kind(dtype, base->dtype))
-        RF_REFUSE(in, "%s() does not cast %s to the base's %s; convert one with astype", call->name,
+        RF_REFUSE(cx, "%s() does not cast %s to the base's %s; convert one with astype", call->name,
                   rf_dtype_name(dtype), rf_dtype_name(base->dtype));
-    return rf_to_node_as(in, rows, is_list && both_integers ? base->dtype : dtype);
+    return rf_to_node_as(cx, rows, is_list && both_integers ? base->dtype : dtype);
 }
 
 /* Whether to give every row of the base a cell, and not only the rows that are hit. */
-static bool is_dense(rf_interpreter *in, const targets *t, const rf_node *cells) {
+static bool is_dense(rf_context *cx, const targets *t, const rf_node *cells) {
     int64_t updates = rf_rows_at_most(t->index->shape.rows), rows = rf_rows_at_most(t->base);
-    if (!rf_graph_fits(in->g, cells)) return rows != RF_UNKNOWN && updates >= rows;
+    if (!rf_graph_fits(cx->g, cells)) return rows != RF_UNKNOWN && updates >= rows;
     return updates == RF_UNKNOWN || updates >= rows / SPARSE_SHARE;
 }
 
@@ -79,25 +79,25 @@ typedef struct {
     rf_node *rows;           /* of the base: each that is hit, once */
 } sorted_targets;
 
-static sorted_targets sort_targets(rf_interpreter *in, const targets *t) {
+static sorted_targets sort_targets(rf_context *cx, const targets *t) {
     rf_node *index = t->index;
-    bool is_narrow = rf_trend_of(in, t->base->length).most <= UINT32_MAX;
-    rf_node *order = rf_trend_of(in, index).ascends
-                         ? rf_row_numbers(in, index)
-                         : rf_graph_argsort(in->g, rf_cast(in, index, is_narrow ? RF_U32 : RF_U64));
-    rf_node *sorted = rf_take_rows(in, index, order), *starts = rf_run_starts(in, sorted);
-    return (sorted_targets){order, starts, rf_graph_filter(in->g, sorted, starts)};
+    bool is_narrow = rf_value_range_of(cx, t->base->length).most <= UINT32_MAX;
+    rf_node *order = rf_value_range_of(cx, index).ascends
+                         ? rf_row_numbers(cx, index)
+                         : rf_graph_argsort(cx->g, rf_cast(cx, index, is_narrow ? RF_U32 : RF_U64));
+    rf_node *sorted = rf_take_rows(cx, index, order), *starts = rf_run_starts(cx, sorted);
+    return (sorted_targets){order, starts, rf_graph_filter(cx->g, sorted, starts)};
 }
 
 /* The base, with the rows of `changed` in turn where `is_hit`. */
-static rf_node *merge(rf_interpreter *in, rf_node *base, rf_node *is_hit, rf_node *changed) {
+static rf_node *merge(rf_context *cx, rf_node *base, rf_node *is_hit, rf_node *changed) {
     /* The rows before the first hit need one to ignore, even if there is no hit at all. */
     rf_shape one_row =
-        rf_shape_of(rf_graph_rows(in->g, rf_int(in, 1)), base->shape.ndim, base->shape.dim);
-    rf_node *parts[] = {rf_graph_full(in->g, &one_row, rf_int_as(in, 0, base->dtype)), changed};
-    rf_node *latest = rf_take_rows_ascending(in, rf_graph_join_rows(in->g, parts, 2),
-                                             rf_graph_scan(in->g, RF_SUM, is_hit, RF_I64, false));
-    return rf_choose(in, rf_extend_to(in, is_hit, &base->shape), latest, base);
+        rf_shape_of(rf_graph_rows(cx->g, rf_int(cx, 1)), base->shape.ndim, base->shape.dim);
+    rf_node *parts[] = {rf_graph_full(cx->g, &one_row, rf_int_as(cx, 0, base->dtype)), changed};
+    rf_node *latest = rf_take_rows_ascending(cx, rf_graph_concat_rows(cx->g, parts, 2),
+                                             rf_graph_scan(cx->g, RF_SUM, is_hit, RF_I64, false));
+    return rf_choose(cx, rf_extend_to(cx, is_hit, &base->shape), latest, base);
 }
 
 /* Putting. */
@@ -107,75 +107,75 @@ typedef struct {
     rf_node *last;   /* for each row that is hit, the last update that hits it */
 } winners;
 
-static winners find_winners(rf_interpreter *in, const targets *t) {
+static winners find_winners(rf_context *cx, const targets *t) {
     rf_reduction last = {.what = RF_MAX,
-                         .x = rf_row_numbers(in, t->index),
+                         .x = rf_row_numbers(cx, t->index),
                          .dtype = RF_I64,
                          .key = t->index,
                          .shape = rf_shape_of(t->base, 1, (int64_t[]){0})};
-    if (is_dense(in, t, rf_graph_iota(in->g, &last.shape, 0))) {
-        rf_node *of_each_row = rf_graph_reduce(in->g, &last);
-        rf_node *is_hit = rf_at_least(in, of_each_row, 0);
-        return (winners){is_hit, rf_graph_filter(in->g, of_each_row, is_hit)};
+    if (is_dense(cx, t, rf_graph_iota(cx->g, &last.shape, 0))) {
+        rf_node *of_each_row = rf_graph_reduce(cx->g, &last);
+        rf_node *is_hit = rf_at_least(cx, of_each_row, 0);
+        return (winners){is_hit, rf_graph_filter(cx->g, of_each_row, is_hit)};
     }
-    sorted_targets s = sort_targets(in, t);
-    rf_node *is_final = rf_binary(in, RF_OP_EQ, rf_row_numbers(in, s.starts),
-                                  rf_with(in, RF_OP_SUB, s.starts->shape.rows->length, 1));
-    rf_node *ends = rf_binary(in, RF_OP_OR, rf_shift_rows(in, s.starts, 1), is_final);
-    return (winners){rf_mask_at(in, s.rows, t->base), rf_graph_filter(in->g, s.order, ends)};
+    sorted_targets s = sort_targets(cx, t);
+    rf_node *is_final = rf_binary(cx, RF_OP_EQ, rf_row_numbers(cx, s.starts),
+                                  rf_with(cx, RF_OP_SUB, s.starts->shape.rows->length, 1));
+    rf_node *ends = rf_binary(cx, RF_OP_OR, rf_shift_rows(cx, s.starts, 1), is_final);
+    return (winners){rf_mask_at(cx, s.rows, t->base), rf_graph_filter(cx->g, s.order, ends)};
 }
 
-static rf_node *put_leaf(rf_interpreter *in, const targets *t, rf_node *base, rf_node *rows) {
-    winners w = find_winners(in, t);
-    base = rf_align(in, base, t->base);
-    rows = rf_cast(in, rows, base->dtype);
+static rf_node *put_leaf(rf_context *cx, const targets *t, rf_node *base, rf_node *rows) {
+    winners w = find_winners(cx, t);
+    base = rf_align(cx, base, t->base);
+    rows = rf_cast(cx, rows, base->dtype);
     if (!rows->shape.ndim)
-        return rf_choose(in, rf_extend_to(in, w.is_hit, &base->shape), rows, base);
-    return merge(in, base, w.is_hit, rf_take_rows(in, spread_updates(in, t, base, rows), w.last));
+        return rf_choose(cx, rf_extend_to(cx, w.is_hit, &base->shape), rows, base);
+    return merge(cx, base, w.is_hit, rf_take_rows(cx, spread_updates(cx, t, base, rows), w.last));
 }
 
 static int64_t last_dim(const rf_node *x) { return x->shape.dim[x->shape.ndim - 1]; }
 
 /* Puts each leaf of `type`, from number *leaf on. A string of varying length grows to fit. */
-static void put_leaves(rf_interpreter *in, const targets *t, const rf_type *type,
-                       const rf_composite *const pair[2], rf_leaf *leaves, int *leaf) {
+static void put_leaves(rf_context *cx, const targets *t, const rf_type *type,
+                       const rf_composite *const pair[2], rf_field_array *leaves, int *leaf) {
     if (type->kind == RF_TYPE_RECORD && !type->obstacle) {
         for (int i = 0; i < type->member_count; i++)
-            put_leaves(in, t, type->members[i].type, pair, leaves, leaf);
+            put_leaves(cx, t, type->members[i].type, pair, leaves, leaf);
         return;
     }
-    rf_node *base = rf_leaf_node(in, pair[0], *leaf), *rows = rf_leaf_node(in, pair[1], *leaf);
+    rf_node *base = rf_leaf_node(cx, pair[0], *leaf), *rows = rf_leaf_node(cx, pair[1], *leaf);
     if (type->kind == RF_TYPE_STRING) {
         int64_t bytes = type->length ? last_dim(base) : RF_MAX(last_dim(base), last_dim(rows));
-        base = rf_resize_strings(in, base, bytes);
-        rows = rf_resize_strings(in, rows, bytes);
+        base = rf_resize_strings(cx, base, bytes);
+        rows = rf_resize_strings(cx, rows, bytes);
     }
-    leaves[(*leaf)++].node = put_leaf(in, t, base, rows);
+    leaves[(*leaf)++].node = put_leaf(cx, t, base, rows);
 }
 
-static rf_object *put_composite(rf_interpreter *in, const rf_call *call, const rf_composite *base) {
-    if (base->calendar) rf_refuse_as_numbers(in, base);
-    targets t = read_targets(in, call, &base->shape);
+static rf_object *put_composite(rf_context *cx, const rf_call *call, const rf_composite *base) {
+    if (base->calendar) rf_refuse_as_numbers(cx, base);
+    targets t = read_targets(cx, call, &base->shape);
     bool is_record = base->type->kind == RF_TYPE_RECORD;
-    const rf_composite *rows = is_record ? rf_as_composite(in, call->arg[ROWS])
-                                         : rf_to_strings(in, call->arg[ROWS], "the rows");
-    const char *type = rf_type_text(in, rf_type_with_axes(in, base->type, 0, NULL));
+    const rf_composite *rows = is_record ? rf_as_composite(cx, call->arg[ROWS])
+                                         : rf_to_strings(cx, call->arg[ROWS], "the rows");
+    const char *type = rf_type_text(cx, rf_type_with_axes(cx, base->type, 0, NULL));
     if (is_record &&
-        (!rows || strcmp(type, rf_type_text(in, rf_type_with_axes(in, rows->type, 0, NULL))) != 0))
-        RF_REFUSE(in, "the rows must be records of the base's dtype, %s; build them with record()",
+        (!rows || strcmp(type, rf_type_text(cx, rf_type_with_axes(cx, rows->type, 0, NULL))) != 0))
+        RF_REFUSE(cx, "the rows must be records of the base's dtype, %s; build them with record()",
                   type);
-    rf_leaf *leaves = RF_NEW(in->arena, rf_leaf, rf_leaf_count(base->type));
-    put_leaves(in, &t, base->type, (const rf_composite *[]){base, rows}, leaves, &(int){0});
+    rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, rf_leaf_count(base->type));
+    put_leaves(cx, &t, base->type, (const rf_composite *[]){base, rows}, leaves, &(int){0});
     return rf_new_composite(
-        in, &(rf_composite){.type = base->type, .shape = base->shape, .leaves = leaves});
+        cx, &(rf_composite){.type = base->type, .shape = base->shape, .leaves = leaves});
 }
 
-static rf_object *call_put_rows(rf_interpreter *in, const rf_call *call) {
-    const rf_composite *composite = rf_as_composite(in, call->arg[BASE]);
-    if (composite) return put_composite(in, call, composite);
-    rf_node *base = rf_to_node(in, call->arg[BASE]);
-    targets t = read_targets(in, call, &base->shape);
-    return rf_new_array(in, put_leaf(in, &t, base, read_numbers(in, call, base)));
+static rf_object *call_put_rows(rf_context *cx, const rf_call *call) {
+    const rf_composite *composite = rf_as_composite(cx, call->arg[BASE]);
+    if (composite) return put_composite(cx, call, composite);
+    rf_node *base = rf_to_node(cx, call->arg[BASE]);
+    targets t = read_targets(cx, call, &base->shape);
+    return rf_new_array(cx, put_leaf(cx, &t, base, read_numbers(cx, call, base)));
 }
 
 /* Adding. */
@@ -189,117 +189,117 @@ typedef struct {
 
 /* The rows that are hit, with a bound on their number, by which the reduction tells whether its
  * cells fit. Cutting wide rows into tiles loses any bound but a known length. */
-static rf_node *bounded(rf_interpreter *in, rf_node *hit, const rf_node *base) {
+static rf_node *bounded(rf_context *cx, rf_node *hit, const rf_node *base) {
     if (rf_rows_at_most(hit->shape.rows) != RF_UNKNOWN && !rf_node_is_wide(base)) return hit;
-    return rf_measure(in, hit);
+    return rf_measure(cx, hit);
 }
 
-static totals find_totals(rf_interpreter *in, const rf_call *call, rf_node *base, rf_node *rows,
+static totals find_totals(rf_context *cx, const rf_call *call, rf_node *base, rf_node *rows,
                           rf_dtype dtype) {
-    rf_graph *g = in->g;
-    targets t = read_targets(in, call, &base->shape);
-    rows = spread_updates(in, &t, base, rows);
+    rf_graph *g = cx->g;
+    targets t = read_targets(cx, call, &base->shape);
+    rows = spread_updates(cx, &t, base, rows);
     totals found = {.sum = {.what = RF_SUM,
                             .x = rows,
                             .dtype = dtype,
                             .kept = rf_later_axes(&base->shape),
                             .key = t.index,
-                            .keys_ascend = rf_trend_of(in, t.index).ascends},
+                            .keys_ascend = rf_value_range_of(cx, t.index).ascends},
                     .current = base};
-    if (!is_dense(in, &t, base)) {
-        sorted_targets s = sort_targets(in, &t);
-        rf_node *hit = rf_last_true(in, s.starts);
+    if (!is_dense(cx, &t, base)) {
+        sorted_targets s = sort_targets(cx, &t);
+        rf_node *hit = rf_last_true(cx, s.starts);
         found.sum.key = found.sum.keys_ascend ? hit : rf_graph_place(g, hit, s.order);
-        found.current = rf_take_rows_ascending(in, base, bounded(in, s.rows, base));
-        found.is_hit = rf_mask_at(in, s.rows, t.base);
+        found.current = rf_take_rows_ascending(cx, base, bounded(cx, s.rows, base));
+        found.is_hit = rf_mask_at(cx, s.rows, t.base);
     }
     found.sum.shape = found.current->shape;
     return found;
 }
 
-static rf_node *add_rows(rf_interpreter *in, const rf_call *call, rf_node *base, rf_node *rows) {
-    totals found = find_totals(in, call, base, rows, base->dtype);
+static rf_node *add_rows(rf_context *cx, const rf_call *call, rf_node *base, rf_node *rows) {
+    totals found = find_totals(cx, call, base, rows, base->dtype);
     found.sum.initial = found.current;
     /* A base that is itself a sum counts as it was rounded, not as its exact value. */
-    if (rf_graph_reduction_of(in->g, found.current))
-        found.sum.initial = rf_binary(in, RF_OP_MAXIMUM, found.current, found.current);
-    rf_node *sums = rf_graph_reduce(in->g, &found.sum);
+    if (rf_graph_reduction_of(cx->g, found.current))
+        found.sum.initial = rf_binary(cx, RF_OP_MAXIMUM, found.current, found.current);
+    rf_node *sums = rf_graph_reduce(cx->g, &found.sum);
     if (!found.is_hit) return sums;
     /* An exact sum is never -0, and that holds for the rows with no updates too. */
-    if (rf_dtype_is_float(base->dtype)) base = rf_with(in, RF_OP_ADD, base, 0);
-    return merge(in, base, found.is_hit, sums);
+    if (rf_dtype_is_float(base->dtype)) base = rf_with(cx, RF_OP_ADD, base, 0);
+    return merge(cx, base, found.is_hit, sums);
 }
 
-static rf_object *call_add_rows(rf_interpreter *in, const rf_call *call) {
-    rf_node *base = rf_to_node(in, call->arg[BASE]), *rows = read_numbers(in, call, base);
+static rf_object *call_add_rows(rf_context *cx, const rf_call *call) {
+    rf_node *base = rf_to_node(cx, call->arg[BASE]), *rows = read_numbers(cx, call, base);
     if (base->dtype == RF_BOOL)
-        RF_REFUSE(in, "add_rows() cannot add to bools; convert the base with astype, or write "
+        RF_REFUSE(cx, "add_rows() cannot add to bools; convert the base with astype, or write "
                       "put_rows(base, idx, True)");
     if (rf_dtype_is_float(base->dtype) || rows->dtype == RF_BOOL ||
         rf_dtype_is_signed(base->dtype) == rf_dtype_is_signed(rows->dtype))
-        return rf_new_array(in, add_rows(in, call, base, rows));
+        return rf_new_array(cx, add_rows(cx, call, base, rows));
     rf_dtype wide = base->dtype == RF_U64 ? RF_U64 : RF_I64;
     const char *message =
-        rf_arena_printf(in->arena, "cannot add {0} to a base of %s", rf_dtype_name(base->dtype));
+        rf_arena_printf(cx->arena, "cannot add {0} to a base of %s", rf_dtype_name(base->dtype));
     rf_node *sums =
-        add_rows(in, call, rf_cast(in, base, wide), rf_cast_exactly(in, rows, wide, message));
-    return rf_new_array(in, rf_narrow_sum(in, sums, base->dtype));
+        add_rows(cx, call, rf_cast(cx, base, wide), rf_cast_exactly(cx, rows, wide, message));
+    return rf_new_array(cx, rf_narrow_sum(cx, sums, base->dtype));
 }
 
-static rf_node *read_factor(rf_interpreter *in, const rf_call *call, int slot) {
-    return rf_to_node_as(in, rf_to_scalar(in, call->arg[slot], slot == ALPHA ? "alpha" : "beta"),
+static rf_node *read_factor(rf_context *cx, const rf_call *call, int slot) {
+    return rf_to_node_as(cx, rf_to_scalar(cx, call->arg[slot], slot == ALPHA ? "alpha" : "beta"),
                          RF_F64);
 }
 
-static rf_object *call_update_rows(rf_interpreter *in, const rf_call *call) {
-    rf_node *base = rf_to_node(in, call->arg[BASE]);
+static rf_object *call_update_rows(rf_context *cx, const rf_call *call) {
+    rf_node *base = rf_to_node(cx, call->arg[BASE]);
     if (!rf_dtype_is_float(base->dtype))
-        RF_REFUSE(in, "update_rows() needs a base of floats, not %s; convert it with astype",
+        RF_REFUSE(cx, "update_rows() needs a base of floats, not %s; convert it with astype",
                   rf_dtype_name(base->dtype));
-    rf_node *alpha = read_factor(in, call, ALPHA), *beta = read_factor(in, call, BETA);
-    totals found = find_totals(in, call, base, read_numbers(in, call, base), RF_F64);
+    rf_node *alpha = read_factor(cx, call, ALPHA), *beta = read_factor(cx, call, BETA);
+    totals found = find_totals(cx, call, base, read_numbers(cx, call, base), RF_F64);
     const rf_shape *shape = &found.sum.shape;
     rf_reduction count = {.what = RF_SUM,
-                          .x = rf_graph_full(in->g, &found.sum.key->shape, rf_bool(in, true)),
+                          .x = rf_graph_full(cx->g, &found.sum.key->shape, rf_bool(cx, true)),
                           .dtype = RF_I64,
                           .key = found.sum.key,
                           .keys_ascend = found.sum.keys_ascend,
                           .shape = rf_shape_of(shape->rows, 1, shape->dim)};
-    rf_node *hits = rf_graph_reduce(in->g, &count);
+    rf_node *hits = rf_graph_reduce(cx->g, &count);
     rf_node *decay =
-        rf_binary(in, RF_OP_MUL, rf_binary(in, RF_OP_MUL, rf_cast(in, hits, RF_F64), alpha), beta);
+        rf_binary(cx, RF_OP_MUL, rf_binary(cx, RF_OP_MUL, rf_cast(cx, hits, RF_F64), alpha), beta);
     rf_node *share =
-        rf_extend_to(in, rf_binary(in, RF_OP_SUB, rf_int_as(in, 1, RF_F64), decay), shape);
-    rf_node *kept = rf_binary(in, RF_OP_MUL, rf_cast(in, found.current, RF_F64), share);
-    rf_node *step = rf_binary(in, RF_OP_MUL, alpha, rf_graph_reduce(in->g, &found.sum));
-    rf_node *changed = rf_cast(in, rf_binary(in, RF_OP_ADD, kept, step), base->dtype);
-    if (found.is_hit) return rf_new_array(in, merge(in, base, found.is_hit, changed));
-    rf_node *is_hit = rf_extend_to(in, rf_with(in, RF_OP_NE, hits, 0), shape);
-    return rf_new_array(in, rf_choose(in, is_hit, changed, base));
+        rf_extend_to(cx, rf_binary(cx, RF_OP_SUB, rf_int_as(cx, 1, RF_F64), decay), shape);
+    rf_node *kept = rf_binary(cx, RF_OP_MUL, rf_cast(cx, found.current, RF_F64), share);
+    rf_node *step = rf_binary(cx, RF_OP_MUL, alpha, rf_graph_reduce(cx->g, &found.sum));
+    rf_node *changed = rf_cast(cx, rf_binary(cx, RF_OP_ADD, kept, step), base->dtype);
+    if (found.is_hit) return rf_new_array(cx, merge(cx, base, found.is_hit, changed));
+    rf_node *is_hit = rf_extend_to(cx, rf_with(cx, RF_OP_NE, hits, 0), shape);
+    return rf_new_array(cx, rf_choose(cx, is_hit, changed, base));
 }
 
 enum { PUT, ADD, UPDATE };
 
 /* As in base[i, j], a tuple has an index for each of the first axes. Those are made one, so that
  * what it picks are rows. */
-static rf_object *call_scatter(rf_interpreter *in, const rf_call *call) {
-    static rf_object *(*const by_rows[])(rf_interpreter *, const rf_call *) = {
+static rf_object *call_scatter(rf_context *cx, const rf_call *call) {
+    static rf_object *(*const by_rows[])(rf_context *, const rf_call *) = {
         [PUT] = call_put_rows, [ADD] = call_add_rows, [UPDATE] = call_update_rows};
     const rf_object *index = call->arg[INDEX];
-    if (index->kind != RF_OBJECT_TUPLE) return by_rows[call->variant](in, call);
+    if (index->kind != RF_OBJECT_TUPLE) return by_rows[call->variant](cx, call);
     if (!index->count)
-        RF_REFUSE(in, "%s() needs an index in the tuple; for no rows, give []", call->name);
-    rf_leaves base = rf_to_leaves(in, call->arg[BASE]);
+        RF_REFUSE(cx, "%s() needs an index in the tuple; for no rows, give []", call->name);
+    rf_leaves base = rf_to_leaves(cx, call->arg[BASE]);
     rf_shape shape = rf_leaves_shape(&base);
     rf_call flat = *call;
     flat.arg[INDEX] =
-        rf_new_array(in, rf_flat_positions(in, rf_graph_flat_index(in->g, &shape), index));
-    for (int i = 0; i < base.count; i++) base.at[i] = rf_merge_axes(in, base.at[i], index->count);
+        rf_new_array(cx, rf_flat_positions(cx, rf_graph_flat_index(cx->g, &shape), index));
+    for (int i = 0; i < base.count; i++) base.at[i] = rf_merge_axes(cx, base.at[i], index->count);
     base.ndim -= index->count - 1;
-    flat.arg[BASE] = rf_from_leaves(in, &base);
-    rf_leaves result = rf_to_leaves(in, by_rows[call->variant](in, &flat));
-    rf_leaves_reshape(in, &result, &shape);
-    return rf_from_leaves(in, &result);
+    flat.arg[BASE] = rf_from_leaves(cx, &base);
+    rf_leaves result = rf_to_leaves(cx, by_rows[call->variant](cx, &flat));
+    rf_leaves_reshape(cx, &result, &shape);
+    return rf_from_leaves(cx, &result);
 }
 
 const rf_function rf_scatter_functions[] = {

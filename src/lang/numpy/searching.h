@@ -4,5 +4,5 @@
 #include "lang/lower/context.h"
 
 /* numpy.isin, for any shapes and dtypes. */
-rf_node *rf_is_among_numbers(rf_interpreter *in, rf_node *x, rf_node *numbers);
+rf_node *rf_is_among_numbers(rf_context *cx, rf_node *x, rf_node *numbers);
 #endif

@@ -16,139 +16,139 @@ typedef struct {
     rf_node *starts;         /* the mask of each run's first row */
 } runs;
 
-static runs find_runs(rf_interpreter *in, rf_node *x, bool joins_nans) {
-    runs r = {.order = rf_order_of_rows(in, x)};
-    r.sorted = rf_declare_sorted(in, rf_take_rows(in, x, r.order));
-    r.starts = rf_run_starts(in, r.sorted);
+static runs find_runs(rf_context *cx, rf_node *x, bool joins_nans) {
+    runs r = {.order = rf_order_of_rows(cx, x)};
+    r.sorted = rf_declare_sorted(cx, rf_take_rows(cx, x, r.order));
+    r.starts = rf_run_starts(cx, r.sorted);
     if (joins_nans || !rf_dtype_is_float(x->dtype) || !rf_shape_width(&x->shape)) return r;
-    rf_node *has_nan = rf_unary(in, RF_OP_ISNAN, r.sorted);
+    rf_node *has_nan = rf_unary(cx, RF_OP_ISNAN, r.sorted);
     while (has_nan->shape.ndim > 1)
-        has_nan = rf_graph_row_reduce(in->g, RF_MAX, has_nan, rf_axis(1));
-    r.starts = rf_binary(in, RF_OP_OR, r.starts, has_nan);
+        has_nan = rf_graph_row_reduce(cx->g, RF_MAX, has_nan, rf_axis(1));
+    r.starts = rf_binary(cx, RF_OP_OR, r.starts, has_nan);
     return r;
 }
 
 /* What unique() can return, in that order. Only what a job uses is computed. */
 enum { VALUES, FIRST_ROWS, INVERSE, COUNTS, PART_COUNT };
 
-static void unique_by_sorting(rf_interpreter *in, rf_node *x, bool joins_nans, rf_node **parts) {
-    rf_graph *g = in->g;
-    runs r = find_runs(in, x, joins_nans);
+static void unique_by_sorting(rf_context *cx, rf_node *x, bool joins_nans, rf_node **parts) {
+    rf_graph *g = cx->g;
+    runs r = find_runs(cx, x, joins_nans);
     parts[VALUES] = rf_graph_filter(g, r.sorted, r.starts);
     parts[FIRST_ROWS] = rf_graph_filter(g, r.order, r.starts);
-    parts[INVERSE] = rf_graph_place(g, rf_last_true(in, r.starts), r.order);
+    parts[INVERSE] = rf_graph_place(g, rf_last_true(cx, r.starts), r.order);
 
-    rf_node *start = rf_graph_filter(g, rf_row_numbers(in, r.sorted), r.starts);
-    rf_node *next = rf_shift_rows(in, start, 1); /* which for the last run is its own start */
-    rf_node *end = rf_choose(in, rf_binary(in, RF_OP_EQ, next, start), x->shape.rows->length, next);
-    parts[COUNTS] = rf_binary(in, RF_OP_SUB, end, start);
+    rf_node *start = rf_graph_filter(g, rf_row_numbers(cx, r.sorted), r.starts);
+    rf_node *next = rf_shift_rows(cx, start, 1); /* which for the last run is its own start */
+    rf_node *end = rf_choose(cx, rf_binary(cx, RF_OP_EQ, next, start), x->shape.rows->length, next);
+    parts[COUNTS] = rf_binary(cx, RF_OP_SUB, end, start);
 }
 
 /* For values from `least` on, which are few enough to give each a cell: one pass, and no sort. */
-static void unique_by_counting(rf_interpreter *in, rf_node *x, int64_t least, int64_t cells,
+static void unique_by_counting(rf_context *cx, rf_node *x, int64_t least, int64_t cells,
                                rf_node **parts) {
-    rf_graph *g = in->g;
+    rf_graph *g = cx->g;
     rf_reduction by_value = {.what = RF_SUM,
-                             .x = rf_graph_full(g, &x->shape, rf_bool(in, true)),
+                             .x = rf_graph_full(g, &x->shape, rf_bool(cx, true)),
                              .dtype = RF_I64,
-                             .key = rf_with(in, RF_OP_SUB, rf_cast(in, x, RF_I64), least),
-                             .shape = rf_vector_shape(in, rf_int(in, cells))};
-    rf_node *counts = rf_graph_reduce(g, &by_value), *occurs = rf_with(in, RF_OP_NE, counts, 0);
-    rf_node *keys = rf_graph_filter(g, rf_row_numbers(in, counts), occurs);
-    parts[VALUES] = rf_cast(in, rf_with(in, RF_OP_ADD, keys, least), x->dtype);
+                             .key = rf_with(cx, RF_OP_SUB, rf_cast(cx, x, RF_I64), least),
+                             .shape = rf_vector_shape(cx, rf_int(cx, cells))};
+    rf_node *counts = rf_graph_reduce(g, &by_value), *occurs = rf_with(cx, RF_OP_NE, counts, 0);
+    rf_node *keys = rf_graph_filter(g, rf_row_numbers(cx, counts), occurs);
+    parts[VALUES] = rf_cast(cx, rf_with(cx, RF_OP_ADD, keys, least), x->dtype);
     parts[COUNTS] = rf_graph_filter(g, counts, occurs);
-    parts[INVERSE] = rf_graph_lookup(g, rf_last_true(in, occurs), by_value.key);
+    parts[INVERSE] = rf_graph_lookup(g, rf_last_true(cx, occurs), by_value.key);
     by_value.what = RF_MIN;
-    by_value.x = rf_row_numbers(in, x);
+    by_value.x = rf_row_numbers(cx, x);
     parts[FIRST_ROWS] = rf_graph_filter(g, rf_graph_reduce(g, &by_value), occurs);
 }
 
-static rf_object *call_unique(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_unique(rf_context *cx, const rf_call *call) {
     enum { AXIS = PART_COUNT, EQUAL_NAN };
-    rf_sortable x = rf_to_sortable(in, call->arg[0], call->name);
+    rf_sortable x = rf_to_sortable(cx, call->arg[0], call->name);
     rf_shape shape = rf_shape_of(x.node->shape.rows, x.ndim, x.node->shape.dim);
-    if (call->arg[AXIS] && rf_to_axis(in, call->arg[AXIS], x.ndim))
-        RF_REFUSE(in, "unique() along a later axis is not supported; it finds distinct rows with "
+    if (call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], x.ndim))
+        RF_REFUSE(cx, "unique() along a later axis is not supported; it finds distinct rows with "
                       "axis=0, or distinct elements without axis");
-    if (!call->arg[AXIS]) x = rf_flatten_sortable(in, x);
-    bool joins_nans = rf_to_flag(in, call->arg[EQUAL_NAN], true) && x.ndim == 1;
+    if (!call->arg[AXIS]) x = rf_flatten_sortable(cx, x);
+    bool joins_nans = rf_to_flag(cx, call->arg[EQUAL_NAN], true) && x.ndim == 1;
 
     rf_node *parts[PART_COUNT];
     int bits = rf_order_bits(x.node->dtype);
     if (x.node->shape.ndim == 1 && bits <= 16)
-        unique_by_counting(in, x.node, (int64_t)rf_dtype_least(x.node->dtype), 1 << bits, parts);
-    else if (rf_learn_if_labels(in, x.node))
-        unique_by_counting(in, x.node, -1, RF_MOST_LABELS + 1, parts);
+        unique_by_counting(cx, x.node, (int64_t)rf_dtype_least(x.node->dtype), 1 << bits, parts);
+    else if (rf_learn_if_labels(cx, x.node))
+        unique_by_counting(cx, x.node, -1, RF_MOST_LABELS + 1, parts);
     else
-        unique_by_sorting(in, x.node, joins_nans, parts);
+        unique_by_sorting(cx, x.node, joins_nans, parts);
     if (!call->arg[AXIS] && shape.ndim != 1)
         parts[INVERSE] =
-            shape.ndim ? rf_graph_regroup(in->g, parts[INVERSE], &shape) : rf_int(in, 0);
+            shape.ndim ? rf_graph_regroup(cx->g, parts[INVERSE], &shape) : rf_int(cx, 0);
 
     rf_object *results[PART_COUNT] = {
-        rf_from_sortable(in, &x, rf_declare_sorted(in, parts[VALUES]))};
+        rf_from_sortable(cx, &x, rf_declare_sorted(cx, parts[VALUES]))};
     int count = 1;
     for (int part = FIRST_ROWS; part < PART_COUNT; part++)
-        if (rf_to_flag(in, call->arg[part], false))
-            results[count++] = rf_new_array(in, parts[part]);
-    return count > 1 ? rf_new_sequence(in, RF_OBJECT_TUPLE, results, count) : results[0];
+        if (rf_to_flag(cx, call->arg[part], false))
+            results[count++] = rf_new_array(cx, parts[part]);
+    return count > 1 ? rf_new_sequence(cx, RF_OBJECT_TUPLE, results, count) : results[0];
 }
 
 /* Both arrays in a type that holds them, one after the other. */
-static rf_sortable join_pair(rf_interpreter *in, const rf_sortable pair[2]) {
+static rf_sortable join_pair(rf_context *cx, const rf_sortable pair[2]) {
     if (!pair[0].strings != !pair[1].strings)
-        RF_REFUSE(in, "intersect1d() cannot compare strings with numbers");
+        RF_REFUSE(cx, "intersect1d() cannot compare strings with numbers");
     rf_sortable both = {.ndim = 1};
     rf_node *parts[2];
     int64_t bytes = RF_MAX(pair[0].node->shape.dim[1], pair[1].node->shape.dim[1]);
     rf_dtype dtype = rf_promote(pair[0].node->dtype, pair[1].node->dtype);
     for (int i = 0; i < 2; i++)
-        parts[i] = pair[i].strings ? rf_resize_strings(in, pair[i].node, bytes)
-                                   : rf_cast(in, pair[i].node, dtype);
+        parts[i] = pair[i].strings ? rf_resize_strings(cx, pair[i].node, bytes)
+                                   : rf_cast(cx, pair[i].node, dtype);
     if (pair[0].strings)
         both.strings =
-            rf_type_of_strings(in, pair[0].strings->length && pair[1].strings->length ? bytes : 0);
-    both.node = rf_graph_join_rows(in->g, parts, 2);
+            rf_type_of_strings(cx, pair[0].strings->length && pair[1].strings->length ? bytes : 0);
+    both.node = rf_graph_concat_rows(cx->g, parts, 2);
     return both;
 }
 
 /* The sort is stable, so a value of both arrays has a run that passes from the first to the second,
  * just once. */
-static rf_object *call_intersect1d(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_intersect1d(rf_context *cx, const rf_call *call) {
     enum { RETURN_INDICES = 3 };
-    rf_graph *g = in->g;
+    rf_graph *g = cx->g;
     rf_sortable pair[2];
     for (int i = 0; i < 2; i++)
-        pair[i] = rf_flatten_sortable(in, rf_to_sortable(in, call->arg[i], call->name));
-    rf_sortable both = join_pair(in, pair);
-    runs r = find_runs(in, both.node, false);
-    rf_node *in_second = rf_binary(in, RF_OP_SUB, r.order, pair[0].node->shape.rows->length);
-    rf_node *is_second = rf_at_least(in, in_second, 0);
-    rf_node *crosses = rf_binary(in, RF_OP_NE, is_second, rf_shift_rows(in, is_second, -1));
-    crosses = rf_binary(in, RF_OP_AND, crosses, rf_unary(in, RF_OP_NOT, r.starts));
+        pair[i] = rf_flatten_sortable(cx, rf_to_sortable(cx, call->arg[i], call->name));
+    rf_sortable both = join_pair(cx, pair);
+    runs r = find_runs(cx, both.node, false);
+    rf_node *in_second = rf_binary(cx, RF_OP_SUB, r.order, pair[0].node->shape.rows->length);
+    rf_node *is_second = rf_at_least(cx, in_second, 0);
+    rf_node *crosses = rf_binary(cx, RF_OP_NE, is_second, rf_shift_rows(cx, is_second, -1));
+    crosses = rf_binary(cx, RF_OP_AND, crosses, rf_unary(cx, RF_OP_NOT, r.starts));
 
-    rf_node *own_start = rf_choose(in, r.starts, rf_row_numbers(in, r.order), rf_int(in, 0));
+    rf_node *own_start = rf_choose(cx, r.starts, rf_row_numbers(cx, r.order), rf_int(cx, 0));
     rf_node *start =
         rf_graph_filter(g, rf_graph_scan(g, RF_MAX, own_start, RF_I64, false), crosses);
     rf_object *results[] = {
-        rf_from_sortable(in, &both, rf_take_rows_ascending(in, r.sorted, start)),
-        rf_new_array(in, rf_take_rows_ascending(in, r.order, start)),
-        rf_new_array(in, rf_graph_filter(g, in_second, crosses))};
-    if (!rf_to_flag(in, call->arg[RETURN_INDICES], false)) return results[0];
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, results, 3);
+        rf_from_sortable(cx, &both, rf_take_rows_ascending(cx, r.sorted, start)),
+        rf_new_array(cx, rf_take_rows_ascending(cx, r.order, start)),
+        rf_new_array(cx, rf_graph_filter(g, in_second, crosses))};
+    if (!rf_to_flag(cx, call->arg[RETURN_INDICES], false)) return results[0];
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, results, 3);
 }
 
-void rf_rank_strings(rf_interpreter *in, const rf_sortable given[2], rf_node *ranks[2]) {
-    rf_sortable flat[] = {rf_flatten_sortable(in, given[0]), rf_flatten_sortable(in, given[1])};
-    rf_node *parts[PART_COUNT], *start = rf_int(in, 0);
-    unique_by_sorting(in, join_pair(in, flat).node, false, parts);
+void rf_rank_strings(rf_context *cx, const rf_sortable given[2], rf_node *ranks[2]) {
+    rf_sortable flat[] = {rf_flatten_sortable(cx, given[0]), rf_flatten_sortable(cx, given[1])};
+    rf_node *parts[PART_COUNT], *start = rf_int(cx, 0);
+    unique_by_sorting(cx, join_pair(cx, flat).node, false, parts);
     for (int i = 0; i < 2; i++) {
         const rf_shape *of = &given[i].node->shape;
         const rf_rows *rows = flat[i].node->shape.rows;
         rf_shape shape = rf_shape_of(of->rows, given[i].ndim, of->dim);
-        rf_node *own = rf_graph_slice(in->g, parts[INVERSE], rows, start, rf_int(in, 1));
-        ranks[i] = shape.ndim ? rf_graph_regroup(in->g, own, &shape)
-                              : rf_graph_lookup(in->g, own, rf_int(in, 0));
+        rf_node *own = rf_graph_slice(cx->g, parts[INVERSE], rows, start, rf_int(cx, 1));
+        ranks[i] = shape.ndim ? rf_graph_regroup(cx->g, own, &shape)
+                              : rf_graph_lookup(cx->g, own, rf_int(cx, 0));
         start = rows->length;
     }
 }

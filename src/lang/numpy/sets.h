@@ -5,5 +5,5 @@
 #include "lang/numpy/sort_keys.h"
 
 /* For two arrays of strings, int64 arrays of their shapes that compare as they do. */
-void rf_rank_strings(rf_interpreter *in, const rf_sortable given[2], rf_node *ranks[2]);
+void rf_rank_strings(rf_context *cx, const rf_sortable given[2], rf_node *ranks[2]);
 #endif

@@ -12,92 +12,93 @@
 enum { SELECTED_SHARE = 8 }; /* topk() sorts all the rows to take more than one in this many */
 
 /* The last axis unless one is given. With axis=None, x is flattened. */
-static int read_axis(rf_interpreter *in, const rf_call *call, int slot, rf_sortable *x) {
-    if (call->given[slot] && !call->arg[slot]) *x = rf_flatten_sortable(in, *x);
-    if (!x->ndim) RF_REFUSE(in, "%s() needs an array, not one value", call->name);
-    return call->arg[slot] ? rf_to_axis(in, call->arg[slot], x->ndim) : x->ndim - 1;
+static int read_axis(rf_context *cx, const rf_call *call, int slot, rf_sortable *x) {
+    if (call->given[slot] && !call->arg[slot]) *x = rf_flatten_sortable(cx, *x);
+    if (!x->ndim) RF_REFUSE(cx, "%s() needs an array, not one value", call->name);
+    return call->arg[slot] ? rf_to_axis(cx, call->arg[slot], x->ndim) : x->ndim - 1;
 }
 
-static void check_kind(rf_interpreter *in, rf_object *kind) {
+static void check_kind(rf_context *cx, rf_object *kind) {
     static const char *const kinds[] = {"stable", "mergesort", "quicksort", "heapsort"};
-    const char *name = rf_to_text(in, kind, "kind");
+    const char *name = rf_to_text(cx, kind, "kind");
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
         if (!strcmp(name, kinds[i])) return;
-    RF_REFUSE(in, "there is no sort of kind '%s'; leave kind out, as every sort is stable", name);
+    RF_REFUSE(cx, "there is no sort of kind '%s'; leave kind out, as every sort is stable", name);
 }
 
 enum { VALUES, INDICES };
 
-static rf_object *call_sort(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_sort(rf_context *cx, const rf_call *call) {
     enum { ARRAY, AXIS, KIND };
-    rf_sortable x = rf_to_sortable(in, call->arg[ARRAY], call->name);
-    int axis = read_axis(in, call, AXIS, &x);
-    if (call->arg[KIND]) check_kind(in, call->arg[KIND]);
-    rf_node *order = rf_order_along(in, &x, 1, axis);
-    if (call->variant == INDICES) return rf_new_array(in, order);
-    return rf_from_sortable(in, &x, rf_declare_sorted(in, rf_take_along(in, x.node, order, axis)));
+    rf_sortable x = rf_to_sortable(cx, call->arg[ARRAY], call->name);
+    int axis = read_axis(cx, call, AXIS, &x);
+    if (call->arg[KIND]) check_kind(cx, call->arg[KIND]);
+    rf_node *order = rf_order_along(cx, &x, 1, axis);
+    if (call->variant == INDICES) return rf_new_array(cx, order);
+    return rf_from_sortable(cx, &x, rf_declare_sorted(cx, rf_take_along(cx, x.node, order, axis)));
 }
 
-static rf_object *refuse_in_place(rf_interpreter *in, const rf_call *call) {
-    RF_REFUSE(in, "arrays are values, so %s() cannot change one; write x = %s(x)", call->name,
+static rf_object *refuse_in_place(rf_context *cx, const rf_call *call) {
+    RF_REFUSE(cx, "arrays are values, so %s() cannot change one; write x = %s(x)", call->name,
               call->variant ? "rng.permutation" : "sort");
 }
 
-static rf_object *call_lexsort(rf_interpreter *in, const rf_call *call) {
-    const rf_object *list = rf_items_of(in, call->arg[0]);
+static rf_object *call_lexsort(rf_context *cx, const rf_call *call) {
+    const rf_object *list = rf_items_of(cx, call->arg[0]);
     int count = list->count, axis = 0;
-    if (!count) RF_REFUSE(in, "lexsort() needs at least one key, as in lexsort((minor, major))");
-    rf_spend(in, count * (int64_t)sizeof(rf_node));
-    rf_sortable *keys = RF_NEW(in->arena, rf_sortable, count);
-    rf_node **nodes = RF_NEW(in->arena, rf_node *, count);
+    if (!count) RF_REFUSE(cx, "lexsort() needs at least one key, as in lexsort((minor, major))");
+    rf_spend(cx, count * (int64_t)sizeof(rf_node));
+    rf_sortable *keys = RF_NEW(cx->arena, rf_sortable, count);
+    rf_node **nodes = RF_NEW(cx->arena, rf_node *, count);
     for (int i = 0; i < count; i++) {
-        keys[i] = rf_to_sortable(in, list->items[count - 1 - i], call->name);
+        keys[i] = rf_to_sortable(cx, list->items[count - 1 - i], call->name);
         if (!keys[i].ndim)
-            RF_REFUSE(in, "lexsort() takes a tuple of arrays, as in lexsort((minor, major))");
-        axis = read_axis(in, call, 1, &keys[i]);
+            RF_REFUSE(cx, "lexsort() takes a tuple of arrays, as in lexsort((minor, major))");
+        axis = read_axis(cx, call, 1, &keys[i]);
         nodes[i] = keys[i].node;
         bool agrees = keys[i].ndim == keys[0].ndim;
         for (int k = 1; k < keys[0].ndim; k++)
             agrees &= nodes[i]->shape.dim[k] == nodes[0]->shape.dim[k];
-        if (!agrees) RF_REFUSE(in, "the keys of lexsort() must all have the same shape");
+        if (!agrees) RF_REFUSE(cx, "the keys of lexsort() must all have the same shape");
     }
-    rf_align_all(in, nodes, count);
+    rf_align_all(cx, nodes, count);
     for (int i = 0; i < count; i++) keys[i].node = nodes[i];
-    return rf_new_array(in, rf_order_along(in, keys, count, axis));
+    return rf_new_array(cx, rf_order_along(cx, keys, count, axis));
 }
 
 /* The rows of the k smallest keys, smallest first. `k` has been checked. */
-static rf_node *smallest_rows(rf_interpreter *in, rf_node *keys, rf_node *k) {
-    const rf_rows *rows = rf_graph_rows(in->g, k);
+static rf_node *smallest_rows(rf_context *cx, rf_node *keys, rf_node *k) {
+    const rf_rows *rows = rf_graph_rows(cx->g, k);
     int64_t length = keys->shape.dim[0];
-    if (rf_is_known(k) && length != RF_UNKNOWN && k->value.i64 > length / SELECTED_SHARE)
-        return rf_graph_slice(in->g, rf_graph_argsort(in->g, keys), rows, rf_int(in, 0),
-                              rf_int(in, 1));
+    if (rf_is_const(k) && length != RF_UNKNOWN && k->value.i64 > length / SELECTED_SHARE)
+        return rf_graph_slice(cx->g, rf_graph_argsort(cx->g, keys), rows, rf_int(cx, 0),
+                              rf_int(cx, 1));
     rf_population from = {.values = keys, .is_spread = true};
-    rf_node *mask = rf_select_mask(in, &from, rf_select_threshold(in, &from, k));
-    rf_node *chosen = rf_graph_filter(in->g, rf_row_numbers(in, keys), mask);
-    return rf_align(in, rf_graph_sort(in->g, chosen, rf_graph_filter(in->g, keys, mask)), rows);
+    rf_node *mask = rf_select_mask(cx, &from, rf_select_threshold(cx, &from, k));
+    rf_node *chosen = rf_graph_filter(cx->g, rf_row_numbers(cx, keys), mask);
+    return rf_align(cx, rf_graph_sort(cx->g, chosen, rf_graph_filter(cx->g, keys, mask)), rows);
 }
 
-static rf_object *call_topk(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_topk(rf_context *cx, const rf_call *call) {
     enum { ARRAY, K, AXIS };
-    rf_sortable x = {.node = rf_to_node(in, call->arg[ARRAY])};
+    rf_sortable x = {.node = rf_to_node(cx, call->arg[ARRAY])};
     x.ndim = x.node->shape.ndim;
-    int axis = read_axis(in, call, AXIS, &x), bits = rf_order_bits(x.node->dtype);
-    rf_node *k = rf_to_integer(in, call->arg[K], "k"), *length = rf_dim(in, x.node, axis);
+    int axis = read_axis(cx, call, AXIS, &x), bits = rf_order_bits(x.node->dtype);
+    rf_node *k = rf_to_integer(cx, call->arg[K], "k"), *length = rf_dim(cx, x.node, axis);
     rf_node *ok =
-        rf_binary(in, RF_OP_AND, rf_at_least(in, k, 0), rf_binary(in, RF_OP_LE, k, length));
+        rf_binary(cx, RF_OP_AND, rf_at_least(cx, k, 0), rf_binary(cx, RF_OP_LE, k, length));
     const char *message = "cannot take the top {0} of {1}; k must be from 0 to the length";
-    k = rf_graph_check(in->g, k, ok, message, k, length);
+    k = rf_graph_check(cx->g, k, ok, message, k, length);
 
     rf_node *keys =
-        rf_with(in, RF_OP_SHIFT_LEFT, rf_order_key(in, x.node), bits < 32 ? 32 - bits : 0);
-    x.node = rf_unary(in, RF_OP_NOT, rf_cast(in, keys, bits <= 32 ? RF_U32 : RF_U64));
-    if (x.ndim == 1) return rf_new_array(in, smallest_rows(in, x.node, k));
-    rf_node *order = rf_order_along(in, &x, 1, axis);
-    if (axis) return rf_new_array(in, rf_take_range(in, order, axis, 0, 1, rf_settle(in, k).i64));
+        rf_with(cx, RF_OP_SHIFT_LEFT, rf_order_key(cx, x.node), bits < 32 ? 32 - bits : 0);
+    x.node = rf_unary(cx, RF_OP_NOT, rf_cast(cx, keys, bits <= 32 ? RF_U32 : RF_U64));
+    if (x.ndim == 1) return rf_new_array(cx, smallest_rows(cx, x.node, k));
+    rf_node *order = rf_order_along(cx, &x, 1, axis);
+    if (axis)
+        return rf_new_array(cx, rf_take_range(cx, order, axis, 0, 1, rf_compute_now(cx, k).i64));
     return rf_new_array(
-        in, rf_graph_slice(in->g, order, rf_graph_rows(in->g, k), rf_int(in, 0), rf_int(in, 1)));
+        cx, rf_graph_slice(cx->g, order, rf_graph_rows(cx->g, k), rf_int(cx, 0), rf_int(cx, 1)));
 }
 
 const rf_function rf_sorting_functions[] = {

@@ -6,23 +6,23 @@
 
 /* The dtype of a sum of *x, given the call's dtype= or NULL. Floats that are to be summed as
  * integers, and anything that is to be summed as bool, are cast first. */
-rf_dtype rf_prepare_sum(rf_interpreter *in, rf_node **x, rf_object *dtype);
+rf_dtype rf_prepare_sum(rf_context *cx, rf_node **x, rf_object *dtype);
 
 /* int64 or uint64, whichever holds all of a bool or integer dtype. */
 rf_dtype rf_widest_integer(rf_dtype dtype);
 /* A sum in a wider dtype, as `dtype`. */
-rf_node *rf_narrow_sum(rf_interpreter *in, rf_node *sum, rf_dtype dtype);
+rf_node *rf_narrow_sum(rf_context *cx, rf_node *sum, rf_dtype dtype);
 
 /* a + b, of one dtype. */
-rf_node *rf_add_without_wrapping(rf_interpreter *in, rf_node *a, rf_node *b);
+rf_node *rf_add_without_wrapping(rf_context *cx, rf_node *a, rf_node *b);
 
 /* The product of the lengths of the later axes among `axes`. */
 int64_t rf_length_of_axes(const rf_shape *shape, rf_axes axes);
 /* rf_graph_row_reduce or rf_graph_row_scan. */
 typedef rf_node *rf_row_fold(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
-rf_node *rf_sum_within_rows(rf_interpreter *in, rf_row_fold *fold, rf_node *x, rf_axes axes,
+rf_node *rf_sum_within_rows(rf_context *cx, rf_row_fold *fold, rf_node *x, rf_axes axes,
                             rf_dtype dtype);
 
 /* How many elements, or the sum of which weights, have each key below `cells`. */
-rf_node *rf_sum_by_key(rf_interpreter *in, rf_node *key, rf_node *cells, rf_node *weights);
+rf_node *rf_sum_by_key(rf_context *cx, rf_node *key, rf_node *cells, rf_node *weights);
 #endif

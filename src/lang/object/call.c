@@ -13,11 +13,11 @@ typedef struct {
     char marks[RF_MAX_PARAMETERS];
 } signature;
 
-static signature read_signature(rf_interpreter *in, const char *text) {
+static signature read_signature(rf_context *cx, const char *text) {
     signature s = {0};
     while (*text) {
         size_t length = strcspn(text, " ?!*");
-        s.names[s.count] = rf_arena_copy(in->arena, text, length);
+        s.names[s.count] = rf_arena_copy(cx->arena, text, length);
         s.marks[s.count++] = text[length];
         text += length + strspn(text + length, " ?!*");
     }
@@ -25,94 +25,94 @@ static signature read_signature(rf_interpreter *in, const char *text) {
 }
 
 /* "a, axis=, dtype=" */
-static const char *signature_text(rf_interpreter *in, const rf_call *call, const signature *s) {
+static const char *signature_text(rf_context *cx, const rf_call *call, const signature *s) {
     const char *text = "";
     for (int i = call->is_method; i < s->count; i++)
         if (s->marks[i] != '!')
-            text = rf_arena_printf(in->arena, "%s%s%s%s", text, *text ? ", " : "", s->names[i],
+            text = rf_arena_printf(cx->arena, "%s%s%s%s", text, *text ? ", " : "", s->names[i],
                                    s->marks[i] == '?' ? "=" : "");
     return text;
 }
 
-static int find_keyword(rf_interpreter *in, const rf_call *call, const signature *s,
+static int find_keyword(rf_context *cx, const rf_call *call, const signature *s,
                         const rf_argument *argument) {
     rf_nearest nearest = {.wanted = argument->keyword};
     for (int i = 0; i < s->count; i++) {
         if (!strcmp(s->names[i], argument->keyword)) return i;
         if (s->marks[i] != '!') rf_nearest_offer(&nearest, s->names[i]);
     }
-    const char *advice = rf_arena_printf(in->arena, "; it takes (%s)", signature_text(in, call, s));
-    rf_raise(in->arena, RF_ERR_JOB, argument->at, "%s() has no argument '%s'%s", call->name,
-             argument->keyword, nearest.best ? rf_suggestion(in, nearest.best) : advice);
+    const char *advice = rf_arena_printf(cx->arena, "; it takes (%s)", signature_text(cx, call, s));
+    rf_raise(cx->arena, RF_ERR_JOB, argument->at, "%s() has no argument '%s'%s", call->name,
+             argument->keyword, nearest.best ? rf_suggestion(cx, nearest.best) : advice);
 }
 
-static void bind_one(rf_interpreter *in, rf_call *call, const signature *s, int slot,
+static void bind_one(rf_context *cx, rf_call *call, const signature *s, int slot,
                      const rf_argument *argument) {
     if (call->given[slot])
-        rf_raise(in->arena, RF_ERR_JOB, argument->at, "%s() is given '%s' twice", call->name,
+        rf_raise(cx->arena, RF_ERR_JOB, argument->at, "%s() is given '%s' twice", call->name,
                  s->names[slot]);
     call->given[slot] = true;
     char mark = s->marks[slot];
     if (argument->value->kind == RF_OBJECT_NONE && (mark == '?' || mark == '!')) return;
     if (mark == '!')
-        rf_raise(in->arena, RF_ERR_JOB, argument->at,
+        rf_raise(cx->arena, RF_ERR_JOB, argument->at,
                  "the argument '%s' of %s() is not supported; it takes (%s)", s->names[slot],
-                 call->name, signature_text(in, call, s));
+                 call->name, signature_text(cx, call, s));
     call->arg[slot] = argument->value;
 }
 
-static void bind_positional(rf_interpreter *in, rf_call *call, const signature *s) {
+static void bind_positional(rf_context *cx, rf_call *call, const signature *s) {
     for (int i = 0, slot = call->is_method; i < call->positional_count; i++, slot++) {
         rf_argument argument = call->arguments[i];
         if (slot >= s->count)
-            rf_raise(in->arena, RF_ERR_JOB, argument.at, "too many arguments for %s(%s)",
-                     call->name, signature_text(in, call, s));
+            rf_raise(cx->arena, RF_ERR_JOB, argument.at, "too many arguments for %s(%s)",
+                     call->name, signature_text(cx, call, s));
         int rest = call->positional_count - i;
         if (s->marks[slot] == '*' && rest > 1) {
-            rf_object **items = RF_NEW(in->arena, rf_object *, rest);
+            rf_object **items = RF_NEW(cx->arena, rf_object *, rest);
             for (int k = 0; k < rest; k++) items[k] = call->arguments[i + k].value;
-            argument.value = rf_new_sequence(in, RF_OBJECT_TUPLE, items, rest);
+            argument.value = rf_new_sequence(cx, RF_OBJECT_TUPLE, items, rest);
             i += rest;
         }
-        bind_one(in, call, s, slot, &argument);
+        bind_one(cx, call, s, slot, &argument);
     }
 }
 
-static void bind(rf_interpreter *in, rf_call *call, const char *parameters) {
-    signature s = read_signature(in, parameters);
-    bind_positional(in, call, &s);
+static void bind(rf_context *cx, rf_call *call, const char *parameters) {
+    signature s = read_signature(cx, parameters);
+    bind_positional(cx, call, &s);
     for (int i = call->positional_count; i < call->argument_count; i++) {
         const rf_argument *argument = &call->arguments[i];
-        bind_one(in, call, &s, find_keyword(in, call, &s, argument), argument);
+        bind_one(cx, call, &s, find_keyword(cx, call, &s, argument), argument);
     }
     for (int i = 0; i < s.count; i++)
         if (!call->given[i] && s.marks[i] != '?' && s.marks[i] != '!')
-            RF_REFUSE(in, "%s() needs the argument '%s'; it takes (%s)", call->name, s.names[i],
-                      signature_text(in, call, &s));
+            RF_REFUSE(cx, "%s() needs the argument '%s'; it takes (%s)", call->name, s.names[i],
+                      signature_text(cx, call, &s));
 }
 
-static void list_lazy_arguments(rf_interpreter *in, rf_call *call) {
+static void list_lazy_arguments(rf_context *cx, rf_call *call) {
     for (int i = 0; i < RF_MAX_PARAMETERS; i++)
         if (call->arg[i] && i >= call->is_method && rf_is_lazy(call->arg[i]))
-            call->arg[i] = rf_items_of(in, call->arg[i]);
+            call->arg[i] = rf_items_of(cx, call->arg[i]);
 }
 
-rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
+rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count) {
     if (callee->kind == RF_OBJECT_DTYPE) {
         if (count != 1 || arguments[0].keyword)
-            RF_REFUSE(in, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
+            RF_REFUSE(cx, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
         rf_object *x = arguments[0].value;
-        rf_node *node = rf_read_as(in, x, callee->dtype);
+        rf_node *node = rf_read_as(cx, x, callee->dtype);
         bool is_view = node == x->node && node->shape.ndim;
-        return rf_converted(in, is_view ? rf_new_view(in, node, x) : rf_new_array(in, node), x);
+        return rf_converted(cx, is_view ? rf_new_view(cx, node, x) : rf_new_array(cx, node), x);
     }
-    if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(in, callee, arguments, count);
+    if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(cx, callee, arguments, count);
     if (callee->kind != RF_OBJECT_FUNCTION)
-        RF_REFUSE(in, "this is %s, not a function, so it cannot be called",
-                  rf_describe(in, callee));
+        RF_REFUSE(cx, "this is %s, not a function, so it cannot be called",
+                  rf_describe(cx, callee));
     const rf_function *function = callee->function;
-    if (!callee->self) function = rf_choose_fold(in, callee, arguments, count);
+    if (!callee->self) function = rf_choose_fold(cx, callee, arguments, count);
     rf_call call = {.name = function->name,
                     .variant = function->variant,
                     .is_method = callee->self != NULL,
@@ -122,7 +122,7 @@ rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argume
                     .argument_count = count};
     while (call.positional_count < count && !arguments[call.positional_count].keyword)
         call.positional_count++;
-    if (function->parameters) bind(in, &call, function->parameters);
-    if (!(function->spellings & RF_ITERATES)) list_lazy_arguments(in, &call);
-    return function->lower(in, &call);
+    if (function->parameters) bind(cx, &call, function->parameters);
+    if (!(function->spellings & RF_ITERATES)) list_lazy_arguments(cx, &call);
+    return function->lower(cx, &call);
 }

@@ -50,7 +50,7 @@ typedef struct rf_function {
      * a function that reads `arguments` itself, as one that takes any keyword does. */
     const char *parameters;
     unsigned spellings;
-    rf_object *(*lower)(rf_interpreter *in, const rf_call *call);
+    rf_object *(*lower)(rf_context *cx, const rf_call *call);
     int variant; /* tells apart the rows that share `lower` */
 } rf_function;
 
@@ -66,6 +66,6 @@ extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_job
     rf_set_functions[], rf_scatter_functions[];
 
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
-rf_object *rf_call_object(rf_interpreter *in, rf_object *callee, const rf_argument *arguments,
+rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count);
 #endif

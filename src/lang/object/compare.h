@@ -10,13 +10,13 @@ static inline bool rf_is_container(const rf_object *x) {
 }
 
 /* `a is b or a == b`, which is how containers compare their items. */
-rf_node *rf_items_equal(rf_interpreter *in, rf_object *a, rf_object *b);
+rf_node *rf_items_equal(rf_context *cx, rf_object *a, rf_object *b);
 /* These two take objects of one kind. */
-rf_node *rf_containers_equal(rf_interpreter *in, rf_object *a, rf_object *b);
-rf_object *rf_order_sequences(rf_interpreter *in, rf_operator op, rf_object *a, rf_object *b);
+rf_node *rf_containers_equal(rf_context *cx, rf_object *a, rf_object *b);
+rf_object *rf_order_sequences(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
 /* The value of a condition. One that depends on the data is refused, with the advice. */
-bool rf_decide(rf_interpreter *in, rf_node *condition, const char *advice);
+bool rf_decide(rf_context *cx, rf_node *condition, const char *advice);
 /* Decides a < b. */
-bool rf_precedes(rf_interpreter *in, rf_object *a, rf_object *b);
+bool rf_precedes(rf_context *cx, rf_object *a, rf_object *b);
 #endif

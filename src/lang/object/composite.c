@@ -16,178 +16,179 @@ typedef struct rf_indexing {
     int depth;
 } rf_indexing;
 
-rf_object *rf_new_composite(rf_interpreter *in, const rf_composite *composite) {
-    rf_object *object = rf_object_new(in, RF_OBJECT_COMPOSITE);
-    object->composite = rf_arena_copy(in->arena, composite, sizeof *composite);
+rf_object *rf_new_composite(rf_context *cx, const rf_composite *composite) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_COMPOSITE);
+    object->composite = rf_arena_copy(cx->arena, composite, sizeof *composite);
     return object;
 }
 
-rf_object *rf_composite_of_dataset(rf_interpreter *in, const rf_place *dataset) {
+rf_object *rf_composite_of_dataset(rf_context *cx, const rf_file_object *dataset) {
     const rf_entry *entry = &dataset->entry;
     int count = rf_leaf_count(entry->type);
-    rf_spend(in, count * (int64_t)sizeof(rf_leaf));
-    rf_leaf *leaves = RF_NEW(in->arena, rf_leaf, count);
+    rf_spend(cx, count * (int64_t)sizeof(rf_field_array));
+    rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, count);
     for (int i = 0; i < count; i++) leaves[i].number = i;
     rf_composite composite = {.type = entry->type,
-                              .shape = rf_graph_known_shape(in->g, entry->ndim, entry->dim),
+                              .shape = rf_graph_known_shape(cx->g, entry->ndim, entry->dim),
                               .source = dataset,
                               .leaves = leaves,
                               .is_scalar = !entry->ndim};
-    return rf_new_composite(in, &composite);
+    return rf_new_composite(cx, &composite);
 }
 
-rf_composite *rf_composite_of_leaf(rf_interpreter *in, const rf_type *type, rf_node *leaf) {
+rf_composite *rf_composite_of_leaf(rf_context *cx, const rf_type *type, rf_node *leaf) {
     int ndim = leaf->shape.ndim - (type->kind == RF_TYPE_STRING);
-    rf_composite composite = {
-        .type = type,
-        .shape = rf_shape_of(leaf->shape.rows, ndim, leaf->shape.dim),
-        .leaves = rf_arena_copy(in->arena, &(rf_leaf){.node = leaf}, sizeof(rf_leaf))};
-    return rf_arena_copy(in->arena, &composite, sizeof composite);
+    rf_composite composite = {.type = type,
+                              .shape = rf_shape_of(leaf->shape.rows, ndim, leaf->shape.dim),
+                              .leaves = rf_arena_copy(cx->arena, &(rf_field_array){.node = leaf},
+                                                      sizeof(rf_field_array))};
+    return rf_arena_copy(cx->arena, &composite, sizeof composite);
 }
 
-const rf_composite *rf_as_composite(rf_interpreter *in, rf_object *x) {
+const rf_composite *rf_as_composite(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_DATASET && !x->place->is_output) {
         const rf_type *type = x->place->entry.type;
         if (!type || type->kind == RF_TYPE_NUMBER) return NULL;
     }
-    x = rf_contents(in, x);
+    x = rf_contents(cx, x);
     return x->kind == RF_OBJECT_COMPOSITE ? x->composite : NULL;
 }
 
-rf_object *rf_copy_composite(rf_interpreter *in, rf_object *x) {
-    x = rf_contents(in, x);
+rf_object *rf_copy_composite(rf_context *cx, rf_object *x) {
+    x = rf_contents(cx, x);
     rf_composite composite = *x->composite;
     int count = rf_leaf_count(composite.type);
-    rf_spend(in, count * (int64_t)sizeof(rf_leaf));
-    composite.leaves = rf_arena_copy(in->arena, composite.leaves, (size_t)count * sizeof(rf_leaf));
+    rf_spend(cx, count * (int64_t)sizeof(rf_field_array));
+    composite.leaves =
+        rf_arena_copy(cx->arena, composite.leaves, (size_t)count * sizeof(rf_field_array));
     /* A leaf that is already overwritten stays unusable in the copy. */
-    for (rf_leaf *leaf = composite.leaves; leaf < composite.leaves + count; leaf++)
+    for (rf_field_array *leaf = composite.leaves; leaf < composite.leaves + count; leaf++)
         if (leaf->memory && !leaf->memory->overwritten) leaf->memory = NULL;
-    rf_object *copy = rf_new_composite(in, &composite);
+    rf_object *copy = rf_new_composite(cx, &composite);
     copy->provenance = x->provenance;
     return copy;
 }
 
-rf_object *rf_load_composite(rf_interpreter *in, rf_object *x) {
-    return x->kind == RF_OBJECT_COMPOSITE ? x : rf_copy_composite(in, x);
+rf_object *rf_load_composite(rf_context *cx, rf_object *x) {
+    return x->kind == RF_OBJECT_COMPOSITE ? x : rf_copy_composite(cx, x);
 }
 
-rf_memory *rf_leaf_memory(rf_interpreter *in, const rf_composite *x, int leaf) {
-    if (!x->leaves[leaf].memory) x->leaves[leaf].memory = RF_NEW(in->arena, rf_memory, 1);
+rf_alias_set *rf_leaf_memory(rf_context *cx, const rf_composite *x, int leaf) {
+    if (!x->leaves[leaf].memory) x->leaves[leaf].memory = RF_NEW(cx->arena, rf_alias_set, 1);
     return x->leaves[leaf].memory;
 }
 
-static rf_node *after_steps(rf_interpreter *in, const rf_indexing *step, rf_node *leaf) {
+static rf_node *after_steps(rf_context *cx, const rf_indexing *step, rf_node *leaf) {
     if (!step) return leaf;
-    leaf = after_steps(in, step->previous, leaf);
-    in->g->at = step->at;
-    return rf_apply_selection(in, step->selection, leaf);
+    leaf = after_steps(cx, step->previous, leaf);
+    cx->g->at = step->at;
+    return rf_apply_selection(cx, step->selection, leaf);
 }
 
-rf_node *rf_leaf_node(rf_interpreter *in, const rf_composite *x, int leaf) {
-    rf_check_intact(in, x->leaves[leaf].memory);
+rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
+    rf_check_intact(cx, x->leaves[leaf].memory);
     rf_node *node = x->leaves[leaf].node;
-    if (!node) node = rf_read_leaf(in, x->source, x->leaves[leaf].number);
-    rf_pos use = in->g->at;
-    node = after_steps(in, x->last_step, node);
-    in->g->at = use;
+    if (!node) node = rf_read_leaf(cx, x->source, x->leaves[leaf].number);
+    rf_pos use = cx->g->at;
+    node = after_steps(cx, x->last_step, node);
+    cx->g->at = use;
     return node;
 }
 
 /* The index is tried on a stand-in, which checks it and gives the shape without any leaf. */
-static rf_object *index_elements(rf_interpreter *in, rf_object *array, rf_object *index) {
+static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *index) {
     rf_composite x = *array->composite;
-    rf_node *before = rf_graph_flat_index(in->g, &x.shape);
+    rf_node *before = rf_graph_flat_index(cx->g, &x.shape);
     rf_indexing step = {.previous = x.last_step,
-                        .selection = rf_read_selection(in, before, index),
-                        .at = in->g->at,
+                        .selection = rf_read_selection(cx, before, index),
+                        .at = cx->g->at,
                         .depth = x.last_step ? x.last_step->depth + 1 : 1};
-    rf_node *after = rf_apply_selection(in, step.selection, before);
+    rf_node *after = rf_apply_selection(cx, step.selection, before);
     if (step.depth > RF_MAX_NESTING)
-        RF_REFUSE(in,
+        RF_REFUSE(cx,
                   "strings and records can be indexed at most %d times over; join the masks "
                   "with & first",
                   RF_MAX_NESTING);
-    if (after != before) x.last_step = rf_arena_copy(in->arena, &step, sizeof step);
+    if (after != before) x.last_step = rf_arena_copy(cx->arena, &step, sizeof step);
     x.shape = after->shape;
     x.is_scalar = rf_selects_scalar(step.selection, after);
-    rf_object *result = rf_new_composite(in, &x);
-    result->provenance = rf_provenance_of_part(in, array->provenance, before, after);
-    return rf_selects_copy(step.selection) ? rf_copy_composite(in, result) : result;
+    rf_object *result = rf_new_composite(cx, &x);
+    result->provenance = rf_provenance_of_part(cx, array->provenance, before, after);
+    return rf_selects_copy(step.selection) ? rf_copy_composite(cx, result) : result;
 }
 
-rf_object *rf_index_composite(rf_interpreter *in, rf_object *x, rf_object *index) {
-    x = rf_load_composite(in, x);
-    rf_object *fields = rf_split_fields(in, &index);
-    if (index) x = index_elements(in, x, index);
-    if (fields) x = rf_select_fields(in, x->composite, fields);
-    return rf_scalar_string_as_text(in, x);
+rf_object *rf_index_composite(rf_context *cx, rf_object *x, rf_object *index) {
+    x = rf_load_composite(cx, x);
+    rf_object *fields = rf_split_fields(cx, &index);
+    if (index) x = index_elements(cx, x, index);
+    if (fields) x = rf_select_fields(cx, x->composite, fields);
+    return rf_scalar_string_as_text(cx, x);
 }
 
-rf_shape rf_array_shape(rf_interpreter *in, rf_object *x) {
+rf_shape rf_array_shape(rf_context *cx, rf_object *x) {
     const rf_entry *entry = rf_readable_entry(x);
-    if (entry) return rf_graph_known_shape(in->g, entry->ndim, entry->dim);
-    const rf_composite *composite = rf_as_composite(in, x);
-    return composite ? composite->shape : rf_to_node(in, x)->shape;
+    if (entry) return rf_graph_known_shape(cx->g, entry->ndim, entry->dim);
+    const rf_composite *composite = rf_as_composite(cx, x);
+    return composite ? composite->shape : rf_to_node(cx, x)->shape;
 }
 
-rf_object *rf_array_length(rf_interpreter *in, rf_object *x) {
-    rf_shape shape = rf_array_shape(in, x);
-    if (!shape.ndim) RF_REFUSE(in, "%s has no len()", rf_describe(in, x));
-    return rf_new_length(in, shape.rows->length);
+rf_object *rf_array_length(rf_context *cx, rf_object *x) {
+    rf_shape shape = rf_array_shape(cx, x);
+    if (!shape.ndim) RF_REFUSE(cx, "%s has no len()", rf_describe(cx, x));
+    return rf_new_length(cx, shape.rows->length);
 }
 
 static const char *element_name(const rf_composite *x) {
     return x->calendar ? "time" : x->type->kind == RF_TYPE_STRING ? "string" : "record";
 }
 
-const char *rf_describe_composite(rf_interpreter *in, const rf_composite *x) {
-    if (!x->shape.ndim) return rf_arena_printf(in->arena, "a %s", element_name(x));
-    return rf_arena_printf(in->arena, "an array of %ss of shape %s", element_name(x),
-                           rf_shape_text(in, &x->shape));
+const char *rf_describe_composite(rf_context *cx, const rf_composite *x) {
+    if (!x->shape.ndim) return rf_arena_printf(cx->arena, "a %s", element_name(x));
+    return rf_arena_printf(cx->arena, "an array of %ss of shape %s", element_name(x),
+                           rf_shape_text(cx, &x->shape));
 }
 
-void rf_refuse_as_numbers(rf_interpreter *in, const rf_composite *x) {
+void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x) {
     const char *advice = "take its .seconds, .year, .month or .day";
     if (x->type->kind == RF_TYPE_STRING)
         advice = "strings can be indexed, sorted, written, and tested with ==, !=, isin(), "
                  "strings.startswith() and strings.endswith(); unique(x, return_inverse=True) "
                  "numbers them";
     if (x->type->kind == RF_TYPE_RECORD)
-        advice = rf_arena_printf(in->arena, "pick a field with [\"name\"], from %s",
-                                 rf_field_names_text(in, x->type));
-    const char *what = rf_describe_composite(in, x);
+        advice = rf_arena_printf(cx->arena, "pick a field with [\"name\"], from %s",
+                                 rf_field_names_text(cx, x->type));
+    const char *what = rf_describe_composite(cx, x);
     if (x->source)
-        what = rf_arena_printf(in->arena, "the %ss of %s in %s", element_name(x), x->source->name,
+        what = rf_arena_printf(cx->arena, "the %ss of %s in %s", element_name(x), x->source->name,
                                x->source->entry.file);
-    RF_REFUSE(in, "expected numbers, not %s; %s", what, advice);
+    RF_REFUSE(cx, "expected numbers, not %s; %s", what, advice);
 }
 
-rf_object *rf_composite_attribute(rf_interpreter *in, const rf_composite *x, const char *name) {
-    if (x->calendar) return rf_times_attribute(in, x, name);
-    return strcmp(name, "dtype") ? NULL : rf_new_type(in, rf_type_with_axes(in, x->type, 0, NULL));
+rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const char *name) {
+    if (x->calendar) return rf_times_attribute(cx, x, name);
+    return strcmp(name, "dtype") ? NULL : rf_new_type(cx, rf_type_with_axes(cx, x->type, 0, NULL));
 }
 
-static rf_object *call_copy(rf_interpreter *in, const rf_call *call) {
-    return rf_copy_composite(in, call->arg[0]);
+static rf_object *call_copy(rf_context *cx, const rf_call *call) {
+    return rf_copy_composite(cx, call->arg[0]);
 }
 
-static rf_object *call_asstr(rf_interpreter *in, const rf_call *call) {
-    rf_to_strings(in, call->arg[0], "the object of asstr()");
-    return call_copy(in, call);
+static rf_object *call_asstr(rf_context *cx, const rf_call *call) {
+    rf_to_strings(cx, call->arg[0], "the object of asstr()");
+    return call_copy(cx, call);
 }
 
-static rf_object *call_astype(rf_interpreter *in, const rf_call *call) {
-    return rf_copy_composite(in, rf_convert_composite(in, call->arg[0], call->arg[1]));
+static rf_object *call_astype(rf_context *cx, const rf_call *call) {
+    return rf_copy_composite(cx, rf_convert_composite(cx, call->arg[0], call->arg[1]));
 }
 
-static rf_object *call_fields(rf_interpreter *in, const rf_call *call) {
-    return rf_select_fields(in, rf_load_composite(in, call->arg[0])->composite, call->arg[1]);
+static rf_object *call_fields(rf_context *cx, const rf_call *call) {
+    return rf_select_fields(cx, rf_load_composite(cx, call->arg[0])->composite, call->arg[1]);
 }
 
-static rf_object *call_tolist(rf_interpreter *in, const rf_call *call) {
-    rf_to_strings(in, call->arg[0], "the object of tolist()");
-    return rf_strings_as_python(in, call->arg[0]);
+static rf_object *call_tolist(rf_context *cx, const rf_call *call) {
+    rf_to_strings(cx, call->arg[0], "the object of tolist()");
+    return rf_strings_as_python(cx, call->arg[0]);
 }
 
 const rf_function rf_composite_methods[] = {

@@ -7,17 +7,17 @@
 #include "lang/object/protocol.h"
 
 typedef struct {
-    rf_node *node;      /* if NULL, it is... */
-    int number;         /* ...this leaf of the source */
-    rf_sources sources; /* of `node`, if it holds stored numbers */
-    rf_memory *memory;  /* NULL until something shares it: see rf_leaf_memory */
-} rf_leaf;
+    rf_node *node;        /* if NULL, it is... */
+    int number;           /* ...this leaf of the source */
+    rf_sources sources;   /* of `node`, if it holds stored numbers */
+    rf_alias_set *memory; /* NULL until something shares it: see rf_leaf_memory */
+} rf_field_array;
 
 typedef struct rf_composite {
     const rf_type *type; /* of an element; the type's own axes are in `shape` already */
     rf_shape shape;
-    const rf_place *source;
-    rf_leaf *leaves;
+    const rf_file_object *source;
+    rf_field_array *leaves;
     bool is_scalar; /* one record, whose numbers are NumPy's scalars and not arrays of no axes */
     const struct rf_indexing *last_step; /* of the indexing that the leaves still lack */
     const struct rf_calendar *calendar;  /* for times, whose leaf is float64 seconds since 1970 */
@@ -27,37 +27,37 @@ static inline int rf_leaf_count(const rf_type *type) {
     return type->kind == RF_TYPE_RECORD && !type->obstacle ? type->leaf_count : 1;
 }
 
-rf_object *rf_new_composite(rf_interpreter *in, const rf_composite *composite); /* copied */
-rf_object *rf_composite_of_dataset(rf_interpreter *in, const rf_place *dataset);
+rf_object *rf_new_composite(rf_context *cx, const rf_composite *composite); /* copied */
+rf_object *rf_composite_of_dataset(rf_context *cx, const rf_file_object *dataset);
 /* Of a type with one leaf. */
-rf_composite *rf_composite_of_leaf(rf_interpreter *in, const rf_type *type, rf_node *leaf);
+rf_composite *rf_composite_of_leaf(rf_context *cx, const rf_type *type, rf_node *leaf);
 /* NULL unless x is a COMPOSITE, or a DATASET that holds one. */
-const rf_composite *rf_as_composite(rf_interpreter *in, rf_object *x);
+const rf_composite *rf_as_composite(rf_context *cx, rf_object *x);
 
 /* x.copy(), for a COMPOSITE or a DATASET that holds one: it shares no memory with x. */
-rf_object *rf_copy_composite(rf_interpreter *in, rf_object *x);
+rf_object *rf_copy_composite(rf_context *cx, rf_object *x);
 /* asarray(x), for the same: a COMPOSITE is itself, and each read of a DATASET is a copy. */
-rf_object *rf_load_composite(rf_interpreter *in, rf_object *x);
+rf_object *rf_load_composite(rf_context *cx, rf_object *x);
 /* The memory that the views of one leaf share. Each field has its own, so that overwriting one
  * leaves the others usable. */
-rf_memory *rf_leaf_memory(rf_interpreter *in, const rf_composite *x, int leaf);
+rf_alias_set *rf_leaf_memory(rf_context *cx, const rf_composite *x, int leaf);
 
 /* Its axes are the composite's, and then its own. */
-rf_node *rf_leaf_node(rf_interpreter *in, const rf_composite *x, int leaf);
+rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf);
 /* x[index], where the index may name fields. One string is a TEXT. */
-rf_object *rf_index_composite(rf_interpreter *in, rf_object *x, rf_object *index);
+rf_object *rf_index_composite(rf_context *cx, rf_object *x, rf_object *index);
 
 /* These take any array. */
-rf_shape rf_array_shape(rf_interpreter *in, rf_object *x);
-rf_object *rf_array_length(rf_interpreter *in, rf_object *x);
+rf_shape rf_array_shape(rf_context *cx, rf_object *x);
+rf_object *rf_array_length(rf_context *cx, rf_object *x);
 
 /* For messages: "an array of strings of shape (rows,)". */
-const char *rf_describe_composite(rf_interpreter *in, const rf_composite *x);
+const char *rf_describe_composite(rf_context *cx, const rf_composite *x);
 /* Raises, saying how to get numbers from x. */
-_Noreturn void rf_refuse_as_numbers(rf_interpreter *in, const rf_composite *x);
+_Noreturn void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x);
 
 extern const rf_protocol rf_composite_protocol;
 /* x.name for what is particular to a composite, or NULL. */
-rf_object *rf_composite_attribute(rf_interpreter *in, const rf_composite *x, const char *name);
+rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const char *name);
 extern const rf_function rf_composite_methods[];
 #endif

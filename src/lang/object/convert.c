@@ -9,40 +9,40 @@
 #include "lang/object/items.h"
 #include "lang/object/str.h"
 
-rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const char *message) {
+rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char *message) {
     rf_wide least = rf_dtype_least(dtype), greatest = rf_dtype_greatest(dtype);
     rf_node *ok = NULL;
-    if (least > rf_dtype_least(x->dtype)) ok = rf_at_least(in, x, (int64_t)least);
+    if (least > rf_dtype_least(x->dtype)) ok = rf_at_least(cx, x, (int64_t)least);
     if (greatest < rf_dtype_greatest(x->dtype)) {
-        rf_node *below = rf_with(in, RF_OP_LE, x, (int64_t)greatest);
-        ok = ok ? rf_binary(in, RF_OP_AND, ok, below) : below;
+        rf_node *below = rf_with(cx, RF_OP_LE, x, (int64_t)greatest);
+        ok = ok ? rf_binary(cx, RF_OP_AND, ok, below) : below;
     }
-    return rf_cast(in, ok ? rf_graph_check(in->g, x, ok, message, x, NULL) : x, dtype);
+    return rf_cast(cx, ok ? rf_graph_check(cx->g, x, ok, message, x, NULL) : x, dtype);
 }
 
-rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype) {
+rf_node *rf_cast_saturating(rf_context *cx, rf_node *x, rf_dtype dtype) {
     if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(dtype)) {
         if (rf_dtype_least(dtype) > rf_dtype_least(x->dtype))
-            x = rf_with(in, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(dtype));
+            x = rf_with(cx, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(dtype));
         if (rf_dtype_greatest(dtype) < rf_dtype_greatest(x->dtype))
-            x = rf_with(in, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(dtype));
+            x = rf_with(cx, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(dtype));
     }
-    return rf_cast(in, x, dtype);
+    return rf_cast(cx, x, dtype);
 }
 
-static const char *misfit_message(rf_interpreter *in, const char *value, rf_dtype dtype) {
-    return rf_arena_printf(in->arena,
+static const char *misfit_message(rf_context *cx, const char *value, rf_dtype dtype) {
+    return rf_arena_printf(cx->arena,
                            "the integer %s is out of bounds for %s; use a wider dtype, with astype",
                            value, rf_dtype_name(dtype));
 }
 
-static rf_scalar numeral_as(rf_interpreter *in, rf_numeral x, rf_dtype dtype) {
+static rf_scalar numeral_as(rf_context *cx, rf_numeral x, rf_dtype dtype) {
     if (x.type == RF_F64 || !rf_dtype_is_integer(dtype)) {
         double value = x.type == RF_F64 ? x.real : (double)x.integer;
         return rf_scalar_cast((rf_scalar){.dtype = RF_F64, .f64 = value}, dtype);
     }
     if (!rf_dtype_holds(dtype, x.integer))
-        RF_REFUSE(in, "%s", misfit_message(in, rf_wide_text(in->arena, x.integer), dtype));
+        RF_REFUSE(cx, "%s", misfit_message(cx, rf_wide_text(cx->arena, x.integer), dtype));
     return rf_scalar_cast((rf_scalar){.dtype = RF_U64, .u64 = (uint64_t)x.integer}, dtype);
 }
 
@@ -54,85 +54,85 @@ typedef struct {
     RF_LIST(rf_object *) leaves; /* operands, in order */
 } nest;
 
-static void meet_axis(rf_interpreter *in, nest *n, int axis, int64_t length) {
+static void meet_axis(rf_context *cx, nest *n, int axis, int64_t length) {
     if (axis == n->ndim && !n->has_all_axes) {
-        rf_check_ndim(in, axis + 1);
+        rf_check_ndim(cx, axis + 1);
         n->dim[n->ndim++] = length;
     }
     if (axis >= n->ndim || n->dim[axis] != length)
-        RF_REFUSE(in, "the items of this list differ in shape, so it cannot be an array");
+        RF_REFUSE(cx, "the items of this list differ in shape, so it cannot be an array");
 }
 
-static void take_apart(rf_interpreter *in, nest *n, rf_object *x, int axis) {
-    rf_spend(in, 32);
-    if (x->kind == RF_OBJECT_RANGE) x = rf_items_of(in, x);
+static void take_apart(rf_context *cx, nest *n, rf_object *x, int axis) {
+    rf_spend(cx, 32);
+    if (x->kind == RF_OBJECT_RANGE) x = rf_items_of(cx, x);
     if (rf_is_sequence(x)) {
-        meet_axis(in, n, axis++, x->count);
-        for (int i = 0; i < x->count; i++) take_apart(in, n, x->items[i], axis);
+        meet_axis(cx, n, axis++, x->count);
+        for (int i = 0; i < x->count; i++) take_apart(cx, n, x->items[i], axis);
         if (x->count) return;
     } else {
-        x = rf_to_operand(in, x);
-        RF_PUSH(in->arena, n->leaves, x);
+        x = rf_to_operand(cx, x);
+        RF_PUSH(cx->arena, n->leaves, x);
         for (int k = 0; x->node && k < x->node->shape.ndim; k++)
-            meet_axis(in, n, axis++, rf_settled_dim(in, x->node, k));
+            meet_axis(cx, n, axis++, rf_computed_dim(cx, x->node, k));
     }
-    if (axis != n->ndim) meet_axis(in, n, axis, RF_UNKNOWN);
+    if (axis != n->ndim) meet_axis(cx, n, axis, RF_UNKNOWN);
     n->has_all_axes = true;
 }
 
-static rf_dtype common_dtype(rf_interpreter *in, const nest *n) {
+static rf_dtype common_dtype(rf_context *cx, const nest *n) {
     rf_dtype dtype = n->leaves.count ? RF_BOOL : RF_F64;
     for (int i = 0; i < n->leaves.count; i++)
-        dtype = rf_promote(dtype, rf_own_dtype(in, n->leaves.at[i]));
+        dtype = rf_promote(dtype, rf_own_dtype(cx, n->leaves.at[i]));
     return dtype;
 }
 
 /* Leaves that are still to be computed are laid side by side in one row, which is then cut up. */
-static rf_node *assemble(rf_interpreter *in, const nest *n, const rf_shape *shape, rf_dtype dtype) {
+static rf_node *assemble(rf_context *cx, const nest *n, const rf_shape *shape, rf_dtype dtype) {
     bool is_large = shape->dim[0] * rf_shape_width(shape) > RF_MAX_ITEMS;
-    rf_node **parts = RF_NEW(in->arena, rf_node *, n->leaves.count);
+    rf_node **parts = RF_NEW(cx->arena, rf_node *, n->leaves.count);
     for (int i = 0; i < n->leaves.count; i++) {
-        rf_node *leaf = rf_to_node_as(in, n->leaves.at[i], dtype);
-        int64_t size = leaf->shape.ndim ? rf_settled_dim(in, leaf, 0) : 1;
+        rf_node *leaf = rf_to_node_as(cx, n->leaves.at[i], dtype);
+        int64_t size = leaf->shape.ndim ? rf_computed_dim(cx, leaf, 0) : 1;
         rf_shape row =
-            rf_graph_known_shape(in->g, 2, (int64_t[]){1, size * rf_shape_width(&leaf->shape)});
-        parts[i] = is_large ? rf_flatten(in, leaf) : rf_refill(in, leaf, &row);
+            rf_graph_known_shape(cx->g, 2, (int64_t[]){1, size * rf_shape_width(&leaf->shape)});
+        parts[i] = is_large ? rf_flatten(cx, leaf) : rf_refill(cx, leaf, &row);
     }
-    if (is_large) return rf_refill(in, rf_graph_join_rows(in->g, parts, n->leaves.count), shape);
-    return rf_refill(in, rf_graph_concat(in->g, parts, n->leaves.count, 1), shape);
+    if (is_large) return rf_refill(cx, rf_graph_concat_rows(cx->g, parts, n->leaves.count), shape);
+    return rf_refill(cx, rf_graph_concat(cx->g, parts, n->leaves.count, 1), shape);
 }
 
 /* With dtype NULL, the leaves decide it. */
-static rf_node *sequence_node(rf_interpreter *in, rf_object *x, const rf_dtype *dtype) {
+static rf_node *sequence_node(rf_context *cx, rf_object *x, const rf_dtype *dtype) {
     nest n = {0};
-    take_apart(in, &n, x, 0);
-    rf_check_stackable(in, x);
-    rf_array array = {.dtype = dtype ? *dtype : common_dtype(in, &n), .ndim = n.ndim};
+    take_apart(cx, &n, x, 0);
+    rf_check_stackable(cx, x);
+    rf_array array = {.dtype = dtype ? *dtype : common_dtype(cx, &n), .ndim = n.ndim};
     rf_shape shape =
-        rf_checked_shape(in, rf_graph_rows(in->g, rf_int(in, n.dim[0])), n.ndim, n.dim);
+        rf_checked_shape(cx, rf_graph_rows(cx->g, rf_int(cx, n.dim[0])), n.ndim, n.dim);
     size_t size = (size_t)rf_dtype_size(array.dtype);
-    char *data = rf_arena_alloc(in->arena, (size_t)n.leaves.count, size);
+    char *data = rf_arena_alloc(cx->arena, (size_t)n.leaves.count, size);
     for (int i = 0; i < n.leaves.count; i++) {
         const rf_object *leaf = n.leaves.at[i];
-        if (leaf->node && !rf_is_known(leaf->node)) return assemble(in, &n, &shape, array.dtype);
+        if (leaf->node && !rf_is_const(leaf->node)) return assemble(cx, &n, &shape, array.dtype);
         rf_scalar value = leaf->node ? rf_scalar_cast(leaf->node->value, array.dtype)
-                                     : numeral_as(in, leaf->number, array.dtype);
+                                     : numeral_as(cx, leaf->number, array.dtype);
         memcpy(data + (size_t)i * size, &value.bits, size);
     }
     memcpy(array.dim, n.dim, sizeof array.dim);
     array.data = data;
-    return rf_graph_literal(in->g, &array);
+    return rf_graph_literal(cx->g, &array);
 }
 
-rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
+rf_object *rf_to_operand(rf_context *cx, rf_object *x) {
     switch (x->kind) {
     case RF_OBJECT_NUMBER:
-    case RF_OBJECT_ARRAY: return rf_intact(in, x);
-    case RF_OBJECT_DATASET: return rf_new_array(in, rf_to_operand(in, rf_contents(in, x))->node);
-    case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(in, x->composite);
+    case RF_OBJECT_ARRAY: return rf_intact(cx, x);
+    case RF_OBJECT_DATASET: return rf_new_array(cx, rf_to_operand(cx, rf_contents(cx, x))->node);
+    case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(cx, x->composite);
     case RF_OBJECT_RANGE:
     case RF_OBJECT_TUPLE:
-    case RF_OBJECT_LIST: return rf_new_array(in, sequence_node(in, x, NULL));
+    case RF_OBJECT_LIST: return rf_new_array(cx, sequence_node(cx, x, NULL));
     default: break;
     }
     const char *advice = "";
@@ -141,122 +141,122 @@ rf_object *rf_to_operand(rf_interpreter *in, rf_object *x) {
             "; param() gives a string unless its default is a number, and float() converts one";
     if (x->kind == RF_OBJECT_GROUP) advice = "; pick a dataset in it with [\"name\"]";
     if (x->kind == RF_OBJECT_FUNCTION || x->kind == RF_OBJECT_CLOSURE) advice = "; call it with ()";
-    RF_REFUSE(in, "expected a number or an array, not %s%s", rf_describe(in, x), advice);
+    RF_REFUSE(cx, "expected a number or an array, not %s%s", rf_describe(cx, x), advice);
 }
 
-rf_object *rf_to_scalar(rf_interpreter *in, rf_object *x, const char *what) {
-    if (rf_is_array(x)) x = rf_to_operand(in, x);
+rf_object *rf_to_scalar(rf_context *cx, rf_object *x, const char *what) {
+    if (rf_is_array(x)) x = rf_to_operand(cx, x);
     if (x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim))
         return x;
-    RF_REFUSE(in, "%s must be one number, not %s", what, rf_describe(in, x));
+    RF_REFUSE(cx, "%s must be one number, not %s", what, rf_describe(cx, x));
 }
 
-rf_node *rf_to_node(rf_interpreter *in, rf_object *x) {
-    x = rf_to_operand(in, x);
-    return rf_to_node_as(in, x, rf_own_dtype(in, x));
+rf_node *rf_to_node(rf_context *cx, rf_object *x) {
+    x = rf_to_operand(cx, x);
+    return rf_to_node_as(cx, x, rf_own_dtype(cx, x));
 }
 
-rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
-    if (rf_is_sequence(x)) return sequence_node(in, x, &dtype);
-    x = rf_to_operand(in, x);
-    if (!x->node) return rf_graph_const(in->g, numeral_as(in, x->number, dtype));
+rf_node *rf_to_node_as(rf_context *cx, rf_object *x, rf_dtype dtype) {
+    if (rf_is_sequence(x)) return sequence_node(cx, x, &dtype);
+    x = rf_to_operand(cx, x);
+    if (!x->node) return rf_graph_const(cx->g, numeral_as(cx, x->number, dtype));
     if (x->kind == RF_OBJECT_NUMBER && x->number.type == RF_I64 && rf_dtype_is_integer(dtype))
-        return rf_cast_exactly(in, x->node, dtype, misfit_message(in, "{0}", dtype));
-    return rf_cast(in, x->node, dtype);
+        return rf_cast_exactly(cx, x->node, dtype, misfit_message(cx, "{0}", dtype));
+    return rf_cast(cx, x->node, dtype);
 }
 
 /* Release 0.1 wrapped where a dataset saturates. Its checkpoints hold that graph, and their work is
  * good if no value tells the two apart. */
-static bool saved_work_holds(rf_interpreter *in, rf_node *wrapped, rf_node *saturated) {
-    if (!in->host->compute_aside || wrapped == saturated || !wrapped->shape.ndim) return false;
-    rf_node *count = rf_graph_count(in->g, rf_binary(in, RF_OP_NE, wrapped, saturated));
+static bool saved_work_holds(rf_context *cx, rf_node *wrapped, rf_node *saturated) {
+    if (!cx->host->compute_aside || wrapped == saturated || !wrapped->shape.ndim) return false;
+    rf_node *count = rf_graph_count(cx->g, rf_binary(cx, RF_OP_NE, wrapped, saturated));
     rf_scalar differing;
-    RF_ASK(in, in->g->at, compute_aside, count, &differing);
+    RF_ASK(cx, cx->g->at, compute_aside, count, &differing);
     return !differing.i64;
 }
 
-rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype) {
-    rf_node *wrapped = rf_to_node_as(in, x, dtype);
+rf_node *rf_read_as(rf_context *cx, rf_object *x, rf_dtype dtype) {
+    rf_node *wrapped = rf_to_node_as(cx, x, dtype);
     if (x->kind != RF_OBJECT_DATASET) return wrapped;
-    rf_node *saturated = rf_cast_saturating(in, rf_to_node(in, x), dtype);
-    return saved_work_holds(in, wrapped, saturated) ? wrapped : saturated;
+    rf_node *saturated = rf_cast_saturating(cx, rf_to_node(cx, x), dtype);
+    return saved_work_holds(cx, wrapped, saturated) ? wrapped : saturated;
 }
 
-bool rf_is_integer(rf_interpreter *in, rf_object *x) {
+bool rf_is_integer(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_NUMBER) return x->number.type == RF_I64;
-    if (!rf_is_array(x) || rf_as_composite(in, x)) return false;
-    const rf_node *node = rf_to_node(in, x);
+    if (!rf_is_array(x) || rf_as_composite(cx, x)) return false;
+    const rf_node *node = rf_to_node(cx, x);
     return !node->shape.ndim && rf_dtype_is_integer(node->dtype);
 }
 
-rf_node *rf_to_integer(rf_interpreter *in, rf_object *x, const char *what) {
+rf_node *rf_to_integer(rf_context *cx, rf_object *x, const char *what) {
     bool is_python_bool = x->kind == RF_OBJECT_NUMBER && x->number.type == RF_BOOL;
-    if (!is_python_bool && !rf_is_integer(in, x)) {
+    if (!is_python_bool && !rf_is_integer(cx, x)) {
         bool is_scalar =
             x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim);
-        RF_REFUSE(in, "%s must be an integer, not %s%s", what, rf_describe(in, x),
+        RF_REFUSE(cx, "%s must be an integer, not %s%s", what, rf_describe(cx, x),
                   is_scalar ? "; convert it with int(), or divide with //" : "");
     }
-    if (rf_is_known_int(x) && !rf_dtype_holds(RF_I64, x->number.integer))
-        RF_REFUSE(in, "%s is too large: %s", what, rf_wide_text(in->arena, x->number.integer));
-    return rf_cast_exactly(in, rf_to_node(in, x), RF_I64,
-                           rf_arena_printf(in->arena, "%s is too large: {0}", what));
+    if (rf_is_const_int(x) && !rf_dtype_holds(RF_I64, x->number.integer))
+        RF_REFUSE(cx, "%s is too large: %s", what, rf_wide_text(cx->arena, x->number.integer));
+    return rf_cast_exactly(cx, rf_to_node(cx, x), RF_I64,
+                           rf_arena_printf(cx->arena, "%s is too large: {0}", what));
 }
 
-static void **length_mark(rf_interpreter *in, const rf_node *node) {
-    return rf_map_slot(in->arena, &in->lengths, &node->id, sizeof node->id);
+static void **length_mark(rf_context *cx, const rf_node *node) {
+    return rf_map_slot(cx->arena, &cx->lengths, &node->id, sizeof node->id);
 }
 
-rf_object *rf_new_length(rf_interpreter *in, rf_node *length) {
-    *length_mark(in, length) = length;
-    return rf_new_number(in, length);
+rf_object *rf_new_length(rf_context *cx, rf_node *length) {
+    *length_mark(cx, length) = length;
+    return rf_new_number(cx, length);
 }
 
-bool rf_is_length(rf_interpreter *in, const rf_node *n) {
-    return rf_node_counting_tally(n) || *length_mark(in, n);
+bool rf_is_length(rf_context *cx, const rf_node *n) {
+    return rf_node_counting_accumulator(n) || *length_mark(cx, n);
 }
 
-rf_node *rf_to_length(rf_interpreter *in, rf_object *x, const char *what) {
-    rf_node *n = rf_to_integer(in, x, what);
-    if (rf_is_length(in, n)) return n;
+rf_node *rf_to_length(rf_context *cx, rf_object *x, const char *what) {
+    rf_node *n = rf_to_integer(cx, x, what);
+    if (rf_is_length(cx, n)) return n;
     /* The wording leaves `what` out if the data decide, so that equal lengths stay one node. */
-    const char *message = rf_arena_printf(in->arena, "%s cannot be negative, but is {0}",
-                                          rf_is_known(n) ? what : "a size");
-    return rf_graph_check(in->g, n, rf_at_least(in, n, 0), message, n, NULL);
+    const char *message = rf_arena_printf(cx->arena, "%s cannot be negative, but is {0}",
+                                          rf_is_const(n) ? what : "a size");
+    return rf_graph_check(cx->g, n, rf_at_least(cx, n, 0), message, n, NULL);
 }
 
-int64_t rf_to_settled_integer(rf_interpreter *in, rf_object *x, const char *what) {
-    if (rf_is_known_int(x) && rf_dtype_holds(RF_I64, x->number.integer))
+int64_t rf_to_computed_integer(rf_context *cx, rf_object *x, const char *what) {
+    if (rf_is_const_int(x) && rf_dtype_holds(RF_I64, x->number.integer))
         return (int64_t)x->number.integer; /* a loop's counter needs no node */
-    return rf_settle(in, rf_to_integer(in, x, what)).i64;
+    return rf_compute_now(cx, rf_to_integer(cx, x, what)).i64;
 }
 
-int rf_to_axis(rf_interpreter *in, rf_object *x, int ndim) {
-    if (rf_is_sequence(x)) RF_REFUSE(in, "this takes one axis, not several");
-    int64_t axis = rf_to_settled_integer(in, x, "axis");
+int rf_to_axis(rf_context *cx, rf_object *x, int ndim) {
+    if (rf_is_sequence(x)) RF_REFUSE(cx, "this takes one axis, not several");
+    int64_t axis = rf_to_computed_integer(cx, x, "axis");
     if (axis < -ndim || axis >= ndim)
-        RF_REFUSE(in, "axis %s is out of bounds for an array of %d dimension%s",
-                  rf_wide_text(in->arena, axis), ndim, ndim == 1 ? "" : "s");
+        RF_REFUSE(cx, "axis %s is out of bounds for an array of %d dimension%s",
+                  rf_wide_text(cx->arena, axis), ndim, ndim == 1 ? "" : "s");
     return (int)(axis < 0 ? axis + ndim : axis);
 }
 
-static bool plain_truth(rf_interpreter *in, rf_object *x) {
+static bool plain_truth(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_NUMBER) return x->number.integer || x->number.real != 0;
-    if (x->kind == RF_OBJECT_TEXT) return *rf_to_text(in, x, "a condition");
+    if (x->kind == RF_OBJECT_TEXT) return *rf_to_text(cx, x, "a condition");
     if (x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_ATTRIBUTES ||
         x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW)
-        return rf_length_of(in, x)->number.integer;
+        return rf_length_of(cx, x)->number.integer;
     return rf_is_sequence(x) ? x->count > 0 : x->kind != RF_OBJECT_NONE;
 }
 
-rf_node *rf_to_truth(rf_interpreter *in, rf_object *x) {
-    if (!x->node && !rf_is_array(x)) return rf_bool(in, plain_truth(in, x));
-    rf_node *node = rf_to_node(in, x);
+rf_node *rf_to_truth(rf_context *cx, rf_object *x) {
+    if (!x->node && !rf_is_array(x)) return rf_bool(cx, plain_truth(cx, x));
+    rf_node *node = rf_to_node(cx, x);
     if (node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
-        RF_REFUSE(in, "an array is neither true nor false; write any(x) or all(x)");
-    return rf_cast(in, rf_refill(in, node, &(rf_shape){0}), RF_BOOL);
+        RF_REFUSE(cx, "an array is neither true nor false; write any(x) or all(x)");
+    return rf_cast(cx, rf_refill(cx, node, &(rf_shape){0}), RF_BOOL);
 }
 
-bool rf_to_flag(rf_interpreter *in, rf_object *x, bool fallback) {
-    return x ? rf_settle(in, rf_to_truth(in, x)).b8 : fallback;
+bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback) {
+    return x ? rf_compute_now(cx, rf_to_truth(cx, x)).b8 : fallback;
 }

@@ -5,36 +5,36 @@
 #include "lang/object/object.h"
 
 /* Datasets, lists and tuples become arrays. */
-rf_object *rf_to_operand(rf_interpreter *in, rf_object *x);
-rf_object *rf_to_scalar(rf_interpreter *in, rf_object *x, const char *what); /* an operand */
+rf_object *rf_to_operand(rf_context *cx, rf_object *x);
+rf_object *rf_to_scalar(rf_context *cx, rf_object *x, const char *what); /* an operand */
 /* numpy.asarray(x) and numpy.asarray(x, dtype): a Python int must fit the dtype. */
-rf_node *rf_to_node(rf_interpreter *in, rf_object *x);
-rf_node *rf_to_node_as(rf_interpreter *in, rf_object *x, rf_dtype dtype);
+rf_node *rf_to_node(rf_context *cx, rf_object *x);
+rf_node *rf_to_node_as(rf_context *cx, rf_object *x, rf_dtype dtype);
 
 /* Whether x is a Python int, or an integer scalar. */
-bool rf_is_integer(rf_interpreter *in, rf_object *x);
+bool rf_is_integer(rf_context *cx, rf_object *x);
 /* An int64 scalar, which may depend on the data. */
-rf_node *rf_to_integer(rf_interpreter *in, rf_object *x, const char *what);
+rf_node *rf_to_integer(rf_context *cx, rf_object *x, const char *what);
 /* The same, and not negative. The length of an array stays that very node. */
-rf_node *rf_to_length(rf_interpreter *in, rf_object *x, const char *what);
+rf_node *rf_to_length(rf_context *cx, rf_object *x, const char *what);
 /* The Python int for a length. */
-rf_object *rf_new_length(rf_interpreter *in, rf_node *length);
+rf_object *rf_new_length(rf_context *cx, rf_node *length);
 /* Whether an int64 scalar is such a length, or a count, and so cannot be negative. */
-bool rf_is_length(rf_interpreter *in, const rf_node *n);
-int64_t rf_to_settled_integer(rf_interpreter *in, rf_object *x, const char *what);
+bool rf_is_length(rf_context *cx, const rf_node *n);
+int64_t rf_to_computed_integer(rf_context *cx, rf_object *x, const char *what);
 /* An axis of an array, from 0. */
-int rf_to_axis(rf_interpreter *in, rf_object *x, int ndim);
+int rf_to_axis(rf_context *cx, rf_object *x, int ndim);
 
 /* bool(x), as a scalar. */
-rf_node *rf_to_truth(rf_interpreter *in, rf_object *x);
+rf_node *rf_to_truth(rf_context *cx, rf_object *x);
 /* The same, settled, or `fallback` for NULL. */
-bool rf_to_flag(rf_interpreter *in, rf_object *x, bool fallback);
+bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback);
 
 /* Casts as libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does.
  */
-rf_node *rf_cast_saturating(rf_interpreter *in, rf_node *x, rf_dtype dtype);
+rf_node *rf_cast_saturating(rf_context *cx, rf_node *x, rf_dtype dtype);
 /* rf_to_node_as, except that a DATASET saturates, since h5py has libhdf5 convert as it reads. */
-rf_node *rf_read_as(rf_interpreter *in, rf_object *x, rf_dtype dtype);
+rf_node *rf_read_as(rf_context *cx, rf_object *x, rf_dtype dtype);
 /* Casts integers, failing where one does not fit. In the message, {0} stands for it. */
-rf_node *rf_cast_exactly(rf_interpreter *in, rf_node *x, rf_dtype dtype, const char *message);
+rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char *message);
 #endif

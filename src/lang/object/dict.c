@@ -18,138 +18,138 @@ typedef struct rf_dict {
 
 enum { KEYS, VALUES, ITEMS }; /* what a VIEW shows */
 
-rf_object *rf_new_dict(rf_interpreter *in) {
-    rf_object *dict = rf_object_new(in, RF_OBJECT_DICT);
-    dict->dict = RF_NEW(in->arena, table, 1);
+rf_object *rf_new_dict(rf_context *cx) {
+    rf_object *dict = rf_object_new(cx, RF_OBJECT_DICT);
+    dict->dict = RF_NEW(cx->arena, table, 1);
     return dict;
 }
 
-static const char *file_number(rf_interpreter *in, rf_object *key) {
-    key = rf_to_scalar(in, key, "a key");
-    if (key->node) key = rf_new_number(in, rf_graph_const(in->g, rf_settle(in, key->node)));
-    if (key->number.type != RF_F64) return rf_wide_text(in->arena, key->number.integer);
+static const char *file_number(rf_context *cx, rf_object *key) {
+    key = rf_to_scalar(cx, key, "a key");
+    if (key->node) key = rf_new_number(cx, rf_graph_const(cx->g, rf_compute_now(cx, key->node)));
+    if (key->number.type != RF_F64) return rf_wide_text(cx->arena, key->number.integer);
     double real = key->number.real;
-    if (real == trunc(real) && fabs(real) < 0x1p127) return rf_wide_text(in->arena, (rf_wide)real);
-    return rf_arena_printf(in->arena, "%a", real);
+    if (real == trunc(real) && fabs(real) < 0x1p127) return rf_wide_text(cx->arena, (rf_wide)real);
+    return rf_arena_printf(cx->arena, "%a", real);
 }
 
 /* Text that is the same for keys that are equal, such as 1, 1.0 and True. */
-static const char *file_key(rf_interpreter *in, rf_object *key) {
+static const char *file_key(rf_context *cx, rf_object *key) {
     if (key->kind == RF_OBJECT_TEXT)
-        return rf_arena_printf(in->arena, "'%s", rf_to_text(in, key, "a key"));
-    if (key->kind == RF_OBJECT_NUMBER || key->kind == RF_OBJECT_ARRAY) return file_number(in, key);
+        return rf_arena_printf(cx->arena, "'%s", rf_to_text(cx, key, "a key"));
+    if (key->kind == RF_OBJECT_NUMBER || key->kind == RF_OBJECT_ARRAY) return file_number(cx, key);
     if (key->kind == RF_OBJECT_NONE) return "None";
     if (key->kind == RF_OBJECT_DTYPE) return rf_dtype_name(key->dtype);
     if (key->kind != RF_OBJECT_TUPLE)
-        RF_REFUSE(in, "a key must be a string, a number, None or a tuple of those, not %s",
-                  rf_describe(in, key));
+        RF_REFUSE(cx, "a key must be a string, a number, None or a tuple of those, not %s",
+                  rf_describe(cx, key));
     const char *text = "(";
-    rf_descend(in);
+    rf_descend(cx);
     for (int i = 0; i < key->count; i++) {
-        const char *item = file_key(in, key->items[i]);
-        text = rf_arena_printf(in->arena, "%s%zu:%s", text, strlen(item), item);
-        rf_spend(in, 64 + (int64_t)strlen(text));
+        const char *item = file_key(cx, key->items[i]);
+        text = rf_arena_printf(cx->arena, "%s%zu:%s", text, strlen(item), item);
+        rf_spend(cx, 64 + (int64_t)strlen(text));
     }
-    rf_ascend(in);
+    rf_ascend(cx);
     return text;
 }
 
-static entry **slot_of(rf_interpreter *in, rf_object *dict, rf_object *key) {
-    const char *text = file_key(in, key);
-    return (entry **)rf_map_slot(in->arena, &dict->dict->by_key, text, strlen(text));
+static entry **slot_of(rf_context *cx, rf_object *dict, rf_object *key) {
+    const char *text = file_key(cx, key);
+    return (entry **)rf_map_slot(cx->arena, &dict->dict->by_key, text, strlen(text));
 }
 
-rf_object *rf_dict_find(rf_interpreter *in, rf_object *dict, rf_object *key) {
-    const entry *found = *slot_of(in, dict, key);
+rf_object *rf_dict_find(rf_context *cx, rf_object *dict, rf_object *key) {
+    const entry *found = *slot_of(cx, dict, key);
     return found ? found->value : NULL;
 }
 
-rf_object *rf_dict_get(rf_interpreter *in, rf_object *dict, rf_object *key) {
-    rf_object *value = rf_dict_find(in, dict, key);
+rf_object *rf_dict_get(rf_context *cx, rf_object *dict, rf_object *key) {
+    rf_object *value = rf_dict_find(cx, dict, key);
     if (value) return value;
     rf_nearest nearest = {.wanted = rf_plain_text(key)};
     for (int i = 0; nearest.wanted && i < dict->dict->entries.count; i++) {
         const char *name = rf_plain_text(dict->dict->entries.at[i]->key);
         if (name) rf_nearest_offer(&nearest, name);
     }
-    RF_REFUSE(in, "the dict has no key %s%s",
-              rf_to_text(in, rf_format_object(in, key, 'r', ""), "a key"),
-              rf_suggestion(in, nearest.best));
+    RF_REFUSE(cx, "the dict has no key %s%s",
+              rf_to_text(cx, rf_format_object(cx, key, 'r', ""), "a key"),
+              rf_suggestion(cx, nearest.best));
 }
 
-void rf_dict_set(rf_interpreter *in, rf_object *dict, rf_object *key, rf_object *value) {
-    entry **slot = slot_of(in, dict, key);
+void rf_dict_set(rf_context *cx, rf_object *dict, rf_object *key, rf_object *value) {
+    entry **slot = slot_of(cx, dict, key);
     if (!*slot) {
-        *slot = RF_NEW(in->arena, entry, 1);
+        *slot = RF_NEW(cx->arena, entry, 1);
         (*slot)->key = key;
-        RF_PUSH(in->arena, dict->dict->entries, *slot);
+        RF_PUSH(cx->arena, dict->dict->entries, *slot);
     }
     (*slot)->value = value;
 }
 
-void rf_dict_update(rf_interpreter *in, rf_object *dict, rf_object *source) {
+void rf_dict_update(rf_context *cx, rf_object *dict, rf_object *source) {
     bool is_mapping = rf_protocol_of(source)->is_mapping;
-    rf_iterator *iterator = rf_iterate(in, source);
-    for (rf_object *item; (item = rf_next(in, iterator));) {
+    rf_iterator *iterator = rf_iterate(cx, source);
+    for (rf_object *item; (item = rf_next(cx, iterator));) {
         if (is_mapping) {
-            rf_dict_set(in, dict, item, rf_get_item(in, source, item));
+            rf_dict_set(cx, dict, item, rf_get_item(cx, source, item));
             continue;
         }
-        const rf_object *pair = rf_items_of(in, item);
+        const rf_object *pair = rf_items_of(cx, item);
         if (pair->count != 2)
-            RF_REFUSE(in,
+            RF_REFUSE(cx,
                       "a dict is made from pairs of a key and a value, not from items of length %d",
                       pair->count);
-        rf_dict_set(in, dict, pair->items[0], pair->items[1]);
+        rf_dict_set(cx, dict, pair->items[0], pair->items[1]);
     }
 }
 
-static void update_from_call(rf_interpreter *in, rf_object *dict, const rf_call *call) {
+static void update_from_call(rf_context *cx, rf_object *dict, const rf_call *call) {
     if (call->positional_count > 1)
-        RF_REFUSE(in, "%s() takes one mapping or list of pairs, and then keywords", call->name);
+        RF_REFUSE(cx, "%s() takes one mapping or list of pairs, and then keywords", call->name);
     for (int i = 0; i < call->argument_count; i++) {
         const rf_argument *argument = &call->arguments[i];
         if (argument->keyword)
-            rf_dict_set(in, dict, rf_new_text(in, argument->keyword), argument->value);
+            rf_dict_set(cx, dict, rf_new_text(cx, argument->keyword), argument->value);
         else
-            rf_dict_update(in, dict, argument->value);
+            rf_dict_update(cx, dict, argument->value);
     }
 }
 
-rf_object *rf_dict_of_arguments(rf_interpreter *in, const rf_call *call) {
-    rf_object *dict = rf_new_dict(in);
-    update_from_call(in, dict, call);
+rf_object *rf_dict_of_arguments(rf_context *cx, const rf_call *call) {
+    rf_object *dict = rf_new_dict(cx);
+    update_from_call(cx, dict, call);
     return dict;
 }
 
-static rf_object *call_update(rf_interpreter *in, const rf_call *call) {
-    update_from_call(in, call->arg[0], call);
-    return rf_object_new(in, RF_OBJECT_NONE);
+static rf_object *call_update(rf_context *cx, const rf_call *call) {
+    update_from_call(cx, call->arg[0], call);
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
-static rf_object *call_copy(rf_interpreter *in, const rf_call *call) {
-    rf_object *copy = rf_new_dict(in);
-    rf_dict_update(in, copy, call->arg[0]);
+static rf_object *call_copy(rf_context *cx, const rf_call *call) {
+    rf_object *copy = rf_new_dict(cx);
+    rf_dict_update(cx, copy, call->arg[0]);
     return copy;
 }
 
-static rf_object *default_of(rf_interpreter *in, const rf_call *call) {
-    return call->arg[2] ? call->arg[2] : rf_object_new(in, RF_OBJECT_NONE);
+static rf_object *default_of(rf_context *cx, const rf_call *call) {
+    return call->arg[2] ? call->arg[2] : rf_object_new(cx, RF_OBJECT_NONE);
 }
 
-static rf_object *call_setdefault(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_setdefault(rf_context *cx, const rf_call *call) {
     rf_object *dict = call->arg[0], *key = call->arg[1];
-    if (!rf_dict_find(in, dict, key)) rf_dict_set(in, dict, key, default_of(in, call));
-    return rf_dict_get(in, dict, key);
+    if (!rf_dict_find(cx, dict, key)) rf_dict_set(cx, dict, key, default_of(cx, call));
+    return rf_dict_get(cx, dict, key);
 }
 
-static rf_object *call_pop(rf_interpreter *in, const rf_call *call) {
+static rf_object *call_pop(rf_context *cx, const rf_call *call) {
     rf_object *dict = call->arg[0];
-    entry **slot = slot_of(in, dict, call->arg[1]);
-    if (!*slot && call->given[2]) return default_of(in, call);
-    rf_object *value = rf_dict_get(in, dict, call->arg[1]);
+    entry **slot = slot_of(cx, dict, call->arg[1]);
+    if (!*slot && call->given[2]) return default_of(cx, call);
+    rf_object *value = rf_dict_get(cx, dict, call->arg[1]);
     table *t = dict->dict;
-    rf_spend(in, t->entries.count);
+    rf_spend(cx, t->entries.count);
     int kept = 0;
     for (int i = 0; i < t->entries.count; i++)
         if (t->entries.at[i] != *slot) t->entries.at[kept++] = t->entries.at[i];
@@ -158,12 +158,12 @@ static rf_object *call_pop(rf_interpreter *in, const rf_call *call) {
     return value;
 }
 
-static rf_object *dict_length(rf_interpreter *in, rf_object *dict) {
-    return rf_new_int(in, dict->dict->entries.count);
+static rf_object *dict_length(rf_context *cx, rf_object *dict) {
+    return rf_new_int(cx, dict->dict->entries.count);
 }
 
-static bool dict_contains(rf_interpreter *in, rf_object *dict, rf_object *key) {
-    return rf_dict_find(in, dict, key) != NULL;
+static bool dict_contains(rf_context *cx, rf_object *dict, rf_object *key) {
+    return rf_dict_find(cx, dict, key) != NULL;
 }
 
 static const rf_function dict_methods[] = {
@@ -188,41 +188,41 @@ typedef struct {
     int position, count; /* in a dict */
 } walk;
 
-static rf_object *next_key(rf_interpreter *in, walk *self) {
-    if (self->keys) return rf_next(in, self->keys);
+static rf_object *next_key(rf_context *cx, walk *self) {
+    if (self->keys) return rf_next(cx, self->keys);
     const table *t = self->mapping->dict;
     if (t->entries.count != self->count)
-        RF_REFUSE(in, "the dict changed size during the loop over it; loop over list(d)");
+        RF_REFUSE(cx, "the dict changed size during the loop over it; loop over list(d)");
     return self->position < self->count ? t->entries.at[self->position++]->key : NULL;
 }
 
-static rf_object *next_shown(rf_interpreter *in, rf_iterator *base) {
+static rf_object *next_shown(rf_context *cx, rf_iterator *base) {
     walk *self = (walk *)base;
-    rf_object *key = next_key(in, self);
+    rf_object *key = next_key(cx, self);
     if (!key || self->shows == KEYS) return key;
-    rf_object *value = self->keys ? rf_get_item(in, self->mapping, key)
+    rf_object *value = self->keys ? rf_get_item(cx, self->mapping, key)
                                   : self->mapping->dict->entries.at[self->position - 1]->value;
-    return self->shows == VALUES ? value : rf_new_pair(in, key, value);
+    return self->shows == VALUES ? value : rf_new_pair(cx, key, value);
 }
 
-rf_iterator *rf_iterate_mapping(rf_interpreter *in, rf_object *x) {
-    walk *self = RF_NEW(in->arena, walk, 1);
+rf_iterator *rf_iterate_mapping(rf_context *cx, rf_object *x) {
+    walk *self = RF_NEW(cx->arena, walk, 1);
     self->base.next = next_shown;
     self->mapping = x->kind == RF_OBJECT_VIEW ? x->mapping : x;
     self->shows = x->kind == RF_OBJECT_VIEW ? x->shows : KEYS;
     if (self->mapping->kind == RF_OBJECT_DICT)
         self->count = self->mapping->dict->entries.count;
     else
-        self->keys = rf_iterate(in, self->mapping);
+        self->keys = rf_iterate(cx, self->mapping);
     return &self->base;
 }
 
-static rf_object *view_length(rf_interpreter *in, rf_object *view) {
-    return rf_length_of(in, view->mapping);
+static rf_object *view_length(rf_context *cx, rf_object *view) {
+    return rf_length_of(cx, view->mapping);
 }
 
-static bool view_has_key(rf_interpreter *in, rf_object *view, rf_object *key) {
-    return rf_contains(in, view->mapping, key)->value.b8;
+static bool view_has_key(rf_context *cx, rf_object *view, rf_object *key) {
+    return rf_contains(cx, view->mapping, key)->value.b8;
 }
 
 const rf_protocol *rf_view_protocol(const rf_object *view) {
@@ -231,16 +231,16 @@ const rf_protocol *rf_view_protocol(const rf_object *view) {
     return view->shows == KEYS ? &of_keys : &of_others;
 }
 
-static rf_object *call_view(rf_interpreter *in, const rf_call *call) {
-    rf_object *view = rf_object_new(in, RF_OBJECT_VIEW);
+static rf_object *call_view(rf_context *cx, const rf_call *call) {
+    rf_object *view = rf_object_new(cx, RF_OBJECT_VIEW);
     view->mapping = call->arg[0];
     view->shows = call->variant;
     return view;
 }
 
-static rf_object *call_get(rf_interpreter *in, const rf_call *call) {
-    if (!rf_contains(in, call->arg[0], call->arg[1])->value.b8) return default_of(in, call);
-    return rf_get_item(in, call->arg[0], call->arg[1]);
+static rf_object *call_get(rf_context *cx, const rf_call *call) {
+    if (!rf_contains(cx, call->arg[0], call->arg[1])->value.b8) return default_of(cx, call);
+    return rf_get_item(cx, call->arg[0], call->arg[1]);
 }
 
 const rf_function rf_mapping_methods[] = {

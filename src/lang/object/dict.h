@@ -5,16 +5,16 @@
 #include "lang/object/call.h"
 #include "lang/object/items.h"
 
-rf_object *rf_new_dict(rf_interpreter *in);
-rf_object *rf_dict_find(rf_interpreter *in, rf_object *dict, rf_object *key); /* or NULL */
-rf_object *rf_dict_get(rf_interpreter *in, rf_object *dict, rf_object *key);
-void rf_dict_set(rf_interpreter *in, rf_object *dict, rf_object *key, rf_object *value);
+rf_object *rf_new_dict(rf_context *cx);
+rf_object *rf_dict_find(rf_context *cx, rf_object *dict, rf_object *key); /* or NULL */
+rf_object *rf_dict_get(rf_context *cx, rf_object *dict, rf_object *key);
+void rf_dict_set(rf_context *cx, rf_object *dict, rf_object *key, rf_object *value);
 /* From any mapping, or an iterable of pairs. */
-void rf_dict_update(rf_interpreter *in, rf_object *dict, rf_object *source);
+void rf_dict_update(rf_context *cx, rf_object *dict, rf_object *source);
 /* What dict() makes of the same arguments. */
-rf_object *rf_dict_of_arguments(rf_interpreter *in, const rf_call *call);
+rf_object *rf_dict_of_arguments(rf_context *cx, const rf_call *call);
 
 /* Over a DICT or a VIEW. */
-rf_iterator *rf_iterate_mapping(rf_interpreter *in, rf_object *x);
+rf_iterator *rf_iterate_mapping(rf_context *cx, rf_object *x);
 extern const rf_function rf_mapping_methods[]; /* keys, values, items and get */
 #endif

@@ -25,26 +25,26 @@ static bool dtype_named(const char *name, rf_dtype *out) {
     return false;
 }
 
-bool rf_try_dtype(rf_interpreter *in, rf_object *x, rf_dtype *out) {
-    if (x->kind == RF_OBJECT_TEXT) return dtype_named(rf_to_text(in, x, "dtype"), out);
+bool rf_try_dtype(rf_context *cx, rf_object *x, rf_dtype *out) {
+    if (x->kind == RF_OBJECT_TEXT) return dtype_named(rf_to_text(cx, x, "dtype"), out);
     if (x->kind == RF_OBJECT_FUNCTION) return dtype_named(x->function->name, out);
     if (x->kind == RF_OBJECT_DTYPE) *out = x->dtype;
     return x->kind == RF_OBJECT_DTYPE;
 }
 
-rf_dtype rf_to_dtype(rf_interpreter *in, rf_object *x, rf_dtype fallback) {
+rf_dtype rf_to_dtype(rf_context *cx, rf_object *x, rf_dtype fallback) {
     rf_dtype dtype = fallback;
-    if (!x || rf_try_dtype(in, x, &dtype)) return dtype;
+    if (!x || rf_try_dtype(cx, x, &dtype)) return dtype;
     if (x->kind != RF_OBJECT_TEXT)
-        RF_REFUSE(in, "dtype must be one such as float32 or \"f4\", not %s", rf_describe(in, x));
-    rf_nearest nearest = {.wanted = rf_to_text(in, x, "dtype")};
+        RF_REFUSE(cx, "dtype must be one such as float32 or \"f4\", not %s", rf_describe(cx, x));
+    rf_nearest nearest = {.wanted = rf_to_text(cx, x, "dtype")};
     if (*nearest.wanted == '>')
-        RF_REFUSE(in, "big-endian results are not supported; write \"%s\"", nearest.wanted + 1);
+        RF_REFUSE(cx, "big-endian results are not supported; write \"%s\"", nearest.wanted + 1);
     for (dtype = RF_BOOL; dtype < RF_DTYPE_COUNT; dtype++)
         rf_nearest_offer(&nearest, rf_dtype_name(dtype));
     const char *guess = rf_mistyped_builtin(&nearest);
-    RF_REFUSE(in, "the dtype '%s' is not supported%s", nearest.wanted,
-              guess ? rf_suggestion(in, guess)
+    RF_REFUSE(cx, "the dtype '%s' is not supported%s", nearest.wanted,
+              guess ? rf_suggestion(cx, guess)
                     : "; there are bool, int8 to uint64, and float16 to float64");
 }
 
@@ -59,17 +59,17 @@ rf_dtype rf_promote(rf_dtype a, rf_dtype b) {
     return high;
 }
 
-rf_dtype rf_own_dtype(rf_interpreter *in, const rf_object *operand) {
+rf_dtype rf_own_dtype(rf_context *cx, const rf_object *operand) {
     if (operand->node) return operand->node->dtype;
     rf_wide value = operand->number.integer;
-    if (!rf_is_known_int(operand) || rf_dtype_holds(RF_I64, value)) return operand->number.type;
+    if (!rf_is_const_int(operand) || rf_dtype_holds(RF_I64, value)) return operand->number.type;
     if (rf_dtype_holds(RF_U64, value)) return RF_U64;
-    RF_REFUSE(in, "the integer %s does not fit in 64 bits; write it as a float",
-              rf_wide_text(in->arena, value));
+    RF_REFUSE(cx, "the integer %s does not fit in 64 bits; write it as a float",
+              rf_wide_text(cx->arena, value));
 }
 
-rf_dtype rf_result_type(rf_interpreter *in, rf_object *const *operands, int count) {
-    if (count == 1) return rf_own_dtype(in, operands[0]);
+rf_dtype rf_result_type(rf_context *cx, rf_object *const *operands, int count) {
+    if (count == 1) return rf_own_dtype(cx, operands[0]);
     rf_dtype strong = RF_BOOL, weak = RF_BOOL;
     for (int i = 0; i < count; i++) {
         const rf_object *x = operands[i];

@@ -4,15 +4,15 @@
 #include "lang/object/object.h"
 
 /* From a dtype, Python's bool, int or float, or a string such as "f4". */
-bool rf_try_dtype(rf_interpreter *in, rf_object *x, rf_dtype *out);
+bool rf_try_dtype(rf_context *cx, rf_object *x, rf_dtype *out);
 /* The same, or `fallback` for NULL. */
-rf_dtype rf_to_dtype(rf_interpreter *in, rf_object *x, rf_dtype fallback);
+rf_dtype rf_to_dtype(rf_context *cx, rf_object *x, rf_dtype fallback);
 
 rf_dtype rf_promote(rf_dtype a, rf_dtype b);
 /* Of operands (convert.h), among which Python's numbers are weak. NULLs are skipped. */
-rf_dtype rf_result_type(rf_interpreter *in, rf_object *const *operands, int count);
+rf_dtype rf_result_type(rf_context *cx, rf_object *const *operands, int count);
 /* The dtype that an operand has when it is made an array by itself. */
-rf_dtype rf_own_dtype(rf_interpreter *in, const rf_object *operand);
+rf_dtype rf_own_dtype(rf_context *cx, const rf_object *operand);
 /* NumPy's casting="same_kind". */
 bool rf_casts_within_kind(rf_dtype from, rf_dtype to);
 

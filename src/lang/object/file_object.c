@@ -6,31 +6,31 @@
 
 enum { LONGEST_NAME = 4096 };
 
-rf_object *rf_new_member(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
+rf_object *rf_new_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
                          const char *name) {
-    rf_spend(in, sizeof(rf_place));
-    rf_object *object = rf_object_new(in, kind);
-    object->place = RF_NEW(in->arena, rf_place, 1);
-    *object->place = (rf_place){.name = name,
-                                .at = in->g->at,
-                                .is_output = near->is_output,
-                                .input = near->input,
-                                .output = near->output,
-                                .usual_storage = near->usual_storage};
+    rf_spend(cx, sizeof(rf_file_object));
+    rf_object *object = rf_object_new(cx, kind);
+    object->place = RF_NEW(cx->arena, rf_file_object, 1);
+    *object->place = (rf_file_object){.name = name,
+                                      .at = cx->g->at,
+                                      .is_output = near->is_output,
+                                      .input = near->input,
+                                      .output = near->output,
+                                      .usual_storage = near->usual_storage};
     return object;
 }
 
-const char *rf_to_name(rf_interpreter *in, rf_object *x, const char *what) {
-    const char *name = rf_to_text(in, x, what);
-    if (!*name) RF_REFUSE(in, "%s cannot be empty", what);
-    if (strlen(name) > LONGEST_NAME) RF_REFUSE(in, "%s is limited to %d bytes", what, LONGEST_NAME);
+const char *rf_to_name(rf_context *cx, rf_object *x, const char *what) {
+    const char *name = rf_to_text(cx, x, what);
+    if (!*name) RF_REFUSE(cx, "%s cannot be empty", what);
+    if (strlen(name) > LONGEST_NAME) RF_REFUSE(cx, "%s is limited to %d bytes", what, LONGEST_NAME);
     return name;
 }
 
-const char *rf_absolute_name(rf_interpreter *in, const rf_place *group, const char *name) {
-    const char *step = rf_arena_printf(in->arena, "%s/%s", *name == '/' ? "" : group->name, name);
-    rf_spend(in, (int64_t)strlen(step));
-    char *plain = RF_NEW(in->arena, char, strlen(step) + 2), *end = plain;
+const char *rf_absolute_name(rf_context *cx, const rf_file_object *group, const char *name) {
+    const char *step = rf_arena_printf(cx->arena, "%s/%s", *name == '/' ? "" : group->name, name);
+    rf_spend(cx, (int64_t)strlen(step));
+    char *plain = RF_NEW(cx->arena, char, strlen(step) + 2), *end = plain;
     *plain = '/';
     for (size_t length; *step; step += length + (step[length] == '/')) {
         length = strcspn(step, "/");
@@ -41,68 +41,67 @@ const char *rf_absolute_name(rf_interpreter *in, const rf_place *group, const ch
     return plain;
 }
 
-const char *rf_parent_name(rf_interpreter *in, const char *name) {
-    return rf_arena_copy(in->arena, name, (size_t)RF_MAX(strrchr(name, '/') - name, 1));
+const char *rf_parent_name(rf_context *cx, const char *name) {
+    return rf_arena_copy(cx->arena, name, (size_t)RF_MAX(strrchr(name, '/') - name, 1));
 }
 
-void rf_check_writable(rf_interpreter *in, const rf_place *place) {
+void rf_check_writable(rf_context *cx, const rf_file_object *place) {
     if (!place->is_output)
-        RF_REFUSE(in, "a file from open() is read-only; write to one from create(path)");
+        RF_REFUSE(cx, "a file from open() is read-only; write to one from create(path)");
 }
 
-void **rf_output_slot(rf_interpreter *in, int file, const char *name, const char *attribute) {
+void **rf_output_slot(rf_context *cx, int file, const char *name, const char *attribute) {
     /* No plain name has "/./" in it. */
     const char *key =
-        rf_arena_printf(in->arena, "%d%s/./%s", file, name, attribute ? attribute : "");
-    rf_spend(in, 2 * (int64_t)strlen(key));
-    return rf_map_slot(in->arena, &in->outputs, key, strlen(key));
+        rf_arena_printf(cx->arena, "%d%s/./%s", file, name, attribute ? attribute : "");
+    rf_spend(cx, 2 * (int64_t)strlen(key));
+    return rf_map_slot(cx->arena, &cx->outputs, key, strlen(key));
 }
 
-rf_file_list rf_files_of(rf_interpreter *in, const rf_place *input) {
+rf_file_list rf_files_of(rf_context *cx, const rf_file_object *input) {
     rf_file_list files;
-    RF_ASK(in, in->g->at, files, input->input, &files.inputs, &files.paths, &files.count);
+    RF_ASK(cx, cx->g->at, files, input->input, &files.inputs, &files.paths, &files.count);
     return files;
 }
 
-void *rf_first_file(rf_interpreter *in, const rf_place *input) {
-    rf_file_list files = rf_files_of(in, input);
+void *rf_first_file(rf_context *cx, const rf_file_object *input) {
+    rf_file_list files = rf_files_of(cx, input);
     int file = 0;
     while (file < files.count - 1 && strcmp(files.paths[file], input->entry.file) != 0) file++;
     return files.inputs[file];
 }
 
-void **rf_input_slot(rf_interpreter *in, void *input, const char *name, int leaf) {
-    const char *key = rf_arena_printf(in->arena, "%p %d %s", input, leaf, name);
-    return rf_map_slot(in->arena, &in->inputs, key, strlen(key));
+void **rf_input_slot(rf_context *cx, void *input, const char *name, int leaf) {
+    const char *key = rf_arena_printf(cx->arena, "%p %d %s", input, leaf, name);
+    return rf_map_slot(cx->arena, &cx->inputs, key, strlen(key));
 }
 
-rf_entry rf_entry_at(rf_interpreter *in, void *input, const char *name) {
+rf_entry rf_entry_at(rf_context *cx, void *input, const char *name) {
     rf_entry entry;
-    RF_ASK(in, in->g->at, entry, input, name, &entry);
+    RF_ASK(cx, cx->g->at, entry, input, name, &entry);
     return entry;
 }
 
-bool rf_has_attribute(rf_interpreter *in, void *input, const char *name, const char *attribute) {
+bool rf_has_attribute(rf_context *cx, void *input, const char *name, const char *attribute) {
     const char *const *listed;
     int count;
-    RF_ASK(in, in->g->at, names, input, name, true, &listed, &count);
+    RF_ASK(cx, cx->g->at, names, input, name, true, &listed, &count);
     for (int i = 0; i < count; i++)
         if (!strcmp(listed[i], attribute)) return true;
     return false;
 }
 
-const uint64_t *rf_digests(rf_interpreter *in, void *input, const char *name,
-                           const char *attribute) {
+const uint64_t *rf_digests(rf_context *cx, void *input, const char *name, const char *attribute) {
     const uint64_t *digests;
-    RF_ASK(in, in->g->at, digests, input, name, attribute, &digests);
+    RF_ASK(cx, cx->g->at, digests, input, name, attribute, &digests);
     return digests;
 }
 
-const char *rf_text_attribute(rf_interpreter *in, void *input, const char *name,
+const char *rf_text_attribute(rf_context *cx, void *input, const char *name,
                               const char *attribute) {
-    if (!rf_has_attribute(in, input, name, attribute)) return "";
+    if (!rf_has_attribute(cx, input, name, attribute)) return "";
     rf_value value;
-    RF_ASK(in, in->g->at, attribute, input, name, attribute, &value);
+    RF_ASK(cx, cx->g->at, attribute, input, name, attribute, &value);
     return value.kind == RF_VALUE_TEXT ? value.text : "";
 }
 
@@ -110,10 +109,10 @@ static int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static rf_names output_names(rf_interpreter *in, const rf_place *place, bool attributes) {
+static rf_names output_names(rf_context *cx, const rf_file_object *place, bool attributes) {
     rf_names made = attributes ? place->attributes : place->members, all = {0};
-    if (attributes && place->origin) all = rf_names_in(in, place->origin, true);
-    for (int i = 0; i < made.count; i++) RF_PUSH(in->arena, all, made.at[i]);
+    if (attributes && place->origin) all = rf_names_in(cx, place->origin, true);
+    for (int i = 0; i < made.count; i++) RF_PUSH(cx->arena, all, made.at[i]);
     if (all.count) qsort(all.at, (size_t)all.count, sizeof *all.at, by_name);
     int distinct = 0;
     for (int i = 0; i < all.count; i++)
@@ -123,17 +122,17 @@ static rf_names output_names(rf_interpreter *in, const rf_place *place, bool att
     return all;
 }
 
-rf_names rf_names_in(rf_interpreter *in, const rf_place *place, bool attributes) {
+rf_names rf_names_in(rf_context *cx, const rf_file_object *place, bool attributes) {
     rf_names names = {0};
     if (place->is_output) {
-        names = output_names(in, place, attributes);
+        names = output_names(cx, place, attributes);
     } else {
         const char *const *listed;
         int count;
-        RF_ASK(in, in->g->at, names, place->input, place->name, attributes, &listed, &count);
-        for (int i = 0; i < count; i++) RF_PUSH(in->arena, names, listed[i]);
+        RF_ASK(cx, cx->g->at, names, place->input, place->name, attributes, &listed, &count);
+        for (int i = 0; i < count; i++) RF_PUSH(cx->arena, names, listed[i]);
     }
-    rf_spend(in, names.count * (int64_t)sizeof *names.at);
+    rf_spend(cx, names.count * (int64_t)sizeof *names.at);
     return names;
 }
 
@@ -143,9 +142,9 @@ bool rf_names_include(rf_names names, const char *name) {
     return false;
 }
 
-rf_object *rf_new_name_list(rf_interpreter *in, rf_names names) {
-    rf_spend(in, names.count * (int64_t)sizeof(rf_object));
-    rf_object **texts = RF_NEW(in->arena, rf_object *, names.count);
-    for (int i = 0; i < names.count; i++) texts[i] = rf_new_text(in, names.at[i]);
-    return rf_new_sequence(in, RF_OBJECT_LIST, texts, names.count);
+rf_object *rf_new_name_list(rf_context *cx, rf_names names) {
+    rf_spend(cx, names.count * (int64_t)sizeof(rf_object));
+    rf_object **texts = RF_NEW(cx->arena, rf_object *, names.count);
+    for (int i = 0; i < names.count; i++) texts[i] = rf_new_text(cx, names.at[i]);
+    return rf_new_sequence(cx, RF_OBJECT_LIST, texts, names.count);
 }

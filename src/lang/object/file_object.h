@@ -6,7 +6,7 @@
 
 typedef RF_LIST(const char *) rf_names;
 
-typedef struct rf_place {
+typedef struct rf_file_object {
     const char *name; /* absolute and plain */
     rf_pos at;        /* where the job named it */
     bool is_output;
@@ -15,33 +15,33 @@ typedef struct rf_place {
     void *input; /* from the host */
     rf_entry entry;
 
-    int output;                      /* an index into the effects' files */
-    const rf_storage *usual_storage; /* as given to create() */
-    const struct rf_place *origin;   /* the input whose attributes it starts with, or NULL */
-    rf_names members, attributes;    /* those that the job made */
+    int output;                          /* an index into the effects' files */
+    const rf_storage *usual_storage;     /* as given to create() */
+    const struct rf_file_object *origin; /* the input whose attributes it starts with, or NULL */
+    rf_names members, attributes;        /* those that the job made */
     bool is_scale, has_scales;
-} rf_place;
+} rf_file_object;
 
 /* Calls a slot of the host, and raises its failure at `where`. */
-#define RF_ASK(in, where, slot, ...)                                                               \
+#define RF_ASK(cx, where, slot, ...)                                                               \
     do {                                                                                           \
         rf_error failure = {0};                                                                    \
-        if ((in)->host->slot((in)->host->context, __VA_ARGS__, &failure) != RF_OK)                 \
-            rf_reraise((in)->arena, &failure, where);                                              \
+        if ((cx)->host->slot((cx)->host->context, __VA_ARGS__, &failure) != RF_OK)                 \
+            rf_reraise((cx)->arena, &failure, where);                                              \
     } while (0)
 
 /* A GROUP or DATASET called `name`, in the same file as `near`. */
-rf_object *rf_new_member(rf_interpreter *in, rf_object_kind kind, const rf_place *near,
+rf_object *rf_new_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
                          const char *name);
 /* Text that is neither empty nor too long for a name or a path. */
-const char *rf_to_name(rf_interpreter *in, rf_object *x, const char *what);
+const char *rf_to_name(rf_context *cx, rf_object *x, const char *what);
 /* `name` as seen from `group`, with no empty or "." steps. */
-const char *rf_absolute_name(rf_interpreter *in, const rf_place *group, const char *name);
-const char *rf_parent_name(rf_interpreter *in, const char *name); /* of an absolute one */
-void rf_check_writable(rf_interpreter *in, const rf_place *place);
+const char *rf_absolute_name(rf_context *cx, const rf_file_object *group, const char *name);
+const char *rf_parent_name(rf_context *cx, const char *name); /* of an absolute one */
+void rf_check_writable(rf_context *cx, const rf_file_object *place);
 
 /* Where an output's object is filed, or with `attribute` the value of that. NULL at first. */
-void **rf_output_slot(rf_interpreter *in, int file, const char *name, const char *attribute);
+void **rf_output_slot(rf_context *cx, int file, const char *name, const char *attribute);
 
 /* The files that an input joins. */
 typedef struct {
@@ -49,25 +49,23 @@ typedef struct {
     const char *const *paths;
     int count;
 } rf_file_list;
-rf_file_list rf_files_of(rf_interpreter *in, const rf_place *input);
+rf_file_list rf_files_of(rf_context *cx, const rf_file_object *input);
 
 /* The first of them that has the object. */
-void *rf_first_file(rf_interpreter *in, const rf_place *input);
+void *rf_first_file(rf_context *cx, const rf_file_object *input);
 /* Where what has been worked out about a leaf of an input's object is filed. NULL at first. */
-void **rf_input_slot(rf_interpreter *in, void *input, const char *name, int leaf);
+void **rf_input_slot(rf_context *cx, void *input, const char *name, int leaf);
 
 /* Questions to the host about an object of an input, which may join several files. All but the
  * first need the object to exist in one of them. */
-rf_entry rf_entry_at(rf_interpreter *in, void *input, const char *name);
-bool rf_has_attribute(rf_interpreter *in, void *input, const char *name, const char *attribute);
-const uint64_t *rf_digests(rf_interpreter *in, void *input, const char *name,
-                           const char *attribute);
+rf_entry rf_entry_at(rf_context *cx, void *input, const char *name);
+bool rf_has_attribute(rf_context *cx, void *input, const char *name, const char *attribute);
+const uint64_t *rf_digests(rf_context *cx, void *input, const char *name, const char *attribute);
 /* "" if it is missing or is not text. */
-const char *rf_text_attribute(rf_interpreter *in, void *input, const char *name,
-                              const char *attribute);
+const char *rf_text_attribute(rf_context *cx, void *input, const char *name, const char *attribute);
 
 /* The members of a group, or the attributes of anything, in h5py's order. */
-rf_names rf_names_in(rf_interpreter *in, const rf_place *place, bool attributes);
+rf_names rf_names_in(rf_context *cx, const rf_file_object *place, bool attributes);
 bool rf_names_include(rf_names names, const char *name);
-rf_object *rf_new_name_list(rf_interpreter *in, rf_names names);
+rf_object *rf_new_name_list(rf_context *cx, rf_names names);
 #endif

@@ -3,23 +3,23 @@
 #define RF_LANG_OBJECT_ITEMS_H
 #include "lang/object/object.h"
 
-rf_object *rf_get_item(rf_interpreter *in, rf_object *owner, rf_object *index);
-void rf_set_item(rf_interpreter *in, rf_object *owner, rf_object *index, rf_object *value);
+rf_object *rf_get_item(rf_context *cx, rf_object *owner, rf_object *index);
+void rf_set_item(rf_context *cx, rf_object *owner, rf_object *index, rf_object *value);
 
 /* A kind of iterator has this as its first member. */
 typedef struct rf_iterator {
-    rf_object *(*next)(rf_interpreter *in, struct rf_iterator *self);
+    rf_object *(*next)(rf_context *cx, struct rf_iterator *self);
     bool finished;
 } rf_iterator;
 
-rf_iterator *rf_iterate(rf_interpreter *in, rf_object *x);
-rf_object *rf_next(rf_interpreter *in, rf_iterator *iterator); /* NULL at the end */
-rf_object *rf_new_iterator(rf_interpreter *in, rf_iterator *iterator);
+rf_iterator *rf_iterate(rf_context *cx, rf_object *x);
+rf_object *rf_next(rf_context *cx, rf_iterator *iterator); /* NULL at the end */
+rf_object *rf_new_iterator(rf_context *cx, rf_iterator *iterator);
 /* All that iterating over x gives, as a new list; a tuple or list is its own. */
-rf_object *rf_items_of(rf_interpreter *in, rf_object *x);
-void rf_extend(rf_interpreter *in, rf_object *list, rf_object *iterable);
+rf_object *rf_items_of(rf_context *cx, rf_object *x);
+void rf_extend(rf_context *cx, rf_object *list, rf_object *iterable);
 
-rf_object *rf_length_of(rf_interpreter *in, rf_object *x);
+rf_object *rf_length_of(rf_context *cx, rf_object *x);
 /* `item in x`, as a bool scalar. */
-rf_node *rf_contains(rf_interpreter *in, rf_object *x, rf_object *item);
+rf_node *rf_contains(rf_context *cx, rf_object *x, rf_object *item);
 #endif

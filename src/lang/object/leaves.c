@@ -6,16 +6,16 @@
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
 
-rf_leaves rf_to_leaves(rf_interpreter *in, rf_object *x) {
+rf_leaves rf_to_leaves(rf_context *cx, rf_object *x) {
     const rf_composite *composite =
-        rf_is_texts(x) ? rf_to_strings(in, x, "this") : rf_as_composite(in, x);
+        rf_is_texts(x) ? rf_to_strings(cx, x, "this") : rf_as_composite(cx, x);
     int count = composite ? rf_leaf_count(composite->type) : 1;
-    rf_spend(in, count * (int64_t)sizeof(rf_node));
-    rf_leaves leaves = {composite, RF_NEW(in->arena, rf_node *, count), count, 0};
+    rf_spend(cx, count * (int64_t)sizeof(rf_node));
+    rf_leaves leaves = {composite, RF_NEW(cx->arena, rf_node *, count), count, 0};
     for (int i = 0; i < count; i++)
-        leaves.at[i] = composite ? rf_leaf_node(in, composite, i) : rf_to_node(in, x);
+        leaves.at[i] = composite ? rf_leaf_node(cx, composite, i) : rf_to_node(cx, x);
     leaves.ndim = composite ? composite->shape.ndim : leaves.at[0]->shape.ndim;
-    if (leaves.ndim) rf_align_all(in, leaves.at, count);
+    if (leaves.ndim) rf_align_all(cx, leaves.at, count);
     return leaves;
 }
 
@@ -23,57 +23,57 @@ rf_shape rf_leaves_shape(const rf_leaves *x) {
     return rf_shape_of(x->at[0]->shape.rows, x->ndim, x->at[0]->shape.dim);
 }
 
-rf_object *rf_from_leaves(rf_interpreter *in, const rf_leaves *x) {
-    if (!x->composite) return rf_new_array(in, x->at[0]);
-    rf_leaf *leaves = RF_NEW(in->arena, rf_leaf, x->count);
+rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x) {
+    if (!x->composite) return rf_new_array(cx, x->at[0]);
+    rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, x->count);
     for (int i = 0; i < x->count; i++) leaves[i].node = x->at[i];
-    return rf_new_composite(in, &(rf_composite){.type = x->composite->type,
+    return rf_new_composite(cx, &(rf_composite){.type = x->composite->type,
                                                 .shape = rf_leaves_shape(x),
                                                 .leaves = leaves,
                                                 .calendar = x->composite->calendar});
 }
 
-rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_object *base) {
-    if (!x->composite) return rf_new_view(in, x->at[0], base);
-    rf_object *view = rf_from_leaves(in, x);
+rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, const rf_object *base) {
+    if (!x->composite) return rf_new_view(cx, x->at[0], base);
+    rf_object *view = rf_from_leaves(cx, x);
     for (int i = 0; base->kind == RF_OBJECT_COMPOSITE && i < x->count; i++)
-        view->composite->leaves[i].memory = rf_leaf_memory(in, base->composite, i);
+        view->composite->leaves[i].memory = rf_leaf_memory(cx, base->composite, i);
     return view;
 }
 
-rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source) {
-    rf_object *result = x->composite ? rf_from_leaves(in, x) : rf_new_ndarray(in, x->at[0]);
+rf_object *rf_reordered(rf_context *cx, const rf_leaves *x, rf_object *source) {
+    rf_object *result = x->composite ? rf_from_leaves(cx, x) : rf_new_ndarray(cx, x->at[0]);
     result->provenance =
-        rf_provenance_of_part(in, rf_contents(in, source)->provenance, NULL, x->at[0]);
+        rf_provenance_of_part(cx, rf_contents(cx, source)->provenance, NULL, x->at[0]);
     return result;
 }
 
-static rf_node *reshape_leaf(rf_interpreter *in, rf_node *leaf, int ndim, const rf_shape *to) {
+static rf_node *reshape_leaf(rf_context *cx, rf_node *leaf, int ndim, const rf_shape *to) {
     int64_t dim[2 * RF_MAX_DIMS] = {0};
     int count = to->ndim;
     memcpy(dim, to->dim, sizeof to->dim);
     for (int axis = ndim; axis < leaf->shape.ndim; axis++) dim[count++] = leaf->shape.dim[axis];
-    rf_check_ndim(in, count);
-    rf_shape shape = to->ndim ? rf_checked_shape(in, to->rows, count, dim)
-                              : rf_graph_known_shape(in->g, count, dim);
+    rf_check_ndim(cx, count);
+    rf_shape shape = to->ndim ? rf_checked_shape(cx, to->rows, count, dim)
+                              : rf_graph_known_shape(cx->g, count, dim);
     int64_t width = rf_shape_width(&shape), old_width = rf_shape_width(&leaf->shape);
     if (ndim && to->ndim && width && old_width && old_width % width == 0)
-        return rf_graph_reshape(in->g, leaf, count, dim);
-    return rf_refill(in, old_width ? leaf : rf_int_as(in, 0, leaf->dtype), &shape);
+        return rf_graph_reshape(cx->g, leaf, count, dim);
+    return rf_refill(cx, old_width ? leaf : rf_int_as(cx, 0, leaf->dtype), &shape);
 }
 
-void rf_leaves_reshape(rf_interpreter *in, rf_leaves *x, const rf_shape *shape) {
-    for (int i = 0; i < x->count; i++) x->at[i] = reshape_leaf(in, x->at[i], x->ndim, shape);
+void rf_leaves_reshape(rf_context *cx, rf_leaves *x, const rf_shape *shape) {
+    for (int i = 0; i < x->count; i++) x->at[i] = reshape_leaf(cx, x->at[i], x->ndim, shape);
     x->ndim = shape->ndim;
 }
 
-void rf_leaves_flatten(rf_interpreter *in, rf_leaves *x) {
+void rf_leaves_flatten(rf_context *cx, rf_leaves *x) {
     for (int i = 0; i < x->count; i++)
-        x->at[i] = x->ndim ? rf_merge_axes(in, x->at[i], x->ndim) : rf_insert_axis(in, x->at[i], 0);
+        x->at[i] = x->ndim ? rf_merge_axes(cx, x->at[i], x->ndim) : rf_insert_axis(cx, x->at[i], 0);
     x->ndim = 1;
 }
 
-void rf_leaves_insert_axis(rf_interpreter *in, rf_leaves *x, int axis) {
-    for (int i = 0; i < x->count; i++) x->at[i] = rf_insert_axis(in, x->at[i], axis);
+void rf_leaves_insert_axis(rf_context *cx, rf_leaves *x, int axis) {
+    for (int i = 0; i < x->count; i++) x->at[i] = rf_insert_axis(cx, x->at[i], axis);
     x->ndim++;
 }

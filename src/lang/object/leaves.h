@@ -11,16 +11,16 @@ typedef struct {
     int count, ndim;
 } rf_leaves;
 
-rf_leaves rf_to_leaves(rf_interpreter *in, rf_object *x);
+rf_leaves rf_to_leaves(rf_context *cx, rf_object *x);
 rf_shape rf_leaves_shape(const rf_leaves *x);
-rf_object *rf_from_leaves(rf_interpreter *in, const rf_leaves *x);
+rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x);
 /* The same, as an array that in NumPy would share the memory of `base`, which x was made from. */
-rf_object *rf_view_from_leaves(rf_interpreter *in, const rf_leaves *x, const rf_object *base);
+rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, const rf_object *base);
 /* The same, for elements of `source` in another order, which keep its type and attributes. */
-rf_object *rf_reordered(rf_interpreter *in, const rf_leaves *x, rf_object *source);
+rf_object *rf_reordered(rf_context *cx, const rf_leaves *x, rf_object *source);
 
 /* These change x. The shape has as many elements; the result may be on another row set. */
-void rf_leaves_reshape(rf_interpreter *in, rf_leaves *x, const rf_shape *shape);
-void rf_leaves_flatten(rf_interpreter *in, rf_leaves *x);
-void rf_leaves_insert_axis(rf_interpreter *in, rf_leaves *x, int axis);
+void rf_leaves_reshape(rf_context *cx, rf_leaves *x, const rf_shape *shape);
+void rf_leaves_flatten(rf_context *cx, rf_leaves *x);
+void rf_leaves_insert_axis(rf_context *cx, rf_leaves *x, int axis);
 #endif

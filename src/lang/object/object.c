@@ -4,121 +4,121 @@
 
 #include <inttypes.h>
 
-rf_object *rf_object_new(rf_interpreter *in, rf_object_kind kind) {
-    rf_object *object = RF_NEW(in->arena, rf_object, 1);
+rf_object *rf_object_new(rf_context *cx, rf_object_kind kind) {
+    rf_object *object = RF_NEW(cx->arena, rf_object, 1);
     object->kind = kind;
     return object;
 }
 
-rf_object *rf_new_numeral(rf_interpreter *in, rf_numeral value) {
-    rf_object *object = rf_object_new(in, RF_OBJECT_NUMBER);
+rf_object *rf_new_numeral(rf_context *cx, rf_numeral value) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_NUMBER);
     object->number = value;
     return object;
 }
 
-rf_object *rf_new_bool(rf_interpreter *in, bool value) {
-    return rf_new_numeral(in, (rf_numeral){.type = RF_BOOL, .integer = value});
+rf_object *rf_new_bool(rf_context *cx, bool value) {
+    return rf_new_numeral(cx, (rf_numeral){.type = RF_BOOL, .integer = value});
 }
 
-rf_object *rf_new_int(rf_interpreter *in, rf_wide value) {
-    return rf_new_numeral(in, (rf_numeral){.type = RF_I64, .integer = value});
+rf_object *rf_new_int(rf_context *cx, rf_wide value) {
+    return rf_new_numeral(cx, (rf_numeral){.type = RF_I64, .integer = value});
 }
 
-rf_object *rf_new_float(rf_interpreter *in, double value) {
-    return rf_new_numeral(in, (rf_numeral){.type = RF_F64, .real = value});
+rf_object *rf_new_float(rf_context *cx, double value) {
+    return rf_new_numeral(cx, (rf_numeral){.type = RF_F64, .real = value});
 }
 
-rf_object *rf_new_number(rf_interpreter *in, rf_node *scalar) {
+rf_object *rf_new_number(rf_context *cx, rf_node *scalar) {
     rf_dtype type = rf_dtype_is_float(scalar->dtype) ? RF_F64 : RF_I64;
     if (scalar->dtype == RF_BOOL) type = RF_BOOL;
-    if (rf_is_known(scalar)) {
+    if (rf_is_const(scalar)) {
         rf_scalar value = rf_scalar_cast(scalar->value, type);
-        if (type == RF_F64) return rf_new_float(in, value.f64);
-        if (type == RF_BOOL) return rf_new_bool(in, value.b8);
-        return rf_new_int(in, scalar->dtype == RF_U64 ? (rf_wide)value.u64 : (rf_wide)value.i64);
+        if (type == RF_F64) return rf_new_float(cx, value.f64);
+        if (type == RF_BOOL) return rf_new_bool(cx, value.b8);
+        return rf_new_int(cx, scalar->dtype == RF_U64 ? (rf_wide)value.u64 : (rf_wide)value.i64);
     }
     if (scalar->dtype == RF_U64)
-        scalar = rf_graph_check(in->g, scalar, rf_with(in, RF_OP_LE, scalar, INT64_MAX),
+        scalar = rf_graph_check(cx->g, scalar, rf_with(cx, RF_OP_LE, scalar, INT64_MAX),
                                 "{0} is too large for an int that depends on the data; keep it "
                                 "as uint64",
                                 scalar, NULL);
-    rf_object *object = rf_new_numeral(in, (rf_numeral){.type = type});
-    object->node = rf_cast(in, scalar, type);
+    rf_object *object = rf_new_numeral(cx, (rf_numeral){.type = type});
+    object->node = rf_cast(cx, scalar, type);
     return object;
 }
 
-rf_object *rf_new_array(rf_interpreter *in, rf_node *node) {
-    rf_object *object = rf_object_new(in, RF_OBJECT_ARRAY);
+rf_object *rf_new_array(rf_context *cx, rf_node *node) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_ARRAY);
     object->node = node;
-    if (node->shape.ndim) object->memory = RF_NEW(in->arena, rf_memory, 1);
+    if (node->shape.ndim) object->memory = RF_NEW(cx->arena, rf_alias_set, 1);
     return object;
 }
 
-rf_object *rf_new_ndarray(rf_interpreter *in, rf_node *node) {
-    rf_object *object = rf_new_array(in, node);
-    if (!object->memory) object->memory = RF_NEW(in->arena, rf_memory, 1);
+rf_object *rf_new_ndarray(rf_context *cx, rf_node *node) {
+    rf_object *object = rf_new_array(cx, node);
+    if (!object->memory) object->memory = RF_NEW(cx->arena, rf_alias_set, 1);
     return object;
 }
 
-rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base) {
-    if (rf_is_numpy_scalar(base)) return rf_new_array(in, node);
-    rf_object *object = rf_new_ndarray(in, node);
+rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base) {
+    if (rf_is_numpy_scalar(base)) return rf_new_array(cx, node);
+    rf_object *object = rf_new_ndarray(cx, node);
     if (base->kind == RF_OBJECT_ARRAY) object->memory = base->memory;
     return object;
 }
 
-rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype) {
-    rf_object *object = rf_object_new(in, RF_OBJECT_DTYPE);
+rf_object *rf_new_dtype(rf_context *cx, rf_dtype dtype) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_DTYPE);
     object->dtype = dtype;
     return object;
 }
 
-static void check_item_count(rf_interpreter *in, int count) {
+static void check_item_count(rf_context *cx, int count) {
     if (count > RF_MAX_ITEMS)
-        RF_REFUSE(in, "a list or tuple is limited to %d items; use an array", RF_MAX_ITEMS);
+        RF_REFUSE(cx, "a list or tuple is limited to %d items; use an array", RF_MAX_ITEMS);
 }
 
-rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
+rf_object *rf_new_sequence(rf_context *cx, rf_object_kind kind, rf_object *const *items,
                            int count) {
-    check_item_count(in, count);
-    rf_object *object = rf_object_new(in, kind);
+    check_item_count(cx, count);
+    rf_object *object = rf_object_new(cx, kind);
     size_t bytes = (size_t)count * sizeof(rf_object *);
-    rf_spend(in, (int64_t)bytes);
-    object->items = rf_arena_copy(in->arena, items, bytes);
+    rf_spend(cx, (int64_t)bytes);
+    object->items = rf_arena_copy(cx->arena, items, bytes);
     object->count = object->capacity = count;
     return object;
 }
 
-void rf_append(rf_interpreter *in, rf_object *list, rf_object *item) {
-    check_item_count(in, list->count + 1);
-    rf_spend(in, 2 * sizeof(rf_object *));
+void rf_append(rf_context *cx, rf_object *list, rf_object *item) {
+    check_item_count(cx, list->count + 1);
+    rf_spend(cx, 2 * sizeof(rf_object *));
     list->items =
-        rf_arena_grow(in->arena, list->items, list->count, &list->capacity, sizeof(rf_object *));
+        rf_arena_grow(cx->arena, list->items, list->count, &list->capacity, sizeof(rf_object *));
     list->items[list->count++] = item;
 }
 
-rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second) {
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, (rf_object *[]){first, second}, 2);
+rf_object *rf_new_pair(rf_context *cx, rf_object *first, rf_object *second) {
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, (rf_object *[]){first, second}, 2);
 }
 
-const char *rf_shape_text(rf_interpreter *in, const rf_shape *shape) {
+const char *rf_shape_text(rf_context *cx, const rf_shape *shape) {
     if (!shape->ndim) return "()";
     const char *text = "rows";
-    if (shape->dim[0] != RF_UNKNOWN) text = rf_wide_text(in->arena, shape->dim[0]);
+    if (shape->dim[0] != RF_UNKNOWN) text = rf_wide_text(cx->arena, shape->dim[0]);
     for (int axis = 1; axis < shape->ndim; axis++)
-        text = rf_arena_printf(in->arena, "%s, %" PRId64, text, shape->dim[axis]);
-    return rf_arena_printf(in->arena, "(%s%s)", text, shape->ndim == 1 ? "," : "");
+        text = rf_arena_printf(cx->arena, "%s, %" PRId64, text, shape->dim[axis]);
+    return rf_arena_printf(cx->arena, "(%s%s)", text, shape->ndim == 1 ? "," : "");
 }
 
-static const char *describe_array(rf_interpreter *in, const rf_node *node) {
+static const char *describe_array(rf_context *cx, const rf_node *node) {
     const char *article = rf_dtype_is_signed(node->dtype) ? "an" : "a";
     const char *dtype = rf_dtype_name(node->dtype);
-    if (!node->shape.ndim) return rf_arena_printf(in->arena, "%s %s scalar", article, dtype);
-    return rf_arena_printf(in->arena, "%s %s array of shape %s", article, dtype,
-                           rf_shape_text(in, &node->shape));
+    if (!node->shape.ndim) return rf_arena_printf(cx->arena, "%s %s scalar", article, dtype);
+    return rf_arena_printf(cx->arena, "%s %s array of shape %s", article, dtype,
+                           rf_shape_text(cx, &node->shape));
 }
 
-const char *rf_describe(rf_interpreter *in, const rf_object *x) {
+const char *rf_describe(rf_context *cx, const rf_object *x) {
     switch (x->kind) {
     case RF_OBJECT_NONE: return "None";
     case RF_OBJECT_ELLIPSIS: return "'...'";
@@ -126,8 +126,8 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
         return x->number.type == RF_F64   ? "a float"
                : x->number.type == RF_I64 ? "an int"
                                           : "a bool";
-    case RF_OBJECT_ARRAY: return describe_array(in, x->node);
-    case RF_OBJECT_COMPOSITE: return rf_describe_composite(in, x->composite);
+    case RF_OBJECT_ARRAY: return describe_array(cx, x->node);
+    case RF_OBJECT_COMPOSITE: return rf_describe_composite(cx, x->composite);
     case RF_OBJECT_TEXT: return "a string";
     case RF_OBJECT_TUPLE: return "a tuple";
     case RF_OBJECT_LIST: return x->is_ndarray ? "an attribute's array" : "a list";
@@ -143,23 +143,23 @@ const char *rf_describe(rf_interpreter *in, const rf_object *x) {
     case RF_OBJECT_MODULE: return "a module";
     case RF_OBJECT_GROUP:
         if (!x->place->name[1]) return "a file";
-        return rf_arena_printf(in->arena, "the group %s", x->place->name);
-    case RF_OBJECT_DATASET: return rf_arena_printf(in->arena, "the dataset %s", x->place->name);
+        return rf_arena_printf(cx->arena, "the group %s", x->place->name);
+    case RF_OBJECT_DATASET: return rf_arena_printf(cx->arena, "the dataset %s", x->place->name);
     case RF_OBJECT_AXIS: return "an axis of a dataset";
     case RF_OBJECT_ATTRIBUTES: return "a set of attributes";
     default: return "a random generator";
     }
 }
 
-void rf_check_intact(rf_interpreter *in, const rf_memory *memory) {
+void rf_check_intact(rf_context *cx, const rf_alias_set *memory) {
     if (memory && memory->overwritten)
-        rf_raise(in->arena, RF_ERR_JOB, memory->at,
+        rf_raise(cx->arena, RF_ERR_JOB, memory->at,
                  "in NumPy this would also change a value that line %d uses under another name, "
                  "but arrays are values here; write x = x + y and not x += y",
-                 in->g->at.line_no);
+                 cx->g->at.line_no);
 }
 
-rf_object *rf_intact(rf_interpreter *in, rf_object *x) {
-    rf_check_intact(in, x->memory);
+rf_object *rf_intact(rf_context *cx, rf_object *x) {
+    rf_check_intact(cx, x->memory);
     return x;
 }

@@ -39,11 +39,11 @@ typedef enum {
 typedef struct {
     bool overwritten;
     rf_pos at;
-} rf_memory;
+} rf_alias_set;
 
 typedef struct {
     int64_t start, step, count;
-} rf_range;
+} rf_py_range;
 
 typedef struct rf_object {
     rf_object_kind kind;
@@ -51,7 +51,7 @@ typedef struct rf_object {
      */
     rf_node *node;
     /* Of an ARRAY unless it is one of NumPy's scalars, and of a DATASET once overwritten. */
-    rf_memory *memory;
+    rf_alias_set *memory;
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
@@ -72,7 +72,7 @@ typedef struct rf_object {
             bool is_ndarray; /* a LIST that h5py gives as an array: see attributes.h */
         };
         struct rf_dict *dict;
-        rf_range range;
+        rf_py_range range;
         struct { /* VIEW */
             struct rf_object *mapping;
             int shows;
@@ -86,34 +86,33 @@ typedef struct rf_object {
         };
         unsigned module; /* the rf_spelling of its functions */
         struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */
-            struct rf_place *place;
+            struct rf_file_object *place;
             int axis;
         };
         struct rf_generator *generator;
     };
 } rf_object;
 
-rf_object *rf_object_new(rf_interpreter *in, rf_object_kind kind);
-rf_object *rf_new_numeral(rf_interpreter *in, rf_numeral value);
-rf_object *rf_new_bool(rf_interpreter *in, bool value);
-rf_object *rf_new_int(rf_interpreter *in, rf_wide value);
-rf_object *rf_new_float(rf_interpreter *in, double value);
+rf_object *rf_object_new(rf_context *cx, rf_object_kind kind);
+rf_object *rf_new_numeral(rf_context *cx, rf_numeral value);
+rf_object *rf_new_bool(rf_context *cx, bool value);
+rf_object *rf_new_int(rf_context *cx, rf_wide value);
+rf_object *rf_new_float(rf_context *cx, double value);
 /* The Python number of a scalar node's kind and value. */
-rf_object *rf_new_number(rf_interpreter *in, rf_node *scalar);
+rf_object *rf_new_number(rf_context *cx, rf_node *scalar);
 /* With no axes it is a NumPy scalar, which cannot be changed in place. */
-rf_object *rf_new_array(rf_interpreter *in, rf_node *node);
+rf_object *rf_new_array(rf_context *cx, rf_node *node);
 /* An array even with no axes, as array(1.0) is. */
-rf_object *rf_new_ndarray(rf_interpreter *in, rf_node *node);
+rf_object *rf_new_ndarray(rf_context *cx, rf_node *node);
 /* An array that in NumPy would share the memory of `base`, which may be any object. With no axes,
  * it is a NumPy scalar only if `base` is one. */
-rf_object *rf_new_view(rf_interpreter *in, rf_node *node, const rf_object *base);
-rf_object *rf_new_dtype(rf_interpreter *in, rf_dtype dtype);
+rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base);
+rf_object *rf_new_dtype(rf_context *cx, rf_dtype dtype);
 /* A TUPLE, LIST or SLICE. The items are copied. */
-rf_object *rf_new_sequence(rf_interpreter *in, rf_object_kind kind, rf_object *const *items,
-                           int count);
-rf_object *rf_new_pair(rf_interpreter *in, rf_object *first, rf_object *second);
+rf_object *rf_new_sequence(rf_context *cx, rf_object_kind kind, rf_object *const *items, int count);
+rf_object *rf_new_pair(rf_context *cx, rf_object *first, rf_object *second);
 /* To a LIST, or to a TUPLE that is still being built. */
-void rf_append(rf_interpreter *in, rf_object *list, rf_object *item);
+void rf_append(rf_context *cx, rf_object *list, rf_object *item);
 
 static inline bool rf_is_sequence(const rf_object *x) {
     return x->kind == RF_OBJECT_TUPLE || x->kind == RF_OBJECT_LIST;
@@ -129,19 +128,19 @@ static inline bool rf_is_array(const rf_object *x) {
 static inline bool rf_is_numpy_scalar(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY && !x->memory;
 }
-static inline bool rf_is_known_number(const rf_object *x) {
+static inline bool rf_is_const_number(const rf_object *x) {
     return x->kind == RF_OBJECT_NUMBER && !x->node;
 }
-static inline bool rf_is_known_int(const rf_object *x) {
-    return rf_is_known_number(x) && x->number.type == RF_I64;
+static inline bool rf_is_const_int(const rf_object *x) {
+    return rf_is_const_number(x) && x->number.type == RF_I64;
 }
 
 /* For messages: "a string", "an int64 array of shape (rows, 3)". */
-const char *rf_describe(rf_interpreter *in, const rf_object *x);
-const char *rf_shape_text(rf_interpreter *in, const rf_shape *shape);
+const char *rf_describe(rf_context *cx, const rf_object *x);
+const char *rf_shape_text(rf_context *cx, const rf_shape *shape);
 
 /* Raises if the memory, which may be NULL, was overwritten. */
-void rf_check_intact(rf_interpreter *in, const rf_memory *memory);
+void rf_check_intact(rf_context *cx, const rf_alias_set *memory);
 /* Returns x, unless its memory was overwritten. */
-rf_object *rf_intact(rf_interpreter *in, rf_object *x);
+rf_object *rf_intact(rf_context *cx, rf_object *x);
 #endif

@@ -6,12 +6,12 @@
 
 /* One leaf (base/type.h) of an input's dataset. */
 typedef struct {
-    const struct rf_place *dataset;
+    const struct rf_file_object *dataset;
     int leaf;
-} rf_source;
+} rf_source_state;
 
 typedef struct {
-    const rf_source *at;
+    const rf_source_state *at;
     int count;
 } rf_sources;
 
@@ -19,7 +19,7 @@ typedef struct {
     const rf_type *type;
     /* The one that it is a copy of, and whose attributes all describe it. NULL for a field, and
      * after a change of shape or a join. */
-    const struct rf_place *dataset;
+    const struct rf_file_object *dataset;
     bool is_whole;
     rf_sources sources; /* of numbers with no `dataset`: those that they are stored in */
     /* In place of both, after a cast. The numbers have lost their attributes, and still stand for

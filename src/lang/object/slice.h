@@ -4,9 +4,9 @@
 #include "lang/object/object.h"
 
 /* The indices that a slice picks from a list, or a later axis, of that length. */
-rf_range rf_settle_slice(rf_interpreter *in, const rf_object *slice, int64_t length);
+rf_py_range rf_compute_slice(rf_context *cx, const rf_object *slice, int64_t length);
 /* x[slice]. The bounds may depend on the data. */
-rf_node *rf_slice_rows(rf_interpreter *in, rf_node *x, const rf_object *slice);
+rf_node *rf_slice_rows(rf_context *cx, rf_node *x, const rf_object *slice);
 /* x without its first `head` rows and its last `tail`. Equal trims in all share a row set. */
-rf_node *rf_trim_rows(rf_interpreter *in, rf_node *x, int64_t head, int64_t tail);
+rf_node *rf_trim_rows(rf_context *cx, rf_node *x, int64_t head, int64_t tail);
 #endif

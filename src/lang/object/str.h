@@ -4,16 +4,16 @@
 #define RF_LANG_OBJECT_STR_H
 #include "lang/object/object.h"
 
-rf_object *rf_new_text(rf_interpreter *in, const char *text); /* borrowed */
-const char *rf_to_text(rf_interpreter *in, rf_object *x, const char *what);
+rf_object *rf_new_text(rf_context *cx, const char *text); /* borrowed */
+const char *rf_to_text(rf_context *cx, rf_object *x, const char *what);
 /* The characters of a TEXT that has them in one piece, at no cost; otherwise NULL. */
 static inline const char *rf_plain_text(const rf_object *x) {
     return x->kind == RF_OBJECT_TEXT && x->part_count == 1 ? x->parts[0].literal : NULL;
 }
 /* The TEXT objects, end to end. */
-rf_object *rf_join_texts(rf_interpreter *in, rf_object *const *texts, int count);
+rf_object *rf_join_texts(rf_context *cx, rf_object *const *texts, int count);
 /* An f-string's {x!conversion:spec}. The conversion is 's', 'r' or 0. */
-rf_object *rf_format_object(rf_interpreter *in, rf_object *x, char conversion, const char *spec);
+rf_object *rf_format_object(rf_context *cx, rf_object *x, char conversion, const char *spec);
 /* Each character as a TEXT, in a tuple. */
-rf_object *rf_characters(rf_interpreter *in, rf_object *text);
+rf_object *rf_characters(rf_context *cx, rf_object *text);
 #endif

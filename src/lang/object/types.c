@@ -7,28 +7,28 @@
 
 #include <inttypes.h>
 
-rf_object *rf_new_type(rf_interpreter *in, const rf_type *type) {
+rf_object *rf_new_type(rf_context *cx, const rf_type *type) {
     if (type->kind == RF_TYPE_NUMBER && !type->ndim && !type->obstacle)
-        return rf_new_dtype(in, type->dtype);
-    rf_object *object = rf_object_new(in, RF_OBJECT_TYPE);
+        return rf_new_dtype(cx, type->dtype);
+    rf_object *object = rf_object_new(cx, RF_OBJECT_TYPE);
     object->type = type;
     return object;
 }
 
-const rf_type *rf_type_of_numbers(rf_interpreter *in, rf_dtype dtype) {
+const rf_type *rf_type_of_numbers(rf_context *cx, rf_dtype dtype) {
     rf_type type = {.kind = RF_TYPE_NUMBER, .dtype = dtype, .leaf_count = 1};
-    return rf_arena_copy(in->arena, &type, sizeof type);
+    return rf_arena_copy(cx->arena, &type, sizeof type);
 }
 
-const rf_type *rf_type_of_strings(rf_interpreter *in, int64_t length) {
+const rf_type *rf_type_of_strings(rf_context *cx, int64_t length) {
     rf_type type = {.kind = RF_TYPE_STRING, .dtype = RF_U8, .length = length, .leaf_count = 1};
-    return rf_arena_copy(in->arena, &type, sizeof type);
+    return rf_arena_copy(cx->arena, &type, sizeof type);
 }
 
-const rf_type *rf_type_with_axes(rf_interpreter *in, const rf_type *type, int ndim,
+const rf_type *rf_type_with_axes(rf_context *cx, const rf_type *type, int ndim,
                                  const int64_t *dim) {
     if (!ndim && !type->ndim) return type;
-    rf_type *copy = rf_arena_copy(in->arena, type, sizeof *type);
+    rf_type *copy = rf_arena_copy(cx->arena, type, sizeof *type);
     copy->ndim = ndim;
     for (int axis = 0; axis < RF_MAX_DIMS; axis++) copy->dim[axis] = axis < ndim ? dim[axis] : 0;
     return copy;
@@ -40,69 +40,69 @@ bool rf_type_has_obstacle(const rf_type *type) {
     return type->obstacle;
 }
 
-static rf_object *axes_tuple(rf_interpreter *in, const rf_type *type) {
+static rf_object *axes_tuple(rf_context *cx, const rf_type *type) {
     rf_object *lengths[RF_MAX_DIMS] = {0};
-    for (int axis = 0; axis < type->ndim; axis++) lengths[axis] = rf_new_int(in, type->dim[axis]);
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, lengths, type->ndim);
+    for (int axis = 0; axis < type->ndim; axis++) lengths[axis] = rf_new_int(cx, type->dim[axis]);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, lengths, type->ndim);
 }
 
-static const char *text_of(rf_interpreter *in, rf_object *x) {
-    return rf_to_text(in, rf_format_object(in, x, 's', ""), "a dtype");
+static const char *text_of(rf_context *cx, rf_object *x) {
+    return rf_to_text(cx, rf_format_object(cx, x, 's', ""), "a dtype");
 }
 
-static const char *element_text(rf_interpreter *in, const rf_type *type) {
+static const char *element_text(rf_context *cx, const rf_type *type) {
     if (type->obstacle || (type->kind == RF_TYPE_STRING && !type->length)) return "object";
     if (type->kind == RF_TYPE_NUMBER) return rf_dtype_name(type->dtype);
-    if (type->kind == RF_TYPE_STRING) return rf_arena_printf(in->arena, "|S%" PRId64, type->length);
-    rf_object **fields = RF_NEW(in->arena, rf_object *, type->member_count);
+    if (type->kind == RF_TYPE_STRING) return rf_arena_printf(cx->arena, "|S%" PRId64, type->length);
+    rf_object **fields = RF_NEW(cx->arena, rf_object *, type->member_count);
     for (int i = 0; i < type->member_count; i++) {
         const rf_member *member = &type->members[i];
-        fields[i] = rf_new_pair(in, rf_new_text(in, member->name),
-                                rf_new_text(in, rf_type_text(in, member->type)));
+        fields[i] = rf_new_pair(cx, rf_new_text(cx, member->name),
+                                rf_new_text(cx, rf_type_text(cx, member->type)));
     }
-    return text_of(in, rf_new_sequence(in, RF_OBJECT_LIST, fields, type->member_count));
+    return text_of(cx, rf_new_sequence(cx, RF_OBJECT_LIST, fields, type->member_count));
 }
 
-const char *rf_type_text(rf_interpreter *in, const rf_type *type) {
-    const char *element = element_text(in, type);
+const char *rf_type_text(rf_context *cx, const rf_type *type) {
+    const char *element = element_text(cx, type);
     if (!type->ndim) return element;
-    return rf_arena_printf(in->arena, "(%s, %s)", element, text_of(in, axes_tuple(in, type)));
+    return rf_arena_printf(cx->arena, "(%s, %s)", element, text_of(cx, axes_tuple(cx, type)));
 }
 
-const rf_type *rf_try_type(rf_interpreter *in, rf_object *x) {
+const rf_type *rf_try_type(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_TYPE) return x->type;
     const char *name = x->kind == RF_OBJECT_FUNCTION ? x->function->name
-                       : x->kind == RF_OBJECT_TEXT   ? rf_to_text(in, x, "dtype")
+                       : x->kind == RF_OBJECT_TEXT   ? rf_to_text(cx, x, "dtype")
                                                      : "";
     if (!strcmp(name, "str") || !strcmp(name, "object") || !strcmp(name, "O"))
-        return rf_type_of_strings(in, 0);
+        return rf_type_of_strings(cx, 0);
     name += *name == '|';
     rf_wide length;
-    bool is_fixed = *name == 'S' && rf_numeral_read_integer(in->arena, name + 1, &length) &&
+    bool is_fixed = *name == 'S' && rf_numeral_read_integer(cx->arena, name + 1, &length) &&
                     length > 0 && length <= RF_MAX_ITEMS;
-    return is_fixed ? rf_type_of_strings(in, (int64_t)length) : NULL;
+    return is_fixed ? rf_type_of_strings(cx, (int64_t)length) : NULL;
 }
 
-static bool are_alike(rf_interpreter *in, const rf_type *a, const rf_type *b) {
-    return a && b && !strcmp(rf_type_text(in, a), rf_type_text(in, b));
+static bool are_alike(rf_context *cx, const rf_type *a, const rf_type *b) {
+    return a && b && !strcmp(rf_type_text(cx, a), rf_type_text(cx, b));
 }
 
-bool rf_types_equal(rf_interpreter *in, rf_object *a, rf_object *b) {
-    return are_alike(in, rf_try_type(in, a), rf_try_type(in, b));
+bool rf_types_equal(rf_context *cx, rf_object *a, rf_object *b) {
+    return are_alike(cx, rf_try_type(cx, a), rf_try_type(cx, b));
 }
 
-rf_object *rf_convert_composite(rf_interpreter *in, rf_object *x, rf_object *dtype) {
-    x = rf_load_composite(in, x);
+rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype) {
+    x = rf_load_composite(cx, x);
     const rf_composite *from = x->composite;
-    const rf_type *type = rf_try_type(in, dtype);
-    if (!type || from->calendar) rf_refuse_as_numbers(in, from);
-    if (are_alike(in, type, rf_type_with_axes(in, from->type, 0, NULL))) return x;
+    const rf_type *type = rf_try_type(cx, dtype);
+    if (!type || from->calendar) rf_refuse_as_numbers(cx, from);
+    if (are_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL))) return x;
     if (type->kind != RF_TYPE_STRING || from->type->kind != RF_TYPE_STRING || type->ndim)
-        RF_REFUSE(in, "cannot convert %s to %s; convert each field, and join them with record()",
-                  rf_describe(in, x), rf_type_text(in, type));
-    rf_node *bytes = rf_leaf_node(in, from, 0);
-    if (type->length) bytes = rf_resize_strings(in, bytes, type->length);
-    return rf_new_composite(in, rf_composite_of_leaf(in, type, bytes));
+        RF_REFUSE(cx, "cannot convert %s to %s; convert each field, and join them with record()",
+                  rf_describe(cx, x), rf_type_text(cx, type));
+    rf_node *bytes = rf_leaf_node(cx, from, 0);
+    if (type->length) bytes = rf_resize_strings(cx, bytes, type->length);
+    return rf_new_composite(cx, rf_composite_of_leaf(cx, type, bytes));
 }
 
 static const char *kind_letter(const rf_type *type) {
@@ -113,23 +113,23 @@ static const char *kind_letter(const rf_type *type) {
     return type->dtype == RF_BOOL ? "b" : "f";
 }
 
-static rf_object *field_names(rf_interpreter *in, const rf_type *type) {
+static rf_object *field_names(rf_context *cx, const rf_type *type) {
     if (type->kind != RF_TYPE_RECORD || type->ndim || type->obstacle)
-        return rf_object_new(in, RF_OBJECT_NONE);
-    rf_spend(in, type->member_count * (int64_t)sizeof(rf_object));
-    rf_object **names = RF_NEW(in->arena, rf_object *, type->member_count);
-    for (int i = 0; i < type->member_count; i++) names[i] = rf_new_text(in, type->members[i].name);
-    return rf_new_sequence(in, RF_OBJECT_TUPLE, names, type->member_count);
+        return rf_object_new(cx, RF_OBJECT_NONE);
+    rf_spend(cx, type->member_count * (int64_t)sizeof(rf_object));
+    rf_object **names = RF_NEW(cx->arena, rf_object *, type->member_count);
+    for (int i = 0; i < type->member_count; i++) names[i] = rf_new_text(cx, type->members[i].name);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, names, type->member_count);
 }
 
-static rf_object *type_attribute(rf_interpreter *in, rf_object *x, const char *name) {
-    const rf_type *type = x->kind == RF_OBJECT_TYPE ? x->type : rf_type_of_numbers(in, x->dtype);
-    if (!strcmp(name, "names")) return field_names(in, type);
-    if (!strcmp(name, "kind")) return rf_new_text(in, kind_letter(type));
-    if (!strcmp(name, "shape")) return axes_tuple(in, type);
-    if (!strcmp(name, "base")) return rf_new_type(in, rf_type_with_axes(in, type, 0, NULL));
+static rf_object *type_attribute(rf_context *cx, rf_object *x, const char *name) {
+    const rf_type *type = x->kind == RF_OBJECT_TYPE ? x->type : rf_type_of_numbers(cx, x->dtype);
+    if (!strcmp(name, "names")) return field_names(cx, type);
+    if (!strcmp(name, "kind")) return rf_new_text(cx, kind_letter(type));
+    if (!strcmp(name, "shape")) return axes_tuple(cx, type);
+    if (!strcmp(name, "base")) return rf_new_type(cx, rf_type_with_axes(cx, type, 0, NULL));
     bool is_fixed_string = *kind_letter(type) == 'S';
-    return is_fixed_string && !strcmp(name, "itemsize") ? rf_new_int(in, type->length) : NULL;
+    return is_fixed_string && !strcmp(name, "itemsize") ? rf_new_int(cx, type->length) : NULL;
 }
 
 const rf_protocol rf_type_protocol = {.attribute = type_attribute};

@@ -4,22 +4,21 @@
 #include "lang/object/protocol.h"
 
 /* A DTYPE if that says it all, or else a TYPE. */
-rf_object *rf_new_type(rf_interpreter *in, const rf_type *type);
-const rf_type *rf_type_of_numbers(rf_interpreter *in, rf_dtype dtype);
-const rf_type *rf_type_of_strings(rf_interpreter *in, int64_t length); /* 0 if that varies */
-const rf_type *rf_type_with_axes(rf_interpreter *in, const rf_type *type, int ndim,
-                                 const int64_t *dim);
+rf_object *rf_new_type(rf_context *cx, const rf_type *type);
+const rf_type *rf_type_of_numbers(rf_context *cx, rf_dtype dtype);
+const rf_type *rf_type_of_strings(rf_context *cx, int64_t length); /* 0 if that varies */
+const rf_type *rf_type_with_axes(rf_context *cx, const rf_type *type, int ndim, const int64_t *dim);
 /* Whether it or any of its members cannot be read. */
 bool rf_type_has_obstacle(const rf_type *type);
 
 /* As NumPy's str(dtype), but for byte order and padding. */
-const char *rf_type_text(rf_interpreter *in, const rf_type *type);
+const char *rf_type_text(rf_context *cx, const rf_type *type);
 /* From a TYPE, Python's str, or "S8" and the like; otherwise NULL. */
-const rf_type *rf_try_type(rf_interpreter *in, rf_object *x);
+const rf_type *rf_try_type(rf_context *cx, rf_object *x);
 /* a == b, where one is a TYPE. */
-bool rf_types_equal(rf_interpreter *in, rf_object *a, rf_object *b);
+bool rf_types_equal(rf_context *cx, rf_object *a, rf_object *b);
 /* x.astype(dtype) for strings and records. */
-rf_object *rf_convert_composite(rf_interpreter *in, rf_object *x, rf_object *dtype);
+rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype);
 
 extern const rf_protocol rf_type_protocol; /* of a TYPE or a DTYPE */
 #endif

@@ -6,7 +6,7 @@
 enum { PIECE_WORDS = RF_JOURNAL_PIECE_BYTES / 8 };
 
 static bool has_cells(const rf_pipeline *p, int slot, int family) {
-    const rf_tally *tally = &p->program->accumulators.at[slot];
+    const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
     const rf_window *window = &p->windows[family];
     return tally->family == family && tally->owner == slot && tally->counted_space < 0 &&
            window->first < window->cells;
@@ -48,7 +48,7 @@ static int64_t save_tally(rf_checkpoint *c, rf_pipeline *p, int slot, rf_error *
 
 void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {
     const rf_program *program = p->program;
-    rf_reductions_settle(p, err);
+    rf_reductions_flush(p, err);
     p->backend->wait(p->device, err);
     for (int family = 0; family < program->families.count; family++) {
         const rf_window *window = &p->windows[family];
@@ -121,7 +121,7 @@ static void load_window(rf_checkpoint *c, rf_pipeline *p, int family, rf_error *
         rf_journal *journal = rf_journals_get(c, "cells", c->number, slot, err);
         if (p->ranks->rank > 0) continue;
         if (!skipped)
-            rf_journals_load_all(c, journal, (rf_place){0}, rf_bytes_times(saved[1], planes * 8),
+            rf_journals_load_all(c, journal, (rf_location){0}, rf_bytes_times(saved[1], planes * 8),
                                  err);
         for (int64_t plane = 0; plane < planes && err->status == RF_OK; plane++)
             rf_journals_load(c, journal, (plane * saved[1] + skipped) * 8,

@@ -35,7 +35,7 @@ static rf_status publish(rf_checkpoint *c, rf_draft_text *draft, rf_error *err) 
             rf_fail_memory(err);
         else if (rf_folder_publish(&c->folder, memcpy(body, draft->bytes, draft->size), draft->size,
                                    err) == RF_OK)
-            rf_folder_sweep(&c->folder);
+            rf_folder_clean_up(&c->folder);
     }
     return rf_agree(c->ranks, err);
 }
@@ -120,7 +120,7 @@ static rf_status adopt_folder(rf_checkpoint *c, rf_error *err) {
         c->folder.body = bytes;
         c->folder.body_size = c->found.body_size;
         bytes = NULL;
-        rf_folder_sweep(&c->folder);
+        rf_folder_clean_up(&c->folder);
     }
     rf_agree(c->ranks, err); /* or a new journal might be swept */
 done:
@@ -206,13 +206,13 @@ bool rf_checkpoint_recall(const rf_checkpoint *c, uint64_t *bits) {
 void rf_checkpoint_remember(rf_checkpoint *c, uint64_t bits) {
     if (!c) return;
     rf_manifest_put(c->history.stream, RF_RECORD_VALUE, (rf_record){.n = {(int64_t)bits}});
-    c->context.known = NULL;
+    c->context.results = NULL;
 }
 
 static void say_resumed(const rf_checkpoint *c) {
     const rf_records *spaces = &c->found.of[RF_RECORD_SPACE];
     int pass = c->context.count + 1;
-    for (int i = c->pass; i < c->plan->passes.count; i++) pass -= !c->plan->passes.at[i].minor;
+    for (int i = c->pass; i < c->plan->passes.count; i++) pass -= !c->plan->passes.at[i].local;
     char text[PATH_MAX + 100], place[64] = "after the last pass";
     if (pass <= c->context.count)
         snprintf(place, sizeof place, "in pass %d of %d, at row %" PRId64, pass, c->context.count,
@@ -240,10 +240,10 @@ rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_pass_context *context,
     }
     *first = c->pass = (int)position->at->n[1];
     say_resumed(c);
-    RF_TRY(rf_known_restore(c, err));
+    RF_TRY(rf_results_restore(c, err));
     for (int i = 0; i < c->pass + rf_checkpoint_repeats(c); i++)
-        RF_TRY(rf_outputs_lay_out(context->outputs, context->known, &c->plan->passes.at[i].program,
-                                  err));
+        RF_TRY(rf_outputs_lay_out(context->outputs, context->results,
+                                  &c->plan->passes.at[i].program, err));
     rf_outputs_check_forms(c, err);
     c->saved_at = c->asked_at = rf_now();
 done:
@@ -266,7 +266,7 @@ static void put_state(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err
     bool repeats = p && p->program->sinks.count < c->plan->passes.at[c->pass].program.sinks.count;
     rf_manifest_put(out, RF_RECORD_POSITION, (rf_record){.n = {c->number, c->pass, repeats}});
     if (p) rf_pipeline_save(c, p, out, err);
-    rf_known_save(c, p, out, err);
+    rf_results_save(c, p, out, err);
     rf_outputs_save(c, out);
 }
 
@@ -279,7 +279,7 @@ rf_status rf_checkpoint_save(rf_checkpoint *c, rf_pipeline *p, rf_error *err) {
     c->has_news = false;
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
         journal->is_needed = false;
-    if (c->context.known) put_state(c, p, draft.stream, err);
+    if (c->context.results) put_state(c, p, draft.stream, err);
     RF_TRY(rf_journals_commit(c, draft.stream, err));
     publish(c, &draft, err);
     c->saved_at = c->asked_at = rf_now();
@@ -293,9 +293,9 @@ rf_status rf_checkpoint_passed(rf_checkpoint *c, rf_error *err) {
     c->pass++;
     c->has_news = true;
     bool can_wait = !rf_checkpoint_is_due(c);
-    rf_journals_rest(c, err);
+    rf_journals_release(c, err);
     RF_TRY(rf_agree(c->ranks, err));
-    RF_TRY(rf_stop_verdict(c->ranks, err));
+    RF_TRY(rf_stop_agree(c->ranks, err));
     if (!rf_ranks_least(c->ranks, can_wait)) rf_checkpoint_save(c, NULL, err);
 done:
     return err->status;
@@ -321,7 +321,7 @@ rf_status rf_checkpoint_announce(rf_checkpoint *c, rf_error *err) {
         fwrite(c->folder.body, 1, c->folder.body_size, draft.stream);
     else
         fwrite(c->history.bytes, 1, c->history.size, draft.stream);
-    for (const rf_part *part = outputs->parts.at; part < outputs->parts.at + outputs->parts.count;
+    for (const rf_shard *part = outputs->parts.at; part < outputs->parts.at + outputs->parts.count;
          part++) {
         rf_record mark = {0};
         if (part->owned && !take_mark(rf_output_temporary_path(part->owned), &mark))
@@ -366,7 +366,7 @@ rf_status rf_checkpoint_conclude(rf_checkpoint *c, rf_error *err) {
 void rf_checkpoint_close(rf_checkpoint *c) {
     if (!c) return;
     rf_journals_close(c);
-    if (c->adopted) rf_folder_sweep(&c->folder);
+    if (c->adopted) rf_folder_clean_up(&c->folder);
     rf_folder_close(&c->folder);
     discard_draft(&c->history);
     rf_arena_free(&c->arena);

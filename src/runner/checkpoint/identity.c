@@ -118,7 +118,7 @@ static rf_status check_plan(const rf_checkpoint *c, const rf_stamps *stamps, con
 rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
                                rf_error *err) {
     static rf_stamps none;
-    const rf_stamps *stamps = catalog->join ? rf_join_stamps(catalog->join) : &none;
+    const rf_stamps *stamps = catalog->join ? rf_metadata_stamps(catalog->join) : &none;
     rf_record plan = {
         .n = {(int64_t)rf_plan_fingerprint(c->plan), stamps->files.count, (int64_t)catalog->order}};
     if (c->plan_number < c->found.of[RF_RECORD_PLAN].count)

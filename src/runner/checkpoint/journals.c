@@ -71,7 +71,7 @@ static rf_pieces pool_pieces(const rf_checkpoint *c, rf_pieces *mine) {
 rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err) {
     rf_shared_writes_flush(c->ranks, c->pages, err);
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
-        rf_journal_rest(journal, journal->is_needed, err);
+        rf_journal_release(journal, journal->is_needed, err);
     if (rf_agree(c->ranks, err) != RF_OK) return err->status;
     for (rf_journal **link = &c->journals; *link;) {
         rf_journal *journal = *link;
@@ -91,9 +91,9 @@ rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err) {
     return RF_OK;
 }
 
-void rf_journals_rest(const rf_checkpoint *c, rf_error *err) {
+void rf_journals_release(const rf_checkpoint *c, rf_error *err) {
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
-        rf_journal_rest(journal, false, err);
+        rf_journal_release(journal, false, err);
 }
 
 void rf_journals_close(rf_checkpoint *c) {
@@ -110,7 +110,7 @@ typedef struct {
     const rf_processor *processor;
     rf_journal *journal;
     int64_t offset, bytes;
-    rf_place place;
+    rf_location place;
     bool loads;
 } transfer;
 
@@ -119,15 +119,15 @@ static rf_status transfer_piece(void *context, int64_t piece, int worker, rf_err
     char room[RF_JOURNAL_PIECE_BYTES];
     int64_t at = piece * RF_JOURNAL_PIECE_BYTES;
     int64_t bytes = RF_MIN(t->bytes - at, RF_JOURNAL_PIECE_BYTES);
-    rf_mover mover = {.processor = t->processor, .worker = worker};
-    rf_place place = rf_place_after(t->place, at);
+    rf_transfer transfer = {.processor = t->processor, .worker = worker};
+    rf_location place = rf_place_after(t->place, at);
     bool is_elsewhere = place.medium != RF_IN_HOST;
     char *host = is_elsewhere || !place.memory ? room : place.memory + place.offset;
     if (t->loads) {
         if (rf_journal_read(t->journal, t->offset + at, host, bytes, err) == RF_OK && is_elsewhere)
-            rf_move(&mover, place, rf_place_in_host(host), bytes, err);
+            rf_move(&transfer, place, rf_place_in_host(host), bytes, err);
     } else if (!is_elsewhere ||
-               rf_move(&mover, rf_place_in_host(host), place, bytes, err) == RF_OK) {
+               rf_move(&transfer, rf_place_in_host(host), place, bytes, err) == RF_OK) {
         rf_journal_write(t->journal, t->offset + at, host, bytes, err);
     }
     return err->status;
@@ -143,27 +143,27 @@ static rf_status run_transfer(const rf_checkpoint *c, transfer t, rf_error *err)
 }
 
 rf_status rf_journals_store(const rf_checkpoint *c, rf_journal *journal, int64_t offset,
-                            rf_place from, int64_t bytes, rf_error *err) {
+                            rf_location from, int64_t bytes, rf_error *err) {
     return run_transfer(c, (transfer){NULL, journal, offset, bytes, from, false}, err);
 }
 
-rf_status rf_journals_load(const rf_checkpoint *c, rf_journal *journal, int64_t offset, rf_place to,
-                           int64_t bytes, rf_error *err) {
+rf_status rf_journals_load(const rf_checkpoint *c, rf_journal *journal, int64_t offset,
+                           rf_location to, int64_t bytes, rf_error *err) {
     return run_transfer(c, (transfer){NULL, journal, offset, bytes, to, true}, err);
 }
 
-rf_status rf_journals_load_all(const rf_checkpoint *c, rf_journal *journal, rf_place to,
+rf_status rf_journals_load_all(const rf_checkpoint *c, rf_journal *journal, rf_location to,
                                int64_t bytes, rf_error *err) {
     if (err->status != RF_OK) return err->status;
     if (journal->inherited.bytes != bytes) return rf_checkpoint_misfit(c, err);
     journal->read = (rf_pieces){0};
     if (rf_journals_load(c, journal, 0, to, bytes, err) == RF_OK)
         rf_journal_check(journal, journal->read, err);
-    return rf_journal_rest(journal, false, err);
+    return rf_journal_release(journal, false, err);
 }
 
 rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_error *err) {
-    if (journal) rf_journal_rest(journal, false, err);
+    if (journal) rf_journal_release(journal, false, err);
     if (rf_agree(c->ranks, err) == RF_OK && journal)
         rf_journal_check(journal, pool_pieces(c, &journal->read), err);
     return rf_agree(c->ranks, err);

@@ -77,7 +77,7 @@ rf_status rf_outputs_check_forms(const rf_checkpoint *c, rf_error *err) {
 rf_status rf_checkpoint_note_flat(const rf_pipeline *p, int dataset, int64_t at, const char *bytes,
                                   int64_t size, rf_error *err) {
     const rf_checkpoint *c = p->context->checkpoint;
-    if (p->minor && c->ranks->rank > 0) return err->status;
+    if (p->local && c->ranks->rank > 0) return err->status;
     return rf_journal_write(c->flat_journals[dataset], at, bytes, size, err);
 }
 
@@ -174,10 +174,10 @@ done:
 static void copy_bands(const rf_checkpoint *c, int part, rf_error *err) {
     rf_journal *journal = c->chunk_journals[part];
     if (!journal || !c->context.outputs->parts.at[part].owned) return;
-    rf_journals_load_all(c, journal, (rf_place){0}, journal->inherited.bytes, err);
+    rf_journals_load_all(c, journal, (rf_location){0}, journal->inherited.bytes, err);
     for (int64_t at = 0; at < journal->inherited.bytes && rf_interrupt_check(err) == RF_OK;)
         copy_band(c, part, &at, err);
-    rf_journal_rest(journal, false, err);
+    rf_journal_release(journal, false, err);
 }
 
 rf_status rf_checkpoint_assemble(rf_checkpoint *c, rf_error *err) {

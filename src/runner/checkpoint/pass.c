@@ -7,12 +7,12 @@
 
 /* Only the overflow of an exclusive scan can wait for a later round. The lowest row counts. */
 static void save_faults(const rf_pipeline *p, FILE *out) {
-    int64_t words = rf_verdict_words(p->program);
-    const uint64_t *verdicts = p->verdicts + 2 * words;
+    int64_t words = rf_round_status_words(p->program);
+    const uint64_t *round_statuses = p->round_statuses + 2 * words;
     for (int64_t at = 1; at < words; at += 2) {
-        const uint64_t *lowest = verdicts + at;
+        const uint64_t *lowest = round_statuses + at;
         for (int rank = 1; rank < p->ranks->count; rank++) {
-            const uint64_t *fault = verdicts + rank * words + at;
+            const uint64_t *fault = round_statuses + rank * words + at;
             if (fault[0] && (!lowest[0] || fault[0] < lowest[0])) lowest = fault;
         }
         rf_manifest_put(out, RF_RECORD_FAULT,
@@ -24,7 +24,7 @@ static void move_carries(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_
     for (int i = 0, scans = 0; i < p->program->steps.count; i++) {
         if (p->program->steps.at[i].kind != RF_STEP_SCAN) continue;
         rf_journal *journal = rf_journals_get(c, "carry", c->number, scans++, err);
-        rf_place carry = rf_pipeline_place(p, p->scans[i].carry);
+        rf_location carry = rf_pipeline_place(p, p->scans[i].carry);
         int64_t bytes = rf_scan_row_words(&p->program->steps.at[i]) * 8;
         if (loads)
             rf_journals_load_all(c, journal, carry, bytes, err);
@@ -35,9 +35,9 @@ static void move_carries(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_
 
 /* Collective. */
 static void move_bands(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_error *err) {
-    for (int i = 0; i < p->drain->streams.count; i++) {
+    for (int i = 0; i < p->sinks->streams.count; i++) {
         rf_open_band band =
-            (loads ? rf_bands_resume : rf_bands_flush)(p->drain->streams.at[i], err);
+            (loads ? rf_bands_resume : rf_bands_flush)(p->sinks->streams.at[i], err);
         rf_journal *journal = rf_journals_get(c, "band", c->number, band.dataset, err);
         if (band.rows && loads)
             rf_journals_load_all(c, journal, rf_place_in_host(band.rows), band.bytes, err);
@@ -64,7 +64,7 @@ rf_status rf_checkpoint_save_pass(rf_pipeline *p, rf_error *err) {
 static rf_status restore_place(const rf_checkpoint *c, rf_pipeline *p, rf_error *err) {
     const rf_records *spaces = &c->found.of[RF_RECORD_SPACE];
     const rf_records *faults = &c->found.of[RF_RECORD_FAULT];
-    if (p->minor || spaces->count != p->program->spaces.count ||
+    if (p->local || spaces->count != p->program->spaces.count ||
         faults->count != p->program->faults.count)
         return rf_checkpoint_misfit(c, err);
     for (int i = 0; i < spaces->count; i++) {
@@ -74,8 +74,8 @@ static rf_status restore_place(const rf_checkpoint *c, rf_pipeline *p, rf_error 
     }
     p->cursor = (rf_overlap){.count = p->spaces[0].before};
     for (int64_t i = 0; i < faults->count; i++) {
-        p->verdicts[1 + 2 * i] = (uint64_t)faults->at[i].n[0];
-        p->verdicts[2 + 2 * i] = (uint64_t)faults->at[i].n[1];
+        p->round_statuses[1 + 2 * i] = (uint64_t)faults->at[i].n[0];
+        p->round_statuses[2 + 2 * i] = (uint64_t)faults->at[i].n[1];
     }
     return rf_outputs_check_forms(c, err);
 }

@@ -11,25 +11,25 @@ static const rf_node *node_numbered(const rf_checkpoint *c, int64_t number) {
     return c->plan->numbering.nodes.at[number];
 }
 
-static rf_known_node *entry_numbered(const rf_checkpoint *c, int64_t number) {
-    return &c->context.known->nodes[node_numbered(c, number)->id];
+static rf_node_result *entry_numbered(const rf_checkpoint *c, int64_t number) {
+    return &c->context.results->nodes[node_numbered(c, number)->id];
 }
 
-static rf_stored *stored_of(rf_known_node *entry, bool keys) {
+static rf_stored *stored_of(rf_node_result *entry, bool keys) {
     return keys ? &entry->run_keys : &entry->stored;
 }
 
 /* The pass under way makes room for these itself, as long as they hold nothing. */
-static bool is_yet_to_fill(const rf_pipeline *p, const rf_node *node, const rf_known_node *entry) {
+static bool is_yet_to_fill(const rf_pipeline *p, const rf_node *node, const rf_node_result *entry) {
     if (!p) return false;
     for (int i = 0; i < p->program->sinks.count; i++)
-        if (p->program->sinks.at[i].whole && p->program->sinks.at[i].node == node) return true;
+        if (p->program->sinks.at[i].replicated && p->program->sinks.at[i].node == node) return true;
     for (int i = 0; i < p->program->finishes.count; i++)
         if (p->program->finishes.at[i].node->result == node) return !entry->finished_cells;
     return false;
 }
 
-static int64_t filled_bytes(const rf_node *node, const rf_known_node *entry) {
+static int64_t filled_bytes(const rf_node *node, const rf_node_result *entry) {
     int64_t bytes = entry->rows * rf_node_row_bytes(node);
     return node->kind == RF_NODE_FINISH
                ? RF_MIN(entry->finished_cells * rf_dtype_size(node->dtype), bytes)
@@ -37,7 +37,7 @@ static int64_t filled_bytes(const rf_node *node, const rf_known_node *entry) {
 }
 
 static void save_whole(rf_checkpoint *c, int number, FILE *out, rf_error *err) {
-    const rf_known_node *entry = entry_numbered(c, number);
+    const rf_node_result *entry = entry_numbered(c, number);
     rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, number, err);
     if (!journal) return;
     int64_t saved = journal->saved.bytes;
@@ -64,16 +64,16 @@ static void save_stored(rf_checkpoint *c, int number, bool keys, FILE *out, rf_e
                     (rf_record){.n = {number, keys, array->rows, array->row_bytes}});
 }
 
-void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err) {
+void rf_results_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err) {
     const rf_numbering *numbering = &c->plan->numbering;
     for (int number = 0; number < numbering->row_sets.count; number++) {
-        int64_t length = c->context.known->lengths[numbering->row_sets.at[number]->id];
+        int64_t length = c->context.results->lengths[numbering->row_sets.at[number]->id];
         if (length != RF_UNKNOWN)
             rf_manifest_put(out, RF_RECORD_LENGTH, (rf_record){.n = {number, length}});
     }
     for (int number = 0; number < numbering->nodes.count; number++) {
         const rf_node *node = node_numbered(c, number);
-        const rf_known_node *entry = entry_numbered(c, number);
+        const rf_node_result *entry = entry_numbered(c, number);
         if (entry->has_scalar && node->kind == RF_NODE_FINISH)
             rf_manifest_put(out, RF_RECORD_SCALAR,
                             (rf_record){.n = {number, (int64_t)entry->scalar.bits}});
@@ -105,7 +105,7 @@ static rf_status restore_numbers(rf_checkpoint *c, rf_error *err) {
         return rf_checkpoint_misfit(c, err);
     for (int i = 0; i < of[RF_RECORD_LENGTH].count; i++) {
         const int64_t *n = of[RF_RECORD_LENGTH].at[i].n;
-        c->context.known->lengths[numbering->row_sets.at[n[0]]->id] = n[1];
+        c->context.results->lengths[numbering->row_sets.at[n[0]]->id] = n[1];
     }
     for (int i = 0; i < of[RF_RECORD_SCALAR].count; i++) {
         const int64_t *n = of[RF_RECORD_SCALAR].at[i].n;
@@ -121,8 +121,8 @@ static rf_status restore_numbers(rf_checkpoint *c, rf_error *err) {
 
 static rf_status restore_whole(rf_checkpoint *c, const rf_record *record, rf_error *err) {
     const rf_node *node = node_numbered(c, record->n[0]);
-    const rf_known_node *entry = entry_numbered(c, record->n[0]);
-    RF_TRY(rf_known_make_room(c->context.known, node, record->n[1], err));
+    const rf_node_result *entry = entry_numbered(c, record->n[0]);
+    RF_TRY(rf_results_allocate(c->context.results, node, record->n[1], err));
     rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, record->n[0], err);
     rf_journals_load_all(c, journal, rf_place_in_host(entry->whole.data), filled_bytes(node, entry),
                          err);
@@ -133,7 +133,7 @@ done:
 /* Segments keep their rows, since each may be a sorted run, and go to the ranks in turn. */
 static rf_status deal_segments(rf_checkpoint *c, const rf_record *record, rf_journal *rows,
                                rf_journal *cuts, rf_error *err) {
-    rf_known *known = c->context.known;
+    rf_results *results = c->context.results;
     rf_stored *array = stored_of(entry_numbered(c, record->n[0]), record->n[1]);
     int ranks = c->ranks->count, me = c->ranks->rank;
     int64_t count = cuts->inherited.bytes / 8, left = record->n[2];
@@ -148,8 +148,8 @@ static rf_status deal_segments(rf_checkpoint *c, const rf_record *record, rf_jou
          turn += ranks) {
         int64_t first = array->rows;
         for (int rank = 0; rank < me; rank++) first += turn[rank];
-        rf_place mine;
-        if (rf_store_append(known->store, array, turn, me, ranks, &mine, err) == RF_OK)
+        rf_location mine;
+        if (rf_store_append(results->store, array, turn, me, ranks, &mine, err) == RF_OK)
             rf_journals_load(c, rows, first * array->row_bytes, mine, turn[me] * array->row_bytes,
                              err);
     }
@@ -168,12 +168,12 @@ static rf_status restore_stored(rf_checkpoint *c, const rf_record *record, rf_er
 }
 
 /* What must be in memory comes first, and the store takes what is left. */
-rf_status rf_known_restore(rf_checkpoint *c, rf_error *err) {
+rf_status rf_results_restore(rf_checkpoint *c, rf_error *err) {
     const rf_records *of = c->found.of;
     restore_numbers(c, err);
     for (int i = 0; i < of[RF_RECORD_WHOLE].count && err->status == RF_OK; i++)
         restore_whole(c, &of[RF_RECORD_WHOLE].at[i], err);
-    rf_memory *memory = c->context.machine->main;
+    rf_memory_pool *memory = c->context.machine->main;
     int64_t held_back = rf_cells_room(c, err), limit = memory->limit;
     rf_agree(c->ranks, err);
     memory->limit = RF_MAX(limit - held_back, 0);

@@ -71,22 +71,22 @@ rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64
                             rf_error *err);
 /* Collective, and agrees. Syncs and lists those that are needed, and forgets the rest. */
 rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err);
-void rf_journals_rest(const rf_checkpoint *c, rf_error *err);
+void rf_journals_release(const rf_checkpoint *c, rf_error *err);
 void rf_journals_close(rf_checkpoint *c);
 /* Between any place and a journal, on the pool's threads. */
 rf_status rf_journals_store(const rf_checkpoint *c, rf_journal *journal, int64_t offset,
-                            rf_place from, int64_t bytes, rf_error *err);
-rf_status rf_journals_load(const rf_checkpoint *c, rf_journal *journal, int64_t offset, rf_place to,
-                           int64_t bytes, rf_error *err);
+                            rf_location from, int64_t bytes, rf_error *err);
+rf_status rf_journals_load(const rf_checkpoint *c, rf_journal *journal, int64_t offset,
+                           rf_location to, int64_t bytes, rf_error *err);
 /* Loads a journal that must have that size, and checks it. With no memory in `to`, only checks. */
-rf_status rf_journals_load_all(const rf_checkpoint *c, rf_journal *journal, rf_place to,
+rf_status rf_journals_load_all(const rf_checkpoint *c, rf_journal *journal, rf_location to,
                                int64_t bytes, rf_error *err);
 /* Collective, and agrees. Checks a journal that the ranks have read between them. */
 rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_error *err);
 
 /* results.c. The second is collective, and agrees. */
-void rf_known_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
-rf_status rf_known_restore(rf_checkpoint *c, rf_error *err);
+void rf_results_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
+rf_status rf_results_restore(rf_checkpoint *c, rf_error *err);
 
 /* cells.c. The first is the memory that lets the saved windows be as large again. The
  * others are collective. */

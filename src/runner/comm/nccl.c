@@ -55,13 +55,13 @@ static void abort_communicator(void) {
 }
 
 static void enter(void) {
-    rf_watch_mark("NCCL");
+    rf_watchdog_mark("NCCL");
     pthread_mutex_lock(&inside);
 }
 
 static void leave(void) {
     pthread_mutex_unlock(&inside);
-    rf_watch_mark(NULL);
+    rf_watchdog_mark(NULL);
 }
 
 rf_status rf_nccl_load(rf_error *err) {
@@ -137,7 +137,7 @@ static rf_status await_start(const rf_ranks *ranks, start *s, rf_error *err) {
         waited += fmin(now - then, 0.1); /* a job that was suspended has not been waiting */
         then = now;
         pending = is_starting(s, err);
-        if (pending && waited > rf_watch_timeout())
+        if (pending && waited > rf_watchdog_timeout())
             rf_fail(err, RF_ERR_DEVICE,
                     "NCCL has not started in %.0f s (--timeout sets this limit; NCCL_DEBUG=WARN "
                     "says more; --collectives mpi avoids NCCL)",
@@ -160,7 +160,7 @@ static bool end_start(start *s, rf_nccl *nccl) {
     enter();
     abortable = nccl->communicator = s->communicator;
     leave();
-    rf_watch_on_abort(abort_communicator);
+    rf_watchdog_on_abort(abort_communicator);
     return true;
 }
 

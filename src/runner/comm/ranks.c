@@ -42,7 +42,7 @@ void rf_ranks_start(rf_ranks *ranks, double timeout) {
     static struct rf_mpi mpi; /* MPI starts once in a process */
     *ranks = rf_ranks_alone;
     if (!rf_launcher_offers_peers()) return; /* starting MPI takes 0.3 s */
-    rf_watch_start(or_default(timeout));
+    rf_watchdog_start(or_default(timeout));
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     mpi = (struct rf_mpi){
@@ -55,25 +55,25 @@ void rf_ranks_start(rf_ranks *ranks, double timeout) {
     ranks->mpi = &mpi;
     rf_host host = this_host();
     mpi.hosts = calloc((size_t)ranks->count, sizeof host);
-    if (!mpi.hosts) rf_watch_abort("out of memory");
+    if (!mpi.hosts) rf_watchdog_abort("out of memory");
     rf_ranks_gather(ranks, &host, mpi.hosts, sizeof host);
-    rf_watch_connect(mpi.hosts, mpi.serves_threads);
+    rf_watchdog_connect(mpi.hosts, mpi.serves_threads);
 }
 
 void rf_ranks_stop(rf_ranks *ranks) {
     if (!ranks->mpi) return;
     /* A launcher kills the rest when one rank exits with a failure, so let all have their say. */
     WAIT(MPI_Barrier(ranks->mpi->world));
-    rf_watch_disconnect();
+    rf_watchdog_disconnect();
     MPI_Comm_free(&ranks->mpi->node);
     MPI_Finalize();
-    rf_watch_stop();
+    rf_watchdog_stop();
     free(ranks->mpi->hosts);
     ranks->mpi = NULL;
 }
 
 void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout) {
-    if (ranks->mpi) rf_watch_set_timeout(or_default(timeout));
+    if (ranks->mpi) rf_watchdog_set_timeout(or_default(timeout));
 }
 
 rf_host rf_ranks_host(const rf_ranks *ranks, int rank) {
@@ -95,11 +95,11 @@ rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
     if (!ranks->mpi || (failed && err->agreed)) return err->status;
     enum { FIRST_FAILED, ALL_FAILED, VOTES };
     int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
-    if (failed) rf_watch_note_failure(err->text);
+    if (failed) rf_watchdog_note_failure(err->text);
     rf_moment began = rf_stage_begin();
     WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
     rf_stage_end(RF_STAGE_COLLECTIVE, 0, began);
-    if (failed) rf_watch_note_failure("");
+    if (failed) rf_watchdog_note_failure("");
     if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
     rf_ranks_broadcast(ranks, votes[FIRST_FAILED], err, sizeof *err);
     err->agreed = true;
@@ -114,7 +114,7 @@ void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err) {
     snprintf(text, sizeof text, "%s\n  (rank %d on %s)", err->text, ranks->rank,
              rf_ranks_host(ranks, ranks->rank).name);
     sleep((unsigned)RF_MIN(ranks->rank, 3));
-    rf_watch_abort(text);
+    rf_watchdog_abort(text);
 }
 
 static int slice_at(size_t done, size_t size) {

@@ -35,7 +35,7 @@ static void *listen_for_signals(void *unused) {
         pending |= signal > 0;
         if ((overdue || interrupts > 1) && chosen_manner == RF_STOP_PROMPTLY) {
             removed_outputs = true;
-            rf_claims_abandon();
+            rf_lockfiles_abandon();
         }
         if (interrupts > 1) rf_stop_by(SIGINT);
         if (pending && chosen_manner == RF_STOP_AT_ONCE) rf_stop_by(rf_interrupt_signal());
@@ -59,7 +59,7 @@ int rf_stop_listen(void) {
 
 void rf_stop_choose(rf_stop_manner manner) { chosen_manner = manner; }
 
-rf_status rf_stop_verdict(const rf_ranks *ranks, rf_error *err) {
+rf_status rf_stop_agree(const rf_ranks *ranks, rf_error *err) {
     rf_interrupt_check(err);
     return rf_agree(ranks, err);
 }

@@ -22,7 +22,7 @@ typedef enum {
 void rf_stop_choose(rf_stop_manner manner);
 
 /* Collective, and agrees: fails with RF_ERR_STOPPED if any rank has been signalled. */
-rf_status rf_stop_verdict(const rf_ranks *ranks, rf_error *err);
+rf_status rf_stop_agree(const rf_ranks *ranks, rf_error *err);
 /* Collective. The signal that accounts for an agreed failure, or 0. */
 int rf_stop_cause(const rf_ranks *ranks, const rf_error *err);
 /* Ends the process as the signal would have. */

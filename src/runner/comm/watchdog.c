@@ -54,19 +54,19 @@ static const char *_Atomic waiting_in;
 static void (*_Atomic release_on_abort)(void);
 static atomic_bool mpi_is_up;
 
-void rf_watch_mark(const char *library) {
+void rf_watchdog_mark(const char *library) {
     waiting_in = library;
     mark_count++;
 }
 
-void rf_watch_on_abort(void (*release)(void)) { release_on_abort = release; }
+void rf_watchdog_on_abort(void (*release)(void)) { release_on_abort = release; }
 
-void rf_watch_abort(const char *text) {
+void rf_watchdog_abort(const char *text) {
     static atomic_flag aborting = ATOMIC_FLAG_INIT;
     while (atomic_flag_test_and_set(&aborting)) pause();
     fprintf(stderr, "%sriffle: error: %s\n", isatty(STDERR_FILENO) ? "\n" : "", text);
     alarm(ABORT_SECONDS); /* any of what follows may hang too */
-    rf_claims_abandon();
+    rf_lockfiles_abandon();
     void (*release)(void) = release_on_abort;
     if (release) release();
     if (mpi_is_up) MPI_Abort(MPI_COMM_WORLD, 1);
@@ -79,7 +79,7 @@ RF_PRINTF(1, 2) static _Noreturn void give_up(const char *fmt, ...) {
     va_start(args, fmt);
     vsnprintf(text, sizeof text, fmt, args);
     va_end(args);
-    rf_watch_abort(text);
+    rf_watchdog_abort(text);
 }
 
 static void receive_from(int rank) {
@@ -192,14 +192,14 @@ static void enter_phase(int phase) {
     pthread_mutex_unlock(&watch.lock);
 }
 
-void rf_watch_start(double timeout) {
+void rf_watchdog_start(double timeout) {
     watch.timeout = timeout;
     watch.phase = UNCONNECTED;
     int cause = pthread_create(&watch.thread, NULL, keep_watch, NULL);
     if (cause) give_up("cannot start a thread: %s", strerror(cause));
 }
 
-void rf_watch_connect(const rf_host *hosts, bool threads) {
+void rf_watchdog_connect(const rf_host *hosts, bool threads) {
     int count;
     MPI_Comm_dup(MPI_COMM_WORLD, &watch.channel);
     MPI_Comm_rank(watch.channel, &watch.rank);
@@ -214,22 +214,22 @@ void rf_watch_connect(const rf_host *hosts, bool threads) {
     enter_phase(threads ? CONNECTED : BLIND);
 }
 
-void rf_watch_set_timeout(double seconds) {
+void rf_watchdog_set_timeout(double seconds) {
     pthread_mutex_lock(&watch.lock);
     watch.timeout = seconds;
     pthread_mutex_unlock(&watch.lock);
 }
 
-double rf_watch_timeout(void) { return watch.timeout; } /* only the caller's thread sets it */
+double rf_watchdog_timeout(void) { return watch.timeout; } /* only the caller's thread sets it */
 
-void rf_watch_note_failure(const char *text) {
+void rf_watchdog_note_failure(const char *text) {
     pthread_mutex_lock(&watch.lock);
     snprintf(watch.own.failure, sizeof watch.own.failure, "%s", text);
     pthread_mutex_unlock(&watch.lock);
 }
 
 /* MPI must end with no message under way, so each side reads up to the other's last. */
-void rf_watch_disconnect(void) {
+void rf_watchdog_disconnect(void) {
     enter_phase(UNCONNECTED);
     watch.own.is_last = true;
     peer *end = watch.peers + watch.peer_count;
@@ -245,7 +245,7 @@ void rf_watch_disconnect(void) {
     mpi_is_up = false;
 }
 
-void rf_watch_stop(void) {
+void rf_watchdog_stop(void) {
     enter_phase(OFF);
     pthread_join(watch.thread, NULL);
 }

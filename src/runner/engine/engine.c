@@ -20,20 +20,20 @@ rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
     double began = rf_now();
     rf_machine_open(machine, request->ranks, &engine->options, &request->observer, err);
     rf_timeline_phase("open devices", began);
-    rf_memory *device = machine->gpu.processor.device ? &machine->gpu : NULL;
+    rf_memory_pool *device = machine->gpu.processor.device ? &machine->gpu : NULL;
     rf_store_open(&engine->store, device, &machine->host, machine->options.scratch);
     return err->status;
 }
 
 /* Assertions may be checked twice, so warnings go only to an observer that is given. */
-static rf_status check_assertion(rf_known *known, const rf_assertion *assertion,
+static rf_status check_assertion(rf_results *results, const rf_assertion *assertion,
                                  const rf_observer *warned, rf_error *err) {
     rf_scalar holds;
     rf_value message;
     rf_pos at = assertion->message.at;
-    RF_TRY(rf_known_scalar(known, assertion->holds, &holds, err));
+    RF_TRY(rf_results_scalar(results, assertion->holds, &holds, err));
     if (holds.b8 || (assertion->only_warns && !warned)) return RF_OK;
-    RF_TRY(rf_known_value(known, &assertion->message, &message, err));
+    RF_TRY(rf_results_value(results, &assertion->message, &message, err));
     if (!assertion->only_warns) return rf_fail_at(err, RF_ERR_DATA, at, "%s", message.text);
     char text[1024];
     snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);
@@ -45,17 +45,17 @@ done:
 rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
                             rf_error *err) {
     const rf_ranks *ranks = engine->request->ranks;
-    rf_known *known = &engine->known;
+    rf_results *results = &engine->results;
     rf_pass_context context = {engine->request,
                                &engine->machine,
-                               known,
+                               results,
                                &engine->outputs,
-                               .count = engine->pass_count + plan->major_count,
+                               .count = engine->pass_count + plan->distributed_count,
                                .checkpoint = engine->checkpoint};
-    rf_catalog_rest(&engine->catalog);
-    rf_known_close(known);
-    rf_store_sweep(&engine->store);
-    rf_known_open(known, &engine->graph, &engine->machine.host, &engine->store, err);
+    rf_catalog_release(&engine->catalog);
+    rf_results_close(results);
+    rf_store_collect_garbage(&engine->store);
+    rf_results_open(results, &engine->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
     if (longer)
         engine->passes = longer;
@@ -65,24 +65,25 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     int first;
     RF_TRY(rf_checkpoint_resume(engine->checkpoint, &context, &first, err));
     for (int index = 0; index < first; index++)
-        if (!plan->passes.at[index].minor)
+        if (!plan->passes.at[index].local)
             engine->passes[engine->pass_count++] = (rf_pass_stats){0};
     for (int index = first; index < plan->passes.count; index++) {
         const rf_pass *pass = &plan->passes.at[index];
         for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
-            check_assertion(known, pass->assertions.at[i], NULL, err);
+            check_assertion(results, pass->assertions.at[i], NULL, err);
         RF_TRY(rf_agree(ranks, err));
         context.number = engine->pass_count + 1;
         double began = rf_now();
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
-        if (!pass->minor) rf_timing_name_pass(context.number, &pass->program, effects, began);
-        engine->pass_count += !pass->minor;
-        for (int i = 0; i < pass->expiring.count; i++) rf_known_forget(known, pass->expiring.at[i]);
-        rf_store_sweep(&engine->store);
+        if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
+        engine->pass_count += !pass->local;
+        for (int i = 0; i < pass->expiring.count; i++)
+            rf_results_forget(results, pass->expiring.at[i]);
+        rf_store_collect_garbage(&engine->store);
         RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
     }
     for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
-        check_assertion(known, &effects->assertions.at[i], &engine->request->observer, err);
+        check_assertion(results, &effects->assertions.at[i], &engine->request->observer, err);
 done:
     return rf_agree(ranks, err);
 }
@@ -103,7 +104,7 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     if (!rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
         RF_TRY(rf_engine_start(engine, err));
         RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
-        RF_TRY(rf_known_scalar(&engine->known, scalar, out, err));
+        RF_TRY(rf_results_scalar(&engine->results, scalar, out, err));
     }
     rf_checkpoint_remember(engine->checkpoint, out->bits);
 done:
@@ -165,7 +166,7 @@ static int64_t room_for_a_table(const rf_engine *engine) {
 
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     engine->options = engine->request->options;
-    if (rf_resources_settle(engine->request->ranks, &engine->options, err) != RF_OK)
+    if (rf_resources_resolve(engine->request->ranks, &engine->options, err) != RF_OK)
         return err->status;
     rf_job_host host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
@@ -179,14 +180,14 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     if (rf_job_evaluate(&engine->request->job, &host, &engine->graph, err) == RF_OK)
         rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
-    rf_catalog_rest(&engine->catalog);
+    rf_catalog_release(&engine->catalog);
     return rf_agree(engine->request->ranks, err);
 }
 
 void rf_engine_close(rf_engine *engine) {
     rf_outputs_close(&engine->outputs);
     rf_checkpoint_close(engine->checkpoint);
-    rf_known_close(&engine->known);
+    rf_results_close(&engine->results);
     rf_store_close(&engine->store);
     rf_machine_close(&engine->machine);
     rf_catalog_close(&engine->catalog);

@@ -14,7 +14,7 @@ typedef struct {
     rf_plan plan;
     rf_machine machine;
     rf_store store;
-    rf_known known;
+    rf_results results;
     rf_outputs outputs;
     rf_checkpoint *checkpoint; /* or NULL */
     rf_pass_stats *passes;     /* the major ones that have run */

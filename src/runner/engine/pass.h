@@ -10,7 +10,7 @@
 typedef struct {
     const rf_request *request;
     rf_machine *machine;
-    rf_known *known;
+    rf_results *results;
     rf_outputs *outputs;
     int number, count;         /* among the major passes, for progress */
     rf_checkpoint *checkpoint; /* or NULL */

@@ -40,11 +40,11 @@ static int64_t rows_for_exchange(const rf_program *program, const rf_options *op
 
 static int64_t longest_chunk(const rf_program *program, int threads) {
     int64_t rows = 1;
-    for (int i = 0; i < program->feeds.count; i++) {
-        const rf_feed *feed = &program->feeds.at[i];
-        if (feed->origin->kind == RF_NODE_SOURCE && feed->part->kind != RF_NODE_PATTERN)
-            rows =
-                RF_MAX(rows, rf_joined_describe(feed->origin->dataset->handle, threads).chunk_rows);
+    for (int i = 0; i < program->sources.count; i++) {
+        const rf_source *planned = &program->sources.at[i];
+        if (planned->origin->kind == RF_NODE_SOURCE && planned->part->kind != RF_NODE_STRIDED)
+            rows = RF_MAX(
+                rows, rf_multifile_describe(planned->origin->dataset->handle, threads).chunk_rows);
     }
     return rows;
 }
@@ -92,7 +92,7 @@ int64_t rf_pass_column_bytes(const rf_program *program, int64_t batch_rows, bool
 }
 
 static int64_t longest_gather(const rf_pipeline *p) {
-    int64_t words = rf_verdict_words(p->program);
+    int64_t words = rf_round_status_words(p->program);
     for (int i = 0; i < p->program->steps.count; i++) {
         const rf_step *step = &p->program->steps.at[i];
         if (step->kind == RF_STEP_SCAN) words = RF_MAX(words, rf_scan_row_words(step));
@@ -157,30 +157,30 @@ static needs measure(rf_pipeline *p) {
     rf_slab working = {0}, swapping = {0};
     bool are_known = carve_state(p, &working);
     carve_data(p, &working);
-    int64_t capacity = p->bindings.capacity, staged = rf_moves_carve(p, &working, &swapping);
+    int64_t capacity = p->bindings.capacity, staged = rf_exchange_carve(p, &working, &swapping);
     needs n = {.working = working.used,
                .swapping = swapping.used,
-               .writing = rf_drain_bytes(p),
+               .writing = rf_sinks_bytes(p),
                .reading = rf_gathers_cache_bytes(p),
                .are_known = are_known};
-    staged = RF_MAX(staged, rf_drain_least_staging(p));
+    staged = RF_MAX(staged, rf_sinks_least_staging(p));
     for (int i = 0; i < p->program->families.count; i++) /* results may go to scratch */
         staged = RF_MAX(staged, RF_MIN(p->windows[i].count * 8, p->piece_bytes));
     for (int i = 0; i < p->program->columns.count; i++)
         if (p->program->columns.at[i].crosses_edge || rf_program_exchanges(p->program))
             staged = RF_MAX(
                 staged, RF_MIN(column_bytes(&p->program->columns.at[i], capacity), p->piece_bytes));
-    for (int i = 0; i < p->program->feeds.count; i++) {
-        rf_source *source = &p->sources[i];
-        if (source->feed->follows) continue;
+    for (int i = 0; i < p->program->sources.count; i++) {
+        rf_source_state *source = &p->sources[i];
+        if (source->planned->follows) continue;
         int64_t unit = source->dataset && source->range.step == 1 && !source->walk
                            ? source->layout.chunk_rows
                            : 1;
-        int64_t units = p->piece_bytes / RF_MAX(rf_feed_joint_row_bytes(p, source), 1) / unit;
+        int64_t units = p->piece_bytes / RF_MAX(rf_source_joint_row_bytes(p, source), 1) / unit;
         source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
-        staged = RF_MAX(staged, rf_feed_staging_bytes(p, source));
-        if (source->walk && rf_feed_needs_exchange(p, source))
-            n.swapping = RF_MAX(n.swapping, rf_pattern_swapping_bytes(p, source));
+        staged = RF_MAX(staged, rf_source_staging_bytes(p, source));
+        if (source->walk && rf_source_needs_exchange(p, source))
+            n.swapping = RF_MAX(n.swapping, rf_strided_swapping_bytes(p, source));
     }
     n.reading += rf_readers_bytes(p);
     if (p->medium == RF_IN_DEVICE) n.staging_each = rf_round_up(staged, RF_COLUMN_ALIGNMENT);
@@ -218,7 +218,7 @@ static bool try_ring(rf_pipeline *p, int64_t share, const needs *least) {
 static void choose_capacity(rf_pipeline *p) {
     rf_options options = p->context->machine->options;
     int64_t *capacity = &p->bindings.capacity, share = rf_ceil_div(p->rows, p->ranks->count);
-    if (p->minor) options.batch_rows = 0;
+    if (p->local) options.batch_rows = 0;
     *capacity = p->slot_count = 1;
     needs least = measure(p);
     int64_t wanted =
@@ -239,22 +239,22 @@ static void choose_capacity(rf_pipeline *p) {
 }
 
 static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
-    rf_memory *host = &p->context->machine->host;
+    rf_memory_pool *host = &p->context->machine->host;
     const char *what = "a pass over these rows, even one row or chunk at a time,";
     if (!n->are_known) return rf_fail_memory(err);
     int64_t held = p->medium == RF_IN_HOST ? p->working.bytes : 0;
     RF_TRY(rf_memory_require(host, host_bytes(p, n) - held, what, (rf_pos){0}, err));
     if (!p->working.data) return rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err);
-    RF_TRY(rf_drain_allocate(p, err));
-    RF_TRY(rf_parcels_open(p, err));
+    RF_TRY(rf_sinks_allocate(p, err));
+    RF_TRY(rf_sparse_uploads_open(p, err));
     if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
     if (!staging_bytes(p, n)) return RF_OK;
     RF_TRY(rf_buffer_allocate_staging(host, &p->memory->processor, staging_bytes(p, n), &p->staging,
                                       err));
     rf_slab staging = {p->staging.data, 0};
     for (int worker = 0; worker < rf_pool_threads(p->pool); worker++) {
-        p->movers[worker].staging = rf_slab_carve(&staging, n->staging_each);
-        p->movers[worker].staging_bytes = n->staging_each;
+        p->transfers[worker].staging = rf_slab_carve(&staging, n->staging_each);
+        p->transfers[worker].staging_bytes = n->staging_each;
     }
     p->collectives.host_words = rf_slab_carve(&staging, longest_gather(p));
 done:
@@ -269,9 +269,9 @@ static rf_status load(rf_pipeline *p, rf_error *err) {
     RF_TRY(p->backend->wait(p->device, err));
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     carve_data(p, &working);
-    rf_moves_carve(p, &working, &(rf_slab){p->swapping.data, 0});
+    rf_exchange_carve(p, &working, &(rf_slab){p->swapping.data, 0});
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
-        RF_TRY(rf_move(p->movers, rf_pipeline_place(p, p->bindings.tables[i].data),
+        RF_TRY(rf_move(p->transfers, rf_pipeline_place(p, p->bindings.tables[i].data),
                        rf_place_in_host(p->tables[i].data),
                        p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype), err));
     started = rf_stage_begin();

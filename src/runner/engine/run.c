@@ -44,8 +44,8 @@ static rf_status find_results(concluding *c, rf_error *err) {
     RF_TRY(rf_arena_guard(c->engine->request->arena, make_outcome, c, err));
     for (int i = 0; i < effects->prints.count; i++) {
         c->results[i].name = effects->prints.at[i].name;
-        RF_TRY(rf_known_value(&c->engine->known, &effects->prints.at[i].value, &c->results[i].value,
-                              err));
+        RF_TRY(rf_results_value(&c->engine->results, &effects->prints.at[i].value,
+                                &c->results[i].value, err));
     }
 done:
     return rf_agree(c->engine->request->ranks, err);
@@ -112,7 +112,7 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(find_results(&conclusion, err));
     began = rf_now();
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
-    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.known, &engine.catalog, err));
+    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.results, &engine.catalog, err));
     rf_timeline_phase("commit", began);
     gather_stats(&conclusion, rf_now() - began);
 done:

@@ -14,7 +14,7 @@
 typedef struct {
     int64_t rows, rounds;
     double seconds;
-    rf_stage_tally stages;
+    rf_stage_totals stages;
 } rf_pass_stats;
 
 typedef struct {

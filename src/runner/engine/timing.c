@@ -24,10 +24,10 @@ void rf_timing_name_pass(int number, const rf_program *program, const rf_effects
     if (!rf_timeline_is_on) return;
     title t = {0};
     snprintf(t.text, sizeof t.text, "pass %d", number);
-    for (int i = 0; i < program->feeds.count; i++) {
-        const rf_feed *feed = &program->feeds.at[i];
-        if (feed->origin->kind == RF_NODE_SOURCE && !feed->follows)
-            list_dataset(&t, ": reads ", feed->origin->dataset->name);
+    for (int i = 0; i < program->sources.count; i++) {
+        const rf_source *planned = &program->sources.at[i];
+        if (planned->origin->kind == RF_NODE_SOURCE && !planned->follows)
+            list_dataset(&t, ": reads ", planned->origin->dataset->name);
     }
     const char *writes = t.named ? "; writes " : ": writes ";
     t.named = 0;
@@ -61,7 +61,7 @@ double rf_timing_clock_offset(const rf_ranks *ranks) {
     return least <= 0 && most >= 0 ? 0 : (least + most) / 2;
 }
 
-static double own_seconds(const rf_stage_tally *tally) {
+static double own_seconds(const rf_stage_totals *tally) {
     double seconds = 0;
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++)
         if (stage != RF_STAGE_COLLECTIVE) seconds += tally->of[stage].waited;
@@ -70,7 +70,7 @@ static double own_seconds(const rf_stage_tally *tally) {
 
 static void add_waits(const rf_outcome *outcome, int pass, double waits[RF_STAGE_COUNT]) {
     const rf_pass_stats *ranks = outcome->passes + (int64_t)pass * outcome->rank_count;
-    const rf_stage_tally *slowest = &ranks->stages;
+    const rf_stage_totals *slowest = &ranks->stages;
     for (int rank = 1; rank < outcome->rank_count; rank++)
         if (own_seconds(&ranks[rank].stages) > own_seconds(slowest)) slowest = &ranks[rank].stages;
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++) waits[stage] += slowest->of[stage].waited;

@@ -32,12 +32,12 @@ typedef struct {
     int64_t swapped, staged; /* the most for one other rank, and the least staging */
 } rf_move_needs;
 
-typedef struct rf_moves {
+typedef struct rf_exchange {
     char *buffers[RF_MOVE_BUFFER_COUNT];
     RF_LIST(struct rf_merge *) merges;
     struct rf_gathering *gatherings; /* by gather */
     int64_t *offsets;                /* by rank, and one more: rows in RF_MOVE_ARRIVED */
-} rf_moves;
+} rf_exchange;
 
 static inline void rf_need(int64_t *bytes, int64_t count, int64_t each) {
     *bytes = RF_MAX(*bytes, rf_bytes_times(count, each));
@@ -46,10 +46,10 @@ static inline int64_t rf_space_capacity(const rf_pipeline *p, int space) {
     return rf_bytes_times(p->bindings.capacity, p->program->spaces.at[space].scale);
 }
 /* Sets to[i] = from[order[i]], in the back end's memory. It may only enqueue. */
-void rf_moves_gather(const rf_pipeline *p, void *to, const void *from, const void *order,
-                     int64_t count, int64_t row_bytes, rf_error *err);
+void rf_exchange_gather(const rf_pipeline *p, void *to, const void *from, const void *order,
+                        int64_t count, int64_t row_bytes, rf_error *err);
 /* Has RF_MOVE_HOST_ARRIVAL's first `count` where the back end can use them, and returns that. */
-const void *rf_moves_upload_arrival(const rf_pipeline *p, int64_t count, rf_error *err);
+const void *rf_exchange_upload_arrival(const rf_pipeline *p, int64_t count, rf_error *err);
 
 void rf_runs_need(const rf_pipeline *p, rf_move_needs *needs);
 
@@ -61,11 +61,11 @@ void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs);
 
 /* Rows of one dataset's leaves, or of one other array. */
 typedef struct {
-    const rf_source *leaves;
+    const rf_source_state *leaves;
     int leaf_count;
     int64_t sieve_rows, sieve_bytes; /* what a worker reads at a time, and its room for that */
-    rf_joined_target *targets;       /* for each worker, room for every leaf */
-    rf_place *to;                    /* by leaf */
+    rf_multifile_target *targets;    /* for each worker, room for every leaf */
+    rf_location *to;                 /* by leaf */
 } rf_picking;
 
 /* Local. Copies the listed rows, which never decrease and which this rank has, to `to`. */

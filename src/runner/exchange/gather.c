@@ -13,28 +13,29 @@ typedef struct rf_gathering {
 
 static void open_gathering(rf_pipeline *p, gathering *g) {
     int count = g->picking.leaf_count = g->gather->leaves.count;
-    rf_source *leaves = RF_NEW(&p->arena, rf_source, count);
+    rf_source_state *leaves = RF_NEW(&p->arena, rf_source_state, count);
     rf_error err = {0};
     for (int leaf = 0; leaf < count && err.status == RF_OK; leaf++) {
         rf_source_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
         g->joint_row_bytes += leaves[leaf].row_bytes;
     }
-    if (err.status != RF_OK || rf_known_length(p->context->known, leaves->feed->origin->shape.rows,
-                                               &g->origin_rows, &err) != RF_OK)
+    if (err.status != RF_OK ||
+        rf_results_length(p->context->results, leaves->planned->origin->shape.rows, &g->origin_rows,
+                          &err) != RF_OK)
         rf_reraise(&p->arena, &err, (rf_pos){0});
     g->picking.leaves = leaves;
     g->picking.targets =
-        RF_NEW(&p->arena, rf_joined_target, (int64_t)count * rf_pool_threads(p->pool));
-    g->picking.to = RF_NEW(&p->arena, rf_place, count);
+        RF_NEW(&p->arena, rf_multifile_target, (int64_t)count * rf_pool_threads(p->pool));
+    g->picking.to = RF_NEW(&p->arena, rf_location, count);
     g->next = RF_NEW(&p->arena, int64_t, p->ranks->count);
     g->asked_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
     g->request_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
 }
 
 void rf_gathers_open(rf_pipeline *p) {
-    p->moves->gatherings = RF_NEW(&p->arena, gathering, p->program->gathers.count);
+    p->exchange->gatherings = RF_NEW(&p->arena, gathering, p->program->gathers.count);
     for (int i = 0; i < p->program->gathers.count; i++) {
-        gathering *g = &p->moves->gatherings[i];
+        gathering *g = &p->exchange->gatherings[i];
         g->gather = &p->program->gathers.at[i];
         if (g->gather->table < 0) open_gathering(p, g);
     }
@@ -46,7 +47,7 @@ static bool asks_owners(const rf_pipeline *p, const gathering *g) {
 
 void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs) {
     for (int i = 0; i < p->program->gathers.count; i++) {
-        gathering *g = &p->moves->gatherings[i];
+        gathering *g = &p->exchange->gatherings[i];
         if (!g->joint_row_bytes) continue;
         rf_picking *picking = &g->picking;
         int64_t rows = rf_space_capacity(p, g->gather->space);
@@ -70,16 +71,16 @@ void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs) {
 int64_t rf_gathers_cache_bytes(const rf_pipeline *p) {
     int64_t bytes = 0;
     for (int i = 0; i < p->program->gathers.count; i++) {
-        const rf_source *source = p->moves->gatherings[i].picking.leaves;
+        const rf_source_state *source = p->exchange->gatherings[i].picking.leaves;
         if (source) bytes += source->layout.cache_bytes;
     }
     return bytes;
 }
 
-void rf_gathers_rest(const rf_pipeline *p) {
+void rf_gathers_release(const rf_pipeline *p) {
     for (int i = 0; i < p->program->gathers.count; i++) {
-        const rf_source *source = p->moves->gatherings[i].picking.leaves;
-        if (source && source->dataset) rf_joined_rest(source->dataset);
+        const rf_source_state *source = p->exchange->gatherings[i].picking.leaves;
+        if (source && source->dataset) rf_multifile_release(source->dataset);
     }
 }
 
@@ -88,11 +89,11 @@ void rf_gathers_rest(const rf_pipeline *p) {
 static const int64_t *fetch_index(const rf_slot *slot, const gathering *g, int64_t count,
                                   rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
-    int64_t *index = (int64_t *)p->moves->buffers[RF_MOVE_INDEX];
+    int64_t *index = (int64_t *)p->exchange->buffers[RF_MOVE_INDEX];
     const int64_t *given = slot->columns[g->gather->index];
     if (p->medium == RF_IN_DEVICE) {
-        rf_move(p->movers, rf_place_in_host(index), rf_pipeline_place(p, (void *)given), count * 8,
-                err);
+        rf_move(p->transfers, rf_place_in_host(index), rf_pipeline_place(p, (void *)given),
+                count * 8, err);
         given = index;
     }
     for (int64_t i = 0, least = 0; i < count; i++) {
@@ -114,8 +115,9 @@ static int64_t owned_together(const rf_stored *array, const int64_t *index, int6
 static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_t *index,
                           int64_t count) {
     const rf_stored *array = g->picking.leaves->stored;
-    int64_t *offsets = p->moves->offsets, *asked = (int64_t *)p->moves->buffers[RF_MOVE_ASKED];
-    uint32_t *arrival = (uint32_t *)p->moves->buffers[RF_MOVE_HOST_ARRIVAL];
+    int64_t *offsets = p->exchange->offsets,
+            *asked = (int64_t *)p->exchange->buffers[RF_MOVE_ASKED];
+    uint32_t *arrival = (uint32_t *)p->exchange->buffers[RF_MOVE_HOST_ARRIVAL];
     int owner;
     memset(offsets, 0, ((size_t)p->ranks->count + 1) * sizeof *offsets);
     for (int64_t first = 0, end; first < count; first = end) {
@@ -140,8 +142,8 @@ static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_
 static void gather_from_owners(const rf_slot *slot, const gathering *g, const int64_t *index,
                                int64_t count, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    char *const *buffers = p->moves->buffers;
-    const int64_t *offsets = p->moves->offsets;
+    char *const *buffers = p->exchange->buffers;
+    const int64_t *offsets = p->exchange->offsets;
     int64_t size = g->joint_row_bytes, *requests = (int64_t *)buffers[RF_MOVE_REQUESTS];
     sort_by_owner(p, g, index, count);
     rf_ranks_trade_counts(p->ranks, g->asked_counts, g->request_counts);
@@ -150,7 +152,7 @@ static void gather_from_owners(const rf_slot *slot, const gathering *g, const in
         const int64_t *asked = (int64_t *)buffers[RF_MOVE_ASKED] + offsets[owner];
         int64_t asked_count = g->asked_counts[owner], requested = g->request_counts[asker];
         if (!asked_count && !requested) continue;
-        rf_place there =
+        rf_location there =
             rf_place_after(rf_pipeline_place(p, buffers[RF_MOVE_ARRIVED]), offsets[owner] * size);
         *g->picking.to = shift ? p->collectives.outgoing : there;
         if (!shift) {
@@ -163,8 +165,8 @@ static void gather_from_owners(const rf_slot *slot, const gathering *g, const in
         rf_collectives_swap(&p->collectives, asker, requested * size, owner, there,
                             asked_count * size, err);
     }
-    rf_moves_gather(p, slot->columns[g->gather->leaves.at->column], buffers[RF_MOVE_ARRIVED],
-                    rf_moves_upload_arrival(p, count, err), count, size, err);
+    rf_exchange_gather(p, slot->columns[g->gather->leaves.at->column], buffers[RF_MOVE_ARRIVED],
+                       rf_exchange_upload_arrival(p, count, err), count, size, err);
     p->backend->wait(p->device, err);
 }
 
@@ -201,5 +203,5 @@ void rf_gathers_run(rf_slot *slot, int before_step, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     for (int i = 0; i < p->program->gathers.count; i++)
         if (p->program->gathers.at[i].before_step == before_step)
-            run_gather(slot, &p->moves->gatherings[i], err);
+            run_gather(slot, &p->exchange->gatherings[i], err);
 }

@@ -15,29 +15,29 @@ typedef struct {
 /* The entries [first, end) of the list, and the rows of the origin that they span. */
 typedef struct {
     int64_t first, end, row, rows;
-    bool is_dense;  /* each of those rows once */
-    rf_place place; /* of `row`, unless the origin is a dataset */
+    bool is_dense;     /* each of those rows once */
+    rf_location place; /* of `row`, unless the origin is a dataset */
 } span;
 
 /* The first entry from `entry` on that does not share its chunk with the one before it. */
 static int64_t chunk_edge(const picker *k, int64_t entry) {
     if (entry <= 0 || entry >= k->count) return RF_MIN(entry, k->count);
     int64_t first, end;
-    const rf_joined *dataset = k->picking->leaves->dataset;
-    if (!dataset || !rf_joined_chunk_around(dataset, k->rows[entry - 1], &first, &end))
+    const rf_multifile *dataset = k->picking->leaves->dataset;
+    if (!dataset || !rf_multifile_chunk_around(dataset, k->rows[entry - 1], &first, &end))
         return entry;
     return rf_search_i64(k->rows, k->count, end - 1, entry);
 }
 
 static span span_from(const picker *k, int64_t first, int64_t last_end) {
-    const rf_source *source = k->picking->leaves;
+    const rf_source_state *source = k->picking->leaves;
     span s = {first, first + 1, k->rows[first], .is_dense = true};
     int64_t end_row = INT64_MAX, chunk_first, chunk_end;
     int64_t widest_gap = 1 + CHEAPER_THAN_A_READ_BYTES / k->joint_row_bytes;
     if (source->dataset) {
-        if (rf_joined_chunk_around(source->dataset, s.row, &chunk_first, &chunk_end)) {
+        if (rf_multifile_chunk_around(source->dataset, s.row, &chunk_first, &chunk_end)) {
             end_row = chunk_end;
-            if (source->layout.route != RF_JOINED_DIRECT) widest_gap = INT64_MAX;
+            if (source->layout.route != RF_READ_DIRECT) widest_gap = INT64_MAX;
         }
     } else if (source->stored) {
         const rf_segment *segment = rf_stored_segment(source->stored, s.row);
@@ -77,7 +77,7 @@ static void copy_rows(char *to, const char *from, const int64_t *rows, int64_t f
 
 /* Where the entries from `first` on go on the host: in place, or to the staging for an upload. */
 typedef struct {
-    rf_mover *mover;
+    rf_transfer *transfer;
     int64_t first, most;
     bool is_staged;
 } outlet;
@@ -86,7 +86,7 @@ static char *outlet_place(const picker *k, const outlet *out, int leaf, int64_t 
     const rf_picking *picking = k->picking;
     int64_t size = picking->leaves[leaf].row_bytes;
     if (!out->is_staged) return picking->to[leaf].memory + picking->to[leaf].offset + entry * size;
-    char *staged = out->mover->staging;
+    char *staged = out->transfer->staging;
     for (int before = 0; before < leaf; before++)
         staged += out->most * picking->leaves[before].row_bytes;
     return staged + (entry - out->first) * size;
@@ -95,7 +95,7 @@ static char *outlet_place(const picker *k, const outlet *out, int leaf, int64_t 
 static rf_status flush(const picker *k, outlet *out, int64_t end, rf_error *err) {
     for (int leaf = 0; out->is_staged && leaf < k->picking->leaf_count; leaf++) {
         int64_t size = k->picking->leaves[leaf].row_bytes;
-        rf_move(out->mover, rf_place_after(k->picking->to[leaf], out->first * size),
+        rf_move(out->transfer, rf_place_after(k->picking->to[leaf], out->first * size),
                 rf_place_in_host(outlet_place(k, out, leaf, out->first)), (end - out->first) * size,
                 err);
     }
@@ -104,36 +104,36 @@ static rf_status flush(const picker *k, outlet *out, int64_t end, rf_error *err)
 }
 
 /* Has the span's rows in host memory, at `targets`. */
-static rf_status read_span(const picker *k, const span *s, rf_joined_target *targets,
-                           rf_mover *mover, rf_error *err) {
-    const rf_source *source = k->picking->leaves;
+static rf_status read_span(const picker *k, const span *s, rf_multifile_target *targets,
+                           rf_transfer *transfer, rf_error *err) {
+    const rf_source_state *source = k->picking->leaves;
     if (!source->dataset)
-        return rf_move(mover, rf_place_in_host(targets->rows), s->place,
+        return rf_move(transfer, rf_place_in_host(targets->rows), s->place,
                        s->rows * source->row_bytes, err);
     rf_moment started = rf_stage_begin();
-    rf_joined_read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count, err);
+    rf_multifile_read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count, err);
     rf_stage_end(RF_STAGE_READ, s->rows * k->joint_row_bytes, started);
     return err->status;
 }
 
 static rf_status pick_span(const picker *k, const span *s, outlet *out, rf_error *err) {
     const rf_picking *picking = k->picking;
-    int worker = out->mover->worker;
-    rf_joined_target *targets = picking->targets + (int64_t)worker * picking->leaf_count;
-    char *sieve = k->pipeline->moves->buffers[RF_MOVE_SIEVES] + worker * picking->sieve_bytes;
+    int worker = out->transfer->worker;
+    rf_multifile_target *targets = picking->targets + (int64_t)worker * picking->leaf_count;
+    char *sieve = k->pipeline->exchange->buffers[RF_MOVE_SIEVES] + worker * picking->sieve_bytes;
     bool in_place = s->is_dense && !out->is_staged;
     for (int leaf = 0; leaf < picking->leaf_count; leaf++) {
-        const rf_source *source = &picking->leaves[leaf];
+        const rf_source_state *source = &picking->leaves[leaf];
         targets[leaf] =
-            (rf_joined_target){source->dataset ? source->feed->origin->dataset->leaf : 0,
-                               in_place ? outlet_place(k, out, leaf, s->first) : sieve};
+            (rf_multifile_target){source->dataset ? source->planned->origin->dataset->leaf : 0,
+                                  in_place ? outlet_place(k, out, leaf, s->first) : sieve};
         sieve += rf_round_up(picking->sieve_rows * source->row_bytes, RF_COLUMN_ALIGNMENT);
     }
-    if (in_place) return read_span(k, s, targets, out->mover, err);
+    if (in_place) return read_span(k, s, targets, out->transfer, err);
     if (s->place.medium == RF_IN_HOST && s->place.memory)
         targets->rows = s->place.memory + s->place.offset;
     else
-        RF_TRY(read_span(k, s, targets, out->mover, err));
+        RF_TRY(read_span(k, s, targets, out->transfer, err));
     for (int64_t entry = s->first, count; entry < s->end; entry += count) {
         if (entry - out->first == out->most) RF_TRY(flush(k, out, entry, err));
         count = RF_MIN(s->end - entry, out->most - (entry - out->first));
@@ -149,9 +149,9 @@ static rf_status pick_some(void *context, int64_t item, int worker, rf_error *er
     const picker *k = context;
     int64_t first = chunk_edge(k, item * k->at_a_time);
     int64_t end = chunk_edge(k, (item + 1) * k->at_a_time);
-    outlet out = {&k->pipeline->movers[worker], first, INT64_MAX,
+    outlet out = {&k->pipeline->transfers[worker], first, INT64_MAX,
                   k->picking->to->medium == RF_IN_DEVICE};
-    if (out.is_staged) out.most = out.mover->staging_bytes / k->joint_row_bytes;
+    if (out.is_staged) out.most = out.transfer->staging_bytes / k->joint_row_bytes;
     for (span s = {.end = first}; s.end < end;) {
         s = span_from(k, s.end, end);
         if (pick_span(k, &s, &out, err) != RF_OK) return err->status;

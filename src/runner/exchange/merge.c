@@ -11,25 +11,25 @@ enum { WIDE_ROW_BYTES = 64 };
 /* The feeds that take the same rows of arrays that were moved together. */
 typedef struct rf_merge {
     rf_pipeline *pipeline;
-    RF_LIST(const rf_source *) sources;
-    rf_cuts *cuts;
+    RF_LIST(const rf_source_state *) sources;
+    rf_splitters *cuts;
     int64_t *first_run; /* by rank, and one more: where its runs start in `arrived` */
     int64_t *arrived;   /* by owner and then run: the rows of each piece of this rank's batch */
     int64_t *next_run, *next_row; /* by rank */
     int64_t *own_pieces;          /* for each own run, and one more */
 } merge;
 
-static bool takes_same_rows(const rf_source *a, const rf_source *b) {
-    return a->feed->key_holder == b->feed->key_holder && a->range.first == b->range.first;
+static bool takes_same_rows(const rf_source_state *a, const rf_source_state *b) {
+    return a->planned->key_holder == b->planned->key_holder && a->range.first == b->range.first;
 }
 
-static merge *new_merge(rf_pipeline *p, const rf_source *source) {
-    const rf_node *holder = source->feed->key_holder;
-    const rf_stored *keys = rf_known_run_keys(p->context->known, holder);
+static merge *new_merge(rf_pipeline *p, const rf_source_state *source) {
+    const rf_node *holder = source->planned->key_holder;
+    const rf_stored *keys = rf_results_run_keys(p->context->results, holder);
     int ranks = p->ranks->count;
     merge *m = RF_NEW(&p->arena, merge, 1);
     *m = (merge){.pipeline = p,
-                 .cuts = rf_cuts_new(p, keys, holder->kind == RF_NODE_PLACE),
+                 .cuts = rf_splitters_new(p, keys, holder->kind == RF_NODE_PLACE),
                  .first_run = RF_NEW(&p->arena, int64_t, ranks + 1),
                  .arrived = RF_NEW(&p->arena, int64_t, keys->segment_count),
                  .next_run = RF_NEW(&p->arena, int64_t, ranks),
@@ -42,23 +42,24 @@ static merge *new_merge(rf_pipeline *p, const rf_source *source) {
 }
 
 void rf_merges_open(rf_pipeline *p) {
-    rf_moves *moves = p->moves;
-    for (int i = 0; i < p->program->feeds.count; i++) {
-        const rf_source *source = &p->sources[i];
+    rf_exchange *exchange = p->exchange;
+    for (int i = 0; i < p->program->sources.count; i++) {
+        const rf_source_state *source = &p->sources[i];
         if (!source->runs || !source->row_bytes) continue;
         int at = 0;
-        while (at < moves->merges.count &&
-               !takes_same_rows(moves->merges.at[at]->sources.at[0], source))
+        while (at < exchange->merges.count &&
+               !takes_same_rows(exchange->merges.at[at]->sources.at[0], source))
             at++;
-        if (at == moves->merges.count) RF_PUSH(&p->arena, moves->merges, new_merge(p, source));
-        RF_PUSH(&p->arena, moves->merges.at[at]->sources, source);
+        if (at == exchange->merges.count)
+            RF_PUSH(&p->arena, exchange->merges, new_merge(p, source));
+        RF_PUSH(&p->arena, exchange->merges.at[at]->sources, source);
     }
 }
 
 void rf_merges_need(const rf_pipeline *p, rf_move_needs *needs) {
     int64_t rows = p->bindings.capacity;
-    for (int i = 0; i < p->moves->merges.count; i++) {
-        const merge *m = p->moves->merges.at[i];
+    for (int i = 0; i < p->exchange->merges.count; i++) {
+        const merge *m = p->exchange->merges.at[i];
         int64_t key_bytes = m->cuts->keys->row_bytes, widest = key_bytes;
         for (int s = 0; s < m->sources.count; s++)
             widest = RF_MAX(widest, m->sources.at[s]->row_bytes);
@@ -82,7 +83,7 @@ static const int64_t *cut_before(const merge *m, int rank) {
 /* Collective. Tells each rank the size of every piece of its batch. */
 static void count_pieces(const merge *m) {
     const rf_ranks *ranks = m->pipeline->ranks;
-    int64_t own = m->cuts->own_count, *offsets = m->pipeline->moves->offsets;
+    int64_t own = m->cuts->own_count, *offsets = m->pipeline->exchange->offsets;
     for (int shift = 0; shift < ranks->count; shift++) {
         int to = rf_rank_after(ranks, shift), from = rf_rank_after(ranks, -shift);
         int64_t *theirs = m->arrived + m->first_run[from], *mine = shift ? m->own_pieces : theirs;
@@ -103,18 +104,18 @@ typedef struct {
     const merge *merge;
     const rf_stored *runs;
     const int64_t *cut;
-    rf_place to;
+    rf_location to;
     const rf_row_move *scatter; /* if set, each piece goes on to its places, on the host */
     int64_t rows, rows_at_a_time;
 } packing;
 
 /* Pieces in memory are scattered from where they lie, and others while they are still in cache. */
-static void scatter_piece(const packing *k, rf_mover *mover, rf_place piece, int64_t row,
+static void scatter_piece(const packing *k, rf_transfer *transfer, rf_location piece, int64_t row,
                           int64_t count, rf_error *err) {
     rf_row_move move = *k->scatter;
     if (piece.medium != RF_IN_HOST) {
-        rf_place read = rf_place_after(k->to, row * move.row_bytes);
-        if (rf_move(mover, read, piece, count * move.row_bytes, err) != RF_OK) return;
+        rf_location read = rf_place_after(k->to, row * move.row_bytes);
+        if (rf_move(transfer, read, piece, count * move.row_bytes, err) != RF_OK) return;
         piece = read;
     }
     rf_moment started = rf_stage_begin();
@@ -126,27 +127,27 @@ static void scatter_piece(const packing *k, rf_mover *mover, rf_place piece, int
 
 static rf_status pack_some(void *context, int64_t item, int worker, rf_error *err) {
     const packing *k = context;
-    const rf_cuts *cuts = k->merge->cuts;
+    const rf_splitters *cuts = k->merge->cuts;
     const int64_t *starts = k->merge->own_pieces;
     int64_t row = item * k->rows_at_a_time, end = RF_MIN(row + k->rows_at_a_time, k->rows);
     int64_t size = k->runs->row_bytes;
     for (int64_t i = rf_search_i64(starts, cuts->own_count, row, 0) - 1;
          row < end && err->status == RF_OK; i++) {
         int64_t count = RF_MIN(starts[i + 1], end) - row;
-        rf_place piece = rf_place_after(k->runs->segments[cuts->own[i]].place,
-                                        (k->cut[i] + row - starts[i]) * size);
-        rf_mover *mover = &cuts->pipeline->movers[worker];
+        rf_location piece = rf_place_after(k->runs->segments[cuts->own[i]].place,
+                                           (k->cut[i] + row - starts[i]) * size);
+        rf_transfer *transfer = &cuts->pipeline->transfers[worker];
         if (k->scatter)
-            scatter_piece(k, mover, piece, row, count, err);
+            scatter_piece(k, transfer, piece, row, count, err);
         else
-            rf_move(mover, rf_place_after(k->to, row * size), piece, count * size, err);
+            rf_move(transfer, rf_place_after(k->to, row * size), piece, count * size, err);
         row += count;
     }
     return err->status;
 }
 
 /* Returns the bytes. */
-static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_place to,
+static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_location to,
                     const rf_row_move *scatter, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
     packing k = {m, runs, cut_before(m, rank), to, .scatter = scatter};
@@ -166,10 +167,10 @@ static int64_t pack(const merge *m, const rf_stored *runs, int rank, rf_place to
 /* Collective. Brings all pieces of this rank's batch, by owner and then run. */
 static void collect(const merge *m, const rf_stored *runs, void *buffer, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
-    const int64_t *offsets = p->moves->offsets;
+    const int64_t *offsets = p->exchange->offsets;
     for (int shift = 0; shift < p->ranks->count; shift++) {
         int to = rf_rank_after(p->ranks, shift), from = rf_rank_after(p->ranks, -shift);
-        rf_place there =
+        rf_location there =
             rf_place_after(rf_pipeline_place(p, buffer), offsets[from] * runs->row_bytes);
         int64_t sent = pack(m, runs, to, shift ? p->collectives.outgoing : there, NULL, err);
         if (shift)
@@ -182,22 +183,22 @@ static void collect(const merge *m, const rf_stored *runs, void *buffer, rf_erro
 static const void *list_arrivals(const merge *m, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
     const rf_stored *keys = m->cuts->keys;
-    uint32_t *arrival = (uint32_t *)p->moves->buffers[RF_MOVE_HOST_ARRIVAL];
+    uint32_t *arrival = (uint32_t *)p->exchange->buffers[RF_MOVE_HOST_ARRIVAL];
     memcpy(m->next_run, m->first_run, (size_t)p->ranks->count * sizeof *m->next_run);
-    memcpy(m->next_row, p->moves->offsets, (size_t)p->ranks->count * sizeof *m->next_row);
+    memcpy(m->next_row, p->exchange->offsets, (size_t)p->ranks->count * sizeof *m->next_row);
     for (int64_t run = 0; run < keys->segment_count; run++) {
         int owner = keys->segments[run].owner;
         int64_t first = m->next_row[owner], count = m->arrived[m->next_run[owner]++];
         for (int64_t i = 0; i < count; i++) *arrival++ = (uint32_t)(first + i);
         m->next_row[owner] += count;
     }
-    return rf_moves_upload_arrival(p, p->moves->offsets[p->ranks->count], err);
+    return rf_exchange_upload_arrival(p, p->exchange->offsets[p->ranks->count], err);
 }
 
 /* Sorts the keys that have been collected, and returns the order for the rows that will follow. */
 static const void *sort_keys(const merge *m, const void *collected, int64_t rows, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
-    char *const *buffers = p->moves->buffers;
+    char *const *buffers = p->exchange->buffers;
     int key_bytes = (int)m->cuts->keys->row_bytes;
     rf_sorting sorting = {rows,
                           key_bytes,
@@ -208,10 +209,10 @@ static const void *sort_keys(const merge *m, const void *collected, int64_t rows
                           buffers[RF_MOVE_SORTING]};
     const void *arrival = p->ranks->count > 1 ? list_arrivals(m, err) : NULL;
     if (arrival)
-        rf_moves_gather(p, buffers[RF_MOVE_KEYS], collected, arrival, rows, key_bytes, err);
+        rf_exchange_gather(p, buffers[RF_MOVE_KEYS], collected, arrival, rows, key_bytes, err);
     if (err->status == RF_OK) p->backend->sort(p->device, &sorting, err);
     if (!arrival) return sorting.order;
-    rf_moves_gather(p, buffers[RF_MOVE_KEYS], arrival, sorting.order, rows, 4, err);
+    rf_exchange_gather(p, buffers[RF_MOVE_KEYS], arrival, sorting.order, rows, 4, err);
     return buffers[RF_MOVE_KEYS];
 }
 
@@ -220,12 +221,12 @@ static bool cut_runs(const merge *m, const rf_slot *slot, rf_error *err) {
     int ranks = m->pipeline->ranks->count;
     int64_t first = m->sources.at[0]->range.first + slot->starts[0];
     if (first != m->cuts->row) {
-        if (!rf_cuts_find(m->cuts, &first, 1, err)) return false;
-        rf_cuts_advance(m->cuts, 1, first);
+        if (!rf_splitters_find(m->cuts, &first, 1, err)) return false;
+        rf_splitters_advance(m->cuts, 1, first);
     }
     for (int rank = 0; rank < ranks; rank++)
         m->next_row[rank] = first + slot->starts[rank + 1] - slot->starts[0];
-    return rf_cuts_find(m->cuts, m->next_row, ranks, err);
+    return rf_splitters_find(m->cuts, m->next_row, ranks, err);
 }
 
 static void finish_step(const rf_pipeline *p, rf_moment started, rf_error *err) {
@@ -235,7 +236,7 @@ static void finish_step(const rf_pipeline *p, rf_moment started, rf_error *err) 
 
 static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
     const rf_pipeline *p = m->pipeline;
-    char *const *buffers = p->moves->buffers;
+    char *const *buffers = p->exchange->buffers;
     const rf_stored *keys = m->cuts->keys;
     bool places = m->cuts->keys_are_rows;
     int64_t first = m->sources.at[0]->range.first, rows = rf_slot_rows(slot, p->ranks->rank);
@@ -256,8 +257,8 @@ static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
     }
     finish_step(p, started, err);
     for (int i = 0; i < m->sources.count; i++) {
-        const rf_source *source = m->sources.at[i];
-        move.to = slot->columns[source->feed->column];
+        const rf_source_state *source = m->sources.at[i];
+        move.to = slot->columns[source->planned->column];
         move.from = source->runs == keys ? collected : buffers[RF_MOVE_ARRIVED];
         move.row_bytes = source->row_bytes;
         if (places && p->ranks->count == 1 && p->medium == RF_IN_HOST &&
@@ -269,16 +270,16 @@ static void merge_batch(const merge *m, const rf_slot *slot, rf_error *err) {
         if (err->status != RF_OK || !rows) continue;
         started = rf_stage_begin();
         if (source->runs == keys && !places)
-            rf_move(p->movers, rf_pipeline_place(p, move.to),
+            rf_move(p->transfers, rf_pipeline_place(p, move.to),
                     rf_pipeline_place(p, buffers[RF_MOVE_SORTED_KEYS]), rows * move.row_bytes, err);
         else
             p->backend->move_rows(p->device, &move, err);
         finish_step(p, started, err);
     }
-    rf_cuts_advance(m->cuts, p->ranks->count, first + slot->starts[p->ranks->count]);
+    rf_splitters_advance(m->cuts, p->ranks->count, first + slot->starts[p->ranks->count]);
 }
 
 void rf_merges_run(rf_slot *slot, rf_error *err) {
-    const rf_moves *moves = slot->pipeline->moves;
-    for (int i = 0; i < moves->merges.count; i++) merge_batch(moves->merges.at[i], slot, err);
+    const rf_exchange *exchange = slot->pipeline->exchange;
+    for (int i = 0; i < exchange->merges.count; i++) merge_batch(exchange->merges.at[i], slot, err);
 }

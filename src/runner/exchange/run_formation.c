@@ -48,19 +48,19 @@ rf_status rf_runs_sort(rf_slot *slot, rf_error *err) {
     /* The slots share the columns of sorted rows. */
     for (int i = 0; i < p->slot_count; i++) rf_pool_await(p->pool, &p->slots[i].writing, err);
     rf_moment started = rf_stage_begin();
-    uint32_t *order = (uint32_t *)p->moves->buffers[RF_MOVE_ORDER];
+    uint32_t *order = (uint32_t *)p->exchange->buffers[RF_MOVE_ORDER];
     for (int i = 0; i < p->program->sinks.count && err->status == RF_OK; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
         if (sink->role == RF_SINK_PLAIN || !slot->deliveries[i].bytes) continue;
         int64_t rows = p->spaces[sink->space].counts[p->ranks->rank];
         void *from = slot->columns[sink->unsorted], *to = destination(p, &slot->deliveries[i]);
         if (sink->role == RF_SINK_SORTED)
-            rf_moves_gather(p, to, from, order, rows, rf_node_row_bytes(sink->node), err);
+            rf_exchange_gather(p, to, from, order, rows, rf_node_row_bytes(sink->node), err);
         else
             p->backend->sort(p->device,
                              &(rf_sorting){rows, rf_dtype_size(sink->node->dtype),
                                            key_bits(p, sink), from, to, order,
-                                           p->moves->buffers[RF_MOVE_SORTING]},
+                                           p->exchange->buffers[RF_MOVE_SORTING]},
                              err);
     }
     p->backend->wait(p->device, err);

@@ -20,11 +20,11 @@ typedef struct rf_bisection {
     uint64_t likely[2], pivot; /* the key should lie in that range, so it is tried first */
 } bisection;
 
-rf_cuts *rf_cuts_new(rf_pipeline *p, const rf_stored *keys, bool keys_are_rows) {
+rf_splitters *rf_splitters_new(rf_pipeline *p, const rf_stored *keys, bool keys_are_rows) {
     rf_arena *arena = &p->arena;
     int ranks = p->ranks->count;
-    rf_cuts *cuts = RF_NEW(arena, rf_cuts, 1);
-    *cuts = (rf_cuts){.pipeline = p, .keys = keys, .keys_are_rows = keys_are_rows};
+    rf_splitters *cuts = RF_NEW(arena, rf_splitters, 1);
+    *cuts = (rf_splitters){.pipeline = p, .keys = keys, .keys_are_rows = keys_are_rows};
     for (int64_t run = 0; run < keys->segment_count; run++)
         cuts->own_count += keys->segments[run].owner == p->ranks->rank;
     cuts->own = RF_NEW(arena, int64_t, cuts->own_count);
@@ -44,29 +44,30 @@ rf_cuts *rf_cuts_new(rf_pipeline *p, const rf_stored *keys, bool keys_are_rows) 
     return cuts;
 }
 
-static const rf_segment *run_of(const rf_cuts *cuts, int64_t index) {
+static const rf_segment *run_of(const rf_splitters *cuts, int64_t index) {
     return &cuts->keys->segments[cuts->own[index % cuts->own_count]];
 }
 
-static uint64_t key_at(const rf_cuts *cuts, const probe *in, int64_t row) {
+static uint64_t key_at(const rf_splitters *cuts, const probe *in, int64_t row) {
     return cuts->keys->row_bytes == 4 ? ((const uint32_t *)in->block)[row - in->first]
                                       : ((const uint64_t *)in->block)[row - in->first];
 }
 
-static rf_status load_around(const rf_cuts *cuts, int64_t index, int64_t row, int worker,
+static rf_status load_around(const rf_splitters *cuts, int64_t index, int64_t row, int worker,
                              rf_error *err) {
     probe *in = &cuts->probes[index];
     const rf_segment *run = run_of(cuts, index);
     int64_t size = cuts->keys->row_bytes;
     in->first = RF_MAX(row - cuts->block_keys / 2, in->low);
     in->count = RF_MIN(cuts->block_keys, run->rows - in->first);
-    return rf_move(&cuts->pipeline->movers[worker], rf_place_in_host(in->block),
+    return rf_move(&cuts->pipeline->transfers[worker], rf_place_in_host(in->block),
                    rf_place_after(run->place, in->first * size), in->count * size, err);
 }
 
 /* Sets `tried` past the keys that are at most the pivot. It looks in the block that it has, then at
  * the guess, and then in ever longer leaps. */
-static void search(const rf_cuts *cuts, int64_t index, uint64_t pivot, int worker, rf_error *err) {
+static void search(const rf_splitters *cuts, int64_t index, uint64_t pivot, int worker,
+                   rf_error *err) {
     probe *in = &cuts->probes[index];
     int64_t low = in->low, high = in->high, leap = cuts->block_keys / 2;
     while (low < high) {
@@ -89,7 +90,7 @@ static void search(const rf_cuts *cuts, int64_t index, uint64_t pivot, int worke
     in->tried = low;
 }
 
-static void try_pivot(const rf_cuts *cuts, int64_t index, int worker, rf_error *err) {
+static void try_pivot(const rf_splitters *cuts, int64_t index, int worker, rf_error *err) {
     const bisection *cut = &cuts->bisections[index / cuts->own_count];
     probe *in = &cuts->probes[index];
     if (cut->phase == BY_KEY)
@@ -98,16 +99,16 @@ static void try_pivot(const rf_cuts *cuts, int64_t index, int worker, rf_error *
         in->tried = (uint64_t)cuts->own[index % cuts->own_count] <= cut->pivot ? in->high : in->low;
 }
 
-static void load_guess(const rf_cuts *cuts, int64_t index, int worker, rf_error *err) {
+static void load_guess(const rf_splitters *cuts, int64_t index, int worker, rf_error *err) {
     const probe *in = &cuts->probes[index];
     bool has_it = in->guess >= in->first && in->guess < in->first + in->count;
     if (in->guess < in->high && !has_it) load_around(cuts, index, in->guess, worker, err);
 }
 
 typedef struct {
-    const rf_cuts *cuts;
+    const rf_splitters *cuts;
     int64_t probes;
-    void (*visit)(const rf_cuts *cuts, int64_t index, int worker, rf_error *err);
+    void (*visit)(const rf_splitters *cuts, int64_t index, int worker, rf_error *err);
 } visiting;
 
 static rf_status visit_some(void *context, int64_t item, int worker, rf_error *err) {
@@ -124,7 +125,7 @@ static void visit_all(visiting v, rf_error *err) {
 }
 
 /* The guess is that each run gives its share of the rows. */
-static void begin(rf_cuts *cuts, int k, int64_t row) {
+static void begin(rf_splitters *cuts, int k, int64_t row) {
     bool is_inside = row > cuts->row && row < cuts->keys->rows;
     double share =
         is_inside ? (double)(row - cuts->row) / (double)(cuts->keys->rows - cuts->row) : 0;
@@ -144,7 +145,7 @@ static void begin(rf_cuts *cuts, int k, int64_t row) {
 }
 
 /* The cut's key lies between the least and the greatest of the keys at the guesses. */
-static void find_likely_keys(rf_cuts *cuts, int count, rf_error *err) {
+static void find_likely_keys(rf_splitters *cuts, int count, rf_error *err) {
     visit_all((visiting){cuts, count * cuts->own_count, load_guess}, err);
     memset(cuts->words, 0, 2 * (size_t)count * sizeof *cuts->words);
     for (int64_t index = 0; index < count * cuts->own_count && err->status == RF_OK; index++) {
@@ -170,7 +171,7 @@ static uint64_t choose_pivot(const bisection *cut) {
 }
 
 /* `reached` rows of all runs are at or below the pivot. */
-static void narrow(rf_cuts *cuts, int k, int64_t reached) {
+static void narrow(rf_splitters *cuts, int k, int64_t reached) {
     bisection *cut = &cuts->bisections[k];
     probe *probes = &cuts->probes[k * cuts->own_count];
     for (int64_t i = 0; i < cuts->own_count; i++)
@@ -195,7 +196,7 @@ static void narrow(rf_cuts *cuts, int k, int64_t reached) {
 }
 
 /* Leaves in `words` the rows that each pivot reaches. False if any rank has failed. */
-static bool try_pivots(rf_cuts *cuts, int count, rf_error *err) {
+static bool try_pivots(rf_splitters *cuts, int count, rf_error *err) {
     visit_all((visiting){cuts, count * cuts->own_count, try_pivot}, err);
     for (int k = 0; k < count; k++) {
         cuts->words[k] = 0;
@@ -207,7 +208,7 @@ static bool try_pivots(rf_cuts *cuts, int count, rf_error *err) {
     return !cuts->words[count];
 }
 
-bool rf_cuts_find(rf_cuts *cuts, const int64_t *rows, int count, rf_error *err) {
+bool rf_splitters_find(rf_splitters *cuts, const int64_t *rows, int count, rf_error *err) {
     for (int k = 0; k < count; k++) begin(cuts, k, rows[k]);
     if (!cuts->keys_are_rows) find_likely_keys(cuts, count, err);
     for (bool searching = true; searching;) {
@@ -229,7 +230,7 @@ bool rf_cuts_find(rf_cuts *cuts, const int64_t *rows, int count, rf_error *err) 
     return true;
 }
 
-void rf_cuts_advance(rf_cuts *cuts, int k, int64_t row) {
+void rf_splitters_advance(rf_splitters *cuts, int k, int64_t row) {
     memmove(cuts->at, cuts->at + k * cuts->own_count, (size_t)cuts->own_count * sizeof *cuts->at);
     cuts->row = row;
 }

@@ -18,13 +18,13 @@ typedef struct {
     struct rf_probe *probes;
     struct rf_bisection *bisections;
     uint64_t *words;
-} rf_cuts;
+} rf_splitters;
 
 /* Raises in the pipeline's arena. Cut 0 starts at row 0. */
-rf_cuts *rf_cuts_new(rf_pipeline *p, const rf_stored *keys, bool keys_are_rows);
+rf_splitters *rf_splitters_new(rf_pipeline *p, const rf_stored *keys, bool keys_are_rows);
 /* Collective, even for a rank that has failed; false on all if any has. Finds cuts 1 to `count`,
  * which is at most the number of ranks, at ascending `rows` from cut 0 on. */
-bool rf_cuts_find(rf_cuts *cuts, const int64_t *rows, int count, rf_error *err);
+bool rf_splitters_find(rf_splitters *cuts, const int64_t *rows, int count, rf_error *err);
 /* Makes cut k, which is at `row`, the new cut 0. */
-void rf_cuts_advance(rf_cuts *cuts, int k, int64_t row);
+void rf_splitters_advance(rf_splitters *cuts, int k, int64_t row);
 #endif

@@ -1,13 +1,13 @@
 #include "runner/machine/collectives.h"
 
-static rf_place place_of(rf_medium medium, const uint64_t *words) {
-    return (rf_place){.medium = medium, .memory = (char *)words};
+static rf_location place_of(rf_medium medium, const uint64_t *words) {
+    return (rf_location){.medium = medium, .memory = (char *)words};
 }
 
 /* Staging a few words is part of the collective's time, and no upload of data. */
 static void stage(const rf_collectives *c, const void *to, const void *from, int64_t words,
                   rf_error *err) {
-    const rf_processor *processor = c->mover->processor;
+    const rf_processor *processor = c->transfer->processor;
     processor->backend->transfer(processor->device, 0, (void *)to, from, words * 8, err);
 }
 
@@ -20,7 +20,7 @@ static void gather_by_nccl(const rf_collectives *c, const uint64_t *mine, uint64
         rf_nccl_gather(c->nccl, mine, all, words);
         return;
     }
-    const rf_processor *gpu = c->mover->processor;
+    const rf_processor *gpu = c->transfer->processor;
     int64_t before = c->ranks->rank * words, after = c->ranks->count * words - before - words;
     gpu->backend->zero(gpu->device, all, before * 8, err);
     gpu->backend->zero(gpu->device, all + before + words, after * 8, err);
@@ -32,7 +32,7 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
                            uint64_t *all, int64_t words, rf_error *err) {
     if (c->ranks->count == 1) {
         if (all != mine)
-            rf_move(c->mover, place_of(medium, all), place_of(medium, mine), words * 8, err);
+            rf_move(c->transfer, place_of(medium, all), place_of(medium, mine), words * 8, err);
         return;
     }
     rf_moment started = rf_stage_begin();
@@ -71,7 +71,7 @@ void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_mediu
     rf_stage_end(RF_STAGE_COLLECTIVE, count * 8, started);
 }
 
-void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
+void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_location into,
                          int64_t received, rf_error *err) {
     if (!sent && !received) return;
     rf_moment started = rf_stage_begin();
@@ -83,5 +83,5 @@ void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from
         rf_ranks_swap(c->ranks, to, c->outgoing.memory, (size_t)sent, from, incoming,
                       (size_t)received);
     rf_stage_end(RF_STAGE_COLLECTIVE, sent, started);
-    if (lands) rf_move(c->mover, into, rf_place_in_host(incoming), received, err);
+    if (lands) rf_move(c->transfer, into, rf_place_in_host(incoming), received, err);
 }

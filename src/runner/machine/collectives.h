@@ -8,13 +8,13 @@
 
 typedef struct {
     const rf_ranks *ranks;
-    rf_nccl *nccl;   /* NULL for MPI */
-    rf_mover *mover; /* the driver's */
+    rf_nccl *nccl;         /* NULL for MPI */
+    rf_transfer *transfer; /* the driver's */
     /* Room for one gather from all ranks, in each kind of memory. */
     uint64_t *host_words, *device_words;
     /* What a swap sends, where the library wants it, and host memory for what MPI brings a device.
      */
-    rf_place outgoing;
+    rf_location outgoing;
     char *landing;
 } rf_collectives;
 
@@ -26,6 +26,6 @@ void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_mediu
                            uint64_t *words, int64_t count, rf_error *err);
 /* Sends bytes of `outgoing` to one rank while another's arrive at `into`, in the back end's memory.
  * Only those ranks take part. */
-void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_place into,
+void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_location into,
                          int64_t received, rf_error *err);
 #endif

@@ -11,9 +11,9 @@
 typedef struct {
     rf_options options; /* with the defaults filled in */
     rf_pool *pool;
-    rf_memory host, gpu;
-    rf_memory *main; /* where passes stream: one of those two */
-    rf_nccl *nccl;   /* NULL where MPI or nothing combines results */
+    rf_memory_pool host, gpu;
+    rf_memory_pool *main; /* where passes stream: one of those two */
+    rf_nccl *nccl;        /* NULL where MPI or nothing combines results */
     /* Where `main` is the GPU: */
     rf_gpu_seat seat;
     rf_gpu_address gpu_address;

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-rf_status rf_memory_require(const rf_memory *memory, int64_t bytes, const char *what, rf_pos at,
-                            rf_error *err) {
+rf_status rf_memory_require(const rf_memory_pool *memory, int64_t bytes, const char *what,
+                            rf_pos at, rf_error *err) {
     if (bytes <= rf_memory_free(memory)) return err->status;
     if (memory->ran_short)
         return rf_fail_at(err, RF_ERR_MEMORY, at,
@@ -29,13 +29,13 @@ static rf_status count(rf_buffer draft, void *data, rf_buffer *out) {
     return RF_OK;
 }
 
-rf_status rf_buffer_allocate(rf_memory *memory, int64_t bytes, rf_buffer *out, rf_error *err) {
+rf_status rf_buffer_allocate(rf_memory_pool *memory, int64_t bytes, rf_buffer *out, rf_error *err) {
     void *data = NULL;
     memory->processor.backend->allocate(memory->processor.device, bytes, &data, err);
     return data ? count((rf_buffer){.bytes = bytes, .memory = memory}, data, out) : err->status;
 }
 
-bool rf_buffer_try(rf_memory *memory, int64_t bytes, rf_buffer *out) {
+bool rf_buffer_try(rf_memory_pool *memory, int64_t bytes, rf_buffer *out) {
     if (bytes > rf_memory_free(memory) ||
         rf_buffer_allocate(memory, bytes, out, &(rf_error){0}) == RF_OK)
         return true;
@@ -44,8 +44,8 @@ bool rf_buffer_try(rf_memory *memory, int64_t bytes, rf_buffer *out) {
     return false;
 }
 
-rf_status rf_buffer_allocate_staging(rf_memory *host, const rf_processor *processor, int64_t bytes,
-                                     rf_buffer *out, rf_error *err) {
+rf_status rf_buffer_allocate_staging(rf_memory_pool *host, const rf_processor *processor,
+                                     int64_t bytes, rf_buffer *out, rf_error *err) {
     void *data = NULL;
     processor->backend->allocate_staging(processor->device, bytes, &data, err);
     rf_buffer draft = {.bytes = bytes, .memory = host, .staging_for = processor};

@@ -106,7 +106,7 @@ static void widen_binding(const rf_ranks *ranks, const claim *claims) {
     rf_affinity_widen(ranks, &taken);
 }
 
-rf_status rf_resources_settle(const rf_ranks *ranks, rf_options *options, rf_error *err) {
+rf_status rf_resources_resolve(const rf_ranks *ranks, rf_options *options, rf_error *err) {
     int obstacle = options->scratch ? rf_scratch_examine(options->scratch).obstacle : 0;
     if (obstacle)
         rf_fail(err, RF_ERR_IO, "cannot use %s as the scratch folder: %s", options->scratch,

@@ -4,23 +4,24 @@
 
 enum { SIEVE_BYTES = 64 << 10 };
 
-static rf_status through_staging(rf_mover *mover, rf_place to, rf_place from, int64_t bytes,
-                                 rf_error *err) {
-    rf_place staging = rf_place_in_host(mover->staging);
-    for (int64_t moved = 0; moved < bytes; moved += mover->staging_bytes) {
-        int64_t part = RF_MIN(bytes - moved, mover->staging_bytes);
-        RF_TRY(rf_move(mover, staging, rf_place_after(from, moved), part, err));
-        RF_TRY(rf_move(mover, rf_place_after(to, moved), staging, part, err));
+static rf_status through_staging(rf_transfer *transfer, rf_location to, rf_location from,
+                                 int64_t bytes, rf_error *err) {
+    rf_location staging = rf_place_in_host(transfer->staging);
+    for (int64_t moved = 0; moved < bytes; moved += transfer->staging_bytes) {
+        int64_t part = RF_MIN(bytes - moved, transfer->staging_bytes);
+        RF_TRY(rf_move(transfer, staging, rf_place_after(from, moved), part, err));
+        RF_TRY(rf_move(transfer, rf_place_after(to, moved), staging, part, err));
     }
 done:
     return err->status;
 }
 
-rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf_error *err) {
+rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
+                  rf_error *err) {
     if (!bytes) return err->status;
     bool to_device = to.medium == RF_IN_DEVICE, from_device = from.medium == RF_IN_DEVICE;
     if ((to.file && from_device) || (from.file && to_device))
-        return through_staging(mover, to, from, bytes, err);
+        return through_staging(transfer, to, from, bytes, err);
 
     rf_moment started = rf_stage_begin();
     if (to.file) {
@@ -30,9 +31,9 @@ rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf
         rf_file_read(from.file, from.offset, to.memory + to.offset, bytes, err);
         rf_stage_end(RF_STAGE_SCRATCH_READ, bytes, started);
     } else if (to_device || from_device) {
-        mover->processor->backend->transfer(mover->processor->device, mover->worker,
-                                            to.memory + to.offset, from.memory + from.offset, bytes,
-                                            err);
+        transfer->processor->backend->transfer(transfer->processor->device, transfer->worker,
+                                               to.memory + to.offset, from.memory + from.offset,
+                                               bytes, err);
         if (to_device != from_device)
             rf_stage_end(to_device ? RF_STAGE_UPLOAD : RF_STAGE_DOWNLOAD, bytes, started);
     } else {
@@ -65,26 +66,27 @@ void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count) {
         reverse_in_units(rows, row_bytes, count, 1);
 }
 
-rf_status rf_move_rows(rf_mover *mover, rf_place to, rf_place from, int64_t row_bytes, int64_t step,
-                       int64_t count, rf_error *err) {
+rf_status rf_move_rows(rf_transfer *transfer, rf_location to, rf_location from, int64_t row_bytes,
+                       int64_t step, int64_t count, rf_error *err) {
     if (step == 1 || count == 1 || !row_bytes)
-        return rf_move(mover, to, from, count * row_bytes, err);
+        return rf_move(transfer, to, from, count * row_bytes, err);
     /* Rows that lie close together come a span at a time, and are picked out here. */
     char sieve[SIEVE_BYTES];
     int64_t apart = llabs(step) * row_bytes, together = RF_MAX(SIEVE_BYTES / apart, 1);
     for (int64_t row = 0; row < count; row += together) {
         int64_t rows = RF_MIN(together, count - row);
-        rf_place source =
+        rf_location source =
             rf_place_after(from, (step > 0 ? row : row + rows - 1) * step * row_bytes);
         if (rows > 1) {
-            RF_TRY(rf_move(mover, rf_place_in_host(sieve), source, (rows - 1) * apart + row_bytes,
-                           err));
+            RF_TRY(rf_move(transfer, rf_place_in_host(sieve), source,
+                           (rows - 1) * apart + row_bytes, err));
             for (int64_t i = 1; i < rows && apart > row_bytes; i++)
                 memcpy(sieve + i * row_bytes, sieve + i * apart, (size_t)row_bytes);
             if (step < 0) rf_reverse_rows(sieve, row_bytes, rows);
             source = rf_place_in_host(sieve);
         }
-        RF_TRY(rf_move(mover, rf_place_after(to, row * row_bytes), source, rows * row_bytes, err));
+        RF_TRY(
+            rf_move(transfer, rf_place_after(to, row * row_bytes), source, rows * row_bytes, err));
     }
 done:
     return err->status;

@@ -14,12 +14,12 @@ typedef struct {
     char *memory;
     rf_file *file;
     int64_t offset;
-} rf_place;
+} rf_location;
 
-static inline rf_place rf_place_in_host(const void *memory) {
-    return (rf_place){.medium = RF_IN_HOST, .memory = (char *)memory};
+static inline rf_location rf_place_in_host(const void *memory) {
+    return (rf_location){.medium = RF_IN_HOST, .memory = (char *)memory};
 }
-static inline rf_place rf_place_after(rf_place place, int64_t bytes) {
+static inline rf_location rf_place_after(rf_location place, int64_t bytes) {
     place.offset += bytes;
     return place;
 }
@@ -29,13 +29,14 @@ typedef struct {
     int worker;
     char *staging; /* between a device and a file; NULL on the CPU */
     int64_t staging_bytes;
-} rf_mover;
+} rf_transfer;
 
 /* At most one side is a file. */
-rf_status rf_move(rf_mover *mover, rf_place to, rf_place from, int64_t bytes, rf_error *err);
+rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
+                  rf_error *err);
 /* In host memory. */
 void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count);
 /* Packs `count` rows that lie `step` rows apart, perhaps backwards. */
-rf_status rf_move_rows(rf_mover *mover, rf_place to, rf_place from, int64_t row_bytes, int64_t step,
-                       int64_t count, rf_error *err);
+rf_status rf_move_rows(rf_transfer *transfer, rf_location to, rf_location from, int64_t row_bytes,
+                       int64_t step, int64_t count, rf_error *err);
 #endif

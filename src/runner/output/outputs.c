@@ -96,8 +96,8 @@ static void make_lists(void *context) {
         outputs->first_parts[file] = outputs->parts.count;
         for (int shard = 0; shard < shards; shard++)
             RF_PUSH(arena, outputs->parts,
-                    (rf_part){file, shard % outputs->request->ranks->count, .shard = shard});
-        if (shards > 1) RF_PUSH(arena, outputs->parts, (rf_part){file, .is_view = true});
+                    (rf_shard){file, shard % outputs->request->ranks->count, .shard = shard});
+        if (shards > 1) RF_PUSH(arena, outputs->parts, (rf_shard){file, .is_view = true});
     }
     for (int i = 0; i < effects->datasets.count; i++)
         outputs->offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
@@ -110,7 +110,7 @@ static void make_lists(void *context) {
 }
 
 /* Collective. Returns whether this rank finds the file system coherent. */
-static bool create_part(rf_outputs *outputs, rf_part *part, rf_error *err) {
+static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const rf_request *request = outputs->request;
     const rf_output_file *file = &outputs->effects->files.at[part->file];
     char room[PATH_MAX], temporary[PATH_MAX] = "";
@@ -120,7 +120,7 @@ static bool create_part(rf_outputs *outputs, rf_part *part, rf_error *err) {
         rf_output_create(path, file->path, may_replace(request, outputs->checkpoint, path),
                          &part->owned, err) == RF_OK &&
         rf_structure_begin(outputs, part, err) == RF_OK &&
-        rf_output_settle(part->owned, err) == RF_OK)
+        rf_output_end_edits(part->owned, err) == RF_OK)
         snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
     if (!*temporary || part->is_view) return true;
@@ -139,7 +139,7 @@ static bool owns_part(void *context, int64_t part) {
     return outputs->parts.at[part].owned;
 }
 
-rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_part *part, int64_t offset,
+rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64_t offset,
                           const void *bytes, int64_t size, rf_error *err) {
     if (!outputs->pages) return rf_filler_write(part->rows, offset, bytes, size, err);
     return rf_partial_pages_write(outputs->pages, part - outputs->parts.at, offset, bytes, size,
@@ -161,13 +161,13 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
 
 static bool leads_dataset(const rf_sink *sink) { return sink->dataset >= 0 && sink->leaf == 0; }
 
-static rf_status lay_out_here(rf_outputs *outputs, rf_known *known, const rf_program *program,
+static rf_status lay_out_here(rf_outputs *outputs, rf_results *results, const rf_program *program,
                               rf_error *err) {
     for (int i = 0; i < program->sinks.count; i++)
         if (leads_dataset(&program->sinks.at[i]))
-            RF_TRY(rf_structure_form(outputs, known, program->sinks.at[i].dataset, err));
+            RF_TRY(rf_structure_form(outputs, results, program->sinks.at[i].dataset, err));
     for (int index = 0; index < outputs->parts.count; index++) {
-        const rf_part *part = &outputs->parts.at[index];
+        const rf_shard *part = &outputs->parts.at[index];
         if (!part->owned) continue;
         for (int i = 0; i < program->sinks.count; i++) {
             const rf_sink *sink = &program->sinks.at[i];
@@ -175,18 +175,18 @@ static rf_status lay_out_here(rf_outputs *outputs, rf_known *known, const rf_pro
                 outputs->effects->datasets.at[sink->dataset].file == part->file)
                 RF_TRY(rf_structure_add_dataset(outputs, part, sink->dataset, err));
         }
-        RF_TRY(rf_output_settle(part->owned, err));
+        RF_TRY(rf_output_end_edits(part->owned, err));
     }
 done:
     return err->status;
 }
 
-rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
+rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err) {
     bool any = false;
     for (int i = 0; i < program->sinks.count; i++) any |= leads_dataset(&program->sinks.at[i]);
     if (!any) return err->status;
-    lay_out_here(outputs, known, program, err);
+    lay_out_here(outputs, results, program, err);
     /* A new offset is still 0 on all ranks but its owner. */
     if (rf_agree(outputs->request->ranks, err) == RF_OK)
         rf_ranks_reduce(outputs->request->ranks, RF_COMBINE_MAX, (uint64_t *)outputs->offsets,
@@ -194,7 +194,7 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_prog
     return err->status;
 }
 
-const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard) {
+const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard) {
     int file = outputs->effects->datasets.at[dataset].file;
     return &outputs->parts.at[outputs->first_parts[file] + shard];
 }
@@ -203,7 +203,7 @@ const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard
  * and the new one after them. */
 typedef enum { FINISH, CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
 
-static void take_step(const rf_part *part, commit_step step, bool sync, rf_error *err) {
+static void take_step(const rf_shard *part, commit_step step, bool sync, rf_error *err) {
     if (step == FINISH) rf_output_finish(part->owned, sync, err);
     if (step == CLEAR_VIEWS && part->is_view) rf_output_clear_path(part->owned, err);
     if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
@@ -213,12 +213,12 @@ static void take_step(const rf_part *part, commit_step step, bool sync, rf_error
 static rf_status last_chance(const rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
     if (rf_catalog_verify(catalog, err) != RF_OK) return err->status;
     rf_stop_choose(RF_STOP_PATIENTLY);
-    if (rf_stop_verdict(outputs->request->ranks, err) != RF_OK) return err->status;
+    if (rf_stop_agree(outputs->request->ranks, err) != RF_OK) return err->status;
     return rf_checkpoint_announce(outputs->checkpoint, err);
 }
 
 /* For the owner of the file that takes an output's own path. */
-static void note_view(const rf_outputs *outputs, rf_part *part, rf_error *err) {
+static void note_view(const rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const rf_output_file *file = &outputs->effects->files.at[part->file];
     const int64_t shards = file->shards;
     rf_value count = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &shards}};
@@ -228,7 +228,7 @@ static void note_view(const rf_outputs *outputs, rf_part *part, rf_error *err) {
 
 /* One stays if it is protected, or if this job has read or written it. */
 static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catalog,
-                              const rf_part *part) {
+                              const rf_shard *part) {
     const rf_effects *effects = outputs->effects;
     const rf_output_file *file = &effects->files.at[part->file];
     for (int i = 0; i < part->replaced.shards && part->replaced.shards != file->shards; i++) {
@@ -242,18 +242,18 @@ static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catal
     }
 }
 
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
     bool sync = !outputs->request->options.no_sync;
-    rf_part *parts = outputs->parts.at;
+    rf_shard *parts = outputs->parts.at;
     int count = outputs->parts.count;
     rf_shared_writes_flush(ranks, outputs->pages, err);
     for (int i = 0; i < count; i++) {
         bool is_shard = !parts[i].is_view && outputs->effects->files.at[parts[i].file].shards > 1;
         if (parts[i].owned && !is_shard && err->status == RF_OK) note_view(outputs, &parts[i], err);
         if (parts[i].owned && err->status == RF_OK)
-            rf_structure_complete(outputs, known, &parts[i], err);
+            rf_structure_complete(outputs, results, &parts[i], err);
         rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }

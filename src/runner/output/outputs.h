@@ -20,7 +20,7 @@ typedef struct {
     rf_output *owned;     /* on the owner */
     rf_filler *rows;      /* on every rank, but for a view */
     rf_old_view replaced; /* on the owner: what was at the output's own path */
-} rf_part;
+} rf_shard;
 
 /* Known once the dataset is laid out. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     const rf_request *request;
     const rf_effects *effects;
     rf_checkpoint *checkpoint; /* or NULL */
-    RF_LIST(rf_part) parts;    /* each output's shards, and then its view */
+    RF_LIST(rf_shard) parts;   /* each output's shards, and then its view */
     int *first_parts;          /* by file */
     rf_partial_pages *pages;   /* NULL if any rank may write any bytes; it knows parts by index */
     rf_laid_dataset *datasets;
@@ -49,12 +49,12 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, rf_checkpoint *checkpoint,
                             const char *scratch, rf_error *err);
 /* Makes room in the files for the datasets that the program writes. */
-rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_known *known, const rf_program *program,
+rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err);
-const rf_part *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
+const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
 
 /* Local, from any thread. Writes bytes into the space that a part has for flat datasets. */
-rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_part *part, int64_t offset,
+rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64_t offset,
                           const void *bytes, int64_t size, rf_error *err);
 /* Local. Writes packed bytes of a flat dataset, from byte `at` of its stream. */
 typedef struct {
@@ -77,7 +77,7 @@ rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *
 
 /* Adds the rest of their structure. Once every file is whole, gives each its name, unless an input
  * has changed or a stop is wanted, and removes the shards of the views that they replace. */
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_known *known, const rf_catalog *catalog,
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err);
 void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
 #endif

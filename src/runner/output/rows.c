@@ -11,7 +11,7 @@ static rf_status write_in_order(const rf_flat_writer *w, int64_t at, const char 
         int64_t start = rf_form_shard_start(form, shard) * form->row_bytes;
         int64_t end = rf_form_shard_start(form, shard + 1) * form->row_bytes;
         part = RF_MIN(bytes - written, end - at - written);
-        const rf_part *file = rf_outputs_part(w->outputs, w->dataset, shard);
+        const rf_shard *file = rf_outputs_part(w->outputs, w->dataset, shard);
         if (w->only_own_shards && !file->owned) continue;
         rf_moment started = rf_stage_begin();
         RF_TRY(rf_outputs_fill(w->outputs, file, laid->offsets[shard] + at + written - start,
@@ -65,6 +65,6 @@ rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *
     else
         rf_output_write_chunks(file, form, band->row, band->chunks, band->bytes, err);
     int64_t end = rf_form_shard_start(form, band->shard) + band->row + band->rows;
-    return end == rf_form_shard_start(form, band->shard + 1) ? rf_output_settle(file, err)
+    return end == rf_form_shard_start(form, band->shard + 1) ? rf_output_end_edits(file, err)
                                                              : err->status;
 }

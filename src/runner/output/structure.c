@@ -35,7 +35,7 @@ static void describe_element(void *context) {
         rf_reraise(f->arena, &cause, f->dataset->at);
 }
 
-rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, rf_error *err) {
+rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int dataset, rf_error *err) {
     const rf_output_dataset *wanted = &outputs->effects->datasets.at[dataset];
     const rf_shape *shape = &wanted->shape;
     rf_output_form *form = &outputs->datasets[dataset].form;
@@ -47,7 +47,7 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, r
                              .is_moved = wanted->parts.count > 0,
                              .shards = RF_MAX(outputs->effects->files.at[wanted->file].shards, 1)};
     memcpy(form->dim, shape->dim, sizeof form->dim);
-    if (shape->ndim) RF_TRY(rf_known_length(known, shape->rows, &form->dim[0], err));
+    if (shape->ndim) RF_TRY(rf_results_length(results, shape->rows, &form->dim[0], err));
     RF_TRY(rf_arena_guard(arena, describe_element, &(forming){arena, wanted, form}, err));
     rf_form_complete(form, &wanted->storage, wanted->tile, &cause);
     const rf_shape *laid = &wanted->node->shape;
@@ -69,8 +69,8 @@ static rf_origin model_of_root(const rf_effects *effects, int file, bool *is_cop
     const char *first = NULL;
     for (int i = 0; i < effects->datasets.count && !first; i++)
         if (effects->datasets.at[i].file == file) first = effects->datasets.at[i].origin.file;
-    for (int i = 0; i < effects->fittings.count; i++) {
-        const rf_fitting *fitting = &effects->fittings.at[i];
+    for (int i = 0; i < effects->objects.count; i++) {
+        const rf_output_object *fitting = &effects->objects.at[i];
         if (fitting->file != file || !fitting->origin.file) continue;
         if ((*is_copy = !fitting->name[1])) return fitting->origin;
         if (!first) first = fitting->origin.file;
@@ -80,14 +80,14 @@ static rf_origin model_of_root(const rf_effects *effects, int file, bool *is_cop
 
 typedef struct {
     rf_arena *arena;
-    const rf_fitting *fitting;
+    const rf_output_object *fitting;
     rf_output *file;
     rf_error cause;
 } early_fitting;
 
 static void add_early(void *context) {
     early_fitting *e = context;
-    const rf_fitting *fitting = e->fitting;
+    const rf_output_object *fitting = e->fitting;
     if (fitting->kind == RF_MAKE_GROUP)
         rf_output_add_group(e->file, fitting->name, fitting->origin, &e->cause);
     if (fitting->kind == RF_MAKE_GROUP_LINK)
@@ -97,13 +97,13 @@ static void add_early(void *context) {
                            RF_NEW(e->arena, rf_named_type, 1), &e->cause);
 }
 
-rf_status rf_structure_begin(rf_outputs *outputs, const rf_part *part, rf_error *err) {
+rf_status rf_structure_begin(rf_outputs *outputs, const rf_shard *part, rf_error *err) {
     const rf_effects *effects = outputs->effects;
     bool is_copy = false;
     rf_origin model = model_of_root(effects, part->file, &is_copy);
     if (model.file) rf_output_take_root(part->owned, model, is_copy && !model.name[1], err);
-    for (int i = 0; i < effects->fittings.count && err->status == RF_OK; i++) {
-        early_fitting e = {outputs->request->arena, &effects->fittings.at[i], part->owned, {0}};
+    for (int i = 0; i < effects->objects.count && err->status == RF_OK; i++) {
+        early_fitting e = {outputs->request->arena, &effects->objects.at[i], part->owned, {0}};
         if (e.fitting->file != part->file) continue;
         rf_arena_guard(e.arena, add_early, &e, err);
         rf_placed(&e.cause, e.fitting->at, err);
@@ -111,7 +111,7 @@ rf_status rf_structure_begin(rf_outputs *outputs, const rf_part *part, rf_error 
     return err->status;
 }
 
-rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_part *part, int dataset,
+rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_shard *part, int dataset,
                                    rf_error *err) {
     rf_laid_dataset *laid = &outputs->datasets[dataset];
     rf_error cause = {0};
@@ -123,13 +123,13 @@ rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_part *part, int
     return rf_placed(&cause, outputs->effects->datasets.at[dataset].at, err);
 }
 
-static rf_status add_scalar(rf_outputs *outputs, rf_known *known, const rf_part *part, int dataset,
-                            rf_error *err) {
+static rf_status add_scalar(rf_outputs *outputs, rf_results *results, const rf_shard *part,
+                            int dataset, rf_error *err) {
     const rf_output_form *form = &outputs->datasets[dataset].form;
     rf_scalar scalar;
     char packed[sizeof scalar.bits] = {0};
-    RF_TRY(rf_known_scalar(known, outputs->effects->datasets.at[dataset].node, &scalar, err));
-    RF_TRY(rf_structure_form(outputs, known, dataset, err));
+    RF_TRY(rf_results_scalar(results, outputs->effects->datasets.at[dataset].node, &scalar, err));
+    RF_TRY(rf_structure_form(outputs, results, dataset, err));
     RF_TRY(rf_structure_add_dataset(outputs, part, dataset, err));
     rf_element_pack(&form->element, 0, &scalar.bits, 1, packed);
     rf_output_write_rows(part->owned, form, 0, 1, packed, err);
@@ -138,7 +138,7 @@ done:
 }
 
 /* Adds the rows that the owner takes from the inputs, and has not yet. */
-static rf_status add_moved_rows(const rf_outputs *outputs, const rf_part *part, int dataset,
+static rf_status add_moved_rows(const rf_outputs *outputs, const rf_shard *part, int dataset,
                                 rf_error *err) {
     const rf_output_dataset *wanted = &outputs->effects->datasets.at[dataset];
     const rf_output_form *form = &outputs->datasets[dataset].form;
@@ -198,14 +198,14 @@ done:
     return err->status;
 }
 
-static rf_status set_attributes(const rf_outputs *outputs, rf_known *known, const rf_part *part,
-                                rf_error *err) {
+static rf_status set_attributes(const rf_outputs *outputs, rf_results *results,
+                                const rf_shard *part, rf_error *err) {
     for (int i = 0; i < outputs->effects->attributes.count; i++) {
         const rf_output_attribute *attribute = &outputs->effects->attributes.at[i];
         rf_value value;
         rf_error cause = {0};
         if (attribute->file != part->file) continue;
-        RF_TRY(rf_known_value(known, &attribute->value, &value, err));
+        RF_TRY(rf_results_value(results, &attribute->value, &value, err));
         rf_output_set_attribute(part->owned, attribute->object, attribute->name, &value, &cause);
         RF_TRY(rf_placed(&cause, attribute->value.at, err));
     }
@@ -216,8 +216,8 @@ done:
 /* A part while it is being completed. */
 typedef struct {
     const rf_effects *effects;
-    rf_known *known;
-    const rf_part *part;
+    rf_results *results;
+    const rf_shard *part;
     bool is_shard;
     rf_heir *heirs;
     rf_heritage heritage;
@@ -228,14 +228,14 @@ static void add_heir(fitting_out *f, const char *name, rf_origin origin, const r
     f->heirs[f->heritage.count++] = (rf_heir){name, origin.file, origin.name, rows, verbatim};
 }
 
-static rf_status add_object(fitting_out *f, const rf_fitting *fitting, rf_error *err) {
+static rf_status add_object(fitting_out *f, const rf_output_object *fitting, rf_error *err) {
     rf_output *file = f->part->owned;
     rf_error cause = {0};
     rf_value text;
     if (fitting->kind == RF_MAKE_DATASET) {
         rf_output_add_copy(file, fitting->name, fitting->origin, &cause);
     } else if (fitting->kind == RF_MAKE_TEXT) {
-        RF_TRY(rf_known_value(f->known, &fitting->text, &text, err));
+        RF_TRY(rf_results_value(f->results, &fitting->text, &text, err));
         rf_output_add_text(file, fitting->name, &text, &cause);
     } else if (fitting->kind != RF_MAKE_GROUP && fitting->kind != RF_MAKE_TYPE) {
         return RF_OK;
@@ -245,7 +245,7 @@ done:
     return rf_placed(&cause, fitting->at, err);
 }
 
-static rf_status add_link(fitting_out *f, const rf_fitting *fitting, rf_error *err) {
+static rf_status add_link(fitting_out *f, const rf_output_object *fitting, rf_error *err) {
     rf_error cause = {0};
     if (fitting->kind == RF_MAKE_LINK)
         rf_output_add_hard_link(f->part->owned, fitting->name, fitting->target, &cause);
@@ -264,8 +264,8 @@ static const char *whole_file_in(const rf_effects *effects, int file) {
         if (d->file == file && d->origin.file && !strcmp(d->name, d->origin.name) && !d->is_whole)
             return NULL;
     }
-    for (int i = 0; i < effects->fittings.count; i++) {
-        const rf_fitting *f = &effects->fittings.at[i];
+    for (int i = 0; i < effects->objects.count; i++) {
+        const rf_output_object *f = &effects->objects.at[i];
         if (f->file == file && (f->kind == RF_MAKE_SCALE || f->kind == RF_MAKE_ATTACHMENT))
             return NULL;
     }
@@ -274,24 +274,24 @@ static const char *whole_file_in(const rf_effects *effects, int file) {
 
 /* A scale is cut into shards like any dataset, and then no longer fits a later axis. */
 static bool scales_fit(const fitting_out *f, const char *name, rf_error *err) {
-    for (int i = 0; i < f->effects->fittings.count; i++) {
-        const rf_fitting *other = &f->effects->fittings.at[i];
+    for (int i = 0; i < f->effects->objects.count; i++) {
+        const rf_output_object *other = &f->effects->objects.at[i];
         rf_value scale;
         if (other->kind != RF_MAKE_ATTACHMENT || other->file != f->part->file ||
             strcmp(other->name, name) != 0)
             continue;
-        if (rf_known_value(f->known, &other->text, &scale, err) != RF_OK ||
+        if (rf_results_value(f->results, &other->text, &scale, err) != RF_OK ||
             !rf_output_scale_fits(f->part->owned, name, other->axis, scale.text))
             return false;
     }
     return true;
 }
 
-static rf_status add_scale(fitting_out *f, const rf_fitting *fitting, rf_error *err) {
+static rf_status add_scale(fitting_out *f, const rf_output_object *fitting, rf_error *err) {
     if (fitting->kind != RF_MAKE_SCALE && fitting->kind != RF_MAKE_ATTACHMENT) return RF_OK;
     rf_error cause = {0};
     rf_value text;
-    RF_TRY(rf_known_value(f->known, &fitting->text, &text, err));
+    RF_TRY(rf_results_value(f->results, &fitting->text, &text, err));
     if (fitting->kind == RF_MAKE_SCALE)
         rf_output_make_scale(f->part->owned, fitting->name, text.text, &cause);
     else if (!f->is_shard || scales_fit(f, fitting->name, err))
@@ -301,24 +301,24 @@ done:
 }
 
 static rf_status for_fittings(fitting_out *f,
-                              rf_status (*add)(fitting_out *, const rf_fitting *, rf_error *),
+                              rf_status (*add)(fitting_out *, const rf_output_object *, rf_error *),
                               rf_error *err) {
-    for (int i = 0; i < f->effects->fittings.count && err->status == RF_OK; i++)
-        if (f->effects->fittings.at[i].file == f->part->file)
-            add(f, &f->effects->fittings.at[i], err);
+    for (int i = 0; i < f->effects->objects.count && err->status == RF_OK; i++)
+        if (f->effects->objects.at[i].file == f->part->file)
+            add(f, &f->effects->objects.at[i], err);
     return err->status;
 }
 
-rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_part *part,
+rf_status rf_structure_complete(rf_outputs *outputs, rf_results *results, const rf_shard *part,
                                 rf_error *err) {
     const rf_effects *effects = outputs->effects;
     const rf_observer *observer = &outputs->request->observer;
     bool is_shard = !part->is_view && effects->files.at[part->file].shards > 1;
-    rf_heir *heirs = calloc((size_t)effects->datasets.count + (size_t)effects->fittings.count + 1,
-                            sizeof *heirs);
+    rf_heir *heirs =
+        calloc((size_t)effects->datasets.count + (size_t)effects->objects.count + 1, sizeof *heirs);
     if (!heirs) return rf_fail_memory(err);
     fitting_out f = {effects,
-                     known,
+                     results,
                      part,
                      is_shard,
                      heirs,
@@ -327,7 +327,7 @@ rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_p
     for (int i = 0; i < effects->datasets.count; i++) {
         const rf_output_dataset *dataset = &effects->datasets.at[i];
         if (dataset->file != part->file) continue;
-        if (!dataset->node->shape.ndim) RF_TRY(add_scalar(outputs, known, part, i, err));
+        if (!dataset->node->shape.ndim) RF_TRY(add_scalar(outputs, results, part, i, err));
         RF_TRY(add_moved_rows(outputs, part, i, err));
         add_heir(&f, dataset->name, dataset->origin, dataset->node->shape.rows, false);
     }
@@ -336,12 +336,12 @@ rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_p
     RF_TRY(for_fittings(&f, add_link, err));
     RF_TRY(for_fittings(&f, add_scale, err));
     RF_TRY(rf_output_inherit_dimensions(part->owned, &f.heritage, err));
-    RF_TRY(set_attributes(outputs, known, part, err));
+    RF_TRY(set_attributes(outputs, results, part, err));
     RF_TRY(record_job(outputs, part->owned, err));
     for (int i = 0; i < effects->members.count; i++)
         if (effects->members.at[i].file == part->file)
             RF_TRY(rf_output_make_latest(part->owned, effects->members.at[i].name, err));
-    rf_output_settle(part->owned, err);
+    rf_output_end_edits(part->owned, err);
 done:
     free(heirs);
     return err->status;

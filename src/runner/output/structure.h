@@ -11,12 +11,12 @@ static inline rf_status rf_placed(const rf_error *cause, rf_pos at, rf_error *er
 }
 
 /* Works out a dataset's form, which needs its length. */
-rf_status rf_structure_form(rf_outputs *outputs, rf_known *known, int dataset, rf_error *err);
+rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int dataset, rf_error *err);
 /* These are for a part's owner. The first adds what datasets depend on: groups and named types. The
  * last adds all else that no pass writes. */
-rf_status rf_structure_begin(rf_outputs *outputs, const rf_part *part, rf_error *err);
-rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_part *part, int dataset,
+rf_status rf_structure_begin(rf_outputs *outputs, const rf_shard *part, rf_error *err);
+rf_status rf_structure_add_dataset(rf_outputs *outputs, const rf_shard *part, int dataset,
                                    rf_error *err);
-rf_status rf_structure_complete(rf_outputs *outputs, rf_known *known, const rf_part *part,
+rf_status rf_structure_complete(rf_outputs *outputs, rf_results *results, const rf_shard *part,
                                 rf_error *err);
 #endif

@@ -6,9 +6,9 @@
 enum { WORTH_A_ROUND_BYTES = 64 << 10, WORTH_WRITING_PIECES = 8 };
 
 void rf_batches_choose(rf_pipeline *p) {
-    const rf_source *widest = NULL;
-    for (int i = 0; i < p->program->feeds.count; i++) {
-        const rf_source *source = &p->sources[i];
+    const rf_source_state *widest = NULL;
+    for (int i = 0; i < p->program->sources.count; i++) {
+        const rf_source_state *source = &p->sources[i];
         if (!rf_source_is_plain(source)) continue;
         if (source->stored && (!widest || source->row_bytes > widest->row_bytes)) widest = source;
     }

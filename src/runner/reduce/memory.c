@@ -15,15 +15,15 @@ static int plane_of(rf_accumulator kind, int exponent) {
 }
 
 /* All of the kind's words, unless a survey has shown which the terms can reach. */
-static rf_status choose_words(rf_known *known, const rf_node *tally, rf_cells *cells,
+static rf_status choose_words(rf_results *results, const rf_node *tally, rf_cells *cells,
                               rf_error *err) {
     rf_accumulator kind = tally->kind_of;
-    *cells = (rf_cells){.flags = rf_acc_first_plane(kind), .planes = rf_acc_planes(kind)};
-    if (tally->args[RF_TALLY_SMALLEST]->dtype != RF_F64) return err->status;
+    *cells = (rf_cells){.flags = rf_acc_first_limb(kind), .planes = rf_acc_limbs(kind)};
+    if (tally->args[RF_ACCUMULATOR_SMALLEST]->dtype != RF_F64) return err->status;
     rf_scalar smallest, largest, largest_of_all;
-    RF_TRY(rf_known_scalar(known, tally->args[RF_TALLY_SMALLEST], &smallest, err));
-    RF_TRY(rf_known_scalar(known, tally->args[RF_TALLY_LARGEST_FINITE], &largest, err));
-    RF_TRY(rf_known_scalar(known, tally->args[RF_TALLY_LARGEST], &largest_of_all, err));
+    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_SMALLEST], &smallest, err));
+    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_LARGEST_FINITE], &largest, err));
+    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_LARGEST], &largest_of_all, err));
     if (largest_of_all.f64 < INFINITY) cells->flags = 0;
     int top = 0;
     if (largest.f64 > 0) {
@@ -38,7 +38,7 @@ done:
 }
 
 static bool owns_cells(const rf_pipeline *p, int slot, int family) {
-    const rf_tally *tally = &p->program->accumulators.at[slot];
+    const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
     return tally->owner == slot && tally->family == family;
 }
 
@@ -58,22 +58,22 @@ static int64_t window_bytes(const rf_pipeline *p, int family, int64_t count) {
 
 /* A result that the pass has run for before is taken up where it ends. */
 static rf_status find_result(rf_pipeline *p, const rf_finish *finish, rf_error *err) {
-    rf_known *known = p->context->known;
+    rf_results *results = p->context->results;
     const rf_node *result = finish->node->result;
-    rf_known_node *entry = rf_reductions_entry(p, finish);
+    rf_node_result *entry = rf_reductions_entry(p, finish);
     rf_window *window = &p->windows[finish->family];
     rf_scalar cells;
-    RF_TRY(rf_known_scalar(known, p->program->families.at[finish->family].cells, &cells, err));
+    RF_TRY(rf_results_scalar(results, p->program->families.at[finish->family].cells, &cells, err));
     window->cells = cells.i64;
     window->first = entry->finished_cells;
     if (!result->shape.ndim || window->first) return RF_OK;
     int64_t rows;
-    RF_TRY(rf_known_length(known, result->shape.rows, &rows, err));
+    RF_TRY(rf_results_length(results, result->shape.rows, &rows, err));
     if (rf_bytes_times(rows, rf_node_row_bytes(result)) == rf_bytes_times(INT64_MAX, 1))
-        return rf_fail_at(err, RF_ERR_MEMORY, result->complaint.at,
+        return rf_fail_at(err, RF_ERR_MEMORY, result->check_message.at,
                           "this reduction's result would take over 256 TiB");
-    if (finish->whole || p->minor || cells.i64 <= RF_MOST_WHOLE_CELLS)
-        rf_known_make_room(known, result, rows, err);
+    if (finish->replicated || p->local || cells.i64 <= RF_MOST_REPLICATED_CELLS)
+        rf_results_allocate(results, result, rows, err);
 done:
     return err->status;
 }
@@ -111,7 +111,7 @@ static int64_t cell_bytes(const rf_cells *cells) {
 /* Copies and fronts come out of what the windows have left. */
 static void bind_cells(rf_pipeline *p, int64_t spare) {
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
-        const rf_tally *tally = &p->program->accumulators.at[slot];
+        const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
         rf_cells *cells = rf_reductions_cells(p, slot);
         if (tally->owner != slot) {
             *cells = *rf_reductions_cells(p, tally->owner);
@@ -152,7 +152,7 @@ rf_status rf_reductions_open(rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < program->finishes.count && err->status == RF_OK; i++)
         find_result(p, &program->finishes.at[i], err);
     for (int slot = 0; slot < program->accumulators.count && err->status == RF_OK; slot++)
-        choose_words(p->context->known, program->accumulators.at[slot].node,
+        choose_words(p->context->results, program->accumulators.at[slot].node,
                      rf_reductions_cells(p, slot), err);
     RF_TRY(rf_agree(p->context->request->ranks, err));
     int64_t free_bytes = rf_memory_free(p->memory);

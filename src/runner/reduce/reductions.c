@@ -10,9 +10,9 @@ void rf_reductions_compile(const rf_pipeline *p, rf_error *err) {
     }
 }
 
-void rf_reductions_settle(rf_pipeline *p, rf_error *err) {
+void rf_reductions_flush(rf_pipeline *p, rf_error *err) {
     for (int slot = 0; slot < p->program->accumulators.count && err->status == RF_OK; slot++)
-        p->backend->settle(p->executable, slot, true, err);
+        p->backend->flush(p->executable, slot, true, err);
     p->unsettled = 0;
 }
 
@@ -30,7 +30,7 @@ static rf_cells cells_to_finish(const closing *c, int slot) {
     cells.fronts = 0;
     cells.words = c->window->fetched + c->window->count; /* after the results */
     for (int earlier = 0; earlier < slot; earlier++) {
-        const rf_tally *tally = &c->p->program->accumulators.at[earlier];
+        const rf_accumulator_slot *tally = &c->p->program->accumulators.at[earlier];
         if (tally->owner == earlier && tally->family == c->family)
             cells.words += rf_cells_copy_words(rf_reductions_cells(c->p, earlier));
     }
@@ -40,7 +40,7 @@ static rf_cells cells_to_finish(const closing *c, int slot) {
 /* Collective. */
 static void merge(const closing *c, int slot, rf_error *err) {
     rf_pipeline *p = c->p;
-    const rf_tally *tally = &p->program->accumulators.at[slot];
+    const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
     const rf_cells *cells = rf_reductions_cells(p, slot);
     uint64_t *merged = cells_to_finish(c, slot).words;
     if (tally->counted_space >= 0) { /* one cell, which is finished on the host */
@@ -49,8 +49,8 @@ static void merge(const closing *c, int slot, rf_error *err) {
     }
     rf_moment started = rf_stage_begin();
     if (err->status == RF_OK)
-        p->backend->settle(p->executable, slot,
-                           p->ranks->count > 1 || (c->window->fetched && cells->fronts), err);
+        p->backend->flush(p->executable, slot,
+                          p->ranks->count > 1 || (c->window->fetched && cells->fronts), err);
     p->backend->wait(p->device, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (tally->owner != slot) return;
@@ -63,22 +63,22 @@ static void merge(const closing *c, int slot, rf_error *err) {
 
 static rf_finishing describe(const closing *c, const rf_finish *finish, rf_error *err) {
     const rf_pipeline *p = c->p;
-    const rf_node *node = finish->node, *extra = node->args[RF_ACCUMULATE_EXTRA];
+    const rf_node *node = finish->node, *extra = node->args[RF_AGGREGATE_EXTRA];
     rf_finishing f = {.statistic = node->statistic,
                       .dtype = node->dtype,
-                      .sums_kind = node->args[RF_ACCUMULATE_SUMS]->kind_of,
+                      .sums_kind = node->args[RF_AGGREGATE_SUMS]->kind_of,
                       .sums = cells_to_finish(c, finish->sums),
                       .terms = p->spaces[finish->space].before *
                                rf_shape_extent(&node->shape, ~node->axes),
                       .initial_dtype = extra->dtype};
     if (finish->counts >= 0) f.counts = cells_to_finish(c, finish->counts).words;
     rf_scalar value = {0};
-    if (!extra->shape.ndim) rf_known_scalar(p->context->known, extra, &value, err);
+    if (!extra->shape.ndim) rf_results_scalar(p->context->results, extra, &value, err);
     if (finish->squares < 0) {
         f.initial = value.bits;
         return f;
     }
-    f.squares_kind = node->args[RF_ACCUMULATE_SQUARES]->kind_of;
+    f.squares_kind = node->args[RF_AGGREGATE_SQUARES]->kind_of;
     f.squares = cells_to_finish(c, finish->squares);
     f.ddof = value.i64;
     return f;
@@ -86,11 +86,11 @@ static rf_finishing describe(const closing *c, const rf_finish *finish, rf_error
 
 /* Finishes `count` cells from the window's `first`, into `to`. */
 static void finish_cells(const closing *c, const rf_finish *finish, int64_t first, int64_t count,
-                         rf_place to, rf_error *err) {
+                         rf_location to, rf_error *err) {
     const rf_pipeline *p = c->p;
     const rf_window *window = c->window;
     bool on_host = c->finisher->backend->is_host, direct = on_host && to.medium == RF_IN_HOST;
-    rf_place made =
+    rf_location made =
         window->fetched ? rf_place_in_host(window->fetched) : rf_pipeline_place(p, window->results);
     uint64_t overflowed = 0;
     rf_finishing f = describe(c, finish, err);
@@ -109,9 +109,9 @@ static void finish_cells(const closing *c, const rf_finish *finish, int64_t firs
     if (!on_host) p->backend->transfer(p->device, 0, &overflowed, window->overflowed, 8, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (overflowed)
-        rf_fail_at(err, RF_ERR_DATA, finish->node->complaint.at,
+        rf_fail_at(err, RF_ERR_DATA, finish->node->check_message.at,
                    "this sum overflows %s; integer sums do not wrap", rf_dtype_name(f.dtype));
-    if (!direct) rf_move(p->movers, to, made, count * rf_dtype_size(f.dtype), err);
+    if (!direct) rf_move(p->transfers, to, made, count * rf_dtype_size(f.dtype), err);
 }
 
 static void store_share(const closing *c, const rf_finish *finish, int64_t count, rf_error *err) {
@@ -124,9 +124,9 @@ static void store_share(const closing *c, const rf_finish *finish, int64_t count
         shares[rank] = rows / p->ranks->count + (rank < rows % p->ranks->count);
         if (rank < p->ranks->rank) first += shares[rank];
     }
-    rf_place to;
+    rf_location to;
     stored->row_bytes = rf_node_row_bytes(result);
-    if (err->status == RF_OK && rf_store_append(p->context->known->store, stored, shares,
+    if (err->status == RF_OK && rf_store_append(p->context->results->store, stored, shares,
                                                 p->ranks->rank, p->ranks->count, &to, err) == RF_OK)
         finish_cells(c, finish, first * width, shares[p->ranks->rank] * width, to, err);
 }
@@ -134,14 +134,14 @@ static void store_share(const closing *c, const rf_finish *finish, int64_t count
 static void deliver(const closing *c, const rf_finish *finish, rf_error *err) {
     const rf_window *window = c->window;
     const rf_node *result = finish->node->result;
-    rf_known_node *entry = rf_reductions_entry(c->p, finish);
+    rf_node_result *entry = rf_reductions_entry(c->p, finish);
     int64_t count = RF_MIN(window->count, window->cells - window->first);
     if (!result->shape.ndim) {
         entry->scalar = (rf_scalar){.dtype = result->dtype};
         entry->has_scalar = true;
         finish_cells(c, finish, 0, 1, rf_place_in_host(&entry->scalar.bits), err);
     } else if (entry->whole.data) {
-        rf_place to = rf_place_in_host(entry->whole.data);
+        rf_location to = rf_place_in_host(entry->whole.data);
         finish_cells(c, finish, 0, count,
                      rf_place_after(to, window->first * rf_dtype_size(result->dtype)), err);
     } else {
@@ -168,13 +168,13 @@ void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err) {
     const rf_window *window = &p->windows[family];
     for (int slot = 0; window->first < window->cells && slot < p->program->accumulators.count;
          slot++) {
-        const rf_tally *tally = &p->program->accumulators.at[slot];
+        const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
         rf_cells *cells = rf_reductions_cells(p, slot);
         if (tally->family != family) continue;
         cells->first = window->first;
         p->backend->zero(p->device, cells->words, rf_cells_copy_words(cells) * 8, err);
         if (cells->fronts)
-            p->backend->zero(p->device, rf_cells_fronts(cells), cells->count * 8, err);
+            p->backend->zero(p->device, rf_cells_register_sums(cells), cells->count * 8, err);
     }
 }
 

@@ -20,8 +20,8 @@ typedef struct rf_window {
 static inline rf_cells *rf_reductions_cells(const rf_pipeline *p, int slot) {
     return (rf_cells *)&p->bindings.accumulators[slot];
 }
-static inline rf_known_node *rf_reductions_entry(const rf_pipeline *p, const rf_finish *finish) {
-    return &p->context->known->nodes[finish->node->result->id];
+static inline rf_node_result *rf_reductions_entry(const rf_pipeline *p, const rf_finish *finish) {
+    return &p->context->results->nodes[finish->node->result->id];
 }
 
 /* Collective, and agrees. Chooses the windows, and makes room for the results that are whole. */
@@ -33,7 +33,7 @@ void rf_reductions_carve_results(rf_pipeline *p, rf_slab *working);
 void rf_reductions_compile(const rf_pipeline *p, rf_error *err);
 
 /* Brings all that was accumulated into the first copy of the cells, and carries their planes. */
-void rf_reductions_settle(rf_pipeline *p, rf_error *err);
+void rf_reductions_flush(rf_pipeline *p, rf_error *err);
 /* These two are collective, even for a rank that has failed. The first finishes a window and moves
  * it on. The second does that after a round, until the windows have reached its keys. */
 void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err);

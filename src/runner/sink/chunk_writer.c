@@ -88,7 +88,7 @@ static int64_t choose_depth(const rf_bands *b) {
     const rf_pipeline *p = b->pipeline;
     if (!b->chunks) return 1;
     int64_t batch = p->bindings.capacity * p->program->spaces.at[b->sink->space].scale;
-    return RF_MAX(RF_MIN(batch / b->band_rows + p->drain->spare_bands, band_count(b)), 1);
+    return RF_MAX(RF_MIN(batch / b->band_rows + p->sinks->spare_bands, band_count(b)), 1);
 }
 
 static void *carve(char *base, int64_t *used, int64_t count, int64_t size) {
@@ -135,19 +135,19 @@ static void pack_piece(void *context, int64_t piece, int worker) {
     const packing *work = context;
     const rf_bands *b = work->bands;
     const rf_element *element = &b->form->element;
-    int64_t most = rf_drain_piece_elements(b->pipeline, element);
+    int64_t most = rf_sinks_piece_elements(b->pipeline, element);
     const stretch *s = work->stretches;
     for (int64_t count = work->count; count > 1; count -= count / 2)
         if (s[count / 2].pieces_before <= piece) s += count / 2;
     int64_t at = (piece - s->pieces_before) * most;
-    rf_drain_pack(b->slot, b->sink, s->first + at, RF_MIN(most, s->count - at),
-                  s->to + at * element->bytes, worker, &b->pipeline->drain->failures[worker]);
+    rf_sinks_pack(b->slot, b->sink, s->first + at, RF_MIN(most, s->count - at),
+                  s->to + at * element->bytes, worker, &b->pipeline->sinks->failures[worker]);
 }
 
 /* Runs ahead of the encoding that fills the pool's queue. */
 static void pack(const rf_bands *b, stretch *stretches, int64_t count, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
-    int64_t pieces = 0, most = rf_drain_piece_elements(p, &b->form->element);
+    int64_t pieces = 0, most = rf_sinks_piece_elements(p, &b->form->element);
     for (int64_t i = 0; i < count; i++) {
         stretches[i].pieces_before = pieces;
         pieces += rf_ceil_div(stretches[i].count, most);
@@ -155,7 +155,7 @@ static void pack(const rf_bands *b, stretch *stretches, int64_t count, rf_error 
     if (!pieces || err->status != RF_OK) return;
     rf_pool_for(p->pool, pieces, pack_piece, &(packing){b, stretches, count});
     for (int worker = 0; worker < rf_pool_threads(p->pool); worker++)
-        if (p->drain->failures[worker].status != RF_OK) *err = p->drain->failures[worker];
+        if (p->sinks->failures[worker].status != RF_OK) *err = p->sinks->failures[worker];
 }
 
 static void pack_waiting(rf_bands *b, rf_error *err) {
@@ -175,9 +175,9 @@ static void pack_later(rf_bands *b, stretch next) {
 /* Replaces the chunk's bytes with their encoding. */
 static rf_status encode(const rf_bands *b, char *bytes, rf_encoded_chunk *chunk, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
-    rf_coder *coder = p->drain->coders;
+    rf_coder *coder = p->sinks->coders;
     for (int i = 1; atomic_exchange(&coder->taken, true); i++)
-        coder = &p->drain->coders[i % rf_pool_threads(p->pool)];
+        coder = &p->sinks->coders[i % rf_pool_threads(p->pool)];
     int64_t size = b->form->chunk_bytes;
     if (!coder->codec) RF_TRY(rf_codec_open(&coder->codec, err));
     RF_TRY(rf_codec_encode(coder->codec, &b->form->filters, bytes, &size, &chunk->skipped, err));
@@ -243,13 +243,13 @@ static void send_band(const rf_bands *b, int owner, rf_encoded_chunk *chunks, ch
     send_to(b->pipeline, owner, bytes, end);
 }
 
-static const rf_part *part_of(const rf_bands *b, int shard) {
+static const rf_shard *part_of(const rf_bands *b, int shard) {
     return rf_outputs_part(b->pipeline->context->outputs, b->sink->dataset, shard);
 }
 
 /* In a minor pass each rank has all the rows, and writes those of its own shards. */
 static int owner_of(const rf_bands *b, int shard) {
-    if (b->pipeline->minor) return part_of(b, shard)->owned ? 0 : NOBODY;
+    if (b->pipeline->local) return part_of(b, shard)->owned ? 0 : NOBODY;
     return part_of(b, shard)->owner;
 }
 

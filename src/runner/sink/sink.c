@@ -19,7 +19,7 @@ static int64_t widest_leaf(const rf_element *element) {
     return bytes;
 }
 
-int64_t rf_drain_piece_elements(const rf_pipeline *p, const rf_element *element) {
+int64_t rf_sinks_piece_elements(const rf_pipeline *p, const rf_element *element) {
     int64_t bytes = p->piece_bytes;
     if (p->medium == RF_IN_HOST && !element->verbatim) bytes = RF_MIN(bytes, CACHED_BYTES);
     int64_t each = RF_MAX(element->bytes, widest_leaf(element));
@@ -27,19 +27,19 @@ int64_t rf_drain_piece_elements(const rf_pipeline *p, const rf_element *element)
     return RF_MAX(bytes / each, 1);
 }
 
-rf_status rf_drain_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
+rf_status rf_sinks_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
                         char *packed, int worker, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     const rf_element *element = &form_of(p, sink)->element;
-    rf_mover *mover = &p->movers[worker];
+    rf_transfer *transfer = &p->transfers[worker];
     if (!element->verbatim) memset(packed, 0, (size_t)(count * element->bytes));
     for (int leaf = 0; leaf < element->leaf_count; leaf++) {
         int64_t bytes = element->leaves[leaf].count * element->leaves[leaf].width;
         char *values = (char *)slot->columns[sink[leaf].column] + first * bytes;
         if (p->medium == RF_IN_DEVICE) {
-            RF_TRY(rf_move(mover, rf_place_in_host(mover->staging), rf_pipeline_place(p, values),
-                           count * bytes, err));
-            values = mover->staging;
+            RF_TRY(rf_move(transfer, rf_place_in_host(transfer->staging),
+                           rf_pipeline_place(p, values), count * bytes, err));
+            values = transfer->staging;
         }
         rf_moment started = rf_stage_begin();
         if (element->verbatim)
@@ -61,37 +61,37 @@ static bool leads_dataset(const rf_pipeline *p, const rf_sink *sink) {
 static void make_drain(void *context) {
     rf_pipeline *p = context;
     int threads = rf_pool_threads(p->pool);
-    rf_drain *drain = RF_NEW(&p->arena, rf_drain, 1);
-    drain->coders = RF_NEW(&p->arena, rf_coder, threads);
-    drain->failures = RF_NEW(&p->arena, rf_error, threads);
+    rf_sinks *sinks = RF_NEW(&p->arena, rf_sinks, 1);
+    sinks->coders = RF_NEW(&p->arena, rf_coder, threads);
+    sinks->failures = RF_NEW(&p->arena, rf_error, threads);
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
         if (leads_dataset(p, sink) && !rf_form_is_flat(form_of(p, sink)))
-            RF_PUSH(&p->arena, drain->streams, rf_bands_new(p, sink));
+            RF_PUSH(&p->arena, sinks->streams, rf_bands_new(p, sink));
     }
-    p->drain = drain;
+    p->sinks = sinks;
 }
 
 /* Enough to give every thread two chunks however small the batches are, if the budget allows. */
 static int64_t spare_bands(const rf_pipeline *p) {
-    const rf_drain *drain = p->drain;
+    const rf_sinks *sinks = p->sinks;
     int64_t bytes = 0, chunks = 0;
-    for (int i = 0; i < drain->streams.count; i++) {
-        bytes += rf_bands_bytes_each(drain->streams.at[i]);
-        chunks += rf_bands_chunks_each(drain->streams.at[i]);
+    for (int i = 0; i < sinks->streams.count; i++) {
+        bytes += rf_bands_bytes_each(sinks->streams.at[i]);
+        chunks += rf_bands_chunks_each(sinks->streams.at[i]);
     }
     int64_t wanted = RF_MAX(rf_ceil_div(2 * rf_pool_threads(p->pool), RF_MAX(chunks, 1)), 2);
     return RF_MIN(wanted, RF_MAX(rf_memory_free(&p->context->machine->host), 0) / 8 / (bytes + 1));
 }
 
-rf_status rf_drain_open(rf_pipeline *p, rf_error *err) {
+rf_status rf_sinks_open(rf_pipeline *p, rf_error *err) {
     rf_arena_guard(&p->arena, make_drain, p, err);
-    if (rf_agree(p->ranks, err) != RF_OK || !p->drain->streams.count) return err->status;
-    p->drain->spare_bands = rf_ranks_least(p->ranks, spare_bands(p));
+    if (rf_agree(p->ranks, err) != RF_OK || !p->sinks->streams.count) return err->status;
+    p->sinks->spare_bands = rf_ranks_least(p->ranks, spare_bands(p));
     return RF_OK;
 }
 
-int64_t rf_drain_least_staging(const rf_pipeline *p) {
+int64_t rf_sinks_least_staging(const rf_pipeline *p) {
     int64_t bytes = 0;
     for (int i = 0; i < p->program->sinks.count; i++)
         if (leads_dataset(p, &p->program->sinks.at[i]))
@@ -107,39 +107,39 @@ static int64_t bench_bytes(const rf_pipeline *p) {
         if (!leads_dataset(p, sink) || !rf_form_is_flat(form_of(p, sink))) continue;
         const rf_element *element = &form_of(p, sink)->element;
         if (!element->verbatim)
-            bytes = RF_MAX(bytes, rf_drain_piece_elements(p, element) * element->bytes);
+            bytes = RF_MAX(bytes, rf_sinks_piece_elements(p, element) * element->bytes);
     }
     return rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
 }
 
 static int64_t buffer_bytes(const rf_pipeline *p) {
     int64_t bytes = bench_bytes(p) * rf_pool_threads(p->pool);
-    for (int i = 0; i < p->drain->streams.count; i++)
-        bytes += rf_bands_carve(p->drain->streams.at[i], NULL);
+    for (int i = 0; i < p->sinks->streams.count; i++)
+        bytes += rf_bands_carve(p->sinks->streams.at[i], NULL);
     return bytes;
 }
 
-int64_t rf_drain_bytes(const rf_pipeline *p) {
+int64_t rf_sinks_bytes(const rf_pipeline *p) {
     int64_t in_libraries = 0;
-    for (int i = 0; i < p->drain->streams.count; i++)
-        in_libraries = RF_MAX(in_libraries, rf_bands_library_bytes(p->drain->streams.at[i]));
+    for (int i = 0; i < p->sinks->streams.count; i++)
+        in_libraries = RF_MAX(in_libraries, rf_bands_library_bytes(p->sinks->streams.at[i]));
     return buffer_bytes(p) + in_libraries;
 }
 
-rf_status rf_drain_allocate(rf_pipeline *p, rf_error *err) {
-    rf_drain *drain = p->drain;
+rf_status rf_sinks_allocate(rf_pipeline *p, rf_error *err) {
+    rf_sinks *sinks = p->sinks;
     int64_t bytes = buffer_bytes(p);
-    if (!bytes || rf_buffer_allocate(&p->context->machine->host, bytes, &drain->buffer, err))
+    if (!bytes || rf_buffer_allocate(&p->context->machine->host, bytes, &sinks->buffer, err))
         return err->status;
-    drain->bench_bytes = bench_bytes(p);
-    char *next = drain->buffer.data + drain->bench_bytes * rf_pool_threads(p->pool);
-    for (int i = 0; i < drain->streams.count; i++)
-        next += rf_bands_carve(drain->streams.at[i], next);
+    sinks->bench_bytes = bench_bytes(p);
+    char *next = sinks->buffer.data + sinks->bench_bytes * rf_pool_threads(p->pool);
+    for (int i = 0; i < sinks->streams.count; i++)
+        next += rf_bands_carve(sinks->streams.at[i], next);
     return RF_OK;
 }
 
-static rf_known_node *entry_of(const rf_pipeline *p, const rf_sink *sink) {
-    return &p->context->known->nodes[sink->node->id];
+static rf_node_result *entry_of(const rf_pipeline *p, const rf_sink *sink) {
+    return &p->context->results->nodes[sink->node->id];
 }
 
 /* A delivery is cut at the multiples of `size`, counted from `lead` bytes before its start. */
@@ -157,7 +157,7 @@ static cutting cutting_of(const rf_slot *slot, int index) {
         return (cutting){delivery->to.medium == RF_IN_DEVICE ? delivery->bytes : p->piece_bytes, 0};
     const rf_element *element = &form_of(p, sink)->element;
     if (!element->verbatim)
-        return (cutting){rf_drain_piece_elements(p, element) * element->bytes, 0};
+        return (cutting){rf_sinks_piece_elements(p, element) * element->bytes, 0};
     int64_t size = p->medium == RF_IN_HOST ? RF_FILLER_PAGE_BYTES : p->piece_bytes;
     int64_t start = p->context->outputs->datasets[sink->dataset].offsets[0] + delivery->to.offset;
     return (cutting){size, start % size};
@@ -170,13 +170,14 @@ static int64_t pieces_of(const rf_slot *slot, int index) {
     return rf_ceil_div(cut.lead + bytes, cut.size);
 }
 
-static rf_status write_flat(const rf_pipeline *p, int dataset, int64_t at, rf_place from,
+static rf_status write_flat(const rf_pipeline *p, int dataset, int64_t at, rf_location from,
                             int64_t bytes, int worker, rf_error *err) {
-    rf_mover *mover = &p->movers[worker];
-    const char *rows = from.medium == RF_IN_HOST ? from.memory + from.offset : mover->staging;
-    if (from.medium != RF_IN_HOST) RF_TRY(rf_move(mover, rf_place_in_host(rows), from, bytes, err));
+    rf_transfer *transfer = &p->transfers[worker];
+    const char *rows = from.medium == RF_IN_HOST ? from.memory + from.offset : transfer->staging;
+    if (from.medium != RF_IN_HOST)
+        RF_TRY(rf_move(transfer, rf_place_in_host(rows), from, bytes, err));
     if (p->context->checkpoint) RF_TRY(rf_checkpoint_note_flat(p, dataset, at, rows, bytes, err));
-    rf_outputs_write_flat(&(rf_flat_writer){p->context->outputs, dataset, p->minor}, at, rows,
+    rf_outputs_write_flat(&(rf_flat_writer){p->context->outputs, dataset, p->local}, at, rows,
                           bytes, err);
 done:
     return err->status;
@@ -192,13 +193,13 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
     cutting cut = cutting_of(slot, index);
     int64_t at = RF_MAX(piece * cut.size - cut.lead, 0);
     int64_t bytes = RF_MIN((piece + 1) * cut.size - cut.lead, delivery->bytes) - at;
-    rf_place from = rf_place_after(delivery->from, at), to = rf_place_after(delivery->to, at);
-    if (sink->dataset < 0) return rf_move(&p->movers[worker], to, from, bytes, err);
+    rf_location from = rf_place_after(delivery->from, at), to = rf_place_after(delivery->to, at);
+    if (sink->dataset < 0) return rf_move(&p->transfers[worker], to, from, bytes, err);
 
     const rf_element *element = &form_of(p, sink)->element;
     if (!element->verbatim) {
-        from = rf_place_in_host(p->drain->buffer.data + worker * p->drain->bench_bytes);
-        if (rf_drain_pack(slot, sink, at / element->bytes, bytes / element->bytes, from.memory,
+        from = rf_place_in_host(p->sinks->buffer.data + worker * p->sinks->bench_bytes);
+        if (rf_sinks_pack(slot, sink, at / element->bytes, bytes / element->bytes, from.memory,
                           worker, err) != RF_OK)
             return err->status;
     }
@@ -207,7 +208,7 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
 
 /* One rank needs no copy in the store, unless a run of several may take over. */
 static bool fills_whole_array(const rf_pipeline *p, const rf_sink *sink) {
-    return p->minor || (p->ranks->count == 1 && !p->context->checkpoint && sink->whole &&
+    return p->local || (p->ranks->count == 1 && !p->context->checkpoint && sink->replicated &&
                         entry_of(p, sink)->whole.data);
 }
 
@@ -221,16 +222,16 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     *delivery = (rf_delivery){.from = rf_pipeline_place(p, slot->columns[sink->column]),
                               .bytes = space->counts[p->ranks->rank] * row_bytes};
     if (sink->dataset >= 0) {
-        delivery->to = (rf_place){.offset = offset};
+        delivery->to = (rf_location){.offset = offset};
         if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
     } else if (fills_whole_array(p, sink)) {
         delivery->to = rf_place_after(rf_place_in_host(entry_of(p, sink)->whole.data), offset);
     } else {
         rf_stored *stored = sink->key_holder
-                                ? rf_known_run_keys(p->context->known, sink->key_holder)
+                                ? rf_results_run_keys(p->context->results, sink->key_holder)
                                 : &entry_of(p, sink)->stored;
         stored->row_bytes = row_bytes;
-        rf_store_append(p->context->known->store, stored, space->counts, p->ranks->rank,
+        rf_store_append(p->context->results->store, stored, space->counts, p->ranks->rank,
                         p->ranks->count, &delivery->to, err);
     }
     return err->status;
@@ -239,7 +240,7 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
 /* The pass only checks that an exact copy's chunks decode. Their owner moves them in step with it,
  * while they are in the page cache. */
 static void move_chunks(const rf_pipeline *p, const rf_sink *sink, rf_error *err) {
-    if (sink->dataset < 0 || sink->leaf || p->minor || err->status != RF_OK) return;
+    if (sink->dataset < 0 || sink->leaf || p->local || err->status != RF_OK) return;
     const rf_output_form *form = form_of(p, sink);
     rf_output *file = rf_outputs_part(p->context->outputs, sink->dataset, 0)->owned;
     if (!file || !form->is_exact || !form->is_moved) return;
@@ -255,10 +256,10 @@ static void move_chunks(const rf_pipeline *p, const rf_sink *sink, rf_error *err
     rf_moment started = rf_stage_begin();
     rf_output_move_chunks(file, form, first, end, form->dim[0], &bytes, err);
     rf_stage_end(RF_STAGE_WRITE, bytes, started);
-    if (end == form->dim[0]) rf_output_settle(file, err);
+    if (end == form->dim[0]) rf_output_end_edits(file, err);
 }
 
-rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
+rf_status rf_sinks_start(rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     int64_t pieces = 0;
     for (int i = 0; i < p->program->sinks.count; i++)
@@ -269,25 +270,25 @@ rf_status rf_drain_start(rf_slot *slot, rf_error *err) {
     rf_pool_start(p->pool, &slot->writing);
     for (int i = 0; i < p->program->sinks.count; i++) move_chunks(p, &p->program->sinks.at[i], err);
 done:
-    for (int i = 0; i < p->drain->streams.count; i++)
-        rf_bands_take(p->drain->streams.at[i], slot, err);
+    for (int i = 0; i < p->sinks->streams.count; i++)
+        rf_bands_take(p->sinks->streams.at[i], slot, err);
     return err->status;
 }
 
-rf_status rf_drain_finish(rf_pipeline *p, rf_error *err) {
-    const rf_drain *drain = p->drain;
-    if (!drain->streams.count) return err->status;
+rf_status rf_sinks_finish(rf_pipeline *p, rf_error *err) {
+    const rf_sinks *sinks = p->sinks;
+    if (!sinks->streams.count) return err->status;
     for (int turn = 0; turn < 2; turn++)
-        for (int i = 0; i < drain->streams.count; i++) rf_bands_turn(drain->streams.at[i], err);
+        for (int i = 0; i < sinks->streams.count; i++) rf_bands_turn(sinks->streams.at[i], err);
     return rf_agree(p->ranks, err);
 }
 
-void rf_drain_close(rf_pipeline *p) {
-    rf_drain *drain = p->drain;
-    if (!drain) return;
-    for (int i = 0; i < drain->streams.count; i++) rf_bands_stop(drain->streams.at[i]);
-    for (int i = 0; i < rf_pool_threads(p->pool); i++) rf_codec_close(drain->coders[i].codec);
-    rf_buffer_free(&drain->buffer);
+void rf_sinks_close(rf_pipeline *p) {
+    rf_sinks *sinks = p->sinks;
+    if (!sinks) return;
+    for (int i = 0; i < sinks->streams.count; i++) rf_bands_stop(sinks->streams.at[i]);
+    for (int i = 0; i < rf_pool_threads(p->pool); i++) rf_codec_close(sinks->coders[i].codec);
+    rf_buffer_free(&sinks->buffer);
 }
 
 /* Collective. Gives all ranks the segment `first`, and returns the next to give. Small segments go
@@ -302,7 +303,7 @@ static int64_t share_segments(rf_pipeline *p, const rf_stored *array, int64_t fi
         int64_t bytes = segment->rows * array->row_bytes;
         if (end > first && shared + bytes > TOGETHER_BYTES) break;
         if (segment->owner == p->ranks->rank)
-            rf_move(p->movers, rf_place_in_host(rows), segment->place, bytes, err);
+            rf_move(p->transfers, rf_place_in_host(rows), segment->place, bytes, err);
         else if (bytes <= TOGETHER_BYTES)
             memset(rows, 0, (size_t)bytes);
         shared += bytes;
@@ -315,23 +316,23 @@ static int64_t share_segments(rf_pipeline *p, const rf_stored *array, int64_t fi
 }
 
 static rf_status replicate(rf_pipeline *p, const rf_sink *sink, rf_error *err) {
-    rf_known_node *entry = entry_of(p, sink);
+    rf_node_result *entry = entry_of(p, sink);
     if (!entry->whole.data)
-        rf_known_make_room(p->context->known, sink->node, entry->stored.rows, err);
+        rf_results_allocate(p->context->results, sink->node, entry->stored.rows, err);
     RF_TRY(rf_agree(p->ranks, err));
     for (int64_t next = 0; entry->whole.data && next < entry->stored.segment_count;)
         next = share_segments(p, &entry->stored, next, entry->whole.data, err);
-    rf_store_drop(p->context->known->store, &entry->stored);
+    rf_store_drop(p->context->results->store, &entry->stored);
     rf_agree(p->ranks, err);
 done:
     return err->status;
 }
 
-rf_status rf_drain_replicate(rf_pipeline *p, rf_error *err) {
+rf_status rf_sinks_replicate(rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
-        if (p->minor && sink->dataset < 0) entry_of(p, sink)->rows = p->spaces[sink->space].before;
-        if (!p->minor && sink->whole) RF_TRY(replicate(p, sink, err));
+        if (p->local && sink->dataset < 0) entry_of(p, sink)->rows = p->spaces[sink->space].before;
+        if (!p->local && sink->replicated) RF_TRY(replicate(p, sink, err));
     }
 done:
     return err->status;

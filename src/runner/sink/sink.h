@@ -17,19 +17,19 @@ typedef struct {
     rf_codec *codec; /* opened at its first use */
 } rf_coder;
 
-typedef struct rf_drain {
+typedef struct rf_sinks {
     RF_LIST(rf_bands *) streams;
     int64_t spare_bands; /* that a rank has in a wave, beyond a batch's; the same on all ranks */
     rf_coder *coders;    /* as many as workers */
     rf_error *failures;  /* by worker */
     rf_buffer buffer;    /* each worker's bench, and then the bands */
     int64_t bench_bytes;
-} rf_drain;
+} rf_sinks;
 
 /* The most elements to pack at a time. */
-int64_t rf_drain_piece_elements(const rf_pipeline *p, const rf_element *element);
+int64_t rf_sinks_piece_elements(const rf_pipeline *p, const rf_element *element);
 /* Packs elements of this rank's batch, for the dataset whose first sink is `sink`. */
-rf_status rf_drain_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
+rf_status rf_sinks_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
                         char *packed, int worker, rf_error *err);
 
 /* Raises in the pipeline's arena. The dataset must have elements. */

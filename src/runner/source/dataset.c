@@ -12,82 +12,87 @@ enum {
 
 typedef struct {
     const rf_slot *slot;
-    const rf_source *source;
-    rf_mover *mover;
+    const rf_source_state *source;
+    rf_transfer *transfer;
     int64_t at; /* in the batch */
-    rf_range range;
-    const char *masks[RF_MOST_GATES];
+    rf_row_range range;
+    const char *masks[RF_MOST_PREDICATES];
     int mask_count;
-    char *staged;      /* the rows, or NULL on the CPU */
-    rf_parcel *parcel; /* or NULL */
+    char *staged;             /* the rows, or NULL on the CPU */
+    rf_sparse_upload *parcel; /* or NULL */
 } piece;
 
-int64_t rf_feed_joint_row_bytes(const rf_pipeline *p, const rf_source *source) {
+int64_t rf_source_joint_row_bytes(const rf_pipeline *p, const rf_source_state *source) {
     int64_t bytes = 0;
-    for (const rf_source *leaf = source; leaf; leaf = rf_feed_next_leaf(p, leaf))
+    for (const rf_source_state *leaf = source; leaf; leaf = rf_source_next_leaf(p, leaf))
         bytes += leaf->row_bytes;
     return bytes;
 }
 
-int64_t rf_feed_staged_bytes(const rf_pipeline *p, const rf_source *source, int64_t rows) {
+int64_t rf_source_staged_bytes(const rf_pipeline *p, const rf_source_state *source, int64_t rows) {
     int64_t bytes = 0;
-    for (const rf_source *leaf = source; leaf; leaf = rf_feed_next_leaf(p, leaf))
+    for (const rf_source_state *leaf = source; leaf; leaf = rf_source_next_leaf(p, leaf))
         bytes += rf_leaf_staged_bytes(leaf, rows);
     return bytes;
 }
 
 /* Rows for a parcel are read few enough at a time to be packed from the cache, unless that could
  * split a chunk. */
-static int64_t rows_packed_together(const rf_pipeline *p, const rf_source *source) {
-    if (source->layout.route != RF_JOINED_DIRECT) return source->piece_rows;
-    return RF_MIN(rf_ceil_div(CACHED_BYTES, rf_feed_joint_row_bytes(p, source)),
+static int64_t rows_packed_together(const rf_pipeline *p, const rf_source_state *source) {
+    if (source->layout.route != RF_READ_DIRECT) return source->piece_rows;
+    return RF_MIN(rf_ceil_div(CACHED_BYTES, rf_source_joint_row_bytes(p, source)),
                   source->piece_rows);
 }
 
 /* The staging has the union of the gates, and then either the piece's rows, or those being packed
  * and their parcel. */
-static int64_t mask_bytes(const rf_source *source) {
-    return source->feed->gates ? rf_round_up(source->piece_rows, RF_LEAF_ALIGNMENT) : 0;
+static int64_t mask_bytes(const rf_source_state *source) {
+    return source->planned->predicates ? rf_round_up(source->piece_rows, RF_LEAF_ALIGNMENT) : 0;
 }
 
-static int64_t parcel_offset(const rf_pipeline *p, const rf_source *source) {
-    return mask_bytes(source) + rf_feed_staged_bytes(p, source, rows_packed_together(p, source));
+static int64_t parcel_offset(const rf_pipeline *p, const rf_source_state *source) {
+    return mask_bytes(source) + rf_source_staged_bytes(p, source, rows_packed_together(p, source));
 }
 
-int64_t rf_feed_staging_bytes(const rf_pipeline *p, const rf_source *source) {
-    int64_t whole = mask_bytes(source) + rf_feed_staged_bytes(p, source, source->piece_rows);
-    int64_t parcel = rf_parcel_largest_bytes(p, source, source->piece_rows);
+int64_t rf_source_staging_bytes(const rf_pipeline *p, const rf_source_state *source) {
+    int64_t whole = mask_bytes(source) + rf_source_staged_bytes(p, source, source->piece_rows);
+    int64_t parcel = rf_sparse_upload_largest_bytes(p, source, source->piece_rows);
     return parcel ? RF_MAX(whole, parcel_offset(p, source) + parcel) : whole;
 }
 
-static char *column_rows(const piece *part, const rf_source *leaf, int64_t first) {
-    return (char *)part->slot->columns[leaf->feed->column] + (part->at + first) * leaf->row_bytes;
+static char *column_rows(const piece *part, const rf_source_state *leaf, int64_t first) {
+    return (char *)part->slot->columns[leaf->planned->column] +
+           (part->at + first) * leaf->row_bytes;
 }
 
 /* Rows [first, end) of the piece. */
 static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_error *err) {
     const rf_pipeline *p = part->slot->pipeline;
-    rf_joined_target *targets = p->targets + (int64_t)part->mover->worker * p->program->feeds.count;
+    rf_multifile_target *targets =
+        p->targets + (int64_t)part->transfer->worker * p->program->sources.count;
     char *staged = part->staged;
     int count = 0;
-    for (const rf_source *leaf = part->source; leaf; leaf = rf_feed_next_leaf(p, leaf), count++) {
+    for (const rf_source_state *leaf = part->source; leaf;
+         leaf = rf_source_next_leaf(p, leaf), count++) {
         char *rows = staged ? staged : column_rows(part, leaf, first);
-        targets[count] = (rf_joined_target){leaf->feed->origin->dataset->leaf, rows};
+        targets[count] = (rf_multifile_target){leaf->planned->origin->dataset->leaf, rows};
         if (staged) staged += rf_leaf_staged_bytes(leaf, end - first);
     }
     rf_moment started = rf_stage_begin();
     int64_t step = part->range.step,
             lowest = part->range.first + (step > 0 ? first : end - 1) * step;
-    RF_TRY(rf_joined_read(part->source->dataset, lowest, llabs(step), end - first, targets, count,
-                          err));
-    const rf_joined_target *read = targets;
-    for (const rf_source *leaf = part->source; step < 0 && leaf; leaf = rf_feed_next_leaf(p, leaf))
+    RF_TRY(rf_multifile_read(part->source->dataset, lowest, llabs(step), end - first, targets,
+                             count, err));
+    const rf_multifile_target *read = targets;
+    for (const rf_source_state *leaf = part->source; step < 0 && leaf;
+         leaf = rf_source_next_leaf(p, leaf))
         rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
-    rf_stage_end(RF_STAGE_READ, (end - first) * rf_feed_joint_row_bytes(p, part->source), started);
-    if (part->parcel) rf_parcel_add(part->parcel, first, end, targets);
-    for (const rf_source *leaf = part->source; staged && !part->parcel && leaf;
-         leaf = rf_feed_next_leaf(p, leaf), targets++)
-        RF_TRY(rf_move(part->mover, rf_pipeline_place(p, column_rows(part, leaf, first)),
+    rf_stage_end(RF_STAGE_READ, (end - first) * rf_source_joint_row_bytes(p, part->source),
+                 started);
+    if (part->parcel) rf_sparse_upload_add(part->parcel, first, end, targets);
+    for (const rf_source_state *leaf = part->source; staged && !part->parcel && leaf;
+         leaf = rf_source_next_leaf(p, leaf), targets++)
+        RF_TRY(rf_move(part->transfer, rf_pipeline_place(p, column_rows(part, leaf, first)),
                        rf_place_in_host(targets->rows), (end - first) * leaf->row_bytes, err));
 done:
     return err->status;
@@ -96,15 +101,15 @@ done:
 /* Those of a device become one. */
 static rf_status find_masks(piece *part, rf_error *err) {
     const rf_pipeline *p = part->slot->pipeline;
-    for (int gate = 0; gate < p->program->gates.count; gate++) {
-        if (!(part->source->feed->gates >> gate & 1)) continue;
-        char *mask = (char *)part->slot->columns[p->program->gates.at[gate]] + part->at;
+    for (int gate = 0; gate < p->program->predicates.count; gate++) {
+        if (!(part->source->planned->predicates >> gate & 1)) continue;
+        char *mask = (char *)part->slot->columns[p->program->predicates.at[gate]] + part->at;
         if (!part->staged) {
             part->masks[part->mask_count++] = mask;
             continue;
         }
-        char *any = part->mover->staging, *fetched = part->mask_count ? part->staged : any;
-        RF_TRY(rf_move(part->mover, rf_place_in_host(fetched), rf_pipeline_place(p, mask),
+        char *any = part->transfer->staging, *fetched = part->mask_count ? part->staged : any;
+        RF_TRY(rf_move(part->transfer, rf_place_in_host(fetched), rf_pipeline_place(p, mask),
                        part->range.count, err));
         if (fetched != any) rf_cpu_join_masks(any, fetched, (int)part->range.count);
         part->masks[0] = any;
@@ -126,11 +131,12 @@ static int64_t next_wanted(const piece *part, int64_t row) {
 
 /* The rows [*first, *end) of the piece that are read or skipped together with `row`. */
 static void grain_around(const piece *part, int64_t row, int64_t *first, int64_t *end) {
-    const rf_range *range = &part->range;
-    if (!rf_joined_chunk_around(part->source->dataset, range->first + row * range->step, first,
-                                end)) {
-        int64_t rows = RF_MAX(
-            UNCHUNKED_GRAIN_BYTES / rf_feed_joint_row_bytes(part->slot->pipeline, part->source), 1);
+    const rf_row_range *range = &part->range;
+    if (!rf_multifile_chunk_around(part->source->dataset, range->first + row * range->step, first,
+                                   end)) {
+        int64_t rows = RF_MAX(UNCHUNKED_GRAIN_BYTES /
+                                  rf_source_joint_row_bytes(part->slot->pipeline, part->source),
+                              1);
         *first = row - row % rows;
         *end = *first + rows;
     } else {
@@ -164,16 +170,18 @@ done:
     return err->status;
 }
 
-rf_status rf_feed_read_dataset(const rf_slot *slot, const rf_source *source, int64_t at,
-                               rf_range range, rf_mover *mover, rf_error *err) {
+rf_status rf_source_read_dataset(const rf_slot *slot, const rf_source_state *source, int64_t at,
+                                 rf_row_range range, rf_transfer *transfer, rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
-    piece part = {slot, source, mover, at, range, .staged = NULL};
-    if (p->medium == RF_IN_DEVICE) part.staged = mover->staging + mask_bytes(source);
-    if (!source->feed->gates || range.step < 0) return read_rows(&part, 0, range.count, err);
+    piece part = {slot, source, transfer, at, range, .staged = NULL};
+    if (p->medium == RF_IN_DEVICE) part.staged = transfer->staging + mask_bytes(source);
+    if (!source->planned->predicates || range.step < 0)
+        return read_rows(&part, 0, range.count, err);
     if (find_masks(&part, err) != RF_OK) return err->status;
-    rf_parcel parcel = {slot, source, at, range.count, .mask = part.masks[0]};
-    if (part.staged) parcel.bytes = mover->staging + parcel_offset(p, source);
-    if (rf_parcel_begin(&parcel)) part.parcel = &parcel;
-    if (read_wanted(&part, err) == RF_OK && part.parcel) rf_parcel_send(&parcel, mover, err);
+    rf_sparse_upload parcel = {slot, source, at, range.count, .mask = part.masks[0]};
+    if (part.staged) parcel.bytes = transfer->staging + parcel_offset(p, source);
+    if (rf_sparse_upload_begin(&parcel)) part.parcel = &parcel;
+    if (read_wanted(&part, err) == RF_OK && part.parcel)
+        rf_sparse_upload_send(&parcel, transfer, err);
     return err->status;
 }

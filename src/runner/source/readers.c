@@ -3,21 +3,22 @@
 #include "runner/pipeline/pipeline.h"
 
 /* No more threads read a dataset at once than it has pieces in the ring. */
-static int64_t held_bytes(const rf_pipeline *p, const rf_source *source) {
+static int64_t held_bytes(const rf_pipeline *p, const rf_source_state *source) {
     int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
     return pieces < rf_pool_threads(p->pool) && !source->walk
-               ? rf_joined_describe(source->dataset, (int)pieces).cache_bytes
+               ? rf_multifile_describe(source->dataset, (int)pieces).cache_bytes
                : source->layout.cache_bytes;
 }
 
-static bool reads(const rf_source *source) {
-    return source->dataset && !source->feed->follows && source->range.count;
+static bool reads(const rf_source_state *source) {
+    return source->dataset && !source->planned->follows && source->range.count;
 }
 
 void rf_readers_plan(rf_pipeline *p) {
-    for (rf_source *source = p->sources; source < p->sources + p->program->feeds.count; source++) {
+    for (rf_source_state *source = p->sources; source < p->sources + p->program->sources.count;
+         source++) {
         if (!reads(source)) continue;
-        rf_source *first = p->sources;
+        rf_source_state *first = p->sources;
         while (!reads(first) || first->dataset != source->dataset) first++;
         if (first == source) first->reader.first_row = source->first_row;
         first->reader.first_row = RF_MIN(first->reader.first_row, source->first_row);
@@ -30,16 +31,16 @@ void rf_readers_plan(rf_pipeline *p) {
 }
 
 int64_t rf_readers_bytes(rf_pipeline *p) {
-    rf_source *end = p->sources + p->program->feeds.count;
-    for (rf_source *source = p->sources; source < end; source++) {
-        rf_source *first = source->reader.first_user;
+    rf_source_state *end = p->sources + p->program->sources.count;
+    for (rf_source_state *source = p->sources; source < end; source++) {
+        rf_source_state *first = source->reader.first_user;
         if (first == source) first->reader.bytes = 0;
         if (first) first->reader.bytes = RF_MAX(first->reader.bytes, held_bytes(p, source));
     }
     int64_t under_way = RF_RING_SLOTS * p->bindings.capacity * p->ranks->count, most = 0;
-    for (const rf_source *starting = p->sources; starting < end; starting++) {
+    for (const rf_source_state *starting = p->sources; starting < end; starting++) {
         int64_t row = starting->reader.first_row, bytes = 0;
-        for (const rf_source *open = p->sources; open < end; open++)
+        for (const rf_source_state *open = p->sources; open < end; open++)
             if (open->reader.first_row <= row && row < open->reader.end_row + under_way)
                 bytes += open->reader.bytes;
         most = RF_MAX(most, bytes);
@@ -47,12 +48,13 @@ int64_t rf_readers_bytes(rf_pipeline *p) {
     return most;
 }
 
-void rf_readers_rest(rf_pipeline *p) {
-    for (rf_source *source = p->sources; source < p->sources + p->program->feeds.count; source++) {
+void rf_readers_release(rf_pipeline *p) {
+    for (rf_source_state *source = p->sources; source < p->sources + p->program->sources.count;
+         source++) {
         if (source->reader.first_user != source || source->reader.end_row > p->spaces[0].before ||
             source->reader.rests)
             continue;
-        rf_joined_rest(source->dataset);
+        rf_multifile_release(source->dataset);
         source->reader.rests = true;
     }
 }

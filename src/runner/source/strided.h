@@ -5,13 +5,13 @@
 #include "runner/pipeline/pipeline.h"
 
 /* Gives a source that has its origin its `walk`, and the rows and the layout that follow. */
-rf_status rf_pattern_open(rf_pipeline *p, rf_source *source, rf_error *err);
+rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err);
 /* The host memory in which ranks swap a batch's elements. */
-int64_t rf_pattern_swapping_bytes(const rf_pipeline *p, const rf_source *source);
+int64_t rf_strided_swapping_bytes(const rf_pipeline *p, const rf_source_state *source);
 
 /* Reads what this rank has of the rows, unless the exchange is to do that. */
-rf_status rf_pattern_read(const rf_pipeline *p, const rf_source *source, rf_range rows,
-                          rf_place column, rf_mover *mover, rf_error *err);
+rf_status rf_strided_read(const rf_pipeline *p, const rf_source_state *source, rf_row_range rows,
+                          rf_location column, rf_transfer *transfer, rf_error *err);
 /* Collective. Gets the rest of the slot's rows from their owners. */
-void rf_pattern_exchange(const rf_slot *slot, const rf_source *source, rf_error *err);
+void rf_strided_exchange(const rf_slot *slot, const rf_source_state *source, rf_error *err);
 #endif

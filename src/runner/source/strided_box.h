@@ -7,16 +7,17 @@
 /* Steps are in elements: of the origin, of the table, and of the result. */
 typedef struct {
     int64_t count, from, pick, to;
-} rf_nest_loop;
+} rf_strided_box_loop;
 
 typedef struct {
     int loops;
     int64_t from, pick, to;
-    rf_nest_loop at[RF_MOST_LOOPS];
-} rf_nest;
+    rf_strided_box_loop at[RF_MOST_LOOPS];
+} rf_strided_box;
 
 /* Indices [first, first + count) of loop j. */
-static inline rf_nest rf_nest_part(rf_nest b, int j, int64_t first, int64_t count) {
+static inline rf_strided_box rf_strided_box_part(rf_strided_box b, int j, int64_t first,
+                                                 int64_t count) {
     b.from += first * b.at[j].from;
     b.pick += first * b.at[j].pick;
     b.to += first * b.at[j].to;
@@ -26,7 +27,7 @@ static inline rf_nest rf_nest_part(rf_nest b, int j, int64_t first, int64_t coun
 
 /* The same elements, by loops that all go up the origin, in steps from the longest down. None of
  * them goes round only once. It must not step through the table. */
-rf_nest rf_nest_ascending(rf_nest b);
+rf_strided_box rf_strided_box_ascending(rf_strided_box b);
 /* Copies elements of `unit` bytes, given where the first is and where it goes. */
-void rf_nest_copy(char *to, const char *from, rf_nest b, int64_t unit);
+void rf_strided_box_copy(char *to, const char *from, rf_strided_box b, int64_t unit);
 #endif

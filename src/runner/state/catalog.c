@@ -17,31 +17,31 @@ typedef struct call {
     void (*run)(struct call *);
     rf_catalog *catalog;
     file_set *set;
-    rf_question question;
+    rf_query query;
     const rf_type *types[2];
     const void *result;
 } call;
 
-static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_question question) {
+static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_query query) {
     rf_arena *arena = &catalog->arena;
-    void **about = rf_map_slot(arena, &set->answers, question.name, strlen(question.name));
+    void **about = rf_map_slot(arena, &set->answers, query.name, strlen(query.name));
     if (!*about) *about = RF_NEW(arena, rf_map, 1);
-    if (question.attribute) {
-        const char *name = question.attribute;
+    if (query.attribute) {
+        const char *name = query.attribute;
         about = rf_map_slot(arena, *about, name, strlen(name));
         if (!*about) *about = RF_NEW(arena, rf_map, 1);
     }
-    const int key[] = {question.kind, question.leaf}; /* no attribute's name has its zero bytes */
-    void **known = rf_map_slot(arena, *about, key, sizeof key);
-    if (*known) return *known;
+    const int key[] = {query.kind, query.leaf}; /* no attribute's name has its zero bytes */
+    void **results = rf_map_slot(arena, *about, key, sizeof key);
+    if (*results) return *results;
 
-    question.paths = set->paths;
-    question.path_count = set->count;
-    question.skip_missing = set->skip_missing;
-    question.most_rows = catalog->most_rows;
-    rf_answer answer = rf_answer_unpack(arena, question.kind, rf_consult(catalog, &question));
-    if (question.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
-    return *known = rf_arena_copy(arena, &answer, sizeof answer);
+    query.paths = set->paths;
+    query.path_count = set->count;
+    query.skip_missing = set->skip_missing;
+    query.most_rows = catalog->most_rows;
+    rf_answer answer = rf_answer_unpack(arena, query.kind, rf_metadata_request(catalog, &query));
+    if (query.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
+    return *results = rf_arena_copy(arena, &answer, sizeof answer);
 }
 
 static void run_call(void *context) {
@@ -67,32 +67,33 @@ static void **slot_of_set(rf_catalog *catalog, char role, const char *const *tex
 
 static file_set *set_of(rf_catalog *catalog, const char *const *paths, int count,
                         bool skip_missing) {
-    void **known = slot_of_set(catalog, '/', paths, count, skip_missing && count > 1);
-    if (!*known) {
+    void **results = slot_of_set(catalog, '/', paths, count, skip_missing && count > 1);
+    if (!*results) {
         file_set set = {.paths = paths, .count = count, .skip_missing = skip_missing};
-        *known = rf_arena_copy(&catalog->arena, &set, sizeof set);
+        *results = rf_arena_copy(&catalog->arena, &set, sizeof set);
     }
-    return *known;
+    return *results;
 }
 
 static void find_set(call *c) {
-    const rf_question *q = &c->question;
-    void **known = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
-    if (!*known) {
-        rf_answer found = rf_answer_unpack(&c->catalog->arena, q->kind, rf_consult(c->catalog, q));
-        *known = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
+    const rf_query *q = &c->query;
+    void **results = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
+    if (!*results) {
+        rf_answer found =
+            rf_answer_unpack(&c->catalog->arena, q->kind, rf_metadata_request(c->catalog, q));
+        *results = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
         for (int i = 0; i < found.texts.count; i++)
             RF_FINGERPRINT(&c->catalog->order,
                            (int64_t)rf_hash(found.texts.at[i], strlen(found.texts.at[i])));
     }
-    c->result = *known;
+    c->result = *results;
 }
 
 static rf_status open_many(void *context, const char *const *patterns, int count, bool skip_missing,
                            void **file, rf_error *err) {
-    rf_question question = {
+    rf_query query = {
         .kind = RF_ASK_PATHS, .paths = patterns, .path_count = count, .skip_missing = skip_missing};
-    *file = (void *)make((call){.run = find_set, .catalog = context, .question = question}, err);
+    *file = (void *)make((call){.run = find_set, .catalog = context, .query = query}, err);
     return err->status;
 }
 
@@ -113,16 +114,15 @@ static rf_status files(void *context, void *file, void *const **singles, const c
     return err->status;
 }
 
-static void find_answer(call *c) { c->result = answer_to(c->catalog, c->set, c->question); }
+static void find_answer(call *c) { c->result = answer_to(c->catalog, c->set, c->query); }
 
 /* NULL on failure. */
-static const rf_answer *ask(void *context, void *file, rf_question question, rf_error *err) {
-    return make((call){.run = find_answer, .catalog = context, .set = file, .question = question},
-                err);
+static const rf_answer *ask(void *context, void *file, rf_query query, rf_error *err) {
+    return make((call){.run = find_answer, .catalog = context, .set = file, .query = query}, err);
 }
 
 static rf_status entry(void *context, void *file, const char *name, rf_entry *out, rf_error *err) {
-    const rf_answer *a = ask(context, file, (rf_question){.kind = RF_ASK_ENTRY, .name = name}, err);
+    const rf_answer *a = ask(context, file, (rf_query){.kind = RF_ASK_ENTRY, .name = name}, err);
     if (a) *out = a->entry;
     return err->status;
 }
@@ -133,16 +133,15 @@ static rf_status find(void *context, void *file, const char *name, rf_error *err
     if (found.kind == RF_ENTRY_OTHER && found.obstacle)
         rf_fail(err, RF_ERR_IO, "%s in %s %s", name, found.file, found.obstacle);
     if (found.kind == RF_ENTRY_MISSING)
-        ask(context, file, (rf_question){.kind = RF_ASK_PRESENCE, .name = name}, err);
+        ask(context, file, (rf_query){.kind = RF_ASK_PRESENCE, .name = name}, err);
 done:
     return err->status;
 }
 
 static rf_status names(void *context, void *file, const char *object, bool attributes,
                        const char *const **out, int *count, rf_error *err) {
-    rf_question question = {.kind = attributes ? RF_ASK_ATTRIBUTE_NAMES : RF_ASK_MEMBERS,
-                            .name = object};
-    const rf_answer *a = ask(context, file, question, err);
+    rf_query query = {.kind = attributes ? RF_ASK_ATTRIBUTE_NAMES : RF_ASK_MEMBERS, .name = object};
+    const rf_answer *a = ask(context, file, query, err);
     if (!a) return err->status;
     *out = a->texts.at;
     *count = a->texts.count;
@@ -151,24 +150,24 @@ static rf_status names(void *context, void *file, const char *object, bool attri
 
 static rf_status attribute(void *context, void *file, const char *object, const char *name,
                            rf_value *out, rf_error *err) {
-    rf_question question = {.kind = RF_ASK_ATTRIBUTE, .name = object, .attribute = name};
-    const rf_answer *a = ask(context, file, question, err);
+    rf_query query = {.kind = RF_ASK_ATTRIBUTE, .name = object, .attribute = name};
+    const rf_answer *a = ask(context, file, query, err);
     if (a) *out = a->value;
     return err->status;
 }
 
 static rf_status single(void *context, void *file, const char *name, int leaf, rf_value *out,
                         rf_error *err) {
-    rf_question question = {.kind = RF_ASK_SINGLE, .name = name, .leaf = leaf};
-    const rf_answer *a = ask(context, file, question, err);
+    rf_query query = {.kind = RF_ASK_SINGLE, .name = name, .leaf = leaf};
+    const rf_answer *a = ask(context, file, query, err);
     if (a) *out = a->value;
     return err->status;
 }
 
 static rf_status digests(void *context, void *file, const char *object, const char *name,
                          const uint64_t **out, rf_error *err) {
-    rf_question question = {.kind = RF_ASK_DIGESTS, .name = object, .attribute = name};
-    const rf_answer *a = ask(context, file, question, err);
+    rf_query query = {.kind = RF_ASK_DIGESTS, .name = object, .attribute = name};
+    const rf_answer *a = ask(context, file, query, err);
     if (a) *out = a->digests;
     return err->status;
 }
@@ -184,12 +183,12 @@ static rf_status enums_agree(void *context, const rf_type *a, const rf_type *b, 
 }
 
 /* Collective. Each rank reads a share of the strings. */
-static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) {
+static int64_t longest_string(rf_catalog *catalog, rf_multifile *joined, int leaf) {
     const rf_ranks *ranks = catalog->ranks;
     int64_t mine = 0;
     rf_error err = {0};
     rf_catalog_meet(catalog);
-    rf_joined_measure(joined, leaf, ranks->rank, ranks->count, &mine, &err);
+    rf_multifile_measure(joined, leaf, ranks->rank, ranks->count, &mine, &err);
     if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&catalog->arena, &err, (rf_pos){0});
     uint64_t longest = (uint64_t)mine;
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &longest, 1);
@@ -197,21 +196,20 @@ static int64_t longest_string(rf_catalog *catalog, rf_joined *joined, int leaf) 
 }
 
 static void find_leaf(call *c) {
-    int leaf = c->question.leaf;
-    rf_question question = {.kind = RF_ASK_ENTRY, .name = c->question.name};
-    question.is_static = answer_to(c->catalog, c->set, question)->entry.is_static;
-    question.kind = RF_ASK_ROWS;
-    rf_joined *joined = answer_to(c->catalog, c->set, question)->joined;
+    int leaf = c->query.leaf;
+    rf_query query = {.kind = RF_ASK_ENTRY, .name = c->query.name};
+    query.is_static = answer_to(c->catalog, c->set, query)->entry.is_static;
+    query.kind = RF_ASK_ROWS;
+    rf_multifile *joined = answer_to(c->catalog, c->set, query)->joined;
     int64_t longest =
-        rf_joined_needs_measuring(joined, leaf) ? longest_string(c->catalog, joined, leaf) : 0;
-    c->result = rf_joined_leaf(&c->catalog->arena, joined, leaf, longest);
+        rf_multifile_needs_measuring(joined, leaf) ? longest_string(c->catalog, joined, leaf) : 0;
+    c->result = rf_multifile_leaf(&c->catalog->arena, joined, leaf, longest);
 }
 
 static rf_status leaf(void *context, void *file, const char *name, int index,
                       const rf_dataset_info **out, rf_error *err) {
-    rf_question question = {.name = name, .leaf = index};
-    *out =
-        make((call){.run = find_leaf, .catalog = context, .set = file, .question = question}, err);
+    rf_query query = {.name = name, .leaf = index};
+    *out = make((call){.run = find_leaf, .catalog = context, .set = file, .query = query}, err);
     return err->status;
 }
 
@@ -231,23 +229,23 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .enums_agree = enums_agree};
 }
 
-void rf_catalog_rest(rf_catalog *catalog) {
-    rf_join_rest(catalog->join);
-    rf_join_rest(catalog->scout);
+void rf_catalog_release(rf_catalog *catalog) {
+    rf_metadata_release(catalog->join);
+    rf_metadata_release(catalog->scout);
 }
 
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
-    return rf_join_uses(catalog->join, path);
+    return rf_metadata_uses(catalog->join, path);
 }
 
 rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
-    if (catalog->join) rf_stamps_check(rf_join_stamps(catalog->join), err);
+    if (catalog->join) rf_stamps_check(rf_metadata_stamps(catalog->join), err);
     return rf_agree(catalog->ranks, err);
 }
 
 void rf_catalog_close(rf_catalog *catalog) {
-    for (int i = 0; i < catalog->datasets.count; i++) rf_joined_rest(catalog->datasets.at[i]);
-    rf_join_close(catalog->join);
-    rf_join_close(catalog->scout);
+    for (int i = 0; i < catalog->datasets.count; i++) rf_multifile_release(catalog->datasets.at[i]);
+    rf_metadata_close(catalog->join);
+    rf_metadata_close(catalog->scout);
     rf_arena_free(&catalog->arena);
 }

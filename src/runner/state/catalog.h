@@ -14,19 +14,19 @@
 typedef struct {
     const rf_ranks *ranks;
     int64_t most_rows;
-    rf_join *join;        /* on rank 0 */
-    rf_join *scout;       /* for this rank's share of many files */
+    rf_metadata *join;    /* on rank 0 */
+    rf_metadata *scout;   /* for this rank's share of many files */
     size_t *report_sizes; /* by rank */
     rf_arena arena;
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
-    RF_LIST(rf_joined *) datasets;
+    RF_LIST(rf_multifile *) datasets;
 } rf_catalog;
 
 /* Fills in all but `compute`. Its context is the catalog. */
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
 /* Closes the files that planning has left open, before rows are read. */
-void rf_catalog_rest(rf_catalog *catalog);
+void rf_catalog_release(rf_catalog *catalog);
 /* Whether the job reads `path`, under any name. Only rank 0 knows. */
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
 /* Collective, and agrees. Fails if an input is no longer as it was when it was first opened. */

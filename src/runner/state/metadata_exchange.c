@@ -13,15 +13,15 @@ static void raise_if_failed(rf_catalog *catalog, const rf_error *err) {
 
 void rf_catalog_meet(rf_catalog *catalog) {
     rf_error err = {0};
-    rf_stop_verdict(catalog->ranks, &err);
+    rf_stop_agree(catalog->ranks, &err);
     raise_if_failed(catalog, &err);
 }
 
-static rf_blob scout_share(const rf_catalog *catalog, rf_question question) {
-    int64_t files = question.path_count, rank = catalog->ranks->rank, ranks = catalog->ranks->count;
-    question.paths += files * rank / ranks;
-    question.path_count = (int)(files * (rank + 1) / ranks - files * rank / ranks);
-    return question.path_count ? rf_join_scout(catalog->scout, &question) : (rf_blob){0};
+static rf_blob scout_share(const rf_catalog *catalog, rf_query query) {
+    int64_t files = query.path_count, rank = catalog->ranks->rank, ranks = catalog->ranks->count;
+    query.paths += files * rank / ranks;
+    query.path_count = (int)(files * (rank + 1) / ranks - files * rank / ranks);
+    return query.path_count ? rf_metadata_prefetch(catalog->scout, &query) : (rf_blob){0};
 }
 
 /* Rank 0 takes them one at a time, so that it holds no more than the largest. */
@@ -33,12 +33,13 @@ static rf_status gather_reports(rf_catalog *catalog, rf_blob mine, rf_error *err
     if (!largest) return RF_OK;
     char *room = ranks->rank ? NULL : malloc(largest);
     if (!ranks->rank && !room) rf_fail_memory(err);
-    if (room) rf_join_adopt(catalog->join, mine, err);
+    if (room) rf_metadata_adopt(catalog->join, mine, err);
     RF_TRY(rf_agree(ranks, err));
     if (!room) rf_ranks_swap(ranks, 0, mine.bytes, mine.size, 0, NULL, 0);
     for (int rank = 1; room && rank < ranks->count; rank++) {
         rf_ranks_swap(ranks, 0, NULL, 0, rank, room, sizes[rank]);
-        if (err->status == RF_OK) rf_join_adopt(catalog->join, (rf_blob){room, sizes[rank]}, err);
+        if (err->status == RF_OK)
+            rf_metadata_adopt(catalog->join, (rf_blob){room, sizes[rank]}, err);
     }
     rf_agree(ranks, err);
 done:
@@ -46,9 +47,9 @@ done:
     return err->status;
 }
 
-const char *rf_consult(rf_catalog *catalog, const rf_question *question) {
+const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     const rf_ranks *ranks = catalog->ranks;
-    bool is_shared = ranks->count > 1 && question->path_count > 1 && question->kind != RF_ASK_PATHS;
+    bool is_shared = ranks->count > 1 && query->path_count > 1 && query->kind != RF_ASK_PATHS;
     struct {
         bool failed;
         size_t size;
@@ -56,18 +57,18 @@ const char *rf_consult(rf_catalog *catalog, const rf_question *question) {
     } head;
     memset(&head, 0, sizeof head);
     rf_error err = {0};
-    if (ranks->rank == 0 && !catalog->join) rf_join_open(&catalog->join, &err);
+    if (ranks->rank == 0 && !catalog->join) rf_metadata_open(&catalog->join, &err);
     if (is_shared && !catalog->scout) {
         catalog->report_sizes = RF_NEW(&catalog->arena, size_t, ranks->count);
-        rf_join_open(&catalog->scout, &err);
+        rf_metadata_open(&catalog->scout, &err);
     }
     raise_if_failed(catalog, &err);
     rf_catalog_meet(catalog);
-    if (is_shared) gather_reports(catalog, scout_share(catalog, *question), &err);
+    if (is_shared) gather_reports(catalog, scout_share(catalog, *query), &err);
     raise_if_failed(catalog, &err);
 
     rf_blob answer = {0};
-    head.failed = ranks->rank == 0 && rf_join_answer(catalog->join, question, &answer, &err);
+    head.failed = ranks->rank == 0 && rf_metadata_answer(catalog->join, query, &answer, &err);
     head.size = answer.size;
     if (answer.size) memcpy(head.bytes, answer.bytes, RF_MIN(head.size, sizeof head.bytes));
     rf_ranks_broadcast(ranks, 0, &head, sizeof head);

@@ -9,5 +9,5 @@
 /* Learns of any rank that has failed or been signalled since the last agreement. */
 void rf_catalog_meet(rf_catalog *catalog);
 /* The packed answer, in the arena. */
-const char *rf_consult(rf_catalog *catalog, const rf_question *question);
+const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query);
 #endif

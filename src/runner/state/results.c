@@ -8,101 +8,104 @@
 #include <limits.h>
 #include <stdlib.h>
 
-rf_status rf_known_open(rf_known *known, const rf_graph *graph, rf_memory *host, rf_store *store,
-                        rf_error *err) {
-    *known = (rf_known){.arena = graph->arena, .host = host, .store = store};
-    known->nodes = calloc((size_t)graph->nodes.count + 1, sizeof *known->nodes);
-    known->lengths = calloc((size_t)graph->row_set_count + 1, sizeof *known->lengths);
-    if (!known->nodes || !known->lengths) return rf_fail_memory(err);
-    known->node_count = graph->nodes.count;
-    for (int i = 0; i < graph->row_set_count; i++) known->lengths[i] = RF_UNKNOWN;
+rf_status rf_results_open(rf_results *results, const rf_graph *graph, rf_memory_pool *host,
+                          rf_store *store, rf_error *err) {
+    *results = (rf_results){.arena = graph->arena, .host = host, .store = store};
+    results->nodes = calloc((size_t)graph->nodes.count + 1, sizeof *results->nodes);
+    results->lengths = calloc((size_t)graph->row_set_count + 1, sizeof *results->lengths);
+    if (!results->nodes || !results->lengths) return rf_fail_memory(err);
+    results->node_count = graph->nodes.count;
+    for (int i = 0; i < graph->row_set_count; i++) results->lengths[i] = RF_UNKNOWN;
     return RF_OK;
 }
 
-static void forget(rf_known *known, rf_known_node *entry) {
+static void forget(rf_results *results, rf_node_result *entry) {
     rf_buffer_free(&entry->whole);
-    rf_store_drop(known->store, &entry->stored);
-    rf_store_drop(known->store, &entry->run_keys);
+    rf_store_drop(results->store, &entry->stored);
+    rf_store_drop(results->store, &entry->run_keys);
 }
 
-void rf_known_forget(rf_known *known, const rf_node *node) {
-    forget(known, &known->nodes[node->id]);
+void rf_results_forget(rf_results *results, const rf_node *node) {
+    forget(results, &results->nodes[node->id]);
 }
 
-void rf_known_close(rf_known *known) {
-    for (int id = 0; id < known->node_count; id++) forget(known, &known->nodes[id]);
-    free(known->nodes);
-    free(known->lengths);
-    *known = (rf_known){0};
+void rf_results_close(rf_results *results) {
+    for (int id = 0; id < results->node_count; id++) forget(results, &results->nodes[id]);
+    free(results->nodes);
+    free(results->lengths);
+    *results = (rf_results){0};
 }
 
-rf_status rf_known_make_room(rf_known *known, const rf_node *node, int64_t rows, rf_error *err) {
+rf_status rf_results_allocate(rf_results *results, const rf_node *node, int64_t rows,
+                              rf_error *err) {
     int64_t bytes = rf_bytes_times(rows, rf_node_row_bytes(node));
     const char *what =
         "holding this array whole, to look up, broadcast, print or store as an attribute,";
-    known->nodes[node->id].rows = rows;
-    RF_TRY(rf_memory_require(known->host, bytes, what, node->complaint.at, err));
-    rf_buffer_allocate(known->host, bytes, &known->nodes[node->id].whole, err);
+    results->nodes[node->id].rows = rows;
+    RF_TRY(rf_memory_require(results->host, bytes, what, node->check_message.at, err));
+    rf_buffer_allocate(results->host, bytes, &results->nodes[node->id].whole, err);
 done:
     return err->status;
 }
 
-static rf_status look_up(rf_known *known, const rf_node *node, rf_scalar *out, rf_error *err) {
+static rf_status look_up(rf_results *results, const rf_node *node, rf_scalar *out, rf_error *err) {
     rf_array table;
     rf_scalar index;
-    RF_TRY(rf_known_scalar(known, node->args[1], &index, err));
-    RF_TRY(rf_known_array(known, node->args[0], &table, err));
+    RF_TRY(rf_results_scalar(results, node->args[1], &index, err));
+    RF_TRY(rf_results_array(results, node->args[0], &table, err));
     if (index.u64 < (uint64_t)rf_array_size(&table))
         *out = rf_scalar_at(node->dtype, table.data, index.i64);
 done:
     return err->status;
 }
 
-static rf_status evaluate(rf_known *known, const rf_node *node, rf_scalar *out, rf_error *err) {
+static rf_status evaluate(rf_results *results, const rf_node *node, rf_scalar *out, rf_error *err) {
     rf_scalar operands[3];
     *out = (rf_scalar){.dtype = node->dtype};
     switch (node->kind) {
     case RF_NODE_CONST: *out = node->value; break;
-    case RF_NODE_LOOKUP: return look_up(known, node, out, err);
+    case RF_NODE_LOOKUP: return look_up(results, node, out, err);
     case RF_NODE_CHECK:
-        RF_TRY(rf_known_scalar(known, node->args[1], &operands[0], err));
-        if (operands[0].b8) return rf_known_scalar(known, node->args[0], out, err);
-        RF_TRY(rf_known_scalar(known, node->args[2], &operands[1], err));
-        return rf_known_complain(known, node, operands[1], -1, err);
+        RF_TRY(rf_results_scalar(results, node->args[1], &operands[0], err));
+        if (operands[0].b8) return rf_results_scalar(results, node->args[0], out, err);
+        RF_TRY(rf_results_scalar(results, node->args[2], &operands[1], err));
+        return rf_results_fail_check(results, node, operands[1], -1, err);
     default:
         assert(node->kind == RF_NODE_MAP);
         for (int i = 0; i < node->arg_count; i++)
-            RF_TRY(rf_known_scalar(known, node->args[i], &operands[i], err));
+            RF_TRY(rf_results_scalar(results, node->args[i], &operands[i], err));
         *out = rf_op_apply(node->op, node->op_type, node->dtype, operands);
     }
 done:
     return err->status;
 }
 
-rf_status rf_known_scalar(rf_known *known, const rf_node *node, rf_scalar *out, rf_error *err) {
-    rf_known_node *entry = &known->nodes[node->id];
+rf_status rf_results_scalar(rf_results *results, const rf_node *node, rf_scalar *out,
+                            rf_error *err) {
+    rf_node_result *entry = &results->nodes[node->id];
     assert(!node->shape.ndim);
-    if (!entry->has_scalar) entry->has_scalar = evaluate(known, node, &entry->scalar, err) == RF_OK;
+    if (!entry->has_scalar)
+        entry->has_scalar = evaluate(results, node, &entry->scalar, err) == RF_OK;
     *out = entry->scalar;
     return err->status;
 }
 
-rf_status rf_known_length(rf_known *known, const rf_rows *rows, int64_t *out, rf_error *err) {
-    rf_scalar length = {.i64 = known->lengths[rows->id]};
-    if (length.i64 == RF_UNKNOWN) rf_known_scalar(known, rows->length, &length, err);
+rf_status rf_results_length(rf_results *results, const rf_rows *rows, int64_t *out, rf_error *err) {
+    rf_scalar length = {.i64 = results->lengths[rows->id]};
+    if (length.i64 == RF_UNKNOWN) rf_results_scalar(results, rows->length, &length, err);
     *out = length.i64;
     return err->status;
 }
 
-rf_status rf_known_array(rf_known *known, const rf_node *node, rf_array *out, rf_error *err) {
-    rf_known_node *entry = &known->nodes[node->id];
+rf_status rf_results_array(rf_results *results, const rf_node *node, rf_array *out, rf_error *err) {
+    rf_node_result *entry = &results->nodes[node->id];
     *out = (rf_array){.dtype = node->dtype, .ndim = node->shape.ndim, .data = node->data};
     memcpy(out->dim, node->shape.dim, sizeof out->dim);
     if (node->kind == RF_NODE_LITERAL) return err->status;
     if (!node->shape.ndim) {
         rf_scalar copy;
         out->data = &entry->scalar.bits;
-        return rf_known_scalar(known, node, &copy, err);
+        return rf_results_scalar(results, node, &copy, err);
     }
     assert(entry->whole.data);
     out->dim[0] = entry->rows;
@@ -112,34 +115,34 @@ rf_status rf_known_array(rf_known *known, const rf_node *node, rf_array *out, rf
 
 /* Text is made in the arena, so inside a guard. */
 typedef struct {
-    rf_known *known;
+    rf_results *results;
     const rf_pending *pending;
     rf_value *out;
 } resolving;
 
-static rf_array array_or_raise(rf_known *known, const rf_node *node) {
+static rf_array array_or_raise(rf_results *results, const rf_node *node) {
     rf_error err = {0};
     rf_array array;
-    if (rf_known_array(known, node, &array, &err) != RF_OK)
-        rf_reraise(known->arena, &err, (rf_pos){0});
+    if (rf_results_array(results, node, &array, &err) != RF_OK)
+        rf_reraise(results->arena, &err, (rf_pos){0});
     return array;
 }
 
-static const char *join_text(rf_known *known, const rf_pending *pending) {
-    const char **pieces = RF_NEW(known->arena, const char *, pending->count);
+static const char *join_text(rf_results *results, const rf_pending *pending) {
+    const char **pieces = RF_NEW(results->arena, const char *, pending->count);
     size_t size = 1;
     for (int i = 0; i < pending->count; i++) {
         const rf_text_part *part = &pending->parts[i];
         pieces[i] = part->literal;
         if (part->scalar) {
             rf_scalar x =
-                rf_scalar_at(part->scalar->dtype, array_or_raise(known, part->scalar).data, 0);
-            pieces[i] = part->spec ? rf_format_spec(known->arena, x, part->spec, pending->at)
-                                   : rf_format_scalar(known->arena, x);
+                rf_scalar_at(part->scalar->dtype, array_or_raise(results, part->scalar).data, 0);
+            pieces[i] = part->spec ? rf_format_spec(results->arena, x, part->spec, pending->at)
+                                   : rf_format_scalar(results->arena, x);
         }
         size += strlen(pieces[i]);
     }
-    char *text = RF_NEW(known->arena, char, size), *end = text;
+    char *text = RF_NEW(results->arena, char, size), *end = text;
     for (int i = 0; i < pending->count; i++) end = stpcpy(end, pieces[i]);
     return text;
 }
@@ -162,12 +165,12 @@ static rf_value as_texts(rf_arena *arena, const rf_array *leaf, int axis, const 
 
 static void resolve(void *context) {
     const resolving *r = context;
-    rf_arena *arena = r->known->arena;
+    rf_arena *arena = r->results->arena;
     *r->out = r->pending->known ? *r->pending->known : (rf_value){.kind = r->pending->kind};
-    if (r->pending->kind == RF_VALUE_TEXT) r->out->text = join_text(r->known, r->pending);
+    if (r->pending->kind == RF_VALUE_TEXT) r->out->text = join_text(r->results, r->pending);
     if (r->pending->kind == RF_VALUE_ARRAY) {
         rf_array *array = &r->out->array;
-        *array = array_or_raise(r->known, r->pending->node);
+        *array = array_or_raise(r->results, r->pending->node);
         array->data = rf_arena_copy(arena, array->data,
                                     (size_t)(rf_array_size(array) * rf_dtype_size(array->dtype)));
         if (r->pending->is_strings)
@@ -176,34 +179,35 @@ static void resolve(void *context) {
     if (r->pending->kind != RF_VALUE_LIST) return;
     rf_value *items = RF_NEW(arena, rf_value, r->pending->count);
     for (int i = 0; i < r->pending->count; i++)
-        resolve(&(resolving){r->known, &r->pending->items[i], &items[i]});
+        resolve(&(resolving){r->results, &r->pending->items[i], &items[i]});
     r->out->items = items;
     r->out->count = r->pending->count;
 }
 
-rf_status rf_known_value(rf_known *known, const rf_pending *pending, rf_value *out, rf_error *err) {
-    return rf_arena_guard(known->arena, resolve, &(resolving){known, pending, out}, err);
+rf_status rf_results_value(rf_results *results, const rf_pending *pending, rf_value *out,
+                           rf_error *err) {
+    return rf_arena_guard(results->arena, resolve, &(resolving){results, pending, out}, err);
 }
 
 typedef struct {
     rf_arena *arena;
-    const rf_complaint *complaint;
+    const rf_check_message *check_message;
     rf_scalar details[2];
     int64_t row;
 } complaining;
 
 static void complain(void *context) {
     const complaining *c = context;
-    rf_raise(c->arena, RF_ERR_DATA, c->complaint->at, "%s%s",
-             rf_complaint_text(c->arena, c->complaint->message, c->details),
+    rf_raise(c->arena, RF_ERR_DATA, c->check_message->at, "%s%s",
+             rf_check_message_text(c->arena, c->check_message->message, c->details),
              c->row < 0 ? "" : rf_arena_printf(c->arena, " at row %" PRId64, c->row));
 }
 
-rf_status rf_known_complain(rf_known *known, const rf_node *check, rf_scalar detail, int64_t row,
-                            rf_error *err) {
-    complaining c = {known->arena, &check->complaint, {detail}, row};
-    RF_TRY(rf_known_scalar(known, check->args[3], &c.details[1], err));
-    rf_arena_guard(known->arena, complain, &c, err);
+rf_status rf_results_fail_check(rf_results *results, const rf_node *check, rf_scalar detail,
+                                int64_t row, rf_error *err) {
+    complaining c = {results->arena, &check->check_message, {detail}, row};
+    RF_TRY(rf_results_scalar(results, check->args[3], &c.details[1], err));
+    rf_arena_guard(results->arena, complain, &c, err);
 done:
     return err->status;
 }

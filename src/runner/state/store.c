@@ -14,11 +14,11 @@ enum { LEFT_FREE_ONE_IN = 8 };
 typedef struct rf_store_block {
     struct rf_store_block *next;
     rf_buffer buffer; /* empty for a block of the scratch file */
-    rf_place place;
+    rf_location place;
     int64_t size, used;
 } block;
 
-void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host,
+void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host,
                    const char *scratch_folder) {
     const char *cap = getenv("RIFFLE_STORE_MEMORY");
     *store = (rf_store){.tiers = {device, host},
@@ -27,7 +27,7 @@ void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host,
 }
 
 /* Closing the file, if nothing is left in it, costs far less than a hole for every block. */
-void rf_store_sweep(rf_store *store) {
+void rf_store_collect_garbage(rf_store *store) {
     while (store->dropped) {
         block *swept = store->dropped;
         store->dropped = swept->next;
@@ -43,10 +43,11 @@ void rf_store_sweep(rf_store *store) {
 
 void rf_store_close(rf_store *store) {
     store->scratch_used = 0;
-    rf_store_sweep(store);
+    rf_store_collect_garbage(store);
 }
 
-static bool place_in_memory(const rf_store *store, rf_memory *memory, int64_t wanted, block *made) {
+static bool place_in_memory(const rf_store *store, rf_memory_pool *memory, int64_t wanted,
+                            block *made) {
     int64_t room = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
                           rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
     int64_t size = RF_MIN(RF_MAX(wanted, made->size), room - RF_COLUMN_ALIGNMENT);
@@ -56,8 +57,8 @@ static bool place_in_memory(const rf_store *store, rf_memory *memory, int64_t wa
         return false;
     memory->kept += made->buffer.bytes;
     made->size = size;
-    made->place = (rf_place){rf_memory_is_host(memory) ? RF_IN_HOST : RF_IN_DEVICE,
-                             made->buffer.data, NULL, 0};
+    made->place = (rf_location){rf_memory_is_host(memory) ? RF_IN_HOST : RF_IN_DEVICE,
+                                made->buffer.data, NULL, 0};
     return true;
 }
 
@@ -72,14 +73,14 @@ static rf_status add_block(rf_store *store, rf_stored *array, int64_t bytes, rf_
                             made))
             return RF_OK;
     if (!store->scratch) rf_file_open_scratch(store->scratch_folder, &store->scratch, err);
-    made->place = (rf_place){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
+    made->place = (rf_location){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
     if (bytes) made->size = RF_MAX(array->own_bytes / SCRATCH_BLOCK_ONE_IN / bytes, 1) * bytes;
     store->scratch_end += made->size;
     if (store->scratch) store->scratch_used += made->size;
     return err->status;
 }
 
-static rf_status reserve(rf_store *store, rf_stored *array, int64_t bytes, rf_place *place,
+static rf_status reserve(rf_store *store, rf_stored *array, int64_t bytes, rf_location *place,
                          rf_error *err) {
     bytes = rf_round_up(bytes, RF_COLUMN_ALIGNMENT);
     if (!array->blocks || array->blocks->size - array->blocks->used < bytes)
@@ -93,7 +94,7 @@ done:
 }
 
 rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
-                          int ranks, rf_place *mine, rf_error *err) {
+                          int ranks, rf_location *mine, rf_error *err) {
     if (array->segment_count + ranks > array->segment_capacity) {
         int64_t capacity = 2 * array->segment_capacity + ranks;
         rf_segment *larger = realloc(array->segments, (size_t)capacity * sizeof *larger);
@@ -101,12 +102,12 @@ rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *coun
         array->segments = larger;
         array->segment_capacity = capacity;
     }
-    *mine = (rf_place){0};
+    *mine = (rf_location){0};
     if (counts[rank]) RF_TRY(reserve(store, array, counts[rank] * array->row_bytes, mine, err));
     for (int owner = 0; owner < ranks; owner++) {
         if (!counts[owner]) continue;
-        array->segments[array->segment_count++] =
-            (rf_segment){array->rows, counts[owner], owner, owner == rank ? *mine : (rf_place){0}};
+        array->segments[array->segment_count++] = (rf_segment){
+            array->rows, counts[owner], owner, owner == rank ? *mine : (rf_location){0}};
         array->rows += counts[owner];
     }
 done:
@@ -143,7 +144,7 @@ const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row) {
     return &array->segments[low];
 }
 
-bool rf_stored_next(const rf_stored *array, rf_range range, rf_overlap *overlap) {
+bool rf_stored_next(const rf_stored *array, rf_row_range range, rf_overlap *overlap) {
     overlap->at += overlap->count;
     overlap->count = 0;
     if (overlap->at >= range.count) return false;

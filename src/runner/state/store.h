@@ -10,12 +10,12 @@
 /* Rows first, first + step, ...: `count` of them. */
 typedef struct {
     int64_t first, step, count;
-} rf_range;
+} rf_row_range;
 
 typedef struct {
     int64_t first, rows;
     int owner;
-    rf_place place; /* on the owner; aligned and padded like a column */
+    rf_location place; /* on the owner; aligned and padded like a column */
 } rf_segment;
 
 /* Start as {.row_bytes = n}. */
@@ -28,7 +28,7 @@ typedef struct {
 } rf_stored;
 
 typedef struct {
-    rf_memory *tiers[2]; /* tried in order; may be NULL */
+    rf_memory_pool *tiers[2]; /* tried in order; may be NULL */
     int64_t most_in_tier;
     const char *scratch_folder;
     rf_file *scratch;
@@ -36,15 +36,16 @@ typedef struct {
     struct rf_store_block *dropped; /* of the scratch file, until they are swept */
 } rf_store;
 
-void rf_store_open(rf_store *store, rf_memory *device, rf_memory *host, const char *scratch_folder);
+void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host,
+                   const char *scratch_folder);
 void rf_store_close(rf_store *store); /* after its arrays are dropped */
 
 /* Adds counts[r] rows from each rank r in turn. This rank's are to be moved to *mine. */
 rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
-                          int ranks, rf_place *mine, rf_error *err);
+                          int ranks, rf_location *mine, rf_error *err);
 void rf_store_drop(rf_store *store, rf_stored *array);
 /* Gives back the scratch space of the arrays that have been dropped. */
-void rf_store_sweep(rf_store *store);
+void rf_store_collect_garbage(rf_store *store);
 
 /* The segment that holds the row. */
 const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
@@ -53,9 +54,9 @@ const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
 typedef struct {
     int64_t at, count;
     const rf_segment *segment;
-    rf_place place; /* of the first of them */
+    rf_location place; /* of the first of them */
 } rf_overlap;
 
 /* Steps to the next overlap, starting from {0}. False after the last. */
-bool rf_stored_next(const rf_stored *array, rf_range range, rf_overlap *overlap);
+bool rf_stored_next(const rf_stored *array, rf_row_range range, rf_overlap *overlap);
 #endif

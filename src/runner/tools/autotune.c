@@ -152,7 +152,7 @@ done:
     return err->status;
 }
 
-static rf_status make_data(sweeping *s, const rf_memory *memory, rf_error *err) {
+static rf_status make_data(sweeping *s, const rf_memory_pool *memory, rf_error *err) {
     int64_t wanted = s->request->options.batch_rows;
     int64_t fitting = memory->limit / (BUFFERS + 1) / ELEMENT_BYTES;
     s->elements = wanted ? RF_MIN(wanted, RF_MOST_BATCH_ELEMENTS) : RF_MIN(USUAL_ELEMENTS, fitting);
@@ -183,7 +183,7 @@ static rf_status find_gpu(const rf_request *request, rf_error *err) {
                    lack.text);
 }
 
-rf_status rf_sweep_run(const rf_request *request, rf_sweep *out, rf_error *err) {
+rf_status rf_autotune_run(const rf_request *request, rf_autotune *out, rf_error *err) {
     const rf_observer *observer = &request->observer;
     rf_machine machine = {0};
     rf_options options = request->options;
@@ -191,14 +191,14 @@ rf_status rf_sweep_run(const rf_request *request, rf_sweep *out, rf_error *err) 
     sweeping s = {request, &machine.gpu.processor, .best = rf_cuda_default_tuning};
     rf_tuning_turn_all(&s.best, &options.knobs);
     RF_TRY(find_gpu(request, err));
-    RF_TRY(rf_resources_settle(request->ranks, &options, err));
+    RF_TRY(rf_resources_resolve(request->ranks, &options, err));
     RF_TRY(rf_machine_open(&machine, request->ranks, &options, observer, err));
     s.pool = machine.pool;
     observer->notice(observer->context, "compiling and timing kernels, which takes a while");
     RF_TRY(make_data(&s, &machine.gpu, err));
-    *out = (rf_sweep){.elements = s.elements};
+    *out = (rf_autotune){.elements = s.elements};
     snprintf(out->model, sizeof out->model, "%s", s.gpu->name);
-    for (int i = 0; i < RF_SWEEP_CONTESTS; i++) {
+    for (int i = 0; i < RF_AUTOTUNE_CONTESTS; i++) {
         rf_contest *contest = &out->contests[i];
         contest->family = (rf_tuned)RF_MIN(i, RF_TUNED_DRAW);
         list_candidates(&s, i < RF_TUNED_COUNT ? tile_axes : drawing_axes, contest);

@@ -5,27 +5,27 @@
 #include "kernels/cuda/tuning.h"
 #include "runner/engine/run.h"
 
-enum { RF_MOST_CANDIDATES = 24, RF_SWEEP_CONTESTS = 5 };
+enum { RF_MOST_CANDIDATES = 24, RF_AUTOTUNE_CONTESTS = 5 };
 
 typedef struct {
     rf_knobs knobs;
     double seconds; /* for one launch: the geometric mean, over the family's jobs, of the median */
-} rf_candidate;
+} rf_tuning_trial;
 
 /* The first candidate has the settings from which the contest started. */
 typedef struct {
     rf_tuned family;
-    rf_candidate candidates[RF_MOST_CANDIDATES];
+    rf_tuning_trial candidates[RF_MOST_CANDIDATES];
     int count, winner;
 } rf_contest;
 
 typedef struct {
     char model[64], path[PATH_MAX];
     int64_t elements;
-    rf_contest contests[RF_SWEEP_CONTESTS];
-} rf_sweep;
+    rf_contest contests[RF_AUTOTUNE_CONTESTS];
+} rf_autotune;
 
 /* For a rank that is alone. Knobs that the options set are held there, and `batch_rows` is the
  * number of elements. The request's job is not used. */
-rf_status rf_sweep_run(const rf_request *request, rf_sweep *out, rf_error *err);
+rf_status rf_autotune_run(const rf_request *request, rf_autotune *out, rf_error *err);
 #endif

@@ -66,7 +66,7 @@ static rf_status examine_resources(visit *v, rf_options *options, rf_error *err)
     const rf_ranks *ranks = v->request->ranks;
     rf_rank_facts *mine = &v->mine;
     options->scratch = NULL; /* an unusable one is a finding, not a failure */
-    RF_TRY(rf_resources_settle(ranks, options, err));
+    RF_TRY(rf_resources_resolve(ranks, options, err));
     const char *given = v->request->options.scratch, *scratch = given ? given : options->scratch;
     SET_TEXT(mine->scratch, "%s", scratch);
     mine->scratch_state = rf_scratch_examine(scratch);

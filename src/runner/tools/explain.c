@@ -43,37 +43,37 @@ static int64_t print_array(FILE *out, const rf_rows *rows, const rf_node *node) 
     return most_bytes(rows, node);
 }
 
-static void explain_read(const explaining *e, const rf_feed *feed) {
-    static const char *const routes[] = {[RF_JOINED_DIRECT] = "directly on all threads",
-                                         [RF_JOINED_DECODED] = "decoded on all threads",
-                                         [RF_JOINED_THROUGH_LIBRARY] =
+static void explain_read(const explaining *e, const rf_source *planned) {
+    static const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
+                                         [RF_READ_DECODED] = "decoded on all threads",
+                                         [RF_READ_THROUGH_LIBRARY] =
                                              "through libhdf5 on one thread"};
-    const rf_dataset_info *dataset = feed->origin->dataset;
-    rf_joined_layout layout =
-        rf_joined_describe(dataset->handle, e->engine->machine.options.threads);
+    const rf_dataset_info *dataset = planned->origin->dataset;
+    rf_multifile_layout layout =
+        rf_multifile_describe(dataset->handle, e->engine->machine.options.threads);
     fprintf(e->out, "  read     %s in %s", dataset->name, dataset->file);
     if (layout.part_count > 1) fprintf(e->out, " (%d parts)", layout.part_count);
     fprintf(e->out, ", %s%s",
-            feed->follows ? "another field of the same chunks" : routes[layout.route],
-            feed->gates ? ", only near rows that a mask keeps" : "");
+            planned->follows ? "another field of the same chunks" : routes[layout.route],
+            planned->predicates ? ", only near rows that a mask keeps" : "");
 }
 
 static void explain_feeds(explaining *e, const rf_program *program) {
-    for (int i = 0; i < program->feeds.count; i++) {
-        const rf_node *origin = program->feeds.at[i].origin;
+    for (int i = 0; i < program->sources.count; i++) {
+        const rf_node *origin = program->sources.at[i].origin;
         const rf_dataset_info *dataset = origin->dataset;
         if (dataset)
-            explain_read(e, &program->feeds.at[i]);
+            explain_read(e, &program->sources.at[i]);
         else
             fprintf(e->out, "  %s the array from line %d",
                     rf_node_is_runs(origin) ? "merge    the runs of" : "fetch   ",
-                    origin->complaint.at.line_no);
-        const rf_node *part = program->feeds.at[i].part;
+                    origin->check_message.at.line_no);
+        const rf_node *part = program->sources.at[i].part;
         int64_t bytes = print_array(e->out, part->shape.rows, part);
         if (dataset && bytes > most_bytes(origin->shape.rows, origin))
             bytes = most_bytes(origin->shape.rows, origin); /* windows and copies share a read */
         if (dataset) add(&e->read, bytes);
-        e->may_skip |= program->feeds.at[i].gates != 0;
+        e->may_skip |= program->sources.at[i].predicates != 0;
     }
 }
 
@@ -81,16 +81,16 @@ static void explain_gathers(explaining *e, const rf_program *program) {
     for (int i = 0; i < program->gathers.count; i++) {
         const rf_gather *gather = &program->gathers.at[i];
         for (int leaf = 0; gather->table < 0 && leaf < gather->leaves.count; leaf++) {
-            rf_feed feed = gather->leaves.at[leaf];
-            feed.follows = leaf > 0;
-            if (feed.origin->dataset)
-                explain_read(e, &feed);
+            rf_source planned = gather->leaves.at[leaf];
+            planned.follows = leaf > 0;
+            if (planned.origin->dataset)
+                explain_read(e, &planned);
             else
                 fprintf(e->out, "  fetch    the array from line %d",
-                        feed.origin->complaint.at.line_no);
+                        planned.origin->check_message.at.line_no);
             fputs(", only near rows that an index lists", e->out);
-            int64_t bytes = print_array(e->out, feed.origin->shape.rows, feed.origin);
-            if (feed.origin->dataset) add(&e->read, bytes);
+            int64_t bytes = print_array(e->out, planned.origin->shape.rows, planned.origin);
+            if (planned.origin->dataset) add(&e->read, bytes);
             e->may_skip = true;
         }
     }
@@ -127,11 +127,12 @@ static void explain_sinks(explaining *e, const rf_pass *pass) {
             add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
         } else if (sink->role != RF_SINK_PLAIN) {
             fprintf(e->out, "  keep     sorted runs of the %s from line %d",
-                    sink->key_holder ? "keys" : "array", sink->node->complaint.at.line_no);
+                    sink->key_holder ? "keys" : "array", sink->node->check_message.at.line_no);
             add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
-        } else if (!pass->minor) {
-            fprintf(e->out, "  keep     the array from line %d%s", sink->node->complaint.at.line_no,
-                    sink->whole ? ", whole on every rank" : "");
+        } else if (!pass->local) {
+            fprintf(e->out, "  keep     the array from line %d%s",
+                    sink->node->check_message.at.line_no,
+                    sink->replicated ? ", whole on every rank" : "");
             add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
         }
     }
@@ -154,16 +155,18 @@ static void explain_work(const explaining *e, const rf_program *program) {
             "  combine  collectives: all-gathers in each round %d, all-reduces at the end %d\n",
             filters + scans + 1, reductions);
     int merged = 0;
-    for (int i = 0; i < program->feeds.count; i++)
-        merged += program->feeds.at[i].key_holder != NULL;
+    for (int i = 0; i < program->sources.count; i++)
+        merged += program->sources.at[i].key_holder != NULL;
     if (merged)
         fprintf(e->out, "  exchange arrays that go from all ranks to all in each round: %d\n",
                 merged);
 }
 
-static int64_t decoding_bytes(const rf_feed *feed, int threads) {
-    const rf_dataset_info *dataset = feed->origin->dataset;
-    return dataset && !feed->follows ? rf_joined_describe(dataset->handle, threads).cache_bytes : 0;
+static int64_t decoding_bytes(const rf_source *planned, int threads) {
+    const rf_dataset_info *dataset = planned->origin->dataset;
+    return dataset && !planned->follows
+               ? rf_multifile_describe(dataset->handle, threads).cache_bytes
+               : 0;
 }
 
 static void explain_memory(explaining *e, const rf_program *program) {
@@ -179,8 +182,8 @@ static void explain_memory(explaining *e, const rf_program *program) {
             batch[0], rf_size_text(rf_pass_column_bytes(program, batch[0], false)).text, batch[1],
             rf_size_text(rf_pass_column_bytes(program, batch[1], true)).text);
     int64_t decoding = 0;
-    for (int i = 0; i < program->feeds.count; i++)
-        decoding += decoding_bytes(&program->feeds.at[i], options->threads);
+    for (int i = 0; i < program->sources.count; i++)
+        decoding += decoding_bytes(&program->sources.at[i], options->threads);
     for (int i = 0; i < program->gathers.count; i++)
         if (program->gathers.at[i].table < 0)
             decoding += decoding_bytes(program->gathers.at[i].leaves.at, options->threads);
@@ -193,7 +196,7 @@ static int64_t kept_bytes(const rf_plan *plan, const rf_node *node) {
     int64_t bytes = 0;
     for (int pass = 0; pass < plan->passes.count; pass++) {
         const rf_program *program = &plan->passes.at[pass].program;
-        for (int i = 0; !plan->passes.at[pass].minor && i < program->sinks.count; i++) {
+        for (int i = 0; !plan->passes.at[pass].local && i < program->sinks.count; i++) {
             const rf_sink *sink = &program->sinks.at[i];
             if (sink->dataset < 0 && (sink->key_holder ? sink->key_holder : sink->node) == node)
                 bytes += most_bytes(sink->node->shape.rows, sink->node);
@@ -244,15 +247,15 @@ static void explain_plan(const rf_engine *engine, FILE *out) {
                 engine->pass_count);
     for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
-        if (!pass->minor) explain_pass(&e, pass, ++number);
+        if (!pass->local) explain_pass(&e, pass, ++number);
     }
     bool titled = false;
     for (int i = 0; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
-        for (int s = 0; pass->minor && !titled && s < pass->program.sinks.count; s++)
+        for (int s = 0; pass->local && !titled && s < pass->program.sinks.count; s++)
             if (pass->program.sinks.at[s].dataset >= 0)
                 titled = fputs("from small results\n", out) >= 0;
-        if (pass->minor) explain_sinks(&e, pass);
+        if (pass->local) explain_sinks(&e, pass);
     }
     explain_totals(&e);
 }
@@ -262,7 +265,7 @@ static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err)
     rf_tuning_turn_all(&tuning, &engine->options.knobs);
     for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
-        if (pass->minor) continue;
+        if (pass->local) continue;
         char *source = NULL;
         RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &tuning, &source, err));
         fprintf(out, "// ==== pass %d\n%s", ++number, source);

@@ -63,9 +63,9 @@ rf_status rf_resident_plan(rf_resident *r, const char *job, rf_dtype dtype, int6
     RF_TRY(rf_job_evaluate(&text, &host, &r->graph, err));
     RF_TRY(rf_plan_make(&r->graph, &r->graph.effects, &r->plan, err));
     for (int i = r->plan.passes.count - 1; i >= 0; i--)
-        if (!r->plan.passes.at[i].minor) r->pass.program = &r->plan.passes.at[i].program;
+        if (!r->plan.passes.at[i].local) r->pass.program = &r->plan.passes.at[i].program;
     if (!r->pass.program) return rf_fail(err, RF_ERR_JOB, "this needs no kernel: %s", job);
-    rf_known_open(&r->known, &r->graph, NULL, NULL, err);
+    rf_results_open(&r->results, &r->graph, NULL, NULL, err);
 done:
     return err->status;
 }
@@ -98,7 +98,7 @@ static rf_status run_steps(const rf_resident *r, rf_resident_pass *p, int64_t ro
             p->rows[step->kernel.defines] = kept;
     }
     for (int i = 0; i < p->program->accumulators.count; i++)
-        RF_TRY(backend->settle(p->executable, i, false, err));
+        RF_TRY(backend->flush(p->executable, i, false, err));
 done:
     return err->status;
 }
@@ -123,7 +123,7 @@ static void *own(loading *l, int64_t bytes, bool is_state) {
 
 static rf_scalar known_scalar(loading *l, const rf_node *node) {
     rf_scalar value;
-    require(l, rf_known_scalar(&l->r->known, node, &value, &l->err));
+    require(l, rf_results_scalar(&l->r->results, node, &value, &l->err));
     return value;
 }
 
@@ -131,11 +131,11 @@ static const rf_cells *make_cells(loading *l, const rf_program *program, int64_t
     const rf_processor *processor = l->r->processor;
     rf_cells *all = RF_NEW(&l->r->arena, rf_cells, program->accumulators.count);
     for (int i = 0; i < program->accumulators.count; i++) {
-        const rf_tally *tally = &program->accumulators.at[i];
+        const rf_accumulator_slot *tally = &program->accumulators.at[i];
         rf_cells *cells = &all[i];
         *cells = (rf_cells){.count = known_scalar(l, program->families.at[tally->family].cells).i64,
-                            .flags = rf_acc_first_plane(tally->node->kind_of),
-                            .planes = rf_acc_planes(tally->node->kind_of),
+                            .flags = rf_acc_first_limb(tally->node->kind_of),
+                            .planes = rf_acc_limbs(tally->node->kind_of),
                             .copies = 1};
         processor->backend->spread_cells(processor->device, tally->node, rows, cells);
         int64_t words = cells->copies * rf_cells_copy_words(cells) + cells->fronts * cells->count;
@@ -158,7 +158,7 @@ static rf_scan_state *make_scan_states(loading *l, const rf_program *program) {
 static void **make_columns(loading *l, const rf_program *program, int64_t rows) {
     void **columns = RF_NEW(&l->r->arena, void *, program->columns.count);
     if (program == l->r->pass.program) {
-        if (program->feeds.count) columns[program->feeds.at[0].column] = l->input;
+        if (program->sources.count) columns[program->sources.at[0].column] = l->input;
         if (program->sinks.count) columns[program->sinks.at[0].column] = l->output;
     }
     for (int i = 0; i < program->columns.count; i++) {
@@ -194,7 +194,7 @@ static void run_minor_pass(loading *l, const rf_program *program) {
     rf_resident *r = l->r;
     rf_resident_pass p = {.program = program};
     int64_t rows;
-    require(l, rf_known_length(&r->known, program->spaces.at[0].rows, &rows, &l->err));
+    require(l, rf_results_length(&r->results, program->spaces.at[0].rows, &rows, &l->err));
     load_pass(l, &p, rows);
     if (run_steps(r, &p, rows, &l->err) == RF_OK)
         r->processor->backend->wait(r->processor->device, &l->err);
@@ -210,7 +210,7 @@ static void load(void *context) {
     loading *l = context;
     rf_resident *r = l->r;
     r->made = RF_NEW(&r->arena, rf_span, r->graph.nodes.count);
-    for (const rf_pass *pass = r->plan.passes.at; pass->minor; pass++)
+    for (const rf_pass *pass = r->plan.passes.at; pass->local; pass++)
         run_minor_pass(l, &pass->program);
     load_pass(l, &r->pass, r->dataset.dim[0]);
 }
@@ -239,7 +239,7 @@ void rf_resident_close(rf_resident *r) {
     if (r->processor) r->processor->backend->unload(r->pass.executable);
     for (int i = 0; r->processor && i < r->blocks.count; i++)
         rf_resident_release(r->processor, r->blocks.at[i].memory, r->blocks.at[i].bytes);
-    rf_known_close(&r->known);
+    rf_results_close(&r->results);
     rf_arena_free(&r->arena);
     *r = (rf_resident){0};
 }

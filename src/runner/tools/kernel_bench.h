@@ -30,7 +30,7 @@ typedef struct {
     rf_type type;
     rf_graph graph;
     rf_plan plan;
-    rf_known known;
+    rf_results results;
     const rf_processor *processor;
     RF_LIST(rf_resident_block) blocks;
     rf_span *made; /* by node id: what minor passes have made, such as a histogram's edges */

@@ -85,7 +85,7 @@ rf_status rf_output_take_root(rf_output *output, rf_origin group, bool with_user
         output->id = H5Fcreate(output->file.temporary, H5F_ACC_TRUNC, creation, access);
     }
     RF_TRY(rf_edit_end(output, NULL, err));
-    RF_TRY(rf_output_settle(output, err));
+    RF_TRY(rf_output_end_edits(output, err));
     if (user_block) copy_user_block(output, group.file, (int64_t)user_block, err);
 done:
     return err->status;

@@ -96,7 +96,7 @@ rf_status rf_output_set_attribute(rf_output *output, const char *object, const c
     return rf_edit_end(output, what, err);
 }
 
-rf_status rf_output_settle(rf_output *output, rf_error *err) {
+rf_status rf_output_end_edits(rf_output *output, rf_error *err) {
     if (output->id < 0) return err->status;
     rf_hdf5_enter();
     rf_edit_close_origin(output);
@@ -108,7 +108,7 @@ rf_status rf_output_settle(rf_output *output, rf_error *err) {
 }
 
 rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err) {
-    if (rf_output_settle(output, err) != RF_OK) return err->status;
+    if (rf_output_end_edits(output, err) != RF_OK) return err->status;
     return rf_staged_finish(&output->file, sync, err);
 }
 
@@ -124,7 +124,7 @@ void rf_output_revert(rf_output *output) { rf_staged_revert(&output->file); }
 
 void rf_output_close(rf_output *output) {
     if (!output) return;
-    rf_output_settle(output, &(rf_error){0});
+    rf_output_end_edits(output, &(rf_error){0});
     rf_staged_discard(&output->file);
     free(output);
 }

@@ -49,7 +49,7 @@ rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, in
 rf_status rf_output_set_attribute(rf_output *output, const char *object, const char *name,
                                   const rf_value *value, rf_error *err);
 /* Ends a run of edits: libhdf5 lets go of the file. */
-rf_status rf_output_settle(rf_output *output, rf_error *err);
+rf_status rf_output_end_edits(rf_output *output, rf_error *err);
 
 /* After every rank has closed its writers: settles and, with `sync`, makes the file durable. */
 rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err);

@@ -18,45 +18,47 @@ RF_INLINE uint64_t *rf_own_copy(const rf_cells &cells) {
 }
 
 /* The whole warp. The first lane's front takes in the others. */
-RF_INLINE void rf_warp_merge_fronts(rf_accumulator kind, rf_front &front, rf_cell cell) {
+RF_INLINE void rf_warp_merge_register_sums(rf_accumulator kind, rf_register_sum &front,
+                                           rf_cell cell) {
 #pragma unroll 1
     for (int distance = RF_WARP / 2; distance; distance /= 2) {
-        rf_front other;
-        for (int w = 0; w < rf_front_words(kind); w++)
+        rf_register_sum other;
+        for (int w = 0; w < rf_register_sum_words(kind); w++)
             other.word[w] = __shfl_down_sync(RF_ALL_LANES, front.word[w], distance);
-        if (rf_lane() < distance) rf_front_merge(kind, &front, &other, cell, true);
+        if (rf_lane() < distance) rf_register_sum_merge(kind, &front, &other, cell, true);
     }
 }
 
 /* One cell: fronts merge through the block, and only its first thread touches the cell. */
 template <rf_accumulator KIND> struct rf_into_one_cell {
-    rf_front front = {};
+    rf_register_sum front = {};
 
     RF_METHOD void begin(const rf_cells_argument &, uint32_t) {}
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
-        rf_front_add(KIND, &front, term, rf_cell_in(KIND, to.cells.words), true);
+        rf_register_sum_add(KIND, &front, term, rf_cell_in(KIND, to.cells.words), true);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        __shared__ rf_front of_warp[RF_WARP];
+        __shared__ rf_register_sum of_warp[RF_WARP];
         rf_cell cell = rf_cell_in(KIND, to.cells.words);
 #pragma unroll 1
         for (int round = 0; round < 2; round++) { /* within each warp, then across them */
             if (round) {
                 if (rf_lane() == 0) of_warp[rf_warp()] = front;
                 __syncthreads();
-                front = threadIdx.x < blockDim.x / RF_WARP ? of_warp[threadIdx.x] : rf_front{};
+                front =
+                    threadIdx.x < blockDim.x / RF_WARP ? of_warp[threadIdx.x] : rf_register_sum{};
                 __syncthreads();
                 if (rf_warp() != 0) return;
             }
-            rf_warp_merge_fronts(KIND, front, cell);
+            rf_warp_merge_register_sums(KIND, front, cell);
         }
-        if (rf_lane() == 0) rf_front_empty(KIND, &front, cell, true);
+        if (rf_lane() == 0) rf_register_sum_empty(KIND, &front, cell, true);
     }
 };
 
 /* The launch keeps each thread to one column of the rows, and so to one cell. */
 template <rf_accumulator KIND> struct rf_into_column {
-    rf_front front = {};
+    rf_register_sum front = {};
     uint64_t *words; /* NULL outside the window */
 
     RF_METHOD rf_cell cell(const rf_cells &cells) const {
@@ -68,23 +70,23 @@ template <rf_accumulator KIND> struct rf_into_column {
                     : nullptr;
     }
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
-        if (words) rf_front_add(KIND, &front, term, cell(to.cells), true);
+        if (words) rf_register_sum_add(KIND, &front, term, cell(to.cells), true);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        if (words) rf_front_empty(KIND, &front, cell(to.cells), true);
+        if (words) rf_register_sum_empty(KIND, &front, cell(to.cells), true);
     }
 };
 
 template <rf_accumulator KIND> struct rf_into_keyed_cells {
-    rf_keyed_front front = {};
+    rf_keyed_register_sum front = {};
     uint64_t *copy;
 
     RF_METHOD void begin(const rf_cells_argument &to, uint32_t) { copy = rf_own_copy(to.cells); }
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term, int64_t key) {
-        rf_keyed_front_add(KIND, &front, &to.cells, copy, key, term);
+        rf_keyed_register_sum_add(KIND, &front, &to.cells, copy, key, term);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        rf_keyed_front_empty(KIND, &front, &to.cells, copy);
+        rf_keyed_register_sum_empty(KIND, &front, &to.cells, copy);
     }
 };
 

@@ -16,8 +16,8 @@ RF_INLINE void rf_carry_kernel(const rf_cells &cells) {
     if (i >= cells.count) return;
     if (cells.fronts) { /* only float32 sums have them here */
         rf_exact_add(RF_ACC_FLOAT32, rf_cells_at(&cells, cells.words, cells.first + i),
-                     rf_f64_of_bits(rf_cells_fronts(&cells)[i]), false, false);
-        rf_cells_fronts(&cells)[i] = 0;
+                     rf_f64_of_bits(rf_cells_register_sums(&cells)[i]), false, false);
+        rf_cells_register_sums(&cells)[i] = 0;
     }
     rf_cells_carry(&cells, i);
 }

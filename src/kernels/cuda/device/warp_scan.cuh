@@ -43,19 +43,19 @@ template <class S> RF_INLINE void rf_warp_totals_kernel(const rf_scan_arguments 
     const rf_cell cell = rf_cell_in(kind, run.state);
     for (int w = rf_lane(); w < rf_acc_words(kind); w += RF_WARP) run.state[w] = 0;
     __syncwarp();
-    rf_front front = {};
+    rf_register_sum front = {};
 #pragma unroll 1
     for (uint32_t step = run.first; step < run.end; step += Run::STEP) {
         typename Run::Terms terms[Run::PACKS];
         run.load(a.in, step, terms);
 #pragma unroll
         for (int e = 0; e < Run::PACKS * Run::ITEMS; e++)
-            rf_front_add(kind, &front,
-                         rf_scan_term(S::kind().in, terms[e / Run::ITEMS].at, e % Run::ITEMS), cell,
-                         true);
+            rf_register_sum_add(
+                kind, &front, rf_scan_term(S::kind().in, terms[e / Run::ITEMS].at, e % Run::ITEMS),
+                cell, true);
     }
-    rf_warp_merge_fronts(kind, front, cell);
-    if (rf_lane() == 0) rf_front_empty(kind, &front, cell, true);
+    rf_warp_merge_register_sums(kind, front, cell);
+    if (rf_lane() == 0) rf_register_sum_empty(kind, &front, cell, true);
 }
 
 template <class Shuffle>
