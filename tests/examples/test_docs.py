@@ -153,7 +153,7 @@ def test_index_lists_every_page_and_job():
 
 
 def test_language_page_names_every_function():
-    sources = "".join(path.read_text() for path in (ROOT / "src/lang").glob("*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "src/lang").rglob("*.c"))
     tables = re.findall(r"const rf_function \w+\[\] = \{\n(.*?)^\};", sources, re.M | re.S)
     functions = set(re.findall(r'^    \{"(\w+)",', "".join(tables), re.M))
     code = " ".join(re.findall(r"`([^`\n]*)`", prose(DOCS / "language.md")))

@@ -254,7 +254,7 @@ def test_advice_for_a_habit(riffle, refused, numpys, pattern):
 
 def real_names():
     """What Python and NumPy have that is spelt nearly like something in a job."""
-    sources = "".join(path.read_text() for path in (ROOT / "src/lang").glob("*.c"))
+    sources = "".join(path.read_text() for path in (ROOT / "src/lang").rglob("*.c"))
     ours = set(re.findall(r'^    \{"(\w+)",', sources, re.M))
     numpys = np.__all__  # other packages add names to the module
     owners = {"": numpys + dir(builtins) + dir(math), "np.": numpys, "ones(1).": dir(np.ndarray)}

@@ -28,5 +28,8 @@ rf_status rf_engine_start(rf_engine *engine, rf_error *err);
 /* Runs the passes and checks the assertions. The rest of `effects` is then in `known`. */
 rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
                             rf_error *err);
+/* The host's slots of those names. Their context is the engine. */
+rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+rf_status rf_engine_compute_aside(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
 void rf_engine_close(rf_engine *engine);
 #endif

@@ -1,0 +1,103 @@
+/* Runs plans: the one for a job's results, and those for the values that its evaluation needs. */
+#include "base/clock.h"
+#include "runner/engine/engine.h"
+#include "runner/engine/timing.h"
+
+#include <stdlib.h>
+
+/* Assertions may be checked twice, so warnings go only to an observer that is given. */
+static rf_status check_assertion(rf_results *results, const rf_assertion *assertion,
+                                 const rf_observer *warned, rf_error *err) {
+    rf_scalar holds;
+    rf_value message;
+    rf_pos at = assertion->message.at;
+    RF_TRY(rf_results_scalar(results, assertion->holds, &holds, err));
+    if (holds.b8 || (assertion->only_warns && !warned)) return RF_OK;
+    RF_TRY(rf_results_value(results, &assertion->message, &message, err));
+    if (!assertion->only_warns) return rf_fail_at(err, RF_ERR_DATA, at, "%s", message.text);
+    char text[1024];
+    snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);
+    warned->notice(warned->context, text);
+done:
+    return err->status;
+}
+
+rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
+                            rf_error *err) {
+    const rf_ranks *ranks = engine->request->ranks;
+    rf_results *results = &engine->results;
+    rf_pass_context context = {engine->request,
+                               &engine->machine,
+                               results,
+                               &engine->outputs,
+                               .count = engine->pass_count + plan->distributed_count,
+                               .checkpoint = engine->checkpoint};
+    rf_catalog_release(&engine->catalog);
+    rf_results_close(results);
+    rf_store_collect_garbage(&engine->store);
+    rf_results_open(results, &engine->graph, &engine->machine.host, &engine->store, err);
+    rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
+    if (longer)
+        engine->passes = longer;
+    else
+        rf_fail_memory(err);
+
+    int first;
+    RF_TRY(rf_checkpoint_resume(engine->checkpoint, &context, &first, err));
+    for (int index = 0; index < first; index++)
+        if (!plan->passes.at[index].local)
+            engine->passes[engine->pass_count++] = (rf_pass_stats){0};
+    for (int index = first; index < plan->passes.count; index++) {
+        const rf_pass *pass = &plan->passes.at[index];
+        for (int i = 0; i < pass->assertions.count && err->status == RF_OK; i++)
+            check_assertion(results, pass->assertions.at[i], NULL, err);
+        RF_TRY(rf_agree(ranks, err));
+        context.number = engine->pass_count + 1;
+        double began = rf_now();
+        RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
+        if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
+        engine->pass_count += !pass->local;
+        for (int i = 0; i < pass->expiring.count; i++)
+            rf_results_forget(results, pass->expiring.at[i]);
+        rf_store_collect_garbage(&engine->store);
+        RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
+    }
+    for (int i = 0; i < effects->assertions.count && err->status == RF_OK; i++)
+        check_assertion(results, &effects->assertions.at[i], &engine->request->observer, err);
+done:
+    return rf_agree(ranks, err);
+}
+
+/* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
+rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    rf_engine *engine = context;
+    rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
+    rf_effects effects = {.prints = {&wanted, 1, 1}};
+    rf_arena brief = {0}; /* a plan is as large as the graph, and there may be thousands */
+    rf_graph graph = engine->graph;
+    graph.arena = &brief;
+    rf_plan plan;
+    rf_plan_make(&graph, &effects, &plan, err);
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &plan, err));
+    *out = (rf_scalar){.dtype = scalar->dtype};
+    if (!rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
+        RF_TRY(rf_engine_start(engine, err));
+        RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
+        RF_TRY(rf_results_scalar(&engine->results, scalar, out, err));
+    }
+    rf_checkpoint_remember(engine->checkpoint, out->bits);
+done:
+    rf_checkpoint_save_if_stopped(engine->checkpoint, err);
+    rf_arena_free(&brief);
+    return err->status;
+}
+
+rf_status rf_engine_compute_aside(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    rf_engine *engine = context;
+    rf_checkpoint *checkpoint = engine->checkpoint;
+    engine->checkpoint = NULL;
+    rf_engine_compute(context, scalar, out, err);
+    engine->checkpoint = checkpoint;
+    return err->status;
+}
