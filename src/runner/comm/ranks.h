@@ -10,7 +10,7 @@
 
 #include <stddef.h>
 
-typedef struct {
+typedef struct rf_ranks {
     int rank, count;
     int node_rank, node_count; /* among the ranks on this host */
     struct rf_mpi *mpi;        /* NULL without MPI */

@@ -2,71 +2,10 @@
  * They print nothing: what there is to say goes to the observer, or comes back in the outcome. */
 #ifndef RF_RUNNER_ENGINE_RUN_H
 #define RF_RUNNER_ENGINE_RUN_H
-#include "base/stages.h"
-#include "kernels/cuda/tuning.h"
-#include "lang/lower/host.h"
 #include "runner/comm/ranks.h"
-#include "runner/options.h"
+#include "runner/request.h"
 
 #include <stdio.h>
-
-/* One pass on one rank. The tally is the driver's. */
-typedef struct {
-    int64_t rows, rounds;
-    double seconds;
-    rf_stage_totals stages;
-} rf_pass_stats;
-
-typedef struct {
-    char host[64], device[64]; /* "cpu (avx2)", or the GPU's name */
-    int threads;
-    int64_t memory_budget, peak_resident_bytes, peak_device_bytes;
-    double commit_seconds;           /* finishing, syncing and renaming the outputs */
-    rf_knobs tuning[RF_TUNED_COUNT]; /* none are set on the CPU */
-} rf_rank_stats;
-
-typedef struct {
-    const char *name;
-    rf_value value;
-} rf_result;
-
-/* The same on every rank. Passes count those that stream; the small sums and tables that each rank
- * works out for itself between them are left out. */
-typedef struct {
-    const rf_result *results;
-    int result_count;
-    const char *const *outputs;
-    int output_count;
-    const char *backend, *collectives; /* "cpu" or "cuda"; "none", "mpi" or "nccl" */
-    int pass_count, rank_count;
-    const rf_pass_stats *passes; /* [pass * rank_count + rank] */
-    const rf_rank_stats *ranks;
-} rf_outcome;
-
-/* Called on every rank, from the calling thread. */
-typedef struct {
-    void *context;
-    void (*notice)(void *context, const char *text);
-    /* At the start of each pass (from 1) and after each round. Rows are of all ranks together. */
-    void (*progress)(void *context, int pass, int pass_count, int64_t rows_done, int64_t rows,
-                     int64_t bytes_per_row);
-} rf_observer;
-
-/* A file that an option asks for beside a job's outputs, such as --report's. */
-typedef struct {
-    const char *noun; /* the option's name, without its dashes */
-    const char *path; /* NULL if it is not asked for */
-} rf_side_file;
-enum { RF_SIDE_FILE_COUNT = 2 };
-
-typedef struct {
-    const rf_ranks *ranks;
-    rf_job job;
-    rf_options options;
-    rf_side_file side_files[RF_SIDE_FILE_COUNT]; /* that the caller is going to write */
-    rf_observer observer;
-    rf_arena *arena; /* holds the outcome */
-} rf_request;
 
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err);
 /* Fails where a run would before its first pass, but for what depends on the hosts that run it. */

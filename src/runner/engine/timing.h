@@ -3,7 +3,8 @@
 #ifndef RF_RUNNER_ENGINE_TIMING_H
 #define RF_RUNNER_ENGINE_TIMING_H
 #include "plan/program.h"
-#include "runner/engine/run.h"
+#include "runner/comm/ranks.h"
+#include "runner/request.h"
 
 /* Local. Puts a pass that has just ended on the timeline, with the datasets that it read and wrote.
  */

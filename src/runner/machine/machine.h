@@ -3,9 +3,10 @@
 #ifndef RF_RUNNER_MACHINE_MACHINE_H
 #define RF_RUNNER_MACHINE_MACHINE_H
 #include "runner/comm/nccl.h"
-#include "runner/engine/run.h"
+#include "runner/comm/ranks.h"
 #include "runner/machine/binding.h"
 #include "runner/machine/memory.h"
+#include "runner/request.h"
 
 /* Start as {0}, and do not move it once it is open. */
 typedef struct {

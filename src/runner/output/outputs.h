@@ -6,7 +6,7 @@
 #include "io/fs/partial_pages.h"
 #include "io/hdf5/write/old_shards.h"
 #include "io/hdf5/write/output.h"
-#include "runner/engine/run.h"
+#include "runner/request.h"
 #include "runner/state/catalog.h"
 #include "runner/state/results.h"
 
