@@ -21,7 +21,7 @@ from common import INPUT_BYTES_PER_ROW
 
 Results = dict[str, Any]
 RIFFLE, PEER, FLOOR = "#0072b2", "#a0a7ad", "#d55e00"
-RUNG_COLOURS = ["#999999", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#000000"]
+ALGORITHM_COLOURS = ["#999999", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#000000"]
 STORAGE = {"contiguous": "contiguous", "compressed": "shuffle + gzip"}
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -96,7 +96,7 @@ def count_axis(axes: Any, counts: list[int], label: str) -> None:
     axes.grid(color="0.92")
 
 
-def draw_rung(by_size: Any, by_block: Any, rows: list[dict[str, str]], style: Any) -> None:
+def draw_algorithm(by_size: Any, by_block: Any, rows: list[dict[str, str]], style: Any) -> None:
     speeds = {
         (int(row["elements"]), int(row["block"])): int(row["elements"]) / float(row["ms"]) / 1e6
         for row in rows
@@ -118,16 +118,17 @@ def ladder(results: Results, name: str) -> Figure | None:
         return None
     figure, grid = new_figure(9, 4, 1, 2)
     by_size, by_block = grid.flat
-    for index, rung in enumerate(dict.fromkeys(row["rung"] for row in rows)):
-        colour = RIFFLE if "riffle" in rung.lower() else RUNG_COLOURS[index % len(RUNG_COLOURS)]
+    for index, algorithm in enumerate(dict.fromkeys(row["rung"] for row in rows)):
+        other = ALGORITHM_COLOURS[index % len(ALGORITHM_COLOURS)]
+        colour = RIFFLE if "riffle" in algorithm.lower() else other
         style = {"color": colour, "marker": "osD^v<>"[index % 7], "markersize": 3}
-        draw_rung(by_size, by_block, [row for row in rows if row["rung"] == rung], style)
+        draw_algorithm(by_size, by_block, [row for row in rows if row["rung"] == algorithm], style)
     by_size.set_xscale("log", base=2)
     by_size.set(yscale="log", xlabel="elements", ylabel="billion elements a second")
     by_size.set_title("At the best block size", loc="left")
     by_size.grid(color="0.92")
     by_block.set_yscale("log")
-    by_block.set_title("At the largest size; dotted rungs have no choice", loc="left")
+    by_block.set_title("At the largest size; dotted lines have no choice", loc="left")
     count_axis(by_block, sorted({int(row["block"]) for row in rows} - {0}), "threads in a block")
     figure.legend(loc="outside lower center", ncols=4)
     figure.suptitle(f"{name.capitalize()} on {hardware(results['ladders'], True)}")

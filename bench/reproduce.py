@@ -34,7 +34,7 @@ PACKAGES = "numpy", "h5py", "mpi4py", "dask", "heat", "torch", "cupy"
 
 @dataclass(frozen=True)
 class Step:
-    program: str  # a script here, or a program beside riffle
+    program: str  # a name for run.py, or a program beside riffle
     arguments: str = ""
     small: str = ""  # more arguments, for --small
     needs_gpu: bool = False
@@ -43,11 +43,15 @@ class Step:
 
 def steps_for(has_gpu: bool) -> dict[str, Step]:
     def example(arguments: str) -> Step:
-        return Step("example.py", arguments, "--rows 2^21 --repeats 1", saves="json")
+        return Step("end_to_end.example", arguments, "--rows 2^21 --repeats 1", saves="json")
 
     def ranks(arguments: str, needs_gpu: bool = False) -> Step:
         return Step(
-            "ranks.py", arguments, "--rows 2^22 --files 50 --repeats 1", needs_gpu, saves="json"
+            "scaling.ranks",
+            arguments,
+            "--rows 2^22 --files 50 --repeats 1",
+            needs_gpu,
+            saves="json",
         )
 
     on_gpu = "--device cuda --rows"
@@ -61,18 +65,24 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "ladders": Step("bench_ladder", needs_gpu=True, saves="csv"),
         "ranks": ranks("--rows 2^28" if cores() >= 8 else "--rows 2^26"),
         "ranks-gpu": ranks(f"{on_gpu} 2^28 --weak", needs_gpu=True),
-        "operators": Step("operators.py", small="--rows 2^20 --repeats 1"),
-        "operators-gpu": Step("operators.py", f"{on_gpu} 2^28", "--rows 2^20 --repeats 1", True),
-        "shuffle": Step("shuffle.py", small="--only within --rows 2^16 --keys 2^18 --repeats 1"),
-        "write-gzip": Step("write_gzip.py", small="--rows 2^19 --repeats 1"),
-        "memory": Step("memory.py", small="--rows 2^25 --budget 16"),
-        "memory-generated": Step("memory.py", "--generated --rows 2^30", "--rows 2^22"),
+        "operators": Step("end_to_end.operators", small="--rows 2^20 --repeats 1"),
+        "operators-gpu": Step(
+            "end_to_end.operators", f"{on_gpu} 2^28", "--rows 2^20 --repeats 1", True
+        ),
+        "shuffle": Step(
+            "end_to_end.shuffle", small="--only within --rows 2^16 --keys 2^18 --repeats 1"
+        ),
+        "write-gzip": Step("end_to_end.write_gzip", small="--rows 2^19 --repeats 1"),
+        "memory": Step("scaling.memory", small="--rows 2^25 --budget 16"),
+        "memory-generated": Step("scaling.memory", "--generated --rows 2^30", "--rows 2^22"),
         "checkpoint": Step(
-            "checkpoint.py",
+            "overhead.checkpoint",
             "--every 10 --seconds 32 --repeats 5",
             "--every 1 --seconds 4 --repeats 1",
         ),
-        "chunks-and-files": Step("scaling.py", small="--chunks 200 --files 10 --repeats 1"),
+        "chunks-and-files": Step(
+            "scaling.chunks_and_files", small="--chunks 200 --files 10 --repeats 1"
+        ),
     }
 
 
@@ -101,8 +111,8 @@ def read_figures(path: Path) -> Any:
 
 
 def run_step(step: Step, options: argparse.Namespace, has_gpu: bool) -> dict[str, Any]:
-    is_script = step.program.endswith(".py")
-    program = HERE / step.program if is_script else Path(options.riffle).with_name(step.program)
+    is_script = "." in step.program
+    program = HERE / "run.py" if is_script else Path(options.riffle).with_name(step.program)
     if step.needs_gpu and not has_gpu:
         return {"status": "skipped: no GPU"}
     if not program.exists():
@@ -111,8 +121,8 @@ def run_step(step: Step, options: argparse.Namespace, has_gpu: bool) -> dict[str
     with temporary_folder(options.dir) as folder:
         command, figures = [str(program.resolve()), *arguments], folder / f"figures.{step.saves}"
         if is_script:
-            command = [sys.executable, "-u", *command, "--riffle", options.riffle]
-            command += ["--dir", str(folder)]
+            command = [sys.executable, "-u", str(program), step.program, *arguments]
+            command += ["--riffle", options.riffle, "--dir", str(folder)]
         if step.saves:
             command += [f"--{step.saves}", str(figures)]
         start, printed = time.perf_counter(), []
@@ -122,7 +132,7 @@ def run_step(step: Step, options: argparse.Namespace, has_gpu: bool) -> dict[str
                 printed.append(line.rstrip())
         return {
             "status": f"failed: exit status {process.returncode}" if process.returncode else "done",
-            "command": shlex.join([step.program, *arguments]),
+            "command": shlex.join(["bench/run.py"] * is_script + [step.program, *arguments]),
             "seconds": round(time.perf_counter() - start, 1),
             "printed": printed,
             "figures": read_figures(figures) if figures.exists() else None,

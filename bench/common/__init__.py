@@ -1,4 +1,4 @@
-"""What the end-to-end benchmarks share: their options, their folder and their input."""
+"""What the Python benchmarks share: their options, their folder and their input."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-JOBS = Path(__file__).resolve().parent.parent / "jobs"
+JOBS = Path(__file__).resolve().parents[2] / "jobs"
 INPUT_BYTES_PER_ROW = 16
 CHUNK_ROWS = 2**17
 
@@ -100,9 +100,9 @@ def run(command: Sequence[str], env: Mapping[str, str] | None = None) -> str:
     return result.stdout
 
 
-def require(holds: bool, complaint: str) -> None:
+def require(holds: bool, message: str) -> None:
     if not holds:
-        sys.exit(f"wrong answer: {complaint}")
+        sys.exit(f"wrong answer: {message}")
 
 
 def make_particles(riffle: str, rows: int, path: Path) -> Path:

@@ -1,13 +1,12 @@
-#!/usr/bin/env python3
 """Times jobs/standardize.rf on 1, 2, 4 ... ranks, checks their bits, and models far more of them.
 
 On the CPU each rank has one thread. With --device cuda each has a GPU, and --dir must be a folder
 that all hosts see. "Passes" leaves out starting MPI, CUDA and NCCL. "Planning" is for the same job
 on many tiny files, which it has to examine. A wrong answer exits with 1.
 
-    bench/ranks.py --rows 2^28
-    bench/ranks.py --rows 2^30 --device cuda --ranks 1 2 4 8 --weak
-    bench/ranks.py --rows 2^30 --device cuda --ranks 1 8 32 --weak --dir /scratch/me \\
+    bench/run.py scaling.ranks --rows 2^28
+    bench/run.py scaling.ranks --rows 2^30 --device cuda --ranks 1 2 4 8 --weak
+    bench/run.py scaling.ranks --rows 2^30 --device cuda --ranks 1 8 32 --weak --dir /scratch/me \\
         --launcher "srun --mpi=pmix -n {ranks}"
 """
 
@@ -18,8 +17,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import ranks_model
-from answers import other_bits
 from common import (
     add_launcher_option,
     cores,
@@ -34,7 +31,9 @@ from common import (
     standardize_command,
     temporary_folder,
 )
-from timing import measure
+from common.answers import other_bits
+from common.timing import measure
+from scaling import ranks_model
 
 MOST_CPU_RANKS, TINY_ROWS = 16, 1000
 Report = dict[str, Any]
@@ -173,7 +172,3 @@ def main() -> None:
         parser.error("counts, the latency and the bandwidth must be above 0")
     with temporary_folder(options.dir) as folder:
         scale(options, folder)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,7 @@
-/* bench/contest.h: what the kernel benchmarks share on the host. Any failure ends the program. */
-#ifndef RF_BENCH_CONTEST_H
-#define RF_BENCH_CONTEST_H
+/* bench/kernels/harness.h: what the kernel benchmarks share on the host. Any failure ends the
+ * program. */
+#ifndef RF_BENCH_HARNESS_H
+#define RF_BENCH_HARNESS_H
 #include "kernels/cuda/gpu.h"
 
 enum { REPEATS = 15 };
@@ -32,7 +33,7 @@ typedef struct {
 #define RESULT_COLUMNS "kernel,elements,riffle_ms,peer,peer_ms,target"
 void report(result *r);
 
-/* sort_contest.c */
-void race_sorts(void);
+/* sort.c */
+void compare_sorts(void);
 void sweep_sorts(void);
 #endif

@@ -1,7 +1,7 @@
-/* bench/rungs.h: the textbook scans on a GPU, and compaction built on them, on the terms of
- * fixtures.h. Each is an exclusive sum of int32. */
-#ifndef RF_BENCH_RUNGS_H
-#define RF_BENCH_RUNGS_H
+/* bench/kernels/textbook_scans.h: the textbook scans on a GPU, and compaction built on them, on the
+ * terms of fixtures.h. Each is an exclusive sum of int32. */
+#ifndef RF_BENCH_TEXTBOOK_SCANS_H
+#define RF_BENCH_TEXTBOOK_SCANS_H
 #include "fixtures.h"
 
 #ifdef __cplusplus
@@ -14,7 +14,7 @@ typedef struct {
     int64_t n;
     int block; /* threads: a power of two, from 32 to 1024 */
 } scan_task;
-typedef void scan_rung(const scan_task *task);
+typedef void scan_function(const scan_task *task);
 
 /* n log n additions: at each level, every element adds the one at twice the last distance. */
 void scan_hillis_steele(const scan_task *task);
@@ -26,7 +26,8 @@ void scan_blelloch_compacted(const scan_task *task);
 void scan_blelloch_shared(const scan_task *task);
 
 /* Keeps the float32 above 0: marks them in `marks`, scans those by `task`, and scatters. */
-void compact_by_scan(scan_rung *scan, scan_task task, int32_t *marks, const float *in, float *out);
+void compact_by_scan(scan_function *scan, scan_task task, int32_t *marks, const float *in,
+                     float *out);
 #ifdef __cplusplus
 }
 #endif

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Measures what checkpoints cost a job that reduces, and how much a resume repeats.
 
 The input is generated, so only the checkpoints touch the disk. A short trial chooses the rows so
@@ -6,7 +5,7 @@ that a run lasts about --seconds. Runs with and without checkpoints take turns. 
 be less than the noise, so one more saves 100 times as often. The last is watched for two saves,
 killed, and resumed: the most that a kill can lose is the longest time between saves.
 
-    bench/checkpoint.py --riffle build/riffle --every 60 --seconds 200
+    bench/run.py overhead.checkpoint --riffle build/riffle --every 60 --seconds 200
 """
 
 import json
@@ -19,7 +18,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from common import make_parser, require, run, temporary_folder
-from timing import Timing, show, show_heading, verdict
+from common.timing import Timing, show, show_heading, verdict
 
 JOB = """n = param("rows", 0)
 x = default_rng(1).normal(size=n)
@@ -106,7 +105,3 @@ def main() -> None:
     is_timely = longest <= options.every
     print(f"longest without a save: {longest:.2f} s ", verdict("at most one interval", is_timely))
     sys.exit(0 if is_cheap and is_timely else 1)
-
-
-if __name__ == "__main__":
-    main()

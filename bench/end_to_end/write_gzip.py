@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
 """Times writing with gzip level 1 beside h5py, and checks that both outputs hold the input.
 
 Riffle is timed as a whole process, which includes reading the input from the page cache. h5py is
 timed on arrays that are already in memory. Neither syncs. A wrong answer exits with 1.
 
-    bench/write_gzip.py --riffle build/riffle --rows 2^25
+    bench/run.py end_to_end.write_gzip --riffle build/riffle --rows 2^25
 """
 
 import argparse
@@ -24,8 +23,8 @@ from common import (
     run,
     temporary_folder,
 )
+from common.timing import measure, show, show_heading, verdict
 from peers import Array
-from timing import measure, show, show_heading, verdict
 
 TARGET_RATIO, TARGET_CORES = 15.0, 16
 
@@ -81,7 +80,3 @@ def main() -> None:
         parser.error("repeats must be at least 1")
     with temporary_folder(options.dir) as folder:
         compare(options, folder)
-
-
-if __name__ == "__main__":
-    main()

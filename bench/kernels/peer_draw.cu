@@ -14,7 +14,7 @@ static void check(curandStatus_t status) {
 /* cuRAND is slower after a draw of odd length, so it is given whole Philox blocks. */
 static size_t in_whole_blocks(int64_t n) { return size_t((n + 3) / 4 * 4); }
 
-/* A new one for each size, so that no race inherits another's offset. */
+/* A new one for each size, so that no comparison inherits another's offset. */
 static curandGenerator_t philox(int64_t n) {
     static curandGenerator_t generator;
     static int64_t last_n;

@@ -1,4 +1,5 @@
-/* bench/peer_kernels.h: CUB's and cuRAND's versions of the kernels, on the terms of fixtures.h. */
+/* bench/kernels/peer_kernels.h: CUB's and cuRAND's versions of the kernels, on the terms of
+ * fixtures.h. */
 #ifndef RF_BENCH_PEER_KERNELS_H
 #define RF_BENCH_PEER_KERNELS_H
 #include "fixtures.h"

@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
 """Times a job on 10 times the chunks, and on 10 times the files, and checks its answers.
 
 Chunks and files are tiny, so that the cost of each one shows and not that of its bytes. Riffle is
 timed as a whole process, with at most 256 open files. A wrong answer exits with 1.
 
-    bench/scaling.py --riffle build/riffle --chunks 10000 --files 200
+    bench/run.py scaling.chunks_and_files --riffle build/riffle --chunks 10000 --files 200
 """
 
 import argparse
@@ -17,7 +16,7 @@ import h5py
 import numpy as np
 
 from common import make_parser, require, run, temporary_folder
-from timing import Timing, measure, show, show_heading, verdict
+from common.timing import Timing, measure, show, show_heading, verdict
 
 FACTOR, TARGET_RATIO = 10, 12.0
 CHUNK_ROWS, FILE_ROWS, OPEN_FILES = 64, 1024, 256
@@ -80,7 +79,3 @@ def main() -> None:
         many = time_job(options, name, make, FACTOR * count)
         met = many.median <= TARGET_RATIO * few.median
         show(many, few, verdict(f"at most {TARGET_RATIO:g}x", met))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,4 +1,4 @@
-#include "contest.h"
+#include "harness.h"
 
 #include "fixtures.h"
 #include "runner/tools/kernel_bench.h"

@@ -1,10 +1,10 @@
-/* The ladder from a serial loop to Riffle, for an exclusive scan of int32 and for keeping the
- * positive half of some float32. Every rung's result is compared with CUB's at every size, and so
- * CUB's with the serial loop's. */
+/* Times a ladder of algorithms, from a serial loop to Riffle, for an exclusive scan of int32 and
+ * for keeping the positive half of some float32. Every algorithm's result is compared with CUB's at
+ * every size, and so CUB's with the serial loop's. */
 #include "base/clock.h"
-#include "entrant.h"
+#include "gpu_job.h"
 #include "peer_kernels.h"
-#include "rungs.h"
+#include "textbook_scans.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,8 +24,8 @@ typedef struct {
     bool compacts;
     int64_t n, rows; /* in and out */
     int block;
-    scan_rung *scan;
-    entrant *riffle;
+    scan_function *scan;
+    gpu_job *riffle;
 } trial;
 
 /* Each of these returns milliseconds, and leaves its result in `output` when asked to deliver. */
@@ -80,8 +80,8 @@ static double run_cub_into(trial *t, bool delivers, void *out) {
 static double run_cub(trial *t, bool delivers) { return run_cub_into(t, delivers, output); }
 
 static double run_riffle(trial *t, bool delivers) {
-    double milliseconds = time_entrant(t->riffle, t->n);
-    if (delivers) t->rows = entrant_rows(t->riffle);
+    double milliseconds = time_job(t->riffle, t->n);
+    if (delivers) t->rows = job_rows(t->riffle);
     return milliseconds;
 }
 
@@ -89,10 +89,10 @@ typedef struct {
     const char *name;
     double (*run)(trial *t, bool delivers);
     int blocks; /* sizes to try, or 0 if it has no such setting */
-    scan_rung *scan;
-} rung;
+    scan_function *scan;
+} algorithm;
 
-static const rung rungs[] = {
+static const algorithm algorithms[] = {
     {"serial CPU", run_serial, 0, NULL},
     {"Hillis-Steele", run_textbook, BLOCKS, scan_hillis_steele},
     {"Blelloch", run_textbook, BLOCKS, scan_blelloch},
@@ -101,12 +101,12 @@ static const rung rungs[] = {
     {"CUB", run_cub, 0, NULL},
     {"Riffle", run_riffle, BLOCKS, NULL},
 };
-enum { RUNGS = sizeof rungs / sizeof *rungs };
+enum { ALGORITHMS = sizeof algorithms / sizeof *algorithms };
 
 static const char *problem_of(const trial *t) { return t->compacts ? "compaction" : "scan"; }
 
 /* Returns the milliseconds of the run that it checks. */
-static double verify(const rung *r, trial *t, int64_t expected_rows) {
+static double verify(const algorithm *r, trial *t, int64_t expected_rows) {
     fill_bits(output, t->n); /* so that an element left unwritten shows */
     double milliseconds = r->run(t, true);
     if (t->rows != expected_rows || !equal_words(output, expected, expected_rows))
@@ -117,7 +117,7 @@ static double verify(const rung *r, trial *t, int64_t expected_rows) {
 }
 
 /* A first run that is long needs no warming up, and stands alone. */
-static double measure(const rung *r, trial *t, double first) {
+static double measure(const algorithm *r, trial *t, double first) {
     if (first > 5 * ENOUGH_MS) return first;
     double times[REPEATS], spent = 0;
     int count = 0;
@@ -125,12 +125,12 @@ static double measure(const rung *r, trial *t, double first) {
     return median(times, count);
 }
 
-/* If timed, prints a line with each rung's best block size. */
-static void climb(trial t, entrant *const *riffles, bool timed) {
+/* If timed, prints a line with each algorithm's best block size. */
+static void run_size(trial t, gpu_job *const *riffles, bool timed) {
     run_cub_into(&t, true, expected);
     const int64_t expected_rows = t.rows;
     if (timed) printf("%-10s %10" PRId64, problem_of(&t), t.n);
-    for (const rung *r = rungs; r < rungs + RUNGS; r++) {
+    for (const algorithm *r = algorithms; r < algorithms + ALGORITHMS; r++) {
         double best = 0;
         for (int b = 0; b < RF_MAX(r->blocks, 1); b++) {
             t.block = r->blocks ? SMALLEST_BLOCK << b : 0;
@@ -151,20 +151,20 @@ static void climb(trial t, entrant *const *riffles, bool timed) {
 static void run_problem(bool compacts) {
     (compacts ? fill_floats : fill_integers)(input, LARGEST);
     copy(host_input, input, 4 * LARGEST);
-    entrant *riffles[BLOCKS];
+    gpu_job *riffles[BLOCKS];
     for (int b = 0; b < BLOCKS; b++) {
         rf_cuda_tuning tuning = rf_cuda_default_tuning;
         tuning.scan.threads = tuning.compact.threads = SMALLEST_BLOCK << b;
         rf_cuda_tune(gpu.device, &tuning);
-        riffles[b] = enter(compacts ? "create('o')['y'] = x[x > 0]"
-                                    : "create('o')['y'] = cumsum(x, dtype='i4', exclusive=True)",
-                           compacts ? RF_F32 : RF_I32, LARGEST, input, output);
+        riffles[b] = open_job(compacts ? "create('o')['y'] = x[x > 0]"
+                                       : "create('o')['y'] = cumsum(x, dtype='i4', exclusive=True)",
+                              compacts ? RF_F32 : RF_I32, LARGEST, input, output);
     }
     for (size_t i = 0; i < sizeof odd_sizes / sizeof *odd_sizes; i++)
-        climb((trial){.compacts = compacts, .n = odd_sizes[i]}, riffles, false);
+        run_size((trial){.compacts = compacts, .n = odd_sizes[i]}, riffles, false);
     for (int log2 = SMALLEST_LOG2; log2 <= LARGEST_LOG2; log2 += 2)
-        climb((trial){.compacts = compacts, .n = (int64_t)1 << log2}, riffles, true);
-    for (int b = 0; b < BLOCKS; b++) withdraw(riffles[b]);
+        run_size((trial){.compacts = compacts, .n = (int64_t)1 << log2}, riffles, true);
+    for (int b = 0; b < BLOCKS; b++) close_job(riffles[b]);
 }
 
 int main(int argc, char **argv) {
@@ -183,9 +183,9 @@ int main(int argc, char **argv) {
     require(gpu.backend->allocate_staging(gpu.device, 4 * LARGEST, &host_input, &err));
     require(gpu.backend->allocate_staging(gpu.device, 4 * LARGEST, &host_output, &err));
 
-    printf("%s; milliseconds, at each rung's best block size\n%-10s %10s", gpu.name, "problem",
+    printf("%s; milliseconds, at each algorithm's best block size\n%-10s %10s", gpu.name, "problem",
            "elements");
-    for (int r = 0; r < RUNGS; r++) printf(" %9s", rungs[r].name);
+    for (int r = 0; r < ALGORITHMS; r++) printf(" %9s", algorithms[r].name);
     putchar('\n');
     run_problem(false);
     run_problem(true);

@@ -1,12 +1,11 @@
-#!/usr/bin/env python3
 """Measures the peak resident memory of jobs/standardize.rf on data far larger than its budget.
 
 The kernel reports the figure when the process ends. Every row passes the cut, so the rows kept
 between passes must go to scratch. Exits with 1 if the peak is not under the budget + 100 MiB.
 With --generated, it compares the peaks of a job on that many generated rows and on 8 times more.
 
-    bench/memory.py --riffle build/riffle --rows 2^27
-    bench/memory.py --riffle build/riffle --generated --rows 2^30
+    bench/run.py scaling.memory --riffle build/riffle --rows 2^27
+    bench/run.py scaling.memory --riffle build/riffle --generated --rows 2^30
 """
 
 import argparse
@@ -25,7 +24,7 @@ from common import (
     standardize_command,
     temporary_folder,
 )
-from timing import verdict
+from common.timing import verdict
 
 MIB = 2**20
 ALLOWANCE_MIB = 100
@@ -93,7 +92,3 @@ def main() -> None:
     print(f"peak resident  {peak:7.0f} MiB  target under {limit}:", end=" ")
     print("met" if peak < limit else "MISSED")
     sys.exit(0 if peak < limit else 1)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,11 +1,10 @@
-#!/usr/bin/env python3
 """Times a shuffle of 512-byte rows beyond memory and in it, and a stable argsort, on the CPU.
 
 Beyond memory, the data are 10 times --budget and the peer is Riffle's plain copy; then come 10
 times the rows on the same budget. In memory, the peer is h5py + NumPy in this process. Each reads
 a file from the page cache and writes one, and none syncs. A wrong answer exits with 1.
 
-    bench/shuffle.py --riffle build/riffle --budget 64
+    bench/run.py end_to_end.shuffle --riffle build/riffle --budget 64
 """
 
 import argparse
@@ -18,7 +17,7 @@ import h5py
 import numpy as np
 
 from common import make_parser, require, row_count, run, temporary_folder
-from timing import Timing, measure, show, show_heading, verdict
+from common.timing import Timing, measure, show, show_heading, verdict
 
 MIB = 2**20
 ROW_BYTES = 512
@@ -151,7 +150,3 @@ def main() -> None:
             beyond_memory(bench, options.budget)
         if options.only != "beyond":
             in_memory(bench, options.rows, options.keys)
-
-
-if __name__ == "__main__":
-    main()

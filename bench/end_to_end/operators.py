@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Reductions, medians, draws, gathers and scatters, beside NumPy or CuPy.
 
 On the CPU, both sides read their input from a file and write their result to one. Riffle is timed
@@ -19,7 +18,7 @@ import h5py
 import numpy as np
 
 from common import make_parser, require, run, temporary_folder
-from timing import measure, verdict
+from common.timing import measure, verdict
 
 ROW = 128  # float32, so 512 bytes
 
@@ -33,18 +32,18 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Case:
     name: str
     inputs: Mapping[str, Input]
     expression: str
     peer: Callable[..., Any]  # takes the array module, and the inputs by name
-    targets: Mapping[str, float]  # by device; a contest runs only where it has one
+    targets: Mapping[str, float]  # by device; a case runs only where it has one
     is_random: bool = False
     lines: tuple[str, ...] = ()  # of the job, before the expression
 
 
-def product(name: str, shape: tuple[int, ...], axis: int | tuple[int, ...]) -> Contest:
-    return Contest(
+def product(name: str, shape: tuple[int, ...], axis: int | tuple[int, ...]) -> Case:
+    return Case(
         f"sum(a * b, axis={axis}), {name}",
         {"a": Input(shape), "b": Input(shape)},
         f"sum(a * b, axis={axis})",
@@ -53,17 +52,17 @@ def product(name: str, shape: tuple[int, ...], axis: int | tuple[int, ...]) -> C
     )
 
 
-def grouped(n: int, groups: int) -> list[Contest]:
+def grouped(n: int, groups: int) -> list[Case]:
     inputs = {"a": Input((n,)), "key": Input((n,), groups)}
     return [
-        Contest(
+        Case(
             f"sum, {groups:,} groups",
             inputs,
             f"sum(a, by=key, groups={groups})",
             lambda xp, a, key: xp.bincount(key, weights=a, minlength=groups),
             {"cuda": 0.5},
         ),
-        Contest(
+        Case(
             f"mean, {groups:,} groups",
             inputs,
             f"mean(a, by=key, groups={groups})",
@@ -87,8 +86,8 @@ def standardized(xp: Any, pos: Any, e: Any) -> Any:
     return (r - r.mean()) / r.std()
 
 
-def example(n: int) -> Contest:
-    return Contest(
+def example(n: int) -> Case:
+    return Case(
         "the example job's kernels",
         {"pos": Input((n, 3)), "e": Input((n,))},
         "(r - mean(r)) / std(r)",
@@ -102,7 +101,7 @@ def example(n: int) -> Contest:
     )
 
 
-def contests(n: int) -> list[Contest]:
+def cases(n: int) -> list[Case]:
     found = []
     for width in 3, 768, 10**6:
         found += [product(f"rows of {width:,}", (n // width, width), axis) for axis in (0, 1)]
@@ -113,14 +112,14 @@ def contests(n: int) -> list[Contest]:
     return [
         example(n),
         *found,
-        Contest(
+        Case(
             "median",
             {"a": Input((n,))},
             "median(a)",
             lambda xp, a: xp.median(a),
             {"cuda": 3, "cpu": 2},
         ),
-        Contest(
+        Case(
             "normal float32 draws",
             {},
             f"default_rng(1).standard_normal({n}, dtype=float32)",
@@ -128,14 +127,14 @@ def contests(n: int) -> list[Contest]:
             {"cpu": 2},
             is_random=True,
         ),
-        Contest(
+        Case(
             "gather of 512-byte rows",
             {"base": table, "index": index},
             "base[index]",
             lambda xp, base, index: base[index],
             {"cuda": 1},
         ),
-        Contest(
+        Case(
             "scatter-add of 512-byte rows",
             {"base": table, "index": index, "rows": Input((rows, ROW))},
             "add_rows(base, index, rows)",
@@ -146,7 +145,7 @@ def contests(n: int) -> list[Contest]:
 
 
 def make_input(riffle: str, folder: Path, name: str, wanted: Input) -> Path:
-    """One file for each name and kind, which contests share."""
+    """One file for each name and kind, which cases share."""
     path = folder / f"{name}-{'x'.join(map(str, wanted.shape))}-{wanted.below}.h5"
     if not path.exists():
         for stale in folder.glob(f"{name}-*.h5"):
@@ -165,21 +164,21 @@ def read(path: Path) -> Any:
         return file["x"][()]
 
 
-def race_on_cpu(
-    contest: Contest, paths: Mapping[str, Path], command: list[str], output: Path, repeats: int
+def time_on_cpu(
+    case: Case, paths: Mapping[str, Path], command: list[str], output: Path, repeats: int
 ) -> tuple[float, float, Any]:
     theirs = output.with_name("peer.h5")
 
     def peer() -> None:
         with h5py.File(theirs, "w") as file:
-            file["x"] = contest.peer(np, **{name: read(path) for name, path in paths.items()})
+            file["x"] = case.peer(np, **{name: read(path) for name, path in paths.items()})
 
     ours = measure("", lambda: run(command), output, repeats)
     return ours.median, measure("", peer, theirs, repeats).median, read(theirs)
 
 
-def race_on_gpu(
-    contest: Contest, paths: Mapping[str, Path], command: list[str], output: Path, repeats: int
+def time_on_gpu(
+    case: Case, paths: Mapping[str, Path], command: list[str], output: Path, repeats: int
 ) -> tuple[float, float, Any]:
     report = output.with_name("report.json")
     ours = []
@@ -191,44 +190,44 @@ def race_on_gpu(
     resident = {name: cupy.asarray(read(path)) for name, path in paths.items()}
 
     def peer() -> None:
-        contest.peer(cupy, **resident)
+        case.peer(cupy, **resident)
         cupy.cuda.Device().synchronize()
 
-    expected = contest.peer(cupy, **resident).get()
+    expected = case.peer(cupy, **resident).get()
     theirs = measure("", peer, None, repeats).median
     cupy.get_default_memory_pool().free_all_blocks()
     return statistics.median(ours), theirs, expected
 
 
-def check(contest: Contest, ours: Any, theirs: Any) -> None:
+def check(case: Case, ours: Any, theirs: Any) -> None:
     """The peer's float32 sums drift, far down long columns, so this only catches a wrong job."""
-    require(np.shape(ours) == np.shape(theirs), f"{contest.name}: the shapes differ")
-    if contest.is_random:
+    require(np.shape(ours) == np.shape(theirs), f"{case.name}: the shapes differ")
+    if case.is_random:
         agrees = abs(ours.mean(dtype=np.float64)) < 0.01 and abs(ours.std() - theirs.std()) < 0.01
     else:
         agrees = np.nanmax(np.abs(ours - theirs)) <= 0.01 * np.nanmax(np.abs(theirs))
-    require(bool(agrees), f"{contest.name}: the values differ")
+    require(bool(agrees), f"{case.name}: the values differ")
 
 
-def race(contest: Contest, options: argparse.Namespace, folder: Path) -> None:
+def compare(case: Case, options: argparse.Namespace, folder: Path) -> None:
     paths = {
         name: make_input(options.riffle, folder, name, wanted)
-        for name, wanted in contest.inputs.items()
+        for name, wanted in case.inputs.items()
     }
     job, output = folder / "job.rf", folder / "out.h5"
     lines = [f"{name} = open(param('{name}'))['x'][:]" for name in paths]
-    lines += ["out = create(param('output'))", *contest.lines, f"out['x'] = {contest.expression}"]
+    lines += ["out = create(param('output'))", *case.lines, f"out['x'] = {case.expression}"]
     job.write_text("\n".join(lines))
     arguments = [f"{name}={path}" for name, path in {**paths, "output": output}.items()]
     command = [options.riffle, "run", str(job), *arguments, "--device", options.device]
-    racer = race_on_gpu if options.device == "cuda" else race_on_cpu
-    ours, theirs, expected = racer(
-        contest, paths, [*command, "--no-sync", "--quiet"], output, options.repeats
+    timer = time_on_gpu if options.device == "cuda" else time_on_cpu
+    ours, theirs, expected = timer(
+        case, paths, [*command, "--no-sync", "--quiet"], output, options.repeats
     )
-    check(contest, read(output), expected)
-    target = contest.targets[options.device]
+    check(case, read(output), expected)
+    target = case.targets[options.device]
     print(
-        f"{contest.name:<44}{1000 * ours:>10.2f}{1000 * theirs:>10.2f}{theirs / ours:>8.2f}x  "
+        f"{case.name:<44}{1000 * ours:>10.2f}{1000 * theirs:>10.2f}{theirs / ours:>8.2f}x  "
         + verdict(f"{target}x", theirs / ours >= target),
         flush=True,
     )
@@ -238,14 +237,10 @@ def main() -> None:
     parser = make_parser(__doc__, "2^26")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", default="", help="the contests whose names contain this")
+    parser.add_argument("--only", default="", help="the cases whose names contain this")
     options = parser.parse_args()
     print(f"{f'{options.rows:,} elements':<44}{'Riffle ms':>10}{'peer ms':>10}{'speed':>9}")
     with temporary_folder(options.dir) as folder:
-        for contest in contests(options.rows):
-            if options.device in contest.targets and options.only in contest.name:
-                race(contest, options, folder)
-
-
-if __name__ == "__main__":
-    main()
+        for case in cases(options.rows):
+            if options.device in case.targets and options.only in case.name:
+                compare(case, options, folder)

@@ -1,4 +1,5 @@
-/* bench/fixtures.cuh: what the benchmarks' CUDA files share. It is ready after use_stream. */
+/* bench/kernels/fixtures.cuh: what the benchmarks' CUDA files share. It is ready after use_stream.
+ */
 #ifndef RF_BENCH_FIXTURES_CUH
 #define RF_BENCH_FIXTURES_CUH
 #include "fixtures.h"

@@ -1,20 +1,21 @@
 /* The back end's stable argsort of random keys, beside CUB's radix sort of pairs. CUB is given its
  * 0, 1, 2... before the clock starts. */
-#include "contest.h"
+#include "harness.h"
 #include "peer_kernels.h"
 
 #include <stdio.h>
 
 #define TARGET 0.7
 
-static void race_sort(int key_bytes, int log2, const char *label) {
+static void compare_sort(int key_bytes, int log2, const char *label) {
     const char *name = key_bytes == 4 ? "argsort of uint32" : "argsort of uint64";
     int64_t n = (int64_t)1 << log2, bytes = n * key_bytes;
-    int64_t room = RF_MAX(gpu.backend->sort_bytes(gpu.device, n, key_bytes),
-                          peer_sort(&(peer_pairs){.key_bytes = key_bytes, .n = n}));
-    void *keys = zeroed(bytes), *places = zeroed(4 * n), *workspace = zeroed(room);
+    int64_t work_bytes = RF_MAX(gpu.backend->sort_bytes(gpu.device, n, key_bytes),
+                                peer_sort(&(peer_pairs){.key_bytes = key_bytes, .n = n}));
+    void *keys = zeroed(bytes), *places = zeroed(4 * n), *workspace = zeroed(work_bytes);
     rf_sorting ours = {n, key_bytes, 8 * key_bytes, keys, zeroed(bytes), zeroed(4 * n), workspace};
-    peer_pairs theirs = {key_bytes, n, keys, places, zeroed(bytes), zeroed(4 * n), workspace, room};
+    peer_pairs theirs = {key_bytes,     n,         keys,      places, zeroed(bytes),
+                         zeroed(4 * n), workspace, work_bytes};
     fill_bits(keys, bytes / 4);
     fill_places(places, n);
     result r = {.name = name, .peer = "CUB", .n = n, .target = TARGET, .tuning = label};
@@ -34,10 +35,10 @@ static void race_sort(int key_bytes, int log2, const char *label) {
     for (size_t i = 0; i < sizeof all / sizeof *all; i++) release(all[i]);
 }
 
-void race_sorts(void) {
-    race_sort(4, 27, NULL);
-    race_sort(4, 30, NULL);
-    race_sort(8, 27, NULL);
+void compare_sorts(void) {
+    compare_sort(4, 27, NULL);
+    compare_sort(4, 30, NULL);
+    compare_sort(8, 27, NULL);
 }
 
 void sweep_sorts(void) {
@@ -56,6 +57,6 @@ void sweep_sorts(void) {
                 snprintf(label, sizeof label, "threads %d, items %d, blocks %d, window %d",
                          shapes[i][0], items, shapes[i][2], window);
                 rf_cuda_tune(gpu.device, &tuning);
-                race_sort(key_bytes, 27, label);
+                compare_sort(key_bytes, 27, label);
             }
 }

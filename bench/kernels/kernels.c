@@ -1,6 +1,6 @@
 /* Times the kernels that jobs run beside CUB's and cuRAND's, on data that is already on the GPU,
  * and checks every result. A peer's count of kept elements stays on the GPU; Riffle's does not. */
-#include "entrant.h"
+#include "gpu_job.h"
 #include "peer_kernels.h"
 
 #include <inttypes.h>
@@ -13,18 +13,18 @@ static const int64_t sizes[] = {1 << 27, 300000007, LARGEST};
 
 static void *input, *output, *peer_output;
 
-static bool same_array(const entrant *e, int64_t n) {
-    return entrant_rows(e) == n && equal_words(output, peer_output, n);
+static bool same_array(const gpu_job *job, int64_t n) {
+    return job_rows(job) == n && equal_words(output, peer_output, n);
 }
 
-static bool same_kept(const entrant *e, int64_t n) {
-    return last_kept() < n && same_array(e, last_kept());
+static bool same_kept(const gpu_job *job, int64_t n) {
+    return last_kept() < n && same_array(job, last_kept());
 }
 
 /* The streams differ, so only the moments can agree. */
-static bool same_moments(const entrant *e, int64_t n) {
+static bool same_moments(const gpu_job *job, int64_t n) {
     double ours[2], theirs[2];
-    mean_and_square(output, entrant_rows(e), ours);
+    mean_and_square(output, job_rows(job), ours);
     mean_and_square(peer_output, n, theirs);
     return fabs(ours[0] - theirs[0]) < 1e-3 && fabs(ours[1] - theirs[1]) < 1e-3;
 }
@@ -41,26 +41,26 @@ static double peer_float(int64_t index) {
     return x;
 }
 
-static bool right_float_sum(const entrant *e, int64_t n) {
+static bool right_float_sum(const gpu_job *job, int64_t n) {
     double exact = exact_sum(input, 4, n);
-    return entrant_sum(e) == exact && is_near(peer_float(0), exact, n);
+    return job_sum(job) == exact && is_near(peer_float(0), exact, n);
 }
 
-static bool right_double_sum(const entrant *e, int64_t n) {
+static bool right_double_sum(const gpu_job *job, int64_t n) {
     double exact = exact_sum(input, 8, n), theirs;
     copy(&theirs, peer_output, sizeof theirs);
-    return entrant_sum(e) == exact && is_near(theirs, exact, n);
+    return job_sum(job) == exact && is_near(theirs, exact, n);
 }
 
-static bool right_cumsum(const entrant *e, int64_t n) {
-    return is_exact_cumsum(input, output, entrant_rows(e)) &&
+static bool right_cumsum(const gpu_job *job, int64_t n) {
+    return is_exact_cumsum(input, output, job_rows(job)) &&
            is_near(peer_float(n - 1), exact_sum(input, 4, n), n);
 }
 
-static bool right_counts(const entrant *e, int64_t n) {
+static bool right_counts(const gpu_job *job, int64_t n) {
     uint64_t ours[HISTOGRAM_BINS], exact[HISTOGRAM_BINS];
     int32_t theirs[HISTOGRAM_BINS];
-    entrant_counts(e, ours);
+    job_counts(job, ours);
     count_into_bins(input, n, exact);
     copy(theirs, peer_output, sizeof theirs);
     for (int i = 0; i < HISTOGRAM_BINS; i++)
@@ -72,17 +72,17 @@ typedef struct {
     const char *name, *job; /* which may use `limit` */
     rf_dtype dtype;
     void (*peer)(const peer_task *task);
-    bool (*is_right)(const entrant *e, int64_t n);
+    bool (*is_right)(const gpu_job *job, int64_t n);
     double target;
     float limit;
     bool swept;
-} contest;
+} kernel_case;
 
 #define WRITE "create('o')['y'] = "
 #define ABOVE WRITE "x[x > limit]", RF_F32, peer_above, same_kept
 #define BETWEEN WRITE "x[between(x, -limit, limit)]", RF_F32, peer_between, same_kept
 
-static const contest contests[] = {
+static const kernel_case cases[] = {
     {"int32 scan", WRITE "cumsum(x, dtype='i4', exclusive=True)", RF_I32, peer_scan, same_array,
      .target = 1, .swept = true},
     {"compaction 1%", ABOVE, .target = 1, .limit = 2.3263F},
@@ -103,13 +103,13 @@ static const contest contests[] = {
     {"normal float32", WRITE "default_rng(1).standard_normal(len(x), dtype='f4')", RF_F32,
      peer_normal, same_moments, .target = 0.9},
 };
-enum { CONTESTS = sizeof contests / sizeof *contests };
+enum { CASES = sizeof cases / sizeof *cases };
 
 /* False if the result is wrong. */
-static bool race(const contest *c, int64_t n, const char *tuning) {
-    char job[256];
-    snprintf(job, sizeof job, "limit = %.17e\n%s", c->limit, c->job);
-    entrant *e = enter(job, c->dtype, n, input, output);
+static bool compare(const kernel_case *c, int64_t n, const char *tuning) {
+    char text[256];
+    snprintf(text, sizeof text, "limit = %.17e\n%s", c->limit, c->job);
+    gpu_job *job = open_job(text, c->dtype, n, input, output);
     (c->dtype == RF_I32   ? fill_integers
      : c->dtype == RF_F32 ? fill_floats
                           : fill_doubles)(input, n);
@@ -120,22 +120,22 @@ static bool race(const contest *c, int64_t n, const char *tuning) {
                 .target = c->target,
                 .tuning = tuning};
     for (int i = 0; i < REPEATS; i++) {
-        r.ours[i] = time_entrant(e, n);
+        r.ours[i] = time_job(job, n);
         start_timer();
         c->peer(&(peer_task){input, peer_output, n, c->limit});
         r.theirs[i] = stop_timer();
     }
-    bool right = c->is_right(e, n);
+    bool right = c->is_right(job, n);
     if (right)
         report(&r);
     else
         printf("%-22s %10" PRId64 " WRONG %s\n", c->name, n, tuning ? tuning : "");
-    withdraw(e);
+    close_job(job);
     return right;
 }
 
 /* Tunings near the default. */
-static bool sweep(const contest *c) {
+static bool sweep(const kernel_case *c) {
     static const rf_tile_tuning chained[] = {
         {256, 8, 800, 0},     {256, 8, 800, 1024},  {256, 8, 800, 2048}, {256, 8, 800, 8192},
         {256, 8, 0, 4096},    {256, 8, 300, 4096},  {256, 4, 300, 4096}, {128, 8, 300, 4096},
@@ -152,7 +152,7 @@ static bool sweep(const contest *c) {
         rf_cuda_tuning tuning = rf_cuda_default_tuning;
         tuning.map = tuning.compact = tuning.scan = tile;
         rf_cuda_tune(gpu.device, &tuning);
-        right &= race(c, sizes[0], label);
+        right &= compare(c, sizes[0], label);
     }
     return right;
 }
@@ -176,12 +176,12 @@ int main(int argc, char **argv) {
 
     printf("%s, medians of %d\n", gpu.name, REPEATS);
     printf("%-22s %10s %9s %9s %8s\n", "kernel", "elements", "Riffle ms", "peer ms", "speed");
-    for (int i = 0; i < CONTESTS; i++)
+    for (int i = 0; i < CASES; i++)
         for (size_t s = 0; s < sizeof sizes / sizeof *sizes; s++)
-            right &= race(&contests[i], sizes[s], NULL);
-    race_sorts();
-    for (int i = 0; sweeps_tiles && i < CONTESTS; i++)
-        if (contests[i].swept) right &= sweep(&contests[i]);
+            right &= compare(&cases[i], sizes[s], NULL);
+    compare_sorts();
+    for (int i = 0; sweeps_tiles && i < CASES; i++)
+        if (cases[i].swept) right &= sweep(&cases[i]);
     if (sweeps_sorts) sweep_sorts();
     close_gpu();
     return !right;

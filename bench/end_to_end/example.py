@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times jobs/standardize.rf beside its peers and the machine's floor, and checks every answer.
 
 Riffle is timed as a whole process, and each peer after its imports and a warm-up. Input is in the
@@ -6,9 +5,9 @@ page cache and no output is synced. The floor is Riffle's time on a tiny input, 
 the machine takes merely to read (and inflate) the input and to write the output. A peer that lacks
 a package is skipped. One that fails or gives another answer makes this exit with 1, at the end.
 
-    bench/example.py --rows 2^30 --device cuda
-    bench/example.py --rows 2^28 --device cuda --compressed --peers mpi cupy
-    bench/example.py --rows 2^26 --cores 2
+    bench/run.py end_to_end.example --rows 2^30 --device cuda
+    bench/run.py end_to_end.example --rows 2^28 --device cuda --compressed --peers mpi cupy
+    bench/run.py end_to_end.example --rows 2^26 --cores 2
 """
 
 import argparse
@@ -21,8 +20,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-import ceilings
-from answers import other_bits, other_values
 from common import (
     INPUT_BYTES_PER_ROW,
     add_launcher_option,
@@ -37,8 +34,10 @@ from common import (
     standardize_command,
     temporary_folder,
 )
+from common.answers import other_bits, other_values
+from common.timing import Timing, measure, show, show_heading, verdict
+from end_to_end import ceilings
 from peers import PEERS, Peer
-from timing import Timing, measure, show, show_heading, verdict
 
 DEFAULT_PEERS = {
     "cuda": ["mpi", "dask", "heat", "cupy-tuned", "cupy"],
@@ -157,7 +156,10 @@ class Benchmark:
         command = [sys.executable, "-m", "peers", key, device, *paths, str(self.options.repeats)]
         if peer.on_all_ranks:
             command = launched(self.options.launcher, cores(), command)
-        search = [str(Path(__file__).resolve().parent), *filter(None, [os.getenv("PYTHONPATH")])]
+        search = [
+            str(Path(__file__).resolve().parents[1]),
+            *filter(None, [os.getenv("PYTHONPATH")]),
+        ]
         printed = subprocess.check_output(
             command,
             env=self.env | {"PYTHONPATH": os.pathsep.join(search)},
@@ -221,7 +223,3 @@ def main() -> None:
     with temporary_folder(options.dir) as folder:
         if not compare(options, folder):
             sys.exit("a run failed or gave a wrong answer")
-
-
-if __name__ == "__main__":
-    main()

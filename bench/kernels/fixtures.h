@@ -1,5 +1,5 @@
-/* bench/fixtures.h: the data, timers and checks of the kernel benchmarks. Pointers are device
- * memory. All work goes in one stream, and a CUDA error ends the program. */
+/* bench/kernels/fixtures.h: the data, timers and checks of the kernel benchmarks. Pointers are
+ * device memory. All work goes in one stream, and a CUDA error ends the program. */
 #ifndef RF_BENCH_FIXTURES_H
 #define RF_BENCH_FIXTURES_H
 #include <stdbool.h>
@@ -21,7 +21,7 @@ void fill_integers(void *out, int64_t n); /* int32 from -100 to 100 */
 void fill_bits(void *out, int64_t n);     /* uint32 */
 void fill_places(void *out, int64_t n);   /* uint32 from 0 up */
 
-int64_t last_kept(void);                                   /* by a peer's or a rung's compaction */
+int64_t last_kept(void); /* by a peer's or a textbook compaction */
 bool equal_words(const void *a, const void *b, int64_t n); /* 32 bits each */
 void mean_and_square(const void *floats, int64_t n, double moments[2]);
 void count_into_bins(const void *floats, int64_t n, uint64_t counts[HISTOGRAM_BINS]);

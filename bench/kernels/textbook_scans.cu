@@ -1,5 +1,5 @@
 #include "fixtures.cuh"
-#include "rungs.h"
+#include "textbook_scans.h"
 
 #include <utility>
 
@@ -115,7 +115,8 @@ void scan_blelloch_shared(const scan_task *t) {
     launch(add_to_tiles, tiles * t->block, t->block, t->out, t->n, t->scratch);
 }
 
-void compact_by_scan(scan_rung *scan, scan_task task, int32_t *marks, const float *in, float *out) {
+void compact_by_scan(scan_function *scan, scan_task task, int32_t *marks, const float *in,
+                     float *out) {
     launch(mark, task.n, task.block, in, marks, task.n);
     task.in = marks;
     scan(&task);

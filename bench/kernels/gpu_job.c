@@ -1,0 +1,47 @@
+#include "gpu_job.h"
+
+#include "fixtures.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+gpu_job *open_job(const char *lines, rf_dtype dtype, int64_t n, void *input, void *output) {
+    gpu_job *job = malloc(sizeof *job);
+    char *text = NULL;
+    if (!job || asprintf(&text, "x = open('i')['x']\n%s\n", lines) < 0) abort();
+    require(rf_resident_plan(job, text, dtype, n, &err));
+    require(rf_resident_load(job, &gpu, input, output, &err));
+    free(text);
+    return job;
+}
+
+void close_job(gpu_job *job) {
+    rf_resident_close(job);
+    free(job);
+}
+
+double time_job(gpu_job *job, int64_t n) {
+    require(rf_resident_reset(job, &err));
+    start_timer();
+    require(rf_resident_launch(job, n, &err));
+    return stop_timer();
+}
+
+int64_t job_rows(const gpu_job *job) {
+    return job->pass.rows[job->pass.program->sinks.at[0].space];
+}
+
+double job_sum(const gpu_job *job) {
+    uint64_t words[RF_MOST_SCAN_WORDS];
+    rf_finishing f = {.dtype = RF_F64,
+                      .sums_kind = job->pass.program->accumulators.at[0].node->kind_of,
+                      .sums = job->pass.bindings.accumulators[0]};
+    copy(words, f.sums.words, 8 * rf_cells_copy_words(&f.sums));
+    f.sums.words = words;
+    return rf_f64_of_bits(rf_finish_total(&f, 0));
+}
+
+void job_counts(const gpu_job *job, uint64_t *counts) {
+    const rf_cells *cells = &job->pass.bindings.accumulators[0];
+    copy(counts, cells->words, 8 * cells->count);
+}

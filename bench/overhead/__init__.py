@@ -1,0 +1,1 @@
+"""Costs that do not depend on the size of the data."""
