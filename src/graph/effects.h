@@ -2,6 +2,7 @@
 #ifndef RF_GRAPH_EFFECTS_H
 #define RF_GRAPH_EFFECTS_H
 #include "base/arena.h"
+#include "base/array_sink.h"
 #include "base/type.h"
 #include "graph/node.h"
 
@@ -64,7 +65,7 @@ typedef enum {
     RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
     RF_MAKE_DATASET,    /* `origin` as it is stored, with no pass */
     RF_MAKE_TYPE,       /* a named type, as `origin` */
-    RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier fitting makes */
+    RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier object makes */
     RF_MAKE_LINK,       /* a hard link to any other object */
 } rf_output_object_kind;
 
@@ -95,6 +96,16 @@ typedef struct {
     rf_pending value;
 } rf_output_attribute;
 
+/* What goes to the caller: one array for memory, or all the arrays for a callback. */
+typedef struct {
+    rf_array_sink sink;
+    int index; /* among the arrays of a sink in memory */
+    /* For memory, the elements in C order, perhaps in other rows than `shape` has. For a callback,
+     * the rf_graph_bundle of its arrays. */
+    rf_node *node;
+    rf_shape shape;
+} rf_output_array;
+
 typedef struct {
     const char *name; /* unique */
     rf_pending value;
@@ -119,6 +130,7 @@ typedef struct {
     RF_LIST(rf_output_object) objects;
     RF_LIST(rf_output_member) members; /* in the order that the job made them */
     RF_LIST(rf_output_attribute) attributes;
+    RF_LIST(rf_output_array) arrays;
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;
     RF_LIST(rf_parameter) parameters;

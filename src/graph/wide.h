@@ -15,6 +15,8 @@ rf_node *rf_wide_reduce(rf_graph *g, const rf_reduction *reduction);
 /* Long float sums are exact. */
 rf_node *rf_wide_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 
+/* The elements of any array in C order, in the rows in which they come best. */
+rf_node *rf_graph_in_any_rows(rf_graph *g, rf_node *x);
 /* Gives any dataset that is to be written the rows in which it comes best. */
 void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output);
 #endif

@@ -121,6 +121,13 @@ static bool settle_tile(rf_graph *g, rf_output_dataset *output) {
     return true;
 }
 
+rf_node *rf_graph_in_any_rows(rf_graph *g, rf_node *x) {
+    rf_node *ungrouped = rf_graph_ungroup(g, x);
+    if (ungrouped != x || !rf_node_is_wide(x)) return ungrouped;
+    rf_index_map narrow = rf_index_map_narrow(g, &x->shape);
+    return rf_index_map_push_down(g, &narrow, x);
+}
+
 void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     rf_node *node = output->node;
     output->shape = node->shape;

@@ -73,8 +73,9 @@ static void add_pass(digest *d, const rf_pass *pass) {
         RF_FINGERPRINT(&d->print, number_of(d, program->faults.at[i].node));
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
-        RF_FINGERPRINT(&d->print, number_of(d, sink->node), sink->dataset, sink->replicated,
-                       sink->role, number_of(d, sink->key_holder));
+        int dataset = sink->kind == RF_TO_FILE ? sink->target : -1;
+        RF_FINGERPRINT(&d->print, number_of(d, sink->node), dataset, sink->replicated, sink->role,
+                       number_of(d, sink->key_holder));
     }
     for (int i = 0; i < program->steps.count; i++)
         if (program->steps.at[i].kind == RF_STEP_SCAN)

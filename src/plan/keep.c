@@ -147,7 +147,7 @@ static void consider_keeping(chooser *c, const rf_rows **roots) {
     bool pays = keeping + streaming_cost(c, deeper) <= recomputing;
     for (int i = 0; i < kept.count; i++) {
         if (pays)
-            RF_PUSH(p->arena, c->final.at[c->earlier].goals, (rf_goal){kept.at[i], -1, 0});
+            RF_PUSH(p->arena, c->final.at[c->earlier].goals, (rf_goal){.node = kept.at[i]});
         else
             p->facts[kept.at[i]->id].kept_by = RF_NEVER;
     }

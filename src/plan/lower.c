@@ -321,13 +321,14 @@ void rf_lowering_request_accumulator(rf_lowering *l, int slot, bool runs_again,
 
 static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
     bool bundled = goal->node->kind == RF_NODE_BUNDLE;
-    bool replicated = goal->dataset < 0 && l->planner->facts[goal->node->id].held_whole;
+    bool replicated = goal->kind == RF_TO_STORE && l->planner->facts[goal->node->id].held_whole;
     for (int leaf = 0; leaf < (bundled ? goal->node->arg_count : 1); leaf++) {
         const rf_node *node = bundled ? goal->node->args[leaf] : goal->node;
         int column = with_column(l, node)->column;
-        rf_sink sink = {column,     space_of(l, node->shape.rows)->index,
-                        node,       goal->dataset,
-                        replicated, .leaf = leaf};
+        rf_sink sink = {column,       space_of(l, node->shape.rows)->index,
+                        node,         goal->kind,
+                        goal->target, replicated,
+                        .leaf = leaf};
         l->program->columns.at[column].crosses_edge = true;
         RF_PUSH(l->arena, l->program->sinks, sink);
     }

@@ -50,7 +50,6 @@ static void add_sink(rf_lowering *l, const rf_node *unsorted, rf_sink sink) {
     sink.unsorted = rf_lowering_column(l, unsorted);
     sink.column = rf_lowering_new_column(l, unsorted);
     sink.space = rf_lowered_rows(l, unsorted->shape.rows)->index;
-    sink.dataset = -1;
     RF_PUSH(l->arena, l->program->sinks, sink);
 }
 

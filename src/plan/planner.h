@@ -6,16 +6,17 @@
 
 #include <limits.h>
 
-/* Something that takes a pass: to feed an ACCUMULATE node, to write a dataset, or to keep a node.
- */
+/* Something that takes a pass: to feed an ACCUMULATE node, or to put a node in a sink. */
 typedef struct {
     const rf_node *node;
-    int dataset; /* or -1 */
-    int height;  /* the most passes that wait on it, one after another */
+    int height;        /* the most passes that wait on it, one after another */
+    rf_sink_kind kind; /* these two as in rf_sink */
+    int target;
+    const rf_node *length; /* that the sink needs before any rows, or NULL */
 } rf_goal;
 
 static inline bool rf_goal_keeps(const rf_goal *goal) {
-    return goal->dataset < 0 && goal->node->kind != RF_NODE_AGGREGATE;
+    return goal->kind == RF_TO_STORE && goal->node->kind != RF_NODE_AGGREGATE;
 }
 
 typedef struct {

@@ -5,6 +5,7 @@
 #ifndef RF_PLAN_PROGRAM_H
 #define RF_PLAN_PROGRAM_H
 #include "base/arena.h"
+#include "base/array_sink.h"
 #include "graph/fold.h"
 
 /* No step or column has more elements than this in one batch, so kernels index with 32 bits. */
@@ -120,7 +121,8 @@ typedef enum { RF_SINK_PLAIN, RF_SINK_KEYS, RF_SINK_SORTED } rf_sink_role;
 typedef struct {
     int column, space;
     const rf_node *node;
-    int dataset;     /* of the job's effects, or -1 to keep the node for later passes */
+    rf_sink_kind kind;
+    int target;      /* among the effects' datasets for a file, or their arrays for the caller */
     bool replicated; /* every rank needs all of what is kept, in memory */
     int leaf;        /* of a bundle, whose sinks are consecutive; `node` is then that leaf */
     rf_sink_role role;
@@ -206,7 +208,7 @@ static inline bool rf_access_is_dense(const rf_kernel *kernel, const rf_access *
 
 static inline bool rf_program_writes(const rf_program *program) {
     for (int i = 0; i < program->sinks.count; i++)
-        if (program->sinks.at[i].dataset >= 0) return true;
+        if (program->sinks.at[i].kind == RF_TO_FILE) return true;
     return false;
 }
 #endif

@@ -75,7 +75,15 @@ static void need_effects(rf_planner *p, goal_list *goals) {
         /* The file is laid out before its rows come, so the length is needed first. */
         need(p, node->shape.rows->length, 0);
         need(p, root_of(node)->length, 0);
-        RF_PUSH(p->arena, *goals, (rf_goal){node, i, 0});
+        RF_PUSH(p->arena, *goals, (rf_goal){node, 0, RF_TO_FILE, i, node->shape.rows->length});
+    }
+    for (int i = 0; i < effects->arrays.count; i++) {
+        const rf_output_array *array = &effects->arrays.at[i];
+        const rf_node *length = array->sink.kind == RF_TO_MEMORY ? array->shape.rows->length : NULL;
+        need(p, array->node, 0);
+        if (length) need(p, length, 0);
+        need(p, root_of(array->node)->length, 0);
+        RF_PUSH(p->arena, *goals, (rf_goal){array->node, 0, array->sink.kind, i, length});
     }
     for (int i = 0; i < effects->attributes.count; i++)
         need_pending(p, &effects->attributes.at[i].value);
@@ -96,7 +104,7 @@ static goal_list find_goals(rf_planner *p) {
         if (!facts(p, node)->live) continue;
         int height = facts(p, node)->height;
         if (facts(p, node)->must_keep || node->kind == RF_NODE_AGGREGATE) {
-            RF_PUSH(p->arena, goals, (rf_goal){node, -1, height});
+            RF_PUSH(p->arena, goals, (rf_goal){node, .height = height});
             need(p, root_of(node)->length, ++height);
         }
         if (node->kind == RF_NODE_FINISH && node->shape.ndim)
@@ -154,7 +162,7 @@ static int advance(rf_planner *p, const rf_node **waiting, int count, int time) 
 static bool goal_is_ready(const rf_planner *p, const rf_goal *goal) {
     const rf_node *node = goal->node;
     return is_ready(p, node) && is_ready(p, root_of(node)->length) &&
-           (goal->dataset < 0 || is_ready(p, node->shape.rows->length));
+           (!goal->length || is_ready(p, goal->length));
 }
 
 /* Goals that read no dataset go first: they cost little, and may let a real pass do more. */
@@ -201,7 +209,7 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
         }
         spare -= passing_bytes(p, &goal);
         RF_PUSH(p->arena, draft.goals, goal);
-        if (goal.dataset < 0) facts(p, goal.node)->done_at = time;
+        if (goal.kind == RF_TO_STORE) facts(p, goal.node)->done_at = time;
     }
     goals->count = left;
     RF_PUSH(p->arena, p->drafts, draft);

@@ -112,7 +112,7 @@ static rf_status make_room_for_results(rf_pipeline *p, rf_error *err) {
             rf_size_text(rf_pass_column_bytes(program, 1, false)).text, program->widest);
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
-        if (sink->dataset < 0 && (p->local || (sink->replicated && sink->space == 0)))
+        if (sink->kind == RF_TO_STORE && (p->local || (sink->replicated && sink->space == 0)))
             RF_TRY(rf_results_allocate(results, sink->node,
                                        p->rows * program->spaces.at[sink->space].scale, err));
     }

@@ -33,8 +33,8 @@ void rf_timing_name_pass(int number, const rf_program *program, const rf_effects
     t.named = 0;
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
-        if (sink->dataset >= 0 && !sink->leaf)
-            list_dataset(&t, writes, effects->datasets.at[sink->dataset].name);
+        if (sink->kind == RF_TO_FILE && !sink->leaf)
+            list_dataset(&t, writes, effects->datasets.at[sink->target].name);
     }
     rf_timeline_phase(t.text, began);
 }

@@ -159,21 +159,23 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                                   &outputs->pages, err);
 }
 
-static bool leads_dataset(const rf_sink *sink) { return sink->dataset >= 0 && sink->leaf == 0; }
+static bool leads_dataset(const rf_sink *sink) {
+    return sink->kind == RF_TO_FILE && sink->leaf == 0;
+}
 
 static rf_status lay_out_here(rf_outputs *outputs, rf_results *results, const rf_program *program,
                               rf_error *err) {
     for (int i = 0; i < program->sinks.count; i++)
         if (leads_dataset(&program->sinks.at[i]))
-            RF_TRY(rf_structure_form(outputs, results, program->sinks.at[i].dataset, err));
+            RF_TRY(rf_structure_form(outputs, results, program->sinks.at[i].target, err));
     for (int index = 0; index < outputs->parts.count; index++) {
         const rf_shard *part = &outputs->parts.at[index];
         if (!part->owned) continue;
         for (int i = 0; i < program->sinks.count; i++) {
             const rf_sink *sink = &program->sinks.at[i];
             if (leads_dataset(sink) &&
-                outputs->effects->datasets.at[sink->dataset].file == part->file)
-                RF_TRY(rf_structure_add_dataset(outputs, part, sink->dataset, err));
+                outputs->effects->datasets.at[sink->target].file == part->file)
+                RF_TRY(rf_structure_add_dataset(outputs, part, sink->target, err));
         }
         RF_TRY(rf_output_end_edits(part->owned, err));
     }

@@ -55,7 +55,7 @@ static bool is_tiled(const rf_bands *b) {
 
 rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink) {
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
-    const rf_output_form *form = &p->context->outputs->datasets[sink->dataset].stream;
+    const rf_output_form *form = &p->context->outputs->datasets[sink->target].stream;
     *b = (rf_bands){p, sink, form, .band_rows = form->chunk[0], .filling = b->waves};
     if (form->element.converted) {
         b->band_rows = RF_MAX(RF_MIN(CONVERTED_BAND_BYTES / form->row_bytes, form->dim[0]), 1);
@@ -244,7 +244,7 @@ static void send_band(const rf_bands *b, int owner, rf_encoded_chunk *chunks, ch
 }
 
 static const rf_shard *part_of(const rf_bands *b, int shard) {
-    return rf_outputs_part(b->pipeline->context->outputs, b->sink->dataset, shard);
+    return rf_outputs_part(b->pipeline->context->outputs, b->sink->target, shard);
 }
 
 /* In a minor pass each rank has all the rows, and writes those of its own shards. */
@@ -260,7 +260,7 @@ static void append(const rf_bands *b, const band *one, const rf_encoded_chunk *c
     int64_t size = b->chunks ? total_bytes(b, chunks) : one->rows * b->form->row_bytes;
     if (err->status != RF_OK || !size) return;
     rf_moment started = rf_stage_begin();
-    rf_band_bytes written = {b->sink->dataset, one->shard, row, one->rows, size, chunks, bytes};
+    rf_band_bytes written = {b->sink->target, one->shard, row, one->rows, size, chunks, bytes};
     if (rf_outputs_write_band(context->outputs, &written, err) == RF_OK && context->checkpoint)
         rf_checkpoint_note_band(b->pipeline, &written, err);
     rf_stage_end(RF_STAGE_WRITE, size, started);
@@ -375,9 +375,9 @@ void rf_bands_take(rf_bands *b, const rf_slot *slot, rf_error *err) {
 
 static rf_open_band rows_so_far(const rf_bands *b) {
     int64_t rows = b->next_row - b->open.first;
-    if (rows == b->open.rows) return (rf_open_band){.dataset = b->sink->dataset};
+    if (rows == b->open.rows) return (rf_open_band){.dataset = b->sink->target};
     char *held = b->filling->rows + b->open.place * b->rows_bytes;
-    return (rf_open_band){b->sink->dataset, rows * b->form->row_bytes,
+    return (rf_open_band){b->sink->target, rows * b->form->row_bytes,
                           b->open.encoder == b->pipeline->ranks->rank ? held : NULL};
 }
 

@@ -9,7 +9,7 @@
 enum { CACHED_BYTES = 256 << 10 };
 
 static const rf_output_form *form_of(const rf_pipeline *p, const rf_sink *sink) {
-    return &p->context->outputs->datasets[sink->dataset].stream;
+    return &p->context->outputs->datasets[sink->target].stream;
 }
 
 static int64_t widest_leaf(const rf_element *element) {
@@ -54,7 +54,7 @@ done:
 
 /* Whether this is the first sink of a dataset that takes any elements from the pass. */
 static bool leads_dataset(const rf_pipeline *p, const rf_sink *sink) {
-    return sink->dataset >= 0 && sink->leaf == 0 && form_of(p, sink)->row_bytes &&
+    return sink->kind == RF_TO_FILE && sink->leaf == 0 && form_of(p, sink)->row_bytes &&
            form_of(p, sink)->dim[0] && !form_of(p, sink)->is_moved;
 }
 
@@ -153,13 +153,13 @@ static cutting cutting_of(const rf_slot *slot, int index) {
     const rf_pipeline *p = slot->pipeline;
     const rf_sink *sink = &p->program->sinks.at[index];
     const rf_delivery *delivery = &slot->deliveries[index];
-    if (sink->dataset < 0)
+    if (sink->kind == RF_TO_STORE)
         return (cutting){delivery->to.medium == RF_IN_DEVICE ? delivery->bytes : p->piece_bytes, 0};
     const rf_element *element = &form_of(p, sink)->element;
     if (!element->verbatim)
         return (cutting){rf_sinks_piece_elements(p, element) * element->bytes, 0};
     int64_t size = p->medium == RF_IN_HOST ? RF_FILLER_PAGE_BYTES : p->piece_bytes;
-    int64_t start = p->context->outputs->datasets[sink->dataset].offsets[0] + delivery->to.offset;
+    int64_t start = p->context->outputs->datasets[sink->target].offsets[0] + delivery->to.offset;
     return (cutting){size, start % size};
 }
 
@@ -194,7 +194,7 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
     int64_t at = RF_MAX(piece * cut.size - cut.lead, 0);
     int64_t bytes = RF_MIN((piece + 1) * cut.size - cut.lead, delivery->bytes) - at;
     rf_location from = rf_place_after(delivery->from, at), to = rf_place_after(delivery->to, at);
-    if (sink->dataset < 0) return rf_move(&p->transfers[worker], to, from, bytes, err);
+    if (sink->kind == RF_TO_STORE) return rf_move(&p->transfers[worker], to, from, bytes, err);
 
     const rf_element *element = &form_of(p, sink)->element;
     if (!element->verbatim) {
@@ -203,7 +203,7 @@ static rf_status deliver_piece(void *context, int64_t piece, int worker, rf_erro
                           worker, err) != RF_OK)
             return err->status;
     }
-    return write_flat(p, sink->dataset, to.offset, from, bytes, worker, err);
+    return write_flat(p, sink->target, to.offset, from, bytes, worker, err);
 }
 
 /* One rank needs no copy in the store, unless a run of several may take over. */
@@ -217,11 +217,11 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
     const rf_pipeline *p = slot->pipeline;
     const rf_space_state *space = &p->spaces[sink->space];
     int64_t row_bytes =
-        sink->dataset >= 0 ? form_of(p, sink)->row_bytes : rf_node_row_bytes(sink->node);
+        sink->kind == RF_TO_FILE ? form_of(p, sink)->row_bytes : rf_node_row_bytes(sink->node);
     int64_t offset = space->first * row_bytes;
     *delivery = (rf_delivery){.from = rf_pipeline_place(p, slot->columns[sink->column]),
                               .bytes = space->counts[p->ranks->rank] * row_bytes};
-    if (sink->dataset >= 0) {
+    if (sink->kind == RF_TO_FILE) {
         delivery->to = (rf_location){.offset = offset};
         if (sink->leaf || !rf_form_is_flat(form_of(p, sink))) delivery->bytes = 0;
     } else if (fills_whole_array(p, sink)) {
@@ -240,9 +240,9 @@ static rf_status address(const rf_slot *slot, const rf_sink *sink, rf_delivery *
 /* The pass only checks that an exact copy's chunks decode. Their owner moves them in step with it,
  * while they are in the page cache. */
 static void move_chunks(const rf_pipeline *p, const rf_sink *sink, rf_error *err) {
-    if (sink->dataset < 0 || sink->leaf || p->local || err->status != RF_OK) return;
+    if (sink->kind != RF_TO_FILE || sink->leaf || p->local || err->status != RF_OK) return;
     const rf_output_form *form = form_of(p, sink);
-    rf_output *file = rf_outputs_part(p->context->outputs, sink->dataset, 0)->owned;
+    rf_output *file = rf_outputs_part(p->context->outputs, sink->target, 0)->owned;
     if (!file || !form->is_exact || !form->is_moved) return;
     const rf_space_state *space = &p->spaces[sink->space];
     int64_t first = space->first, end = first, bytes = 0;
@@ -331,7 +331,8 @@ done:
 rf_status rf_sinks_replicate(rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
-        if (p->local && sink->dataset < 0) entry_of(p, sink)->rows = p->spaces[sink->space].before;
+        if (p->local && sink->kind == RF_TO_STORE)
+            entry_of(p, sink)->rows = p->spaces[sink->space].before;
         if (!p->local && sink->replicated) RF_TRY(replicate(p, sink, err));
     }
 done:

@@ -99,7 +99,7 @@ static void explain_gathers(explaining *e, const rf_program *program) {
 static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *sink) {
     static const char *const codecs[] = {
         [RF_GZIP] = "gzip", [RF_ZSTD] = "zstd", [RF_LZ4] = "lz4", [RF_LZF] = "lzf"};
-    const rf_output_dataset *dataset = &effects->datasets.at[sink->dataset];
+    const rf_output_dataset *dataset = &effects->datasets.at[sink->target];
     const rf_output_file *file = &effects->files.at[dataset->file];
     const rf_storage *storage = &dataset->storage;
     fprintf(out, "  write    %s in %s", dataset->name, file->path);
@@ -122,7 +122,7 @@ static void explain_sinks(explaining *e, const rf_pass *pass) {
     const rf_effects *effects = &e->engine->graph.effects;
     for (int i = 0; i < pass->program.sinks.count; i++) {
         const rf_sink *sink = &pass->program.sinks.at[i];
-        if (sink->dataset >= 0) {
+        if (sink->kind == RF_TO_FILE) {
             explain_write(e->out, effects, sink);
             add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
         } else if (sink->role != RF_SINK_PLAIN) {
@@ -198,7 +198,8 @@ static int64_t kept_bytes(const rf_plan *plan, const rf_node *node) {
         const rf_program *program = &plan->passes.at[pass].program;
         for (int i = 0; !plan->passes.at[pass].local && i < program->sinks.count; i++) {
             const rf_sink *sink = &program->sinks.at[i];
-            if (sink->dataset < 0 && (sink->key_holder ? sink->key_holder : sink->node) == node)
+            if (sink->kind == RF_TO_STORE &&
+                (sink->key_holder ? sink->key_holder : sink->node) == node)
                 bytes += most_bytes(sink->node->shape.rows, sink->node);
         }
     }
@@ -253,7 +254,7 @@ static void explain_plan(const rf_engine *engine, FILE *out) {
     for (int i = 0; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
         for (int s = 0; pass->local && !titled && s < pass->program.sinks.count; s++)
-            if (pass->program.sinks.at[s].dataset >= 0)
+            if (pass->program.sinks.at[s].kind == RF_TO_FILE)
                 titled = fputs("from small results\n", out) >= 0;
         if (pass->local) explain_sinks(&e, pass);
     }

@@ -1,0 +1,37 @@
+/* src/base/array_sink.h: the kinds of sink, and the table through which a caller receives arrays.
+ * Slots are called on the thread that drives the passes, and may take any time. If one fails on any
+ * rank, the computation fails on all ranks with that error. */
+#ifndef RF_BASE_ARRAY_SINK_H
+#define RF_BASE_ARRAY_SINK_H
+#include "base/error.h"
+#include "base/value.h"
+
+/* Where a pass puts an array: in the store for later passes, in a file, or with the caller. */
+typedef enum { RF_TO_STORE, RF_TO_FILE, RF_TO_MEMORY, RF_TO_CALLBACK } rf_sink_kind;
+
+/* The consecutive rows of an array that one rank receives. */
+typedef struct {
+    rf_array rows; /* their dtype and shape, without data */
+    int64_t first_row, total_rows;
+} rf_array_share;
+
+/* All ranks give the same kind and flags. */
+typedef struct {
+    rf_sink_kind kind; /* RF_TO_MEMORY or RF_TO_CALLBACK */
+    void *context;
+    bool on_device; /* the arrays go to the memory of the GPU that computes them */
+
+    /* RF_TO_MEMORY. Every rank gets all the rows, or with `is_split` a nearly equal share. */
+    bool is_split;
+    /* Called once for each array, to set *data to memory that holds the share, which may be empty.
+     * That is before the plan's first pass if the length is a constant, and otherwise before the
+     * pass that makes the rows. After a failure the memory's contents are undefined. */
+    rf_status (*reserve)(void *context, int array, const rf_array_share *share, void **data,
+                         rf_error *err);
+
+    /* RF_TO_CALLBACK. Called in row order with each batch that this rank computes, unless it is
+     * empty. The arrays have the same rows, and their data are read-only and last for the call. */
+    rf_status (*take)(void *context, int64_t first_row, const rf_array *arrays, int count,
+                      rf_error *err);
+} rf_array_sink;
+#endif
