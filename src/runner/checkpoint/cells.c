@@ -1,6 +1,7 @@
 /* Saves and restores the windows of a pass's reductions. The ranks' cells are merged, and rank 0
  * goes on from the total while the others go on from zero. */
-#include "runner/checkpoint/state.h"
+#include "runner/checkpoint/cells.h"
+
 #include "runner/reduce/reductions.h"
 
 enum { PIECE_WORDS = RF_JOURNAL_PIECE_BYTES / 8 };

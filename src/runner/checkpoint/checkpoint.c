@@ -262,15 +262,16 @@ bool rf_checkpoint_is_due(rf_checkpoint *c) {
     return now + round >= c->saved_at + 0.99 * c->interval;
 }
 
-static void put_state(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {
+static void put_state(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_error *err) {
+    const rf_pipeline *p = pass ? pass->pipeline : NULL;
     bool repeats = p && p->program->sinks.count < c->plan->passes.at[c->pass].program.sinks.count;
     rf_manifest_put(out, RF_RECORD_POSITION, (rf_record){.n = {c->number, c->pass, repeats}});
-    if (p) rf_pipeline_save(c, p, out, err);
+    if (p) rf_pass_save(c, pass, out, err);
     rf_results_save(c, p, out, err);
     rf_outputs_save(c, out);
 }
 
-rf_status rf_checkpoint_save(rf_checkpoint *c, rf_pipeline *p, rf_error *err) {
+rf_status rf_checkpoint_save(rf_checkpoint *c, const rf_running_pass *pass, rf_error *err) {
     rf_draft_text draft = {0};
     if (begin_draft(&draft, err) == RF_OK && flush_draft(&c->history, err) == RF_OK)
         fwrite(c->history.bytes, 1, c->history.size, draft.stream);
@@ -279,7 +280,7 @@ rf_status rf_checkpoint_save(rf_checkpoint *c, rf_pipeline *p, rf_error *err) {
     c->has_news = false;
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
         journal->is_needed = false;
-    if (c->context.results) put_state(c, p, draft.stream, err);
+    if (c->context.results) put_state(c, pass, draft.stream, err);
     RF_TRY(rf_journals_commit(c, draft.stream, err));
     publish(c, &draft, err);
     c->saved_at = c->asked_at = rf_now();

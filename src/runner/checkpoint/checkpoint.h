@@ -4,10 +4,10 @@
  * A run that resumes evaluates the job as any other does. It is then handed the values of the plans
  * that were finished, the passes that were, and the state of the next at some row.
  * Every call takes NULL for a run without checkpoints. Those that can fail are collective, and
- * agree. What concerns a pass under way is in pipeline.h. */
+ * agree. What concerns a pass under way is in pass.h. */
 #ifndef RF_RUNNER_CHECKPOINT_CHECKPOINT_H
 #define RF_RUNNER_CHECKPOINT_CHECKPOINT_H
-#include "runner/engine/pass.h"
+#include "runner/pipeline/context.h"
 
 /* Claims the folder, and refuses a checkpoint of another job. Close *out even on failure. */
 rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err);

@@ -2,7 +2,7 @@
  * merged: the rows so far, the carries of scans, the cells of reductions, and the band of chunks
  * that each dataset is in the middle of. What is read ahead is read again. */
 #include "kernels/scan_layout.h"
-#include "runner/checkpoint/state.h"
+#include "runner/checkpoint/cells.h"
 #include "runner/sink/sink.h"
 
 /* Only the overflow of an exclusive scan can wait for a later round. The lowest row counts. */
@@ -46,7 +46,8 @@ static void move_bands(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_er
     }
 }
 
-void rf_pipeline_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {
+void rf_pass_save(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_error *err) {
+    rf_pipeline *p = pass->pipeline;
     for (int i = 0; i < p->program->spaces.count; i++)
         rf_manifest_put(out, RF_RECORD_SPACE, (rf_record){.n = {p->spaces[i].before}});
     save_faults(p, out);
@@ -58,7 +59,7 @@ void rf_pipeline_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err
 rf_status rf_checkpoint_save_pass(rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < p->slot_count; i++) rf_pool_await(p->pool, &p->slots[i].writing, err);
     p->backend->wait(p->device, err);
-    return rf_checkpoint_save(p->context->checkpoint, p, err);
+    return rf_checkpoint_save(p->context->checkpoint, &(rf_running_pass){p}, err);
 }
 
 static rf_status restore_place(const rf_checkpoint *c, rf_pipeline *p, rf_error *err) {

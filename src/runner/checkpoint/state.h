@@ -7,7 +7,7 @@
 #include "io/checkpoint/folder.h"
 #include "io/checkpoint/journal.h"
 #include "runner/checkpoint/checkpoint.h"
-#include "runner/pipeline/pipeline.h"
+#include "runner/checkpoint/pass.h"
 
 /* What a thread moves at a time between a journal and a device or file, on its stack. */
 enum { RF_JOURNAL_PIECE_BYTES = 256 << 10 };
@@ -47,8 +47,8 @@ struct rf_checkpoint {
     int64_t stop_after; /* this many more rounds or passes, if above 0 */
 };
 
-/* Collective, and agrees. `p` is the pass under way, between two rounds, or NULL between passes. */
-rf_status rf_checkpoint_save(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
+/* Collective, and agrees. `pass` is under way, between two rounds, or NULL between passes. */
+rf_status rf_checkpoint_save(rf_checkpoint *c, const rf_running_pass *pass, rf_error *err);
 /* For records that no run of this job would have written. */
 rf_status rf_checkpoint_misfit(const rf_checkpoint *c, rf_error *err);
 /* For a checkpoint that a release with another planner wrote. */
@@ -88,14 +88,11 @@ rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_er
 void rf_results_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
 rf_status rf_results_restore(rf_checkpoint *c, rf_error *err);
 
-/* cells.c. The first is the memory that lets the saved windows be as large again. The
- * others are collective. */
+/* cells.c. The memory that lets the saved windows be as large again. */
 int64_t rf_cells_room(rf_checkpoint *c, rf_error *err);
-void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
-void rf_cells_restore(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
 
 /* pass.c. Collective. */
-void rf_pipeline_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
+void rf_pass_save(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_error *err);
 
 /* outputs.c. The first comes before any pass of the plan that writes them. */
 rf_status rf_outputs_open_journals(rf_checkpoint *c, rf_error *err);

@@ -3,6 +3,7 @@
 #ifndef RF_RUNNER_ENGINE_ENGINE_H
 #define RF_RUNNER_ENGINE_ENGINE_H
 #include "runner/checkpoint/checkpoint.h"
+#include "runner/engine/pass.h"
 
 /* Start as {.request = request}, and do not move it. */
 typedef struct {

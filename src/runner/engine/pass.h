@@ -3,20 +3,9 @@
  * status. Reading runs some rounds ahead of computing, and writing behind it. */
 #ifndef RF_RUNNER_ENGINE_PASS_H
 #define RF_RUNNER_ENGINE_PASS_H
-#include "plan/plan.h"
-#include "runner/machine/machine.h"
-#include "runner/output/outputs.h"
+#include "runner/pipeline/context.h"
 
-typedef struct {
-    const rf_request *request;
-    rf_machine *machine;
-    rf_results *results;
-    rf_outputs *outputs;
-    int number, count;         /* among the major passes, for progress */
-    rf_checkpoint *checkpoint; /* or NULL */
-} rf_pass_context;
-
-/* Collective, and agrees. What the pass accumulates and keeps is then in `known`. */
+/* Collective, and agrees. What the pass accumulates and keeps is then in the results. */
 rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
                       rf_error *err);
 

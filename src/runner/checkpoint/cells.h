@@ -1,0 +1,9 @@
+/* src/runner/checkpoint/cells.h: saves and restores the cells of a pass's reductions. Both calls
+ * are collective. */
+#ifndef RF_RUNNER_CHECKPOINT_CELLS_H
+#define RF_RUNNER_CHECKPOINT_CELLS_H
+#include "runner/checkpoint/state.h"
+
+void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err);
+void rf_cells_restore(rf_checkpoint *c, rf_pipeline *p, rf_error *err);
+#endif
