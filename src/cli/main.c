@@ -14,12 +14,14 @@
 #include "cli/tune.h"
 #include "runner/comm/launcher.h"
 #include "runner/comm/signals.h"
+#include "runner/machine/runtime.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* Graphs are walked recursively, and may be 100,000 nodes deep. */
@@ -35,7 +37,7 @@ enum {
 typedef struct {
     char **words, **variables;
     double started;
-    rf_ranks ranks;
+    rf_runtime runtime;
     rf_arena arena;
     rf_console console;
     rf_command command;
@@ -57,7 +59,7 @@ static void parse_command(void *context) {
     invocation *self = context;
     self->command = rf_command_parse(&self->arena, self->words, self->variables);
     self->console.quiet = self->command.quiet;
-    if (self->ranks.rank == 0) rf_side_files_check(&self->arena, &self->command);
+    if (self->runtime.ranks.rank == 0) rf_side_files_check(&self->arena, &self->command);
     if (self->command.action == RF_ACTION_SUBMIT) rf_submit_check(&self->arena, &self->command);
 }
 
@@ -73,7 +75,7 @@ static void announce_trial(const rf_request *request) {
 /* Each such task takes itself for rank 0. The first speaks, and the rest give it time to, since a
  * launcher may kill all tasks when one fails. */
 static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
-    if (rf_launcher_check(&self->ranks, err) != RF_OK && rf_launcher_task() > 0) {
+    if (rf_launcher_check(&self->runtime.ranks, err) != RF_OK && rf_launcher_task() > 0) {
         self->console.speaks = false;
         sleep(2);
     }
@@ -93,13 +95,16 @@ done:
 static rf_status do_work(invocation *self, rf_error *err) {
     const rf_command *command = &self->command;
     rf_request request = {
-        .ranks = &self->ranks,
+        .runtime = &self->runtime,
+        .measures_resident_peak = true,
+        .ranks = &self->runtime.ranks,
         .job = {.arguments = command->arguments.at, .argument_count = command->arguments.count},
         .options = command->options,
         .side_files = {{"report", command->report_path}, {"trace", command->trace_path}},
         .observer = rf_console_observer(&self->console),
         .arena = &self->arena,
     };
+    request.front_end = rf_job_front_end(&request.job);
     if (!command->alone) RF_TRY(refuse_lone_tasks(self, err));
     if (command->action == RF_ACTION_DOCTOR) return rf_doctor(&request, &self->checkup, err);
     if (command->action == RF_ACTION_TUNE) return rf_autotune_run(&request, &self->sweep, err);
@@ -107,7 +112,7 @@ static rf_status do_work(invocation *self, rf_error *err) {
     if (command->action == RF_ACTION_DESCRIBE)
         return rf_describe_files(&request, command->input, command->arguments.at,
                                  command->arguments.count, &self->description, err);
-    RF_TRY(rf_share_job(&self->ranks, &self->arena, command->job_path, &request.job, err));
+    RF_TRY(rf_share_job(&self->runtime.ranks, &self->arena, command->job_path, &request.job, err));
     if (command->action == RF_ACTION_EXPLAIN)
         rf_explain(&request, command->emit_cuda, stdout, err);
     else if (command->action == RF_ACTION_SUBMIT)
@@ -146,13 +151,15 @@ static void present(void *context) {
 
 /* Collective. */
 static rf_status obey(invocation *self, rf_error *err) {
-    RF_TRY(rf_share_variables(&self->ranks, &self->arena, &self->variables, err));
+    RF_TRY(rf_share_variables(&self->runtime.ranks, &self->arena, &self->variables, err));
     rf_arena_guard(&self->arena, parse_command, self, err);
-    RF_TRY(rf_agree(&self->ranks, err));
-    rf_ranks_set_timeout(&self->ranks, self->command.options.timeout);
+    RF_TRY(rf_agree(&self->runtime.ranks, err));
+    rf_ranks_set_timeout(&self->runtime.ranks, self->command.options.timeout);
+    if (self->runtime.ranks.count == 1 && self->command.action != RF_ACTION_SUBMIT)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
     if (self->command.action < RF_ACTION_HELP) RF_TRY(do_work(self, err));
-    if (self->ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
-    if (rf_agree(&self->ranks, err) == RF_OK && self->trace.path)
+    if (self->runtime.ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
+    if (rf_agree(&self->runtime.ranks, err) == RF_OK && self->trace.path)
         rf_trace_write(&self->trace, &self->outcome, err);
     if (err->status != RF_OK && self->outcome.output_count) {
         size_t used = strlen(err->text); /* hours of work are not undone for a closed pipe */
@@ -166,7 +173,7 @@ done:
 
 /* Collective. */
 static void report_failure(invocation *self, const rf_error *err) {
-    self->signal = rf_stop_cause(&self->ranks, err);
+    self->signal = rf_stop_cause(&self->runtime.ranks, err);
     if (self->signal) {
         const rf_command *command = &self->command;
         const char *saved_in =
@@ -174,7 +181,7 @@ static void report_failure(invocation *self, const rf_error *err) {
         rf_console_stopped(&self->console, self->signal, saved_in);
         self->exit_code = saved_in ? EXIT_RUN_AGAIN : EXIT_PLUS_SIGNAL + self->signal;
     } else {
-        rf_console_fail(&self->console, &self->ranks, err);
+        rf_console_fail(&self->console, &self->runtime.ranks, err);
         self->exit_code = err->status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
     }
 }
@@ -182,16 +189,17 @@ static void report_failure(invocation *self, const rf_error *err) {
 static void *run_rank(void *context) {
     invocation *self = context;
     rf_arena_guard(&self->arena, preview_command, self, &(rf_error){0});
-    self->ranks = rf_ranks_alone;
-    if (!self->command.alone) rf_ranks_start(&self->ranks, self->command.options.timeout);
-    self->console = rf_console_open(self->ranks.rank);
+    self->runtime.ranks = rf_ranks_alone;
+    if (!self->command.alone) rf_ranks_start(&self->runtime.ranks, self->command.options.timeout);
+    self->console = rf_console_open(self->runtime.ranks.rank);
     rf_error err = {0};
     if (obey(self, &err) != RF_OK)
         report_failure(self, &err);
     else if (rf_checkup_problems(&self->checkup))
         self->exit_code = EXIT_FAILED;
     rf_arena_free(&self->arena);
-    rf_ranks_stop(&self->ranks);
+    rf_runtime_release_devices(&self->runtime);
+    rf_ranks_stop(&self->runtime.ranks);
     return NULL;
 }
 
@@ -224,6 +232,7 @@ int main(int argc, char **argv) {
     }
     pthread_join(thread, NULL);
     /* A shell leaves its loop only if the program died of the Ctrl-C. */
-    if (self.exit_code == EXIT_PLUS_SIGNAL + SIGINT && self.ranks.count == 1) rf_stop_by(SIGINT);
+    if (self.exit_code == EXIT_PLUS_SIGNAL + SIGINT && self.runtime.ranks.count == 1)
+        rf_stop_by(SIGINT);
     return self.exit_code;
 }

@@ -57,12 +57,22 @@ typedef struct {
 } rf_side_file;
 enum { RF_SIDE_FILE_COUNT = 2 };
 
+/* Whatever says what to compute. `build` fills an empty graph and its effects, the same on every
+ * rank. It may fail on one rank alone. */
 typedef struct {
-    const struct rf_ranks *ranks;
-    rf_job job;
+    void *context;
+    rf_status (*build)(void *context, const rf_job_host *host, rf_graph *graph, rf_error *err);
+} rf_front_end;
+
+typedef struct {
+    struct rf_runtime *runtime;
+    const struct rf_ranks *ranks; /* the runtime's */
+    rf_front_end front_end;
+    rf_job job; /* as outputs and checkpoints record it, whatever the front end */
     rf_options options;
     rf_side_file side_files[RF_SIDE_FILE_COUNT]; /* that the caller is going to write */
     rf_observer observer;
-    rf_arena *arena; /* holds the outcome */
+    bool measures_resident_peak; /* which means reading a file of /proc */
+    rf_arena *arena;             /* holds the graph and the outcome */
 } rf_request;
 #endif

@@ -37,3 +37,13 @@ rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
     (void)dev, (void)program, (void)tuning;
     return rf_cuda_load_compiler(err);
 }
+
+rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err) {
+    *bytes = 0;
+    return rf_cuda_make_current(dev, err);
+}
+
+rf_status rf_cuda_make_current(rf_device *dev, rf_error *err) {
+    (void)dev;
+    return rf_cuda_load_compiler(err);
+}

@@ -202,6 +202,14 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
     return rf_driver_check(result, "open the GPU", err);
 }
 
+rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err) {
+    size_t available = 0, total;
+    if (rf_cuda_make_current(dev, err) == RF_OK)
+        rf_driver_check(rf_cu->cuMemGetInfo(&available, &total), "open the GPU", err);
+    *bytes = (int64_t)available;
+    return err->status;
+}
+
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) {
     rf_cuda_unload_reordering(dev);
     dev->tuning = rf_cuda_fit(dev, tuning);

@@ -32,6 +32,7 @@ rf_status rf_cuda_check_architecture(int architecture, rf_error *err);
 /* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */
 rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err);
+rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err);
 /* Compiles a small kernel, whatever the cache holds, runs it, and checks what it gives. */
 rf_status rf_cuda_self_test(rf_device *dev, rf_error *err);
 /* For the programs loaded, and the sorts measured and run, from now on. The limits in a tuning are

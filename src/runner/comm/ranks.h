@@ -47,6 +47,9 @@ void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size);
 /* Tells each rank one count, and gets one from each. */
 void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each);
 int64_t rf_ranks_least(const rf_ranks *ranks, int64_t count); /* of counts, so not negative */
+static inline bool rf_ranks_any(const rf_ranks *ranks, bool here) {
+    return !rf_ranks_least(ranks, !here);
+}
 /* Local. The rank `shift` places on from this one, around the ring; `shift` is above -count. */
 static inline int rf_rank_after(const rf_ranks *ranks, int shift) {
     return (ranks->rank + ranks->count + shift) % ranks->count;

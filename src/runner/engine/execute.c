@@ -70,7 +70,7 @@ done:
 
 /* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
 rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
-    rf_engine *engine = context;
+    rf_engine *engine = rf_engine_of(context);
     rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
     rf_effects effects = {.prints = {&wanted, 1, 1}};
     rf_arena brief = {0}; /* a plan is as large as the graph, and there may be thousands */
@@ -94,7 +94,7 @@ done:
 }
 
 rf_status rf_engine_compute_aside(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
-    rf_engine *engine = context;
+    rf_engine *engine = rf_engine_of(context);
     rf_checkpoint *checkpoint = engine->checkpoint;
     engine->checkpoint = NULL;
     rf_engine_compute(context, scalar, out, err);

@@ -56,7 +56,9 @@ static void gather_stats(const concluding *c, double commit_seconds) {
     const rf_ranks *ranks = engine->request->ranks;
     rf_rank_stats mine = {.threads = engine->machine.options.threads,
                           .memory_budget = engine->machine.host.limit,
-                          .peak_resident_bytes = rf_peak_resident_bytes(),
+                          .peak_resident_bytes = engine->request->measures_resident_peak
+                                                     ? rf_peak_resident_bytes()
+                                                     : 0,
                           .peak_device_bytes = engine->machine.gpu.peak,
                           .commit_seconds = commit_seconds};
     for (rf_tuned family = 0; family < RF_TUNED_COUNT; family++)
@@ -76,6 +78,12 @@ static void blame_changed_input(const rf_engine *engine, rf_error *err) {
     if (suspect && engine->catalog.ranks && rf_catalog_verify(&engine->catalog, &change) != RF_OK)
         *err = change;
 }
+
+static rf_status evaluate_job(void *job, const rf_job_host *host, rf_graph *graph, rf_error *err) {
+    return rf_job_evaluate(job, host, graph, err);
+}
+
+rf_front_end rf_job_front_end(rf_job *job) { return (rf_front_end){job, evaluate_job}; }
 
 rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     rf_request here = *request;

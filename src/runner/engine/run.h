@@ -7,6 +7,9 @@
 
 #include <stdio.h>
 
+/* Evaluates the text of a job, which must outlive the run. */
+rf_front_end rf_job_front_end(rf_job *job);
+
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err);
 /* Fails where a run would before its first pass, but for what depends on the hosts that run it. */
 rf_status rf_rehearse(const rf_request *request, rf_error *err);

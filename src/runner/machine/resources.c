@@ -18,19 +18,19 @@
 typedef struct {
     rf_cpu_mask cpus;
     rf_cgroup_limits limits;
-} claim;
+} allowance;
 
-static const rf_limit_list *cpu_quotas_of(const claim *rank) { return &rank->limits.cpus; }
-static const rf_limit_list *memory_limits_of(const claim *rank) { return &rank->limits.bytes; }
+static const rf_limit_list *cpu_quotas_of(const allowance *rank) { return &rank->limits.cpus; }
+static const rf_limit_list *memory_limits_of(const allowance *rank) { return &rank->limits.bytes; }
 
-static double tightest_share(const rf_ranks *ranks, const claim *claims,
-                             const rf_limit_list *(*limits_of)(const claim *)) {
-    const rf_limit_list *mine = limits_of(&claims[ranks->node_rank]);
+static double tightest_share(const rf_ranks *ranks, const allowance *allowances,
+                             const rf_limit_list *(*limits_of)(const allowance *)) {
+    const rf_limit_list *mine = limits_of(&allowances[ranks->node_rank]);
     double share = INFINITY;
     for (int level = 0; level < mine->count; level++) {
         int sharers = 0;
         for (int rank = 0; rank < ranks->node_count; rank++) {
-            const rf_limit_list *theirs = limits_of(&claims[rank]);
+            const rf_limit_list *theirs = limits_of(&allowances[rank]);
             for (int i = 0; i < theirs->count; i++)
                 sharers += theirs->at[i].cgroup == mine->at[level].cgroup;
         }
@@ -52,22 +52,23 @@ rf_status rf_resources_share(const rf_ranks *ranks, const rf_cpu_mask *cpus, dou
 }
 
 /* Not every Slurm confines a job to the CPUs that it was given. */
-static int fair_threads(const rf_ranks *ranks, const claim *claims, double share) {
+static int fair_threads(const rf_ranks *ranks, const allowance *allowances, double share) {
     double allocated = rf_launcher_number("SLURM_CPUS_ON_NODE");
     if (allocated > 0) share = fmin(share, allocated / ranks->node_count);
-    share = fmin(share, ceil(tightest_share(ranks, claims, cpu_quotas_of)));
+    share = fmin(share, ceil(tightest_share(ranks, allowances, cpu_quotas_of)));
     return RF_MAX((int)share, 1);
 }
 
 /* Half, which leaves the rest to the page cache, the libraries and other programs. */
-static int64_t fair_memory(const rf_ranks *ranks, const claim *claims) {
+static int64_t fair_memory(const rf_ranks *ranks, const allowance *allowances) {
     double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double slurm_mib = rf_launcher_number("SLURM_MEM_PER_NODE");
     if (slurm_mib <= 0)
         slurm_mib =
             rf_launcher_number("SLURM_MEM_PER_CPU") * rf_launcher_number("SLURM_CPUS_ON_NODE");
     if (slurm_mib > 0) host = fmin(host, slurm_mib * (1 << 20));
-    double share = fmin(host / ranks->node_count, tightest_share(ranks, claims, memory_limits_of));
+    double share =
+        fmin(host / ranks->node_count, tightest_share(ranks, allowances, memory_limits_of));
     return (int64_t)(share / 2);
 }
 
@@ -96,35 +97,31 @@ static const char *default_scratch(void) {
 }
 
 /* Collective. */
-static void widen_binding(const rf_ranks *ranks, const claim *claims) {
+static void widen_binding(const rf_ranks *ranks, const allowance *allowances) {
     uint64_t origin = rf_affinity_origin();
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &origin, 1);
     if (origin != RF_BINDING_DEFAULT) return;
     rf_cpu_mask taken = {0};
     for (int rank = 0; rank < ranks->node_count; rank++)
-        CPU_OR_S(sizeof taken, taken.sets, taken.sets, claims[rank].cpus.sets);
+        CPU_OR_S(sizeof taken, taken.sets, taken.sets, allowances[rank].cpus.sets);
     rf_affinity_widen(ranks, &taken);
 }
 
-rf_status rf_resources_resolve(const rf_ranks *ranks, rf_options *options, rf_error *err) {
-    int obstacle = options->scratch ? rf_scratch_examine(options->scratch).obstacle : 0;
-    if (obstacle)
-        rf_fail(err, RF_ERR_IO, "cannot use %s as the scratch folder: %s", options->scratch,
-                strerror(obstacle));
-    claim *claims = calloc((size_t)ranks->node_count, sizeof *claims);
-    if (!claims) rf_fail_memory(err);
-    if (rf_agree(ranks, err) == RF_OK && claims) {
-        claim mine = {.cpus = rf_cpus_of(0), .limits = rf_cgroup_limits_read()};
-        rf_ranks_gather_node(ranks, &mine, claims, sizeof mine);
-        widen_binding(ranks, claims);
+rf_status rf_resources_measure(const rf_ranks *ranks, rf_resources *out, rf_error *err) {
+    allowance *allowances = calloc((size_t)ranks->node_count, sizeof *allowances);
+    if (!allowances) rf_fail_memory(err);
+    if (rf_agree(ranks, err) == RF_OK && allowances) {
+        allowance mine = {.cpus = rf_cpus_of(0), .limits = rf_cgroup_limits_read()};
+        rf_ranks_gather_node(ranks, &mine, allowances, sizeof mine);
+        widen_binding(ranks, allowances);
         mine.cpus = rf_cpus_of(0);
         double share = 0;
         rf_resources_share(ranks, &mine.cpus, &share, err);
-        if (!options->threads) options->threads = fair_threads(ranks, claims, share);
-        if (!options->memory) options->memory = fair_memory(ranks, claims);
-        if (!options->scratch) options->scratch = default_scratch();
+        out->threads = fair_threads(ranks, allowances, share);
+        out->memory = fair_memory(ranks, allowances);
+        snprintf(out->scratch, sizeof out->scratch, "%s", default_scratch());
     }
-    free(claims);
+    free(allowances);
     return err->status;
 }
 

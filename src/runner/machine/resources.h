@@ -2,12 +2,20 @@
 #ifndef RF_RUNNER_MACHINE_RESOURCES_H
 #define RF_RUNNER_MACHINE_RESOURCES_H
 #include "runner/machine/affinity.h"
-#include "runner/options.h"
 
-/* Collective. Fills in `threads`, `memory` and `scratch` where they ask for the default.
- * Where Open MPI bound the rank by its own default, widens the calling thread's binding first, so
- * call it before starting threads. A binding that the user or Slurm chose stays. */
-rf_status rf_resources_resolve(const rf_ranks *ranks, rf_options *options, rf_error *err);
+#include <limits.h>
+
+/* The defaults of the options of these names. */
+typedef struct {
+    int threads;
+    int64_t memory;
+    char scratch[PATH_MAX];
+} rf_resources;
+
+/* Collective, and agrees. Where Open MPI bound the rank by its own default, widens the calling
+ * thread's binding first, so call it before starting threads. A binding that the user or Slurm
+ * chose stays. */
+rf_status rf_resources_measure(const rf_ranks *ranks, rf_resources *out, rf_error *err);
 /* Collective, and agrees. How many CPUs this rank would have to itself if each ran on its `cpus`.
  */
 rf_status rf_resources_share(const rf_ranks *ranks, const rf_cpu_mask *cpus, double *share,

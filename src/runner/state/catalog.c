@@ -1,7 +1,10 @@
 #include "runner/state/catalog.h"
 
+#include "io/hdf5/input_storage.h"
 #include "plan/fingerprint.h"
 #include "runner/state/metadata_exchange.h"
+
+#include <stdlib.h>
 
 /* What the job knows as a `file`. */
 typedef struct {
@@ -213,6 +216,37 @@ static rf_status leaf(void *context, void *file, const char *name, int index,
     return err->status;
 }
 
+typedef struct {
+    rf_catalog *catalog;
+    rf_origin dataset;
+    const rf_type *type;
+    rf_input_storage *found, *shared;
+} storage_query;
+
+/* Collective. Rank 0 looks, for all. */
+static void share_storage(void *context) {
+    storage_query *q = context;
+    const rf_ranks *ranks = q->catalog->ranks;
+    rf_error err = {0};
+    if (ranks->rank == 0) rf_input_storage_examine(q->dataset, q->type, &q->found, &err);
+    if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&q->catalog->arena, &err, (rf_pos){0});
+    size_t size = sizeof *q->found + (q->found ? (size_t)q->found->fill_bytes : 0);
+    rf_ranks_broadcast(ranks, 0, &size, sizeof size);
+    q->shared = rf_arena_alloc(&q->catalog->arena, 1, size);
+    if (q->found) memcpy(q->shared, q->found, size);
+    rf_catalog_meet(q->catalog);
+    rf_ranks_broadcast(ranks, 0, q->shared, size);
+}
+
+static rf_status storage(void *context, const rf_entry *entry, const char *name,
+                         const rf_input_storage **out, rf_error *err) {
+    storage_query q = {context, {entry->file, name}, .type = entry->type};
+    rf_arena_guard(&q.catalog->arena, share_storage, &q, err);
+    free(q.found);
+    *out = q.shared;
+    return err->status;
+}
+
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options) {
     catalog->ranks = ranks;
     catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
@@ -225,6 +259,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .attribute = attribute,
                          .leaf = leaf,
                          .single = single,
+                         .storage = storage,
                          .digests = digests,
                          .enums_agree = enums_agree};
 }

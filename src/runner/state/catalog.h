@@ -14,6 +14,7 @@
 typedef struct {
     const rf_ranks *ranks;
     int64_t most_rows;
+    void *owner; /* for whoever fills in the other slots of the host, which share its context */
     rf_metadata *join;    /* on rank 0 */
     rf_metadata *scout;   /* for this rank's share of many files */
     size_t *report_sizes; /* by rank */
@@ -23,7 +24,7 @@ typedef struct {
     RF_LIST(rf_multifile *) datasets;
 } rf_catalog;
 
-/* Fills in all but `compute`. Its context is the catalog. */
+/* Fills in the slots that are about files. Their context is the catalog. */
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
 /* Closes the files that planning has left open, before rows are read. */
 void rf_catalog_release(rf_catalog *catalog);

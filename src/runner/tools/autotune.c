@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "runner/machine/machine.h"
-#include "runner/machine/resources.h"
 #include "runner/tools/kernel_bench.h"
 
 #include <math.h>
@@ -177,7 +176,7 @@ static rf_status find_gpu(const rf_request *request, rf_error *err) {
     rf_gpu_view visible = {0};
     rf_error lack = {0};
     if (rf_cuda_list(&visible.gpus, &lack) == RF_OK &&
-        rf_machine_check_gpus(&visible, &lack) == RF_OK)
+        rf_devices_check_gpus(&visible, &lack) == RF_OK)
         return RF_OK;
     return rf_fail(err, RF_ERR_DEVICE, "there is no GPU to tune: %s. The CPU needs no tuning",
                    lack.text);
@@ -191,8 +190,9 @@ rf_status rf_autotune_run(const rf_request *request, rf_autotune *out, rf_error 
     sweeping s = {request, &machine.gpu.processor, .best = rf_cuda_default_tuning};
     rf_tuning_turn_all(&s.best, &options.knobs);
     RF_TRY(find_gpu(request, err));
-    RF_TRY(rf_resources_resolve(request->ranks, &options, err));
-    RF_TRY(rf_machine_open(&machine, request->ranks, &options, observer, err));
+    RF_TRY(rf_runtime_resolve(request->runtime, &options, err));
+    rf_runtime_release_devices(request->runtime); /* others must not meet the trials' tunings */
+    RF_TRY(rf_machine_open(&machine, request->runtime, &options, observer, err));
     s.pool = machine.pool;
     observer->notice(observer->context, "compiling and timing kernels, which takes a while");
     RF_TRY(make_data(&s, &machine.gpu, err));
@@ -209,5 +209,6 @@ done:
     for (int i = 0; i < BUFFERS; i++)
         rf_resident_release(s.gpu, s.buffers[i], s.elements * ELEMENT_BYTES);
     rf_machine_close(&machine);
+    rf_runtime_release_devices(request->runtime);
     return err->status;
 }

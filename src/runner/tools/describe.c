@@ -152,6 +152,7 @@ static rf_status compute_statistics(const survey *s, rf_error *err) {
                            .size = sizeof statistics_job - 1,
                            .arguments = s->arguments.at,
                            .argument_count = s->arguments.count};
+    request.front_end = rf_job_front_end(&request.job);
     rf_outcome outcome;
     RF_TRY(rf_run(&request, &outcome, err));
     for (int i = 0, next = 0; i < s->out->columns.count; i++)

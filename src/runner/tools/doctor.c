@@ -17,6 +17,7 @@ typedef struct {
     rf_rank_facts mine, *all;
     rf_machine machine;
     rf_error trial; /* of the machine and its collectives */
+    rf_error nccl_failure;
 } visit;
 
 #define SET_TEXT(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
@@ -66,7 +67,7 @@ static rf_status examine_resources(visit *v, rf_options *options, rf_error *err)
     const rf_ranks *ranks = v->request->ranks;
     rf_rank_facts *mine = &v->mine;
     options->scratch = NULL; /* an unusable one is a finding, not a failure */
-    RF_TRY(rf_resources_resolve(ranks, options, err));
+    RF_TRY(rf_runtime_resolve(v->request->runtime, options, err));
     const char *given = v->request->options.scratch, *scratch = given ? given : options->scratch;
     SET_TEXT(mine->scratch, "%s", scratch);
     mine->scratch_state = rf_scratch_examine(scratch);
@@ -86,9 +87,11 @@ static void examine_device(visit *v) {
     const rf_machine *machine = &v->machine;
     SET_TEXT(v->mine.device, "%s", machine->main->processor.name);
     v->mine.on_gpu = machine->main == &machine->gpu;
-    v->mine.seat = machine->seat;
-    v->mine.address = machine->gpu_address;
-    v->mine.near_gpu = machine->near_gpu;
+    if (!machine->devices) return;
+    v->mine.seat = machine->devices->seat;
+    v->mine.address = machine->devices->gpu_address;
+    v->mine.near_gpu = machine->devices->near_gpu;
+    v->nccl_failure = machine->devices->nccl_failure;
 }
 
 /* Collective, and agrees. Sums each rank's number, through NCCL if there is a word of device memory
@@ -121,8 +124,8 @@ static void ignore_notice(void *context, const char *text) { (void)context, (voi
 static void try_machine(visit *v, const rf_options *options) {
     const rf_ranks *ranks = v->request->ranks;
     if (ranks->count > 1) v->out->mpi_seconds = try_sums(v, NULL);
-    rf_machine_open(&v->machine, ranks, options, &(rf_observer){.notice = ignore_notice},
-                    &v->trial);
+    rf_machine_open(&v->machine, v->request->runtime, options,
+                    &(rf_observer){.notice = ignore_notice}, &v->trial);
     examine_device(v);
     if (v->trial.status == RF_OK && v->mine.on_gpu) {
         rf_cuda_self_test(v->machine.gpu.processor.device, &v->trial);
@@ -149,12 +152,12 @@ static void conclude(void *context) {
     if (v->trial.status != RF_OK)
         RF_PUSH(arena, v->out->findings,
                 (rf_finding){true, rf_arena_printf(arena, "%s", v->trial.text)});
-    if (v->machine.nccl_failure.status != RF_OK)
+    if (v->nccl_failure.status != RF_OK)
         RF_PUSH(arena, v->out->findings,
                 (rf_finding){false, rf_arena_printf(arena,
                                                     "NCCL does not start, so results pass through "
                                                     "the host and MPI: %s",
-                                                    v->machine.nccl_failure.text)});
+                                                    v->nccl_failure.text)});
     rf_diagnose(arena, v->out);
 }
 
