@@ -1,5 +1,5 @@
 /* Leaves, and the nodes that work element by element. */
-#include "graph/complaint.h"
+#include "graph/check_message.h"
 #include "graph/intern.h"
 
 #include <assert.h>

@@ -1,4 +1,5 @@
-/* src/graph/fold.h: how a reduction over later axes of a shape goes (kernels/math/within_row.h). */
+/* src/graph/fold.h: the order in which a reduction within rows takes its terms, which the shape
+ * alone decides (kernels/math/within_row.h). */
 #ifndef RF_GRAPH_FOLD_H
 #define RF_GRAPH_FOLD_H
 #include "graph/node.h"

@@ -19,10 +19,14 @@ typedef struct {
     rf_effects effects;
     /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
      * What is larger goes through the store. It changes no result. */
-    int64_t room;
-    int ranks;                   /* that would each hold a table */
-    int row_set_count, requests; /* for nodes, whether new or shared */
-    rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pulled;
+    union {
+        int64_t broadcast_threshold, room;
+    };
+    int ranks; /* that would each hold a table */
+    int row_set_count;
+    int requests; /* how often a node was asked for, whether it was new or shared */
+                  /* What has been built already, so that asking again gives the same node. */
+    rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
 } rf_graph;
 
 /* Row sets and shapes. */
@@ -58,7 +62,8 @@ rf_node *rf_graph_cast(rf_graph *g, rf_node *x, rf_dtype dtype);
 rf_node *rf_graph_check(rf_graph *g, rf_node *value, rf_node *ok, const char *message,
                         rf_node *detail0, rf_node *detail1);
 
-/* Tables: arrays that every rank holds whole, so they must fit in memory. */
+/* Broadcast tables, or tables for short: arrays that are replicated on every rank, so they must fit
+ * in memory. */
 
 /* table.flat[index], of the index's shape. The index is int64; out of range it gives 0. */
 rf_node *rf_graph_lookup(rf_graph *g, rf_node *table, rf_node *index);
@@ -80,11 +85,12 @@ rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis
  * dtype, and a reduction by them needs axes that are not empty. A scan is inclusive, along one. */
 rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
-/* The values of `ranks` (int64) in each line of x, with -0 below +0 and NaN last. Both have three
- * axes, and differ only in the last, along which the lines run. Their rows are not empty. */
+/* The elements that would be at the places `ranks` (int64) if each line of x were sorted, with -0
+ * below +0 and NaN last. Both have three axes, and differ only in the last, along which the lines
+ * run. Their rows are not empty. */
 rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks);
-/* Whether an array of that shape suits the steps on lines, above and below: its rows are not empty,
- * wide, or too long for the room. */
+/* Whether an array of that shape suits rf_graph_row_select, rf_graph_row_order and
+ * rf_graph_row_take: its rows are not empty, wide, or too long for the broadcast threshold. */
 bool rf_graph_holds_rows(const rf_graph *g, const rf_shape *shape);
 /* The stable argsort of uint32 or uint64 keys along a last axis of up to RF_LONGEST_ORDERED_LINE.
  */

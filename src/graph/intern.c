@@ -53,7 +53,7 @@ static void find_roots(rf_node *node) {
 
 /* When no one pass can stream all the operands, as in x[mask] + a_dataset, they meet in the store.
  */
-static void settle_roots(rf_graph *g, rf_node *node) {
+static void resolve_roots(rf_graph *g, rf_node *node) {
     find_roots(node);
     if (node->shallowest_root <= node->deepest_root) return;
     for (int i = 0; i < node->arg_count; i++) {
@@ -123,7 +123,7 @@ rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
     rf_node *node = rf_arena_copy(g->arena, &draft, sizeof draft);
     node->args = rf_arena_copy(g->arena, draft.args, (size_t)draft.arg_count * sizeof(rf_node *));
     node->check_message.at = g->at;
-    if (node->shape.ndim) settle_roots(g, node);
+    if (node->shape.ndim) resolve_roots(g, node);
     derive_flags(node);
     if (g->nodes.count == RF_MAX_NODES)
         rf_raise(g->arena, RF_ERR_JOB, g->at,

@@ -1,6 +1,6 @@
 #include "graph/layout.h"
 
-#include "graph/frame.h"
+#include "graph/index_map.h"
 #include "graph/move.h"
 
 #include <assert.h>
@@ -16,7 +16,7 @@ static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
 }
 
-/* Adds a part to the operands of a JOIN. */
+/* Adds a part to the operands of a CONCAT_ROWS. */
 typedef RF_LIST(rf_node *) operand_list;
 static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
     if (part->shape.dim[0] == 0) return;
@@ -36,9 +36,9 @@ static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
 static rf_node *as_part(rf_graph *g, rf_node *x) {
     if (x->kind != RF_NODE_FULL || x->shape.dim[0] == 1 || !rf_shape_width(&x->shape)) return x;
     rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
-    rf_index_map frame = rf_index_map_over(g, &x->shape);
-    memset(frame.index, 0, sizeof frame.index);
-    return rf_strided_fetch(g, &frame, &one, rf_graph_full(g, &one, x->args[0]));
+    rf_index_map map = rf_index_map_over(g, &x->shape);
+    memset(map.index, 0, sizeof map.index);
+    return rf_strided_fetch(g, &map, &one, rf_graph_full(g, &one, x->args[0]));
 }
 
 rf_node *rf_graph_concat_rows_as(rf_graph *g, rf_node *const *parts, int count,
@@ -79,8 +79,8 @@ rf_node *rf_graph_concat_rows(rf_graph *g, rf_node *const *parts, int count) {
     rf_shape shape = rf_shape_of(rf_graph_rows(g, length), first->ndim, first->dim);
     if (count > MOST_COMPUTED_PARTS || !any_computed_in_place(parts, count))
         return rf_graph_concat_rows_as(g, parts, count, &shape);
-    rf_index_map frame = rf_index_map_over(g, &shape);
-    return rf_index_map_choose(g, &frame, parts, count, 0);
+    rf_index_map map = rf_index_map_over(g, &shape);
+    return rf_index_map_choose(g, &map, parts, count, 0);
 }
 
 /* How many of `count` rows start, start + step... come before they cross the edge between rows
@@ -95,8 +95,8 @@ static rf_node *rows_before(rf_graph *g, rf_node *edge, rf_node *start, int64_t 
     return rf_graph_map(g, RF_OP_MINIMUM, with(g, RF_OP_MAXIMUM, rows, 0), count, NULL);
 }
 
-static rf_node *slice_join(rf_graph *g, const rf_node *x, const rf_shape *shape, rf_node *start,
-                           rf_node *step) {
+static rf_node *slice_concat_rows(rf_graph *g, const rf_node *x, const rf_shape *shape,
+                                  rf_node *start, rf_node *step) {
     int count = x->arg_count / 2;
     int64_t by = step->value.i64;
     rf_node **parts = RF_NEW(g->arena, rf_node *, count), *done = rf_graph_int(g, 0);
@@ -118,17 +118,17 @@ rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_
                                rf_node *step) {
     rf_shape shape = rf_shape_of(rows, x->shape.ndim, x->shape.dim);
     if (x->kind == RF_NODE_CONCAT_ROWS)
-        return step->kind == RF_NODE_CONST ? slice_join(g, x, &shape, start, step) : NULL;
-    rf_index_map frame = rf_index_map_over(g, &shape);
-    frame.index[0] = (rf_affine){start, {step}};
-    return rf_strided_compose(g, &frame, x);
+        return step->kind == RF_NODE_CONST ? slice_concat_rows(g, x, &shape, start, step) : NULL;
+    rf_index_map map = rf_index_map_over(g, &shape);
+    map.index[0] = (rf_affine){start, {step}};
+    return rf_strided_compose(g, &map, x);
 }
 
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape) {
     while (x->kind == RF_NODE_RESHAPE) x = x->args[0];
-    rf_index_map frame = rf_index_map_over(g, &x->shape);
-    frame.shape = *shape;
-    return rf_index_map_push_down(g, &frame, x);
+    rf_index_map map = rf_index_map_over(g, &x->shape);
+    map.shape = *shape;
+    return rf_index_map_push_down(g, &map, x);
 }
 
 rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x) {
@@ -149,12 +149,12 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
 
 rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times) {
     rf_node *length = with(g, RF_OP_MUL, x->shape.rows->length, times);
-    rf_index_map frame = {.shape =
-                              rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
-    rf_index_map_add_loop(g, &frame, rf_graph_int(g, times), 0, 0);
+    rf_index_map map = {.shape =
+                            rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
+    rf_index_map_add_loop(g, &map, rf_graph_int(g, times), 0, 0);
     for (int axis = 0; axis < x->shape.ndim; axis++)
-        rf_index_map_add_loop(g, &frame, rf_graph_extent(g, &x->shape, axis), axis, 1);
-    return rf_index_map_push_down(g, &frame, x);
+        rf_index_map_add_loop(g, &map, rf_graph_extent(g, &x->shape, axis), axis, 1);
+    return rf_index_map_push_down(g, &map, x);
 }
 
 /* Whether a piece of the result takes a few elements each from very many places, and leaves their
@@ -190,15 +190,15 @@ static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shap
     return found->shape.ndim ? found : rf_graph_full(g, shape, found);
 }
 
-static rf_node *gather_elements(rf_graph *g, rf_index_map frame, rf_node *x) {
-    rf_shape shape = frame.shape;
+static rf_node *gather_elements(rf_graph *g, rf_index_map map, rf_node *x) {
+    rf_shape shape = map.shape;
     rf_index_map in_order = rf_index_map_over(g, &x->shape);
     rf_index_map_shape_rows(g, &in_order, in_order.loops);
-    rf_index_map_shape_rows(g, &frame, frame.loops);
+    rf_index_map_shape_rows(g, &map, map.loops);
     rf_affine offset = {0};
     for (int64_t axis = x->shape.ndim - 1, stride = 1; axis >= 0; stride *= x->shape.dim[axis--])
-        rf_affine_add(g, &offset, &frame.index[axis], rf_term(g, stride));
-    rf_node *index = rf_index_map_value(g, &frame, &offset);
+        rf_affine_add(g, &offset, &map.index[axis], rf_term(g, stride));
+    rf_node *index = rf_index_map_value(g, &map, &offset);
     return rf_graph_regroup(g, rf_graph_gather(g, rf_index_map_push_down(g, &in_order, x), index),
                             &shape);
 }
@@ -208,17 +208,17 @@ rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
     if (rf_graph_fits(g, x) && !rf_node_is_wide(x) && rf_shape_width(shape) <= RF_WIDEST_ROW)
         return restride_by_lookup(g, x, shape, strides);
     rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
-    rf_index_map frame = rf_index_map_over(g, shape->ndim ? shape : &one);
-    memset(frame.index, 0, sizeof frame.index);
+    rf_index_map map = rf_index_map_over(g, shape->ndim ? shape : &one);
+    memset(map.index, 0, sizeof map.index);
     for (int axis = 0; axis < x->shape.ndim; axis++) {
-        frame.index[axis].start = strides[axis].start;
-        frame.index[axis].step[strides[axis].from] = rf_term(g, strides[axis].step);
+        map.index[axis].start = strides[axis].start;
+        map.index[axis].step[strides[axis].from] = rf_term(g, strides[axis].step);
     }
     if (!shape->ndim)
-        return rf_graph_lookup(g, rf_index_map_push_down(g, &frame, x), rf_graph_int(g, 0));
+        return rf_graph_lookup(g, rf_index_map_push_down(g, &map, x), rf_graph_int(g, 0));
     bool is_empty = !shape->dim[0] || !rf_shape_width(shape);
-    return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, frame, x)
-                                                          : rf_index_map_push_down(g, &frame, x);
+    return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, map, x)
+                                                          : rf_index_map_push_down(g, &map, x);
 }
 
 rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index) {
@@ -245,20 +245,20 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
     assert(x->shape.ndim && x->shape.ndim < RF_MAX_DIMS);
     int64_t span = before + after + 1, dim[RF_MAX_DIMS] = {0, span};
     rf_node *length = x->shape.rows->length;
-    rf_index_map frame = {0};
-    rf_index_map_add_loop(g, &frame, length, 0, 1);
-    rf_index_map_add_loop(g, &frame, rf_graph_int(g, span), 0, 1);
+    rf_index_map map = {0};
+    rf_index_map_add_loop(g, &map, length, 0, 1);
+    rf_index_map_add_loop(g, &map, rf_graph_int(g, span), 0, 1);
     for (int axis = 1; axis < x->shape.ndim; axis++) {
         dim[axis + 1] = x->shape.dim[axis];
-        rf_index_map_add_loop(g, &frame, rf_graph_int(g, x->shape.dim[axis]), axis, 1);
+        rf_index_map_add_loop(g, &map, rf_graph_int(g, x->shape.dim[axis]), axis, 1);
     }
-    frame.shape = rf_shape_of(x->shape.rows, x->shape.ndim + 1, dim);
-    if (span == 1 || !rf_node_row_bytes(x)) return rf_index_map_push_down(g, &frame, x);
+    map.shape = rf_shape_of(x->shape.rows, x->shape.ndim + 1, dim);
+    if (span == 1 || !rf_node_row_bytes(x)) return rf_index_map_push_down(g, &map, x);
     if (rf_node_is_wide(x)) {
-        frame.picks = clamped_rows(g, length, before, after);
-        return rf_index_map_push_down(g, &frame, x);
+        map.picks = clamped_rows(g, length, before, after);
+        return rf_index_map_push_down(g, &map, x);
     }
-    frame.index[0].start = rf_term(g, -before);
+    map.index[0].start = rf_term(g, -before);
     rf_node *origin = x, *first = rf_graph_int(g, 0);
     if (x->kind == RF_NODE_SLICE && rf_node_is_int(x->args[2], 1)) {
         origin = x->args[0];
@@ -268,5 +268,5 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
         origin = rf_graph_fetch(g, origin, x->shape.rows, first, rf_graph_int(g, 1));
         first = rf_graph_int(g, 0);
     }
-    return rf_strided_clamped(g, &frame, origin, first, length);
+    return rf_strided_clamped(g, &map, origin, first, length);
 }

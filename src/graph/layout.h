@@ -1,5 +1,6 @@
-/* src/graph/layout.h: changes to axis 0 that follow a fixed pattern, for arrays of any size.
- * Datasets are read in place, and computed arrays from the store. The rules of graph.h hold. */
+/* src/graph/layout.h: rearrangements of axis 0 that do not depend on the data, for arrays of any
+ * size. Datasets are read in place, and computed arrays from the store. The rules of graph.h hold.
+ */
 #ifndef RF_GRAPH_LAYOUT_H
 #define RF_GRAPH_LAYOUT_H
 #include "graph/graph.h"

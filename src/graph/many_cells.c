@@ -1,13 +1,14 @@
 /* Reductions whose cells are many. The runner takes any number of cells a window at a time, and
  * streams the terms again for each window unless their keys ascend. Two things keep that cheap: a
- * survey, after which cells have only the planes that they need, and sorting the terms by cell. */
+ * survey, after which cells have only the limbs that they need, and sorting the terms by cell. */
+#include "graph/accumulators.h"
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "graph/tally.h"
 
 enum {
-    PLANES_OF_ORDINARY_DATA = 5,
-    /* In rooms. Up to this, streaming the terms a few times costs less than sorting them. */
+    LIMBS_OF_ORDINARY_DATA = 5,
+    /* In multiples of the broadcast threshold. Up to this, streaming the terms a few times costs
+       less than sorting them. */
     MOST_UNSORTED = 16,
     MOST_UNSURVEYED = 2,
     QUICKLY_CLEARED_BYTES = 64 << 20,
@@ -20,7 +21,7 @@ static double most_elements(const rf_shape *shape) {
 
 static double cell_bytes(const rf_reduction *r, bool surveyed) {
     rf_accumulator kind = r->x->dtype == RF_F64 ? RF_ACC_FLOAT64 : RF_ACC_FLOAT32;
-    int words = surveyed ? PLANES_OF_ORDINARY_DATA : rf_acc_words(kind);
+    int words = surveyed ? LIMBS_OF_ORDINARY_DATA : rf_acc_words(kind);
     if (!rf_dtype_is_float(r->x->dtype))
         words = r->what == RF_MAX || r->x->dtype == RF_BOOL ? 1 : rf_acc_limbs(RF_ACC_SIGNED);
     int for_squares = rf_is_spread(r->what) ? 2 * words : 0;
@@ -33,7 +34,8 @@ bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain) {
     double terms = most_elements(&r->x->shape) * rf_dtype_size(r->x->dtype) * chain.count;
     if (r->keys_ascend && !rf_chain_wants_sorting(g, chain)) return false;
     if (bytes > QUICKLY_CLEARED_BYTES && terms >= 0 && bytes > terms) return true;
-    return g->room && r->shape.ndim && bytes > MOST_UNSURVEYED * (double)g->room;
+    return g->broadcast_threshold && r->shape.ndim &&
+           bytes > MOST_UNSURVEYED * (double)g->broadcast_threshold;
 }
 
 static bool has_array_initial(const rf_reduction *r) {
@@ -42,9 +44,10 @@ static bool has_array_initial(const rf_reduction *r) {
 
 bool rf_chain_wants_sorting(const rf_graph *g, rf_chain chain) {
     const rf_reduction *r = chain.links;
-    if (!g->room || !r->shape.ndim || most_elements(&r->shape) <= 0) return false;
+    if (!g->broadcast_threshold || !r->shape.ndim || most_elements(&r->shape) <= 0) return false;
     if (has_array_initial(r) && !rf_graph_fits(g, r->initial)) return true;
-    return r->key && !r->keys_ascend && cell_bytes(r, true) > MOST_UNSORTED * (double)g->room;
+    return r->key && !r->keys_ascend &&
+           cell_bytes(r, true) > MOST_UNSORTED * (double)g->broadcast_threshold;
 }
 
 /* Whether rows can travel whole: each has one key, and all are alike. */
@@ -65,7 +68,7 @@ static rf_node *flattened(rf_graph *g, rf_node *x) {
     return rf_graph_reshape(g, x, 1, (int64_t[]){0});
 }
 
-static rf_node *joined(rf_graph *g, rf_node **parts, int count) {
+static rf_node *concatenated(rf_graph *g, rf_node **parts, int count) {
     return count == 1 ? parts[0] : rf_graph_concat_rows(g, parts, count);
 }
 
@@ -97,13 +100,13 @@ rf_reduction rf_chain_sorted(rf_graph *g, rf_chain *unsorted) {
         if (!whole_rows) terms[i] = flattened(g, terms[i]);
         keys[i] = whole_rows ? r->key : flattened(g, rf_reduction_cell_of_each(g, r));
     }
-    all.x = joined(g, terms, parts.count);
+    all.x = concatenated(g, terms, parts.count);
     all.kept = whole_rows ? parts.links[0].kept : 0;
     if (count > 1) all.where = NULL;
     if (all.where && !whole_rows) all.where = flattened(g, all.where);
 
     /* Other groups go last. */
-    rf_node *order = rf_graph_cast(g, joined(g, keys, parts.count), RF_U64);
+    rf_node *order = rf_graph_cast(g, concatenated(g, keys, parts.count), RF_U64);
     order = rf_graph_map(g, RF_OP_MINIMUM, order,
                          rf_graph_cast(g, rf_reduction_groups(g, &all), RF_U64), NULL);
     if (most_elements(&all.shape) < UINT32_MAX) order = rf_graph_cast(g, order, RF_U32);

@@ -17,9 +17,9 @@ int64_t rf_rows_at_most(const rf_rows *rows) {
 }
 
 bool rf_graph_fits(const rf_graph *g, const rf_node *x) {
-    if (!x->shape.ndim || !g->room || x->kind == RF_NODE_LITERAL) return true;
+    if (!x->shape.ndim || !g->broadcast_threshold || x->kind == RF_NODE_LITERAL) return true;
     int64_t rows = rf_rows_at_most(x->shape.rows);
-    return rows != RF_UNKNOWN && rows <= g->room / RF_MAX(rf_node_row_bytes(x), 1);
+    return rows != RF_UNKNOWN && rows <= g->broadcast_threshold / RF_MAX(rf_node_row_bytes(x), 1);
 }
 
 static bool has_short_indices(const rf_rows *rows) {

@@ -7,7 +7,8 @@
 
 /* The most rows that the row set can have, or RF_UNKNOWN. */
 int64_t rf_rows_at_most(const rf_rows *rows);
-/* Whether the array is sure to fit in the graph's room, so that it can be a table. */
+/* Whether the array is sure to fit in the graph's broadcast threshold, so that it can be a
+ * broadcast table. */
 bool rf_graph_fits(const rf_graph *g, const rf_node *x);
 
 /* x's rows in the order of `keys` (uint32 or uint64, on x's row set); equal keys keep theirs. */

@@ -63,11 +63,12 @@ typedef struct {
     int64_t pieces; /* if not 0, this many of the node's rows are one row in the job */
 } rf_check_message;
 
-/* Operands are in brackets. */
+/* Operands are in brackets. A "later" axis is any but axis 0. Checkpoints of format 1 depend on
+ * these numbers, so new kinds go at the end. */
 typedef enum {
-    RF_NODE_CONST,
-    RF_NODE_LITERAL,
-    RF_NODE_SOURCE,
+    RF_NODE_CONST,       /* a scalar */
+    RF_NODE_LITERAL,     /* an array whose elements the graph holds */
+    RF_NODE_SOURCE,      /* an input dataset */
     RF_NODE_IOTA,        /* the index along `axis` */
     RF_NODE_FULL,        /* [scalar] */
     RF_NODE_MAP,         /* [operands...], each a scalar or of this shape */
@@ -78,7 +79,7 @@ typedef enum {
     RF_NODE_RESHAPE,     /* [x]: the same elements in order, on x's row set or a finer one */
     RF_NODE_CONCAT,      /* [parts...] along a later `axis` */
     RF_NODE_SLICE,       /* [x, start, step]: rows read from a dataset or from the store */
-    RF_NODE_CONCAT_ROWS, /* [part, its end, ...]: SLICE and PATTERN nodes, one after another */
+    RF_NODE_CONCAT_ROWS, /* [part, its end, ...]: SLICE and STRIDED nodes, one after another */
     RF_NODE_STRIDED,     /* see below: elements read from a dataset or from the store */
     RF_NODE_SORT,   /* [x, keys]: x in runs that are each in the keys' order; only MERGE reads it */
     RF_NODE_PLACE,  /* the same, where each key is the row's number in the result */
@@ -91,12 +92,14 @@ typedef enum {
     RF_NODE_ROW_REDUCE,  /* [x] over later `axes`, or over each part of them (fold.h) */
     RF_NODE_ROW_SELECT,  /* see rf_line_op: along the last of three axes */
     RF_NODE_BUNDLE,      /* [leaves...]: arrays that are written as one dataset; nothing reads it */
-    RF_NODE_ACCUMULATOR, /* see below: terms added into cells; only ACCUMULATE and TALLY read it */
-    RF_NODE_AGGREGATE,   /* see below: the tallies that one statistic takes, fed in one pass */
-    RF_NODE_FINISH,      /* [ACCUMULATE]: that statistic */
+    RF_NODE_ACCUMULATOR, /* see below: terms added into cells; only AGGREGATE and ACCUMULATOR read
+                            it */
+    RF_NODE_AGGREGATE,   /* see below: the accumulators that one statistic takes, filled in one pass
+                          */
+    RF_NODE_FINISH,      /* [AGGREGATE]: that statistic */
 } rf_node_kind;
 
-/* A PATTERN's elements, in C order, are those that a nest of loops visits: the origin's elements
+/* A STRIDED node's elements, in C order, are those that nested loops visit: the origin's elements
  * START + TABLE[PICK + the sum of index * pick] + the sum of index * step. Outside [LOW, HIGH) the
  * first or last EDGE of those repeat, or if that is 0, zeros do. TABLE is a scalar if there is
  * none. From LOOPS on, each loop has a count, a step and a pick, outermost first. */
@@ -113,13 +116,15 @@ enum {
     RF_MOST_LOOPS = 2 * RF_MAX_DIMS,
 };
 
-/* Operands of these two that are not needed are the int64 constant 0. */
+/* The operands of ACCUMULATOR and AGGREGATE nodes. Those that are not needed are the int64
+ * constant 0. */
 enum {
     RF_ACCUMULATOR_TERMS,
-    RF_ACCUMULATOR_CELL,     /* of each term, if it is keyed */
-    RF_ACCUMULATOR_EARLIER,  /* another tally, whose terms go into the same cells */
-    RF_ACCUMULATOR_SMALLEST, /* float64 bounds on the sizes of all those terms: the smallest above
-                                0, */
+    RF_ACCUMULATOR_CELL,    /* of each term, if it is keyed */
+    RF_ACCUMULATOR_EARLIER, /* another accumulator, whose terms go into the same cells */
+    /* From a survey: float64 bounds on the magnitudes of all those terms. The smallest is above 0.
+     */
+    RF_ACCUMULATOR_SMALLEST,
     RF_ACCUMULATOR_LARGEST_FINITE,
     RF_ACCUMULATOR_LARGEST,
     RF_ACCUMULATOR_OPERANDS
@@ -162,14 +167,14 @@ struct rf_node {
         rf_axes axes;
         rf_line_op line_op;
     };
-    rf_op op;               /* MAP */
-    rf_dtype op_type;       /* MAP: the operation's T */
-    rf_combine combine;     /* SCAN, ROW_SCAN, ROW_REDUCE */
-    bool exclusive;         /* SCAN */
-    rf_accumulator kind_of; /* TALLY */
-    rf_cell_rule cell_rule; /* TALLY */
-    rf_statistic statistic; /* ACCUMULATE, FINISH */
-    const rf_node *result;  /* ACCUMULATE: its FINISH, whose shape `data` and `value` tell */
+    rf_op op;                       /* MAP */
+    rf_dtype op_type;               /* MAP: the operation's T */
+    rf_combine combine;             /* SCAN, ROW_SCAN, ROW_REDUCE */
+    bool exclusive;                 /* SCAN */
+    rf_accumulator kind_of;         /* ACCUMULATOR */
+    rf_cell_rule cell_rule;         /* ACCUMULATOR */
+    rf_statistic statistic;         /* AGGREGATE, FINISH */
+    const rf_node *result;          /* AGGREGATE: its FINISH, whose shape `data` and `value` tell */
     rf_check_message check_message; /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
     rf_scalar value;                /* CONST */
     const void *data;               /* LITERAL */
@@ -204,17 +209,17 @@ static inline bool rf_node_streams(const rf_node *node, int arg) {
     return node->args[arg]->shape.ndim > 0;
 }
 
-/* Whether the tally only counts the true rows of a 1-D mask. */
-static inline bool rf_accumulator_counts_mask(const rf_node *tally) {
-    return tally->kind_of == RF_ACC_COUNT && tally->cell_rule == RF_CELL_SINGLE &&
-           tally->shape.ndim == 1 && !tally->args[RF_ACCUMULATOR_EARLIER]->shape.ndim;
+/* Whether the accumulator only counts the true rows of a 1-D mask. */
+static inline bool rf_accumulator_counts_mask(const rf_node *accumulator) {
+    return accumulator->kind_of == RF_ACC_COUNT && accumulator->cell_rule == RF_CELL_SINGLE &&
+           accumulator->shape.ndim == 1 && !accumulator->args[RF_ACCUMULATOR_EARLIER]->shape.ndim;
 }
 
-/* The tally of a plain count of true elements, or else NULL. */
+/* The accumulator of a plain count of true elements, or else NULL. */
 static inline const rf_node *rf_node_counting_accumulator(const rf_node *node) {
     if (node->kind != RF_NODE_FINISH || node->statistic != RF_SUM) return NULL;
-    const rf_node *tally = node->args[0]->args[RF_AGGREGATE_SUMS];
-    return tally->kind_of == RF_ACC_COUNT ? tally : NULL;
+    const rf_node *accumulator = node->args[0]->args[RF_AGGREGATE_SUMS];
+    return accumulator->kind_of == RF_ACC_COUNT ? accumulator : NULL;
 }
 
 /* Whether its rows are fetched and not computed. */

@@ -1,6 +1,6 @@
-/* Reductions across rows. Statistics of the same array share their tallies. */
+/* Reductions across rows. Statistics of the same array share their accumulators. */
+#include "graph/accumulators.h"
 #include "graph/layout.h"
-#include "graph/tally.h"
 #include "graph/wide.h"
 
 #include <assert.h>
@@ -37,8 +37,8 @@ static void unify_terms(rf_graph *g, rf_chain chain, rf_dtype result) {
         chain.links[i].x = rf_graph_cast(g, chain.links[i].x, dtype);
 }
 
-/* All of a reduction's tallies are fed in one pass, so arrays that no pass could stream together
- * meet in the store. */
+/* All of a reduction's accumulators are filled in one pass, so arrays that no pass could stream
+ * together meet in the store. */
 static void meet(rf_graph *g, rf_chain chain) {
     int shallowest = 0, depth = chain.links[0].x->shape.rows->depth, deepest = depth;
     for (int storing = 0; storing < 2; storing++)

@@ -1,5 +1,5 @@
 /* Row sets, and the nodes that move an array from one to another. */
-#include "graph/frame.h"
+#include "graph/index_map.h"
 #include "graph/reordering.h"
 #include "graph/wide.h"
 
@@ -19,8 +19,10 @@ static const rf_rows *intern_rows(rf_graph *g, rf_rows draft) {
 /* The 1-D mask whose true rows `length` counts, or NULL. */
 static rf_node *counted_mask(const rf_graph *g, const rf_node *length) {
     if (rf_graph_promised(g, length)) return rf_graph_promised(g, length);
-    const rf_node *tally = rf_node_counting_accumulator(length);
-    return tally && rf_accumulator_counts_mask(tally) ? tally->args[RF_ACCUMULATOR_TERMS] : NULL;
+    const rf_node *accumulator = rf_node_counting_accumulator(length);
+    return accumulator && rf_accumulator_counts_mask(accumulator)
+               ? accumulator->args[RF_ACCUMULATOR_TERMS]
+               : NULL;
 }
 
 const rf_rows *rf_graph_rows(rf_graph *g, rf_node *length) {

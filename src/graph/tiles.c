@@ -1,5 +1,5 @@
 /* The narrow rows that wide ones are cut into. */
-#include "graph/frame.h"
+#include "graph/index_map.h"
 
 /* Enough that what is done once for each row costs nothing, and that a read is worth making. */
 enum { TILE_ELEMENTS = 4096 };
@@ -20,49 +20,48 @@ rf_tiling rf_tiling_of(const rf_shape *shape) {
     return t;
 }
 
-void rf_index_map_shape_rows(rf_graph *g, rf_index_map *frame, int outer) {
+void rf_index_map_shape_rows(rf_graph *g, rf_index_map *map, int outer) {
     rf_node *length = rf_graph_int(g, 1);
     int64_t dim[RF_MAX_DIMS] = {0};
-    for (int j = outer - 1; j >= 0; j--) length = rf_term_times(g, frame->count[j], length);
-    for (int j = outer; j < frame->loops; j++) dim[j - outer + 1] = frame->count[j]->value.i64;
-    frame->shape = rf_shape_of(rf_graph_rows(g, length), frame->loops - outer + 1, dim);
+    for (int j = outer - 1; j >= 0; j--) length = rf_term_times(g, map->count[j], length);
+    for (int j = outer; j < map->loops; j++) dim[j - outer + 1] = map->count[j]->value.i64;
+    map->shape = rf_shape_of(rf_graph_rows(g, length), map->loops - outer + 1, dim);
 }
 
 /* Makes loop j two, of which the inner goes round `count` times. */
-static void split_loop(rf_graph *g, rf_index_map *frame, int j, int64_t count) {
-    size_t moved = (size_t)(frame->loops++ - j) * sizeof(rf_node *);
-    memmove(&frame->count[j + 1], &frame->count[j], moved);
-    frame->count[j] = rf_graph_int(g, frame->count[j]->value.i64 / count);
-    frame->count[j + 1] = rf_graph_int(g, count);
-    for (rf_affine *index = frame->index; index < frame->index + RF_MAX_DIMS; index++) {
+static void split_loop(rf_graph *g, rf_index_map *map, int j, int64_t count) {
+    size_t moved = (size_t)(map->loops++ - j) * sizeof(rf_node *);
+    memmove(&map->count[j + 1], &map->count[j], moved);
+    map->count[j] = rf_graph_int(g, map->count[j]->value.i64 / count);
+    map->count[j + 1] = rf_graph_int(g, count);
+    for (rf_affine *index = map->index; index < map->index + RF_MAX_DIMS; index++) {
         memmove(&index->step[j + 1], &index->step[j], moved);
-        index->step[j] = rf_term_times(g, index->step[j], frame->count[j + 1]);
+        index->step[j] = rf_term_times(g, index->step[j], map->count[j + 1]);
     }
 }
 
-void rf_index_map_cut_rows(rf_graph *g, rf_index_map *frame, int first, int ndim) {
-    int outer = frame->loops;
-    for (int64_t width = 1; outer > first && frame->loops - outer + 1 < ndim; outer--) {
-        int64_t count = frame->count[outer - 1]->value.i64;
+void rf_index_map_cut_rows(rf_graph *g, rf_index_map *map, int first, int ndim) {
+    int outer = map->loops;
+    for (int64_t width = 1; outer > first && map->loops - outer + 1 < ndim; outer--) {
+        int64_t count = map->count[outer - 1]->value.i64;
         if (width * count > TILE_ELEMENTS) {
             int64_t part = largest_divisor(count, TILE_ELEMENTS / width);
-            if (part > 1 && frame->loops < RF_MOST_LOOPS) split_loop(g, frame, outer - 1, part);
+            if (part > 1 && map->loops < RF_MOST_LOOPS) split_loop(g, map, outer - 1, part);
             break;
         }
         width *= count;
     }
-    rf_index_map_shape_rows(g, frame, outer);
+    rf_index_map_shape_rows(g, map, outer);
 }
 
 rf_index_map rf_index_map_narrow(rf_graph *g, const rf_shape *shape) {
-    rf_index_map frame = rf_index_map_over(g, shape);
-    rf_index_map_cut_rows(g, &frame, 1, shape->ndim);
-    return frame;
+    rf_index_map map = rf_index_map_over(g, shape);
+    rf_index_map_cut_rows(g, &map, 1, shape->ndim);
+    return map;
 }
 
-rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *frame, int axis, rf_node *length) {
-    return rf_graph_map(g, RF_OP_LT, rf_index_map_value(g, frame, &frame->index[axis]), length,
-                        NULL);
+rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *map, int axis, rf_node *length) {
+    return rf_graph_map(g, RF_OP_LT, rf_index_map_value(g, map, &map->index[axis]), length, NULL);
 }
 
 /* `seen` is the nodes that lead to no such dataset. */

@@ -1,25 +1,25 @@
 #include "graph/wide.h"
 
-#include "graph/frame.h"
+#include "graph/index_map.h"
 #include "graph/layout.h"
 
 /* So many tiles side by side are still a narrow row. */
 enum { MOST_FOLDED_TILES = 256 };
 
 rf_node *rf_wide_view(rf_graph *g, rf_node *x, const rf_shape *shape, const rf_view *view) {
-    rf_index_map frame = rf_index_map_over(g, shape);
+    rf_index_map map = rf_index_map_over(g, shape);
     for (int axis = 1; axis < RF_MAX_DIMS; axis++) {
-        frame.index[axis] = (rf_affine){.start = rf_term(g, view->start[axis])};
-        frame.index[axis].step[view->from[axis]] = rf_term(g, view->step[axis]);
+        map.index[axis] = (rf_affine){.start = rf_term(g, view->start[axis])};
+        map.index[axis].step[view->from[axis]] = rf_term(g, view->step[axis]);
     }
-    return rf_index_map_push_down(g, &frame, x);
+    return rf_index_map_push_down(g, &map, x);
 }
 
 rf_node *rf_wide_take(rf_graph *g, rf_node *x, rf_node *index) {
     rf_shape shape = rf_shape_of(index->shape.rows, x->shape.ndim, x->shape.dim);
-    rf_index_map frame = rf_index_map_over(g, &shape);
-    frame.picks = index;
-    return rf_index_map_push_down(g, &frame, x);
+    rf_index_map map = rf_index_map_over(g, &shape);
+    map.picks = index;
+    return rf_index_map_push_down(g, &map, x);
 }
 
 /* A reduction of a wide array, tile by tile. The axes up to the one that is cut are outer. */
@@ -28,11 +28,11 @@ typedef struct {
     const rf_shape *shape;
     rf_axes kept; /* axis 0 too */
     rf_tiling tiling;
-    rf_index_map frame;
-    bool has_blocks;     /* among the frame's loops so far */
+    rf_index_map map;
+    bool has_blocks;     /* among the index map's loops so far */
     rf_affine cell;      /* among those of the outer axes that are kept */
     rf_node *cell_count; /* of those */
-    rf_axes kept_in_row; /* of the frame's shape */
+    rf_axes kept_in_row; /* of the index map's shape */
 } tiled;
 
 static rf_axes outer_axes(const tiled *t) { return rf_axis(t->tiling.axis + 1) - 1; }
@@ -50,27 +50,27 @@ static void add_outer_loops(tiled *t, rf_axes axes) {
     for (int axis = 0; axis <= t->tiling.axis; axis++) {
         if (!(axes & rf_axis(axis))) continue;
         bool is_cut = axis == t->tiling.axis;
-        if (t->has_blocks) t->frame.interleaved |= rf_axis(axis);
+        if (t->has_blocks) t->map.interleaved |= rf_axis(axis);
         t->has_blocks |= is_cut;
         rf_node *cells = rf_graph_int(t->g, 1);
         for (int later = axis + 1; later <= t->tiling.axis; later++)
             if (t->kept & rf_axis(later)) cells = rf_term_times(t->g, cells, tile_count(t, later));
-        if (t->kept & rf_axis(axis)) t->cell.step[t->frame.loops] = cells;
-        rf_index_map_add_loop(t->g, &t->frame, tile_count(t, axis), axis,
+        if (t->kept & rf_axis(axis)) t->cell.step[t->map.loops] = cells;
+        rf_index_map_add_loop(t->g, &t->map, tile_count(t, axis), axis,
                               is_cut ? t->tiling.length : 1);
     }
 }
 
-/* Ends the frame. Its rows are the loops from `outer` on. */
+/* Ends the index map. Its rows are the loops from `outer` on. */
 static void add_tile_loops(tiled *t, int outer) {
     rf_graph *g = t->g;
-    rf_index_map *frame = &t->frame;
+    rf_index_map *map = &t->map;
     for (int axis = t->tiling.axis; axis < t->shape->ndim; axis++) {
-        if (t->kept & rf_axis(axis)) t->kept_in_row |= rf_axis(frame->loops - outer + 1);
+        if (t->kept & rf_axis(axis)) t->kept_in_row |= rf_axis(map->loops - outer + 1);
         int64_t count = axis == t->tiling.axis ? t->tiling.length : t->shape->dim[axis];
-        rf_index_map_add_loop(g, frame, rf_graph_int(g, count), axis, 1);
+        rf_index_map_add_loop(g, map, rf_graph_int(g, count), axis, 1);
     }
-    rf_index_map_shape_rows(g, frame, outer);
+    rf_index_map_shape_rows(g, map, outer);
 }
 
 static tiled start(rf_graph *g, const rf_node *x, rf_axes kept) {
@@ -85,8 +85,8 @@ static tiled start(rf_graph *g, const rf_node *x, rf_axes kept) {
 static rf_shape shape_of_cells(const tiled *t, rf_node *groups) {
     int64_t dim[RF_MAX_DIMS] = {0};
     int ndim = 1;
-    for (int axis = 1; axis < t->frame.shape.ndim; axis++)
-        if (t->kept_in_row & rf_axis(axis)) dim[ndim++] = t->frame.shape.dim[axis];
+    for (int axis = 1; axis < t->map.shape.ndim; axis++)
+        if (t->kept_in_row & rf_axis(axis)) dim[ndim++] = t->map.shape.dim[axis];
     return rf_shape_of(rf_graph_rows(t->g, rf_term_times(t->g, groups, t->cell_count)), ndim, dim);
 }
 
@@ -106,10 +106,10 @@ static rf_node *move_cells(const tiled *t, rf_node *cells, const rf_shape *to, b
     rf_node *lines = rf_graph_map(g, RF_OP_FLOOR_DIV, size, rf_graph_int(g, line), NULL);
     rf_shape from =
         rf_shape_of(rf_graph_rows(g, lines), 2, (int64_t[]){0, to_tiles ? line : padded});
-    rf_index_map frame = {.shape = *to};
-    rf_index_map_add_loop(g, &frame, lines, 0, 1);
-    rf_index_map_add_loop(g, &frame, rf_graph_int(g, to_tiles ? padded : line), 1, 1);
-    return rf_index_map_push_down(g, &frame, rf_graph_regroup(g, cells, &from));
+    rf_index_map map = {.shape = *to};
+    rf_index_map_add_loop(g, &map, lines, 0, 1);
+    rf_index_map_add_loop(g, &map, rf_graph_int(g, to_tiles ? padded : line), 1, 1);
+    return rf_index_map_push_down(g, &map, rf_graph_regroup(g, cells, &from));
 }
 
 /* If each cell has its terms in a few tiles, they are put side by side and reduced within that row.
@@ -125,11 +125,11 @@ static rf_node *fold_tiles(rf_graph *g, rf_statistic what, rf_node *x, rf_axes k
     }
     if (!(kept & rf_axis(t.tiling.axis)) || x->shape.ndim == RF_MAX_DIMS) return NULL;
     add_outer_loops(&t, kept);
-    int outer = t.frame.loops;
+    int outer = t.map.loops;
     add_outer_loops(&t, ~kept);
     add_tile_loops(&t, outer);
-    rf_axes reduced = rf_later_axes(&t.frame.shape) & ~t.kept_in_row;
-    rf_node *cells = rf_graph_row_reduce(g, what, rf_index_map_push_down(g, &t.frame, x), reduced);
+    rf_axes reduced = rf_later_axes(&t.map.shape) & ~t.kept_in_row;
+    rf_node *cells = rf_graph_row_reduce(g, what, rf_index_map_push_down(g, &t.map, x), reduced);
     return move_cells(&t, cells, shape, false);
 }
 
@@ -147,15 +147,15 @@ static rf_axes axes_within_chunks(const tiled *t, const rf_node *x) {
 
 static rf_node *key_of_tiles(const tiled *t, rf_node *key, int outer) {
     rf_graph *g = t->g;
-    rf_index_map frame = t->frame;
+    rf_index_map map = t->map;
     if (!key || key->shape.ndim == 1) {
-        frame.loops = outer;
-        frame.shape = rf_shape_of(frame.shape.rows, 1, frame.shape.dim);
+        map.loops = outer;
+        map.shape = rf_shape_of(map.shape.rows, 1, map.shape.dim);
     }
     rf_node *group =
-        key ? rf_term_times(g, rf_index_map_push_down(g, &frame, key), t->cell_count) : NULL;
+        key ? rf_term_times(g, rf_index_map_push_down(g, &map, key), t->cell_count) : NULL;
     if (!(t->kept & outer_axes(t))) return group;
-    return rf_term_add(g, group, rf_index_map_value(g, &frame, &t->cell));
+    return rf_term_add(g, group, rf_index_map_value(g, &map, &t->cell));
 }
 
 static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
@@ -165,20 +165,20 @@ static rf_node *reduce_tiles(rf_graph *g, const rf_reduction *r, rf_axes kept) {
     add_outer_loops(&t, kept & ~last);
     add_outer_loops(&t, ~kept & ~last);
     add_outer_loops(&t, last);
-    int outer = t.frame.loops;
+    int outer = t.map.loops;
     add_tile_loops(&t, outer);
     bool is_total = !kept && !last && (!r->key || r->key->shape.ndim > 1);
-    if (is_total) t.frame = rf_index_map_narrow(g, t.shape); /* which needs no padding */
+    if (is_total) t.map = rf_index_map_narrow(g, t.shape); /* which needs no padding */
 
     rf_reduction narrow = *r;
-    narrow.x = rf_index_map_push_down(g, &t.frame, r->x);
+    narrow.x = rf_index_map_push_down(g, &t.map, r->x);
     narrow.kept = t.kept_in_row;
     narrow.key = key_of_tiles(&t, r->key, outer);
     narrow.keys_ascend = !r->key && !(last & kept);
-    if (r->where) narrow.where = rf_index_map_push_down(g, &t.frame, r->where);
+    if (r->where) narrow.where = rf_index_map_push_down(g, &t.map, r->where);
     if (is_padded(&t) && !is_total) {
         int axis = t.tiling.axis;
-        rf_node *real = rf_index_map_within(g, &t.frame, axis, rf_graph_int(g, t.shape->dim[axis]));
+        rf_node *real = rf_index_map_within(g, &t.map, axis, rf_graph_int(g, t.shape->dim[axis]));
         narrow.where = r->where ? rf_graph_map(g, RF_OP_AND, narrow.where, real, NULL) : real;
     }
     if (!(kept & outer_axes(&t))) return rf_graph_reduce(g, &narrow);

@@ -1,8 +1,9 @@
 /* src/graph/wide.h: arrays whose rows are too wide for a batch (rf_node_is_wide).
  *
  * Such a node only describes its array. What takes something from it restates the work on narrow
- * rows, by pulling it through a frame (frame.h), so that no pass meets it. The constructors of
- * graph.h call these for a wide x, and their contracts hold. What is not restated gets whole rows.
+ * rows, by pushing an index map down through it (index_map.h), so that no pass meets it. The
+ * constructors of graph.h call these for a wide x, and their contracts hold. What is not restated
+ * gets whole rows.
  */
 #ifndef RF_GRAPH_WIDE_H
 #define RF_GRAPH_WIDE_H

@@ -1,5 +1,5 @@
 /* The order in which the elements of a dataset with wide rows are written. */
-#include "graph/frame.h"
+#include "graph/index_map.h"
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "graph/wide.h"
@@ -69,42 +69,42 @@ static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *t
 }
 
 /* Tile by tile in C order, and each whole, even where it reaches past the shape. */
-static rf_index_map frame_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
-    rf_index_map frame = {0};
+static rf_index_map map_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
+    rf_index_map map = {0};
     for (int axis = 0; axis < shape->ndim; axis++) {
         rf_node *reach =
             rf_term_add(g, rf_graph_extent(g, shape, axis), rf_term(g, tile[axis] - 1));
         rf_node *tiles = rf_graph_map(g, RF_OP_FLOOR_DIV, reach, rf_graph_int(g, tile[axis]), NULL);
         if (!axis || !rf_node_is_int(tiles, 1))
-            rf_index_map_add_loop(g, &frame, tiles, axis, tile[axis]);
+            rf_index_map_add_loop(g, &map, tiles, axis, tile[axis]);
     }
-    int first = frame.loops;
+    int first = map.loops;
     for (int axis = 0; axis < shape->ndim; axis++)
-        if (tile[axis] > 1) rf_index_map_add_loop(g, &frame, rf_graph_int(g, tile[axis]), axis, 1);
-    rf_index_map_cut_rows(g, &frame, first, shape->ndim);
-    return frame;
+        if (tile[axis] > 1) rf_index_map_add_loop(g, &map, rf_graph_int(g, tile[axis]), axis, 1);
+    rf_index_map_cut_rows(g, &map, first, shape->ndim);
+    return map;
 }
 
 /* A chunk is stored whole, so where it reaches past the shape it must hold zeros. */
-static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_map frame,
+static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_map map,
                          rf_node *leaf) {
     const rf_shape *shape = &output->shape;
     for (int axis = shape->ndim; axis < leaf->shape.ndim; axis++) {
-        frame.shape.dim[frame.shape.ndim++] = leaf->shape.dim[axis];
-        rf_index_map_add_loop(g, &frame, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
+        map.shape.dim[map.shape.ndim++] = leaf->shape.dim[axis];
+        rf_index_map_add_loop(g, &map, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
     }
-    rf_node *laid = rf_index_map_push_down(g, &frame, leaf);
+    rf_node *laid = rf_index_map_push_down(g, &map, leaf);
     for (int axis = 0; output->storage.chunked && axis < shape->ndim; axis++) {
         if (shape->dim[axis] % output->tile[axis] == 0) continue;
         laid = rf_graph_map(g, RF_OP_WHERE,
-                            rf_index_map_within(g, &frame, axis, rf_graph_extent(g, shape, axis)),
+                            rf_index_map_within(g, &map, axis, rf_graph_extent(g, shape, axis)),
                             laid, rf_graph_const(g, (rf_scalar){.dtype = leaf->dtype}));
     }
     return laid;
 }
 
 /* False if the rows must stay whole. */
-static bool settle_tile(rf_graph *g, rf_output_dataset *output) {
+static bool resolve_tile(rf_graph *g, rf_output_dataset *output) {
     const rf_shape *shape = &output->shape;
     int64_t tile[RF_MAX_DIMS], rows = rf_rows_at_most(shape->rows);
     if (output->storage.chunk[0])
@@ -134,13 +134,13 @@ void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
     if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
     if (output->node != node) return;
-    if (!has_wide_rows(output) || !settle_tile(g, output)) return;
-    rf_index_map frame = output->tile[0] ? frame_of_tiles(g, &node->shape, output->tile)
-                                         : rf_index_map_narrow(g, &node->shape);
+    if (!has_wide_rows(output) || !resolve_tile(g, output)) return;
+    rf_index_map map = output->tile[0] ? map_of_tiles(g, &node->shape, output->tile)
+                                       : rf_index_map_narrow(g, &node->shape);
     rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
     for (int i = 0; i < leaf_count(node); i++)
-        leaves[i] = lay_leaf(g, output, frame, leaf_of(node, i));
+        leaves[i] = lay_leaf(g, output, map, leaf_of(node, i));
     output->node = node->kind == RF_NODE_BUNDLE
-                       ? rf_graph_bundle(g, leaves, node->arg_count, frame.shape.ndim)
+                       ? rf_graph_bundle(g, leaves, node->arg_count, map.shape.ndim)
                        : leaves[0];
 }

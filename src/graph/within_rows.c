@@ -6,7 +6,7 @@
 
 #include <assert.h>
 
-enum { ROOM_PER_ELEMENT = 16 };
+enum { BYTES_PER_ELEMENT = 16 };
 
 rf_node *rf_graph_view(rf_graph *g, rf_node *x, int ndim, const int64_t *dim, const rf_view *view) {
     rf_shape shape = rf_shape_of(x->shape.rows, ndim, dim);
@@ -146,7 +146,8 @@ rf_node *rf_graph_row_select(rf_graph *g, rf_node *x, rf_node *ranks) {
 
 bool rf_graph_holds_rows(const rf_graph *g, const rf_shape *shape) {
     int64_t width = rf_shape_width(shape);
-    return width && width <= RF_WIDEST_ROW && (!g->room || width <= g->room / ROOM_PER_ELEMENT);
+    return width && width <= RF_WIDEST_ROW &&
+           (!g->broadcast_threshold || width <= g->broadcast_threshold / BYTES_PER_ELEMENT);
 }
 
 static rf_node *in_lines(rf_graph *g, rf_node *x, int64_t lines) {

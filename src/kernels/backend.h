@@ -1,6 +1,7 @@
 /* src/kernels/backend.h: what runs a program's steps, and the memory that it runs them in.
- * Every slot is required and Local. Only `transfer` may be called from threads other than the
- * driver's. The runner owns all the memory; a back end only says how much it needs. */
+ * Every slot is required, and Local: it involves no other rank. Only `transfer` may be called from
+ * threads other than the driver's. The runner owns all the memory; a back end only says how much it
+ * needs. */
 #ifndef RF_KERNELS_BACKEND_H
 #define RF_KERNELS_BACKEND_H
 #include "base/pool.h"
@@ -38,8 +39,8 @@ typedef struct {
     int64_t rows, first_row; /* in the step's space; rows may be 0 */
 } rf_launch;
 
-/* Each is one state (math/scan_run.h) for each element of a row. `totals` has that for each rank.
- */
+/* Each is one state (math/scan_run.h) for each element of a row: `carry` sums all earlier rounds,
+ * `start` all before this rank's batch, and `total` that batch. `totals` has each rank's total. */
 typedef struct {
     uint64_t *carry, *start, *total, *totals;
     int rank, ranks;
@@ -62,8 +63,9 @@ typedef struct {
     /* Needs only the capacity and the counts of `bindings`. -1 if the host is out of memory. */
     int64_t (*workspace_bytes)(const rf_device *dev, const rf_program *program,
                                const rf_bindings *bindings);
-    /* Gives the cells the copies and fronts that are fastest for so many terms. They need none. */
-    void (*spread_cells)(const rf_device *dev, const rf_node *tally, int64_t terms,
+    /* Chooses the copies and register sums that make the cells fastest for so many terms. Cells
+     * also work without any. */
+    void (*spread_cells)(const rf_device *dev, const rf_node *accumulator, int64_t terms,
                          rf_cells *cells);
     /* A workspace that serves any sort of up to `count` keys. */
     int64_t (*sort_bytes)(const rf_device *dev, int64_t count, int key_bytes);
@@ -81,7 +83,7 @@ typedef struct {
     rf_status (*scan_apply)(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state,
                             rf_error *err);
     /* Brings all that an accumulator has taken into the first copy of its cells, and may carry
-     * their planes. Those that share cells are settled in the order of their slots. */
+     * their limbs. Those that share cells are flushed in the order of their slots. */
     rf_status (*flush)(rf_executable *exe, int slot, bool carries, rf_error *err);
     rf_status (*finish)(rf_device *dev, const rf_finishing *finishing, rf_error *err);
     rf_status (*sort)(rf_device *dev, const rf_sorting *sorting, rf_error *err);

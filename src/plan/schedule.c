@@ -197,7 +197,7 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
     assert(lead);
     rf_draft draft = {.root = root_of(lead->node), .time = time};
     bool errands_only = is_errand(p, lead);
-    int64_t room = p->graph->room;
+    int64_t room = p->graph->broadcast_threshold;
     int64_t spare = room ? RF_MAX(ROOMS_FOR_RESULTS * room, LEAST_FOR_RESULTS) : INT64_MAX;
     int left = 0;
     for (int i = 0; i < goals->count; i++) {

@@ -8,7 +8,7 @@ static uint64_t sums[RF_MOST_SCAN_WORDS], squares[RF_FLAG_WORDS + RF_MOST_LIMBS]
 
 static rf_cells one_cell(rf_accumulator kind, uint64_t *words) {
     return (rf_cells){
-        .words = words, .count = 1, .flags = RF_FLAG_WORDS, .planes = rf_acc_limbs(kind)};
+        .words = words, .count = 1, .flags = RF_FLAG_WORDS, .limbs = rf_acc_limbs(kind)};
 }
 
 /* Half of the terms are 3 and half are 7, so the mean is 5 and the variance 4. */

@@ -1,6 +1,6 @@
-/* Reductions across rows. Terms go into fronts, and reach the cells when those are settled: keyed
- * terms into a worker's front for that cell, if it has them, and others into lanes, each of which
- * keeps to one column of the rows. */
+/* Reductions across rows. Terms go into register sums, and reach the cells when those are flushed:
+ * keyed terms into a worker's register sum for that cell, if it has them, and others into lanes,
+ * each of which keeps to one column of the rows. */
 #include "kernels/cpu/executable.h"
 
 enum {
@@ -15,10 +15,10 @@ typedef struct {
     const rf_cpu_accumulator *placed;
     rf_accumulator kind;
     const rf_cells *cells;
-    uint64_t *copy, *lanes, *fronts;
+    uint64_t *copy, *lanes, *register_sums;
 } share;
 
-static uint64_t *fronts_of(rf_accumulator kind, const rf_cells *cells, int worker) {
+static uint64_t *register_sums_of(rf_accumulator kind, const rf_cells *cells, int worker) {
     return rf_cells_register_sums(cells) + worker * cells->count * rf_register_sum_words(kind);
 }
 
@@ -33,7 +33,7 @@ static share share_of(const rf_executable *exe, int worker, int slot) {
                    cells,
                    cells->words + worker % cells->copies * rf_cells_copy_words(cells),
                    (uint64_t *)(area + placed->lanes_at),
-                   cells->fronts ? fronts_of(kind, cells, worker) : NULL};
+                   cells->register_words ? register_sums_of(kind, cells, worker) : NULL};
 }
 
 static bool is_shared(const share *s) { return s->cells->copies < rf_pool_threads(s->exe->pool); }
@@ -81,7 +81,7 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
                        const void *terms, const int64_t *keys, int n) {
     share s = share_of(exe, worker, slot);
     if (keys) {
-        exe->loops->add_by_key(s.kind, s.cells, s.copy, s.fronts, terms, keys, n);
+        exe->loops->add_by_key(s.kind, s.cells, s.copy, s.register_sums, terms, keys, n);
     } else if (s.kind == RF_ACC_COUNT && s.placed->columns == 1) {
         s.lanes[0] += (uint64_t)exe->loops->count_true(terms, n);
     } else {
@@ -93,14 +93,14 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
     }
 }
 
-void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+void rf_cpu_spread_cells(const rf_device *dev, const rf_node *accumulator, int64_t terms,
                          rf_cells *cells) {
     int threads = rf_pool_threads(dev->pool);
     bool is_small = rf_cells_copy_words(cells) <= SMALL_COPY_BYTES / 8;
     if (is_small) cells->copies = threads;
-    if (tally->cell_rule == RF_CELL_KEYED &&
+    if (accumulator->cell_rule == RF_CELL_KEYED &&
         (is_small || terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count))
-        cells->fronts = threads * rf_register_sum_words(tally->kind_of);
+        cells->register_words = threads * rf_register_sum_words(accumulator->kind_of);
 }
 
 typedef struct {
@@ -109,20 +109,20 @@ typedef struct {
     bool carries;
 } settling;
 
-/* Takes the front whose words lie `stride` apart. */
-static rf_register_sum take_front(rf_accumulator kind, uint64_t *words, int64_t stride) {
-    rf_register_sum front = {{0}};
+/* Takes the register sum whose words lie `stride` apart. */
+static rf_register_sum take_register_sum(rf_accumulator kind, uint64_t *words, int64_t stride) {
+    rf_register_sum partial = {{0}};
     for (int w = 0; w < rf_register_sum_words(kind); w++) {
-        front.word[w] = words[w * stride];
-        if (front.word[w]) words[w * stride] = 0; /* so that untouched pages stay so */
+        partial.word[w] = words[w * stride];
+        if (partial.word[w]) words[w * stride] = 0; /* so that untouched pages stay so */
     }
-    return front;
+    return partial;
 }
 
 static rf_register_sum take_count(uint8_t *count) {
-    rf_register_sum front = {{*count}};
+    rf_register_sum partial = {{*count}};
     *count = 0;
-    return front;
+    return partial;
 }
 
 /* Empties a tile of lanes, of every worker that has them. */
@@ -134,14 +134,15 @@ static void empty_lanes(void *context, int64_t tile, int worker) {
     int32_t keys[RF_TILE];
     keys_of_lanes(&own, first, n, keys);
     /* Unless lanes have cells in common, no other worker is at these. */
-    const rf_node *tally = job->exe->program->accumulators.at[job->slot].node;
-    bool shared = is_shared(&own) && rf_shape_extent(&tally->shape, tally->axes) < stride;
+    const rf_node *accumulator = job->exe->program->accumulators.at[job->slot].node;
+    bool shared =
+        is_shared(&own) && rf_shape_extent(&accumulator->shape, accumulator->axes) < stride;
     for (int w = 0; w < (own.placed->shares_lanes ? 1 : rf_pool_threads(job->exe->pool)); w++) {
         uint64_t *lanes = share_of(job->exe, w, job->slot).lanes + first;
         for (int i = 0; i < n; i++) {
-            rf_register_sum front = take_front(own.kind, lanes + i, stride);
+            rf_register_sum partial = take_register_sum(own.kind, lanes + i, stride);
             if (rf_cells_hold(own.cells, keys[i]))
-                rf_register_sum_empty(own.kind, &front, rf_cells_at(own.cells, own.copy, keys[i]),
+                rf_register_sum_empty(own.kind, &partial, rf_cells_at(own.cells, own.copy, keys[i]),
                                       shared);
         }
     }
@@ -151,15 +152,16 @@ static void merge_cells(void *context, int64_t piece, int worker) {
     const settling *job = context;
     share s = share_of(job->exe, worker, job->slot);
     int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
-    for (int64_t i = first; s.cells->fronts && i < end; i++) {
+    for (int64_t i = first; s.cells->register_words && i < end; i++) {
         rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
         rf_register_sum all = {{0}};
         for (int w = 0; w < rf_pool_threads(job->exe->pool); w++) {
-            uint64_t *fronts = fronts_of(s.kind, s.cells, w);
-            rf_register_sum front = s.kind == RF_ACC_COUNT
-                                        ? take_count((uint8_t *)fronts + i)
-                                        : take_front(s.kind, fronts + i, s.cells->count);
-            rf_register_sum_merge(s.kind, &all, &front, cell, false);
+            uint64_t *register_sums = register_sums_of(s.kind, s.cells, w);
+            rf_register_sum partial =
+                s.kind == RF_ACC_COUNT
+                    ? take_count((uint8_t *)register_sums + i)
+                    : take_register_sum(s.kind, register_sums + i, s.cells->count);
+            rf_register_sum_merge(s.kind, &all, &partial, cell, false);
         }
         if (rf_acc_is_float(s.kind) && !job->carries) {
             rf_cells_register_sums(s.cells)[i] = all.word[0];
@@ -167,7 +169,7 @@ static void merge_cells(void *context, int64_t piece, int worker) {
         }
         rf_register_sum_empty(s.kind, &all, cell, false);
     }
-    for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->planes; w++)
+    for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->limbs; w++)
         for (int64_t i = first; i < end; i++)
             rf_cells_merge_copies(rf_acc_combine(s.kind), s.cells, w * s.cells->count + i);
     for (int64_t i = first; job->carries && i < end; i++) rf_cells_carry(s.cells, i);

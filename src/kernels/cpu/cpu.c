@@ -38,7 +38,7 @@ static void release(rf_device *dev, void *memory, int64_t bytes) {
         munmap(memory, (size_t)bytes);
 }
 
-/* Much is given back to the system instead, so that planes which no term reaches cost nothing. */
+/* Much is given back to the system instead, so that limbs which no term reaches cost nothing. */
 static rf_status zero(rf_device *dev, void *memory, int64_t bytes, rf_error *err) {
     (void)dev;
     int64_t head = (int64_t)(-(uintptr_t)memory % HUGE_PAGE_BYTES);

@@ -30,8 +30,8 @@ typedef struct {
     bool defers; /* a compaction whose values can be computed for the kept rows alone */
 } rf_cpu_kernel;
 
-/* Lanes of fronts, for a whole number of rows of `columns`. Each worker has its own, or where the
- * kernel goes by columns they share one row of them. A keyed accumulator has none. */
+/* Lanes of register sums, for a whole number of rows of `columns`. Each worker has its own, or
+ * where the kernel goes by columns they share one row of them. A keyed accumulator has none. */
 typedef struct {
     const rf_step *step;
     const rf_access *cell_of_column;
@@ -72,7 +72,7 @@ int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel
 /* Accumulates a tile that starts at element `first` of the batch. */
 void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t first,
                        const void *terms, const int64_t *keys, int n);
-void rf_cpu_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+void rf_cpu_spread_cells(const rf_device *dev, const rf_node *accumulator, int64_t terms,
                          rf_cells *cells);
 void rf_cpu_flush(rf_executable *exe, int slot, bool carries);
 rf_status rf_cpu_finish(rf_device *dev, const rf_finishing *finishing, rf_error *err);

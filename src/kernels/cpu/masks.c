@@ -11,5 +11,5 @@ void rf_cpu_list_true(int32_t *places, const char *mask, int n) {
 }
 
 void rf_cpu_join_masks(char *any, const char *other, int n) {
-    RF_ISA_PICK(rf_tile_loops_for)->join_masks((uint8_t *)any, (const uint8_t *)other, n);
+    RF_ISA_PICK(rf_tile_loops_for)->or_masks((uint8_t *)any, (const uint8_t *)other, n);
 }

@@ -66,7 +66,7 @@ void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_sca
         bool has_reset = rf_state_has_reset(kind, states); /* the same in every column */
         for (int64_t w = 0; w < row_words; w++) {
             uint64_t before = state->total[w];
-            state->total[w] = rf_scan_join(kind.combine, before, states[w], has_reset);
+            state->total[w] = rf_scan_combine(kind.combine, before, states[w], has_reset);
             states[w] = before;
         }
     }

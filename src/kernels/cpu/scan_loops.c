@@ -21,10 +21,10 @@ static bool total_in_float64(const float *x, int n, uint64_t *state) {
     if (errors << 1) return false;
     for (int w = 0; w < rf_acc_words(RF_ACC_FLOAT32); w++) state[w] = 0;
     rf_cell cell = rf_cell_in(RF_ACC_FLOAT32, state);
-    rf_register_sum front = {{0}};
+    rf_register_sum partial = {{0}};
     for (int i = 0; i < LANES; i++)
-        rf_register_sum_pair_add(RF_ACC_FLOAT32, front.word, sums[i], cell, false);
-    rf_register_sum_empty(RF_ACC_FLOAT32, &front, cell, false);
+        rf_register_sum_pair_add(RF_ACC_FLOAT32, partial.word, sums[i], cell, false);
+    rf_register_sum_empty(RF_ACC_FLOAT32, &partial, cell, false);
     return true;
 }
 

@@ -115,7 +115,7 @@ static int count_true(const uint8_t *mask, int n) {
     return count;
 }
 
-static void join_masks(uint8_t *restrict any, const uint8_t *restrict other, int n) {
+static void or_masks(uint8_t *restrict any, const uint8_t *restrict other, int n) {
     for (int i = 0; i < n; i++) any[i] |= other[i];
 }
 
@@ -190,23 +190,23 @@ static void add_integers(rf_accumulator kind, uint64_t *words, int64_t stride, c
 
 RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
                              int64_t key, uint64_t term) {
-    int plane = rf_acc_is_float(kind) ? rf_term_bit(kind, term) >> 5 : 0;
-    plane = RF_MIN(RF_MAX(plane, cells->first_plane), cells->first_plane + cells->planes - 1);
-    uint64_t *word = rf_cell_limb(rf_cells_at(cells, copy, key), plane);
+    int limb = rf_acc_is_float(kind) ? rf_term_bit(kind, term) >> 5 : 0;
+    limb = RF_MIN(RF_MAX(limb, cells->first_limb), cells->first_limb + cells->limbs - 1);
+    uint64_t *word = rf_cell_limb(rf_cells_at(cells, copy, key), limb);
     __builtin_prefetch(word, 1);
-    if (cells->planes > 1) __builtin_prefetch(word + cells->count, 1);
+    if (cells->limbs > 1) __builtin_prefetch(word + cells->count, 1);
 }
 
 /* Touches the word for rounding errors only if there is one, which for float32 is seldom. */
-RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
-                                uint64_t *fronts, int64_t key, uint64_t term) {
+RF_INLINE void add_to_own_register_sum(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
+                                       uint64_t *register_sums, int64_t key, uint64_t term) {
     if (kind == RF_ACC_COUNT) {
-        uint8_t *count = (uint8_t *)fronts + (key - cells->first);
+        uint8_t *count = (uint8_t *)register_sums + (key - cells->first);
         if (__builtin_add_overflow(*count, (uint8_t)term, count))
             rf_cells_add(kind, cells, copy, key, 1 << 8);
         return;
     }
-    uint64_t *words = fronts + (key - cells->first);
+    uint64_t *words = register_sums + (key - cells->first);
     if (rf_acc_is_float(kind) && kind != RF_ACC_FLOAT64_SQUARE) {
         double error, sum = rf_two_sum(rf_f64_of_bits(*words), rf_f64_of_bits(term), &error);
         if (error == 0) {
@@ -214,41 +214,45 @@ RF_INLINE void add_to_own_front(rf_accumulator kind, const rf_cells *cells, uint
             return;
         }
     }
-    rf_register_sum front;
-    for (int w = 0; w < rf_register_sum_words(kind); w++) front.word[w] = words[w * cells->count];
-    rf_register_sum_add(kind, &front, term, rf_cells_at(cells, copy, key), true);
-    for (int w = 0; w < rf_register_sum_words(kind); w++) words[w * cells->count] = front.word[w];
+    rf_register_sum partial;
+    for (int w = 0; w < rf_register_sum_words(kind); w++) partial.word[w] = words[w * cells->count];
+    rf_register_sum_add(kind, &partial, term, rf_cells_at(cells, copy, key), true);
+    for (int w = 0; w < rf_register_sum_words(kind); w++) words[w * cells->count] = partial.word[w];
 }
 
 RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy,
-                               uint64_t *fronts, const void *terms, const int64_t *keys, int n) {
+                               uint64_t *register_sums, const void *terms, const int64_t *keys,
+                               int n) {
     enum { AHEAD = 32, CACHED_CELLS = 32 << 10 };
     int fetched = cells.count > CACHED_CELLS ? n - AHEAD : 0;
-    for (int i = 0; fronts && i < n; i++) {
+    for (int i = 0; register_sums && i < n; i++) {
         if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
-            __builtin_prefetch((char *)fronts +
+            __builtin_prefetch((char *)register_sums +
                                    (keys[i + AHEAD] - cells.first) * (kind == RF_ACC_COUNT ? 1 : 8),
                                1);
         if (rf_cells_hold(&cells, keys[i]))
-            add_to_own_front(kind, &cells, copy, fronts, keys[i], term_at(kind, terms, i));
+            add_to_own_register_sum(kind, &cells, copy, register_sums, keys[i],
+                                    term_at(kind, terms, i));
     }
-    rf_keyed_register_sum front = {0};
-    for (int i = 0; !fronts && i < n; i++) {
+    rf_keyed_register_sum partial = {0};
+    for (int i = 0; !register_sums && i < n; i++) {
         if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
             prefetch_cell(kind, &cells, copy, keys[i + AHEAD], term_at(kind, terms, i + AHEAD));
-        rf_keyed_register_sum_add(kind, &front, &cells, copy, keys[i], term_at(kind, terms, i));
+        rf_keyed_register_sum_add(kind, &partial, &cells, copy, keys[i], term_at(kind, terms, i));
     }
-    rf_keyed_register_sum_empty(kind, &front, &cells, copy);
+    rf_keyed_register_sum_empty(kind, &partial, &cells, copy);
 }
 
-static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, uint64_t *fronts,
-                       const void *terms, const int64_t *keys, int n) {
+static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
+                       uint64_t *register_sums, const void *terms, const int64_t *keys, int n) {
     switch (kind) {
-        INTEGER_KINDS(add_each_by_key, *cells, copy, fronts, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, fronts, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, fronts, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, fronts, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, fronts, terms, keys, n);
+        INTEGER_KINDS(add_each_by_key, *cells, copy, register_sums, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, register_sums, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, register_sums, terms,
+                   keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, register_sums, terms, keys, n);
+        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, register_sums, terms, keys,
+                   n);
     }
 }
 
@@ -332,7 +336,7 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .offset_by = offset_by,
     .true_places = true_places,
     .count_true = count_true,
-    .join_masks = join_masks,
+    .or_masks = or_masks,
     .add_integers = add_integers,
     .add_floats = add_floats,
     .split_squares = split_squares,

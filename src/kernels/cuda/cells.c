@@ -1,4 +1,4 @@
-/* A reduction's cells on a GPU: how many copies they have, and settling and finishing them. */
+/* A reduction's cells on a GPU: how many copies they have, and flushing and finishing them. */
 #include "kernels/cuda/driver.h"
 
 extern const unsigned char rf_cells_code[];
@@ -11,11 +11,11 @@ enum {
     MOST_COPIED_BYTES = 16 << 20,
 };
 
-typedef enum { MERGE_SUMS, MERGE_MAXIMA, CARRY } settling_kernel;
+typedef enum { MERGE_SUMS, MERGE_MAXIMA, CARRY } flushing_kernel;
 
 #define KERNEL(number, arguments, call) RF_CUDA_KERNEL(number, "256", arguments, call)
 static const char *const kernels[RF_CELL_MODULES][RF_MOST_MODULE_KERNELS] = {
-    [RF_SETTLING] = {KERNEL("0", "rf_cells", "rf_merge_copies_kernel<RF_COMBINE_ADD>"),
+    [RF_FLUSHING] = {KERNEL("0", "rf_cells", "rf_merge_copies_kernel<RF_COMBINE_ADD>"),
                      KERNEL("1", "rf_cells", "rf_merge_copies_kernel<RF_COMBINE_MAX>"),
                      KERNEL("2", "rf_cells", "rf_carry_kernel")},
     [RF_FINISHING_TOTALS] = {KERNEL("0", "rf_finishing", "rf_finish_kernel<false>")},
@@ -31,13 +31,13 @@ static rf_status launch(rf_device *dev, rf_cell_module which, int kernel, int64_
                           arguments, err);
 }
 
-void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+void rf_cuda_spread_cells(const rf_device *dev, const rf_node *accumulator, int64_t terms,
                           rf_cells *cells) {
     int bins = rf_shared_bins(&dev->tuning.limits);
-    if (tally->kind_of == RF_ACC_FLOAT32 && tally->cell_rule == RF_CELL_KEYED &&
+    if (accumulator->kind_of == RF_ACC_FLOAT32 && accumulator->cell_rule == RF_CELL_KEYED &&
         cells->count >= ENOUGH_CELLS)
-        cells->fronts = 1;
-    if (cells->count == 1 || (rf_counts_into_bins(tally) && cells->count <= bins)) return;
+        cells->register_words = 1;
+    if (cells->count == 1 || (rf_counts_into_bins(accumulator) && cells->count <= bins)) return;
     while (cells->copies < MOST_COPIES &&
            cells->copies * cells->count < RF_MIN(ENOUGH_CELLS, terms / 16) &&
            cells->copies * rf_cells_copy_words(cells) * 16 <= MOST_COPIED_BYTES)
@@ -47,9 +47,9 @@ void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t te
 rf_status rf_cuda_flush_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
                               rf_error *err) {
     if (cells.copies > 1)
-        RF_TRY(launch(dev, RF_SETTLING, kind == RF_ACC_MAX ? MERGE_MAXIMA : MERGE_SUMS,
+        RF_TRY(launch(dev, RF_FLUSHING, kind == RF_ACC_MAX ? MERGE_MAXIMA : MERGE_SUMS,
                       rf_cells_copy_words(&cells), &cells, err));
-    if (carries && cells.planes > 1) launch(dev, RF_SETTLING, CARRY, cells.count, &cells, err);
+    if (carries && cells.limbs > 1) launch(dev, RF_FLUSHING, CARRY, cells.count, &cells, err);
 done:
     return err->status;
 }

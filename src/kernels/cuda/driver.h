@@ -47,7 +47,7 @@ rf_status rf_driver_load(rf_error *err);
 rf_status rf_driver_check(CUresult result, const char *doing, rf_error *err);
 
 typedef enum {
-    RF_SETTLING,
+    RF_FLUSHING,
     RF_FINISHING_TOTALS,
     RF_FINISHING_SPREADS,
     RF_CELL_MODULES
@@ -98,7 +98,7 @@ rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
 rf_status rf_cuda_flush(rf_executable *exe, int slot, bool carries, rf_error *err);
 
 /* cells.c. */
-void rf_cuda_spread_cells(const rf_device *dev, const rf_node *tally, int64_t terms,
+void rf_cuda_spread_cells(const rf_device *dev, const rf_node *accumulator, int64_t terms,
                           rf_cells *cells);
 rf_status rf_cuda_flush_cells(rf_device *dev, rf_accumulator kind, rf_cells cells, bool carries,
                               rf_error *err);

@@ -350,8 +350,8 @@ done:
 }
 
 rf_status rf_cuda_flush(rf_executable *exe, int slot, bool carries, rf_error *err) {
-    const rf_accumulator_slot *tally = &exe->program->accumulators.at[slot];
-    if (tally->owner != slot) return err->status;
-    return rf_cuda_flush_cells(exe->dev, tally->node->kind_of, exe->bindings.accumulators[slot],
-                               carries, err);
+    const rf_accumulator_slot *accumulator = &exe->program->accumulators.at[slot];
+    if (accumulator->owner != slot) return err->status;
+    return rf_cuda_flush_cells(exe->dev, accumulator->node->kind_of,
+                               exe->bindings.accumulators[slot], carries, err);
 }

@@ -28,14 +28,14 @@ enum {
     MOST_FLOAT_SCAN_THREADS = 256,
     MOST_STATES_THREADS = RF_WARP * RF_WARP,
     /* Shared memory: */
-    WARP_WORDS_BYTES = 1 << 10,   /* beside a tile, for a word or so from each warp */
-    FRONTS_BYTES = 8 << 10,       /* beside bins, for the fronts of the other reductions */
-    RESERVED_BYTES = 1 << 10,     /* that the driver may add to each block */
-    FLOAT_SCAN_STAGE_BYTES = 144, /* for each thread: see rf_scan_stage */
+    WARP_WORDS_BYTES = 1 << 10,    /* beside a tile, for a word or so from each warp */
+    REGISTER_SUMS_BYTES = 8 << 10, /* beside bins, for the register sums of the other reductions */
+    RESERVED_BYTES = 1 << 10,      /* that the driver may add to each block */
+    FLOAT_SCAN_STAGE_BYTES = 144,  /* for each thread: see rf_scan_stage */
 };
 
 int rf_shared_bins(const rf_cuda_limits *limits) {
-    return (limits->block_shared_bytes - FRONTS_BYTES) / (int)sizeof(uint32_t);
+    return (limits->block_shared_bytes - REGISTER_SUMS_BYTES) / (int)sizeof(uint32_t);
 }
 
 static int tile_room(const rf_cuda_limits *limits) {

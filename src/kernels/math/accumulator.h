@@ -2,8 +2,9 @@
  *
  * One cell of state is a few 64-bit words that start as zero and merge word by word, by integer
  * addition or unsigned maximum. So the order of merging never shows, and NCCL can do it.
- * A sum's words are planes: plane p holds a signed multiple of 2^(32 p + lowest exponent). A float
- * sum's planes come after three counts: of NaNs, of +infinity and of -infinity. */
+ * A sum is one long fixed-point number (a superaccumulator), and its words are the limbs: limb p
+ * holds a signed multiple of 2^(32 p + lowest exponent). A float sum's limbs come after three
+ * counts: of NaNs, of +infinity and of -infinity. */
 #ifndef RF_KERNELS_MATH_ACCUMULATOR_H
 #define RF_KERNELS_MATH_ACCUMULATOR_H
 #include "base/prelude.h"
@@ -13,7 +14,7 @@ typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
 
 RF_INLINE bool rf_is_spread(rf_statistic what) { return what == RF_VAR || what == RF_STD; }
 
-/* Each comment gives the dtype that is fed in. */
+/* Each comment gives the dtype that is added. */
 typedef enum {
     RF_ACC_COUNT,           /* bool */
     RF_ACC_MAX,             /* uint64 */
@@ -34,7 +35,7 @@ RF_INLINE rf_combine rf_acc_combine(rf_accumulator kind) {
     return kind == RF_ACC_MAX ? RF_COMBINE_MAX : RF_COMBINE_ADD;
 }
 
-/* The exponent of the lowest bit of plane 0. */
+/* The exponent of the lowest bit of limb 0. */
 RF_INLINE int rf_acc_lowest_exponent(rf_accumulator kind) {
     switch (kind) {
     case RF_ACC_FLOAT32: return -149;

@@ -5,10 +5,10 @@
 
 /* Limbs below number 0: after two divisions by 64 bits, 128 bits are still left. */
 enum { RF_BIG_GUARD = 8 };
-#define RF_BIG_ROOM(planes) (RF_BIG_GUARD + (planes) + 4)
+#define RF_BIG_ROOM(limbs) (RF_BIG_GUARD + (limbs) + 4)
 
 /* The sum of limb[p] * 2^(32 p + exponent) for p in [low, high); a little more in magnitude if
- * `inexact`. Limbs are signed planes until they are normalised to 32 bits and a sign. */
+ * `inexact`. Limbs are signed 64-bit words until they are normalised to 32 bits and a sign. */
 typedef struct {
     uint64_t *limb;
     int low, high, exponent;

@@ -1,24 +1,33 @@
-/* src/kernels/math/cells.h: the cells of a reduction across rows, and adding to them by key. */
+/* src/kernels/math/cells.h: the cells of a reduction across rows, and adding to them by key.
+ * A cell is the state of one element of the result, as accumulator.h describes it. */
 #ifndef RF_KERNELS_MATH_CELLS_H
 #define RF_KERNELS_MATH_CELLS_H
-#include "kernels/math/front.h"
+#include "kernels/math/register_sum.h"
 
 /* A window on the cells: `count` of them, from number `first`. Terms for any other are skipped.
  *
- * Word w of them all lies together, at words + w * count, so that only the few planes that ordinary
- * data touch take up cache. A cell has `flags` words (RF_FLAG_WORDS or none) and then `planes`
- * planes from `first_plane`, which must be all that its terms reach and one more.
+ * Word w of them all lies together, at words + w * count, so that only the few limbs that ordinary
+ * data touch take up cache. A cell has `flags` words (RF_FLAG_WORDS or none) and then `limbs`
+ * limbs from `first_limb`, which must be all that its terms reach and one more.
  * To keep out of each other's way, threads spread over `copies` of all that.
- * After those come `fronts` more words for each cell, where threads keep fronts. For a float sum,
- * the first is a float64 that may still hold a part of the sum when the rest has been settled. */
+ * After those come `register_words` more words for each cell, where threads keep register sums. For
+ * a float sum, the first is a float64 that may still hold a part of the sum when the rest has been
+ * flushed. */
 typedef struct {
     uint64_t *words;
     int64_t first, count;
-    int flags, first_plane, planes, copies, fronts;
+    int flags, first_limb;
+    union {
+        int limbs, planes;
+    };
+    int copies;
+    union {
+        int register_words, fronts;
+    };
 } rf_cells;
 
 RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
-    return (cells->flags + cells->planes) * cells->count;
+    return (cells->flags + cells->limbs) * cells->count;
 }
 
 RF_INLINE uint64_t *rf_cells_register_sums(const rf_cells *cells) {
@@ -31,23 +40,23 @@ RF_INLINE bool rf_cells_hold(const rf_cells *cells, int64_t key) {
 
 /* `copy` is where one of the copies starts. */
 RF_INLINE rf_cell rf_cells_at(const rf_cells *cells, uint64_t *copy, int64_t key) {
-    rf_cell cell = {copy + (key - cells->first), cells->count, cells->flags - cells->first_plane};
+    rf_cell cell = {copy + (key - cells->first), cells->count, cells->flags - cells->first_limb};
     return cell;
 }
 
-/* Where a float term's lowest bit lies among the planes. */
+/* Where a float term's lowest bit lies among the limbs. */
 RF_INLINE int rf_term_bit(rf_accumulator kind, uint64_t term) {
     return (int)(term >> 52 & 0x7FF) - 1022 - rf_acc_precision(kind) - rf_acc_lowest_exponent(kind);
 }
 
-/* Adds one term to shared cells, with no front. The window must hold `key`. */
+/* Adds one term to shared cells, with no register sum. The window must hold `key`. */
 RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t *copy, int64_t key,
                             uint64_t term) {
     rf_cell cell = rf_cells_at(cells, copy, key);
     if (!rf_acc_is_float(kind)) {
-        rf_register_sum front = {{0}};
-        rf_register_sum_add(kind, &front, term, cell, true);
-        rf_register_sum_empty(kind, &front, cell, true);
+        rf_register_sum partial = {{0}};
+        rf_register_sum_add(kind, &partial, term, cell, true);
+        rf_register_sum_empty(kind, &partial, cell, true);
         return;
     }
     int bit = rf_term_bit(kind, term), precision = rf_acc_precision(kind);
@@ -58,8 +67,8 @@ RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t
     }
 #ifdef __CUDACC_RTC__
     /* One atomic on one word, not two on two. What it rounds away follows from the old value and
-     * goes to the planes, so the total is exact in whatever order the threads come. */
-    if (kind == RF_ACC_FLOAT32 && cells->fronts) {
+     * goes to the limbs, so the total is exact in whatever order the threads come. */
+    if (kind == RF_ACC_FLOAT32 && cells->register_words) {
         double x = rf_f64_of_bits(term), error;
         rf_two_sum(atomicAdd((double *)rf_cells_register_sums(cells) + (key - cells->first), x), x,
                    &error);
@@ -71,16 +80,16 @@ RF_INLINE void rf_cells_add(rf_accumulator kind, const rf_cells *cells, uint64_t
 }
 
 /* A thread's way into shared cells. Under skew its atomics would queue up on one cell, so a key
- * that comes twice in a row is given the front. Start as zero. */
+ * that comes twice in a row is given the register sum. Start as zero. */
 typedef struct {
-    rf_register_sum front;
+    rf_register_sum partial;
     int64_t held, last;
 } rf_keyed_register_sum;
 
 RF_INLINE void rf_keyed_register_sum_empty(rf_accumulator kind, rf_keyed_register_sum *f,
                                            const rf_cells *cells, uint64_t *copy) {
     if (rf_cells_hold(cells, f->held))
-        rf_register_sum_empty(kind, &f->front, rf_cells_at(cells, copy, f->held), true);
+        rf_register_sum_empty(kind, &f->partial, rf_cells_at(cells, copy, f->held), true);
 }
 
 RF_INLINE void rf_keyed_register_sum_add(rf_accumulator kind, rf_keyed_register_sum *f,
@@ -96,7 +105,7 @@ RF_INLINE void rf_keyed_register_sum_add(rf_accumulator kind, rf_keyed_register_
         rf_keyed_register_sum_empty(kind, f, cells, copy);
         f->held = key;
     }
-    rf_register_sum_add(kind, &f->front, term, rf_cells_at(cells, copy, key), true);
+    rf_register_sum_add(kind, &f->partial, term, rf_cells_at(cells, copy, key), true);
 }
 
 /* Moves word number `index` of every other copy into the first. */
@@ -111,15 +120,15 @@ RF_INLINE void rf_cells_merge_copies(rf_combine combine, const rf_cells *cells, 
     rf_word_merge(combine, cells->words + index, merged, false);
 }
 
-/* rf_limbs_carry, for the window's cell number `index`. Planes keep their own signs, so that a
+/* rf_limbs_carry, for the window's cell number `index`. Limbs keep their own signs, so that a
  * negative sum does not touch all those above it. */
 RF_INLINE void rf_cells_carry(const rf_cells *cells, int64_t index) {
-    uint64_t *plane = cells->words + cells->flags * cells->count + index;
-    for (int p = 1; p < cells->planes; p++, plane += cells->count) {
-        uint64_t carried = (uint64_t)((int64_t)*plane / ((int64_t)1 << 32));
+    uint64_t *limb = cells->words + cells->flags * cells->count + index;
+    for (int p = 1; p < cells->limbs; p++, limb += cells->count) {
+        uint64_t carried = (uint64_t)((int64_t)*limb / ((int64_t)1 << 32));
         if (!carried) continue;
-        *plane -= carried << 32;
-        plane[cells->count] += carried;
+        *limb -= carried << 32;
+        limb[cells->count] += carried;
     }
 }
 #endif

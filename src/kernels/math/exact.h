@@ -1,5 +1,5 @@
-/* src/kernels/math/exact.h: adding to the planes of accumulator.h without error, and rounding them.
- * An addition changes each plane by less than 2^32, so rf_limbs_carry is due before 2^31 of them.
+/* src/kernels/math/exact.h: adding to the limbs of accumulator.h without error, and rounding them.
+ * An addition changes each limb by less than 2^32, so rf_limbs_carry is due before 2^31 of them.
  * With `shared`, other threads may be adding to the same words. */
 #ifndef RF_KERNELS_MATH_EXACT_H
 #define RF_KERNELS_MATH_EXACT_H
@@ -36,12 +36,12 @@ RF_INLINE void rf_word_merge(rf_combine combine, uint64_t *word, uint64_t value,
 #endif
 }
 
-/* Where one cell's words lie: word w is at words[w * stride], and plane p is word plane_zero + p.
+/* Where one cell's words lie: word w is at words[w * stride], and limb p is word limb_zero + p.
  */
 typedef struct {
     uint64_t *words;
     int64_t stride;
-    int plane_zero;
+    int limb_zero;
 } rf_cell;
 
 /* A cell that has all its words, one after another. */
@@ -50,11 +50,11 @@ RF_INLINE rf_cell rf_cell_in(rf_accumulator kind, uint64_t *words) {
     return cell;
 }
 
-RF_INLINE uint64_t *rf_cell_limb(rf_cell cell, int plane) {
-    return cell.words + (cell.plane_zero + plane) * cell.stride;
+RF_INLINE uint64_t *rf_cell_limb(rf_cell cell, int limb) {
+    return cell.words + (cell.limb_zero + limb) * cell.stride;
 }
 
-/* Adds or subtracts magnitude * 2^bit, where bit 0 is the lowest of plane 0. Planes that this
+/* Adds or subtracts magnitude * 2^bit, where bit 0 is the lowest of limb 0. Limbs that this
  * leaves as they are need not exist. */
 RF_INLINE void rf_limbs_add(rf_cell cell, int bit, uint64_t magnitude, bool negative, bool shared) {
     int shift = bit & 31;
@@ -90,22 +90,22 @@ RF_COLD void rf_exact_add(rf_accumulator kind, rf_cell cell, double x, bool squa
     rf_limbs_add(cell, bit, mantissa, negative, shared);
 }
 
-/* Leaves 32 unsigned bits in every plane but the last, which takes the sign. */
-RF_INLINE void rf_limbs_carry(uint64_t *planes, int count) {
+/* Leaves 32 unsigned bits in every limb but the last, which takes the sign. */
+RF_INLINE void rf_limbs_carry(uint64_t *words, int count) {
     for (int p = 0; p + 1 < count; p++) {
-        planes[p + 1] += (uint64_t)((int64_t)planes[p] >> 32);
-        planes[p] &= RF_LIMB_MASK;
+        words[p + 1] += (uint64_t)((int64_t)words[p] >> 32);
+        words[p] &= RF_LIMB_MASK;
     }
 }
 
 /* Writes the absolute value as `count` limbs of 32 bits, and returns whether it was negative. */
-RF_INLINE bool rf_limbs_magnitude(const uint64_t *planes, int count, uint64_t *limbs) {
+RF_INLINE bool rf_limbs_magnitude(const uint64_t *words, int count, uint64_t *limbs) {
     int64_t carried = 0;
-    for (int p = 0; p < count; p++) carried = (carried + (int64_t)planes[p]) >> 32;
+    for (int p = 0; p < count; p++) carried = (carried + (int64_t)words[p]) >> 32;
     bool negative = carried < 0;
     carried = 0;
     for (int p = 0; p < count; p++) {
-        carried += negative ? -(int64_t)planes[p] : (int64_t)planes[p];
+        carried += negative ? -(int64_t)words[p] : (int64_t)words[p];
         limbs[p] = (uint64_t)carried & RF_LIMB_MASK;
         carried >>= 32;
     }

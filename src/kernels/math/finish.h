@@ -35,28 +35,28 @@ RF_INLINE void rf_finish_add(rf_accumulator kind, uint64_t term, uint64_t *flags
     if (!term) return;
     rf_cell cell = {flags, 1, (int)(x->limb - flags)};
     if (rf_acc_is_float(kind)) {
-        int plane = RF_MAX((int)(term >> 52 & 0x7FF) - 1075 - rf_acc_lowest_exponent(kind), 0) >> 5;
-        rf_big_cover(x, plane, plane + 3);
+        int limb = RF_MAX((int)(term >> 52 & 0x7FF) - 1075 - rf_acc_lowest_exponent(kind), 0) >> 5;
+        rf_big_cover(x, limb, limb + 3);
         rf_exact_add(kind, cell, rf_f64_of_bits(term), false, false);
         return;
     }
-    rf_register_sum front = {{0}};
+    rf_register_sum partial = {{0}};
     rf_big_cover(x, 0, 2);
-    rf_register_sum_add(kind, &front, term, cell, false);
-    rf_register_sum_empty(kind, &front, cell, false);
+    rf_register_sum_add(kind, &partial, term, cell, false);
+    rf_register_sum_empty(kind, &partial, cell, false);
 }
 
-/* Leaves the cell's flags in `flags`, and its planes, not yet normalised, in `x`. */
+/* Leaves the cell's flags in `flags`, and its limbs, not yet normalised, in `x`. */
 RF_INLINE void rf_finish_load(rf_accumulator kind, const rf_cells *cells, int64_t index,
                               uint64_t *flags, rf_big *x) {
     const uint64_t *word = cells->words + index;
     for (int w = 0; w < RF_FLAG_WORDS; w++) flags[w] = cells->flags ? word[w * cells->count] : 0;
     word += cells->flags * cells->count;
-    x->low = cells->first_plane;
-    x->high = x->low + cells->planes;
+    x->low = cells->first_limb;
+    x->high = x->low + cells->limbs;
     for (int p = x->low; p < x->high; p++, word += cells->count) x->limb[p] = *word;
     rf_big_trim(x);
-    if (cells->fronts) rf_finish_add(kind, rf_cells_register_sums(cells)[index], flags, x);
+    if (cells->register_words) rf_finish_add(kind, rf_cells_register_sums(cells)[index], flags, x);
 }
 
 /* As a term of the sums' kind. */
@@ -84,21 +84,22 @@ RF_INLINE int64_t rf_finish_terms(const rf_finishing *f, int64_t i) {
     return f->counts ? (int64_t)f->counts[f->first + i] : f->terms;
 }
 
-/* Most of many cells have all of their sum in the front. Returns whether this one does. */
+/* Most of many cells have all of their sum in the register sum. Returns whether this one does. */
 RF_INLINE bool rf_finish_from_register_sum(const rf_finishing *f, int64_t i, uint64_t *result) {
     const rf_cells *cells = &f->sums;
-    if (!cells->fronts || !rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16) return false;
-    uint64_t in_planes = 0;
+    if (!cells->register_words || !rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16)
+        return false;
+    uint64_t in_limbs = 0;
     double error, value = rf_two_sum(rf_f64_of_bits(rf_cells_register_sums(cells)[f->first + i]),
                                      rf_f64_of_bits(rf_finish_initial(f, i)), &error);
-    for (int w = 0; w < cells->flags + cells->planes; w++)
-        in_planes |= cells->words[w * cells->count + f->first + i];
+    for (int w = 0; w < cells->flags + cells->limbs; w++)
+        in_limbs |= cells->words[w * cells->count + f->first + i];
     if (f->statistic == RF_MEAN) {
         double sum = value, terms = (double)rf_finish_terms(f, i);
         value = sum / terms;
         error = terms < 0x1p53 ? rf_fma(-value, terms, sum) : RF_NAN_F64;
     }
-    if (in_planes || error != error) return false;
+    if (in_limbs || error != error) return false;
     *result = rf_bits_of_f64(value);
     if (f->dtype == RF_F64) return true;
     if (error != 0 && !(*result & 1)) /* rounds to odd, so that narrowing rounds once */

@@ -9,8 +9,8 @@ typedef enum { RF_ISA_PORTABLE, RF_ISA_AVX2, RF_ISA_AVX512 } rf_isa;
 rf_isa rf_isa_best(void);
 const char *rf_isa_name(rf_isa isa);
 
-#define RF_ISA_JOIN(table, isa) table##_##isa
-#define RF_ISA_EXPAND(table, isa) RF_ISA_JOIN(table, isa)
+#define RF_ISA_PASTE(table, isa) table##_##isa
+#define RF_ISA_EXPAND(table, isa) RF_ISA_PASTE(table, isa)
 #define RF_PER_ISA(table) RF_ISA_EXPAND(table, RF_ISA)
 
 #ifdef __x86_64__

@@ -3,7 +3,7 @@
  * A run is some consecutive rows of one column. A scan takes each run's exact total, scans those
  * states, and then goes through each run again from the state before it. Floats go through with a
  * two-term estimate and a bound on its error; where the bound leaves a rounding in doubt, the run
- * is redone in planes. Either way every element is the exact sum, rounded once.
+ * is redone in limbs. Either way every element is the exact sum, rounded once.
  *
  * With resets, a state is the total since the last one, and a further word says if there was any.
  * Such a state hides all that came before it. */
@@ -11,7 +11,7 @@
 #define RF_KERNELS_MATH_SCAN_RUN_H
 #include "kernels/math/elementwise.h"
 #include "kernels/math/fault.h"
-#include "kernels/math/front.h"
+#include "kernels/math/register_sum.h"
 
 /* Floats are read as float32 or float64. Integers are summed modulo 2^64, which is right up to the
  * first sum that leaves `out`; that one is a fault. */
@@ -48,8 +48,8 @@ RF_INLINE bool rf_run_resets_at(rf_scan_kind kind, rf_run_extent run, uint32_t i
     return kind.resets && run.resets[i];
 }
 /* One word of two consecutive states, taken together. */
-RF_INLINE uint64_t rf_scan_join(rf_combine combine, uint64_t earlier, uint64_t later,
-                                bool later_has_reset) {
+RF_INLINE uint64_t rf_scan_combine(rf_combine combine, uint64_t earlier, uint64_t later,
+                                   bool later_has_reset) {
     return later_has_reset ? later : rf_word_combine(combine, earlier, later);
 }
 
@@ -87,12 +87,12 @@ RF_INLINE void rf_scan_run_total(rf_scan_kind kind, const void *in, rf_run_exten
         for (from = run.count - 1; from && !run.resets[from];) from--;
         state[rf_scan_words(kind) - 1] = run.resets[from] != 0;
     }
-    rf_register_sum front = {{0}};
+    rf_register_sum partial = {{0}};
     for (uint32_t i = from; i < run.count; i++)
-        rf_register_sum_add(accumulator, &front,
+        rf_register_sum_add(accumulator, &partial,
                             rf_scan_term(kind.in, in, run.first + i * run.stride),
                             rf_cell_in(accumulator, state), false);
-    rf_register_sum_empty(accumulator, &front, rf_cell_in(accumulator, state), false);
+    rf_register_sum_empty(accumulator, &partial, rf_cell_in(accumulator, state), false);
 }
 
 /* One round, for one column: `start` becomes the state before this rank's batch, and `carry` the
@@ -104,7 +104,7 @@ RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *sta
         bool has_reset = rf_state_has_reset(kind, totals);
         for (int w = 0; w < rf_scan_words(kind); w++) {
             if (r == rank) start[w] = carry[w];
-            carry[w] = rf_scan_join(kind.combine, carry[w], totals[w], has_reset);
+            carry[w] = rf_scan_combine(kind.combine, carry[w], totals[w], has_reset);
         }
         rf_limbs_carry(carry + rf_acc_first_limb(accumulator), rf_acc_limbs(accumulator));
     }
@@ -119,10 +119,10 @@ RF_INLINE bool rf_sum_overflows(rf_dtype dtype, uint64_t before, uint64_t term, 
            0;
 }
 
-/* Leaves the low 64 bits of a sum in the first of its four planes. */
-RF_INLINE bool rf_limbs_overflow(rf_dtype dtype, uint64_t *planes) {
-    rf_limbs_carry(planes, 4);
-    uint64_t low = planes[0] |= planes[1] << 32, high = planes[2] | planes[3] << 32;
+/* Leaves the low 64 bits of a sum in the first of its four limbs. */
+RF_INLINE bool rf_limbs_overflow(rf_dtype dtype, uint64_t *limbs) {
+    rf_limbs_carry(limbs, 4);
+    uint64_t low = limbs[0] |= limbs[1] << 32, high = limbs[2] | limbs[3] << 32;
     return high != (rf_dtype_is_signed(dtype) ? 0 - (low >> 63) : 0) ||
            rf_sum_overflows(dtype, 0, low, low);
 }
@@ -211,7 +211,7 @@ RF_INLINE rf_estimate rf_estimate_of(rf_accumulator accumulator, const uint64_t 
 RF_COLD uint32_t rf_scan_floats_in_limbs(rf_scan_kind kind, const void *in, void *out,
                                          rf_run_extent run, uint32_t i, uint64_t *state) {
     rf_accumulator accumulator = rf_scan_accumulator(kind);
-    int planes = rf_acc_limbs(accumulator);
+    int limb_count = rf_acc_limbs(accumulator);
     for (int w = 0; rf_run_resets_at(kind, run, i) && w < rf_acc_words(accumulator); w++)
         state[w] = 0;
     do {
@@ -222,10 +222,10 @@ RF_COLD uint32_t rf_scan_floats_in_limbs(rf_scan_kind kind, const void *in, void
         uint64_t bits = rf_exact_special(state, kind.out);
         if (!bits) {
             uint64_t limbs[RF_MOST_SCAN_WORDS];
-            if (rf_limbs_magnitude(state + RF_FLAG_WORDS, planes, limbs))
+            if (rf_limbs_magnitude(state + RF_FLAG_WORDS, limb_count, limbs))
                 bits = rf_float_sign_bit(kind.out);
-            bits |=
-                rf_limbs_round(limbs, planes, rf_acc_lowest_exponent(accumulator), false, kind.out);
+            bits |= rf_limbs_round(limbs, limb_count, rf_acc_lowest_exponent(accumulator), false,
+                                   kind.out);
         }
         rf_scan_put(kind.out, out, at, bits);
         if (kind.exclusive)
@@ -263,7 +263,7 @@ RF_INLINE void rf_scan_run(rf_scan_kind kind, const void *in, void *out, rf_run_
                            const uint64_t *start, uint64_t *state, uint64_t *fault) {
     bool has_reset = rf_state_has_reset(kind, state);
     for (int w = 0; w < rf_scan_words(kind); w++)
-        state[w] = rf_scan_join(kind.combine, start[w], state[w], has_reset);
+        state[w] = rf_scan_combine(kind.combine, start[w], state[w], has_reset);
     if (rf_dtype_is_float(kind.in))
         rf_scan_floats(kind, in, out, run, state);
     else

@@ -2,9 +2,10 @@
  *
  * They round, so their order is fixed by the shape alone. A scan, and a reduction of up to
  * RF_UNROLLED_EXTENT terms, go first to last. A longer reduction is cut into parts, whose results
- * are then reduced in their turn. A part is folded in one of two ways:
- *   down    if at least RF_FEWEST_SIDE_BY_SIDE kept elements follow the reduced axes: first to
- * last. along   otherwise: lane l takes terms l, l + RF_ROW_LANES, ..., and then lane l takes in
+ * are then reduced in their turn. A part is folded in one of two ways.
+ *
+ * "Down", if at least RF_FEWEST_SIDE_BY_SIDE kept elements follow the reduced axes: first to last.
+ * "Along", otherwise: lane l takes terms l, l + RF_ROW_LANES, ..., and then lane l takes in
  * lane l + 16, then l + 8, down to l + 1. */
 #ifndef RF_KERNELS_MATH_WITHIN_ROW_H
 #define RF_KERNELS_MATH_WITHIN_ROW_H

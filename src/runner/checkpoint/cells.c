@@ -66,7 +66,7 @@ void rf_cells_save(rf_checkpoint *c, rf_pipeline *p, FILE *out, rf_error *err) {
     for (int slot = 0; slot < program->accumulators.count; slot++) {
         const rf_cells *cells = rf_reductions_cells(p, slot);
         rf_manifest_put(out, RF_RECORD_TALLY,
-                        (rf_record){.n = {cells->flags, cells->first_plane, cells->planes}});
+                        (rf_record){.n = {cells->flags, cells->first_limb, cells->limbs}});
     }
     p->backend->wait(p->device, err);
 }
@@ -103,7 +103,7 @@ static rf_status check_records(const rf_checkpoint *c, const rf_pipeline *p, rf_
     for (int slot = 0; slot < tallies->count; slot++) {
         const rf_cells *cells = rf_reductions_cells(p, slot);
         const int64_t *n = tallies->at[slot].n;
-        if (n[0] != cells->flags || n[1] != cells->first_plane || n[2] != cells->planes)
+        if (n[0] != cells->flags || n[1] != cells->first_limb || n[2] != cells->limbs)
             return rf_checkpoint_outdated(c, err);
     }
     return err->status;
@@ -118,7 +118,7 @@ static void load_window(rf_checkpoint *c, rf_pipeline *p, int family, rf_error *
     for (int slot = 0; slot < p->program->accumulators.count; slot++) {
         if (!has_cells(p, slot, family)) continue;
         const rf_cells *cells = rf_reductions_cells(p, slot);
-        int64_t planes = cells->flags + cells->planes;
+        int64_t planes = cells->flags + cells->limbs;
         rf_journal *journal = rf_journals_get(c, "cells", c->number, slot, err);
         if (p->ranks->rank > 0) continue;
         if (!skipped)

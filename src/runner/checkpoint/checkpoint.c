@@ -161,7 +161,7 @@ void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
     if (!c) return;
     const rf_records *settings = &c->found.of[RF_RECORD_SETTINGS];
     if (settings->count) {
-        graph->room = settings->at->n[1];
+        graph->broadcast_threshold = settings->at->n[1];
         graph->ranks = (int)settings->at->n[2];
     }
     graph->effects.stores_plainly = rf_checkpoint_is_of_first_format(c);

@@ -72,8 +72,9 @@ void rf_identity_record(const rf_checkpoint *c) {
     rf_manifest_put(out, RF_RECORD_JOB, (rf_record){.text = job->text, .size = job->size});
     for (int i = 0; i < job->argument_count; i++)
         rf_manifest_put(out, RF_RECORD_PARAMETER, (rf_record){.text = job->arguments[i]});
-    rf_manifest_put(out, RF_RECORD_SETTINGS,
-                    (rf_record){.n = {row_limit(c), c->graph->room, c->graph->ranks}});
+    rf_manifest_put(
+        out, RF_RECORD_SETTINGS,
+        (rf_record){.n = {row_limit(c), c->graph->broadcast_threshold, c->graph->ranks}});
     for (int i = 0; i < outputs->count; i++) rf_manifest_put(out, RF_RECORD_OUTPUT, outputs->at[i]);
 }
 

@@ -18,7 +18,7 @@ static int plane_of(rf_accumulator kind, int exponent) {
 static rf_status choose_words(rf_results *results, const rf_node *tally, rf_cells *cells,
                               rf_error *err) {
     rf_accumulator kind = tally->kind_of;
-    *cells = (rf_cells){.flags = rf_acc_first_limb(kind), .planes = rf_acc_limbs(kind)};
+    *cells = (rf_cells){.flags = rf_acc_first_limb(kind), .limbs = rf_acc_limbs(kind)};
     if (tally->args[RF_ACCUMULATOR_SMALLEST]->dtype != RF_F64) return err->status;
     rf_scalar smallest, largest, largest_of_all;
     RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_SMALLEST], &smallest, err));
@@ -29,10 +29,10 @@ static rf_status choose_words(rf_results *results, const rf_node *tally, rf_cell
     if (largest.f64 > 0) {
         int power = kind == RF_ACC_FLOAT32 || kind == RF_ACC_FLOAT64 ? 1 : 2;
         int precision = kind <= RF_ACC_FLOAT32_SQUARED ? 24 : 53;
-        cells->first_plane = plane_of(kind, power * (ilogb(smallest.f64) - precision + 1));
+        cells->first_limb = plane_of(kind, power * (ilogb(smallest.f64) - precision + 1));
         top = plane_of(kind, power * (ilogb(largest.f64) + 1) - 1);
     }
-    cells->planes = top + 2 - cells->first_plane;
+    cells->limbs = top + 2 - cells->first_limb;
 done:
     return err->status;
 }
@@ -46,7 +46,7 @@ static int64_t bytes_in_a_cell(const rf_pipeline *p, int family) {
     int64_t words = 0;
     for (int slot = 0; slot < p->program->accumulators.count; slot++) {
         const rf_cells *cells = rf_reductions_cells(p, slot);
-        if (owns_cells(p, slot, family)) words += cells->flags + cells->planes;
+        if (owns_cells(p, slot, family)) words += cells->flags + cells->limbs;
     }
     return 8 * words;
 }
@@ -105,7 +105,7 @@ static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
 }
 
 static int64_t cell_bytes(const rf_cells *cells) {
-    return 8 * (cells->copies * rf_cells_copy_words(cells) + cells->fronts * cells->count);
+    return 8 * (cells->copies * rf_cells_copy_words(cells) + cells->register_words * cells->count);
 }
 
 /* Copies and fronts come out of what the windows have left. */

@@ -27,7 +27,7 @@ typedef struct {
 static rf_cells cells_to_finish(const closing *c, int slot) {
     rf_cells cells = *rf_reductions_cells(c->p, slot);
     if (!c->window->fetched) return cells;
-    cells.fronts = 0;
+    cells.register_words = 0;
     cells.words = c->window->fetched + c->window->count; /* after the results */
     for (int earlier = 0; earlier < slot; earlier++) {
         const rf_accumulator_slot *tally = &c->p->program->accumulators.at[earlier];
@@ -50,7 +50,8 @@ static void merge(const closing *c, int slot, rf_error *err) {
     rf_moment started = rf_stage_begin();
     if (err->status == RF_OK)
         p->backend->flush(p->executable, slot,
-                          p->ranks->count > 1 || (c->window->fetched && cells->fronts), err);
+                          p->ranks->count > 1 || (c->window->fetched && cells->register_words),
+                          err);
     p->backend->wait(p->device, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (tally->owner != slot) return;
@@ -173,7 +174,7 @@ void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err) {
         if (tally->family != family) continue;
         cells->first = window->first;
         p->backend->zero(p->device, cells->words, rf_cells_copy_words(cells) * 8, err);
-        if (cells->fronts)
+        if (cells->register_words)
             p->backend->zero(p->device, rf_cells_register_sums(cells), cells->count * 8, err);
     }
 }

@@ -1,7 +1,7 @@
 #include "runner/state/results.h"
 
 #include "base/format.h"
-#include "graph/complaint.h"
+#include "graph/check_message.h"
 
 #include <assert.h>
 #include <inttypes.h>

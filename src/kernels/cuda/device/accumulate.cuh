@@ -17,25 +17,25 @@ RF_INLINE uint64_t *rf_own_copy(const rf_cells &cells) {
     return cells.words + copy * rf_cells_copy_words(&cells);
 }
 
-/* The whole warp. The first lane's front takes in the others. */
-RF_INLINE void rf_warp_merge_register_sums(rf_accumulator kind, rf_register_sum &front,
+/* The whole warp. The first lane's register sum takes in the others. */
+RF_INLINE void rf_warp_merge_register_sums(rf_accumulator kind, rf_register_sum &partial,
                                            rf_cell cell) {
 #pragma unroll 1
     for (int distance = RF_WARP / 2; distance; distance /= 2) {
         rf_register_sum other;
         for (int w = 0; w < rf_register_sum_words(kind); w++)
-            other.word[w] = __shfl_down_sync(RF_ALL_LANES, front.word[w], distance);
-        if (rf_lane() < distance) rf_register_sum_merge(kind, &front, &other, cell, true);
+            other.word[w] = __shfl_down_sync(RF_ALL_LANES, partial.word[w], distance);
+        if (rf_lane() < distance) rf_register_sum_merge(kind, &partial, &other, cell, true);
     }
 }
 
-/* One cell: fronts merge through the block, and only its first thread touches the cell. */
+/* One cell: register sums merge through the block, and only its first thread touches the cell. */
 template <rf_accumulator KIND> struct rf_into_one_cell {
-    rf_register_sum front = {};
+    rf_register_sum partial = {};
 
     RF_METHOD void begin(const rf_cells_argument &, uint32_t) {}
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
-        rf_register_sum_add(KIND, &front, term, rf_cell_in(KIND, to.cells.words), true);
+        rf_register_sum_add(KIND, &partial, term, rf_cell_in(KIND, to.cells.words), true);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
         __shared__ rf_register_sum of_warp[RF_WARP];
@@ -43,26 +43,26 @@ template <rf_accumulator KIND> struct rf_into_one_cell {
 #pragma unroll 1
         for (int round = 0; round < 2; round++) { /* within each warp, then across them */
             if (round) {
-                if (rf_lane() == 0) of_warp[rf_warp()] = front;
+                if (rf_lane() == 0) of_warp[rf_warp()] = partial;
                 __syncthreads();
-                front =
+                partial =
                     threadIdx.x < blockDim.x / RF_WARP ? of_warp[threadIdx.x] : rf_register_sum{};
                 __syncthreads();
                 if (rf_warp() != 0) return;
             }
-            rf_warp_merge_register_sums(KIND, front, cell);
+            rf_warp_merge_register_sums(KIND, partial, cell);
         }
-        if (rf_lane() == 0) rf_register_sum_empty(KIND, &front, cell, true);
+        if (rf_lane() == 0) rf_register_sum_empty(KIND, &partial, cell, true);
     }
 };
 
 /* The launch keeps each thread to one column of the rows, and so to one cell. */
 template <rf_accumulator KIND> struct rf_into_column {
-    rf_register_sum front = {};
+    rf_register_sum partial = {};
     uint64_t *words; /* NULL outside the window */
 
     RF_METHOD rf_cell cell(const rf_cells &cells) const {
-        return {words, cells.count, cells.flags - cells.first_plane};
+        return {words, cells.count, cells.flags - cells.first_limb};
     }
     RF_METHOD void begin(const rf_cells_argument &to, uint32_t key) {
         words = rf_cells_hold(&to.cells, key)
@@ -70,23 +70,23 @@ template <rf_accumulator KIND> struct rf_into_column {
                     : nullptr;
     }
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term) {
-        if (words) rf_register_sum_add(KIND, &front, term, cell(to.cells), true);
+        if (words) rf_register_sum_add(KIND, &partial, term, cell(to.cells), true);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        if (words) rf_register_sum_empty(KIND, &front, cell(to.cells), true);
+        if (words) rf_register_sum_empty(KIND, &partial, cell(to.cells), true);
     }
 };
 
 template <rf_accumulator KIND> struct rf_into_keyed_cells {
-    rf_keyed_register_sum front = {};
+    rf_keyed_register_sum partial = {};
     uint64_t *copy;
 
     RF_METHOD void begin(const rf_cells_argument &to, uint32_t) { copy = rf_own_copy(to.cells); }
     RF_METHOD void add(const rf_cells_argument &to, uint64_t term, int64_t key) {
-        rf_keyed_register_sum_add(KIND, &front, &to.cells, copy, key, term);
+        rf_keyed_register_sum_add(KIND, &partial, &to.cells, copy, key, term);
     }
     RF_METHOD void end(const rf_cells_argument &to) {
-        rf_keyed_register_sum_empty(KIND, &front, &to.cells, copy);
+        rf_keyed_register_sum_empty(KIND, &partial, &to.cells, copy);
     }
 };
 

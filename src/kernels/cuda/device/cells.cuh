@@ -14,7 +14,7 @@ template <rf_combine COMBINE> RF_INLINE void rf_merge_copies_kernel(const rf_cel
 RF_INLINE void rf_carry_kernel(const rf_cells &cells) {
     int64_t i = rf_thread_number();
     if (i >= cells.count) return;
-    if (cells.fronts) { /* only float32 sums have them here */
+    if (cells.register_words) { /* only float32 sums have them here */
         rf_exact_add(RF_ACC_FLOAT32, rf_cells_at(&cells, cells.words, cells.first + i),
                      rf_f64_of_bits(rf_cells_register_sums(&cells)[i]), false, false);
         rf_cells_register_sums(&cells)[i] = 0;

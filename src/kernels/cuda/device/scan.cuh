@@ -44,7 +44,7 @@ template <rf_combine COMBINE> RF_INLINE uint64_t rf_block_before(uint64_t throug
 #pragma unroll
     for (int distance = 1; distance < RF_WARP; distance *= 2) {
         uint64_t earlier = __shfl_up_sync(RF_ALL_LANES, through, distance);
-        through = rf_scan_join(COMBINE, earlier, through, distance > lanes_since);
+        through = rf_scan_combine(COMBINE, earlier, through, distance > lanes_since);
     }
     if (rf_lane() == RF_WARP - 1) {
         warp_totals[rf_warp()] = through;
@@ -53,8 +53,9 @@ template <rf_combine COMBINE> RF_INLINE uint64_t rf_block_before(uint64_t throug
     uint64_t in_warp = __shfl_up_sync(RF_ALL_LANES, through, 1), before = 0;
     __syncthreads();
     for (int warp = 0; warp < rf_warp(); warp++)
-        before = rf_scan_join(COMBINE, before, warp_totals[warp], warp_resets[warp]);
-    return rf_scan_join(COMBINE, before, rf_lane() ? in_warp : 0, resets & ((1U << rf_lane()) - 1));
+        before = rf_scan_combine(COMBINE, before, warp_totals[warp], warp_resets[warp]);
+    return rf_scan_combine(COMBINE, before, rf_lane() ? in_warp : 0,
+                           resets & ((1U << rf_lane()) - 1));
 }
 
 /* A block takes one word of one column, and turns each run's total into that of the runs before. */
@@ -67,14 +68,14 @@ template <class S> RF_INLINE void rf_scan_states_kernel(const rf_scan_arguments 
     bool any_reset = false;
     for (uint32_t run = first; run < end; run++) {
         bool has_reset = S::kind().resets && resets[run];
-        mine = rf_scan_join(S::COMBINE, mine, words[run * stride], has_reset);
+        mine = rf_scan_combine(S::COMBINE, mine, words[run * stride], has_reset);
         any_reset |= has_reset;
     }
     uint64_t before = rf_block_before<S::COMBINE>(mine, any_reset);
     for (uint32_t run = first; run < end; run++) {
         uint64_t own = words[run * stride];
         words[run * stride] = before;
-        before = rf_scan_join(S::COMBINE, before, own, S::kind().resets && resets[run]);
+        before = rf_scan_combine(S::COMBINE, before, own, S::kind().resets && resets[run]);
     }
     if (threadIdx.x == blockDim.x - 1) a.total[blockIdx.x] = before;
 }

@@ -43,7 +43,7 @@ template <class S> RF_INLINE void rf_warp_totals_kernel(const rf_scan_arguments 
     const rf_cell cell = rf_cell_in(kind, run.state);
     for (int w = rf_lane(); w < rf_acc_words(kind); w += RF_WARP) run.state[w] = 0;
     __syncwarp();
-    rf_register_sum front = {};
+    rf_register_sum partial = {};
 #pragma unroll 1
     for (uint32_t step = run.first; step < run.end; step += Run::STEP) {
         typename Run::Terms terms[Run::PACKS];
@@ -51,11 +51,11 @@ template <class S> RF_INLINE void rf_warp_totals_kernel(const rf_scan_arguments 
 #pragma unroll
         for (int e = 0; e < Run::PACKS * Run::ITEMS; e++)
             rf_register_sum_add(
-                kind, &front, rf_scan_term(S::kind().in, terms[e / Run::ITEMS].at, e % Run::ITEMS),
-                cell, true);
+                kind, &partial,
+                rf_scan_term(S::kind().in, terms[e / Run::ITEMS].at, e % Run::ITEMS), cell, true);
     }
-    rf_warp_merge_register_sums(kind, front, cell);
-    if (rf_lane() == 0) rf_register_sum_empty(kind, &front, cell, true);
+    rf_warp_merge_register_sums(kind, partial, cell);
+    if (rf_lane() == 0) rf_register_sum_empty(kind, &partial, cell, true);
 }
 
 template <class Shuffle>

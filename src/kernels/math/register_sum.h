@@ -1,8 +1,9 @@
-/* src/kernels/math/front.h: a few registers in front of an accumulator's cell.
- * A thread adds to its front, which holds nearly everything without error, and only what does not
- * fit goes on to the cell. A front starts as zero and takes up to 2^31 terms. */
-#ifndef RF_KERNELS_MATH_FRONT_H
-#define RF_KERNELS_MATH_FRONT_H
+/* src/kernels/math/register_sum.h: a thread's own partial sum for one cell of an accumulator.
+ * A thread adds to its register sum, a few words that hold nearly everything without error, and
+ * only what does not fit goes on to the cell. A register sum starts as zero and takes up to 2^31
+ * terms. */
+#ifndef RF_KERNELS_MATH_REGISTER_SUM_H
+#define RF_KERNELS_MATH_REGISTER_SUM_H
 #include "kernels/math/exact.h"
 
 /* Integers: word i sums the i-th 32 bits of the terms. Floats: each two words are a sum and the
@@ -36,10 +37,10 @@ RF_INLINE void rf_register_sum_pair_add(rf_accumulator kind, uint64_t *pair, dou
     pair[0] = rf_bits_of_f64(sum);
 }
 
-/* `term` is the bits of the dtype that `kind` is fed. */
-RF_INLINE void rf_register_sum_add(rf_accumulator kind, rf_register_sum *front, uint64_t term,
+/* `term` is the bits of the dtype that `kind` adds. */
+RF_INLINE void rf_register_sum_add(rf_accumulator kind, rf_register_sum *partial, uint64_t term,
                                    rf_cell cell, bool shared) {
-    uint64_t *word = front->word;
+    uint64_t *word = partial->word;
     double x = rf_f64_of_bits(term);
     switch (kind) {
     case RF_ACC_COUNT:
@@ -67,23 +68,24 @@ RF_INLINE void rf_register_sum_add(rf_accumulator kind, rf_register_sum *front, 
     }
 }
 
-RF_INLINE void rf_register_sum_merge(rf_accumulator kind, rf_register_sum *front,
+RF_INLINE void rf_register_sum_merge(rf_accumulator kind, rf_register_sum *partial,
                                      const rf_register_sum *other, rf_cell cell, bool shared) {
     for (int i = 0; i < rf_register_sum_words(kind); i++) {
         if (rf_acc_is_float(kind))
-            rf_register_sum_pair_add(kind, front->word + (i & 2), rf_f64_of_bits(other->word[i]),
+            rf_register_sum_pair_add(kind, partial->word + (i & 2), rf_f64_of_bits(other->word[i]),
                                      cell, shared);
         else
-            front->word[i] = rf_word_combine(rf_acc_combine(kind), front->word[i], other->word[i]);
+            partial->word[i] =
+                rf_word_combine(rf_acc_combine(kind), partial->word[i], other->word[i]);
     }
 }
 
-/* Moves the front into the cell, and leaves it zero. */
-RF_INLINE void rf_register_sum_empty(rf_accumulator kind, rf_register_sum *front, rf_cell cell,
+/* Moves the register sum into the cell, and leaves it zero. */
+RF_INLINE void rf_register_sum_empty(rf_accumulator kind, rf_register_sum *partial, rf_cell cell,
                                      bool shared) {
     for (int i = 0; i < rf_register_sum_words(kind); i++) {
-        uint64_t word = front->word[i];
-        front->word[i] = 0;
+        uint64_t word = partial->word[i];
+        partial->word[i] = 0;
         if (!rf_acc_is_float(kind))
             rf_word_merge(rf_acc_combine(kind), rf_cell_limb(cell, i), word, shared);
         else if (word)

@@ -1,10 +1,13 @@
-/* src/graph/frame.h: walks over an array's elements in some other order. Private to this folder.
+/* src/graph/index_map.h: walks over an array's elements in some other order. Private to this
+ * folder.
  *
- * A frame is a nest of loops, and the index that they give on each axis of an array. Pulling the
- * array through it moves the frame down through maps and views to what is read or generated, so
- * that only arrays that need their neighbours go through the store. Numbers are int64 scalars. */
-#ifndef RF_GRAPH_FRAME_H
-#define RF_GRAPH_FRAME_H
+ * An index map is a set of nested loops, with the index that they give on each axis of an array.
+ * For a transposition it is `for j: for i: x[i, j]`. To apply it to an array is to push it down
+ * through element-wise operations and views, until it reaches what is read or generated. So only
+ * arrays whose elements depend on their neighbours go through the store. Counts, starts and steps
+ * are int64 scalar nodes. */
+#ifndef RF_GRAPH_INDEX_MAP_H
+#define RF_GRAPH_INDEX_MAP_H
 #include "graph/intern.h"
 
 /* start + the sum of step[j] * (the index of loop j). NULL stands for 0. */
@@ -29,38 +32,38 @@ static inline rf_node *rf_graph_extent(rf_graph *g, const rf_shape *shape, int a
 }
 
 /* Adds an innermost loop that moves `step` along the axis. */
-void rf_index_map_add_loop(rf_graph *g, rf_index_map *frame, rf_node *count, int axis,
-                           int64_t step);
-/* The frame that visits all of an array of this shape, in C order, and gives it that shape. */
+void rf_index_map_add_loop(rf_graph *g, rf_index_map *map, rf_node *count, int axis, int64_t step);
+/* The index map that visits all of an array of this shape, in C order, and gives it that shape. */
 rf_index_map rf_index_map_over(rf_graph *g, const rf_shape *shape);
-/* The value for each element of the frame. */
-rf_node *rf_index_map_value(rf_graph *g, const rf_index_map *frame, const rf_affine *affine);
-rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *frame, rf_node *x);
-/* The same for the parts joined along an axis, by computing each everywhere and choosing. */
-rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *frame, rf_node *const *parts,
-                             int count, int axis);
+/* The value of `affine` at each element that the map visits. */
+rf_node *rf_index_map_value(rf_graph *g, const rf_index_map *map, const rf_affine *affine);
+/* The elements of x that the map visits, in the map's shape. */
+rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *map, rf_node *x);
+/* The same for the parts concatenated along an axis, by computing each everywhere and choosing. */
+rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *map, rf_node *const *parts, int count,
+                             int axis);
 
-/* pattern.c. Reads the frame of an array of shape `as` from the elements of `origin`, which is a
- * dataset or is kept. */
-rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *frame, const rf_shape *as,
+/* strided.c. Reads the elements that the map visits from `origin`, which is a dataset or is kept.
+ * The map indexes it as if it had the shape `as`. */
+rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *map, const rf_shape *as,
                           rf_node *origin);
 /* The same for `rows` rows of the origin from `first`, whose ends are repeated beyond them. */
-rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *frame, rf_node *origin, rf_node *first,
+rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *map, rf_node *origin, rf_node *first,
                             rf_node *rows);
-/* The frame of a PATTERN node as one such node, or NULL if loops cannot express it. */
-rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *frame, const rf_node *node);
+/* The map applied to a STRIDED node, as one such node, or NULL if loops cannot express it. */
+rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node *node);
 /* For a node that rf_graph_window made, or a slice of one: the origin's row for each place in the
  * windows that `index` picks. Otherwise NULL. */
 rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
-/* Whether the node is a PATTERN of known size that has all its origin's elements, in order. */
+/* Whether the node is a STRIDED of known size that has all its origin's elements, in order. */
 bool rf_strided_only_regroups(const rf_node *node);
-/* Whether the frame visits all the elements of that shape in C order. */
-bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *frame, const rf_shape *shape);
+/* Whether the index map visits all the elements of that shape in C order. */
+bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *map, const rf_shape *shape);
 
 /* layout.c. The parts, which have the later axes of `shape` and fill it. */
 rf_node *rf_graph_concat_rows_as(rf_graph *g, rf_node *const *parts, int count,
                                  const rf_shape *shape);
-/* rf_graph_slice of a JOIN or PATTERN node, or NULL if that must be kept first. */
+/* rf_graph_slice of a CONCAT_ROWS or STRIDED node, or NULL if that must be kept first. */
 rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                                rf_node *step);
 
@@ -71,14 +74,15 @@ typedef struct {
     int64_t length, blocks, inner; /* inner: the elements for one index of that axis */
 } rf_tiling;
 rf_tiling rf_tiling_of(const rf_shape *shape);
-/* Gives the frame the shape whose rows are the loops from `outer` on. */
-void rf_index_map_shape_rows(rf_graph *g, rf_index_map *frame, int outer);
-/* Gives the frame a shape of at most `ndim` axes, whose narrow rows come from loop `first` on. */
-void rf_index_map_cut_rows(rf_graph *g, rf_index_map *frame, int first, int ndim);
-/* The frame that visits all of a wide array in C order, in narrow rows. */
+/* Gives the index map the shape whose rows are the loops from `outer` on. */
+void rf_index_map_shape_rows(rf_graph *g, rf_index_map *map, int outer);
+/* Gives the index map a shape of at most `ndim` axes, whose narrow rows come from loop `first` on.
+ */
+void rf_index_map_cut_rows(rf_graph *g, rf_index_map *map, int first, int ndim);
+/* The index map that visits all of a wide array in C order, in narrow rows. */
 rf_index_map rf_index_map_narrow(rf_graph *g, const rf_shape *shape);
 /* Where the index on the axis is below `length`: bool. */
-rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *frame, int axis, rf_node *length);
+rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *map, int axis, rf_node *length);
 /* The chunks of some compressed dataset that x is made from and has the axes of, or NULL. */
 const int64_t *rf_chunks_under(rf_graph *g, const rf_node *x);
 

@@ -1,6 +1,6 @@
-/* src/graph/complaint.h: the text of a failed check. */
-#ifndef RF_GRAPH_COMPLAINT_H
-#define RF_GRAPH_COMPLAINT_H
+/* src/graph/check_message.h: the text of a failed check. */
+#ifndef RF_GRAPH_CHECK_MESSAGE_H
+#define RF_GRAPH_CHECK_MESSAGE_H
 #include "base/arena.h"
 #include "base/value.h"
 

@@ -1,5 +1,5 @@
 /* Brings the terms of every dtype to one of a few accumulators. */
-#include "graph/tally.h"
+#include "graph/accumulators.h"
 
 rf_node *rf_reduction_cells(rf_graph *g, const rf_reduction *r) {
     if (!r->shape.ndim) return rf_graph_int(g, 1);
@@ -31,7 +31,7 @@ rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r) {
 
 typedef struct {
     rf_accumulator kind;
-    rf_node *fed;
+    rf_node *node;
 } terms;
 
 static terms values_of(rf_graph *g, rf_node *x) {
@@ -89,7 +89,7 @@ static void survey(rf_graph *g, rf_chain chain, rf_node **operands) {
 }
 
 rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed) {
-    rf_node *none = rf_graph_int(g, 0), *tally = none;
+    rf_node *none = rf_graph_int(g, 0), *accumulator = none;
     for (int i = 0; i < chain.count; i++) {
         const rf_reduction *r = &chain.links[i];
         terms t = r->what == RF_MAX ? (terms){RF_ACC_MAX, counted(g, r)}
@@ -99,16 +99,16 @@ rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chai
                             : rf_reduction_kept_width(r) == 1 ? RF_CELL_SINGLE
                                                               : RF_CELL_COLUMN;
         rf_node *operands[] = {
-            t.fed, r->key ? rf_reduction_cell_of_each(g, r) : none, tally, none, none, none};
+            t.node, r->key ? rf_reduction_cell_of_each(g, r) : none, accumulator, none, none, none};
         if (i == chain.count - 1 && rf_acc_is_float(t.kind)) survey(g, surveyed, operands);
-        tally = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ACCUMULATOR,
-                                             .dtype = RF_U64,
-                                             .shape = t.fed->shape,
-                                             .kind_of = t.kind,
-                                             .cell_rule = rule,
-                                             .axes = rule == RF_CELL_COLUMN ? r->kept : 0,
-                                             .args = operands,
-                                             .arg_count = RF_ACCUMULATOR_OPERANDS});
+        accumulator = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ACCUMULATOR,
+                                                   .dtype = RF_U64,
+                                                   .shape = t.node->shape,
+                                                   .kind_of = t.kind,
+                                                   .cell_rule = rule,
+                                                   .axes = rule == RF_CELL_COLUMN ? r->kept : 0,
+                                                   .args = operands,
+                                                   .arg_count = RF_ACCUMULATOR_OPERANDS});
     }
-    return tally;
+    return accumulator;
 }

@@ -1,4 +1,4 @@
-#include "graph/complaint.h"
+#include "graph/check_message.h"
 
 #include "base/format.h"
 

@@ -1,6 +1,6 @@
-/* src/graph/tally.h: what the files that build reductions share. Private to this folder. */
-#ifndef RF_GRAPH_TALLY_H
-#define RF_GRAPH_TALLY_H
+/* src/graph/accumulators.h: what the files that build reductions share. Private to this folder. */
+#ifndef RF_GRAPH_ACCUMULATORS_H
+#define RF_GRAPH_ACCUMULATORS_H
 #include "graph/intern.h"
 
 /* The reductions whose terms go into the same cells: one, or a chain of sums, earliest first. Their
@@ -19,11 +19,13 @@ rf_node *rf_reduction_groups(rf_graph *g, const rf_reduction *r);
 /* The cell of each element. Those of other groups are below 0 or past the last. */
 rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r);
 
-/* The TALLY of the chain's terms, or of their squares. If `surveyed` has links, with the same terms
- * in any order, an earlier pass finds which planes those reach, and the cells have no others. */
+/* The ACCUMULATOR of the chain's terms, or of their squares. If `surveyed` has links, with the same
+ * terms in any order, an earlier pass finds which limbs those reach, and the cells have no others.
+ */
 rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed);
 
-/* many_cells.c. Whether the planes are worth a survey. */
+/* many_cells.c. Whether a survey is worth a pass: it finds the range of the terms, so that the
+ * cells need only the limbs that those reach. */
 bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain);
 /* Whether its cells are so many that its terms should first be sorted by cell. */
 bool rf_chain_wants_sorting(const rf_graph *g, rf_chain chain);
