@@ -3,7 +3,7 @@
  * Both calls are collective and agree on their result. What they give lives in the arena. */
 #ifndef RF_CLI_LAUNCH_H
 #define RF_CLI_LAUNCH_H
-#include "lang/lower/host.h"
+#include "lang/lang.h"
 #include "runner/comm/ranks.h"
 
 /* Rank 0's RIFFLE_ variables, each "NAME=value", and then NULL. */

@@ -3,7 +3,7 @@
 #define RF_RUNNER_REQUEST_H
 #include "base/stages.h"
 #include "kernels/cuda/tuning.h"
-#include "lang/lower/host.h"
+#include "lang/lang.h"
 #include "runner/options.h"
 
 #include <stdio.h>

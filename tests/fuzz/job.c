@@ -1,5 +1,6 @@
 /* Evaluates and plans any text as a job. To repeat a finding, put `prelude` before it. */
 #include "graph/intern.h"
+#include "lang/lang.h"
 #include "made_up_host.h"
 #include "plan/plan.h"
 #include "target.h"

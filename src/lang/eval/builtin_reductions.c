@@ -7,6 +7,7 @@
 #include "lang/object/dtypes.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
+#include "lang/registry/registry.h"
 
 static rf_object *call_sum(rf_context *cx, const rf_call *call) {
     rf_object *total = call->arg[1] ? call->arg[1] : rf_new_int(cx, 0);
@@ -66,7 +67,7 @@ static rf_object *call_quantifier(rf_context *cx, const rf_call *call) {
     return rf_new_number(cx, result);
 }
 
-static const rf_function folds[] = {
+static const rf_function python_reductions[] = {
     {"sum", "iterable start?", RF_ITERATES, call_sum, 0},
     {"min", "iterable* key? default?", RF_ITERATES, call_extreme, false},
     {"max", "iterable* key? default?", RF_ITERATES, call_extreme, true},
@@ -142,18 +143,36 @@ static bool takes_list(rf_context *cx, const rf_function *python, const rf_objec
     return false;
 }
 
-const rf_function *rf_choose_fold(rf_context *cx, const rf_object *callee,
-                                  const rf_argument *arguments, int count) {
-    const rf_function *numpy = callee->function, *python = folds;
-    while (python->name && strcmp(python->name, numpy->name) != 0) python++;
-    if (!python->name || !count || arguments[0].keyword) return numpy;
-    if (means_nothing_to_numpy(arguments[0].value)) return python;
+static bool is_pythons(rf_context *cx, const rf_function *python, const rf_call *call) {
+    const rf_argument *arguments = call->arguments;
+    int count = call->argument_count;
+    bool is_bare = call->variant;
+    if (!call->positional_count) return false;
+    if (means_nothing_to_numpy(arguments[0].value)) return true;
     for (int i = 1; i < count; i++)
-        if (is_pythons_keyword(arguments[i].keyword)) return python;
-    if (!callee->is_bare) return numpy;
-    if (count > 1 && !arguments[1].keyword)
-        return takes_several(cx, python, arguments, count) ? python : numpy;
-    bool is_pythons =
-        count == 1 && is_list(arguments[0].value) && takes_list(cx, python, arguments[0].value);
-    return is_pythons ? python : numpy;
+        if (is_pythons_keyword(arguments[i].keyword)) return true;
+    if (!is_bare) return false;
+    if (call->positional_count > 1) return takes_several(cx, python, arguments, count);
+    return count == 1 && is_list(arguments[0].value) && takes_list(cx, python, arguments[0].value);
+}
+
+static const rf_function *find_python_reduction(const char *name) {
+    for (const rf_function *row = python_reductions; row->name; row++)
+        if (!strcmp(row->name, name)) return row;
+    return NULL;
+}
+
+/* The variant is true if the function was named without a module. */
+static rf_object *call_either(rf_context *cx, const rf_call *call) {
+    const rf_function *function = find_python_reduction(call->name);
+    if (!is_pythons(cx, function, call))
+        function = rf_find_builtin(cx, RF_IN_NUMPY, call->name)->function;
+    return rf_call_function(cx, function, NULL, call->arguments, call->argument_count);
+}
+
+rf_object *rf_overload_reduction(rf_context *cx, rf_object *x, bool is_bare) {
+    if (x->kind != RF_OBJECT_FUNCTION || x->self || !find_python_reduction(x->function->name))
+        return x;
+    rf_function either = {x->function->name, NULL, RF_ITERATES, call_either, is_bare};
+    return rf_new_function(cx, rf_arena_copy(cx->arena, &either, sizeof either), NULL);
 }

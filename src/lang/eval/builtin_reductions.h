@@ -8,7 +8,7 @@
 #define RF_LANG_EVAL_BUILTIN_REDUCTIONS_H
 #include "lang/object/call.h"
 
-/* Python's function of the callee's name if the call is such a one, and else the callee's own. */
-const rf_function *rf_choose_fold(rf_context *cx, const rf_object *callee,
-                                  const rf_argument *arguments, int count);
+/* If x is NumPy's function of one of these names, a function that chooses between the two at each
+ * call. Any other object is returned as it is. */
+rf_object *rf_overload_reduction(rf_context *cx, rf_object *x, bool is_bare);
 #endif

@@ -1,6 +1,7 @@
 #include "lang/eval/closure.h"
 
 #include "lang/eval/expression.h"
+#include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
 #include "lang/eval/statement.h"
 #include "lang/object/dict.h"
@@ -21,7 +22,7 @@ static rf_object **slots_for(rf_context *cx, const rf_definition *f) {
 
 rf_object *rf_new_closure(rf_context *cx, rf_definition *definition) {
     closure *self = RF_NEW(cx->arena, closure, 1);
-    *self = (closure){definition, cx->scope, slots_for(cx, definition), false};
+    *self = (closure){definition, rf_interpreter_of(cx)->scope, slots_for(cx, definition), false};
     for (int i = 0; i < definition->formals.count; i++) {
         const rf_expr *fallback = definition->formals.at[i].fallback;
         if (fallback) self->defaults[i] = rf_evaluate(cx, fallback);
@@ -96,11 +97,12 @@ rf_object *rf_call_closure(rf_context *cx, rf_object *callee, const rf_argument 
     binding bound = bind(cx, self, arguments, count);
     rf_descend(cx);
 
-    rf_scope *outer = cx->scope;
-    const rf_pos *outer_call = cx->caller;
+    rf_interpreter *in = rf_interpreter_of(cx);
+    rf_scope *outer = in->scope;
+    const rf_pos *outer_call = in->caller;
     const rf_pos *call = rf_arena_copy(cx->arena, &cx->g->at, sizeof *call);
-    cx->scope = rf_new_scope(cx, self->scope, f);
-    cx->caller = call;
+    in->scope = rf_new_scope(cx, self->scope, f);
+    in->caller = call;
     for (int i = 0; i < f->formals.count; i++)
         rf_bind_name(cx, f->formals.at[i].name, bound.values[i]);
     if (f->rest) rf_bind_name(cx, f->rest, bound.rest);
@@ -110,8 +112,8 @@ rf_object *rf_call_closure(rf_context *cx, rf_object *callee, const rf_argument 
     rf_object *result = rf_run_body(cx, &f->body);
     self->running = false;
 
-    cx->scope = outer;
-    cx->caller = outer_call;
+    in->scope = outer;
+    in->caller = outer_call;
     cx->g->at = *call;
     rf_ascend(cx);
     return result;

@@ -1,6 +1,7 @@
 #include "lang/eval/comprehension.h"
 
 #include "lang/eval/expression.h"
+#include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
 #include "lang/eval/statement.h"
 #include "lang/object/items.h"
@@ -48,12 +49,13 @@ static rf_object *advance(rf_context *cx, comprehension *self) {
 static rf_object *next_element(rf_context *cx, rf_iterator *base) {
     comprehension *self = (comprehension *)base;
     if (self->running) RF_REFUSE(cx, "a generator cannot loop over itself");
-    rf_scope *outer = cx->scope;
-    cx->scope = self->scope;
+    rf_interpreter *in = rf_interpreter_of(cx);
+    rf_scope *outer = in->scope;
+    in->scope = self->scope;
     self->running = true;
     rf_object *element = advance(cx, self);
     self->running = false;
-    cx->scope = outer;
+    in->scope = outer;
     return element;
 }
 
@@ -66,7 +68,7 @@ rf_object *rf_start_comprehension(rf_context *cx, const rf_expr *generator) {
                             .clauses = generator->parts.at + 1,
                             .loops = RF_NEW(cx->arena, rf_iterator *, clause_count),
                             .clause_count = clause_count,
-                            .scope = rf_new_scope(cx, cx->scope, NULL)};
+                            .scope = rf_new_scope(cx, rf_interpreter_of(cx)->scope, NULL)};
     open_loop(cx, self, 0);
     return rf_new_iterator(cx, &self->base);
 }

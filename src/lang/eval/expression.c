@@ -1,6 +1,7 @@
 #include "lang/eval/expression.h"
 
 #include "lang/eval/comprehension.h"
+#include "lang/eval/interpreter.h"
 #include "lang/eval/names.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/call.h"
@@ -73,19 +74,6 @@ static rf_object *field(rf_context *cx, const rf_expr *expr) {
     return rf_format_object(cx, value, expr->conversion, spec);
 }
 
-static bool has_axes(rf_context *cx, rf_object *x) {
-    return rf_is_array(x) && rf_to_node(cx, x)->shape.ndim;
-}
-
-static rf_object *unary(rf_context *cx, const rf_expr *expr) {
-    rf_object *x = part(cx, expr, 0);
-    if (expr->op != RF_NOT) return rf_operate(cx, expr->op, x, NULL);
-    if (has_axes(cx, x))
-        RF_REFUSE(cx, "'not' does not work on arrays; write %s",
-                  rf_to_node(cx, x)->dtype == RF_BOOL ? "~mask" : "logical_not(x)");
-    return rf_new_number(cx, rf_unary(cx, RF_OP_NOT, rf_to_truth(cx, x)));
-}
-
 static rf_object *arithmetic(rf_context *cx, const rf_expr *expr) {
     rf_object *result = part(cx, expr, 0);
     for (int i = 1; i < expr->parts.count; i++) {
@@ -121,7 +109,7 @@ static rf_object *logic(rf_context *cx, const rf_expr *expr) {
     for (int i = 1; i < expr->parts.count; i++) {
         const rf_expr *step = expr->parts.at[i];
         rf_point_at(cx, step->at);
-        if (has_axes(cx, result))
+        if (rf_has_axes(cx, result))
             RF_REFUSE(
                 cx,
                 "'%s' does not work on arrays; write logical_%s(a, b), or for two masks (a) %s (b)",
@@ -134,23 +122,17 @@ static rf_object *logic(rf_context *cx, const rf_expr *expr) {
     return result;
 }
 
-static rf_object *compare(rf_context *cx, rf_operator op, rf_object *left, rf_object *right) {
-    if (op != RF_IN && op != RF_NOT_IN) return rf_operate(cx, op, left, right);
-    rf_node *found = rf_contains(cx, right, left);
-    return rf_new_number(cx, op == RF_IN ? found : rf_unary(cx, RF_OP_NOT, found));
-}
-
 static rf_object *comparison(rf_context *cx, const rf_expr *expr) {
     rf_object *left = part(cx, expr, 0), *result = NULL;
     for (int i = 1; i < expr->parts.count; i++) {
         const rf_expr *step = expr->parts.at[i];
         rf_point_at(cx, step->at);
-        if (result && has_axes(cx, result))
+        if (result && rf_has_axes(cx, result))
             RF_REFUSE(cx, "comparisons of arrays cannot be chained; write (a < x) & (x < b), with "
                           "the parentheses");
         if (result && short_circuits(cx, RF_AND, result)) break;
         int node_count = cx->g->nodes.count;
-        rf_object *right = part(cx, step, 0), *holds = compare(cx, step->op, left, right);
+        rf_object *right = part(cx, step, 0), *holds = rf_operate(cx, step->op, left, right);
         result = result ? connect(cx, RF_AND, result, holds, node_count) : holds;
         left = right;
     }
@@ -236,11 +218,11 @@ static rf_object *dispatch(rf_context *cx, const rf_expr *expr) {
     case RF_EXPR_LIST: return sequence(cx, expr, RF_OBJECT_LIST);
     case RF_EXPR_SLICE: return sequence(cx, expr, RF_OBJECT_SLICE);
     case RF_EXPR_DICT: return dict(cx, expr);
-    case RF_EXPR_UNARY: return unary(cx, expr);
+    case RF_EXPR_UNARY: return rf_operate(cx, expr->op, part(cx, expr, 0), NULL);
     case RF_EXPR_ARITHMETIC: return arithmetic(cx, expr);
     case RF_EXPR_COMPARISON: return comparison(cx, expr);
     case RF_EXPR_LOGIC: return logic(cx, expr);
-    case RF_EXPR_ATTRIBUTE: return rf_lookup_attribute(cx, part(cx, expr, 0), expr->text);
+    case RF_EXPR_ATTRIBUTE: return rf_lookup_dotted_name(cx, part(cx, expr, 0), expr->text);
     case RF_EXPR_INDEX: return subscript(cx, expr);
     case RF_EXPR_CALL: return call(cx, expr);
     case RF_EXPR_CONDITIONAL: return conditional(cx, expr);

@@ -1,11 +1,8 @@
 #include "lang/eval/parameters.h"
 
 #include "base/text.h"
-#include "lang/numpy/string_arrays.h"
-#include "lang/object/call.h"
+#include "lang/eval/interpreter.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
-#include "lang/object/items.h"
 #include "lang/object/str.h"
 
 #include <strings.h>
@@ -13,7 +10,7 @@
 #define REFUSE_ARGUMENT(cx, ...) rf_raise((cx)->arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
 
 static const char *argument_name(rf_context *cx, int index) {
-    const char *argument = cx->job->arguments[index];
+    const char *argument = rf_interpreter_of(cx)->job->arguments[index];
     return rf_arena_copy(cx->arena, argument, strcspn(argument, "="));
 }
 
@@ -32,18 +29,20 @@ static bool is_declared(const rf_context *cx, const char *name) {
 }
 
 void rf_check_arguments_distinct(rf_context *cx) {
-    for (int i = 0; i < cx->job->argument_count; i++) {
-        const char *argument = cx->job->arguments[i], *name = argument_name(cx, i);
+    const rf_job *job = rf_interpreter_of(cx)->job;
+    for (int i = 0; i < job->argument_count; i++) {
+        const char *argument = job->arguments[i], *name = argument_name(cx, i);
         if (!*name || !strchr(argument, '='))
             REFUSE_ARGUMENT(cx, "expected a parameter as name=value, not '%s'", argument);
-        if (argument_value(cx->job, name) != argument + strlen(name) + 1)
+        if (argument_value(job, name) != argument + strlen(name) + 1)
             REFUSE_ARGUMENT(cx, "the parameter '%s' is given twice", name);
     }
 }
 
 void rf_check_arguments_used(rf_context *cx) {
+    const rf_job *job = rf_interpreter_of(cx)->job;
     const rf_effects *effects = &cx->g->effects;
-    for (int i = 0; i < cx->job->argument_count; i++) {
+    for (int i = 0; i < job->argument_count; i++) {
         rf_nearest nearest = {.wanted = argument_name(cx, i)};
         if (is_declared(cx, nearest.wanted)) continue;
         const char *known = effects->parameters.count ? "; it takes" : "; it takes none";
@@ -52,14 +51,15 @@ void rf_check_arguments_used(rf_context *cx) {
             rf_nearest_offer(&nearest, name);
             if (k < 50) known = rf_arena_printf(cx->arena, "%s%s %s", known, k ? "," : "", name);
         }
-        REFUSE_ARGUMENT(cx, "%s has no parameter '%s'%s", cx->job->file, nearest.wanted,
+        REFUSE_ARGUMENT(cx, "%s has no parameter '%s'%s", job->file, nearest.wanted,
                         nearest.best ? rf_suggestion(cx, nearest.best) : known);
     }
 }
 
 static _Noreturn void refuse_missing(rf_context *cx, const char *name) {
+    const rf_job *job = rf_interpreter_of(cx)->job;
     rf_nearest nearest = {.wanted = name};
-    for (int i = 0; i < cx->job->argument_count; i++) {
+    for (int i = 0; i < job->argument_count; i++) {
         const char *given = argument_name(cx, i);
         if (!is_declared(cx, given)) rf_nearest_offer(&nearest, given);
     }
@@ -107,7 +107,7 @@ static rf_object *call_param(rf_context *cx, const rf_call *call) {
     if (!is_number && value->kind != RF_OBJECT_TEXT && value->kind != RF_OBJECT_NONE)
         RF_REFUSE(cx, "a parameter's default must be a bool, an int, a float or a string, not %s",
                   rf_describe(cx, value));
-    const char *text = argument_value(cx->job, name);
+    const char *text = argument_value(rf_interpreter_of(cx)->job, name);
     if (!text && !call->given[1]) refuse_missing(cx, name);
     if (text)
         value = is_number ? read_number(cx, name, text, value->number.type) : rf_new_text(cx, text);
@@ -118,60 +118,4 @@ static rf_object *call_param(rf_context *cx, const rf_call *call) {
     return value;
 }
 
-rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
-    rf_pending pending = {.kind = RF_VALUE_NONE, .at = cx->g->at};
-    if (rf_is_lazy(x)) x = rf_items_of(cx, x);
-    if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
-        x = rf_format_object(cx, x, 's', "");
-    if (x->kind == RF_OBJECT_TEXT) {
-        x = rf_join_texts(cx, &x, 1); /* which accounts for its size */
-        pending.kind = RF_VALUE_TEXT;
-        pending.parts = x->parts;
-        pending.count = x->part_count;
-    } else if (rf_is_sequence(x)) {
-        rf_descend(cx);
-        rf_spend(cx, (int64_t)x->count * 2 * (int64_t)sizeof(rf_pending));
-        rf_pending *items = RF_NEW(cx->arena, rf_pending, x->count);
-        for (int i = 0; i < x->count; i++) items[i] = rf_to_pending(cx, x->items[i]);
-        pending.kind = RF_VALUE_LIST;
-        pending.items = items;
-        pending.count = x->count;
-        rf_ascend(cx);
-    } else if (rf_as_strings(cx, x)) {
-        pending.kind = RF_VALUE_ARRAY;
-        pending.node = rf_leaf_node(cx, rf_as_strings(cx, x), 0);
-        pending.is_strings = true;
-    } else if (x->kind == RF_OBJECT_DICT) {
-        RF_REFUSE(cx,
-                  "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");
-    } else if (x->kind != RF_OBJECT_NONE) {
-        pending.kind = RF_VALUE_ARRAY;
-        pending.node = rf_graph_canonical(cx->g, rf_to_node(cx, x));
-    }
-    return pending;
-}
-
-static rf_object *call_print(rf_context *cx, const rf_call *call) {
-    for (int i = 0; i < call->argument_count; i++) {
-        const char *name = call->arguments[i].keyword;
-        cx->g->at = call->arguments[i].at;
-        if (!name) RF_REFUSE(cx, "print() takes named values; write print(name=value)");
-        void **taken = rf_map_slot(cx->arena, &cx->printed, name, strlen(name));
-        if (*taken)
-            RF_REFUSE(cx,
-                      "'%s' is printed twice; give this one another name, in a loop with "
-                      "print(**{name: value})",
-                      name);
-        *taken = call->arguments[i].value;
-        name = rf_arena_copy(cx->arena, name, strlen(name)); /* results outlive the host's names */
-        rf_print print = {name, rf_to_pending(cx, call->arguments[i].value)};
-        RF_PUSH(cx->arena, cx->g->effects.prints, print);
-    }
-    return rf_object_new(cx, RF_OBJECT_NONE);
-}
-
-const rf_function rf_job_functions[] = {
-    {"param", "name default?", RF_BARE, call_param, 0},
-    {"print", NULL, RF_BARE, call_print, 0},
-    {0},
-};
+const rf_function rf_param_function = {"param", "name default?", RF_BARE, call_param, 0};

@@ -1,5 +1,7 @@
 #include "lang/eval/scope.h"
 
+#include "lang/eval/interpreter.h"
+
 struct rf_scope {
     rf_scope *outer;
     rf_definition *function;
@@ -15,14 +17,15 @@ rf_scope *rf_new_scope(rf_context *cx, rf_scope *outer, rf_definition *function)
 }
 
 void rf_bind_name(rf_context *cx, const char *name, rf_object *value) {
-    void **slot = rf_map_slot(cx->arena, &cx->scope->variables, name, strlen(name));
-    if (!*slot) RF_PUSH(cx->arena, cx->scope->names, name);
+    rf_scope *scope = rf_interpreter_of(cx)->scope;
+    void **slot = rf_map_slot(cx->arena, &scope->variables, name, strlen(name));
+    if (!*slot) RF_PUSH(cx->arena, scope->names, name);
     *slot = value;
 }
 
 rf_object *rf_find_variable(rf_context *cx, const char *name) {
     size_t size = strlen(name);
-    for (rf_scope *scope = cx->scope; scope; scope = scope->outer) {
+    for (rf_scope *scope = rf_interpreter_of(cx)->scope; scope; scope = scope->outer) {
         rf_object *found = rf_map_find(&scope->variables, name, size);
         if (found) return found;
         if (scope->function && rf_map_find(&scope->function->locals, name, size))
@@ -34,7 +37,7 @@ rf_object *rf_find_variable(rf_context *cx, const char *name) {
     return NULL;
 }
 
-void rf_offer_variables(const rf_context *cx, rf_nearest *nearest) {
-    for (const rf_scope *scope = cx->scope; scope; scope = scope->outer)
+void rf_offer_variables(rf_context *cx, rf_nearest *nearest) {
+    for (const rf_scope *scope = rf_interpreter_of(cx)->scope; scope; scope = scope->outer)
         for (int i = 0; i < scope->names.count; i++) rf_nearest_offer(nearest, scope->names.at[i]);
 }

@@ -11,9 +11,9 @@ typedef struct rf_scope rf_scope;
 /* A call's scope has its `function`, whose locals hide outer names even before they are bound. */
 rf_scope *rf_new_scope(rf_context *cx, rf_scope *outer, rf_definition *function);
 
-/* These work on in->scope. */
+/* These work on the interpreter's current scope. */
 
 void rf_bind_name(rf_context *cx, const char *name, rf_object *value);
 rf_object *rf_find_variable(rf_context *cx, const char *name); /* or NULL */
-void rf_offer_variables(const rf_context *cx, rf_nearest *nearest);
+void rf_offer_variables(rf_context *cx, rf_nearest *nearest);
 #endif

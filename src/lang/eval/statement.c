@@ -1,15 +1,16 @@
 #include "lang/eval/statement.h"
 
-#include "lang/eval/advice.h"
 #include "lang/eval/closure.h"
 #include "lang/eval/expression.h"
-#include "lang/eval/parameters.h"
+#include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
+#include "lang/object/pending.h"
 #include "lang/object/str.h"
+#include "lang/registry/advice.h"
 
 static void unpack(rf_context *cx, const rf_expr *target, rf_object *value) {
     int star = -1, names = target->parts.count;
@@ -145,19 +146,4 @@ rf_object *rf_run_body(rf_context *cx, const rf_block *body) {
     rf_object *result = NULL;
     run_block(cx, body, &result);
     return result ? result : rf_object_new(cx, RF_OBJECT_NONE);
-}
-
-static void run_job(void *context) {
-    rf_context *cx = context;
-    rf_block block = rf_parse(cx->arena, cx->job);
-    rf_check_arguments_distinct(cx);
-    cx->scope = rf_new_scope(cx, NULL, NULL);
-    rf_run_body(cx, &block);
-    rf_check_arguments_used(cx);
-}
-
-rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
-                          rf_error *err) {
-    rf_context cx = {.arena = graph->arena, .g = graph, .job = job, .host = host};
-    return rf_arena_guard_planning(graph->arena, &graph->at, run_job, &cx, err);
 }

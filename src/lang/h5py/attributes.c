@@ -1,7 +1,6 @@
 #include "lang/h5py/attributes.h"
 
 #include "base/text.h"
-#include "lang/eval/parameters.h"
 #include "lang/h5py/files.h"
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/composite.h"
@@ -9,6 +8,7 @@
 #include "lang/object/items.h"
 #include "lang/object/leaves.h"
 #include "lang/object/list.h"
+#include "lang/object/pending.h"
 #include "lang/object/str.h"
 #include "lang/object/types.h"
 

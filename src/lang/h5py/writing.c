@@ -1,7 +1,6 @@
 #include "lang/h5py/writing.h"
 
 #include "graph/wide.h"
-#include "lang/eval/parameters.h"
 #include "lang/h5py/copying.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/kept_attributes.h"
@@ -12,6 +11,7 @@
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/pending.h"
 #include "lang/object/str.h"
 #include "lang/object/types.h"
 
@@ -29,8 +29,8 @@ static rf_object *call_create(rf_context *cx, const rf_call *call) {
     rf_spend(cx, effects->files.count);
     for (int i = 0; i < effects->files.count; i++)
         if (!strcmp(effects->files.at[i].path, file.path))
-            RF_REFUSE(cx, "%s is already created on line %d; use that one", file.path,
-                      effects->files.at[i].at.line_no);
+            RF_REFUSE(cx, "%s is already created%s; use that one", file.path,
+                      rf_line_text(cx, " on", effects->files.at[i].at, ""));
     rf_storage *storage = RF_NEW(cx->arena, rf_storage, 1);
     rf_object *filters[] = {call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE],
                             call->arg[CHECKSUM]};
@@ -60,8 +60,9 @@ rf_object *rf_output_lockfile(rf_context *cx, rf_object_kind kind, const rf_file
                               const char *name) {
     const rf_object *taken = *rf_output_slot(cx, near->output, name, NULL);
     if (taken)
-        RF_REFUSE(cx, "%s already exists, as a %s from line %d; choose another name", name,
-                  taken->kind == RF_OBJECT_GROUP ? "group" : "dataset", taken->place->at.line_no);
+        RF_REFUSE(cx, "%s already exists, as a %s%s; choose another name", name,
+                  taken->kind == RF_OBJECT_GROUP ? "group" : "dataset",
+                  rf_line_text(cx, " from", taken->place->at, ""));
     rf_object *parent = *rf_output_slot(cx, near->output, "/", NULL);
     for (const char *step = name + 1;; step += strcspn(step, "/") + 1) {
         size_t length = strcspn(step, "/");

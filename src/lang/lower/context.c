@@ -4,6 +4,16 @@
 
 enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_SETTLED = 4096 };
 
+rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err) {
+    int depth = cx->depth;
+    rf_pos at = cx->g->at;
+    if (!cx->guards++) cx->spent = cx->steps = 0;
+    if (rf_arena_guard_planning(cx->arena, &cx->g->at, body, data, err) != RF_OK) cx->g->at = at;
+    cx->guards--;
+    cx->depth = depth;
+    return err->status;
+}
+
 void rf_spend(rf_context *cx, int64_t bytes) {
     cx->spent += bytes;
     if (cx->spent > MOST_SPENT)
@@ -64,4 +74,8 @@ void rf_warn_unless(rf_context *cx, rf_node *ok, const char *message, rf_node *c
 
 const char *rf_suggestion(rf_context *cx, const char *name) {
     return name ? rf_arena_printf(cx->arena, "; did you mean '%s'?", name) : "";
+}
+
+const char *rf_line_text(rf_context *cx, const char *before, rf_pos at, const char *otherwise) {
+    return at.file ? rf_arena_printf(cx->arena, "%s line %d", before, at.line_no) : otherwise;
 }

@@ -1,16 +1,15 @@
-/* src/lang/lower/context.h: the state of one evaluation, which every part of the language is given.
- * Failures unwind, and point at g->at. */
+/* src/lang/lower/context.h: what the functions of the language share while they build one graph.
+ * It has nothing of a job's text or variables. Failures unwind, and point at g->at unless that is
+ * zero. */
 #ifndef RF_LANG_LOWER_CONTEXT_H
 #define RF_LANG_LOWER_CONTEXT_H
+#include "lang/common/nesting.h"
 #include "lang/lower/host.h"
 
 typedef struct {
     rf_arena *arena;
     rf_graph *g;
-    const rf_job *job;
     const rf_job_host *host;
-    struct rf_scope *scope;  /* of the code being evaluated */
-    const rf_pos *caller;    /* of the function being evaluated, or NULL */
     rf_map lengths;          /* the ids of nodes that cannot be negative */
     rf_map value_ranges;     /* the ids of nodes to their rf_value_range */
     rf_map outputs;          /* file and name to the rf_object there */
@@ -21,8 +20,13 @@ typedef struct {
     rf_map guarded;          /* the ids of source nodes to those that jobs get: see mixing.h */
     int64_t spent;           /* see rf_spend */
     int steps, depth;        /* see rf_step and rf_descend */
+    int guards;              /* how many are open */
     rf_node *bools[2];       /* loops ask for these very often */
 } rf_context;
+
+/* Calls body(data), and returns err->status, which holds what it raised. The context stays usable
+ * after a failure. The limits of rf_spend and rf_step hold for each outermost guard by itself. */
+rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err);
 
 /* The job is wrong. */
 #define RF_REFUSE(cx, ...) rf_raise((cx)->arena, RF_ERR_JOB, (cx)->g->at, __VA_ARGS__)
@@ -37,12 +41,6 @@ void rf_step(rf_context *cx);
 void rf_descend(rf_context *cx);
 static inline void rf_ascend(rf_context *cx) { cx->depth--; }
 
-/* Makes a place in the job's text the one that failures point at. */
-static inline void rf_point_at(rf_context *cx, rf_pos at) {
-    at.caller = cx->caller;
-    cx->g->at = at;
-}
-
 /* The value of a scalar node. Unless it is constant this costs passes, so prefer to keep nodes. */
 rf_scalar rf_compute_now(rf_context *cx, rf_node *scalar);
 
@@ -54,6 +52,8 @@ void rf_require(rf_context *cx, rf_node *ok, const char *message, rf_node *detai
  * next of the scalars in `details`. */
 void rf_warn_unless(rf_context *cx, rf_node *ok, const char *message, rf_node *const *details);
 
+/* For messages: `before` and " line 12", or `otherwise` if `at` is in no text. */
+const char *rf_line_text(rf_context *cx, const char *before, rf_pos at, const char *otherwise);
 /* "; did you mean 'name'?", or "" for NULL. */
 const char *rf_suggestion(rf_context *cx, const char *name);
 

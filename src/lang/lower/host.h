@@ -1,18 +1,8 @@
-/* src/lang/lower/host.h: evaluates a job's text into a graph and its effects.
- * Deterministic: every rank that gets the same answers from its host builds the same graph. */
+/* src/lang/lower/host.h: what the language asks of the program around it: the metadata of inputs,
+ * and values computed from their rows. */
 #ifndef RF_LANG_LOWER_HOST_H
 #define RF_LANG_LOWER_HOST_H
 #include "graph/graph.h"
-
-enum { RF_MAX_JOB_BYTES = 1 << 20, RF_MAX_NESTING = 200 };
-
-typedef struct {
-    const char *file; /* for messages */
-    const char *text; /* `size` bytes and a NUL; outlives the graph */
-    size_t size;
-    const char *const *arguments; /* each "name=value" */
-    int argument_count;
-} rf_job;
 
 /* The digests that stand for no value. */
 enum { RF_NO_OBJECT, RF_NO_ATTRIBUTE };
@@ -67,8 +57,4 @@ typedef struct {
     /* The job is about to run, so `compute` may also be called just to make a better plan. */
     bool will_run;
 } rf_job_host;
-
-/* Fills `graph`, which starts as {.arena = arena}. */
-rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
-                          rf_error *err);
 #endif

@@ -7,6 +7,7 @@
 #include "lang/object/compare.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/items.h"
 #include "lang/object/str.h"
 #include "lang/object/types.h"
 
@@ -108,7 +109,24 @@ static rf_object *as_operand(rf_context *cx, rf_operator op, rf_object *x) {
     return rf_scalar_string_as_text(cx, rf_attribute_as_array(cx, x));
 }
 
+static rf_object *is_in(rf_context *cx, rf_operator op, rf_object *item, rf_object *container) {
+    rf_node *found = rf_contains(cx, container, item);
+    return rf_new_number(cx, op == RF_IN ? found : rf_unary(cx, RF_OP_NOT, found));
+}
+
+static rf_object *is_false(rf_context *cx, rf_object *x) {
+    if (rf_has_axes(cx, x))
+        RF_REFUSE(cx, "'not' does not work on arrays; write %s",
+                  rf_to_node(cx, x)->dtype == RF_BOOL ? "~mask" : "logical_not(x)");
+    return rf_new_number(cx, rf_unary(cx, RF_OP_NOT, rf_to_truth(cx, x)));
+}
+
 rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    if (op == RF_AND || op == RF_OR)
+        RF_REFUSE(cx, "'%s' is not an operation on values; call logical_%s(a, b)",
+                  rf_operator_spelling(op), rf_operator_spelling(op));
+    if (op == RF_NOT) return is_false(cx, a);
+    if (op == RF_IN || op == RF_NOT_IN) return is_in(cx, op, a, b);
     if (op == RF_IS || op == RF_IS_NOT) return is_none(cx, op, a, b);
     if (op == RF_MATMUL) return rf_matrix_product(cx, a, b);
     if (a->kind == RF_OBJECT_NUMBER && (!b || b->kind == RF_OBJECT_NUMBER))

@@ -2,10 +2,11 @@
  * between Python's own values, what they do in Python. */
 #ifndef RF_LANG_NUMPY_OPERATORS_H
 #define RF_LANG_NUMPY_OPERATORS_H
+#include "lang/common/operator.h"
 #include "lang/object/object.h"
-#include "lang/syntax/syntax.h"
 
-/* On any objects. With a unary operator, b is NULL. Not for `and`, `or` and `not`. */
+/* On any objects. With a unary operator, b is NULL. It refuses `and` and `or`, which decide
+ * whether their right side is evaluated at all. */
 rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 /* a op= b, as a new object. */
 rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);

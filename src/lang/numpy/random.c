@@ -11,12 +11,6 @@
 
 #include <float.h>
 
-struct rf_generator {
-    const uint64_t *seed;
-    int seed_count;
-    uint64_t calls;
-};
-
 static uint64_t seed_word(rf_context *cx, rf_object *x) {
     if (!rf_is_integer(cx, x))
         RF_REFUSE(cx, "a seed must be an integer or a list of them, not %s", rf_describe(cx, x));

@@ -2,8 +2,8 @@
  * axis, padded with zeros. Strings are compared byte by byte, and Python's are taken as UTF-8. */
 #ifndef RF_LANG_NUMPY_STRING_ARRAYS_H
 #define RF_LANG_NUMPY_STRING_ARRAYS_H
+#include "lang/common/operator.h"
 #include "lang/object/composite.h"
-#include "lang/syntax/syntax.h"
 
 /* Whether x is a TEXT, or a list or tuple of them that is not empty. */
 bool rf_is_texts(const rf_object *x);

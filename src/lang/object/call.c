@@ -1,7 +1,6 @@
 #include "lang/object/call.h"
 
 #include "base/text.h"
-#include "lang/eval/builtin_reductions.h"
 #include "lang/eval/closure.h"
 #include "lang/numpy/rearranging.h"
 #include "lang/object/convert.h"
@@ -97,6 +96,29 @@ static void list_lazy_arguments(rf_context *cx, rf_call *call) {
             call->arg[i] = rf_items_of(cx, call->arg[i]);
 }
 
+rf_object *rf_new_function(rf_context *cx, const rf_function *function, rf_object *self) {
+    rf_object *object = rf_object_new(cx, RF_OBJECT_FUNCTION);
+    object->function = function;
+    object->self = self;
+    return object;
+}
+
+rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_object *self,
+                            const rf_argument *arguments, int count) {
+    rf_call call = {.name = function->name,
+                    .variant = function->variant,
+                    .is_method = self != NULL,
+                    .arg = {self},
+                    .given = {self != NULL},
+                    .arguments = arguments,
+                    .argument_count = count};
+    while (call.positional_count < count && !arguments[call.positional_count].keyword)
+        call.positional_count++;
+    if (function->parameters) bind(cx, &call, function->parameters);
+    if (!(function->spellings & RF_ITERATES)) list_lazy_arguments(cx, &call);
+    return function->lower(cx, &call);
+}
+
 rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count) {
     if (callee->kind == RF_OBJECT_DTYPE) {
@@ -111,18 +133,5 @@ rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *
     if (callee->kind != RF_OBJECT_FUNCTION)
         RF_REFUSE(cx, "this is %s, not a function, so it cannot be called",
                   rf_describe(cx, callee));
-    const rf_function *function = callee->function;
-    if (!callee->self) function = rf_choose_fold(cx, callee, arguments, count);
-    rf_call call = {.name = function->name,
-                    .variant = function->variant,
-                    .is_method = callee->self != NULL,
-                    .arg = {callee->self},
-                    .given = {callee->self != NULL},
-                    .arguments = arguments,
-                    .argument_count = count};
-    while (call.positional_count < count && !arguments[call.positional_count].keyword)
-        call.positional_count++;
-    if (function->parameters) bind(cx, &call, function->parameters);
-    if (!(function->spellings & RF_ITERATES)) list_lazy_arguments(cx, &call);
-    return function->lower(cx, &call);
+    return rf_call_function(cx, callee->function, callee->self, arguments, count);
 }

@@ -2,8 +2,8 @@
  * and the choices that planning makes from comparisons. Nodes here are bool scalars. */
 #ifndef RF_LANG_OBJECT_COMPARE_H
 #define RF_LANG_OBJECT_COMPARE_H
+#include "lang/common/operator.h"
 #include "lang/object/object.h"
-#include "lang/syntax/syntax.h"
 
 static inline bool rf_is_container(const rf_object *x) {
     return rf_is_sequence(x) || x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_RANGE;

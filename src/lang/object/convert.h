@@ -11,6 +11,11 @@ rf_object *rf_to_scalar(rf_context *cx, rf_object *x, const char *what); /* an o
 rf_node *rf_to_node(rf_context *cx, rf_object *x);
 rf_node *rf_to_node_as(rf_context *cx, rf_object *x, rf_dtype dtype);
 
+/* Whether x is an array of numbers with at least one axis. */
+static inline bool rf_has_axes(rf_context *cx, rf_object *x) {
+    return rf_is_array(x) && rf_to_node(cx, x)->shape.ndim;
+}
+
 /* Whether x is a Python int, or an integer scalar. */
 bool rf_is_integer(rf_context *cx, rf_object *x);
 /* An int64 scalar, which may depend on the data. */

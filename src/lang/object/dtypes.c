@@ -1,9 +1,9 @@
 #include "lang/object/dtypes.h"
 
 #include "base/text.h"
-#include "lang/eval/advice.h"
 #include "lang/object/call.h"
 #include "lang/object/str.h"
+#include "lang/registry/advice.h"
 
 /* Other names, by dtype. */
 static const char *const aliases[RF_DTYPE_COUNT][4] = {

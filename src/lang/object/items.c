@@ -1,6 +1,5 @@
 #include "lang/object/items.h"
 
-#include "lang/eval/advice.h"
 #include "lang/h5py/attributes.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/writing.h"
@@ -15,6 +14,7 @@
 #include "lang/object/list.h"
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
+#include "lang/registry/advice.h"
 
 #include <inttypes.h>
 
@@ -69,12 +69,8 @@ static rf_object *next_indexed(rf_context *cx, rf_iterator *base) {
     return rf_get_item(cx, x, rf_new_int(cx, at));
 }
 
-static bool has_rows(rf_context *cx, rf_object *x) {
-    return rf_is_array(x) && rf_to_node(cx, x)->shape.ndim;
-}
-
 static int64_t rows_to_iterate(rf_context *cx, rf_object *x) {
-    if (!rf_protocol_of(x)->length && !has_rows(cx, x))
+    if (!rf_protocol_of(x)->length && !rf_has_axes(cx, x))
         RF_REFUSE(cx, "%s cannot be unpacked or looped over%s", rf_describe(cx, x),
                   rf_is_integer(cx, x) ? "; to count, write range(n)" : "");
     int64_t count = rf_to_computed_integer(cx, rf_length_of(cx, x), "a length");
@@ -140,7 +136,7 @@ rf_object *rf_length_of(rf_context *cx, rf_object *x) {
     if (protocol->length) return protocol->length(cx, x);
     if (protocol->items) x = protocol->items(cx, x);
     if (rf_is_sequence(x)) return rf_new_int(cx, x->count);
-    if (!has_rows(cx, x))
+    if (!rf_has_axes(cx, x))
         RF_REFUSE(cx, "%s has no len()%s", rf_describe(cx, x),
                   rf_is_lazy(x) ? "; write len(list(x))" : "");
     return rf_new_length(cx, rf_to_node(cx, x)->shape.rows->length);

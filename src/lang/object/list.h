@@ -2,8 +2,8 @@
  * changes in place, so every name for it sees the change. */
 #ifndef RF_LANG_OBJECT_LIST_H
 #define RF_LANG_OBJECT_LIST_H
+#include "lang/common/operator.h"
 #include "lang/object/object.h"
-#include "lang/syntax/syntax.h"
 
 rf_object *rf_new_list(rf_context *cx);
 /* x[index], with an integer or a slice. */

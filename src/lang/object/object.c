@@ -154,9 +154,9 @@ const char *rf_describe(rf_context *cx, const rf_object *x) {
 void rf_check_intact(rf_context *cx, const rf_alias_set *memory) {
     if (memory && memory->overwritten)
         rf_raise(cx->arena, RF_ERR_JOB, memory->at,
-                 "in NumPy this would also change a value that line %d uses under another name, "
+                 "in NumPy this would also change a value %s uses under another name, "
                  "but arrays are values here; write x = x + y and not x += y",
-                 cx->g->at.line_no);
+                 rf_line_text(cx, "that", cx->g->at, "that the program"));
 }
 
 rf_object *rf_intact(rf_context *cx, rf_object *x) {

@@ -2,9 +2,9 @@
  * Objects live in the arena. Where a function takes `what`, that names the value in errors. */
 #ifndef RF_LANG_OBJECT_OBJECT_H
 #define RF_LANG_OBJECT_OBJECT_H
+#include "lang/common/numeral.h"
 #include "lang/lower/context.h"
 #include "lang/object/provenance.h"
-#include "lang/syntax/numeral.h"
 
 enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
 
@@ -82,7 +82,6 @@ typedef struct rf_object {
         struct { /* FUNCTION */
             const struct rf_function *function;
             struct rf_object *self; /* NULL unless it is a method */
-            bool is_bare;           /* it was named without a module, so it may be Python's */
         };
         unsigned module; /* the rf_spelling of its functions */
         struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */

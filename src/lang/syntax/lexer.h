@@ -2,7 +2,11 @@
  * Comments, blank lines and continuations give no tokens. Mistakes raise. */
 #ifndef RF_LANG_SYNTAX_LEXER_H
 #define RF_LANG_SYNTAX_LEXER_H
-#include "lang/lower/host.h"
+#include "base/arena.h"
+#include "base/prelude.h"
+#include "lang/syntax/source.h"
+
+#include <string.h>
 
 typedef enum {
     RF_TOKEN_END,

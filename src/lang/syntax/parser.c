@@ -1,12 +1,5 @@
 #include "lang/syntax/parser.h"
 
-const char *rf_operator_spelling(rf_operator op) {
-#define RF_X(enumerator, spelling) spelling,
-    static const char *const spellings[] = {RF_OPERATORS(RF_X)};
-#undef RF_X
-    return spellings[op];
-}
-
 /* Words that are not names, and symbols. `advice` is for those that jobs do not have. */
 typedef struct {
     const char *spelling, *advice;

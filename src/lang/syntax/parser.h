@@ -2,6 +2,7 @@
  * Each rule starts at the current token and leaves the first one that it did not use. */
 #ifndef RF_LANG_SYNTAX_PARSER_H
 #define RF_LANG_SYNTAX_PARSER_H
+#include "lang/common/nesting.h"
 #include "lang/syntax/lexer.h"
 #include "lang/syntax/syntax.h"
 

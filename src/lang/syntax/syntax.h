@@ -2,48 +2,10 @@
  * of operators of one precedence is a single node, and other nesting is limited. */
 #ifndef RF_LANG_SYNTAX_SYNTAX_H
 #define RF_LANG_SYNTAX_SYNTAX_H
-#include "lang/lower/host.h"
-#include "lang/syntax/numeral.h"
-
-/* X(enumerator, spelling) */
-#define RF_OPERATORS(X)                                                                            \
-    X(RF_PLUS, "+")                                                                                \
-    X(RF_MINUS, "-")                                                                               \
-    X(RF_TIMES, "*")                                                                               \
-    X(RF_MATMUL, "@")                                                                              \
-    X(RF_DIVIDE, "/")                                                                              \
-    X(RF_FLOOR_DIVIDE, "//")                                                                       \
-    X(RF_MODULO, "%")                                                                              \
-    X(RF_POWER, "**")                                                                              \
-    X(RF_BIT_AND, "&")                                                                             \
-    X(RF_BIT_OR, "|")                                                                              \
-    X(RF_BIT_XOR, "^")                                                                             \
-    X(RF_LEFT_SHIFT, "<<")                                                                         \
-    X(RF_RIGHT_SHIFT, ">>")                                                                        \
-    X(RF_EQUAL, "==")                                                                              \
-    X(RF_UNEQUAL, "!=")                                                                            \
-    X(RF_LESS, "<")                                                                                \
-    X(RF_AT_MOST, "<=")                                                                            \
-    X(RF_GREATER, ">")                                                                             \
-    X(RF_AT_LEAST, ">=")                                                                           \
-    X(RF_IS, "is")                                                                                 \
-    X(RF_IS_NOT, "is not")                                                                         \
-    X(RF_IN, "in")                                                                                 \
-    X(RF_NOT_IN, "not in")                                                                         \
-    X(RF_AND, "and")                                                                               \
-    X(RF_OR, "or")                                                                                 \
-    X(RF_NOT, "not")                                                                               \
-    X(RF_NEGATE, "-")                                                                              \
-    X(RF_POSITIVE, "+")                                                                            \
-    X(RF_INVERT, "~")
-
-#define RF_X(enumerator, spelling) enumerator,
-typedef enum { RF_OPERATORS(RF_X) } rf_operator;
-#undef RF_X
-const char *rf_operator_spelling(rf_operator op);
-static inline bool rf_operator_compares(rf_operator op) {
-    return op >= RF_EQUAL && op <= RF_AT_LEAST;
-}
+#include "base/map.h"
+#include "lang/common/numeral.h"
+#include "lang/common/operator.h"
+#include "lang/syntax/source.h"
 
 /* Parts are in brackets. */
 typedef enum {

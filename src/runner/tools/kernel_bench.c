@@ -1,7 +1,7 @@
 #include "runner/tools/kernel_bench.h"
 
 #include "kernels/scan_layout.h"
-#include "lang/lower/host.h"
+#include "lang/lang.h"
 
 static rf_status open_any(void *context, const char *const *patterns, int count, bool skip_missing,
                           void **file, rf_error *err) {

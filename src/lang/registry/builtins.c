@@ -6,6 +6,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"
 #include "lang/object/items.h"
+#include "lang/object/pending.h"
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
 
@@ -111,6 +112,25 @@ static rf_object *call_isinstance(rf_context *cx, const rf_call *call) {
     return rf_new_bool(cx, found);
 }
 
+static rf_object *call_print(rf_context *cx, const rf_call *call) {
+    for (int i = 0; i < call->argument_count; i++) {
+        const char *name = call->arguments[i].keyword;
+        cx->g->at = call->arguments[i].at;
+        if (!name) RF_REFUSE(cx, "print() takes named values; write print(name=value)");
+        void **taken = rf_map_slot(cx->arena, &cx->printed, name, strlen(name));
+        if (*taken)
+            RF_REFUSE(cx,
+                      "'%s' is printed twice; give this one another name, in a loop with "
+                      "print(**{name: value})",
+                      name);
+        *taken = call->arguments[i].value;
+        name = rf_arena_copy(cx->arena, name, strlen(name)); /* results outlive the host's names */
+        rf_print print = {name, rf_to_pending(cx, call->arguments[i].value)};
+        RF_PUSH(cx->arena, cx->g->effects.prints, print);
+    }
+    return rf_object_new(cx, RF_OBJECT_NONE);
+}
+
 enum { PLAIN = RF_BARE | RF_ITERATES, CLASS = PLAIN | RF_CLASS };
 
 const rf_function rf_python_functions[] = {
@@ -130,6 +150,7 @@ const rf_function rf_python_functions[] = {
     {"Dataset", NULL, CLASS | RF_IN_H5PY, call_bare_class, 0},
     {"ndarray", NULL, CLASS | RF_IN_NUMPY, call_bare_class, 0},
     {"isinstance", "x class", PLAIN, call_isinstance, 0},
+    {"print", NULL, RF_BARE, call_print, 0},
     {"item", "x", RF_ON_ARRAY, to_number, 0},
     {0},
 };

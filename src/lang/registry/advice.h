@@ -1,12 +1,12 @@
-/* src/lang/eval/advice.h: what to write in place of the Python and NumPy that jobs lack.
+/* src/lang/registry/advice.h: what to write in place of the Python and NumPy that jobs lack.
  *
  * Code that a message offers must give NumPy's result, under the condition that the message states.
  * tests/language/test_advice.py takes it from the messages and runs it. */
-#ifndef RF_LANG_EVAL_ADVICE_H
-#define RF_LANG_EVAL_ADVICE_H
+#ifndef RF_LANG_REGISTRY_ADVICE_H
+#define RF_LANG_REGISTRY_ADVICE_H
 #include "base/text.h"
+#include "lang/common/operator.h"
 #include "lang/object/object.h"
-#include "lang/syntax/syntax.h"
 
 /* Raises if `name`, which a look-up did not find, is a real one that jobs lack. `owner` is what
  * stands before the dot, or NULL. */

@@ -1,4 +1,4 @@
-#include "lang/syntax/numeral.h"
+#include "lang/common/numeral.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
-/* src/lang/syntax/numeral.h: Python's numbers, and reading them from text.
+/* src/lang/common/numeral.h: Python's numbers, and reading them from text.
  * Python's integers are unbounded; these have 128 bits, which is enough to build any dtype's. */
-#ifndef RF_LANG_SYNTAX_NUMERAL_H
-#define RF_LANG_SYNTAX_NUMERAL_H
+#ifndef RF_LANG_COMMON_NUMERAL_H
+#define RF_LANG_COMMON_NUMERAL_H
 #include "base/arena.h"
 #include "base/dtype.h"
 

@@ -1,4 +1,4 @@
-#include "lang/eval/advice.h"
+#include "lang/registry/advice.h"
 
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/call.h"

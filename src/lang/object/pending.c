@@ -1,0 +1,39 @@
+#include "lang/object/pending.h"
+
+#include "lang/numpy/string_arrays.h"
+#include "lang/object/convert.h"
+#include "lang/object/items.h"
+#include "lang/object/str.h"
+
+rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
+    rf_pending pending = {.kind = RF_VALUE_NONE, .at = cx->g->at};
+    if (rf_is_lazy(x)) x = rf_items_of(cx, x);
+    if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
+        x = rf_format_object(cx, x, 's', "");
+    if (x->kind == RF_OBJECT_TEXT) {
+        x = rf_join_texts(cx, &x, 1); /* which accounts for its size */
+        pending.kind = RF_VALUE_TEXT;
+        pending.parts = x->parts;
+        pending.count = x->part_count;
+    } else if (rf_is_sequence(x)) {
+        rf_descend(cx);
+        rf_spend(cx, (int64_t)x->count * 2 * (int64_t)sizeof(rf_pending));
+        rf_pending *items = RF_NEW(cx->arena, rf_pending, x->count);
+        for (int i = 0; i < x->count; i++) items[i] = rf_to_pending(cx, x->items[i]);
+        pending.kind = RF_VALUE_LIST;
+        pending.items = items;
+        pending.count = x->count;
+        rf_ascend(cx);
+    } else if (rf_as_strings(cx, x)) {
+        pending.kind = RF_VALUE_ARRAY;
+        pending.node = rf_leaf_node(cx, rf_as_strings(cx, x), 0);
+        pending.is_strings = true;
+    } else if (x->kind == RF_OBJECT_DICT) {
+        RF_REFUSE(cx,
+                  "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");
+    } else if (x->kind != RF_OBJECT_NONE) {
+        pending.kind = RF_VALUE_ARRAY;
+        pending.node = rf_graph_canonical(cx->g, rf_to_node(cx, x));
+    }
+    return pending;
+}

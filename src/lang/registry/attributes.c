@@ -1,0 +1,122 @@
+/* What a name after a dot means. */
+#include "lang/h5py/attributes.h"
+#include "lang/h5py/files.h"
+#include "lang/lower/shape.h"
+#include "lang/numpy/axes.h"
+#include "lang/numpy/string_arrays.h"
+#include "lang/object/composite.h"
+#include "lang/object/convert.h"
+#include "lang/object/dict.h"
+#include "lang/object/protocol.h"
+#include "lang/object/str.h"
+#include "lang/registry/advice.h"
+#include "lang/registry/registry.h"
+
+/* A walk over candidates. Once it has failed, walking again with `suggesting` fills `nearest`. */
+typedef struct {
+    rf_nearest nearest;
+    bool suggesting;
+} search;
+
+static bool matches(search *s, const char *candidate) {
+    if (s->suggesting) rf_nearest_offer(&s->nearest, candidate);
+    return !strcmp(s->nearest.wanted, candidate);
+}
+
+static rf_object *find_method(rf_context *cx, search *s, const rf_function *row, rf_object *self) {
+    for (; row && row->name; row++)
+        if (matches(s, row->name)) return rf_new_function(cx, row, self);
+    return NULL;
+}
+
+static rf_object *find_by_protocol(rf_context *cx, search *s, rf_object *owner) {
+    const rf_protocol *protocol = rf_protocol_of(owner);
+    rf_object *found = find_method(cx, s, protocol->methods, owner);
+    if (!found && protocol->is_mapping) found = find_method(cx, s, rf_mapping_methods, owner);
+    if (!found && protocol->attribute) found = protocol->attribute(cx, owner, s->nearest.wanted);
+    return found;
+}
+
+static rf_object *find_builtin(rf_context *cx, search *s, rf_spelling spelling, rf_object *self) {
+    if (s->suggesting) rf_offer_builtins(spelling, &s->nearest);
+    rf_object *found = rf_find_builtin(cx, spelling, s->nearest.wanted);
+    if (found && self) found->self = self;
+    return found;
+}
+
+static rf_object *shape_tuple(rf_context *cx, const rf_shape *shape) {
+    rf_object *lengths[RF_MAX_DIMS] = {0};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        lengths[axis] =
+            rf_new_length(cx, axis ? rf_int(cx, shape->dim[axis]) : shape->rows->length);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, lengths, shape->ndim);
+}
+
+static rf_object *find_composite_attribute(rf_context *cx, search *s, rf_object *owner) {
+    const rf_composite *composite = rf_as_composite(cx, owner);
+    rf_object *found = rf_composite_attribute(cx, composite, s->nearest.wanted);
+    if (!found) found = find_method(cx, s, rf_composite_methods, owner);
+    if (found) return found;
+    rf_object *text = rf_scalar_string_as_text(cx, owner);
+    /* The methods of arrays refuse it themselves, and say what to do. */
+    return text != owner ? find_by_protocol(cx, s, text) : find_builtin(cx, s, RF_ON_ARRAY, owner);
+}
+
+static rf_object *find_array_attribute(rf_context *cx, search *s, rf_object *owner) {
+    rf_shape shape = rf_array_shape(cx, owner);
+    if (matches(s, "shape")) return shape_tuple(cx, &shape);
+    if (matches(s, "ndim")) return rf_new_int(cx, shape.ndim);
+    if (matches(s, "size")) return rf_new_length(cx, rf_size(cx, &shape));
+    if (rf_as_composite(cx, owner)) return find_composite_attribute(cx, s, owner);
+    if (matches(s, "T")) return rf_transposed(cx, owner);
+    const rf_entry *entry = rf_readable_entry(owner);
+    if (matches(s, "dtype")) {
+        rf_object *dtype =
+            rf_new_dtype(cx, entry ? entry->type->dtype : rf_to_node(cx, owner)->dtype);
+        dtype->is_of_array = true;
+        return dtype;
+    }
+    return find_builtin(cx, s, RF_ON_ARRAY, owner);
+}
+
+static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
+    rf_object *found = find_by_protocol(cx, s, owner);
+    if (found) return found;
+    for (const char *const *name = rf_protocol_of(owner)->attribute_names; name && *name; name++)
+        matches(s, *name);
+    if (rf_is_attribute_array(owner)) {
+        found = find_method(cx, s, rf_attribute_array_methods, owner);
+        if (found) return found;
+        owner = rf_attribute_as_array(cx, owner);
+    }
+    if (rf_is_array(owner)) return find_array_attribute(cx, s, owner);
+    if (owner->kind == RF_OBJECT_MODULE) return find_builtin(cx, s, owner->module, NULL);
+    if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(cx, s, RF_ON_GENERATOR, owner);
+    if (owner->kind != RF_OBJECT_DTYPE) return NULL;
+    if (matches(s, "name")) return rf_new_text(cx, rf_dtype_name(owner->dtype));
+    return matches(s, "itemsize") ? rf_new_int(cx, rf_dtype_size(owner->dtype)) : NULL;
+}
+
+rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *name) {
+    search s = {.nearest.wanted = name};
+    rf_object *found = find_attribute(cx, &s, owner);
+    if (found) return found;
+    rf_refuse_if_absent(cx, owner, name);
+    bool is_module = owner->kind == RF_OBJECT_MODULE;
+    if (is_module && owner->module == RF_IN_NUMPY_RANDOM &&
+        find_builtin(cx, &s, RF_ON_GENERATOR, NULL))
+        RF_REFUSE(cx, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
+    const char *advice = NULL;
+    /* Elsewhere the name is another function's: rng.power() is not power(). */
+    bool means_the_same =
+        is_module ? owner->module == RF_IN_NUMPY : rf_is_array(owner) || rf_is_sequence(owner);
+    if (means_the_same && find_builtin(cx, &s, RF_BARE, NULL))
+        advice = rf_arena_printf(cx->arena, "; write %s(...) without the dot", name);
+    else if (owner->kind == RF_OBJECT_ARRAY && !strcmp(name, "attrs"))
+        advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
+    s.suggesting = true;
+    find_attribute(cx, &s, owner);
+    RF_REFUSE(cx, "%s has no attribute '%s'%s",
+              is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(cx, owner),
+              name, advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
+}
