@@ -31,7 +31,7 @@ static bool all_ranks_hold(const planning *job, const rf_node *origin) {
            (keeper >= job->plan->passes.count || job->plan->passes.at[keeper].local);
 }
 
-static bool is_minor(const planning *job, const rf_program *program) {
+static bool is_local(const planning *job, const rf_program *program) {
     for (int i = 0; i < program->sources.count; i++)
         if (!all_ranks_hold(job, program->sources.at[i].origin)) return false;
     for (int i = 0; i < program->gathers.count; i++) {
@@ -52,11 +52,11 @@ static bool is_minor(const planning *job, const rf_program *program) {
 
 static void expire_after(planning *job, int pass, const rf_node *origin) {
     rf_planner *p = &job->planner;
-    const rf_node_facts *known = &p->facts[origin->id];
-    bool is_held = known->kept_by < pass || origin->kind == RF_NODE_FINISH;
-    if (!is_held || known->lasts || !rf_planner_visit(p, origin)) return;
+    const rf_node_facts *facts = &p->facts[origin->id];
+    bool is_held = facts->kept_by < pass || origin->kind == RF_NODE_FINISH;
+    if (!is_held || facts->lasts || !rf_planner_visit(p, origin)) return;
     RF_PUSH(p->arena, job->plan->passes.at[pass].expiring, origin);
-    if (known->key_holder) expire_after(job, pass, known->key_holder);
+    if (facts->key_holder) expire_after(job, pass, facts->key_holder);
 }
 
 static void expire_kept_arrays(planning *job) {
@@ -83,28 +83,32 @@ static void place_assertions(planning *job) {
     }
 }
 
-static void make(void *context) {
-    planning *job = context;
-    rf_planner *p = &job->planner;
-    p->facts = RF_NEW(p->arena, rf_node_facts, p->graph->nodes.count);
-    p->numbering = rf_numbering_new(p->graph);
+void rf_planner_run(rf_plan *plan) {
+    const rf_graph *graph = &plan->graph;
+    planning job = {{graph->arena, graph, &graph->effects, .is_rewritten = plan->is_rewritten},
+                    plan};
+    rf_planner *p = &job.planner;
+    p->facts = RF_NEW(p->arena, rf_node_facts, graph->nodes.count);
+    p->numbering = rf_numbering_new(graph);
     rf_planner_schedule(p);
-    job->plan->numbering = p->numbering;
+    plan->numbering = p->numbering;
     rf_planner_choose_keeps(p);
     for (int index = 0; index < p->drafts.count; index++) {
         rf_pass pass = {0};
         rf_planner_lower(p, index, &pass.program);
-        pass.local = is_minor(job, &pass.program);
-        job->plan->distributed_count += !pass.local;
-        RF_PUSH(p->arena, job->plan->passes, pass);
+        pass.local = is_local(&job, &pass.program);
+        plan->distributed_count += !pass.local;
+        RF_PUSH(p->arena, plan->passes, pass);
     }
-    expire_kept_arrays(job);
-    place_assertions(job);
+    expire_kept_arrays(&job);
+    place_assertions(&job);
 }
+
+static void make(void *plan) { rf_planner_run(plan); }
 
 rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
                        rf_error *err) {
-    *plan = (rf_plan){0};
-    planning job = {{.arena = graph->arena, .graph = graph, .effects = effects}, plan};
-    return rf_arena_guard_planning(graph->arena, &(rf_pos){0}, make, &job, err);
+    *plan = (rf_plan){.graph = *graph};
+    plan->graph.effects = *effects;
+    return rf_arena_guard_planning(graph->arena, &(rf_pos){0}, make, plan, err);
 }

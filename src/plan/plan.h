@@ -1,7 +1,8 @@
 /* src/plan/plan.h: turns a graph into passes. Pure and deterministic: it needs no files, ranks or
- * devices, and no setting changes it. */
+ * devices, and no setting changes it. Most graphs come here by way of rewrite.h. */
 #ifndef RF_PLAN_PLAN_H
 #define RF_PLAN_PLAN_H
+#include "graph/copy.h"
 #include "plan/numbering.h"
 #include "plan/program.h"
 
@@ -18,13 +19,20 @@ typedef struct {
 
 /* Assertions that no pass lists are checked at the end. */
 typedef struct {
+    /* The graph that all of the plan points into, with the effects that it brings about. The runner
+     * uses no other. The plan lives in its arena. */
+    rf_graph graph;
+    /* Whether the rewrite stage made that graph. Otherwise it has the plain graph's own nodes, and
+     * the planner chooses as it did for checkpoints of format 1, which depend on that. */
+    bool is_rewritten;
+    rf_node_pairs copies; /* if so, what stands in it for each node of the plain graph */
     RF_LIST(rf_pass) passes;
     int distributed_count;
     rf_numbering numbering;
 } rf_plan;
 
-/* After the passes, every node in `effects` is written or can be evaluated on the host.
- * The plan lives in the graph's arena. */
+/* Plans the graph as it is, in its arena. After the passes, every node in `effects` is written or
+ * can be evaluated on the host. */
 rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
                        rf_error *err);
 #endif

@@ -48,6 +48,7 @@ typedef struct {
     rf_arena *arena;
     const rf_graph *graph;
     const rf_effects *effects;
+    bool is_rewritten;    /* as in rf_plan */
     rf_node_facts *facts; /* by node id */
     rf_numbering numbering;
     int walks, visits;
@@ -78,6 +79,8 @@ static inline bool rf_planner_fetches(const rf_planner *p, int pass, const rf_ro
            (node->shape.rows == root && p->facts[node->id].kept_by < pass);
 }
 
+/* Fills in the rest of a plan that has its graph. */
+void rf_planner_run(rf_plan *plan);
 /* Orders the goals into as few drafts as it can, keeping only what must be kept. */
 void rf_planner_schedule(rf_planner *p);
 /* The time from which the assertion can be checked. */

@@ -75,6 +75,8 @@ static void need_effects(rf_planner *p, goal_list *goals) {
         /* The file is laid out before its rows come, so the length is needed first. */
         need(p, node->shape.rows->length, 0);
         need(p, root_of(node)->length, 0);
+        /* In a plain graph, the dataset's own length follows from those. */
+        if (p->is_rewritten) need(p, effects->datasets.at[i].shape.rows->length, 0);
         RF_PUSH(p->arena, *goals, (rf_goal){node, 0, RF_TO_FILE, i, node->shape.rows->length});
     }
     for (int i = 0; i < effects->arrays.count; i++) {

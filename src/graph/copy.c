@@ -1,0 +1,73 @@
+#include "graph/copy.h"
+
+#include "graph/intern.h"
+#include "graph/roots.h"
+
+/* The length that names the rows which a mask keeps, when their number needs no counting. */
+static rf_node *promise(rf_graph *g, rf_node *mask, rf_node *count) {
+    rf_graph_promise_count(g, mask, count);
+    return rf_graph_promised(g, mask);
+}
+
+/* A filter's row set stays a child of its parent, whatever has replaced its length. */
+static const rf_rows *copy_rows(rf_copier *c, const rf_rows *rows) {
+    rf_graph *g = c->to;
+    void **slot = rf_map_slot(g->arena, &c->row_sets, &rows->id, sizeof rows->id);
+    if (*slot) return *slot;
+    if (rows->parent && !rows->mask) {
+        *slot = (void *)rf_graph_finer_rows(g, copy_rows(c, rows->parent), rows->factor);
+        return *slot;
+    }
+    rf_node *length = rf_copy_node(c, rows->length);
+    if (rows->mask && !rf_graph_promised(g, length) && !rf_node_counting_accumulator(length))
+        length = promise(g, rf_copy_node(c, rows->mask), length);
+    *slot = (void *)rf_graph_rows(g, length);
+    return *slot;
+}
+
+rf_shape rf_copy_shape(rf_copier *c, const rf_shape *shape) {
+    return rf_shape_of(shape->ndim ? copy_rows(c, shape->rows) : NULL, shape->ndim, shape->dim);
+}
+
+static rf_node *copy_with_operands(rf_copier *c, const rf_node *node) {
+    rf_graph *g = c->to;
+    rf_node *promised_mask = node->shape.ndim ? NULL : rf_graph_promised(c->from, node);
+    if (promised_mask) {
+        rf_node *count = rf_copy_node(c, node->args[0]);
+        return promise(g, rf_copy_node(c, promised_mask), count);
+    }
+    rf_node draft = *node;
+    draft.args = RF_NEW(g->arena, rf_node *, node->arg_count);
+    for (int i = 0; i < node->arg_count; i++) draft.args[i] = rf_copy_node(c, node->args[i]);
+    draft.shape = rf_copy_shape(c, &node->shape);
+    if (node->kind == RF_NODE_AGGREGATE) {
+        rf_shape result = rf_copy_shape(c, &node->result->shape);
+        draft.data = rf_graph_share(g, result.dim, sizeof result.dim);
+        draft.value.i64 = result.ndim ? result.rows->id : -1;
+    }
+    g->at = node->check_message.at;
+    rf_node *copy = rf_graph_intern(g, draft);
+    if (copy->kind == RF_NODE_FINISH) copy->args[0]->result = copy;
+    return copy;
+}
+
+rf_node *rf_copy_node(rf_copier *c, const rf_node *node) {
+    void **slot = rf_map_slot(c->to->arena, &c->nodes, &node->id, sizeof node->id);
+    if (*slot) return *slot;
+    c->to->at = node->check_message.at;
+    rf_node *copy = c->replace(c, node);
+    if (!copy) copy = copy_with_operands(c, node);
+    RF_PUSH(c->to->arena, c->pairs, (rf_node_pair){node, copy});
+    return *slot = copy;
+}
+
+static rf_node *copy_root(void *copier, rf_node *root) { return rf_copy_node(copier, root); }
+
+static rf_shape copy_root_shape(void *copier, const rf_shape *root) {
+    return rf_copy_shape(copier, root);
+}
+
+rf_effects rf_copy_effects(rf_copier *c, const rf_effects *effects) {
+    return rf_effects_map_roots(c->to->arena, effects,
+                                &(rf_root_mapping){c, copy_root, copy_root_shape});
+}
