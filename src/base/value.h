@@ -58,9 +58,10 @@ typedef struct {
     rf_dtype dtype;
     int ndim;
     int64_t dim[RF_MAX_DIMS];
-    struct rf_multifile *handle; /* for src/io; the same for all the leaves of a dataset */
+    struct rf_array_source *handle; /* base/source.h; the same for all the leaves of a dataset */
     int leaf;
     int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
+    bool has_loose_bools;       /* true is any byte but 0, so it is read as uint8 and converted */
     const char *refusal;        /* if set, why no plan may read it */
 } rf_dataset_info;
 #endif

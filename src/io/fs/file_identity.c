@@ -4,9 +4,13 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/sysmacros.h>
+#include <time.h>
+
+enum { SECOND = 1000000000, LONGEST_TICK = SECOND / 100 };
 
 static uint64_t nanoseconds(struct statx_timestamp time) {
-    return (uint64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+    return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
 /* Returns errno, or 0. */
@@ -14,7 +18,11 @@ static int take_stamp(const char *path, rf_stamp *stamp) {
     struct statx status;
     int cause = rf_stat_fresh(path, &status);
     if (cause) return cause;
-    *stamp = (rf_stamp){path, status.stx_size, status.stx_ino, nanoseconds(status.stx_mtime),
+    *stamp = (rf_stamp){path,
+                        status.stx_size,
+                        makedev(status.stx_dev_major, status.stx_dev_minor),
+                        status.stx_ino,
+                        nanoseconds(status.stx_mtime),
                         nanoseconds(status.stx_ctime)};
     return S_ISREG(status.stx_mode) ? 0 : ENOENT;
 }
@@ -22,13 +30,14 @@ static int take_stamp(const char *path, rf_stamp *stamp) {
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     void **known = rf_map_slot(arena, &stamps->by_path, path, strlen(path));
     if (*known) return;
-    rf_stamp stamp;
+    rf_stamp stamp = {0};
     char *kept = rf_arena_copy(arena, path, strlen(path));
     int cause = take_stamp(kept, &stamp);
     if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unwatched */
         RF_RAISE_IO(arena, "cannot read %s: %s", path, strerror(cause));
-    if (!cause) RF_PUSH(arena, stamps->files, stamp);
-    *known = kept;
+    rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
+    if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
+    *known = copy;
 }
 
 /* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
@@ -56,4 +65,30 @@ rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {
                 stamps->files.at[i].path, strerror(cause));
     }
     return err->status;
+}
+
+/* By the clock that the kernel gives files their times from. */
+static int64_t age_of(const rf_stamp *stamp) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (int64_t)((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec - stamp->status_changed);
+}
+
+/* Whether any change from now on gives the file another time. */
+static bool outlasts_its_tick(const rf_stamp *stamp) {
+    if (stamp->status_changed % SECOND == 0) return age_of(stamp) > 2L * SECOND;
+    int64_t age;
+    while ((age = age_of(stamp)) <= 0 && age > -LONGEST_TICK)
+        nanosleep(&(struct timespec){.tv_nsec = SECOND / 1000}, NULL);
+    return age > 0;
+}
+
+void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity) {
+    const rf_stamp *stamp = rf_map_find(&stamps->by_path, path, strlen(path));
+    identity->exists = identity->exists && stamp && stamp->path && outlasts_its_tick(stamp);
+    if (!identity->exists) return;
+    const uint64_t facts[] = {stamp->device, stamp->inode, stamp->size, stamp->modified,
+                              stamp->status_changed};
+    identity->hash = rf_hash128_of(identity->hash, path, strlen(path));
+    identity->hash = rf_hash128_of(identity->hash, facts, sizeof facts);
 }

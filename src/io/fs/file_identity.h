@@ -2,22 +2,34 @@
  * change. Local, for one thread. */
 #ifndef RF_IO_FS_FILE_IDENTITY_H
 #define RF_IO_FS_FILE_IDENTITY_H
+#include "base/hash128.h"
 #include "base/map.h"
 
 typedef struct {
     const char *path;
-    uint64_t size, inode;
+    uint64_t size, device, inode;
     uint64_t modified, status_changed; /* in nanoseconds */
 } rf_stamp;
 
 /* Start as {0}. */
 typedef struct {
     RF_LIST(rf_stamp) files; /* in the order met */
-    rf_map by_path;
+    rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
+
+/* Stands for the contents of some files. Start as {.exists = true}. */
+typedef struct {
+    bool exists;
+    rf_hash128 hash;
+} rf_file_set_identity;
+
+/* Adds a file that has been noted. A file's times move in ticks, so a second change within one
+ * tick would not show. Where the tick is a few milliseconds, this waits for it to pass. Where it is
+ * a second, a file that has just been changed leaves the set without an identity. */
+void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity);
 #endif

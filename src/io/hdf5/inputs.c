@@ -362,3 +362,8 @@ const rf_blob *rf_input_descriptor(rf_input *input, const char *name) {
         rf_inputs_note_use(input->inputs, o->recipe_uses.at[i]);
     return &o->descriptor;
 }
+
+const rf_paths *rf_input_other_files(rf_input *input, const char *name) {
+    rf_input_descriptor(input, name);
+    return &asked_object(input, name)->recipe_uses;
+}

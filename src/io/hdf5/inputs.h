@@ -58,4 +58,6 @@ const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name);
 /* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name);
 const rf_blob *rf_input_descriptor(rf_input *input, const char *name);
+/* The other files that reading it by its descriptor draws on. */
+const rf_paths *rf_input_other_files(rf_input *input, const char *name);
 #endif

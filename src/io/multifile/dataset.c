@@ -32,6 +32,8 @@ typedef struct {
 } leaf_array;
 
 struct rf_multifile {
+    rf_array_source source;
+    rf_file_set_identity identity;
     const char *name;
     rf_entry entry;
     const rf_leaf_shape *leaves;
@@ -39,12 +41,14 @@ struct rf_multifile {
     part *parts;
     int part_count, source_count;
     rf_reader_group group;
-    rf_multifile_route route;
+    rf_read_route route;
     int64_t chunk_rows;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
     int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
 };
+
+static const rf_source_ops multifile_ops;
 
 static bool varies(const rf_leaf_shape *leaf) {
     return leaf->type->kind == RF_TYPE_STRING && leaf->type->length == 0 && !leaf->type->obstacle;
@@ -59,7 +63,7 @@ static void put_lengths(rf_packet *packet, const rf_type *type) {
 }
 
 void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry,
-                      const rf_multifile_parts *parts) {
+                      const rf_multifile_parts *parts, rf_file_set_identity identity) {
     rf_arena *arena = packet->arena;
     const rf_leaf_shape *leaves = rf_leaves_of(arena, entry);
     bool any_varies = false;
@@ -67,6 +71,9 @@ void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry
     int count = 0;
     for (int64_t rows = 0; rows < entry->dim[0]; count++) rows += parts->at[count].rows;
     rf_put_text(packet, name);
+    rf_put_number(packet, identity.exists);
+    rf_put_number(packet, (int64_t)identity.hash.low);
+    rf_put_number(packet, (int64_t)identity.hash.high);
     rf_put_blob(packet, rf_entry_pack(arena, entry));
     rf_put_number(packet, count);
 
@@ -108,9 +115,9 @@ static source *take_source(rf_arena *arena, rf_multifile *joined, const char **a
     s->chunk_rows = layout.chunk_rows;
     s->decoded = layout.decoded;
     s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
-    rf_multifile_route route = !layout.direct   ? RF_READ_THROUGH_LIBRARY
-                               : layout.decoded ? RF_READ_DECODED
-                                                : RF_READ_DIRECT;
+    rf_read_route route = !layout.direct   ? RF_READ_SERIAL
+                          : layout.decoded ? RF_READ_DECODED
+                                           : RF_READ_DIRECT;
     joined->route = RF_MAX(joined->route, route);
     joined->chunk_rows = RF_MAX(joined->chunk_rows, layout.chunk_rows);
     if (joined->source_count++ == 0 || layout.cache_bytes > joined->cache_bytes) {
@@ -123,7 +130,11 @@ static source *take_source(rf_arena *arena, rf_multifile *joined, const char **a
 
 rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
     rf_multifile *joined = RF_NEW(arena, rf_multifile, 1);
+    joined->source.ops = &multifile_ops;
     joined->name = rf_take_text(at);
+    joined->identity.exists = rf_take_number(at);
+    joined->identity.hash.low = (uint64_t)rf_take_number(at);
+    joined->identity.hash.high = (uint64_t)rf_take_number(at);
     joined->entry = rf_entry_unpack(arena, rf_take_blob(at));
     joined->leaves = rf_leaves_of(arena, &joined->entry);
     joined->arrays = RF_NEW(arena, leaf_array, joined->entry.type->leaf_count);
@@ -222,7 +233,7 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *joined, 
         if (joined->chunk[0])
             info->chunk[axis] = joined->chunk[axis] ? joined->chunk[axis] : info->dim[axis];
     }
-    info->handle = joined;
+    info->handle = &joined->source;
     return info;
 }
 
@@ -236,8 +247,9 @@ static rf_status read_part(const part *p, int64_t start, int64_t step, int64_t c
     return status;
 }
 
-rf_status rf_multifile_read(rf_multifile *joined, int64_t start, int64_t step, int64_t count,
-                            const rf_multifile_target *targets, int target_count, rf_error *err) {
+static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, int64_t count,
+                           const rf_read_target *targets, int target_count, rf_error *err) {
+    const rf_multifile *joined = (rf_multifile *)self;
     if (count == 0 || target_count == 0) return RF_OK;
     rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
     if (!places) return rf_fail_memory(err);
@@ -273,8 +285,9 @@ static int64_t held_by_one(const rf_multifile *joined, int threads, int64_t cach
     return layout.cache_bytes;
 }
 
-rf_status rf_multifile_read_bytes(rf_multifile *joined, rf_multifile_target target, int64_t first,
-                                  int64_t bytes, int64_t cache_bytes, rf_error *err) {
+static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_t first,
+                            int64_t bytes, int64_t cache_bytes, rf_error *err) {
+    const rf_multifile *joined = (rf_multifile *)self;
     const leaf_array *array = &joined->arrays[target.leaf];
     for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
         const part *p = part_at(joined, (first + done) / array->row_bytes);
@@ -292,24 +305,23 @@ rf_status rf_multifile_read_bytes(rf_multifile *joined, rf_multifile_target targ
 }
 
 /* The threads either share one file or each have their own, beside the idle ones. */
-rf_multifile_layout rf_multifile_describe_bytes(const rf_multifile *joined, int threads,
-                                                int64_t cache_bytes) {
+static rf_source_layout layout_of(const rf_array_source *self, int threads, int64_t cache_bytes) {
+    static const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
+                                         [RF_READ_DECODED] = "decoded on all threads",
+                                         [RF_READ_SERIAL] = "through libhdf5 on one thread"};
+    const rf_multifile *joined = (const rf_multifile *)self;
     if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
     int64_t others = open_at_most(joined, threads) - 1;
-    return (rf_multifile_layout){.route = joined->route,
-                                 .part_count = joined->source_count,
-                                 .chunk_rows = joined->chunk_rows,
-                                 .cache_bytes = held_by_one(joined, threads, cache_bytes) +
-                                                others * held_by_one(joined, 1, cache_bytes)};
+    return (rf_source_layout){.route = joined->route,
+                              .how = routes[joined->route],
+                              .part_count = joined->source_count,
+                              .chunk_rows = joined->chunk_rows,
+                              .cache_bytes = held_by_one(joined, threads, cache_bytes) +
+                                             others * held_by_one(joined, 1, cache_bytes)};
 }
 
-rf_multifile_layout rf_multifile_describe(const rf_multifile *joined, int threads) {
-    return rf_multifile_describe_bytes(joined, threads, 0);
-}
-
-bool rf_multifile_chunk_around(const rf_multifile *joined, int64_t row, int64_t *first,
-                               int64_t *end) {
-    const part *p = part_at(joined, row);
+static bool chunk_around(const rf_array_source *self, int64_t row, int64_t *first, int64_t *end) {
+    const part *p = part_at((const rf_multifile *)self, row);
     int64_t chunk_rows = p->source->chunk_rows, before = (p->first + (row - p->start)) % chunk_rows;
     *first = RF_MAX(row - before, p->start);
     *end = row + RF_MIN(chunk_rows - before, p->start + p->rows - row);
@@ -317,3 +329,18 @@ bool rf_multifile_chunk_around(const rf_multifile *joined, int64_t row, int64_t 
 }
 
 void rf_multifile_release(rf_multifile *joined) { rf_reader_group_release(&joined->group); }
+
+static void release(rf_array_source *self) { rf_multifile_release((rf_multifile *)self); }
+
+static bool identity_of(const rf_array_source *self, rf_hash128 *out) {
+    const rf_multifile *joined = (const rf_multifile *)self;
+    *out = joined->identity.hash;
+    return joined->identity.exists;
+}
+
+static const rf_source_ops multifile_ops = {.read = read_rows,
+                                            .read_bytes = read_bytes,
+                                            .layout = layout_of,
+                                            .chunk_around = chunk_around,
+                                            .release = release,
+                                            .identity = identity_of};

@@ -8,7 +8,7 @@
 
 /* The parts have at least the entry's rows; any beyond those are left out. */
 void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry,
-                      const rf_multifile_parts *parts);
+                      const rf_multifile_parts *parts, rf_file_set_identity identity);
 /* The result points into the packet. It holds nothing but arena memory while it rests. */
 rf_multifile *rf_take_multifile(rf_arena *arena, const char **at);
 #endif

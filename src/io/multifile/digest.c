@@ -64,8 +64,8 @@ static void add_leaf(digesting *d, int leaf, bool is_string) {
     for (int64_t done = 0; done < count; done += at_once) {
         int64_t taken = RF_MIN(at_once, count - done);
         rf_interrupt_raise(&d->scratch);
-        rf_multifile_read_bytes(d->joined, (rf_multifile_target){leaf, piece}, done * width,
-                                taken * width, 0, &err);
+        info->handle->ops->read_bytes(info->handle, (rf_read_target){leaf, piece}, done * width,
+                                      taken * width, 0, &err);
         check(d, &err);
         unify_nans(info->dtype, piece, taken);
         if (is_string)
@@ -84,7 +84,8 @@ static void add_dataset(void *context) {
     if (entry.ndim == 0) entry.dim[entry.ndim++] = 1;
     rf_part_finder finder = {.inputs = d->inputs, .arena = &d->scratch};
     rf_packet packet = {.arena = &d->scratch};
-    rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name));
+    rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name),
+                     (rf_file_set_identity){0});
     d->joined = rf_take_multifile(&d->scratch, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)

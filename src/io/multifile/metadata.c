@@ -84,6 +84,18 @@ static void answer_attribute(rf_inquiry *q) {
     rf_put_bytes(&q->answer, value.bytes, value.size);
 }
 
+/* The shape covers the limit on rows, and any padding. */
+static rf_file_set_identity identity_of(const rf_inquiry *q, const rf_entry *entry,
+                                        const rf_paths *files) {
+    rf_file_set_identity identity = {.exists = true};
+    identity.hash = rf_hash128_of(identity.hash, q->query->name, strlen(q->query->name));
+    identity.hash =
+        rf_hash128_of(identity.hash, entry->dim, (size_t)entry->ndim * sizeof *entry->dim);
+    for (int i = 0; i < files->count; i++)
+        rf_stamps_identify(&q->inputs->stamps, files->at[i], &identity);
+    return identity;
+}
+
 static void answer_rows(rf_inquiry *q) {
     rf_entry entry = rf_metadata_dataset(q);
     if (entry.ndim == 0)
@@ -97,7 +109,8 @@ static void answer_rows(rf_inquiry *q) {
         for (int i = 0; i < parts->count; i++) RF_PUSH(q->arena, all, parts->at[i]);
         if (entry.is_static) break;
     }
-    rf_put_multifile(&q->answer, q->query->name, &entry, &all);
+    rf_put_multifile(&q->answer, q->query->name, &entry, &all,
+                     identity_of(q, &entry, &finder.files));
 }
 
 typedef struct {

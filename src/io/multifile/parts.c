@@ -110,7 +110,9 @@ static void add_stretches(rf_part_finder *finder, rf_multifile_part whole,
     }
 }
 
-static rf_multifile_part all_rows(rf_input *input, const char *name) {
+static rf_multifile_part all_rows(rf_part_finder *finder, rf_input *input, const char *name) {
+    const rf_paths *uses = rf_input_other_files(input, name);
+    for (int i = 0; i < uses->count; i++) RF_PUSH(finder->arena, finder->files, uses->at[i]);
     const rf_entry *entry = rf_input_entry(input, name);
     return (rf_multifile_part){.descriptor = rf_input_descriptor(input, name),
                                .type = entry->type,
@@ -135,7 +137,7 @@ static void resolve_view(rf_part_finder *finder, rf_input *input, const char *na
         covered = mapping->end;
     }
     if (!only_joins || covered != rows_of(entry)) {
-        add_stretches(finder, all_rows(input, name), mappings, sources, &view->parts);
+        add_stretches(finder, all_rows(finder, input, name), mappings, sources, &view->parts);
         return;
     }
     for (int i = 0; i < mappings->count; i++)
@@ -158,12 +160,14 @@ static const resolved *resolve(rf_part_finder *finder, const char *path, const c
     *known = found = RF_NEW(finder->arena, resolved, 1);
     found->home = rf_input_home(input, name);
     found->files = 1;
+    RF_PUSH(finder->arena, finder->files, entry->file);
+    if (found->home != entry->file) RF_PUSH(finder->arena, finder->files, found->home);
     const rf_mappings *mappings = rf_input_mappings(input, name);
     finder->depth++;
     if (mappings)
         resolve_view(finder, input, name, mappings, found);
     else if (rows_of(entry) > 0)
-        RF_PUSH(finder->arena, found->parts, all_rows(input, name));
+        RF_PUSH(finder->arena, found->parts, all_rows(finder, input, name));
     finder->depth--;
     found->entry = entry;
     return found;

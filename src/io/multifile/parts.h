@@ -21,6 +21,7 @@ typedef RF_LIST(rf_multifile_part) rf_multifile_parts;
 typedef struct {
     rf_inputs *inputs;
     rf_arena *arena; /* for the results; inside a guard, like the inputs' */
+    rf_paths files;  /* all that the datasets so far draw on, perhaps repeatedly */
     rf_map resolved;
     int depth, most_descriptors;
 } rf_part_finder;

@@ -21,7 +21,7 @@ static void make_lists(void *context) {
     rf_arena *arena = &p->arena;
     int ranks = p->ranks->count, threads = rf_pool_threads(p->pool);
     p->sources = RF_NEW(arena, rf_source_state, program->sources.count);
-    p->targets = RF_NEW(arena, rf_multifile_target, (int64_t)threads * program->sources.count);
+    p->targets = RF_NEW(arena, rf_read_target, (int64_t)threads * program->sources.count);
     p->tables = RF_NEW(arena, rf_array, program->tables.count);
     p->bindings.scalars = RF_NEW(arena, uint64_t, program->scalars.count);
     p->bindings.tables = RF_NEW(arena, rf_span, program->tables.count);
@@ -63,7 +63,7 @@ rf_status rf_source_find(rf_pipeline *p, const rf_source *planned, rf_source_sta
                                 .row_bytes = rf_node_row_bytes(origin)};
     if (origin->kind == RF_NODE_SOURCE) {
         source->dataset = origin->dataset->handle;
-        source->layout = rf_multifile_describe(source->dataset, rf_pool_threads(p->pool));
+        source->layout = source->dataset->ops->layout(source->dataset, rf_pool_threads(p->pool), 0);
     } else if (!is_stored(results, origin)) {
         rf_array whole;
         rf_results_array(results, origin, &whole, err);
@@ -356,7 +356,7 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
     stats->seconds += rf_now() - began;
     rf_stages_take(&stats->stages);
     for (int i = 0; i < p.program->sources.count; i++)
-        if (p.sources[i].dataset) rf_multifile_release(p.sources[i].dataset);
+        if (p.sources[i].dataset) p.sources[i].dataset->ops->release(p.sources[i].dataset);
     rf_gathers_release(&p);
 done:
     rf_sinks_close(&p);

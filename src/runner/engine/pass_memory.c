@@ -43,8 +43,9 @@ static int64_t longest_chunk(const rf_program *program, int threads) {
     for (int i = 0; i < program->sources.count; i++) {
         const rf_source *planned = &program->sources.at[i];
         if (planned->origin->kind == RF_NODE_SOURCE && planned->part->kind != RF_NODE_STRIDED)
-            rows = RF_MAX(
-                rows, rf_multifile_describe(planned->origin->dataset->handle, threads).chunk_rows);
+            rows = RF_MAX(rows, planned->origin->dataset->handle->ops
+                                    ->layout(planned->origin->dataset->handle, threads, 0)
+                                    .chunk_rows);
     }
     return rows;
 }

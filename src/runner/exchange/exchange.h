@@ -64,7 +64,7 @@ typedef struct {
     const rf_source_state *leaves;
     int leaf_count;
     int64_t sieve_rows, sieve_bytes; /* what a worker reads at a time, and its room for that */
-    rf_multifile_target *targets;    /* for each worker, room for every leaf */
+    rf_read_target *targets;         /* for each worker, room for every leaf */
     rf_location *to;                 /* by leaf */
 } rf_picking;
 

@@ -25,7 +25,7 @@ static void open_gathering(rf_pipeline *p, gathering *g) {
         rf_reraise(&p->arena, &err, (rf_pos){0});
     g->picking.leaves = leaves;
     g->picking.targets =
-        RF_NEW(&p->arena, rf_multifile_target, (int64_t)count * rf_pool_threads(p->pool));
+        RF_NEW(&p->arena, rf_read_target, (int64_t)count * rf_pool_threads(p->pool));
     g->picking.to = RF_NEW(&p->arena, rf_location, count);
     g->next = RF_NEW(&p->arena, int64_t, p->ranks->count);
     g->asked_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
@@ -80,7 +80,7 @@ int64_t rf_gathers_cache_bytes(const rf_pipeline *p) {
 void rf_gathers_release(const rf_pipeline *p) {
     for (int i = 0; i < p->program->gathers.count; i++) {
         const rf_source_state *source = p->exchange->gatherings[i].picking.leaves;
-        if (source && source->dataset) rf_multifile_release(source->dataset);
+        if (source && source->dataset) source->dataset->ops->release(source->dataset);
     }
 }
 

@@ -23,8 +23,8 @@ typedef struct {
 static int64_t chunk_edge(const picker *k, int64_t entry) {
     if (entry <= 0 || entry >= k->count) return RF_MIN(entry, k->count);
     int64_t first, end;
-    const rf_multifile *dataset = k->picking->leaves->dataset;
-    if (!dataset || !rf_multifile_chunk_around(dataset, k->rows[entry - 1], &first, &end))
+    const rf_array_source *dataset = k->picking->leaves->dataset;
+    if (!dataset || !dataset->ops->chunk_around(dataset, k->rows[entry - 1], &first, &end))
         return entry;
     return rf_search_i64(k->rows, k->count, end - 1, entry);
 }
@@ -35,7 +35,7 @@ static span span_from(const picker *k, int64_t first, int64_t last_end) {
     int64_t end_row = INT64_MAX, chunk_first, chunk_end;
     int64_t widest_gap = 1 + CHEAPER_THAN_A_READ_BYTES / k->joint_row_bytes;
     if (source->dataset) {
-        if (rf_multifile_chunk_around(source->dataset, s.row, &chunk_first, &chunk_end)) {
+        if (source->dataset->ops->chunk_around(source->dataset, s.row, &chunk_first, &chunk_end)) {
             end_row = chunk_end;
             if (source->layout.route != RF_READ_DIRECT) widest_gap = INT64_MAX;
         }
@@ -104,14 +104,15 @@ static rf_status flush(const picker *k, outlet *out, int64_t end, rf_error *err)
 }
 
 /* Has the span's rows in host memory, at `targets`. */
-static rf_status read_span(const picker *k, const span *s, rf_multifile_target *targets,
+static rf_status read_span(const picker *k, const span *s, rf_read_target *targets,
                            rf_transfer *transfer, rf_error *err) {
     const rf_source_state *source = k->picking->leaves;
     if (!source->dataset)
         return rf_move(transfer, rf_place_in_host(targets->rows), s->place,
                        s->rows * source->row_bytes, err);
     rf_moment started = rf_stage_begin();
-    rf_multifile_read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count, err);
+    source->dataset->ops->read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count,
+                               err);
     rf_stage_end(RF_STAGE_READ, s->rows * k->joint_row_bytes, started);
     return err->status;
 }
@@ -119,14 +120,14 @@ static rf_status read_span(const picker *k, const span *s, rf_multifile_target *
 static rf_status pick_span(const picker *k, const span *s, outlet *out, rf_error *err) {
     const rf_picking *picking = k->picking;
     int worker = out->transfer->worker;
-    rf_multifile_target *targets = picking->targets + (int64_t)worker * picking->leaf_count;
+    rf_read_target *targets = picking->targets + (int64_t)worker * picking->leaf_count;
     char *sieve = k->pipeline->exchange->buffers[RF_MOVE_SIEVES] + worker * picking->sieve_bytes;
     bool in_place = s->is_dense && !out->is_staged;
     for (int leaf = 0; leaf < picking->leaf_count; leaf++) {
         const rf_source_state *source = &picking->leaves[leaf];
         targets[leaf] =
-            (rf_multifile_target){source->dataset ? source->planned->origin->dataset->leaf : 0,
-                                  in_place ? outlet_place(k, out, leaf, s->first) : sieve};
+            (rf_read_target){source->dataset ? source->planned->origin->dataset->leaf : 0,
+                             in_place ? outlet_place(k, out, leaf, s->first) : sieve};
         sieve += rf_round_up(picking->sieve_rows * source->row_bytes, RF_COLUMN_ALIGNMENT);
     }
     if (in_place) return read_span(k, s, targets, out->transfer, err);

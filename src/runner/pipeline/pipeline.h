@@ -3,7 +3,7 @@
  * exchange/exchange.h. */
 #ifndef RF_RUNNER_PIPELINE_PIPELINE_H
 #define RF_RUNNER_PIPELINE_PIPELINE_H
-#include "io/multifile/dataset.h"
+#include "base/source.h"
 #include "runner/engine/pass.h"
 #include "runner/machine/collectives.h"
 
@@ -19,8 +19,8 @@ typedef struct rf_source_state {
     int64_t first_row;  /* of the pass, from which it fills the column */
     rf_walk *walk;      /* a pattern's */
     int64_t row_bytes, piece_rows;
-    rf_multifile *dataset;
-    rf_multifile_layout layout;
+    rf_array_source *dataset;
+    rf_source_layout layout;
     const void *whole;
     const rf_stored *stored;
     const rf_stored *runs; /* in place of `stored`, if they need merging */
@@ -70,10 +70,10 @@ struct rf_pipeline {
     rf_arena arena;
     rf_pass_stats *stats;
 
-    int64_t rows;                 /* of the root */
-    int64_t piece_bytes;          /* what one thread reads or writes at a time */
-    rf_source_state *sources;     /* by feed */
-    rf_multifile_target *targets; /* for each worker, room for every feed */
+    int64_t rows;             /* of the root */
+    int64_t piece_bytes;      /* what one thread reads or writes at a time */
+    rf_source_state *sources; /* by feed */
+    rf_read_target *targets;  /* for each worker, room for every feed */
     rf_array *tables;
 
     rf_bindings bindings;

@@ -68,22 +68,22 @@ static char *column_rows(const piece *part, const rf_source_state *leaf, int64_t
 /* Rows [first, end) of the piece. */
 static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_error *err) {
     const rf_pipeline *p = part->slot->pipeline;
-    rf_multifile_target *targets =
+    rf_read_target *targets =
         p->targets + (int64_t)part->transfer->worker * p->program->sources.count;
     char *staged = part->staged;
     int count = 0;
     for (const rf_source_state *leaf = part->source; leaf;
          leaf = rf_source_next_leaf(p, leaf), count++) {
         char *rows = staged ? staged : column_rows(part, leaf, first);
-        targets[count] = (rf_multifile_target){leaf->planned->origin->dataset->leaf, rows};
+        targets[count] = (rf_read_target){leaf->planned->origin->dataset->leaf, rows};
         if (staged) staged += rf_leaf_staged_bytes(leaf, end - first);
     }
     rf_moment started = rf_stage_begin();
     int64_t step = part->range.step,
             lowest = part->range.first + (step > 0 ? first : end - 1) * step;
-    RF_TRY(rf_multifile_read(part->source->dataset, lowest, llabs(step), end - first, targets,
-                             count, err));
-    const rf_multifile_target *read = targets;
+    RF_TRY(part->source->dataset->ops->read(part->source->dataset, lowest, llabs(step), end - first,
+                                            targets, count, err));
+    const rf_read_target *read = targets;
     for (const rf_source_state *leaf = part->source; step < 0 && leaf;
          leaf = rf_source_next_leaf(p, leaf))
         rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
@@ -132,8 +132,8 @@ static int64_t next_wanted(const piece *part, int64_t row) {
 /* The rows [*first, *end) of the piece that are read or skipped together with `row`. */
 static void grain_around(const piece *part, int64_t row, int64_t *first, int64_t *end) {
     const rf_row_range *range = &part->range;
-    if (!rf_multifile_chunk_around(part->source->dataset, range->first + row * range->step, first,
-                                   end)) {
+    if (!part->source->dataset->ops->chunk_around(part->source->dataset,
+                                                  range->first + row * range->step, first, end)) {
         int64_t rows = RF_MAX(UNCHUNKED_GRAIN_BYTES /
                                   rf_source_joint_row_bytes(part->slot->pipeline, part->source),
                               1);

@@ -6,7 +6,7 @@
 static int64_t held_bytes(const rf_pipeline *p, const rf_source_state *source) {
     int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
     return pieces < rf_pool_threads(p->pool) && !source->walk
-               ? rf_multifile_describe(source->dataset, (int)pieces).cache_bytes
+               ? source->dataset->ops->layout(source->dataset, (int)pieces, 0).cache_bytes
                : source->layout.cache_bytes;
 }
 
@@ -54,7 +54,7 @@ void rf_readers_release(rf_pipeline *p) {
         if (source->reader.first_user != source || source->reader.end_row > p->spaces[0].before ||
             source->reader.rests)
             continue;
-        rf_multifile_release(source->dataset);
+        source->dataset->ops->release(source->dataset);
         source->reader.rests = true;
     }
 }

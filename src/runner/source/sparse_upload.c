@@ -68,7 +68,7 @@ bool rf_sparse_upload_begin(rf_sparse_upload *parcel) {
 }
 
 void rf_sparse_upload_add(rf_sparse_upload *parcel, int64_t first, int64_t end,
-                          const rf_multifile_target *leaves) {
+                          const rf_read_target *leaves) {
     rf_moment started = rf_stage_begin();
     rf_row_move move = {.count = rf_cpu_count_true(parcel->mask + first, (int)(end - first)),
                         .order = parcel->bytes + parcel->packed * PLACE_BYTES,

@@ -30,7 +30,7 @@ int64_t rf_sparse_upload_largest_bytes(const rf_pipeline *p, const rf_source_sta
  * the kept ones among rows [first, end), in ascending order, with a target for each leaf. */
 bool rf_sparse_upload_begin(rf_sparse_upload *parcel);
 void rf_sparse_upload_add(rf_sparse_upload *parcel, int64_t first, int64_t end,
-                          const rf_multifile_target *leaves);
+                          const rf_read_target *leaves);
 rf_status rf_sparse_upload_send(const rf_sparse_upload *parcel, rf_transfer *transfer,
                                 rf_error *err);
 /* Once the slot's gated reading is done. */

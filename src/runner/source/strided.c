@@ -42,14 +42,14 @@ static int64_t number(rf_results *results, const rf_node *node, rf_error *err) {
     return scalar.i64;
 }
 
-static const struct rf_multifile *cached_dataset(const rf_source *planned) {
+static const rf_array_source *cached_dataset(const rf_source *planned) {
     const rf_dataset_info *dataset = planned->origin->dataset;
     return planned->part->kind == RF_NODE_STRIDED && dataset && dataset->chunk[0] ? dataset->handle
                                                                                   : NULL;
 }
 
 static bool is_first_cached(const rf_program *program, int planned) {
-    const struct rf_multifile *dataset = cached_dataset(&program->sources.at[planned]);
+    const rf_array_source *dataset = cached_dataset(&program->sources.at[planned]);
     for (int i = 0; dataset && i < planned; i++)
         if (cached_dataset(&program->sources.at[i]) == dataset) return false;
     return dataset != NULL;
@@ -107,7 +107,7 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
     if (!source->dataset) return err->status;
     walk->cache_bytes = cache_bytes(p, origin, whole);
     source->layout =
-        rf_multifile_describe_bytes(source->dataset, rf_pool_threads(p->pool), walk->cache_bytes);
+        source->dataset->ops->layout(source->dataset, rf_pool_threads(p->pool), walk->cache_bytes);
     /* So that batches are long enough to give each thread a chunk. */
     int64_t chunk = 1;
     for (int axis = 0; axis < origin->shape.ndim; axis++) chunk *= origin->dataset->chunk[axis];
@@ -122,9 +122,9 @@ static void read_inside(const task *t, char *to, int64_t first, int64_t count) {
     if (t->err->status != RF_OK || !count) return;
     if (source->dataset) {
         rf_moment started = rf_stage_begin();
-        rf_multifile_target target = {source->planned->origin->dataset->leaf, to};
-        rf_multifile_read_bytes(source->dataset, target, first * size, count * size,
-                                t->walk->cache_bytes, t->err);
+        rf_read_target target = {source->planned->origin->dataset->leaf, to};
+        source->dataset->ops->read_bytes(source->dataset, target, first * size, count * size,
+                                         t->walk->cache_bytes, t->err);
         rf_stage_end(RF_STAGE_READ, count * size, started);
         return;
     }

@@ -1,7 +1,7 @@
 /* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
+#include "base/source.h"
 #include "base/text.h"
 #include "graph/move.h"
-#include "io/multifile/dataset.h"
 #include "kernels/cuda/source.h"
 #include "runner/engine/engine.h"
 
@@ -44,17 +44,12 @@ static int64_t print_array(FILE *out, const rf_rows *rows, const rf_node *node) 
 }
 
 static void explain_read(const explaining *e, const rf_source *planned) {
-    static const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
-                                         [RF_READ_DECODED] = "decoded on all threads",
-                                         [RF_READ_THROUGH_LIBRARY] =
-                                             "through libhdf5 on one thread"};
     const rf_dataset_info *dataset = planned->origin->dataset;
-    rf_multifile_layout layout =
-        rf_multifile_describe(dataset->handle, e->engine->machine.options.threads);
+    rf_source_layout layout =
+        dataset->handle->ops->layout(dataset->handle, e->engine->machine.options.threads, 0);
     fprintf(e->out, "  read     %s in %s", dataset->name, dataset->file);
     if (layout.part_count > 1) fprintf(e->out, " (%d parts)", layout.part_count);
-    fprintf(e->out, ", %s%s",
-            planned->follows ? "another field of the same chunks" : routes[layout.route],
+    fprintf(e->out, ", %s%s", planned->follows ? "another field of the same chunks" : layout.how,
             planned->predicates ? ", only near rows that a mask keeps" : "");
 }
 
@@ -165,7 +160,7 @@ static void explain_work(const explaining *e, const rf_program *program) {
 static int64_t decoding_bytes(const rf_source *planned, int threads) {
     const rf_dataset_info *dataset = planned->origin->dataset;
     return dataset && !planned->follows
-               ? rf_multifile_describe(dataset->handle, threads).cache_bytes
+               ? dataset->handle->ops->layout(dataset->handle, threads, 0).cache_bytes
                : 0;
 }
 

@@ -1,0 +1,26 @@
+/* src/io/memory/private.h: what the two kinds of source.h share. */
+#ifndef RF_IO_MEMORY_PRIVATE_H
+#define RF_IO_MEMORY_PRIVATE_H
+#include "io/memory/source.h"
+
+/* The start of either kind. */
+typedef struct {
+    rf_array_source source;
+    rf_dataset_info info;
+    int64_t row_bytes;
+} rf_program_source;
+
+/* Checks the shape, and allocates `size` zeroed bytes that begin with the filled-in struct. `place`
+ * stands where a file's path would. NULL on failure. */
+void *rf_program_source_new(size_t size, const rf_source_ops *ops, const char *place,
+                            const rf_source_shape *shape, rf_error *err);
+
+/* Slots for a source that has no chunks and no identity. */
+bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
+                             int64_t *end);
+bool rf_source_has_no_identity(const rf_array_source *source, rf_hash128 *out);
+
+/* Copies `count` rows that lie `step` rows apart, so that they follow each other. */
+void rf_copy_rows_by_step(char *to, const char *from, int64_t row_bytes, int64_t step,
+                          int64_t count);
+#endif
