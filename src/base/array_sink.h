@@ -29,8 +29,9 @@ typedef struct {
     rf_status (*reserve)(void *context, int array, const rf_array_share *share, void **data,
                          rf_error *err);
 
-    /* RF_TO_CALLBACK. Called in row order with each batch that this rank computes, unless it is
-     * empty. The arrays have the same rows, and their data are read-only and last for the call. */
+    /* RF_TO_CALLBACK. Called in each round with the batch that this rank has computed, which may be
+     * empty. So all ranks are called equally often, and each row goes to one of them. The arrays
+     * have the same rows, and their data are read-only and last for the call. */
     rf_status (*take)(void *context, int64_t first_row, const rf_array *arrays, int count,
                       rf_error *err);
 } rf_array_sink;

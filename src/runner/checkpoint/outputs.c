@@ -3,6 +3,7 @@
  * from there at the end, once however often the job was resumed. */
 #include "base/interrupt.h"
 #include "plan/fingerprint.h"
+#include "runner/checkpoint/pass.h"
 #include "runner/checkpoint/state.h"
 
 #include <stdlib.h>
@@ -74,14 +75,16 @@ rf_status rf_outputs_check_forms(const rf_checkpoint *c, rf_error *err) {
     return err->status;
 }
 
-rf_status rf_checkpoint_note_flat(const rf_pipeline *p, int dataset, int64_t at, const char *bytes,
-                                  int64_t size, rf_error *err) {
+static rf_status note_flat(void *context, int dataset, int64_t at, const char *bytes, int64_t size,
+                           rf_error *err) {
+    const rf_pipeline *p = context;
     const rf_checkpoint *c = p->context->checkpoint;
     if (p->local && c->ranks->rank > 0) return err->status;
     return rf_journal_write(c->flat_journals[dataset], at, bytes, size, err);
 }
 
-void rf_checkpoint_note_band(const rf_pipeline *p, const rf_band_bytes *band, rf_error *err) {
+static void note_band(void *context, const rf_band_bytes *band, rf_error *err) {
+    const rf_pipeline *p = context;
     const rf_checkpoint *c = p->context->checkpoint;
     const rf_outputs *outputs = p->context->outputs;
     rf_journal *journal =
@@ -99,6 +102,11 @@ void rf_checkpoint_note_band(const rf_pipeline *p, const rf_band_bytes *band, rf
                           CHUNK_ENTRY_BYTES, err);
     for (int64_t i = 0; i < form->chunks_across; i++)
         rf_journal_append(journal, band->bytes + chunks[i].at, chunks[i].bytes, err);
+}
+
+rf_write_observer rf_checkpoint_write_observer(rf_pipeline *p) {
+    if (!p->context->checkpoint) return (rf_write_observer){0};
+    return (rf_write_observer){p, note_flat, note_band};
 }
 
 typedef struct {

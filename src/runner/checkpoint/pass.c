@@ -35,9 +35,9 @@ static void move_carries(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_
 
 /* Collective. */
 static void move_bands(rf_checkpoint *c, const rf_pipeline *p, bool loads, rf_error *err) {
-    for (int i = 0; i < p->sinks->streams.count; i++) {
+    for (int i = 0; i < rf_sinks_open_band_count(p->sinks); i++) {
         rf_open_band band =
-            (loads ? rf_bands_resume : rf_bands_flush)(p->sinks->streams.at[i], err);
+            (loads ? rf_sinks_resume_bands : rf_sinks_flush_bands)(p->sinks, i, err);
         rf_journal *journal = rf_journals_get(c, "band", c->number, band.dataset, err);
         if (band.rows && loads)
             rf_journals_load_all(c, journal, rf_place_in_host(band.rows), band.bytes, err);
@@ -57,7 +57,7 @@ void rf_pass_save(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_e
 }
 
 rf_status rf_checkpoint_save_pass(rf_pipeline *p, rf_error *err) {
-    for (int i = 0; i < p->slot_count; i++) rf_pool_await(p->pool, &p->slots[i].writing, err);
+    rf_sinks_await(p->sinks, NULL, err);
     p->backend->wait(p->device, err);
     return rf_checkpoint_save(p->context->checkpoint, &(rf_running_pass){p}, err);
 }

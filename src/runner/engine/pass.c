@@ -1,5 +1,6 @@
 /* A rank that fails in a round goes on with no rows, so that it takes part in the round's
  * collectives, and reports at the round's end. Then all ranks stop together. */
+#include "runner/checkpoint/pass.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/text.h"
@@ -35,8 +36,7 @@ static void make_lists(void *context) {
         p->slots[i] = (rf_slot){.pipeline = p,
                                 .starts = RF_NEW(arena, int64_t, ranks + 1),
                                 .own_columns = RF_NEW(arena, void *, program->columns.count),
-                                .columns = RF_NEW(arena, void *, program->columns.count),
-                                .deliveries = RF_NEW(arena, rf_delivery, program->sinks.count)};
+                                .columns = RF_NEW(arena, void *, program->columns.count)};
     p->transfers = p->collectives.transfer = RF_NEW(arena, rf_transfer, threads);
     for (int worker = 0; worker < threads; worker++)
         p->transfers[worker] = (rf_transfer){.processor = &p->memory->processor, .worker = worker};
@@ -279,6 +279,15 @@ static void show_progress(const rf_pipeline *p) {
                            p->spaces[0].before, p->rows, fed_row_bytes(p));
 }
 
+/* Collective. */
+static void deliver(rf_slot *slot, rf_error *err) {
+    rf_pipeline *p = slot->pipeline;
+    rf_delivery *deliveries = rf_sinks_address(p->sinks, slot, err);
+    if (rf_program_makes_runs(p->program) && rf_sinks_await(p->sinks, NULL, err) == RF_OK)
+        rf_runs_sort(slot, deliveries, err);
+    rf_sinks_start(p->sinks, slot, err);
+}
+
 static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     int64_t begun = 0, ahead = RF_MAX(p->slot_count - 1, 1);
     int64_t opened = 0, opened_ahead = p->program->predicates.count ? RF_MAX(ahead - 1, 1) : 1;
@@ -287,7 +296,7 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     for (int64_t round = 0; verdict < STOP_WANTED; round++) {
         for (; begun < round + ahead && p->cursor.at + p->cursor.count < p->rows; begun++) {
             rf_slot *next = &p->slots[begun % p->slot_count];
-            rf_pool_await(p->pool, &next->writing, err);
+            rf_sinks_await(p->sinks, next, err);
             rf_batches_next(p, next->starts);
             rf_source_start(next);
         }
@@ -299,7 +308,7 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
         compute(slot, err);
         verdict = end_round(p, err);
         if (verdict == FAILED) break;
-        rf_sinks_start(slot, err);
+        deliver(slot, err);
         rf_reductions_follow(slot, err);
         show_progress(p);
         if (verdict != GO_ON && p->context->checkpoint && rf_checkpoint_save_pass(p, err) != RF_OK)
@@ -308,8 +317,8 @@ static rf_status run_rounds(rf_pipeline *p, rf_error *err) {
     for (int i = 0; i < p->slot_count; i++) {
         rf_pool_await(p->pool, &p->slots[i].reading, err);
         rf_pool_await(p->pool, &p->slots[i].deferred_reading, err);
-        rf_pool_await(p->pool, &p->slots[i].writing, err);
     }
+    rf_sinks_await(p->sinks, NULL, err);
     p->backend->wait(p->device, err);
     /* Here every round up to the verdict is whole and written. */
     return verdict == STOP_WANTED ? rf_stop_agree(p->ranks, err) : rf_agree(p->ranks, err);
@@ -320,7 +329,7 @@ static rf_status publish(rf_pipeline *p, bool *unfinished, rf_error *err) {
     rf_results *results = p->context->results;
     for (int i = 0; i < program->spaces.count; i++)
         results->lengths[program->spaces.at[i].rows->id] = p->spaces[i].before;
-    return rf_reductions_finish(p, unfinished, err) == RF_OK ? rf_sinks_replicate(p, err)
+    return rf_reductions_finish(p, unfinished, err) == RF_OK ? rf_sinks_replicate(p->sinks, err)
                                                              : err->status;
 }
 
@@ -347,11 +356,11 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
     RF_TRY(rf_agree(all, err));
     RF_TRY(rf_reductions_open(&p, err));
     RF_TRY(rf_outputs_lay_out(context->outputs, context->results, p.program, err));
-    RF_TRY(rf_sinks_open(&p, err));
+    RF_TRY(rf_sinks_open(&p, rf_checkpoint_write_observer(&p), &p.sinks, err));
     RF_TRY(rf_pipeline_equip(&p, err));
     RF_TRY(rf_checkpoint_begin_pass(&p, err));
     RF_TRY(run_rounds(&p, err));
-    RF_TRY(rf_sinks_finish(&p, err));
+    RF_TRY(rf_sinks_finish(p.sinks, err));
     RF_TRY(publish(&p, unfinished, err));
     stats->seconds += rf_now() - began;
     rf_stages_take(&stats->stages);
@@ -359,7 +368,7 @@ static rf_status stream(const rf_pass_context *context, const rf_pass *pass, rf_
         if (p.sources[i].dataset) p.sources[i].dataset->ops->release(p.sources[i].dataset);
     rf_gathers_release(&p);
 done:
-    rf_sinks_close(&p);
+    rf_sinks_close(p.sinks);
     p.backend->unload(p.executable);
     rf_buffer_free(&p.working);
     rf_buffer_free(&p.staging);

@@ -1,6 +1,7 @@
 /* Sizes a pass's batches to the budgets, and lays out its memory. */
 #include "kernels/scan_layout.h"
 #include "runner/reduce/reductions.h"
+#include "runner/sink/sink.h"
 #include "runner/source/sparse_upload.h"
 #include "runner/source/strided.h"
 
@@ -161,10 +162,10 @@ static needs measure(rf_pipeline *p) {
     int64_t capacity = p->bindings.capacity, staged = rf_exchange_carve(p, &working, &swapping);
     needs n = {.working = working.used,
                .swapping = swapping.used,
-               .writing = rf_sinks_bytes(p),
+               .writing = rf_sinks_bytes(p->sinks),
                .reading = rf_gathers_cache_bytes(p),
                .are_known = are_known};
-    staged = RF_MAX(staged, rf_sinks_least_staging(p));
+    staged = RF_MAX(staged, rf_sinks_least_staging(p->sinks));
     for (int i = 0; i < p->program->families.count; i++) /* results may go to scratch */
         staged = RF_MAX(staged, RF_MIN(p->windows[i].count * 8, p->piece_bytes));
     for (int i = 0; i < p->program->columns.count; i++)
@@ -246,7 +247,7 @@ static rf_status allocate(rf_pipeline *p, const needs *n, rf_error *err) {
     int64_t held = p->medium == RF_IN_HOST ? p->working.bytes : 0;
     RF_TRY(rf_memory_require(host, host_bytes(p, n) - held, what, (rf_pos){0}, err));
     if (!p->working.data) return rf_memory_require(p->memory, n->working, what, (rf_pos){0}, err);
-    RF_TRY(rf_sinks_allocate(p, err));
+    RF_TRY(rf_sinks_allocate(p->sinks, err));
     RF_TRY(rf_sparse_uploads_open(p, err));
     if (n->swapping) RF_TRY(rf_buffer_allocate(host, n->swapping, &p->swapping, err));
     if (!staging_bytes(p, n)) return RF_OK;

@@ -98,6 +98,10 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     return err->status;
 }
 
+static bool is_made_by(const void *checkpoint, const char *path) {
+    return rf_checkpoint_made(checkpoint, path);
+}
+
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
     rf_engine engine = {.request = request, .will_run = true};
     const rf_effects *effects = &engine.graph.effects;
@@ -106,21 +110,30 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     double began = rf_now();
     RF_TRY(rf_engine_plan(&engine, err));
     rf_timeline_phase("plan", began);
+    if (engine.checkpoint && effects->arrays.count) {
+        rf_fail(err, RF_ERR_JOB,
+                "results that go to memory or to a stream cannot be resumed from a checkpoint; "
+                "write them to a file, or compute them without a checkpoint");
+        goto done;
+    }
     RF_TRY(rf_checkpoint_enter(engine.checkpoint, &engine.catalog, &engine.plan, err));
-    if (!effects->files.count && !effects->prints.count && !effects->assertions.count)
+    if (!effects->files.count && !effects->arrays.count && !effects->prints.count &&
+        !effects->assertions.count)
         request->observer.notice(request->observer.context,
                                  "the job has no create() or print(), so there is nothing to do");
-    RF_TRY(rf_outputs_check(request, effects, &engine.catalog, engine.checkpoint, true, err));
+    rf_replacing replacing = {engine.checkpoint, is_made_by};
+    RF_TRY(rf_outputs_check(request, effects, &engine.catalog, &replacing, true, err));
     RF_TRY(rf_engine_start(&engine, err));
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
         request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
-    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, engine.checkpoint,
-                             engine.machine.options.scratch, err));
+    RF_TRY(rf_outputs_create(&engine.outputs, request, effects, &replacing, &engine.machine, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
     RF_TRY(find_results(&conclusion, err));
     began = rf_now();
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
-    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.results, &engine.catalog, err));
+    RF_TRY(rf_outputs_finish(&engine.outputs, &engine.results, &engine.catalog, err));
+    RF_TRY(rf_checkpoint_announce(engine.checkpoint, err));
+    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.catalog, err));
     rf_timeline_phase("commit", began);
     gather_stats(&conclusion, rf_now() - began);
 done:

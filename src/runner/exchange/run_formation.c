@@ -42,18 +42,15 @@ static void *destination(const rf_pipeline *p, rf_delivery *delivery) {
     return run;
 }
 
-rf_status rf_runs_sort(rf_slot *slot, rf_error *err) {
+rf_status rf_runs_sort(rf_slot *slot, rf_delivery *deliveries, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    if (!rf_program_makes_runs(p->program)) return err->status;
-    /* The slots share the columns of sorted rows. */
-    for (int i = 0; i < p->slot_count; i++) rf_pool_await(p->pool, &p->slots[i].writing, err);
     rf_moment started = rf_stage_begin();
     uint32_t *order = (uint32_t *)p->exchange->buffers[RF_MOVE_ORDER];
     for (int i = 0; i < p->program->sinks.count && err->status == RF_OK; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
-        if (sink->role == RF_SINK_PLAIN || !slot->deliveries[i].bytes) continue;
+        if (sink->role == RF_SINK_PLAIN || !deliveries[i].bytes) continue;
         int64_t rows = p->spaces[sink->space].counts[p->ranks->rank];
-        void *from = slot->columns[sink->unsorted], *to = destination(p, &slot->deliveries[i]);
+        void *from = slot->columns[sink->unsorted], *to = destination(p, &deliveries[i]);
         if (sink->role == RF_SINK_SORTED)
             rf_exchange_gather(p, to, from, order, rows, rf_node_row_bytes(sink->node), err);
         else

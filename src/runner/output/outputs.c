@@ -1,5 +1,4 @@
 #include "io/fs/coherence.h"
-#include "runner/checkpoint/checkpoint.h"
 #include "runner/comm/signals.h"
 #include "runner/output/shared_writes.h"
 #include "runner/output/structure.h"
@@ -34,13 +33,13 @@ static const rf_output_file *output_at(const rf_effects *effects, int count, con
     return NULL;
 }
 
-static bool may_replace(const rf_request *request, const rf_checkpoint *checkpoint,
+static bool may_replace(const rf_request *request, const rf_replacing *replacing,
                         const char *path) {
-    return request->options.overwrite || rf_checkpoint_made(checkpoint, path);
+    return request->options.overwrite || (replacing && replacing->allows(replacing->context, path));
 }
 
 static rf_status check_path(const rf_request *request, const rf_effects *effects,
-                            const rf_catalog *catalog, const rf_checkpoint *checkpoint, int file,
+                            const rf_catalog *catalog, const rf_replacing *replacing, int file,
                             int index, bool free, rf_error *err) {
     char room[PATH_MAX];
     const char *path;
@@ -55,7 +54,7 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
     if (earlier)
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is already created on line %d", path,
                        earlier->at.line_no);
-    if (free) rf_output_check(path, may_replace(request, checkpoint, path), err);
+    if (free) rf_output_check(path, may_replace(request, replacing, path), err);
 done:
     return err->status;
 }
@@ -70,13 +69,13 @@ static void check_side_file(const rf_side_file *file, const rf_effects *effects,
 }
 
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
-                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           const rf_catalog *catalog, const rf_replacing *replacing, bool free,
                            rf_error *err) {
     for (int file = 0; request->ranks->rank == 0 && file < effects->files.count; file++) {
         int paths = path_count(&effects->files.at[file]);
         rf_error cause = {0};
         for (int i = 0; i < paths && cause.status == RF_OK; i++) /* its own path first */
-            check_path(request, effects, catalog, checkpoint, file, (i + paths - 1) % paths, free,
+            check_path(request, effects, catalog, replacing, file, (i + paths - 1) % paths, free,
                        &cause);
         rf_placed(&cause, effects->files.at[file].at, err);
     }
@@ -90,6 +89,10 @@ static void make_lists(void *context) {
     rf_outputs *outputs = context;
     const rf_effects *effects = outputs->effects;
     rf_arena *arena = outputs->request->arena;
+    outputs->arrays = RF_NEW(arena, rf_reserved_array, effects->arrays.count);
+    for (int i = 0; i < effects->arrays.count; i++)
+        outputs->arrays[i] =
+            (rf_reserved_array){&effects->arrays.at[i], .ranks = outputs->request->ranks};
     outputs->first_parts = RF_NEW(arena, int, effects->files.count);
     for (int file = 0; file < effects->files.count; file++) {
         int shards = shards_of(&effects->files.at[file]);
@@ -117,7 +120,7 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const char *path;
     if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
         part->owner == request->ranks->rank &&
-        rf_output_create(path, file->path, may_replace(request, outputs->checkpoint, path),
+        rf_output_create(path, file->path, may_replace(request, outputs->replacing, path),
                          &part->owned, err) == RF_OK &&
         rf_structure_begin(outputs, part, err) == RF_OK &&
         rf_output_end_edits(part->owned, err) == RF_OK)
@@ -147,20 +150,35 @@ rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64
 }
 
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
-                            const rf_effects *effects, rf_checkpoint *checkpoint,
-                            const char *scratch, rf_error *err) {
-    *outputs = (rf_outputs){.request = request, .effects = effects, .checkpoint = checkpoint};
+                            const rf_effects *effects, const rf_replacing *replacing,
+                            const rf_machine *machine, rf_error *err) {
+    *outputs = (rf_outputs){.request = request, .effects = effects, .replacing = replacing};
     rf_arena_guard(request->arena, make_lists, outputs, err);
+    for (int i = 0; i < effects->arrays.count && err->status == RF_OK; i++)
+        rf_array_begin(&outputs->arrays[i], machine, err);
     bool is_coherent = true;
     for (int i = 0; rf_agree(request->ranks, err) == RF_OK && i < outputs->parts.count; i++)
         is_coherent &= create_part(outputs, &outputs->parts.at[i], err);
     return rf_shared_writes_start(request->ranks, is_coherent,
-                                  (rf_shared_files){outputs, write_part, owns_part}, scratch,
-                                  &outputs->pages, err);
+                                  (rf_shared_files){outputs, write_part, owns_part},
+                                  machine->options.scratch, &outputs->pages, err);
 }
 
 static bool leads_dataset(const rf_sink *sink) {
     return sink->kind == RF_TO_FILE && sink->leaf == 0;
+}
+
+/* Collective, and agrees. */
+static rf_status reserve_arrays(rf_outputs *outputs, rf_results *results, const rf_program *program,
+                                rf_error *err) {
+    bool any = false;
+    for (int i = 0; i < program->sinks.count; i++) {
+        if (program->sinks.at[i].kind != RF_TO_MEMORY) continue;
+        any = true;
+        if (err->status == RF_OK)
+            rf_array_reserve(&outputs->arrays[program->sinks.at[i].target], results, err);
+    }
+    return any ? rf_agree(outputs->request->ranks, err) : err->status;
 }
 
 static rf_status lay_out_here(rf_outputs *outputs, rf_results *results, const rf_program *program,
@@ -185,6 +203,7 @@ done:
 
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err) {
+    if (reserve_arrays(outputs, results, program, err) != RF_OK) return err->status;
     bool any = false;
     for (int i = 0; i < program->sinks.count; i++) any |= leads_dataset(&program->sinks.at[i]);
     if (!any) return err->status;
@@ -203,20 +222,11 @@ const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shar
 
 /* So that no view ever shows a mixture of old and new shards, an old view goes before they come,
  * and the new one after them. */
-typedef enum { FINISH, CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
+typedef enum { CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
 
 static void take_step(const rf_shard *part, commit_step step, bool sync, rf_error *err) {
-    if (step == FINISH) rf_output_finish(part->owned, sync, err);
     if (step == CLEAR_VIEWS && part->is_view) rf_output_clear_path(part->owned, err);
     if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
-}
-
-/* Collective, and agrees. A signal that comes after this lets the run finish. */
-static rf_status last_chance(const rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
-    if (rf_catalog_verify(catalog, err) != RF_OK) return err->status;
-    rf_stop_choose(RF_STOP_PATIENTLY);
-    if (rf_stop_agree(outputs->request->ranks, err) != RF_OK) return err->status;
-    return rf_checkpoint_announce(outputs->checkpoint, err);
 }
 
 /* For the owner of the file that takes an output's own path. */
@@ -244,7 +254,7 @@ static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catal
     }
 }
 
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
+rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
     bool sync = !outputs->request->options.no_sync;
@@ -259,10 +269,25 @@ rf_status rf_outputs_commit(rf_outputs *outputs, rf_results *results, const rf_c
         rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }
-    for (int step = FINISH; rf_agree(ranks, err) == RF_OK && step < STEP_COUNT; step++) {
-        if (step == CLEAR_VIEWS && last_chance(outputs, catalog, err) != RF_OK) break;
+    RF_TRY(rf_agree(ranks, err));
+    for (int i = 0; i < count && err->status == RF_OK; i++)
+        if (parts[i].owned) rf_output_finish(parts[i].owned, sync, err);
+    RF_TRY(rf_agree(ranks, err));
+    RF_TRY(rf_catalog_verify(catalog, err));
+    rf_stop_choose(RF_STOP_PATIENTLY);
+    rf_stop_agree(ranks, err);
+done:
+    return err->status;
+}
+
+rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
+    bool sync = !outputs->request->options.no_sync;
+    rf_shard *parts = outputs->parts.at;
+    int count = outputs->parts.count;
+    for (int step = 0; step < STEP_COUNT && err->status == RF_OK; step++) {
         for (int i = 0; i < count && err->status == RF_OK; i++)
             if (parts[i].owned) take_step(&parts[i], step, sync, err);
+        rf_agree(outputs->request->ranks, err);
     }
     for (int i = 0; i < count && err->status != RF_OK; i++)
         if (parts[i].owned) rf_output_revert(parts[i].owned);

@@ -1,16 +1,23 @@
-/* src/runner/output/outputs.h: a job's output files, which their owners lay out and all ranks fill.
- * Calls that can fail are collective, and agree. */
+/* src/runner/output/outputs.h: a job's output files, which their owners lay out and all ranks fill,
+ * and the arrays that go to the caller. Calls that can fail are collective, and agree. */
 #ifndef RF_RUNNER_OUTPUT_OUTPUTS_H
 #define RF_RUNNER_OUTPUT_OUTPUTS_H
 #include "io/fs/parallel_write.h"
 #include "io/fs/partial_pages.h"
 #include "io/hdf5/write/old_shards.h"
 #include "io/hdf5/write/output.h"
+#include "runner/machine/machine.h"
+#include "runner/output/arrays.h"
 #include "runner/request.h"
 #include "runner/state/catalog.h"
 #include "runner/state/results.h"
 
-typedef struct rf_checkpoint rf_checkpoint;
+/* Tells which existing files may be replaced though the options do not allow it. Calls take NULL
+ * if there are none. */
+typedef struct {
+    const void *context;
+    bool (*allows)(const void *context, const char *path);
+} rf_replacing;
 
 /* A file on the disk: a whole output, one of its shards, or the view over them. */
 typedef struct {
@@ -32,23 +39,25 @@ typedef struct {
 typedef struct {
     const rf_request *request;
     const rf_effects *effects;
-    rf_checkpoint *checkpoint; /* or NULL */
-    RF_LIST(rf_shard) parts;   /* each output's shards, and then its view */
-    int *first_parts;          /* by file */
-    rf_partial_pages *pages;   /* NULL if any rank may write any bytes; it knows parts by index */
+    const rf_replacing *replacing;
+    RF_LIST(rf_shard) parts; /* each output's shards, and then its view */
+    int *first_parts;        /* by file */
+    rf_partial_pages *pages; /* NULL if any rank may write any bytes; it knows parts by index */
     rf_laid_dataset *datasets;
     int64_t *offsets, offset_count; /* of all the datasets */
+    rf_reserved_array *arrays;      /* as the effects list them */
 } rf_outputs;
 
 /* Refuses outputs and side files that are inputs or each other; with `free`, also those that cannot
  * be made. */
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
-                           const rf_catalog *catalog, const rf_checkpoint *checkpoint, bool free,
+                           const rf_catalog *catalog, const rf_replacing *replacing, bool free,
                            rf_error *err);
+/* Starts the files, and reserves the caller's memory for the arrays of constant length. */
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
-                            const rf_effects *effects, rf_checkpoint *checkpoint,
-                            const char *scratch, rf_error *err);
-/* Makes room in the files for the datasets that the program writes. */
+                            const rf_effects *effects, const rf_replacing *replacing,
+                            const rf_machine *machine, rf_error *err);
+/* Makes room in the files and in the caller's memory for what the program puts there. */
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err);
 const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
@@ -75,9 +84,11 @@ typedef struct {
 rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *band,
                                 rf_error *err);
 
-/* Adds the rest of their structure. Once every file is whole, gives each its name, unless an input
- * has changed or a stop is wanted, and removes the shards of the views that they replace. */
-rf_status rf_outputs_commit(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
+/* Adds the rest of their structure, and makes every file whole. It fails if an input has changed or
+ * a stop is wanted. A signal that comes later lets the run finish. */
+rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err);
+/* Gives each finished file its name, and removes the shards of the views that they replace. */
+rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_error *err);
 void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
 #endif

@@ -5,6 +5,8 @@
 #include "runner/machine/machine.h"
 #include "runner/output/outputs.h"
 
+typedef struct rf_checkpoint rf_checkpoint;
+
 typedef struct {
     const rf_request *request;
     rf_machine *machine;

@@ -43,11 +43,10 @@ typedef struct {
     rf_pipeline *pipeline;
     int64_t *starts; /* each rank's first root row, and then the end of the round */
     void **own_columns;
-    void **columns; /* the same, unless a stored segment serves as a column where it lies */
-    rf_delivery *deliveries; /* by sink */
-    struct rf_inbox *inbox;  /* see source/sparse_upload.h */
+    void **columns;         /* the same, unless a stored segment serves as a column where it lies */
+    struct rf_inbox *inbox; /* see source/sparse_upload.h */
     char *inbox_bytes;
-    rf_work reading, deferred_reading, writing;
+    rf_work reading, deferred_reading;
 } rf_slot;
 
 /* A space in the current round. */
@@ -166,22 +165,9 @@ void rf_gathers_run(rf_slot *slot, int before_step, rf_error *err);
 /* What the readers of gathered datasets hold until they rest. */
 int64_t rf_gathers_cache_bytes(const rf_pipeline *p);
 void rf_gathers_release(const rf_pipeline *p);
-/* Sorts the batch for the sinks of runs, once their deliveries are addressed. */
-rf_status rf_runs_sort(rf_slot *slot, rf_error *err);
-
-/* Collective, and agrees. Comes before the pipeline is equipped. */
-rf_status rf_sinks_open(rf_pipeline *p, rf_error *err);
-/* The host memory that writing takes at the present capacity, and the least staging it can use. */
-int64_t rf_sinks_bytes(const rf_pipeline *p);
-int64_t rf_sinks_least_staging(const rf_pipeline *p);
-rf_status rf_sinks_allocate(rf_pipeline *p, rf_error *err);
-/* Collective. Starts moving the round's results to outputs and the store. */
-rf_status rf_sinks_start(rf_slot *slot, rf_error *err);
-/* Collective, and agrees. After the last round, writes what is still under way. */
-rf_status rf_sinks_finish(rf_pipeline *p, rf_error *err);
-void rf_sinks_close(rf_pipeline *p);
-/* Collective, and agrees. After the last round, gives every rank the arrays that are held whole. */
-rf_status rf_sinks_replicate(rf_pipeline *p, rf_error *err);
+/* Sorts the batch for the sinks of runs, once their deliveries are addressed. The slots share the
+ * columns of sorted rows, so no earlier delivery may be under way. */
+rf_status rf_runs_sort(rf_slot *slot, rf_delivery *deliveries, rf_error *err);
 
 /* See checkpoint.h. These two do nothing without a checkpoint. For the pass that is resumed, the
  * first bounds a family's window. The second is collective, and agrees; it comes before the rounds,
@@ -192,8 +178,4 @@ rf_status rf_checkpoint_begin_pass(rf_pipeline *p, rf_error *err);
 bool rf_checkpoint_is_due(rf_checkpoint *checkpoint);
 /* Collective, and agrees. Between two rounds. */
 rf_status rf_checkpoint_save_pass(rf_pipeline *p, rf_error *err);
-/* What is written to an output goes to these too. Any thread may call the first. */
-rf_status rf_checkpoint_note_flat(const rf_pipeline *p, int dataset, int64_t at, const char *bytes,
-                                  int64_t size, rf_error *err);
-void rf_checkpoint_note_band(const rf_pipeline *p, const rf_band_bytes *band, rf_error *err);
 #endif

@@ -1,6 +1,6 @@
 /* Every rank knows every rank's rows, so all work out the same bands, encoders and turns without a
  * word. Messages go between pairs of ranks in that one order, and so cannot deadlock. */
-#include "runner/sink/sink.h"
+#include "runner/sink/file_sink.h"
 
 enum { CONVERTED_BAND_BYTES = 1 << 20, CODEC_STATE_BYTES = 1 << 20, NOBODY = -1 };
 
@@ -31,6 +31,7 @@ typedef struct {
 
 struct rf_bands {
     rf_pipeline *pipeline;
+    const rf_sinks *sinks;
     const rf_sink *sink;
     const rf_output_form *form;
     int64_t band_rows, rows_bytes, encoded_bytes, chunks; /* of one band; no chunks if converted */
@@ -43,8 +44,8 @@ struct rf_bands {
     const rf_slot *slot;
     stretch *stretches; /* yet to be packed */
     int64_t stretch_count;
-    char *parcel; /* a band on its way to or from another rank */
-    rf_encoded_chunk *parcel_chunks;
+    char *message; /* a band on its way to or from another rank */
+    rf_encoded_chunk *message_chunks;
 };
 
 /* If not, a band's rows are its one chunk, and are encoded where they lie. */
@@ -53,10 +54,11 @@ static bool is_tiled(const rf_bands *b) {
            (b->chunks && b->form->chunk_bytes != b->band_rows * b->form->row_bytes);
 }
 
-rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink) {
+rf_bands *rf_bands_new(rf_sinks *sinks, const rf_sink *sink) {
+    rf_pipeline *p = sinks->pipeline;
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
     const rf_output_form *form = &p->context->outputs->datasets[sink->target].stream;
-    *b = (rf_bands){p, sink, form, .band_rows = form->chunk[0], .filling = b->waves};
+    *b = (rf_bands){p, sinks, sink, form, .band_rows = form->chunk[0], .filling = b->waves};
     if (form->element.converted) {
         b->band_rows = RF_MAX(RF_MIN(CONVERTED_BAND_BYTES / form->row_bytes, form->dim[0]), 1);
         if (form->chunked && b->band_rows > form->chunk[0])
@@ -88,31 +90,28 @@ static int64_t choose_depth(const rf_bands *b) {
     const rf_pipeline *p = b->pipeline;
     if (!b->chunks) return 1;
     int64_t batch = p->bindings.capacity * p->program->spaces.at[b->sink->space].scale;
-    return RF_MAX(RF_MIN(batch / b->band_rows + p->sinks->spare_bands, band_count(b)), 1);
+    return RF_MAX(RF_MIN(batch / b->band_rows + b->sinks->files->spare_bands, band_count(b)), 1);
 }
 
-static void *carve(char *base, int64_t *used, int64_t count, int64_t size) {
-    void *carved = base ? base + *used : NULL;
-    *used += rf_round_up(rf_bytes_times(count, size), RF_COLUMN_ALIGNMENT);
-    return carved;
+static void *carve(rf_slab *host, int64_t count, int64_t size) {
+    return rf_slab_carve(host, rf_bytes_times(count, size));
 }
 
-int64_t rf_bands_carve(rf_bands *b, char *base) {
-    int64_t used = 0, depth = b->depth = choose_depth(b), ranks = b->pipeline->ranks->count;
+void rf_bands_carve(rf_bands *b, rf_slab *host) {
+    int64_t depth = b->depth = choose_depth(b), ranks = b->pipeline->ranks->count;
     for (int i = 0; i < 2; i++) {
         wave *w = &b->waves[i];
         /* The second is never filled if the first holds all. */
         int64_t places = i && depth == band_count(b) && ranks == 1 ? 0 : depth;
-        w->all = carve(base, &used, places * ranks, sizeof(band));
-        w->mine = carve(base, &used, places, sizeof(band));
-        w->chunks = carve(base, &used, places, b->chunks * (int64_t)sizeof(rf_encoded_chunk));
-        w->rows = carve(base, &used, places, b->rows_bytes);
-        w->encoded = is_tiled(b) ? carve(base, &used, places, b->encoded_bytes) : w->rows;
+        w->all = carve(host, places * ranks, sizeof(band));
+        w->mine = carve(host, places, sizeof(band));
+        w->chunks = carve(host, places, b->chunks * (int64_t)sizeof(rf_encoded_chunk));
+        w->rows = carve(host, places, b->rows_bytes);
+        w->encoded = is_tiled(b) ? carve(host, places, b->encoded_bytes) : w->rows;
     }
-    b->stretches = carve(base, &used, depth, sizeof(stretch));
-    b->parcel = carve(base, &used, ranks > 1, RF_MAX(b->rows_bytes, b->encoded_bytes));
-    b->parcel_chunks = carve(base, &used, ranks > 1, b->chunks * (int64_t)sizeof(rf_encoded_chunk));
-    return used;
+    b->stretches = carve(host, depth, sizeof(stretch));
+    b->message = carve(host, ranks > 1, RF_MAX(b->rows_bytes, b->encoded_bytes));
+    b->message_chunks = carve(host, ranks > 1, b->chunks * (int64_t)sizeof(rf_encoded_chunk));
 }
 
 int64_t rf_bands_library_bytes(const rf_bands *b) {
@@ -135,19 +134,19 @@ static void pack_piece(void *context, int64_t piece, int worker) {
     const packing *work = context;
     const rf_bands *b = work->bands;
     const rf_element *element = &b->form->element;
-    int64_t most = rf_sinks_piece_elements(b->pipeline, element);
+    int64_t most = rf_file_sink_piece_elements(b->pipeline, element);
     const stretch *s = work->stretches;
     for (int64_t count = work->count; count > 1; count -= count / 2)
         if (s[count / 2].pieces_before <= piece) s += count / 2;
     int64_t at = (piece - s->pieces_before) * most;
-    rf_sinks_pack(b->slot, b->sink, s->first + at, RF_MIN(most, s->count - at),
-                  s->to + at * element->bytes, worker, &b->pipeline->sinks->failures[worker]);
+    rf_file_sink_pack(b->slot, b->sink, s->first + at, RF_MIN(most, s->count - at),
+                      s->to + at * element->bytes, worker, &b->sinks->files->failures[worker]);
 }
 
 /* Runs ahead of the encoding that fills the pool's queue. */
 static void pack(const rf_bands *b, stretch *stretches, int64_t count, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
-    int64_t pieces = 0, most = rf_sinks_piece_elements(p, &b->form->element);
+    int64_t pieces = 0, most = rf_file_sink_piece_elements(p, &b->form->element);
     for (int64_t i = 0; i < count; i++) {
         stretches[i].pieces_before = pieces;
         pieces += rf_ceil_div(stretches[i].count, most);
@@ -155,7 +154,8 @@ static void pack(const rf_bands *b, stretch *stretches, int64_t count, rf_error 
     if (!pieces || err->status != RF_OK) return;
     rf_pool_for(p->pool, pieces, pack_piece, &(packing){b, stretches, count});
     for (int worker = 0; worker < rf_pool_threads(p->pool); worker++)
-        if (p->sinks->failures[worker].status != RF_OK) *err = p->sinks->failures[worker];
+        if (b->sinks->files->failures[worker].status != RF_OK)
+            *err = b->sinks->files->failures[worker];
 }
 
 static void pack_waiting(rf_bands *b, rf_error *err) {
@@ -175,9 +175,9 @@ static void pack_later(rf_bands *b, stretch next) {
 /* Replaces the chunk's bytes with their encoding. */
 static rf_status encode(const rf_bands *b, char *bytes, rf_encoded_chunk *chunk, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
-    rf_coder *coder = p->sinks->coders;
+    rf_coder *coder = b->sinks->files->coders;
     for (int i = 1; atomic_exchange(&coder->taken, true); i++)
-        coder = &p->sinks->coders[i % rf_pool_threads(p->pool)];
+        coder = &b->sinks->files->coders[i % rf_pool_threads(p->pool)];
     int64_t size = b->form->chunk_bytes;
     if (!coder->codec) RF_TRY(rf_codec_open(&coder->codec, err));
     RF_TRY(rf_codec_encode(coder->codec, &b->form->filters, bytes, &size, &chunk->skipped, err));
@@ -247,7 +247,7 @@ static const rf_shard *part_of(const rf_bands *b, int shard) {
     return rf_outputs_part(b->pipeline->context->outputs, b->sink->target, shard);
 }
 
-/* In a minor pass each rank has all the rows, and writes those of its own shards. */
+/* In a local pass each rank has all the rows, and writes those of its own shards. */
 static int owner_of(const rf_bands *b, int shard) {
     if (b->pipeline->local) return part_of(b, shard)->owned ? 0 : NOBODY;
     return part_of(b, shard)->owner;
@@ -255,14 +255,15 @@ static int owner_of(const rf_bands *b, int shard) {
 
 static void append(const rf_bands *b, const band *one, const rf_encoded_chunk *chunks,
                    const char *bytes, rf_error *err) {
-    const rf_pass_context *context = b->pipeline->context;
+    const rf_write_observer *observer = &b->sinks->observer;
     int64_t row = one->first - rf_form_shard_start(b->form, one->shard);
     int64_t size = b->chunks ? total_bytes(b, chunks) : one->rows * b->form->row_bytes;
     if (err->status != RF_OK || !size) return;
     rf_moment started = rf_stage_begin();
     rf_band_bytes written = {b->sink->target, one->shard, row, one->rows, size, chunks, bytes};
-    if (rf_outputs_write_band(context->outputs, &written, err) == RF_OK && context->checkpoint)
-        rf_checkpoint_note_band(b->pipeline, &written, err);
+    if (rf_outputs_write_band(b->pipeline->context->outputs, &written, err) == RF_OK &&
+        observer->band)
+        observer->band(observer->context, &written, err);
     rf_stage_end(RF_STAGE_WRITE, size, started);
 }
 
@@ -276,9 +277,9 @@ static void deliver(const rf_bands *b, const wave *w, const band *one, rf_error 
     } else if (one->encoder == me) {
         send_band(b, owner, chunks, bytes, err);
     } else if (owner == me) {
-        receive_from(p, one->encoder, b->parcel_chunks, b->chunks * (int64_t)sizeof *chunks);
-        receive_from(p, one->encoder, b->parcel, total_bytes(b, b->parcel_chunks));
-        append(b, one, b->parcel_chunks, b->parcel, err);
+        receive_from(p, one->encoder, b->message_chunks, b->chunks * (int64_t)sizeof *chunks);
+        receive_from(p, one->encoder, b->message, total_bytes(b, b->message_chunks));
+        append(b, one, b->message_chunks, b->message, err);
     }
 }
 
@@ -327,7 +328,7 @@ static void fill_band(rf_bands *b, int rank, int64_t rows, rf_error *err) {
     const rf_output_form *form = b->form;
     int me = p->ranks->rank, encoder = b->open.encoder;
     stretch s = {(b->next_row - p->spaces[b->sink->space].first) * form->row_elements,
-                 rows * form->row_elements, .to = b->parcel};
+                 rows * form->row_elements, .to = b->message};
     if (encoder == me) {
         s.to = b->filling->rows + b->open.place * b->rows_bytes +
                (b->next_row - b->open.first) * form->row_bytes;
@@ -382,7 +383,8 @@ static rf_open_band rows_so_far(const rf_bands *b) {
 }
 
 /* The open band sits out both turns, which end at its own wave. */
-rf_open_band rf_bands_flush(rf_bands *b, rf_error *err) {
+rf_open_band rf_sinks_flush_bands(rf_sinks *sinks, int index, rf_error *err) {
+    rf_bands *b = sinks->files->streams.at[index];
     rf_open_band open = rows_so_far(b);
     if (open.bytes) {
         b->filling->count--;
@@ -394,7 +396,8 @@ rf_open_band rf_bands_flush(rf_bands *b, rf_error *err) {
     return open;
 }
 
-rf_open_band rf_bands_resume(rf_bands *b, rf_error *err) {
+rf_open_band rf_sinks_resume_bands(rf_sinks *sinks, int index, rf_error *err) {
+    rf_bands *b = sinks->files->streams.at[index];
     int64_t row = b->pipeline->spaces[b->sink->space].before, into = 0;
     if (row < b->form->dim[0])
         into = (row - rf_form_shard_start(b->form, rf_form_shard_of(b->form, row))) % b->band_rows;

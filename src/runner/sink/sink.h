@@ -1,61 +1,53 @@
-/* src/runner/sink/sink.h: what sink.c and chunk_writer.c share.
- *
- * A dataset that only its file's owner can write goes there in bands: runs of whole rows, one chunk
- * high. Its rows are packed into bands as they come, on whichever rank is to encode each. A wave of
- * bands is encoded on the pool while the next fills, and is then appended in order. */
+/* src/runner/sink/sink.h: the last stage of a pass. It moves each batch's result columns to the
+ * store, to files, to the caller's memory and to the caller's callbacks. It never changes a column.
+ * Calls are local unless they say otherwise. */
 #ifndef RF_RUNNER_SINK_SINK_H
 #define RF_RUNNER_SINK_SINK_H
 #include "runner/pipeline/pipeline.h"
 
-#include <stdatomic.h>
+typedef struct rf_sinks rf_sinks;
 
-typedef struct rf_bands rf_bands;
-
-/* Threads take the first that is free, so that few large chunks leave few large buffers. */
+/* It is told of all that is written to files. Any thread may call `flat`. */
 typedef struct {
-    atomic_bool taken;
-    rf_codec *codec; /* opened at its first use */
-} rf_coder;
+    void *context;
+    rf_status (*flat)(void *context, int dataset, int64_t at, const char *bytes, int64_t size,
+                      rf_error *err);
+    void (*band)(void *context, const rf_band_bytes *band, rf_error *err);
+} rf_write_observer;
 
-typedef struct rf_sinks {
-    RF_LIST(rf_bands *) streams;
-    int64_t spare_bands; /* that a rank has in a wave, beyond a batch's; the same on all ranks */
-    rf_coder *coders;    /* as many as workers */
-    rf_error *failures;  /* by worker */
-    rf_buffer buffer;    /* each worker's bench, and then the bands */
-    int64_t bench_bytes;
-} rf_sinks;
+/* Collective, and agrees. It comes after the outputs are laid out, and before the batches are
+ * sized. The observer is all zero if there is none. Close *out even on failure. */
+rf_status rf_sinks_open(rf_pipeline *p, rf_write_observer observer, rf_sinks **out, rf_error *err);
+/* The host memory that the sinks take at the present capacity, and the least staging they need. */
+int64_t rf_sinks_bytes(rf_sinks *sinks);
+int64_t rf_sinks_least_staging(rf_sinks *sinks);
+rf_status rf_sinks_allocate(rf_sinks *sinks, rf_error *err);
 
-/* The most elements to pack at a time. */
-int64_t rf_sinks_piece_elements(const rf_pipeline *p, const rf_element *element);
-/* Packs elements of this rank's batch, for the dataset whose first sink is `sink`. */
-rf_status rf_sinks_pack(const rf_slot *slot, const rf_sink *sink, int64_t first, int64_t count,
-                        char *packed, int worker, rf_error *err);
+/* Finds where the round's rows go, for each sink of the program. A caller that puts some there
+ * itself sets that delivery's bytes to 0. */
+rf_delivery *rf_sinks_address(rf_sinks *sinks, const rf_slot *slot, rf_error *err);
+/* Collective, even for a rank that has failed. Starts those deliveries, and calls the callbacks. */
+rf_status rf_sinks_start(rf_sinks *sinks, const rf_slot *slot, rf_error *err);
+/* Waits until the slot's columns may be used again. With NULL, it waits for all slots. */
+rf_status rf_sinks_await(rf_sinks *sinks, const rf_slot *slot, rf_error *err);
 
-/* Raises in the pipeline's arena. The dataset must have elements. */
-rf_bands *rf_bands_new(rf_pipeline *p, const rf_sink *sink);
-/* What one more band in a wave costs, and the work that it gives. */
-int64_t rf_bands_bytes_each(const rf_bands *bands);
-int64_t rf_bands_chunks_each(const rf_bands *bands);
-/* Returns the memory needed at the pipeline's capacity, and takes it from `base` if that is set. */
-int64_t rf_bands_carve(rf_bands *bands, char *base);
-/* About what codecs and libhdf5 allocate beside it. */
-int64_t rf_bands_library_bytes(const rf_bands *bands);
+/* These two are collective, agree, and come after the last round. The first writes what is still
+ * under way. The second gives every rank the kept arrays that are replicated. */
+rf_status rf_sinks_finish(rf_sinks *sinks, rf_error *err);
+rf_status rf_sinks_replicate(rf_sinks *sinks, rf_error *err);
+void rf_sinks_close(rf_sinks *sinks); /* accepts NULL */
 
-/* These two are collective, even for a rank that has failed. The first copies the round's rows. The
- * second starts encoding the wave that was filling, and writes the one before it. */
-void rf_bands_take(rf_bands *bands, const rf_slot *slot, rf_error *err);
-void rf_bands_turn(rf_bands *bands, rf_error *err);
-/* The packed rows of a band that is not yet full. Only its encoder has `rows`. */
+/* A chunked dataset is written in bands, which are one chunk high. Between two rounds, each such
+ * dataset may have one that is not yet full. Only the rank that will encode it has `rows`. */
 typedef struct {
     int dataset;
     int64_t bytes;
     char *rows;
 } rf_open_band;
-/* Collective too. Writes all the bands that are full. */
-rf_open_band rf_bands_flush(rf_bands *bands, rf_error *err);
-/* Goes on after the rows that the pass has done. The caller fills in those that it returns. */
-rf_open_band rf_bands_resume(rf_bands *bands, rf_error *err);
-/* Waits for any encoding, and writes nothing. */
-void rf_bands_stop(rf_bands *bands);
+int rf_sinks_open_band_count(const rf_sinks *sinks);
+/* These two are collective, even for a rank that has failed. The first writes all the dataset's
+ * full bands. The second goes on after the rows that the pass has done, and its caller fills in
+ * `rows`. */
+rf_open_band rf_sinks_flush_bands(rf_sinks *sinks, int index, rf_error *err);
+rf_open_band rf_sinks_resume_bands(rf_sinks *sinks, int index, rf_error *err);
 #endif

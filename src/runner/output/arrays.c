@@ -1,0 +1,40 @@
+#include "runner/output/arrays.h"
+
+rf_row_range rf_array_rows_of(const rf_reserved_array *array, int rank) {
+    if (!array->wanted->sink.is_split) return (rf_row_range){0, 1, array->rows};
+    int64_t each = array->rows / array->ranks->count, longer = array->rows % array->ranks->count;
+    return (rf_row_range){rank * each + RF_MIN(rank, longer), 1, each + (rank < longer)};
+}
+
+static rf_status reserve(rf_reserved_array *array, int64_t rows, rf_error *err) {
+    const rf_output_array *wanted = array->wanted;
+    array->is_reserved = true;
+    array->rows = rows;
+    array->row_bytes = rf_shape_width(&wanted->shape) * rf_dtype_size(wanted->node->dtype);
+    if (__builtin_mul_overflow(rows, array->row_bytes, &(int64_t){0}))
+        return rf_fail(err, RF_ERR_MEMORY, "the result has more than 2^63 bytes");
+    rf_row_range mine = rf_array_rows_of(array, array->ranks->rank);
+    rf_array_share share = {{wanted->node->dtype, .ndim = wanted->shape.ndim}, mine.first, rows};
+    memcpy(share.rows.dim, wanted->shape.dim, sizeof share.rows.dim);
+    share.rows.dim[0] = mine.count;
+    void *data = NULL;
+    wanted->sink.reserve(wanted->sink.context, wanted->index, &share, &data, err);
+    array->data = data;
+    return err->status;
+}
+
+rf_status rf_array_begin(rf_reserved_array *array, const rf_machine *machine, rf_error *err) {
+    const rf_output_array *wanted = array->wanted;
+    if (wanted->sink.on_device && rf_memory_is_host(machine->main))
+        return rf_fail(err, RF_ERR_JOB,
+                       "a result is wanted in device memory, but this computation runs on the CPU");
+    if (wanted->sink.kind != RF_TO_MEMORY || wanted->shape.dim[0] == RF_UNKNOWN) return err->status;
+    return reserve(array, wanted->shape.dim[0], err);
+}
+
+rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_error *err) {
+    int64_t rows;
+    if (array->is_reserved || rf_results_length(results, array->wanted->shape.rows, &rows, err))
+        return err->status;
+    return reserve(array, rows, err);
+}
