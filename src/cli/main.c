@@ -198,7 +198,7 @@ static void *run_rank(void *context) {
     else if (rf_checkup_problems(&self->checkup))
         self->exit_code = EXIT_FAILED;
     rf_arena_free(&self->arena);
-    rf_runtime_release_devices(&self->runtime);
+    rf_runtime_close(&self->runtime);
     rf_ranks_stop(&self->runtime.ranks);
     return NULL;
 }

@@ -36,6 +36,14 @@ static int64_t broadcast_threshold(const rf_engine *engine) {
     return RF_MAX(bytes, 1);
 }
 
+/* Collective. A checkpoint of format 1 holds no plan, so its plans must come out as they did. */
+static bool uses_rewrites(const rf_engine *engine) {
+    const char *setting = getenv("RIFFLE_REWRITES");
+    bool is_wanted = !setting || strcmp(setting, "0") != 0;
+    return rf_ranks_least(engine->request->ranks, is_wanted) &&
+           !rf_checkpoint_is_of_first_format(engine->checkpoint);
+}
+
 rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->options = engine->request->options;
     if (rf_runtime_resolve(engine->request->runtime, &engine->options, err) != RF_OK)
@@ -51,6 +59,8 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
                                .room = broadcast_threshold(engine),
                                .ranks = engine->request->ranks->count};
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
+    engine->rewrites = uses_rewrites(engine);
+    engine->memo = (rf_memo){&engine->graph, .cache = &engine->request->runtime->values};
     return err->status;
 }
 
@@ -58,7 +68,8 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     const rf_front_end *front_end = &engine->request->front_end;
     if (rf_engine_open(engine, err) != RF_OK) return err->status;
     if (front_end->build(front_end->context, &engine->host, &engine->graph, err) == RF_OK)
-        rf_plan_make(&engine->graph, &engine->graph.effects, &engine->plan, err);
+        rf_engine_make_plan(engine, engine->graph.arena, &engine->graph.effects, &engine->plan,
+                            err);
     rf_catalog_release(&engine->catalog);
     return rf_agree(engine->request->ranks, err);
 }
@@ -67,6 +78,7 @@ void rf_engine_close(rf_engine *engine) {
     rf_outputs_close(&engine->outputs);
     rf_checkpoint_close(engine->checkpoint);
     rf_results_close(&engine->results);
+    rf_memo_clear(&engine->memo);
     rf_store_close(&engine->store);
     rf_machine_close(&engine->machine);
     rf_catalog_close(&engine->catalog);

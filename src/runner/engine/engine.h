@@ -1,7 +1,8 @@
 /* src/runner/engine/engine.h: a computation from its front end to its plan, and the running of
- * plans. Every call but the last is collective, and agrees. */
+ * plans. Calls are collective and agree, but for the last and those marked Local. */
 #ifndef RF_RUNNER_ENGINE_ENGINE_H
 #define RF_RUNNER_ENGINE_ENGINE_H
+#include "plan/memo.h"
 #include "runner/checkpoint/checkpoint.h"
 #include "runner/engine/pass.h"
 
@@ -12,7 +13,9 @@ typedef struct {
     rf_options options; /* the request's, with the defaults filled in */
     rf_catalog catalog;
     rf_job_host host;
-    rf_graph graph;
+    rf_graph graph; /* the plain one, which the front end builds */
+    bool rewrites;  /* unless the rewrite stage is skipped */
+    rf_memo memo;
     rf_plan plan;
     rf_machine machine;
     rf_store store;
@@ -32,9 +35,15 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err);
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err);
 /* Opens the machine, unless it is open. */
 rf_status rf_engine_start(rf_engine *engine, rf_error *err);
-/* Runs the passes and checks the assertions. The rest of `effects` is then in `results`. */
-rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
-                            rf_error *err);
+/* Local. Plans effects that point into the engine's graph. The plan lives in `arena`. */
+rf_status rf_engine_make_plan(rf_engine *engine, rf_arena *arena, const rf_effects *effects,
+                              rf_plan *plan, rf_error *err);
+/* Runs the passes and checks the assertions. The rest of the plan's effects is then in `results`.
+ */
+rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *err);
+/* After that has succeeded. Keeps the scalars and small arrays that `results` holds, so that no
+ * later plan computes them again. */
+rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err);
 /* The engine whose host has this context. */
 static inline rf_engine *rf_engine_of(void *context) { return ((rf_catalog *)context)->owner; }
 /* The host's slots of those names. */

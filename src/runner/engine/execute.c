@@ -1,5 +1,6 @@
 /* Runs plans: the one for a job's results, and those for the values that its evaluation needs. */
 #include "base/clock.h"
+#include "plan/rewrite.h"
 #include "runner/engine/engine.h"
 #include "runner/engine/timing.h"
 
@@ -22,8 +23,18 @@ done:
     return err->status;
 }
 
-rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_effects *effects,
-                            rf_error *err) {
+rf_status rf_engine_make_plan(rf_engine *engine, rf_arena *arena, const rf_effects *effects,
+                              rf_plan *plan, rf_error *err) {
+    /* A run that resumes knows fewer values, and must make the same plans. */
+    if (engine->rewrites && !engine->checkpoint)
+        return rf_plan_rewrite(arena, &engine->memo, effects, plan, err);
+    rf_graph plain = engine->graph;
+    plain.arena = arena;
+    return rf_plan_make(&plain, effects, plan, err);
+}
+
+rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *err) {
+    const rf_effects *effects = &plan->graph.effects;
     const rf_ranks *ranks = engine->request->ranks;
     rf_results *results = &engine->results;
     rf_pass_context context = {engine->request,
@@ -35,7 +46,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, const rf_eff
     rf_catalog_release(&engine->catalog);
     rf_results_close(results);
     rf_store_collect_garbage(&engine->store);
-    rf_results_open(results, &engine->graph, &engine->machine.host, &engine->store, err);
+    rf_results_open(results, &plan->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
     if (longer)
         engine->passes = longer;
@@ -68,23 +79,37 @@ done:
     return rf_agree(ranks, err);
 }
 
+rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err) {
+    rf_results_note_counts(&engine->results, &plan->numbering);
+    for (int i = 0; i < plan->copies.count && err->status == RF_OK; i++) {
+        const rf_node_pair *pair = &plan->copies.at[i];
+        const void *elements = rf_results_peek(&engine->results, pair->copy);
+        if (elements) rf_memo_add(&engine->memo, pair->original, elements, err);
+    }
+    if (rf_agree(engine->request->ranks, err) == RF_OK) return RF_OK;
+    /* Ranks that knew different values would make different plans. */
+    rf_memo_clear(&engine->memo);
+    rf_value_cache_clear(engine->memo.cache);
+    return err->status;
+}
+
 /* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
 rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
     rf_engine *engine = rf_engine_of(context);
     rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = scalar}};
     rf_effects effects = {.prints = {&wanted, 1, 1}};
-    rf_arena brief = {0}; /* a plan is as large as the graph, and there may be thousands */
-    rf_graph graph = engine->graph;
-    graph.arena = &brief;
+    rf_arena brief = {0}; /* there may be thousands of these plans */
     rf_plan plan;
-    rf_plan_make(&graph, &effects, &plan, err);
+    rf_engine_make_plan(engine, &brief, &effects, &plan, err);
     RF_TRY(rf_agree(engine->request->ranks, err));
     RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &plan, err));
     *out = (rf_scalar){.dtype = scalar->dtype};
     if (!rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
         RF_TRY(rf_engine_start(engine, err));
-        RF_TRY(rf_engine_execute(engine, &plan, &effects, err));
-        RF_TRY(rf_results_scalar(&engine->results, scalar, out, err));
+        RF_TRY(rf_engine_execute(engine, &plan, err));
+        RF_TRY(rf_results_scalar(&engine->results, plan.graph.effects.prints.at->value.node, out,
+                                 err));
+        RF_TRY(rf_engine_remember(engine, &plan, err));
     }
     rf_checkpoint_remember(engine->checkpoint, out->bits);
 done:

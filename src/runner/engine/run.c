@@ -16,7 +16,7 @@ typedef struct {
 static void make_outcome(void *context) {
     concluding *c = context;
     const rf_engine *engine = c->engine;
-    const rf_effects *effects = &engine->graph.effects;
+    const rf_effects *effects = &engine->plan.graph.effects;
     rf_arena *arena = engine->request->arena;
     int rank_count = engine->request->ranks->count;
     const char **outputs = RF_NEW(arena, const char *, effects->files.count);
@@ -40,7 +40,7 @@ static void make_outcome(void *context) {
 
 /* Printed values may fail their checks too, so they come before any output is committed. */
 static rf_status find_results(concluding *c, rf_error *err) {
-    const rf_effects *effects = &c->engine->graph.effects;
+    const rf_effects *effects = &c->engine->plan.graph.effects;
     RF_TRY(rf_arena_guard(c->engine->request->arena, make_outcome, c, err));
     for (int i = 0; i < effects->prints.count; i++) {
         c->results[i].name = effects->prints.at[i].name;
@@ -93,7 +93,7 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     here.options.scratch = here.options.checkpoint = NULL;
     rf_engine engine = {.request = &here};
     if (rf_engine_plan(&engine, err) == RF_OK)
-        rf_outputs_check(&here, &engine.graph.effects, &engine.catalog, NULL, true, err);
+        rf_outputs_check(&here, &engine.plan.graph.effects, &engine.catalog, NULL, true, err);
     rf_engine_close(&engine);
     return err->status;
 }
@@ -104,7 +104,7 @@ static bool is_made_by(const void *checkpoint, const char *path) {
 
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
     rf_engine engine = {.request = request, .will_run = true};
-    const rf_effects *effects = &engine.graph.effects;
+    const rf_effects *effects = &engine.plan.graph.effects;
     concluding conclusion = {.engine = &engine, .outcome = outcome};
     RF_TRY(rf_checkpoint_open(request, &engine.checkpoint, err));
     double began = rf_now();
@@ -127,8 +127,9 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
         request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, &replacing, &engine.machine, err));
-    RF_TRY(rf_engine_execute(&engine, &engine.plan, effects, err));
+    RF_TRY(rf_engine_execute(&engine, &engine.plan, err));
     RF_TRY(find_results(&conclusion, err));
+    RF_TRY(rf_engine_remember(&engine, &engine.plan, err));
     began = rf_now();
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
     RF_TRY(rf_outputs_finish(&engine.outputs, &engine.results, &engine.catalog, err));

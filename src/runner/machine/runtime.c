@@ -44,3 +44,8 @@ void rf_runtime_release_devices(rf_runtime *runtime) {
     rf_devices_release(runtime->devices);
     runtime->devices = NULL;
 }
+
+void rf_runtime_close(rf_runtime *runtime) {
+    rf_runtime_release_devices(runtime);
+    rf_value_cache_clear(&runtime->values);
+}

@@ -3,6 +3,7 @@
  * Only one thread drives a runtime at a time, but that need not always be the same thread. */
 #ifndef RF_RUNNER_MACHINE_RUNTIME_H
 #define RF_RUNNER_MACHINE_RUNTIME_H
+#include "plan/value_cache.h"
 #include "runner/machine/devices.h"
 #include "runner/machine/resources.h"
 #include "runner/options.h"
@@ -17,6 +18,7 @@ typedef struct rf_runtime {
     /* Where the threads that drive it belong. The version rises with each change. */
     rf_cpu_mask cpus;
     int placement_version;
+    rf_value_cache values; /* the same on all ranks */
 } rf_runtime;
 
 /* Collective, and agrees. Fills in `threads`, `memory` and `scratch` where they ask for the
@@ -29,4 +31,6 @@ void rf_runtime_note_placement(rf_runtime *runtime);
 rf_status rf_runtime_enter(rf_runtime *runtime, rf_error *err);
 /* On all ranks. The next computation opens the devices anew; those under way keep theirs. */
 void rf_runtime_release_devices(rf_runtime *runtime);
+/* On all ranks, when no computation is under way. Frees all that it keeps but the ranks. */
+void rf_runtime_close(rf_runtime *runtime);
 #endif

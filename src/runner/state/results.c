@@ -113,6 +113,23 @@ rf_status rf_results_array(rf_results *results, const rf_node *node, rf_array *o
     return err->status;
 }
 
+const void *rf_results_peek(const rf_results *results, const rf_node *node) {
+    const rf_node_result *entry = &results->nodes[node->id];
+    if (node->kind == RF_NODE_CONST) return &node->value.bits;
+    if (node->kind == RF_NODE_LITERAL) return node->data;
+    return entry->has_scalar ? (const void *)&entry->scalar.bits : entry->whole.data;
+}
+
+void rf_results_note_counts(rf_results *results, const rf_numbering *numbering) {
+    for (int i = 0; i < numbering->row_sets.count; i++) {
+        const rf_rows *rows = numbering->row_sets.at[i];
+        int64_t count = results->lengths[rows->id];
+        if (count == RF_UNKNOWN || !rows->mask || rows->length->kind != RF_NODE_FINISH) continue;
+        results->nodes[rows->length->id].scalar = (rf_scalar){.dtype = RF_I64, .i64 = count};
+        results->nodes[rows->length->id].has_scalar = true;
+    }
+}
+
 /* Text is made in the arena, so inside a guard. */
 typedef struct {
     rf_results *results;

@@ -3,7 +3,7 @@
  * the plan has made ready. */
 #ifndef RF_RUNNER_STATE_RESULTS_H
 #define RF_RUNNER_STATE_RESULTS_H
-#include "graph/graph.h"
+#include "plan/numbering.h"
 #include "runner/state/store.h"
 
 typedef struct {
@@ -48,6 +48,12 @@ rf_status rf_results_array(rf_results *results, const rf_node *node, rf_array *o
 /* The result lives in the arena. */
 rf_status rf_results_value(rf_results *results, const rf_pending *pending, rf_value *out,
                            rf_error *err);
+
+/* A node's elements, if they are at hand whole, with no more work. Otherwise NULL. */
+const void *rf_results_peek(const rf_results *results, const rf_node *node);
+/* Gives the count of each filter that a pass has run to the node that stands for it, even if the
+ * plan had no use for that node. */
+void rf_results_note_counts(rf_results *results, const rf_numbering *numbering);
 
 /* Records the failure of a CHECK node. `row` is -1 for a scalar. */
 rf_status rf_results_fail_check(rf_results *results, const rf_node *check, rf_scalar detail,

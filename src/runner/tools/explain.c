@@ -114,7 +114,7 @@ static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *s
 }
 
 static void explain_sinks(explaining *e, const rf_pass *pass) {
-    const rf_effects *effects = &e->engine->graph.effects;
+    const rf_effects *effects = &e->engine->plan.graph.effects;
     for (int i = 0; i < pass->program.sinks.count; i++) {
         const rf_sink *sink = &pass->program.sinks.at[i];
         if (sink->kind == RF_TO_FILE) {
@@ -278,7 +278,8 @@ rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_er
     on_cpu.options.collectives = RF_COLLECTIVES_MPI;
     rf_engine engine = {.request = &on_cpu};
     RF_TRY(rf_engine_plan(&engine, err));
-    RF_TRY(rf_outputs_check(request, &engine.graph.effects, &engine.catalog, NULL, false, err));
+    RF_TRY(
+        rf_outputs_check(request, &engine.plan.graph.effects, &engine.catalog, NULL, false, err));
     RF_TRY(rf_engine_start(&engine, err));
     if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
     if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);
