@@ -41,7 +41,7 @@ include(cmake/PerIsa.cmake)
 
 # In order of dependency: a folder includes only those before it.
 set(CMAKE_C_VISIBILITY_PRESET hidden) # libriffle exports only what riffle.h marks
-foreach(folder base kernels/math graph lang plan kernels io runner cli)
+foreach(folder base kernels/math graph lang plan kernels io runner api cli)
   add_subdirectory(src/${folder})
 endforeach()
 unset(CMAKE_C_VISIBILITY_PRESET)

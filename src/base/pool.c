@@ -1,7 +1,7 @@
 #include "base/pool.h"
 
 #include "base/clock.h"
-#include "base/timeline.h"
+#include "base/thread.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -98,7 +98,7 @@ static void join_rush(rf_pool *pool, int index) {
         pthread_mutex_lock(&pool->lock);
         rf_stages_take(&pool->rush.spent);
         pthread_mutex_unlock(&pool->lock);
-    } else if (rf_timeline_is_on) {
+    } else {
         rf_timeline_continue(RF_SPAN_WORK, RF_STAGE_COMPUTE, began.time, ended.time);
     }
     if (atomic_fetch_sub(&pool->rush.unended, ran) == ran) announce(pool, &pool->work_ended);
@@ -137,7 +137,7 @@ rf_status rf_pool_open(int threads, rf_pool **out, rf_error *err) {
     for (pool->threads = 1; pool->threads < threads; pool->threads++) {
         worker *next = &pool->workers[pool->threads];
         next->pool = pool;
-        int problem = pthread_create(&next->thread, NULL, serve, next);
+        int problem = rf_thread_start(&next->thread, rf_own_group, 0, serve, next);
         if (!problem) continue;
         rf_pool_close(pool);
         return rf_fail(err, RF_ERR_MEMORY, "cannot start %d threads (%s); lower --threads", threads,

@@ -32,7 +32,7 @@ void rf_stage_end(rf_stage stage, int64_t bytes, rf_moment began) {
     own.of[stage].bytes += bytes;
     own.of[stage].seconds += seconds;
     own.of[stage].waited += seconds;
-    if (rf_timeline_is_on) rf_timeline_add(RF_SPAN_WORK, (int)stage, bytes, began.time, now);
+    rf_timeline_add(RF_SPAN_WORK, (int)stage, bytes, began.time, now);
 }
 
 void rf_stages_take(rf_stage_totals *sum) {
@@ -55,8 +55,7 @@ void rf_stages_idled(const rf_stage_totals *theirs, double busy, double began) {
         claimed += share;
         if (theirs->of[stage].seconds > theirs->of[longest].seconds) longest = stage;
     }
-    if (rf_timeline_is_on && theirs->of[longest].seconds > 0)
-        rf_timeline_add(RF_SPAN_WAIT, longest, 0, began, now);
+    if (theirs->of[longest].seconds > 0) rf_timeline_add(RF_SPAN_WAIT, longest, 0, began, now);
 }
 
 void rf_stages_adopt(const rf_stage_totals *theirs) {

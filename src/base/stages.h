@@ -1,5 +1,5 @@
-/* src/base/stages.h: where a thread's time goes. Each thread keeps a tally of its own, and the pool
- * hands its workers' tallies to the thread that awaits their work. Local.
+/* src/base/stages.h: where a thread's time goes. Each thread keeps totals of its own, and the pool
+ * hands its workers' totals to the thread that awaits their work. Local.
  *
  *     rf_moment began = rf_stage_begin();
  *     ...
@@ -32,7 +32,7 @@ typedef struct {
         int64_t bytes;
         double seconds; /* summed over the threads that worked on it */
         double
-            waited; /* by the tally's own thread: at work on it, or idle until others were done */
+            waited; /* by the totals' own thread: at work on it, or idle until others were done */
     } of[RF_STAGE_COUNT];
 } rf_stage_totals;
 
@@ -43,12 +43,12 @@ typedef struct {
 rf_moment rf_stage_begin(void);
 /* A stage that fails need not be ended. */
 void rf_stage_end(rf_stage stage, int64_t bytes, rf_moment began);
-/* Adds the calling thread's tally to `sum`, and starts a new one. */
+/* Adds the calling thread's totals to `sum`, and starts them anew. */
 void rf_stages_take(rf_stage_totals *sum);
 
-/* For the pool. Other threads were `busy` for so many seconds with some work, and `theirs` is their
- * tally of it. The first shares out the caller's idle time since `began` as their time was spent;
- * the second adds their bytes and seconds to the caller's. */
+/* For the pool. Other threads were `busy` for so many seconds with some work, and `theirs` are
+ * their totals for it. The first shares out the caller's idle time since `began` as their time was
+ * spent; the second adds their bytes and seconds to the caller's. */
 void rf_stages_idled(const rf_stage_totals *theirs, double busy, double began);
 void rf_stages_adopt(const rf_stage_totals *theirs);
 #endif

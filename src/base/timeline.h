@@ -1,4 +1,5 @@
-/* src/base/timeline.h: the spans that --trace shows, for all threads of this process. Local.
+/* src/base/timeline.h: the spans that --trace shows, for the calling thread's group (thread.h).
+ * Local.
  *
  * It holds a fixed number. When they run out, it keeps only those that meet a short window in every
  * period, and doubles the period as often as it must. Periods count from an origin that all ranks
@@ -7,6 +8,7 @@
 #define RF_BASE_TIMELINE_H
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdint.h>
 
 typedef enum {
@@ -28,19 +30,25 @@ typedef struct {
     double origin, window, period; /* the last two are equal until spans have been left out */
     char **names;
     int name_count;
+} rf_recording;
+
+typedef struct {
+    pthread_mutex_t lock;
+    _Atomic bool is_on;
+    rf_recording recording;
 } rf_timeline;
 
-/* These three need every other thread that adds spans to be at rest. */
 rf_status rf_timeline_start(int64_t capacity, double origin, rf_error *err);
-/* Ends the recording. The result is the caller's to change, until it is freed. */
-rf_timeline *rf_timeline_stop(void);
-void rf_timeline_free(void);
+/* Ends the recording, and hands it over. */
+rf_recording rf_timeline_stop(void);
+void rf_recording_free(rf_recording *recording);
 
-extern bool rf_timeline_is_on;
+bool rf_timeline_is_on(void);
+static inline void rf_timeline_free(void) {}
 /* A thread is number 0 unless it says otherwise. */
 void rf_timeline_number_thread(int number);
-/* These two only while it is on. The second lengthens the thread's last span, if that is alike and
- * has only just ended. */
+/* These three do nothing while it is off. The second lengthens the thread's last span, if that is
+ * alike and has only just ended. */
 void rf_timeline_add(rf_span_kind kind, int subject, int64_t bytes, double began, double ended);
 void rf_timeline_continue(rf_span_kind kind, int subject, double began, double ended);
 /* Names the time since `began`. From thread 0, and in the same order on every rank. */

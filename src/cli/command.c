@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include "base/prelude.h"
+#include "base/setting.h"
 #include "base/text.h"
-#include "cli/tune.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -10,8 +10,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define REFUSE(arena, ...) rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
 
 enum { MOST_THREADS = 4096, MOST_NODES = 1 << 20, MOST_GPUS = 64 };
 enum {
@@ -37,7 +35,6 @@ static const struct {
     [RF_ACTION_HELP] = {.name = "help"},
     [RF_ACTION_VERSION] = {.name = "version"},
 };
-static const char digits[] = "0123456789";
 
 typedef enum {
     DEVICE,
@@ -144,135 +141,66 @@ void rf_command_print_help(rf_action topic, FILE *out) {
           out);
 }
 
-/* An option's value, and what the user called the option. */
-typedef struct {
-    const char *source, *text;
-} setting;
-
-static const char *suggestion(rf_arena *arena, const rf_nearest *nearest, const char *otherwise) {
-    return nearest->best ? rf_arena_printf(arena, "; did you mean %s?", nearest->best) : otherwise;
-}
-
-/* The value's place among the choices that the option's operand lists. */
-static int parse_choice(rf_arena *arena, option id, setting given) {
-    rf_nearest nearest = {.wanted = given.text};
-    char *choices = rf_arena_printf(arena, "%s", options[id].operand);
-    for (int index = 0; choices; index++) {
-        const char *choice = strsep(&choices, "|");
-        if (strcmp(choice, given.text) == 0) return index;
-        rf_nearest_offer(&nearest, choice);
-    }
-    if (id == DEVICE && strcasecmp(given.text, "gpu") == 0) nearest.best = "cuda";
-    REFUSE(arena, "%s takes %s, not '%s'%s", given.source, options[id].operand, given.text,
-           suggestion(arena, &nearest, ""));
-}
-
-static bool parse_switch(rf_arena *arena, setting given) {
-    static const char *const off_and_on[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
-    for (size_t i = 0; i < sizeof off_and_on / sizeof *off_and_on; i++)
-        if (strcasecmp(given.text, off_and_on[i]) == 0) return i % 2;
-    REFUSE(arena, "%s takes 1 or 0, not '%s'", given.source, given.text);
-}
-
-static int64_t parse_count(rf_arena *arena, setting given, int64_t most) {
-    errno = 0;
-    int64_t count = strtoll(given.text, NULL, 10);
-    if (given.text[strspn(given.text, digits)] || count < 1)
-        REFUSE(arena, "%s takes a positive whole number, not '%s'", given.source, given.text);
-    if (errno == ERANGE || count > most)
-        REFUSE(arena, "%s takes at most %" PRId64 ", not '%s'", given.source, most, given.text);
-    return count;
-}
-
-/* seconds: digits ["." digits] */
-static double parse_seconds(rf_arena *arena, setting given, double least) {
-    const char *end = given.text + strspn(given.text, digits);
-    if (*end == '.') end += 1 + strspn(end + 1, digits);
-    double seconds = strtod(given.text, NULL);
-    if (*end || seconds < least || seconds > 1e9)
-        REFUSE(arena, "%s takes a number of seconds, at least %g, not '%s'", given.source, least,
-               given.text);
-    return seconds;
-}
-
-/* size: digits ["." digits] ["B" | ("K" | "M" | "G" | "T") ["B" | "iB"]], in powers of 1024 */
-static int64_t parse_size(rf_arena *arena, setting given) {
-    static const char prefixes[] = "KMGT";
-    const char *unit = given.text + strspn(given.text, digits);
-    bool has_number = unit > given.text;
-    if (unit[0] == '.' && isdigit((unsigned char)unit[1])) unit += 1 + strspn(unit + 1, digits);
-    double bytes = strtod(given.text, NULL);
-    const char *prefix = unit[0] ? strchr(prefixes, toupper((unsigned char)unit[0])) : NULL;
-    if (prefix) {
-        bytes = ldexp(bytes, 10 * (int)(prefix - prefixes + 1));
-        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
-    }
-    if (!has_number || (unit[0] && strcasecmp(unit, "B") != 0) || bytes < 1)
-        REFUSE(arena, "%s takes a size such as 512M or 8G, not '%s'", given.source, given.text);
-    if (bytes > 0x1p60) REFUSE(arena, "%s is too large: '%s'", given.source, given.text);
-    return (int64_t)bytes;
-}
-
 /* limit: [days "-"] digits {":" digits}. sbatch judges the rest. */
-static const char *parse_time_limit(rf_arena *arena, setting given) {
+static const char *parse_time_limit(rf_arena *arena, rf_setting given) {
     if (!isdigit((unsigned char)*given.text) || given.text[strspn(given.text, "0123456789:-")])
-        REFUSE(arena, "%s takes minutes, hours:minutes:seconds or days-hours, not '%s'",
-               given.source, given.text);
+        RF_REFUSE(arena, "%s takes minutes, hours:minutes:seconds or days-hours, not '%s'",
+                  given.source, given.text);
     return given.text;
 }
 
-static void apply(rf_arena *arena, option id, setting given, rf_command *command) {
+static void apply(rf_arena *arena, option id, rf_setting given, rf_command *command) {
     rf_options *run = &command->options;
     rf_allocation *slurm = &command->allocation;
     switch (id) {
-    case DEVICE: run->device = parse_choice(arena, id, given); break;
-    case COLLECTIVES: run->collectives = parse_choice(arena, id, given); break;
-    case THREADS: run->threads = (int)parse_count(arena, given, MOST_THREADS); break;
-    case MEMORY: run->memory = parse_size(arena, given); break;
-    case DEVICE_MEMORY: run->device_memory = parse_size(arena, given); break;
-    case BATCH_ROWS: run->batch_rows = parse_count(arena, given, INT64_C(1) << 40); break;
-    case TUNE: rf_tune_parse(arena, given.source, given.text, &run->knobs); break;
+    case DEVICE: run->device = rf_parse_choice(arena, given, options[id].operand); break;
+    case COLLECTIVES: run->collectives = rf_parse_choice(arena, given, options[id].operand); break;
+    case THREADS: run->threads = (int)rf_parse_count(arena, given, MOST_THREADS); break;
+    case MEMORY: run->memory = rf_parse_size(arena, given); break;
+    case DEVICE_MEMORY: run->device_memory = rf_parse_size(arena, given); break;
+    case BATCH_ROWS: run->batch_rows = rf_parse_count(arena, given, INT64_C(1) << 40); break;
+    case TUNE: rf_parse_knobs(arena, given, &run->knobs); break;
     case SCRATCH: run->scratch = given.text; break;
     case LIMIT_ROWS:
         run->limits_rows = true;
-        run->limit_rows = strcmp(given.text, "0") ? parse_count(arena, given, INT64_MAX) : 0;
+        run->limit_rows = strcmp(given.text, "0") ? rf_parse_count(arena, given, INT64_MAX) : 0;
         break;
-    case OVERWRITE: run->overwrite = parse_switch(arena, given); break;
-    case NO_SYNC: run->no_sync = parse_switch(arena, given); break;
+    case OVERWRITE: run->overwrite = rf_parse_switch(arena, given); break;
+    case NO_SYNC: run->no_sync = rf_parse_switch(arena, given); break;
     case CHECKPOINT: run->checkpoint = given.text; break;
-    case CHECKPOINT_EVERY: run->checkpoint_every = parse_seconds(arena, given, 0.001); break;
-    case TIMEOUT: run->timeout = parse_seconds(arena, given, 1); break;
-    case ALONE: command->alone = parse_switch(arena, given); break;
-    case JSON: command->json = parse_switch(arena, given); break;
+    case CHECKPOINT_EVERY: run->checkpoint_every = rf_parse_seconds(arena, given, 0.001); break;
+    case TIMEOUT: run->timeout = rf_parse_seconds(arena, given, 1); break;
+    case ALONE: command->alone = rf_parse_switch(arena, given); break;
+    case JSON: command->json = rf_parse_switch(arena, given); break;
     case REPORT: command->report_path = given.text; break;
     case TRACE: command->trace_path = given.text; break;
-    case QUIET: command->quiet = parse_switch(arena, given); break;
-    case EMIT: command->emit_cuda = parse_choice(arena, id, given) == 0; break;
-    case NODES: slurm->nodes = (int)parse_count(arena, given, MOST_NODES); break;
+    case QUIET: command->quiet = rf_parse_switch(arena, given); break;
+    case EMIT: command->emit_cuda = rf_parse_choice(arena, given, options[id].operand) == 0; break;
+    case NODES: slurm->nodes = (int)rf_parse_count(arena, given, MOST_NODES); break;
     case GPUS_PER_NODE:
         slurm->gpus_per_node =
-            strcmp(given.text, "0") ? (int)parse_count(arena, given, MOST_GPUS) : 0;
+            strcmp(given.text, "0") ? (int)rf_parse_count(arena, given, MOST_GPUS) : 0;
         break;
     case TIME: slurm->time = parse_time_limit(arena, given); break;
     case ACCOUNT: slurm->account = given.text; break;
     case PARTITION: slurm->partition = given.text; break;
     case MPI: slurm->mpi = given.text; break;
-    case DRY_RUN: slurm->dry_run = parse_switch(arena, given); break;
+    case DRY_RUN: slurm->dry_run = rf_parse_switch(arena, given); break;
     case OPTION_COUNT: break;
     }
 }
 
 /* An empty variable counts as unset. */
-static setting from_environment(rf_arena *arena, option id, char *const *variables) {
+static rf_setting from_environment(rf_arena *arena, option id, char *const *variables) {
     char *name = rf_arena_printf(arena, "RIFFLE_%s", options[id].name + strlen("--"));
     for (char *c = name; *c; c++) *c = *c == '-' ? '_' : (char)toupper((unsigned char)*c);
     size_t length = strlen(name);
     for (; *variables; variables++) {
         const char *variable = *variables;
         if (strncmp(variable, name, length) == 0 && variable[length] == '=' && variable[length + 1])
-            return (setting){name, variable + length + 1};
+            return (rf_setting){name, variable + length + 1};
     }
-    return (setting){0};
+    return (rf_setting){0};
 }
 
 static option find_option(rf_arena *arena, const char *name, bool submits) {
@@ -284,27 +212,28 @@ static option find_option(rf_arena *arena, const char *name, bool submits) {
     rf_nearest_offer(&nearest, "--help");
     rf_nearest_offer(&nearest, "--version");
     if (submits)
-        REFUSE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
-               suggestion(arena, &nearest, ""));
-    REFUSE(arena, "there is no option %s%s", name,
-           suggestion(arena, &nearest,
-                      "; a job's parameters are written name=value, and riffle --help lists the "
-                      "options"));
+        RF_REFUSE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
+                  rf_did_you_mean(arena, &nearest, ""));
+    RF_REFUSE(
+        arena, "there is no option %s%s", name,
+        rf_did_you_mean(arena, &nearest,
+                        "; a job's parameters are written name=value, and riffle --help lists the "
+                        "options"));
 }
 
 /* Returns how many further words the option took. */
 static int read_option(rf_arena *arena, char *const *words, bool submits,
-                       setting settings[OPTION_COUNT]) {
+                       rf_setting settings[OPTION_COUNT]) {
     const char *equals = strchr(words[0], '=');
     const char *name = rf_arena_copy(arena, words[0], strcspn(words[0], "="));
     option id = find_option(arena, name, submits);
     const char *operand = options[id].operand;
     const char *text = equals ? equals + 1 : operand ? words[1] : "1";
     if (operand && (!text || !text[0] || (!equals && strncmp(text, "--", 2) == 0)))
-        REFUSE(arena, "%s needs a value: %s %s", name, name, operand);
+        RF_REFUSE(arena, "%s needs a value: %s %s", name, name, operand);
     if (id == TUNE && settings[id].text)
         text = rf_arena_printf(arena, "%s,%s", settings[id].text, text);
-    settings[id] = (setting){name, text};
+    settings[id] = (rf_setting){name, text};
     return operand && !equals;
 }
 
@@ -315,9 +244,10 @@ static rf_action find_action(rf_arena *arena, const char *word) {
         rf_nearest_offer(&nearest, actions[action].name);
     }
     if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
-    REFUSE(arena, "there is no command '%s'%s", word,
-           suggestion(arena, &nearest,
-                      "; the commands are run, explain, describe, submit, doctor and tune"));
+    RF_REFUSE(
+        arena, "there is no command '%s'%s", word,
+        rf_did_you_mean(arena, &nearest,
+                        "; the commands are run, explain, describe, submit, doctor and tune"));
 }
 
 static void read_operands(rf_arena *arena, const char *const *words, int count,
@@ -325,19 +255,19 @@ static void read_operands(rf_arena *arena, const char *const *words, int count,
     bool describes = command->action == RF_ACTION_DESCRIBE;
     if (command->action == RF_ACTION_DOCTOR || command->action == RF_ACTION_TUNE) {
         if (count)
-            REFUSE(arena, "riffle %s takes only options, not '%s'", actions[command->action].name,
-                   words[0]);
+            RF_REFUSE(arena, "riffle %s takes only options, not '%s'",
+                      actions[command->action].name, words[0]);
         return;
     }
     if (!count && describes)
-        REFUSE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
+        RF_REFUSE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
     if (!count)
-        REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
-               actions[command->action].name);
+        RF_REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
+                  actions[command->action].name);
     *(describes ? &command->input : &command->job_path) = words[0];
     for (int i = 1; i < count; i++) {
         if (!describes && (words[i][0] == '=' || !strchr(words[i], '=')))
-            REFUSE(arena, "expected name=value after the job file, not '%s'", words[i]);
+            RF_REFUSE(arena, "expected name=value after the job file, not '%s'", words[i]);
         RF_PUSH(arena, command->arguments, words[i]);
     }
 }
@@ -349,7 +279,7 @@ static rf_command help_on(const char *word) {
 }
 
 rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables) {
-    setting settings[OPTION_COUNT] = {{0}};
+    rf_setting settings[OPTION_COUNT] = {{0}};
     RF_LIST(const char *) plain = {0};
     rf_command command = {0};
     for (bool options_ended = false; *words; words++) {
@@ -369,7 +299,7 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
             words += read_option(arena, words, submits, settings);
     }
     if (plain.count == 0)
-        REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
+        RF_REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
     command.action = find_action(arena, plain.at[0]);
     if (command.action == RF_ACTION_HELP) return help_on(plain.count > 1 ? plain.at[1] : "");
     if (command.action == RF_ACTION_VERSION) return command;
@@ -378,8 +308,8 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
     for (option id = 0; id < OPTION_COUNT; id++) {
         bool applies = options[id].actions & (1 << command.action);
         if (settings[id].text && !applies)
-            REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
-        setting inherited = applies ? from_environment(arena, id, variables) : (setting){0};
+            RF_REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
+        rf_setting inherited = applies ? from_environment(arena, id, variables) : (rf_setting){0};
         if (!settings[id].text)
             settings[id] = inherited;
         else if (id == TUNE && inherited.text) /* the command line wins key by key */
@@ -392,6 +322,6 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
     }
     if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
         !command.options.checkpoint)
-        REFUSE(arena, "--checkpoint-every needs --checkpoint DIR");
+        RF_REFUSE(arena, "--checkpoint-every needs --checkpoint DIR");
     return command;
 }

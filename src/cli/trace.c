@@ -43,7 +43,7 @@ rf_status rf_trace_start(rf_trace *trace, const rf_request *request, const char 
 
 /* Collective. Turns the spans' times into whole nanoseconds since the origin, on rank 0's clock.
  * Clocks drift, so the offset is measured again, and taken to have changed evenly. */
-static void align(const rf_trace *trace, const rf_ranks *ranks, rf_timeline *line) {
+static void align(const rf_trace *trace, const rf_ranks *ranks, rf_recording *line) {
     double offset = rf_timing_clock_offset(ranks);
     double drift = (offset - trace->offset) / (rf_now() - trace->measured_at);
     for (int64_t i = 0; i < line->count; i++) {
@@ -64,7 +64,7 @@ typedef struct {
 typedef struct {
     rf_arena *arena;
     const rf_outcome *outcome;
-    const rf_timeline *line;
+    const rf_recording *line;
     rf_side_file file;
     FILE *out;
     int cause;           /* of the first write that failed */
@@ -161,7 +161,9 @@ static void pass_spans(const rf_ranks *ranks, int rank, preface *sent, rf_timed_
 rf_status rf_trace_write(const rf_trace *trace, const rf_outcome *outcome, rf_error *err) {
     const rf_request *request = &trace->request;
     const rf_ranks *ranks = request->ranks;
-    rf_timeline *line = rf_timeline_stop();
+    static rf_recording kept;
+    kept = rf_timeline_stop();
+    rf_recording *line = &kept;
     align(trace, ranks, line);
     writing w = {.arena = request->arena,
                  .outcome = outcome,

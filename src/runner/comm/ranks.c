@@ -18,7 +18,7 @@ enum { DEFAULT_TIMEOUT_SECONDS = 120 };
 
 struct rf_mpi {
     MPI_Comm world, node;
-    bool serves_threads;
+    bool serves_threads, is_adopted;
     rf_host *hosts; /* by rank */
     int culprit;
 };
@@ -60,8 +60,33 @@ void rf_ranks_start(rf_ranks *ranks, double timeout) {
     rf_watchdog_connect(mpi.hosts, mpi.serves_threads);
 }
 
+rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_error *err) {
+    struct rf_mpi *mpi = calloc(1, sizeof *mpi);
+    if (!mpi) return rf_fail_memory(err);
+    *mpi = (struct rf_mpi){.is_adopted = true, .culprit = -1};
+    MPI_Comm_dup(MPI_Comm_f2c(fortran_handle), &mpi->world);
+    MPI_Comm_rank(mpi->world, &ranks->rank);
+    MPI_Comm_size(mpi->world, &ranks->count);
+    MPI_Comm_split_type(mpi->world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL, &mpi->node);
+    MPI_Comm_rank(mpi->node, &ranks->node_rank);
+    MPI_Comm_size(mpi->node, &ranks->node_count);
+    ranks->mpi = mpi;
+    rf_host host = this_host();
+    mpi->hosts = calloc((size_t)ranks->count, sizeof host);
+    if (!mpi->hosts) return rf_fail_memory(err);
+    rf_ranks_gather(ranks, &host, mpi->hosts, sizeof host);
+    return RF_OK;
+}
+
 void rf_ranks_stop(rf_ranks *ranks) {
     if (!ranks->mpi) return;
+    if (ranks->mpi->is_adopted) {
+        MPI_Comm_free(&ranks->mpi->node);
+        MPI_Comm_free(&ranks->mpi->world);
+        free(ranks->mpi->hosts);
+        free(ranks->mpi);
+        return;
+    }
     /* A launcher kills the rest when one rank exits with a failure, so let all have their say. */
     WAIT(MPI_Barrier(ranks->mpi->world));
     rf_watchdog_disconnect();

@@ -21,6 +21,9 @@ extern const rf_ranks rf_ranks_alone;
 
 /* `timeout` is the watch's, in seconds, or 0 for the default. */
 void rf_ranks_start(rf_ranks *ranks, double timeout);
+/* Works on a duplicate of a program's communicator, given as MPI_Comm_c2f does. Nothing watches
+ * these ranks, since the program may be calling MPI itself. Agrees, once the handle is valid. */
+rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_error *err);
 void rf_ranks_stop(rf_ranks *ranks);
 /* These four are local. */
 void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout);

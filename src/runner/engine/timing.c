@@ -21,7 +21,7 @@ static void list_dataset(title *t, const char *verb, const char *name) {
 
 void rf_timing_name_pass(int number, const rf_program *program, const rf_effects *effects,
                          double began) {
-    if (!rf_timeline_is_on) return;
+    if (!rf_timeline_is_on()) return;
     title t = {0};
     snprintf(t.text, sizeof t.text, "pass %d", number);
     for (int i = 0; i < program->sources.count; i++) {

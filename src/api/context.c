@@ -1,0 +1,134 @@
+#include "api/context.h"
+
+#include "api/options.h"
+#include "base/clock.h"
+#include "runner/comm/signals.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+int riffle_api_version(void) { return RIFFLE_API_VERSION; }
+
+const char *riffle_version(void) { return RF_VERSION; }
+
+riffle_context *riffle_context_new(void) {
+    riffle_context *context = malloc(sizeof *context);
+    if (!context) {
+        rf_error err = {0};
+        rf_fail_memory(&err);
+        rf_api_report(&err);
+        return NULL;
+    }
+    *context = (riffle_context){
+        .process = getpid(),
+        .made_at = rf_now(),
+        .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+        .group = RF_NEW_THREAD_GROUP,
+        .runtime.ranks = rf_ranks_alone,
+        .side_files = {[RF_REPORT_FILE] = {"report"}, [RF_TRACE_FILE] = {"trace"}}};
+    return context;
+}
+
+riffle_status rf_context_lock(riffle_context *context) {
+    static const char reentered[] = "a callback may call only riffle_cancel on its context";
+    if (!context)
+        return riffle_error_status() ? riffle_error_status() : rf_api_refuse("the context is NULL");
+    if (context->process != getpid())
+        return rf_api_refuse("a context cannot be used after a fork, since its threads are not "
+                             "copied; make a new one in the child");
+    if (rf_own_group == &context->group) return rf_api_refuse(reentered);
+    pthread_mutex_lock(&context->lock);
+    riffle_status status =
+        context->is_running ? rf_api_refuse(reentered) : rf_api_report(&context->fatal);
+    if (status != RIFFLE_OK) pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+void rf_context_unlock(riffle_context *context) { pthread_mutex_unlock(&context->lock); }
+
+static void run_body(void *argument) {
+    rf_coroutine *call = argument;
+    riffle_context *context = call->context;
+    /* A GPU that has failed says so again when it is used, and the body may only be cleaning up. */
+    rf_runtime_enter(&context->runtime, &(rf_error){0});
+    call->body(context, call->argument, &call->err);
+    rf_stop_choose(RF_STOP_PROMPTLY);
+    if (call->err.status != RF_ERR_STOPPED) return;
+    context->stop_signal = rf_interrupt_signal();
+    rf_interrupt_clear(&context->group.interrupt);
+}
+
+/* With the lock. */
+static riffle_status advance(riffle_context *context, rf_driver **driver, rf_coroutine *call) {
+    bool has_begun = call->context;
+    call->context = context;
+    call->has_finished = !*driver && rf_driver_open(&context->group, driver, &call->err) != RF_OK;
+    if (call->has_finished) return rf_api_report(&call->err);
+    context->is_running = true;
+    call->has_finished =
+        has_begun ? rf_driver_resume(*driver) : rf_driver_run(*driver, run_body, call);
+    context->is_running = false;
+    return rf_api_report(call->has_finished ? &call->err : &context->fatal);
+}
+
+riffle_status rf_context_run(riffle_context *context, rf_body *body, void *argument) {
+    riffle_status status = rf_context_lock(context);
+    if (status != RIFFLE_OK) return status;
+    status =
+        advance(context, &context->driver, &(rf_coroutine){.body = body, .argument = argument});
+    rf_context_unlock(context);
+    return status;
+}
+
+riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine) {
+    riffle_status status = rf_context_lock(context);
+    if (status != RIFFLE_OK) return status;
+    status = coroutine->has_finished ? rf_api_report(&coroutine->err)
+                                     : advance(context, &coroutine->driver, coroutine);
+    if (coroutine->has_finished) {
+        rf_driver_close(coroutine->driver);
+        coroutine->driver = NULL;
+    }
+    rf_context_unlock(context);
+    return status;
+}
+
+static rf_status close_runtime(riffle_context *context, void *unused, rf_error *err) {
+    (void)unused;
+    rf_runtime_release_devices(&context->runtime);
+    rf_ranks_stop(&context->runtime.ranks);
+    return err->status;
+}
+
+/* What the threads of an unusable context hold is left to them. A forked child has no threads, and
+ * must not close its parent's files. */
+void riffle_context_free(riffle_context *context) {
+    if (!context || context->process != getpid()) return;
+    if (context->close_values) context->close_values(context);
+    if (context->driver && rf_context_run(context, close_runtime, NULL) != RIFFLE_OK) return;
+    rf_driver_close(context->driver);
+    rf_options_free(context);
+    pthread_mutex_destroy(&context->lock);
+    free(context);
+}
+
+void riffle_cancel(riffle_context *context) {
+    if (context) rf_interrupt_set(&context->group.interrupt, RF_NO_SIGNAL);
+}
+
+static rf_status adopt_communicator(riffle_context *context, void *handle, rf_error *err) {
+    if (context->runtime.ranks.mpi || context->runtime.is_measured)
+        return rf_fail(err, RF_ERR_JOB,
+                       "a context takes one communicator, before its first value or job");
+    return rf_ranks_adopt(&context->runtime.ranks, *(int *)handle, err);
+}
+
+riffle_status riffle_set_communicator(riffle_context *context, int fortran_handle) {
+    return rf_context_run(context, adopt_communicator, &fortran_handle);
+}
+
+int riffle_rank(const riffle_context *context) { return context ? context->runtime.ranks.rank : 0; }
+
+int riffle_rank_count(const riffle_context *context) {
+    return context ? context->runtime.ranks.count : 1;
+}

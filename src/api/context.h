@@ -1,0 +1,78 @@
+/* src/api/context.h: a riffle_context from inside, and how a call of the C interface enters it.
+ * Whatever uses the runtime, the engine, MPI or CUDA is a body, which runs on a driver (driver.h).
+ * A call here that returns a failing riffle_status has also set the thread's riffle_error. */
+#ifndef RF_API_CONTEXT_H
+#define RF_API_CONTEXT_H
+#include "api/driver.h"
+#include "riffle.h"
+#include "runner/machine/runtime.h"
+
+#include <sys/types.h>
+
+enum { RF_REPORT_FILE, RF_TRACE_FILE }; /* among a request's side files */
+
+struct riffle_context {
+    pid_t process; /* that made it */
+    double made_at;
+    pthread_mutex_t lock; /* guards the rest, but for the group */
+    bool is_running;      /* a body is, so a call that gets the lock comes from a callback */
+    rf_error fatal;       /* why the context can no longer be used */
+    rf_thread_group group;
+    rf_driver *driver;
+    rf_runtime runtime;
+
+    rf_options options; /* it owns their texts, and those of the side files */
+    rf_side_file side_files[RF_SIDE_FILE_COUNT];
+    unsigned options_version; /* rises whenever an option is set */
+    struct {
+        void (*progress)(void *user, const riffle_progress *progress);
+        void (*notice)(void *user, const char *text);
+        void *user;
+        double interval, next_time; /* for progress within a pass */
+        int last_pass;
+    } observer;
+    int stop_signal; /* what the cancel flag held when it last stopped a call */
+
+    /* Values and streams. riffle_context_free calls the function first, if it is set, and without
+     * the lock. If the context is unusable, bodies then fail to run. */
+    struct rf_values *values;
+    void (*close_values)(riffle_context *context);
+};
+
+/* Makes `err` the thread's riffle_error if it is a failure, and returns its status. */
+riffle_status rf_api_report(const rf_error *err);
+/* Likewise, for a wrong call. */
+riffle_status rf_api_refuse(const char *fmt, ...) RF_PRINTF(1, 2);
+const rf_error *rf_api_error(void);
+
+/* The lock may be taken again by the thread that has it. This fails, without the lock, for a NULL
+ * context (keeping an earlier error), in a callback, in a forked child, and if it is unusable. */
+riffle_status rf_context_lock(riffle_context *context);
+void rf_context_unlock(riffle_context *context);
+
+typedef rf_status rf_body(riffle_context *context, void *argument, rf_error *err);
+
+/* Locks the context and runs the body on its driver. If the body fails with RF_ERR_STOPPED, the
+ * cancel flag is cleared. */
+riffle_status rf_context_run(riffle_context *context, rf_body *body, void *argument);
+
+/* A body on a driver of its own, which may call rf_driver_yield. Start as {body, argument}, and do
+ * not move it. Resume it until it has finished: that frees the driver. */
+typedef struct {
+    rf_body *body;
+    void *argument;
+    bool has_finished;
+    /* Private: */
+    riffle_context *context;
+    rf_driver *driver;
+    rf_error err;
+} rf_coroutine;
+
+/* As rf_context_run, but it also returns, with RIFFLE_OK, when the body yields. */
+riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine);
+
+/* For a body. A request with the context's runtime, observer and options, which it copies into the
+ * arena. It has an empty job, no front end and no side files. Collective, and agrees. */
+rf_status rf_context_request(riffle_context *context, rf_arena *arena, rf_request *out,
+                             rf_error *err);
+#endif

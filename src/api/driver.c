@@ -1,0 +1,94 @@
+#include "api/driver.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Graphs are walked recursively, and may be 100,000 nodes deep. */
+enum { STACK_BYTES = 256 << 20 };
+/* Most calls end, and the next ones come, sooner than a sleeping thread wakes. */
+static const double spinning_seconds = 2e-6, lingering_seconds = 100e-6;
+
+struct rf_driver {
+    pthread_t thread;
+    sem_t drivers_turn, callers_turn;
+    /* What one side hands to the other. A driver that is handed no function ends. */
+    enum { RETURNED, YIELDED, CALLS_BACK } news;
+    void (*function)(void *);
+    void *argument;
+};
+
+static _Thread_local rf_driver *self;
+
+/* The other side may need this very core, so most of the lingering gives way to it. */
+static void await_turn(sem_t *turn) {
+    for (double began = rf_now(), waited = 0; waited < lingering_seconds;
+         waited = rf_now() - began) {
+        if (sem_trywait(turn) == 0) return;
+        if (waited > spinning_seconds) sched_yield();
+    }
+    while (sem_wait(turn) != 0) {
+    } /* a signal handler has run */
+}
+
+static void hand_to_caller(int news) {
+    self->news = news;
+    sem_post(&self->callers_turn);
+    await_turn(&self->drivers_turn);
+}
+
+static void *serve(void *driver) {
+    self = driver;
+    for (await_turn(&self->drivers_turn); self->function; hand_to_caller(RETURNED))
+        self->function(self->argument);
+    return NULL;
+}
+
+rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err) {
+    rf_driver *driver = *out = calloc(1, sizeof *driver);
+    if (!driver) return rf_fail_memory(err);
+    sem_init(&driver->drivers_turn, 0, 0);
+    sem_init(&driver->callers_turn, 0, 0);
+    int cause = rf_thread_start(&driver->thread, group, STACK_BYTES, serve, driver);
+    if (!cause) return RF_OK;
+    free(driver);
+    *out = NULL;
+    return rf_fail(err, RF_ERR_MEMORY, "cannot start a thread with a stack of %d MiB: %s",
+                   STACK_BYTES >> 20, strerror(cause));
+}
+
+bool rf_driver_resume(rf_driver *driver) {
+    for (;;) {
+        sem_post(&driver->drivers_turn);
+        await_turn(&driver->callers_turn);
+        if (driver->news != CALLS_BACK) return driver->news == RETURNED;
+        driver->function(driver->argument);
+    }
+}
+
+bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument) {
+    driver->function = body;
+    driver->argument = argument;
+    return rf_driver_resume(driver);
+}
+
+void rf_driver_close(rf_driver *driver) {
+    if (!driver) return;
+    driver->function = NULL;
+    sem_post(&driver->drivers_turn);
+    pthread_join(driver->thread, NULL);
+    sem_destroy(&driver->drivers_turn);
+    sem_destroy(&driver->callers_turn);
+    free(driver);
+}
+
+void rf_driver_yield(void) { hand_to_caller(YIELDED); }
+
+void rf_driver_call_back(void (*function)(void *), void *argument) {
+    self->function = function;
+    self->argument = argument;
+    hand_to_caller(CALLS_BACK);
+}

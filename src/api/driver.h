@@ -1,0 +1,20 @@
+/* src/api/driver.h: a thread that runs the engine for a caller who waits.
+ * It has the large stack that deep graphs need, and keeps the engine's affinity, memory policy and
+ * CUDA context off the program's threads. Only one of the two runs at any time. */
+#ifndef RF_API_DRIVER_H
+#define RF_API_DRIVER_H
+#include "base/thread.h"
+
+typedef struct rf_driver rf_driver;
+
+/* For the caller, which may be any one thread at a time. *out is NULL on failure. */
+rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err);
+/* These wait until the body returns, and give true, or until it yields. */
+bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument);
+bool rf_driver_resume(rf_driver *driver);
+void rf_driver_close(rf_driver *driver); /* not while a body has yielded; accepts NULL */
+
+/* For a body. The first returns when it is resumed. The second has the caller run the function. */
+void rf_driver_yield(void);
+void rf_driver_call_back(void (*function)(void *), void *argument);
+#endif

@@ -1,0 +1,66 @@
+/* A context's requests, and its observer, which is called on the thread that waits. */
+#include "api/context.h"
+#include "base/clock.h"
+
+void riffle_set_observer(riffle_context *context,
+                         void (*progress)(void *user, const riffle_progress *progress),
+                         void (*notice)(void *user, const char *text), void *user) {
+    if (rf_context_lock(context) != RIFFLE_OK) return;
+    context->observer.progress = progress;
+    context->observer.notice = notice;
+    context->observer.user = user;
+    rf_context_unlock(context);
+}
+
+typedef struct {
+    const riffle_context *context;
+    const char *notice; /* or NULL for progress */
+    riffle_progress progress;
+} message;
+
+static void deliver(void *argument) {
+    const message *m = argument;
+    if (m->notice)
+        m->context->observer.notice(m->context->observer.user, m->notice);
+    else
+        m->context->observer.progress(m->context->observer.user, &m->progress);
+}
+
+static void pass_notice(void *argument, const char *text) {
+    const riffle_context *context = argument;
+    if (context->observer.notice) rf_driver_call_back(deliver, &(message){context, .notice = text});
+}
+
+static void pass_progress(void *argument, int pass, int pass_count, int64_t rows_done, int64_t rows,
+                          int64_t bytes_per_row) {
+    riffle_context *context = argument;
+    if (!context->observer.progress) return;
+    double now = rf_now();
+    bool is_midway = pass == context->observer.last_pass && rows_done > 0 && rows_done < rows;
+    if (is_midway && now < context->observer.next_time) return;
+    context->observer.last_pass = pass;
+    context->observer.next_time = now + context->observer.interval;
+    rf_driver_call_back(deliver, &(message){context, .progress = {pass, pass_count, rows_done, rows,
+                                                                  bytes_per_row}});
+}
+
+static void copy_texts(void *argument) {
+    rf_request *request = argument;
+    rf_options *options = &request->options;
+    if (options->scratch)
+        options->scratch = rf_arena_printf(request->arena, "%s", options->scratch);
+    if (options->checkpoint)
+        options->checkpoint = rf_arena_printf(request->arena, "%s", options->checkpoint);
+}
+
+rf_status rf_context_request(riffle_context *context, rf_arena *arena, rf_request *out,
+                             rf_error *err) {
+    *out = (rf_request){.runtime = &context->runtime,
+                        .ranks = &context->runtime.ranks,
+                        .job = {.file = "", .text = ""},
+                        .options = context->options,
+                        .observer = {context, pass_notice, pass_progress},
+                        .arena = arena};
+    rf_arena_guard(arena, copy_texts, out, err);
+    return rf_agree(out->ranks, err);
+}
