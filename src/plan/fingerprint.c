@@ -29,7 +29,7 @@ static uint64_t contents_of(const rf_node *node) {
     return node->kind == RF_NODE_AGGREGATE ? 0 : node->value.bits;
 }
 
-/* The axis of a MAP and the value of an ACCUMULATE hold ids, only to keep nodes apart. */
+/* The axis of a MAP and the value of an AGGREGATE hold ids, only to keep nodes apart. */
 static void add_node(digest *d, const rf_node *node) {
     RF_FINGERPRINT(&d->print, node->kind, node->dtype, node->shape.ndim, node->arg_count,
                    node->kind == RF_NODE_MAP ? 0 : node->axis, node->op, node->op_type,
@@ -47,9 +47,9 @@ static void add_reductions(digest *d, const rf_program *program) {
     RF_FINGERPRINT(&d->print, program->accumulators.count, program->families.count,
                    program->finishes.count);
     for (int i = 0; i < program->accumulators.count; i++) {
-        const rf_accumulator_slot *tally = &program->accumulators.at[i];
-        RF_FINGERPRINT(&d->print, number_of(d, tally->node), tally->counted_space, tally->owner,
-                       tally->family);
+        const rf_accumulator_slot *slot = &program->accumulators.at[i];
+        RF_FINGERPRINT(&d->print, number_of(d, slot->node), slot->counted_space, slot->owner,
+                       slot->family);
     }
     for (int i = 0; i < program->families.count; i++) {
         const rf_family *family = &program->families.at[i];

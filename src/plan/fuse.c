@@ -114,9 +114,9 @@ static bool add_places(const rf_node *index, const rf_view *where, int64_t facto
            add_places(args[0], where, factor * args[1]->value.i64, depth + 1, sum);
 }
 
-/* A broadcast looks its table up in a fixed pattern, which can be loaded like a column. */
-static bool is_patterned(const builder *b, const rf_node *lookup, const rf_view *where,
-                         rf_access *access) {
+/* A broadcast looks its table up at fixed strides, so the table can be loaded like a column. */
+static bool is_strided(const builder *b, const rf_node *lookup, const rf_view *where,
+                       rf_access *access) {
     const rf_shape *table = &lookup->args[0]->shape;
     if (table->dim[0] == RF_UNKNOWN || !add_places(lookup->args[1], where, 1, 0, access))
         return false;
@@ -132,7 +132,7 @@ static int computed(builder *b, const rf_node *node, const rf_view *where) {
     rf_instruction made = {
         .code = RF_DO_OP, .dtype = node->dtype, .op = node->op, .op_type = node->op_type};
     rf_instruction entry = {.code = RF_DO_ENTRY, .dtype = node->dtype};
-    if (node->kind == RF_NODE_LOOKUP && is_patterned(b, node, where, &entry.access)) {
+    if (node->kind == RF_NODE_LOOKUP && is_strided(b, node, where, &entry.access)) {
         entry.slot = rf_lowering_table(b->l, node->args[0]);
         return add(b, entry);
     }

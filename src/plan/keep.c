@@ -69,9 +69,10 @@ static bool is_generated_on(const rf_node *node, const rf_rows *root) {
     return root->depth ? node->shallowest_root == 0 : !node->from_data;
 }
 
-/* Adds to `cut` the last nodes on `root` that the earlier pass could compute, such that the node
- * needs nothing before them. False if it also needs something from above `root`. */
-static bool find_cut(chooser *c, const rf_rows *root, const rf_node *node, node_list *cut) {
+/* Adds to `frontier` the last nodes on `root` that the earlier pass could compute, such that the
+ * node needs nothing before them. False if it also needs something from above `root`. */
+static bool find_frontier(chooser *c, const rf_rows *root, const rf_node *node,
+                          node_list *frontier) {
     if (node->shape.rows->depth < root->depth) return false;
     if (!rf_planner_visit(c->p, node) || is_generated_on(node, root)) return true;
     if (fetches(c, root, node)) return node->shape.rows == root;
@@ -79,23 +80,24 @@ static bool find_cut(chooser *c, const rf_rows *root, const rf_node *node, node_
         node->kind != RF_NODE_ACCUMULATOR && node->kind != RF_NODE_BUNDLE &&
         c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
         if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
-            RF_PUSH(c->p->arena, *cut, node);
+            RF_PUSH(c->p->arena, *frontier, node);
         return true;
     }
     for (int i = 0; i < node->arg_count; i++)
-        if (rf_node_streams(node, i) && !find_cut(c, root, node->args[i], cut)) return false;
+        if (rf_node_streams(node, i) && !find_frontier(c, root, node->args[i], frontier))
+            return false;
     return true;
 }
 
-/* The deepest root that the goal could start from. What that takes is added to `cut`. */
-static const rf_rows *deepest_start(chooser *c, const rf_goal *goal, node_list *cut) {
+/* The deepest root that the goal could start from. What that takes is added to `frontier`. */
+static const rf_rows *deepest_start(chooser *c, const rf_goal *goal, node_list *frontier) {
     const rf_rows *root = goal->node->shape.rows;
     if (goal->node->addressable && !c->p->facts[goal->node->id].reads_dataset)
         return c->draft->root;
-    for (int before = cut->count;; root = root->parent) {
+    for (int before = frontier->count;; root = root->parent) {
         c->p->walks++;
-        cut->count = before;
-        if (find_cut(c, root, goal->node, cut)) return root;
+        frontier->count = before;
+        if (find_frontier(c, root, goal->node, frontier)) return root;
     }
 }
 
@@ -136,13 +138,14 @@ static void consider_keeping(chooser *c, const rf_rows **roots) {
     double recomputing = streaming_cost(c, roots), keeping = 0;
 
     const rf_rows **deeper = RF_NEW(p->arena, const rf_rows *, goal_count);
-    node_list cut = {0}, kept = {0};
-    for (int i = 0; i < goal_count; i++) deeper[i] = deepest_start(c, &c->draft->goals.at[i], &cut);
-    for (int i = 0; i < cut.count; i++) {
-        if (p->facts[cut.at[i]->id].kept_by != RF_NEVER) continue;
-        p->facts[cut.at[i]->id].kept_by = c->earlier;
-        RF_PUSH(p->arena, kept, cut.at[i]);
-        keeping += bytes_per_root_row(c, cut.at[i]);
+    node_list frontier = {0}, kept = {0};
+    for (int i = 0; i < goal_count; i++)
+        deeper[i] = deepest_start(c, &c->draft->goals.at[i], &frontier);
+    for (int i = 0; i < frontier.count; i++) {
+        if (p->facts[frontier.at[i]->id].kept_by != RF_NEVER) continue;
+        p->facts[frontier.at[i]->id].kept_by = c->earlier;
+        RF_PUSH(p->arena, kept, frontier.at[i]);
+        keeping += bytes_per_root_row(c, frontier.at[i]);
     }
     bool pays = keeping + streaming_cost(c, deeper) <= recomputing;
     for (int i = 0; i < kept.count; i++) {

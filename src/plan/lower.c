@@ -100,29 +100,29 @@ static const rf_lowered_space *space_of(rf_lowering *l, const rf_rows *rows) {
     return space;
 }
 
-static void add_feed(rf_lowering *l, rf_source source, int column) {
-    rf_joint_read *read = rf_joint_read_of(l, &source);
+static void add_source(rf_lowering *l, rf_source source, int column) {
+    rf_shared_read *read = rf_shared_read_of(l, &source);
     source.column = column;
     source.next_leaf = -1;
     source.key_holder = l->planner->facts[source.origin->id].key_holder;
     if (read) {
         source.predicates = read->predicates;
-        source.follows = read->last_feed >= 0;
+        source.follows = read->last_source >= 0;
         if (source.follows)
-            l->program->sources.at[read->last_feed].next_leaf = l->program->sources.count;
-        read->last_feed = l->program->sources.count;
+            l->program->sources.at[read->last_source].next_leaf = l->program->sources.count;
+        read->last_source = l->program->sources.count;
     }
     l->program->columns.at[column].crosses_edge = true;
     RF_PUSH(l->arena, l->program->sources, source);
 }
 
-static void add_feeds(rf_lowering *l, const rf_node *node, int column) {
-    if (node->kind != RF_NODE_CONCAT_ROWS) add_feed(l, rf_source_of(node), column);
+static void add_sources(rf_lowering *l, const rf_node *node, int column) {
+    if (node->kind != RF_NODE_CONCAT_ROWS) add_source(l, rf_source_of(node), column);
     for (int i = 0; node->kind == RF_NODE_CONCAT_ROWS && i < node->arg_count; i += 2) {
         rf_source part = rf_source_of(node->args[i]);
         part.first = i ? node->args[i - 1] : NULL;
         part.end = node->args[i + 1];
-        add_feed(l, part, column);
+        add_source(l, part, column);
     }
 }
 
@@ -252,7 +252,7 @@ static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {
     lowered->cost = 1;
     if (rf_lowering_fetches(l, node)) {
         lowered->column = rf_lowering_new_column(l, node);
-        add_feeds(l, node, lowered->column);
+        add_sources(l, node, lowered->column);
     } else if (needs_own_step(node)) {
         lowered->column = rf_lowering_new_column(l, node);
         lowered->column_stage = request_own_step(l, node, lowered->column);

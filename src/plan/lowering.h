@@ -14,8 +14,8 @@ typedef struct {
     int stage;              /* from which a kernel can use it */
     int cost;               /* about how many instructions that takes */
     int column, column_stage;
-    uint64_t needed_by, as_gate; /* for gates.c */
-    int scalar, table;           /* slots; like `column`, -1 until it has one */
+    uint64_t needed_by, as_predicate; /* for predicates.c */
+    int scalar, table;                /* slots; like `column`, -1 until it has one */
 } rf_lowered;
 
 typedef struct {
@@ -43,8 +43,8 @@ typedef struct {
 /* The leaves of one dataset that a pass reads at the same rows. */
 typedef struct {
     uint64_t predicates;
-    int last_feed; /* or -1 */
-} rf_joint_read;
+    int last_source; /* or -1 */
+} rf_shared_read;
 
 typedef struct {
     rf_planner *planner;
@@ -52,7 +52,7 @@ typedef struct {
     rf_program *program;
     int pass;
     const rf_rows *root;
-    rf_map nodes, spaces, joint_reads, tallies;
+    rf_map nodes, spaces, shared_reads, accumulators;
     bool skips_checks;
     RF_LIST(rf_step_request) requests;
 } rf_lowering;
@@ -86,8 +86,8 @@ void rf_lowering_fuse(rf_lowering *l);
 
 /* What a fetched node is fetched from. */
 rf_source rf_source_of(const rf_node *node);
-rf_joint_read *rf_joint_read_of(rf_lowering *l,
-                                const rf_source *source); /* NULL unless a dataset */
-/* Before all else: adds the program's gates, and the steps that compute them. */
+/* NULL unless it reads a dataset. */
+rf_shared_read *rf_shared_read_of(rf_lowering *l, const rf_source *source);
+/* Before all else: adds the program's predicates, and the steps that compute them. */
 void rf_lowering_push_down_predicates(rf_lowering *l);
 #endif

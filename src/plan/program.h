@@ -96,14 +96,15 @@ typedef struct {
 typedef struct {
     int column;
     const rf_node *origin, *start, *step;
-    const rf_node *part; /* what it fetches; a PATTERN says for itself which elements come */
-    /* With an end, it is one part of a JOIN, and i counts from row `first` (or 0) of the pass. */
+    const rf_node *part; /* what it fetches; a STRIDED node says for itself which elements come */
+    /* With an end, it is one part of a CONCAT_ROWS node, and i counts from row `first` (or 0) of
+     * the pass. */
     const rf_node *first, *end;
     /* The leaves of one dataset are read together: the first lists the rest, which follow. */
-    int next_leaf; /* a feed, or -1 */
+    int next_leaf; /* a source, or -1 */
     bool follows;
-    /* If any bit is set, only rows where one of those gates is true need to be read. Nothing that
-     * comes of the others is used. */
+    /* If any bit is set, only rows where one of those predicates is true need to be read. Nothing
+     * that comes of the others is used. */
     uint64_t predicates;
     const rf_node *key_holder; /* if the origin is in runs, the node that is kept with their keys */
 } rf_source;
@@ -132,7 +133,7 @@ typedef struct {
 
 typedef struct {
     const rf_node *node;
-    int counted_space; /* if not -1, its value is that space's length, and no kernel feeds it */
+    int counted_space; /* if not -1, its value is that space's length, and no kernel adds to it */
     int owner;         /* the accumulator whose cells it adds to: itself, or a later one */
     int family;
 } rf_accumulator_slot;
@@ -141,13 +142,13 @@ typedef struct {
 typedef struct {
     const rf_node *cells;
     int64_t unit;
-    /* If their groups ascend, those are in this column (else it is -1), and the steps that feed
+    /* If their groups ascend, those are in this column (else it is -1), and the steps that add to
      * them do nothing more, so that they can be run again. */
     int group_column, space;
     int64_t keys_in_row, group_cells;
 } rf_family;
 
-/* An ACCUMULATE node, with its accumulators and its table of initial values (or -1). */
+/* An AGGREGATE node, with its accumulators and its table of initial values (or -1). */
 typedef struct {
     const rf_node *node;
     int family, space, sums, squares, counts, initials;
@@ -171,8 +172,9 @@ typedef struct {
     RF_LIST(rf_fault_site) faults;
     RF_LIST(rf_source) sources;
     RF_LIST(rf_step) steps;
-    /* Gates are bool columns (or -1) on the root. The first `gate_steps` steps fill them from feeds
-     * that have no gates, and may run batches ahead of the rest. */
+    /* Masks that are pushed down to the reads: bool columns (or -1) on the root. The first
+     * `predicate_steps` steps fill them from sources that have no predicates, and may run batches
+     * ahead of the rest. */
     RF_LIST(int) predicates;
     int predicate_steps;
     RF_LIST(rf_gather) gathers; /* each after those that it needs */

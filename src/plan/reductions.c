@@ -1,4 +1,4 @@
-/* Lowers a pass's reductions: their tallies, and the families whose windows move together. */
+/* Lowers a pass's reductions: their accumulators, and the families whose windows move together. */
 #include "plan/lowering.h"
 
 static int64_t least_common_multiple(int64_t a, int64_t b) {
@@ -33,32 +33,33 @@ static int family_of(rf_lowering *l, const rf_node *node) {
     return index;
 }
 
-/* The row set whose length the tally counts, if this pass compacts into it anyway. */
-static const rf_rows *counted_rows(rf_lowering *l, const rf_node *tally) {
-    return rf_accumulator_counts_mask(tally)
-               ? rf_lowered_node(l, tally->args[RF_ACCUMULATOR_TERMS])->selects
+/* The row set whose length the accumulator counts, if this pass compacts into it anyway. */
+static const rf_rows *counted_rows(rf_lowering *l, const rf_node *accumulator) {
+    return rf_accumulator_counts_mask(accumulator)
+               ? rf_lowered_node(l, accumulator->args[RF_ACCUMULATOR_TERMS])->selects
                : NULL;
 }
 
 /* A chain's links each get a slot, in order, and share the cells of the last. */
-static int tally_slot(rf_lowering *l, const rf_node *last, int family) {
+static int accumulator_slot(rf_lowering *l, const rf_node *last, int family) {
     if (!last->shape.ndim) return -1;
-    void **known = rf_map_slot(l->arena, &l->tallies, (int[]){last->id, family}, 2 * sizeof(int));
-    if (*known) return *(int *)*known;
+    void **made =
+        rf_map_slot(l->arena, &l->accumulators, (int[]){last->id, family}, 2 * sizeof(int));
+    if (*made) return *(int *)*made;
     RF_LIST(const rf_node *) links = {0};
     for (const rf_node *link = last; link->shape.ndim; link = link->args[RF_ACCUMULATOR_EARLIER])
         RF_PUSH(l->arena, links, link);
     int owner = l->program->accumulators.count + links.count - 1;
-    *known = rf_arena_copy(l->arena, &owner, sizeof owner);
+    *made = rf_arena_copy(l->arena, &owner, sizeof owner);
 
     const rf_rows *counted = links.count == 1 ? counted_rows(l, last) : NULL;
     bool reruns = l->program->families.at[family].group_column >= 0;
     int64_t terms_in_row = 0;
     while (links.count) {
         const rf_node *link = links.at[--links.count];
-        rf_accumulator_slot tally = {link, counted ? rf_lowering_space(l, counted) : -1, owner,
+        rf_accumulator_slot entry = {link, counted ? rf_lowering_space(l, counted) : -1, owner,
                                      family};
-        int slot = RF_PUSH(l->arena, l->program->accumulators, tally);
+        int slot = RF_PUSH(l->arena, l->program->accumulators, entry);
         terms_in_row += rf_shape_width(&link->shape);
         if (!counted) rf_lowering_request_accumulator(l, slot, reruns, terms_in_row);
     }
@@ -71,9 +72,9 @@ void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node) {
                       .space = rf_lowering_space(l, node->shape.rows),
                       .initials = -1,
                       .replicated = l->planner->facts[node->result->id].held_whole};
-    made.sums = tally_slot(l, node->args[RF_AGGREGATE_SUMS], made.family);
-    made.squares = tally_slot(l, node->args[RF_AGGREGATE_SQUARES], made.family);
-    made.counts = tally_slot(l, node->args[RF_AGGREGATE_COUNTS], made.family);
+    made.sums = accumulator_slot(l, node->args[RF_AGGREGATE_SUMS], made.family);
+    made.squares = accumulator_slot(l, node->args[RF_AGGREGATE_SQUARES], made.family);
+    made.counts = accumulator_slot(l, node->args[RF_AGGREGATE_COUNTS], made.family);
     if (node->args[RF_AGGREGATE_EXTRA]->shape.ndim)
         made.initials = rf_lowering_table(l, node->args[RF_AGGREGATE_EXTRA]);
     RF_PUSH(l->arena, l->program->finishes, made);

@@ -1,15 +1,16 @@
 /* Finds the datasets that a pass needs only where some mask is true, as `pos` in f(pos)[mask].
- * Such a mask is a gate: it is computed ahead, and chunks in which it keeps no row are not read. */
+ * Such a mask is pushed down to the reads as a predicate: it is computed ahead, and chunks in which
+ * it keeps no row are not read. */
 #include "plan/lowering.h"
 
-/* A set of gates has a bit for each, and this one for "in every row". */
+/* A set of predicates has a bit for each, and this one for "in every row". */
 #define EVERY_ROW ((uint64_t)1 << RF_MOST_PREDICATES)
 
 typedef struct {
     rf_lowering *l;
     RF_LIST(const rf_node *) masks;
     RF_LIST(const rf_node *) fetched;
-} gating;
+} analysis;
 
 /* A scan would need the other ranks and the rounds before, and a gather the runner. */
 static bool needs_others(rf_lowering *l, const rf_node *node) {
@@ -19,31 +20,32 @@ static bool needs_others(rf_lowering *l, const rf_node *node) {
     return node->kind == RF_NODE_SCAN || rf_node_gathers(node);
 }
 
-static uint64_t gate_of(gating *g, const rf_node *mask) {
-    rf_lowered *lowered = rf_lowered_node(g->l, mask);
-    if (lowered->as_gate) return lowered->as_gate;
-    g->l->planner->walks++;
-    lowered->as_gate = g->masks.count == RF_MOST_PREDICATES || needs_others(g->l, mask)
-                           ? EVERY_ROW
-                           : (uint64_t)1 << RF_PUSH(g->l->arena, g->masks, mask);
-    return lowered->as_gate;
+static uint64_t predicate_of(analysis *a, const rf_node *mask) {
+    rf_lowered *lowered = rf_lowered_node(a->l, mask);
+    if (lowered->as_predicate) return lowered->as_predicate;
+    a->l->planner->walks++;
+    lowered->as_predicate = a->masks.count == RF_MOST_PREDICATES || needs_others(a->l, mask)
+                                ? EVERY_ROW
+                                : (uint64_t)1 << RF_PUSH(a->l->arena, a->masks, mask);
+    return lowered->as_predicate;
 }
 
-static void need(gating *g, const rf_node *node, uint64_t predicates) {
-    rf_lowered *lowered = rf_lowered_node(g->l, node);
+static void need(analysis *a, const rf_node *node, uint64_t predicates) {
+    rf_lowered *lowered = rf_lowered_node(a->l, node);
     if (lowered->needed_by & EVERY_ROW || !(predicates & ~lowered->needed_by)) return;
     bool first = !lowered->needed_by;
     lowered->needed_by |= predicates;
-    if (rf_lowering_fetches(g->l, node)) {
-        if (first) RF_PUSH(g->l->arena, g->fetched, node);
+    if (rf_lowering_fetches(a->l, node)) {
+        if (first) RF_PUSH(a->l->arena, a->fetched, node);
         return;
     }
     if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN || node->kind == RF_NODE_GATHER)
         predicates = EVERY_ROW;
-    bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == g->l->root;
+    bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == a->l->root;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i))
-            need(g, node->args[i], filters_root && i == 0 ? gate_of(g, node->args[1]) : predicates);
+            need(a, node->args[i],
+                 filters_root && i == 0 ? predicate_of(a, node->args[1]) : predicates);
 }
 
 rf_source rf_source_of(const rf_node *node) {
@@ -55,35 +57,36 @@ rf_source rf_source_of(const rf_node *node) {
         .origin = node->args[0], .start = node->args[1], .step = node->args[2], .part = node};
 }
 
-rf_joint_read *rf_joint_read_of(rf_lowering *l, const rf_source *source) {
+rf_shared_read *rf_shared_read_of(rf_lowering *l, const rf_source *source) {
     if (source->origin->kind != RF_NODE_SOURCE || source->part->kind == RF_NODE_STRIDED)
         return NULL;
     const void *key[] = {source->origin->dataset->handle, source->start, source->step,
                          source->first, source->end};
-    void **slot = rf_map_slot(l->arena, &l->joint_reads, key, sizeof key);
+    void **slot = rf_map_slot(l->arena, &l->shared_reads, key, sizeof key);
     if (!*slot)
-        *slot = rf_arena_copy(l->arena, &(rf_joint_read){.last_feed = -1}, sizeof(rf_joint_read));
+        *slot =
+            rf_arena_copy(l->arena, &(rf_shared_read){.last_source = -1}, sizeof(rf_shared_read));
     return *slot;
 }
 
-static rf_joint_read *joint_read(rf_lowering *l, const rf_node *node) {
+static rf_shared_read *shared_read(rf_lowering *l, const rf_node *node) {
     rf_source source = rf_source_of(node);
-    return rf_joint_read_of(l, &source);
+    return rf_shared_read_of(l, &source);
 }
 
-/* The gates that would let some read be skipped. */
-static uint64_t gate_reads(gating *g) {
+/* The predicates that would let some read be skipped. */
+static uint64_t defer_reads(analysis *a) {
     uint64_t useful = 0;
-    for (int i = 0; i < g->fetched.count; i++) {
-        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
-        if (read) read->predicates |= rf_lowered_node(g->l, g->fetched.at[i])->needed_by;
+    for (int i = 0; i < a->fetched.count; i++) {
+        rf_shared_read *read = shared_read(a->l, a->fetched.at[i]);
+        if (read) read->predicates |= rf_lowered_node(a->l, a->fetched.at[i])->needed_by;
     }
-    for (int i = 0; i < g->fetched.count; i++) {
-        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
+    for (int i = 0; i < a->fetched.count; i++) {
+        rf_shared_read *read = shared_read(a->l, a->fetched.at[i]);
         if (read && !(read->predicates & EVERY_ROW)) useful |= read->predicates;
     }
-    for (int i = 0; i < g->fetched.count; i++) {
-        rf_joint_read *read = joint_read(g->l, g->fetched.at[i]);
+    for (int i = 0; i < a->fetched.count; i++) {
+        rf_shared_read *read = shared_read(a->l, a->fetched.at[i]);
         if (read && read->predicates & EVERY_ROW) read->predicates = 0;
     }
     return useful;
@@ -103,15 +106,15 @@ static void carry_over(rf_lowering *l, rf_map *fresh, const rf_node *node) {
 }
 
 void rf_lowering_push_down_predicates(rf_lowering *l) {
-    gating g = {.l = l};
+    analysis a = {.l = l};
     const rf_draft *draft = &l->planner->drafts.at[l->pass];
-    for (int i = 0; i < draft->goals.count; i++) need(&g, draft->goals.at[i].node, EVERY_ROW);
-    uint64_t useful = gate_reads(&g);
+    for (int i = 0; i < draft->goals.count; i++) need(&a, draft->goals.at[i].node, EVERY_ROW);
+    uint64_t useful = defer_reads(&a);
     if (!useful) return;
 
     l->skips_checks = true;
-    for (int i = 0; i < g.masks.count; i++) {
-        int column = useful >> i & 1 ? rf_lowering_column(l, g.masks.at[i]) : -1;
+    for (int i = 0; i < a.masks.count; i++) {
+        int column = useful >> i & 1 ? rf_lowering_column(l, a.masks.at[i]) : -1;
         RF_PUSH(l->arena, l->program->predicates, column);
         if (column >= 0) l->program->columns.at[column].crosses_edge = true;
     }
@@ -119,12 +122,12 @@ void rf_lowering_push_down_predicates(rf_lowering *l) {
     l->skips_checks = false;
     l->program->predicate_steps = l->program->steps.count;
 
-    /* Other batches overwrite the gate steps' own columns before the rest of this one runs. A mask
-     * with checks in it is computed again, so that they are made in their turn. */
+    /* Other batches overwrite the predicate steps' own columns before the rest of this one runs. A
+     * mask with checks in it is computed again, so that they are made in their turn. */
     rf_map fresh = {0};
-    for (int i = 0; i < g.fetched.count; i++) carry_over(l, &fresh, g.fetched.at[i]);
-    for (int i = 0; i < g.masks.count; i++)
-        if (useful >> i & 1 && g.masks.at[i]->addressable) carry_over(l, &fresh, g.masks.at[i]);
+    for (int i = 0; i < a.fetched.count; i++) carry_over(l, &fresh, a.fetched.at[i]);
+    for (int i = 0; i < a.masks.count; i++)
+        if (useful >> i & 1 && a.masks.at[i]->addressable) carry_over(l, &fresh, a.masks.at[i]);
     l->nodes = fresh;
     l->requests.count = 0;
 }
