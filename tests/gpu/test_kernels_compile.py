@@ -18,14 +18,14 @@ OPTIONS = [b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
 
 
 class Compiler:
-    def __init__(self, library, claims):
-        self.nvrtc, self.claims = ctypes.CDLL(library), claims
+    def __init__(self, library, compiled):
+        self.nvrtc, self.compiled = ctypes.CDLL(library), compiled
         major, minor = ctypes.c_int(), ctypes.c_int()
         assert self.nvrtc.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor)) == 0
         # The PTX is thrown away, so it need not be optimized.
         self.further = {MACHINE_CODE: [], PTX: [b"--Ofast-compile=max"] * (major.value >= 13)}
 
-    def complaints(self, source, target=MACHINE_CODE):
+    def errors(self, source, target=MACHINE_CODE):
         """NVRTC's log if the source does not compile, else None."""
         program, size = ctypes.c_void_p(), ctypes.c_size_t()
         arguments = ctypes.byref(program), source.encode(), b"pass.cu", 0, None, None
@@ -42,7 +42,7 @@ class Compiler:
     def is_new(self, source):
         """True for the first test that asks, on any worker."""
         try:
-            (self.claims / hashlib.sha256(source.encode()).hexdigest()).touch(exist_ok=False)
+            (self.compiled / hashlib.sha256(source.encode()).hexdigest()).touch(exist_ok=False)
         except FileExistsError:
             return False
         return True
@@ -59,8 +59,8 @@ class Compiler:
                     renamed = re.sub(r"\b(s|step)\d+", rf"pass{number}_\g<0>", step)
                     by_headers.setdefault(headers, []).append(renamed)
         for headers, steps in by_headers.items():
-            complaints = self.complaints(headers + "".join(steps), target)
-            assert complaints is None, complaints[:3000]
+            errors = self.errors(headers + "".join(steps), target)
+            assert errors is None, errors[:3000]
 
 
 @pytest.fixture(scope="session")
@@ -68,14 +68,14 @@ def compiler(tmp_path_factory):
     if not os.environ.get("RIFFLE_NVRTC"):
         pytest.skip("no NVRTC: set RIFFLE_NVRTC to libnvrtc.so")
     shared = tmp_path_factory.getbasetemp()
-    claims = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "compiled"
-    claims.mkdir(exist_ok=True)
-    return Compiler(os.environ["RIFFLE_NVRTC"], claims)
+    compiled = (shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared) / "compiled"
+    compiled.mkdir(exist_ok=True)
+    return Compiler(os.environ["RIFFLE_NVRTC"], compiled)
 
 
 @pytest.mark.parametrize("target", [MACHINE_CODE, PTX], ids=["machine code", "ptx"])
 def test_wrong_source_is_noticed(compiler, target):
-    assert "undeclared" in compiler.complaints("__global__ void kernel() { undeclared(); }", target)
+    assert "undeclared" in compiler.errors("__global__ void kernel() { undeclared(); }", target)
 
 
 def test_sort_and_move(compiler):
@@ -86,7 +86,7 @@ def test_sort_and_move(compiler):
             rf_sort_tile<uint64_t, 256, 2, 2>::sort(a);
             rf_move_rows_kernel<uint4, 256, 2>(move);
         }"""
-    assert compiler.complaints(source) is None
+    assert compiler.errors(source) is None
 
 
 def test_lines(riffle, compiler):
@@ -94,7 +94,7 @@ def test_lines(riffle, compiler):
     compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
 
 
-def test_settling_and_finishing(compiler):
+def test_flushing_and_finishing(compiler):
     source = """#include "kernels/cuda/device/cells.cuh"
         __global__ void all(rf_finishing f) {
             rf_merge_copies_kernel<RF_COMBINE_ADD>(f.sums);
@@ -102,7 +102,7 @@ def test_settling_and_finishing(compiler):
             rf_finish_kernel<false>(f);
             rf_finish_kernel<true>(f);
         }"""
-    assert compiler.complaints(source) is None
+    assert compiler.errors(source) is None
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=str)

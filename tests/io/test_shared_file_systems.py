@@ -119,7 +119,7 @@ def test_checkpoints(riffle, hindered, writes):
     assert all(name in shared for name in ("riffle-rows", "riffle-keys", "riffle-flat", ".out.h5"))
 
 
-def test_a_live_claim_is_not_judged_by_this_hosts_clock(riffle, hindered):
+def test_a_live_lock_file_is_not_judged_by_this_hosts_clock(riffle, hindered):
     """The second run's clock is an hour ahead, and no lock tells it that the first is alive."""
     endless = 'create("out.h5")["total"] = sum(sin(arange(10**14)))'
     with Background(riffle, Setup(), endless, wrapper=hindered(flock=1)) as first:

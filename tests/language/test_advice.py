@@ -161,7 +161,9 @@ def check(riffle, setup, ours, numpys, *, same_dtype=True):
 
 def advised_names():
     """The names of each row of the table whose advice has code."""
-    table = (ROOT / "src/lang/registry/advice.c").read_text().split("absent[] = {")[1].split("\n};")[0]
+    table = (
+        (ROOT / "src/lang/registry/advice.c").read_text().split("absent[] = {")[1].split("\n};")[0]
+    )
     rows = re.findall(r'\{" ([\w ]+) ",(.*?)"\},', table, re.S)
     return [names.split() for names, advice in rows if re.search(r"\bwrite\b", advice)]
 

@@ -39,18 +39,18 @@ print(spread=std(x))
 def kill_at_random(riffle, job, rng, seconds):
     """Kills one rank, within that long of the moment that the run holds its checkpoint."""
     setup = Setup(rng.choice([1, 1, 2, 3]), batch_rows=rng.randrange(60, 400))
-    claim = riffle.folder / "saved/.riffle.manifest.claim.partial"
-    stale = claim.read_text() if claim.exists() else ""
+    lock_file = riffle.folder / "saved/.riffle.manifest.claim.partial"
+    stale = lock_file.read_text() if lock_file.exists() else ""
     options = *SAVING, "--checkpoint-every", rng.choice([0.001, 0.02])
 
-    def has_claim():
+    def has_lock_file():
         try:
-            return claim.read_text() not in ("", stale)
+            return lock_file.read_text() not in ("", stale)
         except FileNotFoundError:
             return False
 
     with Background(riffle, setup, job, *options) as run:
-        run.wait_for(lambda: has_claim() or run.future.done())
+        run.wait_for(lambda: has_lock_file() or run.future.done())
         time.sleep(rng.uniform(0, seconds))
         run.signal(signal.SIGKILL, rng.randrange(setup.ranks))
         return run.result()

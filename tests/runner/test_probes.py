@@ -33,7 +33,7 @@ def test_labels_are_counted(riffle, last):
     assert (written < ROWS) == (last in (-1, 65534))
 
 
-def test_explain_reads_no_rows_for_a_hunch(riffle):
+def test_explain_reads_no_rows_for_a_probe(riffle):
     """Reading would find the negative count."""
     riffle.write("in.h5", x=np.arange(70_000.0), k=np.full(70_000, -1))
     job = f'{START}out["y"], out["z"] = repeat(x, k), bincount(k)[k]'

@@ -22,7 +22,7 @@ def wait_for(condition, what, seconds=90):
 
 
 def unfinished(folder):
-    """The names of claims and temporary outputs."""
+    """The names of lock files and temporary outputs."""
     return sorted(path.name for path in Path(folder).glob(".*.partial"))
 
 

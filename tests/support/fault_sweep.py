@@ -85,7 +85,7 @@ class Sweep:
 
     def check_outputs(self, result):
         found = files_under(result.folder)
-        if self.fault.kind == "error":  # a run that cannot confirm its claim removes no checkpoint
+        if self.fault.kind == "error":  # a run unsure of its lock file removes no checkpoint
             found = {name: found[name] for name in found if not CHECKPOINT_FILE.fullmatch(name)}
         assert found.keys() == self.after.keys(), f"it left {sorted(found)}"
         for name in (name for name in found if found[name] != self.after[name]):

@@ -31,7 +31,7 @@ SETTINGS = [
 
 
 def write_input(riffle, count=70_001):
-    """More rows than a minor pass takes."""
+    """More rows than a local pass takes."""
     rng = np.random.default_rng(0)
     riffle.write(
         "in.h5",

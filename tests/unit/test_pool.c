@@ -39,9 +39,9 @@ static void check_pool(int threads) {
         check_counts(queued, behind);
         items += ahead + behind;
     }
-    rf_stage_totals tally = {0};
-    rf_stages_take(&tally);
-    CHECK(tally.of[RF_STAGE_ENCODE].bytes == items);
+    rf_stage_totals totals = {0};
+    rf_stages_take(&totals);
+    CHECK(totals.of[RF_STAGE_ENCODE].bytes == items);
     rf_pool_close(pool);
 }
 

@@ -1,4 +1,4 @@
-/* The CPU's float32 scan, which adds in float64 where it can, against the same sums in planes. */
+/* The CPU's float32 scan, which adds in float64 where it can, against the same sums in limbs. */
 #include "check.h"
 #include "kernels/cpu/scan_loops.h"
 

@@ -107,7 +107,7 @@ typedef struct {
     const rf_executable *exe;
     int slot;
     bool carries;
-} settling;
+} flushing;
 
 /* Takes the register sum whose words lie `stride` apart. */
 static rf_register_sum take_register_sum(rf_accumulator kind, uint64_t *words, int64_t stride) {
@@ -127,7 +127,7 @@ static rf_register_sum take_count(uint8_t *count) {
 
 /* Empties a tile of lanes, of every worker that has them. */
 static void empty_lanes(void *context, int64_t tile, int worker) {
-    const settling *job = context;
+    const flushing *job = context;
     share own = share_of(job->exe, worker, job->slot);
     int64_t stride = own.placed->lanes, first = tile * RF_TILE;
     int n = (int)RF_MIN(RF_TILE, stride - first);
@@ -149,7 +149,7 @@ static void empty_lanes(void *context, int64_t tile, int worker) {
 }
 
 static void merge_cells(void *context, int64_t piece, int worker) {
-    const settling *job = context;
+    const flushing *job = context;
     share s = share_of(job->exe, worker, job->slot);
     int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
     for (int64_t i = first; s.cells->register_words && i < end; i++) {
@@ -176,7 +176,7 @@ static void merge_cells(void *context, int64_t piece, int worker) {
 }
 
 void rf_cpu_flush(rf_executable *exe, int slot, bool carries) {
-    settling job = {exe, slot, carries};
+    flushing job = {exe, slot, carries};
     rf_pool_for(exe->pool, rf_ceil_div(exe->accumulators[slot].lanes, RF_TILE), empty_lanes, &job);
     if (exe->program->accumulators.at[slot].owner == slot)
         rf_pool_for(exe->pool, rf_ceil_div(exe->bindings.accumulators[slot].count, CELLS_AT_A_TIME),

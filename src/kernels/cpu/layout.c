@@ -163,7 +163,7 @@ static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel
     return registers;
 }
 
-static int64_t claim(int64_t *used, int64_t bytes) {
+static int64_t reserve(int64_t *used, int64_t bytes) {
     int64_t at = *used;
     *used += rf_round_up(bytes, CACHE_LINE);
     return at;
@@ -178,8 +178,8 @@ static void place_lanes(rf_executable *exe, const rf_step *step, const rf_emit *
     if (node->cell_rule == RF_CELL_COLUMN) placed->columns = step->width;
     placed->lanes = rf_round_up(SINGLE_CELL_LANES, placed->columns);
     placed->shares_lanes = placed->columns > MOST_PRIVATE_LANES;
-    placed->lanes_at = claim(placed->shares_lanes ? &exe->shared_bytes : &exe->area_bytes,
-                             placed->lanes * rf_register_sum_words(node->kind_of) * 8);
+    placed->lanes_at = reserve(placed->shares_lanes ? &exe->shared_bytes : &exe->area_bytes,
+                               placed->lanes * rf_register_sum_words(node->kind_of) * 8);
 }
 
 static void lay_out(void *context) {
@@ -201,7 +201,7 @@ static void lay_out(void *context) {
         exe->common_bytes = RF_MAX(exe->common_bytes, common);
     }
 
-    claim(&exe->area_bytes, (int64_t)registers * RF_REGISTER_BYTES);
+    reserve(&exe->area_bytes, (int64_t)registers * RF_REGISTER_BYTES);
     exe->accumulators = RF_NEW(&exe->arena, rf_cpu_accumulator, program->accumulators.count);
     for (int s = 0; s < program->steps.count; s++) {
         const rf_step *step = &program->steps.at[s];

@@ -1,4 +1,4 @@
-"""Joining arrays, and moving elements by a fixed pattern. What is only reordered keeps its type."""
+"""Concatenating and rearranging arrays. What is only reordered keeps its type."""
 
 import numpy as np
 
