@@ -22,7 +22,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memcpy(mempcpy(text, prelude, start), data, size);
     rf_job job = {.file = "job.rf", .text = text, .size = start + size};
     rf_arena arena = {0};
-    rf_graph graph = {.arena = &arena, .room = rooms[size % 2], .ranks = 1 + (int)(size % 3)};
+    rf_graph graph = {
+        .arena = &arena, .broadcast_threshold = rooms[size % 2], .ranks = 1 + (int)(size % 3)};
     graph.requests = RF_MOST_REQUESTS - 20000; /* or huge graphs would take all the time */
     made_up_files files = {.graph = &graph};
     rf_job_host host = made_up_host(&files);

@@ -60,7 +60,7 @@ static int64_t row_bytes(const rf_output_dataset *output) {
 /* A pass holds all the chunks across a row, four times over, for each dataset that it encodes. So
  * copies share a quarter of the budget for those, and each has a little however much is taken. */
 static int64_t room_for_band(const rf_graph *g) {
-    int64_t room = g->room / 2;
+    int64_t room = g->broadcast_threshold / 2;
     for (int i = 0; i < g->effects.datasets.count && room > LEAST_BAND_BYTES; i++) {
         const rf_output_dataset *earlier = &g->effects.datasets.at[i];
         if (earlier->storage.like && !earlier->storage.is_exact && !earlier->tile[0])
@@ -78,7 +78,7 @@ static int64_t chunk_rows(const rf_graph *g, const rf_output_dataset *output) {
         return g->effects.files.at[output->file].shards > 1 ? 1 : chunk[0];
     bool spans_row = true;
     for (int axis = 1; axis < shape->ndim; axis++) spans_row &= chunk[axis] >= shape->dim[axis];
-    if (spans_row || !g->room) return chunk[0];
+    if (spans_row || !g->broadcast_threshold) return chunk[0];
     return RF_MIN(chunk[0], RF_MAX(room_for_band(g) / row_bytes(output), 1));
 }
 

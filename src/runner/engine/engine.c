@@ -56,7 +56,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
         engine->host.compute_aside = rf_engine_compute_aside;
     engine->host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
-                               .room = broadcast_threshold(engine),
+                               .broadcast_threshold = broadcast_threshold(engine),
                                .ranks = engine->request->ranks->count};
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     engine->rewrites = uses_rewrites(engine);

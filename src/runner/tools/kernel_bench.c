@@ -135,10 +135,11 @@ static const rf_cells *make_cells(loading *l, const rf_program *program, int64_t
         rf_cells *cells = &all[i];
         *cells = (rf_cells){.count = known_scalar(l, program->families.at[tally->family].cells).i64,
                             .flags = rf_acc_first_limb(tally->node->kind_of),
-                            .planes = rf_acc_limbs(tally->node->kind_of),
+                            .limbs = rf_acc_limbs(tally->node->kind_of),
                             .copies = 1};
         processor->backend->spread_cells(processor->device, tally->node, rows, cells);
-        int64_t words = cells->copies * rf_cells_copy_words(cells) + cells->fronts * cells->count;
+        int64_t words =
+            cells->copies * rf_cells_copy_words(cells) + cells->register_words * cells->count;
         cells->words = own(l, 8 * words, true);
     }
     return all;
