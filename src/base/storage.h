@@ -3,17 +3,42 @@
 #define RF_BASE_STORAGE_H
 #include "base/value.h"
 
-enum { RF_MOST_FILTERS = 8, RF_MOST_FILTER_VALUES = 12, RF_UNLIMITED = -1 };
+enum { RF_MOST_FILTERS = 8, RF_UNLIMITED = -1 };
 enum { RF_MOST_SHARDS = 4096 };
 
 /* A dataset is mostly unwritten if it has more than this many chunks for each that is written. */
 enum { RF_SPARSE_FROM = 4 };
 
+/* What a chunk can go through on its way to a file. io/codec runs all but the last. */
+typedef enum {
+    RF_PLAIN, /* nothing */
+    RF_GZIP,
+    RF_ZSTD,
+    RF_LZ4,
+    RF_LZF,
+    RF_BLOSC,
+    RF_BITSHUFFLE,
+    RF_SHUFFLE,
+    RF_FLETCHER32,
+    RF_OPAQUE, /* only the format's own library knows it */
+} rf_codec_kind;
+
+/* A codec with its parameters. Those that it does not have are 0. */
 typedef struct {
-    unsigned id, value_count, values[RF_MOST_FILTER_VALUES];
+    rf_codec_kind codec;
+    int level;               /* of gzip, zstd, Blosc, and the zstd inside bitshuffle */
+    uint32_t element_bytes;  /* of the two shuffles and Blosc */
+    uint32_t chunk_bytes;    /* a hint for the readers of LZF and Blosc */
+    uint32_t block_elements; /* that bitshuffle transposes together, or 0 for its default */
+    rf_codec_kind inner;     /* what compresses bitshuffle's blocks: RF_PLAIN, RF_LZ4 or RF_ZSTD */
+    int blosc_shuffle, blosc_compressor; /* as blosc.h numbers them */
+    /* The filter as an input recorded it, so that a copy can keep that. Only the input's format
+     * knows what it means. */
+    bool has_stored;
+    uint32_t stored[14];
 } rf_filter;
 
-/* A dataset's filters, in the order that writing applies them, as H5Pget_filter2 gives them. */
+/* A dataset's filters, in the order that writing applies them. */
 typedef struct {
     int count;
     rf_filter at[RF_MOST_FILTERS];
@@ -36,21 +61,19 @@ typedef struct rf_input_storage {
     bool is_elsewhere; /* it is virtual, or its rows are in external files... */
     bool is_lost;      /* ...and the first of those cannot be read */
     bool has_gaps;     /* some of it was never written */
-    /* A pass gives its stored bytes back, and at a fitting cost: its filters can be undone, its
+    /* A pass gives its stored bytes back, and at a fair cost: its filters can be undone, its
      * elements need no conversion, and it is not mostly unwritten. */
     bool suits_a_pass;
     bool is_rounded;    /* reading loses bits, as of a long double */
     int64_t fill_bytes; /* 0 if its elements need conversion */
-    char fill[];        /* in the type of the joined dataset, as stored */
+    char fill[];        /* in the type of the multi-file dataset, as stored */
 } rf_input_storage;
-
-typedef enum { RF_PLAIN, RF_GZIP, RF_ZSTD, RF_LZ4, RF_LZF } rf_compression;
 
 /* How an output dataset is stored. All zero is contiguous. */
 typedef struct {
     bool chunked;               /* always, with any filter */
     int64_t chunk[RF_MAX_DIMS]; /* all zero to have one chosen */
-    rf_compression compression;
+    rf_codec_kind compression;  /* RF_PLAIN to RF_LZF */
     bool has_level, shuffle, checksum;
     int level;
     /* What the job has chosen. A copy has the rest from `like`. */

@@ -1,6 +1,7 @@
 /* Decodes any bytes through any filters, and encodes them and decodes them again.
  * An input is a `header`, a `packed_filter` for each filter, and the stored chunk. */
 #include "io/codec/codec.h"
+#include "io/hdf5/filters.h"
 #include "target.h"
 
 enum { KINDS = 8, MOST_FILTERS = 4, PACKED_VALUES = 5 };
@@ -16,20 +17,20 @@ typedef struct {
 } packed_filter;
 
 static rf_filter unpack(const uint8_t *bytes) {
-    static const unsigned ids[KINDS] = {
-        RF_FILTER_GZIP,  RF_FILTER_SHUFFLE, RF_FILTER_FLETCHER32, RF_FILTER_LZF,
-        RF_FILTER_BLOSC, RF_FILTER_LZ4,     RF_FILTER_BITSHUFFLE, RF_FILTER_ZSTD};
+    static const rf_codec_kind codecs[KINDS] = {RF_GZIP,  RF_SHUFFLE, RF_FLETCHER32, RF_LZF,
+                                                RF_BLOSC, RF_LZ4,     RF_BITSHUFFLE, RF_ZSTD};
     packed_filter packed;
     memcpy(&packed, bytes, sizeof packed);
-    rf_filter filter = {ids[packed.kind % KINDS], packed.value_count % (PACKED_VALUES + 1U), {0}};
+    rf_hdf5_filter filter = rf_filter_to_hdf5(&(rf_filter){.codec = codecs[packed.kind % KINDS]});
+    filter.value_count = packed.value_count % (PACKED_VALUES + 1U);
     memcpy(filter.values, packed.values, sizeof packed.values);
-    return filter;
+    return rf_filter_from_hdf5(&filter);
 }
 
 static void decode(rf_codec *codec, const rf_filters *filters, header head, const uint8_t *stored,
                    size_t size) {
     for (int i = 0; i < filters->count; i++)
-        if (!rf_codec_decodes(&filters->at[i])) return;
+        if (filters->at[i].codec == RF_OPAQUE) return;
     char *chunk = malloc(head.chunk_bytes);
     rf_error err = {0};
     rf_codec_decode(codec, filters, head.skipped, stored, (int64_t)size, chunk, head.chunk_bytes,
@@ -39,7 +40,7 @@ static void decode(rf_codec *codec, const rf_filters *filters, header head, cons
 }
 
 static void round_trip(rf_codec *codec, header head, const uint8_t *chunk, size_t size) {
-    rf_storage storage = {.compression = (rf_compression)(head.chunk_bytes % (RF_LZF + 1)),
+    rf_storage storage = {.compression = (rf_codec_kind)(head.chunk_bytes % (RF_LZF + 1)),
                           .shuffle = head.skipped & 1,
                           .checksum = head.skipped & 2};
     rf_filters filters = rf_filters_for(&storage, 1 + head.skipped / 2, (int64_t)size);

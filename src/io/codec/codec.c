@@ -6,20 +6,22 @@
 enum { CHECKSUM_BYTES = 4 };
 
 static const rf_filter_kind kinds[] = {
-    {RF_FILTER_GZIP, "gzip", rf_gzip_decode, rf_gzip_encode},
-    {RF_FILTER_SHUFFLE, "shuffle", rf_shuffle_decode, rf_shuffle_encode},
-    {RF_FILTER_LZF, "lzf", rf_lzf_decode, rf_lzf_encode},
-    {RF_FILTER_BLOSC, "blosc", rf_blosc_decode, rf_blosc_encode},
-    {RF_FILTER_LZ4, "lz4", rf_lz4_decode, rf_lz4_encode},
-    {RF_FILTER_BITSHUFFLE, "bitshuffle", rf_bitshuffle_decode, rf_bitshuffle_encode},
-    {RF_FILTER_ZSTD, "zstd", rf_zstd_decode, rf_zstd_encode},
+    [RF_GZIP] = {"gzip", rf_gzip_decode, rf_gzip_encode},
+    [RF_SHUFFLE] = {"shuffle", rf_shuffle_decode, rf_shuffle_encode},
+    [RF_LZF] = {"lzf", rf_lzf_decode, rf_lzf_encode},
+    [RF_BLOSC] = {"blosc", rf_blosc_decode, rf_blosc_encode},
+    [RF_LZ4] = {"lz4", rf_lz4_decode, rf_lz4_encode},
+    [RF_BITSHUFFLE] = {"bitshuffle", rf_bitshuffle_decode, rf_bitshuffle_encode},
+    [RF_ZSTD] = {"zstd", rf_zstd_decode, rf_zstd_encode},
+    [RF_FLETCHER32] = {.name = "fletcher32"},
 };
 
-const rf_filter_kind *rf_filter_kind_of(unsigned id) {
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (kinds[i].id == id) return &kinds[i];
-    return NULL;
+const rf_filter_kind *rf_filter_kind_of(rf_codec_kind codec) {
+    assert(codec > RF_PLAIN && codec < RF_OPAQUE);
+    return &kinds[codec];
 }
+
+const char *rf_codec_name(rf_codec_kind codec) { return rf_filter_kind_of(codec)->name; }
 
 rf_status rf_codec_open(rf_codec **out, rf_error *err) {
     *out = calloc(1, sizeof **out);
@@ -73,14 +75,13 @@ static bool checksum_holds(const char *bytes, int64_t size) {
 
 /* Whether a filter's own checksum is the only one that a chunk has. */
 static bool is_only_check(const rf_filters *filters, int index) {
-    unsigned id = filters->at[index].id;
-    return (id == RF_FILTER_GZIP || id == RF_FILTER_ZSTD) &&
-           !rf_filters_include(filters, RF_FILTER_FLETCHER32);
+    rf_codec_kind codec = filters->at[index].codec;
+    return (codec == RF_GZIP || codec == RF_ZSTD) && !rf_filters_include(filters, RF_FLETCHER32);
 }
 
 /* The formula covers the bounds of both libdeflate and zstd. */
 static int64_t room_after(const rf_filters *filters, int index, int64_t bytes) {
-    if (filters->at[index].id == RF_FILTER_FLETCHER32) return bytes + CHECKSUM_BYTES;
+    if (filters->at[index].codec == RF_FLETCHER32) return bytes + CHECKSUM_BYTES;
     return is_only_check(filters, index) ? bytes + bytes / 128 + 96 : bytes;
 }
 
@@ -102,14 +103,14 @@ rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, char *chun
     *skipped = 0;
     for (int i = 0, turn = 0; i < filters->count; i++) {
         const rf_filter *filter = &filters->at[i];
-        if (filter->id == RF_FILTER_FLETCHER32) {
+        if (filter->codec == RF_FLETCHER32) {
             size = append_checksum(from, size);
             continue;
         }
         char *to = rf_reusable_reserve(&codec->between[turn], bound);
         if (!to) return rf_fail_memory(err);
         codec->zstd_checks = is_only_check(filters, i);
-        int64_t made = rf_filter_kind_of(filter->id)
+        int64_t made = rf_filter_kind_of(filter->codec)
                            ->encode(codec, filter, from, size, to, room_after(filters, i, size));
         if (made == RF_STAGE_NO_MEMORY) return rf_fail_memory(err);
         if (made < 0) {
@@ -125,11 +126,6 @@ rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, char *chun
     return RF_OK;
 }
 
-bool rf_codec_decodes(const rf_filter *filter) {
-    if (filter->id == RF_FILTER_BITSHUFFLE) return rf_bitshuffle_is_known(filter);
-    return filter->id == RF_FILTER_FLETCHER32 || rf_filter_kind_of(filter->id);
-}
-
 rf_status rf_codec_decode(rf_codec *codec, const rf_filters *filters, uint32_t skipped,
                           const void *stored, int64_t stored_bytes, void *chunk, int64_t bytes,
                           rf_error *err) {
@@ -138,7 +134,7 @@ rf_status rf_codec_decode(rf_codec *codec, const rf_filters *filters, uint32_t s
     for (int i = filters->count - 1, turn = 0; i >= 0; i--) {
         const rf_filter *filter = &filters->at[i];
         if (skipped >> i & 1) continue;
-        if (filter->id == RF_FILTER_FLETCHER32) {
+        if (filter->codec == RF_FLETCHER32) {
             if (!checksum_holds(from, size)) return rf_fail(err, RF_ERR_DATA, "fails its checksum");
             size -= CHECKSUM_BYTES;
             continue;
@@ -149,8 +145,7 @@ rf_status rf_codec_decode(rf_codec *codec, const rf_filters *filters, uint32_t s
         int64_t room = is_last ? bytes : 2 * bytes + 1024;
         char *to = is_last ? chunk : rf_reusable_reserve(&codec->between[turn], room);
         if (!to) return rf_fail_memory(err);
-        const rf_filter_kind *kind = rf_filter_kind_of(filter->id);
-        assert(kind);
+        const rf_filter_kind *kind = rf_filter_kind_of(filter->codec);
         size = size > 0 && size <= UINT32_MAX ? kind->decode(codec, filter, from, size, to, room)
                                               : RF_STAGE_DAMAGED;
         if (size == RF_STAGE_NO_MEMORY) return rf_fail_memory(err);

@@ -32,7 +32,7 @@ int64_t rf_gzip_decode(rf_codec *codec, const rf_filter *filter, const char *fro
 
 int64_t rf_gzip_encode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
                        char *to, int64_t room) {
-    int level = (int)rf_filter_value(filter, 0, 0);
+    int level = filter->level;
     if (!codec->deflater || codec->deflater_level != level) {
         libdeflate_free_compressor(codec->deflater);
         codec->deflater = libdeflate_alloc_compressor(level);
@@ -65,8 +65,7 @@ int64_t rf_zstd_encode(rf_codec *codec, const rf_filter *filter, const char *fro
     if (!codec->zstd_encoder) codec->zstd_encoder = ZSTD_createCCtx();
     if (!codec->zstd_encoder) return RF_STAGE_NO_MEMORY;
     ZSTD_CCtx_reset(codec->zstd_encoder, ZSTD_reset_session_only);
-    ZSTD_CCtx_setParameter(codec->zstd_encoder, ZSTD_c_compressionLevel,
-                           (int)rf_filter_value(filter, 0, 0));
+    ZSTD_CCtx_setParameter(codec->zstd_encoder, ZSTD_c_compressionLevel, filter->level);
     ZSTD_CCtx_setParameter(codec->zstd_encoder, ZSTD_c_checksumFlag, codec->zstd_checks);
     return zstd_outcome(ZSTD_compress2(codec->zstd_encoder, to, room, from, size));
 }
@@ -159,14 +158,14 @@ int64_t rf_blosc_decode(rf_codec *codec, const rf_filter *filter, const char *fr
     return made > 0 ? made : RF_STAGE_DAMAGED;
 }
 
-enum { DEFAULT_BLOSC_LEVEL = 5, HIGHEST_BLOSC_LEVEL = 9 };
+enum { HIGHEST_BLOSC_LEVEL = 9 };
 
 const char *rf_blosc_compressor(const rf_filter *filter) {
     const char *name = NULL;
-    int code = (int)rf_filter_value(filter, RF_BLOSC_COMPRESSOR, BLOSC_BLOSCLZ);
-    bool known = blosc_compcode_to_compname(code, &name) >= 0 &&
-                 rf_filter_value(filter, RF_BLOSC_LEVEL, 0) <= HIGHEST_BLOSC_LEVEL &&
-                 rf_filter_value(filter, RF_BLOSC_SHUFFLE, 0) <= BLOSC_BITSHUFFLE;
+    bool known = blosc_compcode_to_compname(filter->blosc_compressor, &name) >= 0 &&
+                 filter->level >= 0 && filter->level <= HIGHEST_BLOSC_LEVEL &&
+                 filter->blosc_shuffle >= BLOSC_NOSHUFFLE &&
+                 filter->blosc_shuffle <= BLOSC_BITSHUFFLE;
     return known ? name : NULL;
 }
 
@@ -177,9 +176,7 @@ int64_t rf_blosc_encode(rf_codec *codec, const rf_filter *filter, const char *fr
     if (!compressor || room < BLOSC_MAX_OVERHEAD || size > BLOSC_MAX_BUFFERSIZE)
         return RF_STAGE_NO_ROOM;
     int made =
-        blosc_compress_ctx((int)rf_filter_value(filter, RF_BLOSC_LEVEL, DEFAULT_BLOSC_LEVEL),
-                           (int)rf_filter_value(filter, RF_BLOSC_SHUFFLE, BLOSC_SHUFFLE),
-                           RF_MAX(rf_filter_value(filter, RF_BLOSC_WIDTH, 1), 1), (size_t)size,
-                           from, to, (size_t)RF_MIN(room, INT_MAX), compressor, 0, 1);
+        blosc_compress_ctx(filter->level, filter->blosc_shuffle, RF_MAX(filter->element_bytes, 1),
+                           (size_t)size, from, to, (size_t)RF_MIN(room, INT_MAX), compressor, 0, 1);
     return made > 0 ? made : RF_STAGE_NO_ROOM;
 }

@@ -110,7 +110,7 @@ static void elements_to_planes(char *to, const char *from, int64_t count, int64_
 static int64_t run_shuffle(void (*move)(char *, const char *, int64_t, int64_t),
                            const rf_filter *filter, const char *from, int64_t size, char *to,
                            int64_t room) {
-    int64_t width = rf_filter_value(filter, 0, 0);
+    int64_t width = filter->element_bytes;
     if (width == 0) return RF_STAGE_DAMAGED;
     if (size > room) return RF_STAGE_NO_ROOM;
     int64_t whole = size - size % width;
@@ -166,24 +166,15 @@ static void elements_to_bits(char *to, const char *from, int64_t count, int64_t 
 
 static int64_t usual_block(int64_t width) { return RF_MAX(8192 / width / 8 * 8, 128); }
 
-enum { BITS_PLAIN = 0, BITS_LZ4 = 2, BITS_ZSTD = 3 };
-
-bool rf_bitshuffle_is_known(const rf_filter *filter) {
-    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
-    return rf_filter_value(filter, RF_BITS_WIDTH, 0) > 0 &&
-           (compressor == BITS_PLAIN || compressor == BITS_LZ4 || compressor == BITS_ZSTD);
-}
-
 /* Elements are transposed in blocks, each a multiple of 8; fewer than 8 at the end stay as they
  * are. With a compressor the framing is the lz4 filter's, but every block is compressed. */
 int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const char *from,
                              int64_t size, char *to, int64_t room) {
-    if (!rf_bitshuffle_is_known(filter)) return RF_STAGE_DAMAGED;
-    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
-    int64_t width = filter->values[RF_BITS_WIDTH],
-            block = rf_filter_value(filter, RF_BITS_BLOCK, 0);
+    if (filter->element_bytes == 0) return RF_STAGE_DAMAGED;
+    rf_codec_kind compressor = filter->inner;
+    int64_t width = filter->element_bytes, block = filter->block_elements;
     int64_t total = size, at = 0;
-    if (compressor != BITS_PLAIN) {
+    if (compressor != RF_PLAIN) {
         if (size < 12) return RF_STAGE_DAMAGED;
         total = (int64_t)rf_load_big_endian(from, 8);
         block = (int64_t)rf_load_big_endian(from + 8, 4) / width;
@@ -197,11 +188,11 @@ int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const cha
     int64_t block_bytes = RF_MIN(block, transposed / width) * width;
     char *planes = rf_reusable_reserve(&codec->block, 2 * block_bytes);
     if (!planes) return RF_STAGE_NO_MEMORY;
-    rf_codec_stage *expand = compressor == BITS_LZ4 ? rf_lz4_block_decode : rf_zstd_decode;
+    rf_codec_stage *expand = compressor == RF_LZ4 ? rf_lz4_block_decode : rf_zstd_decode;
     for (int64_t done = 0; done < transposed; done += block_bytes) {
         int64_t wanted = RF_MIN(block_bytes, transposed - done), stored = wanted;
         const char *bits = from + at;
-        if (compressor != BITS_PLAIN) {
+        if (compressor != RF_PLAIN) {
             if (size - at < 4) return RF_STAGE_DAMAGED;
             stored = (int64_t)rf_load_big_endian(from + at, 4);
             at += 4;
@@ -220,11 +211,10 @@ int64_t rf_bitshuffle_decode(rf_codec *codec, const rf_filter *filter, const cha
 
 int64_t rf_bitshuffle_encode(rf_codec *codec, const rf_filter *filter, const char *from,
                              int64_t size, char *to, int64_t room) {
-    if (!rf_bitshuffle_is_known(filter)) return RF_STAGE_DAMAGED;
-    unsigned compressor = rf_filter_value(filter, RF_BITS_COMPRESSOR, BITS_PLAIN);
-    int64_t width = filter->values[RF_BITS_WIDTH],
-            block = rf_filter_value(filter, RF_BITS_BLOCK, 0);
-    int64_t at = compressor == BITS_PLAIN ? 0 : 12;
+    if (filter->element_bytes == 0) return RF_STAGE_DAMAGED;
+    rf_codec_kind compressor = filter->inner;
+    int64_t width = filter->element_bytes, block = filter->block_elements;
+    int64_t at = compressor == RF_PLAIN ? 0 : 12;
     if (block == 0) block = usual_block(width);
     if (size % width != 0 || block % 8 != 0 || block > UINT32_MAX / width) return RF_STAGE_DAMAGED;
     if (room < (at ? at : size)) return RF_STAGE_NO_ROOM;
@@ -237,15 +227,14 @@ int64_t rf_bitshuffle_encode(rf_codec *codec, const rf_filter *filter, const cha
     int64_t block_bytes = RF_MIN(block, transposed / width) * width;
     char *planes = rf_reusable_reserve(&codec->block, 2 * block_bytes);
     if (!planes) return RF_STAGE_NO_MEMORY;
-    rf_codec_stage *shrink = compressor == BITS_LZ4 ? rf_lz4_block_encode : rf_zstd_encode;
-    rf_filter level = {RF_FILTER_ZSTD, 1, {rf_filter_value(filter, RF_BITS_LEVEL, 0)}};
+    rf_codec_stage *shrink = compressor == RF_LZ4 ? rf_lz4_block_encode : rf_zstd_encode;
     for (int64_t done = 0; done < transposed; done += block_bytes) {
         int64_t taken = RF_MIN(block_bytes, transposed - done), made = taken;
-        char *bits = compressor == BITS_PLAIN ? to + at : planes + block_bytes;
+        char *bits = compressor == RF_PLAIN ? to + at : planes + block_bytes;
         elements_to_bits(bits, from + done, taken / width, width, planes);
-        if (compressor != BITS_PLAIN) {
+        if (compressor != RF_PLAIN) {
             if (room - at <= 4) return RF_STAGE_NO_ROOM;
-            made = shrink(codec, &level, bits, taken, to + at + 4, room - at - 4);
+            made = shrink(codec, filter, bits, taken, to + at + 4, room - at - 4);
             if (made < 0) return made;
             rf_store_big_endian(to + at, 4, made);
             at += 4;

@@ -1,4 +1,5 @@
-/* src/io/codec/stages.h: each filter by itself. Private to the files behind codec.h. */
+/* src/io/codec/stages.h: each filter by itself. Private to the files behind codec.h, and to
+ * io/hdf5/codec_registration.c. */
 #ifndef RF_IO_CODEC_STAGES_H
 #define RF_IO_CODEC_STAGES_H
 #include "io/codec/codec.h"
@@ -23,16 +24,11 @@ typedef int64_t rf_codec_stage(rf_codec *codec, const rf_filter *filter, const c
                                int64_t size, char *to, int64_t room);
 
 typedef struct {
-    unsigned id;
     const char *name;
     rf_codec_stage *decode, *encode;
 } rf_filter_kind;
-/* NULL for other filters, and for fletcher32, which moves no bytes. */
-const rf_filter_kind *rf_filter_kind_of(unsigned id);
-
-static inline unsigned rf_filter_value(const rf_filter *filter, unsigned index, unsigned absent) {
-    return index < filter->value_count ? filter->values[index] : absent;
-}
+/* Not for RF_PLAIN or RF_OPAQUE. Fletcher32 has no stages, since it moves no bytes. */
+const rf_filter_kind *rf_filter_kind_of(rf_codec_kind codec);
 
 static inline uint64_t rf_load_big_endian(const char *from, int bytes) {
     uint64_t value = 0;
@@ -49,15 +45,10 @@ rf_codec_stage rf_gzip_decode, rf_gzip_encode, rf_zstd_decode, rf_zstd_encode, r
     rf_lz4_encode, rf_lzf_decode, rf_lzf_encode, rf_blosc_decode, rf_blosc_encode;
 /* One bare LZ4 block, without the filter's framing. */
 rf_codec_stage rf_lz4_block_decode, rf_lz4_block_encode;
-/* Blosc's values, after two for its version. */
-enum { RF_BLOSC_WIDTH = 2, RF_BLOSC_CHUNK, RF_BLOSC_LEVEL, RF_BLOSC_SHUFFLE, RF_BLOSC_COMPRESSOR };
-/* Its name, or NULL if the library cannot encode with those values. */
+/* Its name, or NULL if the library cannot encode with those parameters. */
 const char *rf_blosc_compressor(const rf_filter *filter);
 void rf_compressors_free(rf_codec *codec);
 
 /* shuffles.c */
 rf_codec_stage rf_shuffle_decode, rf_shuffle_encode, rf_bitshuffle_decode, rf_bitshuffle_encode;
-/* Bitshuffle's values, after two for its version. */
-enum { RF_BITS_WIDTH = 2, RF_BITS_BLOCK, RF_BITS_COMPRESSOR, RF_BITS_LEVEL };
-bool rf_bitshuffle_is_known(const rf_filter *filter);
 #endif

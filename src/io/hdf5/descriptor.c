@@ -1,6 +1,7 @@
 /* Chooses how a dataset is read, and writes down what that needs. */
 #include "io/hdf5/descriptor.h"
 
+#include "io/hdf5/filters.h"
 #include "io/hdf5/pytables.h"
 #include "io/multifile/common_type.h"
 
@@ -84,12 +85,12 @@ static void plan_contiguous(draft *d) {
 }
 
 rf_filter rf_filter_at(hid_t creation, int index) {
-    rf_filter filter = {0};
+    rf_hdf5_filter stored = {0};
     size_t count = RF_MOST_FILTER_VALUES;
-    filter.id = (unsigned)H5Pget_filter2(creation, (unsigned)index, NULL, &count, filter.values, 0,
+    stored.id = (unsigned)H5Pget_filter2(creation, (unsigned)index, NULL, &count, stored.values, 0,
                                          NULL, NULL);
-    filter.value_count = (unsigned)RF_MIN(count, RF_MOST_FILTER_VALUES);
-    return filter;
+    stored.value_count = (unsigned)RF_MIN(count, RF_MOST_FILTER_VALUES);
+    return rf_filter_from_hdf5(&stored);
 }
 
 /* False unless the codec decodes them all. */
@@ -99,7 +100,7 @@ static bool list_filters(hid_t creation, rf_filters *filters) {
     for (filters->count = 0; filters->count < count; filters->count++) {
         rf_filter *filter = &filters->at[filters->count];
         *filter = rf_filter_at(creation, filters->count);
-        if (!rf_codec_decodes(filter)) return false;
+        if (filter->codec == RF_OPAQUE) return false;
     }
     return true;
 }

@@ -1,7 +1,6 @@
 #include "io/hdf5/libhdf5.h"
 
 #include "base/text.h"
-#include "io/codec/codec.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -35,4 +35,7 @@ bool rf_hdf5_heeds_locks(void);
 const char *rf_hdf5_breakdown(void);
 void rf_hdf5_lack_memory(void);
 void rf_hdf5_break_down(const char *cause); /* which is a failure too */
+
+/* codec_registration.c. Gives libhdf5 the filters that it lacks. */
+void rf_codec_register(void);
 #endif

@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "io/codec/codec.h"
+#include "io/hdf5/filters.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/lookup.h"
 
@@ -101,23 +102,15 @@ static void add(walk *w, const char *phrase) {
 }
 
 static const char *filter_text(walk *w, hid_t creation, int index) {
-    static const struct {
-        H5Z_filter_t id;
-        const char *name;
-    } names[] = {{RF_FILTER_LZF, "lzf"},
-                 {RF_FILTER_BLOSC, "blosc"},
-                 {RF_FILTER_LZ4, "lz4"},
-                 {RF_FILTER_BITSHUFFLE, "bitshuffle"},
-                 {RF_FILTER_ZSTD, "zstd"}};
     char name[64] = "";
     unsigned flags, level = 0;
     size_t value_count = 1;
     H5Z_filter_t id = H5Pget_filter2(creation, (unsigned)index, &flags, &value_count, &level,
                                      sizeof name, name, NULL);
     check(w);
-    if (id == RF_FILTER_GZIP) return TEXT(w, "gzip %u", level);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (names[i].id == id) return names[i].name;
+    if (id == H5Z_FILTER_DEFLATE) return TEXT(w, "gzip %u", level);
+    rf_codec_kind codec = rf_codec_of_hdf5((unsigned)id);
+    if (id >= H5Z_FILTER_RESERVED && codec != RF_OPAQUE) return rf_codec_name(codec);
     bool available = H5Zfilter_avail(id) > 0;
     rf_hdf5_forget_failure();
     const char *text = id < H5Z_FILTER_RESERVED && *name

@@ -20,8 +20,8 @@ static bool is_python_bool(const rf_object *x) {
     return rf_is_const_number(x) && x->number.type == RF_BOOL;
 }
 
-static rf_compression compression_named(rf_context *cx, const char *name) {
-    for (rf_compression c = RF_GZIP; c <= RF_LZF; c++)
+static rf_codec_kind compression_named(rf_context *cx, const char *name) {
+    for (rf_codec_kind c = RF_GZIP; c <= RF_LZF; c++)
         if (!strcmp(name, compressions[c].name)) return c;
     RF_REFUSE(cx, "compression must be \"gzip\", \"zstd\", \"lz4\", \"lzf\" or None, not \"%s\"",
               name);

@@ -2,6 +2,7 @@
  * outputs anew, and what it writes goes to a journal as well. What earlier runs wrote is copied
  * from there at the end, once however often the job was resumed. */
 #include "base/interrupt.h"
+#include "io/hdf5/filters.h"
 #include "plan/fingerprint.h"
 #include "runner/checkpoint/pass.h"
 #include "runner/checkpoint/state.h"
@@ -50,7 +51,8 @@ static int64_t digest_of(const rf_outputs *outputs, int64_t dataset) {
     rf_fingerprint_add(&digest, form->dim, form->ndim);
     rf_fingerprint_add(&digest, form->chunk, form->ndim);
     rf_fingerprint_add(&digest, outputs->effects->datasets.at[dataset].tile, form->ndim);
-    for (int i = 0; i < form->filters.count; i++) RF_FINGERPRINT(&digest, form->filters.at[i].id);
+    for (int i = 0; i < form->filters.count; i++)
+        RF_FINGERPRINT(&digest, rf_filter_tag(&form->filters.at[i]));
     return (int64_t)digest;
 }
 

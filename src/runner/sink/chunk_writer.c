@@ -116,8 +116,7 @@ void rf_bands_carve(rf_bands *b, rf_slab *host) {
 
 int64_t rf_bands_library_bytes(const rf_bands *b) {
     if (!b->chunks) return 2 * (b->rows_bytes + b->form->chunk_bytes);
-    int stages =
-        b->form->filters.count - rf_filters_include(&b->form->filters, RF_FILTER_FLETCHER32);
+    int stages = b->form->filters.count - rf_filters_include(&b->form->filters, RF_FLETCHER32);
     if (!stages) return 0;
     int64_t under_way = rf_bytes_times(RF_MIN(2 * choose_depth(b), band_count(b)), b->chunks);
     return RF_MIN(under_way, rf_pool_threads(b->pipeline->pool)) *

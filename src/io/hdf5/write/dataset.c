@@ -1,4 +1,5 @@
 /* Adds datasets to an output, and writes the rows that only its owner can. */
+#include "io/hdf5/filters.h"
 #include "io/hdf5/write/private.h"
 
 #include <stdlib.h>
@@ -109,12 +110,12 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
     widen(form->chunk, form->ndim, chunk);
     if (form->chunked && !form->is_exact) H5Pset_chunk(creation, form->ndim, chunk);
     for (int i = 0; i < form->filters.count; i++) {
-        const rf_filter *filter = &form->filters.at[i];
+        rf_hdf5_filter filter = rf_filter_to_hdf5(&form->filters.at[i]);
         /* libhdf5 allows only optional filters on variable-length strings. */
-        bool is_mandatory = filter->id == RF_FILTER_FLETCHER32 && !form->element.converted;
-        H5Pset_filter(creation, (H5Z_filter_t)filter->id,
-                      is_mandatory ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL, filter->value_count,
-                      filter->values);
+        bool is_mandatory = filter.id == H5Z_FILTER_FLETCHER32 && !form->element.converted;
+        H5Pset_filter(creation, (H5Z_filter_t)filter.id,
+                      is_mandatory ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL, filter.value_count,
+                      filter.values);
     }
     /* A shard may be a row short of one chunk, which must fit in what the dataset can grow to. */
     create(output, form, make_growing_space(form, rows, rows ? form->chunk[0] : 0), creation, err);
