@@ -146,6 +146,35 @@ def test_links_lead_somewhere():
     assert not broken
 
 
+def code_spans():
+    return [(page, span) for page in PAGES for span in re.findall(r"`([^`\n]*)`", prose(page))]
+
+
+def project_paths():
+    folders = "bench", "cmake", "examples", "include", "packaging", "src", "tests"
+    return [path for folder in folders for path in (ROOT / folder).rglob("*")]
+
+
+def test_source_files_that_are_named_exist():
+    """A page may leave out the start of a path, as it does for src."""
+    parts = [path.relative_to(ROOT).parts for path in project_paths()]
+    endings = {"/".join(each[start:]) for each in parts for start in range(len(each))}
+    layers = {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
+    folders = "|".join(["src", "tests", "bench", *layers])
+    is_source = re.compile(rf"[\w/]+\.(c|h|cu|cuh|py|sh)|({folders})/[\w/.]+").fullmatch
+    named = [(page.name, span.rstrip("/")) for page, span in code_spans() if is_source(span)]
+    assert ("mechanisms.md", "kernels/backend.h") in named
+    assert not [(page, path) for page, path in named if path not in endings]
+
+
+def test_c_names_that_are_named_exist():
+    name = re.compile(r"\b(?:rf|RF)_\w+")
+    sources = [path for path in project_paths() if path.suffix in (".c", ".h", ".cuh")]
+    defined = {word for path in sources for word in name.findall(path.read_text())}
+    named = {word for _, span in code_spans() for word in name.findall(span)}
+    assert not named - defined
+
+
 def test_index_lists_every_page_and_job():
     index = DOCS / "README.md"
     listed = {index, *(path for path, _ in links(index))}
