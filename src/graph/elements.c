@@ -89,10 +89,6 @@ static rf_node *apply(rf_graph *g, rf_op op, rf_dtype type, rf_dtype result, rf_
                                         .arg_count = count});
 }
 
-static rf_dtype dtype_of_letter(char letter, rf_dtype type) {
-    return letter == 'T' ? type : letter == 'b' ? RF_BOOL : letter == 'l' ? RF_I64 : RF_U64;
-}
-
 rf_node *rf_graph_map_to(rf_graph *g, rf_op op, rf_dtype type, rf_node *a, rf_node *b, rf_node *c) {
     const rf_op_info *info = rf_op_describe(op);
     rf_dtype working = type == RF_F16 && !rf_op_takes(op, type) ? RF_F32 : type;
@@ -101,12 +97,11 @@ rf_node *rf_graph_map_to(rf_graph *g, rf_op op, rf_dtype type, rf_node *a, rf_no
     int count = 0;
     for (; count < 3 && info->operands[count]; count++) {
         char letter = info->operands[count];
-        assert(operands[count] && operands[count]->dtype == dtype_of_letter(letter, type));
-        operands[count] = rf_graph_cast(g, operands[count], dtype_of_letter(letter, working));
+        assert(operands[count] && operands[count]->dtype == rf_op_dtype(letter, type));
+        operands[count] = rf_graph_cast(g, operands[count], rf_op_dtype(letter, working));
     }
-    rf_node *result =
-        apply(g, op, working, dtype_of_letter(info->result, working), operands, count);
-    return rf_graph_cast(g, result, dtype_of_letter(info->result, type));
+    rf_node *result = apply(g, op, working, rf_op_dtype(info->result, working), operands, count);
+    return rf_graph_cast(g, result, rf_op_dtype(info->result, type));
 }
 
 rf_node *rf_graph_map(rf_graph *g, rf_op op, rf_node *a, rf_node *b, rf_node *c) {

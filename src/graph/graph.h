@@ -156,4 +156,12 @@ rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndi
 
 /* The array as it is stored or printed: with every computed NaN canonical. */
 rf_node *rf_graph_canonical(rf_graph *g, rf_node *x);
+
+/* For a graph that is read back from a checkpoint. */
+
+/* Raises if a row has more elements than any node's may. */
+void rf_graph_check_width(rf_graph *g, const rf_shape *shape);
+/* Adds a node just as it is drafted, with its derived fields filled in. Nothing is checked, folded
+ * or shared. */
+rf_node *rf_graph_append(rf_graph *g, const rf_node *draft);
 #endif

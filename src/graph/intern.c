@@ -103,12 +103,36 @@ static void derive_flags(rf_node *node) {
     }
 }
 
-static void check_width(rf_graph *g, const rf_shape *shape) {
+void rf_graph_check_width(rf_graph *g, const rf_shape *shape) {
     int64_t width = 1;
     for (int axis = 1; axis < shape->ndim; axis++)
         if (__builtin_mul_overflow(width, RF_MAX(shape->dim[axis], 1), &width) ||
             width > MOST_ROW_ELEMENTS)
             rf_raise(g->arena, RF_ERR_JOB, g->at, "this array has over 2^40 elements in one row");
+}
+
+static rf_node *copy_draft(rf_graph *g, const rf_node *draft) {
+    rf_node *node = rf_arena_copy(g->arena, draft, sizeof *draft);
+    node->args = rf_arena_copy(g->arena, draft->args, (size_t)draft->arg_count * sizeof(rf_node *));
+    node->check_message.at = g->at;
+    return node;
+}
+
+static rf_node *add_node(rf_graph *g, rf_node *node) {
+    derive_flags(node);
+    if (g->nodes.count == RF_MAX_NODES)
+        rf_raise(g->arena, RF_ERR_JOB, g->at,
+                 "the job has more than 100,000 graph nodes, which is the limit; split it into "
+                 "several jobs");
+    node->id = g->nodes.count;
+    RF_PUSH(g->arena, g->nodes, node);
+    return node;
+}
+
+rf_node *rf_graph_append(rf_graph *g, const rf_node *draft) {
+    rf_node *node = copy_draft(g, draft);
+    if (node->shape.ndim) find_roots(node);
+    return add_node(g, node);
 }
 
 rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
@@ -118,19 +142,8 @@ rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
                  "gather arrays in a list, and join them once after the loop");
     void **slot = slot_of(g, &draft);
     if (*slot) return *slot;
-    check_width(g, &draft.shape);
-
-    rf_node *node = rf_arena_copy(g->arena, &draft, sizeof draft);
-    node->args = rf_arena_copy(g->arena, draft.args, (size_t)draft.arg_count * sizeof(rf_node *));
-    node->check_message.at = g->at;
+    rf_graph_check_width(g, &draft.shape);
+    rf_node *node = copy_draft(g, &draft);
     if (node->shape.ndim) resolve_roots(g, node);
-    derive_flags(node);
-    if (g->nodes.count == RF_MAX_NODES)
-        rf_raise(g->arena, RF_ERR_JOB, g->at,
-                 "the job has more than 100,000 graph nodes, which is the limit; split it into "
-                 "several jobs");
-    node->id = g->nodes.count;
-    RF_PUSH(g->arena, g->nodes, node);
-    *slot = node;
-    return node;
+    return *slot = add_node(g, node);
 }

@@ -95,15 +95,8 @@ static rf_node *fold_words(rf_graph *g, rf_combine combine, rf_node *x, rf_axes 
     if (fold.extent <= RF_UNROLLED_EXTENT && axes != last)
         return fold_words(g, combine, fold_words(g, combine, x, last), axes & ~last);
 
-    int64_t dim[RF_MAX_DIMS] = {0};
-    int ndim = 1;
-    for (int axis = 1; axis < x->shape.ndim; axis++)
-        if (!((axes | inner) & rf_axis(axis))) dim[ndim++] = x->shape.dim[axis];
-    rf_axes of_parts = rf_axis(ndim);
-    if (fold.parts > 1) dim[ndim++] = fold.parts;
-    for (int axis = 1; axis < x->shape.ndim; axis++)
-        if (inner & rf_axis(axis)) dim[ndim++] = x->shape.dim[axis];
-    rf_shape shape = rf_shape_of(x->shape.rows, ndim, dim);
+    rf_shape shape = rf_fold_shape(&x->shape, axes);
+    rf_axes of_parts = rf_axis(shape.ndim - 1 - __builtin_popcount(inner));
     if (!fold.extent)
         return rf_graph_full(g, &shape, rf_graph_const(g, (rf_scalar){.dtype = x->dtype}));
     rf_node *folded = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_REDUCE,

@@ -40,6 +40,7 @@ static const rf_node *choose_key_holder(const rf_draft *draft, const rf_node *ru
     for (int i = 0; i < draft->goals.count; i++) {
         const rf_node *other = draft->goals.at[i].node;
         if (!sorted_alike(other, runs)) continue;
+        if (draft->goals.at[i].key_holder) return draft->goals.at[i].key_holder;
         if (other->args[0] == other->args[1]) return other;
         if (rf_node_row_bytes(other) < rf_node_row_bytes(holder)) holder = other;
     }

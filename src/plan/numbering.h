@@ -14,6 +14,10 @@ typedef struct {
 
 rf_numbering rf_numbering_new(const rf_graph *graph);
 void rf_numbering_add(rf_arena *arena, rf_numbering *numbering, const rf_node *node);
+void rf_numbering_add_rows(rf_arena *arena, rf_numbering *numbering, const rf_rows *rows);
+/* One that can be added to, while the first stays as it is. */
+rf_numbering rf_numbering_copy(rf_arena *arena, const rf_graph *graph,
+                               const rf_numbering *numbering);
 
 /* These two give -1 for NULL, and need no guard. */
 static inline int rf_node_number(const rf_numbering *numbering, const rf_node *node) {

@@ -83,25 +83,43 @@ static void place_assertions(planning *job) {
     }
 }
 
-void rf_planner_run(rf_plan *plan) {
+rf_planner rf_planner_start(const rf_plan *plan) {
     const rf_graph *graph = &plan->graph;
-    planning job = {{graph->arena, graph, &graph->effects, .is_rewritten = plan->is_rewritten},
-                    plan};
+    return (rf_planner){graph->arena,
+                        graph,
+                        &graph->effects,
+                        plan->is_rewritten,
+                        .facts = RF_NEW(graph->arena, rf_node_facts, graph->nodes.count),
+                        .numbering = rf_numbering_new(graph)};
+}
+
+static void note_choices(const rf_planner *p, rf_goal *goal) {
+    const rf_node *made = goal->node->kind == RF_NODE_AGGREGATE ? goal->node->result : goal->node;
+    goal->replicated = goal->kind == RF_TO_STORE && p->facts[made->id].held_whole;
+    goal->key_holder = p->facts[made->id].key_holder;
+}
+
+void rf_planner_finish(const rf_planner *planner, rf_plan *plan) {
+    planning job = {*planner, plan};
     rf_planner *p = &job.planner;
-    p->facts = RF_NEW(p->arena, rf_node_facts, graph->nodes.count);
-    p->numbering = rf_numbering_new(graph);
-    rf_planner_schedule(p);
     plan->numbering = p->numbering;
-    rf_planner_choose_keeps(p);
     for (int index = 0; index < p->drafts.count; index++) {
-        rf_pass pass = {0};
+        rf_pass pass = {.draft = p->drafts.at[index]};
         rf_planner_lower(p, index, &pass.program);
-        pass.local = is_local(&job, &pass.program);
+        for (int i = 0; i < pass.draft.goals.count; i++) note_choices(p, &pass.draft.goals.at[i]);
+        pass.local = !pass.draft.stays_distributed && is_local(&job, &pass.program);
         plan->distributed_count += !pass.local;
         RF_PUSH(p->arena, plan->passes, pass);
     }
     expire_kept_arrays(&job);
     place_assertions(&job);
+}
+
+void rf_planner_run(rf_plan *plan) {
+    rf_planner planner = rf_planner_start(plan);
+    rf_planner_schedule(&planner);
+    rf_planner_choose_keeps(&planner);
+    rf_planner_finish(&planner, plan);
 }
 
 static void make(void *plan) { rf_planner_run(plan); }

@@ -9,7 +9,32 @@
 /* Every rank holds the result of a reduction with up to this many cells. */
 enum { RF_MOST_REPLICATED_CELLS = 1 << 16 };
 
+/* Something that takes a pass: to feed an ACCUMULATE node, or to put a node in a sink. */
 typedef struct {
+    const rf_node *node;
+    int height;        /* the most passes that wait on it, one after another */
+    rf_sink_kind kind; /* these two as in rf_sink */
+    int target;
+    const rf_node *length; /* that the sink needs before any rows, or NULL */
+    /* These two are set once its pass is lowered, or beforehand by a stored plan. */
+    bool replicated;           /* every rank holds all of what it keeps, or of its result */
+    const rf_node *key_holder; /* of runs: those of the pass that their keys are kept with */
+} rf_goal;
+
+static inline bool rf_goal_keeps(const rf_goal *goal) {
+    return goal->kind == RF_TO_STORE && goal->node->kind != RF_NODE_AGGREGATE;
+}
+
+/* What a pass is to do, before it is lowered to a program. */
+typedef struct {
+    const rf_rows *root;
+    RF_LIST(rf_goal) goals;
+    int time;               /* its place in the schedule; passes split from one share it */
+    bool stays_distributed; /* it was so in a stored plan, and may have been saved between rounds */
+} rf_draft;
+
+typedef struct {
+    rf_draft draft;
     rf_program program;
     /* Small, and made only from what all ranks hold: each works it out whole, on the host. */
     bool local;

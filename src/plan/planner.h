@@ -6,24 +6,6 @@
 
 #include <limits.h>
 
-/* Something that takes a pass: to feed an ACCUMULATE node, or to put a node in a sink. */
-typedef struct {
-    const rf_node *node;
-    int height;        /* the most passes that wait on it, one after another */
-    rf_sink_kind kind; /* these two as in rf_sink */
-    int target;
-    const rf_node *length; /* that the sink needs before any rows, or NULL */
-} rf_goal;
-
-static inline bool rf_goal_keeps(const rf_goal *goal) {
-    return goal->kind == RF_TO_STORE && goal->node->kind != RF_NODE_AGGREGATE;
-}
-
-typedef struct {
-    const rf_rows *root;
-    RF_LIST(rf_goal) goals;
-    int time; /* its place in the schedule; passes split from one share it */
-} rf_draft;
 typedef RF_LIST(rf_draft) rf_drafts;
 
 enum { RF_NEVER = INT_MAX };
@@ -81,6 +63,12 @@ static inline bool rf_planner_fetches(const rf_planner *p, int pass, const rf_ro
 
 /* Fills in the rest of a plan that has its graph. */
 void rf_planner_run(rf_plan *plan);
+/* The first and the last step of that. Between them, the plan gets its numbering and final drafts,
+ * and the nodes their facts. */
+rf_planner rf_planner_start(const rf_plan *plan);
+void rf_planner_finish(const rf_planner *planner, rf_plan *plan);
+/* For drafts that are given: finds the facts that follow from the graph alone. */
+void rf_planner_adopt(rf_planner *p);
 /* Orders the goals into as few drafts as it can, keeping only what must be kept. */
 void rf_planner_schedule(rf_planner *p);
 /* The time from which the assertion can be checked. */

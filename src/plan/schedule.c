@@ -77,7 +77,8 @@ static void need_effects(rf_planner *p, goal_list *goals) {
         need(p, root_of(node)->length, 0);
         /* In a plain graph, the dataset's own length follows from those. */
         if (p->is_rewritten) need(p, effects->datasets.at[i].shape.rows->length, 0);
-        RF_PUSH(p->arena, *goals, (rf_goal){node, 0, RF_TO_FILE, i, node->shape.rows->length});
+        RF_PUSH(p->arena, *goals,
+                (rf_goal){node, 0, RF_TO_FILE, i, .length = node->shape.rows->length});
     }
     for (int i = 0; i < effects->arrays.count; i++) {
         const rf_output_array *array = &effects->arrays.at[i];
@@ -85,7 +86,7 @@ static void need_effects(rf_planner *p, goal_list *goals) {
         need(p, array->node, 0);
         if (length) need(p, length, 0);
         need(p, root_of(array->node)->length, 0);
-        RF_PUSH(p->arena, *goals, (rf_goal){array->node, 0, array->sink.kind, i, length});
+        RF_PUSH(p->arena, *goals, (rf_goal){array->node, 0, array->sink.kind, i, .length = length});
     }
     for (int i = 0; i < effects->attributes.count; i++)
         need_pending(p, &effects->attributes.at[i].value);
@@ -123,6 +124,15 @@ static goal_list find_goals(rf_planner *p) {
         }
     }
     return goals;
+}
+
+void rf_planner_adopt(rf_planner *p) {
+    for (int pass = 0; pass < p->drafts.count; pass++) {
+        const rf_draft *draft = &p->drafts.at[pass];
+        need(p, draft->root->length, 0);
+        for (int i = 0; i < draft->goals.count; i++) need(p, draft->goals.at[i].node, 0);
+    }
+    find_goals(p);
 }
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {

@@ -1,5 +1,7 @@
 #include "io/checkpoint/manifest.h"
 
+#include "base/scanner.h"
+
 #include <inttypes.h>
 #include <libdeflate.h>
 #include <string.h>
@@ -48,89 +50,59 @@ rf_status rf_fail_damaged(const char *label, const char *how, rf_error *err) {
                    label, how);
 }
 
+rf_status rf_fail_unreadable(const char *label, const rf_error *cause, rf_error *err) {
+    return cause->status == RF_ERR_MEMORY ? rf_fail_memory(err)
+                                          : rf_fail_damaged(label, cause->text, err);
+}
+
 typedef struct {
-    rf_arena *arena;
-    const char *start, *at, *end, *label;
+    rf_scanner scanner;
     rf_manifest *out;
+    int64_t format;
 } parser;
 
-static _Noreturn void refuse(const parser *p, const char *how) {
-    rf_error err = {0};
-    rf_fail_damaged(p->label, how, &err);
-    rf_reraise(p->arena, &err, (rf_pos){0});
+static bool is_known(int64_t format) {
+    return format >= RF_FIRST_MANIFEST_FORMAT && format <= RF_MANIFEST_FORMAT;
 }
 
-static _Noreturn void refuse_here(const parser *p) {
-    refuse(p, p->at == p->end
-                  ? "it is cut short"
-                  : rf_arena_printf(p->arena, "it makes no sense at byte %td", p->at - p->start));
-}
-
-static bool takes(parser *p, const char *word) {
-    size_t length = strlen(word);
-    if ((size_t)(p->end - p->at) < length || memcmp(p->at, word, length) != 0) return false;
-    p->at += length;
-    return true;
-}
-
-static void expect(parser *p, const char *word) {
-    if (!takes(p, word)) refuse_here(p);
-}
-
-/* number: " " "-"? digit+ */
-static int64_t number(parser *p) {
-    expect(p, " ");
-    int64_t sign = takes(p, "-") ? -1 : 1, value = 0;
-    const char *first = p->at;
-    for (; p->at < p->end && *p->at >= '0' && *p->at <= '9'; p->at++)
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, sign * (*p->at - '0'), &value))
-            refuse_here(p);
-    if (p->at == first) refuse_here(p);
-    return value;
-}
-
-/* record: word number* (number ":" byte*)? "\n" */
-static void record(parser *p) {
+/* record: word number* text? "\n" */
+static void record(rf_scanner *s, rf_manifest *out) {
     int kind = 0;
-    while (kind < RF_RECORD_KINDS && !takes(p, kinds[kind].word)) kind++;
-    if (kind == RF_RECORD_KINDS) refuse_here(p);
+    while (kind < RF_RECORD_KINDS && !rf_scan_takes(s, kinds[kind].word)) kind++;
+    if (kind == RF_RECORD_KINDS) rf_scan_refuse(s);
     rf_record made = {0};
-    for (int i = 0; i < kinds[kind].numbers; i++) made.n[i] = number(p);
-    if (kinds[kind].has_text) {
-        int64_t size = number(p);
-        expect(p, ":");
-        if (size < 0 || size > p->end - p->at) refuse(p, "it is cut short");
-        made.size = (size_t)size;
-        made.text = rf_arena_copy(p->arena, p->at, made.size);
-        p->at += size;
-    }
-    expect(p, "\n");
-    RF_PUSH(p->arena, p->out->of[kind], made);
+    for (int i = 0; i < kinds[kind].numbers; i++) made.n[i] = rf_scan_number(s);
+    if (kinds[kind].has_text) made.text = rf_scan_text(s, &made.size);
+    rf_scan_expect(s, "\n");
+    RF_PUSH(s->arena, out->of[kind], made);
 }
 
 /* manifest: opening number "\n" record* "end" number "\n" */
 static void manifest(void *context) {
     parser *p = context;
-    expect(p, opening);
-    int64_t format = number(p);
-    if (format < RF_FIRST_MANIFEST_FORMAT || format > RF_MANIFEST_FORMAT)
-        RF_RAISE_IO(p->arena,
-                    "the checkpoint's file %s has format %" PRId64
-                    ", and this release reads formats up to "
-                    "%d. Resume with the release that wrote it, or remove it to start afresh",
-                    p->label, format, RF_MANIFEST_FORMAT);
-    p->out->format = (int)format;
-    expect(p, "\n");
-    while (p->at == p->end || *p->at != 'e') record(p);
-    p->out->body_size = (size_t)(p->at - p->start);
-    if (!takes(p, rf_manifest_end(p->start, p->out->body_size).text) || p->at != p->end)
-        refuse(p, "its checksum is wrong");
+    rf_scanner *s = &p->scanner;
+    rf_scan_expect(s, opening);
+    p->format = rf_scan_number(s);
+    if (!is_known(p->format)) return;
+    p->out->format = (int)p->format;
+    rf_scan_expect(s, "\n");
+    while (s->at == s->end || *s->at != 'e') record(s, p->out);
+    p->out->body_size = (size_t)(s->at - s->start);
+    if (!rf_scan_takes(s, rf_manifest_end(s->start, p->out->body_size).text) || s->at != s->end)
+        RF_RAISE_IO(s->arena, "its checksum is wrong");
 }
 
 rf_status rf_manifest_parse(rf_arena *arena, const char *bytes, size_t size, const char *label,
                             rf_manifest *out, rf_error *err) {
     *out = (rf_manifest){0};
-    parser p = {arena, bytes, bytes, bytes + size, label, out};
-    return rf_arena_guard(arena, manifest, &p, err);
+    parser p = {{arena, bytes, bytes, bytes + size}, .out = out};
+    rf_error cause = {0};
+    if (rf_arena_guard(arena, manifest, &p, &cause) != RF_OK)
+        return rf_fail_unreadable(label, &cause, err);
+    if (is_known(p.format)) return err->status;
+    return rf_fail(err, RF_ERR_IO,
+                   "the checkpoint's file %s has format %" PRId64
+                   ", and this release reads formats up to %d. Resume with the release that wrote "
+                   "it, or remove it to start afresh",
+                   label, p.format, RF_MANIFEST_FORMAT);
 }

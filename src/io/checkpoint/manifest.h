@@ -53,6 +53,8 @@ rf_status rf_manifest_parse(rf_arena *arena, const char *bytes, size_t size, con
                             rf_manifest *out, rf_error *err);
 /* The failure for a checkpoint's file that is not as it was written. */
 rf_status rf_fail_damaged(const char *label, const char *how, rf_error *err);
+/* The same for one that its reader has refused, unless that was for want of memory. */
+rf_status rf_fail_unreadable(const char *label, const rf_error *cause, rf_error *err);
 
 /* These leave failures in the stream. A text with no `size` ends at its NUL. */
 void rf_manifest_begin(FILE *out, int format);

@@ -8,7 +8,7 @@
 #define RF_KERNELS_MATH_OP_H
 #include "base/value.h"
 
-/* X(enumerator, name, types T, operands, result).
+/* X(enumerator, name, types T, operands, result). Checkpoints store the names, so they stay.
  * In the last two, T is the operation's type, b is bool, l is int64 and u is uint64.
  * Types: ANY; WIDE (all but float16, which computes as float32); NUMBER (WIDE but bool);
  * BITS (bool and integers); INTEGER; REAL (float32, float64); FLOAT (REAL and float16); U64;
@@ -92,6 +92,10 @@ typedef struct {
     char result;
 } rf_op_info;
 const rf_op_info *rf_op_describe(rf_op op);
+/* The dtype that a letter of its operands or its result stands for. */
+static inline rf_dtype rf_op_dtype(char letter, rf_dtype type) {
+    return letter == 'T' ? type : letter == 'b' ? RF_BOOL : letter == 'l' ? RF_I64 : RF_U64;
+}
 bool rf_op_takes(rf_op op, rf_dtype type);
 static inline bool rf_op_is_random(rf_op op) { return op >= RF_OP_RANDOM_BITS && op < RF_OP_CAST; }
 

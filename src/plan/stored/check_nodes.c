@@ -1,0 +1,433 @@
+/* The rules for each kind of node: its operands, dtypes, shapes and row sets, and the bounds of
+ * what it reads wherever constants give them. */
+#include "graph/fold.h"
+#include "plan/stored/check.h"
+
+#define REQUIRE(condition)                                                                         \
+    do {                                                                                           \
+        if (!(condition)) return false;                                                            \
+    } while (0)
+
+/* Wide enough for a product of two lengths. */
+typedef __int128 big;
+
+/* Whether it has elements, which other nodes may read. */
+static bool is_value(const rf_node *x) {
+    return x->kind != RF_NODE_ACCUMULATOR && x->kind != RF_NODE_AGGREGATE &&
+           x->kind != RF_NODE_BUNDLE && !rf_node_is_runs(x);
+}
+
+static bool is_array(const rf_node *x) { return is_value(x) && x->shape.ndim; }
+
+static bool is_scalar(const rf_node *x, rf_dtype dtype) {
+    return !x->shape.ndim && x->dtype == dtype;
+}
+
+static bool is_column(const rf_node *x, rf_dtype dtype, const rf_rows *rows) {
+    return is_value(x) && x->shape.ndim == 1 && x->shape.rows == rows && x->dtype == dtype;
+}
+
+static bool has_shape_of(const rf_node *x, const rf_node *node) {
+    return is_value(x) && rf_shape_equal(&x->shape, &node->shape);
+}
+
+/* Whether a kernel for the node's elements can take it as an operand. */
+static bool goes_with(const rf_node *x, rf_dtype dtype, const rf_node *node) {
+    return x->dtype == dtype && (!x->shape.ndim || has_shape_of(x, node));
+}
+
+static bool same_later_axes(const rf_shape *a, const rf_shape *b) {
+    return a->ndim == b->ndim && !memcmp(a->dim + 1, b->dim + 1, sizeof a->dim - sizeof *a->dim);
+}
+
+static bool has_rows_like(const rf_node *x, const rf_node *node) {
+    return x->dtype == node->dtype && same_later_axes(&x->shape, &node->shape);
+}
+
+static bool is_const(const rf_node *x) { return x->kind == RF_NODE_CONST; }
+
+/* Negative if the data decide. */
+static big element_count(const rf_shape *shape) {
+    if (!shape->ndim) return 1;
+    return shape->dim[0] < 0 ? -1 : (big)shape->dim[0] * rf_shape_width(shape);
+}
+
+static bool may_be_equal(big a, big b) { return a < 0 || b < 0 || a == b; }
+
+/* Whether `count` places from `start` on, `step` apart, all lie below `length`. */
+static bool stays_within(int64_t start, int64_t step, int64_t count, int64_t length) {
+    big last = start + (big)step * (count - 1);
+    return start >= 0 && start < length && last >= 0 && last < length;
+}
+
+bool rf_rows_are_sound(const rf_rows *rows) {
+    const rf_node *length = rows->length, *mask = rows->mask;
+    REQUIRE(is_scalar(length, RF_I64) && (!is_const(length) || length->value.i64 >= 0));
+    if (mask) return is_column(mask, RF_BOOL, rows->parent);
+    if (!rows->parent) return true;
+    const rf_node *above = rows->parent->length;
+    REQUIRE(rows->factor >= 0);
+    return !is_const(above) || !is_const(length) ||
+           (big)above->value.i64 * rows->factor == length->value.i64;
+}
+
+/* Leaves, and the nodes that work element by element. */
+
+static bool are_elements(rf_dtype dtype, const uint8_t *bytes, int64_t count) {
+    for (int64_t i = 0; dtype == RF_BOOL && i < count; i++) REQUIRE(bytes[i] <= 1);
+    return true;
+}
+
+static bool is_sound_const(const rf_node *node) {
+    const uint64_t *bits = &node->value.bits;
+    return !node->shape.ndim && rf_scalar_at(node->dtype, bits, 0).bits == *bits &&
+           are_elements(node->dtype, (const uint8_t *)bits, 1);
+}
+
+static bool is_sound_source(const rf_node *node) {
+    const rf_dataset_info *info = node->dataset;
+    return info->dtype == node->dtype && info->ndim == node->shape.ndim &&
+           !memcmp(info->dim, node->shape.dim, (size_t)info->ndim * sizeof *info->dim);
+}
+
+static bool is_sound_map(const rf_node *node) {
+    const rf_op_info *info = rf_op_describe(node->op);
+    REQUIRE(rf_op_takes(node->op, node->op_type));
+    REQUIRE(node->arg_count == (int)strlen(info->operands));
+    for (int i = 0; i < node->arg_count; i++)
+        REQUIRE(goes_with(node->args[i], rf_op_dtype(info->operands[i], node->op_type), node));
+    return node->op == RF_OP_CAST ? node->dtype != node->op_type
+                                  : node->dtype == rf_op_dtype(info->result, node->op_type);
+}
+
+static bool is_sound_check(const rf_node *node) {
+    rf_node *const *args = node->args;
+    return goes_with(args[0], node->dtype, node) && goes_with(args[1], RF_BOOL, node) &&
+           goes_with(args[2], args[2]->dtype, node) && !args[3]->shape.ndim;
+}
+
+static bool is_sound_search(const rf_node *node) {
+    const rf_node *table = node->args[0];
+    REQUIRE(is_array(table) && table->shape.ndim == 1 && node->dtype == RF_I64);
+    REQUIRE(rf_dtype_size(table->dtype) == 8 || table->dtype == RF_F32);
+    return goes_with(node->args[1], table->dtype, node) && goes_with(node->args[2], RF_I64, node);
+}
+
+/* Within rows. */
+
+static bool is_beside(const rf_node *x, const rf_node *node) {
+    return is_array(x) && x->shape.rows == node->shape.rows;
+}
+
+static bool is_sound_view(const rf_node *node) {
+    const rf_node *x = node->args[0];
+    const rf_view *view = node->view;
+    REQUIRE(is_beside(x, node) && x->dtype == node->dtype);
+    for (int axis = 1; axis < x->shape.ndim; axis++) {
+        int64_t from = view->from[axis], step = view->step[axis], length = x->shape.dim[axis];
+        REQUIRE(from >= 0 && from < node->shape.ndim && !from == !step);
+        if (!rf_shape_width(&node->shape)) continue; /* so no kernel looks through it */
+        REQUIRE(stays_within(view->start[axis], step, from ? node->shape.dim[from] : 1, length));
+        REQUIRE(step >= -length && step <= length);
+    }
+    return true;
+}
+
+static bool is_sound_reshape(const rf_node *node) {
+    const rf_node *x = node->args[0];
+    const rf_rows *rows = node->shape.rows;
+    REQUIRE(is_array(x) && x->dtype == node->dtype);
+    bool is_finer = rows->parent == x->shape.rows && !rows->mask;
+    REQUIRE(is_finer || rows == x->shape.rows);
+    return (big)rf_shape_width(&node->shape) * (is_finer ? rows->factor : 1) ==
+           rf_shape_width(&x->shape);
+}
+
+static bool is_sound_concat(const rf_node *node) {
+    REQUIRE(node->arg_count > 0 && node->axis > 0 && node->axis < node->shape.ndim);
+    big length = 0;
+    for (int i = 0; i < node->arg_count; i++) {
+        rf_node part = *node->args[i];
+        length += part.shape.dim[node->axis];
+        part.shape.dim[node->axis] = node->shape.dim[node->axis];
+        REQUIRE(part.dtype == node->dtype && has_shape_of(&part, node));
+    }
+    return length == node->shape.dim[node->axis];
+}
+
+/* Scans and reductions within rows work on 64-bit words. */
+static bool combines_words(const rf_node *node) {
+    const rf_node *x = node->args[0];
+    return is_beside(x, node) && x->dtype == node->dtype &&
+           (node->combine == RF_COMBINE_ADD ? rf_dtype_size(x->dtype) == 8 : x->dtype == RF_U64);
+}
+
+static bool are_later_axes(rf_axes axes, const rf_shape *shape) {
+    return !(axes & ~rf_later_axes(shape));
+}
+
+static bool is_sound_row_reduce(const rf_node *node) {
+    const rf_shape *terms = &node->args[0]->shape;
+    REQUIRE(combines_words(node) && node->axes && are_later_axes(node->axes, terms));
+    int64_t extent = rf_shape_extent(terms, node->axes);
+    bool has_one_axis = node->axes == rf_axis(rf_last_axis(node->axes));
+    REQUIRE(extent > RF_UNROLLED_EXTENT || (extent > 0 && has_one_axis));
+    rf_shape folded = rf_fold_shape(terms, node->axes);
+    return rf_shape_equal(&folded, &node->shape);
+}
+
+static bool is_sound_row_select(const rf_node *node) {
+    REQUIRE(node->arg_count == (node->line_op == RF_LINE_ORDER ? 1 : 2));
+    const rf_node *lines = node->args[0], *wanted = node->args[node->arg_count - 1];
+    const int64_t *dim = lines->shape.dim;
+    REQUIRE(is_beside(lines, node) && lines->shape.ndim == 3 && node->shape.ndim == 3);
+    REQUIRE(has_shape_of(wanted, node) && dim[1] == node->shape.dim[1]);
+    REQUIRE(dim[2] > 0 || !rf_shape_width(&node->shape));
+    bool are_keys = lines->dtype == RF_U32 || lines->dtype == RF_U64;
+    if (node->line_op == RF_LINE_ORDER)
+        return are_keys && node->dtype == RF_I64 && dim[2] <= RF_LONGEST_ORDERED_LINE;
+    return node->dtype == lines->dtype && wanted->dtype == RF_I64 &&
+           (node->line_op == RF_LINE_TAKE ? dim[1] == 1 : are_keys);
+}
+
+/* Along axis 0. */
+
+/* Whether the origin has the rows that a SLICE or a MERGE takes. `step` is NULL for 1. */
+static bool takes_rows_that_exist(const rf_node *node, const rf_node *start, const rf_node *step) {
+    int64_t count = node->shape.dim[0], length = node->args[0]->shape.dim[0];
+    REQUIRE(has_rows_like(node->args[0], node) && is_scalar(start, RF_I64));
+    REQUIRE(!step || (is_scalar(step, RF_I64) && (!is_const(step) || step->value.i64)));
+    if (count <= 0 || !is_const(start) || (step && !is_const(step))) return true;
+    return stays_within(start->value.i64, step ? step->value.i64 : 1, count,
+                        length == RF_UNKNOWN ? INT64_MAX : length);
+}
+
+static bool is_sound_concat_rows(const rf_node *node) {
+    REQUIRE(node->arg_count > 0 && node->arg_count % 2 == 0);
+    big rows = 0; /* so far, or negative if the data decide */
+    for (int i = 0; i < node->arg_count; i += 2) {
+        const rf_node *part = node->args[i], *end = node->args[i + 1];
+        REQUIRE(part->kind == RF_NODE_SLICE || part->kind == RF_NODE_STRIDED);
+        REQUIRE(has_rows_like(part, node) && is_scalar(end, RF_I64));
+        rows = rows < 0 || part->shape.dim[0] < 0 ? -1 : rows + part->shape.dim[0];
+        REQUIRE(!is_const(end) || (end->value.i64 >= 0 && may_be_equal(rows, end->value.i64)));
+    }
+    return may_be_equal(rows, node->shape.dim[0]);
+}
+
+/* An operand of a STRIDED node that counts elements, or -1 if the data decide. */
+static big count_or_unknown(const rf_node *x) { return is_const(x) ? x->value.i64 : -1; }
+
+/* Offsets from LOW to HIGH are read, and the runner reads no others. */
+static bool has_sound_bounds(const rf_node *node) {
+    rf_node *const *args = node->args;
+    for (int i = RF_STRIDED_LOW; i <= RF_STRIDED_EDGE; i++)
+        REQUIRE(!is_const(args[i]) || args[i]->value.i64 >= 0);
+    big size = element_count(&args[RF_STRIDED_ORIGIN]->shape);
+    big low = count_or_unknown(args[RF_STRIDED_LOW]),
+        high = count_or_unknown(args[RF_STRIDED_HIGH]);
+    big edge = count_or_unknown(args[RF_STRIDED_EDGE]);
+    REQUIRE(size < 0 || high <= size);
+    return edge <= 0 || low < 0 || high < 0 || low + edge <= high;
+}
+
+static bool is_sound_strided(const rf_node *node) {
+    int loop_args = node->arg_count - RF_STRIDED_LOOPS;
+    REQUIRE(loop_args >= 0 && loop_args % RF_STRIDED_LOOP_ARGS == 0);
+    REQUIRE(loop_args / RF_STRIDED_LOOP_ARGS <= RF_MOST_LOOPS);
+    const rf_node *origin = node->args[RF_STRIDED_ORIGIN], *table = node->args[RF_STRIDED_TABLE];
+    REQUIRE(is_array(origin) && origin->dtype == node->dtype);
+    REQUIRE(is_value(table) && table->shape.ndim <= 1 && table->dtype == RF_I64);
+    for (int i = RF_STRIDED_START; i < node->arg_count; i++)
+        REQUIRE(is_scalar(node->args[i], RF_I64));
+    big elements = element_count(&node->shape), visits = 1;
+    if (!elements) return true;
+    for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS) {
+        const rf_node *count = node->args[i];
+        REQUIRE(!is_const(count) || count->value.i64 > 0 || elements < 0);
+        if (visits >= 0) visits = is_const(count) ? visits * count->value.i64 : -1;
+        REQUIRE(visits <= INT64_MAX);
+    }
+    return may_be_equal(visits, elements) && has_sound_bounds(node);
+}
+
+static bool is_sound_runs(const rf_node *node) {
+    const rf_node *x = node->args[0], *keys = node->args[1];
+    return has_shape_of(x, node) && x->dtype == node->dtype &&
+           (is_column(keys, RF_U32, node->shape.rows) || is_column(keys, RF_U64, node->shape.rows));
+}
+
+static bool is_sound_filter(const rf_node *node) {
+    const rf_node *x = node->args[0];
+    const rf_rows *rows = node->shape.rows;
+    return rows->mask && is_array(x) && x->shape.rows == rows->parent && has_rows_like(x, node) &&
+           is_column(node->args[1], RF_BOOL, rows->parent);
+}
+
+static bool is_sound_scan(const rf_node *node) {
+    REQUIRE(node->arg_count == 1 ||
+            (node->arg_count == 2 && is_column(node->args[1], RF_BOOL, node->shape.rows)));
+    const rf_node *x = node->args[0];
+    REQUIRE(has_shape_of(x, node));
+    if (node->combine == RF_COMBINE_MAX)
+        return x->dtype == RF_U64 && node->dtype == RF_U64 && !node->exclusive;
+    return x->dtype != RF_F16 && node->dtype != RF_BOOL &&
+           rf_dtype_is_float(x->dtype) == rf_dtype_is_float(node->dtype);
+}
+
+static bool is_sound_bundle(const rf_node *node) {
+    for (int i = 0; i < node->arg_count; i++) REQUIRE(is_beside(node->args[i], node));
+    return node->arg_count > 0;
+}
+
+/* Reductions. */
+
+static rf_dtype dtype_of_terms(rf_accumulator kind) {
+    if (rf_acc_is_float(kind)) return RF_F64;
+    return kind == RF_ACC_COUNT ? RF_BOOL : kind == RF_ACC_SIGNED ? RF_I64 : RF_U64;
+}
+
+static bool is_accumulator(const rf_node *x, rf_accumulator kind, const rf_node *user) {
+    return x->kind == RF_NODE_ACCUMULATOR && x->kind_of == kind &&
+           x->shape.rows == user->shape.rows;
+}
+
+static bool is_sound_accumulator(const rf_node *node) {
+    const rf_node *terms = node->args[RF_ACCUMULATOR_TERMS],
+                  *cell = node->args[RF_ACCUMULATOR_CELL];
+    const rf_node *earlier = node->args[RF_ACCUMULATOR_EARLIER];
+    REQUIRE(has_shape_of(terms, node) && terms->dtype == dtype_of_terms(node->kind_of));
+    REQUIRE(goes_with(cell, RF_I64, node));
+    REQUIRE((node->cell_rule == RF_CELL_KEYED) == (cell->shape.ndim > 0));
+    REQUIRE((node->cell_rule == RF_CELL_COLUMN) == (node->axes != 0));
+    REQUIRE(are_later_axes(node->axes, &node->shape));
+    REQUIRE(!earlier->shape.ndim || is_accumulator(earlier, node->kind_of, node));
+    bool is_surveyed =
+        rf_acc_is_float(node->kind_of) && node->args[RF_ACCUMULATOR_SMALLEST]->dtype == RF_F64;
+    for (int i = RF_ACCUMULATOR_SMALLEST; i <= RF_ACCUMULATOR_LARGEST; i++)
+        REQUIRE(is_scalar(node->args[i], is_surveyed ? RF_F64 : RF_I64));
+    return true;
+}
+
+static bool holds_squares(const rf_node *squares, rf_accumulator sums, const rf_node *user) {
+    switch (sums) {
+    case RF_ACC_COUNT: return is_accumulator(squares, RF_ACC_COUNT, user);
+    case RF_ACC_FLOAT32: return is_accumulator(squares, RF_ACC_FLOAT32_SQUARED, user);
+    case RF_ACC_FLOAT64: return is_accumulator(squares, RF_ACC_FLOAT64_SQUARE, user);
+    default:
+        return is_accumulator(squares, RF_ACC_UNSIGNED, user) ||
+               is_accumulator(squares, RF_ACC_UNSIGNED_SQUARE, user);
+    }
+}
+
+static bool gives_statistic(rf_accumulator sums, const rf_node *node) {
+    if (node->statistic == RF_MIN || node->statistic == RF_MAX)
+        return node->statistic == RF_MAX && sums == RF_ACC_MAX && node->dtype == RF_U64;
+    if (rf_acc_is_float(sums))
+        return (sums == RF_ACC_FLOAT32 || sums == RF_ACC_FLOAT64) && rf_dtype_is_float(node->dtype);
+    REQUIRE(sums == RF_ACC_COUNT || sums == RF_ACC_SIGNED || sums == RF_ACC_UNSIGNED);
+    return node->statistic == RF_SUM ? node->dtype != RF_BOOL : rf_dtype_is_float(node->dtype);
+}
+
+/* Kernels check a key against the cells, but not a place among the kept axes. */
+static bool fits_cells(const rf_node *accumulator, const rf_node *cells) {
+    for (const rf_node *link = accumulator; link->shape.ndim;
+         link = link->args[RF_ACCUMULATOR_EARLIER])
+        REQUIRE(link->cell_rule == RF_CELL_KEYED ||
+                (is_const(cells) && cells->value.i64 == rf_shape_extent(&link->shape, link->axes)));
+    return true;
+}
+
+static bool is_sound_aggregate(const rf_node *node) {
+    rf_node *const *args = node->args;
+    const rf_node *squares = args[RF_AGGREGATE_SQUARES], *counts = args[RF_AGGREGATE_COUNTS];
+    const rf_node *groups = args[RF_AGGREGATE_GROUPS], *extra = args[RF_AGGREGATE_EXTRA];
+    rf_accumulator sums = args[RF_AGGREGATE_SUMS]->kind_of;
+    REQUIRE(is_accumulator(args[RF_AGGREGATE_SUMS], sums, node) && gives_statistic(sums, node));
+    REQUIRE(rf_is_spread(node->statistic) ? holds_squares(squares, sums, node)
+                                          : !squares->shape.ndim);
+    REQUIRE(!counts->shape.ndim || is_accumulator(counts, RF_ACC_COUNT, node));
+    REQUIRE(goes_with(groups, RF_I64, node) || is_column(groups, RF_I64, node->shape.rows));
+    REQUIRE(node->statistic == RF_SUM ? is_value(extra) : is_scalar(extra, RF_I64));
+    REQUIRE(is_scalar(args[RF_AGGREGATE_CELLS], RF_I64) &&
+            are_later_axes(node->axes, &node->shape));
+    for (int i = RF_AGGREGATE_SUMS; i <= RF_AGGREGATE_COUNTS; i++)
+        REQUIRE(fits_cells(args[i], args[RF_AGGREGATE_CELLS]));
+    return true;
+}
+
+static bool is_sound_finish(const rf_node *node) {
+    const rf_node *aggregate = node->args[0];
+    REQUIRE(aggregate->kind == RF_NODE_AGGREGATE && !aggregate->result);
+    REQUIRE(aggregate->dtype == node->dtype && aggregate->statistic == node->statistic);
+    const rf_node *cells = aggregate->args[RF_AGGREGATE_CELLS];
+    const rf_node *initial = aggregate->args[RF_AGGREGATE_EXTRA];
+    big count = element_count(&node->shape);
+    REQUIRE(count < 0 ? !is_const(cells) : is_const(cells) && cells->value.i64 == count);
+    return !initial->shape.ndim || may_be_equal(element_count(&initial->shape), count);
+}
+
+bool rf_node_is_sound(const rf_node *node) {
+    rf_node *const *args = node->args;
+    int count = node->arg_count;
+    REQUIRE(node->shape.ndim || node->kind == RF_NODE_CONST || node->kind == RF_NODE_MAP ||
+            node->kind == RF_NODE_CHECK || node->kind == RF_NODE_LOOKUP ||
+            node->kind == RF_NODE_FINISH);
+    switch (node->kind) {
+    case RF_NODE_CONST: return count == 0 && is_sound_const(node);
+    case RF_NODE_LITERAL:
+        return count == 0 &&
+               are_elements(node->dtype, node->data, (int64_t)element_count(&node->shape));
+    case RF_NODE_SOURCE: return count == 0 && is_sound_source(node);
+    case RF_NODE_IOTA: return count == 0 && node->dtype == RF_I64 && node->axis < node->shape.ndim;
+    case RF_NODE_FULL: return count == 1 && is_scalar(args[0], node->dtype);
+    case RF_NODE_MAP: return is_sound_map(node);
+    case RF_NODE_CHECK: return count == 4 && is_sound_check(node);
+    case RF_NODE_LOOKUP:
+        return count == 2 && is_array(args[0]) && args[0]->dtype == node->dtype &&
+               goes_with(args[1], RF_I64, node);
+    case RF_NODE_SEARCH: return count == 3 && is_sound_search(node);
+    case RF_NODE_VIEW: return count == 1 && is_sound_view(node);
+    case RF_NODE_RESHAPE: return count == 1 && is_sound_reshape(node);
+    case RF_NODE_CONCAT: return is_sound_concat(node);
+    case RF_NODE_SLICE:
+        return count == 3 && is_array(args[0]) && takes_rows_that_exist(node, args[1], args[2]);
+    case RF_NODE_CONCAT_ROWS: return is_sound_concat_rows(node);
+    case RF_NODE_STRIDED: return is_sound_strided(node);
+    case RF_NODE_SORT:
+    case RF_NODE_PLACE: return count == 2 && is_sound_runs(node);
+    case RF_NODE_MERGE:
+        return count == 2 && rf_node_is_runs(args[0]) && takes_rows_that_exist(node, args[1], NULL);
+    case RF_NODE_GATHER:
+    case RF_NODE_PICK:
+        return count == 2 && is_array(args[0]) && has_rows_like(args[0], node) &&
+               is_column(args[1], RF_I64, node->shape.rows);
+    case RF_NODE_FILTER: return count == 2 && is_sound_filter(node);
+    case RF_NODE_SCAN: return is_sound_scan(node);
+    case RF_NODE_ROW_SCAN:
+        return count == 1 && combines_words(node) && has_shape_of(args[0], node) &&
+               node->axis > 0 && node->axis < node->shape.ndim;
+    case RF_NODE_ROW_REDUCE: return count == 1 && is_sound_row_reduce(node);
+    case RF_NODE_ROW_SELECT: return is_sound_row_select(node);
+    case RF_NODE_BUNDLE: return is_sound_bundle(node);
+    case RF_NODE_ACCUMULATOR: return count == RF_ACCUMULATOR_OPERANDS && is_sound_accumulator(node);
+    case RF_NODE_AGGREGATE: return count == RF_AGGREGATE_OPERANDS && is_sound_aggregate(node);
+    case RF_NODE_FINISH: return count == 1 && is_sound_finish(node);
+    }
+    return false;
+}
+
+/* A rewrite may have put in a length that the plain graph leaves to the data. */
+bool rf_shape_can_replace(const rf_shape *root, const rf_shape *plain) {
+    return same_later_axes(root, plain) &&
+           (plain->dim[0] == RF_UNKNOWN || plain->dim[0] == root->dim[0]);
+}
+
+bool rf_node_can_replace(const rf_node *root, const rf_node *plain) {
+    REQUIRE(root->dtype == plain->dtype && rf_shape_can_replace(&root->shape, &plain->shape));
+    if (plain->kind != RF_NODE_BUNDLE) return is_value(root);
+    REQUIRE(root->kind == RF_NODE_BUNDLE && root->arg_count == plain->arg_count);
+    for (int i = 0; i < root->arg_count; i++)
+        REQUIRE(rf_node_can_replace(root->args[i], plain->args[i]));
+    return true;
+}
