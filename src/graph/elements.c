@@ -31,10 +31,12 @@ rf_node *rf_graph_literal(rf_graph *g, const rf_array *array) {
 
 rf_node *rf_graph_source(rf_graph *g, const rf_dataset_info *info) {
     assert(info->ndim);
-    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_SOURCE,
-                                        .dtype = info->dtype,
-                                        .shape = rf_graph_known_shape(g, info->ndim, info->dim),
-                                        .dataset = info});
+    rf_node *source =
+        rf_graph_intern(g, (rf_node){.kind = RF_NODE_SOURCE,
+                                     .dtype = info->has_loose_bools ? RF_U8 : info->dtype,
+                                     .shape = rf_graph_known_shape(g, info->ndim, info->dim),
+                                     .dataset = info});
+    return rf_graph_cast(g, source, info->dtype);
 }
 
 rf_node *rf_graph_iota(rf_graph *g, const rf_shape *shape, int axis) {
