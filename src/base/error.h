@@ -39,6 +39,11 @@ rf_status rf_fail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt
 /* With at.file NULL the message has no location. */
 rf_status rf_vfail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt, va_list args);
 rf_status rf_fail_memory(rf_error *err);
+/* Records the failure in `cause`, if it holds one, with its place in the job. */
+static inline rf_status rf_placed(const rf_error *cause, rf_pos at, rf_error *err) {
+    return cause->status == RF_OK ? err->status
+                                  : rf_fail_at(err, cause->status, at, "%s", cause->text);
+}
 
 #define RF_TRY(call)                                                                               \
     do {                                                                                           \

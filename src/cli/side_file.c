@@ -1,6 +1,6 @@
 #include "cli/side_file.h"
 
-#include "io/hdf5/write/output.h"
+#include "io/fs/output_path.h"
 #include "io/multifile/metadata.h"
 
 #include <errno.h>

@@ -3,6 +3,7 @@
 #define RF_GRAPH_EFFECTS_H
 #include "base/arena.h"
 #include "base/array_sink.h"
+#include "base/file_structure.h"
 #include "base/type.h"
 #include "graph/node.h"
 
@@ -31,11 +32,6 @@ typedef struct {
     int shards; /* above 1, `path` is a virtual view over that many files */
 } rf_output_file;
 
-typedef struct {
-    const char *file;
-    int64_t rows;
-} rf_origin_part;
-
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
 typedef struct {
     int file; /* an index into `files` */
@@ -56,18 +52,6 @@ typedef struct {
     rf_shape shape;
     int64_t tile[RF_MAX_DIMS];
 } rf_output_dataset;
-
-typedef enum {
-    RF_MAKE_GROUP,      /* with the attributes of `origin`, if any; "/" too */
-    RF_MAKE_SAME_LINK,  /* as `origin`: soft, external, or a group inside itself */
-    RF_MAKE_TEXT,       /* a dataset of variable-length strings: one, or a list */
-    RF_MAKE_SCALE,      /* the dataset becomes a dimension scale called `text` */
-    RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
-    RF_MAKE_DATASET,    /* `origin` as it is stored, with no pass */
-    RF_MAKE_TYPE,       /* a named type, as `origin` */
-    RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier object makes */
-    RF_MAKE_LINK,       /* a hard link to any other object */
-} rf_output_object_kind;
 
 /* The rest of a file's structure. Groups and named types are made before its datasets, and all
  * else after them. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "io/fs/coherence.h"
-#include "io/hdf5/write/output.h"
+#include "io/fs/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>

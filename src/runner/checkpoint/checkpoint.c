@@ -325,7 +325,7 @@ rf_status rf_checkpoint_announce(rf_checkpoint *c, rf_error *err) {
     for (const rf_shard *part = outputs->parts.at; part < outputs->parts.at + outputs->parts.count;
          part++) {
         rf_record mark = {0};
-        if (part->owned && !take_mark(rf_output_temporary_path(part->owned), &mark))
+        if (part->owned && !take_mark(part->format->temporary_path(part->owned), &mark))
             rf_fail(err, RF_ERR_IO, "cannot write %s: %s",
                     outputs->effects->files.at[part->file].path, strerror(errno));
         rf_ranks_broadcast(c->ranks, part->owner, mark.n, sizeof mark.n);

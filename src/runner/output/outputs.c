@@ -1,10 +1,18 @@
 #include "io/fs/coherence.h"
+#include "io/fs/output_path.h"
+#include "io/hdf5/write/format.h"
 #include "runner/comm/signals.h"
 #include "runner/output/shared_writes.h"
 #include "runner/output/structure.h"
 
 #include <stdio.h>
 #include <unistd.h>
+
+/* HDF5 is the one format that is written. */
+static const rf_file_format *format_of(const rf_output_file *file) {
+    (void)file;
+    return &rf_hdf5_format;
+}
 
 static int shards_of(const rf_output_file *file) { return RF_MAX(file->shards, 1); }
 
@@ -54,7 +62,9 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
     if (earlier)
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is already created on line %d", path,
                        earlier->at.line_no);
-    if (free) rf_output_check(path, may_replace(request, replacing, path), err);
+    if (free)
+        format_of(&effects->files.at[file])
+            ->check_path(path, may_replace(request, replacing, path), err);
 done:
     return err->status;
 }
@@ -96,11 +106,14 @@ static void make_lists(void *context) {
     outputs->first_parts = RF_NEW(arena, int, effects->files.count);
     for (int file = 0; file < effects->files.count; file++) {
         int shards = shards_of(&effects->files.at[file]);
+        const rf_file_format *format = format_of(&effects->files.at[file]);
         outputs->first_parts[file] = outputs->parts.count;
         for (int shard = 0; shard < shards; shard++)
             RF_PUSH(arena, outputs->parts,
-                    (rf_shard){file, shard % outputs->request->ranks->count, .shard = shard});
-        if (shards > 1) RF_PUSH(arena, outputs->parts, (rf_shard){file, .is_view = true});
+                    (rf_shard){file, shard % outputs->request->ranks->count, .shard = shard,
+                               .format = format});
+        if (shards > 1)
+            RF_PUSH(arena, outputs->parts, (rf_shard){file, .is_view = true, .format = format});
     }
     for (int i = 0; i < effects->datasets.count; i++)
         outputs->offset_count += shards_of(&effects->files.at[effects->datasets.at[i].file]);
@@ -120,11 +133,11 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const char *path;
     if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
         part->owner == request->ranks->rank &&
-        rf_output_create(path, file->path, may_replace(request, outputs->replacing, path),
-                         &part->owned, err) == RF_OK &&
+        part->format->create(path, file->path, may_replace(request, outputs->replacing, path),
+                             &part->owned, err) == RF_OK &&
         rf_structure_begin(outputs, part, err) == RF_OK &&
-        rf_output_end_edits(part->owned, err) == RF_OK)
-        snprintf(temporary, sizeof temporary, "%s", rf_output_temporary_path(part->owned));
+        part->format->end_edits(part->owned, err) == RF_OK)
+        snprintf(temporary, sizeof temporary, "%s", part->format->temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
     if (!*temporary || part->is_view) return true;
     rf_filler_open(temporary, path, !request->options.no_sync, &part->rows, err);
@@ -195,7 +208,7 @@ static rf_status lay_out_here(rf_outputs *outputs, rf_results *results, const rf
                 outputs->effects->datasets.at[sink->target].file == part->file)
                 RF_TRY(rf_structure_add_dataset(outputs, part, sink->target, err));
         }
-        RF_TRY(rf_output_end_edits(part->owned, err));
+        RF_TRY(part->format->end_edits(part->owned, err));
     }
 done:
     return err->status;
@@ -225,17 +238,16 @@ const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shar
 typedef enum { CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
 
 static void take_step(const rf_shard *part, commit_step step, bool sync, rf_error *err) {
-    if (step == CLEAR_VIEWS && part->is_view) rf_output_clear_path(part->owned, err);
-    if (step == (part->is_view ? NAME_VIEWS : NAME_FILES)) rf_output_commit(part->owned, sync, err);
+    if (step == CLEAR_VIEWS && part->is_view) part->format->clear_path(part->owned, err);
+    if (step == (part->is_view ? NAME_VIEWS : NAME_FILES))
+        part->format->commit(part->owned, sync, err);
 }
 
-/* For the owner of the file that takes an output's own path. */
-static void note_view(const rf_outputs *outputs, rf_shard *part, rf_error *err) {
+static void note_old_view(const rf_outputs *outputs, rf_shard *part) {
     const rf_output_file *file = &outputs->effects->files.at[part->file];
-    const int64_t shards = file->shards;
-    rf_value count = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &shards}};
-    if (part->is_view) rf_output_set_attribute(part->owned, "/", RF_SHARDS_ATTRIBUTE, &count, err);
-    if (outputs->request->options.overwrite) part->replaced = rf_old_view_at(file->path);
+    bool takes_own_path = part->is_view || file->shards <= 1;
+    if (takes_own_path && outputs->request->options.overwrite)
+        part->replaced = part->format->old_view_at(file->path);
 }
 
 /* One stays if it is protected, or if this job has read or written it. */
@@ -247,9 +259,9 @@ static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catal
         char path[PATH_MAX];
         rf_error reason = {0};
         if (rf_output_shard_path(file->path, i, part->replaced.shards, path, &reason) == RF_OK &&
-            rf_output_check(path, true, &reason) == RF_OK && !rf_catalog_uses(catalog, path) &&
-            !output_at(effects, effects->files.count, path) &&
-            rf_is_old_shard(part->replaced, path))
+            part->format->check_path(path, true, &reason) == RF_OK &&
+            !rf_catalog_uses(catalog, path) && !output_at(effects, effects->files.count, path) &&
+            part->format->is_old_shard(part->replaced, path))
             unlink(path);
     }
 }
@@ -262,8 +274,7 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
     int count = outputs->parts.count;
     rf_shared_writes_flush(ranks, outputs->pages, err);
     for (int i = 0; i < count; i++) {
-        bool is_shard = !parts[i].is_view && outputs->effects->files.at[parts[i].file].shards > 1;
-        if (parts[i].owned && !is_shard && err->status == RF_OK) note_view(outputs, &parts[i], err);
+        if (parts[i].owned && err->status == RF_OK) note_old_view(outputs, &parts[i]);
         if (parts[i].owned && err->status == RF_OK)
             rf_structure_complete(outputs, results, &parts[i], err);
         rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
@@ -271,7 +282,7 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
     }
     RF_TRY(rf_agree(ranks, err));
     for (int i = 0; i < count && err->status == RF_OK; i++)
-        if (parts[i].owned) rf_output_finish(parts[i].owned, sync, err);
+        if (parts[i].owned) parts[i].format->finish(parts[i].owned, sync, err);
     RF_TRY(rf_agree(ranks, err));
     RF_TRY(rf_catalog_verify(catalog, err));
     rf_stop_choose(RF_STOP_PATIENTLY);
@@ -290,7 +301,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_e
         rf_agree(outputs->request->ranks, err);
     }
     for (int i = 0; i < count && err->status != RF_OK; i++)
-        if (parts[i].owned) rf_output_revert(parts[i].owned);
+        if (parts[i].owned) parts[i].format->revert(parts[i].owned);
     for (int i = 0; i < count && err->status == RF_OK; i++)
         remove_old_shards(outputs, catalog, &parts[i]);
     return err->status;
@@ -300,7 +311,7 @@ void rf_outputs_close(rf_outputs *outputs) {
     for (int i = 0; i < outputs->parts.count; i++) {
         rf_error of_no_consequence = {0};
         rf_filler_close(outputs->parts.at[i].rows, false, &of_no_consequence);
-        rf_output_close(outputs->parts.at[i].owned);
+        outputs->parts.at[i].format->close(outputs->parts.at[i].owned);
     }
     rf_partial_pages_close(outputs->pages);
     *outputs = (rf_outputs){0};

@@ -4,8 +4,7 @@
 #define RF_RUNNER_OUTPUT_OUTPUTS_H
 #include "io/fs/parallel_write.h"
 #include "io/fs/partial_pages.h"
-#include "io/hdf5/write/old_shards.h"
-#include "io/hdf5/write/output.h"
+#include "io/output/format.h"
 #include "runner/machine/machine.h"
 #include "runner/output/arrays.h"
 #include "runner/request.h"
@@ -24,6 +23,7 @@ typedef struct {
     int file, owner;
     int shard; /* 0 for a whole output */
     bool is_view;
+    const rf_file_format *format;
     rf_output *owned;     /* on the owner */
     rf_filler *rows;      /* on every rank, but for a view */
     rf_old_view replaced; /* on the owner: what was at the output's own path */

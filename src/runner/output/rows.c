@@ -59,12 +59,13 @@ rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, const 
 rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *band,
                                 rf_error *err) {
     const rf_output_form *form = &outputs->datasets[band->dataset].stream;
-    rf_output *file = rf_outputs_part(outputs, band->dataset, band->shard)->owned;
+    const rf_shard *part = rf_outputs_part(outputs, band->dataset, band->shard);
     if (form->element.converted)
-        rf_output_write_rows(file, form, band->row, band->rows, band->bytes, err);
+        part->format->write_rows(part->owned, form, band->row, band->rows, band->bytes, err);
     else
-        rf_output_write_chunks(file, form, band->row, band->chunks, band->bytes, err);
+        part->format->write_chunks(part->owned, form, band->row, band->chunks, band->bytes, err);
     int64_t end = rf_form_shard_start(form, band->shard) + band->row + band->rows;
-    return end == rf_form_shard_start(form, band->shard + 1) ? rf_output_end_edits(file, err)
-                                                             : err->status;
+    return end == rf_form_shard_start(form, band->shard + 1)
+               ? part->format->end_edits(part->owned, err)
+               : err->status;
 }

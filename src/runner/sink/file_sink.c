@@ -2,8 +2,6 @@
  * go through chunk_writer.c. */
 #include "runner/sink/file_sink.h"
 
-#include "io/hdf5/write/copy.h"
-
 #include <assert.h>
 
 /* Packing goes over its elements once for each leaf, so they should stay in cache. */
@@ -164,15 +162,15 @@ static void move_chunks(const rf_sinks *sinks, const rf_sink *sink, rf_error *er
     const rf_pipeline *p = sinks->pipeline;
     if (sink->kind != RF_TO_FILE || sink->leaf || p->local || err->status != RF_OK) return;
     const rf_output_form *form = form_of(p, sink);
-    rf_output *file = rf_outputs_part(p->context->outputs, sink->target, 0)->owned;
-    if (!file || !form->is_exact || !form->is_moved) return;
+    const rf_shard *part = rf_outputs_part(p->context->outputs, sink->target, 0);
+    if (!part->owned || !form->is_exact || !form->is_moved) return;
     int64_t first = rf_sinks_first_row(sinks, sink, 0), bytes = 0;
     int64_t end = rf_sinks_first_row(sinks, sink, p->ranks->count);
     if (first == end) return;
     rf_moment started = rf_stage_begin();
-    rf_output_move_chunks(file, form, first, end, form->dim[0], &bytes, err);
+    part->format->move_chunks(part->owned, form, first, end, form->dim[0], &bytes, err);
     rf_stage_end(RF_STAGE_WRITE, bytes, started);
-    if (end == form->dim[0]) rf_output_end_edits(file, err);
+    if (end == form->dim[0]) part->format->end_edits(part->owned, err);
 }
 
 static void follow(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {

@@ -103,8 +103,9 @@ rf_status rf_output_add_group(rf_output *output, const char *name, rf_origin ori
     return rf_edit_end(output, name, err);
 }
 
-rf_status rf_output_add_type(rf_output *output, const char *name, rf_origin origin,
-                             rf_named_type *record, rf_error *err) {
+rf_status rf_output_add_type(rf_output *output, const char *name, rf_origin origin, rf_error *err) {
+    rf_named_type *record = malloc(sizeof *record);
+    if (!record) return rf_fail_memory(err);
     rf_edit_begin(output);
     rf_edit_make_groups(output, name, false, err);
     hid_t type = rf_edit_open_origin(output, origin);

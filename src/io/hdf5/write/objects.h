@@ -12,14 +12,8 @@ rf_status rf_output_take_root(rf_output *output, rf_origin group, bool with_user
 /* With an origin, it must be new, unless it is the root. */
 rf_status rf_output_add_group(rf_output *output, const char *name, rf_origin origin, rf_error *err);
 
-typedef struct rf_named_type {
-    const char *name;
-    uint64_t origin; /* its identity */
-    const struct rf_named_type *next;
-} rf_named_type;
-/* Copies of what had that type then have this one. `record` is room that outlives the output. */
-rf_status rf_output_add_type(rf_output *output, const char *name, rf_origin origin,
-                             rf_named_type *record, rf_error *err);
+/* Copies of what had that type then have this one. The name must outlive the output. */
+rf_status rf_output_add_type(rf_output *output, const char *name, rf_origin origin, rf_error *err);
 rf_status rf_output_add_hard_link(rf_output *output, const char *name, const char *target,
                                   rf_error *err);
 /* Puts a member last in its group's order of creation, if that keeps one. */
@@ -32,6 +26,10 @@ rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin orig
 /* Variable-length strings: one text, or a list of them. */
 rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,
                              rf_error *err);
+
+/* `object` is made as a group if it is missing. A later attribute replaces one of the same name. */
+rf_status rf_output_set_attribute(rf_output *output, const char *object, const char *name,
+                                  const rf_value *value, rf_error *err);
 
 rf_status rf_output_make_scale(rf_output *output, const char *name, const char *label,
                                rf_error *err);

@@ -126,5 +126,9 @@ void rf_output_close(rf_output *output) {
     if (!output) return;
     rf_output_end_edits(output, &(rf_error){0});
     rf_staged_discard(&output->file);
+    for (rf_named_type *type = output->types, *next; type; type = next) {
+        next = type->next;
+        free(type);
+    }
     free(output);
 }

@@ -3,6 +3,7 @@
 #ifndef RF_IO_HDF5_WRITE_PRIVATE_H
 #define RF_IO_HDF5_WRITE_PRIVATE_H
 #include "io/fs/atomic_file.h"
+#include "io/fs/output_path.h"
 #include "io/hdf5/libhdf5.h"
 #include "io/hdf5/write/objects.h"
 
@@ -11,15 +12,21 @@ typedef struct {
     unsigned links, attributes;
 } rf_tracking;
 
+typedef struct rf_named_type {
+    const char *name;
+    uint64_t origin; /* its identity */
+    struct rf_named_type *next;
+} rf_named_type;
+
 struct rf_output {
     rf_staged_file file;
-    hid_t id; /* open only between settlings, like the next */
+    hid_t id; /* open only during a run of edits, like the next */
     hid_t written;
     const rf_output_form *written_form; /* of the dataset that was last written, or NULL */
-    const char *origin_path;            /* of the input that is open until the next settling */
+    const char *origin_path;            /* of the input that is open until that run ends */
     hid_t origin_file;
     rf_tracking tracking; /* of the root, and of groups that are no copies */
-    const rf_named_type *types;
+    rf_named_type *types;
 };
 
 void rf_edit_begin(rf_output *output);
@@ -63,7 +70,7 @@ void rf_edit_copy_contents(hid_t from, hid_t to, const rf_value_editor *editor, 
 rf_status rf_edit_end_copy(const rf_output *output, const char *name, rf_origin origin,
                            rf_error *err);
 
-/* element.c. The first is what rf_element's `converted` would be. */
+/* element_type.c. The first is what rf_element's `converted` would be. */
 bool rf_type_is_converted(const rf_type *type);
 /* Whether it is such a type, or has one among its members and elements. */
 bool rf_type_has(hid_t type, bool (*is_wanted)(hid_t));
@@ -74,7 +81,4 @@ bool rf_fill_value_of(hid_t creation, hid_t type, void *value);
 hid_t rf_element_stored_type(const rf_element *element);
 /* Describes the start of a packed element: all but the texts that follow it. */
 hid_t rf_element_packed_type(const rf_element *element);
-/* Copies that start, of `size` bytes, from each element, with its pointers set to its texts. */
-void rf_element_point(const rf_element *element, const char *elements, int64_t count, size_t size,
-                      char *out);
 #endif

@@ -1,10 +1,10 @@
-/* src/io/hdf5/write/form.h: the shape, element and chunks of an output dataset, and its shards'
+/* src/io/output/form.h: the shape, element and chunks of an output dataset, and its shards'
  * rows. They follow from the job and the dataset's length alone, so every rank finds the same.
  * Local. */
-#ifndef RF_IO_HDF5_WRITE_FORM_H
-#define RF_IO_HDF5_WRITE_FORM_H
+#ifndef RF_IO_OUTPUT_FORM_H
+#define RF_IO_OUTPUT_FORM_H
 #include "io/codec/codec.h"
-#include "io/hdf5/write/element.h"
+#include "io/output/element.h"
 
 typedef struct rf_output_form {
     const char *name;

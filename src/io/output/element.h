@@ -1,7 +1,7 @@
-/* src/io/hdf5/write/element.h: how the leaves of a type (base/type.h) are packed into an output's
+/* src/io/output/element.h: how the leaves of a type (base/type.h) are packed into an output's
  * elements. Local. Packing may run on any number of threads. */
-#ifndef RF_IO_HDF5_WRITE_ELEMENT_H
-#define RF_IO_HDF5_WRITE_ELEMENT_H
+#ifndef RF_IO_OUTPUT_ELEMENT_H
+#define RF_IO_OUTPUT_ELEMENT_H
 #include "base/arena.h"
 #include "base/type.h"
 
@@ -20,15 +20,16 @@ typedef struct {
     int64_t bytes;        /* packed */
     int64_t stored_bytes; /* in a chunk */
     bool verbatim;        /* the one leaf's array is packed as it is */
-    /* Packed elements are not the stored ones, and only libhdf5 can convert them: they hold
+    /* Packed elements are not the stored ones, and only the format can convert them: they hold
      * variable-length strings, or numbers in an unusual format. */
     bool converted;
 } rf_element;
 
-/* `leaf_bytes` has, for each leaf, the bytes of its array that belong to one element. */
-rf_status rf_element_describe(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
-                              int leaf_count, rf_element *out, rf_error *err);
 /* Puts one leaf into `count` elements, which were zeroed before their first leaf. */
 void rf_element_pack(const rf_element *element, int leaf, const void *values, int64_t count,
                      void *elements);
+/* Copies the first `size` bytes of each element, which are all but its texts, with its pointers set
+ * to those texts. */
+void rf_element_point(const rf_element *element, const char *elements, int64_t count, size_t size,
+                      char *out);
 #endif

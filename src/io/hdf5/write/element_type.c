@@ -1,3 +1,4 @@
+/* The HDF5 types of an output's elements, and where their leaves lie in them. */
 #include "io/hdf5/descriptor.h"
 #include "io/hdf5/types.h"
 #include "io/hdf5/write/private.h"
@@ -191,68 +192,4 @@ rf_status rf_element_describe(rf_arena *arena, const rf_type *type, const int64_
         rf_fail(err, RF_ERR_IO, "cannot store this type in HDF5: %s", rf_hdf5_failure());
     rf_hdf5_leave();
     return err->status;
-}
-
-typedef struct {
-    char *to;
-    const char *from;
-    int64_t to_stride, from_stride, count;
-} strided;
-
-RF_INLINE void copy_values(strided s, size_t size, bool swapped) {
-    for (int64_t i = 0; i < s.count; i++, s.to += s.to_stride, s.from += s.from_stride) {
-        if (swapped)
-            for (size_t byte = 0; byte < size; byte++) s.to[byte] = s.from[size - 1 - byte];
-        else
-            memcpy(s.to, s.from, size);
-    }
-}
-
-/* With a constant size, each copy is one instruction. */
-RF_INLINE void copy_by_size(strided s, int64_t size, bool swapped) {
-    switch (size) {
-    case 1: copy_values(s, 1, swapped); break;
-    case 2: copy_values(s, 2, swapped); break;
-    case 4: copy_values(s, 4, swapped); break;
-    case 8: copy_values(s, 8, swapped); break;
-    default: copy_values(s, (size_t)size, swapped);
-    }
-}
-
-static void pad_with_spaces(strided s, int64_t room) {
-    for (int64_t i = 0; i < s.count; i++, s.to += s.to_stride)
-        for (int64_t end = room; end > 0 && !s.to[end - 1]; end--) s.to[end - 1] = ' ';
-}
-
-static int64_t text_at(const rf_element_leaf *leaf, int64_t index) {
-    return leaf->texts_at + index * (leaf->width + 1);
-}
-
-void rf_element_pack(const rf_element *element, int leaf, const void *values, int64_t count,
-                     void *elements) {
-    const rf_element_leaf *l = &element->leaves[leaf];
-    for (int64_t i = 0; i < l->count; i++) {
-        strided s = {(char *)elements + (l->texts_at ? text_at(l, i) : l->offsets[i]),
-                     (const char *)values + i * l->width, element->bytes, l->count * l->width,
-                     count};
-        if (l->swapped)
-            copy_by_size(s, l->width, true);
-        else
-            copy_by_size(s, l->texts_at ? l->width : RF_MIN(l->width, l->room), false);
-        if (l->spaced) pad_with_spaces(s, l->room);
-    }
-}
-
-void rf_element_point(const rf_element *element, const char *elements, int64_t count, size_t size,
-                      char *out) {
-    for (int64_t at = 0; at < count; at++, elements += element->bytes, out += size) {
-        memcpy(out, elements, size);
-        for (int leaf = 0; leaf < element->leaf_count; leaf++) {
-            const rf_element_leaf *l = &element->leaves[leaf];
-            for (int64_t i = 0; l->texts_at && i < l->count; i++) {
-                const char *text = elements + text_at(l, i);
-                memcpy(out + l->offsets[i], &text, sizeof text);
-            }
-        }
-    }
 }

@@ -1,4 +1,4 @@
-#include "io/hdf5/write/form.h"
+#include "io/output/form.h"
 
 #include "base/text.h"
 

@@ -1,0 +1,23 @@
+/* src/base/file_structure.h: what a job can ask an output file to hold, beside streamed rows. */
+#ifndef RF_BASE_FILE_STRUCTURE_H
+#define RF_BASE_FILE_STRUCTURE_H
+#include <stdint.h>
+
+/* One of the files that a dataset's rows are copied from. */
+typedef struct {
+    const char *file;
+    int64_t rows;
+} rf_origin_part;
+
+typedef enum {
+    RF_MAKE_GROUP,      /* with the attributes of `origin`, if any; "/" too */
+    RF_MAKE_SAME_LINK,  /* as `origin`: soft, external, or a group inside itself */
+    RF_MAKE_TEXT,       /* a dataset of variable-length strings: one, or a list */
+    RF_MAKE_SCALE,      /* the dataset becomes a dimension scale called `text` */
+    RF_MAKE_ATTACHMENT, /* the scale at `text` is attached to `axis` of the dataset */
+    RF_MAKE_DATASET,    /* `origin` as it is stored, with no pass */
+    RF_MAKE_TYPE,       /* a named type, as `origin` */
+    RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier object makes */
+    RF_MAKE_LINK,       /* a hard link to any other object */
+} rf_output_object_kind;
+#endif

@@ -1,0 +1,51 @@
+/* src/io/output/contents.h: all that one output file is to hold, in terms of no format. The fields
+ * are those of graph/effects.h, with values in place of nodes. Each `at` is blamed for a failure.
+ */
+#ifndef RF_IO_OUTPUT_CONTENTS_H
+#define RF_IO_OUTPUT_CONTENTS_H
+#include "base/file_structure.h"
+#include "io/output/form.h"
+
+typedef struct {
+    const char *name;
+    rf_origin origin;
+    bool is_whole;
+    const rf_origin_part *parts;
+    int part_count;
+    const void *rows; /* equal for datasets whose rows belong together */
+    const rf_output_form *form;
+    rf_scalar scalar; /* if it has no axes; no pass writes it then */
+    rf_pos at;
+} rf_content_dataset;
+
+typedef struct {
+    rf_output_object_kind kind;
+    const char *name, *target;
+    rf_origin origin;
+    rf_value text;
+    int axis;
+    rf_pos at;
+} rf_content_object;
+
+typedef struct {
+    const char *object, *name;
+    rf_value value;
+    rf_pos at;
+} rf_content_attribute;
+
+/* Before the passes it has no forms, scalars, texts or attributes. */
+typedef struct {
+    int shard, shards; /* 0 and 1 for an output of one file */
+    bool is_view;      /* over all the shards */
+    RF_LIST(rf_content_dataset) datasets;
+    RF_LIST(rf_content_object) objects;
+    RF_LIST(rf_content_attribute) attributes;
+    RF_LIST(const char *) members;                   /* of groups, in the order of their making */
+    void (*notice)(void *context, const char *text); /* is told what the format has to drop */
+    void *context;
+} rf_file_contents;
+
+static inline bool rf_contents_are_of_a_shard(const rf_file_contents *contents) {
+    return contents->shards > 1 && !contents->is_view;
+}
+#endif
