@@ -1,6 +1,6 @@
 #include "runner/state/catalog.h"
 
-#include "io/hdf5/input_storage.h"
+#include "io/hdf5/write/input_storage.h"
 #include "plan/fingerprint.h"
 #include "runner/state/metadata_exchange.h"
 

@@ -1,4 +1,4 @@
-#include "io/hdf5/input_storage.h"
+#include "io/hdf5/write/input_storage.h"
 
 #include "io/hdf5/descriptor.h"
 #include "io/hdf5/filters.h"

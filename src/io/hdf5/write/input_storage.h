@@ -1,6 +1,7 @@
-/* src/io/hdf5/input_storage.h: finds how an input dataset is stored, for a copy to keep. Local. */
-#ifndef RF_IO_HDF5_INPUT_STORAGE_H
-#define RF_IO_HDF5_INPUT_STORAGE_H
+/* src/io/hdf5/write/input_storage.h: finds how an input dataset is stored, for a copy to keep.
+ * Local. */
+#ifndef RF_IO_HDF5_WRITE_INPUT_STORAGE_H
+#define RF_IO_HDF5_WRITE_INPUT_STORAGE_H
 #include "base/error.h"
 #include "base/type.h"
 
