@@ -17,6 +17,22 @@ uint64_t rf_hash(const void *bytes, size_t size) {
     return hash ^ hash >> 32;
 }
 
+/* Takes a word at a time. Unlike rf_hash, it is never stored, and so it may change. */
+static uint64_t hash_of_key(const char *key, size_t size) {
+    uint64_t hash = size;
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        if (size - at >= sizeof word)
+            memcpy(&word, key + at, sizeof word);
+        else
+            for (size_t i = at; i < size; i++) word = word << 8 | (uint8_t)key[i];
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 32;
+    }
+    hash *= 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 32;
+}
+
 static void link_entry(rf_map *map, entry *item) {
     entry **bucket = &map->buckets[item->hash & (map->capacity - 1)];
     item->next = *bucket;
@@ -43,12 +59,12 @@ static entry *find_entry(const rf_map *map, const void *key, size_t size, uint64
 }
 
 void *rf_map_find(const rf_map *map, const void *key, size_t size) {
-    const entry *item = find_entry(map, key, size, rf_hash(key, size));
+    const entry *item = find_entry(map, key, size, hash_of_key(key, size));
     return item ? item->value : NULL;
 }
 
 void **rf_map_slot(rf_arena *arena, rf_map *map, const void *key, size_t size) {
-    uint64_t hash = rf_hash(key, size);
+    uint64_t hash = hash_of_key(key, size);
     entry *found = find_entry(map, key, size, hash);
     if (found) return &found->value;
     if (map->count == map->capacity) grow(arena, map);

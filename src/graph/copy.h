@@ -15,20 +15,18 @@ typedef struct {
 } rf_node_pair;
 typedef RF_LIST(rf_node_pair) rf_node_pairs;
 
-/* Start with the first four fields. */
-typedef struct rf_copier {
-    const rf_graph *from;
-    rf_graph *to;
-    /* Is asked once about each node, before its operands are copied. Gives a node of `to` with the
-     * same dtype and the copy of its shape, or NULL to have the node copied. */
-    rf_node *(*replace)(struct rf_copier *copier, const rf_node *original);
-    const void *context;
-    rf_node_pairs pairs; /* every node that has been copied or replaced */
-    rf_map nodes, row_sets;
-} rf_copier;
+typedef struct rf_copier rf_copier;
+/* Is asked about a node before its operands are copied. Gives a node of the new graph `to`, with
+ * the same dtype and the copy of its shape, or NULL to have the node copied. */
+typedef rf_node *rf_replacer(const void *context, rf_copier *copier, rf_graph *to,
+                             const rf_node *original);
 
+/* Fills the empty graph `to` with what `effects` reach in `from`, and gives it equal effects that
+ * point into it. Returns every node that was copied or replaced. */
+rf_node_pairs rf_graph_copy(rf_graph *to, const rf_graph *from, const rf_effects *effects,
+                            rf_replacer *replace, const void *context);
+
+/* For a replacer. */
 rf_node *rf_copy_node(rf_copier *copier, const rf_node *node);
 rf_shape rf_copy_shape(rf_copier *copier, const rf_shape *shape);
-/* Effects that are equal to these, but point into the new graph. */
-rf_effects rf_copy_effects(rf_copier *copier, const rf_effects *effects);
 #endif

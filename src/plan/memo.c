@@ -1,7 +1,7 @@
 #include "plan/memo.h"
 
 /* Scalars are always kept, since the number of nodes bounds them. */
-enum { MOST_ARRAY_BYTES = 64 << 10, MOST_BYTES_WITH_ARRAYS = 16 << 20 };
+enum { MOST_BYTES_WITH_ARRAYS = 16 << 20 };
 
 static void extend_hashes(void *context) {
     rf_memo *memo = context;
@@ -12,36 +12,28 @@ rf_status rf_memo_update(rf_memo *memo, rf_error *err) {
     return rf_arena_guard(&memo->found.arena, extend_hashes, memo, err);
 }
 
-/* Whether a constant or a literal can take its place, and would spare something. A literal lies on
- * a row set of known length that has no parent. */
-static bool can_be_kept(const rf_node *node) {
-    const rf_shape *shape = &node->shape;
-    if (node->kind == RF_NODE_CONST || node->kind == RF_NODE_LITERAL ||
-        node->kind == RF_NODE_SOURCE)
-        return false;
-    return !shape->ndim || (!shape->rows->parent && shape->dim[0] != RF_UNKNOWN &&
-                            shape->dim[0] <= MOST_ARRAY_BYTES / RF_MAX(rf_node_row_bytes(node), 1));
-}
-
-static int64_t bytes_of(const rf_node *node) {
-    return (node->shape.ndim ? node->shape.dim[0] : 1) * rf_node_row_bytes(node);
+/* The others cost no more than their values would. */
+static bool takes_work(const rf_node *node) {
+    return node->kind != RF_NODE_CONST && node->kind != RF_NODE_LITERAL &&
+           node->kind != RF_NODE_SOURCE;
 }
 
 const void *rf_memo_find(const rf_memo *memo, const rf_node *node) {
-    if (!can_be_kept(node)) return NULL;
+    if (!takes_work(node)) return NULL;
     const rf_node_hash *key = &memo->hashes.at[node->id];
     const void *elements = rf_value_table_find(&memo->found, key->hash);
     if (elements || key->is_private || !memo->cache) return elements;
     return rf_value_cache_find(memo->cache, key->hash);
 }
 
-rf_status rf_memo_add(rf_memo *memo, const rf_node *node, const void *elements, rf_error *err) {
-    if (!can_be_kept(node) || (node->shape.ndim && memo->found.bytes > MOST_BYTES_WITH_ARRAYS))
-        return err->status;
+rf_status rf_memo_add(rf_memo *memo, const rf_node *node, const rf_array *value, rf_error *err) {
+    int64_t bytes = rf_array_size(value) * rf_dtype_size(value->dtype);
+    bool fits = bytes <= RF_MEMO_ARRAY_BYTES && memo->found.bytes <= MOST_BYTES_WITH_ARRAYS;
+    if (!takes_work(node) || (value->ndim && !fits)) return err->status;
     const rf_node_hash *key = &memo->hashes.at[node->id];
-    if (rf_value_table_add(&memo->found, key->hash, elements, bytes_of(node), err) == RF_OK &&
+    if (rf_value_table_add(&memo->found, key->hash, value->data, bytes, err) == RF_OK &&
         memo->cache && !key->is_private)
-        rf_value_cache_add(memo->cache, key->hash, elements, bytes_of(node), err);
+        rf_value_cache_add(memo->cache, key->hash, value->data, bytes, err);
     return err->status;
 }
 

@@ -6,6 +6,8 @@
 #include "graph/node_hash.h"
 #include "plan/value_cache.h"
 
+enum { RF_MEMO_ARRAY_BYTES = 64 << 10 }; /* a larger array is not kept */
+
 /* Start with the first two fields. */
 typedef struct {
     const rf_graph *graph;
@@ -18,9 +20,9 @@ typedef struct {
 rf_status rf_memo_update(rf_memo *memo, rf_error *err);
 /* The node's elements, or NULL. They are borrowed until the cache next changes. */
 const void *rf_memo_find(const rf_memo *memo, const rf_node *node);
-/* Records the elements, here and in the cache, if the node is a scalar or a small array that takes
+/* Records the value, here and in the cache, if the node is a scalar or a small array that takes
  * work to find. Every check that the node depends on must have passed. */
-rf_status rf_memo_add(rf_memo *memo, const rf_node *node, const void *elements, rf_error *err);
+rf_status rf_memo_add(rf_memo *memo, const rf_node *node, const rf_array *value, rf_error *err);
 /* Frees its memory, and leaves the cache as it is. It can then be used again. */
 void rf_memo_clear(rf_memo *memo);
 #endif

@@ -2,17 +2,22 @@
 
 #include "plan/planner.h"
 
-/* Gives a node of copier->to with the plain node's values, or NULL if it does not apply. It gets
+/* Gives a node of the new graph with the plain node's values, or NULL if it does not apply. It gets
  * the operands that it wants from rf_copy_node, and builds on them with the graph's constructors.
  */
-typedef rf_node *rewrite(rf_copier *copier, const rf_memo *memo, const rf_node *plain);
+typedef rf_node *rewrite(const rf_memo *memo, rf_copier *copier, rf_graph *g, const rf_node *plain);
 
-/* A value that is known already needs none of the passes that found it. */
-static rf_node *use_known_value(rf_copier *copier, const rf_memo *memo, const rf_node *plain) {
-    rf_array value = {plain->dtype, plain->shape.ndim, .data = rf_memo_find(memo, plain)};
-    if (!value.data) return NULL;
-    memcpy(value.dim, plain->shape.dim, sizeof value.dim);
-    return rf_graph_literal(copier->to, &value);
+/* A value that is known already needs none of the passes that found it. A literal lies on a row set
+ * of known length that has no parent. */
+static rf_node *use_known_value(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+                                const rf_node *plain) {
+    const void *elements = rf_memo_find(memo, plain);
+    if (!elements) return NULL;
+    rf_shape shape = rf_copy_shape(copier, &plain->shape);
+    if (shape.ndim && (shape.rows->parent || shape.dim[0] == RF_UNKNOWN)) return NULL;
+    rf_array value = {plain->dtype, shape.ndim, .data = elements};
+    memcpy(value.dim, shape.dim, sizeof value.dim);
+    return rf_graph_literal(g, &value);
 }
 
 /* Each node gets the first that applies. */
@@ -20,10 +25,11 @@ static rewrite *const rewrites[] = {
     use_known_value,
 };
 
-static rf_node *apply_rewrites(rf_copier *copier, const rf_node *plain) {
+static rf_node *apply_rewrites(const void *memo, rf_copier *copier, rf_graph *g,
+                               const rf_node *plain) {
     rf_node *better = NULL;
     for (size_t i = 0; !better && i < sizeof rewrites / sizeof *rewrites; i++)
-        better = rewrites[i](copier, copier->context, plain);
+        better = rewrites[i](memo, copier, g, plain);
     return better;
 }
 
@@ -36,9 +42,7 @@ typedef struct {
 static void rewrite_and_plan(void *context) {
     const rewriting *r = context;
     rf_plan *plan = r->plan;
-    rf_copier copier = {r->memo->graph, &plan->graph, apply_rewrites, .context = r->memo};
-    plan->graph.effects = rf_copy_effects(&copier, r->effects);
-    plan->copies = copier.pairs;
+    plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r->memo);
     rf_planner_run(plan);
 }
 

@@ -32,22 +32,30 @@ void rf_value_table_clear(rf_value_table *table) {
     *table = (rf_value_table){0};
 }
 
+static const void *find_in(const rf_value_generations *kept, rf_hash128 key) {
+    const void *elements = rf_value_table_find(&kept->recent, key);
+    return elements ? elements : rf_value_table_find(&kept->older, key);
+}
+
 const void *rf_value_cache_find(const rf_value_cache *cache, rf_hash128 key) {
-    const void *elements = rf_value_table_find(&cache->recent, key);
-    return elements ? elements : rf_value_table_find(&cache->older, key);
+    const void *elements = find_in(&cache->scalars, key);
+    return elements ? elements : find_in(&cache->arrays, key);
 }
 
 rf_status rf_value_cache_add(rf_value_cache *cache, rf_hash128 key, const void *elements,
                              int64_t bytes, rf_error *err) {
-    if (cache->recent.bytes >= RF_VALUE_CACHE_TABLE_BYTES) {
-        rf_value_table_clear(&cache->older);
-        cache->older = cache->recent;
-        cache->recent = (rf_value_table){0};
+    rf_value_generations *kept =
+        bytes > (int64_t)sizeof(uint64_t) ? &cache->arrays : &cache->scalars;
+    if (kept->recent.bytes >= RF_VALUE_CACHE_TABLE_BYTES) {
+        rf_value_table_clear(&kept->older);
+        *kept = (rf_value_generations){.older = kept->recent};
     }
-    return rf_value_table_add(&cache->recent, key, elements, bytes, err);
+    return rf_value_table_add(&kept->recent, key, elements, bytes, err);
 }
 
 void rf_value_cache_clear(rf_value_cache *cache) {
-    rf_value_table_clear(&cache->recent);
-    rf_value_table_clear(&cache->older);
+    rf_value_table_clear(&cache->scalars.recent);
+    rf_value_table_clear(&cache->scalars.older);
+    rf_value_table_clear(&cache->arrays.recent);
+    rf_value_table_clear(&cache->arrays.older);
 }

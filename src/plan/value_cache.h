@@ -21,9 +21,15 @@ rf_status rf_value_table_add(rf_value_table *table, rf_hash128 key, const void *
 void rf_value_table_clear(rf_value_table *table);
 
 /* When the recent table is full, it takes the place of the older one. So memory is bounded, and a
- * value that is added again each time that it is used stays. Start as {0}. */
+ * value that is added again each time that it is used stays. */
 typedef struct {
     rf_value_table recent, older;
+} rf_value_generations;
+
+/* Values that are larger than a scalar are kept apart, so that they crowd none out. Start as {0}.
+ */
+typedef struct {
+    rf_value_generations scalars, arrays;
 } rf_value_cache;
 enum { RF_VALUE_CACHE_TABLE_BYTES = 4 << 20 };
 

@@ -19,11 +19,13 @@ class Setup:
     spill: bool = False  # every array kept between passes goes to scratch
     portable: bool = False  # no AVX
     table_bytes: int | None = None  # a larger array is treated as if it did not fit in memory
+    rewrites: bool = True  # without them, the plain graph is planned
 
     def __str__(self):
         batch = self.batch_rows and f"batch{self.batch_rows}"
         parts = [f"{self.device}{self.ranks}", batch, self.spill and "spill"]
         parts += [self.portable and "portable", self.table_bytes and f"tables{self.table_bytes}"]
+        parts += [not self.rewrites and "norewrites"]
         return "-".join(filter(None, parts))
 
     @property
@@ -46,6 +48,8 @@ class Setup:
             env["RIFFLE_STORE_MEMORY"] = 0
         if self.table_bytes:
             env["RIFFLE_TABLE_MEMORY"] = self.table_bytes
+        if not self.rewrites:
+            env["RIFFLE_REWRITES"] = 0
         if self.portable:
             env["RIFFLE_ISA"] = "portable"
         result = riffle.run(job, *options, device=self.device, ranks=self.ranks, env=env, **launch)
@@ -59,7 +63,7 @@ def cpu_setups(batch_rows):
     """The first is plain. The batches of the rest are of about `batch_rows`, and unaligned."""
     return [
         Setup(threads=2),
-        Setup(threads=3, batch_rows=3 * batch_rows, portable=True),
+        Setup(threads=3, batch_rows=3 * batch_rows, portable=True, rewrites=False),
         Setup(ranks=2, threads=2, batch_rows=2 * batch_rows + 1, spill=True),
         Setup(ranks=3, batch_rows=batch_rows),
         Setup(ranks=5, batch_rows=batch_rows + 1, spill=True),

@@ -33,6 +33,20 @@ rf_status rf_engine_make_plan(rf_engine *engine, rf_arena *arena, const rf_effec
     return rf_plan_make(&plain, effects, plan, err);
 }
 
+/* The small arrays that the last pass reads stay, to be remembered: a job that asks for counts[0]
+ * is likely to ask for counts[1] next. */
+static void forget_expired(rf_results *results, const rf_plan *plan, int index) {
+    const rf_pass *pass = &plan->passes.at[index];
+    bool spares_some = plan->copies.count && index == plan->passes.count - 1;
+    for (int i = 0; i < pass->expiring.count; i++) {
+        const rf_node *node = pass->expiring.at[i];
+        bool is_small =
+            rf_results_holds(results, node) &&
+            results->nodes[node->id].rows * rf_node_row_bytes(node) <= RF_MEMO_ARRAY_BYTES;
+        if (!spares_some || !is_small) rf_results_forget(results, node);
+    }
+}
+
 rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     const rf_effects *effects = &plan->graph.effects;
     const rf_ranks *ranks = engine->request->ranks;
@@ -68,8 +82,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
         if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
         engine->pass_count += !pass->local;
-        for (int i = 0; i < pass->expiring.count; i++)
-            rf_results_forget(results, pass->expiring.at[i]);
+        forget_expired(results, plan, index);
         rf_store_collect_garbage(&engine->store);
         RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
     }
@@ -83,8 +96,10 @@ rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *e
     rf_results_note_counts(&engine->results, &plan->numbering);
     for (int i = 0; i < plan->copies.count && err->status == RF_OK; i++) {
         const rf_node_pair *pair = &plan->copies.at[i];
-        const void *elements = rf_results_peek(&engine->results, pair->copy);
-        if (elements) rf_memo_add(&engine->memo, pair->original, elements, err);
+        rf_array value;
+        if (rf_results_holds(&engine->results, pair->copy) &&
+            rf_results_array(&engine->results, pair->copy, &value, err) == RF_OK)
+            rf_memo_add(&engine->memo, pair->original, &value, err);
     }
     if (rf_agree(engine->request->ranks, err) == RF_OK) return RF_OK;
     /* Ranks that knew different values would make different plans. */

@@ -113,11 +113,10 @@ rf_status rf_results_array(rf_results *results, const rf_node *node, rf_array *o
     return err->status;
 }
 
-const void *rf_results_peek(const rf_results *results, const rf_node *node) {
+bool rf_results_holds(const rf_results *results, const rf_node *node) {
     const rf_node_result *entry = &results->nodes[node->id];
-    if (node->kind == RF_NODE_CONST) return &node->value.bits;
-    if (node->kind == RF_NODE_LITERAL) return node->data;
-    return entry->has_scalar ? (const void *)&entry->scalar.bits : entry->whole.data;
+    return node->kind == RF_NODE_CONST || node->kind == RF_NODE_LITERAL || entry->has_scalar ||
+           entry->whole.data;
 }
 
 void rf_results_note_counts(rf_results *results, const rf_numbering *numbering) {

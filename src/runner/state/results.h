@@ -49,8 +49,8 @@ rf_status rf_results_array(rf_results *results, const rf_node *node, rf_array *o
 rf_status rf_results_value(rf_results *results, const rf_pending *pending, rf_value *out,
                            rf_error *err);
 
-/* A node's elements, if they are at hand whole, with no more work. Otherwise NULL. */
-const void *rf_results_peek(const rf_results *results, const rf_node *node);
+/* Whether rf_results_array would give the node's value at once, with no work and no failure. */
+bool rf_results_holds(const rf_results *results, const rf_node *node);
 /* Gives the count of each filter that a pass has run to the node that stands for it, even if the
  * plan had no use for that node. */
 void rf_results_note_counts(rf_results *results, const rf_numbering *numbering);
