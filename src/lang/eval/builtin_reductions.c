@@ -1,12 +1,11 @@
 #include "lang/eval/builtin_reductions.h"
 
+#include "lang/numpy/compare.h"
 #include "lang/numpy/operators.h"
-#include "lang/object/compare.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/items.h"
-#include "lang/object/list.h"
+#include "lang/python/list_methods.h"
 #include "lang/registry/registry.h"
 
 static rf_object *call_sum(rf_context *cx, const rf_call *call) {

@@ -5,6 +5,7 @@
 #include "lang/eval/scope.h"
 #include "lang/eval/statement.h"
 #include "lang/object/dict.h"
+#include "lang/object/protocol.h"
 #include "lang/object/str.h"
 
 typedef struct rf_closure {
@@ -15,21 +16,9 @@ typedef struct rf_closure {
 } closure;
 
 static rf_object **slots_for(rf_context *cx, const rf_definition *f) {
-    rf_step(cx);
+    rf_count_step(cx);
     rf_spend(cx, 64 * (int64_t)f->formals.count);
     return RF_NEW(cx->arena, rf_object *, f->formals.count);
-}
-
-rf_object *rf_new_closure(rf_context *cx, rf_definition *definition) {
-    closure *self = RF_NEW(cx->arena, closure, 1);
-    *self = (closure){definition, rf_interpreter_of(cx)->scope, slots_for(cx, definition), false};
-    for (int i = 0; i < definition->formals.count; i++) {
-        const rf_expr *fallback = definition->formals.at[i].fallback;
-        if (fallback) self->defaults[i] = rf_evaluate(cx, fallback);
-    }
-    rf_object *object = rf_object_new(cx, RF_OBJECT_CLOSURE);
-    object->closure = self;
-    return object;
 }
 
 /* The arguments of one call, sorted out. `rest` and `keywords` are NULL if it takes none. */
@@ -85,8 +74,8 @@ static binding bind(rf_context *cx, const closure *self, const rf_argument *argu
     return bound;
 }
 
-rf_object *rf_call_closure(rf_context *cx, rf_object *callee, const rf_argument *arguments,
-                           int count) {
+static rf_object *call_closure(rf_context *cx, rf_object *callee, const rf_argument *arguments,
+                               int count) {
     closure *self = callee->closure;
     rf_definition *f = self->definition;
     if (self->running)
@@ -117,4 +106,17 @@ rf_object *rf_call_closure(rf_context *cx, rf_object *callee, const rf_argument 
     cx->g->at = *call;
     rf_ascend(cx);
     return result;
+}
+
+rf_object *rf_new_closure(rf_context *cx, rf_definition *definition) {
+    static const rf_protocol protocol = {.call = call_closure};
+    closure *self = RF_NEW(cx->arena, closure, 1);
+    *self = (closure){definition, rf_interpreter_of(cx)->scope, slots_for(cx, definition), false};
+    for (int i = 0; i < definition->formals.count; i++) {
+        const rf_expr *fallback = definition->formals.at[i].fallback;
+        if (fallback) self->defaults[i] = rf_evaluate(cx, fallback);
+    }
+    rf_object *object = rf_new_with_protocol(cx, RF_OBJECT_CLOSURE, &protocol);
+    object->closure = self;
+    return object;
 }

@@ -7,6 +7,4 @@
 
 /* Evaluates the defaults, and keeps the current scope. */
 rf_object *rf_new_closure(rf_context *cx, rf_definition *definition);
-rf_object *rf_call_closure(rf_context *cx, rf_object *callee, const rf_argument *arguments,
-                           int count);
 #endif

@@ -3,9 +3,9 @@
 #include "lang/eval/comprehension.h"
 #include "lang/eval/interpreter.h"
 #include "lang/eval/names.h"
+#include "lang/numpy/compare.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/call.h"
-#include "lang/object/compare.h"
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"
 #include "lang/object/items.h"
@@ -240,7 +240,7 @@ static rf_object *dispatch(rf_context *cx, const rf_expr *expr) {
 
 rf_object *rf_evaluate(rf_context *cx, const rf_expr *expr) {
     rf_point_at(cx, expr->at);
-    rf_step(cx);
+    rf_count_step(cx);
     rf_object *value = dispatch(cx, expr);
     rf_point_at(cx, expr->at);
     return rf_intact(cx, value);

@@ -5,12 +5,13 @@
 #include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
 #include "lang/numpy/operators.h"
+#include "lang/object/assignment.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
-#include "lang/registry/advice.h"
+#include "lang/python/list_methods.h"
 
 static void unpack(rf_context *cx, const rf_expr *target, rf_object *value) {
     int star = -1, names = target->parts.count;

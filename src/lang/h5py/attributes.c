@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "lang/h5py/files.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
@@ -10,7 +9,7 @@
 #include "lang/object/list.h"
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
-#include "lang/object/types.h"
+#include "lang/object/strings.h"
 
 static const char reserved_prefix[] = "riffle_";
 
@@ -18,33 +17,9 @@ static bool is_reserved(const char *name) {
     return !strncmp(name, reserved_prefix, strlen(reserved_prefix));
 }
 
-rf_object *rf_attributes_of(rf_context *cx, rf_file_object *owner) {
-    rf_object *attributes = rf_object_new(cx, RF_OBJECT_ATTRIBUTES);
-    attributes->place = owner;
-    return attributes;
-}
-
-rf_object *rf_from_value(rf_context *cx, const rf_value *value) {
-    if (value->kind == RF_VALUE_NONE) return rf_object_new(cx, RF_OBJECT_NONE);
-    if (value->kind == RF_VALUE_TEXT) return rf_new_text(cx, value->text);
-    if (value->kind == RF_VALUE_ARRAY)
-        return rf_new_array(cx, rf_graph_literal(cx->g, &value->array));
-    rf_object **items = RF_NEW(cx->arena, rf_object *, value->count);
-    for (int i = 0; i < value->count; i++) items[i] = rf_from_value(cx, &value->items[i]);
-    return rf_new_sequence(cx, RF_OBJECT_LIST, items, value->count);
-}
-
 static rf_object *marked_as_array(rf_object *list) {
     list->is_ndarray = true;
     return list;
-}
-
-rf_object *rf_attribute_as_array(rf_context *cx, rf_object *x) {
-    if (!rf_is_attribute_array(x)) return x;
-    if (x->count) return rf_new_composite(cx, rf_to_strings(cx, x, "this attribute"));
-    rf_shape shape = rf_graph_known_shape(cx->g, 2, (int64_t[]){0, 1});
-    rf_node *bytes = rf_graph_full(cx->g, &shape, rf_int_as(cx, 0, RF_U8));
-    return rf_new_composite(cx, rf_composite_of_leaf(cx, rf_type_of_strings(cx, 0), bytes));
 }
 
 static rf_object *call_tolist(rf_context *cx, const rf_call *call) {
@@ -104,7 +79,7 @@ static void check_has_attribute(rf_context *cx, const rf_file_object *output, co
               rf_suggestion(cx, nearest.best));
 }
 
-rf_object *rf_attribute_get(rf_context *cx, const rf_object *attributes, rf_object *name) {
+static rf_object *get_attribute(rf_context *cx, rf_object *attributes, rf_object *name) {
     const rf_file_object *place = attributes->place;
     const char *key = rf_to_name(cx, name, "an attribute's name");
     if (place->is_output) {
@@ -118,8 +93,7 @@ rf_object *rf_attribute_get(rf_context *cx, const rf_object *attributes, rf_obje
     return as_read(cx, rf_from_value(cx, &value));
 }
 
-void rf_attribute_set(rf_context *cx, const rf_object *attributes, rf_object *name,
-                      rf_object *value) {
+void rf_attribute_set(rf_context *cx, rf_object *attributes, rf_object *name, rf_object *value) {
     rf_file_object *place = attributes->place;
     rf_check_writable(cx, place);
     const char *key = rf_to_name(cx, name, "an attribute's name");
@@ -185,5 +159,14 @@ static const rf_function methods[] = {
     {0},
 };
 
-const rf_protocol rf_attributes_protocol = {
-    .items = attribute_names, .contains = has_attribute, .is_mapping = true, .methods = methods};
+rf_object *rf_attributes_of(rf_context *cx, rf_file_object *owner) {
+    static const rf_protocol protocol = {.get_item = get_attribute,
+                                         .set_item = rf_attribute_set,
+                                         .items = attribute_names,
+                                         .contains = has_attribute,
+                                         .is_mapping = true,
+                                         .methods = methods};
+    rf_object *attributes = rf_new_with_protocol(cx, RF_OBJECT_ATTRIBUTES, &protocol);
+    attributes->place = owner;
+    return attributes;
+}

@@ -1,16 +1,10 @@
-#include "lang/h5py/cf_time.h"
-
+/* decode_time(), which makes an array of times. */
 #include "lang/h5py/cf_unpack.h"
 #include "lang/lower/calendar.h"
+#include "lang/object/composite.h"
 #include "lang/object/types.h"
 
 #define REFUSE_DATA(cx, ...) rf_raise((cx)->arena, RF_ERR_DATA, (cx)->g->at, __VA_ARGS__)
-
-const char *rf_calendar_name(const rf_meaning *part) {
-    const rf_value *value = part->values[RF_CF_CALENDAR];
-    if (value->kind == RF_VALUE_NONE) return "standard";
-    return value->kind == RF_VALUE_TEXT ? value->text : "(not text)";
-}
 
 static const rf_calendar *common_calendar(rf_context *cx, const rf_packed *x) {
     const rf_meaning *first = x->parts.at[0];
@@ -87,19 +81,3 @@ const rf_function rf_time_functions[] = {
     {"decode_time", "d valid_range?", RF_BARE, call_decode_time, 0},
     {0},
 };
-
-rf_object *rf_times_attribute(rf_context *cx, const rf_composite *times, const char *name) {
-    bool is_year = !strcmp(name, "year"), is_month = !strcmp(name, "month");
-    if (!strcmp(name, "seconds")) return rf_new_array(cx, rf_leaf_node(cx, times, 0));
-    if (!is_year && !is_month && strcmp(name, "day") != 0) return NULL;
-
-    /* To the nearest microsecond, so that a rounding error cannot put midnight in the day before.
-     */
-    rf_node *seconds = rf_leaf_node(cx, times, 0);
-    rf_node *nudged = rf_binary(cx, RF_OP_ADD, seconds, rf_float_as(cx, 0.5e-6, RF_F64));
-    rf_node *whole = rf_cast(cx, rf_unary(cx, RF_OP_FLOOR, nudged), RF_I64);
-    rf_date date = rf_date_of_day(cx, times->calendar, rf_with(cx, RF_OP_FLOOR_DIV, whole, 86400));
-    rf_node *part = is_year ? date.year : is_month ? date.month : date.day;
-    rf_node *is_time = rf_with(cx, RF_OP_LT, rf_unary(cx, RF_OP_ABS, seconds), INT64_MAX);
-    return rf_new_array(cx, rf_choose(cx, is_time, part, rf_int(cx, 0)));
-}

@@ -1,16 +1,15 @@
 #include "lang/h5py/cf_unpack.h"
 
-#include "lang/h5py/files.h"
-#include "lang/h5py/mixing.h"
-#include "lang/lower/shape.h"
-#include "lang/numpy/rearranging.h"
+#include "lang/inputs/mixing.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/provenance.h"
 
 #include <math.h>
 
 static const char *advice_for(rf_context *cx, const char *function, const rf_provenance *provenance,
-                              rf_sources sources) {
+                              rf_input_leaves sources) {
     const rf_entry *entry = &sources.at->dataset->entry;
     if (sources.count > 1) return rf_arena_printf(cx->arena, "apply %s() to each part", function);
     if (!entry->ndim || entry->is_static) return "pick one file, as in src.files[0]";
@@ -21,7 +20,7 @@ static const char *advice_for(rf_context *cx, const char *function, const rf_pro
 rf_packed rf_to_packed(rf_context *cx, const char *function, rf_object *x, rf_object *valid_range,
                        bool decodes_times) {
     rf_node *stored = rf_to_node(cx, x);
-    rf_sources sources = rf_sources_of(cx, x, 0);
+    rf_input_leaves sources = rf_sources_of(cx, x, 0);
     if (!rf_are_datasets(sources))
         RF_REFUSE(cx,
                   "%s() needs the attributes of an input's dataset, and %s has none; write "

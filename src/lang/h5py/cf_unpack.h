@@ -2,7 +2,7 @@
  */
 #ifndef RF_LANG_H5PY_CF_UNPACK_H
 #define RF_LANG_H5PY_CF_UNPACK_H
-#include "lang/h5py/cf_packing.h"
+#include "lang/inputs/cf_packing.h"
 #include "lang/object/call.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* src/lang/h5py/copying.h: how a dataset that comes from an input is stored in an output. */
 #ifndef RF_LANG_H5PY_COPYING_H
 #define RF_LANG_H5PY_COPYING_H
-#include "lang/object/file_object.h"
+#include "lang/inputs/file_object.h"
 
 typedef struct {
     const rf_file_object *input; /* a dataset that can be read */

@@ -2,12 +2,15 @@
 
 #include "base/text.h"
 #include "lang/h5py/attributes.h"
-#include "lang/h5py/mixing.h"
 #include "lang/h5py/writing.h"
-#include "lang/numpy/string_arrays.h"
+#include "lang/object/assignment.h"
 #include "lang/object/composite.h"
+#include "lang/object/index.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
 #include "lang/object/types.h"
+
+enum { LONGEST_NAME = 4096 };
 
 static bool skips_missing(rf_context *cx, rf_object *missing) {
     const char *choice = missing ? rf_to_text(cx, missing, "missing") : "error";
@@ -41,6 +44,7 @@ rf_object *rf_input_member(rf_context *cx, const rf_file_object *near, const cha
     rf_object_kind kind = entry.kind == RF_ENTRY_GROUP ? RF_OBJECT_GROUP : RF_OBJECT_DATASET;
     rf_object *member = rf_new_member(cx, kind, near, name);
     member->place->entry = entry;
+    rf_update_protocol(member);
     return member;
 }
 
@@ -61,7 +65,7 @@ static void check_found(rf_context *cx, const rf_file_object *place) {
     RF_ASK(cx, place->at, find, place->input, place->name);
 }
 
-rf_object *rf_group_get(rf_context *cx, const rf_object *group, rf_object *name) {
+static rf_object *group_get(rf_context *cx, rf_object *group, rf_object *name) {
     const rf_file_object *place = group->place;
     const char *full =
         rf_absolute_name(cx, place, rf_to_name(cx, name, "the name of a dataset or group"));
@@ -70,20 +74,6 @@ rf_object *rf_group_get(rf_context *cx, const rf_object *group, rf_object *name)
     /* A broken link fails only when it is used, so that a loop over its group can pass it by. */
     if (member->place->entry.kind == RF_ENTRY_MISSING) check_found(cx, member->place);
     return member;
-}
-
-rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
-    rf_source_state source = {dataset, leaf};
-    if (dataset->entry.ndim) {
-        const rf_dataset_info *info;
-        RF_ASK(cx, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
-        return rf_guarded(cx, source, rf_graph_source(cx->g, info));
-    }
-    rf_value value;
-    RF_ASK(cx, dataset->at, single, dataset->input, dataset->name, leaf, &value);
-    if (value.kind == RF_VALUE_ARRAY)
-        return rf_guarded(cx, source, rf_graph_literal(cx->g, &value.array));
-    return rf_leaf_node(cx, rf_to_strings(cx, rf_from_value(cx, &value), "a string"), 0);
 }
 
 static rf_object *read_contents(rf_context *cx, const rf_file_object *place) {
@@ -97,8 +87,7 @@ static rf_object *read_contents(rf_context *cx, const rf_file_object *place) {
     return contents;
 }
 
-rf_object *rf_contents(rf_context *cx, rf_object *x) {
-    if (x->kind != RF_OBJECT_DATASET) return x;
+static rf_object *dataset_contents(rf_context *cx, rf_object *x) {
     rf_file_object *place = x->place;
     if (!place->contents) place->contents = read_contents(cx, place);
     if (rf_is_texts(place->contents))
@@ -153,9 +142,11 @@ static rf_object *member_attribute(rf_context *cx, rf_object *x, const char *nam
     return !place->is_output && !strcmp(name, "files") ? single_files(cx, place) : NULL;
 }
 
-const rf_protocol *rf_member_protocol(const rf_object *x) {
+static const rf_protocol *member_protocol(const rf_object *x) {
     static const char *const names[] = {"attrs", "name", NULL};
     static const rf_protocol group = {.class_name = "Group",
+                                      .get_item = group_get,
+                                      .set_item = rf_group_set,
                                       .items = member_names,
                                       .contains = has_member,
                                       .is_mapping = true,
@@ -163,12 +154,49 @@ const rf_protocol *rf_member_protocol(const rf_object *x) {
                                       .attribute_names = names,
                                       .attribute = member_attribute};
     static const rf_protocol dataset = {.class_name = "Dataset",
+                                        .as_array = dataset_contents,
+                                        .get_item = rf_index_array,
+                                        .set_item = rf_refuse_set_item,
                                         .length = rf_array_length,
                                         .methods = rf_dataset_methods,
                                         .attribute_names = names,
                                         .attribute = member_attribute};
-    static const rf_protocol neither = {.attribute = member_attribute};
+    static const rf_protocol neither = {.as_array = dataset_contents,
+                                        .get_item = rf_index_array,
+                                        .set_item = rf_refuse_set_item,
+                                        .attribute = member_attribute};
     if (x->kind == RF_OBJECT_GROUP) return &group;
     const rf_file_object *place = x->place->is_output ? x->place->origin : x->place;
     return !place || place->entry.kind == RF_ENTRY_DATASET ? &dataset : &neither;
+}
+
+void rf_update_protocol(rf_object *member) { member->protocol = member_protocol(member); }
+
+rf_object *rf_new_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                         const char *name) {
+    rf_spend(cx, sizeof(rf_file_object));
+    rf_object *object = rf_object_new(cx, kind);
+    object->place = RF_NEW(cx->arena, rf_file_object, 1);
+    *object->place = (rf_file_object){.name = name,
+                                      .at = cx->g->at,
+                                      .is_output = near->is_output,
+                                      .input = near->input,
+                                      .output = near->output,
+                                      .usual_storage = near->usual_storage};
+    rf_update_protocol(object);
+    return object;
+}
+
+const char *rf_to_name(rf_context *cx, rf_object *x, const char *what) {
+    const char *name = rf_to_text(cx, x, what);
+    if (!*name) RF_REFUSE(cx, "%s cannot be empty", what);
+    if (strlen(name) > LONGEST_NAME) RF_REFUSE(cx, "%s is limited to %d bytes", what, LONGEST_NAME);
+    return name;
+}
+
+rf_object *rf_new_name_list(rf_context *cx, rf_names names) {
+    rf_spend(cx, names.count * (int64_t)sizeof(rf_object));
+    rf_object **texts = RF_NEW(cx->arena, rf_object *, names.count);
+    for (int i = 0; i < names.count; i++) texts[i] = rf_new_text(cx, names.at[i]);
+    return rf_new_sequence(cx, RF_OBJECT_LIST, texts, names.count);
 }

@@ -2,11 +2,9 @@
  * up through the host; outputs give back what was written to them (writing.h). */
 #ifndef RF_LANG_H5PY_FILES_H
 #define RF_LANG_H5PY_FILES_H
-#include "lang/object/file_object.h"
+#include "lang/object/dataset.h"
 #include "lang/object/protocol.h"
 
-/* group[name] */
-rf_object *rf_group_get(rf_context *cx, const rf_object *group, rf_object *name);
 /* Whatever an input has at an absolute name: a GROUP, or else a DATASET, whose entry tells whether
  * it really is one. */
 rf_object *rf_input_member(rf_context *cx, const rf_file_object *near, const char *name);
@@ -15,17 +13,12 @@ static inline bool rf_is_broken_link(const rf_entry *entry) {
     return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->unjoinable;
 }
 
-/* Of an input's DATASET whose type can be read; otherwise NULL. Its shape and type cost nothing. */
-static inline const rf_entry *rf_readable_entry(const rf_object *x) {
-    return x->kind == RF_OBJECT_DATASET && x->place->entry.type ? &x->place->entry : NULL;
-}
-
-/* A DATASET's elements, as an ARRAY or a COMPOSITE; any other object as it is. Only this needs the
- * dataset to be readable, so the attributes of any can be read. */
-rf_object *rf_contents(rf_context *cx, rf_object *x);
-/* One leaf (base/type.h) of an input dataset, or its stand-in (mixing.h). */
-rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf);
-
-/* Of a GROUP or a DATASET. */
-const rf_protocol *rf_member_protocol(const rf_object *x);
+/* A GROUP or DATASET called `name`, in the same file as `near`. */
+rf_object *rf_new_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                         const char *name);
+/* After its entry or origin is set. A DATASET may then turn out to be a named type or a link. */
+void rf_update_protocol(rf_object *member);
+/* Text that is neither empty nor too long for a name or a path. */
+const char *rf_to_name(rf_context *cx, rf_object *x, const char *what);
+rf_object *rf_new_name_list(rf_context *cx, rf_names names);
 #endif

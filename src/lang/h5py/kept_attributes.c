@@ -1,14 +1,13 @@
 #include "lang/h5py/kept_attributes.h"
 
-#include "lang/h5py/attributes.h"
 #include "lang/h5py/files.h"
-#include "lang/h5py/mixing.h"
-#include "lang/h5py/netcdf.h"
+#include "lang/inputs/mixing.h"
+#include "lang/inputs/netcdf.h"
 #include "lang/object/composite.h"
 
 static void check_copy(rf_context *cx, const rf_file_object *dataset) {
     for (int leaf = 0; leaf < rf_leaf_count(dataset->entry.type); leaf++) {
-        rf_source_state source = {dataset, leaf};
+        rf_input_leaf source = {dataset, leaf};
         if (!rf_files_alike(cx, source)) rf_check_copy_alike(cx, rf_meanings_of(cx, source, false));
     }
 }
@@ -118,7 +117,7 @@ static void mark_format(rf_context *cx, const rf_file_object *output,
 void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value) {
     const rf_provenance *provenance = value->provenance;
     if (!provenance) return;
-    rf_sources sources = provenance->sources;
+    rf_input_leaves sources = provenance->sources;
     if (provenance->dataset) {
         check_copy(cx, provenance->dataset);
         mark_format(cx, output, provenance->dataset);

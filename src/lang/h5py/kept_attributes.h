@@ -1,7 +1,7 @@
 /* src/lang/h5py/kept_attributes.h: an output of stored numbers says truly what they stand for. */
 #ifndef RF_LANG_H5PY_KEPT_ATTRIBUTES_H
 #define RF_LANG_H5PY_KEPT_ATTRIBUTES_H
-#include "lang/object/file_object.h"
+#include "lang/object/object.h"
 
 /* For an output's dataset that holds `value`. A copy has the attributes of its first file, so this
  * raises if they do not fit the others. Numbers that were reshaped or joined get the CF attributes

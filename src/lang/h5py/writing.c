@@ -7,12 +7,13 @@
 #include "lang/h5py/storage_options.h"
 #include "lang/h5py/writing_private.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/string_arrays.h"
+#include "lang/numpy/composite_methods.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
 #include "lang/object/types.h"
 
 #include <inttypes.h>
@@ -56,8 +57,8 @@ static const char *name_to_write(rf_context *cx, const rf_file_object *group, rf
     return rf_absolute_name(cx, group, rf_to_name(cx, name, "the name of a dataset or group"));
 }
 
-rf_object *rf_output_lockfile(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
-                              const char *name) {
+rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                                const char *name) {
     const rf_object *taken = *rf_output_slot(cx, near->output, name, NULL);
     if (taken)
         RF_REFUSE(cx, "%s already exists, as a %s%s; choose another name", name,
@@ -151,14 +152,15 @@ static void check_one_copy_serves(rf_context *cx, rf_object *source) {
         rf_read_leaf(cx, source->place, leaf);
 }
 
-void rf_copy_as_it_is(rf_context *cx, rf_file_object *place, rf_object *source, bool follows_link) {
+void rf_copy_as_it_is(rf_context *cx, rf_object *copy, rf_object *source, bool follows_link) {
     const rf_entry *entry = &source->place->entry;
     rf_output_object_kind kind = !follows_link                     ? RF_MAKE_SAME_LINK
                                  : entry->kind == RF_ENTRY_DATASET ? RF_MAKE_DATASET
                                                                    : RF_MAKE_TYPE;
-    place->origin = source->place;
-    place->contents = source;
-    rf_add_output_object(cx, place,
+    copy->place->origin = source->place;
+    copy->place->contents = source;
+    rf_update_protocol(copy);
+    rf_add_output_object(cx, copy->place,
                          (rf_output_object){.kind = kind, .origin = rf_origin_of(source->place)});
 }
 
@@ -172,8 +174,9 @@ static rf_dataset_copy copy_in(rf_context *cx, rf_object *value) {
                 : (rf_dataset_copy){0};
 }
 
-static void write_values(rf_context *cx, rf_file_object *place, rf_object *value,
+static void write_values(rf_context *cx, rf_object *dataset, rf_object *value,
                          const rf_storage *storage, bool in_group) {
+    rf_file_object *place = dataset->place;
     rf_dataset_copy copy = copy_in(cx, value);
     copy.in_group = in_group;
     if (!copy.input) {
@@ -187,7 +190,7 @@ static void write_values(rf_context *cx, rf_file_object *place, rf_object *value
     if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
         rf_object *source = rf_input_member(cx, copy.input, copy.input->name);
         check_one_copy_serves(cx, source);
-        rf_copy_as_it_is(cx, place, source, true);
+        rf_copy_as_it_is(cx, dataset, source, true);
         rf_provenance whole = {.type = entry->type, .dataset = copy.input, .is_whole = true};
         if (!is_unstreamable) rf_keep_attributes(cx, place, &(rf_object){.provenance = &whole});
     } else {
@@ -197,7 +200,7 @@ static void write_values(rf_context *cx, rf_file_object *place, rf_object *value
 
 rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
                             rf_object *value, const rf_storage *storage, bool in_group) {
-    rf_object *dataset = rf_output_lockfile(cx, RF_OBJECT_DATASET, near, name);
+    rf_object *dataset = rf_add_output_member(cx, RF_OBJECT_DATASET, near, name);
     rf_file_object *place = dataset->place;
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
         value = rf_new_composite(cx, rf_to_strings(cx, value, "data"));
@@ -208,14 +211,14 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
         rf_add_output_object(
             cx, place, (rf_output_object){.kind = RF_MAKE_TEXT, .text = rf_to_pending(cx, value)});
     } else {
-        write_values(cx, place, value, storage, in_group);
+        write_values(cx, dataset, value, storage, in_group);
     }
     return dataset;
 }
 
 /* Groups. */
 
-void rf_group_set(rf_context *cx, const rf_object *group, rf_object *name, rf_object *value) {
+void rf_group_set(rf_context *cx, rf_object *group, rf_object *name, rf_object *value) {
     const rf_file_object *near = group->place;
     const char *full = name_to_write(cx, near, name);
     if (value->kind != RF_OBJECT_GROUP) {
@@ -224,7 +227,7 @@ void rf_group_set(rf_context *cx, const rf_object *group, rf_object *name, rf_ob
     }
     if (value->place->is_output)
         RF_REFUSE(cx, "only a group of an input can be copied; assign each of its datasets");
-    const rf_object *copy = full[1] ? rf_output_lockfile(cx, RF_OBJECT_GROUP, near, full)
+    const rf_object *copy = full[1] ? rf_add_output_member(cx, RF_OBJECT_GROUP, near, full)
                                     : *rf_output_slot(cx, near->output, full, NULL);
     rf_copy_group(cx, value->place, copy->place);
 }
@@ -235,7 +238,7 @@ static rf_object *call_create_group(rf_context *cx, const rf_call *call) {
     const char *name = name_to_write(cx, near, call->arg[1]);
     rf_object *group = *rf_output_slot(cx, near->output, name, NULL);
     if (call->variant && group && group->kind == RF_OBJECT_GROUP) return group;
-    group = rf_output_lockfile(cx, RF_OBJECT_GROUP, near, name);
+    group = rf_add_output_member(cx, RF_OBJECT_GROUP, near, name);
     rf_add_output_object(cx, group->place, (rf_output_object){.kind = RF_MAKE_GROUP});
     return group;
 }
@@ -308,17 +311,6 @@ const rf_function rf_dataset_methods[] = {
     {0},
 };
 
-rf_object *rf_axes_of(rf_context *cx, rf_object *dataset) {
-    rf_object *axes[RF_MAX_DIMS] = {0};
-    int ndim = rf_array_shape(cx, dataset).ndim;
-    for (int axis = 0; axis < ndim; axis++) {
-        axes[axis] = rf_object_new(cx, RF_OBJECT_AXIS);
-        axes[axis]->place = dataset->place;
-        axes[axis]->axis = axis;
-    }
-    return rf_new_sequence(cx, RF_OBJECT_TUPLE, axes, ndim);
-}
-
 static rf_object *call_attach_scale(rf_context *cx, const rf_call *call) {
     const rf_object *axis = call->arg[0], *scale = call->arg[1];
     rf_file_object *place = axis->place;
@@ -345,4 +337,14 @@ static const rf_function axis_methods[] = {
     {0},
 };
 
-const rf_protocol rf_axis_protocol = {.methods = axis_methods};
+rf_object *rf_axes_of(rf_context *cx, rf_object *dataset) {
+    static const rf_protocol protocol = {.methods = axis_methods};
+    rf_object *axes[RF_MAX_DIMS] = {0};
+    int ndim = rf_array_shape(cx, dataset).ndim;
+    for (int axis = 0; axis < ndim; axis++) {
+        axes[axis] = rf_new_with_protocol(cx, RF_OBJECT_AXIS, &protocol);
+        axes[axis]->place = dataset->place;
+        axes[axis]->axis = axis;
+    }
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, axes, ndim);
+}

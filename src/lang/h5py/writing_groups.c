@@ -30,15 +30,17 @@ static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
 }
 
 /* Lets the job find an object, and all that it holds, under a second name. */
-static rf_file_object *claim_again(rf_context *cx, const rf_object *first, const char *name) {
+static rf_file_object *add_alias(rf_context *cx, const rf_object *first, const char *name) {
     const rf_file_object *old = first->place;
-    rf_file_object *place = rf_output_lockfile(cx, first->kind, old, name)->place;
+    rf_object *alias = rf_add_output_member(cx, first->kind, old, name);
+    rf_file_object *place = alias->place;
     place->origin = old->origin;
     place->contents = old->contents;
+    rf_update_protocol(alias);
     for (int i = 0; i < old->members.count; i++) {
         const char *member = rf_absolute_name(cx, old, old->members.at[i]);
-        claim_again(cx, *rf_output_slot(cx, old->output, member, NULL),
-                    rf_absolute_name(cx, place, old->members.at[i]));
+        add_alias(cx, *rf_output_slot(cx, old->output, member, NULL),
+                  rf_absolute_name(cx, place, old->members.at[i]));
     }
     return place;
 }
@@ -57,13 +59,13 @@ static void copy_member(rf_context *cx, const group_copy *copy, rf_object *membe
         may_link ? rf_map_find(copy->copies, &entry->identity, sizeof entry->identity) : NULL;
     if (first) {
         rf_add_output_object(
-            cx, claim_again(cx, first, name),
+            cx, add_alias(cx, first, name),
             (rf_output_object){.kind = is_group ? RF_MAKE_GROUP_LINK : RF_MAKE_LINK,
                                .target = first->place->name});
         return;
     }
     rf_object *made =
-        is_group ? rf_output_lockfile(cx, RF_OBJECT_GROUP, copy->to, name)
+        is_group ? rf_add_output_member(cx, RF_OBJECT_GROUP, copy->to, name)
                  : rf_write_dataset(cx, copy->to, name, member, copy->to->usual_storage, true);
     if (is_group) copy_group(cx, member->place, made->place, copy);
     if (may_link)
@@ -86,7 +88,7 @@ static void copy_group(rf_context *cx, const rf_file_object *from, rf_file_objec
             cx, rf_input_member(cx, from, rf_absolute_name(cx, from, names.at[i])));
         const char *name = rf_absolute_name(cx, to, names.at[i]);
         if (stays_a_link(&copy, &member->place->entry))
-            rf_copy_as_it_is(cx, rf_output_lockfile(cx, RF_OBJECT_DATASET, to, name)->place, member,
+            rf_copy_as_it_is(cx, rf_add_output_member(cx, RF_OBJECT_DATASET, to, name), member,
                              false);
         else
             copy_member(cx, &copy, member, name);

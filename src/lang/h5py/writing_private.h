@@ -2,11 +2,11 @@
  */
 #ifndef RF_LANG_H5PY_WRITING_PRIVATE_H
 #define RF_LANG_H5PY_WRITING_PRIVATE_H
-#include "lang/object/file_object.h"
+#include "lang/object/object.h"
 
 /* Enters a new object in an output, with the groups that lead to it. */
-rf_object *rf_output_lockfile(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
-                              const char *name);
+rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
+                                const char *name);
 /* Fills in the fitting's file, name and position. */
 void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object fitting);
 rf_origin rf_origin_of(const rf_file_object *input); /* accepts NULL */
@@ -15,6 +15,6 @@ rf_origin rf_origin_of(const rf_file_object *input); /* accepts NULL */
 rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
                             rf_object *value, const rf_storage *storage, bool in_group);
 /* Copies an input's link, or else what its name leads to, with no pass. */
-void rf_copy_as_it_is(rf_context *cx, rf_file_object *place, rf_object *source, bool follows_link);
+void rf_copy_as_it_is(rf_context *cx, rf_object *copy, rf_object *source, bool follows_link);
 void rf_copy_group(rf_context *cx, const rf_file_object *from, rf_file_object *to);
 #endif

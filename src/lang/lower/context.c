@@ -20,7 +20,7 @@ void rf_spend(rf_context *cx, int64_t bytes) {
         RF_REFUSE(cx, "the job's strings and lists are too large in all; keep data in arrays");
 }
 
-void rf_step(rf_context *cx) {
+void rf_count_step(rf_context *cx) {
     rf_interrupt_raise(cx->arena);
     if (++cx->steps > MOST_STEPS)
         RF_REFUSE(cx, "planning takes more than 2,000,000 steps, which is the limit; loops are "
@@ -78,4 +78,21 @@ const char *rf_suggestion(rf_context *cx, const char *name) {
 
 const char *rf_line_text(rf_context *cx, const char *before, rf_pos at, const char *otherwise) {
     return at.file ? rf_arena_printf(cx->arena, "%s line %d", before, at.line_no) : otherwise;
+}
+
+/* Digits tell apart such names as log2 and log10, or float16 and float128. */
+static bool have_same_digits(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a += strcspn(a, "0123456789");
+        b += strcspn(b, "0123456789");
+        if (*a != *b || !*a) return *a == *b;
+    }
+}
+
+const char *rf_mistyped_builtin(const rf_nearest *nearest) {
+    enum { LONG_NAME = 10 };
+    int most_edits = strlen(nearest->wanted) < LONG_NAME ? 1 : 2;
+    bool is_slip = nearest->best && nearest->distance <= most_edits &&
+                   have_same_digits(nearest->wanted, nearest->best);
+    return is_slip ? nearest->best : NULL;
 }

@@ -3,6 +3,7 @@
  * zero. */
 #ifndef RF_LANG_LOWER_CONTEXT_H
 #define RF_LANG_LOWER_CONTEXT_H
+#include "base/text.h"
 #include "lang/common/nesting.h"
 #include "lang/lower/host.h"
 
@@ -19,13 +20,14 @@ typedef struct {
     rf_map attribute_values; /* by their digests */
     rf_map guarded;          /* the ids of source nodes to those that jobs get: see mixing.h */
     int64_t spent;           /* see rf_spend */
-    int steps, depth;        /* see rf_step and rf_descend */
+    int steps, depth;        /* see rf_count_step and rf_descend */
     int guards;              /* how many are open */
     rf_node *bools[2];       /* loops ask for these very often */
 } rf_context;
 
 /* Calls body(data), and returns err->status, which holds what it raised. The context stays usable
- * after a failure. The limits of rf_spend and rf_step hold for each outermost guard by itself. */
+ * after a failure. The limits of rf_spend and rf_count_step hold for each outermost guard by
+ * itself. */
 rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err);
 
 /* The job is wrong. */
@@ -36,7 +38,7 @@ rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_
 void rf_spend(rf_context *cx, int64_t bytes);
 
 /* Accounts for one expression, or one item of a loop. The total is limited, so every loop ends. */
-void rf_step(rf_context *cx);
+void rf_count_step(rf_context *cx);
 /* Around whatever recurses as deep as the job's values nest: calls, iterators, lists in lists. */
 void rf_descend(rf_context *cx);
 static inline void rf_ascend(rf_context *cx) { cx->depth--; }
@@ -56,6 +58,9 @@ void rf_warn_unless(rf_context *cx, rf_node *ok, const char *message, rf_node *c
 const char *rf_line_text(rf_context *cx, const char *before, rf_pos at, const char *otherwise);
 /* "; did you mean 'name'?", or "" for NULL. */
 const char *rf_suggestion(rf_context *cx, const char *name);
+/* The best of the built-in names that were offered, if the wanted one is a mere slip from it, and
+ * else NULL. A looser guess would lead from one real function to another. */
+const char *rf_mistyped_builtin(const rf_nearest *nearest);
 
 /* Shorthand for graph.h. */
 

@@ -4,10 +4,9 @@
 #include "graph/move.h"
 #include "graph/wide.h"
 #include "lang/lower/probe.h"
+#include "lang/lower/promotion.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
-#include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 
 #include <math.h>
 
@@ -38,16 +37,6 @@ rf_node *rf_checked_index(rf_context *cx, const rf_node *x, int axis, rf_node *i
     const char *message =
         rf_arena_printf(cx->arena, "index {0} is out of range for axis %d (length {1})", axis);
     return rf_graph_check(cx->g, position, ok, message, index, length);
-}
-
-rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what) {
-    rf_node *node =
-        rf_is_sequence(x) && !x->count ? rf_to_node_as(cx, x, RF_I64) : rf_to_node(cx, x);
-    if (!rf_dtype_is_integer(node->dtype))
-        RF_REFUSE(cx, "%s must be integers, not %s; %s", what, rf_describe(cx, x),
-                  node->dtype == RF_BOOL ? "flatnonzero() gives the positions in a mask"
-                                         : "convert them with astype(int64)");
-    return node;
 }
 
 rf_node *rf_row_numbers(rf_context *cx, const rf_node *x) {
@@ -205,4 +194,9 @@ rf_node *rf_mask_at(rf_context *cx, rf_node *positions, const rf_rows *rows) {
 rf_node *rf_last_true(rf_context *cx, rf_node *mask) {
     rf_node *passed = rf_graph_scan(cx->g, RF_SUM, mask, RF_I64, false);
     return rf_with(cx, RF_OP_MAXIMUM, rf_with(cx, RF_OP_SUB, passed, 1), 0);
+}
+
+rf_node *rf_flatnonzero(rf_context *cx, rf_node *x) {
+    rf_node *mask = rf_flatten(cx, rf_cast(cx, x, RF_BOOL));
+    return rf_graph_filter(cx->g, rf_graph_iota(cx->g, &mask->shape, 0), mask);
 }

@@ -3,13 +3,11 @@
  * bits. */
 #ifndef RF_LANG_LOWER_GATHER_H
 #define RF_LANG_LOWER_GATHER_H
-#include "lang/object/object.h"
+#include "lang/lower/context.h"
 
 /* A job's integers, as positions on an axis of x: int64 and from 0. The run fails where one is out
  * of range. The functions below take such positions. */
 rf_node *rf_checked_index(rf_context *cx, const rf_node *x, int axis, rf_node *index);
-/* An argument that must hold integers. An empty list does. */
-rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what);
 
 /* x[index], for an index with any number of axes but 0. */
 rf_node *rf_take_rows(rf_context *cx, rf_node *x, rf_node *index);
@@ -37,4 +35,6 @@ rf_node *rf_last_true(rf_context *cx, rf_node *mask);
 rf_node *rf_extend_to(rf_context *cx, rf_node *x, const rf_shape *shape);
 /* The shape of x[index], where the index has the shape `index` and covers `axes` axes of x. */
 rf_shape rf_taken_shape(rf_context *cx, const rf_shape *x, int axes, const rf_shape *index);
+/* The positions of the elements that are true, in C order, as int64. */
+rf_node *rf_flatnonzero(rf_context *cx, rf_node *x);
 #endif

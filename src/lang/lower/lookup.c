@@ -3,8 +3,8 @@
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "lang/lower/gather.h"
+#include "lang/lower/key_sums.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/sums.h"
 
 rf_node *rf_table_at(rf_context *cx, rf_node *table, rf_node *index) {
     if (rf_graph_fits(cx->g, table)) return rf_graph_lookup(cx->g, table, index);

@@ -2,9 +2,6 @@
 
 #include "graph/move.h"
 #include "lang/lower/range_analysis.h"
-#include "lang/lower/shape.h"
-#include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 
 enum { QUICK_STEPS = 6, FIRST_ROWS = 4096 };
 

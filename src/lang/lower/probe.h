@@ -3,7 +3,7 @@
  * nothing for it, and no answer changes a result. */
 #ifndef RF_LANG_LOWER_PROBE_H
 #define RF_LANG_LOWER_PROBE_H
-#include "lang/object/object.h"
+#include "lang/lower/context.h"
 
 /* Whether the job will run, and x takes only a few operations on datasets, as diff(indptr) does. */
 bool rf_is_worth_reading(const rf_context *cx, const rf_node *x);

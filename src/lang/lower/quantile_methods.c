@@ -1,7 +1,7 @@
 #include "lang/lower/quantile_methods.h"
 
 #include "base/text.h"
-#include "lang/object/dtypes.h"
+#include "lang/lower/promotion.h"
 
 typedef enum { INTERPOLATE, DOWN, UP, NEAREST, MIDPOINT, AVERAGE_AT_JUMPS, NEAREST_EVEN } rounding;
 

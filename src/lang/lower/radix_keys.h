@@ -2,10 +2,14 @@
 #ifndef RF_LANG_LOWER_RADIX_KEYS_H
 #define RF_LANG_LOWER_RADIX_KEYS_H
 #include "lang/lower/radix_select.h"
-#include "lang/numpy/sort_keys.h"
 
 /* A histogram of 2^this many bins fits a GPU's shared memory, and is quick to scan on the host. */
 enum { RF_SMALL_HISTOGRAM_BITS = 13 };
+
+/* How many bits the keys of a dtype take. float16 is ordered as float32. */
+static inline int rf_order_bits(rf_dtype dtype) {
+    return dtype == RF_F16 ? 32 : 8 * rf_dtype_size(dtype);
+}
 
 /* uint64, in the order of the values, and below 2^rf_selection_key_bits. */
 static inline rf_node *rf_selection_keys(rf_context *cx, rf_node *values) {

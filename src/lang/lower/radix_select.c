@@ -2,9 +2,9 @@
  * scan on the host lies between two passes. */
 #include "lang/lower/radix_keys.h"
 
+#include "lang/lower/key_sums.h"
 #include "lang/lower/lookup.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/sums.h"
 
 typedef struct {
     rf_node *values, *rows; /* the candidates, and their rows if those are wanted */

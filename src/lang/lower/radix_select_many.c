@@ -4,10 +4,9 @@
 #include "lang/lower/radix_keys.h"
 
 #include "graph/move.h"
+#include "lang/lower/key_sums.h"
 #include "lang/lower/lookup.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/axes.h"
-#include "lang/numpy/sums.h"
 
 enum {
     NARROWEST_DIGIT = 6, /* with narrower ones, sorting is quicker than all the passes */
@@ -56,7 +55,7 @@ static int64_t affordable_bins(rf_context *cx, const rf_node *values, int parts)
     int64_t rows = rf_rows_at_most(values->shape.rows), bins = MOST_BINS;
     if (rows != RF_UNKNOWN)
         bins = RF_MIN(bins, rows * rf_shape_width(&values->shape) / ELEMENTS_PER_BIN / parts);
-    if (cx->g->room) bins = RF_MIN(bins, cx->g->room / ROOM_PER_BIN);
+    if (cx->g->broadcast_threshold) bins = RF_MIN(bins, cx->g->room / ROOM_PER_BIN);
     return RF_MAX(bins, 1 << RF_SMALL_HISTOGRAM_BITS);
 }
 

@@ -1,7 +1,7 @@
 #include "lang/lower/range_analysis.h"
 
-#include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
+#include "lang/lower/promotion.h"
+#include "lang/lower/shape.h"
 
 enum { DEEPEST = 64 }; /* how far back through the graph it looks */
 #define MOST_ROWS ((rf_wide)1 << 60)

@@ -2,7 +2,8 @@
  * read. It picks the cheaper of two ways to the same result, so knowing nothing is always safe. */
 #ifndef RF_LANG_LOWER_RANGE_ANALYSIS_H
 #define RF_LANG_LOWER_RANGE_ANALYSIS_H
-#include "lang/object/object.h"
+#include "lang/common/numeral.h"
+#include "lang/lower/context.h"
 
 typedef struct {
     rf_wide least, most; /* bounds on every element */

@@ -2,7 +2,7 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "lang/object/convert.h"
+#include "lang/common/numeral.h"
 
 #include <inttypes.h>
 
@@ -26,17 +26,6 @@ rf_shape rf_checked_shape(rf_context *cx, const rf_rows *rows, int ndim, const i
 
 rf_shape rf_vector_shape(rf_context *cx, rf_node *length) {
     return rf_checked_shape(cx, rf_graph_rows(cx->g, length), 1, (int64_t[]){0});
-}
-
-rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what) {
-    if (!x || (rf_is_sequence(x) && !x->count)) return (rf_shape){0};
-    if (!rf_is_sequence(x)) return rf_vector_shape(cx, rf_to_length(cx, x, what));
-    rf_check_ndim(cx, x->count);
-    const rf_rows *rows = rf_graph_rows(cx->g, rf_to_length(cx, x->items[0], what));
-    int64_t dim[RF_MAX_DIMS] = {0};
-    for (int axis = 1; axis < x->count; axis++)
-        dim[axis] = rf_compute_now(cx, rf_to_length(cx, x->items[axis], what)).i64;
-    return rf_checked_shape(cx, rows, x->count, dim);
 }
 
 rf_node *rf_dim(rf_context *cx, const rf_node *x, int axis) {
@@ -210,3 +199,38 @@ rf_node *rf_take_range(rf_context *cx, rf_node *x, int axis, int64_t start, int6
     view.step[axis] = step;
     return rf_graph_view(cx->g, x, shape.ndim, shape.dim, &view);
 }
+
+rf_node *rf_lay_out(rf_context *cx, rf_node *x, const int *place, const rf_shape *shape) {
+    if (!x->shape.ndim) return rf_graph_full(cx->g, shape, x);
+    if (place[0] == 0) {
+        rf_view view = {0};
+        for (int axis = 1; axis < x->shape.ndim; axis++) {
+            view.step[axis] = 1;
+            view.from[axis] = place[axis];
+        }
+        return rf_graph_view(cx->g, rf_align(cx, x, shape->rows), shape->ndim, shape->dim, &view);
+    }
+    rf_stride strides[RF_MAX_DIMS];
+    for (int axis = 0; axis < x->shape.ndim; axis++)
+        strides[axis] = (rf_stride){.step = 1, .from = place[axis]};
+    return rf_graph_restride(cx->g, x, shape, strides);
+}
+
+const char *rf_shape_text(rf_context *cx, const rf_shape *shape) {
+    if (!shape->ndim) return "()";
+    const char *text = "rows";
+    if (shape->dim[0] != RF_UNKNOWN) text = rf_wide_text(cx->arena, shape->dim[0]);
+    for (int axis = 1; axis < shape->ndim; axis++)
+        text = rf_arena_printf(cx->arena, "%s, %" PRId64, text, shape->dim[axis]);
+    return rf_arena_printf(cx->arena, "(%s%s)", text, shape->ndim == 1 ? "," : "");
+}
+
+static void **length_mark(rf_context *cx, const rf_node *node) {
+    return rf_map_slot(cx->arena, &cx->lengths, &node->id, sizeof node->id);
+}
+
+bool rf_is_length(rf_context *cx, const rf_node *n) {
+    return rf_node_counting_accumulator(n) || *length_mark(cx, n);
+}
+
+void rf_declare_length(rf_context *cx, rf_node *length) { *length_mark(cx, length) = length; }

@@ -1,14 +1,18 @@
 /* src/lang/lower/shape.h: NumPy's shapes and broadcasting, on a graph where axis 0 is special. */
 #ifndef RF_LANG_LOWER_SHAPE_H
 #define RF_LANG_LOWER_SHAPE_H
-#include "lang/object/object.h"
+#include "lang/lower/context.h"
 
 void rf_check_ndim(rf_context *cx, int ndim);
 /* rf_shape_of, refusing a size that could overflow. */
 rf_shape rf_checked_shape(rf_context *cx, const rf_rows *rows, int ndim, const int64_t *dim);
-/* From an integer or a sequence of them. NULL is a scalar's. */
-rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what);
 rf_shape rf_vector_shape(rf_context *cx, rf_node *length);
+/* For messages: "(rows, 3)". */
+const char *rf_shape_text(rf_context *cx, const rf_shape *shape);
+
+/* Whether an int64 scalar is a count or was declared a length, and so cannot be negative. */
+bool rf_is_length(rf_context *cx, const rf_node *n);
+void rf_declare_length(rf_context *cx, rf_node *length);
 
 /* The length of an axis and the number of elements, as int64 scalars. */
 rf_node *rf_dim(rf_context *cx, const rf_node *x, int axis);
@@ -34,4 +38,6 @@ rf_node *rf_insert_axis(rf_context *cx, rf_node *x, int axis);
 /* x at `count` indices of a later axis: start, start + step... */
 rf_node *rf_take_range(rf_context *cx, rf_node *x, int axis, int64_t start, int64_t step,
                        int64_t count);
+/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others. */
+rf_node *rf_lay_out(rf_context *cx, rf_node *x, const int *place, const rf_shape *shape);
 #endif

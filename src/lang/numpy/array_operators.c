@@ -1,5 +1,6 @@
 /* The operators on arrays: NumPy's choice of dtype, then one or two operations. */
 #include "lang/lower/shape.h"
+#include "lang/numpy/compare.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"

@@ -2,9 +2,9 @@
 
 #include "graph/layout.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/rearranging.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
+#include "lang/object/provenance.h"
 
 #include <inttypes.h>
 
@@ -18,22 +18,6 @@ rf_axis_list rf_to_axes(rf_context *cx, rf_object *x, int ndim) {
         axes.at[axes.count++] = axis;
     }
     return axes;
-}
-
-rf_node *rf_lay_out(rf_context *cx, rf_node *x, const int *place, const rf_shape *shape) {
-    if (!x->shape.ndim) return rf_graph_full(cx->g, shape, x);
-    if (place[0] == 0) {
-        rf_view view = {0};
-        for (int axis = 1; axis < x->shape.ndim; axis++) {
-            view.step[axis] = 1;
-            view.from[axis] = place[axis];
-        }
-        return rf_graph_view(cx->g, rf_align(cx, x, shape->rows), shape->ndim, shape->dim, &view);
-    }
-    rf_stride strides[RF_MAX_DIMS];
-    for (int axis = 0; axis < x->shape.ndim; axis++)
-        strides[axis] = (rf_stride){.step = 1, .from = place[axis]};
-    return rf_graph_restride(cx->g, x, shape, strides);
 }
 
 /* Axis k of the result is x's axis order[k]. */

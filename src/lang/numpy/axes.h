@@ -11,8 +11,6 @@ typedef struct {
 /* From an integer or a sequence of distinct ones. NULL stands for all axes. */
 rf_axis_list rf_to_axes(rf_context *cx, rf_object *x, int ndim);
 
-/* x with its axis k along the equally long axis place[k] of `shape`, and repeated along others. */
-rf_node *rf_lay_out(rf_context *cx, rf_node *x, const int *place, const rf_shape *shape);
 rf_node *rf_swap_axes(rf_context *cx, rf_node *x, int a, int b);
 
 /* x.T */

@@ -2,11 +2,11 @@
 
 #include "graph/layout.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/rearranging.h"
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/leaves.h"
+#include "lang/object/provenance.h"
 #include "lang/object/types.h"
 
 typedef struct {
@@ -128,7 +128,7 @@ static rf_object *join(rf_context *cx, part_list parts, int axis) {
         joined->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
     }
     bool end_to_end = !axis && !parts.has_new_rows;
-    return rf_multifile(cx, rf_from_leaves(cx, joined), parts.arrays, parts.count, end_to_end);
+    return rf_concatenated(cx, rf_from_leaves(cx, joined), parts.arrays, parts.count, end_to_end);
 }
 
 rf_object *rf_concatenate(rf_context *cx, const char *name, rf_object *const *arrays, int count,
@@ -166,7 +166,7 @@ static rf_object *call_stack(rf_context *cx, const rf_call *call) {
     int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], parts.at->ndim + 1) : 0;
     check_shapes(cx, parts, 0);
     if (!parts.at->ndim && !parts.at->composite)
-        return rf_multifile(
+        return rf_concatenated(
             cx, rf_new_array(cx, rf_to_node_as(cx, call->arg[0], parts.at->at[0]->dtype)),
             parts.arrays, parts.count, false);
     parts.has_new_rows = true;

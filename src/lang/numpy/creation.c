@@ -1,14 +1,14 @@
 #include "lang/numpy/creation.h"
 
-#include "lang/h5py/files.h"
 #include "lang/lower/shape.h"
+#include "lang/numpy/composite_methods.h"
 #include "lang/numpy/operators.h"
-#include "lang/numpy/rearranging.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
 #include "lang/object/dtypes.h"
-#include "lang/object/types.h"
+#include "lang/object/provenance.h"
+#include "lang/object/strings.h"
 
 enum { START, STOP, STEP };
 
@@ -161,7 +161,7 @@ static rf_object *call_array(rf_context *cx, const rf_call *call) {
         result->provenance = rf_contents(cx, x)->provenance;
     else
         rf_converted(cx, result, x);
-    return rf_is_sequence(x) ? rf_multifile(cx, result, x->items, x->count, false) : result;
+    return rf_is_sequence(x) ? rf_concatenated(cx, result, x->items, x->count, false) : result;
 }
 
 static rf_object *call_dtype(rf_context *cx, const rf_call *call) {

@@ -1,13 +1,13 @@
 /* The functions that work element by element. */
-#include "lang/h5py/mixing.h"
+#include "lang/inputs/mixing.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/nonzero.h"
 #include "lang/numpy/number_functions.h"
 #include "lang/numpy/operators.h"
-#include "lang/numpy/rearranging.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/provenance.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,8 +2,6 @@
  * unsigned maximum belongs to the extreme, and among which 0 is no number's. */
 #include "graph/move.h"
 #include "lang/numpy/reduction_axes.h"
-#include "lang/numpy/sums.h"
-#include "lang/object/convert.h"
 
 /* A variant is RF_MIN or RF_MAX, and perhaps this. */
 enum { SKIPS_NAN = 1 << 8 };
@@ -93,8 +91,7 @@ static rf_node *places(rf_context *cx, const rf_extent *e) {
 /* Whether every such place is sure to be below `limit`. */
 static bool places_are_below(const rf_extent *e, int64_t limit) {
     int64_t rows = rf_extent_spans_rows(e) ? rf_rows_at_most(e->x->shape.rows) : 1;
-    return rows != RF_UNKNOWN &&
-           rows <= limit / RF_MAX(rf_length_of_axes(&e->x->shape, e->axes), 1);
+    return rows != RF_UNKNOWN && rows <= limit / RF_MAX(rf_shape_extent(&e->x->shape, e->axes), 1);
 }
 
 /* Places count down from `top`, so that the first has the largest number and none has 0. Where the

@@ -42,7 +42,7 @@ rf_node *rf_group_count(rf_context *cx, rf_object *groups, rf_node *keys, rf_nod
 }
 
 rf_node *rf_checked_keys(rf_context *cx, rf_node *keys, rf_node *count, rf_node *used) {
-    if (rf_is_const(count) && count->value.i64 > cx->g->room / ROOM_PER_GROUP)
+    if (rf_is_const(count) && count->value.i64 > cx->g->broadcast_threshold / ROOM_PER_GROUP)
         rf_learn_order(cx, keys);
     rf_node *wide = rf_cast(cx, keys, RF_I64);
     rf_node *ok = rf_binary(cx, RF_OP_LT, rf_cast(cx, wide, RF_U64), rf_cast(cx, count, RF_U64));

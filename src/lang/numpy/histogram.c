@@ -1,4 +1,5 @@
 /* Counts, or sums of weights, in bins of one dimension or several. */
+#include "lang/lower/key_sums.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/binning.h"
 #include "lang/numpy/groups.h"
@@ -6,7 +7,6 @@
 #include "lang/numpy/sums.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/items.h"
 
 /* The parameters that follow the values. */

@@ -1,13 +1,8 @@
 #include "lang/numpy/nonzero.h"
 
-#include "lang/lower/shape.h"
+#include "lang/lower/gather.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
-
-rf_node *rf_flatnonzero(rf_context *cx, rf_node *x) {
-    rf_node *mask = rf_flatten(cx, rf_cast(cx, x, RF_BOOL));
-    return rf_graph_filter(cx->g, rf_graph_iota(cx->g, &mask->shape, 0), mask);
-}
 
 rf_object *rf_nonzero(rf_context *cx, rf_object *array) {
     rf_node *x = rf_to_node(cx, array);

@@ -3,8 +3,6 @@
 #define RF_LANG_NUMPY_NONZERO_H
 #include "lang/object/object.h"
 
-/* In C order, as int64. */
-rf_node *rf_flatnonzero(rf_context *cx, rf_node *x);
 /* NumPy's nonzero(): a tuple with an index for each axis. */
 rf_object *rf_nonzero(rf_context *cx, rf_object *array);
 #endif

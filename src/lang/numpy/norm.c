@@ -1,5 +1,4 @@
 /* numpy.linalg.norm, computed in float64. */
-#include "lang/lower/shape.h"
 #include "lang/numpy/axes.h"
 #include "lang/numpy/reduction_axes.h"
 #include "lang/object/convert.h"

@@ -1,5 +1,6 @@
 /* The operators between Python's numbers. Where Python would raise, or outgrow the integers here,
  * these fail: nothing wraps. */
+#include "lang/numpy/compare.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/convert.h"
 

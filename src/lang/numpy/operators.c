@@ -1,26 +1,14 @@
 #include "lang/numpy/operators.h"
 
-#include "lang/h5py/attributes.h"
 #include "lang/lower/shape.h"
+#include "lang/numpy/compare.h"
 #include "lang/numpy/products.h"
 #include "lang/numpy/string_arrays.h"
-#include "lang/object/compare.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
-#include "lang/object/items.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
 #include "lang/object/types.h"
-
-bool rf_order_satisfies(rf_operator op, int order) {
-    switch (op) {
-    case RF_EQUAL: return order == 0;
-    case RF_UNEQUAL: return order != 0;
-    case RF_LESS: return order < 0;
-    case RF_AT_MOST: return order <= 0;
-    case RF_GREATER: return order > 0;
-    default: return order >= 0;
-    }
-}
 
 static _Noreturn void refuse_operands(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     const char *advice = "";

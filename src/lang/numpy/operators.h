@@ -16,6 +16,4 @@ rf_node *rf_array_operate(rf_context *cx, rf_operator op, rf_object *a, rf_objec
 /* Between NUMBERs. */
 rf_object *rf_number_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
-/* Whether a comparison holds of two values, given the sign of their difference. */
-bool rf_order_satisfies(rf_operator op, int order);
 #endif

@@ -6,7 +6,6 @@
 #include "lang/numpy/reduction_axes.h"
 #include "lang/numpy/sums.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 
 #include <inttypes.h>
 

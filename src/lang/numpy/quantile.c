@@ -2,12 +2,11 @@
  * rank, which lower/radix_select.h finds across rows, and one step of a pass finds within a row. */
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "lang/lower/key_sums.h"
 #include "lang/lower/quantile_methods.h"
 #include "lang/lower/radix_select.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/axes.h"
 #include "lang/numpy/reduction_axes.h"
-#include "lang/numpy/sums.h"
 #include "lang/object/convert.h"
 #include "lang/object/str.h"
 

@@ -8,7 +8,6 @@
 #include "lang/numpy/groups.h"
 #include "lang/numpy/sums.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 
 #include <math.h>
 
@@ -226,7 +225,7 @@ rf_node *rf_extent_terms(rf_context *cx, const rf_extent *e) {
         rf_reduction r = reduction_of(cx, e, RF_SUM, e->x, RF_I64);
         return rf_graph_terms(cx->g, &r);
     }
-    if (!e->where) return rf_int(cx, rf_length_of_axes(&e->x->shape, e->axes));
+    if (!e->where) return rf_int(cx, rf_shape_extent(&e->x->shape, e->axes));
     return as_result(cx, e, rf_sum_within_rows(cx, rf_graph_row_reduce, e->where, e->axes, RF_I64));
 }
 

@@ -3,10 +3,9 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/axes.h"
 #include "lang/numpy/concatenate.h"
-#include "lang/numpy/index.h"
-#include "lang/numpy/rearranging.h"
 #include "lang/object/convert.h"
 #include "lang/object/leaves.h"
+#include "lang/object/provenance.h"
 
 #include <assert.h>
 

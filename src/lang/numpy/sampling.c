@@ -3,6 +3,7 @@
  * Without replacement each row draws a key, and the smallest keys win. With replacement each row
  * holds a run of numbered tickets, and each draw picks a ticket. */
 #include "graph/move.h"
+#include "lang/lower/key_sums.h"
 #include "lang/lower/lookup.h"
 #include "lang/lower/radix_select.h"
 #include "lang/lower/range_analysis.h"
@@ -10,12 +11,11 @@
 #include "lang/numpy/generator.h"
 #include "lang/numpy/groups.h"
 #include "lang/numpy/sort_keys.h"
-#include "lang/numpy/string_arrays.h"
-#include "lang/numpy/sums.h"
 #include "lang/object/call.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
+#include "lang/object/strings.h"
 
 #define ALL_TICKETS ((int64_t)1 << 62)
 

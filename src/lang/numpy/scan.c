@@ -4,7 +4,6 @@
 #include "lang/numpy/sums.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/slice.h"
 
 typedef struct {

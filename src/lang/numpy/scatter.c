@@ -5,7 +5,6 @@
 #include "lang/lower/gather.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/index.h"
 #include "lang/numpy/sort_keys.h"
 #include "lang/numpy/string_arrays.h"
 #include "lang/numpy/sums.h"
@@ -14,6 +13,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/leaves.h"
+#include "lang/object/selection.h"
 #include "lang/object/types.h"
 
 enum { BASE, INDEX, ROWS, ALPHA, BETA };

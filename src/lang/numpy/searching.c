@@ -4,12 +4,11 @@
 #include "graph/move.h"
 #include "lang/lower/lookup.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/index.h"
 #include "lang/numpy/sets.h"
 #include "lang/numpy/sums.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
+#include "lang/object/index.h"
 #include "lang/object/str.h"
 
 #include <stdlib.h>

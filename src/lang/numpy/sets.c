@@ -8,7 +8,6 @@
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/types.h"
 
 typedef struct {

@@ -2,14 +2,13 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "lang/h5py/files.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/axes.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
+#include "lang/object/strings.h"
 
 enum {
     MOST_KEY_WORDS = 256,
@@ -54,8 +53,6 @@ rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *no
     result->provenance = rf_arena_copy(cx->arena, &part, sizeof part);
     return result;
 }
-
-int rf_order_bits(rf_dtype dtype) { return dtype == RF_F16 ? 32 : 8 * rf_dtype_size(dtype); }
 
 rf_node *rf_order_key(rf_context *cx, rf_node *x) {
     if (x->dtype == RF_F16) x = rf_cast(cx, x, RF_F32);

@@ -3,6 +3,7 @@
  * them, and each word costs one stable sort. */
 #ifndef RF_LANG_NUMPY_SORT_KEYS_H
 #define RF_LANG_NUMPY_SORT_KEYS_H
+#include "lang/lower/radix_keys.h"
 #include "lang/object/object.h"
 
 /* An array of numbers or of strings. */
@@ -21,7 +22,6 @@ rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *no
 
 /* uint64 keys in the order of x's numbers, below 2 ** rf_order_bits(x's dtype). */
 rf_node *rf_order_key(rf_context *cx, rf_node *x);
-int rf_order_bits(rf_dtype dtype);
 
 /* The index that sorts x's rows, which are compared element by element. */
 rf_node *rf_order_of_rows(rf_context *cx, rf_node *x);

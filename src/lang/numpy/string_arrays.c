@@ -4,55 +4,13 @@
 #include "lang/numpy/searching.h"
 #include "lang/numpy/sets.h"
 #include "lang/object/convert.h"
-#include "lang/object/items.h"
+#include "lang/object/index.h"
 #include "lang/object/str.h"
-#include "lang/object/types.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum { MOST_LISTED = 1024, MOST_BYTES_SOUGHT_AS_TEXT = 512 };
-
-bool rf_is_texts(const rf_object *x) {
-    if (!rf_is_sequence(x)) return x->kind == RF_OBJECT_TEXT;
-    for (int i = 0; i < x->count; i++)
-        if (x->items[i]->kind != RF_OBJECT_TEXT) return false;
-    return x->count > 0;
-}
-
-const rf_composite *rf_as_strings(rf_context *cx, rf_object *x) {
-    const rf_composite *composite = rf_as_composite(cx, x);
-    return composite && composite->type->kind == RF_TYPE_STRING ? composite : NULL;
-}
-
-/* Of shape (count, length), or with ndim 1 the one text. No text is longer. */
-static rf_node *literal_bytes(rf_context *cx, rf_names texts, int ndim, int64_t length) {
-    rf_spend(cx, texts.count * length);
-    char *bytes = RF_NEW(cx->arena, char, texts.count *length);
-    for (int i = 0; i < texts.count; i++)
-        memcpy(bytes + i * length, texts.at[i], strlen(texts.at[i]));
-    rf_array array = {.dtype = RF_U8, .ndim = ndim, .dim = {texts.count}, .data = bytes};
-    array.dim[ndim - 1] = length;
-    return rf_graph_literal(cx->g, &array);
-}
-
-static rf_names settled_texts(rf_context *cx, rf_object *x, const char *what) {
-    rf_names texts = {0};
-    for (int i = 0; i < (rf_is_sequence(x) ? x->count : 1); i++)
-        RF_PUSH(cx->arena, texts, rf_to_text(cx, rf_is_sequence(x) ? x->items[i] : x, what));
-    return texts;
-}
-
-const rf_composite *rf_to_strings(rf_context *cx, rf_object *x, const char *what) {
-    const rf_composite *strings = rf_as_strings(cx, x);
-    if (strings) return strings;
-    if (!rf_is_texts(x)) RF_REFUSE(cx, "%s must be strings, not %s", what, rf_describe(cx, x));
-    rf_names texts = settled_texts(cx, x, what);
-    int64_t longest = 1;
-    for (int i = 0; i < texts.count; i++) longest = RF_MAX(longest, (int64_t)strlen(texts.at[i]));
-    rf_node *bytes = literal_bytes(cx, texts, rf_is_sequence(x) ? 2 : 1, longest);
-    return rf_composite_of_leaf(cx, rf_type_of_strings(cx, 0), bytes);
-}
 
 static int byte_axis(const rf_node *bytes) { return bytes->shape.ndim - 1; }
 static int64_t width_of(const rf_node *bytes) { return bytes->shape.dim[byte_axis(bytes)]; }
@@ -71,32 +29,6 @@ rf_node *rf_resize_strings(rf_context *cx, rf_node *bytes, int64_t length) {
     return rf_graph_concat(cx->g, parts, 2, axis);
 }
 
-/* The host computes one number at a time, so the bytes are fetched eight to a number. */
-static const char *settled_string(rf_context *cx, rf_node *bytes) {
-    int64_t length = width_of(bytes);
-    rf_spend(cx, length);
-    if (bytes->kind == RF_NODE_LITERAL)
-        return rf_arena_copy(cx->arena, bytes->data, (size_t)length);
-    char *text = RF_NEW(cx->arena, char, length + 9);
-    for (int64_t start = 0; start < length && (!start || text[start - 1]); start += 8) {
-        rf_node *word = rf_int_as(cx, 0, RF_U64);
-        for (int k = 0; k < 8; k++) {
-            rf_node *byte = rf_graph_lookup(cx->g, bytes, rf_int(cx, start + k));
-            byte = rf_with(cx, RF_OP_SHIFT_LEFT, rf_cast(cx, byte, RF_U64), 8 * k);
-            word = rf_binary(cx, RF_OP_OR, word, byte);
-        }
-        uint64_t bits = rf_compute_now(cx, word).u64;
-        for (int k = 0; k < 8; k++) text[start + k] = (char)(bits >> 8 * k);
-    }
-    return text;
-}
-
-rf_object *rf_scalar_string_as_text(rf_context *cx, rf_object *x) {
-    const rf_composite *strings = rf_as_strings(cx, x);
-    if (!strings || strings->shape.ndim) return x;
-    return rf_new_text(cx, settled_string(cx, rf_leaf_node(cx, strings, 0)));
-}
-
 rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
     const rf_composite *strings = rf_as_strings(cx, x);
     if (!strings || !strings->shape.ndim) return rf_scalar_string_as_text(cx, x);
@@ -108,7 +40,7 @@ rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
                   MOST_LISTED, rows);
     rf_object **items = RF_NEW(cx->arena, rf_object *, rows);
     for (int i = 0; i < rows; i++)
-        items[i] = rf_strings_as_python(cx, rf_index_composite(cx, x, rf_new_int(cx, i)));
+        items[i] = rf_strings_as_python(cx, rf_index_array(cx, x, rf_new_int(cx, i)));
     return rf_new_sequence(cx, RF_OBJECT_LIST, items, (int)rows);
 }
 
@@ -184,7 +116,7 @@ static rf_object *call_has_affix(rf_context *cx, const rf_call *call) {
     if (!length || length > width_of(bytes))
         return rf_new_array(cx,
                             rf_graph_full(cx->g, &strings->shape, rf_int_as(cx, !length, RF_BOOL)));
-    rf_node *affix = literal_bytes(cx, (rf_names){.at = &text, .count = 1}, 1, length);
+    rf_node *affix = rf_literal_bytes(cx, (rf_names){.at = &text, .count = 1}, 1, length);
     if (call->variant == AT_END) return for_each_string(cx, strings, ends_with(cx, bytes, affix));
     rf_node *start = rf_resize_strings(cx, bytes, length);
     return for_each_string(cx, strings, negated(cx, differ(cx, start, affix)));
@@ -249,7 +181,7 @@ static rf_node *is_among(rf_context *cx, rf_node *bytes, rf_names texts) {
     rf_node *passed = rf_graph_search(g, words(cx, table.hashes, texts.count), hash, rf_int(cx, 0));
     rf_node *candidate = rf_with(cx, RF_OP_MAXIMUM, rf_with(cx, RF_OP_SUB, passed, 1), 0);
     rf_node *start = beside_bytes(cx, rf_with(cx, RF_OP_MUL, candidate, length), bytes);
-    rf_node *wanted = rf_graph_lookup(g, literal_bytes(cx, table.texts, 2, length),
+    rf_node *wanted = rf_graph_lookup(g, rf_literal_bytes(cx, table.texts, 2, length),
                                       rf_binary(cx, RF_OP_ADD, start, position));
     return negated(cx, differ(cx, bytes, wanted));
 }
@@ -287,8 +219,8 @@ static rf_object *call_isin(rf_context *cx, const rf_call *call) {
     }
     const rf_composite *strings = rf_to_strings(cx, call->arg[ELEMENT], "the first argument");
     rf_node *bytes = bytes_in_rows(cx, strings);
-    rf_names all = settled_texts(cx, rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]),
-                                 "each value that isin() looks for");
+    rf_names all = rf_to_texts(cx, rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]),
+                               "each value that isin() looks for");
     if (!width_of(bytes)) bytes = rf_resize_strings(cx, bytes, 1);
     rf_names fitting = {0};
     for (int i = 0; i < all.count; i++)

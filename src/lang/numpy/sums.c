@@ -1,7 +1,5 @@
 #include "lang/numpy/sums.h"
 
-#include "lang/lower/shape.h"
-#include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 
 rf_dtype rf_widest_integer(rf_dtype dtype) { return rf_dtype_is_unsigned(dtype) ? RF_U64 : RF_I64; }
@@ -34,13 +32,6 @@ rf_node *rf_add_without_wrapping(rf_context *cx, rf_node *a, rf_node *b) {
     return checked_sum(cx, sum, rf_binary(cx, RF_OP_EQ, fell, rf_with(cx, RF_OP_LT, b, 0)));
 }
 
-int64_t rf_length_of_axes(const rf_shape *shape, rf_axes axes) {
-    int64_t length = 1;
-    for (int axis = 1; axis < shape->ndim; axis++)
-        if (axes & rf_axis(axis)) length *= shape->dim[axis];
-    return length;
-}
-
 /* The high and low halves are summed apart, where neither can wrap. */
 static rf_node *sum_in_halves(rf_context *cx, rf_row_fold *fold, rf_node *x, rf_axes axes) {
     rf_node *low = fold(cx->g, RF_SUM, rf_with(cx, RF_OP_AND, x, UINT32_MAX), axes);
@@ -56,19 +47,9 @@ rf_node *rf_sum_within_rows(rf_context *cx, rf_row_fold *fold, rf_node *x, rf_ax
                             rf_dtype dtype) {
     if (rf_dtype_is_float(dtype))
         return rf_cast(cx, fold(cx->g, RF_SUM, rf_cast(cx, x, RF_F64), axes), dtype);
-    if (rf_dtype_size(x->dtype) >= 4 && rf_length_of_axes(&x->shape, axes) > INT32_MAX)
+    if (rf_dtype_size(x->dtype) >= 4 && rf_shape_extent(&x->shape, axes) > INT32_MAX)
         RF_REFUSE(cx, "integer sums within a row are limited to 2^31 terms; pass dtype=float64");
     rf_node *wide = rf_cast(cx, x, rf_widest_integer(x->dtype));
     rf_node *sum = wide == x ? sum_in_halves(cx, fold, x, axes) : fold(cx->g, RF_SUM, wide, axes);
     return rf_narrow_sum(cx, sum, dtype);
-}
-
-rf_node *rf_sum_by_key(rf_context *cx, rf_node *key, rf_node *cells, rf_node *weights) {
-    rf_reduction sum = {
-        .what = RF_SUM,
-        .x = weights ? weights : rf_graph_full(cx->g, &key->shape, rf_int_as(cx, true, RF_BOOL)),
-        .key = key,
-        .shape = rf_vector_shape(cx, cells)};
-    sum.dtype = sum.x->dtype == RF_BOOL ? RF_I64 : sum.x->dtype;
-    return rf_graph_reduce(cx->g, &sum);
 }

@@ -16,13 +16,9 @@ rf_node *rf_narrow_sum(rf_context *cx, rf_node *sum, rf_dtype dtype);
 /* a + b, of one dtype. */
 rf_node *rf_add_without_wrapping(rf_context *cx, rf_node *a, rf_node *b);
 
-/* The product of the lengths of the later axes among `axes`. */
-int64_t rf_length_of_axes(const rf_shape *shape, rf_axes axes);
 /* rf_graph_row_reduce or rf_graph_row_scan. */
 typedef rf_node *rf_row_fold(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes);
 rf_node *rf_sum_within_rows(rf_context *cx, rf_row_fold *fold, rf_node *x, rf_axes axes,
                             rf_dtype dtype);
 
-/* How many elements, or the sum of which weights, have each key below `cells`. */
-rf_node *rf_sum_by_key(rf_context *cx, rf_node *key, rf_node *cells, rf_node *weights);
 #endif

@@ -1,19 +1,20 @@
 /* The functions that pick by index along an axis: take(), take_along_axis(), repeat() and
  * rng.permutation(). They make an index and apply it as a job would, so they take any array. */
 #include "graph/move.h"
-#include "lang/h5py/files.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/probe.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/generator.h"
-#include "lang/numpy/index.h"
 #include "lang/numpy/sort_keys.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/call.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
+#include "lang/object/index.h"
+#include "lang/object/provenance.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
 
 enum {
     MOST_SEARCHED_COUNTS = 4096, /* a longer search costs more than a bitmap and a scan */

@@ -1,10 +1,8 @@
 #include "lang/object/call.h"
 
 #include "base/text.h"
-#include "lang/eval/closure.h"
-#include "lang/numpy/rearranging.h"
-#include "lang/object/convert.h"
 #include "lang/object/items.h"
+#include "lang/object/protocol.h"
 
 typedef struct {
     int count;
@@ -119,19 +117,18 @@ rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_obje
     return function->lower(cx, &call);
 }
 
+static rf_object *call_function(rf_context *cx, rf_object *callee, const rf_argument *arguments,
+                                int count) {
+    return rf_call_function(cx, callee->function, callee->self, arguments, count);
+}
+
+const rf_protocol rf_function_protocol = {.call = call_function};
+
 rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count) {
-    if (callee->kind == RF_OBJECT_DTYPE) {
-        if (count != 1 || arguments[0].keyword)
-            RF_REFUSE(cx, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
-        rf_object *x = arguments[0].value;
-        rf_node *node = rf_read_as(cx, x, callee->dtype);
-        bool is_view = node == x->node && node->shape.ndim;
-        return rf_converted(cx, is_view ? rf_new_view(cx, node, x) : rf_new_array(cx, node), x);
-    }
-    if (callee->kind == RF_OBJECT_CLOSURE) return rf_call_closure(cx, callee, arguments, count);
-    if (callee->kind != RF_OBJECT_FUNCTION)
+    const rf_protocol *protocol = rf_protocol_of(callee);
+    if (!protocol->call)
         RF_REFUSE(cx, "this is %s, not a function, so it cannot be called",
                   rf_describe(cx, callee));
-    return rf_call_function(cx, callee->function, callee->self, arguments, count);
+    return protocol->call(cx, callee, arguments, count);
 }

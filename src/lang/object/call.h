@@ -54,16 +54,6 @@ typedef struct rf_function {
     int variant; /* tells apart the rows that share `lower` */
 } rf_function;
 
-/* Each ends with a row of zeros. */
-extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_file_functions[],
-    rf_elementwise_functions[], rf_creation_functions[], rf_reshaping_functions[],
-    rf_nonzero_functions[], rf_reduction_functions[], rf_extreme_functions[], rf_axis_functions[],
-    rf_product_functions[], rf_norm_functions[], rf_covariance_functions[], rf_scan_functions[],
-    rf_histogram_functions[], rf_random_functions[], rf_sampling_functions[],
-    rf_quantile_functions[], rf_searching_functions[], rf_writing_functions[],
-    rf_record_functions[], rf_string_array_functions[], rf_packing_functions[], rf_time_functions[],
-    rf_taking_functions[], rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[];
-
 /* `self` is the object of a method, and otherwise NULL. */
 rf_object *rf_new_function(rf_context *cx, const rf_function *function, rf_object *self);
 rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_object *self,
@@ -71,4 +61,5 @@ rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_obje
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count);
+extern const struct rf_protocol rf_function_protocol;
 #endif

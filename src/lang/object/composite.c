@@ -1,20 +1,10 @@
 #include "lang/object/composite.h"
 
-#include "lang/h5py/cf_time.h"
-#include "lang/h5py/files.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/index.h"
-#include "lang/numpy/records.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
-#include "lang/object/types.h"
-
-typedef struct rf_indexing {
-    const struct rf_indexing *previous;
-    const rf_selection *selection;
-    rf_pos at;
-    int depth;
-} rf_indexing;
+#include "lang/object/dataset.h"
+#include "lang/object/fields.h"
+#include "lang/object/selection.h"
 
 rf_object *rf_new_composite(rf_context *cx, const rf_composite *composite) {
     rf_object *object = rf_object_new(cx, RF_OBJECT_COMPOSITE);
@@ -95,36 +85,6 @@ rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
     return node;
 }
 
-/* The index is tried on a stand-in, which checks it and gives the shape without any leaf. */
-static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *index) {
-    rf_composite x = *array->composite;
-    rf_node *before = rf_graph_flat_index(cx->g, &x.shape);
-    rf_indexing step = {.previous = x.last_step,
-                        .selection = rf_read_selection(cx, before, index),
-                        .at = cx->g->at,
-                        .depth = x.last_step ? x.last_step->depth + 1 : 1};
-    rf_node *after = rf_apply_selection(cx, step.selection, before);
-    if (step.depth > RF_MAX_NESTING)
-        RF_REFUSE(cx,
-                  "strings and records can be indexed at most %d times over; join the masks "
-                  "with & first",
-                  RF_MAX_NESTING);
-    if (after != before) x.last_step = rf_arena_copy(cx->arena, &step, sizeof step);
-    x.shape = after->shape;
-    x.is_scalar = rf_selects_scalar(step.selection, after);
-    rf_object *result = rf_new_composite(cx, &x);
-    result->provenance = rf_provenance_of_part(cx, array->provenance, before, after);
-    return rf_selects_copy(step.selection) ? rf_copy_composite(cx, result) : result;
-}
-
-rf_object *rf_index_composite(rf_context *cx, rf_object *x, rf_object *index) {
-    x = rf_load_composite(cx, x);
-    rf_object *fields = rf_split_fields(cx, &index);
-    if (index) x = index_elements(cx, x, index);
-    if (fields) x = rf_select_fields(cx, x->composite, fields);
-    return rf_scalar_string_as_text(cx, x);
-}
-
 rf_shape rf_array_shape(rf_context *cx, rf_object *x) {
     const rf_entry *entry = rf_readable_entry(x);
     if (entry) return rf_graph_known_shape(cx->g, entry->ndim, entry->dim);
@@ -163,38 +123,3 @@ void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x) {
                                x->source->entry.file);
     RF_REFUSE(cx, "expected numbers, not %s; %s", what, advice);
 }
-
-rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const char *name) {
-    if (x->calendar) return rf_times_attribute(cx, x, name);
-    return strcmp(name, "dtype") ? NULL : rf_new_type(cx, rf_type_with_axes(cx, x->type, 0, NULL));
-}
-
-static rf_object *call_copy(rf_context *cx, const rf_call *call) {
-    return rf_copy_composite(cx, call->arg[0]);
-}
-
-static rf_object *call_asstr(rf_context *cx, const rf_call *call) {
-    rf_to_strings(cx, call->arg[0], "the object of asstr()");
-    return call_copy(cx, call);
-}
-
-static rf_object *call_astype(rf_context *cx, const rf_call *call) {
-    return rf_copy_composite(cx, rf_convert_composite(cx, call->arg[0], call->arg[1]));
-}
-
-static rf_object *call_fields(rf_context *cx, const rf_call *call) {
-    return rf_select_fields(cx, rf_load_composite(cx, call->arg[0])->composite, call->arg[1]);
-}
-
-static rf_object *call_tolist(rf_context *cx, const rf_call *call) {
-    rf_to_strings(cx, call->arg[0], "the object of tolist()");
-    return rf_strings_as_python(cx, call->arg[0]);
-}
-
-const rf_function rf_composite_methods[] = {
-    {"copy", "a", 0, call_copy, 0},           {"asstr", "d encoding! errors!", 0, call_asstr, 0},
-    {"astype", "x dtype", 0, call_astype, 0}, {"fields", "d names", 0, call_fields, 0},
-    {"tolist", "a", 0, call_tolist, 0},       {0},
-};
-
-const rf_protocol rf_composite_protocol = {.class_name = "ndarray", .length = rf_array_length};

@@ -3,15 +3,22 @@
  * the host and enters the graph only when it is used. */
 #ifndef RF_LANG_OBJECT_COMPOSITE_H
 #define RF_LANG_OBJECT_COMPOSITE_H
-#include "lang/object/file_object.h"
 #include "lang/object/protocol.h"
 
 typedef struct {
-    rf_node *node;        /* if NULL, it is... */
-    int number;           /* ...this leaf of the source */
-    rf_sources sources;   /* of `node`, if it holds stored numbers */
-    rf_alias_set *memory; /* NULL until something shares it: see rf_leaf_memory */
+    rf_node *node;           /* if NULL, it is... */
+    int number;              /* ...this leaf of the source */
+    rf_input_leaves sources; /* of `node`, if it holds stored numbers */
+    rf_alias_set *memory;    /* NULL until something shares it: see rf_leaf_memory */
 } rf_field_array;
+
+/* One use of square brackets. */
+typedef struct rf_indexing {
+    const struct rf_indexing *previous;
+    const struct rf_selection *selection;
+    rf_pos at;
+    int depth;
+} rf_indexing;
 
 typedef struct rf_composite {
     const rf_type *type; /* of an element; the type's own axes are in `shape` already */
@@ -19,8 +26,8 @@ typedef struct rf_composite {
     const rf_file_object *source;
     rf_field_array *leaves;
     bool is_scalar; /* one record, whose numbers are NumPy's scalars and not arrays of no axes */
-    const struct rf_indexing *last_step; /* of the indexing that the leaves still lack */
-    const struct rf_calendar *calendar;  /* for times, whose leaf is float64 seconds since 1970 */
+    const rf_indexing *last_step;       /* of the indexing that the leaves still lack */
+    const struct rf_calendar *calendar; /* for times, whose leaf is float64 seconds since 1970 */
 } rf_composite;
 
 static inline int rf_leaf_count(const rf_type *type) {
@@ -44,8 +51,6 @@ rf_alias_set *rf_leaf_memory(rf_context *cx, const rf_composite *x, int leaf);
 
 /* Its axes are the composite's, and then its own. */
 rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf);
-/* x[index], where the index may name fields. One string is a TEXT. */
-rf_object *rf_index_composite(rf_context *cx, rf_object *x, rf_object *index);
 
 /* These take any array. */
 rf_shape rf_array_shape(rf_context *cx, rf_object *x);
@@ -55,9 +60,4 @@ rf_object *rf_array_length(rf_context *cx, rf_object *x);
 const char *rf_describe_composite(rf_context *cx, const rf_composite *x);
 /* Raises, saying how to get numbers from x. */
 _Noreturn void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x);
-
-extern const rf_protocol rf_composite_protocol;
-/* x.name for what is particular to a composite, or NULL. */
-rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const char *name);
-extern const rf_function rf_composite_methods[];
 #endif

@@ -1,34 +1,13 @@
 #include "lang/object/convert.h"
 
 #include "graph/layout.h"
-#include "lang/h5py/files.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/rearranging.h"
 #include "lang/object/composite.h"
+#include "lang/object/dataset.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/items.h"
+#include "lang/object/provenance.h"
 #include "lang/object/str.h"
-
-rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char *message) {
-    rf_wide least = rf_dtype_least(dtype), greatest = rf_dtype_greatest(dtype);
-    rf_node *ok = NULL;
-    if (least > rf_dtype_least(x->dtype)) ok = rf_at_least(cx, x, (int64_t)least);
-    if (greatest < rf_dtype_greatest(x->dtype)) {
-        rf_node *below = rf_with(cx, RF_OP_LE, x, (int64_t)greatest);
-        ok = ok ? rf_binary(cx, RF_OP_AND, ok, below) : below;
-    }
-    return rf_cast(cx, ok ? rf_graph_check(cx->g, x, ok, message, x, NULL) : x, dtype);
-}
-
-rf_node *rf_cast_saturating(rf_context *cx, rf_node *x, rf_dtype dtype) {
-    if (rf_dtype_is_integer(x->dtype) && rf_dtype_is_integer(dtype)) {
-        if (rf_dtype_least(dtype) > rf_dtype_least(x->dtype))
-            x = rf_with(cx, RF_OP_MAXIMUM, x, (int64_t)rf_dtype_least(dtype));
-        if (rf_dtype_greatest(dtype) < rf_dtype_greatest(x->dtype))
-            x = rf_with(cx, RF_OP_MINIMUM, x, (int64_t)rf_dtype_greatest(dtype));
-    }
-    return rf_cast(cx, x, dtype);
-}
 
 static const char *misfit_message(rf_context *cx, const char *value, rf_dtype dtype) {
     return rf_arena_printf(cx->arena,
@@ -203,17 +182,9 @@ rf_node *rf_to_integer(rf_context *cx, rf_object *x, const char *what) {
                            rf_arena_printf(cx->arena, "%s is too large: {0}", what));
 }
 
-static void **length_mark(rf_context *cx, const rf_node *node) {
-    return rf_map_slot(cx->arena, &cx->lengths, &node->id, sizeof node->id);
-}
-
 rf_object *rf_new_length(rf_context *cx, rf_node *length) {
-    *length_mark(cx, length) = length;
+    rf_declare_length(cx, length);
     return rf_new_number(cx, length);
-}
-
-bool rf_is_length(rf_context *cx, const rf_node *n) {
-    return rf_node_counting_accumulator(n) || *length_mark(cx, n);
 }
 
 rf_node *rf_to_length(rf_context *cx, rf_object *x, const char *what) {
@@ -259,4 +230,25 @@ rf_node *rf_to_truth(rf_context *cx, rf_object *x) {
 
 bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback) {
     return x ? rf_compute_now(cx, rf_to_truth(cx, x)).b8 : fallback;
+}
+
+rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what) {
+    if (!x || (rf_is_sequence(x) && !x->count)) return (rf_shape){0};
+    if (!rf_is_sequence(x)) return rf_vector_shape(cx, rf_to_length(cx, x, what));
+    rf_check_ndim(cx, x->count);
+    const rf_rows *rows = rf_graph_rows(cx->g, rf_to_length(cx, x->items[0], what));
+    int64_t dim[RF_MAX_DIMS] = {0};
+    for (int axis = 1; axis < x->count; axis++)
+        dim[axis] = rf_compute_now(cx, rf_to_length(cx, x->items[axis], what)).i64;
+    return rf_checked_shape(cx, rows, x->count, dim);
+}
+
+rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what) {
+    rf_node *node =
+        rf_is_sequence(x) && !x->count ? rf_to_node_as(cx, x, RF_I64) : rf_to_node(cx, x);
+    if (!rf_dtype_is_integer(node->dtype))
+        RF_REFUSE(cx, "%s must be integers, not %s; %s", what, rf_describe(cx, x),
+                  node->dtype == RF_BOOL ? "flatnonzero() gives the positions in a mask"
+                                         : "convert them with astype(int64)");
+    return node;
 }

@@ -2,6 +2,7 @@
  * An operand is a NUMBER or an ARRAY. */
 #ifndef RF_LANG_OBJECT_CONVERT_H
 #define RF_LANG_OBJECT_CONVERT_H
+#include "lang/lower/promotion.h"
 #include "lang/object/object.h"
 
 /* Datasets, lists and tuples become arrays. */
@@ -24,8 +25,6 @@ rf_node *rf_to_integer(rf_context *cx, rf_object *x, const char *what);
 rf_node *rf_to_length(rf_context *cx, rf_object *x, const char *what);
 /* The Python int for a length. */
 rf_object *rf_new_length(rf_context *cx, rf_node *length);
-/* Whether an int64 scalar is such a length, or a count, and so cannot be negative. */
-bool rf_is_length(rf_context *cx, const rf_node *n);
 int64_t rf_to_computed_integer(rf_context *cx, rf_object *x, const char *what);
 /* An axis of an array, from 0. */
 int rf_to_axis(rf_context *cx, rf_object *x, int ndim);
@@ -35,11 +34,10 @@ rf_node *rf_to_truth(rf_context *cx, rf_object *x);
 /* The same, settled, or `fallback` for NULL. */
 bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback);
 
-/* Casts as libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does.
- */
-rf_node *rf_cast_saturating(rf_context *cx, rf_node *x, rf_dtype dtype);
 /* rf_to_node_as, except that a DATASET saturates, since h5py has libhdf5 convert as it reads. */
 rf_node *rf_read_as(rf_context *cx, rf_object *x, rf_dtype dtype);
-/* Casts integers, failing where one does not fit. In the message, {0} stands for it. */
-rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char *message);
+/* From an integer or a sequence of them. NULL is a scalar's. */
+rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what);
+/* An argument that must hold integers. An empty list does. */
+rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what);
 #endif

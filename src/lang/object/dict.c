@@ -175,6 +175,8 @@ static const rf_function dict_methods[] = {
 };
 
 const rf_protocol rf_dict_protocol = {.class_name = "dict",
+                                      .get_item = rf_dict_get,
+                                      .set_item = rf_dict_set,
                                       .length = dict_length,
                                       .contains = dict_contains,
                                       .is_mapping = true,
@@ -222,7 +224,7 @@ static rf_object *view_length(rf_context *cx, rf_object *view) {
 }
 
 static bool view_has_key(rf_context *cx, rf_object *view, rf_object *key) {
-    return rf_contains(cx, view->mapping, key)->value.b8;
+    return rf_ask_contains(cx, view->mapping, key)->value.b8;
 }
 
 const rf_protocol *rf_view_protocol(const rf_object *view) {
@@ -239,7 +241,7 @@ static rf_object *call_view(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_get(rf_context *cx, const rf_call *call) {
-    if (!rf_contains(cx, call->arg[0], call->arg[1])->value.b8) return default_of(cx, call);
+    if (!rf_ask_contains(cx, call->arg[0], call->arg[1])->value.b8) return default_of(cx, call);
     return rf_get_item(cx, call->arg[0], call->arg[1]);
 }
 

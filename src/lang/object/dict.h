@@ -2,8 +2,8 @@
  * share. */
 #ifndef RF_LANG_OBJECT_DICT_H
 #define RF_LANG_OBJECT_DICT_H
-#include "lang/object/call.h"
 #include "lang/object/items.h"
+#include "lang/object/protocol.h"
 
 rf_object *rf_new_dict(rf_context *cx);
 rf_object *rf_dict_find(rf_context *cx, rf_object *dict, rf_object *key); /* or NULL */
@@ -17,4 +17,7 @@ rf_object *rf_dict_of_arguments(rf_context *cx, const rf_call *call);
 /* Over a DICT or a VIEW. */
 rf_iterator *rf_iterate_mapping(rf_context *cx, rf_object *x);
 extern const rf_function rf_mapping_methods[]; /* keys, values, items and get */
+
+extern const rf_protocol rf_dict_protocol;
+const rf_protocol *rf_view_protocol(const rf_object *view);
 #endif

@@ -1,9 +1,7 @@
 #include "lang/object/dtypes.h"
 
 #include "base/text.h"
-#include "lang/object/call.h"
 #include "lang/object/str.h"
-#include "lang/registry/advice.h"
 
 /* Other names, by dtype. */
 static const char *const aliases[RF_DTYPE_COUNT][4] = {
@@ -48,17 +46,6 @@ rf_dtype rf_to_dtype(rf_context *cx, rf_object *x, rf_dtype fallback) {
                     : "; there are bool, int8 to uint64, and float16 to float64");
 }
 
-rf_dtype rf_promote(rf_dtype a, rf_dtype b) {
-    static const rf_dtype holds_unsigned[] = {RF_I16, RF_I32, RF_I64, RF_F64};
-    static const rf_dtype holds_integer[] = {RF_F16, RF_F32, RF_F64, RF_F64};
-    rf_dtype low = RF_MIN(a, b), high = RF_MAX(a, b);
-    if (rf_dtype_is_integer(low) && rf_dtype_is_float(high))
-        return RF_MAX(high, holds_integer[(low - RF_I8) % 4]);
-    if (rf_dtype_is_signed(low) && rf_dtype_is_unsigned(high))
-        return RF_MAX(low, holds_unsigned[(high - RF_U8) % 4]);
-    return high;
-}
-
 rf_dtype rf_own_dtype(rf_context *cx, const rf_object *operand) {
     if (operand->node) return operand->node->dtype;
     rf_wide value = operand->number.integer;
@@ -78,19 +65,4 @@ rf_dtype rf_result_type(rf_context *cx, rf_object *const *operands, int count) {
     }
     bool weak_is_higher_kind = strong == RF_BOOL || (weak == RF_F64 && !rf_dtype_is_float(strong));
     return weak_is_higher_kind ? weak : strong;
-}
-
-static int kind_order(rf_dtype dtype) {
-    return rf_dtype_is_float(dtype) ? 3 : rf_dtype_is_signed(dtype) ? 2 : dtype != RF_BOOL;
-}
-
-bool rf_casts_within_kind(rf_dtype from, rf_dtype to) { return kind_order(from) <= kind_order(to); }
-
-rf_wide rf_dtype_greatest(rf_dtype dtype) {
-    if (dtype == RF_BOOL) return 1;
-    return ((rf_wide)1 << (8 * rf_dtype_size(dtype) - rf_dtype_is_signed(dtype))) - 1;
-}
-
-rf_wide rf_dtype_least(rf_dtype dtype) {
-    return rf_dtype_is_signed(dtype) ? -rf_dtype_greatest(dtype) - 1 : 0;
 }

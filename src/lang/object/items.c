@@ -1,55 +1,28 @@
 #include "lang/object/items.h"
 
-#include "lang/h5py/attributes.h"
-#include "lang/h5py/files.h"
-#include "lang/h5py/writing.h"
-#include "lang/lower/shape.h"
-#include "lang/numpy/index.h"
-#include "lang/numpy/operators.h"
-#include "lang/numpy/records.h"
-#include "lang/numpy/string_arrays.h"
-#include "lang/object/compare.h"
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"
 #include "lang/object/list.h"
 #include "lang/object/protocol.h"
-#include "lang/object/str.h"
-#include "lang/registry/advice.h"
+#include "lang/object/strings.h"
 
 #include <inttypes.h>
 
 enum { MOST_ITERATED_ROWS = 1024 };
 
 rf_object *rf_get_item(rf_context *cx, rf_object *owner, rf_object *index) {
-    if (rf_is_attribute_array(owner) && index->kind != RF_OBJECT_SLICE && !rf_is_integer(cx, index))
-        owner = rf_attribute_as_array(cx, owner);
-    if (rf_is_array(owner)) return rf_index_array(cx, owner, index);
-    if (rf_is_sequence(owner)) return rf_sequence_get(cx, owner, index);
-    if (owner->kind == RF_OBJECT_RANGE) return rf_range_get(cx, owner, index);
-    if (owner->kind == RF_OBJECT_GROUP) return rf_group_get(cx, owner, index);
-    if (owner->kind == RF_OBJECT_ATTRIBUTES) return rf_attribute_get(cx, owner, index);
-    if (owner->kind == RF_OBJECT_TYPE) return rf_field_type(cx, owner->type, index);
-    if (owner->kind == RF_OBJECT_TEXT) {
-        rf_object *found = rf_sequence_get(cx, rf_characters(cx, owner), index);
-        return rf_is_sequence(found) ? rf_join_texts(cx, found->items, found->count) : found;
-    }
-    if (owner->kind == RF_OBJECT_DICT) return rf_dict_get(cx, owner, index);
-    RF_REFUSE(cx, "%s cannot be indexed%s", rf_describe(cx, owner),
-              rf_is_lazy(owner) ? "; write list(x)[index]" : "");
+    const rf_protocol *protocol = rf_protocol_of(owner);
+    if (!protocol->get_item)
+        RF_REFUSE(cx, "%s cannot be indexed%s", rf_describe(cx, owner),
+                  rf_is_lazy(owner) ? "; write list(x)[index]" : "");
+    return protocol->get_item(cx, owner, index);
 }
 
 void rf_set_item(rf_context *cx, rf_object *owner, rf_object *index, rf_object *value) {
-    switch (owner->kind) {
-    case RF_OBJECT_GROUP: rf_group_set(cx, owner, index, value); return;
-    case RF_OBJECT_ATTRIBUTES: rf_attribute_set(cx, owner, index, value); return;
-    case RF_OBJECT_DICT: rf_dict_set(cx, owner, index, value); return;
-    case RF_OBJECT_LIST: rf_list_set(cx, owner, index, value); return;
-    case RF_OBJECT_ARRAY:
-    case RF_OBJECT_COMPOSITE:
-    case RF_OBJECT_DATASET: rf_refuse_assignment(cx, owner, index, NULL, value);
-    default:
+    const rf_protocol *protocol = rf_protocol_of(owner);
+    if (!protocol->set_item)
         RF_REFUSE(cx, "cannot assign to an item of %s; build a new one", rf_describe(cx, owner));
-    }
+    protocol->set_item(cx, owner, index, value);
 }
 
 /* Gives x[0], x[1] and so on. A list is seen as it changes, as in Python. */
@@ -99,7 +72,7 @@ rf_iterator *rf_iterate(rf_context *cx, rf_object *x) {
 rf_object *rf_next(rf_context *cx, rf_iterator *iterator) {
     if (iterator->finished) return NULL;
     rf_pos at = cx->g->at;
-    rf_step(cx);
+    rf_count_step(cx);
     rf_descend(cx);
     rf_object *item = iterator->next(cx, iterator);
     rf_ascend(cx);
@@ -142,27 +115,15 @@ rf_object *rf_length_of(rf_context *cx, rf_object *x) {
     return rf_new_length(cx, rf_to_node(cx, x)->shape.rows->length);
 }
 
-rf_node *rf_contains(rf_context *cx, rf_object *x, rf_object *item) {
-    const rf_protocol *protocol = rf_protocol_of(x);
+rf_object *rf_to_sought_item(rf_context *cx, rf_object *item) {
     item = rf_scalar_string_as_text(cx, item);
     if (item->kind == RF_OBJECT_COMPOSITE ||
         (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim))
         RF_REFUSE(cx, "'in' tests one value, not each element of an array; write isin(x, values), "
                       "or (x == a) | (x == b)");
-    if (protocol->contains) return rf_bool(cx, protocol->contains(cx, x, item));
-    if (rf_is_array(x)) {
-        rf_node *equal = rf_flatten(cx, rf_to_node(cx, rf_operate(cx, RF_EQUAL, x, item)));
-        return rf_with(cx, RF_OP_NE, rf_graph_count(cx->g, equal), 0);
-    }
-    rf_node *found = rf_bool(cx, false);
-    rf_iterator *iterator = rf_is_sequence(x) ? NULL : rf_iterate(cx, x);
-    for (int i = 0;; i++) {
-        rf_object *candidate = iterator ? rf_next(cx, iterator) : i < x->count ? x->items[i] : NULL;
-        if (!candidate) return found;
-        rf_node *same = rf_items_equal(cx, candidate, item);
-        if (!rf_is_const(same))
-            found = rf_binary(cx, RF_OP_OR, found, same);
-        else if (same->value.b8)
-            return same;
-    }
+    return item;
+}
+
+rf_node *rf_ask_contains(rf_context *cx, rf_object *x, rf_object *item) {
+    return rf_bool(cx, rf_protocol_of(x)->contains(cx, x, rf_to_sought_item(cx, item)));
 }

@@ -1,4 +1,4 @@
-/* src/lang/object/items.h: square brackets, iteration, len() and `in`, on any object. */
+/* src/lang/object/items.h: square brackets, iteration and len(), on any object. */
 #ifndef RF_LANG_OBJECT_ITEMS_H
 #define RF_LANG_OBJECT_ITEMS_H
 #include "lang/object/object.h"
@@ -20,6 +20,9 @@ rf_object *rf_items_of(rf_context *cx, rf_object *x);
 void rf_extend(rf_context *cx, rf_object *list, rf_object *iterable);
 
 rf_object *rf_length_of(rf_context *cx, rf_object *x);
-/* `item in x`, as a bool scalar. */
-rf_node *rf_contains(rf_context *cx, rf_object *x, rf_object *item);
+/* The left side of `in`, which must be one value. */
+rf_object *rf_to_sought_item(rf_context *cx, rf_object *item);
+/* `item in x`, as a bool constant, where x's protocol has `contains`. For any x, see
+ * numpy/compare.h. */
+rf_node *rf_ask_contains(rf_context *cx, rf_object *x, rf_object *item);
 #endif

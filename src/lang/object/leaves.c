@@ -1,10 +1,10 @@
 #include "lang/object/leaves.h"
 
-#include "lang/h5py/files.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/index.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
+#include "lang/object/provenance.h"
+#include "lang/object/strings.h"
 
 rf_leaves rf_to_leaves(rf_context *cx, rf_object *x) {
     const rf_composite *composite =

@@ -1,22 +1,20 @@
-/* src/lang/object/list.h: Python's lists, tuples and ranges: their items and methods. A list
+/* src/lang/object/list.h: Python's lists, tuples and ranges, and their items. A list
  * changes in place, so every name for it sees the change. */
 #ifndef RF_LANG_OBJECT_LIST_H
 #define RF_LANG_OBJECT_LIST_H
-#include "lang/common/operator.h"
-#include "lang/object/object.h"
+#include "lang/object/protocol.h"
 
 rf_object *rf_new_list(rf_context *cx);
 /* x[index], with an integer or a slice. */
 rf_object *rf_sequence_get(rf_context *cx, const rf_object *x, rf_object *index);
-rf_object *rf_range_get(rf_context *cx, const rf_object *x, rf_object *index);
 rf_object *rf_range_item(rf_context *cx, const rf_object *x, int64_t position);
-void rf_list_set(rf_context *cx, rf_object *list, rf_object *index, rf_object *value);
-/* list op= operand. Returns the list. */
-rf_object *rf_list_operate_in_place(rf_context *cx, rf_operator op, rf_object *list,
-                                    rf_object *operand);
-void rf_list_reverse(rf_context *cx, rf_object *list);
-/* Stable. `key` is a function or NULL. */
-void rf_list_sort(rf_context *cx, rf_object *list, rf_object *key, bool reverse);
-/* What a sort compares in place of the item. */
-rf_object *rf_sort_key(rf_context *cx, rf_object *key, rf_object *item);
+/* The place that an integer names among `count` items of x. Raises if there is none. */
+int64_t rf_position_in(rf_context *cx, const rf_object *x, int64_t count, rf_object *index);
+/* Where a slice's bound, or insert(), puts an index. */
+int64_t rf_list_clamp(rf_context *cx, const rf_object *list, rf_object *index);
+/* Puts `count` items in place of `removed` at `start`. They may not be the list's own. */
+void rf_list_splice(rf_context *cx, rf_object *list, int64_t start, int64_t removed,
+                    rf_object *const *items, int count);
+
+extern const rf_protocol rf_tuple_protocol, rf_list_protocol, rf_range_protocol;
 #endif

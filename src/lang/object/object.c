@@ -2,8 +2,6 @@
 
 #include "lang/object/composite.h"
 
-#include <inttypes.h>
-
 rf_object *rf_object_new(rf_context *cx, rf_object_kind kind) {
     rf_object *object = RF_NEW(cx->arena, rf_object, 1);
     object->kind = kind;
@@ -99,15 +97,6 @@ void rf_append(rf_context *cx, rf_object *list, rf_object *item) {
 
 rf_object *rf_new_pair(rf_context *cx, rf_object *first, rf_object *second) {
     return rf_new_sequence(cx, RF_OBJECT_TUPLE, (rf_object *[]){first, second}, 2);
-}
-
-const char *rf_shape_text(rf_context *cx, const rf_shape *shape) {
-    if (!shape->ndim) return "()";
-    const char *text = "rows";
-    if (shape->dim[0] != RF_UNKNOWN) text = rf_wide_text(cx->arena, shape->dim[0]);
-    for (int axis = 1; axis < shape->ndim; axis++)
-        text = rf_arena_printf(cx->arena, "%s, %" PRId64, text, shape->dim[axis]);
-    return rf_arena_printf(cx->arena, "(%s%s)", text, shape->ndim == 1 ? "," : "");
 }
 
 static const char *describe_array(rf_context *cx, const rf_node *node) {

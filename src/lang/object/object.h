@@ -3,8 +3,9 @@
 #ifndef RF_LANG_OBJECT_OBJECT_H
 #define RF_LANG_OBJECT_OBJECT_H
 #include "lang/common/numeral.h"
+#include "lang/inputs/file_object.h"
 #include "lang/lower/context.h"
-#include "lang/object/provenance.h"
+#include "lang/lower/shape.h"
 
 enum { RF_MAX_ITEMS = 1 << 20 }; /* in one string or list */
 
@@ -41,6 +42,19 @@ typedef struct {
     rf_pos at;
 } rf_alias_set;
 
+/* What an array keeps of the datasets or fields that it came from: see provenance.h. */
+typedef struct {
+    const rf_type *type;
+    /* The one that it is a copy of, and whose attributes all describe it. NULL for a field, and
+     * after a change of shape or a join. */
+    const rf_file_object *dataset;
+    bool is_whole;
+    rf_input_leaves sources; /* of numbers with no `dataset`: those that they are stored in */
+    /* In place of both, after a cast. The numbers have lost their attributes, and still stand for
+     * what those say. */
+    rf_input_leaves cast_from;
+} rf_provenance;
+
 typedef struct {
     int64_t start, step, count;
 } rf_py_range;
@@ -55,7 +69,7 @@ typedef struct rf_object {
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
-        rf_node *untransposed; /* ARRAY: see axes.h */
+        rf_node *untransposed; /* ARRAY: see numpy/axes.h */
         struct {               /* DTYPE */
             rf_dtype dtype;
             bool is_of_array; /* the job wrote x.dtype, and did not name it */
@@ -69,7 +83,7 @@ typedef struct rf_object {
         struct { /* TUPLE, LIST; SLICE: start, stop and step */
             struct rf_object **items;
             int count, capacity;
-            bool is_ndarray; /* a LIST that h5py gives as an array: see attributes.h */
+            bool is_ndarray; /* a LIST that h5py gives as an array: see strings.h */
         };
         struct rf_dict *dict;
         rf_py_range range;
@@ -78,17 +92,20 @@ typedef struct rf_object {
             int shows;
         };
         struct rf_iterator *iterator;
-        struct rf_closure *closure;
         struct { /* FUNCTION */
             const struct rf_function *function;
             struct rf_object *self; /* NULL unless it is a method */
         };
         unsigned module; /* the rf_spelling of its functions */
-        struct {         /* GROUP, DATASET, ATTRIBUTES, AXIS */
-            struct rf_file_object *place;
+        struct rf_generator *generator;
+        struct { /* the kinds that higher folders define */
+            const struct rf_protocol *protocol;
+            union {
+                struct rf_closure *closure;
+                rf_file_object *place; /* GROUP, DATASET, ATTRIBUTES, AXIS */
+            };
             int axis;
         };
-        struct rf_generator *generator;
     };
 } rf_object;
 
@@ -136,7 +153,6 @@ static inline bool rf_is_const_int(const rf_object *x) {
 
 /* For messages: "a string", "an int64 array of shape (rows, 3)". */
 const char *rf_describe(rf_context *cx, const rf_object *x);
-const char *rf_shape_text(rf_context *cx, const rf_shape *shape);
 
 /* Raises if the memory, which may be NULL, was overwritten. */
 void rf_check_intact(rf_context *cx, const rf_alias_set *memory);

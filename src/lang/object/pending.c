@@ -1,9 +1,9 @@
 #include "lang/object/pending.h"
 
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
 
 rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
     rf_pending pending = {.kind = RF_VALUE_NONE, .at = cx->g->at};

@@ -1,29 +1,24 @@
-/* src/lang/object/provenance.h: what an array keeps of the datasets or fields that it came from,
- * while its elements are only picked, rearranged or joined. */
+/* src/lang/object/provenance.h: stored numbers keep their meaning when they get another shape or
+ * are joined. This follows which inputs an array's numbers are stored in. */
 #ifndef RF_LANG_OBJECT_PROVENANCE_H
 #define RF_LANG_OBJECT_PROVENANCE_H
-#include "base/type.h"
+#include "lang/object/composite.h"
 
-/* One leaf (base/type.h) of an input's dataset. */
-typedef struct {
-    const struct rf_file_object *dataset;
-    int leaf;
-} rf_source_state;
+/* The inputs whose stored numbers one leaf holds; none if it was computed. x is any object. */
+rf_input_leaves rf_sources_of(rf_context *cx, rf_object *x, int leaf);
+rf_input_leaves rf_sources_of_leaf(rf_context *cx, const rf_composite *x, int leaf);
 
-typedef struct {
-    const rf_source_state *at;
-    int count;
-} rf_sources;
-
-typedef struct {
-    const rf_type *type;
-    /* The one that it is a copy of, and whose attributes all describe it. NULL for a field, and
-     * after a change of shape or a join. */
-    const struct rf_file_object *dataset;
-    bool is_whole;
-    rf_sources sources; /* of numbers with no `dataset`: those that they are stored in */
-    /* In place of both, after a cast. The numbers have lost their attributes, and still stand for
-     * what those say. */
-    rf_sources cast_from;
-} rf_provenance;
+/* Returns `result`, a new array that has the elements of `from` in another shape. */
+rf_object *rf_reshaped(rf_context *cx, rf_object *result, rf_object *from);
+/* Returns `result`, a new array that has the numbers of `from`, which is any object, cast. */
+rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from);
+/* Returns `result`, a new array that joins the parts. Raises if their numbers stand for different
+ * things, unless they are different variables that lie side by side, and not `end_to_end`. */
+rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *parts, int count,
+                           bool end_to_end);
+/* The same check, for nested lists that become one array. */
+void rf_check_stackable(rf_context *cx, rf_object *list);
+/* What `part`, which indexing took from `whole`, keeps of that one's provenance. Accepts NULL. */
+const rf_provenance *rf_provenance_of_part(rf_context *cx, const rf_provenance *provenance,
+                                           const rf_node *whole, const rf_node *part);
 #endif

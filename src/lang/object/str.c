@@ -1,10 +1,10 @@
 #include "lang/object/str.h"
 
 #include "base/format.h"
-#include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/items.h"
+#include "lang/object/list.h"
+#include "lang/object/strings.h"
 #include "lang/object/types.h"
 
 static rf_object *text_of_part(rf_context *cx, rf_text_part part) {
@@ -71,7 +71,8 @@ const char *rf_to_text(rf_context *cx, rf_object *x, const char *what) {
     return rf_join_texts(cx, pieces, x->part_count)->parts[0].literal;
 }
 
-rf_object *rf_characters(rf_context *cx, rf_object *text) {
+/* Each character as a TEXT, in a tuple. */
+static rf_object *characters_of(rf_context *cx, rf_object *text) {
     RF_LIST(rf_object *) characters = {0};
     for (const char *c = rf_to_text(cx, text, "this"); *c;) {
         size_t size = 1;
@@ -175,3 +176,16 @@ rf_object *rf_format_object(rf_context *cx, rf_object *x, char conversion, const
     return rf_new_text(cx,
                        rf_format_text(cx->arena, rf_to_text(cx, text, "this"), spec, cx->g->at));
 }
+
+static bool contains(rf_context *cx, rf_object *text, rf_object *part) {
+    const char *wanted = rf_to_text(cx, part, "what is looked for in a string");
+    return strstr(rf_to_text(cx, text, "this"), wanted) != NULL;
+}
+
+static rf_object *text_get(rf_context *cx, rf_object *text, rf_object *index) {
+    rf_object *found = rf_sequence_get(cx, characters_of(cx, text), index);
+    return rf_is_sequence(found) ? rf_join_texts(cx, found->items, found->count) : found;
+}
+
+const rf_protocol rf_text_protocol = {
+    .class_name = "str", .get_item = text_get, .items = characters_of, .contains = contains};

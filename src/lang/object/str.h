@@ -2,7 +2,7 @@
  * parts until the run, unless its characters are needed for planning. */
 #ifndef RF_LANG_OBJECT_STR_H
 #define RF_LANG_OBJECT_STR_H
-#include "lang/object/object.h"
+#include "lang/object/protocol.h"
 
 rf_object *rf_new_text(rf_context *cx, const char *text); /* borrowed */
 const char *rf_to_text(rf_context *cx, rf_object *x, const char *what);
@@ -14,6 +14,6 @@ static inline const char *rf_plain_text(const rf_object *x) {
 rf_object *rf_join_texts(rf_context *cx, rf_object *const *texts, int count);
 /* An f-string's {x!conversion:spec}. The conversion is 's', 'r' or 0. */
 rf_object *rf_format_object(rf_context *cx, rf_object *x, char conversion, const char *spec);
-/* Each character as a TEXT, in a tuple. */
-rf_object *rf_characters(rf_context *cx, rf_object *text);
+
+extern const rf_protocol rf_text_protocol;
 #endif

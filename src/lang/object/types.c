@@ -1,8 +1,8 @@
 #include "lang/object/types.h"
 
-#include "lang/h5py/files.h"
-#include "lang/numpy/string_arrays.h"
-#include "lang/object/composite.h"
+#include "lang/object/convert.h"
+#include "lang/object/fields.h"
+#include "lang/object/provenance.h"
 #include "lang/object/str.h"
 
 #include <inttypes.h>
@@ -83,26 +83,12 @@ const rf_type *rf_try_type(rf_context *cx, rf_object *x) {
     return is_fixed ? rf_type_of_strings(cx, (int64_t)length) : NULL;
 }
 
-static bool are_alike(rf_context *cx, const rf_type *a, const rf_type *b) {
+bool rf_types_alike(rf_context *cx, const rf_type *a, const rf_type *b) {
     return a && b && !strcmp(rf_type_text(cx, a), rf_type_text(cx, b));
 }
 
 bool rf_types_equal(rf_context *cx, rf_object *a, rf_object *b) {
-    return are_alike(cx, rf_try_type(cx, a), rf_try_type(cx, b));
-}
-
-rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype) {
-    x = rf_load_composite(cx, x);
-    const rf_composite *from = x->composite;
-    const rf_type *type = rf_try_type(cx, dtype);
-    if (!type || from->calendar) rf_refuse_as_numbers(cx, from);
-    if (are_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL))) return x;
-    if (type->kind != RF_TYPE_STRING || from->type->kind != RF_TYPE_STRING || type->ndim)
-        RF_REFUSE(cx, "cannot convert %s to %s; convert each field, and join them with record()",
-                  rf_describe(cx, x), rf_type_text(cx, type));
-    rf_node *bytes = rf_leaf_node(cx, from, 0);
-    if (type->length) bytes = rf_resize_strings(cx, bytes, type->length);
-    return rf_new_composite(cx, rf_composite_of_leaf(cx, type, bytes));
+    return rf_types_alike(cx, rf_try_type(cx, a), rf_try_type(cx, b));
 }
 
 static const char *kind_letter(const rf_type *type) {
@@ -132,4 +118,20 @@ static rf_object *type_attribute(rf_context *cx, rf_object *x, const char *name)
     return is_fixed_string && !strcmp(name, "itemsize") ? rf_new_int(cx, type->length) : NULL;
 }
 
-const rf_protocol rf_type_protocol = {.attribute = type_attribute};
+static rf_object *type_of_field(rf_context *cx, rf_object *x, rf_object *name) {
+    return rf_field_type(cx, x->type, name);
+}
+
+/* float32(x) */
+static rf_object *call_dtype(rf_context *cx, rf_object *callee, const rf_argument *arguments,
+                             int count) {
+    if (count != 1 || arguments[0].keyword)
+        RF_REFUSE(cx, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
+    rf_object *x = arguments[0].value;
+    rf_node *node = rf_read_as(cx, x, callee->dtype);
+    bool is_view = node == x->node && node->shape.ndim;
+    return rf_converted(cx, is_view ? rf_new_view(cx, node, x) : rf_new_array(cx, node), x);
+}
+
+const rf_protocol rf_dtype_protocol = {.call = call_dtype, .attribute = type_attribute};
+const rf_protocol rf_type_protocol = {.get_item = type_of_field, .attribute = type_attribute};

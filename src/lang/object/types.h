@@ -15,10 +15,10 @@ bool rf_type_has_obstacle(const rf_type *type);
 const char *rf_type_text(rf_context *cx, const rf_type *type);
 /* From a TYPE, Python's str, or "S8" and the like; otherwise NULL. */
 const rf_type *rf_try_type(rf_context *cx, rf_object *x);
+/* False if either is NULL. */
+bool rf_types_alike(rf_context *cx, const rf_type *a, const rf_type *b);
 /* a == b, where one is a TYPE. */
 bool rf_types_equal(rf_context *cx, rf_object *a, rf_object *b);
-/* x.astype(dtype) for strings and records. */
-rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype);
 
-extern const rf_protocol rf_type_protocol; /* of a TYPE or a DTYPE */
+extern const rf_protocol rf_dtype_protocol, rf_type_protocol;
 #endif

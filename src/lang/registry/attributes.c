@@ -1,14 +1,17 @@
 /* What a name after a dot means. */
 #include "lang/h5py/attributes.h"
-#include "lang/h5py/files.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/axes.h"
-#include "lang/numpy/string_arrays.h"
+#include "lang/numpy/composite_methods.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
+#include "lang/object/dataset.h"
 #include "lang/object/dict.h"
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
+#include "lang/object/strings.h"
+#include "lang/python/list_methods.h"
+#include "lang/python/str_methods.h"
 #include "lang/registry/advice.h"
 #include "lang/registry/registry.h"
 
@@ -29,9 +32,18 @@ static rf_object *find_method(rf_context *cx, search *s, const rf_function *row,
     return NULL;
 }
 
+static const rf_function *methods_of(const rf_object *x) {
+    switch (x->kind) {
+    case RF_OBJECT_TEXT: return rf_text_methods;
+    case RF_OBJECT_TUPLE: return rf_tuple_methods;
+    case RF_OBJECT_LIST: return rf_list_methods;
+    default: return rf_protocol_of(x)->methods;
+    }
+}
+
 static rf_object *find_by_protocol(rf_context *cx, search *s, rf_object *owner) {
     const rf_protocol *protocol = rf_protocol_of(owner);
-    rf_object *found = find_method(cx, s, protocol->methods, owner);
+    rf_object *found = find_method(cx, s, methods_of(owner), owner);
     if (!found && protocol->is_mapping) found = find_method(cx, s, rf_mapping_methods, owner);
     if (!found && protocol->attribute) found = protocol->attribute(cx, owner, s->nearest.wanted);
     return found;

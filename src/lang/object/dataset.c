@@ -1,0 +1,33 @@
+#include "lang/object/dataset.h"
+
+#include "lang/inputs/mixing.h"
+#include "lang/object/str.h"
+#include "lang/object/strings.h"
+
+rf_object *rf_contents(rf_context *cx, rf_object *x) {
+    return x->kind == RF_OBJECT_DATASET ? x->protocol->as_array(cx, x) : x;
+}
+
+rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
+    rf_input_leaf source = {dataset, leaf};
+    if (dataset->entry.ndim) {
+        const rf_dataset_info *info;
+        RF_ASK(cx, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
+        return rf_guarded(cx, source, rf_graph_source(cx->g, info));
+    }
+    rf_value value;
+    RF_ASK(cx, dataset->at, single, dataset->input, dataset->name, leaf, &value);
+    if (value.kind == RF_VALUE_ARRAY)
+        return rf_guarded(cx, source, rf_graph_literal(cx->g, &value.array));
+    return rf_leaf_node(cx, rf_to_strings(cx, rf_from_value(cx, &value), "a string"), 0);
+}
+
+rf_object *rf_from_value(rf_context *cx, const rf_value *value) {
+    if (value->kind == RF_VALUE_NONE) return rf_object_new(cx, RF_OBJECT_NONE);
+    if (value->kind == RF_VALUE_TEXT) return rf_new_text(cx, value->text);
+    if (value->kind == RF_VALUE_ARRAY)
+        return rf_new_array(cx, rf_graph_literal(cx->g, &value->array));
+    rf_object **items = RF_NEW(cx->arena, rf_object *, value->count);
+    for (int i = 0; i < value->count; i++) items[i] = rf_from_value(cx, &value->items[i]);
+    return rf_new_sequence(cx, RF_OBJECT_LIST, items, value->count);
+}

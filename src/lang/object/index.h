@@ -1,0 +1,10 @@
+/* src/lang/object/index.h: square brackets on any array, and what the result shares with it. */
+#ifndef RF_LANG_OBJECT_INDEX_H
+#define RF_LANG_OBJECT_INDEX_H
+#include "lang/object/protocol.h"
+
+/* The index of a composite may name fields. One string is a TEXT. */
+rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index);
+
+extern const rf_protocol rf_array_protocol, rf_composite_protocol;
+#endif
