@@ -49,6 +49,8 @@ typedef struct {
 typedef struct {
     const char *name;
     bool is_host; /* its memory is ordinary memory */
+    /* A column that is only read may start at any multiple of this and of its dtype's size. */
+    int input_alignment;
 
     rf_status (*allocate)(rf_device *dev, int64_t bytes, void **out, rf_error *err);
     void (*release)(rf_device *dev, void *memory, int64_t bytes); /* accepts NULL */

@@ -25,14 +25,15 @@ typedef struct {
     const void *from;
     void *to; /* rows need no alignment, but move faster with it */
     const void *order;
-    int index_bytes; /* 4 for uint32, 8 for int64 */
+    int index_bytes; /* 4 for uint32, 8 for int64, and 0 for no list, with i * step for order[i] */
     bool scatters;
-    int64_t base;
+    int64_t base, step;
 } rf_row_move;
 
 RF_INLINE int64_t rf_moved_row(const rf_row_move *move, int64_t i) {
     return (move->index_bytes == 4 ? (int64_t)((const uint32_t *)move->order)[i]
-                                   : ((const int64_t *)move->order)[i]) -
+            : move->index_bytes    ? ((const int64_t *)move->order)[i]
+                                   : i * move->step) -
            move->base;
 }
 #endif

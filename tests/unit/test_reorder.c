@@ -93,13 +93,30 @@ static void check_move(int64_t row_bytes, int offset, int index_bytes, bool scat
     }
     void *indices = upload(order, count * index_bytes);
     rf_row_move move = {count,   row_bytes,   source + offset, target + offset,
-                        indices, index_bytes, scatters,        base};
+                        indices, index_bytes, scatters,        .base = base};
     if (err.status == RF_OK) on.backend->move_rows(on.device, &move, &err);
     download_and_release(to, target, bytes);
     download_and_release(NULL, source, bytes);
     download_and_release(NULL, indices, count * index_bytes);
     CHECK_THAT(memcmp(to, expected, (size_t)bytes) == 0, "%s of %ld-byte rows at offset %d",
                scatters ? "scatter" : "gather", (long)row_bytes, offset);
+}
+
+static void check_stepped_gather(int64_t row_bytes, int64_t step) {
+    static char from[MOST_BYTES], to[MOST_BYTES], expected[MOST_BYTES];
+    int64_t rows = 300000 / (row_bytes + 20) + 3, bytes = rows * row_bytes;
+    int64_t count = rf_ceil_div(rows, RF_MAX(step, -step)), lowest = RF_MIN((count - 1) * step, 0);
+    for (int64_t i = 0; i < bytes; i++) from[i] = (char)seeded_bits();
+    memset(expected, GUARD, (size_t)bytes);
+    char *source = upload(from, bytes), *target = upload(expected, bytes);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(expected + i * row_bytes, from + (i * step - lowest) * row_bytes, (size_t)row_bytes);
+    rf_row_move move = {count, row_bytes, source, target, .base = lowest, .step = step};
+    if (err.status == RF_OK) on.backend->move_rows(on.device, &move, &err);
+    download_and_release(to, target, bytes);
+    download_and_release(NULL, source, bytes);
+    CHECK_THAT(memcmp(to, expected, (size_t)bytes) == 0, "%ld-byte rows, %ld apart",
+               (long)row_bytes, (long)step);
 }
 
 static void check_all(void) {
@@ -115,6 +132,8 @@ static void check_all(void) {
     for (int i = 0; i < COUNT(widths); i++)
         for (int form = 0; form < 8; form++)
             check_move(widths[i], form & 4 ? i % 4 + 1 : 0, form & 2 ? 8 : 4, form & 1);
+    for (int i = 0; i < COUNT(widths); i++)
+        for (int64_t step = -3; step <= 3; step += 2) check_stepped_gather(widths[i], step);
 }
 
 int main(int argc, char **argv) {

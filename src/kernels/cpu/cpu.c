@@ -124,6 +124,7 @@ static void close_device(rf_device *dev) { free(dev); }
 static const rf_backend backend = {
     .name = "cpu",
     .is_host = true,
+    .input_alignment = 1,
     .allocate = allocate,
     .release = release,
     .allocate_staging = allocate,

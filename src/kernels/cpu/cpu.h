@@ -13,7 +13,7 @@ int rf_cpu_count_true(const char *mask, int n);
 /* `places` needs RF_SPARE_PLACES beyond the true ones. */
 void rf_cpu_list_true(int32_t *places, const char *mask, int n);
 /* any |= other */
-void rf_cpu_join_masks(char *any, const char *other, int n);
+void rf_cpu_or_masks(char *any, const char *other, int n);
 /* A gather by uint32, of rows that are in the cache. */
 void rf_cpu_gather_cached_rows(const rf_row_move *move);
 #endif

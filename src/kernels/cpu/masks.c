@@ -10,6 +10,6 @@ void rf_cpu_list_true(int32_t *places, const char *mask, int n) {
     RF_ISA_PICK(rf_tile_loops_for)->true_places(places, (const uint8_t *)mask, n);
 }
 
-void rf_cpu_join_masks(char *any, const char *other, int n) {
+void rf_cpu_or_masks(char *any, const char *other, int n) {
     RF_ISA_PICK(rf_tile_loops_for)->or_masks((uint8_t *)any, (const uint8_t *)other, n);
 }

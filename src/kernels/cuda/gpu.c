@@ -125,6 +125,7 @@ static void close_device(rf_device *dev) {
 
 static const rf_backend backend = {
     .name = "cuda",
+    .input_alignment = 16, /* of the widest load */
     .allocate = allocate,
     .release = release,
     .allocate_staging = allocate_staging,

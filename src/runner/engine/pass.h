@@ -1,6 +1,5 @@
-/* src/runner/engine/pass.h: runs one pass of a plan, in rounds.
- * In each round the ranks take consecutive batches, and gather their counts, scan totals and
- * status. Reading runs some rounds ahead of computing, and writing behind it. */
+/* src/runner/engine/pass.h: runs one pass of a plan. It opens the stages, fits them to the budgets
+ * (pass_memory.h), and runs the rounds (rounds.h). All that it holds is freed when it returns. */
 #ifndef RF_RUNNER_ENGINE_PASS_H
 #define RF_RUNNER_ENGINE_PASS_H
 #include "runner/pipeline/context.h"

@@ -2,9 +2,10 @@
  * read by the back end. For the rest the index comes to the host, and for a stored array it goes on
  * to the ranks that own the rows. */
 #include "kernels/math/search.h"
-#include "runner/exchange/exchange.h"
+#include "runner/exchange/state.h"
 
 typedef struct rf_gathering {
+    const rf_exchange *exchange;
     const rf_gather *gather;
     rf_picking picking;
     int64_t origin_rows, joint_row_bytes;
@@ -13,15 +14,15 @@ typedef struct rf_gathering {
 
 static void open_gathering(rf_pipeline *p, gathering *g) {
     int count = g->picking.leaf_count = g->gather->leaves.count;
-    rf_source_state *leaves = RF_NEW(&p->arena, rf_source_state, count);
+    rf_source_origin *leaves = RF_NEW(&p->arena, rf_source_origin, count);
     rf_error err = {0};
     for (int leaf = 0; leaf < count && err.status == RF_OK; leaf++) {
-        rf_source_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
+        rf_origin_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
         g->joint_row_bytes += leaves[leaf].row_bytes;
     }
     if (err.status != RF_OK ||
-        rf_results_length(p->context->results, leaves->planned->origin->shape.rows, &g->origin_rows,
-                          &err) != RF_OK)
+        rf_results_length(p->context->results, g->gather->leaves.at->origin->shape.rows,
+                          &g->origin_rows, &err) != RF_OK)
         rf_reraise(&p->arena, &err, (rf_pos){0});
     g->picking.leaves = leaves;
     g->picking.targets =
@@ -32,22 +33,26 @@ static void open_gathering(rf_pipeline *p, gathering *g) {
     g->request_counts = RF_NEW(&p->arena, int64_t, p->ranks->count);
 }
 
-void rf_gathers_open(rf_pipeline *p) {
-    p->exchange->gatherings = RF_NEW(&p->arena, gathering, p->program->gathers.count);
+void rf_gathers_open(rf_exchange *exchange) {
+    rf_pipeline *p = exchange->pipeline;
+    exchange->gatherings = RF_NEW(&p->arena, gathering, p->program->gathers.count);
     for (int i = 0; i < p->program->gathers.count; i++) {
-        gathering *g = &p->exchange->gatherings[i];
+        gathering *g = &exchange->gatherings[i];
+        g->exchange = exchange;
         g->gather = &p->program->gathers.at[i];
         if (g->gather->table < 0) open_gathering(p, g);
     }
 }
 
 static bool asks_owners(const rf_pipeline *p, const gathering *g) {
-    return g->picking.leaves->stored && p->ranks->count > 1;
+    return rf_origin_is_distributed(p, g->picking.leaves);
 }
 
-void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs) {
+void rf_gathers_need(const rf_exchange *exchange, int64_t *bytes, rf_pass_layout *layout) {
+    const rf_pipeline *p = exchange->pipeline;
     for (int i = 0; i < p->program->gathers.count; i++) {
-        gathering *g = &p->exchange->gatherings[i];
+        gathering *g = &exchange->gatherings[i];
+        if (g->picking.leaves) layout->cached += g->picking.leaves->layout.cache_bytes;
         if (!g->joint_row_bytes) continue;
         rf_picking *picking = &g->picking;
         int64_t rows = rf_space_capacity(p, g->gather->space);
@@ -56,31 +61,23 @@ void rf_gathers_need(const rf_pipeline *p, rf_move_needs *needs) {
         picking->sieve_bytes =
             rf_round_up(picking->sieve_rows * g->joint_row_bytes, RF_COLUMN_ALIGNMENT) +
             (int64_t)picking->leaf_count * RF_COLUMN_ALIGNMENT;
-        rf_need(&needs->bytes[RF_MOVE_SIEVES], rf_pool_threads(p->pool), picking->sieve_bytes);
-        rf_need(&needs->bytes[RF_MOVE_INDEX], rows, 8);
-        rf_need(&needs->staged, RF_MAX(RF_MIN(p->piece_bytes / g->joint_row_bytes, rows), 1),
+        rf_need(&bytes[RF_MOVE_SIEVES], rf_pool_threads(p->pool), picking->sieve_bytes);
+        rf_need(&bytes[RF_MOVE_INDEX], rows, 8);
+        rf_need(&layout->staging, RF_MAX(RF_MIN(p->piece_bytes / g->joint_row_bytes, rows), 1),
                 g->joint_row_bytes);
+        if (picking->leaves->is_on_device) rf_need(&bytes[RF_MOVE_DEVICE_INDEX], rows, 8);
         if (!asks_owners(p, g)) continue;
-        rf_need(&needs->bytes[RF_MOVE_ASKED], rows, 8);
-        rf_need(&needs->bytes[RF_MOVE_REQUESTS], rows, 8);
-        rf_need(&needs->bytes[RF_MOVE_HOST_ARRIVAL], rows, 4);
-        rf_need(&needs->swapped, rows, g->joint_row_bytes);
+        rf_need(&bytes[RF_MOVE_ASKED], rows, 8);
+        rf_need(&bytes[RF_MOVE_REQUESTS], rows, 8);
+        rf_need(&bytes[RF_MOVE_HOST_ARRIVAL], rows, 4);
+        rf_need(&layout->swapped, rows, g->joint_row_bytes);
     }
 }
 
-int64_t rf_gathers_cache_bytes(const rf_pipeline *p) {
-    int64_t bytes = 0;
-    for (int i = 0; i < p->program->gathers.count; i++) {
-        const rf_source_state *source = p->exchange->gatherings[i].picking.leaves;
-        if (source) bytes += source->layout.cache_bytes;
-    }
-    return bytes;
-}
-
-void rf_gathers_release(const rf_pipeline *p) {
-    for (int i = 0; i < p->program->gathers.count; i++) {
-        const rf_source_state *source = p->exchange->gatherings[i].picking.leaves;
-        if (source && source->dataset) source->dataset->ops->release(source->dataset);
+void rf_exchange_stop(const rf_exchange *exchange) {
+    for (int i = 0; i < exchange->pipeline->program->gathers.count; i++) {
+        const rf_source_origin *origin = exchange->gatherings[i].picking.leaves;
+        if (origin && origin->dataset) origin->dataset->ops->release(origin->dataset);
     }
 }
 
@@ -89,7 +86,7 @@ void rf_gathers_release(const rf_pipeline *p) {
 static const int64_t *fetch_index(const rf_slot *slot, const gathering *g, int64_t count,
                                   rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
-    int64_t *index = (int64_t *)p->exchange->buffers[RF_MOVE_INDEX];
+    int64_t *index = (int64_t *)g->exchange->buffers[RF_MOVE_INDEX];
     const int64_t *given = slot->columns[g->gather->index];
     if (p->medium == RF_IN_DEVICE) {
         rf_move(p->transfers, rf_place_in_host(index), rf_pipeline_place(p, (void *)given),
@@ -115,9 +112,9 @@ static int64_t owned_together(const rf_stored *array, const int64_t *index, int6
 static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_t *index,
                           int64_t count) {
     const rf_stored *array = g->picking.leaves->stored;
-    int64_t *offsets = p->exchange->offsets,
-            *asked = (int64_t *)p->exchange->buffers[RF_MOVE_ASKED];
-    uint32_t *arrival = (uint32_t *)p->exchange->buffers[RF_MOVE_HOST_ARRIVAL];
+    int64_t *offsets = g->exchange->offsets,
+            *asked = (int64_t *)g->exchange->buffers[RF_MOVE_ASKED];
+    uint32_t *arrival = (uint32_t *)g->exchange->buffers[RF_MOVE_HOST_ARRIVAL];
     int owner;
     memset(offsets, 0, ((size_t)p->ranks->count + 1) * sizeof *offsets);
     for (int64_t first = 0, end; first < count; first = end) {
@@ -142,8 +139,8 @@ static void sort_by_owner(const rf_pipeline *p, const gathering *g, const int64_
 static void gather_from_owners(const rf_slot *slot, const gathering *g, const int64_t *index,
                                int64_t count, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
-    char *const *buffers = p->exchange->buffers;
-    const int64_t *offsets = p->exchange->offsets;
+    char *const *buffers = g->exchange->buffers;
+    const int64_t *offsets = g->exchange->offsets;
     int64_t size = g->joint_row_bytes, *requests = (int64_t *)buffers[RF_MOVE_REQUESTS];
     sort_by_owner(p, g, index, count);
     rf_ranks_trade_counts(p->ranks, g->asked_counts, g->request_counts);
@@ -152,21 +149,20 @@ static void gather_from_owners(const rf_slot *slot, const gathering *g, const in
         const int64_t *asked = (int64_t *)buffers[RF_MOVE_ASKED] + offsets[owner];
         int64_t asked_count = g->asked_counts[owner], requested = g->request_counts[asker];
         if (!asked_count && !requested) continue;
-        rf_location there =
-            rf_place_after(rf_pipeline_place(p, buffers[RF_MOVE_ARRIVED]), offsets[owner] * size);
+        rf_location there = rf_place_after(rf_pipeline_place(p, p->arrived), offsets[owner] * size);
         *g->picking.to = shift ? p->collectives.outgoing : there;
         if (!shift) {
-            rf_pick_rows(p, &g->picking, asked, asked_count, err);
+            rf_pick_rows(g->exchange, &g->picking, asked, asked_count, err);
             continue;
         }
         rf_ranks_swap(p->ranks, owner, asked, (size_t)asked_count * 8, asker, requests,
                       (size_t)requested * 8);
-        rf_pick_rows(p, &g->picking, requests, requested, err);
+        rf_pick_rows(g->exchange, &g->picking, requests, requested, err);
         rf_collectives_swap(&p->collectives, asker, requested * size, owner, there,
                             asked_count * size, err);
     }
-    rf_exchange_gather(p, slot->columns[g->gather->leaves.at->column], buffers[RF_MOVE_ARRIVED],
-                       rf_exchange_upload_arrival(p, count, err), count, size, err);
+    rf_exchange_reorder(p, slot->columns[g->gather->leaves.at->column], p->arrived,
+                        rf_exchange_upload_arrival(g->exchange, count, err), count, size, err);
     p->backend->wait(p->device, err);
 }
 
@@ -196,12 +192,13 @@ static void run_gather(const rf_slot *slot, const gathering *g, rf_error *err) {
     }
     for (int leaf = 0; leaf < gather->leaves.count; leaf++)
         g->picking.to[leaf] = rf_pipeline_place(p, slot->columns[gather->leaves.at[leaf].column]);
-    rf_pick_rows(p, &g->picking, index, count, err);
+    rf_pick_rows(g->exchange, &g->picking, index, count, err);
 }
 
-void rf_gathers_run(rf_slot *slot, int before_step, rf_error *err) {
+void rf_exchange_gather(const rf_exchange *exchange, const rf_slot *slot, int before_step,
+                        rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     for (int i = 0; i < p->program->gathers.count; i++)
         if (p->program->gathers.at[i].before_step == before_step)
-            run_gather(slot, &p->exchange->gatherings[i], err);
+            run_gather(slot, &exchange->gatherings[i], err);
 }

@@ -1,12 +1,12 @@
 /* Copies listed rows out of a dataset or an array, on the pool's threads. Rows that lie near each
  * other are read together into a sieve and picked from there. One thread takes all of a chunk's. */
 #include "kernels/math/search.h"
-#include "runner/exchange/exchange.h"
+#include "runner/exchange/state.h"
 
 enum { CHEAPER_THAN_A_READ_BYTES = 4 << 10, LEAST_ROWS_FOR_A_THREAD = 16 };
 
 typedef struct {
-    rf_pipeline *pipeline;
+    const rf_exchange *exchange;
     const rf_picking *picking;
     const int64_t *rows;
     int64_t count, at_a_time, joint_row_bytes;
@@ -30,21 +30,19 @@ static int64_t chunk_edge(const picker *k, int64_t entry) {
 }
 
 static span span_from(const picker *k, int64_t first, int64_t last_end) {
-    const rf_source_state *source = k->picking->leaves;
+    const rf_source_origin *origin = k->picking->leaves;
     span s = {first, first + 1, k->rows[first], .is_dense = true};
     int64_t end_row = INT64_MAX, chunk_first, chunk_end;
     int64_t widest_gap = 1 + CHEAPER_THAN_A_READ_BYTES / k->joint_row_bytes;
-    if (source->dataset) {
-        if (source->dataset->ops->chunk_around(source->dataset, s.row, &chunk_first, &chunk_end)) {
+    if (origin->dataset) {
+        if (origin->dataset->ops->chunk_around(origin->dataset, s.row, &chunk_first, &chunk_end)) {
             end_row = chunk_end;
-            if (source->layout.route != RF_READ_DIRECT) widest_gap = INT64_MAX;
+            if (origin->layout.route != RF_READ_DIRECT) widest_gap = INT64_MAX;
         }
-    } else if (source->stored) {
-        const rf_segment *segment = rf_stored_segment(source->stored, s.row);
-        end_row = segment->first + segment->rows;
-        s.place = rf_place_after(segment->place, (s.row - segment->first) * source->row_bytes);
     } else {
-        s.place = rf_place_after(rf_place_in_host(source->whole), s.row * source->row_bytes);
+        const rf_segment *segment = rf_stored_segment(origin->stored, s.row);
+        end_row = segment->first + segment->rows;
+        s.place = rf_place_after(segment->place, (s.row - segment->first) * origin->row_bytes);
     }
     if (s.place.medium == RF_IN_HOST && s.place.memory)
         widest_gap = INT64_MAX;
@@ -106,12 +104,12 @@ static rf_status flush(const picker *k, outlet *out, int64_t end, rf_error *err)
 /* Has the span's rows in host memory, at `targets`. */
 static rf_status read_span(const picker *k, const span *s, rf_read_target *targets,
                            rf_transfer *transfer, rf_error *err) {
-    const rf_source_state *source = k->picking->leaves;
-    if (!source->dataset)
+    const rf_source_origin *origin = k->picking->leaves;
+    if (!origin->dataset)
         return rf_move(transfer, rf_place_in_host(targets->rows), s->place,
-                       s->rows * source->row_bytes, err);
+                       s->rows * origin->row_bytes, err);
     rf_moment started = rf_stage_begin();
-    source->dataset->ops->read(source->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count,
+    origin->dataset->ops->read(origin->dataset, s->row, 1, s->rows, targets, k->picking->leaf_count,
                                err);
     rf_stage_end(RF_STAGE_READ, s->rows * k->joint_row_bytes, started);
     return err->status;
@@ -121,14 +119,13 @@ static rf_status pick_span(const picker *k, const span *s, outlet *out, rf_error
     const rf_picking *picking = k->picking;
     int worker = out->transfer->worker;
     rf_read_target *targets = picking->targets + (int64_t)worker * picking->leaf_count;
-    char *sieve = k->pipeline->exchange->buffers[RF_MOVE_SIEVES] + worker * picking->sieve_bytes;
+    char *sieve = k->exchange->buffers[RF_MOVE_SIEVES] + worker * picking->sieve_bytes;
     bool in_place = s->is_dense && !out->is_staged;
     for (int leaf = 0; leaf < picking->leaf_count; leaf++) {
-        const rf_source_state *source = &picking->leaves[leaf];
+        const rf_source_origin *origin = &picking->leaves[leaf];
         targets[leaf] =
-            (rf_read_target){source->dataset ? source->planned->origin->dataset->leaf : 0,
-                             in_place ? outlet_place(k, out, leaf, s->first) : sieve};
-        sieve += rf_round_up(picking->sieve_rows * source->row_bytes, RF_COLUMN_ALIGNMENT);
+            (rf_read_target){origin->leaf, in_place ? outlet_place(k, out, leaf, s->first) : sieve};
+        sieve += rf_round_up(picking->sieve_rows * origin->row_bytes, RF_COLUMN_ALIGNMENT);
     }
     if (in_place) return read_span(k, s, targets, out->transfer, err);
     if (s->place.medium == RF_IN_HOST && s->place.memory)
@@ -150,7 +147,7 @@ static rf_status pick_some(void *context, int64_t item, int worker, rf_error *er
     const picker *k = context;
     int64_t first = chunk_edge(k, item * k->at_a_time);
     int64_t end = chunk_edge(k, (item + 1) * k->at_a_time);
-    outlet out = {&k->pipeline->transfers[worker], first, INT64_MAX,
+    outlet out = {&k->exchange->pipeline->transfers[worker], first, INT64_MAX,
                   k->picking->to->medium == RF_IN_DEVICE};
     if (out.is_staged) out.most = out.transfer->staging_bytes / k->joint_row_bytes;
     for (span s = {.end = first}; s.end < end;) {
@@ -160,9 +157,33 @@ static rf_status pick_some(void *context, int64_t item, int worker, rf_error *er
     return flush(k, &out, end, err);
 }
 
-void rf_pick_rows(rf_pipeline *p, const rf_picking *picking, const int64_t *rows, int64_t count,
-                  rf_error *err) {
-    picker k = {p, picking, rows, count,
+/* A rank has one segment of a caller's array, so a kernel can take all the rows. */
+static void pick_on_device(const rf_exchange *exchange, const rf_picking *picking,
+                           const int64_t *rows, int64_t count, rf_error *err) {
+    const rf_pipeline *p = exchange->pipeline;
+    const rf_segment *segment = rf_stored_segment(picking->leaves->stored, rows[0]);
+    char *index = exchange->buffers[RF_MOVE_DEVICE_INDEX];
+    rf_row_move move = {.count = count,
+                        .row_bytes = picking->leaves->row_bytes,
+                        .from = segment->place.memory + segment->place.offset,
+                        .to = picking->to->memory + picking->to->offset,
+                        .order = index,
+                        .index_bytes = 8,
+                        .base = segment->first};
+    if (rf_move(p->transfers, rf_pipeline_place(p, index), rf_place_in_host(rows), count * 8,
+                err) == RF_OK)
+        p->backend->move_rows(p->device, &move, err);
+}
+
+void rf_pick_rows(const rf_exchange *exchange, const rf_picking *picking, const int64_t *rows,
+                  int64_t count, rf_error *err) {
+    const rf_pipeline *p = exchange->pipeline;
+    if (err->status != RF_OK || !count) return;
+    if (picking->leaves->is_on_device && picking->to->medium == RF_IN_DEVICE) {
+        pick_on_device(exchange, picking, rows, count, err);
+        return;
+    }
+    picker k = {exchange, picking, rows, count,
                 .at_a_time = RF_MAX(count / (4 * (int64_t)rf_pool_threads(p->pool)),
                                     LEAST_ROWS_FOR_A_THREAD)};
     for (int leaf = 0; leaf < picking->leaf_count; leaf++)

@@ -1,16 +1,17 @@
 /* The first half of an exchange: each batch is sorted on its way to the store, where it is a run.
  */
-#include "runner/exchange/exchange.h"
+#include "runner/exchange/state.h"
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
-void rf_runs_need(const rf_pipeline *p, rf_move_needs *needs) {
+void rf_runs_need(const rf_exchange *exchange, int64_t *bytes) {
+    const rf_pipeline *p = exchange->pipeline;
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
         if (sink->role != RF_SINK_KEYS) continue;
         int64_t rows = rf_space_capacity(p, sink->space);
-        rf_need(&needs->bytes[RF_MOVE_ORDER], rows, 4);
-        rf_need(&needs->bytes[RF_MOVE_SORTING], 1,
+        rf_need(&bytes[RF_MOVE_ORDER], rows, 4);
+        rf_need(&bytes[RF_MOVE_SORTING], 1,
                 p->backend->sort_bytes(p->device, rows, rf_dtype_size(sink->node->dtype)));
     }
 }
@@ -42,22 +43,23 @@ static void *destination(const rf_pipeline *p, rf_delivery *delivery) {
     return run;
 }
 
-rf_status rf_runs_sort(rf_slot *slot, rf_delivery *deliveries, rf_error *err) {
-    rf_pipeline *p = slot->pipeline;
+rf_status rf_exchange_form_runs(const rf_exchange *exchange, const rf_slot *slot,
+                                rf_delivery *deliveries, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
     rf_moment started = rf_stage_begin();
-    uint32_t *order = (uint32_t *)p->exchange->buffers[RF_MOVE_ORDER];
+    uint32_t *order = (uint32_t *)exchange->buffers[RF_MOVE_ORDER];
     for (int i = 0; i < p->program->sinks.count && err->status == RF_OK; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
         if (sink->role == RF_SINK_PLAIN || !deliveries[i].bytes) continue;
         int64_t rows = p->spaces[sink->space].counts[p->ranks->rank];
         void *from = slot->columns[sink->unsorted], *to = destination(p, &deliveries[i]);
         if (sink->role == RF_SINK_SORTED)
-            rf_exchange_gather(p, to, from, order, rows, rf_node_row_bytes(sink->node), err);
+            rf_exchange_reorder(p, to, from, order, rows, rf_node_row_bytes(sink->node), err);
         else
             p->backend->sort(p->device,
                              &(rf_sorting){rows, rf_dtype_size(sink->node->dtype),
                                            key_bits(p, sink), from, to, order,
-                                           p->exchange->buffers[RF_MOVE_SORTING]},
+                                           exchange->buffers[RF_MOVE_SORTING]},
                              err);
     }
     p->backend->wait(p->device, err);

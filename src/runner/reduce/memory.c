@@ -1,5 +1,5 @@
 /* Fits the cells of a pass's reductions to the budget. Every rank chooses the same windows. */
-#include "runner/reduce/reductions.h"
+#include "runner/reduce/state.h"
 
 #include <math.h>
 
@@ -10,27 +10,29 @@ enum {
     SLIDING_DEVICE_BYTES = 512 << 20,
 };
 
-static int plane_of(rf_accumulator kind, int exponent) {
+static int limb_of(rf_accumulator kind, int exponent) {
     return RF_MAX(exponent - rf_acc_lowest_exponent(kind), 0) / 32;
 }
 
 /* All of the kind's words, unless a survey has shown which the terms can reach. */
-static rf_status choose_words(rf_results *results, const rf_node *tally, rf_cells *cells,
+static rf_status choose_words(rf_results *results, const rf_node *accumulator, rf_cells *cells,
                               rf_error *err) {
-    rf_accumulator kind = tally->kind_of;
+    rf_accumulator kind = accumulator->kind_of;
     *cells = (rf_cells){.flags = rf_acc_first_limb(kind), .limbs = rf_acc_limbs(kind)};
-    if (tally->args[RF_ACCUMULATOR_SMALLEST]->dtype != RF_F64) return err->status;
+    if (accumulator->args[RF_ACCUMULATOR_SMALLEST]->dtype != RF_F64) return err->status;
     rf_scalar smallest, largest, largest_of_all;
-    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_SMALLEST], &smallest, err));
-    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_LARGEST_FINITE], &largest, err));
-    RF_TRY(rf_results_scalar(results, tally->args[RF_ACCUMULATOR_LARGEST], &largest_of_all, err));
+    RF_TRY(rf_results_scalar(results, accumulator->args[RF_ACCUMULATOR_SMALLEST], &smallest, err));
+    RF_TRY(rf_results_scalar(results, accumulator->args[RF_ACCUMULATOR_LARGEST_FINITE], &largest,
+                             err));
+    RF_TRY(rf_results_scalar(results, accumulator->args[RF_ACCUMULATOR_LARGEST], &largest_of_all,
+                             err));
     if (largest_of_all.f64 < INFINITY) cells->flags = 0;
     int top = 0;
     if (largest.f64 > 0) {
         int power = kind == RF_ACC_FLOAT32 || kind == RF_ACC_FLOAT64 ? 1 : 2;
         int precision = kind <= RF_ACC_FLOAT32_SQUARED ? 24 : 53;
-        cells->first_limb = plane_of(kind, power * (ilogb(smallest.f64) - precision + 1));
-        top = plane_of(kind, power * (ilogb(largest.f64) + 1) - 1);
+        cells->first_limb = limb_of(kind, power * (ilogb(smallest.f64) - precision + 1));
+        top = limb_of(kind, power * (ilogb(largest.f64) + 1) - 1);
     }
     cells->limbs = top + 2 - cells->first_limb;
 done:
@@ -38,8 +40,8 @@ done:
 }
 
 static bool owns_cells(const rf_pipeline *p, int slot, int family) {
-    const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
-    return tally->owner == slot && tally->family == family;
+    const rf_accumulator_slot *accumulator = &p->program->accumulators.at[slot];
+    return accumulator->owner == slot && accumulator->family == family;
 }
 
 static int64_t bytes_in_a_cell(const rf_pipeline *p, int family) {
@@ -51,17 +53,18 @@ static int64_t bytes_in_a_cell(const rf_pipeline *p, int family) {
     return 8 * words;
 }
 
-/* With room for a result. */
+/* With the space for a result. */
 static int64_t window_bytes(const rf_pipeline *p, int family, int64_t count) {
     return rf_bytes_times(count, bytes_in_a_cell(p, family) + 8);
 }
 
 /* A result that the pass has run for before is taken up where it ends. */
-static rf_status find_result(rf_pipeline *p, const rf_finish *finish, rf_error *err) {
+static rf_status find_result(rf_reductions *r, const rf_finish *finish, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
     rf_results *results = p->context->results;
     const rf_node *result = finish->node->result;
     rf_node_result *entry = rf_reductions_entry(p, finish);
-    rf_window *window = &p->windows[finish->family];
+    rf_window *window = &r->windows[finish->family];
     rf_scalar cells;
     RF_TRY(rf_results_scalar(results, p->program->families.at[finish->family].cells, &cells, err));
     window->cells = cells.i64;
@@ -79,13 +82,14 @@ done:
 }
 
 /* Families share the bytes in proportion to their wants, so that they run out of cells together. */
-static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
+static int64_t share_out(rf_reductions *r, int64_t bytes) {
+    const rf_pipeline *p = r->pipeline;
     const rf_program *program = p->program;
     double wanted = 1;
     for (int i = 0; i < program->families.count; i++) {
-        rf_window *window = &p->windows[i];
+        rf_window *window = &r->windows[i];
         int64_t most = p->medium == RF_IN_HOST ? SLIDING_HOST_BYTES : SLIDING_DEVICE_BYTES;
-        window->count = RF_MIN(window->cells - window->first, rf_checkpoint_widest_window(p, i));
+        window->count = RF_MIN(window->cells - window->first, window->count);
         if (program->families.at[i].group_column >= 0)
             window->count = RF_MIN(window->count, most / window_bytes(p, i, 1));
         wanted += (double)window->count * (double)window_bytes(p, i, 1);
@@ -93,7 +97,7 @@ static int64_t choose_windows(rf_pipeline *p, int64_t bytes) {
     double fraction = RF_MIN((double)bytes / wanted, 1);
     int64_t few = RF_MIN(FEW_BYTES, bytes / 2 / program->families.count);
     for (int i = 0; i < program->families.count; i++) {
-        rf_window *window = &p->windows[i];
+        rf_window *window = &r->windows[i];
         int64_t unit = program->families.at[i].unit;
         if (fraction < 1 && window_bytes(p, i, window->count) > few)
             window->count = (int64_t)(fraction * (double)window->count);
@@ -108,21 +112,22 @@ static int64_t cell_bytes(const rf_cells *cells) {
     return 8 * (cells->copies * rf_cells_copy_words(cells) + cells->register_words * cells->count);
 }
 
-/* Copies and fronts come out of what the windows have left. */
-static void bind_cells(rf_pipeline *p, int64_t spare) {
+/* Copies and register sums come out of what the windows have left. */
+static void bind_cells(const rf_reductions *r, int64_t spare) {
+    const rf_pipeline *p = r->pipeline;
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
-        const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
+        const rf_accumulator_slot *accumulator = &p->program->accumulators.at[slot];
         rf_cells *cells = rf_reductions_cells(p, slot);
-        if (tally->owner != slot) {
-            *cells = *rf_reductions_cells(p, tally->owner);
+        if (accumulator->owner != slot) {
+            *cells = *rf_reductions_cells(p, accumulator->owner);
             continue;
         }
-        cells->first = p->windows[tally->family].first;
-        cells->count = p->windows[tally->family].count;
+        cells->first = r->windows[accumulator->family].first;
+        cells->count = r->windows[accumulator->family].count;
         int64_t terms = rf_bytes_times(p->rows / p->ranks->count, p->program->widest);
         cells->copies = 1;
         rf_cells spread = *cells;
-        p->backend->spread_cells(p->device, tally->node, terms, &spread);
+        p->backend->spread_cells(p->device, accumulator->node, terms, &spread);
         int64_t more = cell_bytes(&spread) - cell_bytes(cells);
         if (more > spare / 2) continue;
         *cells = spread;
@@ -130,42 +135,51 @@ static void bind_cells(rf_pipeline *p, int64_t spare) {
     }
 }
 
-static void make_fetching_room(void *context) {
-    rf_pipeline *p = context;
-    for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->families.count; i++) {
-        int64_t bytes = window_bytes(p, i, p->windows[i].count);
-        if (bytes <= FEW_BYTES || p->windows[i].count == 1)
-            p->windows[i].fetched = RF_NEW(&p->arena, uint64_t, bytes / 8);
-    }
-}
-
-static void make_windows(void *context) {
-    rf_pipeline *p = context;
-    p->windows = RF_NEW(&p->arena, rf_window, p->program->families.count);
-    p->reached = RF_NEW(&p->arena, uint64_t, p->ranks->count);
-}
-
-rf_status rf_reductions_open(rf_pipeline *p, rf_error *err) {
+rf_status rf_reductions_open(rf_pipeline *p, rf_reductions **out, rf_error *err) {
     const rf_program *program = p->program;
-    if (!program->families.count) return err->status;
-    rf_arena_guard(&p->arena, make_windows, p, err);
+    rf_reductions made = {.pipeline = p};
+    made.windows = RF_PASS_NEW(p, rf_window, program->families.count, err);
+    made.buffers = RF_PASS_NEW(p, rf_window_buffers, program->families.count, err);
+    made.rank_words = RF_PASS_NEW(p, uint64_t, p->ranks->count, err);
+    rf_reductions *r = *out = RF_PASS_NEW(p, rf_reductions, 1, err);
+    if (!r) return err->status;
+    *r = made;
+    for (int i = 0; i < program->families.count; i++) r->windows[i].count = INT64_MAX;
     for (int i = 0; i < program->finishes.count && err->status == RF_OK; i++)
-        find_result(p, &program->finishes.at[i], err);
+        find_result(r, &program->finishes.at[i], err);
     for (int slot = 0; slot < program->accumulators.count && err->status == RF_OK; slot++)
         choose_words(p->context->results, program->accumulators.at[slot].node,
                      rf_reductions_cells(p, slot), err);
-    RF_TRY(rf_agree(p->context->request->ranks, err));
-    int64_t free_bytes = rf_memory_free(p->memory);
-    for (int i = 0; p->medium == RF_IN_DEVICE && i < program->tables.count; i++)
-        free_bytes -= p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype);
-    bind_cells(p, choose_windows(p, rf_ranks_least(p->ranks, RF_MAX(free_bytes, 0) / 3 * 2)));
-    rf_arena_guard(&p->arena, make_fetching_room, p, err);
-    rf_agree(p->context->request->ranks, err);
-done:
     return err->status;
 }
 
-void rf_reductions_carve_cells(rf_pipeline *p, rf_slab *working) {
+void rf_reductions_limit_window(rf_reductions *r, int family, int64_t cells) {
+    r->windows[family].count = cells;
+}
+
+rf_status rf_reductions_choose_windows(rf_reductions *r, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
+    const rf_program *program = p->program;
+    if (!program->families.count) return err->status;
+    int64_t free_bytes = rf_memory_free(p->memory);
+    for (int i = 0; p->medium == RF_IN_DEVICE && i < program->tables.count; i++)
+        free_bytes -= p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype);
+    bind_cells(r, share_out(r, rf_ranks_least(p->ranks, RF_MAX(free_bytes, 0) / 3 * 2)));
+    for (int i = 0; p->medium == RF_IN_DEVICE && i < program->families.count; i++) {
+        int64_t bytes = window_bytes(p, i, r->windows[i].count);
+        if (bytes <= FEW_BYTES || r->windows[i].count == 1)
+            r->buffers[i].fetched = RF_PASS_NEW(p, uint64_t, bytes / 8, err);
+    }
+    return rf_agree(p->context->request->ranks, err);
+}
+
+const rf_window *rf_reductions_window(const rf_reductions *r, int family) {
+    return &r->windows[family];
+}
+
+void rf_reductions_carve_cells(rf_reductions *r, rf_pass_layout *layout) {
+    const rf_pipeline *p = r->pipeline;
+    rf_slab *working = &layout->working;
     for (int slot = p->program->accumulators.count - 1; slot >= 0; slot--) {
         rf_cells *cells = rf_reductions_cells(p, slot);
         int owner = p->program->accumulators.at[slot].owner;
@@ -173,10 +187,15 @@ void rf_reductions_carve_cells(rf_pipeline *p, rf_slab *working) {
                                      : rf_reductions_cells(p, owner)->words;
     }
     for (int i = 0; i < p->program->families.count; i++)
-        p->windows[i].overflowed = rf_slab_carve(working, 8);
+        r->buffers[i].overflowed = rf_slab_carve(working, 8);
 }
 
-void rf_reductions_carve_results(rf_pipeline *p, rf_slab *working) {
-    for (int i = 0; i < p->program->families.count; i++)
-        p->windows[i].results = rf_slab_carve(working, rf_bytes_times(p->windows[i].count, 8));
+void rf_reductions_carve_results(rf_reductions *r, rf_pass_layout *layout) {
+    const rf_pipeline *p = r->pipeline;
+    for (int i = 0; i < p->program->families.count; i++) {
+        int64_t bytes = rf_bytes_times(r->windows[i].count, 8);
+        r->buffers[i].results = rf_slab_carve(&layout->working, bytes);
+        /* The results may go to the scratch file. */
+        layout->staging = RF_MAX(layout->staging, RF_MIN(bytes, p->piece_bytes));
+    }
 }

@@ -1,37 +1,50 @@
 /* Merges the ranks' cells and turns them into results, a window at a time. */
-#include "runner/reduce/reductions.h"
+#include "runner/reduce/state.h"
 
-void rf_reductions_compile(const rf_pipeline *p, rf_error *err) {
+/* Well before 2^31 additions could overflow a limb. */
+#define FLUSH_EVERY ((int64_t)1 << 29)
+
+void rf_reductions_compile(const rf_reductions *r, rf_error *err) {
+    const rf_pipeline *p = r->pipeline;
     for (int i = 0; i < p->program->finishes.count && err->status == RF_OK; i++) {
         const rf_finish *finish = &p->program->finishes.at[i];
-        if (!p->windows[finish->family].fetched)
+        if (!r->buffers[finish->family].fetched)
             p->backend->finish(p->device, &(rf_finishing){.statistic = finish->node->statistic},
                                err);
     }
 }
 
-void rf_reductions_flush(rf_pipeline *p, rf_error *err) {
+void rf_reductions_flush(rf_reductions *r, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
     for (int slot = 0; slot < p->program->accumulators.count && err->status == RF_OK; slot++)
         p->backend->flush(p->executable, slot, true, err);
-    p->unsettled = 0;
+    r->unflushed = 0;
+}
+
+void rf_reductions_begin_batch(rf_reductions *r, int64_t rows, rf_error *err) {
+    int64_t elements = rows * r->pipeline->program->widest;
+    if (r->unflushed + elements > FLUSH_EVERY) rf_reductions_flush(r, err);
+    r->unflushed += elements;
 }
 
 /* A window's cells where they are finished: in place, or fetched to the host. */
 typedef struct {
     rf_pipeline *p;
     int family;
-    rf_window *window;
+    const rf_window *window;
+    const rf_window_buffers *buffers;
+    int64_t *shares; /* by rank */
     const rf_processor *finisher;
 } closing;
 
 static rf_cells cells_to_finish(const closing *c, int slot) {
     rf_cells cells = *rf_reductions_cells(c->p, slot);
-    if (!c->window->fetched) return cells;
+    if (!c->buffers->fetched) return cells;
     cells.register_words = 0;
-    cells.words = c->window->fetched + c->window->count; /* after the results */
+    cells.words = c->buffers->fetched + c->window->count; /* after the results */
     for (int earlier = 0; earlier < slot; earlier++) {
-        const rf_accumulator_slot *tally = &c->p->program->accumulators.at[earlier];
-        if (tally->owner == earlier && tally->family == c->family)
+        const rf_accumulator_slot *accumulator = &c->p->program->accumulators.at[earlier];
+        if (accumulator->owner == earlier && accumulator->family == c->family)
             cells.words += rf_cells_copy_words(rf_reductions_cells(c->p, earlier));
     }
     return cells;
@@ -40,24 +53,24 @@ static rf_cells cells_to_finish(const closing *c, int slot) {
 /* Collective. */
 static void merge(const closing *c, int slot, rf_error *err) {
     rf_pipeline *p = c->p;
-    const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
+    const rf_accumulator_slot *accumulator = &p->program->accumulators.at[slot];
     const rf_cells *cells = rf_reductions_cells(p, slot);
     uint64_t *merged = cells_to_finish(c, slot).words;
-    if (tally->counted_space >= 0) { /* one cell, which is finished on the host */
-        *merged = (uint64_t)p->spaces[tally->counted_space].before;
+    if (accumulator->counted_space >= 0) { /* one cell, which is finished on the host */
+        *merged = (uint64_t)p->spaces[accumulator->counted_space].before;
         return;
     }
     rf_moment started = rf_stage_begin();
     if (err->status == RF_OK)
         p->backend->flush(p->executable, slot,
-                          p->ranks->count > 1 || (c->window->fetched && cells->register_words),
+                          p->ranks->count > 1 || (c->buffers->fetched && cells->register_words),
                           err);
     p->backend->wait(p->device, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
-    if (tally->owner != slot) return;
-    rf_collectives_reduce(&p->collectives, rf_acc_combine(tally->node->kind_of), p->medium,
+    if (accumulator->owner != slot) return;
+    rf_collectives_reduce(&p->collectives, rf_acc_combine(accumulator->node->kind_of), p->medium,
                           cells->words, rf_cells_copy_words(cells), err);
-    if (c->window->fetched)
+    if (c->buffers->fetched)
         p->backend->transfer(p->device, 0, merged, cells->words, rf_cells_copy_words(cells) * 8,
                              err);
 }
@@ -91,14 +104,14 @@ static void finish_cells(const closing *c, const rf_finish *finish, int64_t firs
     const rf_pipeline *p = c->p;
     const rf_window *window = c->window;
     bool on_host = c->finisher->backend->is_host, direct = on_host && to.medium == RF_IN_HOST;
-    rf_location made =
-        window->fetched ? rf_place_in_host(window->fetched) : rf_pipeline_place(p, window->results);
+    rf_location made = c->buffers->fetched ? rf_place_in_host(c->buffers->fetched)
+                                           : rf_pipeline_place(p, c->buffers->results);
     uint64_t overflowed = 0;
     rf_finishing f = describe(c, finish, err);
     f.first = first;
     f.count = count;
     f.results = direct ? to.memory + to.offset : made.memory;
-    f.overflowed = on_host ? &overflowed : window->overflowed;
+    f.overflowed = on_host ? &overflowed : c->buffers->overflowed;
     if (finish->initials >= 0) {
         const char *table =
             on_host ? p->tables[finish->initials].data : p->bindings.tables[finish->initials].data;
@@ -107,7 +120,7 @@ static void finish_cells(const closing *c, const rf_finish *finish, int64_t firs
     if (err->status != RF_OK || !count) return;
     rf_moment started = rf_stage_begin();
     c->finisher->backend->finish(c->finisher->device, &f, err);
-    if (!on_host) p->backend->transfer(p->device, 0, &overflowed, window->overflowed, 8, err);
+    if (!on_host) p->backend->transfer(p->device, 0, &overflowed, c->buffers->overflowed, 8, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (overflowed)
         rf_fail_at(err, RF_ERR_DATA, finish->node->check_message.at,
@@ -120,7 +133,7 @@ static void store_share(const closing *c, const rf_finish *finish, int64_t count
     const rf_node *result = finish->node->result;
     rf_stored *stored = &rf_reductions_entry(p, finish)->stored;
     int64_t width = rf_shape_width(&result->shape), rows = count / width, first = 0;
-    int64_t *shares = (int64_t *)p->reached;
+    int64_t *shares = c->shares;
     for (int rank = 0; rank < p->ranks->count; rank++) {
         shares[rank] = rows / p->ranks->count + (rank < rows % p->ranks->count);
         if (rank < p->ranks->rank) first += shares[rank];
@@ -152,11 +165,17 @@ static void deliver(const closing *c, const rf_finish *finish, rf_error *err) {
 }
 
 /* Collective. Finishes the window, and moves it on. */
-static void close_window(rf_pipeline *p, int family, rf_error *err) {
+static void close_window(rf_reductions *r, int family, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
     const rf_program *program = p->program;
-    rf_window *window = &p->windows[family];
-    closing c = {p, family, window,
-                 window->fetched ? &p->context->machine->host.processor : &p->memory->processor};
+    rf_window *window = &r->windows[family];
+    closing c = {p,
+                 family,
+                 window,
+                 &r->buffers[family],
+                 (int64_t *)r->rank_words,
+                 r->buffers[family].fetched ? &p->context->machine->host.processor
+                                            : &p->memory->processor};
     for (int slot = 0; slot < program->accumulators.count; slot++)
         if (program->accumulators.at[slot].family == family) merge(&c, slot, err);
     for (int i = 0; i < program->finishes.count; i++)
@@ -164,14 +183,15 @@ static void close_window(rf_pipeline *p, int family, rf_error *err) {
     window->first = RF_MIN(window->first + window->count, window->cells);
 }
 
-void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err) {
-    close_window(p, family, err);
-    const rf_window *window = &p->windows[family];
+void rf_reductions_slide(rf_reductions *r, int family, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
+    close_window(r, family, err);
+    const rf_window *window = &r->windows[family];
     for (int slot = 0; window->first < window->cells && slot < p->program->accumulators.count;
          slot++) {
-        const rf_accumulator_slot *tally = &p->program->accumulators.at[slot];
+        const rf_accumulator_slot *accumulator = &p->program->accumulators.at[slot];
         rf_cells *cells = rf_reductions_cells(p, slot);
-        if (tally->family != family) continue;
+        if (accumulator->family != family) continue;
         cells->first = window->first;
         p->backend->zero(p->device, cells->words, rf_cells_copy_words(cells) * 8, err);
         if (cells->register_words)
@@ -180,16 +200,17 @@ void rf_reductions_slide(rf_pipeline *p, int family, rf_error *err) {
 }
 
 /* The first cell of the group of element `index` of this rank's batch. */
-static int64_t cell_at(const rf_slot *slot, int family, int64_t index, rf_error *err) {
+static int64_t cell_at(const rf_reductions *r, const rf_slot *slot, int family, int64_t index,
+                       rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     const rf_family *f = &p->program->families.at[family];
     int64_t group = 0;
     p->backend->transfer(p->device, 0, &group,
                          (const int64_t *)slot->columns[f->group_column] + index, 8, err);
-    return RF_MIN(RF_MAX(group, 0), p->windows[family].cells / f->group_cells) * f->group_cells;
+    return RF_MIN(RF_MAX(group, 0), r->windows[family].cells / f->group_cells) * f->group_cells;
 }
 
-static void accumulate_again(rf_slot *slot, int family, rf_error *err) {
+static void accumulate_again(const rf_slot *slot, int family, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     rf_moment started = rf_stage_begin();
     for (int index = 0; index < p->program->steps.count && err->status == RF_OK; index++) {
@@ -210,33 +231,35 @@ static bool is_last(const rf_window *window) {
     return window->first + window->count >= window->cells;
 }
 
-void rf_reductions_follow(rf_slot *slot, rf_error *err) {
+void rf_reductions_follow(rf_reductions *r, const rf_slot *slot, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     for (int family = 0; family < p->program->families.count; family++) {
         const rf_family *f = &p->program->families.at[family];
-        const rf_window *window = &p->windows[family];
+        const rf_window *window = &r->windows[family];
         if (f->group_column < 0 || is_last(window)) continue;
         int64_t keys = p->spaces[f->space].counts[p->ranks->rank] * f->keys_in_row;
-        int64_t lowest = keys ? cell_at(slot, family, 0, err) : 0;
-        uint64_t highest = keys ? (uint64_t)cell_at(slot, family, keys - 1, err) : 0, reached = 0;
-        rf_collectives_gather(&p->collectives, RF_IN_HOST, &highest, p->reached, 1, err);
+        int64_t lowest = keys ? cell_at(r, slot, family, 0, err) : 0;
+        uint64_t highest = keys ? (uint64_t)cell_at(r, slot, family, keys - 1, err) : 0,
+                 reached = 0;
+        rf_collectives_gather(&p->collectives, RF_IN_HOST, &highest, r->rank_words, 1, err);
         for (int rank = 0; rank < p->ranks->count; rank++)
-            reached = RF_MAX(reached, p->reached[rank]);
+            reached = RF_MAX(reached, r->rank_words[rank]);
         while (!is_last(window) && (int64_t)reached >= window->first + window->count) {
-            rf_reductions_slide(p, family, err);
+            rf_reductions_slide(r, family, err);
             if (keys && lowest < window->first + window->count && (int64_t)highest >= window->first)
                 accumulate_again(slot, family, err);
         }
     }
 }
 
-rf_status rf_reductions_finish(rf_pipeline *p, bool *unfinished, rf_error *err) {
+rf_status rf_reductions_finish(rf_reductions *r, bool *unfinished, rf_error *err) {
+    rf_pipeline *p = r->pipeline;
     *unfinished = false;
     for (int family = 0; family < p->program->families.count; family++) {
-        const rf_window *window = &p->windows[family];
+        const rf_window *window = &r->windows[family];
         while (p->program->families.at[family].group_column >= 0 && !is_last(window))
-            rf_reductions_slide(p, family, err);
-        if (window->first < window->cells) close_window(p, family, err);
+            rf_reductions_slide(r, family, err);
+        if (window->first < window->cells) close_window(r, family, err);
         *unfinished |= window->first < window->cells;
     }
     return rf_agree(p->ranks, err);

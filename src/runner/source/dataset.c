@@ -1,5 +1,7 @@
 /* Reads a piece of a batch from a dataset: all its leaves together, and only the chunks in which
- * some gate keeps a row. For a device, it goes by way of the worker's staging. */
+ * some pushed-down predicate keeps a row. For a device, it goes by way of the worker's staging. */
+#include "runner/source/dataset.h"
+
 #include "kernels/cpu/cpu.h"
 #include "runner/source/sparse_upload.h"
 
@@ -11,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    const rf_slot *slot;
+    const rf_slot_reading *reading;
     const rf_source_state *source;
     rf_transfer *transfer;
     int64_t at; /* in the batch */
@@ -19,91 +21,87 @@ typedef struct {
     const char *masks[RF_MOST_PREDICATES];
     int mask_count;
     char *staged;             /* the rows, or NULL on the CPU */
-    rf_sparse_upload *parcel; /* or NULL */
+    rf_sparse_upload *upload; /* or NULL */
 } piece;
 
-int64_t rf_source_joint_row_bytes(const rf_pipeline *p, const rf_source_state *source) {
+int64_t rf_leaves_row_bytes(const rf_source_state *source) {
     int64_t bytes = 0;
-    for (const rf_source_state *leaf = source; leaf; leaf = rf_source_next_leaf(p, leaf))
+    for (const rf_source_state *leaf = source; leaf; leaf = leaf->next_leaf)
         bytes += leaf->row_bytes;
     return bytes;
 }
 
-int64_t rf_source_staged_bytes(const rf_pipeline *p, const rf_source_state *source, int64_t rows) {
+int64_t rf_leaves_staged_bytes(const rf_source_state *source, int64_t rows) {
     int64_t bytes = 0;
-    for (const rf_source_state *leaf = source; leaf; leaf = rf_source_next_leaf(p, leaf))
+    for (const rf_source_state *leaf = source; leaf; leaf = leaf->next_leaf)
         bytes += rf_leaf_staged_bytes(leaf, rows);
     return bytes;
 }
 
-/* Rows for a parcel are read few enough at a time to be packed from the cache, unless that could
- * split a chunk. */
-static int64_t rows_packed_together(const rf_pipeline *p, const rf_source_state *source) {
-    if (source->layout.route != RF_READ_DIRECT) return source->piece_rows;
-    return RF_MIN(rf_ceil_div(CACHED_BYTES, rf_source_joint_row_bytes(p, source)),
-                  source->piece_rows);
+/* Rows for a sparse upload are read few enough at a time to be packed from the cache, unless that
+ * could split a chunk. */
+static int64_t rows_packed_together(const rf_source_state *source) {
+    if (source->origin.layout.route != RF_READ_DIRECT) return source->piece_rows;
+    return RF_MIN(rf_ceil_div(CACHED_BYTES, rf_leaves_row_bytes(source)), source->piece_rows);
 }
 
-/* The staging has the union of the gates, and then either the piece's rows, or those being packed
- * and their parcel. */
+/* The staging has the union of the masks, and then either the piece's rows, or those being packed
+ * and their sparse upload. */
 static int64_t mask_bytes(const rf_source_state *source) {
     return source->planned->predicates ? rf_round_up(source->piece_rows, RF_LEAF_ALIGNMENT) : 0;
 }
 
-static int64_t parcel_offset(const rf_pipeline *p, const rf_source_state *source) {
-    return mask_bytes(source) + rf_source_staged_bytes(p, source, rows_packed_together(p, source));
+static int64_t upload_offset(const rf_source_state *source) {
+    return mask_bytes(source) + rf_leaves_staged_bytes(source, rows_packed_together(source));
 }
 
-int64_t rf_source_staging_bytes(const rf_pipeline *p, const rf_source_state *source) {
-    int64_t whole = mask_bytes(source) + rf_source_staged_bytes(p, source, source->piece_rows);
-    int64_t parcel = rf_sparse_upload_largest_bytes(p, source, source->piece_rows);
-    return parcel ? RF_MAX(whole, parcel_offset(p, source) + parcel) : whole;
+int64_t rf_dataset_staging_bytes(const rf_pipeline *p, const rf_source_state *source) {
+    int64_t dense = mask_bytes(source) + rf_leaves_staged_bytes(source, source->piece_rows);
+    int64_t sparse = rf_sparse_upload_largest_bytes(p, source, source->piece_rows);
+    return sparse ? RF_MAX(dense, upload_offset(source) + sparse) : dense;
 }
 
 static char *column_rows(const piece *part, const rf_source_state *leaf, int64_t first) {
-    return (char *)part->slot->columns[leaf->planned->column] +
+    return (char *)part->reading->slot->columns[leaf->planned->column] +
            (part->at + first) * leaf->row_bytes;
 }
 
 /* Rows [first, end) of the piece. */
 static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_error *err) {
-    const rf_pipeline *p = part->slot->pipeline;
-    rf_read_target *targets =
-        p->targets + (int64_t)part->transfer->worker * p->program->sources.count;
+    const rf_pipeline *p = part->reading->slot->pipeline;
+    rf_read_target *targets = part->reading->sources->targets +
+                              (int64_t)part->transfer->worker * p->program->sources.count;
+    rf_array_source *dataset = part->source->origin.dataset;
     char *staged = part->staged;
     int count = 0;
-    for (const rf_source_state *leaf = part->source; leaf;
-         leaf = rf_source_next_leaf(p, leaf), count++) {
+    for (const rf_source_state *leaf = part->source; leaf; leaf = leaf->next_leaf, count++) {
         char *rows = staged ? staged : column_rows(part, leaf, first);
-        targets[count] = (rf_read_target){leaf->planned->origin->dataset->leaf, rows};
+        targets[count] = (rf_read_target){leaf->origin.leaf, rows};
         if (staged) staged += rf_leaf_staged_bytes(leaf, end - first);
     }
     rf_moment started = rf_stage_begin();
     int64_t step = part->range.step,
             lowest = part->range.first + (step > 0 ? first : end - 1) * step;
-    RF_TRY(part->source->dataset->ops->read(part->source->dataset, lowest, llabs(step), end - first,
-                                            targets, count, err));
+    RF_TRY(dataset->ops->read(dataset, lowest, llabs(step), end - first, targets, count, err));
     const rf_read_target *read = targets;
-    for (const rf_source_state *leaf = part->source; step < 0 && leaf;
-         leaf = rf_source_next_leaf(p, leaf))
+    for (const rf_source_state *leaf = part->source; step < 0 && leaf; leaf = leaf->next_leaf)
         rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
-    rf_stage_end(RF_STAGE_READ, (end - first) * rf_source_joint_row_bytes(p, part->source),
-                 started);
-    if (part->parcel) rf_sparse_upload_add(part->parcel, first, end, targets);
-    for (const rf_source_state *leaf = part->source; staged && !part->parcel && leaf;
-         leaf = rf_source_next_leaf(p, leaf), targets++)
+    rf_stage_end(RF_STAGE_READ, (end - first) * rf_leaves_row_bytes(part->source), started);
+    if (part->upload) rf_sparse_upload_add(part->upload, first, end, targets);
+    for (const rf_source_state *leaf = part->source; staged && !part->upload && leaf;
+         leaf = leaf->next_leaf, targets++)
         RF_TRY(rf_move(part->transfer, rf_pipeline_place(p, column_rows(part, leaf, first)),
                        rf_place_in_host(targets->rows), (end - first) * leaf->row_bytes, err));
 done:
     return err->status;
 }
 
-/* Those of a device become one. */
+/* Those of a device are downloaded, and merged into one. */
 static rf_status find_masks(piece *part, rf_error *err) {
-    const rf_pipeline *p = part->slot->pipeline;
-    for (int gate = 0; gate < p->program->predicates.count; gate++) {
-        if (!(part->source->planned->predicates >> gate & 1)) continue;
-        char *mask = (char *)part->slot->columns[p->program->predicates.at[gate]] + part->at;
+    const rf_pipeline *p = part->reading->slot->pipeline;
+    for (int i = 0; i < p->program->predicates.count; i++) {
+        if (!(part->source->planned->predicates >> i & 1)) continue;
+        char *mask = (char *)part->reading->slot->columns[p->program->predicates.at[i]] + part->at;
         if (!part->staged) {
             part->masks[part->mask_count++] = mask;
             continue;
@@ -111,7 +109,7 @@ static rf_status find_masks(piece *part, rf_error *err) {
         char *any = part->transfer->staging, *fetched = part->mask_count ? part->staged : any;
         RF_TRY(rf_move(part->transfer, rf_place_in_host(fetched), rf_pipeline_place(p, mask),
                        part->range.count, err));
-        if (fetched != any) rf_cpu_join_masks(any, fetched, (int)part->range.count);
+        if (fetched != any) rf_cpu_or_masks(any, fetched, (int)part->range.count);
         part->masks[0] = any;
         part->mask_count = 1;
     }
@@ -119,7 +117,7 @@ done:
     return err->status;
 }
 
-/* The first row from `row` on that a gate keeps, or the piece's count. */
+/* The first row from `row` on that a mask keeps, or the piece's count. */
 static int64_t next_wanted(const piece *part, int64_t row) {
     int64_t nearest = part->range.count;
     for (int i = 0; i < part->mask_count; i++) {
@@ -132,11 +130,9 @@ static int64_t next_wanted(const piece *part, int64_t row) {
 /* The rows [*first, *end) of the piece that are read or skipped together with `row`. */
 static void grain_around(const piece *part, int64_t row, int64_t *first, int64_t *end) {
     const rf_row_range *range = &part->range;
-    if (!part->source->dataset->ops->chunk_around(part->source->dataset,
-                                                  range->first + row * range->step, first, end)) {
-        int64_t rows = RF_MAX(UNCHUNKED_GRAIN_BYTES /
-                                  rf_source_joint_row_bytes(part->slot->pipeline, part->source),
-                              1);
+    const rf_array_source *dataset = part->source->origin.dataset;
+    if (!dataset->ops->chunk_around(dataset, range->first + row * range->step, first, end)) {
+        int64_t rows = RF_MAX(UNCHUNKED_GRAIN_BYTES / rf_leaves_row_bytes(part->source), 1);
         *first = row - row % rows;
         *end = *first + rows;
     } else {
@@ -147,8 +143,7 @@ static void grain_around(const piece *part, int64_t row, int64_t *first, int64_t
 }
 
 static rf_status read_run(const piece *part, int64_t first, int64_t end, rf_error *err) {
-    int64_t most =
-        part->parcel ? rows_packed_together(part->slot->pipeline, part->source) : end - first;
+    int64_t most = part->upload ? rows_packed_together(part->source) : end - first;
     for (; first < end && err->status == RF_OK; first += most)
         read_rows(part, first, RF_MIN(first + most, end), err);
     return err->status;
@@ -170,18 +165,18 @@ done:
     return err->status;
 }
 
-rf_status rf_source_read_dataset(const rf_slot *slot, const rf_source_state *source, int64_t at,
-                                 rf_row_range range, rf_transfer *transfer, rf_error *err) {
-    const rf_pipeline *p = slot->pipeline;
-    piece part = {slot, source, transfer, at, range, .staged = NULL};
+rf_status rf_dataset_read(const rf_slot_reading *reading, const rf_source_state *source, int64_t at,
+                          rf_row_range range, rf_transfer *transfer, rf_error *err) {
+    const rf_pipeline *p = reading->slot->pipeline;
+    piece part = {reading, source, transfer, at, range, .staged = NULL};
     if (p->medium == RF_IN_DEVICE) part.staged = transfer->staging + mask_bytes(source);
     if (!source->planned->predicates || range.step < 0)
         return read_rows(&part, 0, range.count, err);
     if (find_masks(&part, err) != RF_OK) return err->status;
-    rf_sparse_upload parcel = {slot, source, at, range.count, .mask = part.masks[0]};
-    if (part.staged) parcel.bytes = transfer->staging + parcel_offset(p, source);
-    if (rf_sparse_upload_begin(&parcel)) part.parcel = &parcel;
-    if (read_wanted(&part, err) == RF_OK && part.parcel)
-        rf_sparse_upload_send(&parcel, transfer, err);
+    rf_sparse_upload upload = {reading, source, at, range.count, .mask = part.masks[0]};
+    if (part.staged) upload.bytes = transfer->staging + upload_offset(source);
+    if (rf_sparse_upload_begin(&upload)) part.upload = &upload;
+    if (read_wanted(&part, err) == RF_OK && part.upload)
+        rf_sparse_upload_send(&upload, transfer, err);
     return err->status;
 }

@@ -1,154 +1,134 @@
-/* Fills a slot's input columns, in pieces on the pool's threads, and from other ranks. */
-#include "runner/exchange/exchange.h"
+/* Fills a slot's input columns, in pieces on the pool's threads. */
+#include "runner/source/dataset.h"
+#include "runner/source/segments.h"
+#include "runner/source/sparse_upload.h"
 #include "runner/source/strided.h"
 
-/* The first row from `row` on that the source fills, or the end of those, counted from its first.
- */
-static int64_t own_row(const rf_source_state *source, int64_t row) {
-    return RF_MIN(RF_MAX(row - source->first_row, 0), source->range.count);
-}
+/* The driver copies this much sooner than another thread wakes. */
+enum { SMALL_BATCH_BYTES = 128 << 10 };
 
-rf_row_range rf_source_range(const rf_slot *slot, const rf_source_state *source, int rank) {
-    int64_t first = own_row(source, slot->starts[rank]);
-    return (rf_row_range){source->range.first + first * source->range.step, source->range.step,
-                          own_row(source, slot->starts[rank + 1]) - first};
-}
-
-/* The rows of this rank's batch that come before the source's. */
-static int64_t rows_before(const rf_slot *slot, const rf_source_state *source) {
-    int rank = slot->pipeline->ranks->rank;
-    return RF_MIN(RF_MAX(source->first_row - slot->starts[rank], 0), rf_slot_rows(slot, rank));
-}
-
-rf_location rf_source_place(const rf_slot *slot, const rf_source_state *source) {
-    return rf_place_after(rf_pipeline_place(slot->pipeline, slot->columns[source->planned->column]),
-                          rows_before(slot, source) * source->row_bytes);
-}
-
-static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, bool gated) {
+static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, bool deferred) {
     const rf_source *planned = source->planned;
-    bool lent = slot->columns[planned->column] != slot->own_columns[planned->column];
-    if (lent || source->runs || planned->follows || gated != (planned->predicates != 0) ||
-        !rf_source_joint_row_bytes(slot->pipeline, source))
+    bool in_place = slot->columns[planned->column] != slot->own_columns[planned->column];
+    if (in_place || source->origin.runs || planned->follows ||
+        deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
         return 0;
     return rf_ceil_div(rf_source_range(slot, source, slot->pipeline->ranks->rank).count,
                        source->piece_rows);
 }
 
-static rf_status read_piece(const rf_slot *slot, bool gated, int64_t piece, int worker,
-                            rf_error *err) {
+static rf_status read_piece(const rf_slot_reading *reading, bool deferred, int64_t piece,
+                            int worker, rf_error *err) {
+    const rf_slot *slot = reading->slot;
     const rf_pipeline *p = slot->pipeline;
-    const rf_source_state *source = p->sources;
-    for (; piece >= pieces_of(slot, source, gated); source++)
-        piece -= pieces_of(slot, source, gated);
+    const rf_source_state *source = reading->sources->at;
+    for (; piece >= pieces_of(slot, source, deferred); source++)
+        piece -= pieces_of(slot, source, deferred);
 
     rf_transfer *transfer = &p->transfers[worker];
-    int64_t at = piece * source->piece_rows, row_bytes = source->row_bytes;
+    int64_t at = piece * source->piece_rows;
     rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
     range.first += at * range.step;
     range.count = RF_MIN(source->piece_rows, range.count - at);
-    rf_location to = rf_place_after(rf_source_place(slot, source), at * row_bytes);
-    if (source->walk) return rf_strided_read(p, source, range, to, transfer, err);
-    if (source->dataset)
-        return rf_source_read_dataset(slot, source, rows_before(slot, source) + at, range, transfer,
-                                      err);
-    if (source->whole)
-        return rf_move_rows(
-            transfer, to, rf_place_after(rf_place_in_host(source->whole), range.first * row_bytes),
-            row_bytes, range.step, range.count, err);
-    for (rf_overlap overlap = {0};
-         err->status == RF_OK && rf_stored_next(source->stored, range, &overlap);)
-        if (overlap.segment->owner == p->ranks->rank)
-            rf_move_rows(transfer, rf_place_after(to, overlap.at * row_bytes), overlap.place,
-                         row_bytes, range.step, overlap.count, err);
-    return err->status;
+    rf_location to = rf_place_after(rf_source_place(slot, source), at * source->row_bytes);
+    if (source->strided) return rf_strided_read(reading->sources, source, range, to, transfer, err);
+    if (source->origin.stored) return rf_segments_read(p, source, range, to, transfer, err);
+    return rf_dataset_read(reading, source, rf_source_rows_before(slot, source) + at, range,
+                           transfer, err);
 }
 
-static rf_status read_ungated(void *context, int64_t piece, int worker, rf_error *err) {
+static rf_status read_first(void *context, int64_t piece, int worker, rf_error *err) {
     return read_piece(context, false, piece, worker, err);
 }
 
-static rf_status read_gated(void *context, int64_t piece, int worker, rf_error *err) {
+static rf_status read_deferred(void *context, int64_t piece, int worker, rf_error *err) {
     return read_piece(context, true, piece, worker, err);
 }
 
-/* The batch's rows where they lie, if they start a segment in the right memory. Otherwise NULL. */
-static void *lent_column(const rf_slot *slot, const rf_source_state *source) {
+/* The batch's rows where they lie, if the back end can read them there. Otherwise NULL. */
+static void *column_in_place(const rf_slot *slot, const rf_source_state *source) {
     const rf_pipeline *p = slot->pipeline;
     rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
-    rf_overlap overlap = {0};
-    if (!rf_source_is_plain(source) || !source->stored || range.step != 1 ||
-        !rf_stored_next(source->stored, range, &overlap))
+    const rf_stored *array = source->origin.stored;
+    int64_t first = range.first * source->row_bytes, bytes = range.count * source->row_bytes;
+    if (!array || !bytes || source->planned->end || range.step != 1) return NULL;
+    /* The swaps of a strided read put the whole batch together, and write it to the column. */
+    if (source->strided && (rf_origin_is_distributed(p, &source->origin) ||
+                            !rf_strided_is_one_run(source, range, &first)))
         return NULL;
-    bool usable = overlap.count == range.count && overlap.segment->first == range.first &&
-                  overlap.segment->owner == p->ranks->rank && overlap.place.medium == p->medium;
-    return usable ? overlap.place.memory + overlap.place.offset : NULL;
+    rf_location place;
+    if (!rf_stored_locate(array, p->ranks->rank, first, bytes, RF_COLUMN_ALIGNMENT, &place) ||
+        place.medium != p->medium)
+        return NULL;
+    char *column = place.memory + place.offset;
+    int alignment =
+        RF_MAX(p->backend->input_alignment, rf_dtype_size(source->planned->part->dtype));
+    return (uintptr_t)column % (uintptr_t)alignment ? NULL : column;
 }
 
-void rf_source_start(rf_slot *slot) {
-    rf_pipeline *p = slot->pipeline;
-    rf_readers_release(p);
-    slot->reading = (rf_work){.run = read_ungated, .context = slot};
-    for (int i = 0; i < p->program->sources.count; i++) {
-        const rf_source_state *source = &p->sources[i];
-        void *lent = lent_column(slot, source);
-        slot->columns[source->planned->column] =
-            lent ? lent : slot->own_columns[source->planned->column];
-        slot->reading.count += pieces_of(slot, source, false);
+void rf_sources_start(rf_sources *sources, rf_slot *slot) {
+    rf_pipeline *p = sources->pipeline;
+    rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
+    rf_batches_next(sources, slot->starts);
+    rf_readers_release(sources);
+    int64_t pieces = 0;
+    bool reads_datasets = false;
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        int column = source->planned->column;
+        void *in_place = column_in_place(slot, source);
+        slot->columns[column] = in_place ? in_place : slot->own_columns[column];
+        pieces += pieces_of(slot, source, false);
+        reads_datasets |= source->origin.dataset != NULL;
     }
-    rf_pool_start(p->pool, &slot->reading);
+    bool is_small = !reads_datasets &&
+                    p->bindings.capacity * rf_sources_row_bytes(sources) <= SMALL_BATCH_BYTES;
+    reading->driver_pieces = p->slot_count == 1 && (pieces == 1 || is_small) ? pieces : 0;
+    reading->first =
+        (rf_work){.run = read_first, .context = reading, .count = pieces - reading->driver_pieces};
+    rf_pool_start(p->pool, &reading->first);
 }
 
-void rf_source_start_deferred(rf_slot *slot) {
-    rf_pipeline *p = slot->pipeline;
-    slot->deferred_reading = (rf_work){.run = read_gated, .context = slot};
-    for (int i = 0; i < p->program->sources.count; i++)
-        slot->deferred_reading.count += pieces_of(slot, &p->sources[i], true);
-    rf_pool_start(p->pool, &slot->deferred_reading);
-}
-
-bool rf_source_needs_exchange(const rf_pipeline *p, const rf_source_state *source) {
-    return source->stored && source != p->followed && source->row_bytes && p->ranks->count > 1;
-}
-
-/* Moves the rows of `rank`'s batch that `owner` has between `packed` and where they belong: out of
- * the store on the owner, and into the column on that rank. Returns their bytes, and with no memory
- * in `packed` only counts them. */
-static int64_t move_share(const rf_slot *slot, const rf_source_state *source, int rank, int owner,
-                          rf_location packed, rf_error *err) {
-    const rf_pipeline *p = slot->pipeline;
-    rf_row_range range = rf_source_range(slot, source, rank);
-    rf_location column = rf_source_place(slot, source);
-    int64_t bytes = 0, row_bytes = source->row_bytes;
-    for (rf_overlap overlap = {0}; rf_stored_next(source->stored, range, &overlap);) {
-        if (overlap.segment->owner != owner) continue;
-        rf_location there = rf_place_after(packed, bytes);
-        bytes += overlap.count * row_bytes;
-        if (!packed.memory || err->status != RF_OK) continue;
-        if (owner == p->ranks->rank)
-            rf_move_rows(p->transfers, there, overlap.place, row_bytes, range.step, overlap.count,
-                         err);
-        else
-            rf_move(p->transfers, rf_place_after(column, overlap.at * row_bytes), there,
-                    overlap.count * row_bytes, err);
-    }
-    return bytes;
-}
-
-void rf_source_exchange(rf_slot *slot, rf_error *err) {
-    rf_pipeline *p = slot->pipeline;
-    int me = p->ranks->rank, ranks = p->ranks->count;
-    for (int i = 0; i < p->program->sources.count; i++) {
-        const rf_source_state *source = &p->sources[i];
-        if (!rf_source_needs_exchange(p, source)) continue;
-        if (source->walk) rf_strided_exchange(slot, source, err);
-        for (int shift = 1; shift < ranks && !source->walk; shift++) {
-            rf_location incoming = rf_pipeline_place(p, p->exchange->buffers[RF_MOVE_ARRIVED]);
-            int to = rf_rank_after(p->ranks, shift), from = rf_rank_after(p->ranks, -shift);
-            int64_t sent = move_share(slot, source, to, me, p->collectives.outgoing, err);
-            int64_t received = move_share(slot, source, me, from, (rf_location){0}, err);
-            rf_collectives_swap(&p->collectives, to, sent, from, incoming, received, err);
-            move_share(slot, source, me, from, incoming, err);
+void rf_sources_swap(rf_sources *sources, const rf_slot *slot, rf_error *err) {
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        bool swaps = rf_source_needs_swaps(sources, source);
+        if (source->strided) {
+            if (swaps) rf_strided_swap(sources, slot, source, err);
+        } else if (source->origin.stored) {
+            rf_segments_step_on_device(slot, source, err);
+            if (swaps) rf_segments_swap(slot, source, err);
         }
     }
+}
+
+void rf_sources_await(rf_sources *sources, const rf_slot *slot, rf_error *err) {
+    rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
+    for (int64_t piece = 0; piece < reading->driver_pieces && err->status == RF_OK; piece++)
+        read_first(reading, piece, 0, err);
+    rf_pool_await(sources->pipeline->pool, &reading->first, err);
+}
+
+void rf_sources_start_deferred(rf_sources *sources, const rf_slot *slot) {
+    rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
+    reading->deferred = (rf_work){.run = read_deferred, .context = reading};
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        reading->deferred.count += pieces_of(slot, source, true);
+    rf_pool_start(sources->pipeline->pool, &reading->deferred);
+}
+
+void rf_sources_await_deferred(rf_sources *sources, const rf_slot *slot, rf_error *err) {
+    rf_pool_await(sources->pipeline->pool, &sources->slots[rf_slot_index(slot)].deferred, err);
+}
+
+void rf_sources_unpack(rf_sources *sources, const rf_slot *slot, rf_error *err) {
+    rf_sparse_uploads_unpack(&sources->slots[rf_slot_index(slot)], err);
+}
+
+void rf_sources_stop(rf_sources *sources, rf_error *err) {
+    const rf_pipeline *p = sources->pipeline;
+    for (int i = 0; i < p->slot_count; i++) {
+        rf_pool_await(p->pool, &sources->slots[i].first, err);
+        rf_pool_await(p->pool, &sources->slots[i].deferred, err);
+    }
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (source->origin.dataset) source->origin.dataset->ops->release(source->origin.dataset);
 }

@@ -29,10 +29,11 @@ void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host
 /* Closing the file, if nothing is left in it, costs far less than a hole for every block. */
 void rf_store_collect_garbage(rf_store *store) {
     while (store->dropped) {
-        block *swept = store->dropped;
-        store->dropped = swept->next;
-        if (store->scratch_used) rf_file_discard(store->scratch, swept->place.offset, swept->size);
-        free(swept);
+        block *dropped = store->dropped;
+        store->dropped = dropped->next;
+        if (store->scratch_used)
+            rf_file_discard(store->scratch, dropped->place.offset, dropped->size);
+        free(dropped);
     }
     if (store->scratch_used) return;
     rf_error of_no_consequence = {0};
@@ -48,9 +49,9 @@ void rf_store_close(rf_store *store) {
 
 static bool place_in_memory(const rf_store *store, rf_memory_pool *memory, int64_t wanted,
                             block *made) {
-    int64_t room = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
-                          rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
-    int64_t size = RF_MIN(RF_MAX(wanted, made->size), room - RF_COLUMN_ALIGNMENT);
+    int64_t free_bytes = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
+                                rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
+    int64_t size = RF_MIN(RF_MAX(wanted, made->size), free_bytes - RF_COLUMN_ALIGNMENT);
     rf_error refused = {0}; /* the next tier may still have room */
     if (size < made->size ||
         rf_buffer_allocate(memory, size + RF_COLUMN_ALIGNMENT, &made->buffer, &refused) != RF_OK)
@@ -93,6 +94,16 @@ done:
     return err->status;
 }
 
+static void add_segments(rf_stored *array, const int64_t *counts, int rank, int ranks,
+                         rf_location mine) {
+    for (int owner = 0; owner < ranks; owner++) {
+        if (!counts[owner]) continue;
+        array->segments[array->segment_count++] = (rf_segment){
+            array->rows, counts[owner], owner, owner == rank ? mine : (rf_location){0}};
+        array->rows += counts[owner];
+    }
+}
+
 rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
                           int ranks, rf_location *mine, rf_error *err) {
     if (array->segment_count + ranks > array->segment_capacity) {
@@ -104,12 +115,7 @@ rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *coun
     }
     *mine = (rf_location){0};
     if (counts[rank]) RF_TRY(reserve(store, array, counts[rank] * array->row_bytes, mine, err));
-    for (int owner = 0; owner < ranks; owner++) {
-        if (!counts[owner]) continue;
-        array->segments[array->segment_count++] = (rf_segment){
-            array->rows, counts[owner], owner, owner == rank ? *mine : (rf_location){0}};
-        array->rows += counts[owner];
-    }
+    add_segments(array, counts, rank, ranks, *mine);
 done:
     return err->status;
 }
@@ -130,6 +136,27 @@ void rf_store_drop(rf_store *store, rf_stored *array) {
     }
     free(array->segments);
     *array = (rf_stored){0};
+}
+
+void rf_stored_borrow_all(rf_stored *array, int64_t rows, int rank, rf_location mine) {
+    array->is_borrowed = array->is_replicated = true;
+    array->rows = rows;
+    if (rows) array->segments[array->segment_count++] = (rf_segment){0, rows, rank, mine};
+}
+
+void rf_stored_borrow_parts(rf_stored *array, const int64_t *counts, int rank, int ranks,
+                            rf_location mine) {
+    array->is_borrowed = true;
+    add_segments(array, counts, rank, ranks, mine);
+}
+
+bool rf_stored_locate(const rf_stored *array, int rank, int64_t first, int64_t bytes,
+                      int64_t padding, rf_location *out) {
+    const rf_segment *segment = rf_stored_segment(array, first / array->row_bytes);
+    int64_t offset = first - segment->first * array->row_bytes;
+    int64_t end = offset + bytes + (array->is_borrowed ? padding : 0);
+    *out = rf_place_after(segment->place, offset);
+    return segment->owner == rank && end <= segment->rows * array->row_bytes;
 }
 
 const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row) {

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     int64_t first, rows;
     int owner;
-    rf_location place; /* on the owner; aligned and padded like a column */
+    rf_location place; /* on the owner; aligned and padded like a column, unless it is borrowed */
 } rf_segment;
 
 /* Start as {.row_bytes = n}. */
@@ -25,6 +25,8 @@ typedef struct {
     int64_t segment_count, segment_capacity;
     struct rf_store_block *blocks;
     int64_t own_bytes;
+    bool is_borrowed;   /* its memory is not the store's, and must not be written to */
+    bool is_replicated; /* every rank has all the rows, in one segment of its own */
 } rf_stored;
 
 typedef struct {
@@ -33,7 +35,7 @@ typedef struct {
     const char *scratch_folder;
     rf_file *scratch;
     int64_t scratch_end, scratch_used;
-    struct rf_store_block *dropped; /* of the scratch file, until they are swept */
+    struct rf_store_block *dropped; /* of the scratch file, until garbage is collected */
 } rf_store;
 
 void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host,
@@ -47,6 +49,17 @@ void rf_store_drop(rf_store *store, rf_stored *array);
 /* Gives back the scratch space of the arrays that have been dropped. */
 void rf_store_collect_garbage(rf_store *store);
 
+/* These describe memory that is not the store's, in an array that has its row_bytes and space for
+ * its segments: one, or one for each rank. `mine` is this rank's first row. Do not drop the array.
+ */
+void rf_stored_borrow_all(rf_stored *array, int64_t rows, int rank, rf_location mine);
+void rf_stored_borrow_parts(rf_stored *array, const int64_t *counts, int rank, int ranks,
+                            rf_location mine);
+
+/* Finds `bytes` from byte `first` of the array, which has them. False unless they lie in one of
+ * this rank's segments, and `padding` more may be read, which is at most a column's padding. */
+bool rf_stored_locate(const rf_stored *array, int rank, int64_t first, int64_t bytes,
+                      int64_t padding, rf_location *out);
 /* The segment that holds the row. */
 const rf_segment *rf_stored_segment(const rf_stored *array, int64_t row);
 

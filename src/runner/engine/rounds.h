@@ -1,0 +1,11 @@
+/* src/runner/engine/rounds.h: takes a pass's batches through its stages. In each round the ranks
+ * take consecutive batches, and gather their counts, scan totals and status. Reading runs some
+ * rounds ahead of computing, and writing behind it. */
+#ifndef RF_RUNNER_ENGINE_ROUNDS_H
+#define RF_RUNNER_ENGINE_ROUNDS_H
+#include "runner/checkpoint/pass.h"
+
+/* Collective, and agrees. Adds to the rows and rounds of `stats`. However it ends, no reading and
+ * no delivery is then under way. */
+rf_status rf_rounds_run(const rf_running_pass *pass, rf_pass_stats *stats, rf_error *err);
+#endif

@@ -1,0 +1,139 @@
+#include "runner/pipeline/pipeline.h"
+
+static void make_lists(void *context) {
+    rf_pipeline *p = context;
+    const rf_program *program = p->program;
+    rf_arena *arena = &p->arena;
+    int ranks = p->ranks->count, threads = rf_pool_threads(p->pool);
+    p->tables = RF_NEW(arena, rf_array, program->tables.count);
+    p->bindings.scalars = RF_NEW(arena, uint64_t, program->scalars.count);
+    p->bindings.tables = RF_NEW(arena, rf_span, program->tables.count);
+    p->bindings.accumulators = RF_NEW(arena, rf_cells, program->accumulators.count);
+    p->spaces = RF_NEW(arena, rf_space_state, program->spaces.count);
+    for (int i = 0; i < program->spaces.count; i++)
+        p->spaces[i].counts = RF_NEW(arena, int64_t, ranks);
+    for (int i = 0; i < RF_RING_SLOTS; i++)
+        p->slots[i] = (rf_slot){.pipeline = p,
+                                .starts = RF_NEW(arena, int64_t, ranks + 1),
+                                .own_columns = RF_NEW(arena, void *, program->columns.count),
+                                .columns = RF_NEW(arena, void *, program->columns.count)};
+    p->transfers = p->collectives.transfer = RF_NEW(arena, rf_transfer, threads);
+    for (int worker = 0; worker < threads; worker++)
+        p->transfers[worker] = (rf_transfer){.processor = &p->memory->processor, .worker = worker};
+}
+
+rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const rf_pass *pass,
+                           rf_error *err) {
+    const rf_program *program = &pass->program;
+    rf_machine *machine = context->machine;
+    rf_memory_pool *memory = pass->local ? &machine->host : machine->main;
+    const rf_ranks *ranks = pass->local ? &rf_ranks_alone : context->request->ranks;
+    *p = (rf_pipeline){.context = context,
+                       .program = program,
+                       .local = pass->local,
+                       .ranks = ranks,
+                       .memory = memory,
+                       .medium = rf_memory_is_host(memory) ? RF_IN_HOST : RF_IN_DEVICE,
+                       .backend = memory->processor.backend,
+                       .device = memory->processor.device,
+                       .pool = machine->pool,
+                       .collectives = {.ranks = ranks, .nccl = pass->local ? NULL : machine->nccl}};
+    RF_TRY(rf_arena_guard(&p->arena, make_lists, p, err));
+    RF_TRY(rf_results_length(context->results, program->spaces.at[0].rows, &p->rows, err));
+done:
+    return err->status;
+}
+
+rf_status rf_pipeline_bind(rf_pipeline *p, rf_error *err) {
+    const rf_program *program = p->program;
+    rf_results *results = p->context->results;
+    for (int i = 0; i < program->scalars.count; i++) {
+        rf_scalar scalar;
+        RF_TRY(rf_results_scalar(results, program->scalars.at[i], &scalar, err));
+        ((uint64_t *)p->bindings.scalars)[i] = scalar.bits;
+    }
+    for (int i = 0; i < program->tables.count; i++) {
+        RF_TRY(rf_results_array(results, program->tables.at[i], &p->tables[i], err));
+        ((rf_span *)p->bindings.tables)[i].count = rf_array_size(&p->tables[i]);
+    }
+done:
+    return err->status;
+}
+
+void rf_pipeline_close(rf_pipeline *p) { rf_arena_free(&p->arena); }
+
+typedef struct {
+    rf_arena *arena;
+    size_t count, size;
+    void *memory;
+} allocation;
+
+static void allocate(void *context) {
+    allocation *a = context;
+    a->memory = rf_arena_alloc(a->arena, a->count, a->size);
+}
+
+void *rf_pipeline_allocate(rf_pipeline *p, int64_t count, size_t size, rf_error *err) {
+    allocation a = {&p->arena, (size_t)count, size, NULL};
+    if (err->status == RF_OK) rf_arena_guard(&p->arena, allocate, &a, err);
+    return a.memory;
+}
+
+/* An exchange gains more from large batches than from reading ahead. */
+int rf_ring_slots(const rf_program *program) {
+    return rf_program_exchanges(program) ? 2 : RF_RING_SLOTS;
+}
+
+/* Two slots overlap a batch only with the writing of the last. */
+int rf_ring_copies(const rf_program *program, int column, int slots) {
+    if (!program->columns.at[column].crosses_edge) return 1;
+    if (slots > 2) return slots;
+    for (int i = 0; i < program->sinks.count; i++)
+        if (program->sinks.at[i].column == column) return slots;
+    return 1;
+}
+
+void rf_pipeline_carve(rf_pipeline *p, rf_pass_layout *layout) {
+    const rf_program *program = p->program;
+    rf_slab *working = &layout->working;
+    rf_span *tables = (rf_span *)p->bindings.tables;
+    for (int i = 0; i < program->tables.count; i++)
+        tables[i].data =
+            p->medium == RF_IN_HOST
+                ? (void *)p->tables[i].data
+                : rf_slab_carve(working, tables[i].count * rf_dtype_size(p->tables[i].dtype));
+    for (int i = 0; i < program->columns.count; i++) {
+        int64_t bytes =
+            rf_column_bytes(&program->columns.at[i], p->bindings.capacity) + RF_COLUMN_ALIGNMENT;
+        int copies = rf_ring_copies(program, i, p->slot_count);
+        for (int s = 0; s < p->slot_count; s++)
+            p->slots[s].columns[i] = p->slots[s].own_columns[i] =
+                s < copies ? rf_slab_carve(working, bytes) : p->slots[0].own_columns[i];
+    }
+    p->arrived = rf_slab_carve(working, RF_MAX(layout->arrived, layout->swapped));
+    rf_collectives *c = &p->collectives;
+    c->outgoing =
+        (rf_location){.medium = c->nccl ? RF_IN_DEVICE : RF_IN_HOST,
+                      .memory = rf_slab_carve(c->nccl ? working : &layout->host, layout->swapped)};
+    c->landing =
+        rf_slab_carve(&layout->host, c->outgoing.medium == p->medium ? 0 : layout->swapped);
+}
+
+void rf_spaces_place(rf_pipeline *p, int space) {
+    rf_space_state *state = &p->spaces[space];
+    state->first = state->before;
+    for (int rank = 0; rank < p->ranks->rank; rank++) state->first += state->counts[rank];
+    for (int child = space + 1; child < p->program->spaces.count; child++) {
+        const rf_space *finer = &p->program->spaces.at[child];
+        if (finer->parent != space || finer->rows->mask) continue;
+        for (int rank = 0; rank < p->ranks->count; rank++)
+            p->spaces[child].counts[rank] = state->counts[rank] * finer->rows->factor;
+        rf_spaces_place(p, child);
+    }
+}
+
+void rf_spaces_advance(rf_pipeline *p) {
+    for (int i = 0; i < p->program->spaces.count; i++)
+        for (int rank = 0; rank < p->ranks->count; rank++)
+            p->spaces[i].before += p->spaces[i].counts[rank];
+}

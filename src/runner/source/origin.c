@@ -1,0 +1,63 @@
+#include "runner/source/origin.h"
+
+bool rf_origin_is_in_store(const rf_results *results, const rf_node *node) {
+    return node->kind != RF_NODE_SOURCE && node->kind != RF_NODE_LITERAL &&
+           !results->nodes[node->id].whole.data;
+}
+
+/* With no `rank_rows`, every rank has all the rows. */
+static rf_status borrow(rf_pipeline *p, rf_source_origin *origin, rf_location mine, int64_t rows,
+                        const int64_t *rank_rows, rf_error *err) {
+    int rank = p->ranks->rank, ranks = p->ranks->count;
+    rf_segment *segments = RF_PASS_NEW(p, rf_segment, rank_rows ? ranks : 1, err);
+    rf_stored *array = RF_PASS_NEW(p, rf_stored, 1, err);
+    if (!array) return err->status;
+    *array = (rf_stored){.row_bytes = origin->row_bytes, .segments = segments};
+    if (rank_rows)
+        rf_stored_borrow_parts(array, rank_rows, rank, ranks, mine);
+    else
+        rf_stored_borrow_all(array, rows, rank, mine);
+    origin->stored = array;
+    return RF_OK;
+}
+
+/* A GPU gets a host array sooner by way of the pinned staging, as it gets a file's rows. */
+static bool is_borrowed(const rf_pipeline *p, const rf_rows_in_memory *rows) {
+    return rows && (rows->on_device || rows->rank_rows || p->medium == RF_IN_HOST);
+}
+
+static rf_status find_input(rf_pipeline *p, const rf_dataset_info *info, rf_source_origin *out,
+                            rf_error *err) {
+    const rf_rows_in_memory *rows = info->handle->in_memory;
+    if (!is_borrowed(p, rows)) {
+        out->dataset = info->handle;
+        out->leaf = info->leaf;
+        out->layout = info->handle->ops->layout(info->handle, rf_pool_threads(p->pool), 0);
+        return err->status;
+    }
+    if (rows->on_device && p->medium != RF_IN_DEVICE)
+        return rf_fail(err, RF_ERR_JOB,
+                       "%s is in GPU memory, but this computation runs on the CPU; run it on that "
+                       "GPU, or copy the array to host memory",
+                       info->name);
+    out->is_on_device = rows->on_device;
+    rf_location mine = {.medium = rows->on_device ? RF_IN_DEVICE : RF_IN_HOST,
+                        .memory = (char *)rows->data};
+    return borrow(p, out, mine, info->dim[0], rows->rank_rows, err);
+}
+
+rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_origin *out,
+                         rf_error *err) {
+    rf_results *results = p->context->results;
+    const rf_node *node = planned->origin;
+    *out = (rf_source_origin){.row_bytes = rf_node_row_bytes(node)};
+    if (node->kind == RF_NODE_SOURCE) return find_input(p, node->dataset, out, err);
+    if (rf_origin_is_in_store(results, node)) {
+        const rf_stored *stored = &results->nodes[node->id].stored;
+        *(planned->key_holder && stored->segment_count > 1 ? &out->runs : &out->stored) = stored;
+        return err->status;
+    }
+    rf_array array;
+    if (rf_results_array(results, node, &array, err) != RF_OK) return err->status;
+    return borrow(p, out, rf_place_in_host(array.data), array.ndim ? array.dim[0] : 1, NULL, err);
+}

@@ -1,0 +1,114 @@
+/* Finds a pass's sources, and says what memory reading them takes. */
+#include "runner/source/dataset.h"
+#include "runner/source/sparse_upload.h"
+#include "runner/source/strided.h"
+
+static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_source_state *source,
+                             rf_error *err) {
+    rf_pipeline *p = sources->pipeline;
+    rf_results *results = p->context->results;
+    rf_scalar start = {.i64 = 0}, step = {.i64 = 1}, first = {.i64 = 0}, end = {.i64 = p->rows};
+    if (planned->start) RF_TRY(rf_results_scalar(results, planned->start, &start, err));
+    if (planned->step) RF_TRY(rf_results_scalar(results, planned->step, &step, err));
+    if (planned->first) RF_TRY(rf_results_scalar(results, planned->first, &first, err));
+    if (planned->end) RF_TRY(rf_results_scalar(results, planned->end, &end, err));
+    int64_t rows = end.i64 - first.i64;
+    *source = (rf_source_state){
+        .planned = planned,
+        .range = {start.i64, rows > 1 ? step.i64 : 1, rows},
+        .first_row = first.i64,
+        .next_leaf = planned->next_leaf < 0 ? NULL : &sources->at[planned->next_leaf]};
+    RF_TRY(rf_origin_find(p, planned, &source->origin, err));
+    source->row_bytes = source->origin.row_bytes;
+    if (planned->part->kind == RF_NODE_STRIDED) rf_strided_open(p, source, err);
+done:
+    return err->status;
+}
+
+rf_status rf_sources_open(rf_pipeline *p, rf_sources **out, rf_error *err) {
+    int count = p->program->sources.count;
+    rf_source_state *states = RF_PASS_NEW(p, rf_source_state, count, err);
+    rf_read_target *targets =
+        RF_PASS_NEW(p, rf_read_target, (int64_t)rf_pool_threads(p->pool) * count, err);
+    rf_sources *sources = *out = RF_PASS_NEW(p, rf_sources, 1, err);
+    if (!sources) return err->status;
+    sources->pipeline = p;
+    sources->at = states;
+    sources->end = states + count;
+    sources->targets = targets;
+    for (int i = 0; i < RF_RING_SLOTS; i++) {
+        sources->slots[i].sources = sources;
+        sources->slots[i].slot = &p->slots[i];
+    }
+    for (int i = 0; i < count; i++)
+        RF_TRY(find_source(sources, &p->program->sources.at[i], &states[i], err));
+    rf_readers_plan(sources);
+done:
+    return err->status;
+}
+
+/* The parts of a concatenation share their column. */
+int64_t rf_sources_row_bytes(const rf_sources *sources) {
+    int64_t bytes = 0;
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (!source->planned->first) bytes += source->row_bytes;
+    return bytes;
+}
+
+int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
+    int64_t rows = 1;
+    for (int i = 0; i < program->sources.count; i++) {
+        const rf_source *planned = &program->sources.at[i];
+        if (planned->origin->kind != RF_NODE_SOURCE || planned->part->kind == RF_NODE_STRIDED)
+            continue;
+        const rf_array_source *dataset = planned->origin->dataset->handle;
+        rows = RF_MAX(rows, dataset->ops->layout(dataset, threads, 0).chunk_rows);
+    }
+    return rows;
+}
+
+/* Without chunks, the unit keeps every batch of a device array aligned, to be used in place. */
+int64_t rf_sources_batch_unit(const rf_sources *sources) {
+    const rf_pipeline *p = sources->pipeline;
+    int64_t chunk = rf_sources_longest_chunk(p->program, rf_pool_threads(p->pool));
+    for (const rf_source_state *source = sources->at; chunk == 1 && source < sources->end; source++)
+        if (source->origin.is_on_device) return RF_COLUMN_ALIGNMENT;
+    return chunk;
+}
+
+static void size_pieces(const rf_pipeline *p, rf_source_state *source, rf_pass_layout *layout) {
+    const rf_source_origin *origin = &source->origin;
+    int64_t capacity = p->bindings.capacity;
+    if (origin->is_on_device && !source->strided) {
+        source->piece_rows = capacity; /* a copy within a device is one call however large it is */
+        return;
+    }
+    bool reads_chunks = origin->dataset && source->range.step == 1 && !source->strided;
+    int64_t unit = reads_chunks ? origin->layout.chunk_rows : 1;
+    int64_t units = p->piece_bytes / RF_MAX(rf_leaves_row_bytes(source), 1) / unit;
+    source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
+    layout->staging = RF_MAX(layout->staging, rf_dataset_staging_bytes(p, source));
+}
+
+void rf_sources_carve(rf_sources *sources, rf_pass_layout *layout) {
+    const rf_pipeline *p = sources->pipeline;
+    int64_t strided_bytes = 0;
+    for (rf_source_state *source = sources->at; source < sources->end; source++) {
+        if (source->planned->follows) continue;
+        size_pieces(p, source, layout);
+        if (!rf_source_needs_swaps(sources, source)) continue;
+        if (source->strided)
+            strided_bytes = RF_MAX(strided_bytes, rf_strided_swapping_bytes(p, source));
+        else
+            rf_need(&layout->swapped, p->bindings.capacity, source->row_bytes);
+    }
+    sources->strided_swapping = rf_slab_carve(&layout->host, strided_bytes);
+    for (int i = 0; p->medium == RF_IN_DEVICE && i < p->slot_count; i++)
+        sources->slots[i].upload_bytes = rf_slab_carve(
+            &layout->working, rf_sources_upload_bytes(p->program, p->bindings.capacity));
+    layout->cached += rf_readers_bytes(sources);
+}
+
+rf_status rf_sources_allocate(rf_sources *sources, rf_error *err) {
+    return rf_sparse_uploads_open(sources, err);
+}
