@@ -40,6 +40,9 @@ typedef struct {
 } rf_rows_in_memory;
 
 typedef struct {
+    /* It reads only files that the catalog has stamped, so a checkpoint can tell if they change. */
+    bool reads_files;
+
     /* Rows start, start + step, ... (`count` of them, all in range; step is positive) of each
      * target's leaf. One call decodes a chunk once for all its targets. Many threads may call this
      * and read_bytes at once. */

@@ -1,6 +1,6 @@
 /* Reads rows out of chunks of any shape, fetching and decoding them on the calling thread. */
 #include "base/stages.h"
-#include "io/chunked/reader.h"
+#include "io/chunked/format.h"
 
 #include <inttypes.h>
 
@@ -82,14 +82,14 @@ static rf_status deliver(const share *s, const char *chunk, rf_error *err) {
 
 static rf_status deliver_fill(const share *s, rf_error *err) {
     rf_box box = s->box;
-    box.from = s->reading->reader->fill;
+    box.from = s->reading->reader->parts.fill;
     for (int axis = 0; axis < box.ndim; axis++) box.axis[axis].from_bytes = 0;
     return rf_reading_deliver(s->reading, &box, err);
 }
 
 /* NULL if it was never written. */
 static const rf_stored_chunk *find_stored(const rf_reader *reader, int64_t number) {
-    const rf_stored_chunk *chunks = reader->chunks;
+    const rf_stored_chunk *chunks = reader->parts.chunks;
     int64_t count = reader->descriptor->chunk_count, low = 0;
     if (number < count && chunks[number].number == number) return &chunks[number];
     for (int64_t high = count; low < high;) {
@@ -137,8 +137,8 @@ static rf_status read_unfiltered(const share *s, int64_t address, rf_error *err)
 
 static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
-    if (reader->descriptor->method == RF_BY_RAW_CHUNK)
-        return rf_library_fetch(s->reading, s->corner, stored, err);
+    if (reader->descriptor->method == RF_BY_FETCH)
+        return reader->format->fetch_chunk(s->reading, s->corner, stored, err);
     *stored = *find_stored(reader, s->number);
     if (stored->bytes == 0) return fail_damaged(s, "is empty", err);
     char *to = rf_reusable_reserve(&s->reading->buffers->stored, stored->bytes);
@@ -153,7 +153,8 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
     rf_stored_chunk stored = {0};
     if (fetch(s, &stored, err) != RF_OK) return err->status;
     if (stored.bytes == 0) {
-        rf_repeat(chunk, reader->chunk_bytes, reader->fill, reader->descriptor->element_bytes);
+        rf_repeat(chunk, reader->chunk_bytes, reader->parts.fill,
+                  reader->descriptor->element_bytes);
         return RF_OK;
     }
     if (reader->descriptor->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
@@ -210,7 +211,7 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
 
 static bool read_share(share *s, bool wait, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
-    if (reader->descriptor->method == RF_BY_RAW_CHUNK) return read_filtered(s, wait, err);
+    if (reader->descriptor->method == RF_BY_FETCH) return read_filtered(s, wait, err);
     const rf_stored_chunk *stored = find_stored(reader, s->number);
     if (!stored)
         deliver_fill(s, err);

@@ -1,38 +1,23 @@
-/* src/io/chunked/dataset.h: reads one dataset of one file, of any type. Private to src/io. Local.
- *
- * One rank examines the dataset and writes a recipe for it. Any rank makes a reader from that.
- * Functions that take an arena run inside a guard on it and fail by raising; those that also take
- * an identifier run inside a visit to libhdf5. Readers are used outside any visit. */
+/* src/io/chunked/dataset.h: reads one array of one file, of any type and in chunks of any shape,
+ * from its descriptor (descriptor.h). Private to src/io. Local. */
 #ifndef RF_IO_CHUNKED_DATASET_H
 #define RF_IO_CHUNKED_DATASET_H
 #include "base/arena.h"
 #include "base/type.h"
 #include "io/fs/blob.h"
-#include "io/hdf5/libhdf5.h"
-
-/* Cheap: it looks only at the type and shape. `file` is borrowed, for the entry's field. */
-rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file);
-/* Any entry, with its type and texts. Unpacking copies what it needs. */
-rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry);
-rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
-
-/* All that reading needs, down to chunk addresses. `dataset` is `name` in the file of the entry
- * `as_read`, perhaps through links, and is padded as that says. Raises if its entry has an
- * obstacle, or if it needs a file or a filter that is missing. Adds to `used` every file that holds
- * its bytes, perhaps repeatedly. */
-rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as_read,
-                              const char *name, rf_paths *used);
 
 typedef struct rf_reader rf_reader;
+typedef struct rf_chunk_format rf_chunk_format; /* format.h */
 
-/* Copies the recipe and touches no file. *out is NULL on failure. */
-rf_status rf_reader_open(rf_blob descriptor, rf_reader **out, rf_error *err);
-/* A reader holds at most one descriptor and a cache, from its first read until this call, when no
+/* Copies the descriptor and touches no file. *out is NULL on failure. */
+rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_reader **out,
+                         rf_error *err);
+/* A reader holds at most one open file and a cache, from its first read until this call, when no
  * read may be under way. Accepts NULL. */
 void rf_reader_close(rf_reader *reader);
 
 typedef struct {
-    bool direct;         /* read on any number of threads, not through libhdf5 */
+    bool direct;         /* read on any number of threads, not by the format's fallback */
     bool decoded;        /* direct, and its chunks have filters */
     int64_t chunk_rows;  /* reads cut at multiples of this need no cache; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory */

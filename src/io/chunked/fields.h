@@ -1,9 +1,20 @@
 /* src/io/chunked/fields.h: where each leaf (base/type.h) lies in a dataset's elements, and how it
- * is copied out of them. Private to src/io. */
+ * is copied out of them. Private to src/io. Safe on any thread. */
 #ifndef RF_IO_CHUNKED_FIELDS_H
 #define RF_IO_CHUNKED_FIELDS_H
 #include "io/chunked/dataset.h"
-#include "io/hdf5/types.h"
+
+/* How stored elements become a dtype's. */
+typedef struct {
+    rf_dtype dtype;
+    bool plain;   /* the stored bytes are the dtype's, but perhaps for their order */
+    bool swapped; /* plain, in the other byte order */
+} rf_encoding;
+
+/* Puts elements in native order, with each bool 0 or 1. */
+void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count);
+
+typedef enum { RF_PADDED_WITH_ZEROS, RF_PADDED_WITH_SPACES, RF_ENDS_AT_ZERO } rf_string_padding;
 
 typedef enum {
     RF_PART_NUMBER,
@@ -15,39 +26,20 @@ typedef enum {
 
 typedef struct {
     rf_part_kind kind;
-    rf_encoding encoding;  /* a number's */
-    H5T_str_t padding;     /* a fixed string's */
-    int64_t offset, bytes; /* of its first value */
-    int64_t values;        /* in one element */
+    rf_encoding encoding;      /* a number's */
+    rf_string_padding padding; /* a fixed string's */
+    int64_t offset, bytes;     /* of its first value */
+    int64_t values;            /* in one element */
     int array_count;
     struct {
         uint32_t count, stride;
     } arrays[RF_MAX_DIMS]; /* those around it, innermost first */
 } rf_field_layout;
 
-/* hdf5/fields_layout.c, inside a visit to libhdf5. */
-
-/* A type or a member of one, with the array types around it taken off. */
-typedef struct {
-    rf_part_kind kind;
-    hid_t type; /* scoped */
-    int ndim;
-    hsize_t dim[RF_MAX_DIMS];
-    rf_encoding encoding;
-    const char *obstacle;
-} rf_field_part;
-/* The part lies under `axes` axes and inside `depth` records. */
-rf_field_part rf_part_examine(hid_t type, int axes, int depth);
-
-/* Whether the leaves can be taken from the bytes in the file, with no conversion by libhdf5. */
-bool rf_leaves_are_plain(hid_t stored, int axes);
-/* Fills in every leaf, and returns an element's size. Unless `plain`, elements are as libhdf5 gives
- * them for rf_leaves_memory_type. */
-int64_t rf_leaves_lay_out(hid_t stored, int axes, bool plain, rf_field_layout *leaves);
-/* Scoped. It leaves gaps for the leaves that are not among the targets. */
-hid_t rf_leaves_memory_type(hid_t stored, int axes, const rf_leaf_target *targets, int count);
-
-/* fields_copy.c, on any thread. */
+/* How many variable-length strings the leaf has in one element. */
+int64_t rf_leaf_string_count(const rf_field_layout *leaf);
+/* Where the leaf's value of that index lies in an element. */
+char *rf_leaf_value_in(const rf_field_layout *leaf, char *element, int64_t value);
 
 /* Some elements, and their places among those that a read delivers. */
 typedef struct {

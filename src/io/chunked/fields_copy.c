@@ -11,10 +11,10 @@ typedef struct {
     int64_t unit;
     int ndim;
     stride axis[2 * RF_MAX_DIMS];
-} pattern;
+} strided_box;
 
-/* Joins the axis to the run or to the axis inside it where it only continues them. */
-static void add_axis(pattern *p, stride outer, bool runs_may_grow) {
+/* Merges the axis with the run or with the axis inside it where it only continues them. */
+static void add_axis(strided_box *p, stride outer, bool runs_may_grow) {
     if (outer.count == 1) return;
     if (p->ndim == 0 && runs_may_grow && outer.from == p->unit && outer.to == p->unit) {
         p->unit *= outer.count;
@@ -28,8 +28,9 @@ static void add_axis(pattern *p, stride outer, bool runs_may_grow) {
         p->axis[p->ndim++] = outer;
 }
 
-static pattern pattern_of(const rf_field_layout *leaf, const rf_box *box, int64_t target_bytes) {
-    pattern p = {.unit = leaf->bytes};
+static strided_box strided_box_of(const rf_field_layout *leaf, const rf_box *box,
+                                  int64_t target_bytes) {
+    strided_box p = {.unit = leaf->bytes};
     bool runs_may_grow = leaf->kind != RF_PART_VARIABLE_STRING;
     for (int i = 0; i < leaf->array_count; i++) {
         add_axis(&p, (stride){leaf->arrays[i].count, leaf->arrays[i].stride, target_bytes},
@@ -50,12 +51,12 @@ static pattern pattern_of(const rf_field_layout *leaf, const rf_box *box, int64_
     return p;
 }
 
-/* Goes through the lines along a pattern's innermost axis. Start as {0}, at the first. */
+/* Goes through the lines along a strided box's innermost axis. Start as {0}, at the first. */
 typedef struct {
     int64_t from, to, index[2 * RF_MAX_DIMS];
 } cursor;
 
-static bool next_line(const pattern *p, cursor *at) {
+static bool next_line(const strided_box *p, cursor *at) {
     for (int i = 1; i < p->ndim; i++) {
         at->from += p->axis[i].from;
         at->to += p->axis[i].to;
@@ -116,7 +117,7 @@ bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, con
     bool variable = leaf->kind == RF_PART_VARIABLE_STRING;
     if (!variable && width < leaf->bytes) return false;
     if (width == 0 || leaf->values == 0) return true;
-    pattern p = pattern_of(leaf, box, width);
+    strided_box p = strided_box_of(leaf, box, width);
     char *to = (char *)target->rows + box->to * leaf->values * width;
     const char *from = box->from + leaf->offset;
     cursor at = {0};
@@ -131,7 +132,7 @@ bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, con
 
 int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box) {
     if (leaf->values == 0) return 0;
-    pattern p = pattern_of(leaf, box, 0);
+    strided_box p = strided_box_of(leaf, box, 0);
     size_t longest = 0;
     cursor at = {0};
     do {
@@ -144,11 +145,34 @@ int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box) {
     return (int64_t)longest;
 }
 
+#define SWAP_BYTES(bits, elements, count)                                                          \
+    for (int64_t i = 0; i < (count); i++) {                                                        \
+        uint##bits##_t word;                                                                       \
+        memcpy(&word, (elements) + i * (bits / 8), sizeof word);                                   \
+        word = __builtin_bswap##bits(word);                                                        \
+        memcpy((elements) + i * (bits / 8), &word, sizeof word);                                   \
+    }
+
+void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count) {
+    uint8_t *bytes = elements;
+    if (encoding.dtype == RF_BOOL) {
+#pragma omp simd
+        for (int64_t i = 0; i < count; i++) bytes[i] = bytes[i] != 0;
+    }
+    switch (encoding.swapped ? rf_dtype_size(encoding.dtype) : 1) {
+    case 2: SWAP_BYTES(16, bytes, count) break;
+    case 4: SWAP_BYTES(32, bytes, count) break;
+    case 8: SWAP_BYTES(64, bytes, count) break;
+    default: break;
+    }
+}
+
 /* As in h5py, only a string that is padded with zeros may have one inside it. */
 static void pad_with_zeros(const rf_field_layout *leaf, char *string, int64_t width) {
     size_t length = (size_t)leaf->bytes;
-    if (leaf->padding == H5T_STR_NULLTERM) length = strnlen(string, length);
-    while (leaf->padding == H5T_STR_SPACEPAD && length > 0 && string[length - 1] == ' ') length--;
+    if (leaf->padding == RF_ENDS_AT_ZERO) length = strnlen(string, length);
+    while (leaf->padding == RF_PADDED_WITH_SPACES && length > 0 && string[length - 1] == ' ')
+        length--;
     memset(string + length, 0, (size_t)width - length);
 }
 
@@ -156,7 +180,18 @@ void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, i
     int64_t count = elements * leaf->values, width = target->string_bytes;
     if (leaf->kind == RF_PART_NUMBER) rf_encoding_finish(leaf->encoding, target->rows, count);
     if (leaf->kind != RF_PART_FIXED_STRING) return;
-    if (leaf->padding == H5T_STR_NULLPAD && width == leaf->bytes) return;
+    if (leaf->padding == RF_PADDED_WITH_ZEROS && width == leaf->bytes) return;
     for (int64_t i = 0; i < count; i++)
         pad_with_zeros(leaf, (char *)target->rows + i * width, width);
+}
+
+int64_t rf_leaf_string_count(const rf_field_layout *leaf) {
+    return leaf->kind == RF_PART_VARIABLE_STRING ? leaf->values : 0;
+}
+
+char *rf_leaf_value_in(const rf_field_layout *leaf, char *element, int64_t value) {
+    char *slot = element + leaf->offset;
+    for (int i = 0; i < leaf->array_count; value /= leaf->arrays[i++].count)
+        slot += value % leaf->arrays[i].count * leaf->arrays[i].stride;
+    return slot;
 }

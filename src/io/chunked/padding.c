@@ -43,10 +43,10 @@ int64_t rf_padding_stored_rows(const rf_reading *reading) {
 
 rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_error *err) {
     const rf_reader *reader = reading->reader;
-    rf_box one = {.from = reader->padding};
+    rf_box one = {.from = reader->parts.padding};
     for (int i = 0; i < reading->target_count; i++) {
         rf_leaf_target target = reading->targets[i];
-        const rf_field_layout *leaf = &reader->leaves[target.leaf];
+        const rf_field_layout *leaf = &reader->parts.leaves[target.leaf];
         if (reading->longest) {
             int64_t longest = rf_leaf_longest(leaf, &one);
             *reading->longest = RF_MAX(*reading->longest, longest);

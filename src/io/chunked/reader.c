@@ -1,58 +1,8 @@
 /* A reader's life, and what every read begins and ends with. */
-#include "io/chunked/reader.h"
+#include "io/chunked/format.h"
+#include "io/fs/shared_file.h"
 
 #include <assert.h>
-
-/* Readers of one file share a descriptor, since a job may read hundreds of its datasets at once. */
-typedef struct open_file {
-    struct open_file *next;
-    rf_file *file;
-    int users;
-    char path[];
-} open_file;
-static open_file *open_files;
-static pthread_mutex_t open_files_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static open_file **link_to(const char *path) {
-    open_file **link = &open_files;
-    while (*link && strcmp((*link)->path, path) != 0) link = &(*link)->next;
-    return link;
-}
-
-static open_file *open_anew(const char *path, rf_error *err) {
-    size_t size = strlen(path) + 1;
-    open_file *opened = calloc(1, sizeof *opened + size);
-    if (!opened) {
-        rf_fail_memory(err);
-    } else if (rf_file_open(path, path, false, &opened->file, err) == RF_OK) {
-        memcpy(opened->path, path, size);
-        return opened;
-    }
-    free(opened);
-    return NULL;
-}
-
-static rf_file *borrow_file(const char *path, rf_error *err) {
-    pthread_mutex_lock(&open_files_lock);
-    open_file **link = link_to(path);
-    if (!*link) *link = open_anew(path, err);
-    rf_file *file = *link ? (*link)->file : NULL;
-    if (file) (*link)->users++;
-    pthread_mutex_unlock(&open_files_lock);
-    return file;
-}
-
-static void return_file(const char *path) {
-    pthread_mutex_lock(&open_files_lock);
-    open_file **link = link_to(path), *opened = *link;
-    assert(opened);
-    if (--opened->users == 0) {
-        *link = opened->next;
-        rf_file_close(opened->file, false, &(rf_error){0});
-        free(opened);
-    }
-    pthread_mutex_unlock(&open_files_lock);
-}
 
 /* Buffers are lent by the read and not kept by the thread, so there are only as many as there have
  * been reads at once. The last in is the first out, as it is still in a cache. They are freed when
@@ -100,28 +50,22 @@ static void set_awake(rf_reader *reader, bool awake) {
     pthread_mutex_unlock(&stock.lock);
 }
 
-rf_status rf_reader_open(rf_blob descriptor, rf_reader **out, rf_error *err) {
-    rf_reader *reader = *out = malloc(sizeof *reader + descriptor.size);
+rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_reader **out,
+                         rf_error *err) {
+    size_t state_bytes = (size_t)rf_round_up((int64_t)format->state_bytes, sizeof(int64_t));
+    rf_reader *reader = *out = malloc(sizeof *reader + state_bytes + descriptor.size);
     if (!reader) return rf_fail_memory(err);
-    const rf_descriptor *head = memcpy(reader + 1, descriptor.bytes, descriptor.size);
-    *reader = (rf_reader){.descriptor = head,
-                          .chunks = (const rf_stored_chunk *)(head + 1),
+    char *state = memset(reader + 1, 0, state_bytes);
+    rf_descriptor_parts parts =
+        rf_descriptor_unpack(memcpy(state + state_bytes, descriptor.bytes, descriptor.size));
+    const rf_descriptor *head = parts.descriptor;
+    *reader = (rf_reader){.parts = parts,
+                          .descriptor = head,
+                          .format = format,
+                          .state = state,
                           .row_elements = 1,
                           .chunk_bytes = rf_saturating_times(head->element_bytes, head->chunk[0]),
-                          .across = 1,
-                          .id = H5I_INVALID_HID};
-    reader->leaves = (const rf_field_layout *)(reader->chunks + head->chunk_count);
-    char *fill = (char *)(reader->leaves + head->leaf_count);
-    char *padding = fill + head->element_bytes;
-    const char *texts = padding + (head->padded ? head->element_bytes : 0);
-    rf_fill_point(head, reader->leaves, fill, texts);
-    if (head->padded) rf_fill_point(head, reader->leaves, padding, texts);
-    reader->fill = fill;
-    reader->padding = padding;
-    reader->encoded_type = texts + head->fill_texts_size;
-    reader->file = reader->encoded_type + head->encoded_type_size;
-    reader->name = strchr(reader->file, '\0') + 1;
-    reader->home = strchr(reader->name, '\0') + 1;
+                          .across = 1};
     for (int axis = 1; axis < head->ndim; axis++) {
         reader->row_elements *= head->dim[axis];
         reader->chunk_bytes = rf_saturating_times(reader->chunk_bytes, head->chunk[axis]);
@@ -132,7 +76,7 @@ rf_status rf_reader_open(rf_blob descriptor, rf_reader **out, rf_error *err) {
 }
 
 static bool is_decoded(const rf_descriptor *descriptor) {
-    return descriptor->method != RF_BY_LIBRARY && descriptor->filters.count > 0;
+    return descriptor->method != RF_BY_FALLBACK && descriptor->filters.count > 0;
 }
 
 static rf_status wake(rf_reader *reader, rf_error *err) {
@@ -140,7 +84,7 @@ static rf_status wake(rf_reader *reader, rf_error *err) {
     pthread_mutex_lock(&reader->waking);
     set_awake(reader, true);
     if (descriptor->method == RF_BY_ADDRESS && !reader->home_file)
-        reader->home_file = borrow_file(reader->home, err);
+        reader->home_file = rf_shared_file_borrow(reader->parts.home, descriptor->home_inode, err);
     if (is_decoded(descriptor) && !reader->cache) {
         reader->cache = rf_chunk_cache_open(reader->chunk_bytes, reader->across);
         if (!reader->cache) rf_fail_memory(err);
@@ -151,9 +95,9 @@ static rf_status wake(rf_reader *reader, rf_error *err) {
 
 void rf_reader_close(rf_reader *reader) {
     if (!reader) return;
-    if (reader->home_file) return_file(reader->home);
+    rf_shared_file_return(reader->home_file);
     rf_chunk_cache_close(reader->cache);
-    if (reader->id >= 0) rf_library_release(reader);
+    reader->format->release(reader);
     set_awake(reader, false);
     pthread_mutex_destroy(&reader->waking);
     free(reader);
@@ -161,11 +105,11 @@ void rf_reader_close(rf_reader *reader) {
 
 rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes) {
     const rf_descriptor *descriptor = reader->descriptor;
-    bool direct = descriptor->method != RF_BY_LIBRARY, decoded = is_decoded(descriptor);
+    bool direct = descriptor->method != RF_BY_FALLBACK, decoded = is_decoded(descriptor);
     rf_dataset_layout layout = {.direct = direct,
                                 .decoded = decoded,
                                 .chunk_rows = descriptor->chunked ? descriptor->chunk[0] : 1};
-    if (!direct) layout.cache_bytes = descriptor->library.held_bytes;
+    if (!direct) layout.cache_bytes = descriptor->fallback_bytes;
     if (!decoded) return layout;
     layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
     layout.ndim = descriptor->ndim;
@@ -175,7 +119,7 @@ rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64
 
 rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err) {
     for (int i = 0; i < reading->target_count; i++) {
-        const rf_field_layout *leaf = &reading->reader->leaves[reading->targets[i].leaf];
+        const rf_field_layout *leaf = &reading->reader->parts.leaves[reading->targets[i].leaf];
         if (reading->longest) {
             int64_t longest = rf_leaf_longest(leaf, box);
             *reading->longest = RF_MAX(*reading->longest, longest);
@@ -199,25 +143,25 @@ static rf_status read_stored(rf_reading reading, rf_error *err) {
             reading.across *= rf_ceil_div(descriptor->dim[axis], descriptor->chunk[axis]);
     }
     const rf_leaf_target *first = reading.targets;
-    if (reading.target_count == 1 &&
-        rf_leaf_is_element(&reader->leaves[first->leaf], first, reader->descriptor->element_bytes))
+    if (reading.target_count == 1 && rf_leaf_is_element(&reader->parts.leaves[first->leaf], first,
+                                                        reader->descriptor->element_bytes))
         reading.in_place = first->rows;
 
     rf_error cause = {0};
     if (wake(reader, &cause) == RF_OK && (reading.buffers = borrow_buffers(&cause))) {
         reader->threads_reading++;
-        if (reader->descriptor->method == RF_BY_LIBRARY)
-            rf_library_read(&reading, &cause);
+        if (reader->descriptor->method == RF_BY_FALLBACK)
+            reader->format->read_fallback(&reading, &cause);
         else
             rf_chunks_read(&reading, &cause);
         reader->threads_reading--;
         return_buffers(reading.buffers);
     }
     if (cause.status != RF_OK)
-        return rf_fail(err, cause.status, "cannot read %s in %s: %s", reader->name, reader->file,
-                       cause.text);
+        return rf_fail(err, cause.status, "cannot read %s in %s: %s", reader->parts.name,
+                       reader->parts.file, cause.text);
     for (int i = 0; i < reading.target_count; i++)
-        rf_leaf_finish(&reader->leaves[reading.targets[i].leaf], &reading.targets[i],
+        rf_leaf_finish(&reader->parts.leaves[reading.targets[i].leaf], &reading.targets[i],
                        reading.count * reading.row_elements);
     return RF_OK;
 }
@@ -233,7 +177,7 @@ static rf_status run(rf_reading reading, rf_error *err) {
 /* Reads the one element whole, and picks from its array. */
 static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                                      rf_leaf_target target, rf_error *err) {
-    const rf_field_layout *leaf = &reader->leaves[target.leaf];
+    const rf_field_layout *leaf = &reader->parts.leaves[target.leaf];
     int64_t bytes = leaf->values * rf_leaf_target_bytes(leaf, &target);
     int64_t row_bytes = bytes / reader->descriptor->rows_in_element;
     char *rows = target.rows, *whole = target.rows = malloc((size_t)bytes + 1);
@@ -282,29 +226,29 @@ static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int
 
 rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
                                int64_t bytes, int64_t cache_bytes, rf_error *err) {
-    const rf_field_layout *leaf = &reader->leaves[target.leaf];
+    const rf_field_layout *leaf = &reader->parts.leaves[target.leaf];
     int64_t each = leaf->values * rf_leaf_target_bytes(leaf, &target);
-    char *to = target.rows, *cut_element = NULL;
+    char *to = target.rows, *split_element = NULL;
     for (int64_t taken; bytes && err->status == RF_OK;
          first += taken, bytes -= taken, to += taken) {
-        bool cuts = first % each || bytes < each;
-        if (cuts && !cut_element && !(cut_element = malloc((size_t)each)))
+        bool splits = first % each || bytes < each;
+        if (splits && !split_element && !(split_element = malloc((size_t)each)))
             return rf_fail_memory(err);
-        rf_reading reading = run_from(reader, first / each, cuts ? 1 : bytes / each, &taken);
-        target.rows = cuts ? cut_element : to;
+        rf_reading reading = run_from(reader, first / each, splits ? 1 : bytes / each, &taken);
+        target.rows = splits ? split_element : to;
         reading.targets = &target;
         reading.cache_bytes = cache_bytes;
         taken = RF_MIN(taken * each - first % each, bytes);
-        if (run(reading, err) == RF_OK && cuts)
-            memcpy(to, cut_element + first % each, (size_t)taken);
+        if (run(reading, err) == RF_OK && splits)
+            memcpy(to, split_element + first % each, (size_t)taken);
     }
-    free(cut_element);
+    free(split_element);
     return err->status;
 }
 
 rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
                             int64_t *longest, rf_error *err) {
-    assert(reader->leaves[leaf].kind == RF_PART_VARIABLE_STRING);
+    assert(reader->parts.leaves[leaf].kind == RF_PART_VARIABLE_STRING);
     bool one_element = reader->descriptor->rows_in_element > 0;
     *longest = 0;
     return run((rf_reading){.reader = reader,

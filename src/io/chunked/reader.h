@@ -1,39 +1,37 @@
-/* src/io/chunked/reader.h: what the ways of reading share. Private to the files behind dataset.h.
- * Their failures give only a cause; reader.c adds the dataset and the file. */
+/* src/io/chunked/reader.h: what the ways of reading share. Private to the files behind dataset.h,
+ * and to formats. Their failures give only a cause; reader.c adds the dataset and the file. */
 #ifndef RF_IO_CHUNKED_READER_H
 #define RF_IO_CHUNKED_READER_H
 #include "io/chunked/chunk_cache.h"
+#include "io/chunked/descriptor.h"
+#include "io/codec/codec.h"
 #include "io/fs/buffer.h"
 #include "io/fs/file.h"
-#include "io/hdf5/descriptor.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 enum {
     /* Below this gap between wanted rows, reading across it costs less than skipping it, whether by
-     * another system call or by a strided selection in libhdf5. */
+     * another system call or by a format's strided selection. */
     RF_SMALL_GAP_BYTES = 4 << 10,
     RF_SIEVE_BYTES = 256 << 10, /* stays in a core's cache while the leaves are picked out */
 };
 
 struct rf_reader {
-    /* The parts of the blob. */
-    const rf_descriptor *descriptor;
-    const rf_stored_chunk *chunks;
-    const rf_field_layout *leaves;
-    const char *fill, *padding, *encoded_type, *file, *name, *home;
+    rf_descriptor_parts parts;
+    const rf_descriptor *descriptor; /* the parts' */
+    const rf_chunk_format *format;
+    void *state; /* the format's */
 
     int64_t row_elements, chunk_bytes;
     int64_t across; /* how many chunks share their rows */
     atomic_int threads_reading;
 
-    pthread_mutex_t waking; /* guards the next three, against other reads */
+    pthread_mutex_t waking; /* guards the rest, against other reads */
     bool awake;
     rf_file *home_file;
     rf_chunk_cache *cache;
-    hid_t id;             /* guarded by the visit, like the next */
-    int64_t rows_spanned; /* since it was opened */
 };
 
 /* These pass from one read to the next, whatever the reader. */
@@ -72,12 +70,4 @@ int64_t rf_padding_stored_rows(const rf_reading *reading);
 rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_error *err);
 /* `bytes` is a multiple of the unit's. */
 void rf_repeat(char *to, int64_t bytes, const char *unit, int64_t unit_bytes);
-
-/* hdf5/fallback_read.c. Each makes its own visit. */
-rf_status rf_library_read(const rf_reading *reading, rf_error *err);
-/* Puts a chunk's stored bytes in buffers->stored, and sets `bytes`, which is 0 if it was never
- * written, and `skipped`. */
-rf_status rf_library_fetch(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
-                           rf_error *err);
-void rf_library_release(rf_reader *reader);
 #endif

@@ -10,8 +10,9 @@
 /* How many of a group's readers stay open while no thread uses them. */
 enum { RF_MOST_IDLE_READERS = 2 };
 
-/* Start with the first two. */
+/* Start with the first three. */
 typedef struct {
+    const rf_chunk_format *format;
     const char *name; /* of the dataset, for messages */
     int most_open;
     int open, idle;

@@ -1,7 +1,7 @@
 /* src/io/fs/glob.h: the files that a path, a glob or "@list.txt" stands for. Private to src/io. */
 #ifndef RF_IO_FS_GLOB_H
 #define RF_IO_FS_GLOB_H
-#include "io/chunked/dataset.h"
+#include "io/fs/blob.h"
 
 /* Adds at least one path to `paths`, or raises, and any list that it read to `lists`. A pattern
  * that is the name of a file is that file. Matches come in natural order. Call inside a guard. */

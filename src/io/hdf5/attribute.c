@@ -1,6 +1,7 @@
 #include "io/hdf5/attribute.h"
 
 #include "io/hdf5/types.h"
+#include "io/inputs/entry.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -26,16 +27,6 @@ static void read_fixed_strings(rf_arena *arena, hid_t attribute, hid_t type, rf_
         while (padded_with_spaces && length > 0 && strings[length - 1] == ' ') length--;
         texts[i].text = rf_arena_copy(arena, strings, length);
     }
-}
-
-rf_value rf_values_nest(rf_arena *arena, const rf_value *flat, int ndim, const int64_t *dim) {
-    if (ndim == 0) return flat[0];
-    int64_t each = 1;
-    for (int axis = 1; axis < ndim; axis++) each *= dim[axis];
-    rf_value *items = RF_NEW(arena, rf_value, dim[0]);
-    for (int64_t i = 0; i < dim[0]; i++)
-        items[i] = rf_values_nest(arena, flat + i * each, ndim - 1, dim + 1);
-    return (rf_value){.kind = RF_VALUE_LIST, .items = items, .count = (int)dim[0]};
 }
 
 static void read_sequences(rf_arena *arena, hid_t attribute, hid_t element, rf_encoding encoding,

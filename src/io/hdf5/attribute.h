@@ -6,8 +6,6 @@
 
 /* Numbers give an array. Strings and sequences give texts and arrays, in lists nested by axis. */
 rf_value rf_attribute_read(const rf_lookup *in, const char *object, const char *name);
-/* Values in C order, as nested lists; with no axes, the first value itself. Needs no visit. */
-rf_value rf_values_nest(rf_arena *arena, const rf_value *flat, int ndim, const int64_t *dim);
 /* Replaces any attribute of that name. Fails only for want of memory: the visit holds the rest. */
 rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *value, rf_error *err);
 #endif

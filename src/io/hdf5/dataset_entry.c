@@ -1,5 +1,5 @@
-/* A dataset's type and shape as an entry, and entries as bytes. */
-#include "io/chunked/fields.h"
+/* A dataset's type and shape as an entry. */
+#include "io/hdf5/descriptor.h"
 
 static void keep_stored_type(rf_arena *arena, rf_type *type, hid_t stored) {
     H5Tencode(stored, NULL, &type->stored_size);
@@ -80,80 +80,5 @@ rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file) {
     rf_entry entry = {.kind = RF_ENTRY_DATASET, .file = file};
     entry.obstacle = examine(arena, dataset, &entry);
     rf_hdf5_release(mark);
-    return entry;
-}
-
-/* Packing writes each struct whole, and then what its pointers lead to. A packed pointer says only
- * whether it was NULL. With no `bytes`, it measures. */
-typedef struct {
-    char *bytes;
-    size_t size;
-} packer;
-
-static void put(packer *p, const void *bytes, size_t size) {
-    if (p->bytes) memcpy(p->bytes + p->size, bytes, size);
-    p->size += size;
-}
-
-static void put_text(packer *p, const char *text) {
-    if (text) put(p, text, strlen(text) + 1);
-}
-
-static void put_type(packer *p, const rf_type *type) {
-    put(p, type, sizeof *type);
-    put_text(p, type->obstacle);
-    if (type->stored) put(p, type->stored, type->stored_size);
-    for (int i = 0; i < type->member_count; i++) {
-        put_text(p, type->members[i].name);
-        put_type(p, type->members[i].type);
-    }
-}
-
-static void put_entry(packer *p, const rf_entry *entry) {
-    put(p, entry, sizeof *entry);
-    put_text(p, entry->file);
-    put_text(p, entry->obstacle);
-    put_text(p, entry->link);
-    if (entry->type) put_type(p, entry->type);
-}
-
-rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry) {
-    packer measured = {0};
-    put_entry(&measured, entry);
-    packer packed = {.bytes = rf_arena_alloc(arena, measured.size, 1)};
-    put_entry(&packed, entry);
-    return (rf_blob){packed.bytes, packed.size};
-}
-
-static void *take(rf_arena *arena, const char **at, size_t size) {
-    *at += size;
-    return memcpy(rf_arena_alloc(arena, 1, size), *at - size, size);
-}
-
-static const char *take_text(rf_arena *arena, const char **at) {
-    return take(arena, at, strlen(*at) + 1);
-}
-
-static const rf_type *take_type(rf_arena *arena, const char **at) {
-    rf_type *type = take(arena, at, sizeof *type);
-    if (type->obstacle) type->obstacle = take_text(arena, at);
-    if (type->stored) type->stored = take(arena, at, type->stored_size);
-    rf_member *members = type->members ? RF_NEW(arena, rf_member, type->member_count) : NULL;
-    for (int i = 0; members && i < type->member_count; i++) {
-        members[i].name = take_text(arena, at);
-        members[i].type = take_type(arena, at);
-    }
-    type->members = members;
-    return type;
-}
-
-rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed) {
-    rf_entry entry;
-    memcpy(&entry, packed.bytes, sizeof entry);
-    const char *at = (const char *)packed.bytes + sizeof entry;
-    if (entry.file) entry.file = take_text(arena, &at);
-    if (entry.obstacle) entry.obstacle = take_text(arena, &at);
-    if (entry.link) entry.link = take_text(arena, &at);
-    if (entry.type) entry.type = take_type(arena, &at);
     return entry;
 }

@@ -1,18 +1,7 @@
 /* The elements that stand in for what was never written. A variable-length string in one is a
- * pointer, which a recipe holds as 1 more than the string's place among its texts, or as 0. */
+ * pointer, which a descriptor holds as 1 more than the string's place among its texts, or as 0. */
 #include "base/netcdf_fill.h"
 #include "io/hdf5/descriptor.h"
-
-static char *string_slot(const rf_field_layout *leaf, char *element, int64_t value) {
-    char *slot = element + leaf->offset;
-    for (int i = 0; i < leaf->array_count; value /= leaf->arrays[i++].count)
-        slot += value % leaf->arrays[i].count * leaf->arrays[i].stride;
-    return slot;
-}
-
-static int64_t strings_in(const rf_field_layout *leaf) {
-    return leaf->kind == RF_PART_VARIABLE_STRING ? leaf->values : 0;
-}
 
 typedef struct {
     const rf_fill_draft *draft;
@@ -25,33 +14,21 @@ static void pack_strings(void *context) {
     const rf_fill_draft *d = p->draft;
     char **string = p->strings;
     for (int64_t i = 0; i < d->descriptor->leaf_count; i++)
-        for (int64_t value = 0; value < strings_in(&d->leaves[i]); value++, string++) {
+        for (int64_t value = 0; value < rf_leaf_string_count(&d->leaves[i]); value++, string++) {
             uintptr_t place = *string ? d->texts->size + 1 : 0;
-            memcpy(string_slot(&d->leaves[i], p->element, value), &place, sizeof place);
+            memcpy(rf_leaf_value_in(&d->leaves[i], p->element, value), &place, sizeof place);
             if (*string) rf_put_bytes(d->texts, *string, strlen(*string) + 1);
-        }
-}
-
-void rf_fill_point(const rf_descriptor *descriptor, const rf_field_layout *leaves, char *element,
-                   const char *texts) {
-    for (int64_t i = 0; i < descriptor->leaf_count; i++)
-        for (int64_t value = 0; value < strings_in(&leaves[i]); value++) {
-            char *slot = string_slot(&leaves[i], element, value);
-            uintptr_t place;
-            memcpy(&place, slot, sizeof place);
-            const char *string = place ? texts + place - 1 : NULL;
-            memcpy(slot, &string, sizeof string);
         }
 }
 
 /* The type of the elements that a reader handles. */
 static hid_t element_type(const rf_fill_draft *d) {
-    if (d->descriptor->plain) return d->type;
+    if (d->own->plain) return d->type;
     rf_leaf_target *targets = RF_NEW(d->arena, rf_leaf_target, d->descriptor->leaf_count);
     int count = 0;
     for (int i = 0; i < d->descriptor->leaf_count; i++)
         if (d->leaves[i].kind != RF_PART_UNREADABLE) targets[count++].leaf = i;
-    return count ? rf_leaves_memory_type(d->type, d->descriptor->space_ndim, targets, count)
+    return count ? rf_leaves_memory_type(d->type, d->own->space_ndim, targets, count)
                  : H5I_INVALID_HID;
 }
 
@@ -63,13 +40,15 @@ bool rf_fill_is_set(hid_t creation) {
 
 void rf_fill_read(const rf_fill_draft *d, char *element) {
     int64_t count = 0, found = 0;
-    for (int64_t i = 0; i < d->descriptor->leaf_count; i++) count += strings_in(&d->leaves[i]);
+    for (int64_t i = 0; i < d->descriptor->leaf_count; i++)
+        count += rf_leaf_string_count(&d->leaves[i]);
     packing p = {d, element, RF_NEW(d->arena, char *, count)};
     hid_t type = element_type(d);
     if (type < 0 || H5Pget_fill_value(d->creation, type, element) < 0) return;
     for (int64_t i = 0; i < d->descriptor->leaf_count; i++)
-        for (int64_t value = 0; value < strings_in(&d->leaves[i]); value++)
-            memcpy(&p.strings[found++], string_slot(&d->leaves[i], element, value), sizeof(char *));
+        for (int64_t value = 0; value < rf_leaf_string_count(&d->leaves[i]); value++)
+            memcpy(&p.strings[found++], rf_leaf_value_in(&d->leaves[i], element, value),
+                   sizeof(char *));
     rf_error err = {0};
     rf_arena_guard(d->arena, pack_strings, &p, &err);
     for (int64_t i = 0; i < count; i++) H5free_memory(p.strings[i]);
@@ -78,7 +57,7 @@ void rf_fill_read(const rf_fill_draft *d, char *element) {
 
 /* In netCDF's no-fill mode only the attribute has the value. */
 static bool read_fill_attribute(const rf_fill_draft *d, char *element) {
-    if (!d->descriptor->plain || H5Aexists(d->dataset, "_FillValue") <= 0) return false;
+    if (!d->own->plain || H5Aexists(d->dataset, "_FillValue") <= 0) return false;
     hid_t attribute = rf_hdf5_scoped(H5Aopen(d->dataset, "_FillValue", H5P_DEFAULT));
     return H5Sget_simple_extent_npoints(rf_hdf5_scoped(H5Aget_space(attribute))) == 1 &&
            H5Tget_class(rf_hdf5_scoped(H5Aget_type(attribute))) == H5Tget_class(d->type) &&

@@ -3,7 +3,7 @@
 
 #include "io/hdf5/filters.h"
 #include "io/hdf5/pytables.h"
-#include "io/multifile/common_type.h"
+#include "io/inputs/entry.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -13,6 +13,7 @@ typedef struct {
     hid_t dataset, type, creation;
     const char *file, *name, *home;
     rf_descriptor descriptor;
+    rf_hdf5_descriptor own;
     const rf_stored_chunk *chunks;
     rf_field_layout *leaves;
     char *fill, *padding, *encoded_type;
@@ -32,19 +33,18 @@ static bool lies_in_element(const rf_field_layout *leaf, int64_t element_bytes) 
 
 static void lay_out_elements(draft *d, const rf_entry *entry) {
     rf_descriptor *descriptor = &d->descriptor;
-    descriptor->space_ndim = H5Sget_simple_extent_ndims(rf_hdf5_scoped(H5Dget_space(d->dataset)));
-    descriptor->ndim = RF_MAX(descriptor->space_ndim, 1);
+    d->own.space_ndim = H5Sget_simple_extent_ndims(rf_hdf5_scoped(H5Dget_space(d->dataset)));
+    descriptor->ndim = RF_MAX(d->own.space_ndim, 1);
     descriptor->dim[0] = 1;
-    for (int axis = 0; axis < descriptor->space_ndim; axis++)
-        descriptor->dim[axis] = entry->dim[axis];
+    for (int axis = 0; axis < d->own.space_ndim; axis++) descriptor->dim[axis] = entry->dim[axis];
     memcpy(descriptor->chunk, descriptor->dim, sizeof descriptor->dim);
-    if (descriptor->space_ndim == 0 && entry->ndim > 0) descriptor->rows_in_element = entry->dim[0];
+    if (d->own.space_ndim == 0 && entry->ndim > 0) descriptor->rows_in_element = entry->dim[0];
 
-    descriptor->plain = rf_leaves_are_plain(d->type, descriptor->space_ndim);
+    d->own.plain = rf_leaves_are_plain(d->type, d->own.space_ndim);
     descriptor->leaf_count = entry->type->leaf_count;
     d->leaves = RF_NEW(d->arena, rf_field_layout, descriptor->leaf_count);
     descriptor->element_bytes =
-        rf_leaves_lay_out(d->type, descriptor->space_ndim, descriptor->plain, d->leaves);
+        rf_leaves_lay_out(d->type, d->own.space_ndim, d->own.plain, d->leaves);
     for (int i = 0; i < descriptor->leaf_count; i++)
         if (!lies_in_element(&d->leaves[i], descriptor->element_bytes))
             raise_unreadable(d, "its type is damaged");
@@ -52,10 +52,10 @@ static void lay_out_elements(draft *d, const rf_entry *entry) {
     for (int i = 0; i < descriptor->leaf_count; i++) /* a bit field may be one */
         if (shapes[i].type->dtype == RF_BOOL) d->leaves[i].encoding.dtype = RF_BOOL;
     d->fill = rf_arena_alloc(d->arena, (size_t)descriptor->element_bytes, 1);
-    if (descriptor->plain) return;
-    H5Tencode(d->type, NULL, &descriptor->encoded_type_size);
-    d->encoded_type = rf_arena_alloc(d->arena, descriptor->encoded_type_size, 1);
-    H5Tencode(d->type, d->encoded_type, &descriptor->encoded_type_size);
+    if (d->own.plain) return;
+    H5Tencode(d->type, NULL, &d->own.encoded_type_size);
+    d->encoded_type = rf_arena_alloc(d->arena, d->own.encoded_type_size, 1);
+    H5Tencode(d->type, d->encoded_type, &d->own.encoded_type_size);
 }
 
 static int64_t bytes_of(const rf_descriptor *descriptor, const int64_t *dim, int first_axis) {
@@ -69,7 +69,7 @@ static int64_t bytes_of(const rf_descriptor *descriptor, const int64_t *dim, int
  * written, so ask whether it has storage. */
 static void plan_contiguous(draft *d) {
     rf_descriptor *descriptor = &d->descriptor;
-    if (!descriptor->plain || H5Pget_external_count(d->creation) != 0) return;
+    if (!d->own.plain || H5Pget_external_count(d->creation) != 0) return;
     hsize_t stored = H5Dget_storage_size(d->dataset);
     if (stored == 0) return;
     haddr_t address = H5Dget_offset(d->dataset);
@@ -106,8 +106,8 @@ static bool list_filters(hid_t creation, rf_filters *filters) {
 }
 
 static rf_fill_draft fill_draft(draft *d) {
-    return (rf_fill_draft){d->arena,       d->dataset, d->type,       d->creation,
-                           &d->descriptor, d->leaves,  &d->fill_texts};
+    return (rf_fill_draft){d->arena,       d->dataset, d->type,   d->creation,
+                           &d->descriptor, &d->own,    d->leaves, &d->fill_texts};
 }
 
 /* Where there is none, h5py gives zeros. */
@@ -149,9 +149,9 @@ static void plan_chunked(draft *d) {
     if (!sound) raise_unreadable(d, "the shape of its chunks is damaged");
     descriptor->chunked = true;
     int64_t chunk_bytes = bytes_of(descriptor, descriptor->chunk, 0);
-    descriptor->skips_unwritten =
-        !descriptor->plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
-    if (!descriptor->plain || chunk_bytes > UINT32_MAX ||
+    d->own.skips_unwritten =
+        !d->own.plain && rf_fill_is_set(d->creation) && lacks_chunks(d) && find_fill_value(d);
+    if (!d->own.plain || chunk_bytes > UINT32_MAX ||
         !list_filters(d->creation, &descriptor->filters))
         return;
 
@@ -166,32 +166,27 @@ static void plan_chunked(draft *d) {
             if (d->chunks[i].bytes <= descriptor->home_bytes)
                 descriptor->largest_stored = RF_MAX(descriptor->largest_stored, d->chunks[i].bytes);
     } else if (descriptor->filters.count > 0) {
-        descriptor->method = RF_BY_RAW_CHUNK;
+        descriptor->method = RF_BY_FETCH;
         descriptor->largest_stored = RF_MIN(chunk_bytes, descriptor->home_bytes);
     }
 }
 
 static rf_blob pack(const draft *d) {
-    const rf_blob parts[] = {
-        {&d->descriptor, sizeof d->descriptor},
-        {d->chunks, (size_t)d->descriptor.chunk_count * sizeof *d->chunks},
-        {d->leaves, (size_t)d->descriptor.leaf_count * sizeof *d->leaves},
-        {d->fill, (size_t)d->descriptor.element_bytes},
-        {d->padding, d->descriptor.padded ? (size_t)d->descriptor.element_bytes : 0},
-        rf_packet_blob(&d->fill_texts),
-        {d->encoded_type, d->descriptor.encoded_type_size},
-        {d->file, strlen(d->file) + 1},
-        {d->name, strlen(d->name) + 1},
-        {d->home, strlen(d->home) + 1},
-        rf_packet_blob(&d->held),
-    };
-    enum { PART_COUNT = sizeof parts / sizeof *parts };
-    size_t size = 0;
-    for (int i = 0; i < PART_COUNT; i++) size += parts[i].size;
-    char *bytes = rf_arena_alloc(d->arena, size, 1), *end = bytes;
-    for (int i = 0; i < PART_COUNT; i++)
-        if (parts[i].size) end = mempcpy(end, parts[i].bytes, parts[i].size);
-    return (rf_blob){bytes, size};
+    rf_packet own = {.arena = d->arena};
+    rf_put_bytes(&own, &d->own, sizeof d->own);
+    if (d->encoded_type) rf_put_bytes(&own, d->encoded_type, d->own.encoded_type_size);
+    if (d->held.size) rf_put_bytes(&own, d->held.bytes, d->held.size);
+    return rf_descriptor_pack(d->arena,
+                              &(rf_descriptor_parts){.descriptor = &d->descriptor,
+                                                     .chunks = d->chunks,
+                                                     .leaves = d->leaves,
+                                                     .fill = d->fill,
+                                                     .padding = d->padding,
+                                                     .fill_texts = rf_packet_blob(&d->fill_texts),
+                                                     .format_part = rf_packet_blob(&own),
+                                                     .file = d->file,
+                                                     .name = d->name,
+                                                     .home = d->home});
 }
 
 rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as_read,
@@ -211,13 +206,14 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
                .name = name,
                .fill_texts.arena = arena,
                .held.arena = arena,
-               .descriptor.method = RF_BY_LIBRARY};
+               .descriptor.method = RF_BY_FALLBACK};
     lay_out_elements(&d, &entry);
     plan_padding(&d, as_read);
     rf_paths swmr = {0};
-    d.descriptor.library = rf_sources_survey(
-        arena, dataset, file, name, bytes_of(&d.descriptor, d.descriptor.dim, 1), used, &swmr);
-    d.descriptor.held_count = swmr.count;
+    d.own.library = rf_sources_survey(arena, dataset, file, name,
+                                      bytes_of(&d.descriptor, d.descriptor.dim, 1), used, &swmr);
+    d.descriptor.fallback_bytes = d.own.library.held_bytes;
+    d.own.held_count = swmr.count;
     for (int i = 0; i < swmr.count; i++) rf_put_bytes(&d.held, swmr.at[i], strlen(swmr.at[i]) + 1);
     d.home = used->at[home_at];
 
@@ -225,12 +221,12 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
     if (stat(d.home, &status) != 0) raise_unreadable(&d, strerror(errno));
     if (bytes_of(&d.descriptor, d.descriptor.dim, 0) > 0) {
         d.descriptor.home_bytes = status.st_size;
+        d.descriptor.home_inode = status.st_ino;
         H5D_layout_t layout = H5Pget_layout(d.creation);
         if (layout == H5D_CONTIGUOUS) plan_contiguous(&d);
         if (layout == H5D_CHUNKED) plan_chunked(&d);
     }
     if (rf_hdf5_failure()) raise_unreadable(&d, rf_hdf5_failure());
-    d.descriptor.fill_texts_size = d.fill_texts.size;
     rf_hdf5_release(mark);
     return pack(&d);
 }

@@ -1,16 +1,11 @@
-/* src/io/hdf5/descriptor.h: what a recipe says, and what works it out. Private to the files behind
- * dataset.h. Functions run inside a visit to libhdf5. */
+/* src/io/hdf5/descriptor.h: works out the entry and the descriptor (io/chunked/descriptor.h) of a
+ * dataset. Private to src/io. Functions run inside a visit to libhdf5, and those that take an arena
+ * inside a guard on it. */
 #ifndef RF_IO_HDF5_DESCRIPTOR_H
 #define RF_IO_HDF5_DESCRIPTOR_H
-#include "io/chunked/fields.h"
-#include "io/codec/codec.h"
+#include "io/chunked/descriptor.h"
 #include "io/fs/serialize.h"
-
-typedef enum {
-    RF_BY_ADDRESS,   /* pread; a contiguous dataset counts as one chunk with no filters */
-    RF_BY_RAW_CHUNK, /* libhdf5 fetches each chunk as it is stored, and the caller decodes it */
-    RF_BY_LIBRARY,   /* H5Dread */
-} rf_reading_method;
+#include "io/hdf5/fields_layout.h"
 
 /* How libhdf5 is set up so that reading in order decodes each chunk once, in bounded memory. */
 typedef struct {
@@ -22,48 +17,35 @@ typedef struct {
     int64_t rows_per_opening;
 } rf_library_plan;
 
+/* The format's part of a descriptor. It is followed by the encoded type, and then as C strings by
+ * the files to hold (io/hdf5/input_file.h). */
 typedef struct {
-    int64_t number; /* in C order among all the chunks, written or not */
-    int64_t address, bytes;
-    uint32_t skipped; /* a bit for each filter that it did not go through */
-} rf_stored_chunk;
-
-/* In a blob this is followed by the chunks that were written, in order; the leaves; an element of
- * the fill value, and if it is padded one for that; the texts of those; the encoded type; and as C
- * strings the file, the name, the file that the addresses are in, and the files to hold. */
-typedef struct {
-    rf_reading_method method;
     int space_ndim;
-    int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
-    int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
-    int64_t shape[RF_MAX_DIMS]; /* as it is read: `dim`, unless it is padded beyond that */
-    bool padded;
-    int64_t element_bytes;
-    int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */
-    bool plain;              /* see rf_leaves_are_plain */
-    bool chunked;
+    bool plain; /* see rf_leaves_are_plain */
     /* libhdf5 fills a chunk with variable-length values by writing them to the file, so it is asked
      * only for the chunks that were written. */
     bool skips_unwritten;
-    bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
-    rf_filters filters;
-    int64_t home_bytes, largest_stored;
     rf_library_plan library;
-    int64_t chunk_count, leaf_count, held_count;
+    int64_t held_count;
     /* Unless `plain`, the type goes along: converting sorts the members of an open dataset's own,
      * which would renumber the leaves. */
     size_t encoded_type_size;
-    size_t fill_texts_size;
-} rf_descriptor;
+} rf_hdf5_descriptor;
 
-/* Saturates far above any memory, and low enough that a few results can still be added. */
-static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
-    const int64_t ceiling = INT64_C(1) << 56;
-    int64_t product;
-    return __builtin_mul_overflow(a, b, &product) || product > ceiling ? ceiling : product;
-}
+/* fallback_read.c */
+extern const rf_chunk_format rf_hdf5_chunk_format;
 
-/* descriptor.c. Values beyond RF_MOST_FILTER_VALUES are left out. */
+/* dataset_entry.c. Cheap: it looks only at the type and shape. `file` is borrowed, for the entry's
+ * field. */
+rf_entry rf_dataset_examine(rf_arena *arena, hid_t dataset, const char *file);
+
+/* descriptor.c. All that reading needs, down to chunk addresses. `dataset` is `name` in the file of
+ * the entry `as_read`, perhaps through links, and is padded as that says. Raises if its entry has
+ * an obstacle, or if it needs a file or a filter that is missing. Adds to `used` every file that
+ * holds its bytes, perhaps repeatedly. */
+rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as_read,
+                              const char *name, rf_paths *used);
+/* Values beyond RF_MOST_FILTER_VALUES are left out. */
 rf_filter rf_filter_at(hid_t creation, int index);
 
 /* chunk_index.c. Finds the chunks and sets chunk_count, or returns NULL if their addresses cannot
@@ -79,6 +61,7 @@ typedef struct {
     rf_arena *arena;
     hid_t dataset, type, creation;
     const rf_descriptor *descriptor;
+    const rf_hdf5_descriptor *own;
     const rf_field_layout *leaves;
     rf_packet *texts; /* takes the variable-length strings */
 } rf_fill_draft;
@@ -87,9 +70,6 @@ bool rf_fill_is_set(hid_t creation);
  * variable's end. */
 void rf_fill_read(const rf_fill_draft *draft, char *element);
 void rf_fill_read_padding(const rf_fill_draft *draft, char *element);
-/* Makes such an element's strings point into its texts. Needs no visit. */
-void rf_fill_point(const rf_descriptor *descriptor, const rf_field_layout *leaves, char *element,
-                   const char *texts);
 
 /* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it
  * first, and to `swmr` those that must be held (io/hdf5/input_file.h) for libhdf5 to read it.

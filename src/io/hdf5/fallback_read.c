@@ -1,51 +1,71 @@
 /* The reads that go through libhdf5, and so run one at a time. */
-#include "io/chunked/reader.h"
+#include "io/chunked/format.h"
+#include "io/hdf5/descriptor.h"
 #include "io/hdf5/input_file.h"
 
 #include <inttypes.h>
 
+/* Guarded by the visit. An identifier is open if it is above 0. */
+typedef struct {
+    hid_t file, dataset;
+    int64_t rows_spanned; /* since it was opened */
+    rf_held_files held;
+} reader_state;
+
+static const rf_hdf5_descriptor *own_part(const rf_reader *reader) {
+    return reader->parts.format_part.bytes;
+}
+
+static const char *encoded_type(const rf_reader *reader) {
+    return (const char *)(own_part(reader) + 1);
+}
+
 /* Call this and the next inside a visit. */
-static void close_dataset(rf_reader *reader) {
-    if (reader->id >= 0) H5Dclose(reader->id);
-    reader->id = H5I_INVALID_HID;
-    reader->rows_spanned = 0;
+static void close_dataset(reader_state *state) {
+    if (state->dataset > 0) H5Dclose(state->dataset);
+    if (state->file > 0) H5Fclose(state->file);
+    *state = (reader_state){.held = state->held};
 }
 
-/* The file stays open for as long as the dataset does. */
-static void open_dataset(rf_reader *reader) {
-    if (reader->id >= 0) return;
-    const rf_library_plan *plan = &reader->descriptor->library;
+static hid_t open_dataset(const rf_reader *reader) {
+    reader_state *state = reader->state;
+    if (state->dataset > 0) return state->dataset;
+    close_dataset(state);
+    const rf_hdf5_descriptor *own = own_part(reader);
     size_t cache_bytes =
-        reader->descriptor->method == RF_BY_LIBRARY ? (size_t)plan->cache_bytes : 0;
+        reader->descriptor->method == RF_BY_FALLBACK ? (size_t)own->library.cache_bytes : 0;
     hid_t access = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_ACCESS));
-    H5Pset_chunk_cache(access, (size_t)plan->cache_slots, cache_bytes, 0.0);
+    H5Pset_chunk_cache(access, (size_t)own->library.cache_slots, cache_bytes, 0.0);
     H5Pset_elink_acc_flags(access, H5F_ACC_RDONLY);
-    const char *path = reader->home;
-    for (int64_t i = 0; i < reader->descriptor->held_count; i++) {
-        path = strchr(path, '\0') + 1;
-        if (!rf_input_file_hold(path)) return;
-    }
-    hid_t file = rf_hdf5_scoped(rf_input_file_open(reader->file));
-    reader->id = H5Dopen2(file, reader->name, access);
+    rf_input_files_hold_in(&state->held);
+    const char *path = encoded_type(reader) + own->encoded_type_size;
+    for (int64_t i = 0; i < own->held_count; i++, path = strchr(path, '\0') + 1)
+        if (!rf_input_file_hold(path)) return H5I_INVALID_HID;
+    state->file = rf_input_file_open(reader->parts.file);
+    return state->dataset = H5Dopen2(state->file, reader->parts.name, access);
 }
 
-void rf_library_release(rf_reader *reader) {
+static void release(rf_reader *reader) {
+    reader_state *state = reader->state;
+    if (state->file <= 0 && !state->held.first) return;
     rf_hdf5_enter();
-    close_dataset(reader);
+    close_dataset(state);
+    rf_input_files_release(&state->held);
     rf_hdf5_leave();
 }
 
-static rf_status leave_with_outcome(const rf_reader *reader, rf_error *err) {
+static rf_status leave_with_outcome(hid_t dataset, rf_error *err) {
     char words[512];
     if (rf_hdf5_failure())
-        rf_fail(err, RF_ERR_IO, "%s", rf_explain_read_failure(reader->id, words, sizeof words));
+        rf_fail(err, RF_ERR_IO, "%s", rf_explain_read_failure(dataset, words, sizeof words));
     rf_hdf5_leave();
     return err->status;
 }
 
 /* Some versions fail alike for a chunk that was never written and for a damaged index, but reading
  * from it tells them apart. */
-static void confirm_unwritten(const rf_reading *reading, const hsize_t *corner, rf_error *err) {
+static void confirm_unwritten(const rf_reading *reading, hid_t dataset, const hsize_t *corner,
+                              rf_error *err) {
     const rf_reader *reader = reading->reader;
     size_t size = (size_t)reader->descriptor->element_bytes;
     char *element = rf_reusable_reserve(&reading->buffers->stored, (int64_t)size);
@@ -55,34 +75,34 @@ static void confirm_unwritten(const rf_reading *reading, const hsize_t *corner, 
     }
     rf_hdf5_forget_failure();
     memset(element, 0, size);
-    if (rf_read_element(reader->id, corner, element) >= 0 &&
-        memcmp(element, reader->fill, size) != 0)
+    if (rf_read_element(dataset, corner, element) >= 0 &&
+        memcmp(element, reader->parts.fill, size) != 0)
         rf_fail(err, RF_ERR_IO, "the index of its chunks is damaged");
 }
 
-rf_status rf_library_fetch(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
-                           rf_error *err) {
+static rf_status fetch_chunk(const rf_reading *reading, const int64_t *corner,
+                             rf_stored_chunk *chunk, rf_error *err) {
     rf_reader *reader = reading->reader;
     hsize_t at[H5S_MAX_RANK] = {0}, size = 0;
     for (int axis = 0; axis < reader->descriptor->ndim; axis++) at[axis] = (hsize_t)corner[axis];
     rf_hdf5_enter();
-    open_dataset(reader);
-    if (reader->id < 0) return leave_with_outcome(reader, err);
-    if (H5Dget_chunk_storage_size(reader->id, at, &size) < 0) {
+    hid_t dataset = open_dataset(reader);
+    if (dataset < 0) return leave_with_outcome(dataset, err);
+    if (H5Dget_chunk_storage_size(dataset, at, &size) < 0) {
         size = 0;
-        confirm_unwritten(reading, at, err);
+        confirm_unwritten(reading, dataset, at, err);
     } else if (size > (hsize_t)reader->descriptor->home_bytes) {
         rf_fail(err, RF_ERR_IO, "the chunk at row %" PRId64 " is damaged: it has the wrong size",
                 corner[0]);
     } else if (size > 0) {
         char *to = rf_reusable_reserve(&reading->buffers->stored, (int64_t)size);
         if (to)
-            rf_chunk_fetch(reader->id, at, &chunk->skipped, to, size);
+            rf_chunk_fetch(dataset, at, &chunk->skipped, to, size);
         else
             rf_fail_memory(err);
     }
     chunk->bytes = (int64_t)size;
-    return leave_with_outcome(reader, err);
+    return leave_with_outcome(dataset, err);
 }
 
 /* Variable-length strings are put in a chain of blocks, which is faster than a malloc for each and
@@ -155,21 +175,23 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
                            char *elements, string_block **strings, rf_error *err) {
     rf_reader *reader = reading->reader;
     const rf_descriptor *descriptor = reader->descriptor;
+    const rf_hdf5_descriptor *own = own_part(reader);
+    reader_state *state = reader->state;
     int64_t bytes = count * reading->row_elements * descriptor->element_bytes;
-    if (descriptor->skips_unwritten)
-        rf_repeat(elements, bytes, reader->fill, descriptor->element_bytes);
+    if (own->skips_unwritten)
+        rf_repeat(elements, bytes, reader->parts.fill, descriptor->element_bytes);
     else /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros */
         memset(elements, 0, (size_t)bytes);
     rf_hdf5_enter();
-    if (reader->rows_spanned >= descriptor->library.rows_per_opening) close_dataset(reader);
-    open_dataset(reader);
+    if (state->rows_spanned >= own->library.rows_per_opening) close_dataset(state);
+    hid_t dataset = open_dataset(reader);
     bool ends_rows = start + count == descriptor->dim[reading->axis];
-    if (descriptor->library.rows_per_opening < INT64_MAX)
-        reader->rows_spanned += reading->axis ? ends_rows : count * step;
+    if (own->library.rows_per_opening < INT64_MAX)
+        state->rows_spanned += reading->axis ? ends_rows : count * step;
 
-    request r = {.dataset = reader->id, .transfer = H5P_DEFAULT, .elements = elements};
-    r.wanted = r.stored = rf_hdf5_scoped(H5Dget_space(reader->id));
-    if (descriptor->space_ndim > 0) {
+    request r = {.dataset = dataset, .transfer = H5P_DEFAULT, .elements = elements};
+    r.wanted = r.stored = rf_hdf5_scoped(H5Dget_space(dataset));
+    if (own->space_ndim > 0) {
         for (int axis = 0; axis < descriptor->ndim; axis++) {
             bool along = axis == reading->axis;
             r.starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
@@ -181,34 +203,34 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
         H5Sselect_hyperslab(r.stored, H5S_SELECT_SET, r.starts, r.steps, r.counts, NULL);
         r.wanted = rf_hdf5_scoped(H5Screate_simple(descriptor->ndim, r.counts, NULL));
     }
-    if (descriptor->plain) {
-        r.type = rf_hdf5_scoped(H5Dget_type(reader->id));
+    if (own->plain) {
+        r.type = rf_hdf5_scoped(H5Dget_type(dataset));
     } else {
-        r.type = rf_type_decode(reader->encoded_type, descriptor->encoded_type_size);
-        r.type = rf_leaves_memory_type(r.type, descriptor->space_ndim, reading->targets,
-                                       reading->target_count);
+        r.type = rf_type_decode(encoded_type(reader), own->encoded_type_size);
+        r.type =
+            rf_leaves_memory_type(r.type, own->space_ndim, reading->targets, reading->target_count);
         r.transfer = rf_hdf5_scoped(H5Pcreate(H5P_DATASET_XFER));
         H5Pset_vlen_mem_manager(r.transfer, allocate_string, strings, keep_string, NULL);
     }
-    if (rf_hdf5_failure()) return leave_with_outcome(reader, err);
+    if (rf_hdf5_failure()) return leave_with_outcome(dataset, err);
     if (H5Tget_size(r.type) != (size_t)descriptor->element_bytes)
         rf_fail(err, RF_ERR_IO, "its type has changed since the file was examined");
-    else if (descriptor->skips_unwritten)
+    else if (own->skips_unwritten)
         read_written_chunks(descriptor, &r);
     else
         H5Dread(r.dataset, r.type, r.wanted, r.stored, r.transfer, elements);
-    return leave_with_outcome(reader, err);
+    return leave_with_outcome(dataset, err);
 }
 
-rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
+static rf_status read_fallback(const rf_reading *reading, rf_error *err) {
     const rf_reader *reader = reading->reader;
     const rf_descriptor *descriptor = reader->descriptor;
+    const rf_hdf5_descriptor *own = own_part(reader);
     int64_t step = reading->step, row_bytes = reading->row_elements * descriptor->element_bytes;
-    bool sieving = step > 1 && descriptor->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
+    bool sieving = step > 1 && own->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
     char *in_place = sieving ? NULL : reading->in_place;
     int64_t stride = sieving ? step * row_bytes : row_bytes;
-    int64_t at_once =
-        RF_MIN(descriptor->library.rows_per_call, descriptor->library.rows_per_opening) / step;
+    int64_t at_once = RF_MIN(own->library.rows_per_call, own->library.rows_per_opening) / step;
     if (reading->axis) at_once = reading->count;
     if (!in_place) at_once = RF_MIN(at_once, RF_SIEVE_BYTES / stride);
     at_once = RF_MAX(RF_MIN(at_once, reading->count), 1);
@@ -232,3 +254,8 @@ rf_status rf_library_read(const rf_reading *reading, rf_error *err) {
     }
     return err->status;
 }
+
+const rf_chunk_format rf_hdf5_chunk_format = {.state_bytes = sizeof(reader_state),
+                                              .fetch_chunk = fetch_chunk,
+                                              .read_fallback = read_fallback,
+                                              .release = release};

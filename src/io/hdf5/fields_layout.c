@@ -1,4 +1,4 @@
-#include "io/chunked/fields.h"
+#include "io/hdf5/fields_layout.h"
 
 enum { DEEPEST_RECORD = 16 };
 _Static_assert(RF_MAX_DIMS == 8 && DEEPEST_RECORD == 16, "messages name these limits");
@@ -74,6 +74,13 @@ typedef struct {
 
 static placed place(walk *w, hid_t type, int axes, int depth);
 
+static rf_string_padding padding_of(hid_t string) {
+    H5T_str_t padding = H5Tget_strpad(string);
+    return padding == H5T_STR_NULLTERM   ? RF_ENDS_AT_ZERO
+           : padding == H5T_STR_SPACEPAD ? RF_PADDED_WITH_SPACES
+                                         : RF_PADDED_WITH_ZEROS;
+}
+
 static placed place_leaf(walk *w, const rf_field_part *part) {
     int index = w->leaf_count++;
     placed leaf = {.memory_type = H5I_INVALID_HID};
@@ -85,7 +92,7 @@ static placed place_leaf(walk *w, const rf_field_part *part) {
         w->leaves[index] = (rf_field_layout){
             .kind = part->kind,
             .encoding = part->encoding,
-            .padding = part->kind == RF_PART_FIXED_STRING ? H5Tget_strpad(part->type) : 0,
+            .padding = part->kind == RF_PART_FIXED_STRING ? padding_of(part->type) : 0,
             .bytes = leaf.bytes,
             .values = 1};
     for (int i = 0; i < w->target_count && leaf.memory_type < 0; i++)

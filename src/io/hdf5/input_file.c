@@ -8,12 +8,12 @@
 #include <string.h>
 #include <sys/file.h>
 
-typedef struct held_file {
-    struct held_file *next;
+typedef struct rf_held_file {
+    struct rf_held_file *next;
     hid_t id;
     char path[];
 } held_file;
-static held_file *held_files; /* guarded by the visit */
+static rf_held_files held_by_visit, *holder = &held_by_visit; /* guarded by the visit */
 
 /* File systems without locks fail in many ways, such as ENOSYS, ENOLCK, EOPNOTSUPP and 524 on
  * Lustre, so only the answers that mean something are listed. */
@@ -69,7 +69,7 @@ bool rf_input_is_swmr(hid_t object) {
 }
 
 bool rf_input_file_hold(const char *path) {
-    for (const held_file *held = held_files; held; held = held->next)
+    for (const held_file *held = holder->first; held; held = held->next)
         if (strcmp(held->path, path) == 0) return true;
     hid_t id = rf_input_file_open(path);
     if (id < 0) return false;
@@ -81,23 +81,30 @@ bool rf_input_file_hold(const char *path) {
         rf_hdf5_break_down("out of memory");
         return false;
     }
-    *held = (held_file){.next = held_files, .id = id};
+    *held = (held_file){.next = holder->first, .id = id};
     memcpy(held->path, path, size);
-    held_files = held;
+    holder->first = held;
     return true;
 }
 
 int rf_input_files_held(void) {
     int count = 0;
-    for (const held_file *held = held_files; held; held = held->next) count++;
+    for (const held_file *held = holder->first; held; held = held->next) count++;
     return count;
 }
 
-void rf_input_files_release(void) {
-    for (held_file *held; (held = held_files); free(held)) {
-        held_files = held->next;
+void rf_input_files_hold_in(rf_held_files *owner) { holder = owner; }
+
+void rf_input_files_release(rf_held_files *owner) {
+    for (held_file *held; (held = owner->first); free(held)) {
+        owner->first = held->next;
         H5Fclose(held->id);
     }
+}
+
+void rf_input_files_end_visit(void) {
+    rf_input_files_release(&held_by_visit);
+    holder = &held_by_visit;
 }
 
 static hid_t open_through_links(hid_t file, const char *name, unsigned flags) {

@@ -20,6 +20,15 @@ bool rf_input_is_swmr(hid_t object);
  * a SWMR file unless that is open already. So this keeps such a file open, and only tries any
  * other. False on failure. */
 bool rf_input_file_hold(const char *path);
-int rf_input_files_held(void);
-void rf_input_files_release(void);
+
+/* The files that one user holds. Start as {0}. */
+typedef struct {
+    struct rf_held_file *first;
+} rf_held_files;
+/* Files that the rest of this visit holds stay open until they are released from `owner`. Without
+ * an owner, they are closed when the visit ends. */
+void rf_input_files_hold_in(rf_held_files *owner);
+int rf_input_files_held(void); /* by this visit's owner */
+void rf_input_files_release(rf_held_files *owner);
+void rf_input_files_end_visit(void); /* for libhdf5.c */
 #endif

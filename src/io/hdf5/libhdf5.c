@@ -1,6 +1,7 @@
 #include "io/hdf5/libhdf5.h"
 
 #include "base/text.h"
+#include "io/hdf5/input_file.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -109,6 +110,7 @@ void rf_hdf5_enter(void) {
 
 void rf_hdf5_leave(void) {
     rf_hdf5_release(0);
+    rf_input_files_end_visit();
     H5Eclear2(H5E_DEFAULT);
     pthread_mutex_unlock(&door);
 }

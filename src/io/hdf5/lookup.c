@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "io/hdf5/descriptor.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/pytables.h"
 

@@ -2,7 +2,9 @@
  * by a name that is not there. Private to src/io. Call inside a visit to libhdf5 and a guard. */
 #ifndef RF_IO_HDF5_LOOKUP_H
 #define RF_IO_HDF5_LOOKUP_H
-#include "io/chunked/dataset.h"
+#include "base/type.h"
+#include "io/fs/blob.h"
+#include "io/hdf5/libhdf5.h"
 
 typedef struct {
     rf_arena *arena;

@@ -117,28 +117,6 @@ hid_t rf_type_for_reading(hid_t stored, rf_encoding encoding) {
     return fields[encoding.dtype - RF_U8];
 }
 
-#define SWAP_BYTES(bits, elements, count)                                                          \
-    for (int64_t i = 0; i < (count); i++) {                                                        \
-        uint##bits##_t word;                                                                       \
-        memcpy(&word, (elements) + i * (bits / 8), sizeof word);                                   \
-        word = __builtin_bswap##bits(word);                                                        \
-        memcpy((elements) + i * (bits / 8), &word, sizeof word);                                   \
-    }
-
-void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count) {
-    uint8_t *bytes = elements;
-    if (encoding.dtype == RF_BOOL) {
-#pragma omp simd
-        for (int64_t i = 0; i < count; i++) bytes[i] = bytes[i] != 0;
-    }
-    switch (encoding.swapped ? rf_dtype_size(encoding.dtype) : 1) {
-    case 2: SWAP_BYTES(16, bytes, count) break;
-    case 4: SWAP_BYTES(32, bytes, count) break;
-    case 8: SWAP_BYTES(64, bytes, count) break;
-    default: break;
-    }
-}
-
 hid_t rf_type_decode(const void *encoded, size_t size) {
 #if H5_VERS_MAJOR >= 2
     return rf_hdf5_scoped(H5Tdecode2(encoded, size));
@@ -196,4 +174,39 @@ bool rf_shape_bytes(const rf_array *shape, int64_t *bytes) {
     }
     *bytes = rf_array_size(shape) * rf_dtype_size(shape->dtype);
     return true;
+}
+
+static hid_t stored_type(const rf_type *type) {
+    return type->stored ? rf_type_decode(type->stored, type->stored_size) : H5I_INVALID_HID;
+}
+
+/* Whether each name of the enum `part` has the same value in `whole`. */
+static bool includes_names(hid_t whole, hid_t part) {
+    hid_t whole_base = rf_hdf5_scoped(H5Tget_super(whole));
+    hid_t part_base = rf_hdf5_scoped(H5Tget_super(part));
+    bool includes = RF_MAX(H5Tget_size(whole), H5Tget_size(part)) <= sizeof(uint64_t);
+    for (int i = 0; includes && i < H5Tget_nmembers(part); i++) {
+        uint64_t value = 0, other = 0;
+        char *name = H5Tget_member_name(part, (unsigned)i);
+        includes = name && H5Tenum_valueof(whole, name, &other) >= 0 &&
+                   H5Tget_member_value(part, (unsigned)i, &value) >= 0 &&
+                   H5Tconvert(part_base, whole_base, 1, &value, NULL, H5P_DEFAULT) >= 0 &&
+                   memcmp(&value, &other, H5Tget_size(whole)) == 0;
+        H5free_memory(name);
+    }
+    return includes;
+}
+
+rf_stored_comparison rf_stored_numbers_compare(const rf_type *ours, const rf_type *theirs) {
+    rf_hdf5_enter();
+    hid_t a = stored_type(ours), b = stored_type(theirs);
+    rf_stored_comparison found = {.ours_is_enum = H5Tget_class(a) == H5T_ENUM,
+                                  .theirs_is_enum = H5Tget_class(b) == H5T_ENUM,
+                                  .same_precision = H5Tget_precision(a) == H5Tget_precision(b)};
+    if (found.ours_is_enum && found.theirs_is_enum) {
+        found.ours_includes_theirs = includes_names(a, b);
+        found.theirs_includes_ours = includes_names(b, a);
+    }
+    rf_hdf5_leave();
+    return found;
 }

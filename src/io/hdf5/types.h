@@ -2,15 +2,9 @@
  * Private to src/io. Identifiers are scoped to the caller's visit to libhdf5. */
 #ifndef RF_IO_HDF5_TYPES_H
 #define RF_IO_HDF5_TYPES_H
-#include "base/value.h"
+#include "io/chunked/fields.h"
 #include "io/hdf5/libhdf5.h"
-
-/* How stored elements become a dtype's. */
-typedef struct {
-    rf_dtype dtype;
-    bool plain;   /* the stored bytes are the dtype's, but perhaps for their order */
-    bool swapped; /* plain, in the other byte order */
-} rf_encoding;
+#include "io/inputs/format.h"
 
 /* Fills in the encoding, and all of `shape` but its data. The axes of an array type follow those of
  * the space, and a null space has shape (0,). Returns NULL, or else what makes the object
@@ -20,12 +14,13 @@ const char *rf_type_examine(hid_t type, hid_t space, rf_encoding *encoding, rf_a
 const char *rf_number_examine(hid_t type, rf_encoding *encoding);
 /* The memory type to read with; rf_encoding_finish completes what it gives. */
 hid_t rf_type_for_reading(hid_t stored, rf_encoding encoding);
-/* Puts elements in native order, with each bool 0 or 1. Needs no visit. */
-void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count);
 
 hid_t rf_type_decode(const void *encoded, size_t size); /* from H5Tencode */
 hid_t rf_type_of_dtype(rf_dtype dtype);
 hid_t rf_space_of_shape(const rf_array *shape);
 /* False if the size does not fit in 63 bits. Needs no visit. */
 bool rf_shape_bytes(const rf_array *shape, int64_t *bytes);
+
+/* The slot of rf_input_format. It makes its own visit. */
+rf_stored_comparison rf_stored_numbers_compare(const rf_type *ours, const rf_type *theirs);
 #endif

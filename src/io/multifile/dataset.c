@@ -1,5 +1,5 @@
 #include "io/chunked/reader_pool.h"
-#include "io/multifile/common_type.h"
+#include "io/inputs/format.h"
 #include "io/multifile/dataset_packing.h"
 
 #include <assert.h>
@@ -34,7 +34,7 @@ typedef struct {
 struct rf_multifile {
     rf_array_source source;
     rf_file_set_identity identity;
-    const char *name;
+    const char *name, *fallback_text;
     rf_entry entry;
     const rf_leaf_shape *leaves;
     leaf_array *arrays;
@@ -99,7 +99,8 @@ void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry
 static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
                                  rf_dataset_layout *layout, rf_error *err) {
     rf_reader *reader;
-    if (rf_reader_open(s->pooled.descriptor, &reader, err) != RF_OK) return err->status;
+    if (rf_reader_open(s->pooled.group->format, s->pooled.descriptor, &reader, err) != RF_OK)
+        return err->status;
     *layout = rf_reader_describe(reader, threads, cache_bytes);
     rf_reader_close(reader);
     return RF_OK;
@@ -114,7 +115,7 @@ static source *take_source(rf_arena *arena, rf_multifile *joined, const char **a
     if (describe_source(s, 1, 0, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
     s->chunk_rows = layout.chunk_rows;
     s->decoded = layout.decoded;
-    s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* libhdf5 opens its own */
+    s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* a fallback opens its own */
     rf_read_route route = !layout.direct   ? RF_READ_SERIAL
                           : layout.decoded ? RF_READ_DECODED
                                            : RF_READ_DIRECT;
@@ -128,9 +129,11 @@ static source *take_source(rf_arena *arena, rf_multifile *joined, const char **a
     return s;
 }
 
-rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
+rf_multifile *rf_take_multifile(rf_arena *arena, const rf_input_format *format, const char **at) {
     rf_multifile *joined = RF_NEW(arena, rf_multifile, 1);
     joined->source.ops = &multifile_ops;
+    joined->group.format = format->chunks;
+    joined->fallback_text = format->fallback_text;
     joined->name = rf_take_text(at);
     joined->identity.exists = rf_take_number(at);
     joined->identity.hash.low = (uint64_t)rf_take_number(at);
@@ -156,9 +159,9 @@ rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
         start += p->rows;
     }
     int64_t affordable = OPEN_FILES_BYTES / RF_MAX(joined->cache_bytes, 1);
-    joined->group = (rf_reader_group){
-        .name = rf_arena_printf(arena, "%s in %s", joined->name, joined->entry.file),
-        .most_open = (int)RF_MAX(RF_MIN(affordable, MOST_OPEN_FILES), RF_MOST_IDLE_READERS)};
+    joined->group.name = rf_arena_printf(arena, "%s in %s", joined->name, joined->entry.file);
+    joined->group.most_open =
+        (int)RF_MAX(RF_MIN(affordable, MOST_OPEN_FILES), RF_MOST_IDLE_READERS);
     return joined;
 }
 
@@ -306,10 +309,10 @@ static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_
 
 /* The threads either share one file or each have their own, beside the idle ones. */
 static rf_source_layout layout_of(const rf_array_source *self, int threads, int64_t cache_bytes) {
-    static const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
-                                         [RF_READ_DECODED] = "decoded on all threads",
-                                         [RF_READ_SERIAL] = "through libhdf5 on one thread"};
     const rf_multifile *joined = (const rf_multifile *)self;
+    const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
+                                  [RF_READ_DECODED] = "decoded on all threads",
+                                  [RF_READ_SERIAL] = joined->fallback_text};
     if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
     int64_t others = open_at_most(joined, threads) - 1;
     return (rf_source_layout){.route = joined->route,
@@ -338,7 +341,8 @@ static bool identity_of(const rf_array_source *self, rf_hash128 *out) {
     return joined->identity.exists;
 }
 
-static const rf_source_ops multifile_ops = {.read = read_rows,
+static const rf_source_ops multifile_ops = {.reads_files = true,
+                                            .read = read_rows,
                                             .read_bytes = read_bytes,
                                             .layout = layout_of,
                                             .chunk_around = chunk_around,

@@ -1,8 +1,7 @@
 #include "io/multifile/digest.h"
 
 #include "base/interrupt.h"
-#include "io/hdf5/metadata_cache.h"
-#include "io/multifile/common_type.h"
+#include "io/inputs/metadata_cache.h"
 #include "io/multifile/dataset_packing.h"
 
 #include <libdeflate.h>
@@ -86,7 +85,7 @@ static void add_dataset(void *context) {
     rf_packet packet = {.arena = &d->scratch};
     rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name),
                      (rf_file_set_identity){0});
-    d->joined = rf_take_multifile(&d->scratch, &(const char *){packet.bytes});
+    d->joined = rf_take_multifile(&d->scratch, d->inputs->format, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)
         if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type->kind == RF_TYPE_STRING);

@@ -2,7 +2,7 @@
  * Private to src/io, and under the contract of inputs.h. */
 #ifndef RF_IO_MULTIFILE_DIGEST_H
 #define RF_IO_MULTIFILE_DIGEST_H
-#include "io/hdf5/inputs.h"
+#include "io/inputs/inputs.h"
 
 /* Covers the shape, the dtypes and the readable values, and nothing of how they are stored. All
  * NaNs are alike. It reads the dataset in small pieces, once. The object must exist. */

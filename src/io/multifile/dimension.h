@@ -3,7 +3,7 @@
  * inputs.h. */
 #ifndef RF_IO_MULTIFILE_DIMENSION_H
 #define RF_IO_MULTIFILE_DIMENSION_H
-#include "io/hdf5/inputs.h"
+#include "io/inputs/inputs.h"
 
 /* All zero for a dataset whose rows follow each other, as those of plain HDF5 files do. */
 typedef struct {

@@ -23,7 +23,8 @@ static const char *add_dataset(const rf_inquiry *q, rf_entry *joined, const rf_e
                                const rf_entry *next, rf_map *types_seen) {
     void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
     rf_type_difference d;
-    if (!*seen && !(joined->type = rf_common_type(q->arena, joined->type, next->type, &d)))
+    if (!*seen &&
+        !(joined->type = rf_common_type(q->arena, q->inputs->format, joined->type, next->type, &d)))
         return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
                                d.field ? " in field '" : "", d.field ? d.field : "",
                                d.field ? "'" : "", next->file, d.theirs);

@@ -2,7 +2,7 @@
  * come to together. Private to the files behind metadata.h, and under the contract of inputs.h. */
 #ifndef RF_IO_MULTIFILE_INQUIRY_H
 #define RF_IO_MULTIFILE_INQUIRY_H
-#include "io/hdf5/inputs.h"
+#include "io/inputs/inputs.h"
 #include "io/multifile/metadata.h"
 
 typedef struct {

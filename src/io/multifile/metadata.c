@@ -1,14 +1,13 @@
 #include "io/multifile/metadata.h"
 
 #include "io/fs/glob.h"
-#include "io/hdf5/attribute.h"
+#include "io/hdf5/format.h"
 #include "io/multifile/common_type.h"
 #include "io/multifile/dataset_packing.h"
 #include "io/multifile/digest.h"
 #include "io/multifile/inquiry.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #define ONE_FILE_HINT "to take it from one file, use src.files[0]"
 
@@ -164,7 +163,7 @@ static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
                         .leaf = q->query->leaf,
                         .length = leaf_type(part->type, q->query->leaf)->length};
     rf_error err = {0};
-    if (rf_reader_open(*part->descriptor, &r.reader, &err) == RF_OK)
+    if (rf_reader_open(q->inputs->format->chunks, *part->descriptor, &r.reader, &err) == RF_OK)
         rf_arena_guard(q->arena, read_single, &r, &err);
     rf_reader_close(r.reader);
     if (err.status != RF_OK) rf_reraise(q->arena, &err, (rf_pos){0});
@@ -260,7 +259,9 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     rf_answer unpacked = {0};
     switch (kind) {
     case RF_ASK_PRESENCE: break;
-    case RF_ASK_ROWS: unpacked.joined = rf_take_multifile(arena, &bytes); break;
+    case RF_ASK_ROWS:
+        unpacked.joined = rf_take_multifile(arena, &rf_hdf5_input_format, &bytes);
+        break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:
@@ -279,22 +280,17 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     return unpacked;
 }
 
-bool rf_is_hdf5_file(const char *path) {
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
-    rf_hdf5_enter();
-#if H5_VERSION_GE(1, 12, 0)
-    bool has_signature = H5Fis_accessible(path, H5P_DEFAULT) > 0;
-#else
-    bool has_signature = H5Fis_hdf5(path) > 0;
-#endif
-    rf_hdf5_leave();
-    return has_signature;
+bool rf_is_hdf5_file(const char *path) { return rf_hdf5_recognises(path); }
+
+bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b) {
+    return rf_common_enum_exists(arena, &rf_hdf5_input_format, a, b);
 }
 
 rf_status rf_metadata_open(rf_metadata **out, rf_error *err) {
     *out = calloc(1, sizeof **out);
-    return *out ? RF_OK : rf_fail_memory(err);
+    if (!*out) return rf_fail_memory(err);
+    (*out)->inputs.format = &rf_hdf5_input_format;
+    return RF_OK;
 }
 
 void rf_metadata_close(rf_metadata *join) {

@@ -56,13 +56,14 @@ static const resolved *resolve_source(rf_part_finder *finder, const char *path, 
     return resolve(finder, mapping->path, mapping->name);
 }
 
-static bool lends_its_rows(rf_arena *arena, const rf_entry *view, const rf_entry *source,
-                           const rf_mapping *mapping) {
+static bool lends_its_rows(const rf_part_finder *finder, const rf_entry *view,
+                           const rf_entry *source, const rf_mapping *mapping) {
     rf_type_difference difference;
     return mapping->whole_rows && source->ndim == view->ndim &&
            !memcmp(source->dim + 1, view->dim + 1, (size_t)(view->ndim - 1) * sizeof *view->dim) &&
            mapping->source_first + (mapping->end - mapping->first) <= source->dim[0] &&
-           rf_common_type(arena, view->type, source->type, &difference) == view->type;
+           rf_common_type(finder->arena, finder->inputs->format, view->type, source->type,
+                          &difference) == view->type;
 }
 
 static void add_range(rf_arena *arena, rf_multifile_parts *to, const rf_multifile_parts *from,
@@ -133,7 +134,7 @@ static void resolve_view(rf_part_finder *finder, rf_input *input, const char *na
         if (i == 0 || sources[i] != sources[i - 1])
             view->files = RF_MIN(view->files + sources[i]->files, COUNTLESS);
         only_joins = only_joins && mapping->first == covered &&
-                     lends_its_rows(finder->arena, entry, sources[i]->entry, mapping);
+                     lends_its_rows(finder, entry, sources[i]->entry, mapping);
         covered = mapping->end;
     }
     if (!only_joins || covered != rows_of(entry)) {

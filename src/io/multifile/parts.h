@@ -2,7 +2,7 @@
  * A virtual dataset that only joins ranges of whole rows gives way to its sources. */
 #ifndef RF_IO_MULTIFILE_PARTS_H
 #define RF_IO_MULTIFILE_PARTS_H
-#include "io/hdf5/inputs.h"
+#include "io/inputs/inputs.h"
 
 /* A run of rows of one dataset. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "io/hdf5/metadata_cache.h"
+#include "io/inputs/metadata_cache.h"
 
 static rf_arena *lasting(const rf_cached_metadata *f) { return &f->input->inputs->arena; }
 
@@ -21,7 +21,7 @@ rf_cached_metadata *rf_cached_metadata_of(rf_input *input, const char *name) {
 }
 
 /* A report is a run of facts. Each starts with its kind, the file's path and the object's name. */
-typedef enum { ENTRY, MEMBERS, ATTRIBUTE_NAMES, ATTRIBUTE, RECIPE, DIGEST } fact_kind;
+typedef enum { ENTRY, MEMBERS, ATTRIBUTE_NAMES, ATTRIBUTE, DESCRIPTOR, DIGEST } fact_kind;
 
 /* NULL if nothing is being reported. */
 static rf_packet *begin_fact(const rf_cached_metadata *f, fact_kind kind) {
@@ -92,9 +92,9 @@ const rf_blob *rf_cached_metadata_attribute(const rf_cached_metadata *f, const c
 void rf_cached_metadata_keep_descriptor(rf_cached_metadata *f, rf_blob descriptor, rf_paths uses) {
     for (int i = 0; i < uses.count; i++)
         if (strcmp(uses.at[i], f->input->path) != 0)
-            RF_PUSH(lasting(f), f->recipe_uses, keep_text(lasting(f), uses.at[i]));
+            RF_PUSH(lasting(f), f->other_files, keep_text(lasting(f), uses.at[i]));
     f->descriptor = keep_blob(lasting(f), descriptor);
-    rf_packet *report = begin_fact(f, RECIPE);
+    rf_packet *report = begin_fact(f, DESCRIPTOR);
     if (!report) return;
     rf_put_blob(report, descriptor);
     rf_put_texts(report, &uses);
@@ -107,7 +107,7 @@ void rf_cached_metadata_keep_digest(rf_cached_metadata *f, uint64_t digest) {
     if (report) rf_put_number(report, (int64_t)digest);
 }
 
-/* With no findings to add it to, it is only passed over. */
+/* With no cached object to add it to, it is only passed over. */
 static void adopt_fact(rf_cached_metadata *f, rf_arena *scratch, fact_kind kind, const char **at) {
     if (kind == ENTRY) {
         rf_entry entry = rf_entry_unpack(scratch, rf_take_blob(at));
@@ -118,7 +118,7 @@ static void adopt_fact(rf_cached_metadata *f, rf_arena *scratch, fact_kind kind,
         const char *name = rf_take_text(at);
         rf_blob value = rf_take_blob(at);
         if (f) rf_cached_metadata_keep_attribute(f, name, value);
-    } else if (kind == RECIPE) {
+    } else if (kind == DESCRIPTOR) {
         rf_blob descriptor = rf_take_blob(at);
         rf_paths uses = rf_take_texts(scratch, at);
         if (f && !f->descriptor.bytes) rf_cached_metadata_keep_descriptor(f, descriptor, uses);

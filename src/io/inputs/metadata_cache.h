@@ -1,9 +1,9 @@
-/* src/io/hdf5/metadata_cache.h: what has been found out about the objects in input files, and how
- * it goes from one rank to another. Private to inputs.c and digest.c, and under the contract of
+/* src/io/inputs/metadata_cache.h: what has been found out about the objects in input files, and how
+ * it goes from one rank to another. Private to src/io, and under the contract of
  * inputs.h. */
-#ifndef RF_IO_HDF5_METADATA_CACHE_H
-#define RF_IO_HDF5_METADATA_CACHE_H
-#include "io/hdf5/inputs.h"
+#ifndef RF_IO_INPUTS_METADATA_CACHE_H
+#define RF_IO_INPUTS_METADATA_CACHE_H
+#include "io/inputs/inputs.h"
 
 /* What is known so far about one name in one file. */
 typedef struct {
@@ -16,18 +16,17 @@ typedef struct {
     rf_map attributes;
     const rf_mappings *mappings;
     rf_blob descriptor;
-    rf_paths recipe_uses;
+    rf_paths other_files; /* that the descriptor draws on */
     uint64_t digest;
 } rf_cached_metadata;
 
 struct rf_input {
     rf_inputs *inputs;
     const char *path;
-    hid_t id;
-    hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
+    void *state; /* the format's, and NULL at first */
     rf_map objects;
     const rf_netcdf *netcdf;
-    int asked, read_ahead;
+    int asked; /* objects that have been asked about */
 };
 
 rf_cached_metadata *rf_cached_metadata_of(rf_input *input, const char *name);

@@ -1,33 +1,32 @@
-/* src/io/hdf5/inputs.h: the metadata of single input files, each read once and remembered.
+/* src/io/inputs/inputs.h: the metadata of single input files, each read once and remembered.
  * Only a few files are open at a time. Private to src/io. Local, for one thread.
- * Call outside any visit to libhdf5 and inside a guard on the inputs' arena, where failures raise
+ * Call inside a guard on the inputs' arena, where failures raise
  * and results live. Object names are absolute. */
-#ifndef RF_IO_HDF5_INPUTS_H
-#define RF_IO_HDF5_INPUTS_H
+#ifndef RF_IO_INPUTS_INPUTS_H
+#define RF_IO_INPUTS_INPUTS_H
 #include "base/map.h"
 #include "io/fs/file_identity.h"
 #include "io/fs/serialize.h"
-#include "io/hdf5/netcdf.h"
-#include "io/hdf5/virtual.h"
-
-enum { RF_MOST_OPEN_INPUTS = 32 };
+#include "io/inputs/dimensions.h"
+#include "io/inputs/entry.h"
+#include "io/inputs/mapping.h"
 
 typedef struct rf_input rf_input;
+typedef struct rf_input_format rf_input_format; /* format.h */
 
-/* Start as {0}. */
+/* Start with the format alone. */
 typedef struct {
+    const rf_input_format *format;
+    void *state; /* the format's, and NULL at first */
     rf_arena arena;
     rf_map by_path;
     rf_map used;              /* by device and inode */
     rf_map types, name_lists; /* by content, since most files repeat them */
     rf_stamps stamps;
-    rf_short_variables short_variables;
     rf_packet report; /* if it has an arena, all that is read goes there too */
-    rf_input *open[RF_MOST_OPEN_INPUTS];
-    int most_open, next_to_close;
 } rf_inputs;
 
-/* These three need no guard. After resting, no file is open until the next question. */
+/* These three need no guard. After a release, no input is open until the next query. */
 void rf_inputs_release(rf_inputs *inputs);
 void rf_inputs_close(rf_inputs *inputs);
 /* Whether `path` is, under any name, an input or a file that an answer so far draws on. */
@@ -37,17 +36,17 @@ void rf_inputs_note_use(rf_inputs *inputs, const char *path);
 /* Takes from another's report what concerns the files met so far. `scratch` needs a guard too. */
 void rf_inputs_adopt(rf_inputs *inputs, rf_arena *scratch, rf_blob report);
 
-/* Raises unless it is a plain file. Whether it is HDF5 shows at the first question. */
+/* Raises unless it is a plain file. Whether it is of the format shows at the first query. */
 rf_input *rf_input_at(rf_inputs *inputs, const char *path);
 
-/* As rf_lookup_entry, and padded as netCDF pads. Equal types are one pointer, whichever file they
- * come from. */
+/* Having nothing at `name` is no failure. A variable is padded as netCDF pads it. Equal types are
+ * one pointer, whichever file they come from. */
 const rf_entry *rf_input_entry(rf_input *input, const char *name);
 /* The file that holds the object, which an external link may have led to. */
 const char *rf_input_home(rf_input *input, const char *name);
-/* Raises as rf_lookup_open does. */
+/* Raises if the object is missing, with a near name, or if it cannot be opened. */
 void rf_input_require(rf_input *input, const char *name);
-/* As rf_lookup_names. Equal lists are one pointer. */
+/* A group's members or an object's attributes, in h5py's order. Equal lists are one pointer. */
 const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes);
 /* As rf_put_value packs it. Raises if it is missing or unreadable. */
 rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name);

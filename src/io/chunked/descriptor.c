@@ -1,0 +1,67 @@
+#include "io/chunked/descriptor.h"
+
+/* The parts follow it in the order that rf_descriptor_pack lists them. */
+typedef struct {
+    rf_descriptor descriptor;
+    size_t format_size, fill_texts_size;
+} head;
+
+static rf_blob with_end(const char *text) { return (rf_blob){text, strlen(text) + 1}; }
+
+rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts) {
+    const rf_descriptor *descriptor = parts->descriptor;
+    head start = {*descriptor, parts->format_part.size, parts->fill_texts.size};
+    const rf_blob pieces[] = {
+        {&start, sizeof start},
+        {parts->chunks, (size_t)descriptor->chunk_count * sizeof *parts->chunks},
+        {parts->leaves, (size_t)descriptor->leaf_count * sizeof *parts->leaves},
+        parts->format_part,
+        {parts->fill, (size_t)descriptor->element_bytes},
+        {parts->padding, descriptor->padded ? (size_t)descriptor->element_bytes : 0},
+        parts->fill_texts,
+        with_end(parts->file),
+        with_end(parts->name),
+        with_end(parts->home),
+    };
+    enum { PIECE_COUNT = sizeof pieces / sizeof *pieces };
+    size_t size = 0;
+    for (int i = 0; i < PIECE_COUNT; i++) size += pieces[i].size;
+    char *bytes = rf_arena_alloc(arena, size, 1), *end = bytes;
+    for (int i = 0; i < PIECE_COUNT; i++)
+        if (pieces[i].size) end = mempcpy(end, pieces[i].bytes, pieces[i].size);
+    return (rf_blob){bytes, size};
+}
+
+static void point_to_texts(const rf_descriptor_parts *parts, char *element) {
+    for (int64_t i = 0; i < parts->descriptor->leaf_count; i++)
+        for (int64_t value = 0; value < rf_leaf_string_count(&parts->leaves[i]); value++) {
+            char *slot = rf_leaf_value_in(&parts->leaves[i], element, value);
+            uintptr_t place;
+            memcpy(&place, slot, sizeof place);
+            const char *string = place ? (const char *)parts->fill_texts.bytes + place - 1 : NULL;
+            memcpy(slot, &string, sizeof string);
+        }
+}
+
+rf_descriptor_parts rf_descriptor_unpack(char *bytes) {
+    head *start = (head *)bytes;
+    const rf_descriptor *descriptor = &start->descriptor;
+    rf_stored_chunk *chunks = (rf_stored_chunk *)(start + 1);
+    rf_field_layout *leaves = (rf_field_layout *)(chunks + descriptor->chunk_count);
+    char *format_part = (char *)(leaves + descriptor->leaf_count);
+    char *fill = format_part + start->format_size, *padding = fill + descriptor->element_bytes;
+    const char *texts = padding + (descriptor->padded ? descriptor->element_bytes : 0);
+    rf_descriptor_parts parts = {.descriptor = descriptor,
+                                 .chunks = chunks,
+                                 .leaves = leaves,
+                                 .fill = fill,
+                                 .padding = padding,
+                                 .fill_texts = {texts, start->fill_texts_size},
+                                 .format_part = {format_part, start->format_size},
+                                 .file = texts + start->fill_texts_size};
+    parts.name = strchr(parts.file, '\0') + 1;
+    parts.home = strchr(parts.name, '\0') + 1;
+    point_to_texts(&parts, fill);
+    if (descriptor->padded) point_to_texts(&parts, padding);
+    return parts;
+}

@@ -1,0 +1,66 @@
+/* src/io/chunked/descriptor.h: all that reading one array needs, in terms of no file format. One
+ * rank examines the file and packs a descriptor, and any rank makes a reader from those bytes.
+ * Private to src/io. */
+#ifndef RF_IO_CHUNKED_DESCRIPTOR_H
+#define RF_IO_CHUNKED_DESCRIPTOR_H
+#include "base/storage.h"
+#include "io/chunked/fields.h"
+
+typedef enum {
+    RF_BY_ADDRESS,  /* pread; a contiguous array counts as one chunk with no filters */
+    RF_BY_FETCH,    /* the format fetches each chunk as it is stored, and the reader decodes it */
+    RF_BY_FALLBACK, /* the format reads the elements */
+} rf_reading_method;
+
+typedef struct {
+    int64_t number; /* in C order among all the chunks, written or not */
+    int64_t address, bytes;
+    uint32_t skipped; /* a bit for each filter that it did not go through */
+} rf_stored_chunk;
+
+/* The part of fixed size. It holds no pointers. */
+typedef struct {
+    rf_reading_method method;
+    int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
+    int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
+    int64_t shape[RF_MAX_DIMS]; /* as it is read: `dim`, unless it is padded beyond that */
+    bool padded;
+    int64_t element_bytes;
+    int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */
+    bool chunked;
+    bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
+    rf_filters filters;
+    int64_t home_bytes;     /* the size of the file that the addresses are in... */
+    uint64_t home_inode;    /* ...and what tells it from an earlier file at that path */
+    int64_t largest_stored; /* the bytes of a chunk, as far as they are known */
+    int64_t fallback_bytes; /* what RF_BY_FALLBACK holds in memory */
+    int64_t chunk_count, leaf_count;
+} rf_descriptor;
+
+typedef struct {
+    const rf_descriptor *descriptor;
+    const rf_stored_chunk *chunks; /* for RF_BY_ADDRESS, those that were written, in order */
+    const rf_field_layout *leaves;
+    /* One element each: for what was never written, and if it is padded, for what lies beyond
+     * `dim`. Before packing, a variable-length string in them is 0, or 1 more than its place in
+     * `fill_texts`. After unpacking it is a pointer. */
+    const char *fill, *padding;
+    rf_blob fill_texts;
+    rf_blob format_part;     /* only the format knows what it means */
+    const char *file, *name; /* for messages, and for the format */
+    const char *home;        /* the file that the addresses are in */
+} rf_descriptor_parts;
+
+/* Call inside a guard. */
+rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts);
+/* `bytes` is a copy that malloc has aligned. This changes it, and the result points into it. The
+ * format's part is aligned for 64-bit numbers. */
+rf_descriptor_parts rf_descriptor_unpack(char *bytes);
+
+/* Saturates far above any memory, and low enough that a few results can still be added. */
+static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
+    const int64_t ceiling = INT64_C(1) << 56;
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) || product > ceiling ? ceiling : product;
+}
+#endif

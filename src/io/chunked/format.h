@@ -1,0 +1,20 @@
+/* src/io/chunked/format.h: what a file format does for a reader. Chunks that lie at known addresses
+ * in one file need none of it. Every slot is required, and many threads may call the first two at
+ * once. Their failures give only a cause; the reader adds the dataset and the file. */
+#ifndef RF_IO_CHUNKED_FORMAT_H
+#define RF_IO_CHUNKED_FORMAT_H
+#include "io/chunked/reader.h"
+
+struct rf_chunk_format {
+    size_t state_bytes; /* of reader->state, which starts as zeros */
+    /* For RF_BY_FETCH. Puts the stored bytes of the chunk that starts at `corner` in
+     * reading->buffers->stored. Sets `skipped`, and `bytes`, which is 0 if it was never written. */
+    rf_status (*fetch_chunk)(const rf_reading *reading, const int64_t *corner,
+                             rf_stored_chunk *chunk, rf_error *err);
+    /* For RF_BY_FALLBACK. Reads the elements, and puts them in reading->in_place or hands them to
+     * rf_reading_deliver. */
+    rf_status (*read_fallback)(const rf_reading *reading, rf_error *err);
+    /* Frees what the state holds, as the reader closes. */
+    void (*release)(rf_reader *reader);
+};
+#endif

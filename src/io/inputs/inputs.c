@@ -1,0 +1,119 @@
+#include "io/inputs/inputs.h"
+
+#include "io/fs/suggest.h"
+#include "io/inputs/format.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+typedef struct {
+    uint64_t device, inode;
+} identity;
+
+static void note_identity(rf_inputs *inputs, const char *path, const struct stat *status) {
+    rf_stamps_note(&inputs->arena, &inputs->stamps, path);
+    identity file = {status->st_dev, status->st_ino};
+    *rf_map_slot(&inputs->arena, &inputs->used, &file, sizeof file) = inputs;
+}
+
+void rf_inputs_note_use(rf_inputs *inputs, const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0) note_identity(inputs, path, &status);
+}
+
+bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 &&
+           rf_map_find(&inputs->used, &(identity){status.st_dev, status.st_ino}, sizeof(identity));
+}
+
+rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
+    rf_arena *arena = &inputs->arena;
+    void **known = rf_map_slot(arena, &inputs->by_path, path, strlen(path));
+    if (*known) return *known;
+    struct stat status;
+    int cause = stat(path, &status) == 0 ? 0 : errno;
+    if (cause)
+        RF_RAISE_IO(arena, "cannot open %s: %s", path,
+                    cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
+    if (!S_ISREG(status.st_mode))
+        RF_RAISE_IO(arena, "cannot open %s: it is a %s, not an HDF5 file", path,
+                    S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
+    note_identity(inputs, path, &status);
+    rf_input *input = RF_NEW(arena, rf_input, 1);
+    *input = (rf_input){.inputs = inputs, .path = rf_arena_copy(arena, path, strlen(path))};
+    return *known = input;
+}
+
+void rf_inputs_release(rf_inputs *inputs) { inputs->format->release(inputs); }
+
+void rf_inputs_close(rf_inputs *inputs) {
+    inputs->format->close(inputs);
+    rf_arena_free(&inputs->arena);
+}
+
+static const rf_input_format *format_of(const rf_input *input) { return input->inputs->format; }
+
+static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
+    rf_cached_metadata *o = rf_cached_metadata_of(input, name);
+    if (o->asked) return o;
+    if (!o->examined) format_of(input)->examine(input, o);
+    if (o->home) rf_inputs_note_use(input->inputs, o->home);
+    o->asked = true;
+    input->asked++;
+    return o;
+}
+
+const rf_entry *rf_input_entry(rf_input *input, const char *name) {
+    return &asked_object(input, name)->entry;
+}
+
+const char *rf_input_home(rf_input *input, const char *name) {
+    const char *home = asked_object(input, name)->home;
+    return home ? home : input->path;
+}
+
+void rf_input_require(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (o->entry.kind == RF_ENTRY_MISSING || o->entry.kind == RF_ENTRY_OTHER)
+        format_of(input)->require(input, o);
+}
+
+const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (!o->names[attributes]) format_of(input)->list_names(input, o, attributes);
+    return o->names[attributes];
+}
+
+rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name) {
+    rf_cached_metadata *o = asked_object(input, owner);
+    if (!rf_cached_metadata_attribute(o, name)) format_of(input)->read_attribute(input, o, name);
+    return *rf_cached_metadata_attribute(o, name);
+}
+
+const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (!input->netcdf && !o->tried_as_netcdf && !o->home)
+        format_of(input)->read_dimensions(input, o);
+    o->tried_as_netcdf = true;
+    return input->netcdf;
+}
+
+const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (o->is_view && !o->mappings) format_of(input)->read_mappings(input, o);
+    return o->mappings;
+}
+
+const rf_blob *rf_input_descriptor(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (!o->descriptor.bytes) format_of(input)->describe(input, o);
+    for (int i = 0; i < o->other_files.count; i++)
+        rf_inputs_note_use(input->inputs, o->other_files.at[i]);
+    return &o->descriptor;
+}
+
+const rf_paths *rf_input_other_files(rf_input *input, const char *name) {
+    rf_input_descriptor(input, name);
+    return &asked_object(input, name)->other_files;
+}
