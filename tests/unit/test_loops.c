@@ -92,7 +92,8 @@ static void check_against_portable(rf_op op, rf_dtype type, rf_dtype result) {
 
 static void check_every_operation(void) {
     for (rf_dtype type = RF_BOOL; type < RF_DTYPE_COUNT; type++) {
-        for (rf_op op = RF_OP_ADD; op < RF_OP_CAST; op++) {
+        for (rf_op op = RF_OP_ADD; op < RF_OP_COUNT; op++) {
+            if (op == RF_OP_CAST) continue;
             if (!rf_op_takes(op, type)) continue;
             fill_operands(op, type);
             check_against_portable(op, type, dtype_of_letter(rf_op_describe(op)->result, type));

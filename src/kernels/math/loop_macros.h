@@ -6,6 +6,7 @@
 #include "kernels/math/isa.h"
 
 /* The sets of types that op.h names. Each calls X(suffix, dtype, ...). */
+#define FOR_PAIRS(X, ...)
 #define FOR_U64(X, ...) X(u64, RF_U64, __VA_ARGS__)
 #define FOR_F64(X, ...) X(f64, RF_F64, __VA_ARGS__)
 #define FOR_REAL(X, ...) X(f32, RF_F32, __VA_ARGS__) X(f64, RF_F64, __VA_ARGS__)

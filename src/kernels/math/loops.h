@@ -5,7 +5,7 @@
 #include "kernels/math/op.h"
 
 typedef struct {
-    rf_loop *op[RF_OP_CAST][RF_DTYPE_COUNT];       /* NULL where the type is not taken */
+    rf_loop *op[RF_OP_COUNT][RF_DTYPE_COUNT];      /* NULL where the type is not taken */
     rf_loop *cast[RF_DTYPE_COUNT][RF_DTYPE_COUNT]; /* from, to */
 } rf_loop_table;
 

@@ -7,7 +7,7 @@
 
 const rf_op_info *rf_op_describe(rf_op op) {
 #define INFO(enumerator, name, types, operands, result) [enumerator] = {#name, operands, result},
-    static const rf_op_info infos[RF_OP_COUNT] = {[RF_OP_CAST] = {"cast", "T", 'T'}, RF_OPS(INFO)};
+    static const rf_op_info infos[RF_OP_COUNT] = {RF_OPS(INFO)};
 #undef INFO
     return &infos[op];
 }

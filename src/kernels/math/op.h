@@ -12,7 +12,8 @@
  * In the last two, T is the operation's type, b is bool, l is int64 and u is uint64.
  * Types: ANY; WIDE (all but float16, which computes as float32); NUMBER (WIDE but bool);
  * BITS (bool and integers); INTEGER; REAL (float32, float64); FLOAT (REAL and float16); U64;
- * F64. */
+ * F64; PAIRS (any two dtypes, with a table of loops of its own).
+ * Checkpoints of format 1 depend on the enumerators' numbers, so new rows go at the end. */
 #define RF_OPS(X)                                                                                  \
     X(RF_OP_ADD, add, NUMBER, "TT", 'T') /* integers wrap */                                       \
     X(RF_OP_SUB, sub, NUMBER, "TT", 'T')                                                           \
@@ -80,11 +81,12 @@
     /* From a stream that no other element uses: (key, parameters...). */                          \
     X(RF_OP_RANDOM_GAMMA, random_gamma, F64, "uT", 'T')                                            \
     X(RF_OP_RANDOM_POISSON, random_poisson, F64, "uT", 'l')                                        \
-    X(RF_OP_RANDOM_BINOMIAL, random_binomial, F64, "ulT", 'l')
+    X(RF_OP_RANDOM_BINOMIAL, random_binomial, F64, "ulT", 'l')                                     \
+    /* From T to any other dtype. From floats to integers it saturates, with NaN as 0. */          \
+    X(RF_OP_CAST, cast, PAIRS, "T", 'T')
 
 #define RF_X(enumerator, name, types, operands, result) enumerator,
-/* RF_OP_CAST takes T to any other dtype. From floats to integers it saturates, with NaN as 0. */
-typedef enum { RF_OPS(RF_X) RF_OP_CAST, RF_OP_COUNT } rf_op;
+typedef enum { RF_OPS(RF_X) RF_OP_COUNT } rf_op;
 #undef RF_X
 
 typedef struct {
@@ -97,7 +99,9 @@ static inline rf_dtype rf_op_dtype(char letter, rf_dtype type) {
     return letter == 'T' ? type : letter == 'b' ? RF_BOOL : letter == 'l' ? RF_I64 : RF_U64;
 }
 bool rf_op_takes(rf_op op, rf_dtype type);
-static inline bool rf_op_is_random(rf_op op) { return op >= RF_OP_RANDOM_BITS && op < RF_OP_CAST; }
+static inline bool rf_op_is_random(rf_op op) {
+    return op >= RF_OP_RANDOM_BITS && op <= RF_OP_RANDOM_BINOMIAL;
+}
 
 /* out[i] = op(a[i], b[i], c[i]) for i below n. `out` overlaps no operand; unused ones are NULL. */
 typedef void rf_loop(void *out, const void *a, const void *b, const void *c, int n);
