@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/map.h"
+#include "base/thread.h"
 #include "io/fs/coherence.h"
 
 #include <errno.h>
@@ -44,27 +45,43 @@ typedef struct {
     char tag[17], kernel[37], process[16], host[65];
 } holder;
 
+/* One thread touches all the process's lock files, and runs only while there are some. */
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t toucher_dismissed = PTHREAD_COND_INITIALIZER;
 static rf_lockfile *held;
+static pthread_t toucher;
+static pid_t toucher_process; /* 0 if there is no toucher; a fork's child does not inherit it */
+
+static bool is_toucher(void) { return toucher_process && pthread_equal(toucher, pthread_self()); }
 
 static void *keep_touching(void *unused) {
-    for (;;) {
-        sleep(TOUCH_SECONDS);
-        pthread_mutex_lock(&list_lock);
+    pthread_mutex_lock(&list_lock);
+    while (is_toucher()) {
+        struct timespec due;
+        clock_gettime(CLOCK_MONOTONIC, &due);
+        due.tv_sec += TOUCH_SECONDS;
+        pthread_cond_clockwait(&toucher_dismissed, &list_lock, CLOCK_MONOTONIC, &due);
         for (const rf_lockfile *claim = held; claim; claim = claim->next)
             futimens(claim->descriptor, NULL);
-        pthread_mutex_unlock(&list_lock);
     }
+    pthread_mutex_unlock(&list_lock);
     return unused;
 }
 
 /* Returns errno, or 0. */
-static int start_touching(void) {
-    static bool started;
-    pthread_t thread;
-    int cause = started ? 0 : pthread_create(&thread, NULL, keep_touching, NULL);
-    if (!started && !cause) pthread_detach(thread);
-    started = !cause;
+static int start_touching(rf_lockfile *claim) {
+    pthread_mutex_lock(&list_lock);
+    int cause = 0;
+    if (toucher_process != getpid()) {
+        held = NULL; /* any are the parent's */
+        cause = rf_thread_start(&toucher, NULL, 0, keep_touching, NULL);
+        toucher_process = cause ? 0 : getpid();
+    }
+    if (!cause) {
+        claim->next = held;
+        held = claim;
+    }
+    pthread_mutex_unlock(&list_lock);
     return cause;
 }
 
@@ -176,14 +193,14 @@ static int contest(const rf_lockfile *claim, const holder *self, vigil *seen) {
 }
 
 /* Returns errno, or 0. */
-static int sign(const rf_lockfile *claim, const holder *self) {
+static int sign(rf_lockfile *claim, const holder *self) {
     bool locked = flock(claim->descriptor, LOCK_EX) == 0;
     if (dprintf(claim->descriptor, "%s %s %s %s\n", self->tag, locked ? self->kernel : "-",
                 self->process, self->host) < 0)
         return errno;
     /* Other hosts are to see the text. This does not wait for the disk. */
     sync_file_range(claim->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    return start_touching();
+    return start_touching(claim);
 }
 
 rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, rf_lockfile **out,
@@ -214,10 +231,7 @@ rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, r
         rf_lockfile_release(claim);
         return err->status;
     }
-    pthread_mutex_lock(&list_lock);
-    claim->next = held;
-    *out = held = claim;
-    pthread_mutex_unlock(&list_lock);
+    *out = claim;
     return RF_OK;
 }
 
@@ -248,7 +262,14 @@ void rf_lockfile_release(rf_lockfile *claim) {
         withdraw(claim);
         close(claim->descriptor);
     }
+    pthread_t dismissed = toucher;
+    bool dismisses = !held && toucher_process == getpid();
+    if (dismisses) {
+        toucher_process = 0;
+        pthread_cond_broadcast(&toucher_dismissed);
+    }
     pthread_mutex_unlock(&list_lock);
+    if (dismisses) pthread_join(dismissed, NULL);
     free(claim);
 }
 

@@ -1,6 +1,7 @@
 #include "io/hdf5/input_file.h"
 
 #include "io/fs/file.h"
+#include "io/hdf5/process.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -19,23 +19,6 @@ static struct {
     char failure[512], breakdown[128];
     bool unfinished; /* see rf_hdf5_met_unfinished */
 } visit;
-static bool heeds_locks;
-
-/* Before main, since setenv is unsafe once there are threads. */
-__attribute__((constructor)) static void configure_library(void) {
-    /* Many cluster file systems have no flock. Unlike the access property, the variable also covers
-     * the files that libhdf5 opens by itself, for links and virtual datasets. The second variable
-     * keeps a job that this process submits from taking the first for the user's choice. */
-    const char *choice = getenv("HDF5_USE_FILE_LOCKING");
-    if (!choice) {
-        setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-        setenv("RIFFLE_HEEDS_LOCKS", "1", 1);
-    }
-    heeds_locks = !choice || getenv("RIFFLE_HEEDS_LOCKS") ||
-                  (strcmp(choice, "FALSE") != 0 && strcmp(choice, "0") != 0);
-    /* libhdf5's exit handler crashes on a file whose close has failed, as on a full disk. */
-    H5dont_atexit();
-}
 
 static const char *after(const char *text, const char *marker) {
     const char *found = strstr(text, marker);
@@ -144,8 +127,6 @@ void rf_hdf5_refuse_unfinished(const char *cause) {
 }
 
 bool rf_hdf5_met_unfinished(void) { return visit.unfinished; }
-
-bool rf_hdf5_heeds_locks(void) { return heeds_locks; }
 
 void rf_hdf5_break_down(const char *cause) {
     rf_hdf5_fail(cause);

@@ -27,8 +27,6 @@ void rf_hdf5_fail(const char *cause);
 /* The same for a file that its writer has not closed, and whether the failure is of that kind. */
 void rf_hdf5_refuse_unfinished(const char *cause);
 bool rf_hdf5_met_unfinished(void);
-/* False if the user has turned locks off, with HDF5_USE_FILE_LOCKING. Needs no visit. */
-bool rf_hdf5_heeds_locks(void);
 
 /* Why a read failed in the system, or "out of memory"; NULL if neither happened in this visit.
  * It is never forgotten, so code that puts up with a damaged object cannot take it for one. */
