@@ -12,6 +12,6 @@ bool rf_evaluate_condition(rf_context *cx, const rf_expr *condition);
 
 /* Whether a node made since the graph had `node_count` can fail the run. Python skips the right of
  * `and` and `or`, and the message of an assertion that holds; a graph computes all that it is
- * given, so there such a node makes it necessary to settle the condition first. */
+ * given, so there such a node makes it necessary to compute the condition first. */
 bool rf_may_fail_since(const rf_context *cx, int node_count);
 #endif

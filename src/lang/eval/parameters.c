@@ -45,14 +45,15 @@ void rf_check_arguments_used(rf_context *cx) {
     for (int i = 0; i < job->argument_count; i++) {
         rf_nearest nearest = {.wanted = argument_name(cx, i)};
         if (is_declared(cx, nearest.wanted)) continue;
-        const char *known = effects->parameters.count ? "; it takes" : "; it takes none";
+        const char *declared = effects->parameters.count ? "; it takes" : "; it takes none";
         for (int k = 0; k < effects->parameters.count; k++) {
             const char *name = effects->parameters.at[k].name;
             rf_nearest_offer(&nearest, name);
-            if (k < 50) known = rf_arena_printf(cx->arena, "%s%s %s", known, k ? "," : "", name);
+            if (k < 50)
+                declared = rf_arena_printf(cx->arena, "%s%s %s", declared, k ? "," : "", name);
         }
         REFUSE_ARGUMENT(cx, "%s has no parameter '%s'%s", job->file, nearest.wanted,
-                        nearest.best ? rf_suggestion(cx, nearest.best) : known);
+                        nearest.best ? rf_suggestion(cx, nearest.best) : declared);
     }
 }
 

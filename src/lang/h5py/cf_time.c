@@ -17,7 +17,7 @@ static const rf_calendar *common_calendar(rf_context *cx, const rf_packed *x) {
                         "the calendar '%s' of %s in %s is not supported; there are standard, "
                         "proleptic_gregorian, noleap, all_leap and 360_day",
                         rf_calendar_name(part), part->name, part->file);
-        if (!rf_calendars_join(calendar, own))
+        if (!rf_calendars_agree(calendar, own))
             REFUSE_DATA(cx,
                         "%s has the calendar '%s' in %s but '%s' in %s; decode each of src.files",
                         part->name, rf_calendar_name(first), first->file, rf_calendar_name(part),

@@ -20,7 +20,7 @@ static const char *advice_for(rf_context *cx, const char *function, const rf_pro
 rf_packed rf_to_packed(rf_context *cx, const char *function, rf_object *x, rf_object *valid_range,
                        bool decodes_times) {
     rf_node *stored = rf_to_node(cx, x);
-    rf_input_leaves sources = rf_sources_of(cx, x, 0);
+    rf_input_leaves sources = rf_inputs_of(cx, x, 0);
     if (!rf_are_datasets(sources))
         RF_REFUSE(cx,
                   "%s() needs the attributes of an input's dataset, and %s has none; write "
@@ -99,8 +99,8 @@ static rf_node *is_marked(rf_context *cx, const rf_packed *x, const rf_scalars *
     return missing;
 }
 
-/* The dtype that a part's elements are read as. A join may have widened those that keep their sign.
- */
+/* The dtype that a part's elements are read as. Concatenation may have widened those that keep
+ * their sign. */
 static rf_dtype dtype_in(const rf_packed *x, const rf_packing *packings, int part) {
     bool keeps_sign = packings[part].dtype == x->parts.at[part]->type->dtype;
     return keeps_sign ? x->stored->dtype : packings[part].dtype;

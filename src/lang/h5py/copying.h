@@ -8,7 +8,7 @@ typedef struct {
     bool is_whole;               /* it has not been indexed */
     bool in_group;               /* it is copied with its group */
     const rf_input_storage *like;
-    bool is_all_of_one_file; /* whole, and neither joined, padded nor cut short by a trial */
+    bool is_all_of_one_file; /* whole, and neither padded nor cut short by a trial */
     bool is_exact;           /* see rf_storage */
 } rf_dataset_copy;
 

@@ -17,7 +17,7 @@ static bool holds_stored_numbers(rf_attribute which) {
            which == RF_CF_FLAG_MASKS;
 }
 
-/* A join may have widened the numbers, and netCDF wants these attributes in their dtype. */
+/* Concatenation may have widened the numbers, and netCDF wants these attributes in their dtype. */
 static const rf_value *widened(rf_context *cx, const rf_meaning *from, rf_attribute which,
                                rf_dtype dtype) {
     const rf_value *value = from->values[which];
@@ -39,8 +39,8 @@ static const rf_value *widened(rf_context *cx, const rf_meaning *from, rf_attrib
     return wide;
 }
 
-static void set_known(rf_context *cx, rf_file_object *output, const char *name,
-                      const rf_value *value) {
+static void set_constant(rf_context *cx, rf_file_object *output, const char *name,
+                         const rf_value *value) {
     if (value->kind != RF_VALUE_TEXT && value->kind != RF_VALUE_ARRAY) return;
     *rf_output_slot(cx, output->output, output->name, name) = rf_from_value(cx, value);
     RF_PUSH(cx->arena, output->attributes, name);
@@ -95,7 +95,7 @@ static void keep_agreed(rf_context *cx, rf_file_object *output, rf_meanings part
         if (other && !strcmp(first->name, other->name))
             warn_of_loss(cx, output, k, first, other);
         else if (!other && level != RF_NUMBERS_DIFFER)
-            set_known(cx, output, rf_attribute_name(k), widened(cx, first, k, dtype));
+            set_constant(cx, output, rf_attribute_name(k), widened(cx, first, k, dtype));
     }
 }
 
@@ -111,7 +111,7 @@ static void mark_format(rf_context *cx, const rf_file_object *output,
         return;
     if (!*rf_output_slot(cx, output->output, "/", RF_NETCDF_MARK) &&
         rf_may_hold_default_fill(cx, source))
-        set_known(cx, root->place, RF_NETCDF_MARK, &mark);
+        set_constant(cx, root->place, RF_NETCDF_MARK, &mark);
 }
 
 void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value) {

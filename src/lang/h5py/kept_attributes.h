@@ -4,8 +4,8 @@
 #include "lang/object/object.h"
 
 /* For an output's dataset that holds `value`. A copy has the attributes of its first file, so this
- * raises if they do not fit the others. Numbers that were reshaped or joined get the CF attributes
- * on which their sources agree. */
+ * raises if they do not fit the others. Numbers that were reshaped or concatenated get the CF
+ * attributes on which their sources agree. */
 void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value);
 /* What to write for a member of a group that is copied: the member itself, or the first file's if
  * it is a table of categories that all the files share. */

@@ -85,11 +85,11 @@ rf_origin rf_origin_of(const rf_file_object *input) {
     return input ? (rf_origin){input->entry.file, input->name} : (rf_origin){0};
 }
 
-void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object fitting) {
-    fitting.file = place->output;
-    fitting.name = place->name;
-    fitting.at = cx->g->at;
-    RF_PUSH(cx->arena, cx->g->effects.objects, fitting);
+void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object object) {
+    object.file = place->output;
+    object.name = place->name;
+    object.at = cx->g->at;
+    RF_PUSH(cx->arena, cx->g->effects.objects, object);
 }
 
 /* Datasets. */

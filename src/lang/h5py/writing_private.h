@@ -7,8 +7,8 @@
 /* Enters a new object in an output, with the groups that lead to it. */
 rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
                                 const char *name);
-/* Fills in the fitting's file, name and position. */
-void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object fitting);
+/* Fills in the object's file, name and position. */
+void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object object);
 rf_origin rf_origin_of(const rf_file_object *input); /* accepts NULL */
 
 /* `in_group` says that the value is copied along with its group. */

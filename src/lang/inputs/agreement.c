@@ -89,7 +89,7 @@ static rf_agreement compare_units(const rf_meaning *a, const rf_meaning *b) {
     }
     const rf_calendar *ours = rf_calendar_named(rf_calendar_name(a));
     const rf_calendar *theirs = rf_calendar_named(rf_calendar_name(b));
-    if (!ours || !theirs || !rf_calendars_join(ours, theirs)) return RF_NUMBERS_DIFFER;
+    if (!ours || !theirs || !rf_calendars_agree(ours, theirs)) return RF_NUMBERS_DIFFER;
     rf_time_units p, q;
     if (rf_read_time_units(text_of(a, RF_CF_UNITS), ours, &p) ||
         rf_read_time_units(text_of(b, RF_CF_UNITS), theirs, &q) || p.epoch != q.epoch ||

@@ -49,7 +49,7 @@ void rf_check_writable(rf_context *cx, const rf_file_object *place);
 /* Where an output's object is filed, or with `attribute` the value of that. NULL at first. */
 void **rf_output_slot(rf_context *cx, int file, const char *name, const char *attribute);
 
-/* The files that an input joins. */
+/* The files of an input, in order. */
 typedef struct {
     void *const *inputs;
     const char *const *paths;
@@ -62,7 +62,7 @@ void *rf_first_file(rf_context *cx, const rf_file_object *input);
 /* Where what has been worked out about a leaf of an input's object is filed. NULL at first. */
 void **rf_input_slot(rf_context *cx, void *input, const char *name, int leaf);
 
-/* Questions to the host about an object of an input, which may join several files. All but the
+/* Queries to the host about an object of an input, which may have several files. All but the
  * first need the object to exist in one of them. */
 rf_entry rf_entry_at(rf_context *cx, void *input, const char *name);
 bool rf_has_attribute(rf_context *cx, void *input, const char *name, const char *attribute);

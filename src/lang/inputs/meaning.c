@@ -213,9 +213,9 @@ static rf_meanings read_meanings(rf_context *cx, survey *s, bool with_format) {
 
 rf_meanings rf_meanings_of(rf_context *cx, rf_input_leaf source, bool with_format) {
     survey *s = survey_of(cx, source);
-    rf_meanings *known = &s->meanings[with_format];
-    if (!known->count) *known = read_meanings(cx, s, with_format);
-    return *known;
+    rf_meanings *cached = &s->meanings[with_format];
+    if (!cached->count) *cached = read_meanings(cx, s, with_format);
+    return *cached;
 }
 
 rf_meanings rf_meanings_of_all(rf_context *cx, rf_input_leaves sources, bool with_format) {

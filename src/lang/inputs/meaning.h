@@ -1,5 +1,5 @@
-/* src/lang/inputs/meaning.h: what the files say that a dataset's stored numbers stand for. Joined
- * files may each say something else, which then applies to that file's rows. */
+/* src/lang/inputs/meaning.h: what the files say that a dataset's stored numbers stand for. The
+ * files of one input may each say something else, which then applies to that file's rows. */
 #ifndef RF_LANG_INPUTS_MEANING_H
 #define RF_LANG_INPUTS_MEANING_H
 #include "lang/inputs/codes.h"
@@ -42,8 +42,8 @@ typedef struct {
 } rf_meaning;
 typedef RF_LIST(const rf_meaning *) rf_meanings;
 
-/* Whether the leaf's numbers are sure to stand for the same in all its files. This asks a few
- * questions of all the files together, and none of each. */
+/* Whether the leaf's numbers are sure to stand for the same in all its files. This makes a few
+ * queries of all the files together, and none of each. */
 bool rf_files_alike(rf_context *cx, rf_input_leaf source);
 /* One for each file that has the dataset, or one for them all if they are alike. */
 rf_meanings rf_meanings_of(rf_context *cx, rf_input_leaf source, bool with_format);

@@ -10,7 +10,7 @@ const char *rf_between(rf_context *cx, const rf_meaning *a, const rf_meaning *b,
                            b->file, verb);
 }
 
-static const char *coding_complaint(rf_context *cx, const rf_difference *d) {
+static const char *coding_message(rf_context *cx, const rf_difference *d) {
     const rf_meaning *coded = d->a->coding->kind == RF_NOT_CODED ? d->b : d->a;
     const rf_coding *coding = coded->coding;
     const char *example =
@@ -40,8 +40,8 @@ static const char *advice_on(rf_aspect aspect, const rf_difference *d) {
     return "convert each of src.files and join the results";
 }
 
-static const char *check_message(rf_context *cx, rf_aspect aspect, const rf_difference *d) {
-    if (aspect == RF_CODING) return coding_complaint(cx, d);
+static const char *difference_message(rf_context *cx, rf_aspect aspect, const rf_difference *d) {
+    if (aspect == RF_CODING) return coding_message(cx, d);
     return rf_arena_printf(cx->arena, "the %s of %s, so %s; %s, or write " BARE_NUMBERS,
                            rf_attribute_name(d->attribute), rf_between(cx, d->a, d->b, "differs"),
                            d->agreement == RF_NUMBERS_DIFFER
@@ -52,11 +52,11 @@ static const char *check_message(rf_context *cx, rf_aspect aspect, const rf_diff
 
 /* NULL if no aspect from `first` on has a difference that grave. Packing comes last, since its
  * advice would not help with the others. */
-static const char *find_complaint(rf_context *cx, rf_meanings parts, rf_aspect first,
-                                  rf_agreement least) {
+static const char *find_message(rf_context *cx, rf_meanings parts, rf_aspect first,
+                                rf_agreement least) {
     for (int aspect = RF_ASPECT_COUNT - 1; aspect >= (int)first; aspect--) {
         rf_difference d = rf_find_difference(cx, parts, aspect, least == RF_ATTRIBUTES_DIFFER);
-        if (d.agreement >= least) return check_message(cx, aspect, &d);
+        if (d.agreement >= least) return difference_message(cx, aspect, &d);
     }
     return NULL;
 }
@@ -85,16 +85,15 @@ void rf_check_stored_alike(rf_context *cx, rf_meanings parts) {
         check_enums(cx, parts.at[0], parts.at[i]);
         if (i > 1) check_enums(cx, parts.at[i - 1], parts.at[i]);
     }
-    raise_any(cx, find_complaint(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER));
+    raise_any(cx, find_message(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER));
 }
 
 void rf_check_unpacked_alike(rf_context *cx, rf_meanings parts, bool decodes_times) {
-    raise_any(cx,
-              find_complaint(cx, parts, decodes_times ? RF_FLAGS : RF_UNITS, RF_NUMBERS_DIFFER));
+    raise_any(cx, find_message(cx, parts, decodes_times ? RF_FLAGS : RF_UNITS, RF_NUMBERS_DIFFER));
 }
 
 void rf_check_copy_alike(rf_context *cx, rf_meanings parts) {
-    raise_any(cx, find_complaint(cx, parts, RF_SCALING, RF_ATTRIBUTES_DIFFER));
+    raise_any(cx, find_message(cx, parts, RF_SCALING, RF_ATTRIBUTES_DIFFER));
 }
 
 typedef struct {
@@ -118,7 +117,7 @@ rf_node *rf_guarded(rf_context *cx, rf_input_leaf source, rf_node *leaf) {
     void **slot = rf_map_slot(cx->arena, &cx->guarded, &leaf->id, sizeof leaf->id);
     if (*slot) return *slot;
     stand_in draft = {*leaf->dataset, leaf};
-    draft.info.refusal = find_complaint(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER);
+    draft.info.refusal = find_message(cx, parts, RF_SCALING, RF_NUMBERS_DIFFER);
     if (!draft.info.refusal) return *slot = leaf;
     return *slot = rf_graph_source(cx->g, rf_arena_copy(cx->arena, &draft, sizeof draft));
 }

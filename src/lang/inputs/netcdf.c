@@ -5,7 +5,7 @@
 /* Of each group. Dimensions are made before their variables, so they are listed early. */
 enum { MOST_MEMBERS_TRIED = 100 };
 
-/* Under which a group's findings are filed, in place of the number of a leaf. */
+/* What is learnt of a group is cached under these, in place of the number of a leaf. */
 enum { BOUNDS_SLOT = -1, DIMENSIONS_SLOT = -2 };
 
 typedef struct {

@@ -35,7 +35,7 @@ const rf_calendar *rf_calendar_named(const char *name) {
     return NULL;
 }
 
-bool rf_calendars_join(const rf_calendar *a, const rf_calendar *b) {
+bool rf_calendars_agree(const rf_calendar *a, const rf_calendar *b) {
     return a->days_in_year == b->days_in_year;
 }
 

@@ -12,7 +12,7 @@ typedef struct rf_calendar rf_calendar;
 const rf_calendar *rf_calendar_named(const char *name);
 
 /* Whether they give the same dates from RF_FIRST_GREGORIAN_DAY on. */
-bool rf_calendars_join(const rf_calendar *a, const rf_calendar *b);
+bool rf_calendars_agree(const rf_calendar *a, const rf_calendar *b);
 
 /* A count stands for count * multiplier / divisor + epoch seconds since 1970, in UTC. */
 typedef struct {

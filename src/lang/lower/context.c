@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 
-enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_SETTLED = 4096 };
+enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_COMPUTED = 4096 };
 
 rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err) {
     int depth = cx->depth;
@@ -37,16 +37,16 @@ void rf_descend(rf_context *cx) {
 
 rf_scalar rf_compute_now(rf_context *cx, rf_node *scalar) {
     if (rf_is_const(scalar)) return scalar->value;
-    void **known = rf_map_slot(cx->arena, &cx->computed, &scalar->id, sizeof scalar->id);
-    if (*known) return *(rf_scalar *)*known;
-    if (cx->computed.count > MOST_SETTLED)
+    void **slot = rf_map_slot(cx->arena, &cx->computed, &scalar->id, sizeof scalar->id);
+    if (*slot) return *(rf_scalar *)*slot;
+    if (cx->computed.count > MOST_COMPUTED)
         RF_REFUSE(cx, "planning needs more than 4,096 values from the data, which is the limit; "
                       "each takes passes of its own, so work on whole arrays");
     rf_scalar value;
     rf_error err = {0};
     if (cx->host->compute(cx->host->context, scalar, &value, &err) != RF_OK)
         rf_reraise(cx->arena, &err, cx->g->at);
-    *known = rf_arena_copy(cx->arena, &value, sizeof value);
+    *slot = rf_arena_copy(cx->arena, &value, sizeof value);
     return value;
 }
 

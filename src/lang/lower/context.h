@@ -18,7 +18,7 @@ typedef struct {
     rf_map printed;          /* the names in use */
     rf_map inputs;           /* input, name and leaf to what is known of that: see rf_input_slot */
     rf_map attribute_values; /* by their digests */
-    rf_map guarded;          /* the ids of source nodes to those that jobs get: see mixing.h */
+    rf_map guarded;          /* source nodes' ids to what jobs get: see inputs/mixing.h */
     int64_t spent;           /* see rf_spend */
     int steps, depth;        /* see rf_count_step and rf_descend */
     int guards;              /* how many are open */
@@ -26,8 +26,8 @@ typedef struct {
 } rf_context;
 
 /* Calls body(data), and returns err->status, which holds what it raised. The context stays usable
- * after a failure. The limits of rf_spend and rf_count_step hold for each outermost guard by
- * itself. */
+ * after a failure, but for an output that was being written to, which may be left half changed. The
+ * limits of rf_spend and rf_count_step hold for each outermost guard by itself. */
 rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err);
 
 /* The job is wrong. */

@@ -23,13 +23,13 @@ rf_node *rf_checked_index(rf_context *cx, const rf_node *x, int axis, rf_node *i
     if (!axis && index->shape.ndim == 1 && rf_graph_reorders(index, x)) return index;
     if (!axis && !rf_graph_fits(cx->g, x)) rf_learn_order(cx, index);
     rf_node *length = rf_dim(cx, x, axis), *position = rf_cast(cx, index, RF_I64);
-    rf_value_range trend = rf_value_range_of(cx, index);
+    rf_value_range range = rf_value_range_of(cx, index);
     bool numbers_rows =
         !axis && index->kind == RF_NODE_IOTA && !index->axis && index->shape.rows == x->shape.rows;
-    if (numbers_rows || (trend.least >= 0 && trend.most < x->shape.dim[axis])) return position;
+    if (numbers_rows || (range.least >= 0 && range.most < x->shape.dim[axis])) return position;
     if (!axis && index->kind == RF_NODE_FILTER && index->args[0] == rf_row_numbers(cx, x))
         return index;
-    if (trend.least < 0)
+    if (range.least < 0)
         position = rf_choose(cx, rf_with(cx, RF_OP_LT, position, 0),
                              rf_binary(cx, RF_OP_ADD, position, length), position);
     rf_node *ok =
@@ -82,8 +82,8 @@ static rf_node *as_table(rf_context *cx, rf_node *x, const rf_node *index) {
          indices <= FEW_INDICES / RF_MAX(rf_shape_width(&index->shape), 1)) ||
         index->shape.rows == x->shape.rows || rf_graph_reorders(index, x))
         return x;
-    rf_node *known = rf_measure(cx, x);
-    return rf_graph_fits(cx->g, known) ? known : x;
+    rf_node *measured = rf_measure(cx, x);
+    return rf_graph_fits(cx->g, measured) ? measured : x;
 }
 
 static rf_node *take(rf_context *cx, rf_node *x, rf_node *index, bool ascends) {
@@ -98,9 +98,9 @@ static rf_node *take(rf_context *cx, rf_node *x, rf_node *index, bool ascends) {
         taken = rf_graph_full(cx->g, &shape, rf_int_as(cx, 0, x->dtype));
     else
         taken = rf_graph_regroup(cx->g, gather(cx, x, rf_flatten(cx, index), ascends), &shape);
-    rf_value_range trend = rf_value_range_of(cx, x);
-    trend.ascends &= ascends;
-    return rf_declare_value_range(cx, taken, trend);
+    rf_value_range range = rf_value_range_of(cx, x);
+    range.ascends &= ascends;
+    return rf_declare_value_range(cx, taken, range);
 }
 
 rf_node *rf_take_rows(rf_context *cx, rf_node *x, rf_node *index) {
@@ -113,8 +113,8 @@ rf_node *rf_take_rows_ascending(rf_context *cx, rf_node *x, rf_node *index) {
 
 rf_node *rf_index_rows(rf_context *cx, rf_node *x, rf_node *index) {
     rf_node *position = rf_checked_index(cx, x, 0, index);
-    rf_value_range trend = rf_value_range_of(cx, index);
-    if (!trend.ascends || trend.least >= 0 || position == index || rf_graph_fits(cx->g, x))
+    rf_value_range range = rf_value_range_of(cx, index);
+    if (!range.ascends || range.least >= 0 || position == index || rf_graph_fits(cx->g, x))
         return rf_take_rows(cx, x, position);
     /* The negative indices come first, and each part ascends on its own. */
     rf_node *from_end = rf_with(cx, RF_OP_LT, index, 0);

@@ -14,8 +14,8 @@ struct rf_input_storage;
  * it. */
 typedef struct {
     void *context;
-    /* One file, or several joined along axis 0: each pattern is a path, a glob or "@list.txt". With
-     * `skip_missing`, a file that lacks a dataset adds no rows to it. */
+    /* One file, or several concatenated along axis 0: each pattern is a path, a glob or
+     * "@list.txt". With `skip_missing`, a file that lacks a dataset adds no rows to it. */
     rf_status (*open_many)(void *context, const char *const *patterns, int count, bool skip_missing,
                            void **file, rf_error *err);
     /* The files of `file`, in order, each usable as a `file` itself. */

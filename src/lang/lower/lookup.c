@@ -30,9 +30,9 @@ typedef struct {
 } merged;
 
 static merged merge(rf_context *cx, rf_node *table, rf_node *sought) {
-    rf_node *joined = rf_graph_concat_rows(cx->g, (rf_node *[]){table, rf_flatten(cx, sought)}, 2);
-    merged m = {.sought = sought, .keys = rf_graph_sort(cx->g, joined, joined)};
-    m.origin = rf_binary(cx, RF_OP_SUB, rf_graph_argsort(cx->g, joined), rf_dim(cx, table, 0));
+    rf_node *both = rf_graph_concat_rows(cx->g, (rf_node *[]){table, rf_flatten(cx, sought)}, 2);
+    merged m = {.sought = sought, .keys = rf_graph_sort(cx->g, both, both)};
+    m.origin = rf_binary(cx, RF_OP_SUB, rf_graph_argsort(cx->g, both), rf_dim(cx, table, 0));
     m.is_entry = rf_with(cx, RF_OP_LT, m.origin, 0);
     m.entries_so_far = rf_graph_scan(cx->g, RF_SUM, m.is_entry, RF_I64, false);
     return m;

@@ -1,6 +1,7 @@
-/* src/lang/lower/lookup.h: indexing and searching 1-D arrays of any size. One that fits in the
- * graph's room is held whole by every rank; a larger one is gathered from, or merged with what is
- * sought. Indices and sought keys have any shape, or none, and the results have that shape. */
+/* src/lang/lower/lookup.h: indexing and searching 1-D arrays of any size. One within the
+ * graph's broadcast threshold is replicated on every rank; a larger one is gathered from, or merged
+ * with what is sought. Indices and sought keys have any shape, or none, and the results have that
+ * shape. */
 #ifndef RF_LANG_LOWER_LOOKUP_H
 #define RF_LANG_LOWER_LOOKUP_H
 #include "lang/lower/context.h"

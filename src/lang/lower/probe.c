@@ -24,7 +24,7 @@ static bool has_any(rf_context *cx, rf_node *mask) {
     return rf_compute_now(cx, rf_graph_count(cx->g, mask)).i64 > 0;
 }
 
-/* A wrong hunch nearly always shows in the first rows, and then costs no pass. */
+/* If there are exceptions, the first rows nearly always have one, and finding it costs no pass. */
 static bool turns_out_true(rf_context *cx, rf_node *x, exception_finder *exceptions) {
     if (x->shape.ndim != 1 || !rf_dtype_is_integer(x->dtype) || rf_graph_fits(cx->g, x) ||
         !rf_is_worth_reading(cx, x))

@@ -14,7 +14,7 @@ enum {
     MOST_LATER_DIGITS = 7, /* with more, it is quicker to sort the candidates */
     MOST_BINS = 1 << 22,
     CHEAP_BINS = 1 << 16, /* few enough for a pass over the candidates alone */
-    ROOM_PER_BIN = 256,   /* for its counts and tables, over all the digits */
+    BYTES_PER_BIN = 256,  /* for its counts and tables, over all the digits */
     /* A bin costs about as much as this many elements do in a pass. */
     ELEMENTS_PER_BIN = 8,
     /* This many bits for each target leave few enough candidates to keep. */
@@ -55,7 +55,7 @@ static int64_t affordable_bins(rf_context *cx, const rf_node *values, int parts)
     int64_t rows = rf_rows_at_most(values->shape.rows), bins = MOST_BINS;
     if (rows != RF_UNKNOWN)
         bins = RF_MIN(bins, rows * rf_shape_width(&values->shape) / ELEMENTS_PER_BIN / parts);
-    if (cx->g->broadcast_threshold) bins = RF_MIN(bins, cx->g->room / ROOM_PER_BIN);
+    if (cx->g->broadcast_threshold) bins = RF_MIN(bins, cx->g->broadcast_threshold / BYTES_PER_BIN);
     return RF_MAX(bins, 1 << RF_SMALL_HISTOGRAM_BITS);
 }
 
@@ -216,7 +216,7 @@ rf_node *rf_select_in_cells(rf_context *cx, const rf_population *from, rf_node *
     return find_by_sorting(cx, &s, start, s.from.values);
 }
 
-/* Ties go by row, and a stable sort of the few candidates settles those with all other digits. */
+/* Ties go by row, and a stable sort of the few candidates orders those with all other digits. */
 rf_threshold rf_select_thresholds(rf_context *cx, const rf_population *from, rf_node *k) {
     search s = start_search(cx, from, rf_with(cx, RF_OP_MAXIMUM, rf_with(cx, RF_OP_SUB, k, 1), 0));
     s.from.rows = rf_graph_iota(cx->g, &from->values->shape, 0);

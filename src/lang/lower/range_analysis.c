@@ -17,21 +17,21 @@ static rf_value_range unknown(const rf_node *x) {
     return (rf_value_range){rf_dtype_least(dtype), rf_dtype_greatest(dtype), !x->shape.ndim};
 }
 
-static rf_value_range trend_of(rf_context *cx, const rf_node *x, int depth) {
+static rf_value_range range_at(rf_context *cx, const rf_node *x, int depth) {
     if (*slot_of(cx, x)) return **slot_of(cx, x);
     if (depth > DEEPEST || rf_dtype_is_float(x->dtype)) return unknown(x);
-    rf_value_range trend = derive(cx, x, depth + 1);
-    if (!rf_dtype_holds(x->dtype, trend.least) || !rf_dtype_holds(x->dtype, trend.most))
-        trend = unknown(x); /* it may have wrapped */
-    trend.ascends = !x->shape.ndim || (trend.ascends && x->shape.ndim == 1);
-    rf_value_range *kept = rf_arena_copy(cx->arena, &trend, sizeof trend);
+    rf_value_range range = derive(cx, x, depth + 1);
+    if (!rf_dtype_holds(x->dtype, range.least) || !rf_dtype_holds(x->dtype, range.most))
+        range = unknown(x); /* it may have wrapped */
+    range.ascends = !x->shape.ndim || (range.ascends && x->shape.ndim == 1);
+    rf_value_range *kept = rf_arena_copy(cx->arena, &range, sizeof range);
     *slot_of(cx, x) = kept;
-    return trend;
+    return range;
 }
 
 static rf_wide most_rows(rf_context *cx, const rf_rows *rows, int depth) {
     while (rows->mask) rows = rows->parent;
-    rf_wide most = trend_of(cx, rows->length, depth).most;
+    rf_wide most = range_at(cx, rows->length, depth).most;
     return RF_MIN(most, MOST_ROWS);
 }
 
@@ -40,15 +40,15 @@ static rf_wide integer_of(rf_scalar x) {
 }
 
 static rf_value_range of_literal(const rf_node *x) {
-    rf_value_range trend = {.ascends = true};
+    rf_value_range range = {.ascends = true};
     for (int64_t i = 0; i < x->shape.dim[0] * rf_shape_width(&x->shape); i++) {
         rf_wide value = integer_of(rf_scalar_at(x->dtype, x->data, i));
-        if (!i) trend.least = trend.most = value;
-        trend.ascends &= value >= trend.most;
-        trend.least = RF_MIN(trend.least, value);
-        trend.most = RF_MAX(trend.most, value);
+        if (!i) range.least = range.most = value;
+        range.ascends &= value >= range.most;
+        range.least = RF_MIN(range.least, value);
+        range.most = RF_MAX(range.most, value);
     }
-    return trend;
+    return range;
 }
 
 static rf_value_range of_arithmetic(const rf_node *x, rf_value_range a, rf_value_range b) {
@@ -83,15 +83,15 @@ static rf_value_range of_map(rf_context *cx, const rf_node *x, int depth) {
     case RF_OP_MOD:
     case RF_OP_MINIMUM:
     case RF_OP_MAXIMUM:
-        return of_arithmetic(x, trend_of(cx, args[0], depth), trend_of(cx, args[1], depth));
+        return of_arithmetic(x, range_at(cx, args[0], depth), range_at(cx, args[1], depth));
     case RF_OP_CAST:
-        return rf_dtype_is_float(x->op_type) ? unknown(x) : trend_of(cx, args[0], depth);
-    case RF_OP_RANDOM_UP_TO: return (rf_value_range){0, trend_of(cx, args[2], depth).most, false};
+        return rf_dtype_is_float(x->op_type) ? unknown(x) : range_at(cx, args[0], depth);
+    case RF_OP_RANDOM_UP_TO: return (rf_value_range){0, range_at(cx, args[2], depth).most, false};
     case RF_OP_FROM_MAX_KEY: /* of a scan, it is cummax() */
         if (args[0]->kind != RF_NODE_SCAN || args[0]->arg_count > 1) return unknown(x);
         return (rf_value_range){unknown(x).least, unknown(x).most, true};
     case RF_OP_WHERE: {
-        rf_value_range a = trend_of(cx, args[1], depth), b = trend_of(cx, args[2], depth);
+        rf_value_range a = range_at(cx, args[1], depth), b = range_at(cx, args[2], depth);
         return (rf_value_range){RF_MIN(a.least, b.least), RF_MAX(a.most, b.most),
                                 a.ascends && b.ascends && !args[0]->shape.ndim};
     }
@@ -101,7 +101,7 @@ static rf_value_range of_map(rf_context *cx, const rf_node *x, int depth) {
 
 /* A sum that would wrap fails the run instead. */
 static rf_value_range of_running_sum(rf_context *cx, const rf_node *x, int depth) {
-    rf_value_range term = trend_of(cx, x->args[0], depth);
+    rf_value_range term = range_at(cx, x->args[0], depth);
     if (x->combine != RF_COMBINE_ADD || x->arg_count > 1 || term.least < 0) return unknown(x);
     rf_wide most = term.most * most_rows(cx, x->shape.rows, depth);
     return (rf_value_range){x->exclusive ? 0 : term.least, RF_MIN(most, unknown(x).most), true};
@@ -120,27 +120,27 @@ static rf_value_range derive(rf_context *cx, const rf_node *x, int depth) {
     case RF_NODE_MAP: return of_map(cx, x, depth);
     case RF_NODE_SCAN: return of_running_sum(cx, x, depth);
     case RF_NODE_SLICE: {
-        rf_value_range whole = trend_of(cx, x->args[0], depth);
-        whole.ascends &= trend_of(cx, x->args[2], depth).least >= 0;
+        rf_value_range whole = range_at(cx, x->args[0], depth);
+        whole.ascends &= range_at(cx, x->args[2], depth).least >= 0;
         return whole;
     }
     case RF_NODE_FULL:
     case RF_NODE_CHECK:
     case RF_NODE_VIEW:
     case RF_NODE_RESHAPE:
-    case RF_NODE_FILTER: return trend_of(cx, x->args[0], depth);
+    case RF_NODE_FILTER: return range_at(cx, x->args[0], depth);
     default: return unknown(x);
     }
 }
 
-rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x) { return trend_of(cx, x, 0); }
+rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x) { return range_at(cx, x, 0); }
 
-rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range trend) {
+rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range range) {
     if (rf_dtype_is_float(x->dtype)) return x;
-    rf_value_range known = rf_value_range_of(cx, x);
+    rf_value_range derived = rf_value_range_of(cx, x);
     **slot_of(cx, x) =
-        (rf_value_range){RF_MAX(known.least, trend.least), RF_MIN(known.most, trend.most),
-                         known.ascends || (trend.ascends && x->shape.ndim == 1)};
+        (rf_value_range){RF_MAX(derived.least, range.least), RF_MIN(derived.most, range.most),
+                         derived.ascends || (range.ascends && x->shape.ndim == 1)};
     return x;
 }
 

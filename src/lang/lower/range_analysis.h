@@ -13,7 +13,7 @@ typedef struct {
 /* From how x is computed, and from what has been declared of it and its operands. */
 rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x);
 /* Records what the caller knows of x, and returns x. */
-rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range trend);
+rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range range);
 /* Declares that the 1-D x never decreases and is never negative, as sorted row numbers. */
 rf_node *rf_declare_ascending(rf_context *cx, rf_node *x);
 #endif

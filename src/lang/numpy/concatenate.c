@@ -103,10 +103,10 @@ static void check_shapes(rf_context *cx, part_list parts, int free_axis) {
 
 rf_node *rf_concatenate_along(rf_context *cx, rf_node **parts, int count, int axis) {
     if (axis) rf_align_all(cx, parts, count);
-    rf_node *joined = axis ? rf_graph_concat(cx->g, parts, count, axis)
+    rf_node *result = axis ? rf_graph_concat(cx->g, parts, count, axis)
                            : rf_graph_concat_rows(cx->g, parts, count);
-    rf_checked_shape(cx, joined->shape.rows, joined->shape.ndim, joined->shape.dim);
-    return joined;
+    rf_checked_shape(cx, result->shape.rows, result->shape.ndim, result->shape.dim);
+    return result;
 }
 
 /* Only the bytes of strings can make the last axes of one leaf differ. */
@@ -118,47 +118,48 @@ static void pad_strings(rf_context *cx, rf_node **leaves, int count, int ndim) {
     for (int i = 0; i < count; i++) leaves[i] = rf_resize_strings(cx, leaves[i], longest);
 }
 
-static rf_object *join(rf_context *cx, part_list parts, int axis) {
+static rf_object *concatenate(rf_context *cx, part_list parts, int axis) {
     check_shapes(cx, parts, axis);
-    rf_leaves *joined = parts.at;
+    rf_leaves *result = parts.at;
     rf_node **same_leaf = RF_NEW(cx->arena, rf_node *, parts.count);
-    for (int leaf = 0; leaf < joined->count; leaf++) {
+    for (int leaf = 0; leaf < result->count; leaf++) {
         for (int i = 0; i < parts.count; i++) same_leaf[i] = parts.at[i].at[leaf];
-        pad_strings(cx, same_leaf, parts.count, joined->ndim);
-        joined->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
+        pad_strings(cx, same_leaf, parts.count, result->ndim);
+        result->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
     }
     bool end_to_end = !axis && !parts.has_new_rows;
-    return rf_concatenated(cx, rf_from_leaves(cx, joined), parts.arrays, parts.count, end_to_end);
+    return rf_concatenated(cx, rf_from_leaves(cx, result), parts.arrays, parts.count, end_to_end);
 }
 
 rf_object *rf_concatenate(rf_context *cx, const char *name, rf_object *const *arrays, int count,
                           int axis) {
-    return join(cx, read_arrays(cx, name, arrays, count, NULL), axis);
+    return concatenate(cx, read_arrays(cx, name, arrays, count, NULL), axis);
 }
 
-static rf_object *join_flattened(rf_context *cx, part_list parts) {
+static rf_object *concatenate_flattened(rf_context *cx, part_list parts) {
     for (int i = 0; i < parts.count; i++) rf_leaves_flatten(cx, &parts.at[i]);
-    return join(cx, parts, 0);
+    return concatenate(cx, parts, 0);
 }
 
 /* A NULL axis is 0. */
-static rf_object *join_along(rf_context *cx, part_list parts, rf_object *axis) {
+static rf_object *concatenate_on(rf_context *cx, part_list parts, rf_object *axis) {
     for (int i = 0; i < parts.count; i++)
         if (!parts.at[i].ndim)
             RF_REFUSE(cx, "%s() joins arrays, not single values; put each in a list, as in [0]",
                       parts.name);
-    return join(cx, parts, axis ? rf_to_axis(cx, axis, parts.at->ndim) : 0);
+    return concatenate(cx, parts, axis ? rf_to_axis(cx, axis, parts.at->ndim) : 0);
 }
 
 static rf_object *call_concatenate(rf_context *cx, const rf_call *call) {
     part_list parts = read_list(cx, call, call->arg[3]);
-    if (call->given[1] && !call->arg[1]) return join_flattened(cx, parts);
-    return join_along(cx, parts, call->arg[1]);
+    if (call->given[1] && !call->arg[1]) return concatenate_flattened(cx, parts);
+    return concatenate_on(cx, parts, call->arg[1]);
 }
 
 static rf_object *call_append(rf_context *cx, const rf_call *call) {
     part_list parts = read_arrays(cx, call->name, call->arg, 2, NULL);
-    return call->arg[2] ? join_along(cx, parts, call->arg[2]) : join_flattened(cx, parts);
+    return call->arg[2] ? concatenate_on(cx, parts, call->arg[2])
+                        : concatenate_flattened(cx, parts);
 }
 
 static rf_object *call_stack(rf_context *cx, const rf_call *call) {
@@ -171,7 +172,7 @@ static rf_object *call_stack(rf_context *cx, const rf_call *call) {
             parts.arrays, parts.count, false);
     parts.has_new_rows = true;
     for (int i = 0; i < parts.count; i++) rf_leaves_insert_axis(cx, &parts.at[i], axis);
-    return join(cx, parts, axis);
+    return concatenate(cx, parts, axis);
 }
 
 typedef enum { AS_ROWS, AS_COLUMNS, END_TO_END } stacking;
@@ -184,7 +185,7 @@ static rf_object *call_stacking(rf_context *cx, const rf_call *call) {
     for (rf_leaves *part = parts.at; part < parts.at + parts.count; part++)
         while (part->ndim < (how == END_TO_END ? 1 : 2))
             rf_leaves_insert_axis(cx, part, how == AS_COLUMNS ? part->ndim : 0);
-    return join(cx, parts, how != AS_ROWS && parts.at->ndim > 1);
+    return concatenate(cx, parts, how != AS_ROWS && parts.at->ndim > 1);
 }
 
 const rf_function rf_concatenate_functions[] = {

@@ -5,7 +5,7 @@
 #include "lang/object/convert.h"
 
 #define MOST_GROUPS ((int64_t)1 << 40)
-enum { ROOM_PER_GROUP = 8 }; /* with less, keys that do not ascend take a sort or more passes */
+enum { BYTES_PER_GROUP = 8 }; /* with less, keys that do not ascend take a sort or more passes */
 
 rf_node *rf_to_keys(rf_context *cx, rf_object *x, const char *what) {
     bool is_empty_list = rf_is_sequence(x) && !x->count;
@@ -42,7 +42,7 @@ rf_node *rf_group_count(rf_context *cx, rf_object *groups, rf_node *keys, rf_nod
 }
 
 rf_node *rf_checked_keys(rf_context *cx, rf_node *keys, rf_node *count, rf_node *used) {
-    if (rf_is_const(count) && count->value.i64 > cx->g->broadcast_threshold / ROOM_PER_GROUP)
+    if (rf_is_const(count) && count->value.i64 > cx->g->broadcast_threshold / BYTES_PER_GROUP)
         rf_learn_order(cx, keys);
     rf_node *wide = rf_cast(cx, keys, RF_I64);
     rf_node *ok = rf_binary(cx, RF_OP_LT, rf_cast(cx, wide, RF_U64), rf_cast(cx, count, RF_U64));

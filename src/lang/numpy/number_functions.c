@@ -55,7 +55,7 @@ static rf_object *round_int(rf_context *cx, rf_object *x, int zeros) {
 }
 
 /* printf rounds the exact value with ties to even, as Python does. */
-static double round_known_float(rf_context *cx, double x, int digits) {
+static double round_const_float(rf_context *cx, double x, int digits) {
     if (!isfinite(x)) return x;
     if (digits >= 0) return strtod(rf_arena_printf(cx->arena, "%.*f", digits, x), NULL);
     const char *whole = rf_arena_printf(cx->arena, "%.0f", floor(fabs(x)));
@@ -107,7 +107,7 @@ static rf_object *round_float(rf_context *cx, rf_object *x, int digits) {
     if (x->node)
         return rf_new_number(cx, digits ? round_computed_float(cx, x->node, digits)
                                         : rf_unary(cx, RF_OP_RINT, x->node));
-    double rounded = round_known_float(cx, x->number.real, digits);
+    double rounded = round_const_float(cx, x->number.real, digits);
     if (isinf(rounded) && isfinite(x->number.real))
         RF_REFUSE(cx, "the rounded value is too large for a float");
     return rf_new_float(cx, rounded);

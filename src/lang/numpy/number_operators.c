@@ -59,7 +59,7 @@ static bool overflows(rf_operator op, rf_wide a, rf_wide b, rf_wide *result) {
     return false;
 }
 
-static rf_object *on_known_ints(rf_context *cx, rf_operator op, rf_wide a, rf_wide b) {
+static rf_object *on_const_ints(rf_context *cx, rf_operator op, rf_wide a, rf_wide b) {
     if (op == RF_DIVIDE) return rf_new_float(cx, true_quotient(a, b));
     rf_wide result;
     /* The least value is left out too, so that every integer can be negated. */
@@ -98,7 +98,7 @@ static rf_node *on_computed_ints(rf_context *cx, rf_operator op, rf_object *a, r
 
 static bool is_float(const rf_object *x) { return x->number.type == RF_F64; }
 
-static double known_float(const rf_object *x) {
+static double const_float(const rf_object *x) {
     return is_float(x) ? x->number.real : (double)x->number.integer;
 }
 
@@ -107,7 +107,7 @@ static rf_node *on_floats(rf_context *cx, rf_operator op, rf_object *a, rf_objec
     if (op != RF_POWER) return result;
     rf_node *base = rf_to_node_as(cx, a, RF_F64), *exponent = rf_to_node_as(cx, b, RF_F64);
     /* Python's is the C library's. The kernels' can be a last place off, even for 10.0 ** -5. */
-    if (!a->node && !b->node) result = rf_float_as(cx, pow(known_float(a), known_float(b)), RF_F64);
+    if (!a->node && !b->node) result = rf_float_as(cx, pow(const_float(a), const_float(b)), RF_F64);
     rf_node *from_finite = rf_binary(cx, RF_OP_AND, rf_unary(cx, RF_OP_ISFINITE, base),
                                      rf_unary(cx, RF_OP_ISFINITE, exponent));
     rf_node *ok = rf_binary(cx, RF_OP_LE, from_finite, rf_unary(cx, RF_OP_ISFINITE, result));
@@ -117,7 +117,7 @@ static rf_node *on_floats(rf_context *cx, rf_operator op, rf_object *a, rf_objec
 
 static rf_object *compare(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     if (a->node || b->node) return rf_new_number(cx, rf_array_operate(cx, op, a, b));
-    double x = known_float(a), y = known_float(b);
+    double x = const_float(a), y = const_float(b);
     if (isnan(x) || isnan(y)) return rf_new_bool(cx, op == RF_UNEQUAL);
     int order = (x > y) - (x < y);
     if (!order && (!is_float(a) || !is_float(b)) && fabs(x) < 0x1p127) { /* rounding may hide it */
@@ -149,10 +149,11 @@ rf_object *rf_number_operate(rf_context *cx, rf_operator op, rf_object *a, rf_ob
     if (!b) return unary(cx, op, a);
     if (rf_operator_compares(op)) return compare(cx, op, a, b);
     if (op >= RF_DIVIDE && op <= RF_MODULO) b = checked(cx, b, RF_UNEQUAL, "division by zero");
-    bool known = !a->node && !b->node;
-    if (known && op == RF_PLUS && (is_float(a) || is_float(b))) /* a long sum() needs no nodes */
-        return rf_new_float(cx, known_float(a) + known_float(b));
-    if (is_float(a) || is_float(b) || (op == RF_DIVIDE && !known) ||
+    bool are_const = !a->node && !b->node;
+    /* A long sum() needs no nodes. */
+    if (are_const && op == RF_PLUS && (is_float(a) || is_float(b)))
+        return rf_new_float(cx, const_float(a) + const_float(b));
+    if (is_float(a) || is_float(b) || (op == RF_DIVIDE && !are_const) ||
         (op == RF_POWER && !b->node && b->number.integer < 0))
         return rf_new_number(cx, on_floats(cx, op, a, b));
     if (op >= RF_BIT_AND && op <= RF_BIT_XOR && a->number.type == RF_BOOL &&
@@ -160,6 +161,6 @@ rf_object *rf_number_operate(rf_context *cx, rf_operator op, rf_object *a, rf_ob
         return rf_new_number(cx, rf_array_operate(cx, op, a, b));
     if (op == RF_LEFT_SHIFT || op == RF_RIGHT_SHIFT)
         b = checked(cx, b, RF_AT_LEAST, "a shift cannot be negative");
-    if (known) return on_known_ints(cx, op, a->number.integer, b->number.integer);
+    if (are_const) return on_const_ints(cx, op, a->number.integer, b->number.integer);
     return rf_new_number(cx, on_computed_ints(cx, op, a, b));
 }

@@ -49,10 +49,13 @@ static rf_object *compare_plain(rf_context *cx, rf_operator op, rf_object *a, rf
     return rf_new_number(cx, op == RF_EQUAL ? equal : rf_unary(cx, RF_OP_NOT, equal));
 }
 
-static bool can_join(const rf_object *x) { return x->kind == RF_OBJECT_TEXT || rf_is_sequence(x); }
+static bool can_concatenate(const rf_object *x) {
+    return x->kind == RF_OBJECT_TEXT || rf_is_sequence(x);
+}
 
 /* Strings, lists or tuples of the given kind, end to end. */
-static rf_object *join(rf_context *cx, rf_object_kind kind, rf_object *const *parts, int count) {
+static rf_object *concatenate(rf_context *cx, rf_object_kind kind, rf_object *const *parts,
+                              int count) {
     if (kind == RF_OBJECT_TEXT) return rf_join_texts(cx, parts, count);
     RF_LIST(rf_object *) items = {0};
     for (int i = 0; i < count && items.count <= RF_MAX_ITEMS; i++) {
@@ -73,7 +76,7 @@ static rf_object *repeat(rf_context *cx, rf_object *x, rf_object *times) {
     rf_spend(cx, count * (int64_t)sizeof(rf_object *));
     rf_object **copies = RF_NEW(cx->arena, rf_object *, count);
     for (int i = 0; i < count; i++) copies[i] = x;
-    return join(cx, x->kind, copies, (int)count);
+    return concatenate(cx, x->kind, copies, (int)count);
 }
 
 static bool is_numeric(const rf_object *x) {
@@ -127,15 +130,15 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
         if (rf_is_array(a)) return rf_new_array(cx, rf_array_operate(cx, op, a, NULL));
         RF_REFUSE(cx, "cannot apply %s to %s", rf_operator_spelling(op), rf_describe(cx, a));
     }
-    if (op == RF_TIMES && can_join(a) && is_count(cx, b)) return repeat(cx, a, b);
-    if (op == RF_TIMES && can_join(b) && is_count(cx, a)) return repeat(cx, b, a);
+    if (op == RF_TIMES && can_concatenate(a) && is_count(cx, b)) return repeat(cx, a, b);
+    if (op == RF_TIMES && can_concatenate(b) && is_count(cx, a)) return repeat(cx, b, a);
     if (rf_is_array(a) || rf_is_array(b)) {
         if (!is_numeric(a) || !is_numeric(b)) refuse_operands(cx, op, a, b);
         return rf_new_array(cx, rf_array_operate(cx, op, a, b));
     }
     if (rf_operator_compares(op)) return compare_plain(cx, op, a, b);
-    if (op != RF_PLUS || a->kind != b->kind || !can_join(a)) refuse_operands(cx, op, a, b);
-    return join(cx, a->kind, (rf_object *[]){a, b}, 2);
+    if (op != RF_PLUS || a->kind != b->kind || !can_concatenate(a)) refuse_operands(cx, op, a, b);
+    return concatenate(cx, a->kind, (rf_object *[]){a, b}, 2);
 }
 
 rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {

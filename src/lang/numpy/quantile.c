@@ -36,7 +36,7 @@ static int64_t q_count(rf_context *cx, const request *r) {
 }
 
 /* How many values of each cell are marked. */
-static rf_node *tally(rf_context *cx, const arrangement *a, rf_node *marks) {
+static rf_node *count_marked(rf_context *cx, const arrangement *a, rf_node *marks) {
     if (a->kind == LINES)
         return rf_graph_row_reduce(cx->g, RF_SUM, rf_cast(cx, marks, RF_I64), rf_axis(2));
     if (!a->from.cell) return rf_graph_count(cx->g, marks);
@@ -154,10 +154,10 @@ static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
     bool is_float = rf_dtype_is_float(x->dtype);
     if (is_float) {
         rf_node *is_nan = rf_unary(cx, RF_OP_ISNAN, x);
-        nans = tally(cx, &a, a.where ? rf_binary(cx, RF_OP_AND, is_nan, a.where) : is_nan);
+        nans = count_marked(cx, &a, a.where ? rf_binary(cx, RF_OP_AND, is_nan, a.where) : is_nan);
     }
     if (a.where) { /* the values that are left out go above all ranks */
-        n = tally(cx, &a, a.where);
+        n = count_marked(cx, &a, a.where);
         a.from.values = rf_choose(cx, a.where, x, rf_float_as(cx, INFINITY, x->dtype));
     }
     n = for_each_q(cx, n, shape);

@@ -18,12 +18,12 @@ static const rf_composite *to_column(rf_context *cx, rf_object *value) {
 
 /* The leading axes that all the columns with axes have in common. */
 static rf_shape common_axes(rf_context *cx, const rf_composite **columns, int count) {
-    RF_LIST(rf_node *) frames = {0};
+    RF_LIST(rf_node *) firsts = {0};
     for (int i = 0; i < count; i++)
-        if (columns[i]->shape.ndim) RF_PUSH(cx->arena, frames, rf_leaf_node(cx, columns[i], 0));
-    if (!frames.count) RF_REFUSE(cx, "record() needs at least one field that is an array");
-    rf_align_all(cx, frames.at, frames.count);
-    rf_shape shape = frames.at[0]->shape;
+        if (columns[i]->shape.ndim) RF_PUSH(cx->arena, firsts, rf_leaf_node(cx, columns[i], 0));
+    if (!firsts.count) RF_REFUSE(cx, "record() needs at least one field that is an array");
+    rf_align_all(cx, firsts.at, firsts.count);
+    rf_shape shape = firsts.at[0]->shape;
     for (int i = 0; i < count; i++) {
         const rf_shape *own = &columns[i]->shape;
         int shared = 1;

@@ -34,9 +34,9 @@ static targets read_targets(rf_context *cx, const rf_call *call, const rf_shape 
                   "the indices must be integers, not a mask; write %s(base, nonzero(mask), rows)",
                   call->name);
     rf_node *index = rf_to_indices(cx, call->arg[INDEX], "the indices");
-    rf_node *frame = rf_graph_iota(cx->g, base, 0);
+    rf_node *base_rows = rf_graph_iota(cx->g, base, 0);
     return (targets){base->rows, index->shape,
-                     rf_flatten(cx, rf_checked_index(cx, frame, 0, index))};
+                     rf_flatten(cx, rf_checked_index(cx, base_rows, 0, index))};
 }
 
 /* One row like the base's for each index. */

@@ -15,11 +15,11 @@ typedef struct {
     rf_node *starts;         /* the mask of each run's first row */
 } runs;
 
-static runs find_runs(rf_context *cx, rf_node *x, bool joins_nans) {
+static runs find_runs(rf_context *cx, rf_node *x, bool merges_nans) {
     runs r = {.order = rf_order_of_rows(cx, x)};
     r.sorted = rf_declare_sorted(cx, rf_take_rows(cx, x, r.order));
     r.starts = rf_run_starts(cx, r.sorted);
-    if (joins_nans || !rf_dtype_is_float(x->dtype) || !rf_shape_width(&x->shape)) return r;
+    if (merges_nans || !rf_dtype_is_float(x->dtype) || !rf_shape_width(&x->shape)) return r;
     rf_node *has_nan = rf_unary(cx, RF_OP_ISNAN, r.sorted);
     while (has_nan->shape.ndim > 1)
         has_nan = rf_graph_row_reduce(cx->g, RF_MAX, has_nan, rf_axis(1));
@@ -30,9 +30,9 @@ static runs find_runs(rf_context *cx, rf_node *x, bool joins_nans) {
 /* What unique() can return, in that order. Only what a job uses is computed. */
 enum { VALUES, FIRST_ROWS, INVERSE, COUNTS, PART_COUNT };
 
-static void unique_by_sorting(rf_context *cx, rf_node *x, bool joins_nans, rf_node **parts) {
+static void unique_by_sorting(rf_context *cx, rf_node *x, bool merges_nans, rf_node **parts) {
     rf_graph *g = cx->g;
-    runs r = find_runs(cx, x, joins_nans);
+    runs r = find_runs(cx, x, merges_nans);
     parts[VALUES] = rf_graph_filter(g, r.sorted, r.starts);
     parts[FIRST_ROWS] = rf_graph_filter(g, r.order, r.starts);
     parts[INVERSE] = rf_graph_place(g, rf_last_true(cx, r.starts), r.order);
@@ -70,7 +70,7 @@ static rf_object *call_unique(rf_context *cx, const rf_call *call) {
         RF_REFUSE(cx, "unique() along a later axis is not supported; it finds distinct rows with "
                       "axis=0, or distinct elements without axis");
     if (!call->arg[AXIS]) x = rf_flatten_sortable(cx, x);
-    bool joins_nans = rf_to_flag(cx, call->arg[EQUAL_NAN], true) && x.ndim == 1;
+    bool merges_nans = rf_to_flag(cx, call->arg[EQUAL_NAN], true) && x.ndim == 1;
 
     rf_node *parts[PART_COUNT];
     int bits = rf_order_bits(x.node->dtype);
@@ -79,7 +79,7 @@ static rf_object *call_unique(rf_context *cx, const rf_call *call) {
     else if (rf_learn_if_labels(cx, x.node))
         unique_by_counting(cx, x.node, -1, RF_MOST_LABELS + 1, parts);
     else
-        unique_by_sorting(cx, x.node, joins_nans, parts);
+        unique_by_sorting(cx, x.node, merges_nans, parts);
     if (!call->arg[AXIS] && shape.ndim != 1)
         parts[INVERSE] =
             shape.ndim ? rf_graph_regroup(cx->g, parts[INVERSE], &shape) : rf_int(cx, 0);
@@ -94,7 +94,7 @@ static rf_object *call_unique(rf_context *cx, const rf_call *call) {
 }
 
 /* Both arrays in a type that holds them, one after the other. */
-static rf_sortable join_pair(rf_context *cx, const rf_sortable pair[2]) {
+static rf_sortable concatenate_pair(rf_context *cx, const rf_sortable pair[2]) {
     if (!pair[0].strings != !pair[1].strings)
         RF_REFUSE(cx, "intersect1d() cannot compare strings with numbers");
     rf_sortable both = {.ndim = 1};
@@ -119,7 +119,7 @@ static rf_object *call_intersect1d(rf_context *cx, const rf_call *call) {
     rf_sortable pair[2];
     for (int i = 0; i < 2; i++)
         pair[i] = rf_flatten_sortable(cx, rf_to_sortable(cx, call->arg[i], call->name));
-    rf_sortable both = join_pair(cx, pair);
+    rf_sortable both = concatenate_pair(cx, pair);
     runs r = find_runs(cx, both.node, false);
     rf_node *in_second = rf_binary(cx, RF_OP_SUB, r.order, pair[0].node->shape.rows->length);
     rf_node *is_second = rf_at_least(cx, in_second, 0);
@@ -140,7 +140,7 @@ static rf_object *call_intersect1d(rf_context *cx, const rf_call *call) {
 void rf_rank_strings(rf_context *cx, const rf_sortable given[2], rf_node *ranks[2]) {
     rf_sortable flat[] = {rf_flatten_sortable(cx, given[0]), rf_flatten_sortable(cx, given[1])};
     rf_node *parts[PART_COUNT], *start = rf_int(cx, 0);
-    unique_by_sorting(cx, join_pair(cx, flat).node, false, parts);
+    unique_by_sorting(cx, concatenate_pair(cx, flat).node, false, parts);
     for (int i = 0; i < 2; i++) {
         const rf_shape *of = &given[i].node->shape;
         const rf_rows *rows = flat[i].node->shape.rows;

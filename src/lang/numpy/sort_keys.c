@@ -211,9 +211,9 @@ rf_node *rf_order_along(rf_context *cx, const rf_sortable *keys, int count, int 
 }
 
 rf_node *rf_declare_sorted(rf_context *cx, rf_node *x) {
-    rf_value_range trend = rf_value_range_of(cx, x);
-    trend.ascends = true;
-    return rf_declare_value_range(cx, x, trend);
+    rf_value_range range = rf_value_range_of(cx, x);
+    range.ascends = true;
+    return rf_declare_value_range(cx, x, range);
 }
 
 rf_node *rf_run_starts(rf_context *cx, rf_node *sorted) {

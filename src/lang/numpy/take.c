@@ -176,11 +176,11 @@ static rf_node *read_counts(rf_context *cx, rf_object *repeats) {
 /* A view, which costs the same however long the axis is. */
 static rf_node *repeated_within_rows(rf_context *cx, rf_node *x, int axis, int64_t times) {
     rf_node *copies = rf_insert_axis(cx, x, axis + 1);
-    rf_shape spread = copies->shape, joined = x->shape;
+    rf_shape spread = copies->shape, merged = x->shape;
     spread.dim[axis + 1] = times;
     spread = rf_checked_shape(cx, spread.rows, spread.ndim, spread.dim);
-    joined.dim[axis] *= times;
-    return rf_graph_reshape(cx->g, rf_broadcast_to(cx, copies, &spread), joined.ndim, joined.dim);
+    merged.dim[axis] *= times;
+    return rf_graph_reshape(cx->g, rf_broadcast_to(cx, copies, &spread), merged.ndim, merged.dim);
 }
 
 static rf_object *call_repeat(rf_context *cx, const rf_call *call) {

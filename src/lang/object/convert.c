@@ -31,9 +31,9 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS];
     bool has_all_axes;
     RF_LIST(rf_object *) leaves; /* operands, in order */
-} nest;
+} nested_lists;
 
-static void meet_axis(rf_context *cx, nest *n, int axis, int64_t length) {
+static void meet_axis(rf_context *cx, nested_lists *n, int axis, int64_t length) {
     if (axis == n->ndim && !n->has_all_axes) {
         rf_check_ndim(cx, axis + 1);
         n->dim[n->ndim++] = length;
@@ -42,7 +42,7 @@ static void meet_axis(rf_context *cx, nest *n, int axis, int64_t length) {
         RF_REFUSE(cx, "the items of this list differ in shape, so it cannot be an array");
 }
 
-static void take_apart(rf_context *cx, nest *n, rf_object *x, int axis) {
+static void take_apart(rf_context *cx, nested_lists *n, rf_object *x, int axis) {
     rf_spend(cx, 32);
     if (x->kind == RF_OBJECT_RANGE) x = rf_items_of(cx, x);
     if (rf_is_sequence(x)) {
@@ -59,7 +59,7 @@ static void take_apart(rf_context *cx, nest *n, rf_object *x, int axis) {
     n->has_all_axes = true;
 }
 
-static rf_dtype common_dtype(rf_context *cx, const nest *n) {
+static rf_dtype common_dtype(rf_context *cx, const nested_lists *n) {
     rf_dtype dtype = n->leaves.count ? RF_BOOL : RF_F64;
     for (int i = 0; i < n->leaves.count; i++)
         dtype = rf_promote(dtype, rf_own_dtype(cx, n->leaves.at[i]));
@@ -67,7 +67,8 @@ static rf_dtype common_dtype(rf_context *cx, const nest *n) {
 }
 
 /* Leaves that are still to be computed are laid side by side in one row, which is then cut up. */
-static rf_node *assemble(rf_context *cx, const nest *n, const rf_shape *shape, rf_dtype dtype) {
+static rf_node *assemble(rf_context *cx, const nested_lists *n, const rf_shape *shape,
+                         rf_dtype dtype) {
     bool is_large = shape->dim[0] * rf_shape_width(shape) > RF_MAX_ITEMS;
     rf_node **parts = RF_NEW(cx->arena, rf_node *, n->leaves.count);
     for (int i = 0; i < n->leaves.count; i++) {
@@ -83,7 +84,7 @@ static rf_node *assemble(rf_context *cx, const nest *n, const rf_shape *shape, r
 
 /* With dtype NULL, the leaves decide it. */
 static rf_node *sequence_node(rf_context *cx, rf_object *x, const rf_dtype *dtype) {
-    nest n = {0};
+    nested_lists n = {0};
     take_apart(cx, &n, x, 0);
     rf_check_stackable(cx, x);
     rf_array array = {.dtype = dtype ? *dtype : common_dtype(cx, &n), .ndim = n.ndim};

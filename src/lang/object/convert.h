@@ -31,7 +31,7 @@ int rf_to_axis(rf_context *cx, rf_object *x, int ndim);
 
 /* bool(x), as a scalar. */
 rf_node *rf_to_truth(rf_context *cx, rf_object *x);
-/* The same, settled, or `fallback` for NULL. */
+/* The same, computed now, or `fallback` for NULL. */
 bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback);
 
 /* rf_to_node_as, except that a DATASET saturates, since h5py has libhdf5 convert as it reads. */

@@ -76,7 +76,7 @@ static rf_object *one_field(rf_context *cx, const rf_composite *x, field chosen)
         if (numbers->memory || !x->is_scalar)
             numbers->memory = rf_leaf_memory(cx, x, chosen.first_leaf);
         rf_provenance provenance = {.type = rf_type_with_axes(cx, type, 0, NULL),
-                                    .sources = rf_sources_of_leaf(cx, x, chosen.first_leaf)};
+                                    .sources = rf_inputs_of_leaf(cx, x, chosen.first_leaf)};
         numbers->provenance = rf_arena_copy(cx->arena, &provenance, sizeof provenance);
         return numbers;
     }

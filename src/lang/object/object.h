@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     const rf_type *type;
     /* The one that it is a copy of, and whose attributes all describe it. NULL for a field, and
-     * after a change of shape or a join. */
+     * after a change of shape or a concatenation. */
     const rf_file_object *dataset;
     bool is_whole;
     rf_input_leaves sources; /* of numbers with no `dataset`: those that they are stored in */

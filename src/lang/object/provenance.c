@@ -11,16 +11,16 @@ static rf_input_leaves one_source(rf_context *cx, const rf_file_object *dataset,
     return (rf_input_leaves){rf_arena_copy(cx->arena, &source, sizeof source), 1};
 }
 
-rf_input_leaves rf_sources_of_leaf(rf_context *cx, const rf_composite *x, int leaf) {
+rf_input_leaves rf_inputs_of_leaf(rf_context *cx, const rf_composite *x, int leaf) {
     if (x->leaves[leaf].node) return x->leaves[leaf].sources;
     return one_source(cx, x->source, x->leaves[leaf].number);
 }
 
-rf_input_leaves rf_sources_of(rf_context *cx, rf_object *x, int leaf) {
+rf_input_leaves rf_inputs_of(rf_context *cx, rf_object *x, int leaf) {
     x = rf_contents(cx, x);
     const rf_provenance *provenance = x->provenance;
     if (provenance && provenance->dataset) return one_source(cx, provenance->dataset, leaf);
-    if (x->kind == RF_OBJECT_COMPOSITE) return rf_sources_of_leaf(cx, x->composite, leaf);
+    if (x->kind == RF_OBJECT_COMPOSITE) return rf_inputs_of_leaf(cx, x->composite, leaf);
     return provenance ? provenance->sources : (rf_input_leaves){0};
 }
 
@@ -44,7 +44,7 @@ static rf_input_leaves cast_from(rf_context *cx, rf_object *x) {
 }
 
 rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from) {
-    rf_input_leaves stored = rf_sources_of(cx, from, 0);
+    rf_input_leaves stored = rf_inputs_of(cx, from, 0);
     rf_provenance provenance = {.type = rf_type_of_numbers(cx, result->node->dtype),
                                 .cast_from = stored.count ? stored : cast_from(cx, from)};
     if (provenance.cast_from.count)
@@ -55,7 +55,7 @@ rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from) {
 rf_object *rf_reshaped(rf_context *cx, rf_object *result, rf_object *from) {
     if (cast_from(cx, from).count) return rf_converted(cx, result, from);
     for (int leaf = 0; leaf < leaf_count(result); leaf++)
-        set_sources(cx, result, leaf, rf_sources_of(cx, from, leaf));
+        set_sources(cx, result, leaf, rf_inputs_of(cx, from, leaf));
     return result;
 }
 
@@ -67,7 +67,7 @@ typedef struct {
 } source_set;
 
 static void add_sources(rf_context *cx, source_set *set, rf_object *part, int leaf) {
-    rf_input_leaves sources = rf_sources_of(cx, part, leaf);
+    rf_input_leaves sources = rf_inputs_of(cx, part, leaf);
     set->has_computed_part |= !sources.count;
     if (!sources.count) sources = cast_from(cx, part);
     rf_spend(cx, sources.count * (int64_t)sizeof(rf_input_leaf));
@@ -99,7 +99,7 @@ static void check_each_variable(rf_context *cx, rf_meanings all) {
 }
 
 /* One source has been checked as it was read. */
-static void check_joinable(rf_context *cx, rf_input_leaves sources, bool end_to_end) {
+static void check_compatible(rf_context *cx, rf_input_leaves sources, bool end_to_end) {
     if (sources.count < 2) return;
     rf_meanings all = rf_meanings_of_all(cx, sources, false);
     if (end_to_end)
@@ -126,7 +126,7 @@ rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *
     for (int leaf = 0; leaf < leaf_count(result); leaf++) {
         source_set set = {0};
         for (int i = 0; i < count; i++) add_sources(cx, &set, parts[i], leaf);
-        check_joinable(cx, sources_in(&set), end_to_end);
+        check_compatible(cx, sources_in(&set), end_to_end);
         if (set.has_computed_part) continue;
         if (result->kind == RF_OBJECT_COMPOSITE ||
             survive_cast(cx, sources_in(&set), result->node->dtype))
@@ -144,7 +144,7 @@ static void add_nested_sources(rf_context *cx, source_set *set, rf_object *x) {
 void rf_check_stackable(rf_context *cx, rf_object *list) {
     source_set set = {0};
     add_nested_sources(cx, &set, list);
-    check_joinable(cx, sources_in(&set), false);
+    check_compatible(cx, sources_in(&set), false);
 }
 
 const rf_provenance *rf_provenance_of_part(rf_context *cx, const rf_provenance *provenance,

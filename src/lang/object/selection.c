@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_ENTRIES = 2 * RF_MAX_DIMS + 1, MOST_SETTLED_COLUMNS = 1024 };
+enum { MOST_ENTRIES = 2 * RF_MAX_DIMS + 1, MOST_COMPUTED_COLUMNS = 1024 };
 
 /* GAP is a `...` that stands for no axes, yet separates the entries around it. */
 typedef enum { NEW_AXIS, GAP, RANGE, POSITION, POSITIONS, MASK } entry_kind;
@@ -122,7 +122,7 @@ static rf_node *mask_positions(rf_context *cx, const rf_node *x, entry e) {
     return rf_graph_literal(cx->g, &literal);
 }
 
-/* Whether every rank holds x whole in any case. */
+/* Whether x is replicated on every rank in any case. */
 static bool is_at_hand(rf_context *cx, const rf_node *x) {
     return (x->kind == RF_NODE_LITERAL || x->kind == RF_NODE_FINISH) && rf_graph_fits(cx->g, x);
 }
@@ -153,16 +153,16 @@ static int place_of_arrays(const selection *s) {
     return first;
 }
 
-static int64_t settled_position(rf_context *cx, const rf_node *x, int axis, rf_node *index) {
-    rf_node *known = rf_graph_const(cx->g, rf_compute_now(cx, index));
-    return rf_checked_index(cx, x, axis, known)->value.i64;
+static int64_t computed_position(rf_context *cx, const rf_node *x, int axis, rf_node *index) {
+    rf_node *constant = rf_graph_const(cx->g, rf_compute_now(cx, index));
+    return rf_checked_index(cx, x, axis, constant)->value.i64;
 }
 
 /* x at a list of positions on a later axis. Evenly spaced ones are taken together. */
 static rf_node *take_columns(rf_context *cx, rf_node *x, entry e, int64_t count) {
     int64_t *at = RF_NEW(cx->arena, int64_t, count);
     for (int64_t i = 0; i < count; i++)
-        at[i] = settled_position(cx, x, e.axis, rf_graph_lookup(cx->g, e.node, rf_int(cx, i)));
+        at[i] = computed_position(cx, x, e.axis, rf_graph_lookup(cx->g, e.node, rf_int(cx, i)));
     RF_LIST(rf_node *) runs = {0};
     for (int64_t first = 0, end; first < count; first = end) {
         int64_t step = first + 1 < count ? at[first + 1] - at[first] : 1;
@@ -180,7 +180,7 @@ static void apply_columns(rf_context *cx, selection *s) {
     while (e->kind != POSITIONS) e++;
     if (e->node->from_data || e->node->shape.ndim != 1) return;
     int64_t count = rf_computed_dim(cx, e->node, 0);
-    if (e->node->kind != RF_NODE_LITERAL && count > MOST_SETTLED_COLUMNS) return;
+    if (e->node->kind != RF_NODE_LITERAL && count > MOST_COMPUTED_COLUMNS) return;
     s->x = take_columns(cx, s->x, *e, count);
     e->kind = RANGE;
     s->arrays--;
@@ -194,7 +194,7 @@ static rf_node *select_by_view(rf_context *cx, const selection *s) {
     for (int i = 1; i < s->count; i++) {
         entry e = s->at[i];
         if (e.kind == NEW_AXIS) dim[ndim++] = 1;
-        if (e.kind == POSITION) view.start[e.axis] = settled_position(cx, s->x, e.axis, e.node);
+        if (e.kind == POSITION) view.start[e.axis] = computed_position(cx, s->x, e.axis, e.node);
         if (e.kind != RANGE) continue;
         rf_py_range range = rf_compute_slice(cx, e.slice, s->x->shape.dim[e.axis]);
         view.start[e.axis] = range.start;
@@ -281,8 +281,8 @@ static bool keeps_order(rf_context *cx, const selection *s) {
             rf_compute_slice(cx, e->slice, s->x->shape.dim[e->axis]).step < 0)
             return false;
         if (e->kind != POSITIONS || e->was_mask) continue;
-        rf_value_range trend = rf_value_range_of(cx, e->node);
-        if (!trend.ascends || trend.least < 0 || e->axis != s->x->shape.ndim - 1) return false;
+        rf_value_range values = rf_value_range_of(cx, e->node);
+        if (!values.ascends || values.least < 0 || e->axis != s->x->shape.ndim - 1) return false;
     }
     return true;
 }

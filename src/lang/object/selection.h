@@ -1,5 +1,6 @@
 /* src/lang/object/selection.h: NumPy's indexing. Slices, a mask on the rows and a choice of columns
- * stream. Any other use of arrays as indices takes rows, or else single elements, by gather.h. */
+ * stream. Any other use of arrays as indices takes rows, or else single elements, by
+ * lower/gather.h. */
 #ifndef RF_LANG_OBJECT_SELECTION_H
 #define RF_LANG_OBJECT_SELECTION_H
 #include "lang/object/object.h"

@@ -19,7 +19,7 @@ static rf_node *bound(rf_context *cx, const rf_object *slice, int which) {
     return rf_int(cx, (int64_t)RF_MAX(RF_MIN(x->number.integer, FARTHEST), -FARTHEST));
 }
 
-static int64_t settled_bound(rf_context *cx, rf_node *node, int64_t length, bool backwards) {
+static int64_t computed_bound(rf_context *cx, rf_node *node, int64_t length, bool backwards) {
     int64_t index = rf_compute_now(cx, node).i64;
     if (index < 0) index += length;
     return RF_MAX(RF_MIN(index, length - backwards), -(int64_t)backwards);
@@ -32,8 +32,8 @@ rf_py_range rf_compute_slice(rf_context *cx, const rf_object *slice, int64_t len
     if (!step) RF_REFUSE(cx, "a slice's step cannot be zero");
     bool backwards = step < 0;
     int64_t start = backwards ? length - 1 : 0, stop = backwards ? -1 : length;
-    if (first) start = settled_bound(cx, first, length, backwards);
-    if (last) stop = settled_bound(cx, last, length, backwards);
+    if (first) start = computed_bound(cx, first, length, backwards);
+    if (last) stop = computed_bound(cx, last, length, backwards);
     if (backwards ? start <= stop : start >= stop) return (rf_py_range){0, 1, 0};
     int64_t count = (stop - start + (backwards ? 1 : -1)) / step + 1;
     return (rf_py_range){start, count > 1 ? step : 1, count};
