@@ -2,28 +2,26 @@
 
 #include "fixtures.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 gpu_job *open_job(const char *lines, rf_dtype dtype, int64_t n, void *input, void *output) {
     gpu_job *job = malloc(sizeof *job);
-    char *text = NULL;
-    if (!job || asprintf(&text, "x = open('i')['x']\n%s\n", lines) < 0) abort();
-    require(rf_resident_plan(job, text, dtype, n, &err));
-    require(rf_resident_load(job, &gpu, input, output, &err));
-    free(text);
+    if (!job) abort();
+    rf_rows_in_memory x = {.data = input, .on_device = true};
+    require(rf_kernel_bench_plan(job, lines, x, dtype, n, &err));
+    require(rf_kernel_bench_load(job, &gpu, output, &err));
     return job;
 }
 
 void close_job(gpu_job *job) {
-    rf_resident_close(job);
+    rf_kernel_bench_close(job);
     free(job);
 }
 
 double time_job(gpu_job *job, int64_t n) {
-    require(rf_resident_reset(job, &err));
+    require(rf_kernel_bench_reset(job, &err));
     start_timer();
-    require(rf_resident_launch(job, n, &err));
+    require(rf_kernel_bench_launch(job, n, &err));
     return stop_timer();
 }
 

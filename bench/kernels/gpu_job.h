@@ -5,7 +5,7 @@
 #include "harness.h"
 #include "runner/tools/kernel_bench.h"
 
-typedef rf_resident gpu_job;
+typedef rf_kernel_bench gpu_job;
 
 /* For up to n elements, with the GPU's present tuning. */
 gpu_job *open_job(const char *lines, rf_dtype dtype, int64_t n, void *input, void *output);

@@ -39,7 +39,7 @@ void close_gpu(void) {
 
 void *zeroed(int64_t bytes) {
     void *memory;
-    require(rf_resident_zeros(&gpu, bytes, &memory, &err));
+    require(rf_kernel_bench_zeros(&gpu, bytes, &memory, &err));
     return memory;
 }
 

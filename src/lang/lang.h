@@ -9,4 +9,7 @@
 /* Fills `graph`, which starts as {.arena = arena}. */
 rf_status rf_job_evaluate(const rf_job *job, const rf_job_host *host, rf_graph *graph,
                           rf_error *err);
+/* The same, but the job begins with a variable for the array, under the array's own name. */
+rf_status rf_job_evaluate_on(const rf_job *job, const rf_dataset_info *array,
+                             const rf_job_host *host, rf_graph *graph, rf_error *err);
 #endif

@@ -14,16 +14,15 @@ static const double seconds_for_a_contest = 2;
 /* Less than this is within the noise, and no reason to leave the defaults. */
 static const double worthwhile_gain = 1.02;
 
-#define X "open('i')['x']"
 #define Y "create('o')['y'] = "
-#define UNIFORM "default_rng(1).random(len(" X "), dtype='f4')"
-#define NORMAL Y "default_rng(1).standard_normal(len(" X "), dtype='f4')"
+#define UNIFORM "default_rng(1).random(len(x), dtype='f4')"
+#define NORMAL Y "default_rng(1).standard_normal(len(x), dtype='f4')"
 
 /* A family's settings serve light kernels and heavy ones alike, so they are tried on both. */
 static const char *const jobs[RF_TUNED_COUNT][MOST_JOBS + 1] = {
-    [RF_TUNED_MAP] = {Y X "[:] * 3 + 1", "print(total=sum(" X "))", Y "exp(" X "[:])"},
-    [RF_TUNED_COMPACT] = {"x = " X "[:]\n" Y "x[x > 0]"},
-    [RF_TUNED_SCAN] = {Y "cumsum(" X ", dtype='i4')"},
+    [RF_TUNED_MAP] = {Y "x * 3 + 1", "print(total=sum(x))", Y "exp(x)"},
+    [RF_TUNED_COMPACT] = {Y "x[x > 0]"},
+    [RF_TUNED_SCAN] = {Y "cumsum(x, dtype='i4')"},
     [RF_TUNED_DRAW] = {Y UNIFORM, NORMAL, "print(total=sum(" UNIFORM "))"},
 };
 
@@ -38,7 +37,7 @@ static const axis drawing_axes[] = {{RF_KNOB_RNG_THREADS, {1 << 16, 1 << 18, 1 <
                                     {RF_KNOB_RNG_MIN_PER_THREAD, {16, 64, 256}}};
 
 typedef struct {
-    rf_resident resident;
+    rf_kernel_bench bench;
     rf_cuda_tuning tuning;
     double seconds[MOST_ROUNDS];
 } entrant;
@@ -53,6 +52,10 @@ typedef struct {
     entrant *entrants; /* of the present contest: each candidate's jobs */
 } sweeping;
 enum { NORMALS, ZEROS, OUTPUT };
+
+static rf_rows_in_memory input_of(const sweeping *s, int buffer) {
+    return (rf_rows_in_memory){.data = s->buffers[buffer], .on_device = true};
+}
 
 static void list_candidates(const sweeping *s, const axis axes[2], rf_contest *contest) {
     const rf_knobs *held = &s->request->options.knobs;
@@ -75,7 +78,7 @@ static rf_status compile_entrant(void *context, int64_t index, int worker, rf_er
     const sweeping *s = context;
     const entrant *e = &s->entrants[index];
     if (rf_interrupt_check(err) != RF_OK) return err->status;
-    return rf_cuda_precompile(s->gpu->device, e->resident.pass.program, &e->tuning, err);
+    return rf_cuda_precompile(s->gpu->device, e->bench.pass.program, &e->tuning, err);
 }
 
 static rf_status enter(sweeping *s, const rf_contest *contest, int job_count, rf_error *err) {
@@ -85,25 +88,26 @@ static rf_status enter(sweeping *s, const rf_contest *contest, int job_count, rf
         entrant *e = &s->entrants[i];
         e->tuning = s->best;
         rf_tuning_turn(&e->tuning, contest->family, &contest->candidates[i / job_count].knobs);
-        RF_TRY(rf_resident_plan(&e->resident, jobs[contest->family][i % job_count],
-                                scans ? RF_I32 : RF_F32, s->elements, err));
+        RF_TRY(rf_kernel_bench_plan(&e->bench, jobs[contest->family][i % job_count],
+                                    input_of(s, scans ? ZEROS : NORMALS), scans ? RF_I32 : RF_F32,
+                                    s->elements, err));
     }
     RF_TRY(rf_pool_run(s->pool, count, compile_entrant, s, err));
     for (int i = 0; i < count; i++) {
         rf_cuda_tune(s->gpu->device, &s->entrants[i].tuning);
-        RF_TRY(rf_resident_load(&s->entrants[i].resident, s->gpu,
-                                s->buffers[scans ? ZEROS : NORMALS], s->buffers[OUTPUT], err));
+        RF_TRY(rf_kernel_bench_load(&s->entrants[i].bench, s->gpu, s->buffers[OUTPUT], err));
     }
 done:
     return err->status;
 }
 
-static rf_status time_launch(const sweeping *s, rf_resident *r, double *seconds, rf_error *err) {
+static rf_status time_launch(const sweeping *s, rf_kernel_bench *r, double *seconds,
+                             rf_error *err) {
     RF_TRY(rf_interrupt_check(err));
-    RF_TRY(rf_resident_reset(r, err));
+    RF_TRY(rf_kernel_bench_reset(r, err));
     RF_TRY(s->gpu->backend->wait(s->gpu->device, err));
     double began = rf_now();
-    RF_TRY(rf_resident_launch(r, s->elements, err));
+    RF_TRY(rf_kernel_bench_launch(r, s->elements, err));
     RF_TRY(s->gpu->backend->wait(s->gpu->device, err));
     *seconds = rf_now() - began;
 done:
@@ -143,10 +147,10 @@ static rf_status hold(sweeping *s, rf_contest *contest, rf_error *err) {
     for (double deadline = rf_now() + seconds_for_a_contest;
          rounds < FEWEST_ROUNDS || (rounds < MOST_ROUNDS && rf_now() < deadline); rounds++)
         for (int i = 0; i < count; i++)
-            RF_TRY(time_launch(s, &s->entrants[i].resident, &s->entrants[i].seconds[rounds], err));
+            RF_TRY(time_launch(s, &s->entrants[i].bench, &s->entrants[i].seconds[rounds], err));
     judge(s, contest, job_count, rounds);
 done:
-    for (int i = 0; i < count; i++) rf_resident_close(&s->entrants[i].resident);
+    for (int i = 0; i < count; i++) rf_kernel_bench_close(&s->entrants[i].bench);
     free(s->entrants);
     return err->status;
 }
@@ -156,17 +160,17 @@ static rf_status make_data(sweeping *s, const rf_memory_pool *memory, rf_error *
     int64_t fitting = memory->limit / (BUFFERS + 1) / ELEMENT_BYTES;
     s->elements = wanted ? RF_MIN(wanted, RF_MOST_BATCH_ELEMENTS) : RF_MIN(USUAL_ELEMENTS, fitting);
     s->elements = RF_MAX(s->elements, FEWEST_ELEMENTS);
-    rf_resident filler = {0};
+    rf_kernel_bench filler = {0};
     RF_TRY(rf_memory_require(memory, s->elements * ELEMENT_BYTES * BUFFERS, "the sweep",
                              (rf_pos){0}, err));
     for (int i = 0; i < BUFFERS; i++)
-        RF_TRY(rf_resident_zeros(s->gpu, s->elements * ELEMENT_BYTES, &s->buffers[i], err));
+        RF_TRY(rf_kernel_bench_zeros(s->gpu, s->elements * ELEMENT_BYTES, &s->buffers[i], err));
     rf_cuda_tune(s->gpu->device, &s->best);
-    RF_TRY(rf_resident_plan(&filler, NORMAL, RF_F32, s->elements, err));
-    RF_TRY(rf_resident_load(&filler, s->gpu, NULL, s->buffers[NORMALS], err));
+    RF_TRY(rf_kernel_bench_plan(&filler, NORMAL, input_of(s, ZEROS), RF_F32, s->elements, err));
+    RF_TRY(rf_kernel_bench_load(&filler, s->gpu, s->buffers[NORMALS], err));
     time_launch(s, &filler, &(double){0}, err);
 done:
-    rf_resident_close(&filler);
+    rf_kernel_bench_close(&filler);
     return err->status;
 }
 
@@ -207,7 +211,7 @@ rf_status rf_autotune_run(const rf_request *request, rf_autotune *out, rf_error 
     rf_tuning_remember(out->model, &s.best, out->path, err);
 done:
     for (int i = 0; i < BUFFERS; i++)
-        rf_resident_release(s.gpu, s.buffers[i], s.elements * ELEMENT_BYTES);
+        rf_kernel_bench_release(s.gpu, s.buffers[i], s.elements * ELEMENT_BYTES);
     rf_machine_close(&machine);
     rf_runtime_release_devices(request->runtime);
     return err->status;
