@@ -80,6 +80,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
             "--every 10 --seconds 32 --repeats 5",
             "--every 1 --seconds 4 --repeats 1",
         ),
+        "planning": Step("overhead.planning", small="--values 32 64 --repeats 1"),
         "chunks-and-files": Step(
             "scaling.chunks_and_files", small="--chunks 200 --files 10 --repeats 1"
         ),
