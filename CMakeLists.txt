@@ -40,8 +40,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/PerIsa.cmake)
 
 # In order of dependency: a folder includes only those before it.
-set(CMAKE_C_VISIBILITY_PRESET hidden) # libriffle exports only what riffle.h marks
-foreach(folder base kernels/math graph lang plan kernels io runner api cli)
+set(CMAKE_C_VISIBILITY_PRESET hidden) # libriffle exports only what its headers mark
+foreach(folder base kernels/math graph lang plan kernels io runner report api cli)
   add_subdirectory(src/${folder})
 endforeach()
 unset(CMAKE_C_VISIBILITY_PRESET)

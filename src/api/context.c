@@ -2,7 +2,6 @@
 
 #include "api/options.h"
 #include "base/clock.h"
-#include "runner/comm/signals.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -31,8 +30,7 @@ riffle_context *riffle_context_new(void) {
 
 riffle_status rf_context_lock(riffle_context *context) {
     static const char reentered[] = "a callback may call only riffle_cancel on its context";
-    if (!context)
-        return riffle_error_status() ? riffle_error_status() : rf_api_refuse("the context is NULL");
+    if (!context) return rf_api_refuse_null("context");
     if (context->process != getpid())
         return rf_api_refuse("a context cannot be used after a fork, since its threads are not "
                              "copied; make a new one in the child");
@@ -52,7 +50,6 @@ static void run_body(void *argument) {
     /* A GPU that has failed says so again when it is used, and the body may only be cleaning up. */
     rf_runtime_enter(&context->runtime, &(rf_error){0});
     call->body(context, call->argument, &call->err);
-    rf_stop_choose(RF_STOP_PROMPTLY);
     if (call->err.status != RF_ERR_STOPPED) return;
     context->stop_signal = rf_interrupt_signal();
     rf_interrupt_clear(&context->group.interrupt);
@@ -95,7 +92,7 @@ riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine
 
 static rf_status close_runtime(riffle_context *context, void *unused, rf_error *err) {
     (void)unused;
-    rf_runtime_release_devices(&context->runtime);
+    rf_runtime_close(&context->runtime);
     rf_ranks_stop(&context->runtime.ranks);
     return err->status;
 }
@@ -108,27 +105,7 @@ void riffle_context_free(riffle_context *context) {
     if (context->driver && rf_context_run(context, close_runtime, NULL) != RIFFLE_OK) return;
     rf_driver_close(context->driver);
     rf_options_free(context);
+    rf_arena_free(&context->arena);
     pthread_mutex_destroy(&context->lock);
     free(context);
-}
-
-void riffle_cancel(riffle_context *context) {
-    if (context) rf_interrupt_set(&context->group.interrupt, RF_NO_SIGNAL);
-}
-
-static rf_status adopt_communicator(riffle_context *context, void *handle, rf_error *err) {
-    if (context->runtime.ranks.mpi || context->runtime.is_measured)
-        return rf_fail(err, RF_ERR_JOB,
-                       "a context takes one communicator, before its first value or job");
-    return rf_ranks_adopt(&context->runtime.ranks, *(int *)handle, err);
-}
-
-riffle_status riffle_set_communicator(riffle_context *context, int fortran_handle) {
-    return rf_context_run(context, adopt_communicator, &fortran_handle);
-}
-
-int riffle_rank(const riffle_context *context) { return context ? context->runtime.ranks.rank : 0; }
-
-int riffle_rank_count(const riffle_context *context) {
-    return context ? context->runtime.ranks.count : 1;
 }

@@ -9,8 +9,6 @@
 
 #include <sys/types.h>
 
-enum { RF_REPORT_FILE, RF_TRACE_FILE }; /* among a request's side files */
-
 struct riffle_context {
     pid_t process; /* that made it */
     double made_at;
@@ -32,6 +30,9 @@ struct riffle_context {
         int last_pass;
     } observer;
     int stop_signal; /* what the cancel flag held when it last stopped a call */
+    _Atomic bool removed_outputs;
+    rf_fatal_handler program_handler;
+    rf_arena arena; /* for texts that last with the context */
 
     /* Values and streams. riffle_context_free calls the function first, if it is set, and without
      * the lock. If the context is unusable, bodies then fail to run. */
@@ -43,6 +44,10 @@ struct riffle_context {
 riffle_status rf_api_report(const rf_error *err);
 /* Likewise, for a wrong call. */
 riffle_status rf_api_refuse(const char *fmt, ...) RF_PRINTF(1, 2);
+/* For a NULL handle, which an earlier failure has most likely given. That error is kept. */
+static inline riffle_status rf_api_refuse_null(const char *noun) {
+    return riffle_error_status() ? riffle_error_status() : rf_api_refuse("the %s is NULL", noun);
+}
 const rf_error *rf_api_error(void);
 
 /* The lock may be taken again by the thread that has it. This fails, without the lock, for a NULL

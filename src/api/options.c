@@ -1,6 +1,7 @@
 #include "api/options.h"
 
 #include "base/setting.h"
+#include "riffle_tools.h"
 
 #include <stdlib.h>
 
@@ -113,15 +114,20 @@ static void apply(void *argument) {
     rf_ranks_set_timeout(&c->context->runtime.ranks, set.timeout);
 }
 
-riffle_status riffle_set_option(riffle_context *context, const char *name, const char *value) {
+riffle_status riffle_set_option_from(riffle_context *context, const char *name, const char *value,
+                                     const char *source) {
     riffle_status status = rf_context_lock(context);
     if (status != RIFFLE_OK) return status;
-    change c = {context, name ? name : "", .given = {name, value}};
+    change c = {context, name ? name : "", .given = {source ? source : name, value}};
     rf_error err = {0};
     rf_guard_in_c_locale(&c.arena, apply, &c, &err);
     rf_arena_free(&c.arena);
     rf_context_unlock(context);
     return rf_api_report(&err);
+}
+
+riffle_status riffle_set_option(riffle_context *context, const char *name, const char *value) {
+    return riffle_set_option_from(context, name, value, name);
 }
 
 void rf_options_free(riffle_context *context) {

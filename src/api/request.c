@@ -1,6 +1,8 @@
 /* A context's requests, and its observer, which is called on the thread that waits. */
 #include "api/context.h"
 #include "base/clock.h"
+#include "riffle_tools.h"
+#include "runner/comm/signals.h"
 
 void riffle_set_observer(riffle_context *context,
                          void (*progress)(void *user, const riffle_progress *progress),
@@ -9,6 +11,12 @@ void riffle_set_observer(riffle_context *context,
     context->observer.progress = progress;
     context->observer.notice = notice;
     context->observer.user = user;
+    rf_context_unlock(context);
+}
+
+void riffle_set_progress_interval(riffle_context *context, double seconds) {
+    if (rf_context_lock(context) != RIFFLE_OK) return;
+    context->observer.interval = seconds;
     rf_context_unlock(context);
 }
 
@@ -61,6 +69,7 @@ rf_status rf_context_request(riffle_context *context, rf_arena *arena, rf_reques
                         .options = context->options,
                         .observer = {context, pass_notice, pass_progress},
                         .arena = arena};
+    rf_stop_choose(RF_STOP_PROMPTLY);
     rf_arena_guard(arena, copy_texts, out, err);
     return rf_agree(out->ranks, err);
 }

@@ -75,3 +75,9 @@ rf_status rf_fail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt
 }
 
 rf_status rf_fail_memory(rf_error *err) { return rf_fail(err, RF_ERR_MEMORY, "out of memory"); }
+
+void rf_note_files_in_place(rf_error *err) {
+    size_t used = strlen(err->text);
+    snprintf(err->text + used, sizeof err->text - used,
+             "; the job's files are complete and in place");
+}

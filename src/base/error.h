@@ -14,7 +14,7 @@ typedef enum {
     RF_ERR_IO,
     RF_ERR_MEMORY,
     RF_ERR_DEVICE,
-    RF_ERR_STOPPED, /* by a signal */
+    RF_ERR_STOPPED, /* cancelled, as by a signal */
 } rf_status;
 
 /* Start as {0}. */
@@ -44,6 +44,8 @@ static inline rf_status rf_placed(const rf_error *cause, rf_pos at, rf_error *er
     return cause->status == RF_OK ? err->status
                                   : rf_fail_at(err, cause->status, at, "%s", cause->text);
 }
+/* For a failure after a job's outputs were committed, so that nobody runs it again. */
+void rf_note_files_in_place(rf_error *err);
 
 #define RF_TRY(call)                                                                               \
     do {                                                                                           \

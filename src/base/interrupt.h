@@ -8,14 +8,15 @@ enum { RF_NO_SIGNAL = 1 << 10 }; /* stands for the signal where a call has cance
 
 /* Start as {0}. */
 typedef struct {
-    _Atomic int signal;      /* or 0 */
-    _Atomic unsigned clears; /* how often it has been cleared */
-    _Atomic int manner;      /* an rf_stop_manner */
+    _Atomic unsigned state; /* the signal or 0, and above it how often it has been cleared */
+    _Atomic int manner;     /* an rf_stop_manner */
 } rf_interrupt_flag;
 
 /* The first signal stands until the flag is cleared. A signal handler may call this one. */
 void rf_interrupt_set(rf_interrupt_flag *flag, int signal);
 void rf_interrupt_clear(rf_interrupt_flag *flag);
+/* Takes the signal of another rank's flag, unless this one has been cleared since that `state`. */
+void rf_interrupt_adopt(rf_interrupt_flag *flag, unsigned state);
 
 /* The rest use the flag of the calling thread's group (thread.h). */
 void rf_interrupt(int signal);

@@ -3,6 +3,7 @@
 #include "base/prelude.h"
 
 #include <ctype.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -44,4 +45,20 @@ rf_short_text rf_size_text(int64_t bytes) {
     rf_short_text size;
     snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, amount, units[unit]);
     return size;
+}
+
+int rf_utf8_decode(const char *text, uint32_t *code) {
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+    *code = bytes[0];
+    if (*code < 0x80) return 1;
+    if (*code < 0xC0 || *code >= 0xF8) return 0;
+    int length = *code < 0xE0 ? 2 : *code < 0xF0 ? 3 : 4;
+    *code &= 0x7FU >> length;
+    for (int i = 1; i < length; i++) {
+        if ((bytes[i] & 0xC0) != 0x80) return 0;
+        *code = *code << 6 | (bytes[i] & 0x3FU);
+    }
+    bool surrogate = *code >= 0xD800 && *code < 0xE000;
+    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }

@@ -11,6 +11,10 @@ typedef struct {
 } rf_nearest;
 void rf_nearest_offer(rf_nearest *nearest, const char *candidate);
 
+/* The length of the UTF-8 character at the start of a text that ends with a NUL, or 0 if it is not
+ * valid. */
+int rf_utf8_decode(const char *text, uint32_t *code);
+
 /* "512 B", "1.5 GiB". Use as rf_size_text(n).text within one expression. */
 typedef struct {
     char text[24];

@@ -27,7 +27,7 @@ typedef struct {
 static void *begin(void *context) {
     start self = *(start *)context;
     free(context);
-    rf_own_group = self.group;
+    if (self.group) rf_own_group = self.group;
     use_c_locale();
     return self.body(self.argument);
 }

@@ -19,7 +19,8 @@ typedef struct {
 /* The calling thread's. The threads that Riffle did not start share one that nothing interrupts. */
 extern _Thread_local rf_thread_group *rf_own_group;
 
-/* As pthread_create: returns errno, or 0. `stack_bytes` is 0 for the usual size. */
+/* As pthread_create: returns errno, or 0. `stack_bytes` is 0 for the usual size. A thread that
+ * may outlive every context is given no group. */
 int rf_thread_start(pthread_t *thread, rf_thread_group *group, size_t stack_bytes,
                     void *(*body)(void *), void *argument);
 

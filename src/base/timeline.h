@@ -44,7 +44,6 @@ rf_recording rf_timeline_stop(void);
 void rf_recording_free(rf_recording *recording);
 
 bool rf_timeline_is_on(void);
-static inline void rf_timeline_free(void) {}
 /* A thread is number 0 unless it says otherwise. */
 void rf_timeline_number_thread(int number);
 /* These three do nothing while it is off. The second lengthens the thread's last span, if that is

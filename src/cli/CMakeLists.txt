@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(riffle ${sources})
-target_link_libraries(riffle PRIVATE riffle_runner riffle_io JsonC)
+target_link_libraries(riffle PRIVATE libriffle riffle_base)

@@ -5,13 +5,9 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 4096, MOST_NODES = 1 << 20, MOST_GPUS = 64 };
+enum { MOST_NODES = 1 << 20, MOST_GPUS = 64 };
 enum {
     FOR_SUBMIT = 1 << RF_ACTION_SUBMIT,
     FOR_EXPLAIN = 1 << RF_ACTION_EXPLAIN,
@@ -149,31 +145,27 @@ static const char *parse_time_limit(rf_arena *arena, rf_setting given) {
     return given.text;
 }
 
-static void apply(rf_arena *arena, option id, rf_setting given, rf_command *command) {
-    rf_options *run = &command->options;
+void rf_raise_library_error(rf_arena *arena) {
+    rf_raise(arena, (rf_status)riffle_error_status(), (rf_pos){0}, "%s", riffle_error());
+}
+
+static bool is_for_library(option id) { return id <= TIMEOUT || id == REPORT || id == TRACE; }
+
+static void pass_to_library(rf_arena *arena, riffle_context *context, option id, rf_setting given) {
+    const char *name = options[id].name + strlen("--");
+    if (riffle_set_option_from(context, name, given.text, given.source) != RIFFLE_OK)
+        rf_raise_library_error(arena);
+}
+
+static void apply(rf_arena *arena, riffle_context *context, option id, rf_setting given,
+                  rf_command *command) {
     rf_allocation *slurm = &command->allocation;
+    if (is_for_library(id)) pass_to_library(arena, context, id, given);
     switch (id) {
-    case DEVICE: run->device = rf_parse_choice(arena, given, options[id].operand); break;
-    case COLLECTIVES: run->collectives = rf_parse_choice(arena, given, options[id].operand); break;
-    case THREADS: run->threads = (int)rf_parse_count(arena, given, MOST_THREADS); break;
-    case MEMORY: run->memory = rf_parse_size(arena, given); break;
-    case DEVICE_MEMORY: run->device_memory = rf_parse_size(arena, given); break;
-    case BATCH_ROWS: run->batch_rows = rf_parse_count(arena, given, INT64_C(1) << 40); break;
-    case TUNE: rf_parse_knobs(arena, given, &run->knobs); break;
-    case SCRATCH: run->scratch = given.text; break;
-    case LIMIT_ROWS:
-        run->limits_rows = true;
-        run->limit_rows = strcmp(given.text, "0") ? rf_parse_count(arena, given, INT64_MAX) : 0;
-        break;
-    case OVERWRITE: run->overwrite = rf_parse_switch(arena, given); break;
-    case NO_SYNC: run->no_sync = rf_parse_switch(arena, given); break;
-    case CHECKPOINT: run->checkpoint = given.text; break;
-    case CHECKPOINT_EVERY: run->checkpoint_every = rf_parse_seconds(arena, given, 0.001); break;
-    case TIMEOUT: run->timeout = rf_parse_seconds(arena, given, 1); break;
+    case DEVICE: command->needs_gpu = strcmp(given.text, "cuda") == 0; break;
+    case CHECKPOINT: command->checkpoint = given.text; break;
     case ALONE: command->alone = rf_parse_switch(arena, given); break;
     case JSON: command->json = rf_parse_switch(arena, given); break;
-    case REPORT: command->report_path = given.text; break;
-    case TRACE: command->trace_path = given.text; break;
     case QUIET: command->quiet = rf_parse_switch(arena, given); break;
     case EMIT: command->emit_cuda = rf_parse_choice(arena, given, options[id].operand) == 0; break;
     case NODES: slurm->nodes = (int)rf_parse_count(arena, given, MOST_NODES); break;
@@ -186,7 +178,7 @@ static void apply(rf_arena *arena, option id, rf_setting given, rf_command *comm
     case PARTITION: slurm->partition = given.text; break;
     case MPI: slurm->mpi = given.text; break;
     case DRY_RUN: slurm->dry_run = rf_parse_switch(arena, given); break;
-    case OPTION_COUNT: break;
+    default: break;
     }
 }
 
@@ -270,6 +262,8 @@ static void read_operands(rf_arena *arena, const char *const *words, int count,
             RF_REFUSE(arena, "expected name=value after the job file, not '%s'", words[i]);
         RF_PUSH(arena, command->arguments, words[i]);
     }
+    RF_PUSH(arena, command->arguments, NULL);
+    command->arguments.count--;
 }
 
 static rf_command help_on(const char *word) {
@@ -278,7 +272,8 @@ static rf_command help_on(const char *word) {
     return (rf_command){.action = RF_ACTION_HELP, .topic = topic};
 }
 
-rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables) {
+rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *const *words,
+                            char *const *variables) {
     rf_setting settings[OPTION_COUNT] = {{0}};
     RF_LIST(const char *) plain = {0};
     rf_command command = {0};
@@ -306,6 +301,7 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
     read_operands(arena, plain.at + 1, plain.count - 1, &command);
 
     for (option id = 0; id < OPTION_COUNT; id++) {
+        if (is_for_library(id)) pass_to_library(arena, context, id, (rf_setting){0});
         bool applies = options[id].actions & (1 << command.action);
         if (settings[id].text && !applies)
             RF_REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
@@ -313,15 +309,15 @@ rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *va
         if (!settings[id].text)
             settings[id] = inherited;
         else if (id == TUNE && inherited.text) /* the command line wins key by key */
-            apply(arena, id, inherited, &command);
+            apply(arena, context, id, inherited, &command);
         if (!settings[id].text) continue;
-        apply(arena, id, settings[id], &command);
+        apply(arena, context, id, settings[id], &command);
         if (options[id].actions != FOR_SUBMIT)
             RF_PUSH(arena, command.run_options,
                     rf_arena_printf(arena, "%s=%s", options[id].name, settings[id].text));
     }
     if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
-        !command.options.checkpoint)
+        !command.checkpoint)
         RF_REFUSE(arena, "--checkpoint-every needs --checkpoint DIR");
     return command;
 }

@@ -3,7 +3,7 @@
 #ifndef RF_CLI_COMMAND_H
 #define RF_CLI_COMMAND_H
 #include "base/arena.h"
-#include "runner/options.h"
+#include "riffle_tools.h"
 
 #include <stdio.h>
 
@@ -29,19 +29,23 @@ typedef struct {
 
 typedef struct {
     rf_action action;
-    const char *job_path;            /* "-" is standard input */
-    const char *input;               /* what describe is given in place of a job */
-    RF_LIST(const char *) arguments; /* each "name=value", or for describe a dataset */
-    rf_options options;
-    const char *report_path, *trace_path; /* or NULL */
-    bool json, quiet, emit_cuda, alone;
+    const char *job_path; /* "-" is standard input */
+    const char *input;    /* what describe is given in place of a job */
+    RF_LIST(const char *)
+    arguments;              /* each "name=value", or for describe a dataset; a NULL follows */
+    const char *checkpoint; /* or NULL */
+    bool needs_gpu, json, quiet, emit_cuda, alone;
     rf_allocation allocation;
     RF_LIST(const char *) run_options; /* those of riffle run that were set, each "--name=value" */
     rf_action topic;                   /* of help; RF_ACTION_HELP for all commands */
 } rf_command;
 
 /* `words` follow the program's name. `variables` are "NAME=value". Both end with NULL, and the
- * command borrows from them. */
-rf_command rf_command_parse(rf_arena *arena, char *const *words, char *const *variables);
+ * command borrows from them. The library's options are set in the context. */
+rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *const *words,
+                            char *const *variables);
 void rf_command_print_help(rf_action topic, FILE *out);
+
+/* Raises the failure of the last call to the library. */
+_Noreturn void rf_raise_library_error(rf_arena *arena);
 #endif

@@ -1,17 +1,19 @@
 #include "cli/console.h"
 
 #include "base/clock.h"
+#include "base/prelude.h"
 #include "base/text.h"
-#include "runner/engine/timing.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { BAR_CELLS = 24, USUAL_COLUMNS = 80, OUTPUTS_NAMED = 3 };
+enum { BAR_CELLS = 24, USUAL_COLUMNS = 80 };
 static const double redraw_seconds = 0.1;
 /* A log hears soon that a run is alive, and then less and less often. */
 static const double first_log_seconds = 2, longest_log_seconds = 60;
@@ -71,15 +73,15 @@ static void draw_bar(rf_console *console, int pass_count, double fraction, const
                          cells, (int)(100 * fraction), pace);
     struct winsize window = {0};
     ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    int room = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1; /* a full line would wrap */
-    console->bar_width = RF_MIN(RF_MAX(width, console->bar_width), room);
+    int columns = (window.ws_col ? window.ws_col : USUAL_COLUMNS) - 1; /* a full line would wrap */
+    console->bar_width = RF_MIN(RF_MAX(width, console->bar_width), columns);
     fprintf(stderr, "\r%-*.*s", console->bar_width, console->bar_width, line);
 }
 
-static void show_progress(void *context, int pass, int pass_count, int64_t rows_done, int64_t rows,
-                          int64_t bytes_per_row) {
+static void show_progress(void *context, const riffle_progress *progress) {
     rf_console *console = context;
-    if (!console->speaks || console->quiet) return;
+    int pass = progress->pass, pass_count = progress->pass_count;
+    int64_t rows_done = progress->rows_done, rows = progress->rows;
     double now = rf_now();
     if (pass != console->pass || rows_done == 0) {
         console->pass_started = now;
@@ -90,7 +92,7 @@ static void show_progress(void *context, int pass, int pass_count, int64_t rows_
 
     char pace[96];
     describe_pace(now - console->pass_started, rows_done - console->first_row,
-                  rows - console->first_row, bytes_per_row, pace, sizeof pace);
+                  rows - console->first_row, progress->bytes_per_row, pace, sizeof pace);
     double fraction = rows > 0 ? fmin((double)rows_done / (double)rows, 1) : 1;
     if (console->is_terminal) {
         draw_bar(console, pass_count, fraction, pace);
@@ -103,45 +105,19 @@ static void show_progress(void *context, int pass, int pass_count, int64_t rows_
     }
 }
 
-rf_observer rf_console_observer(rf_console *console) {
-    return (rf_observer){.context = console, .notice = show_notice, .progress = show_progress};
+void rf_console_observe(rf_console *console, riffle_context *context, bool quiet) {
+    riffle_set_observer(context, console->speaks && !quiet ? show_progress : NULL, show_notice,
+                        console);
+    riffle_set_progress_interval(context, redraw_seconds / 2);
 }
 
-static int64_t bytes_moved(const rf_outcome *outcome, rf_stage stage) {
-    int64_t bytes = 0;
-    for (int i = 0; i < outcome->pass_count * outcome->rank_count; i++)
-        bytes += outcome->passes[i].stages.of[stage].bytes;
-    return bytes;
-}
-
-void rf_console_summarize(rf_console *console, const rf_outcome *outcome, double seconds) {
-    if (!console->speaks || console->quiet) return;
-    int threads = outcome->ranks[0].threads;
-    fprintf(stderr, "riffle: done in %.2f s on %s, %d rank%s x %d thread%s; %d pass%s; read %s",
-            seconds, outcome->ranks[0].device, outcome->rank_count,
-            outcome->rank_count == 1 ? "" : "s", threads, threads == 1 ? "" : "s",
-            outcome->pass_count, outcome->pass_count == 1 ? "" : "es",
-            rf_size_text(bytes_moved(outcome, RF_STAGE_READ)).text);
-    int64_t spilled = bytes_moved(outcome, RF_STAGE_SCRATCH_WRITE);
-    if (spilled > 0) fprintf(stderr, "; spilled %s", rf_size_text(spilled).text);
-    rf_bottleneck limit = rf_bottleneck_of_run(outcome);
-    if (outcome->pass_count)
-        fprintf(stderr, "; limited by %s (%.2f s)", rf_stage_name(limit.stage), limit.seconds);
-    for (int i = 0; i < RF_MIN(outcome->output_count, OUTPUTS_NAMED); i++)
-        fprintf(stderr, "%s%s", i ? ", " : "; wrote ", outcome->outputs[i]);
-    if (outcome->output_count > OUTPUTS_NAMED)
-        fprintf(stderr, " and %d more", outcome->output_count - OUTPUTS_NAMED);
-    fputc('\n', stderr);
-}
-
-void rf_console_fail(rf_console *console, const rf_ranks *ranks, const rf_error *err) {
+void rf_console_fail(rf_console *console, const char *text, const riffle_failure *failure) {
     rf_console_clear(console);
     if (!console->speaks) return;
-    char where[sizeof(rf_host) + 32] = "";
-    int rank = rf_ranks_culprit(ranks);
-    if (rank >= 0)
-        snprintf(where, sizeof where, "  (rank %d on %s)\n", rank, rf_ranks_host(ranks, rank).name);
-    fprintf(stderr, "%s%s\n%s", err->located ? "" : "riffle: error: ", err->text, where);
+    char where[sizeof failure->host + 32] = "";
+    if (failure->rank >= 0)
+        snprintf(where, sizeof where, "  (rank %d on %s)\n", failure->rank, failure->host);
+    fprintf(stderr, "%s%s\n%s", failure->is_located ? "" : "riffle: error: ", text, where);
 }
 
 void rf_console_stopped(rf_console *console, int signal, const char *checkpoint) {

@@ -1,31 +1,20 @@
-/* The riffle program. Every rank takes the same steps and exits with the same code. */
-#include "base/clock.h"
-#include "base/timeline.h"
-#include "cli/checkup.h"
+/* The riffle program, a client of libriffle. Every rank takes the same steps and exits with the
+ * same code. */
 #include "cli/command.h"
 #include "cli/console.h"
-#include "cli/description.h"
-#include "cli/launch.h"
-#include "cli/report.h"
-#include "cli/results.h"
-#include "cli/side_file.h"
+#include "cli/signals.h"
 #include "cli/submit.h"
-#include "cli/trace.h"
-#include "cli/tune.h"
-#include "runner/comm/launcher.h"
-#include "runner/comm/signals.h"
-#include "runner/machine/runtime.h"
+#include "riffle_tools.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-/* Graphs are walked recursively, and may be 100,000 nodes deep. */
-enum { STACK_BYTES = 256 << 20 };
+enum { ABORT_SECONDS = 10 };
 enum {
     EXIT_DONE = 0,
     EXIT_FAILED = 1,
@@ -35,172 +24,141 @@ enum {
 };
 
 typedef struct {
-    char **words, **variables;
-    double started;
-    rf_runtime runtime;
+    char *const *words, *const *variables;
+    riffle_context *context;
     rf_arena arena;
     rf_console console;
     rf_command command;
-    rf_outcome outcome;
-    rf_description description;
-    rf_checkup checkup;
-    rf_autotune sweep;
-    rf_trace trace;
-    int exit_code, signal;
+    riffle_outcome *outcome; /* of run */
+    char *text;              /* of another command */
+    int problems;            /* that doctor found */
 } invocation;
 
-/* How MPI is started cannot wait for rank 0's variables. Mistakes are reported later. */
-static void preview_command(void *context) {
-    invocation *self = context;
-    self->command = rf_command_parse(&self->arena, self->words, environ);
+static void abort_ranks(void *context, const char *text) {
+    static atomic_flag aborting = ATOMIC_FLAG_INIT;
+    while (atomic_flag_test_and_set(&aborting)) pause();
+    fprintf(stderr, "%sriffle: error: %s\n", isatty(STDERR_FILENO) ? "\n" : "", text);
+    alarm(ABORT_SECONDS); /* what follows may hang too */
+    riffle_abort(context);
+    _exit(EXIT_FAILED);
+}
+
+static void warn_of_slow_rank(void *context, const char *text) {
+    (void)context;
+    fprintf(stderr, "riffle: note: %s\n", text);
+}
+
+/* Collective. Runs one of the program's own steps, which may fail on this rank alone. */
+static bool step(invocation *self, void (*body)(void *)) {
+    rf_error err = {0};
+    rf_arena_guard(&self->arena, body, self, &err);
+    return riffle_agree(self->context, (riffle_status)err.status, err.text) == RIFFLE_OK;
 }
 
 static void parse_command(void *context) {
     invocation *self = context;
-    self->command = rf_command_parse(&self->arena, self->words, self->variables);
-    self->console.quiet = self->command.quiet;
-    if (self->runtime.ranks.rank == 0) rf_side_files_check(&self->arena, &self->command);
+    self->command = rf_command_parse(&self->arena, self->context, self->words, self->variables);
     if (self->command.action == RF_ACTION_SUBMIT) rf_submit_check(&self->arena, &self->command);
 }
 
-static void announce_trial(const rf_request *request) {
-    char text[128];
-    snprintf(text, sizeof text,
-             "this is a trial run, on at most the first %" PRId64
-             " rows of each input (--limit-rows)",
-             request->options.limit_rows);
-    request->observer.notice(request->observer.context, text);
+/* Collective. How MPI is started cannot wait for rank 0's variables, so the command is parsed
+ * twice. Only the second time are its mistakes reported. */
+static bool start(invocation *self) {
+    self->variables = environ;
+    rf_arena_guard(&self->arena, parse_command, self, &(rf_error){0});
+    riffle_set_fatal_handler(self->context, abort_ranks, warn_of_slow_rank, self->context);
+    riffle_status joined = riffle_join_launch(self->context, self->command.alone);
+    self->console = rf_console_open(riffle_rank(self->context));
+    if (joined != RIFFLE_OK) return false;
+    self->variables = riffle_shared_variables(self->context);
+    return self->variables && step(self, parse_command);
 }
 
-/* Each such task takes itself for rank 0. The first speaks, and the rest give it time to, since a
- * launcher may kill all tasks when one fails. */
-static rf_status refuse_lone_tasks(invocation *self, rf_error *err) {
-    if (rf_launcher_check(&self->runtime.ranks, err) != RF_OK && rf_launcher_task() > 0) {
+/* Tasks that MPI has not joined each take themselves for rank 0. The first speaks, and the rest
+ * give it time to, since a launcher may kill all tasks when one fails. */
+static bool check_launch(invocation *self) {
+    int task = 0;
+    if (self->command.alone || riffle_check_launch(self->context, &task) == RIFFLE_OK) return true;
+    if (task > 0) {
         self->console.speaks = false;
         sleep(2);
     }
-    return err->status;
+    return false;
 }
 
 /* Collective. */
-static rf_status run_job(invocation *self, const rf_request *request, rf_error *err) {
-    if (self->command.trace_path)
-        RF_TRY(rf_trace_start(&self->trace, request, self->command.trace_path, self->started, err));
-    rf_run(request, &self->outcome, err);
-done:
-    return err->status;
-}
-
-/* Collective. */
-static rf_status do_work(invocation *self, rf_error *err) {
+static bool do_work(invocation *self) {
     const rf_command *command = &self->command;
-    rf_request request = {
-        .runtime = &self->runtime,
-        .measures_resident_peak = true,
-        .ranks = &self->runtime.ranks,
-        .job = {.arguments = command->arguments.at, .argument_count = command->arguments.count},
-        .options = command->options,
-        .side_files = {{"report", command->report_path}, {"trace", command->trace_path}},
-        .observer = rf_console_observer(&self->console),
-        .arena = &self->arena,
-    };
-    request.front_end = rf_job_front_end(&request.job);
-    if (!command->alone) RF_TRY(refuse_lone_tasks(self, err));
-    if (command->action == RF_ACTION_DOCTOR) return rf_doctor(&request, &self->checkup, err);
-    if (command->action == RF_ACTION_TUNE) return rf_autotune_run(&request, &self->sweep, err);
-    if (command->options.limits_rows) announce_trial(&request);
-    if (command->action == RF_ACTION_DESCRIBE)
-        return rf_describe_files(&request, command->input, command->arguments.at,
-                                 command->arguments.count, &self->description, err);
-    RF_TRY(rf_share_job(&self->runtime.ranks, &self->arena, command->job_path, &request.job, err));
+    riffle_context *context = self->context;
+    const char *const *arguments = command->arguments.at;
+    if (command->action >= RF_ACTION_HELP) return true;
+    if (!check_launch(self)) return false;
+    rf_console_observe(&self->console, context, command->quiet);
+    if (command->action == RF_ACTION_SUBMIT)
+        return riffle_rehearse(context, command->job_path, arguments) == RIFFLE_OK;
+    /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
+     * so that uploads do not wait behind a collective. */
+    if (riffle_rank_count(context) == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
+    if (command->action == RF_ACTION_RUN)
+        self->outcome = riffle_run_command(context, command->job_path, arguments);
     if (command->action == RF_ACTION_EXPLAIN)
-        rf_explain(&request, command->emit_cuda, stdout, err);
-    else if (command->action == RF_ACTION_SUBMIT)
-        rf_rehearse(&request, err);
-    else
-        run_job(self, &request, err);
-done:
-    return err->status;
+        self->text = riffle_explain(context, command->job_path, arguments, command->emit_cuda);
+    if (command->action == RF_ACTION_DESCRIBE)
+        self->text = riffle_describe(context, command->input, arguments);
+    if (command->action == RF_ACTION_DOCTOR) self->text = riffle_doctor(context, &self->problems);
+    if (command->action == RF_ACTION_TUNE) self->text = riffle_tune(context);
+    return self->outcome || self->text;
 }
 
-/* For rank 0. */
-static void present(void *context) {
+static const char *require(invocation *self, const char *text) {
+    if (!text) rf_raise_library_error(&self->arena);
+    return text;
+}
+
+static void print_results(void *context) {
     invocation *self = context;
     const rf_command *command = &self->command;
+    if (riffle_rank(self->context) > 0) return;
     rf_console_clear(&self->console);
     if (command->action == RF_ACTION_HELP) rf_command_print_help(command->topic, stdout);
-    if (command->action == RF_ACTION_VERSION) puts("riffle " RF_VERSION);
-    if (command->action == RF_ACTION_DESCRIBE)
-        rf_description_print(&self->arena, &self->description, stdout);
-    if (command->action == RF_ACTION_DOCTOR) rf_checkup_print(&self->checkup, stdout);
-    if (command->action == RF_ACTION_TUNE) rf_tune_print(&self->sweep, stdout);
+    if (command->action == RF_ACTION_VERSION) printf("riffle %s\n", riffle_version());
     if (command->action == RF_ACTION_SUBMIT) rf_submit(&self->arena, command);
-    if (command->action == RF_ACTION_RUN)
-        (command->json ? rf_results_print_json : rf_results_print)(&self->arena, &self->outcome,
-                                                                   stdout);
+    if (self->text) fputs(self->text, stdout);
+    if (self->outcome && command->json) puts(require(self, riffle_outcome_json(self->outcome)));
+    if (self->outcome && !command->json)
+        fputs(require(self, riffle_outcome_text(self->outcome)), stdout);
     if (fflush(stdout) != 0 || ferror(stdout))
-        rf_raise(&self->arena, RF_ERR_IO, (rf_pos){0}, "cannot write to standard output: %s",
-                 strerror(errno));
-    if (command->action != RF_ACTION_RUN) return;
-
-    double seconds = rf_now() - self->started;
-    if (command->report_path)
-        rf_report_write(&self->arena, command->report_path, &self->outcome, seconds);
-    rf_console_summarize(&self->console, &self->outcome, seconds);
+        RF_RAISE_IO(&self->arena, "cannot write to standard output: %s", strerror(errno));
 }
 
-/* Collective. */
-static rf_status obey(invocation *self, rf_error *err) {
-    RF_TRY(rf_share_variables(&self->runtime.ranks, &self->arena, &self->variables, err));
-    rf_arena_guard(&self->arena, parse_command, self, err);
-    RF_TRY(rf_agree(&self->runtime.ranks, err));
-    rf_ranks_set_timeout(&self->runtime.ranks, self->command.options.timeout);
-    if (self->runtime.ranks.count == 1 && self->command.action != RF_ACTION_SUBMIT)
-        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
-    if (self->command.action < RF_ACTION_HELP) RF_TRY(do_work(self, err));
-    if (self->runtime.ranks.rank == 0) rf_arena_guard(&self->arena, present, self, err);
-    if (rf_agree(&self->runtime.ranks, err) == RF_OK && self->trace.path)
-        rf_trace_write(&self->trace, &self->outcome, err);
-    if (err->status != RF_OK && self->outcome.output_count) {
-        size_t used = strlen(err->text); /* hours of work are not undone for a closed pipe */
-        snprintf(err->text + used, sizeof err->text - used,
-                 "; the job's files are complete and in place");
-    }
-done:
-    rf_timeline_free();
-    return err->status;
-}
-
-/* Collective. */
-static void report_failure(invocation *self, const rf_error *err) {
-    self->signal = rf_stop_cause(&self->runtime.ranks, err);
-    if (self->signal) {
-        const rf_command *command = &self->command;
-        const char *saved_in =
-            command->action == RF_ACTION_RUN ? command->options.checkpoint : NULL;
-        rf_console_stopped(&self->console, self->signal, saved_in);
-        self->exit_code = saved_in ? EXIT_RUN_AGAIN : EXIT_PLUS_SIGNAL + self->signal;
-    } else {
-        rf_console_fail(&self->console, &self->runtime.ranks, err);
-        self->exit_code = err->status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
-    }
-}
-
-static void *run_rank(void *context) {
+static void print_summary(void *context) {
     invocation *self = context;
-    rf_arena_guard(&self->arena, preview_command, self, &(rf_error){0});
-    self->runtime.ranks = rf_ranks_alone;
-    if (!self->command.alone) rf_ranks_start(&self->runtime.ranks, self->command.options.timeout);
-    self->console = rf_console_open(self->runtime.ranks.rank);
+    if (self->console.speaks && !self->command.quiet)
+        fprintf(stderr, "riffle: %s\n", require(self, riffle_outcome_summary(self->outcome)));
+}
+
+/* Collective. */
+static bool obey(invocation *self) {
+    if (!start(self) || !do_work(self) || !step(self, print_results)) return false;
+    return !self->outcome || (riffle_write_report(self->context, self->outcome) == RIFFLE_OK &&
+                              step(self, print_summary) &&
+                              riffle_write_trace(self->context, self->outcome) == RIFFLE_OK);
+}
+
+/* Collective. Returns the exit code. */
+static int report_failure(invocation *self) {
+    riffle_failure failure = riffle_last_failure(self->context);
+    if (failure.signal) {
+        const char *saved_in =
+            self->command.action == RF_ACTION_RUN ? self->command.checkpoint : NULL;
+        rf_console_stopped(&self->console, failure.signal, saved_in);
+        return saved_in ? EXIT_RUN_AGAIN : EXIT_PLUS_SIGNAL + failure.signal;
+    }
     rf_error err = {0};
-    if (obey(self, &err) != RF_OK)
-        report_failure(self, &err);
-    else if (rf_checkup_problems(&self->checkup))
-        self->exit_code = EXIT_FAILED;
-    rf_arena_free(&self->arena);
-    rf_runtime_close(&self->runtime);
-    rf_ranks_stop(&self->runtime.ranks);
-    return NULL;
+    rf_fail(&err, (rf_status)riffle_error_status(), "%s", riffle_error());
+    if (riffle_outcome_file_count(self->outcome)) rf_note_files_in_place(&err);
+    rf_console_fail(&self->console, err.text, &failure);
+    return err.status == RF_ERR_JOB ? EXIT_WRONG_JOB : EXIT_FAILED;
 }
 
 /* Otherwise an output file could take a closed stream's descriptor, and be sent its text. */
@@ -212,27 +170,25 @@ static void occupy_closed_streams(void) {
 }
 
 int main(int argc, char **argv) {
-    invocation self = {.words = argv + (argc > 0), .started = rf_now(), .exit_code = EXIT_DONE};
+    invocation self = {.words = argv + (argc > 0), .context = riffle_context_new()};
     occupy_closed_streams();
-    /* Ignored, they become failed writes, which are reported and cleaned up after. */
+    /* Ignored, they become failed writes, which are reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_t thread;
-    int cause = rf_stop_listen();
-    if (!cause) cause = pthread_create(&thread, &attributes, run_rank, &self);
-    pthread_attr_destroy(&attributes);
+    int cause = self.context ? rf_signals_listen(self.context) : ENOMEM;
     if (cause) {
-        fprintf(stderr, "riffle: error: cannot start a thread with a stack of %d MiB: %s\n",
-                STACK_BYTES >> 20, strerror(cause));
+        fprintf(stderr, "riffle: error: cannot start: %s\n", strerror(cause));
         return EXIT_FAILED;
     }
-    pthread_join(thread, NULL);
+
+    int code = !obey(&self) ? report_failure(&self) : self.problems ? EXIT_FAILED : EXIT_DONE;
+    bool is_alone = riffle_rank_count(self.context) == 1;
+    riffle_outcome_free(self.outcome);
+    free(self.text);
+    rf_arena_free(&self.arena);
+    rf_signals_forget_context();
+    riffle_context_free(self.context);
     /* A shell leaves its loop only if the program died of the Ctrl-C. */
-    if (self.exit_code == EXIT_PLUS_SIGNAL + SIGINT && self.runtime.ranks.count == 1)
-        rf_stop_by(SIGINT);
-    return self.exit_code;
+    if (code == EXIT_PLUS_SIGNAL + SIGINT && is_alone) rf_die_of(SIGINT);
+    return code;
 }

@@ -69,7 +69,7 @@ static const char *job_name(rf_arena *arena, const char *path) {
 
 static int gpus_per_node(const rf_command *command) {
     int given = command->allocation.gpus_per_node;
-    return given ? given : command->options.device == RF_DEVICE_CUDA;
+    return given ? given : command->needs_gpu;
 }
 
 static void put_requests(const rf_command *command, const char *name, FILE *out) {
@@ -87,7 +87,7 @@ static void put_requests(const rf_command *command, const char *name, FILE *out)
         fprintf(out, "#SBATCH --account=%s\n", wanted->account);
     if (wanted->partition && is_plain(wanted->partition))
         fprintf(out, "#SBATCH --partition=%s\n", wanted->partition);
-    if (command->options.checkpoint)
+    if (command->checkpoint)
         fprintf(out, "#SBATCH --signal=USR1@%d\n#SBATCH --requeue\n#SBATCH --open-mode=append\n",
                 WARNING_SECONDS);
 }
@@ -99,7 +99,7 @@ typedef struct {
 } submission;
 
 static void put_script(const rf_command *command, const submission *s, FILE *out) {
-    bool requeues = command->options.checkpoint != NULL;
+    bool requeues = command->checkpoint != NULL;
     fputs("#!/bin/bash\n# Written by riffle submit, for:", out);
     put_words(s->sbatch.at, s->sbatch.count - 1, out);
     fputs(" SCRIPT\n", out);

@@ -55,7 +55,7 @@ typedef struct {
     const char *noun; /* the option's name, without its dashes */
     const char *path; /* NULL if it is not asked for */
 } rf_side_file;
-enum { RF_SIDE_FILE_COUNT = 2 };
+enum { RF_REPORT_FILE, RF_TRACE_FILE, RF_SIDE_FILE_COUNT };
 
 /* Whatever says what to compute. `build` fills an empty graph and its effects, the same on every
  * rank. It may fail on one rank alone. */

@@ -1,6 +1,7 @@
 #include "runner/comm/nccl.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/library.h"
 
@@ -37,31 +38,31 @@ struct rf_nccl {
     const rf_ranks *ranks;
     rf_device *gpu;
     ncclComm_t communicator;
+    /* An abort may come from the watchdog's thread, and frees the communicator. So the driver holds
+     * the lock while it is inside NCCL, and an abort never gives it back. */
+    pthread_mutex_t inside;
+    atomic_bool aborting; /* or the polling driver might always win the lock */
 };
 
-/* An abort may come from the watch's thread, and frees the communicator. So the driver holds the
- * lock while it is inside NCCL, and an abort never gives it back. */
-static pthread_mutex_t inside = PTHREAD_MUTEX_INITIALIZER;
-static ncclComm_t abortable;
-static atomic_bool aborting; /* or the polling driver might always win the lock */
-
 /* If the driver is blocked inside NCCL, the end of the process has to do. */
-static void abort_communicator(void) {
-    aborting = true;
+static void abort_communicator(void *context) {
+    rf_nccl *nccl = context;
+    nccl->aborting = true;
     struct timespec soon;
     clock_gettime(CLOCK_REALTIME, &soon);
     soon.tv_sec += 2;
-    if (pthread_mutex_timedlock(&inside, &soon) == 0 && abortable) api.ncclCommAbort(abortable);
+    if (pthread_mutex_timedlock(&nccl->inside, &soon) == 0 && nccl->communicator)
+        api.ncclCommAbort(nccl->communicator);
 }
 
-static void enter(void) {
-    rf_watchdog_mark("NCCL");
-    pthread_mutex_lock(&inside);
+static void enter(rf_nccl *nccl) {
+    rf_ranks_mark(nccl->ranks, "NCCL");
+    pthread_mutex_lock(&nccl->inside);
 }
 
-static void leave(void) {
-    pthread_mutex_unlock(&inside);
-    rf_watchdog_mark(NULL);
+static void leave(rf_nccl *nccl) {
+    pthread_mutex_unlock(&nccl->inside);
+    rf_ranks_mark(nccl->ranks, NULL);
 }
 
 rf_status rf_nccl_load(rf_error *err) {
@@ -84,10 +85,11 @@ static rf_status check(ncclResult_t result, rf_error *err) {
 
 static void release(rf_nccl *nccl, ncclResult_t (*how)(ncclComm_t)) {
     if (!nccl->communicator) return;
-    enter();
+    enter(nccl);
     how(nccl->communicator);
-    abortable = nccl->communicator = NULL;
-    leave();
+    nccl->communicator = NULL;
+    leave(nccl);
+    rf_ranks_on_abort(nccl->ranks, NULL, nccl);
 }
 
 /* A rank can be blocked in NCCL for good when another has failed. So the calls that connect are
@@ -137,7 +139,7 @@ static rf_status await_start(const rf_ranks *ranks, start *s, rf_error *err) {
         waited += fmin(now - then, 0.1); /* a job that was suspended has not been waiting */
         then = now;
         pending = is_starting(s, err);
-        if (pending && waited > rf_watchdog_timeout())
+        if (pending && waited > rf_ranks_timeout(ranks))
             rf_fail(err, RF_ERR_DEVICE,
                     "NCCL has not started in %.0f s (--timeout sets this limit; NCCL_DEBUG=WARN "
                     "says more; --collectives mpi avoids NCCL)",
@@ -157,10 +159,10 @@ static bool end_start(start *s, rf_nccl *nccl) {
         return false;
     }
     pthread_join(thread, NULL);
-    enter();
-    abortable = nccl->communicator = s->communicator;
-    leave();
-    rf_watchdog_on_abort(abort_communicator);
+    enter(nccl);
+    nccl->communicator = s->communicator;
+    leave(nccl);
+    if (nccl->communicator) rf_ranks_on_abort(nccl->ranks, abort_communicator, nccl);
     return true;
 }
 
@@ -175,10 +177,10 @@ rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl *
     if (ranks->rank == 0) check(api.ncclGetUniqueId(&id), err);
     if (rf_agree(ranks, err) != RF_OK || !nccl || !s) goto done;
     rf_ranks_broadcast(ranks, 0, &id, sizeof id);
-    *nccl = (rf_nccl){ranks, gpu->device, NULL};
+    *nccl = (rf_nccl){ranks, gpu->device, .inside = PTHREAD_MUTEX_INITIALIZER};
     *s = (start){
         .gpu = gpu->device, .rank = ranks->rank, .count = ranks->count, .id = id, .word = word};
-    int cause = pthread_create(&s->thread, NULL, connect_ranks, s);
+    int cause = rf_thread_start(&s->thread, NULL, 0, connect_ranks, s);
     if (cause) rf_fail(err, RF_ERR_MEMORY, "cannot start a thread for NCCL: %s", strerror(cause));
     await_start(ranks, s, err);
     if (!cause && !end_start(s, nccl)) s = word = NULL;
@@ -201,24 +203,24 @@ void rf_nccl_close(rf_nccl *nccl) {
 static void complete(rf_nccl *nccl, ncclResult_t result) {
     rf_error err = {0};
     while (check(result, &err) == RF_OK && rf_cuda_is_busy(nccl->gpu, &err)) {
-        pthread_mutex_unlock(&inside);
+        pthread_mutex_unlock(&nccl->inside);
         sched_yield();
-        while (aborting) pause();
-        pthread_mutex_lock(&inside);
+        while (nccl->aborting) pause();
+        pthread_mutex_lock(&nccl->inside);
         check(api.ncclCommGetAsyncError(nccl->communicator, &result), &err);
     }
-    leave();
+    leave(nccl);
     if (err.status != RF_OK) rf_ranks_abort(nccl->ranks, &err);
 }
 
 void rf_nccl_gather(rf_nccl *nccl, const uint64_t *mine, uint64_t *all, int64_t words) {
-    enter();
+    enter(nccl);
     complete(nccl, api.ncclAllGather(mine, all, (size_t)words, ncclUint64, nccl->communicator,
                                      rf_cuda_stream(nccl->gpu)));
 }
 
 void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t count) {
-    enter();
+    enter(nccl);
     complete(nccl, api.ncclAllReduce(words, words, (size_t)count, ncclUint64,
                                      combine == RF_COMBINE_ADD ? ncclSum : ncclMax,
                                      nccl->communicator, rf_cuda_stream(nccl->gpu)));
@@ -226,7 +228,7 @@ void rf_nccl_reduce(rf_nccl *nccl, rf_combine combine, uint64_t *words, int64_t 
 
 void rf_nccl_swap(rf_nccl *nccl, int to, const void *sent, int64_t sent_bytes, int from,
                   void *received, int64_t received_bytes) {
-    enter();
+    enter(nccl);
     void *stream = rf_cuda_stream(nccl->gpu);
     ncclResult_t result = api.ncclGroupStart();
     if (result == ncclSuccess && sent_bytes)

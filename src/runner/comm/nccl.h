@@ -1,6 +1,6 @@
 /* src/runner/comm/nccl.h: NCCL on device memory, in the CUDA back end's stream.
  * The library is loaded when first needed. Calls return when the data have arrived. A collective
- * that fails cannot be agreed on, so it ends all ranks, as does one that stalls. */
+ * that fails cannot be agreed on, so it calls rf_ranks_abort. */
 #ifndef RF_RUNNER_COMM_NCCL_H
 #define RF_RUNNER_COMM_NCCL_H
 #include "kernels/backend.h"
@@ -12,7 +12,7 @@ typedef struct rf_nccl rf_nccl;
 rf_status rf_nccl_load(rf_error *err);
 int rf_nccl_version(void); /* once it is loaded: 22803 for 2.28.3 */
 /* Collective, and agrees. It includes a first sum, since NCCL connects the ranks only then. If that
- * fails on any rank, or outlasts the watch's timeout, *out is NULL and the GPU can still be used.
+ * fails on any rank, or outlasts the ranks' timeout, *out is NULL and the GPU can still be used.
  */
 rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl **out,
                        rf_error *err);

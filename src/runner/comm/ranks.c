@@ -5,12 +5,13 @@
 
 #include <limits.h>
 #include <mpi.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#define WAIT(call) RF_WAITING_IN("MPI", call)
+#define WAIT(call) (rf_ranks_mark(ranks, "MPI"), end_wait(ranks, call))
 
 /* MPI counts are ints, so larger messages go in slices. */
 enum { SLICE_BYTES = 1 << 30 };
@@ -18,9 +19,16 @@ enum { DEFAULT_TIMEOUT_SECONDS = 120 };
 
 struct rf_mpi {
     MPI_Comm world, node;
-    bool serves_threads, is_adopted;
+    bool is_adopted, serves_threads;
+    _Atomic bool is_ending;
     rf_host *hosts; /* by rank */
     int culprit;
+    double timeout;
+    rf_watchdog *watchdog; /* or NULL */
+    rf_fatal_handler handler;
+    pthread_mutex_t release_lock; /* guards the next two */
+    void (*release)(void *context);
+    void *release_context;
 };
 
 const rf_ranks rf_ranks_alone = {.count = 1, .node_count = 1};
@@ -38,74 +46,154 @@ static rf_host this_host(void) {
 
 static double or_default(double timeout) { return timeout > 0 ? timeout : DEFAULT_TIMEOUT_SECONDS; }
 
-void rf_ranks_start(rf_ranks *ranks, double timeout) {
-    static struct rf_mpi mpi; /* MPI starts once in a process */
-    *ranks = rf_ranks_alone;
-    if (!rf_launcher_offers_peers()) return; /* starting MPI takes 0.3 s */
-    rf_watchdog_start(or_default(timeout));
-    int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
-    mpi = (struct rf_mpi){
-        .world = MPI_COMM_WORLD, .serves_threads = provided == MPI_THREAD_MULTIPLE, .culprit = -1};
-    MPI_Comm_rank(mpi.world, &ranks->rank);
-    MPI_Comm_size(mpi.world, &ranks->count);
-    MPI_Comm_split_type(mpi.world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL, &mpi.node);
-    MPI_Comm_rank(mpi.node, &ranks->node_rank);
-    MPI_Comm_size(mpi.node, &ranks->node_count);
-    ranks->mpi = &mpi;
-    rf_host host = this_host();
-    mpi.hosts = calloc((size_t)ranks->count, sizeof host);
-    if (!mpi.hosts) rf_watchdog_abort("out of memory");
-    rf_ranks_gather(ranks, &host, mpi.hosts, sizeof host);
-    rf_watchdog_connect(mpi.hosts, mpi.serves_threads);
+void rf_ranks_mark(const rf_ranks *ranks, const char *library) {
+    if (ranks->mpi) rf_watchdog_mark(ranks->mpi->watchdog, library);
 }
 
-rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_error *err) {
-    struct rf_mpi *mpi = calloc(1, sizeof *mpi);
-    if (!mpi) return rf_fail_memory(err);
-    *mpi = (struct rf_mpi){.is_adopted = true, .culprit = -1};
-    MPI_Comm_dup(MPI_Comm_f2c(fortran_handle), &mpi->world);
+static void end_wait(const rf_ranks *ranks, int code) {
+    rf_ranks_mark(ranks, NULL);
+    if (code == MPI_SUCCESS) return;
+    char reason[MPI_MAX_ERROR_STRING] = "";
+    MPI_Error_string(code, reason, &(int){0});
+    rf_error err = {0};
+    rf_fail(&err, RF_ERR_DEVICE, "MPI failed: %s", reason);
+    rf_ranks_abort(ranks, &err);
+}
+
+static struct rf_mpi *new_mpi(rf_fatal_handler handler, double timeout) {
+    struct rf_mpi *mpi = malloc(sizeof *mpi);
+    if (mpi)
+        *mpi = (struct rf_mpi){.culprit = -1,
+                               .timeout = or_default(timeout),
+                               .handler = handler,
+                               .release_lock = PTHREAD_MUTEX_INITIALIZER};
+    return mpi;
+}
+
+/* Collective, and agrees. Even after a failure, the ranks are connected. */
+static rf_status connect_ranks(rf_ranks *ranks, struct rf_mpi *mpi, rf_error *err) {
+    ranks->mpi = mpi;
     MPI_Comm_rank(mpi->world, &ranks->rank);
     MPI_Comm_size(mpi->world, &ranks->count);
-    MPI_Comm_split_type(mpi->world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL, &mpi->node);
+    WAIT(MPI_Comm_split_type(mpi->world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL,
+                             &mpi->node));
     MPI_Comm_rank(mpi->node, &ranks->node_rank);
     MPI_Comm_size(mpi->node, &ranks->node_count);
-    ranks->mpi = mpi;
-    rf_host host = this_host();
-    mpi->hosts = calloc((size_t)ranks->count, sizeof host);
-    if (!mpi->hosts) return rf_fail_memory(err);
-    rf_ranks_gather(ranks, &host, mpi->hosts, sizeof host);
+    rf_host host = this_host(), *hosts = calloc((size_t)ranks->count, sizeof host);
+    if (!hosts) rf_fail_memory(err);
+    if (rf_agree(ranks, err) != RF_OK || !hosts) {
+        free(hosts);
+        return err->status;
+    }
+    rf_ranks_gather(ranks, &host, hosts, sizeof host);
+    mpi->hosts = hosts;
     return RF_OK;
 }
 
-void rf_ranks_stop(rf_ranks *ranks) {
-    if (!ranks->mpi) return;
-    if (ranks->mpi->is_adopted) {
-        MPI_Comm_free(&ranks->mpi->node);
-        MPI_Comm_free(&ranks->mpi->world);
-        free(ranks->mpi->hosts);
-        free(ranks->mpi);
-        return;
+static bool mpi_has_started(void) {
+    int has_started = 0;
+    MPI_Initialized(&has_started);
+    return has_started;
+}
+
+static bool mpi_is_running(void) {
+    int has_ended = 0;
+    MPI_Finalized(&has_ended);
+    return mpi_has_started() && !has_ended;
+}
+
+rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handler,
+                         rf_fatal_handler watchdog_handler, rf_error *err) {
+    if (!rf_launcher_offers_peers()) return RF_OK; /* starting MPI takes 0.3 s */
+    if (mpi_has_started())
+        return rf_fail(err, RF_ERR_JOB,
+                       "MPI has already started, so give the context a communicator");
+    struct rf_mpi *mpi = new_mpi(handler, timeout);
+    if (!mpi) return rf_fail_memory(err);
+    if (watchdog_handler.fatal &&
+        rf_watchdog_start(mpi->timeout, watchdog_handler, &mpi->watchdog, err) != RF_OK) {
+        free(mpi);
+        return err->status;
     }
-    /* A launcher kills the rest when one rank exits with a failure, so let all have their say. */
-    WAIT(MPI_Barrier(ranks->mpi->world));
-    rf_watchdog_disconnect();
-    MPI_Comm_free(&ranks->mpi->node);
-    MPI_Finalize();
-    rf_watchdog_stop();
-    free(ranks->mpi->hosts);
-    ranks->mpi = NULL;
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    mpi->world = MPI_COMM_WORLD;
+    mpi->serves_threads = provided == MPI_THREAD_MULTIPLE;
+    if (connect_ranks(ranks, mpi, err) == RF_OK)
+        rf_watchdog_connect(mpi->watchdog, mpi->hosts, mpi->serves_threads);
+    return err->status;
+}
+
+rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_fatal_handler handler,
+                         rf_error *err) {
+    if (!mpi_is_running())
+        return rf_fail(err, RF_ERR_JOB,
+                       "a communicator can be used only between MPI_Init and "
+                       "MPI_Finalize, and with the MPI that Riffle was built with");
+    MPI_Comm given = MPI_Comm_f2c(fortran_handle);
+    int is_between_groups = 0;
+    if (!given || given == MPI_COMM_NULL ||
+        MPI_Comm_test_inter(given, &is_between_groups) != MPI_SUCCESS || is_between_groups)
+        return rf_fail(err, RF_ERR_JOB,
+                       "%d is not the handle of an intracommunicator; pass "
+                       "MPI_Comm_c2f(comm)",
+                       fortran_handle);
+    struct rf_mpi *mpi = new_mpi(handler, 0);
+    int all_have_memory = mpi != NULL;
+    MPI_Allreduce(MPI_IN_PLACE, &all_have_memory, 1, MPI_INT, MPI_MIN, given);
+    if (!mpi || !all_have_memory)
+        rf_fail_memory(err);
+    else if (MPI_Comm_dup(given, &mpi->world) != MPI_SUCCESS)
+        rf_fail(err, RF_ERR_DEVICE, "MPI could not duplicate the communicator");
+    if (!mpi || err->status != RF_OK) {
+        free(mpi);
+        return err->status;
+    }
+    MPI_Comm_set_errhandler(mpi->world, MPI_ERRORS_RETURN);
+    mpi->is_adopted = true;
+    mpi->serves_threads = true; /* as far as that matters, with no watchdog */
+    if (connect_ranks(ranks, mpi, err) != RF_OK) rf_ranks_stop(ranks);
+    return err->status;
+}
+
+void rf_ranks_stop(rf_ranks *ranks) {
+    struct rf_mpi *mpi = ranks->mpi;
+    if (!mpi) return;
+    if (!mpi->is_adopted) {
+        /* A launcher kills the rest when one rank exits with a failure, so let all have their say.
+         */
+        WAIT(MPI_Barrier(mpi->world));
+        rf_watchdog_disconnect(mpi->watchdog);
+        MPI_Comm_free(&mpi->node);
+        mpi->is_ending = true;
+        MPI_Finalize();
+        rf_watchdog_stop(mpi->watchdog);
+    } else if (mpi_is_running()) {
+        MPI_Comm_free(&mpi->node);
+        MPI_Comm_free(&mpi->world);
+    }
+    *ranks = rf_ranks_alone;
+    free(mpi->hosts);
+    free(mpi);
 }
 
 void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout) {
-    if (ranks->mpi) rf_watchdog_set_timeout(or_default(timeout));
+    if (!ranks->mpi) return;
+    ranks->mpi->timeout = or_default(timeout);
+    rf_watchdog_set_timeout(ranks->mpi->watchdog, ranks->mpi->timeout);
+}
+
+double rf_ranks_timeout(const rf_ranks *ranks) {
+    return or_default(ranks->mpi ? ranks->mpi->timeout : 0);
 }
 
 rf_host rf_ranks_host(const rf_ranks *ranks, int rank) {
-    return ranks->mpi ? ranks->mpi->hosts[rank] : this_host();
+    return ranks->mpi && ranks->mpi->hosts ? ranks->mpi->hosts[rank] : this_host();
 }
 
-int rf_ranks_culprit(const rf_ranks *ranks) { return ranks->count > 1 ? ranks->mpi->culprit : -1; }
+int rf_ranks_culprit(const rf_ranks *ranks) {
+    return ranks->count > 1 && ranks->mpi->hosts ? ranks->mpi->culprit : -1;
+}
 
 bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size) {
     char version[MPI_MAX_LIBRARY_VERSION_STRING];
@@ -120,11 +208,11 @@ rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
     if (!ranks->mpi || (failed && err->agreed)) return err->status;
     enum { FIRST_FAILED, ALL_FAILED, VOTES };
     int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
-    if (failed) rf_watchdog_note_failure(err->text);
+    if (failed) rf_watchdog_note_failure(ranks->mpi->watchdog, err->text);
     rf_moment began = rf_stage_begin();
     WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
     rf_stage_end(RF_STAGE_COLLECTIVE, 0, began);
-    if (failed) rf_watchdog_note_failure("");
+    if (failed) rf_watchdog_note_failure(ranks->mpi->watchdog, "");
     if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
     rf_ranks_broadcast(ranks, votes[FIRST_FAILED], err, sizeof *err);
     err->agreed = true;
@@ -139,7 +227,32 @@ void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err) {
     snprintf(text, sizeof text, "%s\n  (rank %d on %s)", err->text, ranks->rank,
              rf_ranks_host(ranks, ranks->rank).name);
     sleep((unsigned)RF_MIN(ranks->rank, 3));
-    rf_watchdog_abort(text);
+    ranks->mpi->handler.fatal(ranks->mpi->handler.context, text);
+    for (;;) pause();
+}
+
+void rf_ranks_on_abort(const rf_ranks *ranks, void (*release)(void *), void *context) {
+    struct rf_mpi *mpi = ranks->mpi;
+    pthread_mutex_lock(&mpi->release_lock);
+    if (release || mpi->release_context == context) {
+        mpi->release = release;
+        mpi->release_context = context;
+    }
+    pthread_mutex_unlock(&mpi->release_lock);
+}
+
+void rf_ranks_release_waiters(const rf_ranks *ranks) {
+    struct rf_mpi *mpi = ranks->mpi;
+    pthread_mutex_lock(&mpi->release_lock);
+    if (mpi->release) mpi->release(mpi->release_context);
+    mpi->release = NULL;
+    pthread_mutex_unlock(&mpi->release_lock);
+}
+
+void rf_ranks_end_all(const rf_ranks *ranks) {
+    if (!ranks->mpi || ranks->mpi->is_ending) return;
+    rf_ranks_release_waiters(ranks);
+    MPI_Abort(ranks->mpi->world, 1);
 }
 
 static int slice_at(size_t done, size_t size) {
@@ -153,7 +266,7 @@ void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t siz
                        ranks->mpi->world));
 }
 
-static void gather_in_place(MPI_Comm among, char *all, size_t size) {
+static void gather_in_place(const rf_ranks *ranks, MPI_Comm among, char *all, size_t size) {
     for (size_t done = 0; done < size; done += SLICE_BYTES) {
         MPI_Datatype slice, spaced_slice;
         MPI_Type_contiguous(slice_at(done, size), MPI_BYTE, &slice);
@@ -168,13 +281,13 @@ static void gather_in_place(MPI_Comm among, char *all, size_t size) {
 void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size) {
     if (size == 0) return;
     memmove((char *)all + (size_t)ranks->rank * size, mine, size);
-    if (ranks->mpi) gather_in_place(ranks->mpi->world, all, size);
+    if (ranks->mpi) gather_in_place(ranks, ranks->mpi->world, all, size);
 }
 
 void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size) {
     if (size == 0) return;
     memmove((char *)all + (size_t)ranks->node_rank * size, mine, size);
-    if (ranks->mpi) gather_in_place(ranks->mpi->node, all, size);
+    if (ranks->mpi) gather_in_place(ranks, ranks->mpi->node, all, size);
 }
 
 static void flip_top_bits(uint64_t *words, size_t count) {

@@ -1,7 +1,5 @@
 /* src/runner/comm/ranks.h: the processes of a run, and control messages between them over MPI.
- * A process that no launcher started is the only rank, and never starts MPI. MPI's own errors stay
- * fatal, and watchdog.h ends a wait that would never end. Every call is collective, from the thread
- * that called rf_ranks_start. */
+ * A rank that is alone never calls MPI. Calls are collective, from one thread at a time. */
 #ifndef RF_RUNNER_COMM_RANKS_H
 #define RF_RUNNER_COMM_RANKS_H
 #include "base/error.h"
@@ -19,27 +17,39 @@ typedef struct rf_ranks {
 /* One rank on its own, for work that every rank repeats. */
 extern const rf_ranks rf_ranks_alone;
 
-/* `timeout` is the watch's, in seconds, or 0 for the default. */
-void rf_ranks_start(rf_ranks *ranks, double timeout);
-/* Works on a duplicate of a program's communicator, given as MPI_Comm_c2f does. Nothing watches
- * these ranks, since the program may be calling MPI itself. Agrees, once the handle is valid. */
-rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_error *err);
-void rf_ranks_stop(rf_ranks *ranks);
-/* These four are local. */
+/* These two replace rf_ranks_alone. `handler` is rf_ranks_abort's, and does not return.
+ * The first starts MPI, if a launcher offers peers. With a `watchdog_handler`, watchdog.h reports a
+ * wait that would never end. `timeout` is in seconds, or 0 for the default. */
+rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handler,
+                         rf_fatal_handler watchdog_handler, rf_error *err);
+/* The second works on a duplicate of a program's communicator, given as MPI_Comm_c2f does. These
+ * ranks have no watchdog, since the program may be calling MPI itself. */
+rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_fatal_handler handler,
+                         rf_error *err);
+void rf_ranks_stop(rf_ranks *ranks); /* even if they failed to start */
+
+/* The calls from here to rf_agree are local. */
 void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout);
+double rf_ranks_timeout(const rf_ranks *ranks);
+void rf_ranks_mark(const rf_ranks *ranks, const char *library); /* as rf_watchdog_mark */
 /* Under Slurm, the node's name. */
 rf_host rf_ranks_host(const rf_ranks *ranks, int rank);
 /* The rank whose failure was last agreed on; -1 if the job or its data failed on all alike. */
 int rf_ranks_culprit(const rf_ranks *ranks);
-/* What MPI says of itself, and whether it serves the watch's thread too. */
+/* What MPI says of itself, and whether it serves the watchdog's thread too. */
 bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size);
+/* The last resort, where other ranks wait in a collective that cannot end: calls the handler. */
+_Noreturn void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err);
+/* Sets what frees this rank's GPU from such a collective. NULL takes back that of `context`. */
+void rf_ranks_on_abort(const rf_ranks *ranks, void (*release)(void *), void *context);
+/* From any thread. The first calls that function; the second then ends the processes of all ranks.
+ */
+void rf_ranks_release_waiters(const rf_ranks *ranks);
+void rf_ranks_end_all(const rf_ranks *ranks);
 
 /* Every rank leaves with the lowest failing rank's error, or with RF_OK. With an error that is
  * already agreed it returns at once. */
 rf_status rf_agree(const rf_ranks *ranks, rf_error *err);
-/* Local. The last resort, where other ranks wait in a collective that cannot end: prints the error
- * and ends them all. */
-_Noreturn void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err);
 void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size);
 /* `all` gets `size` bytes from each rank, or from each rank on this host, in order. */
 void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);

@@ -97,23 +97,25 @@ static const char *default_scratch(void) {
 }
 
 /* Collective. */
-static void widen_binding(const rf_ranks *ranks, const allowance *allowances) {
+static void widen_binding(const rf_ranks *ranks, bool owns_launch, const allowance *allowances) {
     uint64_t origin = rf_affinity_origin();
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &origin, 1);
-    if (origin != RF_BINDING_DEFAULT) return;
+    bool has_all = ranks->node_count >= rf_launcher_number("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (origin != RF_BINDING_DEFAULT || !(owns_launch || has_all)) return;
     rf_cpu_mask taken = {0};
     for (int rank = 0; rank < ranks->node_count; rank++)
         CPU_OR_S(sizeof taken, taken.sets, taken.sets, allowances[rank].cpus.sets);
     rf_affinity_widen(ranks, &taken);
 }
 
-rf_status rf_resources_measure(const rf_ranks *ranks, rf_resources *out, rf_error *err) {
+rf_status rf_resources_measure(const rf_ranks *ranks, bool owns_launch, rf_resources *out,
+                               rf_error *err) {
     allowance *allowances = calloc((size_t)ranks->node_count, sizeof *allowances);
     if (!allowances) rf_fail_memory(err);
     if (rf_agree(ranks, err) == RF_OK && allowances) {
         allowance mine = {.cpus = rf_cpus_of(0), .limits = rf_cgroup_limits_read()};
         rf_ranks_gather_node(ranks, &mine, allowances, sizeof mine);
-        widen_binding(ranks, allowances);
+        widen_binding(ranks, owns_launch, allowances);
         mine.cpus = rf_cpus_of(0);
         double share = 0;
         rf_resources_share(ranks, &mine.cpus, &share, err);

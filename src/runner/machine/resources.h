@@ -14,8 +14,9 @@ typedef struct {
 
 /* Collective, and agrees. Where Open MPI bound the rank by its own default, widens the calling
  * thread's binding first, so call it before starting threads. A binding that the user or Slurm
- * chose stays. */
-rf_status rf_resources_measure(const rf_ranks *ranks, rf_resources *out, rf_error *err);
+ * chose stays, and so does any if the host has ranks of a program that are not among these. */
+rf_status rf_resources_measure(const rf_ranks *ranks, bool owns_launch, rf_resources *out,
+                               rf_error *err);
 /* Collective, and agrees. How many CPUs this rank would have to itself if each ran on its `cpus`.
  */
 rf_status rf_resources_share(const rf_ranks *ranks, const rf_cpu_mask *cpus, double *share,

@@ -13,7 +13,8 @@ rf_status rf_runtime_resolve(rf_runtime *runtime, rf_options *options, rf_error 
                 strerror(obstacle));
     RF_TRY(rf_agree(&runtime->ranks, err));
     if (!runtime->is_measured) {
-        RF_TRY(rf_resources_measure(&runtime->ranks, &runtime->resources, err));
+        RF_TRY(
+            rf_resources_measure(&runtime->ranks, runtime->owns_launch, &runtime->resources, err));
         rf_runtime_note_placement(runtime);
         runtime->is_measured = true;
     }

@@ -11,6 +11,7 @@
 /* Start as {.ranks = rf_ranks_alone}, and do not move it. The ranks may be set until first use. */
 typedef struct rf_runtime {
     rf_ranks ranks;
+    bool owns_launch; /* the launcher's processes do nothing but run Riffle */
     bool is_measured;
     rf_resources resources;
     rf_devices *devices; /* or NULL */

@@ -1,6 +1,6 @@
-# riffle's own object files, linked with calls that fail on request: see fault.h.
+# The object files of the program and the library, linked with calls that fail on request: see fault.h.
 add_executable(riffle_faulty $<TARGET_OBJECTS:riffle> fault.c allocations.c file_calls.c)
-target_link_libraries(riffle_faulty PRIVATE $<TARGET_PROPERTY:riffle,LINK_LIBRARIES> ${CMAKE_DL_LIBS})
+target_link_libraries(riffle_faulty PRIVATE riffle_api ${CMAKE_DL_LIBS})
 foreach(function malloc calloc realloc aligned_alloc strdup strndup asprintf mmap open_memstream
                  pthread_create libdeflate_alloc_compressor libdeflate_alloc_decompressor
                  ZSTD_createCCtx ZSTD_createDCtx

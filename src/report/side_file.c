@@ -1,4 +1,4 @@
-#include "cli/side_file.h"
+#include "report/side_file.h"
 
 #include "io/fs/output_path.h"
 #include "io/multifile/metadata.h"
@@ -21,17 +21,15 @@ static void refuse_hdf5_file(rf_arena *arena, rf_side_file file) {
     if (rf_is_hdf5_file(file.path)) refuse(arena, file, "an HDF5 file");
 }
 
-static void check(rf_arena *arena, rf_side_file file, const rf_command *command) {
+static void check(rf_arena *arena, rf_side_file file, const rf_job *job, const char *job_path) {
     const char *path = file.path;
     if (!path) return;
     struct stat status;
     bool exists = stat(path, &status) == 0;
-    bool job_is_piped = !strcmp(command->job_path, "-");
-    if ((!exists || S_ISREG(status.st_mode)) &&
-        rf_output_same_path(path, job_is_piped ? "/dev/stdin" : command->job_path))
+    if ((!exists || S_ISREG(status.st_mode)) && rf_output_same_path(path, job_path))
         refuse(arena, file, "the job file");
-    for (int i = 0; i < command->arguments.count; i++) {
-        const char *argument = command->arguments.at[i];
+    for (int i = 0; i < job->argument_count; i++) {
+        const char *argument = job->arguments[i];
         const char *value = strchr(argument, '=') + 1;
         if (rf_output_same_path(path, value) ||
             (*value == '@' && rf_output_same_path(path, value + 1)))
@@ -48,10 +46,12 @@ static void check(rf_arena *arena, rf_side_file file, const rf_command *command)
     }
 }
 
-void rf_side_files_check(rf_arena *arena, const rf_command *command) {
-    rf_side_file report = {"report", command->report_path}, trace = {"trace", command->trace_path};
-    check(arena, report, command);
-    check(arena, trace, command);
+void rf_side_files_check(const rf_request *request, const char *job_path) {
+    rf_arena *arena = request->arena;
+    rf_side_file report = request->side_files[RF_REPORT_FILE],
+                 trace = request->side_files[RF_TRACE_FILE];
+    check(arena, report, &request->job, job_path);
+    check(arena, trace, &request->job, job_path);
     if (report.path && trace.path && rf_output_same_path(report.path, trace.path))
         refuse(arena, trace, "the report");
 }

@@ -1,9 +1,6 @@
-#include "cli/tune.h"
-
-#include "base/text.h"
+#include "report/tune.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void print_candidate(const rf_contest *contest, int index, FILE *out) {
     const rf_tuning_trial *candidate = &contest->candidates[index];
@@ -20,15 +17,16 @@ static void print_candidate(const rf_contest *contest, int index, FILE *out) {
             index == contest->winner ? "  chosen" : "");
 }
 
-void rf_tune_print(const rf_autotune *sweep, FILE *out) {
-    fprintf(out, "%s, %" PRId64 " elements\n\nkernels", sweep->model, sweep->elements);
+void rf_tune_print(const rf_autotune *autotune, FILE *out) {
+    fprintf(out, "%s, %" PRId64 " elements\n\nkernels", autotune->model, autotune->elements);
     for (rf_knob knob = 0; knob < RF_KNOB_COUNT; knob++)
         fprintf(out, "  %s", rf_knob_ranges[knob].name);
     fputs("        ms   speed\n", out);
     for (int i = 0; i < RF_AUTOTUNE_CONTESTS; i++) {
-        for (int index = 0; index < sweep->contests[i].count; index++)
-            print_candidate(&sweep->contests[i], index, out);
+        for (int index = 0; index < autotune->contests[i].count; index++)
+            print_candidate(&autotune->contests[i], index, out);
         fputc('\n', out);
     }
-    fprintf(out, "Runs on this model will use the chosen settings, which are in %s\n", sweep->path);
+    fprintf(out, "Runs on this model will use the chosen settings, which are in %s\n",
+            autotune->path);
 }

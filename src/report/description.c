@@ -1,4 +1,4 @@
-#include "cli/description.h"
+#include "report/description.h"
 
 #include "base/format.h"
 

@@ -1,7 +1,7 @@
-/* src/cli/json.h: builds JSON with json-c, and writes it as Python's json module would read it.
+/* src/report/json.h: builds JSON with json-c, and writes it as Python's json module would read it.
  * Call inside a guard on the arena: running out of memory raises. */
-#ifndef RF_CLI_JSON_H
-#define RF_CLI_JSON_H
+#ifndef RF_REPORT_JSON_H
+#define RF_REPORT_JSON_H
 #include "base/arena.h"
 #include "base/value.h"
 

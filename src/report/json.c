@@ -1,6 +1,7 @@
-#include "cli/json.h"
+#include "report/json.h"
 
 #include "base/format.h"
+#include "base/text.h"
 #include "kernels/math/half.h"
 
 #include <math.h>
@@ -41,26 +42,11 @@ void rf_json_add_float(rf_arena *arena, json_object *parent, const char *key, do
     add(arena, parent, key, json_object_new_double_s(number, text));
 }
 
-/* The length of the well-formed character at `at`, or 0. */
-static size_t character_length(const unsigned char *at) {
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (at[0] < 0x80) return 1;
-    if (at[0] < 0xC0 || at[0] >= 0xF8) return 0;
-    size_t length = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-    uint32_t code = at[0] & (0x7Fu >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((at[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (at[i] & 0x3Fu);
-    }
-    bool surrogate = code >= 0xD800 && code < 0xE000;
-    return code < smallest[length] || code > 0x10FFFF || surrogate ? 0 : length;
-}
-
 static json_object *new_text(rf_arena *arena, const char *text) {
     static const char replacement[] = "\xEF\xBF\xBD";
     char *valid = rf_arena_alloc(arena, strlen(text) + 1, strlen(replacement)), *end = valid;
     while (*text) {
-        size_t length = character_length((const unsigned char *)text);
+        size_t length = (size_t)rf_utf8_decode(text, &(uint32_t){0});
         end = length ? mempcpy(end, text, length) : stpcpy(end, replacement);
         text += length ? length : 1;
     }

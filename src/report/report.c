@@ -1,7 +1,7 @@
-#include "cli/report.h"
+#include "report/report.h"
 
-#include "cli/json.h"
-#include "cli/side_file.h"
+#include "report/json.h"
+#include "report/side_file.h"
 #include "runner/engine/timing.h"
 
 #include <errno.h>
@@ -82,9 +82,27 @@ static void add_report(rf_arena *arena, json_object *root, const void *context) 
     }
 }
 
-void rf_report_write(rf_arena *arena, const char *path, const rf_outcome *outcome, double seconds) {
-    const char *text = rf_json_text(arena, true, add_report, &(timed_outcome){outcome, seconds});
-    rf_side_file file = {"report", path};
-    FILE *stream = rf_side_file_open(arena, file);
-    rf_side_file_close(arena, file, stream, fprintf(stream, "%s\n", text) < 0 ? errno : 0);
+const char *rf_report_json(rf_arena *arena, const rf_outcome *outcome, double seconds) {
+    return rf_json_text(arena, true, add_report, &(timed_outcome){outcome, seconds});
+}
+
+typedef struct {
+    timed_outcome run;
+    rf_side_file file;
+    rf_arena arena;
+} writing;
+
+static void write_file(void *context) {
+    writing *w = context;
+    const char *text = rf_report_json(&w->arena, w->run.outcome, w->run.seconds);
+    FILE *stream = rf_side_file_open(&w->arena, w->file);
+    rf_side_file_close(&w->arena, w->file, stream, fprintf(stream, "%s\n", text) < 0 ? errno : 0);
+}
+
+rf_status rf_report_write(rf_side_file file, const rf_outcome *outcome, double seconds,
+                          rf_error *err) {
+    writing w = {{outcome, seconds}, .file = file};
+    rf_arena_guard(&w.arena, write_file, &w, err);
+    rf_arena_free(&w.arena);
+    return err->status;
 }

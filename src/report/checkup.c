@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "report/checkup.h"
 
 #include "base/text.h"
 

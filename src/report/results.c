@@ -1,7 +1,7 @@
-#include "cli/results.h"
+#include "report/results.h"
 
 #include "base/format.h"
-#include "cli/json.h"
+#include "report/json.h"
 
 #include <inttypes.h>
 
@@ -68,7 +68,6 @@ static void add_results(rf_arena *arena, json_object *root, const void *context)
         rf_json_add_value(arena, root, outcome->results[i].name, &outcome->results[i].value);
 }
 
-void rf_results_print_json(rf_arena *arena, const rf_outcome *outcome, FILE *out) {
-    fputs(rf_json_text(arena, false, add_results, outcome), out);
-    fputc('\n', out);
+const char *rf_results_json(rf_arena *arena, const rf_outcome *outcome) {
+    return rf_json_text(arena, false, add_results, outcome);
 }

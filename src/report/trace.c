@@ -1,9 +1,9 @@
-#include "cli/trace.h"
+#include "report/trace.h"
 
 #include "base/clock.h"
 #include "base/timeline.h"
-#include "cli/json.h"
-#include "cli/side_file.h"
+#include "report/json.h"
+#include "report/side_file.h"
 #include "runner/engine/timing.h"
 
 #include <errno.h>
@@ -29,16 +29,25 @@ static const char *const categories[RF_STAGE_COUNT] = {
     [RF_STAGE_WRITE] = "write",
 };
 
-rf_status rf_trace_start(rf_trace *trace, const rf_request *request, const char *path,
+rf_status rf_trace_start(rf_trace *trace, const rf_request *request, rf_side_file file,
                          double started, rf_error *err) {
     const rf_ranks *ranks = request->ranks;
-    *trace = (rf_trace){path, *request, .origin = started, .offset = rf_timing_clock_offset(ranks)};
+    *trace = (rf_trace){request, file, .origin = started, .offset = rf_timing_clock_offset(ranks)};
     trace->measured_at = rf_now();
     rf_ranks_broadcast(ranks, 0, &trace->origin, sizeof trace->origin);
     int capacity = RF_MIN(RF_MAX(SPANS_IN_ALL / ranks->count, FEWEST_SPANS_EACH), MOST_SPANS_EACH);
     rf_timeline_start(capacity, trace->origin - trace->offset, err);
     rf_timeline_phase("start-up", started);
     return rf_agree(ranks, err);
+}
+
+void rf_trace_stop(rf_trace *trace) {
+    if (trace->request) trace->recording = rf_timeline_stop();
+}
+
+void rf_trace_free(rf_trace *trace) {
+    rf_recording_free(&trace->recording);
+    *trace = (rf_trace){0};
 }
 
 /* Collective. Turns the spans' times into whole nanoseconds since the origin, on rank 0's clock.
@@ -158,17 +167,15 @@ static void pass_spans(const rf_ranks *ranks, int rank, preface *sent, rf_timed_
     rf_ranks_swap(ranks, 0, spans, (size_t)sent->count * sizeof *spans, 0, NULL, 0);
 }
 
-rf_status rf_trace_write(const rf_trace *trace, const rf_outcome *outcome, rf_error *err) {
-    const rf_request *request = &trace->request;
+rf_status rf_trace_write(rf_trace *trace, const rf_outcome *outcome, rf_error *err) {
+    const rf_request *request = trace->request;
     const rf_ranks *ranks = request->ranks;
-    static rf_recording kept;
-    kept = rf_timeline_stop();
-    rf_recording *line = &kept;
+    rf_recording *line = &trace->recording;
     align(trace, ranks, line);
     writing w = {.arena = request->arena,
                  .outcome = outcome,
                  .line = line,
-                 .file = {"trace", trace->path},
+                 .file = trace->file,
                  .sent = {line->count, line->window, line->period}};
     if (ranks->rank > 0) {
         pass_spans(ranks, ranks->rank, &w.sent, line->spans);
