@@ -156,13 +156,15 @@ class Riffle:
     def explain(self, job, *options, params=None, **launch):
         return self.command("explain", *self._job(job, params), *options, **launch)
 
-    def command(self, *arguments, ranks=1, env=None, wrapper=(), mpirun=None, timeout=120):
+    def command(
+        self, *arguments, ranks=1, env=None, wrapper=(), mpirun=None, timeout=120, program=PROGRAM
+    ):
         """Runs `wrapper riffle arguments...`, with `env` added to the environment.
 
         Several ranks start under mpirun, as does one if `mpirun` (its further options) is given.
         """
         arguments = [str(argument) for argument in arguments]
-        command = [*map(str, wrapper), str(PROGRAM), *arguments]
+        command = [*map(str, wrapper), str(program), *arguments]
         environment = self._environment()
         with tempfile.TemporaryDirectory() as session:
             if ranks > 1 or mpirun is not None:

@@ -1,4 +1,4 @@
-/* src/io/hdf5/write/format.h: writes HDF5 files. It is all that other folders see of this one. */
+/* src/io/hdf5/write/format.h: writes HDF5 files. */
 #ifndef RF_IO_HDF5_WRITE_FORMAT_H
 #define RF_IO_HDF5_WRITE_FORMAT_H
 #include "io/output/format.h"

@@ -54,7 +54,7 @@ static bool can_read_first_element(hid_t dataset, hid_t type, hid_t space) {
     return can;
 }
 
-static void examine(hid_t dataset, const rf_type *read_as, hid_t joined, rf_input_storage *s) {
+static void examine(hid_t dataset, const rf_type *read_as, hid_t common, rf_input_storage *s) {
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(dataset));
     hid_t space = rf_hdf5_scoped(H5Dget_space(dataset));
     hid_t type = rf_hdf5_scoped(H5Dget_type(dataset));
@@ -69,7 +69,7 @@ static void examine(hid_t dataset, const rf_type *read_as, hid_t joined, rf_inpu
     bool is_external = H5Pget_external_count(creation) > 0;
     s->is_elsewhere = layout == H5D_VIRTUAL || is_external;
     s->is_lost = is_external && !can_read_first_element(dataset, type, space);
-    s->is_rounded = rf_type_has(joined, is_long_float);
+    s->is_rounded = rf_type_has(common, is_long_float);
     if (layout == H5D_CHUNKED) note_chunks(dataset, creation, type, s);
     if (layout == H5D_CONTIGUOUS && !is_external) {
         s->has_gaps = !H5Dget_storage_size(dataset);
@@ -78,8 +78,8 @@ static void examine(hid_t dataset, const rf_type *read_as, hid_t joined, rf_inpu
     if (rf_type_is_converted(read_as)) {
         s->suits_a_pass = false;
     } else {
-        rf_fill_value_of(creation, joined, s->fill);
-        s->fill_bytes = (int64_t)H5Tget_size(joined);
+        rf_fill_value_of(creation, common, s->fill);
+        s->fill_bytes = (int64_t)H5Tget_size(common);
     }
 }
 
@@ -87,10 +87,10 @@ rf_status rf_input_storage_examine(rf_origin dataset, const rf_type *type, rf_in
                                    rf_error *err) {
     rf_hdf5_enter();
     hid_t file = rf_hdf5_scoped(rf_input_file_open(dataset.file));
-    hid_t joined = rf_element_stored_type(&(rf_element){.type = type});
-    *out = calloc(1, sizeof **out + H5Tget_size(joined));
+    hid_t common = rf_element_stored_type(&(rf_element){.type = type});
+    *out = calloc(1, sizeof **out + H5Tget_size(common));
     if (*out)
-        examine(rf_input_object_open(file, dataset.name), type, joined, *out);
+        examine(rf_input_object_open(file, dataset.name), type, common, *out);
     else
         rf_fail_memory(err);
     const char *cause = rf_hdf5_breakdown() ? rf_hdf5_breakdown() : rf_hdf5_failure();

@@ -117,7 +117,7 @@ const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
 }
 
 /* 0 if it cannot stand for the path. Of several copies, the nearest to the heir in hand is best. */
-static int claim_of(const rf_origins *o, const rf_heir *heir, const char *path) {
+static int likeness_of(const rf_origins *o, const rf_heir *heir, const char *path) {
     if (heir->file && strcmp(heir->origin, path) != 0) return 0;
     if (rf_origins_keeps_all(o) && rf_origins_is_in_place(o->heritage, heir)) return INT_MAX;
     if (heir->file && strcmp(heir->file, o->heir->file) == 0)
@@ -128,12 +128,12 @@ static int claim_of(const rf_origins *o, const rf_heir *heir, const char *path) 
 const rf_heir *rf_origins_heir_of(const rf_origins *o, const char *path,
                                   bool (*suits)(const rf_heir *, void *), void *context) {
     const rf_heir *best = NULL;
-    for (int i = 0, strongest = 0; path && i < o->heritage->count; i++) {
+    for (int i = 0, closest = 0; path && i < o->heritage->count; i++) {
         const rf_heir *heir = &o->heritage->heirs[i];
-        int claim = claim_of(o, heir, path);
-        if (claim <= strongest || (suits && !suits(heir, context))) continue;
+        int likeness = likeness_of(o, heir, path);
+        if (likeness <= closest || (suits && !suits(heir, context))) continue;
         best = heir;
-        strongest = claim;
+        closest = likeness;
     }
     return best;
 }
