@@ -22,8 +22,8 @@ typedef struct rf_pending {
     const struct rf_pending *items; /* RF_VALUE_LIST */
     int count;                      /* of parts or items */
     rf_pos at;
-    bool is_strings;       /* the node is a string leaf, and the value nested lists of texts */
-    const rf_value *known; /* if set, it is the value, and needs no node; `kind` is RF_VALUE_NONE */
+    bool is_strings;          /* the node is a string leaf, and the value nested lists of texts */
+    const rf_value *constant; /* if set, it is the value, and `kind` is RF_VALUE_NONE */
 } rf_pending;
 
 typedef struct {

@@ -45,7 +45,7 @@ static void set_constant(rf_context *cx, rf_file_object *output, const char *nam
     *rf_output_slot(cx, output->output, output->name, name) = rf_from_value(cx, value);
     RF_PUSH(cx->arena, output->attributes, name);
     rf_output_attribute attribute = {
-        output->output, output->name, name, {.at = cx->g->at, .known = value}};
+        output->output, output->name, name, {.at = cx->g->at, .constant = value}};
     RF_PUSH(cx->arena, cx->g->effects.attributes, attribute);
 }
 

@@ -182,7 +182,7 @@ static rf_value as_texts(rf_arena *arena, const rf_array *leaf, int axis, const 
 static void resolve(void *context) {
     const resolving *r = context;
     rf_arena *arena = r->results->arena;
-    *r->out = r->pending->known ? *r->pending->known : (rf_value){.kind = r->pending->kind};
+    *r->out = r->pending->constant ? *r->pending->constant : (rf_value){.kind = r->pending->kind};
     if (r->pending->kind == RF_VALUE_TEXT) r->out->text = join_text(r->results, r->pending);
     if (r->pending->kind == RF_VALUE_ARRAY) {
         rf_array *array = &r->out->array;
