@@ -321,7 +321,7 @@ void rf_lowering_request_accumulator(rf_lowering *l, int slot, bool runs_again,
 
 static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
     bool bundled = goal->node->kind == RF_NODE_BUNDLE;
-    bool replicated = goal->kind == RF_TO_STORE && l->planner->facts[goal->node->id].held_whole;
+    bool replicated = goal->kind == RF_TO_STORE && l->planner->facts[goal->node->id].replicated;
     for (int leaf = 0; leaf < (bundled ? goal->node->arg_count : 1); leaf++) {
         const rf_node *node = bundled ? goal->node->args[leaf] : goal->node;
         int column = with_column(l, node)->column;

@@ -95,7 +95,7 @@ rf_planner rf_planner_start(const rf_plan *plan) {
 
 static void note_choices(const rf_planner *p, rf_goal *goal) {
     const rf_node *made = goal->node->kind == RF_NODE_AGGREGATE ? goal->node->result : goal->node;
-    goal->replicated = goal->kind == RF_TO_STORE && p->facts[made->id].held_whole;
+    goal->replicated = goal->kind == RF_TO_STORE && p->facts[made->id].replicated;
     goal->key_holder = p->facts[made->id].key_holder;
 }
 

@@ -9,7 +9,7 @@
 /* Every rank holds the result of a reduction with up to this many cells. */
 enum { RF_MOST_REPLICATED_CELLS = 1 << 16 };
 
-/* Something that takes a pass: to feed an ACCUMULATE node, or to put a node in a sink. */
+/* Something that takes a pass: to compute an AGGREGATE node, or to put a node in a sink. */
 typedef struct {
     const rf_node *node;
     int height;        /* the most passes that wait on it, one after another */
@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     rf_draft draft;
     rf_program program;
-    /* Small, and made only from what all ranks hold: each works it out whole, on the host. */
+    /* Small, and made only from what all ranks hold: each works all of it out, on the host. */
     bool local;
     RF_LIST(const rf_node *) expiring;        /* kept arrays that nothing later reads */
     RF_LIST(const rf_assertion *) assertions; /* to check before it */

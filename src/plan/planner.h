@@ -15,7 +15,7 @@ enum { RF_LOCAL_PASS_ELEMENTS = 1 << 16 };
 typedef struct {
     bool live;
     bool must_keep;     /* some node reads it from the store */
-    bool held_whole;    /* a table or a printed array */
+    bool replicated;    /* a broadcast table, or a printed array */
     bool lasts;         /* to the end, as something other than a kernel reads it whole */
     bool reads_dataset; /* streaming it does */
     int height;

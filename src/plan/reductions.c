@@ -71,7 +71,7 @@ void rf_lowering_add_reduction(rf_lowering *l, const rf_node *node) {
                       .family = family_of(l, node),
                       .space = rf_lowering_space(l, node->shape.rows),
                       .initials = -1,
-                      .replicated = l->planner->facts[node->result->id].held_whole};
+                      .replicated = l->planner->facts[node->result->id].replicated};
     made.sums = accumulator_slot(l, node->args[RF_AGGREGATE_SUMS], made.family);
     made.squares = accumulator_slot(l, node->args[RF_AGGREGATE_SQUARES], made.family);
     made.counts = accumulator_slot(l, node->args[RF_AGGREGATE_COUNTS], made.family);

@@ -4,7 +4,7 @@
 #include <assert.h>
 
 /* What the results that one pass leaves for later ones may take, before they have to take turns. */
-enum { ROOMS_FOR_RESULTS = 2, LEAST_FOR_RESULTS = 4 << 20 };
+enum { THRESHOLDS_FOR_RESULTS = 2, LEAST_FOR_RESULTS = 4 << 20 };
 
 typedef RF_LIST(rf_goal) goal_list;
 
@@ -55,7 +55,7 @@ static const rf_rows *root_of(const rf_node *node) {
 static void need_pending(rf_planner *p, const rf_pending *value) {
     if (value->kind == RF_VALUE_ARRAY) {
         need(p, value->node, 0);
-        facts(p, value->node)->held_whole = facts(p, value->node)->lasts = true;
+        facts(p, value->node)->replicated = facts(p, value->node)->lasts = true;
         facts(p, value->node)->must_keep |=
             value->node->shape.ndim && !needs_no_keeping(value->node);
     }
@@ -116,11 +116,11 @@ static goal_list find_goals(rf_planner *p) {
             const rf_node *arg = node->args[i];
             need(p, arg, height + (arg->kind == RF_NODE_AGGREGATE && !height));
             facts(p, arg)->lasts |= is_table(node, i) && !looks_up_in_a_kernel(node);
-            facts(p, arg)->held_whole |= arg->kind == RF_NODE_FINISH && is_table(node, i);
+            facts(p, arg)->replicated |= arg->kind == RF_NODE_FINISH && is_table(node, i);
             if (!waits_for_pass(node, i) || arg->kind == RF_NODE_AGGREGATE) continue;
             need(p, arg, RF_MAX(height, 1));
             facts(p, arg)->must_keep = true;
-            facts(p, arg)->held_whole |= is_table(node, i);
+            facts(p, arg)->replicated |= is_table(node, i);
         }
     }
     return goals;
@@ -136,11 +136,11 @@ void rf_planner_adopt(rf_planner *p) {
 }
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {
-    bool joins = node->kind == RF_NODE_CONCAT_ROWS;
+    bool concatenates = node->kind == RF_NODE_CONCAT_ROWS;
     if (node->kind == RF_NODE_GATHER && node->args[0]->kind == RF_NODE_SOURCE) return true;
-    if (rf_node_rereads(node) && !joins) return node->args[0]->kind == RF_NODE_SOURCE;
+    if (rf_node_rereads(node) && !concatenates) return node->args[0]->kind == RF_NODE_SOURCE;
     for (int i = 0; i < node->arg_count; i++)
-        if ((joins || rf_node_streams(node, i)) && facts(p, node->args[i])->reads_dataset)
+        if ((concatenates || rf_node_streams(node, i)) && facts(p, node->args[i])->reads_dataset)
             return true;
     return node->kind == RF_NODE_SOURCE;
 }
@@ -178,14 +178,14 @@ static bool goal_is_ready(const rf_planner *p, const rf_goal *goal) {
 }
 
 /* Goals that read no dataset go first: they cost little, and may let a real pass do more. */
-static bool is_errand(const rf_planner *p, const rf_goal *goal) {
+static bool is_preliminary(const rf_planner *p, const rf_goal *goal) {
     return goal->height > 0 && !facts(p, goal->node)->reads_dataset;
 }
 
-/* Of errands, those over few rows go first, since a long one may be able to do more after them. */
+/* Of those, the ones over few rows go first, since a long one may be able to do more after them. */
 static int urgency(const rf_planner *p, const rf_goal *goal) {
     const rf_node *length = root_of(goal->node)->length;
-    if (!is_errand(p, goal)) return goal->height;
+    if (!is_preliminary(p, goal)) return goal->height;
     return INT_MAX - (length->kind == RF_NODE_CONST && length->value.i64 > RF_LOCAL_PASS_ELEMENTS);
 }
 
@@ -208,14 +208,15 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
     }
     assert(lead);
     rf_draft draft = {.root = root_of(lead->node), .time = time};
-    bool errands_only = is_errand(p, lead);
-    int64_t room = p->graph->broadcast_threshold;
-    int64_t spare = room ? RF_MAX(ROOMS_FOR_RESULTS * room, LEAST_FOR_RESULTS) : INT64_MAX;
+    bool preliminary_only = is_preliminary(p, lead);
+    int64_t threshold = p->graph->broadcast_threshold;
+    int64_t spare =
+        threshold ? RF_MAX(THRESHOLDS_FOR_RESULTS * threshold, LEAST_FOR_RESULTS) : INT64_MAX;
     int left = 0;
     for (int i = 0; i < goals->count; i++) {
         rf_goal goal = goals->at[i];
         if (!goal_is_ready(p, &goal) || root_of(goal.node) != draft.root ||
-            (errands_only && !is_errand(p, &goal)) || passing_bytes(p, &goal) > spare) {
+            (preliminary_only && !is_preliminary(p, &goal)) || passing_bytes(p, &goal) > spare) {
             goals->at[left++] = goal;
             continue;
         }
@@ -233,10 +234,10 @@ void rf_planner_schedule(rf_planner *p) {
     int count = 0;
     for (int number = 0; number < p->numbering.nodes.count; number++) {
         const rf_node *node = p->numbering.nodes.at[number];
-        rf_node_facts *known = facts(p, node);
-        known->ready_at = known->done_at = known->kept_by = RF_NEVER;
-        known->reads_dataset = streams_dataset(p, node);
-        if (known->live) waiting[count++] = node;
+        rf_node_facts *its = facts(p, node);
+        its->ready_at = its->done_at = its->kept_by = RF_NEVER;
+        its->reads_dataset = streams_dataset(p, node);
+        if (its->live) waiting[count++] = node;
     }
     for (int time = 0; count = advance(p, waiting, count, time), goals.count; time++)
         draft_next(p, &goals, time);

@@ -41,7 +41,7 @@ static int fetchable_at(const checker *c, const rf_node *array) {
 /* The time from which every rank has a scalar, or all of an array. */
 static int held_at(const checker *c, const rf_node *node) {
     if (node->kind == RF_NODE_CONST || node->kind == RF_NODE_LITERAL) return 0;
-    if (node->shape.ndim && !facts(c, node)->held_whole) return RF_NEVER;
+    if (node->shape.ndim && !facts(c, node)->replicated) return RF_NEVER;
     if (node->kind == RF_NODE_FINISH) return after(facts(c, node->args[0])->done_at);
     if (node->shape.ndim) return after(facts(c, node)->kept_by);
     int time = 0;
@@ -161,14 +161,14 @@ static void note_goal(checker *c, const rf_goal *goal) {
     require(c, facts(c, node)->done_at == RF_NEVER, node, "is made again");
     facts(c, node)->done_at = c->pass;
     if (rf_goal_keeps(goal)) facts(c, node)->kept_by = c->pass;
-    facts(c, rf_goal_keeps(goal) ? node : node->result)->held_whole = goal->replicated;
+    facts(c, rf_goal_keeps(goal) ? node : node->result)->replicated = goal->replicated;
 }
 
 static void find_times(checker *c) {
     const rf_planner *p = c->p;
     for (int id = 0; id < p->graph->nodes.count; id++) {
         p->facts[id].done_at = p->facts[id].kept_by = RF_NEVER;
-        p->facts[id].held_whole = false;
+        p->facts[id].replicated = false;
     }
     for (c->pass = 0; c->pass < p->drafts.count; c->pass++)
         for (int i = 0; i < p->drafts.at[c->pass].goals.count; i++)
