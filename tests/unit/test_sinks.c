@@ -247,8 +247,16 @@ static void test_refusals(void) {
     rf_arena_free(&t.arena);
 }
 
+static void give_up(void *context, const char *text) {
+    (void)context;
+    fprintf(stderr, "%s\n", text);
+    abort();
+}
+
 int main(int argc, char **argv) {
-    rf_ranks_start(&runtime.ranks, 0);
+    runtime.ranks = rf_ranks_alone;
+    const rf_fatal_handler handler = {.fatal = give_up};
+    if (rf_ranks_start(&runtime.ranks, 0, handler, handler, &(rf_error){0}) != RF_OK) return 1;
     if (argc > 1) {
         options.device = RF_DEVICE_CUDA;
         options.collectives = strcmp(argv[1], "nccl") ? RF_COLLECTIVES_MPI : RF_COLLECTIVES_NCCL;
