@@ -1,5 +1,5 @@
 /* src/io/codec/stages.h: each filter by itself. Private to the files behind codec.h, and to
- * io/hdf5/codec_registration.c. */
+ * io/hdf5/lent_filters.c. */
 #ifndef RF_IO_CODEC_STAGES_H
 #define RF_IO_CODEC_STAGES_H
 #include "io/codec/codec.h"

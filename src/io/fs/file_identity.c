@@ -40,6 +40,13 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     *known = copy;
 }
 
+void rf_stamps_renew(rf_stamps *stamps, const char *path) {
+    rf_stamp *copy = rf_map_find(&stamps->by_path, path, strlen(path)), now;
+    if (!copy || !copy->path || take_stamp(copy->path, &now) != 0) return;
+    for (int i = 0; i < stamps->files.count; i++)
+        if (stamps->files.at[i].path == now.path) *copy = stamps->files.at[i] = now;
+}
+
 /* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
 static const char *fate_of(const rf_stamp *then, int *cause) {
     rf_stamp now = {0};

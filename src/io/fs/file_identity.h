@@ -19,6 +19,8 @@ typedef struct {
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
+/* Takes the stamp of a file that has been noted again, for what this process has written to it. */
+void rf_stamps_renew(rf_stamps *stamps, const char *path);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
 

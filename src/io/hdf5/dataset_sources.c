@@ -50,7 +50,7 @@ static bool lacks_filter(hid_t dataset, char *words, size_t size) {
         char stored[64] = "";
         H5Z_filter_t filter =
             H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof stored, stored, NULL);
-        if (H5Zfilter_avail(filter) > 0) continue;
+        if (rf_hdf5_has_filter(filter)) continue;
         const char *name = usual_name(filter);
         if (!name) name = stored[0] ? stored : "with no name";
         snprintf(words, size,
@@ -80,6 +80,7 @@ static void refuse_missing_filter(survey *s, hid_t dataset, hid_t type, hid_t sp
     char words[256];
     if (rf_hdf5_failure()) return;
     bool lacking = lacks_filter(dataset, words, sizeof words);
+    if (lacking) rf_hdf5_lend(s->plan.codecs, dataset);
     if (lacking && H5Sget_simple_extent_npoints(space) > 0 && rf_leaves_are_plain(type, 0) &&
         rf_read_element(dataset, (hsize_t[H5S_MAX_RANK]){0},
                         rf_arena_alloc(s->arena, H5Tget_size(type), 1)) < 0)
@@ -92,6 +93,7 @@ static void refuse_missing_filter(survey *s, hid_t dataset, hid_t type, hid_t sp
 static void survey_chunks(survey *s, hid_t dataset, hid_t creation) {
     hid_t type = rf_hdf5_scoped(H5Dget_type(dataset)),
           space = rf_hdf5_scoped(H5Dget_space(dataset));
+    s->plan.codecs |= rf_hdf5_codecs_of(creation);
     refuse_missing_filter(s, dataset, type, space);
     hsize_t chunk[H5S_MAX_RANK] = {0}, dims[H5S_MAX_RANK] = {0};
     int ndim = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);

@@ -6,6 +6,7 @@
 #include "io/chunked/descriptor.h"
 #include "io/fs/serialize.h"
 #include "io/hdf5/fields_layout.h"
+#include "io/hdf5/lent_filters.h"
 
 /* How libhdf5 is set up so that reading in order decodes each chunk once, in bounded memory. */
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     /* A virtual dataset caches for each source that it has touched, so it is closed whenever its
      * reads have spanned this many rows. */
     int64_t rows_per_opening;
+    rf_codec_set codecs; /* that it must be lent */
 } rf_library_plan;
 
 /* The format's part of a descriptor. It is followed by the encoded type, and then as C strings by

@@ -185,6 +185,7 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
     rf_hdf5_enter();
     if (state->rows_spanned >= own->library.rows_per_opening) close_dataset(state);
     hid_t dataset = open_dataset(reader);
+    rf_hdf5_lend(own->library.codecs, dataset);
     bool ends_rows = start + count == descriptor->dim[reading->axis];
     if (own->library.rows_per_opening < INT64_MAX)
         state->rows_spanned += reading->axis ? ends_rows : count * step;

@@ -1,6 +1,7 @@
 #include "io/hdf5/input_file.h"
 
 #include "io/fs/file.h"
+#include "io/hdf5/open_files.h"
 #include "io/hdf5/process.h"
 
 #include <errno.h>
@@ -44,7 +45,7 @@ static unsigned writer_flags(rf_file *file) {
     return 0;
 }
 
-hid_t rf_input_file_open(const char *path) {
+static hid_t open_anew(const char *path, hid_t access) {
     rf_file *file;
     rf_error err = {0};
     if (rf_file_open(path, path, false, &file, &err) != RF_OK) {
@@ -55,10 +56,35 @@ hid_t rf_input_file_open(const char *path) {
     unsigned flags = unlocked ? writer_flags(file) : 0;
     rf_file_close(file, false, &err);
     if (!unlocked) return H5I_INVALID_HID;
-    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
-    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
+    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
+    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, access);
     rf_hdf5_refuse_unfinished(RF_HDF5_NOT_CLOSED);
     return H5I_INVALID_HID;
+}
+
+/* The lock, the superblock's mark or libhdf5's refusal may be due to the calling program. */
+hid_t rf_input_file_open(const char *path) {
+    bool had_failed = rf_hdf5_failure();
+    int mark = rf_hdf5_mark();
+    hid_t file = open_anew(path, rf_hdf5_unlocked_access());
+    rf_hdf5_release(mark);
+    if (file < 0 && (file = rf_hdf5_reopen(path)) >= 0 && !had_failed) rf_hdf5_forget_failure();
+    if (file < 0 || !rf_hdf5_is_writable(file) || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0) return file;
+    H5Fclose(file);
+    return H5I_INVALID_HID;
+}
+
+bool rf_input_file_stops_locking(const char *path) {
+    rf_file *file;
+    rf_error err = {0};
+    if (!rf_hdf5_takes_locks() || rf_file_open(path, path, false, &file, &err) != RF_OK)
+        return false;
+    int cause = flock(rf_file_descriptor(file), LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
+    rf_file_close(file, false, &err);
+#ifdef H5_IGNORE_DISABLED_FILE_LOCKS
+    if (cause == ENOSYS) return false;
+#endif
+    return cause && cause != EWOULDBLOCK;
 }
 
 bool rf_input_is_swmr(hid_t object) {

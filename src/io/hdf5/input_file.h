@@ -9,8 +9,11 @@
 #define RF_IO_HDF5_INPUT_FILE_H
 #include "io/hdf5/libhdf5.h"
 
-/* As H5Fopen for reading. The caller closes it. */
+/* As H5Fopen for reading. The caller closes it. A file that the calling program has open is shared
+ * with it, and flushed if the program may have written to it. */
 hid_t rf_input_file_open(const char *path);
+/* Whether libhdf5 would fail to open the file by itself, because its file system has no locks. */
+bool rf_input_file_stops_locking(const char *path);
 /* As H5Oopen, and scoped. The file behind an external link is treated as an input too. */
 hid_t rf_input_object_open(hid_t file, const char *name);
 /* Whether the object is in a file that a SWMR writer has not closed. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/hdf5/input_file.h"
+#include "io/hdf5/lent_filters.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -19,6 +20,14 @@ static struct {
     char failure[512], breakdown[128];
     bool unfinished; /* see rf_hdf5_met_unfinished */
 } visit;
+/* What the calling program had set, during a visit. */
+static struct {
+    hid_t stack; /* a copy, if it had entries */
+    bool is_old; /* the handler is of the kind that H5Eset_auto1 takes */
+    H5E_auto2_t handler;
+    herr_t (*old_handler)(void *);
+    void *data;
+} program;
 
 static const char *after(const char *text, const char *marker) {
     const char *found = strstr(text, marker);
@@ -81,20 +90,48 @@ static herr_t remember_failure(hid_t stack, void *unused) {
     return H5Ewalk2(stack, H5E_WALK_UPWARD, consider_entry, &reworded);
 }
 
+void rf_hdf5_overlook_failures(bool overlook) {
+    H5Eset_auto2(H5E_DEFAULT, overlook ? NULL : remember_failure, NULL);
+}
+
+/* Most calls clear the stack, so that comes first. Each thread may have its own. */
+static void set_program_aside(void) {
+    program.stack = H5Eget_num(H5E_DEFAULT) > 0 ? H5Eget_current_stack() : H5I_INVALID_HID;
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    unsigned is_new = true;
+    H5Eauto_is_v2(H5E_DEFAULT, &is_new);
+    if ((program.is_old = !is_new)) {
+        H5Eget_auto1(&program.old_handler, &program.data);
+        return;
+    }
+#endif
+    H5Eget_auto2(H5E_DEFAULT, &program.handler, &program.data);
+}
+
+static void put_program_back(void) {
+#ifndef H5_NO_DEPRECATED_SYMBOLS
+    if (program.is_old) H5Eset_auto1(program.old_handler, program.data);
+#endif
+    if (!program.is_old) H5Eset_auto2(H5E_DEFAULT, program.handler, program.data);
+    if (program.stack >= 0)
+        H5Eset_current_stack(program.stack); /* which closes the copy */
+    else
+        H5Eclear2(H5E_DEFAULT);
+}
+
 void rf_hdf5_enter(void) {
     pthread_mutex_lock(&door);
     rf_hdf5_forget_failure();
     visit.breakdown[0] = '\0';
-    H5Eset_auto2(H5E_DEFAULT, remember_failure, NULL); /* each thread may have its own stack */
-    static bool registered;
-    if (!registered) rf_codec_register();
-    registered = true;
+    set_program_aside();
+    rf_hdf5_overlook_failures(false);
 }
 
 void rf_hdf5_leave(void) {
     rf_hdf5_release(0);
     rf_input_files_end_visit();
-    H5Eclear2(H5E_DEFAULT);
+    rf_hdf5_take_back_filters();
+    put_program_back();
     pthread_mutex_unlock(&door);
 }
 

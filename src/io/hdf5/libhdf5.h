@@ -1,7 +1,10 @@
 /* src/io/hdf5/libhdf5.h: the one way into libhdf5, which need not be thread-safe. Private to
  * src/io. Every call to it happens inside a visit, and one thread visits at a time. During a visit
  * libhdf5 prints nothing and its first failure is remembered, so a run of calls needs one check at
- * its end: a call that is given a failed identifier fails harmlessly in turn. */
+ * its end: a call that is given a failed identifier fails harmlessly in turn.
+ *
+ * The calling program may use the same libhdf5. Its error handler and its error stack are set aside
+ * for a visit, and put back afterwards. */
 #ifndef RF_IO_HDF5_LIBHDF5_H
 #define RF_IO_HDF5_LIBHDF5_H
 #include "base/error.h"
@@ -22,6 +25,8 @@ void rf_hdf5_release(int mark);
 /* Why the first call of this visit failed, in words for a message; NULL if none has. */
 const char *rf_hdf5_failure(void);
 void rf_hdf5_forget_failure(void);
+/* Between the two calls, the failures of libhdf5 are not recorded. */
+void rf_hdf5_overlook_failures(bool overlook);
 /* Records a failure that is not libhdf5's own, unless there has been one. */
 void rf_hdf5_fail(const char *cause);
 /* The same for a file that its writer has not closed, and whether the failure is of that kind. */
@@ -33,7 +38,4 @@ bool rf_hdf5_met_unfinished(void);
 const char *rf_hdf5_breakdown(void);
 void rf_hdf5_lack_memory(void);
 void rf_hdf5_break_down(const char *cause); /* which is a failure too */
-
-/* codec_registration.c. Gives libhdf5 the filters that it lacks. */
-void rf_codec_register(void);
 #endif

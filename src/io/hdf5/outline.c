@@ -5,6 +5,7 @@
 #include "io/codec/codec.h"
 #include "io/hdf5/filters.h"
 #include "io/hdf5/input_file.h"
+#include "io/hdf5/lent_filters.h"
 #include "io/hdf5/lookup.h"
 
 enum { DEEPEST_TYPE = 16, MOST_MEMBERS_INLINE = 8 };
@@ -111,7 +112,7 @@ static const char *filter_text(walk *w, hid_t creation, int index) {
     if (id == H5Z_FILTER_DEFLATE) return TEXT(w, "gzip %u", level);
     rf_codec_kind codec = rf_codec_of_hdf5((unsigned)id);
     if (id >= H5Z_FILTER_RESERVED && codec != RF_OPAQUE) return rf_codec_name(codec);
-    bool available = H5Zfilter_avail(id) > 0;
+    bool available = rf_hdf5_has_filter(id);
     rf_hdf5_forget_failure();
     const char *text = id < H5Z_FILTER_RESERVED && *name
                            ? name

@@ -151,6 +151,29 @@ static rf_mapping relate(const survey *s, const box *to, hid_t view_space, hid_t
     return mapping;
 }
 
+/* libhdf5 opens a source as the view's file is open, and reads fill values if that fails. It may,
+ * if the calling program has one of the two open in its own way. */
+static bool opens_like(hid_t view, const char *path) {
+    if (rf_input_file_stops_locking(path)) {
+        rf_hdf5_fail("its file system has no locks; set HDF5_USE_FILE_LOCKING=FALSE");
+        return false;
+    }
+    int mark = rf_hdf5_mark();
+    hid_t home = rf_hdf5_scoped(H5Iget_file_id(view));
+    hid_t access = rf_hdf5_scoped(H5Fget_access_plist(home));
+    unsigned intent = 0;
+    H5Fget_intent(home, &intent);
+    H5Pset_fclose_degree(access, H5F_CLOSE_WEAK);
+    bool opens = rf_hdf5_scoped(H5Fopen(path, intent, access)) >= 0;
+    rf_hdf5_release(mark);
+    if (!opens && (intent & H5F_ACC_RDWR || strstr(rf_hdf5_failure(), "match"))) {
+        rf_hdf5_forget_failure();
+        rf_hdf5_fail("this program has it open, or the view, in a way that keeps libhdf5 from "
+                     "following the view; close those files first");
+    }
+    return opens;
+}
+
 hid_t rf_view_open_source(hid_t view, const char *path, const char *name) {
     hid_t file = rf_hdf5_scoped(rf_input_file_open(path));
     if (file < 0) return file;
@@ -162,6 +185,7 @@ hid_t rf_view_open_source(hid_t view, const char *path, const char *name) {
                                   "h5clear -s on the view)");
         return H5I_INVALID_HID;
     }
+    if (!rf_input_is_swmr(file) && !opens_like(view, path)) return H5I_INVALID_HID;
     return rf_input_object_open(file, name);
 }
 

@@ -33,6 +33,7 @@ static copying begin_copying(hid_t from, hid_t to, rf_error *err) {
     hid_t space = rf_hdf5_scoped(H5Dget_space(from));
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(from));
     c.ndim = H5Sget_simple_extent_dims(space, c.dim, NULL);
+    rf_hdf5_lend(rf_hdf5_codecs_of(creation), H5I_INVALID_HID);
     c.chunked = H5Pget_layout(creation) == H5D_CHUNKED;
     if (c.chunked) H5Pget_chunk(creation, H5S_MAX_RANK, c.block);
     hsize_t room = BLOCK_BYTES / RF_MAX(H5Tget_size(c.type), 1);
@@ -164,14 +165,15 @@ hid_t rf_edit_exact_creation(hid_t from) {
     H5Pset_obj_track_times(creation, false);
     if (H5Pget_layout(creation) != H5D_CHUNKED) return creation;
     H5Pset_alloc_time(creation, H5D_ALLOC_TIME_INCR);
+    rf_hdf5_lend(rf_hdf5_codecs_of(creation), H5I_INVALID_HID);
     excuse_filters(creation, has_sequences(rf_hdf5_scoped(H5Dget_type(from))));
     return creation;
 }
 
 hid_t rf_edit_create_like(rf_output *output, const char *name, hid_t from, hid_t creation) {
     hid_t type = rf_edit_type_like(output, rf_hdf5_scoped(H5Dget_type(from)), name);
-    return rf_hdf5_scoped(H5Dcreate2(output->id, name, type, rf_hdf5_scoped(H5Dget_space(from)),
-                                     rf_edit_utf8_link(), creation, H5P_DEFAULT));
+    return rf_hdf5_create_dataset(output->id, name, type, rf_hdf5_scoped(H5Dget_space(from)),
+                                  rf_edit_utf8_link(), creation);
 }
 
 void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err) {
@@ -236,6 +238,9 @@ rf_status rf_output_copy_rows(rf_output *output, const rf_output_form *form, rf_
     rf_edit_begin(output);
     copying c = {rf_edit_open_origin(output, origin), open_copy(output, form),
                  rf_element_stored_type(&form->element), form->ndim, .err = err};
+    rf_hdf5_lend(rf_hdf5_codecs_of(rf_hdf5_scoped(H5Dget_create_plist(c.from))) |
+                     rf_hdf5_codecs_of(rf_hdf5_scoped(H5Dget_create_plist(c.to))),
+                 output->id);
     int64_t step = form->chunked ? form->chunk[0] : 1;
     step *=
         RF_MAX(BLOCK_BYTES / RF_MAX(form->row_elements * form->element.stored_bytes * step, 1), 1);

@@ -1,5 +1,6 @@
 /* Adds datasets to an output, and writes the rows that only its owner can. */
 #include "io/hdf5/filters.h"
+#include "io/hdf5/lent_filters.h"
 #include "io/hdf5/write/private.h"
 
 #include <stdlib.h>
@@ -75,8 +76,8 @@ static hid_t create(rf_output *output, const rf_output_form *form, hid_t space, 
         hid_t old = rf_hdf5_scoped(H5Dget_type(from));
         if (H5Tequal(old, type) > 0) type = rf_edit_type_like(output, old, form->name);
     }
-    return rf_hdf5_scoped(H5Dcreate2(output->id, form->name, type, space, rf_edit_utf8_link(),
-                                     creation, H5P_DEFAULT));
+    return rf_hdf5_create_dataset(output->id, form->name, type, space, rf_edit_utf8_link(),
+                                  creation);
 }
 
 static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t rows,
@@ -113,6 +114,7 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
         rf_hdf5_filter filter = rf_filter_to_hdf5(&form->filters.at[i]);
         /* libhdf5 allows only optional filters on variable-length strings. */
         bool is_mandatory = filter.id == H5Z_FILTER_FLETCHER32 && !form->element.converted;
+        rf_hdf5_lend(1U << form->filters.at[i].codec, output->id);
         H5Pset_filter(creation, (H5Z_filter_t)filter.id,
                       is_mandatory ? H5Z_FLAG_MANDATORY : H5Z_FLAG_OPTIONAL, filter.value_count,
                       filter.values);
@@ -161,6 +163,8 @@ rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_e
 
 static hid_t begin_writing(rf_output *output, const rf_output_form *form) {
     rf_edit_begin(output);
+    for (int i = 0; i < form->filters.count; i++)
+        rf_hdf5_lend(1U << form->filters.at[i].codec, output->id);
     if (output->written_form == form) return output->written;
     if (output->written_form) H5Dclose(output->written);
     output->written = H5Dopen2(output->id, form->name, H5P_DEFAULT);

@@ -19,7 +19,7 @@ static bool note_filters(hid_t creation, rf_filters *filters) {
     for (int i = 0; i < H5Pget_nfilters(creation); i++) {
         rf_filter filter = rf_filter_at(creation, i);
         if (i < RF_MOST_FILTERS) filters->at[filters->count++] = filter;
-        available &= H5Zfilter_avail((H5Z_filter_t)rf_filter_to_hdf5(&filter).id) > 0;
+        available &= rf_hdf5_has_filter((H5Z_filter_t)rf_filter_to_hdf5(&filter).id);
     }
     return available;
 }

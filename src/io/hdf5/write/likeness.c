@@ -2,6 +2,7 @@
 #include "io/fs/file.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/lookup.h"
+#include "io/hdf5/open_files.h"
 #include "io/hdf5/write/origins.h"
 
 #include <stdio.h>
@@ -78,10 +79,10 @@ rf_status rf_output_take_root(rf_output *output, rf_origin group, bool with_user
         /* These are fixed as a file is made. libhdf5 then refuses an alignment beyond the user
          * block, though not when it opens the file again. */
         hid_t creation = rf_edit_tracking(H5P_FILE_CREATE, output->tracking);
-        hid_t access = rf_hdf5_scoped(H5Fget_access_plist(output->id));
+        hid_t access = rf_edit_file_access();
         H5Pset_userblock(creation, user_block);
         H5Pset_alignment(access, 1, 1);
-        H5Fclose(output->id);
+        rf_hdf5_close_written(output->id);
         output->id = H5Fcreate(output->file.temporary, H5F_ACC_TRUNC, creation, access);
     }
     RF_TRY(rf_edit_end(output, NULL, err));

@@ -1,6 +1,7 @@
 /* An output's life, and its groups and attributes. fs/atomic_file.c has the part that concerns
  * paths. */
 #include "io/hdf5/attribute.h"
+#include "io/hdf5/open_files.h"
 #include "io/hdf5/write/private.h"
 
 #include <stdio.h>
@@ -8,8 +9,8 @@
 
 enum { PAGE_BYTES = 4096, ALIGNED_FROM_BYTES = 64 << 10 };
 
-static hid_t file_access(void) {
-    hid_t access = rf_hdf5_scoped(H5Pcreate(H5P_FILE_ACCESS));
+hid_t rf_edit_file_access(void) {
+    hid_t access = rf_hdf5_unlocked_access();
     /* The oldest format in which an attribute may exceed 64 KiB. Only views and copies of newer
      * objects go beyond it. */
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_LATEST);
@@ -33,7 +34,8 @@ hid_t rf_edit_utf8_link(void) {
 
 void rf_edit_begin(rf_output *output) {
     rf_hdf5_enter();
-    if (output->id < 0) output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, file_access());
+    if (output->id < 0)
+        output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, rf_edit_file_access());
 }
 
 rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err) {
@@ -76,7 +78,7 @@ rf_status rf_output_create(const char *path, const char *whole, bool overwrite, 
     if (rf_staged_create(&output->file, path, whole, overwrite, err) == RF_OK) {
         rf_hdf5_enter();
         output->id = H5Fcreate(output->file.temporary, H5F_ACC_TRUNC,
-                               rf_edit_timeless(H5P_FILE_CREATE), file_access());
+                               rf_edit_timeless(H5P_FILE_CREATE), rf_edit_file_access());
         if (rf_edit_end(output, NULL, err) == RF_OK) return RF_OK;
     }
     rf_output_close(output);
@@ -102,7 +104,7 @@ rf_status rf_output_end_edits(rf_output *output, rf_error *err) {
     rf_edit_close_origin(output);
     if (output->written_form) H5Dclose(output->written);
     output->written_form = NULL;
-    H5Fclose(output->id);
+    rf_hdf5_close_written(output->id);
     output->id = H5I_INVALID_HID; /* a second close after a failed one crashes */
     return rf_edit_end(output, NULL, err);
 }

@@ -37,6 +37,7 @@ void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_er
 /* Properties for creating an object without timestamps, so that equal runs give equal files. */
 hid_t rf_edit_timeless(hid_t property_class);
 hid_t rf_edit_utf8_link(void);
+hid_t rf_edit_file_access(void);
 
 /* likeness.c. One input is open at a time, and its path must stay in place. */
 hid_t rf_edit_origin_file(rf_output *output, const char *path);
