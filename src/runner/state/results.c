@@ -210,10 +210,10 @@ typedef struct {
     const rf_check_message *check_message;
     rf_scalar details[2];
     int64_t row;
-} complaining;
+} failed_check;
 
-static void complain(void *context) {
-    const complaining *c = context;
+static void raise_check_message(void *context) {
+    const failed_check *c = context;
     rf_raise(c->arena, RF_ERR_DATA, c->check_message->at, "%s%s",
              rf_check_message_text(c->arena, c->check_message->message, c->details),
              c->row < 0 ? "" : rf_arena_printf(c->arena, " at row %" PRId64, c->row));
@@ -221,9 +221,9 @@ static void complain(void *context) {
 
 rf_status rf_results_fail_check(rf_results *results, const rf_node *check, rf_scalar detail,
                                 int64_t row, rf_error *err) {
-    complaining c = {results->arena, &check->check_message, {detail}, row};
+    failed_check c = {results->arena, &check->check_message, {detail}, row};
     RF_TRY(rf_results_scalar(results, check->args[3], &c.details[1], err));
-    rf_arena_guard(results->arena, complain, &c, err);
+    rf_arena_guard(results->arena, raise_check_message, &c, err);
 done:
     return err->status;
 }
