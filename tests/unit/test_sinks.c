@@ -1,6 +1,7 @@
 /* Arrays that go to memory and to callbacks must be those that the same job prints.
  * It runs on any number of ranks. An argument, "nccl" or "mpi", makes it compute on the GPU with
- * those collectives, and deliver to device memory too. */
+ * those collectives, and deliver to device memory too. A second one, "idle", leaves out all that
+ * needs a kernel, for the stand-in driver. */
 #include "check.h"
 #include "lang/lower/deliver.h"
 #include "runner/engine/run.h"
@@ -184,6 +185,11 @@ static void test_job(const char *text, int64_t batch_rows) {
 
 #define DRAWS "x = default_rng(1).random(100003)\n"
 
+static void test_literals(void) {
+    test_job("print(a=array([[1, 2], [3, 4], [5, 6], [7, 8]]))", 0);
+    test_job("print(a=array(list(range(70001)) * 7))", 150000);
+}
+
 static void test_shapes(void) {
     test_job(DRAWS "print(a=x, b=(x * 99).astype(int8), c=log(x - 0.5), d=x)", 7001);
     test_job(DRAWS "y = x[x > 0.9]\nprint(a=y, b=cumsum(y), c=y - mean(y))", 7001);
@@ -262,9 +268,12 @@ int main(int argc, char **argv) {
         options.collectives = strcmp(argv[1], "nccl") ? RF_COLLECTIVES_MPI : RF_COLLECTIVES_NCCL;
         options.device_memory = 1 << 30;
     }
-    test_shapes();
-    test_passes();
-    test_refusals();
+    test_literals();
+    if (argc <= 2) {
+        test_shapes();
+        test_passes();
+        test_refusals();
+    }
     rf_runtime_close(&runtime);
     rf_ranks_stop(&runtime.ranks);
     return verdict();
