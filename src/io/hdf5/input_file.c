@@ -62,13 +62,21 @@ static hid_t open_anew(const char *path, hid_t access) {
     return H5I_INVALID_HID;
 }
 
-/* The lock, the superblock's mark or libhdf5's refusal may be due to the calling program. */
+/* A refusal may be due to the calling program. A writer's lock or mark is the program's own only if
+ * that has the file open for writing. */
+static hid_t share_with_program(const char *path) {
+    hid_t file = rf_hdf5_reopen(path);
+    if (file < 0 || !rf_hdf5_met_unfinished() || rf_hdf5_is_writable(file)) return file;
+    H5Fclose(file);
+    return H5I_INVALID_HID;
+}
+
 hid_t rf_input_file_open(const char *path) {
     bool had_failed = rf_hdf5_failure();
     int mark = rf_hdf5_mark();
     hid_t file = open_anew(path, rf_hdf5_unlocked_access());
     rf_hdf5_release(mark);
-    if (file < 0 && (file = rf_hdf5_reopen(path)) >= 0 && !had_failed) rf_hdf5_forget_failure();
+    if (file < 0 && (file = share_with_program(path)) >= 0 && !had_failed) rf_hdf5_forget_failure();
     if (file < 0 || !rf_hdf5_is_writable(file) || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0) return file;
     H5Fclose(file);
     return H5I_INVALID_HID;
