@@ -1,5 +1,11 @@
 #include "runner/pipeline/pipeline.h"
 
+#include "kernels/cpu/cpu.h"
+
+/* The CPU's kernels would give no second thread a share of the first number of elements. Local
+ * passes get the second, since they are light work, and a computation may have dozens. */
+enum { ONE_THREAD_ELEMENTS = 1 << 12, ONE_THREAD_LOCAL_ELEMENTS = 1 << 16 };
+
 static void make_lists(void *context) {
     rf_pipeline *p = context;
     const rf_program *program = p->program;
@@ -22,6 +28,21 @@ static void make_lists(void *context) {
         p->transfers[worker] = (rf_transfer){.processor = &p->memory->processor, .worker = worker};
 }
 
+/* Every thread of a device has a workspace and copies of the cells, to be cleared and merged. In a
+ * small pass that would take longer than the rows do. */
+static rf_status compute_on_driver(rf_pipeline *p, rf_error *err) {
+    rf_pool *pool;
+    rf_processor cpu;
+    if (rf_pool_open(1, &pool, err) != RF_OK) return err->status;
+    if (rf_cpu_open(pool, &cpu, err) != RF_OK) {
+        rf_pool_close(pool);
+        return err->status;
+    }
+    p->driver_alone = pool;
+    p->device = cpu.device;
+    return RF_OK;
+}
+
 rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const rf_pass *pass,
                            rf_error *err) {
     const rf_program *program = &pass->program;
@@ -40,6 +61,9 @@ rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const
                        .collectives = {.ranks = ranks, .nccl = pass->local ? NULL : machine->nccl}};
     RF_TRY(rf_arena_guard(&p->arena, make_lists, p, err));
     RF_TRY(rf_results_length(context->results, program->spaces.at[0].rows, &p->rows, err));
+    int64_t few = pass->local ? ONE_THREAD_LOCAL_ELEMENTS : ONE_THREAD_ELEMENTS;
+    if (p->medium == RF_IN_HOST && p->rows / ranks->count <= few / program->widest)
+        compute_on_driver(p, err);
 done:
     return err->status;
 }
@@ -60,7 +84,11 @@ done:
     return err->status;
 }
 
-void rf_pipeline_close(rf_pipeline *p) { rf_arena_free(&p->arena); }
+void rf_pipeline_close(rf_pipeline *p) {
+    if (p->driver_alone) p->backend->close(p->device);
+    rf_pool_close(p->driver_alone);
+    rf_arena_free(&p->arena);
+}
 
 typedef struct {
     rf_arena *arena;

@@ -49,6 +49,7 @@ struct rf_pipeline {
     rf_medium medium;
     const rf_backend *backend;
     rf_device *device;
+    rf_pool *driver_alone; /* if set, `device` is the pass's own, and computes on this */
     rf_bindings bindings;
     rf_executable *executable;
 
