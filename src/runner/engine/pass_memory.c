@@ -18,7 +18,7 @@ enum {
     LARGEST_STAGED_PIECE = RF_FILLER_PAGE_BYTES,
     LONG_PASS_ELEMENTS = 1 << 29,
     SMALLEST_PIECE = 4 << 10,
-    /* A rank with more than this many even shares of a partitioned array gives some rows away. */
+    /* A rank with more than this many even shares of an array gives some rows away. */
     MOST_SHARES_IN_A_PART = 2,
 };
 
@@ -135,7 +135,7 @@ static bool is_modest(const rf_running_pass *pass, const needs *least) {
            (p->medium == RF_IN_HOST || 2 * n.working <= rf_memory_free(p->memory) + least->working);
 }
 
-/* Collective. If the ranks have about equal parts of a partitioned array, and each can take its own
+/* Collective. If the ranks have about equal parts of an array, and each can take its own
  * in one batch, none of its rows need move. */
 static bool try_own_parts(const rf_running_pass *pass, int64_t share, const needs *least) {
     rf_pipeline *p = pass->pipeline;

@@ -1,6 +1,6 @@
-/* Fills columns with the rows that an index column lists, between two steps of a batch. A table is
- * read by the back end. For the rest the index comes to the host, and for a stored array it goes on
- * to the ranks that own the rows. */
+/* Fills columns with the rows that an index column lists, between two steps of a batch. A broadcast
+ * table is read by the back end. For any other array the index comes to the host, and for a stored
+ * array it goes on to the ranks that own the rows. */
 #include "kernels/math/search.h"
 #include "runner/exchange/state.h"
 

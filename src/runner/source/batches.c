@@ -5,37 +5,41 @@
  * written fastest in whole pieces, several at once. */
 enum { WORTH_A_ROUND_BYTES = 64 << 10, WORTH_WRITING_PIECES = 8 };
 
-/* The source that costs most to move, with the number of its segments and the rows of the largest.
- */
+/* The source that costs most to move, and the segments that the pass reads of it. */
 typedef struct {
     const rf_source_state *source;
-    int64_t segments, largest;
+    int64_t segments, largest; /* their number, and the most rows in one */
+    bool fill_one_round;       /* their owners ascend */
 } candidate;
 
 static candidate find_candidate(const rf_sources *sources) {
-    candidate c = {.largest = 1};
+    candidate c = {.largest = 1, .fill_one_round = true};
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
         const rf_stored *stored = source->origin.stored;
         if (!rf_source_is_plain(source) || !stored || stored->is_replicated) continue;
         if (!c.source || source->row_bytes > c.source->row_bytes) c.source = source;
     }
+    int owner = -1;
     for (rf_overlap overlap = {0};
          c.source && rf_stored_next(c.source->origin.stored, c.source->range, &overlap);
-         c.segments++)
+         c.segments++) {
         c.largest = RF_MAX(c.largest, overlap.count);
+        c.fill_one_round &= overlap.segment->owner > owner;
+        owner = overlap.segment->owner;
+    }
     return c;
 }
 
 int64_t rf_sources_largest_part(const rf_sources *sources) {
     candidate c = find_candidate(sources);
-    return c.source && c.source->origin.stored->is_borrowed ? c.largest : 0;
+    return c.source && c.fill_one_round && sources->pipeline->ranks->count > 1 ? c.largest : 0;
 }
 
 bool rf_sources_follow(rf_sources *sources) {
     rf_pipeline *p = sources->pipeline;
     candidate c = find_candidate(sources);
     if (!c.source || c.largest > p->bindings.capacity) return false;
-    /* An exchange needs large batches. */
+    /* An exchange needs large batches, and the store's segments may be small. */
     if (rf_program_exchanges(p->program) && !c.source->origin.stored->is_borrowed) return false;
     int64_t least =
         rf_program_writes(p->program) ? WORTH_WRITING_PIECES * p->piece_bytes : WORTH_A_ROUND_BYTES;

@@ -28,8 +28,9 @@ rf_status rf_sources_allocate(rf_sources *sources, rf_error *err);
 
 /* A pass may follow an array whose segments lie on their ranks. Its batches are then those
  * segments, so that no row of that array moves. All ranks get the same answers here.
- * The first gives the most rows that a rank has of a caller's partitioned array, or 0. The second
- * follows an array if that pays and its segments fit the capacity, which it lowers to them. */
+ * If each rank has at most one part of that array, as of a caller's partitioned one or of what is
+ * kept from it, the first gives the rows of the largest, and otherwise 0. The second follows an
+ * array if that pays and its segments fit the capacity, which it lowers to them. */
 int64_t rf_sources_largest_part(const rf_sources *sources);
 bool rf_sources_follow(rf_sources *sources);
 void rf_sources_unfollow(rf_sources *sources);

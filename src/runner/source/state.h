@@ -13,7 +13,7 @@ typedef struct rf_source_state {
     struct rf_strided_state *strided;        /* or NULL; its rows are not the origin's */
     const struct rf_source_state *next_leaf; /* the first leaf of a dataset reads them all */
     int64_t row_bytes, piece_rows;
-    /* The sources of one dataset share its reader, and the first of them has the rest for all. */
+    /* The sources of one dataset share its reader, and the first of them keeps its state. */
     struct {
         struct rf_source_state *first_user; /* NULL if it reads nothing */
         int64_t first_row, end_row, bytes;

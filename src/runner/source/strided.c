@@ -22,12 +22,12 @@ typedef struct rf_strided_state {
     int64_t cache_bytes;               /* for the dataset's read_bytes */
 } rf_strided_state;
 
-typedef enum { READ, PACK, COUNT, UNPACK } action;
+typedef enum { READ, PACK, COUNT, UNPACK } box_action;
 
 typedef struct {
     const rf_source_state *source;
     const rf_strided_state *read;
-    action action;
+    box_action action;
     int owner; /* of the stored elements that it is about */
     char *result, *packed;
     int64_t packed_bytes;
@@ -241,7 +241,7 @@ static void cover(task *t, rf_strided_box b, int j, int64_t first, int64_t end) 
 }
 
 /* Returns the bytes that it was about. */
-static int64_t perform(task *t, action what, int owner, rf_row_range rows) {
+static int64_t perform(task *t, box_action what, int owner, rf_row_range rows) {
     rf_strided_box b = t->read->box;
     int64_t first = rows.first * t->read->width, count = rows.count * t->read->width;
     b.to = -first;

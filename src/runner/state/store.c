@@ -52,7 +52,7 @@ static bool place_in_memory(const rf_store *store, rf_memory_pool *memory, int64
     int64_t free_bytes = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
                                 rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
     int64_t size = RF_MIN(RF_MAX(wanted, made->size), free_bytes - RF_COLUMN_ALIGNMENT);
-    rf_error refused = {0}; /* the next tier may still have room */
+    rf_error refused = {0}; /* the next tier may still have space */
     if (size < made->size ||
         rf_buffer_allocate(memory, size + RF_COLUMN_ALIGNMENT, &made->buffer, &refused) != RF_OK)
         return false;
