@@ -76,14 +76,14 @@ rf_status rf_folder_open(rf_checkpoint_folder *folder, const char *path, char **
     if ((mkdir(path, 0777) != 0 && errno != EEXIST) || !realpath(path, absolute))
         return fail_to("make the folder for", folder, err);
     RF_TRY(rf_lockfile_take(manifest_in(absolute).text, label_of(folder).text, DEFFILEMODE,
-                            &folder->claim, err));
+                            &folder->lock, err));
     read_manifest(folder, bytes, size, err);
 done:
     return err->status;
 }
 
 const char *rf_folder_private_path(const rf_checkpoint_folder *folder) {
-    return rf_lockfile_temporary(folder->claim);
+    return rf_lockfile_temporary(folder->lock);
 }
 
 /* Some file systems cannot sync a folder, and need not. */
@@ -108,7 +108,7 @@ static rf_status write_draft(const char *path, const char *body, size_t size, rf
 rf_status rf_folder_publish(rf_checkpoint_folder *folder, char *body, size_t size, rf_error *err) {
     const char *draft = rf_folder_private_path(folder);
     if (write_draft(draft, body, size, err) == RF_OK && sync_names(folder, err) == RF_OK &&
-        rf_lockfile_confirm(folder->claim, label_of(folder).text, err) == RF_OK &&
+        rf_lockfile_confirm(folder->lock, label_of(folder).text, err) == RF_OK &&
         rename(draft, manifest_in(folder->path).text) != 0)
         fail_to("write", folder, err);
     if (err->status != RF_OK) {
@@ -126,9 +126,9 @@ typedef struct {
     const rf_checkpoint_folder *folder;
     rf_arena arena;
     DIR *listing;
-} sweeping;
+} cleaning;
 
-static rf_records listed_files(sweeping *s) {
+static rf_records listed_files(cleaning *s) {
     const rf_checkpoint_folder *folder = s->folder;
     if (!folder->body) return (rf_records){0};
     rf_manifest_ending ending = rf_manifest_end(folder->body, folder->body_size);
@@ -142,7 +142,7 @@ static rf_records listed_files(sweeping *s) {
 }
 
 static void remove_unlisted(void *context) {
-    sweeping *s = context;
+    cleaning *s = context;
     rf_records files = listed_files(s);
     rf_map listed = {0};
     for (int i = 0; i < files.count; i++)
@@ -156,8 +156,8 @@ static void remove_unlisted(void *context) {
 /* What cannot be removed now does no harm, and is tried again next time. */
 void rf_folder_clean_up(const rf_checkpoint_folder *folder) {
     rf_error of_no_consequence = {0};
-    if (rf_lockfile_confirm(folder->claim, "", &of_no_consequence) != RF_OK) return;
-    sweeping s = {folder, .listing = opendir(folder->path)};
+    if (rf_lockfile_confirm(folder->lock, "", &of_no_consequence) != RF_OK) return;
+    cleaning s = {folder, .listing = opendir(folder->path)};
     if (!s.listing) return;
     rf_arena_guard(&s.arena, remove_unlisted, &s, &of_no_consequence);
     rf_arena_free(&s.arena);
@@ -165,7 +165,7 @@ void rf_folder_clean_up(const rf_checkpoint_folder *folder) {
 }
 
 rf_status rf_folder_clear(rf_checkpoint_folder *folder, rf_error *err) {
-    RF_TRY(rf_lockfile_confirm(folder->claim, label_of(folder).text, err));
+    RF_TRY(rf_lockfile_confirm(folder->lock, label_of(folder).text, err));
     if (unlink(manifest_in(folder->path).text) != 0 && errno != ENOENT)
         return fail_to("remove", folder, err);
     free(folder->body);
@@ -176,7 +176,7 @@ done:
 }
 
 void rf_folder_close(rf_checkpoint_folder *folder) {
-    rf_lockfile_release(folder->claim);
+    rf_lockfile_release(folder->lock);
     free(folder->body);
     *folder = (rf_checkpoint_folder){0};
 }

@@ -11,12 +11,12 @@
 /* Start as {0}. */
 typedef struct {
     const char *path; /* borrowed */
-    rf_lockfile *claim;
+    rf_lockfile *lock;
     char *body; /* of the manifest that is there; NULL if there is none */
     size_t body_size;
 } rf_checkpoint_folder;
 
-/* Makes the folder if need be, and claims it. Gives its manifest's bytes, or NULL, to be freed. */
+/* Makes the folder if need be, and locks it. Gives its manifest's bytes, or NULL, to be freed. */
 rf_status rf_folder_open(rf_checkpoint_folder *folder, const char *path, char **bytes, size_t *size,
                          rf_error *err);
 /* A path in it that is no other run's, and is removed if this run dies. */

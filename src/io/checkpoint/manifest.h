@@ -15,11 +15,13 @@ typedef enum {
     RF_RECORD_RELEASE,   /* text */
     RF_RECORD_JOB,       /* text */
     RF_RECORD_PARAMETER, /* "name=value" */
-    RF_RECORD_SETTINGS,  /* row limit, the graph's room and its ranks */
+    RF_RECORD_SETTINGS,  /* row limit, the graph's broadcast threshold and its ranks */
+    RF_RECORD_LOWERING,  /* the edition of the plain lowering that the run began with */
     RF_RECORD_INPUT,     /* size, time, path */
     RF_RECORD_PLAN,      /* fingerprint, inputs so far, digest of their order */
     RF_RECORD_VALUE,     /* bits */
     RF_RECORD_OUTPUT,    /* size, time */
+    RF_RECORD_CURRENT,   /* the text of the plan that is under way */
     RF_RECORD_POSITION,  /* checkpoint, pass, whether it is a repeat */
     RF_RECORD_SCALAR,    /* node, bits */
     RF_RECORD_LENGTH,    /* row set, rows */
@@ -30,7 +32,7 @@ typedef enum {
     RF_RECORD_SPACE,     /* rows */
     RF_RECORD_FAULT,     /* 1 + row, value */
     RF_RECORD_WINDOW,    /* first cell, cells, cells in use */
-    RF_RECORD_TALLY,     /* flags, first plane, planes */
+    RF_RECORD_TALLY,     /* flags, first limb, limbs */
     RF_RECORD_FILE,      /* size, checksum, name */
     RF_RECORD_KINDS
 } rf_record_kind;

@@ -101,13 +101,16 @@ static rf_shape read_shape(reader *r) {
 
 static const void *read_elements(reader *r, const rf_node *node) {
     size_t size;
-    int64_t bytes;
-    const char *data = rf_scan_text(&r->scanner, &size);
+    int64_t digits;
+    const char *text = rf_scan_text(&r->scanner, &size);
     if (!node->shape.ndim || node->shape.dim[0] == RF_UNKNOWN ||
-        __builtin_mul_overflow(node->shape.dim[0], rf_node_row_bytes(node), &bytes) ||
-        bytes != (int64_t)size)
+        __builtin_mul_overflow(node->shape.dim[0], 2 * rf_node_row_bytes(node), &digits) ||
+        digits != (int64_t)size || strspn(text, rf_hex_digits) != size)
         rf_scan_refuse(&r->scanner);
-    return data;
+    uint8_t *bytes = RF_NEW(r->arena, uint8_t, size / 2);
+    for (size_t i = 0; i < size; i++)
+        bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 | (strchr(rf_hex_digits, text[i]) - rf_hex_digits));
+    return bytes;
 }
 
 static const rf_dataset_info *read_dataset(reader *r) {

@@ -10,6 +10,8 @@ typedef const char *rf_vocabulary(int value);
 rf_vocabulary rf_kind_word, rf_dtype_word, rf_op_word, rf_combine_word, rf_line_op_word,
     rf_accumulator_word, rf_cell_rule_word, rf_statistic_word, rf_slot_word;
 
+static const char rf_hex_digits[] = "0123456789abcdef";
+
 /* A node's line has its fields in this order, after its operands. */
 typedef enum {
     RF_FIELD_BITS = 1 << 0,

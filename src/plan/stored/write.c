@@ -19,11 +19,9 @@ typedef struct {
     RF_LIST(char) text;
 } writer;
 
-static void put_bytes(writer *w, const void *bytes, size_t size) {
-    for (size_t i = 0; i < size; i++) RF_PUSH(w->arena, w->text, ((const char *)bytes)[i]);
+static void put(writer *w, const char *text) {
+    for (; *text; text++) RF_PUSH(w->arena, w->text, *text);
 }
-
-static void put(writer *w, const char *text) { put_bytes(w, text, strlen(text)); }
 
 static void put_word(writer *w, const char *word) {
     put(w, " ");
@@ -36,13 +34,18 @@ static void put_number(writer *w, int64_t number) {
     put_word(w, digits);
 }
 
-static void put_text(writer *w, const void *bytes, size_t size) {
-    put_number(w, (int64_t)size);
+static void put_text(writer *w, const char *text) {
+    put_number(w, text ? (int64_t)strlen(text) : 0);
     put(w, ":");
-    put_bytes(w, bytes, size);
+    if (text) put(w, text);
 }
 
-static void put_name(writer *w, const char *name) { put_text(w, name, name ? strlen(name) : 0); }
+static void put_hex(writer *w, const uint8_t *bytes, int64_t count) {
+    put_number(w, 2 * count);
+    put(w, ":");
+    for (int64_t i = 0; i < count; i++)
+        put(w, (char[]){rf_hex_digits[bytes[i] >> 4], rf_hex_digits[bytes[i] & 15], 0});
+}
 
 static void put_node_number(writer *w, const rf_node *node) {
     put_number(w, rf_node_number(&w->numbering, node));
@@ -76,8 +79,8 @@ static void put_dataset(writer *w, const rf_dataset_info *dataset) {
         put_number(w, number);
         return;
     }
-    put_name(w, dataset->file);
-    put_name(w, dataset->name);
+    put_text(w, dataset->file);
+    put_text(w, dataset->name);
     put_number(w, dataset->leaf);
 }
 
@@ -85,7 +88,7 @@ static void put_fields(writer *w, const rf_node *node) {
     unsigned fields = rf_fields_of(node->kind);
     if (fields & RF_FIELD_BITS) put_number(w, (int64_t)node->value.bits);
     if (fields & RF_FIELD_DATA)
-        put_text(w, node->data, (size_t)(node->shape.dim[0] * rf_node_row_bytes(node)));
+        put_hex(w, node->data, node->shape.dim[0] * rf_node_row_bytes(node));
     if (fields & RF_FIELD_DATASET) put_dataset(w, node->dataset);
     if (fields & RF_FIELD_OP) {
         put_word(w, rf_op_word((int)node->op));
@@ -93,7 +96,7 @@ static void put_fields(writer *w, const rf_node *node) {
     }
     if (fields & RF_FIELD_MESSAGE && w->plan) {
         put_number(w, node->check_message.pieces);
-        put_name(w, node->check_message.message);
+        put_text(w, node->check_message.message);
     }
     for (int axis = 1; fields & RF_FIELD_VIEW && axis < node->args[0]->shape.ndim; axis++) {
         put_number(w, node->view->start[axis]);
@@ -232,10 +235,10 @@ static void write_plain_graph(void *context) {
     w->numbering = rf_numbering_new(&graph);
     put_graph(w);
     for (int i = 0; i < effects->datasets.count; i++) {
-        put_name(w, effects->files.at[effects->datasets.at[i].file].path);
-        put_name(w, effects->datasets.at[i].name);
+        put_text(w, effects->files.at[effects->datasets.at[i].file].path);
+        put_text(w, effects->datasets.at[i].name);
     }
-    for (int i = 0; i < effects->prints.count; i++) put_name(w, effects->prints.at[i].name);
+    for (int i = 0; i < effects->prints.count; i++) put_text(w, effects->prints.at[i].name);
 }
 
 rf_status rf_plain_graph_make(rf_arena *arena, const rf_graph *graph, const rf_effects *effects,

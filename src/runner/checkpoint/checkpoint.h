@@ -2,30 +2,34 @@
  * docs/checkpoints.md.
  *
  * A run that resumes evaluates the job as any other does. It is then handed the values of the plans
- * that were finished, the passes that were, and the state of the next at some row.
+ * that were finished, the plan that was under way, and what its passes had found up to some row.
  * Every call takes NULL for a run without checkpoints. Those that can fail are collective, and
  * agree. What concerns a pass under way is in pass.h. */
 #ifndef RF_RUNNER_CHECKPOINT_CHECKPOINT_H
 #define RF_RUNNER_CHECKPOINT_CHECKPOINT_H
 #include "runner/pipeline/context.h"
 
-/* Claims the folder, and refuses a checkpoint of another job. Close *out even on failure. */
+/* Locks the folder, and refuses a checkpoint of another job. Close *out even on failure. */
 rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err);
 /* Before evaluation. Gives the graph the settings that shaped it at first. */
 void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
 /* Local. Whether the run began under release 0.1, and so must lower the job as that did. */
-bool rf_checkpoint_is_of_first_format(const rf_checkpoint *checkpoint);
+bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *checkpoint);
 
-/* Comes before each plan is run. Refuses other inputs, or another plan, than were saved. But
- * where a correction has changed the plan, it drops the work saved from there on, with a notice. */
-rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog,
-                              const rf_plan *plan, rf_error *err);
-/* For a plan that computes one value. The first is false unless that is known already. */
+/* Comes before each plan is made, with its effects in the plain graph. It agrees before any other
+ * collective. Refuses other inputs than were saved, and what no run could resume. Where a correction
+ * has changed the plain graph, it drops the work saved from there on, with a notice.
+ * If the saved work needs a certain plan, it makes that in `arena`, and sets *is_planned. Otherwise
+ * any plan will do. The arena must last as long as the plan. */
+rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog, rf_arena *arena,
+                              const rf_effects *effects, rf_plan *plan, bool *is_planned,
+                              rf_error *err);
+/* For a plan that computes one value. The first is false unless an earlier run has found it. */
 bool rf_checkpoint_recall(const rf_checkpoint *checkpoint, uint64_t *bits);
 void rf_checkpoint_remember(rf_checkpoint *checkpoint, uint64_t bits);
 
-/* Once `known` is open. Restores what the passes before *first have found and laid out. */
-rf_status rf_checkpoint_resume(rf_checkpoint *checkpoint, const rf_pass_context *context,
+/* Once the results of `plan` are open. Restores what the passes before *first have found and laid out. */
+rf_status rf_checkpoint_resume(rf_checkpoint *checkpoint, const rf_plan *plan, const rf_pass_context *context,
                                int *first, rf_error *err);
 /* Whether the next pass was being run again, for more windows of its reductions. */
 bool rf_checkpoint_repeats(const rf_checkpoint *checkpoint);

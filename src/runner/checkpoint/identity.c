@@ -1,5 +1,4 @@
 /* Whether a checkpoint is of this job, these parameters and these inputs. */
-#include "plan/fingerprint.h"
 #include "runner/checkpoint/state.h"
 
 #include <inttypes.h>
@@ -17,6 +16,13 @@ static rf_status refuse(const rf_checkpoint *c, rf_error *err, const char *fmt, 
                    c->path, change);
 }
 
+rf_status rf_identity_is_another(const rf_checkpoint *c, rf_error *err) {
+    return rf_fail(err, RF_ERR_JOB,
+                   "cannot resume from the checkpoint %s: it is of another computation. Choose "
+                   "another folder, or remove the checkpoint to start afresh",
+                   c->path);
+}
+
 static rf_status check_job(const rf_checkpoint *c, rf_error *err) {
     const rf_job *job = &c->request->job;
     const rf_record *saved = c->found.of[RF_RECORD_JOB].at;
@@ -24,6 +30,7 @@ static rf_status check_job(const rf_checkpoint *c, rf_error *err) {
     for (; same < RF_MIN(job->size, saved->size) && job->text[same] == saved->text[same]; same++)
         line += job->text[same] == '\n';
     if (same == job->size && same == saved->size) return RF_OK;
+    if (!job->size || !saved->size) return rf_identity_is_another(c, err);
     return refuse(c, err, "the job %s has changed, on line %zu", job->file, line);
 }
 
@@ -66,8 +73,7 @@ void rf_identity_record(const rf_checkpoint *c) {
     const rf_job *job = &c->request->job;
     const rf_records *outputs = &c->found.of[RF_RECORD_OUTPUT];
     FILE *out = c->history.stream;
-    rf_manifest_begin(out,
-                      rf_checkpoint_is_of_first_format(c) ? c->found.format : RF_MANIFEST_FORMAT);
+    rf_manifest_begin(out, RF_MANIFEST_FORMAT);
     rf_manifest_put(out, RF_RECORD_RELEASE, (rf_record){.text = RF_VERSION});
     rf_manifest_put(out, RF_RECORD_JOB, (rf_record){.text = job->text, .size = job->size});
     for (int i = 0; i < job->argument_count; i++)
@@ -75,6 +81,8 @@ void rf_identity_record(const rf_checkpoint *c) {
     rf_manifest_put(
         out, RF_RECORD_SETTINGS,
         (rf_record){.n = {row_limit(c), c->graph->broadcast_threshold, c->graph->ranks}});
+    int lowering = rf_checkpoint_keeps_first_lowering(c) ? RF_FIRST_LOWERING : RF_LOWERING;
+    rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {lowering}});
     for (int i = 0; i < outputs->count; i++) rf_manifest_put(out, RF_RECORD_OUTPUT, outputs->at[i]);
 }
 
@@ -97,8 +105,8 @@ static rf_status blame_list(const rf_checkpoint *c, const rf_stamps *stamps, int
     return refuse(c, err, "the input %s is gone from its place among the inputs", saved[same].text);
 }
 
-static rf_status check_plan(const rf_checkpoint *c, const rf_stamps *stamps, const rf_record *plan,
-                            bool *is_void, rf_error *err) {
+static rf_status check_inputs(const rf_checkpoint *c, const rf_stamps *stamps, const rf_record *plan,
+                            rf_error *err) {
     const rf_record *then = &c->found.of[RF_RECORD_PLAN].at[c->plan_number];
     const rf_records *inputs = &c->found.of[RF_RECORD_INPUT];
     if (then->n[1] < 0 || then->n[1] > inputs->count) return rf_checkpoint_misfit(c, err);
@@ -111,19 +119,17 @@ static rf_status check_plan(const rf_checkpoint *c, const rf_stamps *stamps, con
     }
     if (plan->n[1] != then->n[1] || plan->n[2] != then->n[2])
         return blame_list(c, stamps, (int)then->n[1], err);
-    /* Since format 1, only corrections have changed what a job lowers to. */
-    *is_void = plan->n[0] != then->n[0] && rf_checkpoint_is_of_first_format(c);
-    return plan->n[0] == then->n[0] || *is_void ? RF_OK : rf_checkpoint_outdated(c, err);
+    return RF_OK;
 }
 
-rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog,
                                rf_error *err) {
     static rf_stamps none;
     const rf_stamps *stamps = catalog->join ? rf_metadata_stamps(catalog->join) : &none;
     rf_record plan = {
-        .n = {(int64_t)rf_plan_fingerprint(c->plan), stamps->files.count, (int64_t)catalog->order}};
+        .n = {(int64_t)c->plain.fingerprint, stamps->files.count, (int64_t)catalog->order}};
     if (c->plan_number < c->found.of[RF_RECORD_PLAN].count)
-        check_plan(c, stamps, &plan, is_void, err);
+        check_inputs(c, stamps, &plan, err);
     for (; c->input_count < stamps->files.count; c->input_count++) {
         const rf_stamp *stamp = &stamps->files.at[c->input_count];
         rf_manifest_put(c->history.stream, RF_RECORD_INPUT,

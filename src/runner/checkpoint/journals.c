@@ -116,13 +116,13 @@ typedef struct {
 
 static rf_status transfer_piece(void *context, int64_t piece, int worker, rf_error *err) {
     const transfer *t = context;
-    char room[RF_JOURNAL_PIECE_BYTES];
+    char buffer[RF_JOURNAL_PIECE_BYTES];
     int64_t at = piece * RF_JOURNAL_PIECE_BYTES;
     int64_t bytes = RF_MIN(t->bytes - at, RF_JOURNAL_PIECE_BYTES);
     rf_transfer transfer = {.processor = t->processor, .worker = worker};
     rf_location place = rf_place_after(t->place, at);
     bool is_elsewhere = place.medium != RF_IN_HOST;
-    char *host = is_elsewhere || !place.memory ? room : place.memory + place.offset;
+    char *host = is_elsewhere || !place.memory ? buffer : place.memory + place.offset;
     if (t->loads) {
         if (rf_journal_read(t->journal, t->offset + at, host, bytes, err) == RF_OK && is_elsewhere)
             rf_move(&transfer, place, rf_place_in_host(host), bytes, err);

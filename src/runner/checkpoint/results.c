@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const char *const row_roles[] = {"rows", "keys"};
-static const char *const cut_roles[] = {"rowcuts", "keycuts"};
+static const char *const length_roles[] = {"rowcuts", "keycuts"};
 
 static const rf_node *node_numbered(const rf_checkpoint *c, int64_t number) {
     return c->plan->numbering.nodes.at[number];
@@ -19,7 +19,7 @@ static rf_stored *stored_of(rf_node_result *entry, bool keys) {
     return keys ? &entry->run_keys : &entry->stored;
 }
 
-/* The pass under way makes room for these itself, as long as they hold nothing. */
+/* The pass under way allocates these itself, as long as they hold nothing. */
 static bool is_yet_to_fill(const rf_pipeline *p, const rf_node *node, const rf_node_result *entry) {
     if (!p) return false;
     for (int i = 0; i < p->program->sinks.count; i++)
@@ -51,11 +51,11 @@ static void save_stored(rf_checkpoint *c, int number, bool keys, FILE *out, rf_e
     const rf_stored *array = stored_of(entry_numbered(c, number), keys);
     if (!array->segment_count && !array->row_bytes) return;
     rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, number, err);
-    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, number, err);
-    if (!cuts) return;
-    for (int64_t i = cuts->saved.bytes / 8; i < array->segment_count && err->status == RF_OK; i++) {
+    rf_journal *segments = rf_journals_get(c, length_roles[keys], c->plan_number, number, err);
+    if (!segments) return;
+    for (int64_t i = segments->saved.bytes / 8; i < array->segment_count && err->status == RF_OK; i++) {
         const rf_segment *segment = &array->segments[i];
-        if (c->ranks->rank == 0) rf_journal_append(cuts, &segment->rows, 8, err);
+        if (c->ranks->rank == 0) rf_journal_append(segments, &segment->rows, 8, err);
         if (segment->owner == c->ranks->rank)
             rf_journals_store(c, rows, segment->first * array->row_bytes, segment->place,
                               segment->rows * array->row_bytes, err);
@@ -132,15 +132,15 @@ done:
 
 /* Segments keep their rows, since each may be a sorted run, and go to the ranks in turn. */
 static rf_status deal_segments(rf_checkpoint *c, const rf_record *record, rf_journal *rows,
-                               rf_journal *cuts, rf_error *err) {
+                               rf_journal *segments, rf_error *err) {
     rf_results *results = c->context.results;
     rf_stored *array = stored_of(entry_numbered(c, record->n[0]), record->n[1]);
     int ranks = c->ranks->count, me = c->ranks->rank;
-    int64_t count = cuts->inherited.bytes / 8, left = record->n[2];
+    int64_t count = segments->inherited.bytes / 8, left = record->n[2];
     int64_t *lengths = calloc((size_t)rf_round_up(count + 1, ranks), sizeof *lengths);
     if (!lengths) return rf_fail_memory(err);
     array->row_bytes = record->n[3];
-    RF_TRY(rf_journals_load_all(c, cuts, rf_place_in_host(lengths), count * 8, err));
+    RF_TRY(rf_journals_load_all(c, segments, rf_place_in_host(lengths), count * 8, err));
     for (int64_t i = 0; i < count && left >= 0; i++) left = lengths[i] > 0 ? left - lengths[i] : -1;
     if (left || rows->inherited.bytes != rf_bytes_times(record->n[2], array->row_bytes))
         rf_checkpoint_misfit(c, err);
@@ -162,9 +162,54 @@ done:
 static rf_status restore_stored(rf_checkpoint *c, const rf_record *record, rf_error *err) {
     bool keys = record->n[1];
     rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, record->n[0], err);
-    rf_journal *cuts = rf_journals_get(c, cut_roles[keys], c->plan_number, record->n[0], err);
-    if (cuts) deal_segments(c, record, rows, cuts, err);
+    rf_journal *segments = rf_journals_get(c, length_roles[keys], c->plan_number, record->n[0], err);
+    if (segments) deal_segments(c, record, rows, segments, err);
     return rf_journals_confirm(c, rows, err);
+}
+
+/* Whether all the rows of an array were restored, if a finished pass made it. */
+static bool is_restored(const rf_checkpoint *c, const bool *was_made, const rf_node *array,
+                        bool as_table) {
+    const rf_results *results = c->context.results;
+    const rf_node_result *entry = &results->nodes[array->id];
+    if (!was_made[array->id] || (array->kind == RF_NODE_SOURCE && !as_table)) return true;
+    if (!entry->whole.data && as_table) return false;
+    int64_t rows = array->shape.dim[0];
+    if (rows == RF_UNKNOWN) rows = results->lengths[array->shape.rows->id];
+    if (rows == RF_UNKNOWN || !rows || !rf_node_row_bytes(array)) return true;
+    if (entry->whole.data) return entry->rows >= rows;
+    return entry->stored.rows == rows && entry->stored.row_bytes == rf_node_row_bytes(array);
+}
+
+static bool has_inputs(const rf_checkpoint *c, const bool *was_made, const rf_program *program) {
+    bool has = true;
+    for (int i = 0; i < program->sources.count; i++)
+        has &= is_restored(c, was_made, program->sources.at[i].origin, false);
+    for (int i = 0; i < program->gathers.count; i++)
+        has &= is_restored(c, was_made, program->gathers.at[i].leaves.at->origin, false);
+    for (int i = 0; i < program->tables.count; i++)
+        has &= is_restored(c, was_made, program->tables.at[i], true);
+    return has;
+}
+
+/* A plan can be sound, and yet not be the one whose results were saved. */
+static rf_status check_results(const rf_checkpoint *c, rf_error *err) {
+    bool *was_made = calloc((size_t)c->plan->graph.nodes.count + 1, sizeof *was_made), fits = true;
+    if (!was_made) return rf_fail_memory(err);
+    for (int pass = 0; pass < c->pass; pass++) {
+        const rf_draft *draft = &c->plan->passes.at[pass].draft;
+        for (int i = 0; i < draft->goals.count; i++) {
+            const rf_node *node = draft->goals.at[i].node;
+            if (draft->goals.at[i].kind != RF_TO_STORE) continue;
+            if (node->kind == RF_NODE_AGGREGATE) node = node->result;
+            was_made[node->id] = true;
+            fits &= node->shape.ndim || c->context.results->nodes[node->id].has_scalar;
+        }
+    }
+    for (int pass = c->pass; pass < c->plan->passes.count; pass++)
+        fits &= has_inputs(c, was_made, &c->plan->passes.at[pass].program);
+    free(was_made);
+    return fits ? RF_OK : rf_checkpoint_misfit(c, err);
 }
 
 /* What must be in memory comes first, and the store takes what is left. */
@@ -180,5 +225,6 @@ rf_status rf_results_restore(rf_checkpoint *c, rf_error *err) {
     for (int i = 0; i < of[RF_RECORD_STORED].count && err->status == RF_OK; i++)
         restore_stored(c, &of[RF_RECORD_STORED].at[i], err);
     memory->limit = limit;
-    return err->status;
+    if (err->status == RF_OK) check_results(c, err);
+    return rf_agree(c->ranks, err);
 }

@@ -1,16 +1,20 @@
-/* src/runner/checkpoint/state.h: what the files checkpoint*.c share. Calls are local unless they
- * say otherwise, and do nothing once `err` holds a failure, except that they keep their
- * collectives.
- */
+/* src/runner/checkpoint/state.h: the state behind an rf_checkpoint. Private to this folder.
+ * Calls are local unless they say otherwise. They do nothing once `err` holds a failure, except that
+ * they keep their collectives. */
 #ifndef RF_RUNNER_CHECKPOINT_STATE_H
 #define RF_RUNNER_CHECKPOINT_STATE_H
 #include "io/checkpoint/folder.h"
 #include "io/checkpoint/journal.h"
+#include "plan/stored/stored.h"
 #include "runner/checkpoint/checkpoint.h"
 #include "runner/checkpoint/pass.h"
 
 /* What a thread moves at a time between a journal and a device or file, on its stack. */
 enum { RF_JOURNAL_PIECE_BYTES = 256 << 10 };
+
+/* The editions of the plain lowering. The first is release 0.1's, which stored datasets only as the
+ * job said, and got a few results wrong. */
+enum { RF_FIRST_LOWERING = 1, RF_LOWERING = 2 };
 
 /* Records on their way into a manifest. */
 typedef struct {
@@ -25,7 +29,7 @@ struct rf_checkpoint {
     const char *path, *manifest_path;
     rf_arena arena;
     rf_checkpoint_folder folder; /* on rank 0 */
-    bool adopted;                /* the folder is this job's, and may be swept */
+    bool adopted;                /* the folder is this job's, and may be cleaned up */
     rf_manifest found;           /* at the start; empty if there was none */
     rf_draft_text history;       /* the records that every later manifest has too */
     rf_journal *journals;        /* in the same order on all ranks */
@@ -34,11 +38,14 @@ struct rf_checkpoint {
     rf_pieces *gathered;     /* by rank */
 
     const rf_graph *graph;
+    rf_plain_graph plain;            /* of the present plan, and in its arena */
     const rf_plan *plan;
+    const rf_slot_keys *saved_slots; /* by pass, if that plan was read from `found` */
     int plan_number, input_count; /* of the present plan, from 0; and inputs met by then */
-    rf_pass_context context;      /* `known` is NULL unless that plan is being run */
+    rf_pass_context context;      /* `results` is NULL unless that plan is being run */
     int pass;                     /* under way, or next */
     bool resumes_pass;            /* it is yet to get its state from `found` */
+    int *places[RF_SLOT_KINDS]; /* if so, where `found` has the state of each of its slots */
     bool has_news;                /* a pass has ended since the last save, and none has begun */
 
     rf_journal **flat_journals, **chunk_journals; /* by dataset, and by part */
@@ -51,16 +58,21 @@ struct rf_checkpoint {
 rf_status rf_checkpoint_save(rf_checkpoint *c, const rf_running_pass *pass, rf_error *err);
 /* For records that no run of this job would have written. */
 rf_status rf_checkpoint_misfit(const rf_checkpoint *c, rf_error *err);
-/* For a checkpoint that a release with another planner wrote. */
+/* For a checkpoint that a later release wrote, in a way that this one does not know. */
 rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err);
 
 /* identity.c. The first fails if `found` is of another job or other parameters. */
 rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);
 void rf_identity_record(const rf_checkpoint *c);
-/* For rank 0. Checks and records the inputs met since the last plan, and then the plan. It is
- * void if an earlier release saved it with a result that has been corrected since. */
-rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, bool *is_void,
-                               rf_error *err);
+/* For rank 0. Checks and records the inputs met since the last plan, and then the plan. */
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err);
+/* The refusal where a computation has no text in which to name the change. */
+rf_status rf_identity_is_another(const rf_checkpoint *c, rf_error *err);
+
+/* plans.c. The first writes the present plan into a manifest. The second puts what `found` has of
+ * the pass under way into the order of its program's slots, and fills in `places`. */
+void rf_plans_save(const rf_checkpoint *c, FILE *out, rf_error *err);
+rf_status rf_plans_match_slots(rf_checkpoint *c, rf_error *err);
 
 /* journals.c. The first makes a journal for each file that `found` lists. */
 rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err);
