@@ -18,6 +18,7 @@ TARGETS = {
     "chunk": (seeds.chunks, list, 4096),
     "job": (seeds.jobs, seeds.job_words, 2048),
     "checkpoint": (seeds.manifests, seeds.manifest_words, 1024),
+    "plan": (seeds.jobs, seeds.plan_words, 16384),
 }
 
 

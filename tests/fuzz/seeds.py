@@ -43,7 +43,7 @@ def chunks():
             yield seed + stored
 
 
-# The first are the names in job.c's prelude.
+# The first are the names in made_up_job.c's prelude.
 ARRAYS = """x k b m c z w h s t x[b] m[b] k[k>0] m.T c[:,1] m[:,:0] x[:1] x[::-1] w[0] t['v']
 arange(5) ones((2,3)) sort(k) k%3 sum(m,axis=0) arange(max(k)) c.astype('f2') k.astype('u8')"""
 OTHERS = """0 1 2 3 -1 -2 0.5 1000 2**31 2**40 2**62 2**63-1 -2**63 2**64 1e308 nan inf True
@@ -97,6 +97,12 @@ def manifest_words():
     kinds = re.findall(r'\{"(\w+)", (\d), (true|false)\}', source)
     lines = [word + " 12" * int(count) + " 3:a b" * (text == "true") for word, count, text in kinds]
     return [*lines, str(2**63 - 1), str(-(2**63)), "end "]
+
+
+def plan_words():
+    """The words of a stored plan, each with the space before it."""
+    sources = "".join(path.read_text() for path in (ROOT / "src/plan/stored").glob("w*.c"))
+    return sorted({f" {word}" for word in re.findall(r'" ?([a-z_0-9]+)"', sources)})
 
 
 def manifests():
