@@ -56,7 +56,7 @@ elif def return assert not and or is break continue import .attrs .shape .dtype 
 
 def functions():
     """Each row of the language's tables, as its spelling and the names of its parameters."""
-    sources = "".join(path.read_text() for path in sorted((ROOT / "src/lang").glob("*.[ch]")))
+    sources = "".join(path.read_text() for path in sorted((ROOT / "src/lang").rglob("*.[ch]")))
     for macro, text in re.findall(r'#define (\w+) (".*)', sources)[::-1]:
         sources = re.sub(rf"\b{macro}\b", lambda _, text=text: text, sources)
     rows = re.findall(r'\{"(\w+)",\s+((?:"[^"]*"\s*|[A-Z_]+\s*)+),\s+([\w |]+),\s+\w+,', sources)

@@ -109,7 +109,8 @@ static const void *read_elements(reader *r, const rf_node *node) {
         rf_scan_refuse(&r->scanner);
     uint8_t *bytes = RF_NEW(r->arena, uint8_t, size / 2);
     for (size_t i = 0; i < size; i++)
-        bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 | (strchr(rf_hex_digits, text[i]) - rf_hex_digits));
+        bytes[i / 2] =
+            (uint8_t)(bytes[i / 2] << 4 | (strchr(rf_hex_digits, text[i]) - rf_hex_digits));
     return bytes;
 }
 

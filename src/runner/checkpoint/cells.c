@@ -123,7 +123,8 @@ static void load_window(rf_checkpoint *c, const rf_running_pass *pass, int famil
         if (!has_cells(pass, slot, family)) continue;
         const rf_cells *cells = &p->bindings.accumulators[slot];
         int64_t words = cells->flags + cells->limbs;
-        rf_journal *journal = rf_journals_get(c, "cells", c->number, slot, err);
+        rf_journal *journal =
+            rf_journals_get(c, "cells", c->number, c->places[RF_SLOT_ACCUMULATOR][slot], err);
         if (p->ranks->rank > 0) continue;
         if (!skipped)
             rf_journals_load_all(c, journal, (rf_location){0}, rf_bytes_times(saved[1], words * 8),

@@ -1,4 +1,4 @@
-/* A checkpoint's life: when it is saved, and which plan and pass it is taken up at. */
+/* A checkpoint's life: when it is saved, and which pass it is taken up at. */
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "io/fs/coherence.h"
@@ -83,11 +83,18 @@ static rf_status check_shared(const rf_checkpoint *c, rf_error *err) {
 
 static bool is_complete(const rf_manifest *m) {
     int plans = m->of[RF_RECORD_PLAN].count, positions = m->of[RF_RECORD_POSITION].count;
-    int values = m->of[RF_RECORD_VALUE].count;
+    int values = m->of[RF_RECORD_VALUE].count, lowerings = m->of[RF_RECORD_LOWERING].count;
     return m->of[RF_RECORD_RELEASE].count == 1 && m->of[RF_RECORD_JOB].count == 1 &&
            m->of[RF_RECORD_SETTINGS].count == 1 && m->of[RF_RECORD_SETTINGS].at->n[1] > 0 &&
            positions <= 1 && values <= plans && values >= plans - 1 &&
-           (!positions || values < plans);
+           (!positions || values < plans) && lowerings <= 1 &&
+           m->of[RF_RECORD_CURRENT].count == lowerings * positions;
+}
+
+static bool knows_lowering(const rf_manifest *m) {
+    const rf_records *lowering = &m->of[RF_RECORD_LOWERING];
+    return !lowering->count || lowering->at->n[0] == RF_FIRST_LOWERING ||
+           lowering->at->n[0] == RF_LOWERING;
 }
 
 /* Collective, and agrees. Gives all ranks the manifest that rank 0 has read, if there is one. */
@@ -103,6 +110,7 @@ static rf_status share_manifest(rf_checkpoint *c, char **bytes, size_t size, rf_
     if (rf_manifest_parse(&c->arena, *bytes, size, c->manifest_path, &c->found, err) == RF_OK &&
         !is_complete(&c->found))
         rf_checkpoint_misfit(c, err);
+    if (err->status == RF_OK && !knows_lowering(&c->found)) rf_checkpoint_outdated(c, err);
     if (err->status == RF_OK && rf_identity_check(c, err) == RF_OK) rf_journals_inherit(c, err);
 done:
     return rf_agree(c->ranks, err);
@@ -122,7 +130,7 @@ static rf_status adopt_folder(rf_checkpoint *c, rf_error *err) {
         bytes = NULL;
         rf_folder_clean_up(&c->folder);
     }
-    rf_agree(c->ranks, err); /* or a new journal might be swept */
+    rf_agree(c->ranks, err); /* or a new journal might be removed */
 done:
     free(bytes);
     return err->status;
@@ -153,10 +161,6 @@ rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_
     return err->status;
 }
 
-bool rf_checkpoint_is_of_first_format(const rf_checkpoint *c) {
-    return c && c->found.format == RF_FIRST_MANIFEST_FORMAT;
-}
-
 void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
     if (!c) return;
     const rf_records *settings = &c->found.of[RF_RECORD_SETTINGS];
@@ -164,49 +168,9 @@ void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
         graph->broadcast_threshold = settings->at->n[1];
         graph->ranks = (int)settings->at->n[2];
     }
-    graph->effects.stores_plainly = rf_checkpoint_is_of_first_format(c);
+    graph->effects.stores_plainly = rf_checkpoint_keeps_first_lowering(c);
     c->graph = graph;
     rf_identity_record(c);
-}
-
-/* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,
- * whose names are about to be used again. */
-static rf_status start_plan_again(rf_checkpoint *c, rf_error *err) {
-    char text[PATH_MAX + 200];
-    snprintf(text, sizeof text,
-             "starting the work saved in %.*s again: riffle %.40s computed a part of this job in a "
-             "way that has been corrected since",
-             PATH_MAX, c->path, c->found.of[RF_RECORD_RELEASE].at->text);
-    c->request->observer.notice(c->request->observer.context, text);
-    c->found.of[RF_RECORD_PLAN].count = c->found.of[RF_RECORD_VALUE].count = c->plan_number;
-    for (int kind = RF_RECORD_POSITION; kind < RF_RECORD_KINDS; kind++) c->found.of[kind].count = 0;
-    rf_journals_close(c);
-    return rf_checkpoint_save(c, NULL, err);
-}
-
-rf_status rf_checkpoint_enter(rf_checkpoint *c, const rf_catalog *catalog, const rf_plan *plan,
-                              rf_error *err) {
-    if (!c) return err->status;
-    c->plan = plan;
-    c->plan_number++;
-    bool is_void = false;
-    if (c->ranks->rank == 0 && err->status == RF_OK)
-        rf_identity_add_plan(c, catalog, &is_void, err);
-    if (rf_agree(c->ranks, err) != RF_OK) return err->status;
-    rf_ranks_broadcast(c->ranks, 0, &is_void, sizeof is_void);
-    return is_void ? start_plan_again(c, err) : RF_OK;
-}
-
-bool rf_checkpoint_recall(const rf_checkpoint *c, uint64_t *bits) {
-    if (!c || c->plan_number >= c->found.of[RF_RECORD_VALUE].count) return false;
-    *bits = (uint64_t)c->found.of[RF_RECORD_VALUE].at[c->plan_number].n[0];
-    return true;
-}
-
-void rf_checkpoint_remember(rf_checkpoint *c, uint64_t bits) {
-    if (!c) return;
-    rf_manifest_put(c->history.stream, RF_RECORD_VALUE, (rf_record){.n = {(int64_t)bits}});
-    c->context.results = NULL;
 }
 
 static void say_resumed(const rf_checkpoint *c) {
@@ -221,11 +185,12 @@ static void say_resumed(const rf_checkpoint *c) {
     c->request->observer.notice(c->request->observer.context, text);
 }
 
-rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_pass_context *context, int *first,
-                               rf_error *err) {
+rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_plan *plan,
+                               const rf_pass_context *context, int *first, rf_error *err) {
     *first = 0;
     if (!c) return err->status;
     const rf_records *position = &c->found.of[RF_RECORD_POSITION];
+    c->plan = plan;
     c->context = *context;
     c->pass = 0;
     if (rf_journals_share(c, context->machine->options.scratch, err) == RF_OK)
@@ -239,6 +204,8 @@ rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_pass_context *context,
         return rf_agree(c->ranks, err);
     }
     *first = c->pass = (int)position->at->n[1];
+    if (c->resumes_pass) rf_plans_match_slots(c, err);
+    RF_TRY(rf_agree(c->ranks, err));
     say_resumed(c);
     RF_TRY(rf_results_restore(c, err));
     for (int i = 0; i < c->pass + rf_checkpoint_repeats(c); i++)
@@ -265,6 +232,7 @@ bool rf_checkpoint_is_due(rf_checkpoint *c) {
 static void put_state(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_error *err) {
     const rf_pipeline *p = pass ? pass->pipeline : NULL;
     bool repeats = p && p->program->sinks.count < c->plan->passes.at[c->pass].program.sinks.count;
+    rf_plans_save(c, out, err);
     rf_manifest_put(out, RF_RECORD_POSITION, (rf_record){.n = {c->number, c->pass, repeats}});
     if (p) rf_pass_save(c, pass, out, err);
     rf_results_save(c, p, out, err);

@@ -17,9 +17,9 @@ void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
 bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *checkpoint);
 
 /* Comes before each plan is made, with its effects in the plain graph. It agrees before any other
- * collective. Refuses other inputs than were saved, and what no run could resume. Where a correction
- * has changed the plain graph, it drops the work saved from there on, with a notice.
- * If the saved work needs a certain plan, it makes that in `arena`, and sets *is_planned. Otherwise
+ * collective. Refuses other inputs than were saved, and what no run could resume. Where a
+ * correction has changed the plain graph, it drops the work saved from there on, with a notice. If
+ * the saved work needs a certain plan, it makes that in `arena`, and sets *is_planned. Otherwise
  * any plan will do. The arena must last as long as the plan. */
 rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog, rf_arena *arena,
                               const rf_effects *effects, rf_plan *plan, bool *is_planned,
@@ -28,9 +28,10 @@ rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catal
 bool rf_checkpoint_recall(const rf_checkpoint *checkpoint, uint64_t *bits);
 void rf_checkpoint_remember(rf_checkpoint *checkpoint, uint64_t bits);
 
-/* Once the results of `plan` are open. Restores what the passes before *first have found and laid out. */
-rf_status rf_checkpoint_resume(rf_checkpoint *checkpoint, const rf_plan *plan, const rf_pass_context *context,
-                               int *first, rf_error *err);
+/* Once the results of `plan` are open. Restores what the passes before *first have found and laid
+ * out. */
+rf_status rf_checkpoint_resume(rf_checkpoint *checkpoint, const rf_plan *plan,
+                               const rf_pass_context *context, int *first, rf_error *err);
 /* Whether the next pass was being run again, for more windows of its reductions. */
 bool rf_checkpoint_repeats(const rf_checkpoint *checkpoint);
 /* After each pass. Saves if it is time, and fails with RF_ERR_STOPPED after a signal. */

@@ -105,8 +105,8 @@ static rf_status blame_list(const rf_checkpoint *c, const rf_stamps *stamps, int
     return refuse(c, err, "the input %s is gone from its place among the inputs", saved[same].text);
 }
 
-static rf_status check_inputs(const rf_checkpoint *c, const rf_stamps *stamps, const rf_record *plan,
-                            rf_error *err) {
+static rf_status check_inputs(const rf_checkpoint *c, const rf_stamps *stamps,
+                              const rf_record *plan, rf_error *err) {
     const rf_record *then = &c->found.of[RF_RECORD_PLAN].at[c->plan_number];
     const rf_records *inputs = &c->found.of[RF_RECORD_INPUT];
     if (then->n[1] < 0 || then->n[1] > inputs->count) return rf_checkpoint_misfit(c, err);
@@ -122,14 +122,12 @@ static rf_status check_inputs(const rf_checkpoint *c, const rf_stamps *stamps, c
     return RF_OK;
 }
 
-rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog,
-                               rf_error *err) {
+rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err) {
     static rf_stamps none;
     const rf_stamps *stamps = catalog->join ? rf_metadata_stamps(catalog->join) : &none;
     rf_record plan = {
         .n = {(int64_t)c->plain.fingerprint, stamps->files.count, (int64_t)catalog->order}};
-    if (c->plan_number < c->found.of[RF_RECORD_PLAN].count)
-        check_inputs(c, stamps, &plan, err);
+    if (c->plan_number < c->found.of[RF_RECORD_PLAN].count) check_inputs(c, stamps, &plan, err);
     for (; c->input_count < stamps->files.count; c->input_count++) {
         const rf_stamp *stamp = &stamps->files.at[c->input_count];
         rf_manifest_put(c->history.stream, RF_RECORD_INPUT,

@@ -8,7 +8,9 @@ static void move_carries(rf_checkpoint *c, const rf_running_pass *pass, bool loa
     const rf_pipeline *p = pass->pipeline;
     for (int i = 0, scans = 0; i < p->program->steps.count; i++) {
         if (p->program->steps.at[i].kind != RF_STEP_SCAN) continue;
-        rf_journal *journal = rf_journals_get(c, "carry", c->number, scans++, err);
+        int slot = loads ? c->places[RF_SLOT_SCAN][scans] : scans;
+        scans++;
+        rf_journal *journal = rf_journals_get(c, "carry", c->number, slot, err);
         rf_location carry = rf_steps_carry(pass->steps, i);
         int64_t bytes = rf_scan_row_words(&p->program->steps.at[i]) * 8;
         if (loads)

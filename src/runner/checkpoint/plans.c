@@ -143,12 +143,12 @@ void rf_plans_save(const rf_checkpoint *c, FILE *out, rf_error *err) {
 }
 
 /* The record that holds the state of each kind of slot. A scan has only a journal. */
-static const rf_record_kind records_of_slots[RF_SLOT_KINDS] = {
-    [RF_SLOT_SPACE] = RF_RECORD_SPACE,
-    [RF_SLOT_FAULT] = RF_RECORD_FAULT,
-    [RF_SLOT_SCAN] = RF_RECORD_KINDS,
-    [RF_SLOT_FAMILY] = RF_RECORD_WINDOW,
-    [RF_SLOT_ACCUMULATOR] = RF_RECORD_TALLY};
+static const rf_record_kind records_of_slots[RF_SLOT_KINDS] = {[RF_SLOT_SPACE] = RF_RECORD_SPACE,
+                                                               [RF_SLOT_FAULT] = RF_RECORD_FAULT,
+                                                               [RF_SLOT_SCAN] = RF_RECORD_KINDS,
+                                                               [RF_SLOT_FAMILY] = RF_RECORD_WINDOW,
+                                                               [RF_SLOT_ACCUMULATOR] =
+                                                                   RF_RECORD_TALLY};
 
 /* A check is repeated in each kernel that needs it, so the number of faults may differ. */
 static bool match_kind(rf_checkpoint *c, const rf_slot_keys *now, const rf_slot_keys *saved,

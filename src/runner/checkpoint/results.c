@@ -53,7 +53,8 @@ static void save_stored(rf_checkpoint *c, int number, bool keys, FILE *out, rf_e
     rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, number, err);
     rf_journal *segments = rf_journals_get(c, length_roles[keys], c->plan_number, number, err);
     if (!segments) return;
-    for (int64_t i = segments->saved.bytes / 8; i < array->segment_count && err->status == RF_OK; i++) {
+    for (int64_t i = segments->saved.bytes / 8; i < array->segment_count && err->status == RF_OK;
+         i++) {
         const rf_segment *segment = &array->segments[i];
         if (c->ranks->rank == 0) rf_journal_append(segments, &segment->rows, 8, err);
         if (segment->owner == c->ranks->rank)
@@ -162,7 +163,8 @@ done:
 static rf_status restore_stored(rf_checkpoint *c, const rf_record *record, rf_error *err) {
     bool keys = record->n[1];
     rf_journal *rows = rf_journals_get(c, row_roles[keys], c->plan_number, record->n[0], err);
-    rf_journal *segments = rf_journals_get(c, length_roles[keys], c->plan_number, record->n[0], err);
+    rf_journal *segments =
+        rf_journals_get(c, length_roles[keys], c->plan_number, record->n[0], err);
     if (segments) deal_segments(c, record, rows, segments, err);
     return rf_journals_confirm(c, rows, err);
 }

@@ -1,6 +1,6 @@
 /* src/runner/checkpoint/state.h: the state behind an rf_checkpoint. Private to this folder.
- * Calls are local unless they say otherwise. They do nothing once `err` holds a failure, except that
- * they keep their collectives. */
+ * Calls are local unless they say otherwise. They do nothing once `err` holds a failure, except
+ * that they keep their collectives. */
 #ifndef RF_RUNNER_CHECKPOINT_STATE_H
 #define RF_RUNNER_CHECKPOINT_STATE_H
 #include "io/checkpoint/folder.h"
@@ -38,15 +38,15 @@ struct rf_checkpoint {
     rf_pieces *gathered;     /* by rank */
 
     const rf_graph *graph;
-    rf_plain_graph plain;            /* of the present plan, and in its arena */
+    rf_plain_graph plain; /* of the present plan, and in its arena */
     const rf_plan *plan;
     const rf_slot_keys *saved_slots; /* by pass, if that plan was read from `found` */
-    int plan_number, input_count; /* of the present plan, from 0; and inputs met by then */
-    rf_pass_context context;      /* `results` is NULL unless that plan is being run */
-    int pass;                     /* under way, or next */
-    bool resumes_pass;            /* it is yet to get its state from `found` */
-    int *places[RF_SLOT_KINDS]; /* if so, where `found` has the state of each of its slots */
-    bool has_news;                /* a pass has ended since the last save, and none has begun */
+    int plan_number, input_count;    /* of the present plan, from 0; and inputs met by then */
+    rf_pass_context context;         /* `results` is NULL unless that plan is being run */
+    int pass;                        /* under way, or next */
+    bool resumes_pass;               /* it is yet to get its state from `found` */
+    int *places[RF_SLOT_KINDS];      /* if so, where `found` has the state of each of its slots */
+    bool has_news;                   /* a pass has ended since the last save, and none has begun */
 
     rf_journal **flat_journals, **chunk_journals; /* by dataset, and by part */
     int64_t number;                               /* of the last checkpoint */

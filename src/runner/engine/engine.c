@@ -36,12 +36,11 @@ static int64_t broadcast_threshold(const rf_engine *engine) {
     return RF_MAX(bytes, 1);
 }
 
-/* Collective. A checkpoint of format 1 holds no plan, so its plans must come out as they did. */
+/* Collective. */
 static bool uses_rewrites(const rf_engine *engine) {
     const char *setting = getenv("RIFFLE_REWRITES");
     bool is_wanted = !setting || strcmp(setting, "0") != 0;
-    return rf_ranks_least(engine->request->ranks, is_wanted) &&
-           !rf_checkpoint_is_of_first_format(engine->checkpoint);
+    return rf_ranks_least(engine->request->ranks, is_wanted);
 }
 
 rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
@@ -52,7 +51,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     engine->catalog.owner = engine;
     engine->host.compute = rf_engine_compute;
-    if (rf_checkpoint_is_of_first_format(engine->checkpoint))
+    if (rf_checkpoint_keeps_first_lowering(engine->checkpoint))
         engine->host.compute_aside = rf_engine_compute_aside;
     engine->host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
@@ -67,9 +66,13 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     const rf_front_end *front_end = &engine->request->front_end;
     if (rf_engine_open(engine, err) != RF_OK) return err->status;
-    if (front_end->build(front_end->context, &engine->host, &engine->graph, err) == RF_OK)
-        rf_engine_make_plan(engine, engine->graph.arena, &engine->graph.effects, &engine->plan,
-                            err);
+    rf_graph *graph = &engine->graph;
+    bool is_planned;
+    if (front_end->build(front_end->context, &engine->host, graph, err) == RF_OK &&
+        rf_checkpoint_enter(engine->checkpoint, &engine->catalog, graph->arena, &graph->effects,
+                            &engine->plan, &is_planned, err) == RF_OK &&
+        !is_planned)
+        rf_engine_make_plan(engine, graph->arena, &graph->effects, &engine->plan, err);
     rf_catalog_release(&engine->catalog);
     return rf_agree(engine->request->ranks, err);
 }

@@ -25,9 +25,7 @@ done:
 
 rf_status rf_engine_make_plan(rf_engine *engine, rf_arena *arena, const rf_effects *effects,
                               rf_plan *plan, rf_error *err) {
-    /* A run that resumes knows fewer values, and must make the same plans. */
-    if (engine->rewrites && !engine->checkpoint)
-        return rf_plan_rewrite(arena, &engine->memo, effects, plan, err);
+    if (engine->rewrites) return rf_plan_rewrite(arena, &engine->memo, effects, plan, err);
     rf_graph plain = engine->graph;
     plain.arena = arena;
     return rf_plan_make(&plain, effects, plan, err);
@@ -68,7 +66,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
         rf_fail_memory(err);
 
     int first;
-    RF_TRY(rf_checkpoint_resume(engine->checkpoint, &context, &first, err));
+    RF_TRY(rf_checkpoint_resume(engine->checkpoint, plan, &context, &first, err));
     for (int index = 0; index < first; index++)
         if (!plan->passes.at[index].local)
             engine->passes[engine->pass_count++] = (rf_pass_stats){0};
@@ -92,6 +90,14 @@ done:
     return rf_agree(ranks, err);
 }
 
+static rf_status agree_on_memo(rf_engine *engine, rf_error *err) {
+    if (rf_agree(engine->request->ranks, err) == RF_OK) return RF_OK;
+    /* Ranks that knew different values would make different plans. */
+    rf_memo_clear(&engine->memo);
+    rf_value_cache_clear(engine->memo.cache);
+    return err->status;
+}
+
 rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     rf_results_note_counts(&engine->results, &plan->numbering);
     for (int i = 0; i < plan->copies.count && err->status == RF_OK; i++) {
@@ -101,11 +107,15 @@ rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *e
             rf_results_array(&engine->results, pair->copy, &value, err) == RF_OK)
             rf_memo_add(&engine->memo, pair->original, &value, err);
     }
-    if (rf_agree(engine->request->ranks, err) == RF_OK) return RF_OK;
-    /* Ranks that knew different values would make different plans. */
-    rf_memo_clear(&engine->memo);
-    rf_value_cache_clear(engine->memo.cache);
-    return err->status;
+    return agree_on_memo(engine, err);
+}
+
+/* For a value that an earlier run has saved. */
+static rf_status remember_recalled(rf_engine *engine, const rf_node *scalar, const rf_scalar *value,
+                                   rf_error *err) {
+    if (engine->rewrites && rf_memo_update(&engine->memo, err) == RF_OK)
+        rf_memo_add(&engine->memo, scalar, &(rf_array){value->dtype, .data = &value->bits}, err);
+    return agree_on_memo(engine, err);
 }
 
 /* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
@@ -115,11 +125,15 @@ rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_e
     rf_effects effects = {.prints = {&wanted, 1, 1}};
     rf_arena brief = {0}; /* there may be thousands of these plans */
     rf_plan plan;
-    rf_engine_make_plan(engine, &brief, &effects, &plan, err);
-    RF_TRY(rf_agree(engine->request->ranks, err));
-    RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &plan, err));
+    bool is_planned;
+    RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &brief, &effects, &plan,
+                               &is_planned, err));
     *out = (rf_scalar){.dtype = scalar->dtype};
-    if (!rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
+    if (rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
+        RF_TRY(remember_recalled(engine, scalar, out, err));
+    } else {
+        if (!is_planned) rf_engine_make_plan(engine, &brief, &effects, &plan, err);
+        RF_TRY(rf_agree(engine->request->ranks, err));
         RF_TRY(rf_engine_start(engine, err));
         RF_TRY(rf_engine_execute(engine, &plan, err));
         RF_TRY(rf_results_scalar(&engine->results, plan.graph.effects.prints.at->value.node, out,

@@ -110,13 +110,6 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     double began = rf_now();
     RF_TRY(rf_engine_plan(&engine, err));
     rf_timeline_phase("plan", began);
-    if (engine.checkpoint && effects->arrays.count) {
-        rf_fail(err, RF_ERR_JOB,
-                "results that go to memory or to a stream cannot be resumed from a checkpoint; "
-                "write them to a file, or compute them without a checkpoint");
-        goto done;
-    }
-    RF_TRY(rf_checkpoint_enter(engine.checkpoint, &engine.catalog, &engine.plan, err));
     if (!effects->files.count && !effects->arrays.count && !effects->prints.count &&
         !effects->assertions.count)
         request->observer.notice(request->observer.context,
