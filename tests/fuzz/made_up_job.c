@@ -46,8 +46,7 @@ rf_plan_text made_up_job_store(made_up_job *job, const rf_plan *plan) {
         fprintf(stderr, "%.*s%s\n", (int)first.size, first.bytes, err.text);
         abort();
     }
-    assert(first.size == second.size);
-    assert(!first.size || memcmp(first.bytes, second.bytes, first.size) == 0);
+    assert(first.size == second.size && memcmp(first.bytes, second.bytes, first.size) == 0);
     return first;
 }
 

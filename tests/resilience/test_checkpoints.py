@@ -160,8 +160,36 @@ print\(most=max\(x\), n=param\("n", 0\), s=sum\(x % 2 == 1\)\)
 
 parameter 3:n=4
 settings -1 \d+ 1
+lowering 2
 input \d+ \d+ 5:in.h5
 plan -?\d+ 1 -?\d+
+current \d+:const int64 \[ \] \( \) 10 at \d+
+rows 0
+source int64 \[ 0 \] \( \) 1 at \d+
+scan int64 \[ 0 \] \( 1 \) add at \d+
+map uint64 \[ 0 \] \( 1 \) max_key int64 at \d+
+const int64 \[ \] \( \) 0 at \d+
+accumulator uint64 \[ 0 \] \( 3 4 4 4 4 4 \) max single 0 at \d+
+const int64 \[ \] \( \) 1 at \d+
+aggregate uint64 \[ 0 \] \( 5 4 4 4 6 4 \) max 0 at \d+
+finish uint64 \[ \] \( 7 \) max at \d+
+(.* at \d+
+){8}root 2
+shape 0
+root 9
+root 10
+root 16
+pass 0
+write 0
+accumulate 15 replicated
+accumulate 7 replicated
+slot space 0
+slot fault 2
+slot scan 2
+slot family 7
+slot accumulator 14 14 7
+slot accumulator 5 5 7
+
 position 1 0 0
 space 6
 fault 0 0

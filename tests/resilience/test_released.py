@@ -52,7 +52,8 @@ def begun(tmp_path, kernel_cache):
 def test_a_run_keeps_the_storage_that_it_began_with(begun):
     riffle, job, reference = begun
     stop(riffle, job, 1).fails(75)
-    assert manifest(riffle).startswith("riffle checkpoint 1\n")
+    assert manifest(riffle).startswith("riffle checkpoint 2\n")
+    assert "\nlowering 1\n" in manifest(riffle)
     result = stop(riffle, job, 0).ok()
     with h5py.File(riffle.folder / "out.h5") as file:
         assert (file["packed"].compression, file["packed"].fletcher32) == ("gzip", False)

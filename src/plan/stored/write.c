@@ -223,7 +223,7 @@ rf_status rf_plan_write(rf_arena *arena, const rf_plain_graph *plain, const rf_p
                         rf_plan_text *out, rf_error *err) {
     writer w = {arena, &plan->graph, &plan->graph.effects, .plan = plan, .plain = plain};
     rf_arena_guard(arena, write_plan, &w, err);
-    *out = (rf_plan_text){w.text.at, (size_t)w.text.count};
+    *out = (rf_plan_text){w.text.at ? w.text.at : "", (size_t)w.text.count};
     return err->status;
 }
 

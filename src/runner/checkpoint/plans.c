@@ -137,8 +137,7 @@ void rf_plans_save(const rf_checkpoint *c, FILE *out, rf_error *err) {
     rf_plan_text text;
     if (c->ranks->rank == 0 && err->status == RF_OK &&
         rf_plan_write(&arena, &c->plain, c->plan, &text, err) == RF_OK)
-        rf_manifest_put(out, RF_RECORD_CURRENT,
-                        (rf_record){.text = text.size ? text.bytes : "", .size = text.size});
+        rf_manifest_put(out, RF_RECORD_CURRENT, (rf_record){.text = text.bytes, .size = text.size});
     rf_arena_free(&arena);
 }
 
