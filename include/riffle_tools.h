@@ -56,6 +56,11 @@ void riffle_abort(riffle_context *context);
 
 /* Launchers. */
 
+/* For a program that has libhdf5 to itself, before it has threads. It turns off libhdf5's exit
+ * handler and, unless the user has chosen, its file locks. That sets variables of the environment.
+ */
+void riffle_own_hdf5(void);
+
 /* For a process that exists to run Riffle, in place of riffle_set_communicator. If a launcher
  * started it as one of several, and unless it is to be `alone`, this starts MPI, and
  * riffle_context_free finalizes it. With a fatal handler, a watchdog then finds dead ranks. */

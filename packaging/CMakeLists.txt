@@ -2,7 +2,29 @@
 include(GNUInstallDirs)
 set(data ${CMAKE_INSTALL_DATADIR}/riffle)
 
+# Whatever is installed finds the rest from its own place, so the whole may be moved.
+foreach(folder bindir libdir includedir)
+  string(TOUPPER ${folder} name)
+  file(RELATIVE_PATH ${folder} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${name}})
+endforeach()
+file(RELATIVE_PATH bin_to_lib /prefix/${bindir} /prefix/${libdir})
+set_property(TARGET riffle APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS riffle)
+install(TARGETS libriffle EXPORT riffle INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY ../include/ TYPE INCLUDE)
+
+# The library brings its own dependencies, so the package needs to find none.
+set(package ${CMAKE_INSTALL_LIBDIR}/cmake/Riffle)
+install(EXPORT riffle NAMESPACE Riffle:: FILE RiffleConfig.cmake DESTINATION ${package})
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(RiffleConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/RiffleConfigVersion.cmake DESTINATION ${package})
+
+file(RELATIVE_PATH pkgconfig_to_prefix /prefix/${libdir}/pkgconfig /prefix)
+string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
+configure_file(riffle.pc.in riffle.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/riffle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
 install(DIRECTORY ../jobs ../slurm USE_SOURCE_PERMISSIONS DESTINATION ${data})
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../README.md TYPE DOC)
@@ -33,6 +55,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 # NVIDIA's libraries are loaded only when a GPU is used, so they are no dependencies.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mpi-default-bin)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, slurm-client")
 include(CPack)

@@ -1,11 +1,14 @@
 /* How a context gets its ranks, and how they share settings and failures. */
 #include "api/context.h"
 #include "io/fs/lockfile.h"
+#include "io/hdf5/process.h"
 #include "riffle_tools.h"
 #include "runner/comm/launcher.h"
 #include "runner/comm/share.h"
 
 #include <unistd.h>
+
+void riffle_own_hdf5(void) { rf_hdf5_own_process(); }
 
 void riffle_set_fatal_handler(riffle_context *context, void (*fatal)(void *user, const char *text),
                               void (*warning)(void *user, const char *text), void *user) {

@@ -1,17 +1,18 @@
 #include "base/format.h"
 
+#include "base/float_bits.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_WIDTH = 10000, HALF_SIGN = 0x8000, HALF_INFINITY = 0x7C00 };
+enum { MOST_WIDTH = 10000 };
 
 /* Of a float16's bits without the sign. Infinity counts as the next power of two. */
 static double half_magnitude(int bits) {
-    int exponent = bits >> 10, fraction = bits & 0x3FF;
-    return exponent ? ldexp(fraction + 0x400, exponent - 25) : ldexp(fraction, -24);
+    return bits == RF_INF_F16 ? 0x1p16 : rf_cast_f16_f32((uint16_t)bits);
 }
 
 static int64_t signed_value(rf_scalar x) {
@@ -23,11 +24,7 @@ static double real_value(rf_scalar x) {
     if (x.dtype == RF_F64) return x.f64;
     if (x.dtype == RF_F32) return x.f32;
     if (rf_dtype_is_signed(x.dtype)) return (double)signed_value(x);
-    if (x.dtype != RF_F16) return (double)x.bits;
-    int bits = x.f16 & ~HALF_SIGN;
-    if (bits > HALF_INFINITY) return NAN;
-    double magnitude = bits == HALF_INFINITY ? INFINITY : half_magnitude(bits);
-    return x.f16 & HALF_SIGN ? -magnitude : magnitude;
+    return x.dtype == RF_F16 ? rf_cast_f16_f32(x.f16) : (double)x.bits;
 }
 
 /* Whether `text` reads as the magnitude of x, a finite float that is not zero. */
@@ -35,7 +32,7 @@ static bool reads_back(const char *text, rf_scalar x) {
     if (x.dtype == RF_F32) return strtof(text, NULL) == fabsf(x.f32);
     double value = strtod(text, NULL);
     if (x.dtype == RF_F64) return value == fabs(x.f64);
-    int bits = x.f16 & ~HALF_SIGN;
+    int bits = x.f16 & ~RF_SIGN_BIT_F16;
     double below = (half_magnitude(bits - 1) + half_magnitude(bits)) / 2;
     double above = (half_magnitude(bits) + half_magnitude(bits + 1)) / 2;
     return bits % 2 ? value > below && value < above : value >= below && value <= above;

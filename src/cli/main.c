@@ -172,6 +172,7 @@ static void occupy_closed_streams(void) {
 int main(int argc, char **argv) {
     invocation self = {.words = argv + (argc > 0), .context = riffle_context_new()};
     occupy_closed_streams();
+    riffle_own_hdf5();
     /* Ignored, they become failed writes, which are reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

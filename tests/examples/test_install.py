@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAM, ROOT, read_datasets
+from harness import BUILD, PROGRAM, ROOT, is_sanitized, read_datasets
 
 PACKAGING = ROOT / "packaging"
 
@@ -29,6 +29,40 @@ def pack(generator, folder, pattern):
     output("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", folder)
     (package,) = folder.glob(pattern)
     return package
+
+
+CLIENT = """#include <riffle_tools.h>
+#include <stdio.h>
+int main(void) {
+    riffle_context *context = riffle_context_new();
+    riffle_outcome *outcome = riffle_run_text(context, "job", "print(n=sum(arange(5)))", NULL);
+    fputs(outcome ? riffle_outcome_text(outcome) : riffle_error(), stdout);
+    riffle_outcome_free(outcome);
+    riffle_context_free(context);
+}
+"""
+CLIENT_PROJECT = """cmake_minimum_required(VERSION 3.22)
+project(client C)
+find_package(Riffle 0.1 REQUIRED)
+add_executable(client client.c)
+target_link_libraries(client Riffle::riffle)
+"""
+
+
+def check_clients(prefix, folder):
+    """A program builds against the library, with CMake and with pkg-config."""
+    (folder / "client.c").write_text(CLIENT)
+    (folder / "CMakeLists.txt").write_text(CLIENT_PROJECT)
+    flags = ["-fsanitize=address,undefined"] if is_sanitized() else []
+    settings = f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={' '.join(flags)}"
+    output("cmake", "-S", folder, "-B", folder / "built", *settings)
+    output("cmake", "--build", folder / "built")
+    assert output(folder / "built/client") == "n = 10\n"
+    need("pkg-config")
+    (description,) = prefix.glob("lib*/**/pkgconfig/riffle.pc")
+    flags += output("pkg-config", "--cflags", "--libs", description).split()
+    output("cc", "client.c", *flags, f"-Wl,-rpath,{description.parents[1]}", cwd=folder)
+    assert output(folder / "a.out") == "n = 10\n"
 
 
 def check_installation(prefix, folder):
@@ -54,6 +88,12 @@ def test_the_tarball_runs_the_example_and_has_a_module(tmp_path):
     script = 'eval "$(modulecmd bash load riffle)"; command -v riffle'
     env = os.environ | {"MODULEPATH": str(prefix / "share/riffle/modulefiles")}
     assert output("bash", "-c", script, env=env) == f"{prefix}/bin/riffle\n"
+
+
+def test_programs_build_against_the_tarball(tmp_path):
+    output("tar", "-xf", pack("TGZ", tmp_path / "packages", "*.tar.gz"), cwd=tmp_path)
+    (prefix,) = tmp_path.glob("riffle-*")
+    check_clients(prefix, tmp_path)
 
 
 def test_the_deb_runs_the_example_and_names_its_libraries(tmp_path):

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((constructor)) void rf_hdf5_own_process(void) {
+void rf_hdf5_own_process(void) {
     /* Many cluster file systems have no flock. Unlike the access property, the variable also covers
      * the files that libhdf5 opens by itself, for links and virtual datasets. The second variable
      * keeps a job that this process submits from taking the first for the user's choice. */

@@ -5,6 +5,7 @@
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/library.h"
 #include "kernels/cuda/module.h"
+#include "kernels/cuda/step_cache.h"
 
 #define RF_DRIVER_FUNCTIONS(X)                                                                     \
     X(cuInit)                                                                                      \
@@ -60,6 +61,7 @@ struct rf_device {
     uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */
     struct rf_cuda_reordering *reordering; /* reorder.c's kernels, or NULL */
     rf_cuda_module cell_modules[RF_CELL_MODULES];
+    rf_step_cache steps;
     rf_pool *pool;
     int workers;
     CUstream streams[]; /* by worker; steps run in the first */

@@ -16,10 +16,9 @@ enum {
 };
 
 typedef struct {
-    char *image; /* until it is loaded */
-    CUmodule module;
+    char *source, *image; /* until it is loaded; there is no image if the GPU has the module */
+    rf_step_module *kernels;
     rf_geometry geometry;
-    CUfunction main, totals, states, advance;
     int resident_blocks; /* on the whole GPU */
     int shared_bytes;
     int64_t first_bin[RF_MOST_EMITS];
@@ -83,42 +82,32 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
 
 static CUresult load_unit(rf_executable *exe, int index) {
     loaded_unit *loaded = &exe->units[index];
-    CUresult result = rf_cu->cuModuleLoadData(&loaded->module, loaded->image);
-    if (!result) result = rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, "step0");
     const rf_step *step = &exe->program->steps.at[index];
+    CUresult result = rf_step_cache_acquire(&exe->dev->steps, loaded->source, loaded->image,
+                                            step->kind == RF_STEP_SCAN, &loaded->kernels);
     loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
-    if (step->kind == RF_STEP_SCAN) {
-        if (!result)
-            result = rf_cu->cuModuleGetFunction(&loaded->totals, loaded->module, "step0_totals");
-        if (!result)
-            result = rf_cu->cuModuleGetFunction(&loaded->states, loaded->module, "step0_states");
-        if (!result)
-            result = rf_cu->cuModuleGetFunction(&loaded->advance, loaded->module, "step0_advance");
-    }
     if (step->kind != RF_STEP_KERNEL || result) return result;
     place_bins(exe, &step->kernel, loaded);
     result = rf_cu->cuOccupancyMaxActiveBlocksPerMultiprocessor(
-        &loaded->resident_blocks, loaded->main, loaded->geometry.threads,
+        &loaded->resident_blocks, loaded->kernels->main, loaded->geometry.threads,
         (size_t)loaded->shared_bytes);
     loaded->resident_blocks *= exe->dev->multiprocessors;
     return result;
 }
 
-static rf_status compile_step(const rf_device *dev, const rf_program *program, int step,
-                              const rf_cuda_tuning *tuning, char **image, rf_error *err) {
-    char *source = NULL;
+static rf_status write_source(const rf_device *dev, const rf_program *program, int step,
+                              const rf_cuda_tuning *tuning, char **source, rf_error *err) {
     rf_cuda_tuning fitted = rf_cuda_fit(dev, tuning);
-    if (rf_cuda_source(program, step, 1, &fitted, &source, err) == RF_OK)
-        rf_cuda_compile(source, dev->architecture, image, err);
-    free(source);
-    return err->status;
+    return rf_cuda_source(program, step, 1, &fitted, source, err);
 }
 
 rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
                              const rf_cuda_tuning *tuning, rf_error *err) {
     for (int step = 0; step < program->steps.count && err->status == RF_OK; step++) {
-        char *image = NULL;
-        compile_step(dev, program, step, tuning, &image, err);
+        char *source = NULL, *image = NULL;
+        if (write_source(dev, program, step, tuning, &source, err) == RF_OK)
+            rf_cuda_compile(source, dev->architecture, &image, err);
+        free(source);
         free(image);
     }
     return err->status;
@@ -127,8 +116,12 @@ rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
 static rf_status compile_unit(void *context, int64_t index, int worker, rf_error *err) {
     (void)worker;
     rf_executable *exe = context;
-    return compile_step(exe->dev, exe->program, (int)index, &exe->dev->tuning,
-                        &exe->units[index].image, err);
+    const rf_device *dev = exe->dev;
+    loaded_unit *unit = &exe->units[index];
+    if (write_source(dev, exe->program, (int)index, &dev->tuning, &unit->source, err) == RF_OK &&
+        !rf_step_cache_find(&dev->steps, unit->source))
+        rf_cuda_compile(unit->source, dev->architecture, &unit->image, err);
+    return err->status;
 }
 
 /* Units compile apart: side by side, and cached for any job that has the same one. */
@@ -138,6 +131,7 @@ static rf_status load_kernels(rf_executable *exe, rf_error *err) {
     rf_pool_await(exe->dev->pool, &compiling, err);
     for (int i = 0; i < compiling.count; i++) {
         if (err->status == RF_OK) rf_driver_check(load_unit(exe, i), "load the job's kernels", err);
+        free(exe->units[i].source);
         free(exe->units[i].image);
     }
     return err->status;
@@ -173,7 +167,7 @@ rf_status rf_cuda_load(rf_device *dev, const rf_program *program, const rf_bindi
 
 void rf_cuda_unload(rf_executable *exe) {
     for (int i = 0; exe && i < exe->program->steps.count; i++)
-        if (exe->units[i].module) rf_cu->cuModuleUnload(exe->units[i].module);
+        rf_step_cache_release(&exe->dev->steps, exe->units[i].kernels);
     free(exe);
 }
 
@@ -254,8 +248,8 @@ static rf_status run_fused(rf_executable *exe, const rf_launch *launch, int64_t 
         int64_t threads = elements / fold->extent * fold->parts * (fold->beside > 1 ? 1 : RF_WARP);
         blocks = RF_MIN(rf_ceil_div(threads, g->threads), loaded->resident_blocks);
     }
-    RF_TRY(
-        rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, loaded->shared_bytes, &a, err));
+    RF_TRY(rf_cuda_launch(exe->dev, loaded->kernels->main, blocks, g->threads, loaded->shared_bytes,
+                          &a, err));
     if (!a.head.kept) return RF_OK;
     RF_TRY(rf_cuda_wait(exe->dev, err));
     *kept = (int64_t)*a.head.kept;
@@ -290,7 +284,7 @@ static rf_status run_row_select(rf_executable *exe, const rf_launch *launch, rf_
     int64_t targets = launch->rows * step->width;
     rf_select_arguments a = {launch->columns[step->in], launch->columns[step->ranks],
                              launch->columns[step->out], (uint32_t)targets};
-    return rf_cuda_launch(exe->dev, loaded->main,
+    return rf_cuda_launch(exe->dev, loaded->kernels->main,
                           rf_ceil_div(targets * g->selecting_lanes, g->threads), g->threads, 0, &a,
                           err);
 }
@@ -304,8 +298,9 @@ rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept
     if (step->kind == RF_STEP_ROW_SELECT) return run_row_select(exe, launch, err);
     rf_scan_arguments a = scan_arguments(exe, launch, &(rf_scan_state){0}, err);
     a.rows = (uint32_t)(launch->rows * step->width / step->scan->shape.dim[step->scan->axis]);
-    return rf_cuda_launch(exe->dev, loaded->main, rf_ceil_div(a.rows, loaded->geometry.threads),
-                          loaded->geometry.threads, 0, &a, err);
+    return rf_cuda_launch(exe->dev, loaded->kernels->main,
+                          rf_ceil_div(a.rows, loaded->geometry.threads), loaded->geometry.threads,
+                          0, &a, err);
 }
 
 static int64_t run_blocks(const rf_step *step, const rf_geometry *g, int64_t rows) {
@@ -324,9 +319,9 @@ rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
     if (!needs_totals(g, state)) return err->status;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     int64_t threads = rf_round_up(rf_ceil_div(launch->rows, g->run_rows) / 4 + 1, RF_WARP);
-    RF_TRY(rf_cuda_launch(exe->dev, loaded->totals, run_blocks(step, g, launch->rows), g->threads,
-                          0, &a, err));
-    rf_cuda_launch(exe->dev, loaded->states, rf_scan_row_words(step),
+    RF_TRY(rf_cuda_launch(exe->dev, loaded->kernels->totals, run_blocks(step, g, launch->rows),
+                          g->threads, 0, &a, err));
+    rf_cuda_launch(exe->dev, loaded->kernels->states, rf_scan_row_words(step),
                    (int)RF_MIN(threads, g->states_threads), 0, &a, err);
 done:
     return err->status;
@@ -339,12 +334,12 @@ rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
     const rf_geometry *g = &loaded->geometry;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     if (needs_totals(g, state))
-        RF_TRY(rf_cuda_launch(exe->dev, loaded->advance, rf_ceil_div(step->width, g->threads),
-                              g->threads, 0, &a, err));
+        RF_TRY(rf_cuda_launch(exe->dev, loaded->kernels->advance,
+                              rf_ceil_div(step->width, g->threads), g->threads, 0, &a, err));
     int64_t blocks = g->form != RF_FORM_CHAINED_SCAN
                          ? run_blocks(step, g, launch->rows)
                          : rf_ceil_div(launch->rows, rf_tile_elements(g));
-    rf_cuda_launch(exe->dev, loaded->main, blocks, g->threads, 0, &a, err);
+    rf_cuda_launch(exe->dev, loaded->kernels->main, blocks, g->threads, 0, &a, err);
 done:
     return err->status;
 }

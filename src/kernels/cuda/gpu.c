@@ -115,6 +115,8 @@ static rf_status transfer(rf_device *dev, int worker, void *to, const void *from
 /* The context itself is left to the end of the process: taking it down is slow and of no use. */
 static void close_device(rf_device *dev) {
     if (!dev) return;
+    if (dev->context) rf_cu->cuCtxSetCurrent(dev->context);
+    rf_step_cache_close(&dev->steps);
     rf_cuda_unload_reordering(dev);
     for (int i = 0; i < RF_CELL_MODULES; i++) rf_cuda_module_unload(&dev->cell_modules[i]);
     for (int worker = 0; worker < dev->workers; worker++)

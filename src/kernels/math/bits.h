@@ -1,13 +1,9 @@
 /* src/kernels/math/bits.h: the primitives that C and CUDA spell differently. */
 #ifndef RF_KERNELS_MATH_BITS_H
 #define RF_KERNELS_MATH_BITS_H
-#include "base/prelude.h"
+#include "base/float_bits.h"
 
 #ifdef __CUDACC_RTC__
-RF_INLINE uint64_t rf_bits_of_f64(double x) { return (uint64_t)__double_as_longlong(x); }
-RF_INLINE double rf_f64_of_bits(uint64_t bits) { return __longlong_as_double((int64_t)bits); }
-RF_INLINE uint32_t rf_bits_of_f32(float x) { return __float_as_uint(x); }
-RF_INLINE float rf_f32_of_bits(uint32_t bits) { return __uint_as_float(bits); }
 RF_INLINE double rf_fma(double a, double b, double c) { return fma(a, b, c); }
 RF_INLINE double rf_fabs(double x) { return fabs(x); }
 RF_INLINE float rf_fmaf(float a, float b, float c) { return fmaf(a, b, c); }
@@ -16,18 +12,6 @@ RF_INLINE float rf_fabsf(float x) { return fabsf(x); }
 RF_INLINE int rf_leading_zeros(uint64_t nonzero) { return __clzll((int64_t)nonzero); }
 RF_INLINE uint64_t rf_mul_high(uint64_t a, uint64_t b) { return __umul64hi(a, b); }
 #else
-typedef union {
-    double number;
-    uint64_t bits;
-} rf_pun64;
-typedef union {
-    float number;
-    uint32_t bits;
-} rf_pun32;
-RF_INLINE uint64_t rf_bits_of_f64(double x) { return (rf_pun64){.number = x}.bits; }
-RF_INLINE double rf_f64_of_bits(uint64_t bits) { return (rf_pun64){.bits = bits}.number; }
-RF_INLINE uint32_t rf_bits_of_f32(float x) { return (rf_pun32){.number = x}.bits; }
-RF_INLINE float rf_f32_of_bits(uint32_t bits) { return (rf_pun32){.bits = bits}.number; }
 RF_INLINE double rf_fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
 RF_INLINE double rf_fabs(double x) { return __builtin_fabs(x); }
 RF_INLINE float rf_fmaf(float a, float b, float c) { return __builtin_fmaf(a, b, c); }

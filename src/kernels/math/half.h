@@ -1,19 +1,10 @@
 /* src/kernels/math/half.h: conversions between float16, held as its bits, and the wider floats.
- * Narrowing rounds once, to nearest with ties to even. */
+ * Widening to float32 is in base/float_bits.h. Narrowing rounds once, to nearest with ties to even.
+ */
 #ifndef RF_KERNELS_MATH_HALF_H
 #define RF_KERNELS_MATH_HALF_H
 #include "base/dtype.h"
 #include "kernels/math/bits.h"
-
-enum { RF_SIGN_BIT_F16 = 0x8000, RF_INF_F16 = 0x7c00, RF_NAN_F16 = 0x7e00 };
-
-RF_INLINE float rf_cast_f16_f32(rf_f16 x) {
-    uint32_t bits = x, magnitude = bits & 0x7fff;
-    uint32_t rebias = magnitude >= RF_INF_F16 ? 255 - 31 : 127 - 15;
-    uint32_t normal = (magnitude << 13) + (rebias << 23);
-    uint32_t subnormal = rf_bits_of_f32((float)(int32_t)magnitude * 0x1p-24f);
-    return rf_f32_of_bits((magnitude < 0x400 ? subnormal : normal) | (bits >> 15 << 31));
-}
 
 RF_INLINE double rf_cast_f16_f64(rf_f16 x) { return rf_cast_f16_f32(x); }
 

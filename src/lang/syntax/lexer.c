@@ -1,5 +1,7 @@
 #include "lang/syntax/lexer.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -25,19 +27,9 @@ void rf_lexer_step(rf_lexer *lexer) {
 
 /* The length of the character at the cursor, or 0 if it is not valid UTF-8. */
 static int decode(const rf_lexer *lexer, uint32_t *code) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *code = (unsigned char)rf_lexer_peek(lexer, 0);
-    if (*code < 0x80) return 1;
-    int length = __builtin_clz(~(*code << 24));
-    if (length < 2 || length > 4) return 0;
-    *code &= 0x7FU >> length;
-    for (int i = 1; i < length; i++) {
-        unsigned char byte = (unsigned char)rf_lexer_peek(lexer, i);
-        if ((byte & 0xC0) != 0x80) return 0;
-        *code = *code << 6 | (byte & 0x3F);
-    }
-    bool surrogate = *code >= 0xD800 && *code < 0xE000;
-    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
+    char ahead[5] = "";
+    for (int i = 0; i < 4; i++) ahead[i] = rf_lexer_peek(lexer, i);
+    return rf_utf8_decode(ahead, code);
 }
 
 static void check_encoding(rf_lexer scan) {
