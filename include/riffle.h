@@ -113,6 +113,141 @@ typedef struct {
     riffle_memory memory;
 } riffle_array;
 
+/* Values. Each is what an expression of a job would give: a number, a string, an array, a file and
+ * so on. It keeps alive what it was made from, so those may be released at once. */
+
+typedef struct riffle_value riffle_value;
+
+/* These three never wait for a computation, so a callback or a finalizer may call them. */
+void riffle_release(riffle_value *value); /* accepts NULL */
+/* The second releases all the values that were made since the first, on any thread. */
+uint64_t riffle_mark(riffle_context *context);
+void riffle_release_since(riffle_context *context, uint64_t mark);
+
+/* A count and an array of values, for the functions that take them: RIFFLE_ARGS(x, y). C only. */
+#define RIFFLE_ARGS(...)                                                                           \
+    (int)(sizeof((riffle_value *[]){__VA_ARGS__}) / sizeof(riffle_value *)),                       \
+        ((riffle_value *[]){__VA_ARGS__})
+
+/* Python's own values. As in NumPy 2, these numbers take the dtype of an array that they meet. */
+riffle_value *riffle_none(riffle_context *context);
+riffle_value *riffle_ellipsis(riffle_context *context);
+riffle_value *riffle_bool(riffle_context *context, bool value);
+riffle_value *riffle_int(riffle_context *context, int64_t value);
+riffle_value *riffle_uint(riffle_context *context, uint64_t value);
+riffle_value *riffle_float(riffle_context *context, double value);
+riffle_value *riffle_text(riffle_context *context, const char *utf8);
+riffle_value *riffle_tuple(riffle_context *context, int count, riffle_value *const *items);
+riffle_value *riffle_list(riffle_context *context, int count, riffle_value *const *items);
+/* start:stop:step, with riffle_none for a part that is left out. */
+riffle_value *riffle_slice(riffle_context *context, riffle_value *start, riffle_value *stop,
+                           riffle_value *step);
+
+/* A constant of the language: "pi", "float32". */
+riffle_value *riffle_constant(riffle_context *context, const char *name);
+/* Any function of the language: "sqrt", "np.linalg.norm", "default_rng". */
+riffle_value *riffle_call(riffle_context *context, const char *name, int count,
+                          riffle_value *const *arguments);
+riffle_value *riffle_call_method(riffle_context *context, riffle_value *owner, const char *name,
+                                 int count, riffle_value *const *arguments);
+/* name=value, as an argument of those two. It follows the positional ones. */
+riffle_value *riffle_keyword(riffle_context *context, const char *name, riffle_value *value);
+riffle_value *riffle_attribute(riffle_context *context, riffle_value *owner, const char *name);
+/* owner[index], of an array, a file, a tuple or anything else. */
+riffle_value *riffle_index(riffle_context *context, riffle_value *owner, riffle_value *index);
+/* Python's operators, by their symbols: "+", "//", "@", "<=", "&"; and "-", "+", "~". */
+riffle_value *riffle_binary(riffle_context *context, riffle_value *left, const char *symbol,
+                            riffle_value *right);
+riffle_value *riffle_unary(riffle_context *context, const char *symbol, riffle_value *operand);
+
+/* Files. riffle_call(context, "open", ...) and "create" take more arguments. */
+
+/* A path, a glob or "@list.txt". Each computation reads the files as they are then. */
+riffle_value *riffle_open(riffle_context *context, const char *path);
+/* An output. Nothing is written until it is the target of riffle_compute. */
+riffle_value *riffle_create(riffle_context *context, const char *path);
+/* owner[index] = value, where the owner is an output, one of its groups, or their "attrs". */
+riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle_value *index,
+                            riffle_value *value);
+
+/* The program's own arrays, which have at least one axis. Each computation reads them as they are
+ * then, and never writes to them. `release`, if it is not NULL, is called with `user` when nothing
+ * needs them any more, even if the call fails. */
+
+/* An array that every rank holds whole. Device memory must be complete when a computation starts. */
+riffle_value *riffle_wrap(riffle_context *context, const riffle_array *array,
+                          void (*release)(void *user), void *user);
+/* An array of which each rank holds its own rows, perhaps none. They follow in the ranks' order. */
+riffle_value *riffle_wrap_own_rows(riffle_context *context, const riffle_array *rows,
+                                   void (*release)(void *user), void *user);
+/* An array of that dtype and shape, of which `read` copies any consecutive rows to host memory, on
+ * any rank. It is called on Riffle's threads, one call at a time, and returns 0 unless it fails. */
+riffle_value *riffle_wrap_reader(riffle_context *context, const riffle_array *layout,
+                                 int (*read)(void *user, int64_t first_row, int64_t rows, void *to),
+                                 void (*release)(void *user), void *user);
+
+/* Looking at a value. */
+
+typedef enum {
+    RIFFLE_KIND_NONE = 0,
+    RIFFLE_KIND_NUMBER = 1, /* Python's bool, int or float */
+    RIFFLE_KIND_ARRAY = 2,  /* a dataset, and one of NumPy's scalars, too */
+    RIFFLE_KIND_TEXT = 3,
+    RIFFLE_KIND_SEQUENCE = 4, /* a tuple or a list */
+    RIFFLE_KIND_GROUP = 5,    /* a file is its root group */
+    RIFFLE_KIND_OTHER = 6,
+} riffle_kind;
+
+riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind);
+/* The dtype and shape of numbers. shape[0] is -1 if only a pass could tell it. */
+riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout);
+/* These compute a scalar if they must. Free the text with free(). */
+riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out);
+riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out);
+riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char **out);
+
+/* Computing. */
+
+/* What to compute, and where to put it. Start with all zeros, and set `value`. An output needs
+ * nothing more. Numbers go to the first of `write`, `array.data` and `allocate` that is set. With
+ * none, they go to new host memory, which the caller frees with free(array.data). The callbacks run
+ * on one of Riffle's threads, and may call only riffle_cancel and the functions that release. */
+typedef struct {
+    riffle_value *value;
+    /* Set `memory`. With `data`, also set `dtype`, which must be the value's, and `capacity` in
+     * bytes; that memory may not overlap an input. After the call it describes the result. */
+    riffle_array array;
+    int64_t capacity;
+    /* Gives memory for an array of that layout, or NULL to fail. It stays the caller's. */
+    void *(*allocate)(void *user, const riffle_array *layout);
+    /* Takes each batch that this rank computes, in order. Returns 0 unless it fails. */
+    int (*write)(void *user, int64_t first_row, const riffle_array *rows);
+    void *user;
+    /* Each rank gets a consecutive share of the rows, from `first_row` on, and not all of them. */
+    bool own_rows;
+    int64_t first_row;
+} riffle_target;
+
+/* Computes all the targets in shared passes. Outputs appear only if everything succeeds. */
+riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets);
+
+/* Streams give arrays of equal length batch by batch, within the memory budget. The option
+ * "batch-rows" sets how many rows of the inputs go into one. While the caller has a batch, Riffle
+ * reads ahead, and the context may be used for other things. */
+
+typedef struct riffle_stream riffle_stream;
+
+typedef struct {
+    int64_t first_row, rows;
+    const riffle_array *arrays; /* one for each value; NULL after the last batch */
+} riffle_batch;
+
+riffle_stream *riffle_stream_open(riffle_context *context, riffle_memory memory, int count,
+                                  riffle_value *const *values);
+/* The batch lasts until the next call. Ranks get consecutive batches, of which any may be empty. */
+riffle_status riffle_stream_next(riffle_stream *stream, riffle_batch *batch);
+void riffle_stream_close(riffle_stream *stream); /* at any point; accepts NULL */
+
 /* Job files. */
 
 typedef struct riffle_outcome riffle_outcome;

@@ -1,0 +1,122 @@
+/* Calls, indexing and operators. Each is recorded, and tried in the draft. */
+#include "api/draft.h"
+#include "api/values.h"
+#include "lang/numpy/generator.h"
+#include "lang/object/file_object.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    riffle_value *value;
+    const riffle_value *owner; /* or NULL */
+    /* What the trial found: */
+    bool is_of_output;
+    uint64_t draws; /* of the owner, if that is a generator */
+} trial;
+
+static bool is_of_output(const rf_object *x) {
+    if (x->kind == RF_OBJECT_TUPLE && x->count && x->items[0]->kind == RF_OBJECT_AXIS)
+        x = x->items[0]; /* dataset.dims */
+    return (x->kind == RF_OBJECT_GROUP || x->kind == RF_OBJECT_DATASET ||
+            x->kind == RF_OBJECT_ATTRIBUTES || x->kind == RF_OBJECT_AXIS) &&
+           x->place->is_output;
+}
+
+static void note_result(rf_context *cx, rf_object *object, void *data) {
+    trial *t = data;
+    const rf_expression *e = t->value->expression;
+    t->is_of_output = is_of_output(object);
+    /* Steps that were made through any other handle would be missing from the output. */
+    bool creates = e->kind == RF_EXPRESSION_CALL && !strcmp(e->text, "create");
+    if (t->is_of_output && !creates && !e->after)
+        RF_REFUSE(cx, "a part of an output must be reached from the output, and not through a list");
+    const rf_object *owner = t->owner ? t->owner->expression->replayed[RF_IN_DRAFT].object : NULL;
+    if (owner && owner->kind == RF_OBJECT_GENERATOR) t->draws = owner->generator->calls;
+}
+
+static rf_status try_call(riffle_context *context, void *argument, rf_error *err) {
+    trial *t = argument;
+    rf_expression *e = t->value->expression;
+    rf_output_steps *output = t->owner ? t->owner->output : NULL;
+    if (output) e->after = rf_expression_retain(output->last_step);
+    if (t->owner) t->draws = e->draws = t->owner->expression->draws;
+    if (rf_draft_visit(context, e, note_result, t, err) != RF_OK) return err->status;
+
+    if (t->owner) t->owner->expression->draws = t->draws;
+    if (t->is_of_output && !output) {
+        output = calloc(1, sizeof *output);
+        if (!output) rf_fail_memory(err);
+    }
+    if (output) {
+        rf_expression_release(output->last_step);
+        output->last_step = rf_expression_retain(e);
+    }
+    if (output && t->is_of_output) {
+        output->references++;
+        t->value->output = output;
+    }
+    return t->is_of_output ? rf_agree(&context->runtime.ranks, err) : RF_OK;
+}
+
+static riffle_value *make(riffle_context *context, rf_expression_kind kind, const char *text,
+                          riffle_value *owner, int count, riffle_value *const *operands) {
+    rf_error err = {0};
+    trial t = {rf_value_compose(context, kind, text, owner, count, operands, &err), .owner = owner};
+    if (rf_run_unless_failed(context, &err, try_call, &t) == RIFFLE_OK) return t.value;
+    riffle_release(t.value);
+    return NULL;
+}
+
+riffle_value *riffle_constant(riffle_context *context, const char *name) {
+    return make(context, RF_EXPRESSION_CONSTANT, name, NULL, 0, NULL);
+}
+
+riffle_value *riffle_call(riffle_context *context, const char *name, int count,
+                          riffle_value *const *arguments) {
+    return make(context, RF_EXPRESSION_CALL, name, NULL, count, arguments);
+}
+
+riffle_value *riffle_call_method(riffle_context *context, riffle_value *owner, const char *name,
+                                 int count, riffle_value *const *arguments) {
+    return make(context, RF_EXPRESSION_METHOD, name, owner, count, arguments);
+}
+
+riffle_value *riffle_attribute(riffle_context *context, riffle_value *owner, const char *name) {
+    return make(context, RF_EXPRESSION_ATTRIBUTE, name, owner, 0, NULL);
+}
+
+riffle_value *riffle_index(riffle_context *context, riffle_value *owner, riffle_value *index) {
+    return make(context, RF_EXPRESSION_INDEX, "", owner, 1, &index);
+}
+
+riffle_value *riffle_binary(riffle_context *context, riffle_value *left, const char *symbol,
+                            riffle_value *right) {
+    return make(context, RF_EXPRESSION_OPERATOR, symbol, NULL, RIFFLE_ARGS(left, right));
+}
+
+riffle_value *riffle_unary(riffle_context *context, const char *symbol, riffle_value *operand) {
+    return make(context, RF_EXPRESSION_OPERATOR, symbol, NULL, 1, &operand);
+}
+
+riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle_value *index,
+                            riffle_value *value) {
+    riffle_value *step = make(context, RF_EXPRESSION_ASSIGN, "", owner, RIFFLE_ARGS(index, value));
+    riffle_status status = step ? RIFFLE_OK : riffle_error_status();
+    riffle_release(step);
+    return status;
+}
+
+static riffle_value *call_on_path(riffle_context *context, const char *name, const char *path) {
+    riffle_value *text = riffle_text(context, path);
+    riffle_value *file = riffle_call(context, name, 1, &text);
+    riffle_release(text);
+    return file;
+}
+
+riffle_value *riffle_open(riffle_context *context, const char *path) {
+    return call_on_path(context, "open", path);
+}
+
+riffle_value *riffle_create(riffle_context *context, const char *path) {
+    return call_on_path(context, "create", path);
+}

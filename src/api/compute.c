@@ -1,0 +1,161 @@
+/* riffle_compute: values into the program's memory, its callbacks and files. */
+#include "api/computation.h"
+#include "api/values.h"
+#include "lang/lower/deliver.h"
+#include "lang/lower/shape.h"
+#include "lang/object/convert.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef struct {
+    riffle_target *target;
+    riffle_target given; /* as it was before the call */
+    int number;
+    bool is_scalar;
+    int result;     /* among the outcome's, or -1 if it goes through a sink */
+    void *obtained; /* from malloc, and the caller's only if all goes well */
+} delivery;
+
+typedef struct {
+    int count;
+    riffle_target *targets;
+    delivery *deliveries;
+} computing;
+
+static rf_status check_buffer(const delivery *d, const riffle_array *layout, int64_t bytes,
+                              rf_error *err) {
+    if (d->given.array.dtype != layout->dtype)
+        return rf_fail(err, RF_ERR_JOB, "the value of target %d is %s, but its array is not",
+                       d->number, rf_dtype_name((rf_dtype)layout->dtype));
+    if (d->given.capacity < bytes)
+        return rf_fail(err, RF_ERR_JOB,
+                       "target %d needs %" PRId64 " bytes, but its capacity is %" PRId64, d->number,
+                       bytes, d->given.capacity);
+    return RF_OK;
+}
+
+/* A scalar comes through a sink as an array of one element. */
+static riffle_array layout_for(const delivery *d, rf_array rows) {
+    if (d->is_scalar) rows.ndim = 0;
+    return rf_public_array(&rows, d->given.array.memory);
+}
+
+static rf_status reserve(void *context, int array, const rf_array_share *share, void **data,
+                         rf_error *err) {
+    (void)array;
+    delivery *d = context;
+    riffle_array layout = layout_for(d, share->rows);
+    int64_t bytes = rf_array_size(&share->rows) * rf_dtype_size(share->rows.dtype);
+    if (d->given.array.data) {
+        if (check_buffer(d, &layout, bytes, err) != RF_OK) return err->status;
+        layout.data = d->given.array.data;
+    } else if (d->given.allocate) {
+        layout.data = d->given.allocate(d->given.user, &layout);
+    } else {
+        layout.data = d->obtained = malloc((size_t)RF_MAX(bytes, 1));
+    }
+    if (!layout.data && bytes)
+        return rf_fail(err, RF_ERR_MEMORY,
+                       "there is no memory for the %" PRId64
+                       " bytes of target %d; write it to a file, or stream it",
+                       bytes, d->number);
+    d->target->array = layout;
+    d->target->first_row = share->first_row;
+    *data = layout.data;
+    return RF_OK;
+}
+
+static rf_status take(void *context, int64_t first_row, const rf_array *arrays, int count,
+                      rf_error *err) {
+    (void)count;
+    const delivery *d = context;
+    if (!arrays->dim[0]) return RF_OK;
+    riffle_array rows = layout_for(d, *arrays);
+    int code = d->given.write(d->given.user, first_row, &rows);
+    return code ? rf_fail(err, RF_ERR_IO,
+                          "the callback of target %d failed with code %d at row %" PRId64,
+                          d->number, code, first_row)
+                : RF_OK;
+}
+
+static void ask_for_numbers(rf_context *cx, delivery *d, rf_object *object) {
+    const riffle_target *target = &d->given;
+    rf_node *node = rf_to_node(cx, object);
+    bool on_device = target->array.memory == RIFFLE_DEVICE;
+    if (on_device && !target->write && !target->array.data && !target->allocate)
+        RF_REFUSE(cx, "target %d is in device memory, so it needs `data` or `allocate`", d->number);
+    d->is_scalar = !node->shape.ndim;
+    if (d->is_scalar && !on_device && !target->write) {
+        rf_error err = {0};
+        void *data;
+        if (reserve(d, 0, &(rf_array_share){.rows.dtype = node->dtype}, &data, &err) != RF_OK)
+            rf_reraise(cx->arena, &err, (rf_pos){0});
+        d->result = cx->g->effects.prints.count;
+        rf_ask_for_result(cx, rf_new_array(cx, node));
+        return;
+    }
+    if (d->is_scalar) node = rf_insert_axis(cx, node, 0);
+    rf_array_sink sink = {.kind = target->write ? RF_TO_CALLBACK : RF_TO_MEMORY,
+                          .context = d,
+                          .on_device = on_device,
+                          .is_split = target->own_rows && !d->is_scalar,
+                          .reserve = reserve,
+                          .take = take};
+    rf_deliver(cx, &sink, &node, 1);
+}
+
+static bool is_first_of_its_output(const computing *c, int index) {
+    for (int i = 0; i < index; i++)
+        if (c->targets[i].value->output == c->targets[index].value->output) return false;
+    return true;
+}
+
+static int ask(rf_replay *replay, void *data) {
+    computing *c = data;
+    c->deliveries = RF_NEW(replay->cx.arena, delivery, c->count);
+    int outputs = 0;
+    for (int i = 0; i < c->count; i++) {
+        delivery *d = &c->deliveries[i];
+        *d = (delivery){&c->targets[i], c->targets[i], .number = i, .result = -1};
+        const riffle_value *value = d->given.value;
+        rf_object *object = rf_replay_object(replay, value->expression);
+        if (value->output && object->kind == RF_OBJECT_GROUP) {
+            rf_replay_object(replay, value->output->last_step);
+            outputs += is_first_of_its_output(c, i);
+        } else {
+            ask_for_numbers(&replay->cx, d, object);
+        }
+    }
+    return outputs;
+}
+
+static rf_status compute(riffle_context *context, void *argument, rf_error *err) {
+    computing *c = argument;
+    rf_computation computation = {ask, .data = c};
+    if (c->count) rf_computation_run(context, &computation, err);
+    for (int i = 0; c->deliveries && i < c->count; i++) {
+        const delivery *d = &c->deliveries[i];
+        if (!d->target) break; /* the replay failed before it came to this one */
+        if (err->status == RF_OK && d->result >= 0) {
+            const rf_array *scalar = &computation.outcome.results[d->result].value.array;
+            memcpy(d->target->array.data, scalar->data, (size_t)rf_dtype_size(scalar->dtype));
+        } else if (err->status != RF_OK) {
+            free(d->obtained);
+            *d->target = d->given;
+        }
+    }
+    rf_arena_free(&computation.arena);
+    return err->status;
+}
+
+riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets) {
+    rf_error err = {0};
+    if (count < 0 || (count && !targets)) rf_fail(&err, RF_ERR_JOB, "expected an array of targets");
+    for (int i = 0; err.status == RF_OK && i < count; i++) {
+        rf_value_check(context, targets[i].value, &err);
+        if ((unsigned)targets[i].array.memory > RIFFLE_DEVICE)
+            rf_fail(&err, RF_ERR_JOB, "the kind of memory of target %d is not Riffle's", i);
+    }
+    return rf_run_unless_failed(context, &err, compute, &(computing){count, .targets = targets});
+}

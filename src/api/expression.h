@@ -1,0 +1,76 @@
+/* src/api/expression.h: the record of one call that made a value, and of the calls before it.
+ *
+ * A graph serves one computation, while a value may serve thousands. So a value keeps only this
+ * record, and each computation replays the records that it needs into a graph of its own
+ * (replay.h). An expression does not change once it has been checked. Its references may be counted
+ * from any thread. */
+#ifndef RF_API_EXPRESSION_H
+#define RF_API_EXPRESSION_H
+#include "io/memory/source.h"
+#include "lang/object/object.h"
+
+#include <stdatomic.h>
+
+/* Operands are in brackets. */
+typedef enum {
+    RF_EXPRESSION_NONE,
+    RF_EXPRESSION_ELLIPSIS,
+    RF_EXPRESSION_NUMBER,
+    RF_EXPRESSION_TEXT,
+    RF_EXPRESSION_TUPLE,     /* [items...] */
+    RF_EXPRESSION_LIST,      /* [items...] */
+    RF_EXPRESSION_SLICE,     /* [start, stop, step] */
+    RF_EXPRESSION_KEYWORD,   /* [value]: the argument text=value */
+    RF_EXPRESSION_CONSTANT,  /* the one called `text` */
+    RF_EXPRESSION_CALL,      /* [arguments...] of the function `text` */
+    RF_EXPRESSION_METHOD,    /* [owner, arguments...] */
+    RF_EXPRESSION_ATTRIBUTE, /* [owner] */
+    RF_EXPRESSION_INDEX,     /* [owner, index] */
+    RF_EXPRESSION_ASSIGN,    /* [owner, index, value] */
+    RF_EXPRESSION_OPERATOR,  /* [operand] or [left, right], and the symbol `text` */
+    RF_EXPRESSION_SOURCE,
+} rf_expression_kind;
+
+static inline bool rf_expression_has_owner(rf_expression_kind kind) {
+    return kind >= RF_EXPRESSION_METHOD && kind <= RF_EXPRESSION_ASSIGN;
+}
+
+/* The program's own array. */
+typedef struct {
+    const rf_dataset_info *source;
+    void (*release)(void *user);
+    void *user;
+} rf_wrapped;
+
+/* The draft (draft.h) lasts through computations, so an expression can be in two graphs at once. */
+typedef enum { RF_IN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS } rf_replay_slot;
+
+typedef struct rf_expression {
+    atomic_int_least64_t references;
+    rf_expression_kind kind;
+    const char *text;
+    union {
+        rf_numeral number;
+        rf_wrapped wrapped;
+    };
+    /* Of a generator: its calls so far. Of one of those calls: how many came before it. */
+    uint64_t draws;
+    /* For a step in filling an output, the step before it. */
+    struct rf_expression *after;
+    /* What it became in the replay of that number. For the holder of the context's lock. */
+    struct {
+        uint64_t number;
+        rf_object *object;
+    } replayed[RF_REPLAY_SLOTS];
+    struct rf_expression *next_unused; /* while it is being freed */
+    int count;
+    struct rf_expression *operands[];
+} rf_expression;
+
+/* With one reference, a copy of `text`, and operands that are NULL. NULL if memory
+ * runs out. */
+rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count);
+/* Both accept NULL. */
+rf_expression *rf_expression_retain(rf_expression *expression);
+void rf_expression_release(rf_expression *expression);
+#endif

@@ -1,0 +1,123 @@
+/* Looking at a value: its kind and shape, and scalars as C's numbers and strings. */
+#include "api/computation.h"
+#include "api/draft.h"
+#include "api/values.h"
+#include "lang/object/convert.h"
+#include "lang/object/str.h"
+#include "lang/registry/registry.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const riffle_value *value;
+    rf_draft_visitor *visitor;
+    void *out;
+} look;
+
+static rf_status take_look(riffle_context *context, void *argument, rf_error *err) {
+    const look *l = argument;
+    return rf_draft_visit(context, l->value->expression, l->visitor, l->out, err);
+}
+
+static riffle_status inspect(riffle_context *context, const riffle_value *value, const void *out,
+                             rf_body *body, void *argument) {
+    rf_error err = {0};
+    rf_value_check(context, value, &err);
+    if (!out) rf_fail(&err, RF_ERR_JOB, "the pointer for the result is NULL");
+    return rf_run_unless_failed(context, &err, body, argument);
+}
+
+static void find_kind(rf_context *cx, rf_object *x, void *out) {
+    (void)cx;
+    *(riffle_kind *)out = x->kind == RF_OBJECT_NONE     ? RIFFLE_KIND_NONE
+                          : x->kind == RF_OBJECT_NUMBER ? RIFFLE_KIND_NUMBER
+                          : rf_is_array(x)              ? RIFFLE_KIND_ARRAY
+                          : x->kind == RF_OBJECT_TEXT   ? RIFFLE_KIND_TEXT
+                          : rf_is_sequence(x)           ? RIFFLE_KIND_SEQUENCE
+                          : x->kind == RF_OBJECT_GROUP  ? RIFFLE_KIND_GROUP
+                                                        : RIFFLE_KIND_OTHER;
+}
+
+riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind) {
+    return inspect(context, value, kind, take_look, &(look){value, find_kind, kind});
+}
+
+static void find_layout(rf_context *cx, rf_object *x, void *out) {
+    const rf_node *node = rf_to_node(cx, x);
+    rf_array layout = {node->dtype, .ndim = node->shape.ndim};
+    memcpy(layout.dim, node->shape.dim, sizeof layout.dim);
+    *(riffle_array *)out = rf_public_array(&layout, RIFFLE_HOST);
+}
+
+riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout) {
+    return inspect(context, value, layout, take_look, &(look){value, find_layout, layout});
+}
+
+typedef struct {
+    const riffle_value *value;
+    const char *function; /* "int", "float" or "str" */
+    void *out;
+    bool is_found;
+    rf_value result;
+} conversion;
+
+static rf_object *converted(rf_context *cx, const conversion *c, rf_object *x) {
+    return rf_call_object(cx, rf_lookup_builtin(cx, c->function), &(rf_argument){.value = x}, 1);
+}
+
+/* Most lengths, names and attributes are known without a computation. */
+static void find_constant(rf_context *cx, rf_object *x, void *data) {
+    conversion *c = data;
+    x = converted(cx, c, x);
+    if (x->kind == RF_OBJECT_TEXT) {
+        c->result = (rf_value){RF_VALUE_TEXT, .text = rf_plain_text(x)};
+        c->is_found = c->result.text;
+        return;
+    }
+    const rf_node *node = rf_to_node_as(cx, x, x->number.type);
+    c->is_found = rf_is_const(node);
+    c->result = (rf_value){RF_VALUE_ARRAY, .array.data = &node->value.bits};
+}
+
+static int ask(rf_replay *replay, void *data) {
+    const conversion *c = data;
+    rf_object *x = rf_replay_object(replay, c->value->expression);
+    rf_ask_for_result(&replay->cx, converted(&replay->cx, c, x));
+    return 0;
+}
+
+static rf_status convert(riffle_context *context, void *argument, rf_error *err) {
+    conversion *c = argument;
+    rf_computation computation = {ask, .data = c};
+    rf_draft_refresh(context);
+    RF_TRY(rf_draft_visit(context, c->value->expression, find_constant, c, err));
+    if (!c->is_found) {
+        RF_TRY(rf_computation_run(context, &computation, err));
+        c->result = computation.outcome.results->value;
+    }
+    if (c->result.kind == RF_VALUE_ARRAY) {
+        memcpy(c->out, c->result.array.data, sizeof(int64_t));
+        goto done;
+    }
+    char *text = strdup(c->result.text);
+    if (!text) rf_fail_memory(err);
+    if (rf_agree(&context->runtime.ranks, err) == RF_OK)
+        *(char **)c->out = text;
+    else
+        free(text);
+done:
+    rf_arena_free(&computation.arena);
+    return err->status;
+}
+
+riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out) {
+    return inspect(context, value, out, convert, &(conversion){value, "int", .out = out});
+}
+
+riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out) {
+    return inspect(context, value, out, convert, &(conversion){value, "float", .out = out});
+}
+
+riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char **out) {
+    return inspect(context, value, out, convert, &(conversion){value, "str", .out = out});
+}

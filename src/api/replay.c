@@ -1,0 +1,170 @@
+#include "api/replay.h"
+
+#include "lang/numpy/generator.h"
+#include "lang/numpy/operators.h"
+#include "lang/object/items.h"
+#include "lang/object/str.h"
+#include "lang/registry/registry.h"
+
+rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_host *host) {
+    static atomic_uint_least64_t replays;
+    return (rf_replay){.cx = rf_context_of(graph, host), .slot = slot, .number = ++replays};
+}
+
+/* NULL until it is lowered. */
+static rf_object *object_of(const rf_replay *replay, const rf_expression *e) {
+    return e->replayed[replay->slot].number == replay->number ? e->replayed[replay->slot].object
+                                                              : NULL;
+}
+
+static rf_object *operand(const rf_replay *replay, const rf_expression *e, int index) {
+    return object_of(replay, e->operands[index]);
+}
+
+static const char *text_of(rf_context *cx, const rf_expression *e) {
+    return rf_arena_copy(cx->arena, e->text, strlen(e->text));
+}
+
+static rf_object *sequence(rf_replay *replay, const rf_expression *e, rf_object_kind kind) {
+    rf_context *cx = &replay->cx;
+    rf_object **items = RF_NEW(cx->arena, rf_object *, e->count);
+    for (int i = 0; i < e->count; i++) {
+        /* Its expression counts its draws, so it must not be reached through another. */
+        if (operand(replay, e, i)->kind == RF_OBJECT_GENERATOR)
+            RF_REFUSE(cx, "a random generator cannot be an item of a tuple or a list");
+        items[i] = operand(replay, e, i);
+    }
+    return rf_new_sequence(cx, kind, items, e->count);
+}
+
+/* The operands from `first` on are the arguments. */
+static rf_object *call(rf_replay *replay, const rf_expression *e, rf_object *callee, int first) {
+    rf_context *cx = &replay->cx;
+    int count = e->count - first;
+    rf_argument *arguments = RF_NEW(cx->arena, rf_argument, count);
+    for (int i = 0; i < count; i++) {
+        const rf_expression *argument = e->operands[first + i];
+        arguments[i].value = object_of(replay, argument);
+        if (argument->kind == RF_EXPRESSION_KEYWORD)
+            arguments[i].keyword = text_of(cx, argument);
+        else if (i && arguments[i - 1].keyword)
+            RF_REFUSE(cx, "%s() is given a positional argument after a keyword", e->text);
+    }
+    return rf_call_object(cx, callee, arguments, count);
+}
+
+/* NULL unless it is a call of open(). */
+static void **opened_slot(rf_replay *replay, const rf_expression *e) {
+    if (e->kind != RF_EXPRESSION_CALL || strcmp(e->text, "open") != 0) return NULL;
+    while (e->count) e = e->operands[0];
+    const char *path = text_of(&replay->cx, e);
+    return rf_map_slot(replay->cx.arena, &replay->opened, path, strlen(path));
+}
+
+bool rf_replay_has_opened(rf_replay *replay, const rf_expression *expression) {
+    void **opened = opened_slot(replay, expression);
+    return opened && *opened;
+}
+
+static rf_object *call_function(rf_replay *replay, const rf_expression *e) {
+    rf_context *cx = &replay->cx;
+    if (!strcmp(e->text, "print"))
+        RF_REFUSE(cx, "only a job prints; give the value to riffle_compute");
+    void **opened = opened_slot(replay, e);
+    if (opened) *opened = cx->g;
+    return call(replay, e, rf_lookup_builtin(cx, e->text), 0);
+}
+
+static rf_object *call_method(rf_replay *replay, const rf_expression *e) {
+    rf_context *cx = &replay->cx;
+    rf_object *owner = operand(replay, e, 0);
+    rf_object *method = rf_lookup_attribute(cx, owner, text_of(cx, e));
+    /* Generators and outputs are recorded as they change. A replay would miss a change to a list. */
+    const rf_object *self = method->kind == RF_OBJECT_FUNCTION ? method->self : NULL;
+    if (self && (self->kind == RF_OBJECT_LIST || self->kind == RF_OBJECT_DICT) &&
+        strcmp(e->text, "tolist") != 0)
+        RF_REFUSE(cx, "lists and dicts have no methods here, since values never change");
+    if (owner->kind == RF_OBJECT_GENERATOR) owner->generator->calls = e->draws;
+    return call(replay, e, method, 1);
+}
+
+static rf_object *not_a_function(rf_context *cx, const rf_expression *e, rf_object *x) {
+    if (x->kind == RF_OBJECT_FUNCTION)
+        RF_REFUSE(cx, "%s is a function; use %s", e->text,
+                  x->self ? "riffle_call_method" : "riffle_call");
+    return x;
+}
+
+static rf_object *assign(rf_replay *replay, const rf_expression *e) {
+    rf_context *cx = &replay->cx;
+    if (!e->after)
+        RF_REFUSE(cx, "only an output and its parts can be assigned to, and this is %s",
+                  rf_describe(cx, operand(replay, e, 0)));
+    rf_set_item(cx, operand(replay, e, 0), operand(replay, e, 1), operand(replay, e, 2));
+    return rf_object_new(cx, RF_OBJECT_NONE);
+}
+
+static rf_object *operate(rf_replay *replay, const rf_expression *e) {
+    bool is_unary = e->count == 1;
+    rf_operator op;
+    if (!rf_operator_find(e->text, is_unary, &op))
+        RF_REFUSE(&replay->cx, "'%s' is not a %s operator", e->text, is_unary ? "unary" : "binary");
+    return rf_operate(&replay->cx, op, operand(replay, e, 0),
+                      is_unary ? NULL : operand(replay, e, 1));
+}
+
+/* The graph tells sources apart by their address. It gets a copy, since a draft may outlive one
+ * source and then meet another in the same memory. */
+static rf_object *source(rf_context *cx, const rf_dataset_info *info) {
+    rf_dataset_info *copy = rf_arena_copy(cx->arena, info, sizeof *info);
+    copy->name = rf_arena_printf(cx->arena, "%s", info->name);
+    return rf_new_array(cx, rf_graph_source(cx->g, copy));
+}
+
+static rf_object *lower(rf_replay *replay, const rf_expression *e) {
+    rf_context *cx = &replay->cx;
+    switch (e->kind) {
+    case RF_EXPRESSION_NONE: return rf_object_new(cx, RF_OBJECT_NONE);
+    case RF_EXPRESSION_ELLIPSIS: return rf_object_new(cx, RF_OBJECT_ELLIPSIS);
+    case RF_EXPRESSION_NUMBER: return rf_new_numeral(cx, e->number);
+    case RF_EXPRESSION_TEXT: return rf_new_text(cx, text_of(cx, e));
+    case RF_EXPRESSION_TUPLE: return sequence(replay, e, RF_OBJECT_TUPLE);
+    case RF_EXPRESSION_LIST: return sequence(replay, e, RF_OBJECT_LIST);
+    case RF_EXPRESSION_SLICE: return sequence(replay, e, RF_OBJECT_SLICE);
+    case RF_EXPRESSION_KEYWORD: return operand(replay, e, 0);
+    case RF_EXPRESSION_CONSTANT: return not_a_function(cx, e, rf_lookup_builtin(cx, e->text));
+    case RF_EXPRESSION_CALL: return call_function(replay, e);
+    case RF_EXPRESSION_METHOD: return call_method(replay, e);
+    case RF_EXPRESSION_ATTRIBUTE:
+        return not_a_function(cx, e,
+                              rf_lookup_attribute(cx, operand(replay, e, 0), text_of(cx, e)));
+    case RF_EXPRESSION_INDEX: return rf_get_item(cx, operand(replay, e, 0), operand(replay, e, 1));
+    case RF_EXPRESSION_ASSIGN: return assign(replay, e);
+    case RF_EXPRESSION_OPERATOR: return operate(replay, e);
+    case RF_EXPRESSION_SOURCE: break;
+    }
+    return source(cx, e->wrapped.source);
+}
+
+static void await(rf_replay *replay, rf_expression *e) {
+    if (e && !object_of(replay, e)) RF_PUSH(replay->cx.arena, replay->waiting, e);
+}
+
+/* Nothing bounds the length of a chain of calls, so this does not recurse. */
+rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
+    replay->waiting.count = 0;
+    await(replay, expression);
+    while (replay->waiting.count) {
+        int depth = replay->waiting.count;
+        rf_expression *e = replay->waiting.at[depth - 1];
+        for (int i = e->count - 1; i >= 0; i--) await(replay, e->operands[i]);
+        await(replay, e->after);
+        if (replay->waiting.count > depth) continue;
+        replay->waiting.count--;
+        if (object_of(replay, e)) continue;
+        e->replayed[replay->slot].object = lower(replay, e);
+        replay->repeats += e->replayed[replay->slot].number && e->count;
+        e->replayed[replay->slot].number = replay->number;
+    }
+    return object_of(replay, expression);
+}

@@ -1,0 +1,40 @@
+/* src/api/values.h: the handles that a program holds, and how a call makes one.
+ * Handles have a lock of their own, so that releasing one never waits for a computation. */
+#ifndef RF_API_VALUES_H
+#define RF_API_VALUES_H
+#include "api/context.h"
+#include "api/expression.h"
+
+/* The steps that have filled one output so far. The handles of the file and of its parts share it.
+ * Expressions do not point at it, so there is no cycle. */
+typedef struct {
+    atomic_int_least64_t references;
+    rf_expression *last_step; /* for the holder of the context's lock */
+} rf_output_steps;
+
+struct riffle_value {
+    riffle_context *context;
+    rf_expression *expression;
+    rf_output_steps *output; /* NULL unless it is an output or a part of one */
+    uint64_t serial;
+    riffle_value *older, *newer;
+};
+
+/* Local, like the rest. Takes over the reference to the expression, which may be NULL for memory
+ * that ran out. NULL on failure. */
+riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, rf_error *err);
+
+/* Fails unless the value can be used in this context. For NULL, that is with the thread's earlier
+ * error, so call it on the program's thread. */
+rf_status rf_value_check(const riffle_context *context, const riffle_value *value, rf_error *err);
+/* Checks the operands, and makes an expression of them, not yet tried. The operands of a call may
+ * be keywords. `owner` comes before them, unless the kind has none. NULL on failure. */
+riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind, const char *text,
+                               riffle_value *owner, int count, riffle_value *const *operands,
+                               rf_error *err);
+
+/* As rf_context_run, for a call whose first part ran on the program's thread and may have failed
+ * there on some ranks only. The body runs only if it has failed on none. Collective, and agrees. */
+riffle_status rf_run_unless_failed(riffle_context *context, const rf_error *failure, rf_body *body,
+                                   void *argument);
+#endif
