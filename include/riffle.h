@@ -174,7 +174,8 @@ riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle
  * then, and never writes to them. `release`, if it is not NULL, is called with `user` when nothing
  * needs them any more, even if the call fails. */
 
-/* An array that every rank holds whole. Device memory must be complete when a computation starts. */
+/* An array that every rank holds whole. Device memory must be complete when a computation starts.
+ */
 riffle_value *riffle_wrap(riffle_context *context, const riffle_array *array,
                           void (*release)(void *user), void *user);
 /* An array of which each rank holds its own rows, perhaps none. They follow in the ranks' order. */

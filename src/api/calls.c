@@ -29,7 +29,8 @@ static void note_result(rf_context *cx, rf_object *object, void *data) {
     /* Steps that were made through any other handle would be missing from the output. */
     bool creates = e->kind == RF_EXPRESSION_CALL && !strcmp(e->text, "create");
     if (t->is_of_output && !creates && !e->after)
-        RF_REFUSE(cx, "a part of an output must be reached from the output, and not through a list");
+        RF_REFUSE(cx,
+                  "a part of an output must be reached from the output, and not through a list");
     const rf_object *owner = t->owner ? t->owner->expression->replayed[RF_IN_DRAFT].object : NULL;
     if (owner && owner->kind == RF_OBJECT_GENERATOR) t->draws = owner->generator->calls;
 }

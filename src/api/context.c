@@ -1,5 +1,6 @@
 #include "api/context.h"
 
+#include "api/draft.h"
 #include "api/options.h"
 #include "base/clock.h"
 
@@ -22,6 +23,7 @@ riffle_context *riffle_context_new(void) {
         .process = getpid(),
         .made_at = rf_now(),
         .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+        .values.lock = PTHREAD_MUTEX_INITIALIZER,
         .group = RF_NEW_THREAD_GROUP,
         .runtime.ranks = rf_ranks_alone,
         .side_files = {[RF_REPORT_FILE] = {"report"}, [RF_TRACE_FILE] = {"trace"}}};
@@ -92,6 +94,7 @@ riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine
 
 static rf_status close_runtime(riffle_context *context, void *unused, rf_error *err) {
     (void)unused;
+    rf_draft_close(context);
     rf_runtime_close(&context->runtime);
     rf_ranks_stop(&context->runtime.ranks);
     return err->status;
@@ -101,11 +104,15 @@ static rf_status close_runtime(riffle_context *context, void *unused, rf_error *
  * must not close its parent's files. */
 void riffle_context_free(riffle_context *context) {
     if (!context || context->process != getpid()) return;
-    if (context->close_values) context->close_values(context);
+    if (rf_context_lock(context) != RIFFLE_OK) return;
+    while (context->streams) riffle_stream_close(context->streams);
+    rf_context_unlock(context);
     if (context->driver && rf_context_run(context, close_runtime, NULL) != RIFFLE_OK) return;
+    riffle_release_since(context, 0);
     rf_driver_close(context->driver);
     rf_options_free(context);
     rf_arena_free(&context->arena);
     pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->values.lock);
     free(context);
 }

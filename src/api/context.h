@@ -7,6 +7,7 @@
 #include "riffle.h"
 #include "runner/machine/runtime.h"
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 struct riffle_context {
@@ -34,10 +35,14 @@ struct riffle_context {
     rf_fatal_handler program_handler;
     rf_arena arena; /* for texts that last with the context */
 
-    /* Values and streams. riffle_context_free calls the function first, if it is set, and without
-     * the lock. If the context is unusable, bodies then fail to run. */
-    struct rf_values *values;
-    void (*close_values)(riffle_context *context);
+    struct rf_draft *draft; /* or NULL */
+    riffle_stream *streams; /* a list of those that are open */
+    /* The program's handles (values.h). Their own lock guards them. */
+    struct {
+        pthread_mutex_t lock;
+        riffle_value *newest;
+        atomic_uint_least64_t made;
+    } values;
 };
 
 /* Makes `err` the thread's riffle_error if it is a failure, and returns its status. */
@@ -49,6 +54,7 @@ static inline riffle_status rf_api_refuse_null(const char *noun) {
     return riffle_error_status() ? riffle_error_status() : rf_api_refuse("the %s is NULL", noun);
 }
 const rf_error *rf_api_error(void);
+void rf_api_restore(const rf_error *earlier); /* as that gave it */
 
 /* The lock may be taken again by the thread that has it. This fails, without the lock, for a NULL
  * context (keeping an earlier error), in a callback, in a forked child, and if it is unusable. */

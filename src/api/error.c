@@ -24,6 +24,8 @@ riffle_status rf_api_refuse(const char *fmt, ...) {
 
 const rf_error *rf_api_error(void) { return &last; }
 
+void rf_api_restore(const rf_error *earlier) { last = *earlier; }
+
 const char *riffle_error(void) { return last.text; }
 
 riffle_status riffle_error_status(void) { return (riffle_status)last.status; }

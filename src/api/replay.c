@@ -79,7 +79,8 @@ static rf_object *call_method(rf_replay *replay, const rf_expression *e) {
     rf_context *cx = &replay->cx;
     rf_object *owner = operand(replay, e, 0);
     rf_object *method = rf_lookup_attribute(cx, owner, text_of(cx, e));
-    /* Generators and outputs are recorded as they change. A replay would miss a change to a list. */
+    /* Generators and outputs are recorded as they change. A replay would miss a change to a list.
+     */
     const rf_object *self = method->kind == RF_OBJECT_FUNCTION ? method->self : NULL;
     if (self && (self->kind == RF_OBJECT_LIST || self->kind == RF_OBJECT_DICT) &&
         strcmp(e->text, "tolist") != 0)

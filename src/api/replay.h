@@ -9,7 +9,7 @@ typedef struct {
     rf_replay_slot slot;
     uint64_t number; /* that no other replay has */
     int64_t repeats; /* expressions, other than plain values, that an earlier replay had lowered */
-    rf_map opened; /* the first path of each call of open() */
+    rf_map opened;   /* the first path of each call of open() */
     RF_LIST(rf_expression *) waiting;
 } rf_replay;
 

@@ -48,11 +48,10 @@ static rf_status compare_ranks(const rf_ranks *ranks, const wrapping *w, rank_la
                 return rf_fail(err, RF_ERR_JOB, "the ranks have more than 2^63 rows in all");
         }
         if (memcmp(&all[rank], &all[0], sizeof mine) != 0)
-            return rf_fail(err, RF_ERR_JOB,
-                           "ranks 0 and %d wrap arrays of different dtypes, shapes or memories%s",
-                           rank,
-                           w->is_partitioned ? ""
-                                             : "; if each has its own rows, use riffle_wrap_own_rows");
+            return rf_fail(
+                err, RF_ERR_JOB,
+                "ranks 0 and %d wrap arrays of different dtypes, shapes or memories%s", rank,
+                w->is_partitioned ? "" : "; if each has its own rows, use riffle_wrap_own_rows");
     }
     return RF_OK;
 }
