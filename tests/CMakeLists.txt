@@ -1,4 +1,5 @@
 add_subdirectory(unit)
+add_subdirectory(api)
 add_subdirectory(resilience/faults)
 add_subdirectory(fuzz)
 if(CUDAToolkit_FOUND)

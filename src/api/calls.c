@@ -1,8 +1,8 @@
 /* Calls, indexing and operators. Each is recorded, and tried in the draft. */
 #include "api/draft.h"
 #include "api/values.h"
+#include "lang/inputs/file_object.h"
 #include "lang/numpy/generator.h"
-#include "lang/object/file_object.h"
 
 #include <stdlib.h>
 

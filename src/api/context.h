@@ -35,8 +35,8 @@ struct riffle_context {
     rf_fatal_handler program_handler;
     rf_arena arena; /* for texts that last with the context */
 
-    struct rf_draft *draft; /* or NULL */
-    riffle_stream *streams; /* a list of those that are open */
+    struct rf_draft_graph *draft; /* or NULL */
+    riffle_stream *streams;       /* a list of those that are open */
     /* The program's handles (values.h). Their own lock guards them. */
     struct {
         pthread_mutex_t lock;

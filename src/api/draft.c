@@ -9,17 +9,17 @@
  * for at most one replay. */
 enum { SPARE_VISITS = 2048 };
 
-typedef struct rf_draft {
+typedef struct rf_draft_graph {
     rf_arena arena;
     rf_request request;
     rf_engine engine;
     rf_replay replay;
     unsigned options_version;
     int64_t visits;
-} rf_draft;
+} rf_draft_graph;
 
 void rf_draft_close(riffle_context *context) {
-    rf_draft *draft = context->draft;
+    rf_draft_graph *draft = context->draft;
     if (!draft) return;
     rf_engine_close(&draft->engine);
     rf_arena_free(&draft->arena);
@@ -28,14 +28,14 @@ void rf_draft_close(riffle_context *context) {
 }
 
 void rf_draft_refresh(riffle_context *context) {
-    const rf_draft *draft = context->draft;
+    const rf_draft_graph *draft = context->draft;
     if (draft && (draft->replay.cx.computed.count ||
                   rf_catalog_verify(&draft->engine.catalog, &(rf_error){0}) != RF_OK))
         rf_draft_close(context);
 }
 
 static rf_status open_draft(riffle_context *context, rf_error *err) {
-    rf_draft *draft = context->draft = calloc(1, sizeof *draft);
+    rf_draft_graph *draft = context->draft = calloc(1, sizeof *draft);
     if (!draft) rf_fail_memory(err);
     if (rf_agree(&context->runtime.ranks, err) != RF_OK || !draft) return err->status;
     draft->options_version = context->options_version;
@@ -48,7 +48,7 @@ done:
 }
 
 typedef struct {
-    rf_draft *draft;
+    rf_draft_graph *draft;
     rf_expression *expression;
     rf_draft_visitor *visitor;
     void *data;
@@ -77,7 +77,7 @@ static rf_status try_visit(riffle_context *context, visit *v, rf_error *err) {
 
 rf_status rf_draft_visit(riffle_context *context, rf_expression *expression,
                          rf_draft_visitor *visitor, void *data, rf_error *err) {
-    const rf_draft *draft = context->draft;
+    const rf_draft_graph *draft = context->draft;
     if (draft && (draft->options_version != context->options_version ||
                   draft->visits > draft->replay.repeats + SPARE_VISITS))
         rf_draft_close(context);

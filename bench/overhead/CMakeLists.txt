@@ -1,0 +1,2 @@
+add_executable(bench_small_computations small_computations.c)
+target_link_libraries(bench_small_computations PRIVATE Riffle::riffle)

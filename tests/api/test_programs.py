@@ -1,0 +1,60 @@
+"""Runs the C tests of this folder, and the example against an installed library."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from compare import assert_no_differences, dataset_differences
+from harness import BUILD, JOBS, ROOT, is_sanitized
+
+PROGRAMS = BUILD / "tests/api"
+on_gpu = pytest.mark.gpu
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    ("ranks", "device"), [(1, "cpu"), (3, "cpu"), pytest.param(1, "cuda", marks=on_gpu)]
+)
+def test_values(riffle, ranks, device):
+    words = [device] + ["mpi"] * (ranks > 1)
+    result = riffle.command(*words, program=PROGRAMS / "values", ranks=ranks, timeout=400).ok()
+    assert result.stdout + result.stderr == ""
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=on_gpu)])
+def test_long_life(riffle, device):
+    riffle.command(device, program=PROGRAMS / "long_life", timeout=600).ok()
+    assert [path.name for path in riffle.folder.iterdir()] == ["out.h5"]
+
+
+@pytest.fixture(scope="module")
+def simulation(tmp_path_factory):
+    """Built from the installed copy of its source, in a prefix that has been moved."""
+    if is_sanitized() or not shutil.which("cmake"):
+        pytest.skip("needs cmake, and a build without the sanitizers")
+    folder = tmp_path_factory.mktemp("installed")
+    subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
+    prefix = (folder / "first").rename(folder / "prefix")
+    source, build = prefix / "share/riffle/examples/simulation", folder / "build"
+    flags = "-DCMAKE_C_FLAGS=-std=c11 -Wall -Wextra -Wpedantic -Werror"
+    subprocess.run(
+        ["cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", flags], check=True
+    )
+    subprocess.run(["cmake", "--build", build], check=True)
+    linked = subprocess.check_output(["ldd", build / "simulation"], text=True)
+    assert str(prefix) in linked and str(ROOT) not in linked
+    return build / "simulation"
+
+
+def test_the_example_gives_the_bits_of_the_job_file(riffle, simulation):
+    alone = riffle.command(300_001, "1.h5", "particles.h5", program=simulation, mpirun=[]).ok()
+    three = riffle.command(300_001, "3.h5", program=simulation, ranks=3).ok()
+    params = {"input": "particles.h5", "output": "job.h5"}
+    job = riffle.run(JOBS / "standardize.rf", params=params).ok()
+    assert 100_000 < job.printed["kept"] < 300_000
+    assert alone.stdout == three.stdout and f"kept = {job.printed['kept']}\n" in alone.stdout
+    for path in "1.h5", "3.h5":
+        differences = dataset_differences(job.datasets(path), job.datasets("job.h5"))
+        assert_no_differences(differences, "the job file")
