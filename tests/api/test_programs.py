@@ -1,6 +1,7 @@
 """Runs the C tests of this folder, and the example against an installed library."""
 
-import shutil
+import os
+import re
 import subprocess
 
 import pytest
@@ -9,6 +10,7 @@ from compare import assert_no_differences, dataset_differences
 from harness import BUILD, JOBS, ROOT, is_sanitized
 
 PROGRAMS = BUILD / "tests/api"
+STRICT = "-std=c11 -Wall -Wextra -Wpedantic -Werror"
 on_gpu = pytest.mark.gpu
 
 
@@ -30,18 +32,36 @@ def test_long_life(riffle, device):
 
 
 @pytest.fixture(scope="module")
-def simulation(tmp_path_factory):
-    """Built from the installed copy of its source, in a prefix that has been moved."""
-    if is_sanitized() or not shutil.which("cmake"):
-        pytest.skip("needs cmake, and a build without the sanitizers")
+def prefix(tmp_path_factory):
+    """An installation that has been moved."""
+    if is_sanitized():
+        pytest.skip("a program needs the sanitizers to use this library")
     folder = tmp_path_factory.mktemp("installed")
     subprocess.run(["cmake", "--install", BUILD, "--prefix", folder / "first"], check=True)
-    prefix = (folder / "first").rename(folder / "prefix")
-    source, build = prefix / "share/riffle/examples/simulation", folder / "build"
-    flags = "-DCMAKE_C_FLAGS=-std=c11 -Wall -Wextra -Wpedantic -Werror"
-    subprocess.run(
-        ["cmake", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}", flags], check=True
-    )
+    return (folder / "first").rename(folder / "prefix")
+
+
+def test_the_manual_s_program_prints_what_it_shows(riffle, prefix):
+    page = (ROOT / "docs/c-api.md").read_text()
+    code, command, shown = re.search(
+        r"```c\n(.*?)```.*?\$ (cc .*?)\n\$ .*?\n(.*?)```", page, re.S
+    ).groups()
+    (riffle.folder / "first.c").write_text(code)
+    (folder,) = {path.parent for path in prefix.rglob("riffle.pc")}
+    env = {
+        "PKG_CONFIG_PATH": folder,
+        "LD_LIBRARY_PATH": f"{folder.parent}:{os.getenv('LD_LIBRARY_PATH', '')}",
+    }
+    riffle.command("-c", f"{command} {STRICT}", program="sh", env=env).ok()
+    assert riffle.command(program="./first", env=env).ok().stdout == shown
+
+
+@pytest.fixture
+def simulation(prefix, tmp_path):
+    """Built from the installed copy of its source."""
+    source, build = prefix / "share/riffle/examples/simulation", tmp_path / "build"
+    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={STRICT}"]
+    subprocess.run(["cmake", "-S", source, "-B", build, *settings], check=True)
     subprocess.run(["cmake", "--build", build], check=True)
     linked = subprocess.check_output(["ldd", build / "simulation"], text=True)
     assert str(prefix) in linked and str(ROOT) not in linked

@@ -160,6 +160,11 @@ class Value:
     def __init__(self, context, handle):
         self.context, self._as_parameter_ = context, handle
 
+    def ndim(self):
+        layout = Array()
+        self.context.do("layout_of", self.context.handle, self, c.byref(layout))
+        return layout.ndim
+
     def __getitem__(self, index):
         return self.context.make("index", self, self.context.value(index))
 
