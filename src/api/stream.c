@@ -97,8 +97,7 @@ riffle_stream *riffle_stream_open(riffle_context *context, riffle_memory memory,
 riffle_status riffle_stream_next(riffle_stream *stream, riffle_batch *batch) {
     if (!batch) return rf_api_refuse("the batch is NULL");
     *batch = (riffle_batch){0};
-    if (!stream)
-        return riffle_error_status() ? riffle_error_status() : rf_api_refuse("the stream is NULL");
+    if (!stream) return rf_api_refuse_null("stream");
     riffle_status status = rf_context_resume(stream->context, &stream->coroutine);
     if (status == RIFFLE_OK && !stream->coroutine.has_finished)
         *batch = (riffle_batch){stream->first_row, stream->arrays->shape[0], stream->arrays};

@@ -5,7 +5,6 @@
 riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, rf_error *err) {
     riffle_value *value = expression ? malloc(sizeof *value) : NULL;
     if (!value) rf_fail_memory(err);
-    if (!context) rf_fail(err, RF_ERR_JOB, "the context is NULL");
     if (!value || !context) {
         rf_expression_release(expression);
         free(value);

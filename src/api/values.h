@@ -21,7 +21,7 @@ struct riffle_value {
 };
 
 /* Local, like the rest. Takes over the reference to the expression, which may be NULL for memory
- * that ran out. NULL on failure. */
+ * that ran out. NULL on failure, and for a NULL context. */
 riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, rf_error *err);
 
 /* Fails unless the value can be used in this context. For NULL, that is with the thread's earlier
