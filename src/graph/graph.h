@@ -19,9 +19,7 @@ typedef struct {
     rf_effects effects;
     /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
      * What is larger goes through the store. It changes no result. */
-    union {
-        int64_t broadcast_threshold, room;
-    };
+    int64_t broadcast_threshold;
     int ranks; /* that would each hold a table */
     int row_set_count;
     int requests; /* how often a node was asked for, whether it was new or shared */

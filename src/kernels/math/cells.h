@@ -16,14 +16,7 @@
 typedef struct {
     uint64_t *words;
     int64_t first, count;
-    int flags, first_limb;
-    union {
-        int limbs, planes;
-    };
-    int copies;
-    union {
-        int register_words, fronts;
-    };
+    int flags, first_limb, limbs, copies, register_words;
 } rf_cells;
 
 RF_INLINE int64_t rf_cells_copy_words(const rf_cells *cells) {
