@@ -4,7 +4,7 @@
 #include "io/fs/suggest.h"
 #include "report/side_file.h"
 #include "runner/comm/share.h"
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 #include "runner/engine/run.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #include "api/context.h"
 #include "base/clock.h"
 #include "riffle_tools.h"
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 
 void riffle_set_observer(riffle_context *context,
                          void (*progress)(void *user, const riffle_progress *progress),

@@ -1,8 +1,8 @@
 /* Cancelling, and telling afterwards whether a signal was the cause of a failure. */
+#include "runner/comm/stop.h"
 #include "api/context.h"
 #include "io/fs/lockfile.h"
 #include "riffle_tools.h"
-#include "runner/comm/signals.h"
 
 _Static_assert((int)RIFFLE_STOP_PROMPTLY == RF_STOP_PROMPTLY &&
                    (int)RIFFLE_STOP_PATIENTLY == RF_STOP_PATIENTLY &&

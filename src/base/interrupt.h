@@ -1,5 +1,5 @@
 /* src/base/interrupt.h: whether a context has been asked to stop, for long loops to look at.
- * From any thread. runner/comm/signals.h says how the ranks then stop together. */
+ * From any thread. runner/comm/stop.h says how the ranks then stop together. */
 #ifndef RF_BASE_INTERRUPT_H
 #define RF_BASE_INTERRUPT_H
 #include "base/arena.h"

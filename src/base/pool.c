@@ -94,7 +94,7 @@ static void join_rush(rf_pool *pool, int index) {
     int64_t ran = run_rushed_items(&pool->rush, index);
     if (!ran) return;
     rf_moment ended = rf_stage_begin();
-    if (ended.claimed != began.claimed) { /* the items had stages of their own */
+    if (ended.counted != began.counted) { /* the items had stages of their own */
         pthread_mutex_lock(&pool->lock);
         rf_stages_take(&pool->rush.spent);
         pthread_mutex_unlock(&pool->lock);

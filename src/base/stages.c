@@ -5,7 +5,7 @@
 
 static _Thread_local rf_stage_totals own;
 /* All the seconds that this thread has ever given to stages. */
-static _Thread_local double claimed;
+static _Thread_local double counted;
 
 const char *rf_stage_name(rf_stage stage) {
     static const char *const names[RF_STAGE_COUNT] = {
@@ -24,11 +24,11 @@ const char *rf_stage_name(rf_stage stage) {
     return names[stage];
 }
 
-rf_moment rf_stage_begin(void) { return (rf_moment){rf_now(), claimed}; }
+rf_moment rf_stage_begin(void) { return (rf_moment){rf_now(), counted}; }
 
 void rf_stage_end(rf_stage stage, int64_t bytes, rf_moment began) {
-    double now = rf_now(), seconds = now - began.time - (claimed - began.claimed);
-    claimed += seconds;
+    double now = rf_now(), seconds = now - began.time - (counted - began.counted);
+    counted += seconds;
     own.of[stage].bytes += bytes;
     own.of[stage].seconds += seconds;
     own.of[stage].waited += seconds;
@@ -52,7 +52,7 @@ void rf_stages_idled(const rf_stage_totals *theirs, double busy, double began) {
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++) {
         double share = (now - began) * theirs->of[stage].seconds / busy;
         own.of[stage].waited += share;
-        claimed += share;
+        counted += share;
         if (theirs->of[stage].seconds > theirs->of[longest].seconds) longest = stage;
     }
     if (theirs->of[longest].seconds > 0) rf_timeline_add(RF_SPAN_WAIT, longest, 0, began, now);

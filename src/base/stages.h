@@ -37,7 +37,7 @@ typedef struct {
 } rf_stage_totals;
 
 typedef struct {
-    double time, claimed;
+    double time, counted;
 } rf_moment;
 
 rf_moment rf_stage_begin(void);

@@ -49,8 +49,8 @@ typedef struct {
      * lengths, and reads give the fill value beyond `stored_dim`. */
     bool is_padded;                  /* never where several files add rows */
     int64_t stored_dim[RF_MAX_DIMS]; /* set only if it is padded */
-    /* It lacks the dimension that netCDF files are joined along, so it is read from `file` alone,
-     * and the others must agree. */
+    /* It lacks the dimension that netCDF files are concatenated along, so it is read from `file`
+     * alone, and the others must agree. */
     bool is_static;
     bool unjoinable; /* it has an obstacle, and what `file` has cannot stand for all the files */
 } rf_entry;

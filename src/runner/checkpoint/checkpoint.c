@@ -3,7 +3,7 @@
 #include "base/interrupt.h"
 #include "io/fs/coherence.h"
 #include "runner/checkpoint/state.h"
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -124,7 +124,7 @@ static rf_status check_inputs(const rf_checkpoint *c, const rf_stamps *stamps,
 
 rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err) {
     static rf_stamps none;
-    const rf_stamps *stamps = catalog->join ? rf_metadata_stamps(catalog->join) : &none;
+    const rf_stamps *stamps = catalog->metadata ? rf_metadata_stamps(catalog->metadata) : &none;
     rf_record plan = {
         .n = {(int64_t)c->plain.fingerprint, stamps->files.count, (int64_t)catalog->order}};
     if (c->plan_number < c->found.of[RF_RECORD_PLAN].count) check_inputs(c, stamps, &plan, err);

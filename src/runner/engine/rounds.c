@@ -3,7 +3,7 @@
 #include "runner/engine/rounds.h"
 
 #include "base/interrupt.h"
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 
 /* Collective. Gets the rest of what is needed in every row, computes the pushed-down predicates
  * from that, and starts reading what they keep. */

@@ -47,7 +47,7 @@ static void answer_probes(const rf_ranks *ranks, int rank) {
     }
 }
 
-/* Rank 0 read its clock between each question and its answer, which bounds the offset. Bounds that
+/* Rank 0 read its clock between each probe and its answer, which bounds the offset. Bounds that
  * allow 0 are those of ranks that share a clock. */
 double rf_timing_clock_offset(const rf_ranks *ranks) {
     for (int rank = 1; ranks->rank == 0 && rank < ranks->count; rank++) answer_probes(ranks, rank);
@@ -61,10 +61,10 @@ double rf_timing_clock_offset(const rf_ranks *ranks) {
     return least <= 0 && most >= 0 ? 0 : (least + most) / 2;
 }
 
-static double own_seconds(const rf_stage_totals *tally) {
+static double own_seconds(const rf_stage_totals *totals) {
     double seconds = 0;
     for (int stage = 0; stage < RF_STAGE_COUNT; stage++)
-        if (stage != RF_STAGE_COLLECTIVE) seconds += tally->of[stage].waited;
+        if (stage != RF_STAGE_COLLECTIVE) seconds += totals->of[stage].waited;
     return seconds;
 }
 

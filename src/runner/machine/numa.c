@@ -11,11 +11,11 @@ rf_cpu_mask rf_numa_cpus_beside(rf_gpu_address gpu) {
     snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/local_cpus", gpu.domain,
              gpu.bus, gpu.device);
     hwloc_bitmap_t local = hwloc_bitmap_alloc();
-    bool results =
+    bool is_listed =
         local && hwloc_linux_read_path_as_cpumask(path, local) == 0 && !hwloc_bitmap_iszero(local);
     rf_cpu_mask mask = {0};
     for (unsigned cpu = 0; cpu < RF_MOST_CPUS; cpu++)
-        if (!results || hwloc_bitmap_isset(local, cpu)) CPU_SET_S(cpu, sizeof mask, mask.sets);
+        if (!is_listed || hwloc_bitmap_isset(local, cpu)) CPU_SET_S(cpu, sizeof mask, mask.sets);
     hwloc_bitmap_free(local);
     return mask;
 }

@@ -1,5 +1,5 @@
 /* src/runner/machine/transfer.h: moves bytes between host memory, device memory and files, and
- * keeps the time. Each worker has a mover of its own. Local. */
+ * keeps the time. Each worker has a transfer of its own. Local. */
 #ifndef RF_RUNNER_MACHINE_TRANSFER_H
 #define RF_RUNNER_MACHINE_TRANSFER_H
 #include "base/stages.h"

@@ -1,7 +1,7 @@
 #include "io/fs/coherence.h"
 #include "io/fs/output_path.h"
 #include "io/hdf5/write/format.h"
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 #include "runner/output/shared_writes.h"
 #include "runner/output/structure.h"
 

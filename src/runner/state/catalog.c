@@ -12,7 +12,7 @@ typedef struct {
     int count;
     bool skip_missing;
     void **singles;
-    rf_map answers; /* by object, then by attribute if there is one, then by question */
+    rf_map answers; /* by object, then by attribute if there is one, then by query */
 } file_set;
 
 /* One call to the host. It runs inside a guard on the catalog's arena. */
@@ -35,8 +35,8 @@ static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_query q
         if (!*about) *about = RF_NEW(arena, rf_map, 1);
     }
     const int key[] = {query.kind, query.leaf}; /* no attribute's name has its zero bytes */
-    void **results = rf_map_slot(arena, *about, key, sizeof key);
-    if (*results) return *results;
+    void **slot = rf_map_slot(arena, *about, key, sizeof key);
+    if (*slot) return *slot;
 
     query.paths = set->paths;
     query.path_count = set->count;
@@ -44,7 +44,7 @@ static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_query q
     query.most_rows = catalog->most_rows;
     rf_answer answer = rf_answer_unpack(arena, query.kind, rf_metadata_request(catalog, &query));
     if (query.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
-    return *results = rf_arena_copy(arena, &answer, sizeof answer);
+    return *slot = rf_arena_copy(arena, &answer, sizeof answer);
 }
 
 static void run_call(void *context) {
@@ -70,26 +70,26 @@ static void **slot_of_set(rf_catalog *catalog, char role, const char *const *tex
 
 static file_set *set_of(rf_catalog *catalog, const char *const *paths, int count,
                         bool skip_missing) {
-    void **results = slot_of_set(catalog, '/', paths, count, skip_missing && count > 1);
-    if (!*results) {
+    void **slot = slot_of_set(catalog, '/', paths, count, skip_missing && count > 1);
+    if (!*slot) {
         file_set set = {.paths = paths, .count = count, .skip_missing = skip_missing};
-        *results = rf_arena_copy(&catalog->arena, &set, sizeof set);
+        *slot = rf_arena_copy(&catalog->arena, &set, sizeof set);
     }
-    return *results;
+    return *slot;
 }
 
 static void find_set(call *c) {
     const rf_query *q = &c->query;
-    void **results = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
-    if (!*results) {
+    void **slot = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
+    if (!*slot) {
         rf_answer found =
             rf_answer_unpack(&c->catalog->arena, q->kind, rf_metadata_request(c->catalog, q));
-        *results = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
+        *slot = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
         for (int i = 0; i < found.texts.count; i++)
             RF_FINGERPRINT(&c->catalog->order,
                            (int64_t)rf_hash(found.texts.at[i], strlen(found.texts.at[i])));
     }
-    c->result = *results;
+    c->result = *slot;
 }
 
 static rf_status open_many(void *context, const char *const *patterns, int count, bool skip_missing,
@@ -186,12 +186,12 @@ static rf_status enums_agree(void *context, const rf_type *a, const rf_type *b, 
 }
 
 /* Collective. Each rank reads a share of the strings. */
-static int64_t longest_string(rf_catalog *catalog, rf_multifile *joined, int leaf) {
+static int64_t longest_string(rf_catalog *catalog, rf_multifile *dataset, int leaf) {
     const rf_ranks *ranks = catalog->ranks;
     int64_t mine = 0;
     rf_error err = {0};
     rf_catalog_meet(catalog);
-    rf_multifile_measure(joined, leaf, ranks->rank, ranks->count, &mine, &err);
+    rf_multifile_measure(dataset, leaf, ranks->rank, ranks->count, &mine, &err);
     if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&catalog->arena, &err, (rf_pos){0});
     uint64_t longest = (uint64_t)mine;
     rf_ranks_reduce(ranks, RF_COMBINE_MAX, &longest, 1);
@@ -203,10 +203,10 @@ static void find_leaf(call *c) {
     rf_query query = {.kind = RF_ASK_ENTRY, .name = c->query.name};
     query.is_static = answer_to(c->catalog, c->set, query)->entry.is_static;
     query.kind = RF_ASK_ROWS;
-    rf_multifile *joined = answer_to(c->catalog, c->set, query)->joined;
+    rf_multifile *dataset = answer_to(c->catalog, c->set, query)->joined;
     int64_t longest =
-        rf_multifile_needs_measuring(joined, leaf) ? longest_string(c->catalog, joined, leaf) : 0;
-    c->result = rf_multifile_leaf(&c->catalog->arena, joined, leaf, longest);
+        rf_multifile_needs_measuring(dataset, leaf) ? longest_string(c->catalog, dataset, leaf) : 0;
+    c->result = rf_multifile_leaf(&c->catalog->arena, dataset, leaf, longest);
 }
 
 static rf_status leaf(void *context, void *file, const char *name, int index,
@@ -265,22 +265,22 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
 }
 
 void rf_catalog_release(rf_catalog *catalog) {
-    rf_metadata_release(catalog->join);
-    rf_metadata_release(catalog->scout);
+    rf_metadata_release(catalog->metadata);
+    rf_metadata_release(catalog->prefetched);
 }
 
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
-    return rf_metadata_uses(catalog->join, path);
+    return rf_metadata_uses(catalog->metadata, path);
 }
 
 rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
-    if (catalog->join) rf_stamps_check(rf_metadata_stamps(catalog->join), err);
+    if (catalog->metadata) rf_stamps_check(rf_metadata_stamps(catalog->metadata), err);
     return rf_agree(catalog->ranks, err);
 }
 
 void rf_catalog_close(rf_catalog *catalog) {
     for (int i = 0; i < catalog->datasets.count; i++) rf_multifile_release(catalog->datasets.at[i]);
-    rf_metadata_close(catalog->join);
-    rf_metadata_close(catalog->scout);
+    rf_metadata_close(catalog->metadata);
+    rf_metadata_close(catalog->prefetched);
     rf_arena_free(&catalog->arena);
 }

@@ -15,9 +15,9 @@ typedef struct {
     const rf_ranks *ranks;
     int64_t most_rows;
     void *owner; /* for whoever fills in the other slots of the host, which share its context */
-    rf_metadata *join;    /* on rank 0 */
-    rf_metadata *scout;   /* for this rank's share of many files */
-    size_t *report_sizes; /* by rank */
+    rf_metadata *metadata;   /* on rank 0 */
+    rf_metadata *prefetched; /* for this rank's share of many files */
+    size_t *report_sizes;    /* by rank */
     rf_arena arena;
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */

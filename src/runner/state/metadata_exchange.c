@@ -1,6 +1,6 @@
 #include "runner/state/metadata_exchange.h"
 
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 
 #include <stdlib.h>
 
@@ -17,11 +17,11 @@ void rf_catalog_meet(rf_catalog *catalog) {
     raise_if_failed(catalog, &err);
 }
 
-static rf_blob scout_share(const rf_catalog *catalog, rf_query query) {
+static rf_blob prefetch_share(const rf_catalog *catalog, rf_query query) {
     int64_t files = query.path_count, rank = catalog->ranks->rank, ranks = catalog->ranks->count;
     query.paths += files * rank / ranks;
     query.path_count = (int)(files * (rank + 1) / ranks - files * rank / ranks);
-    return query.path_count ? rf_metadata_prefetch(catalog->scout, &query) : (rf_blob){0};
+    return query.path_count ? rf_metadata_prefetch(catalog->prefetched, &query) : (rf_blob){0};
 }
 
 /* Rank 0 takes them one at a time, so that it holds no more than the largest. */
@@ -31,19 +31,19 @@ static rf_status gather_reports(rf_catalog *catalog, rf_blob mine, rf_error *err
     rf_ranks_gather(ranks, &mine.size, sizes, sizeof *sizes);
     for (int rank = 0; rank < ranks->count; rank++) largest = RF_MAX(largest, sizes[rank]);
     if (!largest) return RF_OK;
-    char *room = ranks->rank ? NULL : malloc(largest);
-    if (!ranks->rank && !room) rf_fail_memory(err);
-    if (room) rf_metadata_adopt(catalog->join, mine, err);
+    char *received = ranks->rank ? NULL : malloc(largest);
+    if (!ranks->rank && !received) rf_fail_memory(err);
+    if (received) rf_metadata_adopt(catalog->metadata, mine, err);
     RF_TRY(rf_agree(ranks, err));
-    if (!room) rf_ranks_swap(ranks, 0, mine.bytes, mine.size, 0, NULL, 0);
-    for (int rank = 1; room && rank < ranks->count; rank++) {
-        rf_ranks_swap(ranks, 0, NULL, 0, rank, room, sizes[rank]);
+    if (!received) rf_ranks_swap(ranks, 0, mine.bytes, mine.size, 0, NULL, 0);
+    for (int rank = 1; received && rank < ranks->count; rank++) {
+        rf_ranks_swap(ranks, 0, NULL, 0, rank, received, sizes[rank]);
         if (err->status == RF_OK)
-            rf_metadata_adopt(catalog->join, (rf_blob){room, sizes[rank]}, err);
+            rf_metadata_adopt(catalog->metadata, (rf_blob){received, sizes[rank]}, err);
     }
     rf_agree(ranks, err);
 done:
-    free(room);
+    free(received);
     return err->status;
 }
 
@@ -57,18 +57,18 @@ const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     } head;
     memset(&head, 0, sizeof head);
     rf_error err = {0};
-    if (ranks->rank == 0 && !catalog->join) rf_metadata_open(&catalog->join, &err);
-    if (is_shared && !catalog->scout) {
+    if (ranks->rank == 0 && !catalog->metadata) rf_metadata_open(&catalog->metadata, &err);
+    if (is_shared && !catalog->prefetched) {
         catalog->report_sizes = RF_NEW(&catalog->arena, size_t, ranks->count);
-        rf_metadata_open(&catalog->scout, &err);
+        rf_metadata_open(&catalog->prefetched, &err);
     }
     raise_if_failed(catalog, &err);
     rf_catalog_meet(catalog);
-    if (is_shared) gather_reports(catalog, scout_share(catalog, *query), &err);
+    if (is_shared) gather_reports(catalog, prefetch_share(catalog, *query), &err);
     raise_if_failed(catalog, &err);
 
     rf_blob answer = {0};
-    head.failed = ranks->rank == 0 && rf_metadata_answer(catalog->join, query, &answer, &err);
+    head.failed = ranks->rank == 0 && rf_metadata_answer(catalog->metadata, query, &answer, &err);
     head.size = answer.size;
     if (answer.size) memcpy(head.bytes, answer.bytes, RF_MIN(head.size, sizeof head.bytes));
     rf_ranks_broadcast(ranks, 0, &head, sizeof head);
@@ -77,9 +77,9 @@ const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     if (head.size <= sizeof head.bytes)
         return rf_arena_copy(&catalog->arena, head.bytes, head.size);
 
-    char *whole = rf_arena_alloc(&catalog->arena, head.size, 1);
-    if (answer.size) memcpy(whole, answer.bytes, head.size);
+    char *copy = rf_arena_alloc(&catalog->arena, head.size, 1);
+    if (answer.size) memcpy(copy, answer.bytes, head.size);
     rf_catalog_meet(catalog);
-    rf_ranks_broadcast(ranks, 0, whole, head.size);
-    return whole;
+    rf_ranks_broadcast(ranks, 0, copy, head.size);
+    return copy;
 }

@@ -1,4 +1,4 @@
-/* src/runner/state/metadata_exchange.h: how the ranks get the answer to a question about input
+/* src/runner/state/metadata_exchange.h: how the ranks get the answer to a query about input
  * files. Each reads what is needed from its share of the files, and reports that to rank 0, which
  * answers for all. Private to the catalog. Collective, inside a guard on its arena; failures are
  * agreed. */

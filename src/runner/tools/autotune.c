@@ -50,14 +50,14 @@ typedef struct {
     void *buffers[BUFFERS]; /* in the order below */
     rf_cuda_tuning best;
     entrant *entrants; /* of the present contest: each candidate's jobs */
-} sweeping;
+} search;
 enum { NORMALS, ZEROS, OUTPUT };
 
-static rf_rows_in_memory input_of(const sweeping *s, int buffer) {
+static rf_rows_in_memory input_of(const search *s, int buffer) {
     return (rf_rows_in_memory){.data = s->buffers[buffer], .on_device = true};
 }
 
-static void list_candidates(const sweeping *s, const axis axes[2], rf_contest *contest) {
+static void list_candidates(const search *s, const axis axes[2], rf_contest *contest) {
     const rf_knobs *held = &s->request->options.knobs;
     rf_knobs start = rf_tuning_knobs(&s->best, contest->family);
     contest->candidates[contest->count++].knobs = start;
@@ -75,13 +75,13 @@ static void list_candidates(const sweeping *s, const axis axes[2], rf_contest *c
 
 static rf_status compile_entrant(void *context, int64_t index, int worker, rf_error *err) {
     (void)worker;
-    const sweeping *s = context;
+    const search *s = context;
     const entrant *e = &s->entrants[index];
     if (rf_interrupt_check(err) != RF_OK) return err->status;
     return rf_cuda_precompile(s->gpu->device, e->bench.pass.program, &e->tuning, err);
 }
 
-static rf_status enter(sweeping *s, const rf_contest *contest, int job_count, rf_error *err) {
+static rf_status enter(search *s, const rf_contest *contest, int job_count, rf_error *err) {
     bool scans = contest->family == RF_TUNED_SCAN; /* of zeros, which cannot overflow */
     int count = contest->count * job_count;
     for (int i = 0; i < count; i++) {
@@ -101,8 +101,7 @@ done:
     return err->status;
 }
 
-static rf_status time_launch(const sweeping *s, rf_kernel_bench *r, double *seconds,
-                             rf_error *err) {
+static rf_status time_launch(const search *s, rf_kernel_bench *r, double *seconds, rf_error *err) {
     RF_TRY(rf_interrupt_check(err));
     RF_TRY(rf_kernel_bench_reset(r, err));
     RF_TRY(s->gpu->backend->wait(s->gpu->device, err));
@@ -119,7 +118,7 @@ static int by_size(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-static void judge(sweeping *s, rf_contest *contest, int job_count, int rounds) {
+static void judge(search *s, rf_contest *contest, int job_count, int rounds) {
     int fastest = 0;
     for (int i = 0; i < contest->count; i++) {
         double product = 1;
@@ -137,7 +136,7 @@ static void judge(sweeping *s, rf_contest *contest, int job_count, int rounds) {
 }
 
 /* The entrants take turns, so that a change in the GPU's clock or load falls on all alike. */
-static rf_status hold(sweeping *s, rf_contest *contest, rf_error *err) {
+static rf_status hold(search *s, rf_contest *contest, rf_error *err) {
     int job_count = 1, rounds = 0;
     while (jobs[contest->family][job_count]) job_count++;
     int count = contest->count * job_count;
@@ -155,10 +154,10 @@ done:
     return err->status;
 }
 
-static rf_status make_data(sweeping *s, const rf_memory_pool *memory, rf_error *err) {
+static rf_status make_data(search *s, const rf_memory_pool *memory, rf_error *err) {
     int64_t wanted = s->request->options.batch_rows;
-    int64_t fitting = memory->limit / (BUFFERS + 1) / ELEMENT_BYTES;
-    s->elements = wanted ? RF_MIN(wanted, RF_MOST_BATCH_ELEMENTS) : RF_MIN(USUAL_ELEMENTS, fitting);
+    int64_t most = memory->limit / (BUFFERS + 1) / ELEMENT_BYTES;
+    s->elements = wanted ? RF_MIN(wanted, RF_MOST_BATCH_ELEMENTS) : RF_MIN(USUAL_ELEMENTS, most);
     s->elements = RF_MAX(s->elements, FEWEST_ELEMENTS);
     rf_kernel_bench filler = {0};
     RF_TRY(rf_memory_require(memory, s->elements * ELEMENT_BYTES * BUFFERS, "the sweep",
@@ -191,7 +190,7 @@ rf_status rf_autotune_run(const rf_request *request, rf_autotune *out, rf_error 
     rf_machine machine = {0};
     rf_options options = request->options;
     options.device = RF_DEVICE_CUDA;
-    sweeping s = {request, &machine.gpu.processor, .best = rf_cuda_default_tuning};
+    search s = {request, &machine.gpu.processor, .best = rf_cuda_default_tuning};
     rf_tuning_turn_all(&s.best, &options.knobs);
     RF_TRY(find_gpu(request, err));
     RF_TRY(rf_runtime_resolve(request->runtime, &options, err));

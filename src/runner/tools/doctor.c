@@ -140,7 +140,7 @@ static void try_machine(visit *v, const rf_options *options) {
     rf_machine_close(&v->machine);
 }
 
-static void make_room(void *context) {
+static void allocate_facts(void *context) {
     visit *v = context;
     v->out->rank_count = v->request->ranks->count;
     v->out->ranks = v->all = RF_NEW(v->request->arena, rf_rank_facts, v->out->rank_count);
@@ -165,7 +165,7 @@ rf_status rf_doctor(const rf_request *request, rf_checkup *out, rf_error *err) {
     visit v = {.request = request, .out = out};
     rf_options options = request->options;
     *out = (rf_checkup){0};
-    rf_arena_guard(request->arena, make_room, &v, err);
+    rf_arena_guard(request->arena, allocate_facts, &v, err);
     RF_TRY(examine_resources(&v, &options, err));
     examine_software(&v);
     try_machine(&v, &options);

@@ -53,7 +53,7 @@ static void explain_read(const explaining *e, const rf_source *planned) {
             planned->predicates ? ", only near rows that a mask keeps" : "");
 }
 
-static void explain_feeds(explaining *e, const rf_program *program) {
+static void explain_sources(explaining *e, const rf_program *program) {
     for (int i = 0; i < program->sources.count; i++) {
         const rf_node *origin = program->sources.at[i].origin;
         const rf_dataset_info *dataset = origin->dataset;
@@ -208,7 +208,7 @@ static void explain_pass(explaining *e, const rf_pass *pass, int number) {
     else
         fprintf(e->out, "pass %d: %s%" PRId64 " rows\n", number,
                 root->length->kind == RF_NODE_CONST ? "" : "up to ", rf_rows_at_most(root));
-    explain_feeds(e, &pass->program);
+    explain_sources(e, &pass->program);
     explain_gathers(e, &pass->program);
     e->exchanges |= rf_program_exchanges(&pass->program);
     explain_work(e, &pass->program);

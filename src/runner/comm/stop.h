@@ -1,10 +1,10 @@
-/* src/runner/comm/signals.h: how the ranks stop together when one is cancelled or signalled.
+/* src/runner/comm/stop.h: how the ranks stop together when one is cancelled or signalled.
  * That only sets the flag of base/interrupt.h, which a watchdog spreads to the other ranks.
  * Planning fails as soon as it sees the flag; a pass goes on until the ranks exchange their status
  * at the end of a round. Either way they agree on RF_ERR_STOPPED and clean up as after any failure.
  */
-#ifndef RF_RUNNER_COMM_SIGNALS_H
-#define RF_RUNNER_COMM_SIGNALS_H
+#ifndef RF_RUNNER_COMM_STOP_H
+#define RF_RUNNER_COMM_STOP_H
 #include "runner/comm/ranks.h"
 
 /* Local. What the program should do if stopping takes long: see riffle_tools.h. */

@@ -1,4 +1,4 @@
-#include "runner/comm/signals.h"
+#include "runner/comm/stop.h"
 
 #include "base/thread.h"
 
