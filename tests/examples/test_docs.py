@@ -1,8 +1,8 @@
 """The manual is true: its examples run, its links lead somewhere, and its lists are whole.
 
-A `python` block is a job. In the tutorial it opens with its file's name, and elsewhere it may use
-the names in GIVEN. A `python recipe` block defines an algorithm, and is not run. A `console` block
-in the tutorial is commands and what they print, where `...` matches anything.
+A `python` block is a job. In the tutorial and the walkthrough it opens with its file's name, and
+elsewhere it may use the names in GIVEN. A `python recipe` block defines an algorithm, and is not
+run. A `console` block in those two is commands and what they print, where `...` matches anything.
 """
 
 import ast
@@ -19,7 +19,7 @@ from harness import JOBS, ROOT
 from setups import Setup, check_job
 
 DOCS = ROOT / "docs"
-TUTORIAL = DOCS / "tutorial.md"
+TUTORIAL, WALKTHROUGH = DOCS / "tutorial.md", DOCS / "walkthrough.md"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.M | re.S)
 
@@ -78,7 +78,7 @@ def with_results(example):
 EXAMPLES = [
     pytest.param(example, id=f"{page.stem}-{number}")
     for page in PAGES
-    if page != TUTORIAL
+    if page not in (TUTORIAL, WALKTHROUGH)
     for number, example in enumerate(blocks(page, "python"), 1)
 ]
 
@@ -100,23 +100,35 @@ def type_in(riffle, line):
     return riffle.command(*words[program + 1 :], env=env)
 
 
-def test_tutorial_prints_what_it_shows(riffle):
+def follow(riffle, page):
+    """Runs the page's commands, checks what they print, and returns the last one's result."""
     shutil.copy(JOBS / "particles.rf", riffle.folder)
-    for job in blocks(TUTORIAL, "python"):
+    for job in blocks(page, "python"):
         (riffle.folder / job.split()[1]).write_text(job)
 
-    for step in re.split(r"^\$ ", "".join(blocks(TUTORIAL, "console")), flags=re.M)[1:]:
+    for step in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.M)[1:]:
         line, shown = step.split("\n", 1)
         result = type_in(riffle, line)
         printed = result.stdout + result.stderr
         matches = doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS)
         assert matches, f"{line}\nprinted\n{printed}"
+    return result
 
+
+def test_tutorial_prints_what_it_shows(riffle):
+    result = follow(riffle, TUTORIAL)
     resumed, whole = result.datasets("again.h5"), result.datasets("split.h5")
     np.testing.assert_equal(resumed, whole)
     with h5py.File(riffle.folder / "particles.h5") as file:
         shuffled = np.concatenate([whole["/train/energy"], whole["/test/energy"]])
         np.testing.assert_equal(np.sort(shuffled), np.sort(file["/particles/energy"]))
+
+
+def test_walkthrough_prints_what_it_shows(riffle):
+    follow(riffle, WALKTHROUGH)
+    (kernel,) = blocks(WALKTHROUGH, "c")
+    emitted = type_in(riffle, "riffle explain centre.rf --emit cuda").ok().stdout
+    assert kernel.replace(" ", "") in emitted.replace(" ", "")
 
 
 def prose(page):
@@ -172,6 +184,7 @@ def test_c_names_that_are_named_exist():
     sources = [path for path in project_paths() if path.suffix in (".c", ".h", ".cuh")]
     defined = {word for path in sources for word in name.findall(path.read_text())}
     named = {word for _, span in code_spans() for word in name.findall(span)}
+    assert "rf_run" in named
     assert not named - defined
 
 
