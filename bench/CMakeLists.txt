@@ -1,1 +1,4 @@
-add_subdirectory(kernels)
+add_subdirectory(overhead)
+if(RIFFLE_BENCH)
+  add_subdirectory(kernels)
+endif()

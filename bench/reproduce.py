@@ -81,6 +81,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
             "--every 1 --seconds 4 --repeats 1",
         ),
         "planning": Step("overhead.planning", small="--values 32 64 --repeats 1"),
+        "small-computations": Step("bench_small_computations"),
         "chunks-and-files": Step(
             "scaling.chunks_and_files", small="--chunks 200 --files 10 --repeats 1"
         ),
@@ -127,7 +128,9 @@ def run_step(step: Step, options: argparse.Namespace, has_gpu: bool) -> dict[str
         if step.saves:
             command += [f"--{step.saves}", str(figures)]
         start, printed = time.perf_counter(), []
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, cwd=None if is_script else folder
+        ) as process:
             for line in process.stdout or ():
                 print(line, end="", flush=True)
                 printed.append(line.rstrip())

@@ -22,17 +22,20 @@ static void ask(void *argument) {
                       "that was assigned there, or open the file once it is written");
 }
 
-static rf_status build(void *computation, const rf_job_host *host, rf_graph *graph, rf_error *err) {
-    building b = {computation, rf_replay_begin(RF_IN_COMPUTATION, graph, host)};
-    return rf_context_guard(&b.replay.cx, ask, &b, err);
+static rf_status build(void *context, const rf_job_host *host, rf_graph *graph, rf_error *err) {
+    building *b = context;
+    b->replay = rf_replay_begin(RF_IN_COMPUTATION, graph, host);
+    return rf_context_guard(&b->replay.cx, ask, b, err);
 }
 
 rf_status rf_computation_run(riffle_context *context, rf_computation *computation, rf_error *err) {
     rf_request request;
     if (rf_context_request(context, &computation->arena, &request, err) != RF_OK)
         return err->status;
-    request.front_end = (rf_front_end){computation, build};
+    building b = {.computation = computation};
+    request.front_end = (rf_front_end){&b, build};
     rf_run(&request, &computation->outcome, err);
+    rf_replay_end(&b.replay);
     rf_draft_refresh(context);
     return err->status;
 }

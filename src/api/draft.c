@@ -22,6 +22,7 @@ void rf_draft_close(riffle_context *context) {
     rf_draft_graph *draft = context->draft;
     if (!draft) return;
     rf_engine_close(&draft->engine);
+    rf_replay_end(&draft->replay);
     rf_arena_free(&draft->arena);
     free(draft);
     context->draft = NULL;

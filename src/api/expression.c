@@ -19,6 +19,12 @@ rf_expression *rf_expression_retain(rf_expression *expression) {
     return expression;
 }
 
+void rf_shared_source_release(rf_shared_source *source) {
+    if (!source || --source->references) return;
+    rf_memory_source_close(source->info);
+    free(source);
+}
+
 static void drop(rf_expression *expression, rf_expression **unused) {
     if (!expression || --expression->references) return;
     expression->next_unused = *unused;
@@ -35,7 +41,7 @@ void rf_expression_release(rf_expression *expression) {
         drop(expression->after, &unused);
         if (expression->kind == RF_EXPRESSION_SOURCE) {
             const rf_wrapped *wrapped = &expression->wrapped;
-            rf_memory_source_close(wrapped->source);
+            rf_shared_source_release(wrapped->source);
             if (wrapped->release) wrapped->release(wrapped->user);
         }
         free(expression);

@@ -35,9 +35,16 @@ static inline bool rf_expression_has_owner(rf_expression_kind kind) {
     return kind >= RF_EXPRESSION_METHOD && kind <= RF_EXPRESSION_ASSIGN;
 }
 
+/* A source of the program's rows. A graph may still look at it, though not read from it, after the
+ * last value that uses it has gone. So graphs count references to it too. */
+typedef struct {
+    atomic_int_least64_t references;
+    const rf_dataset_info *info;
+} rf_shared_source;
+
 /* The program's own array. */
 typedef struct {
-    const rf_dataset_info *source;
+    rf_shared_source *source;
     void (*release)(void *user);
     void *user;
 } rf_wrapped;
@@ -70,7 +77,8 @@ typedef struct rf_expression {
 /* With one reference, a copy of `text`, and operands that are NULL. NULL if memory
  * runs out. */
 rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count);
-/* Both accept NULL. */
+/* These accept NULL. */
 rf_expression *rf_expression_retain(rf_expression *expression);
 void rf_expression_release(rf_expression *expression);
+void rf_shared_source_release(rf_shared_source *source);
 #endif

@@ -1,4 +1,5 @@
 /* Running jobs, and what they leave for the caller. */
+#include "api/computation.h"
 #include "api/job.h"
 #include "api/text.h"
 #include "base/clock.h"
@@ -143,9 +144,7 @@ riffle_status riffle_outcome_array(riffle_outcome *outcome, const char *name, ri
     if (result == end) return rf_api_refuse("the job printed nothing called '%s'", name);
     if (result->value.kind != RF_VALUE_ARRAY)
         return rf_api_refuse("'%s' is not a number or an array; riffle_outcome_json has it", name);
-    const rf_array *array = &result->value.array;
-    *out = (riffle_array){(void *)array->data, (riffle_dtype)array->dtype, .ndim = array->ndim};
-    for (int axis = 0; axis < array->ndim; axis++) out->shape[axis] = array->dim[axis];
+    *out = rf_public_array(&result->value.array, RIFFLE_HOST);
     return RIFFLE_OK;
 }
 

@@ -11,6 +11,10 @@ rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_hos
     return (rf_replay){.cx = rf_context_of(graph, host), .slot = slot, .number = ++replays};
 }
 
+void rf_replay_end(rf_replay *replay) {
+    for (int i = 0; i < replay->sources.count; i++) rf_shared_source_release(replay->sources.at[i]);
+}
+
 /* NULL until it is lowered. */
 static rf_object *object_of(const rf_replay *replay, const rf_expression *e) {
     return e->replayed[replay->slot].number == replay->number ? e->replayed[replay->slot].object
@@ -114,12 +118,10 @@ static rf_object *operate(rf_replay *replay, const rf_expression *e) {
                       is_unary ? NULL : operand(replay, e, 1));
 }
 
-/* The graph tells sources apart by their address. It gets a copy, since a draft may outlive one
- * source and then meet another in the same memory. */
-static rf_object *source(rf_context *cx, const rf_dataset_info *info) {
-    rf_dataset_info *copy = rf_arena_copy(cx->arena, info, sizeof *info);
-    copy->name = rf_arena_printf(cx->arena, "%s", info->name);
-    return rf_new_array(cx, rf_graph_source(cx->g, copy));
+static rf_object *source(rf_replay *replay, rf_shared_source *shared) {
+    RF_PUSH(replay->cx.arena, replay->sources, shared);
+    shared->references++;
+    return rf_new_array(&replay->cx, rf_graph_source(replay->cx.g, shared->info));
 }
 
 static rf_object *lower(rf_replay *replay, const rf_expression *e) {
@@ -144,7 +146,7 @@ static rf_object *lower(rf_replay *replay, const rf_expression *e) {
     case RF_EXPRESSION_OPERATOR: return operate(replay, e);
     case RF_EXPRESSION_SOURCE: break;
     }
-    return source(cx, e->wrapped.source);
+    return source(replay, e->wrapped.source);
 }
 
 static void await(rf_replay *replay, rf_expression *e) {

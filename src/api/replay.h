@@ -10,11 +10,14 @@ typedef struct {
     uint64_t number; /* that no other replay has */
     int64_t repeats; /* expressions, other than plain values, that an earlier replay had lowered */
     rf_map opened;   /* the first path of each call of open() */
+    RF_LIST(rf_shared_source *) sources;
     RF_LIST(rf_expression *) waiting;
 } rf_replay;
 
-/* Needs no guard. The graph borrows nothing from expressions but their sources. */
+/* These two need no guard. The graph may outlive the expressions, until the replay ends. That comes
+ * before the graph's arena is freed, and may also be done to a replay that is all zeros. */
 rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_host *host);
+void rf_replay_end(rf_replay *replay);
 /* Each expression is lowered once in a replay, after all that it needs. */
 rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression);
 /* Whether the expression is a call of open() whose path the replay has opened already. */

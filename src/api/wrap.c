@@ -61,16 +61,18 @@ static rf_status open_source(riffle_context *context, void *argument, rf_error *
     const rf_ranks *ranks = &context->runtime.ranks;
     rank_layout *all = calloc((size_t)ranks->count, sizeof *all);
     int64_t *rank_rows = calloc((size_t)ranks->count, sizeof *rank_rows);
-    if (!all || !rank_rows) rf_fail_memory(err);
-    if (rf_agree(ranks, err) != RF_OK || !all || !rank_rows) goto done;
+    rf_shared_source *source = w->wrapped->source = calloc(1, sizeof *source);
+    if (source) atomic_init(&source->references, 1);
+    if (!all || !rank_rows || !source) rf_fail_memory(err);
+    if (rf_agree(ranks, err) != RF_OK || !all || !rank_rows || !source) goto done;
     rf_source_shape shape;
     RF_TRY(compare_ranks(ranks, w, all, rank_rows, &shape, err));
     rf_rows_in_memory rows = {w->array->data, w->array->memory == RIFFLE_DEVICE,
                               w->is_partitioned ? rank_rows : NULL};
     if (w->read)
-        rf_callback_source_open(&shape, w->read, w->wrapped->user, &w->wrapped->source, err);
+        rf_callback_source_open(&shape, w->read, w->wrapped->user, &source->info, err);
     else
-        rf_memory_source_open(&shape, rows, ranks->rank, ranks->count, &w->wrapped->source, err);
+        rf_memory_source_open(&shape, rows, ranks->rank, ranks->count, &source->info, err);
 done:
     free(all);
     free(rank_rows);
