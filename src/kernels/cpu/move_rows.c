@@ -54,6 +54,10 @@ static void move_chunk(void *context, int64_t chunk, int worker) {
     (void)worker;
     const rf_row_move *move = context;
     int64_t first = chunk * chunk_rows(move), end = RF_MIN(first + chunk_rows(move), move->count);
+    if (!move->index_bytes) { /* apart, so that the loops below need not ask */
+        move_range(*move, first, end, move->row_bytes);
+        return;
+    }
     WITH_KNOWN_WIDTH(move->row_bytes, move_range, *move, first, end)
 }
 

@@ -52,7 +52,8 @@ void rf_gathers_need(const rf_exchange *exchange, int64_t *bytes, rf_pass_layout
     const rf_pipeline *p = exchange->pipeline;
     for (int i = 0; i < p->program->gathers.count; i++) {
         gathering *g = &exchange->gatherings[i];
-        if (g->picking.leaves) layout->cached += g->picking.leaves->layout.cache_bytes;
+        if (!g->picking.leaves) continue; /* the origin is a broadcast table */
+        layout->cached += g->picking.leaves->layout.cache_bytes;
         if (!g->joint_row_bytes) continue;
         rf_picking *picking = &g->picking;
         int64_t rows = rf_space_capacity(p, g->gather->space);
