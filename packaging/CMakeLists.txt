@@ -25,7 +25,7 @@ string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
 configure_file(riffle.pc.in riffle.pc @ONLY)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/riffle.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(DIRECTORY ../jobs ../slurm USE_SOURCE_PERMISSIONS DESTINATION ${data})
+install(DIRECTORY ../examples ../jobs ../slurm USE_SOURCE_PERMISSIONS DESTINATION ${data})
 install(DIRECTORY ../docs TYPE DOC)
 install(FILES ../README.md TYPE DOC)
 install(FILES riffle.bash RENAME riffle

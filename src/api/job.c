@@ -62,13 +62,13 @@ static void fill_request(void *argument) {
     const rf_job_source *source = f->source;
     rf_request *request = f->request;
     rf_arena *arena = request->arena;
-    if (!source->path) RF_REFUSE(arena, "the job's path or name is NULL");
+    if (!source->path) RF_RAISE_USAGE(arena, "the job's path or name is NULL");
     int count = rf_count_texts(source->parameters);
     const char **parameters = RF_NEW(arena, const char *, count);
     for (int i = 0; i < count; i++) {
         parameters[i] = copy_text(arena, source->parameters[i]);
         if (parameters[i][0] == '=' || !strchr(parameters[i], '='))
-            RF_REFUSE(arena, "a parameter is name=value, not '%s'", parameters[i]);
+            RF_RAISE_USAGE(arena, "a parameter is name=value, not '%s'", parameters[i]);
     }
     bool is_stdin = !source->text && strcmp(source->path, "-") == 0;
     request->job = (rf_job){.file = is_stdin ? "<stdin>" : copy_text(arena, source->path),

@@ -59,8 +59,8 @@ static option find_option(change *c) {
         if (strcmp(c->name, names[id]) == 0) return id;
         rf_nearest_offer(&nearest, names[id]);
     }
-    RF_REFUSE(&c->arena, "there is no option '%s'%s", c->name,
-              rf_did_you_mean(&c->arena, &nearest, ""));
+    RF_RAISE_USAGE(&c->arena, "there is no option '%s'%s", c->name,
+                   rf_did_you_mean(&c->arena, &nearest, ""));
 }
 
 static void replace_path(change *c, const char **path) {
@@ -81,7 +81,7 @@ static void apply(void *argument) {
     rf_setting given = c->given;
     const char *text = given.text;
     option id = find_option(c);
-    if (text && !*text) RF_REFUSE(&c->arena, "%s needs a value", given.source);
+    if (text && !*text) RF_RAISE_USAGE(&c->arena, "%s needs a value", given.source);
     switch (id) {
     case DEVICE: set.device = PARSE(choice, given, "auto|cpu|cuda"); break;
     case COLLECTIVES: set.collectives = PARSE(choice, given, "auto|nccl|mpi"); break;

@@ -6,7 +6,7 @@
 #include "base/knobs.h"
 #include "base/text.h"
 
-#define RF_REFUSE(arena, ...) rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
+#define RF_RAISE_USAGE(arena, ...) rf_raise(arena, RF_ERR_JOB, (rf_pos){0}, __VA_ARGS__)
 
 /* What the user called an option, and its value. */
 typedef struct {

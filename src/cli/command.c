@@ -140,8 +140,8 @@ void rf_command_print_help(rf_action topic, FILE *out) {
 /* limit: [days "-"] digits {":" digits}. sbatch judges the rest. */
 static const char *parse_time_limit(rf_arena *arena, rf_setting given) {
     if (!isdigit((unsigned char)*given.text) || given.text[strspn(given.text, "0123456789:-")])
-        RF_REFUSE(arena, "%s takes minutes, hours:minutes:seconds or days-hours, not '%s'",
-                  given.source, given.text);
+        RF_RAISE_USAGE(arena, "%s takes minutes, hours:minutes:seconds or days-hours, not '%s'",
+                       given.source, given.text);
     return given.text;
 }
 
@@ -204,9 +204,9 @@ static option find_option(rf_arena *arena, const char *name, bool submits) {
     rf_nearest_offer(&nearest, "--help");
     rf_nearest_offer(&nearest, "--version");
     if (submits)
-        RF_REFUSE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
-                  rf_did_you_mean(arena, &nearest, ""));
-    RF_REFUSE(
+        RF_RAISE_USAGE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
+                       rf_did_you_mean(arena, &nearest, ""));
+    RF_RAISE_USAGE(
         arena, "there is no option %s%s", name,
         rf_did_you_mean(arena, &nearest,
                         "; a job's parameters are written name=value, and riffle --help lists the "
@@ -222,7 +222,7 @@ static int read_option(rf_arena *arena, char *const *words, bool submits,
     const char *operand = options[id].operand;
     const char *text = equals ? equals + 1 : operand ? words[1] : "1";
     if (operand && (!text || !text[0] || (!equals && strncmp(text, "--", 2) == 0)))
-        RF_REFUSE(arena, "%s needs a value: %s %s", name, name, operand);
+        RF_RAISE_USAGE(arena, "%s needs a value: %s %s", name, name, operand);
     if (id == TUNE && settings[id].text)
         text = rf_arena_printf(arena, "%s,%s", settings[id].text, text);
     settings[id] = (rf_setting){name, text};
@@ -236,7 +236,7 @@ static rf_action find_action(rf_arena *arena, const char *word) {
         rf_nearest_offer(&nearest, actions[action].name);
     }
     if (strpbrk(word, "./")) nearest.best = rf_arena_printf(arena, "riffle run %s", word);
-    RF_REFUSE(
+    RF_RAISE_USAGE(
         arena, "there is no command '%s'%s", word,
         rf_did_you_mean(arena, &nearest,
                         "; the commands are run, explain, describe, submit, doctor and tune"));
@@ -247,19 +247,19 @@ static void read_operands(rf_arena *arena, const char *const *words, int count,
     bool describes = command->action == RF_ACTION_DESCRIBE;
     if (command->action == RF_ACTION_DOCTOR || command->action == RF_ACTION_TUNE) {
         if (count)
-            RF_REFUSE(arena, "riffle %s takes only options, not '%s'",
-                      actions[command->action].name, words[0]);
+            RF_RAISE_USAGE(arena, "riffle %s takes only options, not '%s'",
+                           actions[command->action].name, words[0]);
         return;
     }
     if (!count && describes)
-        RF_REFUSE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
+        RF_RAISE_USAGE(arena, "no file; the form is riffle describe FILE [DATASET ...]");
     if (!count)
-        RF_REFUSE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
-                  actions[command->action].name);
+        RF_RAISE_USAGE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
+                       actions[command->action].name);
     *(describes ? &command->input : &command->job_path) = words[0];
     for (int i = 1; i < count; i++) {
         if (!describes && (words[i][0] == '=' || !strchr(words[i], '=')))
-            RF_REFUSE(arena, "expected name=value after the job file, not '%s'", words[i]);
+            RF_RAISE_USAGE(arena, "expected name=value after the job file, not '%s'", words[i]);
         RF_PUSH(arena, command->arguments, words[i]);
     }
     RF_PUSH(arena, command->arguments, NULL);
@@ -294,7 +294,7 @@ rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *cons
             words += read_option(arena, words, submits, settings);
     }
     if (plain.count == 0)
-        RF_REFUSE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
+        RF_RAISE_USAGE(arena, "no command; try riffle run JOB [name=value ...], or riffle --help");
     command.action = find_action(arena, plain.at[0]);
     if (command.action == RF_ACTION_HELP) return help_on(plain.count > 1 ? plain.at[1] : "");
     if (command.action == RF_ACTION_VERSION) return command;
@@ -304,7 +304,8 @@ rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *cons
         if (is_for_library(id)) pass_to_library(arena, context, id, (rf_setting){0});
         bool applies = options[id].actions & (1 << command.action);
         if (settings[id].text && !applies)
-            RF_REFUSE(arena, "%s is not an option of riffle %s", options[id].name, plain.at[0]);
+            RF_RAISE_USAGE(arena, "%s is not an option of riffle %s", options[id].name,
+                           plain.at[0]);
         rf_setting inherited = applies ? from_environment(arena, id, variables) : (rf_setting){0};
         if (!settings[id].text)
             settings[id] = inherited;
@@ -318,6 +319,6 @@ rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *cons
     }
     if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
         !command.checkpoint)
-        RF_REFUSE(arena, "--checkpoint-every needs --checkpoint DIR");
+        RF_RAISE_USAGE(arena, "--checkpoint-every needs --checkpoint DIR");
     return command;
 }
