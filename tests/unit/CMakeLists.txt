@@ -8,3 +8,9 @@ foreach(source ${sources})
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES LABELS unit)
 endforeach()
+
+# It plays a program that uses both libriffle and libhdf5.
+target_link_libraries(test_hdf5_guest PRIVATE riffle_api HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  target_link_libraries(test_hdf5_guest PRIVATE MPI::MPI_C)
+endif()
