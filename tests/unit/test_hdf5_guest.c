@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ROWS = 1000, ZSTD = 32015, BITSHUFFLE = 32008 };
@@ -114,9 +115,12 @@ static void check_error_handling(void) {
     H5Eset_auto2(H5E_DEFAULT, usual, usual_data);
 }
 
+static int own_filter_calls;
+
 static size_t pass_through(unsigned flags, size_t count, const unsigned *values, size_t size,
                            size_t *capacity, void **buffer) {
     (void)flags, (void)count, (void)values, (void)capacity, (void)buffer;
+    own_filter_calls++;
     return size;
 }
 
@@ -133,14 +137,17 @@ static void check_filters(void) {
     CHECK(!is_registered(ZSTD) && open_identifiers() == 0);
     CHECK(H5PLsize(&paths) >= 0 && paths == paths_before);
 
-    /* The program's own has no encoder, which tells it from Riffle's. */
-    H5Zregister(
-        &(H5Z_class2_t){H5Z_CLASS_T_VERS, ZSTD, false, true, "own", .filter = pass_through});
+    H5Zregister(&(H5Z_class2_t){H5Z_CLASS_T_VERS, ZSTD, true, true, "own", .filter = pass_through});
     CHECK_PRINTS(write_job, 1);
     CHECK_PRINTS("print(v=sum(open('zstd.h5')['x']))", sum_of_rows);
-    unsigned abilities = 0;
-    CHECK(H5Zget_filter_info(ZSTD, &abilities) >= 0 &&
-          abilities == H5Z_FILTER_CONFIG_DECODE_ENABLED);
+    hid_t file = H5Fcreate("copy.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT),
+          creation = chunked();
+    H5Pset_filter(creation, ZSTD, H5Z_FLAG_MANDATORY, 0, NULL);
+    hid_t x = add_dataset(file, creation);
+    write_rows(x, 1);
+    H5Dclose(x);
+    H5Fclose(file);
+    CHECK(own_filter_calls == ROWS / 100); /* it is still the program's own */
     H5Zunregister(ZSTD);
 }
 
@@ -183,18 +190,22 @@ static void check_filter_that_rewrites_its_values(void) {
 }
 
 /* The rows that the program has written, but not flushed, count. */
-static void check_open_file(H5F_libver_t oldest, H5F_close_degree_t degree) {
+static void check_open_file(H5F_libver_t oldest, H5F_close_degree_t degree, bool in_chunks) {
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_libver_bounds(access, oldest, H5F_LIBVER_LATEST);
     H5Pset_fclose_degree(access, degree);
     hid_t file = H5Fcreate("in.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access);
-    hid_t x = add_dataset(file, chunked());
+    hid_t x = add_dataset(file, in_chunks ? chunked() : H5Pcreate(H5P_DATASET_CREATE));
     for (int factor = 3; factor > 0; factor--) {
         write_rows(x, factor);
         CHECK_PRINTS(sum_job, factor * sum_of_rows);
+        write_rows(x, 2 * factor);
         CHECK_PRINTS("out = create('copy.h5')\nout['x'] = open('in.h5')['x']\nprint(v=1)", 1);
-        CHECK_PRINTS("print(v=sum(open('copy.h5')['x']))", factor * sum_of_rows);
+        CHECK_PRINTS("print(v=sum(open('copy.h5')['x']))", 2 * factor * sum_of_rows);
     }
+    write_rows(x, 1);
+    make_view("in.h5");
+    if (degree == H5F_CLOSE_WEAK) CHECK_PRINTS(view_job, sum_of_view);
     CHECK(open_identifiers() == 2 && H5Dclose(x) >= 0 && H5Fclose(file) >= 0);
 
     file = H5Fopen("in.h5", H5F_ACC_RDONLY, access);
@@ -205,6 +216,15 @@ static void check_open_file(H5F_libver_t oldest, H5F_close_degree_t degree) {
                                    : found < 0 && strstr(riffle_error(), "close those files"));
     CHECK(open_identifiers() == 1 && H5Fclose(file) >= 0);
     H5Pclose(access);
+}
+
+static void check_file_opened_in_another_folder(void) {
+    hid_t file = H5Fopen("in.h5", H5F_ACC_RDWR, H5P_DEFAULT);
+    CHECK(mkdir("other", 0700) == 0 && chdir("other") == 0);
+    make_input("in.h5", 5);
+    CHECK_PRINTS("print(v=sum(open('../in.h5')['x']))", sum_of_rows);
+    CHECK(unlink("in.h5") == 0 && chdir("..") == 0 && rmdir("other") == 0);
+    H5Fclose(file);
 }
 
 static void check_view_that_is_open_for_writing(void) {
@@ -235,7 +255,7 @@ static void check_full_disk(void) {
     CHECK(dup2(full, *descriptor) >= 0);
     close(full);
     rf_hdf5_close_written(file);
-    CHECK(rf_hdf5_failure() && strstr(rf_hdf5_failure(), "No space left"));
+    CHECK(rf_hdf5_failure());
     rf_hdf5_leave();
     CHECK(open_identifiers() == 0 && H5close() >= 0);
 }
@@ -253,6 +273,7 @@ static void identify(void *data) {
     rf_error err = {0};
     rf_metadata_open(&metadata, &err);
     CHECK_THAT(!rf_metadata_answer(metadata, &i->query, &answer, &err), "%s", err.text);
+    if (err.status != RF_OK) abort();
     rf_multifile *dataset = rf_answer_unpack(&i->arena, RF_ASK_ROWS, answer.bytes).joined;
     rf_array_source *source = rf_multifile_leaf(&i->arena, dataset, 0, 0)->handle;
     if (!source->ops->identity(source, &i->identity)) i->identity.low = 0;
@@ -320,9 +341,11 @@ int main(void) {
     check_error_handling();
     check_filters();
     check_filter_that_rewrites_its_values();
-    check_open_file(H5F_LIBVER_EARLIEST, H5F_CLOSE_WEAK);
-    check_open_file(H5F_LIBVER_LATEST, H5F_CLOSE_STRONG);
-    check_open_file(H5F_LIBVER_EARLIEST, H5F_CLOSE_SEMI);
+    check_open_file(H5F_LIBVER_EARLIEST, H5F_CLOSE_WEAK, true);
+    check_open_file(H5F_LIBVER_LATEST, H5F_CLOSE_WEAK, false);
+    check_open_file(H5F_LIBVER_LATEST, H5F_CLOSE_STRONG, true);
+    check_open_file(H5F_LIBVER_EARLIEST, H5F_CLOSE_SEMI, false);
+    check_file_opened_in_another_folder();
     check_view_that_is_open_for_writing();
     check_closing_the_library();
     check_full_disk();

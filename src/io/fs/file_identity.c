@@ -40,28 +40,34 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     *known = copy;
 }
 
-void rf_stamps_renew(rf_stamps *stamps, const char *path) {
-    rf_stamp *copy = rf_map_find(&stamps->by_path, path, strlen(path)), now;
-    if (!copy || !copy->path || take_stamp(copy->path, &now) != 0) return;
-    for (int i = 0; i < stamps->files.count; i++)
-        if (stamps->files.at[i].path == now.path) *copy = stamps->files.at[i] = now;
+void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path) {
+    rf_stamp stamp;
+    if (take_stamp(path, &stamp) != 0) return;
+    const uint64_t key[] = {stamp.device, stamp.inode};
+    *rf_map_slot(arena, &stamps->exempt, key, sizeof key) = stamps;
+}
+
+static bool is_exempt(const rf_stamps *stamps, const rf_stamp *stamp) {
+    const uint64_t key[] = {stamp->device, stamp->inode};
+    return rf_map_find(&stamps->exempt, key, sizeof key);
 }
 
 /* NULL if nothing has happened to the file, or if `cause` says why that is unknown. */
-static const char *fate_of(const rf_stamp *then, int *cause) {
+static const char *fate_of(const rf_stamps *stamps, const rf_stamp *then, int *cause) {
     rf_stamp now = {0};
     *cause = take_stamp(then->path, &now);
     if (*cause) return *cause == ENOENT ? "was removed" : NULL;
     /* Some FUSE file systems give a file another inode once it has left their cache. */
     if (now.inode != then->inode && now.status_changed != then->status_changed)
         return "was replaced";
+    if (is_exempt(stamps, then)) return NULL;
     return now.size == then->size && now.modified == then->modified ? NULL : "was changed";
 }
 
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {
     for (int i = 0; i < stamps->files.count; i++) {
         int cause;
-        const char *fate = fate_of(&stamps->files.at[i], &cause);
+        const char *fate = fate_of(stamps, &stamps->files.at[i], &cause);
         if (fate)
             return rf_fail(err, RF_ERR_IO, "the input %s %s during the run, so nothing was written",
                            stamps->files.at[i].path, fate);
@@ -92,7 +98,8 @@ static bool outlasts_its_tick(const rf_stamp *stamp) {
 
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity) {
     const rf_stamp *stamp = rf_map_find(&stamps->by_path, path, strlen(path));
-    identity->exists = identity->exists && stamp && stamp->path && outlasts_its_tick(stamp);
+    identity->exists = identity->exists && stamp && stamp->path && !is_exempt(stamps, stamp) &&
+                       outlasts_its_tick(stamp);
     if (!identity->exists) return;
     const uint64_t facts[] = {stamp->device, stamp->inode, stamp->size, stamp->modified,
                               stamp->status_changed};

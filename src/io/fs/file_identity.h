@@ -15,12 +15,14 @@ typedef struct {
 typedef struct {
     RF_LIST(rf_stamp) files; /* in the order met */
     rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
+    rf_map exempt;           /* by device and inode */
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
-/* Takes the stamp of a file that has been noted again, for what this process has written to it. */
-void rf_stamps_renew(rf_stamps *stamps, const char *path);
+/* For a file that this process has open for writing, so that its size and times change as it is
+ * flushed. They are not checked, and it has no identity. Call inside a guard. */
+void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
 

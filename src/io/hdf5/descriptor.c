@@ -2,6 +2,7 @@
 #include "io/hdf5/descriptor.h"
 
 #include "io/hdf5/filters.h"
+#include "io/hdf5/open_files.h"
 #include "io/hdf5/pytables.h"
 #include "io/inputs/entry.h"
 
@@ -197,6 +198,7 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
     rf_entry entry = rf_dataset_examine(arena, dataset, file);
     if (!entry.type)
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, file, entry.obstacle);
+    rf_hdf5_flush_if_writable(dataset);
     rf_pytables_find_bools(arena, dataset, &entry);
     draft d = {.arena = arena,
                .dataset = dataset,

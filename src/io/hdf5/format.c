@@ -45,7 +45,6 @@ typedef struct {
     hid_t id;
     hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
     int read_ahead;
-    bool was_opened;
 } file_state;
 
 /* The state of an rf_inputs. */
@@ -97,10 +96,7 @@ static hid_t open_file(rf_input *input) {
     file->id = rf_input_file_open(input->path);
     if (file->id < 0) RF_RAISE_IO(arena, "cannot open %s: %s", input->path, rf_hdf5_failure());
     *place = file;
-    /* Opening has flushed it, and nothing had been read from it before. */
-    if (!file->was_opened && rf_hdf5_is_writable(file->id))
-        rf_stamps_renew(&input->inputs->stamps, input->path);
-    file->was_opened = true;
+    if (rf_hdf5_is_writable(file->id)) rf_stamps_exempt(arena, &input->inputs->stamps, input->path);
     return file->id;
 }
 
@@ -118,7 +114,11 @@ static rf_arena *lasting(const task *t) { return &t->input->inputs->arena; }
 static void run_task(void *context) {
     task *t = context;
     t->in.file = open_file(t->input);
+    rf_inputs *inputs = t->input->inputs;
+    const rf_held_files *held = &state_of_inputs(inputs)->held;
     t->run(t);
+    for (const rf_held_file *file = held->first; file; file = file->next)
+        if (file->is_writable) rf_stamps_exempt(&inputs->arena, &inputs->stamps, file->path);
 }
 
 static void guard_scratch(void *context) {
@@ -340,7 +340,7 @@ bool rf_hdf5_recognises(const char *path) {
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
     rf_hdf5_enter();
 #if H5_VERSION_GE(1, 12, 0)
-    bool has_signature = H5Fis_accessible(path, rf_hdf5_unlocked_access()) > 0;
+    bool has_signature = H5Fis_accessible(path, H5P_DEFAULT) > 0;
 #else
     bool has_signature = H5Fis_hdf5(path) > 0;
 #endif

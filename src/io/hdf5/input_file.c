@@ -10,11 +10,6 @@
 #include <string.h>
 #include <sys/file.h>
 
-typedef struct rf_held_file {
-    struct rf_held_file *next;
-    hid_t id;
-    char path[];
-} held_file;
 static rf_held_files held_by_visit, *holder = &held_by_visit; /* guarded by the visit */
 
 /* File systems without locks fail in many ways, such as ENOSYS, ENOLCK, EOPNOTSUPP and 524 on
@@ -45,7 +40,9 @@ static unsigned writer_flags(rf_file *file) {
     return 0;
 }
 
-static hid_t open_anew(const char *path, hid_t access) {
+/* libhdf5 shares an open file only with those who lock it alike, and it opens the targets of links
+ * and the sources of views with its default. So inputs have that too. */
+static hid_t open_anew(const char *path) {
     rf_file *file;
     rf_error err = {0};
     if (rf_file_open(path, path, false, &file, &err) != RF_OK) {
@@ -56,8 +53,8 @@ static hid_t open_anew(const char *path, hid_t access) {
     unsigned flags = unlocked ? writer_flags(file) : 0;
     rf_file_close(file, false, &err);
     if (!unlocked) return H5I_INVALID_HID;
-    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
-    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, access);
+    if (flags & SWMR_WRITING) return H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, H5P_DEFAULT);
+    if (!(flags & WRITING)) return H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT);
     rf_hdf5_refuse_unfinished(RF_HDF5_NOT_CLOSED);
     return H5I_INVALID_HID;
 }
@@ -73,26 +70,9 @@ static hid_t share_with_program(const char *path) {
 
 hid_t rf_input_file_open(const char *path) {
     bool had_failed = rf_hdf5_failure();
-    int mark = rf_hdf5_mark();
-    hid_t file = open_anew(path, rf_hdf5_unlocked_access());
-    rf_hdf5_release(mark);
+    hid_t file = open_anew(path);
     if (file < 0 && (file = share_with_program(path)) >= 0 && !had_failed) rf_hdf5_forget_failure();
-    if (file < 0 || !rf_hdf5_is_writable(file) || H5Fflush(file, H5F_SCOPE_LOCAL) >= 0) return file;
-    H5Fclose(file);
-    return H5I_INVALID_HID;
-}
-
-bool rf_input_file_stops_locking(const char *path) {
-    rf_file *file;
-    rf_error err = {0};
-    if (!rf_hdf5_takes_locks() || rf_file_open(path, path, false, &file, &err) != RF_OK)
-        return false;
-    int cause = flock(rf_file_descriptor(file), LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
-    rf_file_close(file, false, &err);
-#ifdef H5_IGNORE_DISABLED_FILE_LOCKS
-    if (cause == ENOSYS) return false;
-#endif
-    return cause && cause != EWOULDBLOCK;
+    return file;
 }
 
 bool rf_input_is_swmr(hid_t object) {
@@ -104,19 +84,19 @@ bool rf_input_is_swmr(hid_t object) {
 }
 
 bool rf_input_file_hold(const char *path) {
-    for (const held_file *held = holder->first; held; held = held->next)
+    for (const rf_held_file *held = holder->first; held; held = held->next)
         if (strcmp(held->path, path) == 0) return true;
     hid_t id = rf_input_file_open(path);
     if (id < 0) return false;
-    if (!rf_input_is_swmr(id)) return H5Fclose(id) >= 0;
+    if (!rf_input_is_swmr(id) && !rf_hdf5_is_writable(id)) return H5Fclose(id) >= 0;
     size_t size = strlen(path) + 1;
-    held_file *held = malloc(sizeof *held + size);
+    rf_held_file *held = malloc(sizeof *held + size);
     if (!held) {
         H5Fclose(id);
         rf_hdf5_break_down("out of memory");
         return false;
     }
-    *held = (held_file){.next = holder->first, .id = id};
+    *held = (rf_held_file){.next = holder->first, .id = id, .is_writable = rf_hdf5_is_writable(id)};
     memcpy(held->path, path, size);
     holder->first = held;
     return true;
@@ -124,14 +104,14 @@ bool rf_input_file_hold(const char *path) {
 
 int rf_input_files_held(void) {
     int count = 0;
-    for (const held_file *held = holder->first; held; held = held->next) count++;
+    for (const rf_held_file *held = holder->first; held; held = held->next) count++;
     return count;
 }
 
 void rf_input_files_hold_in(rf_held_files *owner) { holder = owner; }
 
 void rf_input_files_release(rf_held_files *owner) {
-    for (held_file *held; (held = owner->first); free(held)) {
+    for (rf_held_file *held; (held = owner->first); free(held)) {
         owner->first = held->next;
         H5Fclose(held->id);
     }

@@ -10,23 +10,28 @@
 #include "io/hdf5/libhdf5.h"
 
 /* As H5Fopen for reading. The caller closes it. A file that the calling program has open is shared
- * with it, and flushed if the program may have written to it. */
+ * with it. */
 hid_t rf_input_file_open(const char *path);
-/* Whether libhdf5 would fail to open the file by itself, because its file system has no locks. */
-bool rf_input_file_stops_locking(const char *path);
 /* As H5Oopen, and scoped. The file behind an external link is treated as an input too. */
 hid_t rf_input_object_open(hid_t file, const char *name);
 /* Whether the object is in a file that a SWMR writer has not closed. */
 bool rf_input_is_swmr(hid_t object);
 
 /* libhdf5 opens the targets of links and the sources of virtual datasets by itself, which fails for
- * a SWMR file unless that is open already. So this keeps such a file open, and only tries any
- * other. False on failure. */
+ * a SWMR file unless that is open already. So this keeps such a file open, and one that the calling
+ * program is writing. It only tries any other. False on failure. */
 bool rf_input_file_hold(const char *path);
+
+typedef struct rf_held_file {
+    struct rf_held_file *next;
+    hid_t id;
+    bool is_writable;
+    char path[];
+} rf_held_file;
 
 /* The files that one user holds. Start as {0}. */
 typedef struct {
-    struct rf_held_file *first;
+    rf_held_file *first;
 } rf_held_files;
 /* Files that the rest of this visit holds stay open until they are released from `owner`. Without
  * an owner, they are closed when the visit ends. */

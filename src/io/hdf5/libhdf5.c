@@ -39,7 +39,10 @@ static bool reword(const char *text, char *out, size_t size) {
     const char *system_error = after(text, "error message = '");
     const char *present = after(text, "truncated file: eof = ");
     const char *expected = after(text, "stored_eof = ");
-    if (system_error) {
+    if (system_error && strstr(text, "unable to lock file")) {
+        snprintf(out, size, "it cannot be locked (%.*s); set HDF5_USE_FILE_LOCKING=FALSE",
+                 (int)strcspn(system_error, "'"), system_error);
+    } else if (system_error) {
         snprintf(out, size, "%.*s", (int)strcspn(system_error, "'"), system_error);
     } else if (strstr(text, "can't retrieve stat info") && errno) {
         snprintf(out, size, "%s", strerror(errno));

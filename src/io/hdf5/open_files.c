@@ -1,6 +1,7 @@
 #include "io/hdf5/open_files.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,6 +22,12 @@ bool rf_hdf5_is_writable(hid_t file) {
     unsigned intent = 0;
     H5Fget_intent(file, &intent);
     return intent & H5F_ACC_RDWR;
+}
+
+/* H5Fflush alone would miss the caches of datasets that were opened through another identifier. */
+void rf_hdf5_flush_if_writable(hid_t dataset) {
+    hid_t file = rf_hdf5_scoped(H5Iget_file_id(dataset));
+    if (rf_hdf5_is_writable(file) && H5Dflush(dataset) >= 0) H5Fflush(file, H5F_SCOPE_LOCAL);
 }
 
 /* -1 unless it has the driver that Riffle's own files have. */
@@ -63,12 +70,22 @@ static bool is_same_file(hid_t file, const void *context) {
            status.st_ino == wanted->st_ino;
 }
 
+/* H5Freopen shares a file however it was opened, but keeps the name that it was opened by. That may
+ * be relative to another folder. */
+static hid_t open_again(hid_t file, const char *path) {
+    char name[PATH_MAX] = "";
+    struct stat status;
+    H5Fget_name(file, name, sizeof name);
+    if (stat(name, &status) == 0 && is_same_file(file, &status)) return H5Freopen(file);
+    return H5Fopen(path, H5F_ACC_RDONLY, rf_hdf5_scoped(H5Fget_access_plist(file)));
+}
+
 hid_t rf_hdf5_reopen(const char *path) {
     struct stat status;
     hid_t file = H5I_INVALID_HID;
     int mark = rf_hdf5_mark();
     if (stat(path, &status) == 0) find_file(is_same_file, &status, &file);
-    if (file >= 0) file = H5Freopen(file);
+    if (file >= 0) file = open_again(file, path);
     rf_hdf5_release(mark);
     return file;
 }

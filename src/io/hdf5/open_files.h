@@ -4,9 +4,11 @@
 #define RF_IO_HDF5_OPEN_FILES_H
 #include "io/hdf5/libhdf5.h"
 
-/* Scoped. For opening or making a file: libhdf5 then takes no lock on it. */
+/* Scoped. For a temporary file that only this run knows: libhdf5 then takes no lock on it. */
 hid_t rf_hdf5_unlocked_access(void);
 bool rf_hdf5_is_writable(hid_t file);
+/* If the program is writing the dataset's file, puts what it has written to the dataset there. */
+void rf_hdf5_flush_if_writable(hid_t dataset);
 
 /* A new identifier for the file at `path` if that is open already, in any way that libhdf5 can
  * share. Otherwise negative. */

@@ -16,9 +16,8 @@ void rf_hdf5_own_process(void) {
     H5dont_atexit();
 }
 
-bool rf_hdf5_takes_locks(void) {
+bool rf_hdf5_heeds_locks(void) {
     const char *choice = getenv("HDF5_USE_FILE_LOCKING");
-    return !choice || (strcmp(choice, "FALSE") != 0 && strcmp(choice, "0") != 0);
+    return !choice || getenv("RIFFLE_HEEDS_LOCKS") ||
+           (strcmp(choice, "FALSE") != 0 && strcmp(choice, "0") != 0);
 }
-
-bool rf_hdf5_heeds_locks(void) { return rf_hdf5_takes_locks() || getenv("RIFFLE_HEEDS_LOCKS"); }

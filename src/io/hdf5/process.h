@@ -8,8 +8,6 @@
  * the user has chosen, and its exit handler. */
 void rf_hdf5_own_process(void);
 
-/* Whether libhdf5 tries to lock the files that it opens by itself. */
-bool rf_hdf5_takes_locks(void);
 /* False if the user has turned locks off, with HDF5_USE_FILE_LOCKING. */
 bool rf_hdf5_heeds_locks(void);
 #endif

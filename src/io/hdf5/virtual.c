@@ -3,6 +3,7 @@
 #include "io/hdf5/virtual.h"
 
 #include "io/hdf5/input_file.h"
+#include "io/hdf5/open_files.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -154,10 +155,6 @@ static rf_mapping relate(const survey *s, const box *to, hid_t view_space, hid_t
 /* libhdf5 opens a source as the view's file is open, and reads fill values if that fails. It may,
  * if the calling program has one of the two open in its own way. */
 static bool opens_like(hid_t view, const char *path) {
-    if (rf_input_file_stops_locking(path)) {
-        rf_hdf5_fail("its file system has no locks; set HDF5_USE_FILE_LOCKING=FALSE");
-        return false;
-    }
     int mark = rf_hdf5_mark();
     hid_t home = rf_hdf5_scoped(H5Iget_file_id(view));
     hid_t access = rf_hdf5_scoped(H5Fget_access_plist(home));
@@ -185,6 +182,7 @@ hid_t rf_view_open_source(hid_t view, const char *path, const char *name) {
                                   "h5clear -s on the view)");
         return H5I_INVALID_HID;
     }
+    if (rf_hdf5_is_writable(file) && !rf_input_file_hold(path)) return H5I_INVALID_HID;
     if (!rf_input_is_swmr(file) && !opens_like(view, path)) return H5I_INVALID_HID;
     return rf_input_object_open(file, name);
 }

@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "base/storage.h"
 #include "io/hdf5/libhdf5.h"
-#include "io/hdf5/open_files.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -50,7 +49,7 @@ static int count_shards(hid_t file) {
 
 static rf_old_view examine(const char *path, bool counts_shards) {
     rf_hdf5_enter();
-    hid_t file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, rf_hdf5_unlocked_access()));
+    hid_t file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
     rf_old_view found = {.job = hash_text(file, "riffle_job")};
     if (found.job && counts_shards) found.shards = count_shards(file);
     rf_hdf5_leave();
