@@ -140,11 +140,11 @@ static void test_a_part_of_the_world(void) {
     MPI_Comm_free(&part);
 }
 
-/* For the stand-in GPU, which runs no kernel. */
+/* For the stand-in GPU, which runs no kernel. The folder has the job. */
 static void repeat_on_both_devices(void) {
     for (int i = 0; i < 3; i++) {
         OK(riffle_set_option(rf, "device", "cuda"));
-        riffle_outcome *outcome = riffle_run_text(rf, "job.rf", SUMS, NULL);
+        riffle_outcome *outcome = riffle_run_file(rf, "job.rf", NULL);
         CHECK_THAT(outcome && strstr(riffle_outcome_report(outcome), "\"cuda\""), "%s",
                    riffle_error());
         riffle_outcome_free(outcome);

@@ -73,7 +73,9 @@ def test_kernels_are_loaded_once(riffle, stand_in):
         return log.count("cubin"), log.count("launch")
 
     riffle.run(
-        "print(n=sum(arange(100_000) % 7))", device="cuda", env=stand_in.env(CARDS["H100"])
+        'create("out.h5")["x"] = arange(100_000) % 7',
+        device="cuda",
+        env=stand_in.env(CARDS["H100"]),
     ).ok()
     loads, launches = loads_and_launches()
     assert_silent(riffle.command("repeat", program=CONTEXTS, env=stand_in.env(CARDS["H100"])))

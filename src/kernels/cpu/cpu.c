@@ -12,29 +12,49 @@
 /* Memory of this size comes straight from the system, so that freeing it gives it back. */
 enum { MAPPED_BYTES = 256 << 10, HUGE_PAGE_BYTES = 2 << 20, LAZILY_ZEROED_BYTES = 32 << 20 };
 
-static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
-    (void)dev;
-    if (bytes < MAPPED_BYTES) {
-        *out =
-            aligned_alloc(RF_COLUMN_ALIGNMENT, (size_t)rf_round_up(bytes + 1, RF_COLUMN_ALIGNMENT));
-    } else {
-        *out =
-            mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (*out == MAP_FAILED)
-            *out = NULL;
-        else
-            madvise(*out, (size_t)bytes, MADV_HUGEPAGE);
+/* Faulting pages in is most of a small computation's time, so a few small mappings are kept
+ * for the next that needs their size. Any other need frees them, so they do not add to a peak. */
+enum { LARGEST_SPARE_BYTES = 4 << 20 };
+
+static void free_spares(rf_device *dev) {
+    while (dev->spare_count) {
+        const rf_mapping *spare = &dev->spares[--dev->spare_count];
+        munmap(spare->pages, (size_t)spare->bytes);
     }
+}
+
+/* NULL on failure. */
+static void *map(rf_device *dev, int64_t bytes) {
+    for (rf_mapping *spare = dev->spares; spare < dev->spares + dev->spare_count; spare++) {
+        if (spare->bytes != bytes) continue;
+        void *pages = spare->pages;
+        *spare = dev->spares[--dev->spare_count];
+        return pages;
+    }
+    free_spares(dev);
+    void *pages =
+        mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) return NULL;
+    madvise(pages, (size_t)bytes, MADV_HUGEPAGE);
+    return pages;
+}
+
+static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
+    *out = bytes >= MAPPED_BYTES
+               ? map(dev, bytes)
+               : aligned_alloc(RF_COLUMN_ALIGNMENT,
+                               (size_t)rf_round_up(bytes + 1, RF_COLUMN_ALIGNMENT));
     if (*out) return RF_OK;
     return rf_fail(err, RF_ERR_MEMORY, "cannot allocate %s of memory; lower --memory",
                    rf_size_text(bytes).text);
 }
 
 static void release(rf_device *dev, void *memory, int64_t bytes) {
-    (void)dev;
-    if (bytes < MAPPED_BYTES)
+    if (bytes < MAPPED_BYTES || !memory)
         free(memory);
-    else if (memory)
+    else if (bytes <= LARGEST_SPARE_BYTES && dev->spare_count < RF_MOST_SPARE_MAPPINGS)
+        dev->spares[dev->spare_count++] = (rf_mapping){memory, bytes};
+    else
         munmap(memory, (size_t)bytes);
 }
 
@@ -119,7 +139,10 @@ static rf_status wait_for_nothing(rf_device *dev, rf_error *err) {
     return err->status;
 }
 
-static void close_device(rf_device *dev) { free(dev); }
+static void close_device(rf_device *dev) {
+    if (dev) free_spares(dev);
+    free(dev);
+}
 
 static const rf_backend backend = {
     .name = "cpu",
@@ -148,7 +171,7 @@ static const rf_backend backend = {
 };
 
 rf_status rf_cpu_open(rf_pool *pool, rf_processor *out, rf_error *err) {
-    *out = (rf_processor){.backend = &backend, .device = malloc(sizeof(rf_device))};
+    *out = (rf_processor){.backend = &backend, .device = calloc(1, sizeof(rf_device))};
     if (!out->device) return rf_fail_memory(err);
     out->device->pool = pool;
     snprintf(out->name, sizeof out->name, "cpu (%s)", rf_isa_name(rf_isa_best()));

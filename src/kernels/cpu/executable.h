@@ -4,8 +4,16 @@
 #include "kernels/backend.h"
 #include "kernels/cpu/tile_loops.h"
 
+typedef struct {
+    void *pages;
+    int64_t bytes;
+} rf_mapping;
+enum { RF_MOST_SPARE_MAPPINGS = 4 };
+
 struct rf_device {
     rf_pool *pool;
+    rf_mapping spares[RF_MOST_SPARE_MAPPINGS]; /* released, and not yet unmapped */
+    int spare_count;
 };
 
 /* A register holds one instruction's values for one tile. */
