@@ -20,8 +20,9 @@ typedef struct rf_type {
     /* Set for a member that Riffle cannot read, such as a reference, to follow its name in a
      * message. It counts as one leaf. */
     const char *obstacle;
-    /* The type in its file, as H5Tencode gives it and without the array axes, so that an output
-     * can keep byte order, enum names, padding and character set. NULL for one that a job made. */
+    /* The type in its file, encoded as only its format knows, and without the array axes, so that
+     * an output can keep byte order, enum names, padding and character set. NULL for one that a job
+     * made. */
     const void *stored;
     size_t stored_size;
     bool is_bit_field; /* a bool that is stored as PyTables stores one */
@@ -52,6 +53,7 @@ typedef struct {
     /* It lacks the dimension that netCDF files are concatenated along, so it is read from `file`
      * alone, and the others must agree. */
     bool is_static;
-    bool unjoinable; /* it has an obstacle, and what `file` has cannot stand for all the files */
+    bool cannot_concatenate; /* it has an obstacle, and what `file` has cannot stand for all the
+                                files */
 } rf_entry;
 #endif

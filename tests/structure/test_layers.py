@@ -83,8 +83,16 @@ def test_calls(folder, symbols):
     assert not wrong, "\n".join(wrong)
 
 
-def test_only_its_own_folder_knows_libhdf5():
-    names = re.compile(r"\b(hid_t|herr_t|hsize_t|H5[A-Z]{1,2}_?[a-zA-Z]\w+ ?\(|hdf5\.h>)")
-    knowing = [path for path in SOURCES if names.search(path.read_text())]
+@pytest.mark.parametrize(
+    "knowledge",
+    [
+        r"\b(hid_t|herr_t|hsize_t|H5[A-Z]{1,2}_?[a-zA-Z]\w+ ?\(|hdf5\.h>)",
+        r"\bH5[A-Z]{1,2}_\w+",
+        r"\b(320[0-2]\d|rf_hdf5_filter|rf_filter_(to|from)_hdf5|rf_codec_of_hdf5)\b",
+    ],
+    ids=["calls", "constants", "filter numbers"],
+)
+def test_only_its_own_folder_knows_libhdf5(knowledge):
+    knowing = [path for path in SOURCES if re.search(knowledge, path.read_text())]
     assert knowing
     assert [path for path in knowing if not folder_of(path).startswith("io/hdf5")] == []

@@ -1,5 +1,5 @@
 /* src/io/chunked/reader_pool.h: keeps the readers of a process within its limit on open files, and
- * those of one joined dataset within their memory. Private to src/io. Safe on any number of
+ * those of one multi-file dataset within their memory. Private to src/io. Safe on any number of
  * threads. */
 #ifndef RF_IO_CHUNKED_READER_POOL_H
 #define RF_IO_CHUNKED_READER_POOL_H

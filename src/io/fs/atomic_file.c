@@ -121,10 +121,10 @@ rf_status rf_output_shard_path(const char *path, int shard, int shards, char out
 
 /* A file that is to have another's permissions is private until it is whole. Any other is not made
  * by mkstemp, whose files ignore the umask and the folder's default permissions. */
-rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *whole,
-                           bool overwrite, rf_error *err) {
+rf_status rf_atomic_file_create(rf_atomic_file *file, const char *path, const char *whole,
+                                bool overwrite, rf_error *err) {
     const mode_t private_mode = S_IRUSR | S_IWUSR;
-    *file = (rf_staged_file){.descriptor = -1, .overwrite = overwrite};
+    *file = (rf_atomic_file){.descriptor = -1, .overwrite = overwrite};
     RF_TRY(find_target(path, overwrite, file->target, err));
     format_path(file->label, "%s", path);
     if (overwrite) RF_TRY(rf_permissions_read(path, path, &file->permissions, err));
@@ -132,8 +132,8 @@ rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *w
         RF_TRY(rf_permissions_read(whole, whole, &file->permissions, err));
     const rf_permissions *old = file->permissions;
     mode_t claim_mode = old ? (old->mode & DEFFILEMODE) | private_mode : DEFFILEMODE;
-    RF_TRY(rf_lockfile_take(file->target, path, claim_mode, &file->claim, err));
-    if (format_path(file->temporary, "%s", rf_lockfile_temporary(file->claim)))
+    RF_TRY(rf_lockfile_take(file->target, path, claim_mode, &file->lock_file, err));
+    if (format_path(file->temporary, "%s", rf_lockfile_temporary(file->lock_file)))
         file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
                                 old ? private_mode : DEFFILEMODE);
     if (file->descriptor < 0) {
@@ -145,14 +145,14 @@ done:
     return err->status;
 }
 
-static rf_status fail_to_reserve(const rf_staged_file *file, const char *what, int64_t size,
+static rf_status fail_to_reserve(const rf_atomic_file *file, const char *what, int64_t size,
                                  int cause, rf_error *err) {
     return rf_fail(err, RF_ERR_IO, "cannot reserve %s for %s in %s: %s", rf_size_text(size).text,
                    what, file->label, strerror(cause));
 }
 
-rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int64_t size,
-                               rf_error *err) {
+rf_status rf_atomic_file_check_space(const rf_atomic_file *file, const char *what, int64_t size,
+                                     rf_error *err) {
     struct statvfs disk;
     bool known = fstatvfs(file->descriptor, &disk) == 0 && disk.f_blocks > 0;
     if (known && (double)size > (double)disk.f_bfree * (double)disk.f_frsize)
@@ -161,8 +161,8 @@ rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int
 }
 
 /* Not posix_fallocate, which writes a byte to every block where the file system cannot reserve. */
-rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offset, int64_t size,
-                            rf_error *err) {
+rf_status rf_atomic_file_reserve(rf_atomic_file *file, const char *what, int64_t offset,
+                                 int64_t size, rf_error *err) {
     int cause;
     do cause = fallocate(file->descriptor, 0, offset, size) ? errno : 0;
     while (cause == EINTR);
@@ -171,7 +171,7 @@ rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offs
 }
 
 /* The earlier file may have been protected, or have appeared, while the job ran. */
-static rf_status take_permissions(rf_staged_file *file, rf_error *err) {
+static rf_status take_permissions(rf_atomic_file *file, rf_error *err) {
     char target[PATH_MAX];
     rf_permissions *now = NULL;
     if (find_target(file->label, true, target, err) == RF_OK &&
@@ -182,13 +182,13 @@ static rf_status take_permissions(rf_staged_file *file, rf_error *err) {
     return err->status;
 }
 
-rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err) {
+rf_status rf_atomic_file_finish(rf_atomic_file *file, bool sync, rf_error *err) {
     if (file->overwrite && take_permissions(file, err) != RF_OK) return err->status;
     int cause = sync && fsync(file->descriptor) != 0 ? errno : 0;
     if (close(file->descriptor) != 0 && !cause) cause = errno;
     file->descriptor = -1;
     return cause ? fail_to_write(file->label, cause, err)
-                 : rf_lockfile_confirm(file->claim, file->label, err);
+                 : rf_lockfile_confirm(file->lock_file, file->label, err);
 }
 
 /* NFS and Lustre have no RENAME_NOREPLACE, and FAT has no links. */
@@ -210,22 +210,22 @@ static void sync_folder_of(const char *path) {
 }
 
 /* By rename, or by link, which leaves it in place too. Returns errno, or 0. */
-static int set_aside(rf_staged_file *file, int (*move)(const char *, const char *)) {
-    if (format_path(file->replaced, "%s", rf_lockfile_spare(file->claim)) &&
+static int set_aside(rf_atomic_file *file, int (*move)(const char *, const char *)) {
+    if (format_path(file->replaced, "%s", rf_lockfile_spare(file->lock_file)) &&
         move(file->target, file->replaced) == 0)
         return 0;
     file->replaced[0] = '\0';
     return errno;
 }
 
-rf_status rf_staged_clear_path(rf_staged_file *file, rf_error *err) {
+rf_status rf_atomic_file_clear_path(rf_atomic_file *file, rf_error *err) {
     char target[PATH_MAX];
     if (find_target(file->label, file->overwrite, target, err) != RF_OK) return err->status;
     int cause = file->overwrite ? set_aside(file, rename) : 0;
     return cause && cause != ENOENT ? fail_to_write(file->label, cause, err) : RF_OK;
 }
 
-rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err) {
+rf_status rf_atomic_file_commit(rf_atomic_file *file, bool sync, rf_error *err) {
     bool was_free = !file->overwrite || (!file->replaced[0] && set_aside(file, link) == ENOENT);
     if ((file->overwrite ? rename : rename_without_replacing)(file->temporary, file->target) != 0)
         return errno == EEXIST ? fail_as_existing(file->label, err)
@@ -236,16 +236,16 @@ rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err) {
     return RF_OK;
 }
 
-void rf_staged_revert(rf_staged_file *file) {
+void rf_atomic_file_revert(rf_atomic_file *file) {
     if (file->took_free_name) unlink(file->target);
     /* An earlier file that cannot be put back is better left under its other name than removed. */
     if (file->replaced[0] && rename(file->replaced, file->target) != 0) file->replaced[0] = '\0';
 }
 
-void rf_staged_discard(rf_staged_file *file) {
+void rf_atomic_file_discard(rf_atomic_file *file) {
     if (file->descriptor >= 0) close(file->descriptor);
     if (file->temporary[0]) unlink(file->temporary);
     if (file->replaced[0]) unlink(file->replaced);
-    rf_lockfile_release(file->claim);
+    rf_lockfile_release(file->lock_file);
     free(file->permissions);
 }

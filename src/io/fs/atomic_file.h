@@ -13,24 +13,26 @@ typedef struct {
     char target[PATH_MAX];    /* absolute, with symbolic links followed */
     char temporary[PATH_MAX]; /* empty unless that file exists */
     char replaced[PATH_MAX]; /* likewise: where the earlier file waits, in case it is wanted back */
-    rf_lockfile *claim;
+    rf_lockfile *lock_file;
     rf_permissions *permissions; /* that it is to have, or NULL for those of a new file */
     int descriptor;
     bool overwrite, took_free_name;
-} rf_staged_file;
+} rf_atomic_file;
 
-/* As rf_output_create. Call rf_staged_discard afterwards, even on failure. */
-rf_status rf_staged_create(rf_staged_file *file, const char *path, const char *whole,
-                           bool overwrite, rf_error *err);
+/* It gets the permissions of the file that it replaces, or else of the one at `whole`, which is the
+ * path of the output that it is all or a shard of. Call rf_atomic_file_discard afterwards, even on
+ * failure. */
+rf_status rf_atomic_file_create(rf_atomic_file *file, const char *path, const char *whole,
+                                bool overwrite, rf_error *err);
 /* Fails if the file system has not `size` bytes free. A reservation that is bound to fail would
  * fill the disk for everyone first. `what` names the bytes in the message. */
-rf_status rf_staged_check_room(const rf_staged_file *file, const char *what, int64_t size,
-                               rf_error *err);
-rf_status rf_staged_reserve(rf_staged_file *file, const char *what, int64_t offset, int64_t size,
-                            rf_error *err);
-rf_status rf_staged_finish(rf_staged_file *file, bool sync, rf_error *err);
-rf_status rf_staged_commit(rf_staged_file *file, bool sync, rf_error *err);
-rf_status rf_staged_clear_path(rf_staged_file *file, rf_error *err);
-void rf_staged_revert(rf_staged_file *file);
-void rf_staged_discard(rf_staged_file *file); /* leaves a committed file alone */
+rf_status rf_atomic_file_check_space(const rf_atomic_file *file, const char *what, int64_t size,
+                                     rf_error *err);
+rf_status rf_atomic_file_reserve(rf_atomic_file *file, const char *what, int64_t offset,
+                                 int64_t size, rf_error *err);
+rf_status rf_atomic_file_finish(rf_atomic_file *file, bool sync, rf_error *err);
+rf_status rf_atomic_file_commit(rf_atomic_file *file, bool sync, rf_error *err);
+rf_status rf_atomic_file_clear_path(rf_atomic_file *file, rf_error *err);
+void rf_atomic_file_revert(rf_atomic_file *file);
+void rf_atomic_file_discard(rf_atomic_file *file); /* leaves a committed file alone */
 #endif

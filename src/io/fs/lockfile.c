@@ -1,7 +1,7 @@
-/* A claim's holder shows that it lives in two ways. It holds a lock, which the kernel drops when it
- * dies; but many cluster file systems have no locks, or locks that other hosts do not see. So it
- * also touches the file every few seconds.
- * Runs cannot mix even if this misjudges, since no two share a temporary file. */
+/* A lock file's holder shows that it lives in two ways. It holds a lock, which the kernel drops
+ * when it dies; but many cluster file systems have no locks, or locks that other hosts do not see.
+ * So it also touches the file every few seconds. Runs cannot mix even if this misjudges, since no
+ * two share a temporary file. */
 #include "io/fs/lockfile.h"
 
 #include "base/clock.h"
@@ -39,7 +39,8 @@ struct rf_lockfile {
     path own, temporary, spare;
 };
 
-/* A claim's text, in this order. `kernel` is the holder's boot ID if it has a lock, and else "-".
+/* A lock file's text, in this order. `kernel` is the holder's boot ID if it has a lock, and else
+ * "-".
  */
 typedef struct {
     char tag[17], kernel[37], process[16], host[65];
@@ -61,15 +62,15 @@ static void *keep_touching(void *unused) {
         clock_gettime(CLOCK_MONOTONIC, &due);
         due.tv_sec += TOUCH_SECONDS;
         pthread_cond_clockwait(&toucher_dismissed, &list_lock, CLOCK_MONOTONIC, &due);
-        for (const rf_lockfile *claim = held; claim; claim = claim->next)
-            futimens(claim->descriptor, NULL);
+        for (const rf_lockfile *lock_file = held; lock_file; lock_file = lock_file->next)
+            futimens(lock_file->descriptor, NULL);
     }
     pthread_mutex_unlock(&list_lock);
     return unused;
 }
 
 /* Returns errno, or 0. */
-static int start_touching(rf_lockfile *claim) {
+static int start_touching(rf_lockfile *lock_file) {
     pthread_mutex_lock(&list_lock);
     int cause = 0;
     if (toucher_process != getpid()) {
@@ -78,8 +79,8 @@ static int start_touching(rf_lockfile *claim) {
         toucher_process = cause ? 0 : getpid();
     }
     if (!cause) {
-        claim->next = held;
-        held = claim;
+        lock_file->next = held;
+        held = lock_file;
     }
     pthread_mutex_unlock(&list_lock);
     return cause;
@@ -98,7 +99,7 @@ static holder introduce_self(void) {
     return self;
 }
 
-/* All empty for a claim that is not yet written. */
+/* All empty for a lock file that is not yet written. */
 static holder read_holder(int descriptor) {
     char text[sizeof(holder) + 1] = "";
     holder found;
@@ -108,22 +109,22 @@ static holder read_holder(int descriptor) {
     return whole ? found : (holder){0};
 }
 
-static path beside(const rf_lockfile *claim, const char *tag, const char *ending) {
+static path beside(const rf_lockfile *lock_file, const char *tag, const char *ending) {
     path made;
-    snprintf(made.text, sizeof made.text, "%s.%s.%s", claim->stem, tag, ending);
+    snprintf(made.text, sizeof made.text, "%s.%s.%s", lock_file->stem, tag, ending);
     return made;
 }
 
-static void choose_paths(rf_lockfile *claim, const char *target, const holder *self) {
+static void choose_paths(rf_lockfile *lock_file, const char *target, const holder *self) {
     const char *name = strrchr(target, '/') + 1;
-    int length = snprintf(claim->stem, sizeof claim->stem, "%.*s.%.*s", (int)(name - target),
-                          target, LONGEST_KEPT_NAME, name);
+    int length = snprintf(lock_file->stem, sizeof lock_file->stem, "%.*s.%.*s",
+                          (int)(name - target), target, LONGEST_KEPT_NAME, name);
     if (strlen(name) > LONGEST_KEPT_NAME && length < PATH_MAX)
-        snprintf(claim->stem + length, (size_t)(PATH_MAX - length), "%016" PRIx64,
+        snprintf(lock_file->stem + length, (size_t)(PATH_MAX - length), "%016" PRIx64,
                  rf_hash(name, strlen(name)));
-    claim->own = beside(claim, "claim", "partial");
-    claim->temporary = beside(claim, self->tag, "partial");
-    claim->spare = beside(claim, self->tag, "old.partial");
+    lock_file->own = beside(lock_file, "claim", "partial");
+    lock_file->temporary = beside(lock_file, self->tag, "partial");
+    lock_file->spare = beside(lock_file, self->tag, "old.partial");
 }
 
 /* 0 if the open file is at that place, ENOENT if it is not, and another errno if that is unknown.
@@ -136,56 +137,57 @@ static int look_for(int descriptor, const path *place) {
     return opened.st_ino == named.stx_ino ? 0 : ENOENT;
 }
 
-/* By the clock that stamps the claim, which is a server's and may be far from this host's. That is
- * read by touching the folder. 0 if it cannot be told. */
-static double age_of(const rf_lockfile *claim, time_t touched) {
-    path copy = claim->own;
+/* By the clock that stamps the lock file, which is a server's and may be far from this host's. That
+ * is read by touching the folder. 0 if it cannot be told. */
+static double age_of(const rf_lockfile *lock_file, time_t touched) {
+    path copy = lock_file->own;
     const char *folder = dirname(copy.text);
     struct statx now;
     if (utimensat(AT_FDCWD, folder, NULL, 0) != 0 || rf_stat_fresh(folder, &now) != 0) return 0;
     return difftime(now.stx_mtime.tv_sec, touched);
 }
 
-/* What has been seen of another run's claim so far. Start as {0}. */
+/* What has been seen of another run's lock file so far. Start as {0}. */
 typedef struct {
     holder holder;
     struct timespec touched;
     double since;
-} vigil;
+} observation;
 
-typedef enum { UNDECIDED, ALIVE, DEAD, UNKNOWN /* errno says why */ } verdict;
+typedef enum { UNDECIDED, ALIVE, DEAD, UNKNOWN /* errno says why */ } liveness;
 
-static verdict judge(const rf_lockfile *claim, int descriptor, const holder *self, vigil *seen) {
+static liveness judge(const rf_lockfile *lock_file, int descriptor, const holder *self,
+                      observation *seen) {
     bool unlocked = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
     bool locked = !unlocked && errno == EWOULDBLOCK;
     struct stat status;
     if (fstat(descriptor, &status) != 0) return UNKNOWN;
     holder found = read_holder(descriptor);
     if (!seen->since || strcmp(found.tag, seen->holder.tag) != 0)
-        *seen = (vigil){found, status.st_mtim, rf_now()};
-    double watched = rf_now() - seen->since;
-    if (locked) return watched > dying_seconds ? ALIVE : UNDECIDED;
+        *seen = (observation){found, status.st_mtim, rf_now()};
+    double observed_for = rf_now() - seen->since;
+    if (locked) return observed_for > dying_seconds ? ALIVE : UNDECIDED;
     if (unlocked && strcmp(found.kernel, "-") != 0 && strcmp(found.kernel, self->kernel) == 0)
         return DEAD;
     if (memcmp(&status.st_mtim, &seen->touched, sizeof seen->touched) != 0) return ALIVE;
-    bool is_old = age_of(claim, status.st_mtime) > DEAD_AFTER_SECONDS;
-    return is_old || watched > DEAD_AFTER_SECONDS ? DEAD : UNDECIDED;
+    bool is_old = age_of(lock_file, status.st_mtime) > DEAD_AFTER_SECONDS;
+    return is_old || observed_for > DEAD_AFTER_SECONDS ? DEAD : UNDECIDED;
 }
 
-/* Takes one look at the claim that is in the way, and removes it if its run is dead.
+/* Takes one look at the lock file that is in the way, and removes it if its run is dead.
  * Returns errno, or 0. */
-static int contest(const rf_lockfile *claim, const holder *self, vigil *seen) {
-    rf_refresh_name(claim->own.text);
-    /* NFS locks only what is open for writing, but the claim may be another user's. */
-    int descriptor = open(claim->own.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0) descriptor = open(claim->own.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+static int contest(const rf_lockfile *lock_file, const holder *self, observation *seen) {
+    rf_refresh_name(lock_file->own.text);
+    /* NFS locks only what is open for writing, but the lock file may be another user's. */
+    int descriptor = open(lock_file->own.text, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    if (descriptor < 0) descriptor = open(lock_file->own.text, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (descriptor < 0) return errno == ENOENT ? 0 : errno;
-    verdict found = judge(claim, descriptor, self, seen);
+    liveness found = judge(lock_file, descriptor, self, seen);
     int cause = found == ALIVE ? EBUSY : found == UNKNOWN && errno != ESTALE ? errno : 0;
-    if (found == DEAD && look_for(descriptor, &claim->own) == 0) {
-        unlink(beside(claim, seen->holder.tag, "partial").text);
-        unlink(beside(claim, seen->holder.tag, "old.partial").text);
-        if (unlink(claim->own.text) != 0 && errno != ENOENT) cause = errno;
+    if (found == DEAD && look_for(descriptor, &lock_file->own) == 0) {
+        unlink(beside(lock_file, seen->holder.tag, "partial").text);
+        unlink(beside(lock_file, seen->holder.tag, "old.partial").text);
+        if (unlink(lock_file->own.text) != 0 && errno != ENOENT) cause = errno;
     }
     close(descriptor);
     if (found == UNDECIDED) nanosleep(&between_looks, NULL);
@@ -193,74 +195,78 @@ static int contest(const rf_lockfile *claim, const holder *self, vigil *seen) {
 }
 
 /* Returns errno, or 0. */
-static int sign(rf_lockfile *claim, const holder *self) {
-    bool locked = flock(claim->descriptor, LOCK_EX) == 0;
-    if (dprintf(claim->descriptor, "%s %s %s %s\n", self->tag, locked ? self->kernel : "-",
+static int sign(rf_lockfile *lock_file, const holder *self) {
+    bool locked = flock(lock_file->descriptor, LOCK_EX) == 0;
+    if (dprintf(lock_file->descriptor, "%s %s %s %s\n", self->tag, locked ? self->kernel : "-",
                 self->process, self->host) < 0)
         return errno;
     /* Other hosts are to see the text. This does not wait for the disk. */
-    sync_file_range(claim->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
-    return start_touching(claim);
+    sync_file_range(lock_file->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return start_touching(lock_file);
 }
 
 rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, rf_lockfile **out,
                            rf_error *err) {
-    rf_lockfile *claim = calloc(1, sizeof *claim);
+    rf_lockfile *lock_file = calloc(1, sizeof *lock_file);
     *out = NULL;
-    if (!claim) return rf_fail_memory(err);
+    if (!lock_file) return rf_fail_memory(err);
     holder self = introduce_self();
-    choose_paths(claim, target, &self);
-    vigil seen = {0};
+    choose_paths(lock_file, target, &self);
+    observation seen = {0};
     int cause = 0;
     do {
-        claim->descriptor = open(claim->own.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (claim->descriptor >= 0)
-            cause = sign(claim, &self);
+        lock_file->descriptor =
+            open(lock_file->own.text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (lock_file->descriptor >= 0)
+            cause = sign(lock_file, &self);
         else
-            cause = errno == EEXIST ? contest(claim, &self, &seen) : errno;
-    } while (claim->descriptor < 0 && !cause && rf_interrupt_check(err) == RF_OK);
+            cause = errno == EEXIST ? contest(lock_file, &self, &seen) : errno;
+    } while (lock_file->descriptor < 0 && !cause && rf_interrupt_check(err) == RF_OK);
 
     if (cause == EBUSY)
         rf_fail(err, RF_ERR_IO,
                 "another run is writing %s (process %s on %s); wait for it, or write elsewhere",
                 label, seen.holder.process, seen.holder.host);
     else if (cause)
-        rf_fail(err, RF_ERR_IO, "cannot write %s: %s%s%s", label, seen.since ? claim->own.text : "",
-                seen.since ? " is in the way: " : "", strerror(cause));
+        rf_fail(err, RF_ERR_IO, "cannot write %s: %s%s%s", label,
+                seen.since ? lock_file->own.text : "", seen.since ? " is in the way: " : "",
+                strerror(cause));
     if (err->status != RF_OK) {
-        rf_lockfile_release(claim);
+        rf_lockfile_release(lock_file);
         return err->status;
     }
-    *out = claim;
+    *out = lock_file;
     return RF_OK;
 }
 
-const char *rf_lockfile_temporary(const rf_lockfile *claim) { return claim->temporary.text; }
-const char *rf_lockfile_spare(const rf_lockfile *claim) { return claim->spare.text; }
+const char *rf_lockfile_temporary(const rf_lockfile *lock_file) {
+    return lock_file->temporary.text;
+}
+const char *rf_lockfile_spare(const rf_lockfile *lock_file) { return lock_file->spare.text; }
 
-rf_status rf_lockfile_confirm(const rf_lockfile *claim, const char *label, rf_error *err) {
-    int cause = look_for(claim->descriptor, &claim->own);
+rf_status rf_lockfile_confirm(const rf_lockfile *lock_file, const char *label, rf_error *err) {
+    int cause = look_for(lock_file->descriptor, &lock_file->own);
     if (!cause) return err->status;
     if (cause != ENOENT)
         return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
     return rf_fail(err, RF_ERR_IO,
                    "cannot write %s: another run has taken it over, or %s was removed", label,
-                   claim->own.text);
+                   lock_file->own.text);
 }
 
-static void withdraw(const rf_lockfile *claim) {
-    if (look_for(claim->descriptor, &claim->own) != ENOENT) unlink(claim->own.text);
+static void withdraw(const rf_lockfile *lock_file) {
+    if (look_for(lock_file->descriptor, &lock_file->own) != ENOENT) unlink(lock_file->own.text);
 }
 
-void rf_lockfile_release(rf_lockfile *claim) {
-    if (!claim) return;
+void rf_lockfile_release(rf_lockfile *lock_file) {
+    if (!lock_file) return;
     pthread_mutex_lock(&list_lock);
     rf_lockfile **link = &held;
-    while (*link && *link != claim) link = &(*link)->next;
-    if (*link) *link = claim->next;
-    if (claim->descriptor >= 0) {
-        withdraw(claim);
-        close(claim->descriptor);
+    while (*link && *link != lock_file) link = &(*link)->next;
+    if (*link) *link = lock_file->next;
+    if (lock_file->descriptor >= 0) {
+        withdraw(lock_file);
+        close(lock_file->descriptor);
     }
     pthread_t dismissed = toucher;
     bool dismisses = !held && toucher_process == getpid();
@@ -270,14 +276,14 @@ void rf_lockfile_release(rf_lockfile *claim) {
     }
     pthread_mutex_unlock(&list_lock);
     if (dismisses) pthread_join(dismissed, NULL);
-    free(claim);
+    free(lock_file);
 }
 
 void rf_lockfiles_abandon(void) {
     pthread_mutex_lock(&list_lock);
-    for (const rf_lockfile *claim = held; claim; claim = claim->next) {
-        unlink(claim->temporary.text);
-        withdraw(claim);
+    for (const rf_lockfile *lock_file = held; lock_file; lock_file = lock_file->next) {
+        unlink(lock_file->temporary.text);
+        withdraw(lock_file);
     }
     pthread_mutex_unlock(&list_lock);
 }

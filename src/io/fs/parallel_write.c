@@ -27,7 +27,7 @@ enum {
     USES_OF_A_MAPPING = 512,
 };
 
-struct rf_filler {
+struct rf_parallel_writer {
     rf_file *file;
     bool will_sync;
     _Atomic int64_t written;
@@ -49,100 +49,103 @@ static bool is_safe_to_map(const rf_file *file) {
            (disk.f_type == EXT4_SUPER_MAGIC || disk.f_type == XFS_SUPER_MAGIC);
 }
 
-rf_status rf_filler_open(const char *path, const char *label, bool will_sync, rf_filler **out,
-                         rf_error *err) {
-    rf_filler *filler = *out = calloc(1, sizeof *filler);
-    if (!filler) return rf_fail_memory(err);
-    filler->will_sync = will_sync;
-    sem_init(&filler->turns, 0, MOST_WRITERS);
-    pthread_rwlock_init(&filler->mapping_lock, NULL);
-    if (rf_file_open(path, label, true, &filler->file, err) == RF_OK)
-        filler->can_map = is_safe_to_map(filler->file);
+rf_status rf_parallel_writer_open(const char *path, const char *label, bool will_sync,
+                                  rf_parallel_writer **out, rf_error *err) {
+    rf_parallel_writer *writer = *out = calloc(1, sizeof *writer);
+    if (!writer) return rf_fail_memory(err);
+    writer->will_sync = will_sync;
+    sem_init(&writer->turns, 0, MOST_WRITERS);
+    pthread_rwlock_init(&writer->mapping_lock, NULL);
+    if (rf_file_open(path, label, true, &writer->file, err) == RF_OK)
+        writer->can_map = is_safe_to_map(writer->file);
     return err->status;
 }
 
-static void unmap(rf_filler *filler) {
-    if (filler->mapped_bytes) munmap(filler->mapping, (size_t)filler->mapped_bytes);
-    filler->mapped_bytes = 0;
+static void unmap(rf_parallel_writer *writer) {
+    if (writer->mapped_bytes) munmap(writer->mapping, (size_t)writer->mapped_bytes);
+    writer->mapped_bytes = 0;
 }
 
-static void map_anew(rf_filler *filler) {
-    int descriptor = rf_file_descriptor(filler->file);
-    int64_t bytes = rf_round_up(lseek(descriptor, 0, SEEK_END), RF_FILLER_PAGE_BYTES);
-    unmap(filler);
-    filler->mapping = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (filler->mapping == MAP_FAILED) return;
-    madvise(filler->mapping, (size_t)bytes, MADV_HUGEPAGE);
-    filler->mapped_bytes = bytes;
-    filler->uses_left = USES_OF_A_MAPPING;
+static void map_anew(rf_parallel_writer *writer) {
+    int descriptor = rf_file_descriptor(writer->file);
+    int64_t bytes = rf_round_up(lseek(descriptor, 0, SEEK_END), RF_PARALLEL_WRITE_PAGE_BYTES);
+    unmap(writer);
+    writer->mapping = mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (writer->mapping == MAP_FAILED) return;
+    madvise(writer->mapping, (size_t)bytes, MADV_HUGEPAGE);
+    writer->mapped_bytes = bytes;
+    writer->uses_left = USES_OF_A_MAPPING;
 }
 
-static bool mapping_serves(const rf_filler *filler, int64_t end) {
-    return end <= filler->mapped_bytes && filler->uses_left > 0;
+static bool mapping_serves(const rf_parallel_writer *writer, int64_t end) {
+    return end <= writer->mapped_bytes && writer->uses_left > 0;
 }
 
 /* Leaves the lock held for reading. */
-static void hold_mapping(rf_filler *filler, int64_t end) {
-    pthread_rwlock_rdlock(&filler->mapping_lock);
-    if (mapping_serves(filler, end)) return;
-    pthread_rwlock_unlock(&filler->mapping_lock);
-    pthread_rwlock_wrlock(&filler->mapping_lock);
-    if (!mapping_serves(filler, end)) map_anew(filler);
-    pthread_rwlock_unlock(&filler->mapping_lock);
-    pthread_rwlock_rdlock(&filler->mapping_lock);
+static void hold_mapping(rf_parallel_writer *writer, int64_t end) {
+    pthread_rwlock_rdlock(&writer->mapping_lock);
+    if (mapping_serves(writer, end)) return;
+    pthread_rwlock_unlock(&writer->mapping_lock);
+    pthread_rwlock_wrlock(&writer->mapping_lock);
+    if (!mapping_serves(writer, end)) map_anew(writer);
+    pthread_rwlock_unlock(&writer->mapping_lock);
+    pthread_rwlock_rdlock(&writer->mapping_lock);
 }
 
-static bool advise(const rf_filler *filler, int64_t first, int64_t end, int64_t unit, int advice) {
+static bool advise(const rf_parallel_writer *writer, int64_t first, int64_t end, int64_t unit,
+                   int advice) {
     first -= first % unit;
-    return !madvise(filler->mapping + first, (size_t)rf_round_up(end - first, unit), advice);
+    return !madvise(writer->mapping + first, (size_t)rf_round_up(end - first, unit), advice);
 }
 
 /* The pages are asked for first, since a copy that could not get one would die of SIGBUS. */
-static bool copy_into_mapping(rf_filler *filler, int64_t offset, const void *bytes, int64_t size) {
+static bool copy_into_mapping(rf_parallel_writer *writer, int64_t offset, const void *bytes,
+                              int64_t size) {
     int64_t end = offset + size;
-    hold_mapping(filler, end);
-    bool has_pages = end <= filler->mapped_bytes &&
-                     advise(filler, offset, end, getpagesize(), MADV_POPULATE_WRITE);
+    hold_mapping(writer, end);
+    bool has_pages = end <= writer->mapped_bytes &&
+                     advise(writer, offset, end, getpagesize(), MADV_POPULATE_WRITE);
     if (has_pages) {
-        memcpy(filler->mapping + offset, bytes, (size_t)size);
-        advise(filler, offset, end, RF_FILLER_PAGE_BYTES, MADV_DONTNEED); /* the file keeps them */
-        filler->uses_left--;
+        memcpy(writer->mapping + offset, bytes, (size_t)size);
+        advise(writer, offset, end, RF_PARALLEL_WRITE_PAGE_BYTES,
+               MADV_DONTNEED); /* the file keeps them */
+        writer->uses_left--;
     }
-    pthread_rwlock_unlock(&filler->mapping_lock);
+    pthread_rwlock_unlock(&writer->mapping_lock);
     return has_pages;
 }
 
 /* False if it is left to a plain write, which will say what is wrong if anything is. */
-static bool write_in_turn(rf_filler *filler, int64_t offset, const void *bytes, int64_t size,
-                          rf_error *err) {
-    if (size < LEAST_MAPPED_BYTES || !filler->can_map || sem_wait(&filler->turns)) return false;
+static bool write_in_turn(rf_parallel_writer *writer, int64_t offset, const void *bytes,
+                          int64_t size, rf_error *err) {
+    if (size < LEAST_MAPPED_BYTES || !writer->can_map || sem_wait(&writer->turns)) return false;
     bool is_done = true;
-    if (!atomic_exchange(&filler->is_in_write, true)) {
-        rf_file_write(filler->file, offset, bytes, size, err);
-        filler->is_in_write = false;
-    } else if (!copy_into_mapping(filler, offset, bytes, size)) {
-        filler->can_map = is_done = false;
+    if (!atomic_exchange(&writer->is_in_write, true)) {
+        rf_file_write(writer->file, offset, bytes, size, err);
+        writer->is_in_write = false;
+    } else if (!copy_into_mapping(writer, offset, bytes, size)) {
+        writer->can_map = is_done = false;
     }
-    sem_post(&filler->turns);
+    sem_post(&writer->turns);
     return is_done;
 }
 
-rf_status rf_filler_write(rf_filler *filler, int64_t offset, const void *bytes, int64_t size,
-                          rf_error *err) {
-    if (!write_in_turn(filler, offset, bytes, size, err))
-        rf_file_write(filler->file, offset, bytes, size, err);
-    int64_t before = atomic_fetch_add(&filler->written, size);
-    if (filler->will_sync && before % FLUSHED_BYTES + size >= FLUSHED_BYTES)
-        sync_file_range(rf_file_descriptor(filler->file), 0, 0, SYNC_FILE_RANGE_WRITE);
+rf_status rf_parallel_writer_write(rf_parallel_writer *writer, int64_t offset, const void *bytes,
+                                   int64_t size, rf_error *err) {
+    if (!write_in_turn(writer, offset, bytes, size, err))
+        rf_file_write(writer->file, offset, bytes, size, err);
+    int64_t before = atomic_fetch_add(&writer->written, size);
+    if (writer->will_sync && before % FLUSHED_BYTES + size >= FLUSHED_BYTES)
+        sync_file_range(rf_file_descriptor(writer->file), 0, 0, SYNC_FILE_RANGE_WRITE);
     return err->status;
 }
 
-rf_status rf_filler_close(rf_filler *filler, bool sync, rf_error *err) {
-    if (!filler) return err->status;
-    unmap(filler);
-    rf_file_close(filler->file, sync, err);
-    pthread_rwlock_destroy(&filler->mapping_lock);
-    sem_destroy(&filler->turns);
-    free(filler);
+rf_status rf_parallel_writer_close(rf_parallel_writer *writer, bool sync, rf_error *err) {
+    if (!writer) return err->status;
+    unmap(writer);
+    rf_file_close(writer->file, sync, err);
+    pthread_rwlock_destroy(&writer->mapping_lock);
+    sem_destroy(&writer->turns);
+    free(writer);
     return err->status;
 }

@@ -1,5 +1,5 @@
 /* Threads write neighbouring pieces at about the same time, so the latest parts of pages wait in
- * memory to be joined. Older ones become records in a message, and full messages go to scratch. */
+ * memory to be merged. Older ones become records in a message, and full messages go to scratch. */
 #include "io/fs/partial_pages.h"
 
 #include "base/prelude.h"

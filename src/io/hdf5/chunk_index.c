@@ -53,7 +53,7 @@ static void list_chunks(hid_t dataset, hid_t space, table *t) {
     H5Dchunk_iter(dataset, H5P_DEFAULT, note_chunk, t);
 }
 #else
-/* Each question walks the index from its start, at some 10 ns a chunk. That must stay well below
+/* Each query walks the index from its start, at some 10 ns a chunk. That must stay well below
  * what fetching the stored bytes on one thread would take. */
 static bool is_worth_listing(hid_t dataset, hsize_t count) {
     return count <= 256 ||

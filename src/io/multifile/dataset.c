@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     source *source;
-    int64_t start;       /* in the joined dataset */
+    int64_t start;       /* in the multi-file dataset */
     int64_t first, rows; /* in the source */
     int stretch, descriptors;
 } part;
@@ -106,9 +106,9 @@ static rf_status describe_source(const source *s, int threads, int64_t cache_byt
     return RF_OK;
 }
 
-static source *take_source(rf_arena *arena, rf_multifile *joined, const char **at) {
+static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **at) {
     source *s = RF_NEW(arena, source, 1);
-    s->pooled = (rf_pooled_reader){.descriptor = rf_take_blob(at), .group = &joined->group};
+    s->pooled = (rf_pooled_reader){.descriptor = rf_take_blob(at), .group = &dataset->group};
     s->lengths = rf_take_blob(at).bytes;
     rf_dataset_layout layout = {0};
     rf_error err = {0};
@@ -119,66 +119,66 @@ static source *take_source(rf_arena *arena, rf_multifile *joined, const char **a
     rf_read_route route = !layout.direct   ? RF_READ_SERIAL
                           : layout.decoded ? RF_READ_DECODED
                                            : RF_READ_DIRECT;
-    joined->route = RF_MAX(joined->route, route);
-    joined->chunk_rows = RF_MAX(joined->chunk_rows, layout.chunk_rows);
-    if (joined->source_count++ == 0 || layout.cache_bytes > joined->cache_bytes) {
-        joined->hungriest = s;
-        joined->cache_bytes = layout.cache_bytes;
-        memcpy(joined->chunk, layout.chunk, (size_t)layout.ndim * sizeof *layout.chunk);
+    dataset->route = RF_MAX(dataset->route, route);
+    dataset->chunk_rows = RF_MAX(dataset->chunk_rows, layout.chunk_rows);
+    if (dataset->source_count++ == 0 || layout.cache_bytes > dataset->cache_bytes) {
+        dataset->hungriest = s;
+        dataset->cache_bytes = layout.cache_bytes;
+        memcpy(dataset->chunk, layout.chunk, (size_t)layout.ndim * sizeof *layout.chunk);
     }
     return s;
 }
 
 rf_multifile *rf_take_multifile(rf_arena *arena, const rf_input_format *format, const char **at) {
-    rf_multifile *joined = RF_NEW(arena, rf_multifile, 1);
-    joined->source.ops = &multifile_ops;
-    joined->group.format = format->chunks;
-    joined->fallback_text = format->fallback_text;
-    joined->name = rf_take_text(at);
-    joined->identity.exists = rf_take_number(at);
-    joined->identity.hash.low = (uint64_t)rf_take_number(at);
-    joined->identity.hash.high = (uint64_t)rf_take_number(at);
-    joined->entry = rf_entry_unpack(arena, rf_take_blob(at));
-    joined->leaves = rf_leaves_of(arena, &joined->entry);
-    joined->arrays = RF_NEW(arena, leaf_array, joined->entry.type->leaf_count);
-    joined->part_count = (int)rf_take_number(at);
-    joined->parts = RF_NEW(arena, part, joined->part_count);
-    joined->chunk_rows = 1;
+    rf_multifile *dataset = RF_NEW(arena, rf_multifile, 1);
+    dataset->source.ops = &multifile_ops;
+    dataset->group.format = format->chunks;
+    dataset->fallback_text = format->fallback_text;
+    dataset->name = rf_take_text(at);
+    dataset->identity.exists = rf_take_number(at);
+    dataset->identity.hash.low = (uint64_t)rf_take_number(at);
+    dataset->identity.hash.high = (uint64_t)rf_take_number(at);
+    dataset->entry = rf_entry_unpack(arena, rf_take_blob(at));
+    dataset->leaves = rf_leaves_of(arena, &dataset->entry);
+    dataset->arrays = RF_NEW(arena, leaf_array, dataset->entry.type->leaf_count);
+    dataset->part_count = (int)rf_take_number(at);
+    dataset->parts = RF_NEW(arena, part, dataset->part_count);
+    dataset->chunk_rows = 1;
     int64_t start = 0;
-    for (int i = 0; i < joined->part_count; i++) {
-        part *p = &joined->parts[i];
+    for (int i = 0; i < dataset->part_count; i++) {
+        part *p = &dataset->parts[i];
         p->start = start;
         p->first = rf_take_number(at);
         int64_t offered = rf_take_number(at);
-        p->rows = RF_MIN(offered, joined->entry.dim[0] - start);
+        p->rows = RF_MIN(offered, dataset->entry.dim[0] - start);
         p->stretch = (int)rf_take_number(at);
         p->descriptors = (int)rf_take_number(at);
         int64_t first_use = rf_take_number(at);
         p->source =
-            first_use < i ? joined->parts[first_use].source : take_source(arena, joined, at);
+            first_use < i ? dataset->parts[first_use].source : take_source(arena, dataset, at);
         start += p->rows;
     }
-    int64_t affordable = OPEN_FILES_BYTES / RF_MAX(joined->cache_bytes, 1);
-    joined->group.name = rf_arena_printf(arena, "%s in %s", joined->name, joined->entry.file);
-    joined->group.most_open =
+    int64_t affordable = OPEN_FILES_BYTES / RF_MAX(dataset->cache_bytes, 1);
+    dataset->group.name = rf_arena_printf(arena, "%s in %s", dataset->name, dataset->entry.file);
+    dataset->group.most_open =
         (int)RF_MAX(RF_MIN(affordable, MOST_OPEN_FILES), RF_MOST_IDLE_READERS);
-    return joined;
+    return dataset;
 }
 
-static const part *part_at(const rf_multifile *joined, int64_t row) {
-    int low = 0, high = joined->part_count - 1;
+static const part *part_at(const rf_multifile *dataset, int64_t row) {
+    int low = 0, high = dataset->part_count - 1;
     while (low < high) {
         int middle = high - (high - low) / 2;
-        if (joined->parts[middle].start <= row)
+        if (dataset->parts[middle].start <= row)
             low = middle;
         else
             high = middle - 1;
     }
-    return &joined->parts[low];
+    return &dataset->parts[low];
 }
 
-bool rf_multifile_needs_measuring(const rf_multifile *joined, int leaf) {
-    return varies(&joined->leaves[leaf]) && !joined->arrays[leaf].info.handle;
+bool rf_multifile_needs_measuring(const rf_multifile *dataset, int leaf) {
+    return varies(&dataset->leaves[leaf]) && !dataset->arrays[leaf].info.handle;
 }
 
 static rf_status measure_part(const part *p, int leaf, int64_t start, int64_t count,
@@ -193,33 +193,33 @@ static rf_status measure_part(const part *p, int leaf, int64_t start, int64_t co
     return status;
 }
 
-rf_status rf_multifile_measure(rf_multifile *joined, int leaf, int share, int shares,
+rf_status rf_multifile_measure(rf_multifile *dataset, int leaf, int share, int shares,
                                int64_t *longest, rf_error *err) {
-    int64_t rows = joined->entry.dim[0], each = rf_ceil_div(rows, shares);
+    int64_t rows = dataset->entry.dim[0], each = rf_ceil_div(rows, shares);
     int64_t start = RF_MIN(each * share, rows), end = start + RF_MIN(each, rows - start);
     *longest = 0;
     while (start < end) {
-        const part *p = part_at(joined, start);
+        const part *p = part_at(dataset, start);
         int64_t count = RF_MIN(end, p->start + p->rows) - start, found = 0;
         RF_TRY(measure_part(p, leaf, start, count, &found, err));
         *longest = RF_MAX(*longest, found);
         start += count;
     }
 done:
-    rf_multifile_release(joined);
+    rf_multifile_release(dataset);
     return err->status;
 }
 
-const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *joined, int leaf,
+const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset, int leaf,
                                          int64_t longest) {
-    assert(leaf >= 0 && leaf < joined->entry.type->leaf_count);
-    const rf_leaf_shape *shape = &joined->leaves[leaf];
-    leaf_array *array = &joined->arrays[leaf];
+    assert(leaf >= 0 && leaf < dataset->entry.type->leaf_count);
+    const rf_leaf_shape *shape = &dataset->leaves[leaf];
+    leaf_array *array = &dataset->arrays[leaf];
     rf_dataset_info *info = &array->info;
     if (info->handle) return info;
-    rf_leaf_check(arena, shape, joined->entry.file, joined->name);
-    *info = (rf_dataset_info){.file = joined->entry.file,
-                              .name = joined->name,
+    rf_leaf_check(arena, shape, dataset->entry.file, dataset->name);
+    *info = (rf_dataset_info){.file = dataset->entry.file,
+                              .name = dataset->name,
                               .dtype = shape->type->dtype,
                               .ndim = shape->ndim,
                               .leaf = leaf};
@@ -231,12 +231,12 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *joined, 
     int64_t bound = array->row_bytes = rf_dtype_size(info->dtype);
     for (int axis = 0; axis < info->ndim; axis++) {
         if (__builtin_mul_overflow(bound, RF_MAX(info->dim[axis], 1), &bound))
-            RF_RAISE_IO(arena, "%s is larger than 2^63 bytes", joined->group.name);
+            RF_RAISE_IO(arena, "%s is larger than 2^63 bytes", dataset->group.name);
         if (axis > 0) array->row_bytes *= info->dim[axis];
-        if (joined->chunk[0])
-            info->chunk[axis] = joined->chunk[axis] ? joined->chunk[axis] : info->dim[axis];
+        if (dataset->chunk[0])
+            info->chunk[axis] = dataset->chunk[axis] ? dataset->chunk[axis] : info->dim[axis];
     }
-    info->handle = &joined->source;
+    info->handle = &dataset->source;
     return info;
 }
 
@@ -252,17 +252,17 @@ static rf_status read_part(const part *p, int64_t start, int64_t step, int64_t c
 
 static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, int64_t count,
                            const rf_read_target *targets, int target_count, rf_error *err) {
-    const rf_multifile *joined = (rf_multifile *)self;
+    const rf_multifile *dataset = (rf_multifile *)self;
     if (count == 0 || target_count == 0) return RF_OK;
     rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
     if (!places) return rf_fail_memory(err);
     rf_status status = RF_OK;
     for (int64_t done = 0; done < count && status == RF_OK;) {
         int64_t row = start + done * step;
-        const part *p = part_at(joined, row);
+        const part *p = part_at(dataset, row);
         int64_t taken = RF_MIN(count - done, rf_ceil_div(p->start + p->rows - row, step));
         for (int i = 0; i < target_count; i++) {
-            const leaf_array *array = &joined->arrays[targets[i].leaf];
+            const leaf_array *array = &dataset->arrays[targets[i].leaf];
             places[i] = (rf_leaf_target){.leaf = targets[i].leaf,
                                          .rows = (char *)targets[i].rows + done * array->row_bytes,
                                          .string_bytes = array->string_bytes};
@@ -275,32 +275,32 @@ static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, i
 }
 
 /* How many of its files are open at once; at least 1. */
-static int64_t open_at_most(const rf_multifile *joined, int threads) {
-    int most = RF_MIN(joined->group.most_open, threads + RF_MOST_IDLE_READERS);
-    return RF_MAX(RF_MIN(joined->source_count, most), 1);
+static int64_t open_at_most(const rf_multifile *dataset, int threads) {
+    int most = RF_MIN(dataset->group.most_open, threads + RF_MOST_IDLE_READERS);
+    return RF_MAX(RF_MIN(dataset->source_count, most), 1);
 }
 
-static int64_t held_by_one(const rf_multifile *joined, int threads, int64_t cache_bytes) {
+static int64_t held_by_one(const rf_multifile *dataset, int threads, int64_t cache_bytes) {
     rf_dataset_layout layout = {0};
-    if (joined->hungriest &&
-        describe_source(joined->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
-        return threads * joined->cache_bytes;
+    if (dataset->hungriest &&
+        describe_source(dataset->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
+        return threads * dataset->cache_bytes;
     return layout.cache_bytes;
 }
 
 static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_t first,
                             int64_t bytes, int64_t cache_bytes, rf_error *err) {
-    const rf_multifile *joined = (rf_multifile *)self;
-    const leaf_array *array = &joined->arrays[target.leaf];
+    const rf_multifile *dataset = (rf_multifile *)self;
+    const leaf_array *array = &dataset->arrays[target.leaf];
     for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
-        const part *p = part_at(joined, (first + done) / array->row_bytes);
+        const part *p = part_at(dataset, (first + done) / array->row_bytes);
         rf_pooled_reader *pooled = &p->source->pooled;
         int64_t within = first + done - p->start * array->row_bytes;
         taken = RF_MIN(bytes - done, p->rows * array->row_bytes - within);
         if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
         rf_leaf_target place = {target.leaf, (char *)target.rows + done, array->string_bytes};
         rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
-                             cache_bytes ? RF_MAX(cache_bytes / open_at_most(joined, 1), 1) : 0,
+                             cache_bytes ? RF_MAX(cache_bytes / open_at_most(dataset, 1), 1) : 0,
                              err);
         rf_pooled_give_back(pooled);
     }
@@ -309,18 +309,18 @@ static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_
 
 /* The threads either share one file or each have their own, beside the idle ones. */
 static rf_source_layout layout_of(const rf_array_source *self, int threads, int64_t cache_bytes) {
-    const rf_multifile *joined = (const rf_multifile *)self;
+    const rf_multifile *dataset = (const rf_multifile *)self;
     const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
                                   [RF_READ_DECODED] = "decoded on all threads",
-                                  [RF_READ_SERIAL] = joined->fallback_text};
-    if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(joined, 1), 1);
-    int64_t others = open_at_most(joined, threads) - 1;
-    return (rf_source_layout){.route = joined->route,
-                              .how = routes[joined->route],
-                              .part_count = joined->source_count,
-                              .chunk_rows = joined->chunk_rows,
-                              .cache_bytes = held_by_one(joined, threads, cache_bytes) +
-                                             others * held_by_one(joined, 1, cache_bytes)};
+                                  [RF_READ_SERIAL] = dataset->fallback_text};
+    if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(dataset, 1), 1);
+    int64_t others = open_at_most(dataset, threads) - 1;
+    return (rf_source_layout){.route = dataset->route,
+                              .how = routes[dataset->route],
+                              .part_count = dataset->source_count,
+                              .chunk_rows = dataset->chunk_rows,
+                              .cache_bytes = held_by_one(dataset, threads, cache_bytes) +
+                                             others * held_by_one(dataset, 1, cache_bytes)};
 }
 
 static bool chunk_around(const rf_array_source *self, int64_t row, int64_t *first, int64_t *end) {
@@ -331,14 +331,14 @@ static bool chunk_around(const rf_array_source *self, int64_t row, int64_t *firs
     return chunk_rows > 1 || p->source->decoded;
 }
 
-void rf_multifile_release(rf_multifile *joined) { rf_reader_group_release(&joined->group); }
+void rf_multifile_release(rf_multifile *dataset) { rf_reader_group_release(&dataset->group); }
 
 static void release(rf_array_source *self) { rf_multifile_release((rf_multifile *)self); }
 
 static bool identity_of(const rf_array_source *self, rf_hash128 *out) {
-    const rf_multifile *joined = (const rf_multifile *)self;
-    *out = joined->identity.hash;
-    return joined->identity.exists;
+    const rf_multifile *dataset = (const rf_multifile *)self;
+    *out = dataset->identity.hash;
+    return dataset->identity.exists;
 }
 
 static const rf_source_ops multifile_ops = {.reads_files = true,

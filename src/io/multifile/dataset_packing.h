@@ -1,5 +1,5 @@
-/* src/io/multifile/dataset_packing.h: a joined dataset on its way from the rank that examined the
- * files to all ranks. Private to src/io. Call inside a guard. */
+/* src/io/multifile/dataset_packing.h: a multi-file dataset on its way from the rank that examined
+ * the files to all ranks. Private to src/io. Call inside a guard. */
 #ifndef RF_IO_MULTIFILE_DATASET_PACKING_H
 #define RF_IO_MULTIFILE_DATASET_PACKING_H
 #include "io/fs/serialize.h"

@@ -14,7 +14,7 @@ typedef struct {
     rf_cached_metadata *found;
     const char *path, *name;
     rf_arena scratch;
-    rf_multifile *joined;
+    rf_multifile *dataset;
     uint32_t crc, adler; /* 64 bits between them, at the speed of memory */
     rf_error err;
 } digesting;
@@ -51,10 +51,10 @@ static void check(digesting *d, const rf_error *err) {
 static void add_leaf(digesting *d, int leaf, bool is_string) {
     rf_error err = {0};
     int64_t longest = 0, count = 1;
-    if (rf_multifile_needs_measuring(d->joined, leaf))
-        rf_multifile_measure(d->joined, leaf, 0, 1, &longest, &err);
+    if (rf_multifile_needs_measuring(d->dataset, leaf))
+        rf_multifile_measure(d->dataset, leaf, 0, 1, &longest, &err);
     check(d, &err);
-    const rf_dataset_info *info = rf_multifile_leaf(&d->scratch, d->joined, leaf, longest);
+    const rf_dataset_info *info = rf_multifile_leaf(&d->scratch, d->dataset, leaf, longest);
     for (int axis = 0; axis < info->ndim - is_string; axis++) count *= info->dim[axis];
     int64_t width = is_string ? info->dim[info->ndim - 1] : rf_dtype_size(info->dtype);
     int64_t at_once = RF_MAX(RF_MIN(PIECE_BYTES / width, count), 1);
@@ -85,7 +85,7 @@ static void add_dataset(void *context) {
     rf_packet packet = {.arena = &d->scratch};
     rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name),
                      (rf_file_set_identity){0});
-    d->joined = rf_take_multifile(&d->scratch, d->inputs->format, &(const char *){packet.bytes});
+    d->dataset = rf_take_multifile(&d->scratch, d->inputs->format, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)
         if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type->kind == RF_TYPE_STRING);
@@ -103,7 +103,7 @@ uint64_t rf_input_digest(rf_inputs *inputs, const char *path, const char *name) 
     size_t reported = inputs->report.size;
     digesting d = {.inputs = inputs, .found = found, .path = path, .name = name, .adler = 1};
     rf_arena_guard(&inputs->arena, guard_scratch, &d, &d.err);
-    if (d.joined) rf_multifile_release(d.joined);
+    if (d.dataset) rf_multifile_release(d.dataset);
     rf_arena_free(&d.scratch);
     if (d.err.status == RF_OK) return found->digest;
     inputs->report.size = reported; /* it may end in half a fact */

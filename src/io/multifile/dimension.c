@@ -2,14 +2,14 @@
 
 #include "io/multifile/digest.h"
 
-typedef enum { STATIC, JOINED, IN_DOUBT } verdict;
+typedef enum { STATIC, CONCATENATED, IN_DOUBT } dimension_role;
 
 typedef struct {
     bool used;     /* by a variable */
     bool ragged;   /* it numbers the rows of a ragged array, so it follows that array */
-    bool eligible; /* it may be joined: no unlimited dimension takes precedence */
+    bool eligible; /* it may be concatenated: no unlimited dimension takes precedence */
     bool inner;    /* it is a later axis of a variable whose first is eligible */
-    verdict verdict;
+    dimension_role role;
 } standing;
 
 typedef struct {
@@ -104,18 +104,19 @@ static bool choose_inner(choice *c) {
         if (is_outer(c, d) && dimension_differs(c, d)) return false;
     for (int d = 0; d < c->count; d++)
         if (is_inner_coordinate(c, d) && dimension_differs(c, d)) {
-            c->standings[d].verdict = JOINED;
+            c->standings[d].role = CONCATENATED;
             differing++;
         }
     for (int d = 0; differing > 1 && d < c->count; d++)
-        if (c->standings[d].eligible) c->standings[d].verdict = IN_DOUBT;
+        if (c->standings[d].eligible) c->standings[d].role = IN_DOUBT;
     return differing > 0;
 }
 
 /* Equal values alone prove little, since two tables may both add rows. So a dimension that is equal
- * in all files is static only if it, or one that is joined, has a coordinate or is unlimited. */
+ * in all files is static only if it, or one that is concatenated, has a coordinate or is unlimited.
+ */
 static void choose_outer(choice *c) {
-    int outer = 0, joined = 0;
+    int outer = 0, chosen = 0;
     bool decisive = false;
     for (int d = 0; d < c->count; d++) outer += is_outer(c, d);
     for (int d = 0; d < c->count; d++) {
@@ -123,22 +124,22 @@ static void choose_outer(choice *c) {
         if (!is_outer(c, d) || !(outer == 1 || dimension->unlimited || c->standings[d].ragged ||
                                  dimension_differs(c, d)))
             continue;
-        c->standings[d].verdict = JOINED;
+        c->standings[d].role = CONCATENATED;
         decisive |= dimension->unlimited || dimension->has_coordinate;
-        joined++;
+        chosen++;
     }
     /* As with images on one grid, each in its own file. */
     for (int d = 0; !decisive && d < c->count; d++)
-        if (is_outer(c, d) && c->standings[d].verdict != JOINED && variables_differ(c, d)) {
-            c->standings[d].verdict = JOINED;
-            joined++;
+        if (is_outer(c, d) && c->standings[d].role != CONCATENATED && variables_differ(c, d)) {
+            c->standings[d].role = CONCATENATED;
+            chosen++;
         }
     for (int d = 0; d < c->count; d++) {
         standing *s = &c->standings[d];
         bool competes = outer ? is_outer(c, d) : s->eligible;
-        if (competes && s->verdict != JOINED &&
-            !(decisive || (joined && c->dimensions[d].has_coordinate)))
-            s->verdict = IN_DOUBT;
+        if (competes && s->role != CONCATENATED &&
+            !(decisive || (chosen && c->dimensions[d].has_coordinate)))
+            s->role = IN_DOUBT;
     }
 }
 
@@ -146,7 +147,7 @@ static const char *names_of_rivals(const choice *c) {
     enum { MOST_NAMED = 6 };
     const char *names = "";
     for (int d = 0, named = 0; d < c->count && named <= MOST_NAMED; d++)
-        if (c->standings[d].verdict != STATIC)
+        if (c->standings[d].role != STATIC)
             names = rf_arena_printf(c->arena, "%s%s%s", names, *names ? ", " : "",
                                     named++ < MOST_NAMED ? c->dimensions[d].name + 1 : "...");
     return names;
@@ -155,7 +156,7 @@ static const char *names_of_rivals(const choice *c) {
 static rf_concat_role role_of(const choice *c, const rf_netcdf_dataset *dataset, const char *name) {
     for (int axis = 1; axis < dataset->ndim; axis++) {
         int d = dataset->dimension[axis];
-        if (d >= 0 && c->standings[d].verdict == JOINED)
+        if (d >= 0 && c->standings[d].role == CONCATENATED)
             return (rf_concat_role){
                 .obstacle = rf_arena_printf(
                     c->arena,
@@ -163,7 +164,7 @@ static rf_concat_role role_of(const choice *c, const rf_netcdf_dataset *dataset,
                     "axis 0; write concatenate([file[\"%s\"] for file in src.files], axis=%d)",
                     base_name(c->dimensions[d].name), axis, name, axis)};
     }
-    verdict own = c->standings[dataset->dimension[0]].verdict;
+    dimension_role own = c->standings[dataset->dimension[0]].role;
     rf_concat_role role = {.is_static = own == STATIC};
     if (own == IN_DOUBT)
         role.obstacle = rf_arena_printf(
@@ -172,8 +173,8 @@ static rf_concat_role role_of(const choice *c, const rf_netcdf_dataset *dataset,
             "divide; take it from src.files[0], or write concatenate([file[\"%s\"] for file in "
             "src.files])",
             names_of_rivals(c), name);
-    for (int d = 0; d < c->count && !role.joined; d++)
-        if (c->standings[d].verdict == JOINED) role.joined = base_name(c->dimensions[d].name);
+    for (int d = 0; d < c->count && !role.lacked; d++)
+        if (c->standings[d].role == CONCATENATED) role.lacked = base_name(c->dimensions[d].name);
     return role;
 }
 

@@ -1,15 +1,15 @@
-/* src/io/multifile/dimension.h: which dimensions netCDF files are joined along, and what that makes
- * of each variable. docs/many-files.md has the rules. Private to src/io, and under the contract of
- * inputs.h. */
+/* src/io/multifile/dimension.h: which dimensions netCDF files are concatenated along, and what that
+ * makes of each variable. docs/many-files.md has the rules. Private to src/io, and under the
+ * contract of inputs.h. */
 #ifndef RF_IO_MULTIFILE_DIMENSION_H
 #define RF_IO_MULTIFILE_DIMENSION_H
 #include "io/inputs/inputs.h"
 
 /* All zero for a dataset whose rows follow each other, as those of plain HDF5 files do. */
 typedef struct {
-    const char *obstacle; /* why it cannot be joined, to follow its name in a message */
+    const char *obstacle; /* why it cannot be concatenated, to follow its name in a message */
     bool is_static;
-    const char *joined; /* if it is static: the name of a dimension that it lacks, perhaps NULL */
+    const char *lacked; /* if it is static: the name of a dimension that it lacks, perhaps NULL */
 } rf_concat_role;
 
 /* For the dataset `name`, which paths[0] has. That file's dimensions stand for those of all.

@@ -1,4 +1,4 @@
-/* What one name in several files stands for, or why the files cannot be joined there. */
+/* What one name in several files stands for, or why the files cannot be concatenated there. */
 #include "io/multifile/common_type.h"
 #include "io/multifile/digest.h"
 #include "io/multifile/dimension.h"
@@ -18,17 +18,17 @@ static const char *kind_text(const rf_entry *entry) {
                                              : "a named type";
 }
 
-/* Adds a later file's dataset to `joined`. Returns NULL, or why they cannot be joined. */
-static const char *add_dataset(const rf_inquiry *q, rf_entry *joined, const rf_entry *first,
+/* Adds a later file's dataset to `combined`. Returns NULL, or why they cannot be concatenated. */
+static const char *add_dataset(const rf_inquiry *q, rf_entry *combined, const rf_entry *first,
                                const rf_entry *next, rf_map *types_seen) {
     void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
     rf_type_difference d;
-    if (!*seen &&
-        !(joined->type = rf_common_type(q->arena, q->inputs->format, joined->type, next->type, &d)))
+    if (!*seen && !(combined->type = rf_common_type(q->arena, q->inputs->format, combined->type,
+                                                    next->type, &d)))
         return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
                                d.field ? " in field '" : "", d.field ? d.field : "",
                                d.field ? "'" : "", next->file, d.theirs);
-    *seen = joined;
+    *seen = combined;
     bool alike = next->ndim == first->ndim;
     for (int axis = 1; alike && axis < first->ndim; axis++)
         alike = next->dim[axis] == first->dim[axis];
@@ -38,24 +38,25 @@ static const char *add_dataset(const rf_inquiry *q, rf_entry *joined, const rf_e
                                "only along axis 0",
                                rf_axes_text(q->arena, first->ndim, first->dim), next->file,
                                rf_axes_text(q->arena, next->ndim, next->dim));
-    joined->is_padded = false;
-    if (first->ndim > 0 && __builtin_add_overflow(joined->dim[0], next->dim[0], &joined->dim[0]))
+    combined->is_padded = false;
+    if (first->ndim > 0 &&
+        __builtin_add_overflow(combined->dim[0], next->dim[0], &combined->dim[0]))
         return "has 2^63 rows or more, with those of the other files";
     return NULL;
 }
 
-static rf_entry unjoinable(const rf_entry *entry, const char *obstacle) {
+static rf_entry with_obstacle(const rf_entry *entry, const char *obstacle) {
     rf_entry spoilt = *entry;
     if (spoilt.kind == RF_ENTRY_GROUP) spoilt.kind = RF_ENTRY_OTHER;
     spoilt.type = NULL;
     spoilt.obstacle = obstacle;
-    spoilt.unjoinable = true;
+    spoilt.cannot_concatenate = true;
     return spoilt;
 }
 
 static rf_concat_role role_from(const rf_inquiry *q, int file) {
     const rf_entry *entry = rf_entry_in(q, file);
-    if (rf_is_scouting(q) && q->query->kind == RF_ASK_ROWS)
+    if (rf_is_prefetching(q) && q->query->kind == RF_ASK_ROWS)
         return (rf_concat_role){.is_static = q->query->is_static};
     if (q->query->path_count == 1 || !entry->type || !entry->ndim) return (rf_concat_role){0};
     return rf_concat_role_of(q->inputs, q->arena, q->query->paths + file,
@@ -64,7 +65,7 @@ static rf_concat_role role_from(const rf_inquiry *q, int file) {
 
 static const char *static_mismatch(const rf_inquiry *q, rf_concat_role role,
                                    const char *difference) {
-    const char *lacked = role.joined ? rf_arena_printf(q->arena, " '%s'", role.joined) : "";
+    const char *lacked = role.lacked ? rf_arena_printf(q->arena, " '%s'", role.lacked) : "";
     return rf_arena_printf(q->arena,
                            "lacks the joined dimension%s, so the files must agree on it, but %s; "
                            "take it from src.files[0], or write concatenate([file[\"%s\"] for file "
@@ -89,7 +90,7 @@ rf_entry rf_metadata_entries(const rf_inquiry *q) {
     const rf_entry *first = NULL;
     rf_concat_role role = {0};
     const char *lacking = NULL;
-    rf_entry joined = {.kind = RF_ENTRY_MISSING, .file = rf_path_of(q, 0)};
+    rf_entry combined = {.kind = RF_ENTRY_MISSING, .file = rf_path_of(q, 0)};
     rf_map types_seen = {0};
     for (int file = 0; file < q->query->path_count; file++) {
         const rf_entry *next = rf_entry_in(q, file);
@@ -98,18 +99,18 @@ rf_entry rf_metadata_entries(const rf_inquiry *q) {
             continue;
         }
         if (!first) {
-            joined = *(first = next);
+            combined = *(first = next);
             role = role_from(q, file);
-            if (role.obstacle) return unjoinable(first, role.obstacle);
-            joined.is_static = role.is_static;
+            if (role.obstacle) return with_obstacle(first, role.obstacle);
+            combined.is_static = role.is_static;
             continue;
         }
         /* What has no rows, such as a link that is broken everywhere, is as the first file's. */
         if (first->obstacle && next->obstacle && first->kind == next->kind && first->ndim == 0)
             continue;
         if (first->obstacle || next->obstacle)
-            return unjoinable(first->obstacle ? first : next,
-                              first->obstacle ? first->obstacle : next->obstacle);
+            return with_obstacle(first->obstacle ? first : next,
+                                 first->obstacle ? first->obstacle : next->obstacle);
         const char *obstacle = NULL;
         if (first->kind != next->kind)
             obstacle = rf_arena_printf(q->arena, "is %s, but in %s it is %s", kind_text(first),
@@ -117,17 +118,18 @@ rf_entry rf_metadata_entries(const rf_inquiry *q) {
         else if (role.is_static)
             obstacle = match_dataset(q, role, first, next, &types_seen);
         else if (first->kind == RF_ENTRY_DATASET)
-            obstacle = add_dataset(q, &joined, first, next, &types_seen);
-        if (obstacle) return unjoinable(first, obstacle);
+            obstacle = add_dataset(q, &combined, first, next, &types_seen);
+        if (obstacle) return with_obstacle(first, obstacle);
     }
-    if (joined.type && lacking && !q->query->skip_missing)
-        return unjoinable(&joined, rf_arena_printf(q->arena,
-                                                   "is missing from %s; to pass over such files, "
-                                                   "write open(..., missing=\"skip\")",
-                                                   lacking));
-    if (joined.ndim > 0) joined.dim[0] = RF_MIN(joined.dim[0], q->query->most_rows);
-    joined.stored_dim[0] = RF_MIN(joined.stored_dim[0], joined.dim[0]);
-    return joined;
+    if (combined.type && lacking && !q->query->skip_missing)
+        return with_obstacle(&combined,
+                             rf_arena_printf(q->arena,
+                                             "is missing from %s; to pass over such files, "
+                                             "write open(..., missing=\"skip\")",
+                                             lacking));
+    if (combined.ndim > 0) combined.dim[0] = RF_MIN(combined.dim[0], q->query->most_rows);
+    combined.stored_dim[0] = RF_MIN(combined.stored_dim[0], combined.dim[0]);
+    return combined;
 }
 
 rf_entry rf_metadata_dataset(const rf_inquiry *q) {

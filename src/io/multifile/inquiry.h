@@ -1,4 +1,4 @@
-/* src/io/multifile/inquiry.h: one question as it is being answered, and what the files' entries
+/* src/io/multifile/inquiry.h: one query as it is being answered, and what the files' entries
  * come to together. Private to the files behind metadata.h, and under the contract of inputs.h. */
 #ifndef RF_IO_MULTIFILE_INQUIRY_H
 #define RF_IO_MULTIFILE_INQUIRY_H
@@ -31,7 +31,7 @@ static inline bool rf_is_in(const rf_inquiry *q, int file) {
 }
 
 /* Whether it covers only one rank's share of the files, to report on those. */
-static inline bool rf_is_scouting(const rf_inquiry *q) { return q->inputs->report.arena; }
+static inline bool rf_is_prefetching(const rf_inquiry *q) { return q->inputs->report.arena; }
 
 /* The first file that has the object. Raises if none does, or if it does not open there. */
 int rf_first_holder(const rf_inquiry *q);

@@ -13,7 +13,7 @@
 
 struct rf_metadata {
     rf_inputs inputs;
-    rf_arena scratch; /* for one question */
+    rf_arena scratch; /* for one query */
 };
 
 static void answer_paths(rf_inquiry *q) {
@@ -28,12 +28,12 @@ static void answer_paths(rf_inquiry *q) {
 }
 
 static void answer_entry(rf_inquiry *q) {
-    /* A scout reports on all its files, whatever it makes of the first. */
-    for (int file = 0; rf_is_scouting(q) && file < q->query->path_count; file++)
+    /* A prefetch reports on all its files, whatever it makes of the first. */
+    for (int file = 0; rf_is_prefetching(q) && file < q->query->path_count; file++)
         rf_entry_in(q, file);
     rf_entry entry = rf_metadata_entries(q);
     rf_put_blob(&q->answer, rf_entry_pack(q->arena, &entry));
-    rf_put_number(&q->answer, entry.unjoinable);
+    rf_put_number(&q->answer, entry.cannot_concatenate);
 }
 
 static void answer_names(rf_inquiry *q, bool attributes) {
@@ -228,30 +228,32 @@ static void guard_scratch(void *context) {
     rf_arena_guard(q->arena, q->query ? answer : adopt, q, q->err);
 }
 
-static rf_inquiry inquire(rf_metadata *join, const rf_query *query, rf_blob report, rf_error *err) {
-    rf_arena_free(&join->scratch);
-    join->scratch = (rf_arena){0};
-    rf_inquiry q = {&join->inputs, &join->scratch, query, report, {.arena = &join->scratch}, err};
-    rf_arena_guard(&join->inputs.arena, guard_scratch, &q, err);
+static rf_inquiry inquire(rf_metadata *metadata, const rf_query *query, rf_blob report,
+                          rf_error *err) {
+    rf_arena_free(&metadata->scratch);
+    metadata->scratch = (rf_arena){0};
+    rf_inquiry q = {
+        &metadata->inputs, &metadata->scratch, query, report, {.arena = &metadata->scratch}, err};
+    rf_arena_guard(&metadata->inputs.arena, guard_scratch, &q, err);
     return q;
 }
 
-rf_status rf_metadata_answer(rf_metadata *join, const rf_query *query, rf_blob *answer,
+rf_status rf_metadata_answer(rf_metadata *metadata, const rf_query *query, rf_blob *answer,
                              rf_error *err) {
-    rf_inquiry q = inquire(join, query, (rf_blob){0}, err);
+    rf_inquiry q = inquire(metadata, query, (rf_blob){0}, err);
     *answer = rf_packet_blob(&q.answer);
     return err->status;
 }
 
-rf_blob rf_metadata_prefetch(rf_metadata *join, const rf_query *query) {
-    join->inputs.report.arena = &join->inputs.arena;
-    join->inputs.report.size = 0;
-    inquire(join, query, (rf_blob){0}, &(rf_error){0});
-    return rf_packet_blob(&join->inputs.report);
+rf_blob rf_metadata_prefetch(rf_metadata *metadata, const rf_query *query) {
+    metadata->inputs.report.arena = &metadata->inputs.arena;
+    metadata->inputs.report.size = 0;
+    inquire(metadata, query, (rf_blob){0}, &(rf_error){0});
+    return rf_packet_blob(&metadata->inputs.report);
 }
 
-rf_status rf_metadata_adopt(rf_metadata *join, rf_blob report, rf_error *err) {
-    inquire(join, NULL, report, err);
+rf_status rf_metadata_adopt(rf_metadata *metadata, rf_blob report, rf_error *err) {
+    inquire(metadata, NULL, report, err);
     return err->status;
 }
 
@@ -260,13 +262,13 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     switch (kind) {
     case RF_ASK_PRESENCE: break;
     case RF_ASK_ROWS:
-        unpacked.joined = rf_take_multifile(arena, &rf_hdf5_input_format, &bytes);
+        unpacked.dataset = rf_take_multifile(arena, &rf_hdf5_input_format, &bytes);
         break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:
         unpacked.entry = rf_entry_unpack(arena, rf_take_blob(&bytes));
-        unpacked.entry.unjoinable = rf_take_number(&bytes);
+        unpacked.entry.cannot_concatenate = rf_take_number(&bytes);
         break;
     case RF_ASK_DIGESTS: {
         rf_blob digests = rf_take_blob(&bytes);
@@ -293,19 +295,21 @@ rf_status rf_metadata_open(rf_metadata **out, rf_error *err) {
     return RF_OK;
 }
 
-void rf_metadata_close(rf_metadata *join) {
-    if (!join) return;
-    rf_inputs_close(&join->inputs);
-    rf_arena_free(&join->scratch);
-    free(join);
+void rf_metadata_close(rf_metadata *metadata) {
+    if (!metadata) return;
+    rf_inputs_close(&metadata->inputs);
+    rf_arena_free(&metadata->scratch);
+    free(metadata);
 }
 
-void rf_metadata_release(rf_metadata *join) {
-    if (join) rf_inputs_release(&join->inputs);
+void rf_metadata_release(rf_metadata *metadata) {
+    if (metadata) rf_inputs_release(&metadata->inputs);
 }
 
-bool rf_metadata_uses(const rf_metadata *join, const char *path) {
-    return join && rf_inputs_use(&join->inputs, path);
+bool rf_metadata_uses(const rf_metadata *metadata, const char *path) {
+    return metadata && rf_inputs_use(&metadata->inputs, path);
 }
 
-const rf_stamps *rf_metadata_stamps(const rf_metadata *join) { return &join->inputs.stamps; }
+const rf_stamps *rf_metadata_stamps(const rf_metadata *metadata) {
+    return &metadata->inputs.stamps;
+}

@@ -1,5 +1,5 @@
-/* src/io/multifile/metadata.h: questions about the metadata of files that are joined along axis 0.
- * One rank answers them from the files, as bytes, and any rank unpacks those. Local, for one
+/* src/io/multifile/metadata.h: queries about the metadata of files that are concatenated along axis
+ * 0. One rank answers them from the files, as bytes, and any rank unpacks those. Local, for one
  * thread. The answers follow the contracts of rf_job_host. */
 #ifndef RF_IO_MULTIFILE_METADATA_H
 #define RF_IO_MULTIFILE_METADATA_H
@@ -17,7 +17,7 @@ typedef enum {
     RF_ASK_ATTRIBUTE_NAMES, /* texts */
     RF_ASK_ATTRIBUTE,       /* value */
     RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
-    RF_ASK_ROWS,            /* joined */
+    RF_ASK_ROWS,            /* dataset */
     RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
 } rf_query_kind;
 
@@ -26,7 +26,7 @@ typedef struct {
     const char *const *paths; /* at least one */
     int path_count;
     bool skip_missing;
-    int64_t most_rows; /* datasets are cut to this */
+    int64_t most_rows; /* datasets are limited to this */
     const char *name, *attribute;
     int leaf;
     /* With RF_ASK_ROWS: as the entry says, which a share of the files may not show. */
@@ -37,36 +37,36 @@ typedef union {
     rf_paths texts;
     rf_entry entry;
     rf_value value;
-    rf_multifile *joined;    /* rest it before its arena goes */
+    rf_multifile *dataset;   /* release it before its arena goes */
     const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
 } rf_answer;
 
 /* Even one that is damaged, or being written. */
 bool rf_is_hdf5_file(const char *path);
 
-/* Whether numbers of the two types could be joined, as far as the names of enums go. Call inside a
- * guard. */
+/* Whether numbers of the two types could be concatenated, as far as the names of enums go. Call
+ * inside a guard. */
 bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b);
 
 /* What has been learnt of the files so far. */
 typedef struct rf_metadata rf_metadata;
 
 rf_status rf_metadata_open(rf_metadata **out, rf_error *err);
-void rf_metadata_close(rf_metadata *join); /* accepts NULL, like the next two */
-/* Closes the files that questions have left open. */
-void rf_metadata_release(rf_metadata *join);
+void rf_metadata_close(rf_metadata *metadata); /* accepts NULL, like the next two */
+/* Closes the files that queries have left open. */
+void rf_metadata_release(rf_metadata *metadata);
 /* Whether `path` is, under any name, a file that an answer so far names or draws on. */
-bool rf_metadata_uses(const rf_metadata *join, const char *path);
+bool rf_metadata_uses(const rf_metadata *metadata, const char *path);
 /* Of all those files. */
-const rf_stamps *rf_metadata_stamps(const rf_metadata *join);
+const rf_stamps *rf_metadata_stamps(const rf_metadata *metadata);
 
-/* The bytes are borrowed until the next question. */
-rf_status rf_metadata_answer(rf_metadata *join, const rf_query *query, rf_blob *answer,
+/* The bytes are borrowed until the next query. */
+rf_status rf_metadata_answer(rf_metadata *metadata, const rf_query *query, rf_blob *answer,
                              rf_error *err);
-/* Likewise, but gives a report of what the question made it read. A join that adopts the report
+/* Likewise, but gives a report of what the query made it read. One that adopts the report
  * need not open those files. Whatever failed is left out, for that one to meet and to explain. */
-rf_blob rf_metadata_prefetch(rf_metadata *join, const rf_query *query);
-rf_status rf_metadata_adopt(rf_metadata *join, rf_blob report, rf_error *err);
+rf_blob rf_metadata_prefetch(rf_metadata *metadata, const rf_query *query);
+rf_status rf_metadata_adopt(rf_metadata *metadata, rf_blob report, rf_error *err);
 /* The result points into `bytes`. Touches no file. Call inside a guard. */
 rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *bytes);
 #endif

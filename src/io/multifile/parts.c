@@ -126,18 +126,18 @@ static void resolve_view(rf_part_finder *finder, rf_input *input, const char *na
                          const rf_mappings *mappings, resolved *view) {
     const rf_entry *entry = rf_input_entry(input, name);
     const resolved **sources = RF_NEW(finder->arena, const resolved *, mappings->count);
-    bool only_joins = true;
+    bool only_concatenates = true;
     int64_t covered = 0;
     for (int i = 0; i < mappings->count; i++) {
         const rf_mapping *mapping = &mappings->at[i];
         sources[i] = resolve_source(finder, entry->file, name, mapping);
         if (i == 0 || sources[i] != sources[i - 1])
             view->files = RF_MIN(view->files + sources[i]->files, COUNTLESS);
-        only_joins = only_joins && mapping->first == covered &&
-                     lends_its_rows(finder, entry, sources[i]->entry, mapping);
+        only_concatenates = only_concatenates && mapping->first == covered &&
+                            lends_its_rows(finder, entry, sources[i]->entry, mapping);
         covered = mapping->end;
     }
-    if (!only_joins || covered != rows_of(entry)) {
+    if (!only_concatenates || covered != rows_of(entry)) {
         add_stretches(finder, all_rows(finder, input, name), mappings, sources, &view->parts);
         return;
     }

@@ -1,5 +1,5 @@
 /* src/io/multifile/parts.h: where the rows of one file's dataset are to be read. Private to src/io.
- * A virtual dataset that only joins ranges of whole rows gives way to its sources. */
+ * A virtual dataset that only concatenates ranges of whole rows gives way to its sources. */
 #ifndef RF_IO_MULTIFILE_PARTS_H
 #define RF_IO_MULTIFILE_PARTS_H
 #include "io/inputs/inputs.h"

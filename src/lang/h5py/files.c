@@ -132,7 +132,7 @@ static rf_object *member_attribute(rf_context *cx, rf_object *x, const char *nam
     if (!strcmp(name, "name")) return rf_new_text(cx, place->name);
     const rf_entry *entry = &place->entry;
     if (!strcmp(name, "dtype") && entry->kind == RF_ENTRY_DATASET && !entry->type &&
-        !entry->unjoinable) {
+        !entry->cannot_concatenate) {
         static const rf_type unreadable = {.obstacle = "cannot be read", .leaf_count = 1};
         return rf_new_type(cx, &unreadable); /* so that a loop can pass it by */
     }

@@ -10,7 +10,7 @@
 rf_object *rf_input_member(rf_context *cx, const rf_file_object *near, const char *name);
 
 static inline bool rf_is_broken_link(const rf_entry *entry) {
-    return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->unjoinable;
+    return entry->kind == RF_ENTRY_OTHER && entry->obstacle && !entry->cannot_concatenate;
 }
 
 /* A GROUP or DATASET called `name`, in the same file as `near`. */

@@ -145,7 +145,7 @@ static bool can_stream(const rf_entry *entry) {
 /* A copy is taken from one file, so it must lose nothing that the others hold. */
 static void check_one_copy_serves(rf_context *cx, rf_object *source) {
     const rf_entry *entry = &source->place->entry;
-    if (entry->unjoinable) rf_contents(cx, source); /* raises */
+    if (entry->cannot_concatenate) rf_contents(cx, source); /* raises */
     if (entry->kind != RF_ENTRY_DATASET || rf_files_of(cx, source->place).count == 1) return;
     if (!entry->type && !entry->ndim) return;
     for (int leaf = 0; leaf < (entry->type ? rf_leaf_count(entry->type) : 1); leaf++)

@@ -14,7 +14,7 @@ typedef struct group_copy {
  * the copy. Any other is replaced by what it leads to, so that the output stands alone. */
 static bool stays_a_link(const group_copy *copy, const rf_entry *entry) {
     if (rf_is_broken_link(entry)) return true;
-    if (entry->unjoinable) return false;
+    if (entry->cannot_concatenate) return false;
     const group_copy *top = copy;
     for (const group_copy *above = copy; above; above = above->parent) {
         if (entry->kind == RF_ENTRY_GROUP && entry->identity == above->from->entry.identity)

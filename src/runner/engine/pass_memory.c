@@ -15,7 +15,7 @@ enum {
     GPU_RUN_PIECE_BYTES = 16 << 20,
     LARGEST_PIECE = 1 << 20,
     /* Larger uploads and writes go a quarter faster, which may repay the time to pin more. */
-    LARGEST_STAGED_PIECE = RF_FILLER_PAGE_BYTES,
+    LARGEST_STAGED_PIECE = RF_PARALLEL_WRITE_PAGE_BYTES,
     LONG_PASS_ELEMENTS = 1 << 29,
     SMALLEST_PIECE = 4 << 10,
     /* A rank with more than this many even shares of an array gives some rows away. */

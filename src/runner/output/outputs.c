@@ -140,14 +140,14 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
         snprintf(temporary, sizeof temporary, "%s", part->format->temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
     if (!*temporary || part->is_view) return true;
-    rf_filler_open(temporary, path, !request->options.no_sync, &part->rows, err);
+    rf_parallel_writer_open(temporary, path, !request->options.no_sync, &part->rows, err);
     return rf_is_coherent(temporary);
 }
 
 static rf_status write_part(void *context, int64_t part, int64_t offset, const void *bytes,
                             int64_t size, rf_error *err) {
     const rf_outputs *outputs = context;
-    return rf_filler_write(outputs->parts.at[part].rows, offset, bytes, size, err);
+    return rf_parallel_writer_write(outputs->parts.at[part].rows, offset, bytes, size, err);
 }
 
 static bool owns_part(void *context, int64_t part) {
@@ -157,7 +157,7 @@ static bool owns_part(void *context, int64_t part) {
 
 rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64_t offset,
                           const void *bytes, int64_t size, rf_error *err) {
-    if (!outputs->pages) return rf_filler_write(part->rows, offset, bytes, size, err);
+    if (!outputs->pages) return rf_parallel_writer_write(part->rows, offset, bytes, size, err);
     return rf_partial_pages_write(outputs->pages, part - outputs->parts.at, offset, bytes, size,
                                   err);
 }
@@ -277,7 +277,7 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
         if (parts[i].owned && err->status == RF_OK) note_old_view(outputs, &parts[i]);
         if (parts[i].owned && err->status == RF_OK)
             rf_structure_complete(outputs, results, &parts[i], err);
-        rf_filler_close(parts[i].rows, sync && err->status == RF_OK, err);
+        rf_parallel_writer_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }
     RF_TRY(rf_agree(ranks, err));
@@ -310,7 +310,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_e
 void rf_outputs_close(rf_outputs *outputs) {
     for (int i = 0; i < outputs->parts.count; i++) {
         rf_error of_no_consequence = {0};
-        rf_filler_close(outputs->parts.at[i].rows, false, &of_no_consequence);
+        rf_parallel_writer_close(outputs->parts.at[i].rows, false, &of_no_consequence);
         outputs->parts.at[i].format->close(outputs->parts.at[i].owned);
     }
     rf_partial_pages_close(outputs->pages);

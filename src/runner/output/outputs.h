@@ -24,9 +24,9 @@ typedef struct {
     int shard; /* 0 for a whole output */
     bool is_view;
     const rf_file_format *format;
-    rf_output *owned;     /* on the owner */
-    rf_filler *rows;      /* on every rank, but for a view */
-    rf_old_view replaced; /* on the owner: what was at the output's own path */
+    rf_output *owned;         /* on the owner */
+    rf_parallel_writer *rows; /* on every rank, but for a view */
+    rf_old_view replaced;     /* on the owner: what was at the output's own path */
 } rf_shard;
 
 /* Known once the dataset is laid out. */

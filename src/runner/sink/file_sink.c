@@ -127,7 +127,7 @@ static rf_piece_grid grid(const rf_sinks *sinks, const rf_sink *sink, const rf_d
     const rf_element *element = &form_of(p, sink)->element;
     if (!element->verbatim)
         return (rf_piece_grid){rf_file_sink_piece_elements(p, element) * element->bytes, 0};
-    int64_t size = p->medium == RF_IN_HOST ? RF_FILLER_PAGE_BYTES : p->piece_bytes;
+    int64_t size = p->medium == RF_IN_HOST ? RF_PARALLEL_WRITE_PAGE_BYTES : p->piece_bytes;
     int64_t start = p->context->outputs->datasets[sink->target].offsets[0] + delivery->to.offset;
     return (rf_piece_grid){size, start % size};
 }

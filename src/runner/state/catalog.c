@@ -43,7 +43,7 @@ static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_query q
     query.skip_missing = set->skip_missing;
     query.most_rows = catalog->most_rows;
     rf_answer answer = rf_answer_unpack(arena, query.kind, rf_metadata_request(catalog, &query));
-    if (query.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.joined);
+    if (query.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.dataset);
     return *slot = rf_arena_copy(arena, &answer, sizeof answer);
 }
 
@@ -203,7 +203,7 @@ static void find_leaf(call *c) {
     rf_query query = {.kind = RF_ASK_ENTRY, .name = c->query.name};
     query.is_static = answer_to(c->catalog, c->set, query)->entry.is_static;
     query.kind = RF_ASK_ROWS;
-    rf_multifile *dataset = answer_to(c->catalog, c->set, query)->joined;
+    rf_multifile *dataset = answer_to(c->catalog, c->set, query)->dataset;
     int64_t longest =
         rf_multifile_needs_measuring(dataset, leaf) ? longest_string(c->catalog, dataset, leaf) : 0;
     c->result = rf_multifile_leaf(&c->catalog->arena, dataset, leaf, longest);

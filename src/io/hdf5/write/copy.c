@@ -188,8 +188,8 @@ void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_er
         hid_t options = rf_hdf5_scoped(H5Pcreate(H5P_OBJECT_COPY));
         H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
         H5Ocopy(from, ".", output->id, name, options, rf_edit_utf8_link());
-    } else if (rf_staged_check_room(&output->file, name, (int64_t)H5Dget_storage_size(from), err) ==
-               RF_OK) {
+    } else if (rf_atomic_file_check_space(&output->file, name, (int64_t)H5Dget_storage_size(from),
+                                          err) == RF_OK) {
         hid_t to = rf_edit_create_like(output, name, from, creation);
         if (H5Tdetect_class(c.type, H5T_REFERENCE) <= 0) rf_edit_copy_contents(from, to, NULL, err);
     }

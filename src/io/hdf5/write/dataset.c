@@ -83,7 +83,8 @@ static hid_t create(rf_output *output, const rf_output_form *form, hid_t space, 
 static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t rows,
                           int64_t *offset, rf_error *err) {
     int64_t bytes = rows * form->row_bytes;
-    if (rf_staged_check_room(&output->file, form->name, bytes, err) != RF_OK) return err->status;
+    if (rf_atomic_file_check_space(&output->file, form->name, bytes, err) != RF_OK)
+        return err->status;
     rf_edit_begin(output);
     hid_t creation = first_creation(output, form, err);
     if (bytes > 0) H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
@@ -91,7 +92,7 @@ static rf_status add_flat(rf_output *output, const rf_output_form *form, int64_t
     hid_t dataset = create(output, form, make_space(form, rows, rows), creation, err);
     if (bytes > 0) *offset = (int64_t)H5Dget_offset(dataset);
     if (rf_edit_end(output, form->name, err) != RF_OK || bytes == 0) return err->status;
-    return rf_staged_reserve(&output->file, form->name, *offset, bytes, err);
+    return rf_atomic_file_reserve(&output->file, form->name, *offset, bytes, err);
 }
 
 rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, int shard,
@@ -101,8 +102,8 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
     if (rf_form_is_flat(form)) return add_flat(output, form, rows, offset, err);
     bool may_shrink = form->filters.count || form->leaves_gaps || form->is_exact;
     int64_t least_bytes = may_shrink ? 0 : rows * form->row_elements;
-    if (rf_staged_check_room(&output->file, form->name, least_bytes * form->element.stored_bytes,
-                             err) != RF_OK)
+    if (rf_atomic_file_check_space(&output->file, form->name,
+                                   least_bytes * form->element.stored_bytes, err) != RF_OK)
         return err->status;
 
     rf_edit_begin(output);

@@ -75,7 +75,7 @@ rf_status rf_output_create(const char *path, const char *whole, bool overwrite, 
     rf_output *output = *out = calloc(1, sizeof *output);
     if (!output) return rf_fail_memory(err);
     output->id = H5I_INVALID_HID;
-    if (rf_staged_create(&output->file, path, whole, overwrite, err) == RF_OK) {
+    if (rf_atomic_file_create(&output->file, path, whole, overwrite, err) == RF_OK) {
         rf_hdf5_enter();
         output->id = H5Fcreate(output->file.temporary, H5F_ACC_TRUNC,
                                rf_edit_timeless(H5P_FILE_CREATE), rf_edit_file_access());
@@ -111,23 +111,23 @@ rf_status rf_output_end_edits(rf_output *output, rf_error *err) {
 
 rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err) {
     if (rf_output_end_edits(output, err) != RF_OK) return err->status;
-    return rf_staged_finish(&output->file, sync, err);
+    return rf_atomic_file_finish(&output->file, sync, err);
 }
 
 rf_status rf_output_commit(rf_output *output, bool sync, rf_error *err) {
-    return rf_staged_commit(&output->file, sync, err);
+    return rf_atomic_file_commit(&output->file, sync, err);
 }
 
 rf_status rf_output_clear_path(rf_output *output, rf_error *err) {
-    return rf_staged_clear_path(&output->file, err);
+    return rf_atomic_file_clear_path(&output->file, err);
 }
 
-void rf_output_revert(rf_output *output) { rf_staged_revert(&output->file); }
+void rf_output_revert(rf_output *output) { rf_atomic_file_revert(&output->file); }
 
 void rf_output_close(rf_output *output) {
     if (!output) return;
     rf_output_end_edits(output, &(rf_error){0});
-    rf_staged_discard(&output->file);
+    rf_atomic_file_discard(&output->file);
     for (rf_named_type *type = output->types, *next; type; type = next) {
         next = type->next;
         free(type);

@@ -19,7 +19,7 @@ typedef struct rf_named_type {
 } rf_named_type;
 
 struct rf_output {
-    rf_staged_file file;
+    rf_atomic_file file;
     hid_t id; /* open only during a run of edits, like the next */
     hid_t written;
     const rf_output_form *written_form; /* of the dataset that was last written, or NULL */
