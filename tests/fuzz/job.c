@@ -1,13 +1,52 @@
-/* Evaluates and plans any text as a job. A checkpoint must be able to store the plan. */
+/* Evaluates and plans any text as a job. It is planned as it is, and again through the rewrite
+ * stage. A checkpoint must be able to store both plans. */
 #include "made_up_job.h"
+#include "plan/rewrite.h"
 #include "target.h"
 
 #include <ctype.h>
 #include <stdio.h>
 
+/* Makes out that about a third of the values have been found: each scalar is 2, and so is each
+ * length that the data decide. */
+static void make_up_values(rf_memo *memo, size_t size, rf_error *err) {
+    static const uint64_t zeros[RF_MEMO_ARRAY_BYTES / sizeof(uint64_t)];
+    rf_memo_update(memo, err);
+    for (int id = 0; id < memo->graph->nodes.count; id++) {
+        const rf_node *node = memo->graph->nodes.at[id];
+        bool can_be_found = node->kind == RF_NODE_FINISH || node->kind == RF_NODE_FILTER ||
+                            node->kind == RF_NODE_MAP || node->kind == RF_NODE_LOOKUP;
+        if (!can_be_found || rf_node_is_wide(node) || (memo->hashes.at[id].hash.low + size) % 3)
+            continue;
+        rf_scalar two = rf_scalar_cast((rf_scalar){.dtype = RF_I64, .i64 = 2}, node->dtype);
+        rf_array value = {node->dtype, node->shape.ndim,
+                          .data = node->shape.ndim ? zeros : &two.bits};
+        memcpy(value.dim, node->shape.dim, sizeof value.dim);
+        if (value.dim[0] == RF_UNKNOWN) value.dim[0] = 2;
+        if (value.dim[0] <= RF_MEMO_ARRAY_BYTES) rf_memo_add(memo, node, &value, err);
+    }
+}
+
+static void rewrite_and_store(made_up_job *job, size_t size) {
+    rf_memo memo = {.graph = &job->graph};
+    rf_plan plan;
+    rf_error err = {0};
+    const rf_effects *effects = &job->graph.effects;
+    if (rf_plan_rewrite(&job->arena, &memo, effects, &plan, &err) == RF_OK)
+        made_up_job_store(job, &plan);
+    /* These values contradict each other, so a reader of stored plans may rightly refuse them. */
+    make_up_values(&memo, size, &err);
+    rf_plan_rewrite(&job->arena, &memo, effects, &plan, &err);
+    assert(err.status != RF_ERR_MEMORY);
+    rf_memo_clear(&memo);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     made_up_job job;
-    if (made_up_job_plan(&job, data, size)) made_up_job_store(&job, &job.plan);
+    if (made_up_job_plan(&job, data, size)) {
+        made_up_job_store(&job, &job.plan);
+        rewrite_and_store(&job, size);
+    }
     made_up_job_free(&job);
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "made_up_host.h"
 
+#include "base/source.h"
 #include "plan/plan.h"
 
 #include <ctype.h>
@@ -126,21 +127,37 @@ static const rf_type *leaf_type(const rf_entry *found, int leaf) {
     return found->type == &record ? members[leaf].type : found->type;
 }
 
+static bool no_identity(const rf_array_source *source, rf_hash128 *out) {
+    (void)source, (void)out;
+    return false;
+}
+
+typedef struct {
+    rf_array_source source; /* which is never read */
+    rf_dataset_info leaves[sizeof members / sizeof *members];
+} made_up_dataset;
+
 static rf_status leaf(void *context, void *file, const char *name, int index,
                       const rf_dataset_info **out, rf_error *err) {
     made_up_files *self = context;
     rf_arena *arena = self->graph->arena;
     (void)file;
     void **known = rf_map_slot(arena, &self->leaves, name, strlen(name));
-    if (!*known) *known = RF_NEW(arena, rf_dataset_info, record.leaf_count);
-    rf_dataset_info *info = (rf_dataset_info *)*known + index;
+    if (!*known) *known = RF_NEW(arena, made_up_dataset, 1);
+    static const rf_source_ops ops = {.identity = no_identity};
+    made_up_dataset *dataset = *known;
+    dataset->source.ops = &ops;
+    rf_dataset_info *info = &dataset->leaves[index];
     *out = info;
     if (info->name) return err->status;
     rf_entry found = entry_of(name);
     const rf_type *type = leaf_type(&found, index);
-    *info = (rf_dataset_info){paths[0],         rf_arena_copy(arena, name, strlen(name)),
-                              type->dtype,      found.ndim,
-                              .handle = *known, .leaf = index};
+    *info = (rf_dataset_info){paths[0],
+                              rf_arena_copy(arena, name, strlen(name)),
+                              type->dtype,
+                              found.ndim,
+                              .handle = &dataset->source,
+                              .leaf = index};
     memcpy(info->dim, found.dim, sizeof info->dim);
     if (type->ndim || type->length) info->dim[info->ndim++] = type->dim[0] + type->length;
     return err->status;
