@@ -9,6 +9,7 @@ import pytest
 
 from random_jobs import SEEDS, write_random_job
 from random_statements import MOVING, STREAMING
+from resuming import run_in_relays, write_input
 from setups import Setup, as_params, check_job, check_same_bits, cuda_setup
 
 ROWS = 200_000
@@ -108,6 +109,18 @@ out["a"], out["b"], out["rows"] = ones((1, len(rows))), ones((1, len(rows) + 1))
     assert result.stderr.count("warning: sample() is to draw 50 rows") == 1
     with h5py.File(with_input.folder / "out.h5") as out:
         assert 0 < len(out["rows"]) == out["a"].shape[1] < 50
+
+
+def test_a_plan_that_holds_known_values_is_resumed(riffle):
+    write_input(riffle)
+    job = """src, out = open("in.h5"), create("out.h5")
+x, key = src["x"], src["key"]
+high, counts = x[x > mean(x)], bincount(key)
+out["a"] = zeros((1, len(high) % 3, counts[0] % 3))
+out["high"], out["places"], out["common"] = high - mean(x), arange(len(high)), counts[key] > 60
+"""
+    positions = run_in_relays(riffle, job, [(4, Setup(batch_rows=1000))])
+    assert any(plans == 3 and rows > 0 for plans, _, _, rows in positions), positions
 
 
 def with_values_in_shapes(job, seed):
