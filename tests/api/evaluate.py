@@ -1,6 +1,6 @@
 """One rank of test_same_bits.py. It gives the arrays of in.h5 to libriffle, and saves the results.
 
-evaluate.py SOURCE SINK OPTION=VALUE... with the expressions in expressions.txt
+evaluate.py SOURCE SINK OPTION VALUE... with the expressions in expressions.txt
 """
 
 import ctypes
@@ -21,7 +21,7 @@ ranks = int(os.environ.get("OMPI_COMM_WORLD_SIZE", 1))
 if "device" in source + sink:
     import cupy
 
-rf = Context(**dict(option.split("=") for option in options))
+rf = Context(**dict(zip(options[::2], options[1::2], strict=True)))
 if ranks > 1:
     mpi = ctypes.CDLL("libmpi.so", ctypes.RTLD_GLOBAL)
     mpi.MPI_Init(None, None)

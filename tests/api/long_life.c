@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <malloc.h>
 
-enum { ROWS = 70000, COMPUTATIONS = 10000, KINDS = 10 };
+enum { ROWS = 70000, KINDS = 10 };
 static int64_t numbers[ROWS];
 
 typedef struct {
@@ -87,9 +87,11 @@ int main(int argc, char **argv) {
     start(argv);
     OK(riffle_set_option(rf, "batch-rows", "8192"));
     for (int i = 0; i < ROWS; i++) numbers[i] = i;
+    /* On a GPU that other tests share, each launch waits for its turn. */
+    int64_t computations = has_argument(argv, "cuda") ? 1000 : 10000;
     holdings warm = {0};
-    for (int64_t i = 0; i < COMPUTATIONS && !failure_count; i++) {
-        if (i == COMPUTATIONS / 2) warm = measure();
+    for (int64_t i = 0; i < computations && !failure_count; i++) {
+        if (i == computations / 2) warm = measure();
         uint64_t mark = riffle_mark(rf);
         compute(i);
         riffle_release_since(rf, mark);

@@ -88,9 +88,9 @@ def test_same_bits(riffle, source, sink, ranks, device):
     expected = riffle.run("\n".join(job), "--no-sync").ok().datasets()
 
     (riffle.folder / "expressions.txt").write_text(EXPRESSIONS)
-    options = [f"device={device}", "threads=2", "batch-rows=20000"]
+    options = ["device", device, "threads", 2, "batch-rows", 20000]
     if device == "cuda":
-        options += ["device-memory=2G"] + ["collectives=nccl"] * (ranks > 1)
+        options += ["device-memory", "2G"] + ["collectives", "nccl"] * (ranks > 1)
     riffle.command(
         *(Path(__file__).with_name("evaluate.py"), source, sink, *options),
         program=sys.executable,
