@@ -19,7 +19,7 @@ typedef struct {
 } command;
 
 static char *obey(riffle_context *context, rf_body *body, command *c) {
-    riffle_status status = rf_context_run(context, body, c);
+    riffle_status status = rf_api_run(context, body, c);
     rf_arena_free(&c->arena);
     if (status == RIFFLE_OK) return c->text;
     free(c->text);
@@ -65,7 +65,7 @@ static rf_status rehearse(riffle_context *context, void *argument, rf_error *err
 riffle_status riffle_rehearse(riffle_context *context, const char *path,
                               const char *const *parameters) {
     command c = {.source = {path, NULL, parameters}};
-    riffle_status status = rf_context_run(context, rehearse, &c);
+    riffle_status status = rf_api_run(context, rehearse, &c);
     rf_arena_free(&c.arena);
     return status;
 }
@@ -79,7 +79,7 @@ static rf_status describe(riffle_context *context, void *argument, rf_error *err
     const char *const *datasets = c->source.parameters;
     rf_description description;
     if (!c->source.path) return rf_fail(err, RF_ERR_JOB, "the pattern is NULL");
-    RF_TRY(rf_context_request(context, &c->arena, &c->request, err));
+    RF_TRY(rf_api_request(context, &c->arena, &c->request, err));
     rf_announce_trial(&c->request);
     rf_describe_files(&c->request, c->source.path, datasets, rf_count_texts(datasets), &description,
                       err);
@@ -100,7 +100,7 @@ static void print_checkup(rf_arena *arena, const void *checkup, FILE *out) {
 static rf_status doctor(riffle_context *context, void *argument, rf_error *err) {
     command *c = argument;
     rf_checkup checkup;
-    RF_TRY(rf_context_request(context, &c->arena, &c->request, err));
+    RF_TRY(rf_api_request(context, &c->arena, &c->request, err));
     RF_TRY(rf_doctor(&c->request, &checkup, err));
     c->problems = rf_checkup_problems(&checkup);
     present(c, print_checkup, &checkup, err);
@@ -123,7 +123,7 @@ static void print_autotune(rf_arena *arena, const void *autotune, FILE *out) {
 static rf_status tune(riffle_context *context, void *argument, rf_error *err) {
     command *c = argument;
     rf_autotune autotune;
-    RF_TRY(rf_context_request(context, &c->arena, &c->request, err));
+    RF_TRY(rf_api_request(context, &c->arena, &c->request, err));
     RF_TRY(rf_autotune_run(&c->request, &autotune, err));
     present(c, print_autotune, &autotune, err);
 done:

@@ -30,8 +30,7 @@ static rf_status build(void *context, const rf_job_host *host, rf_graph *graph, 
 
 rf_status rf_computation_run(riffle_context *context, rf_computation *computation, rf_error *err) {
     rf_request request;
-    if (rf_context_request(context, &computation->arena, &request, err) != RF_OK)
-        return err->status;
+    if (rf_api_request(context, &computation->arena, &request, err) != RF_OK) return err->status;
     building b = {.computation = computation};
     request.front_end = (rf_front_end){&b, build};
     rf_run(&request, &computation->outcome, err);

@@ -30,7 +30,7 @@ riffle_context *riffle_context_new(void) {
     return context;
 }
 
-riffle_status rf_context_lock(riffle_context *context) {
+riffle_status rf_api_lock(riffle_context *context) {
     static const char reentered[] = "a callback may call only riffle_cancel on its context";
     if (!context) return rf_api_refuse_null("context");
     if (context->process != getpid())
@@ -44,7 +44,7 @@ riffle_status rf_context_lock(riffle_context *context) {
     return status;
 }
 
-void rf_context_unlock(riffle_context *context) { pthread_mutex_unlock(&context->lock); }
+void rf_api_unlock(riffle_context *context) { pthread_mutex_unlock(&context->lock); }
 
 static void run_body(void *argument) {
     rf_coroutine *call = argument;
@@ -70,17 +70,17 @@ static riffle_status advance(riffle_context *context, rf_driver **driver, rf_cor
     return rf_api_report(call->has_finished ? &call->err : &context->fatal);
 }
 
-riffle_status rf_context_run(riffle_context *context, rf_body *body, void *argument) {
-    riffle_status status = rf_context_lock(context);
+riffle_status rf_api_run(riffle_context *context, rf_body *body, void *argument) {
+    riffle_status status = rf_api_lock(context);
     if (status != RIFFLE_OK) return status;
     status =
         advance(context, &context->driver, &(rf_coroutine){.body = body, .argument = argument});
-    rf_context_unlock(context);
+    rf_api_unlock(context);
     return status;
 }
 
-riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine) {
-    riffle_status status = rf_context_lock(context);
+riffle_status rf_api_resume(riffle_context *context, rf_coroutine *coroutine) {
+    riffle_status status = rf_api_lock(context);
     if (status != RIFFLE_OK) return status;
     status = coroutine->has_finished ? rf_api_report(&coroutine->err)
                                      : advance(context, &coroutine->driver, coroutine);
@@ -88,7 +88,7 @@ riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine
         rf_driver_close(coroutine->driver);
         coroutine->driver = NULL;
     }
-    rf_context_unlock(context);
+    rf_api_unlock(context);
     return status;
 }
 
@@ -104,10 +104,10 @@ static rf_status close_runtime(riffle_context *context, void *unused, rf_error *
  * must not close its parent's files. */
 void riffle_context_free(riffle_context *context) {
     if (!context || context->process != getpid()) return;
-    if (rf_context_lock(context) != RIFFLE_OK) return;
+    if (rf_api_lock(context) != RIFFLE_OK) return;
     while (context->streams) riffle_stream_close(context->streams);
-    rf_context_unlock(context);
-    if (context->driver && rf_context_run(context, close_runtime, NULL) != RIFFLE_OK) return;
+    rf_api_unlock(context);
+    if (context->driver && rf_api_run(context, close_runtime, NULL) != RIFFLE_OK) return;
     riffle_release_since(context, 0);
     rf_driver_close(context->driver);
     rf_options_free(context);

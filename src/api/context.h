@@ -58,14 +58,14 @@ void rf_api_restore(const rf_error *earlier); /* as that gave it */
 
 /* The lock may be taken again by the thread that has it. This fails, without the lock, for a NULL
  * context (keeping an earlier error), in a callback, in a forked child, and if it is unusable. */
-riffle_status rf_context_lock(riffle_context *context);
-void rf_context_unlock(riffle_context *context);
+riffle_status rf_api_lock(riffle_context *context);
+void rf_api_unlock(riffle_context *context);
 
 typedef rf_status rf_body(riffle_context *context, void *argument, rf_error *err);
 
 /* Locks the context and runs the body on its driver. If the body fails with RF_ERR_STOPPED, the
  * cancel flag is cleared. */
-riffle_status rf_context_run(riffle_context *context, rf_body *body, void *argument);
+riffle_status rf_api_run(riffle_context *context, rf_body *body, void *argument);
 
 /* A body on a driver of its own, which may call rf_driver_yield. Start as {body, argument}, and do
  * not move it. Resume it until it has finished: that frees the driver. */
@@ -79,11 +79,10 @@ typedef struct {
     rf_error err;
 } rf_coroutine;
 
-/* As rf_context_run, but it also returns, with RIFFLE_OK, when the body yields. */
-riffle_status rf_context_resume(riffle_context *context, rf_coroutine *coroutine);
+/* As rf_api_run, but it also returns, with RIFFLE_OK, when the body yields. */
+riffle_status rf_api_resume(riffle_context *context, rf_coroutine *coroutine);
 
 /* For a body. A request with the context's runtime, observer and options, which it copies into the
  * arena. It has an empty job, no front end and no side files. Collective, and agrees. */
-rf_status rf_context_request(riffle_context *context, rf_arena *arena, rf_request *out,
-                             rf_error *err);
+rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *out, rf_error *err);
 #endif

@@ -41,7 +41,7 @@ static rf_status open_draft(riffle_context *context, rf_error *err) {
     if (rf_agree(&context->runtime.ranks, err) != RF_OK || !draft) return err->status;
     draft->options_version = context->options_version;
     draft->engine.request = &draft->request;
-    RF_TRY(rf_context_request(context, &draft->arena, &draft->request, err));
+    RF_TRY(rf_api_request(context, &draft->arena, &draft->request, err));
     RF_TRY(rf_engine_open(&draft->engine, err));
     draft->replay = rf_replay_begin(RF_IN_DRAFT, &draft->engine.graph, &draft->engine.host);
 done:

@@ -87,7 +87,7 @@ static void fill_request(void *argument) {
 
 rf_status rf_job_request(riffle_context *context, const rf_job_source *source, bool runs,
                          rf_arena *arena, rf_request *out, rf_error *err) {
-    RF_TRY(rf_context_request(context, arena, out, err));
+    RF_TRY(rf_api_request(context, arena, out, err));
     rf_arena_guard(arena, fill_request, &(filling){source, runs ? context->side_files : NULL, out},
                    err);
     RF_TRY(rf_agree(out->ranks, err));

@@ -12,9 +12,9 @@ void riffle_own_hdf5(void) { rf_hdf5_own_process(); }
 
 void riffle_set_fatal_handler(riffle_context *context, void (*fatal)(void *user, const char *text),
                               void (*warning)(void *user, const char *text), void *user) {
-    if (rf_context_lock(context) != RIFFLE_OK) return;
+    if (rf_api_lock(context) != RIFFLE_OK) return;
     context->program_handler = (rf_fatal_handler){user, fatal, warning};
-    rf_context_unlock(context);
+    rf_api_unlock(context);
 }
 
 void riffle_abort(riffle_context *context) {
@@ -52,7 +52,7 @@ static rf_status adopt_communicator(riffle_context *context, void *handle, rf_er
 }
 
 riffle_status riffle_set_communicator(riffle_context *context, int fortran_handle) {
-    return rf_context_run(context, adopt_communicator, &fortran_handle);
+    return rf_api_run(context, adopt_communicator, &fortran_handle);
 }
 
 static rf_status join_launch(riffle_context *context, void *alone, rf_error *err) {
@@ -65,7 +65,7 @@ static rf_status join_launch(riffle_context *context, void *alone, rf_error *err
 }
 
 riffle_status riffle_join_launch(riffle_context *context, bool alone) {
-    return rf_context_run(context, join_launch, &alone);
+    return rf_api_run(context, join_launch, &alone);
 }
 
 int riffle_rank(const riffle_context *context) { return context ? context->runtime.ranks.rank : 0; }
@@ -80,7 +80,7 @@ static rf_status check_launch(riffle_context *context, void *task, rf_error *err
 }
 
 riffle_status riffle_check_launch(riffle_context *context, int *task) {
-    return rf_context_run(context, check_launch, task);
+    return rf_api_run(context, check_launch, task);
 }
 
 static bool is_ours(const char *variable) {
@@ -121,7 +121,7 @@ static rf_status share_variables(riffle_context *context, void *argument, rf_err
 
 char *const *riffle_shared_variables(riffle_context *context) {
     variables v = {0};
-    return rf_context_run(context, share_variables, &v) == RIFFLE_OK ? v.list.at : NULL;
+    return rf_api_run(context, share_variables, &v) == RIFFLE_OK ? v.list.at : NULL;
 }
 
 static rf_status agree(riffle_context *context, void *own, rf_error *err) {
@@ -132,5 +132,5 @@ static rf_status agree(riffle_context *context, void *own, rf_error *err) {
 riffle_status riffle_agree(riffle_context *context, riffle_status status, const char *text) {
     rf_error own = {0};
     if (status != RIFFLE_OK) rf_fail(&own, (rf_status)status, "%s", text ? text : "");
-    return rf_context_run(context, agree, &own);
+    return rf_api_run(context, agree, &own);
 }

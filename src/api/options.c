@@ -116,13 +116,13 @@ static void apply(void *argument) {
 
 riffle_status riffle_set_option_from(riffle_context *context, const char *name, const char *value,
                                      const char *source) {
-    riffle_status status = rf_context_lock(context);
+    riffle_status status = rf_api_lock(context);
     if (status != RIFFLE_OK) return status;
     change c = {context, name ? name : "", .given = {source ? source : name, value}};
     rf_error err = {0};
     rf_guard_in_c_locale(&c.arena, apply, &c, &err);
     rf_arena_free(&c.arena);
-    rf_context_unlock(context);
+    rf_api_unlock(context);
     return rf_api_report(&err);
 }
 

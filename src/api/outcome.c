@@ -70,7 +70,7 @@ done:
 
 static riffle_outcome *run(riffle_context *context, rf_job_source source, bool is_command) {
     job_call call = {source, is_command, NULL};
-    if (rf_context_run(context, run_job, &call) == RIFFLE_OK) return call.outcome;
+    if (rf_api_run(context, run_job, &call) == RIFFLE_OK) return call.outcome;
     riffle_outcome_free(call.outcome);
     return NULL;
 }
@@ -93,11 +93,11 @@ riffle_outcome *riffle_run_command(riffle_context *context, const char *path,
 }
 
 riffle_status riffle_write_report(riffle_context *context, riffle_outcome *outcome) {
-    return outcome ? rf_context_run(context, write_report, outcome) : rf_api_refuse_null("outcome");
+    return outcome ? rf_api_run(context, write_report, outcome) : rf_api_refuse_null("outcome");
 }
 
 riffle_status riffle_write_trace(riffle_context *context, riffle_outcome *outcome) {
-    return outcome ? rf_context_run(context, write_trace, outcome) : rf_api_refuse_null("outcome");
+    return outcome ? rf_api_run(context, write_trace, outcome) : rf_api_refuse_null("outcome");
 }
 
 typedef struct {

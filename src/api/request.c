@@ -7,17 +7,17 @@
 void riffle_set_observer(riffle_context *context,
                          void (*progress)(void *user, const riffle_progress *progress),
                          void (*notice)(void *user, const char *text), void *user) {
-    if (rf_context_lock(context) != RIFFLE_OK) return;
+    if (rf_api_lock(context) != RIFFLE_OK) return;
     context->observer.progress = progress;
     context->observer.notice = notice;
     context->observer.user = user;
-    rf_context_unlock(context);
+    rf_api_unlock(context);
 }
 
 void riffle_set_progress_interval(riffle_context *context, double seconds) {
-    if (rf_context_lock(context) != RIFFLE_OK) return;
+    if (rf_api_lock(context) != RIFFLE_OK) return;
     context->observer.interval = seconds;
-    rf_context_unlock(context);
+    rf_api_unlock(context);
 }
 
 typedef struct {
@@ -61,8 +61,7 @@ static void copy_texts(void *argument) {
         options->checkpoint = rf_arena_printf(request->arena, "%s", options->checkpoint);
 }
 
-rf_status rf_context_request(riffle_context *context, rf_arena *arena, rf_request *out,
-                             rf_error *err) {
+rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *out, rf_error *err) {
     *out = (rf_request){.runtime = &context->runtime,
                         .ranks = &context->runtime.ranks,
                         .job = {.file = "", .text = ""},

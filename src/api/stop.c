@@ -51,7 +51,7 @@ static rf_status examine_failure(riffle_context *context, void *argument, rf_err
 riffle_failure riffle_last_failure(riffle_context *context) {
     rf_error last = *rf_api_error();
     inquiry q = {last.status, {.is_located = last.located, .rank = -1}};
-    rf_context_run(context, examine_failure, &q);
+    rf_api_run(context, examine_failure, &q);
     rf_api_report(&last);
     return q.failure;
 }

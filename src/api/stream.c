@@ -98,7 +98,7 @@ riffle_status riffle_stream_next(riffle_stream *stream, riffle_batch *batch) {
     if (!batch) return rf_api_refuse("the batch is NULL");
     *batch = (riffle_batch){0};
     if (!stream) return rf_api_refuse_null("stream");
-    riffle_status status = rf_context_resume(stream->context, &stream->coroutine);
+    riffle_status status = rf_api_resume(stream->context, &stream->coroutine);
     if (status == RIFFLE_OK && !stream->coroutine.has_finished)
         *batch = (riffle_batch){stream->first_row, stream->arrays->shape[0], stream->arrays};
     return status;
@@ -109,13 +109,13 @@ void riffle_stream_close(riffle_stream *stream) {
     if (!stream) return;
     riffle_context *context = stream->context;
     rf_error earlier = *rf_api_error();
-    if (rf_context_lock(context) != RIFFLE_OK) return;
+    if (rf_api_lock(context) != RIFFLE_OK) return;
     stream->is_closing = true;
-    if (stream->coroutine.driver) rf_context_resume(context, &stream->coroutine);
+    if (stream->coroutine.driver) rf_api_resume(context, &stream->coroutine);
     riffle_stream **link = &context->streams;
     while (*link != stream) link = &(*link)->next;
     *link = stream->next;
-    rf_context_unlock(context);
+    rf_api_unlock(context);
     if (!stream->coroutine.driver) destroy(stream);
     rf_api_restore(&earlier);
 }

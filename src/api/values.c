@@ -113,5 +113,5 @@ static rf_status agree_and_run(riffle_context *context, void *argument, rf_error
 
 riffle_status rf_run_unless_failed(riffle_context *context, const rf_error *failure, rf_body *body,
                                    void *argument) {
-    return rf_context_run(context, agree_and_run, &(second_part){failure, body, argument});
+    return rf_api_run(context, agree_and_run, &(second_part){failure, body, argument});
 }

@@ -33,7 +33,7 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
                                riffle_value *owner, int count, riffle_value *const *operands,
                                rf_error *err);
 
-/* As rf_context_run, for a call whose first part ran on the program's thread and may have failed
+/* As rf_api_run, for a call whose first part ran on the program's thread and may have failed
  * there on some ranks only. The body runs only if it has failed on none. Collective, and agrees. */
 riffle_status rf_run_unless_failed(riffle_context *context, const rf_error *failure, rf_body *body,
                                    void *argument);
