@@ -43,6 +43,24 @@ out["scattered"] = add_rows(x, key * 7, x)
 print(middle=median(x))
 """
 
+# With the two above, it has every kind of node.
+WITHIN_ROWS = f"""{OPENING}
+pos, table = src["pos"][:], arange(100 * 40).reshape(100, 40) * max(key)
+out["running"], out["ordered"] = cumsum(pos, axis=1), sort(pos, axis=1)
+out["middle"], out["beside"] = median(pos, axis=1), concatenate([pos, pos[:, ::-2]], axis=1)
+out["placed"], out["picked"] = searchsorted([-1.0, 0.25, 1.5], x), max(table[key], axis=1)
+out["listed"], out["lowest"] = src["pos"][arange(3000) * 3 // 2], argsort(pos, axis=1)
+out["both"] = concatenate([cumsum(key), cummax(key)[5:]])
+out["squares"] = [var(key), var(key.astype(int16)), var(key > 9), var(x), var(pos)]
+"""
+
+# Planning finds the median, so that with rewrites the last plan has no passes for it.
+REWRITTEN = f"""{OPENING}
+middle = median(x)
+out["columns"] = zeros((len(x), int(abs(middle) * 1000) % 3 + 1)) + middle
+out["walk"], out["spread"] = cumsum(x - middle), (x - middle) / std(x - middle)
+"""
+
 WIDE = """x = (arange(3 * 2_100_001) % 251).astype(uint8).reshape(3, -1)
 out = create("out.h5")
 out["plain"], out["sums"], out["most"] = x + 1, sum(x, axis=1), max(x, axis=0)
@@ -118,6 +136,19 @@ def rewrite_manifest(riffle, pattern, replacement):
     body, count = re.subn(pattern, replacement, path.read_text().rsplit("end ", 1)[0], flags=re.M)
     assert count
     path.write_text(f"{body}end {zlib.crc32(body.encode())}\n")
+
+
+def stored_plan(text):
+    """The plan in a manifest's text."""
+    start = re.search(r"^current (\d+):", text, re.M)
+    return text[start.end() : start.end() + int(start[1])]
+
+
+def replace_plan(riffle, plan):
+    """With a length and a checksum that fit."""
+    old = stored_plan(manifest(riffle))
+    pattern = re.escape(f"current {len(old)}:{old}")
+    rewrite_manifest(riffle, pattern, lambda _: f"current {len(plan)}:{plan}")
 
 
 def position(riffle):
