@@ -179,7 +179,8 @@ shape 0
 root 9
 root 10
 root 16
-pass 0
+(copy \d+ \d+
+){3}pass 0
 write 0
 accumulate 15 replicated
 accumulate 7 replicated

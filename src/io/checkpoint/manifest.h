@@ -19,6 +19,7 @@ typedef enum {
     RF_RECORD_LOWERING,  /* the edition of the plain lowering that the run began with */
     RF_RECORD_INPUT,     /* size, time, path */
     RF_RECORD_PLAN,      /* fingerprint, inputs so far, digest of their order */
+    RF_RECORD_KNOWN,     /* plan, node of its plain graph, bits */
     RF_RECORD_VALUE,     /* bits */
     RF_RECORD_OUTPUT,    /* size, time */
     RF_RECORD_CURRENT,   /* the text of the plan that is under way */

@@ -210,6 +210,16 @@ static rf_shape read_root_shape(void *context, const rf_shape *plain) {
     return shape;
 }
 
+/* copy: "copy" node plain node */
+static void read_copy(reader *r) {
+    rf_node *copy = node_at(r);
+    rf_node_pair pair = {plain_node_at(r), copy};
+    if (!rf_is_stored_copy(r->plain, &pair) || !rf_node_can_replace(copy, pair.original))
+        rf_scan_refuse(&r->scanner);
+    expect(r, "\n");
+    RF_PUSH(r->arena, r->plan->copies, pair);
+}
+
 /* goal: "write" dataset | ("accumulate" node | "keep" node key holder?) "replicated"? */
 static bool takes_goal(reader *r, rf_goal *goal) {
     *goal = (rf_goal){.kind = RF_TO_STORE};
@@ -260,12 +270,13 @@ static void number_as_read(const reader *r, rf_numbering *numbering) {
         numbering->rows_places[id] = 1 + RF_PUSH(r->arena, numbering->row_sets, r->row_sets.at[id]);
 }
 
-/* plan: (rows | node)* ("root" node | "shape" rows)* pass* */
+/* plan: (rows | node)* ("root" node | "shape" rows)* copy* pass* */
 static void read_plan(void *context) {
     reader *r = context;
     read_graph(r);
     r->graph->effects = rf_effects_map_roots(r->arena, r->plain->effects,
                                              &(rf_root_mapping){r, read_root, read_root_shape});
+    while (takes(r, "copy")) read_copy(r);
     while (r->scanner.at < r->scanner.end) read_pass(r);
     rf_planner planner = rf_planner_start(r->plan);
     planner.drafts = r->drafts;

@@ -21,6 +21,12 @@ typedef struct {
 rf_status rf_plain_graph_make(rf_arena *arena, const rf_graph *graph, const rf_effects *effects,
                               rf_plain_graph *out, rf_error *err);
 
+/* Which of a plan's `copies` are stored with it: the scalars that it has to compute. */
+static inline bool rf_is_stored_copy(const rf_plain_graph *plain, const rf_node_pair *pair) {
+    return !pair->copy->shape.ndim && pair->copy->kind != RF_NODE_CONST &&
+           rf_node_number(&plain->numbering, pair->original) >= 0;
+}
+
 typedef struct {
     const char *bytes;
     size_t size;

@@ -174,6 +174,19 @@ static void put_graph(writer *w) {
     rf_effects_map_roots(w->arena, w->effects, &(rf_root_mapping){w, put_root, put_shape});
 }
 
+/* So that a run which resumes the plan can still pass on the scalars that it finds. */
+static void put_copies(writer *w) {
+    for (int i = 0; i < w->plan->copies.count; i++) {
+        const rf_node_pair *pair = &w->plan->copies.at[i];
+        if (!rf_is_stored_copy(w->plain, pair) || rf_node_number(&w->numbering, pair->copy) < 0)
+            continue;
+        put(w, "copy");
+        put_node_number(w, pair->copy);
+        put_number(w, rf_node_number(&w->plain->numbering, pair->original));
+        put(w, "\n");
+    }
+}
+
 static void put_goal(writer *w, const rf_goal *goal) {
     if (goal->kind == RF_TO_FILE) {
         put(w, "write");
@@ -216,6 +229,7 @@ static void write_plan(void *context) {
     }
     w->numbering = rf_numbering_copy(w->arena, w->graph, &w->plan->numbering);
     put_graph(w);
+    put_copies(w);
     for (int i = 0; i < w->plan->passes.count; i++) put_pass(w, &w->plan->passes.at[i]);
 }
 

@@ -7,6 +7,7 @@
  * agree. What concerns a pass under way is in pass.h. */
 #ifndef RF_RUNNER_CHECKPOINT_CHECKPOINT_H
 #define RF_RUNNER_CHECKPOINT_CHECKPOINT_H
+#include "plan/memo.h"
 #include "runner/pipeline/context.h"
 
 /* Locks the folder, and refuses a checkpoint of another job. Close *out even on failure. */
@@ -24,8 +25,11 @@ bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *checkpoint);
 rf_status rf_checkpoint_enter(rf_checkpoint *checkpoint, const rf_catalog *catalog, rf_arena *arena,
                               const rf_effects *effects, rf_plan *plan, bool *is_planned,
                               rf_error *err);
-/* For a plan that computes one value. The first is false unless an earlier run has found it. */
+/* These three are local, and for a plan that computes one value. The first is false unless an
+ * earlier run has found it. If one has, the second adds to the memo that value and the scalars that
+ * were found on the way. The last keeps all of those for later runs. */
 bool rf_checkpoint_recall(const rf_checkpoint *checkpoint, uint64_t *bits);
+rf_status rf_checkpoint_recall_scalars(rf_checkpoint *checkpoint, rf_memo *memo, rf_error *err);
 void rf_checkpoint_remember(rf_checkpoint *checkpoint, uint64_t bits);
 
 /* Once the results of `plan` are open. Restores what the passes before *first have found and laid

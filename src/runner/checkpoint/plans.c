@@ -1,5 +1,5 @@
 /* Matches the plans of a run with those that its checkpoint lists, one by one. A finished plan has
- * left only its value. The one that was under way is stored, and is run as it was. */
+ * left only its scalars. The one that was under way is stored, and is run as it was. */
 #include "base/source.h"
 #include "plan/fingerprint.h"
 #include "runner/checkpoint/state.h"
@@ -126,8 +126,42 @@ bool rf_checkpoint_recall(const rf_checkpoint *c, uint64_t *bits) {
     return true;
 }
 
+static rf_status add_to_memo(rf_memo *memo, const rf_node *scalar, int64_t bits, rf_error *err) {
+    return rf_memo_add(memo, scalar, &(rf_array){scalar->dtype, .data = &bits}, err);
+}
+
+rf_status rf_checkpoint_recall_scalars(rf_checkpoint *c, rf_memo *memo, rf_error *err) {
+    const rf_records *known = &c->found.of[RF_RECORD_KNOWN];
+    const rf_numbering *plain = &c->plain.numbering;
+    RF_TRY(rf_memo_update(memo, err));
+    for (; c->next_known < known->count; c->next_known++) {
+        const int64_t *n = known->at[c->next_known].n;
+        if (n[0] != c->plan_number) break;
+        if (n[1] < 0 || n[1] >= plain->nodes.count || plain->nodes.at[n[1]]->shape.ndim)
+            return rf_checkpoint_misfit(c, err);
+        RF_TRY(add_to_memo(memo, plain->nodes.at[n[1]], n[2], err));
+        rf_manifest_put(c->history.stream, RF_RECORD_KNOWN, known->at[c->next_known]);
+    }
+    add_to_memo(memo, c->plain.effects->prints.at->value.node,
+                c->found.of[RF_RECORD_VALUE].at[c->plan_number].n[0], err);
+done:
+    return err->status;
+}
+
+static void record_scalars(const rf_checkpoint *c) {
+    for (int i = 0; i < c->plan->copies.count; i++) {
+        const rf_node_pair *pair = &c->plan->copies.at[i];
+        const rf_node_result *result = &c->context.results->nodes[pair->copy->id];
+        if (!rf_is_stored_copy(&c->plain, pair) || !result->has_scalar) continue;
+        int number = rf_node_number(&c->plain.numbering, pair->original);
+        rf_manifest_put(c->history.stream, RF_RECORD_KNOWN,
+                        (rf_record){.n = {c->plan_number, number, (int64_t)result->scalar.bits}});
+    }
+}
+
 void rf_checkpoint_remember(rf_checkpoint *c, uint64_t bits) {
     if (!c) return;
+    if (c->context.results) record_scalars(c);
     rf_manifest_put(c->history.stream, RF_RECORD_VALUE, (rf_record){.n = {(int64_t)bits}});
     c->context.results = NULL;
 }

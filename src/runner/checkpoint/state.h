@@ -42,11 +42,12 @@ struct rf_checkpoint {
     const rf_plan *plan;
     const rf_slot_keys *saved_slots; /* by pass, if that plan was read from `found` */
     int plan_number, input_count;    /* of the present plan, from 0; and inputs met by then */
-    rf_pass_context context;         /* `results` is NULL unless that plan is being run */
-    int pass;                        /* under way, or next */
-    bool resumes_pass;               /* it is yet to get its state from `found` */
-    int *places[RF_SLOT_KINDS];      /* if so, where `found` has the state of each of its slots */
-    bool has_news;                   /* a pass has ended since the last save, and none has begun */
+    int next_known; /* the first of the `known` records in `found` that is yet to be recalled */
+    rf_pass_context context;    /* `results` is NULL unless that plan is being run */
+    int pass;                   /* under way, or next */
+    bool resumes_pass;          /* it is yet to get its state from `found` */
+    int *places[RF_SLOT_KINDS]; /* if so, where `found` has the state of each of its slots */
+    bool has_news;              /* a pass has ended since the last save, and none has begun */
 
     rf_journal **flat_journals, **chunk_journals; /* by dataset, and by part */
     int64_t number;                               /* of the last checkpoint */

@@ -100,6 +100,7 @@ static rf_status agree_on_memo(rf_engine *engine, rf_error *err) {
 
 rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     rf_results_note_counts(&engine->results, &plan->numbering);
+    if (plan->copies.count) rf_memo_update(&engine->memo, err); /* a stored plan has not done so */
     for (int i = 0; i < plan->copies.count && err->status == RF_OK; i++) {
         const rf_node_pair *pair = &plan->copies.at[i];
         rf_array value;
@@ -107,14 +108,6 @@ rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *e
             rf_results_array(&engine->results, pair->copy, &value, err) == RF_OK)
             rf_memo_add(&engine->memo, pair->original, &value, err);
     }
-    return agree_on_memo(engine, err);
-}
-
-/* For a value that an earlier run has saved. */
-static rf_status remember_recalled(rf_engine *engine, const rf_node *scalar, const rf_scalar *value,
-                                   rf_error *err) {
-    if (engine->rewrites && rf_memo_update(&engine->memo, err) == RF_OK)
-        rf_memo_add(&engine->memo, scalar, &(rf_array){value->dtype, .data = &value->bits}, err);
     return agree_on_memo(engine, err);
 }
 
@@ -130,7 +123,8 @@ rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_e
                                &is_planned, err));
     *out = (rf_scalar){.dtype = scalar->dtype};
     if (rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
-        RF_TRY(remember_recalled(engine, scalar, out, err));
+        rf_checkpoint_recall_scalars(engine->checkpoint, &engine->memo, err);
+        RF_TRY(agree_on_memo(engine, err));
     } else {
         if (!is_planned) rf_engine_make_plan(engine, &brief, &effects, &plan, err);
         RF_TRY(rf_agree(engine->request->ranks, err));
