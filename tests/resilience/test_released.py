@@ -1,6 +1,6 @@
 """Checkpoints that earlier releases wrote resume, and give the bits of an undisturbed run.
 
-If a change to the language or the planner fails this, docs/checkpoints.md says what it owes.
+If a change fails this, docs/checkpoints.md says what it has to keep.
 """
 
 import re
@@ -10,8 +10,8 @@ from pathlib import Path
 import h5py
 import pytest
 
-from harness import Riffle
-from resuming import Reference, manifest, rewrite_manifest, stop
+from harness import ROOT, Riffle
+from resuming import Reference, manifest, position, rewrite_manifest, stop, stored_plan
 from setups import Setup, as_params
 
 ARCHIVES = sorted(Path(__file__).parent.glob("released/checkpoints-*.tar.xz"))
@@ -36,8 +36,37 @@ def test_checkpoints_resume(tmp_path, kernel_cache, archive, setup):
             roles.update(re.findall(r":riffle-(\w+)-", manifest(riffle)))
             result = stop(riffle, job, 0, setup)
             assert "resuming from saved" in result.stderr, str(result)
+            assert RESTART not in result.stderr, str(result)
             reference.check(result)
     assert roles == ROLES or setup.device == "cuda"
+
+
+def test_format_1_becomes_format_2_where_it_stopped(tmp_path, kernel_cache):
+    shutil.unpack_archive(ARCHIVES[0], tmp_path)
+    for folder in sorted(tmp_path.iterdir()):
+        riffle, job = Riffle(folder, kernel_cache), folder / "job.rf"
+        reference = Reference(riffle, job)
+        for saved in sorted(folder.glob("saved-*"))[::2]:
+            saved.replace(folder / "saved")
+            before = position(riffle)
+            first = stop(riffle, job, 1).fails(75, "resuming from saved", f"at row {before[3]}\n")
+            assert position(riffle) > before and RESTART not in first.stderr
+            assert manifest(riffle).startswith("riffle checkpoint 2\n")
+            assert "\nlowering 1\n" in manifest(riffle) and stored_plan(manifest(riffle))
+            second = stop(riffle, job, 0)
+            assert "resuming from saved" in second.stderr and RESTART not in second.stderr
+            reference.check(second)
+
+
+def test_the_archives_have_every_kind_of_node(tmp_path):
+    """A new kind needs an archive of its own before it is released."""
+    kinds = re.findall(r'kind_form\)\{"(\w+)"', (ROOT / "src/plan/stored/words.c").read_text())
+    words = set()
+    for archive in ARCHIVES[1:]:
+        shutil.unpack_archive(archive, tmp_path / archive.name)
+    for path in tmp_path.rglob("riffle.manifest"):
+        words.update(re.findall(r"^(\w+) \w+ \[", path.read_text(), re.M))
+    assert words == set(kinds) and len(kinds) > 20
 
 
 @pytest.fixture

@@ -111,6 +111,7 @@ def test_a_probe_is_not_made_again(riffle):
 SLOTS = f"""{OPENING}
 out["low"], out["high"] = cumsum(x[key < 30]), cummax(key[key > 50])
 out["steps"], out["looked_up"] = cumsum(key, exclusive=True), array([1.5] * 100)[key]
+out["walk"] = cumsum(x)
 out["sums"], out["most"] = sum(x, by=key % 7, groups=7), max(src["pos"], axis=0)
 print(spread=var(key), total=sum(x[key < 30]))
 """
@@ -200,6 +201,7 @@ DAMAGE = {
     "accumulator": (r"\) count single", ") signed single", f"of kind accumulator, {UNSOUND}"),
     "negative length": (r"\A(const .*\)) 6000", r"\1 -1", f"row set 0 {UNSOUND}"),
     "root": (r"^root \d+", "root 0", "is not what the job asks for"),
+    "output's rows": (r"^shape \d+(?=\nroot \d+\n(copy|pass))", "shape 0", "is not what the job asks for"),
     "not written": (r"^write \d+\n(?=write)", "", "has not been written"),
     "written twice": (r"^write \d+\n", r"\g<0>\g<0>", "is written again"),
     "not kept": (r"^keep \d+\n(?=keep|accumulate)", "", "is read before it is kept"),
@@ -243,6 +245,16 @@ def test_a_manifest_that_does_not_go_with_its_plan(
     restore(riffle, begun)
     rewrite_manifest(riffle, pattern, replacement)
     stop(riffle, EVERY_KIND, 0).fails(code, phrase)
+
+
+@pytest.mark.parametrize("rows", ["cumsum(x)[n:]", "window(cumsum(x)[n:], 2, 1)"])
+def test_bounds_that_the_data_decide_are_checked_as_the_pass_begins(riffle, rows):
+    job = f'{OPENING}n = max(key) * 7\nout["rows"] = {rows}'
+    write_input(riffle)
+    stop(riffle, job, 1, REWRITING).fails(75)
+    rewrite_manifest(riffle, r"\) sub int64", ") add int64")
+    stop(riffle, job, 0).fails(1, "the plan reads rows that do not exist")
+    assert not outputs(riffle) and not unfinished(riffle.folder)
 
 
 def test_a_changed_constant_shows_in_the_checksum(riffle, begun):

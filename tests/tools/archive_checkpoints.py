@@ -1,12 +1,11 @@
 #!/usr/bin/env python3
-"""Stops many jobs part-way, and packs what they saved for test_released.py. Run it once for each
-new checkpoint format, and never replace an archive: it stands for what users have on their disks.
+"""Stops many jobs part-way, and packs what they saved for test_released.py. Run it before a release
+that stores something new, and never replace an archive: it stands for what users have on their disks.
 
     PYTHONPATH=tests/support tests/tools/archive_checkpoints.py \\
-        tests/resilience/released/checkpoints-2.tar.xz
+        tests/resilience/released/checkpoints-NAME.tar.xz
 
-With --cases after the path it adds the jobs of tests/numpy/cases, for a format that plans
-them anew.
+With --cases after the path it adds the jobs of tests/numpy/cases.
 """
 
 import os
@@ -75,6 +74,8 @@ def make_all(root, cases):
         ("cramped", resuming.MOVES, Setup(batch_rows=2500, table_bytes=1000), 2),
         ("cells", resuming.CELLS.replace("sin(i)", "(i % 3)"), Setup(batch_rows=2500), 9),
         ("wide", resuming.WIDE.replace("% 251", "% 2"), Setup(), 9),
+        ("within", resuming.WITHIN_ROWS, Setup(batch_rows=2500, rewrites=False), 3),
+        ("rewritten", resuming.REWRITTEN, Setup(batch_rows=2500), 4),
         ("copies", COPIES, Setup(batch_rows=2500), 9),
     ]:
         riffle = riffle_in(name)

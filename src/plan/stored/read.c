@@ -14,6 +14,7 @@ typedef struct {
     rf_graph *graph; /* the plan's, whose ids are the numbers in the text */
     RF_LIST(rf_rows *) row_sets;
     RF_LIST(rf_node *) operands; /* of the node being read */
+    rf_node_pair last_root;      /* and the plain node that it stands for */
     rf_drafts drafts;
     RF_LIST(rf_slot_keys) slots;
 } reader;
@@ -197,15 +198,19 @@ static rf_node *read_root(void *context, rf_node *plain) {
     expect(r, "\n");
     if (!rf_node_can_replace(root, plain))
         RF_RAISE_IO(r->arena, "node %d is not what the job asks for", root->id);
+    r->last_root = (rf_node_pair){plain, root};
     return root;
 }
 
+/* An output's shape follows its node, and has the node's rows if it has them in the plain graph. */
 static rf_shape read_root_shape(void *context, const rf_shape *plain) {
     reader *r = context;
     expect(r, "shape");
     rf_shape shape = rf_shape_of(rows_at(r), plain->ndim, plain->dim);
     expect(r, "\n");
-    if (!rf_shape_can_replace(&shape, plain))
+    bool has_its_rows = plain->rows == r->last_root.original->shape.rows;
+    if (!rf_shape_can_replace(&shape, plain) ||
+        (has_its_rows && shape.rows != r->last_root.copy->shape.rows))
         RF_RAISE_IO(r->arena, "row set %d is not what the job asks for", shape.rows->id);
     return shape;
 }

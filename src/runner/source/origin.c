@@ -61,3 +61,14 @@ rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_ori
     if (rf_results_array(results, node, &array, err) != RF_OK) return err->status;
     return borrow(p, out, rf_place_in_host(array.data), array.ndim ? array.dim[0] : 1, NULL, err);
 }
+
+int64_t rf_origin_rows(const rf_source *planned, const rf_source_origin *origin) {
+    if (origin->dataset) return planned->origin->dataset->dim[0];
+    return (origin->runs ? origin->runs : origin->stored)->rows;
+}
+
+rf_status rf_origin_fail_bounds(rf_error *err) {
+    return rf_fail(err, RF_ERR_IO,
+                   "the plan reads rows that do not exist. If it came from a checkpoint, that is "
+                   "damaged; remove it to start afresh");
+}

@@ -25,6 +25,11 @@ bool rf_origin_is_in_store(const rf_results *results, const rf_node *node);
 rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_origin *out,
                          rf_error *err);
 
+/* How many rows it has, unless those are empty. */
+int64_t rf_origin_rows(const rf_source *planned, const rf_source_origin *origin);
+/* Only a stored plan can read past those. Its reader cannot check bounds that the data decide. */
+rf_status rf_origin_fail_bounds(rf_error *err);
+
 /* Whether some of the rows are only on other ranks. */
 static inline bool rf_origin_is_distributed(const rf_pipeline *p, const rf_source_origin *origin) {
     return origin->stored && !origin->stored->is_replicated && p->ranks->count > 1;

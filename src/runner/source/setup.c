@@ -3,6 +3,14 @@
 #include "runner/source/sparse_upload.h"
 #include "runner/source/strided.h"
 
+static bool is_in_bounds(const rf_source_state *source) {
+    rf_row_range range = source->range;
+    if (range.count <= 0 || !source->row_bytes) return range.count >= 0;
+    int64_t rows = rf_origin_rows(source->planned, &source->origin);
+    __int128 last = range.first + (__int128)range.step * (range.count - 1);
+    return range.step && range.first >= 0 && range.first < rows && last >= 0 && last < rows;
+}
+
 static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_source_state *source,
                              rf_error *err) {
     rf_pipeline *p = sources->pipeline;
@@ -20,7 +28,10 @@ static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_s
         .next_leaf = planned->next_leaf < 0 ? NULL : &sources->at[planned->next_leaf]};
     RF_TRY(rf_origin_find(p, planned, &source->origin, err));
     source->row_bytes = source->origin.row_bytes;
-    if (planned->part->kind == RF_NODE_STRIDED) rf_strided_open(p, source, err);
+    if (planned->part->kind == RF_NODE_STRIDED)
+        rf_strided_open(p, source, err);
+    else if (!is_in_bounds(source))
+        rf_origin_fail_bounds(err);
 done:
     return err->status;
 }

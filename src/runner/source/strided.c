@@ -68,6 +68,19 @@ static int64_t cache_bytes(const rf_pipeline *p, const rf_node *origin, const rf
     return RF_MAX(RF_MIN(share, LARGEST_CACHE), 1);
 }
 
+static bool is_in_bounds(const rf_source_state *source) {
+    const rf_strided_state *read = source->strided;
+    if (source->range.count <= 0 || !read->width) return source->range.count >= 0;
+    int64_t size = rf_origin_rows(source->planned, &source->origin) * read->origin_width,
+            visits = 1;
+    for (int j = 0; j < read->box.loops; j++)
+        if (read->box.at[j].count <= 0 ||
+            __builtin_mul_overflow(visits, read->box.at[j].count, &visits))
+            return false;
+    return visits / read->width >= source->range.count && read->low >= 0 && read->high <= size &&
+           read->edge >= 0 && (!read->edge || (__int128)read->low + read->edge <= read->high);
+}
+
 rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err) {
     rf_strided_state *read = source->strided = RF_PASS_NEW(p, rf_strided_state, 1, err);
     if (!read) return err->status;
@@ -88,6 +101,7 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
             (rf_strided_box_loop){number(results, args[i], err), number(results, args[i + 1], err),
                                   number(results, args[i + 2], err), 1};
     if (!box->loops) box->at[box->loops++] = (rf_strided_box_loop){.count = 1, .to = 1};
+    if (err->status == RF_OK && !is_in_bounds(source)) return rf_origin_fail_bounds(err);
     for (int j = box->loops - 1; j > 0; j--) box->at[j - 1].to = box->at[j].to * box->at[j].count;
     if (args[RF_STRIDED_TABLE]->shape.ndim && err->status == RF_OK)
         rf_results_array(results, args[RF_STRIDED_TABLE], &read->table, err);
