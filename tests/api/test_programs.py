@@ -31,6 +31,12 @@ def test_long_life(riffle, device):
     assert [path.name for path in riffle.folder.iterdir()] == ["out.h5"]
 
 
+@pytest.mark.quick
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_checkpoints(riffle, ranks):
+    riffle.command(*["mpi"] * (ranks > 1), program=PROGRAMS / "checkpoints", ranks=ranks).ok()
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """An installation that has been moved."""

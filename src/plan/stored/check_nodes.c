@@ -1,5 +1,6 @@
 /* The rules for each kind of node: its operands, dtypes, shapes and row sets, and the bounds of
- * what it reads wherever constants give them. */
+ * what it reads wherever constants give them. A rewrite puts in constants and folds nothing, so of
+ * two numbers that must agree, either may be the only one that is constant. */
 #include "graph/fold.h"
 #include "plan/stored/check.h"
 
@@ -241,10 +242,10 @@ static bool is_sound_strided(const rf_node *node) {
     for (int i = RF_STRIDED_START; i < node->arg_count; i++)
         REQUIRE(is_scalar(node->args[i], RF_I64));
     big elements = element_count(&node->shape), visits = 1;
-    if (!elements) return true;
+    if (elements <= 0) return true; /* nothing may be read, and then the bounds mean nothing */
     for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS) {
         const rf_node *count = node->args[i];
-        REQUIRE(!is_const(count) || count->value.i64 > 0 || elements < 0);
+        REQUIRE(!is_const(count) || count->value.i64 > 0);
         if (visits >= 0) visits = is_const(count) ? visits * count->value.i64 : -1;
         REQUIRE(visits <= INT64_MAX);
     }
@@ -330,11 +331,11 @@ static bool gives_statistic(rf_accumulator sums, const rf_node *node) {
 }
 
 /* Kernels check a key against the cells, but not a place among the kept axes. */
-static bool fits_cells(const rf_node *accumulator, const rf_node *cells) {
+static bool fits_cells(const rf_node *accumulator, big cells) {
     for (const rf_node *link = accumulator; link->shape.ndim;
          link = link->args[RF_ACCUMULATOR_EARLIER])
         REQUIRE(link->cell_rule == RF_CELL_KEYED ||
-                (is_const(cells) && cells->value.i64 == rf_shape_extent(&link->shape, link->axes)));
+                cells == rf_shape_extent(&link->shape, link->axes));
     return true;
 }
 
@@ -351,8 +352,6 @@ static bool is_sound_aggregate(const rf_node *node) {
     REQUIRE(node->statistic == RF_SUM ? is_value(extra) : is_scalar(extra, RF_I64));
     REQUIRE(is_scalar(args[RF_AGGREGATE_CELLS], RF_I64) &&
             are_later_axes(node->axes, &node->shape));
-    for (int i = RF_AGGREGATE_SUMS; i <= RF_AGGREGATE_COUNTS; i++)
-        REQUIRE(fits_cells(args[i], args[RF_AGGREGATE_CELLS]));
     return true;
 }
 
@@ -363,7 +362,12 @@ static bool is_sound_finish(const rf_node *node) {
     const rf_node *cells = aggregate->args[RF_AGGREGATE_CELLS];
     const rf_node *initial = aggregate->args[RF_AGGREGATE_EXTRA];
     big count = element_count(&node->shape);
-    REQUIRE(count < 0 ? !is_const(cells) : is_const(cells) && cells->value.i64 == count);
+    if (is_const(cells)) {
+        REQUIRE(cells->value.i64 >= 0 && may_be_equal(count, cells->value.i64));
+        count = cells->value.i64;
+    }
+    for (int i = RF_AGGREGATE_SUMS; i <= RF_AGGREGATE_COUNTS; i++)
+        REQUIRE(fits_cells(aggregate->args[i], count));
     return !initial->shape.ndim || may_be_equal(element_count(&initial->shape), count);
 }
 
