@@ -201,7 +201,11 @@ DAMAGE = {
     "accumulator": (r"\) count single", ") signed single", f"of kind accumulator, {UNSOUND}"),
     "negative length": (r"\A(const .*\)) 6000", r"\1 -1", f"row set 0 {UNSOUND}"),
     "root": (r"^root \d+", "root 0", "is not what the job asks for"),
-    "output's rows": (r"^shape \d+(?=\nroot \d+\n(copy|pass))", "shape 0", "is not what the job asks for"),
+    "output's rows": (
+        r"^shape \d+(?=\nroot \d+\n(copy|pass))",
+        "shape 0",
+        "is not what the job asks for",
+    ),
     "not written": (r"^write \d+\n(?=write)", "", "has not been written"),
     "written twice": (r"^write \d+\n", r"\g<0>\g<0>", "is written again"),
     "not kept": (r"^keep \d+\n(?=keep|accumulate)", "", "is read before it is kept"),
