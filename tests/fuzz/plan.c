@@ -9,6 +9,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+enum { MOST_USES = 50 }; /* of one evaluation, whose arena grows with each */
+
 static void check_access(const rf_program *program, const rf_step *step, int column, rf_dtype dtype,
                          const rf_access *access) {
     __int128 lowest = access->base, highest = lowest;
@@ -60,29 +62,39 @@ static size_t job_size(const uint8_t *data, size_t size) {
     return strnlen((const char *)data, size);
 }
 
+/* Evaluating a job takes longer than reading its plan, and one is damaged many times in a row. NULL
+ * if the job is refused. */
+static made_up_job *job_of(const uint8_t *data, size_t size) {
+    static made_up_job job;
+    static uint64_t hash;
+    static int uses;
+    static bool is_planned;
+    if (!job.text || hash != rf_hash(data, size) || ++uses == MOST_USES) {
+        made_up_job_free(&job);
+        is_planned = made_up_job_plan(&job, data, size);
+        hash = rf_hash(data, size);
+        uses = 0;
+    }
+    return is_planned ? &job : NULL;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t first = job_size(data, size) + 1;
-    made_up_job job;
-    if (made_up_job_plan(&job, data, first - 1))
-        read_and_check(&job, first > size
-                                 ? made_up_job_store(&job, &job.plan)
-                                 : (rf_plan_text){(const char *)data + first, size - first});
-    made_up_job_free(&job);
+    made_up_job *job = job_of(data, first - 1);
+    if (job && first > size) read_and_check(job, made_up_job_store(job, &job->plan));
+    if (job && first <= size)
+        read_and_check(job, (rf_plan_text){(const char *)data + first, size - first});
     return 0;
 }
 
 static size_t add_true_plan(uint8_t *data, size_t size, size_t most) {
-    made_up_job job;
-    if (made_up_job_plan(&job, data, size)) {
-        rf_plan_text text = made_up_job_store(&job, &job.plan);
-        if (text.size && size + 1 + text.size <= most) {
-            data[size++] = 0;
-            memcpy(data + size, text.bytes, text.size);
-            size += text.size;
-        }
-    }
-    made_up_job_free(&job);
-    return size;
+    made_up_job *job = job_of(data, size);
+    if (!job) return size;
+    rf_plan_text text = made_up_job_store(job, &job->plan);
+    if (size + 1 + text.size > most) return size;
+    data[size] = 0;
+    memcpy(data + size + 1, text.bytes, text.size);
+    return size + 1 + text.size;
 }
 
 /* Most changes to bytes end in the scanner, so most changes are to a whole number, word or line. */
@@ -130,14 +142,26 @@ static void pick(const uint8_t *text, size_t size, bool (*is_inside)(uint8_t), u
     *(char *)mempcpy(piece, text + *from, RF_MIN(*to - *from, LONGEST_PIECE - 1)) = 0;
 }
 
+/* A length or a dtype that changes wherever it stands may leave the nodes sound. */
+static size_t replace_each(uint8_t *text, size_t size, size_t most, const char *old,
+                           const char *piece) {
+    size_t length = strlen(old), longer = strlen(piece);
+    for (size_t at = 1; at + length < size && size + longer <= most; at++)
+        if (text[at - 1] == ' ' && !memcmp(text + at, old, length) &&
+            !is_in_word(text[at + length]))
+            size = replace_bytes(text, size, most, at, at + length, piece);
+    return size;
+}
+
 static size_t damage(uint8_t *text, size_t size, size_t most, unsigned *seed) {
-    char piece[LONGEST_PIECE], ignored[LONGEST_PIECE];
+    char piece[LONGEST_PIECE], old[LONGEST_PIECE];
     size_t from, to;
     int choice = rand_r(seed) % 10;
     if (!size || choice == 0) return LLVMFuzzerMutate(text, size, most);
     pick(text, size, choice < 3 ? is_in_line : is_in_word, seed, piece, &from, &to);
+    memcpy(old, piece, sizeof old);
     if (choice == 1) {
-        pick(text, size, is_in_line, seed, ignored, &from, &to);
+        pick(text, size, is_in_line, seed, old, &from, &to);
     } else if (choice == 2) {
         *piece = 0;
         to += to < size;
@@ -146,6 +170,7 @@ static size_t damage(uint8_t *text, size_t size, size_t most, unsigned *seed) {
     } else {
         another_number(piece, strtoll(piece, NULL, 10), seed);
     }
+    if (choice > 7 && *old) return replace_each(text, size, most, old, piece);
     return replace_bytes(text, size, most, from, to, piece);
 }
 

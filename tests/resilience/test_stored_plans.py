@@ -81,7 +81,8 @@ def test_relays_with_and_without_rewrites(riffle):
 
 TWO_VALUES = f"""{OPENING}
 scale = std(x)
-out["columns"] = zeros((len(x), int(scale * 10) % 3 + 1, int(max(key)) % 2 + 1)) + x[:, None, None] / scale
+shape = len(x), int(scale * 10) % 3 + 1, int(max(key)) % 2 + 1
+out["columns"] = zeros(shape) + x[:, None, None] / scale
 """
 
 
@@ -286,7 +287,7 @@ def damage_at_random(plan, rng):
 
 @pytest.mark.quick
 def test_random_damage_under_a_mended_checksum(riffle, begun):
-    """Some damage leaves the sound plan of another job. RIFFLE_TEST_DAMAGES sets how often to try."""
+    """Some damage leaves the sound plan of another job. RIFFLE_TEST_DAMAGES sets the count."""
     rng, refused = random.Random(14), 0
     for _ in range(DAMAGES):
         replace_plan(riffle, damage_at_random(restore(riffle, begun), rng))

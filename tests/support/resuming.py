@@ -50,7 +50,8 @@ out["running"], out["ordered"] = cumsum(pos, axis=1), sort(pos, axis=1)
 out["middle"], out["beside"] = median(pos, axis=1), concatenate([pos, pos[:, ::-2]], axis=1)
 out["placed"], out["picked"] = searchsorted([-1.0, 0.25, 1.5], x), max(table[key], axis=1)
 out["listed"], out["lowest"] = src["pos"][arange(3000) * 3 // 2], argsort(pos, axis=1)
-out["both"], out["flat"] = concatenate([cumsum(key), cummax(key)[5:]]), sum(cumsum(pos, axis=0).ravel())
+out["both"] = concatenate([cumsum(key), cummax(key)[5:]])
+out["flat"] = sum(cumsum(pos, axis=0).ravel())
 out["squares"] = [var(key), var(key.astype(int16)), var(key > 9), var(x), var(pos)]
 """
 

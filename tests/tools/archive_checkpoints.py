@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 """Stops many jobs part-way, and packs what they saved for test_released.py. Run it before a release
-that stores something new, and never replace an archive: it stands for what users have on their disks.
+that stores something new. Never replace an archive: it stands for what users have on their disks.
 
     PYTHONPATH=tests/support tests/tools/archive_checkpoints.py \\
         tests/resilience/released/checkpoints-NAME.tar.xz

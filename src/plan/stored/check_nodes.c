@@ -3,39 +3,7 @@
  * two numbers that must agree, either may be the only one that is constant. */
 #include "graph/fold.h"
 #include "plan/stored/check.h"
-
-#define REQUIRE(condition)                                                                         \
-    do {                                                                                           \
-        if (!(condition)) return false;                                                            \
-    } while (0)
-
-/* Wide enough for a product of two lengths. */
-typedef __int128 big;
-
-/* Whether it has elements, which other nodes may read. */
-static bool is_value(const rf_node *x) {
-    return x->kind != RF_NODE_ACCUMULATOR && x->kind != RF_NODE_AGGREGATE &&
-           x->kind != RF_NODE_BUNDLE && !rf_node_is_runs(x);
-}
-
-static bool is_array(const rf_node *x) { return is_value(x) && x->shape.ndim; }
-
-static bool is_scalar(const rf_node *x, rf_dtype dtype) {
-    return !x->shape.ndim && x->dtype == dtype;
-}
-
-static bool is_column(const rf_node *x, rf_dtype dtype, const rf_rows *rows) {
-    return is_value(x) && x->shape.ndim == 1 && x->shape.rows == rows && x->dtype == dtype;
-}
-
-static bool has_shape_of(const rf_node *x, const rf_node *node) {
-    return is_value(x) && rf_shape_equal(&x->shape, &node->shape);
-}
-
-/* Whether a kernel for the node's elements can take it as an operand. */
-static bool goes_with(const rf_node *x, rf_dtype dtype, const rf_node *node) {
-    return x->dtype == dtype && (!x->shape.ndim || has_shape_of(x, node));
-}
+#include "plan/stored/rules.h"
 
 static bool same_later_axes(const rf_shape *a, const rf_shape *b) {
     return a->ndim == b->ndim && !memcmp(a->dim + 1, b->dim + 1, sizeof a->dim - sizeof *a->dim);
@@ -44,16 +12,6 @@ static bool same_later_axes(const rf_shape *a, const rf_shape *b) {
 static bool has_rows_like(const rf_node *x, const rf_node *node) {
     return x->dtype == node->dtype && same_later_axes(&x->shape, &node->shape);
 }
-
-static bool is_const(const rf_node *x) { return x->kind == RF_NODE_CONST; }
-
-/* Negative if the data decide. */
-static big element_count(const rf_shape *shape) {
-    if (!shape->ndim) return 1;
-    return shape->dim[0] < 0 ? -1 : (big)shape->dim[0] * rf_shape_width(shape);
-}
-
-static bool may_be_equal(big a, big b) { return a < 0 || b < 0 || a == b; }
 
 /* Whether `count` places from `start` on, `step` apart, all lie below `length`. */
 static bool stays_within(int64_t start, int64_t step, int64_t count, int64_t length) {
@@ -161,10 +119,6 @@ static bool combines_words(const rf_node *node) {
     const rf_node *x = node->args[0];
     return is_beside(x, node) && x->dtype == node->dtype &&
            (node->combine == RF_COMBINE_ADD ? rf_dtype_size(x->dtype) == 8 : x->dtype == RF_U64);
-}
-
-static bool are_later_axes(rf_axes axes, const rf_shape *shape) {
-    return !(axes & ~rf_later_axes(shape));
 }
 
 static bool is_sound_row_reduce(const rf_node *node) {
@@ -281,96 +235,6 @@ static bool is_sound_bundle(const rf_node *node) {
     return node->arg_count > 0;
 }
 
-/* Reductions. */
-
-static rf_dtype dtype_of_terms(rf_accumulator kind) {
-    if (rf_acc_is_float(kind)) return RF_F64;
-    return kind == RF_ACC_COUNT ? RF_BOOL : kind == RF_ACC_SIGNED ? RF_I64 : RF_U64;
-}
-
-static bool is_accumulator(const rf_node *x, rf_accumulator kind, const rf_node *user) {
-    return x->kind == RF_NODE_ACCUMULATOR && x->kind_of == kind &&
-           x->shape.rows == user->shape.rows;
-}
-
-static bool is_sound_accumulator(const rf_node *node) {
-    const rf_node *terms = node->args[RF_ACCUMULATOR_TERMS],
-                  *cell = node->args[RF_ACCUMULATOR_CELL];
-    const rf_node *earlier = node->args[RF_ACCUMULATOR_EARLIER];
-    REQUIRE(has_shape_of(terms, node) && terms->dtype == dtype_of_terms(node->kind_of));
-    REQUIRE(goes_with(cell, RF_I64, node));
-    REQUIRE((node->cell_rule == RF_CELL_KEYED) == (cell->shape.ndim > 0));
-    REQUIRE((node->cell_rule == RF_CELL_COLUMN) == (node->axes != 0));
-    REQUIRE(are_later_axes(node->axes, &node->shape));
-    REQUIRE(!earlier->shape.ndim || is_accumulator(earlier, node->kind_of, node));
-    bool is_surveyed =
-        rf_acc_is_float(node->kind_of) && node->args[RF_ACCUMULATOR_SMALLEST]->dtype == RF_F64;
-    for (int i = RF_ACCUMULATOR_SMALLEST; i <= RF_ACCUMULATOR_LARGEST; i++)
-        REQUIRE(is_scalar(node->args[i], is_surveyed ? RF_F64 : RF_I64));
-    return true;
-}
-
-static bool holds_squares(const rf_node *squares, rf_accumulator sums, const rf_node *user) {
-    switch (sums) {
-    case RF_ACC_COUNT: return is_accumulator(squares, RF_ACC_COUNT, user);
-    case RF_ACC_FLOAT32: return is_accumulator(squares, RF_ACC_FLOAT32_SQUARED, user);
-    case RF_ACC_FLOAT64: return is_accumulator(squares, RF_ACC_FLOAT64_SQUARE, user);
-    default:
-        return is_accumulator(squares, RF_ACC_UNSIGNED, user) ||
-               is_accumulator(squares, RF_ACC_UNSIGNED_SQUARE, user);
-    }
-}
-
-static bool gives_statistic(rf_accumulator sums, const rf_node *node) {
-    if (node->statistic == RF_MIN || node->statistic == RF_MAX)
-        return node->statistic == RF_MAX && sums == RF_ACC_MAX && node->dtype == RF_U64;
-    if (rf_acc_is_float(sums))
-        return (sums == RF_ACC_FLOAT32 || sums == RF_ACC_FLOAT64) && rf_dtype_is_float(node->dtype);
-    REQUIRE(sums == RF_ACC_COUNT || sums == RF_ACC_SIGNED || sums == RF_ACC_UNSIGNED);
-    return node->statistic == RF_SUM ? node->dtype != RF_BOOL : rf_dtype_is_float(node->dtype);
-}
-
-/* Kernels check a key against the cells, but not a place among the kept axes. */
-static bool fits_cells(const rf_node *accumulator, big cells) {
-    for (const rf_node *link = accumulator; link->shape.ndim;
-         link = link->args[RF_ACCUMULATOR_EARLIER])
-        REQUIRE(link->cell_rule == RF_CELL_KEYED ||
-                cells == rf_shape_extent(&link->shape, link->axes));
-    return true;
-}
-
-static bool is_sound_aggregate(const rf_node *node) {
-    rf_node *const *args = node->args;
-    const rf_node *squares = args[RF_AGGREGATE_SQUARES], *counts = args[RF_AGGREGATE_COUNTS];
-    const rf_node *groups = args[RF_AGGREGATE_GROUPS], *extra = args[RF_AGGREGATE_EXTRA];
-    rf_accumulator sums = args[RF_AGGREGATE_SUMS]->kind_of;
-    REQUIRE(is_accumulator(args[RF_AGGREGATE_SUMS], sums, node) && gives_statistic(sums, node));
-    REQUIRE(rf_is_spread(node->statistic) ? holds_squares(squares, sums, node)
-                                          : !squares->shape.ndim);
-    REQUIRE(!counts->shape.ndim || is_accumulator(counts, RF_ACC_COUNT, node));
-    REQUIRE(goes_with(groups, RF_I64, node) || is_column(groups, RF_I64, node->shape.rows));
-    REQUIRE(node->statistic == RF_SUM ? is_value(extra) : is_scalar(extra, RF_I64));
-    REQUIRE(is_scalar(args[RF_AGGREGATE_CELLS], RF_I64) &&
-            are_later_axes(node->axes, &node->shape));
-    return true;
-}
-
-static bool is_sound_finish(const rf_node *node) {
-    const rf_node *aggregate = node->args[0];
-    REQUIRE(aggregate->kind == RF_NODE_AGGREGATE && !aggregate->result);
-    REQUIRE(aggregate->dtype == node->dtype && aggregate->statistic == node->statistic);
-    const rf_node *cells = aggregate->args[RF_AGGREGATE_CELLS];
-    const rf_node *initial = aggregate->args[RF_AGGREGATE_EXTRA];
-    big count = element_count(&node->shape);
-    if (is_const(cells)) {
-        REQUIRE(cells->value.i64 >= 0 && may_be_equal(count, cells->value.i64));
-        count = cells->value.i64;
-    }
-    for (int i = RF_AGGREGATE_SUMS; i <= RF_AGGREGATE_COUNTS; i++)
-        REQUIRE(fits_cells(aggregate->args[i], count));
-    return !initial->shape.ndim || may_be_equal(element_count(&initial->shape), count);
-}
-
 bool rf_node_is_sound(const rf_node *node) {
     rf_node *const *args = node->args;
     int count = node->arg_count;
@@ -414,9 +278,10 @@ bool rf_node_is_sound(const rf_node *node) {
     case RF_NODE_ROW_REDUCE: return count == 1 && is_sound_row_reduce(node);
     case RF_NODE_ROW_SELECT: return is_sound_row_select(node);
     case RF_NODE_BUNDLE: return is_sound_bundle(node);
-    case RF_NODE_ACCUMULATOR: return count == RF_ACCUMULATOR_OPERANDS && is_sound_accumulator(node);
-    case RF_NODE_AGGREGATE: return count == RF_AGGREGATE_OPERANDS && is_sound_aggregate(node);
-    case RF_NODE_FINISH: return count == 1 && is_sound_finish(node);
+    case RF_NODE_ACCUMULATOR:
+        return count == RF_ACCUMULATOR_OPERANDS && rf_accumulator_is_sound(node);
+    case RF_NODE_AGGREGATE: return count == RF_AGGREGATE_OPERANDS && rf_aggregate_is_sound(node);
+    case RF_NODE_FINISH: return count == 1 && rf_finish_is_sound(node);
     }
     return false;
 }
