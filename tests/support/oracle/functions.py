@@ -17,7 +17,7 @@ from .selecting import SELECTING
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
-    where abs sign sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
+    where abs sign square sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
     arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
     flatnonzero nonzero diff deg2rad rad2deg radians degrees
 """
