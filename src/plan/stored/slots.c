@@ -8,18 +8,19 @@ static void add(rf_arena *arena, rf_slot_keys *keys, rf_slot_kind kind, int numb
 
 static void add_reductions(rf_arena *arena, const rf_program *program,
                            const rf_numbering *numbering, rf_slot_keys *keys) {
-    for (int i = 0; i < program->families.count; i++) add(arena, keys, RF_SLOT_FAMILY, INT_MAX);
-    rf_slot_key *families = keys->of[RF_SLOT_FAMILY].at;
+    int *lowest = RF_NEW(arena, int, program->families.count);
+    for (int i = 0; i < program->families.count; i++) lowest[i] = INT_MAX;
     for (int i = 0; i < program->finishes.count; i++) {
         const rf_finish *finish = &program->finishes.at[i];
-        int *lowest = families[finish->family].n;
-        *lowest = RF_MIN(*lowest, rf_node_number(numbering, finish->node));
+        lowest[finish->family] =
+            RF_MIN(lowest[finish->family], rf_node_number(numbering, finish->node));
     }
+    for (int i = 0; i < program->families.count; i++) add(arena, keys, RF_SLOT_FAMILY, lowest[i]);
     for (int i = 0; i < program->accumulators.count; i++) {
         const rf_accumulator_slot *slot = &program->accumulators.at[i];
         rf_slot_key key = {{rf_node_number(numbering, slot->node),
                             rf_node_number(numbering, program->accumulators.at[slot->owner].node),
-                            families[slot->family].n[0]}};
+                            lowest[slot->family]}};
         RF_PUSH(arena, keys->of[RF_SLOT_ACCUMULATOR], key);
     }
 }

@@ -36,7 +36,7 @@ static int64_t filled_bytes(const rf_node *node, const rf_node_result *entry) {
                : bytes;
 }
 
-static void save_whole(rf_checkpoint *c, int number, FILE *out, rf_error *err) {
+static void save_replicated(rf_checkpoint *c, int number, FILE *out, rf_error *err) {
     const rf_node_result *entry = entry_numbered(c, number);
     rf_journal *journal = rf_journals_get(c, "whole", c->plan_number, number, err);
     if (!journal) return;
@@ -81,7 +81,8 @@ void rf_results_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error
         if (entry->finished_cells)
             rf_manifest_put(out, RF_RECORD_FINISHED,
                             (rf_record){.n = {number, entry->finished_cells}});
-        if (entry->whole.data && !is_yet_to_fill(p, node, entry)) save_whole(c, number, out, err);
+        if (entry->whole.data && !is_yet_to_fill(p, node, entry))
+            save_replicated(c, number, out, err);
         for (int keys = 0; keys < 2; keys++) save_stored(c, number, keys, out, err);
     }
 }
@@ -120,7 +121,7 @@ static rf_status restore_numbers(rf_checkpoint *c, rf_error *err) {
     return RF_OK;
 }
 
-static rf_status restore_whole(rf_checkpoint *c, const rf_record *record, rf_error *err) {
+static rf_status restore_replicated(rf_checkpoint *c, const rf_record *record, rf_error *err) {
     const rf_node *node = node_numbered(c, record->n[0]);
     const rf_node_result *entry = entry_numbered(c, record->n[0]);
     RF_TRY(rf_results_allocate(c->context.results, node, record->n[1], err));
@@ -219,7 +220,7 @@ rf_status rf_results_restore(rf_checkpoint *c, rf_error *err) {
     const rf_records *of = c->found.of;
     restore_numbers(c, err);
     for (int i = 0; i < of[RF_RECORD_WHOLE].count && err->status == RF_OK; i++)
-        restore_whole(c, &of[RF_RECORD_WHOLE].at[i], err);
+        restore_replicated(c, &of[RF_RECORD_WHOLE].at[i], err);
     rf_memory_pool *memory = c->context.machine->main;
     int64_t held_back = rf_cells_room(c, err), limit = memory->limit;
     rf_agree(c->ranks, err);
