@@ -118,7 +118,8 @@ typedef struct {
 
 typedef struct riffle_value riffle_value;
 
-/* These three never wait for a computation, so a callback or a finalizer may call them. */
+/* These three never wait for a computation, so a callback or a finalizer may call them, even on the
+ * values that are being computed. */
 void riffle_release(riffle_value *value); /* accepts NULL */
 /* The second releases all the values that were made since the first, on any thread. */
 uint64_t riffle_mark(riffle_context *context);

@@ -27,8 +27,7 @@ static void note_result(rf_context *cx, rf_object *object, void *data) {
     const rf_expression *e = t->value->expression;
     t->is_of_output = is_of_output(object);
     /* Steps that were made through any other handle would be missing from the output. */
-    bool creates = e->kind == RF_EXPRESSION_CALL && !strcmp(e->text, "create");
-    if (t->is_of_output && !creates && !e->after)
+    if (t->is_of_output && !rf_expression_calls(e, "create") && !e->after)
         RF_REFUSE(cx,
                   "a part of an output must be reached from the output, and not through a list");
     const rf_object *owner = t->owner ? t->owner->expression->replayed[RF_IN_DRAFT].object : NULL;
@@ -39,7 +38,10 @@ static rf_status try_call(riffle_context *context, void *argument, rf_error *err
     trial *t = argument;
     rf_expression *e = t->value->expression;
     rf_output_steps *output = t->owner ? t->owner->output : NULL;
-    if (output) e->after = rf_expression_retain(output->last_step);
+    if (output) {
+        e->after = rf_expression_retain(output->last_step);
+        rf_openings_add(&e->openings, e->after->openings);
+    }
     if (t->owner) t->draws = e->draws = t->owner->expression->draws;
     if (rf_draft_visit(context, e, note_result, t, err) != RF_OK) return err->status;
 
@@ -63,9 +65,10 @@ static riffle_value *make(riffle_context *context, rf_expression_kind kind, cons
                           riffle_value *owner, int count, riffle_value *const *operands) {
     rf_error err = {0};
     trial t = {rf_value_compose(context, kind, text, owner, count, operands, &err), .owner = owner};
-    if (rf_run_unless_failed(context, &err, try_call, &t) == RIFFLE_OK) return t.value;
-    riffle_release(t.value);
-    return NULL;
+    riffle_value *held = t.value ? rf_value_hold(owner) : NULL;
+    riffle_status status = rf_run_unless_failed(context, &err, try_call, &t);
+    rf_value_drop(held);
+    return rf_value_hand_over(t.value, status);
 }
 
 riffle_value *riffle_constant(riffle_context *context, const char *name) {

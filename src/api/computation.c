@@ -35,7 +35,8 @@ rf_status rf_computation_run(riffle_context *context, rf_computation *computatio
     request.front_end = (rf_front_end){&b, build};
     rf_run(&request, &computation->outcome, err);
     rf_replay_end(&b.replay);
-    rf_draft_refresh(context);
+    /* After a failure, the ranks may not have come equally far. */
+    rf_draft_refresh(context, err->status ? (rf_openings){.has_others = true} : b.replay.openings);
     return err->status;
 }
 

@@ -157,5 +157,10 @@ riffle_status riffle_compute(riffle_context *context, int count, riffle_target *
         if ((unsigned)targets[i].array.memory > RIFFLE_DEVICE)
             rf_fail(&err, RF_ERR_JOB, "the kind of memory of target %d is not Riffle's", i);
     }
-    return rf_run_unless_failed(context, &err, compute, &(computing){count, .targets = targets});
+    int held = err.status == RF_OK ? count : 0;
+    for (int i = 0; i < held; i++) rf_value_hold(targets[i].value);
+    riffle_status status =
+        rf_run_unless_failed(context, &err, compute, &(computing){count, .targets = targets});
+    for (int i = 0; i < held; i++) rf_value_drop(targets[i].value);
+    return status;
 }

@@ -15,7 +15,7 @@ typedef void rf_draft_visitor(rf_context *cx, rf_object *object, void *data);
 
 rf_status rf_draft_visit(riffle_context *context, rf_expression *expression,
                          rf_draft_visitor *visitor, void *data, rf_error *err);
-/* Closes the draft if an input has changed, or if it holds values that came from the rows. */
-void rf_draft_refresh(riffle_context *context);
+/* Closes the draft if those inputs may have changed, or if it holds values that came from rows. */
+void rf_draft_refresh(riffle_context *context, rf_openings openings);
 void rf_draft_close(riffle_context *context);
 #endif

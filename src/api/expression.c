@@ -11,6 +11,7 @@ rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int 
     expression->kind = kind;
     expression->count = count;
     expression->text = memcpy((char *)expression + size, text, text_size);
+    if (rf_expression_calls(expression, "open")) expression->openings.first = expression;
     return expression;
 }
 

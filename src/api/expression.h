@@ -52,6 +52,17 @@ typedef struct {
 /* The draft (draft.h) lasts through computations, so an expression can be in two graphs at once. */
 typedef enum { RF_IN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS } rf_replay_slot;
 
+/* The calls of open() that an expression draws on, so that only their files need be looked at. */
+typedef struct {
+    const struct rf_expression *first; /* or NULL */
+    bool has_others;
+} rf_openings;
+
+static inline void rf_openings_add(rf_openings *all, rf_openings more) {
+    if (!all->first) all->first = more.first;
+    all->has_others |= more.has_others || (more.first && more.first != all->first);
+}
+
 typedef struct rf_expression {
     atomic_int_least64_t references;
     rf_expression_kind kind;
@@ -60,6 +71,7 @@ typedef struct rf_expression {
         rf_numeral number;
         rf_wrapped wrapped;
     };
+    rf_openings openings;
     /* Of a generator: its calls so far. Of one of those calls: how many came before it. */
     uint64_t draws;
     /* For a step in filling an output, the step before it. */
@@ -73,6 +85,10 @@ typedef struct rf_expression {
     int count;
     struct rf_expression *operands[];
 } rf_expression;
+
+static inline bool rf_expression_calls(const rf_expression *expression, const char *function) {
+    return expression->kind == RF_EXPRESSION_CALL && !strcmp(expression->text, function);
+}
 
 /* With one reference, a copy of `text`, and operands that are NULL. NULL if memory
  * runs out. */

@@ -19,12 +19,15 @@ static rf_status take_look(riffle_context *context, void *argument, rf_error *er
     return rf_draft_visit(context, l->value->expression, l->visitor, l->out, err);
 }
 
-static riffle_status inspect(riffle_context *context, const riffle_value *value, const void *out,
+static riffle_status inspect(riffle_context *context, riffle_value *value, const void *out,
                              rf_body *body, void *argument) {
     rf_error err = {0};
     rf_value_check(context, value, &err);
     if (!out) rf_fail(&err, RF_ERR_JOB, "the pointer for the result is NULL");
-    return rf_run_unless_failed(context, &err, body, argument);
+    rf_value_hold(value);
+    riffle_status status = rf_run_unless_failed(context, &err, body, argument);
+    rf_value_drop(value);
+    return status;
 }
 
 static void find_kind(rf_context *cx, rf_object *x, void *out) {
@@ -89,7 +92,7 @@ static int ask(rf_replay *replay, void *data) {
 static rf_status convert(riffle_context *context, void *argument, rf_error *err) {
     conversion *c = argument;
     rf_computation computation = {ask, .data = c};
-    rf_draft_refresh(context);
+    rf_draft_refresh(context, c->value->expression->openings);
     RF_TRY(rf_draft_visit(context, c->value->expression, find_constant, c, err));
     if (!c->is_found) {
         RF_TRY(rf_computation_run(context, &computation, err));

@@ -5,11 +5,7 @@ static riffle_value *literal(riffle_context *context, rf_expression_kind kind, c
                              int count, riffle_value *const *items) {
     rf_error err = {0};
     riffle_value *value = rf_value_compose(context, kind, text, NULL, count, items, &err);
-    if (context)
-        rf_api_report(&err);
-    else
-        rf_api_refuse_null("context");
-    return value;
+    return rf_value_hand_over(value, context ? rf_api_report(&err) : rf_api_refuse_null("context"));
 }
 
 static riffle_value *number(riffle_context *context, rf_numeral numeral) {

@@ -15,14 +15,13 @@ void rf_replay_end(rf_replay *replay) {
     for (int i = 0; i < replay->sources.count; i++) rf_shared_source_release(replay->sources.at[i]);
 }
 
-/* NULL until it is lowered. */
-static rf_object *object_of(const rf_replay *replay, const rf_expression *e) {
+rf_object *rf_replay_find(const rf_replay *replay, const rf_expression *e) {
     return e->replayed[replay->slot].number == replay->number ? e->replayed[replay->slot].object
                                                               : NULL;
 }
 
 static rf_object *operand(const rf_replay *replay, const rf_expression *e, int index) {
-    return object_of(replay, e->operands[index]);
+    return rf_replay_find(replay, e->operands[index]);
 }
 
 static const char *text_of(rf_context *cx, const rf_expression *e) {
@@ -32,12 +31,7 @@ static const char *text_of(rf_context *cx, const rf_expression *e) {
 static rf_object *sequence(rf_replay *replay, const rf_expression *e, rf_object_kind kind) {
     rf_context *cx = &replay->cx;
     rf_object **items = RF_NEW(cx->arena, rf_object *, e->count);
-    for (int i = 0; i < e->count; i++) {
-        /* Its expression counts its draws, so it must not be reached through another. */
-        if (operand(replay, e, i)->kind == RF_OBJECT_GENERATOR)
-            RF_REFUSE(cx, "a random generator cannot be an item of a tuple or a list");
-        items[i] = operand(replay, e, i);
-    }
+    for (int i = 0; i < e->count; i++) items[i] = operand(replay, e, i);
     return rf_new_sequence(cx, kind, items, e->count);
 }
 
@@ -48,7 +42,7 @@ static rf_object *call(rf_replay *replay, const rf_expression *e, rf_object *cal
     rf_argument *arguments = RF_NEW(cx->arena, rf_argument, count);
     for (int i = 0; i < count; i++) {
         const rf_expression *argument = e->operands[first + i];
-        arguments[i].value = object_of(replay, argument);
+        arguments[i].value = rf_replay_find(replay, argument);
         if (argument->kind == RF_EXPRESSION_KEYWORD)
             arguments[i].keyword = text_of(cx, argument);
         else if (i && arguments[i - 1].keyword)
@@ -57,25 +51,10 @@ static rf_object *call(rf_replay *replay, const rf_expression *e, rf_object *cal
     return rf_call_object(cx, callee, arguments, count);
 }
 
-/* NULL unless it is a call of open(). */
-static void **opened_slot(rf_replay *replay, const rf_expression *e) {
-    if (e->kind != RF_EXPRESSION_CALL || strcmp(e->text, "open") != 0) return NULL;
-    while (e->count) e = e->operands[0];
-    const char *path = text_of(&replay->cx, e);
-    return rf_map_slot(replay->cx.arena, &replay->opened, path, strlen(path));
-}
-
-bool rf_replay_has_opened(rf_replay *replay, const rf_expression *expression) {
-    void **opened = opened_slot(replay, expression);
-    return opened && *opened;
-}
-
 static rf_object *call_function(rf_replay *replay, const rf_expression *e) {
     rf_context *cx = &replay->cx;
     if (!strcmp(e->text, "print"))
         RF_REFUSE(cx, "only a job prints; give the value to riffle_compute");
-    void **opened = opened_slot(replay, e);
-    if (opened) *opened = cx->g;
     return call(replay, e, rf_lookup_builtin(cx, e->text), 0);
 }
 
@@ -93,8 +72,9 @@ static rf_object *call_method(rf_replay *replay, const rf_expression *e) {
     return call(replay, e, method, 1);
 }
 
+/* A class such as `bool` is a dtype too. */
 static rf_object *not_a_function(rf_context *cx, const rf_expression *e, rf_object *x) {
-    if (x->kind == RF_OBJECT_FUNCTION)
+    if (x->kind == RF_OBJECT_FUNCTION && (x->self || !(x->function->spellings & RF_CLASS)))
         RF_REFUSE(cx, "%s is a function; use %s", e->text,
                   x->self ? "riffle_call_method" : "riffle_call");
     return x;
@@ -149,12 +129,46 @@ static rf_object *lower(rf_replay *replay, const rf_expression *e) {
     return source(replay, e->wrapped.source);
 }
 
+static bool is_container_in_output(const rf_object *x) {
+    return (x->kind == RF_OBJECT_GROUP || x->kind == RF_OBJECT_ATTRIBUTES) && x->place->is_output;
+}
+
+/* Generators and outputs change, and only the calls that they own record how far they had come. Any
+ * other use of one would depend on what else a replay has lowered. */
+static void check_operands(rf_replay *replay, const rf_expression *e) {
+    if (e->kind == RF_EXPRESSION_KEYWORD) return; /* its call checks it */
+    for (int i = rf_expression_has_owner(e->kind); i < e->count; i++) {
+        const rf_object *x = operand(replay, e, i);
+        if (x->kind == RF_OBJECT_GENERATOR)
+            RF_REFUSE(&replay->cx, "a random generator cannot be an argument or an item; call its "
+                                   "methods");
+        if (!is_container_in_output(x)) continue;
+        const rf_object *owner = e->after ? operand(replay, e, 0) : NULL;
+        if (!owner || !is_container_in_output(owner) || owner->place->output != x->place->output)
+            RF_REFUSE(&replay->cx,
+                      "the groups and attrs of an output change, so use their own methods, such as "
+                      "keys(), and do not reach them as arguments or through a list");
+    }
+}
+
+/* An iterator would be used up, and a view would follow its mapping, so both become lists. */
+static rf_object *lower_to_value(rf_replay *replay, const rf_expression *e) {
+    check_operands(replay, e);
+    bool may_change = e->kind == RF_EXPRESSION_METHOD || e->kind == RF_EXPRESSION_ASSIGN;
+    replay->is_changing_output = (e->after && may_change) || rf_expression_calls(e, "create");
+    rf_object *x = lower(replay, e);
+    replay->is_changing_output = false;
+    bool is_lazy = x->kind == RF_OBJECT_ITERATOR || x->kind == RF_OBJECT_VIEW;
+    return is_lazy ? rf_items_of(&replay->cx, x) : x;
+}
+
 static void await(rf_replay *replay, rf_expression *e) {
-    if (e && !object_of(replay, e)) RF_PUSH(replay->cx.arena, replay->waiting, e);
+    if (e && !rf_replay_find(replay, e)) RF_PUSH(replay->cx.arena, replay->waiting, e);
 }
 
 /* Nothing bounds the length of a chain of calls, so this does not recurse. */
 rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
+    if (replay->slot == RF_IN_COMPUTATION) rf_openings_add(&replay->openings, expression->openings);
     replay->waiting.count = 0;
     await(replay, expression);
     while (replay->waiting.count) {
@@ -164,10 +178,10 @@ rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
         await(replay, e->after);
         if (replay->waiting.count > depth) continue;
         replay->waiting.count--;
-        if (object_of(replay, e)) continue;
-        e->replayed[replay->slot].object = lower(replay, e);
+        if (rf_replay_find(replay, e)) continue;
+        e->replayed[replay->slot].object = lower_to_value(replay, e);
         replay->repeats += e->replayed[replay->slot].number && e->count;
         e->replayed[replay->slot].number = replay->number;
     }
-    return object_of(replay, expression);
+    return rf_replay_find(replay, expression);
 }

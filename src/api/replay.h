@@ -9,7 +9,8 @@ typedef struct {
     rf_replay_slot slot;
     uint64_t number; /* that no other replay has */
     int64_t repeats; /* expressions, other than plain values, that an earlier replay had lowered */
-    rf_map opened;   /* the first path of each call of open() */
+    bool is_changing_output; /* so a failure may leave one half changed */
+    rf_openings openings;    /* of all that a computation has asked for */
     RF_LIST(rf_shared_source *) sources;
     RF_LIST(rf_expression *) waiting;
 } rf_replay;
@@ -20,6 +21,6 @@ rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_hos
 void rf_replay_end(rf_replay *replay);
 /* Each expression is lowered once in a replay, after all that it needs. */
 rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression);
-/* Whether the expression is a call of open() whose path the replay has opened already. */
-bool rf_replay_has_opened(rf_replay *replay, const rf_expression *expression);
+/* NULL until it is lowered. This needs no guard. */
+rf_object *rf_replay_find(const rf_replay *replay, const rf_expression *e);
 #endif

@@ -10,19 +10,33 @@ riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, r
         free(value);
         return NULL;
     }
+    *value = (riffle_value){.context = context, .expression = expression, .holders = 1};
+    return value;
+}
+
+riffle_value *rf_value_hand_over(riffle_value *value, riffle_status status) {
+    if (status != RIFFLE_OK) {
+        rf_value_drop(value);
+        return NULL;
+    }
+    riffle_context *context = value->context;
     pthread_mutex_lock(&context->values.lock);
-    *value = (riffle_value){.context = context,
-                            .expression = expression,
-                            .serial = ++context->values.made,
-                            .older = context->values.newest};
+    value->serial = ++context->values.made;
+    value->older = context->values.newest;
     if (value->older) value->older->newer = value;
     context->values.newest = value;
     pthread_mutex_unlock(&context->values.lock);
     return value;
 }
 
+riffle_value *rf_value_hold(riffle_value *value) {
+    if (value) value->holders++;
+    return value;
+}
+
 /* Without the lock, since the program's own `release` may run. */
-static void destroy(riffle_value *value) {
+void rf_value_drop(riffle_value *value) {
+    if (!value || --value->holders) return;
     rf_expression_release(value->expression);
     if (value->output && !--value->output->references) {
         rf_expression_release(value->output->last_step);
@@ -41,7 +55,7 @@ void riffle_release(riffle_value *value) {
     pthread_mutex_lock(&value->context->values.lock);
     unlist(value);
     pthread_mutex_unlock(&value->context->values.lock);
-    destroy(value);
+    rf_value_drop(value);
 }
 
 uint64_t riffle_mark(riffle_context *context) { return context ? context->values.made : 0; }
@@ -54,7 +68,7 @@ void riffle_release_since(riffle_context *context, uint64_t mark) {
         if (is_newer) unlist(value);
         pthread_mutex_unlock(&context->values.lock);
         if (!is_newer) return;
-        destroy(value);
+        rf_value_drop(value);
     }
 }
 
@@ -94,6 +108,7 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
     for (int i = 0; expression && i < expression->count; i++) {
         const riffle_value *operand = i < has_owner ? owner : operands[i - has_owner];
         expression->operands[i] = rf_expression_retain(operand->expression);
+        rf_openings_add(&expression->openings, operand->expression->openings);
     }
     return rf_value_new(context, expression, err);
 }

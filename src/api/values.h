@@ -16,6 +16,7 @@ struct riffle_value {
     riffle_context *context;
     rf_expression *expression;
     rf_output_steps *output; /* NULL unless it is an output or a part of one */
+    atomic_int holders;      /* the program, and the calls that are using it */
     uint64_t serial;
     riffle_value *older, *newer;
 };
@@ -23,6 +24,11 @@ struct riffle_value {
 /* Local, like the rest. Takes over the reference to the expression, which may be NULL for memory
  * that ran out. NULL on failure, and for a NULL context. */
 riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, rf_error *err);
+/* Ends the call that makes a value. Gives it to the program, or drops it if the call has failed. */
+riffle_value *rf_value_hand_over(riffle_value *value, riffle_status status);
+/* A callback may release any value, so a call holds those that it uses. Both accept NULL. */
+riffle_value *rf_value_hold(riffle_value *value);
+void rf_value_drop(riffle_value *value);
 
 /* Fails unless the value can be used in this context. For NULL, that is with the thread's earlier
  * error, so call it on the program's thread. */

@@ -89,9 +89,7 @@ static riffle_value *wrap(riffle_context *context, wrapping w, rf_wrapped wrappe
     }
     riffle_value *value = rf_value_new(context, expression, err);
     check_array(w.array, err);
-    if (rf_run_unless_failed(context, err, open_source, &w) == RIFFLE_OK) return value;
-    riffle_release(value);
-    return NULL;
+    return rf_value_hand_over(value, rf_run_unless_failed(context, err, open_source, &w));
 }
 
 riffle_value *riffle_wrap(riffle_context *context, const riffle_array *array,

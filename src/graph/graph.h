@@ -159,6 +159,8 @@ rf_node *rf_graph_canonical(rf_graph *g, rf_node *x);
 
 /* Raises if a row has more elements than any node's may. */
 void rf_graph_check_width(rf_graph *g, const rf_shape *shape);
+/* Whether it has met its limit on nodes, or on operations. */
+bool rf_graph_is_full(const rf_graph *g);
 /* Adds a node just as it is drafted, with its derived fields filled in. Nothing is checked, folded
  * or shared. */
 rf_node *rf_graph_append(rf_graph *g, const rf_node *draft);

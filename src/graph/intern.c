@@ -118,6 +118,10 @@ static rf_node *copy_draft(rf_graph *g, const rf_node *draft) {
     return node;
 }
 
+bool rf_graph_is_full(const rf_graph *g) {
+    return g->nodes.count == RF_MAX_NODES || g->requests > RF_MOST_REQUESTS;
+}
+
 static rf_node *add_node(rf_graph *g, rf_node *node) {
     derive_flags(node);
     if (g->nodes.count == RF_MAX_NODES)

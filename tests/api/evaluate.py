@@ -60,7 +60,7 @@ values = [eval(line, names) for line in text.splitlines()]
 
 xp = cupy if "device" in sink else np
 if "stream" in sink:
-    pieces = [list(rf.stream(value if value.ndim() else value[None], xp)) for value in values]
+    pieces = [list(rf.stream(value if value.axes() else value[None], xp)) for value in values]
 else:
     pieces = [[piece] for piece in rf.compute(values, xp, own_rows="own" in sink)]
 pieces = [[(first, rows if xp is np else rows.get()) for first, rows in own] for own in pieces]

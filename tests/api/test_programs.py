@@ -18,9 +18,10 @@ on_gpu = pytest.mark.gpu
 @pytest.mark.parametrize(
     ("ranks", "device"), [(1, "cpu"), (3, "cpu"), pytest.param(1, "cuda", marks=on_gpu)]
 )
-def test_values(riffle, ranks, device):
+@pytest.mark.parametrize("name", ["values", "changes"])
+def test_values(riffle, name, ranks, device):
     words = [device] + ["mpi"] * (ranks > 1)
-    result = riffle.command(*words, program=PROGRAMS / "values", ranks=ranks, timeout=400).ok()
+    result = riffle.command(*words, program=PROGRAMS / name, ranks=ranks, timeout=400).ok()
     assert result.stdout + result.stderr == ""
 
 

@@ -8,6 +8,7 @@ from harness import BUILD
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 HOST, DEVICE = 0, 1
+TEXT = 3  # of riffle_kind
 READ = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_int64, c.c_int64, c.c_void_p)
 
 
@@ -91,6 +92,8 @@ class Context:
             return self.make("slice", *map(self.value, (x.start, x.stop, x.step)))
         if x is None or x is ...:
             return self.make("none" if x is None else "ellipsis")
+        if type(x) is int and x >= 2**63:
+            return self.make("uint", c.c_uint64(x))
         kinds = {bool: c.c_bool, int: c.c_int64, float: c.c_double}
         return (
             self.make("text", x)
@@ -160,7 +163,7 @@ class Value:
     def __init__(self, context, handle):
         self.context, self._as_parameter_ = context, handle
 
-    def ndim(self):
+    def axes(self):
         layout = Array()
         self.context.do("layout_of", self.context.handle, self, c.byref(layout))
         return layout.ndim
@@ -168,23 +171,58 @@ class Value:
     def __getitem__(self, index):
         return self.context.make("index", self, self.context.value(index))
 
+    def __setitem__(self, index, value):
+        rf = self.context
+        rf.do("assign", rf.handle, self, rf.value(index), rf.value(value))
+
     def __getattr__(self, name):
         make, values = self.context.make, self.context.values
-        if name in ("T", "shape"):
+        try:
             return make("attribute", self, name)
+        except Failure as failure:
+            if "is a function" not in str(failure):
+                raise
         return lambda *args, **keywords: make("call_method", self, name, *values(args, keywords))
+
+    def _convert(self, function, result):
+        self.context.do(function, self.context.handle, self, c.byref(result))
+        return result.value
+
+    def __index__(self):
+        return self._convert("to_int", c.c_int64())
+
+    def __bool__(self):
+        return bool(int(self.context.function("bool")(self)))
+
+    def __str__(self):
+        return self._convert("to_text", c.c_char_p()).decode()
+
+    def __iter__(self):
+        items = self.context.function("list")(self)
+        for i in range(int(self.context.function("len")(items))):
+            item = items[i]
+            yield str(item) if item._convert("kind_of", c.c_int()) == TEXT else item
 
     def __neg__(self):
         return self.context.make("unary", "-", self)
+
+    def __pos__(self):
+        return self.context.make("unary", "+", self)
 
     def __invert__(self):
         return self.context.make("unary", "~", self)
 
 
-def _operator(symbol):
-    return lambda self, other: self.context.make("binary", self, symbol, self.context.value(other))
+def _operator(symbol, order):
+    def apply(self, other):
+        left, right = (self, self.context.value(other))[::order]
+        return self.context.make("binary", left, symbol, right)
+
+    return apply
 
 
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "mod": "%", "matmul": "@"}
-for _name, _symbol in (_SYMBOLS | {"and": "&", "lt": "<", "gt": ">"}).items():
-    setattr(Value, f"__{_name}__", _operator(_symbol))
+_NAMES = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift lt le gt ge eq ne"
+_SYMBOLS = "+ - * / // % ** @ & | ^ << >> < <= > >= == !="
+for _name, _symbol in zip(_NAMES.split(), _SYMBOLS.split(), strict=True):
+    setattr(Value, f"__{_name}__", _operator(_symbol, 1))
+    setattr(Value, f"__r{_name}__", _operator(_symbol, -1))

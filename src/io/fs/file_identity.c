@@ -1,6 +1,7 @@
 #include "io/fs/file_identity.h"
 
 #include "io/fs/coherence.h"
+#include "io/fs/glob.h"
 
 #include <errno.h>
 #include <string.h>
@@ -27,6 +28,18 @@ static int take_stamp(const char *path, rf_stamp *stamp) {
     return S_ISREG(status.stx_mode) ? 0 : ENOENT;
 }
 
+/* By the clock that the kernel gives files their times from. */
+static int64_t age_of(const rf_stamp *stamp) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return (int64_t)((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec - stamp->status_changed);
+}
+
+/* Whether any change from now on gives the file another time. */
+static bool is_past_its_tick(const rf_stamp *stamp) {
+    return age_of(stamp) > (stamp->status_changed % SECOND ? 0 : 2L * SECOND);
+}
+
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     void **known = rf_map_slot(arena, &stamps->by_path, path, strlen(path));
     if (*known) return;
@@ -38,6 +51,7 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
     if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
     *known = copy;
+    stamps->may_miss_changes |= cause || !is_past_its_tick(&stamp);
 }
 
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path) {
@@ -80,20 +94,61 @@ rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err) {
     return err->status;
 }
 
-/* By the clock that the kernel gives files their times from. */
-static int64_t age_of(const rf_stamp *stamp) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    return (int64_t)((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec - stamp->status_changed);
+static rf_hash128 hash_of_paths(const char *const *paths, int count) {
+    rf_hash128 hash = {0};
+    for (int i = 0; i < count; i++) hash = rf_hash128_of(hash, paths[i], strlen(paths[i]) + 1);
+    return hash;
 }
 
-/* Whether any change from now on gives the file another time. */
+void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
+                            const char *const *paths, int count) {
+    if (count == 1 && strcmp(pattern, *paths) == 0) return;
+    rf_expansion expansion = {rf_arena_copy(arena, pattern, strlen(pattern)),
+                              hash_of_paths(paths, count)};
+    RF_PUSH(arena, stamps->expansions, expansion);
+}
+
+typedef struct {
+    const rf_expansion *then;
+    rf_arena arena;
+    bool is_same;
+} comparison;
+
+static void expand_again(void *argument) {
+    comparison *c = argument;
+    rf_paths paths = {0}, lists = {0};
+    rf_glob_expand(&c->arena, c->then->pattern, &paths, &lists);
+    rf_hash128 now = hash_of_paths(paths.at, paths.count);
+    c->is_same = now.low == c->then->paths.low && now.high == c->then->paths.high;
+}
+
+static bool is_unchanged(const rf_stamp *then) {
+    rf_stamp now;
+    return then && take_stamp(then->path, &now) == 0 && memcmp(&now, then, sizeof now) == 0;
+}
+
+bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, int count) {
+    if (stamps->may_miss_changes || stamps->exempt.count) return false;
+    bool takes_all = !paths || stamps->has_indirect;
+    for (int i = 0; i < (takes_all ? stamps->files.count : count); i++)
+        if (!is_unchanged(takes_all ? &stamps->files.at[i]
+                                    : rf_map_find(&stamps->by_path, paths[i], strlen(paths[i]))))
+            return false;
+    for (int i = 0; i < stamps->expansions.count; i++) {
+        comparison c = {.then = &stamps->expansions.at[i]};
+        rf_arena_guard(&c.arena, expand_again, &c, &(rf_error){0});
+        rf_arena_free(&c.arena);
+        if (!c.is_same) return false;
+    }
+    return true;
+}
+
+/* As is_past_its_tick, but it waits for a short tick to end. */
 static bool outlasts_its_tick(const rf_stamp *stamp) {
-    if (stamp->status_changed % SECOND == 0) return age_of(stamp) > 2L * SECOND;
     int64_t age;
-    while ((age = age_of(stamp)) <= 0 && age > -LONGEST_TICK)
+    while (stamp->status_changed % SECOND && (age = age_of(stamp)) <= 0 && age > -LONGEST_TICK)
         nanosleep(&(struct timespec){.tv_nsec = SECOND / 1000}, NULL);
-    return age > 0;
+    return is_past_its_tick(stamp);
 }
 
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity) {

@@ -11,11 +11,19 @@ typedef struct {
     uint64_t modified, status_changed; /* in nanoseconds */
 } rf_stamp;
 
+typedef struct {
+    const char *pattern;
+    rf_hash128 paths;
+} rf_expansion;
+
 /* Start as {0}. */
 typedef struct {
     RF_LIST(rf_stamp) files; /* in the order met */
     rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
     rf_map exempt;           /* by device and inode */
+    RF_LIST(rf_expansion) expansions;
+    bool has_indirect;     /* some file was reached through another */
+    bool may_miss_changes; /* a file was absent, or so new that a change could keep its times */
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
@@ -23,8 +31,14 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
 /* For a file that this process has open for writing, so that its size and times change as it is
  * flushed. They are not checked, and it has no identity. Call inside a guard. */
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path);
+/* Notes the paths that a glob or a list has given. Call inside a guard. */
+void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
+                            const char *const *paths, int count);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
+/* Whether it is certain that these files, and any that they lead to, are as they were, and that
+ * every pattern gives the same paths. NULL stands for all the files. */
+bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, int count);
 
 /* Stands for the contents of some files. Start as {.exists = true}. */
 typedef struct {

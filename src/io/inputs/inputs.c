@@ -18,6 +18,7 @@ static void note_identity(rf_inputs *inputs, const char *path, const struct stat
 
 void rf_inputs_note_use(rf_inputs *inputs, const char *path) {
     struct stat status;
+    inputs->stamps.has_indirect = true;
     if (stat(path, &status) == 0) note_identity(inputs, path, &status);
 }
 

@@ -18,8 +18,12 @@ struct rf_metadata {
 
 static void answer_paths(rf_inquiry *q) {
     rf_paths paths = {0}, lists = {0};
-    for (int i = 0; i < q->query->path_count; i++)
+    for (int i = 0; i < q->query->path_count; i++) {
+        int first = paths.count;
         rf_glob_expand(q->arena, rf_path_of(q, i), &paths, &lists);
+        rf_stamps_note_pattern(&q->inputs->arena, &q->inputs->stamps, rf_path_of(q, i),
+                               paths.at + first, paths.count - first);
+    }
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
     for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);

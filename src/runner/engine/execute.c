@@ -17,7 +17,10 @@ static rf_status check_assertion(rf_results *results, const rf_assertion *assert
     RF_TRY(rf_results_value(results, &assertion->message, &message, err));
     if (!assertion->only_warns) return rf_fail_at(err, RF_ERR_DATA, at, "%s", message.text);
     char text[1024];
-    snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);
+    if (at.file)
+        snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);
+    else
+        snprintf(text, sizeof text, "warning: %s", message.text);
     warned->notice(warned->context, text);
 done:
     return err->status;

@@ -59,6 +59,8 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is the job file; write to another file",
                        path);
     const rf_output_file *earlier = output_at(effects, file, path);
+    if (earlier && !earlier->at.file)
+        return rf_fail(err, RF_ERR_JOB, "the output '%s' is created twice", path);
     if (earlier)
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is already created on line %d", path,
                        earlier->at.line_no);

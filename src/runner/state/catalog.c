@@ -78,6 +78,13 @@ static file_set *set_of(rf_catalog *catalog, const char *const *paths, int count
     return *slot;
 }
 
+static void note_path(rf_catalog *catalog, const char *path) {
+    RF_FINGERPRINT(&catalog->order, (int64_t)rf_hash(path, strlen(path)));
+    void **known = rf_map_slot(&catalog->arena, &catalog->paths, path, strlen(path));
+    catalog->reopened += *known != NULL;
+    *known = catalog;
+}
+
 static void find_set(call *c) {
     const rf_query *q = &c->query;
     void **slot = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
@@ -85,9 +92,9 @@ static void find_set(call *c) {
         rf_answer found =
             rf_answer_unpack(&c->catalog->arena, q->kind, rf_metadata_request(c->catalog, q));
         *slot = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
-        for (int i = 0; i < found.texts.count; i++)
-            RF_FINGERPRINT(&c->catalog->order,
-                           (int64_t)rf_hash(found.texts.at[i], strlen(found.texts.at[i])));
+        for (int i = 0; i < found.texts.count; i++) note_path(c->catalog, found.texts.at[i]);
+    } else {
+        c->catalog->reopened++;
     }
     c->result = *slot;
 }
@@ -276,6 +283,14 @@ bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
 rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
     if (catalog->metadata) rf_stamps_check(rf_metadata_stamps(catalog->metadata), err);
     return rf_agree(catalog->ranks, err);
+}
+
+bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
+    const file_set *set = file ? file : &(file_set){0};
+    bool is_current =
+        !catalog->metadata ||
+        rf_stamps_are_current(rf_metadata_stamps(catalog->metadata), set->paths, set->count);
+    return rf_ranks_least(catalog->ranks, is_current);
 }
 
 void rf_catalog_close(rf_catalog *catalog) {

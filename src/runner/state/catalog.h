@@ -22,6 +22,8 @@ typedef struct {
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
     RF_LIST(rf_multifile *) datasets;
+    rf_map paths;     /* all that patterns have given */
+    int64_t reopened; /* rises when a file is opened that has been opened before */
 } rf_catalog;
 
 /* Fills in the slots that are about files. Their context is the catalog. */
@@ -32,5 +34,8 @@ void rf_catalog_release(rf_catalog *catalog);
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
 /* Collective, and agrees. Fails if an input is no longer as it was when it was first opened. */
 rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err);
+/* Collective. Whether it is certain that a new catalog would give the same answers about one of the
+ * host's files, or about all if that is NULL. */
+bool rf_catalog_is_current(const rf_catalog *catalog, const void *file);
 void rf_catalog_close(rf_catalog *catalog);
 #endif

@@ -1,7 +1,10 @@
-/* tests/resilience/faults/fault.h: chooses the call that fails in riffle_faulty, from the
- * environment. FAULT_KIND   one of the kinds below, in lower case FAULT_AT     which call fails,
- * from 1, of those that the kind can strike; 0 only lists them FAULT_RANK   the rank that it
- * happens on FAULT_LOG    a file that gets a line for each call that is struck or listed */
+/* tests/resilience/faults/fault.h: chooses the call that fails in riffle_faulty and api_faulty.
+ * These variables of the environment say which:
+ *
+ *   FAULT_KIND   one of the kinds below, in lower case
+ *   FAULT_AT     which call fails, from 1, of those that the kind can strike; 0 only lists them
+ *   FAULT_RANK   the rank that it happens on
+ *   FAULT_LOG    a file that gets a line for each call that is struck or listed */
 #ifndef RF_TESTS_FAULTS_FAULT_H
 #define RF_TESTS_FAULTS_FAULT_H
 #include <stdbool.h>
