@@ -11,6 +11,7 @@
 typedef struct {
     riffle_target *target;
     riffle_target given; /* as it was before the call */
+    const rf_replay *replay;
     int number;
     bool is_scalar;
     int result;     /* among the outcome's, or -1 if it goes through a sink */
@@ -32,6 +33,16 @@ static rf_status check_buffer(const delivery *d, const riffle_array *layout, int
         return rf_fail(err, RF_ERR_JOB,
                        "target %d needs %" PRId64 " bytes, but its capacity is %" PRId64, d->number,
                        bytes, d->given.capacity);
+    /* A scalar is stored only when all has been read. */
+    uintptr_t begin = (uintptr_t)d->given.array.data, end = begin + (uintptr_t)bytes;
+    for (int i = 0; !d->is_scalar && i < d->replay->sources.count; i++) {
+        const rf_shared_source *source = d->replay->sources.at[i];
+        if (RF_MAX(begin, source->begin) < RF_MIN(end, source->end))
+            return rf_fail(err, RF_ERR_JOB,
+                           "the memory of target %d overlaps an input; compute into other memory, "
+                           "and copy it afterwards",
+                           d->number);
+    }
     return RF_OK;
 }
 
@@ -117,7 +128,7 @@ static int ask(rf_replay *replay, void *data) {
     int outputs = 0;
     for (int i = 0; i < c->count; i++) {
         delivery *d = &c->deliveries[i];
-        *d = (delivery){&c->targets[i], c->targets[i], .number = i, .result = -1};
+        *d = (delivery){&c->targets[i], c->targets[i], replay, .number = i, .result = -1};
         const riffle_value *value = d->given.value;
         rf_object *object = rf_replay_object(replay, value->expression);
         if (value->output && object->kind == RF_OBJECT_GROUP) {

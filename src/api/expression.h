@@ -40,6 +40,7 @@ static inline bool rf_expression_has_owner(rf_expression_kind kind) {
 typedef struct {
     atomic_int_least64_t references;
     const rf_dataset_info *info;
+    uintptr_t begin, end; /* of this rank's rows, if they are in memory */
 } rf_shared_source;
 
 /* The program's own array. */

@@ -4,6 +4,7 @@
 #include "lang/numpy/operators.h"
 #include "lang/object/items.h"
 #include "lang/object/str.h"
+#include "lang/registry/builtin_reductions.h"
 #include "lang/registry/registry.h"
 
 rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_host *host) {
@@ -55,7 +56,8 @@ static rf_object *call_function(rf_replay *replay, const rf_expression *e) {
     rf_context *cx = &replay->cx;
     if (!strcmp(e->text, "print"))
         RF_REFUSE(cx, "only a job prints; give the value to riffle_compute");
-    return call(replay, e, rf_lookup_builtin(cx, e->text), 0);
+    bool is_bare = !strchr(e->text, '.');
+    return call(replay, e, rf_overload_reduction(cx, rf_lookup_builtin(cx, e->text), is_bare), 0);
 }
 
 static rf_object *call_method(rf_replay *replay, const rf_expression *e) {

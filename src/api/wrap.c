@@ -73,6 +73,12 @@ static rf_status open_source(riffle_context *context, void *argument, rf_error *
         rf_callback_source_open(&shape, w->read, w->wrapped->user, &source->info, err);
     else
         rf_memory_source_open(&shape, rows, ranks->rank, ranks->count, &source->info, err);
+    if (!w->read && err->status == RF_OK) {
+        rf_array own = {shape.dtype, .ndim = shape.ndim};
+        memcpy(own.dim, w->array->shape, (size_t)own.ndim * sizeof *own.dim);
+        source->begin = (uintptr_t)rows.data;
+        source->end = source->begin + (uintptr_t)(rf_array_size(&own) * rf_dtype_size(own.dtype));
+    }
 done:
     free(all);
     free(rank_rows);

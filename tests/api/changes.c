@@ -45,12 +45,24 @@ static void test_looking_into_an_output(void) {
     CHECK(int_of(AT(riffle_attribute(rf, b, "attrs"), TEXT("k"))) == 7);
 }
 
-static void test_classes_are_dtypes(void) {
+static void test_names_mean_what_they_do_in_a_job(void) {
+    CHECK(int_of(CALL("min", INT(3), INT(0))) == 0 && int_of(CALL("np.min", INT(3), INT(0))) == 3);
     riffle_array layout = {.dtype = RIFFLE_INT8};
     riffle_value *x = wrap_integers(numbers, 3);
     OK(riffle_layout_of(rf, METHOD(x, "astype", riffle_constant(rf, "bool")), &layout));
     CHECK(layout.dtype == RIFFLE_BOOL);
     REFUSED(!riffle_constant(rf, "create"), "riffle_call");
+}
+
+static void test_a_target_overlaps_an_input(void) {
+    static int64_t memory[6];
+    riffle_target target = {OP(wrap_integers(memory, 3), "+", INT(1)),
+                            {memory + 2, .dtype = RIFFLE_INT64},
+                            .capacity = 24};
+    REFUSED(riffle_compute(rf, 1, &target), "overlaps");
+    target.array.data = memory + 3;
+    OK(riffle_compute(rf, 1, &target));
+    CHECK(memory[2] == 0 && memory[3] == 1 && memory[5] == 1);
 }
 
 static void count_warnings(void *count, const char *text) {
@@ -257,7 +269,8 @@ int main(int argc, char **argv) {
     for (int i = 0; i < ROWS; i++) numbers[i] = i;
     test_what_a_job_would_use_up();
     test_looking_into_an_output();
-    test_classes_are_dtypes();
+    test_names_mean_what_they_do_in_a_job();
+    test_a_target_overlaps_an_input();
     test_a_warning_belongs_to_its_value();
     test_a_glob_gains_files();
     test_a_file_becomes_another_kind();

@@ -1,13 +1,13 @@
 """Whole jobs, made call by call through the C interface, write what their files do."""
 
-import sys
 from pathlib import Path
 
 import pytest
 
+from c_api import run_python
 from case_files import CASES, ONE_EDGE
 from compare import assert_no_differences, dataset_differences, value_differences
-from harness import JOBS, ROOT, is_sanitized, read_attributes, read_datasets
+from harness import JOBS, is_sanitized, read_attributes, read_datasets
 from shipped_jobs import prepare
 
 
@@ -31,12 +31,8 @@ def check_as_calls(riffle, job, params):
     assert expected
     for path in expected:
         path.unlink()
-    riffle.command(
-        *(Path(__file__).with_name("as_calls.py"), "calls.rf"),
-        *(f"{name}={value}" for name, value in params.items()),
-        program=sys.executable,
-        env={"PYTHONPATH": ":".join([str(ROOT / "tests/support"), *sys.path])},
-    ).ok()
+    words = [f"{name}={value}" for name, value in params.items()]
+    run_python(riffle, Path(__file__).with_name("as_calls.py"), "calls.rf", *words)
     for path, (datasets, attributes) in expected.items():
         found = contents(path)
         differences = dataset_differences(found[0], datasets)

@@ -1,13 +1,13 @@
 """Every kind of source and sink gives, through the C interface, the bits that a job file does."""
 
 import pickle
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import ROOT, is_sanitized
+from c_api import run_python
+from harness import is_sanitized
 
 ROWS = 70_001
 EXPRESSIONS = """\
@@ -91,13 +91,8 @@ def test_same_bits(riffle, source, sink, ranks, device):
     options = ["device", device, "threads", 2, "batch-rows", 20000]
     if device == "cuda":
         options += ["device-memory", "2G"] + ["collectives", "nccl"] * (ranks > 1)
-    riffle.command(
-        *(Path(__file__).with_name("evaluate.py"), source, sink, *options),
-        program=sys.executable,
-        ranks=ranks,
-        env={"PYTHONPATH": ":".join([str(ROOT / "tests/support"), *sys.path])},
-        timeout=400,
-    ).ok()
+    program = Path(__file__).with_name("evaluate.py")
+    run_python(riffle, program, source, sink, *options, ranks=ranks, timeout=400)
 
     saved = [pickle.loads(path.read_bytes()) for path in sorted(riffle.folder.glob("*.pickle"))]
     assert len(saved) == ranks

@@ -1,10 +1,11 @@
 """Just enough of riffle.h, through ctypes, to write a job's expressions in Python."""
 
 import ctypes as c
+import sys
 
 import numpy as np
 
-from harness import BUILD
+from harness import BUILD, ROOT
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 HOST, DEVICE = 0, 1
@@ -51,6 +52,12 @@ class Target(c.Structure):
 
 class Batch(c.Structure):
     _fields_ = [("first_row", c.c_int64), ("rows", c.c_int64), ("arrays", c.POINTER(Array))]
+
+
+def run_python(riffle, *arguments, **launch):
+    """Runs a Python program that may import this module, and requires it to succeed."""
+    env = {"PYTHONPATH": ":".join([str(ROOT / "tests/support"), *sys.path])}
+    return riffle.command(*arguments, program=sys.executable, env=env, **launch).ok()
 
 
 class Failure(Exception):

@@ -22,8 +22,10 @@ typedef struct {
     rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
     rf_map exempt;           /* by device and inode */
     RF_LIST(rf_expansion) expansions;
-    bool has_indirect;     /* some file was reached through another */
-    bool may_miss_changes; /* a file was absent, or so new that a change could keep its times */
+    bool has_indirect; /* some file was reached through another */
+    /* Some file that matters has not been noted, or was so new that a change could keep its times.
+     */
+    bool may_miss_changes;
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */

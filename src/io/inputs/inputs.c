@@ -55,11 +55,18 @@ void rf_inputs_close(rf_inputs *inputs) {
 
 static const rf_input_format *format_of(const rf_input *input) { return input->inputs->format; }
 
+/* A view, a broken link, or a name that is missing from a group which a link may lead to. */
+static bool may_rest_on_unnoted_files(const rf_cached_metadata *o, const char *name) {
+    return o->is_view || (o->entry.kind == RF_ENTRY_OTHER && o->entry.obstacle) ||
+           (o->entry.kind == RF_ENTRY_MISSING && strrchr(name, '/') != name);
+}
+
 static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
     rf_cached_metadata *o = rf_cached_metadata_of(input, name);
     if (o->asked) return o;
     if (!o->examined) format_of(input)->examine(input, o);
     if (o->home) rf_inputs_note_use(input->inputs, o->home);
+    input->inputs->stamps.may_miss_changes |= may_rest_on_unnoted_files(o, name);
     o->asked = true;
     input->asked++;
     return o;

@@ -1,9 +1,9 @@
 #include "lang/eval/names.h"
 
-#include "lang/eval/builtin_reductions.h"
 #include "lang/eval/parameters.h"
 #include "lang/eval/scope.h"
 #include "lang/registry/advice.h"
+#include "lang/registry/builtin_reductions.h"
 #include "lang/registry/registry.h"
 
 static _Noreturn void refuse_name(rf_context *cx, const char *name) {

@@ -1,4 +1,4 @@
-#include "lang/eval/builtin_reductions.h"
+#include "lang/registry/builtin_reductions.h"
 
 #include "lang/numpy/compare.h"
 #include "lang/numpy/operators.h"
