@@ -1,5 +1,6 @@
-/* src/plan/fingerprint.h: a number that differs, all but surely, between plans whose state at the
- * same row would not mean the same. How kernels are fused is no part of it. Pure. */
+/* src/plan/fingerprint.h: the number by which a checkpoint of format 1 knows a plan. It covers the
+ * graph, the values of its enums and the passes, and must stay as it is. Later formats store the
+ * plan itself (stored/stored.h). Pure. */
 #ifndef RF_PLAN_FINGERPRINT_H
 #define RF_PLAN_FINGERPRINT_H
 #include "plan/plan.h"
