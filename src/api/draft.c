@@ -80,7 +80,7 @@ static void make_visit(void *argument) {
 static bool outlives(const rf_draft_graph *draft, rf_status failure) {
     bool is_mistake =
         failure != RF_ERR_MEMORY && failure != RF_ERR_DEVICE && failure != RF_ERR_STOPPED;
-    return is_mistake && !draft->replay.is_changing_output &&
+    return is_mistake && !rf_replay_has_spoiled_output(&draft->replay) &&
            !rf_graph_is_full(&draft->engine.graph);
 }
 

@@ -153,13 +153,29 @@ static void check_operands(rf_replay *replay, const rf_expression *e) {
     }
 }
 
+static int objects_in_outputs(const rf_replay *replay) {
+    const rf_effects *effects = &replay->cx.g->effects;
+    return effects->members.count + effects->objects.count;
+}
+
+bool rf_replay_has_spoiled_output(const rf_replay *replay) {
+    const rf_expression *e = replay->lowering;
+    if (!e) return false;
+    if (rf_expression_calls(e, "create")) return true;
+    if (!e->after || (e->kind != RF_EXPRESSION_METHOD && e->kind != RF_EXPRESSION_ASSIGN))
+        return false;
+    /* A change to a group begins by adding an object. */
+    return operand(replay, e, 0)->kind != RF_OBJECT_GROUP ||
+           objects_in_outputs(replay) > replay->objects_before;
+}
+
 /* An iterator would be used up, and a view would follow its mapping, so both become lists. */
 static rf_object *lower_to_value(rf_replay *replay, const rf_expression *e) {
     check_operands(replay, e);
-    bool may_change = e->kind == RF_EXPRESSION_METHOD || e->kind == RF_EXPRESSION_ASSIGN;
-    replay->is_changing_output = (e->after && may_change) || rf_expression_calls(e, "create");
+    replay->lowering = e;
+    replay->objects_before = objects_in_outputs(replay);
     rf_object *x = lower(replay, e);
-    replay->is_changing_output = false;
+    replay->lowering = NULL;
     bool is_lazy = x->kind == RF_OBJECT_ITERATOR || x->kind == RF_OBJECT_VIEW;
     return is_lazy ? rf_items_of(&replay->cx, x) : x;
 }
@@ -172,6 +188,7 @@ static void await(rf_replay *replay, rf_expression *e) {
 rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
     if (replay->slot == RF_IN_COMPUTATION) rf_openings_add(&replay->openings, expression->openings);
     replay->waiting.count = 0;
+    replay->lowering = NULL;
     await(replay, expression);
     while (replay->waiting.count) {
         int depth = replay->waiting.count;

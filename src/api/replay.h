@@ -9,8 +9,9 @@ typedef struct {
     rf_replay_slot slot;
     uint64_t number; /* that no other replay has */
     int64_t repeats; /* expressions, other than plain values, that an earlier replay had lowered */
-    bool is_changing_output; /* so a failure may leave one half changed */
-    rf_openings openings;    /* of all that a computation has asked for */
+    const rf_expression *lowering; /* or NULL */
+    int objects_before;            /* in the outputs, when that began */
+    rf_openings openings;          /* of all that a computation has asked for */
     RF_LIST(rf_shared_source *) sources;
     RF_LIST(rf_expression *) waiting;
 } rf_replay;
@@ -23,4 +24,7 @@ void rf_replay_end(rf_replay *replay);
 rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression);
 /* NULL until it is lowered. This needs no guard. */
 rf_object *rf_replay_find(const rf_replay *replay, const rf_expression *e);
+/* After a failure, and with no guard. Whether an output may be half changed, or may be in the way
+ * of another of its path. */
+bool rf_replay_has_spoiled_output(const rf_replay *replay);
 #endif

@@ -164,10 +164,14 @@ static void test_mistakes_and_reopening_keep_earlier_work(void) {
     forget();
     riffle_value *sum = AT(riffle_open(rf, "kept.h5"), TEXT("x"));
     sum = OP(sum, "+", sum);
+    riffle_value *out = riffle_create(rf, "sums.h5");
+    REFUSED(riffle_assign(rf, out, TEXT("sum"), riffle_none(rf)), "None"); /* half done */
+    OK(riffle_assign(rf, out, TEXT("sum"), sum));
     long reads = reads_so_far();
     for (int i = 0; i < 100; i++) {
         sum = OP(sum, "+", AT(riffle_open(rf, "kept.h5"), TEXT("x")));
         REFUSED(!CALL("summ", sum), "summ");
+        REFUSED(riffle_assign(rf, out, TEXT("sum"), sum), "already exists");
         FAILS(!riffle_open(rf, "absent.h5"), RIFFLE_ERROR_IO, "absent.h5");
     }
     CHECK_THAT(reads_so_far() - reads < 50, "%ld reads", reads_so_far() - reads);
