@@ -163,12 +163,12 @@ static rf_status compute(riffle_context *context, void *argument, rf_error *err)
 riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets) {
     rf_error err = {0};
     if (count < 0 || (count && !targets)) rf_fail(&err, RF_ERR_JOB, "expected an array of targets");
-    for (int i = 0; err.status == RF_OK && i < count; i++) {
+    for (int i = 0; targets && err.status == RF_OK && i < count; i++) {
         rf_value_check(context, targets[i].value, &err);
         if ((unsigned)targets[i].array.memory > RIFFLE_DEVICE)
             rf_fail(&err, RF_ERR_JOB, "the kind of memory of target %d is not Riffle's", i);
     }
-    int held = err.status == RF_OK ? count : 0;
+    int held = targets && err.status == RF_OK ? count : 0;
     for (int i = 0; i < held; i++) rf_value_hold(targets[i].value);
     riffle_status status =
         rf_run_unless_failed(context, &err, compute, &(computing){count, .targets = targets});

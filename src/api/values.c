@@ -97,8 +97,10 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
     bool has_owner = rf_expression_has_owner(kind);
     bool is_call = kind == RF_EXPRESSION_CALL || kind == RF_EXPRESSION_METHOD;
     if (has_owner) rf_value_check(context, owner, err);
-    if (count < 0 || count > RF_MAX_ITEMS || (count && !operands))
+    if (count < 0 || count > RF_MAX_ITEMS || (count && !operands)) {
         rf_fail(err, RF_ERR_JOB, "expected an array of 0 to %d values", RF_MAX_ITEMS);
+        return NULL;
+    }
     for (int i = 0; err->status == RF_OK && i < count; i++)
         check_operand(context, operands[i], is_call, err);
     if (!text) rf_fail(err, RF_ERR_JOB, "a name or a text is NULL");

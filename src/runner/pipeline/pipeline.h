@@ -34,6 +34,7 @@ typedef struct {
 typedef struct {
     rf_location from, to;
     int64_t bytes;
+    int64_t first_piece; /* among those of the batch, once it has started */
 } rf_delivery;
 
 struct rf_pipeline {

@@ -39,9 +39,9 @@ static span batch_of(const rf_sinks *sinks, const rf_sink *sink, int rank) {
 /* The bytes that a batch and a share have in common, with their offsets in each. */
 static rf_delivery overlap(rf_location column, span batch, rf_location memory, span share) {
     int64_t first = RF_MAX(batch.first, share.first), end = RF_MIN(batch.end, share.end);
-    if (first >= end) return (rf_delivery){column, memory, 0};
+    if (first >= end) return (rf_delivery){column, memory, .bytes = 0};
     return (rf_delivery){rf_place_after(column, first - batch.first),
-                         rf_place_after(memory, first - share.first), end - first};
+                         rf_place_after(memory, first - share.first), .bytes = end - first};
 }
 
 static rf_location memory_of(const rf_sinks *sinks, const rf_sink *sink) {

@@ -121,16 +121,27 @@ static int64_t pieces_of(const rf_sink_batch *batch, int index) {
     return rf_ceil_div(grid.lead + bytes, grid.size);
 }
 
+/* The last sink whose pieces begin at or before this one. */
+static int sink_of_piece(const rf_sink_batch *batch, int64_t number) {
+    int low = 0, high = batch->sinks->pipeline->program->sinks.count;
+    while (high - low > 1) {
+        int middle = (low + high) / 2;
+        *(batch->deliveries[middle].first_piece <= number ? &low : &high) = middle;
+    }
+    return low;
+}
+
 static rf_status move_piece(void *context, int64_t number, int worker, rf_error *err) {
     const rf_sink_batch *batch = context;
-    int index = 0;
-    for (; number >= pieces_of(batch, index); index++) number -= pieces_of(batch, index);
+    int index = sink_of_piece(batch, number);
+    number -= batch->deliveries[index].first_piece;
     const rf_sink *sink = &batch->sinks->pipeline->program->sinks.at[index];
     const rf_delivery *delivery = &batch->deliveries[index];
     rf_piece_grid grid = grid_of(batch, index);
     int64_t at = RF_MAX(number * grid.size - grid.lead, 0);
     rf_delivery piece = {rf_place_after(delivery->from, at), rf_place_after(delivery->to, at),
-                         RF_MIN((number + 1) * grid.size - grid.lead, delivery->bytes) - at};
+                         .bytes =
+                             RF_MIN((number + 1) * grid.size - grid.lead, delivery->bytes) - at};
     return tables[sink->kind]->move(batch->sinks, batch->slot, sink, at, &piece, worker, err);
 }
 
@@ -139,8 +150,10 @@ rf_status rf_sinks_start(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
     rf_sink_batch *batch = batch_of(sinks, slot);
     if (err->status == RF_OK) {
         batch->moving = (rf_work){.run = move_piece, .context = batch};
-        for (int i = 0; i < p->program->sinks.count; i++)
+        for (int i = 0; i < p->program->sinks.count; i++) {
+            batch->deliveries[i].first_piece = batch->moving.count;
             batch->moving.count += pieces_of(batch, i);
+        }
         rf_pool_start(p->pool, &batch->moving);
     }
     for (int kind = 0; kind < RF_SINK_KINDS; kind++)
