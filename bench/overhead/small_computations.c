@@ -21,7 +21,9 @@ static void require(bool holds) {
     exit(1);
 }
 
-static riffle_value *call(const char *name, riffle_value *x) { return riffle_call(rf, name, 1, &x); }
+static riffle_value *call(const char *name, riffle_value *x) {
+    return riffle_call(rf, name, 1, &x);
+}
 
 /* x[x >= ROWS / 2] + i, which differs each time, so that no earlier result can serve. */
 static riffle_value *upper_half(riffle_value *x, int i) {

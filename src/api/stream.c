@@ -81,10 +81,10 @@ riffle_stream *riffle_stream_open(riffle_context *context, riffle_memory memory,
                                   riffle_value *const *values) {
     rf_error err = {0};
     if (count < 1 || !values) rf_fail(&err, RF_ERR_JOB, "a stream needs at least one value");
-    for (int i = 0; err.status == RF_OK && i < count; i++) rf_value_check(context, values[i], &err);
+    for (int i = 0; values && i < count; i++) rf_value_check(context, values[i], &err);
     if ((unsigned)memory > RIFFLE_DEVICE)
         rf_fail(&err, RF_ERR_JOB, "the stream's kind of memory is not Riffle's");
-    riffle_stream *stream = err.status == RF_OK ? new_stream(count, values, &err) : NULL;
+    riffle_stream *stream = values && err.status == RF_OK ? new_stream(count, values, &err) : NULL;
     if (stream) {
         stream->context = context;
         stream->memory = memory;

@@ -41,7 +41,8 @@ OWN_CARDS = {"CARD_PLACE": "1 1"}, {"CARD_PLACE": "2 2"}
 def stand_in(request, riffle, tmp_path_factory):
     nvrtc_architectures()
     write_input(riffle)
-    return StandIn(tmp_path_factory.mktemp("lib"), real="gpu" in request.keywords)
+    real = request.node.get_closest_marker("gpu") is not None
+    return StandIn(tmp_path_factory.mktemp("lib"), real=real)
 
 
 def notices(result):

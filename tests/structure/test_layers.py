@@ -96,3 +96,15 @@ def test_only_its_own_folder_knows_libhdf5(knowledge):
     knowing = [path for path in SOURCES if re.search(knowledge, path.read_text())]
     assert knowing
     assert [path for path in knowing if not folder_of(path).startswith("io/hdf5")] == []
+
+
+def test_a_type_has_one_meaning():
+    """Otherwise no file could include both headers."""
+    homes = {}
+    for path in SOURCES:
+        for name in re.findall(
+            r"^(?:typedef [^(\n]*)?\} (rf_\w+);", path.read_text(), re.MULTILINE
+        ):
+            homes.setdefault(name, []).append(str(path.relative_to(SRC)))
+    assert len(homes) > 100
+    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}

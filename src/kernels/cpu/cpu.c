@@ -18,14 +18,14 @@ enum { LARGEST_SPARE_BYTES = 4 << 20 };
 
 static void free_spares(rf_device *dev) {
     while (dev->spare_count) {
-        const rf_mapping *spare = &dev->spares[--dev->spare_count];
+        const rf_mapped_pages *spare = &dev->spares[--dev->spare_count];
         munmap(spare->pages, (size_t)spare->bytes);
     }
 }
 
 /* NULL on failure. */
 static void *map(rf_device *dev, int64_t bytes) {
-    for (rf_mapping *spare = dev->spares; spare < dev->spares + dev->spare_count; spare++) {
+    for (rf_mapped_pages *spare = dev->spares; spare < dev->spares + dev->spare_count; spare++) {
         if (spare->bytes != bytes) continue;
         void *pages = spare->pages;
         *spare = dev->spares[--dev->spare_count];
@@ -53,7 +53,7 @@ static void release(rf_device *dev, void *memory, int64_t bytes) {
     if (bytes < MAPPED_BYTES || !memory)
         free(memory);
     else if (bytes <= LARGEST_SPARE_BYTES && dev->spare_count < RF_MOST_SPARE_MAPPINGS)
-        dev->spares[dev->spare_count++] = (rf_mapping){memory, bytes};
+        dev->spares[dev->spare_count++] = (rf_mapped_pages){memory, bytes};
     else
         munmap(memory, (size_t)bytes);
 }

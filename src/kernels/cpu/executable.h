@@ -7,12 +7,12 @@
 typedef struct {
     void *pages;
     int64_t bytes;
-} rf_mapping;
+} rf_mapped_pages;
 enum { RF_MOST_SPARE_MAPPINGS = 4 };
 
 struct rf_device {
     rf_pool *pool;
-    rf_mapping spares[RF_MOST_SPARE_MAPPINGS]; /* released, and not yet unmapped */
+    rf_mapped_pages spares[RF_MOST_SPARE_MAPPINGS]; /* released, and not yet unmapped */
     int spare_count;
 };
 
