@@ -56,7 +56,7 @@ class Batch(c.Structure):
 
 def run_python(riffle, *arguments, **launch):
     """Runs a Python program that may import this module, and requires it to succeed."""
-    env = {"PYTHONPATH": ":".join([str(ROOT / "tests/support"), *sys.path])}
+    env = {"PYTHONPATH": ":".join([str(ROOT / "tests/support"), *sys.path]), "RIFFLE_BUILD": BUILD}
     return riffle.command(*arguments, program=sys.executable, env=env, **launch).ok()
 
 
