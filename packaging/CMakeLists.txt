@@ -3,12 +3,10 @@ include(GNUInstallDirs)
 set(data ${CMAKE_INSTALL_DATADIR}/riffle)
 
 # Whatever is installed finds the rest from its own place, so the whole may be moved.
-foreach(folder bindir libdir includedir)
+foreach(folder libdir includedir)
   string(TOUPPER ${folder} name)
   file(RELATIVE_PATH ${folder} ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_${name}})
 endforeach()
-file(RELATIVE_PATH bin_to_lib /prefix/${bindir} /prefix/${libdir})
-set_property(TARGET riffle APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
 install(TARGETS riffle)
 install(TARGETS libriffle EXPORT riffle INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ../include/ TYPE INCLUDE)

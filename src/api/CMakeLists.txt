@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-# The tests link these objects statically too.
+# The program and some tests link these objects statically too.
 add_library(riffle_api OBJECT ${sources})
 target_link_libraries(riffle_api PUBLIC riffle_report)
 

@@ -7,3 +7,8 @@ foreach(source ${sources})
                         RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(api_${name} PRIVATE Riffle::riffle MPI::MPI_C Threads::Threads)
 endforeach()
+
+# This links only if the program uses nothing of the library but what it exports.
+add_executable(api_program $<TARGET_OBJECTS:riffle>)
+set_target_properties(api_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(api_program PRIVATE Riffle::riffle riffle_base)

@@ -2,12 +2,13 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
 from compare import assert_no_differences, dataset_differences
-from harness import BUILD, JOBS, ROOT, is_sanitized
+from harness import BUILD, JOBS, PROGRAM, ROOT, is_sanitized
 
 PROGRAMS = BUILD / "tests/api"
 STRICT = "-std=c11 -Wall -Wextra -Wpedantic -Werror"
@@ -36,6 +37,15 @@ def test_long_life(riffle, device):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_checkpoints(riffle, ranks):
     riffle.command(*["mpi"] * (ranks > 1), program=PROGRAMS / "checkpoints", ranks=ranks).ok()
+
+
+def test_the_program_runs_on_the_shared_library_and_as_one_file(riffle):
+    alone = shutil.copy(PROGRAM, riffle.folder)
+    assert "libriffle" not in subprocess.check_output(["ldd", alone], text=True)
+    (riffle.folder / "job.rf").write_text("print(n=sum(arange(5)))")
+    for program in alone, PROGRAMS / "api_program":
+        result = riffle.command("run", "job.rf", "--device", "cpu", program=program)
+        assert result.ok().stdout == "n = 10\n"
 
 
 @pytest.fixture(scope="module")
