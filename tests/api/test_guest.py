@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, PROGRAM, ROOT
+from harness import BUILD, ROOT
 from stand_in_cards import CARDS, LIBRARIES, StandIn, by_rank, nvrtc_architectures
 
 GUEST, CONTEXTS = BUILD / "tests/api/guest", BUILD / "tests/api/contexts"
@@ -26,7 +26,7 @@ def test_it_exports_just_what_its_headers_declare():
     headers = "".join(path.read_text() for path in (ROOT / "include").glob("*.h"))
     declarations = re.findall(r"^(?!static|typedef)\w[\w *]*\b(riffle_\w+)\(", headers, re.M)
     assert symbols(BUILD / "libriffle.so", "defined") == set(declarations)
-    assert "riffle_run_command" in symbols(PROGRAM, "undefined")
+    assert "riffle_run_command" in symbols(BUILD / "tests/api/api_program", "undefined")
 
 
 def test_it_cannot_print_exit_or_handle_signals():
