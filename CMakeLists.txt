@@ -3,6 +3,7 @@ project(riffle VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Array jobs over HDF5 files, on CPUs and GPUs")
 
 option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
+option(RIFFLE_PYTHON "Build the Python package when Python's headers are found" ON)
 option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RIFFLE_FUZZ "Build the libFuzzer targets, which needs clang; implies RIFFLE_SANITIZE" OFF)
 option(RIFFLE_BENCH "Build the kernel benchmark, which needs nvcc" OFF)
@@ -44,6 +45,9 @@ set(CMAKE_C_VISIBILITY_PRESET hidden) # libriffle exports only what its headers 
 foreach(folder base kernels/math graph lang plan kernels io runner report api cli)
   add_subdirectory(src/${folder})
 endforeach()
+if(RIFFLE_PYTHON AND NOT RIFFLE_FUZZ)
+  add_subdirectory(python)
+endif()
 unset(CMAKE_C_VISIBILITY_PRESET)
 add_subdirectory(packaging)
 

@@ -43,9 +43,33 @@ typedef enum {
     RIFFLE_CANCELLED = 6,
 } riffle_status;
 
+/* What was wrong, where that is more than the status says. Most are named after the exception that
+ * NumPy or h5py would raise. */
+typedef enum {
+    RIFFLE_CAUSE_NONE = 0,
+    RIFFLE_CAUSE_INDEX = 1,
+    RIFFLE_CAUSE_KEY = 2,
+    RIFFLE_CAUSE_TYPE = 3,
+    RIFFLE_CAUSE_ATTRIBUTE = 4,
+    RIFFLE_CAUSE_AXIS = 5,
+    RIFFLE_CAUSE_OVERFLOW = 6,
+    RIFFLE_CAUSE_ZERO_DIVISION = 7,
+    RIFFLE_CAUSE_ASSERTION = 8,
+    RIFFLE_CAUSE_UNSUPPORTED = 9, /* NumPy or h5py would do it, but Riffle does not */
+    RIFFLE_CAUSE_NO_FILE = 10,
+    RIFFLE_CAUSE_FILE_EXISTS = 11,
+    RIFFLE_CAUSE_PERMISSION = 12,
+    RIFFLE_CAUSE_FILE = 13, /* any other fault of a file, such as damage */
+} riffle_cause;
+
 /* Of the last call that failed on this thread. The text lasts until the next one fails. */
 const char *riffle_error(void);
 riffle_status riffle_error_status(void);
+riffle_cause riffle_error_cause(void);
+
+/* The values that this thread makes from now on come from that line, and the message of a failure
+ * that one of them causes ends with "(from file:line)". The name is borrowed. NULL ends this. */
+void riffle_set_origin(const char *file, int line);
 
 /* Contexts. */
 
@@ -82,6 +106,10 @@ void riffle_set_observer(riffle_context *context,
 /* The computation under way, or else the next, fails with RIFFLE_CANCELLED on all ranks and leaves
  * no output. The context stays usable. One rank is enough to call it, and a signal handler may. */
 void riffle_cancel(riffle_context *context);
+/* A thread that waits in a call, for the engine or for its turn, calls `poll` about 20 times a
+ * second. True cancels that call. For a program that cannot cancel from a signal handler. NULL ends
+ * this. Set it before other threads use the context. */
+void riffle_set_poll(riffle_context *context, bool (*poll)(void *user), void *user);
 
 /* Arrays in memory. */
 
@@ -192,14 +220,21 @@ riffle_value *riffle_wrap_reader(riffle_context *context, const riffle_array *la
 
 typedef enum {
     RIFFLE_KIND_NONE = 0,
-    RIFFLE_KIND_NUMBER = 1, /* Python's bool, int or float */
-    RIFFLE_KIND_ARRAY = 2,  /* a dataset, and one of NumPy's scalars, too */
-    RIFFLE_KIND_TEXT = 3,
-    RIFFLE_KIND_SEQUENCE = 4, /* a tuple or a list */
-    RIFFLE_KIND_GROUP = 5,    /* a file is its root group */
-    RIFFLE_KIND_OTHER = 6,
+    RIFFLE_KIND_OTHER = 1,
+    RIFFLE_KIND_NUMBER = 2, /* Python's bool, int or float, if it is known without computing */
+    RIFFLE_KIND_ARRAY = 3,  /* any other number too */
+    RIFFLE_KIND_TEXT = 4,
+    RIFFLE_KIND_TUPLE = 5,
+    RIFFLE_KIND_LIST = 6,
+    RIFFLE_KIND_DICT = 7,
+    RIFFLE_KIND_DTYPE = 8,
+    RIFFLE_KIND_GROUP = 9,    /* a file is its root group */
+    RIFFLE_KIND_DATASET = 10, /* which serves as an array */
+    RIFFLE_KIND_ATTRIBUTES = 11,
+    RIFFLE_KIND_GENERATOR = 12,
 } riffle_kind;
 
+/* As it was when the value was made. This call is local, and never waits. */
 riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind);
 /* The dtype and shape of numbers. shape[0] is -1 if only a pass could tell it. */
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout);

@@ -22,9 +22,30 @@ static bool is_of_output(const rf_object *x) {
            x->place->is_output;
 }
 
+static riffle_kind kind_of(const rf_object *x) {
+    switch (x->kind) {
+    case RF_OBJECT_NONE: return RIFFLE_KIND_NONE;
+    case RF_OBJECT_NUMBER: return x->node ? RIFFLE_KIND_ARRAY : RIFFLE_KIND_NUMBER;
+    case RF_OBJECT_ARRAY:
+    case RF_OBJECT_COMPOSITE: return RIFFLE_KIND_ARRAY;
+    case RF_OBJECT_TEXT: return RIFFLE_KIND_TEXT;
+    case RF_OBJECT_TUPLE: return RIFFLE_KIND_TUPLE;
+    case RF_OBJECT_LIST: return RIFFLE_KIND_LIST;
+    case RF_OBJECT_DICT: return RIFFLE_KIND_DICT;
+    case RF_OBJECT_DTYPE:
+    case RF_OBJECT_TYPE: return RIFFLE_KIND_DTYPE;
+    case RF_OBJECT_GROUP: return RIFFLE_KIND_GROUP;
+    case RF_OBJECT_DATASET: return RIFFLE_KIND_DATASET;
+    case RF_OBJECT_ATTRIBUTES: return RIFFLE_KIND_ATTRIBUTES;
+    case RF_OBJECT_GENERATOR: return RIFFLE_KIND_GENERATOR;
+    default: return RIFFLE_KIND_OTHER;
+    }
+}
+
 static void note_result(rf_context *cx, rf_object *object, void *data) {
     trial *t = data;
-    const rf_expression *e = t->value->expression;
+    rf_expression *e = t->value->expression;
+    e->result = kind_of(object);
     t->is_of_output = is_of_output(object);
     /* Steps that were made through any other handle would be missing from the output. */
     if (t->is_of_output && !rf_expression_calls(e, "create") && !e->after)

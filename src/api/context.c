@@ -30,6 +30,23 @@ riffle_context *riffle_context_new(void) {
     return context;
 }
 
+void riffle_set_poll(riffle_context *context, bool (*poll)(void *user), void *user) {
+    if (rf_api_lock(context) != RIFFLE_OK) return;
+    context->poll.function = poll;
+    context->poll.user = user;
+    rf_api_unlock(context);
+}
+
+/* False if the poll cancels the wait. */
+static bool take_turn(riffle_context *context) {
+    if (!context->poll.function) return !pthread_mutex_lock(&context->lock);
+    do {
+        struct timespec deadline = rf_next_poll();
+        if (!pthread_mutex_clocklock(&context->lock, CLOCK_MONOTONIC, &deadline)) return true;
+    } while (!context->poll.function(context->poll.user));
+    return false;
+}
+
 riffle_status rf_api_lock(riffle_context *context) {
     static const char reentered[] = "a callback may call only riffle_cancel on its context";
     if (!context) return rf_api_refuse_null("context");
@@ -37,7 +54,7 @@ riffle_status rf_api_lock(riffle_context *context) {
         return rf_api_refuse("a context cannot be used after a fork, since its threads are not "
                              "copied; make a new one in the child");
     if (rf_own_group == &context->group) return rf_api_refuse(reentered);
-    pthread_mutex_lock(&context->lock);
+    if (!take_turn(context)) return rf_api_report(&(rf_error){RF_ERR_STOPPED, .text = "stopped"});
     riffle_status status =
         context->is_running ? rf_api_refuse(reentered) : rf_api_report(&context->fatal);
     if (status != RIFFLE_OK) pthread_mutex_unlock(&context->lock);
@@ -57,6 +74,13 @@ static void run_body(void *argument) {
     rf_interrupt_clear(&context->group.interrupt);
 }
 
+static void poll_program(void *argument) {
+    riffle_context *context = argument;
+    if (context->poll.has_cancelled || !context->poll.function(context->poll.user)) return;
+    context->poll.has_cancelled = true;
+    riffle_cancel(context);
+}
+
 /* With the lock. */
 static riffle_status advance(riffle_context *context, rf_driver **driver, rf_coroutine *call) {
     bool has_begun = call->context;
@@ -64,9 +88,14 @@ static riffle_status advance(riffle_context *context, rf_driver **driver, rf_cor
     call->has_finished = !*driver && rf_driver_open(&context->group, driver, &call->err) != RF_OK;
     if (call->has_finished) return rf_api_report(&call->err);
     context->is_running = true;
+    context->poll.has_cancelled = false;
+    rf_poll poll = {context->poll.function ? poll_program : NULL, context};
     call->has_finished =
-        has_begun ? rf_driver_resume(*driver) : rf_driver_run(*driver, run_body, call);
+        has_begun ? rf_driver_resume(*driver, poll) : rf_driver_run(*driver, run_body, call, poll);
     context->is_running = false;
+    /* A poll cancels only its own call, even if too late. Other ranks may have heard of it. */
+    if (context->poll.has_cancelled && riffle_rank_count(context) == 1)
+        rf_interrupt_clear(&context->group.interrupt);
     return rf_api_report(call->has_finished ? &call->err : &context->fatal);
 }
 

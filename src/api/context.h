@@ -30,6 +30,11 @@ struct riffle_context {
         double interval, next_time; /* for progress within a pass */
         int last_pass;
     } observer;
+    struct {
+        bool (*function)(void *user);
+        void *user;
+        bool has_cancelled; /* the call that is running */
+    } poll;
     int stop_signal; /* what the cancel flag held when it last stopped a call */
     _Atomic bool removed_outputs;
     rf_fatal_handler program_handler;

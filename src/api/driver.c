@@ -23,12 +23,23 @@ struct rf_driver {
 
 static _Thread_local rf_driver *self;
 
+struct timespec rf_next_poll(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    long nanoseconds = time.tv_nsec + (long)(RF_POLL_SECONDS * 1e9);
+    return (struct timespec){time.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+}
+
 /* The other side may need this very core, so most of the lingering gives way to it. */
-static void await_turn(sem_t *turn) {
+static void await_turn(sem_t *turn, rf_poll poll) {
     for (double began = rf_now(), waited = 0; waited < lingering_seconds;
          waited = rf_now() - began) {
         if (sem_trywait(turn) == 0) return;
         if (waited > spinning_seconds) sched_yield();
+    }
+    for (; poll.function; poll.function(poll.argument)) {
+        struct timespec deadline = rf_next_poll();
+        if (sem_clockwait(turn, CLOCK_MONOTONIC, &deadline) == 0) return;
     }
     while (sem_wait(turn) != 0) {
     } /* a signal handler has run */
@@ -37,12 +48,12 @@ static void await_turn(sem_t *turn) {
 static void hand_to_caller(int news) {
     self->news = news;
     sem_post(&self->callers_turn);
-    await_turn(&self->drivers_turn);
+    await_turn(&self->drivers_turn, (rf_poll){0});
 }
 
 static void *serve(void *driver) {
     self = driver;
-    for (await_turn(&self->drivers_turn); self->function; hand_to_caller(RETURNED))
+    for (await_turn(&self->drivers_turn, (rf_poll){0}); self->function; hand_to_caller(RETURNED))
         self->function(self->argument);
     return NULL;
 }
@@ -60,19 +71,20 @@ rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err)
                    STACK_BYTES >> 20, strerror(cause));
 }
 
-bool rf_driver_resume(rf_driver *driver) {
+bool rf_driver_resume(rf_driver *driver, rf_poll poll) {
     for (;;) {
         sem_post(&driver->drivers_turn);
-        await_turn(&driver->callers_turn);
+        await_turn(&driver->callers_turn, poll);
         if (driver->news != CALLS_BACK) return driver->news == RETURNED;
         driver->function(driver->argument);
+        if (poll.function) poll.function(poll.argument); /* or frequent news would prevent it */
     }
 }
 
-bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument) {
+bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument, rf_poll poll) {
     driver->function = body;
     driver->argument = argument;
-    return rf_driver_resume(driver);
+    return rf_driver_resume(driver, poll);
 }
 
 void rf_driver_close(rf_driver *driver) {

@@ -5,13 +5,23 @@
 #define RF_API_DRIVER_H
 #include "base/thread.h"
 
+#include <time.h>
+
 typedef struct rf_driver rf_driver;
 
 /* For the caller, which may be any one thread at a time. *out is NULL on failure. */
 rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err);
+/* What a caller does every RF_POLL_SECONDS while it waits, unless `function` is NULL. */
+typedef struct {
+    void (*function)(void *);
+    void *argument;
+} rf_poll;
+#define RF_POLL_SECONDS 0.05
+struct timespec rf_next_poll(void); /* by CLOCK_MONOTONIC */
+
 /* These wait until the body returns, and give true, or until it yields. */
-bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument);
-bool rf_driver_resume(rf_driver *driver);
+bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument, rf_poll poll);
+bool rf_driver_resume(rf_driver *driver, rf_poll poll);
 void rf_driver_close(rf_driver *driver); /* not while a body has yielded; accepts NULL */
 
 /* For a body. The first returns when it is resumed. The second has the caller run the function. */

@@ -7,6 +7,8 @@ _Static_assert((int)RIFFLE_ERROR_USAGE == RF_ERR_JOB && (int)RIFFLE_ERROR_DATA =
                    (int)RIFFLE_ERROR_DEVICE == RF_ERR_DEVICE &&
                    (int)RIFFLE_CANCELLED == RF_ERR_STOPPED,
                "the two kinds of status have the same numbers");
+_Static_assert((int)RIFFLE_CAUSE_AXIS == RF_CAUSE_AXIS && (int)RIFFLE_CAUSE_FILE == RF_CAUSE_FILE,
+               "and so have the two kinds of cause");
 
 riffle_status rf_api_report(const rf_error *err) {
     if (err->status != RF_OK) last = *err;
@@ -27,5 +29,7 @@ const rf_error *rf_api_error(void) { return &last; }
 void rf_api_restore(const rf_error *earlier) { last = *earlier; }
 
 const char *riffle_error(void) { return last.text; }
+
+riffle_cause riffle_error_cause(void) { return (riffle_cause)last.cause; }
 
 riffle_status riffle_error_status(void) { return (riffle_status)last.status; }

@@ -2,15 +2,39 @@
 
 #include <stdlib.h>
 
+static _Thread_local rf_pos origin;
+
+void riffle_set_origin(const char *file, int line) {
+    origin = (rf_pos){.file = file, .line_no = file ? line : 0};
+}
+
+/* What a call gives is known only once it has been tried. */
+static riffle_kind result_of(rf_expression_kind kind) {
+    switch (kind) {
+    case RF_EXPRESSION_NONE: return RIFFLE_KIND_NONE;
+    case RF_EXPRESSION_NUMBER: return RIFFLE_KIND_NUMBER;
+    case RF_EXPRESSION_TEXT: return RIFFLE_KIND_TEXT;
+    case RF_EXPRESSION_TUPLE: return RIFFLE_KIND_TUPLE;
+    case RF_EXPRESSION_LIST: return RIFFLE_KIND_LIST;
+    case RF_EXPRESSION_SOURCE: return RIFFLE_KIND_ARRAY;
+    default: return RIFFLE_KIND_OTHER;
+    }
+}
+
 rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count) {
     size_t size = sizeof(rf_expression) + (size_t)count * sizeof(rf_expression *);
-    size_t text_size = strlen(text) + 1;
-    rf_expression *expression = calloc(1, size + text_size);
+    size_t text_size = strlen(text) + 1, file_size = origin.file ? strlen(origin.file) + 1 : 0;
+    rf_expression *expression = calloc(1, size + text_size + file_size);
     if (!expression) return NULL;
     atomic_init(&expression->references, 1);
     expression->kind = kind;
     expression->count = count;
     expression->text = memcpy((char *)expression + size, text, text_size);
+    expression->result = result_of(kind);
+    expression->origin = origin;
+    if (origin.file)
+        expression->origin.file =
+            memcpy((char *)expression + size + text_size, origin.file, file_size);
     if (rf_expression_calls(expression, "open")) expression->openings.first = expression;
     return expression;
 }

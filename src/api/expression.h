@@ -8,6 +8,7 @@
 #define RF_API_EXPRESSION_H
 #include "io/memory/source.h"
 #include "lang/object/object.h"
+#include "riffle.h"
 
 #include <stdatomic.h>
 
@@ -67,7 +68,9 @@ static inline void rf_openings_add(rf_openings *all, rf_openings more) {
 typedef struct rf_expression {
     atomic_int_least64_t references;
     rf_expression_kind kind;
+    riffle_kind result;
     const char *text;
+    rf_pos origin; /* in the program, or zero */
     union {
         rf_numeral number;
         rf_wrapped wrapped;
@@ -91,8 +94,8 @@ static inline bool rf_expression_calls(const rf_expression *expression, const ch
     return expression->kind == RF_EXPRESSION_CALL && !strcmp(expression->text, function);
 }
 
-/* With one reference, a copy of `text`, and operands that are NULL. NULL if memory
- * runs out. */
+/* With one reference, copies of `text` and of the thread's origin, and operands that are NULL. NULL
+ * if memory runs out. */
 rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count);
 /* These accept NULL. */
 rf_expression *rf_expression_retain(rf_expression *expression);

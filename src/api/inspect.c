@@ -30,19 +30,12 @@ static riffle_status inspect(riffle_context *context, riffle_value *value, const
     return status;
 }
 
-static void find_kind(rf_context *cx, rf_object *x, void *out) {
-    (void)cx;
-    *(riffle_kind *)out = x->kind == RF_OBJECT_NONE     ? RIFFLE_KIND_NONE
-                          : x->kind == RF_OBJECT_NUMBER ? RIFFLE_KIND_NUMBER
-                          : rf_is_array(x)              ? RIFFLE_KIND_ARRAY
-                          : x->kind == RF_OBJECT_TEXT   ? RIFFLE_KIND_TEXT
-                          : rf_is_sequence(x)           ? RIFFLE_KIND_SEQUENCE
-                          : x->kind == RF_OBJECT_GROUP  ? RIFFLE_KIND_GROUP
-                                                        : RIFFLE_KIND_OTHER;
-}
-
 riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind) {
-    return inspect(context, value, kind, take_look, &(look){value, find_kind, kind});
+    rf_error err = {0};
+    rf_value_check(context, value, &err);
+    if (!kind) rf_fail(&err, RF_ERR_JOB, "the pointer for the result is NULL");
+    if (kind && err.status == RF_OK) *kind = value->expression->result;
+    return rf_api_report(&err);
 }
 
 static void find_layout(rf_context *cx, rf_object *x, void *out) {

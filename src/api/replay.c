@@ -169,8 +169,18 @@ bool rf_replay_has_spoiled_output(const rf_replay *replay) {
            objects_in_outputs(replay) > replay->objects_before;
 }
 
+/* Nodes keep their place, and may outlive the expression. */
+static void move_to_origin(rf_replay *replay, const rf_expression *e) {
+    rf_pos at = e->origin;
+    if (at.file && (!replay->file || strcmp(replay->file, at.file) != 0))
+        replay->file = rf_arena_copy(replay->cx.arena, at.file, strlen(at.file));
+    if (at.file) at.file = replay->file;
+    replay->cx.g->at = at;
+}
+
 /* An iterator would be used up, and a view would follow its mapping, so both become lists. */
 static rf_object *lower_to_value(rf_replay *replay, const rf_expression *e) {
+    move_to_origin(replay, e);
     check_operands(replay, e);
     replay->lowering = e;
     replay->objects_before = objects_in_outputs(replay);
@@ -202,5 +212,6 @@ rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
         replay->repeats += e->replayed[replay->slot].number && e->count;
         e->replayed[replay->slot].number = replay->number;
     }
+    replay->cx.g->at = (rf_pos){0};
     return rf_replay_find(replay, expression);
 }

@@ -65,7 +65,7 @@ void rf_reraise(rf_arena *arena, const rf_error *cause, rf_pos at) {
     if (cause->located) {
         *err = *cause;
     } else {
-        rf_fail_at(err, cause->status, at, "%s", cause->text);
+        rf_placed(cause, at, err);
         err->agreed = cause->agreed;
     }
     longjmp(arena->trap->landing, 1);

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,6 +29,11 @@ static void add_callers(rf_error *err, const rf_pos *call) {
 
 /* Long lines are shown as a window around the caret. */
 static void locate(rf_error *err, rf_pos at, const char *what) {
+    err->located = true;
+    if (!at.line) {
+        snprintf(err->text, sizeof err->text, "%s\n  (from %.500s:%d)", what, at.file, at.line_no);
+        return;
+    }
     int length = (int)strcspn(at.line, "\r\n");
     int offset = at.offset < length ? at.offset : length;
     int from = offset > SHOWN_BEFORE ? offset - SHOWN_BEFORE : 0;
@@ -42,12 +48,19 @@ static void locate(rf_error *err, rf_pos at, const char *what) {
     snprintf(err->text, sizeof err->text, "%.300s:%d:%d: error: %s\n  %.*s\n  %.*s^", at.file,
              at.line_no, column_of(&at), what, to - from, at.line + from, width, indent);
     add_callers(err, at.caller);
-    err->located = true;
+}
+
+rf_cause rf_cause_of_errno(int number) {
+    return number == ENOENT                      ? RF_CAUSE_NO_FILE
+           : number == EEXIST                    ? RF_CAUSE_FILE_EXISTS
+           : number == EACCES || number == EPERM ? RF_CAUSE_PERMISSION
+                                                 : RF_CAUSE_FILE;
 }
 
 rf_status rf_vfail_at(rf_error *err, rf_status status, rf_pos at, const char *fmt, va_list args) {
     if (err->status != RF_OK) return err->status;
-    err->status = status;
+    err->status = (rf_status)(status & 0xFF);
+    err->cause = (rf_cause)(status >> 8);
     if (at.file) {
         char what[1400];
         vsnprintf(what, sizeof what, fmt, args);
@@ -55,7 +68,7 @@ rf_status rf_vfail_at(rf_error *err, rf_status status, rf_pos at, const char *fm
     } else {
         vsnprintf(err->text, sizeof err->text, fmt, args);
     }
-    return status;
+    return err->status;
 }
 
 rf_status rf_fail(rf_error *err, rf_status status, const char *fmt, ...) {

@@ -64,7 +64,7 @@ static void test_looking(void) {
     CHECK(int_of(AT(riffle_attribute(rf, x, "shape"), INT(0))) == ROWS / 4);
     riffle_kind kind;
     OK(riffle_kind_of(rf, riffle_attribute(rf, x, "shape"), &kind));
-    CHECK(kind == RIFFLE_KIND_SEQUENCE);
+    CHECK(kind == RIFFLE_KIND_TUPLE);
     double mean = 0;
     OK(riffle_to_float(rf, CALL("mean", some), &mean));
     CHECK(mean == 19.5);

@@ -32,6 +32,9 @@ rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_
 
 /* The job is wrong. */
 #define RF_REFUSE(cx, ...) rf_raise((cx)->arena, RF_ERR_JOB, (cx)->g->at, __VA_ARGS__)
+/* Likewise where Python would not raise ValueError: RF_REFUSE_AS(cx, INDEX, ...). See rf_cause. */
+#define RF_REFUSE_AS(cx, cause, ...)                                                               \
+    rf_raise((cx)->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_##cause), (cx)->g->at, __VA_ARGS__)
 
 /* Accounts for building or walking that many bytes of strings and lists. A short job can ask for
  * a great deal of that, so the total is limited. */

@@ -1,0 +1,41 @@
+/* The module: the types and functions of all the other files. */
+#include "native.h"
+
+static const struct {
+    PyType_Spec *spec;
+    PyTypeObject **type;
+} types[] = {
+    {&rf_py_context_spec, &rf_py_context_type},
+    {&rf_py_handle_spec, &rf_py_handle_type},
+};
+
+static PyMethodDef *const functions[] = {
+    rf_py_value_functions,
+    rf_py_compute_functions,
+};
+
+bool rf_py_import(PyObject **cache, const char *module, const char *name) {
+    if (*cache) return true;
+    PyObject *imported = PyImport_ImportModule(module);
+    if (imported) *cache = PyObject_GetAttrString(imported, name);
+    Py_XDECREF(imported);
+    return *cache;
+}
+
+static bool fill(PyObject *module) {
+    for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
+        *types[i].type = (PyTypeObject *)PyType_FromSpec(types[i].spec);
+        if (!*types[i].type || PyModule_AddType(module, *types[i].type) < 0) return false;
+    }
+    for (size_t i = 0; i < sizeof functions / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, functions[i]) < 0) return false;
+    return PyModule_AddStringConstant(module, "VERSION", riffle_version()) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "riffle._native",
+                                     .m_doc = "libriffle's C interface.", .m_size = -1};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !fill(module)) Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,175 @@
+"""rf.Array."""
+
+import math
+import operator
+from collections.abc import Callable, Collection, Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from riffle import _compute, _dispatch, _display, _dtypes
+from riffle._operators import Operators
+from riffle._values import Form, Kind, attribute, call, decoders, handle_of, index, make
+
+
+class Array(Operators):
+    """A lazy array, with NumPy's operators, indexing and methods.
+
+    Making one reads no rows. They are read when it is computed, written or streamed, in passes
+    that it shares with whatever is asked for at the same time. Make one with `riffle.open`,
+    `riffle.asarray` or a function such as `riffle.arange`.
+    """
+
+    __slots__ = ()
+    __array_priority__ = 11  # above NumPy's own classes, and below xarray's
+
+    def __new__(cls, *arguments: object, **keywords: object) -> "Array":
+        raise TypeError("make an Array with riffle.asarray, riffle.open or another function")
+
+    # What is known without reading rows.
+
+    def _layout(self) -> tuple[np.dtype[Any], tuple[int, ...]]:
+        """The dtype and shape, with -1 for a length that only a pass could tell."""
+        code, shape = handle_of(self).layout()
+        return _dtypes.NUMBERS[code], shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._layout()[0]
+
+    @property
+    def ndim(self) -> int:
+        return len(self._layout()[1])
+
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def T(self) -> "Array":
+        """The array with its axes reversed."""
+        result: Array = attribute(self, "T")
+        return result
+
+    def __getitem__(self, key: object) -> "Array":
+        result: Array = index(self, key)
+        return result
+
+    def __repr__(self) -> str:
+        return _display.text(type(self).__name__, *self._layout())
+
+    def _repr_html_(self) -> str:
+        return _display.html(type(self).__name__, *self._layout())
+
+    # What may take a pass, to count the rows that a filter keeps.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        shape = self._layout()[1]
+        if not shape or shape[0] >= 0:
+            return shape
+        return int(make(Form.CALL, "len", (self,), {}).to_text()), *shape[1:]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    def __len__(self) -> int:
+        shape = self.shape
+        if not shape:
+            raise TypeError("len() of unsized object")
+        return shape[0]
+
+    # Computing.
+
+    def compute(self) -> Any:
+        """The array in NumPy, or one of NumPy's scalars. `riffle.compute` does several at once."""
+        return _compute.compute(self)[0]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a lazy array has no memory to share, so copy=False cannot be met")
+        return np.asarray(self.compute(), dtype)
+
+    def tolist(self) -> Any:
+        return self.compute().tolist()
+
+    def item(self, *where: int) -> Any:
+        """One element as Python's own number."""
+        if len(where) == 1 and self.ndim != 1:
+            return call("ravel", self)[where[0]].item()
+        if where:
+            return self[where].item()
+        if self.size != 1:
+            raise ValueError("can only convert an array of size 1 to a Python scalar")
+        return self.compute().item()
+
+    def _scalar(self) -> Any:
+        if self.ndim:
+            raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
+        return self.compute()
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(
+                "the truth value of an array is ambiguous unless it has one element; "
+                "use a.any() or a.all(), and & | ~ in place of and, or, not"
+            )
+        return bool(self.compute())
+
+    def __int__(self) -> int:
+        return int(self._scalar())
+
+    def __float__(self) -> float:
+        return float(self._scalar())
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar())
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError("only integer scalar arrays can be converted to a scalar index")
+        return operator.index(self.compute())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self._scalar(), digits)
+
+    def __str__(self) -> str:
+        return repr(self) if self.ndim else str(self.compute())
+
+    def __format__(self, spec: str) -> str:
+        return super().__format__(spec) if self.ndim else format(self.compute(), spec)
+
+    def __contains__(self, item: object) -> bool:
+        return bool(call("any", self == item))
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[row] for row in range(len(self)))
+
+    # Other libraries' protocols.
+
+    def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
+        import riffle
+
+        return riffle
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
+        return _dispatch.ufunc(ufunc, method, inputs, keywords)
+
+    def __array_function__(
+        self,
+        function: Callable[..., Any],
+        types: Collection[type],
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+    ) -> Any:
+        return _dispatch.function(function, types, arguments, keywords)
+
+
+decoders[Kind.ARRAY] = decoders[Kind.DATASET] = Array._of

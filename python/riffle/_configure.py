@@ -1,0 +1,108 @@
+"""rf.configure."""
+
+import enum
+import os
+from collections.abc import Mapping
+from typing import Literal, Self
+
+from riffle import _context, _options
+
+
+class _Unchanged(enum.Enum):
+    UNCHANGED = enum.auto()
+
+    def __repr__(self) -> str:
+        return "<unchanged>"
+
+
+_SAME = _Unchanged.UNCHANGED
+_Path = str | os.PathLike[str]
+_PATHS = ("scratch", "checkpoint", "report", "trace")
+
+
+def _text_of(name: str, value: object) -> str | None:
+    if value is None:
+        return None
+    if name in _PATHS:
+        if not isinstance(value, str | os.PathLike):
+            raise TypeError(f"{name} must be a path, not {type(value).__name__}")
+        return os.path.abspath(value) if os.fspath(value) else ""
+    if isinstance(value, Mapping):
+        return ",".join(f"{key}={setting}" for key, setting in value.items())
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _set(texts: Mapping[str, str | None]) -> None:
+    context = _context.current()
+    try:
+        _options.apply(context, texts)
+    except BaseException:
+        _options.apply(context, {name: _options.settings[name] for name in texts})
+        raise
+    _options.settings.update(texts)
+
+
+class Configuration:
+    """What `configure` returns. At the end of a `with` block, it undoes that call."""
+
+    def __init__(self, texts: Mapping[str, str | None]) -> None:
+        self._earlier = {name: _options.settings[name] for name in texts}
+        _set(texts)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _set(self._earlier)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={text!r}" for name, text in _options.settings.items() if text)
+        return f"riffle.configure({', '.join(given)})"
+
+
+def configure(
+    *,
+    device: Literal["auto", "cpu", "cuda"] | None | _Unchanged = _SAME,
+    memory: int | str | None | _Unchanged = _SAME,
+    device_memory: int | str | None | _Unchanged = _SAME,
+    threads: int | None | _Unchanged = _SAME,
+    scratch: _Path | None | _Unchanged = _SAME,
+    checkpoint: _Path | None | _Unchanged = _SAME,
+    checkpoint_every: float | None | _Unchanged = _SAME,
+    overwrite: bool | None | _Unchanged = _SAME,
+    no_sync: bool | None | _Unchanged = _SAME,
+    limit_rows: int | None | _Unchanged = _SAME,
+    batch_rows: int | None | _Unchanged = _SAME,
+    collectives: Literal["auto", "nccl", "mpi"] | None | _Unchanged = _SAME,
+    timeout: float | None | _Unchanged = _SAME,
+    tune: Mapping[str, int] | str | None | _Unchanged = _SAME,
+    report: _Path | None | _Unchanged = _SAME,
+    trace: _Path | None | _Unchanged = _SAME,
+) -> Configuration:
+    """Sets the options of `riffle run` for the whole process, or for a `with` block.
+
+    None gives an option its default, which a variable such as RIFFLE_MEMORY may set. No option but
+    `limit_rows` changes a result.
+
+    Args:
+        device: Where to compute. "auto" takes a GPU if every rank has one.
+        memory: The budget of host memory for each rank, in bytes or as in "4G".
+        device_memory: The budget of GPU memory.
+        threads: Threads for each rank.
+        scratch: The folder for rows that do not fit in the budget.
+        checkpoint: A folder in which progress is saved, and from which a rerun resumes.
+        checkpoint_every: Seconds between those saves.
+        overwrite: Whether outputs replace files that exist.
+        no_sync: Whether to skip the fsync of outputs.
+        limit_rows: For a trial, read only so many rows of each input file.
+        batch_rows: Rows that a rank takes at a time.
+        collectives: How ranks combine their results.
+        timeout: Seconds for which a rank may be silent.
+        tune: Settings of the GPU's kernels.
+        report: A file for the report of `run`.
+        trace: A file for the timeline of `run`.
+    """
+    given = {name: value for name, value in locals().items() if value is not _SAME}
+    return Configuration({name: _text_of(name, value) for name, value in given.items()})

@@ -1,0 +1,154 @@
+"""NumPy's own functions on Riffle's arrays: lazy where Riffle has them, and else left to NumPy."""
+
+import functools
+import inspect
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from riffle import _fallback
+from riffle._operators import Operators, is_operand
+from riffle._values import operate
+
+_OPERATORS: dict[np.ufunc, str] = {
+    np.add: "+",
+    np.subtract: "-",
+    np.multiply: "*",
+    np.matmul: "@",
+    np.divide: "/",
+    np.floor_divide: "//",
+    np.remainder: "%",
+    np.bitwise_and: "&",
+    np.bitwise_or: "|",
+    np.bitwise_xor: "^",
+    np.left_shift: "<<",
+    np.right_shift: ">>",
+    np.less: "<",
+    np.less_equal: "<=",
+    np.greater: ">",
+    np.greater_equal: ">=",
+    np.equal: "==",
+    np.not_equal: "!=",
+    np.invert: "~",
+}
+_METHODS: dict[str, dict[np.ufunc, str]] = {
+    "reduce": {
+        np.add: "sum",
+        np.multiply: "prod",
+        np.minimum: "min",
+        np.maximum: "max",
+        np.logical_and: "all",
+        np.logical_or: "any",
+    },
+    "accumulate": {
+        np.add: "cumsum",
+        np.multiply: "cumprod",
+        np.minimum: "cummin",
+        np.maximum: "cummax",
+    },
+}
+# NumPy's code for these looks only at attributes.
+_BY_ATTRIBUTES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj)
+
+
+@functools.cache
+def _counterpart(path: str) -> Any:
+    """Riffle's function for a name such as "numpy.linalg.norm", or None."""
+    import riffle
+
+    package, *names = path.split(".")
+    found: Any = riffle if package == "numpy" else None
+    for name in names:
+        found = getattr(found, name, None)
+    return found if inspect.isfunction(found) else None
+
+
+@functools.cache
+def _parameters(function: Callable[..., Any]) -> inspect.Signature:
+    return inspect.signature(function)
+
+
+def _accepts(
+    ours: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> bool:
+    code = ours.__code__
+    if not keywords and len(arguments) <= code.co_argcount:
+        return True
+    try:
+        _parameters(ours).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    return True
+
+
+def _without_defaults(theirs: Callable[..., Any], keywords: dict[str, Any]) -> dict[str, Any]:
+    """Libraries pass on keywords such as out=None, which ask for nothing."""
+    try:
+        parameters = _parameters(theirs).parameters
+    except ValueError:  # written in C
+        return {name: value for name, value in keywords.items() if value is not None}
+
+    def is_default(name: str, value: object) -> bool:
+        default = parameters[name].default if name in parameters else inspect.Parameter.empty
+        return value is default or (
+            isinstance(value, str | int) and type(value) is type(default) and value == default
+        )
+
+    return {name: value for name, value in keywords.items() if not is_default(name, value)}
+
+
+def _call(
+    name: str,
+    ours: Callable[..., Any] | None,
+    theirs: Callable[..., Any],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> Any:
+    lack = f"Riffle has no {name}"
+    if ours is not None:
+        given = keywords
+        if not _accepts(ours, arguments, given):
+            given = _without_defaults(theirs, keywords)
+        if given is keywords or _accepts(ours, arguments, given):
+            try:
+                return ours(*arguments, **given)
+            except NotImplementedError as error:
+                lack = f"Riffle cannot do this {name} ({error})"
+        else:
+            lack = f"Riffle's {name} takes only {_fallback.parameter_names(ours)}"
+    return _fallback.hand_to_numpy(lack, theirs, arguments, keywords)
+
+
+def function(
+    theirs: Callable[..., Any],
+    types: Collection[type],
+    arguments: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> Any:
+    """__array_function__."""
+    for kind in types:
+        if not issubclass(kind, Operators | np.ndarray) and not hasattr(kind, "__dlpack__"):
+            return NotImplemented
+    if theirs in _BY_ATTRIBUTES:
+        return inspect.unwrap(theirs)(*arguments, **keywords)
+    name = f"{theirs.__module__}.{theirs.__name__}"
+    return _call(name, _counterpart(name), theirs, arguments, keywords)
+
+
+def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """__array_ufunc__."""
+    if not all(map(is_operand, inputs + keywords.get("out", ()))):
+        return NotImplemented
+    # Other packages have ufuncs of the same names.
+    is_numpys = getattr(np, theirs.__name__, None) is theirs
+    name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__
+    if method == "__call__":
+        if theirs in _OPERATORS and not keywords:
+            return operate(_OPERATORS[theirs], *inputs)
+        return _call(name, _counterpart(name) if is_numpys else None, theirs, inputs, keywords)
+    ours = None
+    if theirs in _METHODS.get(method, ()):
+        ours = _counterpart(f"numpy.{_METHODS[method][theirs]}")
+        keywords = {"axis": 0, **keywords}
+    return _call(f"{name}.{method}", ours, getattr(theirs, method), inputs, keywords)

@@ -1,0 +1,51 @@
+"""What Riffle lacks is left to NumPy, but only for small arrays."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from riffle import _compute
+from riffle._display import size_text
+from riffle._operators import Operators
+
+MOST_BYTES = 64 << 20  # of all the lazy arguments of one call
+
+
+def _replaced(item: Any, replace: Callable[[Any], Any], kind: type) -> Any:
+    """With each instance of `kind` replaced, also inside lists, tuples and dicts."""
+    if isinstance(item, kind):
+        return replace(item)
+    if type(item) in (list, tuple):
+        return type(item)(_replaced(part, replace, kind) for part in item)
+    if type(item) is dict:
+        return {key: _replaced(part, replace, kind) for key, part in item.items()}
+    return item
+
+
+def parameter_names(function: Callable[..., Any]) -> str:
+    return ", ".join(inspect.signature(function).parameters)
+
+
+def hand_to_numpy(
+    lack: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """Calls it on the computed arguments. `lack` says why, in errors."""
+    lazy: dict[int, Any] = {}
+    _replaced((arguments, keywords), lambda x: lazy.setdefault(id(x), x), Operators)
+    size = sum(x.nbytes for x in lazy.values())
+    if size > MOST_BYTES:
+        raise NotImplementedError(
+            f"{lack}, and its arguments are too large to hand to NumPy: {size_text(size)}, where "
+            f"the limit is {size_text(MOST_BYTES)}. Call compute() to load an array anyway"
+        )
+    computed = dict(zip(lazy, _compute.compute(*lazy.values()), strict=True))
+    arrays = [x for x in computed.values() if isinstance(x, np.ndarray)]
+    before = [x.tobytes() for x in arrays]
+    arguments, keywords = _replaced((arguments, keywords), lambda x: computed[id(x)], Operators)
+    result = function(*arguments, **keywords)
+    # The lazy array would not have changed, so the script would go on with the wrong values.
+    if any(x.tobytes() != old for x, old in zip(arrays, before, strict=True)):
+        raise NotImplementedError(f"{lack}, and NumPy cannot change a lazy array in place")
+    return result

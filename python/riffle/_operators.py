@@ -1,0 +1,69 @@
+"""Python's operators on arrays."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from riffle._values import Value, call, operate
+
+if TYPE_CHECKING:
+    from riffle._array import Array
+
+_OPERANDS = (Value, int, float, np.ndarray, np.generic, list, tuple, str, bytes, range)
+
+
+def is_operand(other: object) -> bool:
+    """False for what should have its own turn, such as a DataArray around one of our arrays."""
+    if isinstance(other, _OPERANDS):
+        return True
+    kind = type(other)
+    if hasattr(kind, "__array_ufunc__") and not hasattr(kind, "__dlpack__"):
+        return False
+    return hasattr(kind, "__dlpack__") or (hasattr(other, "shape") and hasattr(other, "dtype"))
+
+
+def _binary(symbol: str) -> Callable[[Any, Any], "Array"]:
+    return lambda x, other: operate(symbol, x, other) if is_operand(other) else NotImplemented
+
+
+def _reflected(symbol: str) -> Callable[[Any, Any], "Array"]:
+    return lambda x, other: operate(symbol, other, x) if is_operand(other) else NotImplemented
+
+
+def _unary(symbol: str) -> Callable[[Any], "Array"]:
+    return lambda x: operate(symbol, x)
+
+
+class Operators(Value):
+    __slots__ = ()
+
+    __add__, __radd__ = _binary("+"), _reflected("+")
+    __sub__, __rsub__ = _binary("-"), _reflected("-")
+    __mul__, __rmul__ = _binary("*"), _reflected("*")
+    __matmul__, __rmatmul__ = _binary("@"), _reflected("@")
+    __truediv__, __rtruediv__ = _binary("/"), _reflected("/")
+    __floordiv__, __rfloordiv__ = _binary("//"), _reflected("//")
+    __mod__, __rmod__ = _binary("%"), _reflected("%")
+    __pow__, __rpow__ = _binary("**"), _reflected("**")
+    __and__, __rand__ = _binary("&"), _reflected("&")
+    __or__, __ror__ = _binary("|"), _reflected("|")
+    __xor__, __rxor__ = _binary("^"), _reflected("^")
+    __lshift__, __rlshift__ = _binary("<<"), _reflected("<<")
+    __rshift__, __rrshift__ = _binary(">>"), _reflected(">>")
+    __lt__, __le__ = _binary("<"), _binary("<=")
+    __gt__, __ge__ = _binary(">"), _binary(">=")
+    __eq__ = _binary("==")  # type: ignore[assignment]
+    __ne__ = _binary("!=")  # type: ignore[assignment]
+    __neg__, __pos__, __invert__ = _unary("-"), _unary("+"), _unary("~")
+    __hash__ = None  # type: ignore[assignment]
+
+    def __abs__(self) -> "Array":
+        result: Array = call("abs", self)
+        return result
+
+    def __divmod__(self, other: Any) -> tuple["Array", "Array"]:
+        return operate("//", self, other), operate("%", self, other)
+
+    def __rdivmod__(self, other: Any) -> tuple["Array", "Array"]:
+        return operate("//", other, self), operate("%", other, self)

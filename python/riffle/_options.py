@@ -1,0 +1,39 @@
+"""The engine's options: what the program has set, and else what the environment says."""
+
+import os
+from collections.abc import Mapping
+
+from riffle import _native
+
+NAMES = (
+    "device",
+    "collectives",
+    "threads",
+    "memory",
+    "device_memory",
+    "batch_rows",
+    "tune",
+    "scratch",
+    "limit_rows",
+    "overwrite",
+    "no_sync",
+    "checkpoint",
+    "checkpoint_every",
+    "timeout",
+    "report",
+    "trace",
+)
+
+# The texts that configure() has given. None leaves an option to the environment.
+settings: dict[str, str | None] = dict.fromkeys(NAMES)
+
+
+def apply(context: _native.Context, texts: Mapping[str, str | None]) -> None:
+    for name, text in texts.items():
+        option, source = name.replace("_", "-"), name
+        if text is None:
+            source = f"RIFFLE_{name.upper()}"
+            text = os.environ.get(source) or None
+        if name == "tune":  # its settings would add to the earlier ones
+            context.set_option(option, None, source)
+        context.set_option(option, text, source)
