@@ -1,6 +1,16 @@
 find_package(Threads REQUIRED)
-find_package(MPI REQUIRED COMPONENTS C)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C HL)
+
+# Riffle loads MPI only when it has several ranks. The build needs none, but remembers where the
+# one that it finds is. A parallel HDF5 and the tests' own programs link it.
+find_package(MPI COMPONENTS C)
+set(RIFFLE_CONFIGURED_MPI "")
+foreach(library ${MPI_C_LIBRARIES})
+  file(REAL_PATH ${library} library)
+  if(NOT RIFFLE_CONFIGURED_MPI AND library MATCHES "^.*/libmpi[^/]*\\.so(\\.[0-9]+)?")
+    set(RIFFLE_CONFIGURED_MPI ${CMAKE_MATCH_0})
+  endif()
+endforeach()
 
 # Defines the imported target `name` from a header and a library on the search path. Further
 # arguments are subfolders in which the header may be.
@@ -23,7 +33,10 @@ riffle_import(Blosc blosc.h blosc)
 
 # It came with 1.14 and was added to late releases of 1.10 and 1.12, so ask the library itself.
 include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES HDF5::HDF5 MPI::MPI_C)
+set(CMAKE_REQUIRED_LIBRARIES HDF5::HDF5)
+if(HDF5_IS_PARALLEL)
+  list(APPEND CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
+endif()
 check_symbol_exists(H5Dchunk_iter hdf5.h RIFFLE_HAS_CHUNK_ITER)
 unset(CMAKE_REQUIRED_LIBRARIES)
 

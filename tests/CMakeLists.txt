@@ -1,3 +1,8 @@
+if(NOT MPI_C_FOUND)
+  message(STATUS "Riffle: no MPI, so the tests are left out")
+  return()
+endif()
+
 add_subdirectory(unit)
 add_subdirectory(api)
 add_subdirectory(resilience/faults)

@@ -11,6 +11,8 @@ static void print_software(const rf_rank_facts *rank, FILE *out) {
                 names_itself ? "" : " ", part->version);
     }
     fputc('\n', out);
+    fprintf(out, "  %s%s\n", *rank->mpi_path ? "MPI from " : rank->software[RF_PART_MPI].lack,
+            rank->mpi_path);
     const char *lack = rank->software[RF_PART_DRIVER].lack;
     if (*lack) fprintf(out, "  no GPU: %s\n", lack);
 }

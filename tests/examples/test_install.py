@@ -104,9 +104,9 @@ def test_the_deb_runs_the_example_and_names_its_libraries(tmp_path):
     output("dpkg-deb", "-x", package, tmp_path / "root")
     check_installation(tmp_path / "root/usr", tmp_path)
     depends = output("dpkg-deb", "-f", package, "Depends")
-    for library in "blosc", "deflate", "hdf5", "hwloc", "json-c", "lz4", "lzf", "mpi", "zstd":
+    for library in "blosc", "deflate", "hdf5", "hwloc", "json-c", "lz4", "lzf", "zstd":
         assert library in depends
-    assert not re.search("cuda|nccl|nvrtc", depends)
+    assert not re.search("mpi|cuda|nccl|nvrtc", depends)
 
 
 def test_the_man_page_has_the_commands_and_options_of_help():

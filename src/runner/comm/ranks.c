@@ -2,9 +2,9 @@
 
 #include "base/stages.h"
 #include "runner/comm/launcher.h"
+#include "runner/comm/libmpi.h"
 
 #include <limits.h>
-#include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ enum { SLICE_BYTES = 1 << 30 };
 enum { DEFAULT_TIMEOUT_SECONDS = 120 };
 
 struct rf_mpi {
-    MPI_Comm world, node;
+    rf_mpi_handle world, node;
     bool is_adopted, serves_threads;
     _Atomic bool is_ending;
     rf_host *hosts; /* by rank */
@@ -52,9 +52,9 @@ void rf_ranks_mark(const rf_ranks *ranks, const char *library) {
 
 static void end_wait(const rf_ranks *ranks, int code) {
     rf_ranks_mark(ranks, NULL);
-    if (code == MPI_SUCCESS) return;
-    char reason[MPI_MAX_ERROR_STRING] = "";
-    MPI_Error_string(code, reason, &(int){0});
+    if (!code) return;
+    char reason[RF_MPI_LONGEST_TEXT] = "";
+    rf_libmpi.Error_string(code, reason, &(int){0});
     rf_error err = {0};
     rf_fail(&err, RF_ERR_DEVICE, "MPI failed: %s", reason);
     rf_ranks_abort(ranks, &err);
@@ -73,12 +73,12 @@ static struct rf_mpi *new_mpi(rf_fatal_handler handler, double timeout) {
 /* Collective, and agrees. Even after a failure, the ranks are connected. */
 static rf_status connect_ranks(rf_ranks *ranks, struct rf_mpi *mpi, rf_error *err) {
     ranks->mpi = mpi;
-    MPI_Comm_rank(mpi->world, &ranks->rank);
-    MPI_Comm_size(mpi->world, &ranks->count);
-    WAIT(MPI_Comm_split_type(mpi->world, MPI_COMM_TYPE_SHARED, ranks->rank, MPI_INFO_NULL,
-                             &mpi->node));
-    MPI_Comm_rank(mpi->node, &ranks->node_rank);
-    MPI_Comm_size(mpi->node, &ranks->node_count);
+    rf_libmpi.Comm_rank(mpi->world, &ranks->rank);
+    rf_libmpi.Comm_size(mpi->world, &ranks->count);
+    WAIT(rf_libmpi.Comm_split_type(mpi->world, rf_libmpi.COMM_TYPE_SHARED, ranks->rank,
+                                   rf_libmpi.INFO_NULL, &mpi->node));
+    rf_libmpi.Comm_rank(mpi->node, &ranks->node_rank);
+    rf_libmpi.Comm_size(mpi->node, &ranks->node_count);
     rf_host host = this_host(), *hosts = calloc((size_t)ranks->count, sizeof host);
     if (!hosts) rf_fail_memory(err);
     if (rf_agree(ranks, err) != RF_OK || !hosts) {
@@ -90,22 +90,13 @@ static rf_status connect_ranks(rf_ranks *ranks, struct rf_mpi *mpi, rf_error *er
     return RF_OK;
 }
 
-static bool mpi_has_started(void) {
-    int has_started = 0;
-    MPI_Initialized(&has_started);
-    return has_started;
-}
-
-static bool mpi_is_running(void) {
-    int has_ended = 0;
-    MPI_Finalized(&has_ended);
-    return mpi_has_started() && !has_ended;
-}
-
 rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handler,
                          rf_fatal_handler watchdog_handler, rf_error *err) {
     if (!rf_launcher_offers_peers()) return RF_OK; /* starting MPI takes 0.3 s */
-    if (mpi_has_started())
+    if (rf_launcher_is_child_of_task() || rf_libmpi_load(err) != RF_OK) return err->status;
+    int has_started = 0;
+    rf_libmpi.Initialized(&has_started);
+    if (has_started)
         return rf_fail(err, RF_ERR_JOB,
                        "MPI has already started, so give the context a communicator");
     struct rf_mpi *mpi = new_mpi(handler, timeout);
@@ -116,9 +107,9 @@ rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handl
         return err->status;
     }
     int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
-    mpi->world = MPI_COMM_WORLD;
-    mpi->serves_threads = provided == MPI_THREAD_MULTIPLE;
+    rf_libmpi.Init_thread(NULL, NULL, RF_MPI_THREAD_MULTIPLE, &provided);
+    mpi->world = rf_libmpi.COMM_WORLD;
+    mpi->serves_threads = provided == RF_MPI_THREAD_MULTIPLE;
     if (connect_ranks(ranks, mpi, err) == RF_OK)
         rf_watchdog_connect(mpi->watchdog, mpi->hosts, mpi->serves_threads);
     return err->status;
@@ -126,30 +117,31 @@ rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handl
 
 rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_fatal_handler handler,
                          rf_error *err) {
-    if (!mpi_is_running())
-        return rf_fail(err, RF_ERR_JOB,
-                       "a communicator can be used only between MPI_Init and "
-                       "MPI_Finalize, and with the MPI that Riffle was built with");
-    MPI_Comm given = MPI_Comm_f2c(fortran_handle);
+    if (!rf_libmpi_is_running())
+        return rf_fail(
+            err, RF_ERR_JOB,
+            "a communicator can be used only between MPI_Init and "
+            "MPI_Finalize, of a shared library with Open MPI's or MPICH's binary interface");
+    rf_mpi_handle given = rf_libmpi_communicator(fortran_handle);
     int is_between_groups = 0;
-    if (!given || given == MPI_COMM_NULL ||
-        MPI_Comm_test_inter(given, &is_between_groups) != MPI_SUCCESS || is_between_groups)
+    if (!given || rf_libmpi.Comm_test_inter(given, &is_between_groups) != 0 || is_between_groups)
         return rf_fail(err, RF_ERR_JOB,
                        "%d is not the handle of an intracommunicator; pass "
                        "MPI_Comm_c2f(comm)",
                        fortran_handle);
     struct rf_mpi *mpi = new_mpi(handler, 0);
     int all_have_memory = mpi != NULL;
-    MPI_Allreduce(MPI_IN_PLACE, &all_have_memory, 1, MPI_INT, MPI_MIN, given);
+    rf_libmpi.Allreduce(rf_libmpi.IN_PLACE, &all_have_memory, 1, rf_libmpi.INT, rf_libmpi.MIN,
+                        given);
     if (!mpi || !all_have_memory)
         rf_fail_memory(err);
-    else if (MPI_Comm_dup(given, &mpi->world) != MPI_SUCCESS)
+    else if (rf_libmpi.Comm_dup(given, &mpi->world) != 0)
         rf_fail(err, RF_ERR_DEVICE, "MPI could not duplicate the communicator");
     if (!mpi || err->status != RF_OK) {
         free(mpi);
         return err->status;
     }
-    MPI_Comm_set_errhandler(mpi->world, MPI_ERRORS_RETURN);
+    rf_libmpi.Comm_set_errhandler(mpi->world, rf_libmpi.ERRORS_RETURN);
     mpi->is_adopted = true;
     mpi->serves_threads = true; /* as far as that matters, with no watchdog */
     if (connect_ranks(ranks, mpi, err) != RF_OK) rf_ranks_stop(ranks);
@@ -162,15 +154,15 @@ void rf_ranks_stop(rf_ranks *ranks) {
     if (!mpi->is_adopted) {
         /* A launcher kills the rest when one rank exits with a failure, so let all have their say.
          */
-        WAIT(MPI_Barrier(mpi->world));
+        WAIT(rf_libmpi.Barrier(mpi->world));
         rf_watchdog_disconnect(mpi->watchdog);
-        MPI_Comm_free(&mpi->node);
+        rf_libmpi.Comm_free(&mpi->node);
         mpi->is_ending = true;
-        MPI_Finalize();
+        rf_libmpi.Finalize();
         rf_watchdog_stop(mpi->watchdog);
-    } else if (mpi_is_running()) {
-        MPI_Comm_free(&mpi->node);
-        MPI_Comm_free(&mpi->world);
+    } else if (rf_libmpi_is_running()) {
+        rf_libmpi.Comm_free(&mpi->node);
+        rf_libmpi.Comm_free(&mpi->world);
     }
     *ranks = rf_ranks_alone;
     free(mpi->hosts);
@@ -195,10 +187,7 @@ int rf_ranks_culprit(const rf_ranks *ranks) {
     return ranks->count > 1 && ranks->mpi->hosts ? ranks->mpi->culprit : -1;
 }
 
-bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size) {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING];
-    MPI_Get_library_version(version, &(int){0});
-    snprintf(text, size, "%.*s", (int)strcspn(version, ",\n"), version);
+bool rf_ranks_serve_threads(const rf_ranks *ranks) {
     return !ranks->mpi || ranks->mpi->serves_threads;
 }
 
@@ -210,7 +199,8 @@ rf_status rf_agree(const rf_ranks *ranks, rf_error *err) {
     int votes[VOTES] = {failed ? ranks->rank : INT_MAX, failed};
     if (failed) rf_watchdog_note_failure(ranks->mpi->watchdog, err->text);
     rf_moment began = rf_stage_begin();
-    WAIT(MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MIN, ranks->mpi->world));
+    WAIT(rf_libmpi.Allreduce(rf_libmpi.IN_PLACE, votes, VOTES, rf_libmpi.INT, rf_libmpi.MIN,
+                             ranks->mpi->world));
     rf_stage_end(RF_STAGE_COLLECTIVE, 0, began);
     if (failed) rf_watchdog_note_failure(ranks->mpi->watchdog, "");
     if (votes[FIRST_FAILED] == INT_MAX) return RF_OK;
@@ -252,7 +242,7 @@ void rf_ranks_release_waiters(const rf_ranks *ranks) {
 void rf_ranks_end_all(const rf_ranks *ranks) {
     if (!ranks->mpi || ranks->mpi->is_ending) return;
     rf_ranks_release_waiters(ranks);
-    MPI_Abort(ranks->mpi->world, 1);
+    rf_libmpi.Abort(ranks->mpi->world, 1);
 }
 
 static int slice_at(size_t done, size_t size) {
@@ -262,19 +252,20 @@ static int slice_at(size_t done, size_t size) {
 void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t size) {
     if (!ranks->mpi) return;
     for (size_t done = 0; done < size; done += SLICE_BYTES)
-        WAIT(MPI_Bcast((char *)bytes + done, slice_at(done, size), MPI_BYTE, root,
-                       ranks->mpi->world));
+        WAIT(rf_libmpi.Bcast((char *)bytes + done, slice_at(done, size), rf_libmpi.BYTE, root,
+                             ranks->mpi->world));
 }
 
-static void gather_in_place(const rf_ranks *ranks, MPI_Comm among, char *all, size_t size) {
+static void gather_in_place(const rf_ranks *ranks, rf_mpi_handle among, char *all, size_t size) {
     for (size_t done = 0; done < size; done += SLICE_BYTES) {
-        MPI_Datatype slice, spaced_slice;
-        MPI_Type_contiguous(slice_at(done, size), MPI_BYTE, &slice);
-        MPI_Type_create_resized(slice, 0, (MPI_Aint)size, &spaced_slice);
-        MPI_Type_commit(&spaced_slice);
-        WAIT(MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, all + done, 1, spaced_slice, among));
-        MPI_Type_free(&spaced_slice);
-        MPI_Type_free(&slice);
+        rf_mpi_handle slice = 0, spaced_slice = 0;
+        rf_libmpi.Type_contiguous(slice_at(done, size), rf_libmpi.BYTE, &slice);
+        rf_libmpi.Type_create_resized(slice, 0, (intptr_t)size, &spaced_slice);
+        rf_libmpi.Type_commit(&spaced_slice);
+        WAIT(rf_libmpi.Allgather(rf_libmpi.IN_PLACE, 0, rf_libmpi.BYTE, all + done, 1, spaced_slice,
+                                 among));
+        rf_libmpi.Type_free(&spaced_slice);
+        rf_libmpi.Type_free(&slice);
     }
 }
 
@@ -302,20 +293,23 @@ void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words,
     size_t size = count * sizeof *words;
     if (maximum) flip_top_bits(words, count);
     for (size_t done = 0; done < size; done += SLICE_BYTES)
-        WAIT(MPI_Allreduce(
-            MPI_IN_PLACE, (char *)words + done, slice_at(done, size) / (int)sizeof *words,
-            maximum ? MPI_INT64_T : MPI_UINT64_T, maximum ? MPI_MAX : MPI_SUM, ranks->mpi->world));
+        WAIT(rf_libmpi.Allreduce(rf_libmpi.IN_PLACE, (char *)words + done,
+                                 slice_at(done, size) / (int)sizeof *words,
+                                 maximum ? rf_libmpi.INT64_T : rf_libmpi.UINT64_T,
+                                 maximum ? rf_libmpi.MAX : rf_libmpi.SUM, ranks->mpi->world));
     if (maximum) flip_top_bits(words, count);
 }
 
 void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size) {
     if (ranks->mpi)
-        WAIT(MPI_Allreduce(MPI_IN_PLACE, bytes, size, MPI_BYTE, MPI_BOR, ranks->mpi->world));
+        WAIT(rf_libmpi.Allreduce(rf_libmpi.IN_PLACE, bytes, size, rf_libmpi.BYTE, rf_libmpi.BOR,
+                                 ranks->mpi->world));
 }
 
 void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each) {
     if (ranks->mpi)
-        WAIT(MPI_Alltoall(to_each, 1, MPI_INT64_T, from_each, 1, MPI_INT64_T, ranks->mpi->world));
+        WAIT(rf_libmpi.Alltoall(to_each, 1, rf_libmpi.INT64_T, from_each, 1, rf_libmpi.INT64_T,
+                                ranks->mpi->world));
     else
         *from_each = *to_each;
 }
@@ -334,9 +328,10 @@ void rf_ranks_swap(const rf_ranks *ranks, int to, const void *sent, size_t sent_
     }
     for (size_t done = 0; done < RF_MAX(sent_size, received_size); done += SLICE_BYTES) {
         int out = slice_at(done, sent_size), in = slice_at(done, received_size);
-        WAIT(MPI_Sendrecv(out ? (const char *)sent + done : NULL, out, MPI_BYTE,
-                          out ? to : MPI_PROC_NULL, 0, in ? (char *)received + done : NULL, in,
-                          MPI_BYTE, in ? from : MPI_PROC_NULL, 0, ranks->mpi->world,
-                          MPI_STATUS_IGNORE));
+        WAIT(rf_libmpi.Sendrecv(out ? (const char *)sent + done : NULL, out, rf_libmpi.BYTE,
+                                out ? to : rf_libmpi.PROC_NULL, 0,
+                                in ? (char *)received + done : NULL, in, rf_libmpi.BYTE,
+                                in ? from : rf_libmpi.PROC_NULL, 0, ranks->mpi->world,
+                                &(rf_mpi_status){0}));
     }
 }

@@ -1,5 +1,5 @@
 /* src/runner/comm/ranks.h: the processes of a run, and control messages between them over MPI.
- * A rank that is alone never calls MPI. Calls are collective, from one thread at a time. */
+ * A rank that is alone never loads MPI. Calls are collective, from one thread at a time. */
 #ifndef RF_RUNNER_COMM_RANKS_H
 #define RF_RUNNER_COMM_RANKS_H
 #include "base/error.h"
@@ -36,8 +36,8 @@ void rf_ranks_mark(const rf_ranks *ranks, const char *library); /* as rf_watchdo
 rf_host rf_ranks_host(const rf_ranks *ranks, int rank);
 /* The rank whose failure was last agreed on; -1 if the job or its data failed on all alike. */
 int rf_ranks_culprit(const rf_ranks *ranks);
-/* What MPI says of itself, and whether it serves the watchdog's thread too. */
-bool rf_ranks_describe_library(const rf_ranks *ranks, char *text, size_t size);
+/* Whether MPI serves the watchdog's thread too. */
+bool rf_ranks_serve_threads(const rf_ranks *ranks);
 /* The last resort, where other ranks wait in a collective that cannot end: calls the handler. */
 _Noreturn void rf_ranks_abort(const rf_ranks *ranks, const rf_error *err);
 /* Sets what frees this rank's GPU from such a collective. NULL takes back that of `context`. */

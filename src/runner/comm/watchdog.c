@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "runner/comm/libmpi.h"
 
 #include <math.h>
-#include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -28,7 +28,7 @@ typedef struct {
     int rank;
     double silence;
     heartbeat heard, sent;
-    MPI_Request sending;
+    rf_mpi_handle sending;
 } peer;
 
 /* The lock guards all of this but the marks, and is held throughout a tick. */
@@ -39,7 +39,7 @@ struct rf_watchdog {
     rf_fatal_handler handler;
     enum { OFF, UNCONNECTED, CONNECTED, BLIND } phase;
     double timeout, since_phase, since_beat;
-    MPI_Comm channel;
+    rf_mpi_handle channel;
     int rank, peer_count;
     const rf_host *hosts; /* NULL until it has connected */
     peer *peers;          /* rank 0 has all the others, and they have rank 0 */
@@ -69,30 +69,31 @@ RF_PRINTF(2, 3) static void give_up(rf_watchdog *watchdog, const char *fmt, ...)
 
 static void receive_from(rf_watchdog *watchdog, int rank) {
     peer *from = &watchdog->peers[rank ? rank - 1 : 0];
-    MPI_Recv(&from->heard, sizeof from->heard, MPI_BYTE, rank, 0, watchdog->channel,
-             MPI_STATUS_IGNORE);
+    rf_libmpi.Recv(&from->heard, sizeof from->heard, rf_libmpi.BYTE, rank, 0, watchdog->channel,
+                   &(rf_mpi_status){0});
     from->silence = 0;
     rf_interrupt_adopt(&rf_own_group->interrupt, from->heard.interrupt);
 }
 
 static void send_to(rf_watchdog *watchdog, peer *to) {
     to->sent = watchdog->own;
-    MPI_Isend(&to->sent, sizeof to->sent, MPI_BYTE, to->rank, 0, watchdog->channel, &to->sending);
+    rf_libmpi.Isend(&to->sent, sizeof to->sent, rf_libmpi.BYTE, to->rank, 0, watchdog->channel,
+                    &to->sending);
 }
 
 static void exchange_heartbeats(rf_watchdog *watchdog) {
     /* A probe that finds nothing may have fetched what the next one finds. */
     for (int misses = 0, arrived; misses < 2; misses = arrived ? 0 : misses + 1) {
-        MPI_Status status;
-        MPI_Iprobe(MPI_ANY_SOURCE, 0, watchdog->channel, &arrived, &status);
-        if (arrived) receive_from(watchdog, status.MPI_SOURCE);
+        rf_mpi_status status;
+        rf_libmpi.Iprobe(rf_libmpi.ANY_SOURCE, 0, watchdog->channel, &arrived, &status);
+        if (arrived) receive_from(watchdog, status.words[rf_libmpi.source_word]);
     }
     bool due = watchdog->since_beat >= fmin(watchdog->timeout / 8, longest_beat_seconds);
     if (!due && watchdog->own.interrupt == rf_own_group->interrupt.state) return;
     watchdog->own.interrupt = rf_own_group->interrupt.state;
     watchdog->since_beat = 0;
     for (int i = 0, gone; i < watchdog->peer_count; i++) {
-        MPI_Test(&watchdog->peers[i].sending, &gone, MPI_STATUS_IGNORE);
+        rf_libmpi.Test(&watchdog->peers[i].sending, &gone, &(rf_mpi_status){0});
         if (gone) send_to(watchdog, &watchdog->peers[i]);
     }
 }
@@ -205,9 +206,9 @@ rf_status rf_watchdog_start(double timeout, rf_fatal_handler handler, rf_watchdo
 void rf_watchdog_connect(rf_watchdog *watchdog, const rf_host *hosts, bool threads) {
     if (!watchdog) return;
     int count;
-    MPI_Comm_dup(MPI_COMM_WORLD, &watchdog->channel);
-    MPI_Comm_rank(watchdog->channel, &watchdog->rank);
-    MPI_Comm_size(watchdog->channel, &count);
+    rf_libmpi.Comm_dup(rf_libmpi.COMM_WORLD, &watchdog->channel);
+    rf_libmpi.Comm_rank(watchdog->channel, &watchdog->rank);
+    rf_libmpi.Comm_size(watchdog->channel, &count);
     watchdog->hosts = hosts;
     watchdog->peer_count = !threads ? 0 : watchdog->rank ? 1 : count - 1;
     watchdog->peers = calloc((size_t)watchdog->peer_count + 1, sizeof *watchdog->peers);
@@ -217,7 +218,7 @@ void rf_watchdog_connect(rf_watchdog *watchdog, const rf_host *hosts, bool threa
     }
     for (int i = 0; i < watchdog->peer_count; i++)
         watchdog->peers[i] =
-            (peer){.rank = watchdog->rank ? 0 : i + 1, .sending = MPI_REQUEST_NULL};
+            (peer){.rank = watchdog->rank ? 0 : i + 1, .sending = rf_libmpi.REQUEST_NULL};
     enter_phase(watchdog, threads ? CONNECTED : BLIND);
 }
 
@@ -242,15 +243,15 @@ void rf_watchdog_disconnect(rf_watchdog *watchdog) {
     watchdog->own.is_last = true;
     peer *end = watchdog->peers + watchdog->peer_count;
     for (peer *p = watchdog->peers; p < end; p++) {
-        MPI_Request earlier = p->sending;
-        MPI_Isend(&watchdog->own, sizeof watchdog->own, MPI_BYTE, p->rank, 0, watchdog->channel,
-                  &p->sending);
+        rf_mpi_handle earlier = p->sending;
+        rf_libmpi.Isend(&watchdog->own, sizeof watchdog->own, rf_libmpi.BYTE, p->rank, 0,
+                        watchdog->channel, &p->sending);
         while (!p->heard.is_last) receive_from(watchdog, p->rank);
-        MPI_Wait(&earlier, MPI_STATUS_IGNORE);
-        MPI_Wait(&p->sending, MPI_STATUS_IGNORE);
+        rf_libmpi.Wait(&earlier, &(rf_mpi_status){0});
+        rf_libmpi.Wait(&p->sending, &(rf_mpi_status){0});
     }
     free(watchdog->peers);
-    MPI_Comm_free(&watchdog->channel);
+    rf_libmpi.Comm_free(&watchdog->channel);
 }
 
 void rf_watchdog_stop(rf_watchdog *watchdog) {

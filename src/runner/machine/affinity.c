@@ -1,5 +1,7 @@
 #include "runner/machine/affinity.h"
 
+#include "runner/comm/launcher.h"
+
 #include <hwloc.h>
 #include <limits.h>
 #include <stdio.h>
@@ -30,30 +32,6 @@ hwloc_bitmap_t rf_cpus_as_bitmap(const rf_cpu_mask *mask) {
     for (int cpu = 0; bitmap && cpu < RF_MOST_CPUS; cpu++)
         if (rf_has_cpu(mask, cpu)) hwloc_bitmap_set(bitmap, (unsigned)cpu);
     return bitmap;
-}
-
-/* What follows `key` in the first record of /proc/PID/`name` that begins with it, as a number.
- * Negative if there is none. */
-static long process_record(pid_t process, const char *name, char separator, const char *key) {
-    char path[64], *record = NULL;
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)process, name);
-    FILE *file = fopen(path, "re");
-    if (!file) return -1;
-    size_t capacity = 0;
-    long number = -1;
-    while (number < 0 && getdelim(&record, &capacity, separator, file) > 0)
-        if (strncmp(record, key, strlen(key)) == 0) number = strtol(record + strlen(key), NULL, 10);
-    free(record);
-    fclose(file);
-    return number;
-}
-
-/* mpirun or its daemon: the nearest ancestor that is not a rank's wrapper, such as a script. */
-static pid_t find_launcher(void) {
-    pid_t process = getppid();
-    while (process_record(process, "environ", '\0', "OMPI_COMM_WORLD_RANK=") >= 0)
-        process = (pid_t)process_record(process, "status", '\n', "PPid:");
-    return process;
 }
 
 /* Whether an option of mpirun, or one of its MCA variables, is about binding. */
@@ -91,7 +69,8 @@ rf_binding_origin rf_affinity_origin(void) {
         if (is_mca && chooses_binding(*variable)) return RF_BINDING_CHOSEN;
     }
     if (getenv("OMPI_MCA_orte_bound_at_launch")) return RF_BINDING_DEFAULT;
-    return getenv("PRTE_LAUNCHED") ? origin_by_command_line(find_launcher()) : RF_BINDING_UNKNOWN;
+    return getenv("PRTE_LAUNCHED") ? origin_by_command_line(rf_launcher_process())
+                                   : RF_BINDING_UNKNOWN;
 }
 
 /* Deals the CPUs out to the host's ranks, keeping each part within as few sockets as it can. */
@@ -118,6 +97,6 @@ static void bind_to_part(const rf_cpu_mask *cpus, const rf_ranks *ranks) {
 
 /* The launcher's own CPUs are what the user or the scheduler gave the run. */
 void rf_affinity_widen(const rf_ranks *ranks, const rf_cpu_mask *taken) {
-    rf_cpu_mask given = rf_cpus_of(find_launcher());
+    rf_cpu_mask given = rf_cpus_of(rf_launcher_process());
     if (!CPU_EQUAL_S(sizeof given, given.sets, taken->sets)) bind_to_part(&given, ranks);
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "io/hdf5/version.h"
 #include "runner/comm/launcher.h"
+#include "runner/comm/libmpi.h"
 #include "runner/machine/machine.h"
 
 #include <stdlib.h>
@@ -29,14 +30,25 @@ static void note_version(rf_software *part, const rf_error *lack, int major, int
         SET_TEXT(part->lack, "%.*s", (int)sizeof part->lack - 1, lack->text);
 }
 
+/* A rank that is alone needs none, but says which one several ranks would try. */
+static void examine_mpi(visit *v, rf_software *part) {
+    rf_error lack = {0};
+    v->mine.mpi_serves_threads = rf_ranks_serve_threads(v->request->ranks);
+    if (rf_libmpi_load(&lack) != RF_OK) {
+        note_version(part, &lack, 0, 0);
+        return;
+    }
+    rf_libmpi_version(part->version, sizeof part->version);
+    SET_TEXT(v->mine.mpi_path, "%.*s", (int)sizeof v->mine.mpi_path - 1, rf_libmpi.path);
+}
+
 static void examine_software(visit *v) {
     static const char *const names[RF_PART_COUNT] = {"riffle",      "MPI",   "HDF5",
                                                      "CUDA driver", "NVRTC", "NCCL"};
     rf_software *parts = v->mine.software;
     for (int i = 0; i < RF_PART_COUNT; i++) SET_TEXT(parts[i].name, "%s", names[i]);
     SET_TEXT(parts[RF_PART_RIFFLE].version, RF_VERSION);
-    v->mine.mpi_serves_threads = rf_ranks_describe_library(
-        v->request->ranks, parts[RF_PART_MPI].version, sizeof parts->version);
+    examine_mpi(v, &parts[RF_PART_MPI]);
     SET_TEXT(parts[RF_PART_HDF5].version, "%s", rf_hdf5_version().text);
     if (v->request->options.device == RF_DEVICE_CPU) return;
 

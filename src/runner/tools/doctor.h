@@ -29,6 +29,7 @@ typedef struct {
     int64_t memory;
     char scratch[256];
     rf_scratch_state scratch_state;
+    char mpi_path[256];
     bool mpi_serves_threads;
     rf_software software[RF_PART_COUNT];
     bool expects_gpu;           /* the host has one, or the allocation or the options ask for one */
