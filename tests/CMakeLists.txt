@@ -1,5 +1,5 @@
 if(NOT MPI_C_FOUND)
-  message(STATUS "Riffle: no MPI, so the tests are left out")
+  message(STATUS "Riffle: no MPI to link, so the tests are left out")
   return()
 endif()
 
