@@ -9,12 +9,32 @@
 Results have the same bits on any number of ranks, and on any device.
 """
 
+# ruff: noqa: F403
+from riffle import linalg as linalg
+from riffle import random as random
+from riffle import strings as strings
 from riffle._array import Array as Array
 from riffle._compute import compute as compute
 from riffle._configure import configure as configure
 from riffle._errors import RiffleWarning as RiffleWarning
+from riffle._functions.arithmetic import *
+from riffle._functions.creation import *
+from riffle._functions.dtypes import *
+from riffle._functions.histograms import *
+from riffle._functions.logic import *
+from riffle._functions.math_functions import *
+from riffle._functions.moving import *
+from riffle._functions.nan_reductions import *
+from riffle._functions.products import *
+from riffle._functions.quantiles import *
+from riffle._functions.reductions import *
+from riffle._functions.scans import *
+from riffle._functions.searching import *
+from riffle._functions.shaping import *
+from riffle._functions.sorting import *
 from riffle._native import VERSION as _VERSION
 from riffle._sources import array as array
 from riffle._sources import asarray as asarray
+from riffle.random import default_rng as default_rng
 
 __version__ = _VERSION

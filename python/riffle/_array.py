@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from riffle import _compute, _dispatch, _display, _dtypes
+from riffle._array_methods import ArrayMethods
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, handle_of, index, make
 
 
-class Array(Operators):
+class Array(ArrayMethods, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
     Making one reads no rows. They are read when it is computed, written or streamed, in passes

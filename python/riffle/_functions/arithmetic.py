@@ -1,0 +1,154 @@
+"""Arithmetic and rounding, element by element."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, SupportsIndex
+
+from riffle._values import call
+
+if TYPE_CHECKING:
+    from riffle._array import Array
+    from riffle._typing import ArrayLike, DTypeLike
+
+__all__ = [
+    "abs",
+    "absolute",
+    "add",
+    "around",
+    "ceil",
+    "clip",
+    "divide",
+    "floor",
+    "floor_divide",
+    "maximum",
+    "minimum",
+    "mod",
+    "multiply",
+    "nan_to_num",
+    "negative",
+    "power",
+    "rint",
+    "round",
+    "sign",
+    "square",
+    "subtract",
+    "trunc",
+]
+
+
+def add(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 + x2. Integers wrap."""
+    return call("add", x1, x2, dtype=dtype)
+
+
+def subtract(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 - x2. Integers wrap."""
+    return call("subtract", x1, x2, dtype=dtype)
+
+
+def multiply(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 * x2. Integers wrap."""
+    return call("multiply", x1, x2, dtype=dtype)
+
+
+def divide(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 / x2, as floats."""
+    return call("divide", x1, x2, dtype=dtype)
+
+
+def floor_divide(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 // x2, the quotient rounded down. An integer divided by 0 gives 0."""
+    return call("floor_divide", x1, x2, dtype=dtype)
+
+
+def mod(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 % x2, the remainder that has the sign of x2."""
+    return call("mod", x1, x2, dtype=dtype)
+
+
+def power(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 ** x2. A negative power of an integer is an error."""
+    return call("power", x1, x2, dtype=dtype)
+
+
+def negative(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """-x."""
+    return call("negative", x, dtype=dtype)
+
+
+def abs(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The absolute value."""
+    return call("abs", x, dtype=dtype)
+
+
+def sign(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """-1, 0 or 1, in the dtype of x. NaN stays NaN."""
+    return call("sign", x, dtype=dtype)
+
+
+def square(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x * x."""
+    return call("square", x, dtype=dtype)
+
+
+def minimum(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The smaller of each pair. NaN wins, and -0 is below +0."""
+    return call("minimum", x1, x2, dtype=dtype)
+
+
+def maximum(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The larger of each pair. NaN wins, and +0 is above -0."""
+    return call("maximum", x1, x2, dtype=dtype)
+
+
+def clip(
+    a: ArrayLike,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+    out: None = None,
+    *,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+) -> Array:
+    """Limits the values to an interval. Either bound may be None."""
+    return call("clip", a, a_min=a_min, a_max=a_max, out=out, min=min, max=max)
+
+
+def floor(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """Rounds down. Integers stay as they are."""
+    return call("floor", x, dtype=dtype)
+
+
+def ceil(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """Rounds up. Integers stay as they are."""
+    return call("ceil", x, dtype=dtype)
+
+
+def trunc(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """Rounds toward zero. Integers stay as they are."""
+    return call("trunc", x, dtype=dtype)
+
+
+def rint(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """Rounds to the nearest whole float, with ties to even."""
+    return call("rint", x, dtype=dtype)
+
+
+def round(a: ArrayLike, decimals: SupportsIndex = 0, out: None = None) -> Array:
+    """Rounds to a number of decimals, which may be negative, with ties to even."""
+    return call("round", a, decimals=decimals, out=out)
+
+
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
+) -> Array:
+    """Replaces NaN and the infinities, the latter by default with the largest finite values."""
+    return call("nan_to_num", x, copy=copy, nan=nan, posinf=posinf, neginf=neginf)
+
+
+absolute = abs
+around = round

@@ -1,0 +1,117 @@
+"""New arrays. They take no memory, since each batch is generated when it is needed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, SupportsIndex
+
+from riffle._values import call
+
+if TYPE_CHECKING:
+    from riffle._array import Array
+    from riffle._typing import ArrayLike, DTypeLike, Shape
+
+__all__ = [
+    "arange",
+    "astype",
+    "copy",
+    "full",
+    "full_like",
+    "linspace",
+    "ones",
+    "ones_like",
+    "zeros",
+    "zeros_like",
+]
+
+
+def arange(
+    start: ArrayLike | None = None,
+    stop: ArrayLike | None = None,
+    step: ArrayLike = 1,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """Evenly spaced values from start up to, but without, stop. A lone number is the stop."""
+    return call("arange", start=start, stop=stop, step=step, dtype=dtype)
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: SupportsIndex = 50,
+    endpoint: bool = True,
+    retstep: None = None,
+    dtype: DTypeLike | None = None,
+    axis: None = None,
+) -> Array:
+    """num evenly spaced values from start to stop."""
+    return call(
+        "linspace", start, stop, num=num, endpoint=endpoint, retstep=retstep, dtype=dtype, axis=axis
+    )
+
+
+def zeros(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+    """An array of zeros, by default float64."""
+    return call("zeros", shape, dtype=dtype, order=order)
+
+
+def ones(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+    """An array of ones, by default float64."""
+    return call("ones", shape, dtype=dtype, order=order)
+
+
+def full(
+    shape: Shape, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: None = None
+) -> Array:
+    """An array filled with a value, or with an array that broadcasts to the shape."""
+    return call("full", shape, fill_value, dtype=dtype, order=order)
+
+
+def zeros_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    subok: None = None,
+    shape: None = None,
+) -> Array:
+    """Zeros with the shape of a, and by default its dtype."""
+    return call("zeros_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
+
+
+def ones_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    subok: None = None,
+    shape: None = None,
+) -> Array:
+    """Ones with the shape of a, and by default its dtype."""
+    return call("ones_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
+
+
+def full_like(
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    subok: None = None,
+    shape: None = None,
+) -> Array:
+    """An array of fill_value with the shape of a, and by default its dtype."""
+    return call("full_like", a, fill_value, dtype=dtype, order=order, subok=subok, shape=shape)
+
+
+def copy(a: ArrayLike, order: None = None) -> Array:
+    """The same values, which assignments to a do not reach. No data is copied."""
+    return call("copy", a, order=order)
+
+
+def astype(
+    x: ArrayLike,
+    dtype: DTypeLike,
+    order: None = None,
+    casting: None = None,
+    subok: None = None,
+    copy: bool = True,
+) -> Array:
+    """Converts to a dtype. From floats to integers it saturates, and NaN gives 0."""
+    return call("astype", x, dtype, order=order, casting=casting, subok=subok, copy=copy)

@@ -1,0 +1,55 @@
+"""Running totals and extremes, and differences."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, SupportsIndex
+
+from riffle._values import call
+
+if TYPE_CHECKING:
+    from riffle._array import Array
+    from riffle._typing import ArrayLike, DTypeLike
+
+__all__ = ["cummax", "cummin", "cumsum", "diff"]
+
+
+def cumsum(
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    *,
+    exclusive: bool = False,
+    reset: ArrayLike | None = None,
+) -> Array:
+    """Running sums along an axis, or through the flattened array. Along axis 0 each is exact.
+
+    With exclusive=True, a sum leaves out its own element. reset= has a flag for each row, and the
+    sums start afresh where it is true.
+    """
+    return call("cumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+
+
+def cummin(
+    a: ArrayLike, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None
+) -> Array:
+    """Running minima, which start afresh at each row whose flag in reset= is true."""
+    return call("cummin", a, axis=axis, reset=reset)
+
+
+def cummax(
+    a: ArrayLike, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None
+) -> Array:
+    """Running maxima, which start afresh at each row whose flag in reset= is true."""
+    return call("cummax", a, axis=axis, reset=reset)
+
+
+def diff(
+    a: ArrayLike,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    prepend: ArrayLike | None = None,
+    append: ArrayLike | None = None,
+) -> Array:
+    """Each element less the one before it along an axis, n times over."""
+    return call("diff", a, n=n, axis=axis, prepend=prepend, append=append)
