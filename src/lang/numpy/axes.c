@@ -20,8 +20,7 @@ rf_axis_list rf_to_axes(rf_context *cx, rf_object *x, int ndim) {
     return axes;
 }
 
-/* Axis k of the result is x's axis order[k]. */
-static rf_node *permute(rf_context *cx, rf_node *x, const int *order) {
+rf_node *rf_permute_axes(rf_context *cx, rf_node *x, const int *order) {
     int ndim = x->shape.ndim, place[RF_MAX_DIMS] = {0};
     if (ndim < 2) return x;
     int64_t dim[RF_MAX_DIMS] = {0};
@@ -42,7 +41,7 @@ static rf_axis_list swapped_order(rf_context *cx, int ndim, int a, int b) {
 }
 
 rf_node *rf_swap_axes(rf_context *cx, rf_node *x, int a, int b) {
-    return permute(cx, x, swapped_order(cx, x->shape.ndim, a, b).at);
+    return rf_permute_axes(cx, x, swapped_order(cx, x->shape.ndim, a, b).at);
 }
 
 rf_node *rf_untransposed(const rf_object *x) {
@@ -54,10 +53,11 @@ static rf_object *reshaped_view(rf_context *cx, rf_node *node, rf_object *array)
 }
 
 static rf_object *permuted_view(rf_context *cx, rf_object *array, rf_node *x, const int *order) {
-    if (x->shape.ndim != 2 || order[0] == 0) return reshaped_view(cx, permute(cx, x, order), array);
+    if (x->shape.ndim != 2 || order[0] == 0)
+        return reshaped_view(cx, rf_permute_axes(cx, x, order), array);
     rf_node *original = rf_untransposed(array);
     if (original) return reshaped_view(cx, original, array);
-    rf_object *view = reshaped_view(cx, permute(cx, x, order), array);
+    rf_object *view = reshaped_view(cx, rf_permute_axes(cx, x, order), array);
     view->untransposed = x;
     return view;
 }
@@ -67,6 +67,18 @@ rf_object *rf_transposed(rf_context *cx, rf_object *x) {
     int order[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < node->shape.ndim; axis++) order[axis] = node->shape.ndim - 1 - axis;
     return permuted_view(cx, x, node, order);
+}
+
+rf_object *rf_matrix_transposed(rf_context *cx, rf_object *x) {
+    rf_node *node = rf_to_node(cx, x);
+    int ndim = node->shape.ndim;
+    if (ndim < 2)
+        RF_REFUSE(cx, "a matrix transpose needs at least 2 dimensions, not %s", rf_describe(cx, x));
+    return permuted_view(cx, x, node, swapped_order(cx, ndim, ndim - 2, ndim - 1).at);
+}
+
+static rf_object *call_matrix_transpose(rf_context *cx, const rf_call *call) {
+    return rf_matrix_transposed(cx, call->arg[0]);
 }
 
 static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
@@ -83,7 +95,7 @@ static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
     rf_axis_list order = rf_to_axes(cx, axes, x->shape.ndim);
     if (order.count != x->shape.ndim)
-        RF_REFUSE(cx, "transpose() needs each of the array's %d axes once, but is given %d",
+        RF_REFUSE(cx, "%s() needs each of the array's %d axes once, but is given %d", call->name,
                   x->shape.ndim, order.count);
     return permuted_view(cx, call->arg[0], x, order.at);
 }
@@ -144,6 +156,8 @@ static rf_object *call_expand_dims(rf_context *cx, const rf_call *call) {
 const rf_function rf_axis_functions[] = {
     {"transpose", "a axes?", RF_FUNCTION, call_transpose, 0},
     {"transpose", NULL, RF_ON_ARRAY, call_transpose, 0},
+    {"permute_dims", "a axes?", RF_FUNCTION, call_transpose, 0},
+    {"matrix_transpose", "x", RF_FUNCTION, call_matrix_transpose, 0},
     {"swapaxes", "a axis1 axis2", RF_FUNCTION_OR_METHOD, call_swapaxes, 0},
     {"moveaxis", "a source destination", RF_FUNCTION, call_moveaxis, 0},
     {"squeeze", "a axis?", RF_FUNCTION_OR_METHOD, call_squeeze, 0},

@@ -5,9 +5,14 @@
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/index.h"
 #include "lang/object/leaves.h"
 #include "lang/object/provenance.h"
 #include "lang/object/types.h"
+
+#include <inttypes.h>
+
+enum { MOST_UNSTACKED = 8192 }; /* each part takes several nodes of the graph */
 
 typedef struct {
     const char *name;
@@ -30,8 +35,8 @@ static void promote_numbers(rf_context *cx, part_list parts, rf_object *dtype) {
     for (int i = 0; i < parts.count; i++) {
         rf_node **part = parts.at[i].at;
         if (!rf_casts_within_kind((*part)->dtype, type))
-            RF_REFUSE(cx, "%s() does not cast %s to %s; convert with astype", parts.name,
-                      rf_dtype_name((*part)->dtype), rf_dtype_name(type));
+            RF_REFUSE_AS(cx, TYPE, "%s() does not cast %s to %s; convert with astype", parts.name,
+                         rf_dtype_name((*part)->dtype), rf_dtype_name(type));
         *part = rf_cast(cx, *part, type);
     }
 }
@@ -58,8 +63,8 @@ static void check_elements(rf_context *cx, part_list parts) {
         if (holds_strings(first) && holds_strings(other)) continue;
         if (!first->composite || !other->composite ||
             strcmp(element_text(cx, first), element_text(cx, other)) != 0)
-            RF_REFUSE(cx, "%s() cannot join elements of %s and of %s", parts.name,
-                      element_text(cx, first), element_text(cx, other));
+            RF_REFUSE_AS(cx, TYPE, "%s() cannot join elements of %s and of %s", parts.name,
+                         element_text(cx, first), element_text(cx, other));
         if (first->composite->calendar != other->composite->calendar)
             RF_REFUSE(cx, "%s() cannot join times from different sources; join their .seconds",
                       parts.name);
@@ -175,6 +180,32 @@ static rf_object *call_stack(rf_context *cx, const rf_call *call) {
     return concatenate(cx, parts, axis);
 }
 
+static rf_object *call_unstack(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[0], *none = rf_object_new(cx, RF_OBJECT_NONE), *index[RF_MAX_DIMS];
+    if (rf_is_sequence(x)) {
+        rf_leaves listed = rf_to_leaves(cx, x);
+        x = rf_from_leaves(cx, &listed);
+    }
+    rf_shape shape = rf_array_shape(cx, x);
+    if (!shape.ndim) RF_REFUSE(cx, "unstack() needs an array, not one value");
+    int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], shape.ndim) : 0;
+    int64_t count = axis ? shape.dim[axis] : rf_compute_now(cx, shape.rows->length).i64;
+    if (count > MOST_UNSTACKED)
+        RF_REFUSE(cx,
+                  "unstack() makes at most %d arrays, but axis %d has the length %" PRId64
+                  "; keep the array whole, or index it",
+                  MOST_UNSTACKED, axis, count);
+    for (int k = 0; k < axis; k++)
+        index[k] = rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
+    rf_object *parts = rf_new_sequence(cx, RF_OBJECT_TUPLE, NULL, 0);
+    for (int64_t i = 0; i < count; i++) {
+        index[axis] = rf_new_int(cx, i);
+        rf_append(cx, parts,
+                  rf_index_array(cx, x, rf_new_sequence(cx, RF_OBJECT_TUPLE, index, axis + 1)));
+    }
+    return parts;
+}
+
 typedef enum { AS_ROWS, AS_COLUMNS, END_TO_END } stacking;
 
 /* Single values and 1-D arrays get the axes that they lack. */
@@ -190,6 +221,8 @@ static rf_object *call_stacking(rf_context *cx, const rf_call *call) {
 
 const rf_function rf_concatenate_functions[] = {
     {"concatenate", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
+    {"concat", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
+    {"unstack", "x axis?", RF_FUNCTION, call_unstack, 0},
     {"append", "arr values axis?", RF_FUNCTION, call_append, 0},
     {"stack", "arrays axis? out! dtype?", RF_FUNCTION, call_stack, 0},
     {"vstack", "arrays", RF_FUNCTION, call_stacking, AS_ROWS},

@@ -64,7 +64,7 @@ static rf_object *call_arange(rf_context *cx, const rf_call *call) {
         range[STOP] = range[START];
         range[START] = NULL;
     }
-    if (!range[STOP]) RF_REFUSE(cx, "arange() needs the argument 'stop'");
+    if (!range[STOP]) RF_REFUSE_AS(cx, TYPE, "arange() needs the argument 'stop'");
     rf_dtype dtype = RF_I64;
     for (int i = START; i <= STEP; i++) {
         range[i] = range[i] ? rf_to_scalar(cx, range[i], "each argument of arange()")
@@ -73,10 +73,10 @@ static rf_object *call_arange(rf_context *cx, const rf_call *call) {
         range[i] = unwrapping(cx, range[i]);
     }
     dtype = rf_to_dtype(cx, call->arg[3], dtype);
-    if (dtype == RF_BOOL) RF_REFUSE(cx, "arange() cannot count in bool");
+    if (dtype == RF_BOOL) RF_REFUSE_AS(cx, TYPE, "arange() cannot count in bool");
     const rf_node *steps = rf_to_truth(cx, range[STEP]);
     if (rf_is_const(steps) && !steps->value.b8)
-        RF_REFUSE(cx, "the step of arange() cannot be zero");
+        RF_REFUSE_AS(cx, ZERO_DIVISION, "the step of arange() cannot be zero");
     rf_shape shape = rf_vector_shape(cx, arange_length(cx, range));
     return rf_new_array(cx, arange_at(cx, rf_graph_iota(cx->g, &shape, 0), range, dtype));
 }
@@ -122,14 +122,21 @@ static rf_object *filled(rf_context *cx, const rf_shape *shape, rf_object *value
 static rf_object *call_constant(rf_context *cx, const rf_call *call) {
     rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
     if (call->arg[1] && rf_is_integer(cx, call->arg[1]))
-        RF_REFUSE(cx, "a shape is one argument; write %s((rows, columns))", call->name);
+        RF_REFUSE_AS(cx, TYPE, "a shape is one argument; write %s((rows, columns))", call->name);
     return filled(cx, &shape, rf_new_int(cx, call->variant), rf_to_dtype(cx, call->arg[1], RF_F64));
 }
 
-static rf_object *call_constant_like(rf_context *cx, const rf_call *call) {
+/* An array with the shape and dtype of the call's first argument, unless the parameter `dtype`, or
+ * the shape three places after it, says otherwise. */
+static rf_object *filled_like(rf_context *cx, const rf_call *call, rf_object *value, int dtype) {
     const rf_node *x = rf_to_node(cx, call->arg[0]);
-    return filled(cx, &x->shape, rf_new_int(cx, call->variant),
-                  rf_to_dtype(cx, call->arg[1], x->dtype));
+    rf_object *given = call->arg[dtype + 3];
+    rf_shape shape = given ? rf_to_shape(cx, given, "a size") : x->shape;
+    return filled(cx, &shape, value, rf_to_dtype(cx, call->arg[dtype], x->dtype));
+}
+
+static rf_object *call_constant_like(rf_context *cx, const rf_call *call) {
+    return filled_like(cx, call, rf_new_int(cx, call->variant), 1);
 }
 
 static rf_object *call_full(rf_context *cx, const rf_call *call) {
@@ -140,23 +147,18 @@ static rf_object *call_full(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_full_like(rf_context *cx, const rf_call *call) {
-    const rf_node *x = rf_to_node(cx, call->arg[0]);
-    return filled(cx, &x->shape, call->arg[1], rf_to_dtype(cx, call->arg[2], x->dtype));
+    return filled_like(cx, call, call->arg[1], 2);
 }
 
-/* The variant says whether NumPy always copies. */
-static rf_object *call_array(rf_context *cx, const rf_call *call) {
-    rf_object *x = call->arg[0];
+static rf_object *to_array(rf_context *cx, rf_object *x, rf_object *dtype, bool copies) {
     if (rf_is_sequence(x) && rf_is_texts(x)) x = rf_new_composite(cx, rf_to_strings(cx, x, "this"));
     if (rf_as_composite(cx, x)) {
-        x = call->arg[1] ? rf_convert_composite(cx, x, call->arg[1]) : rf_load_composite(cx, x);
-        return call->variant ? rf_copy_composite(cx, x) : x;
+        x = dtype ? rf_convert_composite(cx, x, dtype) : rf_load_composite(cx, x);
+        return copies ? rf_copy_composite(cx, x) : x;
     }
-    rf_node *node =
-        call->arg[1] ? rf_read_as(cx, x, rf_to_dtype(cx, call->arg[1], RF_F64)) : rf_to_node(cx, x);
-    if (call->is_method && rf_is_numpy_scalar(x)) return x;
-    rf_object *result = !call->variant && node == x->node && x->memory ? rf_new_view(cx, node, x)
-                                                                       : rf_new_ndarray(cx, node);
+    rf_node *node = dtype ? rf_read_as(cx, x, rf_to_dtype(cx, dtype, RF_F64)) : rf_to_node(cx, x);
+    rf_object *result = !copies && node == x->node && x->memory ? rf_new_view(cx, node, x)
+                                                                : rf_new_ndarray(cx, node);
     if (node == rf_contents(cx, x)->node)
         result->provenance = rf_contents(cx, x)->provenance;
     else
@@ -164,22 +166,47 @@ static rf_object *call_array(rf_context *cx, const rf_call *call) {
     return rf_is_sequence(x) ? rf_concatenated(cx, result, x->items, x->count, false) : result;
 }
 
+/* The variant is the place of copy=. Without it, only array() copies. */
+enum { COPY_IN_ARRAY = 2, COPY_IN_ASARRAY = 4 };
+static rf_object *call_array(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[0], *copy = call->arg[call->variant];
+    bool copies =
+        rf_to_flag(cx, copy, call->variant == COPY_IN_ARRAY && !call->given[COPY_IN_ARRAY]);
+    rf_object *result = to_array(cx, x, call->arg[1], copies);
+    bool is_shared = result == x || (x->memory && result->memory == x->memory);
+    if (copy && !copies && !is_shared)
+        RF_REFUSE(cx, "%s() cannot make this array without a copy; leave out copy=False",
+                  call->name);
+    return result;
+}
+
+static rf_object *call_copy(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[0];
+    return call->is_method && rf_is_numpy_scalar(x) ? x : to_array(cx, x, NULL, true);
+}
+
 static rf_object *call_dtype(rf_context *cx, const rf_call *call) {
     return rf_new_dtype(cx, rf_to_dtype(cx, call->arg[0], RF_F64));
 }
 
+#define OPTIONS " dtype? order! device!"
+#define LIKE_OPTIONS " dtype? order! subok! shape? device!"
+
 const rf_function rf_creation_functions[] = {
-    {"arange", "start? stop? step? dtype?", RF_FUNCTION, call_arange, 0},
-    {"linspace", "start stop num? endpoint? retstep! dtype? axis!", RF_FUNCTION, call_linspace, 0},
-    {"zeros", "shape dtype? order!", RF_FUNCTION, call_constant, 0},
-    {"ones", "shape dtype? order!", RF_FUNCTION, call_constant, 1},
-    {"full", "shape fill_value dtype? order!", RF_FUNCTION, call_full, 0},
-    {"zeros_like", "a dtype? order! subok! shape!", RF_FUNCTION, call_constant_like, 0},
-    {"ones_like", "a dtype? order! subok! shape!", RF_FUNCTION, call_constant_like, 1},
-    {"full_like", "a fill_value dtype? order! subok! shape!", RF_FUNCTION, call_full_like, 0},
-    {"array", "object dtype? copy! order! ndmin!", RF_FUNCTION, call_array, true},
-    {"asarray", "a dtype? order!", RF_FUNCTION, call_array, false},
-    {"copy", "a order!", RF_IN_NUMPY | RF_ON_ARRAY, call_array, true},
+    {"arange", "start? stop? step? dtype? device!", RF_FUNCTION, call_arange, 0},
+    {"linspace", "start stop num? endpoint? retstep! dtype? axis! device!", RF_FUNCTION,
+     call_linspace, 0},
+    {"empty", "shape" OPTIONS, RF_FUNCTION, call_constant, 0},
+    {"zeros", "shape" OPTIONS, RF_FUNCTION, call_constant, 0},
+    {"ones", "shape" OPTIONS, RF_FUNCTION, call_constant, 1},
+    {"full", "shape fill_value" OPTIONS, RF_FUNCTION, call_full, 0},
+    {"empty_like", "prototype" LIKE_OPTIONS, RF_FUNCTION, call_constant_like, 0},
+    {"zeros_like", "a" LIKE_OPTIONS, RF_FUNCTION, call_constant_like, 0},
+    {"ones_like", "a" LIKE_OPTIONS, RF_FUNCTION, call_constant_like, 1},
+    {"full_like", "a fill_value" LIKE_OPTIONS, RF_FUNCTION, call_full_like, 0},
+    {"array", "object dtype? copy? order! ndmin!", RF_FUNCTION, call_array, COPY_IN_ARRAY},
+    {"asarray", "a" OPTIONS " copy?", RF_FUNCTION, call_array, COPY_IN_ASARRAY},
+    {"copy", "a order!", RF_IN_NUMPY | RF_ON_ARRAY, call_copy, 0},
     {"dtype", "dtype", RF_IN_NUMPY, call_dtype, 0},
     {0},
 };

@@ -20,6 +20,31 @@ static rf_object *call_sum(rf_context *cx, const rf_call *call) {
 
 static rf_dtype dtype_of_mean(rf_dtype dtype) { return rf_dtype_is_float(dtype) ? dtype : RF_F64; }
 
+/* ddof=, or correction=, which is the Array API's name for it. It is int64 unless it may have a
+ * fraction, and then float64. */
+static rf_node *read_ddof(rf_context *cx, const rf_call *call) {
+    enum { DDOF = 4, CORRECTION = 10 };
+    if (call->arg[DDOF] && call->arg[CORRECTION])
+        RF_REFUSE(cx, "%s() takes ddof= or correction=, which mean the same, but not both",
+                  call->name);
+    rf_object *given = call->arg[DDOF] ? call->arg[DDOF] : call->arg[CORRECTION];
+    if (!given) return rf_int(cx, 0);
+    given = rf_to_scalar(cx, given, "ddof");
+    if (!rf_dtype_is_float(rf_own_dtype(cx, given))) return rf_to_integer(cx, given, "ddof");
+    rf_node *ddof = rf_to_node_as(cx, given, RF_F64), *whole = rf_cast(cx, ddof, RF_I64);
+    return rf_is_const(ddof) && (double)whole->value.i64 == ddof->value.f64 ? whole : ddof;
+}
+
+/* The exact sums are divided only by integers, so this scales what a ddof of 0 gives. */
+static rf_node *fractional_spread(rf_context *cx, const rf_extent *e, rf_statistic what,
+                                  rf_node *ddof) {
+    rf_node *terms = rf_cast(cx, rf_extent_terms(cx, e), RF_F64);
+    rf_node *freedom = rf_with(cx, RF_OP_MAXIMUM, rf_binary(cx, RF_OP_SUB, terms, ddof), 0);
+    rf_node *scale = rf_binary(cx, RF_OP_DIV, terms, freedom);
+    if (what == RF_STD) scale = rf_unary(cx, RF_OP_SQRT, scale);
+    return rf_binary(cx, RF_OP_MUL, rf_extent_moment(cx, e, what, RF_F64, rf_int(cx, 0)), scale);
+}
+
 static rf_object *call_moment(rf_context *cx, const rf_call *call) {
     rf_statistic what = (rf_statistic)(call->variant & ~SKIPS_NAN);
     rf_extent e = rf_read_extent(cx, call, what == RF_MEAN ? 4 : 5);
@@ -27,14 +52,18 @@ static rf_object *call_moment(rf_context *cx, const rf_call *call) {
     if (skips_nan) rf_extent_skip_nan(cx, &e);
     rf_dtype dtype = rf_to_dtype(cx, call->arg[2], dtype_of_mean(e.x->dtype));
     if (!rf_dtype_is_float(dtype))
-        RF_REFUSE(cx, "%s() needs a float dtype; convert its result with astype", call->name);
-    rf_node *ddof =
-        what != RF_MEAN && call->arg[4] ? rf_to_integer(cx, call->arg[4], "ddof") : rf_int(cx, 0);
-    rf_node *moment = rf_extent_moment(cx, &e, what, dtype, ddof);
+        RF_REFUSE_AS(cx, UNSUPPORTED, "%s() needs a float dtype; convert its result with astype",
+                     call->name);
+    rf_node *ddof = what == RF_MEAN ? rf_int(cx, 0) : read_ddof(cx, call);
+    rf_node *moment = ddof->dtype == RF_I64
+                          ? rf_extent_moment(cx, &e, what, dtype, ddof)
+                          : rf_cast(cx, fractional_spread(cx, &e, what, ddof), dtype);
     /* With too few terms var() divides by zero, and nanvar() gives NaN. Up to 1 that is 0 / 0. */
-    if (skips_nan && !rf_is_exactly(ddof, 0) && !rf_is_exactly(ddof, 1))
-        moment = rf_choose(cx, rf_binary(cx, RF_OP_LT, ddof, rf_extent_terms(cx, &e)), moment,
+    if (skips_nan && !rf_is_exactly(ddof, 0) && !rf_is_exactly(ddof, 1)) {
+        rf_node *terms = rf_cast(cx, rf_extent_terms(cx, &e), ddof->dtype);
+        moment = rf_choose(cx, rf_binary(cx, RF_OP_LT, ddof, terms), moment,
                            rf_float_as(cx, NAN, dtype));
+    }
     return rf_new_array(cx, moment);
 }
 
@@ -110,7 +139,7 @@ static rf_object *call_average(rf_context *cx, const rf_call *call) {
 
 #define SUM "a axis? dtype? out!" RF_EXTENT_PARAMETERS
 #define MEAN "a axis? dtype? out!" RF_EXTENT_PARAMETERS_BUT_INITIAL
-#define SPREAD "a axis? dtype? out! ddof?" RF_EXTENT_PARAMETERS_BUT_INITIAL
+#define SPREAD "a axis? dtype? out! ddof?" RF_EXTENT_PARAMETERS_BUT_INITIAL " correction?"
 
 const rf_function rf_reduction_functions[] = {
     {"sum", SUM, RF_FUNCTION_OR_METHOD, call_sum, RF_SUM},

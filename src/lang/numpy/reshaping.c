@@ -83,7 +83,10 @@ static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
     rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     rf_shape from = rf_leaves_shape(&x), to = fit_shape(cx, &from, read_request(cx, call->arg[1]));
     rf_leaves_reshape(cx, &x, &to);
-    return rf_reshaped(cx, rf_view_from_leaves(cx, &x, call->arg[0]), call->arg[0]);
+    if (!rf_to_flag(cx, call->arg[3], false))
+        return rf_reshaped(cx, rf_view_from_leaves(cx, &x, call->arg[0]), call->arg[0]);
+    rf_object *copy = x.composite ? rf_from_leaves(cx, &x) : rf_new_ndarray(cx, x.at[0]);
+    return rf_reshaped(cx, copy, call->arg[0]);
 }
 
 /* The variant says whether NumPy always copies. */
@@ -204,8 +207,8 @@ static rf_object *call_window(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_reshaping_functions[] = {
-    {"reshape", "a shape order!", RF_FUNCTION, call_reshape, 0},
-    {"reshape", "a shape* order!", RF_ON_ARRAY, call_reshape, 0},
+    {"reshape", "a shape order! copy?", RF_FUNCTION, call_reshape, 0},
+    {"reshape", "a shape* order! copy?", RF_ON_ARRAY, call_reshape, 0},
     {"ravel", "a order!", RF_FUNCTION_OR_METHOD, call_flatten, false},
     {"flatten", "a order!", RF_ON_ARRAY, call_flatten, true},
     {"flip", "m axis?", RF_FUNCTION, call_flip, ANY_AXES},

@@ -26,16 +26,25 @@ static void check_kind(rf_context *cx, rf_object *kind) {
     RF_REFUSE(cx, "there is no sort of kind '%s'; leave kind out, as every sort is stable", name);
 }
 
+/* Values that sort the other way round. Equal ones stay equal, and NaN stays last. */
+static rf_sortable in_reverse_order(rf_context *cx, rf_sortable x) {
+    x.node = rf_unary(cx, rf_dtype_is_float(x.node->dtype) ? RF_OP_NEG : RF_OP_NOT, x.node);
+    return x;
+}
+
 enum { VALUES, INDICES };
 
 static rf_object *call_sort(rf_context *cx, const rf_call *call) {
-    enum { ARRAY, AXIS, KIND };
+    enum { ARRAY, AXIS, KIND, DESCENDING = 5 };
     rf_sortable x = rf_to_sortable(cx, call->arg[ARRAY], call->name);
     int axis = read_axis(cx, call, AXIS, &x);
     if (call->arg[KIND]) check_kind(cx, call->arg[KIND]);
-    rf_node *order = rf_order_along(cx, &x, 1, axis);
+    bool descends = rf_to_flag(cx, call->arg[DESCENDING], false);
+    rf_sortable keys = descends ? in_reverse_order(cx, x) : x;
+    rf_node *order = rf_order_along(cx, &keys, 1, axis);
     if (call->variant == INDICES) return rf_new_array(cx, order);
-    return rf_from_sortable(cx, &x, rf_declare_sorted(cx, rf_take_along(cx, x.node, order, axis)));
+    rf_node *sorted = rf_take_along(cx, x.node, order, axis);
+    return rf_from_sortable(cx, &x, descends ? sorted : rf_declare_sorted(cx, sorted));
 }
 
 static rf_object *refuse_in_place(rf_context *cx, const rf_call *call) {
@@ -102,8 +111,9 @@ static rf_object *call_topk(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_sorting_functions[] = {
-    {"sort", "a axis? kind? order! stable?", RF_FUNCTION, call_sort, VALUES},
-    {"argsort", "a axis? kind? order! stable?", RF_FUNCTION_OR_METHOD, call_sort, INDICES},
+    {"sort", "a axis? kind? order! stable? descending?", RF_FUNCTION, call_sort, VALUES},
+    {"argsort", "a axis? kind? order! stable? descending?", RF_FUNCTION_OR_METHOD, call_sort,
+     INDICES},
     {"lexsort", "keys axis?", RF_FUNCTION, call_lexsort, 0},
     {"topk", "x k axis?", RF_BARE, call_topk, 0},
     {"sort", NULL, RF_ON_ARRAY, refuse_in_place, false},

@@ -8,14 +8,16 @@ typedef struct {
     int count;
     const char *names[RF_MAX_PARAMETERS];
     char marks[RF_MAX_PARAMETERS];
+    int rest; /* the parameter that takes the remaining positional arguments, or -1 */
 } signature;
 
 static signature read_signature(rf_context *cx, const char *text) {
-    signature s = {0};
+    signature s = {.rest = -1};
     while (*text) {
         size_t length = strcspn(text, " ?!*");
         s.names[s.count] = rf_arena_copy(cx->arena, text, length);
-        s.marks[s.count++] = text[length];
+        if (text[length] == '*') s.rest = s.count;
+        s.marks[s.count++] = text[length + (text[length] == '*')];
         text += length + strspn(text + length, " ?!*");
     }
     return s;
@@ -65,7 +67,7 @@ static void bind_positional(rf_context *cx, rf_call *call, const signature *s) {
             rf_raise(cx->arena, RF_ERR_JOB, argument.at, "too many arguments for %s(%s)",
                      call->name, signature_text(cx, call, s));
         int rest = call->positional_count - i;
-        if (s->marks[slot] == '*' && rest > 1) {
+        if (slot == s->rest && rest > 1) {
             rf_object **items = RF_NEW(cx->arena, rf_object *, rest);
             for (int k = 0; k < rest; k++) items[k] = call->arguments[i + k].value;
             argument.value = rf_new_sequence(cx, RF_OBJECT_TUPLE, items, rest);

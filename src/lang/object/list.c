@@ -10,6 +10,14 @@
 
 rf_object *rf_new_list(rf_context *cx) { return rf_new_sequence(cx, RF_OBJECT_LIST, NULL, 0); }
 
+rf_object *rf_new_named_tuple(rf_context *cx, const char *const *names, rf_object *const *items) {
+    int count = 0;
+    while (names[count]) count++;
+    rf_object *tuple = rf_new_sequence(cx, RF_OBJECT_TUPLE, items, count);
+    tuple->item_names = names;
+    return tuple;
+}
+
 int64_t rf_position_in(rf_context *cx, const rf_object *x, int64_t count, rf_object *index) {
     if (rf_is_array(index) && !rf_is_integer(cx, index))
         RF_REFUSE(cx, "only an array can be indexed by an array; write array([...])[index]");

@@ -5,6 +5,8 @@
 #include "lang/object/protocol.h"
 
 rf_object *rf_new_list(rf_context *cx);
+/* A tuple whose items are also its attributes. The names end with NULL, and are borrowed. */
+rf_object *rf_new_named_tuple(rf_context *cx, const char *const *names, rf_object *const *items);
 /* x[index], with an integer or a slice. */
 rf_object *rf_sequence_get(rf_context *cx, const rf_object *x, rf_object *index);
 rf_object *rf_range_item(rf_context *cx, const rf_object *x, int64_t position);

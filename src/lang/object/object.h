@@ -83,7 +83,8 @@ typedef struct rf_object {
         struct { /* TUPLE, LIST; SLICE: start, stop and step */
             struct rf_object **items;
             int count, capacity;
-            bool is_ndarray; /* a LIST that h5py gives as an array: see strings.h */
+            bool is_ndarray;               /* a LIST that h5py gives as an array: see strings.h */
+            const char *const *item_names; /* of a named TUPLE, or NULL */
         };
         struct rf_dict *dict;
         rf_py_range range;

@@ -37,24 +37,27 @@ static entry read_entry(rf_context *cx, rf_object *item) {
     if (item->kind == RF_OBJECT_ELLIPSIS) return (entry){.kind = GAP};
     if (item->kind == RF_OBJECT_SLICE) return (entry){.kind = RANGE, .slice = item};
     if (rf_is_texts(item))
-        RF_REFUSE(cx, "an array of numbers has no fields, so it cannot be indexed by a string");
+        RF_REFUSE_AS(cx, INDEX,
+                     "an array of numbers has no fields, so it cannot be indexed by a string");
     bool is_empty_list = rf_is_sequence(item) && !item->count;
     rf_node *node = is_empty_list ? rf_to_node_as(cx, item, RF_I64) : rf_to_node(cx, item);
     if (rf_dtype_is_float(node->dtype))
-        RF_REFUSE(cx, "an index must be an integer or a mask, not %s; convert it with %s",
-                  rf_describe(cx, item), node->shape.ndim ? "astype(int64)" : "int()");
+        RF_REFUSE_AS(cx, INDEX, "an index must be an integer or a mask, not %s; convert it with %s",
+                     rf_describe(cx, item), node->shape.ndim ? "astype(int64)" : "int()");
     if (node->dtype != RF_BOOL)
         return (entry){.kind = node->shape.ndim ? POSITIONS : POSITION, .node = node};
-    if (!node->shape.ndim) RF_REFUSE(cx, "a mask must be an array, with one bool for each row");
     return (entry){.kind = MASK, .node = node};
 }
 
 static int axes_taken(entry e) { return e.kind == MASK ? e.node->shape.ndim : e.kind >= RANGE; }
 
+/* A flag is a mask of no axes. */
+static bool is_flag(entry e) { return e.kind == MASK && !e.node->shape.ndim; }
+
 static void check_index_count(rf_context *cx, const rf_node *x, int count) {
     if (count > x->shape.ndim)
-        RF_REFUSE(cx, "too many indices: %d, for an array of shape %s", count,
-                  rf_shape_text(cx, &x->shape));
+        RF_REFUSE_AS(cx, INDEX, "too many indices: %d, for an array of shape %s", count,
+                     rf_shape_text(cx, &x->shape));
 }
 
 static selection read_selection(rf_context *cx, rf_node *x, rf_object *index) {
@@ -67,9 +70,9 @@ static selection read_selection(rf_context *cx, rf_node *x, rf_object *index) {
         copies |= written[i].kind >= POSITIONS || item->memory; /* even an array of no axes */
         taken += axes_taken(written[i]);
         gaps += written[i].kind == GAP;
-        added += written[i].kind == NEW_AXIS;
+        added += written[i].kind == NEW_AXIS || is_flag(written[i]);
     }
-    if (gaps > 1) RF_REFUSE(cx, "an index can have only one '...'");
+    if (gaps > 1) RF_REFUSE_AS(cx, INDEX, "an index can have only one '...'");
     check_index_count(cx, x, taken);
     rf_check_ndim(cx, added);
     if (!gaps) written[count++].kind = GAP;
@@ -89,14 +92,53 @@ static selection read_selection(rf_context *cx, rf_node *x, rf_object *index) {
     return s;
 }
 
+/* A flag adds an axis of length 1, and picks the one position on it, or none. */
+static void add_axes_of_flags(rf_context *cx, selection *s) {
+    int added = 0;
+    for (entry *e = s->at; e < s->at + s->count; e++) {
+        e->axis += added;
+        if (!is_flag(*e)) continue;
+        s->x = rf_insert_axis(cx, s->x, e->axis);
+        rf_shape picked = rf_vector_shape(cx, rf_int(cx, rf_compute_now(cx, e->node).b8));
+        *e = (entry){POSITIONS, e->axis, .node = rf_graph_iota(cx->g, &picked, 0)};
+        added++;
+    }
+}
+
+/* The mask, in the shape of the axes that it covers. As in NumPy, an axis of length 0 fits any. */
+static rf_node *fitted_mask(rf_context *cx, const rf_node *x, entry e) {
+    const rf_shape *own = &e.node->shape;
+    bool has_empty_misfit = false;
+    for (int k = 0; k < own->ndim; k++) {
+        bool on_rows = !k && !e.axis;
+        int64_t length = on_rows ? own->dim[0] : rf_computed_dim(cx, e.node, k);
+        int64_t wanted = x->shape.dim[e.axis + k];
+        if (length == wanted || (on_rows && (length == RF_UNKNOWN || wanted == RF_UNKNOWN)))
+            continue;
+        has_empty_misfit |= !length;
+        if (!length) continue;
+        if (on_rows)
+            rf_raise(cx->arena, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_INDEX), cx->g->at,
+                     "the lengths do not match: %" PRId64 " rows and %" PRId64 " rows", wanted,
+                     length);
+        if (own->ndim == 1)
+            RF_REFUSE_AS(cx, INDEX,
+                         "a mask of length %" PRId64
+                         " does not fit axis %d of an array of shape %s",
+                         length, e.axis, rf_shape_text(cx, &x->shape));
+        RF_REFUSE_AS(cx, INDEX, "a mask of shape %s does not fit an array of shape %s",
+                     rf_shape_text(cx, own), rf_shape_text(cx, &x->shape));
+    }
+    if (!has_empty_misfit) return e.node;
+    const rf_rows *rows = e.axis ? rf_graph_rows(cx->g, rf_dim(cx, x, e.axis)) : x->shape.rows;
+    rf_shape shape = rf_shape_of(rows, own->ndim, x->shape.dim + e.axis);
+    return rf_graph_full(cx->g, &shape, rf_bool(cx, false));
+}
+
 /* The mask is the first entry, and becomes the whole of the filtered axis. */
 static void filter_rows(rf_context *cx, selection *s) {
-    rf_node *pair[] = {s->x, s->at[0].node};
+    rf_node *pair[] = {s->x, fitted_mask(cx, s->x, s->at[0])};
     int axes = pair[1]->shape.ndim;
-    for (int axis = 1; axis < axes; axis++)
-        if (pair[0]->shape.dim[axis] != pair[1]->shape.dim[axis])
-            RF_REFUSE(cx, "a mask of shape %s does not fit an array of shape %s",
-                      rf_shape_text(cx, &pair[1]->shape), rf_shape_text(cx, &pair[0]->shape));
     rf_align_all(cx, pair, 2);
     s->x = rf_graph_filter(cx->g, rf_merge_axes(cx, pair[0], axes), rf_flatten(cx, pair[1]));
     s->at[0] = (entry){.kind = RANGE};
@@ -104,22 +146,40 @@ static void filter_rows(rf_context *cx, selection *s) {
     s->arrays--;
 }
 
+/* Where the mask is true, counted in C order over its axes. */
 static rf_node *mask_positions(rf_context *cx, const rf_node *x, entry e) {
-    rf_node *mask = e.node;
-    if (mask->shape.ndim > 1)
-        RF_REFUSE(cx, "a mask with several axes is supported only as the first index and the only "
-                      "array; index in two steps");
+    rf_node *mask = fitted_mask(cx, x, e);
     if (!e.axis) return rf_flatnonzero(cx, rf_align(cx, mask, x->shape.rows));
-    int64_t length = rf_computed_dim(cx, mask, 0);
-    if (length != x->shape.dim[e.axis])
-        RF_REFUSE(cx, "a mask of length %" PRId64 " does not fit axis %d of an array of shape %s",
-                  length, e.axis, rf_shape_text(cx, &x->shape));
     if (mask->kind != RF_NODE_LITERAL) return rf_flatnonzero(cx, mask);
+    int64_t length = rf_size(cx, &mask->shape)->value.i64;
     int64_t *positions = RF_NEW(cx->arena, int64_t, length);
     rf_array literal = {.dtype = RF_I64, .ndim = 1, .data = positions};
     for (int64_t i = 0; i < length; i++)
         if (rf_scalar_at(RF_BOOL, mask->data, i).b8) positions[literal.dim[0]++] = i;
     return rf_graph_literal(cx->g, &literal);
+}
+
+/* Makes each mask a list of positions. The axes that one covers become one axis. */
+static void list_masks(rf_context *cx, selection *s) {
+    int merged = 0;
+    for (entry *e = s->at; e < s->at + s->count; e++) {
+        e->axis -= merged;
+        if (e->kind != MASK) continue;
+        int axes = e->node->shape.ndim;
+        *e = (entry){POSITIONS, e->axis, .node = mask_positions(cx, s->x, *e), .was_mask = true};
+        if (axes == 1) continue;
+        merged += axes - 1;
+        if (!e->axis) {
+            s->x = rf_merge_axes(cx, s->x, axes);
+            continue;
+        }
+        int64_t dim[RF_MAX_DIMS] = {0};
+        for (int axis = 1, to = 0; axis < s->x->shape.ndim; axis++) {
+            if (axis <= e->axis || axis >= e->axis + axes) dim[++to] = 1;
+            dim[to] *= s->x->shape.dim[axis];
+        }
+        s->x = rf_graph_reshape(cx->g, s->x, s->x->shape.ndim - axes + 1, dim);
+    }
 }
 
 /* Whether x is replicated on every rank in any case. */
@@ -334,18 +394,14 @@ static rf_node *select_by_elements(rf_context *cx, const selection *s) {
 }
 
 static rf_node *apply(rf_context *cx, selection *s) {
+    add_axes_of_flags(cx, s);
     if (!s->x->shape.ndim) {
         for (int i = 0; i < s->count; i++)
             if (s->at[i].kind == NEW_AXIS) s->x = rf_insert_axis(cx, s->x, 0);
         return s->x;
     }
     if (s->at[0].kind == MASK && s->arrays == 1) filter_rows(cx, s);
-    for (entry *e = s->at; e < s->at + s->count; e++) {
-        if (e->kind != MASK) continue;
-        e->node = mask_positions(cx, s->x, *e);
-        e->kind = POSITIONS;
-        e->was_mask = true;
-    }
+    list_masks(cx, s);
     narrow_rows(cx, s);
     apply_columns(cx, s);
     if (!s->arrays)

@@ -81,6 +81,7 @@ static rf_object *find_array_attribute(rf_context *cx, search *s, rf_object *own
     if (matches(s, "size")) return rf_new_length(cx, rf_size(cx, &shape));
     if (rf_as_composite(cx, owner)) return find_composite_attribute(cx, s, owner);
     if (matches(s, "T")) return rf_transposed(cx, owner);
+    if (matches(s, "mT")) return rf_matrix_transposed(cx, owner);
     const rf_entry *entry = rf_readable_entry(owner);
     if (matches(s, "dtype")) {
         rf_object *dtype =
@@ -96,6 +97,8 @@ static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
     if (found) return found;
     for (const char *const *name = rf_protocol_of(owner)->attribute_names; name && *name; name++)
         matches(s, *name);
+    for (int i = 0; owner->kind == RF_OBJECT_TUPLE && owner->item_names && i < owner->count; i++)
+        if (matches(s, owner->item_names[i])) return owner->items[i];
     if (rf_is_attribute_array(owner)) {
         found = find_method(cx, s, rf_attribute_array_methods, owner);
         if (found) return found;

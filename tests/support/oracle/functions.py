@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from . import exact
+from .array_api import ARRAY_API
 from .conventions import decode_time, unpack
 from .files import Dataset, encoded, record
 from .layout import LAYOUT
@@ -150,6 +151,7 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
         startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
     ),
 }
+FUNCTIONS |= ARRAY_API
 FUNCTIONS |= LAYOUT
 FUNCTIONS |= MOVING
 FUNCTIONS |= REDUCTIONS

@@ -23,13 +23,17 @@ def _pick(x, index, axis):
     return x[(slice(None),) * axis + (index,)]
 
 
-def argsort(x, axis=-1, kind=None, stable=None):
-    return np.argsort(_comparable(x), axis, kind="stable")
+def argsort(x, axis=-1, kind=None, stable=None, descending=False):
+    keys = _comparable(x)
+    if descending:
+        ranks = np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+        keys = np.where(keys == keys, -ranks, 1)  # NaN stays last
+    return np.argsort(keys, axis, kind="stable")
 
 
-def sort(x, axis=-1, kind=None, stable=None):
+def sort(x, axis=-1, kind=None, stable=None, descending=False):
     x, axis = _along(x, axis)
-    return np.take_along_axis(x, argsort(x, axis), axis)
+    return np.take_along_axis(x, argsort(x, axis, descending=descending), axis)
 
 
 def lexsort(keys, axis=-1):

@@ -93,7 +93,8 @@ def total(x, axis=None, dtype=None, *, initial=None, **extent):
     return result
 
 
-def _moment(plain, exactly, x, axis=None, dtype=None, ddof=None, **extent):
+def _moment(plain, exactly, x, axis=None, dtype=None, ddof=None, correction=None, **extent):
+    ddof = correction if ddof is None else ddof
     cells, options = Cells(x, axis, **extent), {} if ddof is None else {"ddof": ddof}
     dtype = np.dtype(dtype or (cells.x.dtype if cells.x.dtype.kind == "f" else np.float64))
     if not cells.spans_rows:
@@ -258,6 +259,8 @@ REDUCTIONS = {name: getattr(np, name) for name in _AS_IN_NUMPY} | {
     "histogramdd": histogramdd,
     "matmul": partial(_in_long_double, np.matmul),
     "dot": partial(_in_long_double, np.dot),
+    "tensordot": lambda a, b, axes=2: _in_long_double(np.tensordot, a, b, axes=axes),
+    "vecdot": partial(_in_long_double, np.vecdot),
     "linalg": SimpleNamespace(norm=norm),
     "cov": partial(_second_moments, np.cov),
     "corrcoef": partial(_second_moments, np.corrcoef),
