@@ -41,8 +41,8 @@ static rf_shared_bytes read_job(rf_arena *arena, const void *argument) {
     if (file && file != stdin) fclose(file);
     rf_stop_choose(RF_STOP_PROMPTLY);
     if (cause)
-        rf_raise(arena, cause == EIO ? RF_ERR_IO : RF_ERR_JOB, (rf_pos){0},
-                 "cannot read the job %s: %s", path,
+        rf_raise(arena, RF_BECAUSE(cause == EIO ? RF_ERR_IO : RF_ERR_JOB, rf_cause_of_errno(cause)),
+                 (rf_pos){0}, "cannot read the job %s: %s", path,
                  cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
     return job;
 }

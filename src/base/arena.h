@@ -27,6 +27,8 @@ rf_status rf_arena_guard_planning(rf_arena *arena, const rf_pos *at, void (*body
 _Noreturn void rf_raise(rf_arena *arena, rf_status status, rf_pos at, const char *fmt, ...)
     RF_PRINTF(4, 5);
 #define RF_RAISE_IO(arena, ...) rf_raise(arena, RF_ERR_IO, (rf_pos){0}, __VA_ARGS__)
+#define RF_RAISE_IO_AS(arena, cause, ...)                                                          \
+    rf_raise(arena, RF_BECAUSE(RF_ERR_IO, cause), (rf_pos){0}, __VA_ARGS__)
 /* Raises the failure of a call that returned a status, placed at `at` if it has no place yet. */
 _Noreturn void rf_reraise(rf_arena *arena, const rf_error *cause, rf_pos at);
 

@@ -14,3 +14,22 @@ const char *rf_check_message_text(rf_arena *arena, const char *message,
     }
     return message;
 }
+
+rf_cause rf_check_cause(const char *message) {
+    static const struct {
+        const char *phrase;
+        rf_cause cause;
+    } causes[] = {
+        {"index {0} is out of range", RF_CAUSE_INDEX},
+        {"key {0} is out of range", RF_CAUSE_INDEX},
+        {"division by zero", RF_CAUSE_ZERO_DIVISION},
+        {"sum to zero", RF_CAUSE_ZERO_DIVISION},
+        {"overflows", RF_CAUSE_OVERFLOW},
+        {"{0} is out of bounds for", RF_CAUSE_OVERFLOW},
+        {"limited to 64 bits", RF_CAUSE_OVERFLOW},
+        {"too large for an int", RF_CAUSE_OVERFLOW},
+    };
+    for (size_t i = 0; i < sizeof causes / sizeof causes[0]; i++)
+        if (strstr(message, causes[i].phrase)) return causes[i].cause;
+    return RF_CAUSE_NONE;
+}

@@ -6,4 +6,6 @@
 
 /* `message` with {0} and {1} filled in. A detail of dtype RF_DTYPE_COUNT is not known. */
 const char *rf_check_message_text(rf_arena *arena, const char *message, const rf_scalar details[2]);
+/* A check is known only by its message, in a stored plan too, so that must tell its cause. */
+rf_cause rf_check_cause(const char *message);
 #endif

@@ -130,7 +130,7 @@ rf_node *rf_graph_check(rf_graph *g, rf_node *value, rf_node *ok, const char *me
     if (ok->kind == RF_NODE_CONST && ok->value.b8) return value;
     if (ok->kind == RF_NODE_CONST) {
         rf_scalar details[] = {detail_if_known(detail0), detail_if_known(detail1)};
-        rf_raise(g->arena, RF_ERR_JOB, g->at, "%s",
+        rf_raise(g->arena, RF_BECAUSE(RF_ERR_JOB, rf_check_cause(message)), g->at, "%s",
                  rf_check_message_text(g->arena, message, details));
     }
     /* A check of scalars is made once on the host, even if the array turns out to be empty. */

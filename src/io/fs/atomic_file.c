@@ -52,11 +52,13 @@ static bool resolve(const char *path, char resolved[PATH_MAX]) {
 }
 
 static rf_status fail_to_write(const char *label, int cause, rf_error *err) {
-    return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
+    return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s",
+                   label, strerror(cause));
 }
 
 static rf_status fail_as_existing(const char *label, rf_error *err) {
-    return rf_fail(err, RF_ERR_IO, "%s already exists; pass --overwrite to replace it", label);
+    return rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_FILE_EXISTS),
+                   "%s already exists; pass --overwrite to replace it", label);
 }
 
 /* Renaming over a file needs no right to write it, and root has every right. */
@@ -87,8 +89,9 @@ static rf_status find_target(const char *path, bool overwrite, char target[PATH_
     char folder[PATH_MAX];
     format_path(folder, "%.*s", folder_length(target), target);
     if (access(folder, W_OK | X_OK) != 0)
-        return rf_fail(err, RF_ERR_IO, "cannot write %s: the folder %s is not writable (%s)", path,
-                       folder, strerror(errno));
+        return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(errno)),
+                       "cannot write %s: the folder %s is not writable (%s)", path, folder,
+                       strerror(errno));
     return RF_OK;
 }
 

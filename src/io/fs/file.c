@@ -18,7 +18,8 @@ struct rf_file {
 };
 
 static rf_status fail_errno(const char *action, const char *label, rf_error *err) {
-    return rf_fail(err, RF_ERR_IO, "cannot %s %s: %s", action, label, strerror(errno));
+    return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(errno)), "cannot %s %s: %s", action,
+                   label, strerror(errno));
 }
 
 static rf_status adopt(int descriptor, const char *label, rf_file **out, rf_error *err) {

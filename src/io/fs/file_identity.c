@@ -47,7 +47,8 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     char *kept = rf_arena_copy(arena, path, strlen(path));
     int cause = take_stamp(kept, &stamp);
     if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unchecked */
-        RF_RAISE_IO(arena, "cannot read %s: %s", path, strerror(cause));
+        RF_RAISE_IO_AS(arena, rf_cause_of_errno(cause), "cannot read %s: %s", path,
+                       strerror(cause));
     rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
     if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
     *known = copy;

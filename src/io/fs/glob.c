@@ -72,8 +72,8 @@ static void add_matches(expansion *e, const char *name) {
             RF_PUSH(arena, *e->paths, rf_arena_copy(arena, match, strlen(match)));
     }
     if (e->paths->count == before)
-        RF_RAISE_IO(arena, "%sno file matches %s%s", e->place, path_for(e, name),
-                    rf_describe_unmatched(arena, path_for(e, name)));
+        RF_RAISE_IO_AS(arena, RF_CAUSE_NO_FILE, "%sno file matches %s%s", e->place,
+                       path_for(e, name), rf_describe_unmatched(arena, path_for(e, name)));
     qsort(e->paths->at + before, (size_t)(e->paths->count - before), sizeof *e->paths->at,
           in_natural_order);
 }
@@ -85,8 +85,8 @@ static void add_files(expansion *e, const char *name) {
         return;
     }
     if (!exists(path) && errno == ENOENT)
-        RF_RAISE_IO(e->arena, "%scannot open %s: %s", e->place, path,
-                    rf_describe_missing_file(e->arena, path));
+        RF_RAISE_IO_AS(e->arena, RF_CAUSE_NO_FILE, "%scannot open %s: %s", e->place, path,
+                       rf_describe_missing_file(e->arena, path));
     RF_PUSH(e->arena, *e->paths, path);
 }
 
@@ -149,8 +149,9 @@ static void add_listed(expansion *e) {
     const char *path = e->list_path, *slash = strrchr(path, '/');
     int cause = (e->list = fopen(path, "re")) ? 0 : errno;
     if (cause)
-        RF_RAISE_IO(e->arena, "cannot read the list %s: %s", path,
-                    cause == ENOENT ? rf_describe_missing_file(e->arena, path) : strerror(cause));
+        RF_RAISE_IO_AS(e->arena, rf_cause_of_errno(cause), "cannot read the list %s: %s", path,
+                       cause == ENOENT ? rf_describe_missing_file(e->arena, path)
+                                       : strerror(cause));
     struct stat status;
     if (slash && fstat(fileno(e->list), &status) == 0 && S_ISREG(status.st_mode))
         e->folder = rf_arena_copy(e->arena, path, (size_t)(slash + 1 - path));

@@ -228,8 +228,8 @@ rf_status rf_lockfile_take(const char *target, const char *label, mode_t mode, r
                 "another run is writing %s (process %s on %s); wait for it, or write elsewhere",
                 label, seen.holder.process, seen.holder.host);
     else if (cause)
-        rf_fail(err, RF_ERR_IO, "cannot write %s: %s%s%s", label,
-                seen.since ? lock_file->own.text : "", seen.since ? " is in the way: " : "",
+        rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s%s%s",
+                label, seen.since ? lock_file->own.text : "", seen.since ? " is in the way: " : "",
                 strerror(cause));
     if (err->status != RF_OK) {
         rf_lockfile_release(lock_file);
@@ -248,7 +248,8 @@ rf_status rf_lockfile_confirm(const rf_lockfile *lock_file, const char *label, r
     int cause = look_for(lock_file->descriptor, &lock_file->own);
     if (!cause) return err->status;
     if (cause != ENOENT)
-        return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, strerror(cause));
+        return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s",
+                       label, strerror(cause));
     return rf_fail(err, RF_ERR_IO,
                    "cannot write %s: another run has taken it over, or %s was removed", label,
                    lock_file->own.text);

@@ -73,16 +73,19 @@ _Noreturn static void raise_missing_member(const rf_lookup *in, const char *name
         H5Lvisit(in->file, H5_INDEX_NAME, H5_ITER_NATIVE, match_base_name, &elsewhere);
         meant = elsewhere.best[0] ? elsewhere.best : NULL;
     }
-    if (meant) RF_RAISE_IO(in->arena, "%s has no %s; did you mean %s?", in->path, name, meant);
-    RF_RAISE_IO(in->arena, "%s has no %s; the group %s holds %s", in->path, name, parent,
-                siblings.count ? siblings.listing : "nothing");
+    if (meant)
+        RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY, "%s has no %s; did you mean %s?", in->path, name,
+                       meant);
+    RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY, "%s has no %s; the group %s holds %s", in->path, name,
+                   parent, siblings.count ? siblings.listing : "nothing");
 }
 
 /* A link into a file that is being written is not broken, so a job must not pass it by. */
 static void refuse_if_unfinished(const rf_lookup *in, const char *name) {
     if (rf_hdf5_met_unfinished())
-        RF_RAISE_IO(in->arena, "%s in %s is in a linked file that cannot be opened: %s", name,
-                    in->path, rf_hdf5_failure());
+        RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY,
+                       "%s in %s is in a linked file that cannot be opened: %s", name, in->path,
+                       rf_hdf5_failure());
 }
 
 static hid_t try_to_open(const rf_lookup *in, const char *name) {
@@ -144,7 +147,8 @@ static const char *find_failing_step(const rf_lookup *in, const char *name, bool
                                    describe_unopenable(in, step));
         if (name[end] && H5Iget_type(object) != H5I_GROUP) {
             if (!required) return NULL;
-            RF_RAISE_IO(arena, "%s has no %s, since %s is not a group", in->path, name, step);
+            RF_RAISE_IO_AS(arena, RF_CAUSE_KEY, "%s has no %s, since %s is not a group", in->path,
+                           name, step);
         }
         rf_hdf5_release(mark);
         start = end + 1;
@@ -155,7 +159,8 @@ static const char *find_failing_step(const rf_lookup *in, const char *name, bool
 hid_t rf_lookup_open(const rf_lookup *in, const char *name) {
     hid_t object = try_to_open(in, name);
     if (object < 0)
-        RF_RAISE_IO(in->arena, "%s in %s %s", name, in->path, find_failing_step(in, name, true));
+        RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY, "%s in %s %s", name, in->path,
+                       find_failing_step(in, name, true));
     return object;
 }
 
@@ -263,10 +268,11 @@ hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const ch
     name_search search = {.nearest.wanted = name};
     H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_INC, NULL, offer_attribute, &search);
     if (search.best[0])
-        RF_RAISE_IO(in->arena, "%s in %s has no attribute '%s'; did you mean '%s'?", object,
-                    in->path, name, search.best);
-    RF_RAISE_IO(in->arena, "%s in %s has no attribute '%s'; it has %s", object, in->path, name,
-                search.count ? search.listing : "none");
+        RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY,
+                       "%s in %s has no attribute '%s'; did you mean '%s'?", object, in->path, name,
+                       search.best);
+    RF_RAISE_IO_AS(in->arena, RF_CAUSE_KEY, "%s in %s has no attribute '%s'; it has %s", object,
+                   in->path, name, search.count ? search.listing : "none");
 }
 
 void rf_lookup_label(hid_t object, const char *attribute, char *text, size_t size) {

@@ -82,7 +82,8 @@ static void assertion(rf_context *cx, const rf_statement *statement) {
         rf_assertion pending = {.holds = holds, .message = rf_to_pending(cx, message)};
         RF_PUSH(cx->arena, cx->g->effects.assertions, pending);
     } else if (!rf_compute_now(cx, holds).b8) {
-        rf_raise(cx->arena, RF_ERR_DATA, cx->g->at, "%s", rf_to_text(cx, message, "a message"));
+        rf_raise(cx->arena, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_ASSERTION), cx->g->at, "%s",
+                 rf_to_text(cx, message, "a message"));
     }
 }
 

@@ -62,11 +62,11 @@ static rf_object *as_stored(rf_context *cx, rf_object *value) {
     if (rf_is_texts(value))
         return marked_as_array(rf_new_sequence(cx, RF_OBJECT_LIST, value->items, value->count));
     if (value->kind != RF_OBJECT_NUMBER && !rf_is_array(value) && !rf_is_sequence(value))
-        RF_REFUSE(cx, "an attribute holds numbers, strings or a list of either, not %s",
-                  rf_describe(cx, value));
+        RF_REFUSE_AS(cx, TYPE, "an attribute holds numbers, strings or a list of either, not %s",
+                     rf_describe(cx, value));
     for (int i = 0; rf_is_sequence(value) && i < value->count; i++)
         if (value->items[i]->kind == RF_OBJECT_TEXT)
-            RF_REFUSE(cx, "a list in an attribute must be all numbers or all strings");
+            RF_REFUSE_AS(cx, TYPE, "a list in an attribute must be all numbers or all strings");
     return rf_new_array(cx, rf_to_node(cx, value));
 }
 
@@ -75,8 +75,8 @@ static void check_has_attribute(rf_context *cx, const rf_file_object *output, co
     if (rf_names_include(names, name)) return;
     rf_nearest nearest = {.wanted = name};
     for (int i = 0; i < names.count; i++) rf_nearest_offer(&nearest, names.at[i]);
-    RF_REFUSE(cx, "the attribute '%s' has not been set on %s%s", name, output->name,
-              rf_suggestion(cx, nearest.best));
+    RF_REFUSE_AS(cx, KEY, "the attribute '%s' has not been set on %s%s", name, output->name,
+                 rf_suggestion(cx, nearest.best));
 }
 
 static rf_object *get_attribute(rf_context *cx, rf_object *attributes, rf_object *name) {
@@ -125,8 +125,8 @@ static void update_from(rf_context *cx, rf_object *attributes, rf_object *source
         if (rf_protocol_of(source)->is_mapping)
             item = rf_new_pair(cx, item, rf_get_item(cx, source, item));
         if (!rf_is_sequence(item) || item->count != 2)
-            RF_REFUSE(cx,
-                      "update() takes a dict, other attributes, or pairs of a name and a value");
+            RF_REFUSE_AS(cx, TYPE,
+                         "update() takes a dict, other attributes, or pairs of a name and a value");
         rf_attribute_set(cx, attributes, item->items[0], item->items[1]);
     }
 }
@@ -134,7 +134,8 @@ static void update_from(rf_context *cx, rf_object *attributes, rf_object *source
 static rf_object *call_update(rf_context *cx, const rf_call *call) {
     rf_object *attributes = call->arg[0];
     rf_check_writable(cx, attributes->place);
-    if (call->positional_count > 1) RF_REFUSE(cx, "update() takes one dict, and named values");
+    if (call->positional_count > 1)
+        RF_REFUSE_AS(cx, TYPE, "update() takes one dict, and named values");
     for (int i = 0; i < call->argument_count; i++) {
         const rf_argument *argument = &call->arguments[i];
         if (argument->keyword)

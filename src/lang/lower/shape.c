@@ -12,7 +12,8 @@
 enum { SMALL_BYTES = 256 << 10 }; /* every rank may as well hold so little */
 
 void rf_check_ndim(rf_context *cx, int ndim) {
-    if (ndim > RF_MAX_DIMS) RF_REFUSE(cx, "an array has at most %d dimensions", RF_MAX_DIMS);
+    if (ndim > RF_MAX_DIMS)
+        RF_REFUSE_AS(cx, UNSUPPORTED, "an array has at most %d dimensions", RF_MAX_DIMS);
 }
 
 rf_shape rf_checked_shape(rf_context *cx, const rf_rows *rows, int ndim, const int64_t *dim) {

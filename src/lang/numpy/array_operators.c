@@ -88,16 +88,17 @@ static rf_dtype working_type(rf_context *cx, rf_operator op, rf_dtype type) {
     const char *spelling = rf_operator_spelling(op);
     bool on_bits = (op >= RF_BIT_AND && op <= RF_RIGHT_SHIFT) || op == RF_INVERT;
     if (on_bits && rf_dtype_is_float(type))
-        RF_REFUSE(cx, "%s needs integers or bools, not %s; %s", spelling, rf_dtype_name(type),
-                  op == RF_BIT_XOR ? "for a power, write **"
-                  : op == RF_LEFT_SHIFT || op == RF_RIGHT_SHIFT
-                      ? "convert with astype"
-                      : "put each comparison in parentheses, as in (x > 0) & (x < 1)");
+        RF_REFUSE_AS(cx, TYPE, "%s needs integers or bools, not %s; %s", spelling,
+                     rf_dtype_name(type),
+                     op == RF_BIT_XOR ? "for a power, write **"
+                     : op == RF_LEFT_SHIFT || op == RF_RIGHT_SHIFT
+                         ? "convert with astype"
+                         : "put each comparison in parentheses, as in (x > 0) & (x < 1)");
     if (op == RF_DIVIDE && !rf_dtype_is_float(type)) return RF_F64;
     if (type != RF_BOOL) return type;
     if (op == RF_MINUS || op == RF_NEGATE || op == RF_POSITIVE)
-        RF_REFUSE(cx, "%s is not defined on bool; write %s, or convert with astype", spelling,
-                  op == RF_MINUS ? "a ^ b" : "~mask");
+        RF_REFUSE_AS(cx, TYPE, "%s is not defined on bool; write %s, or convert with astype",
+                     spelling, op == RF_MINUS ? "a ^ b" : "~mask");
     bool needs_number =
         (op >= RF_FLOOR_DIVIDE && op <= RF_POWER) || op == RF_LEFT_SHIFT || op == RF_RIGHT_SHIFT;
     return needs_number ? RF_I8 : RF_BOOL;

@@ -118,7 +118,8 @@ static rf_binning given_bins(rf_context *cx, rf_node *edges) {
 rf_binning rf_read_binning(rf_context *cx, rf_node *x, rf_object *bins, rf_object *range,
                            bool like_values) {
     if (bins && bins->kind == RF_OBJECT_TEXT)
-        RF_REFUSE(cx, "choosing bins by a rule is not supported; give their number or their edges");
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "choosing bins by a rule is not supported; give their number or their edges");
     rf_node *edges = bins ? rf_to_node(cx, bins) : NULL;
     if (edges && edges->shape.ndim) return given_bins(cx, edges);
     return even_bins(cx, x, bins, range, like_values);

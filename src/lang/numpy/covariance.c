@@ -125,7 +125,8 @@ static rf_node *covariance(rf_context *cx, rf_node *x, rf_node *ddof, rf_node *w
 static rf_node *result(rf_context *cx, const rf_call *call, rf_node *matrix, rf_object *dtype) {
     rf_dtype type = rf_to_dtype(cx, dtype, RF_F64);
     if (!rf_dtype_is_float(type))
-        RF_REFUSE(cx, "%s() needs a float dtype; convert its result with astype", call->name);
+        RF_REFUSE_AS(cx, TYPE, "%s() needs a float dtype; convert its result with astype",
+                     call->name);
     if (matrix->shape.dim[1] == 1) matrix = rf_refill(cx, matrix, &(rf_shape){0});
     return rf_cast(cx, matrix, type);
 }

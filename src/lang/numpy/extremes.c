@@ -71,7 +71,8 @@ static rf_object *call_extreme(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_ptp(rf_context *cx, const rf_call *call) {
     rf_extent e = rf_read_extent(cx, call, 3);
-    if (e.x->dtype == RF_BOOL) RF_REFUSE(cx, "ptp() is not defined on bool; convert with astype");
+    if (e.x->dtype == RF_BOOL)
+        RF_REFUSE_AS(cx, TYPE, "ptp() is not defined on bool; convert with astype");
     rf_node *greatest = rf_extent_extreme(cx, &e, RF_MAX, e.x);
     rf_node *span = rf_binary(cx, RF_OP_SUB, greatest, rf_extent_extreme(cx, &e, RF_MIN, e.x));
     return rf_new_array(cx, or_initial(cx, call, &e, span, has_terms(cx, &e)));

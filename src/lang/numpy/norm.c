@@ -33,8 +33,9 @@ static rf_node *vector_norm(rf_context *cx, const rf_extent *e, double order) {
 static rf_node *matrix_norm(rf_context *cx, rf_node *x, const rf_axis_list *axes, double order,
                             bool keepdims) {
     if (fabs(order) != 1 && !isinf(order))
-        RF_REFUSE(cx, "the norm of a matrix takes ord=\"fro\", 1, -1, inf or -inf; for that of "
-                      "each row, give axis=1");
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "the norm of a matrix takes ord=\"fro\", 1, -1, inf or -inf; for that of "
+                     "each row, give axis=1");
     int summed = axes->at[isinf(order) != 0], other = axes->at[!isinf(order)];
     rf_extent first = rf_extent_of(cx, x, rf_axis(summed), keepdims);
     rf_node *sums = vector_norm(cx, &first, 1);

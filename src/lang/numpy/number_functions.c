@@ -109,7 +109,7 @@ static rf_object *round_float(rf_context *cx, rf_object *x, int digits) {
                                         : rf_unary(cx, RF_OP_RINT, x->node));
     double rounded = round_const_float(cx, x->number.real, digits);
     if (isinf(rounded) && isfinite(x->number.real))
-        RF_REFUSE(cx, "the rounded value is too large for a float");
+        RF_REFUSE_AS(cx, OVERFLOW, "the rounded value is too large for a float");
     return rf_new_float(cx, rounded);
 }
 

@@ -64,7 +64,8 @@ static rf_object *on_const_ints(rf_context *cx, rf_operator op, rf_wide a, rf_wi
     rf_wide result;
     /* The least value is left out too, so that every integer can be negated. */
     if (overflows(op, a, b, &result) || magnitude(result) >> 127)
-        RF_REFUSE(cx, "this integer is too large, at over 127 bits; use floats, as in 2.0 ** n");
+        RF_REFUSE_AS(cx, OVERFLOW,
+                     "this integer is too large, at over 127 bits; use floats, as in 2.0 ** n");
     return rf_new_int(cx, result);
 }
 
@@ -136,7 +137,7 @@ static rf_object *checked(rf_context *cx, rf_object *x, rf_operator op, const ch
 }
 
 static rf_object *unary(rf_context *cx, rf_operator op, rf_object *x) {
-    if (op == RF_INVERT && is_float(x)) RF_REFUSE(cx, "cannot apply ~ to a float");
+    if (op == RF_INVERT && is_float(x)) RF_REFUSE_AS(cx, TYPE, "cannot apply ~ to a float");
     if (op == RF_INVERT) return rf_number_operate(cx, RF_MINUS, rf_new_int(cx, -1), x);
     if (op == RF_POSITIVE && x->number.type != RF_BOOL) return x;
     if (!is_float(x))

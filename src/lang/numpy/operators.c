@@ -18,8 +18,8 @@ static _Noreturn void refuse_operands(rf_context *cx, rf_operator op, rf_object 
         advice = "; convert with float() or str(), or give param() a number as its default";
     else if (rf_is_sequence(a) || rf_is_sequence(b))
         advice = "; for arithmetic, write array([...])";
-    RF_REFUSE(cx, "cannot apply %s to %s and %s%s", rf_operator_spelling(op), rf_describe(cx, a),
-              rf_describe(cx, b), advice);
+    RF_REFUSE_AS(cx, TYPE, "cannot apply %s to %s and %s%s", rf_operator_spelling(op),
+                 rf_describe(cx, a), rf_describe(cx, b), advice);
 }
 
 /* For objects that are not arrays, and not both numbers or both strings. */
@@ -128,7 +128,8 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
         return rf_composite_operate(cx, op, a, b);
     if (!b) {
         if (rf_is_array(a)) return rf_new_array(cx, rf_array_operate(cx, op, a, NULL));
-        RF_REFUSE(cx, "cannot apply %s to %s", rf_operator_spelling(op), rf_describe(cx, a));
+        RF_REFUSE_AS(cx, TYPE, "cannot apply %s to %s", rf_operator_spelling(op),
+                     rf_describe(cx, a));
     }
     if (op == RF_TIMES && can_concatenate(a) && is_count(cx, b)) return repeat(cx, a, b);
     if (op == RF_TIMES && can_concatenate(b) && is_count(cx, a)) return repeat(cx, b, a);
@@ -154,8 +155,9 @@ rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_
 
     const rf_node *before = a->node, *after = result->node;
     if (!rf_casts_within_kind(after->dtype, before->dtype))
-        RF_REFUSE(
-            cx, "%s= keeps the array's dtype, %s, which cannot hold a %s result; write x = x %s y",
+        RF_REFUSE_AS(
+            cx, TYPE,
+            "%s= keeps the array's dtype, %s, which cannot hold a %s result; write x = x %s y",
             spelling, rf_dtype_name(before->dtype), rf_dtype_name(after->dtype), spelling);
     bool grows = after->shape.ndim != before->shape.ndim;
     for (int axis = 0; axis < before->shape.ndim; axis++)

@@ -13,7 +13,8 @@
 
 static uint64_t seed_word(rf_context *cx, rf_object *x) {
     if (!rf_is_integer(cx, x))
-        RF_REFUSE(cx, "a seed must be an integer or a list of them, not %s", rf_describe(cx, x));
+        RF_REFUSE_AS(cx, TYPE, "a seed must be an integer or a list of them, not %s",
+                     rf_describe(cx, x));
     if (!rf_is_const_int(x))
         x = rf_new_number(cx, rf_graph_const(cx->g, rf_compute_now(cx, rf_to_node(cx, x))));
     if (!rf_dtype_holds(RF_U64, x->number.integer))
@@ -71,7 +72,8 @@ static rf_object *drawn(rf_context *cx, rf_node *x, const rf_object *size) {
 static rf_dtype real_dtype(rf_context *cx, const rf_call *call, rf_object *given) {
     rf_dtype type = rf_to_dtype(cx, given, RF_F64);
     if (type != RF_F32 && type != RF_F64)
-        RF_REFUSE(cx, "%s() draws float32 or float64, not %s", call->name, rf_dtype_name(type));
+        RF_REFUSE_AS(cx, TYPE, "%s() draws float32 or float64, not %s", call->name,
+                     rf_dtype_name(type));
     return type;
 }
 
@@ -125,7 +127,8 @@ static rf_object *call_scaled(rf_context *cx, const rf_call *call) {
 static rf_object *read_bound(rf_context *cx, rf_object *x) {
     x = rf_to_operand(cx, x);
     if (rf_dtype_is_float(x->node ? x->node->dtype : x->number.type))
-        RF_REFUSE(cx, "the bounds of integers() must be integers, not %s", rf_describe(cx, x));
+        RF_REFUSE_AS(cx, TYPE, "the bounds of integers() must be integers, not %s",
+                     rf_describe(cx, x));
     if (!x->node || x->node->dtype == RF_U64) return x;
     return rf_new_array(cx, rf_cast(cx, x->node, RF_I64));
 }
@@ -142,7 +145,7 @@ static rf_object *call_integers(rf_context *cx, const rf_call *call) {
     enum { LOW = 1, HIGH, SIZE, DTYPE, ENDPOINT };
     rf_dtype dtype = rf_to_dtype(cx, call->arg[DTYPE], RF_I64);
     if (rf_dtype_is_float(dtype))
-        RF_REFUSE(cx, "integers() cannot draw %s; write uniform()", rf_dtype_name(dtype));
+        RF_REFUSE_AS(cx, TYPE, "integers() cannot draw %s; write uniform()", rf_dtype_name(dtype));
     rf_object *low = call->arg[HIGH] ? read_bound(cx, call->arg[LOW]) : rf_new_int(cx, 0);
     rf_object *high = read_bound(cx, call->arg[call->arg[HIGH] ? HIGH : LOW]);
     bool endpoint = rf_to_flag(cx, call->arg[ENDPOINT], false);

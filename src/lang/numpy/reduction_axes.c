@@ -40,8 +40,8 @@ rf_extent rf_extent_of(rf_context *cx, rf_node *x, rf_axes axes, bool keepdims) 
 static rf_node *read_mask(rf_context *cx, rf_object *where) {
     rf_node *mask = rf_to_node(cx, where);
     if (mask->dtype != RF_BOOL)
-        RF_REFUSE(cx, "where= must be a mask of bools, not %s; write a comparison",
-                  rf_describe(cx, where));
+        RF_REFUSE_AS(cx, TYPE, "where= must be a mask of bools, not %s; write a comparison",
+                     rf_describe(cx, where));
     return rf_is_const(mask) && mask->value.b8 ? NULL : mask;
 }
 

@@ -232,8 +232,8 @@ static rf_node *read_k(rf_context *cx, rf_object *given, bool is_grouped) {
     rf_node *k = is_grouped ? rf_to_node(cx, given) : NULL;
     if (!k || !k->shape.ndim) return rf_to_integer(cx, given, "k");
     if (k->shape.ndim != 1 || !rf_dtype_is_integer(k->dtype))
-        RF_REFUSE(cx, "k must be an integer, or one integer for each group, but is %s",
-                  rf_describe(cx, given));
+        RF_REFUSE_AS(cx, TYPE, "k must be an integer, or one integer for each group, but is %s",
+                     rf_describe(cx, given));
     return rf_cast(cx, k, RF_I64);
 }
 
@@ -292,7 +292,8 @@ static rf_object *call_choice(rf_context *cx, const rf_call *call) {
     if (rf_is_sequence(from)) from = rf_to_operand(cx, from);
     bool is_count = !rf_is_array(from) || !rf_array_shape(cx, from).ndim;
     if (call->arg[AXIS] && rf_to_computed_integer(cx, call->arg[AXIS], "axis") != 0)
-        RF_REFUSE(cx, "choice() draws along axis 0; write x[:, rng.choice(x.shape[1], size)]");
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "choice() draws along axis 0; write x[:, rng.choice(x.shape[1], size)]");
     urn u = new_urn(cx, call->arg[RNG],
                     is_count ? rf_to_length(cx, from, "the number to choose from")
                              : rf_array_shape(cx, from).rows->length);

@@ -30,9 +30,10 @@ static targets read_targets(rf_context *cx, const rf_call *call, const rf_shape 
     if (!base->ndim) RF_REFUSE(cx, "%s() needs an array as its base, not one value", call->name);
     const rf_node *given = rf_to_node(cx, call->arg[INDEX]);
     if (given->dtype == RF_BOOL && given->shape.ndim > 1)
-        RF_REFUSE(cx,
-                  "the indices must be integers, not a mask; write %s(base, nonzero(mask), rows)",
-                  call->name);
+        RF_REFUSE_AS(
+            cx, TYPE,
+            "the indices must be integers, not a mask; write %s(base, nonzero(mask), rows)",
+            call->name);
     rf_node *index = rf_to_indices(cx, call->arg[INDEX], "the indices");
     rf_node *base_rows = rf_graph_iota(cx->g, base, 0);
     return (targets){base->rows, index->shape,
@@ -61,8 +62,8 @@ static rf_node *read_numbers(rf_context *cx, const rf_call *call, rf_node *base)
                                                            : operands[1]->node->dtype;
     bool both_integers = rf_dtype_is_integer(dtype) && rf_dtype_is_integer(base->dtype);
     if (!both_integers && !rf_casts_within_kind(dtype, base->dtype))
-        RF_REFUSE(cx, "%s() does not cast %s to the base's %s; convert one with astype", call->name,
-                  rf_dtype_name(dtype), rf_dtype_name(base->dtype));
+        RF_REFUSE_AS(cx, TYPE, "%s() does not cast %s to the base's %s; convert one with astype",
+                     call->name, rf_dtype_name(dtype), rf_dtype_name(base->dtype));
     return rf_to_node_as(cx, rows, is_list && both_integers ? base->dtype : dtype);
 }
 
@@ -162,8 +163,9 @@ static rf_object *put_composite(rf_context *cx, const rf_call *call, const rf_co
     const char *type = rf_type_text(cx, rf_type_with_axes(cx, base->type, 0, NULL));
     if (is_record &&
         (!rows || strcmp(type, rf_type_text(cx, rf_type_with_axes(cx, rows->type, 0, NULL))) != 0))
-        RF_REFUSE(cx, "the rows must be records of the base's dtype, %s; build them with record()",
-                  type);
+        RF_REFUSE_AS(cx, TYPE,
+                     "the rows must be records of the base's dtype, %s; build them with record()",
+                     type);
     rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, rf_leaf_count(base->type));
     put_leaves(cx, &t, base->type, (const rf_composite *[]){base, rows}, leaves, &(int){0});
     return rf_new_composite(

@@ -46,14 +46,14 @@ static rf_object *call_searchsorted(rf_context *cx, const rf_call *call) {
     if (given[TABLE].ndim != 1)
         RF_REFUSE(cx, "the array to search must be 1-D, not %s", rf_describe(cx, call->arg[TABLE]));
     if (!given[TABLE].strings != !given[VALUES].strings)
-        RF_REFUSE(cx, "searchsorted() cannot compare strings with numbers");
+        RF_REFUSE_AS(cx, TYPE, "searchsorted() cannot compare strings with numbers");
     rf_node *numbers[] = {given[TABLE].node, given[VALUES].node};
     if (given[TABLE].strings) rf_rank_strings(cx, given, numbers);
     rf_node *table = numbers[TABLE], *x = numbers[VALUES];
     if (call->arg[SORTER]) {
         rf_node *order = read_table(cx, call->arg[SORTER], "sorter");
         if (!rf_dtype_is_integer(order->dtype))
-            RF_REFUSE(cx, "sorter must hold integers, as from argsort()");
+            RF_REFUSE_AS(cx, TYPE, "sorter must hold integers, as from argsort()");
         rf_object *index = rf_new_array(cx, rf_align(cx, order, table->shape.rows));
         table = rf_to_node(cx, rf_index_array(cx, rf_new_array(cx, table), index));
     }

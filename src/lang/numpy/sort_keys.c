@@ -20,10 +20,10 @@ enum {
 rf_sortable rf_to_sortable(rf_context *cx, rf_object *x, const char *name) {
     const rf_composite *composite = rf_as_composite(cx, x);
     if (composite && composite->type->kind == RF_TYPE_RECORD)
-        RF_REFUSE(cx,
-                  "%s() cannot compare records; give it a field, as in t[argsort(t[\"a\"])], "
-                  "or give several to lexsort()",
-                  name);
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "%s() cannot compare records; give it a field, as in t[argsort(t[\"a\"])], "
+                     "or give several to lexsort()",
+                     name);
     rf_sortable sortable = {0};
     if (rf_is_texts(x) || rf_as_strings(cx, x)) {
         composite = rf_to_strings(cx, x, "this");
@@ -75,10 +75,10 @@ static void append_word(rf_context *cx, sort_key *key, rf_node *value, int bits)
         return;
     }
     if (key->count == MOST_KEY_WORDS)
-        RF_REFUSE(cx,
-                  "rows can be sorted by at most %d bytes of keys; sort by a part of each, as "
-                  "with astype(\"S64\") for strings",
-                  8 * MOST_KEY_WORDS);
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "rows can be sorted by at most %d bytes of keys; sort by a part of each, as "
+                     "with astype(\"S64\") for strings",
+                     8 * MOST_KEY_WORDS);
     RF_PUSH(cx->arena, *key, (key_word){value, bits});
 }
 

@@ -94,7 +94,7 @@ rf_shape rf_array_shape(rf_context *cx, rf_object *x) {
 
 rf_object *rf_array_length(rf_context *cx, rf_object *x) {
     rf_shape shape = rf_array_shape(cx, x);
-    if (!shape.ndim) RF_REFUSE(cx, "%s has no len()", rf_describe(cx, x));
+    if (!shape.ndim) RF_REFUSE_AS(cx, TYPE, "%s has no len()", rf_describe(cx, x));
     return rf_new_length(cx, shape.rows->length);
 }
 
@@ -121,5 +121,5 @@ void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x) {
     if (x->source)
         what = rf_arena_printf(cx->arena, "the %ss of %s in %s", element_name(x), x->source->name,
                                x->source->entry.file);
-    RF_REFUSE(cx, "expected numbers, not %s; %s", what, advice);
+    RF_REFUSE_AS(cx, TYPE, "expected numbers, not %s; %s", what, advice);
 }

@@ -21,7 +21,8 @@ static rf_scalar numeral_as(rf_context *cx, rf_numeral x, rf_dtype dtype) {
         return rf_scalar_cast((rf_scalar){.dtype = RF_F64, .f64 = value}, dtype);
     }
     if (!rf_dtype_holds(dtype, x.integer))
-        RF_REFUSE(cx, "%s", misfit_message(cx, rf_wide_text(cx->arena, x.integer), dtype));
+        RF_REFUSE_AS(cx, OVERFLOW, "%s",
+                     misfit_message(cx, rf_wide_text(cx->arena, x.integer), dtype));
     return rf_scalar_cast((rf_scalar){.dtype = RF_U64, .u64 = (uint64_t)x.integer}, dtype);
 }
 
@@ -121,14 +122,14 @@ rf_object *rf_to_operand(rf_context *cx, rf_object *x) {
             "; param() gives a string unless its default is a number, and float() converts one";
     if (x->kind == RF_OBJECT_GROUP) advice = "; pick a dataset in it with [\"name\"]";
     if (x->kind == RF_OBJECT_FUNCTION || x->kind == RF_OBJECT_CLOSURE) advice = "; call it with ()";
-    RF_REFUSE(cx, "expected a number or an array, not %s%s", rf_describe(cx, x), advice);
+    RF_REFUSE_AS(cx, TYPE, "expected a number or an array, not %s%s", rf_describe(cx, x), advice);
 }
 
 rf_object *rf_to_scalar(rf_context *cx, rf_object *x, const char *what) {
     if (rf_is_array(x)) x = rf_to_operand(cx, x);
     if (x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim))
         return x;
-    RF_REFUSE(cx, "%s must be one number, not %s", what, rf_describe(cx, x));
+    RF_REFUSE_AS(cx, TYPE, "%s must be one number, not %s", what, rf_describe(cx, x));
 }
 
 rf_node *rf_to_node(rf_context *cx, rf_object *x) {
@@ -174,11 +175,12 @@ rf_node *rf_to_integer(rf_context *cx, rf_object *x, const char *what) {
     if (!is_python_bool && !rf_is_integer(cx, x)) {
         bool is_scalar =
             x->kind == RF_OBJECT_NUMBER || (x->kind == RF_OBJECT_ARRAY && !x->node->shape.ndim);
-        RF_REFUSE(cx, "%s must be an integer, not %s%s", what, rf_describe(cx, x),
-                  is_scalar ? "; convert it with int(), or divide with //" : "");
+        RF_REFUSE_AS(cx, TYPE, "%s must be an integer, not %s%s", what, rf_describe(cx, x),
+                     is_scalar ? "; convert it with int(), or divide with //" : "");
     }
     if (rf_is_const_int(x) && !rf_dtype_holds(RF_I64, x->number.integer))
-        RF_REFUSE(cx, "%s is too large: %s", what, rf_wide_text(cx->arena, x->number.integer));
+        RF_REFUSE_AS(cx, OVERFLOW, "%s is too large: %s", what,
+                     rf_wide_text(cx->arena, x->number.integer));
     return rf_cast_exactly(cx, rf_to_node(cx, x), RF_I64,
                            rf_arena_printf(cx->arena, "%s is too large: {0}", what));
 }
@@ -204,11 +206,11 @@ int64_t rf_to_computed_integer(rf_context *cx, rf_object *x, const char *what) {
 }
 
 int rf_to_axis(rf_context *cx, rf_object *x, int ndim) {
-    if (rf_is_sequence(x)) RF_REFUSE(cx, "this takes one axis, not several");
+    if (rf_is_sequence(x)) RF_REFUSE_AS(cx, TYPE, "this takes one axis, not several");
     int64_t axis = rf_to_computed_integer(cx, x, "axis");
     if (axis < -ndim || axis >= ndim)
-        RF_REFUSE(cx, "axis %s is out of bounds for an array of %d dimension%s",
-                  rf_wide_text(cx->arena, axis), ndim, ndim == 1 ? "" : "s");
+        RF_REFUSE_AS(cx, AXIS, "axis %s is out of bounds for an array of %d dimension%s",
+                     rf_wide_text(cx->arena, axis), ndim, ndim == 1 ? "" : "s");
     return (int)(axis < 0 ? axis + ndim : axis);
 }
 
@@ -248,8 +250,8 @@ rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what) {
     rf_node *node =
         rf_is_sequence(x) && !x->count ? rf_to_node_as(cx, x, RF_I64) : rf_to_node(cx, x);
     if (!rf_dtype_is_integer(node->dtype))
-        RF_REFUSE(cx, "%s must be integers, not %s; %s", what, rf_describe(cx, x),
-                  node->dtype == RF_BOOL ? "flatnonzero() gives the positions in a mask"
-                                         : "convert them with astype(int64)");
+        RF_REFUSE_AS(cx, TYPE, "%s must be integers, not %s; %s", what, rf_describe(cx, x),
+                     node->dtype == RF_BOOL ? "flatnonzero() gives the positions in a mask"
+                                            : "convert them with astype(int64)");
     return node;
 }

@@ -41,8 +41,8 @@ static const char *file_key(rf_context *cx, rf_object *key) {
     if (key->kind == RF_OBJECT_NONE) return "None";
     if (key->kind == RF_OBJECT_DTYPE) return rf_dtype_name(key->dtype);
     if (key->kind != RF_OBJECT_TUPLE)
-        RF_REFUSE(cx, "a key must be a string, a number, None or a tuple of those, not %s",
-                  rf_describe(cx, key));
+        RF_REFUSE_AS(cx, TYPE, "a key must be a string, a number, None or a tuple of those, not %s",
+                     rf_describe(cx, key));
     const char *text = "(";
     rf_descend(cx);
     for (int i = 0; i < key->count; i++) {
@@ -72,9 +72,9 @@ rf_object *rf_dict_get(rf_context *cx, rf_object *dict, rf_object *key) {
         const char *name = rf_plain_text(dict->dict->entries.at[i]->key);
         if (name) rf_nearest_offer(&nearest, name);
     }
-    RF_REFUSE(cx, "the dict has no key %s%s",
-              rf_to_text(cx, rf_format_object(cx, key, 'r', ""), "a key"),
-              rf_suggestion(cx, nearest.best));
+    RF_REFUSE_AS(cx, KEY, "the dict has no key %s%s",
+                 rf_to_text(cx, rf_format_object(cx, key, 'r', ""), "a key"),
+                 rf_suggestion(cx, nearest.best));
 }
 
 void rf_dict_set(rf_context *cx, rf_object *dict, rf_object *key, rf_object *value) {

@@ -34,16 +34,18 @@ rf_dtype rf_to_dtype(rf_context *cx, rf_object *x, rf_dtype fallback) {
     rf_dtype dtype = fallback;
     if (!x || rf_try_dtype(cx, x, &dtype)) return dtype;
     if (x->kind != RF_OBJECT_TEXT)
-        RF_REFUSE(cx, "dtype must be one such as float32 or \"f4\", not %s", rf_describe(cx, x));
+        RF_REFUSE_AS(cx, TYPE, "dtype must be one such as float32 or \"f4\", not %s",
+                     rf_describe(cx, x));
     rf_nearest nearest = {.wanted = rf_to_text(cx, x, "dtype")};
     if (*nearest.wanted == '>')
-        RF_REFUSE(cx, "big-endian results are not supported; write \"%s\"", nearest.wanted + 1);
+        RF_REFUSE_AS(cx, UNSUPPORTED, "big-endian results are not supported; write \"%s\"",
+                     nearest.wanted + 1);
     for (dtype = RF_BOOL; dtype < RF_DTYPE_COUNT; dtype++)
         rf_nearest_offer(&nearest, rf_dtype_name(dtype));
     const char *guess = rf_mistyped_builtin(&nearest);
-    RF_REFUSE(cx, "the dtype '%s' is not supported%s", nearest.wanted,
-              guess ? rf_suggestion(cx, guess)
-                    : "; there are bool, int8 to uint64, and float16 to float64");
+    RF_REFUSE_AS(cx, TYPE, "the dtype '%s' is not supported%s", nearest.wanted,
+                 guess ? rf_suggestion(cx, guess)
+                       : "; there are bool, int8 to uint64, and float16 to float64");
 }
 
 rf_dtype rf_own_dtype(rf_context *cx, const rf_object *operand) {
@@ -51,8 +53,8 @@ rf_dtype rf_own_dtype(rf_context *cx, const rf_object *operand) {
     rf_wide value = operand->number.integer;
     if (!rf_is_const_int(operand) || rf_dtype_holds(RF_I64, value)) return operand->number.type;
     if (rf_dtype_holds(RF_U64, value)) return RF_U64;
-    RF_REFUSE(cx, "the integer %s does not fit in 64 bits; write it as a float",
-              rf_wide_text(cx->arena, value));
+    RF_REFUSE_AS(cx, OVERFLOW, "the integer %s does not fit in 64 bits; write it as a float",
+                 rf_wide_text(cx->arena, value));
 }
 
 rf_dtype rf_result_type(rf_context *cx, rf_object *const *operands, int count) {

@@ -108,8 +108,8 @@ rf_object *rf_with_record_layout(rf_context *cx, rf_composite x, const rf_record
 
 rf_object *rf_select_fields(rf_context *cx, const rf_composite *x, rf_object *names) {
     if (x->type->kind != RF_TYPE_RECORD)
-        RF_REFUSE(cx, "%s has no fields, so it cannot be indexed by a string",
-                  rf_describe_composite(cx, x));
+        RF_REFUSE_AS(cx, INDEX, "%s has no fields, so it cannot be indexed by a string",
+                     rf_describe_composite(cx, x));
     if (!rf_is_sequence(names)) return one_field(cx, x, find_field(cx, x->type, names));
     if (!names->count) RF_REFUSE(cx, "the list of fields is empty");
     rf_record_layout l = {0};

@@ -18,10 +18,10 @@ static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *in
                         .depth = x.last_step ? x.last_step->depth + 1 : 1};
     rf_node *after = rf_apply_selection(cx, step.selection, before);
     if (step.depth > RF_MAX_NESTING)
-        RF_REFUSE(cx,
-                  "strings and records can be indexed at most %d times over; join the masks "
-                  "with & first",
-                  RF_MAX_NESTING);
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "strings and records can be indexed at most %d times over; join the masks "
+                     "with & first",
+                     RF_MAX_NESTING);
     if (after != before) x.last_step = rf_arena_copy(cx->arena, &step, sizeof step);
     x.shape = after->shape;
     x.is_scalar = rf_selects_scalar(step.selection, after);

@@ -13,15 +13,16 @@ enum { MOST_ITERATED_ROWS = 1024 };
 rf_object *rf_get_item(rf_context *cx, rf_object *owner, rf_object *index) {
     const rf_protocol *protocol = rf_protocol_of(owner);
     if (!protocol->get_item)
-        RF_REFUSE(cx, "%s cannot be indexed%s", rf_describe(cx, owner),
-                  rf_is_lazy(owner) ? "; write list(x)[index]" : "");
+        RF_REFUSE_AS(cx, TYPE, "%s cannot be indexed%s", rf_describe(cx, owner),
+                     rf_is_lazy(owner) ? "; write list(x)[index]" : "");
     return protocol->get_item(cx, owner, index);
 }
 
 void rf_set_item(rf_context *cx, rf_object *owner, rf_object *index, rf_object *value) {
     const rf_protocol *protocol = rf_protocol_of(owner);
     if (!protocol->set_item)
-        RF_REFUSE(cx, "cannot assign to an item of %s; build a new one", rf_describe(cx, owner));
+        RF_REFUSE_AS(cx, TYPE, "cannot assign to an item of %s; build a new one",
+                     rf_describe(cx, owner));
     protocol->set_item(cx, owner, index, value);
 }
 
@@ -44,8 +45,8 @@ static rf_object *next_indexed(rf_context *cx, rf_iterator *base) {
 
 static int64_t rows_to_iterate(rf_context *cx, rf_object *x) {
     if (!rf_protocol_of(x)->length && !rf_has_axes(cx, x))
-        RF_REFUSE(cx, "%s cannot be unpacked or looped over%s", rf_describe(cx, x),
-                  rf_is_integer(cx, x) ? "; to count, write range(n)" : "");
+        RF_REFUSE_AS(cx, TYPE, "%s cannot be unpacked or looped over%s", rf_describe(cx, x),
+                     rf_is_integer(cx, x) ? "; to count, write range(n)" : "");
     int64_t count = rf_to_computed_integer(cx, rf_length_of(cx, x), "a length");
     if (count > MOST_ITERATED_ROWS)
         RF_REFUSE(cx,
@@ -110,8 +111,8 @@ rf_object *rf_length_of(rf_context *cx, rf_object *x) {
     if (protocol->items) x = protocol->items(cx, x);
     if (rf_is_sequence(x)) return rf_new_int(cx, x->count);
     if (!rf_has_axes(cx, x))
-        RF_REFUSE(cx, "%s has no len()%s", rf_describe(cx, x),
-                  rf_is_lazy(x) ? "; write len(list(x))" : "");
+        RF_REFUSE_AS(cx, TYPE, "%s has no len()%s", rf_describe(cx, x),
+                     rf_is_lazy(x) ? "; write len(list(x))" : "");
     return rf_new_length(cx, rf_to_node(cx, x)->shape.rows->length);
 }
 

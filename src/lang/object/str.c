@@ -55,7 +55,7 @@ rf_object *rf_join_texts(rf_context *cx, rf_object *const *texts, int count) {
 const char *rf_to_text(rf_context *cx, rf_object *x, const char *what) {
     x = rf_scalar_string_as_text(cx, x);
     if (x->kind != RF_OBJECT_TEXT)
-        RF_REFUSE(cx, "%s must be a string, not %s", what, rf_describe(cx, x));
+        RF_REFUSE_AS(cx, TYPE, "%s must be a string, not %s", what, rf_describe(cx, x));
     if (rf_plain_text(x)) {
         rf_spend(cx, (int64_t)strlen(rf_plain_text(x)));
         return rf_plain_text(x);
@@ -116,7 +116,8 @@ static rf_object *format_number(rf_context *cx, rf_object *x, const char *spec) 
         return rf_new_text(cx, rf_wide_text(cx->arena, x->number.integer));
     rf_node *node = rf_to_node(cx, x);
     if (node->shape.ndim)
-        RF_REFUSE(cx, "an array cannot be formatted; format one number, or write print(name=x)");
+        RF_REFUSE_AS(cx, TYPE,
+                     "an array cannot be formatted; format one number, or write print(name=x)");
     rf_scalar sample = rf_is_const(node) ? node->value : (rf_scalar){.dtype = node->dtype};
     const char *text = rf_format_spec(cx->arena, sample, spec, cx->g->at);
     rf_spend(cx, (int64_t)strlen(text));

@@ -79,7 +79,7 @@ static rf_status judge_fault(const rf_round_reports *reports, int index, rf_erro
         return rf_results_fail_check(p->context->results, node,
                                      rf_scalar_at(node->args[2]->dtype, &fault.value, 0),
                                      row / RF_MAX(node->check_message.pieces, 1), err);
-    return rf_fail_at(err, RF_ERR_DATA, node->check_message.at,
+    return rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_OVERFLOW), node->check_message.at,
                       "this cumulative sum overflows %s at row %" PRId64
                       "; integer sums do not wrap",
                       rf_dtype_name(node->dtype), row);

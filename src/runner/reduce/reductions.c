@@ -123,7 +123,7 @@ static void finish_cells(const closing *c, const rf_finish *finish, int64_t firs
     if (!on_host) p->backend->transfer(p->device, 0, &overflowed, c->buffers->overflowed, 8, err);
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     if (overflowed)
-        rf_fail_at(err, RF_ERR_DATA, finish->node->check_message.at,
+        rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_OVERFLOW), finish->node->check_message.at,
                    "this sum overflows %s; integer sums do not wrap", rf_dtype_name(f.dtype));
     if (!direct) rf_move(p->transfers, to, made, count * rf_dtype_size(f.dtype), err);
 }

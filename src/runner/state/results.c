@@ -214,7 +214,8 @@ typedef struct {
 
 static void raise_check_message(void *context) {
     const failed_check *c = context;
-    rf_raise(c->arena, RF_ERR_DATA, c->check_message->at, "%s%s",
+    rf_raise(c->arena, RF_BECAUSE(RF_ERR_DATA, rf_check_cause(c->check_message->message)),
+             c->check_message->at, "%s%s",
              rf_check_message_text(c->arena, c->check_message->message, c->details),
              c->row < 0 ? "" : rf_arena_printf(c->arena, " at row %" PRId64, c->row));
 }
