@@ -141,6 +141,20 @@ typedef struct {
     riffle_memory memory;
 } riffle_array;
 
+/* Memory of the host, or of the GPU that has that ordinal. It belongs to no context, and any thread
+ * or callback may make these calls. */
+
+enum { RIFFLE_NO_GPU = -1 };
+
+void *riffle_allocate(int gpu, int64_t bytes); /* aligned to 256 bytes; NULL on failure */
+/* Kernels that use the memory may still be running. On the host it is free(). Accepts NULL. */
+void riffle_free(int gpu, void *memory);
+/* Up to a sixteenth of a GPU's memory is cached once it is freed. This gives that back. */
+void riffle_empty_cache(void);
+/* In any direction. It returns when it is done, and does not wait for the program's kernels. */
+riffle_status riffle_copy(int gpu, void *to, const void *from, int64_t bytes);
+int riffle_gpu_of(const void *memory);
+
 /* Values. Each is what an expression of a job would give: a number, a string, an array, a file and
  * so on. It keeps alive what it was made from, so those may be released at once. */
 
@@ -203,8 +217,8 @@ riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle
  * then, and never writes to them. `release`, if it is not NULL, is called with `user` when nothing
  * needs them any more, even if the call fails. */
 
-/* An array that every rank holds whole. Device memory must be complete when a computation starts.
- */
+/* An array that every rank holds whole. For device memory, a computation runs on that GPU, and
+ * waits for the program's kernels in all streams. */
 riffle_value *riffle_wrap(riffle_context *context, const riffle_array *array,
                           void (*release)(void *user), void *user);
 /* An array of which each rank holds its own rows, perhaps none. They follow in the ranks' order. */
@@ -215,6 +229,30 @@ riffle_value *riffle_wrap_own_rows(riffle_context *context, const riffle_array *
 riffle_value *riffle_wrap_reader(riffle_context *context, const riffle_array *layout,
                                  int (*read)(void *user, int64_t first_row, int64_t rows, void *to),
                                  void (*release)(void *user), void *user);
+
+/* All that those three can do, and more. Start with all zeros, and set `array`. */
+typedef struct {
+    riffle_array array;
+    /* With strides, `data` is the first element. On the host they may be any numbers of bytes. */
+    bool has_strides;
+    int64_t strides[RIFFLE_MAX_DIMS];
+    bool is_swapped;   /* its byte order is not the host's */
+    bool own_rows;     /* which must be dense, and in native byte order */
+    bool is_constant;  /* the elements never change, so results may be remembered */
+    bool is_read_only; /* the value refuses assignment */
+    /* In place of `data`. It is asked only for whole chunks, if they have more than one row. */
+    int (*read)(void *user, int64_t first_row, int64_t rows, void *to);
+    int64_t chunk_rows;
+    bool reads_on_caller; /* the thread that waits in Riffle calls it, with whatever locks it has */
+    /* That thread calls these at the start and end of each pass that reads the rows. The first
+     * returns 0 unless they are gone, and only then is the second called. */
+    int (*pin)(void *user);
+    void (*unpin)(void *user);
+    void (*release)(void *user);
+    void *user;
+} riffle_source;
+
+riffle_value *riffle_wrap_source(riffle_context *context, const riffle_source *source);
 
 /* Looking at a value. */
 
@@ -238,6 +276,10 @@ typedef enum {
 riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind);
 /* The dtype and shape of numbers. shape[0] is -1 if only a pass could tell it. */
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout);
+/* The same, but a length that was computed from the data is first found again, if they may have
+ * changed. */
+riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
+                                       riffle_array *layout);
 /* These compute a scalar if they must. Free the text with free(). */
 riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out);
 riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out);
@@ -247,8 +289,9 @@ riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char 
 
 /* What to compute, and where to put it. Start with all zeros, and set `value`. An output needs
  * nothing more. Numbers go to the first of `write`, `array.data` and `allocate` that is set. With
- * none, they go to new host memory, which the caller frees with free(array.data). The callbacks run
- * on one of Riffle's threads, and may call only riffle_cancel and the functions that release. */
+ * none, they go to new memory, which the caller frees with riffle_free. If too little is free, the
+ * call fails as soon as the length is known. The callbacks run on one of Riffle's threads, and may
+ * call only riffle_cancel and the functions that release. */
 typedef struct {
     riffle_value *value;
     /* Set `memory`. With `data`, also set `dtype`, which must be the value's, and `capacity` in
@@ -267,6 +310,11 @@ typedef struct {
 
 /* Computes all the targets in shared passes. Outputs appear only if everything succeeds. */
 riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets);
+
+/* Computes arrays that have at least one axis, in shared passes, and sets `out` to values that hold
+ * the results. Those stay in the store, within the budgets, until nothing needs them any more. */
+riffle_status riffle_persist(riffle_context *context, int count, riffle_value *const *values,
+                             riffle_value **out);
 
 /* Streams give arrays of equal length batch by batch, within the memory budget. The option
  * "batch-rows" sets how many rows of the inputs go into one. While the caller has a batch, Riffle

@@ -1,6 +1,7 @@
 /* riffle_compute: values into the program's memory, its callbacks and files. */
 #include "api/computation.h"
-#include "api/values.h"
+#include "api/wrap.h"
+#include "base/text.h"
 #include "lang/lower/deliver.h"
 #include "lang/lower/shape.h"
 #include "lang/object/convert.h"
@@ -15,7 +16,8 @@ typedef struct {
     int number;
     bool is_scalar;
     int result;     /* among the outcome's, or -1 if it goes through a sink */
-    void *obtained; /* from malloc, and the caller's only if all goes well */
+    void *obtained; /* from riffle_allocate, and the caller's only if all goes well */
+    int gpu;        /* that has it */
 } delivery;
 
 typedef struct {
@@ -34,10 +36,8 @@ static rf_status check_buffer(const delivery *d, const riffle_array *layout, int
                        "target %d needs %" PRId64 " bytes, but its capacity is %" PRId64, d->number,
                        bytes, d->given.capacity);
     /* A scalar is stored only when all has been read. */
-    uintptr_t begin = (uintptr_t)d->given.array.data, end = begin + (uintptr_t)bytes;
     for (int i = 0; !d->is_scalar && i < d->replay->sources.count; i++) {
-        const rf_shared_source *source = d->replay->sources.at[i];
-        if (RF_MAX(begin, source->begin) < RF_MIN(end, source->end))
+        if (rf_wrapped_overlaps(d->replay->sources.at[i], d->given.array.data, bytes))
             return rf_fail(err, RF_ERR_JOB,
                            "the memory of target %d overlaps an input; compute into other memory, "
                            "and copy it afterwards",
@@ -64,13 +64,14 @@ static rf_status reserve(void *context, int array, const rf_array_share *share, 
     } else if (d->given.allocate) {
         layout.data = d->given.allocate(d->given.user, &layout);
     } else {
-        layout.data = d->obtained = malloc((size_t)RF_MAX(bytes, 1));
+        d->gpu = layout.memory == RIFFLE_DEVICE ? share->gpu : RIFFLE_NO_GPU;
+        layout.data = d->obtained = riffle_allocate(d->gpu, bytes);
     }
-    if (!layout.data && bytes)
-        return rf_fail(err, RF_ERR_MEMORY,
-                       "there is no memory for the %" PRId64
-                       " bytes of target %d; write it to a file, or stream it",
-                       bytes, d->number);
+    if (!layout.data && (bytes || !d->given.allocate))
+        return rf_fail(
+            err, RF_ERR_MEMORY,
+            "there is no %smemory for a result of %s; write it to a file, or take it in batches",
+            layout.memory == RIFFLE_DEVICE ? "GPU " : "", rf_size_text(bytes).text);
     d->target->array = layout;
     d->target->first_row = share->first_row;
     *data = layout.data;
@@ -94,8 +95,6 @@ static void ask_for_numbers(rf_context *cx, delivery *d, rf_object *object) {
     const riffle_target *target = &d->given;
     rf_node *node = rf_to_node(cx, object);
     bool on_device = target->array.memory == RIFFLE_DEVICE;
-    if (on_device && !target->write && !target->array.data && !target->allocate)
-        RF_REFUSE(cx, "target %d is in device memory, so it needs `data` or `allocate`", d->number);
     d->is_scalar = !node->shape.ndim;
     if (d->is_scalar && !on_device && !target->write) {
         rf_error err = {0};
@@ -111,6 +110,7 @@ static void ask_for_numbers(rf_context *cx, delivery *d, rf_object *object) {
                           .context = d,
                           .on_device = on_device,
                           .is_split = target->own_rows && !d->is_scalar,
+                          .allocates = !target->array.data && !target->allocate,
                           .reserve = reserve,
                           .take = take};
     rf_deliver(cx, &sink, &node, 1);
@@ -152,7 +152,7 @@ static rf_status compute(riffle_context *context, void *argument, rf_error *err)
             const rf_array *scalar = &computation.outcome.results[d->result].value.array;
             memcpy(d->target->array.data, scalar->data, (size_t)rf_dtype_size(scalar->dtype));
         } else if (err->status != RF_OK) {
-            free(d->obtained);
+            riffle_free(d->gpu, d->obtained);
             *d->target = d->given;
         }
     }

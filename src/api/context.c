@@ -27,6 +27,7 @@ riffle_context *riffle_context_new(void) {
         .group = RF_NEW_THREAD_GROUP,
         .runtime.ranks = rf_ranks_alone,
         .side_files = {[RF_REPORT_FILE] = {"report"}, [RF_TRACE_FILE] = {"trace"}}};
+    rf_caller_open(&context->caller, &context->group);
     return context;
 }
 
@@ -139,6 +140,7 @@ void riffle_context_free(riffle_context *context) {
     if (context->driver && rf_api_run(context, close_runtime, NULL) != RIFFLE_OK) return;
     riffle_release_since(context, 0);
     rf_driver_close(context->driver);
+    rf_caller_close(&context->caller);
     rf_options_free(context);
     rf_arena_free(&context->arena);
     pthread_mutex_destroy(&context->lock);

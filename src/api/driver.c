@@ -3,7 +3,6 @@
 #include "base/clock.h"
 
 #include <sched.h>
-#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,10 +13,10 @@ static const double spinning_seconds = 2e-6, lingering_seconds = 100e-6;
 
 struct rf_driver {
     pthread_t thread;
-    sem_t drivers_turn, callers_turn;
-    /* What one side hands to the other. A driver that is handed no function ends. */
-    enum { RETURNED, YIELDED, CALLS_BACK } news;
-    void (*function)(void *);
+    rf_caller *caller;
+    sem_t drivers_turn;
+    bool has_returned;        /* and not only yielded */
+    void (*function)(void *); /* a driver that is handed none ends */
     void *argument;
 };
 
@@ -45,24 +44,37 @@ static void await_turn(sem_t *turn, rf_poll poll) {
     } /* a signal handler has run */
 }
 
-static void hand_to_caller(int news) {
-    self->news = news;
-    sem_post(&self->callers_turn);
+static void hand_to_caller(bool has_returned) {
+    self->has_returned = has_returned;
+    sem_post(&self->caller->woken);
     await_turn(&self->drivers_turn, (rf_poll){0});
 }
 
 static void *serve(void *driver) {
     self = driver;
-    for (await_turn(&self->drivers_turn, (rf_poll){0}); self->function; hand_to_caller(RETURNED))
+    for (await_turn(&self->drivers_turn, (rf_poll){0}); self->function; hand_to_caller(true))
         self->function(self->argument);
     return NULL;
+}
+
+void rf_caller_open(rf_caller *caller, rf_thread_group *group) {
+    *caller = (rf_caller){.lock = PTHREAD_MUTEX_INITIALIZER};
+    sem_init(&caller->woken, 0, 0);
+    sem_init(&caller->called, 0, 0);
+    group->caller = caller;
+}
+
+void rf_caller_close(rf_caller *caller) {
+    sem_destroy(&caller->woken);
+    sem_destroy(&caller->called);
+    pthread_mutex_destroy(&caller->lock);
 }
 
 rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err) {
     rf_driver *driver = *out = calloc(1, sizeof *driver);
     if (!driver) return rf_fail_memory(err);
     sem_init(&driver->drivers_turn, 0, 0);
-    sem_init(&driver->callers_turn, 0, 0);
+    driver->caller = group->caller;
     int cause = rf_thread_start(&driver->thread, group, STACK_BYTES, serve, driver);
     if (!cause) return RF_OK;
     free(driver);
@@ -71,12 +83,16 @@ rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err)
                    STACK_BYTES >> 20, strerror(cause));
 }
 
+/* Each wake-up serves a callback if there is one, so the one that finds none is the driver's. */
 bool rf_driver_resume(rf_driver *driver, rf_poll poll) {
+    rf_caller *caller = driver->caller;
+    sem_post(&driver->drivers_turn);
     for (;;) {
-        sem_post(&driver->drivers_turn);
-        await_turn(&driver->callers_turn, poll);
-        if (driver->news != CALLS_BACK) return driver->news == RETURNED;
-        driver->function(driver->argument);
+        await_turn(&caller->woken, poll);
+        void (*function)(void *) = atomic_exchange(&caller->function, NULL);
+        if (!function) return driver->has_returned;
+        function(caller->argument);
+        sem_post(&caller->called);
         if (poll.function) poll.function(poll.argument); /* or frequent news would prevent it */
     }
 }
@@ -93,14 +109,17 @@ void rf_driver_close(rf_driver *driver) {
     sem_post(&driver->drivers_turn);
     pthread_join(driver->thread, NULL);
     sem_destroy(&driver->drivers_turn);
-    sem_destroy(&driver->callers_turn);
     free(driver);
 }
 
-void rf_driver_yield(void) { hand_to_caller(YIELDED); }
+void rf_driver_yield(void) { hand_to_caller(false); }
 
 void rf_driver_call_back(void (*function)(void *), void *argument) {
-    self->function = function;
-    self->argument = argument;
-    hand_to_caller(CALLS_BACK);
+    rf_caller *caller = rf_own_group->caller;
+    pthread_mutex_lock(&caller->lock);
+    caller->argument = argument;
+    caller->function = function;
+    sem_post(&caller->woken);
+    await_turn(&caller->called, (rf_poll){0});
+    pthread_mutex_unlock(&caller->lock);
 }

@@ -5,9 +5,24 @@
 #define RF_API_DRIVER_H
 #include "base/thread.h"
 
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <time.h>
 
 typedef struct rf_driver rf_driver;
+
+/* How the threads of a group reach whichever of the program's threads waits for one of its drivers.
+ */
+typedef struct rf_caller {
+    sem_t woken;          /* posted once for each callback, and each time that a driver stops */
+    pthread_mutex_t lock; /* held by the thread whose callback it is */
+    void (*_Atomic function)(void *);
+    void *argument;
+    sem_t called;
+} rf_caller;
+
+void rf_caller_open(rf_caller *caller, rf_thread_group *group);
+void rf_caller_close(rf_caller *caller);
 
 /* For the caller, which may be any one thread at a time. *out is NULL on failure. */
 rf_status rf_driver_open(rf_thread_group *group, rf_driver **out, rf_error *err);
@@ -24,7 +39,8 @@ bool rf_driver_run(rf_driver *driver, void (*body)(void *), void *argument, rf_p
 bool rf_driver_resume(rf_driver *driver, rf_poll poll);
 void rf_driver_close(rf_driver *driver); /* not while a body has yielded; accepts NULL */
 
-/* For a body. The first returns when it is resumed. The second has the caller run the function. */
+/* For a body. It returns when it is resumed. */
 void rf_driver_yield(void);
+/* For any thread of the group. It has the caller run the function, as soon as there is one. */
 void rf_driver_call_back(void (*function)(void *), void *argument);
 #endif

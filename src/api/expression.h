@@ -41,7 +41,8 @@ static inline bool rf_expression_has_owner(rf_expression_kind kind) {
 typedef struct {
     atomic_int_least64_t references;
     const rf_dataset_info *info;
-    uintptr_t begin, end; /* of this rank's rows, if they are in memory */
+    riffle_source given;
+    rf_array shape; /* of the whole array, whose elements `info` may have in other rows */
 } rf_shared_source;
 
 /* The program's own array. */
@@ -49,6 +50,7 @@ typedef struct {
     rf_shared_source *source;
     void (*release)(void *user);
     void *user;
+    bool read_only;
 } rf_wrapped;
 
 /* The draft (draft.h) lasts through computations, so an expression can be in two graphs at once. */

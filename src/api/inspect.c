@@ -49,6 +49,16 @@ riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, rif
     return inspect(context, value, layout, take_look, &(look){value, find_layout, layout});
 }
 
+static rf_status take_fresh_look(riffle_context *context, void *argument, rf_error *err) {
+    rf_draft_refresh(context, (rf_openings){0});
+    return take_look(context, argument, err);
+}
+
+riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
+                                       riffle_array *layout) {
+    return inspect(context, value, layout, take_fresh_look, &(look){value, find_layout, layout});
+}
+
 typedef struct {
     const riffle_value *value;
     const char *function; /* "int", "float" or "str" */

@@ -73,6 +73,21 @@ static void replace_path(change *c, const char **path) {
 /* Zero is the default of every option. */
 #define PARSE(kind, ...) (text ? rf_parse_##kind(&c->arena, __VA_ARGS__) : 0)
 
+/* device: "auto" | "cpu" | "cuda" [":" ordinal] */
+static void choose_device(change *c, rf_options *set) {
+    static const char numbered[] = "cuda:";
+    const char *text = c->given.text;
+    set->gpu_number = 0;
+    if (!text || strncmp(text, numbered, sizeof numbered - 1) != 0) {
+        set->device = PARSE(choice, c->given, "auto|cpu|cuda");
+        return;
+    }
+    rf_setting ordinal = {"the number of a GPU", text + sizeof numbered - 1};
+    set->device = RF_DEVICE_CUDA;
+    set->gpu_number =
+        1 + (strcmp(ordinal.text, "0") == 0 ? 0 : (int)PARSE(count, ordinal, RF_MOST_GPUS - 1));
+}
+
 /* It works on a copy, so that a mistake changes nothing. */
 static void apply(void *argument) {
     change *c = argument;
@@ -83,7 +98,7 @@ static void apply(void *argument) {
     option id = find_option(c);
     if (text && !*text) RF_RAISE_USAGE(&c->arena, "%s needs a value", given.source);
     switch (id) {
-    case DEVICE: set.device = PARSE(choice, given, "auto|cpu|cuda"); break;
+    case DEVICE: choose_device(c, &set); break;
     case COLLECTIVES: set.collectives = PARSE(choice, given, "auto|nccl|mpi"); break;
     case THREADS: set.threads = (int)PARSE(count, given, MOST_THREADS); break;
     case MEMORY: set.memory = PARSE(size, given); break;

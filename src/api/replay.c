@@ -1,5 +1,6 @@
 #include "api/replay.h"
 
+#include "api/wrap.h"
 #include "lang/numpy/generator.h"
 #include "lang/numpy/operators.h"
 #include "lang/object/items.h"
@@ -103,7 +104,7 @@ static rf_object *operate(rf_replay *replay, const rf_expression *e) {
 static rf_object *source(rf_replay *replay, rf_shared_source *shared) {
     RF_PUSH(replay->cx.arena, replay->sources, shared);
     shared->references++;
-    return rf_new_array(&replay->cx, rf_graph_source(replay->cx.g, shared->info));
+    return rf_new_array(&replay->cx, rf_wrapped_node(replay->cx.g, shared));
 }
 
 static rf_object *lower(rf_replay *replay, const rf_expression *e) {

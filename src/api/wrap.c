@@ -1,23 +1,64 @@
-/* The program's own arrays, as values. */
-#include "api/values.h"
+#include "api/wrap.h"
 
+#include "graph/layout.h"
+#include "kernels/cuda/memory.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/random.h>
 
+/* A constant array up to this size becomes a part of the graph, as a list in a job does. */
+enum { LARGEST_LITERAL_BYTES = 64 << 10 };
+
+/* The bytes that hold an array's elements, counted from its first element. */
 typedef struct {
-    const riffle_array *array;
-    bool is_partitioned;
-    rf_read_callback *read; /* or NULL */
-    rf_wrapped *wrapped;
-} wrapping;
+    int64_t low, high;
+} span;
 
-/* What the ranks compare. It has no padding. */
-typedef struct {
-    int64_t dtype, ndim, on_device, dim[RF_MAX_DIMS];
-} rank_layout;
+static int64_t element_bytes(const riffle_array *array) {
+    return rf_dtype_size((rf_dtype)array->dtype);
+}
 
-static rf_status check_array(const riffle_array *array, rf_error *err) {
-    if (!array) return rf_fail(err, RF_ERR_JOB, "the array is NULL");
+/* False if it overflows. */
+static bool find_span(const riffle_source *given, span *out) {
+    const riffle_array *array = &given->array;
+    *out = (span){0};
+    for (int axis = 0; axis < array->ndim; axis++)
+        if (!array->shape[axis]) return true;
+    out->high = element_bytes(array);
+    for (int axis = array->ndim - 1; axis >= 0; axis--) {
+        int64_t reach, stride = given->has_strides ? given->strides[axis] : out->high;
+        int64_t *end = stride < 0 ? &out->low : &out->high;
+        if (__builtin_mul_overflow(array->shape[axis] - 1, stride, &reach) ||
+            __builtin_add_overflow(*end, reach, end))
+            return false;
+    }
+    return !__builtin_sub_overflow(out->high, out->low, &(int64_t){0});
+}
+
+bool rf_wrapped_overlaps(const rf_shared_source *source, const void *memory, int64_t bytes) {
+    span own;
+    uintptr_t data = (uintptr_t)source->given.array.data, begin = (uintptr_t)memory;
+    if (!data || !find_span(&source->given, &own)) return false;
+    return RF_MAX(begin, data + (uintptr_t)own.low) <
+           RF_MIN(begin + (uintptr_t)bytes, data + (uintptr_t)own.high);
+}
+
+/* The stride of an axis of length 1 means nothing. This gives those, and any that are missing, the
+ * values of C order, and clears `has_strides` if all are then in that order. */
+static void simplify_strides(riffle_source *given) {
+    const riffle_array *array = &given->array;
+    uint64_t dense = (uint64_t)element_bytes(array);
+    bool is_dense = true;
+    for (int axis = array->ndim - 1; axis >= 0; dense *= (uint64_t)array->shape[axis--]) {
+        if (!given->has_strides || array->shape[axis] == 1) given->strides[axis] = (int64_t)dense;
+        is_dense &= given->strides[axis] == (int64_t)dense;
+    }
+    given->has_strides = !is_dense && dense;
+}
+
+static rf_status check_shape(const riffle_array *array, rf_error *err) {
     if ((unsigned)array->dtype >= RF_DTYPE_COUNT || (unsigned)array->memory > RIFFLE_DEVICE)
         return rf_fail(err, RF_ERR_JOB, "the array's dtype or kind of memory is not Riffle's");
     if (array->ndim < 1 || array->ndim > RF_MAX_DIMS)
@@ -30,84 +71,230 @@ static rf_status check_array(const riffle_array *array, rf_error *err) {
     return err->status;
 }
 
+static rf_status check_layout(const riffle_source *given, rf_error *err) {
+    const riffle_array *array = &given->array;
+    bool is_plain = !given->has_strides && !given->is_swapped;
+    span own;
+    if (given->read ? !is_plain || given->own_rows : !is_plain && given->own_rows)
+        return rf_fail(err, RF_ERR_JOB,
+                       "a reader's rows and a rank's own rows are dense and in native byte order, "
+                       "and a reader has all the rows");
+    if (given->read || is_plain) return err->status;
+    if (!find_span(given, &own))
+        return rf_fail(err, RF_ERR_JOB, "the array's strides span more than 2^63 bytes");
+    if (!array->data && own.high)
+        return rf_fail(err, RF_ERR_JOB, "the array has elements, but its address is NULL");
+    uint64_t offsets = (uintptr_t)array->data;
+    for (int axis = 0; axis < array->ndim; axis++) offsets |= (uint64_t)given->strides[axis];
+    if (array->memory == RIFFLE_DEVICE && (given->is_swapped || offsets % element_bytes(array)))
+        return rf_fail(err, RF_ERR_JOB,
+                       "the elements of a strided array on a GPU must be aligned, and in native "
+                       "byte order");
+    return err->status;
+}
+
+static bool is_strided_on_device(const riffle_source *given) {
+    return given->has_strides && given->array.memory == RIFFLE_DEVICE;
+}
+
+/* What the ranks compare, since it decides their graphs. It has no padding. */
+typedef struct {
+    int64_t dtype, ndim, on_device, is_constant, is_literal, dim[RF_MAX_DIMS];
+    int64_t device_strides[RF_MAX_DIMS];
+} rank_layout;
+
+static bool is_literal(const riffle_source *given) {
+    span own;
+    return given->is_constant && given->array.data && given->array.memory == RIFFLE_HOST &&
+           !given->has_strides && !given->is_swapped && !given->own_rows && !given->pin &&
+           find_span(given, &own) && own.high && own.high <= LARGEST_LITERAL_BYTES;
+}
+
 /* Collective. Fills in the shape of the whole array, and each rank's rows. */
-static rf_status compare_ranks(const rf_ranks *ranks, const wrapping *w, rank_layout *all,
-                               int64_t *rank_rows, rf_source_shape *shape, rf_error *err) {
-    const riffle_array *array = w->array;
-    rank_layout mine = {array->dtype, array->ndim, .on_device = array->memory == RIFFLE_DEVICE};
-    memcpy(mine.dim, array->shape, (size_t)array->ndim * sizeof *mine.dim);
+static rf_status compare_ranks(const rf_ranks *ranks, const riffle_source *given, rank_layout *all,
+                               int64_t *rank_rows, rf_array *whole, rf_error *err) {
+    const riffle_array *array = &given->array;
+    rank_layout mine = {array->dtype, array->ndim, array->memory == RIFFLE_DEVICE,
+                        given->is_constant, .is_literal = is_literal(given)};
+    size_t size = (size_t)array->ndim * sizeof *mine.dim;
+    memcpy(mine.dim, array->shape, size);
+    if (is_strided_on_device(given)) memcpy(mine.device_strides, given->strides, size);
     rf_ranks_gather(ranks, &mine, all, sizeof mine);
-    *shape = (rf_source_shape){"an array", (rf_dtype)array->dtype, .ndim = array->ndim};
-    memcpy(shape->dim, mine.dim, sizeof mine.dim);
-    if (w->is_partitioned) shape->dim[0] = 0;
+    *whole = (rf_array){(rf_dtype)array->dtype, .ndim = array->ndim};
+    memcpy(whole->dim, mine.dim, sizeof mine.dim);
+    if (given->own_rows) whole->dim[0] = 0;
     for (int rank = 0; rank < ranks->count; rank++) {
         rank_rows[rank] = all[rank].dim[0];
-        if (w->is_partitioned) {
+        if (given->own_rows) {
             all[rank].dim[0] = 0;
-            if (__builtin_add_overflow(shape->dim[0], rank_rows[rank], &shape->dim[0]))
+            if (__builtin_add_overflow(whole->dim[0], rank_rows[rank], &whole->dim[0]))
                 return rf_fail(err, RF_ERR_JOB, "the ranks have more than 2^63 rows in all");
         }
         if (memcmp(&all[rank], &all[0], sizeof mine) != 0)
-            return rf_fail(
-                err, RF_ERR_JOB,
-                "ranks 0 and %d wrap arrays of different dtypes, shapes or memories%s", rank,
-                w->is_partitioned ? "" : "; if each has its own rows, use riffle_wrap_own_rows");
+            return rf_fail(err, RF_ERR_JOB,
+                           "ranks 0 and %d wrap arrays of different dtypes, shapes or memories%s",
+                           rank, given->own_rows ? "" : "; if each has its own rows, use own_rows");
     }
     return RF_OK;
 }
 
+/* One of the program's callbacks, on its way to the thread that waits. */
+typedef struct {
+    const riffle_source *given;
+    int64_t first_row, rows;
+    void *to;
+    int code;
+} callback;
+
+static void run_read(void *argument) {
+    callback *c = argument;
+    c->code = c->given->read(c->given->user, c->first_row, c->rows, c->to);
+}
+
+static void run_pin(void *argument) {
+    callback *c = argument;
+    c->code = c->given->pin(c->given->user);
+}
+
+static int read_rows(void *given, int64_t first_row, int64_t rows, void *to) {
+    callback c = {given, first_row, rows, .to = to};
+    if (c.given->reads_on_caller)
+        rf_driver_call_back(run_read, &c);
+    else
+        run_read(&c);
+    return c.code;
+}
+
+static int pin(void *given) {
+    callback c = {.given = given};
+    rf_driver_call_back(run_pin, &c);
+    return c.code;
+}
+
+static void unpin(void *argument) {
+    const riffle_source *given = argument;
+    rf_driver_call_back(given->unpin, given->user);
+}
+
+/* A strided array on a GPU is read from a flat source of all that it spans, by a kernel. */
+static rf_status open_rows(const rf_ranks *ranks, rf_shared_source *source,
+                           const int64_t *rank_rows, rf_error *err) {
+    riffle_source *given = &source->given;
+    const riffle_array *array = &given->array;
+    rf_source_shape shape = {"an array", source->shape.dtype, .ndim = source->shape.ndim};
+    memcpy(shape.dim, source->shape.dim, sizeof shape.dim);
+    if (given->read)
+        return rf_callback_source_open(&shape, read_rows, given, given->chunk_rows, &source->info,
+                                       err);
+    rf_rows_in_memory rows = {array->data, array->memory == RIFFLE_DEVICE,
+                              given->own_rows ? rank_rows : NULL};
+    if (is_strided_on_device(given)) {
+        span own;
+        find_span(given, &own);
+        rows.data = (const char *)rows.data + own.low;
+        shape = (rf_source_shape){
+            shape.name, shape.dtype, 1, {(own.high - own.low) / element_bytes(array)}};
+    } else if (given->has_strides || given->is_swapped) {
+        rf_strided_elements elements = {array->data, .is_swapped = given->is_swapped};
+        memcpy(elements.strides, given->strides, sizeof elements.strides);
+        return rf_strided_source_open(&shape, &elements, &source->info, err);
+    }
+    return rf_memory_source_open(&shape, rows, ranks->rank, ranks->count, &source->info, err);
+}
+
+rf_hash128 rf_wrapped_identity(const rf_ranks *ranks, rf_error *err) {
+    rf_hash128 identity = {0};
+    if (getrandom(&identity, sizeof identity, 0) < 0)
+        rf_fail(err, RF_ERR_IO, "cannot get random bytes: %s", strerror(errno));
+    rf_ranks_broadcast(ranks, 0, &identity, sizeof identity);
+    return identity;
+}
+
 static rf_status open_source(riffle_context *context, void *argument, rf_error *err) {
-    const wrapping *w = argument;
+    rf_shared_source *source = argument;
+    riffle_source *given = &source->given;
     const rf_ranks *ranks = &context->runtime.ranks;
     rank_layout *all = calloc((size_t)ranks->count, sizeof *all);
     int64_t *rank_rows = calloc((size_t)ranks->count, sizeof *rank_rows);
-    rf_shared_source *source = w->wrapped->source = calloc(1, sizeof *source);
-    if (source) atomic_init(&source->references, 1);
-    if (!all || !rank_rows || !source) rf_fail_memory(err);
-    if (rf_agree(ranks, err) != RF_OK || !all || !rank_rows || !source) goto done;
-    rf_source_shape shape;
-    RF_TRY(compare_ranks(ranks, w, all, rank_rows, &shape, err));
-    rf_rows_in_memory rows = {w->array->data, w->array->memory == RIFFLE_DEVICE,
-                              w->is_partitioned ? rank_rows : NULL};
-    if (w->read)
-        rf_callback_source_open(&shape, w->read, w->wrapped->user, &source->info, err);
-    else
-        rf_memory_source_open(&shape, rows, ranks->rank, ranks->count, &source->info, err);
-    if (!w->read && err->status == RF_OK) {
-        rf_array own = {shape.dtype, .ndim = shape.ndim};
-        memcpy(own.dim, w->array->shape, (size_t)own.ndim * sizeof *own.dim);
-        source->begin = (uintptr_t)rows.data;
-        source->end = source->begin + (uintptr_t)(rf_array_size(&own) * rf_dtype_size(own.dtype));
-    }
+    if (!all || !rank_rows) rf_fail_memory(err);
+    if (rf_agree(ranks, err) != RF_OK || !all || !rank_rows) goto done;
+    RF_TRY(compare_ranks(ranks, given, all, rank_rows, &source->shape, err));
+    rf_hash128 identity = given->is_constant ? rf_wrapped_identity(ranks, err) : (rf_hash128){0};
+    RF_TRY(open_rows(ranks, source, rank_rows, err));
+    if (given->is_constant) rf_memory_source_identify(source->info, identity);
+    rf_array_source *opened = source->info->handle;
+    opened->pinning =
+        (rf_source_pinning){given->pin ? pin : NULL, given->unpin ? unpin : NULL, given};
+    if (!given->read && given->array.data && given->array.memory == RIFFLE_DEVICE)
+        opened->gpu_number = 1 + rf_cuda_gpu_of(given->array.data);
 done:
     free(all);
     free(rank_rows);
     return rf_agree(ranks, err);
 }
 
-static riffle_value *wrap(riffle_context *context, wrapping w, rf_wrapped wrapped, rf_error *err) {
-    rf_expression *expression = rf_expression_new(RF_EXPRESSION_SOURCE, "", 0);
-    if (expression) {
-        expression->wrapped = wrapped;
-        w.wrapped = &expression->wrapped;
-    } else if (wrapped.release) {
-        wrapped.release(wrapped.user);
+rf_node *rf_wrapped_node(rf_graph *g, const rf_shared_source *source) {
+    const riffle_source *given = &source->given;
+    rf_array whole = source->shape;
+    if (is_literal(given)) {
+        whole.data = given->array.data;
+        if (whole.dtype == RF_BOOL) whole.dtype = RF_U8; /* any byte but 0 is true */
+        return rf_graph_cast(g, rf_graph_literal(g, &whole), source->shape.dtype);
     }
-    riffle_value *value = rf_value_new(context, expression, err);
-    check_array(w.array, err);
-    return rf_value_hand_over(value, rf_run_unless_failed(context, err, open_source, &w));
+    rf_node *rows = rf_graph_source(g, source->info);
+    rf_shape shape = rf_graph_known_shape(g, whole.ndim, whole.dim);
+    if (!is_strided_on_device(given))
+        return rf_shape_equal(&rows->shape, &shape) ? rows : rf_graph_regroup(g, rows, &shape);
+    span own;
+    find_span(given, &own);
+    int64_t size = element_bytes(&given->array), steps[RF_MAX_DIMS];
+    for (int axis = 0; axis < whole.ndim; axis++) steps[axis] = given->strides[axis] / size;
+    return rf_graph_as_strided(g, rows, &shape, -own.low / size, steps);
+}
+
+riffle_value *rf_wrapped_new(riffle_context *context, const riffle_source *given, rf_error *err) {
+    rf_shared_source *source = calloc(1, sizeof *source);
+    rf_expression *expression = source ? rf_expression_new(RF_EXPRESSION_SOURCE, "", 0) : NULL;
+    if (expression) {
+        atomic_init(&source->references, 1);
+        source->given = *given;
+        expression->wrapped =
+            (rf_wrapped){source, given->release, given->user, given->is_read_only};
+    } else {
+        free(source);
+        if (given->release) given->release(given->user);
+    }
+    return rf_value_new(context, expression, err);
+}
+
+static riffle_value *wrap(riffle_context *context, const riffle_array *array, riffle_source given,
+                          rf_error *err) {
+    if (!array) rf_fail(err, RF_ERR_JOB, "the array is NULL");
+    if (array) given.array = *array;
+    if (given.read) given.array.data = NULL;
+    if (err->status == RF_OK && check_shape(array, err) == RF_OK) {
+        simplify_strides(&given);
+        check_layout(&given, err);
+    }
+    riffle_value *value = rf_wrapped_new(context, &given, err);
+    rf_shared_source *source = value ? value->expression->wrapped.source : NULL;
+    return rf_value_hand_over(value, rf_run_unless_failed(context, err, open_source, source));
+}
+
+riffle_value *riffle_wrap_source(riffle_context *context, const riffle_source *source) {
+    return wrap(context, source ? &source->array : NULL, source ? *source : (riffle_source){0},
+                &(rf_error){0});
 }
 
 riffle_value *riffle_wrap(riffle_context *context, const riffle_array *array,
                           void (*release)(void *user), void *user) {
-    return wrap(context, (wrapping){.array = array}, (rf_wrapped){NULL, release, user},
-                &(rf_error){0});
+    return wrap(context, array, (riffle_source){.release = release, .user = user}, &(rf_error){0});
 }
 
 riffle_value *riffle_wrap_own_rows(riffle_context *context, const riffle_array *rows,
                                    void (*release)(void *user), void *user) {
-    return wrap(context, (wrapping){rows, .is_partitioned = true},
-                (rf_wrapped){NULL, release, user}, &(rf_error){0});
+    return wrap(context, rows, (riffle_source){.own_rows = true, .release = release, .user = user},
+                &(rf_error){0});
 }
 
 riffle_value *riffle_wrap_reader(riffle_context *context, const riffle_array *layout,
@@ -115,5 +302,6 @@ riffle_value *riffle_wrap_reader(riffle_context *context, const riffle_array *la
                                  void (*release)(void *user), void *user) {
     rf_error err = {0};
     if (!read) rf_fail(&err, RF_ERR_JOB, "the function that reads the rows is NULL");
-    return wrap(context, (wrapping){layout, .read = read}, (rf_wrapped){NULL, release, user}, &err);
+    return wrap(context, layout, (riffle_source){.read = read, .release = release, .user = user},
+                &err);
 }

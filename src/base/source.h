@@ -26,6 +26,7 @@ typedef struct {
     int part_count;      /* the files, or the sources of a virtual dataset, that add rows */
     int64_t chunk_rows;  /* the most that a chunk has in any part; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory, until `release` */
+    int64_t row_cuts;    /* the most places at which chunks cut one row apart */
 } rf_source_layout;
 
 /* Rows that lie in memory, dense and in C order. They belong to someone else: never write to them,
@@ -65,11 +66,27 @@ typedef struct {
      * the same rows for each leaf, so results may be kept under it. False if there is none, because
      * the rows could change without a trace. */
     bool (*identity)(const rf_array_source *source, rf_hash128 *out);
+    /* As a `read` of `run` consecutive rows from each of the `count` listed ones, which are in any
+     * order. It keeps no decoded chunks. This slot alone may be NULL, where that is no faster. */
+    rf_status (*read_listed)(rf_array_source *source, const int64_t *rows, int64_t count,
+                             int64_t run, const rf_read_target *targets, int target_count,
+                             rf_error *err);
 } rf_source_ops;
+
+/* For rows that are the program's. Each pass that reads them calls `pin` first, which returns 0
+ * unless they are gone, and then `unpin` at its end. Either may be NULL. */
+typedef struct {
+    int (*pin)(void *user);
+    void (*unpin)(void *user);
+    void *user;
+} rf_source_pinning;
 
 /* Each kind of source is a struct that begins with this one. */
 struct rf_array_source {
     const rf_source_ops *ops;
     const rf_rows_in_memory *in_memory; /* NULL unless its one leaf lies in memory */
+    const struct rf_stored *stored;     /* NULL unless it is persisted; then `read` does not work */
+    int gpu_number; /* 1 + the ordinal of the GPU that has rows of it for this rank, or 0 */
+    rf_source_pinning pinning;
 };
 #endif

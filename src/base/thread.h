@@ -12,6 +12,7 @@
 typedef struct {
     rf_interrupt_flag interrupt;
     rf_timeline timeline;
+    struct rf_caller *caller; /* the program's thread that waits for them, if there can be one */
 } rf_thread_group;
 #define RF_NEW_THREAD_GROUP                                                                        \
     { .timeline.lock = PTHREAD_MUTEX_INITIALIZER }

@@ -221,6 +221,14 @@ rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
                                                           : rf_index_map_push_down(g, &map, x);
 }
 
+rf_node *rf_graph_as_strided(rf_graph *g, rf_node *x, const rf_shape *shape, int64_t start,
+                             const int64_t *steps) {
+    rf_index_map map = {.shape = *shape, .index[0].start = rf_term(g, start)};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        rf_index_map_add_loop(g, &map, rf_graph_extent(g, shape, axis), 0, steps[axis]);
+    return rf_index_map_push_down(g, &map, x);
+}
+
 rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index) {
     enum { WORTH_MOVING_ALL_ONE_IN = 4 };
     int64_t wanted = rf_rows_at_most(index->shape.rows), all = rf_rows_at_most(x->shape.rows);

@@ -35,4 +35,8 @@ typedef struct {
  * two long axes of an array that does not fit in memory takes a sort. */
 rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
                            const rf_stride *strides);
+/* As NumPy's as_strided, for a 1-D x: the element `start` plus the sum of each index times its
+ * step. All of those exist, and the shape has an axis. */
+rf_node *rf_graph_as_strided(rf_graph *g, rf_node *x, const rf_shape *shape, int64_t start,
+                             const int64_t *steps);
 #endif

@@ -53,7 +53,8 @@ typedef struct {
     int input_alignment;
 
     rf_status (*allocate)(rf_device *dev, int64_t bytes, void **out, rf_error *err);
-    void (*release)(rf_device *dev, void *memory, int64_t bytes); /* accepts NULL */
+    /* Accepts no memory. With no device, any thread may call it, even after that has closed. */
+    void (*release)(rf_device *dev, void *memory, int64_t bytes);
     /* Host memory that transfers fastest. */
     rf_status (*allocate_staging)(rf_device *dev, int64_t bytes, void **out, rf_error *err);
     void (*release_staging)(rf_device *dev, void *memory, int64_t bytes);

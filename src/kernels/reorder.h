@@ -36,4 +36,17 @@ RF_INLINE int64_t rf_moved_row(const rf_row_move *move, int64_t i) {
                                    : i * move->step) -
            move->base;
 }
+
+enum { RF_MOST_MOVE_LOOPS = 16 };
+
+/* Nested loops, outermost first, visit elements of `from`: `start` plus the sum of each index times
+ * its step. Those of `count` visits, from visit `first` on, are packed at `to`. Outside [low, high)
+ * the first or last `edge` of those elements repeat, or if that is 0, zeros do. */
+typedef struct {
+    const void *from;
+    void *to;
+    int64_t first, count, start, low, high, edge;
+    int element_bytes, loops; /* 1, 2, 4 or 8; and at least one */
+    int64_t counts[RF_MOST_MOVE_LOOPS], steps[RF_MOST_MOVE_LOOPS];
+} rf_strided_move;
 #endif

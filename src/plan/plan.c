@@ -39,7 +39,9 @@ static bool is_local(const planning *job, const rf_program *program) {
         if (gather->table < 0 && !all_ranks_hold(job, gather->leaves.at->origin)) return false;
     }
     for (int i = 0; i < program->sinks.count; i++)
-        if (program->sinks.at[i].kind == RF_TO_CALLBACK) return false; /* one rank gets each row */
+        if (program->sinks.at[i].kind == RF_TO_CALLBACK ||
+            program->sinks.at[i].kind == RF_TO_PERSISTED)
+            return false; /* one rank gets each row */
     if (draws(program) || rf_program_makes_runs(program)) return false;
     const rf_node *length = program->spaces.at[0].rows->length;
     if (length->kind == RF_NODE_CONST)

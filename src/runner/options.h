@@ -9,6 +9,7 @@ typedef enum { RF_COLLECTIVES_AUTO, RF_COLLECTIVES_NCCL, RF_COLLECTIVES_MPI } rf
 /* Zero and NULL ask for the default. Sizes are bytes for each rank. */
 typedef struct {
     rf_device_choice device;
+    int gpu_number; /* 1 + the ordinal of the GPU to take */
     rf_collectives_choice collectives;
     int threads;
     int64_t memory, device_memory, batch_rows;

@@ -137,7 +137,7 @@ static void check_job(const sample *s, sample *expected_rows, const char *text) 
         {ALL_ON_THE_LAST, .batch_rows = 0},
     };
     trial expected = {0};
-    rf_callback_source_open(&s->shape, read_sample, expected_rows, &expected.x, &expected.err);
+    rf_callback_source_open(&s->shape, read_sample, expected_rows, 1, &expected.x, &expected.err);
     run(&expected, text, 0);
     CHECK_THAT(expected.err.status == RF_OK && expected.outcome.result_count, "%s: %s", text,
                expected.err.text);

@@ -62,7 +62,7 @@ static void check_shape(int64_t rows, int64_t width) {
     const rf_dataset_info *array, *callback;
     rf_error err = {0};
     rf_memory_source_open(&shape, (rf_rows_in_memory){.data = s.bytes}, 0, 1, &array, &err);
-    rf_callback_source_open(&shape, supply, &s, &callback, &err);
+    rf_callback_source_open(&shape, supply, &s, 1, &callback, &err);
     CHECK_THAT(err.status == RF_OK, "%s", err.text);
     CHECK(array->handle->in_memory->data == s.bytes && !callback->handle->in_memory);
     check_reads(array->handle, &s);
@@ -90,7 +90,7 @@ static void check_callback(void) {
     supplier s = {(const char *)numbers, ROWS, sizeof *numbers, .failing_row = -1};
     const rf_dataset_info *info;
     rf_error err = {0};
-    rf_callback_source_open(&(rf_source_shape){"x", RF_I16, 1, {ROWS}}, supply, &s, &info, &err);
+    rf_callback_source_open(&(rf_source_shape){"x", RF_I16, 1, {ROWS}}, supply, &s, 1, &info, &err);
     rf_array_source *source = info->handle;
     pthread_t threads[3];
     for (int i = 0; i < COUNT(threads); i++)

@@ -36,22 +36,12 @@ static rf_status read_bytes(rf_array_source *source, rf_read_target target, int6
     return RF_OK;
 }
 
-static rf_source_layout layout_of(const rf_array_source *source, int threads, int64_t cache_bytes) {
-    (void)threads, (void)cache_bytes;
-    const char *how =
-        source->in_memory->rank_rows ? "each rank holding its own rows" : "directly on all threads";
-    return (rf_source_layout){
-        .route = RF_READ_DIRECT, .how = how, .part_count = 1, .chunk_rows = 1};
-}
-
-static void release(rf_array_source *source) { (void)source; }
-
 static const rf_source_ops array_ops = {.read = read_rows,
                                         .read_bytes = read_bytes,
-                                        .layout = layout_of,
+                                        .layout = rf_source_is_read_directly,
                                         .chunk_around = rf_source_has_no_chunks,
-                                        .release = release,
-                                        .identity = rf_source_has_no_identity};
+                                        .release = rf_source_holds_nothing,
+                                        .identity = rf_program_source_identity};
 
 static bool adds_up_to(const int64_t *counts, int ranks, int64_t rows) {
     for (int rank = 0; rank < ranks; rows -= counts[rank++])

@@ -46,6 +46,17 @@ void rf_memory_source_close(const rf_dataset_info *info) {
     free(info->handle);
 }
 
+rf_source_layout rf_source_is_read_directly(const rf_array_source *source, int threads,
+                                            int64_t cache_bytes) {
+    (void)threads, (void)cache_bytes;
+    bool is_partitioned = source->stored || (source->in_memory && source->in_memory->rank_rows);
+    const char *how = is_partitioned ? "each rank holding its own rows" : "directly on all threads";
+    return (rf_source_layout){
+        .route = RF_READ_DIRECT, .how = how, .part_count = 1, .chunk_rows = 1};
+}
+
+void rf_source_holds_nothing(rf_array_source *source) { (void)source; }
+
 bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
                              int64_t *end) {
     (void)source;
@@ -54,10 +65,16 @@ bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t
     return false;
 }
 
-bool rf_source_has_no_identity(const rf_array_source *source, rf_hash128 *out) {
-    (void)source;
-    *out = (rf_hash128){0};
-    return false;
+void rf_memory_source_identify(const rf_dataset_info *info, rf_hash128 identity) {
+    rf_program_source *s = (rf_program_source *)info->handle;
+    s->has_identity = true;
+    s->identity = identity;
+}
+
+bool rf_program_source_identity(const rf_array_source *source, rf_hash128 *out) {
+    const rf_program_source *s = (const rf_program_source *)source;
+    *out = s->identity;
+    return s->has_identity;
 }
 
 static inline void copy_each(char *to, const char *from, size_t size, int64_t stride,

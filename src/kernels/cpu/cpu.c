@@ -52,7 +52,7 @@ static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *e
 static void release(rf_device *dev, void *memory, int64_t bytes) {
     if (bytes < MAPPED_BYTES || !memory)
         free(memory);
-    else if (bytes <= LARGEST_SPARE_BYTES && dev->spare_count < RF_MOST_SPARE_MAPPINGS)
+    else if (dev && bytes <= LARGEST_SPARE_BYTES && dev->spare_count < RF_MOST_SPARE_MAPPINGS)
         dev->spares[dev->spare_count++] = (rf_mapped_pages){memory, bytes};
     else
         munmap(memory, (size_t)bytes);

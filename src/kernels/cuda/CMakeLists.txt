@@ -20,7 +20,7 @@ if(NOT CUDAToolkit_FOUND)
   return()
 endif()
 target_sources(riffle_cuda PRIVATE cells.c compile.c driver.c executable.c gpu.c library.c
-                                   module.c reorder.c self_test.c step_cache.c
+                                   memory.c module.c reorder.c self_test.c step_cache.c
                                    ${CMAKE_CURRENT_BINARY_DIR}/reorder_code.c
                                    ${CMAKE_CURRENT_BINARY_DIR}/cells_code.c)
 target_include_directories(riffle_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

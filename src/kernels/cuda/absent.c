@@ -1,5 +1,7 @@
-/* Stands in for gpu.c in a build without the CUDA toolkit. No GPU is listed, so none is opened. */
+/* Stands in for gpu.c and memory.c in a build without the CUDA toolkit. No GPU is listed, so none
+ * is opened. */
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/memory.h"
 
 rf_status rf_cuda_load_compiler(rf_error *err) {
     return rf_fail(err, RF_ERR_DEVICE, "this riffle was built without the CUDA toolkit");
@@ -30,6 +32,8 @@ rf_status rf_cuda_self_test(rf_device *dev, rf_error *err) {
     return rf_cuda_load_compiler(err);
 }
 
+void rf_cuda_cache_memory(rf_device *dev, bool caches) { (void)dev, (void)caches; }
+
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) { (void)dev, (void)tuning; }
 
 rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
@@ -46,4 +50,34 @@ rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err) {
 rf_status rf_cuda_make_current(rf_device *dev, rf_error *err) {
     (void)dev;
     return rf_cuda_load_compiler(err);
+}
+
+rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_error *err) {
+    (void)move;
+    return rf_cuda_make_current(dev, err);
+}
+
+rf_status rf_cuda_allocate(int gpu, int64_t bytes, void **out, rf_error *err) {
+    (void)bytes;
+    *out = NULL;
+    return rf_cuda_synchronize(gpu, err);
+}
+
+void rf_cuda_free(int gpu, void *memory) { (void)gpu, (void)memory; }
+
+void rf_cuda_empty_cache(void) {}
+
+rf_status rf_cuda_copy(int gpu, void *to, const void *from, int64_t bytes, rf_error *err) {
+    (void)to, (void)from, (void)bytes;
+    return rf_cuda_synchronize(gpu, err);
+}
+
+rf_status rf_cuda_synchronize(int gpu, rf_error *err) {
+    (void)gpu;
+    return rf_cuda_load_compiler(err);
+}
+
+int rf_cuda_gpu_of(const void *memory) {
+    (void)memory;
+    return -1;
 }

@@ -18,6 +18,11 @@
     X(cuDeviceGetAttribute)                                                                        \
     X(cuDevicePrimaryCtxRetain)                                                                    \
     X(cuCtxSetCurrent)                                                                             \
+    X(cuCtxPushCurrent)                                                                            \
+    X(cuCtxPopCurrent)                                                                             \
+    X(cuCtxSynchronize)                                                                            \
+    X(cuPointerGetAttributes)                                                                      \
+    X(cuMemGetAddressRange)                                                                        \
     X(cuMemGetInfo)                                                                                \
     X(cuMemAlloc)                                                                                  \
     X(cuMemFree)                                                                                   \
@@ -56,6 +61,13 @@ typedef enum {
 
 struct rf_device {
     CUcontext context;
+    int ordinal;
+    bool caches_memory;
+    struct {
+        void *pages;
+        int64_t bytes;
+        bool is_lent;
+    } staging; /* the last that was pinned, if it is small, for the passes to come */
     int architecture, multiprocessors; /* 90 for compute capability 9.0 */
     rf_cuda_tuning tuning;             /* with this GPU's limits */
     uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */

@@ -1,5 +1,6 @@
 /* Devices, their memory and their streams. */
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/memory.h"
 #include "kernels/cuda/reorder.h"
 
 #include <stdlib.h>
@@ -47,22 +48,17 @@ done:
 }
 
 static rf_status allocate(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
-    (void)dev;
-    CUdeviceptr address = 0;
-    rf_driver_check(rf_cu->cuMemAlloc(&address, (size_t)RF_MAX(bytes, 1)),
-                    "allocate device memory (lower --device-memory)", err);
-    memcpy(out, &address, sizeof *out);
-    return err->status;
+    return rf_cuda_allocate(dev->ordinal, bytes, out, err);
 }
 
 static void release(rf_device *dev, void *memory, int64_t bytes) {
-    (void)dev, (void)bytes;
-    if (memory) rf_cu->cuMemFree((CUdeviceptr)memory);
+    (void)bytes;
+    rf_cuda_free(dev ? dev->ordinal : rf_cuda_gpu_of(memory), memory);
+    if (dev && !dev->caches_memory) rf_cuda_empty_cache();
 }
 
 /* Huge pages are pinned and released sooner than the small ones that CUDA would allocate. */
-static rf_status allocate_staging(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
-    (void)dev;
+static rf_status pin(int64_t bytes, void **out, rf_error *err) {
     *out = NULL;
     void *pages =
         mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -76,10 +72,31 @@ static rf_status allocate_staging(rf_device *dev, int64_t bytes, void **out, rf_
     return rf_driver_check(result, "pin host memory", err);
 }
 
+static void unpin(void *pages, int64_t bytes) {
+    if (!pages) return;
+    rf_cu->cuMemHostUnregister(pages);
+    munmap(pages, (size_t)bytes);
+}
+
+/* Pinning takes longer than a whole pass over an array that is on the GPU. */
+static rf_status allocate_staging(rf_device *dev, int64_t bytes, void **out, rf_error *err) {
+    enum { LARGEST_KEPT_BYTES = 64 << 20 };
+    if (dev->staging.is_lent || bytes > LARGEST_KEPT_BYTES) return pin(bytes, out, err);
+    if (bytes > dev->staging.bytes) {
+        unpin(dev->staging.pages, dev->staging.bytes);
+        pin(bytes, &dev->staging.pages, err);
+        dev->staging.bytes = dev->staging.pages ? bytes : 0;
+    }
+    *out = dev->staging.pages;
+    dev->staging.is_lent = *out;
+    return err->status;
+}
+
 static void release_staging(rf_device *dev, void *memory, int64_t bytes) {
-    (void)dev;
-    rf_cu->cuMemHostUnregister(memory);
-    munmap(memory, (size_t)bytes);
+    if (memory == dev->staging.pages)
+        dev->staging.is_lent = false;
+    else
+        unpin(memory, bytes);
 }
 
 rf_status rf_cuda_launch(rf_device *dev, CUfunction kernel, int64_t blocks, int threads,
@@ -122,6 +139,8 @@ static void close_device(rf_device *dev) {
     for (int worker = 0; worker < dev->workers; worker++)
         rf_cu->cuStreamDestroy(dev->streams[worker]);
     if (dev->kept) rf_cu->cuMemFreeHost(dev->kept);
+    unpin(dev->staging.pages, dev->staging.bytes);
+    rf_cuda_empty_cache();
     free(dev);
 }
 
@@ -185,6 +204,7 @@ rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *f
     rf_device *dev = calloc(1, sizeof *dev + (size_t)workers * sizeof(CUstream));
     *out = (rf_processor){.backend = &backend, .device = dev};
     if (!dev) return rf_fail_memory(err);
+    dev->ordinal = ordinal;
     dev->pool = pool;
     dev->tuning = rf_cuda_default_tuning;
     CUdevice device;
@@ -209,9 +229,11 @@ rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err) {
     size_t available = 0, total;
     if (rf_cuda_make_current(dev, err) == RF_OK)
         rf_driver_check(rf_cu->cuMemGetInfo(&available, &total), "open the GPU", err);
-    *bytes = (int64_t)available;
+    *bytes = (int64_t)available + rf_cuda_cached_bytes(dev->ordinal);
     return err->status;
 }
+
+void rf_cuda_cache_memory(rf_device *dev, bool caches) { dev->caches_memory = caches; }
 
 void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning) {
     rf_cuda_unload_reordering(dev);

@@ -32,7 +32,9 @@ rf_status rf_cuda_check_architecture(int architecture, rf_error *err);
 /* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */
 rf_status rf_cuda_open(int ordinal, rf_pool *pool, rf_processor *out, int64_t *free_bytes,
                        rf_error *err);
-rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err);
+rf_status rf_cuda_free_bytes(rf_device *dev, int64_t *bytes, rf_error *err); /* with the cache's */
+/* Whether the memory that the back end releases may stay in the cache (memory.h). At first, no. */
+void rf_cuda_cache_memory(rf_device *dev, bool caches);
 /* Compiles a small kernel, whatever the cache holds, runs it, and checks what it gives. */
 rf_status rf_cuda_self_test(rf_device *dev, rf_error *err);
 /* For the programs loaded, and the sorts measured and run, from now on. The limits in a tuning are
@@ -42,6 +44,9 @@ void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);
  */
 rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
                              const rf_cuda_tuning *tuning, rf_error *err);
+
+/* Enqueues the move, in the stream of the steps. */
+rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_error *err);
 
 /* From any thread, before it calls a library that works on the current GPU. */
 rf_status rf_cuda_make_current(rf_device *dev, rf_error *err);

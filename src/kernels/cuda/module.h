@@ -6,7 +6,7 @@
 
 #include <cuda.h>
 
-enum { RF_MOST_MODULE_KERNELS = 5 };
+enum { RF_MOST_MODULE_KERNELS = 6 };
 
 /* Start as {0}. */
 typedef struct {

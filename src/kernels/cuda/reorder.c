@@ -12,6 +12,7 @@ enum {
     MOVE_THREADS = 256,
     MOVE_ITEMS = 4,
     UNIT_SIZES = 5, /* 1 to 16 bytes */
+    STRIDED_KERNEL = UNIT_SIZES,
     MOST_DIGITS = 8,
     STARTS_BYTES = MOST_DIGITS * RF_DIGIT_BINS * 4,
     COUNTING_BLOCKS = 4, /* for each multiprocessor */
@@ -28,8 +29,13 @@ struct rf_cuda_reordering {
                    "rf_move_rows_kernel<" unit ", THREADS, ITEMS>")
 
 static const char *const move_kernels[] = {
-    MOVE_KERNEL("0", "uint8_t"),  MOVE_KERNEL("1", "uint16_t"), MOVE_KERNEL("2", "uint32_t"),
-    MOVE_KERNEL("3", "uint64_t"), MOVE_KERNEL("4", "uint4"),    NULL,
+    MOVE_KERNEL("0", "uint8_t"),
+    MOVE_KERNEL("1", "uint16_t"),
+    MOVE_KERNEL("2", "uint32_t"),
+    MOVE_KERNEL("3", "uint64_t"),
+    MOVE_KERNEL("4", "uint4"),
+    RF_CUDA_KERNEL("5", "THREADS", "rf_strided_move", "rf_move_strided_kernel<THREADS, ITEMS>"),
+    NULL,
 };
 static const char *const sort_kernels[] = {
     RF_CUDA_KERNEL("0", "RF_SORT_COUNTING_THREADS", "rf_sort_arguments",
@@ -54,25 +60,36 @@ void rf_cuda_unload_reordering(rf_device *dev) {
     dev->reordering = NULL;
 }
 
-rf_status rf_cuda_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {
+static rf_status load_moves(rf_device *dev, rf_error *err) {
     if (!modules_of(dev)) return rf_fail_memory(err);
-    rf_cuda_module *loaded = &dev->reordering->move;
-    if (!loaded->module) {
-        char constants[64];
-        snprintf(constants, sizeof constants, "constexpr int THREADS = %d, ITEMS = %d;",
-                 MOVE_THREADS, MOVE_ITEMS);
-        if (rf_cuda_module_load(dev, rf_reorder_code, constants, move_kernels, loaded, err) !=
-            RF_OK)
-            return err->status;
-    }
-    if (!move->count || !move->row_bytes) return err->status;
+    if (dev->reordering->move.module) return RF_OK;
+    char constants[64];
+    snprintf(constants, sizeof constants, "constexpr int THREADS = %d, ITEMS = %d;", MOVE_THREADS,
+             MOVE_ITEMS);
+    return rf_cuda_module_load(dev, rf_reorder_code, constants, move_kernels,
+                               &dev->reordering->move, err);
+}
+
+static rf_status launch_move(rf_device *dev, int kernel, int64_t units, void *arguments,
+                             rf_error *err) {
+    return rf_cuda_launch(dev, dev->reordering->move.kernels[kernel],
+                          rf_ceil_div(units, (int64_t)MOVE_THREADS * MOVE_ITEMS), MOVE_THREADS, 0,
+                          arguments, err);
+}
+
+rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_error *err) {
+    if (load_moves(dev, err) != RF_OK) return err->status;
+    rf_strided_move arguments = *move;
+    return launch_move(dev, STRIDED_KERNEL, move->count, &arguments, err);
+}
+
+rf_status rf_cuda_move_rows(rf_device *dev, const rf_row_move *move, rf_error *err) {
+    if (load_moves(dev, err) != RF_OK || !move->count || !move->row_bytes) return err->status;
     int unit = __builtin_ctzll((uintptr_t)move->from | (uintptr_t)move->to |
                                (uint64_t)move->row_bytes | 1U << (UNIT_SIZES - 1));
     int64_t units = move->count * (move->row_bytes >> unit);
     rf_row_move arguments = *move;
-    return rf_cuda_launch(dev, loaded->kernels[unit],
-                          rf_ceil_div(units, (int64_t)MOVE_THREADS * MOVE_ITEMS), MOVE_THREADS, 0,
-                          &arguments, err);
+    return launch_move(dev, unit, units, &arguments, err);
 }
 
 /* The workspace has the starts, the posts, and spare keys and order, at these offsets. */

@@ -16,7 +16,10 @@ void rf_deliver(rf_context *cx, const rf_array_sink *sink, rf_node *const *array
         RF_PUSH(cx->arena, g->effects.arrays, (rf_output_array){*sink, 0, bundle, bundle->shape});
         return;
     }
-    for (int i = 0; i < count; i++)
-        RF_PUSH(cx->arena, g->effects.arrays,
-                (rf_output_array){*sink, i, rf_graph_in_any_rows(g, nodes[i]), nodes[i]->shape});
+    for (int i = 0; i < count; i++) {
+        /* Later computations slice and gather a persisted array by its rows. */
+        bool keeps_rows = sink->kind == RF_TO_PERSISTED && !rf_node_is_wide(nodes[i]);
+        rf_node *rows = keeps_rows ? nodes[i] : rf_graph_in_any_rows(g, nodes[i]);
+        RF_PUSH(cx->arena, g->effects.arrays, (rf_output_array){*sink, i, rows, nodes[i]->shape});
+    }
 }

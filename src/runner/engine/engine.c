@@ -9,12 +9,23 @@ enum { TABLES_IN_A_BUDGET = 8 };
 /* Planning starts no GPU, so it counts on no more than a small one has. */
 #define ASSUMED_DEVICE_MEMORY ((int64_t)8 << 30)
 
-rf_status rf_engine_start(rf_engine *engine, rf_error *err) {
+/* Unless a GPU is named, it is the one that has the plan's inputs. */
+static rf_options options_for(const rf_engine *engine, const rf_plan *plan) {
+    rf_options options = engine->options;
+    for (int i = 0; i < plan->graph.nodes.count && !options.gpu_number; i++) {
+        const rf_dataset_info *input = plan->graph.nodes.at[i]->dataset;
+        if (input && input->handle) options.gpu_number = input->handle->gpu_number;
+    }
+    return options;
+}
+
+rf_status rf_engine_start(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     const rf_request *request = engine->request;
     rf_machine *machine = &engine->machine;
     if (machine->main) return err->status;
     double began = rf_now();
-    rf_machine_open(machine, request->runtime, &engine->options, &request->observer, err);
+    rf_options options = options_for(engine, plan);
+    rf_machine_open(machine, request->runtime, &options, &request->observer, err);
     rf_timeline_phase("open devices", began);
     if (err->status != RF_OK) {
         rf_machine_close(machine); /* an engine that stays open may try again */

@@ -33,8 +33,8 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err);
 /* Opens the engine, has the request's front end build the graph, and plans it. That runs passes
  * only where the front end cannot go on without a value. */
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err);
-/* Opens the machine, unless it is open. */
-rf_status rf_engine_start(rf_engine *engine, rf_error *err);
+/* Opens the machine for a plan, unless it is open. */
+rf_status rf_engine_start(rf_engine *engine, const rf_plan *plan, rf_error *err);
 /* Local. Plans effects that point into the engine's graph. The plan lives in `arena`. */
 rf_status rf_engine_make_plan(rf_engine *engine, rf_arena *arena, const rf_effects *effects,
                               rf_plan *plan, rf_error *err);

@@ -48,6 +48,14 @@ static void forget_expired(rf_results *results, const rf_plan *plan, int index) 
     }
 }
 
+/* So that a result that is too large fails as soon as a pass has counted its rows. */
+static rf_status reserve_counted(rf_engine *engine, rf_error *err) {
+    int count = engine->plan.graph.effects.arrays.count;
+    for (int i = 0; i < count && err->status == RF_OK; i++)
+        rf_array_reserve_if_counted(&engine->outputs.arrays[i], &engine->results, err);
+    return count ? rf_agree(engine->request->ranks, err) : err->status;
+}
+
 rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     const rf_effects *effects = &plan->graph.effects;
     const rf_ranks *ranks = engine->request->ranks;
@@ -84,6 +92,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
         if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
         engine->pass_count += !pass->local;
         forget_expired(results, plan, index);
+        if (plan == &engine->plan) RF_TRY(reserve_counted(engine, err));
         rf_store_collect_garbage(&engine->store);
         RF_TRY(rf_checkpoint_passed(engine->checkpoint, err));
     }
@@ -131,7 +140,7 @@ rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_e
     } else {
         if (!is_planned) rf_engine_make_plan(engine, &brief, &effects, &plan, err);
         RF_TRY(rf_agree(engine->request->ranks, err));
-        RF_TRY(rf_engine_start(engine, err));
+        RF_TRY(rf_engine_start(engine, &plan, err));
         RF_TRY(rf_engine_execute(engine, &plan, err));
         RF_TRY(rf_results_scalar(&engine->results, plan.graph.effects.prints.at->value.node, out,
                                  err));

@@ -116,7 +116,7 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
                                  "the job has no create() or print(), so there is nothing to do");
     rf_replacing replacing = {engine.checkpoint, is_made_by};
     RF_TRY(rf_outputs_check(request, effects, &engine.catalog, &replacing, true, err));
-    RF_TRY(rf_engine_start(&engine, err));
+    RF_TRY(rf_engine_start(&engine, &engine.plan, err));
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
         request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, &replacing, &engine.machine, err));

@@ -29,7 +29,9 @@ void rf_bind_gpus(const rf_gpu_view *views, int ranks, rf_gpu_seat *seats) {
         for (int ordinal = 0, least = INT_MAX; ordinal < view->gpus.count; ordinal++) {
             bool far = !(view->near >> ordinal & 1);
             int cost = 2 * users_of(&view->gpus.uuids[ordinal], views, seats, rank) + far;
-            if (cost >= least || view->too_old >> ordinal & 1) continue;
+            bool is_allowed = view->gpu_number ? ordinal == view->gpu_number - 1
+                                               : !(view->too_old >> ordinal & 1);
+            if (cost >= least || !is_allowed) continue;
             least = cost;
             seats[rank].ordinal = ordinal;
         }

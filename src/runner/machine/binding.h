@@ -10,6 +10,7 @@ typedef struct {
     rf_gpu_list gpus;
     uint64_t near;    /* a bit for each GPU, by ordinal: see rf_is_near */
     uint64_t too_old; /* likewise: these are not taken */
+    int gpu_number;   /* 1 + the ordinal of the only one that it may take, or 0 */
 } rf_gpu_view;
 
 typedef struct {

@@ -20,4 +20,6 @@ typedef struct {
 } rf_cgroup_limits;
 
 rf_cgroup_limits rf_cgroup_limits_read(void);
+/* Each limit on memory, less what is in use under it and could not be reclaimed. */
+rf_limit_list rf_cgroup_memory_left(void);
 #endif

@@ -39,6 +39,10 @@ bool rf_devices_find_gpus(const rf_device_request *request, rf_gpu_view *view, r
      */
     if (rf_cuda_list(&view->gpus, &lack) == RF_OK && !(required && are_recent(&view->gpus)))
         rf_devices_check_gpus(view, &lack);
+    view->gpu_number = request->options->gpu_number;
+    if (view->gpu_number > view->gpus.count)
+        rf_fail(&lack, RF_ERR_DEVICE, "cuda:%d is asked for, and the last is cuda:%d",
+                view->gpu_number - 1, view->gpus.count - 1);
     if (rf_agree(request->ranks, &lack) == RF_OK) return true;
     if (required) {
         rf_fail(err, RF_ERR_DEVICE, "no CUDA GPU can be used: %s; --device cpu runs without one",

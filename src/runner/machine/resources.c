@@ -59,7 +59,6 @@ static int fair_threads(const rf_ranks *ranks, const allowance *allowances, doub
     return RF_MAX((int)share, 1);
 }
 
-/* Half, which leaves the rest to the page cache, the libraries and other programs. */
 static int64_t fair_memory(const rf_ranks *ranks, const allowance *allowances) {
     double host = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     double slurm_mib = rf_launcher_number("SLURM_MEM_PER_NODE");
@@ -69,7 +68,7 @@ static int64_t fair_memory(const rf_ranks *ranks, const allowance *allowances) {
     if (slurm_mib > 0) host = fmin(host, slurm_mib * (1 << 20));
     double share =
         fmin(host / ranks->node_count, tightest_share(ranks, allowances, memory_limits_of));
-    return (int64_t)(share / 2);
+    return (int64_t)share;
 }
 
 rf_scratch_state rf_scratch_examine(const char *folder) {
@@ -120,21 +119,34 @@ rf_status rf_resources_measure(const rf_ranks *ranks, bool owns_launch, rf_resou
         double share = 0;
         rf_resources_share(ranks, &mine.cpus, &share, err);
         out->threads = fair_threads(ranks, allowances, share);
-        out->memory = fair_memory(ranks, allowances);
+        out->host_share = fair_memory(ranks, allowances);
+        /* The rest is left to the page cache, the libraries and other programs. */
+        out->memory = out->host_share / 2;
         snprintf(out->scratch, sizeof out->scratch, "%s", default_scratch());
     }
     free(allowances);
     return err->status;
 }
 
-/* Not getrusage, whose peak carries over from the process that launched this one. */
-int64_t rf_peak_resident_bytes(void) {
-    static const char key[] = "VmHWM:";
-    FILE *file = fopen("/proc/self/status", "re");
-    if (!file) return 0;
-    int64_t kib = 0;
+/* The line of a file of /proc that starts with the key, and gives KiB. */
+static int64_t read_bytes(const char *path, const char *key, int64_t otherwise) {
+    FILE *file = fopen(path, "re");
+    if (!file) return otherwise;
+    int64_t bytes = otherwise;
     for (char line[256]; fgets(line, sizeof line, file);)
-        if (strncmp(line, key, sizeof key - 1) == 0) kib = strtoll(line + sizeof key - 1, NULL, 10);
+        if (strncmp(line, key, strlen(key)) == 0)
+            bytes = strtoll(line + strlen(key), NULL, 10) << 10;
     fclose(file);
-    return kib << 10;
+    return bytes;
+}
+
+/* Not getrusage, whose peak carries over from the process that launched this one. */
+int64_t rf_peak_resident_bytes(void) { return read_bytes("/proc/self/status", "VmHWM:", 0); }
+
+int64_t rf_available_memory(void) {
+    int64_t bytes = read_bytes("/proc/meminfo", "MemAvailable:", INT64_MAX);
+    rf_limit_list left = rf_cgroup_memory_left();
+    for (int i = 0; i < left.count; i++)
+        if (left.at[i].amount < (double)bytes) bytes = (int64_t)left.at[i].amount;
+    return bytes;
 }

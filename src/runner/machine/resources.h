@@ -10,6 +10,7 @@ typedef struct {
     int threads;
     int64_t memory;
     char scratch[PATH_MAX];
+    int64_t host_share; /* and all of the host's memory that is this rank's */
 } rf_resources;
 
 /* Collective, and agrees. Where Open MPI bound the rank by its own default, widens the calling
@@ -28,7 +29,9 @@ typedef struct {
     int64_t free_bytes;
 } rf_scratch_state;
 
-/* These two are local. */
+/* These three are local. */
 rf_scratch_state rf_scratch_examine(const char *folder);
 int64_t rf_peak_resident_bytes(void);
+/* What the process could take now without swapping or being killed, within its cgroups. */
+int64_t rf_available_memory(void);
 #endif

@@ -8,6 +8,13 @@
 #include "runner/machine/resources.h"
 #include "runner/options.h"
 
+#include <stdatomic.h>
+
+/* What persisted arrays hold. Any thread may free one. */
+typedef struct {
+    atomic_int_least64_t host, gpu;
+} rf_persisted_bytes;
+
 /* Start as {.ranks = rf_ranks_alone}, and do not move it. The ranks may be set until first use. */
 typedef struct rf_runtime {
     rf_ranks ranks;
@@ -20,6 +27,7 @@ typedef struct rf_runtime {
     rf_cpu_mask cpus;
     int placement_version;
     rf_value_cache values; /* the same on all ranks */
+    rf_persisted_bytes persisted;
 } rf_runtime;
 
 /* Collective, and agrees. Fills in `threads`, `memory` and `scratch` where they ask for the

@@ -1,5 +1,7 @@
 #include "runner/output/arrays.h"
 
+#include "kernels/cuda/memory.h"
+
 rf_row_range rf_array_rows_of(const rf_reserved_array *array, int rank) {
     if (!array->wanted->sink.is_split) return (rf_row_range){0, 1, array->rows};
     int64_t each = array->rows / array->ranks->count, longer = array->rows % array->ranks->count;
@@ -14,16 +16,26 @@ static rf_status reserve(rf_reserved_array *array, int64_t rows, rf_error *err) 
     if (__builtin_mul_overflow(rows, array->row_bytes, &(int64_t){0}))
         return rf_fail(err, RF_ERR_MEMORY, "the result has more than 2^63 bytes");
     rf_row_range mine = rf_array_rows_of(array, array->ranks->rank);
-    rf_array_share share = {{wanted->node->dtype, .ndim = wanted->shape.ndim}, mine.first, rows};
+    rf_array_share share = {{wanted->node->dtype, .ndim = wanted->shape.ndim},
+                            mine.first,
+                            rows,
+                            array->machine->devices->seat.ordinal};
     memcpy(share.rows.dim, wanted->shape.dim, sizeof share.rows.dim);
     share.rows.dim[0] = mine.count;
     void *data = NULL;
-    wanted->sink.reserve(wanted->sink.context, wanted->index, &share, &data, err);
+    if (wanted->sink.allocates)
+        RF_TRY(rf_machine_make_room(array->machine, wanted->sink.on_device,
+                                    mine.count * array->row_bytes, err));
+    RF_TRY(wanted->sink.reserve(wanted->sink.context, wanted->index, &share, &data, err));
     array->data = data;
+    /* The program's kernels may still be using memory of its own. */
+    if (wanted->sink.on_device && !wanted->sink.allocates) rf_cuda_synchronize(share.gpu, err);
+done:
     return err->status;
 }
 
 rf_status rf_array_begin(rf_reserved_array *array, const rf_machine *machine, rf_error *err) {
+    array->machine = (rf_machine *)machine;
     const rf_output_array *wanted = array->wanted;
     if (wanted->sink.on_device && rf_memory_is_host(machine->main))
         return rf_fail(err, RF_ERR_JOB,
@@ -37,4 +49,11 @@ rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_err
     if (array->is_reserved || rf_results_length(results, array->wanted->shape.rows, &rows, err))
         return err->status;
     return reserve(array, rows, err);
+}
+
+rf_status rf_array_reserve_if_counted(rf_reserved_array *array, rf_results *results,
+                                      rf_error *err) {
+    if (array->is_reserved || array->wanted->sink.kind != RF_TO_MEMORY) return err->status;
+    int64_t rows = results->lengths[array->wanted->shape.rows->id];
+    return rows == RF_UNKNOWN ? err->status : reserve(array, rows, err);
 }

@@ -9,6 +9,7 @@
 typedef struct {
     const rf_output_array *wanted;
     const rf_ranks *ranks;
+    rf_machine *machine;
     bool is_reserved;
     int64_t rows, row_bytes; /* of the whole array */
     char *data;              /* this rank's share */
@@ -18,6 +19,8 @@ typedef struct {
 rf_status rf_array_begin(rf_reserved_array *array, const rf_machine *machine, rf_error *err);
 /* Asks the caller for the array's memory, unless it has given it. The length must be computed. */
 rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_error *err);
+/* Likewise, if it goes to memory and a pass has counted its rows. */
+rf_status rf_array_reserve_if_counted(rf_reserved_array *array, rf_results *results, rf_error *err);
 /* The rows of a reserved array that a rank receives. */
 rf_row_range rf_array_rows_of(const rf_reserved_array *array, int rank);
 #endif

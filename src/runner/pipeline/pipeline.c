@@ -1,6 +1,7 @@
 #include "runner/pipeline/pipeline.h"
 
 #include "kernels/cpu/cpu.h"
+#include "kernels/cuda/memory.h"
 
 /* The CPU's kernels would give no second thread a share of the first number of elements. Local
  * passes get the second, since they are light work, and a computation may have dozens. */
@@ -84,7 +85,32 @@ done:
     return err->status;
 }
 
+typedef struct rf_pinned_source {
+    const rf_array_source *source;
+    struct rf_pinned_source *next;
+} pinned_source;
+
+rf_status rf_pipeline_pin(rf_pipeline *p, const rf_dataset_info *input, rf_error *err) {
+    const rf_array_source *source = input->handle;
+    bool may_be_written = source->gpu_number && !source->stored;
+    if (!source->pinning.pin && !source->pinning.unpin && !may_be_written) return err->status;
+    for (const pinned_source *earlier = p->pinned; earlier; earlier = earlier->next)
+        if (earlier->source == source) return err->status;
+    pinned_source *pinned = RF_PASS_NEW(p, pinned_source, 1, err);
+    if (!pinned) return err->status;
+    int code = source->pinning.pin ? source->pinning.pin(source->pinning.user) : 0;
+    if (code)
+        return rf_fail(err, RF_ERR_IO, "%s can no longer be read: its callback returned %d",
+                       input->name, code);
+    *pinned = (pinned_source){source, p->pinned};
+    p->pinned = pinned;
+    return may_be_written ? rf_cuda_synchronize(source->gpu_number - 1, err) : err->status;
+}
+
 void rf_pipeline_close(rf_pipeline *p) {
+    for (const pinned_source *pinned = p->pinned; pinned; pinned = pinned->next)
+        if (pinned->source->pinning.unpin)
+            pinned->source->pinning.unpin(pinned->source->pinning.user);
     if (p->driver_alone) p->backend->close(p->device);
     rf_pool_close(p->driver_alone);
     rf_arena_free(&p->arena);

@@ -7,6 +7,7 @@
  * that has failed. */
 #ifndef RF_RUNNER_PIPELINE_PIPELINE_H
 #define RF_RUNNER_PIPELINE_PIPELINE_H
+#include "base/source.h"
 #include "runner/machine/collectives.h"
 #include "runner/pipeline/context.h"
 
@@ -63,6 +64,7 @@ struct rf_pipeline {
     rf_slot slots[RF_RING_SLOTS];
     int slot_count;
     rf_space_state *spaces;
+    struct rf_pinned_source *pinned; /* a list */
 };
 
 /* The memory of a pass at the present capacity. Each stage has a function that carves its buffers
@@ -101,6 +103,9 @@ rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const
                            rf_error *err);
 /* Works out the program's scalars and tables from the results of earlier passes. */
 rf_status rf_pipeline_bind(rf_pipeline *p, rf_error *err);
+/* Makes an input safe to read until the pipeline closes. It pins the program's rows, and waits for
+ * the program's kernels, which may still be writing them. */
+rf_status rf_pipeline_pin(rf_pipeline *p, const rf_dataset_info *input, rf_error *err);
 void rf_pipeline_close(rf_pipeline *p);
 /* Zeroed memory from the arena. NULL if that fails, or if `err` already holds a failure. */
 void *rf_pipeline_allocate(rf_pipeline *p, int64_t count, size_t size, rf_error *err);

@@ -40,8 +40,9 @@ typedef struct {
     void (*close)(rf_sinks *sinks); /* also where `make` has failed */
 } rf_sink_table;
 
-extern const rf_sink_table rf_store_sink, rf_file_sink, rf_memory_sink, rf_callback_sink;
-enum { RF_SINK_KINDS = RF_TO_CALLBACK + 1 };
+extern const rf_sink_table rf_store_sink, rf_file_sink, rf_memory_sink, rf_callback_sink,
+    rf_persisted_sink;
+enum { RF_SINK_KINDS = RF_TO_PERSISTED + 1 };
 
 /* The deliveries of one slot of the ring. */
 typedef struct {

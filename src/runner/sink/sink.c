@@ -1,10 +1,11 @@
 #include "runner/sink/kinds.h"
 
-/* Callbacks come last, so that all else is under way while they run. */
+/* Callbacks follow last, so that all else is under way while they run. */
 static const rf_sink_table *const tables[RF_SINK_KINDS] = {[RF_TO_STORE] = &rf_store_sink,
                                                            [RF_TO_FILE] = &rf_file_sink,
                                                            [RF_TO_MEMORY] = &rf_memory_sink,
-                                                           [RF_TO_CALLBACK] = &rf_callback_sink};
+                                                           [RF_TO_CALLBACK] = &rf_callback_sink,
+                                                           [RF_TO_PERSISTED] = &rf_persisted_sink};
 
 typedef struct {
     rf_pipeline *pipeline;

@@ -26,20 +26,38 @@ static bool is_borrowed(const rf_pipeline *p, const rf_rows_in_memory *rows) {
     return rows && (rows->on_device || rows->rank_rows || p->medium == RF_IN_HOST);
 }
 
+static rf_status check_device(const rf_pipeline *p, const rf_dataset_info *info, rf_error *err) {
+    const rf_array_source *source = info->handle;
+    if (!source->gpu_number && !(source->in_memory && source->in_memory->on_device)) return RF_OK;
+    if (p->medium != RF_IN_DEVICE)
+        return rf_fail(err, RF_ERR_JOB,
+                       "%s is in GPU memory, but this computation runs on the CPU; run it on that "
+                       "GPU, or copy the array to host memory",
+                       info->name);
+    int gpu = p->context->machine->devices->seat.ordinal;
+    if (!source->gpu_number || source->gpu_number == 1 + gpu) return RF_OK;
+    return rf_fail(err, RF_ERR_DEVICE,
+                   "%s is on cuda:%d, but this computation runs on cuda:%d; its arrays must all be "
+                   "on that GPU or on the host",
+                   info->name, source->gpu_number - 1, gpu);
+}
+
 static rf_status find_input(rf_pipeline *p, const rf_dataset_info *info, rf_source_origin *out,
                             rf_error *err) {
     const rf_rows_in_memory *rows = info->handle->in_memory;
+    if (check_device(p, info, err) != RF_OK || rf_pipeline_pin(p, info, err) != RF_OK)
+        return err->status;
+    if (info->handle->stored) {
+        out->stored = info->handle->stored;
+        out->is_on_device = out->stored->segment_count == 1 && rf_stored_is_on_device(out->stored);
+        return err->status;
+    }
     if (!is_borrowed(p, rows)) {
         out->dataset = info->handle;
         out->leaf = info->leaf;
         out->layout = info->handle->ops->layout(info->handle, rf_pool_threads(p->pool), 0);
         return err->status;
     }
-    if (rows->on_device && p->medium != RF_IN_DEVICE)
-        return rf_fail(err, RF_ERR_JOB,
-                       "%s is in GPU memory, but this computation runs on the CPU; run it on that "
-                       "GPU, or copy the array to host memory",
-                       info->name);
     out->is_on_device = rows->on_device;
     rf_location mine = {.medium = rows->on_device ? RF_IN_DEVICE : RF_IN_HOST,
                         .memory = (char *)rows->data};

@@ -16,12 +16,12 @@ typedef struct {
     const rf_stored *stored;
     /* Sorted runs in the store, which need merging. */
     const rf_stored *runs;
-    bool is_on_device; /* `stored` is a caller's array in device memory */
+    bool is_on_device; /* `stored` is an input whose rows on this rank are all in device memory */
 } rf_source_origin;
 
 /* Whether the node's rows are in the store, and so are not on every rank. */
 bool rf_origin_is_in_store(const rf_results *results, const rf_node *node);
-/* Fails for an array in device memory if the pass runs on the CPU. */
+/* Fails for an array in device memory unless the pass runs on that GPU. */
 rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_origin *out,
                          rf_error *err);
 

@@ -90,7 +90,7 @@ int64_t rf_sources_batch_unit(const rf_sources *sources) {
 static void size_pieces(const rf_pipeline *p, rf_source_state *source, rf_pass_layout *layout) {
     const rf_source_origin *origin = &source->origin;
     int64_t capacity = p->bindings.capacity;
-    if (origin->is_on_device && !source->strided) {
+    if (origin->is_on_device && (!source->strided || rf_strided_takes_kernel(source))) {
         source->piece_rows = capacity; /* a copy within a device is one call however large it is */
         return;
     }

@@ -7,11 +7,14 @@
 /* The driver copies this much sooner than another thread wakes. */
 enum { SMALL_BATCH_BYTES = 128 << 10 };
 
+static bool is_in_place(const rf_slot *slot, const rf_source_state *source) {
+    return slot->columns[source->planned->column] != slot->own_columns[source->planned->column];
+}
+
 static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, bool deferred) {
     const rf_source *planned = source->planned;
-    bool in_place = slot->columns[planned->column] != slot->own_columns[planned->column];
-    if (in_place || source->origin.runs || planned->follows ||
-        deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
+    if (is_in_place(slot, source) || rf_strided_takes_kernel(source) || source->origin.runs ||
+        planned->follows || deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
         return 0;
     return rf_ceil_div(rf_source_range(slot, source, slot->pipeline->ranks->rank).count,
                        source->piece_rows);
@@ -91,7 +94,9 @@ void rf_sources_start(rf_sources *sources, rf_slot *slot) {
 void rf_sources_swap(rf_sources *sources, const rf_slot *slot, rf_error *err) {
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
         bool swaps = rf_source_needs_swaps(sources, source);
-        if (source->strided) {
+        if (rf_strided_takes_kernel(source)) {
+            if (!is_in_place(slot, source)) rf_strided_enqueue(slot, source, err);
+        } else if (source->strided) {
             if (swaps) rf_strided_swap(sources, slot, source, err);
         } else if (source->origin.stored) {
             rf_segments_step_on_device(slot, source, err);

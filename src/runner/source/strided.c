@@ -289,6 +289,36 @@ bool rf_strided_is_one_run(const rf_source_state *source, rf_row_range rows, int
     return b.from >= read->low && b.from + count <= read->high;
 }
 
+bool rf_strided_takes_kernel(const rf_source_state *source) {
+    return source->strided && source->origin.is_on_device && source->origin.stored->is_replicated &&
+           !source->strided->table.ndim;
+}
+
+void rf_strided_enqueue(const rf_slot *slot, const rf_source_state *source, rf_error *err) {
+    _Static_assert((int)RF_MOST_LOOPS <= RF_MOST_MOVE_LOOPS, "a kernel takes any read's loops");
+    const rf_pipeline *p = slot->pipeline;
+    const rf_strided_state *read = source->strided;
+    rf_row_range rows = rf_source_range(slot, source, p->ranks->rank);
+    if (err->status != RF_OK || !rows.count || !read->width) return;
+    const rf_stored *origin = source->origin.stored;
+    rf_location column = rf_source_place(slot, source);
+    rf_strided_move move = {.from = origin->rows ? origin->segments->place.memory : NULL,
+                            .to = column.memory + column.offset,
+                            .first = rows.first * read->width,
+                            .count = rows.count * read->width,
+                            .start = read->box.from,
+                            .low = read->low,
+                            .high = read->high,
+                            .edge = read->edge,
+                            .element_bytes = (int)read->size,
+                            .loops = read->box.loops};
+    for (int j = 0; j < move.loops; j++) {
+        move.counts[j] = read->box.at[j].count;
+        move.steps[j] = read->box.at[j].from;
+    }
+    rf_cuda_move_strided(p->device, &move, err);
+}
+
 rf_status rf_strided_read(const rf_sources *sources, const rf_source_state *source,
                           rf_row_range rows, rf_location column, rf_transfer *transfer,
                           rf_error *err) {

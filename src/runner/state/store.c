@@ -138,6 +138,21 @@ void rf_store_drop(rf_store *store, rf_stored *array) {
     *array = (rf_stored){0};
 }
 
+void rf_stored_hand_over(rf_stored *array, rf_memory_pool *device, rf_memory_pool *host) {
+    for (block *b = array->blocks; b; b = b->next) {
+        if (!b->buffer.data) continue;
+        b->buffer.memory = b->place.medium == RF_IN_DEVICE ? device : host;
+        b->buffer.memory->used += b->buffer.bytes;
+        b->buffer.memory->kept += b->buffer.bytes;
+    }
+}
+
+bool rf_stored_is_on_device(const rf_stored *array) {
+    for (const block *b = array->blocks; b; b = b->next)
+        if (b->place.medium != RF_IN_DEVICE) return false;
+    return array->blocks;
+}
+
 void rf_stored_borrow_all(rf_stored *array, int64_t rows, int rank, rf_location mine) {
     array->is_borrowed = array->is_replicated = true;
     array->rows = rows;

@@ -19,7 +19,7 @@ typedef struct {
 } rf_segment;
 
 /* Start as {.row_bytes = n}. */
-typedef struct {
+typedef struct rf_stored {
     int64_t row_bytes, rows;
     rf_segment *segments; /* in order, and none empty */
     int64_t segment_count, segment_capacity;
@@ -46,6 +46,10 @@ void rf_store_close(rf_store *store); /* after its arrays are dropped */
 rf_status rf_store_append(rf_store *store, rf_stored *array, const int64_t *counts, int rank,
                           int ranks, rf_location *mine, rf_error *err);
 void rf_store_drop(rf_store *store, rf_stored *array);
+/* From now on these pools count the array's memory, and free it. */
+void rf_stored_hand_over(rf_stored *array, rf_memory_pool *device, rf_memory_pool *host);
+/* Whether this rank has rows of it, and all of those are in device memory. */
+bool rf_stored_is_on_device(const rf_stored *array);
 /* Gives back the scratch space of the arrays that have been dropped. */
 void rf_store_collect_garbage(rf_store *store);
 

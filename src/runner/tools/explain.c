@@ -280,7 +280,7 @@ rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_er
     RF_TRY(rf_engine_plan(&engine, err));
     RF_TRY(
         rf_outputs_check(request, &engine.plan.graph.effects, &engine.catalog, NULL, false, err));
-    RF_TRY(rf_engine_start(&engine, err));
+    RF_TRY(rf_engine_start(&engine, &engine.plan, err));
     if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
     if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);
     rf_agree(request->ranks, err);

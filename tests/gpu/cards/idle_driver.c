@@ -1,5 +1,6 @@
 /* A CUDA driver whose memory is the host's, and which runs no kernel. card.c has the rest. */
 #include <cuda.h>
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,10 +26,20 @@ SUCCEEDS(cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
          *value = attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 40 : 0)
 SUCCEEDS(cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device), *context = new_handle())
 SUCCEEDS(cuCtxSetCurrent(CUcontext context))
+SUCCEEDS(cuCtxPushCurrent(CUcontext context))
+SUCCEEDS(cuCtxPopCurrent(CUcontext *context))
+SUCCEEDS(cuCtxSynchronize(void))
 
 SUCCEEDS(cuMemGetInfo(size_t *available, size_t *total), *available = *total = 1 << 30)
 SUCCEEDS(cuMemAlloc(CUdeviceptr *address, size_t size), *address = (CUdeviceptr)calloc(size, 1))
 SUCCEEDS(cuMemFree(CUdeviceptr address), free((void *)address))
+SUCCEEDS(cuMemGetAddressRange(CUdeviceptr *base, size_t *size, CUdeviceptr address),
+         *base = address, *size = malloc_usable_size((void *)address))
+/* Any address is the memory of the GPU that CARD_OF_MEMORY names, or else of the first. */
+SUCCEEDS(cuPointerGetAttributes(unsigned count, CUpointer_attribute *asked, void **answers,
+                                CUdeviceptr address),
+         *(unsigned *)answers[0] = CU_MEMORYTYPE_DEVICE,
+         *(int *)answers[1] = getenv("CARD_OF_MEMORY") ? atoi(getenv("CARD_OF_MEMORY")) : 0)
 SUCCEEDS(cuMemHostAlloc(void **memory, size_t size, unsigned flags), *memory = calloc(size, 1))
 SUCCEEDS(cuMemFreeHost(void *memory), free(memory))
 SUCCEEDS(cuMemHostRegister(void *memory, size_t size, unsigned flags))

@@ -28,3 +28,43 @@ RF_INLINE void rf_move_rows_kernel(const rf_row_move &move) {
         if (first + i * THREADS < units)
             ((Unit *)move.to)[move.scatters ? other[i] : own[i]] = held[i];
 }
+
+/* The element that a visit takes, or -1 for a zero. */
+RF_INLINE int64_t rf_visited_element(const rf_strided_move &move, uint64_t visit) {
+    int64_t element = move.start;
+    for (int j = move.loops - 1; j > 0; j--) {
+        const uint64_t count = (uint64_t)move.counts[j], outer = visit / count;
+        element += (int64_t)(visit - outer * count) * move.steps[j];
+        visit = outer;
+    }
+    element += (int64_t)visit * move.steps[0];
+    if (element >= move.low && element < move.high) return element;
+    if (!move.edge) return -1;
+    const int64_t repeated = element < move.low ? move.low : move.high - move.edge;
+    return repeated + ((element - repeated) % move.edge + move.edge) % move.edge;
+}
+
+template <class Element, int THREADS, int ITEMS>
+RF_INLINE void rf_move_strided_as(const rf_strided_move &move) {
+    const int64_t first = (int64_t)blockIdx.x * (THREADS * ITEMS) + threadIdx.x;
+    Element held[ITEMS];
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+        const int64_t own = RF_MIN(first + i * THREADS, move.count - 1);
+        const int64_t element = rf_visited_element(move, (uint64_t)(move.first + own));
+        held[i] = element < 0 ? 0 : ((const Element *)move.from)[element];
+    }
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++)
+        if (first + i * THREADS < move.count) ((Element *)move.to)[first + i * THREADS] = held[i];
+}
+
+template <int THREADS, int ITEMS>
+RF_INLINE void rf_move_strided_kernel(const rf_strided_move &move) {
+    switch (move.element_bytes) {
+    case 1: rf_move_strided_as<uint8_t, THREADS, ITEMS>(move); break;
+    case 2: rf_move_strided_as<uint16_t, THREADS, ITEMS>(move); break;
+    case 4: rf_move_strided_as<uint32_t, THREADS, ITEMS>(move); break;
+    default: rf_move_strided_as<uint64_t, THREADS, ITEMS>(move);
+    }
+}
