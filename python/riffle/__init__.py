@@ -18,7 +18,9 @@ from riffle._compute import compute as compute
 from riffle._configure import configure as configure
 from riffle._errors import RiffleWarning as RiffleWarning
 from riffle._functions.arithmetic import *
+from riffle._functions.broadcasting import *
 from riffle._functions.creation import *
+from riffle._functions.dtype_queries import *
 from riffle._functions.dtypes import *
 from riffle._functions.histograms import *
 from riffle._functions.logic import *
@@ -30,11 +32,14 @@ from riffle._functions.quantiles import *
 from riffle._functions.reductions import *
 from riffle._functions.scans import *
 from riffle._functions.searching import *
+from riffle._functions.sets import *
 from riffle._functions.shaping import *
 from riffle._functions.sorting import *
+from riffle._namespace import API_VERSIONS as _API_VERSIONS
 from riffle._native import VERSION as _VERSION
 from riffle._sources import array as array
 from riffle._sources import asarray as asarray
 from riffle.random import default_rng as default_rng
 
 __version__ = _VERSION
+__array_api_version__ = _API_VERSIONS[-1]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from riffle import _compute, _dispatch, _display, _dtypes
+from riffle import _compute, _dispatch, _display, _dtypes, _namespace
 from riffle._array_methods import ArrayMethods
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, handle_of, index, make
@@ -52,6 +52,12 @@ class Array(ArrayMethods, Operators):
     def T(self) -> "Array":
         """The array with its axes reversed."""
         result: Array = attribute(self, "T")
+        return result
+
+    @property
+    def mT(self) -> "Array":
+        """The array with its last two axes exchanged."""
+        result: Array = attribute(self, "mT")
         return result
 
     def __getitem__(self, key: object) -> "Array":
@@ -156,9 +162,7 @@ class Array(ArrayMethods, Operators):
     # Other libraries' protocols.
 
     def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
-        import riffle
-
-        return riffle
+        return _namespace.namespace(api_version)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
         return _dispatch.ufunc(ufunc, method, inputs, keywords)

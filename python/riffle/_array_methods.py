@@ -31,9 +31,9 @@ class ArrayMethods(Value):
         """The same values, which assignments to a do not reach. No data is copied."""
         return method(self, "copy", order=order)
 
-    def reshape(self, *shape: Shape, order: None = None) -> Array:
+    def reshape(self, *shape: Shape, order: None = None, copy: bool | None = None) -> Array:
         """The same elements, in C order, in another shape. One length may be -1."""
-        return method(self, "reshape", *shape, order=order)
+        return method(self, "reshape", *shape, order=order, copy=copy)
 
     def ravel(self, order: None = None) -> Array:
         """All the elements, in C order, along one axis."""
@@ -344,9 +344,12 @@ class ArrayMethods(Value):
         order: None = None,
         *,
         stable: bool | None = None,
+        descending: bool = False,
     ) -> Array:
         """The indices that sort the values along an axis, with equal ones in their order."""
-        return method(self, "argsort", axis, kind=kind, order=order, stable=stable)
+        return method(
+            self, "argsort", axis, kind=kind, order=order, stable=stable, descending=descending
+        )
 
     def searchsorted(
         self, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None

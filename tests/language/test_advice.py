@@ -90,10 +90,6 @@ ABSENT = {
     "setdiff1d(a, b)": SETS,
     "setxor1d(a, b)": SETS,
     "in1d = isin(a.ravel(), b); in1d": SETS,
-    "unique_values(x)[argsort(unique_values(x))]": REPEATS,
-    "unique_counts(x)": REPEATS,
-    "unique_inverse(x)": REPEATS,
-    "unique_all(x)": REPEATS,
     "put(x, idx, values); x": INDEXED,
     "put_along_axis(x, idx, values, 1); x": [
         {"x": whole(3, 3), "idx": np.int8([[2], [0], [-1]]), "values": 50}
@@ -103,12 +99,9 @@ ABSENT = {
     "compress(mask, x, axis=0)": MASKED,
     "extract(mask, x)": [*MASKED, {"x": whole(2, 3), "mask": whole(2, 3) > 0}],
     "delete(x, idx, axis=0)": INDEXED,
-    "concat(arrays)": [{"arrays": [[1, 2], [3]]}],
     "x[ix_(rows, columns)]": PLACES,
-    "broadcast_to(x, shape)": [{"x": whole(3), "shape": (2, 3)}],
     "unravel_index(idx, shape)": [{"idx": np.array([0, 5, 11]), "shape": (3, 4)}],
     "ravel_multi_index((rows, columns), shape)": PLACES,
-    "eye(n)": [{"n": 1}, {"n": 3}],
     "diag(x)": MATRICES,
     "list(map(f, items))": ITEMS,
     "list(filter(f, items))": ITEMS,
@@ -175,7 +168,7 @@ def absent_name(numpys):
 
 def test_every_piece_of_code_has_a_case():
     tried = {absent_name(numpys) for numpys in ABSENT} | DRAWN
-    assert len(advised_names()) > 50
+    assert len(advised_names()) > 30
     assert [names for names in advised_names() if not tried & set(names)] == []
 
 

@@ -14,11 +14,17 @@ __all__ = [
     "arange",
     "astype",
     "copy",
+    "empty",
+    "empty_like",
+    "eye",
     "full",
     "full_like",
+    "identity",
     "linspace",
     "ones",
     "ones_like",
+    "tril",
+    "triu",
     "zeros",
     "zeros_like",
 ]
@@ -49,6 +55,11 @@ def linspace(
     )
 
 
+def empty(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+    """An array to assign to, by default float64. It starts as zeros."""
+    return call("empty", shape, dtype=dtype, order=order)
+
+
 def zeros(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
     """An array of zeros, by default float64."""
     return call("zeros", shape, dtype=dtype, order=order)
@@ -66,12 +77,23 @@ def full(
     return call("full", shape, fill_value, dtype=dtype, order=order)
 
 
+def empty_like(
+    prototype: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    subok: None = None,
+    shape: Shape | None = None,
+) -> Array:
+    """An array to assign to, with the shape of the prototype, and by default its dtype."""
+    return call("empty_like", prototype, dtype=dtype, order=order, subok=subok, shape=shape)
+
+
 def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike | None = None,
     order: None = None,
     subok: None = None,
-    shape: None = None,
+    shape: Shape | None = None,
 ) -> Array:
     """Zeros with the shape of a, and by default its dtype."""
     return call("zeros_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
@@ -82,7 +104,7 @@ def ones_like(
     dtype: DTypeLike | None = None,
     order: None = None,
     subok: None = None,
-    shape: None = None,
+    shape: Shape | None = None,
 ) -> Array:
     """Ones with the shape of a, and by default its dtype."""
     return call("ones_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
@@ -94,10 +116,36 @@ def full_like(
     dtype: DTypeLike | None = None,
     order: None = None,
     subok: None = None,
-    shape: None = None,
+    shape: Shape | None = None,
 ) -> Array:
     """An array of fill_value with the shape of a, and by default its dtype."""
     return call("full_like", a, fill_value, dtype=dtype, order=order, subok=subok, shape=shape)
+
+
+def eye(
+    N: SupportsIndex,
+    M: SupportsIndex | None = None,
+    k: SupportsIndex = 0,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+) -> Array:
+    """An N by M matrix with ones on diagonal k, which is positive above the main one."""
+    return call("eye", N, M=M, k=k, dtype=dtype, order=order)
+
+
+def identity(n: SupportsIndex, dtype: DTypeLike | None = None) -> Array:
+    """A square matrix with ones on its main diagonal."""
+    return call("identity", n, dtype=dtype)
+
+
+def tril(m: ArrayLike, k: SupportsIndex = 0) -> Array:
+    """A matrix, or a stack of them, with zeros above diagonal k."""
+    return call("tril", m, k)
+
+
+def triu(m: ArrayLike, k: SupportsIndex = 0) -> Array:
+    """A matrix, or a stack of them, with zeros below diagonal k."""
+    return call("triu", m, k)
 
 
 def copy(a: ArrayLike, order: None = None) -> Array:

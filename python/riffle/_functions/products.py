@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsIndex
 
 from riffle._values import call
 
 if TYPE_CHECKING:
-    from riffle._array import Array
-    from riffle._typing import ArrayLike, DTypeLike
+    from collections.abc import Sequence
 
-__all__ = ["corrcoef", "cov", "dot", "matmul", "outer"]
+    from riffle._array import Array
+    from riffle._typing import ArrayLike, Axes, DTypeLike
+
+__all__ = ["corrcoef", "cov", "dot", "matmul", "outer", "tensordot", "vecdot"]
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None, *, dtype: None = None) -> Array:
@@ -21,6 +23,16 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None, *, dtype: None = N
 def dot(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
     """The product of two vectors or matrices, or of an array and a number."""
     return call("dot", a, b, out=out)
+
+
+def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[Axes] = 2) -> Array:
+    """Sums products over a's last axes and b's first, or over the two lists of axes in a pair."""
+    return call("tensordot", a, b, axes)
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: SupportsIndex = -1) -> Array:
+    """The dot products of the vectors along an axis. The other axes broadcast."""
+    return call("vecdot", x1, x2, axis=axis)
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:

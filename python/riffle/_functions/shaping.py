@@ -15,13 +15,16 @@ if TYPE_CHECKING:
 __all__ = [
     "append",
     "column_stack",
+    "concat",
     "concatenate",
     "expand_dims",
     "flip",
     "fliplr",
     "flipud",
     "hstack",
+    "matrix_transpose",
     "moveaxis",
+    "permute_dims",
     "ravel",
     "reshape",
     "roll",
@@ -30,14 +33,15 @@ __all__ = [
     "swapaxes",
     "tile",
     "transpose",
+    "unstack",
     "vstack",
     "window",
 ]
 
 
-def reshape(a: ArrayLike, shape: Shape, order: None = None) -> Array:
+def reshape(a: ArrayLike, shape: Shape, order: None = None, *, copy: bool | None = None) -> Array:
     """The same elements, in C order, in another shape. One length may be -1."""
-    return call("reshape", a, shape, order=order)
+    return call("reshape", a, shape, order=order, copy=copy)
 
 
 def ravel(a: ArrayLike, order: None = None) -> Array:
@@ -51,6 +55,16 @@ def transpose(a: ArrayLike, axes: Axes | None = None) -> Array:
     Moving axis 0 of an array larger than memory is slow, so prefer axis= where a function has it.
     """
     return call("transpose", a, axes=axes)
+
+
+def permute_dims(a: ArrayLike, axes: Axes | None = None) -> Array:
+    """The Array API's name for `transpose`."""
+    return call("permute_dims", a, axes=axes)
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """Exchanges the last two axes."""
+    return call("matrix_transpose", x)
 
 
 def swapaxes(a: ArrayLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Array:
@@ -68,7 +82,7 @@ def squeeze(a: ArrayLike, axis: Axes | None = None) -> Array:
     return call("squeeze", a, axis=axis)
 
 
-def expand_dims(a: ArrayLike, axis: Axes) -> Array:
+def expand_dims(a: ArrayLike, axis: Axes = 0) -> Array:
     """Inserts axes of length 1."""
     return call("expand_dims", a, axis)
 
@@ -117,6 +131,17 @@ def concatenate(
     return call("concatenate", arrays, axis, out=out, dtype=dtype)
 
 
+def concat(
+    arrays: Sequence[ArrayLike] | Array,
+    axis: SupportsIndex | None = 0,
+    out: None = None,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Array:
+    """The Array API's name for `concatenate`."""
+    return call("concat", arrays, axis, out=out, dtype=dtype)
+
+
 def append(arr: ArrayLike, values: ArrayLike, axis: SupportsIndex | None = None) -> Array:
     """arr followed by values. Without an axis, both are flattened first."""
     return call("append", arr, values, axis=axis)
@@ -131,6 +156,11 @@ def stack(
 ) -> Array:
     """Joins arrays of one shape along a new axis."""
     return call("stack", arrays, axis=axis, out=out, dtype=dtype)
+
+
+def unstack(x: ArrayLike, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
+    """An array for each position on an axis, which is the reverse of `stack`."""
+    return call("unstack", x, axis=axis)
 
 
 def vstack(tup: Sequence[ArrayLike] | Array) -> Array:

@@ -22,9 +22,10 @@ def sort(
     order: None = None,
     *,
     stable: bool | None = None,
+    descending: bool = False,
 ) -> Array:
-    """The values in rising order along an axis. With axis=None they are flattened first."""
-    return call("sort", a, axis, kind=kind, order=order, stable=stable)
+    """The values in order along an axis. With axis=None they are flattened first."""
+    return call("sort", a, axis, kind=kind, order=order, stable=stable, descending=descending)
 
 
 def argsort(
@@ -34,9 +35,10 @@ def argsort(
     order: None = None,
     *,
     stable: bool | None = None,
+    descending: bool = False,
 ) -> Array:
     """The indices that sort the values along an axis, with equal ones in their order."""
-    return call("argsort", a, axis, kind=kind, order=order, stable=stable)
+    return call("argsort", a, axis, kind=kind, order=order, stable=stable, descending=descending)
 
 
 def lexsort(keys: Sequence[ArrayLike] | Array, axis: SupportsIndex = -1) -> Array:

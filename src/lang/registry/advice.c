@@ -46,8 +46,8 @@ static const absent_names absent[] = {
                    "sum(x, axis=0, by=searchsorted(starts, arange(len(x)), \"right\") - 1)"},
     {" histogram_bin_edges ", "write histogram(x, bins)[1]"},
     {" norm ", "write linalg.norm(x)"},
-    {" einsum tensordot ",
-     "use @, or multiply and sum; for \"ij,ij->i\", write sum(a * b, axis=1)"},
+    {" einsum ",
+     "use @ or tensordot(), or multiply and sum; for \"ij,ij->i\", write sum(a * b, axis=1)"},
     {" inner ", "for vectors and matrices, write a @ b.T"},
     {" vdot ", "write a.ravel() @ b.ravel()"},
     {" cross ", "for a last axis of 3, write a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - "
@@ -69,10 +69,6 @@ static const absent_names absent[] = {
     {" setdiff1d ", "write unique(a[~isin(a, b)])"},
     {" setxor1d ", "write unique(append(a[~isin(a, b)], b[~isin(b, a)]))"},
     {" in1d ", "write isin(a, b).ravel()"},
-    {" unique_values ", "write unique(x, equal_nan=False)"},
-    {" unique_counts ", "write unique(x, return_counts=True, equal_nan=False)"},
-    {" unique_inverse ", "write unique(x, return_inverse=True, equal_nan=False)"},
-    {" unique_all ", "write unique(x, True, True, True, equal_nan=False)"},
 
     /* Indices and shapes. */
     {" put ", "write x = put_rows(x.ravel(), idx, values).reshape(x.shape)"},
@@ -83,18 +79,14 @@ static const absent_names absent[] = {
     {" compress ", "for axis=0, write x[flatnonzero(mask)]"},
     {" extract ", "write x.ravel()[flatnonzero(mask)]"},
     {" delete ", "for axis=0, write x[put_rows(ones(len(x), bool), idx, False)]"},
-    {" concat ", "write concatenate(arrays)"},
     {" insert pad r_ c_ dstack block ", "join the parts with concatenate() or stack()"},
     {" split array_split vsplit hsplit ", "take a slice for each part"},
     {" ix_ ", "for x[ix_(rows, columns)], write x[rows[:, None], columns]"},
-    {" meshgrid atleast_1d atleast_2d ", "add axes with None, and let the arrays broadcast"},
-    {" broadcast_to ", "write full(shape, x)"},
+    {" atleast_1d atleast_2d ", "add axes with None, and let the arrays broadcast"},
     {" unravel_index ", "for a matrix, write divmod(idx, shape[1])"},
     {" ravel_multi_index ", "for a matrix, write int64(rows) * shape[1] + columns"},
-    {" eye identity ", "write float64(arange(n)[:, None] == arange(n))"},
     {" diag diagonal ",
      "for the diagonal of a matrix, write x[arange(min(x.shape)), arange(min(x.shape))]"},
-    {" empty empty_like ", "use zeros() or zeros_like()"},
 
     /* Draws. */
     {" permuted ", "write take_along_axis(x, argsort(rng.random(x.shape), axis), axis)"},
