@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, SupportsIndex
 
-from riffle._values import Value, method
+from riffle._values import Value, call, method
 
 if TYPE_CHECKING:
     from riffle._array import Array
@@ -376,3 +376,59 @@ class ArrayMethods(Value):
         own.
         """
         return method(self, "repeat", repeats, axis=axis)
+
+    def prod(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+        initial: ArrayLike | None = None,
+        where: ArrayLike | None = None,
+        *,
+        by: ArrayLike | None = None,
+        groups: SupportsIndex | None = None,
+    ) -> Array:
+        """The product of the elements, whatever their order. An integer overflow is an error."""
+        return method(
+            self,
+            "prod",
+            axis=axis,
+            dtype=dtype,
+            out=out,
+            keepdims=keepdims,
+            initial=initial,
+            where=where,
+            by=by,
+            groups=groups,
+        )
+
+    def cumprod(
+        self,
+        axis: SupportsIndex | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        *,
+        exclusive: bool = False,
+        reset: ArrayLike | None = None,
+    ) -> Array:
+        """Running products along an axis, or through the flattened array."""
+        return method(
+            self, "cumprod", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset
+        )
+
+    def conj(self) -> Array:
+        """The same values, since no dtype is complex."""
+        return method(self, "conj")
+
+    conjugate = conj
+
+    @property
+    def real(self) -> Array:
+        """The values themselves, since no dtype is complex."""
+        return call("real", self)
+
+    @property
+    def imag(self) -> Array:
+        """Zeros, since no dtype is complex."""
+        return call("imag", self)

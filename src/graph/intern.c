@@ -73,6 +73,7 @@ static bool may_hold_raw_nan(const rf_node *node) {
     case RF_NODE_FINISH: return false;
     case RF_NODE_MAP:
         if (node->op == RF_OP_CAST) return rf_dtype_is_float(node->op_type);
+        if (node->op == RF_OP_COPYSIGN) return node->args[0]->raw_nan;
         if (node->op == RF_OP_WHERE) return node->args[1]->raw_nan || node->args[2]->raw_nan;
         return node->op != RF_OP_CANONICAL && !rf_op_is_random(node->op);
     case RF_NODE_CONCAT_ROWS:

@@ -13,31 +13,14 @@ from plain_python import run_in_python
 
 pytestmark = pytest.mark.quick
 
-SIZES = [0, 1e-300, 1e-20, 1e-8, 0.3, 1, 1 + 2**-40, 8, 1e9, 1e200, 1.7e308, np.inf]
-AWKWARD = np.array([*SIZES, *np.negative(SIZES), np.nan])
 RNG = np.random.default_rng(0)
-
-
-def narrowed(x):
-    with np.errstate(over="ignore"):
-        return x.astype("f4")
 
 
 def whole(*shape):
     return RNG.integers(-9, 10, shape)
 
 
-def pairs(x):
-    return {"a": x[:, None], "b": x}
-
-
-FLOATS = [{"x": AWKWARD}, {"x": narrowed(AWKWARD)}]
-FROM_ONE = [{"x": given["x"][given["x"] >= 1]} for given in FLOATS]
-FLOAT_PAIRS = [pairs(AWKWARD), pairs(narrowed(AWKWARD))]
-PAIRS = [*FLOAT_PAIRS, pairs(np.int8([-128, -7, -2, 0, 3, 127])), pairs(np.uint8([0, 7, 200]))]
-POSITIVE = [{"x": np.array([1e-200, 3, 1e250])}, {"x": np.int8([[100, 3], [127, 1]])}]
 MATRICES = [{"x": whole(3, 5)}, {"x": whole(4, 2) / 4}]
-REPEATS = [{"x": np.array([[2, np.nan, -1], [2, np.inf, np.nan]])}]
 SETS = [{"a": whole(3, 4), "b": whole(5)}]
 SAME_SHAPE = [{"a": whole(4, 3), "b": whole(4, 3)}]
 WEIGHTED = [
@@ -52,25 +35,6 @@ ITEMS = [{"items": [-2, 0, 3]}]
 
 # Names that jobs lack: (NumPy's way, the variables to try). The first word of it is the name.
 ABSENT = {
-    "arcsinh(x)": FLOATS,
-    "arccosh(x)": FROM_ONE,
-    "arctanh(x)": FLOATS,
-    "logaddexp(a, b)": FLOAT_PAIRS,
-    "exp2(x)": [*FLOATS, {"x": np.arange(-70, 70)}],
-    "cbrt(x)": FLOATS,
-    "fabs(x)": FLOATS,
-    "fmod(a, b)": PAIRS,
-    "remainder(a, b)": PAIRS,
-    "np.pow(a, b)": FLOAT_PAIRS,
-    "fmin(a, b)": PAIRS,
-    "fmax(a, b)": PAIRS,
-    "isclose(a, b)": FLOAT_PAIRS,
-    "allclose(a, b)": [*FLOAT_PAIRS, {"a": AWKWARD[:-1], "b": AWKWARD[:-1] * (1 - 1e-6)}],
-    "array_equal(a, b)": [pairs(np.ones(2)), {"a": np.ones(2), "b": np.ones(2)}, *SAME_SHAPE],
-    "prod(x)": POSITIVE,
-    "cumprod(x)": POSITIVE,
-    "nancumsum(x)": [*REPEATS, *MATRICES],
-    "cumulative_sum(x)": [{"x": whole(5)}],
     "add.accumulate(x)": MATRICES,
     "add.reduce(x)": MATRICES,
     "add.reduceat(x, starts)": [{"x": whole(6, 2), "starts": np.array([0, 1, 4])}],
@@ -141,10 +105,10 @@ for i, part in enumerate(result if isinstance(result, tuple) else [result]): out
     return zip(found.values(), map(np.asarray, expected), strict=True)
 
 
-def check(riffle, setup, ours, numpys, *, same_dtype=True):
+def check(riffle, setup, ours, numpys):
     for found, expected in results_of(riffle, setup, ours, numpys):
         assert found.shape == expected.shape
-        assert found.dtype == expected.dtype or not same_dtype
+        assert found.dtype == expected.dtype
         if found.dtype.kind == "f":
             tolerance = 4e-6 if found.dtype == "f4" else 2e-13
             np.testing.assert_allclose(found, expected, rtol=tolerance, err_msg=ours)
@@ -168,7 +132,7 @@ def absent_name(numpys):
 
 def test_every_piece_of_code_has_a_case():
     tried = {absent_name(numpys) for numpys in ABSENT} | DRAWN
-    assert len(advised_names()) > 30
+    assert len(advised_names()) > 20
     assert [names for names in advised_names() if not tried & set(names)] == []
 
 
@@ -177,7 +141,7 @@ def test_advice_for_an_absent_name(riffle, numpys):
     name = absent_name(numpys)
     ours = code_in(message_for(riffle, f"np.{name}"))
     for variables in ABSENT[numpys]:
-        check(riffle, defining(riffle, variables), ours, numpys, same_dtype="prod" not in name)
+        check(riffle, defining(riffle, variables), ours, numpys)
 
 
 def test_advice_for_draws(riffle):

@@ -48,6 +48,10 @@ def arguments(dtype):
     columns = {
         "unit": unit,
         "above_minus_one": np.concatenate([unit[unit.astype(dtype) > -1], positive]),
+        "from_one": np.concatenate([positive[positive >= 1], rng.uniform(1, 9, SAMPLES)]),
+        "within_one": unit[abs(unit.astype(dtype)) < 1],
+        "gap": rng.uniform(-1, 1, len(y)) * 2 ** rng.uniform(-5, 11, len(y)),
+        "size": rng.choice([0, 1], len(y)) * 2 ** rng.uniform(-70, 11, len(y)),
         "y": y * rng.choice([-1, 1], len(y)),
         "x": x * rng.choice([-1, 1], len(x)),
         "exponent": np.concatenate(exponent),
@@ -67,6 +71,10 @@ def error_in_ulp(actual, exact):
     return float(mp.ldexp(abs(float(actual) - exact), limits.nmant - exponent))
 
 
+def log_of_sum(base, a, b):
+    return max(a, b) + mp.log1p(mp.power(base, -abs(mp.mpf(a) - b))) / mp.log(base)
+
+
 REFERENCES = {
     "exp": (mp.exp, "exponent"),
     "expm1": (mp.expm1, "exponent"),
@@ -83,6 +91,13 @@ REFERENCES = {
     "arcsin": (mp.asin, "unit"),
     "arccos": (mp.acos, "unit"),
     "arctan": (mp.atan, "angle"),
+    "arcsinh": (mp.asinh, "angle"),
+    "arccosh": (mp.acosh, "from_one"),
+    "arctanh": (mp.atanh, "within_one"),
+    "cbrt": (lambda x: mp.sign(x) * mp.cbrt(abs(x)), "y"),
+    "exp2": (lambda x: mp.power(2, x), "exponent"),
+    "logaddexp": (lambda a, b: log_of_sum(mp.e, a, b), "size", "gap"),
+    "logaddexp2": (lambda a, b: log_of_sum(2, a, b), "size", "gap"),
     "arctan2": (mp.atan2, "y", "x"),
     "hypot": (mp.hypot, "y", "x"),
     "deg2rad": (mp.radians, "angle"),
@@ -91,6 +106,7 @@ REFERENCES = {
 }
 # The promise is 2 ulp. Most functions keep well inside it, and are held to that.
 MOST_ULP = {"log2": 1.5, "log10": 1.5, "hypot": 1.5, "deg2rad": 2, "rad2deg": 2}
+MOST_ULP |= {"logaddexp": 2, "logaddexp2": 2}
 MATH_JOB = 'src, out = open("in.h5"), create("out.h5")\n' + "".join(
     f'out["{name}"] = {name}(*[src[key] for key in {inputs}])\n'
     for name, (_, *inputs) in REFERENCES.items()
@@ -118,7 +134,7 @@ def special_columns(dtype):
     sizes = [0, limits.smallest_subnormal, limits.tiny, 0.5, 1, 2, 3, limits.max, np.inf, np.nan]
     special = np.array([sign * size for size in sizes for sign in (1.0, -1.0)], dtype)
     first, second = np.repeat(special, len(special)), np.tile(special, len(special))
-    return {name: second if name in ("power", "x") else first for name in arguments(dtype)}
+    return {name: second if name in ("power", "x", "gap") else first for name in arguments(dtype)}
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -132,7 +148,8 @@ def test_special_values_follow_c99(riffle, dtype):
             expected = np.where(np.isnan(wide), np.nan, wide).astype(dtype)
         actual, is_exact = results[f"/{name}"], (wide == expected) | ~np.isfinite(expected)
         assert not difference(actual[is_exact], expected[is_exact]), name
-        assert not difference(actual, expected, ulps=1), name
+        can_cancel = name.startswith("logaddexp")
+        assert not difference(actual, expected, ulps=2 if can_cancel else 1), name
         assert (np.signbit(actual) == np.signbit(expected)).all(), name
 
 

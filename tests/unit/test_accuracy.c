@@ -27,6 +27,10 @@ enum { BATCH = 1024 };
     X(RF_OP_ARCSIN, asin, (x))                                                                     \
     X(RF_OP_ARCCOS, acos, (x))                                                                     \
     X(RF_OP_ARCTAN, atan, (x))                                                                     \
+    X(RF_OP_ARCSINH, asinh, (x))                                                                   \
+    X(RF_OP_ARCCOSH, acosh, (x))                                                                   \
+    X(RF_OP_ARCTANH, atanh, (x))                                                                   \
+    X(RF_OP_CBRT, cbrt, (x))                                                                       \
     X(RF_OP_ARCTAN2, atan2, (x, y))                                                                \
     X(RF_OP_HYPOT, hypot, (x, y))                                                                  \
     X(RF_OP_POW, pow, (x, y))

@@ -17,21 +17,35 @@ __all__ = [
     "around",
     "ceil",
     "clip",
+    "conj",
+    "conjugate",
     "divide",
+    "divmod",
+    "fix",
     "floor",
     "floor_divide",
+    "fmax",
+    "fmin",
+    "fmod",
+    "imag",
     "maximum",
     "minimum",
     "mod",
     "multiply",
     "nan_to_num",
     "negative",
+    "positive",
+    "pow",
     "power",
+    "real",
+    "reciprocal",
+    "remainder",
     "rint",
     "round",
     "sign",
     "square",
     "subtract",
+    "true_divide",
     "trunc",
 ]
 
@@ -150,5 +164,57 @@ def nan_to_num(
     return call("nan_to_num", x, copy=copy, nan=nan, posinf=posinf, neginf=neginf)
 
 
+def positive(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """+x."""
+    return call("positive", x, dtype=dtype)
+
+
+def reciprocal(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """1 / x, in the dtype of x. So that of an integer is 0, unless it is 1 or -1."""
+    return call("reciprocal", x, dtype=dtype)
+
+
+def divmod(
+    x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None
+) -> tuple[Array, Array]:
+    """x1 // x2 and x1 % x2."""
+    return call("divmod", x1, x2, dtype=dtype)
+
+
+def fmod(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The remainder that has the sign of x1, as in C."""
+    return call("fmod", x1, x2, dtype=dtype)
+
+
+def fmin(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The smaller of each pair. A NaN loses to a number."""
+    return call("fmin", x1, x2, dtype=dtype)
+
+
+def fmax(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The larger of each pair. A NaN loses to a number."""
+    return call("fmax", x1, x2, dtype=dtype)
+
+
+def real(val: ArrayLike, /) -> Array:
+    """The values themselves, since no dtype is complex."""
+    return call("real", val)
+
+
+def imag(val: ArrayLike, /) -> Array:
+    """Zeros, since no dtype is complex."""
+    return call("imag", val)
+
+
+def conj(x: ArrayLike, /) -> Array:
+    """The same values, since no dtype is complex."""
+    return call("conj", x)
+
+
 absolute = abs
 around = round
+conjugate = conj
+fix = trunc
+pow = power
+remainder = mod
+true_divide = divide

@@ -15,24 +15,39 @@ if TYPE_CHECKING:
 
 __all__ = [
     "acos",
+    "acosh",
     "arccos",
+    "arccosh",
     "arcsin",
+    "arcsinh",
     "arctan",
     "arctan2",
+    "arctanh",
     "asin",
+    "asinh",
     "atan",
     "atan2",
+    "atanh",
+    "cbrt",
+    "copysign",
     "cos",
     "cosh",
     "deg2rad",
     "degrees",
     "exp",
+    "exp2",
     "expm1",
+    "fabs",
+    "float_power",
+    "heaviside",
     "hypot",
     "log",
     "log10",
     "log1p",
     "log2",
+    "logaddexp",
+    "logaddexp2",
+    "nextafter",
     "rad2deg",
     "radians",
     "sin",
@@ -143,9 +158,72 @@ def rad2deg(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
     return call("rad2deg", x, dtype=dtype)
 
 
+def arcsinh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The inverse hyperbolic sine."""
+    return call("arcsinh", x, dtype=dtype)
+
+
+def arccosh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The inverse hyperbolic cosine, for x from 1 up."""
+    return call("arccosh", x, dtype=dtype)
+
+
+def arctanh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The inverse hyperbolic tangent, for x from -1 to 1."""
+    return call("arctanh", x, dtype=dtype)
+
+
+def cbrt(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The cube root, which has the sign of x."""
+    return call("cbrt", x, dtype=dtype)
+
+
+def exp2(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """2 to the power x."""
+    return call("exp2", x, dtype=dtype)
+
+
+def float_power(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """x1 ** x2, in float64."""
+    return call("float_power", x1, x2, dtype=dtype)
+
+
+def logaddexp(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
+    return call("logaddexp", x1, x2, dtype=dtype)
+
+
+def logaddexp2(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """log2(2**x1 + 2**x2), without overflow or underflow on the way."""
+    return call("logaddexp2", x1, x2, dtype=dtype)
+
+
+def fabs(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The absolute value, as a float."""
+    return call("fabs", x, dtype=dtype)
+
+
+def copysign(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The magnitude of x1 with the sign of x2."""
+    return call("copysign", x1, x2, dtype=dtype)
+
+
+def nextafter(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """The float next to x1 in the direction of x2."""
+    return call("nextafter", x1, x2, dtype=dtype)
+
+
+def heaviside(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+    """0 where x1 is negative, 1 where it is positive, and x2 where it is zero."""
+    return call("heaviside", x1, x2, dtype=dtype)
+
+
 asin = arcsin
 acos = arccos
 atan = arctan
 atan2 = arctan2
 radians = deg2rad
 degrees = rad2deg
+asinh = arcsinh
+acosh = arccosh
+atanh = arctanh

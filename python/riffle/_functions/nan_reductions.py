@@ -10,7 +10,17 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike, Axes, DTypeLike
 
-__all__ = ["nanargmax", "nanargmin", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar"]
+__all__ = [
+    "nanargmax",
+    "nanargmin",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+]
 
 
 def nansum(
@@ -214,6 +224,33 @@ def nanargmax(
         "nanargmax",
         a,
         axis=axis,
+        out=out,
+        keepdims=keepdims,
+        initial=initial,
+        where=where,
+        by=by,
+        groups=groups,
+    )
+
+
+def nanprod(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike | None = None,
+    *,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+) -> Array:
+    """prod() of the values that are not NaN."""
+    return call(
+        "nanprod",
+        a,
+        axis=axis,
+        dtype=dtype,
         out=out,
         keepdims=keepdims,
         initial=initial,

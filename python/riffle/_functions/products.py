@@ -1,4 +1,4 @@
-"""Matrix products and covariances. Floats accumulate in float64, or across rows exactly."""
+"""Products of elements and of matrices, and covariances."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike, Axes, DTypeLike
 
-__all__ = ["corrcoef", "cov", "dot", "matmul", "outer", "tensordot", "vecdot"]
+__all__ = ["corrcoef", "cov", "dot", "matmul", "outer", "prod", "tensordot", "vecdot"]
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None, *, dtype: None = None) -> Array:
@@ -70,3 +70,33 @@ def corrcoef(
 ) -> Array:
     """The matrix of Pearson's correlation coefficients, with variables laid out as for cov()."""
     return call("corrcoef", x, y=y, rowvar=rowvar, dtype=dtype)
+
+
+def prod(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: ArrayLike | None = None,
+    where: ArrayLike | None = None,
+    *,
+    by: ArrayLike | None = None,
+    groups: SupportsIndex | None = None,
+) -> Array:
+    """The product of the elements, whatever their order. An integer that overflows is an error.
+
+    A float overflows or underflows only if the whole product does.
+    """
+    return call(
+        "prod",
+        a,
+        axis=axis,
+        dtype=dtype,
+        out=out,
+        keepdims=keepdims,
+        initial=initial,
+        where=where,
+        by=by,
+        groups=groups,
+    )

@@ -1,4 +1,4 @@
-"""Running totals and extremes, and differences."""
+"""Running totals, products and extremes, and differences."""
 
 from __future__ import annotations
 
@@ -10,7 +10,17 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike, DTypeLike
 
-__all__ = ["cummax", "cummin", "cumsum", "diff"]
+__all__ = [
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
+    "nancumprod",
+    "nancumsum",
+]
 
 
 def cumsum(
@@ -53,3 +63,72 @@ def diff(
 ) -> Array:
     """Each element less the one before it along an axis, n times over."""
     return call("diff", a, n=n, axis=axis, prepend=prepend, append=append)
+
+
+def cumprod(
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    *,
+    exclusive: bool = False,
+    reset: ArrayLike | None = None,
+) -> Array:
+    """Running products, with the options of cumsum() and the arithmetic of prod()."""
+    return call("cumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+
+
+def nancumsum(
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    *,
+    exclusive: bool = False,
+    reset: ArrayLike | None = None,
+) -> Array:
+    """cumsum(), with NaN taken as 0."""
+    return call("nancumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+
+
+def nancumprod(
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    *,
+    exclusive: bool = False,
+    reset: ArrayLike | None = None,
+) -> Array:
+    """cumprod(), with NaN taken as 1."""
+    return call("nancumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+
+
+def cumulative_sum(
+    x: ArrayLike,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Running sums, perhaps after a first 0. An array with several axes needs axis=."""
+    return call(
+        "cumulative_sum", x, axis=axis, dtype=dtype, out=out, include_initial=include_initial
+    )
+
+
+def cumulative_prod(
+    x: ArrayLike,
+    /,
+    *,
+    axis: SupportsIndex | None = None,
+    dtype: DTypeLike | None = None,
+    out: None = None,
+    include_initial: bool = False,
+) -> Array:
+    """Running products, perhaps after a first 1. An array with several axes needs axis=."""
+    return call(
+        "cumulative_prod", x, axis=axis, dtype=dtype, out=out, include_initial=include_initial
+    )

@@ -7,10 +7,21 @@ from typing import TYPE_CHECKING, Any, Literal
 from riffle._values import call
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from riffle._array import Array
     from riffle._typing import ArrayLike
 
-__all__ = ["digitize", "flatnonzero", "interp", "isin", "nonzero", "searchsorted", "where"]
+__all__ = [
+    "digitize",
+    "flatnonzero",
+    "interp",
+    "isin",
+    "nonzero",
+    "searchsorted",
+    "select",
+    "where",
+]
 
 
 def where(condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None = None) -> Any:
@@ -60,3 +71,10 @@ def isin(
 ) -> Array:
     """Whether each element is among test_elements. Both hold numbers, or both strings."""
     return call("isin", element, test_elements, assume_unique=assume_unique, invert=invert)
+
+
+def select(
+    condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], default: ArrayLike = 0
+) -> Array:
+    """At each element, the choice of the first condition that is true, or else the default."""
+    return call("select", condlist, choicelist, default=default)

@@ -92,8 +92,7 @@ static int instruction_weight(const rf_instruction *instruction) {
     if (instruction->code == RF_DO_SEARCH) return 6;
     if (instruction->code != RF_DO_OP) return instruction->code != RF_DO_SCALAR;
     rf_op op = instruction->op;
-    bool is_long =
-        (op >= RF_OP_FLOOR_DIV && op <= RF_OP_POW) || (op >= RF_OP_EXP && op <= RF_OP_COS);
+    bool is_long = (op >= RF_OP_FLOOR_DIV && op <= RF_OP_POW) || rf_op_is_math_function(op);
     return is_long || rf_op_is_random(op) ? 40 : 1;
 }
 

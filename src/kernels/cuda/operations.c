@@ -11,7 +11,7 @@ static int level_of(rf_op op, rf_dtype type) {
     case RF_OP_RANDOM_GAMMA:
     case RF_OP_RANDOM_POISSON:
     case RF_OP_RANDOM_BINOMIAL: return 2;
-    default: return op > RF_OP_EXP && op < RF_OP_COS ? 2 : rf_op_is_random(op);
+    default: return rf_op_is_math_function(op) ? 2 : rf_op_is_random(op);
     }
 }
 

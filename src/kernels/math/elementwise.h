@@ -127,6 +127,25 @@ RF_REAL_OPS(f32, F32, u32, f)
 RF_REAL_OPS(f64, F64, u64, )
 RF_UNARY(canonical, f16, f16, (a & 0x7fff) > RF_INF_F16 ? (rf_f16)RF_NAN_F16 : a)
 
+/* The operations on a float's sign and magnitude, as the bits of the unsigned type `u`. */
+#define RF_SIGN_MAGNITUDE_OPS(t, T, u, bits_of, of_bits)                                           \
+    RF_INLINE rf_##t rf_copysign_##t(rf_##t a, rf_##t b) {                                         \
+        const rf_##u size_bits = (rf_##u) ~(rf_##u)0 >> 1;                                         \
+        return of_bits((rf_##u)((bits_of(a) & size_bits) | (bits_of(b) & ~size_bits)));            \
+    }                                                                                              \
+    RF_INLINE rf_##t rf_nextafter_##t(rf_##t a, rf_##t b) {                                        \
+        const rf_##u size_bits = (rf_##u) ~(rf_##u)0 >> 1, from = bits_of(a), to = bits_of(b);     \
+        rf_##u size = from & size_bits, larger = RF_MAX(size, (rf_##u)(to & size_bits));           \
+        bool grows = (rf_##u)(from ^ to) <= size_bits && larger > size;                            \
+        rf_##u next = (rf_##u)(!size ? (to & ~size_bits) | 1 : grows ? from + 1 : from - 1);       \
+        next = from == to || !larger ? to : next;                                                  \
+        return of_bits(larger > bits_of(RF_INF_##T) ? larger : next);                              \
+    }
+
+RF_SIGN_MAGNITUDE_OPS(f16, F16, u16, (rf_u16), (rf_f16))
+RF_SIGN_MAGNITUDE_OPS(f32, F32, u32, rf_bits_of_f32, rf_f32_of_bits)
+RF_SIGN_MAGNITUDE_OPS(f64, F64, u64, rf_bits_of_f64, rf_f64_of_bits)
+
 #undef RF_UNARY
 #undef RF_BINARY
 #undef RF_FROM_KEY
@@ -136,4 +155,5 @@ RF_UNARY(canonical, f16, f16, (a & 0x7fff) > RF_INF_F16 ? (rf_f16)RF_NAN_F16 : a
 #undef RF_UNSIGNED_OPS
 #undef RF_SIGNED_OPS
 #undef RF_REAL_OPS
+#undef RF_SIGN_MAGNITUDE_OPS
 #endif

@@ -14,9 +14,12 @@
 #endif
 #if RF_MATH_LEVEL >= 2
 #include "kernels/math/counts.h"
+#include "kernels/math/factors.h"
 #include "kernels/math/gamma.h"
 #include "kernels/math/hyperbolic.h"
+#include "kernels/math/inverse_hyperbolic.h"
 #include "kernels/math/logarithms.h"
 #include "kernels/math/polar.h"
+#include "kernels/math/through_logs.h"
 #endif
 #endif

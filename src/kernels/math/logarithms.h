@@ -5,6 +5,21 @@
 #define RF_KERNELS_MATH_LOGARITHMS_H
 #include "kernels/math/exp_log.h"
 
+RF_INLINE rf_pair rf_pair_ln2(void) {
+    return rf_pair_ordered_sum(RF_LN2_PART1_F64, RF_LN2_PART2_F64);
+}
+RF_INLINE rf_pair rf_pair_log2_e(void) {
+    return rf_pair_of(RF_LOG2_E_PART1_F64, RF_LOG2_E_PART2_F64);
+}
+
+/* For a positive finite x. Its low part counts to second order, since near 1 it may be all of the
+ * result. */
+RF_INLINE rf_pair rf_log_of_pair(rf_pair x) {
+    double share = x.low / x.high;
+    rf_pair sum = rf_pair_plus(rf_log_as_pair(x.high), share);
+    return rf_pair_of(sum.high, rf_fma(-0.5 * share, share, sum.low));
+}
+
 /* log(1 + f) - f. */
 RF_INLINE float rf_log_excess_f32(float f) { return f * f * rf_log_tail_f32(f); }
 RF_INLINE double rf_log_excess_f64(double f) {
@@ -33,8 +48,7 @@ RF_INLINE float rf_log2_f32(float x) {
     return rf_log_in_base_f32(x, 1, 0, RF_LOG2_E_PART1_F32, RF_LOG2_E_PART2_F32);
 }
 RF_INLINE double rf_log2_f64(double x) {
-    return rf_log_in_base_f64(x, rf_pair_of(1, 0),
-                              rf_pair_of(RF_LOG2_E_PART1_F64, RF_LOG2_E_PART2_F64));
+    return rf_log_in_base_f64(x, rf_pair_of(1, 0), rf_pair_log2_e());
 }
 RF_INLINE float rf_log10_f32(float x) {
     return rf_log_in_base_f32(x, RF_LOG10_2_PART1_F32, RF_LOG10_2_PART2_F32, RF_LOG10_E_PART1_F32,

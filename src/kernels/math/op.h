@@ -83,7 +83,20 @@
     X(RF_OP_RANDOM_POISSON, random_poisson, F64, "uT", 'l')                                        \
     X(RF_OP_RANDOM_BINOMIAL, random_binomial, F64, "ulT", 'l')                                     \
     /* From T to any other dtype. From floats to integers it saturates, with NaN as 0. */          \
-    X(RF_OP_CAST, cast, PAIRS, "T", 'T')
+    X(RF_OP_CAST, cast, PAIRS, "T", 'T')                                                           \
+    X(RF_OP_COPYSIGN, copysign, FLOAT, "TT", 'T') /* only moves a bit, even in a NaN */            \
+    X(RF_OP_NEXTAFTER, nextafter, FLOAT, "TT", 'T')                                                \
+    X(RF_OP_ARCSINH, arcsinh, REAL, "T", 'T')                                                      \
+    X(RF_OP_ARCCOSH, arccosh, REAL, "T", 'T')                                                      \
+    X(RF_OP_ARCTANH, arctanh, REAL, "T", 'T')                                                      \
+    X(RF_OP_CBRT, cbrt, REAL, "T", 'T')                                                            \
+    X(RF_OP_LOGADDEXP, logaddexp, REAL, "TT", 'T')                                                 \
+    X(RF_OP_LOGADDEXP2, logaddexp2, REAL, "TT", 'T')                                               \
+    /* The steps of a product: see factors.h. */                                                   \
+    X(RF_OP_LOG2_REST, log2_rest, F64, "TT", 'T')                                                  \
+    X(RF_OP_EXP2_OF_SUM, exp2_of_sum, F64, "TT", 'T')                                              \
+    X(RF_OP_RESIDUE_LOG, residue_log, U64, "T", 'T')                                               \
+    X(RF_OP_MATCH_RESIDUE, match_residue, U64, "TT", 'T')
 
 #define RF_X(enumerator, name, types, operands, result) enumerator,
 typedef enum { RF_OPS(RF_X) RF_OP_COUNT } rf_op;
@@ -99,6 +112,11 @@ static inline rf_dtype rf_op_dtype(char letter, rf_dtype type) {
     return letter == 'T' ? type : letter == 'b' ? RF_BOOL : letter == 'l' ? RF_I64 : RF_U64;
 }
 bool rf_op_takes(rf_op op, rf_dtype type);
+/* Whether it is one of the math functions of functions.h, other than pow. */
+static inline bool rf_op_is_math_function(rf_op op) {
+    return (op >= RF_OP_EXP && op <= RF_OP_COS) ||
+           (op >= RF_OP_ARCSINH && op <= RF_OP_MATCH_RESIDUE);
+}
 static inline bool rf_op_is_random(rf_op op) {
     return op >= RF_OP_RANDOM_BITS && op <= RF_OP_RANDOM_BINOMIAL;
 }

@@ -50,4 +50,10 @@ RF_INLINE rf_pair rf_pair_div(rf_pair a, rf_pair b) {
     double remainder = rf_fma(-quotient, b.low, rf_fma(-quotient, b.high, a.high) + a.low);
     return rf_pair_of(quotient, remainder * inverse);
 }
+
+/* For an `a` that is not negative, and whose low part is within an ulp of its high one. */
+RF_INLINE rf_pair rf_pair_sqrt(rf_pair a) {
+    double root = RF_IEEE(sqrt)(a.high), low = (rf_fma(-root, root, a.high) + a.low) / (2 * root);
+    return rf_pair_of(root, root == 0 ? 0 : low);
+}
 #endif

@@ -1,50 +1,15 @@
-/* The functions that work element by element. */
+/* The element-wise functions that convert, round, limit or choose values. */
 #include "lang/inputs/mixing.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/nonzero.h"
 #include "lang/numpy/number_functions.h"
-#include "lang/numpy/operators.h"
-#include "lang/object/call.h"
+#include "lang/numpy/ufunc.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/provenance.h"
 
 #include <float.h>
 #include <math.h>
-
-static rf_object *call_operator(rf_context *cx, const rf_call *call) {
-    rf_operator op = (rf_operator)call->variant;
-    return rf_new_array(cx, rf_array_operate(cx, op, call->arg[0], call->arg[1]));
-}
-
-static rf_object *call_logical(rf_context *cx, const rf_call *call) {
-    rf_node *truths[2] = {0};
-    for (int i = 0; i < 2 && call->arg[i]; i++)
-        truths[i] = rf_cast(cx, rf_to_node(cx, call->arg[i]), RF_BOOL);
-    rf_broadcast(cx, truths, 2);
-    return rf_new_array(cx, rf_binary(cx, (rf_op)call->variant, truths[0], truths[1]));
-}
-
-/* Integers become the narrowest float that holds them. */
-static rf_object *call_math(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    x = rf_cast(cx, x, rf_promote(x->dtype, RF_F16));
-    return rf_new_array(cx, rf_unary(cx, (rf_op)call->variant, x));
-}
-
-enum { TO_RADIANS, TO_DEGREES };
-
-/* With NumPy's factor, which is a quotient in the working type. */
-static rf_object *call_angle_unit(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    rf_dtype dtype = rf_promote(x->dtype, RF_F16), working = rf_promote(dtype, RF_F32);
-    rf_node *half_turn[] = {
-        [TO_RADIANS] = rf_float_as(cx, M_PI, working), [TO_DEGREES] = rf_int_as(cx, 180, working)};
-    rf_node *factor =
-        rf_binary(cx, RF_OP_DIV, half_turn[call->variant], half_turn[1 - call->variant]);
-    x = rf_binary(cx, RF_OP_MUL, rf_cast(cx, x, working), factor);
-    return rf_new_array(cx, rf_cast(cx, x, dtype));
-}
 
 /* As NumPy: scale by a power of ten, round to even and scale back, each step rounding in x's dtype,
  * or in float64 for integers. */
@@ -56,7 +21,7 @@ static rf_object *call_round(rf_context *cx, const rf_call *call) {
         return rf_new_array(cx,
                             rf_unary(cx, RF_OP_RINT, rf_cast(cx, x, rf_promote(x->dtype, RF_F16))));
     if (x->dtype == RF_BOOL)
-        RF_REFUSE(cx, "round() with decimals is not defined on bool; convert with astype");
+        RF_REFUSE_AS(cx, TYPE, "round() with decimals is not defined on bool; convert with astype");
     double power = 1;
     for (int64_t left = decimals; left && isfinite(power); left += left < 0 ? 1 : -1) power *= 10;
     rf_node *real = rf_dtype_is_float(x->dtype) ? x : rf_cast(cx, x, RF_F64);
@@ -71,7 +36,7 @@ static rf_object *call_round(rf_context *cx, const rf_call *call) {
 static rf_object *call_bare_round(rf_context *cx, const rf_call *call) {
     enum { X, DECIMALS, OUT, NDIGITS };
     if (call->arg[DECIMALS] && call->arg[NDIGITS])
-        RF_REFUSE(cx, "round() is given the number of digits twice");
+        RF_REFUSE_AS(cx, TYPE, "round() is given the number of digits twice");
     rf_call usual = *call;
     if (call->arg[NDIGITS]) usual.arg[DECIMALS] = call->arg[NDIGITS];
     if (call->arg[X]->kind != RF_OBJECT_NUMBER) return call_round(cx, &usual);
@@ -79,71 +44,10 @@ static rf_object *call_bare_round(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_rounding(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    return rf_new_array(cx,
-                        rf_dtype_is_float(x->dtype) ? rf_unary(cx, (rf_op)call->variant, x) : x);
-}
-
-static rf_object *call_classify(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    rf_op op = (rf_op)call->variant;
-    if (rf_dtype_is_float(x->dtype)) return rf_new_array(cx, rf_unary(cx, op, x));
-    return rf_new_array(
-        cx, rf_graph_full(cx->g, &x->shape, rf_int_as(cx, op == RF_OP_ISFINITE, RF_BOOL)));
-}
-
-static rf_object *call_abs(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    return rf_new_array(cx, x->dtype == RF_BOOL ? x : rf_unary(cx, RF_OP_ABS, x));
-}
-
-static rf_object *call_bare_abs(rf_context *cx, const rf_call *call) {
-    rf_object *x = call->arg[0];
-    return x->kind == RF_OBJECT_NUMBER ? rf_number_abs(cx, x) : call_abs(cx, call);
-}
-
-static rf_object *call_sign(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    if (x->dtype == RF_BOOL) RF_REFUSE(cx, "sign() is not defined on bool; convert with astype");
-    return rf_new_array(cx, rf_unary(cx, RF_OP_SIGN, x));
-}
-
-static rf_object *call_square(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
-    if (x->dtype == RF_BOOL) x = rf_cast(cx, x, RF_I8);
-    return rf_new_array(cx, rf_binary(cx, RF_OP_MUL, x, x));
-}
-
-/* Replaces objects by operands, skipping NULLs, and returns their common dtype. */
-static rf_dtype make_operands(rf_context *cx, rf_object **objects, int count) {
-    for (int i = 0; i < count; i++)
-        if (objects[i]) objects[i] = rf_to_operand(cx, objects[i]);
-    return rf_result_type(cx, objects, count);
-}
-
-static void convert_and_broadcast(rf_context *cx, rf_object *const *operands, rf_dtype type,
-                                  rf_node **nodes, int count) {
-    for (int i = 0; i < count; i++)
-        nodes[i] = operands[i] ? rf_to_node_as(cx, operands[i], type) : NULL;
-    rf_broadcast(cx, nodes, count);
-}
-
-static rf_object *call_extreme(rf_context *cx, const rf_call *call) {
-    rf_object *operands[] = {call->arg[0], call->arg[1]};
-    rf_node *nodes[2];
-    convert_and_broadcast(cx, operands, make_operands(cx, operands, 2), nodes, 2);
-    return rf_new_array(cx, rf_binary(cx, (rf_op)call->variant, nodes[0], nodes[1]));
-}
-
-/* Each array of integers first becomes the narrowest float that holds it. */
-static rf_object *call_math_of_two(rf_context *cx, const rf_call *call) {
-    rf_object *operands[] = {call->arg[0], call->arg[1]};
-    rf_dtype type = make_operands(cx, operands, 2);
-    if (operands[0]->kind == RF_OBJECT_ARRAY && operands[1]->kind == RF_OBJECT_ARRAY)
-        type = rf_promote(rf_promote(operands[0]->node->dtype, RF_F16), operands[1]->node->dtype);
-    rf_node *nodes[2];
-    convert_and_broadcast(cx, operands, rf_promote(type, RF_F16), nodes, 2);
-    return rf_new_array(cx, rf_binary(cx, (rf_op)call->variant, nodes[0], nodes[1]));
+    rf_ufunc u = rf_read_ufunc(cx, call);
+    rf_node *x = rf_to_node(cx, u.operands[0]);
+    return rf_ufunc_result(cx, &u,
+                           rf_dtype_is_float(x->dtype) ? rf_unary(cx, (rf_op)call->variant, x) : x);
 }
 
 /* NumPy ignores a Python int that bounds nothing in the dtype, even one that the dtype lacks. */
@@ -168,17 +72,9 @@ static rf_object *call_clip(rf_context *cx, const rf_call *call) {
         rf_new_array(cx, x),
         useful_bound(cx, call->arg[call->arg[LOW] ? LOW : OTHER_LOW], x->dtype, false),
         useful_bound(cx, call->arg[call->arg[HIGH] ? HIGH : OTHER_HIGH], x->dtype, true)};
-    convert_and_broadcast(cx, operands, make_operands(cx, operands, 3), nodes, 3);
+    rf_convert_and_broadcast(cx, operands, rf_make_operands(cx, operands, 3), nodes, 3);
     x = nodes[LOW] ? rf_binary(cx, RF_OP_MAXIMUM, nodes[X], nodes[LOW]) : nodes[X];
     return rf_new_array(cx, nodes[HIGH] ? rf_binary(cx, RF_OP_MINIMUM, x, nodes[HIGH]) : x);
-}
-
-static rf_object *call_between(rf_context *cx, const rf_call *call) {
-    rf_node *sides[2];
-    sides[0] = rf_array_operate(cx, RF_AT_LEAST, call->arg[0], call->arg[1]);
-    sides[1] = rf_array_operate(cx, RF_AT_MOST, call->arg[0], call->arg[2]);
-    rf_broadcast(cx, sides, 2);
-    return rf_new_array(cx, rf_binary(cx, RF_OP_AND, sides[0], sides[1]));
 }
 
 static rf_object *call_where(rf_context *cx, const rf_call *call) {
@@ -186,7 +82,7 @@ static rf_object *call_where(rf_context *cx, const rf_call *call) {
     if (!call->arg[1] || !call->arg[2])
         RF_REFUSE(cx, "where() needs three arguments, as in where(mask, a, b), or the mask alone");
     rf_object *choices[] = {call->arg[1], call->arg[2]};
-    rf_dtype type = make_operands(cx, choices, 2);
+    rf_dtype type = rf_make_operands(cx, choices, 2);
     rf_node *nodes[3] = {rf_cast(cx, rf_to_node(cx, call->arg[0]), RF_BOOL)};
     /* Unlike the operators, NumPy's where() wraps a Python int that does not fit. */
     for (int i = 0; i < 2; i++)
@@ -196,10 +92,46 @@ static rf_object *call_where(rf_context *cx, const rf_call *call) {
     return rf_new_ndarray(cx, rf_choose(cx, nodes[0], nodes[1], nodes[2]));
 }
 
+static rf_object *call_select(rf_context *cx, const rf_call *call) {
+    rf_object *conditions = call->arg[0], *choices = call->arg[1];
+    if (!rf_is_sequence(conditions) || !rf_is_sequence(choices) || !conditions->count ||
+        conditions->count != choices->count)
+        RF_REFUSE(cx, "select() needs a list of masks and an equally long list of choices");
+    int count = choices->count;
+    rf_object **values = RF_NEW(cx->arena, rf_object *, count + 1);
+    for (int i = 0; i < count; i++) values[i] = choices->items[i];
+    values[count] = call->arg[2] ? call->arg[2] : rf_new_int(cx, 0);
+    rf_dtype type = rf_make_operands(cx, values, count + 1);
+    rf_node *chosen = rf_to_node_as(cx, values[count], type);
+    for (int i = count - 1; i >= 0; i--) {
+        rf_node *nodes[] = {rf_to_node(cx, conditions->items[i]),
+                            rf_to_node_as(cx, values[i], type), chosen};
+        if (nodes[0]->dtype != RF_BOOL)
+            RF_REFUSE_AS(cx, TYPE, "a condition of select() must be a mask of bools, not %s",
+                         rf_describe(cx, conditions->items[i]));
+        rf_broadcast(cx, nodes, 3);
+        chosen = rf_choose(cx, nodes[0], nodes[1], nodes[2]);
+    }
+    return rf_new_ndarray(cx, chosen);
+}
+
+/* For real numbers, these are the numbers themselves or zeros. */
+enum { REAL_PART, IMAGINARY_PART, CONJUGATE };
+
+static rf_object *call_part(rf_context *cx, const rf_call *call) {
+    rf_node *x = rf_to_node(cx, call->arg[0]);
+    if (call->variant == REAL_PART) return rf_new_view(cx, x, call->arg[0]);
+    if (call->variant == CONJUGATE)
+        return rf_new_array(cx,
+                            x->dtype == RF_BOOL && !call->is_method ? rf_cast(cx, x, RF_I8) : x);
+    return rf_new_array(cx, rf_graph_full(cx->g, &x->shape, rf_int_as(cx, 0, x->dtype)));
+}
+
 static rf_object *call_nan_to_num(rf_context *cx, const rf_call *call) {
     static const double largest_of[] = {65504, FLT_MAX, DBL_MAX};
     if (!rf_to_flag(cx, call->arg[1], true))
-        RF_REFUSE(cx, "copy=False is not supported, as arrays are values; write x = nan_to_num(x)");
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "copy=False is not supported, as arrays are values; write x = nan_to_num(x)");
     rf_node *x = rf_to_node(cx, call->arg[0]), *replacements[3];
     if (!rf_dtype_is_float(x->dtype)) return rf_new_array(cx, x);
     double largest = largest_of[x->dtype - RF_F16], defaults[] = {0, largest, -largest};
@@ -232,69 +164,22 @@ static rf_object *call_astype(rf_context *cx, const rf_call *call) {
     return is_bare ? cast : rf_converted(cx, cast, array);
 }
 
-#define ONE "x out! where! dtype!"
-#define TWO "x1 x2 out! where! dtype!"
-
 const rf_function rf_elementwise_functions[] = {
     {"astype", "x dtype order! casting! subok! copy?", RF_FUNCTION_OR_METHOD, call_astype, 0},
     {"where", "condition x? y?", RF_FUNCTION, call_where, 0},
+    {"select", "condlist choicelist default?", RF_FUNCTION, call_select, 0},
     {"clip", "a a_min? a_max? out! min? max?", RF_FUNCTION_OR_METHOD, call_clip, 0},
-    {"between", "x lo hi", RF_FUNCTION, call_between, 0},
     {"nan_to_num", "x copy? nan? posinf? neginf?", RF_FUNCTION, call_nan_to_num, 0},
-    {"minimum", TWO, RF_FUNCTION, call_extreme, RF_OP_MINIMUM},
-    {"maximum", TWO, RF_FUNCTION, call_extreme, RF_OP_MAXIMUM},
-    {"abs", ONE, RF_BARE, call_bare_abs, 0},
-    {"abs", ONE, RF_IN_NUMPY, call_abs, 0},
-    {"absolute", ONE, RF_FUNCTION, call_abs, 0},
-    {"sign", ONE, RF_FUNCTION, call_sign, 0},
-    {"square", ONE, RF_FUNCTION, call_square, 0},
-    {"floor", ONE, RF_FUNCTION, call_rounding, RF_OP_FLOOR},
-    {"ceil", ONE, RF_FUNCTION, call_rounding, RF_OP_CEIL},
-    {"trunc", ONE, RF_FUNCTION, call_rounding, RF_OP_TRUNC},
-    {"rint", ONE, RF_FUNCTION, call_math, RF_OP_RINT},
-    {"sqrt", ONE, RF_FUNCTION, call_math, RF_OP_SQRT},
-    {"exp", ONE, RF_FUNCTION, call_math, RF_OP_EXP},
-    {"log", ONE, RF_FUNCTION, call_math, RF_OP_LOG},
-    {"sin", ONE, RF_FUNCTION, call_math, RF_OP_SIN},
-    {"cos", ONE, RF_FUNCTION, call_math, RF_OP_COS},
-    {"tan", ONE, RF_FUNCTION, call_math, RF_OP_TAN},
-    {"expm1", ONE, RF_FUNCTION, call_math, RF_OP_EXPM1},
-    {"log2", ONE, RF_FUNCTION, call_math, RF_OP_LOG2},
-    {"log10", ONE, RF_FUNCTION, call_math, RF_OP_LOG10},
-    {"log1p", ONE, RF_FUNCTION, call_math, RF_OP_LOG1P},
-    {"sinh", ONE, RF_FUNCTION, call_math, RF_OP_SINH},
-    {"cosh", ONE, RF_FUNCTION, call_math, RF_OP_COSH},
-    {"tanh", ONE, RF_FUNCTION, call_math, RF_OP_TANH},
-    {"arcsin", ONE, RF_FUNCTION, call_math, RF_OP_ARCSIN},
-    {"arccos", ONE, RF_FUNCTION, call_math, RF_OP_ARCCOS},
-    {"arctan", ONE, RF_FUNCTION, call_math, RF_OP_ARCTAN},
-    {"asin", ONE, RF_FUNCTION, call_math, RF_OP_ARCSIN},
-    {"acos", ONE, RF_FUNCTION, call_math, RF_OP_ARCCOS},
-    {"atan", ONE, RF_FUNCTION, call_math, RF_OP_ARCTAN},
-    {"arctan2", TWO, RF_FUNCTION, call_math_of_two, RF_OP_ARCTAN2},
-    {"atan2", TWO, RF_FUNCTION, call_math_of_two, RF_OP_ARCTAN2},
-    {"hypot", TWO, RF_FUNCTION, call_math_of_two, RF_OP_HYPOT},
-    {"deg2rad", ONE, RF_FUNCTION, call_angle_unit, TO_RADIANS},
-    {"radians", ONE, RF_FUNCTION, call_angle_unit, TO_RADIANS},
-    {"rad2deg", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
-    {"degrees", ONE, RF_FUNCTION, call_angle_unit, TO_DEGREES},
+    {"floor", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_FLOOR},
+    {"ceil", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_CEIL},
+    {"trunc", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_TRUNC},
+    {"fix", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_TRUNC},
     {"round", "a decimals? out! ndigits?", RF_BARE, call_bare_round, 0},
     {"round", "a decimals? out!", RF_IN_NUMPY | RF_ON_ARRAY, call_round, 0},
     {"around", "a decimals? out!", RF_FUNCTION, call_round, 0},
-    {"isnan", ONE, RF_FUNCTION, call_classify, RF_OP_ISNAN},
-    {"isinf", ONE, RF_FUNCTION, call_classify, RF_OP_ISINF},
-    {"isfinite", ONE, RF_FUNCTION, call_classify, RF_OP_ISFINITE},
-    {"logical_and", TWO, RF_FUNCTION, call_logical, RF_OP_AND},
-    {"logical_or", TWO, RF_FUNCTION, call_logical, RF_OP_OR},
-    {"logical_xor", TWO, RF_FUNCTION, call_logical, RF_OP_XOR},
-    {"logical_not", ONE, RF_FUNCTION, call_logical, RF_OP_NOT},
-    {"add", TWO, RF_FUNCTION, call_operator, RF_PLUS},
-    {"subtract", TWO, RF_FUNCTION, call_operator, RF_MINUS},
-    {"multiply", TWO, RF_FUNCTION, call_operator, RF_TIMES},
-    {"divide", TWO, RF_FUNCTION, call_operator, RF_DIVIDE},
-    {"floor_divide", TWO, RF_FUNCTION, call_operator, RF_FLOOR_DIVIDE},
-    {"mod", TWO, RF_FUNCTION, call_operator, RF_MODULO},
-    {"power", TWO, RF_FUNCTION, call_operator, RF_POWER},
-    {"negative", ONE, RF_FUNCTION, call_operator, RF_NEGATE},
+    {"real", "val", RF_FUNCTION, call_part, REAL_PART},
+    {"imag", "val", RF_FUNCTION, call_part, IMAGINARY_PART},
+    {"conj", "x out!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
+    {"conjugate", "x out!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
     {0},
 };

@@ -1,4 +1,5 @@
-/* Running totals and extremes, and differences. */
+/* Running totals, products and extremes, and differences. */
+#include "lang/lower/product.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/concatenate.h"
 #include "lang/numpy/sums.h"
@@ -47,14 +48,40 @@ static rf_node *delayed(rf_context *cx, rf_node *x, int axis) {
         cx->g, (rf_node *[]){zeros, rf_take_range(cx, x, axis, 0, 1, length - 1)}, 2, axis);
 }
 
+static rf_node *running_sum(rf_context *cx, scanned s, rf_dtype dtype, bool exclusive) {
+    if (!s.axis) return cumsum_across_rows(cx, s, dtype, exclusive);
+    rf_node *x = exclusive ? delayed(cx, s.x, s.axis) : s.x;
+    return rf_sum_within_rows(cx, rf_graph_row_scan, x, rf_axis(s.axis), dtype);
+}
+
+static rf_node *running_product(rf_context *cx, scanned s, rf_dtype dtype, bool exclusive) {
+    rf_product_terms terms = rf_terms_of_factors(cx, s.x, dtype);
+    for (int i = 0; i < terms.count; i++) {
+        s.x = terms.at[i];
+        terms.at[i] = running_sum(cx, s, rf_dtype_of_term_sum(s.x), exclusive);
+    }
+    return rf_product_of_sums(cx, &terms, dtype);
+}
+
+/* A variant is one of the first two, which is the value that changes nothing, and perhaps the
+ * third. */
+enum { SUMS = 0, PRODUCTS = 1, SKIPS_NAN = 2 };
+
+static rf_node *neutral_for(rf_context *cx, const rf_call *call, const rf_node *x) {
+    return rf_int_as(cx, call->variant & PRODUCTS, x->dtype);
+}
+
+static rf_object *accumulate(rf_context *cx, const rf_call *call, scanned s, bool exclusive) {
+    if (call->variant & SKIPS_NAN && rf_dtype_is_float(s.x->dtype))
+        s.x = rf_choose(cx, rf_unary(cx, RF_OP_ISNAN, s.x), neutral_for(cx, call, s.x), s.x);
+    rf_dtype dtype = rf_prepare_sum(cx, &s.x, call->arg[2]);
+    return rf_new_array(
+        cx, (call->variant & PRODUCTS ? running_product : running_sum)(cx, s, dtype, exclusive));
+}
+
 static rf_object *call_cumsum(rf_context *cx, const rf_call *call) {
     scanned s = read_scanned(cx, call, call->arg[5]);
-    rf_dtype dtype = rf_prepare_sum(cx, &s.x, call->arg[2]);
-    bool exclusive = rf_to_flag(cx, call->arg[4], false);
-    int axis = s.axis;
-    if (!axis) return rf_new_array(cx, cumsum_across_rows(cx, s, dtype, exclusive));
-    rf_node *x = exclusive ? delayed(cx, s.x, axis) : s.x;
-    return rf_new_array(cx, rf_sum_within_rows(cx, rf_graph_row_scan, x, rf_axis(axis), dtype));
+    return accumulate(cx, call, s, rf_to_flag(cx, call->arg[4], false));
 }
 
 static rf_object *call_running_extreme(rf_context *cx, const rf_call *call) {
@@ -78,6 +105,18 @@ static rf_object *as_end(rf_context *cx, rf_object *given, const rf_node *x, int
     slice.dim[axis] = 1;
     if (!axis) slice = rf_graph_known_shape(cx->g, slice.ndim, slice.dim);
     return rf_new_array(cx, rf_graph_full(cx->g, &slice, end));
+}
+
+/* The Array API's spelling, which does not flatten. */
+static rf_object *call_cumulative(rf_context *cx, const rf_call *call) {
+    if (!call->arg[1] && rf_to_node(cx, call->arg[0])->shape.ndim > 1)
+        RF_REFUSE(cx, "%s() needs axis= for an array with several axes", call->name);
+    scanned s = read_scanned(cx, call, NULL);
+    if (rf_to_flag(cx, call->arg[4], false)) {
+        rf_object *first = as_end(cx, rf_new_array(cx, neutral_for(cx, call, s.x)), s.x, s.axis);
+        s.x = rf_concatenate_along(cx, (rf_node *[]){first->node, s.x}, 2, s.axis);
+    }
+    return accumulate(cx, call, s, false);
 }
 
 static rf_node *with_ends(rf_context *cx, const rf_call *call, rf_node *x, int axis) {
@@ -104,8 +143,16 @@ static rf_object *call_diff(rf_context *cx, const rf_call *call) {
     return rf_new_array(cx, x);
 }
 
+#define CUMSUM "a axis? dtype? out! exclusive? reset?"
+#define CUMULATIVE "x axis? dtype? out! include_initial?"
+
 const rf_function rf_scan_functions[] = {
-    {"cumsum", "a axis? dtype? out! exclusive? reset?", RF_FUNCTION_OR_METHOD, call_cumsum, 0},
+    {"cumsum", CUMSUM, RF_FUNCTION_OR_METHOD, call_cumsum, SUMS},
+    {"cumprod", CUMSUM, RF_FUNCTION_OR_METHOD, call_cumsum, PRODUCTS},
+    {"nancumsum", CUMSUM, RF_FUNCTION, call_cumsum, SUMS | SKIPS_NAN},
+    {"nancumprod", CUMSUM, RF_FUNCTION, call_cumsum, PRODUCTS | SKIPS_NAN},
+    {"cumulative_sum", CUMULATIVE, RF_FUNCTION, call_cumulative, SUMS},
+    {"cumulative_prod", CUMULATIVE, RF_FUNCTION, call_cumulative, PRODUCTS},
     {"cummin", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
     {"cummax", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
     {"diff", "a n? axis? prepend? append?", RF_FUNCTION, call_diff, 0},

@@ -10,37 +10,12 @@ typedef struct {
 /* Code comes last in a piece of advice, after "write". */
 static const absent_names absent[] = {
     /* Element by element. */
-    {" arcsinh asinh ", "for floats, write sign(x) * (log1p(abs(x)) + log1p(1 / (1 + 1 / abs(x)) / "
-                        "(1 / abs(x) + hypot(1 / x, 1))))"},
-    {" arccosh acosh ",
-     "for floats from 1 up, write log(x) + log1p(sqrt((1 + 1 / x) / (1 + 1 / (x - 1))))"},
-    {" arctanh atanh ", "for floats, write (log1p(x) - log1p(-x)) / 2"},
-    {" logaddexp ", "for floats, write where(a == b, a + float(log(2)), maximum(a, b) + "
-                    "log1p(exp(-abs(a - b))))"},
-    {" exp2 ", "write 2.0 ** x"},
-    {" cbrt ", "for floats, to within rounding, write sign(x) * abs(x) ** (1 / 3)"},
-    {" fabs ", "for floats, write abs(x)"},
-    {" fmod ", "its result has the sign of a, unlike that of a % b, so write "
-               "where((a < 0) == (b < 0), a % b, where(a < 0, a % -b, -(-a % b)))"},
-    {" remainder ", "write a % b"},
-    {" pow ", "write power(a, b)"},
-    {" fmin ", "write where(isnan(a) | (b < a), b, a)"},
-    {" fmax ", "write where(isnan(a) | (b > a), b, a)"},
-    {" isclose ",
-     "for floats, write (a == b) | isfinite(b) & (abs(a - b) <= 1e-8 + 1e-5 * abs(b))"},
-    {" allclose ",
-     "for floats, write all((a == b) | isfinite(b) & (abs(a - b) <= 1e-8 + 1e-5 * abs(b)))"},
-    {" array_equal ", "write a.shape == b.shape and all(a == b)"},
-    {" select choose piecewise ", "nest calls of where()"},
+    {" choose piecewise ", "nest calls of where()"},
 
     /* Reductions and products. */
-    {" prod ", "for positive numbers, to within rounding, write exp(sum(log(float64(x))))"},
-    {" cumprod ", "for positive numbers, to within rounding, write exp(cumsum(log(float64(x))))"},
-    {" nancumsum ", "write cumsum(nan_to_num(x, posinf=inf, neginf=-inf))"},
-    {" cumulative_sum ", "write cumsum(x, axis=0)"},
-    {" accumulate ", "there are cummin() and cummax(), and for add.accumulate, write "
+    {" accumulate ", "there are cumprod(), cummin() and cummax(), and for add.accumulate, write "
                      "cumsum(x, axis=0)"},
-    {" reduce ", "there are min(), max(), any() and all(), and for add.reduce, write "
+    {" reduce ", "there are prod(), min(), max(), any() and all(), and for add.reduce, write "
                  "sum(x, axis=0)"},
     {" reduceat ", "for add.reduceat with starts that rise from 0, write "
                    "sum(x, axis=0, by=searchsorted(starts, arange(len(x)), \"right\") - 1)"},
@@ -109,7 +84,8 @@ static const absent_names absent[] = {
 
 /* Real names with no stand-in, which would pass for slips from names that mean something else. */
 static const char near_misses[] =
-    " aiter anext bin byte bytes_ cdouble dist dtypes fsum info int_ intc isnat isqrt long ma mode "
+    " aiter anext array_equiv bin byte bytes_ cdouble dist dtypes fsum info int_ intc isnat isqrt "
+    "long ma mode "
     "modf ndenumerate record sem short sinc str_ tau uint uintp vars ";
 
 static bool is_listed(rf_context *cx, const char *names, const char *name) {

@@ -12,6 +12,7 @@ from .conventions import decode_time, unpack
 from .files import Dataset, encoded, record
 from .layout import LAYOUT
 from .moving import MOVING
+from .products import PRODUCTS, cumulative, without_nan
 from .reductions import REDUCTIONS
 from .segments import with_resets
 from .selecting import SELECTING
@@ -21,10 +22,14 @@ AS_IN_NUMPY = """
     where abs sign square sqrt floor ceil rint trunc isnan isinf isfinite nan_to_num
     arange zeros ones full array linspace zeros_like ones_like reshape stack concatenate
     flatnonzero nonzero diff deg2rad rad2deg radians degrees
+    fmod remainder divmod reciprocal true_divide subtract fabs heaviside copysign signbit nextafter
+    isposinf isneginf real imag conj less greater_equal not_equal isclose allclose array_equal
+    select
 """
 WITHIN_TWO_ULP = """
     exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh hypot
     arcsin arccos arctan arctan2 asin acos atan atan2
+    arcsinh arccosh arctanh asinh acosh atanh cbrt exp2 logaddexp logaddexp2
 """
 
 
@@ -83,6 +88,10 @@ minimum = partial(_extreme, np.minimum)
 maximum = partial(_extreme, np.maximum)
 
 
+def _extreme_of_numbers(function, a, b):
+    return np.where(np.isnan(a), b, np.where(np.isnan(b), a, function(a, b)))[()]
+
+
 def _running_extreme(ufunc, x, axis=None):
     return _extreme(ufunc.accumulate, np.ravel(x) if axis is None else x, axis=axis or 0)
 
@@ -138,11 +147,15 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "around": lambda a, decimals=0: _round(a, decimals),
     "minimum": minimum,
     "maximum": maximum,
+    "fmin": partial(_extreme_of_numbers, minimum),
+    "fmax": partial(_extreme_of_numbers, maximum),
     "clip": clip,
     "between": between,
     "cummin": with_resets(partial(_running_extreme, np.minimum)),
     "cummax": with_resets(partial(_running_extreme, np.maximum)),
     "cumsum": with_resets(cumsum),
+    "nancumsum": without_nan(with_resets(cumsum), 0),
+    "cumulative_sum": cumulative(cumsum, 0),
     "histogram": histogram,
     "record": record,
     "unpack": unpack,
@@ -154,6 +167,7 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
 FUNCTIONS |= ARRAY_API
 FUNCTIONS |= LAYOUT
 FUNCTIONS |= MOVING
+FUNCTIONS |= PRODUCTS
 FUNCTIONS |= REDUCTIONS
 FUNCTIONS |= SELECTING
 
@@ -173,4 +187,5 @@ def _pythons_on_numbers(name, takes_list):
 
 
 BUILT_IN = {name: _pythons_on_numbers(name, False) for name in ("abs", "round")}
+BUILT_IN["divmod"] = divmod
 BUILT_IN |= {name: _pythons_on_numbers(name, True) for name in ("sum", "min", "max", "any", "all")}

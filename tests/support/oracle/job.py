@@ -18,7 +18,7 @@ from .files import Dataset, Group, OutputGroup, paths_of
 from .functions import BUILT_IN, FUNCTIONS
 
 STRICTER_METHODS = {"astype", "clip", "cumsum", "max", "mean", "min", "std", "sum", "var"}
-STRICTER_METHODS |= {"argsort", "repeat", "take"}
+STRICTER_METHODS |= {"argsort", "cumprod", "prod", "repeat", "take"}
 
 
 @dataclass
