@@ -8,6 +8,7 @@
 #include "lang/numpy/string_arrays.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
+#include "lang/object/list.h"
 #include "lang/object/types.h"
 
 typedef struct {
@@ -62,16 +63,11 @@ static void unique_by_counting(rf_context *cx, rf_node *x, int64_t least, int64_
     parts[FIRST_ROWS] = rf_graph_filter(g, rf_graph_reduce(g, &by_value), occurs);
 }
 
-static rf_object *call_unique(rf_context *cx, const rf_call *call) {
-    enum { AXIS = PART_COUNT, EQUAL_NAN };
-    rf_sortable x = rf_to_sortable(cx, call->arg[0], call->name);
+/* The distinct rows of x, or else its distinct elements. */
+static void find_unique(rf_context *cx, rf_sortable x, bool of_rows, bool equal_nan,
+                        rf_object *results[PART_COUNT]) {
     rf_shape shape = rf_shape_of(x.node->shape.rows, x.ndim, x.node->shape.dim);
-    if (call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], x.ndim))
-        RF_REFUSE(cx, "unique() along a later axis is not supported; it finds distinct rows with "
-                      "axis=0, or distinct elements without axis");
-    if (!call->arg[AXIS]) x = rf_flatten_sortable(cx, x);
-    bool merges_nans = rf_to_flag(cx, call->arg[EQUAL_NAN], true) && x.ndim == 1;
-
+    if (!of_rows) x = rf_flatten_sortable(cx, x);
     rf_node *parts[PART_COUNT];
     int bits = rf_order_bits(x.node->dtype);
     if (x.node->shape.ndim == 1 && bits <= 16)
@@ -79,18 +75,43 @@ static rf_object *call_unique(rf_context *cx, const rf_call *call) {
     else if (rf_learn_if_labels(cx, x.node))
         unique_by_counting(cx, x.node, -1, RF_MOST_LABELS + 1, parts);
     else
-        unique_by_sorting(cx, x.node, merges_nans, parts);
-    if (!call->arg[AXIS] && shape.ndim != 1)
+        unique_by_sorting(cx, x.node, equal_nan && x.ndim == 1, parts);
+    if (!of_rows && shape.ndim != 1)
         parts[INVERSE] =
             shape.ndim ? rf_graph_regroup(cx->g, parts[INVERSE], &shape) : rf_int(cx, 0);
+    results[VALUES] = rf_from_sortable(cx, &x, rf_declare_sorted(cx, parts[VALUES]));
+    for (int part = FIRST_ROWS; part < PART_COUNT; part++)
+        results[part] = rf_new_array(cx, parts[part]);
+}
 
-    rf_object *results[PART_COUNT] = {
-        rf_from_sortable(cx, &x, rf_declare_sorted(cx, parts[VALUES]))};
+static rf_object *call_unique(rf_context *cx, const rf_call *call) {
+    enum { AXIS = PART_COUNT, EQUAL_NAN };
+    rf_sortable x = rf_to_sortable(cx, call->arg[0], call->name);
+    if (call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], x.ndim))
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "unique() along a later axis is not supported; it finds distinct rows with "
+                     "axis=0, or distinct elements without axis");
+    rf_object *results[PART_COUNT];
+    find_unique(cx, x, call->arg[AXIS], rf_to_flag(cx, call->arg[EQUAL_NAN], true), results);
     int count = 1;
     for (int part = FIRST_ROWS; part < PART_COUNT; part++)
-        if (rf_to_flag(cx, call->arg[part], false))
-            results[count++] = rf_new_array(cx, parts[part]);
+        if (rf_to_flag(cx, call->arg[part], false)) results[count++] = results[part];
     return count > 1 ? rf_new_sequence(cx, RF_OBJECT_TUPLE, results, count) : results[0];
+}
+
+/* The Array API's forms. The variant has a bit for each part that follows the values. */
+static rf_object *call_named_unique(rf_context *cx, const rf_call *call) {
+    static const char *const all_names[] = {"values", "indices", "inverse_indices", "counts"};
+    rf_object *results[PART_COUNT];
+    find_unique(cx, rf_to_sortable(cx, call->arg[0], call->name), false, false, results);
+    if (!call->variant) return results[VALUES];
+    const char **names = RF_NEW(cx->arena, const char *, PART_COUNT + 1);
+    for (int part = VALUES, count = 0; part < PART_COUNT; part++) {
+        if (part != VALUES && !(call->variant & 1 << part)) continue;
+        names[count] = all_names[part];
+        results[count++] = results[part];
+    }
+    return rf_new_named_tuple(cx, names, results);
 }
 
 /* Both arrays in a type that holds them, one after the other. */
@@ -155,6 +176,11 @@ void rf_rank_strings(rf_context *cx, const rf_sortable given[2], rf_node *ranks[
 const rf_function rf_set_functions[] = {
     {"unique", "ar return_index? return_inverse? return_counts? axis? equal_nan? sorted?",
      RF_FUNCTION, call_unique, 0},
+    {"unique_values", "x", RF_FUNCTION, call_named_unique, 0},
+    {"unique_counts", "x", RF_FUNCTION, call_named_unique, 1 << COUNTS},
+    {"unique_inverse", "x", RF_FUNCTION, call_named_unique, 1 << INVERSE},
+    {"unique_all", "x", RF_FUNCTION, call_named_unique,
+     1 << FIRST_ROWS | 1 << INVERSE | 1 << COUNTS},
     {"intersect1d", "ar1 ar2 assume_unique? return_indices?", RF_FUNCTION, call_intersect1d, 0},
     {0},
 };

@@ -46,8 +46,9 @@ enum {
 typedef struct rf_function {
     const char *name;
     /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
-     * is refused, `*` for a tuple of the remaining positional arguments. NULL binds nothing, for
-     * a function that reads `arguments` itself, as one that takes any keyword does. */
+     * is refused, `*` for a tuple of the remaining positional arguments, `*?` if there may be none.
+     * NULL binds nothing, for a function that reads `arguments` itself, as one that takes any
+     * keyword does. */
     const char *parameters;
     unsigned spellings;
     rf_object *(*lower)(rf_context *cx, const rf_call *call);
