@@ -3,6 +3,7 @@
 #include "base/prelude.h"
 #include "base/setting.h"
 #include "base/text.h"
+#include "cli/script.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -59,6 +60,7 @@ typedef enum {
     ACCOUNT,
     PARTITION,
     MPI,
+    PYTHON,
     DRY_RUN,
     OPTION_COUNT
 } option;
@@ -97,6 +99,7 @@ static const struct {
     [ACCOUNT] = {"--account", "NAME", FOR_SUBMIT, "submit: as for sbatch"},
     [PARTITION] = {"--partition", "NAME", FOR_SUBMIT, "submit: as for sbatch"},
     [MPI] = {"--mpi", "PLUGIN", FOR_SUBMIT, "submit: as for srun; default: from srun --mpi=list"},
+    [PYTHON] = {"--python", "PROGRAM", FOR_SUBMIT, "submit: the interpreter of a script"},
     [DRY_RUN] = {"--dry-run", NULL, FOR_SUBMIT, "submit: only print the batch script"},
 };
 
@@ -115,7 +118,11 @@ void rf_command_print_help(rf_action topic, FILE *out) {
     if (shown & FOR_JOBS)
         fputs("JOB is a file, or - for standard input. Each name=value sets one of its param()s.\n",
               out);
-    if (shown & FOR_SUBMIT) fputs("For submit, what follows -- goes to sbatch.\n", out);
+    if (shown & FOR_SUBMIT)
+        fputs("For submit, JOB may be a Python script, which gets the words after it and after "
+              "--args.\n"
+              "What follows -- goes to sbatch.\n",
+              out);
     fputs(shown & FOR_JOBS ? "\nOptions:\n" : "Options:\n", out);
     for (option id = 0; id < OPTION_COUNT; id++)
         if (options[id].actions & shown)
@@ -177,15 +184,21 @@ static void apply(rf_arena *arena, riffle_context *context, option id, rf_settin
     case ACCOUNT: slurm->account = given.text; break;
     case PARTITION: slurm->partition = given.text; break;
     case MPI: slurm->mpi = given.text; break;
+    case PYTHON: command->python = given.text; break;
     case DRY_RUN: slurm->dry_run = rf_parse_switch(arena, given); break;
     default: break;
     }
 }
 
-/* An empty variable counts as unset. */
-static rf_setting from_environment(rf_arena *arena, option id, char *const *variables) {
+static const char *variable_of(rf_arena *arena, option id) {
     char *name = rf_arena_printf(arena, "RIFFLE_%s", options[id].name + strlen("--"));
     for (char *c = name; *c; c++) *c = *c == '-' ? '_' : (char)toupper((unsigned char)*c);
+    return name;
+}
+
+/* An empty variable counts as unset. */
+static rf_setting from_environment(rf_arena *arena, option id, char *const *variables) {
+    const char *name = variable_of(arena, id);
     size_t length = strlen(name);
     for (; *variables; variables++) {
         const char *variable = *variables;
@@ -204,8 +217,10 @@ static option find_option(rf_arena *arena, const char *name, bool submits) {
     rf_nearest_offer(&nearest, "--help");
     rf_nearest_offer(&nearest, "--version");
     if (submits)
-        RF_RAISE_USAGE(arena, "there is no option %s; those of sbatch go last, after --%s", name,
-                       rf_did_you_mean(arena, &nearest, ""));
+        RF_RAISE_USAGE(arena,
+                       "there is no option %s; those of a script go after --args, and those of "
+                       "sbatch go last, after --%s",
+                       name, rf_did_you_mean(arena, &nearest, ""));
     RF_RAISE_USAGE(
         arena, "there is no option %s%s", name,
         rf_did_you_mean(arena, &nearest,
@@ -257,8 +272,9 @@ static void read_operands(rf_arena *arena, const char *const *words, int count,
         RF_RAISE_USAGE(arena, "no job file; the form is riffle %s JOB [name=value ...]",
                        actions[command->action].name);
     *(describes ? &command->input : &command->job_path) = words[0];
+    command->is_script = command->action == RF_ACTION_SUBMIT && rf_is_script(words[0]);
     for (int i = 1; i < count; i++) {
-        if (!describes && (words[i][0] == '=' || !strchr(words[i], '=')))
+        if (!describes && !command->is_script && (words[i][0] == '=' || !strchr(words[i], '=')))
             RF_RAISE_USAGE(arena, "expected name=value after the job file, not '%s'", words[i]);
         RF_PUSH(arena, command->arguments, words[i]);
     }
@@ -277,15 +293,17 @@ rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *cons
     rf_setting settings[OPTION_COUNT] = {{0}};
     RF_LIST(const char *) plain = {0};
     rf_command command = {0};
-    for (bool options_ended = false; *words; words++) {
+    for (bool options_ended = false, is_for_script = false; *words; words++) {
         const char *word = *words;
         bool submits = plain.count && strcmp(plain.at[0], "submit") == 0;
         if (options_ended && submits && plain.count > 1)
             RF_PUSH(arena, command.allocation.sbatch_options, word);
-        else if (options_ended || word[0] != '-' || !word[1])
-            RF_PUSH(arena, plain, word);
-        else if (strcmp(word, "--") == 0)
+        else if (!options_ended && strcmp(word, "--") == 0)
             options_ended = true;
+        else if (options_ended || is_for_script || word[0] != '-' || !word[1])
+            RF_PUSH(arena, plain, word);
+        else if (submits && strcmp(word, "--args") == 0)
+            is_for_script = true;
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
             return help_on(plain.count ? plain.at[0] : "");
         else if (strcmp(word, "--version") == 0)
@@ -313,9 +331,11 @@ rf_command rf_command_parse(rf_arena *arena, riffle_context *context, char *cons
             apply(arena, context, id, inherited, &command);
         if (!settings[id].text) continue;
         apply(arena, context, id, settings[id], &command);
-        if (options[id].actions != FOR_SUBMIT)
-            RF_PUSH(arena, command.run_options,
-                    rf_arena_printf(arena, "%s=%s", options[id].name, settings[id].text));
+        if (options[id].actions == FOR_SUBMIT) continue;
+        RF_PUSH(arena, command.run_options,
+                rf_arena_printf(arena, "%s=%s", options[id].name, settings[id].text));
+        RF_PUSH(arena, command.run_variables,
+                rf_arena_printf(arena, "%s=%s", variable_of(arena, id), settings[id].text));
     }
     if (settings[CHECKPOINT_EVERY].source && settings[CHECKPOINT_EVERY].source[0] == '-' &&
         !command.checkpoint)

@@ -37,7 +37,10 @@ typedef struct {
     bool needs_gpu, json, quiet, emit_cuda, alone;
     rf_allocation allocation;
     RF_LIST(const char *) run_options; /* those of riffle run that were set, each "--name=value" */
-    rf_action topic;                   /* of help; RF_ACTION_HELP for all commands */
+    RF_LIST(const char *) run_variables; /* the same, each "RIFFLE_NAME=value" */
+    bool is_script;     /* submit was given a Python script, whose arguments are any words */
+    const char *python; /* its interpreter, or NULL */
+    rf_action topic;    /* of help; RF_ACTION_HELP for all commands */
 } rf_command;
 
 /* `words` follow the program's name. `variables` are "NAME=value". Both end with NULL, and the

@@ -95,7 +95,8 @@ static bool do_work(invocation *self) {
     if (!check_launch(self)) return false;
     rf_console_observe(&self->console, context, command->quiet);
     if (command->action == RF_ACTION_SUBMIT)
-        return riffle_rehearse(context, command->job_path, arguments) == RIFFLE_OK;
+        return command->is_script ||
+               riffle_rehearse(context, command->job_path, arguments) == RIFFLE_OK;
     /* With one queue, not eight, CUDA starts and ends 0.1 s sooner. Several ranks keep the eight,
      * so that uploads do not wait behind a collective. */
     if (riffle_rank_count(context) == 1) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);

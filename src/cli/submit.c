@@ -2,7 +2,9 @@
 #include "cli/submit.h"
 
 #include "base/prelude.h"
+#include "cli/script.h"
 #include "cli/slurm.h"
+#include "cli/spawn.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -94,9 +96,32 @@ static void put_requests(const rf_command *command, const char *name, FILE *out)
 
 typedef struct {
     const char *name, *mpi; /* the second may be NULL */
+    const char *python;     /* NULL for a job file */
     char program[PATH_MAX], folder[PATH_MAX];
     RF_LIST(const char *) sbatch; /* its command line, and NULL */
 } submission;
+
+/* A Python script takes its options from the environment. */
+static void put_variables(const rf_command *command, FILE *out) {
+    if (gpus_per_node(command)) fputs("\nexport RIFFLE_DEVICE=cuda", out);
+    for (int i = 0; i < command->run_variables.count; i++) {
+        fputs("\nexport ", out);
+        put_word(command->run_variables.at[i], out);
+    }
+}
+
+static void put_task(const rf_command *command, const submission *s, FILE *out) {
+    put_word(s->python ? s->python : s->program, out);
+    fputs(s->python ? " -u" : " run", out);
+    if (!s->python) {
+        /* So that a GPU which was paid for and cannot be used is an error. */
+        if (gpus_per_node(command)) fputs(" --device=cuda", out);
+        put_words(command->run_options.at, command->run_options.count, out);
+    }
+    fputs(" -- \\\n   ", out);
+    put_words(&command->job_path, 1, out);
+    put_words(command->arguments.at, command->arguments.count, out);
+}
 
 static void put_script(const rf_command *command, const submission *s, FILE *out) {
     bool requeues = command->checkpoint != NULL;
@@ -106,6 +131,7 @@ static void put_script(const rf_command *command, const submission *s, FILE *out
     put_requests(command, s->name, out);
     fputs("\nset -euo pipefail\ncd ", out);
     put_word(s->folder, out);
+    if (s->python) put_variables(command, out);
     fputs(requeues ? "\n\nstatus=0\nsrun" : "\n\nexec srun", out);
     if (s->mpi) {
         fputs(" --mpi=", out);
@@ -113,14 +139,7 @@ static void put_script(const rf_command *command, const submission *s, FILE *out
     }
     fprintf(out, " --kill-on-bad-exit=%d --cpus-per-task=\"${SLURM_CPUS_PER_TASK:-1}\" \\\n    ",
             !requeues);
-    put_word(s->program, out);
-    fputs(" run", out);
-    /* So that a GPU which was paid for and cannot be used is an error. */
-    if (gpus_per_node(command)) fputs(" --device=cuda", out);
-    put_words(command->run_options.at, command->run_options.count, out);
-    fputs(" -- \\\n   ", out);
-    put_words(&command->job_path, 1, out);
-    put_words(command->arguments.at, command->arguments.count, out);
+    put_task(command, s, out);
     fputs(requeues ? " || status=$?\n"
                      "if ((status == 75)); then scontrol requeue \"$SLURM_JOB_ID\"; fi\n"
                      "exit \"$status\"\n"
@@ -134,6 +153,8 @@ void rf_submit(rf_arena *arena, const rf_command *command) {
                     .mpi = wanted->mpi ? wanted->mpi : rf_slurm_choose_mpi(arena)};
     if (!realpath("/proc/self/exe", s.program) || !getcwd(s.folder, sizeof s.folder))
         RF_RAISE_IO(arena, "cannot find this program or the current folder: %s", strerror(errno));
+    if (command->is_script)
+        s.python = rf_script_interpreter(arena, command->python, command->job_path);
     RF_PUSH(arena, s.sbatch, "sbatch");
     if (wanted->account)
         RF_PUSH(arena, s.sbatch, rf_arena_printf(arena, "--account=%s", wanted->account));
@@ -150,7 +171,7 @@ void rf_submit(rf_arena *arena, const rf_command *command) {
     if (script) put_script(command, &s, script);
     int status = 0, cause = !script || fseek(script, 0, SEEK_SET) != 0 ? errno : 0;
     bool written = !cause;
-    if (written) cause = rf_slurm_sbatch(s.sbatch.at, script, &status);
+    if (written) cause = rf_spawn(s.sbatch.at, script, NULL, &status);
     if (script) fclose(script);
     if (!written) RF_RAISE_IO(arena, "cannot write the batch script: %s", strerror(cause));
     if (cause)
