@@ -8,8 +8,9 @@
  *
  * Threads. Any thread may call. The calls on one context take turns.
  *
- * Ranks. With a communicator, all ranks make the same calls in the same order, and all get the same
- * status.
+ * Ranks. With a communicator, all ranks compute the same things in the same order, and all get the
+ * same status. Ranks that differ get an error. Making a value and looking at it are local, unless
+ * its shape depends on rows.
  *
  * The library never prints or exits. It leaves the program's signals, environment, locale, CPU
  * affinity and HDF5 settings as they are. */
@@ -59,7 +60,8 @@ typedef enum {
     RIFFLE_CAUSE_NO_FILE = 10,
     RIFFLE_CAUSE_FILE_EXISTS = 11,
     RIFFLE_CAUSE_PERMISSION = 12,
-    RIFFLE_CAUSE_FILE = 13, /* any other fault of a file, such as damage */
+    RIFFLE_CAUSE_FILE = 13,  /* any other fault of a file, such as damage */
+    RIFFLE_CAUSE_RANKS = 14, /* they did not all ask for the same */
 } riffle_cause;
 
 /* Of the last call that failed on this thread. The text lasts until the next one fails. */
@@ -88,6 +90,10 @@ riffle_status riffle_set_option(riffle_context *context, const char *name, const
 /* Makes the context one rank of a communicator, given as MPI_Comm_c2f(comm). It works on a
  * duplicate. Call this before the context's first value or job. Without it, a context is alone. */
 riffle_status riffle_set_communicator(riffle_context *context, int fortran_handle);
+/* Local, and never waits. Says that this rank will compute no more, so that a rank that still tries
+ * gets an error. Freeing the context does that too, and waits for all ranks. If this one
+ * `has_failed`, it then waits only 10 s, after which the context is unusable and is not freed. */
+void riffle_leave(riffle_context *context, bool has_failed);
 int riffle_rank(const riffle_context *context);
 int riffle_rank_count(const riffle_context *context);
 

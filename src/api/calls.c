@@ -51,7 +51,7 @@ static void note_result(rf_context *cx, rf_object *object, void *data) {
     if (t->is_of_output && !rf_expression_calls(e, "create") && !e->after)
         RF_REFUSE(cx,
                   "a part of an output must be reached from the output, and not through a list");
-    const rf_object *owner = t->owner ? t->owner->expression->replayed[RF_IN_DRAFT].object : NULL;
+    const rf_object *owner = t->owner ? rf_draft_find(cx, t->owner->expression) : NULL;
     if (owner && owner->kind == RF_OBJECT_GENERATOR) t->draws = owner->generator->calls;
 }
 
@@ -64,7 +64,10 @@ static rf_status try_call(riffle_context *context, void *argument, rf_error *err
         rf_openings_add(&e->openings, e->after->openings);
     }
     if (t->owner) t->draws = e->draws = t->owner->expression->draws;
-    if (rf_draft_visit(context, e, note_result, t, err) != RF_OK) return err->status;
+    if (rf_draft_visit(context, e, note_result, t, err) != RF_OK) {
+        context->has_failed_to_make = err->agreed;
+        return err->status;
+    }
 
     if (t->owner) t->owner->expression->draws = t->draws;
     if (t->is_of_output && !output) {
@@ -79,7 +82,7 @@ static rf_status try_call(riffle_context *context, void *argument, rf_error *err
         output->references++;
         t->value->output = output;
     }
-    return t->is_of_output ? rf_agree(&context->runtime.ranks, err) : RF_OK;
+    return err->status;
 }
 
 static riffle_value *make(riffle_context *context, rf_expression_kind kind, const char *text,
@@ -87,7 +90,7 @@ static riffle_value *make(riffle_context *context, rf_expression_kind kind, cons
     rf_error err = {0};
     trial t = {rf_value_compose(context, kind, text, owner, count, operands, &err), .owner = owner};
     riffle_value *held = t.value ? rf_value_hold(owner) : NULL;
-    riffle_status status = rf_run_unless_failed(context, &err, try_call, &t);
+    riffle_status status = rf_run_locally(context, &err, try_call, &t);
     rf_value_drop(held);
     return rf_value_hand_over(t.value, status);
 }

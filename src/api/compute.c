@@ -160,6 +160,24 @@ static rf_status compute(riffle_context *context, void *argument, rf_error *err)
     return err->status;
 }
 
+static rf_expression *subject_of_target(const void *targets, int index) {
+    return rf_value_subject(((const riffle_target *)targets)[index].value);
+}
+
+/* Where a result goes decides the plan, but not how its memory is obtained. */
+static rf_intent intent_of(int count, const riffle_target *targets, char *about, size_t size) {
+    rf_intent intent = {"compute", count, targets, subject_of_target, .about_details = about};
+    for (int i = 0; i < count; i++) {
+        const riffle_target *t = &targets[i];
+        bool manner[] = {t->array.memory == RIFFLE_DEVICE, t->write != NULL, t->own_rows};
+        intent.details = rf_hash128_of(intent.details, manner, sizeof manner);
+        if (!*about)
+            rf_text_append(about, size, "%s%s%s", manner[0] ? ", onto the GPU" : "",
+                           manner[1] ? ", for a callback" : "", manner[2] ? ", as own rows" : "");
+    }
+    return intent;
+}
+
 riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets) {
     rf_error err = {0};
     if (count < 0 || (count && !targets)) rf_fail(&err, RF_ERR_JOB, "expected an array of targets");
@@ -170,8 +188,10 @@ riffle_status riffle_compute(riffle_context *context, int count, riffle_target *
     }
     int held = targets && err.status == RF_OK ? count : 0;
     for (int i = 0; i < held; i++) rf_value_hold(targets[i].value);
+    char about[64] = "";
+    rf_intent intent = intent_of(held, targets, about, sizeof about);
     riffle_status status =
-        rf_run_unless_failed(context, &err, compute, &(computing){count, .targets = targets});
+        rf_run_together(context, &err, &intent, compute, &(computing){count, .targets = targets});
     for (int i = 0; i < held; i++) rf_value_drop(targets[i].value);
     return status;
 }

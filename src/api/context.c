@@ -2,10 +2,14 @@
 
 #include "api/draft.h"
 #include "api/options.h"
+#include "api/stream.h"
 #include "base/clock.h"
+#include "runner/comm/meeting.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+enum { PARTING_SECONDS = 10 };
 
 int riffle_api_version(void) { return RIFFLE_API_VERSION; }
 
@@ -94,9 +98,8 @@ static riffle_status advance(riffle_context *context, rf_driver **driver, rf_cor
     call->has_finished =
         has_begun ? rf_driver_resume(*driver, poll) : rf_driver_run(*driver, run_body, call, poll);
     context->is_running = false;
-    /* A poll cancels only its own call, even if too late. Other ranks may have heard of it. */
-    if (context->poll.has_cancelled && riffle_rank_count(context) == 1)
-        rf_interrupt_clear(&context->group.interrupt);
+    /* A poll cancels only its own call, even if too late. */
+    if (context->poll.has_cancelled) rf_interrupt_clear(&context->group.interrupt);
     return rf_api_report(call->has_finished ? &call->err : &context->fatal);
 }
 
@@ -122,6 +125,19 @@ riffle_status rf_api_resume(riffle_context *context, rf_coroutine *coroutine) {
     return status;
 }
 
+static bool waits_for_others(void *context, double seconds) {
+    return !((riffle_context *)context)->leaves_in_failure || seconds < PARTING_SECONDS;
+}
+
+static rf_status await_others(riffle_context *context, void *unused, rf_error *err) {
+    (void)unused;
+    const rf_ranks *ranks = &context->runtime.ranks;
+    if (rf_meeting_part(ranks, (rf_patience){waits_for_others, context})) return RF_OK;
+    rf_fail(err, RF_ERR_JOB, "a rank has failed, and the others have not ended within %d s",
+            PARTING_SECONDS);
+    rf_ranks_abort(ranks, err);
+}
+
 static rf_status close_runtime(riffle_context *context, void *unused, rf_error *err) {
     (void)unused;
     rf_draft_close(context);
@@ -130,14 +146,24 @@ static rf_status close_runtime(riffle_context *context, void *unused, rf_error *
     return err->status;
 }
 
+bool rf_api_part(riffle_context *context) {
+    if (rf_api_lock(context) != RIFFLE_OK) return false;
+    bool is_usable =
+        !context->runtime.ranks.mpi || rf_api_run(context, await_others, NULL) == RIFFLE_OK;
+    for (riffle_stream *stream = context->streams; is_usable && stream;)
+        stream = rf_stream_end(stream);
+    is_usable =
+        is_usable && (!context->driver || rf_api_run(context, close_runtime, NULL) == RIFFLE_OK);
+    rf_api_unlock(context);
+    return is_usable;
+}
+
 /* What the threads of an unusable context hold is left to them. A forked child has no threads, and
  * must not close its parent's files. */
 void riffle_context_free(riffle_context *context) {
     if (!context || context->process != getpid()) return;
-    if (rf_api_lock(context) != RIFFLE_OK) return;
+    if (!rf_api_part(context)) return;
     while (context->streams) riffle_stream_close(context->streams);
-    rf_api_unlock(context);
-    if (context->driver && rf_api_run(context, close_runtime, NULL) != RIFFLE_OK) return;
     riffle_release_since(context, 0);
     rf_driver_close(context->driver);
     rf_caller_close(&context->caller);

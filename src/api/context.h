@@ -34,15 +34,22 @@ struct riffle_context {
     struct {
         bool (*function)(void *user);
         void *user;
-        bool has_cancelled; /* the call that is running */
+        _Atomic bool has_cancelled; /* the call that is running */
     } poll;
     int stop_signal; /* what the cancel flag held when it last stopped a call */
     _Atomic bool removed_outputs;
     rf_fatal_handler program_handler;
     rf_arena arena; /* for texts that last with the context */
 
-    struct rf_draft_graph *draft; /* or NULL */
-    riffle_stream *streams;       /* a list of those that are open */
+    /* The ranks have failed together to make a value. One may have brought that failure to their
+     * meeting from the end of its chain of calls, so the others do not meet at the end of theirs.
+     */
+    bool has_failed_to_make;
+    bool leaves_in_failure;           /* see riffle_leave */
+    uint64_t draft_signer;            /* the number of the signer for the shared draft, or 0 */
+    struct rf_draft_graph *drafts[2]; /* the shared one and this rank's own; or NULL */
+    uint64_t streams_opened;
+    riffle_stream *streams; /* a list of those that are open */
     /* The program's handles (values.h). Their own lock guards them. */
     struct {
         pthread_mutex_t lock;
@@ -87,6 +94,10 @@ typedef struct {
 
 /* As rf_api_run, but it also returns, with RIFFLE_OK, when the body yields. */
 riffle_status rf_api_resume(riffle_context *context, rf_coroutine *coroutine);
+
+/* Waits until all ranks have called it, and then closes all that they share: streams, drafts,
+ * devices and communicators. False if the context cannot be entered. */
+bool rf_api_part(riffle_context *context);
 
 /* For a body. A request with the context's runtime, observer and options, which it copies into the
  * arena. It has an empty job, no front end and no side files. Collective, and agrees. */

@@ -1,5 +1,6 @@
 #include "api/draft.h"
 
+#include "api/intent.h"
 #include "api/replay.h"
 #include "lang/inputs/file_object.h"
 #include "runner/engine/engine.h"
@@ -9,6 +10,8 @@
 /* A draft serves this many visits more than it has made replays, so that on average a visit pays
  * for at most one replay. */
 enum { SPARE_VISITS = 2048 };
+/* Files times ranks. Beyond this, a file system is spared by sharing the files out. */
+enum { MOST_OWN_OPENINGS = 100000 };
 
 typedef struct rf_draft_graph {
     rf_arena arena;
@@ -17,16 +20,28 @@ typedef struct rf_draft_graph {
     rf_replay replay;
     unsigned options_version;
     int64_t visits;
+    /* Of a rank's own draft: */
+    rf_runtime runtime;
+    rf_job_host host; /* the engine's, but for what needs the other ranks */
+    int rank_count;
+    bool has_needed_ranks;
 } rf_draft_graph;
 
-void rf_draft_close(riffle_context *context) {
-    rf_draft_graph *draft = context->draft;
+typedef enum { SHARED, OWN } draft_kind;
+
+static void close_draft(riffle_context *context, draft_kind kind) {
+    rf_draft_graph *draft = context->drafts[kind];
     if (!draft) return;
     rf_engine_close(&draft->engine);
     rf_replay_end(&draft->replay);
     rf_arena_free(&draft->arena);
     free(draft);
-    context->draft = NULL;
+    context->drafts[kind] = NULL;
+}
+
+void rf_draft_close(riffle_context *context) {
+    close_draft(context, SHARED);
+    close_draft(context, OWN);
 }
 
 static bool is_current(const rf_draft_graph *draft, rf_openings openings) {
@@ -37,16 +52,69 @@ static bool is_current(const rf_draft_graph *draft, rf_openings openings) {
     return rf_catalog_is_current(&draft->engine.catalog, file ? file->place->input : NULL);
 }
 
-void rf_draft_refresh(riffle_context *context, rf_openings openings) {
-    if (context->draft && !is_current(context->draft, openings)) rf_draft_close(context);
+static void refresh(riffle_context *context, draft_kind kind, rf_openings openings) {
+    if (context->drafts[kind] && !is_current(context->drafts[kind], openings))
+        close_draft(context, kind);
 }
 
-static rf_status open_draft(riffle_context *context, rf_error *err) {
-    rf_draft_graph *draft = context->draft = calloc(1, sizeof *draft);
+void rf_draft_refresh(riffle_context *context, rf_openings openings) {
+    refresh(context, SHARED, openings);
+    refresh(context, OWN, openings);
+}
+
+static rf_draft_graph *draft_of_host(void *host_context) {
+    return (rf_draft_graph *)((char *)rf_engine_of(host_context) -
+                              offsetof(rf_draft_graph, engine));
+}
+
+static rf_status need_ranks(void *host_context, rf_error *err) {
+    draft_of_host(host_context)->has_needed_ranks = true;
+    return rf_fail(err, RF_ERR_JOB, "this needs all the ranks");
+}
+
+static rf_status decline_to_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    (void)scalar, (void)out;
+    return need_ranks(context, err);
+}
+
+static rf_status open_few(void *context, const char *const *patterns, int count, bool skip_missing,
+                          void **file, rf_error *err) {
+    const rf_draft_graph *draft = draft_of_host(context);
+    const rf_job_host *host = &draft->engine.host;
+    int files = 0;
+    if (host->open_many(context, patterns, count, skip_missing, file, err) == RF_OK)
+        host->files(context, *file, &(void *const *){0}, &(const char *const *){0}, &files, err);
+    bool are_many = files > 1 && (int64_t)files * draft->rank_count > MOST_OWN_OPENINGS;
+    return are_many ? need_ranks(context, err) : err->status;
+}
+
+/* It computes nothing, so it has a nominal share of the host, which is the same on all ranks. */
+static rf_status open_own_engine(riffle_context *context, rf_draft_graph *draft, rf_error *err) {
+    draft->runtime = (rf_runtime){rf_ranks_alone, .is_measured = true,
+                                  .resources = {.threads = 1, .memory = INT64_MAX}};
+    draft->rank_count = riffle_rank_count(context);
+    draft->request = (rf_request){&draft->runtime, &draft->runtime.ranks, .arena = &draft->arena,
+                                  .options.limits_rows = context->options.limits_rows,
+                                  .options.limit_rows = context->options.limit_rows};
+    if (rf_engine_open(&draft->engine, err) != RF_OK) return err->status;
+    draft->host = draft->engine.host;
+    draft->host.compute = decline_to_compute;
+    draft->host.open_many = open_few;
+    draft->replay = rf_replay_begin(RF_IN_OWN_DRAFT, &draft->engine.graph, &draft->host);
+    return RF_OK;
+}
+
+static const rf_ranks *ranks_of(const riffle_context *context, draft_kind kind) {
+    return kind == OWN ? &rf_ranks_alone : &context->runtime.ranks;
+}
+
+static rf_status open_draft(riffle_context *context, draft_kind kind, rf_error *err) {
+    rf_draft_graph *draft = context->drafts[kind] = calloc(1, sizeof *draft);
     if (!draft) rf_fail_memory(err);
-    if (rf_agree(&context->runtime.ranks, err) != RF_OK || !draft) return err->status;
+    if (rf_agree(ranks_of(context, kind), err) != RF_OK || !draft) return err->status;
     draft->options_version = context->options_version;
     draft->engine.request = &draft->request;
+    if (kind == OWN) return open_own_engine(context, draft, err);
     RF_TRY(rf_api_request(context, &draft->arena, &draft->request, err));
     RF_TRY(rf_engine_open(&draft->engine, err));
     draft->replay = rf_replay_begin(RF_IN_DRAFT, &draft->engine.graph, &draft->engine.host);
@@ -54,12 +122,19 @@ done:
     return err->status;
 }
 
+rf_object *rf_draft_find(const rf_context *cx, const rf_expression *expression) {
+    _Static_assert(!offsetof(rf_replay, cx), "a visitor's context is its replay");
+    return rf_replay_find((const rf_replay *)cx, expression);
+}
+
 typedef struct {
-    rf_draft_graph *draft;
     rf_expression *expression;
     rf_draft_visitor *visitor;
     void *data;
+    const rf_openings *to_refresh; /* or NULL */
+    rf_draft_graph *draft;
     bool has_reopened; /* the expression is new, and opens a file that the draft knew already */
+    bool needs_ranks;
 } visit;
 
 static void make_visit(void *argument) {
@@ -67,9 +142,10 @@ static void make_visit(void *argument) {
     rf_replay *replay = &v->draft->replay;
     const rf_catalog *catalog = &v->draft->engine.catalog;
     bool opens =
-        !v->expression->replayed[RF_IN_DRAFT].number && rf_expression_calls(v->expression, "open");
+        !v->expression->replayed[replay->slot].number && rf_expression_calls(v->expression, "open");
     int64_t reopened = catalog->reopened;
     v->draft->visits++;
+    v->draft->has_needed_ranks = false;
     v->visitor(&replay->cx, rf_replay_object(replay, v->expression), v->data);
     v->has_reopened = opens && catalog->reopened > reopened;
 }
@@ -84,33 +160,66 @@ static bool outlives(const rf_draft_graph *draft, rf_status failure) {
            !rf_graph_is_full(&draft->engine.graph);
 }
 
-static rf_status try_visit(riffle_context *context, visit *v, rf_error *err) {
-    const rf_ranks *ranks = &context->runtime.ranks;
+static rf_status try_visit(riffle_context *context, draft_kind kind, visit *v, rf_error *err) {
+    const rf_ranks *ranks = ranks_of(context, kind);
     bool is_sound = false;
-    if (context->draft || open_draft(context, err) == RF_OK) {
-        v->draft = context->draft;
+    if (context->drafts[kind] || open_draft(context, kind, err) == RF_OK) {
+        v->draft = context->drafts[kind];
         rf_context_guard(&v->draft->replay.cx, make_visit, v, err);
         rf_catalog_release(&v->draft->engine.catalog);
         is_sound = outlives(v->draft, err->status);
+        v->needs_ranks = v->draft->has_needed_ranks;
+        if (v->needs_ranks && !rf_replay_find(&v->draft->replay, v->expression))
+            v->expression->needs_ranks = true;
     }
-    if (rf_agree(ranks, err) != RF_OK && !rf_ranks_least(ranks, is_sound)) rf_draft_close(context);
+    if (rf_agree(ranks, err) != RF_OK && !rf_ranks_least(ranks, is_sound))
+        close_draft(context, kind);
     return err->status;
+}
+
+static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v, rf_error *err) {
+    const rf_ranks *ranks = ranks_of(context, kind);
+    if (v->to_refresh) refresh(context, kind, *v->to_refresh);
+    const rf_draft_graph *draft = context->drafts[kind];
+    if (draft && rf_ranks_any(ranks, draft->options_version != context->options_version ||
+                                         draft->visits > draft->replay.repeats + SPARE_VISITS))
+        close_draft(context, kind);
+    bool is_used = context->drafts[kind];
+    bool is_in_doubt = try_visit(context, kind, v, err) == RF_OK
+                           ? rf_ranks_any(ranks, v->has_reopened)
+                           : err->status != RF_ERR_STOPPED && !v->needs_ranks;
+    if (!is_used || !is_in_doubt) return err->status;
+    /* A failure, or a file that is opened again, must not rest on what the files once were. */
+    refresh(context, kind, v->expression->openings);
+    if (context->drafts[kind]) return err->status;
+    *err = (rf_error){0};
+    return try_visit(context, kind, v, err);
+}
+
+static rf_status visit_drafts(riffle_context *context, visit *v, rf_error *err) {
+    rf_expression *e = v->expression;
+    if (riffle_rank_count(context) == 1) return visit_draft(context, SHARED, v, err);
+    for (int i = 0; i < rf_expression_part_count(e); i++)
+        e->needs_ranks |= rf_expression_part(e, i)->needs_ranks;
+    if (!e->needs_ranks) {
+        visit_draft(context, OWN, v, err);
+        if (!v->needs_ranks) return err->status;
+        *err = (rf_error){0};
+    }
+    rf_intent intent = {
+        "find the shape of", 1, &e, rf_item_of_expressions, .details.low = v->to_refresh != NULL,
+        .is_for_draft = true};
+    if (rf_api_meet(context, &intent, err) != RF_OK) return err->status;
+    return visit_draft(context, SHARED, v, err);
 }
 
 rf_status rf_draft_visit(riffle_context *context, rf_expression *expression,
                          rf_draft_visitor *visitor, void *data, rf_error *err) {
-    const rf_draft_graph *draft = context->draft;
-    if (draft && (draft->options_version != context->options_version ||
-                  draft->visits > draft->replay.repeats + SPARE_VISITS))
-        rf_draft_close(context);
-    bool is_used = context->draft;
-    visit v = {.expression = expression, .visitor = visitor, .data = data};
-    bool is_in_doubt =
-        try_visit(context, &v, err) == RF_OK ? v.has_reopened : err->status != RF_ERR_STOPPED;
-    if (!is_used || !is_in_doubt) return err->status;
-    /* A failure, or a file that is opened again, must not rest on what the files once were. */
-    rf_draft_refresh(context, expression->openings);
-    if (context->draft) return err->status;
-    *err = (rf_error){0};
-    return try_visit(context, &v, err);
+    return visit_drafts(context, &(visit){expression, visitor, .data = data}, err);
+}
+
+rf_status rf_draft_visit_afresh(riffle_context *context, rf_expression *expression,
+                                rf_openings openings, rf_draft_visitor *visitor, void *data,
+                                rf_error *err) {
+    return visit_drafts(context, &(visit){expression, visitor, data, .to_refresh = &openings}, err);
 }

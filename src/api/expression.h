@@ -43,6 +43,7 @@ typedef struct {
     const rf_dataset_info *info;
     riffle_source given;
     rf_array shape; /* of the whole array, whose elements `info` may have in other rows */
+    rf_hash128 tag; /* of own rows, by which the ranks know that they mean the same array */
 } rf_shared_source;
 
 /* The program's own array. */
@@ -53,8 +54,12 @@ typedef struct {
     bool read_only;
 } rf_wrapped;
 
-/* The draft (draft.h) lasts through computations, so an expression can be in two graphs at once. */
-typedef enum { RF_IN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS } rf_replay_slot;
+/* Drafts (draft.h) last through computations, so an expression can be in three graphs at once. */
+typedef enum { RF_IN_DRAFT, RF_IN_OWN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS } rf_replay_slot;
+
+/* What a signature (signature.h) takes in of the program's arrays. The second also tells
+ * `a + b + a` from `a + b + b` whatever they hold, since their graphs differ. */
+typedef enum { RF_SOURCES_BY_CONTENT, RF_SOURCES_NUMBERED, RF_SIGNING_COUNT } rf_signing;
 
 /* The calls of open() that an expression draws on, so that only their files need be looked at. */
 typedef struct {
@@ -87,6 +92,16 @@ typedef struct rf_expression {
         uint64_t number;
         rf_object *object;
     } replayed[RF_REPLAY_SLOTS];
+    bool needs_ranks; /* only the shared draft can lower it */
+    /* signature.c's, for the same holder. */
+    struct {
+        uint64_t signer;
+        rf_hash128 hash;
+    } signatures[RF_SIGNING_COUNT];
+    struct {
+        struct rf_expression *from;
+        int next_part;
+    } walk;
     struct rf_expression *next_unused; /* while it is being freed */
     int count;
     struct rf_expression *operands[];
@@ -94,6 +109,15 @@ typedef struct rf_expression {
 
 static inline bool rf_expression_calls(const rf_expression *expression, const char *function) {
     return expression->kind == RF_EXPRESSION_CALL && !strcmp(expression->text, function);
+}
+
+/* Its parts are its operands, and then the step before it. */
+static inline int rf_expression_part_count(const rf_expression *expression) {
+    return expression->count + (expression->after != NULL);
+}
+
+static inline rf_expression *rf_expression_part(const rf_expression *expression, int index) {
+    return index < expression->count ? expression->operands[index] : expression->after;
 }
 
 /* With one reference, copies of `text` and of the thread's origin, and operands that are NULL. NULL

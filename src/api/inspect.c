@@ -20,12 +20,15 @@ static rf_status take_look(riffle_context *context, void *argument, rf_error *er
 }
 
 static riffle_status inspect(riffle_context *context, riffle_value *value, const void *out,
-                             rf_body *body, void *argument) {
+                             bool may_compute, rf_body *body, void *argument) {
     rf_error err = {0};
     rf_value_check(context, value, &err);
     if (!out) rf_fail(&err, RF_ERR_JOB, "the pointer for the result is NULL");
     rf_value_hold(value);
-    riffle_status status = rf_run_unless_failed(context, &err, body, argument);
+    riffle_status status =
+        may_compute && err.status != RF_OK
+            ? rf_run_together(context, &err, &(rf_intent){.action = "compute"}, body, argument)
+            : rf_run_locally(context, &err, body, argument);
     rf_value_drop(value);
     return status;
 }
@@ -46,17 +49,19 @@ static void find_layout(rf_context *cx, rf_object *x, void *out) {
 }
 
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout) {
-    return inspect(context, value, layout, take_look, &(look){value, find_layout, layout});
+    return inspect(context, value, layout, false, take_look, &(look){value, find_layout, layout});
 }
 
 static rf_status take_fresh_look(riffle_context *context, void *argument, rf_error *err) {
-    rf_draft_refresh(context, (rf_openings){0});
-    return take_look(context, argument, err);
+    const look *l = argument;
+    return rf_draft_visit_afresh(context, l->value->expression, (rf_openings){0}, l->visitor,
+                                 l->out, err);
 }
 
 riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
                                        riffle_array *layout) {
-    return inspect(context, value, layout, take_fresh_look, &(look){value, find_layout, layout});
+    return inspect(context, value, layout, false, take_fresh_look,
+                   &(look){value, find_layout, layout});
 }
 
 typedef struct {
@@ -95,9 +100,20 @@ static int ask(rf_replay *replay, void *data) {
 static rf_status convert(riffle_context *context, void *argument, rf_error *err) {
     conversion *c = argument;
     rf_computation computation = {ask, .data = c};
-    rf_draft_refresh(context, c->value->expression->openings);
-    RF_TRY(rf_draft_visit(context, c->value->expression, find_constant, c, err));
-    if (!c->is_found) {
+    rf_expression *e = c->value->expression;
+    rf_draft_visit_afresh(context, e, e->openings, find_constant, c, err);
+    /* A rank that lacks the memory to tell assumes that the others are going to compute. */
+    bool computes = err->status ? err->status == RF_ERR_MEMORY && !err->agreed : !c->is_found;
+    char about[16];
+    snprintf(about, sizeof about, ", as %s", c->function);
+    rf_intent intent = {"compute",
+                        1,
+                        &e,
+                        rf_item_of_expressions,
+                        .details.low = (uint64_t)*c->function,
+                        .about_details = about};
+    RF_TRY(computes ? rf_api_meet(context, &intent, err) : err->status);
+    if (computes) {
         RF_TRY(rf_computation_run(context, &computation, err));
         c->result = computation.outcome.results->value;
     }
@@ -107,7 +123,8 @@ static rf_status convert(riffle_context *context, void *argument, rf_error *err)
     }
     char *text = strdup(c->result.text);
     if (!text) rf_fail_memory(err);
-    if (rf_agree(&context->runtime.ranks, err) == RF_OK)
+    if (rf_agree(computes || e->needs_ranks ? &context->runtime.ranks : &rf_ranks_alone, err) ==
+        RF_OK)
         *(char **)c->out = text;
     else
         free(text);
@@ -117,13 +134,13 @@ done:
 }
 
 riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out) {
-    return inspect(context, value, out, convert, &(conversion){value, "int", .out = out});
+    return inspect(context, value, out, true, convert, &(conversion){value, "int", .out = out});
 }
 
 riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out) {
-    return inspect(context, value, out, convert, &(conversion){value, "float", .out = out});
+    return inspect(context, value, out, true, convert, &(conversion){value, "float", .out = out});
 }
 
 riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char **out) {
-    return inspect(context, value, out, convert, &(conversion){value, "str", .out = out});
+    return inspect(context, value, out, true, convert, &(conversion){value, "str", .out = out});
 }

@@ -4,6 +4,7 @@
 #include "io/hdf5/process.h"
 #include "riffle_tools.h"
 #include "runner/comm/launcher.h"
+#include "runner/comm/meeting.h"
 #include "runner/comm/share.h"
 
 #include <unistd.h>
@@ -13,7 +14,7 @@ void riffle_own_hdf5(void) { rf_hdf5_own_process(); }
 void riffle_set_fatal_handler(riffle_context *context, void (*fatal)(void *user, const char *text),
                               void (*warning)(void *user, const char *text), void *user) {
     if (rf_api_lock(context) != RIFFLE_OK) return;
-    context->program_handler = (rf_fatal_handler){user, fatal, warning};
+    context->program_handler = (rf_fatal_handler){user, fatal, .warning = warning};
     rf_api_unlock(context);
 }
 
@@ -38,15 +39,21 @@ static void handle_fatal(void *argument, const char *text) {
     retire(context, text);
 }
 
+static void leave_at_finalize(void *context) { rf_api_part(context); }
+
+static rf_fatal_handler handler_of(riffle_context *context) {
+    return (rf_fatal_handler){context, handle_fatal, .finalizing = leave_at_finalize};
+}
+
 static rf_status check_is_new(const riffle_context *context, rf_error *err) {
-    if (!context->runtime.ranks.mpi && !context->runtime.is_measured) return RF_OK;
+    const rf_runtime *runtime = &context->runtime;
+    if (!runtime->ranks.mpi && runtime->ranks.count == 1 && !runtime->is_measured) return RF_OK;
     return rf_fail(err, RF_ERR_JOB, "a context gets its ranks once, before its first value or job");
 }
 
 static rf_status adopt_communicator(riffle_context *context, void *handle, rf_error *err) {
     if (check_is_new(context, err) != RF_OK) return err->status;
-    rf_ranks_adopt(&context->runtime.ranks, *(int *)handle,
-                   (rf_fatal_handler){context, .fatal = handle_fatal}, err);
+    rf_ranks_adopt(&context->runtime.ranks, *(int *)handle, handler_of(context), err);
     rf_ranks_set_timeout(&context->runtime.ranks, context->options.timeout);
     return err->status;
 }
@@ -59,13 +66,22 @@ static rf_status join_launch(riffle_context *context, void *alone, rf_error *err
     if (check_is_new(context, err) != RF_OK) return err->status;
     context->runtime.owns_launch = true;
     if (*(bool *)alone) return RF_OK;
-    return rf_ranks_start(&context->runtime.ranks, context->options.timeout,
-                          (rf_fatal_handler){context, .fatal = handle_fatal},
+    return rf_ranks_start(&context->runtime.ranks, context->options.timeout, handler_of(context),
                           context->program_handler, err);
 }
 
 riffle_status riffle_join_launch(riffle_context *context, bool alone) {
     return rf_api_run(context, join_launch, &alone);
+}
+
+static rf_status leave(riffle_context *context, void *has_failed, rf_error *err) {
+    context->leaves_in_failure = *(bool *)has_failed;
+    if (context->runtime.ranks.mpi) rf_meeting_leave(&context->runtime.ranks);
+    return err->status;
+}
+
+void riffle_leave(riffle_context *context, bool has_failed) {
+    if (riffle_rank_count(context) > 1) rf_api_run(context, leave, &has_failed);
 }
 
 int riffle_rank(const riffle_context *context) { return context ? context->runtime.ranks.rank : 0; }

@@ -91,6 +91,10 @@ static rf_status prepare(riffle_context *context, riffle_value *value, item *it,
     return err->status;
 }
 
+static rf_expression *expression_of_item(const void *items, int index) {
+    return ((const item *)items)[index].given->expression;
+}
+
 riffle_status riffle_persist(riffle_context *context, int count, riffle_value *const *values,
                              riffle_value **out) {
     rf_error err = {0};
@@ -103,7 +107,8 @@ riffle_status riffle_persist(riffle_context *context, int count, riffle_value *c
         p.count = count;
     for (int i = 0; i < p.count && err.status == RF_OK; i++)
         prepare(context, values[i], &p.items[i], &err);
-    riffle_status status = rf_run_unless_failed(context, &err, persist, &p);
+    rf_intent intent = {"persist", p.count, p.items, .item = expression_of_item};
+    riffle_status status = rf_run_together(context, &err, &intent, persist, &p);
     for (int i = 0; out && i < count; i++)
         out[i] = i < p.count ? rf_value_hand_over(p.items[i].made, status) : NULL;
     for (int i = 0; i < p.count; i++) rf_value_drop(p.items[i].given);

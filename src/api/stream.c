@@ -1,4 +1,6 @@
 /* A stream is a computation whose callback sink yields to the program with each batch. */
+#include "api/stream.h"
+
 #include "api/computation.h"
 #include "api/values.h"
 #include "lang/lower/deliver.h"
@@ -12,6 +14,7 @@ struct riffle_stream {
     rf_coroutine coroutine;
     riffle_memory memory;
     bool is_closing;
+    uint64_t number; /* among the context's, which is the same on all ranks */
     int64_t first_row;
     int count;
     rf_expression **expressions;
@@ -51,6 +54,7 @@ static rf_status run(riffle_context *context, void *stream, rf_error *err) {
 
 static rf_status enlist(riffle_context *context, void *argument, rf_error *err) {
     riffle_stream *stream = argument;
+    stream->number = ++context->streams_opened;
     stream->next = context->streams;
     context->streams = stream;
     return err->status;
@@ -89,33 +93,66 @@ riffle_stream *riffle_stream_open(riffle_context *context, riffle_memory memory,
         stream->context = context;
         stream->memory = memory;
     }
-    if (rf_run_unless_failed(context, &err, enlist, stream) == RIFFLE_OK) return stream;
+    rf_intent intent = {"open a stream of", count, stream ? stream->expressions : NULL,
+                        rf_item_of_expressions, .details.low = memory};
+    if (rf_run_together(context, &err, &intent, enlist, stream) == RIFFLE_OK) return stream;
     destroy(stream);
     return NULL;
+}
+
+static rf_status go_on(riffle_context *context, void *unused, rf_error *err) {
+    (void)context, (void)unused;
+    return err->status;
+}
+
+/* With the context's lock. The first batch reads the options and the program's arrays, so they are
+ * compared then. A rank that closes the stream takes part in its next round, and fails it. */
+static riffle_status meet(riffle_stream *stream) {
+    if (riffle_rank_count(stream->context) == 1 || stream->coroutine.has_finished) return RIFFLE_OK;
+    bool has_begun = stream->coroutine.driver;
+    rf_intent intent = {has_begun ? "go on with or close a stream" : "begin a stream of",
+                        has_begun ? 0 : stream->count,
+                        stream->expressions,
+                        rf_item_of_expressions,
+                        .details.low = stream->number,
+                        .has_begun = has_begun};
+    return rf_run_together(stream->context, &(rf_error){0}, &intent, go_on, NULL);
+}
+
+riffle_stream *rf_stream_end(riffle_stream *stream) {
+    stream->is_closing = true;
+    if (stream->coroutine.driver) rf_api_resume(stream->context, &stream->coroutine);
+    return stream->next;
 }
 
 riffle_status riffle_stream_next(riffle_stream *stream, riffle_batch *batch) {
     if (!batch) return rf_api_refuse("the batch is NULL");
     *batch = (riffle_batch){0};
     if (!stream) return rf_api_refuse_null("stream");
-    riffle_status status = rf_api_resume(stream->context, &stream->coroutine);
+    riffle_status status = rf_api_lock(stream->context);
+    if (status != RIFFLE_OK) return status;
+    status = meet(stream);
+    if (status == RIFFLE_OK) status = rf_api_resume(stream->context, &stream->coroutine);
+    rf_api_unlock(stream->context);
     if (status == RIFFLE_OK && !stream->coroutine.has_finished)
         *batch = (riffle_batch){stream->first_row, stream->arrays->shape[0], stream->arrays};
     return status;
 }
 
-/* Where the context cannot be entered, the stream's threads may still use it, so it stays. */
+/* Where the context cannot be entered, or the ranks do not meet, the stream's threads may still use
+ * it. So it stays until the context is freed. */
 void riffle_stream_close(riffle_stream *stream) {
     if (!stream) return;
     riffle_context *context = stream->context;
     rf_error earlier = *rf_api_error();
     if (rf_api_lock(context) != RIFFLE_OK) return;
-    stream->is_closing = true;
-    if (stream->coroutine.driver) rf_api_resume(context, &stream->coroutine);
-    riffle_stream **link = &context->streams;
-    while (*link != stream) link = &(*link)->next;
-    *link = stream->next;
+    if (stream->coroutine.driver && meet(stream) == RIFFLE_OK) rf_stream_end(stream);
+    if (!stream->coroutine.driver) {
+        riffle_stream **link = &context->streams;
+        while (*link != stream) link = &(*link)->next;
+        *link = stream->next;
+        destroy(stream);
+    }
     rf_api_unlock(context);
-    if (!stream->coroutine.driver) destroy(stream);
     rf_api_restore(&earlier);
 }

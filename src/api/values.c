@@ -74,10 +74,7 @@ void riffle_release_since(riffle_context *context, uint64_t mark) {
 
 static rf_status check_operand(const riffle_context *context, const riffle_value *value,
                                bool may_be_keyword, rf_error *err) {
-    if (!value && err->status == RF_OK) {
-        *err = *rf_api_error();
-        err->agreed = false;
-    }
+    if (!value && err->status == RF_OK) *err = *rf_api_error();
     if (!value) return rf_fail(err, RF_ERR_JOB, "a value is NULL");
     if (value->context != context)
         return rf_fail(err, RF_ERR_JOB, "a value belongs to another context");
@@ -115,20 +112,31 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
     return rf_value_new(context, expression, err);
 }
 
+rf_expression *rf_value_subject(const riffle_value *value) {
+    bool is_output = value->output && value->expression->result == RIFFLE_KIND_GROUP;
+    return is_output ? value->output->last_step : value->expression;
+}
+
 typedef struct {
     const rf_error *failure;
+    const rf_intent *intent; /* or NULL */
     rf_body *body;
     void *argument;
 } second_part;
 
-static rf_status agree_and_run(riffle_context *context, void *argument, rf_error *err) {
+static rf_status meet_and_run(riffle_context *context, void *argument, rf_error *err) {
     const second_part *part = argument;
     if (part->failure->status != RF_OK) *err = *part->failure;
-    if (rf_agree(&context->runtime.ranks, err) != RF_OK) return err->status;
-    return part->body(context, part->argument, err);
+    if (part->intent) rf_api_meet(context, part->intent, err);
+    return err->status == RF_OK ? part->body(context, part->argument, err) : err->status;
 }
 
-riffle_status rf_run_unless_failed(riffle_context *context, const rf_error *failure, rf_body *body,
-                                   void *argument) {
-    return rf_api_run(context, agree_and_run, &(second_part){failure, body, argument});
+riffle_status rf_run_locally(riffle_context *context, const rf_error *failure, rf_body *body,
+                             void *argument) {
+    return rf_run_together(context, failure, NULL, body, argument);
+}
+
+riffle_status rf_run_together(riffle_context *context, const rf_error *failure,
+                              const rf_intent *intent, rf_body *body, void *argument) {
+    return rf_api_run(context, meet_and_run, &(second_part){failure, intent, body, argument});
 }

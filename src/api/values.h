@@ -2,8 +2,7 @@
  * Handles have a lock of their own, so that releasing one never waits for a computation. */
 #ifndef RF_API_VALUES_H
 #define RF_API_VALUES_H
-#include "api/context.h"
-#include "api/expression.h"
+#include "api/intent.h"
 
 /* The steps that have filled one output so far. The handles of the file and of its parts share it.
  * Expressions do not point at it, so there is no cycle. */
@@ -39,8 +38,14 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
                                riffle_value *owner, int count, riffle_value *const *operands,
                                rf_error *err);
 
+/* For an intent: the value's expression, or for an output the last step in filling it. */
+rf_expression *rf_value_subject(const riffle_value *value);
+
 /* As rf_api_run, for a call whose first part ran on the program's thread and may have failed
- * there on some ranks only. The body runs only if it has failed on none. Collective, and agrees. */
-riffle_status rf_run_unless_failed(riffle_context *context, const rf_error *failure, rf_body *body,
-                                   void *argument);
+ * there. The body runs only if it has not. The first is local. The second is collective: the body
+ * runs only if all ranks have that intent, and none has failed. */
+riffle_status rf_run_locally(riffle_context *context, const rf_error *failure, rf_body *body,
+                             void *argument);
+riffle_status rf_run_together(riffle_context *context, const rf_error *failure,
+                              const rf_intent *intent, rf_body *body, void *argument);
 #endif

@@ -1,6 +1,7 @@
 #include "api/wrap.h"
 
 #include "graph/layout.h"
+#include "io/memory/digest.h"
 #include "kernels/cuda/memory.h"
 
 #include <errno.h>
@@ -110,15 +111,40 @@ static bool is_literal(const riffle_source *given) {
            find_span(given, &own) && own.high && own.high <= LARGEST_LITERAL_BYTES;
 }
 
+static rank_layout layout_of(const riffle_source *given) {
+    const riffle_array *array = &given->array;
+    rank_layout layout = {array->dtype, array->ndim, array->memory == RIFFLE_DEVICE,
+                          given->is_constant, .is_literal = is_literal(given)};
+    size_t size = (size_t)array->ndim * sizeof *layout.dim;
+    memcpy(layout.dim, array->shape, size);
+    if (is_strided_on_device(given)) memcpy(layout.device_strides, given->strides, size);
+    return layout;
+}
+
+static bool is_whole_on_host(const riffle_source *given) {
+    return given->array.data && given->array.memory == RIFFLE_HOST && !given->own_rows;
+}
+
+rf_hash128 rf_wrapped_signature(const rf_shared_source *source) {
+    const rf_array_source *opened = source->info->handle;
+    rank_layout layout = layout_of(&source->given);
+    layout.dim[0] = source->shape.dim[0];
+    rf_hash128 hash;
+    if (opened->ops->identity(opened, &hash)) return rf_hash128_of(hash, &layout, sizeof layout);
+    hash = source->tag;
+    rf_source_pinning pinning = opened->pinning;
+    if (is_whole_on_host(&source->given) && !(pinning.pin && pinning.pin(pinning.user))) {
+        hash.low = rf_source_checksum(source->info);
+        if (pinning.unpin) pinning.unpin(pinning.user);
+    }
+    return rf_hash128_of(hash, &layout, sizeof layout);
+}
+
 /* Collective. Fills in the shape of the whole array, and each rank's rows. */
 static rf_status compare_ranks(const rf_ranks *ranks, const riffle_source *given, rank_layout *all,
                                int64_t *rank_rows, rf_array *whole, rf_error *err) {
     const riffle_array *array = &given->array;
-    rank_layout mine = {array->dtype, array->ndim, array->memory == RIFFLE_DEVICE,
-                        given->is_constant, .is_literal = is_literal(given)};
-    size_t size = (size_t)array->ndim * sizeof *mine.dim;
-    memcpy(mine.dim, array->shape, size);
-    if (is_strided_on_device(given)) memcpy(mine.device_strides, given->strides, size);
+    rank_layout mine = layout_of(given);
     rf_ranks_gather(ranks, &mine, all, sizeof mine);
     *whole = (rf_array){(rf_dtype)array->dtype, .ndim = array->ndim};
     memcpy(whole->dim, mine.dim, sizeof mine.dim);
@@ -132,8 +158,8 @@ static rf_status compare_ranks(const rf_ranks *ranks, const riffle_source *given
         }
         if (memcmp(&all[rank], &all[0], sizeof mine) != 0)
             return rf_fail(err, RF_ERR_JOB,
-                           "ranks 0 and %d wrap arrays of different dtypes, shapes or memories%s",
-                           rank, given->own_rows ? "" : "; if each has its own rows, use own_rows");
+                           "ranks 0 and %d wrap arrays of different dtypes, shapes or memories",
+                           rank);
     }
     return RF_OK;
 }
@@ -210,18 +236,30 @@ rf_hash128 rf_wrapped_identity(const rf_ranks *ranks, rf_error *err) {
     return identity;
 }
 
+/* All ranks must remember the same results, so a constant needs the same identity on each. They do
+ * not wrap a whole array together, so there its elements give that, if they can be read. */
+static void identify(const riffle_context *context, const rf_shared_source *source) {
+    const riffle_source *given = &source->given;
+    if (given->own_rows || riffle_rank_count(context) == 1)
+        rf_memory_source_identify(source->info, source->tag);
+    else if (is_whole_on_host(given) && !given->pin)
+        rf_memory_source_identify(source->info, rf_source_hash(source->info));
+}
+
+/* Collective for own rows only. */
 static rf_status open_source(riffle_context *context, void *argument, rf_error *err) {
     rf_shared_source *source = argument;
     riffle_source *given = &source->given;
-    const rf_ranks *ranks = &context->runtime.ranks;
+    const rf_ranks *ranks = given->own_rows ? &context->runtime.ranks : &rf_ranks_alone;
     rank_layout *all = calloc((size_t)ranks->count, sizeof *all);
     int64_t *rank_rows = calloc((size_t)ranks->count, sizeof *rank_rows);
     if (!all || !rank_rows) rf_fail_memory(err);
     if (rf_agree(ranks, err) != RF_OK || !all || !rank_rows) goto done;
     RF_TRY(compare_ranks(ranks, given, all, rank_rows, &source->shape, err));
-    rf_hash128 identity = given->is_constant ? rf_wrapped_identity(ranks, err) : (rf_hash128){0};
+    if (ranks->count > 1 || (given->is_constant && riffle_rank_count(context) == 1))
+        source->tag = rf_wrapped_identity(ranks, err);
     RF_TRY(open_rows(ranks, source, rank_rows, err));
-    if (given->is_constant) rf_memory_source_identify(source->info, identity);
+    if (given->is_constant) identify(context, source);
     rf_array_source *opened = source->info->handle;
     opened->pinning =
         (rf_source_pinning){given->pin ? pin : NULL, given->unpin ? unpin : NULL, given};
@@ -278,7 +316,10 @@ static riffle_value *wrap(riffle_context *context, const riffle_array *array, ri
     }
     riffle_value *value = rf_wrapped_new(context, &given, err);
     rf_shared_source *source = value ? value->expression->wrapped.source : NULL;
-    return rf_value_hand_over(value, rf_run_unless_failed(context, err, open_source, source));
+    rf_intent intent = {.action = "wrap their own rows"};
+    return rf_value_hand_over(
+        value, given.own_rows ? rf_run_together(context, err, &intent, open_source, source)
+                              : rf_run_locally(context, err, open_source, source));
 }
 
 riffle_value *riffle_wrap_source(riffle_context *context, const riffle_source *source) {

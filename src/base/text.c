@@ -62,3 +62,11 @@ int rf_utf8_decode(const char *text, uint32_t *code) {
     bool surrogate = *code >= 0xD800 && *code < 0xE000;
     return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
 }
+
+void rf_text_append(char *text, size_t size, const char *fmt, ...) {
+    size_t length = strlen(text);
+    va_list args;
+    va_start(args, fmt);
+    vsnprintf(text + length, size - length, fmt, args);
+    va_end(args);
+}

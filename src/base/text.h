@@ -1,6 +1,9 @@
 /* src/base/text.h: helpers for messages. */
 #ifndef RF_BASE_TEXT_H
 #define RF_BASE_TEXT_H
+#include "base/error.h"
+
+#include <stddef.h>
 #include <stdint.h>
 
 /* Finds the candidate that a mistyped name most likely meant. Start as {.wanted = name}, offer
@@ -14,6 +17,9 @@ void rf_nearest_offer(rf_nearest *nearest, const char *candidate);
 /* The length of the UTF-8 character at the start of a text that ends with a NUL, or 0 if it is not
  * valid. */
 int rf_utf8_decode(const char *text, uint32_t *code);
+
+/* As snprintf, after what `text` holds. What does not fit is left out. */
+void rf_text_append(char *text, size_t size, const char *fmt, ...) RF_PRINTF(3, 4);
 
 /* "512 B", "1.5 GiB". Use as rf_size_text(n).text within one expression. */
 typedef struct {

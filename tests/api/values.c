@@ -36,8 +36,12 @@ static void test_mistakes(void) {
     REFUSED(!wrap_integers(numbers, INT64_MAX), "");
     FAILS(!riffle_open(rf, "absent.h5"), RIFFLE_ERROR_IO, "absent.h5");
     if (riffle_rank_count(rf) > 1) {
-        REFUSED(!wrap_integers(numbers, 1 + riffle_rank(rf)), "riffle_wrap_own_rows");
-        REFUSED(!CALL("sum", riffle_rank(rf) == 1 ? riffle_text(rf, NULL) : x), "NULL");
+        int64_t sum;
+        REFUSED(riffle_to_int(rf, CALL("sum", wrap_integers(numbers, 1 + riffle_rank(rf))), &sum),
+                "differs in its layout");
+        REFUSED(
+            riffle_to_int(rf, CALL("sum", riffle_rank(rf) == 1 ? riffle_text(rf, NULL) : x), &sum),
+            "NULL");
     }
     riffle_context *other = riffle_context_new();
     REFUSED(!riffle_call(other, "sum", 1, &x), "another context");

@@ -17,16 +17,20 @@ typedef struct rf_ranks {
 /* One rank on its own, for work that every rank repeats. */
 extern const rf_ranks rf_ranks_alone;
 
-/* These two replace rf_ranks_alone. `handler` is rf_ranks_abort's, and does not return.
- * The first starts MPI, if a launcher offers peers. With a `watchdog_handler`, watchdog.h reports a
- * wait that would never end. `timeout` is in seconds, or 0 for the default. */
+/* These two replace rf_ranks_alone, and work on a duplicate of a communicator. `handler` is
+ * rf_ranks_abort's, and its `fatal` does not return.
+ * The first takes MPI_COMM_WORLD, and starts MPI if a launcher offers peers and the program has
+ * not. With a `watchdog_handler`, watchdog.h reports a wait that would never end. `timeout` is in
+ * seconds, or 0 for the default. */
 rf_status rf_ranks_start(rf_ranks *ranks, double timeout, rf_fatal_handler handler,
                          rf_fatal_handler watchdog_handler, rf_error *err);
-/* The second works on a duplicate of a program's communicator, given as MPI_Comm_c2f does. These
- * ranks have no watchdog, since the program may be calling MPI itself. */
+/* The second takes a program's communicator, given as MPI_Comm_c2f does. These ranks have no
+ * watchdog, since MPI may not serve two threads at once. */
 rf_status rf_ranks_adopt(rf_ranks *ranks, int fortran_handle, rf_fatal_handler handler,
                          rf_error *err);
-void rf_ranks_stop(rf_ranks *ranks); /* even if they failed to start */
+/* Even if they failed to start. It waits for all, since a launcher kills the rest when one rank
+ * exits with a failure. They keep their numbers, but can no longer be used together. */
+void rf_ranks_stop(rf_ranks *ranks);
 
 /* The calls from here to rf_agree are local. */
 void rf_ranks_set_timeout(const rf_ranks *ranks, double timeout);

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "runner/comm/libmpi.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -72,7 +71,9 @@ static void receive_from(rf_watchdog *watchdog, int rank) {
     rf_libmpi.Recv(&from->heard, sizeof from->heard, rf_libmpi.BYTE, rank, 0, watchdog->channel,
                    &(rf_mpi_status){0});
     from->silence = 0;
-    rf_interrupt_adopt(&rf_own_group->interrupt, from->heard.interrupt);
+    /* A program cancels its own call, and other ranks may be in none. */
+    if (!(from->heard.interrupt & RF_NO_SIGNAL))
+        rf_interrupt_adopt(&rf_own_group->interrupt, from->heard.interrupt);
 }
 
 static void send_to(rf_watchdog *watchdog, peer *to) {
@@ -150,7 +151,8 @@ static void tick(rf_watchdog *watchdog, double elapsed) {
     if (watchdog->phase == UNCONNECTED &&
         watchdog->since_phase > watchdog->timeout + EXTRA_START_SECONDS)
         give_up(watchdog,
-                "MPI has not %s in %.0f s: a rank has died or cannot be reached (--timeout "
+                "MPI has not %s in %.0f s: a rank has died, cannot be reached or has not come to "
+                "use Riffle (--timeout "
                 "extends this limit)",
                 watchdog->hosts ? "ended" : "started", watchdog->since_phase);
     if (watchdog->phase != CONNECTED) return;
@@ -203,10 +205,11 @@ rf_status rf_watchdog_start(double timeout, rf_fatal_handler handler, rf_watchdo
     return rf_fail(err, RF_ERR_MEMORY, "cannot start a thread: %s", strerror(cause));
 }
 
-void rf_watchdog_connect(rf_watchdog *watchdog, const rf_host *hosts, bool threads) {
+void rf_watchdog_connect(rf_watchdog *watchdog, rf_mpi_handle ranks, const rf_host *hosts,
+                         bool threads) {
     if (!watchdog) return;
     int count;
-    rf_libmpi.Comm_dup(rf_libmpi.COMM_WORLD, &watchdog->channel);
+    rf_libmpi.Comm_dup(ranks, &watchdog->channel);
     rf_libmpi.Comm_rank(watchdog->channel, &watchdog->rank);
     rf_libmpi.Comm_size(watchdog->channel, &count);
     watchdog->hosts = hosts;

@@ -1,0 +1,67 @@
+#include "api/signature.h"
+
+#include "api/wrap.h"
+
+rf_signer rf_signer_new(rf_signing signing) {
+    static atomic_uint_least64_t signers;
+    return (rf_signer){++signers, .signing = signing};
+}
+
+static rf_hash128 hash_call(const rf_expression *e) {
+    uint64_t words[] = {e->kind, (uint64_t)e->count, e->after != NULL, 0, 0, 0, 0};
+    if (e->kind == RF_EXPRESSION_METHOD) words[3] = e->draws;
+    if (e->kind == RF_EXPRESSION_NUMBER) {
+        words[3] = e->number.type;
+        memcpy(&words[4], &e->number.real, sizeof e->number.real);
+        memcpy(&words[5], &e->number.integer, sizeof e->number.integer);
+    }
+    return rf_hash128_of(rf_hash128_of((rf_hash128){0}, words, sizeof words), e->text,
+                         strlen(e->text));
+}
+
+static rf_hash128 hash_source(rf_signer *signer, const rf_shared_source *source) {
+    int64_t number = signer->signing == RF_SOURCES_NUMBERED ? signer->sources++ : 0;
+    return rf_hash128_of(rf_wrapped_signature(source), &number, sizeof number);
+}
+
+static bool is_signed(const rf_signer *signer, const rf_expression *e) {
+    return e->signatures[signer->signing].signer == signer->number;
+}
+
+static rf_hash128 signature(const rf_signer *signer, const rf_expression *e) {
+    return e->signatures[signer->signing].hash;
+}
+
+rf_hash128 rf_signature_of_head(const rf_signer *signer, const rf_expression *e) {
+    return e->kind == RF_EXPRESSION_SOURCE ? signature(signer, e) : hash_call(e);
+}
+
+static void sign(rf_signer *signer, rf_expression *e) {
+    rf_hash128 hash =
+        e->kind == RF_EXPRESSION_SOURCE ? hash_source(signer, e->wrapped.source) : hash_call(e);
+    for (int i = 0; i < rf_expression_part_count(e); i++) {
+        rf_hash128 part = signature(signer, rf_expression_part(e, i));
+        hash = rf_hash128_of(hash, &part, sizeof part);
+    }
+    e->signatures[signer->signing].signer = signer->number;
+    e->signatures[signer->signing].hash = hash;
+}
+
+/* Nothing bounds the length of a chain of calls, so the way back is kept in the expressions. */
+rf_hash128 rf_signature_of(rf_signer *signer, rf_expression *expression) {
+    expression->walk.from = NULL;
+    expression->walk.next_part = 0;
+    for (rf_expression *e = expression; e && !is_signed(signer, e);) {
+        if (e->walk.next_part == rf_expression_part_count(e)) {
+            sign(signer, e);
+            e = e->walk.from;
+            continue;
+        }
+        rf_expression *part = rf_expression_part(e, e->walk.next_part++);
+        if (is_signed(signer, part)) continue;
+        part->walk.from = e;
+        part->walk.next_part = 0;
+        e = part;
+    }
+    return signature(signer, expression);
+}
