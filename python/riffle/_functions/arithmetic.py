@@ -117,14 +117,14 @@ def maximum(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) 
 
 def clip(
     a: ArrayLike,
-    a_min: ArrayLike | None = None,
-    a_max: ArrayLike | None = None,
-    out: None = None,
-    *,
     min: ArrayLike | None = None,
     max: ArrayLike | None = None,
+    out: None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
 ) -> Array:
-    """Limits the values to an interval. Either bound may be None."""
+    """Limits the values to an interval. Either bound may be None, or have NumPy's older name."""
     return call("clip", a, a_min=a_min, a_max=a_max, out=out, min=min, max=max)
 
 

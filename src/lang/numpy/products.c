@@ -110,12 +110,20 @@ static rf_axis_list free_axes(const tensor *t) {
 }
 
 /* x as a matrix, whose rows run over the axes `down` and whose columns run over the others,
- * `across`. If either list is empty, it is a vector. */
-static rf_node *as_matrix(rf_context *cx, rf_node *x, rf_axis_list down, rf_axis_list across) {
+ * `across`. If either list is empty, it is a vector. With `keeps_rows`, the first axis of several
+ * in `down` stays apart, which makes a stack of matrices. */
+static rf_node *as_matrix(rf_context *cx, rf_node *x, rf_axis_list down, rf_axis_list across,
+                          bool keeps_rows) {
     int order[RF_MAX_DIMS];
     memcpy(order, down.at, sizeof order);
     memcpy(order + down.count, across.at, (size_t)across.count * sizeof *order);
     x = rf_permute_axes(cx, x, order);
+    if (keeps_rows && down.count > 1) {
+        int64_t dim[] = {0, 1, 1};
+        for (int axis = 1; axis < x->shape.ndim; axis++)
+            dim[axis < down.count ? 1 : 2] *= x->shape.dim[axis];
+        return rf_graph_reshape(cx->g, x, 3, dim);
+    }
     if (!down.count || !across.count) return rf_flatten(cx, x);
     x = rf_merge_axes(cx, x, down.count);
     return rf_graph_reshape(cx->g, x, 2, (int64_t[]){0, rf_shape_width(&x->shape)});
@@ -188,9 +196,11 @@ static rf_node *contract(rf_context *cx, tensor pair[2], const char *name) {
     rf_node *factors[2];
     for (int i = 0; i < 2; i++) {
         rf_axis_list summed = pair[i].summed, kept = free_axes(&pair[i]);
-        rf_node *x =
-            as_matrix(cx, pair[i].x, across_rows ? summed : kept, across_rows ? kept : summed);
-        if (!summed.count && kept.count) x = rf_insert_axis(cx, x, 1);
+        /* Rows that were split could be put together again only through the store. */
+        bool gives_rows = !i || !free_axes(pair).count;
+        rf_node *x = across_rows ? as_matrix(cx, pair[i].x, summed, kept, false)
+                                 : as_matrix(cx, pair[i].x, kept, summed, gives_rows);
+        if (!summed.count && kept.count && x->shape.ndim == 1) x = rf_insert_axis(cx, x, 1);
         factors[i] = rf_cast(cx, x, dtype_of_terms(dtype));
     }
     rf_node *product = across_rows ? rf_product_across_rows(cx, factors[0], factors[1], dtype)

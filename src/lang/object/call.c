@@ -28,8 +28,9 @@ static const char *signature_text(rf_context *cx, const rf_call *call, const sig
     const char *text = "";
     for (int i = call->is_method; i < s->count; i++)
         if (s->marks[i] != '!')
-            text = rf_arena_printf(cx->arena, "%s%s%s%s", text, *text ? ", " : "", s->names[i],
-                                   s->marks[i] == '?' ? "=" : "");
+            text = rf_arena_printf(cx->arena, "%s%s%s%s%s", text, *text ? ", " : "",
+                                   i == s->rest ? "*" : "", s->names[i],
+                                   i != s->rest && s->marks[i] == '?' ? "=" : "");
     return text;
 }
 
