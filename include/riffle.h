@@ -100,6 +100,8 @@ int riffle_rank_count(const riffle_context *context);
 typedef struct {
     int pass, pass_count; /* passes count from 1 */
     int64_t rows_done, rows, bytes_per_row;
+    int64_t first_row; /* above 0 in a pass that was resumed */
+    double seconds;    /* since then */
 } riffle_progress;
 
 /* Both are called on the thread that waits for the computation, and may call only riffle_cancel on
@@ -291,6 +293,28 @@ riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_
 riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out);
 riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char **out);
 
+/* Values in other contexts and other processes. These calls are local and never wait, so they work
+ * on a context that is busy, or that a fork has left behind. Outputs cannot go elsewhere. */
+
+/* A value of this context that means what the other context's does. They share wrapped arrays. */
+riffle_value *riffle_adopt(riffle_context *context, riffle_value *value);
+
+typedef struct {
+    char *text; /* the calls that made a value, as JSON */
+    /* The wrapped and persisted arrays that they use, which the text only counts. */
+    int source_count;
+    struct {
+        riffle_value *value;
+        void *user; /* as it was given, or NULL for a persisted one */
+    } * sources;
+} riffle_recipe;
+
+riffle_status riffle_recipe_of(riffle_context *context, riffle_value *value, riffle_recipe *recipe);
+void riffle_recipe_free(riffle_recipe *recipe); /* and releases its values */
+/* With values that stand for the sources. The calls are not tried until the result is used. */
+riffle_value *riffle_from_recipe(riffle_context *context, const char *text, int count,
+                                 riffle_value *const *sources);
+
 /* Computing. */
 
 /* What to compute, and where to put it. Start with all zeros, and set `value`. An output needs
@@ -354,6 +378,16 @@ const char *riffle_outcome_json(riffle_outcome *outcome);
 const char *riffle_outcome_report(riffle_outcome *outcome);
 /* A number or an array that the job printed under that name. The data last with the outcome. */
 riffle_status riffle_outcome_array(riffle_outcome *outcome, const char *name, riffle_array *out);
+/* All that it printed, as the items of a dict. They last with the outcome. */
+typedef struct riffle_result {
+    const char *name;
+    riffle_kind kind; /* NONE, TEXT, ARRAY or LIST */
+    const char *text;
+    riffle_array array;
+    int count;
+    const struct riffle_result *items;
+} riffle_result;
+const riffle_result *riffle_outcome_results(riffle_outcome *outcome);
 void riffle_outcome_free(riffle_outcome *outcome); /* accepts NULL */
 
 #pragma GCC visibility pop

@@ -16,6 +16,8 @@ riffle_status riffle_set_option_from(riffle_context *context, const char *name, 
                                      const char *source);
 /* Between a pass's start and its end, progress then comes at most this often. */
 void riffle_set_progress_interval(riffle_context *context, double seconds);
+/* As "pass 1 of 2: 40% of 1000 rows, 1.2 GiB/s, 3 s left", or with a bar. 160 bytes are enough. */
+void riffle_progress_text(const riffle_progress *progress, bool with_bar, char *text, size_t size);
 
 /* Commands. Each returns what `riffle` prints, or NULL on failure. The text is rank 0's, and empty
  * on other ranks. Give it to free(). Lists end with NULL, or are NULL. */

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 # The program and some tests link these objects statically too.
 add_library(riffle_api OBJECT ${sources})
-target_link_libraries(riffle_api PUBLIC riffle_report)
+target_link_libraries(riffle_api PUBLIC riffle_report PRIVATE JsonC)
 
 # The soname changes only when something goes from the public headers.
 add_library(libriffle SHARED)

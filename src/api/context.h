@@ -30,6 +30,8 @@ struct riffle_context {
         void *user;
         double interval, next_time; /* for progress within a pass */
         int last_pass;
+        double pass_started;
+        int64_t first_row;
     } observer;
     struct {
         bool (*function)(void *user);

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-static _Thread_local rf_pos origin;
+static _Thread_local rf_pos thread_origin;
 
 void riffle_set_origin(const char *file, int line) {
-    origin = (rf_pos){.file = file, .line_no = file ? line : 0};
+    thread_origin = (rf_pos){.file = file, .line_no = file ? line : 0};
 }
 
 /* What a call gives is known only once it has been tried. */
@@ -22,6 +22,11 @@ static riffle_kind result_of(rf_expression_kind kind) {
 }
 
 rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count) {
+    return rf_expression_new_at(kind, text, count, thread_origin);
+}
+
+rf_expression *rf_expression_new_at(rf_expression_kind kind, const char *text, int count,
+                                    rf_pos origin) {
     size_t size = sizeof(rf_expression) + (size_t)count * sizeof(rf_expression *);
     size_t text_size = strlen(text) + 1, file_size = origin.file ? strlen(origin.file) + 1 : 0;
     rf_expression *expression = calloc(1, size + text_size + file_size);
@@ -37,6 +42,11 @@ rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int 
             memcpy((char *)expression + size + text_size, origin.file, file_size);
     if (rf_expression_calls(expression, "open")) expression->openings.first = expression;
     return expression;
+}
+
+void rf_expression_set_operand(rf_expression *expression, int index, rf_expression *operand) {
+    expression->operands[index] = rf_expression_retain(operand);
+    rf_openings_add(&expression->openings, operand->openings);
 }
 
 rf_expression *rf_expression_retain(rf_expression *expression) {

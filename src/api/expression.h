@@ -123,6 +123,9 @@ static inline rf_expression *rf_expression_part(const rf_expression *expression,
 /* With one reference, copies of `text` and of the thread's origin, and operands that are NULL. NULL
  * if memory runs out. */
 rf_expression *rf_expression_new(rf_expression_kind kind, const char *text, int count);
+rf_expression *rf_expression_new_at(rf_expression_kind kind, const char *text, int count,
+                                    rf_pos origin);
+void rf_expression_set_operand(rf_expression *expression, int index, rf_expression *operand);
 /* These accept NULL. */
 rf_expression *rf_expression_retain(rf_expression *expression);
 void rf_expression_release(rf_expression *expression);

@@ -20,6 +20,7 @@ struct riffle_outcome {
     rf_outcome of_run;
     rf_trace trace;
     double seconds;
+    riffle_result *results;  /* or NULL until they are asked for */
     char *texts[TEXT_COUNT]; /* each made when it is first asked for */
 };
 
@@ -146,6 +147,41 @@ riffle_status riffle_outcome_array(riffle_outcome *outcome, const char *name, ri
         return rf_api_refuse("'%s' is not a number or an array; riffle_outcome_json has it", name);
     *out = rf_public_array(&result->value.array, RIFFLE_HOST);
     return RIFFLE_OK;
+}
+
+static riffle_result public_result(rf_arena *arena, const char *name, const rf_value *value) {
+    riffle_result result = {name, RIFFLE_KIND_NONE, .text = value->text};
+    if (value->kind == RF_VALUE_TEXT) result.kind = RIFFLE_KIND_TEXT;
+    if (value->kind == RF_VALUE_ARRAY) {
+        result.kind = RIFFLE_KIND_ARRAY;
+        result.array = rf_public_array(&value->array, RIFFLE_HOST);
+    }
+    if (value->kind != RF_VALUE_LIST) return result;
+    riffle_result *items = RF_NEW(arena, riffle_result, value->count);
+    for (int i = 0; i < value->count; i++) items[i] = public_result(arena, "", &value->items[i]);
+    return (riffle_result){name, RIFFLE_KIND_LIST, .count = value->count, .items = items};
+}
+
+static void list_results(void *argument) {
+    riffle_outcome *outcome = argument;
+    const rf_result *results = outcome->of_run.results;
+    int count = outcome->of_run.result_count;
+    riffle_result *all = RF_NEW(&outcome->arena, riffle_result, 1 + count);
+    *all = (riffle_result){"", RIFFLE_KIND_DICT, .count = count, .items = all + 1};
+    for (int i = 0; i < count; i++)
+        all[1 + i] = public_result(&outcome->arena, results[i].name, &results[i].value);
+    outcome->results = all;
+}
+
+const riffle_result *riffle_outcome_results(riffle_outcome *outcome) {
+    if (!outcome) {
+        rf_api_refuse_null("outcome");
+        return NULL;
+    }
+    rf_error err = {0};
+    if (!outcome->results) rf_arena_guard(&outcome->arena, list_results, outcome, &err);
+    rf_api_report(&err);
+    return outcome->results;
 }
 
 void riffle_outcome_free(riffle_outcome *outcome) {

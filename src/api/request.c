@@ -46,10 +46,20 @@ static void pass_progress(void *argument, int pass, int pass_count, int64_t rows
     double now = rf_now();
     bool is_midway = pass == context->observer.last_pass && rows_done > 0 && rows_done < rows;
     if (is_midway && now < context->observer.next_time) return;
+    if (pass != context->observer.last_pass || rows_done == 0) {
+        context->observer.pass_started = now;
+        context->observer.first_row = rows_done;
+    }
     context->observer.last_pass = pass;
     context->observer.next_time = now + context->observer.interval;
-    rf_driver_call_back(deliver, &(message){context, .progress = {pass, pass_count, rows_done, rows,
-                                                                  bytes_per_row}});
+    riffle_progress progress = {pass,
+                                pass_count,
+                                rows_done,
+                                rows,
+                                bytes_per_row,
+                                context->observer.first_row,
+                                now - context->observer.pass_started};
+    rf_driver_call_back(deliver, &(message){context, .progress = progress});
 }
 
 static void copy_texts(void *argument) {

@@ -7,9 +7,6 @@
 typedef struct {
     bool speaks, is_terminal;
     int bar_width; /* of the bar now on the terminal, or 0 */
-    int pass;
-    double pass_started;
-    int64_t first_row; /* above 0 in a pass that was resumed */
     double next_update, log_interval;
 } rf_console;
 
