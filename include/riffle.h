@@ -217,6 +217,9 @@ riffle_value *riffle_unary(riffle_context *context, const char *symbol, riffle_v
 riffle_value *riffle_open(riffle_context *context, const char *path);
 /* An output. Nothing is written until it is the target of riffle_compute. */
 riffle_value *riffle_create(riffle_context *context, const char *path);
+/* Fails as computing the output would, if its path is taken or cannot be written. With the option
+ * "checkpoint", only the computation can tell whether a file that exists is in the way. */
+riffle_status riffle_check_output(riffle_context *context, riffle_value *output);
 /* owner[index] = value, where the owner is an output, one of its groups, or their "attrs". */
 riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle_value *index,
                             riffle_value *value);
@@ -288,6 +291,35 @@ riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, rif
  * changed. */
 riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
                                        riffle_array *layout);
+
+typedef enum {
+    RIFFLE_NUMBERS = 0,
+    RIFFLE_STRINGS = 1,
+    RIFFLE_RECORDS = 2,
+    RIFFLE_TIMES = 3,
+    RIFFLE_UNREADABLE = 4, /* such as HDF5's references */
+} riffle_elements;
+
+/* An array of any elements, or one field of its records. What is not numbers is made of arrays of
+ * numbers, its leaves, which go to and from memory like any others. See docs/c-api.md. */
+typedef struct riffle_type {
+    riffle_elements elements;
+    const char *name; /* of a field */
+    int ndim;         /* a field has only its own axes */
+    int64_t shape[RIFFLE_MAX_DIMS];
+    riffle_dtype dtype;   /* of its leaf, unless it holds records */
+    int64_t length;       /* the bytes of each string, or 0 if that varies */
+    bool is_text;         /* the strings stand for text in UTF-8, and not for bytes */
+    const char *calendar; /* of times, by its name in the CF conventions */
+    int field_count;
+    const struct riffle_type *fields;
+} riffle_type;
+
+/* Of an array, or of a value's attribute "dtype", which has no axes unless it is a field's.
+ * shape[0] is -1 if only a pass could tell it. This reads no rows, and sees changes to the inputs.
+ * Give the result to free(). */
+riffle_type *riffle_type_of(riffle_context *context, riffle_value *value);
+
 /* These compute a scalar if they must. Free the text with free(). */
 riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out);
 riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out);

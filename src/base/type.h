@@ -26,6 +26,7 @@ typedef struct rf_type {
     const void *stored;
     size_t stored_size;
     bool is_bit_field; /* a bool that is stored as PyTables stores one */
+    bool is_text;      /* strings that Python would hold as str, and not as bytes */
 } rf_type;
 
 typedef struct rf_member {

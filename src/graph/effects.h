@@ -29,7 +29,8 @@ typedef struct rf_pending {
 typedef struct {
     const char *path;
     rf_pos at;
-    int shards; /* above 1, `path` is a virtual view over that many files */
+    int shards;      /* above 1, `path` is a virtual view over that many files */
+    bool overwrites; /* it may replace a file, whatever the options say */
 } rf_output_file;
 
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */

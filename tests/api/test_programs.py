@@ -19,7 +19,7 @@ on_gpu = pytest.mark.gpu
 @pytest.mark.parametrize(
     ("ranks", "device"), [(1, "cpu"), (3, "cpu"), pytest.param(1, "cuda", marks=on_gpu)]
 )
-@pytest.mark.parametrize("name", ["values", "changes"])
+@pytest.mark.parametrize("name", ["values", "changes", "leaves"])
 def test_values(riffle, name, ranks, device):
     words = [device] + ["mpi"] * (ranks > 1)
     result = riffle.command(*words, program=PROGRAMS / name, ranks=ranks, timeout=400).ok()

@@ -198,9 +198,11 @@ def test_language_page_names_every_function():
     sources = "".join(path.read_text() for path in (ROOT / "src/lang").rglob("*.c"))
     tables = re.findall(r"const rf_function \w+\[\] = \{\n(.*?)^\};", sources, re.M | re.S)
     functions = set(re.findall(r'^    \{"(\w+)",', "".join(tables), re.M))
-    code = " ".join(re.findall(r"`([^`\n]*)`", prose(DOCS / "language.md")))
-    assert "cumsum" in functions
-    assert not functions - set(re.findall(r"\w+", code))
+    for_programs = set(re.findall(r'^    \{"(\w+)",[^}]*RF_FOR_PROGRAMS', "".join(tables), re.M))
+    assert "cumsum" in functions and "leaf" in for_programs
+    for page, names in ("language.md", functions - for_programs), ("c-api.md", for_programs):
+        code = " ".join(re.findall(r"`([^`\n]*)`", prose(DOCS / page)))
+        assert not names - set(re.findall(r"\w+", code))
 
 
 def test_help_the_manual_and_the_man_page_agree(riffle):

@@ -283,6 +283,11 @@ static void survey_netcdf(const task *t) {
     if (!rf_hdf5_breakdown()) t->input->netcdf = file;
 }
 
+static void survey_scales(const task *t) {
+    const rf_netcdf *file = rf_netcdf_survey(lasting(t), rf_lookup_open(&t->in, t->object->name));
+    if (!rf_hdf5_breakdown()) t->input->scales = file;
+}
+
 /* The table. */
 
 static void examine_object(rf_input *input, rf_cached_metadata *o) {
@@ -319,6 +324,10 @@ static void dimensions_of(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = survey_netcdf, .input = input, .object = o});
 }
 
+static void scales_of(rf_input *input, rf_cached_metadata *o) {
+    perform((task){.run = survey_scales, .input = input, .object = o});
+}
+
 static void release_inputs(rf_inputs *inputs) { close_files(inputs, false); }
 static void close_inputs(rf_inputs *inputs) { close_files(inputs, true); }
 
@@ -331,6 +340,7 @@ const rf_input_format rf_hdf5_input_format = {.chunks = &rf_hdf5_chunk_format,
                                               .read_mappings = mappings_of,
                                               .describe = descriptor_of,
                                               .read_dimensions = dimensions_of,
+                                              .read_scales = scales_of,
                                               .release = release_inputs,
                                               .close = close_inputs,
                                               .compare_numbers = rf_stored_numbers_compare};

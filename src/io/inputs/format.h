@@ -30,6 +30,8 @@ struct rf_input_format {
     void (*describe)(rf_input *input, rf_cached_metadata *object);
     /* Sets input->netcdf, if the object is a variable with named dimensions. */
     void (*read_dimensions)(rf_input *input, rf_cached_metadata *object);
+    /* Sets input->scales. */
+    void (*read_scales)(rf_input *input, rf_cached_metadata *object);
 
     /* These need no guard. After `release` no input is open, and after `close` no file at all. */
     void (*release)(rf_inputs *inputs);

@@ -107,6 +107,12 @@ const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
     return input->netcdf;
 }
 
+const rf_netcdf *rf_input_scales(rf_input *input, const char *name) {
+    rf_cached_metadata *o = asked_object(input, name);
+    if (!input->scales && !o->home) format_of(input)->read_scales(input, o);
+    return o->home ? NULL : input->scales;
+}
+
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
     if (o->is_view && !o->mappings) format_of(input)->read_mappings(input, o);

@@ -53,6 +53,9 @@ rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name)
 
 /* The file's dimensions and variables, if the dataset is one of those; otherwise perhaps NULL. */
 const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name);
+/* The same for any file, with its dimension scales as the dimensions. NULL for a dataset that an
+ * external link leads to. */
+const rf_netcdf *rf_input_scales(rf_input *input, const char *name);
 
 /* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name);

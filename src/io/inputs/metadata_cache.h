@@ -25,7 +25,7 @@ struct rf_input {
     const char *path;
     void *state; /* the format's, and NULL at first */
     rf_map objects;
-    const rf_netcdf *netcdf;
+    const rf_netcdf *netcdf, *scales;
     int asked; /* objects that have been asked about */
 };
 

@@ -207,6 +207,22 @@ static void answer_digests(rf_inquiry *q) {
     rf_put_blob(&q->answer, (rf_blob){digests, (size_t)q->query->path_count * sizeof *digests});
 }
 
+static void answer_scales(rf_inquiry *q) {
+    rf_input *input = rf_input_of(q, rf_first_holder(q));
+    const rf_entry *entry = rf_input_entry(input, q->query->name);
+    const rf_netcdf *file = rf_input_scales(input, q->query->name);
+    rf_paths names = {0};
+    for (int axis = 0; axis < entry->ndim; axis++) RF_PUSH(q->arena, names, "");
+    for (int i = 0; file && i < file->datasets.count; i++) {
+        const rf_netcdf_dataset *dataset = &file->datasets.at[i];
+        if (dataset->identity != entry->identity) continue;
+        for (int axis = 0; axis < RF_MIN(dataset->ndim, names.count); axis++)
+            if (dataset->dimension[axis] >= 0)
+                names.at[axis] = file->dimensions.at[dataset->dimension[axis]].name;
+    }
+    rf_put_texts(&q->answer, &names);
+}
+
 static void answer(void *context) {
     rf_inquiry *q = context;
     switch (q->query->kind) {
@@ -219,6 +235,7 @@ static void answer(void *context) {
     case RF_ASK_SINGLE: answer_single(q); break;
     case RF_ASK_ROWS: answer_rows(q); break;
     case RF_ASK_DIGESTS: answer_digests(q); break;
+    case RF_ASK_SCALES: answer_scales(q); break;
     }
 }
 
@@ -281,6 +298,7 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     }
     case RF_ASK_PATHS:
     case RF_ASK_MEMBERS:
+    case RF_ASK_SCALES:
     case RF_ASK_ATTRIBUTE_NAMES: unpacked.texts = rf_take_texts(arena, &bytes);
     }
     return unpacked;

@@ -19,6 +19,7 @@ typedef enum {
     RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
     RF_ASK_ROWS,            /* dataset */
     RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
+    RF_ASK_SCALES,          /* texts */
 } rf_query_kind;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "lang/h5py/attributes.h"
+#include "lang/h5py/storage_attributes.h"
 #include "lang/h5py/writing.h"
 #include "lang/object/assignment.h"
 #include "lang/object/composite.h"
@@ -136,7 +137,8 @@ static rf_object *member_attribute(rf_context *cx, rf_object *x, const char *nam
         static const rf_type unreadable = {.obstacle = "cannot be read", .leaf_count = 1};
         return rf_new_type(cx, &unreadable); /* so that a loop can pass it by */
     }
-    if (x->kind == RF_OBJECT_DATASET) return strcmp(name, "dims") ? NULL : rf_axes_of(cx, x);
+    if (x->kind == RF_OBJECT_DATASET)
+        return strcmp(name, "dims") ? rf_storage_attribute(cx, place, name) : rf_axes_of(cx, x);
     if (place->name[1]) return NULL;
     if (!strcmp(name, "filename")) return rf_new_text(cx, file_name(cx, place));
     return !place->is_output && !strcmp(name, "files") ? single_files(cx, place) : NULL;

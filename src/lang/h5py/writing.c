@@ -19,14 +19,16 @@
 #include <inttypes.h>
 
 static rf_object *call_create(rf_context *cx, const rf_call *call) {
-    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM };
+    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM, OVERWRITE };
     rf_effects *effects = &cx->g->effects;
     int64_t shards =
         call->arg[SHARDS] ? rf_to_computed_integer(cx, call->arg[SHARDS], "shards") : 1;
     if (shards < 1 || shards > RF_MOST_SHARDS)
         RF_REFUSE(cx, "shards must be from 1 to %d, not %" PRId64, RF_MOST_SHARDS, shards);
-    rf_output_file file = {
-        .path = rf_to_name(cx, call->arg[PATH], "a path"), .at = cx->g->at, .shards = (int)shards};
+    rf_output_file file = {.path = rf_to_name(cx, call->arg[PATH], "a path"),
+                           .at = cx->g->at,
+                           .shards = (int)shards,
+                           .overwrites = rf_to_flag(cx, call->arg[OVERWRITE], false)};
     rf_spend(cx, effects->files.count);
     for (int i = 0; i < effects->files.count; i++)
         if (!strcmp(effects->files.at[i].path, file.path))
@@ -45,8 +47,8 @@ static rf_object *call_create(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_writing_functions[] = {
-    {"create", "path compression? compression_opts? shards? shuffle? fletcher32?", RF_BARE,
-     call_create, 0},
+    {"create", "path compression? compression_opts? shards? shuffle? fletcher32? overwrite?",
+     RF_BARE, call_create, 0},
     {0},
 };
 

@@ -35,6 +35,8 @@ const rf_calendar *rf_calendar_named(const char *name) {
     return NULL;
 }
 
+const char *rf_calendar_usual_name(const rf_calendar *calendar) { return calendar->names[0]; }
+
 bool rf_calendars_agree(const rf_calendar *a, const rf_calendar *b) {
     return a->days_in_year == b->days_in_year;
 }

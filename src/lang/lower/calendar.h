@@ -10,6 +10,7 @@ typedef struct rf_calendar rf_calendar;
 
 /* NULL if it is not supported. All the names of one calendar give the same pointer. */
 const rf_calendar *rf_calendar_named(const char *name);
+const char *rf_calendar_usual_name(const rf_calendar *calendar);
 
 /* Whether they give the same dates from RF_FIRST_GREGORIAN_DAY on. */
 bool rf_calendars_agree(const rf_calendar *a, const rf_calendar *b);

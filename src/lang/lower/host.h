@@ -31,6 +31,10 @@ typedef struct {
     /* The members of a group, or with `attributes` an object's attributes, in any of the files. */
     rf_status (*names)(void *context, void *file, const char *object, bool attributes,
                        const char *const **names, int *count, rf_error *err);
+    /* For each axis of a dataset, the name of its dimension scale in the first file that has the
+     * dataset, or "". A scale is its own. This slot and `storage` may be NULL. */
+    rf_status (*scales)(void *context, void *file, const char *name, const char *const **names,
+                        int *count, rf_error *err);
     /* One leaf of a dataset with axes. The same leaf gives the same pointer. */
     rf_status (*leaf)(void *context, void *file, const char *name, int leaf,
                       const rf_dataset_info **out, rf_error *err);

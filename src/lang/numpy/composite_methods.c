@@ -22,12 +22,22 @@ static rf_object *times_attribute(rf_context *cx, const rf_composite *times, con
     return rf_new_array(cx, rf_choose(cx, is_time, part, rf_int(cx, 0)));
 }
 
+/* The stored type stays, so a copy is written as before. */
+static rf_object *as_text(rf_context *cx, const rf_object *x) {
+    rf_composite strings = *x->composite;
+    strings.type = rf_type_as_text(cx, strings.type);
+    rf_object *text = rf_new_composite(cx, &strings);
+    text->provenance = x->provenance;
+    return text;
+}
+
 rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype) {
     x = rf_load_composite(cx, x);
     const rf_composite *from = x->composite;
     const rf_type *type = rf_try_type(cx, dtype);
     if (!type || from->calendar) rf_refuse_as_numbers(cx, from);
-    if (rf_types_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL))) return x;
+    if (rf_types_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL)))
+        return type->is_text && from->type->kind == RF_TYPE_STRING ? as_text(cx, x) : x;
     if (type->kind != RF_TYPE_STRING || from->type->kind != RF_TYPE_STRING || type->ndim)
         RF_REFUSE(cx, "cannot convert %s to %s; convert each field, and join them with record()",
                   rf_describe(cx, x), rf_type_text(cx, type));
@@ -47,7 +57,7 @@ static rf_object *call_copy(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_asstr(rf_context *cx, const rf_call *call) {
     rf_to_strings(cx, call->arg[0], "the object of asstr()");
-    return call_copy(cx, call);
+    return as_text(cx, call_copy(cx, call));
 }
 
 static rf_object *call_astype(rf_context *cx, const rf_call *call) {
@@ -64,7 +74,10 @@ static rf_object *call_tolist(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_composite_methods[] = {
-    {"copy", "a", 0, call_copy, 0},           {"asstr", "d encoding! errors!", 0, call_asstr, 0},
-    {"astype", "x dtype", 0, call_astype, 0}, {"fields", "d names", 0, call_fields, 0},
-    {"tolist", "a", 0, call_tolist, 0},       {0},
+    {"copy", "a", 0, call_copy, 0},
+    {"asstr", "d encoding! errors!", 0, call_asstr, 0},
+    {"astype", "x dtype copy?", 0, call_astype, 0},
+    {"fields", "d names", 0, call_fields, 0},
+    {"tolist", "a", 0, call_tolist, 0},
+    {0},
 };

@@ -72,25 +72,44 @@ static void add_column(rf_context *cx, rf_record_layout *l, const char *name,
     }
 }
 
-static rf_object *call_record(rf_context *cx, const rf_call *call) {
-    int count = call->argument_count;
-    if (!count || call->positional_count)
-        RF_REFUSE(cx, "record() takes named fields; write record(a=x, b=y) or record(**fields)");
+/* The records have the leading axes that the fields share, but no more than `most_axes`. */
+static rf_object *join_fields(rf_context *cx, const rf_argument *fields, int count, int most_axes) {
     rf_pos whole = cx->g->at;
     const rf_composite **columns = RF_NEW(cx->arena, const rf_composite *, count);
     for (int i = 0; i < count; i++) {
-        cx->g->at = call->arguments[i].at;
-        columns[i] = to_column(cx, call->arguments[i].value);
+        cx->g->at = fields[i].at;
+        columns[i] = to_column(cx, fields[i].value);
     }
     cx->g->at = whole;
     rf_composite record = {.shape = common_axes(cx, columns, count)};
+    record.shape =
+        rf_shape_of(record.shape.rows, RF_MIN(record.shape.ndim, most_axes), record.shape.dim);
     rf_record_layout l = {0};
     for (int i = 0; i < count; i++)
-        add_column(cx, &l, call->arguments[i].keyword, columns[i], &record.shape);
+        add_column(cx, &l, fields[i].keyword, columns[i], &record.shape);
     return rf_with_record_layout(cx, record, &l);
+}
+
+static rf_object *call_record(rf_context *cx, const rf_call *call) {
+    if (!call->argument_count || call->positional_count)
+        RF_REFUSE(cx, "record() takes named fields; write record(a=x, b=y) or record(**fields)");
+    return join_fields(cx, call->arguments, call->argument_count, RF_MAX_DIMS);
+}
+
+static rf_object *call_records_of(rf_context *cx, const rf_call *call) {
+    if (call->argument_count < 2 || call->positional_count != 1)
+        RF_REFUSE(cx, "records_of() takes the number of axes, and then named fields");
+    int64_t ndim = rf_to_computed_integer(cx, call->arguments->value, "the number of axes");
+    if (ndim < 1 || ndim > RF_MAX_DIMS)
+        RF_REFUSE(cx, "records_of() makes arrays of 1 to %d axes", RF_MAX_DIMS);
+    rf_object *records = join_fields(cx, call->arguments + 1, call->argument_count - 1, (int)ndim);
+    if (records->composite->shape.ndim < ndim)
+        RF_REFUSE(cx, "the fields differ in their first %d axes", (int)ndim);
+    return records;
 }
 
 const rf_function rf_record_functions[] = {
     {"record", NULL, RF_BARE, call_record, 0},
+    {"records_of", NULL, RF_FOR_PROGRAMS, call_records_of, 0},
     {0},
 };

@@ -128,6 +128,8 @@ static rf_sortable concatenate_pair(rf_context *cx, const rf_sortable pair[2]) {
     if (pair[0].strings)
         both.strings =
             rf_type_of_strings(cx, pair[0].strings->length && pair[1].strings->length ? bytes : 0);
+    if (pair[0].strings && pair[0].strings->is_text)
+        both.strings = rf_type_as_text(cx, both.strings);
     both.node = rf_graph_concat_rows(cx->g, parts, 2);
     return both;
 }

@@ -33,6 +33,7 @@ typedef enum {
     RF_IN_NUMPY_STRINGS = 32,
     RF_IN_H5PY = 64,
     RF_IN_NUMPY_LINALG = 1 << 10,
+    RF_FOR_PROGRAMS = 1 << 11, /* only the C interface finds it */
     RF_FUNCTION = RF_BARE | RF_IN_NUMPY,
     RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
 } rf_spelling;

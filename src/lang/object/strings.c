@@ -40,7 +40,7 @@ const rf_composite *rf_to_strings(rf_context *cx, rf_object *x, const char *what
     int64_t longest = 1;
     for (int i = 0; i < texts.count; i++) longest = RF_MAX(longest, (int64_t)strlen(texts.at[i]));
     rf_node *bytes = rf_literal_bytes(cx, texts, rf_is_sequence(x) ? 2 : 1, longest);
-    return rf_composite_of_leaf(cx, rf_type_of_strings(cx, 0), bytes);
+    return rf_composite_of_leaf(cx, rf_type_as_text(cx, rf_type_of_strings(cx, 0)), bytes);
 }
 
 /* The host computes one number at a time, so the bytes are fetched eight to a number. */
@@ -74,5 +74,6 @@ rf_object *rf_attribute_as_array(rf_context *cx, rf_object *x) {
     if (x->count) return rf_new_composite(cx, rf_to_strings(cx, x, "this attribute"));
     rf_shape shape = rf_graph_known_shape(cx->g, 2, (int64_t[]){0, 1});
     rf_node *bytes = rf_graph_full(cx->g, &shape, rf_int_as(cx, 0, RF_U8));
-    return rf_new_composite(cx, rf_composite_of_leaf(cx, rf_type_of_strings(cx, 0), bytes));
+    return rf_new_composite(
+        cx, rf_composite_of_leaf(cx, rf_type_as_text(cx, rf_type_of_strings(cx, 0)), bytes));
 }

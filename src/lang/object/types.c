@@ -25,6 +25,12 @@ const rf_type *rf_type_of_strings(rf_context *cx, int64_t length) {
     return rf_arena_copy(cx->arena, &type, sizeof type);
 }
 
+const rf_type *rf_type_as_text(rf_context *cx, const rf_type *strings) {
+    rf_type *copy = rf_arena_copy(cx->arena, strings, sizeof *strings);
+    copy->is_text = true;
+    return copy;
+}
+
 const rf_type *rf_type_with_axes(rf_context *cx, const rf_type *type, int ndim,
                                  const int64_t *dim) {
     if (!ndim && !type->ndim) return type;
@@ -74,8 +80,8 @@ const rf_type *rf_try_type(rf_context *cx, rf_object *x) {
     const char *name = x->kind == RF_OBJECT_FUNCTION ? x->function->name
                        : x->kind == RF_OBJECT_TEXT   ? rf_to_text(cx, x, "dtype")
                                                      : "";
-    if (!strcmp(name, "str") || !strcmp(name, "object") || !strcmp(name, "O"))
-        return rf_type_of_strings(cx, 0);
+    if (!strcmp(name, "str")) return rf_type_as_text(cx, rf_type_of_strings(cx, 0));
+    if (!strcmp(name, "object") || !strcmp(name, "O")) return rf_type_of_strings(cx, 0);
     name += *name == '|';
     rf_wide length;
     bool is_fixed = *name == 'S' && rf_numeral_read_integer(cx->arena, name + 1, &length) &&

@@ -7,6 +7,8 @@
 rf_object *rf_new_type(rf_context *cx, const rf_type *type);
 const rf_type *rf_type_of_numbers(rf_context *cx, rf_dtype dtype);
 const rf_type *rf_type_of_strings(rf_context *cx, int64_t length); /* 0 if that varies */
+/* The same strings, as text. */
+const rf_type *rf_type_as_text(rf_context *cx, const rf_type *strings);
 const rf_type *rf_type_with_axes(rf_context *cx, const rf_type *type, int ndim, const int64_t *dim);
 /* Whether it or any of its members cannot be read. */
 bool rf_type_has_obstacle(const rf_type *type);

@@ -19,21 +19,23 @@ extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_fil
     rf_quantile_functions[], rf_searching_functions[], rf_writing_functions[],
     rf_record_functions[], rf_string_array_functions[], rf_packing_functions[], rf_time_functions[],
     rf_taking_functions[], rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[],
-    rf_broadcasting_functions[], rf_diagonal_functions[], rf_dtype_query_functions[];
+    rf_leaf_functions[], rf_broadcasting_functions[], rf_diagonal_functions[],
+    rf_dtype_query_functions[];
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,       rf_iteration_functions,   rf_file_functions,
-    rf_elementwise_functions,  rf_arithmetic_functions,  rf_math_functions,
-    rf_logic_functions,        rf_prod_functions,        rf_creation_functions,
-    rf_reshaping_functions,    rf_concatenate_functions, rf_nonzero_functions,
-    rf_reduction_functions,    rf_extreme_functions,     rf_axis_functions,
-    rf_product_functions,      rf_norm_functions,        rf_covariance_functions,
-    rf_scan_functions,         rf_histogram_functions,   rf_random_functions,
-    rf_sampling_functions,     rf_quantile_functions,    rf_searching_functions,
-    rf_writing_functions,      rf_record_functions,      rf_string_array_functions,
-    rf_packing_functions,      rf_time_functions,        rf_taking_functions,
-    rf_sorting_functions,      rf_set_functions,         rf_scatter_functions,
-    rf_broadcasting_functions, rf_diagonal_functions,    rf_dtype_query_functions,
+    rf_python_functions,      rf_iteration_functions,    rf_file_functions,
+    rf_elementwise_functions, rf_arithmetic_functions,   rf_math_functions,
+    rf_logic_functions,       rf_prod_functions,         rf_creation_functions,
+    rf_reshaping_functions,   rf_concatenate_functions,  rf_nonzero_functions,
+    rf_reduction_functions,   rf_extreme_functions,      rf_axis_functions,
+    rf_product_functions,     rf_norm_functions,         rf_covariance_functions,
+    rf_scan_functions,        rf_histogram_functions,    rf_random_functions,
+    rf_sampling_functions,    rf_quantile_functions,     rf_searching_functions,
+    rf_writing_functions,     rf_record_functions,       rf_string_array_functions,
+    rf_packing_functions,     rf_time_functions,         rf_taking_functions,
+    rf_sorting_functions,     rf_set_functions,          rf_scatter_functions,
+    rf_leaf_functions,        rf_broadcasting_functions, rf_diagonal_functions,
+    rf_dtype_query_functions,
 };
 
 typedef struct {
@@ -121,7 +123,7 @@ void rf_offer_builtins(rf_spelling spelling, rf_nearest *nearest) {
 }
 
 static rf_object *lookup_undotted(rf_context *cx, const char *name) {
-    rf_object *bare = rf_find_builtin(cx, RF_BARE, name);
+    rf_object *bare = rf_find_builtin(cx, RF_BARE | RF_FOR_PROGRAMS, name);
     rf_object *numpys = rf_find_builtin(cx, RF_IN_NUMPY, name);
     if (numpys && (!bare || numpys->kind == RF_OBJECT_FUNCTION)) return numpys;
     if (bare) return bare;

@@ -42,8 +42,9 @@ static const rf_output_file *output_at(const rf_effects *effects, int count, con
 }
 
 static bool may_replace(const rf_request *request, const rf_replacing *replacing,
-                        const char *path) {
-    return request->options.overwrite || (replacing && replacing->allows(replacing->context, path));
+                        const rf_output_file *file, const char *path) {
+    return request->options.overwrite || file->overwrites ||
+           (replacing && replacing->allows(replacing->context, path));
 }
 
 static rf_status check_path(const rf_request *request, const rf_effects *effects,
@@ -66,7 +67,8 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
                        earlier->at.line_no);
     if (free)
         format_of(&effects->files.at[file])
-            ->check_path(path, may_replace(request, replacing, path), err);
+            ->check_path(path, may_replace(request, replacing, &effects->files.at[file], path),
+                         err);
 done:
     return err->status;
 }
@@ -135,7 +137,7 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const char *path;
     if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
         part->owner == request->ranks->rank &&
-        part->format->create(path, file->path, may_replace(request, outputs->replacing, path),
+        part->format->create(path, file->path, may_replace(request, outputs->replacing, file, path),
                              &part->owned, err) == RF_OK &&
         rf_structure_begin(outputs, part, err) == RF_OK &&
         part->format->end_edits(part->owned, err) == RF_OK)
@@ -248,7 +250,7 @@ static void take_step(const rf_shard *part, commit_step step, bool sync, rf_erro
 static void note_old_view(const rf_outputs *outputs, rf_shard *part) {
     const rf_output_file *file = &outputs->effects->files.at[part->file];
     bool takes_own_path = part->is_view || file->shards <= 1;
-    if (takes_own_path && outputs->request->options.overwrite)
+    if (takes_own_path && may_replace(outputs->request, NULL, file, file->path))
         part->replaced = part->format->old_view_at(file->path);
 }
 

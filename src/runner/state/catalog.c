@@ -158,6 +158,14 @@ static rf_status names(void *context, void *file, const char *object, bool attri
     return RF_OK;
 }
 
+static rf_status scales(void *context, void *file, const char *name, const char *const **out,
+                        int *count, rf_error *err) {
+    const rf_answer *a = ask(context, file, (rf_query){.kind = RF_ASK_SCALES, .name = name}, err);
+    *out = a ? a->texts.at : NULL;
+    *count = a ? a->texts.count : 0;
+    return err->status;
+}
+
 static rf_status attribute(void *context, void *file, const char *object, const char *name,
                            rf_value *out, rf_error *err) {
     rf_query query = {.kind = RF_ASK_ATTRIBUTE, .name = object, .attribute = name};
@@ -263,6 +271,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .find = find,
                          .entry = entry,
                          .names = names,
+                         .scales = scales,
                          .attribute = attribute,
                          .leaf = leaf,
                          .single = single,
