@@ -12,6 +12,7 @@ static const struct {
 static PyMethodDef *const functions[] = {
     rf_py_value_functions,
     rf_py_compute_functions,
+    rf_py_type_functions,
 };
 
 bool rf_py_import(PyObject **cache, const char *module, const char *name) {

@@ -14,9 +14,14 @@ from riffle import linalg as linalg
 from riffle import random as random
 from riffle import strings as strings
 from riffle._array import Array as Array
+from riffle._attributes import Attributes as Attributes
 from riffle._compute import compute as compute
 from riffle._configure import configure as configure
+from riffle._datasets import Dataset as Dataset
 from riffle._errors import RiffleWarning as RiffleWarning
+from riffle._files import File as File
+from riffle._files import create as create
+from riffle._files import open as open
 from riffle._functions.arithmetic import *
 from riffle._functions.broadcasting import *
 from riffle._functions.creation import *
@@ -29,12 +34,14 @@ from riffle._functions.moving import *
 from riffle._functions.nan_reductions import *
 from riffle._functions.products import *
 from riffle._functions.quantiles import *
+from riffle._functions.records import *
 from riffle._functions.reductions import *
 from riffle._functions.scans import *
 from riffle._functions.searching import *
 from riffle._functions.sets import *
 from riffle._functions.shaping import *
 from riffle._functions.sorting import *
+from riffle._groups import Group as Group
 from riffle._namespace import API_VERSIONS as _API_VERSIONS
 from riffle._native import VERSION as _VERSION
 from riffle._sources import array as array

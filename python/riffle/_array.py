@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from riffle import _compute, _dispatch, _display, _dtypes, _namespace
+from riffle import _compute, _dispatch, _display, _elements, _namespace
 from riffle._array_methods import ArrayMethods
 from riffle._operators import Operators
-from riffle._values import Form, Kind, attribute, call, decoders, handle_of, index, make
+from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
 
 class Array(ArrayMethods, Operators):
@@ -33,8 +33,8 @@ class Array(ArrayMethods, Operators):
 
     def _layout(self) -> tuple[np.dtype[Any], tuple[int, ...]]:
         """The dtype and shape, with -1 for a length that only a pass could tell."""
-        code, shape = handle_of(self).layout()
-        return _dtypes.NUMBERS[code], shape
+        elements, shape = _elements.type_of(self)
+        return elements.dtype, shape
 
     @property
     def dtype(self) -> np.dtype[Any]:

@@ -32,7 +32,9 @@ riffle_status riffle_check_output(riffle_context *context, riffle_value *output)
     rf_error err = {0};
     rf_value_check(context, output, &err);
     checking c = {.output = rf_value_hold(output)};
-    riffle_status status = rf_run_unless_failed(context, &err, check, &c);
+    rf_intent intent = {"check the output", output != NULL, output ? &output->expression : NULL,
+                        .item = rf_item_of_expressions};
+    riffle_status status = rf_run_together(context, &err, &intent, check, &c);
     rf_value_drop(output);
     return status;
 }

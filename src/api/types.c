@@ -80,13 +80,13 @@ static void describe(const rf_type *type, riffle_type *out, room *spare) {
 static rf_status inquire(riffle_context *context, void *argument, rf_error *err) {
     inquiry *q = argument;
     rf_expression *expression = q->value->expression;
-    rf_draft_refresh(context, expression->openings);
-    if (rf_draft_visit(context, expression, find_type, q, err) != RF_OK) return err->status;
+    if (rf_draft_visit_afresh(context, expression, expression->openings, find_type, q, err) !=
+        RF_OK)
+        return err->status;
     size_t count = 1, name_bytes = 0;
     measure(&q->type, &count, &name_bytes);
     riffle_type *all = q->result = malloc(count * sizeof *all + name_bytes);
-    if (!all) rf_fail_memory(err);
-    if (rf_agree(&context->runtime.ranks, err) != RF_OK || !all) return err->status;
+    if (!all) return rf_fail_memory(err);
     describe(&q->type, all, &(room){all + 1, (char *)(all + count)});
     if (q->calendar) {
         all->elements = RIFFLE_TIMES;
@@ -99,7 +99,7 @@ riffle_type *riffle_type_of(riffle_context *context, riffle_value *value) {
     rf_error err = {0};
     rf_value_check(context, value, &err);
     inquiry q = {.value = rf_value_hold(value)};
-    riffle_status status = rf_run_unless_failed(context, &err, inquire, &q);
+    riffle_status status = rf_run_locally(context, &err, inquire, &q);
     rf_value_drop(value);
     if (status == RIFFLE_OK) return q.result;
     free(q.result);

@@ -102,7 +102,8 @@ rf_value rf_attribute_read(const rf_lookup *in, const char *object, const char *
         RF_RAISE_IO(in->arena, "cannot read attribute '%s' of %s in %s: %s", name, object, in->path,
                     rf_hdf5_failure());
     if (obstacle)
-        RF_RAISE_IO(in->arena, "attribute '%s' of %s in %s %s", name, object, in->path, obstacle);
+        rf_raise(in->arena, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_UNSUPPORTED), (rf_pos){0},
+                 "attribute '%s' of %s in %s %s", name, object, in->path, obstacle);
     return value;
 }
 

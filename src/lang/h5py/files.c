@@ -35,8 +35,17 @@ static rf_object *call_open(rf_context *cx, const rf_call *call) {
     return rf_input_member(cx, &(rf_file_object){.input = input}, "/");
 }
 
+static rf_object *call_identity_of(rf_context *cx, const rf_call *call) {
+    const rf_object *x = call->arg[0];
+    if ((x->kind != RF_OBJECT_GROUP && x->kind != RF_OBJECT_DATASET) || x->place->is_output)
+        RF_REFUSE(cx, "identity_of() takes a member of an input, not %s", rf_describe(cx, x));
+    const rf_entry *entry = &x->place->entry;
+    return entry->link ? rf_object_new(cx, RF_OBJECT_NONE) : rf_new_int(cx, entry->identity);
+}
+
 const rf_function rf_file_functions[] = {
     {"open", "path mode? missing?", RF_BARE, call_open, 0},
+    {"identity_of", "member", RF_FOR_PROGRAMS, call_identity_of, 0},
     {0},
 };
 
@@ -57,8 +66,8 @@ static rf_object *written_member(rf_context *cx, int file, const char *name) {
     for (int i = 0; i < effects->datasets.count; i++)
         if (effects->datasets.at[i].file == file)
             rf_nearest_offer(&nearest, effects->datasets.at[i].name);
-    RF_REFUSE(cx, "%s has not been written to %s%s", name, effects->files.at[file].path,
-              nearest.best ? rf_suggestion(cx, nearest.best) : "; assign a dataset there first");
+    RF_REFUSE_AS(cx, KEY, "%s has not been written to %s%s", name, effects->files.at[file].path,
+                 nearest.best ? rf_suggestion(cx, nearest.best) : "; assign a dataset there first");
 }
 
 /* The host says why a name leads nowhere. */

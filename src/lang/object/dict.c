@@ -245,10 +245,15 @@ static rf_object *call_get(rf_context *cx, const rf_call *call) {
     return rf_get_item(cx, call->arg[0], call->arg[1]);
 }
 
+static rf_object *call_contains(rf_context *cx, const rf_call *call) {
+    return rf_new_number(cx, rf_ask_contains(cx, call->arg[0], call->arg[1]));
+}
+
 const rf_function rf_mapping_methods[] = {
     {"keys", "mapping", 0, call_view, KEYS},
     {"values", "mapping", 0, call_view, VALUES},
     {"items", "mapping", 0, call_view, ITEMS},
     {"get", "mapping key default?", RF_ITERATES, call_get, 0},
+    {"__contains__", "mapping key", RF_FOR_PROGRAMS, call_contains, 0},
     {0},
 };

@@ -1,0 +1,44 @@
+/* The types of arrays, and the check of an output's path. */
+#include "native.h"
+
+/* As riffle._elements takes it. */
+static PyObject *describe(const riffle_type *type) {
+    PyObject *fields = PyTuple_New(type->field_count);
+    for (int i = 0; fields && i < type->field_count; i++) {
+        const riffle_type *field = &type->fields[i];
+        PyObject *pair = Py_BuildValue("NN", rf_py_text(field->name), describe(field));
+        if (!pair || PyTuple_SetItem(fields, i, pair) < 0) Py_CLEAR(fields);
+    }
+    if (!fields) return NULL;
+    riffle_array axes = {.ndim = type->ndim};
+    memcpy(axes.shape, type->shape, sizeof axes.shape);
+    return Py_BuildValue("(iiLizN)N", type->elements, type->dtype, (long long)type->length,
+                         type->is_text, type->calendar, fields, rf_py_shape(&axes));
+}
+
+static PyObject *type_of(PyObject *module, PyObject *object) {
+    (void)module;
+    rf_py_handle *handle;
+    if (!rf_py_to_handle(object, &handle)) return NULL;
+    riffle_type *type;
+    RF_WITHOUT_GIL(handle->context, type = riffle_type_of(handle->context->context, handle->value));
+    PyObject *result = type && !PyErr_Occurred() ? describe(type) : rf_py_raise();
+    free(type);
+    return result;
+}
+
+static PyObject *check_output(PyObject *module, PyObject *object) {
+    (void)module;
+    rf_py_handle *handle;
+    if (!rf_py_to_handle(object, &handle)) return NULL;
+    riffle_status status;
+    RF_WITHOUT_GIL(handle->context,
+                   status = riffle_check_output(handle->context->context, handle->value));
+    return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
+}
+
+PyMethodDef rf_py_type_functions[] = {
+    {"type_of", type_of, METH_O, NULL},
+    {"check_output", check_output, METH_O, NULL},
+    {0},
+};

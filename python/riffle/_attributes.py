@@ -1,0 +1,107 @@
+"""The `attrs` of files, groups and datasets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from riffle._array import Array
+from riffle._file_state import FileState, check_name
+from riffle._values import Value, assign, index, method
+
+if TYPE_CHECKING:
+    from riffle._native import Context, Handle
+
+
+class Unreadable:
+    """In place of an attribute that Riffle cannot read, such as a reference."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+
+    def __repr__(self) -> str:
+        return f"<unreadable: {self.reason}>"
+
+
+def _objects(items: list[Any]) -> Any:
+    """Strings or sequences, in nested lists, as h5py gives them."""
+    if items and isinstance(items[0], list):
+        return np.stack([_objects(row) for row in items])
+    return np.fromiter(map(_computed, items), object, len(items))
+
+
+def _computed(value: Any) -> Any:
+    if isinstance(value, list):
+        return _objects(value)
+    return value.compute() if isinstance(value, Array) else value
+
+
+class Attributes(Value, Mapping[str, Any]):
+    """A mapping to strings, NumPy's scalars and NumPy's arrays. An output's can be added to."""
+
+    __slots__ = ("_state",)
+    _state: FileState
+
+    @classmethod
+    def _in(cls, state: FileState, handle: Handle) -> Attributes:
+        attributes = cls._of(handle)
+        attributes._state = state
+        return attributes
+
+    def _use(self, context: Context) -> Handle:
+        self._state.check_open()
+        return super()._use(context)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return _computed(index(self, check_name(name)))
+        except NotImplementedError as error:
+            return Unreadable(str(error))
+
+    def __contains__(self, name: object) -> bool:
+        return bool(method(self, "__contains__", check_name(name)))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(method(self, "keys"))
+
+    def __len__(self) -> int:
+        return len(method(self, "keys"))
+
+    def __setitem__(self, name: str, value: object) -> None:
+        """The value may be lazy, as `x.mean()` is. It is then computed with the output."""
+        self._state.check_writable()
+        if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO":
+            value = value.tolist()
+        self._state.add(value, lambda kept: assign(self, check_name(name), kept))
+
+    def __delitem__(self, name: str) -> None:
+        self._state.refuse_removal()
+
+    def create(self, name: str, data: object, shape: Any = None, dtype: Any = None) -> None:
+        """`attrs[name] = data`, in that shape and dtype."""
+        if shape is not None or dtype is not None:
+            data = data if isinstance(data, Array) else np.asarray(data, dtype)
+            data = data if dtype is None else data.astype(dtype)
+            data = data if shape is None else data.reshape(shape)
+        self[name] = data
+
+    def update(
+        self, other: Mapping[str, Any] | Iterable[tuple[str, Any]] = (), /, **named: object
+    ) -> None:
+        """As a dict's. From other `attrs`, it leaves out what only ties their file together."""
+        self._state.check_writable()
+        if isinstance(other, Attributes) and not other._state.is_output:
+            self._state.add(other, lambda kept: method(self, "update", kept))
+            other = ()
+        for name, value in {**dict(other), **named}.items():
+            self[name] = value
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
+
+    def __repr__(self) -> str:
+        if self._state.is_closed:
+            return "<closed riffle.Attributes>"
+        return f"<riffle.Attributes {list(self)}>"

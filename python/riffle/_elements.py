@@ -1,0 +1,206 @@
+"""Strings, records and times, between NumPy's arrays and the engine's leaves.
+
+The engine moves only numbers, so it holds such an array as arrays of numbers, its leaves. Code that
+carries arrays of numbers carries these too, by splitting them before and packing them afterwards.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from riffle import _dtypes, _native
+from riffle._values import Kind, call, decoders, handle_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from riffle._array import Array
+
+NUMBERS, STRINGS, RECORDS, TIMES, UNREADABLE = range(5)  # riffle_elements
+_NUMPY_CALENDARS = ("standard", "proleptic_gregorian")
+_SECOND = np.timedelta64(1, "s")
+
+
+class Elements:
+    """What an array holds."""
+
+    __slots__ = ("calendar", "dtype", "fields", "is_numbers", "is_text", "kind", "leaf_count")
+
+    def __init__(self, description: tuple[Any, ...]) -> None:
+        kind, code, length, is_text, calendar, fields = description
+        self.kind: int = kind
+        self.is_numbers: bool = kind == NUMBERS
+        self.is_text = bool(is_text)
+        self.calendar: str | None = calendar
+        # The name, the elements and the own axes of each.
+        self.fields: list[tuple[str, Elements, tuple[int, ...]]] = [
+            (name, _described(field), axes) for name, (field, axes) in fields
+        ]
+        self.leaf_count: int = sum(field.leaf_count for _, field, _ in self.fields) or 1
+        self.dtype: np.dtype[Any] = np.dtype(object)
+        if kind == NUMBERS:
+            self.dtype = _dtypes.NUMBERS[code]
+        elif kind == RECORDS:
+            self.dtype = np.dtype([(name, field.dtype, axes) for name, field, axes in self.fields])
+        elif kind == STRINGS and length and not is_text:
+            self.dtype = np.dtype(f"S{length}")
+        elif kind == STRINGS:  # with the mark by which h5py knows it
+            self.dtype = np.dtype(object, metadata={"vlen": str if is_text else bytes})
+        elif calendar in _NUMPY_CALENDARS:
+            self.dtype = np.dtype("datetime64[us]")
+
+    def split(self, array: Array) -> list[Array]:
+        """Its leaves. Each has the array's axes first."""
+        if self.is_numbers:
+            return [array]
+        return [call("leaf", array, number) for number in range(self.leaf_count)]
+
+    def pack(self, leaves: Sequence[NDArray[Any]]) -> NDArray[Any]:
+        """NumPy's array, from the computed leaves or from the same rows of each."""
+        return self._pack(iter(leaves))
+
+    def _pack(self, leaves: Iterator[NDArray[Any]]) -> NDArray[Any]:
+        if self.kind == RECORDS:
+            records = None
+            for name, field, axes in self.fields:
+                column = field._pack(leaves)
+                if records is None:
+                    records = np.empty(column.shape[: column.ndim - len(axes)], self.dtype)
+                records[name] = column
+            assert records is not None
+            return records
+        leaf = next(leaves)
+        if self.kind == STRINGS:
+            return self._strings(leaf)
+        return self._times(leaf) if self.kind == TIMES else leaf
+
+    def _strings(self, leaf: NDArray[Any]) -> NDArray[Any]:
+        if not leaf.shape[-1]:
+            leaf = np.zeros((*leaf.shape[:-1], 1), np.uint8)
+        fixed = np.ascontiguousarray(leaf).view(f"S{leaf.shape[-1]}")[..., 0]
+        if not self.is_text:
+            return fixed.astype(self.dtype, copy=False)
+        texts = (item.decode(errors="surrogateescape") for item in fixed.flat)
+        return np.fromiter(texts, self.dtype, fixed.size).reshape(fixed.shape)
+
+    def _times(self, seconds: NDArray[Any]) -> NDArray[Any]:
+        if np.any(np.abs(seconds) > 9e12):
+            raise OverflowError("a time is over 285,000 years from 1970; take the times' .seconds")
+        is_missing = np.isnan(seconds)
+        fraction, whole = np.modf(np.where(is_missing, 0, seconds))
+        ticks = whole.astype(np.int64) * 10**6 + np.rint(fraction * 1e6).astype(np.int64)
+        if self.calendar in _NUMPY_CALENDARS:
+            return np.where(is_missing, np.iinfo(np.int64).min, ticks).view(self.dtype)
+        try:
+            import cftime
+        except ImportError:
+            raise TypeError(
+                f"NumPy has no {self.calendar} calendar; install cftime, or take the times' "
+                ".seconds, .year, .month or .day"
+            ) from None
+        dates = cftime.num2date(ticks, "microseconds since 1970-01-01", self.calendar)
+        return np.where(is_missing, np.array(None), dates)
+
+    def join(self, leaves: Sequence[Array]) -> Array:
+        """The inverse of `split`, for an array that has axes."""
+        return self._join(iter(leaves))
+
+    def _join(self, leaves: Iterator[Array]) -> Array:
+        joined: Array
+        if self.kind == RECORDS:
+            columns = {name: field._join(leaves) for name, field, _ in self.fields}
+            name, _, axes = self.fields[0]
+            joined = call("records_of", columns[name].ndim - len(axes), **columns)
+        elif self.kind == STRINGS:
+            joined = call("strings_of", next(leaves), self.dtype.kind == "O", self.is_text)
+        elif self.kind == TIMES:
+            joined = call("times_of", next(leaves), self.calendar)
+        else:
+            joined = next(leaves)
+        return joined
+
+
+_described = functools.lru_cache(maxsize=1024)(Elements)
+
+
+def type_of(value: object) -> tuple[Elements, tuple[int, ...]]:
+    """The elements and the shape, with -1 for a length that only a pass could tell."""
+    description, shape = _native.type_of(handle_of(value))
+    return _described(description), shape
+
+
+def elements_of(array: object) -> Elements:
+    return type_of(array)[0]
+
+
+def _dtype_of(handle: _native.Handle) -> np.dtype[Any]:
+    elements, axes = type_of(handle)
+    return np.dtype((elements.dtype, axes)) if axes else elements.dtype
+
+
+decoders[Kind.DTYPE] = _dtype_of
+
+
+# From NumPy.
+
+
+def is_composite(dtype: np.dtype[Any]) -> bool:
+    """Whether an array of that dtype is one for `from_numpy`."""
+    return dtype.kind in "SUTOM" or dtype.names is not None
+
+
+def from_numpy(data: NDArray[Any], wrap: Callable[[NDArray[Any]], Array]) -> Array:
+    """`wrap` makes each leaf an Array. Those of numbers and fixed strings are views of the data."""
+    made: Array
+    if not data.ndim:
+        return from_numpy(data[np.newaxis], wrap).reshape(())
+    if data.dtype.names is not None:
+        columns = {name: from_numpy(data[name], wrap) for name in data.dtype.names}
+        made = call("records_of", data.ndim, **columns)
+    elif data.dtype.kind == "M":
+        made = call("times_of", wrap(_seconds(data)), "proleptic_gregorian")
+    elif data.dtype.kind == "S":
+        made = call("strings_of", wrap(_bytes_of(data)))
+    elif data.dtype.kind in "UTO":
+        fixed, is_text = _encoded(data)
+        made = call("strings_of", wrap(_bytes_of(fixed)), True, is_text)
+    else:
+        made = wrap(data)
+    return made
+
+
+def _bytes_of(fixed: NDArray[Any]) -> NDArray[Any]:
+    if not fixed.itemsize:
+        fixed = fixed.astype("S1")
+    return fixed[..., np.newaxis].view(np.uint8)
+
+
+def _encoded(strings: NDArray[Any]) -> tuple[NDArray[Any], bool]:
+    """Fixed strings in UTF-8, and whether they were text."""
+    items = strings.ravel().tolist()
+    is_text = not items or not isinstance(items[0], bytes)
+    for place, item in enumerate(items):
+        if isinstance(item, str):
+            item = items[place] = item.encode(errors="surrogateescape")
+        elif not isinstance(item, bytes):
+            raise TypeError(
+                f"an array of objects must hold only strings, and this has {type(item).__name__}"
+            )
+        if b"\0" in item:
+            raise ValueError("a string of varying length cannot hold a NUL character")
+    return np.array(items, bytes).reshape(strings.shape), is_text
+
+
+def _seconds(times: NDArray[Any]) -> NDArray[Any]:
+    seconds: NDArray[Any] = (times - np.datetime64(0, "s")) / _SECOND
+    elements = _described((TIMES, 0, 0, False, "proleptic_gregorian", ()))
+    if not np.array_equal(elements.pack([seconds]), times, equal_nan=True):
+        raise ValueError(
+            "Riffle's times are float64 seconds, which cannot hold these exactly; round them to "
+            'microseconds or seconds, or take .view("int64")'
+        )
+    return seconds

@@ -1,0 +1,173 @@
+"""rf.open, rf.create and rf.File."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import weakref
+from collections.abc import Iterable
+from types import TracebackType
+from typing import TYPE_CHECKING, Literal, Self, SupportsIndex, TypeAlias
+
+from riffle import _compute, _native
+from riffle._file_state import FileState
+from riffle._groups import Group as Group
+from riffle._values import Form, attribute, call, make
+
+if TYPE_CHECKING:
+    from riffle._native import Handle
+
+Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+
+
+class File(Group):
+    """The root group of an input, which may join many files, or of an output."""
+
+    __slots__ = ("_state",)
+    _state: FileState
+
+    def __new__(cls, *arguments: object, **keywords: object) -> Self:
+        raise TypeError("make a File with riffle.open or riffle.create")
+
+    @classmethod
+    def _for(cls, state: FileState, handle: Handle) -> Self:
+        file = cls._of(handle)
+        file._state, file._name = state, "/"
+        return file
+
+    @property
+    def file(self) -> File:
+        return self
+
+    @property
+    def filename(self) -> str:
+        """Its absolute path. One that joins many files has none; see `files`."""
+        return str(attribute(self, "filename"))
+
+    @property
+    def mode(self) -> str:
+        return "w" if self._state.is_output else "r"
+
+    @property
+    def files(self) -> list[File]:
+        """Each of an input's files on its own, in order."""
+        listed = make(Form.ATTRIBUTE, "files", (self,), {})
+        roots = (make(Form.INDEX, "", (listed, i), {}) for i in range(call("len", listed)))
+        return [File._for(FileState(attribute(root, "filename"), False), root) for root in roots]
+
+    def close(self) -> None:
+        """Computes and writes an output. If that fails, it stays open, and there is no file.
+
+        Arrays that were made from an input's datasets can still be computed once it is closed.
+        """
+        if self._state.is_output and not self._state.is_closed:
+            _compute.compute(self)
+        self._state.is_closed = True
+
+    def discard(self) -> None:
+        """Closes it, and writes nothing."""
+        self._state.is_closed = True
+
+    def flush(self) -> None:
+        """Does nothing, since an output appears only when it is whole."""
+        self._state.check_open()
+
+    def __enter__(self) -> Self:
+        self._state.check_open()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            if kind is None:
+                self.close()
+        finally:
+            self.discard()
+
+    def _title(self) -> str:
+        return f"riffle.File {self._state.label!r} (mode {self.mode})"
+
+
+def _anchored(pattern: str) -> str:
+    """The same path, glob or list of files, whatever the current folder becomes."""
+    if not pattern or os.path.isabs(pattern):
+        return pattern
+    folder = os.getcwd()
+    if not os.path.lexists(pattern):
+        if pattern.startswith("@") and pattern[1:]:
+            return "@" + os.path.join(folder, pattern[1:])
+        if re.search(r"[*?[]", pattern):
+            folder = re.sub(r"[*?[\\]", r"\\\g<0>", folder)
+    return os.path.join(folder, pattern)
+
+
+def open(
+    path: Path | Iterable[Path],
+    mode: Literal["r"] = "r",
+    *,
+    missing: Literal["error", "skip"] = "error",
+) -> File:
+    """Opens HDF5 or netCDF-4 files for reading.
+
+    `path` is a path, a glob, "@list.txt" or a list of those. Several files are joined along axis 0,
+    and with `missing="skip"`, one that lacks a dataset adds no rows to it. Each computation reads
+    the files as they are then. None is kept open in between.
+    """
+    if mode != "r":
+        raise ValueError("riffle.open only reads; riffle.create makes an output")
+    is_one = isinstance(path, str | bytes) or not isinstance(path, Iterable)
+    given = [os.fsdecode(item) for item in ([path] if is_one else path)]  # type: ignore[arg-type,union-attr]
+    handle = make(Form.CALL, "open", (list(map(_anchored, given)),), {"missing": missing})
+    label = given[0] + (f" and {len(given) - 1} more" if given[1:] else "")
+    return File._for(FileState(label, is_output=False), handle)
+
+
+def _tell_if_lost(state: FileState, process: int) -> None:
+    # A warning would not do, since many scripts ignore all of those.
+    if not state.is_closed and os.getpid() == process:
+        print(
+            f"riffle: {state.label} was NOT written, because it was never closed; create it in a "
+            "with block, or call its close()",
+            file=sys.stderr,
+        )
+
+
+def create(
+    path: Path,
+    overwrite: bool = False,
+    *,
+    compression: str | int | None = None,
+    compression_opts: SupportsIndex | None = None,
+    shuffle: bool | None = None,
+    fletcher32: bool | None = None,
+    shards: SupportsIndex = 1,
+) -> File:
+    """An HDF5 file to write. Use it in a `with` block, or call its `close`.
+
+    What is assigned to it is computed in shared passes at the end of the block. The file appears
+    only then, and only if all goes well. One that exists is refused unless `overwrite` is true.
+    The other arguments say how its datasets are stored, and into how many files they are cut.
+    """
+    if isinstance(overwrite, str):  # h5py's mode, which would be true whatever it says
+        raise TypeError(f"overwrite must be True or False, not {overwrite!r}")
+    label = os.fsdecode(path)
+    keywords = {
+        "compression": compression,
+        "compression_opts": compression_opts,
+        "shuffle": shuffle,
+        "fletcher32": fletcher32,
+        "shards": shards,
+        "overwrite": bool(overwrite),
+    }
+    is_relative = label and not os.path.isabs(label)
+    full = os.path.join(os.getcwd(), label) if is_relative else label
+    handle = make(Form.CALL, "create", (full,), keywords)
+    _native.check_output(handle)
+    file = File._for(FileState(label, is_output=True), handle)
+    weakref.finalize(file, _tell_if_lost, file._state, os.getpid())
+    return file

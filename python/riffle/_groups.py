@@ -1,0 +1,218 @@
+"""rf.Group."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
+
+import numpy as np
+
+from riffle._array import Array
+from riffle._datasets import Dataset, Datatype, Member
+from riffle._file_state import NameTakenError, check_name
+from riffle._values import Form, Kind, assign, call, handle_of, make, method
+
+if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
+    from riffle._native import Handle
+    from riffle._typing import Shape
+
+_T = TypeVar("_T")
+_NAMES_AT_ONCE = 250  # which fit in one of the engine's strings
+_NAMES_SHOWN = 12
+_USUAL: Any = object()
+
+
+def _check_data(data: object) -> None:
+    if data is None or isinstance(data, Mapping | set) and not isinstance(data, Group):
+        raise TypeError(f"a dataset holds arrays, numbers or strings, not {type(data).__name__}")
+
+
+class Group(Member, Mapping[str, Any]):
+    """A mapping from names to groups and datasets, as in h5py. A name may be a path."""
+
+    __slots__ = ("_file", "_name")
+
+    # Reading.
+
+    def _path_to(self, name: str) -> str:
+        steps = posixpath.join(self.name, name).split("/")
+        return "/" + "/".join(step for step in steps if step not in ("", "."))
+
+    def _member(self, name: str, handle: Handle) -> Any:
+        path = self._path_to(name)
+        if handle.kind == Kind.GROUP:
+            return Group._in(self.file, path, handle)
+        is_dataset = self.file._state.is_output or call(
+            "isinstance", handle, make(Form.CONSTANT, "Dataset", (), {})
+        )
+        return (Dataset if is_dataset else Datatype)._in(self.file, path, handle)
+
+    def __getitem__(self, name: str) -> Any:
+        name = check_name(name)
+        is_there = name in self  # which also looks for changes to the files
+        if name:
+            handle = make(Form.INDEX, "", (self, name), {})
+        if not is_there:
+            reason = "is a link that leads nowhere" if name else "is not a name"
+            raise KeyError(f"{name!r} in {self.file._state.label} {reason}")
+        return self._member(name, handle)
+
+    def __contains__(self, name: object) -> bool:
+        return bool(method(self, "__contains__", check_name(name)))
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name] if name in self else default  # noqa: SIM401
+
+    def __len__(self) -> int:
+        return int(call("len", make(Form.METHOD, "keys", (self,), {})))
+
+    def __iter__(self) -> Iterator[str]:
+        listed = make(Form.METHOD, "keys", (self,), {})
+        names: list[str] = []
+        for first in range(0, call("len", listed), _NAMES_AT_ONCE):
+            some = make(Form.INDEX, "", (listed, slice(first, first + _NAMES_AT_ONCE)), {})
+            names += method("/", "join", some).split("/")
+        return iter(names)
+
+    def values(self) -> list[Any]:  # type: ignore[override]
+        """The members, with None for a link that leads nowhere."""
+        return [self.get(name) for name in self]
+
+    def items(self) -> list[tuple[str, Any]]:  # type: ignore[override]
+        return [(name, self.get(name)) for name in self]
+
+    def visititems(self, function: Callable[[str, Any], _T | None]) -> _T | None:
+        """Calls function(name, member) for all that lies below, until it returns something.
+
+        Each object is visited once, in the order of the names, and soft links are not followed.
+        """
+        return self._visit(function, "", {self._identity()})
+
+    def visit(self, function: Callable[[str], _T | None]) -> _T | None:
+        """As `visititems`, with only the names."""
+        return self.visititems(lambda name, member: function(name))
+
+    def _visit(
+        self, function: Callable[[str, Any], _T | None], prefix: str, seen: set[object]
+    ) -> _T | None:
+        for name in sorted(self):
+            member = self.get(name)
+            identity = None if member is None else member._identity()
+            if identity is None or identity in seen:
+                continue
+            seen.add(identity)
+            result = function(prefix + name, member)
+            if result is None and isinstance(member, Group):
+                result = member._visit(function, f"{prefix}{name}/", seen)
+            if result is not None:
+                return result
+        return None
+
+    # Writing.
+
+    def __setitem__(self, name: str, value: object) -> None:
+        """Adds a dataset, with the groups that lead to it, or a copy of an input's group."""
+        state = self.file._state
+        state.check_writable()
+        _check_data(value)
+        if check_name(name) in self and self._path_to(check_name(name)) != "/":
+            raise NameTakenError(f"{name} already exists in {state.label}; choose another name")
+        state.add(value, lambda kept: assign(self, name, kept))
+
+    def __delitem__(self, name: str) -> None:
+        self.file._state.refuse_removal()
+
+    def create_dataset(
+        self,
+        name: str,
+        shape: Shape | None = None,
+        dtype: DTypeLike | None = None,
+        data: object = None,
+        *,
+        chunks: Shape | bool | None = None,
+        compression: str | int | None = _USUAL,
+        compression_opts: SupportsIndex | None = None,
+        shuffle: bool | None = None,
+        fletcher32: bool | None = None,
+    ) -> Dataset:
+        """Adds a dataset, as in h5py. It needs its `data`, and cannot be filled later.
+
+        What is not said of its storage is as given to `riffle.create`, or as in the dataset that
+        it is a copy of. `compression=None` turns that off.
+        """
+        self.file._state.check_writable()
+        name = check_name(name)
+        if data is None:
+            raise TypeError(
+                "create_dataset() needs data=, since a dataset cannot be filled later; assign to "
+                "x = riffle.zeros(shape, dtype), and give it x"
+            )
+        _check_data(data)
+        if shape is not None:
+            data = (data if isinstance(data, Array) else np.asarray(data)).reshape(shape)
+        storage = {
+            "dtype": dtype,
+            "chunks": chunks,
+            "compression_opts": compression_opts,
+            "shuffle": shuffle,
+            "fletcher32": fletcher32,
+        }
+        if compression is not _USUAL:
+            storage["compression"] = handle_of(compression)  # so that None is passed on
+
+        def create(kept: object) -> Handle:
+            return make(Form.METHOD, "create_dataset", (self, name), {"data": kept, **storage})
+
+        return Dataset._in(self.file, self._path_to(name), self.file._state.add(data, create))
+
+    def create_group(self, name: str) -> Group:
+        """Adds a group, with those that lead to it."""
+        self.file._state.check_writable()
+        handle = make(Form.METHOD, "create_group", (self, check_name(name)), {})
+        return Group._in(self.file, self._path_to(check_name(name)), handle)
+
+    def require_group(self, name: str) -> Group:
+        """The group of that name, which is added if it is missing."""
+        group = self[name] if name in self else self.create_group(name)
+        if not isinstance(group, Group):
+            raise TypeError(f"{group.name} exists already, and is not a group")
+        return group
+
+    def copy(self, source: str | Member, dest: str | Group, name: str | None = None) -> None:
+        """Copies a dataset or an input's group into an output, with its storage and attributes.
+
+        `source` and `dest` may be paths from this group. A group as `dest` gets it as `name`.
+        """
+        member = source if isinstance(source, Member) else self[source]
+        if isinstance(dest, Group):
+            dest[name or posixpath.basename(member.name)] = member
+        else:
+            self[dest] = member
+
+    # Showing.
+
+    def __bool__(self) -> bool:
+        return not self.file._state.is_closed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Group) and self.file is other.file and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash((id(self.file), self.name))
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return list(self)
+
+    def _title(self) -> str:
+        return f"riffle.Group {self.name!r}"
+
+    def __repr__(self) -> str:
+        if not self:
+            return f"<closed {self._title()}>"
+        names = list(self)
+        shown = names[:_NAMES_SHOWN] + ["..."] * (len(names) > _NAMES_SHOWN)
+        count = f"{len(names)} member{'' if len(names) == 1 else 's'}"
+        return f"<{self._title()}, {count}{': ' if names else ''}{', '.join(shown)}>"
