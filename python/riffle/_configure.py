@@ -3,9 +3,12 @@
 import enum
 import os
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from riffle import _context, _options
+
+if TYPE_CHECKING:
+    from mpi4py.MPI import Intracomm
 
 
 class _Unchanged(enum.Enum):
@@ -35,26 +38,44 @@ def _text_of(name: str, value: object) -> str | None:
 
 
 def _set(texts: Mapping[str, str | None]) -> None:
-    context = _context.current()
+    contexts = _context.existing() or [_context.alone()]
     try:
-        _options.apply(context, texts)
+        for context in contexts:
+            _options.apply(context, texts)
     except BaseException:
-        _options.apply(context, {name: _options.settings[name] for name in texts})
+        for context in contexts:
+            _options.apply(context, {name: _options.settings[name] for name in texts})
         raise
     _options.settings.update(texts)
+
+
+def _choice_of(
+    comm: "Intracomm | None | _Unchanged", alone: bool | None | _Unchanged
+) -> _context.Choice | _Unchanged:
+    if comm is not _SAME and comm is not None:
+        if alone is True:
+            raise ValueError("give either comm or alone=True")
+        context = _context.of_communicator(comm)
+        return lambda: context
+    if alone is not _SAME and alone is not None:
+        return _context.alone if alone else _context.launched
+    return _SAME if comm is _SAME and alone is _SAME else None
 
 
 class Configuration:
     """What `configure` returns. At the end of a `with` block, it undoes that call."""
 
-    def __init__(self, texts: Mapping[str, str | None]) -> None:
+    def __init__(self, texts: Mapping[str, str | None], ranks: _context.Choice | _Unchanged) -> None:
         self._earlier = {name: _options.settings[name] for name in texts}
         _set(texts)
+        self._earlier_ranks = _SAME if ranks is _SAME else _context.choose(ranks)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        if self._earlier_ranks is not _SAME:
+            _context.choose(self._earlier_ranks)
         _set(self._earlier)
 
     def __repr__(self) -> str:
@@ -80,6 +101,8 @@ def configure(
     tune: Mapping[str, int] | str | None | _Unchanged = _SAME,
     report: _Path | None | _Unchanged = _SAME,
     trace: _Path | None | _Unchanged = _SAME,
+    comm: "Intracomm | None | _Unchanged" = _SAME,
+    alone: bool | None | _Unchanged = _SAME,
 ) -> Configuration:
     """Sets the options of `riffle run` for the whole process, or for a `with` block.
 
@@ -99,10 +122,14 @@ def configure(
         limit_rows: For a trial, read only so many rows of each input file.
         batch_rows: Rows that a rank takes at a time.
         collectives: How ranks combine their results.
-        timeout: Seconds for which a rank may be silent.
+        timeout: Seconds for which a rank may be silent, or keep the others waiting.
         tune: Settings of the GPU's kernels.
         report: A file for the report of `run`.
         trace: A file for the timeline of `run`.
+        comm: The ranks that compute together, as an mpi4py communicator. All of them must give
+            it. By default they are all that `mpirun` or `srun` started.
+        alone: Whether this process computes by itself, whatever launched it.
     """
     given = {name: value for name, value in locals().items() if value is not _SAME}
-    return Configuration({name: _text_of(name, value) for name, value in given.items()})
+    texts = {name: _text_of(name, value) for name, value in given.items() if name in _options.NAMES}
+    return Configuration(texts, _choice_of(comm, alone))

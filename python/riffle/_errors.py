@@ -11,6 +11,10 @@ class RiffleWarning(UserWarning):
     """Something that the engine has noticed, and that does not stop it."""
 
 
+class RankError(RuntimeError):
+    """The ranks did not all ask for the same computation, or one of them has ended."""
+
+
 # By riffle_status and riffle_cause.
 _BY_STATUS: dict[int, type[BaseException]] = {
     1: ValueError,
@@ -34,6 +38,7 @@ _BY_CAUSE: dict[int, type[BaseException]] = {
     11: FileExistsError,
     12: PermissionError,
     13: OSError,
+    14: RankError,
 }
 
 

@@ -1,7 +1,7 @@
 """The engine's options: what the program has set, and else what the environment says."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from riffle import _native
 
@@ -26,6 +26,16 @@ NAMES = (
 
 # The texts that configure() has given. None leaves an option to the environment.
 settings: dict[str, str | None] = dict.fromkeys(NAMES)
+# Rank 0's variables, since launchers do not give all of theirs to other hosts.
+_inherited: dict[str, str] = {}
+
+
+def inherit(variables: Iterable[str]) -> None:
+    """Each is "NAME=value". They stand in for those that this rank lacks."""
+    for variable in variables:
+        name, _, text = variable.partition("=")
+        if name not in os.environ:
+            _inherited[name] = text
 
 
 def apply(context: _native.Context, texts: Mapping[str, str | None]) -> None:
@@ -33,7 +43,7 @@ def apply(context: _native.Context, texts: Mapping[str, str | None]) -> None:
         option, source = name.replace("_", "-"), name
         if text is None:
             source = f"RIFFLE_{name.upper()}"
-            text = os.environ.get(source) or None
+            text = os.environ.get(source) or _inherited.get(source) or None
         if name == "tune":  # its settings would add to the earlier ones
             context.set_option(option, None, source)
         context.set_option(option, text, source)
