@@ -20,7 +20,8 @@ endif()
 
 # Compiling modules anew, or loading other packages' plugins, would each double a suite's start-up time.
 set(environment RIFFLE=${PROJECT_BINARY_DIR}/riffle RIFFLE_BUILD=${PROJECT_BINARY_DIR}
-                PYTHONDONTWRITEBYTECODE= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
+                PYTHONDONTWRITEBYTECODE= PYTEST_DISABLE_PLUGIN_AUTOLOAD=1
+                PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 if(CUDAToolkit_FOUND AND CUDA_nvrtc_LIBRARY)
   list(APPEND environment RIFFLE_NVRTC=${CUDA_nvrtc_LIBRARY})
 endif()

@@ -2,10 +2,12 @@
 
 import shutil
 import subprocess
+import sys
+import textwrap
 
 import pytest
 
-from harness import MPI_SETTINGS, MPIRUN
+from harness import BUILD, MPI_SETTINGS, MPIRUN
 
 FAMILIES = "openmpi", "mpich"
 # Debian's names. Its mpirun and mpicc stay Open MPI's when both are installed.
@@ -23,10 +25,33 @@ def launcher(family, ranks, folder):
     settings = ["env", "ASAN_OPTIONS=detect_leaks=0"]  # both libraries leak
     if family == "mpich":
         need_mpich()
-        return [*settings, "UCX_TLS=self,posix", MPICH_LAUNCHER, "-n", str(ranks)]
+        return [*settings, "UCX_TLS=self,posix", f"MPI4PY_LIBMPI={LIBRARIES[family]}", MPICH_LAUNCHER, "-n", str(ranks)]
     settings += [f"{name}={value}" for name, value in MPI_SETTINGS.items()]
     settings.append(f"OMPI_MCA_orte_tmpdir_base={folder}")
     return [*settings, *MPIRUN, "--bind-to", "none", "-n", str(ranks)]
+
+
+SCRIPT_SETTINGS = {
+    "PYTHONPATH": BUILD / "python",
+    "RIFFLE_DEVICE": "cpu",
+    "RIFFLE_THREADS": 1,
+    "OPENBLAS_NUM_THREADS": 1,
+}
+# `say` writes a whole line at once, since the ranks share their output.
+PRELUDE = """import os, sys, time
+import numpy as np
+import riffle as rf
+def say(*words):
+    os.write(1, (" ".join(map(str, words)) + "\\n").encode())
+"""
+
+
+def run_script(riffle, text, ranks=2, family="openmpi", env=None, inside=()):
+    """Runs Python text, after PRELUDE, on that many ranks. `inside` wraps each rank."""
+    (riffle.folder / "script.py").write_text(PRELUDE + textwrap.dedent(text))
+    wrapper = [*launcher(family, ranks, riffle.folder), *inside] if ranks > 1 else inside
+    env = SCRIPT_SETTINGS | (env or {})
+    return riffle.command("script.py", program=sys.executable, wrapper=wrapper, env=env, timeout=90)
 
 
 def path_of(family):
