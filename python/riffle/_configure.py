@@ -65,7 +65,9 @@ def _choice_of(
 class Configuration:
     """What `configure` returns. At the end of a `with` block, it undoes that call."""
 
-    def __init__(self, texts: Mapping[str, str | None], ranks: _context.Choice | _Unchanged) -> None:
+    def __init__(
+        self, texts: Mapping[str, str | None], ranks: _context.Choice | _Unchanged
+    ) -> None:
         self._earlier = {name: _options.settings[name] for name in texts}
         _set(texts)
         self._earlier_ranks = _SAME if ranks is _SAME else _context.choose(ranks)

@@ -97,6 +97,8 @@ typedef struct {
 /* As rf_api_run, but it also returns, with RIFFLE_OK, when the body yields. */
 riffle_status rf_api_resume(riffle_context *context, rf_coroutine *coroutine);
 
+/* For a body. Gives a notice to the observer of the context that is the argument. */
+void rf_api_notice(void *argument, const char *text);
 /* Waits until all ranks have called it, and then closes all that they share: streams, drafts,
  * devices and communicators. False if the context cannot be entered. */
 bool rf_api_part(riffle_context *context);

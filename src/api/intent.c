@@ -19,7 +19,6 @@ typedef struct {
     riffle_context *context;
     const rf_intent *intent;
     bool has_failed, has_warned;
-    const char *notice;
     rf_signer signer;
 } meeting;
 
@@ -122,11 +121,6 @@ static void tell_difference(meeting *m, rf_hash128 asked, const rf_rank_text *op
     tell_first_difference(m, item(m, index), err);
 }
 
-static void warn_of_waiting(void *argument) {
-    const meeting *m = argument;
-    m->context->observer.notice(m->context->observer.user, m->notice);
-}
-
 /* The others may be busy with work of their own, so only a timeout that was given is a limit. */
 static bool keeps_waiting(void *argument, double seconds) {
     meeting *m = argument;
@@ -139,8 +133,7 @@ static bool keeps_waiting(void *argument, double seconds) {
     APPEND(&notice,
            "rank %d has waited %.0f s for the others to %s; the option timeout makes that an error",
            ranks->rank, seconds, describe(m).text);
-    m->notice = notice.text;
-    if (context->observer.notice) rf_driver_call_back(warn_of_waiting, m);
+    rf_api_notice(context, notice.text);
     return m->has_warned = true;
 }
 

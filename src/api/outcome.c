@@ -1,8 +1,10 @@
 /* Running jobs, and what they leave for the caller. */
 #include "api/computation.h"
+#include "api/intent.h"
 #include "api/job.h"
 #include "api/text.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "report/report.h"
 #include "report/results.h"
 #include "report/summary.h"
@@ -48,8 +50,24 @@ static rf_status write_trace(riffle_context *context, void *argument, rf_error *
     return err->status;
 }
 
+static void add_word(rf_intent *intent, char *about, size_t size, const char *word) {
+    intent->details = rf_hash128_of(intent->details, word, strlen(word));
+    if (about) rf_text_append(about, size, " %s", word);
+}
+
+static rf_status meet_for_job(riffle_context *context, const rf_job_source *job, rf_error *err) {
+    char about[256] = "";
+    rf_intent intent = {.action = "run", .about_details = about};
+    if (job->path) add_word(&intent, about, sizeof about, job->path);
+    if (job->text) add_word(&intent, NULL, 0, job->text);
+    for (int i = 0; i < rf_count_texts(job->parameters); i++)
+        add_word(&intent, about, sizeof about, job->parameters[i]);
+    return rf_api_meet(context, &intent, err);
+}
+
 static rf_status run_job(riffle_context *context, void *argument, rf_error *err) {
     job_call *call = argument;
+    if (!call->is_command && meet_for_job(context, &call->source, err) != RF_OK) return err->status;
     double started = call->is_command ? context->made_at : rf_now();
     riffle_outcome *outcome = call->outcome = calloc(1, sizeof *outcome);
     if (!outcome) rf_fail_memory(err);

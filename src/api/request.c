@@ -34,7 +34,7 @@ static void deliver(void *argument) {
         m->context->observer.progress(m->context->observer.user, &m->progress);
 }
 
-static void pass_notice(void *argument, const char *text) {
+void rf_api_notice(void *argument, const char *text) {
     const riffle_context *context = argument;
     if (context->observer.notice) rf_driver_call_back(deliver, &(message){context, .notice = text});
 }
@@ -76,8 +76,10 @@ rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *o
                         .ranks = &context->runtime.ranks,
                         .job = {.file = "", .text = ""},
                         .options = context->options,
-                        .observer = {context, pass_notice, pass_progress},
+                        .observer = {context, rf_api_notice, pass_progress},
                         .arena = arena};
+    if (out->ranks->count > 1 && !out->ranks->mpi)
+        return rf_fail(err, RF_ERR_JOB, "MPI has been finalized");
     rf_stop_choose(RF_STOP_PROMPTLY);
     rf_arena_guard(arena, copy_texts, out, err);
     return rf_agree(out->ranks, err);

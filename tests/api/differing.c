@@ -33,13 +33,15 @@ static void targets_and_arrays(void) {
     riffle_value *b = riffle_wrap_own_rows(rf, &own, NULL, NULL);
     CHECK(int_of(CALL("sum", a)) == 10);
     DIFFER(riffle_to_int(rf, CALL("sum", rank ? a : b), &sum), "rank 0: compute sum(");
-    DIFFER(rank ? !riffle_wrap_own_rows(rf, &own, NULL, NULL) : riffle_to_int(rf, CALL("max", a), &sum),
+    DIFFER(rank ? !riffle_wrap_own_rows(rf, &own, NULL, NULL)
+                : riffle_to_int(rf, CALL("max", a), &sum),
            "ranks 1 and 2: wrap their own rows");
 }
 
 static void jobs(void) {
     const char *parameters[] = {rank ? "n=1" : "n=2", NULL};
-    DIFFER(!riffle_run_text(rf, "job", "print(n=param('n', 0))", parameters), "rank 0: run job n=2");
+    DIFFER(!riffle_run_text(rf, "job", "print(n=param('n', 0))", parameters),
+           "rank 0: run job n=2");
 }
 
 /* A stream that the ranks fail to close together is closed with the context. */

@@ -25,7 +25,14 @@ def launcher(family, ranks, folder):
     settings = ["env", "ASAN_OPTIONS=detect_leaks=0"]  # both libraries leak
     if family == "mpich":
         need_mpich()
-        return [*settings, "UCX_TLS=self,posix", f"MPI4PY_LIBMPI={LIBRARIES[family]}", MPICH_LAUNCHER, "-n", str(ranks)]
+        return [
+            *settings,
+            "UCX_TLS=self,posix",
+            f"MPI4PY_LIBMPI={LIBRARIES[family]}",
+            MPICH_LAUNCHER,
+            "-n",
+            str(ranks),
+        ]
     settings += [f"{name}={value}" for name, value in MPI_SETTINGS.items()]
     settings.append(f"OMPI_MCA_orte_tmpdir_base={folder}")
     return [*settings, *MPIRUN, "--bind-to", "none", "-n", str(ranks)]
