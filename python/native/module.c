@@ -12,6 +12,7 @@ static const struct {
 static PyMethodDef *const functions[] = {
     rf_py_value_functions,
     rf_py_compute_functions,
+    rf_py_rank_functions,
     rf_py_type_functions,
 };
 

@@ -79,5 +79,6 @@ bool rf_py_import(PyObject **cache, const char *module, const char *name);
 extern PyType_Spec rf_py_context_spec, rf_py_handle_spec;
 extern PyMethodDef rf_py_value_functions[];
 extern PyMethodDef rf_py_compute_functions[];
+extern PyMethodDef rf_py_rank_functions[];
 extern PyMethodDef rf_py_type_functions[];
 #endif

@@ -18,6 +18,9 @@ from riffle._attributes import Attributes as Attributes
 from riffle._compute import compute as compute
 from riffle._configure import configure as configure
 from riffle._datasets import Dataset as Dataset
+from riffle._context import rank as rank
+from riffle._context import rank_count as rank_count
+from riffle._errors import RankError as RankError
 from riffle._errors import RiffleWarning as RiffleWarning
 from riffle._files import File as File
 from riffle._files import create as create

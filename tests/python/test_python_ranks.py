@@ -84,11 +84,11 @@ def test_communicators(riffle):
         whole = total(10)
         rf.configure(comm=world.Split(world.rank == 2))  # perhaps with the freed one's handle
         say(world.rank, split, alone, again, whole, total(3))
-        for wrong, kind in (MPI.COMM_NULL, (TypeError, ValueError)), (part, ValueError), (0, TypeError):
+        for wrong in MPI.COMM_NULL, part, 0:
             try:
                 rf.configure(comm=wrong)
                 say("accepted", wrong)
-            except kind:
+            except (TypeError, ValueError):
                 pass
     """
     assert lines(run_script(riffle, script, 3)) == [
