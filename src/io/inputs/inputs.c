@@ -35,8 +35,8 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
     struct stat status;
     int cause = stat(path, &status) == 0 ? 0 : errno;
     if (cause)
-        RF_RAISE_IO(arena, "cannot open %s: %s", path,
-                    cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
+        RF_RAISE_IO_AS(arena, rf_cause_of_errno(cause), "cannot open %s: %s", path,
+                       cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
     if (!S_ISREG(status.st_mode))
         RF_RAISE_IO(arena, "cannot open %s: it is a %s, not an HDF5 file", path,
                     S_ISDIR(status.st_mode) ? "directory" : "pipe or device");

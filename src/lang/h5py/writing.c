@@ -228,7 +228,8 @@ void rf_group_set(rf_context *cx, rf_object *group, rf_object *name, rf_object *
         return;
     }
     if (value->place->is_output)
-        RF_REFUSE(cx, "only a group of an input can be copied; assign each of its datasets");
+        RF_REFUSE_AS(cx, TYPE,
+                     "only a group of an input can be copied; assign each of its datasets");
     const rf_object *copy = full[1] ? rf_add_output_member(cx, RF_OBJECT_GROUP, near, full)
                                     : *rf_output_slot(cx, near->output, full, NULL);
     rf_copy_group(cx, value->place, copy->place);
@@ -319,9 +320,9 @@ static rf_object *call_attach_scale(rf_context *cx, const rf_call *call) {
     rf_check_writable(cx, place);
     if (scale->kind != RF_OBJECT_DATASET || !scale->place->is_output ||
         scale->place->output != place->output)
-        RF_REFUSE(cx, "a scale must be a dataset of the same output, such as out[\"x\"], not %s%s",
-                  rf_describe(cx, scale),
-                  scale->kind == RF_OBJECT_DATASET ? " of another file" : "");
+        RF_REFUSE_AS(
+            cx, TYPE, "a scale must be a dataset of the same output, such as out[\"x\"], not %s%s",
+            rf_describe(cx, scale), scale->kind == RF_OBJECT_DATASET ? " of another file" : "");
     mark_as_scale(cx, scale->place);
     if (place->is_scale)
         RF_REFUSE(cx, "%s is a scale, so no scale can be attached to it", place->name);

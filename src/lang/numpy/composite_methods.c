@@ -39,8 +39,9 @@ rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype) 
     if (rf_types_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL)))
         return type->is_text && from->type->kind == RF_TYPE_STRING ? as_text(cx, x) : x;
     if (type->kind != RF_TYPE_STRING || from->type->kind != RF_TYPE_STRING || type->ndim)
-        RF_REFUSE(cx, "cannot convert %s to %s; convert each field, and join them with record()",
-                  rf_describe(cx, x), rf_type_text(cx, type));
+        RF_REFUSE_AS(cx, TYPE,
+                     "cannot convert %s to %s; convert each field, and join them with record()",
+                     rf_describe(cx, x), rf_type_text(cx, type));
     rf_node *bytes = rf_leaf_node(cx, from, 0);
     if (type->length) bytes = rf_resize_strings(cx, bytes, type->length);
     return rf_new_composite(cx, rf_composite_of_leaf(cx, type, bytes));

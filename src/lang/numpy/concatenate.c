@@ -79,7 +79,8 @@ static part_list read_arrays(rf_context *cx, const char *name, rf_object *const 
     if (!parts.at->composite)
         promote_numbers(cx, parts, dtype);
     else if (dtype)
-        RF_REFUSE(cx, "%s() takes dtype= only for numbers; convert the result with astype", name);
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "%s() takes dtype= only for numbers; convert the result with astype", name);
     if (holds_strings(parts.at)) promote_strings(cx, parts);
     return parts;
 }

@@ -92,7 +92,8 @@ static rf_object *join_fields(rf_context *cx, const rf_argument *fields, int cou
 
 static rf_object *call_record(rf_context *cx, const rf_call *call) {
     if (!call->argument_count || call->positional_count)
-        RF_REFUSE(cx, "record() takes named fields; write record(a=x, b=y) or record(**fields)");
+        RF_REFUSE_AS(cx, TYPE,
+                     "record() takes named fields; write record(a=x, b=y) or record(**fields)");
     return join_fields(cx, call->arguments, call->argument_count, RF_MAX_DIMS);
 }
 

@@ -117,7 +117,7 @@ static rf_object *call_named_unique(rf_context *cx, const rf_call *call) {
 /* Both arrays in a type that holds them, one after the other. */
 static rf_sortable concatenate_pair(rf_context *cx, const rf_sortable pair[2]) {
     if (!pair[0].strings != !pair[1].strings)
-        RF_REFUSE(cx, "intersect1d() cannot compare strings with numbers");
+        RF_REFUSE_AS(cx, TYPE, "intersect1d() cannot compare strings with numbers");
     rf_sortable both = {.ndim = 1};
     rf_node *parts[2];
     int64_t bytes = RF_MAX(pair[0].node->shape.dim[1], pair[1].node->shape.dim[1]);

@@ -42,20 +42,21 @@ static int find_keyword(rf_context *cx, const rf_call *call, const signature *s,
         if (s->marks[i] != '!') rf_nearest_offer(&nearest, s->names[i]);
     }
     const char *advice = rf_arena_printf(cx->arena, "; it takes (%s)", signature_text(cx, call, s));
-    rf_raise(cx->arena, RF_ERR_JOB, argument->at, "%s() has no argument '%s'%s", call->name,
-             argument->keyword, nearest.best ? rf_suggestion(cx, nearest.best) : advice);
+    rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_TYPE), argument->at,
+             "%s() has no argument '%s'%s", call->name, argument->keyword,
+             nearest.best ? rf_suggestion(cx, nearest.best) : advice);
 }
 
 static void bind_one(rf_context *cx, rf_call *call, const signature *s, int slot,
                      const rf_argument *argument) {
     if (call->given[slot])
-        rf_raise(cx->arena, RF_ERR_JOB, argument->at, "%s() is given '%s' twice", call->name,
-                 s->names[slot]);
+        rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_TYPE), argument->at,
+                 "%s() is given '%s' twice", call->name, s->names[slot]);
     call->given[slot] = true;
     char mark = s->marks[slot];
     if (argument->value->kind == RF_OBJECT_NONE && (mark == '?' || mark == '!')) return;
     if (mark == '!')
-        rf_raise(cx->arena, RF_ERR_JOB, argument->at,
+        rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_UNSUPPORTED), argument->at,
                  "the argument '%s' of %s() is not supported; it takes (%s)", s->names[slot],
                  call->name, signature_text(cx, call, s));
     call->arg[slot] = argument->value;
@@ -65,8 +66,8 @@ static void bind_positional(rf_context *cx, rf_call *call, const signature *s) {
     for (int i = 0, slot = call->is_method; i < call->positional_count; i++, slot++) {
         rf_argument argument = call->arguments[i];
         if (slot >= s->count)
-            rf_raise(cx->arena, RF_ERR_JOB, argument.at, "too many arguments for %s(%s)",
-                     call->name, signature_text(cx, call, s));
+            rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_TYPE), argument.at,
+                     "too many arguments for %s(%s)", call->name, signature_text(cx, call, s));
         int rest = call->positional_count - i;
         if (slot == s->rest && rest > 1) {
             rf_object **items = RF_NEW(cx->arena, rf_object *, rest);
@@ -87,8 +88,8 @@ static void bind(rf_context *cx, rf_call *call, const char *parameters) {
     }
     for (int i = 0; i < s.count; i++)
         if (!call->given[i] && s.marks[i] != '?' && s.marks[i] != '!')
-            RF_REFUSE(cx, "%s() needs the argument '%s'; it takes (%s)", call->name, s.names[i],
-                      signature_text(cx, call, &s));
+            RF_REFUSE_AS(cx, TYPE, "%s() needs the argument '%s'; it takes (%s)", call->name,
+                         s.names[i], signature_text(cx, call, &s));
 }
 
 static void list_lazy_arguments(rf_context *cx, rf_call *call) {
@@ -131,7 +132,7 @@ rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *
                           int count) {
     const rf_protocol *protocol = rf_protocol_of(callee);
     if (!protocol->call)
-        RF_REFUSE(cx, "this is %s, not a function, so it cannot be called",
-                  rf_describe(cx, callee));
+        RF_REFUSE_AS(cx, TYPE, "this is %s, not a function, so it cannot be called",
+                     rf_describe(cx, callee));
     return protocol->call(cx, callee, arguments, count);
 }

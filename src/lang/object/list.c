@@ -20,11 +20,12 @@ rf_object *rf_new_named_tuple(rf_context *cx, const char *const *names, rf_objec
 
 int64_t rf_position_in(rf_context *cx, const rf_object *x, int64_t count, rf_object *index) {
     if (rf_is_array(index) && !rf_is_integer(cx, index))
-        RF_REFUSE(cx, "only an array can be indexed by an array; write array([...])[index]");
+        RF_REFUSE_AS(cx, TYPE,
+                     "only an array can be indexed by an array; write array([...])[index]");
     int64_t at = rf_to_computed_integer(cx, index, "this index");
     if (at < -count || at >= count)
-        RF_REFUSE(cx, "index %" PRId64 " is out of range for %s of length %" PRId64, at,
-                  rf_describe(cx, x), count);
+        RF_REFUSE_AS(cx, INDEX, "index %" PRId64 " is out of range for %s of length %" PRId64, at,
+                     rf_describe(cx, x), count);
     return at < 0 ? at + count : at;
 }
 

@@ -35,7 +35,8 @@ rf_names rf_to_texts(rf_context *cx, rf_object *x, const char *what) {
 const rf_composite *rf_to_strings(rf_context *cx, rf_object *x, const char *what) {
     const rf_composite *strings = rf_as_strings(cx, x);
     if (strings) return strings;
-    if (!rf_is_texts(x)) RF_REFUSE(cx, "%s must be strings, not %s", what, rf_describe(cx, x));
+    if (!rf_is_texts(x))
+        RF_REFUSE_AS(cx, TYPE, "%s must be strings, not %s", what, rf_describe(cx, x));
     rf_names texts = rf_to_texts(cx, x, what);
     int64_t longest = 1;
     for (int i = 0; i < texts.count; i++) longest = RF_MAX(longest, (int64_t)strlen(texts.at[i]));

@@ -132,7 +132,7 @@ static rf_object *type_of_field(rf_context *cx, rf_object *x, rf_object *name) {
 static rf_object *call_dtype(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                              int count) {
     if (count != 1 || arguments[0].keyword)
-        RF_REFUSE(cx, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
+        RF_REFUSE_AS(cx, TYPE, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
     rf_object *x = arguments[0].value;
     rf_node *node = rf_read_as(cx, x, callee->dtype);
     bool is_view = node == x->node && node->shape.ndim;

@@ -130,8 +130,8 @@ static rf_object *lookup_undotted(rf_context *cx, const char *name) {
     rf_refuse_if_absent(cx, NULL, name);
     rf_nearest nearest = {.wanted = name};
     rf_offer_builtins(RF_FUNCTION, &nearest);
-    RF_REFUSE(cx, "the name '%s' is not defined%s", name,
-              rf_suggestion(cx, rf_mistyped_builtin(&nearest)));
+    RF_REFUSE_AS(cx, ATTRIBUTE, "the name '%s' is not defined%s", name,
+                 rf_suggestion(cx, rf_mistyped_builtin(&nearest)));
 }
 
 rf_object *rf_lookup_builtin(rf_context *cx, const char *path) {

@@ -15,7 +15,8 @@ static rf_status check_assertion(rf_results *results, const rf_assertion *assert
     RF_TRY(rf_results_scalar(results, assertion->holds, &holds, err));
     if (holds.b8 || (assertion->only_warns && !warned)) return RF_OK;
     RF_TRY(rf_results_value(results, &assertion->message, &message, err));
-    if (!assertion->only_warns) return rf_fail_at(err, RF_ERR_DATA, at, "%s", message.text);
+    if (!assertion->only_warns)
+        return rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_ASSERTION), at, "%s", message.text);
     char text[1024];
     if (at.file)
         snprintf(text, sizeof text, "%.300s:%d: warning: %s", at.file, at.line_no, message.text);

@@ -141,7 +141,8 @@ static rf_status find(void *context, void *file, const char *name, rf_error *err
     rf_entry found = {0};
     RF_TRY(entry(context, file, name, &found, err));
     if (found.kind == RF_ENTRY_OTHER && found.obstacle)
-        rf_fail(err, RF_ERR_IO, "%s in %s %s", name, found.file, found.obstacle);
+        rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_KEY), "%s in %s %s", name, found.file,
+                found.obstacle);
     if (found.kind == RF_ENTRY_MISSING)
         ask(context, file, (rf_query){.kind = RF_ASK_PRESENCE, .name = name}, err);
 done:
