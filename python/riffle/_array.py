@@ -11,11 +11,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from riffle import _compute, _dispatch, _display, _elements, _namespace
 from riffle._array_methods import ArrayMethods
+from riffle._assignment import Assignment
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
 
-class Array(ArrayMethods, Operators):
+class Array(ArrayMethods, Assignment, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
     Making one reads no rows. They are read when it is computed, written or streamed, in passes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, SupportsIndex
 
+from riffle._assignment import change
 from riffle._values import Value, call, method
 
 if TYPE_CHECKING:
@@ -56,10 +57,14 @@ class ArrayMethods(Value):
         return method(self, "squeeze", axis=axis)
 
     def clip(
-        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: None = None
+        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Array | None = None
     ) -> Array:
         """Limits the values to an interval. Either bound may be None."""
-        return method(self, "clip", min=min, max=max, out=out)
+        clipped: Array = method(self, "clip", min=min, max=max)
+        if out is None:
+            return clipped
+        change("copyto", out, clipped)
+        return out
 
     def round(self, decimals: SupportsIndex = 0, out: None = None) -> Array:
         """Rounds to a number of decimals, which may be negative, with ties to even."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from riffle import _fallback
+from riffle import _assignment, _fallback
 from riffle._operators import Operators, is_operand
 from riffle._values import operate
 
@@ -48,6 +48,7 @@ _METHODS: dict[str, dict[np.ufunc, str]] = {
         np.maximum: "cummax",
     },
 }
+_SCATTERS = (np.add, np.subtract, np.maximum, np.minimum)
 # NumPy's code for these looks only at attributes.
 _BY_ATTRIBUTES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj)
 
@@ -133,13 +134,37 @@ def function(
     if theirs in _BY_ATTRIBUTES:
         return inspect.unwrap(theirs)(*arguments, **keywords)
     name = f"{theirs.__module__}.{theirs.__name__}"
+    if keywords.get("out") is not None and _counterpart(name):
+        result = function(theirs, types, arguments, keywords | {"out": None})
+        _assignment.change("copyto", keywords["out"], result)
+        return keywords["out"]
     return _call(name, _counterpart(name), theirs, arguments, keywords)
+
+
+def _ufunc_into(
+    theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    """For a call with out=, which is how `numpy_array += lazy_array` comes too."""
+    keywords = dict(keywords)
+    outs, casting = keywords.pop("out"), keywords.pop("casting", None)
+    where = keywords.pop("where", None) if method == "__call__" else None
+    results = ufunc(theirs, method, inputs, keywords)
+    results = results if isinstance(results, tuple) else (results,)
+    for out, result in zip(outs, results, strict=True):
+        if out is not None:
+            _assignment.change("copyto", out, result, casting, where)
+    given = tuple(new if out is None else out for out, new in zip(outs, results, strict=True))
+    return given if len(given) > 1 else given[0]
 
 
 def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """__array_ufunc__."""
     if not all(map(is_operand, inputs + keywords.get("out", ()))):
         return NotImplemented
+    if "out" in keywords:
+        return _ufunc_into(theirs, method, inputs, keywords)
+    if method == "at" and theirs in _SCATTERS:
+        return _assignment.change(f"np.{theirs.__name__}.at", *inputs)
     # Other packages have ufuncs of the same names.
     is_numpys = getattr(np, theirs.__name__, None) is theirs
     name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__

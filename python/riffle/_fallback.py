@@ -41,11 +41,10 @@ def hand_to_numpy(
             f"the limit is {size_text(MOST_BYTES)}. Call compute() to load an array anyway"
         )
     computed = dict(zip(lazy, _compute.compute(*lazy.values()), strict=True))
-    arrays = [x for x in computed.values() if isinstance(x, np.ndarray)]
-    before = [x.tobytes() for x in arrays]
+    before = {key: x.tobytes() for key, x in computed.items() if isinstance(x, np.ndarray)}
     arguments, keywords = _replaced((arguments, keywords), lambda x: computed[id(x)], Operators)
     result = function(*arguments, **keywords)
-    # The lazy array would not have changed, so the script would go on with the wrong values.
-    if any(x.tobytes() != old for x, old in zip(arrays, before, strict=True)):
-        raise NotImplementedError(f"{lack}, and NumPy cannot change a lazy array in place")
+    for key, old in before.items():
+        if computed[key].tobytes() != old:  # NumPy has changed it in place
+            lazy[key][...] = computed[key]
     return result

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from riffle._assignment import changing
 from riffle._values import Kind, Value, call, decoders, method
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from riffle._array import Array
     from riffle._typing import ArrayLike, DTypeLike, Shape
 
@@ -100,6 +103,11 @@ class Generator(Value):
     def permutation(self, x: ArrayLike, axis: SupportsIndex = 0) -> Array:
         """The numbers below x, or the rows of the array x, in one random order over them all."""
         return method(self, "permutation", x, axis=axis)
+
+    def shuffle(self, x: Array | NDArray[Any], axis: SupportsIndex = 0) -> None:
+        """Puts the rows of x in the order that `permutation` would give, in place."""
+        with changing(x) as array:
+            method(self, "shuffle", array, axis=axis)
 
     def choice(
         self,

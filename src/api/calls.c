@@ -1,6 +1,7 @@
 /* Calls, indexing and operators. Each is recorded, and tried in the draft. */
 #include "api/draft.h"
 #include "api/values.h"
+#include "api/writes.h"
 #include "lang/inputs/file_object.h"
 #include "lang/numpy/generator.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     riffle_value *value;
     const riffle_value *owner; /* or NULL */
     /* What the trial found: */
-    bool is_of_output;
+    bool is_of_output, has_written;
     uint64_t draws; /* of the owner, if that is a generator */
 } trial;
 
@@ -69,6 +70,8 @@ static rf_status try_call(riffle_context *context, void *argument, rf_error *err
         return err->status;
     }
 
+    t->has_written = e->writes;
+    if (e->writes && rf_spread_write(context, e, err) != RF_OK) return err->status;
     if (t->owner) t->owner->expression->draws = t->draws;
     if (t->is_of_output && !output) {
         output = calloc(1, sizeof *output);
@@ -92,6 +95,10 @@ static riffle_value *make(riffle_context *context, rf_expression_kind kind, cons
     riffle_value *held = t.value ? rf_value_hold(owner) : NULL;
     riffle_status status = rf_run_locally(context, &err, try_call, &t);
     rf_value_drop(held);
+    if (status == RIFFLE_OK && t.has_written) {
+        rf_value_drop(t.value);
+        return riffle_none(context);
+    }
     return rf_value_hand_over(t.value, status);
 }
 

@@ -92,6 +92,9 @@ typedef struct rf_expression {
         uint64_t number;
         rf_object *object;
     } replayed[RF_REPLAY_SLOTS];
+    /* Of an array that has been replayed. The maker is this expression, or one that it needs. */
+    rf_memory_name memory;
+    bool writes;      /* to an array, which is then what it stands for: see writes.h */
     bool needs_ranks; /* only the shared draft can lower it */
     /* signature.c's, for the same holder. */
     struct {

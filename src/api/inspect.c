@@ -37,7 +37,7 @@ riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffl
     rf_error err = {0};
     rf_value_check(context, value, &err);
     if (!kind) rf_fail(&err, RF_ERR_JOB, "the pointer for the result is NULL");
-    if (kind && err.status == RF_OK) *kind = value->expression->result;
+    if (kind && err.status == RF_OK) *kind = value->first->result;
     return rf_api_report(&err);
 }
 

@@ -37,7 +37,7 @@ enum { FORM_COUNT = sizeof forms / sizeof forms[0] };
 typedef struct {
     rf_arena arena;
     riffle_context *context;
-    rf_expression *root;
+    rf_expression *root;            /* with a reference */
     RF_LIST(rf_expression *) steps; /* that root needs, in order */
     rf_map numbers;                 /* from each of those to its index */
     RF_LIST(rf_expression *) made;  /* with a reference to each */
@@ -116,6 +116,7 @@ static riffle_value *finish(work *w, void (*body)(void *), rf_error *err) {
     if (err->status == RF_OK && rf_arena_guard(&w->arena, body, w, err) == RF_OK && w->made.count)
         value = rf_value_new(w->context, rf_expression_retain(w->made.at[w->made.count - 1]), err);
     for (int i = 0; i < w->made.count; i++) rf_expression_release(w->made.at[i]);
+    rf_expression_release(w->root);
     json_object_put(w->json);
     rf_arena_free(&w->arena);
     riffle_status status = rf_api_report(err);
@@ -140,8 +141,8 @@ riffle_value *riffle_adopt(riffle_context *context, riffle_value *value) {
     rf_error err = {0};
     rf_value_check(value ? value->context : NULL, value, &err);
     if (!context) rf_fail(&err, RF_ERR_JOB, "the context is NULL");
-    return finish(&(work){.context = context, .root = value ? value->expression : NULL}, copy_steps,
-                  &err);
+    return finish(&(work){.context = context, .root = value ? rf_value_expression(value) : NULL},
+                  copy_steps, &err);
 }
 
 /* Writing. */
@@ -206,7 +207,9 @@ riffle_status riffle_recipe_of(riffle_context *context, riffle_value *value,
     *recipe = (riffle_recipe){0};
     rf_error err = {0};
     rf_value_check(context, value, &err);
-    finish(&(work){.context = context, .root = value ? value->expression : NULL, .out = recipe},
+    finish(&(work){.context = context,
+                   .root = value ? rf_value_expression(value) : NULL,
+                   .out = recipe},
            write_steps, &err);
     if (err.status != RF_OK) riffle_recipe_free(recipe);
     return (riffle_status)err.status;
@@ -255,8 +258,7 @@ static void read_step(work *w, json_object *step, int *sources_used) {
     if (form == RF_EXPRESSION_SOURCE) {
         if (*sources_used == w->source_count) REFUSE(w, "the recipe needs more arrays");
         RF_PUSH(&w->arena, w->made, NULL);
-        w->made.at[w->made.count - 1] =
-            rf_expression_retain(w->sources[(*sources_used)++]->expression);
+        w->made.at[w->made.count - 1] = rf_value_expression(w->sources[(*sources_used)++]);
         return;
     }
     json_object *operands = member(w, step, "of", json_type_array);

@@ -10,7 +10,9 @@
 
 rf_replay rf_replay_begin(rf_replay_slot slot, rf_graph *graph, const rf_job_host *host) {
     static atomic_uint_least64_t replays;
-    return (rf_replay){.cx = rf_context_of(graph, host), .slot = slot, .number = ++replays};
+    rf_replay replay = {.cx = rf_context_of(graph, host), .slot = slot, .number = ++replays};
+    replay.cx.keeps_objects = true;
+    return replay;
 }
 
 void rf_replay_end(rf_replay *replay) {
@@ -85,8 +87,9 @@ static rf_object *not_a_function(rf_context *cx, const rf_expression *e, rf_obje
 
 static rf_object *assign(rf_replay *replay, const rf_expression *e) {
     rf_context *cx = &replay->cx;
-    if (!e->after)
-        RF_REFUSE(cx, "only an output and its parts can be assigned to, and this is %s",
+    if (!e->after && !rf_is_array(operand(replay, e, 0)))
+        RF_REFUSE(cx,
+                  "only an array, or an output and its parts, can be assigned to, and this is %s",
                   rf_describe(cx, operand(replay, e, 0)));
     rf_set_item(cx, operand(replay, e, 0), operand(replay, e, 1), operand(replay, e, 2));
     return rf_object_new(cx, RF_OBJECT_NONE);
@@ -95,16 +98,21 @@ static rf_object *assign(rf_replay *replay, const rf_expression *e) {
 static rf_object *operate(rf_replay *replay, const rf_expression *e) {
     bool is_unary = e->count == 1;
     rf_operator op;
+    if (!is_unary && rf_operator_find_in_place(e->text, &op))
+        return rf_operate_in_place(&replay->cx, op, operand(replay, e, 0), operand(replay, e, 1));
     if (!rf_operator_find(e->text, is_unary, &op))
         RF_REFUSE(&replay->cx, "'%s' is not a %s operator", e->text, is_unary ? "unary" : "binary");
     return rf_operate(&replay->cx, op, operand(replay, e, 0),
                       is_unary ? NULL : operand(replay, e, 1));
 }
 
-static rf_object *source(rf_replay *replay, rf_shared_source *shared) {
+static rf_object *source(rf_replay *replay, const rf_wrapped *wrapped) {
+    rf_shared_source *shared = wrapped->source;
     RF_PUSH(replay->cx.arena, replay->sources, shared);
     shared->references++;
-    return rf_new_array(&replay->cx, rf_wrapped_node(replay->cx.g, shared));
+    rf_object *x = rf_new_array(&replay->cx, rf_wrapped_node(replay->cx.g, shared));
+    if (x->memory) x->memory->is_read_only = wrapped->read_only;
+    return x;
 }
 
 static rf_object *lower(rf_replay *replay, const rf_expression *e) {
@@ -129,7 +137,7 @@ static rf_object *lower(rf_replay *replay, const rf_expression *e) {
     case RF_EXPRESSION_OPERATOR: return operate(replay, e);
     case RF_EXPRESSION_SOURCE: break;
     }
-    return source(replay, e->wrapped.source);
+    return source(replay, &e->wrapped);
 }
 
 static bool is_container_in_output(const rf_object *x) {
@@ -179,16 +187,34 @@ static void move_to_origin(rf_replay *replay, const rf_expression *e) {
     replay->cx.g->at = at;
 }
 
+/* Names the memory that is new in x, and returns the next name. */
+static rf_memory_name name_memory(const rf_object *x, rf_memory_name next) {
+    if (x->memory && !x->memory->name.maker) {
+        x->memory->name = next;
+        next.item++;
+    }
+    for (int i = 0; rf_is_sequence(x) && i < x->count; i++) next = name_memory(x->items[i], next);
+    return next;
+}
+
 /* An iterator would be used up, and a view would follow its mapping, so both become lists. */
-static rf_object *lower_to_value(rf_replay *replay, const rf_expression *e) {
+static rf_object *lower_to_value(rf_replay *replay, rf_expression *e) {
     move_to_origin(replay, e);
     check_operands(replay, e);
     replay->lowering = e;
     replay->objects_before = objects_in_outputs(replay);
+    replay->cx.written = NULL;
     rf_object *x = lower(replay, e);
+    e->writes = replay->cx.written;
+    if (e->writes) x = replay->cx.written;
     replay->lowering = NULL;
     bool is_lazy = x->kind == RF_OBJECT_ITERATOR || x->kind == RF_OBJECT_VIEW;
-    return is_lazy ? rf_items_of(&replay->cx, x) : x;
+    if (is_lazy) x = rf_items_of(&replay->cx, x);
+    if (e->kind != RF_EXPRESSION_TUPLE && e->kind != RF_EXPRESSION_LIST &&
+        e->kind != RF_EXPRESSION_KEYWORD)
+        name_memory(x, (rf_memory_name){e, 0});
+    if (x->memory && e->kind != RF_EXPRESSION_KEYWORD) e->memory = x->memory->name;
+    return x;
 }
 
 static void await(rf_replay *replay, rf_expression *e) {

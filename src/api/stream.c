@@ -76,8 +76,7 @@ static riffle_stream *new_stream(int count, riffle_value *const *values, rf_erro
     }
     stream->coroutine = (rf_coroutine){.body = run, .argument = stream};
     stream->count = count;
-    for (int i = 0; i < count; i++)
-        stream->expressions[i] = rf_expression_retain(values[i]->expression);
+    for (int i = 0; i < count; i++) stream->expressions[i] = rf_value_expression(values[i]);
     return stream;
 }
 

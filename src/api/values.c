@@ -10,7 +10,8 @@ riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, r
         free(value);
         return NULL;
     }
-    *value = (riffle_value){.context = context, .expression = expression, .holders = 1};
+    *value = (riffle_value){
+        .context = context, .expression = expression, .first = expression, .holders = 1};
     return value;
 }
 
@@ -72,13 +73,20 @@ void riffle_release_since(riffle_context *context, uint64_t mark) {
     }
 }
 
+rf_expression *rf_value_expression(const riffle_value *value) {
+    pthread_mutex_lock(&value->context->values.lock);
+    rf_expression *expression = rf_expression_retain(value->expression);
+    pthread_mutex_unlock(&value->context->values.lock);
+    return expression;
+}
+
 static rf_status check_operand(const riffle_context *context, const riffle_value *value,
                                bool may_be_keyword, rf_error *err) {
     if (!value && err->status == RF_OK) *err = *rf_api_error();
     if (!value) return rf_fail(err, RF_ERR_JOB, "a value is NULL");
     if (value->context != context)
         return rf_fail(err, RF_ERR_JOB, "a value belongs to another context");
-    if (value->expression->kind == RF_EXPRESSION_KEYWORD && !may_be_keyword)
+    if (value->first->kind == RF_EXPRESSION_KEYWORD && !may_be_keyword)
         return rf_fail(err, RF_ERR_JOB, "the keyword '%s' can only be an argument of a call",
                        value->expression->text);
     return err->status;
@@ -106,14 +114,15 @@ riffle_value *rf_value_compose(riffle_context *context, rf_expression_kind kind,
     rf_expression *expression = rf_expression_new(kind, text, has_owner + count);
     for (int i = 0; expression && i < expression->count; i++) {
         const riffle_value *operand = i < has_owner ? owner : operands[i - has_owner];
-        expression->operands[i] = rf_expression_retain(operand->expression);
-        rf_openings_add(&expression->openings, operand->expression->openings);
+        pthread_mutex_lock(&context->values.lock);
+        rf_expression_set_operand(expression, i, operand->expression);
+        pthread_mutex_unlock(&context->values.lock);
     }
     return rf_value_new(context, expression, err);
 }
 
 rf_expression *rf_value_subject(const riffle_value *value) {
-    bool is_output = value->output && value->expression->result == RIFFLE_KIND_GROUP;
+    bool is_output = value->output && value->first->result == RIFFLE_KIND_GROUP;
     return is_output ? value->output->last_step : value->expression;
 }
 

@@ -13,7 +13,9 @@ typedef struct {
 
 struct riffle_value {
     riffle_context *context;
+    /* A write changes it, under both the context's lock and that of the handles: see writes.h. */
     rf_expression *expression;
+    rf_expression *first;    /* what it was at first, which `expression` keeps alive */
     rf_output_steps *output; /* NULL unless it is an output or a part of one */
     atomic_int holders;      /* the program, and the calls that are using it */
     uint64_t serial;
@@ -28,6 +30,9 @@ riffle_value *rf_value_hand_over(riffle_value *value, riffle_status status);
 /* A callback may release any value, so a call holds those that it uses. Both accept NULL. */
 riffle_value *rf_value_hold(riffle_value *value);
 void rf_value_drop(riffle_value *value);
+
+/* The value's expression with one more reference, for a caller without the context's lock. */
+rf_expression *rf_value_expression(const riffle_value *value);
 
 /* Fails unless the value can be used in this context. For NULL, that is with the thread's earlier
  * error, so call it on the program's thread. */

@@ -25,6 +25,7 @@ typedef struct {
     int requests; /* how often a node was asked for, whether it was new or shared */
                   /* What has been built already, so that asking again gives the same node. */
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
+    rf_map origins; /* see rf_graph_note_origin */
 } rf_graph;
 
 /* Row sets and shapes. */
@@ -106,6 +107,8 @@ rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *s
                         rf_node *step);
 /* x, computed once and kept, however often it is used. */
 rf_node *rf_graph_stored(rf_graph *g, rf_node *x);
+/* The same, even if x is only fetched. */
+rf_node *rf_graph_kept(rf_graph *g, rf_node *x);
 /* `mask` is a 1-D bool array on x's row set. */
 rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask);
 /* RF_SUM: exact, each element rounded once to `dtype`. A float x needs a float dtype; otherwise

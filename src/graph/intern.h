@@ -22,6 +22,11 @@ const rf_rows *rf_graph_finer_rows(rf_graph *g, const rf_rows *parent, int64_t f
 rf_node *rf_graph_fetch(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
                         rf_node *step);
 
+/* Returns `part`, and notes for expand.h how it was taken from `whole`: by a slice, by the mask
+ * `start` with no step, or with neither by making several rows of each. */
+rf_node *rf_graph_note_origin(rf_graph *g, rf_node *part, rf_node *whole, const rf_node *start,
+                              const rf_node *step);
+
 /* The length that was promised for a mask, or the mask of such a length, or NULL. */
 static inline rf_node *rf_graph_promised(const rf_graph *g, const rf_node *node) {
     return rf_map_find(&g->promises, &node->id, sizeof node->id);

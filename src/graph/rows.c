@@ -102,8 +102,7 @@ static rf_node *push_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node
     return sliced;
 }
 
-rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
-                        rf_node *step) {
+static rf_node *slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start, rf_node *step) {
     assert(x->shape.ndim && start->dtype == RF_I64 && step->dtype == RF_I64);
     if (rows == x->shape.rows && rf_node_is_int(start, 0) && rf_node_is_int(step, 1)) return x;
     if (x->kind == RF_NODE_SLICE)
@@ -125,12 +124,20 @@ rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *s
     return *slot;
 }
 
-rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
-    if (!x->shape.ndim || rf_node_is_fetched(x)) return x;
+rf_node *rf_graph_slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *start,
+                        rf_node *step) {
+    return rf_graph_note_origin(g, slice(g, x, rows, start, step), x, start, step);
+}
+
+rf_node *rf_graph_kept(rf_graph *g, rf_node *x) {
     return rf_graph_fetch(g, x, x->shape.rows, rf_graph_int(g, 0), rf_graph_int(g, 1));
 }
 
-rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {
+rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
+    return !x->shape.ndim || rf_node_is_fetched(x) ? x : rf_graph_kept(g, x);
+}
+
+static rf_node *filter(rf_graph *g, rf_node *x, rf_node *mask) {
     assert(mask->dtype == RF_BOOL && mask->shape.ndim == 1 && mask->shape.rows == x->shape.rows);
     if (rf_node_is_wide(x))
         return rf_wide_take(g, x, rf_graph_filter(g, rf_graph_iota(g, &mask->shape, 0), mask));
@@ -138,4 +145,8 @@ rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {
     return rf_graph_intern(
         g,
         (rf_node){.kind = RF_NODE_FILTER, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x, mask)});
+}
+
+rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {
+    return rf_graph_note_origin(g, filter(g, x, mask), x, mask, NULL);
 }

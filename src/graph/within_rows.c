@@ -54,9 +54,10 @@ rf_node *rf_graph_reshape(rf_graph *g, rf_node *x, int ndim, const int64_t *dim)
     } else if (as_view(&x->shape, &shape, &view)) {
         return rf_graph_view(g, x, ndim, dim, &view);
     }
-    if (rf_node_is_wide(x)) return rf_graph_regroup(g, x, &shape);
-    return rf_graph_intern(
-        g, (rf_node){.kind = RF_NODE_RESHAPE, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x)});
+    rf_node draft = {.kind = RF_NODE_RESHAPE, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x)};
+    rf_node *result =
+        rf_node_is_wide(x) ? rf_graph_regroup(g, x, &shape) : rf_graph_intern(g, draft);
+    return width == old_width ? result : rf_graph_note_origin(g, result, x, NULL, NULL);
 }
 
 rf_node *rf_graph_concat(rf_graph *g, rf_node *const *parts, int count, int axis) {

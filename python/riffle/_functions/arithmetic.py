@@ -161,7 +161,8 @@ def nan_to_num(
     neginf: ArrayLike | None = None,
 ) -> Array:
     """Replaces NaN and the infinities, the latter by default with the largest finite values."""
-    return call("nan_to_num", x, copy=copy, nan=nan, posinf=posinf, neginf=neginf)
+    new = call("nan_to_num", x, copy=copy, nan=nan, posinf=posinf, neginf=neginf)
+    return x if new is None else new
 
 
 def positive(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:

@@ -16,3 +16,14 @@ bool rf_operator_find(const char *spelling, bool is_unary, rf_operator *out) {
     }
     return false;
 }
+
+bool rf_operator_find_in_place(const char *spelling, rf_operator *out) {
+    for (rf_operator op = 0; op < RF_EQUAL; op++) {
+        size_t length = strlen(spellings[op]);
+        if (strncmp(spelling, spellings[op], length) != 0 || strcmp(spelling + length, "=") != 0)
+            continue;
+        *out = op;
+        return true;
+    }
+    return false;
+}

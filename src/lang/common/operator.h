@@ -42,6 +42,8 @@ typedef enum { RF_OPERATORS(RF_X) } rf_operator;
 const char *rf_operator_spelling(rf_operator op);
 /* The operator of that spelling, with one operand or with two. False if there is none. */
 bool rf_operator_find(const char *spelling, bool is_unary, rf_operator *out);
+/* The same for a spelling such as "+=". */
+bool rf_operator_find_in_place(const char *spelling, rf_operator *out);
 static inline bool rf_operator_is_unary(rf_operator op) { return op >= RF_NOT; }
 static inline bool rf_operator_compares(rf_operator op) {
     return op >= RF_EQUAL && op <= RF_AT_LEAST;

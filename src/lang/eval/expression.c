@@ -11,6 +11,7 @@
 #include "lang/object/items.h"
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
+#include "lang/object/views.h"
 
 bool rf_may_fail_since(const rf_context *cx, int node_count) {
     for (int i = node_count; i < cx->g->nodes.count; i++)
@@ -183,11 +184,11 @@ static void add_arguments(rf_context *cx, arguments *all, const rf_expr *source)
     rf_iterator *iterator = rf_iterate(cx, value);
     for (rf_object *item; (item = rf_next(cx, iterator));) {
         if (source->kind == RF_EXPR_STAR) {
-            add_argument(cx, all, NULL, rf_intact(cx, item));
+            add_argument(cx, all, NULL, rf_up_to_date(cx, item));
             continue;
         }
         const char *keyword = rf_to_text(cx, item, "each key after **");
-        add_argument(cx, all, keyword, rf_intact(cx, rf_get_item(cx, value, item)));
+        add_argument(cx, all, keyword, rf_up_to_date(cx, rf_get_item(cx, value, item)));
     }
 }
 
@@ -243,5 +244,5 @@ rf_object *rf_evaluate(rf_context *cx, const rf_expr *expr) {
     rf_count_step(cx);
     rf_object *value = dispatch(cx, expr);
     rf_point_at(cx, expr->at);
-    return rf_intact(cx, value);
+    return rf_up_to_date(cx, value);
 }

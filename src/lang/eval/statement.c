@@ -5,7 +5,6 @@
 #include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
 #include "lang/numpy/operators.h"
-#include "lang/object/assignment.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
@@ -57,8 +56,6 @@ static void augment(rf_context *cx, const rf_statement *statement) {
     rf_object *old = owner ? rf_get_item(cx, owner, index) : rf_evaluate(cx, target);
     rf_object *operand = rf_evaluate(cx, statement->value);
     rf_point_at(cx, statement->at);
-    if (owner && rf_is_array(owner))
-        rf_refuse_assignment(cx, owner, index, &statement->op, operand);
     rf_object *result = old->kind == RF_OBJECT_LIST
                             ? rf_list_operate_in_place(cx, statement->op, old, operand)
                             : rf_operate_in_place(cx, statement->op, old, operand);

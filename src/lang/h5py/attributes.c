@@ -56,7 +56,7 @@ static rf_object *as_stored(rf_context *cx, rf_object *value) {
     if (rf_as_strings(cx, value)) {
         if (rf_array_shape(cx, value).ndim > 1)
             RF_REFUSE(cx, "the strings in an attribute must have one axis");
-        return rf_contents(cx, value);
+        return rf_copy_composite(cx, value);
     }
     if (value->kind == RF_OBJECT_TEXT) return value;
     if (rf_is_texts(value))

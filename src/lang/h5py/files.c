@@ -4,7 +4,6 @@
 #include "lang/h5py/attributes.h"
 #include "lang/h5py/storage_attributes.h"
 #include "lang/h5py/writing.h"
-#include "lang/object/assignment.h"
 #include "lang/object/composite.h"
 #include "lang/object/index.h"
 #include "lang/object/str.h"
@@ -167,14 +166,14 @@ static const rf_protocol *member_protocol(const rf_object *x) {
     static const rf_protocol dataset = {.class_name = "Dataset",
                                         .as_array = dataset_contents,
                                         .get_item = rf_index_array,
-                                        .set_item = rf_refuse_set_item,
+                                        .set_item = rf_set_array_item,
                                         .length = rf_array_length,
                                         .methods = rf_dataset_methods,
                                         .attribute_names = names,
                                         .attribute = member_attribute};
     static const rf_protocol neither = {.as_array = dataset_contents,
                                         .get_item = rf_index_array,
-                                        .set_item = rf_refuse_set_item,
+                                        .set_item = rf_set_array_item,
                                         .attribute = member_attribute};
     if (x->kind == RF_OBJECT_GROUP) return &group;
     const rf_file_object *place = x->place->is_output ? x->place->origin : x->place;

@@ -19,10 +19,15 @@ typedef struct {
     rf_map inputs;           /* input, name and leaf to what is known of that: see rf_input_slot */
     rf_map attribute_values; /* by their digests */
     rf_map guarded;          /* source nodes' ids to what jobs get: see inputs/mixing.h */
+    rf_map pieces;           /* see box.h */
     int64_t spent;           /* see rf_spend */
     int steps, depth;        /* see rf_count_step and rf_descend */
     int guards;              /* how many are open */
     rf_node *bools[2];       /* loops ask for these very often */
+    /* Set by a front end whose objects must never change. A write then leaves its outcome in
+     * `written`: see object/views.h. */
+    bool keeps_objects;
+    struct rf_object *written;
 } rf_context;
 
 /* Calls body(data), and returns err->status, which holds what it raised. The context stays usable

@@ -4,7 +4,9 @@
 #include "lang/lower/shape.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
+#include "lang/object/leaves.h"
 #include "lang/object/provenance.h"
+#include "lang/object/views.h"
 
 #include <inttypes.h>
 
@@ -48,25 +50,45 @@ rf_node *rf_untransposed(const rf_object *x) {
     return x->kind == RF_OBJECT_ARRAY ? x->untransposed : NULL;
 }
 
-static rf_object *reshaped_view(rf_context *cx, rf_node *node, rf_object *array) {
+static rf_object *view_of(rf_context *cx, rf_node *node, rf_object *array) {
     return rf_reshaped(cx, rf_new_view(cx, node, array), array);
 }
 
-static rf_object *permuted_view(rf_context *cx, rf_object *array, rf_node *x, const int *order) {
+/* For a shape that differs only in axes of length 1. */
+static rf_object *reshaped_view(rf_context *cx, rf_node *node, rf_object *array) {
+    return rf_link_reshaped(cx, view_of(cx, node, array), array);
+}
+
+static rf_object *permuted(rf_context *cx, rf_object *array, void *how) {
+    const int *order = how;
+    rf_node *x = rf_to_node(cx, array);
     if (x->shape.ndim != 2 || order[0] == 0)
-        return reshaped_view(cx, rf_permute_axes(cx, x, order), array);
+        return view_of(cx, rf_permute_axes(cx, x, order), array);
     rf_node *original = rf_untransposed(array);
-    if (original) return reshaped_view(cx, original, array);
-    rf_object *view = reshaped_view(cx, rf_permute_axes(cx, x, order), array);
+    if (original) return view_of(cx, original, array);
+    rf_object *view = view_of(cx, rf_permute_axes(cx, x, order), array);
     view->untransposed = x;
     return view;
+}
+
+static rf_object *permuted_back(rf_context *cx, rf_object *base, void *how, rf_object *view) {
+    int place[RF_MAX_DIMS] = {0};
+    for (int axis = 0; axis < base->node->shape.ndim; axis++)
+        place[((const int *)how)[axis]] = axis;
+    return permuted(cx, view, place);
+}
+
+static rf_object *permuted_view(rf_context *cx, rf_object *array, const int *order) {
+    static const rf_view_kind permutation = {permuted, permuted_back};
+    void *how = rf_arena_copy(cx->arena, order, RF_MAX_DIMS * sizeof *order);
+    return rf_link_view(cx, permuted(cx, array, how), array, &permutation, how);
 }
 
 rf_object *rf_transposed(rf_context *cx, rf_object *x) {
     rf_node *node = rf_to_node(cx, x);
     int order[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < node->shape.ndim; axis++) order[axis] = node->shape.ndim - 1 - axis;
-    return permuted_view(cx, x, node, order);
+    return permuted_view(cx, x, order);
 }
 
 rf_object *rf_matrix_transposed(rf_context *cx, rf_object *x) {
@@ -74,7 +96,7 @@ rf_object *rf_matrix_transposed(rf_context *cx, rf_object *x) {
     int ndim = node->shape.ndim;
     if (ndim < 2)
         RF_REFUSE(cx, "a matrix transpose needs at least 2 dimensions, not %s", rf_describe(cx, x));
-    return permuted_view(cx, x, node, swapped_order(cx, ndim, ndim - 2, ndim - 1).at);
+    return permuted_view(cx, x, swapped_order(cx, ndim, ndim - 2, ndim - 1).at);
 }
 
 static rf_object *call_matrix_transpose(rf_context *cx, const rf_call *call) {
@@ -97,14 +119,14 @@ static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
     if (order.count != x->shape.ndim)
         RF_REFUSE(cx, "%s() needs each of the array's %d axes once, but is given %d", call->name,
                   x->shape.ndim, order.count);
-    return permuted_view(cx, call->arg[0], x, order.at);
+    return permuted_view(cx, call->arg[0], order.at);
 }
 
 static rf_object *call_swapaxes(rf_context *cx, const rf_call *call) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
     int ndim = x->shape.ndim, a = rf_to_axis(cx, call->arg[1], ndim);
     int b = rf_to_axis(cx, call->arg[2], ndim);
-    return permuted_view(cx, call->arg[0], x, swapped_order(cx, ndim, a, b).at);
+    return permuted_view(cx, call->arg[0], swapped_order(cx, ndim, a, b).at);
 }
 
 static rf_object *call_moveaxis(rf_context *cx, const rf_call *call) {
@@ -119,7 +141,7 @@ static rf_object *call_moveaxis(rf_context *cx, const rf_call *call) {
         while (from.set & rf_axis(next)) next++;
         order[axis] = next++;
     }
-    return permuted_view(cx, call->arg[0], x, order);
+    return permuted_view(cx, call->arg[0], order);
 }
 
 static rf_object *call_squeeze(rf_context *cx, const rf_call *call) {

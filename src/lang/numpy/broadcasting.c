@@ -5,6 +5,7 @@
 #include "lang/object/leaves.h"
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
+#include "lang/object/views.h"
 
 static void broadcast_leaves(rf_context *cx, rf_leaves *x, const rf_shape *shape) {
     rf_shape own = rf_leaves_shape(x);

@@ -9,6 +9,7 @@
 #include "lang/object/dtypes.h"
 #include "lang/object/provenance.h"
 #include "lang/object/strings.h"
+#include "lang/object/views.h"
 
 enum { START, STOP, STEP };
 
@@ -58,6 +59,12 @@ static rf_node *arange_at(rf_context *cx, rf_node *index, rf_object *const range
     return rf_cast(cx, x, dtype);
 }
 
+/* For a new array that NumPy too would have in C order, whatever it was made from. */
+static rf_object *contiguous(rf_object *x) {
+    x->is_contiguous = true;
+    return x;
+}
+
 static rf_object *call_arange(rf_context *cx, const rf_call *call) {
     rf_object *range[] = {call->arg[START], call->arg[STOP], call->arg[STEP]};
     if (!range[STOP]) {
@@ -78,7 +85,8 @@ static rf_object *call_arange(rf_context *cx, const rf_call *call) {
     if (rf_is_const(steps) && !steps->value.b8)
         RF_REFUSE_AS(cx, ZERO_DIVISION, "the step of arange() cannot be zero");
     rf_shape shape = rf_vector_shape(cx, arange_length(cx, range));
-    return rf_new_array(cx, arange_at(cx, rf_graph_iota(cx->g, &shape, 0), range, dtype));
+    return contiguous(
+        rf_new_array(cx, arange_at(cx, rf_graph_iota(cx->g, &shape, 0), range, dtype)));
 }
 
 rf_dtype rf_linspace_type(rf_context *cx, rf_object *const ends[2]) {
@@ -123,7 +131,8 @@ static rf_object *call_constant(rf_context *cx, const rf_call *call) {
     rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
     if (call->arg[1] && rf_is_integer(cx, call->arg[1]))
         RF_REFUSE_AS(cx, TYPE, "a shape is one argument; write %s((rows, columns))", call->name);
-    return filled(cx, &shape, rf_new_int(cx, call->variant), rf_to_dtype(cx, call->arg[1], RF_F64));
+    rf_object *value = rf_new_int(cx, call->variant);
+    return contiguous(filled(cx, &shape, value, rf_to_dtype(cx, call->arg[1], RF_F64)));
 }
 
 /* An array with the shape and dtype of the call's first argument, unless the parameter `dtype`, or
@@ -142,8 +151,8 @@ static rf_object *call_constant_like(rf_context *cx, const rf_call *call) {
 static rf_object *call_full(rf_context *cx, const rf_call *call) {
     rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
     rf_object *value = rf_to_operand(cx, call->arg[1]);
-    return filled(cx, &shape, value,
-                  call->arg[2] ? rf_to_dtype(cx, call->arg[2], RF_F64) : rf_own_dtype(cx, value));
+    rf_dtype dtype = call->arg[2] ? rf_to_dtype(cx, call->arg[2], RF_F64) : rf_own_dtype(cx, value);
+    return contiguous(filled(cx, &shape, value, dtype));
 }
 
 static rf_object *call_full_like(rf_context *cx, const rf_call *call) {
@@ -157,7 +166,7 @@ static rf_object *to_array(rf_context *cx, rf_object *x, rf_object *dtype, bool 
         return copies ? rf_copy_composite(cx, x) : x;
     }
     rf_node *node = dtype ? rf_read_as(cx, x, rf_to_dtype(cx, dtype, RF_F64)) : rf_to_node(cx, x);
-    rf_object *result = !copies && node == x->node && x->memory ? rf_new_view(cx, node, x)
+    rf_object *result = !copies && node == x->node && x->memory ? rf_new_alias(cx, node, x)
                                                                 : rf_new_ndarray(cx, node);
     if (node == rf_contents(cx, x)->node)
         result->provenance = rf_contents(cx, x)->provenance;
@@ -182,7 +191,8 @@ static rf_object *call_array(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_copy(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0];
-    return call->is_method && rf_is_numpy_scalar(x) ? x : to_array(cx, x, NULL, true);
+    if (!call->is_method) return to_array(cx, x, NULL, true);
+    return rf_is_numpy_scalar(x) ? x : contiguous(to_array(cx, x, NULL, true));
 }
 
 static rf_object *call_dtype(rf_context *cx, const rf_call *call) {

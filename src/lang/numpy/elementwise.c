@@ -7,6 +7,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/provenance.h"
+#include "lang/object/views.h"
 
 #include <float.h>
 #include <math.h>
@@ -120,18 +121,15 @@ enum { REAL_PART, IMAGINARY_PART, CONJUGATE };
 
 static rf_object *call_part(rf_context *cx, const rf_call *call) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
-    if (call->variant == REAL_PART) return rf_new_view(cx, x, call->arg[0]);
+    if (call->variant == REAL_PART) return rf_new_alias(cx, x, call->arg[0]);
     if (call->variant == CONJUGATE)
         return rf_new_array(cx,
                             x->dtype == RF_BOOL && !call->is_method ? rf_cast(cx, x, RF_I8) : x);
     return rf_new_array(cx, rf_graph_full(cx->g, &x->shape, rf_int_as(cx, 0, x->dtype)));
 }
 
-static rf_object *call_nan_to_num(rf_context *cx, const rf_call *call) {
+static rf_object *without_nans(rf_context *cx, const rf_call *call) {
     static const double largest_of[] = {65504, FLT_MAX, DBL_MAX};
-    if (!rf_to_flag(cx, call->arg[1], true))
-        RF_REFUSE_AS(cx, UNSUPPORTED,
-                     "copy=False is not supported, as arrays are values; write x = nan_to_num(x)");
     rf_node *x = rf_to_node(cx, call->arg[0]), *replacements[3];
     if (!rf_dtype_is_float(x->dtype)) return rf_new_array(cx, x);
     double largest = largest_of[x->dtype - RF_F16], defaults[] = {0, largest, -largest};
@@ -147,6 +145,14 @@ static rf_object *call_nan_to_num(rf_context *cx, const rf_call *call) {
     return rf_new_array(cx, rf_choose(cx, rf_unary(cx, RF_OP_ISNAN, x), replacements[0], finite));
 }
 
+static rf_object *call_nan_to_num(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[0];
+    if (rf_to_flag(cx, call->arg[1], true) || x->kind != RF_OBJECT_ARRAY || !x->memory)
+        return without_nans(cx, call);
+    rf_check_changeable(cx, x);
+    return rf_overwrite(cx, x, without_nans(cx, call));
+}
+
 static rf_object *call_astype(rf_context *cx, const rf_call *call) {
     rf_object *array = call->arg[0];
     rf_node *x = rf_to_node(cx, array);
@@ -160,7 +166,7 @@ static rf_object *call_astype(rf_context *cx, const rf_call *call) {
     if (is_bare) result = rf_bare_numbers(result);
     rf_object *cast = !array->memory ? rf_new_array(cx, result)
                       : copies       ? rf_new_ndarray(cx, result)
-                                     : rf_new_view(cx, result, array);
+                                     : rf_new_alias(cx, result, array);
     return is_bare ? cast : rf_converted(cx, cast, array);
 }
 

@@ -8,6 +8,7 @@
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
+#include "lang/object/views.h"
 
 /* The parameters that follow the values. */
 enum { BINS, RANGE, DENSITY, WEIGHTS };
@@ -53,8 +54,8 @@ static rf_node *read_weights(rf_context *cx, rf_object *weights, rf_node **x) {
 }
 
 /* NumPy returns the very edges that it was given. */
-static rf_object *edges_object(rf_context *cx, const rf_binning *b, const rf_object *bins) {
-    return b->even ? rf_new_array(cx, b->edges) : rf_new_view(cx, b->edges, bins);
+static rf_object *edges_object(rf_context *cx, const rf_binning *b, rf_object *bins) {
+    return b->even ? rf_new_array(cx, b->edges) : rf_new_alias(cx, b->edges, bins);
 }
 
 static rf_object *call_histogram(rf_context *cx, const rf_call *call) {

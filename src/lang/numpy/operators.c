@@ -9,6 +9,7 @@
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
 #include "lang/object/types.h"
+#include "lang/object/views.h"
 
 static _Noreturn void refuse_operands(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     const char *advice = "";
@@ -143,16 +144,15 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
 }
 
 rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
-    if (a->kind == RF_OBJECT_DATASET) {
+    if (a->kind == RF_OBJECT_DATASET && !cx->keeps_objects) {
         rf_object *dataset = a;
         a = rf_to_operand(cx, dataset);
-        dataset->memory = a->memory;
+        rf_may_share(dataset, a);
     }
+    if (a->memory || a->kind == RF_OBJECT_DATASET) rf_check_changeable(cx, a);
     rf_object *result = rf_operate(cx, op, a, b);
     if (!a->memory) return result;
-    *a->memory = (rf_alias_set){.overwritten = true, .at = cx->g->at};
     const char *spelling = rf_operator_spelling(op);
-
     const rf_node *before = a->node, *after = result->node;
     if (!rf_casts_within_kind(after->dtype, before->dtype))
         RF_REFUSE_AS(
@@ -161,10 +161,11 @@ rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_
             spelling, rf_dtype_name(before->dtype), rf_dtype_name(after->dtype), spelling);
     bool grows = after->shape.ndim != before->shape.ndim;
     for (int axis = 0; axis < before->shape.ndim; axis++)
-        grows |= before->shape.dim[axis] == 1 && after->shape.dim[axis] != 1;
+        grows |= (axis || before->shape.dim[0] == 1) &&
+                 after->shape.dim[axis] != before->shape.dim[axis];
     if (grows)
         RF_REFUSE(cx, "%s= keeps the array's shape, %s, but the result has %s; write x = x %s y",
                   spelling, rf_shape_text(cx, &before->shape), rf_shape_text(cx, &after->shape),
                   spelling);
-    return rf_new_ndarray(cx, rf_cast(cx, result->node, before->dtype));
+    return rf_overwrite(cx, a, rf_new_ndarray(cx, rf_cast(cx, result->node, before->dtype)));
 }

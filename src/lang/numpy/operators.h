@@ -8,7 +8,7 @@
 /* On any objects. With a unary operator, b is NULL. It refuses `and` and `or`, which decide
  * whether their right side is evaluated at all. */
 rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
-/* a op= b, as a new object. */
+/* a op= b. It changes an array, and gives the object that the name stands for from then on. */
 rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
 /* As NumPy's ufunc, whatever the objects are. */

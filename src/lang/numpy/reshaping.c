@@ -6,6 +6,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/leaves.h"
 #include "lang/object/provenance.h"
+#include "lang/object/views.h"
 
 #include <assert.h>
 
@@ -79,12 +80,18 @@ static rf_shape fit_shape(rf_context *cx, const rf_shape *x, shape_request to) {
     return rf_checked_shape(cx, rf_graph_rows(cx->g, length), to.ndim, to.dim);
 }
 
+/* NumPy copies where the strides of `base` leave it no other way, and those are mostly unknown. */
+static rf_object *reshaped_view(rf_context *cx, const rf_leaves *x, rf_object *base, bool is_sure) {
+    rf_object *view = rf_reshaped(cx, rf_view_from_leaves(cx, x, base), base);
+    return is_sure || base->is_contiguous ? rf_link_reshaped(cx, view, base) : view;
+}
+
 static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
     rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     rf_shape from = rf_leaves_shape(&x), to = fit_shape(cx, &from, read_request(cx, call->arg[1]));
     rf_leaves_reshape(cx, &x, &to);
     if (!rf_to_flag(cx, call->arg[3], false))
-        return rf_reshaped(cx, rf_view_from_leaves(cx, &x, call->arg[0]), call->arg[0]);
+        return reshaped_view(cx, &x, call->arg[0], from.ndim <= 1);
     rf_object *copy = x.composite ? rf_from_leaves(cx, &x) : rf_new_ndarray(cx, x.at[0]);
     return rf_reshaped(cx, copy, call->arg[0]);
 }
@@ -93,17 +100,13 @@ static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
 static rf_object *call_flatten(rf_context *cx, const rf_call *call) {
     rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     rf_leaves_flatten(cx, &x);
-    rf_object *flat =
-        call->variant ? rf_from_leaves(cx, &x) : rf_view_from_leaves(cx, &x, call->arg[0]);
-    return rf_reshaped(cx, flat, call->arg[0]);
+    if (!call->variant) return reshaped_view(cx, &x, call->arg[0], false);
+    return rf_reshaped(cx, rf_from_leaves(cx, &x), call->arg[0]);
 }
 
-/* The variant is the axis, for the functions that name one. */
-enum { ANY_AXES = -1 };
-static rf_object *call_flip(rf_context *cx, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
-    rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(cx, call->variant);
-    rf_axes axes = rf_to_axes(cx, which, x.ndim).set;
+static rf_object *flipped(rf_context *cx, rf_object *array, void *how) {
+    rf_leaves x = rf_to_leaves(cx, array);
+    rf_axes axes = *(const rf_axes *)how;
     for (rf_node **leaf = x.at; leaf < x.at + x.count; leaf++) {
         if (axes & rf_axis(0)) *leaf = rf_graph_reverse(cx->g, *leaf);
         for (int axis = 1; axis < x.ndim; axis++) {
@@ -112,9 +115,26 @@ static rf_object *call_flip(rf_context *cx, const rf_call *call) {
                 *leaf = rf_take_range(cx, *leaf, axis, length - 1, -1, length);
         }
     }
-    rf_object *flipped = rf_view_from_leaves(cx, &x, call->arg[0]);
-    flipped->provenance = rf_reordered(cx, &x, call->arg[0])->provenance;
-    return flipped;
+    rf_object *view = rf_view_from_leaves(cx, &x, array);
+    view->provenance = rf_reordered(cx, &x, array)->provenance;
+    return view;
+}
+
+static rf_object *flipped_back(rf_context *cx, rf_object *base, void *how, rf_object *view) {
+    (void)base;
+    return flipped(cx, view, how);
+}
+
+/* The variant is the axis, for the functions that name one. */
+enum { ANY_AXES = -1 };
+static rf_object *call_flip(rf_context *cx, const rf_call *call) {
+    static const rf_view_kind flipping = {flipped, flipped_back};
+    rf_object *array = call->arg[0];
+    int ndim = rf_to_leaves(cx, array).ndim;
+    rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(cx, call->variant);
+    rf_axes *axes = RF_NEW(cx->arena, rf_axes, 1);
+    *axes = rf_to_axes(cx, which, ndim).set;
+    return rf_link_view(cx, flipped(cx, array, axes), array, &flipping, axes);
 }
 
 static rf_node *part_along(rf_context *cx, rf_node *x, int axis, rf_node *start, rf_node *count) {

@@ -6,6 +6,7 @@
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/slice.h"
+#include "lang/object/views.h"
 
 typedef struct {
     rf_node *x, *resets;
@@ -134,7 +135,7 @@ static rf_object *call_diff(rf_context *cx, const rf_call *call) {
     if (!x->shape.ndim) RF_REFUSE(cx, "diff() needs an array, not one number");
     int64_t order = call->arg[1] ? rf_compute_now(cx, rf_to_length(cx, call->arg[1], "n")).i64 : 1;
     int axis = call->arg[2] ? rf_to_axis(cx, call->arg[2], x->shape.ndim) : x->shape.ndim - 1;
-    if (!order) return rf_new_view(cx, x, call->arg[0]);
+    if (!order) return rf_new_alias(cx, x, call->arg[0]);
     x = with_ends(cx, call, x, axis);
     for (; order > 0 && x->shape.dim[axis] != 0; order--) {
         rf_node *later = without_end(cx, x, axis, true), *earlier = without_end(cx, x, axis, false);

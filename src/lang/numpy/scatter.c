@@ -1,11 +1,10 @@
-/* put_rows(), add_rows() and update_rows(). The updates are first combined into one new row for
- * each row that they hit. Those rows are in order, so they merge with the base as it streams by. */
-#include "graph/layout.h"
+#include "lang/numpy/scatter.h"
+
 #include "graph/move.h"
 #include "lang/lower/gather.h"
+#include "lang/lower/hits.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/sort_keys.h"
 #include "lang/numpy/string_arrays.h"
 #include "lang/numpy/sums.h"
 #include "lang/object/call.h"
@@ -17,16 +16,8 @@
 #include "lang/object/types.h"
 
 enum { BASE, INDEX, ROWS, ALPHA, BETA };
-enum { SPARSE_SHARE = 16 }; /* with fewer updates than one in this many rows, sorting is cheaper */
 
-/* Where the updates go. */
-typedef struct {
-    const rf_rows *base;
-    rf_shape given; /* of the job's index */
-    rf_node *index; /* 1-D, and checked */
-} targets;
-
-static targets read_targets(rf_context *cx, const rf_call *call, const rf_shape *base) {
+static rf_targets read_targets(rf_context *cx, const rf_call *call, const rf_shape *base) {
     if (!base->ndim) RF_REFUSE(cx, "%s() needs an array as its base, not one value", call->name);
     const rf_node *given = rf_to_node(cx, call->arg[INDEX]);
     if (given->dtype == RF_BOOL && given->shape.ndim > 1)
@@ -36,12 +27,12 @@ static targets read_targets(rf_context *cx, const rf_call *call, const rf_shape 
             call->name);
     rf_node *index = rf_to_indices(cx, call->arg[INDEX], "the indices");
     rf_node *base_rows = rf_graph_iota(cx->g, base, 0);
-    return (targets){base->rows, index->shape,
-                     rf_flatten(cx, rf_checked_index(cx, base_rows, 0, index))};
+    return (rf_targets){base->rows, index->shape,
+                        rf_flatten(cx, rf_checked_index(cx, base_rows, 0, index))};
 }
 
 /* One row like the base's for each index. */
-static rf_node *spread_updates(rf_context *cx, const targets *t, const rf_node *base,
+static rf_node *spread_updates(rf_context *cx, const rf_targets *t, const rf_node *base,
                                rf_node *rows) {
     rf_shape flat = rf_taken_shape(cx, &base->shape, 1, &t->index->shape);
     if (!t->given.ndim) return rf_broadcast_to(cx, rows, &flat);
@@ -67,78 +58,22 @@ static rf_node *read_numbers(rf_context *cx, const rf_call *call, rf_node *base)
     return rf_to_node_as(cx, rows, is_list && both_integers ? base->dtype : dtype);
 }
 
-/* Whether to give every row of the base a cell, and not only the rows that are hit. */
-static bool is_dense(rf_context *cx, const targets *t, const rf_node *cells) {
-    int64_t updates = rf_rows_at_most(t->index->shape.rows), rows = rf_rows_at_most(t->base);
-    if (!rf_graph_fits(cx->g, cells)) return rows != RF_UNKNOWN && updates >= rows;
-    return updates == RF_UNKNOWN || updates >= rows / SPARSE_SHARE;
-}
-
-/* The updates in the order of the rows that they hit. */
-typedef struct {
-    rf_node *order, *starts; /* as in sort_keys.h */
-    rf_node *rows;           /* of the base: each that is hit, once */
-} sorted_targets;
-
-static sorted_targets sort_targets(rf_context *cx, const targets *t) {
-    rf_node *index = t->index;
-    bool is_narrow = rf_value_range_of(cx, t->base->length).most <= UINT32_MAX;
-    rf_node *order = rf_value_range_of(cx, index).ascends
-                         ? rf_row_numbers(cx, index)
-                         : rf_graph_argsort(cx->g, rf_cast(cx, index, is_narrow ? RF_U32 : RF_U64));
-    rf_node *sorted = rf_take_rows(cx, index, order), *starts = rf_run_starts(cx, sorted);
-    return (sorted_targets){order, starts, rf_graph_filter(cx->g, sorted, starts)};
-}
-
-/* The base, with the rows of `changed` in turn where `is_hit`. */
-static rf_node *merge(rf_context *cx, rf_node *base, rf_node *is_hit, rf_node *changed) {
-    /* The rows before the first hit need one to ignore, even if there is no hit at all. */
-    rf_shape one_row =
-        rf_shape_of(rf_graph_rows(cx->g, rf_int(cx, 1)), base->shape.ndim, base->shape.dim);
-    rf_node *parts[] = {rf_graph_full(cx->g, &one_row, rf_int_as(cx, 0, base->dtype)), changed};
-    rf_node *latest = rf_take_rows_ascending(cx, rf_graph_concat_rows(cx->g, parts, 2),
-                                             rf_graph_scan(cx->g, RF_SUM, is_hit, RF_I64, false));
-    return rf_choose(cx, rf_extend_to(cx, is_hit, &base->shape), latest, base);
-}
-
 /* Putting. */
 
-typedef struct {
-    rf_node *is_hit; /* on the base's rows */
-    rf_node *last;   /* for each row that is hit, the last update that hits it */
-} winners;
-
-static winners find_winners(rf_context *cx, const targets *t) {
-    rf_reduction last = {.what = RF_MAX,
-                         .x = rf_row_numbers(cx, t->index),
-                         .dtype = RF_I64,
-                         .key = t->index,
-                         .shape = rf_shape_of(t->base, 1, (int64_t[]){0})};
-    if (is_dense(cx, t, rf_graph_iota(cx->g, &last.shape, 0))) {
-        rf_node *of_each_row = rf_graph_reduce(cx->g, &last);
-        rf_node *is_hit = rf_at_least(cx, of_each_row, 0);
-        return (winners){is_hit, rf_graph_filter(cx->g, of_each_row, is_hit)};
-    }
-    sorted_targets s = sort_targets(cx, t);
-    rf_node *is_final = rf_binary(cx, RF_OP_EQ, rf_row_numbers(cx, s.starts),
-                                  rf_with(cx, RF_OP_SUB, s.starts->shape.rows->length, 1));
-    rf_node *ends = rf_binary(cx, RF_OP_OR, rf_shift_rows(cx, s.starts, 1), is_final);
-    return (winners){rf_mask_at(cx, s.rows, t->base), rf_graph_filter(cx->g, s.order, ends)};
-}
-
-static rf_node *put_leaf(rf_context *cx, const targets *t, rf_node *base, rf_node *rows) {
-    winners w = find_winners(cx, t);
+static rf_node *put_leaf(rf_context *cx, const rf_targets *t, rf_node *base, rf_node *rows) {
+    rf_winners w = rf_find_winners(cx, t);
     base = rf_align(cx, base, t->base);
     rows = rf_cast(cx, rows, base->dtype);
     if (!rows->shape.ndim)
         return rf_choose(cx, rf_extend_to(cx, w.is_hit, &base->shape), rows, base);
-    return merge(cx, base, w.is_hit, rf_take_rows(cx, spread_updates(cx, t, base, rows), w.last));
+    return rf_merge_hits(cx, base, w.is_hit,
+                         rf_take_rows(cx, spread_updates(cx, t, base, rows), w.last));
 }
 
 static int64_t last_dim(const rf_node *x) { return x->shape.dim[x->shape.ndim - 1]; }
 
 /* Puts each leaf of `type`, from number *leaf on. A string of varying length grows to fit. */
-static void put_leaves(rf_context *cx, const targets *t, const rf_type *type,
+static void put_leaves(rf_context *cx, const rf_targets *t, const rf_type *type,
                        const rf_composite *const pair[2], rf_field_array *leaves, int *leaf) {
     if (type->kind == RF_TYPE_RECORD && !type->obstacle) {
         for (int i = 0; i < type->member_count; i++)
@@ -156,7 +91,7 @@ static void put_leaves(rf_context *cx, const targets *t, const rf_type *type,
 
 static rf_object *put_composite(rf_context *cx, const rf_call *call, const rf_composite *base) {
     if (base->calendar) rf_refuse_as_numbers(cx, base);
-    targets t = read_targets(cx, call, &base->shape);
+    rf_targets t = read_targets(cx, call, &base->shape);
     bool is_record = base->type->kind == RF_TYPE_RECORD;
     const rf_composite *rows = is_record ? rf_as_composite(cx, call->arg[ROWS])
                                          : rf_to_strings(cx, call->arg[ROWS], "the rows");
@@ -176,7 +111,7 @@ static rf_object *call_put_rows(rf_context *cx, const rf_call *call) {
     const rf_composite *composite = rf_as_composite(cx, call->arg[BASE]);
     if (composite) return put_composite(cx, call, composite);
     rf_node *base = rf_to_node(cx, call->arg[BASE]);
-    targets t = read_targets(cx, call, &base->shape);
+    rf_targets t = read_targets(cx, call, &base->shape);
     return rf_new_array(cx, put_leaf(cx, &t, base, read_numbers(cx, call, base)));
 }
 
@@ -199,7 +134,7 @@ static rf_node *bounded(rf_context *cx, rf_node *hit, const rf_node *base) {
 static totals find_totals(rf_context *cx, const rf_call *call, rf_node *base, rf_node *rows,
                           rf_dtype dtype) {
     rf_graph *g = cx->g;
-    targets t = read_targets(cx, call, &base->shape);
+    rf_targets t = read_targets(cx, call, &base->shape);
     rows = spread_updates(cx, &t, base, rows);
     totals found = {.sum = {.what = RF_SUM,
                             .x = rows,
@@ -208,8 +143,8 @@ static totals find_totals(rf_context *cx, const rf_call *call, rf_node *base, rf
                             .key = t.index,
                             .keys_ascend = rf_value_range_of(cx, t.index).ascends},
                     .current = base};
-    if (!is_dense(cx, &t, base)) {
-        sorted_targets s = sort_targets(cx, &t);
+    if (!rf_targets_are_dense(cx, &t, base)) {
+        rf_sorted_targets s = rf_sort_targets(cx, &t);
         rf_node *hit = rf_last_true(cx, s.starts);
         found.sum.key = found.sum.keys_ascend ? hit : rf_graph_place(g, hit, s.order);
         found.current = rf_take_rows_ascending(cx, base, bounded(cx, s.rows, base));
@@ -229,7 +164,7 @@ static rf_node *add_rows(rf_context *cx, const rf_call *call, rf_node *base, rf_
     if (!found.is_hit) return sums;
     /* An exact sum is never -0, and that holds for the rows with no updates too. */
     if (rf_dtype_is_float(base->dtype)) base = rf_with(cx, RF_OP_ADD, base, 0);
-    return merge(cx, base, found.is_hit, sums);
+    return rf_merge_hits(cx, base, found.is_hit, sums);
 }
 
 static rf_object *call_add_rows(rf_context *cx, const rf_call *call) {
@@ -246,6 +181,13 @@ static rf_object *call_add_rows(rf_context *cx, const rf_call *call) {
     rf_node *sums =
         add_rows(cx, call, rf_cast(cx, base, wide), rf_cast_exactly(cx, rows, wide, message));
     return rf_new_array(cx, rf_narrow_sum(cx, sums, base->dtype));
+}
+
+rf_node *rf_add_rows(rf_context *cx, const char *name, rf_node *base, rf_node *index,
+                     rf_node *rows) {
+    rf_call call = {
+        name, .arg = {rf_new_array(cx, base), rf_new_array(cx, index), rf_new_array(cx, rows)}};
+    return call_add_rows(cx, &call)->node;
 }
 
 static rf_node *read_factor(rf_context *cx, const rf_call *call, int slot) {
@@ -275,7 +217,7 @@ static rf_object *call_update_rows(rf_context *cx, const rf_call *call) {
     rf_node *kept = rf_binary(cx, RF_OP_MUL, rf_cast(cx, found.current, RF_F64), share);
     rf_node *step = rf_binary(cx, RF_OP_MUL, alpha, rf_graph_reduce(cx->g, &found.sum));
     rf_node *changed = rf_cast(cx, rf_binary(cx, RF_OP_ADD, kept, step), base->dtype);
-    if (found.is_hit) return rf_new_array(cx, merge(cx, base, found.is_hit, changed));
+    if (found.is_hit) return rf_new_array(cx, rf_merge_hits(cx, base, found.is_hit, changed));
     rf_node *is_hit = rf_extend_to(cx, rf_with(cx, RF_OP_NE, hits, 0), shape);
     return rf_new_array(cx, rf_choose(cx, is_hit, changed, base));
 }

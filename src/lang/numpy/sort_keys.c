@@ -54,12 +54,6 @@ rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *no
     return result;
 }
 
-rf_node *rf_order_key(rf_context *cx, rf_node *x) {
-    if (x->dtype == RF_F16) x = rf_cast(cx, x, RF_F32);
-    if (rf_dtype_is_float(x->dtype)) x = rf_with(cx, RF_OP_ADD, x, 0); /* -0 + 0 is +0 */
-    return rf_unary(cx, RF_OP_MAX_KEY, x);
-}
-
 typedef struct {
     rf_node *value; /* 1-D uint64 */
     int bits;
@@ -82,10 +76,6 @@ static void append_word(rf_context *cx, sort_key *key, rf_node *value, int bits)
     RF_PUSH(cx->arena, *key, (key_word){value, bits});
 }
 
-static rf_node *as_matrix(rf_context *cx, rf_node *x) {
-    return rf_graph_reshape(cx->g, x, 2, (int64_t[]){0, rf_shape_width(&x->shape)});
-}
-
 static void append_rows(rf_context *cx, sort_key *key, rf_node *x) {
     int bits = rf_order_bits(x->dtype);
     if (x->shape.ndim == 1) {
@@ -95,7 +85,8 @@ static void append_rows(rf_context *cx, sort_key *key, rf_node *x) {
     int64_t width = rf_shape_width(&x->shape);
     for (int64_t start = 0, count; start < width; start += count) {
         count = RF_MIN(width - start, 64 / bits);
-        rf_node *part = rf_order_key(cx, rf_take_range(cx, as_matrix(cx, x), 1, start, 1, count));
+        rf_node *part =
+            rf_order_key(cx, rf_take_range(cx, rf_as_matrix(cx, x), 1, start, 1, count));
         rf_node *following =
             rf_binary(cx, RF_OP_SUB, rf_int(cx, count - 1), rf_graph_iota(cx->g, &part->shape, 1));
         rf_node *shift = rf_cast(cx, rf_with(cx, RF_OP_MUL, following, bits), RF_U64);
@@ -214,14 +205,4 @@ rf_node *rf_declare_sorted(rf_context *cx, rf_node *x) {
     rf_value_range range = rf_value_range_of(cx, x);
     range.ascends = true;
     return rf_declare_value_range(cx, x, range);
-}
-
-rf_node *rf_run_starts(rf_context *cx, rf_node *sorted) {
-    rf_node *is_first = rf_with(cx, RF_OP_EQ, rf_row_numbers(cx, sorted), 0);
-    if (!rf_shape_width(&sorted->shape)) return is_first;
-    rf_node *differs = rf_binary(cx, RF_OP_NE, rf_order_key(cx, sorted),
-                                 rf_order_key(cx, rf_shift_rows(cx, sorted, -1)));
-    if (differs->shape.ndim > 1)
-        differs = rf_graph_row_reduce(cx->g, RF_MAX, as_matrix(cx, differs), rf_axis(1));
-    return rf_binary(cx, RF_OP_OR, is_first, differs);
 }

@@ -3,6 +3,7 @@
  * them, and each word costs one stable sort. */
 #ifndef RF_LANG_NUMPY_SORT_KEYS_H
 #define RF_LANG_NUMPY_SORT_KEYS_H
+#include "lang/lower/order.h"
 #include "lang/lower/radix_keys.h"
 #include "lang/object/object.h"
 
@@ -20,9 +21,6 @@ rf_sortable rf_flatten_sortable(rf_context *cx, rf_sortable x);
 /* The array whose leaf is `node`, which holds elements of `like`. It keeps type and attributes. */
 rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *node);
 
-/* uint64 keys in the order of x's numbers, below 2 ** rf_order_bits(x's dtype). */
-rf_node *rf_order_key(rf_context *cx, rf_node *x);
-
 /* The index that sorts x's rows, which are compared element by element. */
 rf_node *rf_order_of_rows(rf_context *cx, rf_node *x);
 /* NumPy's stable argsort along an axis, by `count` keys of one shape. The first decides most. */
@@ -30,6 +28,4 @@ rf_node *rf_order_along(rf_context *cx, const rf_sortable *keys, int count, int 
 
 /* Declares that x is sorted (lower/range_analysis.h), and returns it. */
 rf_node *rf_declare_sorted(rf_context *cx, rf_node *x);
-/* For sorted rows: the mask of those that differ from the one before, and of row 0. */
-rf_node *rf_run_starts(rf_context *cx, rf_node *sorted);
 #endif

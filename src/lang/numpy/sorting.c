@@ -8,6 +8,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/str.h"
+#include "lang/object/views.h"
 
 enum { SELECTED_SHARE = 8 }; /* topk() sorts all the rows to take more than one in this many */
 
@@ -47,9 +48,11 @@ static rf_object *call_sort(rf_context *cx, const rf_call *call) {
     return rf_from_sortable(cx, &x, descends ? sorted : rf_declare_sorted(cx, sorted));
 }
 
-static rf_object *refuse_in_place(rf_context *cx, const rf_call *call) {
-    RF_REFUSE(cx, "arrays are values, so %s() cannot change one; write x = %s(x)", call->name,
-              call->variant ? "rng.permutation" : "sort");
+static rf_object *call_sort_in_place(rf_context *cx, const rf_call *call) {
+    rf_check_changeable(cx, call->arg[0]);
+    if (call->given[1] && !call->arg[1]) RF_REFUSE_AS(cx, TYPE, "x.sort() needs an axis, not None");
+    rf_overwrite(cx, call->arg[0], call_sort(cx, call));
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 static rf_object *call_lexsort(rf_context *cx, const rf_call *call) {
@@ -116,7 +119,6 @@ const rf_function rf_sorting_functions[] = {
      INDICES},
     {"lexsort", "keys axis?", RF_FUNCTION, call_lexsort, 0},
     {"topk", "x k axis?", RF_BARE, call_topk, 0},
-    {"sort", NULL, RF_ON_ARRAY, refuse_in_place, false},
-    {"shuffle", NULL, RF_ON_GENERATOR, refuse_in_place, true},
+    {"sort", "a axis? kind? order! stable? descending?", RF_ON_ARRAY, call_sort_in_place, VALUES},
     {0},
 };

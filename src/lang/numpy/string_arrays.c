@@ -15,20 +15,6 @@ enum { MOST_LISTED = 1024, MOST_BYTES_SOUGHT_AS_TEXT = 512 };
 static int byte_axis(const rf_node *bytes) { return bytes->shape.ndim - 1; }
 static int64_t width_of(const rf_node *bytes) { return bytes->shape.dim[byte_axis(bytes)]; }
 
-rf_node *rf_resize_strings(rf_context *cx, rf_node *bytes, int64_t length) {
-    int axis = byte_axis(bytes);
-    rf_shape padding = bytes->shape;
-    if (length == width_of(bytes)) return bytes;
-    if (!axis) { /* a lookup gives 0 past the end */
-        padding = rf_graph_known_shape(cx->g, 1, &length);
-        return rf_graph_lookup(cx->g, bytes, rf_graph_iota(cx->g, &padding, 0));
-    }
-    if (length < width_of(bytes)) return rf_take_range(cx, bytes, axis, 0, 1, length);
-    padding.dim[axis] = length - width_of(bytes);
-    rf_node *parts[] = {bytes, rf_graph_full(cx->g, &padding, rf_int_as(cx, 0, RF_U8))};
-    return rf_graph_concat(cx->g, parts, 2, axis);
-}
-
 rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
     const rf_composite *strings = rf_as_strings(cx, x);
     if (!strings || !strings->shape.ndim) return rf_scalar_string_as_text(cx, x);

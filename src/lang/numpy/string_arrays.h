@@ -3,10 +3,8 @@
 #ifndef RF_LANG_NUMPY_STRING_ARRAYS_H
 #define RF_LANG_NUMPY_STRING_ARRAYS_H
 #include "lang/common/operator.h"
+#include "lang/lower/string_bytes.h"
 #include "lang/object/strings.h"
-
-/* Cut or padded to that many bytes. */
-rf_node *rf_resize_strings(rf_context *cx, rf_node *bytes, int64_t length);
 
 /* One string as a TEXT, a small array of them as nested lists, and any other object as it is.
  * Strings that are still to be read cost passes. */

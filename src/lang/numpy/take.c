@@ -15,6 +15,7 @@
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/views.h"
 
 enum {
     MOST_SEARCHED_COUNTS = 4096, /* a longer search costs more than a bitmap and a scan */
@@ -219,10 +220,20 @@ static rf_object *call_permutation(rf_context *cx, const rf_call *call) {
     return index_along(cx, &a, random_order(cx, call->arg[RNG], rows));
 }
 
+static rf_object *call_shuffle(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[1];
+    rf_check_changeable(cx, x);
+    if (!rf_array_shape(cx, x).ndim)
+        RF_REFUSE_AS(cx, TYPE, "shuffle() needs an array, not one value");
+    rf_overwrite(cx, x, call_permutation(cx, call));
+    return rf_object_new(cx, RF_OBJECT_NONE);
+}
+
 const rf_function rf_taking_functions[] = {
     {"take", "a indices axis? out! mode?", RF_FUNCTION_OR_METHOD, call_take, 0},
     {"take_along_axis", "arr indices axis?", RF_FUNCTION, call_take_along_axis, 0},
     {"repeat", "a repeats axis?", RF_FUNCTION_OR_METHOD, call_repeat, 0},
     {"permutation", "rng x axis?", RF_ON_GENERATOR, call_permutation, 0},
+    {"shuffle", "rng x axis?", RF_ON_GENERATOR, call_shuffle, 0},
     {0},
 };

@@ -1,14 +1,11 @@
-/* src/lang/object/assignment.h: arrays are values, so their elements cannot be assigned. These say
- * what to write instead, and tests/language/test_advice.py runs what they say. */
+/* src/lang/object/assignment.h: what an array is after x[index] = value, with NumPy's broadcasting
+ * and casting. Nothing is changed here; views.h does that. */
 #ifndef RF_LANG_OBJECT_ASSIGNMENT_H
 #define RF_LANG_OBJECT_ASSIGNMENT_H
-#include "lang/common/operator.h"
 #include "lang/object/object.h"
 
-/* Refuses `array[index] = value`, or with `op` not NULL `array[index] op= value`. */
-_Noreturn void rf_refuse_assignment(rf_context *cx, rf_object *array, rf_object *index,
-                                    const rf_operator *op, rf_object *value);
-/* The `set_item` of any array. */
-_Noreturn void rf_refuse_set_item(rf_context *cx, rf_object *array, rf_object *index,
-                                  rf_object *value);
+/* x is an ARRAY or a COMPOSITE, whose index may name fields. */
+rf_object *rf_assigned(rf_context *cx, rf_object *x, rf_object *index, rf_object *value);
+/* The numbers that assigning `value` puts into an array of that dtype. */
+rf_node *rf_assigned_numbers(rf_context *cx, rf_object *value, rf_dtype dtype);
 #endif

@@ -5,9 +5,11 @@
 #include "lang/object/dataset.h"
 #include "lang/object/fields.h"
 #include "lang/object/selection.h"
+#include "lang/object/views.h"
 
 rf_object *rf_new_composite(rf_context *cx, const rf_composite *composite) {
     rf_object *object = rf_object_new(cx, RF_OBJECT_COMPOSITE);
+    object->memory = RF_NEW(cx->arena, rf_alias_set, 1);
     object->composite = rf_arena_copy(cx->arena, composite, sizeof *composite);
     return object;
 }
@@ -51,36 +53,31 @@ rf_object *rf_copy_composite(rf_context *cx, rf_object *x) {
     rf_spend(cx, count * (int64_t)sizeof(rf_field_array));
     composite.leaves =
         rf_arena_copy(cx->arena, composite.leaves, (size_t)count * sizeof(rf_field_array));
-    /* A leaf that is already overwritten stays unusable in the copy. */
-    for (rf_field_array *leaf = composite.leaves; leaf < composite.leaves + count; leaf++)
-        if (leaf->memory && !leaf->memory->overwritten) leaf->memory = NULL;
     rf_object *copy = rf_new_composite(cx, &composite);
     copy->provenance = x->provenance;
     return copy;
 }
 
 rf_object *rf_load_composite(rf_context *cx, rf_object *x) {
-    return x->kind == RF_OBJECT_COMPOSITE ? x : rf_copy_composite(cx, x);
+    if (x->kind == RF_OBJECT_COMPOSITE) return rf_up_to_date(cx, x);
+    rf_object *read = rf_copy_composite(cx, x);
+    read->is_contiguous = true;
+    return read;
 }
 
-rf_alias_set *rf_leaf_memory(rf_context *cx, const rf_composite *x, int leaf) {
-    if (!x->leaves[leaf].memory) x->leaves[leaf].memory = RF_NEW(cx->arena, rf_alias_set, 1);
-    return x->leaves[leaf].memory;
-}
-
-static rf_node *after_steps(rf_context *cx, const rf_indexing *step, rf_node *leaf) {
-    if (!step) return leaf;
-    leaf = after_steps(cx, step->previous, leaf);
+static rf_node *after_steps(rf_context *cx, const rf_indexing *step, const rf_indexing *done,
+                            rf_node *leaf) {
+    if (step == done) return leaf;
+    leaf = after_steps(cx, step->previous, done, leaf);
     cx->g->at = step->at;
     return rf_apply_selection(cx, step->selection, leaf);
 }
 
 rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
-    rf_check_intact(cx, x->leaves[leaf].memory);
     rf_node *node = x->leaves[leaf].node;
     if (!node) node = rf_read_leaf(cx, x->source, x->leaves[leaf].number);
     rf_pos use = cx->g->at;
-    node = after_steps(cx, x->last_step, node);
+    node = after_steps(cx, x->last_step, x->leaves[leaf].after, node);
     cx->g->at = use;
     return node;
 }

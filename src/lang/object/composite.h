@@ -6,10 +6,10 @@
 #include "lang/object/protocol.h"
 
 typedef struct {
-    rf_node *node;           /* if NULL, it is... */
-    int number;              /* ...this leaf of the source */
-    rf_input_leaves sources; /* of `node`, if it holds stored numbers */
-    rf_alias_set *memory;    /* NULL until something shares it: see rf_leaf_memory */
+    rf_node *node;                   /* if NULL, it is... */
+    int number;                      /* ...this leaf of the source */
+    rf_input_leaves sources;         /* of `node`, if it holds stored numbers */
+    const struct rf_indexing *after; /* the last step that `node` has had already, or NULL */
 } rf_field_array;
 
 /* One use of square brackets. */
@@ -45,9 +45,6 @@ const rf_composite *rf_as_composite(rf_context *cx, rf_object *x);
 rf_object *rf_copy_composite(rf_context *cx, rf_object *x);
 /* asarray(x), for the same: a COMPOSITE is itself, and each read of a DATASET is a copy. */
 rf_object *rf_load_composite(rf_context *cx, rf_object *x);
-/* The memory that the views of one leaf share. Each field has its own, so that overwriting one
- * leaves the others usable. */
-rf_alias_set *rf_leaf_memory(rf_context *cx, const rf_composite *x, int leaf);
 
 /* Its axes are the composite's, and then its own. */
 rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf);

@@ -8,6 +8,7 @@
 #include "lang/object/items.h"
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
+#include "lang/object/views.h"
 
 static const char *misfit_message(rf_context *cx, const char *value, rf_dtype dtype) {
     return rf_arena_printf(cx->arena,
@@ -108,7 +109,7 @@ static rf_node *sequence_node(rf_context *cx, rf_object *x, const rf_dtype *dtyp
 rf_object *rf_to_operand(rf_context *cx, rf_object *x) {
     switch (x->kind) {
     case RF_OBJECT_NUMBER:
-    case RF_OBJECT_ARRAY: return rf_intact(cx, x);
+    case RF_OBJECT_ARRAY: return rf_up_to_date(cx, x);
     case RF_OBJECT_DATASET: return rf_new_array(cx, rf_to_operand(cx, rf_contents(cx, x))->node);
     case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(cx, x->composite);
     case RF_OBJECT_RANGE:

@@ -3,9 +3,10 @@
 #include "lang/inputs/mixing.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/views.h"
 
 rf_object *rf_contents(rf_context *cx, rf_object *x) {
-    return x->kind == RF_OBJECT_DATASET ? x->protocol->as_array(cx, x) : x;
+    return x->kind == RF_OBJECT_DATASET ? x->protocol->as_array(cx, x) : rf_up_to_date(cx, x);
 }
 
 rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {

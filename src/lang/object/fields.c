@@ -72,9 +72,8 @@ static rf_shape with_member_axes(rf_context *cx, const rf_shape *shape, const rf
 static rf_object *one_field(rf_context *cx, const rf_composite *x, field chosen) {
     const rf_type *type = chosen.member->type;
     if (type->kind == RF_TYPE_NUMBER || type->obstacle) { /* the host refuses the latter */
-        rf_object *numbers = rf_new_array(cx, rf_leaf_node(cx, x, chosen.first_leaf));
-        if (numbers->memory || !x->is_scalar)
-            numbers->memory = rf_leaf_memory(cx, x, chosen.first_leaf);
+        rf_node *leaf = rf_leaf_node(cx, x, chosen.first_leaf);
+        rf_object *numbers = x->is_scalar ? rf_new_array(cx, leaf) : rf_new_ndarray(cx, leaf);
         rf_provenance provenance = {.type = rf_type_with_axes(cx, type, 0, NULL),
                                     .sources = rf_inputs_of_leaf(cx, x, chosen.first_leaf)};
         numbers->provenance = rf_arena_copy(cx->arena, &provenance, sizeof provenance);
@@ -116,11 +115,22 @@ rf_object *rf_select_fields(rf_context *cx, const rf_composite *x, rf_object *na
     for (int i = 0; i < names->count; i++) {
         field chosen = find_field(cx, x->type, names->items[i]);
         rf_record_add_member(cx, &l, *chosen.member);
-        for (int k = 0; k < rf_leaf_count(chosen.member->type); k++) {
-            rf_field_array leaf = x->leaves[chosen.first_leaf + k];
-            leaf.memory = rf_leaf_memory(cx, x, chosen.first_leaf + k);
-            RF_PUSH(cx->arena, l.leaves, leaf);
-        }
+        for (int k = 0; k < rf_leaf_count(chosen.member->type); k++)
+            RF_PUSH(cx->arena, l.leaves, x->leaves[chosen.first_leaf + k]);
     }
     return rf_with_record_layout(cx, *x, &l);
+}
+
+rf_object *rf_with_fields(rf_context *cx, const rf_composite *x, rf_object *names,
+                          const rf_field_array *leaves) {
+    rf_composite changed = *x;
+    size_t bytes = (size_t)rf_leaf_count(x->type) * sizeof *leaves;
+    rf_spend(cx, (int64_t)bytes);
+    changed.leaves = rf_arena_copy(cx->arena, x->leaves, bytes);
+    for (int i = 0; i < (rf_is_sequence(names) ? names->count : 1); i++) {
+        field chosen = find_field(cx, x->type, rf_is_sequence(names) ? names->items[i] : names);
+        for (int k = 0; k < rf_leaf_count(chosen.member->type); k++)
+            changed.leaves[chosen.first_leaf + k] = *leaves++;
+    }
+    return rf_new_composite(cx, &changed);
 }

@@ -8,6 +8,9 @@
 rf_object *rf_split_fields(rf_context *cx, rf_object **index);
 /* x[name], or x[[names]]. */
 rf_object *rf_select_fields(rf_context *cx, const rf_composite *x, rf_object *names);
+/* x, with other leaves for the fields that rf_select_fields takes. */
+rf_object *rf_with_fields(rf_context *cx, const rf_composite *x, rf_object *names,
+                          const rf_field_array *leaves);
 /* dtype[name] */
 rf_object *rf_field_type(rf_context *cx, const rf_type *record, rf_object *name);
 /* For messages: the first few, as in "'a', 'b' and 98 more". */

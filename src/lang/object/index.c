@@ -7,9 +7,11 @@
 #include "lang/object/provenance.h"
 #include "lang/object/selection.h"
 #include "lang/object/strings.h"
+#include "lang/object/views.h"
 
 /* The index is tried on a stand-in, which checks it and gives the shape without any leaf. */
-static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *index) {
+static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *index,
+                                 bool *is_copy) {
     rf_composite x = *array->composite;
     rf_node *before = rf_graph_flat_index(cx->g, &x.shape);
     rf_indexing step = {.previous = x.last_step,
@@ -27,31 +29,55 @@ static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *in
     x.is_scalar = rf_selects_scalar(step.selection, after);
     rf_object *result = rf_new_composite(cx, &x);
     result->provenance = rf_provenance_of_part(cx, array->provenance, before, after);
-    return rf_selects_copy(step.selection) ? rf_copy_composite(cx, result) : result;
+    *is_copy = rf_selects_copy(step.selection);
+    return *is_copy ? rf_copy_composite(cx, result) : result;
 }
 
-static rf_object *index_composite(rf_context *cx, rf_object *x, rf_object *index) {
+static rf_object *index_composite(rf_context *cx, rf_object *x, rf_object *index, bool *is_copy) {
     x = rf_load_composite(cx, x);
     rf_object *fields = rf_split_fields(cx, &index);
-    if (index) x = index_elements(cx, x, index);
+    if (index) x = index_elements(cx, x, index, is_copy);
     if (fields) x = rf_select_fields(cx, x->composite, fields);
     return rf_scalar_string_as_text(cx, x);
 }
 
-rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index) {
-    if (rf_as_composite(cx, array)) return index_composite(cx, array, index);
+static rf_object *index_numbers(rf_context *cx, rf_object *array, rf_object *index, bool *is_copy) {
     rf_node *whole = rf_to_node(cx, array);
     rf_selected s = rf_select(cx, whole, index);
-    rf_object *result = s.is_scalar                              ? rf_new_array(cx, s.part)
-                        : s.is_copy || rf_is_numpy_scalar(array) ? rf_new_ndarray(cx, s.part)
-                                                                 : rf_new_view(cx, s.part, array);
+    rf_object *result = s.is_scalar ? rf_new_array(cx, s.part) : rf_new_ndarray(cx, s.part);
     result->provenance =
         rf_provenance_of_part(cx, rf_contents(cx, array)->provenance, whole, s.part);
+    *is_copy = s.is_copy;
     return result->provenance ? result : rf_reshaped(cx, result, array); /* one element */
 }
 
-const rf_protocol rf_array_protocol = {.get_item = rf_index_array, .set_item = rf_refuse_set_item};
+static rf_object *get_part(rf_context *cx, rf_object *base, void *index) {
+    return rf_index_array(cx, base, index);
+}
+
+static rf_object *put_part(rf_context *cx, rf_object *base, void *index, rf_object *part) {
+    return rf_assigned(cx, base, index, part);
+}
+
+rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index) {
+    static const rf_view_kind part = {get_part, put_part};
+    bool is_copy = false;
+    rf_object *result = rf_as_composite(cx, array) ? index_composite(cx, array, index, &is_copy)
+                                                   : index_numbers(cx, array, index, &is_copy);
+    if (is_copy) return result;
+    if (array->kind != RF_OBJECT_DATASET)
+        return rf_link_view(cx, result, array, &part, rf_snapshot(cx, index));
+    result->is_contiguous = true;
+    return result;
+}
+
+void rf_set_array_item(rf_context *cx, rf_object *array, rf_object *index, rf_object *value) {
+    rf_check_changeable(cx, array);
+    rf_overwrite(cx, array, rf_assigned(cx, array, index, value));
+}
+
+const rf_protocol rf_array_protocol = {.get_item = rf_index_array, .set_item = rf_set_array_item};
 const rf_protocol rf_composite_protocol = {.class_name = "ndarray",
                                            .get_item = rf_index_array,
-                                           .set_item = rf_refuse_set_item,
+                                           .set_item = rf_set_array_item,
                                            .length = rf_array_length};

@@ -5,6 +5,7 @@
 #include "lang/object/dataset.h"
 #include "lang/object/provenance.h"
 #include "lang/object/strings.h"
+#include "lang/object/views.h"
 
 rf_leaves rf_to_leaves(rf_context *cx, rf_object *x) {
     const rf_composite *composite =
@@ -33,12 +34,9 @@ rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x) {
                                                 .calendar = x->composite->calendar});
 }
 
-rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, const rf_object *base) {
+rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, rf_object *base) {
     if (!x->composite) return rf_new_view(cx, x->at[0], base);
-    rf_object *view = rf_from_leaves(cx, x);
-    for (int i = 0; base->kind == RF_OBJECT_COMPOSITE && i < x->count; i++)
-        view->composite->leaves[i].memory = rf_leaf_memory(cx, base->composite, i);
-    return view;
+    return rf_may_share(rf_from_leaves(cx, x), base);
 }
 
 rf_object *rf_reordered(rf_context *cx, const rf_leaves *x, rf_object *source) {
@@ -76,4 +74,23 @@ void rf_leaves_flatten(rf_context *cx, rf_leaves *x) {
 void rf_leaves_insert_axis(rf_context *cx, rf_leaves *x, int axis) {
     for (int i = 0; i < x->count; i++) x->at[i] = rf_insert_axis(cx, x->at[i], axis);
     x->ndim++;
+}
+
+static rf_object *in_shape(rf_context *cx, rf_object *array, void *shape) {
+    rf_leaves x = rf_to_leaves(cx, array);
+    rf_leaves_reshape(cx, &x, shape);
+    return rf_reshaped(cx, rf_view_from_leaves(cx, &x, array), array);
+}
+
+static rf_object *in_shape_of_base(rf_context *cx, rf_object *base, void *how, rf_object *view) {
+    (void)how;
+    rf_shape shape = rf_array_shape(cx, base);
+    return in_shape(cx, view, &shape);
+}
+
+rf_object *rf_link_reshaped(rf_context *cx, rf_object *view, rf_object *base) {
+    static const rf_view_kind reshaping = {in_shape, in_shape_of_base};
+    rf_shape shape = rf_array_shape(cx, view);
+    view->is_contiguous = base->is_contiguous;
+    return rf_link_view(cx, view, base, &reshaping, rf_arena_copy(cx->arena, &shape, sizeof shape));
 }

@@ -14,9 +14,11 @@ typedef struct {
 rf_leaves rf_to_leaves(rf_context *cx, rf_object *x);
 rf_shape rf_leaves_shape(const rf_leaves *x);
 rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x);
-/* The same, as an array that in NumPy would share the memory of `base`, which x was made from. */
-rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, const rf_object *base);
-/* The same, for elements of `source` in another order, which keep its type and attributes. */
+/* The same, as an array that in NumPy may share the memory of `base`, which x was made from. */
+rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, rf_object *base);
+/* Returns `view`, which has the elements of `base` in order, after linking it to that (views.h). */
+rf_object *rf_link_reshaped(rf_context *cx, rf_object *view, rf_object *base);
+/* The array of x, for elements of `source` in another order, which keep its type and attributes. */
 rf_object *rf_reordered(rf_context *cx, const rf_leaves *x, rf_object *source);
 
 /* These change x. The shape has as many elements; the result may be on another row set. */

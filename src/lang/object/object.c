@@ -58,13 +58,6 @@ rf_object *rf_new_ndarray(rf_context *cx, rf_node *node) {
     return object;
 }
 
-rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base) {
-    if (rf_is_numpy_scalar(base)) return rf_new_array(cx, node);
-    rf_object *object = rf_new_ndarray(cx, node);
-    if (base->kind == RF_OBJECT_ARRAY) object->memory = base->memory;
-    return object;
-}
-
 rf_object *rf_new_dtype(rf_context *cx, rf_dtype dtype) {
     rf_object *object = rf_object_new(cx, RF_OBJECT_DTYPE);
     object->dtype = dtype;
@@ -138,17 +131,4 @@ const char *rf_describe(rf_context *cx, const rf_object *x) {
     case RF_OBJECT_ATTRIBUTES: return "a set of attributes";
     default: return "a random generator";
     }
-}
-
-void rf_check_intact(rf_context *cx, const rf_alias_set *memory) {
-    if (memory && memory->overwritten)
-        rf_raise(cx->arena, RF_ERR_JOB, memory->at,
-                 "in NumPy this would also change a value %s uses under another name, "
-                 "but arrays are values here; write x = x + y and not x += y",
-                 rf_line_text(cx, "that", cx->g->at, "that the program"));
-}
-
-rf_object *rf_intact(rf_context *cx, rf_object *x) {
-    rf_check_intact(cx, x->memory);
-    return x;
 }

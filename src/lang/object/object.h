@@ -35,11 +35,17 @@ typedef enum {
     RF_OBJECT_GENERATOR,
 } rf_object_kind;
 
-/* Stands for the memory that NumPy would share between an array and its views. Arrays here are
- * values, so once `x += y` has written to that memory, its other holders may not be used. */
+/* What a front end knows some memory by, from one graph to the next. */
 typedef struct {
-    bool overwritten;
-    rf_pos at;
+    const void *maker; /* NULL until it has a name */
+    int item;
+} rf_memory_name;
+
+/* Stands for the memory that NumPy would share between an array and its views: see views.h. */
+typedef struct {
+    struct rf_write *latest; /* NULL until it is written to */
+    rf_memory_name name;
+    bool is_read_only;
 } rf_alias_set;
 
 /* What an array keeps of the datasets or fields that it came from: see provenance.h. */
@@ -64,8 +70,12 @@ typedef struct rf_object {
     /* An ARRAY's elements; a NUMBER's value (bool, int64 or float64) if that depends on the data.
      */
     rf_node *node;
-    /* Of an ARRAY unless it is one of NumPy's scalars, and of a DATASET once overwritten. */
+    /* Of a COMPOSITE, of an ARRAY unless it is one of NumPy's scalars, and of a DATASET once it was
+     * operated on in place. The next three are for views.h. */
     rf_alias_set *memory;
+    const struct rf_link *link;      /* its place in that memory; NULL until that matters */
+    struct rf_write *seen;           /* the last write to the memory that it shows */
+    bool is_contiguous;              /* it is known that NumPy would have it dense and in C order */
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
@@ -121,9 +131,6 @@ rf_object *rf_new_number(rf_context *cx, rf_node *scalar);
 rf_object *rf_new_array(rf_context *cx, rf_node *node);
 /* An array even with no axes, as array(1.0) is. */
 rf_object *rf_new_ndarray(rf_context *cx, rf_node *node);
-/* An array that in NumPy would share the memory of `base`, which may be any object. With no axes,
- * it is a NumPy scalar only if `base` is one. */
-rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base);
 rf_object *rf_new_dtype(rf_context *cx, rf_dtype dtype);
 /* A TUPLE, LIST or SLICE. The items are copied. */
 rf_object *rf_new_sequence(rf_context *cx, rf_object_kind kind, rf_object *const *items, int count);
@@ -154,9 +161,4 @@ static inline bool rf_is_const_int(const rf_object *x) {
 
 /* For messages: "a string", "an int64 array of shape (rows, 3)". */
 const char *rf_describe(rf_context *cx, const rf_object *x);
-
-/* Raises if the memory, which may be NULL, was overwritten. */
-void rf_check_intact(rf_context *cx, const rf_alias_set *memory);
-/* Returns x, unless its memory was overwritten. */
-rf_object *rf_intact(rf_context *cx, rf_object *x);
 #endif

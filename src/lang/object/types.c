@@ -4,6 +4,7 @@
 #include "lang/object/fields.h"
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
+#include "lang/object/views.h"
 
 #include <inttypes.h>
 
@@ -136,7 +137,7 @@ static rf_object *call_dtype(rf_context *cx, rf_object *callee, const rf_argumen
     rf_object *x = arguments[0].value;
     rf_node *node = rf_read_as(cx, x, callee->dtype);
     bool is_view = node == x->node && node->shape.ndim;
-    return rf_converted(cx, is_view ? rf_new_view(cx, node, x) : rf_new_array(cx, node), x);
+    return rf_converted(cx, is_view ? rf_new_alias(cx, node, x) : rf_new_array(cx, node), x);
 }
 
 const rf_protocol rf_dtype_protocol = {.call = call_dtype, .attribute = type_attribute};

@@ -46,10 +46,7 @@ static const absent_names absent[] = {
     {" in1d ", "write isin(a, b).ravel()"},
 
     /* Indices and shapes. */
-    {" put ", "write x = put_rows(x.ravel(), idx, values).reshape(x.shape)"},
-    {" put_along_axis ",
-     "for a matrix and axis=1, write x = put_rows(x, (arange(len(x))[:, None], idx), values)"},
-    {" at ", "for add.at, write x = add_rows(x, idx, values)"},
+    {" at ", "only add, subtract, maximum and minimum have it"},
     {" argwhere ", "write stack(nonzero(mask), axis=1)"},
     {" compress ", "for axis=0, write x[flatnonzero(mask)]"},
     {" extract ", "write x.ravel()[flatnonzero(mask)]"},

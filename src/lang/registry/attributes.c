@@ -3,6 +3,7 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/axes.h"
 #include "lang/numpy/composite_methods.h"
+#include "lang/numpy/in_place.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
@@ -105,6 +106,7 @@ static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
         owner = rf_attribute_as_array(cx, owner);
     }
     if (rf_is_array(owner)) return find_array_attribute(cx, s, owner);
+    if (owner->kind == RF_OBJECT_FUNCTION && matches(s, "at")) return rf_ufunc_at(cx, owner);
     if (owner->kind == RF_OBJECT_MODULE) return find_builtin(cx, s, owner->module, NULL);
     if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(cx, s, RF_ON_GENERATOR, owner);
     if (owner->kind != RF_OBJECT_DTYPE) return NULL;

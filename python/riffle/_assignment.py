@@ -1,0 +1,100 @@
+"""Assignment to an Array, and its in-place operators. The engine keeps its views up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar
+
+import numpy as np
+
+from riffle._operators import is_operand
+from riffle._values import Value, assign, call, method, operate
+
+if TYPE_CHECKING:
+    from riffle._typing import ArrayLike
+
+_A = TypeVar("_A", bound=Value)
+
+
+def as_it_is_now(item: Any) -> Any:
+    """An argument with copies of its NumPy arrays, however large: buffers get filled again."""
+    if type(item) is np.ndarray and item.flags.writeable and item.dtype.kind in "biuf":
+        import riffle
+
+        return riffle.array(item)
+    return tuple(map(as_it_is_now, item)) if type(item) is tuple else item
+
+
+@contextmanager
+def changing(target: Any) -> Iterator[Any]:
+    """Gives an Array to change. If the target is NumPy's, it then gets that one's values."""
+    if not isinstance(target, np.ndarray):
+        yield target
+        return
+    import riffle
+
+    lazy = riffle.asarray(target)
+    yield lazy
+    target[...] = lazy.compute()
+
+
+def change(name: str, target: Any, /, *arguments: Any, **keywords: Any) -> None:
+    """Calls a function of the language that changes its first argument."""
+    with changing(target) as array:
+        call(name, array, *as_it_is_now(arguments), **keywords)
+
+
+def _in_place(symbol: str) -> Callable[[_A, Any], _A]:
+    def operator(x: Any, other: Any) -> Any:
+        if not is_operand(other):
+            return NotImplemented
+        new = operate(symbol, x, as_it_is_now(other))  # None, unless x is like NumPy's scalars
+        return x if new is None else new
+
+    return operator
+
+
+class Assignment(Value):
+    __slots__ = ()
+
+    def __setitem__(self, key: object, value: object) -> None:
+        assign(self, as_it_is_now(key), as_it_is_now(value))
+
+    def fill(self, value: ArrayLike) -> None:
+        """Sets every element."""
+        method(self, "fill", value)
+
+    def put(
+        self,
+        indices: ArrayLike,
+        values: ArrayLike,
+        mode: Literal["raise", "wrap", "clip"] = "raise",
+    ) -> None:
+        """Sets the elements at those positions, counted in C order. Too few values repeat."""
+        change("put", self, indices, values, mode)
+
+    def sort(
+        self,
+        axis: SupportsIndex = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+    ) -> None:
+        """Sorts along an axis, in place. Equal elements keep their order, and NaN comes last."""
+        method(self, "sort", axis, kind=kind, order=order, stable=stable)
+
+    __iadd__ = _in_place("+=")
+    __isub__ = _in_place("-=")
+    __imul__ = _in_place("*=")
+    __imatmul__ = _in_place("@=")
+    __itruediv__ = _in_place("/=")
+    __ifloordiv__ = _in_place("//=")
+    __imod__ = _in_place("%=")
+    __ipow__ = _in_place("**=")
+    __iand__ = _in_place("&=")
+    __ior__ = _in_place("|=")
+    __ixor__ = _in_place("^=")
+    __ilshift__ = _in_place("<<=")
+    __irshift__ = _in_place(">>=")
