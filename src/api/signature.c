@@ -1,6 +1,9 @@
 #include "api/signature.h"
 
 #include "api/wrap.h"
+#include "kernels/cuda/memory.h"
+
+enum { DEVICE_PIECE_BYTES = 16 << 10, DEVICE_PIECES = 16 };
 
 rf_signer rf_signer_new(rf_signing signing) {
     static atomic_uint_least64_t signers;
@@ -19,9 +22,32 @@ static rf_hash128 hash_call(const rf_expression *e) {
                          strlen(e->text));
 }
 
+/* Each copy takes microseconds, so only a few pieces are read. A GPU that fails here fails again in
+ * the computation, which reports it. */
+static rf_hash128 hash_device_sample(rf_hash128 hash, const rf_shared_source *source) {
+    const riffle_source *given = &source->given;
+    int gpu = source->info->handle->gpu_number - 1;
+    rf_error err = {0};
+    if (gpu < 0 || !given->array.data || given->own_rows || given->has_strides || given->pin ||
+        rf_cuda_synchronize(gpu, &err) != RF_OK)
+        return hash;
+    int64_t bytes = rf_array_size(&source->shape) * rf_dtype_size(source->shape.dtype);
+    int64_t step =
+        RF_MAX((bytes - DEVICE_PIECE_BYTES) / (DEVICE_PIECES - 1), (int64_t)DEVICE_PIECE_BYTES);
+    for (int64_t first = 0; first < bytes; first += step) {
+        char piece[DEVICE_PIECE_BYTES];
+        int64_t size = RF_MIN(bytes - first, (int64_t)sizeof piece);
+        if (rf_cuda_copy(gpu, piece, (const char *)given->array.data + first, size, &err) != RF_OK)
+            break;
+        hash = rf_hash128_of(hash, piece, (size_t)size);
+    }
+    return hash;
+}
+
 static rf_hash128 hash_source(rf_signer *signer, const rf_shared_source *source) {
     int64_t number = signer->signing == RF_SOURCES_NUMBERED ? signer->sources++ : 0;
-    return rf_hash128_of(rf_wrapped_signature(source), &number, sizeof number);
+    return rf_hash128_of(hash_device_sample(rf_wrapped_signature(source), source), &number,
+                         sizeof number);
 }
 
 static bool is_signed(const rf_signer *signer, const rf_expression *e) {

@@ -4,10 +4,12 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
 from harness import ROOT
+from launchers import SCRIPT_SETTINGS
 from wrappers import AS_PLAIN_USER
 
 pytestmark = pytest.mark.quick
@@ -114,6 +116,44 @@ class TestSubmit:
     def test_a_failing_or_missing_sbatch(self, submit):
         submit(ECHO, "text=a", SBATCH_EXIT=1).fails(1, "sbatch failed")
         submit(ECHO, "text=a", PATH="/absent").fails(1, "cannot run sbatch")
+
+
+class TestSubmitPython:
+    SHOWS = """import json, os, sys, riffle
+print(json.dumps([sys.argv[1:], {name: os.getenv("RIFFLE_" + name) for name in NAMES}]))
+""".replace("NAMES", '["MEMORY", "CHECKPOINT", "OVERWRITE", "DEVICE"]')
+
+    @pytest.fixture
+    def submit(self, riffle, env):
+        env["PYTHONPATH"] = str(SCRIPT_SETTINGS["PYTHONPATH"])
+
+        def run(text, *arguments):
+            (riffle.folder / "my prep.py").write_text(text)
+            how = env | {"RIFFLE_PYTHON": sys.executable}
+            return riffle.command("submit", "my prep.py", *arguments, env=how)
+
+        return run
+
+    def test_arguments_and_options_reach_the_script(self, riffle, env, submit):
+        own = ["--memory", "1", "-h", *AWKWARD]
+        options = "--memory=2G", "--checkpoint", AWKWARD[1], "--overwrite", "--gpus-per-node=2"
+        submit(self.SHOWS, "in.h5", *options, "--args", *own, "--", "--qos=low").ok()
+        assert (riffle.folder / "sbatch.options").read_text() == "--qos=low\n"
+        assert "#SBATCH --requeue" in (riffle.folder / "sbatch.script").read_text()
+        arguments, variables = json.loads(shell(riffle, env, "bash", "sbatch.script").stdout)
+        assert arguments == ["in.h5", *own]
+        assert list(variables.values()) == ["2G", AWKWARD[1], "1", "cuda"]
+
+    def test_mistakes_show_before_the_queue(self, riffle, submit):
+        submit("import riffle\nx = (").fails(2, "cannot run my prep.py: SyntaxError")
+        submit(self.SHOWS, "--python=/absent").fails(2, "/absent cannot run", "No such file")
+        submit(self.SHOWS, "--rate=3").fails(2, "those of a script go after --args")
+        submit(self.SHOWS, "--memory=lots").fails(2, "--memory")
+        assert not (riffle.folder / "sbatch.script").exists()
+
+    def test_a_job_may_have_such_a_name(self, submit):
+        script = submit(f"import numpy as np\n{ECHO}", "text=a", "--dry-run").ok().stdout
+        assert "riffle run -- " in script
 
 
 class TestScripts:

@@ -2,12 +2,14 @@
 
 import json
 import re
+import sys
 
 import pytest
 
 from background import unfinished
 from compare import assert_no_differences, dataset_differences
 from harness import JOBS, MPIRUN, PROGRAM, ROOT, read_datasets
+from launchers import SCRIPT_SETTINGS, path_of
 from private_slurm import Job, private_cluster
 
 SCRIPTS = ROOT / "slurm"
@@ -71,6 +73,33 @@ def test_submit(riffle, cluster, expected):
     again = *arguments, "--overwrite", "--partition=absent"
     refused = cluster.run(PROGRAM, "submit", *again, cwd=riffle.folder)
     assert refused.returncode == 1 and "invalid partition" in refused.stderr, refused
+
+
+PREPARES = """import sys, riffle as rf
+total = int(rf.arange(int(sys.argv[1])).sum())
+if rf.rank() == 0:
+    print(f"{rf.rank_count()} ranks give {total}")
+"""
+
+
+def test_a_python_script(riffle, cluster):
+    (riffle.folder / "prep.py").write_text(PREPARES)
+    settings = "/usr/bin/env", *(f"{name}={value}" for name, value in SCRIPT_SETTINGS.items())
+    options = "--nodes=2", f"--python={sys.executable}"
+    job = cluster.submit(
+        *settings, PROGRAM, "submit", "prep.py", "100000", *options, cwd=riffle.folder
+    )
+    assert job.wait() == 0 and job.log() == "2 ranks give 4999950000\n", job.log()
+    task = *settings, sys.executable, "prep.py", "5"
+    done = cluster.run("srun", "--nodes=2", "--mpi=none", *task, cwd=riffle.folder)
+    assert done.returncode and "MPI has not joined" in done.stderr and not done.stdout, done
+
+
+def test_mpich_under_srun(riffle, cluster):
+    library = f"RIFFLE_MPI_LIBRARY={path_of('mpich')}"
+    task = "/usr/bin/env", library, "ASAN_OPTIONS=detect_leaks=0", PROGRAM, "doctor", "--device=cpu"
+    done = cluster.run("srun", "--nodes=1", "--ntasks=2", "--mpi=pmi2", *task, cwd=riffle.folder)
+    assert "MPICH" in done.stdout and "MPI works: a sum over 2 ranks" in done.stdout, done
 
 
 def test_srun(riffle, cluster):

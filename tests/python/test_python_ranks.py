@@ -4,7 +4,7 @@ import pytest
 
 from compare import assert_no_differences, dataset_differences
 from harness import PROGRAM
-from launchers import FAMILIES, path_of, run_script
+from launchers import FAMILIES, mpi4py_on, run_script
 from wrappers import in_shell
 
 PREPARES = """
@@ -38,7 +38,6 @@ def test_one_process_loads_no_mpi(riffle):
 @pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize("is_first", [True, False], ids=["before", "after"])
 def test_with_mpi4py(riffle, family, is_first):
-    pytest.importorskip("mpi4py")
     script = f"""
         if not {is_first}:
             rf.rank()
@@ -46,13 +45,12 @@ def test_with_mpi4py(riffle, family, is_first):
         total = int(rf.arange(100_000).sum())
         say(rf.rank() == MPI.COMM_WORLD.rank, MPI.COMM_WORLD.allreduce(total) // total)
     """
-    result = run_script(riffle, script, 2, family)
+    result = run_script(riffle, script, 2, family, mpi4py_on(family, riffle.folder))
     assert lines(result) == ["True 2"] * 2 and result.stderr == ""
 
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_script_finalizes_mpi_itself(riffle, family):
-    pytest.importorskip("mpi4py")
     script = """
         from mpi4py import MPI
         x = rf.arange(100_000)
@@ -64,7 +62,8 @@ def test_the_script_finalizes_mpi_itself(riffle, family):
             say(rf.rank(), (x + 1).shape, error)
     """
     message = "(100000,) MPI has been finalized, so the ranks cannot compute"
-    assert lines(run_script(riffle, script, 2, family)) == [f"0 {message}", f"1 {message}"]
+    result = run_script(riffle, script, 2, family, mpi4py_on(family, riffle.folder))
+    assert lines(result) == [f"0 {message}", f"1 {message}"]
 
 
 def test_communicators(riffle):
@@ -147,9 +146,8 @@ def test_tasks_that_are_not_joined_are_refused_unless_they_are_alone(riffle):
 
 
 def test_mpi4py_with_the_other_family_s_library_is_refused(riffle):
-    pytest.importorskip("mpi4py")
     script = f"from mpi4py import MPI; {COUNTS}"
-    result = run_script(riffle, script, env={"MPI4PY_LIBMPI": path_of("mpich")})
+    result = run_script(riffle, script, env=mpi4py_on("mpich", riffle.folder))
     assert result.code and "MPI has not joined" in result.stderr and not result.stdout, result
 
 

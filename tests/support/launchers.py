@@ -1,5 +1,6 @@
 """The launchers of both families of MPI, as command prefixes."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -25,14 +26,7 @@ def launcher(family, ranks, folder):
     settings = ["env", "ASAN_OPTIONS=detect_leaks=0"]  # both libraries leak
     if family == "mpich":
         need_mpich()
-        return [
-            *settings,
-            "UCX_TLS=self,posix",
-            f"MPI4PY_LIBMPI={LIBRARIES[family]}",
-            MPICH_LAUNCHER,
-            "-n",
-            str(ranks),
-        ]
+        return [*settings, "UCX_TLS=self,posix", MPICH_LAUNCHER, "-n", str(ranks)]
     settings += [f"{name}={value}" for name, value in MPI_SETTINGS.items()]
     settings.append(f"OMPI_MCA_orte_tmpdir_base={folder}")
     return [*settings, *MPIRUN, "--bind-to", "none", "-n", str(ranks)]
@@ -51,6 +45,18 @@ import riffle as rf
 def say(*words):
     os.write(1, (" ".join(map(str, words)) + "\\n").encode())
 """
+
+
+def mpi4py_on(family, folder):
+    """Variables with which mpi4py loads that family. Its wheel asks for MPICH by its usual name."""
+    pytest.importorskip("mpi4py")
+    if family == "openmpi":
+        return {}
+    (folder / "libmpi.so.12").symlink_to(path_of(family))
+    return {
+        "MPI4PY_LIBMPI": "libmpi.so.12",
+        "LD_LIBRARY_PATH": f"{folder}:{os.getenv('LD_LIBRARY_PATH', '')}",
+    }
 
 
 def run_script(riffle, text, ranks=2, family="openmpi", env=None, inside=()):
