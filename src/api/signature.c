@@ -28,9 +28,10 @@ static rf_hash128 hash_device_sample(rf_hash128 hash, const rf_shared_source *so
     const riffle_source *given = &source->given;
     int gpu = source->info->handle->gpu_number - 1;
     rf_error err = {0};
-    if (gpu < 0 || !given->array.data || given->own_rows || given->has_strides || given->pin ||
-        rf_cuda_synchronize(gpu, &err) != RF_OK)
-        return hash;
+    if (gpu < 0 || !given->array.data || given->own_rows || given->has_strides) return hash;
+    rf_source_pinning pinning = source->info->handle->pinning;
+    if (pinning.pin && pinning.pin(pinning.user)) return hash;
+    rf_cuda_synchronize(gpu, &err);
     int64_t bytes = rf_array_size(&source->shape) * rf_dtype_size(source->shape.dtype);
     int64_t step =
         RF_MAX((bytes - DEVICE_PIECE_BYTES) / (DEVICE_PIECES - 1), (int64_t)DEVICE_PIECE_BYTES);
@@ -41,6 +42,7 @@ static rf_hash128 hash_device_sample(rf_hash128 hash, const rf_shared_source *so
             break;
         hash = rf_hash128_of(hash, piece, (size_t)size);
     }
+    if (pinning.unpin) pinning.unpin(pinning.user);
     return hash;
 }
 
