@@ -61,6 +61,12 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
             f"--compressed {on_gpu} 2^30" if has_gpu else "--compressed --rows 2^24"
         ),
         "example-2-cores": example("--rows 2^26 --cores 2 --peers numpy-tuned numpy"),
+        "in-memory": Step(
+            "end_to_end.in_memory", "--cores 2", "--rows 2^21 --repeats 1", saves="json"
+        ),
+        "in-memory-gpu": Step(
+            "end_to_end.in_memory", f"{on_gpu} 2^28", "--rows 2^21 --repeats 1", True, "json"
+        ),
         "kernels": Step("bench_kernels", needs_gpu=True, saves="csv"),
         "ladders": Step("bench_ladder", needs_gpu=True, saves="csv"),
         "ranks": ranks("--rows 2^28" if cores() >= 8 else "--rows 2^26"),

@@ -161,7 +161,11 @@ void riffle_free(int gpu, void *memory);
 void riffle_empty_cache(void);
 /* In any direction. It returns when it is done, and does not wait for the program's kernels. */
 riffle_status riffle_copy(int gpu, void *to, const void *from, int64_t bytes);
+/* Waits for those, in all streams. */
+riffle_status riffle_synchronize(int gpu);
 int riffle_gpu_of(const void *memory);
+int riffle_gpu_count(void);
+int riffle_current_gpu(void); /* of the calling thread's CUDA context */
 
 /* Values. Each is what an expression of a job would give: a number, a string, an array, a file and
  * so on. It keeps alive what it was made from, so those may be released at once. */
@@ -265,6 +269,12 @@ typedef struct {
 
 riffle_value *riffle_wrap_source(riffle_context *context, const riffle_source *source);
 
+/* A value is meant for a GPU if it is made from an array on it. The first of these gives a copy
+ * that is meant for another device, and the second is false if nothing has decided. Both serve
+ * programs whose arrays have a device, and change no computation. */
+riffle_value *riffle_place(riffle_context *context, riffle_value *value, int gpu);
+bool riffle_place_of(riffle_value *value, int *gpu);
+
 /* Looking at a value. */
 
 typedef enum {
@@ -287,10 +297,6 @@ typedef enum {
 riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind);
 /* The dtype and shape of numbers. shape[0] is -1 if only a pass could tell it. */
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout);
-/* The same, but a length that was computed from the data is first found again, if they may have
- * changed. */
-riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
-                                       riffle_array *layout);
 
 typedef enum {
     RIFFLE_NUMBERS = 0,
@@ -367,6 +373,8 @@ typedef struct {
     void *user;
     /* Each rank gets a consecutive share of the rows, from `first_row` on, and not all of them. */
     bool own_rows;
+    /* For device memory, 1 + the ordinal of the GPU to take if no option or input decides; or 0. */
+    int gpu_number;
     int64_t first_row;
 } riffle_target;
 

@@ -15,9 +15,10 @@ from peers import Array
 
 ULP = 2.0**-23  # of float32
 BLOCK = 2**20
+Arrays = dict[str, Array]
 
 
-def mapped(path: Path) -> dict[str, Array]:
+def mapped(path: Path) -> Arrays:
     with h5py.File(path, "r") as file:
         return {
             name: np.asarray(np.memmap(path, d.dtype, "r", d.id.get_offset(), d.shape))
@@ -25,8 +26,7 @@ def mapped(path: Path) -> dict[str, Array]:
         }
 
 
-def difference(ours: Path, theirs: Path, agree: Callable[[str, Array, Array], bool]) -> str:
-    a, b = mapped(ours), mapped(theirs)
+def difference(a: Arrays, b: Arrays, agree: Callable[[str, Array, Array], bool]) -> str:
     if {name: x.shape for name, x in a.items()} != {name: x.shape for name, x in b.items()}:
         return "the datasets or their shapes differ"
 
@@ -42,18 +42,24 @@ def difference(ours: Path, theirs: Path, agree: Callable[[str, Array, Array], bo
 
 def other_bits(ours: Path, theirs: Path) -> str:
     return difference(
-        ours, theirs, lambda _, a, b: a.dtype == b.dtype and a.tobytes() == b.tobytes()
+        mapped(ours),
+        mapped(theirs),
+        lambda _, a, b: a.dtype == b.dtype and a.tobytes() == b.tobytes(),
     )
 
 
 def other_values(ours: Path, theirs: Path, sums_in_float32: bool) -> str:
+    return other_arrays(mapped(ours), mapped(theirs), sums_in_float32)
+
+
+def other_arrays(ours: Arrays, theirs: Arrays, sums_in_float32: bool) -> str:
     """A peer rounds its radii differently, which moves z a little and a few rows to another bin."""
     z_error = 1e-4 if sums_in_float32 else 16 * ULP
     relative_and_absolute = {
         "z": (z_error, z_error),
         # A float32 cumsum drifts, and in the end stops growing.
         "cum_e": (1.0 if sums_in_float32 else 2 * ULP, 0.0),
-        "hist": (0.0, 3 + len(mapped(ours)["z"]) * 1e-6),
+        "hist": (0.0, 3 + len(ours["z"]) * 1e-6),
         "edges": (ULP, 0.0),
     }
 

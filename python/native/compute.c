@@ -1,85 +1,91 @@
-/* The program's arrays as values, and values as its arrays. */
-#include "native.h"
+/* Computing values into tensors, or into the store. */
+#include "tensor.h"
 
-/* From any thread, without the GIL. */
-static void release_buffer(void *view) {
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyBuffer_Release(view);
-    PyMem_Free(view);
-    PyGILState_Release(gil);
-}
-
-static PyObject *wrap(PyObject *module, PyObject *args) {
-    (void)module;
-    rf_py_context *context;
-    PyObject *object;
-    int dtype;
-    if (!PyArg_ParseTuple(args, "O&Oi", rf_py_to_context, &context, &object, &dtype)) return NULL;
-    Py_buffer *view = PyMem_New(Py_buffer, 1);
-    if (!view) return PyErr_NoMemory();
-    if (PyObject_GetBuffer(object, view, PyBUF_C_CONTIGUOUS) < 0) {
-        PyMem_Free(view);
-        return NULL;
+/* The values of a tuple of handles, and as many empty places after them. Free it with PyMem_Free.
+ */
+static riffle_value **values_of(PyObject *handles, int *count) {
+    Py_ssize_t size = PyTuple_Size(handles);
+    riffle_value **values =
+        size > INT_MAX ? NULL : (riffle_value **)PyMem_Calloc(2 * (size_t)size, sizeof(void *));
+    if (!values) PyErr_NoMemory();
+    *count = (int)size;
+    for (int i = 0; values && i < *count; i++) {
+        rf_py_handle *handle;
+        if (!rf_py_to_handle(PyTuple_GetItem(handles, i), &handle)) {
+            PyMem_Free((void *)values);
+            return NULL;
+        }
+        values[i] = handle->value;
     }
-    riffle_array array = {view->buf, (riffle_dtype)dtype, .ndim = view->ndim};
-    for (int axis = 0; axis < view->ndim && axis < RIFFLE_MAX_DIMS; axis++)
-        array.shape[axis] = view->shape[axis];
-    riffle_value *value;
-    RF_WITHOUT_GIL(context, value = riffle_wrap(context->context, &array, release_buffer, view));
-    return rf_py_new_handle(context, value);
+    return values;
 }
 
-typedef struct {
-    PyObject *allocator;
-    PyObject *array; /* that it gave, or NULL */
-} result;
+/* Takes over the item. If it is NULL, the list is dropped, and stays NULL. */
+static void set_item(PyObject **list, int index, PyObject *item) {
+    if (*list && item) {
+        PyList_SetItem(*list, index, item);
+        return;
+    }
+    Py_XDECREF(item);
+    Py_CLEAR(*list);
+}
 
-/* On one of Riffle's threads. The engine reports a failure. */
-static void *allocate(void *user, const riffle_array *layout) {
-    result *r = user;
-    Py_buffer view = {0};
-    PyGILState_STATE gil = PyGILState_Ensure();
-    r->array = PyObject_CallFunction(r->allocator, "iN", layout->dtype, rf_py_shape(layout));
-    if (r->array && PyObject_GetBuffer(r->array, &view, PyBUF_CONTIG) == 0) PyBuffer_Release(&view);
-    PyErr_Clear();
-    PyGILState_Release(gil);
-    return view.buf;
+/* An output has no result. */
+static PyObject *result_of(const riffle_array *array) {
+    if (!array->data) Py_RETURN_NONE;
+    bool on_gpu = array->memory == RIFFLE_DEVICE;
+    return rf_py_tensor_adopt(array, on_gpu ? riffle_gpu_of(array->data) : RIFFLE_NO_GPU);
 }
 
 static PyObject *compute(PyObject *module, PyObject *args) {
     (void)module;
     rf_py_context *context;
-    PyObject *handles, *allocator, *arrays = NULL;
-    if (!PyArg_ParseTuple(args, "O&O!O", rf_py_to_context, &context, &PyTuple_Type, &handles,
-                          &allocator))
+    PyObject *handles, *results = NULL;
+    int count, on_gpu = 0, gpu = RIFFLE_NO_GPU, own_rows = 0;
+    if (!PyArg_ParseTuple(args, "O&O!|pip", rf_py_to_context, &context, &PyTuple_Type, &handles,
+                          &on_gpu, &gpu, &own_rows))
         return NULL;
-    int count = (int)PyTuple_Size(handles);
+    riffle_value **values = values_of(handles, &count);
+    if (!values) return NULL;
     riffle_target *targets = PyMem_Calloc((size_t)count, sizeof *targets);
-    result *results = PyMem_Calloc((size_t)count, sizeof *results);
-    if (!targets || !results) {
+    if (!targets) {
         PyErr_NoMemory();
         goto done;
     }
-    for (int i = 0; i < count; i++) {
-        rf_py_handle *handle;
-        if (!rf_py_to_handle(PyTuple_GetItem(handles, i), &handle)) goto done;
-        results[i].allocator = allocator;
-        targets[i] = (riffle_target){handle->value, .allocate = allocate, .user = &results[i]};
-    }
+    for (int i = 0; i < count; i++)
+        targets[i] =
+            (riffle_target){values[i], .array.memory = on_gpu ? RIFFLE_DEVICE : RIFFLE_HOST,
+                            .own_rows = own_rows, .gpu_number = 1 + gpu};
     riffle_status status;
     RF_WITHOUT_GIL(context, status = riffle_compute(context->context, count, targets));
-    if (!rf_py_failed(status)) arrays = PyList_New(count);
-    for (int i = 0; arrays && i < count; i++)
-        PyList_SetItem(arrays, i, Py_NewRef(results[i].array ? results[i].array : Py_None));
+    if (!rf_py_failed(status)) results = PyList_New(count);
+    for (int i = 0; i < count; i++) set_item(&results, i, result_of(&targets[i].array));
 done:
-    for (int i = 0; results && i < count; i++) Py_XDECREF(results[i].array);
     PyMem_Free(targets);
-    PyMem_Free(results);
-    return arrays;
+    PyMem_Free((void *)values);
+    return results;
+}
+
+static PyObject *persist(PyObject *module, PyObject *args) {
+    (void)module;
+    rf_py_context *context;
+    PyObject *handles;
+    int count;
+    if (!PyArg_ParseTuple(args, "O&O!", rf_py_to_context, &context, &PyTuple_Type, &handles))
+        return NULL;
+    riffle_value **values = values_of(handles, &count);
+    if (!values) return NULL;
+    riffle_value **made = values + count;
+    riffle_status status;
+    RF_WITHOUT_GIL(context, status = riffle_persist(context->context, count, values, made));
+    PyObject *results = rf_py_failed(status) ? NULL : PyList_New(count);
+    for (int i = 0; i < count; i++) set_item(&results, i, rf_py_new_handle(context, made[i]));
+    PyMem_Free((void *)values);
+    return results;
 }
 
 PyMethodDef rf_py_compute_functions[] = {
-    {"wrap", wrap, METH_VARARGS, NULL},
     {"compute", compute, METH_VARARGS, NULL},
+    {"persist", persist, METH_VARARGS, NULL},
     {0},
 };

@@ -7,13 +7,12 @@ static const struct {
 } types[] = {
     {&rf_py_context_spec, &rf_py_context_type},
     {&rf_py_handle_spec, &rf_py_handle_type},
+    {&rf_py_tensor_spec, &rf_py_tensor_type},
 };
 
 static PyMethodDef *const functions[] = {
-    rf_py_value_functions,
-    rf_py_compute_functions,
-    rf_py_rank_functions,
-    rf_py_type_functions,
+    rf_py_value_functions,  rf_py_compute_functions, rf_py_rank_functions,   rf_py_type_functions,
+    rf_py_source_functions, rf_py_dlpack_functions,  rf_py_device_functions,
 };
 
 bool rf_py_import(PyObject **cache, const char *module, const char *name) {

@@ -68,6 +68,9 @@ PyObject *rf_py_utf8(PyObject *text);
 PyObject *rf_py_text(const char *utf8);
 PyObject *rf_py_shape(const riffle_array *array); /* a tuple */
 
+/* A new reference to the array that the user gave, from the `user` of its source (sources.c). */
+PyObject *rf_py_source_object(void *user);
+
 /* The module (module.c). */
 
 /* Calls a function of the package's Python side, such as ("riffle._errors", "exception"). `cache`
@@ -81,4 +84,7 @@ extern PyMethodDef rf_py_value_functions[];
 extern PyMethodDef rf_py_compute_functions[];
 extern PyMethodDef rf_py_rank_functions[];
 extern PyMethodDef rf_py_type_functions[];
+extern PyMethodDef rf_py_source_functions[], rf_py_dlpack_functions[], rf_py_device_functions[];
+extern PyType_Spec rf_py_tensor_spec;
+extern PyTypeObject *rf_py_tensor_type;
 #endif

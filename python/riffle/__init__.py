@@ -16,10 +16,13 @@ from riffle import strings as strings
 from riffle._array import Array as Array
 from riffle._attributes import Attributes as Attributes
 from riffle._compute import compute as compute
+from riffle._compute import persist as persist
 from riffle._configure import configure as configure
-from riffle._datasets import Dataset as Dataset
 from riffle._context import rank as rank
 from riffle._context import rank_count as rank_count
+from riffle._datasets import Dataset as Dataset
+from riffle._devices import Device as Device
+from riffle._devices import empty_cache as empty_cache
 from riffle._errors import RankError as RankError
 from riffle._errors import RiffleWarning as RiffleWarning
 from riffle._files import File as File
@@ -49,6 +52,8 @@ from riffle._namespace import API_VERSIONS as _API_VERSIONS
 from riffle._native import VERSION as _VERSION
 from riffle._sources import array as array
 from riffle._sources import asarray as asarray
+from riffle._sources import from_dlpack as from_dlpack
+from riffle._tensor import Tensor as Tensor
 from riffle.random import default_rng as default_rng
 
 __version__ = _VERSION

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from riffle import _compute, _dispatch, _display, _elements, _namespace
+from riffle import _compute, _devices, _dispatch, _display, _elements, _namespace
 from riffle._array_methods import ArrayMethods
 from riffle._assignment import Assignment
 from riffle._operators import Operators
@@ -96,9 +96,13 @@ class Array(ArrayMethods, Assignment, Operators):
 
     # Computing.
 
-    def compute(self) -> Any:
+    def compute(self, *, device: _devices.DeviceLike | None = None) -> Any:
         """The array in NumPy, or one of NumPy's scalars. `riffle.compute` does several at once."""
-        return _compute.compute(self)[0]
+        return _compute.compute(self, device=device)[0]
+
+    def persist(self) -> "Array":
+        """Computes the array now, and gives one that holds the result. See `riffle.persist`."""
+        return _compute.persist(self)[0]
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -161,6 +165,31 @@ class Array(ArrayMethods, Assignment, Operators):
         return (self[row] for row in range(len(self)))
 
     # Other libraries' protocols.
+
+    @property
+    def device(self) -> _devices.Device:
+        """Where DLPack delivers it: the GPU of its inputs, or else the default device."""
+        return _devices.device_of(self)
+
+    def to_device(self, device: _devices.DeviceLike, /, *, stream: Any = None) -> "Array":
+        """The same lazy array, which DLPack delivers to that device."""
+        return _devices.placed(self, _devices.Device(device))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _compute.dlpack_device(self)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        return _compute.dlpack(self, stream, max_version, dl_device, copy)
+
+    def __cupy_get_ndarray__(self) -> Any:
+        return _compute.in_cupy(self)
 
     def __array_namespace__(self, *, api_version: str | None = None) -> ModuleType:
         return _namespace.namespace(api_version)

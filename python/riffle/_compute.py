@@ -1,19 +1,109 @@
-"""rf.compute."""
+"""rf.compute and rf.persist, and a lazy array's side of DLPack."""
 
-from typing import Any
+from __future__ import annotations
+
+import sys
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riffle import _dtypes, _native
+from riffle import _devices, _elements, _native, _tensor
 from riffle._context import current
-from riffle._values import handle_of
+from riffle._devices import HOST, Device
+from riffle._values import Kind, Value, call, decode, handle_of
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+
+    from riffle._array import Array
+    from riffle._devices import DeviceLike
 
 
-def _allocate(dtype: int, shape: tuple[int, ...]) -> object:
-    return np.empty(shape, _dtypes.NUMBERS[dtype])
+def _tensors(arrays: Iterable[object], device: Device, own_rows: bool = False) -> list[Any]:
+    """The engine works on the GPU that has the inputs, so a result may have to move."""
+    handles = tuple(map(handle_of, arrays))
+    if device.type == "cpu":
+        return _native.compute(current(), handles, False, HOST, own_rows)
+    results = _native.compute(current(), handles, True, _devices.preferred_gpu(device), own_rows)
+    return [
+        x if x is None or device.index in (None, x.describe()[3]) else x.copy_to(device.index)
+        for x in results
+    ]
 
 
-def compute(*arrays: object) -> tuple[Any, ...]:
-    """Computes the arrays in shared passes, and gives NumPy's arrays and scalars in their order."""
-    results = _native.compute(current(), tuple(map(handle_of, arrays)), _allocate)
-    return tuple(x if x is None or x.ndim else x[()] for x in results)
+def _composite(value: object) -> _elements.Elements | None:
+    """The elements of an array that does not hold numbers."""
+    if isinstance(value, Value) and handle_of(value).kind in (Kind.ARRAY, Kind.DATASET):
+        elements = _elements.elements_of(value)
+        return None if elements.is_numbers else elements
+    return None
+
+
+def _in_numpy(arrays: Sequence[Any], own_rows: bool) -> Iterator[Any]:
+    kinds = [_composite(x) for x in arrays]
+    leaves = [kind.split(x) if kind else [x] for x, kind in zip(arrays, kinds, strict=True)]
+    tensors = iter(_tensors(chain(*leaves), _devices.CPU, own_rows))
+    for kind, own in zip(kinds, leaves, strict=True):
+        parts = [x if x is None else np.asarray(x) for x in islice(tensors, len(own))]
+        array = kind.pack(parts) if kind else parts[0]
+        yield array if array is None or array.ndim else array[()]
+
+
+def compute(
+    *arrays: object, device: DeviceLike | None = None, own_rows: bool = False
+) -> tuple[Any, ...]:
+    """Computes the arrays in shared passes, and gives NumPy's arrays and scalars in their order.
+
+    Args:
+        arrays: Lazy arrays.
+        device: With "cuda" the results stay on the GPU, each as a `riffle.Tensor`.
+        own_rows: Each rank gets only a consecutive share of the rows. Scalars go to all.
+
+    Raises:
+        MemoryError: As soon as it is known that a result does not fit.
+    """
+    if device is None or (wanted := Device(device)).type == "cpu":
+        return tuple(_in_numpy(arrays, own_rows))
+    return tuple(x if x is None else _tensor.Tensor(x) for x in _tensors(arrays, wanted, own_rows))
+
+
+def persist(*arrays: object) -> tuple[Array, ...]:
+    """Computes the arrays in shared passes, and gives arrays that hold the results.
+
+    Those stay on the GPU, in memory or in the scratch folder, within the budgets, for as long as
+    any array is made from them. They do not change when the inputs do.
+    """
+    lazy = [x if isinstance(x, Value) else call("asarray", x) for x in arrays]
+    types = [_elements.type_of(x) for x in lazy]
+    leaves = [
+        elements.split(x if shape else call("reshape", x, (1,)))
+        for x, (elements, shape) in zip(lazy, types, strict=True)
+    ]
+    kept = map(decode, _native.persist(current(), tuple(map(handle_of, chain(*leaves)))))
+    joined = [elements.join(list(islice(kept, elements.leaf_count))) for elements, _ in types]
+    return tuple(x if shape else x[0, ...] for x, (_, shape) in zip(joined, types, strict=True))
+
+
+def dlpack_device(array: Array) -> tuple[int, int]:
+    return _devices.dlpack_device(_devices.ordinal_of(array.device))
+
+
+def dlpack(
+    array: Array,
+    stream: Any,
+    max_version: tuple[int, int] | None,
+    dl_device: tuple[int, int] | None,
+    copy: bool | None,
+) -> Any:
+    def obtain(gpu: int) -> Any:
+        return _tensors([array], _devices.device_at(gpu))[0]
+
+    own_gpu = _devices.ordinal_of(array.device)
+    return _tensor.export(obtain, own_gpu, stream, max_version, dl_device, copy)
+
+
+def in_cupy(array: Array) -> Any:
+    """On CuPy's current device, as its own functions would give it."""
+    cupy = sys.modules["cupy"]
+    return cupy.from_dlpack(compute(array, device=f"cuda:{cupy.cuda.runtime.getDevice()}")[0])

@@ -39,14 +39,51 @@ def make(
     /,
 ) -> Handle: ...
 
+# tensor.c
+@final
+class Tensor:
+    def capsule(self, is_versioned: bool, is_copy: bool, /) -> object: ...
+    def copy_to(self, gpu: int, /) -> Tensor: ...
+    def describe(self) -> tuple[int, int, tuple[int, ...], int]: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+# dlpack.c
+def describe_dlpack(
+    capsule: object, /
+) -> tuple[int, int, tuple[int, ...], tuple[int, ...] | None, int, bool]: ...
+
+# devices.c
+def gpus() -> tuple[int, int]: ...
+def empty_cache() -> None: ...
+def place(handle: Handle, gpu: int, /) -> Handle: ...
+def place_of(handle: Handle, /) -> int | None: ...
+
+# sources.c
+def wrap(
+    context: Context,
+    source: object,
+    dtype: int,
+    shape: tuple[int, ...],
+    address: int = 0,
+    strides: tuple[int, ...] | None = None,
+    on_gpu: bool = False,
+    is_swapped: bool = False,
+    own_rows: bool = False,
+    is_constant: bool = False,
+    is_read_only: bool = False,
+    chunk_rows: int = 0,
+) -> Handle: ...
+
 # compute.c
-def wrap(context: Context, buffer: object, dtype: int, /) -> Handle: ...
+def persist(context: Context, handles: tuple[Handle, ...], /) -> list[Handle]: ...
 def compute(
     context: Context,
     handles: tuple[Handle, ...],
-    allocate: Callable[[int, tuple[int, ...]], object],
+    on_gpu: bool = False,
+    gpu: int = -1,
+    own_rows: bool = False,
     /,
-) -> list[Any]: ...
+) -> list[Tensor]: ...
 
 # types.c
 def type_of(handle: Handle, /) -> tuple[tuple[Any, ...], tuple[int, ...]]: ...

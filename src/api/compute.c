@@ -109,6 +109,7 @@ static void ask_for_numbers(rf_context *cx, delivery *d, rf_object *object) {
     rf_array_sink sink = {.kind = target->write ? RF_TO_CALLBACK : RF_TO_MEMORY,
                           .context = d,
                           .on_device = on_device,
+                          .gpu_number = on_device ? RF_MAX(target->gpu_number, 0) : 0,
                           .is_split = target->own_rows && !d->is_scalar,
                           .allocates = !target->array.data && !target->allocate,
                           .reserve = reserve,

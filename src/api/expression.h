@@ -61,15 +61,25 @@ typedef enum { RF_IN_DRAFT, RF_IN_OWN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS 
  * `a + b + a` from `a + b + b` whatever they hold, since their graphs differ. */
 typedef enum { RF_SOURCES_BY_CONTENT, RF_SOURCES_NUMBERED, RF_SIGNING_COUNT } rf_signing;
 
-/* The calls of open() that an expression draws on, so that only their files need be looked at. */
+/* The device that a value is meant for. */
+typedef struct {
+    bool is_set;
+    int gpu; /* or RIFFLE_NO_GPU */
+} rf_placement;
+
+/* The calls of open() that an expression draws on, so that only their files need be looked at; and
+ * the device that it has from its operands. */
 typedef struct {
     const struct rf_expression *first; /* or NULL */
     bool has_others;
+    rf_placement place;
 } rf_openings;
 
 static inline void rf_openings_add(rf_openings *all, rf_openings more) {
     if (!all->first) all->first = more.first;
     all->has_others |= more.has_others || (more.first && more.first != all->first);
+    if (more.place.is_set && (!all->place.is_set || all->place.gpu == RIFFLE_NO_GPU))
+        all->place = more.place;
 }
 
 typedef struct rf_expression {

@@ -14,9 +14,11 @@ typedef struct {
     void *out;
 } look;
 
+/* A length that was computed from the program's memory may have changed with it. */
 static rf_status take_look(riffle_context *context, void *argument, rf_error *err) {
     const look *l = argument;
-    return rf_draft_visit(context, l->value->expression, l->visitor, l->out, err);
+    return rf_draft_visit_afresh(context, l->value->expression, (rf_openings){0}, l->visitor,
+                                 l->out, err);
 }
 
 static riffle_status inspect(riffle_context *context, riffle_value *value, const void *out,
@@ -50,18 +52,6 @@ static void find_layout(rf_context *cx, rf_object *x, void *out) {
 
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout) {
     return inspect(context, value, layout, false, take_look, &(look){value, find_layout, layout});
-}
-
-static rf_status take_fresh_look(riffle_context *context, void *argument, rf_error *err) {
-    const look *l = argument;
-    return rf_draft_visit_afresh(context, l->value->expression, (rf_openings){0}, l->visitor,
-                                 l->out, err);
-}
-
-riffle_status riffle_current_layout_of(riffle_context *context, riffle_value *value,
-                                       riffle_array *layout) {
-    return inspect(context, value, layout, false, take_fresh_look,
-                   &(look){value, find_layout, layout});
 }
 
 typedef struct {

@@ -51,4 +51,14 @@ riffle_status riffle_copy(int gpu, void *to, const void *from, int64_t bytes) {
     return rf_api_report(&err);
 }
 
+riffle_status riffle_synchronize(int gpu) {
+    rf_error err = {0};
+    if (gpu != RIFFLE_NO_GPU) rf_cuda_synchronize(gpu, &err);
+    return rf_api_report(&err);
+}
+
 int riffle_gpu_of(const void *memory) { return rf_cuda_gpu_of(memory); }
+
+int riffle_gpu_count(void) { return rf_cuda_gpu_count(); }
+
+int riffle_current_gpu(void) { return rf_cuda_current_gpu(); }

@@ -88,6 +88,9 @@ static rf_status prepare(riffle_context *context, riffle_value *value, item *it,
     if (!persisted) return rf_fail_memory(err);
     riffle_source given = {.is_constant = true, .release = release, .user = persisted};
     it->made = rf_wrapped_new(context, &given, err);
+    rf_placement place = {0};
+    place.is_set = riffle_place_of(value, &place.gpu);
+    if (it->made) it->made->expression->openings.place = place;
     return err->status;
 }
 

@@ -94,6 +94,11 @@ static rf_status check_layout(const riffle_source *given, rf_error *err) {
     return err->status;
 }
 
+static int gpu_of(const riffle_source *given) {
+    bool is_on_gpu = given->array.data && given->array.memory == RIFFLE_DEVICE;
+    return is_on_gpu ? rf_cuda_gpu_of(given->array.data) : RIFFLE_NO_GPU;
+}
+
 static bool is_strided_on_device(const riffle_source *given) {
     return given->has_strides && given->array.memory == RIFFLE_DEVICE;
 }
@@ -263,8 +268,7 @@ static rf_status open_source(riffle_context *context, void *argument, rf_error *
     rf_array_source *opened = source->info->handle;
     opened->pinning =
         (rf_source_pinning){given->pin ? pin : NULL, given->unpin ? unpin : NULL, given};
-    if (!given->read && given->array.data && given->array.memory == RIFFLE_DEVICE)
-        opened->gpu_number = 1 + rf_cuda_gpu_of(given->array.data);
+    opened->gpu_number = 1 + gpu_of(given);
 done:
     free(all);
     free(rank_rows);
@@ -296,6 +300,9 @@ riffle_value *rf_wrapped_new(riffle_context *context, const riffle_source *given
     if (expression) {
         atomic_init(&source->references, 1);
         source->given = *given;
+        /* An empty array may have no address to tell its GPU by. */
+        if (given->array.memory == RIFFLE_DEVICE)
+            expression->openings.place = (rf_placement){true, RF_MAX(gpu_of(given), 0)};
         expression->wrapped =
             (rf_wrapped){source, given->release, given->user, given->is_read_only};
     } else {

@@ -43,5 +43,7 @@ typedef struct {
      * have the same rows, and their data are read-only and last for the call. */
     rf_status (*take)(void *context, int64_t first_row, const rf_array *arrays, int count,
                       rf_error *err);
+
+    int gpu_number; /* 1 + the ordinal of the GPU to take if nothing else decides, or 0 */
 } rf_array_sink;
 #endif

@@ -81,3 +81,7 @@ int rf_cuda_gpu_of(const void *memory) {
     (void)memory;
     return -1;
 }
+
+int rf_cuda_current_gpu(void) { return -1; }
+
+int rf_cuda_gpu_count(void) { return 0; }

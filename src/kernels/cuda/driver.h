@@ -20,6 +20,7 @@
     X(cuCtxSetCurrent)                                                                             \
     X(cuCtxPushCurrent)                                                                            \
     X(cuCtxPopCurrent)                                                                             \
+    X(cuCtxGetDevice)                                                                              \
     X(cuCtxSynchronize)                                                                            \
     X(cuPointerGetAttributes)                                                                      \
     X(cuMemGetAddressRange)                                                                        \

@@ -206,11 +206,25 @@ rf_status rf_cuda_synchronize(int ordinal, rf_error *err) {
     return rf_driver_check(result, "finish the program's own kernels", err);
 }
 
-int rf_cuda_gpu_of(const void *memory) {
+static bool can_ask(void) {
     pthread_mutex_lock(&lock);
     rf_status status = load_driver(&(rf_error){0});
     pthread_mutex_unlock(&lock);
-    if (status != RF_OK) return -1;
+    return status == RF_OK;
+}
+
+int rf_cuda_gpu_count(void) {
+    int count = 0;
+    return can_ask() && !rf_cu->cuDeviceGetCount(&count) ? RF_MIN(count, RF_MOST_GPUS) : 0;
+}
+
+int rf_cuda_current_gpu(void) {
+    CUdevice device = -1; /* which is its ordinal */
+    return can_ask() && !rf_cu->cuCtxGetDevice(&device) ? device : -1;
+}
+
+int rf_cuda_gpu_of(const void *memory) {
+    if (!can_ask()) return -1;
     unsigned type = 0;
     int ordinal = -1;
     CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,

@@ -21,6 +21,8 @@ void rf_cuda_empty_cache(void);
 rf_status rf_cuda_copy(int gpu, void *to, const void *from, int64_t bytes, rf_error *err);
 /* Waits for all that the process has enqueued on the GPU, in any stream. */
 rf_status rf_cuda_synchronize(int gpu, rf_error *err);
-/* The GPU that has this memory, or -1 if none has. */
+/* The GPU that has this memory, and that of the calling thread's context; or -1 for none. */
 int rf_cuda_gpu_of(const void *memory);
+int rf_cuda_current_gpu(void);
+int rf_cuda_gpu_count(void);
 #endif

@@ -9,13 +9,23 @@ enum { TABLES_IN_A_BUDGET = 8 };
 /* Planning starts no GPU, so it counts on no more than a small one has. */
 #define ASSUMED_DEVICE_MEMORY ((int64_t)8 << 30)
 
-/* Unless a GPU is named, it is the one that has the plan's inputs. */
+/* Unless a GPU is named, it is the one that has the plan's inputs, or else the one that its results
+ * are wanted on. */
 static rf_options options_for(const rf_engine *engine, const rf_plan *plan) {
     rf_options options = engine->options;
-    for (int i = 0; i < plan->graph.nodes.count && !options.gpu_number; i++) {
+    bool needs_gpu = false;
+    for (int i = 0; i < plan->graph.nodes.count; i++) {
         const rf_dataset_info *input = plan->graph.nodes.at[i]->dataset;
-        if (input && input->handle) options.gpu_number = input->handle->gpu_number;
+        const rf_array_source *source = input ? input->handle : NULL;
+        if (source && !options.gpu_number) options.gpu_number = source->gpu_number;
+        needs_gpu |= source && source->in_memory && source->in_memory->on_device;
     }
+    for (int i = 0; i < plan->graph.effects.arrays.count; i++) {
+        const rf_array_sink *sink = &plan->graph.effects.arrays.at[i].sink;
+        if (!options.gpu_number) options.gpu_number = sink->gpu_number;
+        needs_gpu |= sink->on_device;
+    }
+    if (needs_gpu && options.device == RF_DEVICE_AUTO) options.device = RF_DEVICE_CUDA;
     return options;
 }
 

@@ -54,6 +54,8 @@ rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_err
 rf_status rf_array_reserve_if_counted(rf_reserved_array *array, rf_results *results,
                                       rf_error *err) {
     if (array->is_reserved || array->wanted->sink.kind != RF_TO_MEMORY) return err->status;
-    int64_t rows = results->lengths[array->wanted->shape.rows->id];
-    return rows == RF_UNKNOWN ? err->status : reserve(array, rows, err);
+    const rf_rows *rows = array->wanted->shape.rows;
+    bool is_counted =
+        results->lengths[rows->id] != RF_UNKNOWN || rf_results_holds(results, rows->length);
+    return is_counted ? rf_array_reserve(array, results, err) : err->status;
 }

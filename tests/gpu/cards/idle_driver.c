@@ -29,6 +29,7 @@ SUCCEEDS(cuCtxSetCurrent(CUcontext context))
 SUCCEEDS(cuCtxPushCurrent(CUcontext context))
 SUCCEEDS(cuCtxPopCurrent(CUcontext *context))
 SUCCEEDS(cuCtxSynchronize(void))
+SUCCEEDS(cuCtxGetDevice(CUdevice *device), *device = -1)
 
 SUCCEEDS(cuMemGetInfo(size_t *available, size_t *total), *available = *total = 1 << 30)
 SUCCEEDS(cuMemAlloc(CUdeviceptr *address, size_t size), *address = (CUdeviceptr)calloc(size, 1))

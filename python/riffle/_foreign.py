@@ -1,0 +1,276 @@
+"""Other libraries' arrays of numbers as the engine's sources, with no copy.
+
+A Source keeps its array alive. The engine pins it for each pass, and it then checks that the memory
+is still where it was, since its owner may have resized, closed or freed it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import mmap
+import operator
+import re
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import byte_bounds
+
+from riffle import _dtypes, _native
+from riffle._context import current
+from riffle._devices import DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED
+from riffle._values import decode
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from riffle._array import Array
+
+_LARGEST_CHUNK_BYTES = 64 << 20  # of all the chunks that share their rows
+_WRAP_AGAIN = "since Riffle wrapped it; call riffle.asarray on it again"
+
+
+class Source:
+    """`original` is what the user gave."""
+
+    def __init__(self, original: Any) -> None:
+        self.original = original
+        self._held: list[object] = []
+
+    def check(self) -> object:
+        """Raises if the elements are gone. The result keeps them in place while it lives."""
+        return None
+
+    def pin(self) -> None:
+        self._held.append(self.check())
+
+    def unpin(self) -> None:
+        self._held.pop()
+
+    def _wrap(self, dtype: np.dtype[Any], shape: tuple[int, ...], **details: Any) -> Array:
+        if not shape:
+            if details.get("own_rows"):
+                raise ValueError("an array with no axes has no rows for a rank to own")
+            return self._wrap(dtype, (1,), **(details | {"strides": None}))[0, ...]
+        made: Array = decode(
+            _native.wrap(current(), self, _dtypes.code_of(dtype), shape, **details)
+        )
+        return made
+
+
+# NumPy.
+
+
+def refuse_mask(array: object) -> None:
+    # Importing numpy.ma takes long, and without it there is no masked array.
+    if "numpy.ma" in sys.modules and np.ma.is_masked(array):
+        raise TypeError(
+            "Riffle has no masked arrays, and this one has masked elements; give "
+            "a.filled(np.nan), or a.data and a.mask as two arrays. For a variable of netCDF4, call "
+            "set_auto_mask(False), or use riffle.open and riffle.unpack"
+        )
+
+
+def _owner_of(array: object) -> object:
+    """What is at the end of its chain of views."""
+    while True:
+        base = array.obj if isinstance(array, memoryview) else getattr(array, "base", None)
+        if base is None:
+            return array
+        array = base
+
+
+def _check_file(mapping: mmap.mmap, needed_bytes: int) -> None:
+    """Reading a page past the end of a mapped file would kill the process."""
+    try:
+        size = mapping.size()
+    except (OSError, ValueError):  # it has no file, or has not kept that open
+        return
+    offset = re.search(r"offset=(\d+)", mmap.mmap.__repr__(mapping))  # which it tells nowhere else
+    needed_bytes += int(offset[1]) if offset else 0
+    if size < needed_bytes:
+        raise OSError(
+            f"the file of a memory-mapped array has been cut to {size} bytes, and the array "
+            f"needs {needed_bytes}"
+        )
+
+
+class NumPySource(Source):
+    def __init__(self, original: NDArray[Any]) -> None:
+        super().__init__(original)
+        self._owner = _owner_of(original)
+        self._low, self._high = byte_bounds(original) if original.size else (0, 0)
+
+    def check(self) -> object:
+        held: Any = self._owner
+        if self._low == self._high:
+            return None
+        if not isinstance(held, np.ndarray):
+            try:  # a buffer cannot be closed or resized while this lives
+                held = np.asarray(memoryview(held))
+            except (TypeError, BufferError):  # it only keeps the memory alive, as a capsule does
+                held = None
+        if held is not None:
+            low, high = byte_bounds(held)
+            if self._low < low or self._high > high:
+                raise ValueError(f"the memory of an array has been resized or freed {_WRAP_AGAIN}")
+            if isinstance(self._owner, mmap.mmap):
+                _check_file(self._owner, self._high - low)
+        refuse_mask(self.original)
+        return held
+
+    def wrap(self, own_rows: bool, is_constant: bool = False) -> Array:
+        array = self.original
+        self.check()
+        return self._wrap(
+            array.dtype,
+            array.shape,
+            address=array.__array_interface__["data"][0],
+            strides=array.strides,
+            is_swapped=not array.dtype.isnative,
+            own_rows=own_rows,
+            is_constant=is_constant,
+            is_read_only=not array.flags.writeable,
+        )
+
+
+# DLPack, and the CUDA Array Interface.
+
+
+class Layout(NamedTuple):
+    address: int
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None  # in bytes
+    on_gpu: bool
+    is_read_only: bool
+
+
+def is_exporter(array: object) -> bool:
+    return hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__")
+
+
+def _capsule_of(array: Any) -> object:
+    # PyTorch exports only from its current device.
+    on_own_device = (
+        sys.modules["torch"].cuda.device(array.device)
+        if "torch" in sys.modules and getattr(array, "is_cuda", False)
+        else contextlib.nullcontext()
+    )
+    with on_own_device:
+        try:
+            return array.__dlpack__(max_version=(1, 0))
+        except TypeError:  # it is from before DLPack had versions
+            return array.__dlpack__()
+
+
+def _export(array: Any) -> tuple[Layout, object]:
+    """Where the elements lie now, and what keeps them there."""
+    if not hasattr(array, "__dlpack__"):
+        given = array.__cuda_array_interface__
+        if given.get("mask") is not None:
+            raise TypeError("Riffle has no masked arrays")
+        (address, is_read_only), dtype = given["data"], np.dtype(given["typestr"])
+        shape, strides = tuple(given["shape"]), given.get("strides")
+        return Layout(address, dtype, shape, strides and tuple(strides), True, is_read_only), array
+    capsule = _capsule_of(array)
+    address, code, shape, steps, kind, is_read_only = _native.describe_dlpack(capsule)
+    if kind not in (DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED):
+        raise BufferError(f"Riffle cannot read a device of DLPack's type {kind}")
+    dtype = _dtypes.NUMBERS[code]
+    strides = steps and tuple(step * dtype.itemsize for step in steps)
+    on_gpu = kind in (DL_CUDA, DL_CUDA_MANAGED)
+    return Layout(address, dtype, shape, strides, on_gpu, is_read_only), capsule
+
+
+class ExportedSource(Source):
+    def __init__(self, original: Any) -> None:
+        super().__init__(original)
+        self.layout, self._capsule = _export(original)
+        self._is_copy = _export(original)[0].address != self.layout.address
+
+    def check(self) -> object:
+        if self._is_copy:
+            return None
+        layout, held = _export(self.original)
+        if layout[:4] != self.layout[:4]:
+            name = type(self.original).__name__
+            raise ValueError(f"the memory of a {name} has been resized or freed {_WRAP_AGAIN}")
+        return held
+
+    def wrap(self, own_rows: bool) -> Array:
+        layout = self.layout
+        return self._wrap(
+            layout.dtype,
+            layout.shape,
+            address=layout.address,
+            strides=layout.strides,
+            on_gpu=layout.on_gpu,
+            is_swapped=not layout.dtype.isnative,
+            own_rows=own_rows,
+            is_read_only=layout.is_read_only,
+        )
+
+
+# Anything that can be sliced.
+
+
+def is_sliceable(array: object) -> bool:
+    return (
+        hasattr(type(array), "__getitem__") and hasattr(array, "dtype") and hasattr(array, "shape")
+    )
+
+
+def _shape_of(array: Any) -> tuple[int, ...]:
+    shape = array.shape
+    try:
+        return tuple(map(operator.index, shape))
+    except TypeError:
+        raise TypeError(f"the shape of an array must be integers, not {shape!r}") from None
+
+
+def _chunk_rows(array: Any) -> int:
+    """As h5py, zarr, netCDF4 and Dask tell them."""
+    rows = array.chunking() if hasattr(array, "chunking") else getattr(array, "chunks", None)
+    while isinstance(rows, tuple | list) and rows:
+        rows = rows[0]
+    return int(rows) if isinstance(rows, int | np.integer) else 1
+
+
+class SlicedSource(Source):
+    def __init__(self, original: Any) -> None:
+        super().__init__(original)
+        self.shape = _shape_of(original)
+        dtype = original.dtype
+        if hasattr(original, "set_auto_scale"):  # netCDF4 unpacks into another dtype than it tells
+            dtype = np.asarray(original[(slice(1),) * len(self.shape)]).dtype
+        self.dtype = np.dtype(dtype).newbyteorder("=")
+        if self.dtype.kind not in "biuf":
+            raise TypeError(
+                f"a {type(original).__name__} is read in batches only if it holds real numbers, "
+                f"and this has {self.dtype}; open its file with riffle.open, or give a[...]"
+            )
+
+    def check(self) -> None:
+        if (shape := _shape_of(self.original)) != self.shape:
+            name = type(self.original).__name__
+            raise ValueError(
+                f"a {name} has been resized from {self.shape} to {shape} {_WRAP_AGAIN}"
+            )
+
+    def read(self, first: int, count: int) -> NDArray[Any]:
+        given = self.original[first : first + count] if self.shape else self.original[()]
+        refuse_mask(given)
+        rows = np.asarray(given)
+        what = f"rows {first}:{first + count} of a {type(self.original).__name__}"
+        if rows.shape != (shape := self.shape and (count, *self.shape[1:])):
+            raise ValueError(f"{what} have the shape {rows.shape}, and not {shape}")
+        if rows.dtype.newbyteorder("=") != self.dtype:
+            raise TypeError(f"{what} have the dtype {rows.dtype}, and not {self.dtype}")
+        return np.ascontiguousarray(rows, self.dtype)
+
+    def wrap(self, own_rows: bool) -> Array:
+        row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize
+        rows = min(_chunk_rows(self.original), _LARGEST_CHUNK_BYTES // max(row_bytes, 1))
+        return self._wrap(self.dtype, self.shape, chunk_rows=max(rows, 1), own_rows=own_rows)
