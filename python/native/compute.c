@@ -1,9 +1,7 @@
 /* Computing values into tensors, or into the store. */
 #include "tensor.h"
 
-/* The values of a tuple of handles, and as many empty places after them. Free it with PyMem_Free.
- */
-static riffle_value **values_of(PyObject *handles, int *count) {
+riffle_value **rf_py_values_of(PyObject *handles, int *count) {
     Py_ssize_t size = PyTuple_Size(handles);
     riffle_value **values =
         size > INT_MAX ? NULL : (riffle_value **)PyMem_Calloc(2 * (size_t)size, sizeof(void *));
@@ -45,7 +43,7 @@ static PyObject *compute(PyObject *module, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&O!|pip", rf_py_to_context, &context, &PyTuple_Type, &handles,
                           &on_gpu, &gpu, &own_rows))
         return NULL;
-    riffle_value **values = values_of(handles, &count);
+    riffle_value **values = rf_py_values_of(handles, &count);
     if (!values) return NULL;
     riffle_target *targets = PyMem_Calloc((size_t)count, sizeof *targets);
     if (!targets) {
@@ -73,7 +71,7 @@ static PyObject *persist(PyObject *module, PyObject *args) {
     int count;
     if (!PyArg_ParseTuple(args, "O&O!", rf_py_to_context, &context, &PyTuple_Type, &handles))
         return NULL;
-    riffle_value **values = values_of(handles, &count);
+    riffle_value **values = rf_py_values_of(handles, &count);
     if (!values) return NULL;
     riffle_value **made = values + count;
     riffle_status status;

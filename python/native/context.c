@@ -35,13 +35,26 @@ static bool check_signals(void *unused) {
 }
 
 static void show_progress(void *user, const riffle_progress *p) {
-    const rf_py_context *self = user;
+    rf_py_context *self = user;
+    char line[160], bar[160];
+    riffle_progress_text(p, false, line, sizeof line);
+    riffle_progress_text(p, true, bar, sizeof bar);
     PyGILState_STATE gil = PyGILState_Ensure();
+    self->shows_progress = true;
     if (!PyErr_Occurred())
-        Py_XDECREF(PyObject_CallFunction(self->progress, "iiLLL", p->pass, p->pass_count,
-                                         (long long)p->rows_done, (long long)p->rows,
-                                         (long long)p->bytes_per_row));
+        Py_XDECREF(PyObject_CallFunction(self->progress, "i(iiLLss)", riffle_rank(self->context),
+                                         p->pass, p->pass_count, (long long)p->rows_done,
+                                         (long long)p->rows, line, bar));
     PyGILState_Release(gil);
+}
+
+/* An exception of the call itself matters more than one from here. */
+void rf_py_end_progress(rf_py_context *self) {
+    PyObject *type, *exception, *traceback;
+    PyErr_Fetch(&type, &exception, &traceback);
+    self->shows_progress = false;
+    Py_XDECREF(PyObject_CallFunction(self->progress, "iO", riffle_rank(self->context), Py_None));
+    if (type) PyErr_Restore(type, exception, traceback);
 }
 
 static void show_notice(void *user, const char *text) {

@@ -19,6 +19,7 @@ typedef struct {
     unsigned forks;          /* that had led to the process that made it */
     int waiting;             /* threads that are in RF_WITHOUT_GIL */
     PyObject *progress, *notice;
+    bool shows_progress; /* of a call that has not ended */
 } rf_py_context;
 
 extern PyTypeObject *rf_py_context_type;
@@ -36,7 +37,9 @@ bool rf_py_is_usable(const rf_py_context *context);
         __VA_ARGS__;                                                                               \
         PyEval_RestoreThread(saved_thread);                                                        \
         (py_context)->waiting--;                                                                   \
+        if ((py_context)->shows_progress) rf_py_end_progress(py_context);                          \
     } while (0)
+void rf_py_end_progress(rf_py_context *context);
 
 /* Errors (errors.c). */
 
@@ -59,6 +62,8 @@ extern PyTypeObject *rf_py_handle_type;
 PyObject *rf_py_new_handle(rf_py_context *context, riffle_value *value);
 /* A converter for "O&", which borrows. It refuses a handle whose context is closed. */
 int rf_py_to_handle(PyObject *object, rf_py_handle **out);
+/* The values of a tuple of handles, and as many empty places after them. For PyMem_Free. */
+riffle_value **rf_py_values_of(PyObject *handles, int *count);
 /* A new reference to a handle in that context, for any object that can be an argument. */
 rf_py_handle *rf_py_encode(rf_py_context *context, PyObject *object);
 
@@ -68,7 +73,8 @@ PyObject *rf_py_utf8(PyObject *text);
 PyObject *rf_py_text(const char *utf8);
 PyObject *rf_py_shape(const riffle_array *array); /* a tuple */
 
-/* A new reference to the array that the user gave, from the `user` of its source (sources.c). */
+/* A new reference to the riffle._foreign.Source, from the `user` of an array that it has wrapped.
+ */
 PyObject *rf_py_source_object(void *user);
 
 /* The module (module.c). */
@@ -82,6 +88,8 @@ bool rf_py_import(PyObject **cache, const char *module, const char *name);
 extern PyType_Spec rf_py_context_spec, rf_py_handle_spec;
 extern PyMethodDef rf_py_value_functions[];
 extern PyMethodDef rf_py_compute_functions[];
+extern PyMethodDef rf_py_job_functions[];
+extern PyMethodDef rf_py_recipe_functions[];
 extern PyMethodDef rf_py_rank_functions[];
 extern PyMethodDef rf_py_type_functions[];
 extern PyMethodDef rf_py_source_functions[], rf_py_dlpack_functions[], rf_py_device_functions[];

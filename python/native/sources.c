@@ -7,9 +7,7 @@ typedef struct {
     int64_t row_bytes;
 } wrapped;
 
-PyObject *rf_py_source_object(void *user) {
-    return PyObject_GetAttrString(((wrapped *)user)->source, "original");
-}
+PyObject *rf_py_source_object(void *user) { return Py_NewRef(((wrapped *)user)->source); }
 
 static void release(void *user) {
     wrapped *w = user;

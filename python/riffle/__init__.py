@@ -48,8 +48,10 @@ from riffle._functions.sets import *
 from riffle._functions.shaping import *
 from riffle._functions.sorting import *
 from riffle._groups import Group as Group
+from riffle._jobs import run as run
 from riffle._namespace import API_VERSIONS as _API_VERSIONS
 from riffle._native import VERSION as _VERSION
+from riffle._progress import Progress as Progress
 from riffle._sources import array as array
 from riffle._sources import asarray as asarray
 from riffle._sources import from_dlpack as from_dlpack

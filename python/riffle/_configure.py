@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, Self
 
-from riffle import _context, _options
+from riffle import _context, _options, _progress
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -66,11 +66,15 @@ class Configuration:
     """What `configure` returns. At the end of a `with` block, it undoes that call."""
 
     def __init__(
-        self, texts: Mapping[str, str | None], ranks: _context.Choice | _Unchanged
+        self,
+        texts: Mapping[str, str | None],
+        ranks: _context.Choice | _Unchanged,
+        progress: _progress.Setting | _Unchanged,
     ) -> None:
         self._earlier = {name: _options.settings[name] for name in texts}
         _set(texts)
         self._earlier_ranks = _SAME if ranks is _SAME else _context.choose(ranks)
+        self._earlier_progress = _SAME if progress is _SAME else _progress.choose(progress)
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +82,8 @@ class Configuration:
     def __exit__(self, *exception: object) -> None:
         if self._earlier_ranks is not _SAME:
             _context.choose(self._earlier_ranks)
+        if self._earlier_progress is not _SAME:
+            _progress.choose(self._earlier_progress)
         _set(self._earlier)
 
     def __repr__(self) -> str:
@@ -103,6 +109,7 @@ def configure(
     tune: Mapping[str, int] | str | None | _Unchanged = _SAME,
     report: _Path | None | _Unchanged = _SAME,
     trace: _Path | None | _Unchanged = _SAME,
+    progress: _progress.Setting | _Unchanged = _SAME,
     comm: "Intracomm | None | _Unchanged" = _SAME,
     alone: bool | None | _Unchanged = _SAME,
 ) -> Configuration:
@@ -128,10 +135,14 @@ def configure(
         tune: Settings of the GPU's kernels.
         report: A file for the report of `run`.
         trace: A file for the timeline of `run`.
+        progress: Whether long computations show a bar, or lines in a log. A function is called
+            instead, with a `Progress`, on every rank. It may raise to stop the computation.
         comm: The ranks that compute together, as an mpi4py communicator. All of them must give
             it. By default they are all that `mpirun` or `srun` started.
         alone: Whether this process computes by itself, whatever launched it.
     """
     given = {name: value for name, value in locals().items() if value is not _SAME}
+    if not (progress is _SAME or isinstance(progress, bool | None) or callable(progress)):
+        raise TypeError(f"progress must be True, False or a function, not {progress!r}")
     texts = {name: _text_of(name, value) for name, value in given.items() if name in _options.NAMES}
-    return Configuration(texts, _choice_of(comm, alone))
+    return Configuration(texts, _choice_of(comm, alone), progress)

@@ -56,8 +56,13 @@ class Value:
     def _use(self, context: Context) -> Handle:
         """The handle, for a call in that context. Every use passes here, and may be refused."""
         if self._handle.context is not context:
-            raise RuntimeError("this value was made in another process or context")
+            self._handle = _native.adopt(context, self._handle)
         return self._handle
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from riffle import _pickling
+
+        return _pickling.reduce(self)
 
 
 def handle_of(value: object) -> Handle:
