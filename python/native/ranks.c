@@ -1,6 +1,9 @@
 /* How a context gets its ranks, and leaves them. */
 #include "native.h"
 
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -22,6 +25,46 @@ static void warn_of_slow_rank(void *context, const char *text) {
     fprintf(stderr, "riffle: note: %s\n", text);
 }
 
+static sem_t terminated;
+static pid_t cleaning_process;
+
+static void die_of_sigterm(void) {
+    signal(SIGTERM, SIG_DFL);
+    kill(getpid(), SIGTERM);
+}
+
+static void hear_sigterm(int number) {
+    (void)number;
+    if (getpid() == cleaning_process)
+        sem_post(&terminated);
+    else
+        die_of_sigterm(); /* the child of a fork has no thread to wake */
+}
+
+static void *clean_up_and_die(void *unused) {
+    while (sem_wait(&terminated) != 0) {
+    } /* a signal handler has run */
+    riffle_remove_unfinished_outputs(NULL);
+    die_of_sigterm();
+    return unused;
+}
+
+/* A launcher ends its ranks with SIGTERM, at Ctrl-C or when one of them has died. Python's handlers
+ * do not run while a script waits in MPI, so this has a thread. It leaves a script's handler alone.
+ */
+static void clean_up_at_sigterm(void) {
+    struct sigaction action;
+    pthread_t thread;
+    if (cleaning_process || sigaction(SIGTERM, NULL, &action) != 0 ||
+        action.sa_handler != SIG_DFL || sem_init(&terminated, 0, 0) != 0 ||
+        pthread_create(&thread, NULL, clean_up_and_die, NULL) != 0)
+        return;
+    pthread_detach(thread);
+    cleaning_process = getpid();
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = hear_sigterm, .sa_flags = SA_RESTART},
+              NULL);
+}
+
 static riffle_status join_ranks(riffle_context *context, const int *fortran_handle) {
     riffle_set_fatal_handler(context, abort_ranks, warn_of_slow_rank, context);
     if (fortran_handle) return riffle_set_communicator(context, *fortran_handle);
@@ -37,6 +80,7 @@ static PyObject *join(PyObject *module, PyObject *args) {
     const int *given = PyTuple_Size(args) > 1 ? &handle : NULL;
     riffle_status status;
     RF_WITHOUT_GIL(self, status = join_ranks(self->context, given));
+    if (riffle_rank_count(self->context) > 1) clean_up_at_sigterm();
     return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
 }
 

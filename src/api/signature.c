@@ -1,6 +1,7 @@
 #include "api/signature.h"
 
 #include "api/wrap.h"
+#include "io/memory/digest.h"
 #include "kernels/cuda/memory.h"
 
 enum { DEVICE_PIECE_BYTES = 16 << 10, DEVICE_PIECES = 16 };
@@ -28,9 +29,6 @@ static rf_hash128 hash_device_sample(rf_hash128 hash, const rf_shared_source *so
     const riffle_source *given = &source->given;
     int gpu = source->info->handle->gpu_number - 1;
     rf_error err = {0};
-    if (gpu < 0 || !given->array.data || given->own_rows || given->has_strides) return hash;
-    rf_source_pinning pinning = source->info->handle->pinning;
-    if (pinning.pin && pinning.pin(pinning.user)) return hash;
     rf_cuda_synchronize(gpu, &err);
     int64_t bytes = rf_array_size(&source->shape) * rf_dtype_size(source->shape.dtype);
     int64_t step =
@@ -42,14 +40,30 @@ static rf_hash128 hash_device_sample(rf_hash128 hash, const rf_shared_source *so
             break;
         hash = rf_hash128_of(hash, piece, (size_t)size);
     }
+    return hash;
+}
+
+/* Zero for elements that cannot be read here: those of a reader, or of other ranks. */
+static rf_hash128 hash_elements(const rf_shared_source *source) {
+    const riffle_source *given = &source->given;
+    const rf_array_source *opened = source->info->handle;
+    rf_source_pinning pinning = opened->pinning;
+    bool is_on_host = rf_wrapped_is_whole_on_host(source);
+    bool is_on_gpu = opened->gpu_number && !given->own_rows && !given->has_strides;
+    rf_hash128 hash;
+    if (opened->ops->identity(opened, &hash) || !(is_on_host || is_on_gpu) ||
+        (pinning.pin && pinning.pin(pinning.user)))
+        return hash;
+    hash = is_on_host ? (rf_hash128){.low = rf_source_checksum(source->info)}
+                      : hash_device_sample(hash, source);
     if (pinning.unpin) pinning.unpin(pinning.user);
     return hash;
 }
 
 static rf_hash128 hash_source(rf_signer *signer, const rf_shared_source *source) {
-    int64_t number = signer->signing == RF_SOURCES_NUMBERED ? signer->sources++ : 0;
-    return rf_hash128_of(hash_device_sample(rf_wrapped_signature(source), source), &number,
-                         sizeof number);
+    rf_hash128 parts[] = {hash_elements(source), {0}};
+    if (signer->signing == RF_SOURCES_NUMBERED) parts[1].low = (uint64_t)signer->sources++;
+    return rf_hash128_of(rf_wrapped_hash_layout(source), parts, sizeof parts);
 }
 
 static bool is_signed(const rf_signer *signer, const rf_expression *e) {

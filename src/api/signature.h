@@ -13,8 +13,8 @@ typedef struct {
 } rf_signer;
 
 rf_signer rf_signer_new(rf_signing signing);
-/* It covers the calls, their operands, and the program's arrays (rf_wrapped_signature), but not
- * where the calls were made. */
+/* It covers the calls, their operands, and the layouts and elements of the program's arrays, as far
+ * as those can be read quickly, but not where the calls were made. */
 rf_hash128 rf_signature_of(rf_signer *signer, rf_expression *expression);
 /* The part of that hash which does not come from other expressions, after rf_signature_of. */
 rf_hash128 rf_signature_of_head(const rf_signer *signer, const rf_expression *expression);

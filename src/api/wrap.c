@@ -126,23 +126,15 @@ static rank_layout layout_of(const riffle_source *given) {
     return layout;
 }
 
-static bool is_whole_on_host(const riffle_source *given) {
+bool rf_wrapped_is_whole_on_host(const rf_shared_source *source) {
+    const riffle_source *given = &source->given;
     return given->array.data && given->array.memory == RIFFLE_HOST && !given->own_rows;
 }
 
-rf_hash128 rf_wrapped_signature(const rf_shared_source *source) {
-    const rf_array_source *opened = source->info->handle;
+rf_hash128 rf_wrapped_hash_layout(const rf_shared_source *source) {
     rank_layout layout = layout_of(&source->given);
     layout.dim[0] = source->shape.dim[0];
-    rf_hash128 hash;
-    if (opened->ops->identity(opened, &hash)) return rf_hash128_of(hash, &layout, sizeof layout);
-    hash = source->tag;
-    rf_source_pinning pinning = opened->pinning;
-    if (is_whole_on_host(&source->given) && !(pinning.pin && pinning.pin(pinning.user))) {
-        hash.low = rf_source_checksum(source->info);
-        if (pinning.unpin) pinning.unpin(pinning.user);
-    }
-    return rf_hash128_of(hash, &layout, sizeof layout);
+    return rf_hash128_of(source->tag, &layout, sizeof layout);
 }
 
 /* Collective. Fills in the shape of the whole array, and each rank's rows. */
@@ -247,7 +239,7 @@ static void identify(const riffle_context *context, const rf_shared_source *sour
     const riffle_source *given = &source->given;
     if (given->own_rows || riffle_rank_count(context) == 1)
         rf_memory_source_identify(source->info, source->tag);
-    else if (is_whole_on_host(given) && !given->pin)
+    else if (rf_wrapped_is_whole_on_host(source) && !given->pin)
         rf_memory_source_identify(source->info, rf_source_hash(source->info));
 }
 

@@ -9,9 +9,10 @@ riffle_value *rf_wrapped_new(riffle_context *context, const riffle_source *given
 /* Collective. For a source that never changes: a hash that nothing else has, the same on all ranks.
  */
 rf_hash128 rf_wrapped_identity(const rf_ranks *ranks, rf_error *err);
-/* For a body. Local. A hash of all in which ranks must not differ: the layout, and the elements
- * where io/memory/digest.h can read them. */
-rf_hash128 rf_wrapped_signature(const rf_shared_source *source);
+/* A hash of all that decides the source's nodes, but for its elements. */
+rf_hash128 rf_wrapped_hash_layout(const rf_shared_source *source);
+/* Whether this rank has all its elements in host memory, for io/memory/digest.h to read. */
+bool rf_wrapped_is_whole_on_host(const rf_shared_source *source);
 /* Inside a guard. The array that the source stands for. */
 rf_node *rf_wrapped_node(rf_graph *g, const rf_shared_source *source);
 /* Whether this rank's elements of the source may lie in that memory. */

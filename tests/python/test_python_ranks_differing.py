@@ -142,6 +142,48 @@ def test_one_rank_ends_while_the_others_compute(riffle, ending):
     assert not (riffle.folder / "out.h5").exists() and not unfinished(riffle.folder)
 
 
+def test_sigterm_amid_a_computation_leaves_no_files(riffle):
+    script = """
+        import glob, threading
+        def terminate():
+            while len(glob.glob(".out.h5*")) < 2:
+                time.sleep(0.01)
+            os.kill(os.getpid(), 15)
+        if rf.rank() == 0:
+            threading.Thread(target=terminate).start()
+        with rf.create("out.h5") as out:
+            out["x"] = np.sin(rf.arange(10**14)).sum()
+    """
+    assert run_script(riffle, script).code == 128 + 15
+    assert not list(riffle.folder.glob("*out.h5*"))
+
+
+def test_very_many_files_need_all_ranks(riffle, inputs):
+    script = """
+        names = ["in.h5"] * 50_001
+        try:
+            rf.open(names) if rf.rank() else rf.arange(3).compute()
+        except rf.RankError as error:
+            say("rank 1: find the shape of open(" in str(error))
+    """
+    assert run_script(riffle, script).ok().stdout == "True\n" * 2
+
+
+@pytest.mark.gpu
+def test_arrays_on_a_gpu_are_compared(riffle):
+    pytest.importorskip("cupy")
+    script = """
+        import cupy
+        for size in 100, 1_000_000:
+            say(int(rf.asarray(cupy.ones(size)).sum()) == size)
+            try:
+                rf.asarray(cupy.ones(size) * rf.rank()).sum().compute()
+            except rf.RankError as error:
+                say("differs in its layout or its values" in str(error))
+    """
+    assert run_script(riffle, script, env={"RIFFLE_DEVICE": "cuda"}).ok().stdout == "True\n" * 8
+
+
 def test_a_rank_that_raises_does_not_wait_for_ever(riffle):
     result = run_script(riffle, "1 / rf.rank(); time.sleep(1000)")
     assert result.code and "ZeroDivisionError" in result.stderr, result

@@ -4,7 +4,7 @@
 
 #include <libdeflate.h>
 
-enum { PIECE_BYTES = 16 << 10, MOST_WHOLE_BYTES = 256 << 20, SAMPLED_PIECES = 1024 };
+enum { PIECE_BYTES = 4 << 10, MOST_WHOLE_BYTES = 64 << 20, SAMPLED_PIECES = 1024 };
 
 typedef struct {
     _Alignas(16) char bytes[PIECE_BYTES];

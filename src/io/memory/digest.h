@@ -4,7 +4,7 @@
 #define RF_IO_MEMORY_DIGEST_H
 #include "base/source.h"
 
-/* A quick one, for each computation. It covers all of an array of up to 256 MiB, and 1,024 evenly
+/* A quick one, for each computation. It covers all of an array of up to 64 MiB, and 1,024 evenly
  * spaced pieces of a larger one. */
 uint32_t rf_source_checksum(const rf_dataset_info *info);
 /* One of the layout and all the elements, which may stand for them. */
