@@ -103,5 +103,19 @@ out["whole"], out["floats"] = prod(x, 1), prod(x / 1, 1)
     assert [result.tolist() for result in first.datasets.values()] == [[-1, -(2**11), -(3**11)]] * 2
 
 
+@pytest.mark.parametrize("setup", as_params(Setup(ranks=2), cuda_setup()))
+def test_scans_of_wide_rows_stay_within_the_budget(riffle, setup):
+    x = np.random.default_rng(0).integers(1, 4, (3, 2**20 + 3, 2), dtype="u1")
+    riffle.write("in.h5", x=x)
+    job = """
+x, out = open("in.h5")["x"], create("out.h5")
+out["along"] = cumulative_sum(x, axis=1, dtype=uint32, include_initial=True)
+out["down"] = cumprod(x, 0, uint8, reset=[False, False, True])
+"""
+    results = setup.run(riffle, job, "--memory", "32M").ok().datasets()
+    assert np.array_equal(results["/along"], np.cumulative_sum(x, axis=1, include_initial=True))
+    assert np.array_equal(results["/down"], [x[0], x[0] * x[1], x[2]])
+
+
 def test_the_standards_spelling_needs_an_axis(riffle):
     riffle.run("print(p=cumulative_prod(ones((2, 2))))").fails(2, "needs axis=")

@@ -18,6 +18,8 @@ pytestmark = pytest.mark.quick
 
 # What Python has in another form.
 NOT_FUNCTIONS = {"dtype", "ndarray", "item", "open", "create", "asarray", "array", "record"}
+# These look at dtypes and shapes alone, so NumPy answers.
+NOT_FUNCTIONS |= {"finfo", "iinfo", "isdtype"}
 # Parameters that Python leaves out: an alias, and those that NumPy's methods have not.
 ONLY_IN_ENGINE = {"Array.clip": {"a_min", "a_max"}}
 ONLY_IN_PYTHON = {"device"}
@@ -85,6 +87,8 @@ def disagreements(path, function, theirs):
     """A required parameter is passed by position, so its name may be NumPy's or the standard's."""
     ours = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     required = [p for p in ours if p.default is p.empty and p.kind != p.VAR_KEYWORD]
+    if any(p.kind == p.VAR_POSITIONAL for p in ours):
+        theirs = theirs[1:]  # the engine's first, which gathers the arguments
     optional = {name[:-1] for name in theirs if name.endswith("=")}
     # Those of type None are there for NumPy's order, and the engine refuses them.
     named = {p.name for p in ours if p.annotation != "None"} - ONLY_IN_PYTHON
@@ -106,7 +110,7 @@ def test_python_has_what_the_engine_has():
             problems.append(f"{path} is missing")
         else:
             problems += disagreements(path, in_python(path), theirs)
-    assert sorted(problems) == []
+    assert not problems, "\n".join(sorted(problems))
 
 
 def test_the_engine_has_what_python_has():
