@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from riffle import _errors, _native, _options, _progress, _ranks
+from riffle import _checkpoints, _errors, _native, _options, _progress, _ranks
 
 if TYPE_CHECKING:
     from mpi4py.MPI import Intracomm
@@ -40,12 +40,18 @@ class _Notices:
 def new_context(join: Callable[[_native.Context], object] | None = None) -> _native.Context:
     """A context with the options that now hold. It is alone, unless `join` gives it ranks."""
     notices = _Notices()
-    context = _native.Context(_progress.Reporter(), notices)
+    context = _native.Context(_progress.report, notices)
     _options.apply(context, _options.settings)
     if join:
         join(context)
     notices.rank = context.rank
     return context
+
+
+def _keep_apart(context: _native.Context, name: str) -> None:
+    """For a context that has only some of the ranks."""
+    _checkpoints.subfolders[context] = name
+    _options.apply(context, {"checkpoint": _options.settings["checkpoint"]})
 
 
 def alone() -> _native.Context:
@@ -68,6 +74,7 @@ def launched() -> _native.Context:
             if count > 1:
                 _options.inherit(_native.shared_variables(context))
                 _options.apply(context, _options.settings)
+                _keep_apart(alone(), f"rank-{context.rank}")
         return _launched
 
 
@@ -81,6 +88,7 @@ def of_communicator(comm: "Intracomm") -> _native.Context:
             launched()  # which has a watchdog
         if members not in _contexts:
             _contexts[members] = new_context(lambda context: _native.join(context, comm.py2f()))
+            _keep_apart(_contexts[members], f"ranks-{members[0]}-{members[-1]}-{len(members)}")
         return _contexts[members]
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 
-from riffle import _native
+from riffle import _checkpoints, _native
 
 NAMES = (
     "device",
@@ -46,4 +46,7 @@ def apply(context: _native.Context, texts: Mapping[str, str | None]) -> None:
             text = os.environ.get(source) or _inherited.get(source) or None
         if name == "tune":  # its settings would add to the earlier ones
             context.set_option(option, None, source)
-        context.set_option(option, text, source)
+        if name == "checkpoint":
+            _checkpoints.apply(context, text, source)
+        else:
+            context.set_option(option, text, source)

@@ -6,6 +6,7 @@
 #include "api/driver.h"
 #include "riffle.h"
 #include "runner/machine/runtime.h"
+#include "runner/script/script.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -20,6 +21,8 @@ struct riffle_context {
     rf_caller caller;
     rf_driver *driver;
     rf_runtime runtime;
+    rf_hash128 recipe; /* of what the latest meeting (intent.h) asked for, until it has a request */
+    rf_script script;  /* is open from the first computation under the option "checkpoint" */
 
     rf_options options; /* it owns their texts, and those of the side files */
     rf_side_file side_files[RF_SIDE_FILE_COUNT];

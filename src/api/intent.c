@@ -165,7 +165,16 @@ static rf_status meet(meeting *m, rf_error *err) {
     return err->status;
 }
 
+/* A checkpoint hashes the program's arrays itself, in a way that does not depend on the ranks. */
+static rf_hash128 recipe_of(const rf_intent *intent) {
+    meeting m = {.intent = intent, .signer = rf_signer_new(RF_SOURCES_NUMBERED)};
+    m.signer.ignores_sources = true;
+    return hash_intent(&m);
+}
+
 rf_status rf_api_meet(riffle_context *context, const rf_intent *intent, rf_error *err) {
+    if (context->options.checkpoint && !intent->is_for_draft && err->status == RF_OK)
+        context->recipe = recipe_of(intent);
     if (riffle_rank_count(context) == 1) return err->status;
     if (!context->runtime.ranks.mpi)
         return rf_fail(err, RANKS_DIFFER, "MPI has been finalized, so the ranks cannot %s",

@@ -92,6 +92,7 @@ rf_status rf_job_request(riffle_context *context, const rf_job_source *source, b
                    err);
     RF_TRY(rf_agree(out->ranks, err));
     rf_announce_trial(out);
+    out->script = NULL;
     if (source->text) return RF_OK;
     rf_shared_bytes file;
     RF_TRY(rf_share(out->ranks, arena, read_job, source->path, &file, err));

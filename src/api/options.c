@@ -117,7 +117,11 @@ static void apply(void *argument) {
         break;
     case OVERWRITE: set.overwrite = PARSE(switch, given); break;
     case NO_SYNC: set.no_sync = PARSE(switch, given); break;
-    case CHECKPOINT: replace_path(c, &set.checkpoint); break;
+    case CHECKPOINT:
+        if (text && set.checkpoint && !strcmp(text, set.checkpoint)) break;
+        replace_path(c, &set.checkpoint);
+        rf_script_close(&c->context->script);
+        break;
     case CHECKPOINT_EVERY: set.checkpoint_every = PARSE(seconds, given, 0.001); break;
     case TIMEOUT: set.timeout = PARSE(seconds, given, 1); break;
     case REPORT: replace_path(c, &side_files[RF_REPORT_FILE].path); break;
@@ -146,6 +150,7 @@ riffle_status riffle_set_option(riffle_context *context, const char *name, const
 }
 
 void rf_options_free(riffle_context *context) {
+    rf_script_close(&context->script);
     free((char *)context->options.scratch);
     free((char *)context->options.checkpoint);
     for (int i = 0; i < RF_SIDE_FILE_COUNT; i++) free((char *)context->side_files[i].path);

@@ -65,6 +65,13 @@ static rf_status meet_for_job(riffle_context *context, const rf_job_source *job,
     return rf_api_meet(context, &intent, err);
 }
 
+static rf_hash128 recipe_of(const rf_job *job) {
+    rf_hash128 recipe = rf_hash128_of((rf_hash128){0}, job->text, job->size);
+    for (int i = 0; i < job->argument_count; i++)
+        recipe = rf_hash128_of(recipe, job->arguments[i], strlen(job->arguments[i]));
+    return recipe;
+}
+
 static rf_status run_job(riffle_context *context, void *argument, rf_error *err) {
     job_call *call = argument;
     if (!call->is_command && meet_for_job(context, &call->source, err) != RF_OK) return err->status;
@@ -75,6 +82,10 @@ static rf_status run_job(riffle_context *context, void *argument, rf_error *err)
     rf_request *request = &outcome->request;
     RF_TRY(rf_job_request(context, &call->source, true, &outcome->arena, request, err));
     request->measures_resident_peak = true;
+    if (request->options.checkpoint && !call->is_command) {
+        request->script = &context->script;
+        request->recipe = recipe_of(&request->job);
+    }
     rf_side_file trace_file = request->side_files[RF_TRACE_FILE];
     if (trace_file.path) rf_trace_start(&outcome->trace, request, trace_file, started, err);
     if (err->status == RF_OK) rf_run(request, &outcome->of_run, err);

@@ -77,7 +77,10 @@ rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *o
                         .job = {.file = "", .text = ""},
                         .options = context->options,
                         .observer = {context, rf_api_notice, pass_progress},
+                        .script = context->options.checkpoint ? &context->script : NULL,
                         .arena = arena};
+    out->recipe = context->recipe;
+    context->recipe = (rf_hash128){0};
     if (out->ranks->count > 1 && !out->ranks->mpi)
         return rf_fail(err, RF_ERR_JOB, "MPI has been finalized");
     rf_stop_choose(RF_STOP_PROMPTLY);

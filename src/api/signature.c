@@ -61,6 +61,7 @@ static rf_hash128 hash_elements(const rf_shared_source *source) {
 }
 
 static rf_hash128 hash_source(rf_signer *signer, const rf_shared_source *source) {
+    if (signer->ignores_sources) return (rf_hash128){0};
     rf_hash128 parts[] = {hash_elements(source), {0}};
     if (signer->signing == RF_SOURCES_NUMBERED) parts[1].low = (uint64_t)signer->sources++;
     return rf_hash128_of(rf_wrapped_hash_layout(source), parts, sizeof parts);

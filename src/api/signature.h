@@ -1,5 +1,6 @@
 /* src/api/signature.h: an expression as a hash, by which ranks compare what they ask
- * for. Local, and for the holder of the context's lock. */
+ * for, and a script's checkpoint knows it in a later run. Local, and for the holder of the
+ * context's lock. */
 #ifndef RF_API_SIGNATURE_H
 #define RF_API_SIGNATURE_H
 #include "api/expression.h"
@@ -10,6 +11,7 @@ typedef struct {
     uint64_t number;
     rf_signing signing;
     int64_t sources;
+    bool ignores_sources; /* all the program's arrays then hash alike */
 } rf_signer;
 
 rf_signer rf_signer_new(rf_signing signing);

@@ -50,7 +50,7 @@ static void add_contents(hasher *h, const rf_node *node) {
 /* Of a row set, only the length bears on values: what fills the rows is among the operands. The
  * axis of a MAP holds an id. An AGGREGATE is read only by its FINISH, which has the result's shape.
  */
-static rf_node_hash hash_of(const rf_node_hashes *earlier, const rf_node *node) {
+rf_node_hash rf_node_hash_of(const rf_node_hashes *earlier, const rf_node *node) {
     hasher h = {.earlier = earlier};
     ADD_NUMBERS(&h, node->kind, node->dtype, node->shape.ndim, node->arg_count,
                 node->kind == RF_NODE_MAP ? 0 : node->axis, node->op_type, node->combine,
@@ -66,7 +66,7 @@ static rf_node_hash hash_of(const rf_node_hashes *earlier, const rf_node *node) 
 
 void rf_node_hashes_extend(rf_arena *arena, rf_node_hashes *hashes, const rf_graph *graph) {
     while (hashes->count < graph->nodes.count) {
-        rf_node_hash next = hash_of(hashes, graph->nodes.at[hashes->count]);
+        rf_node_hash next = rf_node_hash_of(hashes, graph->nodes.at[hashes->count]);
         RF_PUSH(arena, *hashes, next);
     }
 }

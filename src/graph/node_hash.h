@@ -13,6 +13,8 @@ typedef struct {
 } rf_node_hash;
 typedef RF_LIST(rf_node_hash) rf_node_hashes; /* by node id */
 
+/* `earlier` has those of its operands and of its length. */
+rf_node_hash rf_node_hash_of(const rf_node_hashes *earlier, const rf_node *node);
 /* Adds the hashes of the nodes that the graph has gained. Call inside a guard of the arena. */
 void rf_node_hashes_extend(rf_arena *arena, rf_node_hashes *hashes, const rf_graph *graph);
 #endif

@@ -1,6 +1,7 @@
 /* src/runner/request.h: what a caller asks of the runner, and what it gets back. */
 #ifndef RF_RUNNER_REQUEST_H
 #define RF_RUNNER_REQUEST_H
+#include "base/hash128.h"
 #include "base/stages.h"
 #include "kernels/cuda/tuning.h"
 #include "lang/lang.h"
@@ -70,9 +71,16 @@ typedef struct {
     rf_front_end front_end;
     rf_job job; /* as outputs and checkpoints record it, whatever the front end */
     rf_options options;
+    /* Set if the options' checkpoint is of a whole script (script/script.h), and not of one job. */
+    struct rf_script *script;
+    rf_hash128 recipe; /* for that, a hash of all that the front end is given; or else zero */
     rf_side_file side_files[RF_SIDE_FILE_COUNT]; /* that the caller is going to write */
     rf_observer observer;
     bool measures_resident_peak; /* which means reading a file of /proc */
     rf_arena *arena;             /* holds the graph and the outcome */
 } rf_request;
+
+static inline bool rf_has_recipe(const rf_request *request) {
+    return request->recipe.low || request->recipe.high;
+}
 #endif

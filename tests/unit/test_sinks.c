@@ -241,12 +241,7 @@ static void test_refusals(void) {
     options.memory = options.device_memory = 16 << 20;
     check_refusal("print(a=default_rng(1).random((2, 9000000)))", callback, 0, "even one row");
     options = usual;
-    char folder[] = "checkpoint-XXXXXX";
     if (runtime.ranks.count > 1) return;
-    options.checkpoint = mkdtemp(folder);
-    check_refusal(DRAWS "print(a=x)", callback, 0, "cannot be resumed from a checkpoint");
-    remove(folder);
-    options = usual;
     if (options.device == RF_DEVICE_CUDA) return;
     trial t = {DRAWS "print(a=x)", {.kind = RF_TO_CALLBACK, .on_device = true}, .calls = 0};
     CHECK(run(&t) == RF_ERR_JOB && strstr(t.err.text, "runs on the CPU") && !t.calls);

@@ -24,7 +24,7 @@ static const struct {
     [RF_RECORD_FAULT] = {"fault", 2, false},        [RF_RECORD_WINDOW] = {"window", 3, false},
     [RF_RECORD_TALLY] = {"tally", 3, false},        [RF_RECORD_FILE] = {"file", 2, true},
     [RF_RECORD_LOWERING] = {"lowering", 1, false},  [RF_RECORD_CURRENT] = {"current", 0, true},
-    [RF_RECORD_KNOWN] = {"known", 3, false},
+    [RF_RECORD_KNOWN] = {"known", 3, false},        [RF_RECORD_KEY] = {"key", 2, false},
 };
 
 void rf_manifest_begin(FILE *out, int format) { fprintf(out, "%s %d\n", opening, format); }

@@ -36,7 +36,9 @@ bool rf_is_coherent(const char *path) {
 }
 
 static int ask_server(const char *path, struct statx *status) {
-    return statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, status) ? errno : 0;
+    return statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS | STATX_BTIME, status)
+               ? errno
+               : 0;
 }
 
 void rf_refresh_name(const char *path) {

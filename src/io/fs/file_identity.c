@@ -10,7 +10,7 @@
 
 enum { SECOND = 1000000000, LONGEST_TICK = SECOND / 100 };
 
-static uint64_t nanoseconds(struct statx_timestamp time) {
+uint64_t rf_nanoseconds(struct statx_timestamp time) {
     return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
 }
 
@@ -23,21 +23,18 @@ static int take_stamp(const char *path, rf_stamp *stamp) {
                         status.stx_size,
                         makedev(status.stx_dev_major, status.stx_dev_minor),
                         status.stx_ino,
-                        nanoseconds(status.stx_mtime),
-                        nanoseconds(status.stx_ctime)};
+                        rf_nanoseconds(status.stx_mtime),
+                        rf_nanoseconds(status.stx_ctime)};
     return S_ISREG(status.stx_mode) ? 0 : ENOENT;
 }
 
-/* By the clock that the kernel gives files their times from. */
-static int64_t age_of(const rf_stamp *stamp) {
+/* Below 0 if any change from now on gives a file another time. This goes by the clock that the
+ * kernel gives files their times from. */
+static int64_t rest_of_tick(uint64_t time) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now);
-    return (int64_t)((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec - stamp->status_changed);
-}
-
-/* Whether any change from now on gives the file another time. */
-static bool is_past_its_tick(const rf_stamp *stamp) {
-    return age_of(stamp) > (stamp->status_changed % SECOND ? 0 : 2L * SECOND);
+    int64_t age = (int64_t)((uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec - time);
+    return (time % SECOND ? 0 : 2L * SECOND) - age;
 }
 
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
@@ -52,7 +49,7 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
     if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
     *known = copy;
-    stamps->may_miss_changes |= cause || !is_past_its_tick(&stamp);
+    stamps->may_miss_changes |= cause || rest_of_tick(stamp.status_changed) >= 0;
 }
 
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path) {
@@ -144,21 +141,19 @@ bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, in
     return true;
 }
 
-/* As is_past_its_tick, but it waits for a short tick to end. */
-static bool outlasts_its_tick(const rf_stamp *stamp) {
-    int64_t age;
-    while (stamp->status_changed % SECOND && (age = age_of(stamp)) <= 0 && age > -LONGEST_TICK)
+bool rf_outlast_tick(uint64_t time, bool is_patient) {
+    int64_t longest_wait = is_patient ? 4L * SECOND : LONGEST_TICK, left;
+    while ((left = rest_of_tick(time)) >= 0 && left < longest_wait)
         nanosleep(&(struct timespec){.tv_nsec = SECOND / 1000}, NULL);
-    return is_past_its_tick(stamp);
+    return left < 0;
 }
 
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity) {
     const rf_stamp *stamp = rf_map_find(&stamps->by_path, path, strlen(path));
     identity->exists = identity->exists && stamp && stamp->path && !is_exempt(stamps, stamp) &&
-                       outlasts_its_tick(stamp);
+                       rf_outlast_tick(stamp->status_changed, stamps->is_patient);
     if (!identity->exists) return;
-    const uint64_t facts[] = {stamp->device, stamp->inode, stamp->size, stamp->modified,
-                              stamp->status_changed};
+    const uint64_t facts[] = {stamp->inode, stamp->size, stamp->modified, stamp->status_changed};
     identity->hash = rf_hash128_of(identity->hash, path, strlen(path));
     identity->hash = rf_hash128_of(identity->hash, facts, sizeof facts);
 }

@@ -5,6 +5,8 @@
 #include "base/hash128.h"
 #include "base/map.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     const char *path;
     uint64_t size, device, inode;
@@ -26,6 +28,7 @@ typedef struct {
     /* Some file that matters has not been noted, or was so new that a change could keep its times.
      */
     bool may_miss_changes;
+    bool is_patient; /* as for rf_outlast_tick */
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
@@ -48,8 +51,12 @@ typedef struct {
     rf_hash128 hash;
 } rf_file_set_identity;
 
-/* Adds a file that has been noted. A file's times move in ticks, so a second change within one
- * tick would not show. Where the tick is a few milliseconds, this waits for it to pass. Where it is
- * a second, a file that has just been changed leaves the set without an identity. */
+uint64_t rf_nanoseconds(struct statx_timestamp time);
+/* A file's times move in ticks, so a second change within one tick would not show. This tells
+ * whether the tick of that time is over. It waits for one of a few milliseconds, and if it
+ * `is_patient`, also for one of a second, or for a server whose clock is a little ahead. */
+bool rf_outlast_tick(uint64_t time, bool is_patient);
+/* Adds a file that has been noted. One whose tick is not over leaves the set without an identity.
+ * The hash is the same on every host. */
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity);
 #endif

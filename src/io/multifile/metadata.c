@@ -332,6 +332,4 @@ bool rf_metadata_uses(const rf_metadata *metadata, const char *path) {
     return metadata && rf_inputs_use(&metadata->inputs, path);
 }
 
-const rf_stamps *rf_metadata_stamps(const rf_metadata *metadata) {
-    return &metadata->inputs.stamps;
-}
+rf_stamps *rf_metadata_stamps(rf_metadata *metadata) { return &metadata->inputs.stamps; }

@@ -59,7 +59,7 @@ void rf_metadata_release(rf_metadata *metadata);
 /* Whether `path` is, under any name, a file that an answer so far names or draws on. */
 bool rf_metadata_uses(const rf_metadata *metadata, const char *path);
 /* Of all those files. */
-const rf_stamps *rf_metadata_stamps(const rf_metadata *metadata);
+rf_stamps *rf_metadata_stamps(rf_metadata *metadata);
 
 /* The bytes are borrowed until the next query. */
 rf_status rf_metadata_answer(rf_metadata *metadata, const rf_query *query, rf_blob *answer,

@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     rf_planner *p;
-    rows_facts *rows; /* by id */
-    bool *is_written; /* by dataset */
+    rows_facts *rows;             /* by id */
+    bool *is_written, *is_filled; /* by dataset, and by array in memory */
     int pass;
     const rf_rows *root;
     RF_LIST(const rf_rows *) spaces; /* that the pass streams, but for its root */
@@ -135,6 +135,8 @@ static void check_pass(checker *c, const rf_draft *draft) {
             need_length(c, node->result->shape.rows);
         if (goal->kind == RF_TO_FILE)
             need_length(c, c->p->effects->datasets.at[goal->target].shape.rows);
+        if (goal->kind == RF_TO_MEMORY)
+            need_length(c, c->p->effects->arrays.at[goal->target].shape.rows);
     }
     for (int i = 0; i < c->spaces.count; i++) {
         const rf_rows *rows = c->spaces.at[i];
@@ -152,9 +154,10 @@ static bool can_be_kept(const rf_node *node) {
 static void note_goal(checker *c, const rf_goal *goal) {
     const rf_node *node = goal->node;
     require(c, node->shape.ndim > 0, node, "has no rows");
-    if (goal->kind == RF_TO_FILE) {
-        require(c, !c->is_written[goal->target], node, "is written again");
-        c->is_written[goal->target] = true;
+    if (goal->kind != RF_TO_STORE) {
+        bool *is_done = &(goal->kind == RF_TO_FILE ? c->is_written : c->is_filled)[goal->target];
+        require(c, !*is_done, node, "is written again");
+        *is_done = true;
         return;
     }
     require(c, can_be_kept(node), node, "cannot be kept");
@@ -192,13 +195,16 @@ static void check_effects(checker *c) {
         else
             need_held(c, node);
     }
-    rest.datasets.count = 0;
+    for (int i = 0; i < rest.arrays.count; i++)
+        require(c, c->is_filled[i], rest.arrays.at[i].node, "has not been written");
+    rest.datasets.count = rest.arrays.count = 0;
     rf_effects_map_roots(c->p->arena, &rest, &(rf_root_mapping){c, .node = need_root});
 }
 
 void rf_check_passes(rf_planner *p) {
     checker c = {p, RF_NEW(p->arena, rows_facts, p->graph->row_set_count),
-                 .is_written = RF_NEW(p->arena, bool, p->effects->datasets.count)};
+                 .is_written = RF_NEW(p->arena, bool, p->effects->datasets.count),
+                 .is_filled = RF_NEW(p->arena, bool, p->effects->arrays.count)};
     for (int id = 0; id < p->graph->row_set_count; id++)
         c.rows[id] = (rows_facts){RF_NEVER, RF_NEVER, RF_NEVER};
     find_times(&c);

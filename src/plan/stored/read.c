@@ -225,13 +225,20 @@ static void read_copy(reader *r) {
     RF_PUSH(r->arena, r->plan->copies, pair);
 }
 
-/* goal: "write" dataset | ("accumulate" node | "keep" node key holder?) "replicated"? */
+/* goal: "write" dataset | "fill" array | ("accumulate" node | "keep" node key holder?)
+ * "replicated"? */
 static bool takes_goal(reader *r, rf_goal *goal) {
     *goal = (rf_goal){.kind = RF_TO_STORE};
     if (takes(r, "write")) {
         goal->kind = RF_TO_FILE;
         goal->target = (int)number_below(r, r->graph->effects.datasets.count);
         goal->node = r->graph->effects.datasets.at[goal->target].node;
+        return true;
+    }
+    if (takes(r, "fill")) {
+        goal->target = (int)number_below(r, r->graph->effects.arrays.count);
+        goal->kind = r->graph->effects.arrays.at[goal->target].sink.kind;
+        goal->node = r->graph->effects.arrays.at[goal->target].node;
         return true;
     }
     bool accumulates = takes(r, "accumulate");

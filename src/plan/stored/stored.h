@@ -32,7 +32,7 @@ typedef struct {
     size_t size;
 } rf_plan_text;
 
-/* `plan` was made from `plain`, or read with it, and delivers no arrays to a caller. */
+/* `plan` was made from `plain`, or read with it, and gives no arrays to a callback. */
 rf_status rf_plan_write(rf_arena *arena, const rf_plain_graph *plain, const rf_plan *plan,
                         rf_plan_text *out, rf_error *err);
 /* Takes any bytes. Unless memory runs out, a failure says only what is wrong with them. Nodes and

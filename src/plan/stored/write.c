@@ -188,11 +188,10 @@ static void put_copies(writer *w) {
 }
 
 static void put_goal(writer *w, const rf_goal *goal) {
-    if (goal->kind == RF_TO_FILE) {
-        put(w, "write");
+    if (goal->kind != RF_TO_STORE) {
+        put(w, goal->kind == RF_TO_FILE ? "write" : "fill");
         put_number(w, goal->target);
     } else {
-        assert(goal->kind == RF_TO_STORE);
         put(w, goal->node->kind == RF_NODE_AGGREGATE ? "accumulate" : "keep");
         put_node_number(w, goal->node);
         if (goal->key_holder) put_node_number(w, goal->key_holder);

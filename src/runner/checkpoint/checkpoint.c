@@ -55,90 +55,17 @@ rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err) {
 static void make_lists(void *context) {
     rf_checkpoint *c = context;
     c->gathered = RF_NEW(&c->arena, rf_pieces, c->ranks->count);
+    if (c->script_plan) {
+        rf_hash128 place = rf_script_plan_place(c->script_plan);
+        c->path = rf_arena_printf(&c->arena, "%s/riffle-%016" PRIx64 ".unfinished",
+                                  c->request->script->path, place.low);
+    }
     c->manifest_path = rf_arena_printf(&c->arena, "%s/" RF_MANIFEST_NAME, c->path);
 }
 
-/* Collective, and agrees. A folder on each host's own disk would fail only at the resume. */
-static rf_status check_shared(const rf_checkpoint *c, rf_error *err) {
-    char probe[PATH_MAX] = "";
-    rf_file *file = NULL;
-    if (c->ranks->count == 1) return err->status;
-    if (c->ranks->rank == 0) {
-        snprintf(probe, sizeof probe, "%s", rf_folder_private_path(&c->folder));
-        rf_file_create(probe, &file, err);
-        rf_file_close(file, false, err);
-    }
-    rf_ranks_broadcast(c->ranks, 0, probe, sizeof probe);
-    char here[2 * PATH_MAX];
-    snprintf(here, sizeof here, "%.*s%s", PATH_MAX, c->path, strrchr(probe, '/'));
-    rf_refresh_name(c->path);
-    rf_refresh_name(here);
-    if (access(here, F_OK) != 0)
-        rf_fail(err, RF_ERR_IO, "the checkpoint %s is not in a folder that all ranks see (%s)",
-                c->path, strerror(errno));
-    rf_agree(c->ranks, err);
-    if (c->ranks->rank == 0) unlink(probe);
-    return err->status;
-}
-
-static bool is_complete(const rf_manifest *m) {
-    int plans = m->of[RF_RECORD_PLAN].count, positions = m->of[RF_RECORD_POSITION].count;
-    int values = m->of[RF_RECORD_VALUE].count, lowerings = m->of[RF_RECORD_LOWERING].count;
-    return m->of[RF_RECORD_RELEASE].count == 1 && m->of[RF_RECORD_JOB].count == 1 &&
-           m->of[RF_RECORD_SETTINGS].count == 1 && m->of[RF_RECORD_SETTINGS].at->n[1] > 0 &&
-           positions <= 1 && values <= plans && values >= plans - 1 &&
-           (!positions || values < plans) && lowerings <= 1 &&
-           m->of[RF_RECORD_CURRENT].count == lowerings * positions;
-}
-
-static bool knows_lowering(const rf_manifest *m) {
-    const rf_records *lowering = &m->of[RF_RECORD_LOWERING];
-    return !lowering->count || lowering->at->n[0] == RF_FIRST_LOWERING ||
-           lowering->at->n[0] == RF_LOWERING;
-}
-
-/* Collective, and agrees. Gives all ranks the manifest that rank 0 has read, if there is one. */
-static rf_status share_manifest(rf_checkpoint *c, char **bytes, size_t size, rf_error *err) {
-    int64_t announced = *bytes ? (int64_t)size : -1;
-    rf_ranks_broadcast(c->ranks, 0, &announced, sizeof announced);
-    if (announced < 0) return err->status;
-    size = (size_t)announced;
-    if (!*bytes) *bytes = malloc(size + 1);
-    if (!*bytes) rf_fail_memory(err);
-    RF_TRY(rf_agree(c->ranks, err));
-    rf_ranks_broadcast(c->ranks, 0, *bytes, size);
-    if (rf_manifest_parse(&c->arena, *bytes, size, c->manifest_path, &c->found, err) == RF_OK &&
-        !is_complete(&c->found))
-        rf_checkpoint_misfit(c, err);
-    if (err->status == RF_OK && !knows_lowering(&c->found)) rf_checkpoint_outdated(c, err);
-    if (err->status == RF_OK && rf_identity_check(c, err) == RF_OK) rf_journals_inherit(c, err);
-done:
-    return rf_agree(c->ranks, err);
-}
-
-static rf_status adopt_folder(rf_checkpoint *c, rf_error *err) {
-    char *bytes = NULL;
-    size_t size = 0;
-    if (c->ranks->rank == 0) rf_folder_open(&c->folder, c->path, &bytes, &size, err);
-    RF_TRY(rf_agree(c->ranks, err));
-    RF_TRY(check_shared(c, err));
-    RF_TRY(share_manifest(c, &bytes, size, err));
-    if (c->ranks->rank == 0) {
-        c->adopted = true;
-        c->folder.body = bytes;
-        c->folder.body_size = c->found.body_size;
-        bytes = NULL;
-        rf_folder_clean_up(&c->folder);
-    }
-    rf_agree(c->ranks, err); /* or a new journal might be removed */
-done:
-    free(bytes);
-    return err->status;
-}
-
-rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err) {
+static rf_status open_checkpoint(const rf_request *request, rf_script_plan *script_plan,
+                                 rf_checkpoint **out, rf_error *err) {
     const rf_options *options = &request->options;
-    if (!options->checkpoint) return err->status;
     rf_stop_choose(RF_STOP_PATIENTLY);
     const char *stop_after = getenv("RIFFLE_STOP_AFTER");
     rf_checkpoint *c = *out = calloc(1, sizeof *c);
@@ -149,16 +76,30 @@ rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_
     *c = (rf_checkpoint){.request = request,
                          .ranks = request->ranks,
                          .path = options->checkpoint,
+                         .script_plan = script_plan,
                          .plan_number = -1,
                          .interval = options->checkpoint_every > 0 ? options->checkpoint_every
                                                                    : DEFAULT_INTERVAL_SECONDS,
                          .stop_after = stop_after ? strtoll(stop_after, NULL, 10) : 0};
     if (begin_draft(&c->history, err) == RF_OK) rf_arena_guard(&c->arena, make_lists, c, err);
-    if (rf_agree(c->ranks, err) == RF_OK) adopt_folder(c, err);
+    if (rf_agree(c->ranks, err) == RF_OK) rf_checkpoint_find_folder(c, err);
     const rf_records *position = &c->found.of[RF_RECORD_POSITION];
     c->number = position->count ? position->at->n[0] & INT32_MAX : 0;
     c->saved_at = c->asked_at = rf_now();
     return err->status;
+}
+
+rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err) {
+    bool is_wanted = request->options.checkpoint && !request->script;
+    return is_wanted ? open_checkpoint(request, NULL, out, err) : err->status;
+}
+
+rf_status rf_checkpoint_open_for(rf_script_plan *plan, rf_checkpoint **out, rf_error *err) {
+    if (open_checkpoint(plan->request, plan, out, err) != RF_OK) return err->status;
+    (*out)->graph = plan->graph;
+    rf_identity_record(*out);
+    /* What goes to a file goes to a journal from the start. */
+    return plan->files.count ? rf_checkpoint_need_folder(*out, err) : RF_OK;
 }
 
 void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
@@ -181,7 +122,8 @@ static void say_resumed(const rf_checkpoint *c) {
     if (pass <= c->context.count)
         snprintf(place, sizeof place, "in pass %d of %d, at row %" PRId64, pass, c->context.count,
                  spaces->count ? spaces->at->n[0] : 0);
-    snprintf(text, sizeof text, "resuming from %.*s, %s", PATH_MAX, c->path, place);
+    snprintf(text, sizeof text, "resuming from %.*s, %s", PATH_MAX, c->request->options.checkpoint,
+             place);
     c->request->observer.notice(c->request->observer.context, text);
 }
 
@@ -208,6 +150,7 @@ rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_plan *plan,
     RF_TRY(rf_agree(c->ranks, err));
     say_resumed(c);
     RF_TRY(rf_results_restore(c, err));
+    RF_TRY(rf_arrays_restore(c, err));
     for (int i = 0; i < c->pass + rf_checkpoint_repeats(c); i++)
         RF_TRY(rf_outputs_lay_out(context->outputs, context->results,
                                   &c->plan->passes.at[i].program, err));
@@ -232,10 +175,16 @@ bool rf_checkpoint_is_due(rf_checkpoint *c) {
 static void put_state(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_error *err) {
     const rf_pipeline *p = pass ? pass->pipeline : NULL;
     bool repeats = p && p->program->sinks.count < c->plan->passes.at[c->pass].program.sinks.count;
+    if (c->script_plan) {
+        rf_hash128 key = c->script_plan->key;
+        rf_manifest_put(out, RF_RECORD_KEY,
+                        (rf_record){.n = {(int64_t)key.low, (int64_t)key.high}});
+    }
     rf_plans_save(c, out, err);
     rf_manifest_put(out, RF_RECORD_POSITION, (rf_record){.n = {c->number, c->pass, repeats}});
     if (p) rf_pass_save(c, pass, out, err);
     rf_results_save(c, p, out, err);
+    rf_arrays_save(c, p, err);
     rf_outputs_save(c, out);
 }
 
@@ -244,6 +193,7 @@ rf_status rf_checkpoint_save(rf_checkpoint *c, const rf_running_pass *pass, rf_e
     if (begin_draft(&draft, err) == RF_OK && flush_draft(&c->history, err) == RF_OK)
         fwrite(c->history.bytes, 1, c->history.size, draft.stream);
     RF_TRY(rf_agree(c->ranks, err));
+    RF_TRY(rf_checkpoint_need_folder(c, err));
     c->number++;
     c->has_news = false;
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
@@ -281,7 +231,7 @@ static bool take_mark(const char *path, rf_record *mark) {
 
 /* The last manifest gains a few records: a new one would first sync bytes that are about to go. */
 rf_status rf_checkpoint_announce(rf_checkpoint *c, rf_error *err) {
-    if (!c || !c->context.outputs->parts.count) return err->status;
+    if (!c || c->script_plan || !c->context.outputs->parts.count) return err->status;
     const rf_outputs *outputs = c->context.outputs;
     rf_draft_text draft = {0};
     if (begin_draft(&draft, err) == RF_OK) flush_draft(&c->history, err);
@@ -322,7 +272,7 @@ rf_status rf_checkpoint_save_if_stopped(rf_checkpoint *c, rf_error *err) {
 }
 
 rf_status rf_checkpoint_conclude(rf_checkpoint *c, rf_error *err) {
-    if (!c || rf_checkpoint_save_if_stopped(c, err) != RF_OK) return err->status;
+    if (!c || rf_checkpoint_save_if_stopped(c, err) != RF_OK || !c->has_folder) return err->status;
     rf_error trouble = {0};
     rf_journals_close(c);
     rf_agree(c->ranks, err); /* NFS keeps a file that is open under another name */
@@ -337,6 +287,7 @@ void rf_checkpoint_close(rf_checkpoint *c) {
     rf_journals_close(c);
     if (c->adopted) rf_folder_clean_up(&c->folder);
     rf_folder_close(&c->folder);
+    if (c->adopted && c->script_plan) rmdir(c->path); /* unless it holds something */
     discard_draft(&c->history);
     rf_arena_free(&c->arena);
     free(c);

@@ -9,16 +9,21 @@
 #define RF_RUNNER_CHECKPOINT_CHECKPOINT_H
 #include "plan/memo.h"
 #include "runner/pipeline/context.h"
+#include "runner/script/script_plan.h"
 
 /* Locks the folder, and refuses a checkpoint of another job. Close *out even on failure. */
 rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_error *err);
+/* In place of that and the next, for a repeatable plan of a script, which must outlive it. It has a
+ * folder inside the script's, made only when there is something to put there. What another plan has
+ * left in that is ignored until then. */
+rf_status rf_checkpoint_open_for(rf_script_plan *plan, rf_checkpoint **out, rf_error *err);
 /* Before evaluation. Gives the graph the settings that shaped it at first. */
 void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
 /* Local. Whether the run began under release 0.1, and so must lower the job as that did. */
 bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *checkpoint);
 
 /* Comes before each plan is made, with its effects in the plain graph. It agrees before any other
- * collective. Refuses other inputs than were saved, and what no run could resume. Where a
+ * collective. Refuses other inputs than were saved. Where a
  * correction has changed the plain graph, it drops the work saved from there on, with a notice. If
  * the saved work needs a certain plan, it makes that in `arena`, and sets *is_planned. Otherwise
  * any plan will do. The arena must last as long as the plan. */

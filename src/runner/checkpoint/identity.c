@@ -16,13 +16,6 @@ static rf_status refuse(const rf_checkpoint *c, rf_error *err, const char *fmt, 
                    c->path, change);
 }
 
-rf_status rf_identity_is_another(const rf_checkpoint *c, rf_error *err) {
-    return rf_fail(err, RF_ERR_JOB,
-                   "cannot resume from the checkpoint %s: it is of another computation. Choose "
-                   "another folder, or remove the checkpoint to start afresh",
-                   c->path);
-}
-
 static rf_status check_job(const rf_checkpoint *c, rf_error *err) {
     const rf_job *job = &c->request->job;
     const rf_record *saved = c->found.of[RF_RECORD_JOB].at;
@@ -30,7 +23,6 @@ static rf_status check_job(const rf_checkpoint *c, rf_error *err) {
     for (; same < RF_MIN(job->size, saved->size) && job->text[same] == saved->text[same]; same++)
         line += job->text[same] == '\n';
     if (same == job->size && same == saved->size) return RF_OK;
-    if (!job->size || !saved->size) return rf_identity_is_another(c, err);
     return refuse(c, err, "the job %s has changed, on line %zu", job->file, line);
 }
 

@@ -40,8 +40,9 @@ static bool owns_journal(void *context, int64_t number) {
 }
 
 rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err) {
+    const char *place = c->script_plan ? c->request->script->path : c->path;
     if (!c->pages)
-        rf_shared_writes_start(c->ranks, rf_is_coherent(c->path),
+        rf_shared_writes_start(c->ranks, rf_is_coherent(place),
                                (rf_shared_files){c, put, owns_journal}, scratch, &c->pages, err);
     for (rf_journal *journal = c->journals; journal; journal = journal->next)
         journal->pages = c->pages;

@@ -81,6 +81,7 @@ rf_status rf_checkpoint_begin_pass(const rf_running_pass *pass, rf_error *err) {
     c->resumes_pass = false;
     restore_place(c, pass, err);
     RF_TRY(rf_agree(c->ranks, err));
+    RF_TRY(rf_arrays_resume_pass(c, pass->pipeline, err));
     move_carries(c, pass, true, err);
     move_bands(c, pass, true, err);
     rf_cells_restore(c, pass, err);

@@ -1,6 +1,5 @@
 /* Matches the plans of a run with those that its checkpoint lists, one by one. A finished plan has
  * left only its scalars. The one that was under way is stored, and is run as it was. */
-#include "base/source.h"
 #include "plan/fingerprint.h"
 #include "runner/checkpoint/state.h"
 
@@ -21,23 +20,6 @@ bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *c) {
                            : c->found.format == RF_FIRST_MANIFEST_FORMAT;
 }
 
-static rf_status check_resumable(const rf_plain_graph *plain, rf_error *err) {
-    if (plain->effects->arrays.count)
-        return rf_fail(err, RF_ERR_JOB,
-                       "results that go to memory or to a stream cannot be resumed from a "
-                       "checkpoint; write them to a file, or compute them without a checkpoint");
-    for (int i = 0; i < plain->numbering.nodes.count; i++) {
-        const rf_dataset_info *dataset = plain->numbering.nodes.at[i]->dataset;
-        if (dataset && !dataset->handle->ops->reads_files)
-            return rf_fail(err, RF_ERR_JOB,
-                           "a computation that reads %s from %s cannot be resumed from a "
-                           "checkpoint, since nothing would show that its rows had changed; read "
-                           "them from a file, or compute without a checkpoint",
-                           dataset->name, dataset->file);
-    }
-    return RF_OK;
-}
-
 /* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,
  * whose names are about to be used again. */
 static rf_status start_plan_again(rf_checkpoint *c, rf_error *err) {
@@ -54,11 +36,9 @@ static rf_status start_plan_again(rf_checkpoint *c, rf_error *err) {
 }
 
 /* Collective, and agrees. The same job and inputs lower to another graph only after a correction.
- * Without a job's text, that cannot be told from another computation. */
+ */
 static rf_status handle_other_graph(rf_checkpoint *c, rf_error *err) {
-    if (!c->request->job.size)
-        rf_identity_is_another(c, err);
-    else if (c->found.format == RF_FIRST_MANIFEST_FORMAT || compare_release(c) < 0)
+    if (c->found.format == RF_FIRST_MANIFEST_FORMAT || compare_release(c) < 0)
         start_plan_again(c, err);
     else
         rf_checkpoint_outdated(c, err);
@@ -113,8 +93,8 @@ rf_status rf_checkpoint_enter(rf_checkpoint *c, const rf_catalog *catalog, rf_ar
     c->plan_number++;
     c->saved_slots = NULL;
     if (rf_plain_graph_make(arena, c->graph, effects, &c->plain, err) == RF_OK &&
-        check_resumable(&c->plain, err) == RF_OK && c->ranks->rank == 0)
-        rf_identity_add_plan(c, catalog, err);
+        c->ranks->rank == 0) /* the key of a script's plan stands for its inputs */
+        rf_identity_add_plan(c, c->script_plan ? &(rf_catalog){0} : catalog, err);
     if (rf_agree(c->ranks, err) == RF_OK && c->plan_number < c->found.of[RF_RECORD_PLAN].count)
         take_up_plan(c, arena, plan, is_planned, err);
     return err->status;

@@ -28,6 +28,8 @@ struct rf_checkpoint {
     const rf_ranks *ranks;
     const char *path, *manifest_path;
     rf_arena arena;
+    rf_script_plan *script_plan; /* or NULL for a job */
+    bool has_folder;
     rf_checkpoint_folder folder; /* on rank 0 */
     bool adopted;                /* the folder is this job's, and may be cleaned up */
     rf_manifest found;           /* at the start; empty if there was none */
@@ -62,13 +64,16 @@ rf_status rf_checkpoint_misfit(const rf_checkpoint *c, rf_error *err);
 /* For a checkpoint that a later release wrote, in a way that this one does not know. */
 rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err);
 
+/* folder.c. These are collective, and agree. The first takes the folder and what it has saved, if
+ * there may be any. The second comes before anything is written there. */
+rf_status rf_checkpoint_find_folder(rf_checkpoint *c, rf_error *err);
+rf_status rf_checkpoint_need_folder(rf_checkpoint *c, rf_error *err);
+
 /* identity.c. The first fails if `found` is of another job or other parameters. */
 rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);
 void rf_identity_record(const rf_checkpoint *c);
 /* For rank 0. Checks and records the inputs met since the last plan, and then the plan. */
 rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_error *err);
-/* The refusal where a computation has no text in which to name the change. */
-rf_status rf_identity_is_another(const rf_checkpoint *c, rf_error *err);
 
 /* plans.c. The first writes the present plan into a manifest. The second puts what `found` has of
  * the pass under way into the order of its program's slots, and fills in `places`. */
@@ -100,6 +105,12 @@ rf_status rf_journals_confirm(const rf_checkpoint *c, rf_journal *journal, rf_er
 /* results.c. The second is collective, and agrees. */
 void rf_results_save(rf_checkpoint *c, const rf_pipeline *p, FILE *out, rf_error *err);
 rf_status rf_results_restore(rf_checkpoint *c, rf_error *err);
+
+/* arrays.c. The last two are collective, and agree. The last restores what the second cannot: the
+ * persisted arrays of the pass under way, once its sinks are open. */
+void rf_arrays_save(rf_checkpoint *c, const rf_pipeline *p, rf_error *err);
+rf_status rf_arrays_restore(rf_checkpoint *c, rf_error *err);
+rf_status rf_arrays_resume_pass(rf_checkpoint *c, const rf_pipeline *p, rf_error *err);
 
 /* cells.c. The memory that lets the saved windows be as large again. */
 int64_t rf_cells_room(rf_checkpoint *c, rf_error *err);

@@ -71,6 +71,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->host =
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     engine->catalog.owner = engine;
+    engine->catalog.awaits_identities = engine->request->script;
     engine->host.compute = rf_engine_compute;
     if (rf_checkpoint_keeps_first_lowering(engine->checkpoint))
         engine->host.compute_aside = rf_engine_compute_aside;
@@ -81,7 +82,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     engine->rewrites = uses_rewrites(engine);
     engine->memo = (rf_memo){&engine->graph, .cache = &engine->request->runtime->values};
-    return err->status;
+    return rf_script_shape(engine->request, &engine->graph, err);
 }
 
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
@@ -90,9 +91,14 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
     rf_graph *graph = &engine->graph;
     bool is_planned;
     if (front_end->build(front_end->context, &engine->host, graph, err) == RF_OK &&
-        rf_checkpoint_enter(engine->checkpoint, &engine->catalog, graph->arena, &graph->effects,
-                            &engine->plan, &is_planned, err) == RF_OK &&
-        !is_planned)
+        engine->will_run)
+        rf_engine_recall(engine, &graph->effects, err);
+    if (engine->is_recalled)
+        engine->plan.graph = *graph;
+    else if (err->status == RF_OK &&
+             rf_checkpoint_enter(engine->checkpoint, &engine->catalog, graph->arena,
+                                 &graph->effects, &engine->plan, &is_planned, err) == RF_OK &&
+             !is_planned)
         rf_engine_make_plan(engine, graph->arena, &graph->effects, &engine->plan, err);
     rf_catalog_release(&engine->catalog);
     return rf_agree(engine->request->ranks, err);
@@ -101,6 +107,7 @@ rf_status rf_engine_plan(rf_engine *engine, rf_error *err) {
 void rf_engine_close(rf_engine *engine) {
     rf_outputs_close(&engine->outputs);
     rf_checkpoint_close(engine->checkpoint);
+    rf_script_plan_close(&engine->script_plan);
     rf_results_close(&engine->results);
     rf_memo_clear(&engine->memo);
     rf_store_close(&engine->store);

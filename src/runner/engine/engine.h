@@ -21,8 +21,10 @@ typedef struct {
     rf_store store;
     rf_results results;
     rf_outputs outputs;
-    rf_checkpoint *checkpoint; /* or NULL */
-    rf_pass_stats *passes;     /* the distributed ones that have run */
+    rf_checkpoint *checkpoint; /* or NULL; in a script, that of the present plan */
+    rf_script_plan script_plan;
+    bool is_recalled; /* an earlier run has finished that plan, and `results` holds its values */
+    rf_pass_stats *passes; /* the distributed ones that have run */
     int pass_count;
 } rf_engine;
 
@@ -31,7 +33,8 @@ typedef struct {
  */
 rf_status rf_engine_open(rf_engine *engine, rf_error *err);
 /* Opens the engine, has the request's front end build the graph, and plans it. That runs passes
- * only where the front end cannot go on without a value. */
+ * only where the front end cannot go on without a value. If it `is_recalled`, the plan is the plain
+ * graph with no passes. */
 rf_status rf_engine_plan(rf_engine *engine, rf_error *err);
 /* Opens the machine for a plan, unless it is open. */
 rf_status rf_engine_start(rf_engine *engine, const rf_plan *plan, rf_error *err);
@@ -44,6 +47,13 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
 /* After that has succeeded. Keeps the scalars and small arrays that `results` holds, so that no
  * later plan computes them again. */
 rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err);
+/* These three do nothing outside a script (script/script.h). The first comes before a plan is made
+ * for effects in the engine's graph. It recalls their results, or else opens a checkpoint for them.
+ * The second records the results of the plan. The last takes how it has ended, and closes all that.
+ */
+rf_status rf_engine_recall(rf_engine *engine, const rf_effects *effects, rf_error *err);
+rf_status rf_engine_record(rf_engine *engine, const rf_plan *plan, rf_error *err);
+rf_status rf_engine_leave_plan(rf_engine *engine, rf_error *err);
 /* The engine whose host has this context. */
 static inline rf_engine *rf_engine_of(void *context) { return ((rf_catalog *)context)->owner; }
 /* The host's slots of those names. */

@@ -124,6 +124,38 @@ rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *e
     return agree_on_memo(engine, err);
 }
 
+rf_status rf_engine_recall(rf_engine *engine, const rf_effects *effects, rf_error *err) {
+    rf_script_plan *plan = &engine->script_plan;
+    if (!engine->request->script) return err->status;
+    *plan = (rf_script_plan){engine->request, &engine->machine, .graph = &engine->graph};
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_engine_start(engine, &(rf_plan){.graph = engine->graph}, err));
+    RF_TRY(rf_script_plan_open(plan, &engine->catalog, effects, err));
+    rf_script_plan_recall(plan, &engine->results, &engine->store, &engine->memo,
+                          &engine->is_recalled, err);
+    RF_TRY(agree_on_memo(engine, err));
+    if (!engine->is_recalled && plan->is_repeatable)
+        rf_checkpoint_open_for(plan, &engine->checkpoint, err);
+done:
+    return err->status;
+}
+
+rf_status rf_engine_record(rf_engine *engine, const rf_plan *plan, rf_error *err) {
+    if (!engine->request->script) return err->status;
+    return rf_script_plan_record(&engine->script_plan, &plan->graph.effects, &engine->results,
+                                 &engine->outputs, &engine->memo, err);
+}
+
+rf_status rf_engine_leave_plan(rf_engine *engine, rf_error *err) {
+    if (!engine->request->script) return err->status;
+    rf_checkpoint_conclude(engine->checkpoint, err);
+    rf_checkpoint_close(engine->checkpoint);
+    rf_script_plan_close(&engine->script_plan);
+    engine->checkpoint = NULL;
+    engine->is_recalled = false;
+    return err->status;
+}
+
 /* A rank whose evaluation has failed agrees at its end, while the others agree on entering here. */
 rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
     rf_engine *engine = rf_engine_of(context);
@@ -132,10 +164,13 @@ rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_e
     rf_arena brief = {0}; /* there may be thousands of these plans */
     rf_plan plan;
     bool is_planned;
+    RF_TRY(rf_engine_recall(engine, &effects, err));
     RF_TRY(rf_checkpoint_enter(engine->checkpoint, &engine->catalog, &brief, &effects, &plan,
                                &is_planned, err));
     *out = (rf_scalar){.dtype = scalar->dtype};
-    if (rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
+    if (engine->is_recalled) {
+        RF_TRY(rf_results_scalar(&engine->results, scalar, out, err));
+    } else if (rf_checkpoint_recall(engine->checkpoint, &out->bits)) {
         rf_checkpoint_recall_scalars(engine->checkpoint, &engine->memo, err);
         RF_TRY(agree_on_memo(engine, err));
     } else {
@@ -146,10 +181,12 @@ rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_e
         RF_TRY(rf_results_scalar(&engine->results, plan.graph.effects.prints.at->value.node, out,
                                  err));
         RF_TRY(rf_engine_remember(engine, &plan, err));
+        RF_TRY(rf_engine_record(engine, &plan, err));
     }
     rf_checkpoint_remember(engine->checkpoint, out->bits);
 done:
     rf_checkpoint_save_if_stopped(engine->checkpoint, err);
+    rf_engine_leave_plan(engine, err);
     rf_arena_free(&brief);
     return err->status;
 }

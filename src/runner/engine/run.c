@@ -91,6 +91,7 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     here.options.collectives = RF_COLLECTIVES_MPI;
     here.options.threads = 0;
     here.options.scratch = here.options.checkpoint = NULL;
+    here.script = NULL;
     rf_engine engine = {.request = &here};
     if (rf_engine_plan(&engine, err) == RF_OK)
         rf_outputs_check(&here, &engine.plan.graph.effects, &engine.catalog, NULL, true, err);
@@ -98,8 +99,10 @@ rf_status rf_rehearse(const rf_request *request, rf_error *err) {
     return err->status;
 }
 
-static bool is_made_by(const void *checkpoint, const char *path) {
-    return rf_checkpoint_made(checkpoint, path);
+static bool is_made_by(const void *context, const char *path) {
+    const rf_engine *engine = context;
+    return rf_checkpoint_made(engine->checkpoint, path) ||
+           rf_script_plan_may_replace(&engine->script_plan, path);
 }
 
 rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) {
@@ -114,7 +117,11 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
         !effects->assertions.count)
         request->observer.notice(request->observer.context,
                                  "the job has no create() or print(), so there is nothing to do");
-    rf_replacing replacing = {engine.checkpoint, is_made_by};
+    if (engine.is_recalled) {
+        if (find_results(&conclusion, err) == RF_OK) gather_stats(&conclusion, 0);
+        goto done;
+    }
+    rf_replacing replacing = {&engine, is_made_by};
     RF_TRY(rf_outputs_check(request, effects, &engine.catalog, &replacing, true, err));
     RF_TRY(rf_engine_start(&engine, &engine.plan, err));
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
@@ -127,6 +134,7 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
     RF_TRY(rf_outputs_finish(&engine.outputs, &engine.results, &engine.catalog, err));
     RF_TRY(rf_checkpoint_announce(engine.checkpoint, err));
+    RF_TRY(rf_engine_record(&engine, &engine.plan, err));
     RF_TRY(rf_outputs_commit(&engine.outputs, &engine.catalog, err));
     rf_timeline_phase("commit", began);
     gather_stats(&conclusion, rf_now() - began);

@@ -23,4 +23,9 @@ rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_err
 rf_status rf_array_reserve_if_counted(rf_reserved_array *array, rf_results *results, rf_error *err);
 /* The rows of a reserved array that a rank receives. */
 rf_row_range rf_array_rows_of(const rf_reserved_array *array, int rank);
+/* Where this rank's share of it begins. */
+static inline rf_location rf_array_place(const rf_reserved_array *array) {
+    return (rf_location){array->wanted->sink.on_device ? RF_IN_DEVICE : RF_IN_HOST,
+                         .memory = array->data};
+}
 #endif

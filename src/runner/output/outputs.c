@@ -16,14 +16,13 @@ static const rf_file_format *format_of(const rf_output_file *file) {
 
 static int shards_of(const rf_output_file *file) { return RF_MAX(file->shards, 1); }
 
-/* The output's own path is the one after its shards', or its only one. */
-static int path_count(const rf_output_file *file) {
+int rf_output_path_count(const rf_output_file *file) {
     return file->shards > 1 ? file->shards + 1 : 1;
 }
 
-static rf_status find_path(const rf_output_file *file, int index, const char **path,
-                           char room[PATH_MAX], rf_error *err) {
-    bool is_shard = index < path_count(file) - 1;
+rf_status rf_output_find_path(const rf_output_file *file, int index, const char **path,
+                              char room[PATH_MAX], rf_error *err) {
+    bool is_shard = index < rf_output_path_count(file) - 1;
     *path = is_shard ? room : file->path;
     return is_shard ? rf_output_shard_path(file->path, index, file->shards, room, err) : RF_OK;
 }
@@ -31,10 +30,10 @@ static rf_status find_path(const rf_output_file *file, int index, const char **p
 /* The first of the job's first `count` outputs that has a file at `path`, or NULL. */
 static const rf_output_file *output_at(const rf_effects *effects, int count, const char *path) {
     for (const rf_output_file *file = effects->files.at; count--; file++)
-        for (int i = 0; i < path_count(file); i++) {
+        for (int i = 0; i < rf_output_path_count(file); i++) {
             char room[PATH_MAX];
             const char *other;
-            if (find_path(file, i, &other, room, &(rf_error){0}) == RF_OK &&
+            if (rf_output_find_path(file, i, &other, room, &(rf_error){0}) == RF_OK &&
                 rf_output_same_path(path, other))
                 return file;
         }
@@ -52,7 +51,7 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
                             int index, bool free, rf_error *err) {
     char room[PATH_MAX];
     const char *path;
-    RF_TRY(find_path(&effects->files.at[file], index, &path, room, err));
+    RF_TRY(rf_output_find_path(&effects->files.at[file], index, &path, room, err));
     if (rf_catalog_uses(catalog, path))
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is also an input; write to another file",
                        path);
@@ -86,7 +85,7 @@ rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
                            const rf_catalog *catalog, const rf_replacing *replacing, bool free,
                            rf_error *err) {
     for (int file = 0; request->ranks->rank == 0 && file < effects->files.count; file++) {
-        int paths = path_count(&effects->files.at[file]);
+        int paths = rf_output_path_count(&effects->files.at[file]);
         rf_error cause = {0};
         for (int i = 0; i < paths && cause.status == RF_OK; i++) /* its own path first */
             check_path(request, effects, catalog, replacing, file, (i + paths - 1) % paths, free,
@@ -135,7 +134,8 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     const rf_output_file *file = &outputs->effects->files.at[part->file];
     char room[PATH_MAX], temporary[PATH_MAX] = "";
     const char *path;
-    if (find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) == RF_OK &&
+    if (rf_output_find_path(file, part->is_view ? file->shards : part->shard, &path, room, err) ==
+            RF_OK &&
         part->owner == request->ranks->rank &&
         part->format->create(path, file->path, may_replace(request, outputs->replacing, file, path),
                              &part->owned, err) == RF_OK &&

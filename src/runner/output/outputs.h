@@ -48,6 +48,11 @@ typedef struct {
     rf_reserved_array *arrays;      /* as the effects list them */
 } rf_outputs;
 
+/* These two are local. An output's own path is the one after its shards', or its only one. */
+int rf_output_path_count(const rf_output_file *file);
+rf_status rf_output_find_path(const rf_output_file *file, int index, const char **path,
+                              char room[PATH_MAX], rf_error *err);
+
 /* Refuses outputs and side files that are inputs or each other; with `free`, also those that cannot
  * be made. */
 rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,

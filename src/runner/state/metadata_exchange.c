@@ -58,6 +58,8 @@ const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     memset(&head, 0, sizeof head);
     rf_error err = {0};
     if (ranks->rank == 0 && !catalog->metadata) rf_metadata_open(&catalog->metadata, &err);
+    if (catalog->metadata)
+        rf_metadata_stamps(catalog->metadata)->is_patient = catalog->awaits_identities;
     if (is_shared && !catalog->prefetched) {
         catalog->report_sizes = RF_NEW(&catalog->arena, size_t, ranks->count);
         rf_metadata_open(&catalog->prefetched, &err);
