@@ -40,7 +40,7 @@ class _Notices:
 def new_context(join: Callable[[_native.Context], object] | None = None) -> _native.Context:
     """A context with the options that now hold. It is alone, unless `join` gives it ranks."""
     notices = _Notices()
-    context = _native.Context(_progress.report, notices)
+    context = _native.Context(_progress.Reporter(), notices)
     _options.apply(context, _options.settings)
     if join:
         join(context)
