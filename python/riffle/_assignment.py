@@ -81,9 +81,10 @@ class Assignment(Value):
         order: None = None,
         *,
         stable: bool | None = None,
+        descending: bool = False,
     ) -> None:
         """Sorts along an axis, in place. Equal elements keep their order, and NaN comes last."""
-        method(self, "sort", axis, kind=kind, order=order, stable=stable)
+        method(self, "sort", axis, kind=kind, order=order, stable=stable, descending=descending)
 
     __iadd__ = _in_place("+=")
     __isub__ = _in_place("-=")

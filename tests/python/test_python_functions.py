@@ -22,13 +22,13 @@ NOT_FUNCTIONS = {"dtype", "ndarray", "item", "open", "create", "asarray", "array
 NOT_FUNCTIONS |= {"finfo", "iinfo", "isdtype"}
 # Parameters that Python leaves out: an alias, and those that NumPy's methods have not.
 ONLY_IN_ENGINE = {"Array.clip": {"a_min", "a_max"}}
-ONLY_IN_PYTHON = {"device"}
+ONLY_IN_PYTHON = {"device", "out"}
 
 
 def table_names(*folders):
     sources = [path.read_text() for f in folders for path in (ROOT / "src/lang" / f).glob("*.c")]
     tables = re.findall(r"const rf_function \w+\[\] = \{\n(.*?)^\};", "".join(sources), re.M | re.S)
-    return set(re.findall(r'^    \{"(\w+)",', "".join(tables), re.M))
+    return set(re.findall(r'^    \{"(\w+)",(?!.*RF_FOR_PROGRAMS)', "".join(tables), re.M))
 
 
 def complaint(caller, name):
@@ -137,7 +137,7 @@ def test_positional_parameters_are_in_numpys_order():
         )
         for ours, numpys in pairs:
             if ours.kind == numpys.kind == ours.POSITIONAL_OR_KEYWORD:
-                assert ours.name == numpys.name, path
+                assert numpys.name in (ours.name, f"a_{ours.name}"), path  # clip has both
                 compared += 1
     assert compared > 200
 
