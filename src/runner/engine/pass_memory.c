@@ -9,6 +9,8 @@ enum {
      * kernels, and enough pieces in a batch to keep all the reading threads busy. */
     CPU_BATCH_BYTES_PER_THREAD = 2 << 20,
     GPU_BATCH_BYTES = 128 << 20,
+    /* With nothing to read or write, a GPU takes a smaller batch sooner than a round ends. */
+    RESIDENT_BATCHES_IN_ONE = 16,
     MOST_STRETCH = 8,
     /* Of all columns together. Larger pieces of runs are read no faster. */
     CPU_RUN_PIECE_BYTES = 256 << 10,
@@ -152,6 +154,23 @@ static bool try_own_parts(const rf_running_pass *pass, int64_t share, const need
     return false;
 }
 
+/* Collective. Whether the rows come from device memory and stay there. There is then no copy to
+ * overlap with the kernels, so one slot serves. */
+static bool is_resident(const rf_running_pass *pass) {
+    const rf_pipeline *p = pass->pipeline;
+    const rf_program *program = p->program;
+    if (p->medium != RF_IN_DEVICE || rf_program_exchanges(program) || program->gathers.count)
+        return false;
+    for (int i = 0; i < program->sinks.count; i++) {
+        const rf_sink *sink = &program->sinks.at[i];
+        if (sink->kind == RF_TO_FILE || sink->kind == RF_TO_CALLBACK ||
+            (sink->kind == RF_TO_MEMORY &&
+             !p->context->outputs->arrays[sink->target].wanted->sink.on_device))
+            return false;
+    }
+    return rf_ranks_least(p->ranks, rf_sources_are_on_device(pass->sources));
+}
+
 /* Collective. */
 static void choose_capacity(const rf_running_pass *pass) {
     rf_pipeline *p = pass->pipeline;
@@ -164,10 +183,15 @@ static void choose_capacity(const rf_running_pass *pass) {
 
     int64_t wanted =
         rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
+    bool resident = is_resident(pass);
+    if (resident && !options.batch_rows)
+        wanted =
+            RF_MIN(wanted * RESIDENT_BATCHES_IN_ONE, RF_MOST_BATCH_ELEMENTS / p->program->widest);
+    int slots = resident ? 1 : rf_ring_slots(p->program);
     int64_t step = rf_program_exchanges(p->program) ? 8 : 2;
     for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); *capacity > 1;
          *capacity -= rf_ceil_div(*capacity, step)) {
-        p->slot_count = *capacity >= share ? 1 : rf_ring_slots(p->program);
+        p->slot_count = *capacity >= share ? 1 : slots;
         if (is_modest(pass, &least)) break;
     }
     int64_t unit = rf_sources_batch_unit(pass->sources);
@@ -175,7 +199,8 @@ static void choose_capacity(const rf_running_pass *pass) {
 
     *capacity = rf_ranks_least(p->ranks, *capacity);
     bool follows = rf_sources_follow(pass->sources);
-    p->slot_count = *capacity >= share && !follows ? 1 : rf_ring_slots(p->program);
+    p->slot_count = *capacity >= share && !follows ? 1 : slots;
+    if (resident && !follows) rf_sources_set_tail_apart(pass->sources);
     if (p->slot_count > 1 && !is_modest(pass, &least)) p->slot_count = 1;
     /* All ranks need the same, since it orders the collectives. */
     p->slot_count = (int)rf_ranks_least(p->ranks, p->slot_count);

@@ -157,22 +157,25 @@ static rf_status pick_some(void *context, int64_t item, int worker, rf_error *er
     return flush(k, &out, end, err);
 }
 
-/* A rank has one segment of a caller's array, so a kernel can take all the rows. */
+/* A kernel takes all the rows that lie in one segment. */
 static void pick_on_device(const rf_exchange *exchange, const rf_picking *picking,
                            const int64_t *rows, int64_t count, rf_error *err) {
     const rf_pipeline *p = exchange->pipeline;
-    const rf_segment *segment = rf_stored_segment(picking->leaves->stored, rows[0]);
-    char *index = exchange->buffers[RF_MOVE_DEVICE_INDEX];
-    rf_row_move move = {.count = count,
-                        .row_bytes = picking->leaves->row_bytes,
-                        .from = segment->place.memory + segment->place.offset,
-                        .to = picking->to->memory + picking->to->offset,
-                        .order = index,
-                        .index_bytes = 8,
-                        .base = segment->first};
-    if (rf_move(p->transfers, rf_pipeline_place(p, index), rf_place_in_host(rows), count * 8,
-                err) == RF_OK)
+    int64_t *index = (int64_t *)exchange->buffers[RF_MOVE_DEVICE_INDEX];
+    int64_t row_bytes = picking->leaves->row_bytes;
+    rf_move(p->transfers, rf_pipeline_place(p, index), rf_place_in_host(rows), count * 8, err);
+    for (int64_t first = 0, end; first < count && err->status == RF_OK; first = end) {
+        const rf_segment *segment = rf_stored_segment(picking->leaves->stored, rows[first]);
+        end = rf_search_i64(rows, count, segment->first + segment->rows - 1, first + 1);
+        rf_row_move move = {.count = end - first,
+                            .row_bytes = row_bytes,
+                            .from = segment->place.memory + segment->place.offset,
+                            .to = picking->to->memory + picking->to->offset + first * row_bytes,
+                            .order = index + first,
+                            .index_bytes = 8,
+                            .base = segment->first};
         p->backend->move_rows(p->device, &move, err);
+    }
 }
 
 void rf_pick_rows(const rf_exchange *exchange, const rf_picking *picking, const int64_t *rows,

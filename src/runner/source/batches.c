@@ -4,6 +4,8 @@
 /* One rank loses by following smaller segments than these. It pays for more rounds, and output is
  * written fastest in whole pieces, several at once. */
 enum { WORTH_A_ROUND_BYTES = 64 << 10, WORTH_WRITING_PIECES = 8 };
+/* A GPU copies this much in the time that one more round takes. */
+enum { WORTH_A_TAIL_BYTES = 128 << 20 };
 
 /* The source that costs most to move, and the segments that the pass reads of it. */
 typedef struct {
@@ -51,6 +53,16 @@ bool rf_sources_follow(rf_sources *sources) {
 
 void rf_sources_unfollow(rf_sources *sources) { sources->followed = NULL; }
 
+void rf_sources_set_tail_apart(rf_sources *sources) {
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        const rf_stored *stored = source->origin.stored;
+        if (stored && stored->is_borrowed && stored->is_replicated &&
+            sources->pipeline->bindings.capacity * source->row_bytes >= WORTH_A_TAIL_BYTES)
+            sources->tail_rows =
+                RF_MAX(sources->tail_rows, rf_ceil_div(RF_COLUMN_ALIGNMENT, source->row_bytes));
+    }
+}
+
 void rf_sources_skip(rf_sources *sources, int64_t rows) {
     sources->cursor = (rf_overlap){.count = rows};
 }
@@ -64,10 +76,11 @@ void rf_batches_next(rf_sources *sources, int64_t *starts) {
     const rf_source_state *followed = sources->followed;
     rf_overlap *cursor = &sources->cursor;
     starts[0] = cursor->at + cursor->count;
+    int64_t end = starts[0] < p->rows - sources->tail_rows ? p->rows - sources->tail_rows : p->rows;
     for (int rank = 0; rank < p->ranks->count; rank++) {
         rf_overlap next = *cursor;
         if (!followed)
-            cursor->count += RF_MIN(p->bindings.capacity, p->rows - cursor->count);
+            cursor->count += RF_MIN(p->bindings.capacity, end - cursor->count);
         else if (rf_stored_next(followed->origin.stored, followed->range, &next) &&
                  next.segment->owner == rank)
             *cursor = next;

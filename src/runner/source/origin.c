@@ -49,7 +49,7 @@ static rf_status find_input(rf_pipeline *p, const rf_dataset_info *info, rf_sour
         return err->status;
     if (info->handle->stored) {
         out->stored = info->handle->stored;
-        out->is_on_device = out->stored->segment_count == 1 && rf_stored_is_on_device(out->stored);
+        out->is_on_device = rf_stored_is_on_device(out->stored);
         return err->status;
     }
     if (!is_borrowed(p, rows)) {

@@ -66,6 +66,15 @@ int64_t rf_sources_row_bytes(const rf_sources *sources) {
     return bytes;
 }
 
+bool rf_sources_are_on_device(const rf_sources *sources) {
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        const rf_source_origin *origin = &source->origin;
+        if (!origin->is_on_device && !(origin->stored && rf_stored_is_on_device(origin->stored)))
+            return false;
+    }
+    return sources->at < sources->end;
+}
+
 int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
     int64_t rows = 1;
     for (int i = 0; i < program->sources.count; i++) {

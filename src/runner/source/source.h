@@ -16,6 +16,13 @@ rf_status rf_sources_open(rf_pipeline *p, rf_sources **out, rf_error *err);
 /* The bytes that they bring in for each root row. */
 int64_t rf_sources_row_bytes(const rf_sources *sources);
 
+/* Whether there are some, and all this rank's rows of them are in device memory. */
+bool rf_sources_are_on_device(const rf_sources *sources);
+/* A batch cannot be read in place if it ends where a caller's array does, since kernels may read a
+ * little beyond it. After this call, the last few rows get a round of their own. All ranks must
+ * call it, or none. */
+void rf_sources_set_tail_apart(rf_sources *sources);
+
 /* These two need only the program. The first is the most rows in a chunk of any dataset, and the
  * second is the device memory that each slot needs for sparse uploads. */
 int64_t rf_sources_longest_chunk(const rf_program *program, int threads);

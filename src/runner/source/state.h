@@ -37,6 +37,7 @@ struct rf_sources {
     rf_read_target *targets;         /* for each worker, one for every source */
     const rf_source_state *followed; /* or NULL */
     rf_overlap cursor;               /* the rows given out so far end at at + count */
+    int64_t tail_rows;               /* that are left to a last round */
     char *strided_swapping;
     rf_slot_reading slots[RF_RING_SLOTS];
 };
