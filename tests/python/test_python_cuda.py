@@ -1,6 +1,7 @@
 """Arrays of CuPy, PyTorch and JAX go in and come out on the GPU, with their streams honoured."""
 
 import gc
+import json
 import os
 
 import numpy as np
@@ -57,12 +58,17 @@ def test_rearrangements_and_odd_shapes():
     assert float(x.max().compute(device="cuda")) == a.max()
 
 
-def test_no_row_touches_the_host(monkeypatch):
-    """With so little host memory, the rows have nowhere to go."""
-    a = cp.arange(1 << 26, dtype="f4").reshape(-1, 4)[:, :3]
+def test_no_row_touches_the_host(tmp_path):
+    profiler = pytest.importorskip("torch.profiler")
+    a = cp.arange(1 << 24, dtype="f4").reshape(-1, 4)[:, :3]
     x = rf.asarray(a)
-    with rf.configure(memory="32M"):
-        assert (cp.asarray(x * 2) == a * 2).all()
+    with profiler.profile(activities=[profiler.ProfilerActivity.CUDA]) as profile:
+        doubled, kept = cp.asarray(x.T * 2), cp.from_dlpack(x[x[:, 0] > 9].persist())
+    assert (doubled == a.T * 2).all() and (kept == a[3:]).all()
+    profile.export_chrome_trace(str(tmp_path / "trace.json"))
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    copies = [(e["name"], e["args"]["bytes"]) for e in events if e.get("cat") == "gpu_memcpy"]
+    assert copies and sum(size for name, size in copies if "DtoD" not in name) < 1 << 16
 
 
 def test_torch():
