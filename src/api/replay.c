@@ -50,7 +50,7 @@ static rf_object *call(rf_replay *replay, const rf_expression *e, rf_object *cal
         if (argument->kind == RF_EXPRESSION_KEYWORD)
             arguments[i].keyword = text_of(cx, argument);
         else if (i && arguments[i - 1].keyword)
-            RF_REFUSE(cx, "%s() is given a positional argument after a keyword", e->text);
+            RF_REFUSE_AS(cx, TYPE, "%s() is given a positional argument after a keyword", e->text);
     }
     return rf_call_object(cx, callee, arguments, count);
 }
@@ -80,8 +80,8 @@ static rf_object *call_method(rf_replay *replay, const rf_expression *e) {
 /* A class such as `bool` is a dtype too. */
 static rf_object *not_a_function(rf_context *cx, const rf_expression *e, rf_object *x) {
     if (x->kind == RF_OBJECT_FUNCTION && (x->self || !(x->function->spellings & RF_CLASS)))
-        RF_REFUSE(cx, "%s is a function; use %s", e->text,
-                  x->self ? "riffle_call_method" : "riffle_call");
+        RF_REFUSE_AS(cx, TYPE, "%s is a function; use %s", e->text,
+                     x->self ? "riffle_call_method" : "riffle_call");
     return x;
 }
 
@@ -151,8 +151,9 @@ static void check_operands(rf_replay *replay, const rf_expression *e) {
     for (int i = rf_expression_has_owner(e->kind); i < e->count; i++) {
         const rf_object *x = operand(replay, e, i);
         if (x->kind == RF_OBJECT_GENERATOR)
-            RF_REFUSE(&replay->cx, "a random generator cannot be an argument or an item; call its "
-                                   "methods");
+            RF_REFUSE_AS(&replay->cx, TYPE,
+                         "a random generator cannot be an argument or an item; call its "
+                         "methods");
         if (!is_container_in_output(x)) continue;
         const rf_object *owner = e->after ? operand(replay, e, 0) : NULL;
         if (!owner || !is_container_in_output(owner) || owner->place->output != x->place->output)

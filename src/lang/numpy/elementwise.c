@@ -67,7 +67,7 @@ static rf_object *useful_bound(rf_context *cx, rf_object *bound, rf_dtype dtype,
 static rf_object *call_clip(rf_context *cx, const rf_call *call) {
     enum { X, LOW, HIGH, OUT, OTHER_LOW, OTHER_HIGH };
     if ((call->arg[LOW] && call->arg[OTHER_LOW]) || (call->arg[HIGH] && call->arg[OTHER_HIGH]))
-        RF_REFUSE(cx, "clip() is given the same bound twice");
+        RF_REFUSE_AS(cx, TYPE, "clip() is given the same bound twice");
     rf_node *x = rf_to_node(cx, call->arg[X]), *nodes[3];
     rf_object *operands[] = {
         rf_new_array(cx, x),

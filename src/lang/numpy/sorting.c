@@ -58,7 +58,8 @@ static rf_object *call_sort_in_place(rf_context *cx, const rf_call *call) {
 static rf_object *call_lexsort(rf_context *cx, const rf_call *call) {
     const rf_object *list = rf_items_of(cx, call->arg[0]);
     int count = list->count, axis = 0;
-    if (!count) RF_REFUSE(cx, "lexsort() needs at least one key, as in lexsort((minor, major))");
+    if (!count)
+        RF_REFUSE_AS(cx, TYPE, "lexsort() needs at least one key, as in lexsort((minor, major))");
     rf_spend(cx, count * (int64_t)sizeof(rf_node));
     rf_sortable *keys = RF_NEW(cx->arena, rf_sortable, count);
     rf_node **nodes = RF_NEW(cx->arena, rf_node *, count);

@@ -56,9 +56,10 @@ static void bind_one(rf_context *cx, rf_call *call, const signature *s, int slot
     char mark = s->marks[slot];
     if (argument->value->kind == RF_OBJECT_NONE && (mark == '?' || mark == '!')) return;
     if (mark == '!')
-        rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_UNSUPPORTED), argument->at,
-                 "the argument '%s' of %s() is not supported; it takes (%s)", s->names[slot],
-                 call->name, signature_text(cx, call, s));
+        rf_raise(cx->arena,
+                 RF_BECAUSE(RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_UNSUPPORTED), RF_CAUSE_UNSUPPORTED),
+                 argument->at, "the argument '%s' of %s() is not supported; it takes (%s)",
+                 s->names[slot], call->name, signature_text(cx, call, s));
     call->arg[slot] = argument->value;
 }
 

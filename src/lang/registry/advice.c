@@ -99,6 +99,7 @@ static bool takes_advice(const rf_object *owner, const char *name) {
 void rf_refuse_if_absent(rf_context *cx, const rf_object *owner, const char *name) {
     for (size_t i = 0; i < sizeof absent / sizeof *absent; i++)
         if (takes_advice(owner, name) && is_listed(cx, absent[i].names, name))
-            RF_REFUSE(cx, "'%s' is not supported; %s", name, absent[i].advice);
-    if (is_listed(cx, near_misses, name)) RF_REFUSE(cx, "'%s' is not supported", name);
+            RF_REFUSE_AS(cx, UNSUPPORTED, "'%s' is not supported; %s", name, absent[i].advice);
+    if (is_listed(cx, near_misses, name))
+        RF_REFUSE_AS(cx, UNSUPPORTED, "'%s' is not supported", name);
 }

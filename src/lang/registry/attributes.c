@@ -133,7 +133,7 @@ rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *nam
         advice = "; only files, groups and datasets have them, as in out[\"name\"].attrs";
     s.suggesting = true;
     find_attribute(cx, &s, owner);
-    RF_REFUSE(cx, "%s has no attribute '%s'%s",
-              is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(cx, owner),
-              name, advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
+    RF_REFUSE_AS(cx, ATTRIBUTE, "%s has no attribute '%s'%s",
+                 is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(cx, owner),
+                 name, advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
 }
