@@ -84,17 +84,16 @@ def _accepts(
 
 
 def _without_defaults(theirs: Callable[..., Any], keywords: dict[str, Any]) -> dict[str, Any]:
-    """Libraries pass on keywords such as out=None, which ask for nothing."""
+    """Libraries pass on keywords such as out=None and order="C", which ask for nothing."""
     try:
-        parameters = _parameters(theirs).parameters
-    except ValueError:  # written in C
-        return {name: value for name, value in keywords.items() if value is not None}
+        defaults = {name: given.default for name, given in _parameters(theirs).parameters.items()}
+    except ValueError:  # it is written in C
+        defaults = {"out": None, "dtype": None}
+    defaults.pop("axis", None)  # a ufunc's method has another than the function that serves it
 
     def is_default(name: str, value: object) -> bool:
-        default = parameters[name].default if name in parameters else inspect.Parameter.empty
-        return value is default or (
-            isinstance(value, str | int) and type(value) is type(default) and value == default
-        )
+        default = defaults.get(name, inspect.Parameter.empty)
+        return value is default or (type(value) is type(default) is str and value == default)
 
     return {name: value for name, value in keywords.items() if not is_default(name, value)}
 
@@ -106,19 +105,23 @@ def _call(
     arguments: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
-    lack = f"Riffle has no {name}"
-    if ours is not None:
-        given = keywords
-        if not _accepts(ours, arguments, given):
-            given = _without_defaults(theirs, keywords)
-        if given is keywords or _accepts(ours, arguments, given):
-            try:
-                return ours(*arguments, **given)
-            except NotImplementedError as error:
-                lack = f"Riffle cannot do this {name} ({error})"
-        else:
-            lack = f"Riffle's {name} takes only {_fallback.parameter_names(ours)}"
+    given = keywords and _without_defaults(theirs, keywords)
+    if ours is None:
+        lack = f"Riffle has no {name}"
+    elif any(map(_is_complex, arguments)):
+        lack = f"Riffle's {name} has no complex numbers"
+    elif not _accepts(ours, arguments, given):
+        lack = f"Riffle's {name} takes only {', '.join(_parameters(ours).parameters)}"
+    else:
+        try:
+            return ours(*arguments, **given)
+        except NotImplementedError as error:
+            lack = f"Riffle cannot do this {name} ({error})"
     return _fallback.hand_to_numpy(lack, theirs, arguments, keywords)
+
+
+def _is_complex(item: object) -> bool:
+    return isinstance(item, complex | np.complexfloating | np.ndarray) and np.iscomplexobj(item)
 
 
 def function(
@@ -169,9 +172,14 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
     is_numpys = getattr(np, theirs.__name__, None) is theirs
     name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__
     if method == "__call__":
-        if theirs in _OPERATORS and not keywords:
+        if theirs in _OPERATORS and not keywords and not any(map(_is_complex, inputs)):
             return operate(_OPERATORS[theirs], *inputs)
         return _call(name, _counterpart(name) if is_numpys else None, theirs, inputs, keywords)
+    if method == "outer":
+        import riffle
+
+        left, right = map(riffle.asarray, inputs)
+        return theirs(left[(..., *[None] * right.ndim)], right, **keywords)
     ours = None
     if theirs in _METHODS.get(method, ()):
         ours = _counterpart(f"numpy.{_METHODS[method][theirs]}")

@@ -1,9 +1,11 @@
 """The engine's failures and notices, as Python's exceptions and warnings."""
 
+import re
 import warnings
 
 import numpy as np
 
+from riffle import _options
 from riffle._origin import origin, user_frame
 
 
@@ -42,12 +44,30 @@ _BY_CAUSE: dict[int, type[BaseException]] = {
 }
 
 
+def _with_keywords(text: str) -> str:
+    """The engine's messages name options as the command line does."""
+
+    def keyword(found: re.Match[str]) -> str:
+        name, value = found[1].replace("-", "_"), found[2]
+        if name == "overwrite":
+            return "overwrite=True"
+        if name == "alone":
+            return "alone=True to configure()"
+        if name not in _options.NAMES:
+            return found[0]
+        return f'configure({name}="{value}")' if value else f"configure({name}=)"
+
+    return re.sub(
+        r"(?<![^\s(])--([a-z-]+)(?: (cpu|cuda|mpi|nccl|\d+[KMGT]))?\b(?![./]\w)", keyword, text
+    )
+
+
 def exception(status: int, cause: int, text: str) -> BaseException:
     """For the extension to raise. The traceback shows the current line, so the text need not."""
     file, line = origin()
     text = text.removesuffix(f"\n  (from {file.decode()}:{line})")
-    return (_BY_CAUSE.get(cause) or _BY_STATUS[status])(text)
+    return (_BY_CAUSE.get(cause) or _BY_STATUS[status])(_with_keywords(text))
 
 
 def warn(text: str) -> None:
-    warnings.warn(text, RiffleWarning, stacklevel=user_frame()[1])
+    warnings.warn(_with_keywords(text), RiffleWarning, stacklevel=user_frame()[1])

@@ -1,6 +1,5 @@
 """What Riffle lacks is left to NumPy, but only for small arrays."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -24,10 +23,6 @@ def _replaced(item: Any, replace: Callable[[Any], Any], kind: type) -> Any:
     return item
 
 
-def parameter_names(function: Callable[..., Any]) -> str:
-    return ", ".join(inspect.signature(function).parameters)
-
-
 def hand_to_numpy(
     lack: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
@@ -47,4 +42,11 @@ def hand_to_numpy(
     for key, old in before.items():
         if computed[key].tobytes() != old:  # NumPy has changed it in place
             lazy[key][...] = computed[key]
+
+    def guard(part: Any) -> None:
+        """A write to a view of the copy would be lost to the lazy array."""
+        if any(np.may_share_memory(part, computed[key]) for key in before):
+            part.flags.writeable = False
+
+    _replaced(result, guard, np.ndarray)
     return result

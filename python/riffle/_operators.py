@@ -10,7 +10,14 @@ from riffle._values import Value, call, operate
 if TYPE_CHECKING:
     from riffle._array import Array
 
-_OPERANDS = (Value, int, float, np.ndarray, np.generic, list, tuple, str, bytes, range)
+_OPERANDS = (Value, int, float, complex, np.ndarray, np.generic, list, tuple, str, bytes, range)
+_ON_COMPLEX: dict[str, np.ufunc] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "**": np.power,
+}
 
 
 def is_operand(other: object) -> bool:
@@ -23,12 +30,20 @@ def is_operand(other: object) -> bool:
     return hasattr(kind, "__dlpack__") or (hasattr(other, "shape") and hasattr(other, "dtype"))
 
 
+def _apply(symbol: str, left: object, right: object, other: object) -> Any:
+    if isinstance(other, complex) and symbol in _ON_COMPLEX:  # for NumPy, if it is small
+        return _ON_COMPLEX[symbol](left, right)
+    if other is None and symbol in ("==", "!="):
+        return call("full_like", left, symbol == "!=", dtype=bool)
+    return operate(symbol, left, right) if is_operand(other) else NotImplemented
+
+
 def _binary(symbol: str) -> Callable[[Any, Any], "Array"]:
-    return lambda x, other: operate(symbol, x, other) if is_operand(other) else NotImplemented
+    return lambda x, other: _apply(symbol, x, other, other)
 
 
 def _reflected(symbol: str) -> Callable[[Any, Any], "Array"]:
-    return lambda x, other: operate(symbol, other, x) if is_operand(other) else NotImplemented
+    return lambda x, other: _apply(symbol, other, x, other)
 
 
 def _unary(symbol: str) -> Callable[[Any], "Array"]:

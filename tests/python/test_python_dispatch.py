@@ -1,0 +1,132 @@
+"""NumPy's own functions on Riffle's arrays, and arrays as Python's own values."""
+
+import numpy as np
+import pytest
+
+import riffle as rf
+from riffle import _fallback
+
+pytestmark = pytest.mark.quick
+
+DATA = np.arange(1.0, 49.0).reshape(12, 4)
+
+STAY_LAZY = [
+    "np.sqrt(x)",
+    "np.abs(-x)",
+    "np.true_divide(x, 4)",
+    "np.remainder(x, 5)",
+    "np.power(x, 2)",
+    "np.add(x, 1, dtype=np.float32)",
+    "np.invert(x > 3)",
+    "np.ones(4) + x",
+    "np.float32(2) * x.astype(np.float32)",
+    "np.ones(4) < x",
+    "np.ones((2, 12)) @ x",
+    "[1, 2, 3, 4] * x",
+    "2 ** x[0]",
+    "divmod(x, 5)[1]",
+    "np.divmod(x, 5)[0]",
+    "np.add.reduce(x)",
+    "np.add.reduce(x, axis=None)",
+    "np.maximum.reduce(x, 1, keepdims=True)",
+    "np.logical_or.reduce(x > 46)",
+    "np.add.accumulate(x)",
+    "np.maximum.accumulate(-x, axis=1)",
+    "np.subtract.outer(x[0], x[:, 0])",
+    "np.sum(x, 1)",
+    "np.add.reduce(x, axis=0, dtype=None)",
+    "np.concatenate([x, x], axis=None, out=None)",
+    "np.sum(a=x, axis=0, out=None)",
+    "np.mean(x, axis=(0, 1), keepdims=True)",
+    "np.median(x, axis=0, overwrite_input=False)",
+    "np.reshape(x, (6, 8), order='C')",
+    "np.zeros_like(x, order='K', subok=True)",
+    "np.concatenate([x, np.ones((1, 4))])",
+    "np.where(x > 5, x, 0)",
+    "np.clip(x, 2, None)",
+    "np.clip(x, a_min=2, a_max=9)",
+    "np.linalg.norm(x, axis=1)",
+    "np.histogram(x, bins=4)[0]",
+    "np.unique(x // 5, return_counts=True)[1]",
+    "np.sort(-x, axis=None)",
+    "np.copy(x)",
+    "np.round(x / 7, 2)",
+    "np.arange(5, like=x)",
+]
+
+
+@pytest.mark.parametrize("expression", STAY_LAZY)
+def test_numpys_function_stays_lazy(expression, monkeypatch):
+    monkeypatch.setattr(_fallback, "MOST_BYTES", -1)
+    result = eval(expression, {"np": np, "x": rf.asarray(DATA)})
+    assert isinstance(result, rf.Array)
+    np.testing.assert_array_equal(result, eval(expression, {"np": np, "x": DATA}), strict=True)
+
+
+def test_what_asks_only_for_the_layout_reads_nothing():
+    huge = rf.zeros((2**50, 3), np.int8)
+    assert (np.shape(huge), np.ndim(huge), np.size(huge, 1)) == ((2**50, 3), 2, 3)
+    assert np.result_type(huge, np.float16) == np.float16
+    assert np.isrealobj(huge)
+    assert repr(huge) == str(huge) == f"<riffle.Array shape=({2**50}, 3), dtype=int8, size=3.0 PiB>"
+    assert "shape=(?, 3)" in repr(huge[huge[:, 0] > 0])
+    assert "<td>int8</td>" in huge[huge[:, 0] > 0]._repr_html_()
+
+
+def test_small_arguments_go_to_numpy():
+    x = rf.asarray(DATA)
+    assert np.array_equal(np.linalg.eigh(x.T @ x).eigenvalues, np.linalg.eigh(DATA.T @ DATA)[0])
+    assert np.array_equal(np.block([[x, x + 1]]), np.block([[DATA, DATA + 1]]))
+    assert np.array_equal(np.fft.rfft(a=x[x > 3]), np.fft.rfft(DATA[DATA > 3]))
+    assert np.array_equal(np.gcd(x.astype(int), 6), np.gcd(DATA.astype(int), 6))
+    assert np.array_equal(x * 1j, DATA * 1j)
+
+
+@pytest.mark.parametrize(
+    ("expression", "named"),
+    [
+        ("np.fft.rfft(x)", "numpy.fft.rfft"),
+        ("np.gcd(x, 6)", "numpy.gcd"),
+        ("np.gcd.reduce(x)", "numpy.gcd.reduce"),
+        ("np.block([x[: 2**23], x[: 2**23] + 1])", "numpy.block"),
+        ("np.ravel(x, order='F')", "numpy.ravel"),
+    ],
+)
+def test_large_arguments_are_refused(expression, named):
+    with pytest.raises(NotImplementedError, match=f"{named}.*too large"):
+        eval(expression, {"np": np, "x": rf.arange(2**40)})
+
+
+def test_no_write_is_lost_to_the_copy_that_numpy_is_handed():
+    x = rf.arange(6)
+    np.gcd.at(x, [4], 6)
+    assert x.tolist() == [0, 1, 2, 3, 2, 5]
+    with pytest.raises(ValueError, match="read-only"):
+        np.trim_zeros(x)[0] = 7
+
+
+def test_numpys_array_takes_a_result_in_place():
+    total = np.ones(4)
+    total += rf.asarray(DATA).sum(axis=0)
+    assert type(total) is np.ndarray and np.array_equal(total, 1 + DATA.sum(axis=0))
+
+
+def test_another_packages_ufunc_is_not_taken_for_numpys():
+    def sqrt(x):
+        return -x
+
+    assert np.array_equal(np.frompyfunc(sqrt, 1, 1)(rf.asarray(DATA)), -DATA)
+
+
+def test_scalars_serve_as_pythons_numbers():
+    x = rf.asarray(DATA)
+    mean, count = x.mean(), (x > 45).sum()
+    assert (float(mean), int(mean), round(mean / 3, 2), bool(mean > 24)) == (24.5, 24, 8.17, True)
+    assert f"{mean:.2f} {count:03d} {count} {mean!s}" == "24.50 003 3 24.5"
+    assert list(range(count)) == [0, 1, 2]
+    assert (x.item(5), x.item(1, 2), x[:1, :1].item()) == (6, 7, 1)
+    assert type(count.item()) is int and type(count.compute()) is np.int64
+    assert 48 in x and 49 not in x
+    assert len(x[x > 45]) == 3 and x[x[:, 0] > 40].shape == (2, 4)
+    assert x.tolist() == DATA.tolist()
+    assert (x == None).compute().tolist() == (DATA == None).tolist()  # noqa: E711
