@@ -28,7 +28,7 @@ static void test_mistakes(void) {
     riffle_value *axis = riffle_keyword(rf, "axis", INT(0));
     REFUSED(!CALL("sum", axis, x), "after a keyword");
     REFUSED(!OP(x, "+", axis), "only be an argument");
-    REFUSED(riffle_assign(rf, x, INT(0), INT(1)), "only an output");
+    REFUSED(riffle_assign(rf, riffle_list(rf, 1, &x), INT(0), INT(1)), "only an array");
     REFUSED(!METHOD(riffle_list(rf, RIFFLE_ARGS(x)), "append", x), "never change");
     REFUSED(!riffle_wrap(rf, &(riffle_array){numbers, .ndim = 9}, NULL, NULL), "1 to 8 axes");
     REFUSED(!wrap_integers(numbers, -1), "-1");

@@ -54,11 +54,6 @@ ABSENT = {
     "setdiff1d(a, b)": SETS,
     "setxor1d(a, b)": SETS,
     "in1d = isin(a.ravel(), b); in1d": SETS,
-    "put(x, idx, values); x": INDEXED,
-    "put_along_axis(x, idx, values, 1); x": [
-        {"x": whole(3, 3), "idx": np.int8([[2], [0], [-1]]), "values": 50}
-    ],
-    "add.at(x, idx, values); x": INDEXED,
     "argwhere(mask)": [*MASKED, {"mask": whole(3, 3) > 0}],
     "compress(mask, x, axis=0)": MASKED,
     "extract(mask, x)": [*MASKED, {"x": whole(2, 3), "mask": whole(2, 3) > 0}],
@@ -159,33 +154,8 @@ def test_advice_for_draws(riffle):
 
 
 SQUARE = whole(3, 3)
-# What is written between the brackets, and the variables in it.
-INDICES = [
-    ("mask", {"mask": SQUARE > 0, "value": 50}),
-    ("mask", {"mask": SQUARE > 0, "value": np.arange(np.sum(SQUARE > 0))}),
-    ("mask", {"mask": np.array([True, False, False]), "value": 50}),
-    ("index", {"index": np.array([2, -3, 2]), "value": np.array([20, 30, 40])}),
-    ("index", {"index": -1, "value": 50}),
-    ("i, j", {"i": 0, "j": 2, "value": 50}),
-    ("i, j", {"i": np.array([[0], [-1]]), "j": np.array([1, 2]), "value": np.array([20, 30])}),
-    (":, 1", {"value": np.array([20, 30, 40])}),
-    ("::-2", {"value": 50}),
-    ("[True, False, True], 0", {"value": 50}),
-    ("..., None", {"value": 50}),
-]
-
-
-@pytest.mark.parametrize("operator", ["=", "*="])
-@pytest.mark.parametrize(("index", "variables"), INDICES)
-def test_advice_for_assignment(riffle, index, variables, operator):
-    setup, statement = defining(riffle, {"x": SQUARE, **variables}), f"x[{index}] {operator} value"
-    ours = code_in(message_for(riffle, f"src = open('in.h5')\n{setup}{statement}"))
-    check(riffle, setup, ours.replace("[index]", f"[{index}]"), f"{statement}; x")
-
-
 # What is refused, what it stands for in NumPy, and the pattern of the code in its message.
 HABITS = [
-    ("x[mask] = value", "x[mask] = value; x", r"write (.*)"),
     ("not x", "logical_not(x)", r"write (.*)"),
     ("not mask", "logical_not(mask)", r"write (.*)"),
     ("a and b", "logical_and(a, b)", r"write (.*), or"),
@@ -195,7 +165,6 @@ HABITS = [
     ("min(items)", "np.min(items)", r"or (np\S*)"),
     ("sum(items)", "a + b", r"write (.*) to take each"),
     ("x in values", "isin(x, values)", r"write (.*), or"),
-    ("x.sort()", "x.sort(); x", r"write (.*)"),
     ("len(s.replace('', new))", "len(s.replace('', new))", r"write (.*)"),
     ("ones((3, 2, 2)) * v", "v.reshape(3, 1, 1)", r"write (.*)"),
     ("put_rows(base, mask, rows)", "base[mask] = rows; base", r"write (.*)"),

@@ -1,4 +1,4 @@
-"""After `y += 1`, whatever NumPy would also have changed is refused, and the rest is still usable.
+"""After `y += 1`, whatever NumPy would also have changed has changed, and nothing else.
 
 Each case has an original `x`, and ways to make `y` from it. NumPy decides which of them share.
 """
@@ -81,23 +81,22 @@ def in_riffle(riffle, program):
     return riffle.run(f"src = open('in.h5')\n{program}")
 
 
+# NumPy gives a view or a copy by the strides of x, which are known only for what was just read.
+UNSURE = {"no axes": ["x.ravel()"]}
+
+
 @pytest.mark.parametrize("name", CASES)
-def test_guard_agrees_with_numpy(riffle, name):
+def test_views_agree_with_numpy(riffle, name):
     original, seen, ways = CASES[name]
-
-    def look(program):
-        return as_printed(run_in_python(f"{program}\nseen = {seen}", riffle.folder)["seen"])
-
-    before, unshared, missed = look(f"x = {original}"), [], []
+    programs, expected = [], {}
     for way in split(ways):
         program = f"x = {original}\ny = {way}\ny += 1"
-        if look(program) == before:
-            unshared.append(f"{program}\nprint(**{{{way!r}: {seen}}})")
-        elif "another name" not in in_riffle(riffle, f"{program}\nprint(v={seen})").stderr:
-            missed.append(way)
-    assert not missed
-    printed = in_riffle(riffle, "\n".join(unshared)).ok().printed
-    assert list(printed.values()) == [before] * len(unshared)
+        if way in UNSURE.get(name, ()):
+            in_riffle(riffle, f"{program}\nprint(v={seen})").fails(2, "assignment on line 4 may")
+            continue
+        programs.append(f"{program}\nprint(**{{{way!r}: {seen}}})")
+        expected[way] = as_printed(run_in_python(f"{program}\nv = {seen}", riffle.folder)["v"])
+    assert in_riffle(riffle, "\n".join(programs)).ok().printed == expected
 
 
 def test_arrays_of_no_axes_are_not_scalars(riffle):
@@ -108,18 +107,40 @@ def test_arrays_of_no_axes_are_not_scalars(riffle):
     assert dict(zip(ways, found, strict=True)) == dict(zip(ways, expected, strict=True))
 
 
+LATER_USES = [
+    "x = zeros(()); x += 1; y = x; x += 1; v = y",
+    "t = src['t'][:]; a, y = t['a'], t['a']; a += 1; v = y",
+    "t = src['t'][:]; a = t['a']; a += 1; v = t[[0]].copy()['a']",
+    "t = src['t'][:]\ndef shift(v): v -= 1\nshift(t['a']); v = t[::-1]['a']",
+    "x = src['m'][:]\nfor row in x: row /= row.sum()\nv = x",
+    "x = src['m'][:]; rows = list(x); x[:, 1] = 9; v = concatenate(rows)",
+    "x = src['m'][:]; total = x[0].sum; x[0] = 1; v = total()",
+    "x = src['m'][:]\ndef clear(a): a[...] = 0; return 1\nv = x[0] + clear(x)",
+    "x, i = src['m'][:], array(1); y = x[i:]; i -= 1; x += 1; v = y",
+    "t, names = src['t'][:], ['a', 'b']; u = t[names]; names.pop(); t['b'] = 1; v = u['b']",
+    "x = (src['m'][:] * 2).ravel(); y = x[1:]; y[0] = 7; x[-1] = 8; v = [x, y.reshape(1, 5)]",
+]
+
+
+def test_later_uses_see_the_write(riffle):
+    job = "\n".join(f"{program}\nprint(v{i}=v)" for i, program in enumerate(LATER_USES))
+    expected = [as_printed(run_in_python(program, riffle.folder)["v"]) for program in LATER_USES]
+    assert list(in_riffle(riffle, job).ok().printed.values()) == expected
+
+
 @pytest.mark.parametrize(
-    "program",
+    ("program", "message"),
     [
-        "x = zeros(()); x += 1; y = x; x += 1; print(v=y)",
-        "t = src['t'][:]; a, y = t['a'], t['a']; a += 1; print(v=y)",
-        "t = src['t'][:]; a = t['a']; a += 1; print(v=t[[0]].copy()['a'])",
-        "t = src['t'][:]; a = t['a']; a += 1; create('out.h5')['t'] = t",
-        "t = src['t'][:]\ndef shift(v): v -= 1\nshift(t['a']); print(v=t[::-1]['a'])",
+        (
+            "x = src['m'][:] * 2; y = x.ravel()\ny[0] = 1\nprint(v=x)",
+            "4:9: error: the assignment on line 3",
+        ),
+        ("x = src['m'][:].T; y = x.reshape(6)\nx[0] = 1\nprint(v=y)", "call .copy()"),
+        ("x = y = src['m']\nx += 1\nprint(v=y)", "in place on line 3"),
     ],
 )
-def test_later_uses_are_refused(riffle, program):
-    in_riffle(riffle, program).fails(2, "another name")
+def test_what_numpy_leaves_open_is_refused(riffle, program, message):
+    in_riffle(riffle, program).fails(2, message)
 
 
 def test_what_was_copied_before_is_usable(riffle):

@@ -250,7 +250,6 @@ WRONG = {
     "list holds itself": ("a = []; a.append(a); print(a=a)", "2:28", "holds itself"),
     "two such lists": ("a, b = [], []; a += [a]; b += [b]; a == b", "2:38", "holds itself"),
     "unequal zip": ("list(zip('a', 'bc', strict=True))", "2:1", "differ in length"),
-    "argument overwritten": ("def f(v): v += 1\nf(x); x * 2", "2:13", "x = x \\+ y"),
 }
 
 

@@ -13,8 +13,6 @@ x, n, pos = src["x"], src["n"], src["pos"]
 
 # name: (line 3 of the job, with the caret due somewhere within «», patterns for the message)
 TRAPS = {
-    "assignment to a mask": ("«x[x > 0] =» 0", "where"),
-    "assignment to a slice": ("«x[:2] +=» 1", "where"),
     "and": ("y = «(x > 0) and (x < 1)»", "&"),
     "or": ("y = «(x > 0) or (x < 1)»", r"\|"),
     "not": ("y = «not x > 0»", "~"),

@@ -153,8 +153,6 @@ REFUSED = {
     "update_rows(n, [0], 1, 0.5, 0)": (2, "needs a base of floats"),
     "sort(record(a=n))": (2, 't[argsort(t["a"])]'),
     "sort(n, kind='bubble')": (2, "every sort is stable"),
-    "n.sort()": (2, "write x = sort(x)"),
-    "default_rng(0).shuffle(n)": (2, "write x = rng.permutation(x)"),
     "unique(x, axis=1)": (2, "axis=0"),
     "lexsort((x, n))": (2, "the same shape"),
     "intersect1d(n, ['a'])": (2, "cannot compare strings with numbers"),

@@ -128,20 +128,20 @@ static pieces replaced(rf_context *cx, rf_node *x, int axis, int64_t start, rf_n
 
 /* Rows. */
 
-static bool has_known_run_of_rows(const rf_node *x, const rf_box *box) {
+static bool has_known_run_of_rows(const rf_node *x, const rf_array_box *box) {
     int64_t count = box->shape.dim[0];
     return x->shape.dim[0] != RF_UNKNOWN && count != RF_UNKNOWN && rf_is_const(box->first_row) &&
            (count == 1 || rf_is_exactly(box->row_step, 1));
 }
 
-static rf_node *take_rows(rf_context *cx, rf_node *x, const rf_box *box) {
+static rf_node *take_rows(rf_context *cx, rf_node *x, const rf_array_box *box) {
     if (!has_known_run_of_rows(x, box))
         return rf_graph_slice(cx->g, x, box->shape.rows, box->first_row, box->row_step);
     return rf_align(cx, cut(cx, x, 0, box->first_row->value.i64, box->shape.dim[0]),
                     box->shape.rows);
 }
 
-static rf_node *choose_rows(rf_context *cx, rf_node *x, const rf_box *box, rf_node *part) {
+static rf_node *choose_rows(rf_context *cx, rf_node *x, const rf_array_box *box, rf_node *part) {
     rf_node *offset = rf_binary(cx, RF_OP_SUB, rf_row_numbers(cx, x), box->first_row);
     rf_row_subset rows = {.rank = offset,
                           .descends = box->step[0] < 0,
@@ -161,7 +161,7 @@ static rf_node *choose_rows(rf_context *cx, rf_node *x, const rf_box *box, rf_no
     return rf_choose(cx, rf_graph_spread(cx->g, rows.is_taken, &x->shape), everywhere, x);
 }
 
-static rf_node *put_rows(rf_context *cx, rf_node *x, const rf_box *box, rf_node *part) {
+static rf_node *put_rows(rf_context *cx, rf_node *x, const rf_array_box *box, rf_node *part) {
     if (!has_known_run_of_rows(x, box)) return choose_rows(cx, x, box, part);
     pieces p = replaced(cx, x, 0, box->first_row->value.i64, part);
     p.last_start = box->first_row->value.i64;
@@ -194,7 +194,7 @@ static rf_node *repeated(rf_context *cx, rf_node *x, int axis, int64_t times) {
     return rf_graph_reshape(cx->g, rf_broadcast_to(cx, x, &copies), longer.ndim, longer.dim);
 }
 
-static rf_node *put_columns(rf_context *cx, rf_node *x, const rf_box *box, int axis,
+static rf_node *put_columns(rf_context *cx, rf_node *x, const rf_array_box *box, int axis,
                             rf_node *part) {
     int64_t start = box->start[axis], step = box->step[axis], count = box->shape.dim[axis];
     if (step < 0) {
@@ -216,7 +216,7 @@ static rf_node *put_columns(rf_context *cx, rf_node *x, const rf_box *box, int a
 /* All axes. */
 
 /* Those that the box does not take whole and in order. */
-static rf_axes cut_axes(const rf_node *x, const rf_box *box) {
+static rf_axes cut_axes(const rf_node *x, const rf_array_box *box) {
     bool has_all_rows = box->shape.rows == x->shape.rows && rf_is_exactly(box->first_row, 0) &&
                         rf_is_exactly(box->row_step, 1);
     rf_axes axes = !has_all_rows;
@@ -227,21 +227,21 @@ static rf_axes cut_axes(const rf_node *x, const rf_box *box) {
 }
 
 /* The axis of x's pieces comes first, and else the one that a loop is likely to go along. */
-static int next_axis(rf_context *cx, const rf_node *x, const rf_box *box, rf_axes axes) {
+static int next_axis(rf_context *cx, const rf_node *x, const rf_array_box *box, rf_axes axes) {
     const pieces *own = pieces_of(cx, x);
     if (own && (axes & rf_axis(own->axis))) return own->axis;
     bool rows_first = axes == rf_axis(0) || ((axes & rf_axis(0)) && box->shape.dim[0] == 1);
     return rows_first ? 0 : __builtin_ctz(axes & ~rf_axis(0));
 }
 
-static rf_node *take_along(rf_context *cx, rf_node *x, const rf_box *box, int axis) {
+static rf_node *take_along(rf_context *cx, rf_node *x, const rf_array_box *box, int axis) {
     if (!axis) return take_rows(cx, x, box);
     int64_t start = box->start[axis], step = box->step[axis], count = box->shape.dim[axis];
     return step == 1 ? cut(cx, x, axis, start, count)
                      : rf_take_range(cx, x, axis, start, step, count);
 }
 
-rf_node *rf_take_box(rf_context *cx, rf_node *x, const rf_box *box) {
+rf_node *rf_take_box(rf_context *cx, rf_node *x, const rf_array_box *box) {
     for (rf_axes axes = cut_axes(x, box); axes;) {
         int axis = next_axis(cx, x, box, axes);
         x = take_along(cx, x, box, axis);
@@ -250,7 +250,8 @@ rf_node *rf_take_box(rf_context *cx, rf_node *x, const rf_box *box) {
     return x;
 }
 
-static rf_node *put(rf_context *cx, rf_node *x, const rf_box *box, rf_axes axes, rf_node *part) {
+static rf_node *put(rf_context *cx, rf_node *x, const rf_array_box *box, rf_axes axes,
+                    rf_node *part) {
     if (!axes) return part;
     int axis = next_axis(cx, x, box, axes);
     axes &= ~rf_axis(axis);
@@ -259,14 +260,15 @@ static rf_node *put(rf_context *cx, rf_node *x, const rf_box *box, rf_axes axes,
 }
 
 /* Whether the box of x is known to hold the part. Python assigns twice for x[a:b] += 1. */
-static void **holds(rf_context *cx, const rf_node *x, const rf_box *box, const rf_node *part) {
+static void **holds(rf_context *cx, const rf_node *x, const rf_array_box *box,
+                    const rf_node *part) {
     int64_t key[4 + 2 * RF_MAX_DIMS] = {x->id, part->id, box->first_row->id, box->row_step->id};
     memcpy(key + 4, box->start, sizeof box->start);
     memcpy(key + 4 + RF_MAX_DIMS, box->step, sizeof box->step);
     return rf_map_slot(cx->arena, &cx->pieces, key, sizeof key);
 }
 
-rf_node *rf_put_box(rf_context *cx, rf_node *x, const rf_box *box, rf_node *part) {
+rf_node *rf_put_box(rf_context *cx, rf_node *x, const rf_array_box *box, rf_node *part) {
     if (!box->shape.dim[0] || !rf_shape_width(&box->shape) || *holds(cx, x, box, part)) return x;
     x = put(cx, x, box, cut_axes(x, box), part);
     return *holds(cx, x, box, part) = x;

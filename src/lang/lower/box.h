@@ -13,11 +13,11 @@ typedef struct {
     rf_node *first_row, *row_step; /* as for rf_graph_slice */
     int64_t start[RF_MAX_DIMS];    /* entry 0 is unused */
     int64_t step[RF_MAX_DIMS];     /* entry 0 has only the sign of `row_step` */
-} rf_box;
+} rf_array_box;
 
 /* Whether x is remembered as pieces. */
 bool rf_has_pieces(rf_context *cx, const rf_node *x);
-rf_node *rf_take_box(rf_context *cx, rf_node *x, const rf_box *box);
+rf_node *rf_take_box(rf_context *cx, rf_node *x, const rf_array_box *box);
 /* x with `part` in the box. That has the box's shape and x's dtype. */
-rf_node *rf_put_box(rf_context *cx, rf_node *x, const rf_box *box, rf_node *part);
+rf_node *rf_put_box(rf_context *cx, rf_node *x, const rf_array_box *box, rf_node *part);
 #endif

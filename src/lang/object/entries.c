@@ -170,7 +170,8 @@ rf_selection rf_selection_for(const rf_selection *read, rf_node *x) {
     return s;
 }
 
-static void bound_rows(rf_context *cx, const rf_node *x, const rf_index_entry *e, rf_box *box) {
+static void bound_rows(rf_context *cx, const rf_node *x, const rf_index_entry *e,
+                       rf_array_box *box) {
     const rf_rows *rows;
     if (e->kind == RF_BY_POSITION) {
         rows = rf_graph_rows(cx->g, rf_int(cx, 1));
@@ -189,9 +190,9 @@ static void bound_rows(rf_context *cx, const rf_node *x, const rf_index_entry *e
     box->shape = rf_shape_of(rows, box->shape.ndim, box->shape.dim);
 }
 
-rf_box rf_split_box(rf_context *cx, rf_selection *s) {
+rf_array_box rf_split_box(rf_context *cx, rf_selection *s) {
     const rf_node *x = s->x;
-    rf_box box = {x->shape, rf_int(cx, 0), .row_step = rf_int(cx, 1)};
+    rf_array_box box = {x->shape, rf_int(cx, 0), .row_step = rf_int(cx, 1)};
     for (int axis = 0; axis < x->shape.ndim; axis++) box.step[axis] = 1;
     for (rf_index_entry *e = s->at; e < s->at + s->count; e++) {
         if (e->kind != RF_BY_POSITION && !e->slice) continue;

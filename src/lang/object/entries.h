@@ -52,5 +52,5 @@ void rf_check_index_count(rf_context *cx, const rf_node *x, int count);
 rf_selection rf_selection_for(const rf_selection *read, rf_node *x);
 /* The box of x that the slices and integers pick. They become an index into that box, of which they
  * take all. x has axes. */
-rf_box rf_split_box(rf_context *cx, rf_selection *s);
+rf_array_box rf_split_box(rf_context *cx, rf_selection *s);
 #endif

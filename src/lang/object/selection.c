@@ -228,7 +228,7 @@ static rf_node *apply(rf_context *cx, rf_selection *s) {
         return s->x;
     }
     if (rf_has_pieces(cx, s->x)) {
-        rf_box box = rf_split_box(cx, s);
+        rf_array_box box = rf_split_box(cx, s);
         s->x = rf_take_box(cx, s->x, &box);
     }
     if (s->at[0].kind == RF_BY_MASK && s->arrays == 1) filter_rows(cx, s);

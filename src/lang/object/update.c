@@ -360,7 +360,7 @@ rf_node *rf_update(rf_context *cx, const rf_selection *read, rf_node *x, rf_node
     rf_add_axes_of_flags(cx, &s);
     if (!s.x->shape.ndim) return rf_filling(cx, &x->shape, value);
     rf_node *whole = s.x;
-    rf_box box = rf_split_box(cx, &s);
+    rf_array_box box = rf_split_box(cx, &s);
     s.x = rf_take_box(cx, whole, &box);
     rf_node *changed = rf_put_box(cx, whole, &box, updated_box(cx, &s, value, combiner));
     return changed == whole ? x : rf_refill(cx, changed, &x->shape);
