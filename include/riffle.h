@@ -403,6 +403,47 @@ riffle_stream *riffle_stream_open(riffle_context *context, riffle_memory memory,
 riffle_status riffle_stream_next(riffle_stream *stream, riffle_batch *batch);
 void riffle_stream_close(riffle_stream *stream); /* at any point; accepts NULL */
 
+/* Loaders make the batches of one epoch of training, ahead of their use. A loader is local: it
+ * makes no call that other ranks must make. docs/batches.md says how it reads. */
+
+typedef struct riffle_loader riffle_loader;
+
+typedef struct {
+    int64_t size;  /* the rows of a global batch */
+    int64_t start; /* the first batch to make */
+    bool shuffles; /* into the order of default_rng([seed, epoch]).permutation(rows) */
+    uint64_t seed, epoch;
+    int rank, world; /* its consecutive part of each batch; the first parts may be a row longer */
+    bool drop_last;  /* if that is short */
+    riffle_memory memory;
+} riffle_batching;
+
+typedef struct {
+    int64_t rows, batches; /* of the whole epoch, whatever the start */
+    int gpu;               /* that has the batches, or RIFFLE_NO_GPU */
+} riffle_epoch;
+
+/* The values are equally long arrays, of any contexts that outlive the loader. Those stay free. */
+riffle_loader *riffle_loader_new(const riffle_batching *batching, int count,
+                                 riffle_value *const *values);
+/* Call this once, on a thread of its own, with a context that is alone. It counts the rows, waits
+ * until a batch is wanted, and returns when all are made. Progress ends with the first batch. */
+riffle_status riffle_loader_run(riffle_loader *loader, riffle_context *context);
+riffle_status riffle_loader_describe(riffle_loader *loader, riffle_epoch *epoch);
+/* Has it begin, as asking for a batch does. */
+void riffle_loader_start(riffle_loader *loader);
+/* From one thread at a time. `arrays` lasts until the next call, but each one's data are the
+ * caller's, and complete. `first_row` counts in the epoch's order. If the run has failed, so does
+ * this, after the batches that were made. */
+riffle_status riffle_loader_next(riffle_loader *loader, riffle_batch *batch);
+/* From any thread, even after the loader is freed. On a GPU it is riffle_free. Accepts NULL. */
+void riffle_free_batch(int gpu, void *data);
+/* Waits at most so long. True if riffle_loader_describe, or with `for_batch` riffle_loader_next,
+ * would now return at once. */
+bool riffle_loader_wait(riffle_loader *loader, bool for_batch, double seconds);
+void riffle_loader_cancel(riffle_loader *loader); /* its run, now or when that begins */
+void riffle_loader_free(riffle_loader *loader);   /* not during its run; accepts NULL */
+
 /* Job files. */
 
 typedef struct riffle_outcome riffle_outcome;

@@ -15,6 +15,8 @@ from riffle import random as random
 from riffle import strings as strings
 from riffle._array import Array as Array
 from riffle._attributes import Attributes as Attributes
+from riffle._batches import Batches as Batches
+from riffle._batches import batches as batches
 from riffle._compute import compute as compute
 from riffle._compute import persist as persist
 from riffle._configure import configure as configure

@@ -24,7 +24,8 @@ static void ask(void *argument) {
 
 static rf_status build(void *context, const rf_job_host *host, rf_graph *graph, rf_error *err) {
     building *b = context;
-    b->replay = rf_replay_begin(RF_IN_COMPUTATION, graph, host);
+    b->replay =
+        rf_replay_begin(b->computation->is_guest ? RF_AS_GUEST : RF_IN_COMPUTATION, graph, host);
     return rf_context_guard(&b->replay.cx, ask, b, err);
 }
 

@@ -4,12 +4,13 @@
 #include "api/context.h"
 #include "api/replay.h"
 
-/* Start with the first two fields. Free the arena once the outcome has been used. */
+/* Start with the first two or three fields. Free the arena once the outcome has been used. */
 typedef struct {
     /* Inside a guard. Replays what is wanted and adds the effects that ask for it. Returns how many
      * outputs are to be written. */
     int (*ask)(rf_replay *replay, void *data);
     void *data;
+    bool is_guest; /* the expressions may be of other contexts, which are in use */
     rf_arena arena;
     rf_outcome outcome;
 } rf_computation;

@@ -54,8 +54,15 @@ typedef struct {
     bool read_only;
 } rf_wrapped;
 
-/* Drafts (draft.h) last through computations, so an expression can be in three graphs at once. */
-typedef enum { RF_IN_DRAFT, RF_IN_OWN_DRAFT, RF_IN_COMPUTATION, RF_REPLAY_SLOTS } rf_replay_slot;
+/* Drafts (draft.h) last through computations, so an expression can be in three graphs at once. A
+ * guest takes no slot and only reads expressions, so it needs no lock of their context. */
+typedef enum {
+    RF_IN_DRAFT,
+    RF_IN_OWN_DRAFT,
+    RF_IN_COMPUTATION,
+    RF_REPLAY_SLOTS,
+    RF_AS_GUEST
+} rf_replay_slot;
 
 /* What a signature (signature.h) takes in of the program's arrays. The second also tells
  * `a + b + a` from `a + b + b` whatever they hold, since their graphs differ. */

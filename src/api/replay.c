@@ -20,6 +20,7 @@ void rf_replay_end(rf_replay *replay) {
 }
 
 rf_object *rf_replay_find(const rf_replay *replay, const rf_expression *e) {
+    if (replay->slot == RF_AS_GUEST) return rf_map_find(&replay->objects, &e, sizeof(void *));
     return e->replayed[replay->slot].number == replay->number ? e->replayed[replay->slot].object
                                                               : NULL;
 }
@@ -236,7 +237,12 @@ rf_object *rf_replay_object(rf_replay *replay, rf_expression *expression) {
         if (replay->waiting.count > depth) continue;
         replay->waiting.count--;
         if (rf_replay_find(replay, e)) continue;
-        e->replayed[replay->slot].object = lower_to_value(replay, e);
+        rf_object *object = lower_to_value(replay, e);
+        if (replay->slot == RF_AS_GUEST) {
+            *rf_map_slot(replay->cx.arena, &replay->objects, &e, sizeof(void *)) = object;
+            continue;
+        }
+        e->replayed[replay->slot].object = object;
         replay->repeats += e->replayed[replay->slot].number && e->count;
         e->replayed[replay->slot].number = replay->number;
     }

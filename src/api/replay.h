@@ -13,6 +13,7 @@ typedef struct {
     int objects_before;            /* in the outputs, when that began */
     rf_openings openings;          /* of all that a computation has asked for */
     const char *file;              /* of the last origin, in the arena */
+    rf_map objects;                /* of a guest, by expression */
     RF_LIST(rf_shared_source *) sources;
     RF_LIST(rf_expression *) waiting;
 } rf_replay;

@@ -9,6 +9,7 @@
 #ifndef RF_GRAPH_INDEX_MAP_H
 #define RF_GRAPH_INDEX_MAP_H
 #include "graph/intern.h"
+#include "graph/spans.h"
 
 /* start + the sum of step[j] * (the index of loop j). NULL stands for 0. */
 typedef struct {
@@ -55,6 +56,8 @@ rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node 
 /* For a node that rf_graph_window made, or a slice of one: the origin's row for each place in the
  * windows that `index` picks. Otherwise NULL. */
 rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
+/* Whether each row of a STRIDED node is some consecutive rows of its origin, and which. */
+bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out);
 /* Whether the node is a STRIDED of known size that has all its origin's elements, in order. */
 bool rf_strided_only_regroups(const rf_node *node);
 /* Whether the index map visits all the elements of that shape in C order. */

@@ -166,6 +166,7 @@ struct rf_node {
         int axis;
         rf_axes axes;
         rf_line_op line_op;
+        int span_rows; /* GATHER: if not 0, the index is in any order; see spans.h */
     };
     rf_op op;                       /* MAP */
     rf_dtype op_type;               /* MAP: the operation's T */

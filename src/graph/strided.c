@@ -225,6 +225,29 @@ rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index
                         p.edge, NULL);
 }
 
+static bool is_known(const rf_node *term) { return !term || term->kind == RF_NODE_CONST; }
+static int64_t known(const rf_node *term) { return term ? term->value.i64 : 0; }
+
+bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out) {
+    strided_read p = operands_of(node);
+    const rf_shape *shape = &node->shape;
+    axis_steps steps = {0};
+    if (p.table || shape->dim[0] < 1 || !steps_along(g, &p, shape, &steps) || !is_known(p.low) ||
+        !is_known(p.high) || !is_known(p.offset.start) || !is_known(steps.offset[0]))
+        return false;
+    int64_t width = 1, unit = rf_shape_width(&p.origin->shape);
+    for (int axis = shape->ndim - 1; axis > 0; width *= shape->dim[axis--])
+        if (shape->dim[axis] > 1 && steps.offset[axis] != rf_graph_int(g, width)) return false;
+    int64_t first = known(p.offset.start), step = known(steps.offset[0]);
+    int64_t last = first + (shape->dim[0] - 1) * step;
+    if (!width || !unit || width % unit || first % unit || step % unit ||
+        width / unit > INT32_MAX || RF_MIN(first, last) < known(p.low) ||
+        RF_MAX(first, last) + width > known(p.high))
+        return false;
+    *out = (rf_spans){p.origin, first / unit, step / unit, width / unit};
+    return true;
+}
+
 rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *map, rf_node *origin, rf_node *first,
                             rf_node *rows) {
     strided_read p = over(g, map, &origin->shape);

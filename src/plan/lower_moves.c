@@ -1,10 +1,11 @@
 /* Lowers what the runner does between steps and after them: gathers, and the sorting of runs. */
 #include "plan/lowering.h"
 
-static bool reads_with(const rf_gather *gather, int index, const rf_node *origin) {
-    const rf_node *first = gather->leaves.at[0].origin;
-    return gather->index == index && gather->table < 0 && first->kind == RF_NODE_SOURCE &&
-           origin->kind == RF_NODE_SOURCE && first->dataset->handle == origin->dataset->handle;
+static bool reads_with(const rf_gather *gather, int index, const rf_node *node) {
+    const rf_node *first = gather->leaves.at[0].origin, *origin = node->args[0];
+    return gather->index == index && gather->table < 0 && gather->span_rows == node->span_rows &&
+           first->kind == RF_NODE_SOURCE && origin->kind == RF_NODE_SOURCE &&
+           first->dataset->handle == origin->dataset->handle;
 }
 
 int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column) {
@@ -13,12 +14,13 @@ int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column) {
     int index = rf_lowering_column(l, node->args[1]), at = 0;
     bool picks = node->kind == RF_NODE_PICK;
     while (at < program->gathers.count &&
-           (picks || !reads_with(&program->gathers.at[at], index, leaf.origin)))
+           (picks || !reads_with(&program->gathers.at[at], index, node)))
         at++;
     if (at == program->gathers.count) {
         rf_gather made = {.index = index,
                           .space = rf_lowered_rows(l, node->shape.rows)->index,
-                          .table = picks ? rf_lowering_table(l, leaf.origin) : -1};
+                          .table = picks ? rf_lowering_table(l, leaf.origin) : -1,
+                          .span_rows = node->span_rows};
         RF_PUSH(l->arena, program->gathers, made);
     }
     RF_PUSH(l->arena, program->gathers.at[at].leaves, leaf);

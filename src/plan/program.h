@@ -113,7 +113,8 @@ typedef struct {
 typedef struct {
     int index, space, before_step; /* `index` is a column */
     int table;                     /* the origin's slot; or -1, and the index never decreases */
-    RF_LIST(rf_source) leaves;     /* several only if they are of one dataset */
+    int span_rows; /* if not 0, it is in any order, and each entry takes this many rows */
+    RF_LIST(rf_source) leaves; /* several only if they are of one dataset */
 } rf_gather;
 
 /* Runs are sorted on their way out: first the keys, and by them the sinks that follow. */

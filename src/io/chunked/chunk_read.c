@@ -190,7 +190,8 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
         RF_MIN(reader->descriptor->chunk[axis], reader->descriptor->dim[axis] - s->corner[axis]);
     bool shared_with_neighbours =
         s->first_row >= step || s->first_row + span < rows || rows * each < s->elements;
-    if (!shared_with_neighbours && reader->chunk_bytes <= LARGE_CHUNK_BYTES) {
+    if ((!shared_with_neighbours || s->reading->is_listed) &&
+        reader->chunk_bytes <= LARGE_CHUNK_BYTES) {
         read_alone(s, err);
         return true;
     }

@@ -21,6 +21,7 @@ typedef struct {
     bool decoded;        /* direct, and its chunks have filters */
     int64_t chunk_rows;  /* reads cut at multiples of this need no cache; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory */
+    int64_t across;      /* how many chunks share their rows */
     int ndim;
     int64_t chunk[RF_MAX_DIMS]; /* if it is decoded */
 } rf_dataset_layout;
@@ -38,6 +39,15 @@ typedef struct {
  * target's leaf. A scalar dataset has one row. Many threads may call this at once. */
 rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                          const rf_leaf_target *targets, int target_count, rf_error *err);
+/* The first row of a span, and its place among the spans that the targets take. */
+typedef struct {
+    int64_t row, place;
+} rf_listed_span;
+/* Reads `count` spans of `span_rows` rows each, in any order, and keeps no decoded chunks for them.
+ * `span_bytes` has the size of one in each target. The targets are changed during the call. */
+rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, int64_t count,
+                                int64_t span_rows, rf_leaf_target *targets,
+                                const int64_t *span_bytes, int target_count, rf_error *err);
 /* Reads some bytes out of all the target's rows together, which may start and end anywhere. It
  * keeps `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
 rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,

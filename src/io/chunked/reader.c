@@ -108,7 +108,8 @@ rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64
     bool direct = descriptor->method != RF_BY_FALLBACK, decoded = is_decoded(descriptor);
     rf_dataset_layout layout = {.direct = direct,
                                 .decoded = decoded,
-                                .chunk_rows = descriptor->chunked ? descriptor->chunk[0] : 1};
+                                .chunk_rows = descriptor->chunked ? descriptor->chunk[0] : 1,
+                                .across = reader->across};
     if (!direct) layout.cache_bytes = descriptor->fallback_bytes;
     if (!decoded) return layout;
     layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
@@ -130,10 +131,26 @@ rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_er
     return RF_OK;
 }
 
-static rf_status read_stored(rf_reading reading, rf_error *err) {
+/* NULL on failure. Reads take buffers and locks here, once for any number of readings. */
+static rf_read_buffers *begin_reads(rf_reader *reader, rf_error *cause) {
+    rf_read_buffers *buffers = wake(reader, cause) == RF_OK ? borrow_buffers(cause) : NULL;
+    if (buffers) reader->threads_reading++;
+    return buffers;
+}
+
+static rf_status end_reads(rf_reader *reader, rf_read_buffers *buffers, const rf_error *cause,
+                           rf_error *err) {
+    if (buffers) {
+        reader->threads_reading--;
+        return_buffers(buffers);
+    }
+    if (cause->status == RF_OK) return RF_OK;
+    return rf_fail(err, cause->status, "cannot read %s in %s: %s", reader->parts.name,
+                   reader->parts.file, cause->text);
+}
+
+static rf_status read_with_buffers(rf_reading reading, rf_error *err) {
     rf_reader *reader = reading.reader;
-    assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
-    if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
     if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
     const rf_descriptor *descriptor = reader->descriptor;
     reading.row_elements = reading.across = 1;
@@ -147,23 +164,24 @@ static rf_status read_stored(rf_reading reading, rf_error *err) {
                                                         reader->descriptor->element_bytes))
         reading.in_place = first->rows;
 
-    rf_error cause = {0};
-    if (wake(reader, &cause) == RF_OK && (reading.buffers = borrow_buffers(&cause))) {
-        reader->threads_reading++;
-        if (reader->descriptor->method == RF_BY_FALLBACK)
-            reader->format->read_fallback(&reading, &cause);
-        else
-            rf_chunks_read(&reading, &cause);
-        reader->threads_reading--;
-        return_buffers(reading.buffers);
-    }
-    if (cause.status != RF_OK)
-        return rf_fail(err, cause.status, "cannot read %s in %s: %s", reader->parts.name,
-                       reader->parts.file, cause.text);
+    if (reader->descriptor->method == RF_BY_FALLBACK)
+        reader->format->read_fallback(&reading, err);
+    else
+        rf_chunks_read(&reading, err);
+    if (err->status != RF_OK) return err->status;
     for (int i = 0; i < reading.target_count; i++)
         rf_leaf_finish(&reader->parts.leaves[reading.targets[i].leaf], &reading.targets[i],
                        reading.count * reading.row_elements);
     return RF_OK;
+}
+
+static rf_status read_stored(rf_reading reading, rf_error *err) {
+    rf_reader *reader = reading.reader;
+    assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
+    if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
+    rf_error cause = {0};
+    if ((reading.buffers = begin_reads(reader, &cause))) read_with_buffers(reading, &cause);
+    return end_reads(reader, reading.buffers, &cause, err);
 }
 
 static rf_status run(rf_reading reading, rf_error *err) {
@@ -205,6 +223,38 @@ rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t
     for (int i = 0; i < target_count; i++)
         if (read_inside_element(reader, start, step, count, targets[i], err)) return err->status;
     return RF_OK;
+}
+
+static void shift_targets(rf_leaf_target *targets, const int64_t *span_bytes, int count,
+                          int64_t places) {
+    for (int i = 0; i < count; i++)
+        targets[i].rows = (char *)targets[i].rows + places * span_bytes[i];
+}
+
+rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, int64_t count,
+                                int64_t span_rows, rf_leaf_target *targets,
+                                const int64_t *span_bytes, int target_count, rf_error *err) {
+    bool is_plain =
+        !reader->descriptor->padded && !reader->descriptor->rows_in_element && reader->row_elements;
+    rf_error cause = {0};
+    rf_reading reading = {.reader = reader,
+                          .buffers = is_plain ? begin_reads(reader, &cause) : NULL,
+                          .step = 1,
+                          .count = span_rows,
+                          .targets = targets,
+                          .target_count = target_count,
+                          .is_listed = true};
+    for (int64_t i = 0; i < count && cause.status == RF_OK && err->status == RF_OK; i++) {
+        reading.start = spans[i].row;
+        shift_targets(targets, span_bytes, target_count, spans[i].place);
+        if (is_plain)
+            read_with_buffers(reading, &cause);
+        else
+            rf_reader_read(reader, reading.start, 1, span_rows, targets, target_count, err);
+        shift_targets(targets, span_bytes, target_count, -spans[i].place);
+    }
+    end_reads(reader, reading.buffers, &cause, err);
+    return err->status;
 }
 
 /* The longest run of whole indices of one axis that starts at the element, of at most `most`

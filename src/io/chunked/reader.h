@@ -53,6 +53,7 @@ typedef struct {
     int64_t cache_bytes;          /* or 0, for slabs */
     const rf_leaf_target *targets;
     int target_count;
+    bool is_listed;   /* no other read is likely to want its chunks */
     char *in_place;   /* the one target's rows, if they are just the elements */
     int64_t *longest; /* set to measure the one target's strings instead of copying them */
 } rf_reading;

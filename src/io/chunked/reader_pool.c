@@ -101,7 +101,8 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
     pthread_mutex_lock(&pool.lock);
     if (--pooled->users == 0) {
         TAILQ_INSERT_TAIL(&pool.idle, pooled, among_idle);
-        if (++pooled->group->idle > RF_MOST_IDLE_READERS) close_longest_idle(pooled->group);
+        if (++pooled->group->idle > RF_MOST_IDLE_READERS && !pooled->group->keeps_idle)
+            close_longest_idle(pooled->group);
         pthread_cond_broadcast(&pool.changed);
     }
     pthread_mutex_unlock(&pool.lock);
@@ -109,6 +110,7 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
 
 void rf_reader_group_release(rf_reader_group *group) {
     pthread_mutex_lock(&pool.lock);
+    group->keeps_idle = false;
     while (group->idle > 0) close_longest_idle(group);
     pthread_cond_broadcast(&pool.changed);
     pthread_mutex_unlock(&pool.lock);

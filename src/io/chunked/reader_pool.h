@@ -16,6 +16,7 @@ typedef struct {
     const char *name; /* of the dataset, for messages */
     int most_open;
     int open, idle;
+    _Atomic bool keeps_idle; /* all of them stay open, until the group is released */
 } rf_reader_group;
 
 /* A reader that is opened on demand. Start with the first three, and do not move it. */

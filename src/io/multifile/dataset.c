@@ -42,7 +42,7 @@ struct rf_multifile {
     int part_count, source_count;
     rf_reader_group group;
     rf_read_route route;
-    int64_t chunk_rows;
+    int64_t chunk_rows, row_cuts;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
     int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
@@ -121,6 +121,7 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
                                            : RF_READ_DIRECT;
     dataset->route = RF_MAX(dataset->route, route);
     dataset->chunk_rows = RF_MAX(dataset->chunk_rows, layout.chunk_rows);
+    dataset->row_cuts = RF_MAX(dataset->row_cuts, layout.across - 1);
     if (dataset->source_count++ == 0 || layout.cache_bytes > dataset->cache_bytes) {
         dataset->hungriest = s;
         dataset->cache_bytes = layout.cache_bytes;
@@ -274,6 +275,82 @@ static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, i
     return status;
 }
 
+typedef struct {
+    const rf_multifile *dataset;
+    int64_t span_rows;
+    const rf_read_target *targets;
+    int target_count;
+    rf_leaf_target *places; /* these two are by target */
+    int64_t *span_bytes;
+} listed_read;
+
+/* A span that goes on into the next part. */
+static rf_status read_across_parts(const listed_read *l, rf_listed_span span, rf_error *err) {
+    for (int i = 0; i < l->target_count && err->status == RF_OK; i++) {
+        rf_read_target target = {l->targets[i].leaf,
+                                 (char *)l->targets[i].rows + span.place * l->span_bytes[i]};
+        read_rows((rf_array_source *)l->dataset, span.row, 1, l->span_rows, &target, 1, err);
+    }
+    return err->status;
+}
+
+/* Reads those of the spans that lie in the first one's part, and returns how many they are. */
+static int64_t read_spans_of_part(const listed_read *l, rf_listed_span *spans, int64_t count,
+                                  rf_error *err) {
+    const part *p = part_at(l->dataset, spans->row);
+    int64_t within = 0;
+    for (; within < count && spans[within].row + l->span_rows <= p->start + p->rows; within++)
+        spans[within].row += p->first - p->start;
+    if (!within) {
+        read_across_parts(l, *spans, err);
+        return 1;
+    }
+    rf_pooled_reader *pooled = &p->source->pooled;
+    if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return within;
+    rf_reader_read_listed(pooled->reader, spans, within, l->span_rows, l->places, l->span_bytes,
+                          l->target_count, err);
+    rf_pooled_give_back(pooled);
+    return within;
+}
+
+static int compare_spans(const void *a, const void *b) {
+    int64_t x = ((const rf_listed_span *)a)->row, y = ((const rf_listed_span *)b)->row;
+    return (x > y) - (x < y);
+}
+
+/* The next rows are as likely to be in any file, so those that keep no chunks all stay open. */
+static rf_status read_listed(rf_array_source *self, const int64_t *rows, int64_t count,
+                             int64_t span_rows, const rf_read_target *targets, int target_count,
+                             rf_error *err) {
+    rf_multifile *dataset = (rf_multifile *)self;
+    if (dataset->route != RF_READ_SERIAL) dataset->group.keeps_idle = true;
+    listed_read l = {dataset,
+                     span_rows,
+                     targets,
+                     target_count,
+                     malloc((size_t)target_count * sizeof *l.places),
+                     malloc((size_t)target_count * sizeof *l.span_bytes)};
+    rf_listed_span *spans = malloc((size_t)count * sizeof *spans);
+    if (!l.places || !l.span_bytes || !spans) {
+        rf_fail_memory(err);
+        goto done;
+    }
+    for (int i = 0; i < target_count; i++) {
+        const leaf_array *array = &dataset->arrays[targets[i].leaf];
+        l.places[i] = (rf_leaf_target){targets[i].leaf, targets[i].rows, array->string_bytes};
+        l.span_bytes[i] = span_rows * array->row_bytes;
+    }
+    for (int64_t i = 0; i < count; i++) spans[i] = (rf_listed_span){rows[i], i};
+    if (dataset->part_count > 1) qsort(spans, (size_t)count, sizeof *spans, compare_spans);
+    for (int64_t first = 0; first < count && err->status == RF_OK;)
+        first += read_spans_of_part(&l, spans + first, count - first, err);
+done:
+    free(l.places);
+    free(l.span_bytes);
+    free(spans);
+    return err->status;
+}
+
 /* How many of its files are open at once; at least 1. */
 static int64_t open_at_most(const rf_multifile *dataset, int threads) {
     int most = RF_MIN(dataset->group.most_open, threads + RF_MOST_IDLE_READERS);
@@ -319,6 +396,7 @@ static rf_source_layout layout_of(const rf_array_source *self, int threads, int6
                               .how = routes[dataset->route],
                               .part_count = dataset->source_count,
                               .chunk_rows = dataset->chunk_rows,
+                              .row_cuts = dataset->row_cuts,
                               .cache_bytes = held_by_one(dataset, threads, cache_bytes) +
                                              others * held_by_one(dataset, 1, cache_bytes)};
 }
@@ -347,4 +425,5 @@ static const rf_source_ops multifile_ops = {.reads_files = true,
                                             .layout = layout_of,
                                             .chunk_around = chunk_around,
                                             .release = release,
-                                            .identity = identity_of};
+                                            .identity = identity_of,
+                                            .read_listed = read_listed};

@@ -12,12 +12,22 @@ typedef struct rf_gathering {
     int64_t *next, *asked_counts, *request_counts; /* by rank */
 } gathering;
 
+/* Spans may overlap, so even those of an array in memory are read through its source's table. */
+static void widen_to_spans(rf_source_origin *origin, const rf_node *source, int span_rows) {
+    origin->row_bytes *= span_rows;
+    origin->dataset = source->dataset->handle;
+    origin->stored = NULL;
+}
+
 static void open_gathering(rf_pipeline *p, gathering *g) {
     int count = g->picking.leaf_count = g->gather->leaves.count;
+    int span_rows = g->picking.span_rows = g->gather->span_rows;
     rf_source_origin *leaves = RF_NEW(&p->arena, rf_source_origin, count);
     rf_error err = {0};
     for (int leaf = 0; leaf < count && err.status == RF_OK; leaf++) {
         rf_origin_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
+        if (span_rows > 1)
+            widen_to_spans(&leaves[leaf], g->gather->leaves.at[leaf].origin, span_rows);
         g->joint_row_bytes += leaves[leaf].row_bytes;
     }
     if (err.status != RF_OK ||
@@ -62,11 +72,16 @@ void rf_gathers_need(const rf_exchange *exchange, int64_t *bytes, rf_pass_layout
         picking->sieve_bytes =
             rf_round_up(picking->sieve_rows * g->joint_row_bytes, RF_COLUMN_ALIGNMENT) +
             (int64_t)picking->leaf_count * RF_COLUMN_ALIGNMENT;
-        rf_need(&bytes[RF_MOVE_SIEVES], rf_pool_threads(p->pool), picking->sieve_bytes);
+        if (!picking->span_rows)
+            rf_need(&bytes[RF_MOVE_SIEVES], rf_pool_threads(p->pool), picking->sieve_bytes);
         rf_need(&bytes[RF_MOVE_INDEX], rows, 8);
         rf_need(&layout->staging, RF_MAX(RF_MIN(p->piece_bytes / g->joint_row_bytes, rows), 1),
                 g->joint_row_bytes);
-        if (picking->leaves->is_on_device) rf_need(&bytes[RF_MOVE_DEVICE_INDEX], rows, 8);
+        if (picking->span_rows)
+            rf_need(&layout->staging, 1,
+                    g->joint_row_bytes + (int64_t)picking->leaf_count * RF_STAGED_ALIGNMENT);
+        if (picking->leaves->is_on_device || picking->span_rows)
+            rf_need(&bytes[RF_MOVE_DEVICE_INDEX], rows, 8);
         if (!asks_owners(p, g)) continue;
         rf_need(&bytes[RF_MOVE_ASKED], rows, 8);
         rf_need(&bytes[RF_MOVE_REQUESTS], rows, 8);
@@ -93,6 +108,11 @@ static const int64_t *fetch_index(const rf_slot *slot, const gathering *g, int64
         rf_move(p->transfers, rf_place_in_host(index), rf_pipeline_place(p, (void *)given),
                 count * 8, err);
         given = index;
+    }
+    if (g->gather->span_rows) {
+        int64_t last = g->origin_rows - g->gather->span_rows;
+        for (int64_t i = 0; i < count; i++) index[i] = RF_MAX(RF_MIN(given[i], last), 0);
+        return index;
     }
     for (int64_t i = 0, least = 0; i < count; i++) {
         if (given[i] < g->origin_rows) least = RF_MAX(given[i], least);
@@ -193,7 +213,7 @@ static void run_gather(const rf_slot *slot, const gathering *g, rf_error *err) {
     }
     for (int leaf = 0; leaf < gather->leaves.count; leaf++)
         g->picking.to[leaf] = rf_pipeline_place(p, slot->columns[gather->leaves.at[leaf].column]);
-    rf_pick_rows(g->exchange, &g->picking, index, count, err);
+    (gather->span_rows ? rf_pick_spans : rf_pick_rows)(g->exchange, &g->picking, index, count, err);
 }
 
 void rf_exchange_gather(const rf_exchange *exchange, const rf_slot *slot, int before_step,

@@ -46,6 +46,7 @@ void rf_gathers_need(const rf_exchange *exchange, int64_t *bytes, rf_pass_layout
 typedef struct {
     const rf_source_origin *leaves;
     int leaf_count;
+    int span_rows; /* as in rf_gather. The leaves' row_bytes are then those of a span. */
     int64_t sieve_rows, sieve_bytes; /* what a worker reads at a time, and its space for that */
     rf_read_target *targets;         /* for each worker, one for every leaf */
     rf_location *to;                 /* by leaf */
@@ -54,4 +55,9 @@ typedef struct {
 /* Local. Copies the listed rows, which never decrease and which this rank has, to `to`. */
 void rf_pick_rows(const rf_exchange *exchange, const rf_picking *picking, const int64_t *rows,
                   int64_t count, rf_error *err);
+/* The same for the first rows of spans, in any order. For a GPU, each worker's staging must hold a
+ * span of every leaf, and this many bytes more for each. */
+enum { RF_STAGED_ALIGNMENT = 8 };
+void rf_pick_spans(const rf_exchange *exchange, const rf_picking *picking, const int64_t *rows,
+                   int64_t count, rf_error *err);
 #endif
