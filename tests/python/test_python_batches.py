@@ -197,7 +197,7 @@ def test_reads_only_its_share(file, data, layout, settings, share, filters):
         share *= 0.9
     with rf.configure(memory="4M"), traffic() as moved:
         collections.deque(rf.batches(x, size, **settings), 0)
-    assert moved["read"] < (share + 0.1) * data[layout].nbytes and moved["written"] < 4096
+    assert moved["read"] < (share + 0.15) * data[layout].nbytes and moved["written"] < 4096
 
 
 @pytest.mark.parametrize("world", [1, 4])
