@@ -1,57 +1,15 @@
-/* The type Loader, and Block, which is the memory of one array of a batch on the host. */
-#include "native.h"
+/* The type Loader. Its failure is raised by `run`, on the thread whose callbacks may have caused
+ * it. */
+#include "tensor.h"
 
 #include <unistd.h>
 
-PyTypeObject *rf_py_loader_type, *rf_py_block_type;
+PyTypeObject *rf_py_loader_type;
 
 /* A thread that waits for a batch looks for Ctrl-C this often. */
 static const double patience_seconds = 0.05;
 
-typedef struct {
-    PyObject ob_base;
-    void *data;
-    Py_ssize_t bytes;
-} block;
-
-static int lend_block(block *self, Py_buffer *view, int flags) {
-    return PyBuffer_FillInfo(view, (PyObject *)self, self->data, self->bytes, false, flags);
-}
-
-static void free_object(PyObject *self) {
-    PyTypeObject *type = Py_TYPE(self);
-    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-    Py_DECREF(type);
-}
-
-static void destroy_block(block *self) {
-    riffle_free_batch(RIFFLE_NO_GPU, self->data);
-    free_object((PyObject *)self);
-}
-
-static PyType_Slot block_slots[] = {
-    {Py_bf_getbuffer, lend_block},
-    {Py_tp_dealloc, destroy_block},
-    {0},
-};
-
-PyType_Spec rf_py_block_spec = {"riffle._native.Block", sizeof(block),
-                                .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-                                .slots = block_slots};
-
-/* Gives (dtype, shape, block). It takes over the array's data, even if it fails. */
-static PyObject *adopt_on_host(const riffle_array *array) {
-    static const int sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8}; /* by riffle_dtype */
-    block *made = (block *)PyType_GenericAlloc(rf_py_block_type, 0);
-    if (!made) {
-        riffle_free_batch(RIFFLE_NO_GPU, array->data);
-        return NULL;
-    }
-    made->data = array->data;
-    made->bytes = sizes[array->dtype];
-    for (int axis = 0; axis < array->ndim; axis++) made->bytes *= array->shape[axis];
-    return Py_BuildValue("iNN", (int)array->dtype, rf_py_shape(array), made);
-}
+static void free_on_host(void *data) { riffle_free_batch(RIFFLE_NO_GPU, data); }
 
 typedef struct {
     PyObject ob_base;
@@ -101,7 +59,9 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
 static void destroy(loader *self) {
     if (self->process == getpid()) riffle_loader_free(self->loader);
     Py_XDECREF(self->handles);
-    free_object((PyObject *)self);
+    PyTypeObject *type = Py_TYPE((PyObject *)self);
+    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
+    Py_DECREF(type);
 }
 
 static PyObject *run(loader *self, PyObject *object) {
@@ -152,9 +112,8 @@ static PyObject *next(loader *self, PyObject *unused) {
             continue;
         }
         PyObject *item = epoch.gpu == RIFFLE_NO_GPU
-                             ? adopt_on_host(array)
-                             : (riffle_free_batch(epoch.gpu, array->data),
-                                PyErr_Format(PyExc_NotImplementedError, "no DLPack"));
+                             ? rf_py_tensor_new(array, epoch.gpu, free_on_host, array->data)
+                             : rf_py_tensor_adopt(array, epoch.gpu);
         if (item)
             PyList_SetItem(list, i, item);
         else

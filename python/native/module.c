@@ -9,7 +9,6 @@ static const struct {
     {&rf_py_handle_spec, &rf_py_handle_type},
     {&rf_py_tensor_spec, &rf_py_tensor_type},
     {&rf_py_loader_spec, &rf_py_loader_type},
-    {&rf_py_block_spec, &rf_py_block_type},
 };
 
 static PyMethodDef *const functions[] = {

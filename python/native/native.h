@@ -76,10 +76,11 @@ PyObject *rf_py_shape(const riffle_array *array); /* a tuple */
 /* A new reference to the riffle._foreign.Source, from the `user` of an array that it has wrapped.
  */
 PyObject *rf_py_source_object(void *user);
+
 /* Batches (loader.c). */
 
-extern PyTypeObject *rf_py_loader_type, *rf_py_block_type;
-extern PyType_Spec rf_py_loader_spec, rf_py_block_spec;
+extern PyTypeObject *rf_py_loader_type;
+extern PyType_Spec rf_py_loader_spec;
 
 /* The module (module.c). */
 

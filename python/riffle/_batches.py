@@ -2,13 +2,13 @@
 
 import operator
 import os
-import re
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
 from riffle._array import Array
+from riffle._devices import HOST, Device, DeviceLike, check_device, preferred_gpu
 from riffle._elements import elements_of
 from riffle._loading import Loading, Settings
 from riffle._sources import asarray
@@ -66,12 +66,13 @@ def _number(name: str, value: Any, bits: int) -> int:
     return number
 
 
-def _gpu_named(device: object) -> str | None:
-    if device is None or str(device) == "cpu":
+def _gpu_named(device: DeviceLike | None) -> str | None:
+    """It stays "cuda" if the thread has no current GPU, and the engine then chooses."""
+    if device is None or (wanted := Device(device)).type == "cpu":
         return None
-    if not re.fullmatch(r"cuda(:\d+)?", str(device)):
-        raise ValueError(f'device must be None, "cpu", "cuda" or "cuda:N", not {device!r}')
-    return str(device)
+    check_device(wanted)
+    gpu = preferred_gpu(wanted)
+    return "cuda" if gpu == HOST else f"cuda:{gpu}"
 
 
 class Batches:
@@ -234,7 +235,7 @@ def batches(
     rank: int = 0,
     world: int = 1,
     drop_last: bool = False,
-    device: object = None,
+    device: DeviceLike | None = None,
 ) -> Batches:
     """Iterates over one epoch of batches, which are made ahead of their use.
 
@@ -251,7 +252,7 @@ def batches(
         rank: Which consecutive part of each batch to give, as `numpy.array_split` cuts them.
         world: The number of those parts.
         drop_last: Whether to leave out a last batch that is short.
-        device: None for NumPy's arrays. "cuda" or "cuda:N" for DLPack arrays on a GPU.
+        device: None for NumPy's arrays. "cuda" or "cuda:N" for `riffle.Tensor`s on a GPU.
     """
     settings = Settings(
         _number("size", size, 63),

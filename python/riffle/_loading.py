@@ -3,12 +3,13 @@
 import atexit
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from riffle import _context, _dtypes, _native, _options
+from riffle import _context, _native, _options
+from riffle._tensor import Tensor
 
 # A context keeps its threads, its kernels and the statistics that it has computed, which the next
 # epoch needs again. Two serve a training set and a validation set.
@@ -50,12 +51,12 @@ class Loading:
         self._start = s.start
         self._is_finished = False
         self._process = os.getpid()
-        self._on_host = s.device is None
+        self._wrap: Callable[[Any], Any] = np.asarray if s.device is None else Tensor
         self._failure: BaseException | None = None
         self._loader = _native.Loader(
             tuple(handles),
             *(s.size, s.start, s.seed is not None, s.seed or 0, s.epoch),
-            *(s.rank, s.world, s.drop_last, not self._on_host),
+            *(s.rank, s.world, s.drop_last, s.device is not None),
         )
         self._thread = threading.Thread(
             target=self._run, args=(_borrow_context(s.device),), name="riffle.batches", daemon=True
@@ -106,9 +107,7 @@ class Loading:
         if arrays is None:
             self._finish()
             return None
-        if not self._on_host:
-            return arrays
-        return [np.ndarray(shape, _dtypes.NUMBERS[code], block) for code, shape, block in arrays]
+        return list(map(self._wrap, arrays))
 
     def cancel(self) -> None:
         """This never waits, so a finalizer may call it."""

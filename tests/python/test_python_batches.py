@@ -154,8 +154,6 @@ def test_strings_and_records(tmp_path):
     file = rf.open(tmp_path / "table.h5")
     for size, settings in some_settings(0, 500):
         check_epoch((file["table"], file["texts"]), (table, texts), size, **settings)
-    with pytest.raises(TypeError, match=r"only numbers .* arrays\['t'\]"):
-        rf.batches({"t": file["table"]}, 5, device="cuda")
 
 
 def test_every_rank_gets_every_batch_even_if_its_part_is_empty():
@@ -275,7 +273,7 @@ def test_takes_a_state_of_format_1():
         ({"seed": 2**64}, ValueError, "over 64 bits"),
         ({"rank": 2, "world": 2}, ValueError, "from 0 to 1"),
         ({"world": 0}, ValueError, "world must be at least 1"),
-        ({"device": "tpu"}, ValueError, "device must be"),
+        ({"device": "tpu"}, ValueError, "a device is"),
         ({"arrays": {}}, ValueError, "at least one array"),
         ({"arrays": np.float32(1)}, ValueError, "scalar"),
         ({"arrays": (np.arange(5), np.arange(6))}, ValueError, "5 and 6 rows"),
