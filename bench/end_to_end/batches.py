@@ -33,11 +33,12 @@ SEED = 0
 
 
 def make_file(rf: Any, path: Path, rows: int, chunk_rows: int) -> None:
-    """Images are a gradient with noise, which gzip halves. With no chunk_rows it is contiguous."""
+    """Images are a gradient with noise, which gzip shrinks. With no chunk_rows it is contiguous."""
     rng = rf.default_rng(1)
     base = rng.integers(0, 200, (rows, 1, 1, 3), dtype="u1") + rf.arange(32, dtype="u1")[:, None]
     image = base + rng.integers(0, 4, (rows, *IMAGE), dtype="u1")
-    storage = {"chunks": (chunk_rows, *IMAGE), "compression": "gzip"} if chunk_rows else {}
+    packed = {"chunks": (chunk_rows, *IMAGE), "compression": "gzip", "fletcher32": False}
+    storage = {**packed, "compression_opts": 1} if chunk_rows else {}
     with rf.create(path) as out:
         out.create_dataset("image", data=image, **storage)
         out["label"] = rf.arange(rows)
@@ -148,6 +149,6 @@ def main() -> None:
     sys.path.insert(0, str(Path(options.riffle).resolve().with_name("python")))
     import riffle as rf
 
-    rf.configure(device="cpu")
+    rf.configure(device="cpu", progress=False)
     with temporary_folder(options.dir) as folder:
         compare(rf, options, folder)

@@ -12,9 +12,8 @@ static const struct {
 };
 
 static PyMethodDef *const functions[] = {
-    rf_py_value_functions,  rf_py_compute_functions,
-    rf_py_job_functions,
-    rf_py_recipe_functions, rf_py_rank_functions,   rf_py_type_functions,
+    rf_py_value_functions,  rf_py_compute_functions, rf_py_job_functions,
+    rf_py_recipe_functions, rf_py_rank_functions,    rf_py_type_functions,
     rf_py_source_functions, rf_py_dlpack_functions,  rf_py_device_functions,
 };
 

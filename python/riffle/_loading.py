@@ -38,6 +38,7 @@ def _borrow_context(device: str | None) -> _native.Context:
         context = _context.new_context()
     else:
         _options.apply(context, _options.settings)
+    context.set_option("checkpoint", None, "checkpoint")
     if device not in (None, "cuda"):
         context.set_option("device", device, "device")
     return context

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum {
+    FEW_BATCHES = 4,
     DEEPEST = 4096,
     DEEPEST_ON_GPU = 64, /* whose cache of freed blocks is short */
     MOST_PIECES = 512,
@@ -40,7 +41,7 @@ static rf_status adopt_failure(rf_error *err) {
 }
 
 rf_status rf_batch_queue_open(rf_batch_queue *queue, const rf_epoch *epoch, int gpu,
-                              const riffle_array *layouts, int count, int64_t bytes,
+                              const riffle_array *layouts, int count, rf_queue_size size,
                               rf_error *err) {
     queue->epoch = *epoch;
     queue->gpu = gpu;
@@ -56,7 +57,9 @@ rf_status rf_batch_queue_open(rf_batch_queue *queue, const rf_epoch *epoch, int 
             queue->row_bytes[i] *= layouts[i].shape[axis];
         batch_bytes += rf_bytes_times(most_rows, queue->row_bytes[i]) + 2 * RF_COLUMN_ALIGNMENT;
     }
-    queue->depth = RF_MIN(bytes / batch_bytes, gpu == RIFFLE_NO_GPU ? DEEPEST : DEEPEST_ON_GPU);
+    queue->depth = RF_MAX(size.usual_bytes / batch_bytes, FEW_BATCHES);
+    queue->depth = RF_MIN(queue->depth, size.most_bytes / batch_bytes);
+    queue->depth = RF_MIN(queue->depth, gpu == RIFFLE_NO_GPU ? DEEPEST : DEEPEST_ON_GPU);
     queue->depth = RF_MAX(queue->depth, 1);
     queue->arrays = calloc((size_t)((queue->depth + 1) * count), sizeof *queue->arrays);
     if (!queue->arrays) return rf_fail_memory(err);

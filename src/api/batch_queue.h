@@ -10,6 +10,12 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* A queue holds about the first, or a few batches if that is more, within the second. It has room
+ * for one batch, however large. */
+typedef struct {
+    int64_t usual_bytes, most_bytes;
+} rf_queue_size;
+
 /* Start as RF_NEW_BATCH_QUEUE. */
 typedef struct {
     /* Set once by rf_batch_queue_open: */
@@ -39,9 +45,10 @@ void rf_batch_queue_close(rf_batch_queue *queue);
 
 /* For the filler. Those that wait fail once the queue is cancelled. */
 
-/* `layouts` have the arrays' dtypes and rows. It holds about `bytes`, but at least one batch. */
+/* `layouts` have the arrays' dtypes and rows. */
 rf_status rf_batch_queue_open(rf_batch_queue *queue, const rf_epoch *epoch, int gpu,
-                              const riffle_array *layouts, int count, int64_t bytes, rf_error *err);
+                              const riffle_array *layouts, int count, rf_queue_size size,
+                              rf_error *err);
 rf_status rf_batch_queue_await_demand(rf_batch_queue *queue, rf_error *err);
 /* Copies the trainer's next rows, on the threads of `devices`, and waits for room as it must. With
  * NULL for both, it adds only the empty batches that come next. */

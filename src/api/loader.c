@@ -17,7 +17,7 @@
 struct riffle_loader {
     riffle_batching batching;
     bool is_of_several_ranks; /* the context of some value is */
-    int64_t queue_bytes;
+    rf_queue_size queue_size;
     rf_batch_queue queue;
     rf_error failure;        /* once the queue has ended */
     riffle_context *context; /* while it runs. The queue's lock guards it. */
@@ -122,7 +122,7 @@ static int ask(rf_replay *replay, void *data) {
                                       rf_engine_of(cx->host->context), &err);
     if (err.status != RF_OK) rf_reraise(cx->arena, &err, (rf_pos){0});
     rf_epoch epoch = epoch_of(&loader->batching, cx, arrays, count);
-    if (rf_batch_queue_open(&loader->queue, &epoch, gpu, layouts, count, loader->queue_bytes,
+    if (rf_batch_queue_open(&loader->queue, &epoch, gpu, layouts, count, loader->queue_size,
                             &err) != RF_OK ||
         rf_batch_queue_await_demand(&loader->queue, &err) != RF_OK)
         rf_reraise(cx->arena, &err, (rf_pos){0});
@@ -145,7 +145,7 @@ static rf_status load(riffle_context *context, void *argument, rf_error *err) {
     void (*progress)(void *, const riffle_progress *) = context->observer.progress;
     if (riffle_rank_count(context) > 1)
         return rf_fail(err, RF_ERR_JOB, "a loader needs a context that is alone");
-    RF_TRY(rf_loader_options(&loader->batching, context, &loader->queue_bytes, err));
+    RF_TRY(rf_loader_options(&loader->batching, context, &loader->queue_size, err));
     RF_TRY(rf_computation_run(context, &computation, err));
     RF_TRY(rf_batch_queue_fill(queue, NULL, NULL, err));
     if (queue->filling < rf_epoch_batches(&queue->epoch))

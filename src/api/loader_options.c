@@ -8,8 +8,9 @@
 
 enum {
     QUEUE_ONE_IN = 4,
-    /* Enough for two rounds of a pass, so that it seldom waits in the middle of one. */
-    LARGEST_QUEUE_BYTES = 256 << 20,
+    /* These hold two rounds of a pass, so that it seldom waits in the middle of one. */
+    QUEUE_BYTES_PER_THREAD = 4 << 20,
+    GPU_QUEUE_BYTES = 256 << 20,
     /* Where no launcher says how many trainers a host has, it is taken to have at most so many. */
     USUAL_TRAINERS = 8,
 };
@@ -37,7 +38,7 @@ static int place_on_host(void) {
 }
 
 rf_status rf_loader_options(const riffle_batching *batching, riffle_context *context,
-                            int64_t *queue_bytes, rf_error *err) {
+                            rf_queue_size *queue, rf_error *err) {
     rf_options *options = &context->options, given = *options;
     if (rf_runtime_resolve(&context->runtime, options, err) != RF_OK) return err->status;
     int trainers = trainers_on_host(batching);
@@ -53,8 +54,11 @@ rf_status rf_loader_options(const riffle_batching *batching, riffle_context *con
         options->device = RF_DEVICE_CUDA;
         budget = &options->device_memory;
     }
-    *queue_bytes = RF_MIN(*budget / QUEUE_ONE_IN, LARGEST_QUEUE_BYTES);
-    *budget -= *queue_bytes;
+    *queue = (rf_queue_size){batching->memory == RIFFLE_DEVICE
+                                 ? GPU_QUEUE_BYTES
+                                 : (int64_t)QUEUE_BYTES_PER_THREAD * options->threads,
+                             *budget / QUEUE_ONE_IN};
+    *budget -= queue->most_bytes;
     return RF_OK;
 }
 
