@@ -68,6 +68,7 @@ def inputs(riffle):
         riffle.write(name, x=np.linspace(-1, 1, 1000))
         with h5py.File(riffle.folder / name, "r+") as file:
             file.attrs["units"] = "GeV"
+            file.attrs["scale"], file.attrs["axes"] = 2.5, [[1, 2], [3, 4]]
 
 
 def test_each_difference_is_named_and_riffle_stays_usable(riffle, inputs):
@@ -101,6 +102,7 @@ def test_harmless_differences(riffle, inputs, family):
         x = src["x"][:]
         if rf.rank() == 0:
             say(x.shape, x.dtype, src.attrs["units"], list(src), "float64" in repr(x[x > 0]))
+            say(src.attrs["scale"], src.attrs["axes"].tolist())
             for _ in range(3000):
                 unused = np.sqrt(x * np.ones(2000)) + rf.array([1.0])
             say(rf.open("in2.h5")["x"].shape)
@@ -118,7 +120,14 @@ def test_harmless_differences(riffle, inputs, family):
     x = np.tile(np.linspace(-1, 1, 1000), 2)
     computed = f"(2, 1000) 2000 {round((x * np.arange(2000) + 1).sum())}"
     said = run_script(riffle, script, 2, family).ok().stdout.splitlines()
-    assert said == ["(2000,) float64 GeV ['x'] True", "(1000,)", "6", computed, computed]
+    assert said == [
+        "(2000,) float64 GeV ['x'] True",
+        "2.5 [[1, 2], [3, 4]]",
+        "(1000,)",
+        "6",
+        computed,
+        computed,
+    ]
 
 
 @pytest.mark.parametrize("family", FAMILIES)
