@@ -52,6 +52,7 @@ from riffle._functions.sorting import *
 from riffle._groups import Group as Group
 from riffle._jobs import run as run
 from riffle._namespace import API_VERSIONS as _API_VERSIONS
+from riffle._namespace import NamespaceInfo as _NamespaceInfo
 from riffle._native import VERSION as _VERSION
 from riffle._progress import Progress as Progress
 from riffle._sources import array as array
@@ -62,3 +63,4 @@ from riffle.random import default_rng as default_rng
 
 __version__ = _VERSION
 __array_api_version__ = _API_VERSIONS[-1]
+__array_namespace_info__ = _NamespaceInfo

@@ -1,13 +1,18 @@
-"""New arrays. They take no memory, since each batch is generated when it is needed."""
+"""New arrays. They take no memory, since each batch is generated when it is needed.
+
+`device` is where other libraries get the result through DLPack, as in `Array.to_device`.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, SupportsIndex
 
+from riffle._devices import placed
 from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
+    from riffle._devices import DeviceLike
     from riffle._typing import ArrayLike, DTypeLike, Shape
 
 __all__ = [
@@ -35,9 +40,11 @@ def arange(
     stop: ArrayLike | None = None,
     step: ArrayLike = 1,
     dtype: DTypeLike | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """Evenly spaced values from start up to, but without, stop. A lone number is the stop."""
-    return call("arange", start=start, stop=stop, step=step, dtype=dtype)
+    return placed(call("arange", start=start, stop=stop, step=step, dtype=dtype), device)
 
 
 def linspace(
@@ -48,33 +55,68 @@ def linspace(
     retstep: None = None,
     dtype: DTypeLike | None = None,
     axis: None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """num evenly spaced values from start to stop."""
-    return call(
-        "linspace", start, stop, num=num, endpoint=endpoint, retstep=retstep, dtype=dtype, axis=axis
+    return placed(
+        call(
+            "linspace",
+            start,
+            stop,
+            num=num,
+            endpoint=endpoint,
+            retstep=retstep,
+            dtype=dtype,
+            axis=axis,
+        ),
+        device,
     )
 
 
-def empty(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+def empty(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
     """An array to assign to, by default float64. It starts as zeros."""
-    return call("empty", shape, dtype=dtype, order=order)
+    return placed(call("empty", shape, dtype=dtype, order=order), device)
 
 
-def zeros(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+def zeros(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
     """An array of zeros, by default float64."""
-    return call("zeros", shape, dtype=dtype, order=order)
+    return placed(call("zeros", shape, dtype=dtype, order=order), device)
 
 
-def ones(shape: Shape, dtype: DTypeLike | None = None, order: None = None) -> Array:
+def ones(
+    shape: Shape,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
     """An array of ones, by default float64."""
-    return call("ones", shape, dtype=dtype, order=order)
+    return placed(call("ones", shape, dtype=dtype, order=order), device)
 
 
 def full(
-    shape: Shape, fill_value: ArrayLike, dtype: DTypeLike | None = None, order: None = None
+    shape: Shape,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array filled with a value, or with an array that broadcasts to the shape."""
-    return call("full", shape, fill_value, dtype=dtype, order=order)
+    return placed(call("full", shape, fill_value, dtype=dtype, order=order), device)
 
 
 def empty_like(
@@ -83,9 +125,13 @@ def empty_like(
     order: None = None,
     subok: None = None,
     shape: Shape | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array to assign to, with the shape of the prototype, and by default its dtype."""
-    return call("empty_like", prototype, dtype=dtype, order=order, subok=subok, shape=shape)
+    return placed(
+        call("empty_like", prototype, dtype=dtype, order=order, subok=subok, shape=shape), device
+    )
 
 
 def zeros_like(
@@ -94,9 +140,11 @@ def zeros_like(
     order: None = None,
     subok: None = None,
     shape: Shape | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """Zeros with the shape of a, and by default its dtype."""
-    return call("zeros_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
+    return placed(call("zeros_like", a, dtype=dtype, order=order, subok=subok, shape=shape), device)
 
 
 def ones_like(
@@ -105,9 +153,11 @@ def ones_like(
     order: None = None,
     subok: None = None,
     shape: Shape | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """Ones with the shape of a, and by default its dtype."""
-    return call("ones_like", a, dtype=dtype, order=order, subok=subok, shape=shape)
+    return placed(call("ones_like", a, dtype=dtype, order=order, subok=subok, shape=shape), device)
 
 
 def full_like(
@@ -117,9 +167,13 @@ def full_like(
     order: None = None,
     subok: None = None,
     shape: Shape | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An array of fill_value with the shape of a, and by default its dtype."""
-    return call("full_like", a, fill_value, dtype=dtype, order=order, subok=subok, shape=shape)
+    return placed(
+        call("full_like", a, fill_value, dtype=dtype, order=order, subok=subok, shape=shape), device
+    )
 
 
 def eye(
@@ -128,9 +182,11 @@ def eye(
     k: SupportsIndex = 0,
     dtype: DTypeLike | None = None,
     order: None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """An N by M matrix with ones on diagonal k, which is positive above the main one."""
-    return call("eye", N, M=M, k=k, dtype=dtype, order=order)
+    return placed(call("eye", N, M=M, k=k, dtype=dtype, order=order), device)
 
 
 def identity(n: SupportsIndex, dtype: DTypeLike | None = None) -> Array:
@@ -160,6 +216,10 @@ def astype(
     casting: None = None,
     subok: None = None,
     copy: bool = True,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
     """Converts to a dtype. From floats to integers it saturates, and NaN gives 0."""
-    return call("astype", x, dtype, order=order, casting=casting, subok=subok, copy=copy)
+    return placed(
+        call("astype", x, dtype, order=order, casting=casting, subok=subok, copy=copy), device
+    )
