@@ -20,7 +20,9 @@ ANSWERED = {
         eye(0); eye(2, 0); eye(3, k=-1); eye(2, 3, 9, bool); identity(2, int8); tril(none);
         triu(cube, -1); tril(v); tril(x > 3, 10**12); zeros_like(x, shape=2);
         full_like(x, 3, shape=(1, 2)); empty(()).shape; asarray(x, copy=False);
-        array(x, float32, copy=None); reshape(x, -1, copy=True); x.reshape(2, 6, copy=False)
+        array(x, float32, copy=None); reshape(x, -1, copy=True); x.reshape(2, 6, copy=False);
+        arange(3 - 2**63, -(2**63), -(2**62)); arange(2**64 - 3, 2**64 - 1, 7, dtype=uint64);
+        arange(1 - 2**63, 1e16, -(2**61)); arange(1, 1e38, 1e39, dtype=float32)
     """,
     "broadcasting": """
         broadcast_to(one, ()); broadcast_to(1, 2); broadcast_to(x[:1], (0, 3));
@@ -40,6 +42,7 @@ ANSWERED = {
     "indexing": """
         x[True]; x[False]; one[True]; one[array(False)]; x[:, True, 1]; x[..., False]; x[True, True];
         x[True, :, [0, 2]]; x[0, True]; x[max(v) > 3]; names[True]; x[zeros(0, bool)];
+        cube[..., :0][cube[..., 0] > 4];
         x[zeros((4, 0), bool)]; x[zeros((0, 3), bool)]; x[:, zeros(0, bool)];
         cube[:, cube[0] > 4]; cube[1, cube[0] > 4]; cube[[0], cube[0] > 4]; cube[None, cube > 20];
         cube[..., None, cube[0] % 2 == 0]; cube[cube[..., 0] > 9, [1]];

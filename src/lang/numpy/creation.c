@@ -11,6 +11,8 @@
 #include "lang/object/strings.h"
 #include "lang/object/views.h"
 
+#include <math.h>
+
 enum { START, STOP, STEP };
 
 /* Integers of any dtype become Python's, so that arithmetic on them cannot wrap. */
@@ -45,17 +47,27 @@ static rf_node *arange_length(rf_context *cx, rf_object *const range[3]) {
     return rf_is_length(cx, length) ? length : rf_with(cx, RF_OP_MAXIMUM, length, 0);
 }
 
+/* start + step. Where the range has fewer than two elements, no dtype need hold that. */
+static rf_node *second_element(rf_context *cx, rf_object *const range[3], rf_dtype dtype) {
+    rf_object *next = rf_operate(cx, RF_PLUS, range[START], range[STEP]);
+    bool fits = !rf_is_const_int(next) || rf_dtype_holds(RF_I64, next->number.integer) ||
+                rf_dtype_holds(RF_U64, next->number.integer);
+    return rf_cast(cx, fits ? rf_to_node(cx, next) : rf_to_node_as(cx, next, RF_F64), dtype);
+}
+
 /* As NumPy: the first two elements are rounded to the dtype, and their difference is the step. */
 static rf_node *arange_at(rf_context *cx, rf_node *index, rf_object *const range[3],
                           rf_dtype dtype) {
     rf_dtype working = dtype == RF_F16 ? RF_F32 : dtype;
-    rf_object *next = rf_operate(cx, RF_PLUS, range[START], range[STEP]);
     rf_node *first = rf_cast(cx, rf_to_node_as(cx, range[START], dtype), working);
-    rf_node *second = rf_cast(cx, rf_cast(cx, rf_to_node(cx, next), dtype), working);
+    rf_node *second = rf_cast(cx, second_element(cx, range, dtype), working);
     rf_node *step = rf_binary(cx, RF_OP_SUB, second, first);
     rf_node *x = rf_binary(cx, RF_OP_ADD, first,
                            rf_binary(cx, RF_OP_MUL, rf_cast(cx, index, working), step));
     if (rf_dtype_is_float(dtype)) x = rf_choose(cx, rf_with(cx, RF_OP_EQ, index, 1), second, x);
+    /* A step that overflows would make the first element 0 * inf. */
+    if (rf_is_const(step) && !isfinite(rf_scalar_cast(step->value, RF_F64).f64))
+        x = rf_choose(cx, rf_with(cx, RF_OP_EQ, index, 0), first, x);
     return rf_cast(cx, x, dtype);
 }
 
