@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, is_sanitized
 from launchers import SCRIPT_SETTINGS
 from wrappers import AS_PLAIN_USER
 
@@ -125,6 +125,8 @@ print(json.dumps([sys.argv[1:], {name: os.getenv("RIFFLE_" + name) for name in N
 
     @pytest.fixture
     def submit(self, riffle, env):
+        if is_sanitized():
+            pytest.skip("Python needs the sanitizers to import this build")
         env["PYTHONPATH"] = str(SCRIPT_SETTINGS["PYTHONPATH"])
 
         def run(text, *arguments):
