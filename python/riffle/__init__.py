@@ -36,6 +36,7 @@ from riffle._functions.creation import *
 from riffle._functions.dtype_queries import *
 from riffle._functions.dtypes import *
 from riffle._functions.histograms import *
+from riffle._functions.in_place import *
 from riffle._functions.logic import *
 from riffle._functions.math_functions import *
 from riffle._functions.moving import *

@@ -61,7 +61,9 @@ ANSWERED = {
     "statistics": """
         var(x, correction=1); std(x, axis=1, correction=1.0); var(x, ddof=0.5); var(x, ddof=-1.5);
         std(x, axis=0, correction=1.5); var(x, axis=1, ddof=2.5, keepdims=True); var(v, ddof=4.5);
-        nanvar(where(x > 3, x, nan), axis=0, ddof=2.5); var(x, ddof=mean(v))
+        nanvar(where(x > 3, x, nan), axis=0, ddof=2.5); var(x, ddof=mean(v));
+        linalg.vector_norm(x, ord=1); linalg.vector_norm(cube, axis=(0, 2), ord=inf, keepdims=True);
+        linalg.vector_norm(cube); linalg.vector_norm(one); linalg.vector_norm(x, axis=-1, ord=0)
     """,
     "sets": """
         unique_values(one); unique_all(one).inverse_indices; unique_all(none).inverse_indices;

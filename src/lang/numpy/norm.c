@@ -1,4 +1,4 @@
-/* numpy.linalg.norm, computed in float64. */
+/* numpy.linalg.norm and vector_norm, computed in float64. */
 #include "lang/numpy/axes.h"
 #include "lang/numpy/reduction_axes.h"
 #include "lang/object/convert.h"
@@ -44,6 +44,7 @@ static rf_node *matrix_norm(rf_context *cx, rf_node *x, const rf_axis_list *axes
     return extreme(cx, &second, sums, order);
 }
 
+/* The variant is true for vector_norm(), to which any axes are one vector. */
 static rf_object *call_norm(rf_context *cx, const rf_call *call) {
     enum { X, ORD, AXIS, KEEPDIMS };
     rf_node *x = rf_to_node(cx, call->arg[X]);
@@ -52,22 +53,24 @@ static rf_object *call_norm(rf_context *cx, const rf_call *call) {
     rf_object *ord = call->arg[ORD];
     rf_axis_list axes = rf_to_axes(cx, call->arg[AXIS], x->shape.ndim);
     bool keepdims = rf_to_flag(cx, call->arg[KEEPDIMS], false);
-    if ((ord || call->arg[AXIS]) && axes.count != 1 && axes.count != 2)
+    bool is_matrix = !call->variant && axes.count == 2;
+    if (!call->variant && (ord || call->arg[AXIS]) && axes.count != 1 && !is_matrix)
         RF_REFUSE(cx, "norm() runs over one axis or two, not %d; choose with axis=", axes.count);
     if (ord && ord->kind == RF_OBJECT_TEXT) {
-        if (axes.count != 2 || strcmp(rf_to_text(cx, ord, "ord"), "fro") != 0)
+        if (!is_matrix || strcmp(rf_to_text(cx, ord, "ord"), "fro") != 0)
             RF_REFUSE(cx, "ord must be a number, or \"fro\" for a matrix");
         ord = NULL;
     }
     double order =
         ord ? rf_compute_now(cx, rf_to_node_as(cx, rf_to_scalar(cx, ord, "ord"), RF_F64)).f64 : 2;
     rf_extent e = rf_extent_of(cx, x, axes.set, keepdims);
-    rf_node *norm = ord && axes.count == 2 ? matrix_norm(cx, x, &axes, order, keepdims)
-                                           : vector_norm(cx, &e, order);
+    rf_node *norm =
+        ord && is_matrix ? matrix_norm(cx, x, &axes, order, keepdims) : vector_norm(cx, &e, order);
     return rf_new_array(cx, rf_cast(cx, norm, dtype));
 }
 
 const rf_function rf_norm_functions[] = {
-    {"norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG, call_norm, 0},
+    {"norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG, call_norm, false},
+    {"vector_norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG, call_norm, true},
     {0},
 };
