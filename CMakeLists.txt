@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(riffle VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Array jobs over HDF5 files, on CPUs and GPUs")
 
-option(RIFFLE_CUDA "Build the CUDA back end when the toolkit is found" ON)
+option(RIFFLE_CUDA "Build the CUDA back end" ON)
 option(RIFFLE_PYTHON "Build the Python package when Python's headers are found" ON)
 option(RIFFLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(RIFFLE_FUZZ "Build the libFuzzer targets, which needs clang; implies RIFFLE_SANITIZE" OFF)
@@ -49,6 +49,9 @@ if(RIFFLE_PYTHON AND NOT RIFFLE_FUZZ)
   add_subdirectory(python)
 endif()
 unset(CMAKE_C_VISIBILITY_PRESET)
+if(SKBUILD) # pip is building, and python/ says what it installs
+  return()
+endif()
 add_subdirectory(packaging)
 
 include(CTest)

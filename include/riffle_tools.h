@@ -56,6 +56,11 @@ void riffle_set_fatal_handler(riffle_context *context, void (*fatal)(void *user,
 /* From any thread. Removes unfinished outputs, and calls MPI_Abort if the context has ranks. */
 void riffle_abort(riffle_context *context);
 
+/* NVIDIA's Python packages. NVRTC and NCCL are then looked for under `nvidia` in these folders,
+ * which have colons between them, before the system's. It is for the whole process, and only the
+ * first call counts. NULL does nothing. */
+riffle_status riffle_set_package_path(const char *folders);
+
 /* Launchers. */
 
 /* For a program that has libhdf5 to itself, before it has threads. It turns off libhdf5's exit
@@ -64,8 +69,9 @@ void riffle_abort(riffle_context *context);
 void riffle_own_hdf5(void);
 
 /* For a process that exists to run Riffle, in place of riffle_set_communicator. If a launcher
- * started it as one of several, and unless it is to be `alone`, this starts MPI, and
- * riffle_context_free finalizes it. With a fatal handler, a watchdog then finds dead ranks. */
+ * started it as one of several, and unless it is to be `alone`, it joins MPI_COMM_WORLD. A child
+ * that only inherits a task's variables stays alone. If MPI is not running, this loads and starts
+ * it, and riffle_context_free finalizes it. With a fatal handler, a watchdog finds dead ranks. */
 riffle_status riffle_join_launch(riffle_context *context, bool alone);
 /* Local. Fails if the launcher started several tasks that MPI has not joined. *task is then this
  * one's number. */

@@ -12,7 +12,7 @@ if(CUDAToolkit_FOUND)
 endif()
 
 # It needs NumPy 2, h5py, mpmath, pytest and pytest-xdist. -DPython3_EXECUTABLE= chooses one.
-find_package(Python3 3.10 COMPONENTS Interpreter)
+find_package(Python3 3.11 COMPONENTS Interpreter)
 if(NOT Python3_FOUND)
   message(STATUS "Riffle: no Python, so only the unit tests are registered")
   return()
@@ -60,6 +60,15 @@ set_tests_properties(cases_tiny cases_others gpu kernels_compile cards PROPERTIE
 
 if(RIFFLE_SANITIZE)
   set(workers auto)
-  riffle_add_pytest(quick -m quick)
+  riffle_add_pytest(quick -m quick --ignore=python)
   set_tests_properties(quick PROPERTIES LABELS quick)
+endif()
+# The sanitizers must be loaded before Python itself, which leaks by design.
+if(RIFFLE_SANITIZE AND TARGET riffle_python)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
+                          PYTHONMALLOC=malloc)
+  riffle_add_pytest(quick_python -m quick python)
+  set_tests_properties(quick_python PROPERTIES LABELS quick)
 endif()

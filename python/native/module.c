@@ -25,7 +25,19 @@ bool rf_py_import(PyObject **cache, const char *module, const char *name) {
     return *cache;
 }
 
+/* NVIDIA's packages may be in any folder that Python imports from. */
+static bool share_import_path(void) {
+    static PyObject *cache;
+    PyObject *folders = RF_PY_CALL(&cache, "_riffle_command", "package_path", NULL);
+    PyObject *utf8 = folders ? PyUnicode_EncodeFSDefault(folders) : NULL;
+    bool has_failed = !utf8 || rf_py_failed(riffle_set_package_path(PyBytes_AsString(utf8)));
+    Py_XDECREF(folders);
+    Py_XDECREF(utf8);
+    return !has_failed;
+}
+
 static bool fill(PyObject *module) {
+    if (!share_import_path()) return false;
     for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
         *types[i].type = (PyTypeObject *)PyType_FromSpec(types[i].spec);
         if (!*types[i].type || PyModule_AddType(module, *types[i].type) < 0) return false;

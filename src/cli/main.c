@@ -177,7 +177,8 @@ int main(int argc, char **argv) {
     /* Ignored, they become failed writes, which are reported. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    int cause = self.context ? rf_signals_listen(self.context) : ENOMEM;
+    bool has_begun = self.context && !riffle_set_package_path(getenv("RIFFLE_PACKAGE_PATH"));
+    int cause = has_begun ? rf_signals_listen(self.context) : ENOMEM;
     if (cause) {
         fprintf(stderr, "riffle: error: cannot start: %s\n", strerror(cause));
         return EXIT_FAILED;

@@ -11,8 +11,9 @@ static void print_software(const rf_rank_facts *rank, FILE *out) {
                 names_itself ? "" : " ", part->version);
     }
     fputc('\n', out);
-    fprintf(out, "  %s%s\n", *rank->mpi_path ? "MPI from " : rank->software[RF_PART_MPI].lack,
-            rank->mpi_path);
+    for (const rf_software *part = rank->software; part < rank->software + RF_PART_COUNT; part++)
+        if (*part->path) fprintf(out, "  %s from %s\n", part->name, part->path);
+    if (*rank->software[RF_PART_MPI].lack) fprintf(out, "  %s\n", rank->software[RF_PART_MPI].lack);
     const char *lack = rank->software[RF_PART_DRIVER].lack;
     if (*lack) fprintf(out, "  no GPU: %s\n", lack);
 }

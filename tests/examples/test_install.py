@@ -143,6 +143,13 @@ def test_completion(words, offers):
     assert shown.split() == offers
 
 
+def test_a_build_names_the_packages_of_what_is_missing(tmp_path):
+    hidden = "-DCMAKE_DISABLE_FIND_PACKAGE_HDF5=ON", "-DLzf_LIBRARY="
+    command = "cmake", "-S", ROOT, "-B", tmp_path, "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON", *hidden
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode and "sudo apt install libhdf5-dev liblzf-dev\n" in done.stderr
+
+
 def test_the_spack_recipe_has_every_dependency():
     (recipe,) = (path.read_text() for path in PACKAGING.glob("spack/**/package.py"))
     cmake = (ROOT / "cmake/Dependencies.cmake").read_text()

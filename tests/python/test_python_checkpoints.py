@@ -120,7 +120,7 @@ def test_the_killed_step_goes_on_at_its_row_on_other_ranks(riffle, undisturbed, 
     result = run(riffle, ranks=ranks)
     assert list(result["work"]) == STEPS[STEPS.index(victim) :]
     (first_row,) = result["work"][victim]
-    assert ROWS // 2 - 2 * BATCH <= first_row and result["digest"] == undisturbed["digest"]
+    assert first_row >= ROWS // 2 - 2 * BATCH and result["digest"] == undisturbed["digest"]
     assert_same_output(riffle)
     assert run(riffle)["work"] == {}
 

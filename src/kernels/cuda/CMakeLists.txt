@@ -11,20 +11,19 @@ riffle_embed_device_code(device_code kernels.cuh)
 riffle_embed_device_code(reorder_code reorder.cuh)
 riffle_embed_device_code(cells_code cells.cuh)
 
-# Writing kernels' source needs no toolkit; running them does.
-add_library(riffle_cuda STATIC cache.c geometry.c operations.c source.c source_fused.c tuning.c
-                               ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
-target_link_libraries(riffle_cuda PUBLIC riffle_plan)
-if(NOT CUDAToolkit_FOUND)
+# Even a build that runs no kernels writes their source.
+add_library(riffle_cuda STATIC cache.c geometry.c library.c operations.c source.c source_fused.c
+                               tuning.c ${CMAKE_CURRENT_BINARY_DIR}/device_code.c)
+target_link_libraries(riffle_cuda PUBLIC riffle_plan PRIVATE ${CMAKE_DL_LIBS})
+if(NOT RIFFLE_CUDA)
   target_sources(riffle_cuda PRIVATE absent.c)
   return()
 endif()
-target_sources(riffle_cuda PRIVATE cells.c compile.c driver.c executable.c gpu.c library.c
+target_sources(riffle_cuda PRIVATE cells.c compile.c driver.c executable.c gpu.c
                                    memory.c module.c reorder.c self_test.c step_cache.c
                                    ${CMAKE_CURRENT_BINARY_DIR}/reorder_code.c
                                    ${CMAKE_CURRENT_BINARY_DIR}/cells_code.c)
-target_include_directories(riffle_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(riffle_cuda PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(riffle_cuda SYSTEM PRIVATE ${RIFFLE_NVIDIA_HEADERS})
 
 # So that the libraries that were here at build time are found when they are loaded.
 find_library(Nccl_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR} ENV NCCL_ROOT PATH_SUFFIXES lib)

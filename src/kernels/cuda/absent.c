@@ -1,13 +1,15 @@
-/* Stands in for gpu.c and memory.c in a build without the CUDA toolkit. No GPU is listed, so none
+/* Stands in for gpu.c and memory.c in a build with RIFFLE_CUDA=OFF. No GPU is listed, so none
  * is opened. */
 #include "kernels/cuda/gpu.h"
 #include "kernels/cuda/memory.h"
 
 rf_status rf_cuda_load_compiler(rf_error *err) {
-    return rf_fail(err, RF_ERR_DEVICE, "this riffle was built without the CUDA toolkit");
+    return rf_fail(err, RF_ERR_DEVICE, "this riffle was built with RIFFLE_CUDA=OFF");
 }
 
 int rf_cuda_compiler_version(void) { return 0; }
+
+const char *rf_cuda_compiler_path(void) { return ""; }
 
 rf_status rf_cuda_check_architecture(int architecture, rf_error *err) {
     (void)architecture;

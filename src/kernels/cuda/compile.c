@@ -31,19 +31,67 @@ enum { MOST_TARGETS = 256 };
 static rf_error load_failure;
 static int targets[MOST_TARGETS], target_count; /* NVRTC's architectures, oldest first */
 
-static void load_compiler(void) {
+/* Newest first. A driver runs what its own major release compiles, and what older ones do. */
+static const struct {
+    int major;
+    const char *subfolder, *file;
+} releases[] = {{13, "nvidia/cu13/lib", "libnvrtc.so.13"},
+                {12, "nvidia/cuda_nvrtc/lib", "libnvrtc.so.12"}};
+enum { RELEASES = sizeof releases / sizeof *releases };
+
+static int driver_major(void) {
+    int version = 0;
+    rf_cu->cuDriverGetVersion(&version);
+    return version / 1000;
+}
+
+static rf_status bind_compiler(void *library, rf_error *err) {
     const rf_symbol symbols[] = {NVRTC_FUNCTIONS(RF_LIBRARY_SYMBOL){0}};
-    char file[64];
-    snprintf(file, sizeof file, "libnvrtc.so.%d", CUDA_VERSION / 1000);
-    if (rf_library_load(file, symbols, &load_failure) != RF_OK) return;
+    if (rf_library_bind(library, "NVRTC", symbols, err) == RF_OK &&
+        (api.nvrtcGetNumSupportedArchs(&target_count) || target_count < 1 ||
+         target_count > MOST_TARGETS || api.nvrtcGetSupportedArchs(targets)))
+        rf_fail(err, RF_ERR_DEVICE, "NVRTC does not list its architectures");
+    return err->status;
+}
+
+static bool serves_all(const rf_gpu_list *gpus) {
+    for (int i = 0; i < gpus->count; i++)
+        if (gpus->architectures[i] >= OLDEST_ARCHITECTURE && gpus->architectures[i] < targets[0])
+            return false;
+    return true;
+}
+
+/* The first that has not dropped any of the GPUs, or else the first of all. NULL if there is none.
+ */
+static void *find_compiler(const rf_gpu_list *gpus) {
+    void *first = NULL;
+    for (rf_library_place place = 0; place < RF_LIBRARY_PLACES; place++)
+        for (int i = 0; i < RELEASES; i++) {
+            if (releases[i].major > driver_major()) continue;
+            void *library = rf_library_open(place, releases[i].subfolder, releases[i].file);
+            if (!library) continue;
+            if (bind_compiler(library, &(rf_error){0}) == RF_OK && serves_all(gpus)) return library;
+            if (!first) first = library;
+        }
+    return first;
+}
+
+static void load_compiler(void) {
+    rf_gpu_list gpus;
+    if (rf_cuda_list(&gpus, &load_failure) != RF_OK) return;
+    void *library = find_compiler(&gpus);
+    int major = RF_MIN(driver_major(), releases->major);
+    if (!library)
+        rf_fail(&load_failure, RF_ERR_DEVICE,
+                "cannot load libnvrtc.so.%d, which comes with the CUDA toolkit or with pip install "
+                "'riffle-engine[cuda%d]'",
+                major, major);
+    if (!library || bind_compiler(library, &load_failure) != RF_OK) return;
     /* NVRTC opens this by its name alone, and some builds do not look in their own folder. */
+    char file[64];
     int version = rf_cuda_compiler_version();
     snprintf(file, sizeof file, "libnvrtc-builtins.so.%d.%d", version / 1000, version % 1000 / 10);
-    if (rf_library_load_beside((void (*)(void))api.nvrtcVersion, file, &load_failure) != RF_OK)
-        return;
-    if (api.nvrtcGetNumSupportedArchs(&target_count) || target_count < 1 ||
-        target_count > MOST_TARGETS || api.nvrtcGetSupportedArchs(targets))
-        rf_fail(&load_failure, RF_ERR_DEVICE, "NVRTC does not list its architectures");
+    rf_library_load_beside((void (*)(void))api.nvrtcVersion, file, &load_failure);
 }
 
 rf_status rf_cuda_load_compiler(rf_error *err) {
@@ -59,6 +107,10 @@ int rf_cuda_compiler_version(void) {
     return 1000 * major + 10 * minor;
 }
 
+const char *rf_cuda_compiler_path(void) {
+    return rf_library_path((void (*)(void))api.nvrtcVersion);
+}
+
 rf_status rf_cuda_check_architecture(int architecture, rf_error *err) {
     if (rf_cuda_load_compiler(err) != RF_OK) return err->status;
     int major = architecture / 10, minor = architecture % 10;
@@ -72,7 +124,7 @@ rf_status rf_cuda_check_architecture(int architecture, rf_error *err) {
     int version = rf_cuda_compiler_version();
     return rf_fail(err, RF_ERR_DEVICE,
                    "the GPU is too old for NVRTC %d.%d: it has compute capability %d.%d (sm_%d), "
-                   "and needs %d.%d, or a riffle that is built with an older CUDA",
+                   "and needs %d.%d, or the NVRTC of CUDA 12",
                    version / 1000, version % 1000 / 10, major, minor, architecture, targets[0] / 10,
                    targets[0] % 10);
 }
@@ -122,7 +174,7 @@ rf_status rf_cuda_compile(const char *source, int architecture, char **image, rf
     char *key;
     size_t size = 0;
     *image = NULL;
-    if (asprintf(&key, "%s %d sm_%d\n%s", RF_VERSION, CUDA_VERSION, architecture, source) < 0)
+    if (asprintf(&key, "%s %d sm_%d\n%s", RF_VERSION, driver_major(), architecture, source) < 0)
         return rf_fail_memory(err);
     *image = rf_cache_get(key);
     if (!*image && rf_cuda_compile_afresh(source, architecture, image, &size, err) == RF_OK)

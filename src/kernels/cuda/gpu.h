@@ -26,7 +26,8 @@ typedef struct {
 rf_status rf_cuda_list(rf_gpu_list *list, rf_error *err);
 /* Whether kernels could be compiled. */
 rf_status rf_cuda_load_compiler(rf_error *err);
-int rf_cuda_compiler_version(void); /* once it is loaded; written as the driver's is */
+int rf_cuda_compiler_version(void);      /* once it is loaded; written as the driver's is */
+const char *rf_cuda_compiler_path(void); /* likewise */
 /* Fails, saying why, unless kernels can be compiled for such a GPU. */
 rf_status rf_cuda_check_architecture(int architecture, rf_error *err);
 /* After rf_cuda_list. Close `out` even on failure. The pool is borrowed. */

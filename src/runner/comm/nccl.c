@@ -67,7 +67,7 @@ static void leave(rf_nccl *nccl) {
 
 rf_status rf_nccl_load(rf_error *err) {
     const rf_symbol symbols[] = {NCCL_FUNCTIONS(RF_LIBRARY_SYMBOL){0}};
-    return rf_library_load("libnccl.so.2", symbols, err);
+    return rf_library_load("nvidia/nccl/lib", "libnccl.so.2", symbols, err);
 }
 
 int rf_nccl_version(void) {
@@ -75,6 +75,8 @@ int rf_nccl_version(void) {
     api.ncclGetVersion(&version);
     return version;
 }
+
+const char *rf_nccl_path(void) { return rf_library_path((void (*)(void))api.ncclGetVersion); }
 
 static rf_status check(ncclResult_t result, rf_error *err) {
     if (result == ncclSuccess) return err->status;

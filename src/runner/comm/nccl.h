@@ -10,7 +10,8 @@ typedef struct rf_nccl rf_nccl;
 
 /* Local: whether this rank has NCCL. */
 rf_status rf_nccl_load(rf_error *err);
-int rf_nccl_version(void); /* once it is loaded: 22803 for 2.28.3 */
+int rf_nccl_version(void);      /* once it is loaded: 22803 for 2.28.3 */
+const char *rf_nccl_path(void); /* likewise */
 /* Collective, and agrees. It includes a first sum, since NCCL connects the ranks only then. If that
  * fails on any rank, or outlasts the ranks' timeout, *out is NULL and the GPU can still be used.
  */

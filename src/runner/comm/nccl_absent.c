@@ -1,4 +1,4 @@
-/* Stands in for nccl.c in a build without NCCL's header. Since loading fails, nothing is opened. */
+/* Stands in for nccl.c in a build with RIFFLE_CUDA=OFF. Since loading fails, nothing is opened. */
 #include "runner/comm/nccl.h"
 
 #include <stdlib.h>
@@ -8,6 +8,8 @@ rf_status rf_nccl_load(rf_error *err) {
 }
 
 int rf_nccl_version(void) { return 0; }
+
+const char *rf_nccl_path(void) { return ""; }
 
 rf_status rf_nccl_open(const rf_ranks *ranks, const rf_processor *gpu, rf_nccl **out,
                        rf_error *err) {

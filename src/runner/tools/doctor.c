@@ -30,6 +30,10 @@ static void note_version(rf_software *part, const rf_error *lack, int major, int
         SET_TEXT(part->lack, "%.*s", (int)sizeof part->lack - 1, lack->text);
 }
 
+static void note_path(rf_software *part, const char *path) {
+    SET_TEXT(part->path, "%.*s", (int)sizeof part->path - 1, path);
+}
+
 /* A rank that is alone needs none, but says which one several ranks would try. */
 static void examine_mpi(visit *v, rf_software *part) {
     rf_error lack = {0};
@@ -39,7 +43,7 @@ static void examine_mpi(visit *v, rf_software *part) {
         return;
     }
     rf_libmpi_version(part->version, sizeof part->version);
-    SET_TEXT(v->mine.mpi_path, "%.*s", (int)sizeof v->mine.mpi_path - 1, rf_libmpi.path);
+    note_path(part, rf_libmpi.path);
 }
 
 static void examine_software(visit *v) {
@@ -64,6 +68,7 @@ static void examine_software(visit *v) {
     if (!gpus.count) return;
     version = rf_cuda_load_compiler(&compiler) == RF_OK ? rf_cuda_compiler_version() : 0;
     note_version(&parts[RF_PART_NVRTC], &compiler, version / 1000, version % 1000 / 10);
+    if (version) note_path(&parts[RF_PART_NVRTC], rf_cuda_compiler_path());
     for (int i = 0; version && i < gpus.count; i++) {
         rf_error age = {0};
         v->mine.old_gpus += rf_cuda_check_architecture(gpus.architectures[i], &age) != RF_OK;
@@ -72,6 +77,7 @@ static void examine_software(visit *v) {
     }
     version = rf_nccl_load(&nccl) == RF_OK ? rf_nccl_version() : 0;
     note_version(&parts[RF_PART_NCCL], &nccl, version / 10000, version % 10000 / 100);
+    if (version) note_path(&parts[RF_PART_NCCL], rf_nccl_path());
 }
 
 /* Collective, and agrees. */

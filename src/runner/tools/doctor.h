@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     char name[16], version[64]; /* the version is empty if the part is missing */
     char lack[256];             /* and this says why */
+    char path[256];             /* of a library that Riffle has looked for, and found */
 } rf_software;
 
 typedef struct {
@@ -29,7 +30,6 @@ typedef struct {
     int64_t memory;
     char scratch[256];
     rf_scratch_state scratch_state;
-    char mpi_path[256];
     bool mpi_serves_threads;
     rf_software software[RF_PART_COUNT];
     bool expects_gpu;           /* the host has one, or the allocation or the options ask for one */

@@ -18,7 +18,8 @@ static void *new_handle(void) {
 }
 
 SUCCEEDS(cuInit(unsigned flags))
-SUCCEEDS(cuDriverGetVersion(int *version), *version = CUDA_VERSION)
+SUCCEEDS(cuDriverGetVersion(int *version),
+         *version = getenv("CARD_DRIVER") ? atoi(getenv("CARD_DRIVER")) : CUDA_VERSION)
 SUCCEEDS(cuGetErrorString(CUresult result, const char **text), *text = "the card refuses")
 SUCCEEDS(cuDeviceGet(CUdevice *device, int ordinal), *device = ordinal)
 SUCCEEDS(cuDeviceGetName(char *name, int size, CUdevice device), snprintf(name, size, "Stand-in"))
