@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, SupportsIndex, cast
 
 from riffle._values import call
 
@@ -162,7 +162,7 @@ def nan_to_num(
 ) -> Array:
     """Replaces NaN and the infinities, the latter by default with the largest finite values."""
     new = call("nan_to_num", x, copy=copy, nan=nan, posinf=posinf, neginf=neginf)
-    return x if new is None else new
+    return cast("Array", x) if new is None else new
 
 
 def positive(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:

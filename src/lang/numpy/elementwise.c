@@ -121,10 +121,10 @@ enum { REAL_PART, IMAGINARY_PART, CONJUGATE };
 
 static rf_object *call_part(rf_context *cx, const rf_call *call) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
-    if (call->variant == REAL_PART) return rf_new_alias(cx, x, call->arg[0]);
+    /* NumPy's x.conj() is x itself, though conj(x) is a copy. */
+    if (call->variant == REAL_PART || call->is_method) return rf_new_alias(cx, x, call->arg[0]);
     if (call->variant == CONJUGATE)
-        return rf_new_array(cx,
-                            x->dtype == RF_BOOL && !call->is_method ? rf_cast(cx, x, RF_I8) : x);
+        return rf_new_array(cx, x->dtype == RF_BOOL ? rf_cast(cx, x, RF_I8) : x);
     return rf_new_array(cx, rf_graph_full(cx->g, &x->shape, rf_int_as(cx, 0, x->dtype)));
 }
 

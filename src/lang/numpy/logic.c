@@ -100,7 +100,7 @@ static bool have_one_shape(rf_context *cx, const rf_shape *a, const rf_shape *b)
     if (a->ndim != b->ndim) return false;
     for (int axis = 1; axis < a->ndim; axis++)
         if (a->dim[axis] != b->dim[axis]) return false;
-    return a->rows == b->rows ||
+    return !a->ndim || a->rows == b->rows ||
            rf_compute_now(cx, rf_binary(cx, RF_OP_EQ, a->rows->length, b->rows->length)).b8;
 }
 
