@@ -179,7 +179,8 @@ def _export(array: Any) -> tuple[Layout, object]:
     if kind not in (DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED):
         raise BufferError(f"Riffle cannot read a device of DLPack's type {kind}")
     dtype = _dtypes.NUMBERS[code]
-    strides = steps and tuple(step * dtype.itemsize for step in steps)
+    # CuPy divides a negative stride as if it had no sign, and the product wraps back to it.
+    strides = steps and tuple((step * dtype.itemsize + 2**63) % 2**64 - 2**63 for step in steps)
     on_gpu = kind in (DL_CUDA, DL_CUDA_MANAGED)
     return Layout(address, dtype, shape, strides, on_gpu, is_read_only), capsule
 

@@ -67,11 +67,11 @@ def _from_numpy(
     a: NDArray[Any], dtype: DTypeLike | None, copy: bool | None, own_rows: bool
 ) -> Array:
     converts = dtype is not None and np.dtype(dtype) != a.dtype
-    is_small = a.nbytes <= LARGEST_COPY_BYTES
+    is_small = own_rows or a.nbytes <= LARGEST_COPY_BYTES  # all ranks must choose alike
     must_pack = own_rows and not (a.flags.c_contiguous and a.dtype.isnative)
     if copy is False and (converts or must_pack):
         raise _refuse_copy("the dtype differs" if converts else "own rows must be in C order")
-    if must_pack or (converts and is_small) or (copy and (is_small or type(a) is np.ndarray)):
+    if (converts and is_small) or (copy and (is_small or type(a) is np.ndarray)):
         return _copy_of(a, dtype, own_rows)
     shared = _converted(_wrap(a, own_rows, False), dtype)
     return shared.persist() if copy else shared  # a memmap may be larger than memory

@@ -20,7 +20,8 @@ typedef struct {
     /* The bytes that one table, or one reduction's cells, may take on each rank; 0 for no limit.
      * What is larger goes through the store. It changes no result. */
     int64_t broadcast_threshold;
-    int ranks; /* that would each hold a table */
+    int ranks;        /* that would each hold a table */
+    bool runs_on_cpu; /* false if that is not known; it changes no result */
     int row_set_count;
     int requests; /* how often a node was asked for, whether it was new or shared */
                   /* What has been built already, so that asking again gives the same node. */

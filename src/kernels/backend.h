@@ -30,6 +30,8 @@ typedef struct {
     const rf_cells *accumulators; /* their windows may move between launches */
     uint64_t *faults;             /* see math/fault.h */
     void *workspace;              /* zeroed */
+    bool reads_in_place; /* some input columns are not in any cache, since nothing has just filled
+                            them */
 } rf_bindings;
 
 /* One step's share of a batch. */

@@ -1,6 +1,7 @@
 /* Finds the datasets that a pass needs only where some mask is true, as `pos` in f(pos)[mask].
  * Such a mask is pushed down to the reads as a predicate: it is computed ahead, and chunks in which
  * it keeps no row are not read. */
+#include "base/source.h"
 #include "plan/lowering.h"
 
 /* A set of predicates has a bit for each, and this one for "in every row". */
@@ -30,6 +31,14 @@ static uint64_t predicate_of(analysis *a, const rf_node *mask) {
     return lowered->as_predicate;
 }
 
+/* Such rows are not fetched at all, so a mask that is computed ahead would only be more work. */
+static bool is_read_in_place(const rf_graph *g, const rf_node *node) {
+    const rf_dataset_info *input = rf_source_of(node).origin->dataset;
+    if (!input || !input->handle) return false;
+    const rf_rows_in_memory *rows = input->handle->in_memory;
+    return input->handle->stored || (rows && (rows->on_device || g->runs_on_cpu));
+}
+
 static void need(analysis *a, const rf_node *node, uint64_t predicates) {
     rf_lowered *lowered = rf_lowered_node(a->l, node);
     if (lowered->needed_by & EVERY_ROW || !(predicates & ~lowered->needed_by)) return;
@@ -37,6 +46,7 @@ static void need(analysis *a, const rf_node *node, uint64_t predicates) {
     lowered->needed_by |= predicates;
     if (rf_lowering_fetches(a->l, node)) {
         if (first) RF_PUSH(a->l->arena, a->fetched, node);
+        if (is_read_in_place(a->l->planner->graph, node)) lowered->needed_by = EVERY_ROW;
         return;
     }
     if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN || node->kind == RF_NODE_GATHER)

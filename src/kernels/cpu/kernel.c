@@ -2,11 +2,14 @@
  */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/prefetch.h"
 #include "kernels/math/fault.h"
 
 #include <stdalign.h>
 
 enum { LONG_RUN = 64 };
+/* A filter that keeps fewer rows than this leaves most lines of its other inputs unread. */
+enum { PREFETCHES_ONE_IN = 16 };
 
 typedef struct {
     rf_executable *exe;
@@ -17,6 +20,8 @@ typedef struct {
     /* A compaction packs each chunk where that chunk starts, and then closes the gaps. */
     int64_t *kept_before; /* by chunk */
     char *packed[RF_MOST_EMITS];
+    rf_prefetcher prefetcher; /* as each worker's starts */
+    int varying_instructions;
 } running;
 
 /* One worker's place in a chunk. */
@@ -28,6 +33,7 @@ typedef struct {
     int n;
     bool thinned; /* its n rows are those listed in `offsets` */
     int64_t kept;
+    rf_prefetcher prefetcher;
     alignas(64) uint64_t row_lanes[RF_MOST_EMITS][RF_ROW_LANES];
     int32_t offsets[RF_TILE + RF_SPARE_PLACES];
 } tile;
@@ -125,8 +131,11 @@ static const void *execute(tile *t, int index) {
 }
 
 static void evaluate(tile *t, int from, int to, bool invariants) {
-    for (int i = from; i < to; i++)
-        if (t->run->kernel->instructions[i].invariant == invariants) t->values[i] = execute(t, i);
+    for (int i = from; i < to; i++) {
+        if (t->run->kernel->instructions[i].invariant != invariants) continue;
+        rf_prefetch_share(&t->prefetcher);
+        t->values[i] = execute(t, i);
+    }
 }
 
 static void store(tile *t, const rf_emit *emit, const int32_t *known) {
@@ -186,6 +195,15 @@ static void emit_all(tile *t) {
     }
 }
 
+static void plan_prefetch(tile *t, int64_t start, int64_t end) {
+    const running *run = t->run;
+    int64_t next = t->first + t->n, width = run->step->width;
+    bool is_sparse = run->kernel->defers && t->kept * PREFETCHES_ONE_IN < t->first - start;
+    if (is_sparse) t->prefetcher.count = 0;
+    rf_prefetch_plan(&t->prefetcher, next / width, RF_MIN(t->n, end - next) / width,
+                     run->varying_instructions);
+}
+
 static void run_tiles(tile *t, int64_t start, int64_t end) {
     const running *run = t->run;
     int64_t width = run->step->width;
@@ -193,6 +211,7 @@ static void run_tiles(tile *t, int64_t start, int64_t end) {
         t->row = t->first / width;
         t->n = (int)RF_MIN(run->kernel->tile, end - t->first);
         if (!run->kernel->whole_rows) t->n = (int)RF_MIN(t->n, (t->row + 1) * width - t->first);
+        if (t->prefetcher.count) plan_prefetch(t, start, end);
         if (run->step->kernel.mask >= 0)
             compact(t, start);
         else
@@ -214,6 +233,7 @@ static void run_chunk(void *context, int64_t chunk, int worker) {
     t.first = t.row = t.kept = 0;
     t.n = run->kernel->tile;
     t.thinned = false;
+    t.prefetcher = run->prefetcher;
     if (self->prepared_step != run->launch->step)
         evaluate(&t, 0, run->step->kernel.instructions.count, true);
     self->prepared_step = run->launch->step;
@@ -260,10 +280,23 @@ int64_t rf_cpu_compaction_bytes(const rf_step *step, const rf_cpu_kernel *kernel
     return packed_at(step, kernel, program, rows, step->kernel.emits.count);
 }
 
+static void choose_prefetched(running *run) {
+    const rf_kernel *kernel = &run->step->kernel;
+    if (!run->exe->bindings.reads_in_place || run->step->space || !run->kernel->whole_rows) return;
+    for (int i = 0; i < kernel->instructions.count; i++) {
+        const rf_instruction *load = &kernel->instructions.at[i];
+        run->varying_instructions += !run->kernel->instructions[i].invariant;
+        if (load->code == RF_DO_LOAD && run->exe->program->columns.at[load->slot].crosses_edge)
+            rf_prefetch_add(&run->prefetcher, run->launch->columns[load->slot],
+                            load->access.stride[0] * rf_dtype_size(load->dtype));
+    }
+}
+
 void rf_cpu_run_kernel(rf_executable *exe, const rf_launch *launch, int64_t *kept) {
     const rf_step *step = &exe->program->steps.at[launch->step];
-    running run = {exe,  launch, step, &exe->kernels[launch->step], launch->rows * step->width,
-                   NULL, {0}};
+    running run = {exe, launch, step, &exe->kernels[launch->step],
+                   .elements = launch->rows * step->width};
+    choose_prefetched(&run);
     int64_t spans = rf_ceil_div(run.elements, run.kernel->span);
     int64_t chunks = (run.kernel->by_columns ? spans > 0 : spans) * chunks_in_span(run.kernel);
     if (step->kernel.mask < 0) {

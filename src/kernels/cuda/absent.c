@@ -54,6 +54,12 @@ rf_status rf_cuda_make_current(rf_device *dev, rf_error *err) {
     return rf_cuda_load_compiler(err);
 }
 
+rf_status rf_cuda_enqueue_copy(rf_device *dev, void *to, const void *from, int64_t bytes,
+                               rf_error *err) {
+    (void)to, (void)from, (void)bytes;
+    return rf_cuda_make_current(dev, err);
+}
+
 rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_error *err) {
     (void)move;
     return rf_cuda_make_current(dev, err);

@@ -119,6 +119,13 @@ rf_status rf_cuda_zero(rf_device *dev, void *memory, int64_t bytes, rf_error *er
         "clear device memory", err);
 }
 
+rf_status rf_cuda_enqueue_copy(rf_device *dev, void *to, const void *from, int64_t bytes,
+                               rf_error *err) {
+    return rf_driver_check(
+        rf_cu->cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, (size_t)bytes, dev->streams[0]),
+        "copy memory", err);
+}
+
 static rf_status transfer(rf_device *dev, int worker, void *to, const void *from, int64_t bytes,
                           rf_error *err) {
     CUstream stream = dev->streams[worker];

@@ -46,7 +46,9 @@ void rf_cuda_tune(rf_device *dev, const rf_cuda_tuning *tuning);
 rf_status rf_cuda_precompile(const rf_device *dev, const rf_program *program,
                              const rf_cuda_tuning *tuning, rf_error *err);
 
-/* Enqueues the move, in the stream of the steps. */
+/* These two enqueue, in the stream of the steps. */
+rf_status rf_cuda_enqueue_copy(rf_device *dev, void *to, const void *from, int64_t bytes,
+                               rf_error *err);
 rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_error *err);
 
 /* From any thread, before it calls a library that works on the current GPU. */

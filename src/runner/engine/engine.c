@@ -64,6 +64,13 @@ static bool uses_rewrites(const rf_engine *engine) {
     return rf_ranks_least(engine->request->ranks, is_wanted);
 }
 
+/* Collective. A plan in a checkpoint may be resumed on any device. */
+static bool runs_on_cpu(const rf_engine *engine) {
+    const rf_options *options = &engine->options;
+    bool has_no_gpu = options->device == RF_DEVICE_CPU || engine->request->runtime->lacks_gpu;
+    return rf_ranks_least(engine->request->ranks, has_no_gpu && !options->checkpoint);
+}
+
 rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->options = engine->request->options;
     if (rf_runtime_resolve(engine->request->runtime, &engine->options, err) != RF_OK)
@@ -78,7 +85,8 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .broadcast_threshold = broadcast_threshold(engine),
-                               .ranks = engine->request->ranks->count};
+                               .ranks = engine->request->ranks->count,
+                               .runs_on_cpu = runs_on_cpu(engine)};
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     engine->rewrites = uses_rewrites(engine);
     engine->memo = (rf_memo){&engine->graph, .cache = &engine->request->runtime->values};

@@ -12,6 +12,7 @@ enum {
     /* With nothing to read or write, a GPU takes a smaller batch sooner than a round ends. */
     RESIDENT_BATCHES_IN_ONE = 16,
     MOST_STRETCH = 8,
+    MOST_STRETCH_IN_PLACE = 4,
     /* Of all columns together. Larger pieces of runs are read no faster. */
     CPU_RUN_PIECE_BYTES = 256 << 10,
     GPU_RUN_PIECE_BYTES = 16 << 20,
@@ -36,11 +37,16 @@ static int64_t rows_for_exchange(const rf_program *program, const rf_options *op
     return (int64_t)sqrt((double)rows * fmax(piece_rows, 1));
 }
 
+static int64_t bytes_in_a_row(const rf_program *program) {
+    int64_t bytes = 1;
+    for (int i = 0; i < program->columns.count; i++)
+        bytes += rf_column_bytes(&program->columns.at[i], 1);
+    return bytes;
+}
+
 int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *options, bool on_gpu,
                                int64_t rows) {
-    int64_t row_bytes = 1, wanted = options->batch_rows;
-    for (int i = 0; i < program->columns.count; i++)
-        row_bytes += rf_column_bytes(&program->columns.at[i], 1);
+    int64_t row_bytes = bytes_in_a_row(program), wanted = options->batch_rows;
     if (!wanted) {
         int64_t bytes =
             on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
@@ -171,6 +177,19 @@ static bool is_resident(const rf_running_pass *pass) {
     return rf_ranks_least(p->ranks, rf_sources_are_on_device(pass->sources));
 }
 
+/* On the CPU, rows that are read in place need not stay in the cache. */
+static int64_t stretched(const rf_running_pass *pass, int64_t rows, bool resident) {
+    const rf_pipeline *p = pass->pipeline;
+    if (resident) {
+        rows *= RESIDENT_BATCHES_IN_ONE;
+    } else if (p->bindings.reads_in_place && !rf_program_exchanges(p->program)) {
+        int64_t all = bytes_in_a_row(p->program),
+                own = all - rf_sources_host_row_bytes(pass->sources);
+        rows = RF_MIN(rows * all / RF_MAX(own, 1), rows * MOST_STRETCH_IN_PLACE);
+    }
+    return RF_MAX(RF_MIN(rows, RF_MOST_BATCH_ELEMENTS / p->program->widest), 1);
+}
+
 /* Collective. */
 static void choose_capacity(const rf_running_pass *pass) {
     rf_pipeline *p = pass->pipeline;
@@ -184,9 +203,7 @@ static void choose_capacity(const rf_running_pass *pass) {
     int64_t wanted =
         rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
     bool resident = is_resident(pass);
-    if (resident && !options.batch_rows)
-        wanted =
-            RF_MIN(wanted * RESIDENT_BATCHES_IN_ONE, RF_MOST_BATCH_ELEMENTS / p->program->widest);
+    if (!options.batch_rows) wanted = stretched(pass, wanted, resident);
     int slots = resident ? 1 : rf_ring_slots(p->program);
     int64_t step = rf_program_exchanges(p->program) ? 8 : 2;
     for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); *capacity > 1;
@@ -277,6 +294,8 @@ rf_status rf_pass_memory_acquire(rf_pass_memory *memory, const rf_running_pass *
     bool pins_more = p->medium == RF_IN_DEVICE && (is_long || rf_program_writes(p->program));
     int64_t largest = pins_more ? LARGEST_STAGED_PIECE : LARGEST_PIECE;
     p->piece_bytes = RF_MAX(RF_MIN(per_thread, largest), SMALLEST_PIECE);
+    p->bindings.reads_in_place =
+        p->medium == RF_IN_HOST && rf_sources_host_row_bytes(pass->sources);
     needs n = size_batches(pass, &memory->working);
     if (allocate(memory, pass, &n, err) == RF_OK) load(memory, pass, err);
     return rf_agree(p->ranks, err);

@@ -71,17 +71,39 @@ void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_mediu
     rf_stage_end(RF_STAGE_COLLECTIVE, count * 8, started);
 }
 
-void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_location into,
-                         int64_t received, rf_error *err) {
+static char *address_of(rf_location place, int64_t bytes) {
+    return bytes ? place.memory + place.offset : NULL;
+}
+
+/* MPI is given only host memory, so a device's bytes go in messages that are staged here. */
+static void swap_by_mpi(const rf_collectives *c, int to, rf_location outgoing, int64_t sent,
+                        int from, rf_location into, int64_t received, rf_error *err) {
+    enum { STAGED_BYTES = 256 << 10 };
+    char staged_out[STAGED_BYTES], staged_in[STAGED_BYTES];
+    bool downloads = outgoing.medium == RF_IN_DEVICE, uploads = into.medium == RF_IN_DEVICE;
+    int64_t longest = RF_MAX(sent, received), most = downloads || uploads ? STAGED_BYTES : longest;
+    for (int64_t at = 0; at < longest; at += most) {
+        int64_t out = RF_MAX(RF_MIN(sent - at, most), 0);
+        int64_t in = RF_MAX(RF_MIN(received - at, most), 0);
+        rf_location source = rf_place_after(outgoing, at), target = rf_place_after(into, at);
+        if (downloads) rf_move(c->transfer, rf_place_in_host(staged_out), source, out, err);
+        rf_moment started = rf_stage_begin();
+        rf_ranks_swap(c->ranks, to, downloads ? staged_out : address_of(source, out), (size_t)out,
+                      from, uploads ? staged_in : address_of(target, in), (size_t)in);
+        rf_stage_end(RF_STAGE_COLLECTIVE, out, started);
+        if (uploads) rf_move(c->transfer, target, rf_place_in_host(staged_in), in, err);
+    }
+}
+
+void rf_collectives_swap_from(const rf_collectives *c, int to, rf_location outgoing, int64_t sent,
+                              int from, rf_location into, int64_t received, rf_error *err) {
     if (!sent && !received) return;
+    if (!c->nccl || into.medium != RF_IN_DEVICE) {
+        swap_by_mpi(c, to, outgoing, sent, from, into, received, err);
+        return;
+    }
     rf_moment started = rf_stage_begin();
-    bool lands = into.medium != c->outgoing.medium;
-    char *incoming = lands ? c->landing : into.memory + into.offset;
-    if (c->nccl)
-        rf_nccl_swap(c->nccl, to, c->outgoing.memory, sent, from, incoming, received);
-    else
-        rf_ranks_swap(c->ranks, to, c->outgoing.memory, (size_t)sent, from, incoming,
-                      (size_t)received);
+    rf_nccl_swap(c->nccl, to, address_of(outgoing, sent), sent, from, address_of(into, received),
+                 received);
     rf_stage_end(RF_STAGE_COLLECTIVE, sent, started);
-    if (lands) rf_move(c->transfer, into, rf_place_in_host(incoming), received, err);
 }

@@ -12,10 +12,7 @@ typedef struct {
     rf_transfer *transfer; /* the driver's */
     /* Room for one gather from all ranks, in each kind of memory. */
     uint64_t *host_words, *device_words;
-    /* What a swap sends, where the library wants it, and host memory for what MPI brings a device.
-     */
-    rf_location outgoing;
-    char *landing;
+    rf_location outgoing; /* for what a swap sends, where the library wants it */
 } rf_collectives;
 
 /* `all` gets `words` from each rank. Both are in the same kind of memory. */
@@ -24,8 +21,12 @@ void rf_collectives_gather(const rf_collectives *c, rf_medium medium, const uint
 /* Merges every rank's words, in place. */
 void rf_collectives_reduce(const rf_collectives *c, rf_combine combine, rf_medium medium,
                            uint64_t *words, int64_t count, rf_error *err);
-/* Sends bytes of `outgoing` to one rank while another's arrive at `into`, in the back end's memory.
- * Only those ranks take part. */
-void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from, rf_location into,
-                         int64_t received, rf_error *err);
+/* Sends bytes to one rank while another's arrive at `into`. Only those ranks take part, and each
+ * place is in the same kind of memory on all of them. */
+void rf_collectives_swap_from(const rf_collectives *c, int to, rf_location outgoing, int64_t sent,
+                              int from, rf_location into, int64_t received, rf_error *err);
+static inline void rf_collectives_swap(const rf_collectives *c, int to, int64_t sent, int from,
+                                       rf_location into, int64_t received, rf_error *err) {
+    rf_collectives_swap_from(c, to, c->outgoing, sent, from, into, received, err);
+}
 #endif

@@ -169,8 +169,6 @@ void rf_pipeline_carve(rf_pipeline *p, rf_pass_layout *layout) {
     c->outgoing =
         (rf_location){.medium = c->nccl ? RF_IN_DEVICE : RF_IN_HOST,
                       .memory = rf_slab_carve(c->nccl ? working : &layout->host, layout->swapped)};
-    c->landing =
-        rf_slab_carve(&layout->host, c->outgoing.medium == p->medium ? 0 : layout->swapped);
 }
 
 void rf_spaces_place(rf_pipeline *p, int space) {

@@ -50,6 +50,7 @@ typedef struct {
     const rf_slot *slot;
     rf_delivery *deliveries; /* by sink */
     rf_work moving;
+    bool has_enqueued; /* some copies, behind the steps */
 } rf_sink_batch;
 
 struct rf_sinks {
@@ -59,7 +60,6 @@ struct rf_sinks {
     rf_sink_batch batches[RF_RING_SLOTS];
     rf_buffer buffer;
     struct rf_file_sinks *files;
-    struct rf_memory_sinks *memories;
     struct rf_callback_sinks *callbacks;
 };
 

@@ -3,13 +3,6 @@
  * whole array, since a pass may make the elements in other rows than the array has. */
 #include "runner/sink/kinds.h"
 
-enum { MESSAGE_BYTES = 1 << 20 };
-
-/* MPI is given only host memory, so a device's bytes pass through these. */
-typedef struct rf_memory_sinks {
-    char *outgoing, *incoming;
-} rf_memory_sinks;
-
 /* Bytes of the whole array. */
 typedef struct {
     int64_t first, end;
@@ -58,62 +51,6 @@ static rf_status address(rf_sinks *sinks, const rf_sink *sink, rf_delivery *deli
     return err->status;
 }
 
-static void make(rf_sinks *sinks) {
-    sinks->memories = RF_NEW(&sinks->pipeline->arena, rf_memory_sinks, 1);
-}
-
-static rf_sink_needs carve(rf_sinks *sinks, rf_slab *host) {
-    const rf_pipeline *p = sinks->pipeline;
-    if (p->ranks->count > 1 && p->medium == RF_IN_DEVICE) {
-        sinks->memories->outgoing = rf_slab_carve(host, MESSAGE_BYTES);
-        sinks->memories->incoming = rf_slab_carve(host, MESSAGE_BYTES);
-    }
-    return (rf_sink_needs){0};
-}
-
-static char *address_of(rf_location place) {
-    return place.memory ? place.memory + place.offset : NULL;
-}
-
-/* The same as swap, in messages that fit the host's buffers. */
-static void swap_through_host(const rf_sinks *sinks, int to, const rf_delivery *sent, int from,
-                              const rf_delivery *received, rf_error *err) {
-    const rf_pipeline *p = sinks->pipeline;
-    const rf_memory_sinks *buffers = sinks->memories;
-    for (int64_t at = 0; at < RF_MAX(sent->bytes, received->bytes); at += MESSAGE_BYTES) {
-        int64_t out = RF_MAX(RF_MIN(sent->bytes - at, MESSAGE_BYTES), 0);
-        int64_t in = RF_MAX(RF_MIN(received->bytes - at, MESSAGE_BYTES), 0);
-        rf_move(p->transfers, rf_place_in_host(buffers->outgoing), rf_place_after(sent->from, at),
-                out, err);
-        rf_moment started = rf_stage_begin();
-        rf_ranks_swap(p->ranks, to, buffers->outgoing, (size_t)out, from, buffers->incoming,
-                      (size_t)in);
-        rf_stage_end(RF_STAGE_COLLECTIVE, out, started);
-        rf_move(p->transfers, rf_place_after(received->to, at), rf_place_in_host(buffers->incoming),
-                in, err);
-    }
-}
-
-/* Sends part of this rank's column to one rank, while part of another's arrives in its memory. */
-static void swap(const rf_sinks *sinks, int to, const rf_delivery *sent, int from,
-                 const rf_delivery *received, rf_error *err) {
-    const rf_pipeline *p = sinks->pipeline;
-    rf_nccl *nccl = received->to.medium == RF_IN_DEVICE ? p->collectives.nccl : NULL;
-    if (!sent->bytes && !received->bytes) return;
-    if (p->medium == RF_IN_DEVICE && !nccl) {
-        swap_through_host(sinks, to, sent, from, received, err);
-        return;
-    }
-    rf_moment started = rf_stage_begin();
-    if (nccl)
-        rf_nccl_swap(nccl, to, address_of(sent->from), sent->bytes, from, address_of(received->to),
-                     received->bytes);
-    else
-        rf_ranks_swap(p->ranks, to, address_of(sent->from), (size_t)sent->bytes, from,
-                      address_of(received->to), (size_t)received->bytes);
-    rf_stage_end(RF_STAGE_COLLECTIVE, sent->bytes, started);
-}
-
 static void follow(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
     const rf_pipeline *p = sinks->pipeline;
     int me = p->ranks->rank;
@@ -128,7 +65,8 @@ static void follow(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
                 overlap(column, batch_of(sinks, sink, me), memory, share_of(sinks, sink, to));
             rf_delivery received =
                 overlap(column, batch_of(sinks, sink, from), memory, share_of(sinks, sink, me));
-            swap(sinks, to, &sent, from, &received, err);
+            rf_collectives_swap_from(&p->collectives, to, sent.from, sent.bytes, from, received.to,
+                                     received.bytes, err);
         }
     }
 }
@@ -137,7 +75,5 @@ const rf_sink_table rf_memory_sink = {
     .address = address,
     .grid = rf_sinks_copy_grid,
     .move = rf_sinks_copy,
-    .make = make,
-    .carve = carve,
     .follow = follow,
 };

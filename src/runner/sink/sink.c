@@ -146,12 +146,23 @@ static rf_status move_piece(void *context, int64_t number, int worker, rf_error 
     return tables[sink->kind]->move(batch->sinks, batch->slot, sink, at, &piece, worker, err);
 }
 
+/* Within a GPU, a copy is done sooner than a thread wakes to ask for it. */
+static void enqueue_if_on_device(rf_sink_batch *batch, rf_delivery *delivery, rf_error *err) {
+    rf_location to = delivery->to, from = delivery->from;
+    if (!delivery->bytes || to.medium != RF_IN_DEVICE || from.medium != RF_IN_DEVICE) return;
+    rf_cuda_enqueue_copy(batch->sinks->pipeline->device, to.memory + to.offset,
+                         from.memory + from.offset, delivery->bytes, err);
+    delivery->bytes = 0;
+    batch->has_enqueued = true;
+}
+
 rf_status rf_sinks_start(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
     const rf_pipeline *p = sinks->pipeline;
     rf_sink_batch *batch = batch_of(sinks, slot);
     if (err->status == RF_OK) {
         batch->moving = (rf_work){.run = move_piece, .context = batch};
         for (int i = 0; i < p->program->sinks.count; i++) {
+            enqueue_if_on_device(batch, &batch->deliveries[i], err);
             batch->deliveries[i].first_piece = batch->moving.count;
             batch->moving.count += pieces_of(batch, i);
         }
@@ -163,9 +174,13 @@ rf_status rf_sinks_start(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
 }
 
 rf_status rf_sinks_await(rf_sinks *sinks, const rf_slot *slot, rf_error *err) {
-    for (int i = 0; i < sinks->pipeline->slot_count; i++)
-        if (!slot || slot == sinks->batches[i].slot)
-            rf_pool_await(sinks->pipeline->pool, &sinks->batches[i].moving, err);
+    const rf_pipeline *p = sinks->pipeline;
+    for (rf_sink_batch *batch = sinks->batches; batch < sinks->batches + p->slot_count; batch++) {
+        if (slot && slot != batch->slot) continue;
+        rf_pool_await(p->pool, &batch->moving, err);
+        if (batch->has_enqueued) p->backend->wait(p->device, err);
+        batch->has_enqueued = false;
+    }
     return err->status;
 }
 

@@ -66,6 +66,17 @@ int64_t rf_sources_row_bytes(const rf_sources *sources) {
     return bytes;
 }
 
+int64_t rf_sources_host_row_bytes(const rf_sources *sources) {
+    int64_t bytes = 0;
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        const rf_stored *stored = source->origin.stored;
+        if (stored && stored->is_replicated && !source->origin.is_on_device &&
+            rf_source_is_plain(source) && source->range.step == 1)
+            bytes += source->row_bytes;
+    }
+    return bytes;
+}
+
 bool rf_sources_are_on_device(const rf_sources *sources) {
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
         const rf_source_origin *origin = &source->origin;

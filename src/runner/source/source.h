@@ -16,6 +16,8 @@ rf_status rf_sources_open(rf_pipeline *p, rf_sources **out, rf_error *err);
 /* The bytes that they bring in for each root row. */
 int64_t rf_sources_row_bytes(const rf_sources *sources);
 
+/* The part of those that lies in host memory already, in the rows' own order. */
+int64_t rf_sources_host_row_bytes(const rf_sources *sources);
 /* Whether there are some, and all this rank's rows of them are in device memory. */
 bool rf_sources_are_on_device(const rf_sources *sources);
 /* A batch cannot be read in place if it ends where a caller's array does, since kernels may read a
