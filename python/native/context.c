@@ -27,8 +27,11 @@ int rf_py_to_context(PyObject *object, rf_py_context **out) {
 }
 
 static bool check_signals(void *unused) {
+    static PyObject *lend_lock;
     (void)unused;
     PyGILState_STATE gil = PyGILState_Ensure();
+    if (!PyErr_Occurred())
+        Py_XDECREF(RF_PY_CALL(&lend_lock, "riffle._foreign", "lend_h5py_lock", NULL));
     bool has_raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
     PyGILState_Release(gil);
     return has_raised;

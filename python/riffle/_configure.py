@@ -93,7 +93,7 @@ class Configuration:
 
 def configure(
     *,
-    device: Literal["auto", "cpu", "cuda"] | None | _Unchanged = _SAME,
+    device: str | None | _Unchanged = _SAME,
     memory: int | str | None | _Unchanged = _SAME,
     device_memory: int | str | None | _Unchanged = _SAME,
     threads: int | None | _Unchanged = _SAME,
@@ -119,7 +119,7 @@ def configure(
     `limit_rows` changes a result.
 
     Args:
-        device: Where to compute. "auto" takes a GPU if every rank has one.
+        device: Where to compute: "cpu", "cuda" or "cuda:1"; "auto" takes a GPU if every rank has one.
         memory: The budget of host memory for each rank, in bytes or as in "4G".
         device_memory: The budget of GPU memory.
         threads: Threads for each rank.

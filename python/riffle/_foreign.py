@@ -12,6 +12,8 @@ import mmap
 import operator
 import re
 import sys
+import threading
+import time
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,6 +25,8 @@ from riffle._devices import DL_CPU, DL_CUDA, DL_CUDA_HOST, DL_CUDA_MANAGED
 from riffle._values import decode
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from numpy.typing import NDArray
 
     from riffle._array import Array
@@ -239,6 +243,38 @@ def _chunk_rows(array: Any) -> int:
     return int(rows) if isinstance(rows, int | np.integer) else 1
 
 
+_slicing_threads: list[int] = []
+
+
+@contextlib.contextmanager
+def _slicing() -> Iterator[None]:
+    _slicing_threads.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        _slicing_threads.remove(threading.get_ident())
+
+
+def lend_h5py_lock() -> None:
+    """For the extension to call while this thread waits in Riffle.
+
+    In `dataset[...] = x`, h5py holds its one lock while it asks for x. If another thread is computing
+    from an h5py dataset just then, each would wait for the other for ever.
+    """
+    if not _slicing_threads or "h5py._objects" not in sys.modules:
+        return
+    lock, depth = sys.modules["h5py._objects"].phil, 0
+    try:
+        while lock._is_owned():
+            lock.release()
+            depth += 1
+        if depth:
+            time.sleep(0.05)
+    finally:
+        for _ in range(depth):
+            lock.acquire()
+
+
 class SlicedSource(Source):
     def __init__(self, original: Any) -> None:
         super().__init__(original)
@@ -253,6 +289,7 @@ class SlicedSource(Source):
                 f"and this has {self.dtype}; open its file with riffle.open, or give a[...]"
             )
 
+    @_slicing()
     def check(self) -> None:
         if (shape := _shape_of(self.original)) != self.shape:
             name = type(self.original).__name__
@@ -260,6 +297,7 @@ class SlicedSource(Source):
                 f"a {name} has been resized from {self.shape} to {shape} {_WRAP_AGAIN}"
             )
 
+    @_slicing()
     def read(self, first: int, count: int) -> NDArray[Any]:
         given = self.original[first : first + count] if self.shape else self.original[()]
         refuse_mask(given)

@@ -308,6 +308,28 @@ class TestSlicing:
         with pytest.raises((ValueError, RuntimeError), match="(?i)identifier"):
             y.compute()
 
+    def test_a_thread_that_holds_h5pys_lock_lends_it(self, tmp_path):
+        is_reading, is_locked, sums = threading.Event(), threading.Event(), []
+
+        def read_once_locked(rows):
+            is_reading.set()
+            is_locked.wait()
+            return file["a"][...]
+
+        def use_riffle(name):
+            is_locked.set()
+            return int(rf.arange(4).sum())
+
+        with h5py.File(tmp_path / "a.h5", "w") as file:
+            file["a"] = np.ones(10)
+            x = rf.asarray(Rows(np.ones(10), read_once_locked))
+            other = threading.Thread(target=lambda: sums.append(float(x.sum())))
+            other.start()
+            is_reading.wait()
+            assert file.visit(use_riffle) == 6
+            other.join()
+        assert sums == [10]
+
     def test_zarr(self, tmp_path):
         zarr = pytest.importorskip("zarr")
         stored = zarr.open(

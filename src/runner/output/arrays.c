@@ -34,8 +34,8 @@ done:
     return err->status;
 }
 
-rf_status rf_array_begin(rf_reserved_array *array, const rf_machine *machine, rf_error *err) {
-    array->machine = (rf_machine *)machine;
+rf_status rf_array_begin(rf_reserved_array *array, rf_machine *machine, rf_error *err) {
+    array->machine = machine;
     const rf_output_array *wanted = array->wanted;
     if (wanted->sink.on_device && rf_memory_is_host(machine->main))
         return rf_fail(err, RF_ERR_JOB,

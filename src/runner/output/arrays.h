@@ -16,7 +16,7 @@ typedef struct {
 } rf_reserved_array;
 
 /* Refuses a sink that the run cannot serve, and reserves an array whose length is a constant. */
-rf_status rf_array_begin(rf_reserved_array *array, const rf_machine *machine, rf_error *err);
+rf_status rf_array_begin(rf_reserved_array *array, rf_machine *machine, rf_error *err);
 /* Asks the caller for the array's memory, unless it has given it. The length must be computed. */
 rf_status rf_array_reserve(rf_reserved_array *array, rf_results *results, rf_error *err);
 /* Likewise, if it goes to memory and a pass has counted its rows. */

@@ -168,7 +168,7 @@ rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64
 
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, const rf_replacing *replacing,
-                            const rf_machine *machine, rf_error *err) {
+                            rf_machine *machine, rf_error *err) {
     *outputs = (rf_outputs){.request = request, .effects = effects, .replacing = replacing};
     rf_arena_guard(request->arena, make_lists, outputs, err);
     for (int i = 0; i < effects->arrays.count && err->status == RF_OK; i++)

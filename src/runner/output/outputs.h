@@ -61,7 +61,7 @@ rf_status rf_outputs_check(const rf_request *request, const rf_effects *effects,
 /* Starts the files, and reserves the caller's memory for the arrays of constant length. */
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, const rf_replacing *replacing,
-                            const rf_machine *machine, rf_error *err);
+                            rf_machine *machine, rf_error *err);
 /* Makes room in the files and in the caller's memory for what the program puts there. */
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err);

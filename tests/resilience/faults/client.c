@@ -71,6 +71,22 @@ static riffle_status into_a_stream(void) {
     return status;
 }
 
+static riffle_status into_the_store(void) {
+    riffle_source backwards = {{numbers + ROWS - 1, RIFFLE_INT64, 1, {ROWS}, RIFFLE_HOST},
+                               .has_strides = true,
+                               .strides = {-(int64_t)sizeof *numbers},
+                               .release = count_release};
+    wraps++;
+    riffle_value *x = riffle_wrap_source(rf, &backwards), *kept[2];
+    riffle_status status = riffle_persist(rf, RIFFLE_ARGS(x, AT(x, OP(x, "<", INT(9)))), kept);
+    CHECK(status ? !kept[0] && !kept[1] : kept[0] && kept[1]);
+    if (status) return status;
+    int64_t sum = 0;
+    status = riffle_to_int(rf, OP(CALL("sum", kept[0]), "+", AT(kept[1], INT(0))), &sum);
+    CHECK(status || sum == total + 8);
+    return status;
+}
+
 static riffle_status set_up(void) {
     static const char *const options[][2] = {
         {"device", "cpu"}, {"threads", "2"}, {"no-sync", "true"}, {"batch-rows", "30000"}};
@@ -91,8 +107,9 @@ static riffle_status join_ranks(void) {
 
 int main(int argc, char **argv) {
     (void)argc;
-    static riffle_status (*const steps[])(void) = {
-        make_context, join_ranks, set_up, into_memory, into_a_file, from_a_file, into_a_stream};
+    static riffle_status (*const steps[])(void) = {make_context,  join_ranks,    set_up,
+                                                   into_memory,   into_a_file,   from_a_file,
+                                                   into_a_stream, into_the_store};
     for (int i = 0; i < ROWS; i++) numbers[i] = i;
     has_mpi = has_argument(argv, "mpi");
     if (has_mpi) MPI_Init(NULL, NULL);
