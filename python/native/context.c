@@ -31,7 +31,7 @@ static bool check_signals(void *unused) {
     (void)unused;
     PyGILState_STATE gil = PyGILState_Ensure();
     if (!PyErr_Occurred())
-        Py_XDECREF(RF_PY_CALL(&lend_lock, "riffle._foreign", "lend_h5py_lock", NULL));
+        Py_XDECREF(RF_PY_CALL(&lend_lock, "riffle._sliced", "lend_h5py_lock", NULL));
     bool has_raised = PyErr_Occurred() || PyErr_CheckSignals() < 0;
     PyGILState_Release(gil);
     return has_raised;

@@ -45,7 +45,7 @@ def _in_numpy(arrays: Sequence[Any], own_rows: bool) -> Iterator[Any]:
     leaves = [kind.split(x) if kind else [x] for x, kind in zip(arrays, kinds, strict=True)]
     tensors = iter(_tensors(chain(*leaves), _devices.CPU, own_rows))
     for kind, own in zip(kinds, leaves, strict=True):
-        parts = [x if x is None else np.asarray(x) for x in islice(tensors, len(own))]
+        parts: list[Any] = [x if x is None else np.asarray(x) for x in islice(tensors, len(own))]
         array = kind.pack(parts) if kind else parts[0]
         yield array if array is None or array.ndim else array[()]
 
@@ -74,7 +74,7 @@ def persist(*arrays: object) -> tuple[Array, ...]:
     Those stay on the GPU, in memory or in the scratch folder, within the budgets, for as long as
     any array is made from them. They do not change when the inputs do.
     """
-    lazy = [x if isinstance(x, Value) else call("asarray", x) for x in arrays]
+    lazy: list[Any] = [x if isinstance(x, Value) else call("asarray", x) for x in arrays]
     types = [_elements.type_of(x) for x in lazy]
     leaves = [
         elements.split(x if shape else call("reshape", x, (1,)))

@@ -119,7 +119,7 @@ def configure(
     `limit_rows` changes a result.
 
     Args:
-        device: Where to compute: "cpu", "cuda" or "cuda:1"; "auto" takes a GPU if every rank has one.
+        device: "cpu", "cuda" or "cuda:1"; or "auto", which takes a GPU if every rank has one.
         memory: The budget of host memory for each rank, in bytes or as in "4G".
         device_memory: The budget of GPU memory.
         threads: Threads for each rank.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riffle import _devices, _elements, _foreign
+from riffle import _devices, _elements, _foreign, _sliced
 from riffle._array import Array
 from riffle._values import Value, call, translator
 
@@ -78,7 +78,7 @@ def _from_numpy(
 
 
 def _from_other(a: object, dtype: DTypeLike | None, copy: bool | None, own_rows: bool) -> Array:
-    source = (_foreign.ExportedSource if _foreign.is_exporter(a) else _foreign.SlicedSource)(a)
+    source = (_foreign.ExportedSource if _foreign.is_exporter(a) else _sliced.SlicedSource)(a)
     if copy and isinstance(source, _foreign.ExportedSource) and not source.layout.on_gpu:
         return _copy_of(np.from_dlpack(source.original), dtype, own_rows)
     shared = source.wrap(own_rows)
@@ -119,7 +119,7 @@ def asarray(
         array: Array = a if keeps_dtype and not copy else call("asarray", a, dtype=dtype, copy=copy)
     elif isinstance(a, np.ndarray):
         array = _from_numpy(a, dtype, copy, own_rows)
-    elif not isinstance(a, np.generic) and (_foreign.is_exporter(a) or _foreign.is_sliceable(a)):
+    elif not isinstance(a, np.generic) and (_foreign.is_exporter(a) or _sliced.is_sliceable(a)):
         array = _from_other(a, dtype, copy, own_rows)
     elif isinstance(a, list | tuple | range | int | float | str | bytes | np.generic):
         if copy is False:
@@ -175,5 +175,5 @@ def _translate(item: Any) -> object:
         shared = asarray(item)
         return array(item) if shared.nbytes <= LARGEST_COPY_BYTES else shared
     # Those with NumPy's protocols, such as xarray's, have their own idea of an operation.
-    is_plain = _foreign.is_sliceable(item) and not hasattr(item, "__array_ufunc__")
+    is_plain = _sliced.is_sliceable(item) and not hasattr(item, "__array_ufunc__")
     return asarray(item) if is_plain else NotImplemented
