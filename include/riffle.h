@@ -210,7 +210,8 @@ riffle_value *riffle_keyword(riffle_context *context, const char *name, riffle_v
 riffle_value *riffle_attribute(riffle_context *context, riffle_value *owner, const char *name);
 /* owner[index], of an array, a file, a tuple or anything else. */
 riffle_value *riffle_index(riffle_context *context, riffle_value *owner, riffle_value *index);
-/* Python's operators, by their symbols: "+", "//", "@", "<=", "&"; and "-", "+", "~". */
+/* Python's operators, by their symbols: "+", "//", "@", "<=", "&"; and "-", "+", "~". The
+ * in-place ones, such as "+=", change an array as riffle_assign does and then give None. */
 riffle_value *riffle_binary(riffle_context *context, riffle_value *left, const char *symbol,
                             riffle_value *right);
 riffle_value *riffle_unary(riffle_context *context, const char *symbol, riffle_value *operand);
@@ -224,7 +225,9 @@ riffle_value *riffle_create(riffle_context *context, const char *path);
 /* Fails as computing the output would, if its path is taken or cannot be written. With the option
  * "checkpoint", only the computation can tell whether a file that exists is in the way. */
 riffle_status riffle_check_output(riffle_context *context, riffle_value *output);
-/* owner[index] = value, where the owner is an output, one of its groups, or their "attrs". */
+/* owner[index] = value, where the owner is an array, an output, one of its groups, or their
+ * "attrs". As in NumPy, the array and all values that are views of it show the change from then on.
+ * What was made from them before, tuples included, does not. Wrapped memory is never written to. */
 riffle_status riffle_assign(riffle_context *context, riffle_value *owner, riffle_value *index,
                             riffle_value *value);
 
@@ -334,7 +337,8 @@ riffle_status riffle_to_text(riffle_context *context, riffle_value *value, char 
 /* Values in other contexts and other processes. These calls are local and never wait, so they work
  * on a context that is busy, or that a fork has left behind. Outputs cannot go elsewhere. */
 
-/* A value of this context that means what the other context's does. They share wrapped arrays. */
+/* A value of this context that means what the other context's does. They share wrapped arrays.
+ * If the value has views, or is one of several, none of them can be assigned to afterwards. */
 riffle_value *riffle_adopt(riffle_context *context, riffle_value *value);
 
 typedef struct {

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from riffle import _compute, _devices, _dispatch, _display, _elements, _namespace
 from riffle._array_methods import ArrayMethods
-from riffle._assignment import Assignment
+from riffle._assignment import Assignment, index_of
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
@@ -62,7 +62,7 @@ class Array(ArrayMethods, Assignment, Operators):
         return result
 
     def __getitem__(self, key: object) -> "Array":
-        result: Array = index(self, key)
+        result: Array = index(self, index_of(key))
         return result
 
     def __repr__(self) -> str:

@@ -26,6 +26,15 @@ def as_it_is_now(item: Any) -> Any:
     return tuple(map(as_it_is_now, item)) if type(item) is tuple else item
 
 
+def index_of(key: Any) -> Any:
+    """The index, with NumPy's arange made lazy, since x[arange(len(x)), j] then streams."""
+    first = key[0] if type(key) is tuple and len(key) > 1 else None
+    if type(first) is not np.ndarray or first.dtype.kind not in "iu" or first.ndim != 1:
+        return key
+    is_arange = first.size and not first[0] and np.array_equal(first, np.arange(len(first)))
+    return (call("arange", len(first)), *key[1:]) if is_arange else key
+
+
 @contextmanager
 def changing(target: Any) -> Iterator[Any]:
     """Gives an Array to change. If the target is NumPy's, it then gets that one's values."""
@@ -59,7 +68,7 @@ class Assignment(Value):
     __slots__ = ()
 
     def __setitem__(self, key: object, value: object) -> None:
-        assign(self, as_it_is_now(key), as_it_is_now(value))
+        assign(self, as_it_is_now(index_of(key)), as_it_is_now(value))
 
     def fill(self, value: ArrayLike) -> None:
         """Sets every element."""

@@ -59,6 +59,7 @@ struct riffle_context {
     struct {
         pthread_mutex_t lock;
         riffle_value *newest;
+        riffle_value *untried; /* arrays whose memory is not yet known: see writes.c */
         atomic_uint_least64_t made;
     } values;
 };

@@ -111,6 +111,10 @@ typedef struct rf_expression {
     } replayed[RF_REPLAY_SLOTS];
     /* Of an array that has been replayed. The maker is this expression, or one that it needs. */
     rf_memory_name memory;
+    /* Of such a maker: the values that have its memory, under the lock of the handles; and whether
+     * some of them have gone to another context. */
+    riffle_value *sharers;
+    atomic_bool is_parted;
     bool writes;      /* to an array, which is then what it stands for: see writes.h */
     bool needs_ranks; /* only the shared draft can lower it */
     /* signature.c's, for the same holder. */

@@ -3,6 +3,7 @@
  * The JSON is {"recipe": 1, "steps": [...]}. Each step is an expression, after those that it uses,
  * and the last is the value. Only what never changes is read, so none of this takes a turn. */
 #include "api/values.h"
+#include "api/writes.h"
 #include "base/map.h"
 
 #include <json-c/json.h>
@@ -89,6 +90,7 @@ static void remake(work *w, const rf_expression *model, const int *numbers) {
         allocated(w, rf_expression_new_at(model->kind, model->text, model->count, model->origin));
     e->result = model->result;
     e->draws = model->draws;
+    e->is_parted = model->is_parted;
     if (e->kind == RF_EXPRESSION_NUMBER) e->number = model->number;
     for (int i = 0; i < e->count; i++) rf_expression_set_operand(e, i, w->made.at[numbers[i]]);
 }
@@ -141,6 +143,7 @@ riffle_value *riffle_adopt(riffle_context *context, riffle_value *value) {
     rf_error err = {0};
     rf_value_check(value ? value->context : NULL, value, &err);
     if (!context) rf_fail(&err, RF_ERR_JOB, "the context is NULL");
+    if (value && err.status == RF_OK) rf_sharers_part(value);
     return finish(&(work){.context = context, .root = value ? rf_value_expression(value) : NULL},
                   copy_steps, &err);
 }

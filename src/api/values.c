@@ -1,6 +1,9 @@
 #include "api/values.h"
 
+#include "api/writes.h"
+
 #include <stdlib.h>
+#include <unistd.h>
 
 riffle_value *rf_value_new(riffle_context *context, rf_expression *expression, rf_error *err) {
     riffle_value *value = expression ? malloc(sizeof *value) : NULL;
@@ -26,6 +29,7 @@ riffle_value *rf_value_hand_over(riffle_value *value, riffle_status status) {
     value->older = context->values.newest;
     if (value->older) value->older->newer = value;
     context->values.newest = value;
+    rf_sharers_add(value);
     pthread_mutex_unlock(&context->values.lock);
     return value;
 }
@@ -47,6 +51,7 @@ void rf_value_drop(riffle_value *value) {
 }
 
 static void unlist(riffle_value *value) {
+    rf_sharers_remove(value);
     if (value->older) value->older->newer = value->newer;
     *(value->newer ? &value->newer->older : &value->context->values.newest) = value->older;
 }
@@ -73,10 +78,19 @@ void riffle_release_since(riffle_context *context, uint64_t mark) {
     }
 }
 
+/* In the child of a fork, the lock may be held by a thread that is gone, and nobody writes. */
+void rf_values_lock(riffle_context *context) {
+    if (context->process == getpid()) pthread_mutex_lock(&context->values.lock);
+}
+
+void rf_values_unlock(riffle_context *context) {
+    if (context->process == getpid()) pthread_mutex_unlock(&context->values.lock);
+}
+
 rf_expression *rf_value_expression(const riffle_value *value) {
-    pthread_mutex_lock(&value->context->values.lock);
+    rf_values_lock(value->context);
     rf_expression *expression = rf_expression_retain(value->expression);
-    pthread_mutex_unlock(&value->context->values.lock);
+    rf_values_unlock(value->context);
     return expression;
 }
 

@@ -20,6 +20,7 @@ struct riffle_value {
     atomic_int holders;      /* the program, and the calls that are using it */
     uint64_t serial;
     riffle_value *older, *newer;
+    riffle_value *next_sharer, **link_to_it; /* in one of the lists of writes.c, unless NULL */
 };
 
 /* Local, like the rest. Takes over the reference to the expression, which may be NULL for memory
@@ -31,6 +32,9 @@ riffle_value *rf_value_hand_over(riffle_value *value, riffle_status status);
 riffle_value *rf_value_hold(riffle_value *value);
 void rf_value_drop(riffle_value *value);
 
+/* The lock of the handles, for a context that a fork may have left behind. */
+void rf_values_lock(riffle_context *context);
+void rf_values_unlock(riffle_context *context);
 /* The value's expression with one more reference, for a caller without the context's lock. */
 rf_expression *rf_value_expression(const riffle_value *value);
 

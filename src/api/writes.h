@@ -9,6 +9,13 @@
 #include "api/context.h"
 #include "api/expression.h"
 
+/* For the holder of the handles' lock, as the program gets a value and releases it. */
+void rf_sharers_add(riffle_value *value);
+void rf_sharers_remove(riffle_value *value);
+/* Before a value goes to another context. If others share its memory, no write could reach them
+ * all any more, so this forbids writing to it, here and in copies of its expressions. */
+void rf_sharers_part(riffle_value *value);
+
 /* For a body, once the write has been tried. On failure no value has changed. Local. */
 rf_status rf_spread_write(riffle_context *context, rf_expression *write, rf_error *err);
 #endif

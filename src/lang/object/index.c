@@ -59,14 +59,29 @@ static rf_object *put_part(rf_context *cx, rf_object *base, void *index, rf_obje
     return rf_assigned(cx, base, index, part);
 }
 
+static const rf_view_kind part_kind = {get_part, put_part};
+
+/* m.T[j] is linked as m[:, j], so that `for column in m.T` can write to m without transposing it.
+ */
+static rf_object *column_of(rf_context *cx, rf_object *transposed, rf_object *index,
+                            rf_object *read) {
+    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE);
+    rf_object *all = rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
+    index = rf_new_pair(cx, all, index);
+    if (transposed->seen) read->node = rf_select(cx, transposed->untransposed, index).part;
+    return rf_link_view_beside(cx, read, transposed, &part_kind, index);
+}
+
 rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index) {
-    static const rf_view_kind part = {get_part, put_part};
     bool is_copy = false;
     rf_object *result = rf_as_composite(cx, array) ? index_composite(cx, array, index, &is_copy)
                                                    : index_numbers(cx, array, index, &is_copy);
     if (is_copy) return result;
+    if (array->kind == RF_OBJECT_ARRAY && array->untransposed && rf_is_linked(array) &&
+        rf_is_const_int(index))
+        return column_of(cx, array, index, result);
     if (array->kind != RF_OBJECT_DATASET)
-        return rf_link_view(cx, result, array, &part, rf_snapshot(cx, index));
+        return rf_link_view(cx, result, array, &part_kind, rf_snapshot(cx, index));
     result->is_contiguous = true;
     return result;
 }

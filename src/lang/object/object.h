@@ -37,7 +37,7 @@ typedef enum {
 
 /* What a front end knows some memory by, from one graph to the next. */
 typedef struct {
-    const void *maker; /* NULL until it has a name */
+    void *maker; /* NULL until it has a name */
     int item;
 } rf_memory_name;
 

@@ -52,14 +52,24 @@ rf_object *rf_may_share(rf_object *view, const rf_object *base) {
     return view;
 }
 
+static rf_object *linked(rf_context *cx, rf_object *view, const rf_object *sharer, rf_link link) {
+    link.owner = link.base->owner;
+    rf_may_share(view, sharer)->link = rf_arena_copy(cx->arena, &link, sizeof link);
+    return view;
+}
+
 rf_object *rf_link_view(rf_context *cx, rf_object *view, rf_object *base, const rf_view_kind *kind,
                         void *how) {
     if (!has_memory(view) || !has_memory(base)) return view;
-    const rf_link *above = link_of(cx, base);
-    rf_link link = {above, above->owner, kind, .how = how};
-    rf_may_share(view, base)->link = rf_arena_copy(cx->arena, &link, sizeof link);
-    return view;
+    return linked(cx, view, base, (rf_link){link_of(cx, base), .kind = kind, .how = how});
 }
+
+rf_object *rf_link_view_beside(rf_context *cx, rf_object *view, const rf_object *other,
+                               const rf_view_kind *kind, void *how) {
+    return linked(cx, view, other, (rf_link){other->link->base, .kind = kind, .how = how});
+}
+
+bool rf_is_linked(const rf_object *x) { return x->link && x->link->base; }
 
 rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base) {
     if (rf_is_numpy_scalar(base)) return rf_new_array(cx, node);

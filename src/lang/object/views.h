@@ -24,6 +24,10 @@ typedef struct {
  * are arrays with memory, which datasets and NumPy's scalars are not. */
 rf_object *rf_link_view(rf_context *cx, rf_object *view, rf_object *base, const rf_view_kind *kind,
                         void *how);
+/* The same, where `kind` and `how` take it from the base that `other` is linked to. */
+rf_object *rf_link_view_beside(rf_context *cx, rf_object *view, const rf_object *other,
+                               const rf_view_kind *kind, void *how);
+bool rf_is_linked(const rf_object *x);
 /* For a view that cannot be linked. It accepts a DATASET as the view. */
 rf_object *rf_may_share(rf_object *view, const rf_object *base);
 
