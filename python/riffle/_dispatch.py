@@ -162,7 +162,8 @@ def _ufunc_into(
 
 def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """__array_ufunc__."""
-    if not all(map(is_operand, inputs + keywords.get("out", ()))):
+    outs = [out for out in keywords.get("out", ()) if out is not None]
+    if not all(map(is_operand, (*inputs, *outs))):
         return NotImplemented
     if "out" in keywords:
         return _ufunc_into(theirs, method, inputs, keywords)

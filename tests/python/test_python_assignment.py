@@ -3,6 +3,7 @@
 import copy
 import operator
 import pickle
+import re
 import threading
 
 import h5py
@@ -37,7 +38,7 @@ def test_random_programs_equal_numpy_or_raise(unsure_views):
         text = "\n".join(program.lines)
         variables = {"np": np, "src": {name: rf.asarray(x) for name, x in program.given.items()}}
         try:
-            exec(text.replace("np.array(", "rf.array("), variables | {"rf": rf}, variables)
+            exec(re.sub(r"np\.(as)?array", r"rf.\1array", text), {"rf": rf}, variables)
         except ValueError as error:
             assert is_unsure(error), text
             raised += 1
@@ -77,7 +78,22 @@ def test_every_holder_sees_the_change_and_earlier_results_do_not():
 
 
 @pytest.mark.parametrize(
-    "name", "add sub mul truediv floordiv mod pow and or xor lshift rshift matmul".split()
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "truediv",
+        "floordiv",
+        "mod",
+        "pow",
+        "and",
+        "or",
+        "xor",
+        "lshift",
+        "rshift",
+        "matmul",
+    ],
 )
 def test_in_place_operator(name):
     apply = getattr(operator, f"i{name}")
@@ -207,11 +223,12 @@ def test_copies_and_pickles_are_on_their_own():
         assert (whole.sum(), row.sum(), part.sum(), x.sum()) == (3, 0, 63, 66)
 
 
-def test_views_that_part_ways_refuse_writes():
+def test_views_that_part_ways_refuse_writes(monkeypatch):
     x, alone = rf.arange(4), rf.arange(4)
     view = x[1:]
     x[1] = 7
-    with rf.configure(alone=True):
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(rf._context, "_current", rf._context.new_context())
         alone[0] = 5
         for one in (x, view):
             with pytest.raises(ValueError, match="could not follow a change"):

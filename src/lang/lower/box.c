@@ -186,6 +186,12 @@ static rf_node *put_rows(rf_context *cx, rf_node *x, const rf_array_box *box, rf
 static rf_node *repeated(rf_context *cx, rf_node *x, int axis, int64_t times) {
     rf_shape longer = x->shape;
     longer.dim[axis] *= times;
+    if (x->kind == RF_NODE_FULL) return rf_graph_full(cx->g, &longer, x->args[0]);
+    if (rf_shape_width(&longer) > RF_WIDEST_ROW) { /* where strides would read a few at a time */
+        rf_shape places = rf_shape_of(longer.rows, axis + 1, longer.dim);
+        rf_node *index = rf_with(cx, RF_OP_FLOOR_DIV, rf_graph_flat_index(cx->g, &places), times);
+        return rf_take_rows_ascending(cx, rf_merge_axes(cx, x, axis + 1), index);
+    }
     int64_t inner = rf_shape_extent(&x->shape, ~(rf_axis(axis + 1) - 1));
     int64_t dim[] = {0, rf_shape_width(&x->shape) / inner, 1, inner};
     x = rf_graph_reshape(cx->g, x, 4, dim);

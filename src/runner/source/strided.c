@@ -215,6 +215,11 @@ static void split(task *t, rf_strided_box b) {
             inner = span;
             span += (b.at[j].count - 1) * b.at[j].from;
         }
+        bool has_zeros = has_gaps && !t->read->edge;
+        if (has_zeros && (b.from >= t->read->high || b.from + span <= t->read->low)) {
+            for (int j = 0; j < b.loops; j++) b.at[j].from = 0; /* one zero serves for all */
+            continue;
+        }
         int owner = owner_of(t, b.from, &reach);
         if (!is_run(&b)) reach = RF_MIN(reach, SPAN_BYTES / t->read->size);
         if (!has_gaps && span <= reach) {
@@ -222,6 +227,8 @@ static void split(task *t, rf_strided_box b) {
             return;
         }
         int64_t taken = has_gaps || inner > reach ? 1 : (reach - inner) / b.at[0].from + 1;
+        if (has_zeros && b.from + inner <= t->read->low)
+            taken = (t->read->low - inner - b.from) / b.at[0].from + 1;
         split(t, rf_strided_box_part(b, 0, 0, taken));
         b = rf_strided_box_part(b, 0, taken, b.at[0].count - taken);
     }
