@@ -298,6 +298,8 @@ typedef enum {
 
 /* As it was when the value was made. This call is local, and never waits. */
 riffle_status riffle_kind_of(riffle_context *context, riffle_value *value, riffle_kind *kind);
+/* It rises with each assignment to the array, or to another view of its memory. Likewise local. */
+uint64_t riffle_write_count(const riffle_value *value);
 /* The dtype and shape of numbers. shape[0] is -1 if only a pass could tell it. */
 riffle_status riffle_layout_of(riffle_context *context, riffle_value *value, riffle_array *layout);
 
@@ -384,6 +386,9 @@ typedef struct {
 
 /* Computes all the targets in shared passes. Outputs appear only if everything succeeds. */
 riffle_status riffle_compute(riffle_context *context, int count, riffle_target *targets);
+/* The plan by which they would be computed into host memory or files, as `riffle explain` prints
+ * it. The text is empty but on rank 0. Give it to free(). */
+char *riffle_explain_values(riffle_context *context, int count, riffle_value *const *values);
 
 /* Computes arrays that have at least one axis, in shared passes, and sets `out` to values that hold
  * the results. Those stay in the store, within the budgets, until nothing needs them any more. */

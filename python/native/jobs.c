@@ -54,7 +54,25 @@ static PyObject *run(PyObject *module, PyObject *args) {
     return printed;
 }
 
+static PyObject *explain(PyObject *module, PyObject *args) {
+    (void)module;
+    rf_py_context *context;
+    PyObject *handles;
+    riffle_value **values;
+    int count;
+    if (!PyArg_ParseTuple(args, "O&O!", rf_py_to_context, &context, &PyTuple_Type, &handles) ||
+        !(values = rf_py_values_of(handles, &count)))
+        return NULL;
+    char *plan;
+    RF_WITHOUT_GIL(context, plan = riffle_explain_values(context->context, count, values));
+    PyMem_Free((void *)values);
+    PyObject *text = plan && !PyErr_Occurred() ? rf_py_text(plan) : rf_py_raise();
+    free(plan);
+    return text;
+}
+
 PyMethodDef rf_py_job_functions[] = {
+    {"explain", explain, METH_VARARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
     {0},
 };

@@ -171,7 +171,15 @@ static PyObject *make(PyObject *module, PyObject *args) {
     return handle;
 }
 
+static PyObject *write_count(PyObject *module, PyObject *object) {
+    (void)module;
+    rf_py_handle *handle;
+    if (!rf_py_to_handle(object, &handle)) return NULL;
+    return PyLong_FromUnsignedLongLong(riffle_write_count(handle->value));
+}
+
 PyMethodDef rf_py_value_functions[] = {
+    {"write_count", write_count, METH_O, NULL},
     {"encode", encode, METH_VARARGS, NULL},
     {"make", make, METH_VARARGS, NULL},
     {0},

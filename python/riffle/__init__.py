@@ -51,6 +51,7 @@ from riffle._functions.sets import *
 from riffle._functions.shaping import *
 from riffle._functions.sorting import *
 from riffle._groups import Group as Group
+from riffle._jobs import explain as explain
 from riffle._jobs import run as run
 from riffle._namespace import API_VERSIONS as _API_VERSIONS
 from riffle._namespace import NamespaceInfo as _NamespaceInfo

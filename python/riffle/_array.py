@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from riffle import _compute, _devices, _dispatch, _display, _elements, _namespace
+from riffle import _compute, _devices, _dispatch, _display, _elements, _iteration, _namespace
 from riffle._array_methods import ArrayMethods
 from riffle._assignment import Assignment, index_of
 from riffle._operators import Operators
@@ -162,7 +162,7 @@ class Array(ArrayMethods, Assignment, Operators):
         return bool(call("any", self == item))
 
     def __iter__(self) -> Iterator[Any]:
-        return (self[row] for row in range(len(self)))
+        return _iteration.rows_of(self)
 
     # Other libraries' protocols.
 

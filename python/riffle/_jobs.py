@@ -1,12 +1,13 @@
-"""rf.run."""
+"""rf.run and rf.explain."""
 
 import os
 from typing import Any
 
 import numpy as np
 
-from riffle import _dtypes, _native
+from riffle import _dtypes, _elements, _native
 from riffle._context import current
+from riffle._values import Kind, handle_of
 
 
 def _argument(name: str, value: object) -> bytes:
@@ -43,3 +44,22 @@ def run(job: str | os.PathLike[str], /, **parameters: object) -> dict[str, Any]:
     given = tuple(_argument(name, value) for name, value in parameters.items() if value is not None)
     printed = _native.run(current(), os.fsencode(job), given)
     return {name: _result(value) for name, value in printed}
+
+
+class Plan(str):
+    """A text that a prompt shows as it is, with no quotes."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def explain(*arrays: object) -> Plan:
+    """The passes that `compute` would make for these arrays or outputs, and what they cost.
+
+    It reads no rows. With several ranks all must call it, and the text is empty but on the first.
+    """
+    leaves: list[object] = []
+    for array in arrays:
+        is_array = handle_of(array).kind in (Kind.ARRAY, Kind.DATASET)
+        leaves += _elements.elements_of(array).split(array) if is_array else [array]
+    return Plan(_native.explain(current(), tuple(map(handle_of, leaves))))

@@ -1,4 +1,5 @@
 /* The program's commands other than run, each of which gives a text. */
+#include "api/computation.h"
 #include "api/job.h"
 #include "api/text.h"
 #include "report/checkup.h"
@@ -39,15 +40,9 @@ static rf_status present(command *c, rf_printer *print, const void *subject, rf_
 
 static rf_status explain(riffle_context *context, void *argument, rf_error *err) {
     command *c = argument;
-    size_t size;
     if (rf_job_request(context, &c->source, false, &c->arena, &c->request, err) != RF_OK)
         return err->status;
-    FILE *out = open_memstream(&c->text, &size);
-    if (!out) rf_fail_memory(err);
-    if (rf_agree(c->request.ranks, err) == RF_OK) rf_explain(&c->request, c->emit_cuda, out, err);
-    if (out && ferror(out)) rf_fail_memory(err);
-    if ((out && fclose(out) != 0) || !c->text) rf_fail_memory(err);
-    return rf_agree(c->request.ranks, err);
+    return rf_explain_as_text(&c->request, c->emit_cuda, &c->text, err);
 }
 
 char *riffle_explain(riffle_context *context, const char *path, const char *const *parameters,

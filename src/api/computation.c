@@ -29,12 +29,26 @@ static rf_status build(void *context, const rf_job_host *host, rf_graph *graph, 
     return rf_context_guard(&b->replay.cx, ask, b, err);
 }
 
+rf_status rf_explain_as_text(const rf_request *request, bool emit_cuda, char **text,
+                             rf_error *err) {
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    if (!out) rf_fail_memory(err);
+    if (rf_agree(request->ranks, err) == RF_OK) rf_explain(request, emit_cuda, out, err);
+    if (out && ferror(out)) rf_fail_memory(err);
+    if ((out && fclose(out) != 0) || !*text) rf_fail_memory(err);
+    return rf_agree(request->ranks, err);
+}
+
 rf_status rf_computation_run(riffle_context *context, rf_computation *computation, rf_error *err) {
     rf_request request;
     if (rf_api_request(context, &computation->arena, &request, err) != RF_OK) return err->status;
     building b = {.computation = computation};
     request.front_end = (rf_front_end){&b, build};
-    rf_run(&request, &computation->outcome, err);
+    if (computation->explanation)
+        rf_explain_as_text(&request, false, computation->explanation, err);
+    else
+        rf_run(&request, &computation->outcome, err);
     rf_replay_end(&b.replay);
     /* After a failure, the ranks may not have come equally far. */
     rf_draft_refresh(context, err->status ? (rf_openings){.has_others = true} : b.replay.openings);

@@ -240,3 +240,36 @@ riffle_status riffle_compute(riffle_context *context, int count, riffle_target *
     for (int i = 0; i < held; i++) rf_value_drop(targets[i].value);
     return status;
 }
+
+typedef struct {
+    computing computing;
+    char *text;
+} explaining;
+
+static rf_status explain(riffle_context *context, void *argument, rf_error *err) {
+    explaining *e = argument;
+    rf_computation computation = {ask, .data = &e->computing, .explanation = &e->text};
+    rf_computation_run(context, &computation, err);
+    for (int i = 0; e->computing.deliveries && i < e->computing.count; i++)
+        riffle_free(e->computing.deliveries[i].gpu, e->computing.deliveries[i].obtained);
+    rf_arena_free(&computation.arena);
+    return err->status;
+}
+
+char *riffle_explain_values(riffle_context *context, int count, riffle_value *const *values) {
+    rf_error err = {0};
+    riffle_target *targets = count > 0 && values ? calloc((size_t)count, sizeof *targets) : NULL;
+    if (count < 1 || !values) rf_fail(&err, RF_ERR_JOB, "there is nothing to explain");
+    if (!targets) rf_fail_memory(&err);
+    int held = 0;
+    for (; targets && held < count && rf_value_check(context, values[held], &err) == RF_OK; held++)
+        targets[held].value = rf_value_hold(values[held]);
+    explaining e = {.computing = {count, targets}};
+    rf_intent intent = {"explain", held, targets, .item = subject_of_target};
+    riffle_status status = rf_run_together(context, &err, &intent, explain, &e);
+    for (int i = 0; i < held; i++) rf_value_drop(values[i]);
+    free(targets);
+    if (status == RIFFLE_OK) return e.text;
+    free(e.text);
+    return NULL;
+}

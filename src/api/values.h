@@ -18,6 +18,7 @@ struct riffle_value {
     rf_expression *first;    /* what it was at first, which `expression` keeps alive */
     rf_output_steps *output; /* NULL unless it is an output or a part of one */
     atomic_int holders;      /* the program, and the calls that are using it */
+    atomic_uint_least64_t writes;
     uint64_t serial;
     riffle_value *older, *newer;
     riffle_value *next_sharer, **link_to_it; /* in one of the lists of writes.c, unless NULL */

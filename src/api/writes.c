@@ -85,6 +85,7 @@ rf_status rf_spread_write(riffle_context *context, rf_expression *write, rf_erro
     for (size_t i = 0; made == count && i < count; i++) {
         rf_expression *old = changes[i].value->expression;
         changes[i].value->expression = changes[i].expression;
+        changes[i].value->writes++;
         changes[i].expression = old;
     }
     pthread_mutex_unlock(&context->values.lock);
@@ -92,3 +93,5 @@ rf_status rf_spread_write(riffle_context *context, rf_expression *write, rf_erro
     free(changes);
     return made == count ? RF_OK : rf_fail_memory(err);
 }
+
+uint64_t riffle_write_count(const riffle_value *value) { return value ? value->writes : 0; }

@@ -34,6 +34,7 @@ STAY_LAZY = [
     "np.maximum.accumulate(-x, axis=1)",
     "np.subtract.outer(x[0], x[:, 0])",
     "np.sum(x, 1)",
+    "x.ravel('C').astype('f4', casting='unsafe')",
     "np.add.reduce(x, axis=0, dtype=None)",
     "np.concatenate([x, x], axis=None, out=None)",
     "np.sum(a=x, axis=0, out=None)",
@@ -130,3 +131,25 @@ def test_scalars_serve_as_pythons_numbers():
     assert len(x[x > 45]) == 3 and x[x[:, 0] > 40].shape == (2, 4)
     assert x.tolist() == DATA.tolist()
     assert (x == None).compute().tolist() == (DATA == None).tolist()  # noqa: E711
+
+
+def test_iteration():
+    assert [float(v) for v in rf.arange(10**6)[rf.arange(10**6) % 3 == 0]] == list(
+        range(0, 10**6, 3)
+    )
+    assert np.array_equal(list(rf.ones((3000, 2))), np.ones((3000, 2)))
+    first, second = rf.zeros((2, 2**39))
+    assert isinstance(first, rf.Array) and second.shape == (2**39,)
+    with pytest.raises(ValueError, match="read-only"):
+        for row in rf.ones((3000, 2)):
+            row += 1
+
+
+def test_iteration_sees_a_change_to_the_array():
+    for x in np.arange(2000), rf.arange(2000):
+        seen = []
+        for row, value in enumerate(x):
+            seen.append(int(value))
+            if row == 1990:
+                x[row:][3] = -1
+        assert seen[1990:1995] == [1990, 1991, 1992, -1, 1994]

@@ -102,12 +102,9 @@ def test_files_raise_what_h5py_raises(tmp_path):
         rf.run(tmp_path / "no.rf")
 
 
-@pytest.mark.parametrize("take", [lambda x, i: x[i], np.take])
+@pytest.mark.parametrize("take", [rf.take, np.take])
 def test_a_fault_in_the_rows_names_the_line_that_made_the_array(take):
-    picked = take(rf.arange(10), rf.arange(20))
-    line = (
-        take.__code__.co_firstlineno if take is not np.take else inspect.currentframe().f_lineno - 1
-    )
+    picked, line = take(rf.arange(10), rf.arange(20)), inspect.currentframe().f_lineno
     total = (picked * 2).sum()
     with pytest.raises(IndexError) as caught:
         total.compute()

@@ -84,6 +84,19 @@ def test_a_block_restores_the_options(job, monkeypatch):
 
 
 @pytest.mark.quick
+def test_explain_reads_no_rows(tmp_path):
+    x = rf.sin(rf.arange(10**15))
+    plan = rf.explain(x - x.mean(), x.std())
+    assert "pass 2" in plan and "pass 3" not in plan
+    assert repr(plan) == plan
+    with rf.create(tmp_path / "out.h5") as out:
+        out["first"] = x[:1000]
+        assert "/first" in rf.explain(out)
+        out.discard()
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.quick
 def test_progress_goes_to_a_function():
     steps = []
     x = rf.sin(rf.arange(10**6))

@@ -83,9 +83,9 @@ static rf_status find_target(const char *path, bool overwrite, char target[PATH_
     if (!cause && check_replaceable(path, status.stx_mode, overwrite, err) != RF_OK)
         return err->status;
     if (!resolve(path, target))
-        return errno == ENOENT
-                   ? rf_fail(err, RF_ERR_IO, "cannot write %s: its folder does not exist", path)
-                   : fail_to_write(path, errno, err);
+        return errno == ENOENT ? rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_NO_FILE),
+                                         "cannot write %s: its folder does not exist", path)
+                               : fail_to_write(path, errno, err);
     char folder[PATH_MAX];
     format_path(folder, "%.*s", folder_length(target), target);
     if (access(folder, W_OK | X_OK) != 0)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/object/items.h"
 #include "lang/object/protocol.h"
+#include "lang/object/str.h"
 
 typedef struct {
     int count;
@@ -47,6 +48,13 @@ static int find_keyword(rf_context *cx, const rf_call *call, const signature *s,
              nearest.best ? rf_suggestion(cx, nearest.best) : advice);
 }
 
+/* Of a parameter that is otherwise refused. Arrays are in C order, and casts are not checked. */
+static bool asks_for_nothing(const char *name, const rf_object *value) {
+    const char *text = rf_plain_text(value);
+    return text && ((!strcmp(name, "order") && !strcmp(text, "C")) ||
+                    (!strcmp(name, "casting") && !strcmp(text, "unsafe")));
+}
+
 static void bind_one(rf_context *cx, rf_call *call, const signature *s, int slot,
                      const rf_argument *argument) {
     if (call->given[slot])
@@ -55,11 +63,11 @@ static void bind_one(rf_context *cx, rf_call *call, const signature *s, int slot
     call->given[slot] = true;
     char mark = s->marks[slot];
     if (argument->value->kind == RF_OBJECT_NONE && (mark == '?' || mark == '!')) return;
+    if (mark == '!' && asks_for_nothing(s->names[slot], argument->value)) return;
     if (mark == '!')
-        rf_raise(cx->arena,
-                 RF_BECAUSE(RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_UNSUPPORTED), RF_CAUSE_UNSUPPORTED),
-                 argument->at, "the argument '%s' of %s() is not supported; it takes (%s)",
-                 s->names[slot], call->name, signature_text(cx, call, s));
+        rf_raise(cx->arena, RF_BECAUSE(RF_ERR_JOB, RF_CAUSE_UNSUPPORTED), argument->at,
+                 "the argument '%s' of %s() is not supported; it takes (%s)", s->names[slot],
+                 call->name, signature_text(cx, call, s));
     call->arg[slot] = argument->value;
 }
 
