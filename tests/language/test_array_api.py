@@ -22,7 +22,7 @@ ANSWERED = {
         full_like(x, 3, shape=(1, 2)); empty(()).shape; asarray(x, copy=False);
         array(x, float32, copy=None); reshape(x, -1, copy=True); x.reshape(2, 6, copy=False);
         arange(3 - 2**63, -(2**63), -(2**62)); arange(2**64 - 3, 2**64 - 1, 7, dtype=uint64);
-        arange(1 - 2**63, 1e16, -(2**61)); arange(1, 1e38, 1e39, dtype=float32)
+        arange(1 - 2**63, 1e16, -(2**61)); arange(1, 1e38, 1e39, dtype=float32); eye(2, k=-(2**65))
     """,
     "broadcasting": """
         broadcast_to(one, ()); broadcast_to(1, 2); broadcast_to(x[:1], (0, 3));
@@ -40,9 +40,9 @@ ANSWERED = {
         unstack(cube, axis=-2); len(unstack(none)); unstack(x, axis=1); unstack(names[None])[0]
     """,
     "indexing": """
-        x[True]; x[False]; one[True]; one[array(False)]; x[:, True, 1]; x[..., False]; x[True, True];
+        x[True]; x[False]; one[True]; one[array(False)]; x[:, True, 1]; x[..., False];
         x[True, :, [0, 2]]; x[0, True]; x[max(v) > 3]; names[True]; x[zeros(0, bool)];
-        cube[..., :0][cube[..., 0] > 4];
+        x[True, True]; cube[..., :0][cube[..., 0] > 4];
         x[zeros((4, 0), bool)]; x[zeros((0, 3), bool)]; x[:, zeros(0, bool)];
         cube[:, cube[0] > 4]; cube[1, cube[0] > 4]; cube[[0], cube[0] > 4]; cube[None, cube > 20];
         cube[..., None, cube[0] % 2 == 0]; cube[cube[..., 0] > 9, [1]];

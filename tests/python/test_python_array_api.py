@@ -23,13 +23,14 @@ NAMES = """
     searchsorted sign signbit sin sinh sort sqrt square squeeze stack std subtract sum take
     take_along_axis tan tanh tensordot tile tril triu trunc unique_all unique_counts unique_inverse
     unique_values unstack var vecdot where zeros zeros_like
-""".split()
+"""
 CUBE = np.arange(24, dtype="f4").reshape(2, 3, 4) % 7
 
 
 def test_every_function_is_there():
-    assert len(NAMES) == 135
-    assert [name for name in NAMES if not inspect.isfunction(getattr(rf, name, None))] == []
+    names = NAMES.split()
+    assert len(names) == 135
+    assert [name for name in names if not inspect.isfunction(getattr(rf, name, None))] == []
 
 
 def test_an_array_names_its_namespace():

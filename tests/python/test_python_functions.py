@@ -194,3 +194,14 @@ def test_gives_numpys_values(expression):
 def test_a_dtype_that_numpy_refuses_is_refused(expression):
     with pytest.raises(TypeError, match="astype"):
         eval(expression, {"rf": rf, "x": rf.arange(3)})
+
+
+@pytest.mark.parametrize(
+    "made", ["x.real", "x.conj()", "np.conj(x)", "np.positive(x)", "np.fix(x)"]
+)
+def test_a_result_is_a_view_where_numpys_is(made):
+    results = []
+    for x in np.arange(3), rf.arange(3):
+        eval(made)[0] = 7
+        results.append(x.tolist())
+    assert results[0] == results[1]

@@ -11,7 +11,10 @@ static rf_node *diagonal_numbers(rf_context *cx, const rf_shape *shape) {
                      rf_graph_iota(cx->g, shape, shape->ndim - 2));
 }
 
+/* A diagonal beyond int64 misses every matrix, as the last one within it does. */
 static rf_node *read_diagonal(rf_context *cx, rf_object *k) {
+    if (k && rf_is_const_int(k) && !rf_dtype_holds(RF_I64, k->number.integer))
+        return rf_int(cx, k->number.integer < 0 ? INT64_MIN : INT64_MAX);
     return k ? rf_to_integer(cx, k, "k") : rf_int(cx, 0);
 }
 
