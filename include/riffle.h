@@ -331,6 +331,9 @@ typedef struct riffle_type {
  * Give the result to free(). */
 riffle_type *riffle_type_of(riffle_context *context, riffle_value *value);
 
+/* Numbers that are known without computing, as an attribute's are. Give out->data to free(). It is
+ * NULL for any other value. */
+riffle_status riffle_known_array(riffle_context *context, riffle_value *value, riffle_array *out);
 /* These compute a scalar if they must. Free the text with free(). */
 riffle_status riffle_to_int(riffle_context *context, riffle_value *value, int64_t *out);
 riffle_status riffle_to_float(riffle_context *context, riffle_value *value, double *out);

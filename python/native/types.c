@@ -1,4 +1,4 @@
-/* The types of arrays, and the check of an output's path. */
+/* What is known without computing: types, attributes' numbers, and whether a path is free. */
 #include "native.h"
 
 /* As riffle._elements takes it. */
@@ -27,6 +27,26 @@ static PyObject *type_of(PyObject *module, PyObject *object) {
     return result;
 }
 
+static PyObject *known_array(PyObject *module, PyObject *object) {
+    static const int sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 4, 8};
+    (void)module;
+    rf_py_handle *handle;
+    if (!rf_py_to_handle(object, &handle)) return NULL;
+    riffle_array array;
+    riffle_status status;
+    RF_WITHOUT_GIL(handle->context,
+                   status = riffle_known_array(handle->context->context, handle->value, &array));
+    Py_ssize_t bytes = sizes[array.dtype];
+    for (int axis = 0; axis < array.ndim; axis++) bytes *= array.shape[axis];
+    PyObject *result = rf_py_failed(status) ? NULL
+                       : !array.data
+                           ? Py_NewRef(Py_None)
+                           : Py_BuildValue("iNN", array.dtype, rf_py_shape(&array),
+                                           PyByteArray_FromStringAndSize(array.data, bytes));
+    free(array.data);
+    return result;
+}
+
 static PyObject *check_output(PyObject *module, PyObject *object) {
     (void)module;
     rf_py_handle *handle;
@@ -39,6 +59,7 @@ static PyObject *check_output(PyObject *module, PyObject *object) {
 
 PyMethodDef rf_py_type_functions[] = {
     {"type_of", type_of, METH_O, NULL},
+    {"known_array", known_array, METH_O, NULL},
     {"check_output", check_output, METH_O, NULL},
     {0},
 };

@@ -10,6 +10,8 @@ Results have the same bits on any number of ranks, and on any device.
 """
 
 # ruff: noqa: F403
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from riffle import linalg as linalg
 from riffle import random as random
 from riffle import strings as strings
@@ -66,3 +68,14 @@ from riffle.random import default_rng as default_rng
 __version__ = _VERSION
 __array_api_version__ = _API_VERSIONS[-1]
 __array_namespace_info__ = _NamespaceInfo
+
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """xarray looks for these here. They are NumPy's own, which take only small arrays."""
+        if name in ("cross", "gradient", "lib", "pad"):
+            import numpy
+
+            return getattr(numpy, name)
+        raise AttributeError(f"module 'riffle' has no attribute {name!r}")

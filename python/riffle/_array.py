@@ -2,6 +2,7 @@
 
 import math
 import operator
+import sys
 from collections.abc import Callable, Collection, Iterator
 from types import ModuleType
 from typing import Any
@@ -12,11 +13,12 @@ from numpy.typing import DTypeLike, NDArray
 from riffle import _compute, _devices, _dispatch, _display, _elements, _iteration, _namespace
 from riffle._array_methods import ArrayMethods
 from riffle._assignment import Assignment, index_of
+from riffle._composite_methods import CompositeMethods
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
 
-class Array(ArrayMethods, Assignment, Operators):
+class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
     Making one reads no rows. They are read when it is computed, written or streamed, in passes
@@ -62,8 +64,15 @@ class Array(ArrayMethods, Assignment, Operators):
         return result
 
     def __getitem__(self, key: object) -> "Array":
-        result: Array = index(self, index_of(key))
-        return result
+        """One string comes at once, as Python's own. Anything else is lazy."""
+        result: Any = index(self, index_of(key))
+        if isinstance(result, str):
+            result = _elements.one_string(result, self, key)
+        return result  # type: ignore[no-any-return]
+
+    def __deepcopy__(self, memo: object) -> "Array":
+        """As `copy()`: lazy, and with the same inputs."""
+        return self.copy()
 
     def __repr__(self) -> str:
         return _display.text(type(self).__name__, *self._layout())
@@ -75,10 +84,17 @@ class Array(ArrayMethods, Assignment, Operators):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        if "xarray.core.indexing" in sys.modules:  # which asks for this before it indexes
+            import riffle._xarray_indexing  # noqa: F401
         shape = self._layout()[1]
         if not shape or shape[0] >= 0:
             return shape
         return int(make(Form.CALL, "len", (self,), {}).to_text()), *shape[1:]
+
+    @property
+    def chunks(self) -> Any:
+        """One chunk along each axis, in Dask's form. By this, xarray knows that it is lazy."""
+        return tuple((length,) for length in self.shape)
 
     @property
     def size(self) -> int:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riffle._array import Array
+from riffle._elements import known, texts_of
 from riffle._file_state import FileState, check_name
-from riffle._values import Value, assign, index, method
+from riffle._values import Form, Value, assign, call, index, make, method
 
 if TYPE_CHECKING:
     from riffle._native import Context, Handle
@@ -35,19 +36,23 @@ def _objects(items: list[Any]) -> Any:
 def _computed(value: Any) -> Any:
     if isinstance(value, list):
         return _objects(value)
-    return value.compute() if isinstance(value, Array) else value
+    if not isinstance(value, Array):
+        return value
+    numbers = known(value)
+    return value.compute() if numbers is None else numbers
 
 
 class Attributes(Value, Mapping[str, Any]):
     """A mapping to strings, NumPy's scalars and NumPy's arrays. An output's can be added to."""
 
-    __slots__ = ("_state",)
+    __slots__ = ("_owner", "_state")
     _state: FileState
+    _owner: str
 
     @classmethod
-    def _in(cls, state: FileState, handle: Handle) -> Attributes:
+    def _in(cls, state: FileState, owner: str, handle: Handle) -> Attributes:
         attributes = cls._of(handle)
-        attributes._state = state
+        attributes._state, attributes._owner = state, owner
         return attributes
 
     def _use(self, context: Context) -> Handle:
@@ -55,8 +60,13 @@ class Attributes(Value, Mapping[str, Any]):
         return super()._use(context)
 
     def __getitem__(self, name: str) -> Any:
+        name = check_name(name)
+        if name in self:  # which also looks for changes to the files
+            kept = self._state.attributes.get((self._owner, name))
+            if kept is not None:
+                return _computed(call("as_stored", kept))
         try:
-            return _computed(index(self, check_name(name)))
+            return _computed(index(self, name))
         except NotImplementedError as error:
             return Unreadable(str(error))
 
@@ -64,17 +74,21 @@ class Attributes(Value, Mapping[str, Any]):
         return bool(method(self, "__contains__", check_name(name)))
 
     def __iter__(self) -> Iterator[str]:
-        return iter(method(self, "keys"))
+        return iter(texts_of(make(Form.METHOD, "keys", (self,), {})))
 
     def __len__(self) -> int:
-        return len(method(self, "keys"))
+        return sum(1 for _ in self)
 
     def __setitem__(self, name: str, value: object) -> None:
         """The value may be lazy, as `x.mean()` is. It is then computed with the output."""
         self._state.check_writable()
         if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO":
             value = value.tolist()
-        self._state.add(value, lambda kept: assign(self, check_name(name), kept))
+        if value is None or isinstance(value, Mapping):
+            raise TypeError(f"an attribute holds numbers or strings, not {type(value).__name__}")
+        name, kept = check_name(name), self._state.keep(value)
+        assign(self, name, kept)
+        self._state.attributes[self._owner, name] = kept
 
     def __delitem__(self, name: str) -> None:
         self._state.refuse_removal()
@@ -93,7 +107,9 @@ class Attributes(Value, Mapping[str, Any]):
         """As a dict's. From other `attrs`, it leaves out what only ties their file together."""
         self._state.check_writable()
         if isinstance(other, Attributes) and not other._state.is_output:
-            self._state.add(other, lambda kept: method(self, "update", kept))
+            method(self, "update", self._state.keep(other))
+            for name in other:
+                self._state.attributes.pop((self._owner, name), None)
             other = ()
         for name, value in {**dict(other), **named}.items():
             self[name] = value

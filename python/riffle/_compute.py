@@ -56,16 +56,24 @@ def compute(
     """Computes the arrays in shared passes, and gives NumPy's arrays and scalars in their order.
 
     Args:
-        arrays: Lazy arrays.
+        arrays: Lazy arrays, and outputs, which are written and closed, and give None.
         device: With "cuda" the results stay on the GPU, each as a `riffle.Tensor`.
         own_rows: Each rank gets only a consecutive share of the rows. Scalars go to all.
 
     Raises:
         MemoryError: As soon as it is known that a result does not fit.
     """
+    outputs = [x._output() for x in arrays if isinstance(x, Value)]
+    for output in filter(None, outputs):
+        output.snapshots.check_inputs()
     if device is None or (wanted := Device(device)).type == "cpu":
-        return tuple(_in_numpy(arrays, own_rows))
-    return tuple(x if x is None else _tensor.Tensor(x) for x in _tensors(arrays, wanted, own_rows))
+        results = tuple(_in_numpy(arrays, own_rows))
+    else:
+        tensors = _tensors(arrays, wanted, own_rows)
+        results = tuple(x if x is None else _tensor.Tensor(x) for x in tensors)
+    for output in filter(None, outputs):
+        output.close()
+    return results
 
 
 def persist(*arrays: object) -> tuple[Array, ...]:

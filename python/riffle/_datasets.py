@@ -38,6 +38,10 @@ class Member(Value):
         """What all the names of one object share, or None for a soft link."""
         return self.name if self.file._state.is_output else call("identity_of", self)
 
+    def _in_file(self) -> object:
+        """What has its attributes and axes."""
+        return self
+
     @property
     def name(self) -> str:
         """Its path in the file, such as "/particles/pos"."""
@@ -55,7 +59,8 @@ class Member(Value):
 
     @property
     def attrs(self) -> Attributes:
-        return Attributes._in(self.file._state, make(Form.ATTRIBUTE, "attrs", (self,), {}))
+        handle = make(Form.ATTRIBUTE, "attrs", (self._in_file(),), {})
+        return Attributes._in(self.file._state, self.name, handle)
 
 
 class Datatype(Member):
@@ -76,8 +81,10 @@ class Axis:
     def attach_scale(self, scale: Dataset) -> None:
         """Makes another dataset of the same output the scale of this axis."""
         self._dataset.file._state.check_writable()
-        axes = make(Form.ATTRIBUTE, "dims", (self._dataset,), {})
-        method(index(axes, self._axis), "attach_scale", scale)
+        if not isinstance(scale, Dataset):
+            raise TypeError(f"a scale must be a dataset of the output, not {type(scale).__name__}")
+        axes = make(Form.ATTRIBUTE, "dims", (self._dataset._in_file(),), {})
+        method(index(axes, self._axis), "attach_scale", scale._in_file())
 
     def values(self) -> list[Dataset]:
         name = self._dataset.scales[self._axis]
@@ -99,7 +106,19 @@ class Dataset(Member, Array):
     It is a lazy array, with h5py's properties. It cannot be assigned to, but `dataset[:]` can.
     """
 
-    __slots__ = ("_file", "_name")
+    __slots__ = ("_file", "_name", "_part")
+    _part: Handle  # of an output
+
+    @classmethod
+    def _in_output(cls, file: File, name: str, part: Handle) -> Self:
+        """As an array it is what was assigned, which can be computed without the output."""
+        dataset = cls._in(file, name, file._state.value_at(name))
+        dataset._part = part
+        return dataset
+
+    def _in_file(self) -> object:
+        self.file._state.check_open()
+        return self._part if self.file._state.is_output else self
 
     @property
     def chunks(self) -> tuple[int, ...] | None:  # type: ignore[override,unused-ignore]
@@ -149,7 +168,13 @@ class Dataset(Member, Array):
     def make_scale(self, name: str = "") -> None:
         """Makes a dataset of an output a dimension scale."""
         self.file._state.check_writable()
-        method(self, "make_scale", name)
+        method(self._in_file(), "make_scale", name)
+
+    def __getitem__(self, key: object) -> Any:
+        """As in h5py, the result shares nothing with the dataset."""
+        if self.file._state.is_output:
+            return self.copy()[key]
+        return super().__getitem__(key)
 
     def len(self) -> int:
         return self.__len__()

@@ -53,13 +53,17 @@ class Elements:
         elif calendar in _NUMPY_CALENDARS:
             self.dtype = np.dtype("datetime64[us]")
 
-    def split(self, array: Array) -> list[Array]:
+    @property
+    def is_readable(self) -> bool:
+        return self.kind != UNREADABLE and all(field.is_readable for _, field, _ in self.fields)
+
+    def split(self, array: Any) -> list[Array]:
         """Its leaves. Each has the array's axes first."""
         if self.is_numbers:
             return [array]
         return [call("leaf", array, number) for number in range(self.leaf_count)]
 
-    def pack(self, leaves: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    def pack(self, leaves: Sequence[Any]) -> NDArray[Any]:
         """NumPy's array, from the computed leaves or from the same rows of each."""
         return self._pack(iter(leaves))
 
@@ -102,7 +106,7 @@ class Elements:
                 f"NumPy has no {self.calendar} calendar; install cftime, or take the times' "
                 ".seconds, .year, .month or .day"
             ) from None
-        dates = cftime.num2date(ticks, "microseconds since 1970-01-01", self.calendar)
+        dates = cftime.num2date(ticks, "microseconds since 1970-01-01", str(self.calendar))
         return np.where(is_missing, np.array(None), dates)
 
     def join(self, leaves: Sequence[Array]) -> Array:
@@ -143,6 +147,34 @@ def _dtype_of(handle: _native.Handle) -> np.dtype[Any]:
 
 
 decoders[Kind.DTYPE] = _dtype_of
+
+
+def one_string(text: str, array: object, key: object) -> str | bytes:
+    """What array[key] is in NumPy, where the engine has given it as a text."""
+    elements = elements_of(array)
+    keys = key if isinstance(key, tuple) else (key,)
+    for name, field, _ in elements.fields:
+        if any(isinstance(part, str) and part == name for part in keys):
+            elements = field
+    return text if elements.is_text else text.encode(errors="surrogateescape")
+
+
+def known(array: object) -> Any:
+    """NumPy's array or scalar, for one that needs no computation; otherwise None."""
+    found = _native.known_array(handle_of(array))
+    if found is None:
+        return None
+    code, shape, data = found
+    return np.frombuffer(data, _dtypes.NUMBERS[code]).reshape(shape)[()]
+
+
+def texts_of(listed: _native.Handle) -> list[str]:
+    """A list of the engine's strings, in a few calls however long it is."""
+    if not call("len", listed):
+        return []
+    leaf = known(call("leaf", call("as_stored", listed), 0))
+    texts: list[str] = _described((STRINGS, 0, 0, True, None, ())).pack([leaf]).tolist()
+    return texts
 
 
 # From NumPy.

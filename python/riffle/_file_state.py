@@ -2,12 +2,12 @@
 
 import io
 import os
-from collections.abc import Callable
-from typing import NoReturn, TypeVar
+import posixpath
+from typing import NoReturn
 
-import numpy as np
-
-_T = TypeVar("_T")
+from riffle._native import Handle
+from riffle._snapshots import Snapshots
+from riffle._values import Form, Kind, make
 
 
 class ClosedFileError(ValueError, KeyError, RuntimeError):
@@ -31,6 +31,10 @@ class FileState:
         self.label = label  # the path, as it was given
         self.is_output = is_output
         self.is_closed = False
+        # Of an output. Each dataset or copied group has its value and dtype.
+        self.assigned: dict[str, tuple[Handle, object]] = {}
+        self.attributes: dict[tuple[str, str], Handle] = {}
+        self.snapshots = Snapshots()
 
     def check_open(self) -> None:
         if self.is_closed:
@@ -48,6 +52,22 @@ class FileState:
         self.check_writable()
         raise io.UnsupportedOperation(f"what was added to {self.label} cannot be removed")
 
-    def add(self, value: object, step: Callable[[object], _T]) -> _T:
-        """Calls `step`, which adds to the output, with the value as it is now."""
-        return step(value.copy() if isinstance(value, np.ndarray) else value)
+    def keep(self, value: object) -> Handle:
+        """The value as it is now, for an output that is computed later."""
+        return self.snapshots.take(value)
+
+    def value_at(self, path: str) -> Handle:
+        """What was assigned to a dataset of an output, perhaps as part of a group."""
+        top = path
+        while top not in self.assigned:
+            top = posixpath.dirname(top)
+        value, dtype = self.assigned[top]
+        if top != path:
+            return make(Form.INDEX, "", (value, posixpath.relpath(path, top)), {})
+        if value.kind == Kind.DATASET and dtype is None:
+            return value
+        return make(Form.CALL, "as_stored", (value,), {"dtype": dtype})
+
+    def close(self) -> None:
+        self.is_closed = True
+        self.assigned, self.attributes, self.snapshots = {}, {}, Snapshots()

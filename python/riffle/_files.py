@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 import sys
@@ -11,9 +12,10 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, SupportsIndex, TypeAlias
 
 from riffle import _compute, _native
+from riffle._elements import texts_of
 from riffle._file_state import FileState
 from riffle._groups import Group as Group
-from riffle._values import Form, attribute, call, make
+from riffle._values import Form, attribute, make
 
 if TYPE_CHECKING:
     from riffle._native import Handle
@@ -52,9 +54,7 @@ class File(Group):
     @property
     def files(self) -> list[File]:
         """Each of an input's files on its own, in order."""
-        listed = make(Form.ATTRIBUTE, "files", (self,), {})
-        roots = (make(Form.INDEX, "", (listed, i), {}) for i in range(call("len", listed)))
-        return [File._for(FileState(attribute(root, "filename"), False), root) for root in roots]
+        return [open(path) for path in texts_of(make(Form.CALL, "paths_of", (self,), {}))]
 
     def close(self) -> None:
         """Computes and writes an output. If that fails, it stays open, and there is no file.
@@ -63,11 +63,11 @@ class File(Group):
         """
         if self._state.is_output and not self._state.is_closed:
             _compute.compute(self)
-        self._state.is_closed = True
+        self._state.close()
 
     def discard(self) -> None:
         """Closes it, and writes nothing."""
-        self._state.is_closed = True
+        self._state.close()
 
     def flush(self) -> None:
         """Does nothing, since an output appears only when it is whole."""
@@ -122,6 +122,10 @@ def open(
         raise ValueError("riffle.open only reads; riffle.create makes an output")
     is_one = isinstance(path, str | bytes) or not isinstance(path, Iterable)
     given = [os.fsdecode(item) for item in ([path] if is_one else path)]  # type: ignore[arg-type,union-attr]
+    if len(given) == 1 and os.path.isdir(given[0]):
+        raise IsADirectoryError(
+            errno.EISDIR, "a folder is no file; open a glob such as *.h5 in it", given[0]
+        )
     handle = make(Form.CALL, "open", (list(map(_anchored, given)),), {"missing": missing})
     label = given[0] + (f" and {len(given) - 1} more" if given[1:] else "")
     return File._for(FileState(label, is_output=False), handle)

@@ -96,6 +96,7 @@ def _check_file(mapping: mmap.mmap, needed_bytes: int) -> None:
 class NumPySource(Source):
     def __init__(self, original: NDArray[Any]) -> None:
         super().__init__(original)
+        self.is_constant = False
         self._owner = _owner_of(original)
         self._low, self._high = byte_bounds(original) if original.size else (0, 0)
 
@@ -117,8 +118,15 @@ class NumPySource(Source):
         refuse_mask(self.original)
         return held
 
+    def is_frozen(self) -> bool:
+        """Whether its memory is read-only, and not just this view of it."""
+        owner = self._owner
+        if isinstance(owner, np.ndarray):
+            return not owner.flags.writeable
+        return isinstance(owner, bytes | mmap.mmap) and memoryview(owner).readonly
+
     def wrap(self, own_rows: bool, is_constant: bool = False) -> Array:
-        array = self.original
+        array, self.is_constant = self.original, is_constant
         self.check()
         return self._wrap(
             array.dtype,

@@ -10,7 +10,8 @@ import numpy as np
 
 from riffle._array import Array
 from riffle._datasets import Dataset, Datatype, Member
-from riffle._file_state import NameTakenError, check_name
+from riffle._elements import texts_of
+from riffle._file_state import FileState, NameTakenError, check_name
 from riffle._values import Form, Kind, assign, call, handle_of, make, method
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from riffle._typing import Shape
 
 _T = TypeVar("_T")
-_NAMES_AT_ONCE = 250  # which fit in one of the engine's strings
 _NAMES_SHOWN = 12
 _USUAL: Any = object()
 
@@ -45,9 +45,9 @@ class Group(Member, Mapping[str, Any]):
         path = self._path_to(name)
         if handle.kind == Kind.GROUP:
             return Group._in(self.file, path, handle)
-        is_dataset = self.file._state.is_output or call(
-            "isinstance", handle, make(Form.CONSTANT, "Dataset", (), {})
-        )
+        if self.file._state.is_output:
+            return Dataset._in_output(self.file, path, handle)
+        is_dataset = call("isinstance", handle, make(Form.CONSTANT, "Dataset", (), {}))
         return (Dataset if is_dataset else Datatype)._in(self.file, path, handle)
 
     def __getitem__(self, name: str) -> Any:
@@ -70,12 +70,7 @@ class Group(Member, Mapping[str, Any]):
         return int(call("len", make(Form.METHOD, "keys", (self,), {})))
 
     def __iter__(self) -> Iterator[str]:
-        listed = make(Form.METHOD, "keys", (self,), {})
-        names: list[str] = []
-        for first in range(0, call("len", listed), _NAMES_AT_ONCE):
-            some = make(Form.INDEX, "", (listed, slice(first, first + _NAMES_AT_ONCE)), {})
-            names += method("/", "join", some).split("/")
-        return iter(names)
+        return iter(texts_of(make(Form.METHOD, "keys", (self,), {})))
 
     def values(self) -> list[Any]:  # type: ignore[override]
         """The members, with None for a link that leads nowhere."""
@@ -113,6 +108,9 @@ class Group(Member, Mapping[str, Any]):
 
     # Writing.
 
+    def _output(self) -> FileState | None:
+        return self.file._state if self.file._state.is_output else None
+
     def __setitem__(self, name: str, value: object) -> None:
         """Adds a dataset, with the groups that lead to it, or a copy of an input's group."""
         state = self.file._state
@@ -120,7 +118,9 @@ class Group(Member, Mapping[str, Any]):
         _check_data(value)
         if check_name(name) in self and self._path_to(check_name(name)) != "/":
             raise NameTakenError(f"{name} already exists in {state.label}; choose another name")
-        state.add(value, lambda kept: assign(self, name, kept))
+        kept = state.keep(value)
+        assign(self, name, kept)
+        state.assigned[self._path_to(check_name(name))] = kept, None
 
     def __delitem__(self, name: str) -> None:
         self.file._state.refuse_removal()
@@ -153,7 +153,7 @@ class Group(Member, Mapping[str, Any]):
         _check_data(data)
         if shape is not None:
             data = (data if isinstance(data, Array) else np.asarray(data)).reshape(shape)
-        storage = {
+        storage: dict[str, object] = {
             "dtype": dtype,
             "chunks": chunks,
             "compression_opts": compression_opts,
@@ -163,10 +163,11 @@ class Group(Member, Mapping[str, Any]):
         if compression is not _USUAL:
             storage["compression"] = handle_of(compression)  # so that None is passed on
 
-        def create(kept: object) -> Handle:
-            return make(Form.METHOD, "create_dataset", (self, name), {"data": kept, **storage})
-
-        return Dataset._in(self.file, self._path_to(name), self.file._state.add(data, create))
+        state, path = self.file._state, self._path_to(name)
+        kept = state.keep(data)
+        handle = make(Form.METHOD, "create_dataset", (self, name), {"data": kept, **storage})
+        state.assigned[path] = kept, dtype
+        return Dataset._in_output(self.file, path, handle)
 
     def create_group(self, name: str) -> Group:
         """Adds a group, with those that lead to it."""

@@ -7,7 +7,7 @@ The extension encodes None, Ellipsis, numbers, strings, tuples, lists and slices
 import enum
 import os
 from collections.abc import Callable, Mapping
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from riffle import _dtypes, _native
 from riffle._context import current
 from riffle._native import Context, Handle
 from riffle._origin import origin
+
+if TYPE_CHECKING:
+    from riffle._file_state import FileState
 
 
 class Kind(enum.IntEnum):
@@ -58,6 +61,10 @@ class Value:
         if self._handle.context is not context:
             self._handle = _native.adopt(context, self._handle)
         return self._handle
+
+    def _output(self) -> "FileState | None":
+        """Of the file that computing this writes, if any."""
+        return None
 
     def __reduce__(self) -> tuple[Any, ...]:
         from riffle import _pickling

@@ -54,6 +54,13 @@ static void records_go_through_a_file(void) {
         CHECK(!batch.rows ||
               !memcmp(batch.arrays[1].data, tags[batch.first_row], 3 * (size_t)batch.rows));
     riffle_stream_close(stream);
+    riffle_array known;
+    OK(riffle_known_array(rf, leaves[0].value, &known));
+    CHECK(!known.data);
+    riffle_value *attributes = riffle_attribute(rf, riffle_open(rf, "events.h5"), "attrs");
+    OK(riffle_known_array(rf, AT(attributes, TEXT("riffle_format")), &known));
+    CHECK(known.data && !known.ndim && *(char *)known.data == 1);
+    free(known.data);
     REFUSED(!CALL("leaf", all, INT(3)), "no leaf 3");
 }
 

@@ -40,7 +40,6 @@ ABSENT = {
     "add.reduceat(x, starts)": [{"x": whole(6, 2), "starts": np.array([0, 1, 4])}],
     "histogram_bin_edges(x, bins)": [{"x": whole(9), "bins": 4}],
     "np.linalg.norm(x)": MATRICES,
-    "einsum('ij,ij->i', a, b)": SAME_SHAPE,
     "inner(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(3)}],
     "vdot(a, b)": SAME_SHAPE,
     "cross(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(2, 3)}],

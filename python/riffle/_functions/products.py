@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike, Axes, DTypeLike
 
-__all__ = ["corrcoef", "cov", "dot", "matmul", "outer", "prod", "tensordot", "vecdot"]
+__all__ = ["corrcoef", "cov", "dot", "einsum", "matmul", "outer", "prod", "tensordot", "vecdot"]
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None, *, dtype: None = None) -> Array:
@@ -33,6 +33,11 @@ def tensordot(a: ArrayLike, b: ArrayLike, axes: SupportsIndex | Sequence[Axes] =
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: SupportsIndex = -1) -> Array:
     """The dot products of the vectors along an axis. The other axes broadcast."""
     return call("vecdot", x1, x2, axis=axis)
+
+
+def einsum(subscripts: str, /, *operands: ArrayLike, optimize: object = False) -> Array:
+    """One multiplication along all the subscripts, and one sum. A term names each of them once."""
+    return call("einsum", subscripts, *operands, optimize=optimize)
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:

@@ -42,9 +42,18 @@ static rf_object *call_identity_of(rf_context *cx, const rf_call *call) {
     return entry->link ? rf_object_new(cx, RF_OBJECT_NONE) : rf_new_int(cx, entry->identity);
 }
 
+static rf_object *call_paths_of(rf_context *cx, const rf_call *call) {
+    const rf_object *x = call->arg[0];
+    if (x->kind != RF_OBJECT_GROUP || x->place->is_output)
+        RF_REFUSE(cx, "paths_of() takes an input, not %s", rf_describe(cx, x));
+    rf_file_list files = rf_files_of(cx, x->place);
+    return rf_new_name_list(cx, (rf_names){.at = (const char **)files.paths, .count = files.count});
+}
+
 const rf_function rf_file_functions[] = {
     {"open", "path mode? missing?", RF_BARE, call_open, 0},
     {"identity_of", "member", RF_FOR_PROGRAMS, call_identity_of, 0},
+    {"paths_of", "file", RF_FOR_PROGRAMS, call_paths_of, 0},
     {0},
 };
 

@@ -46,7 +46,30 @@ static rf_object *call_create(rf_context *cx, const rf_call *call) {
     return root;
 }
 
+/* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
+static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
+    if (rf_is_texts(data)) {
+        const rf_type *type = rf_try_type(cx, dtype);
+        if (type && type->kind == RF_TYPE_STRING && !type->length) return data;
+        data = rf_new_composite(cx, rf_to_strings(cx, data, "data"));
+    }
+    if (rf_as_composite(cx, data)) return rf_convert_composite(cx, data, dtype);
+    rf_dtype to = rf_to_dtype(cx, dtype, RF_F32);
+    if (!rf_is_array(data)) return rf_new_array(cx, rf_to_node_as(cx, data, to));
+    rf_node *x = rf_to_node(cx, data);
+    if (x->dtype == to) return data;
+    return rf_new_array(cx, rf_cast_saturating(cx, x, to));
+}
+
+static rf_object *call_as_stored(rf_context *cx, const rf_call *call) {
+    rf_object *data = call->arg[1] ? converted(cx, call->arg[0], call->arg[1]) : call->arg[0];
+    if (rf_is_texts(data)) return rf_new_composite(cx, rf_to_strings(cx, data, "data"));
+    if (rf_as_composite(cx, data)) return rf_copy_composite(cx, data);
+    return rf_new_ndarray(cx, rf_to_node(cx, data));
+}
+
 const rf_function rf_writing_functions[] = {
+    {"as_stored", "data dtype?", RF_FOR_PROGRAMS, call_as_stored, 0},
     {"create", "path compression? compression_opts? shards? shuffle? fletcher32? overwrite?",
      RF_BARE, call_create, 0},
     {0},
@@ -244,21 +267,6 @@ static rf_object *call_create_group(rf_context *cx, const rf_call *call) {
     group = rf_add_output_member(cx, RF_OBJECT_GROUP, near, name);
     rf_add_output_object(cx, group->place, (rf_output_object){.kind = RF_MAKE_GROUP});
     return group;
-}
-
-/* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
-static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
-    if (rf_is_texts(data)) {
-        const rf_type *type = rf_try_type(cx, dtype);
-        if (type && type->kind == RF_TYPE_STRING && !type->length) return data;
-        data = rf_new_composite(cx, rf_to_strings(cx, data, "data"));
-    }
-    if (rf_as_composite(cx, data)) return rf_convert_composite(cx, data, dtype);
-    rf_dtype to = rf_to_dtype(cx, dtype, RF_F32);
-    if (!rf_is_array(data)) return rf_new_array(cx, rf_to_node_as(cx, data, to));
-    rf_node *x = rf_to_node(cx, data);
-    if (x->dtype == to) return data;
-    return rf_new_array(cx, rf_cast_saturating(cx, x, to));
 }
 
 static rf_object *call_create_dataset(rf_context *cx, const rf_call *call) {

@@ -2,6 +2,7 @@
 
 #include "lang/lower/shape.h"
 #include "lang/numpy/axes.h"
+#include "lang/numpy/einsum.h"
 #include "lang/numpy/operators.h"
 #include "lang/numpy/reduction_axes.h"
 #include "lang/numpy/sums.h"
@@ -11,7 +12,7 @@
 
 #include <inttypes.h>
 
-static rf_dtype dtype_of_terms(rf_dtype result) {
+rf_dtype rf_dtype_of_terms(rf_dtype result) {
     if (result == RF_BOOL) return RF_BOOL;
     return rf_dtype_is_float(result) ? RF_F64 : rf_widest_integer(result);
 }
@@ -64,7 +65,7 @@ rf_object *rf_matrix_product(rf_context *cx, rf_object *a, rf_object *b) {
     if (!left->shape.ndim || !right->shape.ndim)
         RF_REFUSE(cx, "a matrix product needs two arrays; to scale by one number, write *");
     rf_dtype dtype = rf_promote(left->dtype, right->dtype);
-    rf_dtype wide = dtype_of_terms(dtype);
+    rf_dtype wide = rf_dtype_of_terms(dtype);
     rf_node *rows = left->shape.ndim == 1 ? left : rf_untransposed(a);
     bool across_rows = rows && right->shape.ndim <= 2;
     check_inner_axes(cx, left, right, across_rows);
@@ -201,7 +202,7 @@ static rf_node *contract(rf_context *cx, tensor pair[2], const char *name) {
         rf_node *x = across_rows ? as_matrix(cx, pair[i].x, summed, kept, false)
                                  : as_matrix(cx, pair[i].x, kept, summed, gives_rows);
         if (!summed.count && kept.count && x->shape.ndim == 1) x = rf_insert_axis(cx, x, 1);
-        factors[i] = rf_cast(cx, x, dtype_of_terms(dtype));
+        factors[i] = rf_cast(cx, x, rf_dtype_of_terms(dtype));
     }
     rf_node *product = across_rows ? rf_product_across_rows(cx, factors[0], factors[1], dtype)
                                    : product_within_rows(cx, factors[0], factors[1], dtype);
@@ -252,7 +253,7 @@ static rf_object *call_vecdot(rf_context *cx, const rf_call *call) {
         rf_axis_list order = free_axes(&pair[i]);
         order.at[order.count] = pair[i].summed.at[0];
         rf_node *x = lines_up ? pair[i].x : rf_permute_axes(cx, pair[i].x, order.at);
-        factors[i] = rf_cast(cx, x, dtype_of_terms(dtype));
+        factors[i] = rf_cast(cx, x, rf_dtype_of_terms(dtype));
     }
     int last = rf_broadcast(cx, factors, 2).ndim - 1;
     return rf_new_array(
@@ -277,6 +278,7 @@ const rf_function rf_product_functions[] = {
     {"dot", "a b out!", RF_FUNCTION_OR_METHOD, call_dot, 0},
     {"tensordot", "a b axes?", RF_FUNCTION, call_tensordot, 0},
     {"vecdot", "x1 x2 out! axis? dtype!", RF_FUNCTION, call_vecdot, 0},
+    {"einsum", "subscripts operands* optimize?", RF_FUNCTION, rf_call_einsum, 0},
     {"outer", "a b out!", RF_FUNCTION, call_outer, 0},
     {0},
 };

@@ -4,6 +4,8 @@
 #define RF_LANG_NUMPY_PRODUCTS_H
 #include "lang/object/object.h"
 
+/* In which the terms of a product of that dtype are multiplied. */
+rf_dtype rf_dtype_of_terms(rf_dtype result);
 /* a @ b */
 rf_object *rf_matrix_product(rf_context *cx, rf_object *a, rf_object *b);
 /* a.T @ b as an exact sum across rows. Each has one or two axes, and they have one dtype. */

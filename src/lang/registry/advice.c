@@ -21,8 +21,6 @@ static const absent_names absent[] = {
                    "sum(x, axis=0, by=searchsorted(starts, arange(len(x)), \"right\") - 1)"},
     {" histogram_bin_edges ", "write histogram(x, bins)[1]"},
     {" norm ", "write linalg.norm(x)"},
-    {" einsum ",
-     "use @ or tensordot(), or multiply and sum; for \"ij,ij->i\", write sum(a * b, axis=1)"},
     {" inner ", "for vectors and matrices, write a @ b.T"},
     {" vdot ", "write a.ravel() @ b.ravel()"},
     {" cross ", "for a last axis of 3, write a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - "

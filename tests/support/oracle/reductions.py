@@ -260,6 +260,7 @@ REDUCTIONS = {name: getattr(np, name) for name in _AS_IN_NUMPY} | {
     "matmul": partial(_in_long_double, np.matmul),
     "dot": partial(_in_long_double, np.dot),
     "tensordot": lambda a, b, axes=2: _in_long_double(np.tensordot, a, b, axes=axes),
+    "einsum": lambda terms, a, b: _in_long_double(partial(np.einsum, terms), a, b),
     "vecdot": partial(_in_long_double, np.vecdot),
     "linalg": SimpleNamespace(norm=norm),
     "cov": partial(_second_moments, np.cov),
