@@ -93,7 +93,9 @@ def add_licences(contents: Path) -> None:
 def main(destination: Path, cmake_options: list[str]) -> None:
     os.environ["PATH"] = f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"  # for patchelf
     build = destination / "wheel"
-    options = [*cmake_options, "-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON"]
+    # A build would otherwise remember where this host has them.
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("MPI", "CUDAToolkit")]
+    options = [*cmake_options, *hidden]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         settings = [f"build-dir={build}", f"cmake.args={';'.join(options)}"]

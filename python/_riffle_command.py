@@ -15,4 +15,5 @@ def main() -> None:
     program = os.path.join(os.path.dirname(__file__), "riffle", "bin", "riffle")
     os.environ["RIFFLE_PACKAGE_PATH"] = package_path()
     os.environ.setdefault("RIFFLE_PYTHON", sys.executable)
+    os.environ["LD_ORIGIN_PATH"] = os.path.dirname(program)  # for the loader, if there is no /proc
     os.execv(program, [program, *sys.argv[1:]])
