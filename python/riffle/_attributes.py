@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, KeysView, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +24,11 @@ class Unreadable:
 
     def __repr__(self) -> str:
         return f"<unreadable: {self.reason}>"
+
+
+class Names(KeysView[str]):
+    def __repr__(self) -> str:
+        return f"<keys {list(self)}>"
 
 
 def _objects(items: list[Any]) -> Any:
@@ -64,7 +69,8 @@ class Attributes(Value, Mapping[str, Any]):
         if name in self:  # which also looks for changes to the files
             kept = self._state.attributes.get((self._owner, name))
             if kept is not None:
-                return _computed(call("as_stored", kept))
+                stored = call("as_stored", kept)
+                return _computed(stored.asstr() if stored.dtype.kind in "SO" else stored)
         try:
             return _computed(index(self, name))
         except NotImplementedError as error:
@@ -76,13 +82,16 @@ class Attributes(Value, Mapping[str, Any]):
     def __iter__(self) -> Iterator[str]:
         return iter(texts_of(make(Form.METHOD, "keys", (self,), {})))
 
+    def keys(self) -> KeysView[str]:
+        return Names(self)
+
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
     def __setitem__(self, name: str, value: object) -> None:
         """The value may be lazy, as `x.mean()` is. It is then computed with the output."""
         self._state.check_writable()
-        if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO":
+        if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO" and value.ndim < 2:
             value = value.tolist()
         if value is None or isinstance(value, Mapping):
             raise TypeError(f"an attribute holds numbers or strings, not {type(value).__name__}")

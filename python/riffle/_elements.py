@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riffle import _dtypes, _native
-from riffle._values import Kind, call, decoders, handle_of
+from riffle._values import Form, Kind, call, decoders, handle_of, make, translator
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -203,6 +203,19 @@ def from_numpy(data: NDArray[Any], wrap: Callable[[NDArray[Any]], Array]) -> Arr
     else:
         made = wrap(data)
     return made
+
+
+@translator
+def _translate_dtype(item: object) -> object:
+    """The dtypes of records, and of strings that vary in length."""
+    if item is object:
+        return "object"
+    if not isinstance(item, np.dtype):
+        return NotImplemented
+    if item.names is not None:
+        return make(Form.ATTRIBUTE, "dtype", (np.empty(0, item),), {})
+    is_text = item.kind == "T" or (item.kind == "U" and not item.itemsize)
+    return str if is_text else "object" if item.kind == "O" else NotImplemented
 
 
 def _bytes_of(fixed: NDArray[Any]) -> NDArray[Any]:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import numpy as np
 
-from riffle._array import Array
+from riffle._attributes import Names
 from riffle._datasets import Dataset, Datatype, Member
 from riffle._elements import texts_of
 from riffle._file_state import FileState, NameTakenError, check_name
+from riffle._sources import asarray
 from riffle._values import Form, Kind, assign, call, handle_of, make, method
 
 if TYPE_CHECKING:
@@ -71,6 +72,9 @@ class Group(Member, Mapping[str, Any]):
 
     def __iter__(self) -> Iterator[str]:
         return iter(texts_of(make(Form.METHOD, "keys", (self,), {})))
+
+    def keys(self) -> KeysView[str]:
+        return Names(self)
 
     def values(self) -> list[Any]:  # type: ignore[override]
         """The members, with None for a link that leads nowhere."""
@@ -151,8 +155,10 @@ class Group(Member, Mapping[str, Any]):
                 "x = riffle.zeros(shape, dtype), and give it x"
             )
         _check_data(data)
+        if isinstance(data, list | tuple) and dtype is not None and np.dtype(dtype).names:
+            data = np.array(data, dtype)
         if shape is not None:
-            data = (data if isinstance(data, Array) else np.asarray(data)).reshape(shape)
+            data = asarray(data).reshape(shape)
         storage: dict[str, object] = {
             "dtype": dtype,
             "chunks": chunks,

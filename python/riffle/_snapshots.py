@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 import os
+import time
 from typing import Any
 
 import numpy as np
@@ -15,11 +16,22 @@ import numpy as np
 from riffle import _compute, _elements, _foreign, _native
 from riffle._context import current
 from riffle._native import Handle
-from riffle._values import Form, Kind, call, decode, handle_of, make
+from riffle._sources import asarray
+from riffle._values import Form, Kind, Value, call, decode, handle_of, make
 
 _SMALL_BYTES = 1 << 20  # are copied in Python, where that costs less
 _LARGE_BYTES = 64 << 20  # of shared arrays, beyond which the value may be kept in their place
+_TICK_NS = 10**7  # of files' times, within which a second change would not show
 _COMPARED = 8  # of the latest copies, to find one that is still right
+
+
+def _as_argument(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        if value.nbytes > _SMALL_BYTES:
+            return asarray(value)  # so that its copy is within the budget
+        return value if value.ndim else value[()]
+    is_foreign = hasattr(value, "__array__") and not isinstance(value, Value | np.generic)
+    return asarray(value) if is_foreign else value
 
 
 def _may_change(source: object) -> bool:
@@ -65,18 +77,16 @@ class Snapshots:
 
     def take(self, value: object) -> Handle:
         """What means the same as the value does now, whatever becomes of the script's arrays."""
-        if isinstance(value, np.ndarray) and value.nbytes > _SMALL_BYTES:
-            from riffle._sources import asarray
-
-            value = asarray(value)  # so that its copy is within the budget
-        handle = handle_of(value)
+        handle = handle_of(_as_argument(value))
         if handle.kind == Kind.ARRAY:  # which later assignments to the array would change
             handle = make(Form.METHOD, "copy", (handle,), {})
         recipe, sources = _native.recipe_of(handle)
         opened = _opened_in(recipe) if b'"open"' in recipe else []
         for patterns in opened:
             if patterns not in self._inputs:
-                self._inputs[patterns] = _stamps(patterns)
+                stamps = self._inputs[patterns] = _stamps(patterns)
+                if abs(time.time_ns() - max(stamp[-1] for stamp in stamps.values())) < _TICK_NS:
+                    time.sleep(_TICK_NS / 1e9)
 
         shared = {
             i: decode(made) for i, (made, source) in enumerate(sources) if _may_change(source)

@@ -1,6 +1,5 @@
 /* riffle_compute: values into the program's memory, its callbacks and files. */
 #include "api/computation.h"
-#include "api/draft.h"
 #include "api/wrap.h"
 #include "base/text.h"
 #include "lang/lower/deliver.h"
@@ -162,41 +161,6 @@ static rf_status compute(riffle_context *context, void *argument, rf_error *err)
     return err->status;
 }
 
-static bool may_be_attribute(const riffle_target *target) {
-    enum { MOST_STEPS = 4 }; /* as to a field, or to an item of a list */
-    const rf_expression *e = target->value->expression;
-    if (target->write || target->own_rows || target->array.memory != RIFFLE_HOST) return false;
-    for (int step = 0; step < MOST_STEPS && e->count && !e->after; step++)
-        if ((e = e->operands[0])->result == RIFFLE_KIND_ATTRIBUTES) return true;
-    return false;
-}
-
-/* Leaves the data NULL unless the graph holds them. */
-static void find_literal(rf_context *cx, rf_object *object, void *out) {
-    const rf_node *node = rf_to_node(cx, object);
-    rf_array *array = out;
-    *array = (rf_array){node->dtype, .ndim = node->shape.ndim};
-    memcpy(array->dim, node->shape.dim, sizeof array->dim);
-    if (rf_is_const(node)) array->data = &node->value.bits;
-    if (node->kind == RF_NODE_LITERAL) array->data = node->data;
-}
-
-/* An input's attribute is among the metadata that each rank has read, so one alone may ask for it.
- */
-static rf_status deliver_attribute(riffle_context *context, void *argument, rf_error *err) {
-    delivery *d = argument;
-    rf_expression *e = d->given.value->expression;
-    rf_array_share share = {0};
-    void *data = NULL;
-    if (rf_draft_visit_afresh(context, e, e->openings, find_literal, &share.rows, err) != RF_OK ||
-        !share.rows.data || reserve(d, 0, &share, &data, err) != RF_OK)
-        return err->status;
-    size_t bytes = (size_t)(rf_array_size(&share.rows) * rf_dtype_size(share.rows.dtype));
-    if (data) memcpy(data, share.rows.data, bytes);
-    d->result = 0;
-    return RF_OK;
-}
-
 static rf_expression *subject_of_target(const void *targets, int index) {
     return rf_value_subject(((const riffle_target *)targets)[index].value);
 }
@@ -225,18 +189,10 @@ riffle_status riffle_compute(riffle_context *context, int count, riffle_target *
     }
     int held = targets && err.status == RF_OK ? count : 0;
     for (int i = 0; i < held; i++) rf_value_hold(targets[i].value);
-    riffle_status status = RIFFLE_OK;
-    static const rf_replay no_sources;
-    delivery local = {.target = targets, .replay = &no_sources, .result = -1};
-    if (held == 1 && riffle_rank_count(context) > 1 && may_be_attribute(targets)) {
-        local.given = *targets;
-        status = rf_api_run(context, deliver_attribute, &local);
-    }
     char about[64] = "";
     rf_intent intent = intent_of(held, targets, about, sizeof about);
-    if (status == RIFFLE_OK && local.result < 0)
-        status = rf_run_together(context, &err, &intent, compute,
-                                 &(computing){count, .targets = targets});
+    riffle_status status =
+        rf_run_together(context, &err, &intent, compute, &(computing){count, .targets = targets});
     for (int i = 0; i < held; i++) rf_value_drop(targets[i].value);
     return status;
 }

@@ -120,6 +120,24 @@ def test_strings_and_records_as_arguments(src):
     assert src["fixed"].astype(str)[0].tolist()[1] == "é"
 
 
+def test_dtypes_and_other_libraries_arrays_as_data(src):
+    pandas = pytest.importorskip("pandas")
+    pair = np.dtype([("id", "i4"), ("tag", "S2")])
+    with rf.create("out.h5") as out:
+        out.create_dataset("texts", data=["a", "é"], dtype=h5py.string_dtype())
+        out.create_dataset("pairs", data=[(1, b"a"), (2, b"bc")], dtype=pair)
+        out.create_dataset("events", data=src["events"], dtype=src["events"].dtype)
+        out["varying"], out["one"] = src["fixed"].astype(object), np.array("é")
+        out["numbers"], out["names"] = pandas.Series([1, 2]), pandas.Series(["a", "bc"])
+        out.attrs["names"] = src["variable"][:2]
+        assert list(out.attrs["names"]) == ["", "é"]
+    with h5py.File("out.h5") as f:
+        assert f["texts"].asstr()[1] == f["one"].asstr()[()] == "é"
+        assert f["pairs"].dtype == pair and f["pairs"][1]["tag"] == f["names"][1] == b"bc"
+        assert list(f["events"]["name"]) == list(f["varying"][0]) == NAMES
+        assert (f["varying"].dtype, list(f["numbers"])) == (object, [1, 2])
+
+
 def test_what_cannot_be_carried_is_refused(src):
     assert (src["references"].dtype, src["references"].shape) == (object, (3,))
     with pytest.raises(OSError, match="references"):

@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import riffle as rf
+from launchers import run_script
 
 pytestmark = pytest.mark.quick
 
@@ -354,6 +355,23 @@ def test_an_input_that_changes_within_the_block_is_an_error():
             write("part.h5", x=[i])
             out[f"x{i}"] = rf.open("part.h5")["x"] * 2
     assert not os.path.exists("out.h5")
+
+
+def test_files_on_ranks(riffle):
+    script = """
+        buffer = np.zeros(5000)
+        src, shared = rf.open("in.h5"), rf.asarray(buffer)
+        with rf.create("out.h5") as out:
+            for i in range(2):
+                buffer[:] = i
+                out[f"x{i}"] = rf.record(a=shared + src["x"].max(), name="é")
+            last = out["x1"][-1].compute()
+        if rf.rank() == 1:
+            say(last["a"], last["name"], src["g/z"].chunks, list(src["g"]), src.attrs["count"])
+    """
+    said = run_script(riffle, script, 2).ok().stdout
+    assert said == "24.0 é (2, 3) ['deep', 'same', 'up', 'z'] 3\n"
+    assert (read("out.h5", "x0")["a"] == 23).all()
 
 
 @pytest.mark.parametrize("order", ["h5py, netCDF4, riffle", "riffle, netCDF4, h5py"])
