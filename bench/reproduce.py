@@ -87,6 +87,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
             "--every 1 --seconds 4 --repeats 1",
         ),
         "planning": Step("overhead.planning", small="--values 32 64 --repeats 1"),
+        "python": Step("overhead.python", f"{on_gpu} 2^30" * has_gpu, "--rows 2^21 --repeats 1"),
         "small-computations": Step("bench_small_computations"),
         "chunks-and-files": Step(
             "scaling.chunks_and_files", small="--chunks 200 --files 10 --repeats 1"

@@ -16,12 +16,10 @@ import numpy as np
 import pytest
 
 from harness import JOBS, ROOT
+from manual import DOCS, FENCED, PAGES, blocks, write_inputs
 from setups import Setup, check_job
 
-DOCS = ROOT / "docs"
 TUTORIAL, WALKTHROUGH = DOCS / "tutorial.md", DOCS / "walkthrough.md"
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
-FENCED = re.compile(r"^```([^\n]*)\n(.*?)^```$", re.M | re.S)
 
 GIVEN = """
 src, out = open("in.h5"), create("given.h5")
@@ -30,39 +28,6 @@ t2m, month, frames, signal = [src[k][:] for k in ["t2m", "month", "frames", "sig
 data, indptr, picked = [src[k][:] for k in ["data", "indptr", "picked"]]
 """
 NOT_ARRAYS = {"src", "out", "rng"}
-
-
-def blocks(page, kind):
-    return [text for its_kind, text in FENCED.findall(page.read_text()) if its_kind == kind]
-
-
-def write_inputs(riffle):
-    rng, rows = np.random.default_rng(0), 240
-
-    def floats(*row):
-        return rng.normal(size=(rows, *row)).astype("f4")
-
-    vertex = [("u", "f4"), ("v", "f4")]
-    fields = [("id", "i8"), ("tag", "S4"), ("vertex", vertex), ("energy", "f4")]
-    events = np.zeros(rows, [*fields, ("x", "f8"), ("y", "f8")])
-    events["id"], events["tag"], events["vertex"]["u"] = np.arange(rows), b"mu", floats()
-    events["energy"], events["x"], events["y"] = 5 + floats(), floats(), floats()
-    indptr = np.cumsum([0, *rng.integers(0, 5, rows)])
-    arrays = {"x": floats(3) + floats(1), "y": floats(3), "a": floats(2, 3), "b": floats(2, 3)}
-    arrays |= {"e": floats(), "label": np.arange(rows) % 10, "train": floats() > 0}
-    arrays |= {"t2m": floats(2, 3), "month": np.arange(rows) % 12}
-    arrays |= {"frames": floats(4), "signal": 3 + floats(), "picked": rng.integers(0, rows, 20)}
-    arrays |= {"data": rng.uniform(1, 2, indptr[-1]), "indptr": indptr, "events": events}
-    arrays |= {"particles/pos": floats(3), "particles/energy": floats()}
-    arrays |= {"table/age": floats(), "table/raw_age": floats(), "table/pos": floats(3)}
-    arrays |= {"time": np.arange(rows), "lat": np.arange(3.0), "temp": floats(3)}
-    riffle.write("in.h5", **arrays)
-
-    parts = ["runs/snap.0.h5", "runs/snap.1.h5", "a.h5", "more/b.h5"]
-    for part in parts:
-        (riffle.folder / part).parent.mkdir(exist_ok=True)
-        riffle.write(part, **{"particles/pos": floats(3)})
-    (riffle.folder / "runs.txt").write_text("\n".join(parts))
 
 
 def with_results(example):
@@ -163,7 +128,7 @@ def code_spans():
 
 
 def project_paths():
-    folders = "bench", "cmake", "examples", "include", "packaging", "src", "tests"
+    folders = "bench", "cmake", "examples", "include", "packaging", "python", "src", "tests"
     return [path for folder in folders for path in (ROOT / folder).rglob("*")]
 
 
@@ -172,7 +137,7 @@ def test_source_files_that_are_named_exist():
     parts = [path.relative_to(ROOT).parts for path in project_paths()]
     endings = {"/".join(each[start:]) for each in parts for start in range(len(each))}
     layers = {path.name for path in (ROOT / "src").iterdir() if path.is_dir()}
-    folders = "|".join(["src", "tests", "bench", *layers])
+    folders = "|".join(["src", "tests", "bench", "python", *layers])
     is_source = re.compile(rf"[\w/]+\.(c|h|cu|cuh|py|sh)|({folders})/[\w/.]+").fullmatch
     named = [(page.name, span.rstrip("/")) for page, span in code_spans() if is_source(span)]
     assert ("mechanisms.md", "kernels/backend.h") in named

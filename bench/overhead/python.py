@@ -1,0 +1,127 @@
+"""Measures what Python adds to the engine.
+
+The example runs as a script and as a job file, in turns, each in a new process. The script is timed
+whole, and also without its imports and the interpreter's start and exit, which an otherwise empty
+script takes. Then come the import of the package, one lazy operation, and small computations.
+
+    bench/run.py overhead.python --riffle build/riffle --rows 2^28
+"""
+
+import importlib
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from common import (
+    JOBS,
+    environment,
+    make_parser,
+    make_particles,
+    require,
+    run,
+    standardize_command,
+    temporary_folder,
+)
+from common.answers import other_bits
+from common.timing import Timing, measure, show, show_heading, verdict
+
+SCRIPT = JOBS.parent / "examples/python/standardize.py"
+IMPORT = (
+    "import numpy, time; t = time.perf_counter(); import riffle; print(time.perf_counter() - t)"
+)
+MOST_RATIO = 1.05
+CALLS = 10_000
+
+
+def time_example(
+    riffle: str, rows: int, device: str, folder: Path, env: dict[str, str], repeats: int
+) -> bool:
+    source = make_particles(riffle, rows, folder / "in.h5")
+    by_job, by_script = folder / "job.h5", folder / "script.h5"
+    env = env | {"RIFFLE_DEVICE": device, "RIFFLE_NO_SYNC": "1", "RIFFLE_QUIET": "1"}
+    commands = {
+        "job": (standardize_command(riffle, source, by_job), by_job),
+        "script": ([sys.executable, str(SCRIPT), str(source), str(by_script)], by_script),
+        "empty": ([sys.executable, "-c", "import numpy, riffle"], None),
+    }
+
+    def once(name: str) -> float:
+        command, output = commands[name]
+        return measure(name, lambda: run(command, env), output, 1).median
+
+    turns = [{name: once(name) for name in commands} for _ in range(1 + repeats)][1:]
+    difference = other_bits(by_job, by_script)
+    require(not difference, difference)
+    job = Timing("the job file", [turn["job"] for turn in turns])
+    whole = Timing("the script, whole", [turn["script"] for turn in turns])
+    net = Timing("less an empty script", [turn["script"] - turn["empty"] for turn in turns])
+    is_met = net.median <= MOST_RATIO * job.median
+    print(f"the example on {rows:,} rows, on {device}")
+    show_heading("/ job")
+    show(job)
+    show(whole, job)
+    show(net, job, verdict("within 5%", is_met))
+    return is_met
+
+
+def report(name: str, seconds: list[float], most: float) -> bool:
+    median = statistics.median(seconds)
+    target = verdict(f"{most * 1e6:,.0f} us", median <= most)
+    print(f"{name:<52}{median * 1e6:>10,.1f} us  {target}")
+    return median <= most
+
+
+def each_of(action: Callable[[int], object]) -> list[float]:
+    seconds = []
+    for number in range(CALLS):
+        start = time.perf_counter()
+        action(number)
+        seconds.append(time.perf_counter() - start)
+    return seconds
+
+
+def time_calls(folder: Path) -> bool:
+    rf = importlib.import_module("riffle")
+    rf.configure(device="cpu")
+    data = np.arange(1000.0)
+    with rf.create(folder / "small.h5") as out:
+        out["x"] = data
+    x, stored = rf.asarray(data), rf.open(folder / "small.h5")["x"]
+
+    def mean_of(array: np.ndarray, number: int) -> None:
+        """No two are alike, so none is remembered."""
+        mean = float(array[array > number / CALLS].mean())
+        require(mean == 500, f"a mean of {mean}")
+
+    met = [
+        report("x + i, lazily", each_of(lambda i: x + i), 30e-6),
+        report("np.maximum(x, i), lazily", each_of(lambda i: np.maximum(x, i)), 30e-6),
+        report(
+            "a filter and a mean of 1,000 rows in memory", each_of(lambda i: mean_of(x, i)), 1e-3
+        ),
+        report("the same from a file", each_of(lambda i: mean_of(stored, i)), 1e-3),
+    ]
+    return all(met)
+
+
+def main() -> None:
+    parser = make_parser(__doc__, default_rows="2^28")
+    parser.add_argument("--device", default="cpu", help="of the example; default: %(default)s")
+    parser.add_argument("--repeats", type=int, default=7, help="default: %(default)s")
+    options = parser.parse_args()
+    package = str(Path(options.riffle).resolve().with_name("python"))
+    sys.path.insert(0, package)
+    with temporary_folder(options.dir) as folder:
+        path = os.pathsep.join(filter(None, [package, os.getenv("PYTHONPATH")]))
+        env = environment(folder) | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+        met = [
+            time_example(options.riffle, options.rows, options.device, folder, env, options.repeats)
+        ]
+        imports = [float(run([sys.executable, "-c", IMPORT], env)) for _ in range(options.repeats)]
+        met += [report("import riffle, after NumPy", imports, 60e-3), time_calls(folder)]
+    sys.exit(0 if all(met) else 1)
