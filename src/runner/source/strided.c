@@ -297,8 +297,10 @@ bool rf_strided_is_one_run(const rf_source_state *source, rf_row_range rows, int
 }
 
 bool rf_strided_takes_kernel(const rf_source_state *source) {
-    return source->strided && source->origin.is_on_device && source->origin.stored->is_replicated &&
-           !source->strided->table.ndim;
+    const rf_stored *origin = source->origin.stored;
+    if (!source->strided || !source->origin.is_on_device || !origin->is_replicated) return false;
+    return origin->rows && !source->strided->table.ndim &&
+           (uintptr_t)origin->segments->place.memory % (uintptr_t)source->strided->size == 0;
 }
 
 void rf_strided_enqueue(const rf_slot *slot, const rf_source_state *source, rf_error *err) {
@@ -307,9 +309,8 @@ void rf_strided_enqueue(const rf_slot *slot, const rf_source_state *source, rf_e
     const rf_strided_state *read = source->strided;
     rf_row_range rows = rf_source_range(slot, source, p->ranks->rank);
     if (err->status != RF_OK || !rows.count || !read->width) return;
-    const rf_stored *origin = source->origin.stored;
     rf_location column = rf_source_place(slot, source);
-    rf_strided_move move = {.from = origin->rows ? origin->segments->place.memory : NULL,
+    rf_strided_move move = {.from = source->origin.stored->segments->place.memory,
                             .to = column.memory + column.offset,
                             .first = rows.first * read->width,
                             .count = rows.count * read->width,

@@ -11,8 +11,8 @@ int64_t rf_strided_swapping_bytes(const rf_pipeline *p, const rf_source_state *s
 
 /* Whether the rows, which are not empty, are consecutive bytes of the origin, from *first on. */
 bool rf_strided_is_one_run(const rf_source_state *source, rf_row_range rows, int64_t *first);
-/* Whether a kernel reads the rows, from a caller's array in device memory. If so, the driver
- * enqueues that with the second, and rf_strided_read is not for them. */
+/* Whether a kernel reads the rows, from a caller's aligned array in device memory. If so, the
+ * driver enqueues that with the second, and rf_strided_read is not for them. */
 bool rf_strided_takes_kernel(const rf_source_state *source);
 void rf_strided_enqueue(const rf_slot *slot, const rf_source_state *source, rf_error *err);
 /* For any thread. Reads what this rank has of the rows, unless the swap is to do that. */
