@@ -57,6 +57,6 @@ def rebuild(kind: type[Value], recipe: bytes, sources: list[object]) -> Value:
 
 def reduce(value: Value) -> tuple[Any, ...]:
     recipe, sources = _native.recipe_of(handle_of(value))
-    _, slots = object.__getstate__(value)  # type: ignore[misc]
-    del slots["_handle"]  # type: ignore[has-type]
+    state: Any = object.__getstate__(value)
+    slots = {name: item for name, item in state[1].items() if name != "_handle"}
     return rebuild, (type(value), recipe, [_portable(*source) for source in sources]), (None, slots)
