@@ -309,7 +309,7 @@ static riffle_value *wrap(riffle_context *context, const riffle_array *array, ri
     if (!array) rf_fail(err, RF_ERR_JOB, "the array is NULL");
     if (array) given.array = *array;
     if (given.read) given.array.data = NULL;
-    if (err->status == RF_OK && check_shape(array, err) == RF_OK) {
+    if (err->status == RF_OK && check_shape(&given.array, err) == RF_OK) {
         simplify_strides(&given);
         check_layout(&given, err);
     }

@@ -59,16 +59,25 @@ static void check_shape(int64_t rows, int64_t width) {
     for (int64_t i = 0; i <= rows * s.row_bytes; i++) block[i] = (char)seeded_bits();
     s.bytes = block + 1;
     rf_source_shape shape = {"x", RF_I16, 2, {rows, width}};
-    const rf_dataset_info *array, *callback;
+    const rf_dataset_info *array, *callback, *chunked, *strided;
     rf_error err = {0};
     rf_memory_source_open(&shape, (rf_rows_in_memory){.data = s.bytes}, 0, 1, &array, &err);
     rf_callback_source_open(&shape, supply, &s, 1, &callback, &err);
+    rf_callback_source_open(&shape, supply, &s, 7, &chunked, &err);
+    /* Reversing all the bytes reverses both axes, and swaps the bytes of each element. */
+    int64_t size = rows * s.row_bytes;
+    char *reversed = malloc((size_t)size);
+    for (int64_t i = 0; i < size; i++) reversed[i] = s.bytes[size - 1 - i];
+    rf_strided_elements backwards = {reversed + size - 2, {-s.row_bytes, -2}, true};
+    rf_strided_source_open(&shape, &backwards, &strided, &err);
     CHECK_THAT(err.status == RF_OK, "%s", err.text);
     CHECK(array->handle->in_memory->data == s.bytes && !callback->handle->in_memory);
-    check_reads(array->handle, &s);
-    check_reads(callback->handle, &s);
-    rf_memory_source_close(array);
-    rf_memory_source_close(callback);
+    const rf_dataset_info *all[] = {array, callback, chunked, strided};
+    for (int i = 0; i < COUNT(all); i++) {
+        check_reads(all[i]->handle, &s);
+        rf_memory_source_close(all[i]);
+    }
+    free(reversed);
     free(block);
 }
 

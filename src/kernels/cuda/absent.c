@@ -65,23 +65,23 @@ rf_status rf_cuda_move_strided(rf_device *dev, const rf_strided_move *move, rf_e
     return rf_cuda_make_current(dev, err);
 }
 
-rf_status rf_cuda_allocate(int gpu, int64_t bytes, void **out, rf_error *err) {
+rf_status rf_cuda_allocate(int ordinal, int64_t bytes, void **out, rf_error *err) {
     (void)bytes;
     *out = NULL;
-    return rf_cuda_synchronize(gpu, err);
+    return rf_cuda_synchronize(ordinal, err);
 }
 
-void rf_cuda_free(int gpu, void *memory) { (void)gpu, (void)memory; }
+void rf_cuda_free(int ordinal, void *memory) { (void)ordinal, (void)memory; }
 
 void rf_cuda_empty_cache(void) {}
 
-rf_status rf_cuda_copy(int gpu, void *to, const void *from, int64_t bytes, rf_error *err) {
+rf_status rf_cuda_copy(int ordinal, void *to, const void *from, int64_t bytes, rf_error *err) {
     (void)to, (void)from, (void)bytes;
-    return rf_cuda_synchronize(gpu, err);
+    return rf_cuda_synchronize(ordinal, err);
 }
 
-rf_status rf_cuda_synchronize(int gpu, rf_error *err) {
-    (void)gpu;
+rf_status rf_cuda_synchronize(int ordinal, rf_error *err) {
+    (void)ordinal;
     return rf_cuda_load_compiler(err);
 }
 
