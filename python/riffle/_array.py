@@ -18,6 +18,12 @@ from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
 
+def prepare_xarray() -> None:
+    """Either package may be imported first, so this is called before xarray may need it."""
+    if "xarray" in sys.modules:
+        import riffle._xarray_hooks  # noqa: F401
+
+
 class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
@@ -84,8 +90,7 @@ class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        if "xarray.core.indexing" in sys.modules:  # which asks for this before it indexes
-            import riffle._xarray_indexing  # noqa: F401
+        prepare_xarray()  # which asks for the shape before it indexes
         shape = self._layout()[1]
         if not shape or shape[0] >= 0:
             return shape

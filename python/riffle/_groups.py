@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import numpy as np
 
+from riffle._array import prepare_xarray
 from riffle._attributes import Names
 from riffle._datasets import Dataset, Datatype, Member
 from riffle._elements import texts_of
@@ -43,6 +44,7 @@ class Group(Member, Mapping[str, Any]):
         return "/" + "/".join(step for step in steps if step not in ("", "."))
 
     def _member(self, name: str, handle: Handle) -> Any:
+        prepare_xarray()
         path = self._path_to(name)
         if handle.kind == Kind.GROUP:
             return Group._in(self.file, path, handle)

@@ -1,5 +1,7 @@
 """xarray around Riffle's arrays, and its engine "riffle" beside "netcdf4"."""
 
+import subprocess
+import sys
 import tomllib
 from importlib.metadata import entry_points
 
@@ -107,6 +109,21 @@ def test_a_dataset_is_computed_in_shared_passes():
     kept = d.persist()
     np.testing.assert_array_equal(kept.values, DATA)
     assert isinstance(kept.data, rf.Array) and source.reads == 2 * once
+
+
+def test_a_files_dataset_can_be_wrapped_whichever_is_imported_first(tmp_path):
+    script = """
+import riffle as rf
+import xarray as xr
+with rf.create("a.h5") as out:
+    out["x"] = [[1.0, 2], [3, 4]]
+with rf.open("a.h5") as src:
+    ds = xr.Dataset({"x": (("a", "b"), src["x"])})
+p = xr.DataArray([1, 0], dims="p")
+ds = ds.assign(middle=ds.x.quantile(0.5, "a"), points=ds.x.isel(a=p, b=p)).compute()
+assert (ds.middle.data.tolist(), ds.points.data.tolist()) == ([2, 3], [4, 1])
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
 
 
 @pytest.fixture(scope="module")

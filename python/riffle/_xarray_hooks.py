@@ -1,17 +1,22 @@
-"""Importing this lets xarray index Riffle's arrays as it does NumPy's.
+"""Importing this corrects two of xarray's assumptions, for Riffle's arrays alone.
 
-xarray assumes that an array with `__array_namespace__` knows only the standard's indexing. It then
-refuses pointwise selection, and assigns through several lists as if they were points. It has no
-hook for saying otherwise, so three methods of its adapter are wrapped. Other arrays see no change.
+xarray has no public hook for either, so its private functions are wrapped, where it has them.
+
+- It assumes that an array with `__array_namespace__` knows only the standard's indexing. So it
+  refuses pointwise selection, and assigns through several lists as if they were points.
+- It reads `chunks` as Dask's, and computes together only arrays of one class. A Dataset has h5py's
+  `chunks`, so xarray is given a plain Array in its place.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from xarray.core import variable
 from xarray.core.indexing import ArrayApiIndexingAdapter
 
 from riffle._array import Array
+from riffle._datasets import Dataset
 
 
 def _places_of_points(key: tuple[Any, ...]) -> tuple[range, range]:
@@ -47,7 +52,7 @@ def _set_outer(array: Array, key: tuple[Any, ...], value: Any) -> None:
 
 def _redirect(name: str, ours: Callable[..., Any]) -> None:
     usual = getattr(ArrayApiIndexingAdapter, name, None)
-    if usual is None:  # it is private, so a release may lack it
+    if usual is None:
         return
 
     def method(adapter: Any, indexer: Any, *value: Any) -> Any:
@@ -58,6 +63,15 @@ def _redirect(name: str, ours: Callable[..., Any]) -> None:
     setattr(ArrayApiIndexingAdapter, name, method)
 
 
+def _unwrap_datasets(usual: Callable[..., Any]) -> Callable[..., Any]:
+    def as_compatible_data(data: Any, *arguments: Any, **keywords: Any) -> Any:
+        return usual(data[...] if isinstance(data, Dataset) else data, *arguments, **keywords)
+
+    return as_compatible_data
+
+
+if hasattr(variable, "as_compatible_data"):
+    variable.as_compatible_data = _unwrap_datasets(variable.as_compatible_data)
 _redirect("_vindex_get", _get_points)
 _redirect("_vindex_set", _set_points)
 _redirect("_oindex_set", _set_outer)
