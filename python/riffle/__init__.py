@@ -43,6 +43,7 @@ from riffle._functions.logic import *
 from riffle._functions.math_functions import *
 from riffle._functions.moving import *
 from riffle._functions.nan_reductions import *
+from riffle._functions.parts import *
 from riffle._functions.products import *
 from riffle._functions.quantiles import *
 from riffle._functions.records import *

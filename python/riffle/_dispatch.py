@@ -173,6 +173,7 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
     is_numpys = getattr(np, theirs.__name__, None) is theirs
     name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__
     if method == "__call__":
+        keywords.pop("where", None)  # without out=, the other elements may be anything
         if theirs in _OPERATORS and not keywords and not any(map(_is_complex, inputs)):
             return operate(_OPERATORS[theirs], *inputs)
         return _call(name, _counterpart(name) if is_numpys else None, theirs, inputs, keywords)

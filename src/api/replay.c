@@ -112,6 +112,7 @@ static rf_object *source(rf_replay *replay, const rf_wrapped *wrapped) {
     RF_PUSH(replay->cx.arena, replay->sources, shared);
     shared->references++;
     rf_object *x = rf_new_array(&replay->cx, rf_wrapped_node(replay->cx.g, shared));
+    x->is_contiguous = !shared->given.has_strides;
     if (x->memory) x->memory->is_read_only = wrapped->read_only;
     return x;
 }

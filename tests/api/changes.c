@@ -25,6 +25,21 @@ static void test_what_a_job_would_use_up(void) {
     REFUSED(!CALL("len", riffle_list(rf, RIFFLE_ARGS(rng))), "generator");
 }
 
+static void test_an_assignment_reaches_views_alone(void) {
+    riffle_value *x = CALL("arange", INT(ROWS)), *none = riffle_none(rf);
+    riffle_value *before = riffle_binary(rf, x, "+", INT(0));
+    riffle_value *tail = AT(x, riffle_slice(rf, INT(-2), none, none));
+    OK(riffle_assign(rf, x, INT(-1), INT(5)));
+    riffle_kind kind = RIFFLE_KIND_OTHER;
+    OK(riffle_kind_of(rf, riffle_binary(rf, tail, "*=", INT(2)), &kind));
+    CHECK(kind == RIFFLE_KIND_NONE);
+    forget();
+    REFUSED(riffle_assign(rf, x, INT(ROWS), INT(0)), "out of range");
+    CHECK(int_of(AT(x, INT(-1))) == 10 && int_of(CALL("sum", before)) == total);
+    riffle_release(x);
+    CHECK(METHOD(tail, "fill", INT(3)) && int_of(CALL("sum", tail)) == 6);
+}
+
 static void test_looking_into_an_output(void) {
     riffle_value *out = riffle_create(rf, "out.h5"), *attrs = riffle_attribute(rf, out, "attrs");
     OK(riffle_assign(rf, out, TEXT("a"), CALL("arange", INT(3))));
@@ -272,6 +287,7 @@ int main(int argc, char **argv) {
     start(argv);
     for (int i = 0; i < ROWS; i++) numbers[i] = i;
     test_what_a_job_would_use_up();
+    test_an_assignment_reaches_views_alone();
     test_looking_into_an_output();
     test_names_mean_what_they_do_in_a_job();
     test_a_target_overlaps_an_input();

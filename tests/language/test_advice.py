@@ -26,7 +26,6 @@ SAME_SHAPE = [{"a": whole(4, 3), "b": whole(4, 3)}]
 WEIGHTED = [
     {"x": whole(6) / 2, "weights": np.array(w)} for w in ([2], [1, -3], [1, 2, 7], whole(6))
 ]
-INDEXED = [{"x": whole(4, 3), "idx": np.array([1, -1, 1]), "values": np.array([20, 30, 40])}]
 MASKED = [{"x": whole(4, 3), "mask": np.array([0, 2, 0, 1])}]
 PLACES = [
     {"x": whole(4, 99), "rows": np.int8([3, 0]), "columns": np.int8([2, 98]), "shape": (4, 99)}
@@ -53,10 +52,8 @@ ABSENT = {
     "setdiff1d(a, b)": SETS,
     "setxor1d(a, b)": SETS,
     "in1d = isin(a.ravel(), b); in1d": SETS,
-    "argwhere(mask)": [*MASKED, {"mask": whole(3, 3) > 0}],
     "compress(mask, x, axis=0)": MASKED,
     "extract(mask, x)": [*MASKED, {"x": whole(2, 3), "mask": whole(2, 3) > 0}],
-    "delete(x, idx, axis=0)": INDEXED,
     "x[ix_(rows, columns)]": PLACES,
     "unravel_index(idx, shape)": [{"idx": np.array([0, 5, 11]), "shape": (3, 4)}],
     "ravel_multi_index((rows, columns), shape)": PLACES,

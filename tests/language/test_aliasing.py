@@ -132,7 +132,7 @@ def test_later_uses_see_the_write(riffle):
     ("program", "message"),
     [
         (
-            "x = src['m'][:] * 2; y = x.ravel()\ny[0] = 1\nprint(v=x)",
+            "x = src['m'][:].T * 2; y = x.ravel()\ny[0] = 1\nprint(v=x)",
             "4:9: error: the assignment on line 3",
         ),
         ("x = src['m'][:].T; y = x.reshape(6)\nx[0] = 1\nprint(v=y)", "call .copy()"),

@@ -112,7 +112,7 @@ def test_a_scalar_is_replaced_and_not_changed():
 
 
 def test_an_unsure_view_names_the_line_of_the_write():
-    x = rf.asarray(matrix()) * 2
+    x = rf.asarray(matrix()).T * 2
     flat = x.ravel()
     exec(compile("\n\nflat[0] = 5", "prep.py", "exec"))
     assert float(flat[0]) == 5

@@ -139,6 +139,7 @@ class Program:
         ways += [f"{name}.T", f"np.transpose({name}, {order})", f"np.asarray({name})"]
         ways += [f"np.flip({name}, -1)", f"np.expand_dims({name}, -1)", f"{name}.squeeze()"]
         if self.unsure_views:
+            ways += [f"{name} + 1", f"{name}.astype(np.float64)", f"{name} * {name}.T.T"]
             ways += [f"{name}.ravel()", f"{name}.reshape({x.shape[::-1]})"] * 2
         self.bind(self.pick(ways))
 

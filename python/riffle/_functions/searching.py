@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from riffle._typing import ArrayLike
 
 __all__ = [
+    "argwhere",
     "digitize",
     "flatnonzero",
     "interp",
@@ -32,6 +33,11 @@ def where(condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None 
 def nonzero(a: ArrayLike) -> tuple[Array, ...]:
     """The indices of the non-zero elements, as an array for each axis."""
     return call("nonzero", a)
+
+
+def argwhere(a: ArrayLike) -> Array:
+    """A row of indices for each element that is true, in C order."""
+    return call("argwhere", a)
 
 
 def flatnonzero(a: ArrayLike) -> Array:

@@ -167,6 +167,7 @@ static rf_object *call_astype(rf_context *cx, const rf_call *call) {
     rf_object *cast = !array->memory ? rf_new_array(cx, result)
                       : copies       ? rf_new_ndarray(cx, result)
                                      : rf_new_alias(cx, result, array);
+    if (copies) cast->is_contiguous = rf_gives_c_order(array);
     return is_bare ? cast : rf_converted(cx, cast, array);
 }
 

@@ -25,8 +25,17 @@ static rf_object *call_flatnonzero(rf_context *cx, const rf_call *call) {
     return rf_new_array(cx, rf_flatnonzero(cx, rf_to_node(cx, call->arg[0])));
 }
 
+static rf_object *call_argwhere(rf_context *cx, const rf_call *call) {
+    const rf_object *indices = rf_nonzero(cx, call->arg[0]);
+    rf_node *columns[RF_MAX_DIMS];
+    for (int i = 0; i < indices->count; i++)
+        columns[i] = rf_insert_axis(cx, indices->items[i]->node, 1);
+    return rf_new_array(cx, rf_graph_concat(cx->g, columns, indices->count, 1));
+}
+
 const rf_function rf_nonzero_functions[] = {
     {"nonzero", "a", RF_FUNCTION_OR_METHOD, call_nonzero, 0},
     {"flatnonzero", "a", RF_FUNCTION, call_flatnonzero, 0},
+    {"argwhere", "a", RF_FUNCTION, call_argwhere, 0},
     {0},
 };

@@ -113,6 +113,12 @@ static rf_object *is_false(rf_context *cx, rf_object *x) {
     return rf_new_number(cx, rf_unary(cx, RF_OP_NOT, rf_to_truth(cx, x)));
 }
 
+static rf_object *operate_on_arrays(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    rf_object *result = rf_new_array(cx, rf_array_operate(cx, op, a, b));
+    result->is_contiguous = rf_gives_c_order(a) && (!b || rf_gives_c_order(b));
+    return result;
+}
+
 rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     if (op == RF_AND || op == RF_OR)
         RF_REFUSE(cx, "'%s' is not an operation on values; call logical_%s(a, b)",
@@ -128,7 +134,7 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
     if (rf_as_composite(cx, a) || (b && rf_as_composite(cx, b)))
         return rf_composite_operate(cx, op, a, b);
     if (!b) {
-        if (rf_is_array(a)) return rf_new_array(cx, rf_array_operate(cx, op, a, NULL));
+        if (rf_is_array(a)) return operate_on_arrays(cx, op, a, NULL);
         RF_REFUSE_AS(cx, TYPE, "cannot apply %s to %s", rf_operator_spelling(op),
                      rf_describe(cx, a));
     }
@@ -136,7 +142,7 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
     if (op == RF_TIMES && can_concatenate(b) && is_count(cx, a)) return repeat(cx, b, a);
     if (rf_is_array(a) || rf_is_array(b)) {
         if (!is_numeric(a) || !is_numeric(b)) refuse_operands(cx, op, a, b);
-        return rf_new_array(cx, rf_array_operate(cx, op, a, b));
+        return operate_on_arrays(cx, op, a, b);
     }
     if (rf_operator_compares(op)) return compare_plain(cx, op, a, b);
     if (op != RF_PLUS || a->kind != b->kind || !can_concatenate(a)) refuse_operands(cx, op, a, b);

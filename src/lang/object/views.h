@@ -37,6 +37,12 @@ rf_object *rf_new_view(rf_context *cx, rf_node *node, const rf_object *base);
 /* The same, for all of its elements just as they are. */
 rf_object *rf_new_alias(rf_context *cx, rf_node *node, rf_object *base);
 
+/* Whether NumPy is sure to lay out in C order what it computes from x, element by element. */
+static inline bool rf_gives_c_order(const rf_object *x) {
+    return x->kind != RF_OBJECT_ARRAY ? !rf_is_sequence(x)
+                                      : x->is_contiguous || x->node->shape.ndim < 2;
+}
+
 /* Any object as it is now, whatever is later done to it or to its items. */
 rf_object *rf_snapshot(rf_context *cx, rf_object *x);
 

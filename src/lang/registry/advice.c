@@ -45,14 +45,10 @@ static const absent_names absent[] = {
 
     /* Indices and shapes. */
     {" at ", "only add, subtract, maximum and minimum have it"},
-    {" argwhere ", "write stack(nonzero(mask), axis=1)"},
     {" compress ", "for axis=0, write x[flatnonzero(mask)]"},
     {" extract ", "write x.ravel()[flatnonzero(mask)]"},
-    {" delete ", "for axis=0, write x[put_rows(ones(len(x), bool), idx, False)]"},
-    {" insert pad r_ c_ dstack block ", "join the parts with concatenate() or stack()"},
-    {" split array_split vsplit hsplit ", "take a slice for each part"},
+    {" r_ c_ dstack block ", "join the parts with concatenate() or stack()"},
     {" ix_ ", "for x[ix_(rows, columns)], write x[rows[:, None], columns]"},
-    {" atleast_1d atleast_2d ", "add axes with None, and let the arrays broadcast"},
     {" unravel_index ", "for a matrix, write divmod(idx, shape[1])"},
     {" ravel_multi_index ", "for a matrix, write int64(rows) * shape[1] + columns"},
     {" diag diagonal ",
@@ -79,9 +75,10 @@ static const absent_names absent[] = {
 
 /* Real names with no stand-in, which would pass for slips from names that mean something else. */
 static const char near_misses[] =
-    " aiter anext array_equiv bin byte bytes_ cdouble dist dtypes fsum info int_ intc isnat isqrt "
+    " aiter anext array_equiv bin byte bytes_ cdouble dist dsplit dtypes fsum info int_ intc isnat "
+    "isqrt "
     "long ma mode "
-    "modf ndenumerate record sem short sinc str_ tau uint uintp vars ";
+    "modf ndenumerate record sem short sinc str_ tau tri uint uintp vars ";
 
 static bool is_listed(rf_context *cx, const char *names, const char *name) {
     return strstr(names, rf_arena_printf(cx->arena, " %s ", name));

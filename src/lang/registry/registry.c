@@ -20,7 +20,7 @@ extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_fil
     rf_record_functions[], rf_string_array_functions[], rf_packing_functions[], rf_time_functions[],
     rf_taking_functions[], rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[],
     rf_leaf_functions[], rf_broadcasting_functions[], rf_diagonal_functions[],
-    rf_dtype_query_functions[], rf_in_place_functions[];
+    rf_dtype_query_functions[], rf_in_place_functions[], rf_part_functions[];
 
 static const rf_function *const function_tables[] = {
     rf_python_functions,      rf_iteration_functions,    rf_file_functions,
@@ -35,7 +35,7 @@ static const rf_function *const function_tables[] = {
     rf_packing_functions,     rf_time_functions,         rf_taking_functions,
     rf_sorting_functions,     rf_set_functions,          rf_scatter_functions,
     rf_leaf_functions,        rf_broadcasting_functions, rf_diagonal_functions,
-    rf_dtype_query_functions, rf_in_place_functions,
+    rf_dtype_query_functions, rf_in_place_functions,     rf_part_functions,
 };
 
 typedef struct {
