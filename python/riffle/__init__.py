@@ -75,7 +75,7 @@ if not _TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         """xarray looks for these here. They are NumPy's own, which take only small arrays."""
-        if name in ("cross", "gradient", "lib", "pad"):
+        if name in ("cross", "gradient", "lib"):
             import numpy
 
             return getattr(numpy, name)

@@ -50,6 +50,7 @@ d.count("time"); (d > 0).any("time"); (d > 0).all(); d.sum("lon", min_count=5); 
 d.cumsum("time"); d.diff("time"); d.roll(lon=1); d.quantile([0.1, 0.9], "time"); d.fillna(0).dot(w)
 d.weighted(w).mean("lat"); xr.concat([d, d], "z"); d.coarsen(time=2).mean(); d.integrate("lat")
 d.groupby("time.month") - d.groupby("time.month").mean(); d.resample(time="MS").max()
+d.shift(time=2); d.pad(lon=1)
 """.strip().replace("\n", "; ").split("; ")  # fmt: skip
 STAY_LAZY += [
     f"d.{name}({dims}skipna={skips})"
@@ -75,7 +76,6 @@ def test_a_data_array_stays_lazy(expression):
 @pytest.mark.parametrize(
     "expression",
     [
-        "d.shift(time=2)",
         "d.rolling(time=3).mean()",
         "d.differentiate('lat')",
         "d.resample(time='MS').first()",
