@@ -1,4 +1,5 @@
 /* A reader's life, and what every read begins and ends with. */
+#include "base/fork.h"
 #include "io/chunked/format.h"
 #include "io/fs/shared_file.h"
 
@@ -12,6 +13,9 @@ static struct {
     rf_read_buffers *spare;
     int readers_awake;
 } stock = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void forget_readers(void) { stock.readers_awake = 0; }
+RF_GUARD_ACROSS_FORK(&stock.lock, forget_readers)
 
 static rf_read_buffers *borrow_buffers(rf_error *err) {
     pthread_mutex_lock(&stock.lock);

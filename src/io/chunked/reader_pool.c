@@ -1,5 +1,6 @@
 #include "io/chunked/reader_pool.h"
 
+#include "base/fork.h"
 #include "io/fs/descriptors.h"
 
 #include <pthread.h>
@@ -15,6 +16,14 @@ static struct {
           .changed = PTHREAD_COND_INITIALIZER,
           .open = TAILQ_HEAD_INITIALIZER(pool.open),
           .idle = TAILQ_HEAD_INITIALIZER(pool.idle)};
+
+static void forget_readers(void) {
+    pthread_cond_init(&pool.changed, NULL);
+    TAILQ_INIT(&pool.open);
+    TAILQ_INIT(&pool.idle);
+    pool.held = 0;
+}
+RF_GUARD_ACROSS_FORK(&pool.lock, forget_readers)
 
 /* What a reader that is not among the open ones adds to their descriptors. */
 static int extra_descriptors(const rf_pooled_reader *pooled, int descriptors) {

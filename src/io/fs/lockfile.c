@@ -4,6 +4,7 @@
  * two share a temporary file. */
 #include "io/fs/lockfile.h"
 
+#include "base/fork.h"
 #include "base/clock.h"
 #include "base/interrupt.h"
 #include "base/map.h"
@@ -52,6 +53,7 @@ static pthread_cond_t toucher_dismissed = PTHREAD_COND_INITIALIZER;
 static rf_lockfile *held;
 static pthread_t toucher;
 static pid_t toucher_process; /* 0 if there is no toucher; a fork's child does not inherit it */
+RF_GUARD_ACROSS_FORK(&list_lock, NULL)
 
 static bool is_toucher(void) { return toucher_process && pthread_equal(toucher, pthread_self()); }
 

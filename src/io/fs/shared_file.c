@@ -1,5 +1,7 @@
 #include "io/fs/shared_file.h"
 
+#include "base/fork.h"
+
 #include <assert.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,6 +16,7 @@ typedef struct open_file {
 } open_file;
 static open_file *open_files;
 static pthread_mutex_t open_files_lock = PTHREAD_MUTEX_INITIALIZER;
+RF_GUARD_ACROSS_FORK(&open_files_lock, NULL)
 
 static open_file *open_anew(const char *path, uint64_t inode, rf_error *err) {
     size_t size = strlen(path) + 1;

@@ -1,5 +1,6 @@
 #include "io/hdf5/libhdf5.h"
 
+#include "base/fork.h"
 #include "base/text.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/lent_filters.h"
@@ -14,6 +15,7 @@
 enum { MOST_SCOPED = 256 };
 
 static pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
+RF_GUARD_ACROSS_FORK(&door, NULL)
 static struct {
     hid_t scoped[MOST_SCOPED];
     int scoped_count;

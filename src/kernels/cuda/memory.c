@@ -1,5 +1,6 @@
 #include "kernels/cuda/memory.h"
 
+#include "base/fork.h"
 #include "kernels/cuda/driver.h"
 
 #include <pthread.h>
@@ -31,6 +32,7 @@ static gpu_memory gpus[RF_MOST_GPUS];
 static cached_block all_blocks[RF_MOST_GPUS][MOST_CACHED_BLOCKS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_driver;
+RF_GUARD_ACROSS_FORK(&lock, NULL)
 
 /* With the lock. */
 static rf_status load_driver(rf_error *err) {
