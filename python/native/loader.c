@@ -14,7 +14,8 @@ static void free_on_host(void *data) { riffle_free_batch(RIFFLE_NO_GPU, data); }
 typedef struct {
     PyObject ob_base;
     riffle_loader *loader;
-    PyObject *handles; /* which keep their contexts */
+    PyObject *handles;      /* which keep their contexts */
+    rf_py_context *context; /* while it runs */
     long long taken;
     pid_t process; /* that made it; the child of a fork leaves it alone */
 } loader;
@@ -71,19 +72,27 @@ static PyObject *run(loader *self, PyObject *object) {
         return NULL;
     }
     riffle_status status;
+    self->context = context;
     RF_WITHOUT_GIL(context, status = riffle_loader_run(self->loader, context->context));
+    self->context = NULL;
     return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
 }
 
-/* False if a signal handler has raised. Otherwise the news holds for as long as the GIL does. */
+/* False if a signal handler has raised. A progress bar lasts only as long as the wait. */
 static bool await(const loader *self, bool for_batch) {
-    while (!riffle_loader_wait(self->loader, for_batch, 0)) {
+    while (!PyErr_Occurred() && !riffle_loader_wait(self->loader, for_batch, 0)) {
         PyThreadState *thread = PyEval_SaveThread();
         riffle_loader_wait(self->loader, for_batch, patience_seconds);
         PyEval_RestoreThread(thread);
-        if (PyErr_CheckSignals() < 0) return false;
+        PyErr_CheckSignals();
     }
-    return true;
+    rf_py_context *context = self->context;
+    if (context && context->shows_progress) {
+        Py_INCREF((PyObject *)context);
+        rf_py_end_progress(context);
+        Py_DECREF(context);
+    }
+    return !PyErr_Occurred();
 }
 
 static PyObject *describe(loader *self, PyObject *unused) {

@@ -9,8 +9,8 @@ enum {
     FEW_BATCHES = 4,
     DEEPEST = 4096,
     DEEPEST_ON_GPU = 64, /* whose cache of freed blocks is short */
-    MOST_PIECES = 512,
-    PIECE_BYTES = 256 << 10,
+    MOST_PIECES = 1024,
+    PIECE_BYTES = 128 << 10,
     SHARED_BYTES = 64 << 10, /* copying less is not worth waking other threads */
 };
 
@@ -104,57 +104,63 @@ static rf_status publish(rf_batch_queue *queue, bool needs_room, int64_t *end, r
     return unlock_unless_cancelled(queue, err);
 }
 
+/* Some rows of one of a round's arrays, and their place in a batch. */
 typedef struct {
+    int array;
+    int64_t first, rows;
     char *to;
-    const char *from;
-    int64_t bytes;
 } piece;
 
 /* The copies that are yet to be made. */
 typedef struct {
+    const rf_batch_queue *queue;
+    const rf_array *arrays;
+    const rf_listed_spans *unread;
     const rf_devices *devices;
-    bool on_gpu;
     int64_t count, bytes;
     piece pieces[MOST_PIECES];
 } copies;
 
-static rf_status copy_on_gpu(void *context, int64_t item, int worker, rf_error *err) {
+static rf_status copy_piece(void *context, int64_t item, int worker, rf_error *err) {
     const copies *c = context;
     const piece *p = &c->pieces[item];
-    return c->devices->gpu.backend->transfer(c->devices->gpu.device, worker, p->to, p->from,
-                                             p->bytes, err);
-}
-
-static void copy_on_host(void *context, int64_t item, int worker) {
-    (void)worker;
-    const piece *p = &((const copies *)context)->pieces[item];
-    memcpy(p->to, p->from, (size_t)p->bytes);
+    if (c->unread[p->array].source)
+        return rf_interrupt_check(err) == RF_OK
+                   ? rf_source_read_spans(&c->unread[p->array], p->first, p->rows, p->to, err)
+                   : err->status;
+    int64_t size = c->queue->row_bytes[p->array];
+    const rf_processor *mover =
+        c->queue->gpu == RIFFLE_NO_GPU ? &c->devices->cpu : &c->devices->gpu;
+    return mover->backend->transfer(mover->device, worker, p->to,
+                                    (const char *)c->arrays[p->array].data + p->first * size,
+                                    p->rows * size, err);
 }
 
 static rf_status make_copies(copies *c, rf_error *err) {
-    if (c->on_gpu && c->count)
-        rf_pool_run(c->devices->pool, c->count, copy_on_gpu, c, err);
-    else if (c->bytes >= SHARED_BYTES)
-        rf_pool_for(c->devices->pool, c->count, copy_on_host, c);
+    if (c->bytes >= SHARED_BYTES)
+        rf_pool_run(c->devices->pool, c->count, copy_piece, c, err);
     else
-        for (int64_t i = 0; i < c->count; i++) copy_on_host(c, i, 0);
+        for (int64_t i = 0; i < c->count && err->status == RF_OK; i++) copy_piece(c, i, 0, err);
     c->count = c->bytes = 0;
     return err->status;
 }
 
 static rf_status add_copy(copies *c, piece whole, rf_error *err) {
-    for (int64_t done = 0, bytes; done < whole.bytes; done += bytes) {
+    int64_t size = c->queue->row_bytes[whole.array];
+    int64_t most = c->queue->gpu == RIFFLE_NO_GPU ? RF_MAX(PIECE_BYTES / size, 1) : whole.rows;
+    for (int64_t done = 0, rows; done < whole.rows; done += rows) {
         if (c->count == MOST_PIECES && make_copies(c, err) != RF_OK) break;
-        bytes = c->on_gpu ? whole.bytes : RF_MIN(whole.bytes - done, PIECE_BYTES);
-        c->pieces[c->count++] = (piece){whole.to + done, whole.from + done, bytes};
-        c->bytes += bytes;
+        rows = RF_MIN(whole.rows - done, most);
+        c->pieces[c->count++] =
+            (piece){whole.array, whole.first + done, rows, whole.to + done * size};
+        c->bytes += rows * size;
     }
     return err->status;
 }
 
-/* Adds `rows` rows of the arrays, from `first` on, to the batch that is being filled. */
-static rf_status add_rows(rf_batch_queue *queue, const rf_array *arrays, int64_t first,
-                          int64_t rows, copies *c, rf_error *err) {
+/* Adds `rows` rows of the round, from `first` on, to the batch that is being filled. */
+static rf_status add_rows(rf_batch_queue *queue, int64_t first, int64_t rows, copies *c,
+                          rf_error *err) {
     riffle_array *batch = arrays_of(queue, queue->filling);
     for (int i = 0; i < queue->count && err->status == RF_OK; i++) {
         if (!batch[i].data && !(batch[i].data = rf_batch_memory_take(queue->memories[i])))
@@ -162,9 +168,7 @@ static rf_status add_rows(rf_batch_queue *queue, const rf_array *arrays, int64_t
         int64_t size = queue->row_bytes[i];
         batch[i].shape[0] = queue->rows_filled + rows;
         if (rows && size)
-            add_copy(c,
-                     (piece){(char *)batch[i].data + queue->rows_filled * size,
-                             (const char *)arrays[i].data + first * size, rows * size},
+            add_copy(c, (piece){i, first, rows, (char *)batch[i].data + queue->rows_filled * size},
                      err);
     }
     queue->rows_filled += rows;
@@ -176,8 +180,9 @@ static rf_status add_rows(rf_batch_queue *queue, const rf_array *arrays, int64_t
 }
 
 rf_status rf_batch_queue_fill(rf_batch_queue *queue, const rf_array *arrays,
-                              const rf_devices *devices, rf_error *err) {
-    copies c = {devices, .on_gpu = queue->gpu != RIFFLE_NO_GPU};
+                              const rf_listed_spans *unread, const rf_devices *devices,
+                              rf_error *err) {
+    copies c = {queue, arrays, unread, .devices = devices};
     int64_t given = arrays ? arrays->dim[0] : 0, used = 0, end = queue->filling;
     while (queue->filling < rf_epoch_batches(&queue->epoch)) {
         int64_t lacking = rf_epoch_rows_in(&queue->epoch, queue->filling) - queue->rows_filled;
@@ -187,7 +192,7 @@ rf_status rf_batch_queue_fill(rf_batch_queue *queue, const rf_array *arrays,
             RF_TRY(publish(queue, true, &end, err));
         }
         int64_t rows = RF_MIN(lacking, given - used);
-        RF_TRY(add_rows(queue, arrays, used, rows, &c, err));
+        RF_TRY(add_rows(queue, used, rows, &c, err));
         used += rows;
     }
     RF_TRY(make_copies(&c, err));

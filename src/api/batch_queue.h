@@ -3,6 +3,7 @@
 #ifndef RF_API_BATCH_QUEUE_H
 #define RF_API_BATCH_QUEUE_H
 #include "api/batch_memory.h"
+#include "base/source.h"
 #include "graph/epoch.h"
 #include "riffle.h"
 #include "runner/machine/devices.h"
@@ -50,10 +51,12 @@ rf_status rf_batch_queue_open(rf_batch_queue *queue, const rf_epoch *epoch, int 
                               const riffle_array *layouts, int count, rf_queue_size size,
                               rf_error *err);
 rf_status rf_batch_queue_await_demand(rf_batch_queue *queue, rf_error *err);
-/* Copies the trainer's next rows, on the threads of `devices`, and waits for room as it must. With
- * NULL for both, it adds only the empty batches that come next. */
+/* Copies the trainer's next rows, or reads those that are `unread`, on the threads of `devices`,
+ * and waits for room as it must. With NULL for all three, it adds only the empty batches that come
+ * next. */
 rf_status rf_batch_queue_fill(rf_batch_queue *queue, const rf_array *arrays,
-                              const rf_devices *devices, rf_error *err);
+                              const rf_listed_spans *unread, const rf_devices *devices,
+                              rf_error *err);
 
 /* For the takers. */
 

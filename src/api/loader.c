@@ -19,6 +19,7 @@ struct riffle_loader {
     bool is_of_several_ranks; /* the context of some value is */
     rf_queue_size queue_size;
     rf_batch_queue queue;
+    rf_listed_spans *unread; /* of the sink */
     rf_error failure;        /* once the queue has ended */
     riffle_context *context; /* while it runs. The queue's lock guards it. */
     atomic_bool has_run;
@@ -67,7 +68,8 @@ static rf_status take_round(void *argument, int64_t first_row, const rf_array *a
     (void)first_row, (void)count;
     riffle_loader *loader = argument;
     loader->context->observer.progress = NULL;
-    return rf_batch_queue_fill(&loader->queue, arrays, loader->context->runtime.devices, err);
+    return rf_batch_queue_fill(&loader->queue, arrays, loader->unread,
+                               loader->context->runtime.devices, err);
 }
 
 /* Returns 1 + the ordinal of a GPU that has some of the inputs, or 0. */
@@ -132,7 +134,9 @@ static int ask(rf_replay *replay, void *data) {
     }
     if (!epoch.shuffles) rf_align_all(cx, arrays, count);
     rf_graph_take_epoch(cx->g, &epoch, arrays, count);
-    rf_array_sink sink = {RF_TO_CALLBACK, loader, gpu != RIFFLE_NO_GPU, .take = take_round};
+    loader->unread = RF_NEW(cx->arena, rf_listed_spans, count);
+    rf_array_sink sink = {RF_TO_CALLBACK, loader, gpu != RIFFLE_NO_GPU, .take = take_round,
+                          .unread = loader->unread};
     rf_deliver(cx, &sink, arrays, count);
     return 0;
 }
@@ -147,7 +151,7 @@ static rf_status load(riffle_context *context, void *argument, rf_error *err) {
         return rf_fail(err, RF_ERR_JOB, "a loader needs a context that is alone");
     RF_TRY(rf_loader_options(&loader->batching, context, &loader->queue_size, err));
     RF_TRY(rf_computation_run(context, &computation, err));
-    RF_TRY(rf_batch_queue_fill(queue, NULL, NULL, err));
+    RF_TRY(rf_batch_queue_fill(queue, NULL, NULL, NULL, err));
     if (queue->filling < rf_epoch_batches(&queue->epoch))
         rf_fail(err, RF_ERR_DATA, "the arrays have changed during the epoch");
 done:

@@ -43,6 +43,9 @@ typedef struct {
      * have the same rows, and their data are read-only and last for the call. */
     rf_status (*take)(void *context, int64_t first_row, const rf_array *arrays, int count,
                       rf_error *err);
+    /* NULL, or one entry for each array, all zeros. Where the runner sets one (base/source.h), the
+     * array has no data, and `take` reads its rows straight to where it wants them. */
+    struct rf_listed_spans *unread;
 
     int gpu_number; /* 1 + the ordinal of the GPU to take if nothing else decides, or 0 */
 } rf_array_sink;

@@ -1,6 +1,6 @@
 /* src/base/fork.h: keeps the process's own locks usable in the child of a fork.
- * A program may fork while other threads compute, as PyTorch does for its workers. Those threads are
- * gone in the child, so a fork waits until none of them holds such a lock. */
+ * A program may fork while other threads compute, as PyTorch does for its workers. Those threads
+ * are gone in the child, so a fork waits until none of them holds such a lock. */
 #ifndef RF_BASE_FORK_H
 #define RF_BASE_FORK_H
 #include <pthread.h>

@@ -89,4 +89,16 @@ struct rf_array_source {
     int gpu_number; /* 1 + the ordinal of the GPU that has rows of it for this rank, or 0 */
     rf_source_pinning pinning;
 };
+
+/* Rows that are yet to be read: `span_rows` of one leaf, from each of the listed `rows`. */
+typedef struct rf_listed_spans {
+    rf_array_source *source;
+    int leaf, span_rows;
+    int64_t span_bytes;
+    const int64_t *rows;
+} rf_listed_spans;
+
+/* Reads `count` of them, from the `first` on, as the slot read_listed does. */
+rf_status rf_source_read_spans(const rf_listed_spans *spans, int64_t first, int64_t count, void *to,
+                               rf_error *err);
 #endif

@@ -46,7 +46,8 @@ static double fetch_cost(chooser *c, const rf_node *node) {
 }
 
 static double own_cost(const chooser *c, const rf_node *node) {
-    if (node->kind == RF_NODE_GATHER) return 2 * bytes_per_root_row(c, node);
+    /* Spans are read one by one only where that costs less than keeping them. */
+    if (node->kind == RF_NODE_GATHER && !node->span_rows) return 2 * bytes_per_root_row(c, node);
     bool rejects =
         node->kind == RF_NODE_MAP && rf_op_is_random(node->op) && node->op >= RF_OP_RANDOM_GAMMA;
     bool searches_rows = node->kind == RF_NODE_ROW_SELECT && node->line_op != RF_LINE_TAKE;

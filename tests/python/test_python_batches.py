@@ -198,6 +198,13 @@ def test_reads_only_its_share(file, data, layout, settings, share, filters):
     assert moved["read"] < (share + 0.15) * data[layout].nbytes and moved["written"] < 4096
 
 
+def test_the_first_batch_does_not_wait_for_all_the_rows(file, data):
+    with rf.configure(memory="1M"), traffic() as moved:
+        with rf.batches((file["contiguous"], file["label"]), 10, seed=0) as iterator:
+            next(iterator)
+    assert moved["read"] < data["contiguous"].nbytes / 4
+
+
 @pytest.mark.parametrize("world", [1, 4])
 def test_gzip_is_read_once_and_only_the_narrow_share_is_spilled(
     file, folder, data, world, monkeypatch

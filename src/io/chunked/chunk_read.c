@@ -110,7 +110,7 @@ static rf_status fail_damaged(const share *s, const char *how, rf_error *err) {
 /* Reads only the rows that are wanted, and the gaps between them if those are small. */
 static rf_status read_unfiltered(const share *s, int64_t address, rf_error *err) {
     const rf_reading *reading = s->reading;
-    rf_file *file = reading->reader->home_file;
+    rf_file *file = reading->file;
     int64_t count = s->box.axis[0].count, stride = s->box.axis[0].from_bytes;
     char *in_place = place_for_rows(s);
     address += s->offset;
@@ -143,7 +143,7 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     if (stored->bytes == 0) return fail_damaged(s, "is empty", err);
     char *to = rf_reusable_reserve(&s->reading->buffers->stored, stored->bytes);
     if (!to) return rf_fail_memory(err);
-    return rf_file_read(reader->home_file, stored->address, to, stored->bytes, err);
+    return rf_file_read(s->reading->file, stored->address, to, stored->bytes, err);
 }
 
 static rf_status decode(void *context, char *chunk, rf_error *err) {

@@ -5,6 +5,9 @@
 
 #include <assert.h>
 
+/* A file that has fewer in one call is one of many, so threads seldom meet at it. */
+enum { MANY_SPANS = 8 };
+
 /* Buffers are lent by the read and not kept by the thread, so there are only as many as there have
  * been reads at once. The last in is the first out, as it is still in a cache. They are freed when
  * no reader is awake. */
@@ -155,6 +158,7 @@ static rf_status end_reads(rf_reader *reader, rf_read_buffers *buffers, const rf
 
 static rf_status read_with_buffers(rf_reading reading, rf_error *err) {
     rf_reader *reader = reading.reader;
+    if (!reading.file) reading.file = reader->home_file;
     if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
     const rf_descriptor *descriptor = reader->descriptor;
     reading.row_elements = reading.across = 1;
@@ -248,6 +252,8 @@ rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, 
                           .targets = targets,
                           .target_count = target_count,
                           .is_listed = true};
+    if (reading.buffers && reader->home_file && count >= MANY_SPANS)
+        reading.file = rf_file_for_thread(reader->home_file);
     for (int64_t i = 0; i < count && cause.status == RF_OK && err->status == RF_OK; i++) {
         reading.start = spans[i].row;
         shift_targets(targets, span_bytes, target_count, spans[i].place);

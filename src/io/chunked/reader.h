@@ -45,6 +45,7 @@ typedef struct rf_read_buffers {
 typedef struct {
     rf_reader *reader;
     rf_read_buffers *buffers;
+    rf_file *file; /* the reader's home file, if it has one */
     /* Its rows are the indices along `axis`, at the indices `outer` of the axes before that. */
     int axis;
     int64_t outer[RF_MAX_DIMS];

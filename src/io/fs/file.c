@@ -6,14 +6,19 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum { MOST_TWINS = 32, TWINS_IN_DESCRIPTORS_ONE_IN = 4 };
 
 struct rf_file {
     int descriptor;
     bool is_scratch;
+    rf_file *_Atomic twins[MOST_TWINS]; /* for rf_file_for_thread: NULL, another, or itself */
     char label[];
 };
 
@@ -63,6 +68,35 @@ rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err)
     return status;
 }
 
+/* dup() would not do, since its copy shares the count. The lowest free number is given, so that
+ * tells how many are in use. */
+static rf_file *open_twin(rf_file *file) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d", file->descriptor);
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return file;
+    if ((rlim_t)descriptor < limit.rlim_cur / TWINS_IN_DESCRIPTORS_ONE_IN)
+        adopt(descriptor, file->label, &file, &(rf_error){0});
+    else
+        close(descriptor);
+    return file;
+}
+
+rf_file *rf_file_for_thread(rf_file *file) {
+    static atomic_uint threads;
+    static _Thread_local unsigned number;
+    if (!number) number = ++threads;
+    rf_file *_Atomic *slot = &file->twins[number % MOST_TWINS];
+    rf_file *twin = *slot;
+    if (twin) return twin;
+    rf_file *made = open_twin(file);
+    if (atomic_compare_exchange_strong(slot, &twin, made)) return made;
+    if (made != file) rf_file_close(made, false, &(rf_error){0});
+    return twin;
+}
+
 int rf_file_descriptor(const rf_file *file) { return file->descriptor; }
 
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err) {
@@ -103,6 +137,8 @@ void rf_file_discard(rf_file *file, int64_t offset, int64_t size) {
 rf_status rf_file_close(rf_file *file, bool sync, rf_error *err) {
     if (!file) return RF_OK;
     rf_status status = RF_OK;
+    for (int i = 0; i < MOST_TWINS; i++)
+        if (file->twins[i] != file) rf_file_close(file->twins[i], false, &(rf_error){0});
     if (sync && fsync(file->descriptor) != 0) status = fail_errno("write", file->label, err);
     if (close(file->descriptor) != 0) status = fail_errno("write", file->label, err);
     free(file);

@@ -16,6 +16,11 @@ rf_status rf_file_create(const char *path, rf_file **out, rf_error *err);
 /* A file with no name in `folder`, so it is gone however the process ends. */
 rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err);
 
+/* For very many small reads: the same file, on a descriptor that few other threads use. The kernel
+ * counts each read's use of a descriptor, so threads that share one take turns at its cache line.
+ * It is the file itself where descriptors are scarce, and it lasts as long as that. */
+rf_file *rf_file_for_thread(rf_file *file);
+
 int rf_file_descriptor(const rf_file *file);
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err);
 rf_status rf_file_write(rf_file *file, int64_t offset, const void *bytes, int64_t size,

@@ -4,8 +4,8 @@
  * two share a temporary file. */
 #include "io/fs/lockfile.h"
 
-#include "base/fork.h"
 #include "base/clock.h"
+#include "base/fork.h"
 #include "base/interrupt.h"
 #include "base/map.h"
 #include "base/thread.h"

@@ -8,6 +8,7 @@ typedef struct rf_gathering {
     const rf_exchange *exchange;
     const rf_gather *gather;
     rf_picking picking;
+    rf_listed_spans *unread; /* or NULL */
     int64_t origin_rows, joint_row_bytes;
     int64_t *next, *asked_counts, *request_counts; /* by rank */
 } gathering;
@@ -35,6 +36,7 @@ static void open_gathering(rf_pipeline *p, gathering *g) {
                           &g->origin_rows, &err) != RF_OK)
         rf_reraise(&p->arena, &err, (rf_pos){0});
     g->picking.leaves = leaves;
+    g->unread = rf_spans_leave_to_sink(p, g->gather);
     g->picking.targets =
         RF_NEW(&p->arena, rf_read_target, (int64_t)count * rf_pool_threads(p->pool));
     g->picking.to = RF_NEW(&p->arena, rf_location, count);
@@ -207,6 +209,11 @@ static void run_gather(const rf_slot *slot, const gathering *g, rf_error *err) {
     if (gather->table >= 0) gather_from_table(slot, gather, count, err);
     if (!g->joint_row_bytes || !g->origin_rows) return;
     const int64_t *index = fetch_index(slot, g, count, err);
+    if (g->unread) { /* the column has room for the list, and no other use */
+        g->unread->rows =
+            memcpy(slot->columns[gather->leaves.at->column], index, (size_t)count * 8);
+        return;
+    }
     if (asks_owners(p, g)) {
         gather_from_owners(slot, g, index, count, err);
         return;

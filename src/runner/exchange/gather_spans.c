@@ -2,7 +2,10 @@
 #include "base/interrupt.h"
 #include "runner/exchange/state.h"
 
-enum { ITEMS_FOR_A_THREAD = 4 };
+enum {
+    ITEMS_FOR_A_THREAD = 8,
+    LEAST_UNREAD_BYTES = 256, /* narrower rows are picked faster by the back end */
+};
 
 typedef struct {
     const rf_pipeline *pipeline;
@@ -100,4 +103,44 @@ void rf_pick_spans(const rf_exchange *exchange, const rf_picking *picking, const
     int64_t room = p->transfers->staging_bytes - (int64_t)picking->leaf_count * RF_STAGED_ALIGNMENT;
     if (p->medium == RF_IN_DEVICE) list.at_a_time = RF_MIN(list.at_a_time, room / list.joint_bytes);
     rf_pool_run(p->pool, rf_ceil_div(count, list.at_a_time), copy_some, &list, err);
+}
+
+static bool step_reads(const rf_step *step, int column) {
+    if (step->kind != RF_STEP_KERNEL)
+        return step->in == column || step->resets == column || step->ranks == column;
+    for (int i = 0; i < step->kernel.instructions.count; i++) {
+        const rf_instruction *instruction = &step->kernel.instructions.at[i];
+        if (instruction->code == RF_DO_LOAD && instruction->slot == column) return true;
+    }
+    return false;
+}
+
+/* The sink that is the column's only use, or NULL. A column of wide rows is no index. */
+static const rf_sink *only_use(const rf_program *program, int column) {
+    const rf_sink *found = NULL;
+    for (int i = 0; i < program->steps.count; i++)
+        if (step_reads(&program->steps.at[i], column)) return NULL;
+    for (int i = 0; i < program->sinks.count; i++) {
+        const rf_sink *sink = &program->sinks.at[i];
+        if ((sink->role == RF_SINK_PLAIN ? sink->column : sink->unsorted) != column) continue;
+        if (found) return NULL;
+        found = sink;
+    }
+    return found;
+}
+
+rf_listed_spans *rf_spans_leave_to_sink(const rf_pipeline *p, const rf_gather *gather) {
+    if (!gather->span_rows || gather->leaves.count > 1 || p->medium != RF_IN_HOST) return NULL;
+    const rf_source *leaf = gather->leaves.at;
+    const rf_dataset_info *dataset = leaf->origin->dataset;
+    const rf_sink *sink = only_use(p->program, leaf->column);
+    int64_t bytes = rf_node_row_bytes(leaf->part);
+    if (!sink || sink->kind != RF_TO_CALLBACK || sink->space != gather->space ||
+        dataset->handle->stored || bytes < LEAST_UNREAD_BYTES)
+        return NULL;
+    rf_listed_spans *unread = p->context->outputs->arrays[sink->target].wanted->sink.unread;
+    if (!unread) return NULL;
+    unread[sink->leaf] =
+        (rf_listed_spans){dataset->handle, dataset->leaf, gather->span_rows, .span_bytes = bytes};
+    return &unread[sink->leaf];
 }

@@ -60,4 +60,7 @@ void rf_pick_rows(const rf_exchange *exchange, const rf_picking *picking, const 
 enum { RF_STAGED_ALIGNMENT = 8 };
 void rf_pick_spans(const rf_exchange *exchange, const rf_picking *picking, const int64_t *rows,
                    int64_t count, rf_error *err);
+/* The entry in which a caller's sink takes the gather's spans unread, or NULL if the pass must read
+ * them. Then this sets all of it but its rows. */
+rf_listed_spans *rf_spans_leave_to_sink(const rf_pipeline *p, const rf_gather *gather);
 #endif
