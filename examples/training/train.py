@@ -11,9 +11,10 @@ import argparse
 import os
 from pathlib import Path
 
-import riffle as rf
 import torch
 import torch.distributed as dist
+
+import riffle as rf
 
 
 def open_batches(path: Path, rank: int, world: int, device: torch.device) -> rf.Batches:

@@ -53,7 +53,7 @@ def _builder(arrays: Any, path: str, leaves: dict[str, Array], on_host: bool) ->
 
 def _snapshot(array: object) -> Array:
     """An Array that later assignments to the given one do not change."""
-    return Array._of(handle_of(asarray(array)))
+    return asarray(asarray(array), copy=True)
 
 
 def _number(name: str, value: Any, bits: int) -> int:

@@ -199,9 +199,9 @@ def test_reads_only_its_share(file, data, layout, settings, share, filters):
 
 
 def test_the_first_batch_does_not_wait_for_all_the_rows(file, data):
-    with rf.configure(memory="1M"), traffic() as moved:
-        with rf.batches((file["contiguous"], file["label"]), 10, seed=0) as iterator:
-            next(iterator)
+    arrays = file["contiguous"], file["label"]
+    with rf.configure(memory="1M"), traffic() as moved, rf.batches(arrays, 10, 0) as iterator:
+        next(iterator)
     assert moved["read"] < data["contiguous"].nbytes / 4
 
 

@@ -17,6 +17,7 @@ import pytest
 
 import riffle as rf
 from epochs import check_epoch, expected_rows, traffic
+from launchers import run_script
 
 ROWS = 4000
 X = np.arange(ROWS * 256, dtype=np.int32).reshape(ROWS, 256)
@@ -56,8 +57,8 @@ def loaders():
     return sum(thread.name == "riffle.batches" for thread in threading.enumerate())
 
 
-def script(text, *arguments, launcher=()):
-    command = [*launcher, sys.executable, "-c", f"import numpy as np, riffle as rf\n{text}"]
+def script(text, *arguments):
+    command = [sys.executable, "-c", f"import numpy as np, riffle as rf\n{text}"]
     done = subprocess.run([*command, *arguments], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0 and not done.stderr, done.stderr
     return done.stdout
@@ -259,10 +260,9 @@ print(epoch(160_000), peak() - before)
     assert rows == 160_000 and grown <= 24
 
 
-def test_ranks_of_a_launcher_go_at_their_own_pace(path):
+def test_ranks_of_a_launcher_go_at_their_own_pace(riffle, path):
     text = """
-import sys
-rank, x = rf.rank(), rf.open(sys.argv[1])["gzip"]
+rank, x = rf.rank(), rf.open(os.environ["INPUT"])["gzip"]
 x = (x - x.min())[x[:, 0] % 512 == 0]
 for epoch in range(1 + 2 * rank):
     iterator = rf.batches((x, np.arange(2000)), 300, seed=0, epoch=epoch, rank=rank, world=2)
@@ -274,7 +274,7 @@ assert rf.rank_count() == 2 and len(x) == 2000
 try:
     rf.batches(x.persist(), 10)
 except ValueError as error:
-    print(rank, "only a part" in str(error), flush=True)
+    say(rank, "only a part" in str(error))
 """
-    printed = script(text, path, launcher=LAUNCHER)
-    assert printed.count("True") == 2
+    printed = run_script(riffle, text, 2, env={"INPUT": path}).ok().stdout
+    assert sorted(printed.splitlines()) == ["0 True", "1 True"]
