@@ -79,8 +79,8 @@ assert on_gpu.device == "cuda:1" and np.array_equal(np.asarray(on_gpu), a)
 assert np.array_equal(np.from_dlpack(x, device="cpu"), a)
 assert np.array_equal(rf.asarray(on_gpu).compute(), a)
 assert x.compute(device="cuda:0").device == "cuda:0"
-unaligned = np.ndarray((500, 200), "f8", np.frombuffer(b"-" + a.tobytes(), "u1"), 1)
-assert np.array_equal(rf.asarray(OnGpu(unaligned)).reshape(400, 250).compute().ravel(), a)
+unaligned = np.ndarray((500, 200), "f8", np.frombuffer(b"-" + (-a).tobytes(), "u1"), 1)
+assert np.array_equal(rf.asarray(OnGpu(unaligned)).reshape(400, 250).compute().ravel(), -a)
 with rf.configure(device="cuda:0"), pytest.raises(RuntimeError, match="is on cuda:1"):
     x.compute()
 with rf.configure(device="cpu"), pytest.raises(ValueError, match="runs on the CPU"):
