@@ -7,6 +7,8 @@
 #include "lang/lower/range_analysis.h"
 #include "lang/object/entries.h"
 
+#include <assert.h>
+
 /* An axis of x[index] is an axis of x, a new one, or PICKED + an axis of the index arrays. */
 enum { NEW = -1, PICKED = RF_MAX_DIMS };
 
@@ -42,6 +44,7 @@ static target target_of(rf_context *cx, const rf_selection *s) {
 static rf_node *length_of(rf_context *cx, const target *t, int role) {
     if (role == NEW) return rf_int(cx, 1);
     const rf_shape *shape = role < PICKED ? &t->x->shape : &t->picked;
+    assert(role % PICKED < shape->ndim && shape->rows);
     return role % PICKED ? rf_int(cx, shape->dim[role % PICKED]) : shape->rows->length;
 }
 
