@@ -3,7 +3,7 @@
 #include "graph/move.h"
 #include "lang/lower/range_analysis.h"
 
-enum { QUICK_STEPS = 6, FIRST_ROWS = 4096 };
+enum { QUICK_STEPS = 6, FIRST_ROWS = 4096, MANY_LABELS = 1 << 18 };
 
 static bool is_quick(const rf_node *x, int steps) {
     if (x->kind == RF_NODE_SOURCE || x->kind == RF_NODE_LITERAL || rf_is_const(x)) return true;
@@ -26,8 +26,7 @@ static bool has_any(rf_context *cx, rf_node *mask) {
 
 /* If there are exceptions, the first rows nearly always have one, and finding it costs no pass. */
 static bool turns_out_true(rf_context *cx, rf_node *x, exception_finder *exceptions) {
-    if (x->shape.ndim != 1 || !rf_dtype_is_integer(x->dtype) || rf_graph_fits(cx->g, x) ||
-        !rf_is_worth_reading(cx, x))
+    if (x->shape.ndim != 1 || !rf_dtype_is_integer(x->dtype) || !rf_is_worth_reading(cx, x))
         return false;
     if (x->addressable && x->shape.dim[0] > FIRST_ROWS) {
         const rf_rows *first = rf_graph_rows(cx->g, rf_int(cx, FIRST_ROWS));
@@ -44,7 +43,8 @@ static rf_node *descents(rf_context *cx, rf_node *x) {
 }
 
 void rf_learn_order(rf_context *cx, rf_node *x) {
-    if (!rf_value_range_of(cx, x).ascends && turns_out_true(cx, x, descents))
+    if (!rf_value_range_of(cx, x).ascends && !rf_graph_fits(cx->g, x) &&
+        turns_out_true(cx, x, descents))
         rf_declare_ascending(cx, x);
 }
 
@@ -53,4 +53,9 @@ static rf_node *not_labels(rf_context *cx, rf_node *x) {
     return rf_binary(cx, RF_OP_OR, is_negative, rf_at_least(cx, x, RF_MOST_LABELS));
 }
 
-bool rf_learn_if_labels(rf_context *cx, rf_node *x) { return turns_out_true(cx, x, not_labels); }
+/* A program often computes from the same value several times, and would sort each time. */
+bool rf_learn_if_labels(rf_context *cx, rf_node *x) {
+    bool are_many =
+        !rf_graph_fits(cx->g, x) || (cx->keeps_objects && x->shape.dim[0] >= MANY_LABELS);
+    return are_many && turns_out_true(cx, x, not_labels);
+}
