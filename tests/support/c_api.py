@@ -9,7 +9,7 @@ from harness import BUILD, ROOT
 
 DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 HOST, DEVICE = 0, 1
-TEXT = 3  # of riffle_kind
+TEXT = 4  # of riffle_kind
 READ = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_int64, c.c_int64, c.c_void_p)
 
 
