@@ -125,10 +125,10 @@ def test_the_killed_step_goes_on_at_its_row_on_other_ranks(riffle, undisturbed, 
     assert run(riffle)["work"] == {}
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1])
-def test_a_signal_saves_and_asks_for_another_run(riffle, undisturbed, number):
+@pytest.mark.parametrize(("number", "ranks"), [(signal.SIGTERM, 1), (signal.SIGUSR1, 2)])
+def test_a_signal_saves_and_asks_for_another_run(riffle, undisturbed, number, ranks):
     script = "rf.configure(checkpoint_every=1000)" + SCRIPT
-    stopped = start(riffle, script, KILL=f"create {BATCH}", SIGNAL=str(int(number)))
+    stopped = start(riffle, script, ranks, KILL=f"create {BATCH}", SIGNAL=str(int(number)))
     assert stopped.code == 75 and f"stopped by {number.name}" in stopped.stderr
     assert not (riffle.folder / "out.h5").exists()
     result = run(riffle)

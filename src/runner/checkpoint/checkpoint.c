@@ -95,7 +95,7 @@ rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_
 }
 
 rf_status rf_checkpoint_open_for(rf_script_plan *plan, rf_checkpoint **out, rf_error *err) {
-    if (open_checkpoint(plan->request, plan, out, err) != RF_OK) return err->status;
+    if (open_checkpoint(plan->request, plan, out, err) != RF_OK || !*out) return err->status;
     (*out)->graph = plan->graph;
     rf_identity_record(*out);
     /* What goes to a file goes to a journal from the start. */

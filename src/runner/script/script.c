@@ -69,7 +69,7 @@ void rf_script_end_entry(const rf_request *request, rf_hash128 key, rf_error *er
 }
 
 rf_status rf_script_shape(const rf_request *request, rf_graph *graph, rf_error *err) {
-    int64_t settings[2];
+    int64_t settings[2] = {0};
     bool is_found;
     if (!request->script || !rf_has_recipe(request)) return err->status;
     RF_TRY(rf_script_open(request, err));
