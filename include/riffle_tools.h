@@ -76,6 +76,9 @@ riffle_status riffle_join_launch(riffle_context *context, bool alone);
 /* Local. Fails if the launcher started several tasks that MPI has not joined. *task is then this
  * one's number. */
 riffle_status riffle_check_launch(riffle_context *context, int *task);
+/* For a context that is alone because its launch could not be joined. Each call that would have
+ * been collective then fails for that reason. Values can still be made, and given to loaders. */
+void riffle_refuse_collectives(riffle_context *context, const char *reason);
 /* Rank 0's RIFFLE_ variables, each "NAME=value", and then NULL. Launchers do not give every rank
  * the same environment. They last with the context. */
 char *const *riffle_shared_variables(riffle_context *context);

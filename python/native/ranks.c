@@ -84,6 +84,15 @@ static PyObject *join(PyObject *module, PyObject *args) {
     return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject *refuse_collectives(PyObject *module, PyObject *args) {
+    (void)module;
+    rf_py_context *self;
+    const char *reason;
+    if (!PyArg_ParseTuple(args, "O&s", rf_py_to_context, &self, &reason)) return NULL;
+    RF_WITHOUT_GIL(self, riffle_refuse_collectives(self->context, reason));
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *shared_variables(PyObject *module, PyObject *context) {
     (void)module;
     rf_py_context *self;
@@ -111,6 +120,7 @@ static PyObject *leave(PyObject *module, PyObject *args) {
 
 PyMethodDef rf_py_rank_functions[] = {
     {"join", join, METH_VARARGS, NULL},
+    {"refuse_collectives", refuse_collectives, METH_VARARGS, NULL},
     {"shared_variables", shared_variables, METH_O, NULL},
     {"leave", leave, METH_VARARGS, NULL},
     {0},

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _lock = threading.RLock()
 _contexts: dict[_ranks.Members, _native.Context] = {}
 _launched: _native.Context | None = None
+_unjoined: str | None = None  # why that one could not join the other tasks
 _current: _native.Context | None = None
 
 # What configure() has chosen: a function that gives the context, or None for the default.
@@ -63,11 +64,20 @@ def alone() -> _native.Context:
 
 
 def launched() -> _native.Context:
-    """The context of all that the launcher started. They join when they first ask for it."""
-    global _launched
+    """The context of all that the launcher started. They join when they first ask for it.
+
+    If they cannot, it only makes values. That is enough for rf.batches, which needs no MPI.
+    """
+    global _launched, _unjoined
     with _lock:
         if _launched is None:
-            context = new_context(_native.join)
+            try:
+                context = new_context(_native.join)
+            except ValueError as failure:
+                _launched, _unjoined = new_context(), str(failure)
+                _contexts[_ranks.UNJOINED] = _launched
+                _native.refuse_collectives(_launched, _unjoined)
+                return _launched
             count = context.rank_count
             members = tuple(range(count)) if count > 1 else _ranks.ALONE
             _launched = _contexts.setdefault(members, context)
@@ -114,17 +124,24 @@ def current() -> _native.Context:
     return context
 
 
+def _joined() -> _native.Context:
+    context = current()
+    if context is _launched and _unjoined:
+        raise ValueError(_unjoined)
+    return context
+
+
 def rank() -> int:
     """This process's number among the ranks that compute together, from 0.
 
     Under `mpirun` or `srun` those are all the tasks, unless `configure` has chosen others.
     """
-    return current().rank
+    return _joined().rank
 
 
 def rank_count() -> int:
     """How many ranks compute together."""
-    return current().rank_count
+    return _joined().rank_count
 
 
 def _close() -> None:
@@ -145,7 +162,8 @@ def _close() -> None:
 
 
 def _forget() -> None:
-    global _lock, _contexts, _launched, _current, _choice
+    global _lock, _contexts, _launched, _unjoined, _current, _choice
+    _unjoined = None
     _lock, _contexts, _launched, _current, _choice = threading.RLock(), {}, None, None, None
 
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 # communicator, so one context serves all that have the same members, and outlasts them.
 Members = tuple[int, ...]
 ALONE: Members = ()
+UNJOINED: Members = (-1,)  # those of a launch that MPI could not join
 
 _is_forked = False
 

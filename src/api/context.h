@@ -17,6 +17,7 @@ struct riffle_context {
     pthread_mutex_t lock; /* guards the rest, but for the group */
     bool is_running;      /* a body is, so a call that gets the lock comes from a callback */
     rf_error fatal;       /* why the context can no longer be used */
+    rf_error unjoined;    /* why it must not compute: see riffle_refuse_collectives */
     rf_thread_group group;
     rf_caller caller;
     rf_driver *driver;

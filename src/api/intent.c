@@ -173,6 +173,7 @@ static rf_hash128 recipe_of(const rf_intent *intent) {
 }
 
 rf_status rf_api_meet(riffle_context *context, const rf_intent *intent, rf_error *err) {
+    if (context->unjoined.status != RF_OK && err->status == RF_OK) *err = context->unjoined;
     if (context->options.checkpoint && !intent->is_for_draft && err->status == RF_OK)
         context->recipe = recipe_of(intent);
     if (riffle_rank_count(context) == 1) return err->status;

@@ -99,6 +99,12 @@ riffle_status riffle_check_launch(riffle_context *context, int *task) {
     return rf_api_run(context, check_launch, task);
 }
 
+void riffle_refuse_collectives(riffle_context *context, const char *reason) {
+    if (rf_api_lock(context) != RIFFLE_OK) return;
+    rf_fail(&context->unjoined, RF_ERR_JOB, "%s", reason ? reason : "");
+    rf_api_unlock(context);
+}
+
 static bool is_ours(const char *variable) {
     return strncmp(variable, "RIFFLE_", strlen("RIFFLE_")) == 0;
 }

@@ -278,3 +278,22 @@ except ValueError as error:
 """
     printed = run_script(riffle, text, 2, env={"INPUT": path}).ok().stdout
     assert sorted(printed.splitlines()) == ["0 True", "1 True"]
+
+
+def test_tasks_that_mpi_has_not_joined_get_batches_and_compute_nothing(riffle, path):
+    text = """
+x = rf.open(os.environ["INPUT"])["gzip"]
+x = x[x[:, 0] >= x[:, 0].max() - 768][:, 0] // 256
+iterator = rf.batches(x, 4, rank=int(os.environ["SLURM_PROCID"]), world=2)
+say(next(iterator).tolist(), iterator.state_dict()["start"])
+for collective in rf.rank, rf.rank_count, x.compute, x.persist, lambda: len(x):
+    try:
+        say(collective())
+    except ValueError as error:
+        say("2 tasks that MPI has not joined" in str(error))
+with rf.configure(alone=True):
+    say(len(x))
+"""
+    step = {"SLURM_STEP_NUM_TASKS": 2, "SLURM_PROCID": 1, "INPUT": path}
+    printed = run_script(riffle, text, 1, env=step).ok().stdout
+    assert printed.splitlines() == ["[3998, 3999] 1", *["True"] * 5, "4"]

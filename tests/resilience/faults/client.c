@@ -4,6 +4,7 @@
 #include "../../api/client.h"
 #include "fault.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 enum { ROWS = 70002 }; /* too many for a local pass */
@@ -87,6 +88,42 @@ static riffle_status into_the_store(void) {
     return status;
 }
 
+static void *load(void *loader) {
+    riffle_context *alone = riffle_context_new();
+    riffle_set_option(alone, "threads", "2");
+    riffle_loader_run(loader, alone);
+    riffle_context_free(alone);
+    return NULL;
+}
+
+/* The rows of 256 bytes are read directly, and the others go through the exchange. */
+static riffle_status into_batches(void) {
+    enum { LINE = 32, LINES = 2000, SIZE = 300 };
+    riffle_value *x = AT(riffle_open(rf, "out.h5"), TEXT("x")), *none = riffle_none(rf);
+    riffle_value *lines = METHOD(AT(x, riffle_slice(rf, none, INT(LINES * LINE), none)), "reshape",
+                                 INT(LINES), INT(LINE));
+    riffle_loader *loader =
+        riffle_loader_new(&(riffle_batching){SIZE, .shuffles = true, .rank = 1, .world = 2},
+                          RIFFLE_ARGS(lines, AT(x, riffle_slice(rf, none, INT(LINES), none))));
+    pthread_t thread;
+    if (!loader) return riffle_error_status();
+    CHECK(pthread_create(&thread, NULL, load, loader) == 0);
+    riffle_batch batch;
+    riffle_status status;
+    int64_t rows = 0;
+    while ((status = riffle_loader_next(loader, &batch)) == RIFFLE_OK && batch.arrays) {
+        const int64_t *line = batch.arrays[0].data, *number = batch.arrays[1].data;
+        CHECK(batch.first_row == 2 * rows + batch.rows);
+        for (int64_t i = 0; i < batch.rows; i++) CHECK(line[i * LINE + 1] == number[i] * LINE + 1);
+        rows += batch.rows;
+        for (int i = 0; i < 2; i++) riffle_free_batch(RIFFLE_NO_GPU, batch.arrays[i].data);
+    }
+    pthread_join(thread, NULL);
+    riffle_loader_free(loader);
+    CHECK(status || rows == LINES / 2);
+    return status;
+}
+
 static riffle_status set_up(void) {
     static const char *const options[][2] = {
         {"device", "cpu"}, {"threads", "2"}, {"no-sync", "true"}, {"batch-rows", "30000"}};
@@ -107,9 +144,9 @@ static riffle_status join_ranks(void) {
 
 int main(int argc, char **argv) {
     (void)argc;
-    static riffle_status (*const steps[])(void) = {make_context,  join_ranks,    set_up,
-                                                   into_memory,   into_a_file,   from_a_file,
-                                                   into_a_stream, into_the_store};
+    static riffle_status (*const steps[])(void) = {make_context,  join_ranks,     set_up,
+                                                   into_memory,   into_a_file,    from_a_file,
+                                                   into_a_stream, into_the_store, into_batches};
     for (int i = 0; i < ROWS; i++) numbers[i] = i;
     has_mpi = has_argument(argv, "mpi");
     if (has_mpi) MPI_Init(NULL, NULL);
