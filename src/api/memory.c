@@ -13,7 +13,8 @@ static void *allocate_on_host(int64_t bytes, rf_error *err) {
     bool is_large = bytes >= 2 * (int64_t)HUGE_PAGE_BYTES;
     int64_t unit = is_large ? HUGE_PAGE_BYTES : ALIGNMENT;
     void *memory = aligned_alloc((size_t)unit, (size_t)rf_round_up(RF_MAX(bytes, 1), unit));
-    if (!memory) rf_fail(err, RF_ERR_MEMORY, "cannot allocate %s", rf_size_text(bytes).text);
+    if (!memory)
+        rf_fail(err, RF_ERR_MEMORY, "cannot allocate %s of memory", rf_size_text(bytes).text);
     if (memory && is_large) madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
     return memory;
 }
