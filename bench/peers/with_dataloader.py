@@ -14,7 +14,7 @@ from typing import Any
 import h5py
 import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader
 
 from peers import Array
 
@@ -22,7 +22,7 @@ from peers import Array
 METHODS = "row by row", "sorted"
 
 
-class Images(Dataset[Any]):
+class Images:
     def __init__(self, path: Path, method: str, workers: int) -> None:
         self.path, self.method = path, method
         self.all_ready = multiprocessing.get_context("fork").Barrier(workers + 1)
@@ -64,6 +64,6 @@ def started(path: Path, order: Sequence[Array], method: str, workers: int) -> It
             worker_init_fn=images.open,
             multiprocessing_context="fork",
         )
-        batches = iter(loader)
+        batches: Iterator[Any] = iter(loader)
     images.all_ready.wait()
     return batches

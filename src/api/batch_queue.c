@@ -50,7 +50,7 @@ rf_status rf_batch_queue_open(rf_batch_queue *queue, const rf_epoch *epoch, int 
     queue->row_bytes = calloc((size_t)count, sizeof *queue->row_bytes);
     queue->memories = calloc((size_t)count, sizeof(rf_batch_memory *));
     if (!queue->row_bytes || !queue->memories) return rf_fail_memory(err);
-    int64_t most_rows = rf_epoch_rows_in(epoch, 0), batch_bytes = 0;
+    int64_t most_rows = rf_epoch_rows_in(epoch, 0), batch_bytes = 1;
     for (int i = 0; i < count; i++) {
         queue->row_bytes[i] = rf_dtype_size((rf_dtype)layouts[i].dtype);
         for (int axis = 1; axis < layouts[i].ndim; axis++)

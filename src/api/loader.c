@@ -47,13 +47,21 @@ riffle_loader *riffle_loader_new(const riffle_batching *batching, int count,
         rf_api_refuse("a loader needs its settings, and at least one value");
         return NULL;
     }
-    for (int i = 0; i < count; i++)
-        rf_value_check(values[i] ? values[i]->context : NULL, values[i], &err);
-    riffle_loader *loader = NULL;
-    if (check_batching(batching, &err) == RF_OK &&
-        !(loader = malloc(sizeof *loader + (size_t)count * sizeof(rf_expression *))))
+    for (int i = 0; i < count; i++) {
+        if (!values[i]) {
+            rf_api_refuse_null("value");
+            return NULL;
+        }
+        rf_value_check(values[i]->context, values[i], &err);
+    }
+    check_batching(batching, &err);
+    if (rf_api_report(&err) != RIFFLE_OK) return NULL;
+    riffle_loader *loader = malloc(sizeof *loader + (size_t)count * sizeof(rf_expression *));
+    if (!loader) {
         rf_fail_memory(&err);
-    if (rf_api_report(&err) != RIFFLE_OK || !loader) return NULL;
+        rf_api_report(&err);
+        return NULL;
+    }
     *loader = (riffle_loader){*batching, .queue = RF_NEW_BATCH_QUEUE, .count = count};
     for (int i = 0; i < count; i++) {
         loader->expressions[i] = rf_expression_retain(values[i]->expression);
@@ -197,13 +205,13 @@ bool riffle_loader_wait(riffle_loader *loader, bool for_batch, double seconds) {
     return !loader || rf_batch_queue_wait(&loader->queue, for_batch, seconds);
 }
 
-riffle_status riffle_loader_describe(riffle_loader *loader, riffle_epoch *out) {
+riffle_status riffle_loader_describe(riffle_loader *loader, riffle_epoch *epoch) {
     if (!loader) return rf_api_refuse_null("loader");
-    if (!out) return rf_api_refuse("the pointer for the result is NULL");
+    if (!epoch) return rf_api_refuse("the pointer for the result is NULL");
     const rf_batch_queue *queue = &loader->queue;
     riffle_loader_wait(loader, false, INFINITY);
     if (!queue->is_open) return rf_api_report(&loader->failure);
-    *out = (riffle_epoch){queue->epoch.rows, rf_epoch_batches(&queue->epoch), queue->gpu};
+    *epoch = (riffle_epoch){queue->epoch.rows, rf_epoch_batches(&queue->epoch), queue->gpu};
     return RIFFLE_OK;
 }
 

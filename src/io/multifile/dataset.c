@@ -1,6 +1,5 @@
-#include "io/chunked/reader_pool.h"
 #include "io/inputs/format.h"
-#include "io/multifile/dataset_packing.h"
+#include "io/multifile/dataset_parts.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -9,43 +8,6 @@ enum {
     /* The caches of a dataset's open files stay within this, unless two files need more. */
     OPEN_FILES_BYTES = 256 << 20,
     MOST_OPEN_FILES = 1024,
-};
-
-/* One dataset of one file. */
-typedef struct {
-    rf_pooled_reader pooled;
-    int64_t chunk_rows;
-    bool decoded;
-    const char *lengths; /* packed: each leaf's string length here, if any leaf's varies */
-} source;
-
-typedef struct {
-    source *source;
-    int64_t start;       /* in the multi-file dataset */
-    int64_t first, rows; /* in the source */
-    int stretch, descriptors;
-} part;
-
-typedef struct {
-    rf_dataset_info info; /* with a handle once it is ready */
-    int64_t row_bytes, string_bytes;
-} leaf_array;
-
-struct rf_multifile {
-    rf_array_source source;
-    rf_file_set_identity identity;
-    const char *name, *fallback_text;
-    rf_entry entry;
-    const rf_leaf_shape *leaves;
-    leaf_array *arrays;
-    part *parts;
-    int part_count, source_count;
-    rf_reader_group group;
-    rf_read_route route;
-    int64_t chunk_rows, row_cuts;
-    const source *hungriest;    /* the source with the largest cache... */
-    int64_t cache_bytes;        /* ...and that, for one thread... */
-    int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
 };
 
 static const rf_source_ops multifile_ops;
@@ -166,18 +128,6 @@ rf_multifile *rf_take_multifile(rf_arena *arena, const rf_input_format *format, 
     return dataset;
 }
 
-static const part *part_at(const rf_multifile *dataset, int64_t row) {
-    int low = 0, high = dataset->part_count - 1;
-    while (low < high) {
-        int middle = high - (high - low) / 2;
-        if (dataset->parts[middle].start <= row)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return &dataset->parts[low];
-}
-
 bool rf_multifile_needs_measuring(const rf_multifile *dataset, int leaf) {
     return varies(&dataset->leaves[leaf]) && !dataset->arrays[leaf].info.handle;
 }
@@ -275,82 +225,6 @@ static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, i
     return status;
 }
 
-typedef struct {
-    const rf_multifile *dataset;
-    int64_t span_rows;
-    const rf_read_target *targets;
-    int target_count;
-    rf_leaf_target *places; /* these two are by target */
-    int64_t *span_bytes;
-} listed_read;
-
-/* A span that goes on into the next part. */
-static rf_status read_across_parts(const listed_read *l, rf_listed_span span, rf_error *err) {
-    for (int i = 0; i < l->target_count && err->status == RF_OK; i++) {
-        rf_read_target target = {l->targets[i].leaf,
-                                 (char *)l->targets[i].rows + span.place * l->span_bytes[i]};
-        read_rows((rf_array_source *)l->dataset, span.row, 1, l->span_rows, &target, 1, err);
-    }
-    return err->status;
-}
-
-/* Reads those of the spans that lie in the first one's part, and returns how many they are. */
-static int64_t read_spans_of_part(const listed_read *l, rf_listed_span *spans, int64_t count,
-                                  rf_error *err) {
-    const part *p = part_at(l->dataset, spans->row);
-    int64_t within = 0;
-    for (; within < count && spans[within].row + l->span_rows <= p->start + p->rows; within++)
-        spans[within].row += p->first - p->start;
-    if (!within) {
-        read_across_parts(l, *spans, err);
-        return 1;
-    }
-    rf_pooled_reader *pooled = &p->source->pooled;
-    if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return within;
-    rf_reader_read_listed(pooled->reader, spans, within, l->span_rows, l->places, l->span_bytes,
-                          l->target_count, err);
-    rf_pooled_give_back(pooled);
-    return within;
-}
-
-static int compare_spans(const void *a, const void *b) {
-    int64_t x = ((const rf_listed_span *)a)->row, y = ((const rf_listed_span *)b)->row;
-    return (x > y) - (x < y);
-}
-
-/* The next rows are as likely to be in any file, so those that keep no chunks all stay open. */
-static rf_status read_listed(rf_array_source *self, const int64_t *rows, int64_t count,
-                             int64_t span_rows, const rf_read_target *targets, int target_count,
-                             rf_error *err) {
-    rf_multifile *dataset = (rf_multifile *)self;
-    if (dataset->route != RF_READ_SERIAL) dataset->group.keeps_idle = true;
-    listed_read l = {dataset,
-                     span_rows,
-                     targets,
-                     target_count,
-                     malloc((size_t)target_count * sizeof *l.places),
-                     malloc((size_t)target_count * sizeof *l.span_bytes)};
-    rf_listed_span *spans = malloc((size_t)count * sizeof *spans);
-    if (!l.places || !l.span_bytes || !spans) {
-        rf_fail_memory(err);
-        goto done;
-    }
-    for (int i = 0; i < target_count; i++) {
-        const leaf_array *array = &dataset->arrays[targets[i].leaf];
-        l.places[i] = (rf_leaf_target){targets[i].leaf, targets[i].rows, array->string_bytes};
-        l.span_bytes[i] = span_rows * array->row_bytes;
-    }
-    for (int64_t i = 0; i < count; i++) spans[i] = (rf_listed_span){rows[i], i};
-    if (dataset->part_count > 1) qsort(spans, (size_t)count, sizeof *spans, compare_spans);
-    for (int64_t first = 0; first < count && err->status == RF_OK;)
-        first += read_spans_of_part(&l, spans + first, count - first, err);
-done:
-    free(l.places);
-    free(l.span_bytes);
-    free(spans);
-    return err->status;
-}
-
 /* How many of its files are open at once; at least 1. */
 static int64_t open_at_most(const rf_multifile *dataset, int threads) {
     int most = RF_MIN(dataset->group.most_open, threads + RF_MOST_IDLE_READERS);
@@ -426,4 +300,4 @@ static const rf_source_ops multifile_ops = {.reads_files = true,
                                             .chunk_around = chunk_around,
                                             .release = release,
                                             .identity = identity_of,
-                                            .read_listed = read_listed};
+                                            .read_listed = rf_multifile_read_listed};

@@ -101,7 +101,8 @@ void rf_pick_spans(const rf_exchange *exchange, const rf_picking *picking, const
     for (int leaf = 0; leaf < picking->leaf_count; leaf++)
         list.joint_bytes += picking->leaves[leaf].row_bytes;
     int64_t room = p->transfers->staging_bytes - (int64_t)picking->leaf_count * RF_STAGED_ALIGNMENT;
-    if (p->medium == RF_IN_DEVICE) list.at_a_time = RF_MIN(list.at_a_time, room / list.joint_bytes);
+    if (p->medium == RF_IN_DEVICE)
+        list.at_a_time = RF_MIN(list.at_a_time, room / RF_MAX(list.joint_bytes, 1));
     rf_pool_run(p->pool, rf_ceil_div(count, list.at_a_time), copy_some, &list, err);
 }
 
