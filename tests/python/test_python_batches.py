@@ -22,6 +22,13 @@ LAYOUTS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def small_machine():
+    """The small budgets here would not hold the chunks of many threads."""
+    with rf.configure(device="cpu", threads=2):
+        yield
+
+
 @pytest.fixture(scope="module")
 def data():
     rng = np.random.default_rng(0)

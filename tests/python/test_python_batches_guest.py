@@ -23,6 +23,13 @@ ROWS = 4000
 X = np.arange(ROWS * 256, dtype=np.int32).reshape(ROWS, 256)
 
 
+@pytest.fixture(autouse=True)
+def small_machine():
+    """The small budgets here would not hold the chunks of many threads."""
+    with rf.configure(device="cpu", threads=2):
+        yield
+
+
 @pytest.fixture(scope="module")
 def path(tmp_path_factory):
     path = tmp_path_factory.mktemp("batches") / "x.h5"
@@ -233,7 +240,7 @@ def test_workers_get_arrays_and_iterators_while_others_are_busy(path, method, ti
 def test_exit_with_some_open(path):
     text = """
 import sys, threading
-rf.configure(memory="2M")
+rf.configure(memory="2M", threads=2, progress=False)
 file = rf.open(sys.argv[1])
 waiting, begun, ended = (rf.batches(file["gzip"], size, seed=0) for size in (10, 10, 4000))
 kept = next(begun), next(ended)
@@ -247,7 +254,7 @@ def test_memory_stays_within_the_budget():
     text = """
 def peak():
     return int(next(l for l in open("/proc/self/status") if "VmHWM" in l).split()[1]) >> 10
-rf.configure(memory="16M", progress=False)
+rf.configure(memory="16M", threads=2, progress=False)
 def epoch(rows):
     x = rf.cumsum(rf.ones(rows, "u1"))[:, None] + rf.zeros((rows, 128), "u8")
     x = rf.cumsum(x, axis=0)
