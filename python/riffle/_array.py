@@ -14,6 +14,7 @@ from riffle import _compute, _devices, _dispatch, _display, _elements, _iteratio
 from riffle._array_methods import ArrayMethods
 from riffle._assignment import Assignment, index_of
 from riffle._composite_methods import CompositeMethods
+from riffle._numpy_methods import NumPyMethods
 from riffle._operators import Operators
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
@@ -24,7 +25,7 @@ def prepare_xarray() -> None:
         import riffle._xarray_hooks  # noqa: F401
 
 
-class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
+class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
     Making one reads no rows. They are read when it is computed, written or streamed, in passes
@@ -148,6 +149,11 @@ class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
             raise TypeError("only 0-dimensional arrays can be converted to Python scalars")
         return self.compute()
 
+    def _number(self) -> float:
+        """Python's own, so that a large integer stays exact."""
+        number: float = self._scalar().item()
+        return number
+
     def __bool__(self) -> bool:
         if self.size != 1:
             raise ValueError(
@@ -173,6 +179,15 @@ class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
     def __round__(self, digits: int | None = None) -> Any:
         return round(self._scalar(), digits)
 
+    def __trunc__(self) -> int:
+        return math.trunc(self._number())
+
+    def __floor__(self) -> int:
+        return math.floor(self._number())
+
+    def __ceil__(self) -> int:
+        return math.ceil(self._number())
+
     def __str__(self) -> str:
         return repr(self) if self.ndim else str(self.compute())
 
@@ -184,6 +199,12 @@ class Array(ArrayMethods, CompositeMethods, Assignment, Operators):
 
     def __iter__(self) -> Iterator[Any]:
         return _iteration.rows_of(self)
+
+    def __reversed__(self) -> Iterator[Any]:
+        return iter(self[::-1])
+
+    def __delitem__(self, key: object) -> None:
+        raise ValueError("cannot delete array elements; riffle.delete gives an array without them")
 
     # Other libraries' protocols.
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, SupportsIndex
 
-from riffle._assignment import change
-from riffle._values import Value, call, method
+from riffle._numpy_methods import LAYOUTS, convert
+from riffle._numpy_methods import lazily_or_by_numpy as _method
+from riffle._values import Value, call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, DTypeLike, Shape
+    from riffle._typing import ArrayLike, Axes, Casting, DTypeLike, Order, Output, Shape
 
 
 class ArrayMethods(Value):
@@ -20,61 +21,57 @@ class ArrayMethods(Value):
     def astype(
         self,
         dtype: DTypeLike,
-        order: None = None,
-        casting: None = None,
-        subok: None = None,
+        order: Order | None = None,
+        casting: Casting | None = None,
+        subok: bool | None = None,
         copy: bool | None = None,
     ) -> Array:
         """Converts to a dtype. From floats to integers it saturates, and NaN gives 0."""
-        return method(self, "astype", dtype, order=order, casting=casting, subok=subok, copy=copy)
+        return convert(self, dtype, order, casting, subok, copy)
 
-    def copy(self, order: None = None) -> Array:
+    def copy(self, order: Order | None = None) -> Array:
         """The same values, which assignments to a do not reach. No data is copied."""
-        return method(self, "copy", order=order)
+        return _method(self, "copy", order=None if order in LAYOUTS else order)
 
-    def reshape(self, *shape: Shape, order: None = None, copy: bool | None = None) -> Array:
+    def reshape(self, *shape: Shape, order: Order | None = None, copy: bool | None = None) -> Array:
         """The same elements, in C order, in another shape. One length may be -1."""
-        return method(self, "reshape", *shape, order=order, copy=copy)
+        return _method(self, "reshape", *shape, order=order, copy=copy)
 
-    def ravel(self, order: None = None) -> Array:
+    def ravel(self, order: Order | None = None) -> Array:
         """All the elements, in C order, along one axis."""
-        return method(self, "ravel", order=order)
+        return _method(self, "ravel", order=order)
 
-    def flatten(self, order: None = None) -> Array:
+    def flatten(self, order: Order | None = None) -> Array:
         """A copy of all the elements, in C order, along one axis."""
-        return method(self, "flatten", order=order)
+        return _method(self, "flatten", order=order)
 
     def transpose(self, *axes: Axes | None) -> Array:
         """Reorders the axes, by default into reverse."""
-        return method(self, "transpose", *axes)
+        return _method(self, "transpose", *axes)
 
     def swapaxes(self, axis1: SupportsIndex, axis2: SupportsIndex) -> Array:
         """Exchanges two axes."""
-        return method(self, "swapaxes", axis1, axis2)
+        return _method(self, "swapaxes", axis1, axis2)
 
     def squeeze(self, axis: Axes | None = None) -> Array:
         """Removes the given axes of length 1, or all of them."""
-        return method(self, "squeeze", axis=axis)
+        return _method(self, "squeeze", axis=axis)
 
     def clip(
-        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Array | None = None
+        self, min: ArrayLike | None = None, max: ArrayLike | None = None, out: Output | None = None
     ) -> Array:
         """Limits the values to an interval. Either bound may be None."""
-        clipped: Array = method(self, "clip", min=min, max=max)
-        if out is None:
-            return clipped
-        change("copyto", out, clipped)
-        return out
+        return _method(self, "clip", min=min, max=max, out=out)
 
-    def round(self, decimals: SupportsIndex = 0, out: None = None) -> Array:
+    def round(self, decimals: SupportsIndex = 0, out: Output | None = None) -> Array:
         """Rounds to a number of decimals, which may be negative, with ties to even."""
-        return method(self, "round", decimals=decimals, out=out)
+        return _method(self, "round", decimals=decimals, out=out)
 
     def sum(
         self,
         axis: Axes | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
@@ -83,7 +80,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The sum."""
-        return method(
+        return _method(
             self,
             "sum",
             axis=axis,
@@ -100,7 +97,7 @@ class ArrayMethods(Value):
         self,
         axis: Axes | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         *,
         where: ArrayLike | None = None,
@@ -108,7 +105,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The mean, which across rows comes from an exact sum. That of no values is NaN."""
-        return method(
+        return _method(
             self,
             "mean",
             axis=axis,
@@ -124,7 +121,7 @@ class ArrayMethods(Value):
         self,
         axis: Axes | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         ddof: float | None = None,
         keepdims: bool = False,
         *,
@@ -134,7 +131,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The variance: the sum of squared deviations, divided by the count less ddof."""
-        return method(
+        return _method(
             self,
             "var",
             axis=axis,
@@ -152,7 +149,7 @@ class ArrayMethods(Value):
         self,
         axis: Axes | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         ddof: float | None = None,
         keepdims: bool = False,
         *,
@@ -162,7 +159,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The standard deviation, which is the square root of var()."""
-        return method(
+        return _method(
             self,
             "std",
             axis=axis,
@@ -179,7 +176,7 @@ class ArrayMethods(Value):
     def min(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
@@ -188,7 +185,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The smallest value, or NaN if there is one. With no values it needs initial=."""
-        return method(
+        return _method(
             self,
             "min",
             axis=axis,
@@ -203,7 +200,7 @@ class ArrayMethods(Value):
     def max(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
@@ -212,7 +209,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The largest value, or NaN if there is one. With no values it needs initial=."""
-        return method(
+        return _method(
             self,
             "max",
             axis=axis,
@@ -227,7 +224,7 @@ class ArrayMethods(Value):
     def argmin(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         *,
         initial: ArrayLike | None = None,
@@ -236,7 +233,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The first place of the smallest value, or of a NaN."""
-        return method(
+        return _method(
             self,
             "argmin",
             axis=axis,
@@ -251,7 +248,7 @@ class ArrayMethods(Value):
     def argmax(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         *,
         initial: ArrayLike | None = None,
@@ -260,7 +257,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The first place of the largest value, or of a NaN."""
-        return method(
+        return _method(
             self,
             "argmax",
             axis=axis,
@@ -275,7 +272,7 @@ class ArrayMethods(Value):
     def any(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         *,
         initial: ArrayLike | None = None,
@@ -284,7 +281,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """Whether some element is non-zero."""
-        return method(
+        return _method(
             self,
             "any",
             axis=axis,
@@ -299,7 +296,7 @@ class ArrayMethods(Value):
     def all(
         self,
         axis: Axes | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         *,
         initial: ArrayLike | None = None,
@@ -308,7 +305,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """Whether every element is non-zero."""
-        return method(
+        return _method(
             self,
             "all",
             axis=axis,
@@ -324,27 +321,27 @@ class ArrayMethods(Value):
         self,
         axis: SupportsIndex | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         *,
         exclusive: bool = False,
         reset: ArrayLike | None = None,
     ) -> Array:
         """Running sums along an axis, or through the flattened array."""
-        return method(
+        return _method(
             self, "cumsum", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset
         )
 
     def cummin(self, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None) -> Array:
         """Running minima, which start afresh at each row whose flag in reset= is true."""
-        return method(self, "cummin", axis=axis, reset=reset)
+        return _method(self, "cummin", axis=axis, reset=reset)
 
     def cummax(self, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None) -> Array:
         """Running maxima, which start afresh at each row whose flag in reset= is true."""
-        return method(self, "cummax", axis=axis, reset=reset)
+        return _method(self, "cummax", axis=axis, reset=reset)
 
-    def dot(self, b: ArrayLike, out: None = None) -> Array:
+    def dot(self, b: ArrayLike, out: Output | None = None) -> Array:
         """The product of two vectors or matrices, or of an array and a number."""
-        return method(self, "dot", b, out=out)
+        return _method(self, "dot", b, out=out)
 
     def argsort(
         self,
@@ -356,7 +353,7 @@ class ArrayMethods(Value):
         descending: bool = False,
     ) -> Array:
         """The indices that sort the values along an axis, with equal ones in their order."""
-        return method(
+        return _method(
             self, "argsort", axis, kind=kind, order=order, stable=stable, descending=descending
         )
 
@@ -364,33 +361,33 @@ class ArrayMethods(Value):
         self, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
     ) -> Array:
         """Where each of v would be inserted in the sorted a."""
-        return method(self, "searchsorted", v, side=side, sorter=sorter)
+        return _method(self, "searchsorted", v, side=side, sorter=sorter)
 
     def nonzero(self) -> tuple[Array, ...]:
         """The indices of the non-zero elements, as an array for each axis."""
-        return method(self, "nonzero")
+        return _method(self, "nonzero")
 
     def take(
         self,
         indices: ArrayLike,
         axis: SupportsIndex | None = None,
-        out: None = None,
+        out: Output | None = None,
         mode: Literal["raise", "wrap", "clip"] = "raise",
     ) -> Array:
         """The elements at the indices along an axis, or of the flattened array."""
-        return method(self, "take", indices, axis=axis, out=out, mode=mode)
+        return _method(self, "take", indices, axis=axis, out=out, mode=mode)
 
     def repeat(self, repeats: ArrayLike, axis: SupportsIndex | None = None) -> Array:
         """Repeats each element along an axis, or of the flattened array, a number of times or its
         own.
         """
-        return method(self, "repeat", repeats, axis=axis)
+        return _method(self, "repeat", repeats, axis=axis)
 
     def prod(
         self,
         axis: Axes | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         keepdims: bool = False,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
@@ -399,7 +396,7 @@ class ArrayMethods(Value):
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The product of the elements, whatever their order. An integer overflow is an error."""
-        return method(
+        return _method(
             self,
             "prod",
             axis=axis,
@@ -416,19 +413,19 @@ class ArrayMethods(Value):
         self,
         axis: SupportsIndex | None = None,
         dtype: DTypeLike | None = None,
-        out: None = None,
+        out: Output | None = None,
         *,
         exclusive: bool = False,
         reset: ArrayLike | None = None,
     ) -> Array:
         """Running products along an axis, or through the flattened array."""
-        return method(
+        return _method(
             self, "cumprod", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset
         )
 
     def conj(self) -> Array:
         """The same values, since no dtype is complex."""
-        return method(self, "conj")
+        return _method(self, "conj")
 
     conjugate = conj
 

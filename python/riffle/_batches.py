@@ -10,6 +10,7 @@ from typing import Any, Self
 from riffle._array import Array
 from riffle._devices import HOST, Device, DeviceLike, check_device, preferred_gpu
 from riffle._elements import elements_of
+from riffle._errors import warn
 from riffle._loading import Loading, Settings
 from riffle._sources import asarray
 from riffle._values import handle_of
@@ -134,6 +135,8 @@ class Batches:
         with self._lock():
             if not self._has_ended:
                 self._current().start()
+            elif self._position >= self._batches > self._settings.start:
+                warn("these batches are used up, so the loop gets none; call set_epoch() first")
         return self
 
     def __next__(self) -> Any:

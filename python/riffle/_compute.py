@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import sys
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
 from riffle import _devices, _elements, _native, _tensor
 from riffle._context import current
 from riffle._devices import HOST, Device
+from riffle._nested import found_in, replaced
 from riffle._values import Kind, Value, call, decode, handle_of
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from riffle._array import Array
     from riffle._devices import DeviceLike
@@ -50,19 +51,40 @@ def _in_numpy(arrays: Sequence[Any], own_rows: bool) -> Iterator[Any]:
         yield array if array is None or array.ndim else array[()]
 
 
+def arrays_in(argument: object) -> list[Any]:
+    """What an argument of `compute` asks for: the lazy values in it, or else itself."""
+    return found_in(argument, Value) or [argument]
+
+
+def _each(arguments: Sequence[Any], work: Callable[[list[Any]], Iterable[Any]]) -> tuple[Any, ...]:
+    """Does the work on all the arrays at once, and puts each result where its array was."""
+    if all(isinstance(x, Value) for x in arguments):
+        return tuple(work(list(arguments)))
+    results = iter(work([x for argument in arguments for x in arrays_in(argument)]))
+    return tuple(
+        replaced(x, lambda _: next(results), Value) if found_in(x, Value) else next(results)
+        for x in arguments
+    )
+
+
 def compute(
     *arrays: object, device: DeviceLike | None = None, own_rows: bool = False
 ) -> tuple[Any, ...]:
     """Computes the arrays in shared passes, and gives NumPy's arrays and scalars in their order.
 
     Args:
-        arrays: Lazy arrays, and outputs, which are written and closed, and give None.
+        arrays: Lazy arrays, and outputs, which are written and closed, and give None. A tuple, list
+            or dict that holds lazy arrays gives one that holds their results.
         device: With "cuda" the results stay on the GPU, each as a `riffle.Tensor`.
         own_rows: Each rank gets only a consecutive share of the rows. Scalars go to all.
 
     Raises:
         MemoryError: As soon as it is known that a result does not fit.
     """
+    return _each(arrays, lambda flat: _compute(flat, device, own_rows))
+
+
+def _compute(arrays: list[Any], device: DeviceLike | None, own_rows: bool) -> tuple[Any, ...]:
     outputs = [x._output() for x in arrays if isinstance(x, Value)]
     for output in filter(None, outputs):
         output.snapshots.check_inputs()
@@ -76,12 +98,21 @@ def compute(
     return results
 
 
-def persist(*arrays: object) -> tuple[Array, ...]:
+@overload
+def persist(*arrays: Array) -> tuple[Array, ...]: ...
+@overload
+def persist(*arrays: object) -> tuple[Any, ...]: ...
+def persist(*arrays: object) -> tuple[Any, ...]:
     """Computes the arrays in shared passes, and gives arrays that hold the results.
 
     Those stay on the GPU, in memory or in the scratch folder, within the budgets, for as long as
-    any array is made from them. They do not change when the inputs do.
+    any array is made from them. They do not change when the inputs do. As in `compute`, the
+    arrays may be inside tuples, lists and dicts.
     """
+    return _each(arrays, _persist)
+
+
+def _persist(arrays: list[Any]) -> tuple[Array, ...]:
     lazy: list[Any] = [x if isinstance(x, Value) else call("asarray", x) for x in arrays]
     types = [_elements.type_of(x) for x in lazy]
     leaves = [

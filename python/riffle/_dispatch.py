@@ -2,8 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, cast
 
 import numpy as np
 
@@ -51,6 +51,17 @@ _METHODS: dict[str, dict[np.ufunc, str]] = {
 _SCATTERS = (np.add, np.subtract, np.maximum, np.minimum)
 # NumPy's code for these looks only at attributes.
 _BY_ATTRIBUTES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj)
+# These take an array as the sequence of its rows.
+_OF_SEQUENCES = (
+    np.concatenate,
+    np.stack,
+    np.vstack,
+    np.hstack,
+    np.dstack,
+    np.column_stack,
+    np.lexsort,
+)
+_OF_MEMORY = (np.shares_memory, np.may_share_memory)
 
 
 @functools.cache
@@ -124,6 +135,16 @@ def _is_complex(item: object) -> bool:
     return isinstance(item, complex | np.complexfloating | np.ndarray) and np.iscomplexobj(item)
 
 
+def _with_out_by_name(
+    ours: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    names = ours.__code__.co_varnames[: ours.__code__.co_argcount]
+    if "out" not in names[: len(arguments)] or len(arguments) > len(names):
+        return arguments, keywords
+    at = names.index("out")
+    return arguments[:at], dict(zip(names[at:], arguments[at:], strict=False)) | keywords
+
+
 def function(
     theirs: Callable[..., Any],
     types: Collection[type],
@@ -137,11 +158,17 @@ def function(
     if theirs in _BY_ATTRIBUTES:
         return inspect.unwrap(theirs)(*arguments, **keywords)
     name = f"{theirs.__module__}.{theirs.__name__}"
-    if keywords.get("out") is not None and _counterpart(name):
+    if theirs in _OF_MEMORY:  # copies would never share any
+        raise NotImplementedError(f"{name} cannot tell, since a lazy array has no memory")
+    if theirs in _OF_SEQUENCES and arguments and isinstance(arguments[0], Operators):
+        arguments = (list(cast("Iterable[Any]", arguments[0])), *arguments[1:])
+    if ours := _counterpart(name):
+        arguments, keywords = _with_out_by_name(ours, arguments, keywords)
+    if keywords.get("out") is not None and ours:
         result = function(theirs, types, arguments, keywords | {"out": None})
         _assignment.change("copyto", keywords["out"], result)
         return keywords["out"]
-    return _call(name, _counterpart(name), theirs, arguments, keywords)
+    return _call(name, ours, theirs, arguments, keywords)
 
 
 def _ufunc_into(
@@ -165,6 +192,10 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
     outs = [out for out in keywords.get("out", ()) if out is not None]
     if not all(map(is_operand, (*inputs, *outs))):
         return NotImplemented
+    if "out" in keywords and method in _METHODS and theirs not in _METHODS[method]:
+        name = f"numpy.{theirs.__name__}.{method}"  # which NumPy does in the dtype of out
+        _call(name, None, getattr(theirs, method), inputs, keywords)
+        return outs[0]
     if "out" in keywords:
         return _ufunc_into(theirs, method, inputs, keywords)
     if method == "at" and theirs in _SCATTERS:

@@ -43,6 +43,19 @@ _BY_CAUSE: dict[int, type[BaseException]] = {
     14: RankError,
 }
 
+# The engine's advice to those who write jobs or C, and what it is in Python.
+_IN_PYTHON = {
+    "; param() gives a string unless its default is a number, and float() converts one": "",
+    "; convert with float() or str(), or give param() a number as its default": "",
+    "the job has more than": "the computation has more than",
+    "ordering the job's passes": "ordering the passes",
+    "split it into several jobs": "in a long loop, call persist() on its arrays every few steps",
+    "a callback may call only riffle_cancel on its context": (
+        "Riffle cannot be used while it calls back, as from a progress function, a signal "
+        "handler or the slicing of an array that asarray has wrapped"
+    ),
+}
+
 
 def _with_keywords(text: str) -> str:
     """The engine's messages name options as the command line does."""
@@ -66,6 +79,8 @@ def exception(status: int, cause: int, text: str) -> BaseException:
     """For the extension to raise. The traceback shows the current line, so the text need not."""
     file, line = origin()
     text = text.removesuffix(f"\n  (from {file.decode()}:{line})")
+    for theirs, ours in _IN_PYTHON.items():
+        text = text.replace(theirs, ours)
     return (_BY_CAUSE.get(cause) or _BY_STATUS[status])(_with_keywords(text))
 
 

@@ -7,28 +7,17 @@ import numpy as np
 
 from riffle import _compute
 from riffle._display import size_text
+from riffle._nested import found_in, replaced
 from riffle._operators import Operators
 
 MOST_BYTES = 64 << 20  # of all the lazy arguments of one call
-
-
-def _replaced(item: Any, replace: Callable[[Any], Any], kind: type) -> Any:
-    """With each instance of `kind` replaced, also inside lists, tuples and dicts."""
-    if isinstance(item, kind):
-        return replace(item)
-    if type(item) in (list, tuple):
-        return type(item)(_replaced(part, replace, kind) for part in item)
-    if type(item) is dict:
-        return {key: _replaced(part, replace, kind) for key, part in item.items()}
-    return item
 
 
 def hand_to_numpy(
     lack: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
 ) -> Any:
     """Calls it on the computed arguments. `lack` says why, in errors."""
-    lazy: dict[int, Any] = {}
-    _replaced((arguments, keywords), lambda x: lazy.setdefault(id(x), x), Operators)
+    lazy = {id(x): x for x in found_in((arguments, keywords), Operators)}
     size = sum(x.nbytes for x in lazy.values())
     if size > MOST_BYTES:
         raise NotImplementedError(
@@ -37,16 +26,22 @@ def hand_to_numpy(
         )
     computed = dict(zip(lazy, _compute.compute(*lazy.values()), strict=True))
     before = {key: x.tobytes() for key, x in computed.items() if isinstance(x, np.ndarray)}
-    arguments, keywords = _replaced((arguments, keywords), lambda x: computed[id(x)], Operators)
+    arguments, keywords = replaced((arguments, keywords), lambda x: computed[id(x)], Operators)
     result = function(*arguments, **keywords)
     for key, old in before.items():
         if computed[key].tobytes() != old:  # NumPy has changed it in place
             lazy[key][...] = computed[key]
-
-    def guard(part: Any) -> None:
-        """A write to a view of the copy would be lost to the lazy array."""
+    for part in found_in(result, np.ndarray):
+        # A write to a view of the copy would be lost to the lazy array.
         if any(np.may_share_memory(part, computed[key]) for key in before):
             part.flags.writeable = False
-
-    _replaced(result, guard, np.ndarray)
     return result
+
+
+def hand_method_to_numpy(
+    lack: str, array: object, name: str, arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
+    def function(computed: Any, /, *rest: Any, **named: Any) -> Any:
+        return getattr(computed, name)(*rest, **named)
+
+    return hand_to_numpy(lack, function, (array, *arguments), keywords)

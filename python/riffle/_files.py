@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import TracebackType
 from typing import TYPE_CHECKING, Literal, Self, SupportsIndex, TypeAlias
 
@@ -120,7 +120,7 @@ def open(
     """
     if mode != "r":
         raise ValueError("riffle.open only reads; riffle.create makes an output")
-    is_one = isinstance(path, str | bytes) or not isinstance(path, Iterable)
+    is_one = isinstance(path, str | bytes | Mapping) or not isinstance(path, Iterable)
     given = [os.fsdecode(item) for item in ([path] if is_one else path)]  # type: ignore[arg-type,union-attr]
     if len(given) == 1 and os.path.isdir(given[0]):
         raise IsADirectoryError(

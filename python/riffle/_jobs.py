@@ -1,11 +1,13 @@
 """rf.run and rf.explain."""
 
 import os
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from riffle import _dtypes, _elements, _native
+from riffle._compute import arrays_in
 from riffle._context import current
 from riffle._values import Kind, handle_of
 
@@ -59,7 +61,7 @@ def explain(*arrays: object) -> Plan:
     It reads no rows. With several ranks all must call it, and the text is empty but on the first.
     """
     leaves: list[object] = []
-    for array in arrays:
+    for array in chain.from_iterable(map(arrays_in, arrays)):
         is_array = handle_of(array).kind in (Kind.ARRAY, Kind.DATASET)
         leaves += _elements.elements_of(array).split(array) if is_array else [array]
     return Plan(_native.explain(current(), tuple(map(handle_of, leaves))))

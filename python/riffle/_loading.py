@@ -89,6 +89,8 @@ class Loading:
         self._thread.join()
         self._is_finished = True
         failure, self._failure = self._failure, None
+        if isinstance(failure, StopIteration):  # which would end the caller's loop without a word
+            raise RuntimeError("a source or a callback raised StopIteration") from failure
         if failure is not None:
             raise failure
 

@@ -1,6 +1,7 @@
+#include "base/interrupt.h"
 #include "plan/planner.h"
 
-enum { MOST_VISITS = 400000000 };
+enum { MOST_VISITS = 400000000, VISITS_PER_POLL = 1 << 16 };
 
 typedef struct {
     rf_planner planner;
@@ -8,6 +9,7 @@ typedef struct {
 } planning;
 
 void rf_planner_count_visits(rf_planner *p, int count) {
+    if (p->visits % VISITS_PER_POLL + count >= VISITS_PER_POLL) rf_interrupt_raise(p->arena);
     if ((p->visits += count) > MOST_VISITS)
         rf_raise(p->arena, RF_ERR_JOB, (rf_pos){0},
                  "ordering the job's passes takes more than 400,000,000 visits to graph nodes, "

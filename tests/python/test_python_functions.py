@@ -23,6 +23,7 @@ NOT_FUNCTIONS |= {"finfo", "iinfo", "isdtype"}
 # Parameters that Python leaves out: an alias, and those that NumPy's methods have not.
 ONLY_IN_ENGINE = {"Array.clip": {"a_min", "a_max"}}
 ONLY_IN_PYTHON = {"device", "out"}
+ONLY_IN_METHODS = {"order", "casting", "subok"}
 
 
 def table_names(*folders):
@@ -92,6 +93,8 @@ def disagreements(path, function, theirs):
     optional = {name[:-1] for name in theirs if name.endswith("=")}
     # Those of type None are there for NumPy's order, and the engine refuses them.
     named = {p.name for p in ours if p.annotation != "None"} - ONLY_IN_PYTHON
+    if path.startswith("Array."):
+        named -= ONLY_IN_METHODS - optional
     for name in optional - named - ONLY_IN_ENGINE.get(path, set()):
         yield f"{path} lacks {name}="
     for name in named - {p.name for p in required} - {name.rstrip("=") for name in theirs}:

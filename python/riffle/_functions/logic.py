@@ -148,12 +148,12 @@ def allclose(
     equal_nan: bool = False,
 ) -> bool:
     """Whether isclose() holds everywhere. This computes, and gives Python's bool."""
-    return call("allclose", a, b, rtol=rtol, atol=atol, equal_nan=equal_nan)
+    return bool(call("allclose", a, b, rtol=rtol, atol=atol, equal_nan=equal_nan))
 
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     """Whether the shapes and all the values are equal. This computes, and gives Python's bool."""
-    return call("array_equal", a1, a2, equal_nan=equal_nan)
+    return bool(call("array_equal", a1, a2, equal_nan=equal_nan))
 
 
 def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:

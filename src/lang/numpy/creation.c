@@ -122,8 +122,12 @@ rf_node *rf_linspace_at(rf_context *cx, rf_node *index, rf_node *start, rf_node 
 static rf_object *call_linspace(rf_context *cx, const rf_call *call) {
     enum { NUM = 2, ENDPOINT, RETSTEP, DTYPE };
     rf_object *ends[2];
-    for (int i = START; i <= STOP; i++)
+    for (int i = START; i <= STOP; i++) {
+        if (rf_is_array(call->arg[i]) && rf_to_node(cx, call->arg[i])->shape.ndim)
+            RF_REFUSE_AS(cx, UNSUPPORTED, "each end of linspace() must be one number, not %s",
+                         rf_describe(cx, call->arg[i]));
         ends[i] = rf_to_scalar(cx, call->arg[i], "each end of linspace()");
+    }
     rf_dtype type = rf_linspace_type(cx, ends), dtype = rf_to_dtype(cx, call->arg[DTYPE], type);
     rf_node *count = call->arg[NUM] ? rf_to_length(cx, call->arg[NUM], "num") : rf_int(cx, 50);
     rf_node *divisions = rf_with(cx, RF_OP_SUB, count, rf_to_flag(cx, call->arg[ENDPOINT], true));

@@ -53,6 +53,7 @@ static rf_status read_plan(rf_checkpoint *c, rf_arena *arena, rf_plan *plan, rf_
                      &c->saved_slots, &cause) == RF_OK)
         return RF_OK;
     if (cause.status == RF_ERR_MEMORY) return rf_fail_memory(err);
+    if (cause.status == RF_ERR_STOPPED) return rf_fail(err, cause.status, "%s", cause.text);
     if (compare_release(c) > 0) return rf_checkpoint_outdated(c, err);
     char how[300];
     snprintf(how, sizeof how, "its plan cannot be run, since %.200s", cause.text);

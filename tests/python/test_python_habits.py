@@ -1,0 +1,164 @@
+"""What scripts and notebooks do out of habit gives NumPy's result, or a clear error."""
+
+import math
+
+import h5py
+import numpy as np
+import pytest
+
+rf = pytest.importorskip("riffle")
+
+pytestmark = pytest.mark.quick
+
+TABLE = np.random.default_rng(0).normal(size=(4, 3))
+TOO_LONG = 10**9
+
+
+def assert_same(got, wanted):
+    got, wanted = np.asarray(got), np.asarray(wanted)
+    assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
+    if got.dtype.kind == "f":
+        np.testing.assert_allclose(got, wanted, rtol=1e-6)
+    else:
+        np.testing.assert_array_equal(got, wanted)
+
+
+LAZY = [
+    "np.concatenate(x)",
+    "np.stack(x, axis=1)",
+    "np.hstack(x)",
+    "np.vstack(x)",
+    "np.column_stack(x)",
+    "np.lexsort(x.T > 0)",
+    "x.copy(order='F')",
+    "x.astype('f4', order='K', casting='same_kind', subok=True)",
+]
+BY_NUMPY = [
+    "x.ravel(order='F')",
+    "x.flatten('F')",
+    "x.reshape(2, 6, order='F')",
+    "(x * 9).mean(0, dtype=int)",
+    "x.astype(complex)",
+    "x.astype(str)",
+    "x.astype('>f4')",
+    "x.diagonal(1)",
+    "x.trace()",
+    "x.argpartition(1, axis=0)",
+    "x.compress([True, False, True], axis=1)",
+    "(x > 0).astype(int).choose([5, 7])",
+    "x.tobytes()",
+    "bytes((x * 9 + 99).astype('u2'))",
+    "np.linspace(x.min(0), x.max(0), 5)",
+    "list(reversed(x[:, 0]))",
+]
+
+
+@pytest.mark.parametrize("text", LAZY + BY_NUMPY)
+def test_as_in_numpy(text):
+    got = eval(text, {"np": np, "x": rf.array(TABLE)})
+    assert isinstance(got, rf.Array) or text in BY_NUMPY
+    assert_same(got, eval(text, {"np": np, "x": TABLE}))
+
+
+@pytest.mark.parametrize("make", [np.zeros, rf.zeros])
+@pytest.mark.parametrize(
+    "text",
+    ["x.sum(0, out=out)", "x.max(0, out)", "np.std(x, 0, None, out, 1)", "x[0].cumsum(out=out)"],
+)
+def test_out(text, make):
+    out = make(3)
+    assert eval(text, {"np": np, "x": rf.array(TABLE), "out": out}) is out
+    assert_same(out, eval(text, {"np": np, "x": TABLE, "out": np.zeros(3)}))
+
+
+def test_a_ufuncs_method_works_in_the_dtype_of_out():
+    x = rf.asarray([[1], [3]], "u1")
+    assert np.subtract.reduce(x, out=np.zeros(1)) == -2
+    assert np.subtract.accumulate(x, out=rf.zeros((2, 1))).tolist() == [[1], [-2]]
+
+
+def test_methods_that_change_or_write(tmp_path):
+    x = rf.array(TABLE)
+    x[:, 1].partition(2)
+    wanted = TABLE.copy()
+    wanted[:, 1].partition(2)
+    x.tofile(tmp_path / "x")
+    assert_same(np.fromfile(tmp_path / "x"), wanted.ravel())
+
+
+@pytest.mark.parametrize(
+    "text", ["x.tobytes()", "bytes(x)", "x.argpartition(3)", "x.astype(complex)"]
+)
+def test_no_method_loads_a_large_array(text):
+    with pytest.raises(NotImplementedError, match="too large"):
+        eval(text, {"x": rf.arange(TOO_LONG)})
+
+
+def test_refusals(tmp_path):
+    x = rf.array(TABLE)
+    with pytest.raises(TypeError, match="by the rule 'safe'"):
+        x.astype("f4", casting="safe")
+    with pytest.raises(NotImplementedError, match="has no memory"):
+        np.shares_memory(x, x[1:])
+    with pytest.raises(ValueError, match="cannot delete"):
+        del x[0]
+    with h5py.File(tmp_path / "a.h5", "w") as file, pytest.raises(TypeError, match="not File"):
+        file["a.h5"] = 1
+        rf.open(file)
+
+
+def test_scalars():
+    large = rf.asarray(2**60 + 1)
+    assert math.floor(large) == math.ceil(large) == math.trunc(large) == 2**60 + 1
+    x = rf.asarray(-2.5)
+    assert (math.floor(x), math.ceil(x), math.trunc(x)) == (-3, -2, -2)
+    assert np.array_equal(rf.arange(3), [0, 1, 2]) is True
+    assert np.allclose(rf.arange(3), 1) is False
+
+
+def test_results_keep_the_structure_of_their_arguments():
+    x = rf.array(TABLE)
+    asked = {"name": "a", "moments": [x.mean(0), (x > 0).sum()], "unique": np.unique_counts(x > 0)}
+    for results in rf.compute(asked, x, 2), rf.persist(asked, x, 2):
+        got, whole, two = results
+        assert got["name"] == "a" and type(got["moments"]) is list and two == 2
+        assert_same(got["moments"][0], TABLE.mean(0))
+        assert_same(got["moments"][1], (TABLE > 0).sum())
+        assert_same(got["unique"].counts, np.unique_counts(TABLE > 0).counts)
+        assert_same(whole, TABLE)
+    assert rf.explain({"a": [x * 2]}) == rf.explain(x * 2)
+
+
+def test_a_source_that_raises_stop_iteration_does_not_end_the_batches():
+    class Source:
+        shape, dtype = (10,), np.dtype("f8")
+
+        def __getitem__(self, rows):
+            return next(iter(()))
+
+    with pytest.raises(RuntimeError, match="raised StopIteration"):
+        list(rf.batches(Source(), 5))
+
+
+def test_a_second_loop_over_batches_warns():
+    batches = rf.batches(rf.arange(4), 2)
+    assert len(list(batches)) == 2
+    with pytest.warns(rf.RiffleWarning, match="set_epoch"):
+        assert not list(batches)
+    batches.set_epoch(1)
+    assert len(list(batches)) == 2
+
+
+def test_messages_speak_python():
+    x = rf.arange(10**6) * 1.0
+    for mistake in lambda: x + "a", lambda: rf.sqrt("a"):
+        with pytest.raises(TypeError, match=r"a string$"):
+            mistake()
+    with (
+        rf.configure(progress=lambda _: x + 1),
+        pytest.raises(ValueError, match="progress function"),
+    ):
+        x.compute()
+    with pytest.raises(ValueError, match=r"^the computation has more .* call persist\(\)"):
+        for step in range(10**5):
+            x = rf.sin(x + step)
