@@ -73,6 +73,8 @@ class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators)
     def __getitem__(self, key: object) -> "Array":
         """One string comes at once, as Python's own. Anything else is lazy."""
         result: Any = index(self, index_of(key))
+        if type(key) is int and isinstance(result, Array):
+            result._row_of = id(self), key
         if isinstance(result, str):
             result = _elements.one_string(result, self, key)
         return result  # type: ignore[no-any-return]

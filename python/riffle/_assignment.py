@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeVar
 
 import numpy as np
 
+from riffle._native import write_count
 from riffle._operators import is_operand
-from riffle._values import Value, assign, call, method, operate
+from riffle._values import Value, assign, attribute, call, handle_of, method, operate
 
 if TYPE_CHECKING:
     from riffle._typing import ArrayLike
@@ -65,9 +66,25 @@ def _in_place(symbol: str) -> Callable[[_A, Any], _A]:
 
 
 class Assignment(Value):
-    __slots__ = ()
+    __slots__ = ("_last_move", "_row_of")
+    _row_of: tuple[int, int]  # of x[i]: the id of x, and i
+    _last_move: tuple[int, int]  # after x[i] = x[j]: i and j
+
+    def _check_move(self, row: int, value: Assignment) -> None:
+        """numpy.random's shuffle swaps rows so, and only its own arrays' come out right."""
+        owner, source = getattr(value, "_row_of", (0, 0))
+        if owner != id(self) or source == row or not attribute(value, "ndim"):
+            return
+        if getattr(self, "_last_move", None) == (source, row) and write_count(handle_of(value)):
+            raise ValueError(
+                "x[i], x[j] = x[j], x[i] has lost a row, since x[i] is a view. Swap with "
+                "x[[i, j]] = x[[j, i]], and shuffle with riffle.default_rng(seed).shuffle(x)"
+            )
+        self._last_move = row, source
 
     def __setitem__(self, key: object, value: object) -> None:
+        if type(key) is int and isinstance(value, Assignment):
+            self._check_move(key, value)
         assign(self, as_it_is_now(index_of(key)), as_it_is_now(value))
 
     def fill(self, value: ArrayLike) -> None:

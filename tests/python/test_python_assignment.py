@@ -1,5 +1,6 @@
 """Assignment and views from Python, against NumPy. Nothing may be left to NumPy."""
 
+import contextlib
 import copy
 import operator
 import pickle
@@ -22,6 +23,12 @@ def no_fallback(monkeypatch):
     monkeypatch.setattr(rf._fallback, "MOST_BYTES", -1)
 
 
+@pytest.fixture
+def undo():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
 def matrix():
     return np.arange(12.0).reshape(4, 3)
 
@@ -31,9 +38,11 @@ def is_unsure(error):
 
 
 @pytest.mark.parametrize("unsure_views", [False, True])
-def test_random_programs_equal_numpy_or_raise(unsure_views):
+def test_random_programs_equal_numpy_or_raise(unsure_views, undo):
     compared = raised = 0
     for seed in range(150):
+        if seed == 10:  # a GPU would compile kernels for each program
+            undo.enter_context(rf.configure(device="cpu"))
         program = Program(1000 + seed, 10, unsure_views)
         text = "\n".join(program.lines)
         variables = {"np": np, "src": {name: rf.asarray(x) for name, x in program.given.items()}}
@@ -248,3 +257,18 @@ def test_one_thread_writes_while_another_reads():
         x[:] = i
     reader.join()
     assert (seen, view.tolist()) == (sorted(seen), [199, 199])
+
+
+@pytest.mark.filterwarnings("ignore:you are shuffling")
+def test_numpys_shuffle_never_loses_a_row():
+    for shuffle in np.random.default_rng(0).shuffle, np.random.RandomState(0).shuffle:
+        with pytest.raises(ValueError, match="has lost a row"):
+            shuffle(rf.array(matrix()))
+    numbers, expected = rf.arange(6), np.arange(6)
+    np.random.default_rng(0).shuffle(numbers)
+    np.random.default_rng(0).shuffle(expected)
+    assert_array_equal(numbers, expected)
+    for x in matrix(), rf.array(matrix()):
+        x[0] = x[1]
+        x[1] = x[0]
+        assert_array_equal(x, matrix()[[1, 1, 2, 3]])

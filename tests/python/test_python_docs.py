@@ -26,6 +26,8 @@ def pages_with(kind):
 
 @pages_with("py")
 def test_examples_run(page, riffle, monkeypatch):
+    if page.stem == "xarray":
+        pytest.importorskip("netCDF4"), pytest.importorskip("xarray")
     write_inputs(riffle)
     monkeypatch.chdir(riffle.folder)
     names = {"np": np, "rf": rf}

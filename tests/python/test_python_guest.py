@@ -219,6 +219,6 @@ threads, modules = os.listdir("/proc/self/task"), set(sys.modules)
 import riffle
 assert os.listdir("/proc/self/task") == threads
 packages = {name.partition(".")[0] for name in set(sys.modules) - modules}
-assert packages <= {"riffle", "numpy", *sys.stdlib_module_names}, packages
+assert packages <= {"riffle", "_riffle_command", "numpy", *sys.stdlib_module_names}, packages
 """)
     assert (done.returncode, done.stderr) == (0, "")

@@ -160,4 +160,4 @@ def test_rank_0_speaks_and_its_variables_reach_all(riffle):
     first_only = in_shell('((OMPI_COMM_WORLD_RANK)) || export RIFFLE_LIMIT_ROWS=4; exec "$@"')
     result = run_script(riffle, script, inside=first_only)
     assert lines(result) == ["4 10"] * 2
-    assert result.stderr.count("RiffleWarning: --tune has no effect") == 1
+    assert result.stderr.count("RiffleWarning: configure(tune=) has no effect") == 1
