@@ -66,7 +66,8 @@ def main() -> None:
     }
     print(f"{options.rows:,} rows in {peer}'s memory, {len(os.sched_getaffinity(0))} cores")
     show_heading()
-    timings, ours = [], {}
+    timings = []
+    ours: Arrays = {}
     for name, contestant in contestants.items():
         arrays = {key: a if xp is np else a.get() for key, a in finished(contestant).items()}
         ours = ours or arrays

@@ -147,7 +147,9 @@ def test_a_change_reruns_what_it_affects(riffle, undisturbed):
     assert steps_of(SCRIPT) == ["create", "last"]
     with h5py.File(output, "r+") as file:
         file["y"][0] = 0
-    assert steps_of(SCRIPT) == ["create", "last"]
+    edited = output.read_bytes()
+    assert "FileExistsError" in start(riffle).stderr and output.read_bytes() == edited
+    assert steps_of("rf.configure(overwrite=True)\n" + SCRIPT) == ["create", "last"]
     assert_same_output(riffle)
     output.unlink()
     assert steps_of(SCRIPT) == ["create", "last"]

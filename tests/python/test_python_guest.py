@@ -222,3 +222,19 @@ packages = {name.partition(".")[0] for name in set(sys.modules) - modules}
 assert packages <= {"riffle", "_riffle_command", "numpy", *sys.stdlib_module_names}, packages
 """)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_exit_after_a_file_could_not_be_closed(tmp_path):
+    done = run_script(f"""
+import resource, riffle as rf
+resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+rf.configure(device="cpu")
+try:
+    with rf.create({str(tmp_path / "out.h5")!r}, compression="gzip") as out:
+        for name in range(50):
+            out[str(name)] = rf.default_rng(0).random(10**4)
+except OSError as error:
+    print(error)
+""")
+    assert done.returncode == 0 and "File too large" in done.stdout
+    assert not list(tmp_path.iterdir())

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/lent_filters.h"
+#include "io/hdf5/open_files.h"
 
 #include <assert.h>
 #include <errno.h>
@@ -124,8 +125,22 @@ static void put_program_back(void) {
         H5Eclear2(H5E_DEFAULT);
 }
 
-void rf_hdf5_enter(void) {
+/* In place of libhdf5's own exit handler, which crashes on a file whose close has failed. */
+static void close_at_exit(void) {
     pthread_mutex_lock(&door);
+    if (!rf_hdf5_close_has_failed()) H5close();
+    pthread_mutex_unlock(&door);
+}
+
+/* It is too late if the program has used libhdf5 already, and needless if it wants no handler. */
+static void replace_exit_handler(void) {
+    if (H5dont_atexit() >= 0) atexit(close_at_exit);
+}
+
+void rf_hdf5_enter(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_mutex_lock(&door);
+    pthread_once(&once, replace_exit_handler);
     rf_hdf5_forget_failure();
     visit.breakdown[0] = '\0';
     set_program_aside();

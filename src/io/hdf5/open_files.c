@@ -116,3 +116,5 @@ void rf_hdf5_close_written(hid_t file) {
     if (H5Fflush(file, H5F_SCOPE_LOCAL) < 0) divert_writes(file);
     if (H5Fclose(file) < 0 && file >= 0) list_is_damaged = true;
 }
+
+bool rf_hdf5_close_has_failed(void) { return list_is_damaged; }

@@ -20,4 +20,5 @@ bool rf_hdf5_may_flush_all(void);
  * an identifier that crashes H5close(). So if the file cannot be flushed, as on a full disk, the
  * visit has failed and what is left to write is thrown away. */
 void rf_hdf5_close_written(hid_t file);
+bool rf_hdf5_close_has_failed(void); /* in this process */
 #endif

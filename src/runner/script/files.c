@@ -1,5 +1,5 @@
-/* A file is the script's own if it is the very file that a run made, even if it has been edited
- * since, or if it has that file's size and time. Any other file at the path is someone else's. */
+/* A file is the script's own while it has the size and time that a run left it with. One that has
+ * been edited since holds someone else's work. */
 #include "runner/script/files.h"
 
 #include "io/fs/coherence.h"
@@ -34,8 +34,7 @@ static bool may_replace(const rf_script_plan *plan, const file_keys *keys, rf_er
     const rf_script *script = plan->request->script;
     const void *maker = rf_value_table_find(&script->outputs, keys->file);
     if (maker) return memcmp(maker, &plan->key, sizeof plan->key) == 0;
-    return rf_result_log_find(script->log, keys->file, err) ||
-           rf_result_log_find(script->log, keys->version, err);
+    return rf_result_log_find(script->log, keys->version, err);
 }
 
 rf_status rf_script_files_examine(rf_script_plan *plan, rf_hash128 *state, rf_error *err) {
@@ -90,7 +89,6 @@ rf_status rf_script_files_announce(const rf_script_plan *plan, const rf_outputs 
         RF_TRY(rf_agree(request->ranks, err));
         rf_ranks_broadcast(request->ranks, part->owner, &keys, sizeof keys);
         add_version(state, &keys);
-        rf_script_end_entry(request, keys.file, err);
         rf_script_end_entry(request, keys.version, err);
         note_maker(plan, &keys, err);
     }
