@@ -88,6 +88,7 @@ def test_explain_reads_no_rows(tmp_path):
     x = rf.sin(rf.arange(10**15))
     plan = rf.explain(x - x.mean(), x.std())
     assert "pass 2" in plan and "pass 3" not in plan
+    assert plan.count("return   a result: float64") == 1 and "keep" not in plan
     assert repr(plan) == plan
     with rf.create(tmp_path / "out.h5") as out:
         out["first"] = x[:1000]

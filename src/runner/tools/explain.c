@@ -120,6 +120,9 @@ static void explain_sinks(explaining *e, const rf_pass *pass) {
         if (sink->kind == RF_TO_FILE) {
             explain_write(e->out, effects, sink);
             add(&e->written, print_array(e->out, sink->node->shape.rows, sink->node));
+        } else if (sink->kind == RF_TO_MEMORY || sink->kind == RF_TO_CALLBACK) {
+            fputs("  return   a result", e->out);
+            print_array(e->out, sink->node->shape.rows, sink->node);
         } else if (sink->role != RF_SINK_PLAIN) {
             fprintf(e->out, "  keep     sorted runs of the %s from line %d",
                     sink->key_holder ? "keys" : "array", sink->node->check_message.at.line_no);

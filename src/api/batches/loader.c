@@ -1,8 +1,8 @@
 /* A loader is a computation that takes an epoch's rows (graph/epoch.h) and delivers them to a
  * queue. It only reads the records of its values, so their own contexts are free meanwhile. */
-#include "api/batch_queue.h"
+#include "api/batches/options.h"
+#include "api/batches/queue.h"
 #include "api/computation.h"
-#include "api/loader_options.h"
 #include "api/values.h"
 #include "base/source.h"
 #include "lang/lower/deliver.h"

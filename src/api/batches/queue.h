@@ -1,8 +1,8 @@
-/* src/api/batch_queue.h: cuts the rounds of a pass into an epoch's batches, and holds a few of
+/* src/api/batches/queue.h: cuts the rounds of a pass into an epoch's batches, and holds a few of
  * those until they are taken. One thread fills it, and any may take from it. */
-#ifndef RF_API_BATCH_QUEUE_H
-#define RF_API_BATCH_QUEUE_H
-#include "api/batch_memory.h"
+#ifndef RF_API_BATCHES_QUEUE_H
+#define RF_API_BATCHES_QUEUE_H
+#include "api/batches/memory.h"
 #include "base/source.h"
 #include "graph/epoch.h"
 #include "riffle.h"

@@ -1,8 +1,8 @@
-/* src/api/loader_options.h: what a loader takes of the host and its GPUs. It runs beside a model,
+/* src/api/batches/options.h: what a loader takes of the host and its GPUs. It runs beside a model,
  * and beside the loaders of other trainers, so its defaults are smaller than a computation's. */
-#ifndef RF_API_LOADER_OPTIONS_H
-#define RF_API_LOADER_OPTIONS_H
-#include "api/batch_queue.h"
+#ifndef RF_API_BATCHES_OPTIONS_H
+#define RF_API_BATCHES_OPTIONS_H
+#include "api/batches/queue.h"
 #include "api/context.h"
 #include "runner/engine/engine.h"
 

@@ -1,4 +1,4 @@
-#include "api/batch_queue.h"
+#include "api/batches/queue.h"
 
 #include "api/context.h"
 #include "runner/machine/memory.h"

@@ -1,4 +1,4 @@
-#include "api/batch_memory.h"
+#include "api/batches/memory.h"
 
 #include "api/context.h"
 

@@ -1,10 +1,10 @@
-/* src/api/batch_memory.h: the memory of the arrays that a loader hands out. The program frees it
+/* src/api/batches/memory.h: the memory of the arrays that a loader hands out. The program frees it
  * whenever it likes, with riffle_free_batch. Fresh pages cost more than the rows that fill them, so
  * what is freed on the host serves a later batch. A GPU has a cache of its own. Any thread may
  * call.
  */
-#ifndef RF_API_BATCH_MEMORY_H
-#define RF_API_BATCH_MEMORY_H
+#ifndef RF_API_BATCHES_MEMORY_H
+#define RF_API_BATCHES_MEMORY_H
 #include <stdint.h>
 
 /* Blocks of one size. */

@@ -1,4 +1,4 @@
-#include "api/loader_options.h"
+#include "api/batches/options.h"
 
 #include "kernels/cuda/gpu.h"
 #include "runner/comm/launcher.h"
