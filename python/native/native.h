@@ -39,7 +39,7 @@ bool rf_py_is_usable(const rf_py_context *context);
         (py_context)->waiting--;                                                                   \
         if ((py_context)->shows_progress) rf_py_end_progress(py_context);                          \
     } while (0)
-void rf_py_end_progress(rf_py_context *context);
+void rf_py_end_progress(rf_py_context *self);
 
 /* Errors (errors.c). */
 

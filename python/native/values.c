@@ -9,10 +9,10 @@ typedef struct {
 } operand_list;
 
 static bool reserve(operand_list *list, Py_ssize_t capacity) {
-    if (capacity > INT_MAX) return PyErr_NoMemory();
-    list->handles = PyTuple_New(capacity);
+    list->handles = capacity > INT_MAX ? NULL : PyTuple_New(capacity);
     list->at = list->handles ? PyMem_New(riffle_value *, (size_t)capacity) : NULL;
-    return list->at || PyErr_NoMemory();
+    if (!list->at) PyErr_NoMemory();
+    return list->at;
 }
 
 /* Takes over the handle, which is NULL after a failure. */
