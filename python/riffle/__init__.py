@@ -80,3 +80,6 @@ if not _TYPE_CHECKING:
 
             return getattr(numpy, name)
         raise AttributeError(f"module 'riffle' has no attribute {name!r}")
+
+    # help() lists what was defined in other modules only if it is named here.
+    __all__ = [name for name in dir() if not name.startswith("_")]

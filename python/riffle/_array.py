@@ -93,6 +93,7 @@ class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators)
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis. Where a filter decides one, its rows are counted."""
         prepare_xarray()  # which asks for the shape before it indexes
         shape = self._layout()[1]
         if not shape or shape[0] >= 0:
@@ -133,7 +134,12 @@ class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators)
             raise ValueError("a lazy array has no memory to share, so copy=False cannot be met")
         return np.asarray(self.compute(), dtype)
 
+    def to_numpy(self) -> NDArray[Any]:
+        """As `numpy.asarray`. Without it, Matplotlib would take a table for a list of its rows."""
+        return np.asarray(self)
+
     def tolist(self) -> Any:
+        """Computes the array, and gives nested lists of Python's own numbers."""
         return self.compute().tolist()
 
     def item(self, *where: int) -> Any:

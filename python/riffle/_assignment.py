@@ -57,7 +57,8 @@ def change(name: str, target: Any, /, *arguments: Any, **keywords: Any) -> None:
 
 def _in_place(symbol: str) -> Callable[[_A, Any], _A]:
     def operator(x: Any, other: Any) -> Any:
-        if not is_operand(other):
+        # Given its turn, a Series would make a new object, and the views would miss the change.
+        if not is_operand(other) and not hasattr(other, "__pandas_priority__"):
             return NotImplemented
         new = operate(symbol, x, as_it_is_now(other))  # None, unless x is like NumPy's scalars
         return x if new is None else new

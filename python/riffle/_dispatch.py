@@ -1,5 +1,6 @@
 """NumPy's own functions on Riffle's arrays: lazy where Riffle has them, and else left to NumPy."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterable
@@ -8,30 +9,12 @@ from typing import Any, cast
 import numpy as np
 
 from riffle import _assignment, _fallback
-from riffle._operators import Operators, is_operand
+from riffle._dtypes import NoDtypeError
+from riffle._nested import found_in
+from riffle._operators import UFUNCS, Operators, is_operand
 from riffle._values import operate
 
-_OPERATORS: dict[np.ufunc, str] = {
-    np.add: "+",
-    np.subtract: "-",
-    np.multiply: "*",
-    np.matmul: "@",
-    np.divide: "/",
-    np.floor_divide: "//",
-    np.remainder: "%",
-    np.bitwise_and: "&",
-    np.bitwise_or: "|",
-    np.bitwise_xor: "^",
-    np.left_shift: "<<",
-    np.right_shift: ">>",
-    np.less: "<",
-    np.less_equal: "<=",
-    np.greater: ">",
-    np.greater_equal: ">=",
-    np.equal: "==",
-    np.not_equal: "!=",
-    np.invert: "~",
-}
+_OPERATORS = {ufunc: symbol for symbol, ufunc in UFUNCS.items() if symbol != "**"}
 _METHODS: dict[str, dict[np.ufunc, str]] = {
     "reduce": {
         np.add: "sum",
@@ -61,7 +44,7 @@ _OF_SEQUENCES = (
     np.column_stack,
     np.lexsort,
 )
-_OF_MEMORY = (np.shares_memory, np.may_share_memory)
+_CHOOSERS = (np.where, np.select)
 
 
 @functools.cache
@@ -119,8 +102,6 @@ def _call(
     given = keywords and _without_defaults(theirs, keywords)
     if ours is None:
         lack = f"Riffle has no {name}"
-    elif any(map(_is_complex, arguments)):
-        lack = f"Riffle's {name} has no complex numbers"
     elif not _accepts(ours, arguments, given):
         lack = f"Riffle's {name} takes only {', '.join(_parameters(ours).parameters)}"
     else:
@@ -128,11 +109,11 @@ def _call(
             return ours(*arguments, **given)
         except NotImplementedError as error:
             lack = f"Riffle cannot do this {name} ({error})"
+        except TypeError:
+            if theirs not in _CHOOSERS or not found_in((arguments, keywords), str):
+                raise
+            lack = f"Riffle's {name} does not take these strings"
     return _fallback.hand_to_numpy(lack, theirs, arguments, keywords)
-
-
-def _is_complex(item: object) -> bool:
-    return isinstance(item, complex | np.complexfloating | np.ndarray) and np.iscomplexobj(item)
 
 
 def _with_out_by_name(
@@ -158,7 +139,9 @@ def function(
     if theirs in _BY_ATTRIBUTES:
         return inspect.unwrap(theirs)(*arguments, **keywords)
     name = f"{theirs.__module__}.{theirs.__name__}"
-    if theirs in _OF_MEMORY:  # copies would never share any
+    if theirs is np.may_share_memory:  # which is the safe answer, and needs no rows
+        return True
+    if theirs is np.shares_memory:
         raise NotImplementedError(f"{name} cannot tell, since a lazy array has no memory")
     if theirs in _OF_SEQUENCES and arguments and isinstance(arguments[0], Operators):
         arguments = (list(cast("Iterable[Any]", arguments[0])), *arguments[1:])
@@ -205,8 +188,9 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
     name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__
     if method == "__call__":
         keywords.pop("where", None)  # without out=, the other elements may be anything
-        if theirs in _OPERATORS and not keywords and not any(map(_is_complex, inputs)):
-            return operate(_OPERATORS[theirs], *inputs)
+        if theirs in _OPERATORS and not keywords:
+            with contextlib.suppress(NoDtypeError):
+                return operate(_OPERATORS[theirs], *inputs)
         return _call(name, _counterpart(name) if is_numpys else None, theirs, inputs, keywords)
     if method == "outer":
         import riffle

@@ -12,11 +12,15 @@ NUMBERS: tuple[np.dtype[Any], ...] = tuple(
 _CODES = {dtype: code for code, dtype in enumerate(NUMBERS)}
 
 
+class NoDtypeError(TypeError, NotImplementedError):
+    """For values that NumPy has and Riffle lacks, so that a small array is left to NumPy."""
+
+
 def code_of(dtype: np.dtype[Any]) -> int:
     """The riffle_dtype that has the same values, in either byte order."""
     code = _CODES.get(dtype if dtype.isnative else dtype.newbyteorder())
     if code is None:
-        raise TypeError(f"Riffle has no dtype {dtype}")
+        raise NoDtypeError(f"Riffle has no dtype {dtype}")
     return code
 
 

@@ -140,6 +140,37 @@ class NumPySource(Source):
         )
 
 
+class OperandSource(NumPySource):
+    """Stands for a copy that was too large to make, so the array must not change.
+
+    A sample of its elements shows a buffer that was filled again, though not every small edit.
+    """
+
+    _SAMPLED = 500
+
+    def __init__(self, original: NDArray[Any]) -> None:
+        super().__init__(original)
+        super().check()
+        is_fixed = self.is_frozen() or not original.size
+        # The fractions of multiples of the golden ratio spread evenly, and keep to no one column.
+        fractions = np.arange(0 if is_fixed else self._SAMPLED) * (5**0.5 - 1) / 2 % 1
+        self._places = (fractions * original.size).astype(np.intp)
+        self._then = self._sample()
+
+    def _sample(self) -> bytes:
+        return bytes(np.asarray(self.original).flat[self._places].tobytes())
+
+    def check(self) -> object:
+        held = super().check()
+        if self._sample() != self._then:
+            raise ValueError(
+                f"a NumPy array of the shape {self.original.shape} has changed since it was an "
+                "operand, and was too large to copy unasked; give riffle.array(a) to copy it, or "
+                "riffle.asarray(a) to follow its changes"
+            )
+        return held
+
+
 # DLPack, and the CUDA Array Interface.
 
 

@@ -88,10 +88,10 @@ class NumPyMethods(Value):
         _by_numpy(self, "partition", kth, axis, kind, order)
 
     def choose(
-        self, choices: Any, out: Any = None, mode: Literal["raise", "wrap", "clip"] = "raise"
+        self, *choices: Any, out: Any = None, mode: Literal["raise", "wrap", "clip"] = "raise"
     ) -> Any:
         """As `numpy.choose`, with this array as the indices."""
-        return _by_function("choose", self, choices, out, mode)
+        return _by_function("choose", self, choices[0] if len(choices) == 1 else choices, out, mode)
 
     def compress(
         self, condition: ArrayLike, axis: SupportsIndex | None = None, out: Any = None

@@ -5,17 +5,33 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from riffle._dtypes import NoDtypeError
 from riffle._values import Value, call, operate
 
 if TYPE_CHECKING:
     from riffle._array import Array
 
 _OPERANDS = (Value, int, float, complex, np.ndarray, np.generic, list, tuple, str, bytes, range)
-_ON_COMPLEX: dict[str, np.ufunc] = {
+UFUNCS: dict[str, np.ufunc] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
+    "@": np.matmul,
     "/": np.divide,
+    "//": np.floor_divide,
+    "%": np.remainder,
+    "&": np.bitwise_and,
+    "|": np.bitwise_or,
+    "^": np.bitwise_xor,
+    "<<": np.left_shift,
+    ">>": np.right_shift,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "~": np.invert,
     "**": np.power,
 }
 
@@ -27,15 +43,21 @@ def is_operand(other: object) -> bool:
     kind = type(other)
     if hasattr(kind, "__array_ufunc__") and not hasattr(kind, "__dlpack__"):
         return False
+    if hasattr(kind, "toarray"):  # SciPy's sparse arrays
+        return False
     return hasattr(kind, "__dlpack__") or (hasattr(other, "shape") and hasattr(other, "dtype"))
 
 
 def _apply(symbol: str, left: object, right: object, other: object) -> Any:
-    if isinstance(other, complex) and symbol in _ON_COMPLEX:  # for NumPy, if it is small
-        return _ON_COMPLEX[symbol](left, right)
+    if isinstance(other, np.matrix) and symbol in ("*", "**"):
+        raise TypeError(f"for a numpy.matrix, {symbol} is not element-wise; give its .A, or use @")
     if other is None and symbol in ("==", "!="):
         return call("full_like", left, symbol == "!=", dtype=bool)
-    return operate(symbol, left, right) if is_operand(other) else NotImplemented
+    try:
+        return operate(symbol, left, right) if is_operand(other) else NotImplemented
+    except NoDtypeError:
+        pass
+    return UFUNCS[symbol](left, right)  # for NumPy, if it is small
 
 
 def _binary(symbol: str) -> Callable[[Any, Any], "Array"]:

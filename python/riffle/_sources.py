@@ -30,19 +30,24 @@ def _unwrapped(a: Any) -> Any:
         inner = getattr(getattr(a, "variable", a), "_data", None) if hasattr(a, "dims") else None
         if isinstance(inner, Value | np.ndarray) or _foreign.is_exporter(inner):
             return inner
-    return np.asarray(a) if hasattr(type(a), "iloc") else a
+    return np.asarray(a) if hasattr(type(a), "__pandas_priority__") else a
 
 
-def _wrap(data: NDArray[Any], own_rows: bool, is_constant: bool) -> Array:
+def _wrap(
+    data: NDArray[Any], own_rows: bool, is_constant: bool, stands_for_copy: bool = False
+) -> Array:
     if _elements.is_composite(data.dtype):
         _foreign.NumPySource(data).check()
-        return _elements.from_numpy(data, lambda leaf: _wrap(leaf, own_rows, is_constant))
+        return _elements.from_numpy(
+            data, lambda leaf: _wrap(leaf, own_rows, is_constant, stands_for_copy)
+        )
     if own_rows and data.ndim:
         data = np.require(data, data.dtype.newbyteorder("="), "C")
     if is_constant and not data.ndim and not own_rows:
         scalar: Array = call("asarray", data[()])
         return scalar
-    return _foreign.NumPySource(data).wrap(own_rows, is_constant)
+    source = _foreign.OperandSource if stands_for_copy else _foreign.NumPySource
+    return source(data).wrap(own_rows, is_constant)
 
 
 def _copy_of(a: object, dtype: DTypeLike | None, own_rows: bool) -> Array:
@@ -73,7 +78,7 @@ def _from_numpy(
         raise _refuse_copy("the dtype differs" if converts else "own rows must be in C order")
     if (converts and is_small) or (copy and (is_small or type(a) is np.ndarray)):
         return _copy_of(a, dtype, own_rows)
-    shared = _converted(_wrap(a, own_rows, False), dtype)
+    shared = _converted(_wrap(a, own_rows, False, converts), dtype)
     return shared.persist() if copy else shared  # a memmap may be larger than memory
 
 
@@ -168,12 +173,14 @@ def from_dlpack(
 def _translate(item: Any) -> object:
     """An operand has the value that it has at this line, unless it is too large to copy."""
     if isinstance(item, np.ndarray):
-        return asarray(item, copy=item.nbytes <= LARGEST_COPY_BYTES or None)
+        return array(item) if item.nbytes <= LARGEST_COPY_BYTES else _wrap(item, False, False, True)
     if isinstance(item, type | np.generic):
         return NotImplemented
     if _foreign.is_exporter(item):
         shared = asarray(item)
         return array(item) if shared.nbytes <= LARGEST_COPY_BYTES else shared
-    # Those with NumPy's protocols, such as xarray's, have their own idea of an operation.
+    if (inner := _unwrapped(item)) is not item:
+        return inner
+    # Others with NumPy's protocols, such as Dask's, have their own idea of an operation.
     is_plain = _sliced.is_sliceable(item) and not hasattr(item, "__array_ufunc__")
     return asarray(item) if is_plain else NotImplemented

@@ -101,6 +101,10 @@ def _translate_plain(item: object) -> object:
         return int(item) if small else make(Form.CALL, "int", (str(int(item)),), {})
     if isinstance(item, float):
         return float(item)
+    if isinstance(item, complex | np.generic) and not isinstance(item, bytes):
+        raise _dtypes.NoDtypeError(
+            f"Riffle cannot use a scalar of the dtype {np.result_type(item)}"
+        )
     if isinstance(item, bytes):
         return item.decode(errors="surrogateescape")
     if isinstance(item, os.PathLike):

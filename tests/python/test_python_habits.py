@@ -1,6 +1,7 @@
 """What scripts and notebooks do out of habit gives NumPy's result, or a clear error."""
 
 import math
+import pydoc
 
 import h5py
 import numpy as np
@@ -31,6 +32,13 @@ LAZY = [
     "np.column_stack(x)",
     "np.lexsort(x.T > 0)",
     "x.copy(order='F')",
+    "x.reshape(np.array([4, 12]) // 2)",
+    "x[None].transpose(np.argsort([2, 0, 1]))",
+    "x[None].transpose(range(2, -1, -1))",
+    "np.broadcast_to(x[0], np.array([1, 3])) + x",
+    "np.tile(x, np.array([2, 1]))",
+    "np.roll(x, np.array([2, 1]), np.array([0, 1]))",
+    "np.moveaxis(x, np.array([0]), [1])",
     "x.astype('f4', order='K', casting='same_kind', subok=True)",
 ]
 BY_NUMPY = [
@@ -46,6 +54,16 @@ BY_NUMPY = [
     "x.argpartition(1, axis=0)",
     "x.compress([True, False, True], axis=1)",
     "(x > 0).astype(int).choose([5, 7])",
+    "(x > 0).astype(int).choose(5, x)",
+    "x * np.full(3, 1j)",
+    "x @ [1j, 2, 3]",
+    "x == np.complex64(1)",
+    "x ** np.longdouble(2)",
+    "np.zeros_like(x, dtype=complex)",
+    "np.concatenate([x[0], np.full(3, 1j)])",
+    "np.datetime64('2020-01-01') + (x * 9).astype(int)",
+    "np.where(x > 0, 'high', 'low')",
+    "np.select([x > 0], ['high'], default='low')",
     "x.tobytes()",
     "bytes((x * 9 + 99).astype('u2'))",
     "np.linspace(x.min(0), x.max(0), 5)",
@@ -100,11 +118,60 @@ def test_refusals(tmp_path):
         x.astype("f4", casting="safe")
     with pytest.raises(NotImplementedError, match="has no memory"):
         np.shares_memory(x, x[1:])
+    assert np.may_share_memory(x, x[1:])
     with pytest.raises(ValueError, match="cannot delete"):
         del x[0]
     with h5py.File(tmp_path / "a.h5", "w") as file, pytest.raises(TypeError, match="not File"):
         file["a.h5"] = 1
         rf.open(file)
+
+
+def test_pandas_columns_are_arguments():
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame(
+        {"keep": [True, False, True, False], "v": [9.0, 2, 3, 4]}, index=[3, 2, 1, 0]
+    )
+
+    def script(x):
+        first = x[:, 0]
+        x[:, 1] = table.v
+        first += table.v.to_numpy() if isinstance(x, np.ndarray) else table.v
+        return x[table.keep], x[table.index], np.isin(x, table.v), np.where(table.keep, first, 0)
+
+    for got, wanted in zip(script(rf.array(TABLE)), script(TABLE.copy()), strict=True):
+        assert isinstance(got, rf.Array)
+        assert_same(got, wanted)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_product_of_matrices_is_not_taken_for_an_element_wise_one():
+    x = rf.array(TABLE[:3])
+    with pytest.raises(TypeError, match="not element-wise"):
+        np.matrix(TABLE[:3]) * x
+    sparse = pytest.importorskip("scipy.sparse").csr_matrix(TABLE[1:])
+    assert_same(x * sparse, TABLE[:3] @ TABLE[1:])
+
+
+@pytest.mark.parametrize("use", [lambda a: rf.ones(3) + a, lambda a: rf.asarray(a, "f4") + 1])
+def test_a_large_operand_that_is_filled_again_is_refused(use, monkeypatch):
+    monkeypatch.setattr(rf._sources, "LARGEST_COPY_BYTES", 100)
+    buffer = np.zeros((3000, 3))
+    result, shared = use(buffer), rf.asarray(buffer)
+    assert result.sum() == buffer.size
+    buffer[:, 1] = 2
+    with pytest.raises(ValueError, match="has changed since it was an operand"):
+        result.sum().compute()
+    assert shared.sum() == 6000
+
+
+def test_matplotlib_takes_a_table_by_its_columns():
+    axes = pytest.importorskip("matplotlib.figure").Figure().subplots()
+    assert_same(axes.hist(rf.array(TABLE), 2)[0], axes.hist(TABLE, 2)[0])
+
+
+def test_help_lists_the_functions():
+    text = pydoc.plain(pydoc.render_doc(rf))
+    assert all(f"\n    {name}(" in text for name in ("histogram", "batches", "open"))
 
 
 def test_scalars():

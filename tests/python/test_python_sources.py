@@ -284,7 +284,7 @@ class TestSlicing:
             (lambda rows: None, ValueError, "have the shape"),
             (lambda rows: rows.astype("f4"), TypeError, "have the dtype float32"),
             (lambda rows: np.ma.masked_equal(rows, 1), TypeError, "masked"),
-            (lambda rows: rows * float(rf.arange(3).sum()), ValueError, "callback"),
+            (lambda rows: rows * float(rf.arange(3).sum()), ValueError, "while it calls back"),
         ],
     )
     def test_wrong_rows(self, change, error, phrase):

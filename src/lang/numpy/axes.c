@@ -12,6 +12,7 @@
 
 rf_axis_list rf_to_axes(rf_context *cx, rf_object *x, int ndim) {
     rf_axis_list axes = {0};
+    x = rf_list_integers(cx, x, "axis");
     int count = !x ? ndim : rf_is_sequence(x) ? x->count : 1;
     for (int i = 0; i < count; i++) {
         int axis = x ? rf_to_axis(cx, rf_is_sequence(x) ? x->items[i] : x, ndim) : i;
@@ -167,9 +168,10 @@ static rf_object *call_squeeze(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_expand_dims(rf_context *cx, const rf_call *call) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
-    int ndim = x->shape.ndim + (rf_is_sequence(call->arg[1]) ? call->arg[1]->count : 1);
+    rf_object *axes = rf_list_integers(cx, call->arg[1], "axis");
+    int ndim = x->shape.ndim + (rf_is_sequence(axes) ? axes->count : 1);
     rf_check_ndim(cx, ndim);
-    rf_axes added = rf_to_axes(cx, call->arg[1], ndim).set;
+    rf_axes added = rf_to_axes(cx, axes, ndim).set;
     for (int axis = 0; axis < ndim; axis++)
         if (added & rf_axis(axis)) x = rf_insert_axis(cx, x, axis);
     return reshaped_view(cx, x, call->arg[0]);

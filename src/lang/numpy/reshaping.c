@@ -17,6 +17,7 @@ typedef struct {
 } shape_request;
 
 static shape_request read_request(rf_context *cx, rf_object *shape) {
+    shape = rf_list_integers(cx, shape, "a size");
     shape_request request = {.ndim = rf_is_sequence(shape) ? shape->count : 1, .free_axis = -1};
     rf_check_ndim(cx, request.ndim);
     for (int axis = 0; axis < request.ndim; axis++) {
@@ -162,7 +163,8 @@ static rf_object *item(rf_object *x, int index) {
 }
 
 static rf_object *call_roll(rf_context *cx, const rf_call *call) {
-    rf_object *shifts = call->arg[1], *axes = call->arg[2];
+    rf_object *shifts = rf_list_integers(cx, call->arg[1], "shift");
+    rf_object *axes = rf_list_integers(cx, call->arg[2], "axis");
     rf_leaves x = rf_to_leaves(cx, call->arg[0]);
     rf_shape shape = rf_leaves_shape(&x);
     int count = item_count(shifts) == 1 ? item_count(axes) : item_count(shifts);
@@ -191,10 +193,11 @@ static rf_node *tile_later_axis(rf_context *cx, rf_node *x, int axis, int64_t ti
 
 static rf_object *call_tile(rf_context *cx, const rf_call *call) {
     rf_leaves x = rf_to_leaves(cx, call->arg[0]);
-    int count = item_count(call->arg[1]);
+    rf_object *reps = rf_list_integers(cx, call->arg[1], "reps");
+    int count = item_count(reps);
     while (x.ndim < count) rf_leaves_insert_axis(cx, &x, 0);
     for (int axis = x.ndim - 1; axis >= x.ndim - count; axis--) {
-        rf_node *times = rf_to_length(cx, item(call->arg[1], axis - (x.ndim - count)), "reps");
+        rf_node *times = rf_to_length(cx, item(reps, axis - (x.ndim - count)), "reps");
         if (rf_is_exactly(times, 1)) continue;
         if (axis) rf_check_ndim(cx, axis + 2);
         int64_t computed = rf_compute_now(cx, times).i64;

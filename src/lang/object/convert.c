@@ -236,7 +236,24 @@ bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback) {
     return x ? rf_compute_now(cx, rf_to_truth(cx, x)).b8 : fallback;
 }
 
+static bool is_short_vector(rf_context *cx, rf_object *x) {
+    if (x->kind == RF_OBJECT_RANGE) return x->range.count <= RF_MAX_DIMS;
+    if (!rf_is_array(x) || rf_as_composite(cx, x)) return false;
+    const rf_node *node = rf_to_node(cx, x);
+    return rf_dtype_is_integer(node->dtype) && node->shape.ndim == 1 && node->shape.dim[0] >= 0 &&
+           node->shape.dim[0] <= RF_MAX_DIMS;
+}
+
+rf_object *rf_list_integers(rf_context *cx, rf_object *x, const char *what) {
+    if (!x || !is_short_vector(cx, x)) return x;
+    rf_object *list = rf_items_of(cx, x);
+    for (int i = 0; i < list->count; i++)
+        list->items[i] = rf_new_int(cx, rf_to_computed_integer(cx, list->items[i], what));
+    return list;
+}
+
 rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what) {
+    x = rf_list_integers(cx, x, what);
     if (!x || (rf_is_sequence(x) && !x->count)) return (rf_shape){0};
     if (!rf_is_sequence(x)) return rf_vector_shape(cx, rf_to_length(cx, x, what));
     rf_check_ndim(cx, x->count);

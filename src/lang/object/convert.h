@@ -36,6 +36,9 @@ bool rf_to_flag(rf_context *cx, rf_object *x, bool fallback);
 
 /* rf_to_node_as, except that a DATASET saturates, since h5py has libhdf5 convert as it reads. */
 rf_node *rf_read_as(rf_context *cx, rf_object *x, rf_dtype dtype);
+/* For lengths or axes: a range or a short vector as a list of constants, and anything else, or
+ * NULL, as it is. */
+rf_object *rf_list_integers(rf_context *cx, rf_object *x, const char *what);
 /* From an integer or a sequence of them. NULL is a scalar's. */
 rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what);
 /* An argument that must hold integers. An empty list does. */
