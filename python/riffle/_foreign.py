@@ -10,6 +10,7 @@ import contextlib
 import mmap
 import re
 import sys
+import zlib
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -143,7 +144,8 @@ class NumPySource(Source):
 class OperandSource(NumPySource):
     """Stands for a copy that was too large to make, so the array must not change.
 
-    A sample of its elements shows a buffer that was filled again, though not every small edit.
+    Sums of its blocks show an edit, and a sample of its elements shows a reordering within them.
+    A mapped file is only sampled, since it may be far larger than memory.
     """
 
     _SAMPLED = 500
@@ -155,14 +157,25 @@ class OperandSource(NumPySource):
         # The fractions of multiples of the golden ratio spread evenly, and keep to no one column.
         fractions = np.arange(0 if is_fixed else self._SAMPLED) * (5**0.5 - 1) / 2 % 1
         self._places = (fractions * original.size).astype(np.intp)
-        self._then = self._sample()
+        self._is_summed = not is_fixed and not isinstance(self._owner, mmap.mmap)
+        self._then = self._checksum()
 
-    def _sample(self) -> bytes:
-        return bytes(np.asarray(self.original).flat[self._places].tobytes())
+    def _checksum(self) -> int:
+        array = np.asarray(self.original)
+        checksum = zlib.crc32(array.flat[self._places].tobytes())
+        if not self._is_summed:
+            return checksum
+        flags: Any = ["external_loop", "buffered"], [["readonly", "contig"]]
+        for part in np.nditer(array, flags[0], flags[1], buffersize=1 << 18):
+            data = np.asarray(part).view(np.uint8)
+            whole = len(data) // 4096 * 4096
+            sums = data[:whole].view(np.uint64).reshape(-1, 512).sum(axis=1)
+            checksum = zlib.crc32(data[whole:].data, zlib.crc32(sums.data, checksum))
+        return checksum
 
     def check(self) -> object:
         held = super().check()
-        if self._sample() != self._then:
+        if self._checksum() != self._then:
             raise ValueError(
                 f"a NumPy array of the shape {self.original.shape} has changed since it was an "
                 "operand, and was too large to copy unasked; give riffle.array(a) to copy it, or "

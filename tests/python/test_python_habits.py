@@ -164,6 +164,18 @@ def test_a_large_operand_that_is_filled_again_is_refused(use, monkeypatch):
     assert shared.sum() == 6000
 
 
+@pytest.mark.parametrize("view", [np.s_[:], np.s_[::-2, 1:]])
+@pytest.mark.parametrize("place", [(1, 1), (77_777, 2), (99_999, 2)])
+def test_one_edit_to_a_large_operand_is_refused(view, place, monkeypatch):
+    monkeypatch.setattr(rf._sources, "LARGEST_COPY_BYTES", 100)
+    buffer = np.zeros((100_000, 3), np.int16)
+    result = rf.ones(1) + buffer[view]
+    assert result.sum() == buffer[view].size
+    buffer[place] = 1
+    with pytest.raises(ValueError, match="has changed since it was an operand"):
+        result.sum().compute()
+
+
 def test_matplotlib_takes_a_table_by_its_columns():
     axes = pytest.importorskip("matplotlib.figure").Figure().subplots()
     assert_same(axes.hist(rf.array(TABLE), 2)[0], axes.hist(TABLE, 2)[0])
