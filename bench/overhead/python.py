@@ -1,18 +1,23 @@
 """Measures what Python adds to the engine.
 
-The example runs as a script and as a job file, in turns, each in a new process. The script is timed
-whole, and also without its imports and the interpreter's start and exit, which an otherwise empty
-script takes. Then come the import of the package, one lazy operation, and small computations.
+The example runs as a script and as a job file, in turns: first each in a new process, and then both
+in this one. A new script is timed whole, and also without its imports and the interpreter's start
+and exit, which an otherwise empty script takes. Then come the import of the package, one lazy
+operation, and small computations.
 
     bench/run.py overhead.python --riffle build/riffle --rows 2^28
 """
 
 import importlib
+import io
 import os
+import runpy
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,10 +43,10 @@ MOST_RATIO = 1.05
 CALLS = 10_000
 
 
-def time_example(
-    riffle: str, rows: int, device: str, folder: Path, env: dict[str, str], repeats: int
+def time_new_processes(
+    riffle: str, source: Path, device: str, env: dict[str, str], repeats: int
 ) -> bool:
-    source = make_particles(riffle, rows, folder / "in.h5")
+    folder = source.parent
     by_job, by_script = folder / "job.h5", folder / "script.h5"
     env = env | {"RIFFLE_DEVICE": device, "RIFFLE_NO_SYNC": "1", "RIFFLE_QUIET": "1"}
     commands = {
@@ -57,15 +62,39 @@ def time_example(
     turns = [{name: once(name) for name in commands} for _ in range(1 + repeats)][1:]
     difference = other_bits(by_job, by_script)
     require(not difference, difference)
-    job = Timing("the job file", [turn["job"] for turn in turns])
+    job = Timing("the job file, in a new process", [turn["job"] for turn in turns])
     whole = Timing("the script, whole", [turn["script"] for turn in turns])
     net = Timing("less an empty script", [turn["script"] - turn["empty"] for turn in turns])
     is_met = net.median <= MOST_RATIO * job.median
-    print(f"the example on {rows:,} rows, on {device}")
-    show_heading("/ job")
     show(job)
     show(whole, job)
     show(net, job, verdict("within 5%", is_met))
+    return is_met
+
+
+def time_live_process(source: Path, device: str, repeats: int) -> bool:
+    rf = importlib.import_module("riffle")
+    rf.configure(device=device, no_sync=True, progress=False)
+    output = source.with_name("live.h5")
+    sys.argv = ["", str(source), str(output)]
+    ways = {
+        "job": partial(rf.run, JOBS / "standardize.rf", input=source, output=output),
+        "script": partial(runpy.run_path, str(SCRIPT)),
+    }
+
+    def once(name: str) -> float:
+        source.touch()  # so that nothing is remembered of it
+        with redirect_stdout(io.StringIO()):
+            return measure(name, ways[name], output, 1).median
+
+    turns = [{name: once(name) for name in ways} for _ in range(1 + repeats)][1:]
+    difference = other_bits(source.with_name("job.h5"), output)
+    require(not difference, difference)
+    job = Timing("the job file, in this process", [turn["job"] for turn in turns])
+    script = Timing("the script, in this process", [turn["script"] for turn in turns])
+    is_met = script.median <= MOST_RATIO * job.median
+    show(job)
+    show(script, job, verdict("within 5%", is_met))
     return is_met
 
 
@@ -119,8 +148,12 @@ def main() -> None:
     with temporary_folder(options.dir) as folder:
         path = os.pathsep.join(filter(None, [package, os.getenv("PYTHONPATH")]))
         env = environment(folder) | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+        source = make_particles(options.riffle, options.rows, folder / "in.h5")
+        print(f"the example on {options.rows:,} rows, on {options.device}")
+        show_heading("/ job")
         met = [
-            time_example(options.riffle, options.rows, options.device, folder, env, options.repeats)
+            time_new_processes(options.riffle, source, options.device, env, options.repeats),
+            time_live_process(source, options.device, options.repeats),
         ]
         imports = [float(run([sys.executable, "-c", IMPORT], env)) for _ in range(options.repeats)]
         met += [report("import riffle, after NumPy", imports, 60e-3), time_calls(folder)]

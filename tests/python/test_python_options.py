@@ -137,7 +137,8 @@ def test_a_notebook_shows_a_bar_and_can_be_interrupted():
 
     manager, client = start_new_kernel()
     try:
-        client.execute("import riffle as rf; x = rf.sin(rf.arange(10**15)); x.sum().compute()")
+        cell = "import riffle as rf; x = rf.sin(rf.arange(10**15)); x.sum().compute()"
+        client.execute(cell, stop_on_error=False)  # or the kernel may drop the next request
         shown = []
         while (message := client.get_iopub_msg(timeout=60))["msg_type"] != "error":
             if "display_data" in message["msg_type"]:
