@@ -83,7 +83,8 @@ def time_live_process(source: Path, device: str, repeats: int) -> bool:
     }
 
     def once(name: str) -> float:
-        source.touch()  # so that nothing is remembered of it
+        source.touch()  # so that no result of the last turn is remembered
+        time.sleep(0.1)  # nor would one of this turn be, while the file is brand new
         with redirect_stdout(io.StringIO()):
             return measure(name, ways[name], output, 1).median
 

@@ -12,6 +12,7 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -139,6 +140,12 @@ def test_an_array_pickles_as_its_recipe(data):
     with h5py.File(data, "w") as file:
         file["x"] = [1, 2]
     assert pickle.loads(stored) == 3
+
+
+def test_a_stored_pickle_still_opens():
+    stored = pickle.loads((Path(__file__).parent / "released/recipe_1.pickle").read_bytes())
+    assert stored["array"].tolist() == [4, 17, 11]
+    assert stored["generator"].integers(10, size=3).tolist() == [3, 6, 9]
 
 
 def test_a_memmap_pickles_by_its_name_and_a_persisted_array_by_value(tmp_path):
