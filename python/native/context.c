@@ -3,6 +3,7 @@
 #include "native.h"
 
 #include <pthread.h>
+#include <time.h>
 
 PyTypeObject *rf_py_context_type;
 
@@ -90,14 +91,24 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords) 
     return (PyObject *)self;
 }
 
-/* Where another thread is still in it, as a daemon thread may be at exit, it can only be stopped.
- */
+/* Gives the threads that are in it a few seconds to stop, and so to remove their outputs. */
+static void stop_other_threads(rf_py_context *self) {
+    enum { TRIES = 500, PAUSE_NANOSECONDS = 10000000 };
+    for (int i = 0; self->waiting && i < TRIES; i++) {
+        riffle_cancel(self->context);
+        PyThreadState *thread = PyEval_SaveThread();
+        nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOSECONDS}, NULL);
+        PyEval_RestoreThread(thread);
+    }
+}
+
+/* One that another thread uses, as a daemon thread may at exit, can only be stopped. */
 static PyObject *close_context(rf_py_context *self, PyObject *unused) {
     (void)unused;
     if (!rf_py_is_usable(self)) Py_RETURN_NONE;
     riffle_context *context = self->context;
     if (self->waiting) {
-        riffle_cancel(context);
+        stop_other_threads(self);
         Py_RETURN_NONE;
     }
     self->context = NULL;
