@@ -175,6 +175,13 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
     outs = [out for out in keywords.get("out", ()) if out is not None]
     if not all(map(is_operand, (*inputs, *outs))):
         return NotImplemented
+    is_sum = theirs is np.add and method == "reduce"
+    if is_sum and found_in(outs, Operators) and not found_in(inputs, Operators):
+        # NumPy's methods go on to divide the sum, but in place only in their own arrays.
+        raise TypeError(
+            "a method of a NumPy array cannot take a lazy out=; call the function, as in "
+            "np.mean(a, out=x)"
+        )
     if "out" in keywords and method in _METHODS and theirs not in _METHODS[method]:
         name = f"numpy.{theirs.__name__}.{method}"  # which NumPy does in the dtype of out
         _call(name, None, getattr(theirs, method), inputs, keywords)

@@ -89,6 +89,17 @@ def test_out(text, make):
     assert_same(out, eval(text, {"np": np, "x": TABLE, "out": np.zeros(3)}))
 
 
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "std"])
+def test_numpys_own_method_refuses_a_lazy_out(name):
+    out, expected = rf.zeros(3), getattr(TABLE, name)(0)
+    with pytest.raises(TypeError, match="lazy out="):
+        getattr(TABLE, name)(0, out=out)
+    assert not out.any()
+    getattr(np, name)(TABLE, 0, out=out)
+    np.testing.assert_allclose(out, expected)
+    assert_same(np.add.reduce(TABLE, out=np.zeros(3), where=rf.ones(3, bool)), TABLE.sum(0) * 1.0)
+
+
 def test_a_ufuncs_method_works_in_the_dtype_of_out():
     x = rf.asarray([[1], [3]], "u1")
     assert np.subtract.reduce(x, out=np.zeros(1)) == -2
