@@ -30,6 +30,13 @@ def is_sliceable(array: object) -> bool:
     )
 
 
+def is_read_only(array: Any) -> bool:
+    """As zarr and h5py tell it. One that does not tell may change."""
+    if getattr(array, "read_only", None) is True:
+        return True
+    return getattr(getattr(array, "file", None), "mode", None) == "r"
+
+
 def _shape_of(array: Any) -> tuple[int, ...]:
     shape = array.shape
     try:
@@ -109,6 +116,9 @@ class SlicedSource(Source):
         if rows.dtype.newbyteorder("=") != self.dtype:
             raise TypeError(f"{what} have the dtype {rows.dtype}, and not {self.dtype}")
         return np.ascontiguousarray(rows, self.dtype)
+
+    def read_all(self) -> NDArray[Any]:
+        return self.read(0, self.shape[0] if self.shape else 1).reshape(self.shape)
 
     def wrap(self, own_rows: bool) -> Array:
         row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize

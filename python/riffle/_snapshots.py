@@ -1,7 +1,7 @@
 """Keeps what is assigned to an output as it was at that line, though it is computed later.
 
-Memory that a value shares with the script is copied into the store. Files cannot be, so a change to
-one is an error.
+Arrays that the script can still write to are copied into the store. Files from riffle.open are not,
+so a change to one is an error.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from riffle import _compute, _elements, _foreign, _native
+from riffle import _compute, _elements, _foreign, _native, _sliced
 from riffle._context import current
 from riffle._native import Handle
 from riffle._sources import asarray
@@ -37,6 +37,8 @@ def _as_argument(value: Any) -> object:
 def _may_change(source: object) -> bool:
     if isinstance(source, _foreign.NumPySource):
         return not source.is_constant and not source.is_frozen()
+    if isinstance(source, _sliced.SlicedSource):
+        return not _sliced.is_read_only(source.original)
     return isinstance(source, _foreign.ExportedSource)
 
 

@@ -182,5 +182,8 @@ def _translate(item: Any) -> object:
     if (inner := _unwrapped(item)) is not item:
         return inner
     # Others with NumPy's protocols, such as Dask's, have their own idea of an operation.
-    is_plain = _sliced.is_sliceable(item) and not hasattr(item, "__array_ufunc__")
-    return asarray(item) if is_plain else NotImplemented
+    if not _sliced.is_sliceable(item) or hasattr(item, "__array_ufunc__"):
+        return NotImplemented
+    shared = asarray(item)
+    is_copied = shared.nbytes <= LARGEST_COPY_BYTES and not _sliced.is_read_only(item)
+    return _copy_of(_sliced.SlicedSource(item).read_all(), None, False) if is_copied else shared

@@ -247,7 +247,7 @@ def test_what_was_assigned_can_be_read_back():
 
 def test_a_block_is_one_plan_and_compute_joins_blocks():
     class Counted:
-        shape, dtype, rows_read = X.shape, X.dtype, 0
+        shape, dtype, read_only, rows_read = X.shape, X.dtype, True, 0
 
         def __getitem__(self, rows):
             Counted.rows_read += len(X[rows])

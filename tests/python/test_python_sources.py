@@ -338,6 +338,45 @@ class TestSlicing:
         stored[...] = BASE
         check_uses(rf.asarray(stored), BASE)
 
+    @pytest.fixture(params=["h5py", "zarr"])
+    def opener(self, request, tmp_path):
+        """Opens a stored array of four ones in a mode."""
+        path = tmp_path / "stored"
+        if request.param == "zarr":
+            zarr = pytest.importorskip("zarr")
+            zarr.open(path, mode="w", shape=(4,), dtype="f8")[...] = 1
+            return lambda mode: zarr.open(path, mode=mode)
+        with h5py.File(path, "w") as file:
+            file["a"] = np.ones(4)
+        return lambda mode: h5py.File(path, mode)["a"]
+
+    def test_operands_and_outputs_have_the_value_at_their_line(self, opener, tmp_path):
+        stored, table = opener("r+"), rf.zeros((3, 4))
+        shared, total = rf.asarray(stored), rf.zeros(4)
+        with rf.create(tmp_path / "out.h5") as out:
+            for i in range(3):
+                stored[...] = i
+                out[f"plain{i}"], out[f"twice{i}"] = stored, shared * 2
+                table[i], total = stored, total + stored
+            stored[...] = -1
+        assert (table[:, 0].tolist(), total[0], shared[0]) == ([0, 1, 2], 3, -1)
+        with h5py.File(tmp_path / "out.h5") as file:
+            for i in range(3):
+                assert (file[f"plain{i}"][3], file[f"twice{i}"][3]) == (i, 2 * i)
+
+    def test_a_read_only_one_is_not_copied(self, opener, tmp_path, monkeypatch):
+        stored, reads = opener("r"), []
+        read = type(stored).__getitem__
+        monkeypatch.setattr(type(stored), "__getitem__", lambda *a: reads.append(a) or read(*a))
+        with rf.create(tmp_path / "out.h5") as out:
+            out["x"] = rf.ones(4) + stored
+            assert not reads
+        assert reads and rf.open(tmp_path / "out.h5")["x"].tolist() == [2] * 4
+
+    @pytest.mark.parametrize("shape", [(), (0,), (0, 2), (2, 0)])
+    def test_an_operand_without_rows(self, shape):
+        assert (rf.ones(()) + Rows(np.ones(shape))).shape == shape
+
     def test_netcdf4(self, tmp_path):
         netcdf = pytest.importorskip("netCDF4")
         with netcdf.Dataset(tmp_path / "a.nc", "w") as file:
