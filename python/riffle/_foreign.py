@@ -40,6 +40,10 @@ class Source:
         """Raises if the elements are gone. The result keeps them in place while it lives."""
         return None
 
+    def may_change(self) -> bool:
+        """Whether the script can still write to the elements."""
+        return True
+
     def pin(self) -> None:
         self._held.append(self.check())
 
@@ -125,6 +129,9 @@ class NumPySource(Source):
         if isinstance(owner, np.ndarray):
             return not owner.flags.writeable
         return isinstance(owner, bytes | mmap.mmap) and memoryview(owner).readonly
+
+    def may_change(self) -> bool:
+        return not self.is_constant and not self.is_frozen()
 
     def wrap(self, own_rows: bool, is_constant: bool = False) -> Array:
         array, self.is_constant = self.original, is_constant

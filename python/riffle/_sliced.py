@@ -30,13 +30,6 @@ def is_sliceable(array: object) -> bool:
     )
 
 
-def is_read_only(array: Any) -> bool:
-    """As zarr and h5py tell it. One that does not tell may change."""
-    if getattr(array, "read_only", None) is True:
-        return True
-    return getattr(getattr(array, "file", None), "mode", None) == "r"
-
-
 def _shape_of(array: Any) -> tuple[int, ...]:
     shape = array.shape
     try:
@@ -98,6 +91,12 @@ class SlicedSource(Source):
                 f"a {type(original).__name__} is read in batches only if it holds real numbers, "
                 f"and this has {self.dtype}; open its file with riffle.open, or give a[...]"
             )
+
+    def may_change(self) -> bool:
+        """Unless it says that it is read-only, in zarr's way or h5py's."""
+        if getattr(self.original, "read_only", None) is True:
+            return False
+        return getattr(getattr(self.original, "file", None), "mode", None) != "r"
 
     @_slicing()
     def check(self) -> None:

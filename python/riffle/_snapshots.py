@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from riffle import _compute, _elements, _foreign, _native, _sliced
+from riffle import _compute, _elements, _foreign, _native
 from riffle._context import current
 from riffle._native import Handle
 from riffle._sources import asarray
@@ -32,14 +32,6 @@ def _as_argument(value: Any) -> object:
         return value if value.ndim else value[()]
     is_foreign = hasattr(value, "__array__") and not isinstance(value, Value | np.generic)
     return asarray(value) if is_foreign else value
-
-
-def _may_change(source: object) -> bool:
-    if isinstance(source, _foreign.NumPySource):
-        return not source.is_constant and not source.is_frozen()
-    if isinstance(source, _sliced.SlicedSource):
-        return not _sliced.is_read_only(source.original)
-    return isinstance(source, _foreign.ExportedSource)
 
 
 def _opened_in(recipe: bytes) -> list[tuple[str, ...]]:
@@ -91,7 +83,9 @@ class Snapshots:
                     time.sleep(_TICK_NS / 1e9)
 
         shared = {
-            i: decode(made) for i, (made, source) in enumerate(sources) if _may_change(source)
+            i: decode(made)
+            for i, (made, source) in enumerate(sources)
+            if isinstance(source, _foreign.Source) and source.may_change()
         }
         if not shared:
             return handle

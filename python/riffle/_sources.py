@@ -184,6 +184,7 @@ def _translate(item: Any) -> object:
     # Others with NumPy's protocols, such as Dask's, have their own idea of an operation.
     if not _sliced.is_sliceable(item) or hasattr(item, "__array_ufunc__"):
         return NotImplemented
-    shared = asarray(item)
-    is_copied = shared.nbytes <= LARGEST_COPY_BYTES and not _sliced.is_read_only(item)
-    return _copy_of(_sliced.SlicedSource(item).read_all(), None, False) if is_copied else shared
+    source = _sliced.SlicedSource(item)
+    shared = source.wrap(own_rows=False)
+    is_copied = shared.nbytes <= LARGEST_COPY_BYTES and source.may_change()
+    return array(source.read_all()) if is_copied else shared
