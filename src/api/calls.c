@@ -3,7 +3,7 @@
 #include "api/values.h"
 #include "api/writes.h"
 #include "lang/inputs/file_object.h"
-#include "lang/numpy/generator.h"
+#include "lang/numpy/random/generator.h"
 
 #include <stdlib.h>
 

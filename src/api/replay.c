@@ -1,8 +1,8 @@
 #include "api/replay.h"
 
 #include "api/wrap.h"
-#include "lang/numpy/generator.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/operators.h"
+#include "lang/numpy/random/generator.h"
 #include "lang/object/items.h"
 #include "lang/object/str.h"
 #include "lang/registry/builtin_reductions.h"

@@ -27,7 +27,7 @@ ONLY_IN_METHODS = {"order", "casting", "subok"}
 
 
 def table_names(*folders):
-    sources = [path.read_text() for f in folders for path in (ROOT / "src/lang" / f).glob("*.c")]
+    sources = [path.read_text() for f in folders for path in (ROOT / "src/lang" / f).rglob("*.c")]
     tables = re.findall(r"const rf_function \w+\[\] = \{\n(.*?)^\};", "".join(sources), re.M | re.S)
     return set(re.findall(r'^    \{"(\w+)",(?!.*RF_FOR_PROGRAMS)', "".join(tables), re.M))
 

@@ -1,7 +1,7 @@
 /* The language's functions, called by name with no job, scope or syntax tree. */
 #include "check.h"
-#include "lang/numpy/generator.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/operators.h"
+#include "lang/numpy/random/generator.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/pending.h"

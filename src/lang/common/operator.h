@@ -1,5 +1,5 @@
-/* src/lang/common/operator.h: Python's operators, which the parser reads and numpy/operators.h
- * applies. */
+/* src/lang/common/operator.h: Python's operators, which the parser reads and
+ * numpy/operators/operators.h applies. */
 #ifndef RF_LANG_COMMON_OPERATOR_H
 #define RF_LANG_COMMON_OPERATOR_H
 #include <stdbool.h>

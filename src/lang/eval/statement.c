@@ -4,7 +4,7 @@
 #include "lang/eval/expression.h"
 #include "lang/eval/interpreter.h"
 #include "lang/eval/scope.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/operators.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"

@@ -7,7 +7,7 @@
 #include "lang/h5py/storage_options.h"
 #include "lang/h5py/writing_private.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/composite_methods.h"
+#include "lang/numpy/composite/composite_methods.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"

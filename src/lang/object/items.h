@@ -23,6 +23,6 @@ rf_object *rf_length_of(rf_context *cx, rf_object *x);
 /* The left side of `in`, which must be one value. */
 rf_object *rf_to_sought_item(rf_context *cx, rf_object *item);
 /* `item in x`, as a bool constant, where x's protocol has `contains`. For any x, see
- * numpy/compare.h. */
+ * numpy/operators/compare.h. */
 rf_node *rf_ask_contains(rf_context *cx, rf_object *x, rf_object *item);
 #endif

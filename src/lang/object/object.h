@@ -79,7 +79,7 @@ typedef struct rf_object {
     const rf_provenance *provenance; /* of an ARRAY or a COMPOSITE, or NULL */
     union {
         rf_numeral number;     /* NUMBER: with a node, only its type */
-        rf_node *untransposed; /* ARRAY: see numpy/axes.h */
+        rf_node *untransposed; /* ARRAY: see numpy/common/axes.h */
         struct {               /* DTYPE */
             rf_dtype dtype;
             bool is_of_array; /* the job wrote x.dtype, and did not name it */

@@ -1,6 +1,6 @@
 /* Python's built-in functions. */
-#include "lang/numpy/number_functions.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/number_functions.h"
+#include "lang/numpy/operators/operators.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"

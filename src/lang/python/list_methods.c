@@ -1,7 +1,7 @@
 #include "lang/python/list_methods.h"
 
-#include "lang/numpy/compare.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/compare.h"
+#include "lang/numpy/operators/operators.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"

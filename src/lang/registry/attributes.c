@@ -1,9 +1,9 @@
 /* What a name after a dot means. */
 #include "lang/h5py/attributes.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/axes.h"
-#include "lang/numpy/composite_methods.h"
-#include "lang/numpy/in_place.h"
+#include "lang/numpy/common/axes.h"
+#include "lang/numpy/composite/composite_methods.h"
+#include "lang/numpy/indexing/in_place.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"

@@ -1,7 +1,7 @@
 #include "lang/registry/builtin_reductions.h"
 
-#include "lang/numpy/compare.h"
-#include "lang/numpy/operators.h"
+#include "lang/numpy/operators/compare.h"
+#include "lang/numpy/operators/operators.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"

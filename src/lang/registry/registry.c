@@ -1,6 +1,6 @@
 #include "lang/registry/registry.h"
 
-#include "lang/numpy/concatenate.h"
+#include "lang/numpy/manipulation/concatenate.h"
 #include "lang/registry/advice.h"
 
 #include <assert.h>

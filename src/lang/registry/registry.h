@@ -1,7 +1,8 @@
 /* src/lang/registry/registry.h: the language's built-in names and attributes, for any front end.
  *
  * With a context from here, and inside rf_context_guard, a caller needs no job, scope or syntax
- * tree. It goes on with object/call.h, object/items.h, numpy/operators.h and object/pending.h. */
+ * tree. It goes on with object/call.h, object/items.h, numpy/operators/operators.h and
+ * object/pending.h. */
 #ifndef RF_LANG_REGISTRY_REGISTRY_H
 #define RF_LANG_REGISTRY_REGISTRY_H
 #include "base/text.h"

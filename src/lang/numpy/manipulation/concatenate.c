@@ -1,0 +1,233 @@
+#include "lang/numpy/manipulation/concatenate.h"
+
+#include "graph/layout.h"
+#include "lang/lower/shape.h"
+#include "lang/numpy/sorting/string_arrays.h"
+#include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
+#include "lang/object/index.h"
+#include "lang/object/leaves.h"
+#include "lang/object/provenance.h"
+#include "lang/object/types.h"
+
+#include <inttypes.h>
+
+enum { MOST_UNSTACKED = 8192 }; /* each part takes several nodes of the graph */
+
+typedef struct {
+    const char *name;
+    rf_leaves *at;
+    int count;
+    rf_object *const *arrays; /* as they were given */
+    bool has_new_rows;        /* each part has become one row */
+} part_list;
+
+static const char *element_text(rf_context *cx, const rf_leaves *part) {
+    if (!part->composite) return rf_dtype_name(part->at[0]->dtype);
+    if (part->composite->calendar) return "times";
+    return rf_type_text(cx, rf_type_with_axes(cx, part->composite->type, 0, NULL));
+}
+
+static void promote_numbers(rf_context *cx, part_list parts, rf_object *dtype) {
+    rf_dtype common = RF_BOOL;
+    for (int i = 0; i < parts.count; i++) common = rf_promote(common, parts.at[i].at[0]->dtype);
+    rf_dtype type = rf_to_dtype(cx, dtype, common);
+    for (int i = 0; i < parts.count; i++) {
+        rf_node **part = parts.at[i].at;
+        if (!rf_casts_within_kind((*part)->dtype, type))
+            RF_REFUSE_AS(cx, TYPE, "%s() does not cast %s to %s; convert with astype", parts.name,
+                         rf_dtype_name((*part)->dtype), rf_dtype_name(type));
+        *part = rf_cast(cx, *part, type);
+    }
+}
+
+/* Strings of fixed lengths take the longest, and beside any other the length varies. */
+static void promote_strings(rf_context *cx, part_list parts) {
+    rf_composite common = *parts.at->composite;
+    for (int i = 1; i < parts.count; i++) {
+        const rf_type *type = parts.at[i].composite->type;
+        if (common.type->length && (!type->length || type->length > common.type->length))
+            common.type = type;
+    }
+    parts.at->composite = rf_arena_copy(cx->arena, &common, sizeof common);
+}
+
+static bool holds_strings(const rf_leaves *part) {
+    return part->composite && part->composite->type->kind == RF_TYPE_STRING;
+}
+
+static void check_elements(rf_context *cx, part_list parts) {
+    for (const rf_leaves *first = parts.at, *other = first + 1; other < first + parts.count;
+         other++) {
+        if (!first->composite && !other->composite) continue;
+        if (holds_strings(first) && holds_strings(other)) continue;
+        if (!first->composite || !other->composite ||
+            strcmp(element_text(cx, first), element_text(cx, other)) != 0)
+            RF_REFUSE_AS(cx, TYPE, "%s() cannot join elements of %s and of %s", parts.name,
+                         element_text(cx, first), element_text(cx, other));
+        if (first->composite->calendar != other->composite->calendar)
+            RF_REFUSE(cx, "%s() cannot join times from different sources; join their .seconds",
+                      parts.name);
+    }
+}
+
+static part_list read_arrays(rf_context *cx, const char *name, rf_object *const *arrays, int count,
+                             rf_object *dtype) {
+    part_list parts = {name, RF_NEW(cx->arena, rf_leaves, count), count, arrays, false};
+    for (int i = 0; i < count; i++) parts.at[i] = rf_to_leaves(cx, arrays[i]);
+    check_elements(cx, parts);
+    if (!parts.at->composite)
+        promote_numbers(cx, parts, dtype);
+    else if (dtype)
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "%s() takes dtype= only for numbers; convert the result with astype", name);
+    if (holds_strings(parts.at)) promote_strings(cx, parts);
+    return parts;
+}
+
+static part_list read_list(rf_context *cx, const rf_call *call, rf_object *dtype) {
+    const rf_object *list = call->arg[0];
+    if (!rf_is_sequence(list) || !list->count)
+        RF_REFUSE(cx, "%s() takes a list of at least one array, as in %s([a, b])", call->name,
+                  call->name);
+    return read_arrays(cx, call->name, list->items, list->count, dtype);
+}
+
+/* The parts must agree on every later axis but `free_axis`. */
+static void check_shapes(rf_context *cx, part_list parts, int free_axis) {
+    rf_shape first = rf_leaves_shape(parts.at);
+    for (int i = 1; i < parts.count; i++) {
+        rf_shape other = rf_leaves_shape(&parts.at[i]);
+        bool agree = other.ndim == first.ndim;
+        for (int axis = 1; axis < first.ndim; axis++)
+            agree &= axis == free_axis || other.dim[axis] == first.dim[axis];
+        if (!agree)
+            RF_REFUSE(cx, "%s() cannot join arrays of shapes %s and %s", parts.name,
+                      rf_shape_text(cx, &first), rf_shape_text(cx, &other));
+    }
+}
+
+rf_node *rf_concatenate_along(rf_context *cx, rf_node **parts, int count, int axis) {
+    if (axis) rf_align_all(cx, parts, count);
+    rf_node *result = axis ? rf_graph_concat(cx->g, parts, count, axis)
+                           : rf_graph_concat_rows(cx->g, parts, count);
+    rf_checked_shape(cx, result->shape.rows, result->shape.ndim, result->shape.dim);
+    return result;
+}
+
+/* Only the bytes of strings can make the last axes of one leaf differ. */
+static void pad_strings(rf_context *cx, rf_node **leaves, int count, int ndim) {
+    int last = leaves[0]->shape.ndim - 1;
+    int64_t longest = 0;
+    if (last < ndim) return;
+    for (int i = 0; i < count; i++) longest = RF_MAX(longest, leaves[i]->shape.dim[last]);
+    for (int i = 0; i < count; i++) leaves[i] = rf_resize_strings(cx, leaves[i], longest);
+}
+
+static rf_object *concatenate(rf_context *cx, part_list parts, int axis) {
+    check_shapes(cx, parts, axis);
+    rf_leaves *result = parts.at;
+    rf_node **same_leaf = RF_NEW(cx->arena, rf_node *, parts.count);
+    for (int leaf = 0; leaf < result->count; leaf++) {
+        for (int i = 0; i < parts.count; i++) same_leaf[i] = parts.at[i].at[leaf];
+        pad_strings(cx, same_leaf, parts.count, result->ndim);
+        result->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
+    }
+    bool end_to_end = !axis && !parts.has_new_rows;
+    return rf_concatenated(cx, rf_from_leaves(cx, result), parts.arrays, parts.count, end_to_end);
+}
+
+rf_object *rf_concatenate(rf_context *cx, const char *name, rf_object *const *arrays, int count,
+                          int axis) {
+    return concatenate(cx, read_arrays(cx, name, arrays, count, NULL), axis);
+}
+
+static rf_object *concatenate_flattened(rf_context *cx, part_list parts) {
+    for (int i = 0; i < parts.count; i++) rf_leaves_flatten(cx, &parts.at[i]);
+    return concatenate(cx, parts, 0);
+}
+
+/* A NULL axis is 0. */
+static rf_object *concatenate_on(rf_context *cx, part_list parts, rf_object *axis) {
+    for (int i = 0; i < parts.count; i++)
+        if (!parts.at[i].ndim)
+            RF_REFUSE(cx, "%s() joins arrays, not single values; put each in a list, as in [0]",
+                      parts.name);
+    return concatenate(cx, parts, axis ? rf_to_axis(cx, axis, parts.at->ndim) : 0);
+}
+
+static rf_object *call_concatenate(rf_context *cx, const rf_call *call) {
+    part_list parts = read_list(cx, call, call->arg[3]);
+    if (call->given[1] && !call->arg[1]) return concatenate_flattened(cx, parts);
+    return concatenate_on(cx, parts, call->arg[1]);
+}
+
+static rf_object *call_append(rf_context *cx, const rf_call *call) {
+    part_list parts = read_arrays(cx, call->name, call->arg, 2, NULL);
+    return call->arg[2] ? concatenate_on(cx, parts, call->arg[2])
+                        : concatenate_flattened(cx, parts);
+}
+
+static rf_object *call_stack(rf_context *cx, const rf_call *call) {
+    part_list parts = read_list(cx, call, call->arg[3]);
+    int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], parts.at->ndim + 1) : 0;
+    check_shapes(cx, parts, 0);
+    if (!parts.at->ndim && !parts.at->composite)
+        return rf_concatenated(
+            cx, rf_new_array(cx, rf_to_node_as(cx, call->arg[0], parts.at->at[0]->dtype)),
+            parts.arrays, parts.count, false);
+    parts.has_new_rows = true;
+    for (int i = 0; i < parts.count; i++) rf_leaves_insert_axis(cx, &parts.at[i], axis);
+    return concatenate(cx, parts, axis);
+}
+
+static rf_object *call_unstack(rf_context *cx, const rf_call *call) {
+    rf_object *x = call->arg[0], *none = rf_object_new(cx, RF_OBJECT_NONE), *index[RF_MAX_DIMS];
+    if (rf_is_sequence(x)) {
+        rf_leaves listed = rf_to_leaves(cx, x);
+        x = rf_from_leaves(cx, &listed);
+    }
+    rf_shape shape = rf_array_shape(cx, x);
+    if (!shape.ndim) RF_REFUSE(cx, "unstack() needs an array, not one value");
+    int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], shape.ndim) : 0;
+    int64_t count = axis ? shape.dim[axis] : rf_compute_now(cx, shape.rows->length).i64;
+    if (count > MOST_UNSTACKED)
+        RF_REFUSE(cx,
+                  "unstack() makes at most %d arrays, but axis %d has the length %" PRId64
+                  "; keep the array whole, or index it",
+                  MOST_UNSTACKED, axis, count);
+    for (int k = 0; k < axis; k++)
+        index[k] = rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
+    rf_object *parts = rf_new_sequence(cx, RF_OBJECT_TUPLE, NULL, 0);
+    for (int64_t i = 0; i < count; i++) {
+        index[axis] = rf_new_int(cx, i);
+        rf_append(cx, parts,
+                  rf_index_array(cx, x, rf_new_sequence(cx, RF_OBJECT_TUPLE, index, axis + 1)));
+    }
+    return parts;
+}
+
+typedef enum { AS_ROWS, AS_COLUMNS, END_TO_END } stacking;
+
+/* Single values and 1-D arrays get the axes that they lack. */
+static rf_object *call_stacking(rf_context *cx, const rf_call *call) {
+    stacking how = (stacking)call->variant;
+    part_list parts = read_list(cx, call, NULL);
+    parts.has_new_rows = how == AS_ROWS && parts.at->ndim < 2;
+    for (rf_leaves *part = parts.at; part < parts.at + parts.count; part++)
+        while (part->ndim < (how == END_TO_END ? 1 : 2))
+            rf_leaves_insert_axis(cx, part, how == AS_COLUMNS ? part->ndim : 0);
+    return concatenate(cx, parts, how != AS_ROWS && parts.at->ndim > 1);
+}
+
+const rf_function rf_concatenate_functions[] = {
+    {"concatenate", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
+    {"concat", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
+    {"unstack", "x axis?", RF_FUNCTION, call_unstack, 0},
+    {"append", "arr values axis?", RF_FUNCTION, call_append, 0},
+    {"stack", "arrays axis? out! dtype?", RF_FUNCTION, call_stack, 0},
+    {"vstack", "arrays", RF_FUNCTION, call_stacking, AS_ROWS},
+    {"hstack", "arrays", RF_FUNCTION, call_stacking, END_TO_END},
+    {"column_stack", "arrays", RF_FUNCTION, call_stacking, AS_COLUMNS},
+    {0},
+};
