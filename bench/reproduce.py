@@ -29,7 +29,7 @@ from typing import Any
 from common import cores, gpu_names, make_parser, run, save, temporary_folder
 
 HERE = Path(__file__).resolve().parent
-PACKAGES = "numpy", "h5py", "mpi4py", "dask", "heat", "torch", "cupy"
+PACKAGES = "numpy", "h5py", "mpi4py", "dask", "heat", "torch", "cupy", "duckdb", "polars"
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,14 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "in-memory-gpu": Step(
             "end_to_end.in_memory", f"{on_gpu} 2^28", "--rows 2^21 --repeats 1", True, "json"
         ),
+        "products": Step("end_to_end.products", "--cores 2", "--rows 2^10 --repeats 1"),
+        "products-gpu": Step(
+            "end_to_end.products", f"{on_gpu} 2^20", "--rows 2^12 --repeats 1", True
+        ),
+        "rolling": Step("end_to_end.rolling", "--cores 2", "--rows 2^16 --repeats 1", saves="json"),
+        "rolling-gpu": Step(
+            "end_to_end.rolling", f"{on_gpu} 2^26", "--rows 2^16 --repeats 1", True, "json"
+        ),
         "kernels": Step("bench_kernels", needs_gpu=True, saves="csv"),
         "ladders": Step("bench_ladder", needs_gpu=True, saves="csv"),
         "ranks": ranks("--rows 2^28" if cores() >= 8 else "--rows 2^26"),
@@ -77,6 +85,14 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         ),
         "shuffle": Step(
             "end_to_end.shuffle", small="--only within --rows 2^16 --keys 2^18 --repeats 1"
+        ),
+        "long-string": Step("end_to_end.long_string", small="--rows 1000 --repeats 1"),
+        "jobs": Step("end_to_end.jobs", "--cores 2", "--scale 0.02 --repeats 1"),
+        "db-benchmark": Step(
+            "end_to_end.db_benchmark",
+            "--device cuda cpu" if has_gpu else "--rows 10^7",
+            "--rows 10^6 --repeats 1",
+            saves="json",
         ),
         "batches": Step("end_to_end.batches", small="--rows 2^14 --repeats 1 --seconds 0.2"),
         "write-gzip": Step("end_to_end.write_gzip", small="--rows 2^19 --repeats 1"),

@@ -294,6 +294,7 @@ typedef enum {
     RIFFLE_KIND_DATASET = 10, /* which serves as an array */
     RIFFLE_KIND_ATTRIBUTES = 11,
     RIFFLE_KIND_GENERATOR = 12,
+    RIFFLE_KIND_RAGGED = 13, /* compute its attributes "values" and "offsets" */
 } riffle_kind;
 
 /* As it was when the value was made. This call is local, and never waits. */
@@ -309,6 +310,8 @@ typedef enum {
     RIFFLE_RECORDS = 2,
     RIFFLE_TIMES = 3,
     RIFFLE_UNREADABLE = 4, /* such as HDF5's references */
+    RIFFLE_DATETIMES = 6,  /* NumPy's datetime64, where RIFFLE_TIMES are those of decode_time() */
+    RIFFLE_TIMEDELTAS = 7,
 } riffle_elements;
 
 /* An array of any elements, or one field of its records. What is not numbers is made of arrays of
@@ -318,10 +321,13 @@ typedef struct riffle_type {
     const char *name; /* of a field */
     int ndim;         /* a field has only its own axes */
     int64_t shape[RIFFLE_MAX_DIMS];
-    riffle_dtype dtype;   /* of its leaf, unless it holds records */
-    int64_t length;       /* the bytes of each string, or 0 if that varies */
-    bool is_text;         /* the strings stand for text in UTF-8, and not for bytes */
-    const char *calendar; /* of times, by its name in the CF conventions */
+    riffle_dtype dtype; /* of its leaf, unless it holds records */
+    int64_t length;     /* the bytes of each string, or 0 if that varies */
+    bool is_text;       /* the strings stand for text in UTF-8, and not for bytes */
+    union {
+        const char *calendar; /* of times, by its name in the CF conventions */
+        const char *unit;     /* of datetimes and timedeltas, as "ns"; each counts `length` of it */
+    };
     int field_count;
     const struct riffle_type *fields;
 } riffle_type;

@@ -53,6 +53,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def use_cores(count: int | None) -> None:
+    """Confines this process and its children to the first few, or with None to all."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:count])
+
+
+def find_package_beside(riffle: str) -> None:
+    """Makes `import riffle` give the package that was built with that program."""
+    sys.path.insert(0, str(Path(riffle).with_name("python")))
+
+
 def gpu_names() -> list[str]:
     """Of those that this process may use."""
     if not shutil.which("nvidia-smi"):

@@ -33,6 +33,7 @@ from common import (
     save,
     standardize_command,
     temporary_folder,
+    use_cores,
 )
 from common.answers import other_bits, other_values
 from common.timing import Timing, measure, show, show_heading, verdict
@@ -219,7 +220,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.repeats < 1 or (options.cores is not None and options.cores < 1):
         parser.error("repeats and cores must be at least 1")
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
+    use_cores(options.cores)
     with temporary_folder(options.dir) as folder:
         if not compare(options, folder):
             sys.exit("a run failed or gave a wrong answer")

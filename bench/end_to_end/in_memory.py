@@ -6,14 +6,13 @@ contestant has run once before, so kernels are compiled and memory pools are fil
 """
 
 import os
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from common import make_parser, require, save
+from common import find_package_beside, make_parser, require, save, use_cores
 from common.answers import Arrays, other_arrays
 from common.timing import measure, show, show_heading, verdict
 from peers import Array
@@ -42,8 +41,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=7, help="default: %(default)s")
     parser.add_argument("--json", type=Path, help="save the times here")
     options = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
-    sys.path.insert(0, str(Path(options.riffle).with_name("python")))
+    use_cores(options.cores)
+    find_package_beside(options.riffle)
     import riffle as rf
 
     device, xp = options.device, library_for(options.device)

@@ -22,7 +22,8 @@ from riffle._values import Form, Kind, attribute, call, decoders, index, make
 def prepare_xarray() -> None:
     """Either package may be imported first, so this is called before xarray may need it."""
     if "xarray" in sys.modules:
-        import riffle._xarray_hooks  # noqa: F401
+        import riffle._xarray_hooks
+        import riffle._xarray_rolling  # noqa: F401
 
 
 class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators):

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, SupportsIndex
 
-from riffle._numpy_methods import LAYOUTS, convert
+from riffle._numpy_methods import convert
 from riffle._numpy_methods import lazily_or_by_numpy as _method
 from riffle._values import Value, call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, Casting, DTypeLike, Order, Output, Shape
+    from riffle._typing import ArrayLike, Axes, By, Casting, DTypeLike, Order, Output, Shape
 
 
 class ArrayMethods(Value):
@@ -29,9 +29,13 @@ class ArrayMethods(Value):
         """Converts to a dtype. From floats to integers it saturates, and NaN gives 0."""
         return convert(self, dtype, order, casting, subok, copy)
 
+    def view(self, dtype: DTypeLike | None = None, type: None = None) -> Array:
+        """The same bytes as another dtype. Another item size changes the last axis's length."""
+        return _method(self, "view", dtype=dtype, type=type)
+
     def copy(self, order: Order | None = None) -> Array:
         """The same values, which assignments to a do not reach. No data is copied."""
-        return _method(self, "copy", order=None if order in LAYOUTS else order)
+        return _method(self, "copy", order=order)
 
     def reshape(self, *shape: Shape, order: Order | None = None, copy: bool | None = None) -> Array:
         """The same elements, in C order, in another shape. One length may be -1."""
@@ -76,7 +80,7 @@ class ArrayMethods(Value):
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
         *,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The sum."""
@@ -101,7 +105,7 @@ class ArrayMethods(Value):
         keepdims: bool = False,
         *,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The mean, which across rows comes from an exact sum. That of no values is NaN."""
@@ -127,7 +131,7 @@ class ArrayMethods(Value):
         *,
         correction: float | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The variance: the sum of squared deviations, divided by the count less ddof."""
@@ -155,7 +159,7 @@ class ArrayMethods(Value):
         *,
         correction: float | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The standard deviation, which is the square root of var()."""
@@ -181,7 +185,7 @@ class ArrayMethods(Value):
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
         *,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The smallest value, or NaN if there is one. With no values it needs initial=."""
@@ -205,7 +209,7 @@ class ArrayMethods(Value):
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
         *,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The largest value, or NaN if there is one. With no values it needs initial=."""
@@ -229,7 +233,7 @@ class ArrayMethods(Value):
         *,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The first place of the smallest value, or of a NaN."""
@@ -253,7 +257,7 @@ class ArrayMethods(Value):
         *,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The first place of the largest value, or of a NaN."""
@@ -277,7 +281,7 @@ class ArrayMethods(Value):
         *,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """Whether some element is non-zero."""
@@ -301,7 +305,7 @@ class ArrayMethods(Value):
         *,
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """Whether every element is non-zero."""
@@ -325,19 +329,32 @@ class ArrayMethods(Value):
         *,
         exclusive: bool = False,
         reset: ArrayLike | None = None,
+        by: By | None = None,
     ) -> Array:
         """Running sums along an axis, or through the flattened array."""
         return _method(
-            self, "cumsum", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset
+            self, "cumsum", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset, by=by
         )
 
-    def cummin(self, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None) -> Array:
+    def cummin(
+        self,
+        axis: SupportsIndex | None = None,
+        *,
+        reset: ArrayLike | None = None,
+        by: By | None = None,
+    ) -> Array:
         """Running minima, which start afresh at each row whose flag in reset= is true."""
-        return _method(self, "cummin", axis=axis, reset=reset)
+        return _method(self, "cummin", axis=axis, reset=reset, by=by)
 
-    def cummax(self, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None) -> Array:
+    def cummax(
+        self,
+        axis: SupportsIndex | None = None,
+        *,
+        reset: ArrayLike | None = None,
+        by: By | None = None,
+    ) -> Array:
         """Running maxima, which start afresh at each row whose flag in reset= is true."""
-        return _method(self, "cummax", axis=axis, reset=reset)
+        return _method(self, "cummax", axis=axis, reset=reset, by=by)
 
     def dot(self, b: ArrayLike, out: Output | None = None) -> Array:
         """The product of two vectors or matrices, or of an array and a number."""
@@ -347,7 +364,7 @@ class ArrayMethods(Value):
         self,
         axis: SupportsIndex | None = -1,
         kind: str | None = None,
-        order: None = None,
+        order: str | list[str] | None = None,
         *,
         stable: bool | None = None,
         descending: bool = False,
@@ -372,10 +389,11 @@ class ArrayMethods(Value):
         indices: ArrayLike,
         axis: SupportsIndex | None = None,
         out: Output | None = None,
-        mode: Literal["raise", "wrap", "clip"] = "raise",
+        mode: Literal["raise", "wrap", "clip", "fill"] = "raise",
+        fill_value: object = None,
     ) -> Array:
         """The elements at the indices along an axis, or of the flattened array."""
-        return _method(self, "take", indices, axis=axis, out=out, mode=mode)
+        return _method(self, "take", indices, axis=axis, out=out, mode=mode, fill_value=fill_value)
 
     def repeat(self, repeats: ArrayLike, axis: SupportsIndex | None = None) -> Array:
         """Repeats each element along an axis, or of the flattened array, a number of times or its
@@ -392,7 +410,7 @@ class ArrayMethods(Value):
         initial: ArrayLike | None = None,
         where: ArrayLike | None = None,
         *,
-        by: ArrayLike | None = None,
+        by: By | None = None,
         groups: SupportsIndex | None = None,
     ) -> Array:
         """The product of the elements, whatever their order. An integer overflow is an error."""
@@ -417,10 +435,18 @@ class ArrayMethods(Value):
         *,
         exclusive: bool = False,
         reset: ArrayLike | None = None,
+        by: By | None = None,
     ) -> Array:
         """Running products along an axis, or through the flattened array."""
         return _method(
-            self, "cumprod", axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset
+            self,
+            "cumprod",
+            axis=axis,
+            dtype=dtype,
+            out=out,
+            exclusive=exclusive,
+            reset=reset,
+            by=by,
         )
 
     def conj(self) -> Array:

@@ -10,7 +10,20 @@ import numpy as np
 
 from riffle._native import write_count
 from riffle._operators import is_operand
-from riffle._values import Value, assign, attribute, call, handle_of, method, operate
+from riffle._values import (
+    Form,
+    Value,
+    assign,
+    attribute,
+    call,
+    decode,
+    handle_of,
+    index,
+    make,
+    method,
+    operate,
+    translator,
+)
 
 if TYPE_CHECKING:
     from riffle._typing import ArrayLike
@@ -55,6 +68,27 @@ def change(name: str, target: Any, /, *arguments: Any, **keywords: Any) -> None:
         call(name, array, *as_it_is_now(arguments), **keywords)
 
 
+def call_into(form: int, name: str, operands: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Makes a call that has out=, and gives that. One call changes only one array."""
+    out = keywords["out"]
+    if type(out) is tuple and len(out) > 1:
+        options = {key: keywords.pop(key, None) for key in ("out", "casting", "where")}
+        pairs = list(
+            zip(out, decode(make(form, name, as_it_is_now(operands), keywords)), strict=True)
+        )
+        for target, result in pairs:
+            if target is not None:
+                change("copyto", target, result, options["casting"], options["where"])
+        return tuple(result if target is None else target for target, result in pairs)
+    out = out[0] if type(out) is tuple else out
+    if isinstance(out, Value):
+        operands = as_it_is_now(operands)
+        keywords = {key: as_it_is_now(value) for key, value in keywords.items()}
+    with changing(out) as array:
+        make(form, name, operands, keywords | {"out": array})
+    return out
+
+
 def _in_place(symbol: str) -> Callable[[_A, Any], _A]:
     def operator(x: Any, other: Any) -> Any:
         # Given its turn, a Series would make a new object, and the views would miss the change.
@@ -64,6 +98,33 @@ def _in_place(symbol: str) -> Callable[[_A, Any], _A]:
         return x if new is None else new
 
     return operator
+
+
+class Flat:
+    """`x.flat`. A part of it is a copy, and an assignment to it changes x."""
+
+    def __init__(self, base: Any) -> None:
+        self.base = base
+
+    def __getitem__(self, key: object) -> Any:
+        return index(make(Form.ATTRIBUTE, "flat", (self.base,), {}), key)
+
+    def __setitem__(self, key: object, value: object) -> None:
+        change("set_flat", self.base, key, value)
+
+    def __len__(self) -> int:
+        return int(self.base.size)
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self[:]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        return self[:].__array__(dtype, copy)
+
+
+@translator
+def _translate(item: object) -> object:
+    return item[:] if isinstance(item, Flat) else NotImplemented
 
 
 class Assignment(Value):
@@ -105,13 +166,32 @@ class Assignment(Value):
         self,
         axis: SupportsIndex = -1,
         kind: str | None = None,
-        order: None = None,
+        order: str | list[str] | None = None,
         *,
         stable: bool | None = None,
         descending: bool = False,
     ) -> None:
         """Sorts along an axis, in place. Equal elements keep their order, and NaN comes last."""
         method(self, "sort", axis, kind=kind, order=order, stable=stable, descending=descending)
+
+    def partition(
+        self,
+        kth: ArrayLike,
+        axis: SupportsIndex = -1,
+        kind: Literal["introselect"] = "introselect",
+        order: None = None,
+    ) -> None:
+        """As `riffle.partition`, in place."""
+        method(self, "partition", kth, axis, kind=kind, order=order)
+
+    @property
+    def flat(self) -> Flat:
+        """The elements in C order, to index, assign to or loop over."""
+        return Flat(self)
+
+    @flat.setter
+    def flat(self, value: object) -> None:
+        Flat(self)[:] = value
 
     __iadd__ = _in_place("+=")
     __isub__ = _in_place("-=")

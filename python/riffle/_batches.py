@@ -7,13 +7,16 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Self
 
+import numpy as np
+
 from riffle._array import Array
 from riffle._devices import HOST, Device, DeviceLike, check_device, preferred_gpu
 from riffle._elements import elements_of
 from riffle._errors import warn
 from riffle._loading import Loading, Settings
 from riffle._sources import asarray
-from riffle._values import handle_of
+from riffle._uneven_loading import LeafLoading, Uneven
+from riffle._values import call
 
 _STATE_FORMAT = 1
 _SAMPLED_ROWS = 16
@@ -32,7 +35,7 @@ def _map(function: Callable[[Any], Any], arrays: Any) -> Any:
     return getattr(arrays, "_make", list if isinstance(arrays, list) else tuple)(items)
 
 
-def _builder(arrays: Any, path: str, leaves: dict[str, Array], on_host: bool) -> _Builder:
+def _builder(arrays: Any, path: str, leaves: dict[str, Array | Uneven], on_host: bool) -> _Builder:
     """Also adds the arrays of numbers that the batches are made of to `leaves`, by their places."""
     if isinstance(arrays, dict):
         named = [(k, _builder(v, f"{path}[{k!r}]", leaves, on_host)) for k, v in arrays.items()]
@@ -47,9 +50,25 @@ def _builder(arrays: Any, path: str, leaves: dict[str, Array], on_host: bool) ->
         return next
     if not on_host:
         raise TypeError(f"only numbers can go to a GPU, and {path} has the dtype {elements.dtype}")
-    split = elements.split(arrays)
-    leaves.update({f"{path}.{number}": leaf for number, leaf in enumerate(split)})
+    split = elements.split_compactly(arrays)
+    for number, leaf in enumerate(split):
+        if isinstance(leaf, tuple):
+            leaf = Uneven(leaf[0], leaf[1], call("padded_width", arrays, number))
+        leaves[f"{path}.{number}"] = leaf
     return lambda rows: elements.pack([next(rows) for _ in split])
+
+
+def _described(path: str, leaf: Array | Uneven, rows: Any) -> Iterator[bytes]:
+    """Some rows of a leaf, for a checksum. Strings count as padded, however they are held."""
+    if not isinstance(leaf, Uneven):
+        yield f"{path} {rows.dtype.name} {rows.shape}".encode()
+        yield rows.tobytes()
+        return
+    values, lengths = rows
+    width = max(*(int(x[0]) for x in Batches(leaf.padded_width, Settings(1))), 1)
+    yield f"{path} uint8 {(*lengths.shape, width)}".encode()
+    for string in np.split(values, np.cumsum(lengths))[:-1]:
+        yield string.tobytes().ljust(width, b"\0")
 
 
 def _snapshot(array: object) -> Array:
@@ -83,7 +102,7 @@ class Batches:
 
     def __init__(self, arrays: Any, settings: Settings) -> None:
         self._arrays = _map(_snapshot, arrays)
-        self._leaves: dict[str, Array] = {}
+        self._leaves: dict[str, Array | Uneven] = {}
         self._build = _builder(self._arrays, "arrays", self._leaves, settings.device is None)
         if not self._leaves:
             raise ValueError("batches() needs at least one array")
@@ -96,7 +115,7 @@ class Batches:
         self._rows, self._batches = self._loading.rows, self._loading.batches
 
     def _load(self, settings: Settings) -> Loading:
-        return Loading([handle_of(leaf) for leaf in self._leaves.values()], settings)
+        return LeafLoading(list(self._leaves.values()), settings)
 
     def _lock(self) -> threading.RLock:
         """A child of fork needs its own, since another thread may have held the parent's."""
@@ -164,8 +183,8 @@ class Batches:
             try:
                 for arrays in iter(loading.take, None):
                     for path, rows in sorted(zip(self._leaves, arrays, strict=True)):
-                        layout = f"{path} {rows.dtype.name} {rows.shape}".encode()
-                        checksum = zlib.crc32(rows.tobytes(), zlib.crc32(layout, checksum))
+                        for piece in _described(path, self._leaves[path], rows):
+                            checksum = zlib.crc32(piece, checksum)
             finally:
                 loading.cancel()
             self._digest = f"{checksum:08x}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, overload
 
@@ -12,6 +13,7 @@ from riffle import _devices, _elements, _native, _tensor
 from riffle._context import current
 from riffle._devices import HOST, Device
 from riffle._nested import found_in, replaced
+from riffle._ragged_parts import by_parts, is_ragged, rows_of
 from riffle._values import Kind, Value, call, decode, handle_of
 
 if TYPE_CHECKING:
@@ -41,12 +43,29 @@ def _composite(value: object) -> _elements.Elements | None:
     return None
 
 
+def _leaf_by_leaf(
+    arrays: list[list[Any]], work: Callable[[Iterable[Any]], Iterable[Any]]
+) -> list[list[Any]]:
+    """Does the work on all the leaves at once. A leaf may be a tuple of arrays."""
+    parts = [leaf if isinstance(leaf, tuple) else (leaf,) for leaf in chain(*arrays)]
+    results = iter(work(chain(*parts)))
+
+    def result_of(leaf: Any) -> Any:
+        return tuple(islice(results, len(leaf))) if isinstance(leaf, tuple) else next(results)
+
+    return [list(map(result_of, leaves)) for leaves in arrays]
+
+
 def _in_numpy(arrays: Sequence[Any], own_rows: bool) -> Iterator[Any]:
+    def work(flat: Iterable[Any]) -> list[Any]:
+        return [x if x is None else np.asarray(x) for x in _tensors(flat, _devices.CPU, own_rows)]
+
     kinds = [_composite(x) for x in arrays]
-    leaves = [kind.split(x) if kind else [x] for x, kind in zip(arrays, kinds, strict=True)]
-    tensors = iter(_tensors(chain(*leaves), _devices.CPU, own_rows))
-    for kind, own in zip(kinds, leaves, strict=True):
-        parts: list[Any] = [x if x is None else np.asarray(x) for x in islice(tensors, len(own))]
+    leaves = [
+        [x] if not kind else kind.split(x) if own_rows else kind.split_compactly(x)
+        for x, kind in zip(arrays, kinds, strict=True)
+    ]
+    for kind, parts in zip(kinds, _leaf_by_leaf(leaves, work), strict=True):
         array = kind.pack(parts) if kind else parts[0]
         yield array if array is None or array.ndim else array[()]
 
@@ -81,7 +100,16 @@ def compute(
     Raises:
         MemoryError: As soon as it is known that a result does not fit.
     """
-    return _each(arrays, lambda flat: _compute(flat, device, own_rows))
+
+    def work(flat: list[Any]) -> tuple[Any, ...]:
+        on_gpu = device is not None and Device(device).type != "cpu"
+        if (own_rows or on_gpu) and any(map(is_ragged, flat)):
+            raise TypeError(
+                "a ragged array comes whole, to NumPy; compute its .values and .offsets"
+            )
+        return by_parts(flat, lambda parts: _compute(parts, device, own_rows), rows_of)
+
+    return _each(arrays, work)
 
 
 def _compute(arrays: list[Any], device: DeviceLike | None, own_rows: bool) -> tuple[Any, ...]:
@@ -109,18 +137,20 @@ def persist(*arrays: object) -> tuple[Any, ...]:
     any array is made from them. They do not change when the inputs do. As in `compute`, the
     arrays may be inside tuples, lists and dicts.
     """
-    return _each(arrays, _persist)
+    return _each(arrays, lambda flat: by_parts(flat, _persist, partial(call, "ragged")))
 
 
 def _persist(arrays: list[Any]) -> tuple[Array, ...]:
     lazy: list[Any] = [x if isinstance(x, Value) else call("asarray", x) for x in arrays]
     types = [_elements.type_of(x) for x in lazy]
     leaves = [
-        elements.split(x if shape else call("reshape", x, (1,)))
+        elements.split_compactly(x if shape else call("reshape", x, (1,)))
         for x, (elements, shape) in zip(lazy, types, strict=True)
     ]
-    kept = map(decode, _native.persist(current(), tuple(map(handle_of, chain(*leaves)))))
-    joined = [elements.join(list(islice(kept, elements.leaf_count))) for elements, _ in types]
+    kept = _leaf_by_leaf(
+        leaves, lambda flat: map(decode, _native.persist(current(), tuple(map(handle_of, flat))))
+    )
+    joined = [elements.join(own) for own, (elements, _) in zip(kept, types, strict=True)]
     return tuple(x if shape else x[0, ...] for x, (_, shape) in zip(joined, types, strict=True))
 
 

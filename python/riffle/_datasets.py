@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from riffle._array import Array
 from riffle._attributes import Attributes
+from riffle._ragged_parts import RaggedParts
 from riffle._values import Form, Value, attribute, call, index, make, method
 
 if TYPE_CHECKING:
@@ -35,8 +36,8 @@ class Member(Value):
         return super()._use(context)
 
     def _identity(self) -> object:
-        """What all the names of one object share, or None for a soft link."""
-        return self.name if self.file._state.is_output else call("identity_of", self)
+        """What all the names of one object of an input share, or None for a soft link."""
+        return call("identity_of", self)
 
     def _in_file(self) -> object:
         """What has its attributes and axes."""
@@ -100,7 +101,7 @@ class Axis:
         return f"<axis {self._axis} of {self._dataset.name!r}>"
 
 
-class Dataset(Member, Array):
+class Dataset(Member, RaggedParts, Array):
     """A dataset of a file, or of several that are joined along axis 0.
 
     It is a lazy array, with h5py's properties. It cannot be assigned to, but `dataset[:]` can.

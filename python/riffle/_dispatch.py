@@ -3,8 +3,9 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Callable, Collection, Iterable
-from typing import Any, cast
+import sys
+from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
@@ -12,38 +13,23 @@ from riffle import _assignment, _fallback
 from riffle._dtypes import NoDtypeError
 from riffle._nested import found_in
 from riffle._operators import UFUNCS, Operators, is_operand
-from riffle._values import operate
+from riffle._values import call, operate
 
 _OPERATORS = {ufunc: symbol for symbol, ufunc in UFUNCS.items() if symbol != "**"}
-_METHODS: dict[str, dict[np.ufunc, str]] = {
-    "reduce": {
-        np.add: "sum",
-        np.multiply: "prod",
-        np.minimum: "min",
-        np.maximum: "max",
-        np.logical_and: "all",
-        np.logical_or: "any",
-    },
-    "accumulate": {
-        np.add: "cumsum",
-        np.multiply: "cumprod",
-        np.minimum: "cummin",
-        np.maximum: "cummax",
-    },
-}
-_SCATTERS = (np.add, np.subtract, np.maximum, np.minimum)
+_UFUNC_METHODS = ("reduce", "accumulate", "reduceat", "outer", "at")
+_UFUNC_KEYWORDS = {"out", "where", "dtype", "casting"}
 # NumPy's code for these looks only at attributes.
 _BY_ATTRIBUTES = (np.shape, np.ndim, np.size, np.iscomplexobj, np.isrealobj)
-# These take an array as the sequence of its rows.
-_OF_SEQUENCES = (
-    np.concatenate,
-    np.stack,
-    np.vstack,
-    np.hstack,
-    np.dstack,
-    np.column_stack,
-    np.lexsort,
+# For a single matrix, these are better left to LAPACK, whose result and error come at once.
+_OF_MATRICES = (
+    np.linalg.inv,
+    np.linalg.solve,
+    np.linalg.det,
+    np.linalg.slogdet,
+    np.linalg.cholesky,
 )
+# NumPy gives real arrays to the function, and fits even too few points.
+_NUMPYS_IF_SMALL = (np.apply_along_axis, np.polyfit)
 _CHOOSERS = (np.where, np.select)
 
 
@@ -83,7 +69,7 @@ def _without_defaults(theirs: Callable[..., Any], keywords: dict[str, Any]) -> d
         defaults = {name: given.default for name, given in _parameters(theirs).parameters.items()}
     except ValueError:  # it is written in C
         defaults = {"out": None, "dtype": None}
-    defaults.pop("axis", None)  # a ufunc's method has another than the function that serves it
+    defaults.pop("axis", None)  # for a ufunc's method, None is not the default
 
     def is_default(name: str, value: object) -> bool:
         default = defaults.get(name, inspect.Parameter.empty)
@@ -116,16 +102,6 @@ def _call(
     return _fallback.hand_to_numpy(lack, theirs, arguments, keywords)
 
 
-def _with_out_by_name(
-    ours: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
-) -> tuple[tuple[Any, ...], dict[str, Any]]:
-    names = ours.__code__.co_varnames[: ours.__code__.co_argcount]
-    if "out" not in names[: len(arguments)] or len(arguments) > len(names):
-        return arguments, keywords
-    at = names.index("out")
-    return arguments[:at], dict(zip(names[at:], arguments[at:], strict=False)) | keywords
-
-
 def function(
     theirs: Callable[..., Any],
     types: Collection[type],
@@ -143,31 +119,19 @@ def function(
         return True
     if theirs is np.shares_memory:
         raise NotImplementedError(f"{name} cannot tell, since a lazy array has no memory")
-    if theirs in _OF_SEQUENCES and arguments and isinstance(arguments[0], Operators):
-        arguments = (list(cast("Iterable[Any]", arguments[0])), *arguments[1:])
-    if ours := _counterpart(name):
-        arguments, keywords = _with_out_by_name(ours, arguments, keywords)
-    if keywords.get("out") is not None and ours:
-        result = function(theirs, types, arguments, keywords | {"out": None})
-        _assignment.change("copyto", keywords["out"], result)
-        return keywords["out"]
-    return _call(name, ours, theirs, arguments, keywords)
+    is_one_matrix = theirs in _OF_MATRICES and arguments and np.ndim(arguments[0]) == 2
+    if is_one_matrix or theirs in _NUMPYS_IF_SMALL:
+        with contextlib.suppress(NotImplementedError):  # if the arguments are large
+            return _fallback.hand_to_numpy(name, theirs, arguments, keywords)
+    return _call(name, _counterpart(name), theirs, arguments, keywords)
 
 
-def _ufunc_into(
-    theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]
-) -> Any:
-    """For a call with out=, which is how `numpy_array += lazy_array` comes too."""
-    keywords = dict(keywords)
-    outs, casting = keywords.pop("out"), keywords.pop("casting", None)
-    where = keywords.pop("where", None) if method == "__call__" else None
-    results = ufunc(theirs, method, inputs, keywords)
-    results = results if isinstance(results, tuple) else (results,)
-    for out, result in zip(outs, results, strict=True):
-        if out is not None:
-            _assignment.change("copyto", out, result, casting, where)
-    given = tuple(new if out is None else out for out, new in zip(outs, results, strict=True))
-    return given if len(given) > 1 else given[0]
+def _string_function(theirs: np.ufunc) -> Any:
+    """Riffle's function for a hidden ufunc that one of numpy.strings calls, or None."""
+    if getattr(sys.modules["numpy._core.umath"], theirs.__name__, None) is not theirs:
+        return None
+    name = theirs.__name__.strip("_").removesuffix("_whitespace").removesuffix("_chars")
+    return _counterpart(f"numpy.strings.{name}")
 
 
 def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
@@ -182,30 +146,38 @@ def ufunc(theirs: np.ufunc, method: str, inputs: tuple[Any, ...], keywords: dict
             "a method of a NumPy array cannot take a lazy out=; call the function, as in "
             "np.mean(a, out=x)"
         )
-    if "out" in keywords and method in _METHODS and theirs not in _METHODS[method]:
-        name = f"numpy.{theirs.__name__}.{method}"  # which NumPy does in the dtype of out
-        _call(name, None, getattr(theirs, method), inputs, keywords)
-        return outs[0]
-    if "out" in keywords:
-        return _ufunc_into(theirs, method, inputs, keywords)
-    if method == "at" and theirs in _SCATTERS:
-        return _assignment.change(f"np.{theirs.__name__}.at", *inputs)
     # Other packages have ufuncs of the same names.
     is_numpys = getattr(np, theirs.__name__, None) is theirs
     name = f"numpy.{theirs.__name__}" if is_numpys else theirs.__name__
-    if method == "__call__":
-        keywords.pop("where", None)  # without out=, the other elements may be anything
-        if theirs in _OPERATORS and not keywords:
-            with contextlib.suppress(NoDtypeError):
-                return operate(_OPERATORS[theirs], *inputs)
-        return _call(name, _counterpart(name) if is_numpys else None, theirs, inputs, keywords)
-    if method == "outer":
-        import riffle
+    ours = _counterpart(name) if is_numpys else _string_function(theirs)
+    if method != "__call__":
+        ours, theirs_method = getattr(ours, method, None), getattr(theirs, method)
+        return _call(f"{name}.{method}", ours, theirs_method, inputs, keywords)
+    if not outs:
+        keywords.pop("where", None)  # the other elements may be anything
+    if theirs in _OPERATORS and not keywords:
+        with contextlib.suppress(NoDtypeError):
+            return operate(_OPERATORS[theirs], *inputs)
+    if not theirs.signature and _without_defaults(theirs, keywords).keys() - _UFUNC_KEYWORDS:
+        ours = None
+    return _call(name, ours, theirs, inputs, keywords)
 
-        left, right = map(riffle.asarray, inputs)
-        return theirs(left[(..., *[None] * right.ndim)], right, **keywords)
-    ours = None
-    if theirs in _METHODS.get(method, ()):
-        ours = _counterpart(f"numpy.{_METHODS[method][theirs]}")
-        keywords = {"axis": 0, **keywords}
-    return _call(f"{name}.{method}", ours, getattr(theirs, method), inputs, keywords)
+
+def _ufunc_method(path: str) -> Callable[..., Any]:
+    def method(*arguments: Any, **keywords: Any) -> Any:
+        if path.endswith(".at"):
+            return _assignment.change(path, *arguments, **keywords)
+        if keywords.get("axis", 0) is None:  # which as a keyword would be left out
+            arguments += (keywords.pop("axis"),)
+        return call(path, *arguments, **keywords)
+
+    return method
+
+
+def give_ufunc_methods(functions: dict[str, Any]) -> None:
+    """Makes `add.reduce` and the like, for those that are element-wise in NumPy."""
+    for name, ours in functions.items():
+        theirs = vars(np).get(name)
+        if isinstance(theirs, np.ufunc) and not theirs.signature:
+            for method in _UFUNC_METHODS if theirs.nin == 2 else ("at",):
+                setattr(ours, method, _ufunc_method(f"np.{name}.{method}"))

@@ -26,4 +26,4 @@ def code_of(dtype: np.dtype[Any]) -> int:
 
 def spelling_of(dtype: np.dtype[Any]) -> str:
     """What the engine takes as the name of a dtype."""
-    return dtype.str[1:] if dtype.kind == "S" else NUMBERS[code_of(dtype)].name
+    return dtype.str[1:] if dtype.kind in "SMm" else NUMBERS[code_of(dtype)].name

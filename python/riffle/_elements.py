@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from riffle import _dtypes, _native
-from riffle._values import Form, Kind, call, decoders, handle_of, make, translator
+from riffle import _dtypes, _native, _ragged_parts, _times
+from riffle._values import Form, Kind, call, decoders, handle_of, make, method, translator
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -21,8 +22,8 @@ if TYPE_CHECKING:
     from riffle._array import Array
 
 NUMBERS, STRINGS, RECORDS, TIMES, UNREADABLE = range(5)  # riffle_elements
+DATETIMES, TIMEDELTAS = 6, 7
 _NUMPY_CALENDARS = ("standard", "proleptic_gregorian")
-_SECOND = np.timedelta64(1, "s")
 
 
 class Elements:
@@ -50,6 +51,9 @@ class Elements:
             self.dtype = np.dtype(f"S{length}")
         elif kind == STRINGS:  # with the mark by which h5py knows it
             self.dtype = np.dtype(object, metadata={"vlen": str if is_text else bytes})
+        elif kind in (DATETIMES, TIMEDELTAS):  # whose unit has the calendar's place
+            tick = f"[{length}{calendar}]" if calendar else ""
+            self.dtype = np.dtype(("M8" if kind == DATETIMES else "m8") + tick)
         elif calendar in _NUMPY_CALENDARS:
             self.dtype = np.dtype("datetime64[us]")
 
@@ -62,6 +66,12 @@ class Elements:
         if self.is_numbers:
             return [array]
         return [call("leaf", array, number) for number in range(self.leaf_count)]
+
+    def split_compactly(self, array: Any) -> list[Any]:
+        """The same, but strings of uneven length are a tuple: their bytes, and their lengths."""
+        if not self.dtype.hasobject:
+            return self.split(array)
+        return [call("leaf", array, number, True) for number in range(self.leaf_count)]
 
     def pack(self, leaves: Sequence[Any]) -> NDArray[Any]:
         """NumPy's array, from the computed leaves or from the same rows of each."""
@@ -79,8 +89,17 @@ class Elements:
             return records
         leaf = next(leaves)
         if self.kind == STRINGS:
-            return self._strings(leaf)
+            return self._uneven_strings(*leaf) if isinstance(leaf, tuple) else self._strings(leaf)
+        if self.kind in (DATETIMES, TIMEDELTAS):
+            return leaf.view(self.dtype)
         return self._times(leaf) if self.kind == TIMES else leaf
+
+    def _uneven_strings(self, values: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
+        data, ends = values.tobytes(), np.cumsum(lengths).tolist()
+        items: Iterator[Any] = (data[start:end] for start, end in pairwise([0, *ends]))
+        if self.is_text:
+            items = (item.decode(errors="surrogateescape") for item in items)
+        return np.fromiter(items, self.dtype, lengths.size).reshape(lengths.shape)
 
     def _strings(self, leaf: NDArray[Any]) -> NDArray[Any]:
         if not leaf.shape[-1]:
@@ -109,22 +128,29 @@ class Elements:
         dates = cftime.num2date(ticks, "microseconds since 1970-01-01", str(self.calendar))
         return np.where(is_missing, np.array(None), dates)
 
-    def join(self, leaves: Sequence[Array]) -> Array:
+    def join(self, leaves: Sequence[Any]) -> Array:
         """The inverse of `split`, for an array that has axes."""
         return self._join(iter(leaves))
 
-    def _join(self, leaves: Iterator[Array]) -> Array:
+    def _join(self, leaves: Iterator[Any]) -> Array:
         joined: Array
         if self.kind == RECORDS:
             columns = {name: field._join(leaves) for name, field, _ in self.fields}
             name, _, axes = self.fields[0]
             joined = call("records_of", columns[name].ndim - len(axes), **columns)
         elif self.kind == STRINGS:
-            joined = call("strings_of", next(leaves), self.dtype.kind == "O", self.is_text)
+            leaf = next(leaves)
+            joined = (
+                call("uneven_strings_of", *leaf, self.is_text)
+                if isinstance(leaf, tuple)
+                else call("strings_of", leaf, self.dtype.kind == "O", self.is_text)
+            )
         elif self.kind == TIMES:
             joined = call("times_of", next(leaves), self.calendar)
+        elif self.kind in (DATETIMES, TIMEDELTAS):
+            joined = method(next(leaves), "view", self.dtype)
         else:
-            joined = next(leaves)
+            joined = cast("Array", next(leaves))
         return joined
 
 
@@ -172,7 +198,8 @@ def texts_of(listed: _native.Handle) -> list[str]:
     """A list of the engine's strings, in a few calls however long it is."""
     if not call("len", listed):
         return []
-    leaf = known(call("leaf", call("as_stored", listed), 0))
+    leaf = call("leaf", call("as_stored", listed), 0, True)
+    leaf = tuple(map(known, leaf)) if isinstance(leaf, tuple) else known(leaf)
     texts: list[str] = _described((STRINGS, 0, 0, True, None, ())).pack([leaf]).tolist()
     return texts
 
@@ -182,24 +209,30 @@ def texts_of(listed: _native.Handle) -> list[str]:
 
 def is_composite(dtype: np.dtype[Any]) -> bool:
     """Whether an array of that dtype is one for `from_numpy`."""
-    return dtype.kind in "SUTOM" or dtype.names is not None
+    return dtype.kind in "SUTOMm" or dtype.names is not None
 
 
 def from_numpy(data: NDArray[Any], wrap: Callable[[NDArray[Any]], Array]) -> Array:
-    """`wrap` makes each leaf an Array. Those of numbers and fixed strings are views of the data."""
+    """`wrap` makes each leaf an Array. Those of numbers, times and fixed strings share the data."""
     made: Array
     if not data.ndim:
         return from_numpy(data[np.newaxis], wrap).reshape(())
     if data.dtype.names is not None:
         columns = {name: from_numpy(data[name], wrap) for name in data.dtype.names}
         made = call("records_of", data.ndim, **columns)
-    elif data.dtype.kind == "M":
-        made = call("times_of", wrap(_seconds(data)), "proleptic_gregorian")
+    elif data.dtype.kind in "Mm":
+        ticks = data.view(np.dtype(np.int64).newbyteorder(data.dtype.byteorder))
+        made = method(wrap(ticks), "view", data.dtype)
+    elif data.dtype.kind == "O" and (times := _times.from_objects(data)) is not None:
+        made = from_numpy(times, wrap)
+    elif data.dtype.kind == "O" and (dates := _times.seconds_of_dates(data)) is not None:
+        made = call("times_of", wrap(dates[0]), dates[1])
     elif data.dtype.kind == "S":
         made = call("strings_of", wrap(_bytes_of(data)))
+    elif _ragged_parts.holds_rows(data):
+        made = _ragged_parts.from_rows(data, wrap)
     elif data.dtype.kind in "UTO":
-        fixed, is_text = _encoded(data)
-        made = call("strings_of", wrap(_bytes_of(fixed)), True, is_text)
+        made = _varying_strings(data, wrap)
     else:
         made = wrap(data)
     return made
@@ -210,12 +243,17 @@ def _translate_dtype(item: object) -> object:
     """The dtypes of records, and of strings that vary in length."""
     if item is object:
         return "object"
+    if item is bytes or item is np.bytes_ or item is np.str_:
+        return "U" if item is np.str_ else "S"
     if not isinstance(item, np.dtype):
         return NotImplemented
+    if (of_values := _ragged_parts.stored_dtype(item)) is not None:
+        return of_values
     if item.names is not None:
         return make(Form.ATTRIBUTE, "dtype", (np.empty(0, item),), {})
-    is_text = item.kind == "T" or (item.kind == "U" and not item.itemsize)
-    return str if is_text else "object" if item.kind == "O" else NotImplemented
+    if (item.kind == "U" and item.itemsize) or (item.kind == "S" and not item.itemsize):
+        return item.str[1:]
+    return str if item.kind in "TU" else "object" if item.kind == "O" else NotImplemented
 
 
 def _bytes_of(fixed: NDArray[Any]) -> NDArray[Any]:
@@ -224,8 +262,20 @@ def _bytes_of(fixed: NDArray[Any]) -> NDArray[Any]:
     return fixed[..., np.newaxis].view(np.uint8)
 
 
-def _encoded(strings: NDArray[Any]) -> tuple[NDArray[Any], bool]:
-    """Fixed strings in UTF-8, and whether they were text."""
+def _varying_strings(strings: NDArray[Any], wrap: Callable[[NDArray[Any]], Array]) -> Any:
+    items, is_text = _encoded(strings)
+    lengths = np.fromiter(map(len, items), np.int64, len(items))
+    if call("are_uneven", len(items), int(lengths.sum()), int(lengths.max(initial=0))):
+        values = np.frombuffer(b"".join(items), np.uint8)
+        return call(
+            "uneven_strings_of", wrap(values), wrap(lengths.reshape(strings.shape)), is_text
+        )
+    fixed = np.array(items, bytes).reshape(strings.shape)
+    return call("strings_of", wrap(_bytes_of(fixed)), True, is_text)
+
+
+def _encoded(strings: NDArray[Any]) -> tuple[list[bytes], bool]:
+    """The strings in UTF-8, and whether they were text."""
     items = strings.ravel().tolist()
     is_text = not items or not isinstance(items[0], bytes)
     for place, item in enumerate(items):
@@ -237,15 +287,4 @@ def _encoded(strings: NDArray[Any]) -> tuple[NDArray[Any], bool]:
             )
         if b"\0" in item:
             raise ValueError("a string of varying length cannot hold a NUL character")
-    return np.array(items, bytes).reshape(strings.shape), is_text
-
-
-def _seconds(times: NDArray[Any]) -> NDArray[Any]:
-    seconds: NDArray[Any] = (times - np.datetime64(0, "s")) / _SECOND
-    elements = _described((TIMES, 0, 0, False, "proleptic_gregorian", ()))
-    if not np.array_equal(elements.pack([seconds]), times, equal_nan=True):
-        raise ValueError(
-            "Riffle's times are float64 seconds, which cannot hold these exactly; round them to "
-            'microseconds or seconds, or take .view("int64")'
-        )
-    return seconds
+    return items, is_text

@@ -9,6 +9,7 @@ from riffle import _compute
 from riffle._display import size_text
 from riffle._nested import found_in, replaced
 from riffle._operators import Operators
+from riffle._ragged_parts import is_ragged
 
 MOST_BYTES = 64 << 20  # of all the lazy arguments of one call
 
@@ -18,6 +19,8 @@ def hand_to_numpy(
 ) -> Any:
     """Calls it on the computed arguments. `lack` says why, in errors."""
     lazy = {id(x): x for x in found_in((arguments, keywords), Operators)}
+    if any(map(is_ragged, lazy.values())):
+        raise NotImplementedError(f"{lack}, and NumPy has no ragged arrays")
     size = sum(x.nbytes for x in lazy.values())
     if size > MOST_BYTES:
         raise NotImplementedError(
@@ -35,7 +38,10 @@ def hand_to_numpy(
         # A write to a view of the copy would be lost to the lazy array.
         if any(np.may_share_memory(part, computed[key]) for key in before):
             part.flags.writeable = False
-    return result
+    # NumPy gives back what it was given as out=.
+    given = {id(computed[key]): lazy[key] for key in before}
+    outs = keywords.get("out")
+    return result if outs is None else replaced(result, lambda x: given.get(id(x), x), np.ndarray)
 
 
 def hand_method_to_numpy(

@@ -90,27 +90,14 @@ class Group(Member, Mapping[str, Any]):
 
         Each object is visited once, in the order of the names, and soft links are not followed.
         """
-        return self._visit(function, "", {self._identity()})
+        for name in texts_of(make(Form.CALL, "names_below", (self,), {})):
+            if (result := function(name, self[name])) is not None:
+                return result
+        return None
 
     def visit(self, function: Callable[[str], _T | None]) -> _T | None:
         """As `visititems`, with only the names."""
         return self.visititems(lambda name, member: function(name))
-
-    def _visit(
-        self, function: Callable[[str, Any], _T | None], prefix: str, seen: set[object]
-    ) -> _T | None:
-        for name in sorted(self):
-            member = self.get(name)
-            identity = None if member is None else member._identity()
-            if identity is None or identity in seen:
-                continue
-            seen.add(identity)
-            result = function(prefix + name, member)
-            if result is None and isinstance(member, Group):
-                result = member._visit(function, f"{prefix}{name}/", seen)
-            if result is not None:
-                return result
-        return None
 
     # Writing.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from riffle import _native
@@ -26,12 +26,18 @@ def rows_of(array: Array) -> Iterator[Any]:
     return _streamed(array, count, _BLOCK_BYTES // max(row_bytes, 1))
 
 
-def _streamed(array: Array, count: int, block_rows: int) -> Iterator[Any]:
+def _blocks(array: Array, count: int, block_rows: int) -> Iterable[Any]:
     import riffle
 
+    if count <= block_rows:
+        return [array.compute()]
+    return riffle.batches(array, block_rows)
+
+
+def _streamed(array: Array, count: int, block_rows: int) -> Iterator[Any]:
     handle, done = handle_of(array), 0
     writes = _native.write_count(handle)
-    for block in [array.compute()] if count <= block_rows else riffle.batches(array, block_rows):
+    for block in _blocks(array, count, block_rows):
         block.flags.writeable = False
         for row in block:
             yield row

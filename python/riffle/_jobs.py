@@ -63,5 +63,6 @@ def explain(*arrays: object) -> Plan:
     leaves: list[object] = []
     for array in chain.from_iterable(map(arrays_in, arrays)):
         is_array = handle_of(array).kind in (Kind.ARRAY, Kind.DATASET)
-        leaves += _elements.elements_of(array).split(array) if is_array else [array]
+        for leaf in _elements.elements_of(array).split_compactly(array) if is_array else [array]:
+            leaves += leaf if isinstance(leaf, tuple) else [leaf]
     return Plan(_native.explain(current(), tuple(map(handle_of, leaves))))

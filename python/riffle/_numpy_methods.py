@@ -9,34 +9,26 @@ from typing import TYPE_CHECKING, Any, Literal, SupportsIndex
 
 import numpy as np
 
-from riffle._assignment import change
 from riffle._fallback import hand_method_to_numpy
 from riffle._values import Value, method
 
 if TYPE_CHECKING:
     from riffle._typing import ArrayLike, DTypeLike
 
-LAYOUTS = ("C", "F", "A", "K")  # of a copy, which mean nothing to a lazy array
 _OWN_KEYWORDS = ("by", "groups", "exclusive", "reset", "descending")
 
 
-def lazily_or_by_numpy(
-    array: object, name: str, /, *arguments: Any, out: Any = None, **keywords: Any
-) -> Any:
+def lazily_or_by_numpy(array: object, name: str, /, *arguments: Any, **keywords: Any) -> Any:
     """Calls one of the engine's methods."""
     try:
-        result = method(array, name, *arguments, **keywords)
+        return method(array, name, *arguments, **keywords)
     except NotImplementedError as error:
         given = {key: x for key, x in keywords.items() if x is not None}
         own = [given.pop(key, False) for key in _OWN_KEYWORDS]
         if any(x is not False for x in own) or not hasattr(np.ndarray, name):
             raise
         lack = f"Riffle cannot do this {name} ({error})"
-        result = hand_method_to_numpy(lack, array, name, arguments, given)
-    if out is None:
-        return result
-    change("copyto", out, result)
-    return out
+        return hand_method_to_numpy(lack, array, name, arguments, given)
 
 
 def convert(
@@ -45,7 +37,9 @@ def convert(
     """`astype`. An Array has no layout for `order` to choose, and no subclass for `subok`."""
     if casting not in (None, "unsafe") and not np.can_cast(array.dtype, dtype, casting):
         raise TypeError(f"cannot cast {array.dtype} to {np.dtype(dtype)} by the rule {casting!r}")
-    order = None if order in LAYOUTS else order
+    if array.dtype.kind in "Mm" and dtype is not str and np.dtype(dtype).kind in "OU":
+        lack = f"Riffle cannot convert times to {np.dtype(dtype).name}"
+        return hand_method_to_numpy(lack, array, "astype", (dtype,), {})
     try:
         return lazily_or_by_numpy(array, "astype", dtype, order=order, copy=copy)
     except TypeError:
@@ -74,18 +68,8 @@ class NumPyMethods(Value):
         kind: Literal["introselect"] = "introselect",
         order: str | None = None,
     ) -> Any:
-        """The indices that would partition a small array. `riffle.topk` takes any size."""
+        """As `numpy.argpartition`."""
         return _by_function("argpartition", self, kth, axis, kind, order)
-
-    def partition(
-        self,
-        kth: ArrayLike,
-        axis: SupportsIndex = -1,
-        kind: Literal["introselect"] = "introselect",
-        order: str | None = None,
-    ) -> None:
-        """Partitions a small array in place. `sort` takes any size."""
-        _by_numpy(self, "partition", kth, axis, kind, order)
 
     def choose(
         self, *choices: Any, out: Any = None, mode: Literal["raise", "wrap", "clip"] = "raise"
@@ -96,7 +80,7 @@ class NumPyMethods(Value):
     def compress(
         self, condition: ArrayLike, axis: SupportsIndex | None = None, out: Any = None
     ) -> Any:
-        """As `numpy.compress`. Indexing by a mask takes any size."""
+        """As `numpy.compress`."""
         return _by_function("compress", condition, self, axis, out)
 
     def diagonal(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riffle._dtypes import NoDtypeError
+from riffle._times import holds_times, is_time
 from riffle._values import Value, call, operate
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ UFUNCS: dict[str, np.ufunc] = {
 
 def is_operand(other: object) -> bool:
     """False for what should have its own turn, such as a DataArray around one of our arrays."""
-    if isinstance(other, _OPERANDS):
+    if isinstance(other, _OPERANDS) or is_time(other) or holds_times(other):
         return True
     kind = type(other)
     if hasattr(kind, "__array_ufunc__") and not hasattr(kind, "__dlpack__"):

@@ -30,7 +30,8 @@ def _unwrapped(a: Any) -> Any:
         inner = getattr(getattr(a, "variable", a), "_data", None) if hasattr(a, "dims") else None
         if isinstance(inner, Value | np.ndarray) or _foreign.is_exporter(inner):
             return inner
-    return np.asarray(a) if hasattr(type(a), "__pandas_priority__") else a
+    is_pandas = hasattr(type(a), "__pandas_priority__") and not isinstance(a, Value)
+    return np.asarray(a) if is_pandas else a
 
 
 def _wrap(
@@ -145,6 +146,7 @@ def array(
     *,
     device: DeviceLike | None = None,
     copy: bool | None = True,
+    ndmin: int = 0,
     own_rows: bool = False,
 ) -> Array:
     """As `asarray`, but it copies, so a later change to `a` is not seen.
@@ -152,7 +154,8 @@ def array(
     An array on a GPU or in a file is read at once, and is kept as `persist` keeps it. The copy of a
     lazy array is lazy.
     """
-    return asarray(a, dtype, device=device, copy=copy, own_rows=own_rows)
+    made = asarray(a, dtype, device=device, copy=copy, own_rows=own_rows)
+    return made[(None,) * (ndmin - made.ndim)] if ndmin and ndmin > made.ndim else made
 
 
 def from_dlpack(

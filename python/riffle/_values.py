@@ -36,6 +36,7 @@ class Kind(enum.IntEnum):
     DATASET = 10
     ATTRIBUTES = 11
     GENERATOR = 12
+    RAGGED = 13
 
 
 class Form:
@@ -167,13 +168,21 @@ def decode(handle: Handle) -> Any:
 _NUMPY_NAMES = {name: f"np.{name}" for name in ("abs", "round", "sum", "min", "max", "any", "all")}
 
 
+def _called(form: int, name: str, operands: tuple[object, ...], keywords: dict[str, Any]) -> Any:
+    if keywords.get("out") is None:
+        return decode(make(form, name, operands, keywords))
+    from riffle._assignment import call_into
+
+    return call_into(form, name, operands, keywords)
+
+
 def call(name: str, /, *arguments: object, **keywords: object) -> Any:
     """Calls a function of the language, such as "sum" or "np.linalg.norm"."""
-    return decode(make(Form.CALL, _NUMPY_NAMES.get(name, name), arguments, keywords))
+    return _called(Form.CALL, _NUMPY_NAMES.get(name, name), arguments, keywords)
 
 
 def method(owner: object, name: str, /, *arguments: object, **keywords: object) -> Any:
-    return decode(make(Form.METHOD, name, (owner, *arguments), keywords))
+    return _called(Form.METHOD, name, (owner, *arguments), keywords)
 
 
 def attribute(owner: object, name: str) -> Any:

@@ -28,6 +28,14 @@ _DIMENSION_ONLY = "This is a netCDF dimension but not a netCDF variable"
 _RENAMED = "_nc4_non_coord_"  # a variable that has a dimension's name, and is not its coordinate
 
 
+def _as_cf_numbers(times: rf.Array, name: str, units: str) -> rf.Array:
+    """What the file holds for times that Riffle wrote, since xarray decodes those itself."""
+    if name.startswith("time["):
+        return times.seconds
+    unit = "D" if units.startswith("days") else np.datetime_data(times.dtype)[0]
+    return times.astype(f"{times.dtype.kind}8[{unit}]").astype(np.int64)
+
+
 class _Slices(BackendArray):
     """For times, strings and indexes, which xarray decodes in NumPy as parts of them are used."""
 
@@ -142,6 +150,8 @@ class _Source:
         """As it is stored, and its rows in all the files."""
         array = self.joined[dataset.name]
         attributes, dimensions = _attributes_of(dataset), self.dimensions(dataset)
+        if "riffle_dtype" in attributes and array.dtype.kind in "MmO":
+            array = _as_cf_numbers(array, attributes["riffle_dtype"], attributes["units"])
         chunks, compression = dataset.chunks, dataset.compression
         encoding = {
             "dtype": array.dtype,

@@ -3,6 +3,7 @@
 #include "api/values.h"
 #include "api/writes.h"
 #include "lang/inputs/file_object.h"
+#include "lang/numpy/ragged/array.h"
 #include "lang/numpy/random/generator.h"
 
 #include <stdlib.h>
@@ -39,7 +40,7 @@ static riffle_kind kind_of(const rf_object *x) {
     case RF_OBJECT_DATASET: return RIFFLE_KIND_DATASET;
     case RF_OBJECT_ATTRIBUTES: return RIFFLE_KIND_ATTRIBUTES;
     case RF_OBJECT_GENERATOR: return RIFFLE_KIND_GENERATOR;
-    default: return RIFFLE_KIND_OTHER;
+    default: return rf_is_ragged(x) ? RIFFLE_KIND_RAGGED : RIFFLE_KIND_OTHER;
     }
 }
 

@@ -58,7 +58,7 @@ rf_status rf_computation_run(riffle_context *context, rf_computation *computatio
 void rf_ask_for_result(rf_context *cx, rf_object *object) {
     rf_effects *effects = &cx->g->effects;
     rf_print print = {rf_arena_printf(cx->arena, "%d", effects->prints.count),
-                      rf_to_pending(cx, object)};
+                      .value = rf_to_pending(cx, object)};
     RF_PUSH(cx->arena, effects->prints, print);
 }
 

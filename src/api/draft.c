@@ -20,11 +20,12 @@ typedef struct rf_draft_graph {
     rf_replay replay;
     unsigned options_version;
     int64_t visits;
+    rf_job_host host; /* the engine's, but for what this draft declines */
     /* Of a rank's own draft: */
     rf_runtime runtime;
-    rf_job_host host; /* the engine's, but for what needs the other ranks */
     int rank_count;
     bool has_needed_ranks;
+    bool has_needed_probes; /* of a shared one */
 } rf_draft_graph;
 
 typedef enum { SHARED, OWN } draft_kind;
@@ -77,6 +78,30 @@ static rf_status decline_to_compute(void *context, rf_node *scalar, rf_scalar *o
     return need_ranks(context, err);
 }
 
+static rf_status decline_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
+    (void)array, (void)out;
+    return need_ranks(context, err);
+}
+
+/* A draft reads no rows just to choose a method. So if it has to compute after all, its nodes may
+ * be the slow ones, and the visit is better made again in a draft that does choose. */
+static bool lacks_probes(void *host_context, rf_error *err) {
+    rf_draft_graph *draft = draft_of_host(host_context);
+    if (!draft->replay.cx.wants_probes) return false;
+    rf_fail(err, RF_ERR_JOB, "this needs a look at the data");
+    return draft->has_needed_probes = true;
+}
+
+static rf_status compute_scalar(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
+    if (lacks_probes(context, err)) return err->status;
+    return rf_engine_of(context)->host.compute(context, scalar, out, err);
+}
+
+static rf_status compute_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
+    if (lacks_probes(context, err)) return err->status;
+    return rf_engine_of(context)->host.compute_array(context, array, out, err);
+}
+
 static rf_status open_few(void *context, const char *const *patterns, int count, bool skip_missing,
                           void **file, rf_error *err) {
     const rf_draft_graph *draft = draft_of_host(context);
@@ -99,6 +124,7 @@ static rf_status open_own_engine(riffle_context *context, rf_draft_graph *draft,
     if (rf_engine_open(&draft->engine, err) != RF_OK) return err->status;
     draft->host = draft->engine.host;
     draft->host.compute = decline_to_compute;
+    draft->host.compute_array = decline_array;
     draft->host.open_many = open_few;
     draft->replay = rf_replay_begin(RF_IN_OWN_DRAFT, &draft->engine.graph, &draft->host);
     return RF_OK;
@@ -117,7 +143,10 @@ static rf_status open_draft(riffle_context *context, draft_kind kind, rf_error *
     if (kind == OWN) return open_own_engine(context, draft, err);
     RF_TRY(rf_api_request(context, &draft->arena, &draft->request, err));
     RF_TRY(rf_engine_open(&draft->engine, err));
-    draft->replay = rf_replay_begin(RF_IN_DRAFT, &draft->engine.graph, &draft->engine.host);
+    draft->host = draft->engine.host;
+    draft->host.compute = compute_scalar;
+    draft->host.compute_array = compute_array;
+    draft->replay = rf_replay_begin(RF_IN_DRAFT, &draft->engine.graph, &draft->host);
 done:
     return err->status;
 }
@@ -135,6 +164,7 @@ typedef struct {
     rf_draft_graph *draft;
     bool has_reopened; /* the expression is new, and opens a file that the draft knew already */
     bool needs_ranks;
+    bool probes; /* it may read rows to choose methods */
 } visit;
 
 static void make_visit(void *argument) {
@@ -165,7 +195,14 @@ static rf_status try_visit(riffle_context *context, draft_kind kind, visit *v, r
     bool is_sound = false;
     if (context->drafts[kind] || open_draft(context, kind, err) == RF_OK) {
         v->draft = context->drafts[kind];
+        v->draft->host.will_run = v->probes;
         rf_context_guard(&v->draft->replay.cx, make_visit, v, err);
+        if (v->draft->has_needed_probes) { /* on every rank, since their drafts are alike */
+            close_draft(context, kind);
+            *err = (rf_error){0};
+            v->probes = true;
+            return try_visit(context, kind, v, err);
+        }
         rf_catalog_release(&v->draft->engine.catalog);
         is_sound = outlives(v->draft, err->status);
         v->needs_ranks = v->draft->has_needed_ranks;

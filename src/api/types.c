@@ -2,7 +2,6 @@
 #include "lang/object/types.h"
 #include "api/draft.h"
 #include "api/values.h"
-#include "lang/lower/calendar.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 
@@ -12,7 +11,6 @@ typedef struct {
     const riffle_value *value;
     /* What the draft has told, which lasts as long as the draft. */
     rf_type type; /* with the array's axes */
-    const rf_calendar *calendar;
     riffle_type *result;
 } inquiry;
 
@@ -34,7 +32,6 @@ static void find_type(rf_context *cx, rf_object *x, void *data) {
         const rf_node *node = composite ? NULL : rf_to_node(cx, x);
         const rf_shape *shape = composite ? &composite->shape : &node->shape;
         q->type = composite ? *composite->type : (rf_type){.dtype = node->dtype};
-        q->calendar = composite ? composite->calendar : NULL;
         set_axes(&q->type, shape->ndim, shape->dim);
     }
 }
@@ -56,6 +53,17 @@ typedef struct {
     char *names;
 } room;
 
+static void describe_times(rf_time_type type, riffle_type *out) {
+    if (type.calendar) {
+        out->elements = RIFFLE_TIMES;
+        out->calendar = rf_calendar_usual_name(type.calendar);
+    } else {
+        out->elements = type.is_duration ? RIFFLE_TIMEDELTAS : RIFFLE_DATETIMES;
+        out->unit = rf_unit_name(type.unit);
+        out->length = type.count;
+    }
+}
+
 static void describe(const rf_type *type, riffle_type *out, room *spare) {
     riffle_type *fields = spare->fields;
     spare->fields += field_count(type);
@@ -69,6 +77,7 @@ static void describe(const rf_type *type, riffle_type *out, room *spare) {
                          .is_text = type->is_text,
                          .field_count = field_count(type),
                          .fields = field_count(type) ? fields : NULL};
+    if (type->kind == RF_TYPE_TIME) describe_times(type->time, out);
     memcpy(out->shape, type->dim, (size_t)type->ndim * sizeof *out->shape);
     for (int i = 0; i < out->field_count; i++) {
         describe(type->members[i].type, &fields[i], spare);
@@ -88,10 +97,6 @@ static rf_status inquire(riffle_context *context, void *argument, rf_error *err)
     riffle_type *all = q->result = malloc(count * sizeof *all + name_bytes);
     if (!all) return rf_fail_memory(err);
     describe(&q->type, all, &(room){all + 1, (char *)(all + count)});
-    if (q->calendar) {
-        all->elements = RIFFLE_TIMES;
-        all->calendar = rf_calendar_usual_name(q->calendar);
-    }
     return RF_OK;
 }
 

@@ -8,9 +8,13 @@
 #include <string.h>
 
 #ifdef RF_SANITIZE
-enum { BLOCK_BYTES = 0 }; /* a block for each request, so that overruns are seen */
+enum {
+    FIRST_BLOCK_BYTES = 0,
+    BLOCK_BYTES = 0
+}; /* a block for each request, so that overruns are seen */
 #else
-enum { BLOCK_BYTES = 64 << 10 };
+/* Many arenas hold little and live briefly, and each block is zeroed. */
+enum { FIRST_BLOCK_BYTES = 4 << 10, BLOCK_BYTES = 64 << 10 };
 #endif
 enum { MOST_PLANNING_BYTES = 1 << 30 };
 
@@ -79,7 +83,8 @@ void *rf_arena_alloc(rf_arena *arena, size_t count, size_t size) {
     bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     struct rf_arena_block *block = arena->blocks;
     if (!block || block->size - block->used < bytes) {
-        size_t capacity = bytes > BLOCK_BYTES ? bytes : BLOCK_BYTES;
+        size_t usual = block ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
+        size_t capacity = bytes > usual ? bytes : usual;
         if (arena->most_bytes && arena->bytes + capacity > arena->most_bytes)
             rf_raise(arena, RF_ERR_JOB, *arena->blamed,
                      "planning takes more than 1 GiB of memory, which is the limit");

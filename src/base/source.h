@@ -90,6 +90,14 @@ struct rf_array_source {
     rf_source_pinning pinning;
 };
 
+/* Sequences, or strings whose length varies, as three arrays with one axis. They are taken in C
+ * order, and there is one more offset than there are of them. */
+typedef struct rf_sequences_info {
+    const rf_dataset_info *offsets, *lengths;
+    const rf_dataset_info *values; /* NULL for the few layouts that cannot be read so */
+    int64_t longest;
+} rf_sequences_info;
+
 /* Rows that are yet to be read: `span_rows` of one leaf, from each of the listed `rows`. */
 typedef struct rf_listed_spans {
     rf_array_source *source;

@@ -6,8 +6,15 @@
 #ifndef RF_BASE_TYPE_H
 #define RF_BASE_TYPE_H
 #include "base/storage.h"
+#include "base/times.h"
 
-typedef enum { RF_TYPE_NUMBER, RF_TYPE_STRING, RF_TYPE_RECORD } rf_type_kind;
+typedef enum {
+    RF_TYPE_NUMBER,
+    RF_TYPE_STRING,
+    RF_TYPE_RECORD,
+    RF_TYPE_SEQUENCE, /* any number of numbers of its dtype; never a member of a record */
+    RF_TYPE_TIME,     /* times or durations, whose leaf is what `time` says */
+} rf_type_kind;
 
 typedef struct rf_type {
     rf_type_kind kind;
@@ -27,6 +34,9 @@ typedef struct rf_type {
     size_t stored_size;
     bool is_bit_field; /* a bool that is stored as PyTables stores one */
     bool is_text;      /* strings that Python would hold as str, and not as bytes */
+    bool is_utf8;      /* strings of varying length that their file declares to be UTF-8 */
+    bool has_cf_units; /* times that their file holds as numbers: see rf_cf_ticks */
+    rf_time_type time;
 } rf_type;
 
 typedef struct rf_member {
@@ -43,8 +53,9 @@ typedef struct {
     const char *link;  /* where the name points, if it is a soft link; otherwise NULL */
     uint64_t identity; /* equal for all the names of one object */
     /* A dataset's. The axes of an outermost array type are in `dim`, and not in `type`. */
-    const rf_type *type;  /* NULL if it cannot be read... */
-    const char *obstacle; /* ...and then why, to follow its name in a message */
+    const rf_type *type;          /* NULL if it cannot be read... */
+    const char *obstacle;         /* ...and then why, to follow its name in a message */
+    const rf_type *sequence_type; /* where the host gives it, in place of such a `type` */
     int ndim;
     int64_t dim[RF_MAX_DIMS];
     /* A netCDF variable may be stored shorter than its unlimited dimensions. `dim` then has their

@@ -69,8 +69,7 @@ static rf_node *counted(rf_graph *g, const rf_reduction *r) {
     return !r->where || r->where == r->x ? r->x : rf_graph_zero_unless(g, r->where, r->x);
 }
 
-/* Sets the operands that say how small and how large the terms are. Infinity stands for NaN too. */
-static void survey(rf_graph *g, rf_chain chain, rf_node **operands) {
+void rf_chain_survey(rf_graph *g, rf_chain chain, rf_node **operands) {
     for (int i = 0; i < chain.count; i++) {
         rf_node *size = rf_graph_map(g, RF_OP_ABS, chain.links[i].x, NULL, NULL);
         rf_node *finite = rf_graph_map(g, RF_OP_ISFINITE, size, NULL, NULL);
@@ -100,7 +99,7 @@ rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chai
                                                               : RF_CELL_COLUMN;
         rf_node *operands[] = {
             t.node, r->key ? rf_reduction_cell_of_each(g, r) : none, accumulator, none, none, none};
-        if (i == chain.count - 1 && rf_acc_is_float(t.kind)) survey(g, surveyed, operands);
+        if (i == chain.count - 1 && rf_acc_is_float(t.kind)) rf_chain_survey(g, surveyed, operands);
         accumulator = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ACCUMULATOR,
                                                    .dtype = RF_U64,
                                                    .shape = t.node->shape,

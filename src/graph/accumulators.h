@@ -23,6 +23,14 @@ rf_node *rf_reduction_cell_of_each(rf_graph *g, const rf_reduction *r);
  * terms in any order, an earlier pass finds which limbs those reach, and the cells have no others.
  */
 rf_node *rf_chain_accumulator(rf_graph *g, rf_chain chain, bool squares, rf_chain surveyed);
+/* Sets the operands of an ACCUMULATOR that say how small and how large the terms are. Infinity
+ * stands for NaN too. */
+void rf_chain_survey(rf_graph *g, rf_chain chain, rf_node **operands);
+
+/* reduce.c. A reduction's AGGREGATE, given all of its operands but the number of cells, and the
+ * FINISH of that. */
+rf_node *rf_reduction_aggregate(rf_graph *g, const rf_reduction *r, rf_node **operands);
+rf_node *rf_reduction_finish(rf_graph *g, const rf_reduction *r, rf_node *aggregate);
 
 /* many_cells.c. Whether a survey is worth a pass: it finds the range of the terms, so that the
  * cells need only the limbs that those reach. */

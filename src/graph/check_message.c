@@ -2,6 +2,8 @@
 
 #include "base/format.h"
 
+#include <stdio.h>
+
 const char *rf_check_message_text(rf_arena *arena, const char *message,
                                   const rf_scalar details[2]) {
     for (const char *at = strchr(message, '{'); at; at = strchr(at + 1, '{')) {
@@ -26,10 +28,24 @@ rf_cause rf_check_cause(const char *message) {
         {"sum to zero", RF_CAUSE_ZERO_DIVISION},
         {"overflows", RF_CAUSE_OVERFLOW},
         {"{0} is out of bounds for", RF_CAUSE_OVERFLOW},
+        {RF_QUOTE_MARK " is out of bounds for", RF_CAUSE_OVERFLOW},
         {"limited to 64 bits", RF_CAUSE_OVERFLOW},
         {"too large for an int", RF_CAUSE_OVERFLOW},
     };
     for (size_t i = 0; i < sizeof causes / sizeof causes[0]; i++)
         if (strstr(message, causes[i].phrase)) return causes[i].cause;
     return RF_CAUSE_NONE;
+}
+
+rf_quote rf_quote_of(const uint64_t words[RF_QUOTED_WORDS]) {
+    const unsigned char *bytes = (const unsigned char *)words;
+    size_t most = sizeof *words * RF_QUOTED_WORDS, size = strnlen((const char *)bytes, most);
+    bool is_cut = size == most;
+    while (is_cut && --size > 0 && (bytes[size] & 0xC0) == 0x80) continue;
+    rf_quote quote = {"'"};
+    char *end = quote.text + 1;
+    for (size_t i = 0; i < size; i++)
+        end += snprintf(end, 5, bytes[i] < ' ' || bytes[i] == 0x7F ? "\\x%02x" : "%c", bytes[i]);
+    stpcpy(end, is_cut ? "...'" : "'");
+    return quote;
 }

@@ -7,11 +7,13 @@
 #include "base/type.h"
 #include "graph/node.h"
 
-/* Literal text, or a scalar node to pass through rf_format_spec. */
+/* Literal text, or a node and a spec to pass through rf_format_spec, or if it has axes through
+ * rf_format_array. */
 typedef struct {
     const char *literal;
     rf_node *scalar;
     const char *spec;
+    const rf_time_type *times; /* if set, the node is ticks, and goes to rf_format_array */
 } rf_text_part;
 
 /* An rf_value that is known once its nodes are. Arrays here must fit in memory. */
@@ -22,8 +24,12 @@ typedef struct rf_pending {
     const struct rf_pending *items; /* RF_VALUE_LIST */
     int count;                      /* of parts or items */
     rf_pos at;
-    bool is_strings;          /* the node is a string leaf, and the value nested lists of texts */
-    const rf_value *constant; /* if set, it is the value, and `kind` is RF_VALUE_NONE */
+    /* The value is nested lists of texts, from a node of padded bytes, or from two items: the bytes
+     * end to end, and the length of each string. */
+    bool is_strings;
+    bool is_ragged;            /* the two items are values and ends, and the value their rows */
+    const rf_value *constant;  /* if set, it is the value, and `kind` is RF_VALUE_NONE */
+    const rf_time_type *times; /* if set, the node is ticks, and the value their texts, nested */
 } rf_pending;
 
 typedef struct {
@@ -32,6 +38,15 @@ typedef struct {
     int shards;      /* above 1, `path` is a virtual view over that many files */
     bool overwrites; /* it may replace a file, whatever the options say */
 } rf_output_file;
+
+/* A dataset whose elements vary in length: sequences, strings, or records with those. */
+typedef struct {
+    const rf_type *type;
+    rf_storage storage;
+    rf_origin origin;
+    int ndim;
+    int64_t dim[RF_MAX_DIMS]; /* the first may be RF_UNKNOWN, unless a later one is 0 */
+} rf_output_sequences;
 
 /* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
 typedef struct {
@@ -52,6 +67,10 @@ typedef struct {
      */
     rf_shape shape;
     int64_t tile[RF_MAX_DIMS];
+    /* Elements that vary in length are two 1-D datasets of one name, which are written aside and
+     * then joined: where each element ends, which has `sequences`, and next the values. */
+    bool is_staged;
+    const rf_output_sequences *sequences;
 } rf_output_dataset;
 
 /* The rest of a file's structure. Groups and named types are made before its datasets, and all
@@ -94,6 +113,7 @@ typedef struct {
 typedef struct {
     const char *name; /* unique */
     rf_pending value;
+    const char *end; /* if set, the value is text that is shown with this and without its name */
 } rf_print;
 
 /* Unless the bool scalar is true, the run fails with the message (text), or warns with it. */

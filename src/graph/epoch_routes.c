@@ -117,7 +117,7 @@ static bool is_cheap_to_read(const router *r, rf_spans spans, int64_t all) {
 
 /* A check is left out, since it must see every row. */
 static bool stays_within_rows(const rf_node *x) {
-    if (rf_node_is_fetched(x) || x->kind == RF_NODE_CHECK || x->kind == RF_NODE_SCAN ||
+    if (rf_node_is_fetched(x) || x->kind == RF_NODE_CHECK || rf_node_scans(x) ||
         x->kind == RF_NODE_GATHER)
         return false;
     for (int i = 0; i < x->arg_count; i++)

@@ -89,6 +89,7 @@ static bool works_row_by_row(const rf_node *x) {
     case RF_NODE_LOOKUP:
     case RF_NODE_VIEW:
     case RF_NODE_CONCAT:
+    case RF_NODE_PRODUCT:
     case RF_NODE_ROW_SCAN:
     case RF_NODE_ROW_REDUCE: return true;
     default: return false;

@@ -98,6 +98,9 @@ rf_node *rf_graph_row_order(rf_graph *g, rf_node *keys);
 /* The elements of each row at `places` (int64, on x's rows), which count in C order within it. Out
  * of range, they give any value. */
 rf_node *rf_graph_row_take(rf_graph *g, rf_node *x, rf_node *places);
+/* XXH64 of the bytes of each line, perhaps without the zeros at their end. x has three axes, and
+ * its lines run along the last. The uint64 seeds and the result have one element for each. */
+rf_node *rf_graph_row_hash(rf_graph *g, rf_node *x, rf_node *seeds, bool drops_padding);
 
 /* Along axis 0. */
 
@@ -119,6 +122,10 @@ rf_node *rf_graph_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_dtype dtyp
 /* The same, starting afresh at each true element of `resets`: 1-D bool on x's row set, or NULL. */
 rf_node *rf_graph_segmented_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_node *resets,
                                  rf_dtype dtype, bool exclusive);
+/* XXH64 of each segment of x's rows, which are not empty, as a 1-D uint64 array. A segment ends
+ * where `is_last` is true, and elsewhere the result has any value. The uint64 seed is a constant,
+ * or is 1-D like that mask and counts at each segment's first row. */
+rf_node *rf_graph_hash_scan(rf_graph *g, rf_node *x, rf_node *is_last, rf_node *seed);
 
 /* A reduction across rows: exact, and rounded once to `dtype`. Each element of the result is a
  * cell. In C order, the cells run over the groups, if there is a key, and then the kept axes. */
@@ -132,8 +139,12 @@ typedef struct {
     /* NULL, or the group (int64) of each row, or of each element. Other groups' are skipped. */
     rf_node *key;
     bool keys_ascend; /* a promise, which spares a sort when the cells are too many for memory */
-    rf_shape shape;   /* of the result; it gives the number of groups */
-    rf_node *where;   /* NULL, or which elements count: bool, of x's shape */
+    /* NULL, or x's terms in the order that is cheapest to read. A survey (many_cells.c) then reads
+     * those, and is made only if it repays a pass that also computes the keys. No later sum
+     * goes on from such a one's exact value. */
+    rf_node *unordered;
+    rf_shape shape; /* of the result; it gives the number of groups */
+    rf_node *where; /* NULL, or which elements count: bool, of x's shape */
     /* RF_SUM: NULL, or one more term: a scalar or an array of `shape`, of `dtype`. If it is a sum
      * of the same rows, this one goes on from its exact value, in the same pass and accumulator. */
     rf_node *initial;

@@ -60,6 +60,8 @@ rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index
 bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out);
 /* Whether the node is a STRIDED of known size that has all its origin's elements, in order. */
 bool rf_strided_only_regroups(const rf_node *node);
+/* The array whose first elements the node has, in their order; or NULL. */
+rf_node *rf_strided_regrouped(const rf_node *node);
 /* Whether the index map visits all the elements of that shape in C order. */
 bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *map, const rf_shape *shape);
 

@@ -70,17 +70,21 @@ static bool may_hold_raw_nan(const rf_node *node) {
     switch (node->kind) {
     case RF_NODE_SOURCE:
     case RF_NODE_SCAN:
+    case RF_NODE_ROLLING:
+    case RF_NODE_PRODUCT:
     case RF_NODE_FINISH: return false;
     case RF_NODE_MAP:
         if (node->op == RF_OP_CAST) return rf_dtype_is_float(node->op_type);
         if (node->op == RF_OP_COPYSIGN) return node->args[0]->raw_nan;
         if (node->op == RF_OP_WHERE) return node->args[1]->raw_nan || node->args[2]->raw_nan;
-        return node->op != RF_OP_CANONICAL && !rf_op_is_random(node->op);
+        return node->op != RF_OP_CANONICAL && node->op != RF_OP_FROM_BITS &&
+               !rf_op_is_random(node->op);
     case RF_NODE_CONCAT_ROWS:
     case RF_NODE_CONCAT:
         for (int i = 0; i < node->arg_count; i++)
             if (node->args[i]->raw_nan) return true;
         return false;
+    case RF_NODE_ROW_SELECT: return node->line_op == RF_LINE_CORRELATE || node->args[0]->raw_nan;
     case RF_NODE_CONST:
     case RF_NODE_LITERAL:
     case RF_NODE_ROW_SCAN:
@@ -95,7 +99,7 @@ static void derive_flags(rf_node *node) {
     node->from_data = node->kind == RF_NODE_SOURCE || (rows && rows->length->from_data);
     /* A check must see every row, even those that a later slice drops. */
     node->addressable =
-        node->kind != RF_NODE_SCAN && node->kind != RF_NODE_CHECK && !rf_node_is_runs(node);
+        !rf_node_scans(node) && node->kind != RF_NODE_CHECK && !rf_node_is_runs(node);
     for (int i = 0; i < node->arg_count; i++) {
         const rf_node *arg = node->args[i];
         node->from_data |= arg->from_data;

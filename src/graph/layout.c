@@ -147,6 +147,15 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
     return rf_graph_slice(g, x, rows, with(g, RF_OP_SUB, rows->length, 1), rf_graph_int(g, -1));
 }
 
+rf_node *rf_graph_neighbours(rf_graph *g, rf_node *x, bool forward) {
+    rf_node *length = x->shape.rows->length, *zero = rf_graph_int(g, 0), *one = rf_graph_int(g, 1);
+    rf_node *edge = with(g, RF_OP_MINIMUM, length, 1);
+    rf_node *rest = rf_graph_map(g, RF_OP_SUB, length, edge, NULL), *parts[2];
+    parts[forward] = rf_graph_fetch(g, x, rf_graph_rows(g, edge), forward ? rest : zero, one);
+    parts[!forward] = rf_graph_fetch(g, x, rf_graph_rows(g, rest), forward ? edge : zero, one);
+    return rf_graph_concat_rows_as(g, parts, 2, &x->shape);
+}
+
 rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times) {
     rf_node *length = with(g, RF_OP_MUL, x->shape.rows->length, times);
     rf_index_map map = {.shape =

@@ -18,6 +18,10 @@ rf_node *rf_graph_reverse(rf_graph *g, rf_node *x);
  * beyond them. */
 rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after);
 
+/* Row i is x[i - 1], or with `forward` x[i + 1]. The first or last row stands in for the one beyond
+ * it. x is read in two slices, from the store unless it is a dataset. */
+rf_node *rf_graph_neighbours(rf_graph *g, rf_node *x, bool forward);
+
 /* x[index] for a few of such windows, without making the others. NULL for any other x or index. */
 rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index);
 /* All of x's rows, `times` times over. */

@@ -11,6 +11,7 @@ enum {
        less than sorting them. */
     MOST_UNSORTED = 16,
     MOST_UNSURVEYED = 2,
+    PASS_OVER_TERMS = 4, /* what a pass with keys costs, beside clearing as many bytes of cells */
     QUICKLY_CLEARED_BYTES = 64 << 20,
 };
 
@@ -32,7 +33,8 @@ bool rf_chain_wants_survey(const rf_graph *g, rf_chain chain) {
     const rf_reduction *r = chain.links;
     double bytes = cell_bytes(r, false);
     double terms = most_elements(&r->x->shape) * rf_dtype_size(r->x->dtype) * chain.count;
-    if (r->keys_ascend && !rf_chain_wants_sorting(g, chain)) return false;
+    if (r->unordered) terms *= (double)PASS_OVER_TERMS / RF_MAX(g->ranks, 1);
+    if (r->keys_ascend && !r->unordered && !rf_chain_wants_sorting(g, chain)) return false;
     if (bytes > QUICKLY_CLEARED_BYTES && terms >= 0 && bytes > terms) return true;
     return g->broadcast_threshold && r->shape.ndim &&
            bytes > MOST_UNSURVEYED * (double)g->broadcast_threshold;

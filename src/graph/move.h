@@ -27,4 +27,10 @@ bool rf_graph_reorders(const rf_node *index, const rf_node *x);
 rf_node *rf_graph_gather(rf_graph *g, rf_node *x, rf_node *index);
 /* The same for an index that never decreases, which takes no sorting and no scratch. */
 rf_node *rf_graph_gather_ascending(rf_graph *g, rf_node *x, rf_node *index);
+
+/* x[index] by copying whole rows of a broadcast table. */
+rf_node *rf_graph_pick(rf_graph *g, rf_node *table, rf_node *index);
+/* The index, if the node is a gather that looks up each element of rows which would be quicker to
+ * pick. Otherwise NULL. */
+const rf_node *rf_graph_rows_to_pick(const rf_graph *g, const rf_node *lookup);
 #endif

@@ -6,6 +6,7 @@
 #include "base/value.h"
 #include "kernels/math/accumulator.h"
 #include "kernels/math/op.h"
+#include "kernels/math/text_op.h"
 
 typedef struct rf_node rf_node;
 
@@ -85,9 +86,9 @@ typedef enum {
     RF_NODE_PLACE,  /* the same, where each key is the row's number in the result */
     RF_NODE_MERGE,  /* [runs, start]: rows of all the runs together, in order */
     RF_NODE_GATHER, /* [x, index that never decreases]: rows from a dataset or from the store */
-    RF_NODE_PICK,   /* [table, index in range]: whole rows */
+    RF_NODE_PICK,   /* [table, index in range]: whole rows, as long as this node's */
     RF_NODE_FILTER, /* [x, mask] */
-    RF_NODE_SCAN,   /* [x] or [x, resets] along axis 0 */
+    RF_NODE_SCAN,   /* along axis 0: [x], [x, resets], or to hash [x, is_last, seed] */
     RF_NODE_ROW_SCAN,    /* [x] along a later `axis` */
     RF_NODE_ROW_REDUCE,  /* [x] over later `axes`, or over each part of them (fold.h) */
     RF_NODE_ROW_SELECT,  /* see rf_line_op: along the last of three axes */
@@ -97,6 +98,9 @@ typedef enum {
     RF_NODE_AGGREGATE,   /* see below: the accumulators that one statistic takes, filled in one pass
                           */
     RF_NODE_FINISH,      /* [AGGREGATE]: that statistic */
+    RF_NODE_FIND,        /* [table, keys]: the first row that equals each key; see find.h */
+    RF_NODE_PRODUCT,     /* [a, b], summed along b's `axis`: see products.h */
+    RF_NODE_ROLLING,     /* see below: a statistic of a window that moves along axis 0 */
 } rf_node_kind;
 
 /* A STRIDED node's elements, in C order, are those that nested loops visit: the origin's elements
@@ -139,15 +143,38 @@ enum {
     RF_AGGREGATE_OPERANDS
 };
 
+/* The operands of a ROLLING node: the terms that enter and leave its window at each row; for
+ * integers, the change in their number (1-D int8); and two int64 constants. See rolling_state.h. */
+enum {
+    RF_ROLLING_ENTERING,
+    RF_ROLLING_LEAVING,
+    RF_ROLLING_CHANGES,
+    RF_ROLLING_LEAST,
+    RF_ROLLING_DDOF,
+    RF_ROLLING_OPERANDS
+};
+
 typedef enum {
-    RF_LINE_SELECT, /* [keys, ranks]: the keys of those ranks */
-    RF_LINE_ORDER,  /* [keys]: the places that sort them, with equal keys in their order */
-    RF_LINE_TAKE,   /* [values, places] */
+    RF_LINE_SELECT,        /* [keys, ranks]: the keys of those ranks */
+    RF_LINE_ORDER,         /* [keys]: the places that sort them, with equal keys in their order */
+    RF_LINE_TAKE,          /* [values, places] */
+    RF_LINE_HASH,          /* [values, seeds]: XXH64 of each line's bytes */
+    RF_LINE_HASH_UNPADDED, /* the same, without the zero bytes at its end */
+    RF_LINE_TEXT,          /* [strings, arguments]: this plus an rf_text_op; see text.h */
+    RF_LINE_LAST_TEXT = RF_LINE_TEXT + RF_TEXT_OP_COUNT - 1,
+    RF_LINE_CORRELATE, /* [values, bounds, weights]: see kernels/math/correlate.h */
 } rf_line_op;
 enum { RF_LONGEST_ORDERED_LINE = 4096 };
 
-/* Which cell a term goes into: the only one, that of its place on the kept `axes`, or any. */
-typedef enum { RF_CELL_SINGLE, RF_CELL_COLUMN, RF_CELL_KEYED } rf_cell_rule;
+/* Which cell a term goes into: the only one, that of its place on the kept `axes`, or any. The
+ * last two are for the products of two columns: see products.h. */
+typedef enum {
+    RF_CELL_SINGLE,
+    RF_CELL_COLUMN,
+    RF_CELL_KEYED,
+    RF_CELL_PAIR,
+    RF_CELL_TRIANGLE,
+} rf_cell_rule;
 
 struct rf_node {
     int id;
@@ -174,7 +201,7 @@ struct rf_node {
     bool exclusive;                 /* SCAN */
     rf_accumulator kind_of;         /* ACCUMULATOR */
     rf_cell_rule cell_rule;         /* ACCUMULATOR */
-    rf_statistic statistic;         /* AGGREGATE, FINISH */
+    rf_statistic statistic;         /* AGGREGATE, FINISH, ROLLING */
     const rf_node *result;          /* AGGREGATE: its FINISH, whose shape `data` and `value` tell */
     rf_check_message check_message; /* CHECK; the place alone for SCAN, FINISH, LOOKUP and SEARCH */
     rf_scalar value;                /* CONST */
@@ -189,8 +216,14 @@ static inline bool rf_node_rereads(const rf_node *node) {
            node->kind == RF_NODE_STRIDED;
 }
 
+/* Whether each row depends on a state that all the rows before it have left. */
+static inline bool rf_node_scans(const rf_node *node) {
+    return node->kind == RF_NODE_SCAN || node->kind == RF_NODE_ROLLING;
+}
+
+/* Whether the runner fills its column between two steps, from its first operand. */
 static inline bool rf_node_gathers(const rf_node *node) {
-    return node->kind == RF_NODE_GATHER || node->kind == RF_NODE_PICK;
+    return node->kind == RF_NODE_GATHER || node->kind == RF_NODE_PICK || node->kind == RF_NODE_FIND;
 }
 
 static inline bool rf_node_is_runs(const rf_node *node) {
@@ -207,6 +240,8 @@ static inline bool rf_node_streams(const rf_node *node, int arg) {
     if ((node->kind == RF_NODE_MERGE || rf_node_gathers(node)) && arg == 0) return false;
     if ((node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && arg == 0) return false;
     if (node->kind == RF_NODE_AGGREGATE && arg == RF_AGGREGATE_EXTRA) return false;
+    if (node->kind == RF_NODE_PRODUCT && arg == 1)
+        return node->shape.ndim > 2 && node->args[1]->shape.ndim == node->shape.ndim;
     return node->args[arg]->shape.ndim > 0;
 }
 

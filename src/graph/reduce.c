@@ -16,7 +16,8 @@ const rf_reduction *rf_graph_reduction_of(rf_graph *g, const rf_node *finish) {
 
 static const rf_reduction *continued(rf_graph *g, const rf_reduction *r) {
     const rf_reduction *earlier = r->initial ? rf_graph_reduction_of(g, r->initial) : NULL;
-    return earlier && earlier->what == RF_SUM && earlier->x->shape.rows == r->x->shape.rows &&
+    return earlier && earlier->what == RF_SUM && !earlier->unordered &&
+                   earlier->x->shape.rows == r->x->shape.rows &&
                    rf_shape_equal(&earlier->shape, &r->shape)
                ? earlier
                : NULL;
@@ -82,6 +83,30 @@ static rf_reduction counting(rf_graph *g, const rf_reduction *r) {
                           .shape = r->shape};
 }
 
+rf_node *rf_reduction_aggregate(rf_graph *g, const rf_reduction *r, rf_node **operands) {
+    operands[RF_AGGREGATE_CELLS] = rf_reduction_cells(g, r);
+    return rf_graph_intern(g,
+                           (rf_node){.kind = RF_NODE_AGGREGATE,
+                                     .dtype = r->dtype,
+                                     .shape = r->x->shape,
+                                     .statistic = r->what,
+                                     .axes = r->kept,
+                                     .data = rf_graph_share(g, r->shape.dim, sizeof r->shape.dim),
+                                     .value.i64 = r->shape.ndim ? r->shape.rows->id : -1,
+                                     .args = operands,
+                                     .arg_count = RF_AGGREGATE_OPERANDS});
+}
+
+rf_node *rf_reduction_finish(rf_graph *g, const rf_reduction *r, rf_node *aggregate) {
+    rf_node *result = rf_graph_intern(g, (rf_node){.kind = RF_NODE_FINISH,
+                                                   .dtype = r->dtype,
+                                                   .shape = r->shape,
+                                                   .statistic = r->what,
+                                                   RF_OPERANDS(aggregate)});
+    aggregate->result = result;
+    return result;
+}
+
 static rf_node *accumulate(rf_graph *g, rf_chain chain) {
     bool surveys = rf_chain_wants_survey(g, chain);
     rf_chain surveyed = chain;
@@ -92,6 +117,9 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
         meet(g, chain);
     }
     if (!surveys) surveyed.count = 0;
+    rf_reduction unordered = {.x = chain.links->unordered};
+    if (surveys && unordered.x && !chain.links->initial && surveyed.count == 1)
+        surveyed = (rf_chain){&unordered, 1};
     const rf_reduction *r = chain.links;
     bool spreads = rf_is_spread(r->what);
     rf_node *operands[RF_AGGREGATE_OPERANDS];
@@ -106,28 +134,12 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
     if (r->key && r->keys_ascend) operands[RF_AGGREGATE_GROUPS] = r->key;
     if (r->initial) operands[RF_AGGREGATE_EXTRA] = r->initial;
     if (spreads && r->ddof) operands[RF_AGGREGATE_EXTRA] = r->ddof;
-    operands[RF_AGGREGATE_CELLS] = rf_reduction_cells(g, r);
-    return rf_graph_intern(g,
-                           (rf_node){.kind = RF_NODE_AGGREGATE,
-                                     .dtype = r->dtype,
-                                     .shape = r->x->shape,
-                                     .statistic = r->what,
-                                     .axes = r->kept,
-                                     .data = rf_graph_share(g, r->shape.dim, sizeof r->shape.dim),
-                                     .value.i64 = r->shape.ndim ? r->shape.rows->id : -1,
-                                     .args = operands,
-                                     .arg_count = RF_AGGREGATE_OPERANDS});
+    return rf_reduction_aggregate(g, r, operands);
 }
 
 static rf_node *finish(rf_graph *g, const rf_reduction *r) {
     if (rf_node_is_wide(r->x)) return rf_wide_reduce(g, r);
-    rf_node *state = accumulate(g, chain_of(g, r));
-    rf_node *result = rf_graph_intern(g, (rf_node){.kind = RF_NODE_FINISH,
-                                                   .dtype = r->dtype,
-                                                   .shape = r->shape,
-                                                   .statistic = r->what,
-                                                   RF_OPERANDS(state)});
-    state->result = result;
+    rf_node *result = rf_reduction_finish(g, r, accumulate(g, chain_of(g, r)));
     void **record = record_of(g, result);
     if (!*record) *record = rf_arena_copy(g->arena, r, sizeof *r);
     return result;

@@ -28,3 +28,13 @@ rf_node *rf_graph_segmented_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_
     draft.combine = RF_COMBINE_MAX;
     return rf_graph_from_key(g, what, rf_graph_intern(g, draft), x->dtype);
 }
+
+rf_node *rf_graph_hash_scan(rf_graph *g, rf_node *x, rf_node *is_last, rf_node *seed) {
+    assert(rf_shape_width(&x->shape) && is_last->shape.rows == x->shape.rows);
+    assert(seed->kind == RF_NODE_CONST || rf_shape_equal(&seed->shape, &is_last->shape));
+    return rf_graph_intern(g, (rf_node){.kind = RF_NODE_SCAN,
+                                        .dtype = RF_U64,
+                                        .shape = is_last->shape,
+                                        .combine = RF_COMBINE_HASH,
+                                        RF_OPERANDS(x, is_last, seed)});
+}

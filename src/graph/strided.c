@@ -201,6 +201,12 @@ bool rf_strided_only_regroups(const rf_node *node) {
            p.origin->shape.dim[0] * rf_shape_width(&p.origin->shape) == size;
 }
 
+rf_node *rf_strided_regrouped(const rf_node *node) {
+    if (node->kind != RF_NODE_STRIDED) return NULL;
+    strided_read p = operands_of(node);
+    return starts_densely(&p) && !nonzero(p.edge) && !nonzero(p.low) ? p.origin : NULL;
+}
+
 rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index) {
     if (node->kind != RF_NODE_STRIDED) return NULL;
     strided_read p = operands_of(node);

@@ -170,6 +170,17 @@ rf_node *rf_graph_row_take(rf_graph *g, rf_node *x, rf_node *places) {
     return rf_graph_reshape(g, taken, places->shape.ndim, places->shape.dim);
 }
 
+rf_node *rf_graph_row_hash(rf_graph *g, rf_node *x, rf_node *seeds, bool drops_padding) {
+    assert(x->shape.ndim == 3 && seeds->shape.dim[2] == 1 && x->shape.rows == seeds->shape.rows);
+    if (!rf_shape_width(&seeds->shape)) return seeds;
+    return rf_graph_intern(
+        g, (rf_node){.kind = RF_NODE_ROW_SELECT,
+                     .line_op = drops_padding ? RF_LINE_HASH_UNPADDED : RF_LINE_HASH,
+                     .dtype = RF_U64,
+                     .shape = seeds->shape,
+                     RF_OPERANDS(x, seeds)});
+}
+
 rf_node *rf_graph_bundle(rf_graph *g, rf_node *const *leaves, int count, int ndim) {
     assert(count > 0 && ndim > 0);
     rf_shape shape = rf_shape_of(leaves[0]->shape.rows, ndim, leaves[0]->shape.dim);

@@ -14,6 +14,7 @@ enum { RF_COLUMN_ALIGNMENT = 256 };
 
 typedef struct rf_device rf_device;
 typedef struct rf_executable rf_executable;
+struct rf_key_search; /* see math/key_index.h */
 
 /* A table's elements. */
 typedef struct {
@@ -42,7 +43,9 @@ typedef struct {
 } rf_launch;
 
 /* Each is one state (math/scan_run.h) for each element of a row: `carry` sums all earlier rounds,
- * `start` all before this rank's batch, and `total` that batch. `totals` has each rank's total. */
+ * `start` all before this rank's batch, and `total` that batch. `totals` has each rank's total.
+ * For a hash (math/hash_scan.h), `total` is the state after the batch. The runner gives `start`, or
+ * NULL while that is not known, and moves the carry on. */
 typedef struct {
     uint64_t *carry, *start, *total, *totals;
     int rank, ranks;
@@ -93,6 +96,9 @@ typedef struct {
     rf_status (*finish)(rf_device *dev, const rf_finishing *finishing, rf_error *err);
     rf_status (*sort)(rf_device *dev, const rf_sorting *sorting, rf_error *err);
     rf_status (*move_rows)(rf_device *dev, const rf_row_move *move, rf_error *err);
+    /* Fills the search's index from its table; and then looks its keys up there. */
+    rf_status (*index_keys)(rf_device *dev, const struct rf_key_search *search, rf_error *err);
+    rf_status (*find_keys)(rf_device *dev, const struct rf_key_search *search, rf_error *err);
     rf_status (*wait)(rf_device *dev, rf_error *err);
     void (*close)(rf_device *dev); /* accepts NULL */
 } rf_backend;

@@ -41,11 +41,12 @@ enum { RF_MOST_MOVE_LOOPS = 16 };
 
 /* Nested loops, outermost first, visit elements of `from`: `start` plus the sum of each index times
  * its step. Those of `count` visits, from visit `first` on, are packed at `to`. Outside [low, high)
- * the first or last `edge` of those elements repeat, or if that is 0, zeros do. */
+ * the first or last `edge` of those elements repeat, or if that is 0, zeros do. `from` has `held`
+ * elements, from number `first_held` on, and a visit to any other is left as it is. */
 typedef struct {
     const void *from;
     void *to;
-    int64_t first, count, start, low, high, edge;
+    int64_t first, count, start, low, high, edge, first_held, held;
     int element_bytes, loops; /* 1, 2, 4 or 8; and at least one */
     int64_t counts[RF_MOST_MOVE_LOOPS], steps[RF_MOST_MOVE_LOOPS];
 } rf_strided_move;

@@ -210,6 +210,7 @@ static void take(builder *b, const rf_step_request *request) {
         b->step.resets = request->resets;
         b->step.out = request->out;
         b->step.ranks = request->ranks;
+        b->step.slot = request->emit.slot;
         if (node->kind == RF_NODE_SCAN && node->combine == RF_COMBINE_ADD &&
             !rf_dtype_is_float(node->dtype))
             b->step.fault = fault_slot(b->l, node);

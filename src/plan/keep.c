@@ -7,7 +7,8 @@
 #define ASSUMED_FRACTION_KEPT 0.4
 /* So that long chains of arithmetic are not repeated in pass after pass. */
 #define BYTES_PER_OPERATION (1.0 / 16)
-/* Drawing by rejection, or ordering a row, costs more than keeping the result. */
+/* Drawing by rejection, ordering a row or multiplying matrices costs more than keeping the result.
+ */
 #define COSTLY_PER_BYTE 4
 
 typedef RF_LIST(const rf_node *) node_list;
@@ -48,11 +49,13 @@ static double fetch_cost(chooser *c, const rf_node *node) {
 static double own_cost(const chooser *c, const rf_node *node) {
     /* Spans are read one by one only where that costs less than keeping them. */
     if (node->kind == RF_NODE_GATHER && !node->span_rows) return 2 * bytes_per_root_row(c, node);
+    if (node->kind == RF_NODE_FIND) return 2 * bytes_per_root_row(c, node);
     bool rejects =
         node->kind == RF_NODE_MAP && rf_op_is_random(node->op) && node->op >= RF_OP_RANDOM_GAMMA;
     bool searches_rows = node->kind == RF_NODE_ROW_SELECT && node->line_op != RF_LINE_TAKE;
-    return rejects || searches_rows ? COSTLY_PER_BYTE * bytes_per_root_row(c, node)
-                                    : BYTES_PER_OPERATION;
+    return rejects || searches_rows || node->kind == RF_NODE_PRODUCT
+               ? COSTLY_PER_BYTE * bytes_per_root_row(c, node)
+               : BYTES_PER_OPERATION;
 }
 
 /* The cost of streaming the node from `root`, for the nodes that this walk has not yet seen. */
@@ -70,6 +73,13 @@ static bool is_generated_on(const rf_node *node, const rf_rows *root) {
     return root->depth ? node->shallowest_root == 0 : !node->from_data;
 }
 
+/* Whether it only widens a computed array, which is then the cheaper one to keep. */
+static bool widens(const chooser *c, const rf_rows *root, const rf_node *node) {
+    return c->p->is_rewritten && node->kind == RF_NODE_MAP && node->op == RF_OP_CAST &&
+           rf_dtype_size(node->op_type) < rf_dtype_size(node->dtype) &&
+           !fetches(c, root, node->args[0]);
+}
+
 /* Adds to `frontier` the last nodes on `root` that the earlier pass could compute, such that the
  * node needs nothing before them. False if it also needs something from above `root`. */
 static bool find_frontier(chooser *c, const rf_rows *root, const rf_node *node,
@@ -79,7 +89,7 @@ static bool find_frontier(chooser *c, const rf_rows *root, const rf_node *node,
     if (fetches(c, root, node)) return node->shape.rows == root;
     if (node->shape.rows == root && node->kind != RF_NODE_AGGREGATE &&
         node->kind != RF_NODE_ACCUMULATOR && node->kind != RF_NODE_BUNDLE &&
-        c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
+        !widens(c, root, node) && c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
         if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
             RF_PUSH(c->p->arena, *frontier, node);
         return true;

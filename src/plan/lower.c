@@ -4,6 +4,8 @@
 
 /* A longer expression goes through a column, which bounds kernels' size and compile time. */
 enum { MOST_FUSED_COST = 96 };
+/* In each batch, a scan pays for a state of each column, which so many rows repay. */
+enum { SCANNED_ROWS = 128, MOST_SCANNED_ELEMENTS = 1 << 25 };
 
 rf_lowered *rf_lowered_node(rf_lowering *l, const rf_node *node) {
     void **slot = rf_map_slot(l->arena, &l->nodes, &node->id, sizeof node->id);
@@ -69,7 +71,12 @@ int rf_lowering_submit(rf_lowering *l, rf_step_request request) {
     request.space = space->index;
     request.stage = RF_MAX(request.stage, space->stage);
     request.order = l->requests.count;
-    per_root_row(l, request.space, rf_shape_width(&request.domain));
+    int64_t elements = per_root_row(l, request.space, rf_shape_width(&request.domain));
+    if (request.kind == RF_STEP_SCAN) {
+        int64_t rows = RF_MIN(SCANNED_ROWS / RF_MAX(l->program->spaces.at[request.space].scale, 1),
+                              MOST_SCANNED_ELEMENTS / RF_MAX(elements, 1));
+        l->program->fewest_rows = RF_MAX(l->program->fewest_rows, rows);
+    }
     RF_PUSH(l->arena, l->requests, request);
     return request.stage + 1;
 }
@@ -140,9 +147,13 @@ static int request_filter(rf_lowering *l, const rf_node *node, int column) {
 static int request_scan(rf_lowering *l, const rf_node *node, int column) {
     const rf_lowered *in = with_column(l, node->args[0]);
     const rf_lowered *resets = node->arg_count > 1 ? with_column(l, node->args[1]) : NULL;
+    bool has_seeds = node->arg_count > 2 && node->args[2]->shape.ndim;
+    const rf_lowered *seeds = has_seeds ? with_column(l, node->args[2]) : NULL;
+    int stage = RF_MAX(in->column_stage, resets ? resets->column_stage : 0);
     return rf_lowering_submit(
         l, (rf_step_request){.kind = node->kind == RF_NODE_SCAN ? RF_STEP_SCAN : RF_STEP_ROW_SCAN,
-                             .stage = RF_MAX(in->column_stage, resets ? resets->column_stage : 0),
+                             .stage = RF_MAX(stage, seeds ? seeds->column_stage : 0),
+                             .ranks = seeds ? seeds->column : -1,
                              .node = node,
                              .in = in->column,
                              .resets = resets ? resets->column : -1,
@@ -151,18 +162,30 @@ static int request_scan(rf_lowering *l, const rf_node *node, int column) {
                              .child = -1});
 }
 
+/* A step of that kind, with the columns of these operands as its `in`, `ranks` and `resets`. The
+ * last may be NULL, or a scalar. */
+static int request_with_columns(rf_lowering *l, rf_step_kind kind, const rf_node *node, int column,
+                                rf_node *const *operands) {
+    rf_step_request request = {.kind = kind,
+                               .node = node,
+                               .resets = -1,
+                               .out = column,
+                               .domain = node->shape,
+                               .child = -1};
+    int *const columns[] = {&request.in, &request.ranks, &request.resets};
+    for (int i = 0; i < 3 && operands[i] && operands[i]->shape.ndim; i++) {
+        const rf_lowered *operand = with_column(l, operands[i]);
+        *columns[i] = operand->column;
+        request.stage = RF_MAX(request.stage, operand->column_stage);
+    }
+    return rf_lowering_submit(l, request);
+}
+
 static int request_row_select(rf_lowering *l, const rf_node *node, int column) {
-    const rf_lowered *keys = with_column(l, node->args[0]);
-    const rf_lowered *ranks = with_column(l, node->args[node->arg_count - 1]);
-    return rf_lowering_submit(
-        l, (rf_step_request){.kind = RF_STEP_ROW_SELECT,
-                             .stage = RF_MAX(keys->column_stage, ranks->column_stage),
-                             .node = node,
-                             .in = keys->column,
-                             .ranks = ranks->column,
-                             .out = column,
-                             .domain = node->shape,
-                             .child = -1});
+    rf_node *const *args = node->args;
+    rf_node *operands[] = {args[0], args[node->arg_count - 1],
+                           node->arg_count > 2 ? args[1] : NULL};
+    return request_with_columns(l, RF_STEP_ROW_SELECT, node, column, operands);
 }
 
 /* The kernel sees the operand with the reduced axes together, before only the inner ones. */
@@ -204,9 +227,9 @@ static int request_store(rf_lowering *l, const rf_node *node, int column) {
 static bool needs_own_step(const rf_node *node) {
     if (node->kind == RF_NODE_ROW_REDUCE)
         return rf_shape_extent(&node->args[0]->shape, node->axes) > RF_UNROLLED_EXTENT;
-    return rf_node_gathers(node) || node->kind == RF_NODE_FILTER || node->kind == RF_NODE_SCAN ||
+    return rf_node_gathers(node) || node->kind == RF_NODE_FILTER || rf_node_scans(node) ||
            node->kind == RF_NODE_ROW_SCAN || node->kind == RF_NODE_ROW_SELECT ||
-           node->kind == RF_NODE_CONCAT;
+           node->kind == RF_NODE_CONCAT || node->kind == RF_NODE_PRODUCT;
 }
 
 static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
@@ -214,7 +237,10 @@ static int request_own_step(rf_lowering *l, const rf_node *node, int column) {
     case RF_NODE_FILTER: return request_filter(l, node, column);
     case RF_NODE_ROW_REDUCE: return request_row_reduce(l, node, column);
     case RF_NODE_ROW_SELECT: return request_row_select(l, node, column);
+    case RF_NODE_PRODUCT: return rf_lowering_product(l, node, column);
+    case RF_NODE_ROLLING: return request_with_columns(l, RF_STEP_SCAN, node, column, node->args);
     case RF_NODE_CONCAT: return request_concat(l, node, column);
+    case RF_NODE_FIND:
     case RF_NODE_GATHER:
     case RF_NODE_PICK: return rf_lowering_gather(l, node, column);
     default: return request_scan(l, node, column);
@@ -240,9 +266,12 @@ static void prepare_fused(rf_lowering *l, const rf_node *node, rf_lowered *lower
             lowered->cost += copies_of_operand(node) * arg->cost;
         lowered->stage = RF_MAX(lowered->stage, arg->stage);
     }
-    /* A search with no guess is too slow to repeat in each kernel that uses it. */
-    if (node->kind == RF_NODE_SEARCH && !node->args[2]->shape.ndim)
-        lowered->cost += MOST_FUSED_COST;
+    /* A search with no guess is too slow to repeat in each kernel that uses it, unless it is for
+     * the row numbers: a CPU then fills runs, and the threads of a warp read the same entries. */
+    if (node->kind != RF_NODE_SEARCH || node->args[2]->shape.ndim) return;
+    bool is_quick =
+        l->planner->is_rewritten && node->args[1]->kind == RF_NODE_IOTA && node->shape.ndim == 1;
+    if (!is_quick) lowered->cost += MOST_FUSED_COST;
 }
 
 static const rf_lowered *prepare(rf_lowering *l, const rf_node *node) {

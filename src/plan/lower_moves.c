@@ -12,7 +12,7 @@ int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column) {
     rf_program *program = l->program;
     rf_source leaf = {.column = column, .origin = node->args[0], .part = node, .next_leaf = -1};
     int index = rf_lowering_column(l, node->args[1]), at = 0;
-    bool picks = node->kind == RF_NODE_PICK;
+    bool picks = node->kind != RF_NODE_GATHER;
     while (at < program->gathers.count &&
            (picks || !reads_with(&program->gathers.at[at], index, node)))
         at++;
@@ -26,7 +26,7 @@ int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column) {
     RF_PUSH(l->arena, program->gathers.at[at].leaves, leaf);
     return rf_lowering_submit(
         l, (rf_step_request){.stage = rf_lowered_node(l, node->args[1])->column_stage,
-                             .domain = node->args[1]->shape,
+                             .domain = rf_shape_of(node->shape.rows, 1, NULL),
                              .child = -1,
                              .gather = 1 + at});
 }

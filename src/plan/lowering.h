@@ -81,6 +81,9 @@ int rf_lowering_submit(rf_lowering *l, rf_step_request request);
 int rf_lowering_gather(rf_lowering *l, const rf_node *node, int column);
 /* Adds the sinks of a SORT or PLACE goal, and of the pass's others that have its keys. */
 void rf_lowering_runs(rf_lowering *l, const rf_node *runs);
+/* lower_products.c. The first returns a stage too. The second is for an accumulator. */
+int rf_lowering_product(rf_lowering *l, const rf_node *node, int column);
+void rf_lowering_product_sums(rf_lowering *l, int slot);
 /* Turns the requests so far into steps. */
 void rf_lowering_fuse(rf_lowering *l);
 

@@ -18,7 +18,7 @@ static bool needs_others(rf_lowering *l, const rf_node *node) {
     if (!rf_planner_visit(l->planner, node) || rf_lowering_fetches(l, node)) return false;
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i) && needs_others(l, node->args[i])) return true;
-    return node->kind == RF_NODE_SCAN || rf_node_gathers(node);
+    return rf_node_scans(node) || rf_node_gathers(node);
 }
 
 static uint64_t predicate_of(analysis *a, const rf_node *mask) {
@@ -49,7 +49,7 @@ static void need(analysis *a, const rf_node *node, uint64_t predicates) {
         if (is_read_in_place(a->l->planner->graph, node)) lowered->needed_by = EVERY_ROW;
         return;
     }
-    if (node->kind == RF_NODE_CHECK || node->kind == RF_NODE_SCAN || node->kind == RF_NODE_GATHER)
+    if (node->kind == RF_NODE_CHECK || rf_node_scans(node) || node->kind == RF_NODE_GATHER)
         predicates = EVERY_ROW;
     bool filters_root = node->kind == RF_NODE_FILTER && node->args[0]->shape.rows == a->l->root;
     for (int i = 0; i < node->arg_count; i++)

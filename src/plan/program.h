@@ -78,7 +78,13 @@ typedef struct {
     int defines;  /* the space whose rows this compaction counts, or -1 */
 } rf_kernel;
 
-typedef enum { RF_STEP_KERNEL, RF_STEP_SCAN, RF_STEP_ROW_SCAN, RF_STEP_ROW_SELECT } rf_step_kind;
+typedef enum {
+    RF_STEP_KERNEL,
+    RF_STEP_SCAN,
+    RF_STEP_ROW_SCAN,
+    RF_STEP_ROW_SELECT,
+    RF_STEP_PRODUCT
+} rf_step_kind;
 
 typedef struct {
     rf_step_kind kind;
@@ -88,7 +94,9 @@ typedef struct {
     /* Scans: the node, its columns, and the fault for a sum that overflows (or -1). */
     const rf_node *scan;
     int in, resets, out, fault; /* `resets` is -1 without them */
-    int ranks;                  /* a selection has this column too, and its node in `scan` */
+    int ranks;                  /* a selection's other column, or a hash's seeds (or -1) */
+    /* A product has its node in `scan`, and its factors in `in` and in `ranks` or a table. */
+    int slot; /* that table, or the accumulator that it adds to */
 } rf_step;
 
 /* Row i of the column is row start + i * step of `origin`: a dataset or a value known by then.
@@ -116,6 +124,11 @@ typedef struct {
     int span_rows; /* if not 0, it is in any order, and each entry takes this many rows */
     RF_LIST(rf_source) leaves; /* several only if they are of one dataset */
 } rf_gather;
+
+/* Whether `index` holds keys instead, and the one leaf gets the row of each in the table. */
+static inline bool rf_gather_finds(const rf_gather *gather) {
+    return gather->leaves.at->part->kind == RF_NODE_FIND;
+}
 
 /* Runs are sorted on their way out: first the keys, and by them the sinks that follow. */
 typedef enum { RF_SINK_PLAIN, RF_SINK_KEYS, RF_SINK_SORTED } rf_sink_role;
@@ -180,7 +193,8 @@ typedef struct {
     int predicate_steps;
     RF_LIST(rf_gather) gathers; /* each after those that it needs */
     RF_LIST(rf_sink) sinks;
-    int64_t widest; /* the most elements that any step or column has for one root row */
+    int64_t widest;      /* the most elements that any step or column has for one root row */
+    int64_t fewest_rows; /* that a batch should have for its steps to be fast, or 0 */
 } rf_program;
 
 static inline bool rf_program_makes_runs(const rf_program *program) {

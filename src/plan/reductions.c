@@ -1,4 +1,5 @@
 /* Lowers a pass's reductions: their accumulators, and the families whose windows move together. */
+#include "graph/products.h"
 #include "plan/lowering.h"
 
 static int64_t least_common_multiple(int64_t a, int64_t b) {
@@ -61,7 +62,10 @@ static int accumulator_slot(rf_lowering *l, const rf_node *last, int family) {
                                      family};
         int slot = RF_PUSH(l->arena, l->program->accumulators, entry);
         terms_in_row += rf_shape_width(&link->shape);
-        if (!counted) rf_lowering_request_accumulator(l, slot, reruns, terms_in_row);
+        if (rf_accumulator_multiplies(link))
+            rf_lowering_product_sums(l, slot);
+        else if (!counted)
+            rf_lowering_request_accumulator(l, slot, reruns, terms_in_row);
     }
     return owner;
 }

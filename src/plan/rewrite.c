@@ -1,5 +1,7 @@
 #include "plan/rewrite.h"
 
+#include "graph/layout.h"
+#include "graph/move.h"
 #include "plan/planner.h"
 
 /* Gives a node of the new graph with the plain node's values, or NULL if it does not apply. It gets
@@ -20,9 +22,49 @@ static rf_node *use_known_value(const rf_memo *memo, rf_copier *copier, rf_graph
     return rf_graph_literal(g, &value);
 }
 
+/* Short strings are the usual case. */
+static rf_node *pick_whole_rows(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+                                const rf_node *plain) {
+    const rf_node *index =
+        plain->kind == RF_NODE_LOOKUP ? rf_graph_rows_to_pick(memo->graph, plain) : NULL;
+    if (!index) return NULL;
+    rf_node *table = rf_copy_node(copier, plain->args[0]);
+    return rf_graph_pick(g, table, rf_copy_node(copier, index));
+}
+
+static bool is_op_with(const rf_node *node, rf_op op, int64_t constant) {
+    return node->kind == RF_NODE_MAP && node->op == op && node->args[1]->kind == RF_NODE_CONST &&
+           node->args[1]->value.i64 == constant;
+}
+
+/* Whether `last` is the number of the last row. */
+static bool is_last_row(const rf_node *last, const rf_rows *rows) {
+    if (last->kind == RF_NODE_CONST && rows->length->kind == RF_NODE_CONST)
+        return last->value.i64 == rows->length->value.i64 - 1;
+    return is_op_with(last, RF_OP_SUB, 1) && last->args[0] == rows->length;
+}
+
+/* A gather of each row's neighbour, as finds runs after a sort, needs no index. One thread would go
+ * through that, and on a GPU it would travel to the host and back. */
+static rf_node *slice_neighbours(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+                                 const rf_node *plain) {
+    (void)memo;
+    if (plain->kind != RF_NODE_GATHER || plain->span_rows) return NULL;
+    const rf_node *x = plain->args[0], *index = plain->args[1];
+    if (x->shape.rows != plain->shape.rows || index->kind != RF_NODE_MAP) return NULL;
+    bool forward = index->op == RF_OP_MINIMUM && is_last_row(index->args[1], x->shape.rows);
+    if (!(forward || is_op_with(index, RF_OP_MAXIMUM, 0)) ||
+        !is_op_with(index->args[0], RF_OP_ADD, forward ? 1 : -1) ||
+        index->args[0]->args[0]->kind != RF_NODE_IOTA)
+        return NULL;
+    return rf_graph_neighbours(g, rf_copy_node(copier, x), forward);
+}
+
 /* Each node gets the first that applies. */
 static rewrite *const rewrites[] = {
     use_known_value,
+    pick_whole_rows,
+    slice_neighbours,
 };
 
 static rf_node *apply_rewrites(const void *memo, rf_copier *copier, rf_graph *g,

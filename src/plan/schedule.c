@@ -28,6 +28,7 @@ static bool is_table(const rf_node *node, int arg) {
 }
 
 static bool looks_up_in_a_kernel(const rf_node *node) {
+    if (node->kind == RF_NODE_PRODUCT) return true;
     return (node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && node->shape.ndim;
 }
 
@@ -52,17 +53,21 @@ static const rf_rows *root_of(const rf_node *node) {
     return rf_rows_ancestor(node->shape.rows, node->deepest_root);
 }
 
+static void need_whole(rf_planner *p, rf_node *node) {
+    need(p, node, 0);
+    facts(p, node)->replicated = facts(p, node)->lasts = true;
+    facts(p, node)->must_keep |= node->shape.ndim && !needs_no_keeping(node);
+}
+
 static void need_pending(rf_planner *p, const rf_pending *value) {
-    if (value->kind == RF_VALUE_ARRAY) {
-        need(p, value->node, 0);
-        facts(p, value->node)->replicated = facts(p, value->node)->lasts = true;
-        facts(p, value->node)->must_keep |=
-            value->node->shape.ndim && !needs_no_keeping(value->node);
-    }
+    if (value->kind == RF_VALUE_ARRAY) need_whole(p, value->node);
     for (int i = 0; i < value->count; i++) {
         if (value->kind == RF_VALUE_LIST) need_pending(p, &value->items[i]);
-        if (value->kind == RF_VALUE_TEXT && value->parts[i].scalar)
-            need(p, value->parts[i].scalar, 0);
+        rf_node *shown = value->kind == RF_VALUE_TEXT ? value->parts[i].scalar : NULL;
+        if (shown && shown->shape.ndim)
+            need_whole(p, shown);
+        else if (shown)
+            need(p, shown, 0);
     }
 }
 
@@ -182,11 +187,13 @@ static bool is_preliminary(const rf_planner *p, const rf_goal *goal) {
     return goal->height > 0 && !facts(p, goal->node)->reads_dataset;
 }
 
+static bool is_long(const rf_rows *rows) {
+    return rows->length->kind == RF_NODE_CONST && rows->length->value.i64 > RF_LOCAL_PASS_ELEMENTS;
+}
+
 /* Of those, the ones over few rows go first, since a long one may be able to do more after them. */
 static int urgency(const rf_planner *p, const rf_goal *goal) {
-    const rf_node *length = root_of(goal->node)->length;
-    if (!is_preliminary(p, goal)) return goal->height;
-    return INT_MAX - (length->kind == RF_NODE_CONST && length->value.i64 > RF_LOCAL_PASS_ELEMENTS);
+    return is_preliminary(p, goal) ? INT_MAX - is_long(root_of(goal->node)) : goal->height;
 }
 
 /* Of a result that stays in memory, and only until a later pass has used it. */
@@ -196,6 +203,14 @@ static int64_t passing_bytes(const rf_planner *p, const rf_goal *goal) {
     int64_t rows = result->shape.dim[0], width = RF_MAX(rf_shape_width(&result->shape), 1);
     if (facts(p, result)->lasts || rows <= 0 || rows > RF_MOST_REPLICATED_CELLS / width) return 0;
     return rows * rf_node_row_bytes(result);
+}
+
+/* Whether one pass can do all that is left to do on these many rows. */
+static bool can_finish(const rf_planner *p, const goal_list *goals, const rf_rows *root) {
+    if (!is_long(root)) return false;
+    for (int i = 0; i < goals->count; i++)
+        if (root_of(goals->at[i].node) == root && !goal_is_ready(p, &goals->at[i])) return false;
+    return true;
 }
 
 /* Moves the most urgent ready goal, and all that can share its pass, into a new draft. */
@@ -208,7 +223,7 @@ static void draft_next(rf_planner *p, goal_list *goals, int time) {
     }
     assert(lead);
     rf_draft draft = {.root = root_of(lead->node), .time = time};
-    bool preliminary_only = is_preliminary(p, lead);
+    bool preliminary_only = is_preliminary(p, lead) && !can_finish(p, goals, draft.root);
     int64_t threshold = p->graph->broadcast_threshold;
     int64_t spare =
         threshold ? RF_MAX(THRESHOLDS_FOR_RESULTS * threshold, LEAST_FOR_RESULTS) : INT64_MAX;

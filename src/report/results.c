@@ -3,47 +3,11 @@
 #include "base/format.h"
 #include "report/json.h"
 
-#include <inttypes.h>
-
-enum { MOST_SHOWN_WHOLE = 1000, EDGE_ITEMS = 3 };
-
-/* `index` counts the parts of the array that span `axis` and the later axes. */
-static void print_part(rf_arena *arena, const rf_array *array, int axis, int64_t index,
-                       bool edges_only, FILE *out) {
-    if (axis == array->ndim) {
-        fputs(rf_format_scalar(arena, rf_scalar_at(array->dtype, array->data, index)), out);
-        return;
-    }
-    int64_t length = array->dim[axis];
-    fputc('[', out);
-    for (int64_t i = 0; i < length; i++) {
-        if (i > 0) fputs(", ", out);
-        if (edges_only && i == EDGE_ITEMS && length > 2 * EDGE_ITEMS) {
-            fputs("..., ", out);
-            i = length - EDGE_ITEMS;
-        }
-        print_part(arena, array, axis + 1, index * length + i, edges_only, out);
-    }
-    fputc(']', out);
-}
-
-static void print_array(rf_arena *arena, const rf_array *array, FILE *out) {
-    int64_t items = 1; /* elements, or the empty brackets that stand in their place */
-    for (int axis = 0; axis < array->ndim && array->dim[axis] > 0; axis++)
-        items *= array->dim[axis];
-    bool edges_only = items > MOST_SHOWN_WHOLE;
-    print_part(arena, array, 0, 0, edges_only, out);
-    if (!edges_only) return;
-    for (int axis = 0; axis < array->ndim; axis++)
-        fprintf(out, "%s%" PRId64, axis ? " x " : " (shape ", array->dim[axis]);
-    fputc(')', out);
-}
-
 static void print_value(rf_arena *arena, const rf_value *value, bool in_list, FILE *out) {
     switch (value->kind) {
     case RF_VALUE_NONE: fputs("None", out); break;
     case RF_VALUE_TEXT: fprintf(out, in_list ? "'%s'" : "%s", value->text); break;
-    case RF_VALUE_ARRAY: print_array(arena, &value->array, out); break;
+    case RF_VALUE_ARRAY: fputs(rf_format_array(arena, &value->array, NULL, NULL), out); break;
     case RF_VALUE_LIST:
         fputc('[', out);
         for (int i = 0; i < value->count; i++) {
@@ -56,9 +20,10 @@ static void print_value(rf_arena *arena, const rf_value *value, bool in_list, FI
 
 void rf_results_print(rf_arena *arena, const rf_outcome *outcome, FILE *out) {
     for (int i = 0; i < outcome->result_count; i++) {
-        fprintf(out, "%s = ", outcome->results[i].name);
-        print_value(arena, &outcome->results[i].value, false, out);
-        fputc('\n', out);
+        const rf_result *result = &outcome->results[i];
+        if (!result->end) fprintf(out, "%s = ", result->name);
+        print_value(arena, &result->value, false, out);
+        fputs(result->end ? result->end : "\n", out);
     }
 }
 

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     const char *name;
     rf_value value;
+    const char *end; /* see rf_print */
 } rf_result;
 
 /* The same on every rank. Passes count those that stream; the small sums and tables that each rank

@@ -27,7 +27,7 @@ x, y, a, b, e, label, train = [src[k][:] for k in ["x", "y", "a", "b", "e", "lab
 t2m, month, frames, signal = [src[k][:] for k in ["t2m", "month", "frames", "signal"]]
 data, indptr, picked = [src[k][:] for k in ["data", "indptr", "picked"]]
 """
-NOT_ARRAYS = {"src", "out", "rng"}
+NOT_ARRAYS = {"src", "out", "rng", "g"}
 
 
 def with_results(example):

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 
+import real_jobs
 from harness import JOBS, read_datasets
 from setups import Setup, check_job, cpu_setups, cuda_setup
 from shipped_jobs import SHIPPED, prepare
 
 
 def test_every_shipped_job_is_covered():
-    assert {path.stem for path in JOBS.glob("*.rf")} == set(SHIPPED)
+    assert {path.stem for path in JOBS.glob("*.rf")} - set(real_jobs.NAMES) == set(SHIPPED)
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -186,6 +186,15 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
     return err->status;
 }
 
+static rf_status compute_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
+    static const int64_t zeros[1 << 13];
+    *out = (rf_array){.dtype = array->dtype, .ndim = array->shape.ndim, .data = zeros};
+    memcpy(out->dim, array->shape.dim, sizeof out->dim);
+    if (out->dim[0] == RF_UNKNOWN) out->dim[0] = 2;
+    if (rf_array_size(out) > 1 << 13) return rf_fail_memory(err);
+    return compute(context, array, &(rf_scalar){0}, err);
+}
+
 rf_job_host made_up_host(made_up_files *self) {
     return (rf_job_host){.context = self,
                          .open_many = open_many,
@@ -198,5 +207,6 @@ rf_job_host made_up_host(made_up_files *self) {
                          .enums_agree = enums_agree,
                          .leaf = leaf,
                          .single = single,
-                         .compute = compute};
+                         .compute = compute,
+                         .compute_array = compute_array};
 }

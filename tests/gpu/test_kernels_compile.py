@@ -7,6 +7,7 @@ import re
 
 import pytest
 
+import real_jobs
 from case_files import CASES, EDGES
 from harness import JOBS, ROOT
 from shipped_jobs import SHIPPED, prepare
@@ -14,7 +15,7 @@ from tuned_job import EVERY_FORM, LARGEST, write_input
 
 # Machine code takes most of the time, and adds only the limits on shared memory and parameters.
 MACHINE_CODE, PTX = b"--gpu-architecture=sm_90", b"--gpu-architecture=compute_90"
-OPTIONS = [b"--std=c++17", b"--fmad=false", b"-I%b/src" % ROOT]
+OPTIONS = [b"--std=c++17", b"--fmad=false", b"--device-int128", b"-I%b/src" % ROOT]
 
 
 class Compiler:
@@ -78,6 +79,16 @@ def test_wrong_source_is_noticed(compiler, target):
     assert "undeclared" in compiler.errors("__global__ void kernel() { undeclared(); }", target)
 
 
+def test_key_index(compiler):
+    source = """#include "kernels/cuda/device/key_index.cuh"
+        __global__ void all(rf_key_search search) {
+            rf_measure_keys_kernel(search);
+            rf_insert_keys_kernel(search);
+            rf_find_keys_kernel(search);
+        }"""
+    assert compiler.errors(source) is None
+
+
 def test_sort_and_move(compiler):
     source = """#include "kernels/cuda/device/reorder.cuh"
         __global__ void all(rf_sort_arguments a, rf_row_move move) {
@@ -91,6 +102,16 @@ def test_sort_and_move(compiler):
 
 def test_lines(riffle, compiler):
     job = "print(y=sort(default_rng(0).random((9999, 40)).astype(float16))[:, 1].sum())"
+    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
+
+
+def test_strings(riffle, compiler):
+    job = """x = arange(99_999)
+d = strings.replace(strings.strip((x / 7).astype(str)), "1", "2") + x.astype(uint64).astype("U3")
+d = strings.lower(d)
+print(a=sum(strings.find(d, "2", -3) + strings.str_len(d) + x.astype("S").astype(int)))
+print(b=sum(d.astype(float)))
+"""
     compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout)
 
 
@@ -115,6 +136,15 @@ def test_case(riffle, compiler, case):
 def test_shipped_job(riffle, compiler, name):
     params = prepare(name, riffle.folder)
     compiler.check(riffle.explain(JOBS / f"{name}.rf", "--emit", "cuda", params=params).ok().stdout)
+
+
+@pytest.mark.parametrize("name", [n for n in real_jobs.NAMES if (JOBS / f"{n}.rf").exists()])
+def test_real_job(riffle, compiler, name):
+    job, params = real_jobs.load(name), {"input": "in.h5", "output": "out.h5"}
+    job.write_input(riffle.folder / "in.h5", job.TEST_ROWS)
+    compiler.check(
+        riffle.explain(ROOT / job.PATH, "--emit", "cuda", params=params).ok().stdout, PTX
+    )
 
 
 def test_the_largest_tuning(riffle, compiler):

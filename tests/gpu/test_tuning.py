@@ -59,7 +59,7 @@ def test_every_kernel_takes_the_block_size(riffle):
     write_input(riffle)
     result = riffle.explain(EVERY_FORM, "--emit", "cuda", "--tune", LARGEST)
     assert {threads for threads, _ in shapes(result)} == {1024, 256}
-    assert len(re.findall("THREADS = 256", result.stdout)) == 1  # the float scan's, at its most
+    assert len(re.findall(r"\bTHREADS = 256", result.stdout)) == 1  # the float scan's, at its most
     forms = set(re.findall(r"step\d+\(.* \{ rf_(\w+)_kernel<", result.stdout))
     assert forms >= {
         *("map", "compact", "row_reduce", "chained_scan", "scan_runs", "row_scan", "row_select")

@@ -123,7 +123,7 @@ def test_the_standard_calendar_is_julian_before_october_1582(riffle):
         ("days since 2001-01-31", "360_day", "the date"),
         ("days since 2001-01-01 25:00", "standard", "time of day"),
         ("days since 2001-01-01 00:00 CET", "standard", "time zone"),
-        ("days since 2001-01-01", "julian", "the calendar 'julian'"),
+        ("days since 2001-01-01", "lunar", "the calendar 'lunar'"),
     ],
 )
 def test_times_that_cannot_be_decoded(riffle, units, calendar, phrase):

@@ -20,57 +20,9 @@ def whole(*shape):
     return RNG.integers(-9, 10, shape)
 
 
-MATRICES = [{"x": whole(3, 5)}, {"x": whole(4, 2) / 4}]
-SETS = [{"a": whole(3, 4), "b": whole(5)}]
-SAME_SHAPE = [{"a": whole(4, 3), "b": whole(4, 3)}]
-WEIGHTED = [
-    {"x": whole(6) / 2, "weights": np.array(w)} for w in ([2], [1, -3], [1, 2, 7], whole(6))
-]
-MASKED = [{"x": whole(4, 3), "mask": np.array([0, 2, 0, 1])}]
-PLACES = [
-    {"x": whole(4, 99), "rows": np.int8([3, 0]), "columns": np.int8([2, 98]), "shape": (4, 99)}
-]
-ITEMS = [{"items": [-2, 0, 3]}]
-
-# Names that jobs lack: (NumPy's way, the variables to try). The first word of it is the name.
-ABSENT = {
-    "add.accumulate(x)": MATRICES,
-    "add.reduce(x)": MATRICES,
-    "add.reduceat(x, starts)": [{"x": whole(6, 2), "starts": np.array([0, 1, 4])}],
-    "histogram_bin_edges(x, bins)": [{"x": whole(9), "bins": 4}],
-    "np.linalg.norm(x)": MATRICES,
-    "inner(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(3)}],
-    "vdot(a, b)": SAME_SHAPE,
-    "cross(a, b)": [*SAME_SHAPE, {"a": whole(3), "b": whole(2, 3)}],
-    "trace(x)": MATRICES,
-    "convolve(x, weights, 'valid')": WEIGHTED,
-    "correlate(x, weights, 'valid')": WEIGHTED,
-    "np.lib.stride_tricks.sliding_window_view(x, n)": [{"x": whole(5), "n": n} for n in (1, 2, 5)],
-    "partition(x, arange(x.shape[1]))": MATRICES,
-    "argpartition(x, arange(3))": [{"x": np.array([3, -1, 2])}],
-    "union1d(a, b)": SETS,
-    "setdiff1d(a, b)": SETS,
-    "setxor1d(a, b)": SETS,
-    "in1d = isin(a.ravel(), b); in1d": SETS,
-    "compress(mask, x, axis=0)": MASKED,
-    "extract(mask, x)": [*MASKED, {"x": whole(2, 3), "mask": whole(2, 3) > 0}],
-    "x[ix_(rows, columns)]": PLACES,
-    "unravel_index(idx, shape)": [{"idx": np.array([0, 5, 11]), "shape": (3, 4)}],
-    "ravel_multi_index((rows, columns), shape)": PLACES,
-    "diag(x)": MATRICES,
-    "list(map(f, items))": ITEMS,
-    "list(filter(f, items))": ITEMS,
-}
-DRAWN = {"permuted", "lognormal"}
-
-
 def message_for(riffle, job):
     result = riffle.explain(job).fails(2)
     return result.stderr
-
-
-def code_in(message):
-    return re.search(r"\bwrite (.*)", message)[1]
 
 
 def defining(riffle, variables):
@@ -107,46 +59,14 @@ def check(riffle, setup, ours, numpys):
             np.testing.assert_array_equal(found, expected, err_msg=ours)
 
 
-def advised_names():
-    """The names of each row of the table whose advice has code."""
-    table = (
-        (ROOT / "src/lang/registry/advice.c").read_text().split("absent[] = {")[1].split("\n};")[0]
-    )
-    rows = re.findall(r'\{" ([\w ]+) ",(.*?)"\},', table, re.S)
-    return [names.split() for names, advice in rows if re.search(r"\bwrite\b", advice)]
-
-
-def absent_name(numpys):
-    absent = {name for names in advised_names() for name in names}
-    return next(word for word in re.findall(r"\w+", numpys) if word in absent)
-
-
-def test_every_piece_of_code_has_a_case():
-    tried = {absent_name(numpys) for numpys in ABSENT} | DRAWN
-    assert len(advised_names()) > 20
-    assert [names for names in advised_names() if not tried & set(names)] == []
-
-
-@pytest.mark.parametrize("numpys", ABSENT, ids=absent_name)
-def test_advice_for_an_absent_name(riffle, numpys):
-    name = absent_name(numpys)
-    ours = code_in(message_for(riffle, f"np.{name}"))
-    for variables in ABSENT[numpys]:
-        check(riffle, defining(riffle, variables), ours, numpys)
-
-
-def test_advice_for_draws(riffle):
-    job = "rng, x, axis = default_rng(0), arange(60).reshape(2, 30), 1\n"
-    job += "mean, sigma, size = -1, 0.5, 20_000\n"
-    drawn = ", ".join(
-        f"{name}={code_in(message_for(riffle, f'{job}rng.{name}'))}" for name in DRAWN
-    )
-    printed = riffle.run(f"{job}print({drawn})").ok().printed
-    orders = np.array(printed["permuted"]) - [[0], [30]]
-    assert (np.sort(orders) == np.arange(30)).all()
-    assert (orders[0] != orders[1]).any()
-    logarithms = np.log(printed["lognormal"])
-    np.testing.assert_allclose([logarithms.mean(), logarithms.std()], [-1, 0.5], atol=0.02)
+def test_each_name_that_jobs_lack_gets_its_advice(riffle):
+    table = (ROOT / "src/lang/registry/advice.c").read_text().split("absent[] = {")[1]
+    rows = re.findall(r'\{" ([\w ]+) ",\s+"([^"\\]+)', table.split("\n};")[0])
+    assert any("eigh" in names for names, _ in rows)
+    for names, advice in rows:
+        for name in names.split():
+            owner = "np.linalg" if hasattr(np.linalg, name) else "np"
+            assert advice in message_for(riffle, f"{owner}.{name}"), name
 
 
 SQUARE = whole(3, 3)
@@ -189,9 +109,9 @@ def real_names():
 
 
 def test_a_real_name_gets_no_guess(riffle):
-    names = [*real_names(), "gradient", "bin", "tau", "ones(1, 'float128')", "'a'.partition"]
+    names = [*real_names(), "bin", "tau", "ones(1, 'float128')", "'a'.partition"]
     names += ["default_rng(0).power", "np.strings.add", "np.record", "np.strings.partition"]
-    assert "sinc" in names
+    assert len(names) > 30
     pattern = "did you mean|without the dot|topk"
     assert [name for name in names if re.search(pattern, riffle.explain(name).stderr)] == []
 

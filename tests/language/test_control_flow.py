@@ -218,10 +218,7 @@ print(found=["a/b" in src, "q" in src.keys(), bool(src.attrs)], got=attrs.get("o
 PRELUDE = 'x = open("in.h5")["x"][:]\n'
 # name: (the job from line 2, "line:column" of the error, a pattern for its message)
 WRONG = {
-    "data in if": ("if mean(x) > 0:\n  y = 1", "2:12", r"depends on the data.*where\("),
     "array in if": ("y = 1 if x > 0 else 2", "2:12", r"where\("),
-    "data in filter": ("[i for i in range(2) if x[i]]", "2:27", r"where\("),
-    "data in sorted": ("sorted([max(x), 1])", "2:1", "depends on the data"),
     "array in list": ("x in [1, 2]", "2:3", "isin"),
     "loop over rows": ("for v in x: pass", "2:10", "too many rows"),
     "loop over a number": ("for v in 3: pass", "2:10", "range"),

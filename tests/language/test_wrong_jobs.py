@@ -32,8 +32,7 @@ SYNTAX = {
     "indentation": ("«  y» = x", "indent"),
     "positional after keyword": ("y = sum(axis=0, «x»)", "keyword"),
     "assignment to a call": ("«sum(x) =» 1", "assign"),
-    "while": ("«while» True: pass", "while"),
-    "lambda": ("f = «lambda» v: v", "lambda"),
+    "try": ("«try»: pass", "any error ends the job"),
     "other import": ("«import os»", "numpy"),
     "unclosed field": ('y = «f"{len(x)"»', r"\}|\{"),
 }
@@ -43,7 +42,7 @@ MEANING = {
     "misspelt method": ("y = «x.astyp»(int8)", "astype"),
     "misspelt keyword": ("y = «sum(pos, axes=1)»", "axis"),
     "missing argument": ("y = «where(x > 0, x)»", "argument|missing"),
-    "extra argument": ("y = «isnan(x, x, x)»", "argument"),
+    "extra argument": ("y = «sinc(x, x)»", "argument"),
     "repeated keyword": ("y = «sum(x, axis=0, axis=0)»", "axis"),
     "unknown dtype": ('y = «x.astype("f3")»', "f3"),
     "axis out of range": ("y = «sum(pos, axis=2)»", "axis"),

@@ -204,7 +204,7 @@ REFUSED = {
     "x @= ones((2, 3), int)": (2, "keeps the array's shape"),
     "np.copyto(x, 0.5)": (2, "by the rule 'same_kind'"),
     "np.add.at(x, [0], 0.5)": (2, "cannot cast float64"),
-    "np.multiply.at(x, [0], 2)": (2, "only add, subtract, maximum and minimum"),
+    "np.sum.at(x, [0], 2)": (2, "has no attribute 'at'"),
     "np.putmask(x, [True], 1)": (2, "the same size"),
     "default_rng(0).shuffle([1, 2])": (2, "only an array can"),
 }

@@ -151,9 +151,9 @@ REFUSED = {
     "put_rows(n, [0], 1.5)": (2, "does not cast float64 to the base's int64"),
     "add_rows(x, [0, 1], ones((2, 3)))": (2, "cannot be broadcast"),
     "update_rows(n, [0], 1, 0.5, 0)": (2, "needs a base of floats"),
-    "sort(record(a=n))": (2, 't[argsort(t["a"])]'),
+    "argsort(record(a=n, b=x))": (2, 't[argsort(t["a"])]'),
     "sort(n, kind='bubble')": (2, "every sort is stable"),
-    "unique(x, axis=1)": (2, "axis=0"),
+    "unique(x, axis=2)": (2, "axis 2 is out of bounds"),
     "lexsort((x, n))": (2, "the same shape"),
     "intersect1d(n, ['a'])": (2, "cannot compare strings with numbers"),
 }

@@ -53,10 +53,10 @@ pad(v, 0)[0] = delete(v, [])[0] = insert(v, 0, [])[0] = -5"""
         ("vsplit(v, 2)", "cannot split"),
         ("delete(x, [4], 1)", "index 4 is out of range"),
         ("insert(v, 7, 0)", "index 7 is out of range"),
-        ("insert(v, [1], 0)", "concatenate()"),
+        ("insert(v, [[1]], 0)", "one place, or a list"),
         ("pad(x, -1)", "cannot be negative"),
         ("pad(x, [1, 2, 3])", "a pair for each axis"),
-        ("pad(x, 1, 'mean')", "has the modes"),
+        ("pad(x, 1, 'mode')", "has the modes"),
         ("pad(v[:0], 1, 'edge')", "empty axis"),
     ],
 )

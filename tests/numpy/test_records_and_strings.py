@@ -198,8 +198,8 @@ print(n=h["n"], name=h["name"], pair=h["pair"], kinds=[d.dtype.kind for d in src
     ("line", "phrases"),
     [
         ("t + 1", ["the records of /events in in.h5", "'id', 'e'"]),
-        ('sum(src["gene"])', ["the strings of /gene", "startswith"]),
-        ('src["gene"] < "M"', ["the strings of /gene"]),
+        ('sum(src["gene"])', ["the strings of /gene", "astype(float64)"]),
+        ('src["gene"] - "M"', ["the strings of /gene"]),
         ('src["gene"] == 3', ["must be strings, not an int"]),
         ('src["grid"]["tag"] == ["a", "b"]', ["shapes (9, 4) and (2,)"]),
         ("t == t", ["pick a field"]),

@@ -160,7 +160,7 @@ WRONG_JOBS = {
     "sum(x, axis=(1, -1))": ["axis 1 is given twice"],
     "sum(x, axis=1, by=row)": ["must include 0"],
     "sum(x, by=x)": ["one integer for each row"],
-    "sum(x, by=row / 2)": ["astype(int64)"],
+    "sum(x, by=row / 2)": ["groupby(key"],
     "sum(x, groups=3)": ["needs by="],
     "sum(x, by=row, groups=2**50)": ["too many"],
     "sum(x, where=row)": ["mask of bools"],

@@ -163,6 +163,23 @@ def test_strings_and_records(tmp_path):
         check_epoch((file["table"], file["texts"]), (table, texts), size, **settings)
 
 
+def test_strings_of_uneven_length():
+    """Padding these would take 9 GB."""
+    texts = np.array([f"{row}é" * (row % 3) for row in range(3000)], object)
+    texts[[7, -2]] = "long" * 750_000, "end" * 400
+    d, odd = rf.asarray(texts), np.arange(3000) % 2 == 1
+    for size, settings in some_settings(1, 1000):
+        check_epoch((d.reshape(-1, 3),), (texts.reshape(-1, 3),), size, **settings)
+    first = rf.batches(d[odd], 500, seed=3, rank=1, world=3)
+    next(first)
+    second = rf.batches(d[odd], 500, seed=3, rank=1, world=3)
+    second.load_state_dict(first.state_dict())
+    assert next(second).tolist() == next(first).tolist()
+    d[-1] = "other"
+    with pytest.raises(ValueError, match="other data"):
+        rf.batches(d[odd], 500, seed=3).load_state_dict(first.state_dict())
+
+
 def test_every_rank_gets_every_batch_even_if_its_part_is_empty():
     parts = [list(rf.batches(rf.arange(9), 4, rank=rank, world=3)) for rank in range(3)]
     assert [[batch.tolist() for batch in part] for part in parts] == [

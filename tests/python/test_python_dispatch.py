@@ -77,9 +77,8 @@ def test_what_asks_only_for_the_layout_reads_nothing():
 def test_small_arguments_go_to_numpy():
     x = rf.asarray(DATA)
     assert np.array_equal(np.linalg.eigh(x.T @ x).eigenvalues, np.linalg.eigh(DATA.T @ DATA)[0])
-    assert np.array_equal(np.block([[x, x + 1]]), np.block([[DATA, DATA + 1]]))
+    assert np.array_equal(np.i0(x), np.i0(DATA))
     assert np.array_equal(np.fft.rfft(a=x[x > 3]), np.fft.rfft(DATA[DATA > 3]))
-    assert np.array_equal(np.gcd(x.astype(int), 6), np.gcd(DATA.astype(int), 6))
     assert np.array_equal(x * 1j, DATA * 1j)
 
 
@@ -87,10 +86,9 @@ def test_small_arguments_go_to_numpy():
     ("expression", "named"),
     [
         ("np.fft.rfft(x)", "numpy.fft.rfft"),
-        ("np.gcd(x, 6)", "numpy.gcd"),
-        ("np.gcd.reduce(x)", "numpy.gcd.reduce"),
-        ("np.block([x[: 2**23], x[: 2**23] + 1])", "numpy.block"),
-        ("np.ravel(x, order='F')", "numpy.ravel"),
+        ("np.mod.reduce(x)", "numpy.remainder.reduce"),
+        ("np.polymul(x[: 2**23], x[: 2**23] + 1)", "numpy.polymul"),
+        ("np.polyfit(x, x, 1, full=True)", "numpy.polyfit"),
     ],
 )
 def test_large_arguments_are_refused(expression, named):
@@ -100,10 +98,11 @@ def test_large_arguments_are_refused(expression, named):
 
 def test_no_write_is_lost_to_the_copy_that_numpy_is_handed():
     x = rf.arange(6)
-    np.gcd.at(x, [4], 6)
-    assert x.tolist() == [0, 1, 2, 3, 2, 5]
+    np.remainder.at(x, [4] * 99, 3)
+    assert x.tolist() == [0, 1, 2, 3, 1, 5]
+    assert np.floor_divide.accumulate(rf.ones(2000), out=(y := rf.zeros(2000))) is y
     with pytest.raises(ValueError, match="read-only"):
-        np.trim_zeros(x)[0] = 7
+        np.real_if_close(x)[0] = 7
 
 
 def test_numpys_array_takes_a_result_in_place():

@@ -146,8 +146,6 @@ def test_what_cannot_be_carried_is_refused(src):
         rf.asarray(np.array(["a", None]))
     with pytest.raises(ValueError, match="NUL"):
         rf.asarray(np.array(["a\0b"]))
-    with pytest.raises(ValueError, match="exactly"):
-        rf.asarray(np.array(["2020-01-01T00:00:00.000000001"], "M8[ns]"))
 
 
 def test_times_and_packed_numbers(src):

@@ -19,10 +19,12 @@ pytestmark = pytest.mark.quick
 # What Python has in another form.
 NOT_FUNCTIONS = {"dtype", "ndarray", "item", "open", "create", "asarray", "array", "record"}
 # These look at dtypes and shapes alone, so NumPy answers.
-NOT_FUNCTIONS |= {"finfo", "iinfo", "isdtype"}
+NOT_FUNCTIONS |= {"finfo", "iinfo", "isdtype", "issubdtype", "promote_types", "isscalar"}
+NOT_FUNCTIONS |= {"shape", "ndim", "size", "tolist", "ndindex", "isrealobj", "iscomplexobj"}
 # Parameters that Python leaves out: an alias, and those that NumPy's methods have not.
 ONLY_IN_ENGINE = {"Array.clip": {"a_min", "a_max"}}
-ONLY_IN_PYTHON = {"device", "out"}
+ONLY_IN_PYTHON = {"device", "out", "kw"}
+WITHOUT_EFFECT = {"order"}  # where the engine takes any layout, and does not list it
 ONLY_IN_METHODS = {"order", "casting", "subok"}
 
 
@@ -50,7 +52,7 @@ def engine_functions():
         "linalg.": lambda name, **wrong: call(f"linalg.{name}", **wrong),
         "strings.": lambda name, **wrong: call(f"strings.{name}", **wrong),
         "Array.": partial(method, rf.zeros(3)),
-        "random.Generator.": partial(method, rf.default_rng(0)),
+        "random.RandomState.": partial(method, rf.default_rng(0)),
     }
     found = {}
     for name in table_names("numpy", "h5py") - NOT_FUNCTIONS:
@@ -71,10 +73,11 @@ def python_functions():
         }
     for kind, owner in (
         ("Array", rf._array_methods.ArrayMethods),
-        ("random.Generator", rf.random.Generator),
+        ("random.RandomState", rf.random.Generator),
+        ("random.RandomState", rf.random.RandomState),
     ):
         found |= {f"{kind}.{n}": f for n, f in vars(owner).items() if inspect.isfunction(f)}
-    return found
+    return {path: f for path, f in found.items() if not path.endswith("__init__")}
 
 
 def in_python(path):
@@ -93,6 +96,9 @@ def disagreements(path, function, theirs):
     optional = {name[:-1] for name in theirs if name.endswith("=")}
     # Those of type None are there for NumPy's order, and the engine refuses them.
     named = {p.name for p in ours if p.annotation != "None"} - ONLY_IN_PYTHON
+    named -= WITHOUT_EFFECT - optional
+    if "options" in named:  # UfuncOptions
+        named = named - {"options"} | optional & {"dtype"}
     if path.startswith("Array."):
         named -= ONLY_IN_METHODS - optional
     for name in optional - named - ONLY_IN_ENGINE.get(path, set()):
@@ -105,7 +111,9 @@ def disagreements(path, function, theirs):
 
 def test_python_has_what_the_engine_has():
     problems, functions = [], engine_functions()
-    assert {"sum", "topk", "linalg.norm", "Array.mean", "random.Generator.normal"} <= set(functions)
+    assert {"sum", "topk", "linalg.norm", "Array.mean", "random.RandomState.normal"} <= set(
+        functions
+    )
     for path, theirs in functions.items():
         if theirs is None:
             continue
@@ -147,7 +155,9 @@ def test_positional_parameters_are_in_numpys_order():
 
 def test_constants_and_dtypes():
     source = (ROOT / "src/lang/registry/registry.c").read_text()
-    names = set(re.findall(r'^    \{"(\w+)", RF_', source, re.M)) - {"np", "numpy", "h5py", "char"}
+    names = set(re.findall(r'^    \{"(\w+)", RF_(?!BARE|IN_MATH|IN_NUMPY_LIB)', source, re.M)) - {
+        "char"
+    }
     assert "pi" in names
     assert [name for name in names if not hasattr(rf, name)] == []
     for name in [

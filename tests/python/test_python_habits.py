@@ -17,6 +17,8 @@ TOO_LONG = 10**9
 
 def assert_same(got, wanted):
     got, wanted = np.asarray(got), np.asarray(wanted)
+    if wanted.dtype.kind == "U":  # text varies in length
+        wanted = wanted.astype(object)
     assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
     if got.dtype.kind == "f":
         np.testing.assert_allclose(got, wanted, rtol=1e-6)
@@ -25,6 +27,9 @@ def assert_same(got, wanted):
 
 
 LAZY = [
+    "np.select([x > 0], ['high'], default='low')",
+    "np.where(x > 0, 'high', 'low')",
+    "x.astype(str)",
     "np.concatenate(x)",
     "np.stack(x, axis=1)",
     "np.hstack(x)",
@@ -40,6 +45,7 @@ LAZY = [
     "np.roll(x, np.array([2, 1]), np.array([0, 1]))",
     "np.moveaxis(x, np.array([0]), [1])",
     "x.astype('f4', order='K', casting='same_kind', subok=True)",
+    "x.trace()",
 ]
 BY_NUMPY = [
     "x.ravel(order='F')",
@@ -47,11 +53,9 @@ BY_NUMPY = [
     "x.reshape(2, 6, order='F')",
     "(x * 9).mean(0, dtype=int)",
     "x.astype(complex)",
-    "x.astype(str)",
     "x.astype('>f4')",
     "x.diagonal(1)",
-    "x.trace()",
-    "x.argpartition(1, axis=0)",
+    "x.argpartition(1, axis=0)[1]",
     "x.compress([True, False, True], axis=1)",
     "(x > 0).astype(int).choose([5, 7])",
     "(x > 0).astype(int).choose(5, x)",
@@ -62,8 +66,6 @@ BY_NUMPY = [
     "np.zeros_like(x, dtype=complex)",
     "np.concatenate([x[0], np.full(3, 1j)])",
     "np.datetime64('2020-01-01') + (x * 9).astype(int)",
-    "np.where(x > 0, 'high', 'low')",
-    "np.select([x > 0], ['high'], default='low')",
     "x.tobytes()",
     "bytes((x * 9 + 99).astype('u2'))",
     "np.linspace(x.min(0), x.max(0), 5)",
@@ -108,16 +110,14 @@ def test_a_ufuncs_method_works_in_the_dtype_of_out():
 
 def test_methods_that_change_or_write(tmp_path):
     x = rf.array(TABLE)
-    x[:, 1].partition(2)
+    x[:, 1].partition([1, 2])
     wanted = TABLE.copy()
-    wanted[:, 1].partition(2)
+    wanted[:, 1].partition([1, 2])
     x.tofile(tmp_path / "x")
     assert_same(np.fromfile(tmp_path / "x"), wanted.ravel())
 
 
-@pytest.mark.parametrize(
-    "text", ["x.tobytes()", "bytes(x)", "x.argpartition(3)", "x.astype(complex)"]
-)
+@pytest.mark.parametrize("text", ["x.tobytes()", "bytes(x)", "x.astype(complex)"])
 def test_no_method_loads_a_large_array(text):
     with pytest.raises(NotImplementedError, match="too large"):
         eval(text, {"x": rf.arange(TOO_LONG)})

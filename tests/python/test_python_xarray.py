@@ -37,6 +37,9 @@ class Counted:
 
 
 STAY_LAZY = """
+d.rolling(time=3).mean()
+d.rolling(lat=2, lon=3, min_periods=2).max()
+d.differentiate("lat")
 d * 2 + 1; abs(-d) ** 2; d - d.mean("time"); w * d; d.isel(lon=0) + d.isel(lat=0); np.maximum(d, 0)
 (d > 0) & (d < 1); d + d[3:]; xr.broadcast(d.isel(lat=0, drop=True), w)[0]
 d.isel(time=3); d[::-2]; d.isel(time=[3, 1], lon=[0, 4]); d[0, 0, 0]; d.isel(lat=p, lon=p)
@@ -76,8 +79,6 @@ def test_a_data_array_stays_lazy(expression):
 @pytest.mark.parametrize(
     "expression",
     [
-        "d.rolling(time=3).mean()",
-        "d.differentiate('lat')",
         "d.resample(time='MS').first()",
         "xr.apply_ufunc(np.sinc, d, dask='parallelized')",
     ],
@@ -88,6 +89,21 @@ def test_the_rest_goes_to_numpy_if_it_is_small(expression, monkeypatch):
     monkeypatch.setattr("riffle._fallback.MOST_BYTES", 8)
     with pytest.raises(NotImplementedError, match="too large"):
         eval(expression, lazy)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", ["sum", "mean", "var", "std", "min", "max", "count"])
+def test_rolling_keeps_infinities_at_any_length(name):
+    values = [*range(9), np.nan, np.nan, np.inf, -np.inf]
+    plain = xr.DataArray(np.random.default_rng(0).choice(values, (200, 2)), attrs={"units": "K"})
+    ours, theirs = (
+        getattr(d.rolling(dim_0=4, min_periods=2, center=True), name)()
+        for d in (plain.copy(data=rf.asarray(plain.data)), plain)
+    )
+    xr.testing.assert_allclose(ours.compute(), theirs)
+    assert ours.attrs == theirs.attrs
+    long = xr.DataArray(rf.ones(200_000)).rolling(dim_0=100_000, min_periods=1)
+    assert float(getattr(long, name)()[-1]) in (0, 1, 100_000)  # 10^10 steps for xarray
 
 
 def test_assignment_through_lists_is_orthogonal():

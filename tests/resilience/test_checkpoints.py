@@ -160,7 +160,7 @@ print\(most=max\(x\), n=param\("n", 0\), s=sum\(x % 2 == 1\)\)
 
 parameter 3:n=4
 settings -1 \d+ 1
-lowering 2
+lowering 3
 input \d+ \d+ 5:in.h5
 plan -?\d+ 1 -?\d+
 current \d+:const int64 \[ \] \( \) 10 at \d+

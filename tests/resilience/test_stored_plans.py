@@ -240,7 +240,7 @@ def test_a_damaged_plan_is_not_run(riffle, begun, damage):
         (r"^slot space \d", "slot space 9", 1, "does not fit the job"),
         (r"^stored .*\n", "", 1, "does not fit the job"),
         (r"^scalar .*\n", "", 1, "does not fit the job"),
-        (r"^lowering 2", "lowering 3", 2, "planned this job in another way"),
+        (r"^lowering 3", "lowering 4", 2, "planned this job in another way"),
         (r"(?s)^release .*?\n(.*?)^iota", r"release 3:999\n\1yota", 2, "written by riffle 999"),
     ],
 )

@@ -82,6 +82,21 @@ def test_every_way_agrees_with_numpy(riffle, setup):
     check_job(riffle, START + EVERY_WAY, [setup])
 
 
+def test_rows_of_a_reshape_are_picked_from_where_it_is_kept(riffle):
+    riffle.write("in.h5", x=np.arange(ROWS) * 7 % 1001)
+    job = """x = src["x"][:]
+for name, kept in [("many", x[x % 3 > 0]), ("few", x[x == 7]), ("two", stack([x, -x], 1)[x > 9])]:
+    count = kept.size // 40
+    packed = kept.ravel()[: count * 40].reshape(count, 40)
+    out[name] = packed[rng.permutation(count)]
+    out[name + "_repeated"] = packed[argsort(packed[:, 3]) // 2] + packed
+"""
+    check_job(riffle, START + job, [Setup(threads=2, batch_rows=700), Setup(spill=True)])
+    shuffle = START + job[: job.index('    out[name + "_repeated"]')]
+    plan = riffle.explain(shuffle, "--device", "cpu").ok().stdout
+    assert "keep" in plan and "merge" not in plan
+
+
 def test_a_table_is_put_together_from_large_and_small_segments(riffle):
     """The first batch leaves over 1 MiB, the next ones fill that in pairs, and the last little."""
     job = """i = arange(1600000)

@@ -71,6 +71,13 @@ print(mean=mean(x), std=std(x))"""
     assert len(riffle.run(job).ok().report["passes"]) == 1
 
 
+def test_a_statistic_of_no_dataset_shares_the_last_pass(riffle):
+    riffle.write("in.h5", x=np.ones(100_000))
+    job = """x, out = default_rng(1).normal(size=100_000), create("out.h5")
+out["y"], out["counts"] = x + open("in.h5")["x"], histogram(x, bins=4, range=(-5, 5))[0]"""
+    assert len(riffle.run(job).ok().report["passes"]) == 1
+
+
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_batch_rows_sets_the_rounds(riffle, ranks):
     riffle.write("in.h5", x=np.ones(6000))

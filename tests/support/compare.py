@@ -26,6 +26,12 @@ def _ulps_apart(a, b):
     return np.where(np.signbit(a) == np.signbit(b), same_side, size_a + size_b)
 
 
+def _sequence_difference(*both):
+    lengths = [np.array([len(row) for row in x.flat]) for x in both]
+    values = [np.concatenate([np.empty(0, h5py.check_vlen_dtype(x.dtype)), *x.flat]) for x in both]
+    return difference(*lengths) or difference(values[0], _with_canonical_nan(values[1]))
+
+
 def difference(actual, expected, ulps=0):
     """How two arrays differ, in words, or something false. Padding does not count."""
     if actual.dtype.names and actual.dtype.names == expected.dtype.names:
@@ -35,6 +41,8 @@ def difference(actual, expected, ulps=0):
         return f"{actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
     if h5py.check_enum_dtype(actual.dtype) != h5py.check_enum_dtype(expected.dtype):
         return "the names of the enum differ"
+    if actual.dtype.kind == "O" and isinstance(h5py.check_vlen_dtype(actual.dtype), np.dtype):
+        return _sequence_difference(actual, expected)
     if actual.dtype.kind in "OS":
         return actual.tolist() != expected.tolist() and f"{actual!r}, not {expected!r}"
     flat, wanted = actual.ravel(), expected.ravel()

@@ -9,6 +9,8 @@ import numpy as np
 from inputs import DTYPES, Input
 from oracle.job import execute, namespace
 from random_statements import FIELDS
+from random_text import TEXT_FIELDS
+from random_times import TIME_FIELDS
 
 FIRST_SEED = int(os.environ.get("RIFFLE_FUZZ_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("RIFFLE_FUZZ_COUNT", 30)))
@@ -63,18 +65,23 @@ class _Writer:
     def _choices(self, a):
         # Partners have as many axes: NumPy would line a 1-D array up with a 2-D one's columns.
         beside = [array for array in self.arrays if array.rows == a.rows]
-        return FIELDS | {
-            "a": [a.name],
-            "b": [array.name for array in beside if array.ndim == a.ndim],
-            "column": [array.name for array in beside if array.ndim == 1],
-            "other": [array.name for array in self.arrays if array.ndim == a.ndim],
-            "list": [array.name for array in self.arrays if array.ndim == 1],
-            "scalar": self.scalars,
-            "n": range(1, 6),
-            "axis": range(a.ndim),
-            "later": range(1, a.ndim),
-            "axes": [None, 0, *((0, axis) for axis in range(1, a.ndim))],
-        }
+        return (
+            FIELDS
+            | TIME_FIELDS
+            | TEXT_FIELDS
+            | {
+                "a": [a.name],
+                "b": [array.name for array in beside if array.ndim == a.ndim],
+                "column": [array.name for array in beside if array.ndim == 1],
+                "other": [array.name for array in self.arrays if array.ndim == a.ndim],
+                "list": [array.name for array in self.arrays if array.ndim == 1],
+                "scalar": self.scalars,
+                "n": range(1, 6),
+                "axis": range(a.ndim),
+                "later": range(1, a.ndim),
+                "axes": [None, 0, *((0, axis) for axis in range(1, a.ndim))],
+            }
+        )
 
     def add_statement(self):
         choose, words = self.rng.choice, self.vocabulary

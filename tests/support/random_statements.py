@@ -8,6 +8,9 @@ earlier reduction, and {n} is a small positive integer. {axis} and {axes} are am
 
 from dataclasses import dataclass
 
+import random_everyday
+import random_joins
+import random_products
 from inputs import DTYPES
 
 FIELDS = {
@@ -50,6 +53,7 @@ FIELDS = {
     "method": ['"lower"', '"nearest"', '"higher"'],
     "scan": ["cumsum", "cummin", "cummax"],
     "flag": ["True", "False"],
+    **random_joins.FIELDS,
 }
 
 
@@ -111,6 +115,9 @@ MOVING = Vocabulary(
     sources=[*STREAMING.sources, "blocks"],
     on_the_same_rows=[
         *STREAMING.on_the_same_rows[::2],
+        *random_joins.ON_THE_SAME_ROWS,
+        *random_products.ON_THE_SAME_ROWS,
+        *random_everyday.ON_THE_SAME_ROWS,
         "{scan}({a}, axis=0, reset={mask})",
         "{extreme}({a}, axis={later})",
         "sum({a}.astype(int32), axis={later}, where={a} != {b})",
@@ -142,6 +149,9 @@ MOVING = Vocabulary(
     ],
     on_new_rows=[
         *STREAMING.on_new_rows,
+        *random_joins.ON_NEW_ROWS,
+        *random_products.ON_NEW_ROWS,
+        *random_everyday.ON_NEW_ROWS,
         *["{a}[{index}]"] * 6,
         "{a}[stack([{index}, {index}[::-1]], axis=1)]",
         "{a}[{a} > {scalar}]",
@@ -180,5 +190,7 @@ MOVING = Vocabulary(
         "median({a}.astype(int32))",
         "len({a})",
         "{a}[len({a}) // 2]",
+        *random_products.REDUCTIONS,
+        *random_everyday.REDUCTIONS,
     ],
 )

@@ -75,6 +75,34 @@ out["scattered"], out["ascending"] = (
 out["walk"] = cumsum(x)
 """
 
+JOINS = f"""{OPENING}
+i, j = join(key, arange(90)[::-1] * 2)
+out["distinct"] = src["pos"][i] * j[:, None]
+i, j = join((key, x > 0), (key[:150], x[:150] > 1), how="outer")
+out["names"], out["i"] = take(src["names"][:150], j, mode="fill"), i
+out["latest"] = join((key, x), (key[::7], x[::7]), how="asof", tolerance=0.5)[1]
+"""
+
+PRODUCTS = f"""{OPENING}
+table = (x[:, None] + arange(9)) * (key[:, None] % arange(2, 11))
+matrix = arange(72).reshape(9, 8) / 7
+out["projected"], out["covariance"] = table @ matrix, cov(table.T)
+out["moments"] = table.T @ table[:, 2:]
+"""
+
+TEXT = f"""{OPENING}
+names = where(key == 3, "long " * 200, src["names"])
+out["upper"], out["distinct"] = strings.upper(names)[x > 0], unique(names + key.astype(str))
+out["parsed"], out["table"] = x.astype(str).astype(float32), record(name=names, key=key)
+print(name=names[77])
+"""
+
+WINDOWS = f"""{OPENING}
+window, rows = rolling(x, 900, 3), ragged(key, lengths=full(len(key) // 40, 40))
+out["std"], out["max"], out["smooth"] = window.std(), window.max(), convolve(x, [0.25, 0.5, 0.25])
+out["hashes"], out["rows"] = hash64(src["pos"]), hash64(rows)
+"""
+
 
 def write_input(riffle):
     rng = np.random.default_rng(7)

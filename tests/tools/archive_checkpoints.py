@@ -5,7 +5,7 @@ that stores something new. Never replace an archive: it stands for what users ha
     PYTHONPATH=tests/support tests/tools/archive_checkpoints.py \\
         tests/resilience/released/checkpoints-NAME.tar.xz
 
-With --cases after the path it adds the jobs of tests/numpy/cases.
+After the path, --cases adds the jobs of tests/numpy/cases, and names keep only those jobs.
 """
 
 import os
@@ -76,6 +76,10 @@ def make_all(root, cases):
         ("wide", resuming.WIDE.replace("% 251", "% 2"), Setup(), 9),
         ("within", resuming.WITHIN_ROWS, Setup(batch_rows=2500, rewrites=False), 3),
         ("rewritten", resuming.REWRITTEN, Setup(batch_rows=2500), 4),
+        ("joins", resuming.JOINS, Setup(batch_rows=2500), 9),
+        ("products", resuming.PRODUCTS, Setup(batch_rows=2500), 3),
+        ("text", resuming.TEXT, Setup(batch_rows=40_000), 3),
+        ("windows", resuming.WINDOWS, Setup(batch_rows=2500), 3),
         ("copies", COPIES, Setup(batch_rows=2500), 9),
     ]:
         riffle = riffle_in(name)
@@ -97,4 +101,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, tarfile.open(sys.argv[1], "x:xz") as archive:
         make_all(Path(folder), CASES.values() if "--cases" in sys.argv[2:] else [])
         for job in sorted(Path(folder).iterdir()):
-            archive.add(job, job.name, filter=without_owner)
+            if job.name in sys.argv[2:] or not set(sys.argv[2:]) - {"--cases"}:
+                archive.add(job, job.name, filter=without_owner)

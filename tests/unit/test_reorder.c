@@ -23,7 +23,19 @@ static void download_and_release(void *data, void *memory, int64_t bytes) {
     on.backend->release(on.device, memory, bytes);
 }
 
-typedef enum { UNIFORM, FEW, EQUAL, DESCENDING, ANY_LENGTH, ONE_OUTLIER, GAPPED, PATTERNS } pattern;
+typedef enum {
+    UNIFORM,
+    FEW,
+    EQUAL,
+    DESCENDING,
+    ANY_LENGTH,
+    ONE_OUTLIER,
+    GAPPED,
+    SHORT_ROWS,
+    JITTERED,
+    ONE_EARLY,
+    PATTERNS
+} pattern;
 
 static uint64_t key_of(pattern p, int64_t i, int64_t count) {
     uint64_t bits = seeded_bits();
@@ -34,6 +46,9 @@ static uint64_t key_of(pattern p, int64_t i, int64_t count) {
     case ANY_LENGTH: return bits >> seeded_bits() % 64;
     case ONE_OUTLIER: return i == count / 2 ? UINT64_MAX : bits % 5000;
     case GAPPED: return bits & 0xFF0000FF00FF00FFU;
+    case SHORT_ROWS: return (uint64_t)(i / 7 * 3) + bits % 3;
+    case JITTERED: return (uint64_t)i + bits % (uint64_t)(1 + 30 * i / count);
+    case ONE_EARLY: return (uint64_t)(i == count / 3 - 1 ? i + count / 200 : i);
     default: return bits;
     }
 }
@@ -128,6 +143,7 @@ static void check_all(void) {
         for (int bits = 0; bits < 8 * size; bits += 9) check_sort(UNIFORM, 20000, size, bits);
         check_sort(ANY_LENGTH, 400009, size, 8 * size);
         check_sort(ONE_OUTLIER, 400009, size, 8 * size);
+        for (pattern p = SHORT_ROWS; p <= ONE_EARLY; p++) check_sort(p, 150000, size, 8 * size);
     }
     for (int i = 0; i < COUNT(widths); i++)
         for (int form = 0; form < 8; form++)

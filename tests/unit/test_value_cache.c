@@ -109,7 +109,7 @@ typedef struct {
 static void add_sum(void *context) {
     summing *s = context;
     s->sum = sum_of(s->graph, rf_graph_source(s->graph, s->input));
-    rf_print print = {"sum", {.kind = RF_VALUE_ARRAY, .node = s->sum}};
+    rf_print print = {"sum", .value = {.kind = RF_VALUE_ARRAY, .node = s->sum}};
     RF_PUSH(s->graph->arena, s->graph->effects.prints, print);
 }
 

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from riffle._devices import placed
 from riffle._values import call
@@ -13,7 +13,7 @@ from riffle._values import call
 if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._devices import DeviceLike
-    from riffle._typing import ArrayLike, DTypeLike, Shape
+    from riffle._typing import ArrayLike, Casting, DTypeLike, Order, Shape
 
 __all__ = [
     "arange",
@@ -52,32 +52,21 @@ def linspace(
     stop: ArrayLike,
     num: SupportsIndex = 50,
     endpoint: bool = True,
-    retstep: None = None,
+    retstep: bool = False,
     dtype: DTypeLike | None = None,
-    axis: None = None,
+    axis: SupportsIndex = 0,
     *,
     device: DeviceLike | None = None,
-) -> Array:
-    """num evenly spaced values from start to stop."""
-    return placed(
-        call(
-            "linspace",
-            start,
-            stop,
-            num=num,
-            endpoint=endpoint,
-            retstep=retstep,
-            dtype=dtype,
-            axis=axis,
-        ),
-        device,
-    )
+) -> Any:
+    """num evenly spaced values from start to stop, and with retstep the step between them."""
+    made = call("linspace", start, stop, num, endpoint, retstep, dtype, axis)
+    return tuple(placed(x, device) for x in made) if retstep else placed(made, device)
 
 
 def empty(
     shape: Shape,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -88,7 +77,7 @@ def empty(
 def zeros(
     shape: Shape,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -99,7 +88,7 @@ def zeros(
 def ones(
     shape: Shape,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -111,7 +100,7 @@ def full(
     shape: Shape,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -122,7 +111,7 @@ def full(
 def empty_like(
     prototype: ArrayLike,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     subok: None = None,
     shape: Shape | None = None,
     *,
@@ -137,7 +126,7 @@ def empty_like(
 def zeros_like(
     a: ArrayLike,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     subok: None = None,
     shape: Shape | None = None,
     *,
@@ -150,7 +139,7 @@ def zeros_like(
 def ones_like(
     a: ArrayLike,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     subok: None = None,
     shape: Shape | None = None,
     *,
@@ -164,7 +153,7 @@ def full_like(
     a: ArrayLike,
     fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     subok: None = None,
     shape: Shape | None = None,
     *,
@@ -181,7 +170,7 @@ def eye(
     M: SupportsIndex | None = None,
     k: SupportsIndex = 0,
     dtype: DTypeLike | None = None,
-    order: None = None,
+    order: Order | None = None,
     *,
     device: DeviceLike | None = None,
 ) -> Array:
@@ -204,7 +193,7 @@ def triu(m: ArrayLike, k: SupportsIndex = 0) -> Array:
     return call("triu", m, k)
 
 
-def copy(a: ArrayLike, order: None = None) -> Array:
+def copy(a: ArrayLike, order: Order | None = None) -> Array:
     """The same values, which assignments to a do not reach. No data is copied."""
     return call("copy", a, order=order)
 
@@ -212,8 +201,8 @@ def copy(a: ArrayLike, order: None = None) -> Array:
 def astype(
     x: ArrayLike,
     dtype: DTypeLike,
-    order: None = None,
-    casting: None = None,
+    order: Order | None = None,
+    casting: Casting | None = None,
     subok: None = None,
     copy: bool = True,
     *,

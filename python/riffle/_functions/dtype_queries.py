@@ -1,16 +1,58 @@
-"""Questions about dtypes. Riffle's dtypes and promotion are NumPy's, so NumPy answers them."""
+"""Questions about dtypes and shapes. Riffle's are NumPy's, so NumPy answers them."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
+from numpy import (
+    character,
+    complexfloating,
+    floating,
+    generic,
+    inexact,
+    integer,
+    iscomplexobj,
+    isrealobj,
+    isscalar,
+    issubdtype,
+    ndim,
+    number,
+    promote_types,
+    shape,
+    signedinteger,
+    size,
+    unsignedinteger,
+)
 
 if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import DTypeLike
 
-__all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
+__all__ = [
+    "can_cast",
+    "character",
+    "complexfloating",
+    "finfo",
+    "floating",
+    "generic",
+    "iinfo",
+    "inexact",
+    "integer",
+    "isdtype",
+    "iscomplexobj",
+    "isrealobj",
+    "isscalar",
+    "issubdtype",
+    "ndim",
+    "number",
+    "promote_types",
+    "result_type",
+    "shape",
+    "signedinteger",
+    "size",
+    "unsignedinteger",
+]
 
 
 class IntegerInfo(NamedTuple):

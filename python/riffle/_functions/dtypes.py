@@ -18,25 +18,38 @@ if TYPE_CHECKING:
 __all__ = [
     "bool",
     "bool_",
+    "byte",
     "double",
     "dtype",
     "e",
     "float16",
     "float32",
     "float64",
+    "half",
     "inf",
     "int16",
     "int32",
     "int64",
     "int8",
+    "int_",
+    "intc",
     "intp",
+    "longlong",
     "nan",
     "newaxis",
     "pi",
+    "short",
+    "single",
+    "ubyte",
+    "uint",
     "uint16",
     "uint32",
     "uint64",
     "uint8",
+    "uintc",
+    "uintp",
+    "ulonglong",
+    "ushort",
 ]
 
 
@@ -74,16 +87,16 @@ def _translate(item: object) -> object:
 
 
 bool = bool_ = ScalarType("bool")
-int8 = ScalarType("int8")
-int16 = ScalarType("int16")
-int32 = ScalarType("int32")
-int64 = intp = ScalarType("int64")
-uint8 = ScalarType("uint8")
-uint16 = ScalarType("uint16")
-uint32 = ScalarType("uint32")
-uint64 = ScalarType("uint64")
-float16 = ScalarType("float16")
-float32 = ScalarType("float32")
+int8 = byte = ScalarType("int8")
+int16 = short = ScalarType("int16")
+int32 = intc = ScalarType("int32")
+int64 = intp = int_ = longlong = ScalarType("int64")
+uint8 = ubyte = ScalarType("uint8")
+uint16 = ushort = ScalarType("uint16")
+uint32 = uintc = ScalarType("uint32")
+uint64 = uintp = uint = ulonglong = ScalarType("uint64")
+float16 = half = ScalarType("float16")
+float32 = single = ScalarType("float32")
 float64 = double = ScalarType("float64")
 
 newaxis = None

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike
 
-__all__ = ["bincount", "histogram", "histogram2d", "histogramdd"]
+__all__ = ["bincount", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
 
 def bincount(x: ArrayLike, weights: ArrayLike | None = None, minlength: SupportsIndex = 0) -> Array:
@@ -27,7 +27,7 @@ def histogram(
     density: bool | None = None,
     weights: ArrayLike | None = None,
 ) -> tuple[Array, Array]:
-    """The counts and the edges. bins is a number or the edges. Without range, a pass finds it."""
+    """The counts and the edges. bins is a number, the edges, or a rule such as "auto"."""
     return call("histogram", a, bins=bins, range=range, density=density, weights=weights)
 
 
@@ -55,3 +55,10 @@ def histogramdd(
     sample has a row for each point, or is a list of coordinates.
     """
     return call("histogramdd", sample, bins=bins, range=range, density=density, weights=weights)
+
+
+def histogram_bin_edges(
+    a: ArrayLike, bins: Any = 10, range: Any = None, weights: ArrayLike | None = None
+) -> Array:
+    """The edges that `histogram` would count in."""
+    return call("histogram_bin_edges", a, bins=bins, range=range, weights=weights)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike
 
-__all__ = ["copyto", "fill_diagonal", "put", "put_along_axis", "putmask"]
+__all__ = ["copyto", "fill_diagonal", "place", "put", "put_along_axis", "putmask"]
 
 
 def copyto(
@@ -50,3 +50,8 @@ def put_along_axis(
 ) -> None:
     """Sets the elements that take_along_axis would take."""
     change("put_along_axis", arr, indices, values, axis)
+
+
+def place(arr: Array | NDArray[Any], mask: ArrayLike, vals: ArrayLike) -> None:
+    """Puts the values, in turn, where the mask is true. Too few values repeat."""
+    change("place", arr, mask, vals)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, DTypeLike
+    from riffle._typing import ArrayLike, Output, UfuncOptions
 
 __all__ = [
+    "isreal",
+    "iscomplex",
     "allclose",
     "array_equal",
+    "array_equiv",
     "between",
     "bitwise_and",
     "bitwise_invert",
@@ -49,84 +52,84 @@ def between(x: ArrayLike, lo: ArrayLike, hi: ArrayLike) -> Array:
     return call("between", x, lo, hi)
 
 
-def isnan(x: ArrayLike, /) -> Array:
+def isnan(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether each element is NaN."""
-    return call("isnan", x)
+    return call("isnan", x, **options)
 
 
-def isinf(x: ArrayLike, /) -> Array:
+def isinf(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether each element is infinite."""
-    return call("isinf", x)
+    return call("isinf", x, **options)
 
 
-def isfinite(x: ArrayLike, /) -> Array:
+def isfinite(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether each element is neither infinite nor NaN."""
-    return call("isfinite", x)
+    return call("isfinite", x, **options)
 
 
-def logical_and(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def logical_and(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether both are non-zero."""
-    return call("logical_and", x1, x2)
+    return call("logical_and", x1, x2, **options)
 
 
-def logical_or(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def logical_or(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether either is non-zero."""
-    return call("logical_or", x1, x2)
+    return call("logical_or", x1, x2, **options)
 
 
-def logical_xor(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def logical_xor(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether exactly one is non-zero."""
-    return call("logical_xor", x1, x2)
+    return call("logical_xor", x1, x2, **options)
 
 
-def logical_not(x: ArrayLike, /) -> Array:
+def logical_not(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether each element is zero."""
-    return call("logical_not", x)
+    return call("logical_not", x, **options)
 
 
-def equal(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def equal(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 == x2."""
-    return call("equal", x1, x2)
+    return call("equal", x1, x2, **options)
 
 
-def not_equal(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def not_equal(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 != x2."""
-    return call("not_equal", x1, x2)
+    return call("not_equal", x1, x2, **options)
 
 
-def less(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def less(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 < x2."""
-    return call("less", x1, x2)
+    return call("less", x1, x2, **options)
 
 
-def less_equal(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def less_equal(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 <= x2."""
-    return call("less_equal", x1, x2)
+    return call("less_equal", x1, x2, **options)
 
 
-def greater(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def greater(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 > x2."""
-    return call("greater", x1, x2)
+    return call("greater", x1, x2, **options)
 
 
-def greater_equal(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+def greater_equal(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 >= x2."""
-    return call("greater_equal", x1, x2)
+    return call("greater_equal", x1, x2, **options)
 
 
-def isposinf(x: ArrayLike, /) -> Array:
+def isposinf(x: ArrayLike, out: Output | None = None) -> Array:
     """Whether each element is +inf."""
-    return call("isposinf", x)
+    return call("isposinf", x, out=out)
 
 
-def isneginf(x: ArrayLike, /) -> Array:
+def isneginf(x: ArrayLike, out: Output | None = None) -> Array:
     """Whether each element is -inf."""
-    return call("isneginf", x)
+    return call("isneginf", x, out=out)
 
 
-def signbit(x: ArrayLike, /) -> Array:
+def signbit(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Whether each sign is negative, as that of -0 is."""
-    return call("signbit", x)
+    return call("signbit", x, **options)
 
 
 def isclose(
@@ -156,37 +159,52 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
     return bool(call("array_equal", a1, a2, equal_nan=equal_nan))
 
 
-def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def bitwise_and(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 & x2."""
-    return call("bitwise_and", x1, x2, dtype=dtype)
+    return call("bitwise_and", x1, x2, **options)
 
 
-def bitwise_or(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def bitwise_or(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 | x2."""
-    return call("bitwise_or", x1, x2, dtype=dtype)
+    return call("bitwise_or", x1, x2, **options)
 
 
-def bitwise_xor(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def bitwise_xor(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 ^ x2."""
-    return call("bitwise_xor", x1, x2, dtype=dtype)
+    return call("bitwise_xor", x1, x2, **options)
 
 
-def invert(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def invert(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """~x."""
-    return call("invert", x, dtype=dtype)
+    return call("invert", x, **options)
 
 
-def left_shift(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def left_shift(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 << x2."""
-    return call("left_shift", x1, x2, dtype=dtype)
+    return call("left_shift", x1, x2, **options)
 
 
-def right_shift(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def right_shift(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 >> x2."""
-    return call("right_shift", x1, x2, dtype=dtype)
+    return call("right_shift", x1, x2, **options)
 
 
 bitwise_invert = invert
 bitwise_not = invert
 bitwise_left_shift = left_shift
 bitwise_right_shift = right_shift
+
+
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
+    """Whether the arrays broadcast together, and are then equal everywhere."""
+    return bool(call("array_equiv", a1, a2))
+
+
+def isreal(x: ArrayLike) -> Array:
+    """True for every element, since Riffle has no complex numbers."""
+    return call("isreal", x)
+
+
+def iscomplex(x: ArrayLike) -> Array:
+    """False for every element, since Riffle has no complex numbers."""
+    return call("iscomplex", x)

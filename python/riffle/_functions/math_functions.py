@@ -5,13 +5,13 @@ All are within 2 ulp, and give the same bits on the CPU and the GPU. Integers be
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, DTypeLike
+    from riffle._typing import ArrayLike, UfuncOptions
 
 __all__ = [
     "acos",
@@ -58,164 +58,164 @@ __all__ = [
 ]
 
 
-def sqrt(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def sqrt(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The square root, correctly rounded."""
-    return call("sqrt", x, dtype=dtype)
+    return call("sqrt", x, **options)
 
 
-def hypot(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def hypot(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """sqrt(x1**2 + x2**2), without overflow or underflow on the way."""
-    return call("hypot", x1, x2, dtype=dtype)
+    return call("hypot", x1, x2, **options)
 
 
-def exp(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def exp(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """e to the power x."""
-    return call("exp", x, dtype=dtype)
+    return call("exp", x, **options)
 
 
-def expm1(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def expm1(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """exp(x) - 1, accurate near 0."""
-    return call("expm1", x, dtype=dtype)
+    return call("expm1", x, **options)
 
 
-def log(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def log(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The natural logarithm."""
-    return call("log", x, dtype=dtype)
+    return call("log", x, **options)
 
 
-def log2(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def log2(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The logarithm to base 2."""
-    return call("log2", x, dtype=dtype)
+    return call("log2", x, **options)
 
 
-def log10(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def log10(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The logarithm to base 10."""
-    return call("log10", x, dtype=dtype)
+    return call("log10", x, **options)
 
 
-def log1p(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def log1p(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """log(1 + x), accurate near 0."""
-    return call("log1p", x, dtype=dtype)
+    return call("log1p", x, **options)
 
 
-def sin(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def sin(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The sine of an angle in radians."""
-    return call("sin", x, dtype=dtype)
+    return call("sin", x, **options)
 
 
-def cos(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def cos(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The cosine of an angle in radians."""
-    return call("cos", x, dtype=dtype)
+    return call("cos", x, **options)
 
 
-def tan(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def tan(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The tangent of an angle in radians."""
-    return call("tan", x, dtype=dtype)
+    return call("tan", x, **options)
 
 
-def arcsin(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arcsin(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse sine, from -pi/2 to pi/2."""
-    return call("arcsin", x, dtype=dtype)
+    return call("arcsin", x, **options)
 
 
-def arccos(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arccos(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse cosine, from 0 to pi."""
-    return call("arccos", x, dtype=dtype)
+    return call("arccos", x, **options)
 
 
-def arctan(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arctan(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse tangent, from -pi/2 to pi/2."""
-    return call("arctan", x, dtype=dtype)
+    return call("arctan", x, **options)
 
 
-def arctan2(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arctan2(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The angle of the point whose y is x1 and whose x is x2, from -pi to pi."""
-    return call("arctan2", x1, x2, dtype=dtype)
+    return call("arctan2", x1, x2, **options)
 
 
-def sinh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def sinh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The hyperbolic sine."""
-    return call("sinh", x, dtype=dtype)
+    return call("sinh", x, **options)
 
 
-def cosh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def cosh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The hyperbolic cosine."""
-    return call("cosh", x, dtype=dtype)
+    return call("cosh", x, **options)
 
 
-def tanh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def tanh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The hyperbolic tangent."""
-    return call("tanh", x, dtype=dtype)
+    return call("tanh", x, **options)
 
 
-def deg2rad(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def deg2rad(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Converts degrees to radians."""
-    return call("deg2rad", x, dtype=dtype)
+    return call("deg2rad", x, **options)
 
 
-def rad2deg(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def rad2deg(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """Converts radians to degrees."""
-    return call("rad2deg", x, dtype=dtype)
+    return call("rad2deg", x, **options)
 
 
-def arcsinh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arcsinh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse hyperbolic sine."""
-    return call("arcsinh", x, dtype=dtype)
+    return call("arcsinh", x, **options)
 
 
-def arccosh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arccosh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse hyperbolic cosine, for x from 1 up."""
-    return call("arccosh", x, dtype=dtype)
+    return call("arccosh", x, **options)
 
 
-def arctanh(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def arctanh(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The inverse hyperbolic tangent, for x from -1 to 1."""
-    return call("arctanh", x, dtype=dtype)
+    return call("arctanh", x, **options)
 
 
-def cbrt(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def cbrt(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The cube root, which has the sign of x."""
-    return call("cbrt", x, dtype=dtype)
+    return call("cbrt", x, **options)
 
 
-def exp2(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def exp2(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """2 to the power x."""
-    return call("exp2", x, dtype=dtype)
+    return call("exp2", x, **options)
 
 
-def float_power(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def float_power(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """x1 ** x2, in float64."""
-    return call("float_power", x1, x2, dtype=dtype)
+    return call("float_power", x1, x2, **options)
 
 
-def logaddexp(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def logaddexp(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """log(exp(x1) + exp(x2)), without overflow or underflow on the way."""
-    return call("logaddexp", x1, x2, dtype=dtype)
+    return call("logaddexp", x1, x2, **options)
 
 
-def logaddexp2(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def logaddexp2(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """log2(2**x1 + 2**x2), without overflow or underflow on the way."""
-    return call("logaddexp2", x1, x2, dtype=dtype)
+    return call("logaddexp2", x1, x2, **options)
 
 
-def fabs(x: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def fabs(x: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The absolute value, as a float."""
-    return call("fabs", x, dtype=dtype)
+    return call("fabs", x, **options)
 
 
-def copysign(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def copysign(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The magnitude of x1 with the sign of x2."""
-    return call("copysign", x1, x2, dtype=dtype)
+    return call("copysign", x1, x2, **options)
 
 
-def nextafter(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def nextafter(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """The float next to x1 in the direction of x2."""
-    return call("nextafter", x1, x2, dtype=dtype)
+    return call("nextafter", x1, x2, **options)
 
 
-def heaviside(x1: ArrayLike, x2: ArrayLike, /, *, dtype: DTypeLike | None = None) -> Array:
+def heaviside(x1: ArrayLike, x2: ArrayLike, /, **options: Unpack[UfuncOptions]) -> Array:
     """0 where x1 is negative, 1 where it is positive, and x2 where it is zero."""
-    return call("heaviside", x1, x2, dtype=dtype)
+    return call("heaviside", x1, x2, **options)
 
 
 asin = arcsin

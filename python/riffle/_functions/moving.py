@@ -8,7 +8,7 @@ from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike
+    from riffle._typing import ArrayLike, Output
 
 __all__ = ["add_rows", "put_rows", "repeat", "take", "take_along_axis", "update_rows"]
 
@@ -17,11 +17,16 @@ def take(
     a: ArrayLike,
     indices: ArrayLike,
     axis: SupportsIndex | None = None,
-    out: None = None,
-    mode: Literal["raise", "wrap", "clip"] = "raise",
+    out: Output | None = None,
+    mode: Literal["raise", "wrap", "clip", "fill"] = "raise",
+    fill_value: object = None,
 ) -> Array:
-    """The elements at the indices along an axis, or of the flattened array."""
-    return call("take", a, indices, axis=axis, out=out, mode=mode)
+    """The elements at the indices along an axis, or of the flattened array.
+
+    With mode="fill", an index that is out of range gives fill_value: by default NaN, NaT or an
+    empty string. That of records is one value for all fields, or a tuple or dict with one each.
+    """
+    return call("take", a, indices, axis=axis, out=out, mode=mode, fill_value=fill_value)
 
 
 def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: SupportsIndex | None = -1) -> Array:

@@ -8,7 +8,7 @@ from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, DTypeLike
+    from riffle._typing import ArrayLike, Axes, By, DTypeLike, Output
 
 __all__ = [
     "nanargmax",
@@ -27,12 +27,12 @@ def nansum(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """sum() of the values that are not NaN."""
@@ -54,11 +54,11 @@ def nanmean(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """mean() of the values that are not NaN."""
@@ -79,13 +79,13 @@ def nanvar(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     ddof: float | None = None,
     keepdims: bool = False,
     *,
     correction: float | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """var() of the values that are not NaN."""
@@ -108,13 +108,13 @@ def nanstd(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     ddof: float | None = None,
     keepdims: bool = False,
     *,
     correction: float | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """std() of the values that are not NaN."""
@@ -136,12 +136,12 @@ def nanstd(
 def nanmin(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """min() of the values that are not NaN, or NaN if all are."""
@@ -161,12 +161,12 @@ def nanmin(
 def nanmax(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """max() of the values that are not NaN, or NaN if all are."""
@@ -186,12 +186,12 @@ def nanmax(
 def nanargmin(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """argmin() of the values that are not NaN."""
@@ -211,12 +211,12 @@ def nanargmin(
 def nanargmax(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """argmax() of the values that are not NaN."""
@@ -237,12 +237,12 @@ def nanprod(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """prod() of the values that are not NaN."""

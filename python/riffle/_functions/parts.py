@@ -61,18 +61,30 @@ def delete(arr: ArrayLike, obj: ArrayLike | slice, axis: SupportsIndex | None = 
 
 
 def insert(
-    arr: ArrayLike, obj: SupportsIndex, values: ArrayLike, axis: SupportsIndex | None = None
+    arr: ArrayLike, obj: ArrayLike | slice, values: ArrayLike, axis: SupportsIndex | None = None
 ) -> Array:
-    """A new array with the values before one index. With no axis, it is flattened first."""
+    """A new array with the values before each index. With no axis, it is flattened first."""
     return call("insert", arr, obj, values, axis=axis)
 
 
 def pad(
     array: ArrayLike,
     pad_width: ArrayLike,
-    mode: Literal["constant", "edge", "wrap", "reflect", "symmetric"] = "constant",
+    mode: str = "constant",
     *,
     constant_values: ArrayLike | None = None,
+    stat_length: ArrayLike | None = None,
+    end_values: ArrayLike | None = None,
+    reflect_type: Literal["even", "odd"] | None = None,
 ) -> Array:
     """Extends each axis at both ends, by one width, a pair, or a pair for each axis."""
-    return call("pad", array, pad_width, mode, constant_values=constant_values)
+    return call(
+        "pad",
+        array,
+        pad_width,
+        mode,
+        constant_values=constant_values,
+        stat_length=stat_length,
+        end_values=end_values,
+        reflect_type=reflect_type,
+    )

@@ -10,17 +10,33 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, DTypeLike
+    from riffle._typing import ArrayLike, Axes, By, DTypeLike, Output
 
-__all__ = ["corrcoef", "cov", "dot", "einsum", "matmul", "outer", "prod", "tensordot", "vecdot"]
+__all__ = [
+    "corrcoef",
+    "cross",
+    "inner",
+    "trace",
+    "vdot",
+    "cov",
+    "dot",
+    "einsum",
+    "matmul",
+    "outer",
+    "prod",
+    "tensordot",
+    "vecdot",
+]
 
 
-def matmul(x1: ArrayLike, x2: ArrayLike, /, out: None = None, *, dtype: None = None) -> Array:
-    """x1 @ x2. It suits many rows times a small matrix, and x.T @ y."""
+def matmul(
+    x1: ArrayLike, x2: ArrayLike, /, out: Output | None = None, *, dtype: None = None
+) -> Array:
+    """x1 @ x2. Floats are multiplied in float64, and a sum across rows, as x.T @ y, is exact."""
     return call("matmul", x1, x2, out=out, dtype=dtype)
 
 
-def dot(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
+def dot(a: ArrayLike, b: ArrayLike, out: Output | None = None) -> Array:
     """The product of two vectors or matrices, or of an array and a number."""
     return call("dot", a, b, out=out)
 
@@ -35,14 +51,50 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: SupportsIndex = -1) -> Arra
     return call("vecdot", x1, x2, axis=axis)
 
 
-def einsum(subscripts: str, /, *operands: ArrayLike, optimize: object = False) -> Array:
+def einsum(
+    subscripts: str, /, *operands: ArrayLike, out: Output | None = None, optimize: object = False
+) -> Array:
     """One multiplication along all the subscripts, and one sum. A term names each of them once."""
-    return call("einsum", subscripts, *operands, optimize=optimize)
+    return call("einsum", subscripts, *operands, out=out, optimize=optimize)
 
 
-def outer(a: ArrayLike, b: ArrayLike, out: None = None) -> Array:
+def outer(a: ArrayLike, b: ArrayLike, out: Output | None = None) -> Array:
     """Each element of a times each element of b, as a matrix."""
     return call("outer", a, b, out=out)
+
+
+def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """Sums products over the last axis of both."""
+    return call("inner", a, b)
+
+
+def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
+    """The dot product of two arrays of one size, as if they were flat."""
+    return call("vdot", a, b)
+
+
+def cross(
+    a: ArrayLike,
+    b: ArrayLike,
+    axisa: SupportsIndex = -1,
+    axisb: SupportsIndex = -1,
+    axisc: SupportsIndex = -1,
+    axis: SupportsIndex | None = None,
+) -> Array:
+    """The cross products of the vectors along an axis. The other axes broadcast."""
+    return call("cross", a, b, axisa=axisa, axisb=axisb, axisc=axisc, axis=axis)
+
+
+def trace(
+    a: ArrayLike,
+    offset: SupportsIndex = 0,
+    axis1: SupportsIndex = 0,
+    axis2: SupportsIndex = 1,
+    dtype: DTypeLike | None = None,
+    out: Output | None = None,
+) -> Array:
+    """The sum of a diagonal of the matrices that two axes span."""
+    return call("trace", a, offset=offset, axis1=axis1, axis2=axis2, dtype=dtype, out=out)
 
 
 def cov(
@@ -81,12 +133,12 @@ def prod(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The product of the elements, whatever their order. An integer that overflows is an error.

@@ -8,7 +8,7 @@ from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes
+    from riffle._typing import ArrayLike, Axes, By, Output
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -16,12 +16,12 @@ __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", 
 def median(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The exact median."""
@@ -42,14 +42,14 @@ def quantile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: None = None,
+    weights: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """Exact quantiles, for q from 0 to 1. All the q of one call share their passes."""
@@ -73,14 +73,14 @@ def percentile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: None = None,
+    weights: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """Exact percentiles, for q from 0 to 100. All the q of one call share their passes."""
@@ -103,12 +103,12 @@ def percentile(
 def nanmedian(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """median() of the values that are not NaN."""
@@ -129,14 +129,14 @@ def nanquantile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: None = None,
+    weights: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """quantile() of the values that are not NaN."""
@@ -160,14 +160,14 @@ def nanpercentile(
     a: ArrayLike,
     q: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
     *,
-    weights: None = None,
+    weights: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """percentile() of the values that are not NaN."""

@@ -32,10 +32,11 @@ def unpack(d: Array, dtype: DTypeLike | None = None, valid_range: bool = True) -
     return call("unpack", d, dtype=dtype, valid_range=valid_range)
 
 
-def decode_time(d: Array, valid_range: bool = True) -> Array:
+def decode_time(d: Array, valid_range: bool = True, dtype: DTypeLike | None = None) -> Array:
     """The times that a dataset holds, by its `units` and `calendar`.
 
-    They have `.seconds`, `.year`, `.month` and `.day`. They compute to datetime64[us], or to
-    cftime's dates in a calendar that NumPy lacks.
+    They have `.seconds`, and fields such as `.month` and `.dayofyear`. They compute to
+    datetime64[us], or to cftime's dates in a calendar that NumPy lacks. A `dtype` such as
+    "datetime64[ns]" converts them, and stored integers are then exact.
     """
-    return call("decode_time", d, valid_range=valid_range)
+    return call("decode_time", d, valid_range=valid_range, dtype=dtype)

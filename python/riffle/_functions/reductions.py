@@ -1,7 +1,8 @@
 """Reductions over any axes.
 
-Only the elements that are true in where= count. With by=, which has an integer for each row, axis 0
-is reduced within each of `groups` groups, by default max(by) + 1 of them.
+Only the elements that are true in where= count. With by=, axis 0 is reduced within each group. That
+is the result of groupby(), or has for each row the number of one of `groups` groups, by default
+max(by) + 1 of them.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, DTypeLike
+    from riffle._typing import ArrayLike, Axes, By, DTypeLike, Output
 
 __all__ = [
     "all",
@@ -37,17 +38,17 @@ def sum(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The sum. Across rows it is exact and rounded once. An integer that overflows is an error.
 
-    With by=, an integer for each row, it gives a sum for each of `groups` groups.
+    With by=groupby(key), or by= an integer below `groups` for each row, each group has a sum.
     """
     return call(
         "sum",
@@ -67,11 +68,11 @@ def mean(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The mean, which across rows comes from an exact sum. That of no values is NaN."""
@@ -92,13 +93,13 @@ def var(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     ddof: float | None = None,
     keepdims: bool = False,
     *,
     correction: float | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The sum of squared deviations, divided by the count less ddof or correction."""
@@ -121,13 +122,13 @@ def std(
     a: ArrayLike,
     axis: Axes | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     ddof: float | None = None,
     keepdims: bool = False,
     *,
     correction: float | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The standard deviation, which is the square root of var()."""
@@ -154,7 +155,7 @@ def average(
     *,
     keepdims: bool = False,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Any:
     """The weighted mean. With returned=True, a pair of it and the sum of the weights."""
@@ -174,12 +175,12 @@ def average(
 def min(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The smallest value, or NaN if there is one. With no values it needs initial=."""
@@ -199,12 +200,12 @@ def min(
 def max(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
     *,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The largest value, or NaN if there is one. With no values it needs initial=."""
@@ -224,12 +225,12 @@ def max(
 def ptp(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The largest value less the smallest. initial= is the result for no values."""
@@ -249,12 +250,12 @@ def ptp(
 def argmin(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The first place of the smallest value, or of a NaN. initial= is the result for no values."""
@@ -274,12 +275,12 @@ def argmin(
 def argmax(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """The first place of the largest value, or of a NaN. initial= is the result for no values."""
@@ -299,12 +300,12 @@ def argmax(
 def any(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """Whether some element is non-zero."""
@@ -324,12 +325,12 @@ def any(
 def all(
     a: ArrayLike,
     axis: Axes | None = None,
-    out: None = None,
+    out: Output | None = None,
     keepdims: bool = False,
     *,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """Whether every element is non-zero."""
@@ -353,7 +354,7 @@ def count_nonzero(
     keepdims: bool = False,
     initial: ArrayLike | None = None,
     where: ArrayLike | None = None,
-    by: ArrayLike | None = None,
+    by: By | None = None,
     groups: SupportsIndex | None = None,
 ) -> Array:
     """How many elements are non-zero."""

@@ -8,7 +8,7 @@ from riffle._values import call
 
 if TYPE_CHECKING:
     from riffle._array import Array
-    from riffle._typing import ArrayLike, DTypeLike
+    from riffle._typing import ArrayLike, By, DTypeLike, Output
 
 __all__ = [
     "cummax",
@@ -27,31 +27,42 @@ def cumsum(
     a: ArrayLike,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     *,
     exclusive: bool = False,
     reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """Running sums along an axis, or through the flattened array. Along axis 0 each is exact.
 
     With exclusive=True, a sum leaves out its own element. reset= has a flag for each row, and the
-    sums start afresh where it is true.
+    sums start afresh where it is true. With by=, each group of rows has sums of its own.
     """
-    return call("cumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+    return call(
+        "cumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset, by=by
+    )
 
 
 def cummin(
-    a: ArrayLike, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    *,
+    reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """Running minima, which start afresh at each row whose flag in reset= is true."""
-    return call("cummin", a, axis=axis, reset=reset)
+    return call("cummin", a, axis=axis, reset=reset, by=by)
 
 
 def cummax(
-    a: ArrayLike, axis: SupportsIndex | None = None, *, reset: ArrayLike | None = None
+    a: ArrayLike,
+    axis: SupportsIndex | None = None,
+    *,
+    reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """Running maxima, which start afresh at each row whose flag in reset= is true."""
-    return call("cummax", a, axis=axis, reset=reset)
+    return call("cummax", a, axis=axis, reset=reset, by=by)
 
 
 def diff(
@@ -69,39 +80,48 @@ def cumprod(
     a: ArrayLike,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     *,
     exclusive: bool = False,
     reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """Running products, with the options of cumsum() and the arithmetic of prod()."""
-    return call("cumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+    return call(
+        "cumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset, by=by
+    )
 
 
 def nancumsum(
     a: ArrayLike,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     *,
     exclusive: bool = False,
     reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """cumsum(), with NaN taken as 0."""
-    return call("nancumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+    return call(
+        "nancumsum", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset, by=by
+    )
 
 
 def nancumprod(
     a: ArrayLike,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     *,
     exclusive: bool = False,
     reset: ArrayLike | None = None,
+    by: By | None = None,
 ) -> Array:
     """cumprod(), with NaN taken as 1."""
-    return call("nancumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset)
+    return call(
+        "nancumprod", a, axis=axis, dtype=dtype, out=out, exclusive=exclusive, reset=reset, by=by
+    )
 
 
 def cumulative_sum(
@@ -110,7 +130,7 @@ def cumulative_sum(
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     include_initial: bool = False,
 ) -> Array:
     """Running sums, perhaps after a first 0. An array with several axes needs axis=."""
@@ -125,7 +145,7 @@ def cumulative_prod(
     *,
     axis: SupportsIndex | None = None,
     dtype: DTypeLike | None = None,
-    out: None = None,
+    out: Output | None = None,
     include_initial: bool = False,
 ) -> Array:
     """Running products, perhaps after a first 1. An array with several axes needs axis=."""

@@ -73,10 +73,17 @@ def interp(
 
 
 def isin(
-    element: ArrayLike, test_elements: ArrayLike, assume_unique: bool = False, invert: bool = False
+    element: ArrayLike,
+    test_elements: ArrayLike,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
 ) -> Array:
     """Whether each element is among test_elements. Both hold numbers, or both strings."""
-    return call("isin", element, test_elements, assume_unique=assume_unique, invert=invert)
+    return call(
+        "isin", element, test_elements, assume_unique=assume_unique, invert=invert, kind=kind
+    )
 
 
 def select(

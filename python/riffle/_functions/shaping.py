@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from riffle._array import Array
-    from riffle._typing import ArrayLike, Axes, DTypeLike, Shape
+    from riffle._typing import ArrayLike, Axes, Casting, DTypeLike, Order, Output, Shape
 
 __all__ = [
     "append",
@@ -39,12 +39,14 @@ __all__ = [
 ]
 
 
-def reshape(a: ArrayLike, shape: Shape, order: None = None, *, copy: bool | None = None) -> Array:
+def reshape(
+    a: ArrayLike, shape: Shape, order: Order | None = None, *, copy: bool | None = None
+) -> Array:
     """The same elements, in C order, in another shape. One length may be -1."""
     return call("reshape", a, shape, order=order, copy=copy)
 
 
-def ravel(a: ArrayLike, order: None = None) -> Array:
+def ravel(a: ArrayLike, order: Order | None = None) -> Array:
     """All the elements, in C order, along one axis."""
     return call("ravel", a, order=order)
 
@@ -123,23 +125,25 @@ def window(x: ArrayLike, before: SupportsIndex, after: SupportsIndex) -> Array:
 def concatenate(
     arrays: Sequence[ArrayLike] | Array,
     axis: SupportsIndex | None = 0,
-    out: None = None,
+    out: Output | None = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting | None = None,
 ) -> Array:
     """Joins arrays along an axis that they have. With axis=None they are flattened first."""
-    return call("concatenate", arrays, axis, out=out, dtype=dtype)
+    return call("concatenate", arrays, axis, out=out, dtype=dtype, casting=casting)
 
 
 def concat(
     arrays: Sequence[ArrayLike] | Array,
     axis: SupportsIndex | None = 0,
-    out: None = None,
+    out: Output | None = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting | None = None,
 ) -> Array:
     """The Array API's name for `concatenate`."""
-    return call("concat", arrays, axis, out=out, dtype=dtype)
+    return call("concat", arrays, axis, out=out, dtype=dtype, casting=casting)
 
 
 def append(arr: ArrayLike, values: ArrayLike, axis: SupportsIndex | None = None) -> Array:
@@ -150,12 +154,13 @@ def append(arr: ArrayLike, values: ArrayLike, axis: SupportsIndex | None = None)
 def stack(
     arrays: Sequence[ArrayLike] | Array,
     axis: SupportsIndex = 0,
-    out: None = None,
+    out: Output | None = None,
     *,
     dtype: DTypeLike | None = None,
+    casting: Casting | None = None,
 ) -> Array:
     """Joins arrays of one shape along a new axis."""
-    return call("stack", arrays, axis=axis, out=out, dtype=dtype)
+    return call("stack", arrays, axis=axis, out=out, dtype=dtype, casting=casting)
 
 
 def unstack(x: ArrayLike, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
@@ -163,14 +168,24 @@ def unstack(x: ArrayLike, /, *, axis: SupportsIndex = 0) -> tuple[Array, ...]:
     return call("unstack", x, axis=axis)
 
 
-def vstack(tup: Sequence[ArrayLike] | Array) -> Array:
+def vstack(
+    tup: Sequence[ArrayLike] | Array,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting | None = None,
+) -> Array:
     """Joins arrays along axis 0. A vector is one row."""
-    return call("vstack", tup)
+    return call("vstack", tup, dtype=dtype, casting=casting)
 
 
-def hstack(tup: Sequence[ArrayLike] | Array) -> Array:
+def hstack(
+    tup: Sequence[ArrayLike] | Array,
+    *,
+    dtype: DTypeLike | None = None,
+    casting: Casting | None = None,
+) -> Array:
     """Joins vectors end to end, and other arrays along axis 1."""
-    return call("hstack", tup)
+    return call("hstack", tup, dtype=dtype, casting=casting)
 
 
 def column_stack(tup: Sequence[ArrayLike] | Array) -> Array:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from riffle._array import Array
-    from riffle._typing import ArrayLike
+    from riffle._typing import ArrayLike, By
 
 __all__ = ["argsort", "intersect1d", "lexsort", "sort", "topk", "unique"]
 
@@ -19,7 +19,7 @@ def sort(
     a: ArrayLike,
     axis: SupportsIndex | None = -1,
     kind: str | None = None,
-    order: None = None,
+    order: str | Sequence[str] | None = None,
     *,
     stable: bool | None = None,
     descending: bool = False,
@@ -32,7 +32,7 @@ def argsort(
     a: ArrayLike,
     axis: SupportsIndex | None = -1,
     kind: str | None = None,
-    order: None = None,
+    order: str | Sequence[str] | None = None,
     *,
     stable: bool | None = None,
     descending: bool = False,
@@ -46,9 +46,14 @@ def lexsort(keys: Sequence[ArrayLike] | Array, axis: SupportsIndex = -1) -> Arra
     return call("lexsort", keys, axis=axis)
 
 
-def topk(x: ArrayLike, k: SupportsIndex, axis: SupportsIndex = -1) -> Array:
-    """The indices of the k largest values, largest first. A small k needs no full sort."""
-    return call("topk", x, k, axis=axis)
+def topk(
+    x: ArrayLike, k: SupportsIndex, axis: SupportsIndex = -1, *, by: By | None = None
+) -> Array:
+    """The indices of the k largest values, largest first. A small k needs no full sort.
+
+    With by=, it gives the rows of up to k in each group, one group after another.
+    """
+    return call("topk", x, k, axis=axis, by=by)
 
 
 def unique(

@@ -22,17 +22,30 @@ typedef struct {
     int64_t chunk_rows;  /* reads cut at multiples of this need no cache; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory */
     int64_t across;      /* how many chunks share their rows */
+    bool gives_values;   /* it can be read RF_AS_VALUES */
     int ndim;
     int64_t chunk[RF_MAX_DIMS]; /* if it is decoded */
 } rf_dataset_layout;
 /* For reads from at most `threads` threads at once, with `cache_bytes` as below. */
 rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes);
 
+/* The last two are for strings and sequences. */
+typedef enum {
+    RF_AS_ELEMENTS,
+    RF_AS_LENGTHS, /* an int64 for each: its bytes, or its numbers */
+    RF_AS_VALUES,  /* those bytes or numbers, end to end */
+} rf_target_form;
+
 /* Where the rows of a leaf (base/type.h) go: dense, in native byte order, with each bool 0 or 1. */
 typedef struct {
     int leaf; /* one without an obstacle */
     void *rows;
     int64_t string_bytes; /* each string is padded with zeros to this; a longer one is an error */
+    rf_target_form form;
+    /* RF_AS_VALUES: element k of the read must have the values from offsets[k] to offsets[k + 1].
+     * `rows` gets only those from `first` to `end`. */
+    const int64_t *offsets;
+    int64_t first, end;
 } rf_leaf_target;
 
 /* Reads rows start, start + step, ... (`count` of them, all in range; step is positive) of each
@@ -52,8 +65,4 @@ rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, 
  * keeps `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
 rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
                                int64_t bytes, int64_t cache_bytes, rf_error *err);
-/* The bytes of the longest string, perhaps 0, in `count` rows of a variable-length leaf. It reads
- * those rows, and is as safe on threads. */
-rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
-                            int64_t *longest, rf_error *err);
 #endif

@@ -20,13 +20,20 @@ typedef enum {
     RF_PART_NUMBER,
     RF_PART_FIXED_STRING,
     RF_PART_VARIABLE_STRING, /* in an element it is a pointer, perhaps NULL */
+    RF_PART_SEQUENCE,        /* in an element it is an rf_sequence */
     RF_PART_RECORD,
     RF_PART_UNREADABLE,
 } rf_part_kind;
 
 typedef struct {
+    size_t length;
+    const void *values;
+} rf_sequence;
+
+typedef struct {
     rf_part_kind kind;
-    rf_encoding encoding;      /* a number's */
+    bool is_in_heap;           /* an element has the format's reference, in place of a pointer */
+    rf_encoding encoding;      /* a number's, or that of a sequence's numbers */
     rf_string_padding padding; /* a fixed string's */
     int64_t offset, bytes;     /* of its first value */
     int64_t values;            /* in one element */
@@ -54,11 +61,24 @@ typedef struct {
 /* Whether elements, as they are, are what the target wants. */
 bool rf_leaf_is_element(const rf_field_layout *leaf, const rf_leaf_target *target,
                         int64_t element_bytes);
+/* Whether each value is copied by its own length, by rf_leaf_visit and not rf_leaf_copy. */
+static inline bool rf_leaf_varies(const rf_field_layout *leaf, const rf_leaf_target *target) {
+    return leaf->kind == RF_PART_VARIABLE_STRING || target->form != RF_AS_ELEMENTS;
+}
 /* False if a string is too long for the target. */
 bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box);
+/* Some of the leaf's values in a box, and their places among those that a read delivers. */
+typedef struct {
+    const char *from;
+    int64_t to, count, from_step, to_step;
+} rf_value_line;
+/* Calls `visit` with all of them, until it returns false. */
+void rf_leaf_visit(const rf_field_layout *leaf, const rf_box *box,
+                   bool (*visit)(void *context, const rf_value_line *line), void *context);
+/* A fixed string's bytes, without its padding. */
+int64_t rf_fixed_string_length(const rf_field_layout *leaf, const char *string);
 /* Completes what was copied: byte order, bools and padding. */
 void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements);
 int64_t rf_leaf_target_bytes(const rf_field_layout *leaf,
                              const rf_leaf_target *target); /* of a value */
-int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box);
 #endif

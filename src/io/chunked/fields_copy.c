@@ -29,9 +29,8 @@ static void add_axis(strided_box *p, stride outer, bool runs_may_grow) {
 }
 
 static strided_box strided_box_of(const rf_field_layout *leaf, const rf_box *box,
-                                  int64_t target_bytes) {
+                                  int64_t target_bytes, bool runs_may_grow) {
     strided_box p = {.unit = leaf->bytes};
-    bool runs_may_grow = leaf->kind != RF_PART_VARIABLE_STRING;
     for (int i = 0; i < leaf->array_count; i++) {
         add_axis(&p, (stride){leaf->arrays[i].count, leaf->arrays[i].stride, target_bytes},
                  runs_may_grow);
@@ -86,63 +85,39 @@ static void copy_line(char *to, const char *from, stride line, int64_t unit) {
     }
 }
 
-static const char *string_at(const char *pointer) {
-    const char *string;
-    memcpy(&string, pointer, sizeof string);
-    return string ? string : "";
-}
-
-static bool copy_strings(char *to, const char *from, stride line, size_t width) {
-    for (int64_t i = 0; i < line.count; i++, to += line.to, from += line.from) {
-        size_t length = strlen(string_at(from));
-        if (length > width) return false;
-        memcpy(to, string_at(from), length);
-        memset(to + length, 0, width - length);
-    }
-    return true;
-}
-
 int64_t rf_leaf_target_bytes(const rf_field_layout *leaf, const rf_leaf_target *target) {
+    if (target->form == RF_AS_LENGTHS) return sizeof(int64_t);
     return leaf->kind == RF_PART_NUMBER ? leaf->bytes : target->string_bytes;
 }
 
 bool rf_leaf_is_element(const rf_field_layout *leaf, const rf_leaf_target *target,
                         int64_t element_bytes) {
-    return leaf->kind != RF_PART_VARIABLE_STRING && leaf->values * leaf->bytes == element_bytes &&
+    return !rf_leaf_varies(leaf, target) && leaf->values * leaf->bytes == element_bytes &&
            rf_leaf_target_bytes(leaf, target) == leaf->bytes;
 }
 
 bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box) {
     int64_t width = rf_leaf_target_bytes(leaf, target);
-    bool variable = leaf->kind == RF_PART_VARIABLE_STRING;
-    if (!variable && width < leaf->bytes) return false;
+    if (width < leaf->bytes) return false;
     if (width == 0 || leaf->values == 0) return true;
-    strided_box p = strided_box_of(leaf, box, width);
+    strided_box p = strided_box_of(leaf, box, width, true);
     char *to = (char *)target->rows + box->to * leaf->values * width;
     const char *from = box->from + leaf->offset;
     cursor at = {0};
-    do {
-        if (!variable)
-            copy_line(to + at.to, from + at.from, p.axis[0], p.unit);
-        else if (!copy_strings(to + at.to, from + at.from, p.axis[0], (size_t)width))
-            return false;
-    } while (next_line(&p, &at));
+    do copy_line(to + at.to, from + at.from, p.axis[0], p.unit);
+    while (next_line(&p, &at));
     return true;
 }
 
-int64_t rf_leaf_longest(const rf_field_layout *leaf, const rf_box *box) {
-    if (leaf->values == 0) return 0;
-    strided_box p = strided_box_of(leaf, box, 0);
-    size_t longest = 0;
+void rf_leaf_visit(const rf_field_layout *leaf, const rf_box *box,
+                   bool (*visit)(void *context, const rf_value_line *line), void *context) {
+    if (leaf->values == 0) return;
+    strided_box p = strided_box_of(leaf, box, 1, false);
     cursor at = {0};
-    do {
-        for (int64_t i = 0; i < p.axis[0].count; i++) {
-            size_t length =
-                strlen(string_at(box->from + leaf->offset + at.from + i * p.axis[0].from));
-            longest = RF_MAX(longest, length);
-        }
-    } while (next_line(&p, &at));
-    return (int64_t)longest;
+    while (visit(context, &(rf_value_line){box->from + leaf->offset + at.from,
+                                           box->to * leaf->values + at.to, p.axis[0].count,
+                                           p.axis[0].from, p.axis[0].to}))
+        if (!next_line(&p, &at)) return;
 }
 
 #define SWAP_BYTES(bits, elements, count)                                                          \
@@ -168,21 +143,24 @@ void rf_encoding_finish(rf_encoding encoding, void *elements, int64_t count) {
 }
 
 /* As in h5py, only a string that is padded with zeros may have one inside it. */
-static void pad_with_zeros(const rf_field_layout *leaf, char *string, int64_t width) {
+int64_t rf_fixed_string_length(const rf_field_layout *leaf, const char *string) {
     size_t length = (size_t)leaf->bytes;
     if (leaf->padding == RF_ENDS_AT_ZERO) length = strnlen(string, length);
     while (leaf->padding == RF_PADDED_WITH_SPACES && length > 0 && string[length - 1] == ' ')
         length--;
-    memset(string + length, 0, (size_t)width - length);
+    while (length > 0 && !string[length - 1]) length--;
+    return (int64_t)length;
 }
 
 void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements) {
     int64_t count = elements * leaf->values, width = target->string_bytes;
     if (leaf->kind == RF_PART_NUMBER) rf_encoding_finish(leaf->encoding, target->rows, count);
-    if (leaf->kind != RF_PART_FIXED_STRING) return;
+    if (leaf->kind != RF_PART_FIXED_STRING || target->form != RF_AS_ELEMENTS) return;
     if (leaf->padding == RF_PADDED_WITH_ZEROS && width == leaf->bytes) return;
-    for (int64_t i = 0; i < count; i++)
-        pad_with_zeros(leaf, (char *)target->rows + i * width, width);
+    for (char *string = target->rows; count--; string += width) {
+        int64_t length = rf_fixed_string_length(leaf, string);
+        memset(string + length, 0, (size_t)(width - length));
+    }
 }
 
 int64_t rf_leaf_string_count(const rf_field_layout *leaf) {

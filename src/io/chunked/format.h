@@ -1,6 +1,6 @@
 /* src/io/chunked/format.h: what a file format does for a reader. Chunks that lie at known addresses
- * in one file need none of it. Every slot is required, and many threads may call the first two at
- * once. Their failures give only a cause; the reader adds the dataset and the file. */
+ * in one file need none of it. Every slot is required, and many threads may call all but the last
+ * at once. Their failures give only a cause; the reader adds the dataset and the file. */
 #ifndef RF_IO_CHUNKED_FORMAT_H
 #define RF_IO_CHUNKED_FORMAT_H
 #include "io/chunked/reader.h"
@@ -14,6 +14,10 @@ struct rf_chunk_format {
     /* For RF_BY_FALLBACK. Reads the elements, and puts them in reading->in_place or hands them to
      * rf_reading_deliver. */
     rf_status (*read_fallback)(const rf_reading *reading, rf_error *err);
+    /* For a leaf that is_in_heap. Copies some bytes of what the reference stands for, which begins
+     * with its length, as a uint32. */
+    rf_status (*read_heap)(const rf_reading *reading, const char *reference, int64_t first,
+                           int64_t bytes, char *to, rf_error *err);
     /* Frees what the state holds, as the reader closes. */
     void (*release)(rf_reader *reader);
 };

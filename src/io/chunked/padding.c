@@ -47,19 +47,20 @@ rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_erro
     for (int i = 0; i < reading->target_count; i++) {
         rf_leaf_target target = reading->targets[i];
         const rf_field_layout *leaf = &reader->parts.leaves[target.leaf];
-        if (reading->longest) {
-            int64_t longest = rf_leaf_longest(leaf, &one);
-            *reading->longest = RF_MAX(*reading->longest, longest);
+        if (target.form == RF_AS_VALUES) {
+            rf_box rest = {one.from, stored_rows, 1, {{reading->count - stored_rows, 0, 1}}};
+            if (rf_reading_copy(reading, &target, &rest, err) != RF_OK) return err->status;
             continue;
         }
         int64_t each = leaf->values * rf_leaf_target_bytes(leaf, &target);
         char *rows = target.rows, *fill = target.rows = calloc((size_t)each + 1, 1);
         if (!fill) return rf_fail_memory(err);
-        rf_leaf_copy(leaf, &target, &one); /* it fits, as it was measured */
+        if (stored_rows < reading->count || reader->descriptor->ndim > 1)
+            rf_reading_copy(reading, &target, &one, err);
         rf_leaf_finish(leaf, &target, 1);
         spread(&(spreading){reader->descriptor, fill, each}, rows, rows, reading->axis,
                reading->count, stored_rows);
         free(fill);
     }
-    return RF_OK;
+    return err->status;
 }

@@ -35,6 +35,7 @@ static rf_read_buffers *borrow_buffers(rf_error *err) {
 
 static void return_buffers(rf_read_buffers *buffers) {
     rf_reusable_trim(&buffers->elements);
+    buffers->heap_parts = 0;
     pthread_mutex_lock(&stock.lock);
     buffers->next = stock.spare;
     stock.spare = buffers;
@@ -52,6 +53,7 @@ static void set_awake(rf_reader *reader, bool awake) {
         rf_codec_close(buffers->codec);
         rf_reusable_free(&buffers->stored);
         rf_reusable_free(&buffers->elements);
+        free(buffers->heap);
         free(buffers);
     }
     pthread_mutex_unlock(&stock.lock);
@@ -117,6 +119,8 @@ rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64
                                 .decoded = decoded,
                                 .chunk_rows = descriptor->chunked ? descriptor->chunk[0] : 1,
                                 .across = reader->across};
+    layout.gives_values =
+        !descriptor->rows_in_element && !(descriptor->padded && descriptor->ndim > 1);
     if (!direct) layout.cache_bytes = descriptor->fallback_bytes;
     if (!decoded) return layout;
     layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
@@ -126,16 +130,9 @@ rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64
 }
 
 rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err) {
-    for (int i = 0; i < reading->target_count; i++) {
-        const rf_field_layout *leaf = &reading->reader->parts.leaves[reading->targets[i].leaf];
-        if (reading->longest) {
-            int64_t longest = rf_leaf_longest(leaf, box);
-            *reading->longest = RF_MAX(*reading->longest, longest);
-        } else if (!rf_leaf_copy(leaf, &reading->targets[i], box)) {
-            return rf_fail(err, RF_ERR_IO, "a string has grown since the file was examined");
-        }
-    }
-    return RF_OK;
+    for (int i = 0; i < reading->target_count && err->status == RF_OK; i++)
+        rf_reading_copy(reading, &reading->targets[i], box, err);
+    return err->status;
 }
 
 /* NULL on failure. Reads take buffers and locks here, once for any number of readings. */
@@ -304,19 +301,4 @@ rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t
     }
     free(split_element);
     return err->status;
-}
-
-rf_status rf_reader_longest(rf_reader *reader, int leaf, int64_t start, int64_t count,
-                            int64_t *longest, rf_error *err) {
-    assert(reader->parts.leaves[leaf].kind == RF_PART_VARIABLE_STRING);
-    bool one_element = reader->descriptor->rows_in_element > 0;
-    *longest = 0;
-    return run((rf_reading){.reader = reader,
-                            .start = one_element ? 0 : start,
-                            .step = 1,
-                            .count = one_element ? 1 : count,
-                            .targets = &(rf_leaf_target){.leaf = leaf},
-                            .target_count = 1,
-                            .longest = longest},
-               err);
 }

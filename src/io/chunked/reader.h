@@ -39,6 +39,9 @@ typedef struct rf_read_buffers {
     struct rf_read_buffers *next;
     rf_codec *codec;
     rf_reusable stored, elements;
+    /* From malloc: where the format keeps the parts of a heap that the call has read. */
+    void *heap;
+    int heap_parts;
 } rf_read_buffers;
 
 /* One call. */
@@ -54,13 +57,16 @@ typedef struct {
     int64_t cache_bytes;          /* or 0, for slabs */
     const rf_leaf_target *targets;
     int target_count;
-    bool is_listed;   /* no other read is likely to want its chunks */
-    char *in_place;   /* the one target's rows, if they are just the elements */
-    int64_t *longest; /* set to measure the one target's strings instead of copying them */
+    bool is_listed; /* no other read is likely to want its chunks */
+    char *in_place; /* the one target's rows, if they are just the elements */
 } rf_reading;
 
 /* reader.c. Copies the box to every target. */
 rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err);
+
+/* varying.c. Copies it to one. */
+rf_status rf_reading_copy(const rf_reading *reading, const rf_leaf_target *target,
+                          const rf_box *box, rf_error *err);
 
 /* chunk_read.c */
 rf_status rf_chunks_read(const rf_reading *reading, rf_error *err);

@@ -1,5 +1,6 @@
 /* A dataset's type and shape as an entry. */
 #include "io/hdf5/descriptor.h"
+#include "io/hdf5/times.h"
 
 static void keep_stored_type(rf_arena *arena, rf_type *type, hid_t stored) {
     H5Tencode(stored, NULL, &type->stored_size);
@@ -23,9 +24,19 @@ static rf_type *examine_type(rf_arena *arena, hid_t stored, int axes, int depth)
     for (int axis = 0; axis < part.ndim; axis++) type->dim[axis] = (int64_t)part.dim[axis];
     switch (part.kind) {
     case RF_PART_UNREADABLE: return type;
-    case RF_PART_NUMBER: type->dtype = part.encoding.dtype; break;
+    case RF_PART_NUMBER:
+        type->dtype = part.encoding.dtype;
+        if (rf_is_tagged_time(part.type, &type->time, NULL)) type->kind = RF_TYPE_TIME;
+        break;
+    case RF_PART_SEQUENCE:
+        type->kind = RF_TYPE_SEQUENCE;
+        type->dtype = part.encoding.dtype;
+        break;
     case RF_PART_FIXED_STRING: type->length = (int64_t)H5Tget_size(part.type); /* fall through */
-    case RF_PART_VARIABLE_STRING: type->kind = RF_TYPE_STRING; break;
+    case RF_PART_VARIABLE_STRING:
+        type->kind = RF_TYPE_STRING;
+        type->is_utf8 = !type->length && H5Tget_cset(part.type) == H5T_CSET_UTF8;
+        break;
     case RF_PART_RECORD: {
         int count = H5Tget_nmembers(part.type), mark = rf_hdf5_mark();
         rf_member *members = RF_NEW(arena, rf_member, RF_MAX(count, 0));

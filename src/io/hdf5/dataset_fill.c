@@ -27,7 +27,8 @@ static hid_t element_type(const rf_fill_draft *d) {
     rf_leaf_target *targets = RF_NEW(d->arena, rf_leaf_target, d->descriptor->leaf_count);
     int count = 0;
     for (int i = 0; i < d->descriptor->leaf_count; i++)
-        if (d->leaves[i].kind != RF_PART_UNREADABLE) targets[count++].leaf = i;
+        if (d->leaves[i].kind != RF_PART_UNREADABLE && d->leaves[i].kind != RF_PART_SEQUENCE)
+            targets[count++].leaf = i;
     return count ? rf_leaves_memory_type(d->type, d->own->space_ndim, targets, count)
                  : H5I_INVALID_HID;
 }

@@ -4,6 +4,7 @@
 #include "io/hdf5/filters.h"
 #include "io/hdf5/open_files.h"
 #include "io/hdf5/pytables.h"
+#include "io/hdf5/times.h"
 #include "io/inputs/entry.h"
 
 #include <errno.h>
@@ -172,6 +173,32 @@ static void plan_chunked(draft *d) {
     }
 }
 
+static void plan_layout(draft *d) {
+    H5D_layout_t layout = H5Pget_layout(d->creation);
+    if (layout == H5D_CONTIGUOUS) plan_contiguous(d);
+    if (layout == H5D_CHUNKED) plan_chunked(d);
+}
+
+/* The references to strings or sequences are read like any plain elements, if those would be read
+ * by their addresses. Otherwise it returns false, and changes nothing. */
+static bool plan_references(draft *d) {
+    draft plain = *d;
+    if (d->own.plain || d->descriptor.padded || d->own.held_count || rf_fill_is_set(d->creation) ||
+        !rf_heap_is_readable(d->dataset, &plain.own.heap_base))
+        return false;
+    int64_t count = d->descriptor.leaf_count;
+    plain.leaves = rf_arena_copy(d->arena, d->leaves, (size_t)count * sizeof *d->leaves);
+    int64_t bytes = rf_heap_lay_out(d->arena, d->type, d->own.space_ndim, plain.leaves, count);
+    for (int64_t i = 0; i < count; i++)
+        if (!bytes || !lies_in_element(&plain.leaves[i], bytes)) return false;
+    plain.own.plain = true;
+    plain.descriptor.element_bytes = bytes;
+    plain.fill = rf_arena_alloc(d->arena, (size_t)bytes, 1);
+    plan_layout(&plain);
+    if (plain.descriptor.method == RF_BY_ADDRESS) *d = plain;
+    return plain.descriptor.method == RF_BY_ADDRESS;
+}
+
 static rf_blob pack(const draft *d) {
     rf_packet own = {.arena = d->arena};
     rf_put_bytes(&own, &d->own, sizeof d->own);
@@ -200,6 +227,7 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, file, entry.obstacle);
     rf_hdf5_flush_if_writable(dataset);
     rf_pytables_find_bools(arena, dataset, &entry);
+    rf_find_written_times(arena, dataset, &entry);
     draft d = {.arena = arena,
                .dataset = dataset,
                .type = rf_hdf5_scoped(H5Dget_type(dataset)),
@@ -224,9 +252,7 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
     if (bytes_of(&d.descriptor, d.descriptor.dim, 0) > 0) {
         d.descriptor.home_bytes = status.st_size;
         d.descriptor.home_inode = status.st_ino;
-        H5D_layout_t layout = H5Pget_layout(d.creation);
-        if (layout == H5D_CONTIGUOUS) plan_contiguous(&d);
-        if (layout == H5D_CHUNKED) plan_chunked(&d);
+        if (!plan_references(&d)) plan_layout(&d);
     }
     if (rf_hdf5_failure()) raise_unreadable(&d, rf_hdf5_failure());
     rf_hdf5_release(mark);

@@ -3,7 +3,7 @@
  * inside a guard on it. */
 #ifndef RF_IO_HDF5_DESCRIPTOR_H
 #define RF_IO_HDF5_DESCRIPTOR_H
-#include "io/chunked/descriptor.h"
+#include "io/chunked/reader.h"
 #include "io/fs/serialize.h"
 #include "io/hdf5/fields_layout.h"
 #include "io/hdf5/lent_filters.h"
@@ -29,6 +29,7 @@ typedef struct {
     bool skips_unwritten;
     rf_library_plan library;
     int64_t held_count;
+    int64_t heap_base; /* what the addresses in references count from */
     /* Unless `plain`, the type goes along: converting sorts the members of an open dataset's own,
      * which would renumber the leaves. */
     size_t encoded_type_size;
@@ -36,6 +37,17 @@ typedef struct {
 
 /* fallback_read.c */
 extern const rf_chunk_format rf_hdf5_chunk_format;
+
+/* heap.c */
+/* Whether the heap of the dataset's file can be read without libhdf5. Sets *base if so. */
+bool rf_heap_is_readable(hid_t dataset, int64_t *base);
+/* Changes the leaves to where they lie in the file, with references for strings and sequences.
+ * Returns an element's size, or 0 if only libhdf5 can read them. */
+int64_t rf_heap_lay_out(rf_arena *arena, hid_t type, int axes, rf_field_layout *leaves,
+                        int64_t count);
+/* The format's slot read_heap. It needs no visit. */
+rf_status rf_heap_read(const rf_reading *reading, const char *reference, int64_t first,
+                       int64_t bytes, char *to, rf_error *err);
 
 /* dataset_entry.c. Cheap: it looks only at the type and shape. `file` is borrowed, for the entry's
  * field. */

@@ -1,4 +1,5 @@
 #include "io/hdf5/fields_layout.h"
+#include "io/hdf5/times.h"
 
 enum { DEEPEST_RECORD = 16 };
 _Static_assert(RF_MAX_DIMS == 8 && DEEPEST_RECORD == 16, "messages name these limits");
@@ -27,6 +28,12 @@ rf_field_part rf_part_examine(hid_t type, int axes, int depth) {
         if (depth == DEEPEST_RECORD)
             return unreadable(type, "nests more than 16 compound types, which is the limit");
         part.kind = RF_PART_RECORD;
+    } else if (H5Tget_class(type) == H5T_VLEN && axes > 0 && depth == 0 &&
+               !rf_number_examine(rf_hdf5_scoped(H5Tget_super(type)), &part.encoding)) {
+        part.kind = RF_PART_SEQUENCE;
+    } else if (rf_is_tagged_time(part.type, NULL, &part.encoding.swapped)) {
+        part.encoding.dtype = RF_I64;
+        part.encoding.plain = true;
     } else {
         const char *obstacle = rf_number_examine(part.type, &part.encoding);
         if (obstacle) return unreadable(type, obstacle);
@@ -41,6 +48,7 @@ static bool is_plain(hid_t type, int axes, int depth) {
     switch (part.kind) {
     case RF_PART_NUMBER: plain = part.encoding.plain; break;
     case RF_PART_FIXED_STRING: break;
+    case RF_PART_SEQUENCE:
     case RF_PART_VARIABLE_STRING: plain = false; break;
     /* Most such members have another size in memory, which moves those behind them. */
     case RF_PART_UNREADABLE: plain = H5Tget_class(part.type) == H5T_OPAQUE; break;
@@ -81,6 +89,15 @@ static rf_string_padding padding_of(hid_t string) {
                                          : RF_PADDED_WITH_ZEROS;
 }
 
+static hid_t memory_type_of(const rf_field_part *part) {
+    _Static_assert(sizeof(hvl_t) == sizeof(rf_sequence) && !offsetof(hvl_t, len), "they are alike");
+    if (part->kind == RF_PART_SEQUENCE)
+        return H5Tvlen_create(
+            rf_type_for_reading(rf_hdf5_scoped(H5Tget_super(part->type)), part->encoding));
+    return H5Tcopy(part->kind == RF_PART_NUMBER ? rf_type_for_reading(part->type, part->encoding)
+                                                : part->type);
+}
+
 static placed place_leaf(walk *w, const rf_field_part *part) {
     int index = w->leaf_count++;
     placed leaf = {.memory_type = H5I_INVALID_HID};
@@ -96,10 +113,7 @@ static placed place_leaf(walk *w, const rf_field_part *part) {
             .bytes = leaf.bytes,
             .values = 1};
     for (int i = 0; i < w->target_count && leaf.memory_type < 0; i++)
-        if (w->targets[i].leaf == index)
-            leaf.memory_type = H5Tcopy(part->kind == RF_PART_NUMBER
-                                           ? rf_type_for_reading(part->type, part->encoding)
-                                           : part->type);
+        if (w->targets[i].leaf == index) leaf.memory_type = memory_type_of(part);
     return leaf;
 }
 

@@ -1,6 +1,7 @@
 /* A job sends one query to all its files before it sends the next. With more files than may be
  * open, each query would reopen them all. So once a file has been opened, it is also read for
- * what is likely to be asked soon: see read_ahead. */
+ * what is likely to be asked soon: see read_ahead. Likewise, opening a small dataset costs more
+ * than reading it, so what its rows need is taken while it is open. */
 #include "io/hdf5/format.h"
 
 #include "base/interrupt.h"
@@ -43,7 +44,9 @@ typedef struct task {
 /* The state of an rf_input. */
 typedef struct {
     hid_t id;
-    hid_t latest; /* the object last examined, since it opens again cheaply while it is open */
+    hid_t latest; /* the object being examined, which stays open for its details */
+    const rf_cached_metadata *latest_object;
+    bool is_being_written, has_user_block;
     int read_ahead;
 } file_state;
 
@@ -96,6 +99,10 @@ static hid_t open_file(rf_input *input) {
     file->id = rf_input_file_open(input->path);
     if (file->id < 0) RF_RAISE_IO(arena, "cannot open %s: %s", input->path, rf_hdf5_failure());
     *place = file;
+    hsize_t user_block = 1;
+    H5Pget_userblock(rf_hdf5_scoped(H5Fget_create_plist(file->id)), &user_block);
+    file->has_user_block = user_block > 0;
+    file->is_being_written = rf_hdf5_is_writable(file->id) || rf_input_is_swmr(file->id);
     if (rf_hdf5_is_writable(file->id)) rf_stamps_exempt(arena, &input->inputs->stamps, input->path);
     return file->id;
 }
@@ -152,6 +159,13 @@ static void perform(task t) {
 /* A failure leaves the matter unknown, so it comes again if the job asks. */
 static bool try_to(task t) { return attempt(t, &(rf_error){0}) == RF_OK; }
 
+static hid_t object_of(const task *t) {
+    const file_state *file = state_of(t->input);
+    return file->latest >= 0 && file->latest_object == t->object
+               ? file->latest
+               : rf_lookup_open(&t->in, t->object->name);
+}
+
 static void list_sources(void *context) {
     const task *t = context;
     const char *name = t->object->name;
@@ -173,25 +187,40 @@ static bool has_grown(const task *t, hid_t view) {
     return rf_input_files_held() > held;
 }
 
+/* True only of a contiguous dataset, though not of all. It is much quicker than copying the
+ * properties. With a user block, any dataset has a plausible offset, so those count as unknown. */
+static bool is_contiguous(const task *t, hid_t dataset) {
+    return !state_of(t->input)->has_user_block && H5Dget_offset(dataset) != HADDR_UNDEF;
+}
+
 static void examine(const task *t) {
     hid_t id;
     rf_entry entry = rf_lookup_entry(&t->in, t->object->name, &id);
     char home[PATH_MAX] = "";
     if (id < 0 || H5Fget_name(id, home, sizeof home) <= 0 || !strcmp(home, t->input->path))
         home[0] = '\0';
-    bool is_view = entry.kind == RF_ENTRY_DATASET &&
+    bool is_view = entry.kind == RF_ENTRY_DATASET && (*home || !is_contiguous(t, id)) &&
                    H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
     if (is_view && has_grown(t, id)) entry = rf_lookup_entry(&t->in, t->object->name, &id);
     rf_netcdf_pad(lasting(t), &state_of_inputs(t->input->inputs)->short_variables, t->in.arena, id,
                   &entry);
     /* A view or an external link would hold other files open. */
     replace_latest(state_of(t->input), is_view || *home ? H5I_INVALID_HID : id);
+    state_of(t->input)->latest_object = t->object;
     rf_cached_metadata_keep_entry(t->object, t->in.arena, entry, home, is_view);
 }
 
+static herr_t stop_at_first(hid_t object, const char *name, const H5A_info_t *info, void *unused) {
+    (void)object, (void)name, (void)info, (void)unused;
+    return 1;
+}
+
 static void list_names(const task *t) {
-    rf_cached_metadata_keep_names(t->object, t->in.arena, t->attributes,
-                                  rf_lookup_names(&t->in, t->object->name, t->attributes));
+    bool has_none = t->attributes && H5Aiterate2(object_of(t), H5_INDEX_NAME, H5_ITER_NATIVE, NULL,
+                                                 stop_at_first, NULL) == 0;
+    rf_cached_metadata_keep_names(
+        t->object, t->in.arena, t->attributes,
+        has_none ? (rf_paths){0} : rf_lookup_names(&t->in, t->object->name, t->attributes));
 }
 
 static void read_attribute(const task *t) {
@@ -219,30 +248,39 @@ static void read_mappings(const task *t) {
 static void write_descriptor(const task *t) {
     rf_cached_metadata *o = t->object;
     rf_paths uses = {0};
-    rf_blob descriptor = rf_dataset_descriptor(t->in.arena, rf_lookup_open(&t->in, o->name),
-                                               &o->entry, o->name, &uses);
+    rf_blob descriptor =
+        rf_dataset_descriptor(t->in.arena, object_of(t), &o->entry, o->name, &uses);
     rf_cached_metadata_keep_descriptor(o, descriptor, uses);
 }
 
 static void write_descriptor_if_short(const task *t) {
     const rf_entry *entry = &t->object->entry;
-    hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(rf_lookup_open(&t->in, t->object->name)));
+    hid_t dataset = object_of(t);
     hsize_t chunk[H5S_MAX_RANK];
-    int ndim =
-        H5Pget_layout(creation) == H5D_CHUNKED ? H5Pget_chunk(creation, H5S_MAX_RANK, chunk) : 0;
+    int ndim = 0;
+    if (!is_contiguous(t, dataset)) {
+        hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(dataset));
+        if (H5Pget_layout(creation) == H5D_CHUNKED)
+            ndim = H5Pget_chunk(creation, H5S_MAX_RANK, chunk);
+    }
     int64_t chunks = 1;
     for (int axis = 0; axis < RF_MIN(ndim, entry->ndim); axis++)
         chunks *= rf_ceil_div(entry->dim[axis], RF_MAX((int64_t)chunk[axis], 1));
     if (chunks <= FEW_CHUNKS) write_descriptor(t);
 }
 
-static void read_details(rf_input *input, rf_cached_metadata *o) {
-    if (o->entry.kind == RF_ENTRY_MISSING) return;
+/* Returns whether it has the names of the attributes. */
+static bool read_essentials(rf_input *input, rf_cached_metadata *o) {
     if (o->entry.type && !o->is_view)
         try_to((task){.run = write_descriptor_if_short, .input = input, .object = o});
-    task t = {.run = list_names, .input = input, .object = o, .attributes = true};
-    if (!try_to(t) || o->names[true]->count > FEW_ATTRIBUTES) return;
-    t.run = read_attribute_if_small;
+    return try_to((task){.run = list_names, .input = input, .object = o, .attributes = true});
+}
+
+static void read_details(rf_input *input, rf_cached_metadata *o) {
+    if (o->entry.kind == RF_ENTRY_MISSING || !read_essentials(input, o) ||
+        o->names[true]->count > FEW_ATTRIBUTES)
+        return;
+    task t = {.run = read_attribute_if_small, .input = input, .object = o};
     for (int i = 0; i < o->names[true]->count; i++) {
         t.attribute = o->names[true]->at[i];
         try_to(t);
@@ -293,7 +331,11 @@ static void survey_scales(const task *t) {
 static void examine_object(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = examine, .input = input, .object = o});
     rf_inputs *inputs = input->inputs;
-    if (inputs->by_path.count > (size_t)state_of_inputs(inputs)->most_open) read_ahead(input, o);
+    const file_state *file = state_of(input);
+    if (inputs->by_path.count > (size_t)state_of_inputs(inputs)->most_open)
+        read_ahead(input, o);
+    else if (o->entry.type && file->latest >= 0 && !file->is_being_written)
+        read_essentials(input, o);
     /* A reader would share the open dataset, and with it the wrong chunk cache. */
     rf_hdf5_enter();
     replace_latest(input->state, H5I_INVALID_HID);

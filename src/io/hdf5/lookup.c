@@ -5,6 +5,7 @@
 #include "io/hdf5/descriptor.h"
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/pytables.h"
+#include "io/hdf5/times.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -199,6 +200,7 @@ rf_entry rf_lookup_entry(const rf_lookup *in, const char *name, hid_t *object) {
     } else if (H5Iget_type(*object) == H5I_DATASET) {
         entry = rf_dataset_examine(in->arena, *object, in->path);
         rf_pytables_find_bools(in->arena, *object, &entry);
+        rf_find_written_times(in->arena, *object, &entry);
     } else if (H5Iget_type(*object) == H5I_GROUP) {
         entry.kind = RF_ENTRY_GROUP;
     }

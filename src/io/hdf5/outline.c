@@ -7,6 +7,7 @@
 #include "io/hdf5/input_file.h"
 #include "io/hdf5/lent_filters.h"
 #include "io/hdf5/lookup.h"
+#include "io/hdf5/times.h"
 
 enum { DEEPEST_TYPE = 16, MOST_MEMBERS_INLINE = 8 };
 
@@ -65,6 +66,8 @@ static const char *number_text(walk *w, hid_t type, const char *kind) {
 
 static const char *type_text(walk *w, hid_t type, int depth) {
     if (depth > DEEPEST_TYPE) return "...";
+    rf_time_type time;
+    if (rf_is_tagged_time(type, &time, NULL)) return rf_time_type_name(w->in.arena, time);
     H5T_class_t class = H5Tget_class(type);
     const char *base = class == H5T_ENUM || class == H5T_ARRAY || class == H5T_VLEN
                            ? type_text(w, rf_hdf5_scoped(H5Tget_super(type)), depth + 1)

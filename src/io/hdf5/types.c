@@ -73,7 +73,8 @@ const char *rf_number_examine(hid_t type, rf_encoding *encoding) {
         return NULL;
     case H5T_STRING: return "holds strings, and only numbers can be read";
     case H5T_COMPOUND: return "has a compound type, and only plain numbers can be read";
-    case H5T_VLEN: return "holds variable-length sequences, which cannot be read";
+    case H5T_VLEN:
+        return "holds variable-length sequences, which are read only as a whole dataset of numbers";
     case H5T_REFERENCE: return "holds references, which cannot be read";
     case H5T_OPAQUE: return "holds opaque bytes, which cannot be read";
     default: return "holds neither integers nor real numbers";

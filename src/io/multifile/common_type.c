@@ -6,6 +6,10 @@ static const char *type_text(rf_arena *arena, const rf_type *type) {
     const char *element = type->kind == RF_TYPE_RECORD   ? "records"
                           : type->kind == RF_TYPE_STRING ? "strings"
                                                          : rf_dtype_name(type->dtype);
+    if (type->kind == RF_TYPE_SEQUENCE) return rf_arena_printf(arena, "sequences of %s", element);
+    if (type->kind == RF_TYPE_TIME)
+        element = rf_arena_printf(arena, "%s%s", rf_time_type_name(arena, type->time),
+                                  type->has_cf_units ? "" : " in h5py's opaque type");
     if (type->ndim == 0) return element;
     return rf_arena_printf(arena, "%s of shape %s", element,
                            rf_axes_text(arena, type->ndim, type->dim));
@@ -90,9 +94,10 @@ const rf_type *rf_common_type(rf_arena *arena, const rf_input_format *format, co
     if (ours->obstacle || theirs->obstacle)
         return differ(difference, ours->obstacle ? "an unreadable type" : type_text(arena, ours),
                       theirs->obstacle ? "an unreadable type" : type_text(arena, theirs));
-    if (ours->kind != theirs->kind || ours->ndim != theirs->ndim ||
+    if (ours->kind != theirs->kind || !rf_time_types_equal(ours->time, theirs->time) ||
+        ours->has_cf_units != theirs->has_cf_units || ours->ndim != theirs->ndim ||
         memcmp(ours->dim, theirs->dim, (size_t)ours->ndim * sizeof *ours->dim) != 0 ||
-        (ours->kind == RF_TYPE_NUMBER && ours->dtype != theirs->dtype))
+        ours->dtype != theirs->dtype)
         return differ(difference, type_text(arena, ours), type_text(arena, theirs));
     if (ours->kind == RF_TYPE_NUMBER) return common_number(arena, format, ours, theirs, difference);
     if (ours->kind == RF_TYPE_RECORD) return common_record(arena, format, ours, theirs, difference);

@@ -13,7 +13,9 @@ enum {
 static const rf_source_ops multifile_ops;
 
 static bool varies(const rf_leaf_shape *leaf) {
-    return leaf->type->kind == RF_TYPE_STRING && leaf->type->length == 0 && !leaf->type->obstacle;
+    const rf_type *type = leaf->type;
+    return type->kind == RF_TYPE_SEQUENCE ||
+           (type->kind == RF_TYPE_STRING && type->length == 0 && !type->obstacle);
 }
 
 static void put_lengths(rf_packet *packet, const rf_type *type) {
@@ -83,6 +85,7 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
                                            : RF_READ_DIRECT;
     dataset->route = RF_MAX(dataset->route, route);
     dataset->chunk_rows = RF_MAX(dataset->chunk_rows, layout.chunk_rows);
+    dataset->lacks_values |= !layout.gives_values;
     dataset->row_cuts = RF_MAX(dataset->row_cuts, layout.across - 1);
     if (dataset->source_count++ == 0 || layout.cache_bytes > dataset->cache_bytes) {
         dataset->hungriest = s;
@@ -132,37 +135,12 @@ bool rf_multifile_needs_measuring(const rf_multifile *dataset, int leaf) {
     return varies(&dataset->leaves[leaf]) && !dataset->arrays[leaf].info.handle;
 }
 
-static rf_status measure_part(const part *p, int leaf, int64_t start, int64_t count,
-                              int64_t *longest, rf_error *err) {
-    rf_pooled_reader *pooled = &p->source->pooled;
-    const char *length = p->source->lengths + (size_t)leaf * sizeof(int64_t);
-    if ((*longest = rf_take_number(&length)) > 0) return RF_OK;
-    if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return err->status;
-    rf_status status =
-        rf_reader_longest(pooled->reader, leaf, p->first + (start - p->start), count, longest, err);
-    rf_pooled_give_back(pooled);
-    return status;
-}
-
-rf_status rf_multifile_measure(rf_multifile *dataset, int leaf, int share, int shares,
-                               int64_t *longest, rf_error *err) {
-    int64_t rows = dataset->entry.dim[0], each = rf_ceil_div(rows, shares);
-    int64_t start = RF_MIN(each * share, rows), end = start + RF_MIN(each, rows - start);
-    *longest = 0;
-    while (start < end) {
-        const part *p = part_at(dataset, start);
-        int64_t count = RF_MIN(end, p->start + p->rows) - start, found = 0;
-        RF_TRY(measure_part(p, leaf, start, count, &found, err));
-        *longest = RF_MAX(*longest, found);
-        start += count;
-    }
-done:
-    rf_multifile_release(dataset);
-    return err->status;
+const rf_sequences_info *rf_multifile_sequences(const rf_multifile *dataset, int leaf) {
+    return dataset->arrays[leaf].sequences;
 }
 
 const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset, int leaf,
-                                         int64_t longest) {
+                                         rf_measures measures) {
     assert(leaf >= 0 && leaf < dataset->entry.type->leaf_count);
     const rf_leaf_shape *shape = &dataset->leaves[leaf];
     leaf_array *array = &dataset->arrays[leaf];
@@ -176,7 +154,7 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset,
                               .leaf = leaf};
     memcpy(info->dim, shape->dim, sizeof info->dim);
     if (shape->type->kind == RF_TYPE_STRING) {
-        array->string_bytes = varies(shape) ? RF_MAX(longest, 1) : shape->type->length;
+        array->string_bytes = varies(shape) ? RF_MAX(measures.longest, 1) : shape->type->length;
         info->dim[info->ndim++] = array->string_bytes;
     }
     int64_t bound = array->row_bytes = rf_dtype_size(info->dtype);
@@ -187,12 +165,13 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset,
         if (dataset->chunk[0])
             info->chunk[axis] = dataset->chunk[axis] ? dataset->chunk[axis] : info->dim[axis];
     }
+    if (varies(shape)) array->sequences = rf_sequences_make(arena, dataset, leaf, measures);
     info->handle = &dataset->source;
     return info;
 }
 
-static rf_status read_part(const part *p, int64_t start, int64_t step, int64_t count,
-                           const rf_leaf_target *targets, int target_count, rf_error *err) {
+rf_status rf_part_read(const part *p, int64_t start, int64_t step, int64_t count,
+                       const rf_leaf_target *targets, int target_count, rf_error *err) {
     rf_pooled_reader *pooled = &p->source->pooled;
     if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return err->status;
     rf_status status = rf_reader_read(pooled->reader, p->first + (start - p->start), step, count,
@@ -218,7 +197,7 @@ static rf_status read_rows(rf_array_source *self, int64_t start, int64_t step, i
                                          .rows = (char *)targets[i].rows + done * array->row_bytes,
                                          .string_bytes = array->string_bytes};
         }
-        status = read_part(p, row, step, taken, places, target_count, err);
+        status = rf_part_read(p, row, step, taken, places, target_count, err);
         done += taken;
     }
     free(places);
@@ -249,7 +228,8 @@ static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_
         int64_t within = first + done - p->start * array->row_bytes;
         taken = RF_MIN(bytes - done, p->rows * array->row_bytes - within);
         if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
-        rf_leaf_target place = {target.leaf, (char *)target.rows + done, array->string_bytes};
+        rf_leaf_target place = {target.leaf, (char *)target.rows + done,
+                                .string_bytes = array->string_bytes};
         rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
                              cache_bytes ? RF_MAX(cache_bytes / open_at_most(dataset, 1), 1) : 0,
                              err);

@@ -1,5 +1,5 @@
-/* src/io/multifile/dataset_parts.h: a multi-file dataset from inside. Private to dataset.c and
- * listed_reads.c. */
+/* src/io/multifile/dataset_parts.h: a multi-file dataset from inside. Private to dataset.c,
+ * listed_reads.c and sequences.c. */
 #ifndef RF_IO_MULTIFILE_DATASET_PARTS_H
 #define RF_IO_MULTIFILE_DATASET_PARTS_H
 #include "io/chunked/reader_pool.h"
@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     rf_dataset_info info; /* with a handle once it is ready */
     int64_t row_bytes, string_bytes;
+    const rf_sequences_info *sequences;
 } leaf_array;
 
 struct rf_multifile {
@@ -36,6 +37,7 @@ struct rf_multifile {
     int part_count, source_count;
     rf_reader_group group;
     rf_read_route route;
+    bool lacks_values; /* some source cannot be read RF_AS_VALUES */
     int64_t chunk_rows, row_cuts;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
@@ -53,6 +55,13 @@ static inline const part *part_at(const rf_multifile *dataset, int64_t row) {
     }
     return &dataset->parts[low];
 }
+
+/* dataset.c. `start` counts in the multi-file dataset, and the rows lie within the part. */
+rf_status rf_part_read(const part *p, int64_t start, int64_t step, int64_t count,
+                       const rf_leaf_target *targets, int target_count, rf_error *err);
+/* sequences.c. Call inside a guard. */
+const rf_sequences_info *rf_sequences_make(rf_arena *arena, rf_multifile *dataset, int leaf,
+                                           rf_measures measures);
 
 /* The slot read_listed of base/source.h. */
 rf_status rf_multifile_read_listed(rf_array_source *self, const int64_t *rows, int64_t count,

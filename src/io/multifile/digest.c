@@ -48,13 +48,9 @@ static void check(digesting *d, const rf_error *err) {
     if (err->status != RF_OK) rf_reraise(&d->scratch, err, (rf_pos){0});
 }
 
-static void add_leaf(digesting *d, int leaf, bool is_string) {
+static void add_array(digesting *d, const rf_dataset_info *info, bool is_string) {
     rf_error err = {0};
-    int64_t longest = 0, count = 1;
-    if (rf_multifile_needs_measuring(d->dataset, leaf))
-        rf_multifile_measure(d->dataset, leaf, 0, 1, &longest, &err);
-    check(d, &err);
-    const rf_dataset_info *info = rf_multifile_leaf(&d->scratch, d->dataset, leaf, longest);
+    int64_t count = 1;
     for (int axis = 0; axis < info->ndim - is_string; axis++) count *= info->dim[axis];
     int64_t width = is_string ? info->dim[info->ndim - 1] : rf_dtype_size(info->dtype);
     int64_t at_once = RF_MAX(RF_MIN(PIECE_BYTES / width, count), 1);
@@ -63,8 +59,8 @@ static void add_leaf(digesting *d, int leaf, bool is_string) {
     for (int64_t done = 0; done < count; done += at_once) {
         int64_t taken = RF_MIN(at_once, count - done);
         rf_interrupt_raise(&d->scratch);
-        info->handle->ops->read_bytes(info->handle, (rf_read_target){leaf, piece}, done * width,
-                                      taken * width, 0, &err);
+        info->handle->ops->read_bytes(info->handle, (rf_read_target){info->leaf, piece},
+                                      done * width, taken * width, 0, &err);
         check(d, &err);
         unify_nans(info->dtype, piece, taken);
         if (is_string)
@@ -72,6 +68,23 @@ static void add_leaf(digesting *d, int leaf, bool is_string) {
         else
             add(d, piece, taken * width);
     }
+}
+
+static void add_leaf(digesting *d, int leaf, const rf_type *type) {
+    rf_error err = {0};
+    rf_measures measures = {0};
+    if (rf_multifile_needs_measuring(d->dataset, leaf)) {
+        measures = rf_multifile_no_measures(&d->scratch, d->dataset);
+        rf_multifile_measure(d->dataset, leaf, 0, 1, &measures, &err);
+    }
+    check(d, &err);
+    const rf_dataset_info *info = rf_multifile_leaf(&d->scratch, d->dataset, leaf, measures);
+    if (type->kind == RF_TYPE_SEQUENCE) {
+        const rf_sequences_info *sequences = rf_multifile_sequences(d->dataset, leaf);
+        add_array(d, sequences->lengths, false);
+        info = sequences->values;
+    }
+    if (info) add_array(d, info, type->kind == RF_TYPE_STRING);
 }
 
 static void add_dataset(void *context) {
@@ -88,7 +101,7 @@ static void add_dataset(void *context) {
     d->dataset = rf_take_multifile(&d->scratch, d->inputs->format, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)
-        if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type->kind == RF_TYPE_STRING);
+        if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type);
 }
 
 static void guard_scratch(void *context) {

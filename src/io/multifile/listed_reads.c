@@ -66,7 +66,8 @@ rf_status rf_multifile_read_listed(rf_array_source *self, const int64_t *rows, i
     }
     for (int i = 0; i < target_count; i++) {
         const leaf_array *array = &dataset->arrays[targets[i].leaf];
-        l.places[i] = (rf_leaf_target){targets[i].leaf, targets[i].rows, array->string_bytes};
+        l.places[i] =
+            (rf_leaf_target){targets[i].leaf, targets[i].rows, .string_bytes = array->string_bytes};
         l.span_bytes[i] = span_rows * array->row_bytes;
     }
     for (int64_t i = 0; i < count; i++) spans[i] = (rf_listed_span){rows[i], i};

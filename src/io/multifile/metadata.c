@@ -1,5 +1,6 @@
 #include "io/multifile/metadata.h"
 
+#include "base/leaves.h"
 #include "io/fs/glob.h"
 #include "io/hdf5/format.h"
 #include "io/multifile/common_type.h"
@@ -133,11 +134,15 @@ static void read_single(void *context) {
     int64_t count = rf_array_size(&array), width = rf_dtype_size(type->dtype);
     rf_error err = {0};
     if (type->kind == RF_TYPE_STRING) {
-        if (r->length == 0) rf_reader_longest(r->reader, r->leaf, 0, 1, &r->length, &err);
+        int64_t *lengths = RF_NEW(r->arena, int64_t, count);
+        rf_leaf_target measured = {r->leaf, lengths, .form = RF_AS_LENGTHS};
+        if (r->length == 0) rf_reader_read(r->reader, 0, 1, 1, &measured, 1, &err);
         width = RF_MAX(r->length, 1);
+        for (int64_t i = 0; i < count; i++) width = RF_MAX(width, lengths[i]);
     }
     char *elements = rf_arena_alloc(r->arena, (size_t)count, (size_t)width);
-    rf_leaf_target target = {r->leaf, elements, type->kind == RF_TYPE_STRING ? width : 0};
+    rf_leaf_target target = {r->leaf, elements,
+                             .string_bytes = type->kind == RF_TYPE_STRING ? width : 0};
     if (err.status != RF_OK || rf_reader_read(r->reader, 0, 1, 1, &target, 1, &err) != RF_OK)
         rf_reraise(r->arena, &err, (rf_pos){0});
     array.data = elements;
@@ -150,22 +155,13 @@ static void read_single(void *context) {
     r->value = rf_values_nest(r->arena, texts, array.ndim, array.dim);
 }
 
-static const rf_type *leaf_type(const rf_type *type, int leaf) {
-    while (type->kind == RF_TYPE_RECORD && !type->obstacle) {
-        const rf_member *member = type->members;
-        for (; leaf >= member->type->leaf_count; member++) leaf -= member->type->leaf_count;
-        type = member->type;
-    }
-    return type;
-}
-
 static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
                          const rf_leaf_shape *shape) {
     const rf_multifile_part *part = rf_parts_of(finder, rf_path_of(q, file), q->query->name)->at;
     single_reading r = {.arena = q->arena,
                         .shape = shape,
                         .leaf = q->query->leaf,
-                        .length = leaf_type(part->type, q->query->leaf)->length};
+                        .length = rf_leaf_type(part->type, q->query->leaf)->length};
     rf_error err = {0};
     if (rf_reader_open(q->inputs->format->chunks, *part->descriptor, &r.reader, &err) == RF_OK)
         rf_arena_guard(q->arena, read_single, &r, &err);

@@ -17,6 +17,13 @@ typedef struct {
     uint32_t skipped;
 } rf_encoded_chunk;
 
+/* Rows of a dataset whose elements vary in length, counted from the start of a file's share. */
+typedef struct {
+    int64_t first, count;
+    const int64_t *offsets; /* one more than the elements */
+    char *values;           /* from number offsets[0] on */
+} rf_sequence_rows;
+
 /* A view over shards that an earlier run wrote. */
 typedef struct {
     int shards;   /* 0 unless the file is such a view */
@@ -60,6 +67,9 @@ typedef struct {
                               const rf_encoded_chunk *chunks, const char *bytes, rf_error *err);
     rf_status (*write_rows)(rf_output *output, const rf_output_form *form, int64_t row,
                             int64_t rows, const char *elements, rf_error *err);
+    /* As write_rows, for a form whose type is one sequence, or one string of varying length. */
+    rf_status (*write_sequences)(rf_output *output, const rf_output_form *form,
+                                 const rf_sequence_rows *rows, rf_error *err);
     /* For a form that is exact and chunked. Moves a share of its origin's chunks as they are
      * stored, from `first` to `end` out of `all`, and adds their size to *bytes. */
     rf_status (*move_chunks)(rf_output *output, const rf_output_form *form, int64_t first,

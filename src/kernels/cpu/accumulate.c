@@ -2,6 +2,10 @@
  * keyed terms into a worker's register sum for that cell, if it has them, and others into lanes,
  * each of which keeps to one column of the rows. */
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/key_runs.h"
+
+/* Runs of equal keys go straight to their cells from this length on, past any register sums. */
+enum { SHORTEST_FOLDED_RUN = 16 };
 
 enum {
     CELLS_AT_A_TIME = 8 << 10,
@@ -59,19 +63,19 @@ static void spill(const share *s, int64_t lane, const double *terms, bool square
 static void add_floats(const share *s, int64_t lane, int pair, const double *terms, int n) {
     double errors[RF_TILE], lost[RF_TILE];
     uint64_t *sums = s->lanes + 2 * s->placed->lanes * pair + lane;
-    if (s->exe->loops->add_floats(sums, terms, errors, n) &&
-        s->exe->loops->add_floats(sums + s->placed->lanes, errors, lost, n))
+    if (s->exe->loops->sums->add_floats(sums, terms, errors, n) &&
+        s->exe->loops->sums->add_floats(sums + s->placed->lanes, errors, lost, n))
         spill(s, lane, lost, false, n);
 }
 
 static void add_to_lanes(const share *s, int64_t lane, const void *terms, int n) {
     if (!rf_acc_is_float(s->kind)) {
-        s->exe->loops->add_integers(s->kind, s->lanes + lane, s->placed->lanes, terms, n);
+        s->exe->loops->sums->add_integers(s->kind, s->lanes + lane, s->placed->lanes, terms, n);
     } else if (s->kind != RF_ACC_FLOAT64_SQUARE) {
         add_floats(s, lane, 0, terms, n);
     } else {
         double high[RF_TILE], low[RF_TILE];
-        if (s->exe->loops->split_squares(high, low, terms, n)) spill(s, lane, terms, true, n);
+        if (s->exe->loops->sums->split_squares(high, low, terms, n)) spill(s, lane, terms, true, n);
         add_floats(s, lane, 0, high, n);
         add_floats(s, lane, 1, low, n);
     }
@@ -81,7 +85,11 @@ void rf_cpu_accumulate(const rf_executable *exe, int worker, int slot, int64_t f
                        const void *terms, const int64_t *keys, int n) {
     share s = share_of(exe, worker, slot);
     if (keys) {
-        exe->loops->add_by_key(s.kind, s.cells, s.copy, s.register_sums, terms, keys, n);
+        int shortest = s.register_sums ? SHORTEST_FOLDED_RUN : 2;
+        if (RF_ISA_PICK(rf_key_run_loops_for)
+                ->add(s.kind, s.cells, s.copy, terms, keys, n, shortest))
+            return;
+        exe->loops->sums->add_by_key(s.kind, s.cells, s.copy, s.register_sums, terms, keys, n);
     } else if (s.kind == RF_ACC_COUNT && s.placed->columns == 1) {
         s.lanes[0] += (uint64_t)exe->loops->count_true(terms, n);
     } else {
@@ -98,9 +106,14 @@ void rf_cpu_spread_cells(const rf_device *dev, const rf_node *accumulator, int64
     int threads = rf_pool_threads(dev->pool);
     bool is_small = rf_cells_copy_words(cells) <= SMALL_COPY_BYTES / 8;
     if (is_small) cells->copies = threads;
+    /* A count's register sum is a byte. A shared maximum is mostly only read, and so stays in the
+     * cache, unless whole rows go to it. */
+    rf_accumulator kind = accumulator->kind_of;
+    int64_t paying = TERMS_THAT_PAY_FOR_A_CELL * cells->count / (kind == RF_ACC_COUNT ? 8 : 1);
+    bool is_better_shared = kind == RF_ACC_MAX && accumulator->shape.ndim == 1;
     if (accumulator->cell_rule == RF_CELL_KEYED &&
-        (is_small || terms / threads >= TERMS_THAT_PAY_FOR_A_CELL * cells->count))
-        cells->register_words = threads * rf_register_sum_words(accumulator->kind_of);
+        (is_small || (terms / threads >= paying && !is_better_shared)))
+        cells->register_words = threads * rf_register_sum_words(kind);
 }
 
 typedef struct {
@@ -116,12 +129,6 @@ static rf_register_sum take_register_sum(rf_accumulator kind, uint64_t *words, i
         partial.word[w] = words[w * stride];
         if (partial.word[w]) words[w * stride] = 0; /* so that untouched pages stay so */
     }
-    return partial;
-}
-
-static rf_register_sum take_count(uint8_t *count) {
-    rf_register_sum partial = {{*count}};
-    *count = 0;
     return partial;
 }
 
@@ -148,27 +155,69 @@ static void empty_lanes(void *context, int64_t tile, int worker) {
     }
 }
 
+static bool are_zero(const void *words, size_t bytes) {
+    static const uint64_t zeros[RF_TILE];
+    return !memcmp(words, zeros, bytes);
+}
+
+/* Adds the other workers' float sums to the first one's. Returns whether that has left nothing: no
+ * rounding error, either new or old. */
+static bool merge_plain_sums(const share *s, int64_t first, int n) {
+    size_t bytes = (size_t)n * sizeof(double);
+    bool is_all = true;
+    for (int w = 0; w < rf_pool_threads(s->exe->pool); w++) {
+        uint64_t *sums = register_sums_of(s->kind, s->cells, w) + first;
+        is_all &= are_zero(sums + s->cells->count, bytes);
+        if (!w || are_zero(sums, bytes)) continue;
+        double terms[RF_TILE], errors[RF_TILE];
+        memcpy(terms, sums, bytes);
+        is_all &= !s->exe->loops->sums->add_floats(rf_cells_register_sums(s->cells) + first, terms,
+                                                   errors, n);
+        memcpy(sums, errors, bytes);
+    }
+    return is_all;
+}
+
+static void merge_counts(const share *s, int64_t first, int n) {
+    uint64_t *totals =
+        rf_cell_limb(rf_cells_at(s->cells, s->cells->words, s->cells->first + first), 0);
+    for (int w = 0; w < rf_pool_threads(s->exe->pool); w++) {
+        uint8_t *counts = (uint8_t *)register_sums_of(s->kind, s->cells, w) + first;
+        if (are_zero(counts, (size_t)n)) continue; /* so that untouched pages stay so */
+        s->exe->loops->sums->add_integers(RF_ACC_COUNT, totals, 0, counts, n);
+        memset(counts, 0, (size_t)n);
+    }
+}
+
+static void merge_register_sums(const share *s, int64_t first, int n, bool carries) {
+    if (s->kind == RF_ACC_COUNT) {
+        merge_counts(s, first, n);
+        return;
+    }
+    bool keeps_sum = rf_acc_is_float(s->kind) && !carries;
+    if (keeps_sum && s->kind != RF_ACC_FLOAT64_SQUARE && merge_plain_sums(s, first, n)) return;
+    for (int64_t i = first; i < first + n; i++) {
+        rf_cell cell = rf_cells_at(s->cells, s->cells->words, s->cells->first + i);
+        rf_register_sum all = {{0}};
+        for (int w = 0; w < rf_pool_threads(s->exe->pool); w++) {
+            rf_register_sum partial = take_register_sum(
+                s->kind, register_sums_of(s->kind, s->cells, w) + i, s->cells->count);
+            rf_register_sum_merge(s->kind, &all, &partial, cell, false);
+        }
+        if (keeps_sum) {
+            rf_cells_register_sums(s->cells)[i] = all.word[0];
+            all.word[0] = 0;
+        }
+        rf_register_sum_empty(s->kind, &all, cell, false);
+    }
+}
+
 static void merge_cells(void *context, int64_t piece, int worker) {
     const flushing *job = context;
     share s = share_of(job->exe, worker, job->slot);
     int64_t first = piece * CELLS_AT_A_TIME, end = RF_MIN(first + CELLS_AT_A_TIME, s.cells->count);
-    for (int64_t i = first; s.cells->register_words && i < end; i++) {
-        rf_cell cell = rf_cells_at(s.cells, s.cells->words, s.cells->first + i);
-        rf_register_sum all = {{0}};
-        for (int w = 0; w < rf_pool_threads(job->exe->pool); w++) {
-            uint64_t *register_sums = register_sums_of(s.kind, s.cells, w);
-            rf_register_sum partial =
-                s.kind == RF_ACC_COUNT
-                    ? take_count((uint8_t *)register_sums + i)
-                    : take_register_sum(s.kind, register_sums + i, s.cells->count);
-            rf_register_sum_merge(s.kind, &all, &partial, cell, false);
-        }
-        if (rf_acc_is_float(s.kind) && !job->carries) {
-            rf_cells_register_sums(s.cells)[i] = all.word[0];
-            all.word[0] = 0;
-        }
-        rf_register_sum_empty(s.kind, &all, cell, false);
-    }
+    for (int64_t i = first; s.cells->register_words && i < end; i += RF_TILE)
+        merge_register_sums(&s, i, (int)RF_MIN(RF_TILE, end - i), job->carries);
     for (int w = 0; s.cells->copies > 1 && w < s.cells->flags + s.cells->limbs; w++)
         for (int64_t i = first; i < end; i++)
             rf_cells_merge_copies(rf_acc_combine(s.kind), s.cells, w * s.cells->count + i);

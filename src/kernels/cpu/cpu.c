@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/key_index.h"
+#include "kernels/cpu/products.h"
 #include "kernels/cpu/reorder.h"
 #include "kernels/cpu/row_select.h"
 
@@ -112,6 +114,8 @@ static rf_status run(rf_executable *exe, const rf_launch *launch, int64_t *kept,
         rf_cpu_row_scan(exe, launch);
     else if (exe->program->steps.at[launch->step].kind == RF_STEP_ROW_SELECT)
         RF_ISA_PICK(rf_row_selector_for)->run(exe, launch);
+    else if (exe->program->steps.at[launch->step].kind == RF_STEP_PRODUCT)
+        rf_multiplier_of(&exe->program->steps.at[launch->step])->run(exe, launch);
     else
         rf_cpu_run_kernel(exe, launch, kept);
     return err->status;
@@ -166,6 +170,8 @@ static const rf_backend backend = {
     .finish = rf_cpu_finish,
     .sort = rf_cpu_sort,
     .move_rows = rf_cpu_move_rows,
+    .index_keys = rf_cpu_index_keys,
+    .find_keys = rf_cpu_find_keys,
     .wait = wait_for_nothing,
     .close = close_device,
 };

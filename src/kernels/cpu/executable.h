@@ -22,6 +22,10 @@ enum { RF_REGISTER_BYTES = RF_TILE * 8 };
 typedef struct {
     int reg;
     bool invariant; /* the same in every tile, so computed once */
+    /* Of a search for the row numbers, of a lookup at its answers, or of a test whether that gives
+     * the row numbers: the slot of the table that is searched (repeats.h). Otherwise -1. */
+    int ends;
+    bool is_implied; /* only such instructions read it, and they need it only in a thinned tile */
     rf_loop *loop;
     const int32_t *offsets; /* its access over a whole tile, where tiles are whole rows */
 } rf_cpu_instruction;
@@ -89,4 +93,5 @@ int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows);
 void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state);
 void rf_cpu_scan_apply(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state);
 void rf_cpu_row_scan(rf_executable *exe, const rf_launch *launch);
+void rf_cpu_correlate(rf_executable *exe, const rf_launch *launch);
 #endif

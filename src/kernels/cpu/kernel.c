@@ -2,12 +2,14 @@
  */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/filter_rows.h"
 #include "kernels/cpu/prefetch.h"
+#include "kernels/cpu/repeats.h"
 #include "kernels/math/fault.h"
 
 #include <stdalign.h>
 
-enum { LONG_RUN = 64 };
+enum { LONG_RUN = 64, REMEMBERED = 8 };
 /* A filter that keeps fewer rows than this leaves most lines of its other inputs unread. */
 enum { PREFETCHES_ONE_IN = 16 };
 
@@ -33,6 +35,7 @@ typedef struct {
     int n;
     bool thinned; /* its n rows are those listed in `offsets` */
     int64_t kept;
+    int64_t last_answers[REMEMBERED]; /* of the repeats, by instruction */
     rf_prefetcher prefetcher;
     alignas(64) uint64_t row_lanes[RF_MOST_EMITS][RF_ROW_LANES];
     int32_t offsets[RF_TILE + RF_SPARE_PLACES];
@@ -99,11 +102,31 @@ static void check(const tile *t, const rf_instruction *instruction) {
                   (uint32_t)(t->first + (failed - ok)), detail.bits);
 }
 
+static void repeat(tile *t, int index, int ends, void *out) {
+    const rf_repeat_loops *loops = RF_ISA_PICK(rf_repeat_loops_for);
+    const rf_instruction *all = t->run->step->kernel.instructions.at, *instruction = &all[index];
+    const rf_span *tables = t->run->exe->bindings.tables;
+    int size = rf_size_class(instruction->dtype);
+    int64_t *last = &t->last_answers[index % REMEMBERED];
+    rf_consecutive r = {tables[ends], t->run->launch->first_row + t->row, *last, t->n,
+                        RF_REGISTER_BYTES >> size};
+    if (instruction->code == RF_DO_SEARCH)
+        *last = loops->search(out, r);
+    else if (instruction->code == RF_DO_OP)
+        *last = loops->match(out, tables[all[instruction->args[0]].slot], r);
+    else
+        *last = loops->look_up[size](out, tables[instruction->slot], r);
+}
+
 static const void *execute(tile *t, int index) {
     const rf_executable *exe = t->run->exe;
     const rf_instruction *instruction = &t->run->step->kernel.instructions.at[index];
     const rf_cpu_instruction *made = &t->run->kernel->instructions[index];
     void *out = exe->workers[t->worker].area + (int64_t)made->reg * RF_REGISTER_BYTES;
+    if (!t->thinned && (made->is_implied || made->ends >= 0)) {
+        if (!made->is_implied) repeat(t, index, made->ends, out);
+        return out;
+    }
     const void *args[3] = {0};
     for (int i = 0; i < instruction->arg_count; i++) args[i] = t->values[instruction->args[i]];
     int size = rf_size_class(instruction->dtype), slot = instruction->slot;
@@ -122,6 +145,7 @@ static const void *execute(tile *t, int index) {
         exe->loops->lookup[size](out, tables[slot].data, tables[slot].count, args[0], t->n);
         break;
     case RF_DO_SEARCH:
+        if (t->run->kernel->instructions[instruction->args[1]].invariant) args[1] = NULL;
         exe->loops->search[instruction->op_type](out, tables[slot].data, tables[slot].count,
                                                  args[0], args[1], t->n);
         break;
@@ -156,6 +180,22 @@ static void reduce_rows(tile *t, const rf_emit *emit, uint64_t *lanes) {
     t->run->exe->loops->fold(&folding, t->values[emit->value], t->first, t->n);
 }
 
+/* The elements at ascending places. Stretches with no gap are copied whole. */
+static void pack(const rf_tile_loops *loops, int size, char *packed, const char *values,
+                 const int32_t *places, int count) {
+    int done = 0;
+    for (int at = 0, end; at + LONG_RUN <= count; at = RF_MAX(end, at + LONG_RUN)) {
+        for (end = at; end + LONG_RUN <= count &&
+                       places[end + LONG_RUN - 1] - places[at] == end + LONG_RUN - 1 - at;)
+            end += LONG_RUN;
+        if (end == at) continue;
+        loops->gather[size](packed + (done << size), values, places + done, at - done);
+        memcpy(packed + (at << size), values + (places[at] << size), (size_t)(end - at) << size);
+        done = end;
+    }
+    loops->gather[size](packed + (done << size), values, places + done, count - done);
+}
+
 /* Where few rows are kept, picking out their operands costs less than computing the others. */
 static void compact(tile *t, int64_t chunk_first) {
     const rf_kernel *source = &t->run->step->kernel;
@@ -163,7 +203,9 @@ static void compact(tile *t, int64_t chunk_first) {
     bool defers = t->run->kernel->defers;
     int all = t->n, deferred = defers ? source->mask + 1 : source->instructions.count;
     evaluate(t, 0, deferred, false);
-    int count = loops->true_places(t->offsets, t->values[source->mask], all);
+    const uint8_t *mask = t->values[source->mask];
+    bool is_uniform = !memcmp(mask, mask + 1, (size_t)all - 1);
+    int count = is_uniform ? all * mask[0] : loops->true_places(t->offsets, mask, all);
     if (!count) return;
     t->thinned = defers && 2 * count < all;
     if (t->thinned) t->n = count;
@@ -175,7 +217,7 @@ static void compact(tile *t, int64_t chunk_first) {
         if (count == all || (t->thinned && value >= deferred))
             memcpy(packed, t->values[value], (size_t)count << size);
         else
-            loops->gather[size](packed, t->values[value], t->offsets, count);
+            pack(loops, size, packed, t->values[value], t->offsets, count);
     }
     t->kept += count;
     t->thinned = false;
@@ -233,6 +275,7 @@ static void run_chunk(void *context, int64_t chunk, int worker) {
     t.first = t.row = t.kept = 0;
     t.n = run->kernel->tile;
     t.thinned = false;
+    memset(t.last_answers, 0, sizeof t.last_answers);
     t.prefetcher = run->prefetcher;
     if (self->prepared_step != run->launch->step)
         evaluate(&t, 0, run->step->kernel.instructions.count, true);
@@ -294,6 +337,10 @@ static void choose_prefetched(running *run) {
 
 void rf_cpu_run_kernel(rf_executable *exe, const rf_launch *launch, int64_t *kept) {
     const rf_step *step = &exe->program->steps.at[launch->step];
+    if (rf_cpu_only_filters_rows(step)) {
+        *kept = rf_cpu_filter_rows(exe, launch);
+        return;
+    }
     running run = {exe, launch, step, &exe->kernels[launch->step],
                    .elements = launch->rows * step->width};
     choose_prefetched(&run);

@@ -1,5 +1,6 @@
 /* Chooses tiles, assigns registers, and divides the workspace. */
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/products.h"
 #include "kernels/scan_layout.h"
 
 enum {
@@ -10,6 +11,14 @@ enum {
     MOST_TILES_IN_A_COLUMN_CHUNK = 4,
     CACHE_LINE = 64,
 };
+
+static void count_from(int32_t *out, int32_t start, int32_t stride, int n) {
+    typedef uint32_t four __attribute__((vector_size(16), aligned(4), may_alias));
+    int i = 0;
+    four next = (four){0, 1, 2, 3} * (uint32_t)stride + (uint32_t)start;
+    for (; i + 4 <= n; i += 4, next += 4 * (uint32_t)stride) *(four *)(out + i) = next;
+    for (; i < n; i++) out[i] = start + i * stride;
+}
 
 void rf_cpu_offsets(const rf_step *step, const rf_access *access, int64_t first, int n,
                     int32_t *offsets) {
@@ -24,7 +33,7 @@ void rf_cpu_offsets(const rf_step *step, const rf_access *access, int64_t first,
     for (int done = 0; done < n;) {
         int count = last ? (int)RF_MIN(n - done, kernel->dim[last] - index[last]) : n;
         int32_t start = (int32_t)offset, stride = (int32_t)access->stride[last];
-        for (int i = 0; i < count; i++) offsets[done + i] = start + i * stride;
+        count_from(offsets + done, start, stride, count);
         done += count;
         index[last] += count;
         offset += count * access->stride[last];
@@ -109,6 +118,40 @@ static bool can_defer(const rf_step *step, const rf_cpu_kernel *kernel) {
     return true;
 }
 
+static bool is_row_number(const rf_step *step, int index) {
+    const rf_instruction *x = &step->kernel.instructions.at[index];
+    return step->width == 1 && x->code == RF_DO_INDEX && x->slot &&
+           rf_access_is_dense(&step->kernel, &x->access);
+}
+
+static int ends_of(const rf_step *step, const rf_cpu_kernel *kernel, int index) {
+    const rf_instruction *all = step->kernel.instructions.at, *own = &all[index];
+    const int *args = own->args;
+    bool matches = own->code == RF_DO_OP && own->op == RF_OP_EQ &&
+                   all[args[0]].code == RF_DO_LOOKUP && is_row_number(step, args[1]);
+    if (matches || (own->code == RF_DO_LOOKUP && all[args[0]].code == RF_DO_SEARCH))
+        return kernel->instructions[args[0]].ends;
+    bool searches = own->code == RF_DO_SEARCH && is_row_number(step, args[0]) &&
+                    kernel->instructions[args[1]].invariant;
+    return searches ? own->slot : -1;
+}
+
+static void find_repeats(const rf_step *step, rf_cpu_kernel *kernel) {
+    const rf_kernel *source = &step->kernel;
+    rf_cpu_instruction *made = kernel->instructions;
+    for (int i = 0; i < source->instructions.count; i++) {
+        made[i].ends = ends_of(step, kernel, i);
+        made[i].is_implied = i != source->mask && (made[i].ends >= 0 || is_row_number(step, i));
+    }
+    for (int i = 0; i < source->instructions.count; i++)
+        for (int a = 0; made[i].ends < 0 && a < source->instructions.at[i].arg_count; a++)
+            made[source->instructions.at[i].args[a]].is_implied = false;
+    for (int i = 0; i < source->emits.count; i++) {
+        made[source->emits.at[i].value].is_implied = false;
+        if (source->emits.at[i].key >= 0) made[source->emits.at[i].key].is_implied = false;
+    }
+}
+
 static bool sums_wide_columns(const rf_program *program, const rf_step *step) {
     for (int i = 0; step->width > MOST_PRIVATE_LANES && i < step->kernel.emits.count; i++) {
         const rf_emit *emit = &step->kernel.emits.at[i];
@@ -160,6 +203,7 @@ static int prepare_kernel(rf_executable *exe, const rf_step *step, rf_cpu_kernel
     }
     int registers = assign_registers(&exe->arena, source, kernel);
     kernel->defers = can_defer(step, kernel);
+    find_repeats(step, kernel);
     return registers;
 }
 
@@ -191,6 +235,8 @@ static void lay_out(void *context) {
         const rf_step *step = &program->steps.at[s];
         int64_t rows = rf_step_most_rows(program, step, exe->bindings.capacity), common = 0;
         if (step->kind == RF_STEP_SCAN) common = rf_cpu_scan_bytes(step, rows);
+        if (step->kind == RF_STEP_PRODUCT)
+            common = rf_multiplier_of(step)->bytes(step, rows, rf_pool_threads(exe->pool));
         if (step->kind == RF_STEP_KERNEL) {
             int needed = prepare_kernel(exe, step, &exe->kernels[s]);
             registers = RF_MAX(registers, needed);

@@ -2,8 +2,7 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/executable.h"
 #include "kernels/cpu/reorder.h"
-
-#include <string.h>
+#include "kernels/cpu/row_copy.h"
 
 enum { CHUNK_BYTES = 256 << 10, LINE_BYTES = 64, ROWS_AHEAD = 24, MOST_FETCHED_BYTES = 256 };
 
@@ -19,18 +18,18 @@ RF_INLINE void move_range(rf_row_move move, int64_t first, int64_t end, int64_t 
         const char *later =
             scattered + rf_moved_row(&move, RF_MIN(i + ROWS_AHEAD, end - 1)) * bytes;
         for (int64_t at = 0; at < fetched; at += LINE_BYTES) __builtin_prefetch(later + at);
-        if (bytes > 8) __builtin_prefetch(later + fetched - 1);
+        if (bytes > 8 || bytes & (bytes - 1)) __builtin_prefetch(later + fetched - 1);
         int64_t j = rf_moved_row(&move, i);
-        memcpy(to + (move.scatters ? j : i) * bytes, from + (move.scatters ? i : j) * bytes,
-               (size_t)bytes);
+        rf_copy_row(to + (move.scatters ? j : i) * bytes, from + (move.scatters ? i : j) * bytes,
+                    bytes);
     }
 }
 
 RF_INLINE void gather_cached(rf_row_move move, int64_t bytes) {
     const uint32_t *order = move.order;
     for (int64_t i = 0; i < move.count; i++)
-        memcpy((char *)move.to + i * bytes,
-               (const char *)move.from + (order[i] - move.base) * bytes, (size_t)bytes);
+        rf_copy_row((char *)move.to + i * bytes,
+                    (const char *)move.from + (order[i] - move.base) * bytes, bytes);
 }
 
 /* A constant width makes the copy a few instructions. */
@@ -46,8 +45,14 @@ RF_INLINE void gather_cached(rf_row_move move, int64_t bytes) {
     default: call(__VA_ARGS__, bytes);                                                             \
     }
 
-void rf_cpu_gather_cached_rows(const rf_row_move *move) {
-    WITH_KNOWN_WIDTH(move->row_bytes, gather_cached, *move)
+void rf_cpu_gather_cached_rows(const rf_row_move *move){
+    WITH_KNOWN_WIDTH(move->row_bytes, gather_cached, *move)}
+
+/* The commonest move: from a table, at an index that a kernel has computed. */
+RF_INLINE void pick_range(rf_row_move move, int64_t first, int64_t end, int64_t bytes) {
+    move.index_bytes = 8;
+    move.scatters = false;
+    move_range(move, first, end, bytes);
 }
 
 static void move_chunk(void *context, int64_t chunk, int worker) {
@@ -56,6 +61,10 @@ static void move_chunk(void *context, int64_t chunk, int worker) {
     int64_t first = chunk * chunk_rows(move), end = RF_MIN(first + chunk_rows(move), move->count);
     if (!move->index_bytes) { /* apart, so that the loops below need not ask */
         move_range(*move, first, end, move->row_bytes);
+        return;
+    }
+    if (move->index_bytes == 8 && !move->scatters) {
+        WITH_KNOWN_WIDTH(move->row_bytes, pick_range, *move, first, end)
         return;
     }
     WITH_KNOWN_WIDTH(move->row_bytes, move_range, *move, first, end)

@@ -1,6 +1,9 @@
 #include "kernels/cpu/row_select.h"
 
+#include "graph/text.h"
+#include "kernels/cpu/text.h"
 #include "kernels/math/row_select.h"
+#include "kernels/math/xxh64.h"
 
 enum { CHUNK_KEYS = 1 << 14, RANKED_RUN = 64 };
 
@@ -11,7 +14,8 @@ struct selecting {
     const int64_t *ranks;
     void *out;
     line_function *on_line;
-    uint32_t length;                       /* of a line */
+    uint32_t length; /* of a line */
+    int64_t line_bytes;
     int64_t lines, lines_in_chunk, wanted; /* results from each line */
 };
 
@@ -66,6 +70,15 @@ struct selecting {
             ((rf_##t *)s->out)[i] = values[(uint64_t)s->ranks[i] < s->length ? s->ranks[i] : 0];   \
     }
 
+#define DEFINE_HASH(name)                                                                          \
+    static void name(const selecting *s, int64_t line) {                                           \
+        const uint8_t *bytes = (const uint8_t *)s->keys + line * s->line_bytes;                    \
+        ((uint64_t *)s->out)[line] =                                                               \
+            rf_##name(bytes, (uint64_t)s->line_bytes, (uint64_t)s->ranks[line]);                   \
+    }
+
+DEFINE_HASH(xxh64)
+DEFINE_HASH(xxh64_unpadded)
 DEFINE_SELECT(u32)
 DEFINE_SELECT(u64)
 DEFINE_ORDER(u32)
@@ -80,6 +93,9 @@ static line_function *const line_functions[][9] = {
     [RF_LINE_SELECT] = {[4] = select_u32, [8] = select_u64},
     [RF_LINE_ORDER] = {[4] = order_u32, [8] = order_u64},
     [RF_LINE_TAKE] = {[1] = take_u8, [2] = take_u16, [4] = take_u32, [8] = take_u64},
+    [RF_LINE_HASH] = {[1] = xxh64, [2] = xxh64, [4] = xxh64, [8] = xxh64},
+    [RF_LINE_HASH_UNPADDED] =
+        {[1] = xxh64_unpadded, [2] = xxh64_unpadded, [4] = xxh64_unpadded, [8] = xxh64_unpadded},
 };
 
 static void select_chunk(void *context, int64_t chunk, int worker) {
@@ -91,16 +107,26 @@ static void select_chunk(void *context, int64_t chunk, int worker) {
 
 static void run(rf_executable *exe, const rf_launch *launch) {
     const rf_step *step = &exe->program->steps.at[launch->step];
+    if (rf_node_is_text(step->scan)) {
+        rf_cpu_text(exe, launch);
+        return;
+    }
     const rf_node *keys = step->scan->args[0];
     rf_line_op op = step->scan->line_op;
+    if (op == RF_LINE_CORRELATE) {
+        rf_cpu_correlate(exe, launch);
+        return;
+    }
     selecting s = {.keys = launch->columns[step->in],
                    .ranks = launch->columns[step->ranks],
                    .out = launch->columns[step->out],
                    .on_line = line_functions[op][rf_dtype_size(keys->dtype)],
                    .length = (uint32_t)keys->shape.dim[2],
+                   .line_bytes = keys->shape.dim[2] * rf_dtype_size(keys->dtype),
                    .lines = launch->rows * keys->shape.dim[1],
                    .wanted = step->scan->shape.dim[2]};
-    s.lines_in_chunk = rf_ceil_div(CHUNK_KEYS, s.wanted * (op == RF_LINE_SELECT ? s.length : 1));
+    bool reads_whole_line = op != RF_LINE_ORDER && op != RF_LINE_TAKE; /* for each result */
+    s.lines_in_chunk = rf_ceil_div(CHUNK_KEYS, s.wanted * (reads_whole_line ? s.length : 1));
     rf_pool_for(exe->pool, rf_ceil_div(s.lines, s.lines_in_chunk), select_chunk, &s);
 }
 

@@ -1,6 +1,8 @@
 /* Scans: along axis 0 in runs (math/scan_run.h), and along a later axis line by line. */
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/hash_scan.h"
 #include "kernels/cpu/scan_loops.h"
+#include "kernels/cpu/window_loops.h"
 #include "kernels/math/within_row.h"
 #include "kernels/scan_layout.h"
 
@@ -16,11 +18,29 @@ typedef struct {
 } scanning;
 
 static int64_t run_rows(const rf_step *step) {
-    return RF_MAX(CHUNK_ELEMENTS / step->width, FEWEST_RUN_ROWS);
+    int64_t rows = RF_MAX(CHUNK_ELEMENTS / step->width, FEWEST_RUN_ROWS);
+    return rf_scan_kind_of(step).rolls ? RF_MIN(rows, RF_LONGEST_ROLLING_RUN) : rows;
 }
 
 int64_t rf_cpu_scan_bytes(const rf_step *step, int64_t rows) {
     return rf_ceil_div(rows, run_rows(step)) * rf_scan_row_words(step) * 8;
+}
+
+static void roll(const scanning *s, rf_run_extent run, const uint64_t *start, uint64_t *state) {
+    const rf_window_loops *loops = RF_ISA_PICK(rf_window_loops_for);
+    const rf_step *step = s->step;
+    void *const *columns = s->launch->columns;
+    rf_rolling r = {rf_scan_kind_of(step),
+                    columns[step->in],
+                    columns[step->ranks],
+                    step->resets < 0 ? NULL : columns[step->resets],
+                    columns[step->out],
+                    rf_rolling_constant(step, RF_ROLLING_LEAST),
+                    rf_rolling_constant(step, RF_ROLLING_DDOF)};
+    if (start)
+        loops->run(&r, run, start, state);
+    else
+        loops->total(&r, run, state);
 }
 
 static void scan_chunk(void *context, int64_t chunk, int worker) {
@@ -39,7 +59,9 @@ static void scan_chunk(void *context, int64_t chunk, int worker) {
                              (uint32_t)RF_MIN(s->run_rows, s->launch->rows - row),
                              resets ? resets + row : NULL};
         uint64_t *state = (uint64_t *)s->exe->common + i * words;
-        if (s->start)
+        if (kind.rolls)
+            roll(s, run, s->start ? s->start + column * words : NULL, state);
+        else if (s->start)
             loops->run(kind, in, s->launch->columns[s->step->out], run, s->start + column * words,
                        state, fault);
         else
@@ -57,6 +79,10 @@ static void over_runs(rf_executable *exe, const rf_launch *launch, const uint64_
 
 void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state) {
     const rf_step *step = &exe->program->steps.at[launch->step];
+    if (rf_step_hashes(step)) {
+        rf_cpu_hash_total(exe, launch, state);
+        return;
+    }
     rf_scan_kind kind = rf_scan_kind_of(step);
     int64_t row_words = rf_scan_row_words(step);
     over_runs(exe, launch, NULL);
@@ -74,6 +100,10 @@ void rf_cpu_scan_total(rf_executable *exe, const rf_launch *launch, const rf_sca
 
 void rf_cpu_scan_apply(rf_executable *exe, const rf_launch *launch, const rf_scan_state *state) {
     const rf_step *step = &exe->program->steps.at[launch->step];
+    if (rf_step_hashes(step)) {
+        rf_cpu_hash_apply(exe, launch, state);
+        return;
+    }
     rf_scan_kind kind = rf_scan_kind_of(step);
     int64_t row_words = rf_scan_row_words(step);
     for (int64_t at = 0; at < row_words; at += rf_scan_words(kind))

@@ -69,11 +69,14 @@ static bool scan_in_float64(const float *x, float *out, int n, const uint64_t *b
             call((rf_scan_kind){.in = RF_I64, .out = RF_I64}, __VA_ARGS__);                        \
         else if (plain && kind.in == RF_BOOL && kind.out == RF_I64)                                \
             call((rf_scan_kind){.in = RF_BOOL, .out = RF_I64}, __VA_ARGS__);                       \
+        else if (kind.combine == RF_COMBINE_MAX && kind.resets)                                    \
+            call((rf_scan_kind){RF_U64, RF_U64, RF_COMBINE_MAX, .resets = true}, __VA_ARGS__);     \
         else if (!kind.resets)                                                                     \
-            call((rf_scan_kind){kind.in, kind.out, kind.combine, kind.exclusive, false},           \
+            call((rf_scan_kind){kind.in, kind.out, kind.combine, .exclusive = kind.exclusive},     \
                  __VA_ARGS__);                                                                     \
         else                                                                                       \
-            call(kind, __VA_ARGS__);                                                               \
+            call((rf_scan_kind){kind.in, kind.out, kind.combine, kind.exclusive, .resets = true},  \
+                 __VA_ARGS__);                                                                     \
     } while (0)
 
 static void scan_total(rf_scan_kind kind, const void *in, rf_run_extent run, uint64_t *state) {

@@ -2,6 +2,7 @@
  * span, so shared bits cost nothing. All threads split what is large; then each takes buckets that
  * fit in its cache, splits them to about a key a bin, and finishes by insertion. */
 #include "kernels/cpu/executable.h"
+#include "kernels/cpu/near_sort.h"
 #include "kernels/cpu/reorder.h"
 
 #include <string.h>
@@ -248,6 +249,43 @@ static void sort_together(const sorter *by, bucket whole) {
     }
 }
 
+typedef struct {
+    const rf_sorting *sorting;
+    int parts, reach, reaches[MOST_PARTS];
+} near_sorting;
+
+static void measure_reach(void *context, int64_t part, int worker) {
+    (void)worker;
+    near_sorting *s = context;
+    int64_t n = s->sorting->count;
+    s->reaches[part] = RF_ISA_PICK(rf_near_sorter_for)
+                           ->reach(s->sorting, n * part / s->parts, n * (part + 1) / s->parts);
+}
+
+static void place_near(void *context, int64_t part, int worker) {
+    (void)worker;
+    const near_sorting *s = context;
+    int64_t n = s->sorting->count;
+    RF_ISA_PICK(rf_near_sorter_for)
+        ->place(s->sorting, n * part / s->parts, n * (part + 1) / s->parts, s->reach);
+}
+
+/* Whether the keys were so nearly in order that this has sorted them. */
+static bool sorts_near(rf_pool *pool, const rf_sorting *sorting) {
+    enum { TRIED_ALONE = 256 };
+    if (sorting->key_bytes != 8 ||
+        RF_ISA_PICK(rf_near_sorter_for)->reach(sorting, 0, RF_MIN(sorting->count, TRIED_ALONE)) < 0)
+        return false;
+    near_sorting s = {sorting, .parts = part_count(pool, sorting->count)};
+    rf_pool_for(pool, s.parts, measure_reach, &s);
+    for (int part = 0; part < s.parts; part++) {
+        if (s.reaches[part] < 0) return false;
+        s.reach = RF_MAX(s.reach, s.reaches[part]);
+    }
+    rf_pool_for(pool, s.parts, place_near, &s);
+    return true;
+}
+
 static int64_t cached_keys(const rf_pool *pool, int64_t count) {
     return RF_MIN(count / 16 / rf_pool_threads(pool), CACHED_KEYS);
 }
@@ -263,7 +301,7 @@ int64_t rf_cpu_sort_bytes(const rf_device *dev, int64_t count, int key_bytes) {
 }
 
 rf_status rf_cpu_sort(rf_device *dev, const rf_sorting *sorting, rf_error *err) {
-    if (!sorting->count) return err->status;
+    if (!sorting->count || sorts_near(dev->pool, sorting)) return err->status;
     int64_t spare = spare_pairs(dev->pool, sorting->count);
     uint32_t n = (uint32_t)sorting->count, threads = (uint32_t)rf_pool_threads(dev->pool);
     char *keys = sorting->workspace;

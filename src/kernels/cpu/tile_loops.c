@@ -57,10 +57,27 @@ DEFINE_MOVES(bits64)
 #define BY_SIZE(name)                                                                              \
     { name##_bits8, name##_bits16, name##_bits32, name##_bits64 }
 
+/* Without guesses, the tile's extremes bound all the answers, closely if x is nearly sorted. Then
+ * all the searches take each step together, so that their loads overlap. */
 #define DEFINE_SEARCH(T)                                                                           \
+    static void search_together_##T(int64_t *restrict out, const rf_##T *table, int64_t size,      \
+                                    const rf_##T *x, int n) {                                      \
+        rf_##T least = x[0], most = x[0];                                                          \
+        for (int i = 0; i < n; i++) {                                                              \
+            least = x[i] < least ? x[i] : least;                                                   \
+            most = x[i] > most ? x[i] : most;                                                      \
+        }                                                                                          \
+        int64_t first = rf_search_##T(table, size, least, 0);                                      \
+        int64_t last = least <= most ? rf_search_##T(table, size, most, 0) : size;                 \
+        for (int i = 0; i < n; i++) out[i] = least <= x[i] ? first : 0;                            \
+        for (int64_t left = last - first + 1; left > 1; left -= left / 2)                          \
+            for (int64_t i = 0, half = left / 2; i < n; i++)                                       \
+                out[i] += half & -(int64_t)(table[out[i] + half - 1] <= x[i]);                     \
+    }                                                                                              \
     static void search_##T(int64_t *restrict out, const void *table, int64_t size, const void *x,  \
                            const int64_t *guess, int n) {                                          \
-        for (int i = 0; i < n; i++)                                                                \
+        if (!guess) search_together_##T(out, table, size, x, n);                                   \
+        for (int i = 0; guess && i < n; i++)                                                       \
             out[i] = rf_search_##T(table, size, ((const rf_##T *)x)[i], guess[i]);                 \
     }
 DEFINE_SEARCH(f32)
@@ -117,143 +134,6 @@ static int count_true(const uint8_t *mask, int n) {
 
 static void or_masks(uint8_t *restrict any, const uint8_t *restrict other, int n) {
     for (int i = 0; i < n; i++) any[i] |= other[i];
-}
-
-static bool add_floats(uint64_t *restrict sums, const double *restrict x, double *restrict rest,
-                       int n) {
-    uint64_t any = 0;
-    for (int i = 0; i < n; i++) {
-        double old = rf_f64_of_bits(sums[i]), term = x[i], error,
-               sum = rf_two_sum(old, term, &error);
-        /* As a choice, this would become a masked store, which is slow on some processors. */
-        sums[i] ^= (sums[i] ^ rf_bits_of_f64(sum)) & (0 - (uint64_t)(error == error));
-        rest[i] = error == error ? error : term;
-        any |= rf_bits_of_f64(error);
-    }
-    return any << 1;
-}
-
-static bool split_squares(double *restrict high, double *restrict low, const double *restrict x,
-                          int n) {
-    int64_t extreme = 0;
-    for (int i = 0; i < n; i++) {
-        double size = rf_fabs(x[i]);
-        double tame = ((size >= 0x1p-480) & (size <= 0x1p500)) ? size : 0;
-        high[i] = tame * tame;
-        low[i] = rf_fma(tame, tame, -high[i]);
-        extreme |= tame != size;
-    }
-    return extreme;
-}
-
-RF_INLINE uint64_t term_at(rf_accumulator kind, const void *terms, int i) {
-    return kind == RF_ACC_COUNT ? ((const uint8_t *)terms)[i] : ((const bits64 *)terms)[i];
-}
-
-RF_INLINE void add_each_integer(rf_accumulator kind, uint64_t *restrict words, int64_t stride,
-                                const void *terms, int n) {
-#pragma omp simd
-    for (int i = 0; i < n; i++) {
-        uint64_t term = term_at(kind, terms, i);
-        if (rf_register_sum_words(kind) == 1) {
-            words[i] = rf_word_combine(rf_acc_combine(kind), words[i], term);
-            continue;
-        }
-        uint64_t low = kind == RF_ACC_UNSIGNED_SQUARE ? term * term : term;
-        words[i] += low & RF_LIMB_MASK;
-        words[stride + i] += kind == RF_ACC_SIGNED ? (uint64_t)((int64_t)low >> 32) : low >> 32;
-        if (kind != RF_ACC_UNSIGNED_SQUARE) continue;
-        words[2 * stride + i] += rf_mul_high(term, term) & RF_LIMB_MASK;
-        words[3 * stride + i] += rf_mul_high(term, term) >> 32;
-    }
-}
-
-/* Each kind gets a loop of its own, in which the compiler knows it. */
-#define KNOWN_KIND(known, call, ...)                                                               \
-    case known:                                                                                    \
-        call(known, __VA_ARGS__);                                                                  \
-        break
-#define INTEGER_KINDS(...)                                                                         \
-    KNOWN_KIND(RF_ACC_COUNT, __VA_ARGS__);                                                         \
-    KNOWN_KIND(RF_ACC_MAX, __VA_ARGS__);                                                           \
-    KNOWN_KIND(RF_ACC_SIGNED, __VA_ARGS__);                                                        \
-    KNOWN_KIND(RF_ACC_UNSIGNED, __VA_ARGS__);                                                      \
-    KNOWN_KIND(RF_ACC_UNSIGNED_SQUARE, __VA_ARGS__)
-
-static void add_integers(rf_accumulator kind, uint64_t *words, int64_t stride, const void *terms,
-                         int n) {
-    switch (kind) {
-        INTEGER_KINDS(add_each_integer, words, stride, terms, n);
-    default: break;
-    }
-}
-
-RF_INLINE void prefetch_cell(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
-                             int64_t key, uint64_t term) {
-    int limb = rf_acc_is_float(kind) ? rf_term_bit(kind, term) >> 5 : 0;
-    limb = RF_MIN(RF_MAX(limb, cells->first_limb), cells->first_limb + cells->limbs - 1);
-    uint64_t *word = rf_cell_limb(rf_cells_at(cells, copy, key), limb);
-    __builtin_prefetch(word, 1);
-    if (cells->limbs > 1) __builtin_prefetch(word + cells->count, 1);
-}
-
-/* Touches the word for rounding errors only if there is one, which for float32 is seldom. */
-RF_INLINE void add_to_own_register_sum(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
-                                       uint64_t *register_sums, int64_t key, uint64_t term) {
-    if (kind == RF_ACC_COUNT) {
-        uint8_t *count = (uint8_t *)register_sums + (key - cells->first);
-        if (__builtin_add_overflow(*count, (uint8_t)term, count))
-            rf_cells_add(kind, cells, copy, key, 1 << 8);
-        return;
-    }
-    uint64_t *words = register_sums + (key - cells->first);
-    if (rf_acc_is_float(kind) && kind != RF_ACC_FLOAT64_SQUARE) {
-        double error, sum = rf_two_sum(rf_f64_of_bits(*words), rf_f64_of_bits(term), &error);
-        if (error == 0) {
-            *words = rf_bits_of_f64(sum);
-            return;
-        }
-    }
-    rf_register_sum partial;
-    for (int w = 0; w < rf_register_sum_words(kind); w++) partial.word[w] = words[w * cells->count];
-    rf_register_sum_add(kind, &partial, term, rf_cells_at(cells, copy, key), true);
-    for (int w = 0; w < rf_register_sum_words(kind); w++) words[w * cells->count] = partial.word[w];
-}
-
-RF_INLINE void add_each_by_key(rf_accumulator kind, rf_cells cells, uint64_t *copy,
-                               uint64_t *register_sums, const void *terms, const int64_t *keys,
-                               int n) {
-    enum { AHEAD = 32, CACHED_CELLS = 32 << 10 };
-    int fetched = cells.count > CACHED_CELLS ? n - AHEAD : 0;
-    for (int i = 0; register_sums && i < n; i++) {
-        if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
-            __builtin_prefetch((char *)register_sums +
-                                   (keys[i + AHEAD] - cells.first) * (kind == RF_ACC_COUNT ? 1 : 8),
-                               1);
-        if (rf_cells_hold(&cells, keys[i]))
-            add_to_own_register_sum(kind, &cells, copy, register_sums, keys[i],
-                                    term_at(kind, terms, i));
-    }
-    rf_keyed_register_sum partial = {0};
-    for (int i = 0; !register_sums && i < n; i++) {
-        if (i < fetched && rf_cells_hold(&cells, keys[i + AHEAD]))
-            prefetch_cell(kind, &cells, copy, keys[i + AHEAD], term_at(kind, terms, i + AHEAD));
-        rf_keyed_register_sum_add(kind, &partial, &cells, copy, keys[i], term_at(kind, terms, i));
-    }
-    rf_keyed_register_sum_empty(kind, &partial, &cells, copy);
-}
-
-static void add_by_key(rf_accumulator kind, const rf_cells *cells, uint64_t *copy,
-                       uint64_t *register_sums, const void *terms, const int64_t *keys, int n) {
-    switch (kind) {
-        INTEGER_KINDS(add_each_by_key, *cells, copy, register_sums, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32, add_each_by_key, *cells, copy, register_sums, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT32_SQUARED, add_each_by_key, *cells, copy, register_sums, terms,
-                   keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64, add_each_by_key, *cells, copy, register_sums, terms, keys, n);
-        KNOWN_KIND(RF_ACC_FLOAT64_SQUARE, add_each_by_key, *cells, copy, register_sums, terms, keys,
-                   n);
-    }
 }
 
 RF_INLINE void combine_each(rf_combine combine, rf_dtype dtype, uint64_t *restrict into,
@@ -337,9 +217,6 @@ const rf_tile_loops RF_PER_ISA(rf_tile_loops_for) = {
     .true_places = true_places,
     .count_true = count_true,
     .or_masks = or_masks,
-    .add_integers = add_integers,
-    .add_floats = add_floats,
-    .split_squares = split_squares,
-    .add_by_key = add_by_key,
+    .sums = &RF_PER_ISA(rf_sum_loops_for),
     .fold = fold,
 };

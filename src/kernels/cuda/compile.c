@@ -156,7 +156,8 @@ rf_status rf_cuda_compile_afresh(const char *source, int architecture, char **im
              target_for(architecture));
     /* Without contraction, and with NVRTC's defaults of IEEE division and subnormals, the bits are
      * the CPU's. */
-    const char *const options[] = {target, "--std=c++17", "--fmad=false", "--disable-warnings"};
+    const char *const options[] = {target, "--std=c++17", "--fmad=false", "--device-int128",
+                                   "--disable-warnings"};
     nvrtcProgram program = NULL;
     nvrtcResult result = api.nvrtcCreateProgram(&program, source, "pass.cu", 0, NULL, NULL);
     if (!result)

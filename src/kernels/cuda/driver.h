@@ -73,7 +73,7 @@ struct rf_device {
     rf_cuda_tuning tuning;             /* with this GPU's limits */
     uint64_t *kept; /* host memory for a kernel's answer, such as a compaction's count */
     struct rf_cuda_reordering *reordering; /* reorder.c's kernels, or NULL */
-    rf_cuda_module cell_modules[RF_CELL_MODULES];
+    rf_cuda_module cell_modules[RF_CELL_MODULES], key_index;
     rf_step_cache steps;
     rf_pool *pool;
     int workers;

@@ -1,6 +1,8 @@
 /* A program's kernels on a GPU: loading and launching them. */
+#include "graph/text.h"
 #include "kernels/cuda/device/arguments.h"
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/products.h"
 #include "kernels/cuda/reorder.h"
 #include "kernels/cuda/source.h"
 #include "kernels/scan_layout.h"
@@ -24,7 +26,8 @@ typedef struct {
     int64_t first_bin[RF_MOST_EMITS];
 } loaded_unit;
 
-/* The workspace holds the look-back's posts, and then the states of a scan's runs. */
+/* The workspace holds the look-back's posts, and then the states of a scan's runs or a product's
+ * scales. */
 struct rf_executable {
     rf_device *dev;
     const rf_program *program;
@@ -47,7 +50,9 @@ static workspace_words measure(const rf_device *dev, const rf_program *program, 
         if (g.form == RF_FORM_COMPACT || g.form == RF_FORM_CHAINED_SCAN)
             most.tiles =
                 RF_MAX(most.tiles, 2 * rf_ceil_div(rows * step->width, rf_tile_elements(&g)));
-        if (step->kind == RF_STEP_SCAN)
+        if (step->kind == RF_STEP_PRODUCT)
+            most.states = RF_MAX(most.states, rf_product_workspace_words(step, rows));
+        if (step->kind == RF_STEP_SCAN && !rf_step_hashes(step))
             most.states = RF_MAX(most.states, rf_ceil_div(rows, g.run_rows) *
                                                   (rf_scan_row_words(step) + (step->resets >= 0)));
     }
@@ -80,11 +85,16 @@ static void place_bins(const rf_executable *exe, const rf_kernel *kernel, loaded
     loaded->shared_bytes = (int)bins * (int)sizeof(uint32_t);
 }
 
+/* How many of those in an rf_step_module it has. */
+static int kernels_of(const rf_step *step) {
+    return step->kind != RF_STEP_SCAN ? 1 : rf_step_hashes(step) ? 2 : 4;
+}
+
 static CUresult load_unit(rf_executable *exe, int index) {
     loaded_unit *loaded = &exe->units[index];
     const rf_step *step = &exe->program->steps.at[index];
     CUresult result = rf_step_cache_acquire(&exe->dev->steps, loaded->source, loaded->image,
-                                            step->kind == RF_STEP_SCAN, &loaded->kernels);
+                                            kernels_of(step), &loaded->kernels);
     loaded->geometry = rf_geometry_of(exe->program, step, &exe->dev->tuning);
     if (step->kind != RF_STEP_KERNEL || result) return result;
     place_bins(exe, &step->kernel, loaded);
@@ -274,19 +284,34 @@ static rf_scan_arguments scan_arguments(rf_executable *exe, const rf_launch *lau
                                .rows = (uint32_t)launch->rows,
                                .epoch = next_epoch(exe, err),
                                .rank = state->rank,
-                               .ranks = state->ranks};
+                               .ranks = state->ranks,
+                               .leaving = step->ranks < 0 ? NULL : launch->columns[step->ranks],
+                               .least = rf_rolling_constant(step, RF_ROLLING_LEAST),
+                               .ddof = rf_rolling_constant(step, RF_ROLLING_DDOF)};
 }
 
 static rf_status run_row_select(rf_executable *exe, const rf_launch *launch, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
     const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
-    int64_t targets = launch->rows * step->width;
+    int64_t targets =
+        launch->rows * (rf_node_is_text(step->scan) ? step->scan->shape.dim[1] : step->width);
     rf_select_arguments a = {launch->columns[step->in], launch->columns[step->ranks],
-                             launch->columns[step->out], (uint32_t)targets};
+                             launch->columns[step->out], (uint32_t)targets,
+                             step->resets < 0 ? NULL : launch->columns[step->resets]};
     return rf_cuda_launch(exe->dev, loaded->kernels->main,
                           rf_ceil_div(targets * g->selecting_lanes, g->threads), g->threads, 0, &a,
                           err);
+}
+
+static rf_status run_product(rf_executable *exe, const rf_launch *launch, rf_error *err) {
+    rf_product_launch all[RF_MOST_PRODUCT_LAUNCHES];
+    int count = rf_product_launches(&exe->program->steps.at[launch->step], &exe->bindings, launch,
+                                    exe->states, exe->dev->multiprocessors, all);
+    for (int i = 0; i < count && err->status == RF_OK; i++)
+        rf_cuda_launch(exe->dev, exe->units[launch->step].kernels->main, all[i].blocks,
+                       RF_PRODUCT_THREADS, 0, &all[i].arguments, err);
+    return err->status;
 }
 
 rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept, rf_error *err) {
@@ -295,6 +320,7 @@ rf_status rf_cuda_run(rf_executable *exe, const rf_launch *launch, int64_t *kept
     *kept = 0;
     if (!launch->rows) return err->status;
     if (step->kind == RF_STEP_KERNEL) return run_fused(exe, launch, kept, err);
+    if (step->kind == RF_STEP_PRODUCT) return run_product(exe, launch, err);
     if (step->kind == RF_STEP_ROW_SELECT) return run_row_select(exe, launch, err);
     rf_scan_arguments a = scan_arguments(exe, launch, &(rf_scan_state){0}, err);
     a.rows = (uint32_t)(launch->rows * step->width / step->scan->shape.dim[step->scan->axis]);
@@ -311,11 +337,22 @@ static bool needs_totals(const rf_geometry *g, const rf_scan_state *state) {
     return g->form != RF_FORM_CHAINED_SCAN || state->ranks > 1;
 }
 
+static rf_hash_arguments hash_arguments(const rf_step *step, const rf_launch *launch,
+                                        const rf_scan_state *state) {
+    return (rf_hash_arguments){rf_hash_batch_of(step, launch->columns, launch->rows),
+                               (const rf_hash_state *)state->start, (rf_hash_state *)state->total};
+}
+
 rf_status rf_cuda_scan_total(rf_executable *exe, const rf_launch *launch,
                              const rf_scan_state *state, rf_error *err) {
     const rf_step *step = &exe->program->steps.at[launch->step];
     const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
+    if (rf_step_hashes(step)) {
+        rf_hash_arguments hash = hash_arguments(step, launch, state);
+        return rf_cuda_launch(exe->dev, loaded->kernels->totals, 1, g->states_threads, 0, &hash,
+                              err);
+    }
     if (!needs_totals(g, state)) return err->status;
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     int64_t threads = rf_round_up(rf_ceil_div(launch->rows, g->run_rows) / 4 + 1, RF_WARP);
@@ -332,6 +369,11 @@ rf_status rf_cuda_scan_apply(rf_executable *exe, const rf_launch *launch,
     const rf_step *step = &exe->program->steps.at[launch->step];
     const loaded_unit *loaded = &exe->units[launch->step];
     const rf_geometry *g = &loaded->geometry;
+    if (rf_step_hashes(step)) {
+        rf_hash_arguments hash = hash_arguments(step, launch, state);
+        return rf_cuda_launch(exe->dev, loaded->kernels->main, run_blocks(step, g, launch->rows),
+                              g->threads, 0, &hash, err);
+    }
     rf_scan_arguments a = scan_arguments(exe, launch, state, err);
     if (needs_totals(g, state))
         RF_TRY(rf_cuda_launch(exe->dev, loaded->kernels->advance,

@@ -25,6 +25,7 @@ enum {
     /* Unrolling stops at about this many operations, which bounds the time to compile. */
     MOST_UNROLLED_WEIGHT = 256,
     WARP_RUN_ROWS = 4096,
+    MOST_ROLLING_THREADS = 64, /* a batch has few runs, which should reach all multiprocessors */
     MOST_FLOAT_SCAN_THREADS = 256,
     MOST_STATES_THREADS = RF_WARP * RF_WARP,
     /* Shared memory: */
@@ -92,7 +93,8 @@ static int instruction_weight(const rf_instruction *instruction) {
     if (instruction->code == RF_DO_SEARCH) return 6;
     if (instruction->code != RF_DO_OP) return instruction->code != RF_DO_SCALAR;
     rf_op op = instruction->op;
-    bool is_long = (op >= RF_OP_FLOOR_DIV && op <= RF_OP_POW) || rf_op_is_math_function(op);
+    bool is_long =
+        (op >= RF_OP_FLOOR_DIV && op <= RF_OP_POW) || op == RF_OP_GCD || rf_op_is_math_function(op);
     return is_long || rf_op_is_random(op) ? 40 : 1;
 }
 
@@ -194,6 +196,7 @@ static rf_geometry fused(const rf_program *program, const rf_step *step,
 static rf_geometry shape(const rf_program *program, const rf_step *step,
                          const rf_cuda_tuning *tuning) {
     if (step->kind == RF_STEP_KERNEL) return fused(program, step, tuning);
+    if (step->kind == RF_STEP_PRODUCT) return (rf_geometry){.form = RF_FORM_PRODUCT};
     if (step->kind == RF_STEP_ROW_SELECT) {
         bool shares =
             step->scan->line_op == RF_LINE_SELECT && step->scan->args[0]->shape.dim[2] >= RF_WARP;
@@ -206,6 +209,11 @@ static rf_geometry shape(const rf_program *program, const rf_step *step,
     rf_dtype in = step->scan->args[0]->dtype;
     g.run_rows = in == RF_F64 ? 128 : 64; /* a run's state should not outweigh its elements */
     g.run_lanes = 1;
+    if (step->scan->kind == RF_NODE_ROLLING) {
+        g.run_rows *= rf_is_spread(step->scan->statistic) ? 2 : 1;
+        g.threads = RF_MIN(g.threads, MOST_ROLLING_THREADS);
+        return g;
+    }
     if (step->kind != RF_STEP_SCAN || step->width > 1 || step->resets >= 0) return g;
     if (rf_dtype_is_float(in)) {
         g.form = RF_FORM_FLOAT_SCAN;

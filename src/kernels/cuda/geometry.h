@@ -47,6 +47,7 @@ typedef enum {
     RF_FORM_RUN_SCAN,
     RF_FORM_ROW_SCAN,
     RF_FORM_ROW_SELECT,
+    RF_FORM_PRODUCT, /* see products.h */
 } rf_form;
 
 typedef struct {

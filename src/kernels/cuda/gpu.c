@@ -1,5 +1,6 @@
 /* Devices, their memory and their streams. */
 #include "kernels/cuda/driver.h"
+#include "kernels/cuda/key_index.h"
 #include "kernels/cuda/memory.h"
 #include "kernels/cuda/reorder.h"
 
@@ -142,6 +143,7 @@ static void close_device(rf_device *dev) {
     if (dev->context) rf_cu->cuCtxSetCurrent(dev->context);
     rf_step_cache_close(&dev->steps);
     rf_cuda_unload_reordering(dev);
+    rf_cuda_module_unload(&dev->key_index);
     for (int i = 0; i < RF_CELL_MODULES; i++) rf_cuda_module_unload(&dev->cell_modules[i]);
     for (int worker = 0; worker < dev->workers; worker++)
         rf_cu->cuStreamDestroy(dev->streams[worker]);
@@ -172,6 +174,8 @@ static const rf_backend backend = {
     .finish = rf_cuda_finish,
     .sort = rf_cuda_sort,
     .move_rows = rf_cuda_move_rows,
+    .index_keys = rf_cuda_index_keys,
+    .find_keys = rf_cuda_find_keys,
     .wait = rf_cuda_wait,
     .close = close_device,
 };

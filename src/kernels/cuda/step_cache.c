@@ -19,21 +19,17 @@ static void unload(rf_step_module *loaded) {
     free(loaded);
 }
 
-static CUresult load(rf_step_module *loaded, const char *image, bool is_scan) {
+static CUresult load(rf_step_module *loaded, const char *image, int kernels) {
+    static const char *const names[] = {"step0", "step0_totals", "step0_states", "step0_advance"};
+    CUfunction *functions[] = {&loaded->main, &loaded->totals, &loaded->states, &loaded->advance};
     CUresult result = rf_cu->cuModuleLoadData(&loaded->module, image);
-    if (!result) result = rf_cu->cuModuleGetFunction(&loaded->main, loaded->module, "step0");
-    if (!is_scan) return result;
-    if (!result)
-        result = rf_cu->cuModuleGetFunction(&loaded->totals, loaded->module, "step0_totals");
-    if (!result)
-        result = rf_cu->cuModuleGetFunction(&loaded->states, loaded->module, "step0_states");
-    if (!result)
-        result = rf_cu->cuModuleGetFunction(&loaded->advance, loaded->module, "step0_advance");
+    for (int i = 0; i < kernels && !result; i++)
+        result = rf_cu->cuModuleGetFunction(functions[i], loaded->module, names[i]);
     return result;
 }
 
 CUresult rf_step_cache_acquire(rf_step_cache *cache, const char *source, const char *image,
-                               bool is_scan, rf_step_module **out) {
+                               int kernels, rf_step_module **out) {
     *out = NULL;
     rf_step_module *module = rf_step_cache_find(cache, source);
     if (module) {
@@ -44,7 +40,7 @@ CUresult rf_step_cache_acquire(rf_step_cache *cache, const char *source, const c
         module = malloc(sizeof *module);
         if (!module) return CUDA_ERROR_OUT_OF_MEMORY;
         *module = (rf_step_module){.source = strdup(source), .source_size = strlen(source)};
-        CUresult result = module->source ? load(module, image, is_scan) : CUDA_ERROR_OUT_OF_MEMORY;
+        CUresult result = module->source ? load(module, image, kernels) : CUDA_ERROR_OUT_OF_MEMORY;
         if (result) {
             unload(module);
             return result;

@@ -21,9 +21,10 @@ typedef struct {
 
 /* From any thread, while none changes the cache. NULL on a miss. */
 rf_step_module *rf_step_cache_find(const rf_step_cache *cache, const char *source);
-/* Gives the source's module, which it loads from the image if it must. *out is NULL on failure. */
+/* Gives the source's module, with so many of its kernels, which it loads from the image if it must.
+ * *out is NULL on failure. */
 CUresult rf_step_cache_acquire(rf_step_cache *cache, const char *source, const char *image,
-                               bool is_scan, rf_step_module **out);
+                               int kernels, rf_step_module **out);
 /* Only this unloads modules, so what was found stays until it is next called. Accepts NULL. */
 void rf_step_cache_release(rf_step_cache *cache, rf_step_module *module);
 void rf_step_cache_close(rf_step_cache *cache);

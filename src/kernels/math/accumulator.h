@@ -9,7 +9,8 @@
 #define RF_KERNELS_MATH_ACCUMULATOR_H
 #include "base/prelude.h"
 
-typedef enum { RF_COMBINE_ADD, RF_COMBINE_MAX } rf_combine;
+/* The last is only for scans along axis 0: see hash_scan.h. */
+typedef enum { RF_COMBINE_ADD, RF_COMBINE_MAX, RF_COMBINE_HASH } rf_combine;
 typedef enum { RF_SUM, RF_MIN, RF_MAX, RF_MEAN, RF_VAR, RF_STD } rf_statistic;
 
 RF_INLINE bool rf_is_spread(rf_statistic what) { return what == RF_VAR || what == RF_STD; }

@@ -5,6 +5,7 @@
 #define RF_KERNELS_MATH_ELEMENTWISE_H
 #include "kernels/math/cast.h"
 #include "kernels/math/remainder.h"
+#include "kernels/math/xxh64.h"
 
 #define RF_UNARY(name, t, result, expression)                                                      \
     RF_INLINE rf_##result rf_##name##_##t(rf_##t a) { return (rf_##result)(expression); }
@@ -88,6 +89,24 @@ RF_SIGNED_OPS(i16, u16, uint32_t)
 RF_SIGNED_OPS(i32, u32, uint32_t)
 RF_SIGNED_OPS(i64, u64, uint64_t)
 
+RF_INLINE int rf_trailing_zeros(uint64_t nonzero) {
+    return 63 - rf_leading_zeros(nonzero & (0 - nonzero));
+}
+
+/* Stein's method, which does not divide. */
+RF_INLINE uint64_t rf_gcd_u64(uint64_t a, uint64_t b) {
+    if (!a || !b) return a | b;
+    int twos = rf_trailing_zeros(a | b);
+    a >>= rf_trailing_zeros(a);
+    while (b) {
+        b >>= rf_trailing_zeros(b);
+        uint64_t least = RF_MIN(a, b);
+        b = RF_MAX(a, b) - least;
+        a = least;
+    }
+    return a << twos;
+}
+
 /* `f` ends the names of C's functions on t, and T those of our constants.
  * The two choices in `minimum` differ only for zeros and NaN, where OR keeps the sign or the NaN.
  * A key is the float's bits, all flipped if it is negative, else with the sign bit set. */
@@ -129,6 +148,8 @@ RF_UNARY(canonical, f16, f16, (a & 0x7fff) > RF_INF_F16 ? (rf_f16)RF_NAN_F16 : a
 
 /* The operations on a float's sign and magnitude, as the bits of the unsigned type `u`. */
 #define RF_SIGN_MAGNITUDE_OPS(t, T, u, bits_of, of_bits)                                           \
+    RF_UNARY(to_bits, t, u64, bits_of(a))                                                          \
+    RF_FROM_KEY(from_bits, t, of_bits((rf_##u)key))                                                \
     RF_INLINE rf_##t rf_copysign_##t(rf_##t a, rf_##t b) {                                         \
         const rf_##u size_bits = (rf_##u) ~(rf_##u)0 >> 1;                                         \
         return of_bits((rf_##u)((bits_of(a) & size_bits) | (bits_of(b) & ~size_bits)));            \

@@ -158,4 +158,10 @@ RF_INLINE uint64_t rf_exact_special(const uint64_t *words, rf_dtype dtype) {
     if (words[RF_WORD_MINUS_INF]) return rf_float_sign_bit(dtype) | rf_float_infinity(dtype);
     return words[RF_WORD_PLUS_INF] ? rf_float_infinity(dtype) : 0;
 }
+
+/* 2 to that power, or infinity. */
+RF_INLINE double rf_limb_weight(int exponent) {
+    if (exponent < -1022) return rf_f64_of_bits((uint64_t)1 << (exponent + 1074));
+    return rf_f64_of_bits((uint64_t)RF_MIN(exponent + 1023, 2047) << 52);
+}
 #endif

@@ -84,22 +84,39 @@ RF_INLINE int64_t rf_finish_terms(const rf_finishing *f, int64_t i) {
     return f->counts ? (int64_t)f->counts[f->first + i] : f->terms;
 }
 
-/* Most of many cells have all of their sum in the register sum. Returns whether this one does. */
-RF_INLINE bool rf_finish_from_register_sum(const rf_finishing *f, int64_t i, uint64_t *result) {
+/* A cell's sum as *high + *low, unless two float64 cannot hold it. */
+RF_INLINE bool rf_finish_load_pair(const rf_finishing *f, int64_t i, double *high, double *low) {
     const rf_cells *cells = &f->sums;
-    if (!cells->register_words || !rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16)
+    const uint64_t *word = cells->words + f->first + i;
+    uint64_t held = cells->register_words ? rf_cells_register_sums(cells)[f->first + i] : 0;
+    *high = rf_two_sum(rf_f64_of_bits(held), rf_f64_of_bits(rf_finish_initial(f, i)), low);
+    for (int w = 0; w < cells->flags + cells->limbs; w++, word += cells->count) {
+        if (!*word) continue;
+        if (w < cells->flags || (*word + ((uint64_t)1 << 53)) >> 54) return false;
+        int limb = w - cells->flags + cells->first_limb;
+        double weight = rf_limb_weight(32 * limb + rf_acc_lowest_exponent(f->sums_kind)), error,
+               lost;
+        *high = rf_two_sum(*high, (double)(int64_t)*word * weight, &error);
+        *low = rf_two_sum(*low, error, &lost);
+        if (lost != 0) return false;
+    }
+    *high = rf_two_sum(*high, *low, low);
+    return true;
+}
+
+/* Most of many cells have a short sum, which needs no big integer. Returns whether this one does.
+ */
+RF_INLINE bool rf_finish_short_sum(const rf_finishing *f, int64_t i, uint64_t *result) {
+    double error, value;
+    if (!rf_acc_is_float(f->sums_kind) || f->dtype == RF_F16 ||
+        !rf_finish_load_pair(f, i, &value, &error) || (f->statistic == RF_MEAN && error != 0))
         return false;
-    uint64_t in_limbs = 0;
-    double error, value = rf_two_sum(rf_f64_of_bits(rf_cells_register_sums(cells)[f->first + i]),
-                                     rf_f64_of_bits(rf_finish_initial(f, i)), &error);
-    for (int w = 0; w < cells->flags + cells->limbs; w++)
-        in_limbs |= cells->words[w * cells->count + f->first + i];
     if (f->statistic == RF_MEAN) {
         double sum = value, terms = (double)rf_finish_terms(f, i);
         value = sum / terms;
         error = terms < 0x1p53 ? rf_fma(-value, terms, sum) : RF_NAN_F64;
     }
-    if (in_limbs || error != error) return false;
+    if (error != error) return false;
     *result = rf_bits_of_f64(value);
     if (f->dtype == RF_F64) return true;
     if (error != 0 && !(*result & 1)) /* rounds to odd, so that narrowing rounds once */
@@ -108,11 +125,46 @@ RF_INLINE bool rf_finish_from_register_sum(const rf_finishing *f, int64_t i, uin
     return true;
 }
 
+/* Likewise, most integer sums are far from any limit, and float64 holds them exactly. */
+RF_INLINE bool rf_finish_small_integer(const rf_finishing *f, int64_t i, uint64_t *result) {
+    const rf_cells *cells = &f->sums;
+    if (rf_acc_is_float(f->sums_kind) || rf_dtype_size(f->dtype) < 8 || rf_finish_initial(f, i))
+        return false;
+    const uint64_t *limbs = cells->words + f->first + i;
+    uint64_t high = cells->limbs > 1 ? limbs[cells->count] : 0;
+    uint64_t beyond = (limbs[0] + ((uint64_t)1 << 51)) >> 52 | (high + (1 << 19)) >> 20;
+    for (int p = 2; p < cells->limbs; p++) beyond |= limbs[p * cells->count];
+    int64_t sum = (int64_t)(limbs[0] + (high << 32));
+    int64_t terms = f->statistic == RF_MEAN ? rf_finish_terms(f, i) : 1;
+    if (beyond || !terms || terms >> 53 || (sum < 0 && f->dtype == RF_U64)) return false;
+    *result = f->dtype == RF_F64 ? rf_bits_of_f64((double)sum / (double)terms) : (uint64_t)sum;
+    return true;
+}
+
+/* These two use up x, which is normalised: the sum of n terms, or n * sum(x^2) - sum(x)^2 with n
+ * above ddof. */
+RF_INLINE uint64_t rf_round_mean(rf_big *x, int64_t n, rf_dtype dtype) {
+    rf_big_pad(x, 5);
+    rf_big_divide(x, (uint64_t)n);
+    return rf_big_round(x, dtype);
+}
+RF_INLINE uint64_t rf_round_spread(rf_big *x, rf_statistic what, int64_t n, int64_t ddof,
+                                   rf_dtype dtype) {
+    rf_big_pad(x, RF_BIG_GUARD + 1);
+    rf_big_divide(x, (uint64_t)n);
+    rf_big_divide(x, (uint64_t)n - (uint64_t)ddof);
+    if (what == RF_STD) rf_big_take_root(x);
+    return rf_big_round(x, dtype);
+}
+
 /* Any statistic but RF_VAR and RF_STD. An extreme is its key. */
 RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
     if (f->sums_kind == RF_ACC_MAX) return f->sums.words[f->first + i];
     uint64_t result, room[RF_BIG_ROOM(RF_MOST_SCAN_WORDS)];
-    if (rf_finish_from_register_sum(f, i, &result)) return result;
+    if (rf_finish_short_sum(f, i, &result) || rf_finish_small_integer(f, i, &result)) return result;
+#ifdef __clang_analyzer__ /* which does not follow rf_big_cover as it clears limbs */
+    __builtin_memset(room, 0, sizeof room);
+#endif
     rf_big x = rf_big_in(room, rf_acc_lowest_exponent(f->sums_kind));
     rf_finish_load(f->sums_kind, &f->sums, f->first + i, room, &x);
     rf_finish_add(f->sums_kind, rf_finish_initial(f, i), room, &x);
@@ -122,11 +174,8 @@ RF_INLINE uint64_t rf_finish_total(const rf_finishing *f, int64_t i) {
         return rf_exact_special(room, f->dtype);
     rf_big_normalise(&x);
     if (!rf_dtype_is_float(f->dtype)) return rf_finish_integer(f, &x);
-    if (is_mean) {
-        rf_big_pad(&x, 5);
-        rf_big_divide(&x, (uint64_t)rf_finish_terms(f, i));
-    }
-    return rf_big_round(&x, f->dtype);
+    return is_mean ? rf_round_mean(&x, rf_finish_terms(f, i), f->dtype)
+                   : rf_big_round(&x, f->dtype);
 }
 
 /* (n * sum(x^2) - sum(x)^2) / (n * (n - ddof)), or its root. */
@@ -144,10 +193,6 @@ RF_INLINE uint64_t rf_finish_spread(const rf_finishing *f, int64_t i) {
     rf_big_subtract_square(&x, &sum);
     if (f->ddof >= n) /* NumPy divides by zero here */
         return x.low < x.high ? rf_float_infinity(f->dtype) : rf_float_nan(f->dtype);
-    rf_big_pad(&x, RF_BIG_GUARD + 1);
-    rf_big_divide(&x, (uint64_t)n);
-    rf_big_divide(&x, (uint64_t)n - (uint64_t)f->ddof);
-    if (f->statistic == RF_STD) rf_big_take_root(&x);
-    return rf_big_round(&x, f->dtype);
+    return rf_round_spread(&x, f->statistic, n, f->ddof, f->dtype);
 }
 #endif

@@ -2,6 +2,7 @@
  * set. */
 #include "kernels/math/loops.h"
 
+#include "kernels/math/divisor.h"
 #include "kernels/math/elementwise.h"
 #include "kernels/math/loop_macros.h"
 
@@ -14,6 +15,28 @@
 
 #define DIVISION(t, dtype, name) NEAR_THEN_FAR(t, name, rf_quotient_is_far, a[i], b[i])
 
+/* The divisor is nearly always one number. Days, keys and digits have 32 bits in any dtype. */
+#define SIGN_OF(x) ((uint64_t)0 - ((x) < 1 && (x) != 0))
+#define QUOTIENT(t, quotient) (rf_##t)(quotient)
+#define REMAINDER(t, quotient) (rf_##t)((uint64_t)a[i] - (uint64_t)(quotient) * (uint64_t)d)
+#define BY_ONE_DIVISOR(t, dtype, name, result)                                                     \
+    LOOP(name##_##t, t, t, t, t, {                                                                 \
+        rf_##t d = n ? b[0] : 0, differences = 0;                                                  \
+        uint64_t sizes = (uint64_t)d;                                                              \
+        for (int i = 0; i < n; i++) differences |= b[i] ^ d;                                       \
+        if (differences || d < 2) {                                                                \
+            EACH(rf_##name##_##t(a[i], b[i]))                                                      \
+            return;                                                                                \
+        }                                                                                          \
+        for (int i = 0; sizeof d == 8 && i < n; i++) sizes |= (uint64_t)a[i] ^ SIGN_OF(a[i]);      \
+        rf_divisor by = rf_divisor_of((uint64_t)d);                                                \
+        if (sizeof d == 8 && sizes >> 31) {                                                        \
+            EACH(result(t, rf_quotient_64((uint64_t)a[i], SIGN_OF(a[i]), by)))                     \
+        } else {                                                                                   \
+            EACH(result(t, (int32_t)rf_quotient_32((uint32_t)a[i], (uint32_t)SIGN_OF(a[i]), by)))  \
+        }                                                                                          \
+    })
+
 #define CAST(to, dtype, from)                                                                      \
     LOOP(cast_##from##_##to, to, from, from, from, EACH(rf_cast_##from##_##to(a[i])))
 #define CASTS_FROM(dtype, from, storage, name) FOR_ANY(CAST, from)
@@ -22,9 +45,9 @@ FOR_NUMBER(BINARY, add)
 FOR_NUMBER(BINARY, sub)
 FOR_NUMBER(BINARY, mul)
 FOR_REAL(BINARY, div)
-FOR_INTEGER(BINARY, floor_div)
+FOR_INTEGER(BY_ONE_DIVISOR, floor_div, QUOTIENT)
 FOR_REAL(DIVISION, floor_div)
-FOR_INTEGER(BINARY, mod)
+FOR_INTEGER(BY_ONE_DIVISOR, mod, REMAINDER)
 FOR_REAL(DIVISION, mod)
 FOR_INTEGER(BINARY, pow)
 FOR_WIDE(BINARY, minimum)
@@ -58,6 +81,11 @@ FOR_WIDE(TO_KEY, max_key)
 FOR_WIDE(TO_KEY, min_key)
 FOR_WIDE(FROM_KEY, from_max_key)
 FOR_WIDE(FROM_KEY, from_min_key)
+FOR_FLOAT(TO_KEY, to_bits)
+FOR_FLOAT(FROM_KEY, from_bits)
+FOR_U64(BINARY, hash_of_8)
+FOR_U64(BINARY, hash_of_4)
+FOR_U64(BINARY, gcd)
 RF_DTYPES(CASTS_FROM)
 
 #define DECLARE(t, dtype, name) rf_loop LOOP_NAME(name##_##t);

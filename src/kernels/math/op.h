@@ -96,7 +96,14 @@
     X(RF_OP_LOG2_REST, log2_rest, F64, "TT", 'T')                                                  \
     X(RF_OP_EXP2_OF_SUM, exp2_of_sum, F64, "TT", 'T')                                              \
     X(RF_OP_RESIDUE_LOG, residue_log, U64, "T", 'T')                                               \
-    X(RF_OP_MATCH_RESIDUE, match_residue, U64, "TT", 'T')
+    X(RF_OP_MATCH_RESIDUE, match_residue, U64, "TT", 'T')                                          \
+    /* A float's bits, as the lowest of a word. */                                                 \
+    X(RF_OP_TO_BITS, to_bits, FLOAT, "T", 'u')                                                     \
+    X(RF_OP_FROM_BITS, from_bits, FLOAT, "u", 'T')                                                 \
+    /* XXH64 of that many of a word's bytes: (word, seed). */                                      \
+    X(RF_OP_HASH_OF_8, hash_of_8, U64, "TT", 'T')                                                  \
+    X(RF_OP_HASH_OF_4, hash_of_4, U64, "TT", 'T')                                                  \
+    X(RF_OP_GCD, gcd, U64, "TT", 'T')
 
 #define RF_X(enumerator, name, types, operands, result) enumerator,
 typedef enum { RF_OPS(RF_X) RF_OP_COUNT } rf_op;

@@ -19,6 +19,8 @@ typedef struct {
     rf_dtype in, out;
     rf_combine combine;
     bool exclusive, resets;
+    bool rolls;             /* it is of a moving window: see rolling_state.h */
+    rf_statistic statistic; /* of that window */
 } rf_scan_kind;
 
 /* Elements first, first + stride, ...: `count` of them. */
@@ -33,12 +35,22 @@ RF_INLINE bool rf_scan_faults_late(rf_scan_kind kind) { return kind.exclusive &&
 
 RF_INLINE rf_accumulator rf_scan_accumulator(rf_scan_kind kind) {
     if (rf_dtype_is_float(kind.in)) return kind.in == RF_F32 ? RF_ACC_FLOAT32 : RF_ACC_FLOAT64;
+    if (kind.rolls) return RF_ACC_SIGNED;
     if (rf_scan_faults_late(kind))
         return rf_dtype_is_signed(kind.out) ? RF_ACC_SIGNED : RF_ACC_UNSIGNED;
     return kind.combine == RF_COMBINE_MAX ? RF_ACC_MAX : RF_ACC_COUNT;
 }
+RF_INLINE rf_accumulator rf_scan_squares(rf_scan_kind kind) {
+    if (!rf_dtype_is_float(kind.in)) return RF_ACC_UNSIGNED_SQUARE;
+    return kind.in == RF_F32 ? RF_ACC_FLOAT32_SQUARED : RF_ACC_FLOAT64_SQUARE;
+}
+/* These come last in a state. */
+RF_INLINE int rf_scan_square_limbs(rf_scan_kind kind) {
+    return rf_is_spread(kind.statistic) ? rf_acc_limbs(rf_scan_squares(kind)) : 0;
+}
 RF_INLINE int rf_scan_words(rf_scan_kind kind) {
-    return rf_acc_words(rf_scan_accumulator(kind)) + kind.resets;
+    return rf_acc_words(rf_scan_accumulator(kind)) + kind.resets + kind.rolls +
+           rf_scan_square_limbs(kind);
 }
 
 RF_INLINE bool rf_state_has_reset(rf_scan_kind kind, const uint64_t *state) {
@@ -107,6 +119,8 @@ RF_INLINE void rf_scan_advance(rf_scan_kind kind, uint64_t *carry, uint64_t *sta
             carry[w] = rf_scan_combine(kind.combine, carry[w], totals[w], has_reset);
         }
         rf_limbs_carry(carry + rf_acc_first_limb(accumulator), rf_acc_limbs(accumulator));
+        rf_limbs_carry(carry + rf_scan_words(kind) - rf_scan_square_limbs(kind),
+                       rf_scan_square_limbs(kind));
     }
 }
 
@@ -187,11 +201,6 @@ RF_INLINE bool rf_estimate_round(const rf_estimate *sum, rf_dtype dtype, uint64_
     double margin = 2 * sum->error + 0x1p-51 * rf_fabs(rest);
     *bits = rf_round_sum_of_two(nearest, rest - margin, dtype);
     return *bits == rf_round_sum_of_two(nearest, rest + margin, dtype);
-}
-
-RF_INLINE double rf_limb_weight(int exponent) {
-    if (exponent < -1022) return rf_f64_of_bits((uint64_t)1 << (exponent + 1074));
-    return rf_f64_of_bits((uint64_t)RF_MIN(exponent + 1023, 2047) << 52);
 }
 
 RF_INLINE rf_estimate rf_estimate_of(rf_accumulator accumulator, const uint64_t *state) {

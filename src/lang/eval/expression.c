@@ -1,15 +1,16 @@
 #include "lang/eval/expression.h"
 
+#include "lang/eval/closure.h"
 #include "lang/eval/comprehension.h"
 #include "lang/eval/interpreter.h"
 #include "lang/eval/names.h"
-#include "lang/numpy/operators/compare.h"
 #include "lang/numpy/operators/operators.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"
 #include "lang/object/items.h"
 #include "lang/object/protocol.h"
+#include "lang/object/set.h"
 #include "lang/object/str.h"
 #include "lang/object/views.h"
 
@@ -151,8 +152,7 @@ bool rf_evaluate_condition(rf_context *cx, const rf_expr *condition) {
     if (node && node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
         RF_REFUSE(cx, "an array is neither true nor false; to choose element by element, write "
                       "where(condition, a, b)");
-    return rf_decide(cx, rf_to_truth(cx, value),
-                     "choose between values with where(condition, a, b), or check it with assert");
+    return rf_to_flag(cx, value, false);
 }
 
 static rf_object *conditional(rf_context *cx, const rf_expr *expr) {
@@ -230,6 +230,8 @@ static rf_object *dispatch(rf_context *cx, const rf_expr *expr) {
     case RF_EXPR_GENERATOR: return rf_start_comprehension(cx, expr);
     case RF_EXPR_LIST_OF: return rf_items_of(cx, part(cx, expr, 0));
     case RF_EXPR_DICT_OF: return dict_of(cx, expr);
+    case RF_EXPR_SET: return rf_new_set(cx, part(cx, expr, 0), false);
+    case RF_EXPR_LAMBDA: return rf_new_closure(cx, expr->definition);
     case RF_EXPR_DOUBLE_STAR: return mapping(cx, expr);
     case RF_EXPR_STAR:
     case RF_EXPR_FOR:

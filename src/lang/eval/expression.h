@@ -7,7 +7,7 @@
 /* Leaves g->at on the expression. */
 rf_object *rf_evaluate(rf_context *cx, const rf_expr *expr);
 
-/* Whether the condition of an `if` holds. One that depends on the data is refused. */
+/* Whether the condition of an `if` holds. One that depends on the data is computed now. */
 bool rf_evaluate_condition(rf_context *cx, const rf_expr *condition);
 
 /* Whether a node made since the graph had `node_count` can fail the run. Python skips the right of

@@ -2,6 +2,7 @@
 
 #include "lang/eval/parameters.h"
 #include "lang/eval/scope.h"
+#include "lang/object/str.h"
 #include "lang/registry/advice.h"
 #include "lang/registry/builtin_reductions.h"
 #include "lang/registry/registry.h"
@@ -25,6 +26,7 @@ rf_object *rf_lookup_name(rf_context *cx, const char *name) {
     found = rf_find_builtin(cx, RF_BARE, name);
     if (found) return rf_overload_reduction(cx, found, true);
     if (!strcmp(name, rf_param_function.name)) return rf_new_function(cx, &rf_param_function, NULL);
+    if (!strcmp(name, "__name__")) return rf_new_text(cx, "__main__");
     refuse_name(cx, name);
 }
 

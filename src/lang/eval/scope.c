@@ -23,6 +23,13 @@ void rf_bind_name(rf_context *cx, const char *name, rf_object *value) {
     *slot = value;
 }
 
+void rf_unbind_name(rf_context *cx, const char *name) {
+    rf_scope *scope = rf_interpreter_of(cx)->scope;
+    void **slot = rf_map_slot(cx->arena, &scope->variables, name, strlen(name));
+    if (!*slot) RF_REFUSE(cx, "the name '%s' is not defined", name);
+    *slot = NULL;
+}
+
 rf_object *rf_find_variable(rf_context *cx, const char *name) {
     size_t size = strlen(name);
     for (rf_scope *scope = rf_interpreter_of(cx)->scope; scope; scope = scope->outer) {
@@ -39,5 +46,8 @@ rf_object *rf_find_variable(rf_context *cx, const char *name) {
 
 void rf_offer_variables(rf_context *cx, rf_nearest *nearest) {
     for (const rf_scope *scope = rf_interpreter_of(cx)->scope; scope; scope = scope->outer)
-        for (int i = 0; i < scope->names.count; i++) rf_nearest_offer(nearest, scope->names.at[i]);
+        for (int i = 0; i < scope->names.count; i++) {
+            const char *name = scope->names.at[i];
+            if (rf_map_find(&scope->variables, name, strlen(name))) rf_nearest_offer(nearest, name);
+        }
 }

@@ -14,6 +14,7 @@ rf_scope *rf_new_scope(rf_context *cx, rf_scope *outer, rf_definition *function)
 /* These work on the interpreter's current scope. */
 
 void rf_bind_name(rf_context *cx, const char *name, rf_object *value);
+void rf_unbind_name(rf_context *cx, const char *name);         /* raises if it is not bound */
 rf_object *rf_find_variable(rf_context *cx, const char *name); /* or NULL */
 void rf_offer_variables(rf_context *cx, rf_nearest *nearest);
 #endif

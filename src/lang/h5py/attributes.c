@@ -10,6 +10,7 @@
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 
 static const char reserved_prefix[] = "riffle_";
 
@@ -44,7 +45,7 @@ static rf_object *as_read(rf_context *cx, rf_object *value) {
         for (int i = 0; i < rows->count; i++) rf_extend(cx, flat, rows->items[i]);
     }
     if (ndim == 1 || !rf_is_texts(flat)) return marked_as_array(value);
-    rf_leaves strings = rf_to_leaves(cx, flat);
+    rf_leaves strings = rf_to_coded_leaves(cx, flat);
     rf_shape shape = rf_graph_known_shape(cx->g, ndim, dim);
     rf_leaves_reshape(cx, &strings, &shape);
     return rf_from_leaves(cx, &strings);
@@ -53,6 +54,10 @@ static rf_object *as_read(rf_context *cx, rf_object *value) {
 /* What reading the value back gives, sharing no memory with it: numbers are NumPy's. */
 static rf_object *as_stored(rf_context *cx, rf_object *value) {
     value = rf_scalar_string_as_text(cx, value);
+    if (rf_has_times(cx, value)) {
+        if (!rf_to_times(cx, value).ticks->shape.ndim) return rf_format_object(cx, value, 's', "");
+        value = RF_NUMPY(cx, "datetime_as_string", value);
+    }
     if (rf_as_strings(cx, value)) {
         if (rf_array_shape(cx, value).ndim > 1)
             RF_REFUSE(cx, "the strings in an attribute must have one axis");

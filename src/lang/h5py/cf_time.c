@@ -1,21 +1,20 @@
 /* decode_time(), which makes an array of times. */
 #include "lang/h5py/cf_unpack.h"
 #include "lang/lower/calendar.h"
-#include "lang/object/composite.h"
-#include "lang/object/types.h"
+#include "lang/object/times.h"
 
 #define REFUSE_DATA(cx, ...) rf_raise((cx)->arena, RF_ERR_DATA, (cx)->g->at, __VA_ARGS__)
 
-static const rf_calendar *common_calendar(rf_context *cx, const rf_packed *x) {
+static rf_calendar common_calendar(rf_context *cx, const rf_packed *x) {
     const rf_meaning *first = x->parts.at[0];
-    const rf_calendar *calendar = rf_calendar_named(rf_calendar_name(first));
+    rf_calendar calendar = rf_calendar_named(rf_calendar_name(first));
     for (int i = 0; i < x->parts.count; i++) {
         const rf_meaning *part = x->parts.at[i];
-        const rf_calendar *own = rf_calendar_named(rf_calendar_name(part));
+        rf_calendar own = rf_calendar_named(rf_calendar_name(part));
         if (!own)
             REFUSE_DATA(cx,
                         "the calendar '%s' of %s in %s is not supported; there are standard, "
-                        "proleptic_gregorian, noleap, all_leap and 360_day",
+                        "proleptic_gregorian, noleap, all_leap, 360_day and julian",
                         rf_calendar_name(part), part->name, part->file);
         if (!rf_calendars_agree(calendar, own))
             REFUSE_DATA(cx,
@@ -28,7 +27,7 @@ static const rf_calendar *common_calendar(rf_context *cx, const rf_packed *x) {
 
 /* Files may mix the standard and the proleptic calendar, as long as their dates are the same. */
 static rf_node *checked_for_mixed_calendars(rf_context *cx, const rf_packed *x,
-                                            const rf_calendar *calendar, rf_node *seconds) {
+                                            rf_calendar calendar, rf_node *seconds) {
     bool mixed = false;
     for (int i = 0; i < x->parts.count; i++)
         mixed |= rf_calendar_named(rf_calendar_name(x->parts.at[i])) != calendar;
@@ -54,9 +53,7 @@ static rf_time_units units_of(rf_context *cx, const rf_meaning *part) {
     return units;
 }
 
-static rf_object *call_decode_time(rf_context *cx, const rf_call *call) {
-    rf_packed x = rf_to_packed(cx, call->name, call->arg[0], call->arg[1], true);
-    const rf_calendar *calendar = common_calendar(cx, &x);
+static rf_node *decoded_seconds(rf_context *cx, rf_packed x, rf_calendar calendar) {
     int count = x.parts.count;
     rf_scalar *multipliers = RF_NEW(cx->arena, rf_scalar, count);
     rf_scalar *divisors = RF_NEW(cx->arena, rf_scalar, count);
@@ -71,13 +68,79 @@ static rf_object *call_decode_time(rf_context *cx, const rf_call *call) {
     seconds = rf_binary(cx, RF_OP_MUL, seconds, rf_by_part(cx, &x, multipliers));
     seconds = rf_binary(cx, RF_OP_DIV, seconds, rf_by_part(cx, &x, divisors));
     seconds = rf_binary(cx, RF_OP_ADD, seconds, rf_by_part(cx, &x, epochs));
-    seconds = checked_for_mixed_calendars(cx, &x, calendar, seconds);
-    rf_composite *times = rf_composite_of_leaf(cx, rf_type_of_numbers(cx, RF_F64), seconds);
-    times->calendar = calendar;
-    return rf_new_composite(cx, times);
+    return checked_for_mixed_calendars(cx, &x, calendar, seconds);
+}
+
+static int64_t nanoseconds_in(rf_time_unit unit) {
+    return (int64_t)(rf_tick_length(rf_datetime_in(unit)) / 1000000000);
+}
+
+static int64_t step_of(rf_time_units units) {
+    return (int64_t)(units.multiplier * 1e9 / units.divisor);
+}
+
+static bool holds_plain_integers(rf_context *cx, const rf_packed *x) {
+    for (int i = 0; i < x->parts.count; i++) {
+        rf_packing packing = rf_packing_of(cx, x->parts.at[i]);
+        if (packing.scale != RF_NO_SCALE || packing.offset != RF_NO_OFFSET ||
+            packing.dtype != x->parts.at[i]->type->dtype)
+            return false;
+    }
+    return rf_dtype_is_integer(x->stored->dtype);
+}
+
+/* Integers in a real calendar, in the coarsest unit that holds every part's step and epoch. */
+static rf_times exact_times(rf_context *cx, const rf_packed *x, rf_calendar calendar,
+                            rf_node *missing) {
+    int count = x->parts.count;
+    rf_time_unit unit = RF_DAYS;
+    for (int i = 0; i < count; i++) {
+        rf_time_units units = units_of(cx, x->parts.at[i]);
+        while (step_of(units) % nanoseconds_in(unit) || units.exact_epoch % nanoseconds_in(unit))
+            unit++;
+    }
+    rf_time_type type = rf_datetime_in(unit);
+    rf_scalar *steps = RF_NEW(cx->arena, rf_scalar, count),
+              *epochs = RF_NEW(cx->arena, rf_scalar, count);
+    for (int i = 0; i < count; i++) {
+        rf_time_units units = units_of(cx, x->parts.at[i]);
+        if (calendar == RF_JULIAN) units.exact_epoch += RF_JULIAN_LAG * nanoseconds_in(RF_DAYS);
+        __int128 epoch = units.exact_epoch / nanoseconds_in(unit);
+        if (epoch <= RF_NAT || epoch > INT64_MAX)
+            RF_REFUSE_AS(
+                cx, OVERFLOW, "the date in the units of %s in %s overflows %s; leave out dtype=",
+                x->parts.at[i]->name, x->parts.at[i]->file, rf_time_type_name(cx->arena, type));
+        steps[i] = (rf_scalar){.dtype = RF_I64, .i64 = step_of(units) / nanoseconds_in(unit)};
+        epochs[i] = (rf_scalar){.dtype = RF_I64, .i64 = (int64_t)epoch};
+    }
+    rf_node *counts = rf_choose(cx, missing, rf_int_as(cx, 0, x->stored->dtype), x->stored);
+    rf_node *ticks = rf_nat_where(cx, missing, rf_ticks_of_numbers(cx, counts, type));
+    ticks = rf_multiply_ticks(cx, ticks, rf_by_part(cx, x, steps), type);
+    return (rf_times){rf_add_ticks(cx, ticks, rf_by_part(cx, x, epochs), type), type};
+}
+
+static rf_object *call_decode_time(rf_context *cx, const rf_call *call) {
+    enum { DATASET, VALID_RANGE, DTYPE };
+    rf_object *times = call->arg[DATASET], *dtype = call->arg[DTYPE];
+    rf_time_type wanted;
+    if (dtype && (!rf_try_time_type(cx, dtype, &wanted) || wanted.is_duration))
+        RF_REFUSE_AS(cx, TYPE, "the dtype of decode_time() must be one such as \"datetime64[ns]\"");
+    if (!rf_time_type_of(times) || rf_time_type_of(times)->is_duration) {
+        rf_packed x = rf_to_packed(cx, call->name, times, call->arg[VALID_RANGE], true);
+        rf_calendar calendar = common_calendar(cx, &x);
+        rf_node *seconds = decoded_seconds(cx, x, calendar);
+        const rf_type *type = rf_type_of_times(cx, rf_decoded_in(calendar));
+        times = rf_new_composite(cx, rf_composite_of_leaf(cx, type, seconds));
+        if (!dtype) return times;
+        if (!rf_days_in_year(calendar) && holds_plain_integers(cx, &x))
+            times =
+                rf_new_times(cx, exact_times(cx, &x, calendar, rf_unary(cx, RF_OP_ISNAN, seconds)));
+    }
+    return dtype ? rf_new_times(cx, rf_cast_to_times(cx, times, wanted))
+                 : rf_copy_composite(cx, times);
 }
 
 const rf_function rf_time_functions[] = {
-    {"decode_time", "d valid_range?", RF_BARE, call_decode_time, 0},
+    {"decode_time", "d valid_range? dtype?", RF_BARE, call_decode_time, 0},
     {0},
 };

@@ -2,8 +2,11 @@
 
 #include "base/text.h"
 #include "lang/h5py/attributes.h"
+#include "lang/h5py/sequences.h"
 #include "lang/h5py/storage_attributes.h"
+#include "lang/h5py/visiting.h"
 #include "lang/h5py/writing.h"
+#include "lang/numpy/ragged/array.h"
 #include "lang/object/composite.h"
 #include "lang/object/index.h"
 #include "lang/object/str.h"
@@ -34,6 +37,22 @@ static rf_object *call_open(rf_context *cx, const rf_call *call) {
     return rf_input_member(cx, &(rf_file_object){.input = input}, "/");
 }
 
+/* "w" replaces a file only under --overwrite, as create() does. */
+static rf_object *call_file(rf_context *cx, const rf_call *call) {
+    const char *mode = call->arg[1] ? rf_to_text(cx, call->arg[1], "mode") : "r";
+    bool reads = !strcmp(mode, "r");
+    if (!reads && strcmp(mode, "w") != 0 && strcmp(mode, "w-") != 0 && strcmp(mode, "x") != 0)
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "mode must be \"r\" or \"w\", not \"%s\"; to change a file, write a new one",
+                     mode);
+    const char *path =
+        reads && call->arg[0]->kind == RF_OBJECT_TEXT ? rf_to_text(cx, call->arg[0], "a path") : "";
+    for (int i = 0; i < cx->g->effects.files.count; i++)
+        if (!strcmp(cx->g->effects.files.at[i].path, path))
+            return *rf_output_slot(cx, i, "/", NULL); /* which is not on the disk yet */
+    return RF_NUMPY(cx, reads ? "open" : "create", call->arg[0]);
+}
+
 static rf_object *call_identity_of(rf_context *cx, const rf_call *call) {
     const rf_object *x = call->arg[0];
     if ((x->kind != RF_OBJECT_GROUP && x->kind != RF_OBJECT_DATASET) || x->place->is_output)
@@ -52,7 +71,9 @@ static rf_object *call_paths_of(rf_context *cx, const rf_call *call) {
 
 const rf_function rf_file_functions[] = {
     {"open", "path mode? missing?", RF_BARE, call_open, 0},
+    {"File", "name mode? driver! libver! swmr!", RF_IN_H5PY | RF_CLASS, call_file, 0},
     {"identity_of", "member", RF_FOR_PROGRAMS, call_identity_of, 0},
+    {"names_below", "group", RF_FOR_PROGRAMS, rf_call_names_below, 0},
     {"paths_of", "file", RF_FOR_PROGRAMS, call_paths_of, 0},
     {0},
 };
@@ -97,6 +118,7 @@ static rf_object *group_get(rf_context *cx, rf_object *group, rf_object *name) {
 static rf_object *read_contents(rf_context *cx, const rf_file_object *place) {
     const rf_entry *entry = &place->entry;
     if (entry->kind == RF_ENTRY_OTHER) check_found(cx, place);
+    if (rf_holds_ragged(place)) return rf_read_ragged(cx, place);
     rf_object *contents = entry->type && entry->type->kind != RF_TYPE_NUMBER
                               ? rf_composite_of_dataset(cx, place)
                               : rf_new_array(cx, rf_read_leaf(cx, place, 0));
@@ -161,6 +183,17 @@ static rf_object *member_attribute(rf_context *cx, rf_object *x, const char *nam
     return !place->is_output && !strcmp(name, "files") ? single_files(cx, place) : NULL;
 }
 
+/* Its shape is h5py's, in which each sequence is one element. */
+static rf_object *sequences_attribute(rf_context *cx, rf_object *x, const char *name) {
+    if (!strcmp(name, "ndim")) return rf_new_int(cx, 1);
+    if (!strcmp(name, "size")) return rf_length_of_sequences(cx, x);
+    if (!strcmp(name, "shape"))
+        return rf_new_sequence(cx, RF_OBJECT_TUPLE, (rf_object *[]){rf_length_of_sequences(cx, x)},
+                               1);
+    rf_object *found = member_attribute(cx, x, name);
+    return found ? found : rf_ragged_attribute(cx, x, name);
+}
+
 static const rf_protocol *member_protocol(const rf_object *x) {
     static const char *const names[] = {"attrs", "name", NULL};
     static const rf_protocol group = {.class_name = "Group",
@@ -184,7 +217,20 @@ static const rf_protocol *member_protocol(const rf_object *x) {
                                         .get_item = rf_index_array,
                                         .set_item = rf_set_array_item,
                                         .attribute = member_attribute};
+    static const rf_protocol sequences = {.class_name = "Dataset",
+                                          .as_array = dataset_contents,
+                                          .get_item = rf_ragged_get_item,
+                                          .pick = rf_ragged_pick,
+                                          .set_item = rf_ragged_set_item,
+                                          .length = rf_length_of_sequences,
+                                          .serve = rf_ragged_serve,
+                                          .operate = rf_ragged_operate,
+                                          .to_pending = rf_ragged_to_pending,
+                                          .methods = rf_dataset_methods,
+                                          .attribute_names = names,
+                                          .attribute = sequences_attribute};
     if (x->kind == RF_OBJECT_GROUP) return &group;
+    if (rf_holds_ragged(x->place)) return &sequences;
     const rf_file_object *place = x->place->is_output ? x->place->origin : x->place;
     return !place || place->entry.kind == RF_ENTRY_DATASET ? &dataset : &neither;
 }

@@ -39,8 +39,8 @@ static const rf_value *widened(rf_context *cx, const rf_meaning *from, rf_attrib
     return wide;
 }
 
-static void set_constant(rf_context *cx, rf_file_object *output, const char *name,
-                         const rf_value *value) {
+void rf_set_constant_attribute(rf_context *cx, rf_file_object *output, const char *name,
+                               const rf_value *value) {
     if (value->kind != RF_VALUE_TEXT && value->kind != RF_VALUE_ARRAY) return;
     *rf_output_slot(cx, output->output, output->name, name) = rf_from_value(cx, value);
     RF_PUSH(cx->arena, output->attributes, name);
@@ -95,7 +95,8 @@ static void keep_agreed(rf_context *cx, rf_file_object *output, rf_meanings part
         if (other && !strcmp(first->name, other->name))
             warn_of_loss(cx, output, k, first, other);
         else if (!other && level != RF_NUMBERS_DIFFER)
-            set_constant(cx, output, rf_attribute_name(k), widened(cx, first, k, dtype));
+            rf_set_constant_attribute(cx, output, rf_attribute_name(k),
+                                      widened(cx, first, k, dtype));
     }
 }
 
@@ -111,7 +112,7 @@ static void mark_format(rf_context *cx, const rf_file_object *output,
         return;
     if (!*rf_output_slot(cx, output->output, "/", RF_NETCDF_MARK) &&
         rf_may_hold_default_fill(cx, source))
-        set_constant(cx, root->place, RF_NETCDF_MARK, &mark);
+        rf_set_constant_attribute(cx, root->place, RF_NETCDF_MARK, &mark);
 }
 
 void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value) {

@@ -10,4 +10,8 @@ void rf_keep_attributes(rf_context *cx, rf_file_object *output, rf_object *value
 /* What to write for a member of a group that is copied: the member itself, or the first file's if
  * it is a table of categories that all the files share. */
 rf_object *rf_member_to_copy(rf_context *cx, rf_object *member);
+
+/* Sets an attribute of any name to a text or an array that outlives the graph. */
+void rf_set_constant_attribute(rf_context *cx, rf_file_object *output, const char *name,
+                               const rf_value *value);
 #endif

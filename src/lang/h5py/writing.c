@@ -4,16 +4,21 @@
 #include "lang/h5py/copying.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/kept_attributes.h"
+#include "lang/h5py/sequences.h"
 #include "lang/h5py/storage_options.h"
+#include "lang/h5py/visiting.h"
 #include "lang/h5py/writing_private.h"
+#include "lang/h5py/writing_times.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/composite/composite_methods.h"
+#include "lang/numpy/ragged/array.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/types.h"
 
 #include <inttypes.h>
@@ -48,6 +53,9 @@ static rf_object *call_create(rf_context *cx, const rf_call *call) {
 
 /* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
 static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
+    if (rf_is_ragged(data)) return RF_NUMPY(cx, "as_stored", data, dtype);
+    if (rf_has_times(cx, data) || rf_try_time_type(cx, dtype, &(rf_time_type){0}))
+        return RF_NUMPY(cx, "asarray", data, dtype);
     if (rf_is_texts(data)) {
         const rf_type *type = rf_try_type(cx, dtype);
         if (type && type->kind == RF_TYPE_STRING && !type->length) return data;
@@ -63,6 +71,7 @@ static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
 
 static rf_object *call_as_stored(rf_context *cx, const rf_call *call) {
     rf_object *data = call->arg[1] ? converted(cx, call->arg[0], call->arg[1]) : call->arg[0];
+    rf_unify_times(cx, &data, 1, "a list");
     if (rf_is_texts(data)) return rf_new_composite(cx, rf_to_strings(cx, data, "data"));
     if (rf_as_composite(cx, data)) return rf_copy_composite(cx, data);
     return rf_new_ndarray(cx, rf_to_node(cx, data));
@@ -120,7 +129,6 @@ void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output
 /* Datasets. */
 
 static rf_node *bundle_of(rf_context *cx, const rf_composite *x) {
-    if (x->calendar) rf_refuse_as_numbers(cx, x);
     if (!x->shape.ndim)
         RF_REFUSE(
             cx,
@@ -140,9 +148,15 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     value = rf_contents(cx, value);
     const rf_provenance *provenance = value->provenance;
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = cx->g->at};
-    if (value->kind == RF_OBJECT_COMPOSITE) {
+    bool is_staged =
+        value->kind == RF_OBJECT_COMPOSITE && rf_has_uneven_strings(cx, value->composite);
+    if (rf_time_type_of(value)) {
         place->contents = rf_copy_composite(cx, value);
-        output.node = bundle_of(cx, value->composite);
+        rf_store_times(cx, place, value, &output);
+    } else if (value->kind == RF_OBJECT_COMPOSITE) {
+        place->contents = rf_copy_composite(cx, value);
+        output.node = is_staged ? rf_graph_flat_index(cx->g, &value->composite->shape)
+                                : bundle_of(cx, value->composite);
         output.type = rf_type_with_axes(cx, value->composite->type, 0, NULL);
     } else {
         place->contents = rf_new_array(cx, rf_to_node(cx, value));
@@ -158,13 +172,18 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     if (output.type && !output.origin.file) output.type = rf_without_bit_fields(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(cx, copy, &output);
+    if (is_staged) {
+        rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
+        return;
+    }
     rf_graph_lay_output(cx->g, &output);
     RF_PUSH(cx->arena, cx->g->effects.datasets, output);
 }
 
 static bool can_stream(const rf_entry *entry) {
     return entry->kind == RF_ENTRY_DATASET && entry->type && !rf_type_has_obstacle(entry->type) &&
-           (entry->ndim || entry->type->kind == RF_TYPE_NUMBER);
+           (entry->ndim || entry->type->kind == RF_TYPE_NUMBER ||
+            entry->type->kind == RF_TYPE_TIME);
 }
 
 /* A copy is taken from one file, so it must lose nothing that the others hold. */
@@ -227,6 +246,7 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
                             rf_object *value, const rf_storage *storage, bool in_group) {
     rf_object *dataset = rf_add_output_member(cx, RF_OBJECT_DATASET, near, name);
     rf_file_object *place = dataset->place;
+    rf_unify_times(cx, &value, 1, "a list");
     if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
         value = rf_new_composite(cx, rf_to_strings(cx, value, "data"));
     if (rf_is_texts(value)) {
@@ -235,6 +255,8 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
                               : value;
         rf_add_output_object(
             cx, place, (rf_output_object){.kind = RF_MAKE_TEXT, .text = rf_to_pending(cx, value)});
+    } else if (rf_is_ragged(value) && !rf_copies_sequences_as_they_are(cx, value)) {
+        rf_write_ragged_array(cx, dataset, value, storage);
     } else {
         write_values(cx, dataset, value, storage, in_group);
     }
@@ -281,11 +303,18 @@ static rf_object *call_create_dataset(rf_context *cx, const rf_call *call) {
     rf_set_filters(cx, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
     if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE] || call->arg[CHECKSUM]) {
         rf_shape shape = data->kind == RF_OBJECT_TEXT ? (rf_shape){0}
+                         : rf_is_ragged(data)         ? rf_as_ragged(cx, data)->rows.ends->shape
                          : rf_is_texts(data)          ? rf_to_strings(cx, data, "data")->shape
                                                       : rf_array_shape(cx, data);
         rf_set_chunks(cx, &storage, call->arg[CHUNKS], &shape);
     }
     return rf_write_dataset(cx, near, name, data, &storage, false);
+}
+
+/* Files are written and closed when the job ends. */
+static rf_object *call_close(rf_context *cx, const rf_call *call) {
+    (void)call;
+    return rf_object_new(cx, RF_OBJECT_NONE);
 }
 
 const rf_function rf_group_methods[] = {
@@ -295,6 +324,10 @@ const rf_function rf_group_methods[] = {
      0, call_create_dataset, 0},
     {"create_group", "group name track_order!", 0, call_create_group, false},
     {"require_group", "group name", 0, call_create_group, true},
+    {"visit", "group func", 0, rf_call_visit, false},
+    {"visititems", "group func", 0, rf_call_visit, true},
+    {"close", "file", 0, call_close, 0},
+    {"flush", "file", 0, call_close, 0},
     {0},
 };
 

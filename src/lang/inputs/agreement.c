@@ -87,8 +87,8 @@ static rf_agreement compare_units(const rf_meaning *a, const rf_meaning *b) {
                         !rf_values_equal(a->values[RF_CF_UNITS], b->values[RF_CF_UNITS]);
         return conflict ? RF_NUMBERS_DIFFER : RF_ATTRIBUTES_DIFFER;
     }
-    const rf_calendar *ours = rf_calendar_named(rf_calendar_name(a));
-    const rf_calendar *theirs = rf_calendar_named(rf_calendar_name(b));
+    rf_calendar ours = rf_calendar_named(rf_calendar_name(a));
+    rf_calendar theirs = rf_calendar_named(rf_calendar_name(b));
     if (!ours || !theirs || !rf_calendars_agree(ours, theirs)) return RF_NUMBERS_DIFFER;
     rf_time_units p, q;
     if (rf_read_time_units(text_of(a, RF_CF_UNITS), ours, &p) ||

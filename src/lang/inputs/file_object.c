@@ -84,11 +84,15 @@ static int by_name(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+void rf_sort_names(rf_names names) {
+    if (names.count) qsort(names.at, (size_t)names.count, sizeof *names.at, by_name);
+}
+
 static rf_names output_names(rf_context *cx, const rf_file_object *place, bool attributes) {
     rf_names made = attributes ? place->attributes : place->members, all = {0};
     if (attributes && place->origin) all = rf_names_in(cx, place->origin, true);
     for (int i = 0; i < made.count; i++) RF_PUSH(cx->arena, all, made.at[i]);
-    if (all.count) qsort(all.at, (size_t)all.count, sizeof *all.at, by_name);
+    rf_sort_names(all);
     int distinct = 0;
     for (int i = 0; i < all.count; i++)
         if (!distinct || strcmp(all.at[i], all.at[distinct - 1]) != 0)

@@ -70,7 +70,8 @@ const uint64_t *rf_digests(rf_context *cx, void *input, const char *name, const 
 /* "" if it is missing or is not text. */
 const char *rf_text_attribute(rf_context *cx, void *input, const char *name, const char *attribute);
 
-/* The members of a group, or the attributes of anything, in h5py's order. */
+/* The members of a group, or the attributes of anything, in h5py's order, as a new list. */
 rf_names rf_names_in(rf_context *cx, const rf_file_object *place, bool attributes);
+void rf_sort_names(rf_names names);
 bool rf_names_include(rf_names names, const char *name);
 #endif

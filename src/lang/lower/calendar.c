@@ -3,63 +3,8 @@
 #include "lang/lower/calendar.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <strings.h>
-
-enum {
-    DAYS_IN_4_YEARS = 1461,
-    DAYS_IN_400_YEARS = 146097,
-    /* From 1 March of the year 0 to 1 January 1970. */
-    GREGORIAN_DAYS_TO_1970 = 719468,
-    JULIAN_DAYS_TO_1970 = 719470,
-    DAYS_FROM_MARCH_TO_JANUARY = 306,
-};
-
-struct rf_calendar {
-    const char *names[2];
-    int days_in_year; /* 0 with leap years */
-    bool starts_julian;
-};
-
-static const rf_calendar calendars[] = {
-    {{"standard", "gregorian"}, 0, true},
-    {{"proleptic_gregorian"}, 0, false},
-    {{"noleap", "365_day"}, 365, false},
-    {{"all_leap", "366_day"}, 366, false},
-    {{"360_day"}, 360, false},
-};
-
-const rf_calendar *rf_calendar_named(const char *name) {
-    for (size_t i = 0; i < sizeof calendars / sizeof *calendars; i++)
-        for (int k = 0; k < 2 && calendars[i].names[k]; k++)
-            if (!strcasecmp(name, calendars[i].names[k])) return &calendars[i];
-    return NULL;
-}
-
-const char *rf_calendar_usual_name(const rf_calendar *calendar) { return calendar->names[0]; }
-
-bool rf_calendars_agree(const rf_calendar *a, const rf_calendar *b) {
-    return a->days_in_year == b->days_in_year;
-}
-
-static int64_t floor_div(int64_t a, int64_t b) { return a / b - (a % b < 0); }
-
-/* For years of equal length. */
-static int64_t days_to_1970(const rf_calendar *calendar) {
-    return 1969 * calendar->days_in_year + DAYS_FROM_MARCH_TO_JANUARY;
-}
-
-/* The month may be 13, and the day past the month's end. */
-static int64_t day_of_date(const rf_calendar *calendar, int64_t year, int64_t month, int64_t day,
-                           bool julian) {
-    if (calendar->days_in_year == 360) return (year - 1970) * 360 + (month - 1) * 30 + day - 1;
-    year -= month < 3;
-    int64_t in_year = (153 * (month < 3 ? month + 9 : month - 3) + 2) / 5 + day - 1;
-    if (calendar->days_in_year)
-        return year * calendar->days_in_year + in_year - days_to_1970(calendar);
-    int64_t days = floor_div(year * DAYS_IN_4_YEARS, 4) + in_year;
-    if (julian) return days - JULIAN_DAYS_TO_1970;
-    return days - floor_div(year, 100) + floor_div(year, 400) - GREGORIAN_DAYS_TO_1970;
-}
 
 /* These move *text past what they accept. */
 
@@ -96,7 +41,7 @@ static bool read_unit(const char **text, rf_time_units *out) {
             const char *rest = *text;
             if (!accept(&rest, units[i].names[k])) continue;
             if (!accept(&rest, " ") && !accept(&rest, "s ")) continue;
-            *out = (rf_time_units){units[i].multiplier, units[i].divisor, 0};
+            *out = (rf_time_units){.multiplier = units[i].multiplier, .divisor = units[i].divisor};
             *text = rest;
             return true;
         }
@@ -104,7 +49,7 @@ static bool read_unit(const char **text, rf_time_units *out) {
 }
 
 /* date = ["-"] year ["-" month ["-" day]] | yyyymmdd */
-static bool read_date(const char **text, const rf_calendar *calendar, int64_t *days) {
+static bool read_date(const char **text, rf_calendar calendar, int64_t *days) {
     int64_t year, month = 1, day = 1;
     bool negative = accept(text, "-"), is_packed = strspn(*text, "0123456789") == 8;
     if (!read_digits(text, is_packed ? 4 : 5, &year) ||
@@ -112,13 +57,11 @@ static bool read_date(const char **text, const rf_calendar *calendar, int64_t *d
         return false;
     if ((is_packed || accept(text, "-")) && !read_digits(text, 2, &month)) return false;
     if ((is_packed || accept(text, "-")) && !read_digits(text, 2, &day)) return false;
-    if (month < 1 || month > 12 || day < 1 || (calendar->starts_julian && !year)) return false;
-    if (negative) year = calendar->starts_julian - year; /* there, 1 BC is -1 */
-
-    bool julian = calendar->starts_julian && (year * 100 + month) * 100 + day < 15821015;
-    *days = day_of_date(calendar, year, month, day, julian);
-    if (julian && *days >= RF_FIRST_GREGORIAN_DAY) return false;
-    return *days < day_of_date(calendar, year, month + 1, 1, julian);
+    __int128 found = 0;
+    rf_civil_date date = {negative ? -year : year, (int)month, (int)day};
+    bool exists = rf_day_of_civil_date(calendar, date, &found);
+    *days = (int64_t)found;
+    return exists;
 }
 
 /* clock = hours [[":"] minutes [[":"] seconds ["." digits]]] */
@@ -152,7 +95,7 @@ static bool read_zone(const char **text, double *ahead) {
     return true;
 }
 
-const char *rf_read_time_units(const char *text, const rf_calendar *calendar, rf_time_units *out) {
+const char *rf_read_time_units(const char *text, rf_calendar calendar, rf_time_units *out) {
     skip_spaces(&text);
     if (!strcasestr(text, " since ")) return "they are not of the form \"days since 1970-01-01\"";
     if (!read_unit(&text, out)) return "the unit must be one from nanoseconds to days";
@@ -170,6 +113,7 @@ const char *rf_read_time_units(const char *text, const rf_calendar *calendar, rf
     skip_spaces(&text);
     if (!has_zone || *text) return "the time zone must be UTC, or an offset such as +02:00";
     out->epoch = (double)days * 86400 + clock - ahead;
+    out->exact_epoch = (__int128)days * 86400 * 1000000000 + llround((clock - ahead) * 1e9);
     return NULL;
 }
 
@@ -193,26 +137,27 @@ static division divide_in_fours(rf_context *cx, rf_node *day, int64_t days_in_fo
     return (division){quarters.periods, rf_with(cx, RF_OP_SHIFT_RIGHT, quarters.day, 2)};
 }
 
-static division years_from_march(rf_context *cx, const rf_calendar *calendar, rf_node *day) {
-    if (calendar->days_in_year)
-        return divide(cx, rf_with(cx, RF_OP_ADD, day, days_to_1970(calendar)),
-                      calendar->days_in_year);
-    division centuries =
-        divide_in_fours(cx, rf_with(cx, RF_OP_ADD, day, GREGORIAN_DAYS_TO_1970), DAYS_IN_400_YEARS);
-    if (calendar->starts_julian) {
+static division years_from_march(rf_context *cx, rf_calendar calendar, rf_node *day) {
+    bool is_julian = calendar == RF_JULIAN;
+    rf_node *since_march = rf_with(cx, RF_OP_ADD, day, rf_days_to_1970(calendar, is_julian));
+    if (rf_days_in_year(calendar)) return divide(cx, since_march, rf_days_in_year(calendar));
+    if (is_julian) return divide_in_fours(cx, since_march, RF_DAYS_IN_4_YEARS);
+    division centuries = divide_in_fours(cx, since_march, RF_DAYS_IN_400_YEARS);
+    if (calendar == RF_STANDARD) {
         rf_node *julian = rf_with(cx, RF_OP_LT, day, RF_FIRST_GREGORIAN_DAY);
         centuries.periods = rf_choose(cx, julian, rf_int(cx, 0), centuries.periods);
         centuries.day =
-            rf_choose(cx, julian, rf_with(cx, RF_OP_ADD, day, JULIAN_DAYS_TO_1970), centuries.day);
+            rf_choose(cx, julian, rf_with(cx, RF_OP_ADD, day, rf_days_to_1970(calendar, true)),
+                      centuries.day);
     }
-    division years = divide_in_fours(cx, centuries.day, DAYS_IN_4_YEARS);
+    division years = divide_in_fours(cx, centuries.day, RF_DAYS_IN_4_YEARS);
     years.periods =
         rf_binary(cx, RF_OP_ADD, years.periods, rf_with(cx, RF_OP_MUL, centuries.periods, 100));
     return years;
 }
 
-rf_date rf_date_of_day(rf_context *cx, const rf_calendar *calendar, rf_node *day) {
-    if (calendar->days_in_year == 360) {
+rf_date rf_date_of_day(rf_context *cx, rf_calendar calendar, rf_node *day) {
+    if (calendar == RF_360_DAY) {
         division years = divide(cx, day, 360), months = divide(cx, years.day, 30);
         return (rf_date){rf_with(cx, RF_OP_ADD, years.periods, 1970),
                          rf_with(cx, RF_OP_ADD, months.periods, 1),
@@ -222,9 +167,54 @@ rf_date rf_date_of_day(rf_context *cx, const rf_calendar *calendar, rf_node *day
     division fifths = divide(cx, scaled(cx, years.day, 5, 2), 153);
     rf_node *in_next_year = rf_cast(cx, rf_at_least(cx, fifths.periods, 10), RF_I64);
     rf_node *year = rf_binary(cx, RF_OP_ADD, years.periods, in_next_year);
-    if (calendar->starts_julian) /* it has no year 0 */
+    if (!rf_has_year_zero(calendar))
         year = rf_binary(cx, RF_OP_SUB, year, rf_cast(cx, rf_with(cx, RF_OP_LT, year, 1), RF_I64));
     return (rf_date){year,
                      rf_binary(cx, RF_OP_ADD, fifths.periods, scaled(cx, in_next_year, -12, 3)),
                      rf_with(cx, RF_OP_ADD, rf_with(cx, RF_OP_FLOOR_DIV, fifths.day, 5), 1)};
+}
+
+rf_node *rf_day_in_year(rf_context *cx, rf_calendar calendar, rf_node *day) {
+    enum { DAYS_IN_FIRST_GREGORIAN_YEAR = 78, DAYS_SKIPPED = 10 };
+    if (rf_days_in_year(calendar))
+        return rf_with(cx, RF_OP_ADD, rf_with(cx, RF_OP_MOD, day, rf_days_in_year(calendar)), 1);
+    division years = years_from_march(cx, calendar, day);
+    rf_node *every = rf_int(cx, 3); /* a year is leap if it has none of these bits */
+    if (calendar != RF_JULIAN) {
+        rf_node *is_century = rf_with(cx, RF_OP_EQ, rf_with(cx, RF_OP_MOD, years.periods, 100), 0);
+        if (calendar == RF_STANDARD)
+            is_century =
+                rf_binary(cx, RF_OP_AND, is_century, rf_at_least(cx, day, RF_FIRST_GREGORIAN_DAY));
+        every = rf_choose(cx, is_century, rf_int(cx, 15), every);
+    }
+    rf_node *is_leap = rf_with(cx, RF_OP_EQ, rf_binary(cx, RF_OP_AND, years.periods, every), 0);
+    rf_node *before_march = rf_with(cx, RF_OP_ADD, rf_cast(cx, is_leap, RF_I64), 31 + 28);
+    if (calendar == RF_STANDARD) {
+        rf_node *since = rf_cast(cx, rf_with(cx, RF_OP_SUB, day, RF_FIRST_GREGORIAN_DAY), RF_U64);
+        before_march = rf_choose(cx, rf_with(cx, RF_OP_LT, since, DAYS_IN_FIRST_GREGORIAN_YEAR),
+                                 rf_int(cx, 31 + 28 - DAYS_SKIPPED), before_march);
+    }
+    rf_node *shift = rf_choose(cx, rf_at_least(cx, years.day, RF_DAYS_FROM_MARCH_TO_JANUARY),
+                               rf_int(cx, -RF_DAYS_FROM_MARCH_TO_JANUARY), before_march);
+    return rf_with(cx, RF_OP_ADD, rf_binary(cx, RF_OP_ADD, years.day, shift), 1);
+}
+
+/* The models' weeks are those of cftime. */
+rf_node *rf_weekday_of_day(rf_context *cx, rf_calendar calendar, rf_node *day) {
+    int first = calendar == RF_ALL_LEAP                           ? 6
+                : calendar == RF_360_DAY || calendar == RF_JULIAN ? 2
+                                                                  : 3;
+    return rf_with(cx, RF_OP_MOD, rf_with(cx, RF_OP_ADD, day, first), 7);
+}
+
+rf_node *rf_first_day_of_month(rf_context *cx, rf_node *month) {
+    division years = divide(cx, rf_with(cx, RF_OP_ADD, month, 1970 * 12 - 2), 12);
+    rf_node *centuries = rf_with(cx, RF_OP_FLOOR_DIV, years.periods, 100);
+    rf_node *skipped =
+        rf_binary(cx, RF_OP_SUB, centuries, rf_with(cx, RF_OP_SHIFT_RIGHT, centuries, 2));
+    rf_node *march = rf_with(cx, RF_OP_SHIFT_RIGHT,
+                             rf_with(cx, RF_OP_MUL, years.periods, RF_DAYS_IN_4_YEARS), 2);
+    rf_node *in_year = rf_with(cx, RF_OP_FLOOR_DIV, scaled(cx, years.day, 153, 2), 5);
+    rf_node *day = rf_binary(cx, RF_OP_ADD, rf_binary(cx, RF_OP_SUB, march, skipped), in_year);
+    return rf_with(cx, RF_OP_SUB, day, rf_days_to_1970(RF_PROLEPTIC, false));
 }

@@ -1,6 +1,7 @@
 #include "lang/lower/context.h"
 
 #include "base/interrupt.h"
+#include "lang/lower/computed_array.h"
 
 enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_COMPUTED = 4096 };
 
@@ -35,19 +36,36 @@ void rf_descend(rf_context *cx) {
                   RF_MAX_NESTING);
 }
 
-rf_scalar rf_compute_now(rf_context *cx, rf_node *scalar) {
-    if (rf_is_const(scalar)) return scalar->value;
-    void **slot = rf_map_slot(cx->arena, &cx->computed, &scalar->id, sizeof scalar->id);
-    if (*slot) return *(rf_scalar *)*slot;
-    if (cx->computed.count > MOST_COMPUTED)
+static void **slot_of_computed(rf_context *cx, const rf_node *node) {
+    void **slot = rf_map_slot(cx->arena, &cx->computed, &node->id, sizeof node->id);
+    if (!*slot && cx->computed.count > MOST_COMPUTED)
         RF_REFUSE(cx, "planning needs more than 4,096 values from the data, which is the limit; "
                       "each takes passes of its own, so work on whole arrays");
+    return slot;
+}
+
+rf_scalar rf_compute_now(rf_context *cx, rf_node *scalar) {
+    if (rf_is_const(scalar)) return scalar->value;
+    void **slot = slot_of_computed(cx, scalar);
+    if (*slot) return *(rf_scalar *)*slot;
     rf_scalar value;
     rf_error err = {0};
     if (cx->host->compute(cx->host->context, scalar, &value, &err) != RF_OK)
         rf_reraise(cx->arena, &err, cx->g->at);
     *slot = rf_arena_copy(cx->arena, &value, sizeof value);
     return value;
+}
+
+const rf_array *rf_compute_array_now(rf_context *cx, rf_node *array) {
+    rf_array value = {.dtype = array->dtype, .ndim = array->shape.ndim, .data = array->data};
+    memcpy(value.dim, array->shape.dim, sizeof value.dim);
+    if (array->kind == RF_NODE_LITERAL) return rf_arena_copy(cx->arena, &value, sizeof value);
+    void **slot = slot_of_computed(cx, array);
+    if (*slot) return *slot;
+    rf_error err = {0};
+    if (cx->host->compute_array(cx->host->context, array, &value, &err) != RF_OK)
+        rf_reraise(cx->arena, &err, cx->g->at);
+    return *slot = rf_arena_copy(cx->arena, &value, sizeof value);
 }
 
 void rf_require(rf_context *cx, rf_node *ok, const char *message, rf_node *detail0,

@@ -7,7 +7,10 @@
 #include "lang/common/nesting.h"
 #include "lang/lower/host.h"
 
-typedef struct {
+struct rf_function;
+struct rf_call;
+
+typedef struct rf_context {
     rf_arena *arena;
     rf_graph *g;
     const rf_job_host *host;
@@ -28,6 +31,14 @@ typedef struct {
      * `written`: see object/views.h. */
     bool keeps_objects;
     struct rf_object *written;
+    /* Some nodes would take far less work if host->will_run had allowed a look at the data. */
+    bool wants_probes;
+    struct rf_object *seeded; /* the generator of np.random's own functions, or NULL */
+    /* The registry's rf_lookup_builtin, for functions that are written in terms of others. */
+    struct rf_object *(*lookup_builtin)(struct rf_context *cx, const char *path);
+    /* What stands in for a function on some arguments, as on times. NULL if nothing does. */
+    struct rf_object *(*overload)(struct rf_context *cx, const struct rf_function *function,
+                                  const struct rf_call *call);
 } rf_context;
 
 /* Calls body(data), and returns err->status, which holds what it raised. The context stays usable

@@ -21,6 +21,7 @@ enum {
 
 rf_node *rf_checked_index(rf_context *cx, const rf_node *x, int axis, rf_node *index) {
     if (!axis && index->shape.ndim == 1 && rf_graph_reorders(index, x)) return index;
+    if (!axis && rf_is_index_into(cx, index, x->shape.rows)) return index;
     if (!axis && !rf_graph_fits(cx->g, x)) rf_learn_order(cx, index);
     rf_node *length = rf_dim(cx, x, axis), *position = rf_cast(cx, index, RF_I64);
     rf_value_range range = rf_value_range_of(cx, index);

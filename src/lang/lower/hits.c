@@ -46,8 +46,6 @@ rf_winners rf_find_winners(rf_context *cx, const rf_targets *t) {
         return (rf_winners){is_hit, rf_graph_filter(cx->g, of_each_row, is_hit)};
     }
     rf_sorted_targets s = rf_sort_targets(cx, t);
-    rf_node *is_final = rf_binary(cx, RF_OP_EQ, rf_row_numbers(cx, s.starts),
-                                  rf_with(cx, RF_OP_SUB, s.starts->shape.rows->length, 1));
-    rf_node *ends = rf_binary(cx, RF_OP_OR, rf_shift_rows(cx, s.starts, 1), is_final);
+    rf_node *ends = rf_run_ends(cx, s.starts);
     return (rf_winners){rf_mask_at(cx, s.rows, t->base), rf_graph_filter(cx->g, s.order, ends)};
 }

@@ -8,6 +8,7 @@
 enum { RF_NO_OBJECT, RF_NO_ATTRIBUTE };
 
 struct rf_input_storage;
+struct rf_sequences_info;
 
 /* What a job needs from outside. A `file` is what `open_many` gave, and object names are absolute
  * and plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds
@@ -38,6 +39,9 @@ typedef struct {
     /* One leaf of a dataset with axes. The same leaf gives the same pointer. */
     rf_status (*leaf)(void *context, void *file, const char *name, int leaf,
                       const rf_dataset_info **out, rf_error *err);
+    /* The same, of sequences or of strings whose length varies, as they lie end to end. */
+    rf_status (*sequences)(void *context, void *file, const char *name, int leaf,
+                           const struct rf_sequences_info **out, rf_error *err);
     /* One leaf of a dataset with no axes: text, or an array. As with `attribute`, it is a failure
      * if the files disagree. */
     rf_status (*single)(void *context, void *file, const char *name, int leaf, rf_value *out,
@@ -55,10 +59,20 @@ typedef struct {
     /* Computes a scalar node now, at the price of passes of its own. This is the last resort, for
      * values that must be known to go on, such as the length of a later axis. */
     rf_status (*compute)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+    /* The same for an array that fits in memory. Its elements are put in the graph's arena. A run
+     * that resumes computes it again. */
+    rf_status (*compute_array)(void *context, rf_node *array, rf_array *out, rf_error *err);
     /* NULL unless the run resumes a checkpoint that release 0.1 began, whose graph should be kept
      * wherever its result was right. As `compute`, but it leaves no trace in the checkpoint. */
     rf_status (*compute_aside)(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+    /* NULL, or the bytes that one table may take on the devices that the job will run on, which it
+     * opens to find out. */
+    rf_status (*room_for_table)(void *context, int64_t *bytes, rf_error *err);
     /* The job is about to run, so `compute` may also be called just to make a better plan. */
     bool will_run;
+    /* The run resumes a checkpoint whose graph pads every string to the longest, and fetches one
+     * string as numbers. */
+    bool pads_strings;
+    bool fuses_products; /* likewise, a graph in which no matrix product is tiled */
 } rf_job_host;
 #endif

@@ -8,6 +8,12 @@ rf_node *rf_order_key(rf_context *cx, rf_node *x) {
     return rf_unary(cx, RF_OP_MAX_KEY, x);
 }
 
+rf_node *rf_of_order_key(rf_context *cx, rf_node *keys, rf_dtype dtype) {
+    rf_dtype ordered = dtype == RF_F16 ? RF_F32 : dtype;
+    return rf_cast(cx, rf_graph_map_to(cx->g, RF_OP_FROM_MAX_KEY, ordered, keys, NULL, NULL),
+                   dtype);
+}
+
 rf_node *rf_as_matrix(rf_context *cx, rf_node *x) {
     return rf_graph_reshape(cx->g, x, 2, (int64_t[]){0, rf_shape_width(&x->shape)});
 }
@@ -20,4 +26,10 @@ rf_node *rf_run_starts(rf_context *cx, rf_node *sorted) {
     if (differs->shape.ndim > 1)
         differs = rf_graph_row_reduce(cx->g, RF_MAX, rf_as_matrix(cx, differs), rf_axis(1));
     return rf_binary(cx, RF_OP_OR, is_first, differs);
+}
+
+rf_node *rf_run_ends(rf_context *cx, rf_node *starts) {
+    rf_node *is_final = rf_binary(cx, RF_OP_EQ, rf_row_numbers(cx, starts),
+                                  rf_with(cx, RF_OP_SUB, starts->shape.rows->length, 1));
+    return rf_binary(cx, RF_OP_OR, rf_shift_rows(cx, starts, 1), is_final);
 }

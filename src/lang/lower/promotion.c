@@ -46,3 +46,23 @@ rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char 
     }
     return rf_cast(cx, ok ? rf_graph_check(cx->g, x, ok, message, x, NULL) : x, dtype);
 }
+
+/* A cast back shows most losses. It hides a change of sign, and a float that saturates to the
+ * integer which rounds to it. */
+rf_node *rf_cast_is_exact(rf_context *cx, rf_node *x, rf_node *cast) {
+    rf_node *returns = rf_binary(cx, RF_OP_EQ, rf_cast(cx, cast, x->dtype), x);
+    bool from_float = rf_dtype_is_float(x->dtype), to_float = rf_dtype_is_float(cast->dtype);
+    if (from_float && to_float)
+        return rf_binary(cx, RF_OP_OR, returns, rf_unary(cx, RF_OP_ISNAN, x));
+    if (!from_float && !to_float)
+        return rf_binary(
+            cx, RF_OP_AND, returns,
+            rf_binary(cx, RF_OP_EQ, rf_with(cx, RF_OP_LT, x, 0), rf_with(cx, RF_OP_LT, cast, 0)));
+    rf_node *real = rf_cast(cx, from_float ? x : cast, RF_F64);
+    rf_dtype whole = from_float ? cast->dtype : x->dtype;
+    rf_node *least = rf_float_as(cx, (double)rf_dtype_least(whole), RF_F64);
+    rf_node *beyond = rf_float_as(cx, (double)(rf_dtype_greatest(whole) + 1), RF_F64);
+    return rf_binary(cx, RF_OP_AND,
+                     rf_binary(cx, RF_OP_AND, returns, rf_binary(cx, RF_OP_LE, least, real)),
+                     rf_binary(cx, RF_OP_LT, real, beyond));
+}

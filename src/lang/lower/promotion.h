@@ -21,4 +21,6 @@ static inline bool rf_dtype_holds(rf_dtype dtype, rf_wide value) {
 rf_node *rf_cast_saturating(rf_context *cx, rf_node *x, rf_dtype dtype);
 /* Casts integers, failing where one does not fit. In the message, {0} stands for it. */
 rf_node *rf_cast_exactly(rf_context *cx, rf_node *x, rf_dtype dtype, const char *message);
+/* Whether `cast`, which is x in another dtype, has x's value. */
+rf_node *rf_cast_is_exact(rf_context *cx, rf_node *x, rf_node *cast);
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "lang/lower/promotion.h"
+#include "lang/lower/ticks.h"
 
 typedef enum { INTERPOLATE, DOWN, UP, NEAREST, MIDPOINT, AVERAGE_AT_JUMPS, NEAREST_EVEN } rounding;
 
@@ -128,4 +129,26 @@ rf_node *rf_quantile_between(rf_context *cx, const rf_quantile_place *place,
     rf_node *from_high = rf_binary(cx, RF_OP_SUB, rf_cast(cx, values[1], dtype),
                                    rf_binary(cx, RF_OP_MUL, apart, rf_cast(cx, rest, dtype)));
     return rf_choose(cx, with_real(cx, RF_OP_LT, weight, 0.5), from_low, from_high);
+}
+
+/* A median is rounded as a mean is: down for times, and toward zero for durations. */
+rf_node *rf_time_between(rf_context *cx, const rf_quantile_place *place, rf_node *const keys[2],
+                         bool is_duration) {
+    rf_node *low = rf_ticks_of_keys(cx, keys[0]), *weight = place->weight;
+    if (!place->ranks[1]) return low;
+    rf_node *high = rf_ticks_of_keys(cx, keys[1]), *apart = distance(cx, keys), *step, *from_low;
+    if (weight) {
+        weight = rf_cast(cx, weight, RF_F64);
+        from_low = with_real(cx, RF_OP_LT, weight, 0.5);
+        rf_node *rest = rf_binary(cx, RF_OP_SUB, rf_int_as(cx, 1, RF_F64), weight);
+        step = rf_binary(cx, RF_OP_MUL, rf_cast(cx, apart, RF_F64),
+                         rf_choose(cx, from_low, weight, rest));
+    } else {
+        step = rf_with(cx, RF_OP_SHIFT_RIGHT, apart, 1);
+        from_low = is_duration ? rf_binary(cx, RF_OP_LE, rf_unary(cx, RF_OP_NEG, low), high)
+                               : rf_bool(cx, true);
+    }
+    step = rf_cast(cx, step, RF_I64);
+    return rf_choose(cx, from_low, rf_binary(cx, RF_OP_ADD, low, step),
+                     rf_binary(cx, RF_OP_SUB, high, step));
 }

@@ -23,4 +23,7 @@ rf_quantile_place rf_place_median(rf_context *cx, rf_node *n);
 /* The quantile, from the values of its ranks. A Python number as q is weak, as in NumPy. */
 rf_node *rf_quantile_between(rf_context *cx, const rf_quantile_place *place,
                              rf_node *const values[2], bool q_is_weak);
+/* The same in exact ticks, from the keys of times (ticks.h). */
+rf_node *rf_time_between(rf_context *cx, const rf_quantile_place *place, rf_node *const keys[2],
+                         bool is_duration);
 #endif

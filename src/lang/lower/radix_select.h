@@ -15,6 +15,7 @@ typedef struct {
     rf_node *cell;       /* NULL, or the cell of each value (int64): ranks count within cells */
     int64_t cell_count;  /* 1 without `cell` */
     rf_node *cell_sizes; /* int64: how many values each cell has; a scalar if all have as many */
+    bool shuns_sorts;    /* histograms are taken even where cells have only hundreds of values */
 } rf_population;
 
 /* In the order of (key, row), the wanted rows come before this. */

@@ -50,11 +50,11 @@ static rf_dtype unsigned_holding(int64_t most) {
     return most <= UINT8_MAX ? RF_U8 : most <= UINT16_MAX ? RF_U16 : RF_U32;
 }
 
-/* How many bins fit in memory and cost at most 1 / `parts` of a pass over the values. */
-static int64_t affordable_bins(rf_context *cx, const rf_node *values, int parts) {
+/* How many bins fit in memory and cost at most so many eighths of a pass over the values. */
+static int64_t affordable_bins(rf_context *cx, const rf_node *values, int eighths) {
     int64_t rows = rf_rows_at_most(values->shape.rows), bins = MOST_BINS;
     if (rows != RF_UNKNOWN)
-        bins = RF_MIN(bins, rows * rf_shape_width(&values->shape) / ELEMENTS_PER_BIN / parts);
+        bins = RF_MIN(bins, rows * rf_shape_width(&values->shape) / ELEMENTS_PER_BIN * eighths / 8);
     if (cx->g->broadcast_threshold) bins = RF_MIN(bins, cx->g->broadcast_threshold / BYTES_PER_BIN);
     return RF_MAX(bins, 1 << RF_SMALL_HISTOGRAM_BITS);
 }
@@ -186,13 +186,14 @@ static search start_search(rf_context *cx, const rf_population *from, rf_node *r
                     .rank = ranks,
                     .slots = from->cell_count,
                     .targets = from->cell_count * in_each_cell,
-                    .bins = affordable_bins(cx, from->values, 8),
+                    .bins = affordable_bins(cx, from->values, 1),
                     .bits_to_keep = (from->is_spread ? SPARSE_BITS_IF_SPREAD : SPARSE_BITS) +
                                     bits_to_count(in_each_cell)};
 }
 
-static bool has_histograms(rf_context *cx, const search *s) {
-    return s->targets <= affordable_bins(cx, s->from.values, 1) >> NARROWEST_DIGIT;
+static bool has_histograms(rf_context *cx, const search *s, const rf_population *from) {
+    return s->targets <= affordable_bins(cx, from->values, from->shuns_sorts ? 32 : 8) >>
+           NARROWEST_DIGIT;
 }
 
 /* Keeps the candidates, to sort them. Returns where each target's slot then starts. */
@@ -206,7 +207,7 @@ static rf_node *candidate_starts(rf_context *cx, search *s) {
 
 rf_node *rf_select_in_cells(rf_context *cx, const rf_population *from, rf_node *ranks) {
     search s = start_search(cx, from, ranks);
-    if (!has_histograms(cx, &s))
+    if (!has_histograms(cx, &s, from))
         return find_by_sorting(cx, &s, cell_starts(cx, &s, from->cell_sizes), from->values);
     if (!rf_selection_starts_rounded(from)) return find_values(cx, &s);
     thin_out(cx, &s, true);
@@ -221,7 +222,7 @@ rf_threshold rf_select_thresholds(rf_context *cx, const rf_population *from, rf_
     search s = start_search(cx, from, rf_with(cx, RF_OP_MAXIMUM, rf_with(cx, RF_OP_SUB, k, 1), 0));
     s.from.rows = rf_graph_iota(cx->g, &from->values->shape, 0);
     rf_node *start = cell_starts(cx, &s, from->cell_sizes);
-    if (has_histograms(cx, &s)) {
+    if (has_histograms(cx, &s, from)) {
         thin_out(cx, &s, rf_selection_starts_rounded(from));
         start = candidate_starts(cx, &s);
     }

@@ -147,3 +147,13 @@ rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range range
 rf_node *rf_declare_ascending(rf_context *cx, rf_node *x) {
     return rf_declare_value_range(cx, x, (rf_value_range){0, INT64_MAX, true});
 }
+
+void rf_declare_index_into(rf_context *cx, const rf_node *index, const rf_rows *rows) {
+    int pair[] = {index->id, rows->id};
+    *rf_map_slot(cx->arena, &cx->value_ranges, pair, sizeof pair) = cx;
+}
+
+bool rf_is_index_into(rf_context *cx, const rf_node *index, const rf_rows *rows) {
+    int pair[] = {index->id, rows->id};
+    return rf_map_find(&cx->value_ranges, pair, sizeof pair) != NULL;
+}

@@ -16,4 +16,7 @@ rf_value_range rf_value_range_of(rf_context *cx, const rf_node *x);
 rf_node *rf_declare_value_range(rf_context *cx, rf_node *x, rf_value_range range);
 /* Declares that the 1-D x never decreases and is never negative, as sorted row numbers. */
 rf_node *rf_declare_ascending(rf_context *cx, rf_node *x);
+/* Declares that every element of the int64 index is a row of that row set; and asks for that. */
+void rf_declare_index_into(rf_context *cx, const rf_node *index, const rf_rows *rows);
+bool rf_is_index_into(rf_context *cx, const rf_node *index, const rf_rows *rows);
 #endif

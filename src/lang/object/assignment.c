@@ -1,12 +1,12 @@
 #include "lang/object/assignment.h"
 
-#include "lang/lower/string_bytes.h"
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
 #include "lang/object/fields.h"
 #include "lang/object/selection.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/update.h"
 
 #include <math.h>
@@ -35,28 +35,31 @@ typedef struct {
 } leaf_walk;
 
 /* A value with fewer axes of its own than the leaf has is repeated along the others. */
-static void assign_leaf(rf_context *cx, leaf_walk *w, rf_node *leaf, rf_node *value, int own_axes) {
+static void assign_leaf(rf_context *cx, leaf_walk *w, rf_strings old, rf_node *value,
+                        int own_axes) {
+    rf_node *leaf = old.node;
     int missing = leaf->shape.ndim - w->x->shape.ndim - own_axes;
     while (missing-- > 0 && value->shape.ndim > own_axes)
         value = rf_insert_axis(cx, value, value->shape.ndim - own_axes);
     bool is_as_it_was = !rf_selects_copy(w->selection) &&
                         rf_apply_selection(cx, w->selection, leaf) == value &&
-                        leaf == rf_leaf_node(cx, w->x, w->next);
+                        leaf == rf_coded_leaf(cx, w->x, w->next).node;
     if (!is_as_it_was)
-        w->leaves[w->next] = (rf_field_array){
-            .node = rf_update(cx, w->selection, leaf, value, NULL), .after = w->x->last_step};
+        w->leaves[w->next] =
+            (rf_field_array){.node = rf_update(cx, w->selection, leaf, value, NULL),
+                             .after = w->x->last_step,
+                             .dictionary = old.dictionary};
     w->next++;
 }
 
 /* Strings of varying length grow to fit. */
 static void assign_strings(rf_context *cx, leaf_walk *w, const rf_type *type, rf_object *value,
                            int own_axes) {
-    rf_node *leaf = rf_leaf_node(cx, w->x, w->next);
-    rf_node *given = rf_leaf_node(cx, rf_to_strings(cx, value, "what is assigned to strings"), 0);
-    int64_t bytes = leaf->shape.dim[leaf->shape.ndim - 1];
-    if (!type->length) bytes = RF_MAX(bytes, given->shape.dim[given->shape.ndim - 1]);
-    assign_leaf(cx, w, rf_resize_strings(cx, leaf, bytes), rf_resize_strings(cx, given, bytes),
-                own_axes + 1);
+    rf_strings pair[] = {
+        rf_coded_leaf(cx, w->x, w->next),
+        rf_coded_leaf(cx, rf_to_strings(cx, value, "what is assigned to strings"), 0)};
+    rf_fit_strings(cx, pair, type->length);
+    assign_leaf(cx, w, pair[0], pair[1].node, own_axes + !pair[0].dictionary);
 }
 
 /* `own_axes` of the value's last axes stand for those of array members. */
@@ -98,13 +101,14 @@ static void assign_leaves(rf_context *cx, leaf_walk *w, const rf_type *type, rf_
         assign_strings(cx, w, type, value, own_axes);
     } else {
         rf_node *leaf = rf_leaf_node(cx, w->x, w->next);
-        assign_leaf(cx, w, leaf, rf_assigned_numbers(cx, value, leaf->dtype), own_axes);
+        rf_node *given = type->kind == RF_TYPE_TIME ? rf_time_leaf(cx, value, type->time)
+                                                    : rf_assigned_numbers(cx, value, leaf->dtype);
+        assign_leaf(cx, w, (rf_strings){.node = leaf}, given, own_axes);
     }
 }
 
 static rf_object *assigned_elements(rf_context *cx, const rf_composite *x, rf_object *index,
                                     rf_object *value) {
-    if (x->calendar) rf_refuse_as_numbers(cx, x);
     rf_composite changed = *x;
     size_t bytes = (size_t)rf_leaf_count(x->type) * sizeof(rf_field_array);
     rf_spend(cx, (int64_t)bytes);

@@ -12,7 +12,7 @@ typedef struct {
     rf_pos at;
 } rf_argument;
 
-typedef struct {
+typedef struct rf_call {
     const char *name;
     int variant;
     bool is_method;
@@ -34,6 +34,9 @@ typedef enum {
     RF_IN_H5PY = 64,
     RF_IN_NUMPY_LINALG = 1 << 10,
     RF_FOR_PROGRAMS = 1 << 11, /* only the C interface finds it */
+    RF_IN_MATH = 128,
+    RF_IN_NUMPY_LIB = 1 << 14,
+    RF_IN_STRIDE_TRICKS = 1 << 15,
     RF_FUNCTION = RF_BARE | RF_IN_NUMPY,
     RF_FUNCTION_OR_METHOD = RF_FUNCTION | RF_ON_ARRAY,
 } rf_spelling;
@@ -47,9 +50,9 @@ enum {
 typedef struct rf_function {
     const char *name;
     /* Names in NumPy's order, each perhaps with a mark: `?` if optional, `!` if NumPy has it but it
-     * is refused, `*` for a tuple of the remaining positional arguments, `*?` if there may be none.
-     * NULL binds nothing, for a function that reads `arguments` itself, as one that takes any
-     * keyword does. */
+     * is refused (but see out.h), `*` for a tuple of the remaining positional arguments, `*?` if
+     * there may be none. NULL binds nothing, for a function that reads `arguments` itself, as one
+     * that takes any keyword does. */
     const char *parameters;
     unsigned spellings;
     rf_object *(*lower)(rf_context *cx, const rf_call *call);
@@ -63,5 +66,15 @@ rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_obje
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count);
+/* Calls the built-in function of that name, such as "moveaxis" or "linalg.norm". */
+rf_object *rf_call_builtin(rf_context *cx, const char *name, const rf_argument *arguments,
+                           int count);
+/* The same with positional arguments, of which NULL stands for None: RF_NUMPY(cx, "sum", x, axis).
+ */
+rf_object *rf_call_builtin_on(rf_context *cx, const char *name, rf_object *const *values,
+                              int count);
+#define RF_NUMPY(cx, name, ...)                                                                    \
+    rf_call_builtin_on(cx, name, (rf_object *[]){__VA_ARGS__},                                     \
+                       sizeof((rf_object *[]){__VA_ARGS__}) / sizeof(rf_object *))
 extern const struct rf_protocol rf_function_protocol;
 #endif

@@ -1,5 +1,6 @@
 #include "lang/object/composite.h"
 
+#include "lang/inputs/sequences.h"
 #include "lang/lower/shape.h"
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
@@ -34,6 +35,14 @@ rf_composite *rf_composite_of_leaf(rf_context *cx, const rf_type *type, rf_node 
                               .shape = rf_shape_of(leaf->shape.rows, ndim, leaf->shape.dim),
                               .leaves = rf_arena_copy(cx->arena, &(rf_field_array){.node = leaf},
                                                       sizeof(rf_field_array))};
+    return rf_arena_copy(cx->arena, &composite, sizeof composite);
+}
+
+rf_composite *rf_composite_of_strings(rf_context *cx, const rf_type *type, rf_strings s) {
+    rf_field_array leaf = {.node = s.node, .dictionary = s.dictionary};
+    rf_composite composite = {.type = type,
+                              .shape = rf_strings_shape(s),
+                              .leaves = rf_arena_copy(cx->arena, &leaf, sizeof leaf)};
     return rf_arena_copy(cx->arena, &composite, sizeof composite);
 }
 
@@ -73,13 +82,38 @@ static rf_node *after_steps(rf_context *cx, const rf_indexing *step, const rf_in
     return rf_apply_selection(cx, step->selection, leaf);
 }
 
-rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
-    rf_node *node = x->leaves[leaf].node;
-    if (!node) node = rf_read_leaf(cx, x->source, x->leaves[leaf].number);
+/* `stored` is the leaf before the indexing that it lacks. */
+static rf_strings indexed(rf_context *cx, const rf_composite *x, int leaf, rf_strings stored) {
     rf_pos use = cx->g->at;
-    node = after_steps(cx, x->last_step, x->leaves[leaf].after, node);
+    stored.node = after_steps(cx, x->last_step, x->leaves[leaf].after, stored.node);
     cx->g->at = use;
-    return node;
+    return stored;
+}
+
+rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
+    const rf_field_array *own = &x->leaves[leaf];
+    rf_node *node = own->node ? own->node : rf_read_leaf(cx, x->source, own->number);
+    return rf_pad_strings(cx, indexed(cx, x, leaf, (rf_strings){node, own->dictionary}));
+}
+
+static rf_strings read_coded_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
+    rf_strings padded = {.node = rf_read_leaf(cx, dataset, leaf)};
+    if (!dataset->entry.ndim || !rf_length_varies(rf_leaf_type(dataset->entry.type, leaf)) ||
+        !cx->host->sequences)
+        return padded;
+    rf_sequences s = rf_read_sequences(cx, dataset, leaf);
+    if (!s.values || !rf_lengths_are_uneven(cx, (double)s.lengths->shape.dim[0],
+                                            (double)s.values->shape.dim[0], s.longest))
+        return padded;
+    rf_shape shape = rf_strings_shape(padded);
+    return rf_strings_of_rows(cx, (rf_ragged){s.values, s.starts, s.ends, s.lengths}, &shape);
+}
+
+rf_strings rf_coded_leaf(rf_context *cx, const rf_composite *x, int leaf) {
+    const rf_field_array *own = &x->leaves[leaf];
+    return indexed(cx, x, leaf,
+                   own->node ? (rf_strings){own->node, own->dictionary}
+                             : read_coded_leaf(cx, x->source, own->number));
 }
 
 rf_shape rf_array_shape(rf_context *cx, rf_object *x) {
@@ -96,7 +130,8 @@ rf_object *rf_array_length(rf_context *cx, rf_object *x) {
 }
 
 static const char *element_name(const rf_composite *x) {
-    return x->calendar ? "time" : x->type->kind == RF_TYPE_STRING ? "string" : "record";
+    if (x->type->kind == RF_TYPE_TIME) return x->type->time.is_duration ? "duration" : "time";
+    return x->type->kind == RF_TYPE_STRING ? "string" : "record";
 }
 
 const char *rf_describe_composite(rf_context *cx, const rf_composite *x) {
@@ -107,10 +142,10 @@ const char *rf_describe_composite(rf_context *cx, const rf_composite *x) {
 
 void rf_refuse_as_numbers(rf_context *cx, const rf_composite *x) {
     const char *advice = "take its .seconds, .year, .month or .day";
+    if (x->type->time.is_duration) advice = "divide it by a unit, such as np.timedelta64(1, \"s\")";
     if (x->type->kind == RF_TYPE_STRING)
-        advice = "strings can be indexed, sorted, written, and tested with ==, !=, isin(), "
-                 "strings.startswith() and strings.endswith(); unique(x, return_inverse=True) "
-                 "numbers them";
+        advice = "astype(float64) reads the numbers that strings spell, strings.str_len() and "
+                 "strings.find() measure them, and unique(x, return_inverse=True) numbers them";
     if (x->type->kind == RF_TYPE_RECORD)
         advice = rf_arena_printf(cx->arena, "pick a field with [\"name\"], from %s",
                                  rf_field_names_text(cx, x->type));

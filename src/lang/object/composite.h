@@ -3,13 +3,16 @@
  * the host and enters the graph only when it is used. */
 #ifndef RF_LANG_OBJECT_COMPOSITE_H
 #define RF_LANG_OBJECT_COMPOSITE_H
+#include "base/leaves.h"
 #include "lang/object/protocol.h"
+#include "lang/strings/dictionary.h"
 
 typedef struct {
     rf_node *node;                   /* if NULL, it is... */
     int number;                      /* ...this leaf of the source */
     rf_input_leaves sources;         /* of `node`, if it holds stored numbers */
     const struct rf_indexing *after; /* the last step that `node` has had already, or NULL */
+    const rf_ragged *dictionary;     /* if `node` has the codes of strings */
 } rf_field_array;
 
 /* One use of square brackets. */
@@ -25,9 +28,8 @@ typedef struct rf_composite {
     rf_shape shape;
     const rf_file_object *source;
     rf_field_array *leaves;
-    bool is_scalar; /* one record, whose numbers are NumPy's scalars and not arrays of no axes */
-    const rf_indexing *last_step;       /* of the indexing that the leaves still lack */
-    const struct rf_calendar *calendar; /* for times, whose leaf is float64 seconds since 1970 */
+    bool is_scalar; /* one record or time, which is a NumPy scalar and not an array of no axes */
+    const rf_indexing *last_step; /* of the indexing that the leaves still lack */
 } rf_composite;
 
 static inline int rf_leaf_count(const rf_type *type) {
@@ -38,6 +40,7 @@ rf_object *rf_new_composite(rf_context *cx, const rf_composite *composite); /* c
 rf_object *rf_composite_of_dataset(rf_context *cx, const rf_file_object *dataset);
 /* Of a type with one leaf. */
 rf_composite *rf_composite_of_leaf(rf_context *cx, const rf_type *type, rf_node *leaf);
+rf_composite *rf_composite_of_strings(rf_context *cx, const rf_type *type, rf_strings s);
 /* NULL unless x is a COMPOSITE, or a DATASET that holds one. */
 const rf_composite *rf_as_composite(rf_context *cx, rf_object *x);
 
@@ -46,8 +49,10 @@ rf_object *rf_copy_composite(rf_context *cx, rf_object *x);
 /* asarray(x), for the same: a COMPOSITE is itself, and each read of a DATASET is a copy. */
 rf_object *rf_load_composite(rf_context *cx, rf_object *x);
 
-/* Its axes are the composite's, and then its own. */
+/* Its axes are the composite's, and then its own. Strings are padded, whatever that costs. */
 rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf);
+/* The same, but strings of uneven length come as their codes. Only those have a dictionary. */
+rf_strings rf_coded_leaf(rf_context *cx, const rf_composite *x, int leaf);
 
 /* These take any array. */
 rf_shape rf_array_shape(rf_context *cx, rf_object *x);

@@ -7,6 +7,7 @@
 #include "lang/object/dtypes.h"
 #include "lang/object/items.h"
 #include "lang/object/provenance.h"
+#include "lang/object/set.h"
 #include "lang/object/str.h"
 #include "lang/object/views.h"
 
@@ -111,13 +112,17 @@ rf_object *rf_to_operand(rf_context *cx, rf_object *x) {
     case RF_OBJECT_NUMBER:
     case RF_OBJECT_ARRAY: return rf_up_to_date(cx, x);
     case RF_OBJECT_DATASET: return rf_new_array(cx, rf_to_operand(cx, rf_contents(cx, x))->node);
+    case RF_OBJECT_INSTANCE:
+        if (x->protocol->as_array) return rf_to_operand(cx, x->protocol->as_array(cx, x));
+        break;
     case RF_OBJECT_COMPOSITE: rf_refuse_as_numbers(cx, x->composite);
     case RF_OBJECT_RANGE:
     case RF_OBJECT_TUPLE:
     case RF_OBJECT_LIST: return rf_new_array(cx, sequence_node(cx, x, NULL));
     default: break;
     }
-    const char *advice = "";
+    const char *advice = rf_protocol_of(x)->advice;
+    advice = advice ? rf_arena_printf(cx->arena, "; %s", advice) : "";
     if (x->kind == RF_OBJECT_TEXT)
         advice =
             "; param() gives a string unless its default is a number, and float() converts one";
@@ -219,12 +224,14 @@ static bool plain_truth(rf_context *cx, rf_object *x) {
     if (x->kind == RF_OBJECT_NUMBER) return x->number.integer || x->number.real != 0;
     if (x->kind == RF_OBJECT_TEXT) return *rf_to_text(cx, x, "a condition");
     if (x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_ATTRIBUTES ||
-        x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW)
+        x->kind == RF_OBJECT_RANGE || x->kind == RF_OBJECT_VIEW || rf_is_set(x))
         return rf_length_of(cx, x)->number.integer;
     return rf_is_sequence(x) ? x->count > 0 : x->kind != RF_OBJECT_NONE;
 }
 
 rf_node *rf_to_truth(rf_context *cx, rf_object *x) {
+    if (rf_protocol_of(x)->operate)
+        RF_REFUSE(cx, "%s is neither true nor false; write any(x) or all(x)", rf_describe(cx, x));
     if (!x->node && !rf_is_array(x)) return rf_bool(cx, plain_truth(cx, x));
     rf_node *node = rf_to_node(cx, x);
     if (node->shape.ndim && (node->shape.dim[0] != 1 || rf_shape_width(&node->shape) != 1))
@@ -262,6 +269,14 @@ rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what) {
     for (int axis = 1; axis < x->count; axis++)
         dim[axis] = rf_compute_now(cx, rf_to_length(cx, x->items[axis], what)).i64;
     return rf_checked_shape(cx, rows, x->count, dim);
+}
+
+rf_object *rf_shape_tuple(rf_context *cx, const rf_shape *shape) {
+    rf_object *lengths[RF_MAX_DIMS] = {0};
+    for (int axis = 0; axis < shape->ndim; axis++)
+        lengths[axis] =
+            rf_new_length(cx, axis ? rf_int(cx, shape->dim[axis]) : shape->rows->length);
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, lengths, shape->ndim);
 }
 
 rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what) {

@@ -41,6 +41,7 @@ rf_node *rf_read_as(rf_context *cx, rf_object *x, rf_dtype dtype);
 rf_object *rf_list_integers(rf_context *cx, rf_object *x, const char *what);
 /* From an integer or a sequence of them. NULL is a scalar's. */
 rf_shape rf_to_shape(rf_context *cx, rf_object *x, const char *what);
+rf_object *rf_shape_tuple(rf_context *cx, const rf_shape *shape); /* x.shape */
 /* An argument that must hold integers. An empty list does. */
 rf_node *rf_to_indices(rf_context *cx, rf_object *x, const char *what);
 #endif

@@ -3,13 +3,14 @@
 #include "lang/inputs/mixing.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/views.h"
 
 rf_object *rf_contents(rf_context *cx, rf_object *x) {
     return x->kind == RF_OBJECT_DATASET ? x->protocol->as_array(cx, x) : rf_up_to_date(cx, x);
 }
 
-rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
+static rf_node *read_stored_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
     rf_input_leaf source = {dataset, leaf};
     if (dataset->entry.ndim) {
         const rf_dataset_info *info;
@@ -21,6 +22,10 @@ rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
     if (value.kind == RF_VALUE_ARRAY)
         return rf_guarded(cx, source, rf_graph_literal(cx->g, &value.array));
     return rf_leaf_node(cx, rf_to_strings(cx, rf_from_value(cx, &value), "a string"), 0);
+}
+
+rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
+    return rf_times_as_read(cx, dataset->entry.type, read_stored_leaf(cx, dataset, leaf));
 }
 
 rf_object *rf_from_value(rf_context *cx, const rf_value *value) {

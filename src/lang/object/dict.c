@@ -143,11 +143,9 @@ static rf_object *call_setdefault(rf_context *cx, const rf_call *call) {
     return rf_dict_get(cx, dict, key);
 }
 
-static rf_object *call_pop(rf_context *cx, const rf_call *call) {
-    rf_object *dict = call->arg[0];
-    entry **slot = slot_of(cx, dict, call->arg[1]);
-    if (!*slot && call->given[2]) return default_of(cx, call);
-    rf_object *value = rf_dict_get(cx, dict, call->arg[1]);
+bool rf_dict_remove(rf_context *cx, rf_object *dict, rf_object *key) {
+    entry **slot = slot_of(cx, dict, key);
+    if (!*slot) return false;
     table *t = dict->dict;
     rf_spend(cx, t->entries.count);
     int kept = 0;
@@ -155,6 +153,14 @@ static rf_object *call_pop(rf_context *cx, const rf_call *call) {
         if (t->entries.at[i] != *slot) t->entries.at[kept++] = t->entries.at[i];
     t->entries.count = kept;
     *slot = NULL;
+    return true;
+}
+
+static rf_object *call_pop(rf_context *cx, const rf_call *call) {
+    rf_object *dict = call->arg[0], *key = call->arg[1];
+    if (call->given[2] && !rf_dict_find(cx, dict, key)) return default_of(cx, call);
+    rf_object *value = rf_dict_get(cx, dict, key);
+    rf_dict_remove(cx, dict, key);
     return value;
 }
 
@@ -226,6 +232,8 @@ static rf_object *view_length(rf_context *cx, rf_object *view) {
 static bool view_has_key(rf_context *cx, rf_object *view, rf_object *key) {
     return rf_ask_contains(cx, view->mapping, key)->value.b8;
 }
+
+bool rf_is_keys_view(const rf_object *x) { return x->kind == RF_OBJECT_VIEW && x->shows == KEYS; }
 
 const rf_protocol *rf_view_protocol(const rf_object *view) {
     static const rf_protocol of_keys = {.length = view_length, .contains = view_has_key};

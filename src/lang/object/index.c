@@ -6,7 +6,7 @@
 #include "lang/object/fields.h"
 #include "lang/object/provenance.h"
 #include "lang/object/selection.h"
-#include "lang/object/strings.h"
+#include "lang/object/string_values.h"
 #include "lang/object/views.h"
 
 /* The index is tried on a stand-in, which checks it and gives the shape without any leaf. */
@@ -29,7 +29,7 @@ static rf_object *index_elements(rf_context *cx, rf_object *array, rf_object *in
     x.is_scalar = rf_selects_scalar(step.selection, after);
     rf_object *result = rf_new_composite(cx, &x);
     result->provenance = rf_provenance_of_part(cx, array->provenance, before, after);
-    *is_copy = rf_selects_copy(step.selection);
+    *is_copy = rf_selects_copy(step.selection) || (x.is_scalar && x.type->kind == RF_TYPE_TIME);
     return *is_copy ? rf_copy_composite(cx, result) : result;
 }
 
@@ -73,6 +73,8 @@ static rf_object *column_of(rf_context *cx, rf_object *transposed, rf_object *in
 }
 
 rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index) {
+    rf_object *text = rf_string_at(cx, array, index);
+    if (text) return text;
     bool is_copy = false;
     rf_object *result = rf_as_composite(cx, array) ? index_composite(cx, array, index, &is_copy)
                                                    : index_numbers(cx, array, index, &is_copy);
@@ -84,6 +86,14 @@ rf_object *rf_index_array(rf_context *cx, rf_object *array, rf_object *index) {
         return rf_link_view(cx, result, array, &part_kind, rf_snapshot(cx, index));
     result->is_contiguous = true;
     return result;
+}
+
+rf_object *rf_index_along(rf_context *cx, rf_object *array, int axis, rf_object *index) {
+    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE), *entries[RF_MAX_DIMS];
+    for (int k = 0; k < axis; k++)
+        entries[k] = rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
+    entries[axis] = index;
+    return rf_index_array(cx, array, rf_new_sequence(cx, RF_OBJECT_TUPLE, entries, axis + 1));
 }
 
 void rf_set_array_item(rf_context *cx, rf_object *array, rf_object *index, rf_object *value) {

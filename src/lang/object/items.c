@@ -5,6 +5,7 @@
 #include "lang/object/list.h"
 #include "lang/object/protocol.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 
 #include <inttypes.h>
 
@@ -15,6 +16,8 @@ rf_object *rf_get_item(rf_context *cx, rf_object *owner, rf_object *index) {
     if (!protocol->get_item)
         RF_REFUSE_AS(cx, TYPE, "%s cannot be indexed%s", rf_describe(cx, owner),
                      rf_is_lazy(owner) ? "; write list(x)[index]" : "");
+    if (rf_is_array(owner) && !protocol->pick && rf_protocol_of(index)->pick)
+        return rf_protocol_of(index)->pick(cx, owner, index);
     return protocol->get_item(cx, owner, index);
 }
 
@@ -48,7 +51,8 @@ static int64_t rows_to_iterate(rf_context *cx, rf_object *x) {
         RF_REFUSE_AS(cx, TYPE, "%s cannot be unpacked or looped over%s", rf_describe(cx, x),
                      rf_is_integer(cx, x) ? "; to count, write range(n)" : "");
     int64_t count = rf_to_computed_integer(cx, rf_length_of(cx, x), "a length");
-    if (count > MOST_ITERATED_ROWS)
+    const rf_composite *strings = rf_as_strings(cx, x);
+    if (count > MOST_ITERATED_ROWS && !(strings && strings->shape.ndim == 1))
         RF_REFUSE(cx,
                   "too many rows to unpack or loop over: %" PRId64 ", and the limit is %d; work "
                   "on the whole array, or on its columns x[:, 0], x[:, 1]",
@@ -118,6 +122,7 @@ rf_object *rf_length_of(rf_context *cx, rf_object *x) {
 
 rf_object *rf_to_sought_item(rf_context *cx, rf_object *item) {
     item = rf_scalar_string_as_text(cx, item);
+    if (rf_time_type_of(item) && !rf_array_shape(cx, item).ndim) return item;
     if (item->kind == RF_OBJECT_COMPOSITE ||
         (item->kind == RF_OBJECT_ARRAY && item->node->shape.ndim))
         RF_REFUSE(cx, "'in' tests one value, not each element of an array; write isin(x, values), "

@@ -5,20 +5,34 @@
 #include "lang/object/dataset.h"
 #include "lang/object/provenance.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/views.h"
 
-rf_leaves rf_to_leaves(rf_context *cx, rf_object *x) {
+static rf_leaves to_leaves(rf_context *cx, rf_object *x, bool takes_codes) {
+    if (rf_is_sequence(x)) rf_unify_times(cx, &x, 1, "a list");
     const rf_composite *composite =
         rf_is_texts(x) ? rf_to_strings(cx, x, "this") : rf_as_composite(cx, x);
     int count = composite ? rf_leaf_count(composite->type) : 1;
     rf_spend(cx, count * (int64_t)sizeof(rf_node));
-    rf_leaves leaves = {composite, RF_NEW(cx->arena, rf_node *, count), count, 0};
-    for (int i = 0; i < count; i++)
-        leaves.at[i] = composite ? rf_leaf_node(cx, composite, i) : rf_to_node(cx, x);
+    rf_leaves leaves = {composite, RF_NEW(cx->arena, rf_node *, count), count, 0,
+                        RF_NEW(cx->arena, const rf_ragged *, count)};
+    for (int i = 0; i < count; i++) {
+        if (composite && takes_codes) {
+            rf_strings leaf = rf_coded_leaf(cx, composite, i);
+            leaves.at[i] = leaf.node;
+            leaves.dictionaries[i] = leaf.dictionary;
+        } else {
+            leaves.at[i] = composite ? rf_leaf_node(cx, composite, i) : rf_to_node(cx, x);
+        }
+    }
     leaves.ndim = composite ? composite->shape.ndim : leaves.at[0]->shape.ndim;
     if (leaves.ndim) rf_align_all(cx, leaves.at, count);
     return leaves;
 }
+
+rf_leaves rf_to_leaves(rf_context *cx, rf_object *x) { return to_leaves(cx, x, false); }
+
+rf_leaves rf_to_coded_leaves(rf_context *cx, rf_object *x) { return to_leaves(cx, x, true); }
 
 rf_shape rf_leaves_shape(const rf_leaves *x) {
     return rf_shape_of(x->at[0]->shape.rows, x->ndim, x->at[0]->shape.dim);
@@ -27,11 +41,14 @@ rf_shape rf_leaves_shape(const rf_leaves *x) {
 rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x) {
     if (!x->composite) return rf_new_array(cx, x->at[0]);
     rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, x->count);
-    for (int i = 0; i < x->count; i++) leaves[i].node = x->at[i];
-    return rf_new_composite(cx, &(rf_composite){.type = x->composite->type,
-                                                .shape = rf_leaves_shape(x),
-                                                .leaves = leaves,
-                                                .calendar = x->composite->calendar});
+    for (int i = 0; i < x->count; i++)
+        leaves[i] = (rf_field_array){.node = x->at[i],
+                                     .dictionary = x->dictionaries ? x->dictionaries[i] : NULL};
+    return rf_new_composite(
+        cx, &(rf_composite){.type = x->composite->type,
+                            .shape = rf_leaves_shape(x),
+                            .leaves = leaves,
+                            .is_scalar = !x->ndim && x->composite->type->kind == RF_TYPE_TIME});
 }
 
 rf_object *rf_view_from_leaves(rf_context *cx, const rf_leaves *x, rf_object *base) {
@@ -77,7 +94,7 @@ void rf_leaves_insert_axis(rf_context *cx, rf_leaves *x, int axis) {
 }
 
 static rf_object *in_shape(rf_context *cx, rf_object *array, void *shape) {
-    rf_leaves x = rf_to_leaves(cx, array);
+    rf_leaves x = rf_to_coded_leaves(cx, array);
     rf_leaves_reshape(cx, &x, shape);
     return rf_reshaped(cx, rf_view_from_leaves(cx, &x, array), array);
 }

@@ -9,9 +9,12 @@ typedef struct {
     const rf_composite *composite; /* NULL for numbers, which have one leaf */
     rf_node **at;
     int count, ndim;
+    const rf_ragged **dictionaries; /* by leaf: NULL unless it has the codes of strings */
 } rf_leaves;
 
+/* As rf_leaf_node gives them, and as rf_coded_leaf does. */
 rf_leaves rf_to_leaves(rf_context *cx, rf_object *x);
+rf_leaves rf_to_coded_leaves(rf_context *cx, rf_object *x);
 rf_shape rf_leaves_shape(const rf_leaves *x);
 rf_object *rf_from_leaves(rf_context *cx, const rf_leaves *x);
 /* The same, as an array that in NumPy may share the memory of `base`, which x was made from. */

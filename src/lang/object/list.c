@@ -69,6 +69,15 @@ int64_t rf_list_clamp(rf_context *cx, const rf_object *list, rf_object *index) {
     return at < 0 ? RF_MAX(at + list->count, 0) : RF_MIN(at, list->count);
 }
 
+void rf_list_delete(rf_context *cx, rf_object *list, rf_object *index) {
+    rf_py_range gone = index->kind == RF_OBJECT_SLICE
+                           ? rf_compute_slice(cx, index, list->count)
+                           : (rf_py_range){rf_position_in(cx, list, list->count, index), 1, 1};
+    for (int64_t i = 0; i < gone.count; i++) /* from the end, so that the rest stay in place */
+        rf_list_splice(cx, list, gone.start + (gone.step < 0 ? i : gone.count - 1 - i) * gone.step,
+                       1, NULL, 0);
+}
+
 static void list_set(rf_context *cx, rf_object *list, rf_object *index, rf_object *value) {
     if (index->kind != RF_OBJECT_SLICE) {
         list->items[rf_position_in(cx, list, list->count, index)] = value;

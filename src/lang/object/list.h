@@ -17,6 +17,8 @@ int64_t rf_list_clamp(rf_context *cx, const rf_object *list, rf_object *index);
 /* Puts `count` items in place of `removed` at `start`. They may not be the list's own. */
 void rf_list_splice(rf_context *cx, rf_object *list, int64_t start, int64_t removed,
                     rf_object *const *items, int count);
+/* del list[index] */
+void rf_list_delete(rf_context *cx, rf_object *list, rf_object *index);
 
 extern const rf_protocol rf_tuple_protocol, rf_list_protocol, rf_range_protocol;
 #endif

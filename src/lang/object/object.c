@@ -116,7 +116,7 @@ const char *rf_describe(rf_context *cx, const rf_object *x) {
     case RF_OBJECT_DICT: return "a dict";
     case RF_OBJECT_SLICE: return "a slice";
     case RF_OBJECT_DTYPE: return "a dtype";
-    case RF_OBJECT_TYPE: return "a dtype of strings, records or arrays";
+    case RF_OBJECT_TYPE: return "a dtype of strings, records, times or arrays";
     case RF_OBJECT_RANGE: return "a range";
     case RF_OBJECT_VIEW: return "a view of keys or values";
     case RF_OBJECT_ITERATOR: return "an iterator";
@@ -129,6 +129,7 @@ const char *rf_describe(rf_context *cx, const rf_object *x) {
     case RF_OBJECT_DATASET: return rf_arena_printf(cx->arena, "the dataset %s", x->place->name);
     case RF_OBJECT_AXIS: return "an axis of a dataset";
     case RF_OBJECT_ATTRIBUTES: return "a set of attributes";
+    case RF_OBJECT_INSTANCE: return x->protocol->description;
     default: return "a random generator";
     }
 }

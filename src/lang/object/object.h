@@ -33,6 +33,7 @@ typedef enum {
     RF_OBJECT_ATTRIBUTES,
     RF_OBJECT_AXIS, /* dataset.dims[i] */
     RF_OBJECT_GENERATOR,
+    RF_OBJECT_INSTANCE, /* is all that its protocol says, as np.r_ and x.flat are */
 } rf_object_kind;
 
 /* What a front end knows some memory by, from one graph to the next. */
@@ -114,6 +115,7 @@ typedef struct rf_object {
             union {
                 struct rf_closure *closure;
                 rf_file_object *place; /* GROUP, DATASET, ATTRIBUTES, AXIS */
+                void *state;           /* INSTANCE: its protocol's own */
             };
             int axis;
         };

@@ -2,12 +2,32 @@
 
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
+#include "lang/object/set.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
+#include "lang/strings/functions.h"
+
+static rf_pending pending_strings(rf_context *cx, rf_strings s) {
+    rf_pending array = {.kind = RF_VALUE_ARRAY, .node = s.node, .at = cx->g->at};
+    if (!s.dictionary) {
+        array.is_strings = true;
+        return array;
+    }
+    rf_pending items[] = {array, array};
+    items[0].node = rf_rows_of_strings(cx, s).values;
+    items[1].node = rf_string_sizes(cx, s);
+    return (rf_pending){.kind = RF_VALUE_LIST,
+                        .items = rf_arena_copy(cx->arena, items, sizeof items),
+                        .count = 2,
+                        .at = cx->g->at,
+                        .is_strings = true};
+}
 
 rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
+    if (rf_protocol_of(x)->to_pending) return rf_protocol_of(x)->to_pending(cx, x);
     rf_pending pending = {.kind = RF_VALUE_NONE, .at = cx->g->at};
-    if (rf_is_lazy(x)) x = rf_items_of(cx, x);
+    if (rf_is_lazy(x) || rf_is_set(x)) x = rf_items_of(cx, x);
     if (x->kind == RF_OBJECT_DTYPE || x->kind == RF_OBJECT_TYPE)
         x = rf_format_object(cx, x, 's', "");
     if (x->kind == RF_OBJECT_TEXT) {
@@ -24,10 +44,12 @@ rf_pending rf_to_pending(rf_context *cx, rf_object *x) {
         pending.items = items;
         pending.count = x->count;
         rf_ascend(cx);
-    } else if (rf_as_strings(cx, x)) {
+    } else if (rf_time_type_of(x)) {
         pending.kind = RF_VALUE_ARRAY;
-        pending.node = rf_leaf_node(cx, rf_as_strings(cx, x), 0);
-        pending.is_strings = true;
+        pending.node = rf_to_times(cx, x).ticks;
+        pending.times = rf_time_type_of(x);
+    } else if (rf_as_strings(cx, x)) {
+        pending = pending_strings(cx, rf_coded_leaf(cx, rf_as_strings(cx, x), 0));
     } else if (x->kind == RF_OBJECT_DICT) {
         RF_REFUSE(cx,
                   "a dict cannot be printed as one value; write print(**d), or print(name=str(d))");

@@ -24,6 +24,7 @@ const rf_protocol *rf_protocol_of(const rf_object *x) {
     case RF_OBJECT_GROUP:
     case RF_OBJECT_DATASET:
     case RF_OBJECT_ATTRIBUTES:
+    case RF_OBJECT_INSTANCE:
     case RF_OBJECT_AXIS: return x->protocol;
     default: return &plain;
     }

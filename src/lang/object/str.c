@@ -1,13 +1,19 @@
 #include "lang/object/str.h"
 
 #include "base/format.h"
+#include "lang/lower/computed_array.h"
+#include "lang/object/composite.h"
 #include "lang/object/convert.h"
+#include "lang/object/dict.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
+#include "lang/object/set.h"
+#include "lang/object/str_arrays.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/types.h"
 
-static rf_object *text_of_part(rf_context *cx, rf_text_part part) {
+rf_object *rf_new_text_of_part(rf_context *cx, rf_text_part part) {
     rf_object *object = rf_object_new(cx, RF_OBJECT_TEXT);
     object->parts = rf_arena_copy(cx->arena, &part, sizeof part);
     object->part_count = 1;
@@ -15,7 +21,7 @@ static rf_object *text_of_part(rf_context *cx, rf_text_part part) {
 }
 
 rf_object *rf_new_text(rf_context *cx, const char *text) {
-    return text_of_part(cx, (rf_text_part){.literal = text});
+    return rf_new_text_of_part(cx, (rf_text_part){.literal = text});
 }
 
 /* Counts a value that is still to be formatted as a typical one. */
@@ -63,7 +69,13 @@ const char *rf_to_text(rf_context *cx, rf_object *x, const char *what) {
     rf_object **pieces = RF_NEW(cx->arena, rf_object *, x->part_count);
     for (int i = 0; i < x->part_count; i++) {
         rf_text_part part = x->parts[i];
-        if (!part.literal)
+        if (part.times && !part.scalar->shape.ndim)
+            part.literal =
+                rf_format_time(cx->arena, *part.times, rf_compute_now(cx, part.scalar).i64);
+        else if (part.scalar && part.scalar->shape.ndim)
+            part.literal = rf_format_array(cx->arena, rf_compute_array_now(cx, part.scalar),
+                                           part.spec, part.times);
+        else if (part.scalar)
             part.literal =
                 rf_format_spec(cx->arena, rf_compute_now(cx, part.scalar), part.spec, cx->g->at);
         pieces[i] = rf_new_text(cx, part.literal);
@@ -116,16 +128,15 @@ static rf_object *format_number(rf_context *cx, rf_object *x, const char *spec) 
         return rf_new_text(cx, rf_wide_text(cx->arena, x->number.integer));
     rf_node *node = rf_to_node(cx, x);
     if (node->shape.ndim)
-        RF_REFUSE_AS(cx, TYPE,
-                     "an array cannot be formatted; format one number, or write print(name=x)");
+        RF_REFUSE_AS(cx, TYPE, "an array takes no format; format one number, or round() the array");
     rf_scalar sample = rf_is_const(node) ? node->value : (rf_scalar){.dtype = node->dtype};
     const char *text = rf_format_spec(cx->arena, sample, spec, cx->g->at);
     rf_spend(cx, (int64_t)strlen(text));
     if (rf_is_const(node)) return rf_new_text(cx, text);
-    return text_of_part(cx, (rf_text_part){.scalar = node, .spec = spec});
+    return rf_new_text_of_part(cx, (rf_text_part){.scalar = node, .spec = spec});
 }
 
-/* A list, tuple or dict. */
+/* A list, tuple, set or dict. */
 static rf_object *format_container(rf_context *cx, rf_object *x) {
     const rf_object *items = rf_items_of(cx, x);
     rf_spend(cx, (int64_t)items->count * 8 * (int64_t)sizeof(rf_object));
@@ -140,16 +151,48 @@ static rf_object *format_container(rf_context *cx, rf_object *x) {
     }
     rf_ascend(cx);
     rf_object *inside = rf_join_texts(cx, pieces, items->count);
-    if (x->kind == RF_OBJECT_DICT) return enclosed(cx, "{", inside, "}");
+    if (rf_is_set(x) && !items->count) return rf_new_text(cx, "set()");
+    if (x->kind == RF_OBJECT_DICT || rf_is_set(x)) return enclosed(cx, "{", inside, "}");
     if (x->kind == RF_OBJECT_LIST) return enclosed(cx, "[", inside, "]");
     return enclosed(cx, "(", inside, x->count == 1 ? ",)" : ")");
 }
 
+/* Whether x is an array with axes, or a dataset that is not one value. */
+static bool has_many(rf_context *cx, rf_object *x) {
+    if (x->kind == RF_OBJECT_DATASET && !x->place->is_output && !x->place->entry.type) return true;
+    return rf_is_array(x) && rf_array_shape(cx, x).ndim;
+}
+
+static bool holds_records(rf_context *cx, rf_object *x) {
+    const rf_composite *composite = rf_as_composite(cx, x);
+    return composite && composite->type->kind == RF_TYPE_RECORD;
+}
+
+/* Records are shown as a dict of their fields, which one pass can compute. */
+static rf_object *by_field(rf_context *cx, rf_object *x) {
+    const rf_type *type = rf_as_composite(cx, x)->type;
+    rf_object *fields = rf_new_dict(cx);
+    for (int i = 0; i < type->member_count; i++) {
+        rf_object *name = rf_new_text(cx, type->members[i].name);
+        rf_dict_set(cx, fields, name, rf_get_item(cx, x, name));
+    }
+    return fields;
+}
+
 /* str(x), or repr(x). */
 static rf_object *convert(rf_context *cx, rf_object *x, bool as_repr) {
-    if (rf_is_sequence(x) || x->kind == RF_OBJECT_DICT) return format_container(cx, x);
+    if (rf_is_sequence(x) || x->kind == RF_OBJECT_DICT || rf_is_set(x))
+        return format_container(cx, x);
+    if (rf_protocol_of(x)->to_text) return rf_protocol_of(x)->to_text(cx, x);
+    if (x->kind == RF_OBJECT_VIEW) return format_container(cx, rf_items_of(cx, x));
     if (rf_is_lazy(x))
         RF_REFUSE(cx, "%s cannot be made a string; write list(x)", rf_describe(cx, x));
+    if (x->kind == RF_OBJECT_GROUP || (x->kind == RF_OBJECT_DATASET && has_many(cx, x)))
+        return rf_format_member(cx, x);
+    if (holds_records(cx, x)) return format_container(cx, by_field(cx, x));
+    if (has_many(cx, x)) return rf_format_elements(cx, x);
+    if (x->kind == RF_OBJECT_FUNCTION && x->function->spellings & RF_CLASS)
+        return enclosed(cx, "<class '", rf_new_text(cx, x->function->name), "'>");
     if (x->kind == RF_OBJECT_NONE) return rf_new_text(cx, "None");
     if (x->kind == RF_OBJECT_TEXT) return as_repr ? quoted(cx, rf_to_text(cx, x, "this")) : x;
     if (x->kind == RF_OBJECT_TYPE) return rf_new_text(cx, rf_type_text(cx, x->type));
@@ -158,7 +201,7 @@ static rf_object *convert(rf_context *cx, rf_object *x, bool as_repr) {
         return as_repr ? enclosed(cx, "dtype('", name, "')") : name;
     }
     if (x->kind != RF_OBJECT_NUMBER && !rf_is_array(x))
-        RF_REFUSE(cx, "%s cannot be made a string", rf_describe(cx, x));
+        return enclosed(cx, "<", rf_new_text(cx, rf_describe(cx, x)), ">");
     rf_object *digits = format_number(cx, x, NULL);
     if (!as_repr || x->kind == RF_OBJECT_NUMBER) return digits;
     rf_dtype dtype = rf_to_node(cx, x)->dtype;
@@ -168,6 +211,8 @@ static rf_object *convert(rf_context *cx, rf_object *x, bool as_repr) {
 
 rf_object *rf_format_object(rf_context *cx, rf_object *x, char conversion, const char *spec) {
     x = rf_scalar_string_as_text(cx, x);
+    if (rf_time_type_of(x) && !has_many(cx, x)) x = rf_format_elements(cx, x);
+    if (!*spec && (has_many(cx, x) || holds_records(cx, x))) return convert(cx, x, false);
     if (!conversion && (x->kind == RF_OBJECT_NUMBER || rf_is_array(x)))
         return format_number(cx, x, spec);
     if (*spec && !conversion && x->kind != RF_OBJECT_TEXT)

@@ -5,6 +5,7 @@
 #include "lang/object/protocol.h"
 
 rf_object *rf_new_text(rf_context *cx, const char *text); /* borrowed */
+rf_object *rf_new_text_of_part(rf_context *cx, rf_text_part part);
 const char *rf_to_text(rf_context *cx, rf_object *x, const char *what);
 /* The characters of a TEXT that has them in one piece, at no cost; otherwise NULL. */
 static inline const char *rf_plain_text(const rf_object *x) {

@@ -32,42 +32,36 @@ rf_names rf_to_texts(rf_context *cx, rf_object *x, const char *what) {
     return texts;
 }
 
+static rf_strings literal_dictionary(rf_context *cx, rf_names texts, int64_t size) {
+    rf_spend(cx, size + texts.count * (int64_t)sizeof(int64_t));
+    char *bytes = RF_NEW(cx->arena, char, size + 1), *end = bytes;
+    int64_t *lengths = RF_NEW(cx->arena, int64_t, texts.count);
+    for (int i = 0; i < texts.count; i++) {
+        lengths[i] = (int64_t)strlen(texts.at[i]);
+        end = stpcpy(end, texts.at[i]);
+    }
+    rf_node *sizes = rf_graph_literal(cx->g, &(rf_array){RF_I64, 1, {texts.count}, lengths});
+    rf_node *values = rf_graph_literal(cx->g, &(rf_array){RF_U8, 1, {size}, bytes});
+    return rf_strings_of_rows(cx, rf_ragged_from_lengths(cx, values, sizes), &sizes->shape);
+}
+
 const rf_composite *rf_to_strings(rf_context *cx, rf_object *x, const char *what) {
     const rf_composite *strings = rf_as_strings(cx, x);
     if (strings) return strings;
     if (!rf_is_texts(x))
         RF_REFUSE_AS(cx, TYPE, "%s must be strings, not %s", what, rf_describe(cx, x));
     rf_names texts = rf_to_texts(cx, x, what);
-    int64_t longest = 1;
-    for (int i = 0; i < texts.count; i++) longest = RF_MAX(longest, (int64_t)strlen(texts.at[i]));
-    rf_node *bytes = rf_literal_bytes(cx, texts, rf_is_sequence(x) ? 2 : 1, longest);
-    return rf_composite_of_leaf(cx, rf_type_as_text(cx, rf_type_of_strings(cx, 0)), bytes);
-}
-
-/* The host computes one number at a time, so the bytes are fetched eight to a number. */
-static const char *compute_string(rf_context *cx, rf_node *bytes) {
-    int64_t length = bytes->shape.dim[0];
-    rf_spend(cx, length);
-    if (bytes->kind == RF_NODE_LITERAL)
-        return rf_arena_copy(cx->arena, bytes->data, (size_t)length);
-    char *text = RF_NEW(cx->arena, char, length + 9);
-    for (int64_t start = 0; start < length && (!start || text[start - 1]); start += 8) {
-        rf_node *word = rf_int_as(cx, 0, RF_U64);
-        for (int k = 0; k < 8; k++) {
-            rf_node *byte = rf_graph_lookup(cx->g, bytes, rf_int(cx, start + k));
-            byte = rf_with(cx, RF_OP_SHIFT_LEFT, rf_cast(cx, byte, RF_U64), 8 * k);
-            word = rf_binary(cx, RF_OP_OR, word, byte);
-        }
-        uint64_t bits = rf_compute_now(cx, word).u64;
-        for (int k = 0; k < 8; k++) text[start + k] = (char)(bits >> 8 * k);
+    int64_t longest = 1, size = 0;
+    for (int i = 0; i < texts.count; i++) {
+        int64_t length = (int64_t)strlen(texts.at[i]);
+        longest = RF_MAX(longest, length);
+        size += length;
     }
-    return text;
-}
-
-rf_object *rf_scalar_string_as_text(rf_context *cx, rf_object *x) {
-    const rf_composite *strings = rf_as_strings(cx, x);
-    if (!strings || strings->shape.ndim) return x;
-    return rf_new_text(cx, compute_string(cx, rf_leaf_node(cx, strings, 0)));
+    const rf_type *type = rf_type_as_text(cx, rf_type_of_strings(cx, 0));
+    if (rf_lengths_are_uneven(cx, texts.count, (double)size, longest))
+        return rf_composite_of_strings(cx, type, literal_dictionary(cx, texts, size));
+    return rf_composite_of_leaf(cx, type,
+                                rf_literal_bytes(cx, texts, rf_is_sequence(x) ? 2 : 1, longest));
 }
 
 rf_object *rf_attribute_as_array(rf_context *cx, rf_object *x) {

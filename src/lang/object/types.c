@@ -1,9 +1,11 @@
 #include "lang/object/types.h"
 
 #include "lang/object/convert.h"
+#include "lang/object/dtypes.h"
 #include "lang/object/fields.h"
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
+#include "lang/object/times.h"
 #include "lang/object/views.h"
 
 #include <inttypes.h>
@@ -59,6 +61,7 @@ static const char *text_of(rf_context *cx, rf_object *x) {
 
 static const char *element_text(rf_context *cx, const rf_type *type) {
     if (type->obstacle || (type->kind == RF_TYPE_STRING && !type->length)) return "object";
+    if (type->kind == RF_TYPE_TIME) return rf_time_type_name(cx->arena, type->time);
     if (type->kind == RF_TYPE_NUMBER) return rf_dtype_name(type->dtype);
     if (type->kind == RF_TYPE_STRING) return rf_arena_printf(cx->arena, "|S%" PRId64, type->length);
     rf_object **fields = RF_NEW(cx->arena, rf_object *, type->member_count);
@@ -76,8 +79,44 @@ const char *rf_type_text(rf_context *cx, const rf_type *type) {
     return rf_arena_printf(cx->arena, "(%s, %s)", element, text_of(cx, axes_tuple(cx, type)));
 }
 
+/* (name, dtype), or (name, dtype, shape). */
+static rf_member read_member(rf_context *cx, const rf_object *x) {
+    if (x->kind != RF_OBJECT_TUPLE || x->count < 2 || x->count > 3)
+        RF_REFUSE_AS(cx, TYPE,
+                     "a field of a dtype is (name, dtype) or (name, dtype, shape), not %s",
+                     rf_describe(cx, x));
+    rf_member m = {rf_to_text(cx, x->items[0], "a field's name"), rf_try_type(cx, x->items[1])};
+    if (!m.type) m.type = rf_type_of_numbers(cx, rf_to_dtype(cx, x->items[1], RF_F64));
+    rf_shape own = rf_to_shape(cx, x->count > 2 ? x->items[2] : NULL, "a size");
+    if (own.ndim) own.dim[0] = rf_compute_now(cx, own.rows->length).i64;
+    if (!*m.name || (own.ndim && !(own.dim[0] && rf_shape_width(&own))))
+        RF_REFUSE(cx, "a field needs a name, and at least one element");
+    if (own.ndim) m.type = rf_type_with_axes(cx, m.type, own.ndim, own.dim);
+    return m;
+}
+
+static const rf_type *type_of_fields(rf_context *cx, const rf_object *list) {
+    enum { MOST_LEAVES = 4096 };
+    rf_record_layout l = {0};
+    rf_type type = {.kind = RF_TYPE_RECORD, .member_count = list->count};
+    rf_descend(cx);
+    for (int i = 0; i < list->count; i++) {
+        rf_record_add_member(cx, &l, read_member(cx, list->items[i]));
+        type.leaf_count += rf_leaf_count(l.members.at[i].type);
+        if (type.leaf_count > MOST_LEAVES)
+            RF_REFUSE(cx, "a record is limited to 4,096 fields, with those of its inner records");
+    }
+    rf_ascend(cx);
+    type.members = l.members.at;
+    return rf_arena_copy(cx->arena, &type, sizeof type);
+}
+
 const rf_type *rf_try_type(rf_context *cx, rf_object *x) {
+    if (x->kind == RF_OBJECT_LIST && x->count && x->items[0]->kind == RF_OBJECT_TUPLE)
+        return type_of_fields(cx, x);
     if (x->kind == RF_OBJECT_TYPE) return x->type;
+    rf_time_type time;
+    if (rf_try_time_type(cx, x, &time)) return rf_type_of_times(cx, time);
     const char *name = x->kind == RF_OBJECT_FUNCTION ? x->function->name
                        : x->kind == RF_OBJECT_TEXT   ? rf_to_text(cx, x, "dtype")
                                                      : "";
@@ -102,6 +141,7 @@ static const char *kind_letter(const rf_type *type) {
     if (type->obstacle) return "O";
     if (type->ndim || type->kind == RF_TYPE_RECORD) return "V";
     if (type->kind == RF_TYPE_STRING) return type->length ? "S" : "O";
+    if (type->kind == RF_TYPE_TIME) return type->time.is_duration ? "m" : "M";
     if (rf_dtype_is_integer(type->dtype)) return rf_dtype_is_signed(type->dtype) ? "i" : "u";
     return type->dtype == RF_BOOL ? "b" : "f";
 }
@@ -120,7 +160,20 @@ static rf_object *type_attribute(rf_context *cx, rf_object *x, const char *name)
     if (!strcmp(name, "names")) return field_names(cx, type);
     if (!strcmp(name, "kind")) return rf_new_text(cx, kind_letter(type));
     if (!strcmp(name, "shape")) return axes_tuple(cx, type);
+    if (x->kind == RF_OBJECT_DTYPE) {
+        int size = rf_dtype_size(x->dtype);
+        if (!strcmp(name, "type")) return rf_new_dtype(cx, x->dtype);
+        if (!strcmp(name, "char"))
+            return rf_new_text(cx, rf_arena_printf(cx->arena, "%c", "?bhilBHILefd"[x->dtype]));
+        if (!strcmp(name, "str"))
+            return rf_new_text(cx, rf_arena_printf(cx->arena, "%c%s%d", size > 1 ? '<' : '|',
+                                                   kind_letter(type), size));
+    }
     if (!strcmp(name, "base")) return rf_new_type(cx, rf_type_with_axes(cx, type, 0, NULL));
+    if (type->kind == RF_TYPE_TIME && !type->ndim) {
+        if (!strcmp(name, "name")) return rf_new_text(cx, rf_type_text(cx, type));
+        if (!strcmp(name, "itemsize")) return rf_new_int(cx, sizeof(int64_t));
+    }
     bool is_fixed_string = *kind_letter(type) == 'S';
     return is_fixed_string && !strcmp(name, "itemsize") ? rf_new_int(cx, type->length) : NULL;
 }
@@ -135,6 +188,7 @@ static rf_object *call_dtype(rf_context *cx, rf_object *callee, const rf_argumen
     if (count != 1 || arguments[0].keyword)
         RF_REFUSE_AS(cx, TYPE, "%s() takes one value, to convert", rf_dtype_name(callee->dtype));
     rf_object *x = arguments[0].value;
+    if (rf_protocol_of(x)->serve) return RF_NUMPY(cx, "astype", x, callee);
     rf_node *node = rf_read_as(cx, x, callee->dtype);
     bool is_view = node == x->node && node->shape.ndim;
     return rf_converted(cx, is_view ? rf_new_alias(cx, node, x) : rf_new_array(cx, node), x);

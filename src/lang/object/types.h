@@ -15,7 +15,7 @@ bool rf_type_has_obstacle(const rf_type *type);
 
 /* As NumPy's str(dtype), but for byte order and padding. */
 const char *rf_type_text(rf_context *cx, const rf_type *type);
-/* From a TYPE, Python's str, or "S8" and the like; otherwise NULL. */
+/* From a TYPE, Python's str, a list of fields, or "S8" and the like; otherwise NULL. */
 const rf_type *rf_try_type(rf_context *cx, rf_object *x);
 /* False if either is NULL. */
 bool rf_types_alike(rf_context *cx, const rf_type *a, const rf_type *b);

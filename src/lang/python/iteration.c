@@ -73,6 +73,42 @@ static rf_object *call_enumerate(rf_context *cx, const rf_call *call) {
     return zip(cx, (rf_argument[]){{.value = counter}, {.value = call->arg[0]}}, 2, false);
 }
 
+typedef struct {
+    rf_iterator base;
+    rf_object *function; /* NULL where filter() tests the items themselves */
+    rf_iterator *rows;   /* tuples of its arguments */
+    bool filters;
+} mapper;
+
+static rf_object *next_mapped(rf_context *cx, rf_iterator *base) {
+    mapper *self = (mapper *)base;
+    for (rf_object *row; (row = rf_next(cx, self->rows));) {
+        rf_argument *arguments = RF_NEW(cx->arena, rf_argument, row->count);
+        for (int i = 0; i < row->count; i++)
+            arguments[i] = (rf_argument){.value = row->items[i], .at = cx->g->at};
+        rf_object *result = self->function
+                                ? rf_call_object(cx, self->function, arguments, row->count)
+                                : row->items[0];
+        if (!self->filters) return result;
+        if (rf_to_flag(cx, result, false)) return row->items[0];
+    }
+    return NULL;
+}
+
+/* The variant is true for filter(). */
+static rf_object *call_map(rf_context *cx, const rf_call *call) {
+    int count = call->argument_count;
+    if (call->positional_count < count || count < 2 || (call->variant && count > 2))
+        RF_REFUSE_AS(cx, TYPE, "%s() takes a function and an iterable", call->name);
+    rf_object *function = call->arguments[0].value;
+    mapper *self = RF_NEW(cx->arena, mapper, 1);
+    *self = (mapper){{.next = next_mapped},
+                     call->variant && function->kind == RF_OBJECT_NONE ? NULL : function,
+                     zip(cx, call->arguments + 1, count - 1, false)->iterator,
+                     call->variant};
+    return rf_new_iterator(cx, &self->base);
+}
+
 static rf_object *call_reversed(rf_context *cx, const rf_call *call) {
     rf_object *list = rf_new_list(cx);
     rf_extend(cx, list, call->arg[0]);
@@ -81,8 +117,6 @@ static rf_object *call_reversed(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_sorted(rf_context *cx, const rf_call *call) {
-    if (call->arg[0]->node && call->arg[0]->node->from_data)
-        RF_REFUSE(cx, "sorted() orders names and constants while the job is planned, not rows");
     rf_object *list = rf_new_list(cx);
     rf_extend(cx, list, call->arg[0]);
     rf_list_sort(cx, list, call->arg[1], rf_to_flag(cx, call->arg[2], false));
@@ -109,6 +143,8 @@ const rf_function rf_iteration_functions[] = {
     {"range", "start stop? step?", PLAIN | RF_CLASS, call_range, 0},
     {"zip", NULL, PLAIN, call_zip, 0},
     {"enumerate", "iterable start?", PLAIN, call_enumerate, 0},
+    {"map", NULL, PLAIN, call_map, false},
+    {"filter", NULL, PLAIN, call_map, true},
     {"reversed", "sequence", PLAIN, call_reversed, 0},
     {"sorted", "iterable key? reverse?", PLAIN, call_sorted, 0},
     {"iter", "iterable", PLAIN, call_iter, 0},

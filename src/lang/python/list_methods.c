@@ -92,8 +92,7 @@ static rf_object *call_pop(rf_context *cx, const rf_call *call) {
 }
 
 static bool matches_at(rf_context *cx, const rf_call *call, int position) {
-    return rf_decide(cx, rf_items_equal(cx, call->arg[0]->items[position], call->arg[1]),
-                     "compare with == and choose with where(condition, a, b)");
+    return rf_compute_now(cx, rf_items_equal(cx, call->arg[0]->items[position], call->arg[1])).b8;
 }
 
 static int find_item(rf_context *cx, const rf_call *call) {

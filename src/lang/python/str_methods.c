@@ -4,9 +4,11 @@
 #include "lang/object/items.h"
 #include "lang/object/list.h"
 #include "lang/object/str.h"
+#include "lang/object/str_format.h"
 #include "lang/python/list_methods.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 enum { LEFT = 1, RIGHT = 2 };
 
@@ -178,6 +180,60 @@ static rf_object *call_remove_affix(rf_context *cx, const rf_call *call) {
         cx, shortened(s, call->variant, has_at(s, call->variant, affix) ? size_of(affix) : 0));
 }
 
+static int64_t character_count(span s) {
+    int64_t count = 0;
+    for (const char *c = s.start; c < s.end; c++) count += !continues_character(*c);
+    return count;
+}
+
+/* The text before and after the nearest `part` to one side. False if there is none. */
+static bool cut_at(rf_context *cx, span s, int side, span part, span *before, span *after) {
+    spend_on_search(cx, s, size_of(part));
+    span rest = skip_to(s, side, part);
+    if (!has_at(rest, side, part)) return false;
+    const char *start = side == LEFT ? rest.start : rest.end - size_of(part);
+    *before = (span){s.start, start};
+    *after = (span){start + size_of(part), s.end};
+    return true;
+}
+
+static rf_object *call_find(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call), before, after;
+    bool found = cut_at(cx, s, call->variant, span_of(cx, call->arg[1], call), &before, &after);
+    return rf_new_int(cx, found ? character_count(before) : -1);
+}
+
+static rf_object *call_partition(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call), part = span_of(cx, call->arg[1], call);
+    if (!size_of(part)) RF_REFUSE(cx, "the separator is empty");
+    span none = {s.start, s.start}, before = call->variant == LEFT ? s : none;
+    span after = call->variant == LEFT ? none : s;
+    if (!cut_at(cx, s, call->variant, part, &before, &after)) part = none;
+    rf_object *parts[] = {text_of(cx, before), text_of(cx, part), text_of(cx, after)};
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, parts, 3);
+}
+
+static rf_object *call_count(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call), part = span_of(cx, call->arg[1], call);
+    return rf_new_int(cx, size_of(part) ? split_at(cx, s, LEFT, part, -1)->count - 1
+                                        : character_count(s) + 1);
+}
+
+/* The variant is the alignment, or '=' for zfill(), whose zeros follow a sign. */
+static rf_object *call_pad(rf_context *cx, const rf_call *call) {
+    span s = span_of(cx, call->arg[0], call);
+    bool is_zfill = call->variant == '=';
+    size_t sign = is_zfill && (*s.start == '-' || *s.start == '+');
+    const char *fill = is_zfill ? "0" : call->arg[2] ? span_of(cx, call->arg[2], call).start : " ";
+    int64_t width = rf_to_computed_integer(cx, call->arg[1], "the width");
+    if (width <= character_count(s)) return call->arg[0];
+    const char *spec = rf_arena_printf(cx->arena, "%s%c%" PRId64, fill,
+                                       is_zfill ? '>' : call->variant, width - (int64_t)sign);
+    rf_object *parts[] = {text_of(cx, (span){s.start, s.start + sign}),
+                          rf_format_object(cx, text_of(cx, shortened(s, LEFT, sign)), 0, spec)};
+    return rf_join_texts(cx, parts, 2);
+}
+
 /* Beyond ASCII, case and digits need Unicode's tables. */
 static char *ascii_copy(rf_context *cx, const rf_call *call) {
     span s = span_of(cx, call->arg[0], call);
@@ -217,6 +273,15 @@ const rf_function rf_text_methods[] = {
     {"endswith", "text suffix start! end!", 0, call_has_affix, RIGHT},
     {"removeprefix", "text prefix", 0, call_remove_affix, LEFT},
     {"removesuffix", "text suffix", 0, call_remove_affix, RIGHT},
+    {"find", "text sub start! end!", 0, call_find, LEFT},
+    {"rfind", "text sub start! end!", 0, call_find, RIGHT},
+    {"count", "text sub start! end!", 0, call_count, 0},
+    {"partition", "text sep", 0, call_partition, LEFT},
+    {"rpartition", "text sep", 0, call_partition, RIGHT},
+    {"ljust", "text width fillchar?", 0, call_pad, '<'},
+    {"rjust", "text width fillchar?", 0, call_pad, '>'},
+    {"zfill", "text width", 0, call_pad, '='},
+    {"format", NULL, RF_ITERATES, rf_format_fields, 0},
     {"lower", "text", 0, call_change_case, false},
     {"upper", "text", 0, call_change_case, true},
     {"isdigit", "text", 0, call_isdigit, 0},

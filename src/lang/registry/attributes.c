@@ -3,7 +3,10 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/axes.h"
 #include "lang/numpy/composite/composite_methods.h"
-#include "lang/numpy/indexing/in_place.h"
+#include "lang/numpy/derived/indexers.h"
+#include "lang/numpy/ragged/reduceat.h"
+#include "lang/numpy/random/generator.h"
+#include "lang/numpy/ufuncs/methods.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
@@ -11,6 +14,7 @@
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/python/list_methods.h"
 #include "lang/python/str_methods.h"
 #include "lang/registry/advice.h"
@@ -57,14 +61,6 @@ static rf_object *find_builtin(rf_context *cx, search *s, rf_spelling spelling, 
     return found;
 }
 
-static rf_object *shape_tuple(rf_context *cx, const rf_shape *shape) {
-    rf_object *lengths[RF_MAX_DIMS] = {0};
-    for (int axis = 0; axis < shape->ndim; axis++)
-        lengths[axis] =
-            rf_new_length(cx, axis ? rf_int(cx, shape->dim[axis]) : shape->rows->length);
-    return rf_new_sequence(cx, RF_OBJECT_TUPLE, lengths, shape->ndim);
-}
-
 static rf_object *find_composite_attribute(rf_context *cx, search *s, rf_object *owner) {
     const rf_composite *composite = rf_as_composite(cx, owner);
     rf_object *found = rf_composite_attribute(cx, composite, s->nearest.wanted);
@@ -77,20 +73,34 @@ static rf_object *find_composite_attribute(rf_context *cx, search *s, rf_object 
 
 static rf_object *find_array_attribute(rf_context *cx, search *s, rf_object *owner) {
     rf_shape shape = rf_array_shape(cx, owner);
-    if (matches(s, "shape")) return shape_tuple(cx, &shape);
+    if (matches(s, "shape")) return rf_shape_tuple(cx, &shape);
     if (matches(s, "ndim")) return rf_new_int(cx, shape.ndim);
     if (matches(s, "size")) return rf_new_length(cx, rf_size(cx, &shape));
-    if (rf_as_composite(cx, owner)) return find_composite_attribute(cx, s, owner);
+    if (matches(s, "flat")) return rf_new_flat(cx, owner);
     if (matches(s, "T")) return rf_transposed(cx, owner);
     if (matches(s, "mT")) return rf_matrix_transposed(cx, owner);
+    if (rf_as_composite(cx, owner)) return find_composite_attribute(cx, s, owner);
     const rf_entry *entry = rf_readable_entry(owner);
+    if (matches(s, "real") || matches(s, "imag")) return RF_NUMPY(cx, s->nearest.wanted, owner);
+    rf_dtype own = entry ? entry->type->dtype : rf_to_node(cx, owner)->dtype;
+    if (matches(s, "itemsize")) return rf_new_int(cx, rf_dtype_size(own));
+    if (matches(s, "nbytes"))
+        return rf_new_length(cx, rf_with(cx, RF_OP_MUL, rf_size(cx, &shape), rf_dtype_size(own)));
     if (matches(s, "dtype")) {
-        rf_object *dtype =
-            rf_new_dtype(cx, entry ? entry->type->dtype : rf_to_node(cx, owner)->dtype);
+        rf_object *dtype = rf_new_dtype(cx, own);
         dtype->is_of_array = true;
         return dtype;
     }
     return find_builtin(cx, s, RF_ON_ARRAY, owner);
+}
+
+/* np.random.normal() is the method of one generator that the whole job shares. */
+static rf_object *find_in_module(rf_context *cx, search *s, const rf_object *module) {
+    rf_object *found = find_builtin(cx, s, module->module, NULL);
+    if (found || module->module != RF_IN_NUMPY_RANDOM) return found;
+    found = find_builtin(cx, s, RF_ON_GENERATOR, NULL);
+    if (found) found->self = rf_seeded_generator(cx);
+    return found;
 }
 
 static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
@@ -106,12 +116,24 @@ static rf_object *find_attribute(rf_context *cx, search *s, rf_object *owner) {
         owner = rf_attribute_as_array(cx, owner);
     }
     if (rf_is_array(owner)) return find_array_attribute(cx, s, owner);
-    if (owner->kind == RF_OBJECT_FUNCTION && matches(s, "at")) return rf_ufunc_at(cx, owner);
-    if (owner->kind == RF_OBJECT_MODULE) return find_builtin(cx, s, owner->module, NULL);
+    if (owner->kind == RF_OBJECT_FUNCTION && matches(s, "__name__"))
+        return rf_new_text(cx, owner->function->name);
+    if (owner->kind == RF_OBJECT_FUNCTION && matches(s, "reduceat"))
+        return rf_ufunc_reduceat(cx, owner);
+    if (owner->kind == RF_OBJECT_FUNCTION) return rf_ufunc_method(cx, owner, s->nearest.wanted);
+    if (owner->kind == RF_OBJECT_MODULE) return find_in_module(cx, s, owner);
     if (owner->kind == RF_OBJECT_GENERATOR) return find_builtin(cx, s, RF_ON_GENERATOR, owner);
     if (owner->kind != RF_OBJECT_DTYPE) return NULL;
     if (matches(s, "name")) return rf_new_text(cx, rf_dtype_name(owner->dtype));
     return matches(s, "itemsize") ? rf_new_int(cx, rf_dtype_size(owner->dtype)) : NULL;
+}
+
+static const char *module_name(const rf_object *x) {
+    return x->module == RF_IN_H5PY ? "h5py" : x->module == RF_IN_MATH ? "math" : "np";
+}
+
+rf_object *rf_find_attribute(rf_context *cx, rf_object *owner, const char *name) {
+    return find_attribute(cx, &(search){.nearest.wanted = name}, owner);
 }
 
 rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *name) {
@@ -120,9 +142,6 @@ rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *nam
     if (found) return found;
     rf_refuse_if_absent(cx, owner, name);
     bool is_module = owner->kind == RF_OBJECT_MODULE;
-    if (is_module && owner->module == RF_IN_NUMPY_RANDOM &&
-        find_builtin(cx, &s, RF_ON_GENERATOR, NULL))
-        RF_REFUSE(cx, "draws need a seed; write rng = default_rng(seed) and rng.%s(...)", name);
     const char *advice = NULL;
     /* Elsewhere the name is another function's: rng.power() is not power(). */
     bool means_the_same =
@@ -134,6 +153,6 @@ rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *nam
     s.suggesting = true;
     find_attribute(cx, &s, owner);
     RF_REFUSE_AS(cx, ATTRIBUTE, "%s has no attribute '%s'%s",
-                 is_module ? (owner->module == RF_IN_H5PY ? "h5py" : "np") : rf_describe(cx, owner),
-                 name, advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
+                 is_module ? module_name(owner) : rf_describe(cx, owner), name,
+                 advice ? advice : rf_suggestion(cx, rf_mistyped_builtin(&s.nearest)));
 }

@@ -5,6 +5,7 @@
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
+#include "lang/object/set.h"
 #include "lang/python/list_methods.h"
 #include "lang/registry/registry.h"
 
@@ -16,17 +17,24 @@ static rf_object *call_sum(rf_context *cx, const rf_call *call) {
     return total;
 }
 
+static bool is_scalar(const rf_object *x) {
+    return x->kind == RF_OBJECT_NUMBER || rf_is_numpy_scalar(x);
+}
+
 static bool fit_one_node(const rf_object *a, const rf_object *b) {
+    if (a->kind != b->kind) return false;
+    if (a->kind == RF_OBJECT_ARRAY) return a->node->dtype == b->node->dtype;
     return a->number.type == b->number.type && rf_dtype_holds(RF_I64, a->number.integer) &&
            rf_dtype_holds(RF_I64, b->number.integer);
 }
 
-/* The NUMBER b if `holds`, and else a. The type of the result must be known, so between numbers of
+/* The scalar b if `holds`, and else a. The type of the result must be known, so between scalars of
  * different types this has the data decide now. */
-static rf_object *pick_number(rf_context *cx, rf_object *holds, rf_object *a, rf_object *b) {
+static rf_object *pick_scalar(rf_context *cx, rf_object *holds, rf_object *a, rf_object *b) {
     rf_node *truth = rf_to_truth(cx, holds);
     if (rf_is_const(truth) || !fit_one_node(a, b)) return rf_compute_now(cx, truth).b8 ? b : a;
-    return rf_new_number(cx, rf_choose(cx, truth, rf_to_node(cx, b), rf_to_node(cx, a)));
+    rf_node *picked = rf_choose(cx, truth, rf_to_node(cx, b), rf_to_node(cx, a));
+    return a->kind == RF_OBJECT_ARRAY ? rf_new_array(cx, picked) : rf_new_number(cx, picked);
 }
 
 /* The variant is true for max(). */
@@ -34,10 +42,9 @@ static rf_object *call_extreme(rf_context *cx, const rf_call *call) {
     rf_object *best = NULL, *best_key = NULL, *items = call->arg[0];
     rf_iterator *iterator = rf_iterate(cx, items);
     for (rf_object *item; (item = rf_next(cx, iterator));) {
-        if (best && !call->arg[1] && best->kind == RF_OBJECT_NUMBER &&
-            item->kind == RF_OBJECT_NUMBER) {
+        if (best && !call->arg[1] && is_scalar(best) && is_scalar(item)) {
             rf_object *beats = rf_operate(cx, call->variant ? RF_GREATER : RF_LESS, item, best);
-            best = best_key = pick_number(cx, beats, best, item);
+            best = best_key = pick_scalar(cx, beats, best, item);
             continue;
         }
         rf_object *key = rf_sort_key(cx, call->arg[1], item);
@@ -97,7 +104,7 @@ static bool is_list(const rf_object *x) { return rf_is_sequence(x) || x->kind ==
 
 static bool means_nothing_to_numpy(const rf_object *x) {
     if (rf_is_sequence(x)) return x->count && x->items[0]->kind == RF_OBJECT_TEXT;
-    return x->kind == RF_OBJECT_ITERATOR || x->kind == RF_OBJECT_VIEW ||
+    return x->kind == RF_OBJECT_ITERATOR || x->kind == RF_OBJECT_VIEW || rf_is_set(x) ||
            x->kind == RF_OBJECT_DICT || x->kind == RF_OBJECT_TEXT;
 }
 
@@ -116,7 +123,9 @@ static bool takes_several(rf_context *cx, const rf_function *python, const rf_ar
                       "np.sum(a, axis=b) to reduce an axis");
     if (python->lower != call_extreme) return false;
     bool on_numbers = true;
-    for (int i = 0; i < count; i++) on_numbers &= arguments[i].value->kind == RF_OBJECT_NUMBER;
+    for (int i = 0; i < count; i++)
+        on_numbers &=
+            !arguments[i].keyword && kind_of_item(cx, arguments[i].value) <= NUMPY_SCALARS;
     if (on_numbers) return true;
     if (on_list)
         RF_REFUSE(cx,

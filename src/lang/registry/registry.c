@@ -1,6 +1,8 @@
 #include "lang/registry/registry.h"
 
-#include "lang/numpy/manipulation/concatenate.h"
+#include "lang/numpy/derived/indexers.h"
+#include "lang/numpy/text/overloads.h"
+#include "lang/numpy/times/overloads.h"
 #include "lang/registry/advice.h"
 
 #include <assert.h>
@@ -9,33 +11,14 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-/* Each ends with a row of zeros. */
-extern const rf_function rf_python_functions[], rf_iteration_functions[], rf_file_functions[],
-    rf_elementwise_functions[], rf_arithmetic_functions[], rf_math_functions[],
-    rf_logic_functions[], rf_prod_functions[], rf_creation_functions[], rf_reshaping_functions[],
-    rf_nonzero_functions[], rf_reduction_functions[], rf_extreme_functions[], rf_axis_functions[],
-    rf_product_functions[], rf_norm_functions[], rf_covariance_functions[], rf_scan_functions[],
-    rf_histogram_functions[], rf_random_functions[], rf_sampling_functions[],
-    rf_quantile_functions[], rf_searching_functions[], rf_writing_functions[],
-    rf_record_functions[], rf_string_array_functions[], rf_packing_functions[], rf_time_functions[],
-    rf_taking_functions[], rf_sorting_functions[], rf_set_functions[], rf_scatter_functions[],
-    rf_leaf_functions[], rf_broadcasting_functions[], rf_diagonal_functions[],
-    rf_dtype_query_functions[], rf_in_place_functions[], rf_part_functions[];
+#define RF_AREA(area) extern const rf_function rf_##area##_functions[];
+#include "lang/registry/tables.h"
+#undef RF_AREA
 
 static const rf_function *const function_tables[] = {
-    rf_python_functions,      rf_iteration_functions,    rf_file_functions,
-    rf_elementwise_functions, rf_arithmetic_functions,   rf_math_functions,
-    rf_logic_functions,       rf_prod_functions,         rf_creation_functions,
-    rf_reshaping_functions,   rf_concatenate_functions,  rf_nonzero_functions,
-    rf_reduction_functions,   rf_extreme_functions,      rf_axis_functions,
-    rf_product_functions,     rf_norm_functions,         rf_covariance_functions,
-    rf_scan_functions,        rf_histogram_functions,    rf_random_functions,
-    rf_sampling_functions,    rf_quantile_functions,     rf_searching_functions,
-    rf_writing_functions,     rf_record_functions,       rf_string_array_functions,
-    rf_packing_functions,     rf_time_functions,         rf_taking_functions,
-    rf_sorting_functions,     rf_set_functions,          rf_scatter_functions,
-    rf_leaf_functions,        rf_broadcasting_functions, rf_diagonal_functions,
-    rf_dtype_query_functions, rf_in_place_functions,     rf_part_functions,
+#define RF_AREA(area) rf_##area##_functions,
+#include "lang/registry/tables.h"
+#undef RF_AREA
 };
 
 typedef struct {
@@ -45,10 +28,13 @@ typedef struct {
 } constant;
 
 static const constant constants[] = {
-    {"pi", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_PI}}},
-    {"inf", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = INFINITY}}},
-    {"nan", RF_FUNCTION, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = NAN}}},
-    {"e", RF_IN_NUMPY, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_E}}},
+    {"pi", RF_FUNCTION | RF_IN_MATH, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_PI}}},
+    {"inf",
+     RF_FUNCTION | RF_IN_MATH,
+     {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = INFINITY}}},
+    {"nan", RF_FUNCTION | RF_IN_MATH, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = NAN}}},
+    {"e", RF_IN_NUMPY | RF_IN_MATH, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = M_E}}},
+    {"tau", RF_IN_MATH, {RF_OBJECT_NUMBER, .number = {.type = RF_F64, .real = 2 * M_PI}}},
     {"newaxis", RF_FUNCTION, {.kind = RF_OBJECT_NONE}},
     {"np", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
     {"numpy", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY}},
@@ -56,10 +42,35 @@ static const constant constants[] = {
     {"linalg", RF_FUNCTION, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_LINALG}},
     {"strings", RF_FUNCTION, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
     {"char", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_STRINGS}},
+    {"lib", RF_IN_NUMPY, {RF_OBJECT_MODULE, .module = RF_IN_NUMPY_LIB}},
+    {"stride_tricks", RF_IN_NUMPY_LIB, {RF_OBJECT_MODULE, .module = RF_IN_STRIDE_TRICKS}},
     {"h5py", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_H5PY}},
+    {"math", RF_BARE, {RF_OBJECT_MODULE, .module = RF_IN_MATH}},
     {"bool_", RF_FUNCTION, {RF_OBJECT_DTYPE, .dtype = RF_BOOL}},
     {"intp", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I64}},
     {"double", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_F64}},
+    {"int_", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I64}},
+    {"uintp", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U64}},
+    {"uint", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U64}},
+    {"longlong", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I64}},
+    {"ulonglong", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U64}},
+    {"intc", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I32}},
+    {"uintc", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U32}},
+    {"short", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I16}},
+    {"ushort", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U16}},
+    {"byte", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_I8}},
+    {"ubyte", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_U8}},
+    {"single", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_F32}},
+    {"half", RF_IN_NUMPY, {RF_OBJECT_DTYPE, .dtype = RF_F16}},
+    {"r_", RF_FUNCTION, {RF_OBJECT_INSTANCE, .protocol = &rf_indexer_protocol, .axis = RF_R_}},
+    {"c_", RF_FUNCTION, {RF_OBJECT_INSTANCE, .protocol = &rf_indexer_protocol, .axis = RF_C_}},
+    {"mgrid",
+     RF_FUNCTION,
+     {RF_OBJECT_INSTANCE, .protocol = &rf_indexer_protocol, .axis = RF_MGRID}},
+    {"ogrid",
+     RF_FUNCTION,
+     {RF_OBJECT_INSTANCE, .protocol = &rf_indexer_protocol, .axis = RF_OGRID}},
+    {"s_", RF_FUNCTION, {RF_OBJECT_INSTANCE, .protocol = &rf_indexer_protocol, .axis = RF_S_}},
 #define RF_X(enumerator, suffix, storage, name)                                                    \
     {name,                                                                                         \
      enumerator == RF_BOOL ? RF_IN_NUMPY : RF_FUNCTION,                                            \
@@ -70,7 +81,7 @@ static const constant constants[] = {
 
 /* A hash table over all the above, with linear probing. It is filled once and then only read. A
  * name may have several entries, for different spellings. */
-enum { SLOT_COUNT = 2048 };
+enum { SLOT_COUNT = 4096 };
 typedef struct {
     const char *name;
     unsigned spellings;
@@ -98,10 +109,19 @@ static void fill_slots(void) {
         add_entry((entry){row->name, row->spellings, .value = &row->value});
 }
 
+static rf_object *overload(rf_context *cx, const rf_function *function, const rf_call *call) {
+    rf_object *result = rf_call_on_times(cx, function, call);
+    return result ? result : rf_call_on_strings(cx, function, call);
+}
+
 rf_context rf_context_of(rf_graph *graph, const rf_job_host *host) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_slots);
-    return (rf_context){.arena = graph->arena, .g = graph, .host = host};
+    return (rf_context){.arena = graph->arena,
+                        .g = graph,
+                        .host = host,
+                        .overload = overload,
+                        .lookup_builtin = rf_lookup_builtin};
 }
 
 rf_object *rf_find_builtin(rf_context *cx, rf_spelling spelling, const char *name) {

@@ -17,6 +17,8 @@ rf_context rf_context_of(rf_graph *graph, const rf_job_host *host);
  * and NumPy each have a function of the name, it is NumPy's. */
 rf_object *rf_lookup_builtin(rf_context *cx, const char *path);
 rf_object *rf_lookup_attribute(rf_context *cx, rf_object *owner, const char *name);
+/* The same, but NULL if there is none. */
+rf_object *rf_find_attribute(rf_context *cx, rf_object *owner, const char *name);
 
 /* The function or constant that is spelled so, or NULL. */
 rf_object *rf_find_builtin(rf_context *cx, rf_spelling spelling, const char *name);

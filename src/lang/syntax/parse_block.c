@@ -69,13 +69,8 @@ static void conditional(rf_parser *p, indentation level, rf_statement *statement
     if (accept_clause(p, level, "else")) statement->otherwise = suite(p, level);
 }
 
-/* for = "for" loop_target expressions suite ["else" suite] */
-static void loop(rf_parser *p, indentation level, rf_statement *statement) {
-    statement->kind = RF_STATEMENT_FOR;
-    rf_expr *target = rf_parse_loop_target(p);
-    rf_declare_target(p, target);
-    RF_PUSH(p->arena, statement->targets, target);
-    statement->value = rf_parse_expressions(p);
+/* loop_body = suite ["else" suite] */
+static void loop_body(rf_parser *p, indentation level, rf_statement *statement) {
     bool in_loop = p->in_loop;
     p->in_loop = true;
     statement->body = suite(p, level);
@@ -83,14 +78,63 @@ static void loop(rf_parser *p, indentation level, rf_statement *statement) {
     if (accept_clause(p, level, "else")) statement->otherwise = suite(p, level);
 }
 
-/* formal_name = name [":" expression], whose annotation means nothing */
+/* for = "for" loop_target expressions loop_body */
+static void for_loop(rf_parser *p, indentation level, rf_statement *statement) {
+    statement->kind = RF_STATEMENT_FOR;
+    rf_expr *target = rf_parse_loop_target(p);
+    rf_declare_target(p, target);
+    RF_PUSH(p->arena, statement->targets, target);
+    statement->value = rf_parse_expressions(p);
+    loop_body(p, level, statement);
+}
+
+/* while = "while" expression loop_body */
+static void while_loop(rf_parser *p, indentation level, rf_statement *statement) {
+    statement->kind = RF_STATEMENT_WHILE;
+    statement->value = rf_parse_expression(p);
+    loop_body(p, level, statement);
+}
+
+/* Whether the current "(" encloses all the items of a `with`, and not the start of the first. */
+static bool encloses_items(const rf_parser *p) {
+    rf_parser ahead = *p;
+    if (!rf_parser_accept(&ahead, "(")) return false;
+    for (int depth = 1; depth && ahead.token.kind != RF_TOKEN_END; rf_parser_advance(&ahead))
+        depth += rf_parser_sees(&ahead, "(") - rf_parser_sees(&ahead, ")");
+    return rf_parser_sees(&ahead, ":");
+}
+
+/* with = "with" (items | "(" items [","] ")") suite
+ * items = expression ["as" name] ("," expression ["as" name])*
+ * Files close when the job ends, so the suite's statements simply follow the items. */
+static void with(rf_parser *p, indentation level, rf_block *block) {
+    bool enclosed = encloses_items(p) && rf_parser_accept(p, "(");
+    do {
+        rf_statement item = {.kind = RF_STATEMENT_WITH, .at = p->token.at};
+        item.value = rf_parse_expression(p);
+        if (rf_parser_accept(p, "as")) {
+            rf_expr *target = rf_expr_new(p, RF_EXPR_NAME, p->token.at);
+            target->text = rf_parse_name(p);
+            rf_declare_target(p, target);
+            RF_PUSH(p->arena, item.targets, target);
+        }
+        RF_PUSH(p->arena, *block, item);
+    } while (rf_parser_accept(p, ",") && !(enclosed && rf_parser_sees(p, ")")));
+    if (enclosed && !rf_parser_accept(p, ")")) rf_parser_expected(p, "')'");
+    rf_block body = suite(p, level);
+    for (int i = 0; i < body.count; i++) RF_PUSH(p->arena, *block, body.at[i]);
+}
+
+static const char lambda_name[] = "lambda";
+
+/* formal_name = name [":" expression], whose annotation means nothing. A lambda has none. */
 static const char *formal_name(rf_parser *p) {
     rf_pos at = p->token.at;
     const char *name = rf_parse_name(p);
     if (*rf_map_slot(p->arena, &p->function->locals, name, strlen(name)))
         RF_SYNTAX_ERROR(p, at, "%s() has two parameters named '%s'", p->function->name, name);
     rf_declare_name(p, name);
-    if (rf_parser_accept(p, ":")) rf_parse_expression(p);
+    if (p->function->name != lambda_name && rf_parser_accept(p, ":")) rf_parse_expression(p);
     return name;
 }
 
@@ -107,10 +151,9 @@ static void formal(rf_parser *p, rf_definition *f, bool is_positional) {
     f->positional += is_positional;
 }
 
-/* formals = "(" items(formal | "/" | "*" [formal_name] | "**" formal_name) ")" */
-static void formals(rf_parser *p, rf_definition *f) {
-    if (!rf_parser_accept(p, "(")) rf_parser_expected(p, "'('");
-    for (bool starred = false; !rf_parser_sees(p, ")") && !f->keywords;) {
+/* formals = items(formal | "/" | "*" [formal_name] | "**" formal_name), and then `closer` */
+static void formals(rf_parser *p, rf_definition *f, const char *closer) {
+    for (bool starred = false; !rf_parser_sees(p, closer) && !f->keywords;) {
         if (rf_parser_accept(p, "**")) {
             f->keywords = formal_name(p);
         } else if (!starred && rf_parser_accept(p, "*")) {
@@ -123,10 +166,28 @@ static void formals(rf_parser *p, rf_definition *f) {
         }
         if (!rf_parser_accept(p, ",")) break;
     }
-    if (!rf_parser_accept(p, ")")) rf_parser_expected(p, "')'");
+    if (!rf_parser_accept(p, closer))
+        rf_parser_expected(p, rf_arena_printf(p->arena, "'%s'", closer));
 }
 
-/* def = "def" name formals ["->" expression] suite */
+/* lambda = "lambda" formals ":" expression */
+rf_expr *rf_parse_lambda(rf_parser *p) {
+    rf_expr *whole = rf_expr_new(p, RF_EXPR_LAMBDA, p->token.at);
+    rf_definition *f = RF_NEW(p->arena, rf_definition, 1), *outer = p->function;
+    f->name = lambda_name;
+    whole->definition = p->function = f;
+    rf_parser_descend(p);
+    rf_parser_advance(p);
+    formals(p, f, ":");
+    rf_statement result = {.kind = RF_STATEMENT_RETURN, .at = p->token.at};
+    result.value = rf_parse_expression(p);
+    RF_PUSH(p->arena, f->body, result);
+    p->depth--;
+    p->function = outer;
+    return whole;
+}
+
+/* def = "def" name "(" formals ")" ["->" expression] suite */
 static void definition(rf_parser *p, indentation level, rf_statement *statement) {
     rf_definition *f = RF_NEW(p->arena, rf_definition, 1), *outer = p->function;
     statement->kind = RF_STATEMENT_DEF;
@@ -136,7 +197,8 @@ static void definition(rf_parser *p, indentation level, rf_statement *statement)
     bool in_loop = p->in_loop;
     p->function = f;
     p->in_loop = false;
-    formals(p, f);
+    if (!rf_parser_accept(p, "(")) rf_parser_expected(p, "'('");
+    formals(p, f, ")");
     if (rf_parser_accept(p, "-")) {
         if (!rf_parser_accept(p, ">")) rf_parser_expected(p, "'->'");
         rf_parse_expression(p);
@@ -146,7 +208,7 @@ static void definition(rf_parser *p, indentation level, rf_statement *statement)
     p->in_loop = in_loop;
 }
 
-/* line = if | for | def | simple_line */
+/* line = if | for | while | with | def | simple_line */
 static void line(rf_parser *p, indentation level, rf_block *block) {
     rf_statement statement = {.at = p->token.at};
     if (rf_parser_sees(p, "else") || rf_parser_sees(p, "elif"))
@@ -157,7 +219,12 @@ static void line(rf_parser *p, indentation level, rf_block *block) {
     if (rf_parser_accept(p, "if")) {
         conditional(p, level, &statement);
     } else if (rf_parser_accept(p, "for")) {
-        loop(p, level, &statement);
+        for_loop(p, level, &statement);
+    } else if (rf_parser_accept(p, "while")) {
+        while_loop(p, level, &statement);
+    } else if (rf_parser_accept(p, "with")) {
+        with(p, level, block);
+        return;
     } else if (rf_parser_accept(p, "def")) {
         definition(p, level, &statement);
     } else {

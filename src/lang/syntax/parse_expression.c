@@ -112,47 +112,52 @@ static rf_expr *group(rf_parser *p) {
     return inner;
 }
 
-/* list = "[" (items(element) | generator) "]" */
+/* listed = items(element) | generator, of which the first element has been read */
+static rf_expr *listed(rf_parser *p, rf_pos at, rf_expr *first) {
+    bool generates = rf_parser_sees(p, "for");
+    rf_expr *whole = rf_expr_new(p, generates ? RF_EXPR_LIST_OF : RF_EXPR_LIST, at);
+    rf_expr_add(p, whole, generates ? generator(p, first) : first);
+    return !generates && rf_parser_accept(p, ",") ? items(p, whole, element) : whole;
+}
+
+/* list = "[" listed "]" */
 static rf_expr *list(rf_parser *p) {
     rf_token opener = open_bracket(p);
-    rf_expr *whole = rf_expr_new(p, RF_EXPR_LIST, opener.at);
-    if (!sees_closer(p)) {
-        rf_expr *first = element(p);
-        if (rf_parser_sees(p, "for")) whole->kind = RF_EXPR_LIST_OF;
-        rf_expr_add(p, whole, whole->kind == RF_EXPR_LIST ? first : generator(p, first));
-        if (whole->kind == RF_EXPR_LIST && rf_parser_accept(p, ",")) items(p, whole, element);
-    }
+    rf_expr *whole =
+        sees_closer(p) ? rf_expr_new(p, RF_EXPR_LIST, opener.at) : listed(p, opener.at, element(p));
     close_bracket(p, opener, "]");
     return whole;
 }
 
-/* pair = expression ":" expression */
-static void pair(rf_parser *p, rf_expr *whole) {
-    rf_expr_add(p, whole, rf_parse_expression(p));
-    if (rf_parser_sees(p, ",") || rf_parser_sees(p, "}") || rf_parser_sees(p, "for"))
-        RF_SYNTAX_ERROR(p, whole->at, "sets are not supported; write a list or {key: value}");
-    if (!rf_parser_accept(p, ":")) rf_parser_expected(p, "':'");
-    rf_expr_add(p, whole, rf_parse_expression(p));
-}
-
-/* dict = "{" (items(pair | "**" bit_or) | a generator of one pair) "}" */
-static rf_expr *dict(rf_parser *p) {
-    rf_token opener = open_bracket(p);
-    rf_expr *whole = rf_expr_new(p, RF_EXPR_DICT, opener.at);
-    while (!sees_closer(p)) {
-        if (rf_parser_sees(p, "**")) {
+/* pairs = items(expression ":" expression | "**" bit_or) | a generator of one pair.
+ * `key` is the first expression, if that has been read. */
+static rf_expr *pairs(rf_parser *p, rf_pos at, rf_expr *key) {
+    rf_expr *whole = rf_expr_new(p, RF_EXPR_DICT, at);
+    for (; key || !sees_closer(p); key = NULL) {
+        if (!key && rf_parser_sees(p, "**")) {
             rf_expr_add(p, whole, unpacking(p, bit_or));
         } else {
-            pair(p, whole);
+            rf_expr_add(p, whole, key ? unstarred(p, key) : rf_parse_expression(p));
+            if (!rf_parser_accept(p, ":")) rf_parser_expected(p, "':'");
+            rf_expr_add(p, whole, rf_parse_expression(p));
             if (whole->parts.count == 2 && rf_parser_sees(p, "for")) {
                 whole->kind = RF_EXPR_TUPLE;
-                whole =
-                    rf_expr_add(p, rf_expr_new(p, RF_EXPR_DICT_OF, opener.at), generator(p, whole));
-                break;
+                return rf_expr_add(p, rf_expr_new(p, RF_EXPR_DICT_OF, at), generator(p, whole));
             }
         }
         if (!rf_parser_accept(p, ",")) break;
     }
+    return whole;
+}
+
+/* dict_or_set = "{" (pairs | listed) "}" */
+static rf_expr *dict_or_set(rf_parser *p) {
+    rf_token opener = open_bracket(p);
+    rf_expr *first = sees_closer(p) || rf_parser_sees(p, "**") ? NULL : element(p);
+    rf_expr *whole =
+        !first || rf_parser_sees(p, ":")
+            ? pairs(p, opener.at, first)
+            : rf_expr_add(p, rf_expr_new(p, RF_EXPR_SET, opener.at), listed(p, opener.at, first));
     close_bracket(p, opener, "}");
     return whole;
 }
@@ -179,7 +184,7 @@ static rf_expr *number(rf_parser *p) {
     return expr;
 }
 
-/* atom = number | strings | group | list | dict | "None" | "..." | name */
+/* atom = number | strings | group | list | dict_or_set | "None" | "..." | name */
 static rf_expr *atom(rf_parser *p) {
     rf_pos at = p->token.at;
     if (p->token.kind == RF_TOKEN_NUMBER || rf_parser_sees(p, "True") || rf_parser_sees(p, "False"))
@@ -187,7 +192,7 @@ static rf_expr *atom(rf_parser *p) {
     if (p->token.kind == RF_TOKEN_STRING) return rf_parse_strings(p);
     if (rf_parser_sees(p, "(")) return group(p);
     if (rf_parser_sees(p, "[")) return list(p);
-    if (rf_parser_sees(p, "{")) return dict(p);
+    if (rf_parser_sees(p, "{")) return dict_or_set(p);
     if (rf_parser_accept(p, "None")) return rf_expr_new(p, RF_EXPR_NONE, at);
     if (rf_parser_accept(p, "...")) return rf_expr_new(p, RF_EXPR_ELLIPSIS, at);
     if (!rf_parser_sees_name(p)) rf_parser_expected(p, "an expression");
@@ -381,8 +386,9 @@ static rf_expr *disjunction(rf_parser *p) {
     return chain(p, RF_EXPR_LOGIC, RF_OR, RF_OR, conjunction);
 }
 
-/* expression = disjunction ["if" disjunction "else" expression] */
+/* expression = lambda | disjunction ["if" disjunction "else" expression] */
 rf_expr *rf_parse_expression(rf_parser *p) {
+    if (rf_parser_sees(p, "lambda")) return rf_parse_lambda(p);
     rf_expr *value = disjunction(p);
     if (!rf_parser_sees(p, "if")) return value;
     rf_expr *whole = rf_expr_add(p, rf_expr_new(p, RF_EXPR_CONDITIONAL, p->token.at), value);

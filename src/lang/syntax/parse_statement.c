@@ -48,10 +48,15 @@ static bool sees_augmented(const rf_parser *p, rf_operator op) {
            p->token.start[length] == '=';
 }
 
-/* assignment = (expressions "=")* expressions | expression operator "=" expressions */
+/* assignment = (expressions "=")* expressions | expression operator "=" expressions
+ *            | name ":" expression "=" expressions, whose annotation means nothing */
 static rf_statement assignment(rf_parser *p) {
     rf_statement statement = {.kind = RF_STATEMENT_EXPRESSION, .at = p->token.at};
     statement.value = rf_parse_expressions(p);
+    if (statement.value->kind == RF_EXPR_NAME && rf_parser_accept(p, ":")) {
+        rf_parse_expression(p);
+        if (!rf_parser_sees(p, "=")) rf_parser_expected(p, "'='");
+    }
     for (rf_operator op = RF_PLUS; op <= RF_RIGHT_SHIFT; op++) {
         if (!sees_augmented(p, op)) continue;
         if (unpacks(statement.value)) refuse_target(p, statement.value);
@@ -93,8 +98,11 @@ static rf_expr *name(rf_parser *p) {
 /* module = name ("." name)* */
 static rf_expr *module(rf_parser *p, rf_expr **root) {
     rf_expr *path = *root = name(p);
-    if (strcmp(path->text, "numpy") != 0 && strcmp(path->text, "h5py") != 0)
-        RF_SYNTAX_ERROR(p, path->at, "only numpy and h5py can be imported, not %s", path->text);
+    if (!strstr(" numpy h5py math ", rf_arena_printf(p->arena, " %s ", path->text)))
+        RF_SYNTAX_ERROR(p, path->at,
+                        "only numpy, h5py and math can be imported, not %s; for the rest of "
+                        "Python, write a script that imports riffle",
+                        path->text);
     while (rf_parser_accept(p, ".")) path = rf_parse_attribute(p, path);
     return path;
 }
@@ -121,6 +129,8 @@ static void import(rf_parser *p, rf_block *block) {
 static void from_import(rf_parser *p, rf_block *block) {
     rf_expr *root, *path = module(p, &root);
     if (!rf_parser_accept(p, "import")) rf_parser_expected(p, "'import'");
+    if (rf_parser_sees(p, "*") && !strcmp(root->text, "math"))
+        RF_SYNTAX_ERROR(p, p->token.at, "name what to import, as in from math import floor, sqrt");
     if (rf_parser_accept(p, "*")) return; /* NumPy's functions need no prefix anyway */
     bool enclosed = rf_parser_accept(p, "(");
     do {
@@ -159,8 +169,35 @@ static rf_statement result(rf_parser *p) {
     return statement;
 }
 
-/* action = assertion | jump | result | assignment */
+/* raise = "raise" name [call] */
+static rf_statement raising(rf_parser *p) {
+    rf_statement statement = {.kind = RF_STATEMENT_RAISE, .at = p->token.at};
+    rf_parser_advance(p);
+    statement.value = rf_parse_expression(p);
+    const rf_expr *exception = statement.value;
+    if (exception->kind == RF_EXPR_CALL) exception = exception->parts.at[0];
+    if (exception->kind != RF_EXPR_NAME)
+        RF_SYNTAX_ERROR(p, exception->at, "write an exception, as in raise ValueError(\"why\")");
+    return statement;
+}
+
+/* deletion = "del" expression ("," expression)* */
+static rf_statement deletion(rf_parser *p) {
+    rf_statement statement = {.kind = RF_STATEMENT_DELETE, .at = p->token.at};
+    rf_parser_advance(p);
+    do {
+        rf_expr *target = rf_parse_expression(p);
+        if (target->kind != RF_EXPR_NAME && target->kind != RF_EXPR_INDEX)
+            RF_SYNTAX_ERROR(p, target->at, "del takes names, and items of lists and dicts");
+        add_target(p, &statement, target);
+    } while (rf_parser_accept(p, ","));
+    return statement;
+}
+
+/* action = assertion | raise | deletion | jump | result | assignment */
 static rf_statement action(rf_parser *p) {
+    if (rf_parser_sees(p, "raise")) return raising(p);
+    if (rf_parser_sees(p, "del")) return deletion(p);
     if (rf_parser_sees(p, "assert")) return assertion(p);
     if (rf_parser_sees(p, "break") || rf_parser_sees(p, "continue")) return jump(p);
     return rf_parser_sees(p, "return") ? result(p) : assignment(p);

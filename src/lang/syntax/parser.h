@@ -36,6 +36,7 @@ rf_expr *rf_parse_expressions(rf_parser *p); /* a tuple if there is a comma */
 rf_expr *rf_parse_loop_target(rf_parser *p); /* and the `in` after it */
 rf_expr *rf_parse_attribute(rf_parser *p, rf_expr *owner);
 rf_expr *rf_parse_strings(rf_parser *p);
+rf_expr *rf_parse_lambda(rf_parser *p);
 
 /* Raises unless the expression can be assigned to. */
 void rf_check_target(rf_parser *p, const rf_expr *target);

@@ -36,6 +36,8 @@ typedef enum {
     RF_EXPR_LIST_OF,     /* [GENERATOR] */
     RF_EXPR_DICT_OF,     /* [GENERATOR of pairs] */
     RF_EXPR_FOR,         /* [target, iterable, conditions...] */
+    RF_EXPR_SET,         /* [LIST or LIST_OF] */
+    RF_EXPR_LAMBDA,
 } rf_expr_kind;
 
 typedef struct rf_expr {
@@ -44,10 +46,11 @@ typedef struct rf_expr {
     int height;
     RF_LIST(struct rf_expr *) parts;
     union {
-        const char *text;         /* NAME, TEXT, ATTRIBUTE, KEYWORD */
-        const rf_numeral *number; /* NUMBER */
-        rf_operator op;           /* UNARY, STEP */
-        char conversion;          /* FIELD: 's', 'r' or 0 */
+        const char *text;                 /* NAME, TEXT, ATTRIBUTE, KEYWORD */
+        const rf_numeral *number;         /* NUMBER */
+        rf_operator op;                   /* UNARY, STEP */
+        char conversion;                  /* FIELD: 's', 'r' or 0 */
+        struct rf_definition *definition; /* LAMBDA */
     };
 } rf_expr;
 
@@ -63,6 +66,10 @@ typedef enum {
     RF_STATEMENT_CONTINUE,
     RF_STATEMENT_DEF,
     RF_STATEMENT_RETURN,
+    RF_STATEMENT_WHILE,
+    RF_STATEMENT_WITH, /* an ASSIGN of a file, perhaps with no target; its block follows it */
+    RF_STATEMENT_RAISE,
+    RF_STATEMENT_DELETE,
 } rf_statement_kind;
 
 typedef RF_LIST(struct rf_statement) rf_block;
@@ -77,8 +84,8 @@ typedef struct {
     rf_expr *fallback; /* its default, or NULL */
 } rf_formal;
 
-/* What `def` says. */
-typedef struct {
+/* What `def` or `lambda` says. */
+typedef struct rf_definition {
     const char *name;
     RF_LIST(rf_formal) formals;
     int positional_only, positional; /* how many of the first formals are such */
@@ -91,12 +98,13 @@ typedef struct rf_statement {
     rf_statement_kind kind;
     rf_pos at;
     RF_LIST(rf_expr *) targets;
-    /* For IMPORT, a dotted name that starts with a module. NULL for a bare RETURN. */
+    /* For IMPORT, a dotted name that starts with a module. NULL for a bare RETURN. For RAISE,
+     * the NAME of an exception or a CALL of that. */
     rf_expr *value;
     rf_expr *message;            /* ASSERT; may be NULL */
     rf_operator op;              /* AUGMENT */
     RF_LIST(rf_branch) branches; /* IF */
-    rf_block body, otherwise;    /* FOR has both; IF has the second */
+    rf_block body, otherwise;    /* FOR and WHILE have both; IF has the second */
     rf_definition *definition;   /* DEF */
 } rf_statement;
 

@@ -2,6 +2,7 @@
  * what it reads wherever constants give them. A rewrite puts in constants and folds nothing, so of
  * two numbers that must agree, either may be the only one that is constant. */
 #include "graph/fold.h"
+#include "graph/text.h"
 #include "plan/stored/check.h"
 #include "plan/stored/rules.h"
 
@@ -116,6 +117,7 @@ static bool is_sound_concat(const rf_node *node) {
 
 /* Scans and reductions within rows work on 64-bit words. */
 static bool combines_words(const rf_node *node) {
+    REQUIRE(node->combine != RF_COMBINE_HASH);
     const rf_node *x = node->args[0];
     return is_beside(x, node) && x->dtype == node->dtype &&
            (node->combine == RF_COMBINE_ADD ? rf_dtype_size(x->dtype) == 8 : x->dtype == RF_U64);
@@ -131,13 +133,31 @@ static bool is_sound_row_reduce(const rf_node *node) {
     return rf_shape_equal(&folded, &node->shape);
 }
 
+static bool is_one_line(const rf_node *x, rf_dtype dtype, const rf_node *node) {
+    return is_beside(x, node) && x->dtype == dtype && x->shape.ndim == 3 && x->shape.dim[1] == 1 &&
+           x->shape.dim[2] > 0;
+}
+
+static bool is_sound_correlation(const rf_node *node) {
+    REQUIRE(node->arg_count == 3 && (node->dtype == RF_F64 || node->dtype == RF_I64));
+    const rf_node *values = node->args[0], *bounds = node->args[1], *weights = node->args[2];
+    REQUIRE(is_one_line(node, node->dtype, node) && is_one_line(values, node->dtype, node));
+    REQUIRE(is_one_line(bounds, RF_I64, node) && is_one_line(weights, node->dtype, node));
+    return bounds->shape.dim[2] == 2 &&
+           values->shape.dim[2] == node->shape.dim[2] + weights->shape.dim[2] - 1;
+}
+
 static bool is_sound_row_select(const rf_node *node) {
+    if (node->line_op == RF_LINE_CORRELATE) return is_sound_correlation(node);
+    if (rf_node_is_text(node)) return rf_text_node_is_sound(node);
     REQUIRE(node->arg_count == (node->line_op == RF_LINE_ORDER ? 1 : 2));
     const rf_node *lines = node->args[0], *wanted = node->args[node->arg_count - 1];
     const int64_t *dim = lines->shape.dim;
     REQUIRE(is_beside(lines, node) && lines->shape.ndim == 3 && node->shape.ndim == 3);
     REQUIRE(has_shape_of(wanted, node) && dim[1] == node->shape.dim[1]);
     REQUIRE(dim[2] > 0 || !rf_shape_width(&node->shape));
+    if (node->line_op == RF_LINE_HASH || node->line_op == RF_LINE_HASH_UNPADDED)
+        return node->dtype == RF_U64 && wanted->dtype == RF_U64 && node->shape.dim[2] == 1;
     bool are_keys = lines->dtype == RF_U32 || lines->dtype == RF_U64;
     if (node->line_op == RF_LINE_ORDER)
         return are_keys && node->dtype == RF_I64 && dim[2] <= RF_LONGEST_ORDERED_LINE;
@@ -203,13 +223,19 @@ static bool is_sound_strided(const rf_node *node) {
         if (visits >= 0) visits = is_const(count) ? visits * count->value.i64 : -1;
         REQUIRE(visits <= INT64_MAX);
     }
-    return may_be_equal(visits, elements) && has_sound_bounds(node);
+    return (visits < 0 || visits >= elements) && has_sound_bounds(node); /* the rest are not made */
 }
 
 static bool is_sound_runs(const rf_node *node) {
     const rf_node *x = node->args[0], *keys = node->args[1];
     return has_shape_of(x, node) && x->dtype == node->dtype &&
            (is_column(keys, RF_U32, node->shape.rows) || is_column(keys, RF_U64, node->shape.rows));
+}
+
+static bool is_sound_find(const rf_node *node) {
+    const rf_node *table = node->args[0], *keys = node->args[1];
+    return is_column(node, RF_I64, keys->shape.rows) && is_array(table) && is_array(keys) &&
+           has_rows_like(table, keys) && rf_shape_width(&keys->shape) > 0;
 }
 
 static bool is_sound_filter(const rf_node *node) {
@@ -219,7 +245,16 @@ static bool is_sound_filter(const rf_node *node) {
            is_column(node->args[1], RF_BOOL, rows->parent);
 }
 
+static bool is_sound_hash_scan(const rf_node *node) {
+    REQUIRE(node->arg_count == 3 && is_column(node, RF_U64, node->shape.rows) && !node->exclusive);
+    const rf_node *x = node->args[0], *seed = node->args[2];
+    REQUIRE(is_beside(x, node) && rf_shape_width(&x->shape));
+    return is_column(node->args[1], RF_BOOL, node->shape.rows) && seed->dtype == RF_U64 &&
+           (seed->kind == RF_NODE_CONST || is_column(seed, RF_U64, node->shape.rows));
+}
+
 static bool is_sound_scan(const rf_node *node) {
+    if (node->combine == RF_COMBINE_HASH) return is_sound_hash_scan(node);
     REQUIRE(node->arg_count == 1 ||
             (node->arg_count == 2 && is_column(node->args[1], RF_BOOL, node->shape.rows)));
     const rf_node *x = node->args[0];
@@ -228,6 +263,21 @@ static bool is_sound_scan(const rf_node *node) {
         return x->dtype == RF_U64 && node->dtype == RF_U64 && !node->exclusive;
     return x->dtype != RF_F16 && node->dtype != RF_BOOL &&
            rf_dtype_is_float(x->dtype) == rf_dtype_is_float(node->dtype);
+}
+
+static bool is_sound_rolling(const rf_node *node) {
+    REQUIRE(node->arg_count == RF_ROLLING_OPERANDS && node->dtype == RF_F64);
+    REQUIRE(node->statistic != RF_MIN && node->statistic != RF_MAX);
+    const rf_node *in = node->args[RF_ROLLING_ENTERING], *out = node->args[RF_ROLLING_LEAVING];
+    const rf_node *least = node->args[RF_ROLLING_LEAST], *ddof = node->args[RF_ROLLING_DDOF];
+    const rf_node *changes = node->args[RF_ROLLING_CHANGES];
+    REQUIRE(has_shape_of(in, node) && has_shape_of(out, node) && in->dtype == out->dtype);
+    REQUIRE(in->dtype == RF_F32 || rf_dtype_size(in->dtype) == 8);
+    REQUIRE(rf_dtype_is_float(in->dtype) ? is_scalar(changes, RF_I64)
+                                         : is_column(changes, RF_I8, node->shape.rows));
+    REQUIRE(is_scalar(least, RF_I64) && is_const(least) && is_scalar(ddof, RF_I64) &&
+            is_const(ddof));
+    return node->statistic == RF_SUM || least->value.i64 > RF_MAX(ddof->value.i64, 0);
 }
 
 static bool is_sound_bundle(const rf_node *node) {
@@ -270,13 +320,16 @@ bool rf_node_is_sound(const rf_node *node) {
     case RF_NODE_PICK:
         return count == 2 && is_array(args[0]) && has_rows_like(args[0], node) &&
                is_column(args[1], RF_I64, node->shape.rows);
+    case RF_NODE_FIND: return count == 2 && is_sound_find(node);
     case RF_NODE_FILTER: return count == 2 && is_sound_filter(node);
     case RF_NODE_SCAN: return is_sound_scan(node);
+    case RF_NODE_ROLLING: return is_sound_rolling(node);
     case RF_NODE_ROW_SCAN:
         return count == 1 && combines_words(node) && has_shape_of(args[0], node) &&
                node->axis > 0 && node->axis < node->shape.ndim;
     case RF_NODE_ROW_REDUCE: return count == 1 && is_sound_row_reduce(node);
     case RF_NODE_ROW_SELECT: return is_sound_row_select(node);
+    case RF_NODE_PRODUCT: return count == 2 && rf_product_is_sound(node);
     case RF_NODE_BUNDLE: return is_sound_bundle(node);
     case RF_NODE_ACCUMULATOR:
         return count == RF_ACCUMULATOR_OPERANDS && rf_accumulator_is_sound(node);

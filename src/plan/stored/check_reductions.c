@@ -1,5 +1,6 @@
 /* The rules for the nodes of a reduction: which accumulators go with which statistic, and that
  * their terms stay within the cells. */
+#include "graph/products.h"
 #include "plan/stored/rules.h"
 
 static rf_dtype dtype_of_terms(rf_accumulator kind) {
@@ -12,7 +13,7 @@ static bool is_accumulator(const rf_node *x, rf_accumulator kind, const rf_node 
            x->shape.rows == user->shape.rows;
 }
 
-bool rf_accumulator_is_sound(const rf_node *node) {
+static bool has_sound_terms(const rf_node *node) {
     const rf_node *terms = node->args[RF_ACCUMULATOR_TERMS],
                   *cell = node->args[RF_ACCUMULATOR_CELL];
     const rf_node *earlier = node->args[RF_ACCUMULATOR_EARLIER];
@@ -21,7 +22,12 @@ bool rf_accumulator_is_sound(const rf_node *node) {
     REQUIRE((node->cell_rule == RF_CELL_KEYED) == (cell->shape.ndim > 0));
     REQUIRE((node->cell_rule == RF_CELL_COLUMN) == (node->axes != 0));
     REQUIRE(are_later_axes(node->axes, &node->shape));
-    REQUIRE(!earlier->shape.ndim || is_accumulator(earlier, node->kind_of, node));
+    return !earlier->shape.ndim || is_accumulator(earlier, node->kind_of, node);
+}
+
+bool rf_accumulator_is_sound(const rf_node *node) {
+    REQUIRE(rf_accumulator_multiplies(node) ? rf_product_sums_are_sound(node)
+                                            : has_sound_terms(node));
     bool is_surveyed =
         rf_acc_is_float(node->kind_of) && node->args[RF_ACCUMULATOR_SMALLEST]->dtype == RF_F64;
     for (int i = RF_ACCUMULATOR_SMALLEST; i <= RF_ACCUMULATOR_LARGEST; i++)
@@ -53,7 +59,7 @@ static bool gives_statistic(rf_accumulator sums, const rf_node *node) {
 static bool fits_cells(const rf_node *accumulator, big cells) {
     for (const rf_node *link = accumulator; link->shape.ndim;
          link = link->args[RF_ACCUMULATOR_EARLIER])
-        REQUIRE(link->cell_rule == RF_CELL_KEYED ||
+        REQUIRE(link->cell_rule == RF_CELL_KEYED || rf_accumulator_multiplies(link) ||
                 cells == rf_shape_extent(&link->shape, link->axes));
     return true;
 }

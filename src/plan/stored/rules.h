@@ -54,4 +54,6 @@ static inline bool are_later_axes(rf_axes axes, const rf_shape *shape) {
 bool rf_accumulator_is_sound(const rf_node *node);
 bool rf_aggregate_is_sound(const rf_node *node);
 bool rf_finish_is_sound(const rf_node *node);
+bool rf_product_is_sound(const rf_node *node);
+bool rf_product_sums_are_sound(const rf_node *node); /* an accumulator of products */
 #endif

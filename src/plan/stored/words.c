@@ -30,11 +30,14 @@ static kind_form form_of(rf_node_kind kind) {
     case RF_NODE_MERGE: return (kind_form){"merge", 0};
     case RF_NODE_GATHER: return (kind_form){"gather", 0};
     case RF_NODE_PICK: return (kind_form){"pick", 0};
+    case RF_NODE_FIND: return (kind_form){"find", 0};
     case RF_NODE_FILTER: return (kind_form){"filter", 0};
     case RF_NODE_SCAN: return (kind_form){"scan", RF_FIELD_COMBINE | RF_FIELD_EXCLUSIVE};
+    case RF_NODE_ROLLING: return (kind_form){"rolling", RF_FIELD_STATISTIC};
     case RF_NODE_ROW_SCAN: return (kind_form){"row_scan", RF_FIELD_COMBINE | RF_FIELD_AXIS};
     case RF_NODE_ROW_REDUCE: return (kind_form){"row_reduce", RF_FIELD_COMBINE | RF_FIELD_AXES};
     case RF_NODE_ROW_SELECT: return (kind_form){"row_select", RF_FIELD_LINE_OP};
+    case RF_NODE_PRODUCT: return (kind_form){"product", RF_FIELD_AXIS};
     case RF_NODE_BUNDLE: return (kind_form){"bundle", 0};
     case RF_NODE_ACCUMULATOR:
         return (kind_form){"accumulator", RF_FIELD_ACCUMULATOR | RF_FIELD_AXES};
@@ -60,15 +63,23 @@ const char *rf_combine_word(int value) {
     switch ((rf_combine)value) {
     case RF_COMBINE_ADD: return "add";
     case RF_COMBINE_MAX: return "max";
+    case RF_COMBINE_HASH: return "hash";
     }
     return NULL;
 }
 
 const char *rf_line_op_word(int value) {
+    if (value >= RF_LINE_TEXT && value <= RF_LINE_LAST_TEXT)
+        return rf_text_op_describe((rf_text_op)(value - RF_LINE_TEXT)).name;
     switch ((rf_line_op)value) {
     case RF_LINE_SELECT: return "select";
     case RF_LINE_ORDER: return "order";
     case RF_LINE_TAKE: return "take";
+    case RF_LINE_HASH: return "hash";
+    case RF_LINE_HASH_UNPADDED: return "hash_unpadded";
+    case RF_LINE_CORRELATE: return "correlate";
+    case RF_LINE_TEXT:
+    case RF_LINE_LAST_TEXT: break;
     }
     return NULL;
 }
@@ -93,6 +104,8 @@ const char *rf_cell_rule_word(int value) {
     case RF_CELL_SINGLE: return "single";
     case RF_CELL_COLUMN: return "column";
     case RF_CELL_KEYED: return "keyed";
+    case RF_CELL_PAIR: return "pair";
+    case RF_CELL_TRIANGLE: return "triangle";
     }
     return NULL;
 }

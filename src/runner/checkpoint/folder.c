@@ -41,8 +41,8 @@ static bool is_complete(const rf_manifest *m) {
 
 static bool knows_lowering(const rf_manifest *m) {
     const rf_records *lowering = &m->of[RF_RECORD_LOWERING];
-    return !lowering->count || lowering->at->n[0] == RF_FIRST_LOWERING ||
-           lowering->at->n[0] == RF_LOWERING;
+    return !lowering->count ||
+           (lowering->at->n[0] >= RF_FIRST_LOWERING && lowering->at->n[0] <= RF_LOWERING);
 }
 
 /* Collective, and agrees. Gives all ranks the manifest that rank 0 has read, if there is one. */

@@ -20,6 +20,12 @@ bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *c) {
                            : c->found.format == RF_FIRST_MANIFEST_FORMAT;
 }
 
+bool rf_checkpoint_pads_strings(const rf_checkpoint *c) {
+    return rf_checkpoint_keeps_first_lowering(c) ||
+           (c && stores_plans(c) &&
+            c->found.of[RF_RECORD_LOWERING].at->n[0] == RF_PADDING_LOWERING);
+}
+
 /* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,
  * whose names are about to be used again. */
 static rf_status start_plan_again(rf_checkpoint *c, rf_error *err) {

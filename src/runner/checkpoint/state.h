@@ -13,8 +13,8 @@
 enum { RF_JOURNAL_PIECE_BYTES = 256 << 10 };
 
 /* The editions of the plain lowering. The first is release 0.1's, which stored datasets only as the
- * job said, and got a few results wrong. */
-enum { RF_FIRST_LOWERING = 1, RF_LOWERING = 2 };
+ * job said, and got a few results wrong. Up to the second, all strings were padded. */
+enum { RF_FIRST_LOWERING = 1, RF_PADDING_LOWERING = 2, RF_LOWERING = 3 };
 
 /* Records on their way into a manifest. */
 typedef struct {

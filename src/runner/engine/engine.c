@@ -47,14 +47,30 @@ rf_status rf_engine_start(rf_engine *engine, const rf_plan *plan, rf_error *err)
 }
 
 /* Collective. */
-static int64_t broadcast_threshold(const rf_engine *engine) {
-    const rf_options *options = &engine->options;
-    int64_t device = options->device_memory ? options->device_memory : ASSUMED_DEVICE_MEMORY;
-    int64_t bytes = RF_MIN(options->memory, device) / TABLES_IN_A_BUDGET;
+static int64_t table_bytes(const rf_engine *engine, int64_t device_memory) {
+    int64_t bytes = RF_MIN(engine->options.memory, device_memory) / TABLES_IN_A_BUDGET;
     const char *cap = getenv("RIFFLE_TABLE_MEMORY");
     int64_t most = cap ? strtoll(cap, NULL, 10) : bytes;
     bytes = rf_ranks_least(engine->request->ranks, RF_MIN(bytes, most));
     return RF_MAX(bytes, 1);
+}
+
+/* Collective. */
+static int64_t broadcast_threshold(const rf_engine *engine) {
+    int64_t given = engine->options.device_memory;
+    return table_bytes(engine, given ? given : ASSUMED_DEVICE_MEMORY);
+}
+
+/* Collective, and agrees. */
+static rf_status room_for_table(void *context, int64_t *bytes, rf_error *err) {
+    rf_engine *engine = rf_engine_of(context);
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_engine_start(engine, &(rf_plan){.graph = engine->graph}, err));
+    const rf_memory_pool *memory = engine->machine.main;
+    /* Every rank makes all of a table, while they share a sort. */
+    *bytes = table_bytes(engine, memory->limit - memory->kept) / engine->request->ranks->count;
+done:
+    return err->status;
 }
 
 /* Collective. */
@@ -80,8 +96,14 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->catalog.owner = engine;
     engine->catalog.awaits_identities = engine->request->script;
     engine->host.compute = rf_engine_compute;
+    engine->host.compute_array = rf_engine_compute_array;
+    engine->host.pads_strings = rf_checkpoint_pads_strings(engine->checkpoint);
+    engine->host.fuses_products = engine->host.pads_strings; /* the same editions did both */
     if (rf_checkpoint_keeps_first_lowering(engine->checkpoint))
         engine->host.compute_aside = rf_engine_compute_aside;
+    /* Saved work may be resumed on any device, and must then give the same graph. */
+    if (engine->will_run && !engine->options.checkpoint && !engine->request->script)
+        engine->host.room_for_table = room_for_table;
     engine->host.will_run = engine->will_run;
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .broadcast_threshold = broadcast_threshold(engine),
@@ -118,6 +140,7 @@ void rf_engine_close(rf_engine *engine) {
     rf_script_plan_close(&engine->script_plan);
     rf_results_close(&engine->results);
     rf_memo_clear(&engine->memo);
+    rf_input_cache_clear(&engine->input_cache);
     rf_store_close(&engine->store);
     rf_machine_close(&engine->machine);
     rf_catalog_close(&engine->catalog);

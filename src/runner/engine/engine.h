@@ -19,6 +19,7 @@ typedef struct {
     rf_plan plan;
     rf_machine machine;
     rf_store store;
+    rf_input_cache input_cache;
     rf_results results;
     rf_outputs outputs;
     rf_checkpoint *checkpoint; /* or NULL; in a script, that of the present plan */
@@ -59,5 +60,6 @@ static inline rf_engine *rf_engine_of(void *context) { return ((rf_catalog *)con
 /* The host's slots of those names. */
 rf_status rf_engine_compute(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
 rf_status rf_engine_compute_aside(void *context, rf_node *scalar, rf_scalar *out, rf_error *err);
+rf_status rf_engine_compute_array(void *context, rf_node *array, rf_array *out, rf_error *err);
 void rf_engine_close(rf_engine *engine);
 #endif

@@ -1,6 +1,7 @@
 /* Runs plans: the one for a job's results, and those for the values that its evaluation needs. */
 #include "base/clock.h"
 #include "plan/rewrite.h"
+#include "plan/table_memory.h"
 #include "runner/engine/engine.h"
 #include "runner/engine/timing.h"
 
@@ -67,9 +68,12 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
                                &engine->outputs,
                                .count = engine->pass_count + plan->distributed_count,
                                .checkpoint = engine->checkpoint};
+    /* An engine that does not run stays open, and ranks do not keep to the same rows. */
+    if (engine->will_run && ranks->count == 1) context.input_cache = &engine->input_cache;
     rf_catalog_release(&engine->catalog);
     rf_results_close(results);
     rf_store_collect_garbage(&engine->store);
+    engine->store.table_bytes = rf_plan_table_bytes(plan);
     rf_results_open(results, &plan->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
     if (longer)
@@ -88,6 +92,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
             check_assertion(results, pass->assertions.at[i], NULL, err);
         RF_TRY(rf_agree(ranks, err));
         context.number = engine->pass_count + 1;
+        rf_input_cache_begin_pass(&engine->input_cache, plan, index, plan == &engine->plan);
         double began = rf_now();
         RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
         if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
@@ -197,5 +202,28 @@ rf_status rf_engine_compute_aside(void *context, rf_node *scalar, rf_scalar *out
     engine->checkpoint = NULL;
     rf_engine_compute(context, scalar, out, err);
     engine->checkpoint = checkpoint;
+    return err->status;
+}
+
+/* No checkpoint holds the elements, so the plan is not among those that one lists. */
+rf_status rf_engine_compute_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
+    rf_engine *engine = rf_engine_of(context);
+    rf_print wanted = {.value = {.kind = RF_VALUE_ARRAY, .node = array}};
+    rf_checkpoint *checkpoint = engine->checkpoint;
+    rf_arena brief = {0};
+    rf_plan plan;
+    rf_value value = {0};
+    engine->checkpoint = NULL;
+    rf_engine_make_plan(engine, &brief, &(rf_effects){.prints = {&wanted, 1, 1}}, &plan, err);
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_engine_start(engine, &plan, err));
+    RF_TRY(rf_engine_execute(engine, &plan, err));
+    engine->results.arena = engine->graph.arena; /* which outlasts the plan */
+    rf_results_value(&engine->results, &plan.graph.effects.prints.at->value, &value, err);
+    RF_TRY(rf_engine_remember(engine, &plan, err));
+    *out = value.array;
+done:
+    engine->checkpoint = checkpoint;
+    rf_arena_free(&brief);
     return err->status;
 }

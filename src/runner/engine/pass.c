@@ -9,6 +9,14 @@
 
 #include <inttypes.h>
 
+/* Where one process has memory to spare, a filter's rows go straight to their table, without a copy
+ * in the store. The pages beyond them are never touched. */
+static bool has_room_for_most(const rf_pipeline *p, int64_t bytes) {
+    const rf_memory_pool *host = p->context->results->host;
+    return p->ranks->count == 1 && !p->context->checkpoint && p->medium == RF_IN_HOST &&
+           host->used + bytes <= host->limit / 4;
+}
+
 /* So that a result too large to hold is refused before the rows are read. */
 static rf_status allocate_results(rf_pipeline *p, rf_error *err) {
     const rf_program *program = p->program;
@@ -21,9 +29,11 @@ static rf_status allocate_results(rf_pipeline *p, rf_error *err) {
             rf_size_text(rf_pass_column_bytes(program, 1, false)).text, program->widest);
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
-        if (sink->kind == RF_TO_STORE && (p->local || (sink->replicated && sink->space == 0)))
-            RF_TRY(rf_results_allocate(results, sink->node,
-                                       p->rows * program->spaces.at[sink->space].scale, err));
+        if (sink->kind != RF_TO_STORE || !(p->local || sink->replicated)) continue;
+        int64_t rows = p->rows * program->spaces.at[sink->space].scale;
+        if (p->local || sink->space == 0 ||
+            has_room_for_most(p, rf_bytes_times(rows, rf_node_row_bytes(sink->node))))
+            RF_TRY(rf_results_allocate(results, sink->node, rows, err));
     }
 done:
     return err->status;

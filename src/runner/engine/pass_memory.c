@@ -19,7 +19,7 @@ enum {
     LARGEST_PIECE = 1 << 20,
     /* Larger uploads and writes go a quarter faster, which may repay the time to pin more. */
     LARGEST_STAGED_PIECE = RF_PARALLEL_WRITE_PAGE_BYTES,
-    LONG_PASS_ELEMENTS = 1 << 29,
+    LONG_PASS_ELEMENTS = 1 << 26,
     SMALLEST_PIECE = 4 << 10,
     /* A rank with more than this many even shares of an array gives some rows away. */
     MOST_SHARES_IN_A_PART = 2,
@@ -50,7 +50,8 @@ int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *opti
     if (!wanted) {
         int64_t bytes =
             on_gpu ? GPU_BATCH_BYTES : (int64_t)CPU_BATCH_BYTES_PER_THREAD * options->threads;
-        wanted = RF_MAX(bytes / RF_MAX(row_bytes, program->widest), 1);
+        wanted =
+            RF_MAX(bytes / RF_MAX(row_bytes, program->widest), RF_MAX(program->fewest_rows, 1));
         /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
         int64_t for_all_threads =
             rf_sources_longest_chunk(program, options->threads) * options->threads;
@@ -165,8 +166,9 @@ static bool try_own_parts(const rf_running_pass *pass, int64_t share, const need
 static bool is_resident(const rf_running_pass *pass) {
     const rf_pipeline *p = pass->pipeline;
     const rf_program *program = p->program;
-    if (p->medium != RF_IN_DEVICE || rf_program_exchanges(program) || program->gathers.count)
-        return false;
+    if (p->medium != RF_IN_DEVICE || rf_program_exchanges(program)) return false;
+    for (int i = 0; i < program->gathers.count; i++)
+        if (program->gathers.at[i].table < 0) return false;
     for (int i = 0; i < program->sinks.count; i++) {
         const rf_sink *sink = &program->sinks.at[i];
         if (sink->kind == RF_TO_FILE || sink->kind == RF_TO_CALLBACK ||
@@ -266,6 +268,27 @@ done:
     return err->status;
 }
 
+typedef struct {
+    const rf_pipeline *pipeline;
+    rf_location to, from;
+    int64_t bytes;
+} table_upload;
+
+static rf_status upload_piece(void *context, int64_t piece, int worker, rf_error *err) {
+    const table_upload *u = context;
+    int64_t size = u->pipeline->piece_bytes, at = piece * size;
+    return rf_move_staged(&u->pipeline->transfers[worker], rf_place_after(u->to, at),
+                          rf_place_after(u->from, at), RF_MIN(u->bytes - at, size), err);
+}
+
+static rf_status upload_table(const rf_pipeline *p, int table, rf_error *err) {
+    table_upload u = {p, rf_pipeline_place(p, p->bindings.tables[table].data),
+                      rf_place_in_host(p->tables[table].data),
+                      p->bindings.tables[table].count * rf_dtype_size(p->tables[table].dtype)};
+    if (u.bytes <= p->piece_bytes) return upload_piece(&u, 0, 0, err);
+    return rf_pool_run(p->pool, rf_ceil_div(u.bytes, p->piece_bytes), upload_piece, &u, err);
+}
+
 static rf_status load(const rf_pass_memory *memory, const rf_running_pass *pass, rf_error *err) {
     rf_pipeline *p = pass->pipeline;
     needs n = lay_out(pass, memory);
@@ -275,9 +298,7 @@ static rf_status load(const rf_pass_memory *memory, const rf_running_pass *pass,
     RF_TRY(p->backend->wait(p->device, err));
     rf_stage_end(RF_STAGE_COMPUTE, 0, started);
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->program->tables.count; i++)
-        RF_TRY(rf_move(p->transfers, rf_pipeline_place(p, p->bindings.tables[i].data),
-                       rf_place_in_host(p->tables[i].data),
-                       p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype), err));
+        RF_TRY(upload_table(p, i, err));
     started = rf_stage_begin();
     p->backend->load(p->device, p->program, &p->bindings, &p->executable, err);
     rf_reductions_compile(pass->reductions, err);

@@ -44,6 +44,7 @@ static rf_status find_results(concluding *c, rf_error *err) {
     RF_TRY(rf_arena_guard(c->engine->request->arena, make_outcome, c, err));
     for (int i = 0; i < effects->prints.count; i++) {
         c->results[i].name = effects->prints.at[i].name;
+        c->results[i].end = effects->prints.at[i].end;
         RF_TRY(rf_results_value(&c->engine->results, &effects->prints.at[i].value,
                                 &c->results[i].value, err));
     }

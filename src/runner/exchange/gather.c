@@ -1,6 +1,7 @@
 /* Fills columns with the rows that an index column lists, between two steps of a batch. A broadcast
  * table is read by the back end. For any other array the index comes to the host, and for a stored
- * array it goes on to the ranks that own the rows. */
+ * array it goes on to the ranks that own the rows. Keys are found in a table at the same points. */
+#include "kernels/math/key_index.h"
 #include "kernels/math/search.h"
 #include "runner/exchange/state.h"
 
@@ -11,6 +12,10 @@ typedef struct rf_gathering {
     rf_listed_spans *unread; /* or NULL */
     int64_t origin_rows, joint_row_bytes;
     int64_t *next, *asked_counts, *request_counts; /* by rank */
+    /* To find keys: the pass's first gathering that does so in this table, which has the index. */
+    struct rf_gathering *indexer;
+    rf_index_header *index;
+    bool is_indexed;
 } gathering;
 
 /* Spans may overlap, so even those of an array in memory are read through its source's table. */
@@ -27,6 +32,8 @@ static void open_gathering(rf_pipeline *p, gathering *g) {
     rf_error err = {0};
     for (int leaf = 0; leaf < count && err.status == RF_OK; leaf++) {
         rf_origin_find(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
+        if (rf_gather_suits_cache(g->gather) && err.status == RF_OK)
+            rf_origin_try_cache(p, &g->gather->leaves.at[leaf], &leaves[leaf], &err);
         if (span_rows > 1)
             widen_to_spans(&leaves[leaf], g->gather->leaves.at[leaf].origin, span_rows);
         g->joint_row_bytes += leaves[leaf].row_bytes;
@@ -53,6 +60,10 @@ void rf_gathers_open(rf_exchange *exchange) {
         g->exchange = exchange;
         g->gather = &p->program->gathers.at[i];
         if (g->gather->table < 0) open_gathering(p, g);
+        for (gathering *first = exchange->gatherings; rf_gather_finds(g->gather) && !g->indexer;
+             first++)
+            if (rf_gather_finds(first->gather) && first->gather->table == g->gather->table)
+                g->indexer = first;
     }
 }
 
@@ -64,6 +75,9 @@ void rf_gathers_need(const rf_exchange *exchange, int64_t *bytes, rf_pass_layout
     const rf_pipeline *p = exchange->pipeline;
     for (int i = 0; i < p->program->gathers.count; i++) {
         gathering *g = &exchange->gatherings[i];
+        if (g->indexer == g)
+            g->index =
+                rf_slab_carve(&layout->working, rf_index_bytes(p->tables[g->gather->table].dim[0]));
         if (!g->picking.leaves) continue; /* the origin is a broadcast table */
         layout->cached += g->picking.leaves->layout.cache_bytes;
         if (!g->joint_row_bytes) continue;
@@ -193,20 +207,48 @@ static void gather_from_table(const rf_slot *slot, const rf_gather *gather, int6
                               rf_error *err) {
     const rf_pipeline *p = slot->pipeline;
     const rf_span *table = &p->bindings.tables[gather->table];
+    const rf_node *picked = gather->leaves.at->part;
     rf_row_move move = {count,
-                        rf_node_row_bytes(gather->leaves.at->origin),
+                        rf_node_row_bytes(picked),
                         table->data,
                         slot->columns[gather->leaves.at->column],
                         slot->columns[gather->index],
                         .index_bytes = 8};
-    if (count && table->count) p->backend->move_rows(p->device, &move, err);
+    if (count && table->count >= RF_MAX(rf_shape_width(&picked->shape), 1))
+        p->backend->move_rows(p->device, &move, err);
+}
+
+static void find_in_table(const rf_slot *slot, const gathering *g, int64_t count, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    const rf_gather *gather = g->gather;
+    rf_node *const *operands = gather->leaves.at->part->args;
+    rf_key_search search = {.table = p->bindings.tables[gather->table].data,
+                            .rows = p->tables[gather->table].dim[0],
+                            .key_bytes = rf_node_row_bytes(gather->leaves.at->origin),
+                            .index = g->indexer->index,
+                            .keys = slot->columns[gather->index],
+                            .count = count,
+                            .found = slot->columns[gather->leaves.at->column],
+                            .own_row =
+                                operands[0] == operands[1] ? p->spaces[gather->space].first : -1};
+    if (!count) return;
+    if (!search.rows) {
+        p->backend->zero(p->device, search.found, count * 8, err);
+        return;
+    }
+    if (!g->indexer->is_indexed) p->backend->index_keys(p->device, &search, err);
+    g->indexer->is_indexed = true;
+    if (err->status == RF_OK) p->backend->find_keys(p->device, &search, err);
 }
 
 static void run_gather(const rf_slot *slot, const gathering *g, rf_error *err) {
     rf_pipeline *p = slot->pipeline;
     const rf_gather *gather = g->gather;
     int64_t count = err->status == RF_OK ? p->spaces[gather->space].counts[p->ranks->rank] : 0;
-    if (gather->table >= 0) gather_from_table(slot, gather, count, err);
+    if (g->indexer)
+        find_in_table(slot, g, count, err);
+    else if (gather->table >= 0)
+        gather_from_table(slot, gather, count, err);
     if (!g->joint_row_bytes || !g->origin_rows) return;
     const int64_t *index = fetch_index(slot, g, count, err);
     if (g->unread) { /* the column has room for the list, and no other use */

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { SIEVE_BYTES = 64 << 10 };
+enum { SIEVE_BYTES = 64 << 10, LEAST_STAGED_BYTES = 64 << 10 };
 
 static rf_status through_staging(rf_transfer *transfer, rf_location to, rf_location from,
                                  int64_t bytes, rf_error *err) {
@@ -40,6 +40,13 @@ rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64
         memcpy(to.memory + to.offset, from.memory + from.offset, (size_t)bytes);
     }
     return err->status;
+}
+
+rf_status rf_move_staged(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
+                         rf_error *err) {
+    bool crosses = (to.medium == RF_IN_DEVICE) != (from.medium == RF_IN_DEVICE);
+    bool stages = crosses && RF_MIN(bytes, transfer->staging_bytes) >= LEAST_STAGED_BYTES;
+    return (stages ? through_staging : rf_move)(transfer, to, from, bytes, err);
 }
 
 RF_INLINE void swap_bytes(char *a, char *b, size_t size) {

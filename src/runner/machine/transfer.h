@@ -34,6 +34,10 @@ typedef struct {
 /* At most one side is a file. */
 rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
                   rf_error *err);
+/* The same for a worker that has nothing in its staging. The driver would copy pageable memory
+ * through buffers of its own, at which all the threads queue up. */
+rf_status rf_move_staged(rf_transfer *transfer, rf_location to, rf_location from, int64_t bytes,
+                         rf_error *err);
 /* In host memory. */
 void rf_reverse_rows(char *rows, int64_t row_bytes, int64_t count);
 /* Packs `count` rows that lie `step` rows apart, perhaps backwards. */

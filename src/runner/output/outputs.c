@@ -2,6 +2,7 @@
 #include "io/fs/output_path.h"
 #include "io/hdf5/write/format.h"
 #include "runner/comm/stop.h"
+#include "runner/output/sequences.h"
 #include "runner/output/shared_writes.h"
 #include "runner/output/structure.h"
 
@@ -106,11 +107,13 @@ static void make_lists(void *context) {
     for (int i = 0; i < effects->arrays.count; i++)
         outputs->arrays[i] =
             (rf_reserved_array){&effects->arrays.at[i], .ranks = outputs->request->ranks};
+    outputs->stagings = RF_NEW(arena, rf_shard, effects->files.count);
     outputs->first_parts = RF_NEW(arena, int, effects->files.count);
     for (int file = 0; file < effects->files.count; file++) {
         int shards = shards_of(&effects->files.at[file]);
         const rf_file_format *format = format_of(&effects->files.at[file]);
         outputs->first_parts[file] = outputs->parts.count;
+        outputs->stagings[file] = (rf_shard){file, .format = format};
         for (int shard = 0; shard < shards; shard++)
             RF_PUSH(arena, outputs->parts,
                     (rf_shard){file, shard % outputs->request->ranks->count, .shard = shard,
@@ -123,6 +126,9 @@ static void make_lists(void *context) {
     int64_t *offsets = outputs->offsets = RF_NEW(arena, int64_t, outputs->offset_count);
     outputs->datasets = RF_NEW(arena, rf_laid_dataset, effects->datasets.count);
     for (int i = 0; i < effects->datasets.count; i++) {
+        rf_shard *staging = &outputs->stagings[effects->datasets.at[i].file];
+        if (effects->datasets.at[i].is_staged && !staging->staged_path)
+            staging->staged_path = RF_NEW(arena, char, PATH_MAX);
         outputs->datasets[i].offsets = offsets;
         offsets += shards_of(&effects->files.at[effects->datasets.at[i].file]);
     }
@@ -148,22 +154,38 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
     return rf_is_coherent(temporary);
 }
 
+/* Collective. */
+static void create_staging(const rf_outputs *outputs, rf_shard *part, rf_error *err) {
+    const rf_ranks *ranks = outputs->request->ranks;
+    const char *path = outputs->effects->files.at[part->file].path;
+    if (part->owner == ranks->rank && rf_staging_create(path, &part->staging, err) == RF_OK)
+        snprintf(part->staged_path, PATH_MAX, "%s", rf_staging_path(part->staging));
+    rf_ranks_broadcast(ranks, part->owner, part->staged_path, PATH_MAX);
+    if (*part->staged_path)
+        rf_parallel_writer_open(part->staged_path, path, false, &part->rows, err);
+}
+
+static const rf_shard *numbered_part(const rf_outputs *outputs, int64_t number) {
+    int count = outputs->parts.count;
+    return number < count ? &outputs->parts.at[number] : &outputs->stagings[number - count];
+}
+
 static rf_status write_part(void *context, int64_t part, int64_t offset, const void *bytes,
                             int64_t size, rf_error *err) {
-    const rf_outputs *outputs = context;
-    return rf_parallel_writer_write(outputs->parts.at[part].rows, offset, bytes, size, err);
+    return rf_parallel_writer_write(numbered_part(context, part)->rows, offset, bytes, size, err);
 }
 
 static bool owns_part(void *context, int64_t part) {
     const rf_outputs *outputs = context;
-    return outputs->parts.at[part].owned;
+    return numbered_part(outputs, part)->owner == outputs->request->ranks->rank;
 }
 
 rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64_t offset,
                           const void *bytes, int64_t size, rf_error *err) {
     if (!outputs->pages) return rf_parallel_writer_write(part->rows, offset, bytes, size, err);
-    return rf_partial_pages_write(outputs->pages, part - outputs->parts.at, offset, bytes, size,
-                                  err);
+    int64_t number =
+        part->staged_path ? outputs->parts.count + part->file : part - outputs->parts.at;
+    return rf_partial_pages_write(outputs->pages, number, offset, bytes, size, err);
 }
 
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
@@ -176,6 +198,11 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
     bool is_coherent = true;
     for (int i = 0; rf_agree(request->ranks, err) == RF_OK && i < outputs->parts.count; i++)
         is_coherent &= create_part(outputs, &outputs->parts.at[i], err);
+    for (int i = 0; err->status == RF_OK && i < effects->files.count; i++) {
+        if (!outputs->stagings[i].staged_path) continue;
+        create_staging(outputs, &outputs->stagings[i], err);
+        rf_agree(request->ranks, err);
+    }
     return rf_shared_writes_start(request->ranks, is_coherent,
                                   (rf_shared_files){outputs, write_part, owns_part},
                                   machine->options.scratch, &outputs->pages, err);
@@ -198,17 +225,27 @@ static rf_status reserve_arrays(rf_outputs *outputs, rf_results *results, const 
     return any ? rf_agree(outputs->request->ranks, err) : err->status;
 }
 
+static rf_status reserve_staged(rf_outputs *outputs, int dataset, rf_error *err) {
+    rf_laid_dataset *laid = &outputs->datasets[dataset];
+    rf_staging *staging = rf_outputs_part(outputs, dataset, 0)->staging;
+    if (!staging) return RF_OK;
+    return rf_staging_reserve(staging, laid->form.name, laid->form.dim[0] * laid->form.row_bytes,
+                              laid->offsets, err);
+}
+
 static rf_status lay_out_here(rf_outputs *outputs, rf_results *results, const rf_program *program,
                               rf_error *err) {
-    for (int i = 0; i < program->sinks.count; i++)
-        if (leads_dataset(&program->sinks.at[i]))
-            RF_TRY(rf_structure_form(outputs, results, program->sinks.at[i].target, err));
+    for (int i = 0; i < program->sinks.count; i++) {
+        if (!leads_dataset(&program->sinks.at[i])) continue;
+        RF_TRY(rf_structure_form(outputs, results, program->sinks.at[i].target, err));
+        RF_TRY(reserve_staged(outputs, program->sinks.at[i].target, err));
+    }
     for (int index = 0; index < outputs->parts.count; index++) {
         const rf_shard *part = &outputs->parts.at[index];
         if (!part->owned) continue;
         for (int i = 0; i < program->sinks.count; i++) {
             const rf_sink *sink = &program->sinks.at[i];
-            if (leads_dataset(sink) &&
+            if (leads_dataset(sink) && !outputs->effects->datasets.at[sink->target].is_staged &&
                 outputs->effects->datasets.at[sink->target].file == part->file)
                 RF_TRY(rf_structure_add_dataset(outputs, part, sink->target, err));
         }
@@ -234,6 +271,7 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_
 
 const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard) {
     int file = outputs->effects->datasets.at[dataset].file;
+    if (outputs->effects->datasets.at[dataset].is_staged) return &outputs->stagings[file];
     return &outputs->parts.at[outputs->first_parts[file] + shard];
 }
 
@@ -270,6 +308,17 @@ static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catal
     }
 }
 
+/* Collective. Afterwards any rank can read what all have written there. */
+static void close_staging_writers(rf_outputs *outputs, rf_error *err) {
+    for (rf_shard *part = outputs->stagings;
+         part < outputs->stagings + outputs->effects->files.count; part++) {
+        if (!part->staged_path) continue;
+        rf_parallel_writer_close(part->rows, false, err);
+        part->rows = NULL;
+        rf_agree(outputs->request->ranks, err);
+    }
+}
+
 rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
@@ -277,8 +326,10 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
     rf_shard *parts = outputs->parts.at;
     int count = outputs->parts.count;
     rf_shared_writes_flush(ranks, outputs->pages, err);
+    close_staging_writers(outputs, err);
     for (int i = 0; i < count; i++) {
         if (parts[i].owned && err->status == RF_OK) note_old_view(outputs, &parts[i]);
+        if (parts[i].owned && err->status == RF_OK) rf_sequences_write(outputs, &parts[i], err);
         if (parts[i].owned && err->status == RF_OK)
             rf_structure_complete(outputs, results, &parts[i], err);
         rf_parallel_writer_close(parts[i].rows, sync && err->status == RF_OK, err);
@@ -316,6 +367,10 @@ void rf_outputs_close(rf_outputs *outputs) {
         rf_error of_no_consequence = {0};
         rf_parallel_writer_close(outputs->parts.at[i].rows, false, &of_no_consequence);
         outputs->parts.at[i].format->close(outputs->parts.at[i].owned);
+    }
+    for (int i = 0; outputs->stagings && i < outputs->effects->files.count; i++) {
+        rf_parallel_writer_close(outputs->stagings[i].rows, false, &(rf_error){0});
+        rf_staging_close(outputs->stagings[i].staging);
     }
     rf_partial_pages_close(outputs->pages);
     *outputs = (rf_outputs){0};

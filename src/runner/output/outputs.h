@@ -5,6 +5,7 @@
 #include "io/fs/parallel_write.h"
 #include "io/fs/partial_pages.h"
 #include "io/output/format.h"
+#include "io/output/staging.h"
 #include "runner/machine/machine.h"
 #include "runner/output/arrays.h"
 #include "runner/request.h"
@@ -18,7 +19,8 @@ typedef struct {
     bool (*allows)(const void *context, const char *path);
 } rf_replacing;
 
-/* A file on the disk: a whole output, one of its shards, or the view over them. */
+/* A file on the disk: a whole output, one of its shards, the view over them, or the output's
+ * staging file (sequences.h). */
 typedef struct {
     int file, owner;
     int shard; /* 0 for a whole output */
@@ -27,12 +29,15 @@ typedef struct {
     rf_output *owned;         /* on the owner */
     rf_parallel_writer *rows; /* on every rank, but for a view */
     rf_old_view replaced;     /* on the owner: what was at the output's own path */
+    rf_staging *staging;      /* in place of `owned` */
+    char *staged_path;        /* on every rank, of a staging file that is in use */
 } rf_shard;
 
 /* Known once the dataset is laid out. */
 typedef struct {
     rf_output_form form, stream; /* the second is in the rows of the dataset's node */
     int64_t *offsets;            /* by shard, if it is flat */
+    rf_output_form sequences;    /* that staged ends become, once the passes are over */
 } rf_laid_dataset;
 
 /* Start as {0}. */
@@ -42,7 +47,9 @@ typedef struct {
     const rf_replacing *replacing;
     RF_LIST(rf_shard) parts; /* each output's shards, and then its view */
     int *first_parts;        /* by file */
-    rf_partial_pages *pages; /* NULL if any rank may write any bytes; it knows parts by index */
+    rf_shard *stagings;      /* by file */
+    /* NULL if any rank may write any bytes. It numbers the parts, and then the staging files. */
+    rf_partial_pages *pages;
     rf_laid_dataset *datasets;
     int64_t *offsets, offset_count; /* of all the datasets */
     rf_reserved_array *arrays;      /* as the effects list them */

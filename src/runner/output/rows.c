@@ -12,7 +12,7 @@ static rf_status write_in_order(const rf_flat_writer *w, int64_t at, const char 
         int64_t end = rf_form_shard_start(form, shard + 1) * form->row_bytes;
         part = RF_MIN(bytes - written, end - at - written);
         const rf_shard *file = rf_outputs_part(w->outputs, w->dataset, shard);
-        if (w->only_own_shards && !file->owned) continue;
+        if (w->only_own_shards && file->owner != w->outputs->request->ranks->rank) continue;
         rf_moment started = rf_stage_begin();
         RF_TRY(rf_outputs_fill(w->outputs, file, laid->offsets[shard] + at + written - start,
                                from + written, part, err));

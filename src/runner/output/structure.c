@@ -45,6 +45,7 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int datase
                              .origin = wanted->origin,
                              .is_moved = wanted->parts.count > 0,
                              .shards = RF_MAX(outputs->effects->files.at[wanted->file].shards, 1)};
+    if (wanted->is_staged) form->shards = 1;
     memcpy(form->dim, shape->dim, sizeof form->dim);
     if (shape->ndim) RF_TRY(rf_results_length(results, shape->rows, &form->dim[0], err));
     RF_TRY(rf_arena_guard(arena, describe_element, &(forming){arena, format, wanted, form}, err));
@@ -105,6 +106,9 @@ static void list_dataset(listing *l, int index) {
                                  .rows = d->node->shape.rows,
                                  .form = l->results ? &l->outputs->datasets[index].form : NULL,
                                  .at = d->at};
+    if (d->is_staged && !d->sequences) return;
+    if (d->sequences) listed.origin = d->sequences->origin;
+    if (d->sequences && l->results) listed.form = &l->outputs->datasets[index].sequences;
     if (l->results && !d->node->shape.ndim) {
         rf_error err = {0};
         if (rf_results_scalar(l->results, d->node, &listed.scalar, &err) == RF_OK)

@@ -4,6 +4,7 @@
 #include "plan/plan.h"
 #include "runner/machine/machine.h"
 #include "runner/output/outputs.h"
+#include "runner/state/input_cache.h"
 
 typedef struct rf_checkpoint rf_checkpoint;
 
@@ -12,7 +13,8 @@ typedef struct {
     rf_machine *machine;
     rf_results *results;
     rf_outputs *outputs;
-    int number, count;         /* among the distributed passes, for progress */
-    rf_checkpoint *checkpoint; /* or NULL */
+    int number, count;           /* among the distributed passes, for progress */
+    rf_checkpoint *checkpoint;   /* or NULL */
+    rf_input_cache *input_cache; /* or NULL */
 } rf_pass_context;
 #endif

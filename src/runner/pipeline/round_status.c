@@ -1,5 +1,6 @@
 #include "runner/pipeline/round_status.h"
 
+#include "graph/check_message.h"
 #include "kernels/scan_layout.h"
 
 #include <inttypes.h>
@@ -67,6 +68,38 @@ void rf_round_restore_fault(rf_round_reports *reports, int site, rf_pending_faul
     faults_of(reports->mine)[site] = fault;
 }
 
+static rf_pending_fault first_fault_of(const rf_round_reports *reports, const rf_node *check) {
+    const rf_program *program = reports->pipeline->program;
+    rf_pending_fault first = {0};
+    for (int i = 0; i < program->faults.count; i++) {
+        rf_pending_fault fault = rf_round_pending_fault(reports, i);
+        bool is_earlier =
+            fault.row_after && (!first.row_after || fault.row_after < first.row_after);
+        if (program->faults.at[i].node == check && is_earlier) first = fault;
+    }
+    return first;
+}
+
+/* Checks may share the rest of their quote, which is then for the one that failed first. */
+static rf_status fail_with_quote(const rf_round_reports *reports, const rf_node *check,
+                                 rf_pending_fault fault, rf_error *err) {
+    uint64_t words[RF_QUOTED_WORDS] = {fault.value};
+    int count = 1;
+    for (const rf_node *x = check; x->kind == RF_NODE_CHECK && count < RF_QUOTED_WORDS;
+         x = x->args[0]) {
+        if (*x->check_message.message) continue;
+        rf_pending_fault more = first_fault_of(reports, x);
+        if (more.row_after && more.row_after < fault.row_after) return RF_OK;
+        words[count++] = more.value;
+    }
+    const rf_check_message *m = &check->check_message;
+    const char *mark = strstr(m->message, RF_QUOTE_MARK);
+    return rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, rf_check_cause(m->message)), m->at,
+                      "%.*s%s%s at row %" PRId64, (int)(mark - m->message), m->message,
+                      rf_quote_of(words).text, mark + strlen(RF_QUOTE_MARK),
+                      ((int64_t)fault.row_after - 1) / RF_MAX(m->pieces, 1));
+}
+
 static rf_status judge_fault(const rf_round_reports *reports, int index, rf_error *err) {
     const rf_pipeline *p = reports->pipeline;
     const rf_fault_site *site = &p->program->faults.at[index];
@@ -75,6 +108,9 @@ static rf_status judge_fault(const rf_round_reports *reports, int index, rf_erro
     if (!fault.row_after) return RF_OK;
     int64_t row = (int64_t)fault.row_after - 1;
     if (row >= p->spaces[p->program->steps.at[site->step].space].before) return RF_OK;
+    if (node->kind == RF_NODE_CHECK && !*node->check_message.message) return RF_OK;
+    if (node->kind == RF_NODE_CHECK && strstr(node->check_message.message, RF_QUOTE_MARK))
+        return fail_with_quote(reports, node, fault, err);
     if (node->kind == RF_NODE_CHECK)
         return rf_results_fail_check(p->context->results, node,
                                      rf_scalar_at(node->args[2]->dtype, &fault.value, 0),

@@ -1,13 +1,19 @@
 /* Fits the cells of a pass's reductions to the budget. Every rank chooses the same windows. */
+#include "kernels/math/key_index.h"
 #include "runner/reduce/state.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     FEW_BYTES = 256 << 10, /* not worth a window, nor a kernel to finish them */
     /* A window that slides should be about a batch: its kernels run again at each move. */
     SLIDING_HOST_BYTES = 16 << 20,
     SLIDING_DEVICE_BYTES = 512 << 20,
+    HUGE_KEY_BITS = 28,
+    HUGE_GRID_BITS = 34, /* where the job may have chosen the number of groups */
+    GROUPS_FOR_A_SPARSE_KEY = 64,
 };
 
 static int limb_of(rf_accumulator kind, int exponent) {
@@ -58,6 +64,33 @@ static int64_t window_bytes(const rf_pipeline *p, int family, int64_t count) {
     return rf_bytes_times(count, bytes_in_a_cell(p, family) + 8);
 }
 
+/* Keys that are ids, and not the numbers of groups, give far more cells than terms. Such a job is
+ * told of groupby(), in a warning or in the error of a result that does not fit. */
+static rf_status point_out_sparse_keys(const rf_pipeline *p, const rf_finish *finish,
+                                       int64_t groups, rf_error *err) {
+    const rf_node *node = finish->node;
+    bool is_from_keys = node->result->shape.dim[0] == RF_UNKNOWN;
+    int64_t keys = rf_bytes_times(p->rows, p->program->widest);
+    if (node->args[RF_AGGREGATE_SUMS]->cell_rule != RF_CELL_KEYED ||
+        !(groups >> (is_from_keys ? HUGE_KEY_BITS : HUGE_GRID_BITS)) ||
+        groups / GROUPS_FOR_A_SPARSE_KEY < keys)
+        return err->status;
+    char text[200], warning[240];
+    snprintf(text, sizeof text,
+             "a result for each of %" PRId64
+             " groups, where by=groupby(key) has one only for each key that occurs,",
+             groups);
+    int64_t bytes = finish->replicated || p->local
+                        ? rf_bytes_times(groups, rf_node_row_bytes(node->result))
+                        : 0;
+    RF_TRY(rf_memory_require(p->context->results->host, bytes, text, node->result->check_message.at,
+                             err));
+    snprintf(warning, sizeof warning, "warning: %s is nearly all empty", text);
+    p->context->request->observer.notice(p->context->request->observer.context, warning);
+done:
+    return err->status;
+}
+
 /* A result that the pass has run for before is taken up where it ends. */
 static rf_status find_result(rf_reductions *r, const rf_finish *finish, rf_error *err) {
     rf_pipeline *p = r->pipeline;
@@ -75,6 +108,7 @@ static rf_status find_result(rf_reductions *r, const rf_finish *finish, rf_error
     if (rf_bytes_times(rows, rf_node_row_bytes(result)) == rf_bytes_times(INT64_MAX, 1))
         return rf_fail_at(err, RF_ERR_MEMORY, result->check_message.at,
                           "this reduction's result would take over 256 TiB");
+    RF_TRY(point_out_sparse_keys(p, finish, rows, err));
     if (finish->replicated || p->local || cells.i64 <= RF_MOST_REPLICATED_CELLS)
         rf_results_allocate(results, result, rows, err);
 done:
@@ -125,6 +159,8 @@ static void bind_cells(const rf_reductions *r, int64_t spare) {
         cells->first = r->windows[accumulator->family].first;
         cells->count = r->windows[accumulator->family].count;
         int64_t terms = rf_bytes_times(p->rows / p->ranks->count, p->program->widest);
+        int64_t all = r->windows[accumulator->family].cells;
+        if (all > cells->count) terms /= all / cells->count; /* the window's share */
         cells->copies = 1;
         rf_cells spread = *cells;
         p->backend->spread_cells(p->device, accumulator->node, terms, &spread);
@@ -164,6 +200,9 @@ rf_status rf_reductions_choose_windows(rf_reductions *r, rf_error *err) {
     int64_t free_bytes = rf_memory_free(p->memory);
     for (int i = 0; p->medium == RF_IN_DEVICE && i < program->tables.count; i++)
         free_bytes -= p->bindings.tables[i].count * rf_dtype_size(p->tables[i].dtype);
+    for (int i = 0; i < program->gathers.count; i++)
+        if (rf_gather_finds(&program->gathers.at[i]))
+            free_bytes -= rf_index_bytes(p->tables[program->gathers.at[i].table].dim[0]);
     bind_cells(r, share_out(r, rf_ranks_least(p->ranks, RF_MAX(free_bytes, 0) / 3 * 2)));
     for (int i = 0; p->medium == RF_IN_DEVICE && i < program->families.count; i++) {
         int64_t bytes = window_bytes(p, i, r->windows[i].count);

@@ -81,7 +81,7 @@ rf_status rf_sinks_copy(const rf_sinks *sinks, const rf_slot *slot, const rf_sin
     (void)slot, (void)sink, (void)at;
     rf_transfer transfer = sinks->pipeline->transfers[worker];
     transfer.processor = &sinks->pipeline->context->machine->main->processor;
-    return rf_move(&transfer, piece->to, piece->from, piece->bytes, err);
+    return rf_move_staged(&transfer, piece->to, piece->from, piece->bytes, err);
 }
 
 int64_t rf_sinks_first_row(const rf_sinks *sinks, const rf_sink *sink, int rank) {

@@ -74,7 +74,7 @@ rf_status rf_sinks_replicate(rf_sinks *sinks, rf_error *err) {
     rf_pipeline *p = sinks->pipeline;
     for (int i = 0; i < p->program->sinks.count; i++) {
         const rf_sink *sink = &p->program->sinks.at[i];
-        if (p->local && sink->kind == RF_TO_STORE)
+        if (sink->kind == RF_TO_STORE && fills_replica(p, sink))
             entry_of(p, sink)->rows = p->spaces[sink->space].before;
         if (!p->local && sink->replicated) RF_TRY(replicate(p, sink, err));
     }

@@ -80,6 +80,17 @@ rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_ori
     return borrow(p, out, rf_place_in_host(array.data), array.ndim ? array.dim[0] : 1, NULL, err);
 }
 
+rf_status rf_origin_try_cache(rf_pipeline *p, const rf_source *planned, rf_source_origin *origin,
+                              rf_error *err) {
+    const rf_input_cache *cache = p->context->input_cache;
+    if (!cache || !origin->dataset || p->medium != RF_IN_DEVICE) return err->status;
+    void *rows = rf_input_cache_find(cache, planned->origin->dataset);
+    if (!rows) return err->status;
+    *origin = (rf_source_origin){.row_bytes = origin->row_bytes, .is_on_device = true};
+    return borrow(p, origin, rf_pipeline_place(p, rows), planned->origin->dataset->dim[0], NULL,
+                  err);
+}
+
 int64_t rf_origin_rows(const rf_source *planned, const rf_source_origin *origin) {
     if (origin->dataset) return planned->origin->dataset->dim[0];
     return (origin->runs ? origin->runs : origin->stored)->rows;

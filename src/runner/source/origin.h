@@ -25,6 +25,11 @@ bool rf_origin_is_in_store(const rf_results *results, const rf_node *node);
 rf_status rf_origin_find(rf_pipeline *p, const rf_source *planned, rf_source_origin *out,
                          rf_error *err);
 
+/* For a source or a gather that suits the cache: takes a dataset's rows from there, if it has them.
+ */
+rf_status rf_origin_try_cache(rf_pipeline *p, const rf_source *planned, rf_source_origin *origin,
+                              rf_error *err);
+
 /* How many rows it has, unless those are empty. */
 int64_t rf_origin_rows(const rf_source *planned, const rf_source_origin *origin);
 /* Only a stored plan can read past those. Its reader cannot check bounds that the data decide. */

@@ -2,6 +2,8 @@
  * each is released once the pass is beyond it. */
 #include "runner/source/state.h"
 
+#include <stdlib.h>
+
 /* No more threads read a dataset at once than it has pieces in the ring. */
 static int64_t held_bytes(const rf_pipeline *p, const rf_source_state *source) {
     int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
@@ -15,13 +17,38 @@ static bool reads(const rf_source_state *source) {
     return source->origin.dataset && !source->planned->follows && source->range.count;
 }
 
-void rf_readers_plan(rf_sources *sources) {
-    const rf_pipeline *p = sources->pipeline;
-    for (rf_source_state *source = sources->at; source < sources->end; source++) {
-        if (!reads(source)) continue;
-        rf_source_state *first = sources->at;
-        while (!reads(first) || first->origin.dataset != source->origin.dataset) first++;
-        if (first == source) first->reader.first_row = source->first_row;
+static int order_of(int64_t a, int64_t b) { return (a > b) - (a < b); }
+#define SOURCE(pointer) (*(rf_source_state *const *)(pointer))
+
+static int by_dataset(const void *a, const void *b) {
+    int order = order_of((intptr_t)SOURCE(a)->origin.dataset, (intptr_t)SOURCE(b)->origin.dataset);
+    return order ? order : order_of(SOURCE(a) - SOURCE(b), 0);
+}
+
+static int by_first_row(const void *a, const void *b) {
+    return order_of(SOURCE(a)->reader.first_row, SOURCE(b)->reader.first_row);
+}
+
+static int by_end_row(const void *a, const void *b) {
+    return order_of(SOURCE(a)->reader.end_row, SOURCE(b)->reader.end_row);
+}
+
+rf_status rf_readers_plan(rf_sources *sources, rf_error *err) {
+    rf_pipeline *p = sources->pipeline;
+    size_t count = 0;
+    rf_source_state **users = RF_PASS_NEW(p, rf_source_state *, sources->end - sources->at, err);
+    sources->opening = RF_PASS_NEW(p, rf_source_state *, sources->end - sources->at, err);
+    if (!sources->opening) return err->status;
+    for (rf_source_state *source = sources->at; source < sources->end; source++)
+        if (reads(source)) users[count++] = source;
+    qsort(users, count, sizeof(rf_source_state *), by_dataset);
+    rf_source_state *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        rf_source_state *source = users[i];
+        if (!first || first->origin.dataset != source->origin.dataset) {
+            first = sources->opening[sources->reader_count++] = source;
+            first->reader.first_row = source->first_row;
+        }
         first->reader.first_row = RF_MIN(first->reader.first_row, source->first_row);
         int64_t end = source->first_row + source->range.count;
         /* A gather may want the same dataset at any time. */
@@ -29,6 +56,11 @@ void rf_readers_plan(rf_sources *sources) {
             RF_MAX(first->reader.end_row, p->program->gathers.count ? p->rows : end);
         source->reader.first_user = first;
     }
+    count = (size_t)sources->reader_count;
+    sources->closing = memcpy(users, sources->opening, count * sizeof(rf_source_state *));
+    qsort(sources->opening, count, sizeof(rf_source_state *), by_first_row);
+    qsort(sources->closing, count, sizeof(rf_source_state *), by_end_row);
+    return RF_OK;
 }
 
 int64_t rf_readers_bytes(rf_sources *sources) {
@@ -40,11 +72,13 @@ int64_t rf_readers_bytes(rf_sources *sources) {
         if (first) first->reader.bytes = RF_MAX(first->reader.bytes, held_bytes(p, source));
     }
     int64_t under_way = RF_RING_SLOTS * p->bindings.capacity * p->ranks->count, most = 0;
-    for (const rf_source_state *starting = sources->at; starting < end; starting++) {
-        int64_t row = starting->reader.first_row, bytes = 0;
-        for (const rf_source_state *open = sources->at; open < end; open++)
-            if (open->reader.first_row <= row && row < open->reader.end_row + under_way)
-                bytes += open->reader.bytes;
+    int64_t bytes = 0;
+    rf_source_state *const *closing = sources->closing;
+    for (int i = 0; i < sources->reader_count; i++) {
+        const rf_source_state *opening = sources->opening[i];
+        for (; (*closing)->reader.end_row + under_way <= opening->reader.first_row; closing++)
+            bytes -= (*closing)->reader.bytes;
+        bytes += opening->reader.bytes;
         most = RF_MAX(most, bytes);
     }
     return most;

@@ -11,6 +11,14 @@ static bool is_in_bounds(const rf_source_state *source) {
     return range.step && range.first >= 0 && range.first < rows && last >= 0 && last < rows;
 }
 
+static void begin_caching(const rf_pipeline *p, rf_source_state *source) {
+    const rf_dataset_info *input = source->planned->origin->dataset;
+    bool is_whole = rf_source_is_plain(source) && source->range.count == input->dim[0];
+    if (p->context->input_cache && p->medium == RF_IN_DEVICE && source->origin.dataset && is_whole)
+        source->cached = rf_input_cache_add(p->context->input_cache, p->memory, input,
+                                            rf_bytes_times(input->dim[0], source->row_bytes));
+}
+
 static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_source_state *source,
                              rf_error *err) {
     rf_pipeline *p = sources->pipeline;
@@ -28,6 +36,10 @@ static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_s
         .next_leaf = planned->next_leaf < 0 ? NULL : &sources->at[planned->next_leaf]};
     RF_TRY(rf_origin_find(p, planned, &source->origin, err));
     source->row_bytes = source->origin.row_bytes;
+    if (rf_source_suits_cache(planned)) {
+        RF_TRY(rf_origin_try_cache(p, planned, &source->origin, err));
+        begin_caching(p, source);
+    }
     if (planned->part->kind == RF_NODE_STRIDED)
         rf_strided_open(p, source, err);
     else if (!is_in_bounds(source))
@@ -50,10 +62,13 @@ rf_status rf_sources_open(rf_pipeline *p, rf_sources **out, rf_error *err) {
     for (int i = 0; i < RF_RING_SLOTS; i++) {
         sources->slots[i].sources = sources;
         sources->slots[i].slot = &p->slots[i];
+        for (int k = 0; k < 2; k++)
+            sources->slots[i].pieces_before[k] = RF_PASS_NEW(p, int64_t, count + 1, err);
     }
+    RF_TRY(err->status);
     for (int i = 0; i < count; i++)
         RF_TRY(find_source(sources, &p->program->sources.at[i], &states[i], err));
-    rf_readers_plan(sources);
+    rf_readers_plan(sources, err);
 done:
     return err->status;
 }
@@ -77,13 +92,18 @@ int64_t rf_sources_host_row_bytes(const rf_sources *sources) {
     return bytes;
 }
 
+static bool lies_on_device(const rf_source_origin *origin) {
+    return origin->is_on_device || (origin->stored && rf_stored_is_on_device(origin->stored));
+}
+
 bool rf_sources_are_on_device(const rf_sources *sources) {
+    enum { FEW_IS_ONE_IN = 32 };
+    double on_device = 0, elsewhere = 0;
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
-        const rf_source_origin *origin = &source->origin;
-        if (!origin->is_on_device && !(origin->stored && rf_stored_is_on_device(origin->stored)))
-            return false;
+        double bytes = (double)source->range.count * (double)source->row_bytes + 1;
+        *(lies_on_device(&source->origin) ? &on_device : &elsewhere) += bytes;
     }
-    return sources->at < sources->end;
+    return on_device > FEW_IS_ONE_IN * elsewhere;
 }
 
 int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
@@ -110,7 +130,7 @@ int64_t rf_sources_batch_unit(const rf_sources *sources) {
 static void size_pieces(const rf_pipeline *p, rf_source_state *source, rf_pass_layout *layout) {
     const rf_source_origin *origin = &source->origin;
     int64_t capacity = p->bindings.capacity;
-    if (origin->is_on_device && (!source->strided || rf_strided_takes_kernel(source))) {
+    if (lies_on_device(origin) && (!source->strided || rf_strided_takes_kernel(source))) {
         source->piece_rows = capacity; /* a copy within a device is one call however large it is */
         return;
     }

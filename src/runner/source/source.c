@@ -20,13 +20,26 @@ static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, boo
                        source->piece_rows);
 }
 
+static int64_t count_pieces(rf_slot_reading *reading, bool deferred) {
+    int64_t *before = reading->pieces_before[deferred];
+    for (const rf_source_state *source = reading->sources->at; source < reading->sources->end;
+         source++, before++)
+        before[1] = before[0] + pieces_of(reading->slot, source, deferred);
+    return *before;
+}
+
 static rf_status read_piece(const rf_slot_reading *reading, bool deferred, int64_t piece,
                             int worker, rf_error *err) {
     const rf_slot *slot = reading->slot;
     const rf_pipeline *p = slot->pipeline;
-    const rf_source_state *source = reading->sources->at;
-    for (; piece >= pieces_of(slot, source, deferred); source++)
-        piece -= pieces_of(slot, source, deferred);
+    const int64_t *before = reading->pieces_before[deferred];
+    int64_t low = 0;
+    for (int64_t high = reading->sources->end - reading->sources->at; high - low > 1;) {
+        int64_t middle = (low + high) / 2;
+        *(before[middle] <= piece ? &low : &high) = middle;
+    }
+    const rf_source_state *source = reading->sources->at + low;
+    piece -= before[low];
 
     rf_transfer *transfer = &p->transfers[worker];
     int64_t at = piece * source->piece_rows;
@@ -74,15 +87,14 @@ void rf_sources_start(rf_sources *sources, rf_slot *slot) {
     rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
     rf_batches_next(sources, slot->starts);
     rf_readers_release(sources);
-    int64_t pieces = 0;
     bool reads_datasets = false;
     for (const rf_source_state *source = sources->at; source < sources->end; source++) {
         int column = source->planned->column;
         void *in_place = column_in_place(slot, source);
         slot->columns[column] = in_place ? in_place : slot->own_columns[column];
-        pieces += pieces_of(slot, source, false);
         reads_datasets |= source->origin.dataset != NULL;
     }
+    int64_t pieces = count_pieces(reading, false);
     bool is_small = !reads_datasets &&
                     p->bindings.capacity * rf_sources_row_bytes(sources) <= SMALL_BATCH_BYTES;
     reading->driver_pieces = p->slot_count == 1 && (pieces == 1 || is_small) ? pieces : 0;
@@ -114,9 +126,8 @@ void rf_sources_await(rf_sources *sources, const rf_slot *slot, rf_error *err) {
 
 void rf_sources_start_deferred(rf_sources *sources, const rf_slot *slot) {
     rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
-    reading->deferred = (rf_work){.run = read_deferred, .context = reading};
-    for (const rf_source_state *source = sources->at; source < sources->end; source++)
-        reading->deferred.count += pieces_of(slot, source, true);
+    reading->deferred =
+        (rf_work){.run = read_deferred, .context = reading, .count = count_pieces(reading, true)};
     rf_pool_start(sources->pipeline->pool, &reading->deferred);
 }
 
@@ -124,7 +135,21 @@ void rf_sources_await_deferred(rf_sources *sources, const rf_slot *slot, rf_erro
     rf_pool_await(sources->pipeline->pool, &sources->slots[rf_slot_index(slot)].deferred, err);
 }
 
+/* A pass that resumes does not start at the first row, and leaves the entry empty. */
+static void copy_to_cache(const rf_slot *slot, const rf_source_state *source, rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
+    rf_cached_input *cached = source->cached;
+    rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
+    if (err->status != RF_OK || !range.count || range.first != cached->rows) return;
+    rf_location to = rf_pipeline_place(p, cached->memory.data + range.first * source->row_bytes);
+    if (rf_move(p->transfers, to, rf_source_place(slot, source), range.count * source->row_bytes,
+                err) == RF_OK)
+        cached->rows += range.count;
+}
+
 void rf_sources_unpack(rf_sources *sources, const rf_slot *slot, rf_error *err) {
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (source->cached) copy_to_cache(slot, source, err);
     rf_sparse_uploads_unpack(&sources->slots[rf_slot_index(slot)], err);
 }
 

@@ -18,7 +18,7 @@ int64_t rf_sources_row_bytes(const rf_sources *sources);
 
 /* The part of those that lies in host memory already, in the rows' own order. */
 int64_t rf_sources_host_row_bytes(const rf_sources *sources);
-/* Whether there are some, and all this rank's rows of them are in device memory. */
+/* Whether there are some, and nearly all this rank's bytes of them are in device memory. */
 bool rf_sources_are_on_device(const rf_sources *sources);
 /* A batch cannot be read in place if it ends where a caller's array does, since kernels may read a
  * little beyond it. After this call, the last few rows get a round of their own. All ranks must

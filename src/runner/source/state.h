@@ -13,6 +13,7 @@ typedef struct rf_source_state {
     struct rf_strided_state *strided;        /* or NULL; its rows are not the origin's */
     const struct rf_source_state *next_leaf; /* the first leaf of a dataset reads them all */
     int64_t row_bytes, piece_rows;
+    rf_cached_input *cached; /* NULL, or where its batches are copied to */
     /* The sources of one dataset share its reader, and the first of them keeps its state. */
     struct {
         struct rf_source_state *first_user; /* NULL if it reads nothing */
@@ -26,7 +27,8 @@ typedef struct {
     rf_sources *sources;
     const rf_slot *slot;
     rf_work first, deferred;
-    int64_t driver_pieces; /* of the first reading, if it is too small to share out */
+    int64_t *pieces_before[2]; /* of each of those: by source, and then in all */
+    int64_t driver_pieces;     /* of the first reading, if it is too small to share out */
     struct rf_upload_queue *uploads;
     char *upload_bytes;
 } rf_slot_reading;
@@ -34,6 +36,8 @@ typedef struct {
 struct rf_sources {
     rf_pipeline *pipeline;
     rf_source_state *at, *end;
+    rf_source_state **opening, **closing; /* the readers' first users, by first and by end row */
+    int reader_count;
     rf_read_target *targets;         /* for each worker, one for every source */
     const rf_source_state *followed; /* or NULL */
     rf_overlap cursor;               /* the rows given out so far end at at + count */
@@ -62,7 +66,7 @@ rf_location rf_source_place(const rf_slot *slot, const rf_source_state *source);
 
 /* readers.c. Once the sources are found: what their readers hold at most, at the present capacity.
  * Between rounds, the last call releases those that are done. */
-void rf_readers_plan(rf_sources *sources);
+rf_status rf_readers_plan(rf_sources *sources, rf_error *err);
 int64_t rf_readers_bytes(rf_sources *sources);
 void rf_readers_release(rf_sources *sources);
 #endif

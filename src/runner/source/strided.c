@@ -3,8 +3,6 @@
  * batch the same way, so the owners of a stored array know what to send without being asked. */
 #include "runner/source/strided.h"
 
-#include "runner/source/strided_box.h"
-
 #include <stdlib.h>
 
 enum {
@@ -13,14 +11,6 @@ enum {
     CACHES_IN_A_BUDGET = 4,
     LARGEST_CACHE = 1 << 30,
 };
-
-typedef struct rf_strided_state {
-    rf_strided_box box;
-    rf_array table;
-    int64_t low, high, edge;
-    int64_t size, width, origin_width; /* an element's bytes, and the elements of a row */
-    int64_t cache_bytes;               /* for the dataset's read_bytes */
-} rf_strided_state;
 
 typedef enum { READ, PACK, COUNT, UNPACK } box_action;
 
@@ -106,6 +96,7 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
     if (args[RF_STRIDED_TABLE]->shape.ndim && err->status == RF_OK)
         rf_results_array(results, args[RF_STRIDED_TABLE], &read->table, err);
     source->row_bytes = rf_node_row_bytes(node);
+    read->takes_kernel = err->status == RF_OK && rf_strided_suits_kernel(p, source);
     if (!source->origin.dataset) return err->status;
     read->cache_bytes = cache_bytes(p, origin, box);
     source->origin.layout = source->origin.dataset->ops->layout(
@@ -294,37 +285,6 @@ bool rf_strided_is_one_run(const rf_source_state *source, rf_row_range rows, int
     b.from += picked_offset(read, b.pick);
     *first = b.from * read->size;
     return b.from >= read->low && b.from + count <= read->high;
-}
-
-bool rf_strided_takes_kernel(const rf_source_state *source) {
-    const rf_stored *origin = source->origin.stored;
-    if (!source->strided || !source->origin.is_on_device || !origin->is_replicated) return false;
-    return origin->rows && !source->strided->table.ndim &&
-           (uintptr_t)origin->segments->place.memory % (uintptr_t)source->strided->size == 0;
-}
-
-void rf_strided_enqueue(const rf_slot *slot, const rf_source_state *source, rf_error *err) {
-    _Static_assert((int)RF_MOST_LOOPS <= RF_MOST_MOVE_LOOPS, "a kernel takes any read's loops");
-    const rf_pipeline *p = slot->pipeline;
-    const rf_strided_state *read = source->strided;
-    rf_row_range rows = rf_source_range(slot, source, p->ranks->rank);
-    if (err->status != RF_OK || !rows.count || !read->width) return;
-    rf_location column = rf_source_place(slot, source);
-    rf_strided_move move = {.from = source->origin.stored->segments->place.memory,
-                            .to = column.memory + column.offset,
-                            .first = rows.first * read->width,
-                            .count = rows.count * read->width,
-                            .start = read->box.from,
-                            .low = read->low,
-                            .high = read->high,
-                            .edge = read->edge,
-                            .element_bytes = (int)read->size,
-                            .loops = read->box.loops};
-    for (int j = 0; j < move.loops; j++) {
-        move.counts[j] = read->box.at[j].count;
-        move.steps[j] = read->box.at[j].from;
-    }
-    rf_cuda_move_strided(p->device, &move, err);
 }
 
 rf_status rf_strided_read(const rf_sources *sources, const rf_source_state *source,

@@ -131,9 +131,21 @@ static const rf_answer *ask(void *context, void *file, rf_query query, rf_error 
     return make((call){.run = find_answer, .catalog = context, .set = file, .query = query}, err);
 }
 
+static const char not_an_array[] = "holds variable-length sequences, which are a ragged array if "
+                                   "the dataset has one axis, and no ordinary array";
+
+static bool holds_sequences(const rf_entry *entry) {
+    return entry->type && entry->type->kind == RF_TYPE_SEQUENCE;
+}
+
 static rf_status entry(void *context, void *file, const char *name, rf_entry *out, rf_error *err) {
     const rf_answer *a = ask(context, file, (rf_query){.kind = RF_ASK_ENTRY, .name = name}, err);
     if (a) *out = a->entry;
+    if (a && holds_sequences(out)) {
+        out->sequence_type = out->type;
+        out->type = NULL;
+        out->obstacle = not_an_array;
+    }
     return err->status;
 }
 
@@ -201,34 +213,55 @@ static rf_status enums_agree(void *context, const rf_type *a, const rf_type *b, 
     return err->status;
 }
 
-/* Collective. Each rank reads a share of the strings. */
-static int64_t longest_string(rf_catalog *catalog, rf_multifile *dataset, int leaf) {
+/* Collective. Each rank reads a share of the lengths. */
+static rf_measures measure(rf_catalog *catalog, rf_multifile *dataset, int leaf) {
     const rf_ranks *ranks = catalog->ranks;
-    int64_t mine = 0;
+    rf_measures measures = rf_multifile_no_measures(&catalog->arena, dataset);
     rf_error err = {0};
     rf_catalog_meet(catalog);
-    rf_multifile_measure(dataset, leaf, ranks->rank, ranks->count, &mine, &err);
+    rf_multifile_measure(dataset, leaf, ranks->rank, ranks->count, &measures, &err);
     if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&catalog->arena, &err, (rf_pos){0});
-    uint64_t longest = (uint64_t)mine;
-    rf_ranks_reduce(ranks, RF_COMBINE_MAX, &longest, 1);
-    return (int64_t)longest;
+    rf_ranks_reduce(ranks, RF_COMBINE_MAX, (uint64_t *)&measures.longest, 1);
+    rf_ranks_reduce(ranks, RF_COMBINE_ADD, (uint64_t *)measures.totals,
+                    (size_t)measures.blocks + 1);
+    return measures;
 }
 
-static void find_leaf(call *c) {
+/* Sets the result to the leaf's info. */
+static rf_multifile *prepare_leaf(call *c, bool takes_sequences) {
     int leaf = c->query.leaf;
     rf_query query = {.kind = RF_ASK_ENTRY, .name = c->query.name};
-    query.is_static = answer_to(c->catalog, c->set, query)->entry.is_static;
+    rf_entry found = answer_to(c->catalog, c->set, query)->entry;
+    if (holds_sequences(&found) && !takes_sequences)
+        RF_RAISE_IO(&c->catalog->arena, "%s in %s %s", query.name, found.file, not_an_array);
+    query.is_static = found.is_static;
     query.kind = RF_ASK_ROWS;
     rf_multifile *dataset = answer_to(c->catalog, c->set, query)->dataset;
-    int64_t longest =
-        rf_multifile_needs_measuring(dataset, leaf) ? longest_string(c->catalog, dataset, leaf) : 0;
-    c->result = rf_multifile_leaf(&c->catalog->arena, dataset, leaf, longest);
+    rf_measures measures = {0};
+    if (rf_multifile_needs_measuring(dataset, leaf)) measures = measure(c->catalog, dataset, leaf);
+    c->result = rf_multifile_leaf(&c->catalog->arena, dataset, leaf, measures);
+    return dataset;
 }
+
+static void find_leaf(call *c) { prepare_leaf(c, false); }
 
 static rf_status leaf(void *context, void *file, const char *name, int index,
                       const rf_dataset_info **out, rf_error *err) {
     rf_query query = {.name = name, .leaf = index};
     *out = make((call){.run = find_leaf, .catalog = context, .set = file, .query = query}, err);
+    return err->status;
+}
+
+static void find_sequences(call *c) {
+    const rf_multifile *dataset = prepare_leaf(c, true);
+    c->result = rf_multifile_sequences(dataset, c->query.leaf);
+}
+
+static rf_status sequences(void *context, void *file, const char *name, int index,
+                           const rf_sequences_info **out, rf_error *err) {
+    rf_query query = {.name = name, .leaf = index};
+    *out =
+        make((call){.run = find_sequences, .catalog = context, .set = file, .query = query}, err);
     return err->status;
 }
 
@@ -275,6 +308,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
                          .scales = scales,
                          .attribute = attribute,
                          .leaf = leaf,
+                         .sequences = sequences,
                          .single = single,
                          .storage = storage,
                          .digests = digests,

@@ -150,7 +150,10 @@ static const char *join_text(rf_results *results, const rf_pending *pending) {
     for (int i = 0; i < pending->count; i++) {
         const rf_text_part *part = &pending->parts[i];
         pieces[i] = part->literal;
-        if (part->scalar) {
+        if (part->scalar && (part->scalar->shape.ndim || part->times)) {
+            rf_array array = array_or_raise(results, part->scalar);
+            pieces[i] = rf_format_array(results->arena, &array, part->spec, part->times);
+        } else if (part->scalar) {
             rf_scalar x =
                 rf_scalar_at(part->scalar->dtype, array_or_raise(results, part->scalar).data, 0);
             pieces[i] = part->spec ? rf_format_spec(results->arena, x, part->spec, pending->at)
@@ -163,20 +166,63 @@ static const char *join_text(rf_results *results, const rf_pending *pending) {
     return text;
 }
 
-/* The strings of a leaf, from `axis` on. Moves *bytes past them. */
-static rf_value as_texts(rf_arena *arena, const rf_array *leaf, int axis, const char **bytes) {
-    int64_t length = leaf->dim[axis];
-    if (axis == leaf->ndim - 1) {
-        *bytes += length;
+/* Strings that lie one after another, each of the same width or of its own length. */
+typedef struct {
+    const char *bytes;
+    const int64_t *lengths;
+    int64_t width;
+} string_cursor;
+
+/* Those of an array with these axes. */
+static rf_value as_texts(rf_arena *arena, string_cursor *next, int ndim, const int64_t *dim) {
+    int64_t length = ndim ? dim[0] : next->lengths ? *next->lengths++ : next->width;
+    if (!ndim) {
+        next->bytes += length;
         return (rf_value){RF_VALUE_TEXT,
-                          .text = rf_arena_copy(arena, *bytes - length, (size_t)length)};
+                          .text = rf_arena_copy(arena, next->bytes - length, (size_t)length)};
     }
     if (length > INT_MAX)
         rf_raise(arena, RF_ERR_DATA, (rf_pos){0},
                  "too many strings for a list; write them to a dataset");
     rf_value *items = RF_NEW(arena, rf_value, length);
-    for (int64_t i = 0; i < length; i++) items[i] = as_texts(arena, leaf, axis + 1, bytes);
+    for (int64_t i = 0; i < length; i++) items[i] = as_texts(arena, next, ndim - 1, dim + 1);
     return (rf_value){RF_VALUE_LIST, .items = items, .count = (int)length};
+}
+
+/* Likewise, for the ticks of times. */
+static rf_value as_times(rf_arena *arena, const rf_array *array, int axis, rf_time_type type,
+                         const int64_t **ticks) {
+    if (axis == array->ndim)
+        return (rf_value){RF_VALUE_TEXT, .text = rf_format_time(arena, type, *(*ticks)++)};
+    int64_t length = array->dim[axis];
+    if (length > INT_MAX)
+        rf_raise(arena, RF_ERR_DATA, (rf_pos){0},
+                 "too many times for a list; write them to a dataset");
+    rf_value *items = RF_NEW(arena, rf_value, length);
+    for (int64_t i = 0; i < length; i++) items[i] = as_times(arena, array, axis + 1, type, ticks);
+    return (rf_value){RF_VALUE_LIST, .items = items, .count = (int)length};
+}
+
+/* The rows that a list of values and ends stands for. */
+static rf_value as_rows(rf_arena *arena, const rf_value *values, const rf_array *ends) {
+    if (ends->dim[0] > INT_MAX)
+        rf_raise(arena, RF_ERR_DATA, (rf_pos){0},
+                 "too many rows for a list; write them to a dataset");
+    rf_value *rows = RF_NEW(arena, rf_value, ends->dim[0]);
+    for (int64_t i = 0, start = 0, end; i < ends->dim[0]; i++, start = end) {
+        end = ((const int64_t *)ends->data)[i];
+        rf_value *row = memcpy(&rows[i], values, sizeof *values);
+        if (row->kind == RF_VALUE_LIST) {
+            row->items += start;
+            row->count = (int)(end - start);
+            continue;
+        }
+        row->array.dim[0] = start;
+        row->array.data = (const char *)row->array.data +
+                          rf_array_size(&row->array) * rf_dtype_size(row->array.dtype);
+        row->array.dim[0] = end - start;
+    }
+    return (rf_value){RF_VALUE_LIST, .items = rows, .count = (int)ends->dim[0]};
 }
 
 static void resolve(void *context) {
@@ -189,8 +235,13 @@ static void resolve(void *context) {
         *array = array_or_raise(r->results, r->pending->node);
         array->data = rf_arena_copy(arena, array->data,
                                     (size_t)(rf_array_size(array) * rf_dtype_size(array->dtype)));
+        if (r->pending->times)
+            *r->out =
+                as_times(arena, array, 0, *r->pending->times, &(const int64_t *){array->data});
         if (r->pending->is_strings)
-            *r->out = as_texts(arena, array, 0, &(const char *){array->data});
+            *r->out =
+                as_texts(arena, &(string_cursor){array->data, .width = array->dim[array->ndim - 1]},
+                         array->ndim - 1, array->dim);
     }
     if (r->pending->kind != RF_VALUE_LIST) return;
     rf_value *items = RF_NEW(arena, rf_value, r->pending->count);
@@ -198,6 +249,11 @@ static void resolve(void *context) {
         resolve(&(resolving){r->results, &r->pending->items[i], &items[i]});
     r->out->items = items;
     r->out->count = r->pending->count;
+    if (r->pending->is_strings)
+        *r->out =
+            as_texts(arena, &(string_cursor){items[0].array.data, .lengths = items[1].array.data},
+                     items[1].array.ndim, items[1].array.dim);
+    if (r->pending->is_ragged) *r->out = as_rows(arena, &items[0], &items[1].array);
 }
 
 rf_status rf_results_value(rf_results *results, const rf_pending *pending, rf_value *out,

@@ -49,7 +49,9 @@ void rf_store_close(rf_store *store) {
 
 static bool place_in_memory(const rf_store *store, rf_memory_pool *memory, int64_t wanted,
                             block *made) {
-    int64_t free_bytes = RF_MIN(RF_MIN(memory->limit / 2, store->most_in_tier) - memory->kept,
+    /* Nothing leaves the store to make room, and passes need a quarter beside the tables. */
+    int64_t share = RF_MIN(memory->limit / 2, memory->limit / 4 * 3 - store->table_bytes);
+    int64_t free_bytes = RF_MIN(RF_MIN(share, store->most_in_tier) - memory->kept,
                                 rf_memory_free(memory) - memory->limit / LEFT_FREE_ONE_IN);
     int64_t size = RF_MIN(RF_MAX(wanted, made->size), free_bytes - RF_COLUMN_ALIGNMENT);
     rf_error refused = {0}; /* the next tier may still have space */

@@ -32,6 +32,7 @@ typedef struct rf_stored {
 typedef struct {
     rf_memory_pool *tiers[2]; /* tried in order; may be NULL */
     int64_t most_in_tier;
+    int64_t table_bytes; /* of each budget, which it leaves to the tables of the plan under way */
     const char *scratch_folder;
     rf_file *scratch;
     int64_t scratch_end, scratch_used;

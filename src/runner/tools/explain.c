@@ -75,6 +75,9 @@ static void explain_sources(explaining *e, const rf_program *program) {
 static void explain_gathers(explaining *e, const rf_program *program) {
     for (int i = 0; i < program->gathers.count; i++) {
         const rf_gather *gather = &program->gathers.at[i];
+        if (rf_gather_finds(gather))
+            fprintf(e->out, "  find     keys for line %d, in an index on every rank\n",
+                    gather->leaves.at->part->check_message.at.line_no);
         for (int leaf = 0; gather->table < 0 && leaf < gather->leaves.count; leaf++) {
             rf_source planned = gather->leaves.at[leaf];
             planned.follows = leaf > 0;
@@ -97,7 +100,10 @@ static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *s
     const rf_output_dataset *dataset = &effects->datasets.at[sink->target];
     const rf_output_file *file = &effects->files.at[dataset->file];
     const rf_storage *storage = &dataset->storage;
-    fprintf(out, "  write    %s in %s", dataset->name, file->path);
+    const char *part = !dataset->is_staged  ? ""
+                       : dataset->sequences ? "the offsets of "
+                                            : "the values of ";
+    fprintf(out, "  write    %s%s in %s", part, dataset->name, file->path);
     if (file->shards > 1) fprintf(out, " (%d shards)", file->shards);
     if (dataset->node->kind == RF_NODE_BUNDLE && dataset->node->arg_count > 1)
         fprintf(out, ", field %d of %d", sink->leaf + 1, dataset->node->arg_count);

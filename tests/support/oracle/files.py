@@ -144,6 +144,8 @@ class OutputGroup:
 
     def create_dataset(self, name, data, dtype=None, **_storage):
         if not isinstance(data, Array) or dtype not in (None, data.dtype):
+            if isinstance(data, np.ndarray) and data.dtype.kind == "U":
+                data = data.astype(h5py.string_dtype())
             return self._group.create_dataset(name, data=data, dtype=dtype)
         dataset = self._group.create_dataset(name, data=as_stored(data))
         if data.parts:

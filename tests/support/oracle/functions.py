@@ -9,13 +9,20 @@ import numpy as np
 from . import exact
 from .array_api import ARRAY_API
 from .conventions import decode_time, unpack
+from .everyday import EVERYDAY
 from .files import Dataset, encoded, record
+from .groups import with_groups
+from .hashes import HASHES
+from .joins import JOINS
 from .layout import LAYOUT
 from .moving import MOVING
 from .products import PRODUCTS, cumulative, without_nan
+from .ragged import with_ragged
 from .reductions import REDUCTIONS
 from .segments import with_resets
 from .selecting import SELECTING
+from .times import with_times
+from .windows import WINDOWS
 
 AS_IN_NUMPY = """
     bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 pi inf nan
@@ -161,15 +168,23 @@ FUNCTIONS = {name: getattr(np, name) for name in AS_IN_NUMPY.split()} | {
     "unpack": unpack,
     "decode_time": decode_time,
     "strings": SimpleNamespace(
-        startswith=_on_bytes(np.strings.startswith), endswith=_on_bytes(np.strings.endswith)
+        **vars(np.strings)
+        | {name: _on_bytes(getattr(np.strings, name)) for name in ("startswith", "endswith")}
     ),
 }
 FUNCTIONS |= ARRAY_API
+FUNCTIONS |= EVERYDAY
+FUNCTIONS |= HASHES
+FUNCTIONS |= JOINS
 FUNCTIONS |= LAYOUT
 FUNCTIONS |= MOVING
 FUNCTIONS |= PRODUCTS
 FUNCTIONS |= REDUCTIONS
 FUNCTIONS |= SELECTING
+FUNCTIONS |= WINDOWS
+FUNCTIONS |= with_times(FUNCTIONS)
+FUNCTIONS |= with_groups(FUNCTIONS)
+FUNCTIONS |= with_ragged(FUNCTIONS)
 
 
 def _pythons_on_numbers(name, takes_list):

@@ -5,6 +5,7 @@ import uuid
 import warnings
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from harness import attributes_in, datasets_in
 from .draws import Generator
 from .files import Dataset, Group, OutputGroup, paths_of
 from .functions import BUILT_IN, FUNCTIONS
+from .windows import Rolling
 
 STRICTER_METHODS = {"astype", "clip", "cumsum", "max", "mean", "min", "std", "sum", "var"}
 STRICTER_METHODS |= {"argsort", "cumprod", "prod", "repeat", "take"}
@@ -45,7 +47,8 @@ class _UseStricterFunctions(ast.NodeTransformer):
             return node
         if isinstance(method.value, ast.Name) and method.value.id == "np":
             return node
-        return self._call(method.attr, [method.value, *node.args], node.keywords)
+        bound = self._call("method", [method.value, ast.Constant(method.attr)], [])
+        return ast.Call(bound, node.args, node.keywords)
 
     def visit_BinOp(self, node):
         self.generic_visit(node)
@@ -65,6 +68,9 @@ def namespace():
     """Every function that touches no file."""
     names = FUNCTIONS | {"default_rng": Generator}
     module = SimpleNamespace(**names, random=SimpleNamespace(default_rng=Generator))
+    module.method = lambda x, name: (
+        getattr(x, name) if isinstance(x, Rolling) else partial(names[name], x)
+    )
     return names | BUILT_IN | {"np": module}
 
 

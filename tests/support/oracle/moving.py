@@ -4,6 +4,7 @@ import numpy as np
 
 from . import exact
 from .files import Array, encoded, inheriting
+from .joins import take_or_fill
 
 
 def _comparable(x):
@@ -45,8 +46,10 @@ def topk(x, k, axis=-1):
     return np.take(argsort(-ranks, axis), np.arange(k), axis or 0)
 
 
-def take(x, indices, axis=None, mode="raise"):
+def take(x, indices, axis=None, mode="raise", fill_value=None):
     x, axis = _along(x, axis)
+    if mode == "fill":
+        return take_or_fill(x, indices, axis, fill_value)
     return _pick(x, np.take(np.arange(x.shape[axis]), np.asarray(indices, int), mode=mode), axis)
 
 

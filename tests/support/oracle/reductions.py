@@ -8,6 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from . import exact
+from .groups import GroupBy
 
 
 class Cells:
@@ -24,6 +25,7 @@ class Cells:
         shape = [x.shape[k] if k in kept else 1 for k in range(x.ndim)]
         self.cell = self.places(kept)
         if by is not None:
+            groups = len(by) if isinstance(by, GroupBy) else groups
             key = np.broadcast_to(np.reshape(by, (-1, *[1] * (x.ndim - 1))), x.shape)[self.mask]
             key = key.astype(np.int64)
             shape[0] = int(key.max(initial=-1) + 1 if groups is None else groups)
@@ -89,7 +91,8 @@ def total(x, axis=None, dtype=None, *, initial=None, **extent):
         return (within if initial is None else within + np.asarray(initial, dtype)).astype(dtype)
     sums = _with_initial(cells, initial, dtype)
     result = cells.result(sums.rounded(dtype))
-    _SUMS[id(result)] = result, sums, (len(x), cells.shape, dtype)
+    if not isinstance(extent.get("by"), GroupBy):
+        _SUMS[id(result)] = result, sums, (len(x), cells.shape, dtype)
     return result
 
 
@@ -261,6 +264,10 @@ REDUCTIONS = {name: getattr(np, name) for name in _AS_IN_NUMPY} | {
     "dot": partial(_in_long_double, np.dot),
     "tensordot": lambda a, b, axes=2: _in_long_double(np.tensordot, a, b, axes=axes),
     "einsum": lambda terms, a, b: _in_long_double(partial(np.einsum, terms), a, b),
+    "inner": partial(_in_long_double, np.inner),
+    "vdot": partial(_in_long_double, np.vdot),
+    "cross": np.cross,
+    "trace": np.trace,
     "vecdot": partial(_in_long_double, np.vecdot),
     "linalg": SimpleNamespace(norm=norm),
     "cov": partial(_second_moments, np.cov),

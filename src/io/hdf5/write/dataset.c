@@ -189,18 +189,30 @@ rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, 
     return rf_edit_end(output, form->name, err);
 }
 
+static void write_selected(hid_t dataset, hid_t type, const rf_output_form *form, int64_t row,
+                           int64_t rows, const void *elements) {
+    hid_t in_file = rf_hdf5_scoped(H5Dget_space(dataset));
+    select_rows(in_file, form, row, rows);
+    H5Dwrite(dataset, type, make_space(form, rows, 0), in_file, H5P_DEFAULT, elements);
+}
+
+rf_status rf_output_write_converted(rf_output *output, const rf_output_form *form, int64_t row,
+                                    int64_t rows, const void *elements, rf_error *err) {
+    hid_t dataset = begin_writing(output, form);
+    write_selected(dataset, rf_element_packed_type(&form->element), form, row, rows, elements);
+    return rf_edit_end(output, form->name, err);
+}
+
 rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, int64_t row,
                                int64_t rows, const char *elements, rf_error *err) {
     hid_t dataset = begin_writing(output, form);
     hid_t type = rf_element_packed_type(&form->element);
-    hid_t in_file = rf_hdf5_scoped(H5Dget_space(dataset));
-    select_rows(in_file, form, row, rows);
     int64_t count = rows * form->row_elements;
     size_t size = H5Tget_size(type);
     char *pointed = malloc((size_t)count * size + 1);
     if (pointed) {
         rf_element_point(&form->element, elements, count, size, pointed);
-        H5Dwrite(dataset, type, make_space(form, rows, 0), in_file, H5P_DEFAULT, pointed);
+        write_selected(dataset, type, form, row, rows, pointed);
     } else {
         rf_fail_memory(err);
     }

@@ -1,5 +1,6 @@
 /* The HDF5 types of an output's elements, and where their leaves lie in them. */
 #include "io/hdf5/descriptor.h"
+#include "io/hdf5/times.h"
 #include "io/hdf5/types.h"
 #include "io/hdf5/write/private.h"
 
@@ -33,6 +34,7 @@ static bool is_usual(const rf_type *type) {
 bool rf_type_is_converted(const rf_type *type) {
     for (int i = 0; type->kind == RF_TYPE_RECORD && i < type->member_count; i++)
         if (rf_type_is_converted(type->members[i].type)) return true;
+    if (type->kind == RF_TYPE_SEQUENCE) return true;
     return is_variable(type) || (type->kind == RF_TYPE_NUMBER && type->stored && !is_usual(type));
 }
 
@@ -78,6 +80,9 @@ static hid_t make_number(const rf_type *type) {
 static hid_t make_type(const rf_type *type, bool for_converting) {
     if (type->stored && !(for_converting && rf_type_is_converted(type))) return decoded(type);
     if (type->kind == RF_TYPE_RECORD) return make_packed_record(type, for_converting);
+    if (type->kind == RF_TYPE_TIME) return rf_type_of_time(type->time);
+    if (type->kind == RF_TYPE_SEQUENCE)
+        return rf_hdf5_scoped(H5Tvlen_create(rf_type_of_dtype(type->dtype)));
     return type->kind == RF_TYPE_STRING ? make_string(type) : make_number(type);
 }
 
@@ -137,7 +142,7 @@ static void place_leaf(describing *d, const rf_type *type, hid_t packed, const i
         d->element->bytes += count * (leaf->width + 1);
     } else if (type->kind == RF_TYPE_STRING) {
         leaf->spaced = H5Tget_strpad(packed) == H5T_STR_SPACEPAD;
-    } else {
+    } else if (!rf_is_tagged_time(packed, NULL, &leaf->swapped)) {
         leaf->swapped =
             leaf->width > 1 && H5Tget_order(base_of(packed)) != H5Tget_order(H5T_NATIVE_INT);
     }

@@ -16,6 +16,7 @@ const rf_file_format rf_hdf5_format = {
     .add_view = rf_output_add_view,
     .write_chunks = rf_output_write_chunks,
     .write_rows = rf_output_write_rows,
+    .write_sequences = rf_output_write_sequences,
     .move_chunks = rf_output_move_chunks,
     .complete = rf_output_complete,
     .end_edits = rf_output_end_edits,

@@ -128,6 +128,7 @@ static void copy_attribute(rf_origins *o, const char *name) {
 
 /* In a part of a file, attachments of scales are made anew, since both sides record them. */
 static bool is_inherited(const rf_origins *o, const char *name) {
+    if (!strcmp(name, RF_TIME_TYPE_ATTRIBUTE)) return true;
     return strncmp(name, "riffle_", strlen("riffle_")) != 0 &&
            (rf_origins_keeps_all(o) || !attaches_scales(name));
 }

@@ -18,6 +18,8 @@ rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, 
                                  const rf_encoded_chunk *chunks, const char *bytes, rf_error *err);
 rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, int64_t row,
                                int64_t rows, const char *elements, rf_error *err);
+rf_status rf_output_write_sequences(rf_output *output, const rf_output_form *form,
+                                    const rf_sequence_rows *rows, rf_error *err);
 rf_status rf_output_end_edits(rf_output *output, rf_error *err);
 rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err);
 rf_status rf_output_commit(rf_output *output, bool sync, rf_error *err);

@@ -39,6 +39,10 @@ hid_t rf_edit_timeless(hid_t property_class);
 hid_t rf_edit_utf8_link(void);
 hid_t rf_edit_file_access(void);
 
+/* dataset.c. Writes rows whose elements are in memory as rf_element_packed_type has them. */
+rf_status rf_output_write_converted(rf_output *output, const rf_output_form *form, int64_t row,
+                                    int64_t rows, const void *elements, rf_error *err);
+
 /* likeness.c. One input is open at a time, and its path must stay in place. */
 hid_t rf_edit_origin_file(rf_output *output, const char *path);
 hid_t rf_edit_open_origin(rf_output *output, rf_origin origin);

@@ -2,6 +2,7 @@
 #ifndef RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
 #define RF_KERNELS_CUDA_DEVICE_ARGUMENTS_H
 #include "kernels/math/cells.h"
+#include "kernels/math/hash_scan.h"
 
 enum { RF_WARP = 32 };
 
@@ -21,13 +22,22 @@ typedef struct {
     uint64_t *states, *carry, *start, *total, *totals, *fault, *tiles;
     uint32_t rows, epoch;
     int rank, ranks;
+    const void *leaving; /* of a moving window, whose changes are in `resets` */
+    int64_t least, ddof;
 } rf_scan_arguments;
+
+typedef struct {
+    rf_hash_batch batch;
+    const rf_hash_state *before;
+    rf_hash_state *total;
+} rf_hash_arguments;
 
 typedef struct {
     const void *keys;
     const int64_t *ranks;
     void *out;
-    uint32_t targets; /* ranks in all */
+    uint32_t targets;      /* ranks in all */
+    const int64_t *bounds; /* of a correlation, whose weights are in `ranks` */
 } rf_select_arguments;
 
 /* This takes several of a fused kernel's slots. */

@@ -48,15 +48,19 @@ template <class Element, int THREADS, int ITEMS>
 RF_INLINE void rf_move_strided_as(const rf_strided_move &move) {
     const int64_t first = (int64_t)blockIdx.x * (THREADS * ITEMS) + threadIdx.x;
     Element held[ITEMS];
+    bool is_known[ITEMS];
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
         const int64_t own = RF_MIN(first + i * THREADS, move.count - 1);
         const int64_t element = rf_visited_element(move, (uint64_t)(move.first + own));
-        held[i] = element < 0 ? 0 : ((const Element *)move.from)[element];
+        const bool is_held = (uint64_t)(element - move.first_held) < (uint64_t)move.held;
+        is_known[i] = is_held || element < 0;
+        held[i] = is_held ? ((const Element *)move.from)[element - move.first_held] : 0;
     }
 #pragma unroll
     for (int i = 0; i < ITEMS; i++)
-        if (first + i * THREADS < move.count) ((Element *)move.to)[first + i * THREADS] = held[i];
+        if (is_known[i] && first + i * THREADS < move.count)
+            ((Element *)move.to)[first + i * THREADS] = held[i];
 }
 
 template <int THREADS, int ITEMS>

@@ -1,8 +1,10 @@
-/* src/kernels/cuda/device/row_select.cuh: selects, orders and takes along the lines within rows. */
+/* src/kernels/cuda/device/row_select.cuh: the steps that work on the lines within rows. */
 #ifndef RF_KERNELS_CUDA_DEVICE_ROW_SELECT_CUH
 #define RF_KERNELS_CUDA_DEVICE_ROW_SELECT_CUH
 #include "kernels/cuda/device/warp.cuh"
+#include "kernels/math/correlate.h"
 #include "kernels/math/row_select.h"
+#include "kernels/math/xxh64.h"
 
 RF_DEFINE_BISECTION(rf_select_by_warp, uint32_t, rf_lane(), RF_WARP, rf_warp_total<RF_COMBINE_ADD>,
                     rf_warp_total<RF_COMBINE_MAX>)
@@ -47,5 +49,36 @@ RF_INLINE void rf_row_take_kernel(const rf_select_arguments &a) {
     const Value *values = (const Value *)a.keys + target / PLACES * LENGTH;
     const uint64_t place = (uint64_t)a.ranks[target];
     ((Value *)a.out)[target] = values[place < LENGTH ? place : 0];
+}
+
+/* A thread takes a line. Each stripe of the hash is as long as a sector of the cache. */
+template <class Value, uint32_t LENGTH, uint32_t, int, bool DROPS_PADDING = false>
+RF_INLINE void rf_row_hash_kernel(const rf_select_arguments &a) {
+    const uint64_t line = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x;
+    if (line >= a.targets) return;
+    const uint64_t length = LENGTH * sizeof(Value), seed = (uint64_t)a.ranks[line];
+    const uint8_t *bytes = (const uint8_t *)a.keys + line * length;
+    ((uint64_t *)a.out)[line] =
+        DROPS_PADDING ? rf_xxh64_unpadded(bytes, length, seed) : rf_xxh64(bytes, length, seed);
+}
+
+template <class Value, uint32_t LENGTH, uint32_t, int>
+RF_INLINE void rf_row_hash_unpadded_kernel(const rf_select_arguments &a) {
+    rf_row_hash_kernel<Value, LENGTH, 1, 1, true>(a);
+}
+
+/* A thread takes each result. Its neighbours read the same weight, and adjacent values. */
+template <class Value, uint32_t LENGTH, uint32_t RESULTS, int>
+RF_INLINE void rf_row_correlate_kernel(const rf_select_arguments &a) {
+    constexpr uint32_t TAPS = LENGTH - RESULTS + 1;
+    const uint64_t target = (uint64_t)blockIdx.x * blockDim.x + threadIdx.x, row = target / RESULTS;
+    if (target >= a.targets) return;
+    const Value *values = (const Value *)a.keys + row * LENGTH;
+    const Value *weights = (const Value *)a.ranks + row * TAPS;
+    const int64_t *bounds = a.bounds + 2 * row, i = target % RESULTS;
+    if constexpr (Value(0.5) > 0)
+        ((Value *)a.out)[target] = rf_correlate_f64(0, values, weights, 0, TAPS, bounds, i);
+    else
+        ((Value *)a.out)[target] = rf_correlate_u64(0, values, weights, 0, TAPS, bounds, i);
 }
 #endif

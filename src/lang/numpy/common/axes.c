@@ -55,13 +55,37 @@ static rf_object *view_of(rf_context *cx, rf_node *node, rf_object *array) {
     return rf_reshaped(cx, rf_new_view(cx, node, array), array);
 }
 
+static rf_object *reshaped_composite(rf_context *cx, rf_object *array, const rf_shape *shape) {
+    rf_leaves x = rf_to_coded_leaves(cx, array);
+    rf_leaves_reshape(cx, &x, shape);
+    return rf_link_reshaped(cx, rf_reshaped(cx, rf_view_from_leaves(cx, &x, array), array), array);
+}
+
 /* For a shape that differs only in axes of length 1. */
 static rf_object *reshaped_view(rf_context *cx, rf_node *node, rf_object *array) {
+    if (rf_as_composite(cx, array)) return reshaped_composite(cx, array, &node->shape);
     return rf_link_reshaped(cx, view_of(cx, node, array), array);
+}
+
+/* An array of numbers in the shape of x: its own, or a stand-in. */
+static rf_node *shaped_like(rf_context *cx, rf_object *x) {
+    const rf_composite *composite = rf_as_composite(cx, x);
+    return composite ? rf_graph_full(cx->g, &composite->shape, rf_bool(cx, false))
+                     : rf_to_node(cx, x);
+}
+
+/* A leaf's own axes stay last. */
+static rf_object *permuted_composite(rf_context *cx, rf_object *array, const int *order) {
+    rf_leaves x = rf_to_coded_leaves(cx, array);
+    int whole[RF_MAX_DIMS];
+    for (int axis = 0; axis < RF_MAX_DIMS; axis++) whole[axis] = axis < x.ndim ? order[axis] : axis;
+    for (int i = 0; i < x.count; i++) x.at[i] = rf_permute_axes(cx, x.at[i], whole);
+    return rf_reshaped(cx, rf_view_from_leaves(cx, &x, array), array);
 }
 
 static rf_object *permuted(rf_context *cx, rf_object *array, void *how) {
     const int *order = how;
+    if (rf_as_composite(cx, array)) return permuted_composite(cx, array, order);
     rf_node *x = rf_to_node(cx, array);
     if (x->shape.ndim != 2 || order[0] == 0)
         return view_of(cx, rf_permute_axes(cx, x, order), array);
@@ -74,7 +98,7 @@ static rf_object *permuted(rf_context *cx, rf_object *array, void *how) {
 
 static rf_object *permuted_back(rf_context *cx, rf_object *base, void *how, rf_object *view) {
     int place[RF_MAX_DIMS] = {0};
-    for (int axis = 0; axis < base->node->shape.ndim; axis++)
+    for (int axis = 0; axis < rf_array_shape(cx, base).ndim; axis++)
         place[((const int *)how)[axis]] = axis;
     return permuted(cx, view, place);
 }
@@ -86,14 +110,14 @@ static rf_object *permuted_view(rf_context *cx, rf_object *array, const int *ord
 }
 
 rf_object *rf_transposed(rf_context *cx, rf_object *x) {
-    rf_node *node = rf_to_node(cx, x);
+    rf_node *node = shaped_like(cx, x);
     int order[RF_MAX_DIMS] = {0};
     for (int axis = 0; axis < node->shape.ndim; axis++) order[axis] = node->shape.ndim - 1 - axis;
     return permuted_view(cx, x, order);
 }
 
 rf_object *rf_matrix_transposed(rf_context *cx, rf_object *x) {
-    rf_node *node = rf_to_node(cx, x);
+    rf_node *node = shaped_like(cx, x);
     int ndim = node->shape.ndim;
     if (ndim < 2)
         RF_REFUSE(cx, "a matrix transpose needs at least 2 dimensions, not %s", rf_describe(cx, x));
@@ -115,7 +139,7 @@ static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
         axes = call->arguments[0].value;
     }
     if (!axes || axes->kind == RF_OBJECT_NONE) return rf_transposed(cx, call->arg[0]);
-    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_node *x = shaped_like(cx, call->arg[0]);
     rf_axis_list order = rf_to_axes(cx, axes, x->shape.ndim);
     if (order.count != x->shape.ndim)
         RF_REFUSE(cx, "%s() needs each of the array's %d axes once, but is given %d", call->name,
@@ -124,14 +148,14 @@ static rf_object *call_transpose(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_swapaxes(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_node *x = shaped_like(cx, call->arg[0]);
     int ndim = x->shape.ndim, a = rf_to_axis(cx, call->arg[1], ndim);
     int b = rf_to_axis(cx, call->arg[2], ndim);
     return permuted_view(cx, call->arg[0], swapped_order(cx, ndim, a, b).at);
 }
 
 static rf_object *call_moveaxis(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_node *x = shaped_like(cx, call->arg[0]);
     rf_axis_list from = rf_to_axes(cx, call->arg[1], x->shape.ndim);
     rf_axis_list to = rf_to_axes(cx, call->arg[2], x->shape.ndim);
     if (from.count != to.count) RF_REFUSE(cx, "moveaxis() needs one destination for each source");
@@ -146,7 +170,7 @@ static rf_object *call_moveaxis(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_squeeze(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_node *x = shaped_like(cx, call->arg[0]);
     rf_axes named = rf_to_axes(cx, call->arg[1], x->shape.ndim).set;
     int64_t dim[RF_MAX_DIMS] = {0};
     int ndim = 0;
@@ -167,7 +191,7 @@ static rf_object *call_squeeze(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_expand_dims(rf_context *cx, const rf_call *call) {
-    rf_node *x = rf_to_node(cx, call->arg[0]);
+    rf_node *x = shaped_like(cx, call->arg[0]);
     rf_object *axes = rf_list_integers(cx, call->arg[1], "axis");
     int ndim = x->shape.ndim + (rf_is_sequence(axes) ? axes->count : 1);
     rf_check_ndim(cx, ndim);

@@ -7,12 +7,76 @@
 #define MOST_GROUPS ((int64_t)1 << 40)
 enum { BYTES_PER_GROUP = 8 }; /* with less, keys that do not ascend take a sort or more passes */
 
+static rf_object *get_length(rf_context *cx, rf_object *x) {
+    return rf_new_length(cx, rf_as_grouping(x)->groups->length);
+}
+
+/* Each use gives new arrays, so that a write to one changes no group. */
+static rf_object *get_attribute(rf_context *cx, rf_object *x, const char *name) {
+    const rf_groups *groups = x->state;
+    if (!strcmp(name, "index")) return rf_new_array(cx, groups->grouping->index);
+    if (!strcmp(name, "counts")) return rf_new_array(cx, rf_group_sizes(cx, groups->grouping));
+    if (strcmp(name, "keys") != 0) return NULL;
+    rf_object *keys = rf_new_sequence(cx, RF_OBJECT_TUPLE, NULL, 0);
+    for (int i = 0; i < groups->key_count; i++) {
+        rf_object *key = rf_from_leaves(cx, &groups->keys[i].leaves);
+        key->provenance = groups->keys[i].provenance;
+        rf_append(cx, keys, key);
+    }
+    return keys;
+}
+
+static _Noreturn void refuse_to_take_apart(rf_context *cx) {
+    RF_REFUSE_AS(cx, TYPE,
+                 "groups cannot be indexed or looped over; write sum(x, by=g) for them all, or "
+                 "x[g.index == i] for the rows of one");
+}
+static rf_object *get_item(rf_context *cx, rf_object *x, rf_object *index) {
+    (void)x, (void)index;
+    refuse_to_take_apart(cx);
+}
+static rf_object *get_items(rf_context *cx, rf_object *x) {
+    (void)x;
+    refuse_to_take_apart(cx);
+}
+
+static const rf_protocol protocol = {
+    .description = "the result of groupby()",
+    .get_item = get_item,
+    .items = get_items,
+    .length = get_length,
+    .attribute = get_attribute,
+    .attribute_names = (const char *const[]){"keys", "index", "counts", NULL},
+};
+
+rf_object *rf_new_groups(rf_context *cx, const rf_groups *groups) {
+    rf_object *x = rf_new_with_protocol(cx, RF_OBJECT_INSTANCE, &protocol);
+    x->state = rf_arena_copy(cx->arena, groups, sizeof *groups);
+    return x;
+}
+
+const rf_grouping *rf_as_grouping(const rf_object *x) {
+    return x && rf_protocol_of(x) == &protocol ? ((const rf_groups *)x->state)->grouping : NULL;
+}
+
+const rf_grouping *rf_read_by(rf_context *cx, const rf_object *by, const rf_object *groups) {
+    if (groups && !by) RF_REFUSE(cx, "groups= needs by=, the group of each row");
+    if (groups && rf_as_grouping(by))
+        RF_REFUSE(cx, "groupby() has found how many groups there are, so leave groups= out");
+    return rf_as_grouping(by);
+}
+
+static _Noreturn void refuse_keys(rf_context *cx, rf_object *x, const char *what) {
+    RF_REFUSE(cx, "%s must have one integer for each row, but is %s; %s", what, rf_describe(cx, x),
+              "groupby(key, ...) takes any keys");
+}
+
 rf_node *rf_to_keys(rf_context *cx, rf_object *x, const char *what) {
+    if (rf_as_composite(cx, x) || (rf_is_sequence(x) && x->count && rf_has_axes(cx, x->items[0])))
+        refuse_keys(cx, x, what);
     bool is_empty_list = rf_is_sequence(x) && !x->count;
     rf_node *keys = is_empty_list ? rf_to_node_as(cx, x, RF_I64) : rf_to_node(cx, x);
-    if (rf_dtype_is_float(keys->dtype) || keys->shape.ndim != 1)
-        RF_REFUSE(cx, "%s must have one integer for each row, but is %s%s", what,
-                  rf_describe(cx, x), keys->shape.ndim == 1 ? "; convert with astype(int64)" : "");
+    if (rf_dtype_is_float(keys->dtype) || keys->shape.ndim != 1) refuse_keys(cx, x, what);
     return keys;
 }
 
@@ -34,8 +98,8 @@ rf_node *rf_group_count(rf_context *cx, rf_object *groups, rf_node *keys, rf_nod
     rf_node *count = groups ? rf_to_length(cx, groups, "groups") : count_from_keys(cx, keys, used);
     if (!rf_is_const(count) && rf_is_length(cx, count)) return count;
     count = rf_graph_check(cx->g, count, rf_with(cx, RF_OP_LE, count, MOST_GROUPS),
-                           "{0} groups are too many; number the keys from 0, as "
-                           "unique(key, return_inverse=True) does",
+                           "{0} groups are too many; write by=groupby(key), which has a group only "
+                           "for each key that occurs",
                            count, NULL);
     return is_worth_knowing(cx, count, keys) ? rf_graph_const(cx->g, rf_compute_now(cx, count))
                                              : count;

@@ -1,7 +1,28 @@
 /* src/lang/numpy/common/groups.h: by= and groups=, which put each row in one of several groups. */
 #ifndef RF_LANG_NUMPY_GROUPS_H
 #define RF_LANG_NUMPY_GROUPS_H
-#include "lang/object/object.h"
+#include "lang/lower/grouping.h"
+#include "lang/object/leaves.h"
+
+/* What groupby() gives. */
+
+typedef struct {
+    rf_leaves leaves; /* with a row for each group */
+    const rf_provenance *provenance;
+} rf_group_key;
+typedef struct {
+    const rf_grouping *grouping;
+    int key_count;
+    rf_group_key *keys;
+} rf_groups;
+
+rf_object *rf_new_groups(rf_context *cx, const rf_groups *groups); /* copied */
+/* NULL for any other object, and for NULL. */
+const rf_grouping *rf_as_grouping(const rf_object *x);
+/* The same for by=, after checking that groups= goes with it. */
+const rf_grouping *rf_read_by(rf_context *cx, const rf_object *by, const rf_object *groups);
+
+/* Keys that are the numbers of their groups. */
 
 /* A 1-D array of integers or bools, as it is. */
 rf_node *rf_to_keys(rf_context *cx, rf_object *x, const char *what);

@@ -81,18 +81,25 @@ static rf_axes read_axes(rf_context *cx, rf_object *axis, int ndim, bool grouped
 rf_extent rf_read_extent(rf_context *cx, const rf_call *call, int keepdims) {
     enum { KEEPDIMS, INITIAL, WHERE, BY, GROUPS };
     rf_object *const *option = call->arg + keepdims;
-    if (option[GROUPS] && !option[BY]) RF_REFUSE(cx, "groups= needs by=, the group of each row");
+    const rf_grouping *by = rf_read_by(cx, option[BY], option[GROUPS]);
     rf_node *x = rf_to_node(cx, call->arg[0]);
     rf_axes axes = read_axes(cx, call->arg[1], x->shape.ndim, option[BY]);
     bool keeps = rf_to_flag(cx, option[KEEPDIMS], false);
     rf_node *mask = option[WHERE] ? read_mask(cx, option[WHERE]) : NULL;
-    rf_node *keys = option[BY] ? rf_to_keys(cx, option[BY], "by=") : NULL;
+    rf_node *keys = option[BY] && !by ? rf_to_keys(cx, option[BY], "by=") : NULL;
+    if (by && has_rows_of(mask, x)) mask = rf_align(cx, mask, by->index->shape.rows);
+    if (by) x = rf_align(cx, x, by->index->shape.rows);
     align_operands(cx, &x, &mask, &keys);
 
     rf_extent e = rf_extent_of(cx, x, axes, keeps);
     e.initial = option[INITIAL];
     if (mask) e.where = rf_broadcast_to(cx, mask, &x->shape);
     if (mask && !axes) e.where = rf_insert_axis(cx, e.where, x->shape.ndim);
+    if (by) {
+        e.grouping = by;
+        e.key = by->index;
+        e.shape = result_shape(cx, &x->shape, axes, keeps, by->groups->length);
+    }
     if (!keys) return e;
     rf_node *used = used_rows(cx, mask, x), *count = rf_group_count(cx, option[GROUPS], keys, used);
     e.key = rf_checked_keys(cx, keys, count, used);
@@ -143,11 +150,11 @@ static bool has_no_cells(const rf_shape *shape) {
     return shape->ndim && (!shape->dim[0] || !rf_shape_width(shape));
 }
 
-static rf_node *reduce_across_rows(rf_context *cx, const rf_reduction *r) {
+static rf_node *reduce_across_rows(rf_context *cx, const rf_extent *e, const rf_reduction *r) {
     /* With no groups, every key is out of range, and must still be checked. */
     if (has_no_cells(&r->shape) && !(r->key && rf_shape_width(&r->shape)))
         return rf_graph_full(cx->g, &r->shape, rf_int_as(cx, 0, r->dtype));
-    return rf_graph_reduce(cx->g, r);
+    return e->grouping ? rf_reduce_groups(cx, e->grouping, r) : rf_graph_reduce(cx->g, r);
 }
 
 /* Within rows. */
@@ -198,7 +205,7 @@ rf_node *rf_extent_sum(rf_context *cx, const rf_extent *e, rf_node *x, rf_dtype 
         return rf_cast(cx, sum_within_rows(cx, e, x, working, initial), dtype);
     rf_reduction r = reduction_of(cx, e, RF_SUM, x, working);
     r.initial = initial;
-    return rf_cast(cx, reduce_across_rows(cx, &r), dtype);
+    return rf_cast(cx, reduce_across_rows(cx, e, &r), dtype);
 }
 
 rf_node *rf_extent_moment(rf_context *cx, const rf_extent *e, rf_statistic what, rf_dtype dtype,
@@ -206,13 +213,13 @@ rf_node *rf_extent_moment(rf_context *cx, const rf_extent *e, rf_statistic what,
     if (!rf_extent_spans_rows(e)) return rf_cast(cx, moment_within_rows(cx, e, what, ddof), dtype);
     rf_reduction r = reduction_of(cx, e, what, e->x, dtype);
     r.ddof = ddof;
-    return reduce_across_rows(cx, &r);
+    return reduce_across_rows(cx, e, &r);
 }
 
 rf_node *rf_extent_extreme(rf_context *cx, const rf_extent *e, rf_statistic what, rf_node *x) {
     if (rf_extent_spans_rows(e)) {
         rf_reduction r = reduction_of(cx, e, what, x, x->dtype);
-        return reduce_across_rows(cx, &r);
+        return reduce_across_rows(cx, e, &r);
     }
     rf_node *beaten = always_beaten(cx, what, x->dtype);
     if (!rf_shape_width(&x->shape)) return rf_graph_full(cx->g, &e->shape, beaten);
@@ -223,7 +230,10 @@ rf_node *rf_extent_terms(rf_context *cx, const rf_extent *e) {
     if (rf_extent_spans_rows(e)) {
         if (has_no_cells(&e->shape)) return rf_int(cx, 1);
         rf_reduction r = reduction_of(cx, e, RF_SUM, e->x, RF_I64);
-        return rf_graph_terms(cx->g, &r);
+        if (!e->grouping) return rf_graph_terms(cx->g, &r);
+        r.x = e->where ? e->where : rf_graph_full(cx->g, &e->x->shape, rf_bool(cx, true));
+        r.where = NULL;
+        return rf_reduce_groups(cx, e->grouping, &r);
     }
     if (!e->where) return rf_int(cx, rf_shape_extent(&e->x->shape, e->axes));
     return as_result(cx, e, rf_sum_within_rows(cx, rf_graph_row_reduce, e->where, e->axes, RF_I64));
@@ -232,8 +242,11 @@ rf_node *rf_extent_terms(rf_context *cx, const rf_extent *e) {
 rf_node *rf_extent_spread(rf_context *cx, const rf_extent *e, rf_node *result) {
     const rf_shape *shape = &e->x->shape;
     if (!result->shape.ndim) return result;
-    bool gathers = e->key && result->shape.dim[0] > 0 && !rf_graph_fits(cx->g, result);
-    if (gathers) { /* a row that does not count may have any key */
+    bool gathers =
+        e->key && (e->grouping || result->shape.dim[0] > 0) && !rf_graph_fits(cx->g, result);
+    if (gathers && e->grouping) {
+        result = rf_take_rows(cx, result, e->key);
+    } else if (gathers) { /* a row that does not count may have any key */
         rf_node *key = rf_with(cx, RF_OP_MINIMUM, e->key, result->shape.dim[0] - 1);
         result = rf_take_rows(cx, result, rf_with(cx, RF_OP_MAXIMUM, key, 0));
     }

@@ -3,6 +3,7 @@
  * the graph. Otherwise it works within rows, and floats accumulate in float64. */
 #ifndef RF_LANG_NUMPY_REDUCTION_AXES_H
 #define RF_LANG_NUMPY_REDUCTION_AXES_H
+#include "lang/lower/grouping.h"
 #include "lang/object/call.h"
 
 /* Every reduction's parameters start with "a axis?" and end with these. */
@@ -10,12 +11,13 @@
 #define RF_EXTENT_PARAMETERS_BUT_INITIAL " keepdims? initial! where? by? groups?"
 
 typedef struct {
-    rf_node *x;         /* has axes; any array of its shape may take its place */
-    rf_axes axes;       /* those that are reduced; at least one */
-    rf_node *where;     /* NULL, or which elements count: bool, of x's shape */
-    rf_node *key;       /* NULL, or each row's group: int64, in range wherever it counts */
-    rf_shape shape;     /* of the result */
-    rf_object *initial; /* as given, or NULL */
+    rf_node *x;                  /* has axes; any array of its shape may take its place */
+    rf_axes axes;                /* those that are reduced; at least one */
+    rf_node *where;              /* NULL, or which elements count: bool, of x's shape */
+    rf_node *key;                /* NULL, or each row's group: int64, in range wherever it counts */
+    const rf_grouping *grouping; /* NULL, or that whose index is the key */
+    rf_shape shape;              /* of the result */
+    rf_object *initial;          /* as given, or NULL */
 } rf_extent;
 
 /* `keepdims` is the number of that parameter. */

@@ -1,26 +1,9 @@
 #include "lang/numpy/composite/composite_methods.h"
 
-#include "lang/lower/calendar.h"
+#include "lang/numpy/composite/time_fields.h"
 #include "lang/numpy/sorting/string_arrays.h"
 #include "lang/object/fields.h"
 #include "lang/object/types.h"
-
-/* .seconds, .year, .month or .day; otherwise NULL. */
-static rf_object *times_attribute(rf_context *cx, const rf_composite *times, const char *name) {
-    bool is_year = !strcmp(name, "year"), is_month = !strcmp(name, "month");
-    if (!strcmp(name, "seconds")) return rf_new_array(cx, rf_leaf_node(cx, times, 0));
-    if (!is_year && !is_month && strcmp(name, "day") != 0) return NULL;
-
-    /* To the nearest microsecond, so that a rounding error cannot put midnight in the day before.
-     */
-    rf_node *seconds = rf_leaf_node(cx, times, 0);
-    rf_node *nudged = rf_binary(cx, RF_OP_ADD, seconds, rf_float_as(cx, 0.5e-6, RF_F64));
-    rf_node *whole = rf_cast(cx, rf_unary(cx, RF_OP_FLOOR, nudged), RF_I64);
-    rf_date date = rf_date_of_day(cx, times->calendar, rf_with(cx, RF_OP_FLOOR_DIV, whole, 86400));
-    rf_node *part = is_year ? date.year : is_month ? date.month : date.day;
-    rf_node *is_time = rf_with(cx, RF_OP_LT, rf_unary(cx, RF_OP_ABS, seconds), INT64_MAX);
-    return rf_new_array(cx, rf_choose(cx, is_time, part, rf_int(cx, 0)));
-}
 
 /* The stored type stays, so a copy is written as before. */
 static rf_object *as_text(rf_context *cx, const rf_object *x) {
@@ -35,20 +18,21 @@ rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype) 
     x = rf_load_composite(cx, x);
     const rf_composite *from = x->composite;
     const rf_type *type = rf_try_type(cx, dtype);
-    if (!type || from->calendar) rf_refuse_as_numbers(cx, from);
+    if (!type) rf_refuse_as_numbers(cx, from);
     if (rf_types_alike(cx, type, rf_type_with_axes(cx, from->type, 0, NULL)))
         return type->is_text && from->type->kind == RF_TYPE_STRING ? as_text(cx, x) : x;
     if (type->kind != RF_TYPE_STRING || from->type->kind != RF_TYPE_STRING || type->ndim)
         RF_REFUSE_AS(cx, TYPE,
                      "cannot convert %s to %s; convert each field, and join them with record()",
                      rf_describe(cx, x), rf_type_text(cx, type));
-    rf_node *bytes = rf_leaf_node(cx, from, 0);
-    if (type->length) bytes = rf_resize_strings(cx, bytes, type->length);
-    return rf_new_composite(cx, rf_composite_of_leaf(cx, type, bytes));
+    rf_strings s = rf_coded_leaf(cx, from, 0);
+    if (type->length) s = (rf_strings){.node = rf_cut_strings(cx, s, type->length)};
+    return rf_new_composite(cx, rf_composite_of_strings(cx, type, s));
 }
 
 rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const char *name) {
-    if (x->calendar) return times_attribute(cx, x, name);
+    if (x->type->kind == RF_TYPE_TIME && strcmp(name, "dtype") != 0)
+        return rf_time_field(cx, x, name);
     return strcmp(name, "dtype") ? NULL : rf_new_type(cx, rf_type_with_axes(cx, x->type, 0, NULL));
 }
 

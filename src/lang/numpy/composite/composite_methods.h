@@ -9,4 +9,7 @@ rf_object *rf_composite_attribute(rf_context *cx, const rf_composite *x, const c
 extern const rf_function rf_composite_methods[];
 /* x.astype(dtype) for strings and records. */
 rf_object *rf_convert_composite(rf_context *cx, rf_object *x, rf_object *dtype);
+
+/* x.view(dtype), for any array. */
+rf_object *rf_view_as(rf_context *cx, rf_object *x, rf_object *dtype);
 #endif

@@ -3,13 +3,20 @@
 #include "lang/object/dataset.h"
 #include "lang/object/fields.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/types.h"
 
 /* Any value that can be a field, as a composite, even if it is of numbers. */
 static const rf_composite *to_column(rf_context *cx, rf_object *value) {
     if (rf_is_texts(value)) return rf_to_strings(cx, value, "a field");
+    if (rf_has_times(cx, value)) { /* a field has no attributes to name a calendar or a unit */
+        rf_times times = rf_cast_to_times(
+            cx, value,
+            (rf_time_type){RF_NO_UNIT, 1, rf_to_times(cx, value).type.is_duration, RF_NO_CALENDAR});
+        value = rf_new_times(cx, times);
+    }
     const rf_composite *composite = rf_as_composite(cx, value);
-    if (composite && !composite->calendar) return composite;
+    if (composite) return composite;
     rf_node *node = rf_to_node(cx, value);
     const rf_provenance *provenance = rf_contents(cx, value)->provenance;
     return rf_composite_of_leaf(
@@ -20,7 +27,8 @@ static const rf_composite *to_column(rf_context *cx, rf_object *value) {
 static rf_shape common_axes(rf_context *cx, const rf_composite **columns, int count) {
     RF_LIST(rf_node *) firsts = {0};
     for (int i = 0; i < count; i++)
-        if (columns[i]->shape.ndim) RF_PUSH(cx->arena, firsts, rf_leaf_node(cx, columns[i], 0));
+        if (columns[i]->shape.ndim)
+            RF_PUSH(cx->arena, firsts, rf_coded_leaf(cx, columns[i], 0).node);
     if (!firsts.count) RF_REFUSE(cx, "record() needs at least one field that is an array");
     rf_align_all(cx, firsts.at, firsts.count);
     rf_shape shape = firsts.at[0]->shape;
@@ -66,9 +74,11 @@ static void add_column(rf_context *cx, rf_record_layout *l, const char *name,
     rf_record_add_member(cx, l,
                          (rf_member){name, rf_type_with_axes(cx, column->type, own_axes, dim)});
     for (int k = 0; k < rf_leaf_count(column->type); k++) {
-        rf_node *leaf = rf_leaf_node(cx, column, k);
+        rf_strings coded = rf_coded_leaf(cx, column, k);
+        rf_node *leaf = coded.node;
         leaf = column->shape.ndim ? rf_align(cx, leaf, shape->rows) : repeated(cx, leaf, *shape);
-        RF_PUSH(cx->arena, l->leaves, (rf_field_array){.node = leaf});
+        RF_PUSH(cx->arena, l->leaves,
+                (rf_field_array){.node = leaf, .dictionary = coded.dictionary});
     }
 }
 

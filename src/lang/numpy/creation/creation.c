@@ -1,7 +1,9 @@
 #include "lang/numpy/creation/creation.h"
 
 #include "lang/lower/shape.h"
+#include "lang/numpy/common/along.h"
 #include "lang/numpy/composite/composite_methods.h"
+#include "lang/numpy/creation/blank.h"
 #include "lang/numpy/operators/operators.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
@@ -9,6 +11,7 @@
 #include "lang/object/dtypes.h"
 #include "lang/object/provenance.h"
 #include "lang/object/strings.h"
+#include "lang/object/types.h"
 #include "lang/object/views.h"
 
 #include <math.h>
@@ -119,24 +122,31 @@ rf_node *rf_linspace_at(rf_context *cx, rf_node *index, rf_node *start, rf_node 
                      rf_binary(cx, RF_OP_ADD, offset, start));
 }
 
+/* Ends that are arrays give a line of points for each of their elements. */
 static rf_object *call_linspace(rf_context *cx, const rf_call *call) {
-    enum { NUM = 2, ENDPOINT, RETSTEP, DTYPE };
+    enum { NUM = 2, ENDPOINT, RETSTEP, DTYPE, AXIS };
     rf_object *ends[2];
-    for (int i = START; i <= STOP; i++) {
-        if (rf_is_array(call->arg[i]) && rf_to_node(cx, call->arg[i])->shape.ndim)
-            RF_REFUSE_AS(cx, UNSUPPORTED, "each end of linspace() must be one number, not %s",
-                         rf_describe(cx, call->arg[i]));
-        ends[i] = rf_to_scalar(cx, call->arg[i], "each end of linspace()");
-    }
+    for (int i = START; i <= STOP; i++) ends[i] = rf_to_operand(cx, call->arg[i]);
     rf_dtype type = rf_linspace_type(cx, ends), dtype = rf_to_dtype(cx, call->arg[DTYPE], type);
     rf_node *count = call->arg[NUM] ? rf_to_length(cx, call->arg[NUM], "num") : rf_int(cx, 50);
     rf_node *divisions = rf_with(cx, RF_OP_SUB, count, rf_to_flag(cx, call->arg[ENDPOINT], true));
     rf_shape shape = rf_vector_shape(cx, count);
-    rf_node *x = rf_linspace_at(
-        cx, rf_graph_iota(cx->g, &shape, 0), rf_to_node_as(cx, ends[START], type),
-        rf_to_node_as(cx, ends[STOP], type), rf_with(cx, RF_OP_MAXIMUM, divisions, 1));
+    rf_node *parts = rf_with(cx, RF_OP_MAXIMUM, divisions, 1), *nodes[3], *step = NULL;
+    for (int i = STOP; i >= START; i--) nodes[i] = rf_to_node_as(cx, ends[i], type);
+    nodes[2] = rf_graph_iota(cx->g, &shape, 0);
+    int ndim = rf_broadcast(cx, nodes, 2).ndim;
+    if (rf_to_flag(cx, call->arg[RETSTEP], false))
+        step = rf_binary(cx, RF_OP_DIV, rf_binary(cx, RF_OP_SUB, nodes[STOP], nodes[START]),
+                         rf_choose(cx, rf_at_least(cx, divisions, 1), rf_cast(cx, parts, type),
+                                   rf_float_as(cx, NAN, type)));
+    for (int axis = 0; axis < ndim; axis++) nodes[2] = rf_insert_axis(cx, nodes[2], 1);
+    if (ndim) rf_broadcast(cx, nodes, 3);
+    rf_node *x = rf_linspace_at(cx, nodes[2], nodes[START], nodes[STOP], parts);
     if (rf_dtype_is_integer(dtype)) x = rf_unary(cx, RF_OP_FLOOR, x);
-    return rf_new_array(cx, rf_cast(cx, x, dtype));
+    rf_object *points = rf_new_array(cx, rf_cast(cx, x, dtype));
+    if (call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], ndim + 1))
+        points = RF_NUMPY(cx, "moveaxis", points, rf_new_int(cx, 0), call->arg[AXIS]);
+    return step ? rf_new_pair(cx, points, rf_new_array(cx, step)) : points;
 }
 
 static rf_object *filled(rf_context *cx, const rf_shape *shape, rf_object *value, rf_dtype dtype) {
@@ -147,6 +157,8 @@ static rf_object *call_constant(rf_context *cx, const rf_call *call) {
     rf_shape shape = rf_to_shape(cx, call->arg[0], "a size");
     if (call->arg[1] && rf_is_integer(cx, call->arg[1]))
         RF_REFUSE_AS(cx, TYPE, "a shape is one argument; write %s((rows, columns))", call->name);
+    const rf_type *type = call->arg[1] && !call->variant ? rf_try_type(cx, call->arg[1]) : NULL;
+    if (type) return rf_blank_composite(cx, &shape, type);
     rf_object *value = rf_new_int(cx, call->variant);
     return contiguous(filled(cx, &shape, value, rf_to_dtype(cx, call->arg[1], RF_F64)));
 }
@@ -154,14 +166,24 @@ static rf_object *call_constant(rf_context *cx, const rf_call *call) {
 /* An array with the shape and dtype of the call's first argument, unless the parameter `dtype`, or
  * the shape three places after it, says otherwise. */
 static rf_object *filled_like(rf_context *cx, const rf_call *call, rf_object *value, int dtype) {
-    const rf_node *x = rf_to_node(cx, call->arg[0]);
+    const rf_composite *like = call->arg[dtype] ? rf_as_composite(cx, call->arg[0]) : NULL;
+    const rf_node *x =
+        like ? rf_graph_flat_index(cx->g, &like->shape) : rf_to_node(cx, call->arg[0]);
     rf_object *given = call->arg[dtype + 3];
     rf_shape shape = given ? rf_to_shape(cx, given, "a size") : x->shape;
     return filled(cx, &shape, value, rf_to_dtype(cx, call->arg[dtype], x->dtype));
 }
 
 static rf_object *call_constant_like(rf_context *cx, const rf_call *call) {
-    return filled_like(cx, call, rf_new_int(cx, call->variant), 1);
+    enum { LIKE, DTYPE, SHAPE = 4 };
+    const rf_composite *like = rf_as_composite(cx, call->arg[LIKE]);
+    const rf_type *type = call->arg[DTYPE] ? rf_try_type(cx, call->arg[DTYPE])
+                          : like           ? rf_type_with_axes(cx, like->type, 0, NULL)
+                                           : NULL;
+    if (!type || call->variant) return filled_like(cx, call, rf_new_int(cx, call->variant), DTYPE);
+    rf_shape shape = call->arg[SHAPE] ? rf_to_shape(cx, call->arg[SHAPE], "a size")
+                                      : rf_array_shape(cx, rf_as_array(cx, call->arg[LIKE]));
+    return rf_blank_composite(cx, &shape, type);
 }
 
 static rf_object *call_full(rf_context *cx, const rf_call *call) {
@@ -192,7 +214,7 @@ static rf_object *to_array(rf_context *cx, rf_object *x, rf_object *dtype, bool 
 }
 
 /* The variant is the place of copy=. Without it, only array() copies. */
-enum { COPY_IN_ARRAY = 2, COPY_IN_ASARRAY = 4 };
+enum { COPY_IN_ARRAY = 2, COPY_IN_ASARRAY = 4, NDMIN };
 static rf_object *call_array(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0], *copy = call->arg[call->variant];
     bool copies =
@@ -202,7 +224,10 @@ static rf_object *call_array(rf_context *cx, const rf_call *call) {
     if (copy && !copies && !is_shared)
         RF_REFUSE(cx, "%s() cannot make this array without a copy; leave out copy=False",
                   call->name);
-    return result;
+    if (!call->arg[NDMIN]) return result;
+    int64_t least = rf_to_computed_integer(cx, call->arg[NDMIN], "ndmin");
+    int64_t lacking = RF_MIN(least, INT32_MAX) - rf_ndim_of(cx, result);
+    return lacking > 0 ? rf_with_new_axes(cx, result, (int)lacking, 0) : result;
 }
 
 static rf_object *call_copy(rf_context *cx, const rf_call *call) {
@@ -212,7 +237,8 @@ static rf_object *call_copy(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_dtype(rf_context *cx, const rf_call *call) {
-    return rf_new_dtype(cx, rf_to_dtype(cx, call->arg[0], RF_F64));
+    const rf_type *type = rf_try_type(cx, call->arg[0]);
+    return type ? rf_new_type(cx, type) : rf_new_dtype(cx, rf_to_dtype(cx, call->arg[0], RF_F64));
 }
 
 #define OPTIONS " dtype? order! device!"
@@ -220,7 +246,7 @@ static rf_object *call_dtype(rf_context *cx, const rf_call *call) {
 
 const rf_function rf_creation_functions[] = {
     {"arange", "start? stop? step? dtype? device!", RF_FUNCTION, call_arange, 0},
-    {"linspace", "start stop num? endpoint? retstep! dtype? axis! device!", RF_FUNCTION,
+    {"linspace", "start stop num? endpoint? retstep? dtype? axis? device!", RF_FUNCTION,
      call_linspace, 0},
     {"empty", "shape" OPTIONS, RF_FUNCTION, call_constant, 0},
     {"zeros", "shape" OPTIONS, RF_FUNCTION, call_constant, 0},
@@ -230,7 +256,7 @@ const rf_function rf_creation_functions[] = {
     {"zeros_like", "a" LIKE_OPTIONS, RF_FUNCTION, call_constant_like, 0},
     {"ones_like", "a" LIKE_OPTIONS, RF_FUNCTION, call_constant_like, 1},
     {"full_like", "a fill_value" LIKE_OPTIONS, RF_FUNCTION, call_full_like, 0},
-    {"array", "object dtype? copy? order! ndmin!", RF_FUNCTION, call_array, COPY_IN_ARRAY},
+    {"array", "object dtype? copy? order! subok! ndmin?", RF_FUNCTION, call_array, COPY_IN_ARRAY},
     {"asarray", "a" OPTIONS " copy?", RF_FUNCTION, call_array, COPY_IN_ASARRAY},
     {"copy", "a order!", RF_IN_NUMPY | RF_ON_ARRAY, call_copy, 0},
     {"dtype", "dtype", RF_IN_NUMPY, call_dtype, 0},

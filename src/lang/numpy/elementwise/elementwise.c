@@ -6,7 +6,9 @@
 #include "lang/numpy/operators/number_functions.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/out.h"
 #include "lang/object/provenance.h"
+#include "lang/object/str.h"
 #include "lang/object/views.h"
 
 #include <float.h>
@@ -157,6 +159,9 @@ static rf_object *call_astype(rf_context *cx, const rf_call *call) {
     rf_object *array = call->arg[0];
     rf_node *x = rf_to_node(cx, array);
     rf_dtype dtype = rf_to_dtype(cx, call->arg[1], RF_F64);
+    if (call->arg[3] && !rf_may_cast(cx, x->dtype, dtype, rf_to_text(cx, call->arg[3], "casting")))
+        RF_REFUSE_AS(cx, TYPE, "cannot cast %s to %s by the rule '%s'", rf_dtype_name(x->dtype),
+                     rf_dtype_name(dtype), rf_to_text(cx, call->arg[3], "casting"));
     rf_node *result =
         array->kind == RF_OBJECT_DATASET ? rf_read_as(cx, array, dtype) : rf_cast(cx, x, dtype);
     bool copies = rf_to_flag(cx, call->arg[5], true) || result != x;
@@ -172,10 +177,10 @@ static rf_object *call_astype(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_elementwise_functions[] = {
-    {"astype", "x dtype order! casting! subok! copy?", RF_FUNCTION_OR_METHOD, call_astype, 0},
+    {"astype", "x dtype order! casting? subok! copy?", RF_FUNCTION_OR_METHOD, call_astype, 0},
     {"where", "condition x? y?", RF_FUNCTION, call_where, 0},
     {"select", "condlist choicelist default?", RF_FUNCTION, call_select, 0},
-    {"clip", "a a_min? a_max? out! min? max?", RF_FUNCTION_OR_METHOD, call_clip, 0},
+    {"clip", "a a_min? a_max? out! min? max? where! casting!", RF_FUNCTION_OR_METHOD, call_clip, 0},
     {"nan_to_num", "x copy? nan? posinf? neginf?", RF_FUNCTION, call_nan_to_num, 0},
     {"floor", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_FLOOR},
     {"ceil", RF_OF_ONE, RF_FUNCTION, call_rounding, RF_OP_CEIL},
@@ -186,7 +191,7 @@ const rf_function rf_elementwise_functions[] = {
     {"around", "a decimals? out!", RF_FUNCTION, call_round, 0},
     {"real", "val", RF_FUNCTION, call_part, REAL_PART},
     {"imag", "val", RF_FUNCTION, call_part, IMAGINARY_PART},
-    {"conj", "x out!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
-    {"conjugate", "x out!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
+    {"conj", "x out! where! casting!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
+    {"conjugate", "x out! where! casting!", RF_FUNCTION_OR_METHOD, call_part, CONJUGATE},
     {0},
 };

@@ -117,8 +117,8 @@ static rf_object *call_array_equal(rf_context *cx, const rf_call *call) {
     return rf_new_number(cx, all_of(cx, equal));
 }
 
-#define ONE "x out! where! dtype!"
-#define TWO "x1 x2 out! where! dtype!"
+#define ONE "x out! where! dtype! casting!"
+#define TWO "x1 x2 out! where! dtype! casting!"
 #define CLOSE "a b rtol? atol? equal_nan?"
 
 const rf_function rf_logic_functions[] = {

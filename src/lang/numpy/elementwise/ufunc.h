@@ -5,8 +5,8 @@
 #include "lang/object/call.h"
 
 /* The parameters of the calls that rf_read_ufunc takes. */
-#define RF_OF_ONE "x out! where! dtype?"
-#define RF_OF_TWO "x1 x2 out! where! dtype?"
+#define RF_OF_ONE "x out! where! dtype? casting!"
+#define RF_OF_TWO "x1 x2 out! where! dtype? casting!"
 
 typedef struct {
     const char *name;

@@ -1,14 +1,12 @@
-#include "lang/numpy/indexing/in_place.h"
-
+/* NumPy's functions that change an argument. */
 #include "graph/expand.h"
 #include "lang/lower/gather.h"
-#include "lang/numpy/indexing/scatter.h"
+#include "lang/numpy/indexing/modes.h"
 #include "lang/object/assignment.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
-#include "lang/object/dtypes.h"
 #include "lang/object/index.h"
-#include "lang/object/str.h"
+#include "lang/object/out.h"
 #include "lang/object/update.h"
 #include "lang/object/views.h"
 
@@ -31,41 +29,13 @@ static rf_object *call_fill(rf_context *cx, const rf_call *call) {
     return none(cx);
 }
 
-/* Python's numbers take the array's dtype if they are of its kind or a lower one. */
-static rf_dtype dtype_beside(rf_context *cx, rf_object *value, rf_object *array) {
-    value = rf_to_operand(cx, value);
-    if (value->kind != RF_OBJECT_NUMBER) return value->node->dtype;
-    return rf_result_type(cx, (rf_object *[]){array, value}, 2);
-}
-
-static bool may_cast(rf_context *cx, rf_dtype from, rf_dtype to, const char *rule) {
-    if (!strcmp(rule, "no") || !strcmp(rule, "equiv")) return from == to;
-    if (!strcmp(rule, "safe")) return rf_promote(from, to) == to;
-    if (!strcmp(rule, "same_kind")) return rf_casts_within_kind(from, to);
-    if (strcmp(rule, "unsafe") != 0)
-        RF_REFUSE(cx, "casting must be 'no', 'equiv', 'safe', 'same_kind' or 'unsafe'");
-    return true;
-}
-
-static void check_cast(rf_context *cx, const rf_call *call, rf_dtype from, rf_dtype to,
-                       const char *rule) {
-    if (!may_cast(cx, from, to, rule))
-        RF_REFUSE_AS(cx, TYPE,
-                     "%s() cannot cast %s to %s by the rule '%s'; convert one with astype",
-                     call->name, rf_dtype_name(from), rf_dtype_name(to), rule);
-}
-
 static rf_object *call_copyto(rf_context *cx, const rf_call *call) {
     enum { TO, FROM, CASTING, WHERE };
-    rf_object *to = call->arg[TO], *from = call->arg[FROM];
-    if (rf_as_composite(cx, to) && !call->arg[WHERE]) return call_fill(cx, call);
-    rf_node *x = changeable_numbers(cx, to);
-    check_cast(cx, call, dtype_beside(cx, from, to), x->dtype,
-               call->arg[CASTING] ? rf_to_text(cx, call->arg[CASTING], "casting") : "same_kind");
-    rf_node *value = rf_filling(cx, &x->shape, rf_to_node_as(cx, from, x->dtype));
-    if (!call->arg[WHERE]) return overwrite(cx, to, value);
-    rf_node *mask = rf_filling(cx, &x->shape, rf_to_node_as(cx, call->arg[WHERE], RF_BOOL));
-    return overwrite(cx, to, rf_choose(cx, mask, value, x));
+    rf_check_changeable(cx, call->arg[TO]);
+    rf_destination to = {call->name, call->arg[TO], call->arg[WHERE], call->arg[CASTING],
+                         .broadcasts = true};
+    rf_copy_out(cx, &to, call->arg[FROM]);
+    return none(cx);
 }
 
 /* For each of those positions, the element of `values` that it has when they repeat without end. */
@@ -138,15 +108,7 @@ static rf_object *call_put(rf_context *cx, const rf_call *call) {
     rf_node *index = rf_flatten(cx, rf_to_indices(cx, call->arg[INDEX], "the indices"));
     rf_node *values = rf_assigned_numbers(cx, call->arg[VALUES], x->dtype),
             *size = rf_dim(cx, flat, 0);
-    const char *mode = call->arg[MODE] ? rf_to_text(cx, call->arg[MODE], "mode") : "raise";
-    index = rf_cast(cx, index, RF_I64);
-    if (!strcmp(mode, "wrap"))
-        index = rf_binary(cx, RF_OP_MOD, index, size);
-    else if (!strcmp(mode, "clip"))
-        index = rf_binary(cx, RF_OP_MINIMUM, rf_with(cx, RF_OP_MAXIMUM, index, 0),
-                          rf_with(cx, RF_OP_SUB, size, 1));
-    else if (strcmp(mode, "raise") != 0)
-        RF_REFUSE(cx, "mode must be \"raise\", \"wrap\" or \"clip\"");
+    index = rf_index_by_mode(cx, index, size, call->arg[MODE], NULL);
     if (is_empty(values)) return none(cx);
     rf_node *each = values->shape.ndim ? in_shape_of(cx, values, index) : NULL;
     if (!each) each = cycled(cx, values, rf_row_numbers(cx, index));
@@ -160,8 +122,12 @@ static rf_object *call_put_along_axis(rf_context *cx, const rf_call *call) {
     enum { ARRAY, INDEX, VALUES, AXIS };
     const rf_node *x = changeable_numbers(cx, call->arg[ARRAY]);
     rf_node *index = rf_to_indices(cx, call->arg[INDEX], "the indices");
-    if (call->arg[AXIS]->kind == RF_OBJECT_NONE)
-        RF_REFUSE_AS(cx, UNSUPPORTED, "put_along_axis() needs an axis; without one, call put()");
+    if (call->arg[AXIS]->kind == RF_OBJECT_NONE) {
+        if (index->shape.ndim != 1) RF_REFUSE(cx, "with axis=None, the indices must have one axis");
+        rf_node *values = rf_assigned_numbers(cx, call->arg[VALUES], x->dtype);
+        return RF_NUMPY(cx, "put", call->arg[ARRAY], call->arg[INDEX],
+                        rf_new_array(cx, rf_filling(cx, &index->shape, values)));
+    }
     int along = rf_to_axis(cx, call->arg[AXIS], x->shape.ndim), ndim = x->shape.ndim;
     if (index->shape.ndim != ndim)
         RF_REFUSE(cx, "put_along_axis() needs indices with as many axes as the array has");
@@ -177,70 +143,6 @@ static rf_object *call_put_along_axis(rf_context *cx, const rf_call *call) {
     rf_set_array_item(cx, call->arg[ARRAY], rf_new_sequence(cx, RF_OBJECT_TUPLE, each_axis, ndim),
                       call->arg[VALUES]);
     return none(cx);
-}
-
-/* ufunc.at() */
-
-enum { ADD, SUBTRACT, MAXIMUM, MINIMUM };
-
-typedef struct {
-    rf_combiner base;
-    const rf_call *call;
-} accumulation;
-
-static rf_node *combine(rf_context *cx, const rf_combiner *self, rf_node *base, rf_node *index,
-                        rf_node *rows) {
-    const rf_call *call = ((const accumulation *)self)->call;
-    if (call->variant == SUBTRACT)
-        rows = rf_unary(cx, RF_OP_NEG,
-                        rf_dtype_is_float(rows->dtype) ? rows : rf_cast(cx, rows, RF_I64));
-    if (call->variant <= SUBTRACT && base->dtype != RF_BOOL)
-        return rf_add_rows(cx, call->name, base, index, rows);
-    bool is_least = call->variant == MINIMUM;
-    rf_reduction extremes = {is_least ? RF_MIN : RF_MAX,
-                             rf_cast(cx, rows, base->dtype),
-                             base->dtype,
-                             rf_later_axes(&base->shape),
-                             index,
-                             .shape = base->shape};
-    rf_op op = base->dtype == RF_BOOL ? (is_least ? RF_OP_AND : RF_OP_OR)
-                                      : (is_least ? RF_OP_MINIMUM : RF_OP_MAXIMUM);
-    return rf_binary(cx, op, base, rf_graph_reduce(cx->g, &extremes));
-}
-
-/* The object of the method is the ufunc. */
-static rf_object *call_at(rf_context *cx, const rf_call *call) {
-    enum { UFUNC, ARRAY, INDEX, VALUE };
-    rf_object *array = call->arg[ARRAY], *index = call->arg[INDEX], *value = call->arg[VALUE];
-    rf_node *x = changeable_numbers(cx, array);
-    const rf_selection *selection = rf_read_selection(cx, x, index);
-    if (!rf_may_repeat(selection)) {
-        rf_argument operands[] = {{.value = rf_index_array(cx, array, index)}, {.value = value}};
-        rf_set_array_item(cx, array, index, rf_call_object(cx, call->arg[UFUNC], operands, 2));
-        return none(cx);
-    }
-    rf_dtype dtype = dtype_beside(cx, value, array);
-    if (!rf_dtype_is_integer(dtype) || !rf_dtype_is_integer(x->dtype))
-        check_cast(cx, call, dtype, x->dtype, "same_kind");
-    if (call->variant == SUBTRACT && x->dtype == RF_BOOL)
-        RF_REFUSE_AS(cx, TYPE, "bools cannot be subtracted; convert the array with astype");
-    accumulation how = {{combine}, call};
-    return overwrite(cx, array,
-                     rf_update(cx, selection, x, rf_to_node_as(cx, value, dtype), &how.base));
-}
-
-rf_object *rf_ufunc_at(rf_context *cx, const rf_object *ufunc) {
-    static const rf_function methods[] = {
-        {"add.at", "ufunc a indices b", 0, call_at, ADD},
-        {"subtract.at", "ufunc a indices b", 0, call_at, SUBTRACT},
-        {"maximum.at", "ufunc a indices b", 0, call_at, MAXIMUM},
-        {"minimum.at", "ufunc a indices b", 0, call_at, MINIMUM},
-    };
-    const char *name = rf_arena_printf(cx->arena, "%s.at", ufunc->function->name);
-    for (size_t i = 0; i < sizeof methods / sizeof *methods; i++)
-        if (!strcmp(name, methods[i].name))
-            return rf_new_function(cx, &methods[i], rf_arena_copy(cx->arena, ufunc, sizeof *ufunc));
-    return NULL;
 }
 
 /* A recipe that was tampered with could give it any objects. */

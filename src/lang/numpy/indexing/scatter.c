@@ -70,8 +70,6 @@ static rf_node *put_leaf(rf_context *cx, const rf_targets *t, rf_node *base, rf_
                          rf_take_rows(cx, spread_updates(cx, t, base, rows), w.last));
 }
 
-static int64_t last_dim(const rf_node *x) { return x->shape.dim[x->shape.ndim - 1]; }
-
 /* Puts each leaf of `type`, from number *leaf on. A string of varying length grows to fit. */
 static void put_leaves(rf_context *cx, const rf_targets *t, const rf_type *type,
                        const rf_composite *const pair[2], rf_field_array *leaves, int *leaf) {
@@ -80,17 +78,13 @@ static void put_leaves(rf_context *cx, const rf_targets *t, const rf_type *type,
             put_leaves(cx, t, type->members[i].type, pair, leaves, leaf);
         return;
     }
-    rf_node *base = rf_leaf_node(cx, pair[0], *leaf), *rows = rf_leaf_node(cx, pair[1], *leaf);
-    if (type->kind == RF_TYPE_STRING) {
-        int64_t bytes = type->length ? last_dim(base) : RF_MAX(last_dim(base), last_dim(rows));
-        base = rf_resize_strings(cx, base, bytes);
-        rows = rf_resize_strings(cx, rows, bytes);
-    }
-    leaves[(*leaf)++].node = put_leaf(cx, t, base, rows);
+    rf_strings both[] = {rf_coded_leaf(cx, pair[0], *leaf), rf_coded_leaf(cx, pair[1], *leaf)};
+    if (type->kind == RF_TYPE_STRING) rf_fit_strings(cx, both, type->length);
+    leaves[*leaf].dictionary = both[0].dictionary;
+    leaves[(*leaf)++].node = put_leaf(cx, t, both[0].node, both[1].node);
 }
 
 static rf_object *put_composite(rf_context *cx, const rf_call *call, const rf_composite *base) {
-    if (base->calendar) rf_refuse_as_numbers(cx, base);
     rf_targets t = read_targets(cx, call, &base->shape);
     bool is_record = base->type->kind == RF_TYPE_RECORD;
     const rf_composite *rows = is_record ? rf_as_composite(cx, call->arg[ROWS])
@@ -233,7 +227,7 @@ static rf_object *call_scatter(rf_context *cx, const rf_call *call) {
     if (index->kind != RF_OBJECT_TUPLE) return by_rows[call->variant](cx, call);
     if (!index->count)
         RF_REFUSE(cx, "%s() needs an index in the tuple; for no rows, give []", call->name);
-    rf_leaves base = rf_to_leaves(cx, call->arg[BASE]);
+    rf_leaves base = rf_to_coded_leaves(cx, call->arg[BASE]);
     rf_shape shape = rf_leaves_shape(&base);
     rf_call flat = *call;
     flat.arg[INDEX] =
@@ -241,7 +235,7 @@ static rf_object *call_scatter(rf_context *cx, const rf_call *call) {
     for (int i = 0; i < base.count; i++) base.at[i] = rf_merge_axes(cx, base.at[i], index->count);
     base.ndim -= index->count - 1;
     flat.arg[BASE] = rf_from_leaves(cx, &base);
-    rf_leaves result = rf_to_leaves(cx, by_rows[call->variant](cx, &flat));
+    rf_leaves result = rf_to_coded_leaves(cx, by_rows[call->variant](cx, &flat));
     rf_leaves_reshape(cx, &result, &shape);
     return rf_from_leaves(cx, &result);
 }

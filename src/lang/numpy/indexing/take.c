@@ -1,10 +1,12 @@
 /* The functions that pick by index along an axis: take(), take_along_axis(), repeat() and
  * rng.permutation(). They make an index and apply it as a job would, so they take any array. */
+#include "graph/find.h"
 #include "graph/move.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/probe.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
+#include "lang/numpy/indexing/fill.h"
 #include "lang/numpy/random/generator.h"
 #include "lang/numpy/sorting/sort_keys.h"
 #include "lang/object/call.h"
@@ -37,6 +39,7 @@ static rf_object *flattened(rf_context *cx, rf_object *x) {
     }
     if (composite && composite->type->kind != RF_TYPE_STRING)
         return rf_index_array(cx, x, rf_object_new(cx, RF_OBJECT_NONE));
+    if (composite && rf_coded_leaf(cx, composite, 0).dictionary) return RF_NUMPY(cx, "ravel", x);
     rf_sortable flat = rf_flatten_sortable(cx, rf_to_sortable(cx, x, "flatten"));
     return rf_from_sortable(cx, &flat, flat.node);
 }
@@ -55,21 +58,24 @@ static rf_node *length_along(rf_context *cx, const along *a) {
     return a->axis ? rf_int(cx, a->shape.dim[a->axis]) : a->shape.rows->length;
 }
 
-/* array[:, :, index] */
 static rf_object *index_along(rf_context *cx, const along *a, rf_node *index) {
-    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE), *entries[RF_MAX_DIMS];
-    for (int axis = 0; axis < a->axis; axis++)
-        entries[axis] = rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3);
-    entries[a->axis] = rf_new_ndarray(cx, index);
-    return rf_index_array(cx, a->array, rf_new_sequence(cx, RF_OBJECT_TUPLE, entries, a->axis + 1));
+    return rf_index_along(cx, a->array, a->axis, rf_new_ndarray(cx, index));
 }
 
 static rf_object *call_take(rf_context *cx, const rf_call *call) {
-    enum { ARRAY, INDICES, AXIS, OUT, MODE };
+    enum { ARRAY, INDICES, AXIS, OUT, MODE, FILL_VALUE };
     along a = read_along(cx, call->arg[ARRAY], call->arg[AXIS]);
     rf_node *index = rf_to_indices(cx, call->arg[INDICES], "the indices of take()");
     rf_node *length = length_along(cx, &a);
     const char *mode = call->arg[MODE] ? rf_to_text(cx, call->arg[MODE], "mode") : "raise";
+    if (!call->arg[AXIS] && rf_graph_lists_partners(cx->g, index) &&
+        rf_is_array(call->arg[ARRAY]) && rf_array_shape(cx, call->arg[ARRAY]).ndim > 1 &&
+        !strcmp(mode, "fill"))
+        RF_REFUSE(cx, "take() with no axis flattens the array, but these are the row numbers of a "
+                      "join; give axis=0, or else flatten it with ravel()");
+    if (!strcmp(mode, "fill"))
+        return rf_take_or_fill(cx, a.array, a.axis, index, call->arg[FILL_VALUE]);
+    if (call->arg[FILL_VALUE]) RF_REFUSE(cx, "fill_value= goes only with mode=\"fill\"");
     if (!strcmp(mode, "wrap")) {
         index = rf_binary(cx, RF_OP_MOD, rf_cast(cx, index, RF_I64), length);
     } else if (!strcmp(mode, "clip")) {
@@ -77,7 +83,7 @@ static rf_object *call_take(rf_context *cx, const rf_call *call) {
                           rf_with(cx, RF_OP_SUB, length, 1));
         index = rf_with(cx, RF_OP_MAXIMUM, index, 0);
     } else if (strcmp(mode, "raise") != 0) {
-        RF_REFUSE(cx, "mode must be 'raise', 'wrap' or 'clip', not '%s'", mode);
+        RF_REFUSE(cx, "mode must be 'raise', 'wrap', 'clip' or 'fill', not '%s'", mode);
     }
     return index_along(cx, &a, index);
 }
@@ -116,10 +122,13 @@ static rf_object *call_take_along_axis(rf_context *cx, const rf_call *call) {
     const rf_composite *composite = rf_as_composite(cx, a.array);
     rf_object *result;
     if (composite) {
-        rf_composite taken = {.type = composite->type, .calendar = composite->calendar};
+        rf_composite taken = {.type = composite->type};
         rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, rf_leaf_count(taken.type));
-        for (int i = 0; i < rf_leaf_count(taken.type); i++)
-            leaves[i].node = leaf_along(cx, rf_leaf_node(cx, composite, i), index, a.axis);
+        for (int i = 0; i < rf_leaf_count(taken.type); i++) {
+            rf_strings leaf = rf_coded_leaf(cx, composite, i);
+            leaves[i].node = leaf_along(cx, leaf.node, index, a.axis);
+            leaves[i].dictionary = leaf.dictionary;
+        }
         taken.leaves = leaves;
         taken.shape = rf_shape_of(leaves->node->shape.rows, a.shape.ndim, leaves->node->shape.dim);
         result = rf_new_composite(cx, &taken);
@@ -230,7 +239,7 @@ static rf_object *call_shuffle(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_taking_functions[] = {
-    {"take", "a indices axis? out! mode?", RF_FUNCTION_OR_METHOD, call_take, 0},
+    {"take", "a indices axis? out! mode? fill_value?", RF_FUNCTION_OR_METHOD, call_take, 0},
     {"take_along_axis", "arr indices axis?", RF_FUNCTION, call_take_along_axis, 0},
     {"repeat", "a repeats axis?", RF_FUNCTION_OR_METHOD, call_repeat, 0},
     {"permutation", "rng x axis?", RF_ON_GENERATOR, call_permutation, 0},

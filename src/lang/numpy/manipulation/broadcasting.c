@@ -37,7 +37,7 @@ static rf_object *broadcast_view(rf_context *cx, rf_leaves *x, rf_object *array,
 }
 
 static rf_object *call_broadcast_to(rf_context *cx, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_leaves x = rf_to_coded_leaves(cx, call->arg[0]);
     rf_shape shape = rf_to_shape(cx, call->arg[1], "a size");
     return broadcast_view(cx, &x, call->arg[0], &shape);
 }
@@ -51,7 +51,7 @@ static rf_object *call_broadcast_arrays(rf_context *cx, const rf_call *call) {
     rf_leaves *arrays = RF_NEW(cx->arena, rf_leaves, count);
     rf_node **nodes = RF_NEW(cx->arena, rf_node *, count);
     for (int i = 0; i < count; i++) {
-        arrays[i] = rf_to_leaves(cx, call->arguments[i].value);
+        arrays[i] = rf_to_coded_leaves(cx, call->arguments[i].value);
         nodes[i] =
             arrays[i].composite ? stand_in(cx, rf_leaves_shape(&arrays[i])) : arrays[i].at[0];
     }

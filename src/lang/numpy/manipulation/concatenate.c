@@ -2,12 +2,16 @@
 
 #include "graph/layout.h"
 #include "lang/lower/shape.h"
+#include "lang/numpy/common/along.h"
 #include "lang/numpy/sorting/string_arrays.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/index.h"
 #include "lang/object/leaves.h"
+#include "lang/object/out.h"
 #include "lang/object/provenance.h"
+#include "lang/object/str.h"
+#include "lang/object/times.h"
 #include "lang/object/types.h"
 
 #include <inttypes.h>
@@ -24,17 +28,18 @@ typedef struct {
 
 static const char *element_text(rf_context *cx, const rf_leaves *part) {
     if (!part->composite) return rf_dtype_name(part->at[0]->dtype);
-    if (part->composite->calendar) return "times";
     return rf_type_text(cx, rf_type_with_axes(cx, part->composite->type, 0, NULL));
 }
 
-static void promote_numbers(rf_context *cx, part_list parts, rf_object *dtype) {
+/* `option` is NULL, or has the arguments dtype= and casting=. */
+static void promote_numbers(rf_context *cx, part_list parts, rf_object *const *option) {
+    const char *rule = option && option[1] ? rf_to_text(cx, option[1], "casting") : "same_kind";
     rf_dtype common = RF_BOOL;
     for (int i = 0; i < parts.count; i++) common = rf_promote(common, parts.at[i].at[0]->dtype);
-    rf_dtype type = rf_to_dtype(cx, dtype, common);
+    rf_dtype type = rf_to_dtype(cx, option ? option[0] : NULL, common);
     for (int i = 0; i < parts.count; i++) {
         rf_node **part = parts.at[i].at;
-        if (!rf_casts_within_kind((*part)->dtype, type))
+        if (!rf_may_cast(cx, (*part)->dtype, type, rule))
             RF_REFUSE_AS(cx, TYPE, "%s() does not cast %s to %s; convert with astype", parts.name,
                          rf_dtype_name((*part)->dtype), rf_dtype_name(type));
         *part = rf_cast(cx, *part, type);
@@ -65,32 +70,43 @@ static void check_elements(rf_context *cx, part_list parts) {
             strcmp(element_text(cx, first), element_text(cx, other)) != 0)
             RF_REFUSE_AS(cx, TYPE, "%s() cannot join elements of %s and of %s", parts.name,
                          element_text(cx, first), element_text(cx, other));
-        if (first->composite->calendar != other->composite->calendar)
-            RF_REFUSE(cx, "%s() cannot join times from different sources; join their .seconds",
-                      parts.name);
     }
 }
 
 static part_list read_arrays(rf_context *cx, const char *name, rf_object *const *arrays, int count,
-                             rf_object *dtype) {
+                             rf_object *const *option) {
+    rf_object **alike = rf_arena_copy(cx->arena, arrays, (size_t)count * sizeof(rf_object *));
+    if (rf_unify_times(cx, alike, count, rf_arena_printf(cx->arena, "%s()", name))) arrays = alike;
     part_list parts = {name, RF_NEW(cx->arena, rf_leaves, count), count, arrays, false};
-    for (int i = 0; i < count; i++) parts.at[i] = rf_to_leaves(cx, arrays[i]);
+    for (int i = 0; i < count; i++) parts.at[i] = rf_to_coded_leaves(cx, arrays[i]);
     check_elements(cx, parts);
     if (!parts.at->composite)
-        promote_numbers(cx, parts, dtype);
-    else if (dtype)
+        promote_numbers(cx, parts, option);
+    else if (option && option[0])
         RF_REFUSE_AS(cx, UNSUPPORTED,
                      "%s() takes dtype= only for numbers; convert the result with astype", name);
     if (holds_strings(parts.at)) promote_strings(cx, parts);
     return parts;
 }
 
-static part_list read_list(rf_context *cx, const rf_call *call, rf_object *dtype) {
-    const rf_object *list = call->arg[0];
+/* An array stands for the list of its rows. Joining those along an axis is one rearrangement, which
+ * leaves a list of one array to join. */
+static rf_object *rows_joined(rf_context *cx, rf_object *x, int axis, bool adds_axis) {
+    if (axis) x = RF_NUMPY(cx, "moveaxis", x, rf_new_int(cx, 0), rf_new_int(cx, axis));
+    if (!adds_axis) x = rf_join_blocks(cx, x, axis);
+    return rf_new_sequence(cx, RF_OBJECT_LIST, &x, 1);
+}
+
+static int axis_or_first(rf_context *cx, rf_object *axis, int ndim) {
+    return rf_to_axis(cx, axis ? axis : rf_new_int(cx, 0), ndim);
+}
+
+static part_list read_list(rf_context *cx, const rf_call *call, const rf_object *list,
+                           rf_object *const *option) {
     if (!rf_is_sequence(list) || !list->count)
         RF_REFUSE(cx, "%s() takes a list of at least one array, as in %s([a, b])", call->name,
                   call->name);
-    return read_arrays(cx, call->name, list->items, list->count, dtype);
+    return read_arrays(cx, call->name, list->items, list->count, option);
 }
 
 /* The parts must agree on every later axis but `free_axis`. */
@@ -115,13 +131,16 @@ rf_node *rf_concatenate_along(rf_context *cx, rf_node **parts, int count, int ax
     return result;
 }
 
-/* Only the bytes of strings can make the last axes of one leaf differ. */
-static void pad_strings(rf_context *cx, rf_node **leaves, int count, int ndim) {
-    int last = leaves[0]->shape.ndim - 1;
-    int64_t longest = 0;
-    if (last < ndim) return;
-    for (int i = 0; i < count; i++) longest = RF_MAX(longest, leaves[i]->shape.dim[last]);
-    for (int i = 0; i < count; i++) leaves[i] = rf_resize_strings(cx, leaves[i], longest);
+static void store_strings_alike(rf_context *cx, part_list parts, int leaf) {
+    const rf_type *type =
+        parts.at->composite ? rf_leaf_type(parts.at->composite->type, leaf) : NULL;
+    if (!type || type->kind != RF_TYPE_STRING) return;
+    rf_strings *all = RF_NEW(cx->arena, rf_strings, parts.count);
+    for (int i = 0; i < parts.count; i++)
+        all[i] = (rf_strings){parts.at[i].at[leaf], parts.at[i].dictionaries[leaf]};
+    rf_store_alike(cx, all, parts.count, !type->length);
+    for (int i = 0; i < parts.count; i++) parts.at[i].at[leaf] = all[i].node;
+    parts.at->dictionaries[leaf] = all->dictionary;
 }
 
 static rf_object *concatenate(rf_context *cx, part_list parts, int axis) {
@@ -129,8 +148,8 @@ static rf_object *concatenate(rf_context *cx, part_list parts, int axis) {
     rf_leaves *result = parts.at;
     rf_node **same_leaf = RF_NEW(cx->arena, rf_node *, parts.count);
     for (int leaf = 0; leaf < result->count; leaf++) {
+        store_strings_alike(cx, parts, leaf);
         for (int i = 0; i < parts.count; i++) same_leaf[i] = parts.at[i].at[leaf];
-        pad_strings(cx, same_leaf, parts.count, result->ndim);
         result->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
     }
     bool end_to_end = !axis && !parts.has_new_rows;
@@ -157,7 +176,11 @@ static rf_object *concatenate_on(rf_context *cx, part_list parts, rf_object *axi
 }
 
 static rf_object *call_concatenate(rf_context *cx, const rf_call *call) {
-    part_list parts = read_list(cx, call, call->arg[3]);
+    rf_object *list = call->arg[0];
+    if (rf_is_array(list) && rf_ndim_of(cx, list) > 1)
+        list =
+            rows_joined(cx, list, axis_or_first(cx, call->arg[1], rf_ndim_of(cx, list) - 1), false);
+    part_list parts = read_list(cx, call, list, call->arg + 3);
     if (call->given[1] && !call->arg[1]) return concatenate_flattened(cx, parts);
     return concatenate_on(cx, parts, call->arg[1]);
 }
@@ -169,7 +192,12 @@ static rf_object *call_append(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_stack(rf_context *cx, const rf_call *call) {
-    part_list parts = read_list(cx, call, call->arg[3]);
+    rf_object *list = call->arg[0];
+    if (rf_is_array(list)) {
+        list = rows_joined(cx, list, axis_or_first(cx, call->arg[1], rf_ndim_of(cx, list)), true);
+        return concatenate(cx, read_list(cx, call, list, call->arg + 3), 0);
+    }
+    part_list parts = read_list(cx, call, list, call->arg + 3);
     int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], parts.at->ndim + 1) : 0;
     check_shapes(cx, parts, 0);
     if (!parts.at->ndim && !parts.at->composite)
@@ -184,7 +212,7 @@ static rf_object *call_stack(rf_context *cx, const rf_call *call) {
 static rf_object *call_unstack(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0], *none = rf_object_new(cx, RF_OBJECT_NONE), *index[RF_MAX_DIMS];
     if (rf_is_sequence(x)) {
-        rf_leaves listed = rf_to_leaves(cx, x);
+        rf_leaves listed = rf_to_coded_leaves(cx, x);
         x = rf_from_leaves(cx, &listed);
     }
     rf_shape shape = rf_array_shape(cx, x);
@@ -212,7 +240,16 @@ typedef enum { AS_ROWS, AS_COLUMNS, END_TO_END } stacking;
 /* Single values and 1-D arrays get the axes that they lack. */
 static rf_object *call_stacking(rf_context *cx, const rf_call *call) {
     stacking how = (stacking)call->variant;
-    part_list parts = read_list(cx, call, NULL);
+    rf_object *list = call->arg[0];
+    int ndim = rf_is_array(list) ? rf_ndim_of(cx, list) : 0, least = how == END_TO_END ? 2 : 3;
+    if (ndim) {
+        rf_object *x = list;
+        for (; ndim < least; ndim++)
+            x = rf_index_along(cx, x, how == AS_COLUMNS ? ndim : 1,
+                               rf_object_new(cx, RF_OBJECT_NONE));
+        list = rows_joined(cx, x, how != AS_ROWS && ndim > 2, false);
+    }
+    part_list parts = read_list(cx, call, list, call->arg + 1);
     parts.has_new_rows = how == AS_ROWS && parts.at->ndim < 2;
     for (rf_leaves *part = parts.at; part < parts.at + parts.count; part++)
         while (part->ndim < (how == END_TO_END ? 1 : 2))
@@ -221,13 +258,14 @@ static rf_object *call_stacking(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_concatenate_functions[] = {
-    {"concatenate", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
-    {"concat", "arrays axis? out! dtype?", RF_FUNCTION, call_concatenate, 0},
+    {"concatenate", "arrays axis? out! dtype? casting?", RF_FUNCTION, call_concatenate, 0},
+    {"concat", "arrays axis? out! dtype? casting?", RF_FUNCTION, call_concatenate, 0},
     {"unstack", "x axis?", RF_FUNCTION, call_unstack, 0},
     {"append", "arr values axis?", RF_FUNCTION, call_append, 0},
-    {"stack", "arrays axis? out! dtype?", RF_FUNCTION, call_stack, 0},
-    {"vstack", "arrays", RF_FUNCTION, call_stacking, AS_ROWS},
-    {"hstack", "arrays", RF_FUNCTION, call_stacking, END_TO_END},
+    {"stack", "arrays axis? out! dtype? casting?", RF_FUNCTION, call_stack, 0},
+    {"vstack", "arrays dtype? casting?", RF_FUNCTION, call_stacking, AS_ROWS},
+    {"row_stack", "arrays dtype? casting?", RF_FUNCTION, call_stacking, AS_ROWS},
+    {"hstack", "arrays dtype? casting?", RF_FUNCTION, call_stacking, END_TO_END},
     {"column_stack", "arrays", RF_FUNCTION, call_stacking, AS_COLUMNS},
     {0},
 };

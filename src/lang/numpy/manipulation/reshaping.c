@@ -5,7 +5,9 @@
 #include "lang/numpy/manipulation/concatenate.h"
 #include "lang/object/convert.h"
 #include "lang/object/leaves.h"
+#include "lang/object/list.h"
 #include "lang/object/provenance.h"
+#include "lang/object/str.h"
 #include "lang/object/views.h"
 
 #include <assert.h>
@@ -87,8 +89,30 @@ static rf_object *reshaped_view(rf_context *cx, const rf_leaves *x, rf_object *b
     return is_sure || base->is_contiguous ? rf_link_reshaped(cx, view, base) : view;
 }
 
+/* Whether order= asks for the first axis to vary fastest. */
+static bool is_in_fortran_order(rf_context *cx, rf_object *order, rf_object *array) {
+    const char *letter = order ? rf_to_text(cx, order, "order") : "C";
+    if (!strcmp(letter, "C") || !strcmp(letter, "F")) return *letter == 'F';
+    if (strcmp(letter, "A") != 0 && strcmp(letter, "K") != 0)
+        RF_REFUSE(cx, "order must be \"C\" or \"F\"");
+    if (!rf_gives_c_order(array))
+        RF_REFUSE_AS(
+            cx, UNSUPPORTED,
+            "order=\"%s\" follows a layout in memory, which this array lacks; give \"C\" or \"F\"",
+            letter);
+    return false;
+}
+
 static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    if (is_in_fortran_order(cx, call->arg[2], call->arg[0])) {
+        rf_object *given = rf_list_integers(cx, call->arg[1], "a size"),
+                  *reversed = rf_new_list(cx);
+        for (int i = rf_is_sequence(given) ? given->count - 1 : 0; i >= 0; i--)
+            rf_append(cx, reversed, rf_is_sequence(given) ? given->items[i] : given);
+        return rf_transposed(cx, RF_NUMPY(cx, "reshape", rf_transposed(cx, call->arg[0]), reversed,
+                                          NULL, call->arg[3]));
+    }
+    rf_leaves x = rf_to_coded_leaves(cx, call->arg[0]);
     rf_shape from = rf_leaves_shape(&x), to = fit_shape(cx, &from, read_request(cx, call->arg[1]));
     rf_leaves_reshape(cx, &x, &to);
     if (!rf_to_flag(cx, call->arg[3], false))
@@ -99,14 +123,16 @@ static rf_object *call_reshape(rf_context *cx, const rf_call *call) {
 
 /* The variant says whether NumPy always copies. */
 static rf_object *call_flatten(rf_context *cx, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_object *array = call->arg[0];
+    if (is_in_fortran_order(cx, call->arg[1], array)) array = rf_transposed(cx, array);
+    rf_leaves x = rf_to_coded_leaves(cx, array);
     rf_leaves_flatten(cx, &x);
-    if (!call->variant) return reshaped_view(cx, &x, call->arg[0], false);
-    return rf_reshaped(cx, rf_from_leaves(cx, &x), call->arg[0]);
+    if (!call->variant) return reshaped_view(cx, &x, array, false);
+    return rf_reshaped(cx, rf_from_leaves(cx, &x), array);
 }
 
 static rf_object *flipped(rf_context *cx, rf_object *array, void *how) {
-    rf_leaves x = rf_to_leaves(cx, array);
+    rf_leaves x = rf_to_coded_leaves(cx, array);
     rf_axes axes = *(const rf_axes *)how;
     for (rf_node **leaf = x.at; leaf < x.at + x.count; leaf++) {
         if (axes & rf_axis(0)) *leaf = rf_graph_reverse(cx->g, *leaf);
@@ -131,7 +157,7 @@ enum { ANY_AXES = -1 };
 static rf_object *call_flip(rf_context *cx, const rf_call *call) {
     static const rf_view_kind flipping = {flipped, flipped_back};
     rf_object *array = call->arg[0];
-    int ndim = rf_to_leaves(cx, array).ndim;
+    int ndim = rf_to_coded_leaves(cx, array).ndim;
     rf_object *which = call->variant == ANY_AXES ? call->arg[1] : rf_new_int(cx, call->variant);
     rf_axes *axes = RF_NEW(cx->arena, rf_axes, 1);
     *axes = rf_to_axes(cx, which, ndim).set;
@@ -165,7 +191,7 @@ static rf_object *item(rf_object *x, int index) {
 static rf_object *call_roll(rf_context *cx, const rf_call *call) {
     rf_object *shifts = rf_list_integers(cx, call->arg[1], "shift");
     rf_object *axes = rf_list_integers(cx, call->arg[2], "axis");
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_leaves x = rf_to_coded_leaves(cx, call->arg[0]);
     rf_shape shape = rf_leaves_shape(&x);
     int count = item_count(shifts) == 1 ? item_count(axes) : item_count(shifts);
     if (item_count(axes) != 1 && item_count(axes) != count)
@@ -192,7 +218,7 @@ static rf_node *tile_later_axis(rf_context *cx, rf_node *x, int axis, int64_t ti
 }
 
 static rf_object *call_tile(rf_context *cx, const rf_call *call) {
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_leaves x = rf_to_coded_leaves(cx, call->arg[0]);
     rf_object *reps = rf_list_integers(cx, call->arg[1], "reps");
     int count = item_count(reps);
     while (x.ndim < count) rf_leaves_insert_axis(cx, &x, 0);
@@ -212,7 +238,7 @@ static rf_object *call_tile(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_window(rf_context *cx, const rf_call *call) {
     enum { MOST_NEIGHBOURS = 1 << 30 };
-    rf_leaves x = rf_to_leaves(cx, call->arg[0]);
+    rf_leaves x = rf_to_coded_leaves(cx, call->arg[0]);
     if (!x.ndim) RF_REFUSE(cx, "window() needs an array, not one value");
     int64_t before = rf_compute_now(cx, rf_to_length(cx, call->arg[1], "before")).i64;
     int64_t after = rf_compute_now(cx, rf_to_length(cx, call->arg[2], "after")).i64;
@@ -230,10 +256,10 @@ static rf_object *call_window(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_reshaping_functions[] = {
-    {"reshape", "a shape order! copy?", RF_FUNCTION, call_reshape, 0},
-    {"reshape", "a shape* order! copy?", RF_ON_ARRAY, call_reshape, 0},
-    {"ravel", "a order!", RF_FUNCTION_OR_METHOD, call_flatten, false},
-    {"flatten", "a order!", RF_ON_ARRAY, call_flatten, true},
+    {"reshape", "a shape order? copy?", RF_FUNCTION, call_reshape, 0},
+    {"reshape", "a shape* order? copy?", RF_ON_ARRAY, call_reshape, 0},
+    {"ravel", "a order?", RF_FUNCTION_OR_METHOD, call_flatten, false},
+    {"flatten", "a order?", RF_ON_ARRAY, call_flatten, true},
     {"flip", "m axis?", RF_FUNCTION, call_flip, ANY_AXES},
     {"flipud", "m", RF_FUNCTION, call_flip, 0},
     {"fliplr", "m", RF_FUNCTION, call_flip, 1},

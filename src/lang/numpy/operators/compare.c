@@ -1,14 +1,12 @@
 #include "lang/numpy/operators/compare.h"
 
 #include "lang/numpy/operators/operators.h"
+#include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/dict.h"
 #include "lang/object/items.h"
 #include "lang/object/protocol.h"
 #include "lang/object/str.h"
-
-static const char ordering_advice[] =
-    "compare such values with minimum(a, b), max([a, b, c]) or where(condition, a, b)";
 
 /* Searching and sorting mostly meet names and counters, which need no objects or nodes to compare.
  * False for anything else. */
@@ -54,7 +52,7 @@ rf_node *rf_containers_equal(rf_context *cx, rf_object *a, rf_object *b) {
 
 rf_object *rf_order_sequences(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     for (int i = 0; i < a->count && i < b->count; i++) {
-        if (rf_decide(cx, rf_items_equal(cx, a->items[i], b->items[i]), ordering_advice)) continue;
+        if (rf_compute_now(cx, rf_items_equal(cx, a->items[i], b->items[i])).b8) continue;
         rf_descend(cx);
         rf_object *result = rf_operate(cx, op, a->items[i], b->items[i]);
         rf_ascend(cx);
@@ -63,25 +61,20 @@ rf_object *rf_order_sequences(rf_context *cx, rf_operator op, rf_object *a, rf_o
     return rf_new_bool(cx, rf_order_satisfies(op, a->count - b->count));
 }
 
-bool rf_decide(rf_context *cx, rf_node *condition, const char *advice) {
-    if (condition->from_data)
-        RF_REFUSE(cx, "this depends on the data, but is decided before any row is read; %s",
-                  advice);
-    return rf_compute_now(cx, condition).b8;
-}
-
 bool rf_precedes(rf_context *cx, rf_object *a, rf_object *b) {
     int order;
     if (order_quickly(cx, a, b, &order)) return order < 0;
     rf_count_step(cx);
-    return rf_decide(cx, rf_to_truth(cx, rf_operate(cx, RF_LESS, a, b)), ordering_advice);
+    return rf_to_flag(cx, rf_operate(cx, RF_LESS, a, b), false);
 }
 
 rf_node *rf_contains(rf_context *cx, rf_object *x, rf_object *item) {
     if (rf_protocol_of(x)->contains) return rf_ask_contains(cx, x, item);
     item = rf_to_sought_item(cx, item);
-    if (rf_is_array(x)) {
-        rf_node *equal = rf_flatten(cx, rf_to_node(cx, rf_operate(cx, RF_EQUAL, x, item)));
+    if (rf_is_array(x) || rf_protocol_of(x)->operate) {
+        rf_object *matches = rf_operate(cx, RF_EQUAL, x, item);
+        if (!rf_is_array(matches)) matches = RF_NUMPY(cx, "ravel", matches);
+        rf_node *equal = rf_flatten(cx, rf_to_node(cx, matches));
         return rf_with(cx, RF_OP_NE, rf_graph_count(cx->g, equal), 0);
     }
     rf_node *found = rf_bool(cx, false);

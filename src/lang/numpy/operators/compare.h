@@ -16,9 +16,7 @@ rf_node *rf_items_equal(rf_context *cx, rf_object *a, rf_object *b);
 rf_node *rf_containers_equal(rf_context *cx, rf_object *a, rf_object *b);
 rf_object *rf_order_sequences(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
 
-/* The value of a condition. One that depends on the data is refused, with the advice. */
-bool rf_decide(rf_context *cx, rf_node *condition, const char *advice);
-/* Decides a < b. */
+/* Decides a < b, which costs passes if that depends on the data. */
 bool rf_precedes(rf_context *cx, rf_object *a, rf_object *b);
 
 /* `item in x`, as a bool scalar. */

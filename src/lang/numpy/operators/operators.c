@@ -2,25 +2,32 @@
 
 #include "lang/lower/shape.h"
 #include "lang/numpy/operators/compare.h"
-#include "lang/numpy/operators/products.h"
+#include "lang/numpy/operators/time_operators.h"
 #include "lang/numpy/sorting/string_arrays.h"
+#include "lang/object/assignment.h"
+#include "lang/object/call.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/set.h"
 #include "lang/object/str.h"
+#include "lang/object/str_format.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 #include "lang/object/types.h"
 #include "lang/object/views.h"
 
 static _Noreturn void refuse_operands(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     const char *advice = "";
-    if (a->kind == RF_OBJECT_TEXT && op == RF_MODULO)
-        advice = "; format with f\"{x:.3f}\"";
-    else if (a->kind == RF_OBJECT_TEXT || b->kind == RF_OBJECT_TEXT)
+    if (a->kind == RF_OBJECT_TEXT || b->kind == RF_OBJECT_TEXT)
         advice = "; convert with float() or str(), or give param() a number as its default";
     else if (rf_is_sequence(a) || rf_is_sequence(b))
         advice = "; for arithmetic, write array([...])";
     RF_REFUSE_AS(cx, TYPE, "cannot apply %s to %s and %s%s", rf_operator_spelling(op),
                  rf_describe(cx, a), rf_describe(cx, b), advice);
+}
+
+static bool is_class(const rf_object *x) {
+    return x->kind == RF_OBJECT_FUNCTION && x->function->spellings & RF_CLASS;
 }
 
 /* For objects that are not arrays, and not both numbers or both strings. */
@@ -33,6 +40,7 @@ static rf_node *are_equal(rf_context *cx, rf_operator op, rf_object *a, rf_objec
         bool both = rf_try_dtype(cx, a, &first) && rf_try_dtype(cx, b, &second);
         return rf_int_as(cx, both && first == second, RF_BOOL);
     }
+    if (is_class(a) && is_class(b)) return rf_bool(cx, a->function == b->function);
     if (a->kind == b->kind && a->kind != RF_OBJECT_NONE) refuse_operands(cx, op, a, b);
     return rf_int_as(cx, a->kind == b->kind, RF_BOOL);
 }
@@ -85,10 +93,20 @@ static bool is_numeric(const rf_object *x) {
            rf_is_sequence(x);
 }
 
-static rf_object *is_none(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
-    if (a->kind != RF_OBJECT_NONE && b->kind != RF_OBJECT_NONE)
-        RF_REFUSE(cx, "'is' is supported only with None; write ==");
-    return rf_new_bool(cx, (a->kind == b->kind) == (op == RF_IS));
+static bool is_bool(const rf_object *x) {
+    return x->kind == RF_OBJECT_NUMBER && x->number.type == RF_BOOL;
+}
+
+/* Only of the values that Python holds once. */
+static rf_object *is_same(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    if (is_bool(a) && is_bool(b))
+        return rf_number_operate(cx, op == RF_IS ? RF_EQUAL : RF_UNEQUAL, a, b);
+    if (is_class(a) && is_class(b))
+        return rf_new_bool(cx, (a->function == b->function) == (op == RF_IS));
+    if (a->kind != RF_OBJECT_NONE && b->kind != RF_OBJECT_NONE && !is_class(a) && !is_class(b))
+        RF_REFUSE(cx, "'is' is supported only with None, classes and between bools; write ==");
+    return rf_new_bool(cx,
+                       (a->kind == RF_OBJECT_NONE && b->kind == RF_OBJECT_NONE) == (op == RF_IS));
 }
 
 /* One string is a TEXT, and an attribute's list is the array that h5py gives. */
@@ -125,12 +143,19 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
                   rf_operator_spelling(op), rf_operator_spelling(op));
     if (op == RF_NOT) return is_false(cx, a);
     if (op == RF_IN || op == RF_NOT_IN) return is_in(cx, op, a, b);
-    if (op == RF_IS || op == RF_IS_NOT) return is_none(cx, op, a, b);
-    if (op == RF_MATMUL) return rf_matrix_product(cx, a, b);
+    if (op == RF_IS || op == RF_IS_NOT) return is_same(cx, op, a, b);
+    if (op == RF_MATMUL) return RF_NUMPY(cx, "matmul", a, b);
+    if (rf_protocol_of(a)->operate) return rf_protocol_of(a)->operate(cx, op, a, b);
+    if (b && rf_protocol_of(b)->operate) return rf_protocol_of(b)->operate(cx, op, a, b);
     if (a->kind == RF_OBJECT_NUMBER && (!b || b->kind == RF_OBJECT_NUMBER))
         return rf_number_operate(cx, op, a, b);
+    if (op == RF_MODULO && a->kind == RF_OBJECT_TEXT) return rf_format_percent(cx, a, b);
+    rf_object *of_sets = b ? rf_set_operate(cx, op, a, b) : NULL;
+    if (of_sets) return of_sets;
     a = as_operand(cx, op, a);
     if (b) b = as_operand(cx, op, b);
+    if ((rf_is_array(a) || (b && rf_is_array(b))) && (rf_has_times(cx, a) || rf_has_times(cx, b)))
+        return rf_time_operate(cx, op, a, b);
     if (rf_as_composite(cx, a) || (b && rf_as_composite(cx, b)))
         return rf_composite_operate(cx, op, a, b);
     if (!b) {
@@ -150,6 +175,7 @@ rf_object *rf_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b
 }
 
 rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
+    if (rf_time_type_of(a)) return rf_time_operate_in_place(cx, op, a, b);
     if (a->kind == RF_OBJECT_DATASET && !cx->keeps_objects) {
         rf_object *dataset = a;
         a = rf_to_operand(cx, dataset);
@@ -158,8 +184,12 @@ rf_object *rf_operate_in_place(rf_context *cx, rf_operator op, rf_object *a, rf_
     if (a->memory || a->kind == RF_OBJECT_DATASET) rf_check_changeable(cx, a);
     rf_object *result = rf_operate(cx, op, a, b);
     if (!a->memory) return result;
+    if (rf_as_strings(cx, a) && rf_as_strings(cx, result))
+        return rf_overwrite(cx, a,
+                            rf_assigned(cx, a, rf_object_new(cx, RF_OBJECT_ELLIPSIS), result));
+    if (rf_time_type_of(result)) rf_refuse_as_numbers(cx, result->composite);
     const char *spelling = rf_operator_spelling(op);
-    const rf_node *before = a->node, *after = result->node;
+    const rf_node *before = a->node, *after = rf_to_node(cx, result);
     if (!rf_casts_within_kind(after->dtype, before->dtype))
         RF_REFUSE_AS(
             cx, TYPE,

@@ -8,6 +8,7 @@
 #include "lang/lower/radix_select.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
+#include "lang/numpy/common/along.h"
 #include "lang/numpy/common/groups.h"
 #include "lang/numpy/random/generator.h"
 #include "lang/numpy/sorting/sort_keys.h"
@@ -220,9 +221,11 @@ static void read_weights(rf_context *cx, urn *u, rf_object *given, const char *w
 
 /* `k` is an int64 scalar or 1-D array; without groups=, its length is their number. */
 static void read_groups(rf_context *cx, urn *u, rf_object *by, rf_object *groups, rf_node *k) {
-    rf_node *keys = rf_align(cx, rf_to_keys(cx, by, "by="), u->rows.rows);
-    rf_node *count =
-        !groups && k->shape.ndim ? rf_dim(cx, k, 0) : rf_group_count(cx, groups, keys, NULL);
+    const rf_grouping *found = rf_as_grouping(by);
+    rf_node *keys = rf_align(cx, found ? found->index : rf_to_keys(cx, by, "by="), u->rows.rows);
+    rf_node *count = found                      ? found->groups->length
+                     : !groups && k->shape.ndim ? rf_dim(cx, k, 0)
+                                                : rf_group_count(cx, groups, keys, NULL);
     count = rf_graph_const(cx->g, rf_compute_now(cx, count));
     u->group = rf_checked_keys(cx, keys, count, NULL);
     u->groups = rf_vector_shape(cx, count);
@@ -239,8 +242,7 @@ static rf_node *read_k(rf_context *cx, rf_object *given, bool is_grouped) {
 
 static rf_object *call_sample(rf_context *cx, const rf_call *call) {
     enum { RNG, N, K, WEIGHTS, BY, GROUPS, REPLACE };
-    if (call->arg[GROUPS] && !call->arg[BY])
-        RF_REFUSE(cx, "groups= needs by=, the group of each row");
+    rf_read_by(cx, call->arg[BY], call->arg[GROUPS]);
     urn u = new_urn(cx, call->arg[RNG], rf_to_length(cx, call->arg[N], "n"));
     rf_node *k = read_k(cx, call->arg[K], call->arg[BY]);
     bool replaces = rf_to_flag(cx, call->arg[REPLACE], false);
@@ -291,12 +293,11 @@ static rf_object *call_choice(rf_context *cx, const rf_call *call) {
         from = rf_new_composite(cx, rf_to_strings(cx, from, "a"));
     if (rf_is_sequence(from)) from = rf_to_operand(cx, from);
     bool is_count = !rf_is_array(from) || !rf_array_shape(cx, from).ndim;
-    if (call->arg[AXIS] && rf_to_computed_integer(cx, call->arg[AXIS], "axis") != 0)
-        RF_REFUSE_AS(cx, UNSUPPORTED,
-                     "choice() draws along axis 0; write x[:, rng.choice(x.shape[1], size)]");
+    int axis =
+        call->arg[AXIS] ? rf_to_axis(cx, call->arg[AXIS], is_count ? 1 : rf_ndim_of(cx, from)) : 0;
     urn u = new_urn(cx, call->arg[RNG],
                     is_count ? rf_to_length(cx, from, "the number to choose from")
-                             : rf_array_shape(cx, from).rows->length);
+                             : rf_length_along(cx, from, axis));
     if (call->arg[P]) {
         read_weights(cx, &u, call->arg[P], "p=");
         require_sum_of_one(cx, &u, rf_to_node(cx, call->arg[P])->dtype);
@@ -309,7 +310,8 @@ static rf_object *call_choice(rf_context *cx, const rf_call *call) {
     else
         rows = rf_refill(cx, draw_distinct_rows(cx, &u, count), &shape);
     if (is_count) return call->arg[SIZE] ? rf_new_ndarray(cx, rows) : rf_new_number(cx, rows);
-    return rf_get_item(cx, from, rf_new_ndarray(cx, rows));
+    rf_object *index = rf_new_ndarray(cx, rows);
+    return axis ? rf_index_along(cx, from, axis, index) : rf_get_item(cx, from, index);
 }
 
 const rf_function rf_sampling_functions[] = {

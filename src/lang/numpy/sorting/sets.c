@@ -1,13 +1,16 @@
 #include "lang/numpy/sorting/sets.h"
 
+#include "graph/find.h"
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/probe.h"
 #include "lang/lower/shape.h"
+#include "lang/lower/ticks.h"
 #include "lang/numpy/sorting/string_arrays.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
+#include "lang/object/items.h"
 #include "lang/object/list.h"
 #include "lang/object/types.h"
 
@@ -16,12 +19,14 @@ typedef struct {
     rf_node *starts;         /* the mask of each run's first row */
 } runs;
 
-static runs find_runs(rf_context *cx, rf_node *x, bool merges_nans) {
+static runs find_runs(rf_context *cx, rf_node *x, bool merges_nans, bool are_times) {
     runs r = {.order = rf_order_of_rows(cx, x)};
     r.sorted = rf_declare_sorted(cx, rf_take_rows(cx, x, r.order));
     r.starts = rf_run_starts(cx, r.sorted);
-    if (merges_nans || !rf_dtype_is_float(x->dtype) || !rf_shape_width(&x->shape)) return r;
-    rf_node *has_nan = rf_unary(cx, RF_OP_ISNAN, r.sorted);
+    if (merges_nans || !(are_times || rf_dtype_is_float(x->dtype)) || !rf_shape_width(&x->shape))
+        return r;
+    rf_node *has_nan = are_times ? rf_is_nat(cx, rf_ticks_of_keys(cx, r.sorted))
+                                 : rf_unary(cx, RF_OP_ISNAN, r.sorted);
     while (has_nan->shape.ndim > 1)
         has_nan = rf_graph_row_reduce(cx->g, RF_MAX, has_nan, rf_axis(1));
     r.starts = rf_binary(cx, RF_OP_OR, r.starts, has_nan);
@@ -31,9 +36,10 @@ static runs find_runs(rf_context *cx, rf_node *x, bool merges_nans) {
 /* What unique() can return, in that order. Only what a job uses is computed. */
 enum { VALUES, FIRST_ROWS, INVERSE, COUNTS, PART_COUNT };
 
-static void unique_by_sorting(rf_context *cx, rf_node *x, bool merges_nans, rf_node **parts) {
+static void unique_by_sorting(rf_context *cx, rf_node *x, bool merges_nans, bool are_times,
+                              rf_node **parts) {
     rf_graph *g = cx->g;
-    runs r = find_runs(cx, x, merges_nans);
+    runs r = find_runs(cx, x, merges_nans, are_times);
     parts[VALUES] = rf_graph_filter(g, r.sorted, r.starts);
     parts[FIRST_ROWS] = rf_graph_filter(g, r.order, r.starts);
     parts[INVERSE] = rf_graph_place(g, rf_last_true(cx, r.starts), r.order);
@@ -75,28 +81,56 @@ static void find_unique(rf_context *cx, rf_sortable x, bool of_rows, bool equal_
     else if (rf_learn_if_labels(cx, x.node))
         unique_by_counting(cx, x.node, -1, RF_MOST_LABELS + 1, parts);
     else
-        unique_by_sorting(cx, x.node, equal_nan && x.ndim == 1, parts);
+        unique_by_sorting(cx, x.node, equal_nan && x.ndim == 1, x.times, parts);
     if (!of_rows && shape.ndim != 1)
         parts[INVERSE] =
             shape.ndim ? rf_graph_regroup(cx->g, parts[INVERSE], &shape) : rf_int(cx, 0);
+    if ((equal_nan && x.ndim == 1) || (!rf_dtype_is_float(x.node->dtype) && !x.times))
+        rf_graph_note_distinct(cx->g, &parts[VALUES], 1);
     results[VALUES] = rf_from_sortable(cx, &x, rf_declare_sorted(cx, parts[VALUES]));
     for (int part = FIRST_ROWS; part < PART_COUNT; part++)
         results[part] = rf_new_array(cx, parts[part]);
 }
 
-static rf_object *call_unique(rf_context *cx, const rf_call *call) {
-    enum { AXIS = PART_COUNT, EQUAL_NAN };
-    rf_sortable x = rf_to_sortable(cx, call->arg[0], call->name);
-    if (call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], x.ndim))
-        RF_REFUSE_AS(cx, UNSUPPORTED,
-                     "unique() along a later axis is not supported; it finds distinct rows with "
-                     "axis=0, or distinct elements without axis");
-    rf_object *results[PART_COUNT];
-    find_unique(cx, x, call->arg[AXIS], rf_to_flag(cx, call->arg[EQUAL_NAN], true), results);
+/* Equal records are a group. */
+static void unique_records(rf_context *cx, rf_object *given, rf_object *results[PART_COUNT]) {
+    rf_object *x = RF_NUMPY(cx, "ravel", given), *groups = RF_NUMPY(cx, "groupby", x);
+    rf_argument rows[] = {{.value = RF_NUMPY(cx, "arange", rf_length_of(cx, x))},
+                          {.keyword = "by", groups}};
+    const rf_protocol *protocol = rf_protocol_of(groups);
+    results[FIRST_ROWS] = rf_call_builtin(cx, "first", rows, 2);
+    results[VALUES] = rf_get_item(cx, x, results[FIRST_ROWS]);
+    results[INVERSE] = RF_NUMPY(cx, "reshape", protocol->attribute(cx, groups, "index"),
+                                RF_NUMPY(cx, "shape", given));
+    results[COUNTS] = protocol->attribute(cx, groups, "counts");
+}
+
+static rf_object *wanted_parts(rf_context *cx, const rf_call *call,
+                               rf_object *results[PART_COUNT]) {
     int count = 1;
     for (int part = FIRST_ROWS; part < PART_COUNT; part++)
         if (rf_to_flag(cx, call->arg[part], false)) results[count++] = results[part];
     return count > 1 ? rf_new_sequence(cx, RF_OBJECT_TUPLE, results, count) : results[0];
+}
+
+static rf_object *call_unique(rf_context *cx, const rf_call *call) {
+    enum { AXIS = PART_COUNT, EQUAL_NAN };
+    rf_object *results[PART_COUNT];
+    const rf_composite *composite = rf_as_composite(cx, call->arg[0]);
+    if (composite && composite->type->kind == RF_TYPE_RECORD && !call->arg[AXIS]) {
+        unique_records(cx, call->arg[0], results);
+        return wanted_parts(cx, call, results);
+    }
+    rf_sortable x = rf_to_sortable(cx, call->arg[0], call->name);
+    rf_object *first = rf_new_int(cx, 0);
+    bool is_later = call->arg[AXIS] && rf_to_axis(cx, call->arg[AXIS], x.ndim);
+    if (is_later)
+        x = rf_to_sortable(cx, RF_NUMPY(cx, "moveaxis", call->arg[0], call->arg[AXIS], first),
+                           call->name);
+    find_unique(cx, x, call->arg[AXIS], rf_to_flag(cx, call->arg[EQUAL_NAN], true), results);
+    if (is_later)
+        results[VALUES] = RF_NUMPY(cx, "moveaxis", results[VALUES], first, call->arg[AXIS]);
+    return wanted_parts(cx, call, results);
 }
 
 /* The Array API's forms. The variant has a bit for each part that follows the values. */
@@ -143,7 +177,7 @@ static rf_object *call_intersect1d(rf_context *cx, const rf_call *call) {
     for (int i = 0; i < 2; i++)
         pair[i] = rf_flatten_sortable(cx, rf_to_sortable(cx, call->arg[i], call->name));
     rf_sortable both = concatenate_pair(cx, pair);
-    runs r = find_runs(cx, both.node, false);
+    runs r = find_runs(cx, both.node, false, false);
     rf_node *in_second = rf_binary(cx, RF_OP_SUB, r.order, pair[0].node->shape.rows->length);
     rf_node *is_second = rf_at_least(cx, in_second, 0);
     rf_node *crosses = rf_binary(cx, RF_OP_NE, is_second, rf_shift_rows(cx, is_second, -1));
@@ -163,7 +197,7 @@ static rf_object *call_intersect1d(rf_context *cx, const rf_call *call) {
 void rf_rank_strings(rf_context *cx, const rf_sortable given[2], rf_node *ranks[2]) {
     rf_sortable flat[] = {rf_flatten_sortable(cx, given[0]), rf_flatten_sortable(cx, given[1])};
     rf_node *parts[PART_COUNT], *start = rf_int(cx, 0);
-    unique_by_sorting(cx, concatenate_pair(cx, flat).node, false, parts);
+    unique_by_sorting(cx, concatenate_pair(cx, flat).node, false, false, parts);
     for (int i = 0; i < 2; i++) {
         const rf_shape *of = &given[i].node->shape;
         const rf_rows *rows = flat[i].node->shape.rows;

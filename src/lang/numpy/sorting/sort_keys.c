@@ -9,6 +9,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
 #include "lang/object/strings.h"
+#include "lang/object/times.h"
 
 enum {
     MOST_KEY_WORDS = 256,
@@ -25,7 +26,10 @@ rf_sortable rf_to_sortable(rf_context *cx, rf_object *x, const char *name) {
                      "or give several to lexsort()",
                      name);
     rf_sortable sortable = {0};
-    if (rf_is_texts(x) || rf_as_strings(cx, x)) {
+    if (rf_unify_times(cx, &x, 1, name)) {
+        sortable.node = rf_keys_of_ticks(cx, rf_to_times(cx, x).ticks);
+        sortable.times = rf_time_type_of(x);
+    } else if (rf_is_texts(x) || rf_as_strings(cx, x)) {
         composite = rf_to_strings(cx, x, "this");
         sortable.node = rf_leaf_node(cx, composite, 0);
         sortable.strings = composite->type;
@@ -44,9 +48,10 @@ rf_sortable rf_flatten_sortable(rf_context *cx, rf_sortable x) {
 }
 
 rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *node) {
-    rf_object *result = like->strings
-                            ? rf_new_composite(cx, rf_composite_of_leaf(cx, like->strings, node))
-                            : rf_new_array(cx, node);
+    rf_object *result =
+        like->times     ? rf_new_times(cx, (rf_times){rf_ticks_of_keys(cx, node), *like->times})
+        : like->strings ? rf_new_composite(cx, rf_composite_of_leaf(cx, like->strings, node))
+                        : rf_new_array(cx, node);
     if (!like->provenance) return result;
     rf_provenance part = *like->provenance;
     part.is_whole = false;

@@ -7,12 +7,13 @@
 #include "lang/lower/radix_keys.h"
 #include "lang/object/object.h"
 
-/* An array of numbers or of strings. */
+/* An array of numbers, strings or times. */
 typedef struct {
     rf_node *node;          /* the array's axes, and then for strings their bytes */
     int ndim;               /* of the array */
     const rf_type *strings; /* NULL for numbers */
     const rf_provenance *provenance;
+    const rf_time_type *times; /* NULL unless `node` has the keys of such ticks (lower/ticks.h) */
 } rf_sortable;
 
 /* Refuses anything else, on behalf of the function `name`. */
@@ -20,6 +21,9 @@ rf_sortable rf_to_sortable(rf_context *cx, rf_object *x, const char *name);
 rf_sortable rf_flatten_sortable(rf_context *cx, rf_sortable x);
 /* The array whose leaf is `node`, which holds elements of `like`. It keeps type and attributes. */
 rf_object *rf_from_sortable(rf_context *cx, const rf_sortable *like, rf_node *node);
+
+/* Values that sort the other way round. Equal ones stay equal, and NaN stays last. */
+rf_sortable rf_in_reverse_order(rf_context *cx, rf_sortable x);
 
 /* The index that sorts x's rows, which are compared element by element. */
 rf_node *rf_order_of_rows(rf_context *cx, rf_node *x);

@@ -1,8 +1,12 @@
-/* sort(), argsort(), lexsort() and topk(). Every sort is stable, whichever kind is asked for. */
+/* Every sort is stable, whichever kind is asked for. */
+#include "lang/numpy/sorting/sorting.h"
+
 #include "graph/move.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/radix_select.h"
 #include "lang/lower/shape.h"
+#include "lang/lower/ticks.h"
+#include "lang/numpy/sorting/record_order.h"
 #include "lang/numpy/sorting/sort_keys.h"
 #include "lang/object/call.h"
 #include "lang/object/convert.h"
@@ -27,21 +31,34 @@ static void check_kind(rf_context *cx, rf_object *kind) {
     RF_REFUSE(cx, "there is no sort of kind '%s'; leave kind out, as every sort is stable", name);
 }
 
-/* Values that sort the other way round. Equal ones stay equal, and NaN stays last. */
-static rf_sortable in_reverse_order(rf_context *cx, rf_sortable x) {
+rf_sortable rf_in_reverse_order(rf_context *cx, rf_sortable x) {
+    if (x.times) x.node = rf_ticks_of_keys(cx, x.node);
     x.node = rf_unary(cx, rf_dtype_is_float(x.node->dtype) ? RF_OP_NEG : RF_OP_NOT, x.node);
     return x;
 }
 
 enum { VALUES, INDICES };
 
+static rf_object *sorted_records(rf_context *cx, const rf_call *call) {
+    enum { ARRAY, AXIS, ORDER = 3, DESCENDING = 5 };
+    if (rf_to_flag(cx, call->arg[DESCENDING], false))
+        RF_REFUSE_AS(cx, UNSUPPORTED, "records are sorted upward; reverse the result with [::-1]");
+    rf_object *x = call->arg[ARRAY], *axis = call->arg[AXIS] ? call->arg[AXIS] : rf_new_int(cx, -1);
+    if (call->given[AXIS] && !call->arg[AXIS]) x = RF_NUMPY(cx, "ravel", x);
+    rf_object *order = rf_order_of_records(cx, x, call->arg[ORDER], axis);
+    return call->variant == INDICES ? order : RF_NUMPY(cx, "take_along_axis", x, order, axis);
+}
+
 static rf_object *call_sort(rf_context *cx, const rf_call *call) {
-    enum { ARRAY, AXIS, KIND, DESCENDING = 5 };
+    enum { ARRAY, AXIS, KIND, ORDER, DESCENDING = 5 };
+    const rf_composite *composite = rf_as_composite(cx, call->arg[ARRAY]);
+    if (composite && composite->type->kind == RF_TYPE_RECORD) return sorted_records(cx, call);
+    if (call->arg[ORDER]) RF_REFUSE(cx, "order= names fields, and only records have those");
     rf_sortable x = rf_to_sortable(cx, call->arg[ARRAY], call->name);
     int axis = read_axis(cx, call, AXIS, &x);
     if (call->arg[KIND]) check_kind(cx, call->arg[KIND]);
     bool descends = rf_to_flag(cx, call->arg[DESCENDING], false);
-    rf_sortable keys = descends ? in_reverse_order(cx, x) : x;
+    rf_sortable keys = descends ? rf_in_reverse_order(cx, x) : x;
     rf_node *order = rf_order_along(cx, &keys, 1, axis);
     if (call->variant == INDICES) return rf_new_array(cx, order);
     rf_node *sorted = rf_take_along(cx, x.node, order, axis);
@@ -92,7 +109,7 @@ static rf_node *smallest_rows(rf_context *cx, rf_node *keys, rf_node *k) {
     return rf_align(cx, rf_graph_sort(cx->g, chosen, rf_graph_filter(cx->g, keys, mask)), rows);
 }
 
-static rf_object *call_topk(rf_context *cx, const rf_call *call) {
+rf_object *rf_topk(rf_context *cx, const rf_call *call) {
     enum { ARRAY, K, AXIS };
     rf_sortable x = {.node = rf_to_node(cx, call->arg[ARRAY])};
     x.ndim = x.node->shape.ndim;
@@ -115,11 +132,10 @@ static rf_object *call_topk(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_sorting_functions[] = {
-    {"sort", "a axis? kind? order! stable? descending?", RF_FUNCTION, call_sort, VALUES},
-    {"argsort", "a axis? kind? order! stable? descending?", RF_FUNCTION_OR_METHOD, call_sort,
+    {"sort", "a axis? kind? order? stable? descending?", RF_FUNCTION, call_sort, VALUES},
+    {"argsort", "a axis? kind? order? stable? descending?", RF_FUNCTION_OR_METHOD, call_sort,
      INDICES},
     {"lexsort", "keys axis?", RF_FUNCTION, call_lexsort, 0},
-    {"topk", "x k axis?", RF_BARE, call_topk, 0},
-    {"sort", "a axis? kind? order! stable? descending?", RF_ON_ARRAY, call_sort_in_place, VALUES},
+    {"sort", "a axis? kind? order? stable? descending?", RF_ON_ARRAY, call_sort_in_place, VALUES},
     {0},
 };

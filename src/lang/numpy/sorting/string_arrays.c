@@ -3,32 +3,16 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/sorting/searching.h"
 #include "lang/numpy/sorting/sets.h"
+#include "lang/numpy/sorting/string_keys.h"
 #include "lang/object/convert.h"
-#include "lang/object/index.h"
 #include "lang/object/str.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
-enum { MOST_LISTED = 1024, MOST_BYTES_SOUGHT_AS_TEXT = 512 };
+enum { MOST_BYTES_SOUGHT_AS_TEXT = 1 << 20, MOST_BYTES_FETCHED_AS_NUMBERS = 512, WIDEST_CUT = 128 };
 
 static int byte_axis(const rf_node *bytes) { return bytes->shape.ndim - 1; }
 static int64_t width_of(const rf_node *bytes) { return bytes->shape.dim[byte_axis(bytes)]; }
-
-rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
-    const rf_composite *strings = rf_as_strings(cx, x);
-    if (!strings || !strings->shape.ndim) return rf_scalar_string_as_text(cx, x);
-    int64_t rows = rf_compute_now(cx, strings->shape.rows->length).i64;
-    if (rows > MOST_LISTED / RF_MAX(rf_shape_width(&strings->shape), 1))
-        RF_REFUSE(cx,
-                  "at most %d strings of an array can be used one by one, and this has %" PRId64
-                  " rows; take a slice, or write it to a dataset",
-                  MOST_LISTED, rows);
-    rf_object **items = RF_NEW(cx->arena, rf_object *, rows);
-    for (int i = 0; i < rows; i++)
-        items[i] = rf_strings_as_python(cx, rf_index_array(cx, x, rf_new_int(cx, i)));
-    return rf_new_sequence(cx, RF_OBJECT_LIST, items, (int)rows);
-}
 
 /* The leaf, with a first axis of length 1 if it is one string, so that its bytes are in a row. */
 static rf_node *bytes_in_rows(rf_context *cx, const rf_composite *strings) {
@@ -54,18 +38,57 @@ static rf_node *differ(rf_context *cx, rf_node *a, rf_node *b) {
 
 static rf_node *negated(rf_context *cx, rf_node *mask) { return rf_unary(cx, RF_OP_NOT, mask); }
 
+/* The first byte that differs decides. */
+static rf_node *precedes(rf_context *cx, rf_node *a, rf_node *b) {
+    int64_t length = RF_MAX(width_of(a), width_of(b));
+    rf_node *pair[] = {rf_resize_strings(cx, a, length), rf_resize_strings(cx, b, length)};
+    rf_shape shape = rf_broadcast(cx, pair, 2);
+    rf_node *weight =
+        rf_binary(cx, RF_OP_SUB, rf_int(cx, length), rf_graph_iota(cx->g, &shape, shape.ndim - 1));
+    weight = rf_binary(cx, RF_OP_ADD, rf_with(cx, RF_OP_MUL, weight, 2),
+                       rf_cast(cx, rf_binary(cx, RF_OP_LT, pair[0], pair[1]), RF_I64));
+    rf_node *first = largest_in_string(
+        cx, rf_choose(cx, rf_binary(cx, RF_OP_NE, pair[0], pair[1]), weight, rf_int(cx, 0)));
+    return rf_cast(cx, rf_with(cx, RF_OP_AND, first, 1), RF_BOOL);
+}
+
+/* Bytes that compare with each other as the strings do. Beside short ones, it takes only one byte
+ * more of the others. */
+static void comparable(rf_context *cx, const rf_strings pair[2], rf_node *bytes[2]) {
+    int coded = !pair[0].dictionary;
+    if (pair[coded].dictionary && !pair[!coded].dictionary &&
+        width_of(pair[!coded].node) < WIDEST_CUT) {
+        bytes[!coded] = pair[!coded].node;
+        bytes[coded] = rf_cut_strings(cx, pair[coded], width_of(bytes[!coded]) + 1);
+    } else if (!pair[coded].dictionary &&
+               width_of(pair[0].node) <= WIDEST_CUT * width_of(pair[1].node) &&
+               width_of(pair[1].node) <= WIDEST_CUT * width_of(pair[0].node)) {
+        bytes[0] = pair[0].node;
+        bytes[1] = pair[1].node;
+    } else {
+        rf_string_keys(cx, pair, 2, bytes);
+    }
+}
+
 rf_object *rf_composite_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
     const rf_composite *first = rf_as_composite(cx, a), *second = b ? rf_as_composite(cx, b) : NULL;
     if (second && !rf_as_strings(cx, b)) rf_refuse_as_numbers(cx, second);
-    if ((first && !rf_as_strings(cx, a)) || !b || (op != RF_EQUAL && op != RF_UNEQUAL))
+    if ((first && !rf_as_strings(cx, a)) || !b || (op != RF_PLUS && !rf_operator_compares(op)))
         rf_refuse_as_numbers(cx, first ? first : second);
+    if (op == RF_PLUS) return RF_NUMPY(cx, "strings.add", a, b);
     first = rf_to_strings(cx, a, "what is compared with strings");
     second = rf_to_strings(cx, b, "what is compared with strings");
     rf_node *shapes[] = {rf_graph_full(cx->g, &first->shape, rf_int(cx, 0)),
                          rf_graph_full(cx->g, &second->shape, rf_int(cx, 0))};
     rf_broadcast(cx, shapes, 2); /* to refuse them in the job's terms, without the axis of bytes */
-    rf_node *mask = differ(cx, rf_leaf_node(cx, first, 0), rf_leaf_node(cx, second, 0));
-    return rf_new_array(cx, op == RF_EQUAL ? negated(cx, mask) : mask);
+    rf_strings pair[] = {rf_coded_leaf(cx, first, 0), rf_coded_leaf(cx, second, 0)};
+    rf_node *bytes[2];
+    comparable(cx, pair, bytes);
+    bool swaps = op == RF_GREATER || op == RF_AT_MOST;
+    rf_node *mask = op == RF_EQUAL || op == RF_UNEQUAL ? differ(cx, bytes[0], bytes[1])
+                                                       : precedes(cx, bytes[swaps], bytes[!swaps]);
+    bool negates = op == RF_EQUAL || op == RF_AT_MOST || op == RF_AT_LEAST;
+    return rf_new_array(cx, negates ? negated(cx, mask) : mask);
 }
 
 /* x, which has one element for each string, beside each of its bytes. */
@@ -92,18 +115,15 @@ static rf_node *ends_with(rf_context *cx, rf_node *bytes, rf_node *suffix) {
                      negated(cx, largest_in_string(cx, wrong)));
 }
 
-enum { AT_START, AT_END };
-
-static rf_object *call_has_affix(rf_context *cx, const rf_call *call) {
-    const rf_composite *strings = rf_to_strings(cx, call->arg[0], "the first argument");
-    const char *text = rf_to_text(cx, call->arg[1], "the second argument");
+rf_object *rf_has_affix(rf_context *cx, const rf_composite *strings, const char *text,
+                        bool at_end) {
     int64_t length = (int64_t)strlen(text);
     rf_node *bytes = bytes_in_rows(cx, strings);
     if (!length || length > width_of(bytes))
         return rf_new_array(cx,
                             rf_graph_full(cx->g, &strings->shape, rf_int_as(cx, !length, RF_BOOL)));
     rf_node *affix = rf_literal_bytes(cx, (rf_names){.at = &text, .count = 1}, 1, length);
-    if (call->variant == AT_END) return for_each_string(cx, strings, ends_with(cx, bytes, affix));
+    if (at_end) return for_each_string(cx, strings, ends_with(cx, bytes, affix));
     rf_node *start = rf_resize_strings(cx, bytes, length);
     return for_each_string(cx, strings, negated(cx, differ(cx, start, affix)));
 }
@@ -172,20 +192,25 @@ static rf_node *is_among(rf_context *cx, rf_node *bytes, rf_names texts) {
     return negated(cx, differ(cx, bytes, wanted));
 }
 
-/* Making texts of an array takes a pass for each 8 bytes, and ranking takes a sort of both. */
+/* Making texts of an array takes a pass of its own, and ranking takes a sort of both. */
 static bool is_cheaper_to_rank(rf_context *cx, rf_object *sought) {
     const rf_composite *strings = rf_as_strings(cx, sought);
     if (!strings || !strings->shape.ndim) return false;
+    if (rf_coded_leaf(cx, strings, 0).dictionary) return true;
     const rf_node *bytes = rf_leaf_node(cx, strings, 0);
     if (bytes->kind == RF_NODE_LITERAL) return false;
+    int64_t most =
+        cx->host->pads_strings ? MOST_BYTES_FETCHED_AS_NUMBERS : MOST_BYTES_SOUGHT_AS_TEXT;
     const rf_node *origin = bytes->kind == RF_NODE_SLICE ? bytes->args[0] : bytes;
     return origin->kind != RF_NODE_SOURCE || bytes->shape.ndim > 2 ||
            bytes->shape.dim[0] == RF_UNKNOWN ||
-           bytes->shape.dim[0] > MOST_BYTES_SOUGHT_AS_TEXT / RF_MAX(width_of(bytes), 8);
+           bytes->shape.dim[0] > most / RF_MAX(width_of(bytes), 8);
 }
 
 static rf_node *is_among_ranked(rf_context *cx, rf_object *x, rf_object *sought) {
-    rf_sortable pair[] = {rf_to_sortable(cx, x, "isin"), rf_to_sortable(cx, sought, "isin")};
+    rf_object *keys[] = {x, sought};
+    rf_replace_by_keys(cx, keys, 2);
+    rf_sortable pair[] = {rf_to_sortable(cx, keys[0], "isin"), rf_to_sortable(cx, keys[1], "isin")};
     rf_node *ranks[2];
     rf_rank_strings(cx, pair, ranks);
     return rf_is_among_numbers(cx, ranks[0], ranks[1]);
@@ -204,9 +229,18 @@ static rf_object *call_isin(rf_context *cx, const rf_call *call) {
         return rf_new_array(cx, inverts ? negated(cx, found) : found);
     }
     const rf_composite *strings = rf_to_strings(cx, call->arg[ELEMENT], "the first argument");
-    rf_node *bytes = bytes_in_rows(cx, strings);
     rf_names all = rf_to_texts(cx, rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]),
                                "each value that isin() looks for");
+    rf_strings s = rf_coded_leaf(cx, strings, 0);
+    int64_t longest = 0;
+    for (int i = 0; i < all.count; i++) longest = RF_MAX(longest, (int64_t)strlen(all.at[i]));
+    if (s.dictionary && longest >= WIDEST_CUT) {
+        rf_node *found = is_among_ranked(cx, call->arg[ELEMENT],
+                                         rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]));
+        return rf_new_array(cx, inverts ? negated(cx, found) : found);
+    }
+    rf_node *bytes = s.dictionary ? rf_cut_strings(cx, s, longest + 1) : s.node;
+    if (!strings->shape.ndim) bytes = rf_insert_axis(cx, bytes, 0);
     if (!width_of(bytes)) bytes = rf_resize_strings(cx, bytes, 1);
     rf_names fitting = {0};
     for (int i = 0; i < all.count; i++)
@@ -219,8 +253,6 @@ static rf_object *call_isin(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_string_array_functions[] = {
-    {"isin", "element test_elements assume_unique? invert?", RF_FUNCTION, call_isin, 0},
-    {"startswith", "a prefix start! end!", RF_IN_NUMPY_STRINGS, call_has_affix, AT_START},
-    {"endswith", "a suffix start! end!", RF_IN_NUMPY_STRINGS, call_has_affix, AT_END},
+    {"isin", "element test_elements assume_unique? invert? kind?", RF_FUNCTION, call_isin, 0},
     {0},
 };

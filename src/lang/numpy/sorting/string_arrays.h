@@ -4,12 +4,10 @@
 #define RF_LANG_NUMPY_STRING_ARRAYS_H
 #include "lang/common/operator.h"
 #include "lang/lower/string_bytes.h"
-#include "lang/object/strings.h"
+#include "lang/object/string_values.h"
 
-/* One string as a TEXT, a small array of them as nested lists, and any other object as it is.
- * Strings that are still to be read cost passes. */
-rf_object *rf_strings_as_python(rf_context *cx, rf_object *x);
-
-/* a op b, where at least one is a composite. It refuses all but == and != on strings. */
+/* a op b, where at least one is a composite. It refuses all but comparisons and + of strings. */
 rf_object *rf_composite_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);
+/* Whether each of the padded strings starts, or ends, with the text. It fuses with other work. */
+rf_object *rf_has_affix(rf_context *cx, const rf_composite *strings, const char *text, bool at_end);
 #endif

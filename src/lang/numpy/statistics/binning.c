@@ -3,9 +3,11 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/sums.h"
 #include "lang/numpy/creation/creation.h"
+#include "lang/numpy/statistics/bin_rules.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/items.h"
+#include "lang/object/str.h"
 
 static rf_node *both(rf_context *cx, rf_node *a, rf_node *b) {
     return rf_binary(cx, RF_OP_AND, a, b);
@@ -117,9 +119,14 @@ static rf_binning given_bins(rf_context *cx, rf_node *edges) {
 
 rf_binning rf_read_binning(rf_context *cx, rf_node *x, rf_object *bins, rf_object *range,
                            bool like_values) {
-    if (bins && bins->kind == RF_OBJECT_TEXT)
-        RF_REFUSE_AS(cx, UNSUPPORTED,
-                     "choosing bins by a rule is not supported; give their number or their edges");
+    if (bins && bins->kind == RF_OBJECT_TEXT) {
+        if (!like_values)
+            RF_REFUSE_AS(
+                cx, TYPE,
+                "a rule chooses bins only in one dimension; give their number or their edges");
+        rf_binning whole = even_bins(cx, x, rf_new_int(cx, 1), range, false);
+        bins = rf_bins_by_rule(cx, rf_to_text(cx, bins, "bins"), x, range != NULL, &whole);
+    }
     rf_node *edges = bins ? rf_to_node(cx, bins) : NULL;
     if (edges && edges->shape.ndim) return given_bins(cx, edges);
     return even_bins(cx, x, bins, range, like_values);

@@ -10,8 +10,8 @@ typedef struct {
     bool even;
 } rf_binning;
 
-/* `bins` is a count or the edges, and `range` a pair; either may be NULL. The dtype of even edges
- * follows that of x if `like_values`, as in histogram(), and else the range's alone. */
+/* `bins` is a count, the edges or a rule, and `range` a pair; either may be NULL. The dtype of even
+ * edges follows that of x if `like_values`, as in histogram(), and else the range's alone. */
 rf_binning rf_read_binning(rf_context *cx, rf_node *x, rf_object *bins, rf_object *range,
                            bool like_values);
 /* The two ends of a range, as scalar operands. */

@@ -3,7 +3,7 @@
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/axes.h"
 #include "lang/numpy/common/reduction_axes.h"
-#include "lang/numpy/operators/products.h"
+#include "lang/numpy/products/matrices.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 

@@ -37,6 +37,7 @@ static rf_node *or_initial(rf_context *cx, const rf_call *call, const rf_extent 
 }
 
 static rf_node *has_terms(rf_context *cx, const rf_extent *e) {
+    if (e->grouping && !e->where && rf_shape_width(&e->x->shape)) return rf_bool(cx, true);
     return rf_at_least(cx, rf_extent_terms(cx, e), 1);
 }
 

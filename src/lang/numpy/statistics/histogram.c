@@ -63,6 +63,10 @@ static rf_object *call_histogram(rf_context *cx, const rf_call *call) {
     rf_node *x = with_axes(cx, call->arg[0]);
     if (x->dtype == RF_BOOL) x = rf_cast(cx, x, RF_U8);
     rf_node *weights = option[WEIGHTS] ? read_weights(cx, option[WEIGHTS], &x) : NULL;
+    if (weights && option[BINS] && option[BINS]->kind == RF_OBJECT_TEXT)
+        RF_REFUSE_AS(cx, TYPE,
+                     "a rule cannot choose bins for values with weights; take the edges from "
+                     "histogram_bin_edges(a, rule)");
     rf_binning b = rf_read_binning(cx, x, option[BINS], option[RANGE], true);
 
     rf_node *key = rf_find_bins(cx, x, &b);
@@ -72,6 +76,11 @@ static rf_object *call_histogram(rf_context *cx, const rf_call *call) {
     if (weights) counts = rf_cast(cx, counts, weights->dtype);
     if (rf_to_flag(cx, option[DENSITY], false)) counts = density(cx, counts, &b);
     return rf_new_pair(cx, rf_new_array(cx, counts), edges_object(cx, &b, option[BINS]));
+}
+
+static rf_object *call_bin_edges(rf_context *cx, const rf_call *call) {
+    return RF_NUMPY(cx, "histogram", call->arg[0], call->arg[1], call->arg[2], NULL, call->arg[3])
+        ->items[1];
 }
 
 /* For each cell of `shape`, the float64 sum of the weights with that key, or else of ones. */
@@ -202,6 +211,7 @@ static rf_object *call_histogram2d(rf_context *cx, const rf_call *call) {
 
 const rf_function rf_histogram_functions[] = {
     {"histogram", "a" OPTIONS, RF_FUNCTION, call_histogram, 0},
+    {"histogram_bin_edges", "a bins? range? weights?", RF_FUNCTION, call_bin_edges, 0},
     {"histogram2d", "x y" OPTIONS, RF_FUNCTION, call_histogram2d, 0},
     {"histogramdd", "sample" OPTIONS, RF_FUNCTION, call_histogramdd, 0},
     {"bincount", "x weights? minlength?", RF_FUNCTION, call_bincount, 0},

@@ -70,7 +70,7 @@ static rf_object *call_norm(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_norm_functions[] = {
-    {"norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG, call_norm, false},
+    {"norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG | RF_BARE, call_norm, false},
     {"vector_norm", "x ord? axis? keepdims?", RF_IN_NUMPY_LINALG, call_norm, true},
     {0},
 };

@@ -2,13 +2,16 @@
  * rank, which lower/radix_select.h finds across rows, and one step of a pass finds within a row. */
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "lang/lower/gather.h"
 #include "lang/lower/key_sums.h"
 #include "lang/lower/quantile_methods.h"
 #include "lang/lower/radix_select.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/reduction_axes.h"
+#include "lang/numpy/statistics/weighted_quantile.h"
 #include "lang/object/convert.h"
 #include "lang/object/str.h"
+#include "lang/object/times.h"
 
 #include <math.h>
 
@@ -20,6 +23,7 @@ typedef struct {
     const rf_quantile_method *method; /* NULL for a median */
     rf_node *q;
     bool q_is_weak, skips_nan;
+    const rf_time_type *times; /* if set, the values are the keys of those (lower/ticks.h) */
 } request;
 
 /* The values, arranged for selection. Counts and ranks are scalars for WHOLE. For CELLS they have a
@@ -65,12 +69,31 @@ static rf_node *values_in_each_cell(rf_context *cx, const rf_extent *e) {
     return count;
 }
 
-static arrangement in_cells(rf_context *cx, const rf_extent *e, const request *r) {
+/* Selection takes several passes. They take the groups from the store, to find them only once. */
+static void keep_groups(rf_context *cx, rf_extent *e, arrangement *a) {
+    const rf_grouping *by = e->grouping;
+    if (!by->cell) { /* the values go along with the sort that finds the groups */
+        a->from.values = e->x = rf_arrange(cx, by, e->x);
+        if (e->where) a->where = e->where = rf_arrange(cx, by, e->where);
+    }
+    e->key = by->cell ? rf_measured_index(cx, by) : rf_last_true(cx, by->starts);
+    a->from.shuns_sorts = rf_dtype_size(e->x->dtype) == 8; /* which would take two */
+    if (e->x->shape.ndim > 1) return;
+    int64_t groups = a->from.cell_count;
+    e->key = rf_cast(cx, e->key,
+                     groups <= UINT16_MAX   ? RF_U16
+                     : groups <= UINT32_MAX ? RF_U32
+                                            : RF_I64);
+    e->key = rf_cast(cx, rf_graph_kept(cx->g, e->key), RF_I64);
+}
+
+static arrangement in_cells(rf_context *cx, rf_extent *e, const request *r) {
     arrangement a = {.kind = CELLS,
                      .from = {.values = e->x,
                               .cell_count = rf_compute_now(cx, rf_size(cx, &e->shape)).i64,
                               .cell_sizes = values_in_each_cell(cx, e)},
                      .where = e->where};
+    if (e->grouping) keep_groups(cx, e, &a);
     if (e->key || a.from.cell_count != 1)
         a.from.cell = cell_of_each(cx, e);
     else if (!r->q || !r->q->shape.ndim)
@@ -151,9 +174,10 @@ static rf_node *if_defined(rf_context *cx, rf_node *quantile, rf_node *is_define
 static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
                                const rf_shape *shape) {
     rf_node *x = a.from.values, *n = a.from.cell_sizes, *nans = rf_int(cx, 0);
-    bool is_float = rf_dtype_is_float(x->dtype);
-    if (is_float) {
-        rf_node *is_nan = rf_unary(cx, RF_OP_ISNAN, x);
+    bool may_be_nan = rf_dtype_is_float(x->dtype) || r->times;
+    if (may_be_nan) {
+        rf_node *is_nan =
+            r->times ? rf_is_nat(cx, rf_ticks_of_keys(cx, x)) : rf_unary(cx, RF_OP_ISNAN, x);
         nans = count_marked(cx, &a, a.where ? rf_binary(cx, RF_OP_AND, is_nan, a.where) : is_nan);
     }
     if (a.where) { /* the values that are left out go above all ranks */
@@ -162,15 +186,18 @@ static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
     }
     n = for_each_q(cx, n, shape);
     nans = for_each_q(cx, nans, shape);
-    if (r->skips_nan && is_float) n = rf_binary(cx, RF_OP_SUB, n, nans);
+    if (r->skips_nan && may_be_nan) n = rf_binary(cx, RF_OP_SUB, n, nans);
     rf_node *is_defined = rf_at_least(cx, n, 1), *q = r->q, *values[2];
-    if (!r->skips_nan && is_float)
+    if (!r->skips_nan && may_be_nan)
         is_defined = rf_binary(cx, RF_OP_AND, is_defined, rf_with(cx, RF_OP_EQ, nans, 0));
 
     if (q && q->shape.ndim)
         q = rf_graph_lookup(cx->g, q, rf_graph_iota(cx->g, shape, shape->ndim - 1));
     rf_quantile_place place = q ? rf_place_quantile(cx, r->method, n, q) : rf_place_median(cx, n);
     select_values(cx, &a, shape, place.ranks, values);
+    if (r->times)
+        return rf_choose(cx, is_defined, rf_time_between(cx, &place, values, r->times->is_duration),
+                         rf_int(cx, RF_NAT));
     return if_defined(cx, rf_quantile_between(cx, &place, values, r->q_is_weak), is_defined);
 }
 
@@ -207,6 +234,7 @@ static rf_node *with_q_first(rf_context *cx, rf_node *quantiles, const rf_shape 
 
 /* A result with no elements, which still has NumPy's dtype. */
 static rf_node *nothing(rf_context *cx, rf_dtype dtype, const request *r, const rf_shape *shape) {
+    if (r->times) return rf_graph_full(cx->g, shape, rf_int(cx, RF_NAT));
     rf_node *one = rf_int(cx, 1), *zero = rf_int_as(cx, 0, dtype);
     rf_quantile_place place =
         r->q ? rf_place_quantile(cx, r->method, one, rf_int_as(cx, 0, r->q->dtype))
@@ -218,6 +246,14 @@ static rf_node *nothing(rf_context *cx, rf_dtype dtype, const request *r, const 
 /* `options` are the call's keepdims=, where=, by= and groups=. */
 static rf_object *quantiles_of(rf_context *cx, const request *r, rf_object *array, rf_object *axis,
                                rf_object *const *options) {
+    if (rf_has_times(cx, array)) {
+        rf_times x = rf_to_times(cx, array);
+        request of_keys = *r;
+        of_keys.times = &x.type;
+        array = rf_new_array(cx, rf_keys_of_ticks(cx, x.ticks));
+        x.ticks = rf_to_node(cx, quantiles_of(cx, &of_keys, array, axis, options));
+        return rf_new_times(cx, x);
+    }
     rf_call reduction = {
         .arg = {array, axis, options[0], NULL, options[1], options[2], options[3]}};
     rf_extent e = rf_read_extent(cx, &reduction, 2);
@@ -258,11 +294,22 @@ static rf_object *call_quantile(rf_context *cx, const rf_call *call) {
                  .q = read_q(cx, call->arg[Q], call->variant & PERCENT),
                  .q_is_weak = call->arg[Q]->kind == RF_OBJECT_NUMBER,
                  .skips_nan = call->variant & SKIPS_NAN};
-    return quantiles_of(cx, &r, call->arg[ARRAY], call->arg[AXIS], call->arg + OPTIONS);
+    enum { WEIGHTS = OPTIONS + 4 };
+    if (!call->arg[WEIGHTS])
+        return quantiles_of(cx, &r, call->arg[ARRAY], call->arg[AXIS], call->arg + OPTIONS);
+    if (strcmp(method, "inverted_cdf") != 0)
+        RF_REFUSE(cx, "only method=\"inverted_cdf\" takes weights");
+    for (int other = OPTIONS + 1; other < WEIGHTS; other++)
+        if (call->arg[other])
+            RF_REFUSE_AS(cx, UNSUPPORTED, "weights= goes with neither where= nor by=");
+    rf_weighted w = {call->arg[ARRAY], call->arg[WEIGHTS],
+                     call->arg[AXIS],  r.q,
+                     r.skips_nan,      rf_to_flag(cx, call->arg[OPTIONS], false)};
+    return rf_weighted_quantiles(cx, &w);
 }
 
 #define MEDIAN "a axis? out! overwrite_input? keepdims? where? by? groups?"
-#define QUANTILE "a q axis? out! overwrite_input? method? keepdims? where? by? groups? weights!"
+#define QUANTILE "a q axis? out! overwrite_input? method? keepdims? where? by? groups? weights?"
 
 const rf_function rf_quantile_functions[] = {
     {"median", MEDIAN, RF_FUNCTION, call_median, 0},

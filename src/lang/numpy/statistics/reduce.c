@@ -51,6 +51,11 @@ static rf_object *call_moment(rf_context *cx, const rf_call *call) {
     bool skips_nan = call->variant & SKIPS_NAN && rf_dtype_is_float(e.x->dtype);
     if (skips_nan) rf_extent_skip_nan(cx, &e);
     rf_dtype dtype = rf_to_dtype(cx, call->arg[2], dtype_of_mean(e.x->dtype));
+    if (what == RF_MEAN && rf_dtype_is_integer(dtype) && !skips_nan) { /* rounded toward zero */
+        e.x = rf_cast(cx, e.x, dtype);
+        return rf_new_array(
+            cx, rf_cast(cx, rf_extent_moment(cx, &e, what, RF_F64, rf_int(cx, 0)), dtype));
+    }
     if (!rf_dtype_is_float(dtype))
         RF_REFUSE_AS(cx, UNSUPPORTED, "%s() needs a float dtype; convert its result with astype",
                      call->name);

@@ -2,6 +2,8 @@
 #include "lang/lower/product.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/sums.h"
+#include "lang/numpy/groups/distinct.h"
+#include "lang/numpy/groups/groupby.h"
 #include "lang/numpy/manipulation/concatenate.h"
 #include "lang/numpy/statistics/scan_lines.h"
 #include "lang/object/call.h"
@@ -9,19 +11,38 @@
 #include "lang/object/slice.h"
 #include "lang/object/views.h"
 
-/* From a call that starts (a, axis). With neither an axis nor resets, the array is flattened. */
-static rf_scanned read_scanned(rf_context *cx, const rf_call *call, rf_object *reset) {
+/* Each group's rows are brought together, with a reset at the first. */
+static rf_scanned in_groups(rf_context *cx, rf_scanned s, const rf_grouping *by) {
+    if (s.axis) RF_REFUSE(cx, "by= has a group for each row, so it needs axis=0");
+    by = rf_ready_to_arrange(cx, by);
+    const rf_rows *rows = by->index->shape.rows;
+    rf_node *resets = by->starts;
+    if (s.resets)
+        resets = rf_binary(cx, RF_OP_OR, resets, rf_arrange(cx, by, rf_align(cx, s.resets, rows)));
+    return (rf_scanned){rf_arrange(cx, by, rf_align(cx, s.x, rows)), resets, 0, by};
+}
+
+static rf_object *scan_result(rf_context *cx, const rf_grouping *by, rf_node *scanned) {
+    return rf_new_array(cx, by ? rf_unarrange(cx, by, scanned) : scanned);
+}
+
+/* From a call that starts (a, axis). With no axis, resets or groups, the array is flattened. */
+static rf_scanned read_scanned(rf_context *cx, const rf_call *call, rf_object *reset,
+                               rf_object *by) {
     rf_node *x = rf_to_node(cx, call->arg[0]);
-    if (!(call->arg[1] || reset) || !x->shape.ndim) x = rf_flatten(cx, x);
+    if (!(call->arg[1] || reset || by) || !x->shape.ndim) x = rf_flatten(cx, x);
     int axis = call->arg[1] ? rf_to_axis(cx, call->arg[1], x->shape.ndim) : 0;
-    if (!reset) return (rf_scanned){x, NULL, axis};
+    const rf_grouping *groups = by ? rf_to_grouping(cx, by, call->name) : NULL;
+    rf_scanned s = {.x = x, .axis = axis};
+    if (!reset) return by ? in_groups(cx, s, groups) : s;
     if (axis) RF_REFUSE(cx, "reset= has one flag for each row, so it needs axis=0");
     rf_node *pair[] = {x, rf_cast(cx, rf_to_node(cx, reset), RF_BOOL)};
     if (pair[1]->shape.ndim != 1)
         RF_REFUSE(cx, "reset= needs one flag for each row, not shape %s",
                   rf_shape_text(cx, &pair[1]->shape));
     rf_align_all(cx, pair, 2);
-    return (rf_scanned){pair[0], pair[1], 0};
+    s = (rf_scanned){.x = pair[0], .resets = pair[1]};
+    return by ? in_groups(cx, s, groups) : s;
 }
 
 static rf_node *cumsum_across_rows(rf_context *cx, rf_scanned s, rf_dtype dtype, bool exclusive) {
@@ -72,25 +93,27 @@ static rf_object *accumulate(rf_context *cx, const rf_call *call, rf_scanned s,
                              rf_object *exclusive) {
     bool is_cut = rf_node_is_wide(s.x) && s.x->shape.dim[0] && !(call->variant & WHOLE_ROWS);
     rf_scan_lines lines = is_cut ? rf_lay_out_lines(cx, s) : (rf_scan_lines){.narrow = s};
+    const rf_grouping *by = s.by;
     s = lines.narrow;
     if (call->variant & SKIPS_NAN && rf_dtype_is_float(s.x->dtype))
         s.x = rf_choose(cx, rf_unary(cx, RF_OP_ISNAN, s.x), neutral_for(cx, call, s.x), s.x);
     rf_dtype dtype = rf_prepare_sum(cx, &s.x, call->arg[2]);
     rf_node *result = (call->variant & PRODUCTS ? running_product : running_sum)(
         cx, s, dtype, rf_to_flag(cx, exclusive, false));
-    return rf_new_array(cx, is_cut ? rf_restore_lines(cx, &lines, result) : result);
+    return scan_result(cx, by, is_cut ? rf_restore_lines(cx, &lines, result) : result);
 }
 
 static rf_object *call_cumsum(rf_context *cx, const rf_call *call) {
-    rf_scanned s = read_scanned(cx, call, call->arg[5]);
+    rf_scanned s = read_scanned(cx, call, call->arg[5], call->arg[6]);
     return accumulate(cx, call, s, call->arg[4]);
 }
 
 static rf_object *call_running_extreme(rf_context *cx, const rf_call *call) {
     rf_statistic what = (rf_statistic)call->variant;
-    rf_scanned s = read_scanned(cx, call, call->arg[2]);
+    rf_scanned s = read_scanned(cx, call, call->arg[2], call->arg[3]);
     if (s.axis) return rf_new_array(cx, rf_graph_row_scan(cx->g, what, s.x, rf_axis(s.axis)));
-    return rf_new_array(cx, rf_graph_segmented_scan(cx->g, what, s.x, s.resets, s.x->dtype, false));
+    return scan_result(cx, s.by,
+                       rf_graph_segmented_scan(cx->g, what, s.x, s.resets, s.x->dtype, false));
 }
 
 /* x without the first element of a non-empty axis, or without the last. */
@@ -113,7 +136,7 @@ static rf_object *as_end(rf_context *cx, rf_object *given, const rf_node *x, int
 static rf_object *call_cumulative(rf_context *cx, const rf_call *call) {
     if (!call->arg[1] && rf_to_node(cx, call->arg[0])->shape.ndim > 1)
         RF_REFUSE(cx, "%s() needs axis= for an array with several axes", call->name);
-    rf_scanned s = read_scanned(cx, call, NULL);
+    rf_scanned s = read_scanned(cx, call, NULL, NULL);
     if (rf_to_flag(cx, call->arg[4], false)) {
         rf_object *first = as_end(cx, rf_new_array(cx, neutral_for(cx, call, s.x)), s.x, s.axis);
         s.x = rf_concatenate_along(cx, (rf_node *[]){first->node, s.x}, 2, s.axis);
@@ -145,7 +168,7 @@ static rf_object *call_diff(rf_context *cx, const rf_call *call) {
     return rf_new_array(cx, x);
 }
 
-#define CUMSUM "a axis? dtype? out! exclusive? reset?"
+#define CUMSUM "a axis? dtype? out! exclusive? reset? by?"
 #define CUMULATIVE "x axis? dtype? out! include_initial?"
 
 const rf_function rf_scan_functions[] = {
@@ -155,8 +178,8 @@ const rf_function rf_scan_functions[] = {
     {"nancumprod", CUMSUM, RF_FUNCTION, call_cumsum, PRODUCTS | SKIPS_NAN},
     {"cumulative_sum", CUMULATIVE, RF_FUNCTION, call_cumulative, SUMS},
     {"cumulative_prod", CUMULATIVE, RF_FUNCTION, call_cumulative, PRODUCTS},
-    {"cummin", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
-    {"cummax", "a axis? reset?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
+    {"cummin", "a axis? reset? by?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MIN},
+    {"cummax", "a axis? reset? by?", RF_FUNCTION_OR_METHOD, call_running_extreme, RF_MAX},
     {"diff", "a n? axis? prepend? append?", RF_FUNCTION, call_diff, 0},
     {0},
 };

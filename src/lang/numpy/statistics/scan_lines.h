@@ -3,12 +3,13 @@
  * where each begins. */
 #ifndef RF_LANG_NUMPY_SCAN_LINES_H
 #define RF_LANG_NUMPY_SCAN_LINES_H
-#include "lang/lower/context.h"
+#include "lang/lower/grouping.h"
 
 typedef struct {
     rf_node *x;
     rf_node *resets; /* NULL, or with axis 0, a flag for each row */
     int axis;
+    const rf_grouping *by; /* NULL, or that by which both have been arranged */
 } rf_scanned;
 
 typedef struct {

@@ -1,0 +1,8 @@
+/* src/kernels/cuda/key_index.h: the back end's slots that index keys. Private to this folder. */
+#ifndef RF_KERNELS_CUDA_KEY_INDEX_H
+#define RF_KERNELS_CUDA_KEY_INDEX_H
+#include "kernels/backend.h"
+
+rf_status rf_cuda_index_keys(rf_device *dev, const struct rf_key_search *search, rf_error *err);
+rf_status rf_cuda_find_keys(rf_device *dev, const struct rf_key_search *search, rf_error *err);
+#endif

@@ -1,0 +1,40 @@
+#include "lang/h5py/writing_times.h"
+
+#include "lang/h5py/kept_attributes.h"
+#include "lang/object/times.h"
+
+static void set_text(rf_context *cx, rf_file_object *place, const char *name, const char *text) {
+    rf_value value = {RF_VALUE_TEXT, .text = text};
+    rf_set_constant_attribute(cx, place, name, rf_arena_copy(cx->arena, &value, sizeof value));
+}
+
+static void describe(rf_context *cx, rf_file_object *place, rf_time_type type) {
+    static const int64_t nat = RF_NAT;
+    static const rf_value fill = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &nat}};
+    set_text(cx, place, "units", rf_cf_units(cx->arena, type));
+    if (type.is_duration) { /* xarray's mark of a duration, in a unit that it has */
+        rf_time_type usual = rf_timedelta_in(RF_MAX(type.unit, RF_SECONDS));
+        set_text(cx, place, "dtype", rf_time_type_name(cx->arena, usual));
+    } else {
+        set_text(cx, place, "calendar", rf_calendar_usual_name(type.calendar));
+    }
+    if (!type.calendar) rf_set_constant_attribute(cx, place, "_FillValue", &fill);
+    set_text(cx, place, RF_TIME_TYPE_ATTRIBUTE, rf_time_type_name(cx->arena, type));
+}
+
+void rf_store_times(rf_context *cx, rf_file_object *place, const rf_object *times,
+                    rf_output_dataset *output) {
+    const rf_type *type = times->composite->type;
+    rf_times x = {rf_leaf_node(cx, times->composite, 0), type->time};
+    bool is_copy = times->provenance && times->provenance->dataset;
+    rf_time_type stored;
+    if (!rf_cf_ticks(x.type, &stored) ||
+        (is_copy && !times->provenance->dataset->entry.type->has_cf_units)) {
+        output->node = x.ticks;
+        output->type =
+            is_copy ? times->provenance->dataset->entry.type : rf_type_of_times(cx, x.type);
+        return;
+    }
+    output->node = rf_graph_canonical(cx->g, rf_convert_ticks(cx, x, stored));
+    describe(cx, place, x.type);
+}
