@@ -59,8 +59,10 @@ def use_cores(count: int | None) -> None:
 
 
 def find_package_beside(riffle: str) -> None:
-    """Makes `import riffle` give the package that was built with that program."""
-    sys.path.insert(0, str(Path(riffle).with_name("python")))
+    """Makes `import riffle` give the package built with that program, here and in children."""
+    package = str(Path(riffle).resolve().with_name("python"))
+    sys.path.insert(0, package)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [package, os.getenv("PYTHONPATH")]))
 
 
 def gpu_names() -> list[str]:

@@ -14,7 +14,6 @@ A wrong answer exits with 1.
 
 import argparse
 import importlib.util
-import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -23,7 +22,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from common import cores, make_parser, require, temporary_folder
+from common import cores, find_package_beside, make_parser, require, temporary_folder
 from common.timing import Timing, show, show_heading, verdict
 from peers import Array
 
@@ -146,7 +145,7 @@ def main() -> None:
     options = parser.parse_args()
     if min(options.size, options.chunk_rows, options.repeats, *options.workers) < 1:
         parser.error("all counts must be at least 1")
-    sys.path.insert(0, str(Path(options.riffle).resolve().with_name("python")))
+    find_package_beside(options.riffle)
     import riffle as rf
 
     rf.configure(device="cpu", progress=False)

@@ -12,7 +12,16 @@ import os
 from pathlib import Path
 
 import real_jobs
-from common import cores, environment, make_parser, require, run, temporary_folder, use_cores
+from common import (
+    cores,
+    environment,
+    find_package_beside,
+    make_parser,
+    require,
+    run,
+    temporary_folder,
+    use_cores,
+)
 from common.timing import measure, show, show_heading, verdict
 
 TARGET_RATIO = 1.5
@@ -48,6 +57,7 @@ def main() -> None:
     if options.repeats < 1:
         parser.error("repeats must be at least 1")
     use_cores(options.cores or None)
+    find_package_beside(options.riffle)
     print(f"{cores()} cores, Riffle on {options.device}")
     show_heading()
     for name in options.only:

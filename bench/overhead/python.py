@@ -10,7 +10,6 @@ operation, and small computations.
 
 import importlib
 import io
-import os
 import runpy
 import statistics
 import sys
@@ -25,6 +24,7 @@ import numpy as np
 from common import (
     JOBS,
     environment,
+    find_package_beside,
     make_parser,
     make_particles,
     require,
@@ -144,11 +144,9 @@ def main() -> None:
     parser.add_argument("--device", default="cpu", help="of the example; default: %(default)s")
     parser.add_argument("--repeats", type=int, default=7, help="default: %(default)s")
     options = parser.parse_args()
-    package = str(Path(options.riffle).resolve().with_name("python"))
-    sys.path.insert(0, package)
+    find_package_beside(options.riffle)
     with temporary_folder(options.dir) as folder:
-        path = os.pathsep.join(filter(None, [package, os.getenv("PYTHONPATH")]))
-        env = environment(folder) | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+        env = environment(folder) | {"PYTHONDONTWRITEBYTECODE": ""}
         source = make_particles(options.riffle, options.rows, folder / "in.h5")
         print(f"the example on {options.rows:,} rows, on {options.device}")
         show_heading("/ job")

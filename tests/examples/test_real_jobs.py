@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 
 import pytest
 
@@ -52,3 +53,10 @@ def test_script(tmp_path, name, device):
     command = real_jobs.command(job, str(PROGRAM), tmp_path / "in.h5", tmp_path / "out.h5")
     subprocess.run(command, env=os.environ | {"RIFFLE_DEVICE": device}, check=True, timeout=120)
     job.check(tmp_path / "out.h5", tmp_path / "plain.h5")
+
+
+def test_the_benchmark_of_a_script_finds_the_package_beside_the_program(tmp_path):
+    command = [sys.executable, ROOT / "bench/run.py", "end_to_end.jobs", "--riffle", PROGRAM]
+    command += ["--only", "pca", "--scale", "0", "--repeats", "1", "--dir", tmp_path]
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    assert "3,000 rows" in subprocess.check_output(command, env=env, text=True, timeout=120)
