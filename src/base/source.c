@@ -1,5 +1,13 @@
 #include "base/source.h"
 
+bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
+                             int64_t *end) {
+    (void)source;
+    *first = row;
+    *end = row + 1;
+    return false;
+}
+
 rf_status rf_source_read_spans(const rf_listed_spans *spans, int64_t first, int64_t count, void *to,
                                rf_error *err) {
     rf_array_source *source = spans->source;

@@ -90,6 +90,10 @@ struct rf_array_source {
     rf_source_pinning pinning;
 };
 
+/* The slot `chunk_around` of a source whose rows share no chunks. */
+bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
+                             int64_t *end);
+
 /* Sequences, or strings whose length varies, as three arrays with one axis. They are taken in C
  * order, and there is one more offset than there are of them. */
 typedef struct rf_sequences_info {

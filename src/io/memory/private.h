@@ -17,12 +17,10 @@ typedef struct {
 void *rf_program_source_new(size_t size, const rf_source_ops *ops, const char *place,
                             const rf_source_shape *shape, rf_error *err);
 
-/* Slots for a source that needs no decoding, and has no caches or chunks. */
+/* Slots for a source that needs no decoding, and has no caches. */
 rf_source_layout rf_source_is_read_directly(const rf_array_source *source, int threads,
                                             int64_t cache_bytes);
 void rf_source_holds_nothing(rf_array_source *source);
-bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
-                             int64_t *end);
 /* The slot `identity` of every kind. */
 bool rf_program_source_identity(const rf_array_source *source, rf_hash128 *out);
 

@@ -57,14 +57,6 @@ rf_source_layout rf_source_is_read_directly(const rf_array_source *source, int t
 
 void rf_source_holds_nothing(rf_array_source *source) { (void)source; }
 
-bool rf_source_has_no_chunks(const rf_array_source *source, int64_t row, int64_t *first,
-                             int64_t *end) {
-    (void)source;
-    *first = row;
-    *end = row + 1;
-    return false;
-}
-
 void rf_memory_source_identify(const rf_dataset_info *info, rf_hash128 identity) {
     rf_program_source *s = (rf_program_source *)info->handle;
     s->has_identity = true;

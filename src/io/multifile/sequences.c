@@ -207,13 +207,6 @@ static rf_source_layout layout_of(const rf_array_source *self, int threads, int6
     return layout;
 }
 
-static bool chunk_around(const rf_array_source *self, int64_t row, int64_t *first, int64_t *end) {
-    (void)self;
-    *first = row;
-    *end = row + 1;
-    return false;
-}
-
 static void release(rf_array_source *self) {
     whole_dataset(self)->ops->release(whole_dataset(self));
 }
@@ -239,7 +232,7 @@ const rf_sequences_info *rf_sequences_make(rf_arena *arena, rf_multifile *datase
                                       .read = read_rows,
                                       .read_bytes = read_bytes,
                                       .layout = layout_of,
-                                      .chunk_around = chunk_around,
+                                      .chunk_around = rf_source_has_no_chunks,
                                       .release = release,
                                       .identity = identity_of};
     int64_t count = dataset->entry.dim[0] * elements_in_row(dataset, leaf), total = 0;
