@@ -187,11 +187,11 @@ static rf_status compute(void *context, rf_node *scalar, rf_scalar *out, rf_erro
 }
 
 static rf_status compute_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
-    static const int64_t zeros[1 << 13];
-    *out = (rf_array){.dtype = array->dtype, .ndim = array->shape.ndim, .data = zeros};
+    const made_up_files *self = context;
+    *out = (rf_array){.dtype = array->dtype, .ndim = array->shape.ndim};
     memcpy(out->dim, array->shape.dim, sizeof out->dim);
     if (out->dim[0] == RF_UNKNOWN) out->dim[0] = 2;
-    if (rf_array_size(out) > 1 << 13) return rf_fail_memory(err);
+    out->data = RF_NEW(self->graph->arena, char, rf_array_size(out) * rf_dtype_size(out->dtype));
     return compute(context, array, &(rf_scalar){0}, err);
 }
 
