@@ -63,12 +63,13 @@ if(RIFFLE_SANITIZE)
   riffle_add_pytest(quick -m quick --ignore=python)
   set_tests_properties(quick PROPERTIES LABELS quick)
 endif()
-# The sanitizers must be loaded before Python itself, which leaks by design.
+# The sanitizers must be loaded before Python itself, which leaks by design. So must the C++ runtime,
+# or they abort when another package, such as matplotlib, throws an exception.
 if(RIFFLE_SANITIZE AND TARGET riffle_python)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                   OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-  list(APPEND environment LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
-                          PYTHONMALLOC=malloc)
+  list(APPEND environment LD_PRELOAD=${asan}:libstdc++.so.6 PYTHONMALLOC=malloc
+                          ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
   riffle_add_pytest(quick_python -m quick python)
   set_tests_properties(quick_python PROPERTIES LABELS quick)
 endif()
