@@ -36,8 +36,18 @@ print([int(v) for v in sorted(set(label))], int(np.isin(label, list({2, 40})).su
 frozen = kept = frozenset([1])
 frozen |= {2}
 print(len(frozen), len(kept), isinstance(frozen, set), isinstance(a, (set, frozenset)))
+print(frozen, frozenset())
+""",
+    "long sets and lists": """
+seen, names = set(), list(range(50_000))
+for i in range(3000):
+    seen |= {i}
+    seen.update([-i])
+del names[:25_000], names[9:3], names[::1000]
+print(len(seen), all({i} <= seen and seen > {i} for i in range(1000)), len(names), names[:2])
 """,
     "templates": """
+print("%d %d %d" % (1e19, -2.9, x.max()))
 print("{} and {:>6.2f}|{!r}|{{}}".format(1, 2.5, "s"), "{1}{0}{1}".format("a", "b"))
 print("{name:{width}}|{0[1]}|{d[k]:03d}".format([5, 6], name="n", width=4, d={"k": 7}))
 print("mean {:.3f} of {:,} rows".format(x.mean(), len(x[x > 0]) * 1000), format(0.25, ".0%"))
@@ -191,6 +201,9 @@ MISTAKES = {
     'print("{".format(1))': "never closed",
     'print("%d %d" % 1)': "too few values",
     'print("%d" % (1, 2))': "too many values",
+    'print("%d" % math.nan)': "cannot convert nan to an integer",
+    'print("%d" % (x.max() * 1e30))': "cannot convert 8e+30 to an integer",
+    'print("%x" % 1.5)': "%x takes an integer",
     'print("%" % 1)': "is not supported",
     "print({1} | [2])": "cannot apply | to a set and a list",
     "print({[1]})": "not a list",

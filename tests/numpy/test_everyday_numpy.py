@@ -93,6 +93,11 @@ def test_python(riffle, monkeypatch):
     assert_as_in_numpy(found, riffle.folder)
 
 
+def test_piecewise_of_one_time(riffle):
+    job = "day = np.datetime64('2020-01-01')\nprint(piecewise(day, [True], [day + 1]))"
+    assert riffle.run(job).ok().printed == {"print 1": "2020-01-02"}
+
+
 def test_records_sort_by_the_named_fields_and_then_by_the_rest(riffle):
     table = np.zeros(37, [("a", "i8"), ("b", [("c", "S1"), ("d", "f8")]), ("e", "?")])
     table["a"], table["e"] = INPUTS["k"], INPUTS["n"][:, 0] > 0
@@ -133,6 +138,9 @@ def test_records_are_made_from_a_dtype_and_filled(riffle):
 REFUSALS = """choose(k, [1, 2]) -> the choice 2 is not among the 2
 piecewise(k, [mask], [1, 2, 3]) -> needs 1 or 2 functions
 compress([0] * 37 + [1], k) -> index 37 is out of range
+add(x, 1, dtype=float32, casting='no') -> takes casting='no' only with out=
+sort(record(a=k), kind='bogus') -> no sort of kind 'bogus'
+quantile(v, [], weights=abs(v), method='inverted_cdf') -> q is one number or a list of them
 place(x, mask, 1) -> a mask of the array's size
 partition(v, 300) -> kth=300 is out of range
 partition(x, [0, -6]) -> kth=-6 is out of range

@@ -162,6 +162,7 @@ squeeze(words[None]); expand_dims(words, (0, 2)); dstack(resize(words, (2, 3)))
 issubdtype(n.dtype, np.integer); issubdtype(u.dtype, np.signedinteger)
 issubdtype(mask.dtype, np.number); issubdtype('f4', float); issubdtype(v.dtype, np.floating)
 issubdtype(np.floating, np.number); issubdtype(np.number, np.inexact); issubdtype(int, np.int_)
+issubdtype('M8[s]', 'm8[s]'); issubdtype('M8[s]', 'M8[D]'); issubdtype('M8[s]', np.integer)
 issubdtype(words.dtype, np.number); issubdtype(words.dtype, np.character)
 zeros(1, promote_types(np.half, np.short))
 """
@@ -184,6 +185,7 @@ negative.at(a, k); hypot.at(a, [0, 1, 0], x[:3]); floor_divide.at(b, k[:7], 2); 
 einsum('ij->i', x, out=a[:, 0]); cumsum(k, out=b[:, 1]); np.max(x, 1, out=b[:, 0])
 logaddexp.at(a[:, 0], u % 3, v); bitwise_or.at(b, k[:0], 1); lcm.at(b[0], k[mask], 6)
 add.at(a, k, 1); minimum.at(b, k, n); rot90(a)[0].fill(7); ascontiguousarray(b).fill(1)
+gcd.at(b, k, array([65536 + 6, 65536 + 9, 65536 + 10])[k, None])
 a.flat[::6] = [1, 2]; b.T.flat[k] = 0; a.flat[3:9].fill(0)
 b[:, 0].partition(36) or b[:36, 0].sort()
 """

@@ -138,7 +138,14 @@ static void bind(rf_context *cx, rf_call *call, signature *s) {
         if (!call->given[i] && s->marks[i] != '?' && s->marks[i] != '!')
             RF_REFUSE_AS(cx, TYPE, "%s() needs the argument '%s'; it takes (%s)", call->name,
                          s->names[i], signature_text(cx, call, s));
-    if (withheld(s, "out")) learn_from_out(cx, call, s, withheld(s, "out"));
+    if (withheld(s, "out")) {
+        learn_from_out(cx, call, s, withheld(s, "out"));
+    } else if (withheld(s, "casting")) { /* a stricter rule would have to check the operands */
+        const char *rule = rf_plain_text(withheld(s, "casting"));
+        if (!rule || (strcmp(rule, "same_kind") != 0 && strcmp(rule, "unsafe") != 0))
+            RF_REFUSE_AS(cx, UNSUPPORTED, "%s() takes casting='%s' only with out=", call->name,
+                         rule ? rule : "...");
+    }
 }
 
 /* As in NumPy, what reduces, scans or takes does not check the cast, since it has no casting=. */

@@ -73,6 +73,10 @@ void rf_list_delete(rf_context *cx, rf_object *list, rf_object *index) {
     rf_py_range gone = index->kind == RF_OBJECT_SLICE
                            ? rf_compute_slice(cx, index, list->count)
                            : (rf_py_range){rf_position_in(cx, list, list->count, index), 1, 1};
+    if (gone.step == 1 && gone.count) {
+        rf_list_splice(cx, list, gone.start, gone.count, NULL, 0);
+        return;
+    }
     for (int64_t i = 0; i < gone.count; i++) /* from the end, so that the rest stay in place */
         rf_list_splice(cx, list, gone.start + (gone.step < 0 ? i : gone.count - 1 - i) * gone.step,
                        1, NULL, 0);

@@ -15,7 +15,7 @@ bool rf_is_set(const rf_object *x) {
     return rf_protocol_of(x) == &set_protocol || rf_protocol_of(x) == &frozen_protocol;
 }
 
-static bool is_frozen_set(const rf_object *set) { return set->protocol == &frozen_protocol; }
+bool rf_is_frozen_set(const rf_object *x) { return rf_protocol_of(x) == &frozen_protocol; }
 
 static bool has(rf_context *cx, rf_object *set, rf_object *item) {
     return rf_dict_find(cx, set->state, item) != NULL;
@@ -89,17 +89,29 @@ static void add_chosen(rf_context *cx, rf_object *result, rf_object *from, rf_ob
 
 /* For | & - and ^, on two sets. */
 static rf_object *combine(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
-    rf_object *result = rf_new_set(cx, op == RF_BIT_OR ? a : NULL, is_frozen_set(a));
+    rf_object *result = rf_new_set(cx, op == RF_BIT_OR ? a : NULL, rf_is_frozen_set(a));
     if (op != RF_BIT_OR) add_chosen(cx, result, a, b, op == RF_BIT_AND);
     if (op == RF_BIT_OR || op == RF_BIT_XOR) add_chosen(cx, result, b, a, false);
     return result;
 }
 
+/* The same in place. A union costs only the items of `other`. */
+static void update(rf_context *cx, rf_operator op, rf_object *set, rf_object *other) {
+    if (op == RF_BIT_OR)
+        add_chosen(cx, set, other, set, false);
+    else
+        set->state = combine(cx, op, set, other)->state;
+}
+
 static bool is_empty(rf_context *cx, rf_object *set) { return !length(cx, set)->number.integer; }
 
+static bool is_within(rf_context *cx, rf_object *a, rf_object *b) {
+    return length(cx, a)->number.integer <= length(cx, b)->number.integer &&
+           is_empty(cx, combine(cx, RF_MINUS, a, b));
+}
+
 static bool compare(rf_context *cx, rf_operator op, rf_object *a, rf_object *b) {
-    bool is_subset = is_empty(cx, combine(cx, RF_MINUS, a, b));
-    bool is_superset = is_empty(cx, combine(cx, RF_MINUS, b, a));
+    bool is_subset = is_within(cx, a, b), is_superset = is_within(cx, b, a);
     switch (op) {
     case RF_EQUAL: return is_subset && is_superset;
     case RF_UNEQUAL: return !is_subset || !is_superset;
@@ -127,27 +139,33 @@ rf_object *rf_set_operate(rf_context *cx, rf_operator op, rf_object *a, rf_objec
 
 rf_object *rf_set_operate_in_place(rf_context *cx, rf_operator op, rf_object *set,
                                    rf_object *operand) {
+    if (op == RF_BIT_OR && is_set_like(operand) && !rf_is_frozen_set(set)) {
+        update(cx, op, set, as_set(cx, operand));
+        return set;
+    }
     rf_object *result = rf_set_operate(cx, op, set, operand);
     if (!result)
         RF_REFUSE_AS(cx, TYPE, "cannot apply %s= to a set and %s", rf_operator_spelling(op),
                      rf_describe(cx, operand));
-    if (is_frozen_set(set)) return result;
+    if (rf_is_frozen_set(set)) return result;
     set->state = result->state;
     return set;
 }
 
 /* In these the variant is the operator. */
 
-static rf_object *call_combine(rf_context *cx, const rf_call *call) {
-    rf_object *result = rf_new_set(cx, call->arg[0], is_frozen_set(call->arg[0]));
+static rf_object *updated(rf_context *cx, const rf_call *call, rf_object *set) {
     for (int i = 0; i < call->positional_count; i++)
-        result =
-            combine(cx, (rf_operator)call->variant, result, as_set(cx, call->arguments[i].value));
-    return result;
+        update(cx, (rf_operator)call->variant, set, as_set(cx, call->arguments[i].value));
+    return set;
+}
+
+static rf_object *call_combine(rf_context *cx, const rf_call *call) {
+    return updated(cx, call, rf_new_set(cx, call->arg[0], rf_is_frozen_set(call->arg[0])));
 }
 
 static rf_object *call_update(rf_context *cx, const rf_call *call) {
-    call->arg[0]->state = call_combine(cx, call)->state;
+    updated(cx, call, call->arg[0]);
     return rf_object_new(cx, RF_OBJECT_NONE);
 }
 

@@ -8,6 +8,7 @@
 /* `items` is any iterable, or NULL. */
 rf_object *rf_new_set(rf_context *cx, rf_object *items, bool is_frozen);
 bool rf_is_set(const rf_object *x);
+bool rf_is_frozen_set(const rf_object *x);
 
 /* a op b, where both are sets, or one is a mapping's keys. NULL for other operands or operators. */
 rf_object *rf_set_operate(rf_context *cx, rf_operator op, rf_object *a, rf_object *b);

@@ -151,6 +151,9 @@ static rf_object *format_container(rf_context *cx, rf_object *x) {
     }
     rf_ascend(cx);
     rf_object *inside = rf_join_texts(cx, pieces, items->count);
+    if (rf_is_frozen_set(x))
+        return items->count ? enclosed(cx, "frozenset({", inside, "})")
+                            : rf_new_text(cx, "frozenset()");
     if (rf_is_set(x) && !items->count) return rf_new_text(cx, "set()");
     if (x->kind == RF_OBJECT_DICT || rf_is_set(x)) return enclosed(cx, "{", inside, "}");
     if (x->kind == RF_OBJECT_LIST) return enclosed(cx, "[", inside, "]");

@@ -91,10 +91,14 @@ rf_object *rf_format_fields(rf_context *cx, const rf_call *call) {
     return fill(cx, &(filling){.call = call}, &text, false);
 }
 
-/* What %d shows of a number. */
-static rf_object *truncated(rf_context *cx, rf_object *x) {
+/* What %d, %x or %o shows of a number. */
+static rf_object *truncated(rf_context *cx, rf_object *x, char type) {
     if (rf_is_const_int(x)) return x;
     rf_node *node = rf_to_node(cx, x);
+    if (rf_dtype_is_float(node->dtype)) {
+        if (strchr("xXo", type)) RF_REFUSE_AS(cx, TYPE, "%%%c takes an integer, not a float", type);
+        return RF_NUMPY(cx, "int", x);
+    }
     return rf_new_array(cx, node->dtype == RF_U64 ? node : rf_cast(cx, node, RF_I64));
 }
 
@@ -123,7 +127,7 @@ static rf_object *conversion(rf_context *cx, const char **text, rf_object *value
         rf_arena_printf(cx->arena, "%s%s%s%s%s%s%c", to_left ? "<" : "", sign,
                         strchr(flags, '#') ? "#" : "", strchr(flags, '0') && !to_left ? "0" : "",
                         width, precision, strchr("iu", type) ? 'd' : type);
-    return rf_format_object(cx, is_integer ? truncated(cx, value) : value, 0, spec);
+    return rf_format_object(cx, is_integer ? truncated(cx, value, type) : value, 0, spec);
 }
 
 rf_object *rf_format_percent(rf_context *cx, rf_object *template, rf_object *values) {

@@ -78,8 +78,8 @@ static rf_object *any_dtype(rf_context *cx, rf_object *x) {
     return type ? rf_new_type(cx, type) : rf_new_dtype(cx, rf_to_dtype(cx, x, RF_F64));
 }
 
-static int kind_of(rf_context *cx, rf_object *dtype) {
-    return KIND(*rf_to_text(cx, rf_protocol_of(dtype)->attribute(cx, dtype, "kind"), "kind"));
+static char kind_of(rf_context *cx, rf_object *dtype) {
+    return *rf_to_text(cx, rf_protocol_of(dtype)->attribute(cx, dtype, "kind"), "kind");
 }
 
 /* Strings of any lengths are of one type, as are all records. */
@@ -87,7 +87,7 @@ static rf_object *call_issubdtype(rf_context *cx, const rf_call *call) {
     int narrow = abstract_kinds(call->arg[0]), wide = abstract_kinds(call->arg[1]);
     if (narrow) return rf_new_bool(cx, wide && !(narrow & ~wide));
     rf_object *a = any_dtype(cx, call->arg[0]);
-    if (wide) return rf_new_bool(cx, kind_of(cx, a) & wide);
+    if (wide) return rf_new_bool(cx, KIND(kind_of(cx, a)) & wide);
     rf_object *b = any_dtype(cx, call->arg[1]);
     return rf_new_bool(cx, kind_of(cx, a) == kind_of(cx, b) &&
                                (a->kind != RF_OBJECT_DTYPE || a->dtype == b->dtype));

@@ -83,6 +83,7 @@ static rf_object *call_piecewise(rf_context *cx, const rf_call *call) {
         }
         y = rf_assigned(cx, y, mask, value);
     }
+    if (is_scalar && rf_as_composite(cx, y)) return RF_NUMPY(cx, "reshape", y, shape);
     return is_scalar ? rf_new_ndarray(cx, rf_refill(cx, y->node, &(rf_shape){0})) : y;
 }
 

@@ -51,12 +51,12 @@ static rf_object *sorted_records(rf_context *cx, const rf_call *call) {
 
 static rf_object *call_sort(rf_context *cx, const rf_call *call) {
     enum { ARRAY, AXIS, KIND, ORDER, DESCENDING = 5 };
+    if (call->arg[KIND]) check_kind(cx, call->arg[KIND]);
     const rf_composite *composite = rf_as_composite(cx, call->arg[ARRAY]);
     if (composite && composite->type->kind == RF_TYPE_RECORD) return sorted_records(cx, call);
     if (call->arg[ORDER]) RF_REFUSE(cx, "order= names fields, and only records have those");
     rf_sortable x = rf_to_sortable(cx, call->arg[ARRAY], call->name);
     int axis = read_axis(cx, call, AXIS, &x);
-    if (call->arg[KIND]) check_kind(cx, call->arg[KIND]);
     bool descends = rf_to_flag(cx, call->arg[DESCENDING], false);
     rf_sortable keys = descends ? rf_in_reverse_order(cx, x) : x;
     rf_node *order = rf_order_along(cx, &keys, 1, axis);

@@ -54,6 +54,8 @@ rf_object *rf_weighted_quantiles(rf_context *cx, const rf_weighted *w) {
                                 ? RF_NUMPY(cx, "logical_not", RF_NUMPY(cx, "any", weights, along))
                                 : RF_NUMPY(cx, "isnan", last);
     const rf_object *wanted = rf_items_of(cx, RF_NUMPY(cx, "ravel", rf_new_array(cx, w->q)));
+    if (w->q->shape.ndim > 1 || !wanted->count)
+        RF_REFUSE_AS(cx, UNSUPPORTED, "with weights, q is one number or a list of them");
     rf_object *found = rf_new_list(cx);
     for (int i = 0; i < wanted->count; i++) {
         /* Even the share 0 needs some weight. */
@@ -69,8 +71,6 @@ rf_object *rf_weighted_quantiles(rf_context *cx, const rf_weighted *w) {
                             : rf_with_new_axes(cx, value, ndim, 0);
         rf_append(cx, found, value);
     }
-    if (w->q->shape.ndim > 1)
-        RF_REFUSE_AS(cx, UNSUPPORTED, "with weights, q is one number or a list of them");
     return w->q->shape.ndim ? RF_NUMPY(cx, "stack", found)
                             : rf_new_array(cx, found->items[0]->node);
 }

@@ -160,8 +160,9 @@ static rf_node *combine(rf_context *cx, const rf_combiner *self, rf_node *base, 
     rf_node *order = rf_graph_argsort(cx->g, rf_cast(cx, index, RF_U64));
     index = rf_take_rows(cx, index, order);
     rows = rf_take_rows(cx, rows, order);
-    rf_ufunc_fold f = {call->name, call->arg[UFUNC],
-                       rf_identity_of(cx, call->arg[UFUNC], base->dtype)};
+    rf_dtype dtype = rf_promote(base->dtype, rows->dtype); /* gcd needs all the bits of both */
+    if (!rf_dtype_is_integer(dtype)) dtype = base->dtype;
+    rf_ufunc_fold f = {call->name, call->arg[UFUNC], rf_identity_of(cx, call->arg[UFUNC], dtype)};
     return f.identity ? by_runs(cx, call, &f, base, index, rows)
                       : in_turns(cx, call, base, index, rows);
 }
