@@ -113,7 +113,11 @@ TIGHT = Setup(ranks=2, batch_rows=901, spill=True, table_bytes=512)
 
 
 @pytest.mark.parametrize("setup", as_params(Setup(threads=2), TIGHT))
-@pytest.mark.parametrize("tried", [(MOVING, COMPARING), (SEARCHING, CHANGING)], ids=["old", "new"])
+@pytest.mark.parametrize(
+    "tried",
+    [(MOVING, COMPARING), (SEARCHING, CHANGING)],
+    ids=["moving-comparing", "searching-changing"],
+)
 def test_uneven_text(riffle, setup, tried):
     check(riffle, setup, expressions(*tried), "text", is_uneven=True)
 

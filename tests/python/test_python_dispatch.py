@@ -101,6 +101,7 @@ def test_no_write_is_lost_to_the_copy_that_numpy_is_handed():
     np.remainder.at(x, [4] * 99, 3)
     assert x.tolist() == [0, 1, 2, 3, 1, 5]
     assert np.floor_divide.accumulate(rf.ones(2000), out=(y := rf.zeros(2000))) is y
+    assert y.all()
     with pytest.raises(ValueError, match="read-only"):
         np.real_if_close(x)[0] = 7
 

@@ -46,29 +46,29 @@ LAZY = [
     "np.moveaxis(x, np.array([0]), [1])",
     "x.astype('f4', order='K', casting='same_kind', subok=True)",
     "x.trace()",
-]
-BY_NUMPY = [
     "x.ravel(order='F')",
     "x.flatten('F')",
     "x.reshape(2, 6, order='F')",
     "(x * 9).mean(0, dtype=int)",
-    "x.astype(complex)",
-    "x.astype('>f4')",
     "x.diagonal(1)",
     "x.argpartition(1, axis=0)[1]",
     "x.compress([True, False, True], axis=1)",
     "(x > 0).astype(int).choose([5, 7])",
     "(x > 0).astype(int).choose(5, x)",
+    "np.datetime64('2020-01-01') + (x * 9).astype(int)",
+    "np.linspace(x.min(0), x.max(0), 5)",
+]
+BY_NUMPY = [
+    "x.astype(complex)",
+    "x.astype('>f4')",
     "x * np.full(3, 1j)",
     "x @ [1j, 2, 3]",
     "x == np.complex64(1)",
     "x ** np.longdouble(2)",
     "np.zeros_like(x, dtype=complex)",
     "np.concatenate([x[0], np.full(3, 1j)])",
-    "np.datetime64('2020-01-01') + (x * 9).astype(int)",
     "x.tobytes()",
     "bytes((x * 9 + 99).astype('u2'))",
-    "np.linspace(x.min(0), x.max(0), 5)",
     "list(reversed(x[:, 0]))",
 ]
 

@@ -103,7 +103,8 @@ def test_rolling_keeps_infinities_at_any_length(name):
     xr.testing.assert_allclose(ours.compute(), theirs)
     assert ours.attrs == theirs.attrs
     long = xr.DataArray(rf.ones(200_000)).rolling(dim_0=100_000, min_periods=1)
-    assert float(getattr(long, name)()[-1]) in (0, 1, 100_000)  # 10^10 steps for xarray
+    last = {"sum": 100_000, "count": 100_000, "var": 0, "std": 0}.get(name, 1)
+    assert float(getattr(long, name)()[-1]) == last  # 10^10 steps for xarray
 
 
 def test_assignment_through_lists_is_orthogonal():
