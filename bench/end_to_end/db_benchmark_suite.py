@@ -51,10 +51,10 @@ class Strings:
 Column = NDArray[Any] | Strings
 
 
-def id_names(numbers: NDArray[Any], digits: int = 0) -> NDArray[np.bytes_]:
+def id_names(numbers: NDArray[Any], digits: int) -> NDArray[np.bytes_]:
     """As sprintf("id%0*d", digits, number)."""
     text = numbers.astype(f"S{max(digits, len(str(numbers.max())))}")
-    return np.strings.add(b"id", np.strings.zfill(text, digits) if digits else text)
+    return np.strings.add(b"id", np.strings.zfill(text, digits))
 
 
 def write_table(folder: Path, name: str, columns: Mapping[str, Column]) -> None:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import find_package_beside, make_parser, require, save, use_cores
+from common import cores, find_package_beside, make_parser, require, save, use_cores
 from common.timing import measure, show, show_heading, verdict
 from peers import Array
 from peers.with_arrays import library_for
@@ -35,9 +35,9 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="save the times here")
     options = parser.parse_args()
     use_cores(options.cores)
-    cores = str(len(os.sched_getaffinity(0)))
-    if os.environ.get("OPENBLAS_NUM_THREADS") != cores:  # which is read as NumPy is imported
-        again = subprocess.run(sys.orig_argv, env=os.environ | {"OPENBLAS_NUM_THREADS": cores})
+    threads = str(cores())
+    if os.environ.get("OPENBLAS_NUM_THREADS") != threads:  # which is read as NumPy is imported
+        again = subprocess.run(sys.orig_argv, env=os.environ | {"OPENBLAS_NUM_THREADS": threads})
         sys.exit(again.returncode)
     find_package_beside(options.riffle)
     import riffle as rf
@@ -56,7 +56,7 @@ def main() -> None:
             xp.cuda.runtime.deviceSynchronize()
         return result
 
-    print(f"{options.rows:,} rows of {WIDTH} in {peer}'s memory, {cores} cores")
+    print(f"{options.rows:,} rows of {WIDTH} in {peer}'s memory, {threads} cores")
     show_heading("")
     timings = []
     for name, target in TARGETS[options.device].items():

@@ -4,13 +4,12 @@ With --device cuda, Riffle's input and results stay on the GPU, as CuPy's arrays
 the whole call. Each contestant has run once before, and they take turns.
 """
 
-import os
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from common import find_package_beside, make_parser, require, save, use_cores
+from common import cores, find_package_beside, make_parser, require, save, use_cores
 from common.timing import Timing, measure, show, show_heading, verdict
 from peers import Array
 from peers.with_arrays import library_for
@@ -47,7 +46,7 @@ def main() -> None:
     rf.configure(device=options.device)
     x = np.random.default_rng(0).standard_normal(options.rows)
     series, placed = pandas.Series(x), xp.asarray(x)
-    print(f"{options.rows:,} rows of float64, {len(os.sched_getaffinity(0))} cores")
+    print(f"{options.rows:,} rows of float64, {cores()} cores")
     show_heading()
     saved: dict[str, list[float]] = {}
     for what in ("mean", "std", "max"):

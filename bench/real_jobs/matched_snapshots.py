@@ -4,7 +4,6 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import pandas as pd
 
 from . import assert_same_datasets
 
@@ -32,6 +31,8 @@ def write_input(path: Path, rows: int) -> None:
 
 def plain(source: Path, output: Path) -> None:
     """One hash table, which is quicker than merge() or a sort, also tells the lost and the new."""
+    import pandas as pd
+
     with h5py.File(source, "r") as f:
         before, after = ({n: d[:] for n, d in f[f"snapshot_{k}"].items()} for k in (0, 1))
     found = pd.Index(after["ParticleIDs"]).get_indexer(pd.Index(before["ParticleIDs"]))

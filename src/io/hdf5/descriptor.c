@@ -4,7 +4,6 @@
 #include "io/hdf5/filters.h"
 #include "io/hdf5/open_files.h"
 #include "io/hdf5/pytables.h"
-#include "io/hdf5/times.h"
 #include "io/inputs/entry.h"
 
 #include <errno.h>
@@ -227,7 +226,6 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, file, entry.obstacle);
     rf_hdf5_flush_if_writable(dataset);
     rf_pytables_find_bools(arena, dataset, &entry);
-    rf_find_written_times(arena, dataset, &entry);
     draft d = {.arena = arena,
                .dataset = dataset,
                .type = rf_hdf5_scoped(H5Dget_type(dataset)),

@@ -1,3 +1,4 @@
+#include "base/leaves.h"
 #include "io/inputs/format.h"
 #include "io/multifile/dataset_parts.h"
 
@@ -13,9 +14,7 @@ enum {
 static const rf_source_ops multifile_ops;
 
 static bool varies(const rf_leaf_shape *leaf) {
-    const rf_type *type = leaf->type;
-    return type->kind == RF_TYPE_SEQUENCE ||
-           (type->kind == RF_TYPE_STRING && type->length == 0 && !type->obstacle);
+    return leaf->type->kind == RF_TYPE_SEQUENCE || rf_length_varies(leaf->type);
 }
 
 static void put_lengths(rf_packet *packet, const rf_type *type) {

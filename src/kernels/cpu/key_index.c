@@ -3,6 +3,7 @@
 #include "kernels/cpu/key_index.h"
 
 #include "kernels/cpu/executable.h"
+#include "kernels/math/exact.h"
 #include "kernels/math/key_index.h"
 
 #ifdef __SSE2__
@@ -29,20 +30,13 @@ static int64_t chunk_end(int64_t chunk, int64_t count) {
     return RF_MIN((chunk + 1) * CHUNK_KEYS, count);
 }
 
-static void raise_word(uint64_t *word, uint64_t value) {
-    uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
-    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
-                                                        __ATOMIC_RELAXED)) {
-    }
-}
-
 RF_INLINE void measure_keys(const rf_key_search *search, int64_t chunk, int64_t bytes) {
     rf_key_reach reach = {0};
     uint64_t first = rf_key_word(search->table, bytes);
     for (int64_t row = chunk * CHUNK_KEYS, end = chunk_end(chunk, search->rows); row < end; row++)
         rf_reach_key(&reach, first, rf_key_word(search->table + row * bytes, bytes), bytes);
-    raise_word(&search->index->reach.below, reach.below);
-    raise_word(&search->index->reach.above, reach.above);
+    rf_word_merge(RF_COMBINE_MAX, &search->index->reach.below, reach.below, true);
+    rf_word_merge(RF_COMBINE_MAX, &search->index->reach.above, reach.above, true);
 }
 
 /* Each chunk of rows also clears its share of the slots. */

@@ -45,8 +45,9 @@ RF_INLINE void gather_cached(rf_row_move move, int64_t bytes) {
     default: call(__VA_ARGS__, bytes);                                                             \
     }
 
-void rf_cpu_gather_cached_rows(const rf_row_move *move){
-    WITH_KNOWN_WIDTH(move->row_bytes, gather_cached, *move)}
+void rf_cpu_gather_cached_rows(const rf_row_move *move) {
+    WITH_KNOWN_WIDTH(move->row_bytes, gather_cached, *move);
+}
 
 /* The commonest move: from a table, at an index that a kernel has computed. */
 RF_INLINE void pick_range(rf_row_move move, int64_t first, int64_t end, int64_t bytes) {

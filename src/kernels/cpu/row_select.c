@@ -122,7 +122,7 @@ static void run(rf_executable *exe, const rf_launch *launch) {
                    .out = launch->columns[step->out],
                    .on_line = line_functions[op][rf_dtype_size(keys->dtype)],
                    .length = (uint32_t)keys->shape.dim[2],
-                   .line_bytes = keys->shape.dim[2] * rf_dtype_size(keys->dtype),
+                   .line_bytes = rf_line_bytes(keys),
                    .lines = launch->rows * keys->shape.dim[1],
                    .wanted = step->scan->shape.dim[2]};
     bool reads_whole_line = op != RF_LINE_ORDER && op != RF_LINE_TAKE; /* for each result */

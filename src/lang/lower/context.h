@@ -117,6 +117,10 @@ static inline rf_node *rf_choose(rf_context *cx, rf_node *condition, rf_node *a,
         return condition->value.b8 ? a : b;
     return rf_graph_map(cx->g, RF_OP_WHERE, condition, a, b);
 }
+static inline rf_node *rf_reduce_all(rf_context *cx, rf_statistic what, rf_node *x,
+                                     rf_dtype dtype) {
+    return rf_graph_reduce(cx->g, &(rf_reduction){.what = what, .x = x, .dtype = dtype});
+}
 static inline bool rf_is_const(const rf_node *node) { return node->kind == RF_NODE_CONST; }
 static inline bool rf_is_exactly(const rf_node *node, int64_t value) {
     return rf_is_const(node) && node->dtype == RF_I64 && node->value.i64 == value;

@@ -30,6 +30,15 @@ static signature read_signature(rf_context *cx, const char *text) {
     return s;
 }
 
+int rf_place_in(const char *list, const char *word, size_t length) {
+    for (int place = 0; *list; place++) {
+        size_t own = strcspn(list, " ?!*");
+        if (own == length && !memcmp(list, word, length)) return place;
+        list += own + strspn(list + own, " ?!*");
+    }
+    return -1;
+}
+
 /* "a, axis=, dtype=" */
 static const char *signature_text(rf_context *cx, const rf_call *call, const signature *s) {
     const char *text = "";

@@ -63,6 +63,8 @@ typedef struct rf_function {
 rf_object *rf_new_function(rf_context *cx, const rf_function *function, rf_object *self);
 rf_object *rf_call_function(rf_context *cx, const rf_function *function, rf_object *self,
                             const rf_argument *arguments, int count);
+/* The place of a word in a list such as a function's parameters, or -1. */
+int rf_place_in(const char *list, const char *word, size_t length);
 /* Calls a FUNCTION, a CLOSURE, or a DTYPE as in float32(x). */
 rf_object *rf_call_object(rf_context *cx, rf_object *callee, const rf_argument *arguments,
                           int count);

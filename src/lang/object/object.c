@@ -26,15 +26,16 @@ rf_object *rf_new_float(rf_context *cx, double value) {
     return rf_new_numeral(cx, (rf_numeral){.type = RF_F64, .real = value});
 }
 
+rf_object *rf_new_known_number(rf_context *cx, rf_scalar x) {
+    if (x.dtype == RF_BOOL) return rf_new_bool(cx, x.b8);
+    if (rf_dtype_is_float(x.dtype)) return rf_new_float(cx, rf_scalar_cast(x, RF_F64).f64);
+    return rf_new_int(cx, x.dtype == RF_U64 ? (rf_wide)x.u64 : rf_scalar_cast(x, RF_I64).i64);
+}
+
 rf_object *rf_new_number(rf_context *cx, rf_node *scalar) {
+    if (rf_is_const(scalar)) return rf_new_known_number(cx, scalar->value);
     rf_dtype type = rf_dtype_is_float(scalar->dtype) ? RF_F64 : RF_I64;
     if (scalar->dtype == RF_BOOL) type = RF_BOOL;
-    if (rf_is_const(scalar)) {
-        rf_scalar value = rf_scalar_cast(scalar->value, type);
-        if (type == RF_F64) return rf_new_float(cx, value.f64);
-        if (type == RF_BOOL) return rf_new_bool(cx, value.b8);
-        return rf_new_int(cx, scalar->dtype == RF_U64 ? (rf_wide)value.u64 : (rf_wide)value.i64);
-    }
     if (scalar->dtype == RF_U64)
         scalar = rf_graph_check(cx->g, scalar, rf_with(cx, RF_OP_LE, scalar, INT64_MAX),
                                 "{0} is too large for an int that depends on the data; keep it "

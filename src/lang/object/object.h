@@ -127,7 +127,9 @@ rf_object *rf_new_numeral(rf_context *cx, rf_numeral value);
 rf_object *rf_new_bool(rf_context *cx, bool value);
 rf_object *rf_new_int(rf_context *cx, rf_wide value);
 rf_object *rf_new_float(rf_context *cx, double value);
-/* The Python number of a scalar node's kind and value. */
+/* The Python number of a scalar's kind and value. */
+rf_object *rf_new_known_number(rf_context *cx, rf_scalar x);
+/* The same of a scalar node. */
 rf_object *rf_new_number(rf_context *cx, rf_node *scalar);
 /* With no axes it is a NumPy scalar, which cannot be changed in place. */
 rf_object *rf_new_array(rf_context *cx, rf_node *node);

@@ -4,6 +4,7 @@
 #include "graph/move.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
+#include "lang/object/index.h"
 #include "lang/object/items.h"
 #include "lang/object/list.h"
 #include "lang/object/str.h"
@@ -13,15 +14,10 @@
 
 /* The items that are shown of a long axis, and one in the middle that stands for the others. */
 static rf_object *ends_along(rf_context *cx, rf_object *x, int axis) {
-    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE), *ends = rf_new_list(cx);
-    rf_object *index = rf_new_sequence(cx, RF_OBJECT_TUPLE, NULL, 0);
-    for (int i = 0; i < axis; i++)
-        rf_append(cx, index,
-                  rf_new_sequence(cx, RF_OBJECT_SLICE, (rf_object *[]){none, none, none}, 3));
+    rf_object *ends = rf_new_list(cx);
     for (int i = 0; i <= RF_EDGE_ITEMS; i++) rf_append(cx, ends, rf_new_int(cx, i));
     for (int i = -RF_EDGE_ITEMS; i < 0; i++) rf_append(cx, ends, rf_new_int(cx, i));
-    rf_append(cx, index, ends);
-    return rf_get_item(cx, x, axis ? index : ends);
+    return axis ? rf_index_along(cx, x, axis, ends) : rf_get_item(cx, x, ends);
 }
 
 static rf_node *numbers_of(rf_context *cx, rf_object *x) {

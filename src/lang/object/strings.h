@@ -8,7 +8,10 @@
 bool rf_is_texts(const rf_object *x);
 /* NULL unless x is an array or a dataset of strings. */
 const rf_composite *rf_as_strings(rf_context *cx, rf_object *x);
-/* From that, or from such texts. */
+static inline bool rf_holds_strings(rf_context *cx, rf_object *x) {
+    return x && (rf_is_texts(x) || rf_as_strings(cx, x));
+}
+/* From such an array, or from such texts. */
 const rf_composite *rf_to_strings(rf_context *cx, rf_object *x, const char *what);
 /* The characters of a TEXT, or of each in a list or tuple. */
 rf_names rf_to_texts(rf_context *cx, rf_object *x, const char *what);

@@ -23,8 +23,7 @@ rf_ragged rf_ragged_from_lengths(rf_context *cx, rf_node *values, rf_node *lengt
 }
 
 rf_ragged rf_ragged_numbered(rf_context *cx, rf_node *lengths) {
-    rf_node *total =
-        rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_SUM, .x = lengths, .dtype = RF_I64});
+    rf_node *total = rf_reduce_all(cx, RF_SUM, lengths, RF_I64);
     rf_declare_length(cx, total);
     rf_shape shape = rf_vector_shape(cx, total);
     return rf_ragged_from_lengths(cx, rf_graph_iota(cx->g, &shape, 0), lengths);
@@ -38,7 +37,7 @@ static rf_node *element_at(rf_context *cx, rf_node *x, rf_node *index) {
 /* The first row where a 1-D mask is true, or INT64_MAX. */
 static rf_node *first_true(rf_context *cx, rf_node *mask) {
     rf_node *rows = rf_choose(cx, mask, rf_row_numbers(cx, mask), rf_int(cx, INT64_MAX));
-    return rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_MIN, .x = rows, .dtype = RF_I64});
+    return rf_reduce_all(cx, RF_MIN, rows, RF_I64);
 }
 
 /* Whatever uses the offsets waits for their checks, since a gather trusts its index. */
@@ -76,8 +75,7 @@ rf_ragged rf_ragged_from_given_lengths(rf_context *cx, rf_node *values, rf_node 
     rf_graph *g = cx->g;
     lengths = rf_cast_exactly(cx, lengths, RF_I64, "the length {0} is beyond any array");
     rf_node *negative = first_true(cx, rf_with(cx, RF_OP_LT, lengths, 0));
-    rf_node *sum =
-        rf_graph_reduce(g, &(rf_reduction){.what = RF_SUM, .x = lengths, .dtype = RF_I64});
+    rf_node *sum = rf_reduce_all(cx, RF_SUM, lengths, RF_I64);
     rf_node *total = rf_dim(cx, values, 0);
     rf_node *ok = rf_graph_check(g, rf_bool(cx, true), rf_with(cx, RF_OP_EQ, negative, INT64_MAX),
                                  "the length of row {0} is negative", negative, NULL);

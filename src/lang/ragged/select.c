@@ -13,7 +13,7 @@ enum {
 };
 
 static rf_node *total_of(rf_context *cx, rf_node *lengths) {
-    return rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_SUM, .x = lengths, .dtype = RF_I64});
+    return rf_reduce_all(cx, RF_SUM, lengths, RF_I64);
 }
 
 /* The lengths tell how many values the mask keeps, which spares a pass over the values. */
@@ -122,8 +122,7 @@ rf_ragged rf_ragged_from_stride(rf_context *cx, rf_node *values, rf_node *firsts
     if (step > 1)
         return rf_ragged_with(
             result, rf_take_rows_ascending(cx, values, index_of_ranges(cx, result, firsts)));
-    rf_node *first =
-        rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_MIN, .x = firsts, .dtype = RF_I64});
+    rf_node *first = rf_reduce_all(cx, RF_MIN, firsts, RF_I64);
     first = rf_binary(cx, RF_OP_MINIMUM, first, rf_dim(cx, values, 0)); /* if there is no row */
     return rf_ragged_with(
         result, rf_graph_slice(cx->g, values, result.values->shape.rows, first, rf_int(cx, 1)));

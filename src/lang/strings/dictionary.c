@@ -127,8 +127,7 @@ rf_node *rf_cut_strings(rf_context *cx, rf_strings s, int64_t width) {
 rf_node *rf_pad_strings(rf_context *cx, rf_strings s) {
     if (!s.dictionary) return s.node;
     s = with_own_dictionary(cx, s);
-    rf_node *longest = rf_graph_reduce(
-        cx->g, &(rf_reduction){.what = RF_MAX, .x = s.dictionary->lengths, .dtype = RF_I64});
+    rf_node *longest = rf_reduce_all(cx, RF_MAX, s.dictionary->lengths, RF_I64);
     int64_t width = rf_compute_now(cx, longest).i64;
     return rf_cut_strings(cx, s, RF_MAX(width, 1));
 }

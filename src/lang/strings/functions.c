@@ -267,8 +267,7 @@ static rf_node *uneven_results(rf_context *cx, rf_strings s, const rf_text_call 
         return NULL;
     rf_node *sizes = rf_measure_strings(cx, s, call), *all = rf_flatten(cx, sizes);
     int64_t longest = largest_now(cx, all);
-    rf_node *sum =
-        rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_SUM, .x = all, .dtype = RF_I64});
+    rf_node *sum = rf_reduce_all(cx, RF_SUM, all, RF_I64);
     double bytes = (double)rf_compute_now(cx, sum).i64;
     double count = (double)rf_compute_now(cx, rf_dim(cx, all, 0)).i64;
     return rf_lengths_are_uneven(cx, count, bytes, longest) ? sizes : NULL;

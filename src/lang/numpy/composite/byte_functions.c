@@ -117,7 +117,7 @@ rf_node *rf_read_hash_seed(rf_context *cx, rf_object *seed, const rf_shape *shap
 static rf_object *call_hash64(rf_context *cx, const rf_call *call) {
     rf_object *x = call->arg[0];
     if (rf_has_times(cx, x)) x = rf_new_array(cx, rf_to_times(cx, x).ticks);
-    bool is_text = rf_is_texts(x) || rf_as_strings(cx, x);
+    bool is_text = rf_holds_strings(cx, x);
     const rf_composite *composite = is_text ? rf_to_strings(cx, x, "x") : rf_as_composite(cx, x);
     if (composite && !is_text && !has_fixed_size(composite->type))
         RF_REFUSE_AS(cx, TYPE,

@@ -53,17 +53,10 @@ static rf_object *call_array_equiv(rf_context *cx, const rf_call *call) {
         cx, RF_NUMPY(cx, "all", RF_NUMPY(cx, "equal", call->arg[0], call->arg[1]))->node);
 }
 
-/* Unlike rf_new_number, this adds no node to the graph. */
-static rf_object *number_of(rf_context *cx, rf_scalar x) {
-    if (x.dtype == RF_BOOL) return rf_new_bool(cx, x.b8);
-    if (rf_dtype_is_float(x.dtype)) return rf_new_float(cx, rf_scalar_cast(x, RF_F64).f64);
-    return rf_new_int(cx, x.dtype == RF_U64 ? (rf_wide)x.u64 : rf_scalar_cast(x, RF_I64).i64);
-}
-
 /* The items from element *next on. */
 static rf_object *nested_list(rf_context *cx, const rf_array *x, int axis, int64_t *next) {
     rf_spend(cx, sizeof(rf_object));
-    if (axis == x->ndim) return number_of(cx, rf_scalar_at(x->dtype, x->data, (*next)++));
+    if (axis == x->ndim) return rf_new_known_number(cx, rf_scalar_at(x->dtype, x->data, (*next)++));
     rf_object *list = rf_new_list(cx);
     for (int64_t i = 0; i < x->dim[axis]; i++)
         rf_append(cx, list, nested_list(cx, x, axis + 1, next));

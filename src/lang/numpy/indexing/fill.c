@@ -88,7 +88,7 @@ static rf_object *value_of_member(rf_context *cx, const rf_type *record, int i, 
     if (value->kind == RF_OBJECT_TUPLE) return value->items[i];
     if (type->kind != RF_TYPE_RECORD && (type->kind == RF_TYPE_TIME || rf_time_type_of(value)))
         return type->kind == RF_TYPE_TIME && rf_time_type_of(value) ? value : NULL;
-    bool is_string = rf_is_texts(value) || rf_as_strings(cx, value);
+    bool is_string = rf_holds_strings(cx, value);
     return type->kind == RF_TYPE_RECORD || is_string == (type->kind == RF_TYPE_STRING) ? value
                                                                                        : NULL;
 }

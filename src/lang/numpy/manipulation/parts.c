@@ -46,9 +46,7 @@ static rf_object *call_split(rf_context *cx, const rf_call *call) {
     rf_object *parts = rf_new_list(cx);
     for (int i = 0; i <= cuts->count; i++) {
         rf_object *stop = i < cuts->count ? cuts->items[i] : NULL;
-        rf_append(
-            cx, parts,
-            rf_index_along(cx, x, axis, rf_new_slice(cx, i ? cuts->items[i - 1] : NULL, stop)));
+        rf_append(cx, parts, rf_slice_along(cx, x, axis, i ? cuts->items[i - 1] : NULL, stop));
     }
     return parts;
 }
@@ -99,9 +97,8 @@ static rf_object *call_delete(rf_context *cx, const rf_call *call) {
     if (rf_is_integer(cx, which)) {
         rf_node *at = rf_checked_index(cx, keep, 0, rf_to_node(cx, which));
         rf_object *next = rf_new_number(cx, rf_with(cx, RF_OP_ADD, at, 1));
-        rf_object *parts[] = {
-            rf_index_along(cx, x, axis, rf_new_slice(cx, NULL, rf_new_number(cx, at))),
-            rf_index_along(cx, x, axis, rf_new_slice(cx, next, NULL))};
+        rf_object *parts[] = {rf_slice_along(cx, x, axis, NULL, rf_new_number(cx, at)),
+                              rf_slice_along(cx, x, axis, next, NULL)};
         return rf_concatenate(cx, call->name, parts, 2, axis);
     }
     if (which->kind == RF_OBJECT_TUPLE)

@@ -11,13 +11,8 @@
 #include "lang/object/str.h"
 
 rf_object **rf_argument_named(rf_ragged_call *c, const char *name) {
-    const char *text = c->function->parameters;
-    for (int slot = 0; *text; slot++) {
-        size_t length = strcspn(text, " ?!*");
-        if (length == strlen(name) && !strncmp(text, name, length)) return &c->call.arg[slot];
-        text += length + strspn(text + length, " ?!*");
-    }
-    return NULL;
+    int slot = rf_place_in(c->function->parameters, name, strlen(name));
+    return slot < 0 ? NULL : &c->call.arg[slot];
 }
 
 const rf_ragged_array *rf_subject_of(rf_context *cx, const rf_ragged_call *c) {

@@ -48,10 +48,11 @@ static rf_object *row_by_row(rf_context *cx, const rf_object *list, const rf_rag
     for (int i = 0; i < list->count; i++) {
         rf_object *x = list->items[i];
         bool is_number = !rf_as_ragged(cx, x) && !rf_to_node(cx, x)->shape.ndim;
-        values[i] = rf_to_operand(cx, is_number ? x : as_part(cx, x)->values);
+        const rf_ragged_array *part = is_number ? NULL : as_part(cx, x);
+        values[i] = rf_to_operand(cx, is_number ? x : part->values);
         parts[i] = is_number ? (rf_ragged){numbers, numbers, rf_with(cx, RF_OP_ADD, numbers, 1),
                                            rf_graph_full(cx->g, &numbers->shape, rf_int(cx, 1))}
-                             : rf_ragged_on_rows(cx, as_part(cx, x)->rows, numbers->shape.rows);
+                             : rf_ragged_on_rows(cx, part->rows, numbers->shape.rows);
     }
     rf_dtype dtype = rf_to_dtype(cx, given_dtype, rf_result_type(cx, values, list->count));
     const rf_shape *model = &rf_to_node(cx, like->values)->shape;

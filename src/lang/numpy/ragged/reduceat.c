@@ -6,6 +6,7 @@
 #include "lang/lower/gather.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/numpy/common/axes.h"
+#include "lang/numpy/common/sums.h"
 #include "lang/numpy/ragged/array.h"
 #include "lang/numpy/ufuncs/methods.h"
 #include "lang/object/convert.h"
@@ -141,8 +142,7 @@ static rf_node *along_later_axis(rf_context *cx, const reducer *r, rf_node *x, r
 }
 
 static rf_dtype result_dtype(rf_context *cx, const reducer *r, rf_dtype own, rf_object *given) {
-    if (r->family == ARITHMETIC && !rf_dtype_is_float(own))
-        own = own == RF_BOOL || rf_dtype_is_signed(own) ? RF_I64 : RF_U64;
+    if (r->family == ARITHMETIC && !rf_dtype_is_float(own)) own = rf_widest_integer(own);
     rf_dtype dtype = rf_to_dtype(cx, given, r->family == LOGICAL ? RF_BOOL : own);
     if ((r->family == LOGICAL && dtype != RF_BOOL) ||
         (r->family == BITWISE && rf_dtype_is_float(dtype)))

@@ -29,7 +29,7 @@ rf_sortable rf_to_sortable(rf_context *cx, rf_object *x, const char *name) {
     if (rf_unify_times(cx, &x, 1, name)) {
         sortable.node = rf_keys_of_ticks(cx, rf_to_times(cx, x).ticks);
         sortable.times = rf_time_type_of(x);
-    } else if (rf_is_texts(x) || rf_as_strings(cx, x)) {
+    } else if (rf_holds_strings(cx, x)) {
         composite = rf_to_strings(cx, x, "this");
         sortable.node = rf_leaf_node(cx, composite, 0);
         sortable.strings = composite->type;

@@ -219,7 +219,7 @@ static rf_node *is_among_ranked(rf_context *cx, rf_object *x, rf_object *sought)
 static rf_object *call_isin(rf_context *cx, const rf_call *call) {
     enum { ELEMENT, TEST_ELEMENTS, ASSUME_UNIQUE, INVERT };
     bool inverts = rf_to_flag(cx, call->arg[INVERT], false);
-    if (!rf_as_strings(cx, call->arg[ELEMENT]) && !rf_is_texts(call->arg[ELEMENT])) {
+    if (!rf_holds_strings(cx, call->arg[ELEMENT])) {
         rf_node *x = rf_to_node(cx, call->arg[ELEMENT]);
         rf_node *found = rf_is_among_numbers(cx, x, rf_to_node(cx, call->arg[TEST_ELEMENTS]));
         return rf_new_ndarray(cx, inverts ? negated(cx, found) : found);
@@ -229,14 +229,13 @@ static rf_object *call_isin(rf_context *cx, const rf_call *call) {
         return rf_new_array(cx, inverts ? negated(cx, found) : found);
     }
     const rf_composite *strings = rf_to_strings(cx, call->arg[ELEMENT], "the first argument");
-    rf_names all = rf_to_texts(cx, rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]),
-                               "each value that isin() looks for");
+    rf_object *sought = rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]);
+    rf_names all = rf_to_texts(cx, sought, "each value that isin() looks for");
     rf_strings s = rf_coded_leaf(cx, strings, 0);
     int64_t longest = 0;
     for (int i = 0; i < all.count; i++) longest = RF_MAX(longest, (int64_t)strlen(all.at[i]));
     if (s.dictionary && longest >= WIDEST_CUT) {
-        rf_node *found = is_among_ranked(cx, call->arg[ELEMENT],
-                                         rf_strings_as_python(cx, call->arg[TEST_ELEMENTS]));
+        rf_node *found = is_among_ranked(cx, call->arg[ELEMENT], sought);
         return rf_new_array(cx, inverts ? negated(cx, found) : found);
     }
     rf_node *bytes = s.dictionary ? rf_cut_strings(cx, s, longest + 1) : s.node;

@@ -13,7 +13,7 @@
 enum { WORD_BYTES = 8, WIDEST_HEAD = 64, WIDEST_OWN_KEY = 2048, RARE = 16 };
 
 static rf_node *largest(rf_context *cx, rf_node *x) {
-    return rf_graph_reduce(cx->g, &(rf_reduction){.what = RF_MAX, .x = x, .dtype = x->dtype});
+    return rf_reduce_all(cx, RF_MAX, x, x->dtype);
 }
 
 /* For each row, 1 more than the number of distinct rows below it. */

@@ -19,10 +19,6 @@ typedef struct {
     int variant;
 } string_call;
 
-static bool holds_strings(rf_context *cx, rf_object *x) {
-    return x && (rf_is_texts(x) || rf_as_strings(cx, x));
-}
-
 static rf_object *convert(rf_context *cx, string_call *c) {
     rf_object *dtype = c->given->arg[1];
     rf_object *result = dtype ? rf_convert_text(cx, c->given->arg[0], dtype) : NULL;
@@ -34,7 +30,7 @@ static rf_object *convert(rf_context *cx, string_call *c) {
 
 static rf_object *operate(rf_context *cx, string_call *c) {
     rf_object *a = c->given->arg[0], *b = c->given->arg[1];
-    if (!holds_strings(cx, a) || !holds_strings(cx, b)) return NULL;
+    if (!rf_holds_strings(cx, a) || !rf_holds_strings(cx, b)) return NULL;
     if (c->variant == RF_PLUS) return RF_NUMPY(cx, "strings.add", a, b);
     return rf_operate(cx, (rf_operator)c->variant,
                       rf_is_sequence(a) ? RF_NUMPY(cx, "asarray", a) : a,
@@ -43,7 +39,7 @@ static rf_object *operate(rf_context *cx, string_call *c) {
 
 static rf_object *choose(rf_context *cx, string_call *c) {
     rf_object *const *arg = c->given->arg;
-    if (!arg[1] || !arg[2] || (!holds_strings(cx, arg[1]) && !holds_strings(cx, arg[2])))
+    if (!arg[1] || !arg[2] || (!rf_holds_strings(cx, arg[1]) && !rf_holds_strings(cx, arg[2])))
         return NULL;
     rf_string_operand a = rf_to_string_operand(cx, arg[1], "what is chosen beside strings");
     rf_string_operand b = rf_to_string_operand(cx, arg[2], "what is chosen beside strings");
@@ -66,7 +62,7 @@ static rf_object *choose(rf_context *cx, string_call *c) {
 static rf_object *choose_first(rf_context *cx, string_call *c) {
     const rf_object *masks = c->given->arg[0], *choices = c->given->arg[1];
     rf_object *chosen = c->given->arg[2];
-    if (!holds_strings(cx, chosen) || !rf_is_sequence(masks) || !rf_is_sequence(choices) ||
+    if (!rf_holds_strings(cx, chosen) || !rf_is_sequence(masks) || !rf_is_sequence(choices) ||
         masks->count != choices->count)
         return NULL;
     for (int i = masks->count - 1; i >= 0; i--)
@@ -76,7 +72,7 @@ static rf_object *choose_first(rf_context *cx, string_call *c) {
 
 static rf_object *fill(rf_context *cx, string_call *c) {
     rf_object *const *arg = c->given->arg;
-    if (!holds_strings(cx, arg[1])) return NULL;
+    if (!rf_holds_strings(cx, arg[1])) return NULL;
     return RF_NUMPY(cx, "array", RF_NUMPY(cx, "broadcast_to", arg[1], arg[0]), arg[2]);
 }
 

@@ -9,23 +9,13 @@
 #include "lang/object/types.h"
 #include "lang/object/views.h"
 
-/* The place of a word in a list such as a function's parameters, or -1. */
-static int place_in(const char *list, const char *word, size_t length) {
-    for (int place = 0; *list; place++) {
-        size_t own = strcspn(list, " ?!*");
-        if (own == length && !memcmp(list, word, length)) return place;
-        list += own + strspn(list + own, " ?!*");
-    }
-    return -1;
-}
-
 /* A method that reads its own arguments still has its array first. */
 static const char *parameters_of(const rf_function *function) {
     return function->parameters ? function->parameters : "a";
 }
 
 rf_object **rf_time_argument(rf_time_call *c, const char *name) {
-    int slot = place_in(parameters_of(c->function), name, strlen(name));
+    int slot = rf_place_in(parameters_of(c->function), name, strlen(name));
     return slot < 0 ? NULL : &c->call.arg[slot];
 }
 
@@ -301,7 +291,7 @@ static const rf_time_overload *overload_of(const char *name) {
         rf_time_statistics_overloads};
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++)
         for (const rf_time_overload *row = tables[i]; row->names; row++)
-            if (place_in(row->names, name, strlen(name)) >= 0) return row;
+            if (rf_place_in(row->names, name, strlen(name)) >= 0) return row;
     return NULL;
 }
 
@@ -312,7 +302,7 @@ static bool names_times(rf_context *cx, rf_object *dtype) {
 }
 
 static bool concerns_times(rf_context *cx, rf_object *x, const char *parameter, size_t length) {
-    bool is_dtype = place_in("dtype arrays_and_dtypes from_ to", parameter, length) >= 0;
+    bool is_dtype = rf_place_in("dtype arrays_and_dtypes from_ to", parameter, length) >= 0;
     return x && (rf_has_times(cx, x) || (is_dtype && names_times(cx, x)));
 }
 
@@ -327,7 +317,7 @@ rf_object *rf_call_on_times(rf_context *cx, const rf_function *function, const r
     bool applies = false;
     for (const char *name = row->operands; *name; name += strspn(name, " ")) {
         size_t length = strcspn(name, " ");
-        int slot = place_in(parameters_of(function), name, length);
+        int slot = rf_place_in(parameters_of(function), name, length);
         if (slot >= 0) {
             c.slots[c.count++] = slot;
             applies |= concerns_times(cx, call->arg[slot], name, length);

@@ -1,4 +1,5 @@
 /* Sums, means and differences of times and durations. All are exact. */
+#include "lang/numpy/common/along.h"
 #include "lang/numpy/common/reduction_axes.h"
 #include "lang/numpy/operators/time_operators.h"
 #include "lang/numpy/times/overloads.h"
@@ -100,17 +101,6 @@ static rf_object *peak_to_peak(rf_context *cx, rf_time_call *c) {
     return rf_time_operate(cx, RF_MINUS, results[0], results[1]);
 }
 
-/* x[..., start:stop] along an axis, where 0 is no bound. */
-static rf_object *part_of(rf_context *cx, rf_object *x, int axis, int start, int stop) {
-    rf_object *none = rf_object_new(cx, RF_OBJECT_NONE), *index[RF_MAX_DIMS];
-    for (int k = 0; k <= axis; k++) {
-        rf_object *bounds[] = {k == axis && start ? rf_new_int(cx, start) : none,
-                               k == axis && stop ? rf_new_int(cx, stop) : none, none};
-        index[k] = rf_new_sequence(cx, RF_OBJECT_SLICE, bounds, 3);
-    }
-    return rf_index_array(cx, x, rf_new_sequence(cx, RF_OBJECT_TUPLE, index, axis + 1));
-}
-
 /* A single value stands for a whole slice across the axis. */
 static rf_object *as_end(rf_context *cx, rf_object *end, const rf_node *x, int axis) {
     if (end->node->shape.ndim) return end;
@@ -135,7 +125,8 @@ static rf_object *differences(rf_context *cx, rf_time_call *c) {
     if (parts->count > 1) x = RF_NUMPY(cx, "concatenate", parts, rf_new_int(cx, axis));
     rf_time_type span = {type.unit, type.count, true, RF_NO_CALENDAR};
     for (; n > 0 && x->node->shape.dim[axis]; n--) {
-        rf_node *sides[] = {part_of(cx, x, axis, 1, 0)->node, part_of(cx, x, axis, 0, -1)->node};
+        rf_node *sides[] = {rf_slice_along(cx, x, axis, rf_new_int(cx, 1), NULL)->node,
+                            rf_slice_along(cx, x, axis, NULL, rf_new_int(cx, -1))->node};
         rf_broadcast(cx, sides, 2);
         x = rf_new_array(cx, rf_subtract_ticks(cx, sides[0], sides[1], span));
     }
