@@ -139,8 +139,5 @@ typedef struct {
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;
     RF_LIST(rf_parameter) parameters;
-    /* Set beforehand, to resume a checkpoint of format 1. Datasets are then stored only as the job
-     * says, with no checksums, and each of an object's names gets a copy. */
-    bool stores_plainly;
 } rf_effects;
 #endif

@@ -11,6 +11,12 @@
 
 enum { RF_MAX_NODES = 100000 };
 
+/* The editions of the plain lowering. A run that resumes a checkpoint keeps the one that it began
+ * with. The first is release 0.1's, which stored datasets only as the job said, and got a few
+ * results wrong. Up to the second, all strings were padded, no matrix product was tiled, and arrays
+ * were walked along axis 0 whatever their chunks. */
+enum { RF_FIRST_EDITION = 1, RF_LATEST_EDITION = 3 };
+
 /* Start as {.arena = arena}. */
 typedef struct {
     rf_arena *arena;
@@ -22,12 +28,17 @@ typedef struct {
     int64_t broadcast_threshold;
     int ranks;        /* that would each hold a table */
     bool runs_on_cpu; /* false if that is not known; it changes no result */
+    int edition;      /* 0 stands for the latest: ask rf_graph_edition */
     int row_set_count;
     int requests; /* how often a node was asked for, whether it was new or shared */
                   /* What has been built already, so that asking again gives the same node. */
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
     rf_map origins; /* see rf_graph_note_origin */
 } rf_graph;
+
+static inline int rf_graph_edition(const rf_graph *g) {
+    return g->edition ? g->edition : RF_LATEST_EDITION;
+}
 
 /* Row sets and shapes. */
 

@@ -90,10 +90,10 @@ static void rewrite_and_plan(void *context) {
 
 rf_status rf_plan_rewrite(rf_arena *arena, rf_memo *memo, const rf_effects *effects, rf_plan *plan,
                           rf_error *err) {
-    *plan =
-        (rf_plan){.graph = {arena, .broadcast_threshold = memo->graph->broadcast_threshold,
-                            .runs_on_cpu = memo->graph->runs_on_cpu, .ranks = memo->graph->ranks},
-                  .is_rewritten = true};
+    *plan = (rf_plan){.graph = {arena, .broadcast_threshold = memo->graph->broadcast_threshold,
+                                .runs_on_cpu = memo->graph->runs_on_cpu,
+                                .ranks = memo->graph->ranks, .edition = memo->graph->edition},
+                      .is_rewritten = true};
     if (rf_memo_update(memo, err) != RF_OK) return err->status;
     return rf_arena_guard_planning(arena, &(rf_pos){0}, rewrite_and_plan,
                                    &(rewriting){memo, effects, plan}, err);

@@ -21,14 +21,14 @@ void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *s
     }
     bool has_all = copy->is_whole && is_single && !is_cut;
     if (!entry->ndim) {
-        copy->is_exact = like->is_rounded || (is_single && !effects->stores_plainly);
+        copy->is_exact = like->is_rounded || (is_single && rf_graph_edition(cx->g) > 1);
     } else if (like->is_lost) {
         copy->is_exact = is_single && copy->in_group;
     } else {
         /* A netCDF variable is padded to a dimension that only its group is sure to bring along. */
         copy->is_exact = has_all && (!is_padded || copy->in_group) && !like->is_elsewhere &&
                          !is_chosen_by_job(storage) && effects->files.at[file].shards == 1 &&
-                         !effects->stores_plainly;
+                         rf_graph_edition(cx->g) > 1;
     }
     copy->is_all_of_one_file = has_all && (!is_padded || copy->is_exact);
 }
@@ -89,7 +89,7 @@ void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_d
     bool same_axes = like->ndim == output->node->shape.ndim;
     output->is_whole = copy->is_all_of_one_file;
     if (like->is_rounded && copy->is_whole && same_axes) list_parts(cx, copy->input, output);
-    if (cx->g->effects.stores_plainly) return;
+    if (rf_graph_edition(cx->g) == 1) return;
     storage->like = like;
     storage->is_exact = copy->is_exact;
     storage->leaves_gaps = like->has_gaps || entry->dim[0] > like->dim[0];

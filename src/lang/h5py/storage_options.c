@@ -64,7 +64,7 @@ void rf_set_filters(rf_context *cx, rf_storage *storage, rf_object *const *filte
     storage->sets_checksum |= checksum != NULL;
     storage->checksum = storage->sets_checksum
                             ? rf_to_flag(cx, checksum, storage->checksum)
-                            : storage->compression != RF_PLAIN && !cx->g->effects.stores_plainly;
+                            : storage->compression != RF_PLAIN && rf_graph_edition(cx->g) > 1;
     storage->chunked = storage->compression != RF_PLAIN || storage->shuffle || storage->checksum;
 }
 

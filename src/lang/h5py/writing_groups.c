@@ -54,7 +54,7 @@ static void copy_member(rf_context *cx, const group_copy *copy, rf_object *membe
     const rf_entry *entry = &member->place->entry;
     bool is_group = member->kind == RF_OBJECT_GROUP;
     bool may_link =
-        !entry->link && !cx->g->effects.stores_plainly && rf_files_of(cx, member->place).count == 1;
+        !entry->link && rf_graph_edition(cx->g) > 1 && rf_files_of(cx, member->place).count == 1;
     const rf_object *first =
         may_link ? rf_map_find(copy->copies, &entry->identity, sizeof entry->identity) : NULL;
     if (first) {

@@ -70,9 +70,5 @@ typedef struct {
     rf_status (*room_for_table)(void *context, int64_t *bytes, rf_error *err);
     /* The job is about to run, so `compute` may also be called just to make a better plan. */
     bool will_run;
-    /* The run resumes a checkpoint whose graph pads every string to the longest, and fetches one
-     * string as numbers. */
-    bool pads_strings;
-    bool fuses_products; /* likewise, a graph in which no matrix product is tiled */
 } rf_job_host;
 #endif

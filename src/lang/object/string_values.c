@@ -63,7 +63,7 @@ rf_object *rf_scalar_string_as_text(rf_context *cx, rf_object *x) {
     const rf_composite *strings = rf_as_strings(cx, x);
     if (!strings || strings->shape.ndim) return x;
     rf_strings s = rf_coded_leaf(cx, strings, 0);
-    if (cx->host->pads_strings && s.node->kind != RF_NODE_LITERAL)
+    if (rf_graph_edition(cx->g) < 3 && s.node->kind != RF_NODE_LITERAL)
         return fetched_as_numbers(cx, s.node);
     return text_at(cx, fetch(cx, s), 0);
 }
@@ -79,7 +79,7 @@ rf_object *rf_strings_as_python(rf_context *cx, rf_object *x) {
                   RF_MAX_ITEMS, rows);
     rf_shape shape = strings->shape;
     shape.dim[0] = rows;
-    if (!cx->host->pads_strings)
+    if (rf_graph_edition(cx->g) >= 3)
         return nested(cx, fetch(cx, rf_coded_leaf(cx, strings, 0)), &shape, 0, &(int64_t){0});
     rf_object **items = RF_NEW(cx->arena, rf_object *, rows);
     for (int i = 0; i < rows; i++)
@@ -95,7 +95,7 @@ static int64_t usual_bytes(rf_strings s) {
 
 rf_object *rf_string_at(rf_context *cx, rf_object *x, const rf_object *index) {
     const rf_composite *strings = rf_is_const_int(index) ? rf_as_strings(cx, x) : NULL;
-    if (!strings || strings->shape.ndim != 1 || cx->host->pads_strings) return NULL;
+    if (!strings || strings->shape.ndim != 1 || rf_graph_edition(cx->g) < 3) return NULL;
     int64_t rows = rf_compute_now(cx, strings->shape.rows->length).i64;
     rf_wide wanted = index->number.integer;
     if (wanted < -rows || wanted >= rows) return NULL;

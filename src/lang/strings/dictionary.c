@@ -18,7 +18,7 @@ enum {
 
 bool rf_lengths_are_uneven(const rf_context *cx, double count, double bytes, int64_t longest) {
     double padded = count * (double)longest;
-    if (cx->host->pads_strings || longest <= ALWAYS_PADDED_WIDTH || count < 2) return false;
+    if (rf_graph_edition(cx->g) < 3 || longest <= ALWAYS_PADDED_WIDTH || count < 2) return false;
     return longest > NEVER_PADDED_WIDTH ||
            (padded > TRIFLING_BYTES && padded > MOST_WASTE * (bytes + count * sizeof(int64_t)));
 }

@@ -109,7 +109,7 @@ void rf_checkpoint_shape(rf_checkpoint *c, rf_graph *graph) {
         graph->broadcast_threshold = settings->at->n[1];
         graph->ranks = (int)settings->at->n[2];
     }
-    graph->effects.stores_plainly = rf_checkpoint_keeps_first_lowering(c);
+    graph->edition = rf_checkpoint_edition(c);
     c->graph = graph;
     rf_identity_record(c);
 }

@@ -19,10 +19,6 @@ rf_status rf_checkpoint_open(const rf_request *request, rf_checkpoint **out, rf_
 rf_status rf_checkpoint_open_for(rf_script_plan *plan, rf_checkpoint **out, rf_error *err);
 /* Before evaluation. Gives the graph the settings that shaped it at first. */
 void rf_checkpoint_shape(rf_checkpoint *checkpoint, rf_graph *graph);
-/* Local. Whether the run began under release 0.1, and so must lower the job as that did. */
-bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *checkpoint);
-/* Local. Likewise for the host's flag of that name. */
-bool rf_checkpoint_pads_strings(const rf_checkpoint *checkpoint);
 
 /* Comes before each plan is made, with its effects in the plain graph. It agrees before any other
  * collective. Refuses other inputs than were saved. Where a

@@ -42,7 +42,7 @@ static bool is_complete(const rf_manifest *m) {
 static bool knows_lowering(const rf_manifest *m) {
     const rf_records *lowering = &m->of[RF_RECORD_LOWERING];
     return !lowering->count ||
-           (lowering->at->n[0] >= RF_FIRST_LOWERING && lowering->at->n[0] <= RF_LOWERING);
+           (lowering->at->n[0] >= RF_FIRST_EDITION && lowering->at->n[0] <= RF_LATEST_EDITION);
 }
 
 /* Collective, and agrees. Gives all ranks the manifest that rank 0 has read, if there is one. */

@@ -73,10 +73,7 @@ void rf_identity_record(const rf_checkpoint *c) {
     rf_manifest_put(
         out, RF_RECORD_SETTINGS,
         (rf_record){.n = {row_limit(c), c->graph->broadcast_threshold, c->graph->ranks}});
-    int lowering = rf_checkpoint_keeps_first_lowering(c) ? RF_FIRST_LOWERING
-                   : rf_checkpoint_pads_strings(c)       ? RF_PADDING_LOWERING
-                                                         : RF_LOWERING;
-    rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {lowering}});
+    rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {c->graph->edition}});
     for (int i = 0; i < outputs->count; i++) rf_manifest_put(out, RF_RECORD_OUTPUT, outputs->at[i]);
 }
 

@@ -14,16 +14,9 @@ static int compare_release(const rf_checkpoint *c) {
  * passes that the planner makes of the plain graph. */
 static bool stores_plans(const rf_checkpoint *c) { return c->found.of[RF_RECORD_LOWERING].count; }
 
-bool rf_checkpoint_keeps_first_lowering(const rf_checkpoint *c) {
-    if (!c) return false;
-    return stores_plans(c) ? c->found.of[RF_RECORD_LOWERING].at->n[0] == RF_FIRST_LOWERING
-                           : c->found.format == RF_FIRST_MANIFEST_FORMAT;
-}
-
-bool rf_checkpoint_pads_strings(const rf_checkpoint *c) {
-    return rf_checkpoint_keeps_first_lowering(c) ||
-           (c && stores_plans(c) &&
-            c->found.of[RF_RECORD_LOWERING].at->n[0] == RF_PADDING_LOWERING);
+int rf_checkpoint_edition(const rf_checkpoint *c) {
+    if (stores_plans(c)) return (int)c->found.of[RF_RECORD_LOWERING].at->n[0];
+    return c->found.format == RF_FIRST_MANIFEST_FORMAT ? RF_FIRST_EDITION : RF_LATEST_EDITION;
 }
 
 /* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,

@@ -12,10 +12,6 @@
 /* What a thread moves at a time between a journal and a device or file, on its stack. */
 enum { RF_JOURNAL_PIECE_BYTES = 256 << 10 };
 
-/* The editions of the plain lowering. The first is release 0.1's, which stored datasets only as the
- * job said, and got a few results wrong. Up to the second, all strings were padded. */
-enum { RF_FIRST_LOWERING = 1, RF_PADDING_LOWERING = 2, RF_LOWERING = 3 };
-
 /* Records on their way into a manifest. */
 typedef struct {
     FILE *stream;
@@ -59,6 +55,8 @@ struct rf_checkpoint {
 
 /* Collective, and agrees. `pass` is under way, between two rounds, or NULL between passes. */
 rf_status rf_checkpoint_save(rf_checkpoint *c, const rf_running_pass *pass, rf_error *err);
+/* Local. The edition of the lowering that the run began with. */
+int rf_checkpoint_edition(const rf_checkpoint *c);
 /* For records that no run of this job would have written. */
 rf_status rf_checkpoint_misfit(const rf_checkpoint *c, rf_error *err);
 /* For a checkpoint that a later release wrote, in a way that this one does not know. */

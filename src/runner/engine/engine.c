@@ -97,10 +97,6 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->catalog.awaits_identities = engine->request->script;
     engine->host.compute = rf_engine_compute;
     engine->host.compute_array = rf_engine_compute_array;
-    engine->host.pads_strings = rf_checkpoint_pads_strings(engine->checkpoint);
-    engine->host.fuses_products = engine->host.pads_strings; /* the same editions did both */
-    if (rf_checkpoint_keeps_first_lowering(engine->checkpoint))
-        engine->host.compute_aside = rf_engine_compute_aside;
     /* Saved work may be resumed on any device, and must then give the same graph. */
     if (engine->will_run && !engine->options.checkpoint && !engine->request->script)
         engine->host.room_for_table = room_for_table;
@@ -110,6 +106,8 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
                                .ranks = engine->request->ranks->count,
                                .runs_on_cpu = runs_on_cpu(engine)};
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
+    if (engine->graph.edition == RF_FIRST_EDITION)
+        engine->host.compute_aside = rf_engine_compute_aside;
     engine->rewrites = uses_rewrites(engine);
     engine->memo = (rf_memo){&engine->graph, .cache = &engine->request->runtime->values};
     return rf_script_shape(engine->request, &engine->graph, err);

@@ -21,7 +21,7 @@ enum {
 };
 
 bool rf_tiles_products(const rf_context *cx, rf_dtype dtype) {
-    return rf_dtype_is_float(dtype) && !cx->host->fuses_products;
+    return rf_dtype_is_float(dtype) && rf_graph_edition(cx->g) >= 3;
 }
 
 bool rf_tiles_within_rows(const rf_context *cx, rf_product p, rf_dtype dtype) {
@@ -192,7 +192,7 @@ static rf_node *exactly(rf_context *cx, rf_matrices m, const rf_shape *result, r
 }
 
 rf_node *rf_tiled_within_rows(rf_context *cx, rf_matrices m, rf_dtype dtype) {
-    if (m.a->shape.ndim < 2 || m.b->shape.ndim < 2 || cx->host->fuses_products) return NULL;
+    if (m.a->shape.ndim < 2 || m.b->shape.ndim < 2 || rf_graph_edition(cx->g) < 3) return NULL;
     const rf_shape *terms = &m.factors[0]->shape;
     rf_shape result = rf_shape_of(terms->rows, terms->ndim - 1, terms->dim);
     int last = result.ndim - 1;

@@ -200,7 +200,7 @@ static bool is_cheaper_to_rank(rf_context *cx, rf_object *sought) {
     const rf_node *bytes = rf_leaf_node(cx, strings, 0);
     if (bytes->kind == RF_NODE_LITERAL) return false;
     int64_t most =
-        cx->host->pads_strings ? MOST_BYTES_FETCHED_AS_NUMBERS : MOST_BYTES_SOUGHT_AS_TEXT;
+        rf_graph_edition(cx->g) < 3 ? MOST_BYTES_FETCHED_AS_NUMBERS : MOST_BYTES_SOUGHT_AS_TEXT;
     const rf_node *origin = bytes->kind == RF_NODE_SLICE ? bytes->args[0] : bytes;
     return origin->kind != RF_NODE_SOURCE || bytes->shape.ndim > 2 ||
            bytes->shape.dim[0] == RF_UNKNOWN ||

@@ -126,7 +126,7 @@ bool rf_string_keys(rf_context *cx, const rf_strings *all, int count, rf_node **
     for (int i = 0; i < count; i++) {
         keys[i] = all[i].node;
         are_own &= !all[i].dictionary &&
-                   (rf_padded_width(all[i].node) <= WIDEST_OWN_KEY || cx->host->pads_strings);
+                   (rf_padded_width(all[i].node) <= WIDEST_OWN_KEY || rf_graph_edition(cx->g) < 3);
     }
     if (are_own) return true;
     rf_strings *coded = RF_NEW(cx->arena, rf_strings, count), *next = coded;
