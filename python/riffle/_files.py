@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import re
 import sys
@@ -122,10 +121,6 @@ def open(
         raise ValueError("riffle.open only reads; riffle.create makes an output")
     is_one = isinstance(path, str | bytes | Mapping) or not isinstance(path, Iterable)
     given = [os.fsdecode(item) for item in ([path] if is_one else path)]  # type: ignore[arg-type,union-attr]
-    if len(given) == 1 and os.path.isdir(given[0]):
-        raise IsADirectoryError(
-            errno.EISDIR, "a folder is no file; open a glob such as *.h5 in it", given[0]
-        )
     handle = make(Form.CALL, "open", (list(map(_anchored, given)),), {"missing": missing})
     label = given[0] + (f" and {len(given) - 1} more" if given[1:] else "")
     return File._for(FileState(label, is_output=False), handle)

@@ -5,6 +5,7 @@
  * more: its bytes, as uint8, padded with zeros to the longest. */
 #ifndef RF_BASE_TYPE_H
 #define RF_BASE_TYPE_H
+#include "base/file_format.h"
 #include "base/storage.h"
 #include "base/times.h"
 
@@ -27,9 +28,8 @@ typedef struct rf_type {
     /* Set for a member that Riffle cannot read, such as a reference, to follow its name in a
      * message. It counts as one leaf. */
     const char *obstacle;
-    /* The type in its file, encoded as only its format knows, and without the array axes, so that
-     * an output can keep byte order, enum names, padding and character set. NULL for one that a job
-     * made. */
+    /* The type in an HDF5 file, as libhdf5 encodes it, and without the array axes, so that an
+     * output can keep byte order, enum names, padding and character set. NULL for any other. */
     const void *stored;
     size_t stored_size;
     bool is_bit_field; /* a bool that is stored as PyTables stores one */
@@ -49,6 +49,7 @@ typedef enum { RF_ENTRY_MISSING, RF_ENTRY_GROUP, RF_ENTRY_DATASET, RF_ENTRY_OTHE
 
 typedef struct {
     rf_entry_kind kind;
+    rf_format format;  /* of `file` */
     const char *file;  /* the first file that has it */
     const char *link;  /* where the name points, if it is a soft link; otherwise NULL */
     uint64_t identity; /* equal for all the names of one object */

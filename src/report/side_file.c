@@ -17,8 +17,9 @@ _Noreturn static void refuse(rf_arena *arena, rf_side_file file, const char *wha
 }
 
 /* It is likely to be the data of some other job. */
-static void refuse_hdf5_file(rf_arena *arena, rf_side_file file) {
-    if (rf_is_hdf5_file(file.path)) refuse(arena, file, "an HDF5 file");
+static void refuse_data_file(rf_arena *arena, rf_side_file file) {
+    const char *kind = rf_data_file_kind(file.path);
+    if (kind) refuse(arena, file, kind);
 }
 
 static void check(rf_arena *arena, rf_side_file file, const rf_job *job, const char *job_path) {
@@ -35,7 +36,7 @@ static void check(rf_arena *arena, rf_side_file file, const rf_job *job, const c
             (*value == '@' && rf_output_same_path(path, value + 1)))
             refuse(arena, file, rf_arena_printf(arena, "the file of %s", argument));
     }
-    refuse_hdf5_file(arena, file);
+    refuse_data_file(arena, file);
 
     rf_error err = {0};
     if (exists) {
@@ -57,7 +58,7 @@ void rf_side_files_check(const rf_request *request, const char *job_path) {
 }
 
 FILE *rf_side_file_open(rf_arena *arena, rf_side_file file) {
-    refuse_hdf5_file(arena, file); /* the job may have made one since the check */
+    refuse_data_file(arena, file); /* the job may have made one since the check */
     FILE *stream = fopen(file.path, "we");
     if (!stream) fail_to_write(arena, file, errno);
     return stream;

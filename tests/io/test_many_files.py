@@ -294,7 +294,7 @@ print(total=sum(g["x"]) * g["x"].attrs["scale"] + g["scalar"][()], names=list(g.
         wrapper = in_shell('if [ "$OMPI_COMM_WORLD_RANK" = 0 ]; then cd copies; fi; exec "$@"')
         with counting_opens(riffle.folder / "in3.h5") as opens:
             riffle.explain(job, ranks=3, wrapper=wrapper).ok()
-            assert opens() <= 2  # by libhdf5, and to read the scalar
+            assert opens() <= 3  # for its format, by libhdf5, and to read the scalar
         printed = riffle.run(job, ranks=3, wrapper=wrapper).ok().printed
         assert printed == {"total": 2 * rows.sum() + 5, "names": ["scalar", "x"]}
 
@@ -382,6 +382,6 @@ out["joined"], out["spaced"] = views["joined"][:], views["spaced"][: {2 * spaced
 print(sums=[sum(d) * d.attrs["scale"] for d in g.values()])"""
         with counting_opens(riffle.folder / "in20.h5") as opens:
             riffle.explain(job, wrapper=after("ulimit -n 32")).ok()
-            assert opens() < 15
+            assert opens() < 16
         result = riffle.run(job, wrapper=after("ulimit -n 32")).ok()
         assert result.printed == {"sums": [80 * i for i in range(100)]}

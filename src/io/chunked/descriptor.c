@@ -65,3 +65,9 @@ rf_descriptor_parts rf_descriptor_unpack(char *bytes) {
     if (descriptor->padded) point_to_texts(&parts, padding);
     return parts;
 }
+
+rf_format rf_descriptor_format(rf_blob packed) {
+    rf_format format;
+    memcpy(&format, (const char *)packed.bytes + offsetof(head, descriptor.format), sizeof format);
+    return format;
+}

@@ -20,6 +20,7 @@ typedef struct {
 
 /* The part of fixed size. It holds no pointers. */
 typedef struct {
+    rf_format format;
     rf_reading_method method;
     int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
     int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
@@ -56,6 +57,7 @@ rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts);
 /* `bytes` is a copy that malloc has aligned. This changes it, and the result points into it. The
  * format's part is aligned for 64-bit numbers. */
 rf_descriptor_parts rf_descriptor_unpack(char *bytes);
+rf_format rf_descriptor_format(rf_blob packed);
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */
 static inline int64_t rf_saturating_times(int64_t a, int64_t b) {

@@ -75,7 +75,7 @@ static rf_status open_reader(rf_pooled_reader *pooled, int stretch, int descript
             "cannot read %s: this virtual dataset needs %d files open together, and only "
             "%d more may be open; raise the limit with ulimit -n",
             pooled->group->name, descriptors - 1, pool.spare);
-    if (rf_reader_open(pooled->group->format, pooled->descriptor, &pooled->reader, err) != RF_OK)
+    if (rf_reader_open(pooled->format, pooled->descriptor, &pooled->reader, err) != RF_OK)
         return err->status;
     pooled->stretch = stretch;
     pooled->descriptors = descriptors;

@@ -10,17 +10,17 @@
 /* How many of a group's readers stay open while no thread uses them. */
 enum { RF_MOST_IDLE_READERS = 2 };
 
-/* Start with the first three. */
+/* Start with the first two. */
 typedef struct {
-    const rf_chunk_format *format;
     const char *name; /* of the dataset, for messages */
     int most_open;
     int open, idle;
     _Atomic bool keeps_idle; /* all of them stay open, until the group is released */
 } rf_reader_group;
 
-/* A reader that is opened on demand. Start with the first three, and do not move it. */
+/* A reader that is opened on demand. Start with the first four, and do not move it. */
 typedef struct rf_pooled_reader {
+    const rf_chunk_format *format;
     rf_blob descriptor;
     rf_reader_group *group;
     uint64_t file; /* readers with the same number share a descriptor */

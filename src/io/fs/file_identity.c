@@ -1,7 +1,6 @@
 #include "io/fs/file_identity.h"
 
 #include "io/fs/coherence.h"
-#include "io/fs/glob.h"
 
 #include <errno.h>
 #include <string.h>
@@ -99,9 +98,9 @@ static rf_hash128 hash_of_paths(const char *const *paths, int count) {
 }
 
 void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
-                            const char *const *paths, int count) {
+                            rf_folder_test *is_input, const char *const *paths, int count) {
     if (count == 1 && strcmp(pattern, *paths) == 0) return;
-    rf_expansion expansion = {rf_arena_copy(arena, pattern, strlen(pattern)),
+    rf_expansion expansion = {rf_arena_copy(arena, pattern, strlen(pattern)), is_input,
                               hash_of_paths(paths, count)};
     RF_PUSH(arena, stamps->expansions, expansion);
 }
@@ -115,7 +114,7 @@ typedef struct {
 static void expand_again(void *argument) {
     comparison *c = argument;
     rf_paths paths = {0}, lists = {0};
-    rf_glob_expand(&c->arena, c->then->pattern, &paths, &lists);
+    rf_glob_expand(&c->arena, c->then->pattern, c->then->is_input, &paths, &lists);
     rf_hash128 now = hash_of_paths(paths.at, paths.count);
     c->is_same = now.low == c->then->paths.low && now.high == c->then->paths.high;
 }

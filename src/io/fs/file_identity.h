@@ -4,6 +4,7 @@
 #define RF_IO_FS_FILE_IDENTITY_H
 #include "base/hash128.h"
 #include "base/map.h"
+#include "io/fs/glob.h"
 
 #include <sys/stat.h>
 
@@ -15,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const char *pattern;
+    rf_folder_test *is_input;
     rf_hash128 paths;
 } rf_expansion;
 
@@ -38,7 +40,7 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path);
 /* Notes the paths that a glob or a list has given. Call inside a guard. */
 void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
-                            const char *const *paths, int count);
+                            rf_folder_test *is_input, const char *const *paths, int count);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
 /* Whether it is certain that these files, and any that they lead to, are as they were, and that

@@ -15,6 +15,7 @@ enum { MOST_LIST_BYTES = 256 << 20 };
 typedef struct {
     rf_arena *arena;
     const char *pattern;
+    rf_folder_test *is_input;
     rf_paths *paths;
     const char *folder; /* empty, or ending in a slash; never a pattern */
     const char *place;  /* "list.txt, line 3: ", or empty */
@@ -28,6 +29,12 @@ static bool exists(const char *path) { return lstat(path, &(struct stat){0}) == 
 static bool ends_with(const char *text, const char *end) {
     size_t length = strlen(text);
     return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static const char *without_final_slashes(rf_arena *arena, const char *path) {
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/') length--;
+    return rf_arena_copy(arena, path, length);
 }
 
 static const char *escaped(rf_arena *arena, const char *path) {
@@ -68,8 +75,9 @@ static void add_matches(expansion *e, const char *name) {
     int before = e->paths->count;
     for (size_t i = 0; i < e->matches.gl_pathc; i++) {
         const char *match = e->matches.gl_pathv[i];
-        if (!ends_with(match, "/") && !ends_with(match, ".partial"))
-            RF_PUSH(arena, *e->paths, rf_arena_copy(arena, match, strlen(match)));
+        const char *path = without_final_slashes(arena, match);
+        if (!ends_with(path, ".partial") && (!ends_with(match, "/") || e->is_input(path)))
+            RF_PUSH(arena, *e->paths, path);
     }
     if (e->paths->count == before)
         RF_RAISE_IO_AS(arena, RF_CAUSE_NO_FILE, "%sno file matches %s%s", e->place,
@@ -87,7 +95,7 @@ static void add_files(expansion *e, const char *name) {
     if (!exists(path) && errno == ENOENT)
         RF_RAISE_IO_AS(e->arena, RF_CAUSE_NO_FILE, "%scannot open %s: %s", e->place, path,
                        rf_describe_missing_file(e->arena, path));
-    RF_PUSH(e->arena, *e->paths, path);
+    RF_PUSH(e->arena, *e->paths, without_final_slashes(e->arena, path));
 }
 
 /* Windows PowerShell saves text as UTF-16. */
@@ -176,9 +184,15 @@ static void expand(void *context) {
         add_files(e, e->pattern);
 }
 
-void rf_glob_expand(rf_arena *arena, const char *pattern, rf_paths *paths, rf_paths *lists) {
+void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_test *is_input, rf_paths *paths,
+                    rf_paths *lists) {
     if (!pattern[0]) RF_RAISE_IO(arena, "cannot open a file with an empty name");
-    expansion e = {.arena = arena, .pattern = pattern, .paths = paths, .folder = "", .place = ""};
+    expansion e = {.arena = arena,
+                   .pattern = pattern,
+                   .is_input = is_input,
+                   .paths = paths,
+                   .folder = "",
+                   .place = ""};
     if (pattern[0] == '@' && pattern[1] && !exists(pattern)) {
         e.list_path = pattern + 1;
         RF_PUSH(arena, *lists, e.list_path);

@@ -59,11 +59,12 @@ typedef struct {
 } inputs_state;
 
 static inputs_state *state_of_inputs(rf_inputs *inputs) {
-    if (!inputs->state) {
-        inputs_state *all = inputs->state = RF_NEW(&inputs->arena, inputs_state, 1);
+    if (!inputs->states[RF_FORMAT_HDF5]) {
+        inputs_state *all = inputs->states[RF_FORMAT_HDF5] =
+            RF_NEW(&inputs->arena, inputs_state, 1);
         all->most_open = RF_MAX(RF_MIN(rf_spare_descriptors() / 4, MOST_OPEN_INPUTS), 1);
     }
-    return inputs->state;
+    return inputs->states[RF_FORMAT_HDF5];
 }
 
 static file_state *state_of(rf_input *input) {
@@ -108,8 +109,7 @@ static hid_t open_file(rf_input *input) {
 }
 
 static void close_files(rf_inputs *inputs, bool held_too) {
-    inputs_state *all = inputs->state;
-    if (!all) return;
+    inputs_state *all = inputs->states[RF_FORMAT_HDF5];
     rf_hdf5_enter();
     for (int i = 0; i < all->most_open; i++) close_place(&all->open[i]);
     if (held_too) rf_input_files_release(&all->held);
@@ -373,7 +373,8 @@ static void scales_of(rf_input *input, rf_cached_metadata *o) {
 static void release_inputs(rf_inputs *inputs) { close_files(inputs, false); }
 static void close_inputs(rf_inputs *inputs) { close_files(inputs, true); }
 
-const rf_input_format rf_hdf5_input_format = {.chunks = &rf_hdf5_chunk_format,
+const rf_input_format rf_hdf5_input_format = {.name = "an HDF5 file",
+                                              .chunks = &rf_hdf5_chunk_format,
                                               .fallback_text = "through libhdf5 on one thread",
                                               .examine = examine_object,
                                               .require = require_object,
@@ -384,8 +385,7 @@ const rf_input_format rf_hdf5_input_format = {.chunks = &rf_hdf5_chunk_format,
                                               .read_dimensions = dimensions_of,
                                               .read_scales = scales_of,
                                               .release = release_inputs,
-                                              .close = close_inputs,
-                                              .compare_numbers = rf_stored_numbers_compare};
+                                              .close = close_inputs};
 
 bool rf_hdf5_recognises(const char *path) {
     struct stat status;

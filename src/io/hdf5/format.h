@@ -7,4 +7,12 @@ extern const rf_input_format rf_hdf5_input_format;
 
 /* Even one that is damaged, or being written. */
 bool rf_hdf5_recognises(const char *path);
+
+/* How two types of one dtype compare, in what their `stored` parts add to that. */
+typedef struct {
+    bool ours_is_enum, theirs_is_enum;
+    bool ours_includes_theirs, theirs_includes_ours; /* of two enums: each name, with its value */
+    bool same_precision;
+} rf_stored_comparison;
+rf_stored_comparison rf_stored_numbers_compare(const rf_type *ours, const rf_type *theirs);
 #endif

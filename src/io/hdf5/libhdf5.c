@@ -56,7 +56,9 @@ static bool reword(const char *text, char *out, size_t size) {
                 (int64_t)((strtoull(expected, NULL, 10) - strtoull(present, NULL, 10)) & INT64_MAX))
                 .text);
     } else if (strstr(text, "file signature not found")) {
-        snprintf(out, size, "it is not an HDF5 file");
+        snprintf(out, size,
+                 "it is not an HDF5 file, nor of another format that Riffle reads; raw binary "
+                 "needs open(path, dtype=...)");
     } else if (strstr(text, "already open for write")) {
         snprintf(out, size, RF_HDF5_NOT_CLOSED);
     } else if (strstr(text, "version number")) {

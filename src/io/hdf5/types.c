@@ -1,5 +1,7 @@
 #include "io/hdf5/types.h"
 
+#include "io/hdf5/format.h"
+
 typedef struct {
     rf_dtype dtype;
     size_t exponent_bits, fraction_bits;

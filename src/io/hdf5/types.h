@@ -21,6 +21,4 @@ hid_t rf_space_of_shape(const rf_array *shape);
 /* False if the size does not fit in 63 bits. Needs no visit. */
 bool rf_shape_bytes(const rf_array *shape, int64_t *bytes);
 
-/* The slot of rf_input_format. It makes its own visit. */
-rf_stored_comparison rf_stored_numbers_compare(const rf_type *ours, const rf_type *theirs);
 #endif

@@ -37,23 +37,30 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
     if (cause)
         RF_RAISE_IO_AS(arena, rf_cause_of_errno(cause), "cannot open %s: %s", path,
                        cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
-    if (!S_ISREG(status.st_mode))
-        RF_RAISE_IO(arena, "cannot open %s: it is a %s, not an HDF5 file", path,
-                    S_ISDIR(status.st_mode) ? "directory" : "pipe or device");
+    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+        RF_RAISE_IO(arena, "cannot open %s: it is a pipe or device, not a file", path);
     note_identity(inputs, path, &status);
     rf_input *input = RF_NEW(arena, rf_input, 1);
-    *input = (rf_input){.inputs = inputs, .path = rf_arena_copy(arena, path, strlen(path))};
+    *input = (rf_input){.inputs = inputs,
+                        .path = rf_arena_copy(arena, path, strlen(path)),
+                        .is_folder = S_ISDIR(status.st_mode)};
     return *known = input;
 }
 
-void rf_inputs_release(rf_inputs *inputs) { inputs->format->release(inputs); }
+void rf_inputs_release(rf_inputs *inputs) {
+    for (int i = 0; i < RF_FORMAT_COUNT; i++)
+        if (inputs->states[i] && inputs->formats[i]->release) inputs->formats[i]->release(inputs);
+}
 
 void rf_inputs_close(rf_inputs *inputs) {
-    inputs->format->close(inputs);
+    for (int i = 0; i < RF_FORMAT_COUNT; i++)
+        if (inputs->states[i] && inputs->formats[i]->close) inputs->formats[i]->close(inputs);
     rf_arena_free(&inputs->arena);
 }
 
-static const rf_input_format *format_of(const rf_input *input) { return input->inputs->format; }
+static const rf_input_format *format_of(const rf_cached_metadata *examined) {
+    return examined->input->inputs->formats[examined->entry.format];
+}
 
 /* A view, a broken link, or a name that is missing from a group which a link may lead to. */
 static bool may_rest_on_unnoted_files(const rf_cached_metadata *o, const char *name) {
@@ -64,7 +71,7 @@ static bool may_rest_on_unnoted_files(const rf_cached_metadata *o, const char *n
 static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
     rf_cached_metadata *o = rf_cached_metadata_of(input, name);
     if (o->asked) return o;
-    if (!o->examined) format_of(input)->examine(input, o);
+    if (!o->examined) rf_input_format_of(input)->examine(input, o);
     if (o->home) rf_inputs_note_use(input->inputs, o->home);
     input->inputs->stamps.may_miss_changes |= may_rest_on_unnoted_files(o, name);
     o->asked = true;
@@ -84,44 +91,45 @@ const char *rf_input_home(rf_input *input, const char *name) {
 void rf_input_require(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
     if (o->entry.kind == RF_ENTRY_MISSING || o->entry.kind == RF_ENTRY_OTHER)
-        format_of(input)->require(input, o);
+        format_of(o)->require(input, o);
 }
 
 const rf_paths *rf_input_names(rf_input *input, const char *name, bool attributes) {
     rf_cached_metadata *o = asked_object(input, name);
-    if (!o->names[attributes]) format_of(input)->list_names(input, o, attributes);
+    if (!o->names[attributes]) format_of(o)->list_names(input, o, attributes);
     return o->names[attributes];
 }
 
 rf_blob rf_input_attribute(rf_input *input, const char *owner, const char *name) {
     rf_cached_metadata *o = asked_object(input, owner);
-    if (!rf_cached_metadata_attribute(o, name)) format_of(input)->read_attribute(input, o, name);
+    if (!rf_cached_metadata_attribute(o, name)) format_of(o)->read_attribute(input, o, name);
     return *rf_cached_metadata_attribute(o, name);
 }
 
 const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
-    if (!input->netcdf && !o->tried_as_netcdf && !o->home)
-        format_of(input)->read_dimensions(input, o);
+    if (!input->netcdf && !o->tried_as_netcdf && !o->home && format_of(o)->read_dimensions)
+        format_of(o)->read_dimensions(input, o);
     o->tried_as_netcdf = true;
     return input->netcdf;
 }
 
 const rf_netcdf *rf_input_scales(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
-    if (!input->scales && !o->home) format_of(input)->read_scales(input, o);
+    if (!input->scales && !o->home && format_of(o)->read_scales)
+        format_of(o)->read_scales(input, o);
     return o->home ? NULL : input->scales;
 }
 
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
-    if (o->is_view && !o->mappings) format_of(input)->read_mappings(input, o);
+    if (o->is_view && !o->mappings) format_of(o)->read_mappings(input, o);
     return o->mappings;
 }
 
 const rf_blob *rf_input_descriptor(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
-    if (!o->descriptor.bytes) format_of(input)->describe(input, o);
+    if (!o->descriptor.bytes) format_of(o)->describe(input, o);
     for (int i = 0; i < o->other_files.count; i++)
         rf_inputs_note_use(input->inputs, o->other_files.at[i]);
     return &o->descriptor;

@@ -14,10 +14,10 @@
 typedef struct rf_input rf_input;
 typedef struct rf_input_format rf_input_format; /* format.h */
 
-/* Start with the format alone. */
+/* Start with the formats alone. */
 typedef struct {
-    const rf_input_format *format;
-    void *state; /* the format's, and NULL at first */
+    const rf_input_format *const *formats; /* by rf_format */
+    void *states[RF_FORMAT_COUNT];         /* each format's, and NULL at first */
     rf_arena arena;
     rf_map by_path;
     rf_map used;              /* by device and inode */
@@ -36,7 +36,7 @@ void rf_inputs_note_use(rf_inputs *inputs, const char *path);
 /* Takes from another's report what concerns the files met so far. `scratch` needs a guard too. */
 void rf_inputs_adopt(rf_inputs *inputs, rf_arena *scratch, rf_blob report);
 
-/* Raises unless it is a plain file. Whether it is of the format shows at the first query. */
+/* Raises unless it is a plain file or a folder. Its format shows at the first query. */
 rf_input *rf_input_at(rf_inputs *inputs, const char *path);
 
 /* Having nothing at `name` is no failure. A variable is padded as netCDF pads it. Equal types are

@@ -23,7 +23,9 @@ typedef struct {
 struct rf_input {
     rf_inputs *inputs;
     const char *path;
-    void *state; /* the format's, and NULL at first */
+    bool is_folder;
+    const rf_input_format *format; /* NULL until rf_input_format_of has looked */
+    void *state;                   /* the format's, and NULL at first */
     rf_map objects;
     const rf_netcdf *netcdf, *scales;
     int asked; /* objects that have been asked about */

@@ -1,6 +1,7 @@
 #include "io/multifile/common_type.h"
 
 #include "io/fs/serialize.h"
+#include "io/hdf5/format.h"
 
 static const char *type_text(rf_arena *arena, const rf_type *type) {
     const char *element = type->kind == RF_TYPE_RECORD   ? "records"
@@ -27,14 +28,13 @@ static rf_type *as_made_by_a_job(rf_arena *arena, const rf_type *type) {
     return copy;
 }
 
-static const rf_type *common_number(rf_arena *arena, const rf_input_format *format,
-                                    const rf_type *ours, const rf_type *theirs,
+static const rf_type *common_number(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
                                     rf_type_difference *difference) {
     if (rf_blobs_equal((rf_blob){ours->stored, ours->stored_size},
                        (rf_blob){theirs->stored, theirs->stored_size}))
         return ours;
     if (ours->dtype == RF_BOOL) return ours; /* h5py's enum and PyTables' bit field */
-    rf_stored_comparison found = format->compare_numbers(ours, theirs);
+    rf_stored_comparison found = rf_stored_numbers_compare(ours, theirs);
     bool our_enum = found.ours_is_enum, their_enum = found.theirs_is_enum;
     if (found.ours_includes_theirs) return ours;
     if (found.theirs_includes_ours) return theirs;
@@ -46,11 +46,10 @@ static const rf_type *common_number(rf_arena *arena, const rf_input_format *form
     return found.same_precision || !ours->stored ? ours : as_made_by_a_job(arena, ours);
 }
 
-bool rf_common_enum_exists(rf_arena *arena, const rf_input_format *format, const rf_type *a,
-                           const rf_type *b) {
-    rf_stored_comparison found = format->compare_numbers(a, b);
+bool rf_common_enum_exists(rf_arena *arena, const rf_type *a, const rf_type *b) {
+    rf_stored_comparison found = rf_stored_numbers_compare(a, b);
     return !found.ours_is_enum || !found.theirs_is_enum ||
-           common_number(arena, format, a, b, &(rf_type_difference){0});
+           common_number(arena, a, b, &(rf_type_difference){0});
 }
 
 static const char *member_text(rf_arena *arena, const rf_type *record, int index) {
@@ -60,8 +59,7 @@ static const char *member_text(rf_arena *arena, const rf_type *record, int index
                : rf_arena_printf(arena, "records that end after field %d", index);
 }
 
-static const rf_type *common_record(rf_arena *arena, const rf_input_format *format,
-                                    const rf_type *ours, const rf_type *theirs,
+static const rf_type *common_record(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
                                     rf_type_difference *difference) {
     int count = RF_MAX(ours->member_count, theirs->member_count), leaf_count = 0;
     rf_member *members = RF_NEW(arena, rf_member, count);
@@ -71,8 +69,8 @@ static const rf_type *common_record(rf_arena *arena, const rf_input_format *form
             strcmp(ours->members[i].name, theirs->members[i].name) != 0)
             return differ(difference, member_text(arena, ours, i), member_text(arena, theirs, i));
         const rf_type *our = ours->members[i].type, *their = theirs->members[i].type;
-        members[i] = (rf_member){ours->members[i].name,
-                                 rf_common_type(arena, format, our, their, difference)};
+        members[i] =
+            (rf_member){ours->members[i].name, rf_common_type(arena, our, their, difference)};
         if (!members[i].type) {
             difference->field = rf_field_within(arena, members[i].name, difference->field);
             return NULL;
@@ -88,8 +86,8 @@ static const rf_type *common_record(rf_arena *arena, const rf_input_format *form
     return common;
 }
 
-const rf_type *rf_common_type(rf_arena *arena, const rf_input_format *format, const rf_type *ours,
-                              const rf_type *theirs, rf_type_difference *difference) {
+const rf_type *rf_common_type(rf_arena *arena, const rf_type *ours, const rf_type *theirs,
+                              rf_type_difference *difference) {
     if (ours == theirs || (ours->obstacle && theirs->obstacle)) return ours;
     if (ours->obstacle || theirs->obstacle)
         return differ(difference, ours->obstacle ? "an unreadable type" : type_text(arena, ours),
@@ -99,7 +97,7 @@ const rf_type *rf_common_type(rf_arena *arena, const rf_input_format *format, co
         memcmp(ours->dim, theirs->dim, (size_t)ours->ndim * sizeof *ours->dim) != 0 ||
         ours->dtype != theirs->dtype)
         return differ(difference, type_text(arena, ours), type_text(arena, theirs));
-    if (ours->kind == RF_TYPE_NUMBER) return common_number(arena, format, ours, theirs, difference);
-    if (ours->kind == RF_TYPE_RECORD) return common_record(arena, format, ours, theirs, difference);
+    if (ours->kind == RF_TYPE_NUMBER) return common_number(arena, ours, theirs, difference);
+    if (ours->kind == RF_TYPE_RECORD) return common_record(arena, ours, theirs, difference);
     return ours->length == 0 || (theirs->length && theirs->length <= ours->length) ? ours : theirs;
 }

@@ -1,5 +1,5 @@
 #include "base/leaves.h"
-#include "io/inputs/format.h"
+#include "io/formats/formats.h"
 #include "io/multifile/dataset_parts.h"
 
 #include <assert.h>
@@ -62,7 +62,7 @@ void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry
 static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
                                  rf_dataset_layout *layout, rf_error *err) {
     rf_reader *reader;
-    if (rf_reader_open(s->pooled.group->format, s->pooled.descriptor, &reader, err) != RF_OK)
+    if (rf_reader_open(s->pooled.format, s->pooled.descriptor, &reader, err) != RF_OK)
         return err->status;
     *layout = rf_reader_describe(reader, threads, cache_bytes);
     rf_reader_close(reader);
@@ -72,6 +72,8 @@ static rf_status describe_source(const source *s, int threads, int64_t cache_byt
 static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **at) {
     source *s = RF_NEW(arena, source, 1);
     s->pooled = (rf_pooled_reader){.descriptor = rf_take_blob(at), .group = &dataset->group};
+    const rf_input_format *format = rf_format_of_descriptor(s->pooled.descriptor);
+    s->pooled.format = format->chunks;
     s->lengths = rf_take_blob(at).bytes;
     rf_dataset_layout layout = {0};
     rf_error err = {0};
@@ -82,6 +84,7 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
     rf_read_route route = !layout.direct   ? RF_READ_SERIAL
                           : layout.decoded ? RF_READ_DECODED
                                            : RF_READ_DIRECT;
+    if (!layout.direct) dataset->fallback_text = format->fallback_text;
     dataset->route = RF_MAX(dataset->route, route);
     dataset->chunk_rows = RF_MAX(dataset->chunk_rows, layout.chunk_rows);
     dataset->lacks_values |= !layout.gives_values;
@@ -94,11 +97,9 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
     return s;
 }
 
-rf_multifile *rf_take_multifile(rf_arena *arena, const rf_input_format *format, const char **at) {
+rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
     rf_multifile *dataset = RF_NEW(arena, rf_multifile, 1);
     dataset->source.ops = &multifile_ops;
-    dataset->group.format = format->chunks;
-    dataset->fallback_text = format->fallback_text;
     dataset->name = rf_take_text(at);
     dataset->identity.exists = rf_take_number(at);
     dataset->identity.hash.low = (uint64_t)rf_take_number(at);

@@ -23,8 +23,7 @@ static const char *add_dataset(const rf_inquiry *q, rf_entry *combined, const rf
                                const rf_entry *next, rf_map *types_seen) {
     void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
     rf_type_difference d;
-    if (!*seen && !(combined->type = rf_common_type(q->arena, q->inputs->format, combined->type,
-                                                    next->type, &d)))
+    if (!*seen && !(combined->type = rf_common_type(q->arena, combined->type, next->type, &d)))
         return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
                                d.field ? " in field '" : "", d.field ? d.field : "",
                                d.field ? "'" : "", next->file, d.theirs);

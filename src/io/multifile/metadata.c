@@ -1,6 +1,7 @@
 #include "io/multifile/metadata.h"
 
 #include "base/leaves.h"
+#include "io/formats/formats.h"
 #include "io/fs/glob.h"
 #include "io/hdf5/format.h"
 #include "io/multifile/common_type.h"
@@ -21,8 +22,8 @@ static void answer_paths(rf_inquiry *q) {
     rf_paths paths = {0}, lists = {0};
     for (int i = 0; i < q->query->path_count; i++) {
         int first = paths.count;
-        rf_glob_expand(q->arena, rf_path_of(q, i), &paths, &lists);
-        rf_stamps_note_pattern(&q->inputs->arena, &q->inputs->stamps, rf_path_of(q, i),
+        rf_glob_expand(q->arena, rf_path_of(q, i), rf_is_store, &paths, &lists);
+        rf_stamps_note_pattern(&q->inputs->arena, &q->inputs->stamps, rf_path_of(q, i), rf_is_store,
                                paths.at + first, paths.count - first);
     }
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
@@ -163,7 +164,8 @@ static rf_blob single_in(const rf_inquiry *q, rf_part_finder *finder, int file,
                         .leaf = q->query->leaf,
                         .length = rf_leaf_type(part->type, q->query->leaf)->length};
     rf_error err = {0};
-    if (rf_reader_open(q->inputs->format->chunks, *part->descriptor, &r.reader, &err) == RF_OK)
+    if (rf_reader_open(rf_format_of_descriptor(*part->descriptor)->chunks, *part->descriptor,
+                       &r.reader, &err) == RF_OK)
         rf_arena_guard(q->arena, read_single, &r, &err);
     rf_reader_close(r.reader);
     if (err.status != RF_OK) rf_reraise(q->arena, &err, (rf_pos){0});
@@ -278,9 +280,7 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     rf_answer unpacked = {0};
     switch (kind) {
     case RF_ASK_PRESENCE: break;
-    case RF_ASK_ROWS:
-        unpacked.dataset = rf_take_multifile(arena, &rf_hdf5_input_format, &bytes);
-        break;
+    case RF_ASK_ROWS: unpacked.dataset = rf_take_multifile(arena, &bytes); break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:
@@ -300,16 +300,24 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     return unpacked;
 }
 
-bool rf_is_hdf5_file(const char *path) { return rf_hdf5_recognises(path); }
+const char *rf_data_file_kind(const char *path) {
+    struct stat status;
+    rf_sample sample;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        rf_sample_take(path, &sample, &(rf_error){0}) != RF_OK)
+        return NULL;
+    const rf_input_format *format = rf_recognise(rf_input_formats, &sample);
+    return format ? format->name : rf_hdf5_recognises(path) ? rf_hdf5_input_format.name : NULL;
+}
 
 bool rf_enums_agree(rf_arena *arena, const rf_type *a, const rf_type *b) {
-    return rf_common_enum_exists(arena, &rf_hdf5_input_format, a, b);
+    return rf_common_enum_exists(arena, a, b);
 }
 
 rf_status rf_metadata_open(rf_metadata **out, rf_error *err) {
     *out = calloc(1, sizeof **out);
     if (!*out) return rf_fail_memory(err);
-    (*out)->inputs.format = &rf_hdf5_input_format;
+    (*out)->inputs.formats = rf_input_formats;
     return RF_OK;
 }
 

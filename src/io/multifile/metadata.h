@@ -42,8 +42,8 @@ typedef union {
     const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
 } rf_answer;
 
-/* Even one that is damaged, or being written. */
-bool rf_is_hdf5_file(const char *path);
+/* As in "an HDF5 file", even for one that is damaged or being written. NULL for any other file. */
+const char *rf_data_file_kind(const char *path);
 
 /* Whether numbers of the two types could be concatenated, as far as the names of enums go. Call
  * inside a guard. */

@@ -62,8 +62,7 @@ static bool lends_its_rows(const rf_part_finder *finder, const rf_entry *view,
     return mapping->whole_rows && source->ndim == view->ndim &&
            !memcmp(source->dim + 1, view->dim + 1, (size_t)(view->ndim - 1) * sizeof *view->dim) &&
            mapping->source_first + (mapping->end - mapping->first) <= source->dim[0] &&
-           rf_common_type(finder->arena, finder->inputs->format, view->type, source->type,
-                          &difference) == view->type;
+           rf_common_type(finder->arena, view->type, source->type, &difference) == view->type;
 }
 
 static void add_range(rf_arena *arena, rf_multifile_parts *to, const rf_multifile_parts *from,

@@ -1,0 +1,16 @@
+#include "io/formats/formats.h"
+
+#include "io/chunked/descriptor.h"
+#include "io/hdf5/format.h"
+
+const rf_input_format *const rf_input_formats[RF_FORMAT_COUNT] = {
+    [RF_FORMAT_HDF5] = &rf_hdf5_input_format,
+};
+
+const rf_input_format *rf_format_of_descriptor(rf_blob descriptor) {
+    return rf_input_formats[rf_descriptor_format(descriptor)];
+}
+
+bool rf_is_store(const char *folder) {
+    return rf_recognise(rf_input_formats, &(rf_sample){.path = folder, .is_folder = true});
+}
