@@ -9,7 +9,7 @@ enum { RF_MOST_SHARDS = 4096 };
 /* A dataset is mostly unwritten if it has more than this many chunks for each that is written. */
 enum { RF_SPARSE_FROM = 4 };
 
-/* What a chunk can go through on its way to a file. io/codec runs all but the last. */
+/* What a chunk can go through on its way to a file. io/codec runs all but RF_OPAQUE. */
 typedef enum {
     RF_PLAIN, /* nothing */
     RF_GZIP,
@@ -21,6 +21,13 @@ typedef enum {
     RF_SHUFFLE,
     RF_FLETCHER32,
     RF_OPAQUE, /* only the format's own library knows it */
+    /* HDF5 has none of the rest. */
+    RF_GZIP_FILE, /* as the gzip program frames it; RF_GZIP is framed as by zlib */
+    RF_LZ4_SIZED, /* one block behind its size, as numcodecs has it */
+    RF_CRC32C,
+    RF_CRC32,
+    RF_ADLER32,
+    RF_CODEC_COUNT
 } rf_codec_kind;
 
 /* A codec with its parameters. Those that it does not have are 0. */
@@ -32,6 +39,8 @@ typedef struct {
     uint32_t block_elements; /* that bitshuffle transposes together, or 0 for its default */
     rf_codec_kind inner;     /* what compresses bitshuffle's blocks: RF_PLAIN, RF_LZ4 or RF_ZSTD */
     int blosc_shuffle, blosc_compressor; /* as blosc.h numbers them */
+    bool has_checksum;                   /* zstd, under rf_codec_encode_fully */
+    bool is_leading;                     /* a checksum that comes before the bytes */
     /* The filter as an input recorded it, so that a copy can keep that. Only the input's format
      * knows what it means. */
     bool has_stored;

@@ -70,3 +70,11 @@ void rf_text_append(char *text, size_t size, const char *fmt, ...) {
     vsnprintf(text + length, size - length, fmt, args);
     va_end(args);
 }
+
+int rf_utf8_encode(uint32_t code, char bytes[4]) {
+    if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) code = 0xfffd;
+    int count = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (int i = count - 1; i > 0; i--, code >>= 6) bytes[i] = (char)(0x80 | (code & 0x3f));
+    bytes[0] = (char)(count == 1 ? code : 0xff00U >> count | code);
+    return count;
+}

@@ -17,6 +17,8 @@ void rf_nearest_offer(rf_nearest *nearest, const char *candidate);
 /* The length of the UTF-8 character at the start of a text that ends with a NUL, or 0 if it is not
  * valid. */
 int rf_utf8_decode(const char *text, uint32_t *code);
+/* Returns how many bytes it has. A code that is no character gives U+FFFD. */
+int rf_utf8_encode(uint32_t code, char bytes[4]);
 
 /* As snprintf, after what `text` holds. What does not fit is left out. */
 void rf_text_append(char *text, size_t size, const char *fmt, ...) RF_PRINTF(3, 4);

@@ -50,6 +50,7 @@ typedef struct rf_value {
     rf_array array;
     const struct rf_value *items;
     int count;
+    bool is_dict; /* a list of keys, which are texts, each followed by its value */
 } rf_value;
 
 /* One leaf (base/type.h) of an input dataset, as it is known before its rows are read. */

@@ -23,6 +23,7 @@ typedef enum {
     RF_PART_SEQUENCE,        /* in an element it is an rf_sequence */
     RF_PART_RECORD,
     RF_PART_UNREADABLE,
+    RF_PART_UTF32_STRING, /* padded with zeros, and read as UTF-8 of varying length */
 } rf_part_kind;
 
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
 typedef struct {
     rf_part_kind kind;
     bool is_in_heap;           /* an element has the format's reference, in place of a pointer */
-    rf_encoding encoding;      /* a number's, or that of a sequence's numbers */
+    rf_encoding encoding;      /* a number's, or that of a sequence's numbers or of UTF-32 */
     rf_string_padding padding; /* a fixed string's */
     int64_t offset, bytes;     /* of its first value */
     int64_t values;            /* in one element */
@@ -63,7 +64,8 @@ bool rf_leaf_is_element(const rf_field_layout *leaf, const rf_leaf_target *targe
                         int64_t element_bytes);
 /* Whether each value is copied by its own length, by rf_leaf_visit and not rf_leaf_copy. */
 static inline bool rf_leaf_varies(const rf_field_layout *leaf, const rf_leaf_target *target) {
-    return leaf->kind == RF_PART_VARIABLE_STRING || target->form != RF_AS_ELEMENTS;
+    return leaf->kind == RF_PART_VARIABLE_STRING || leaf->kind == RF_PART_UTF32_STRING ||
+           target->form != RF_AS_ELEMENTS;
 }
 /* False if a string is too long for the target. */
 bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box);

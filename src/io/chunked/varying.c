@@ -1,4 +1,5 @@
 /* Copies strings and sequences by their own lengths: padded, as those lengths, or end to end. */
+#include "base/text.h"
 #include "io/chunked/format.h"
 
 typedef struct {
@@ -7,6 +8,23 @@ typedef struct {
     const rf_leaf_target *target;
     rf_error *err;
 } copying;
+
+/* Puts the bytes from `first` to `end` of a UTF-32 string's UTF-8 in `to`, and returns how many
+ * there are in all. What is no character becomes U+FFFD. */
+static int64_t transcode(const rf_field_layout *leaf, const char *string, int64_t first,
+                         int64_t end, char *to) {
+    int64_t length = 0, kept = 0;
+    for (int64_t at = 0; at < leaf->bytes; at += (int64_t)sizeof(uint32_t)) {
+        uint32_t code;
+        memcpy(&code, string + at, sizeof code);
+        if (leaf->encoding.swapped) code = __builtin_bswap32(code);
+        char bytes[4];
+        for (int i = 0, count = rf_utf8_encode(code, bytes); i < count; i++, length++)
+            if (length >= first && length < end) to[length - first] = bytes[i];
+        if (code) kept = length;
+    }
+    return kept;
+}
 
 /* One in the heap has no `values`. */
 RF_INLINE rf_sequence sequence_at(const copying *c, const char *element) {
@@ -19,6 +37,8 @@ RF_INLINE rf_sequence sequence_at(const copying *c, const char *element) {
         memcpy(&found, element, sizeof found);
     } else if (c->leaf->kind == RF_PART_FIXED_STRING) {
         found = (rf_sequence){(size_t)rf_fixed_string_length(c->leaf, element), element};
+    } else if (c->leaf->kind == RF_PART_UTF32_STRING) {
+        found.length = (size_t)transcode(c->leaf, element, 0, 0, NULL);
     } else {
         memcpy(&found.values, element, sizeof found.values);
         found.length = found.values ? strlen(found.values) : 0;
@@ -32,7 +52,10 @@ static bool fetch(const copying *c, const char *element, rf_sequence from, int64
     if (c->leaf->is_in_heap)
         return !c->reading->reader->format->read_heap(c->reading, element, first, bytes, to,
                                                       c->err);
-    memcpy(to, (const char *)from.values + first, (size_t)bytes);
+    if (c->leaf->kind == RF_PART_UTF32_STRING)
+        transcode(c->leaf, element, first, first + bytes, to);
+    else
+        memcpy(to, (const char *)from.values + first, (size_t)bytes);
     return true;
 }
 

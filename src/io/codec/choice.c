@@ -28,6 +28,14 @@ static bool can_encode(const rf_filter *filter) {
     return filter->codec != RF_OPAQUE;
 }
 
+/* Of those that every format has, the one that does the same work. */
+static rf_filter in_usual_framing(rf_filter filter) {
+    if (filter.codec == RF_GZIP_FILE) filter.codec = RF_GZIP;
+    if (filter.codec == RF_LZ4_SIZED) filter.codec = RF_LZ4;
+    if (rf_filter_kind_of(filter.codec)->checksum) filter = (rf_filter){.codec = RF_FLETCHER32};
+    return filter;
+}
+
 static void note_sizes(rf_filter *filter, uint32_t element_bytes, uint32_t chunk_bytes) {
     rf_codec_kind codec = filter->codec;
     if (codec == RF_SHUFFLE || codec == RF_BITSHUFFLE) filter->element_bytes = element_bytes;
@@ -36,8 +44,10 @@ static void note_sizes(rf_filter *filter, uint32_t element_bytes, uint32_t chunk
 }
 
 rf_filters rf_filters_for(const rf_storage *storage, int64_t element_bytes, int64_t chunk_bytes) {
-    static const rf_filters none;
-    const rf_filters *old = storage->like ? &storage->like->filters : &none;
+    rf_filters inherited = storage->like ? storage->like->filters : (rf_filters){0};
+    for (int i = 0; i < inherited.count; i++)
+        if (inherited.at[i].codec > RF_OPAQUE) inherited.at[i] = in_usual_framing(inherited.at[i]);
+    const rf_filters *old = &inherited;
     bool checksum =
         storage->checksum || (!storage->sets_checksum && rf_filters_include(old, RF_FLETCHER32));
     rf_filters filters = {0};

@@ -11,6 +11,8 @@ rf_filters rf_filters_for(const rf_storage *storage, int64_t element_bytes, int6
 /* The most that encoding makes of a chunk. */
 int64_t rf_filters_bound(const rf_filters *filters, int64_t chunk_bytes);
 bool rf_filters_include(const rf_filters *filters, rf_codec_kind codec);
+/* The same for rf_codec_encode_fully, and more than any usual encoder makes. */
+int64_t rf_filters_full_bound(const rf_filters *filters, int64_t chunk_bytes);
 /* As messages have it. Not for RF_PLAIN or RF_OPAQUE. */
 const char *rf_codec_name(rf_codec_kind codec);
 
@@ -26,9 +28,21 @@ void rf_codec_close(rf_codec *codec); /* accepts NULL */
 rf_status rf_codec_encode(rf_codec *codec, const rf_filters *filters, char *chunk, int64_t *bytes,
                           uint32_t *skipped, rf_error *err);
 
+/* The same for a format that cannot note a skipped filter, so that all of them run. The chunk must
+ * have space for rf_filters_full_bound. */
+rf_status rf_codec_encode_fully(rf_codec *codec, const rf_filters *filters, char *chunk,
+                                int64_t *bytes, rf_error *err);
+
 /* Undoes the filters whose bits are not set in `skipped`, none of which may be opaque. Fails with
  * RF_ERR_DATA and a phrase such as "fails its checksum" unless that gives exactly `bytes`. */
 rf_status rf_codec_decode(rf_codec *codec, const rf_filters *filters, uint32_t skipped,
                           const void *stored, int64_t stored_bytes, void *chunk, int64_t bytes,
                           rf_error *err);
+/* Undoes all the filters of a chunk whose size is unknown, but at most `most`. *chunk is in
+ * `stored` or in the codec's buffers, until their next use. */
+rf_status rf_codec_decode_unsized(rf_codec *codec, const rf_filters *filters, const void *stored,
+                                  int64_t stored_bytes, int64_t most, const char **chunk,
+                                  int64_t *bytes, rf_error *err);
+
+uint32_t rf_crc32c(const void *bytes, int64_t size);
 #endif

@@ -1,4 +1,4 @@
-/* The compression libraries, each in the framing that its HDF5 filter gives it. */
+/* The compression libraries, in the framings that HDF5's filters and Zarr's codecs give them. */
 #include "io/codec/stages.h"
 
 #include <blosc.h>
@@ -17,29 +17,60 @@ void rf_compressors_free(rf_codec *codec) {
     ZSTD_freeDCtx(codec->zstd_decoder);
 }
 
+static bool has_inflater(rf_codec *codec) {
+    if (!codec->inflater) codec->inflater = libdeflate_alloc_decompressor();
+    return codec->inflater;
+}
+
+static int64_t inflate_failure(enum libdeflate_result result) {
+    return result == LIBDEFLATE_INSUFFICIENT_SPACE ? RF_STAGE_NO_ROOM : RF_STAGE_DAMAGED;
+}
+
 int64_t rf_gzip_decode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
                        char *to, int64_t room) {
     (void)filter;
-    if (!codec->inflater) codec->inflater = libdeflate_alloc_decompressor();
-    if (!codec->inflater) return RF_STAGE_NO_MEMORY;
+    if (!has_inflater(codec)) return RF_STAGE_NO_MEMORY;
     size_t made;
-    switch (libdeflate_zlib_decompress(codec->inflater, from, size, to, room, &made)) {
-    case LIBDEFLATE_SUCCESS: return (int64_t)made;
-    case LIBDEFLATE_INSUFFICIENT_SPACE: return RF_STAGE_NO_ROOM;
-    default: return RF_STAGE_DAMAGED;
-    }
+    enum libdeflate_result result =
+        libdeflate_zlib_decompress(codec->inflater, from, size, to, room, &made);
+    return result == LIBDEFLATE_SUCCESS ? (int64_t)made : inflate_failure(result);
 }
 
-int64_t rf_gzip_encode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
-                       char *to, int64_t room) {
-    int level = filter->level;
+/* A file may have several members, which follow each other. */
+int64_t rf_gzip_file_decode(rf_codec *codec, const rf_filter *filter, const char *from,
+                            int64_t size, char *to, int64_t room) {
+    (void)filter;
+    if (!has_inflater(codec)) return RF_STAGE_NO_MEMORY;
+    int64_t done = 0;
+    for (size_t taken, made; size > 0; from += taken, size -= (int64_t)taken) {
+        enum libdeflate_result result = libdeflate_gzip_decompress_ex(
+            codec->inflater, from, size, to + done, room - done, &taken, &made);
+        if (result != LIBDEFLATE_SUCCESS) return inflate_failure(result);
+        done += (int64_t)made;
+    }
+    return done;
+}
+
+static bool has_deflater(rf_codec *codec, int level) {
     if (!codec->deflater || codec->deflater_level != level) {
         libdeflate_free_compressor(codec->deflater);
         codec->deflater = libdeflate_alloc_compressor(level);
         codec->deflater_level = level;
     }
-    if (!codec->deflater) return RF_STAGE_NO_MEMORY;
+    return codec->deflater;
+}
+
+int64_t rf_gzip_encode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,
+                       char *to, int64_t room) {
+    if (!has_deflater(codec, filter->level)) return RF_STAGE_NO_MEMORY;
     size_t made = libdeflate_zlib_compress(codec->deflater, from, size, to, room);
+    return made ? (int64_t)made : RF_STAGE_NO_ROOM;
+}
+
+int64_t rf_gzip_file_encode(rf_codec *codec, const rf_filter *filter, const char *from,
+                            int64_t size, char *to, int64_t room) {
+    if (!has_deflater(codec, filter->level)) return RF_STAGE_NO_MEMORY;
+    size_t made = libdeflate_gzip_compress(codec->deflater, from, size, to, room);
     return made ? (int64_t)made : RF_STAGE_NO_ROOM;
 }
 
@@ -127,6 +158,25 @@ int64_t rf_lz4_encode(rf_codec *codec, const rf_filter *filter, const char *from
         at += LZ4_PREFIX_BYTES + made;
     }
     return at;
+}
+
+int64_t rf_lz4_sized_decode(rf_codec *codec, const rf_filter *filter, const char *from,
+                            int64_t size, char *to, int64_t room) {
+    if (size <= LZ4_PREFIX_BYTES) return RF_STAGE_DAMAGED;
+    int64_t total = rf_load_little_endian32(from);
+    if (total > room) return RF_STAGE_NO_ROOM;
+    int64_t made = rf_lz4_block_decode(codec, filter, from + LZ4_PREFIX_BYTES,
+                                       size - LZ4_PREFIX_BYTES, to, total);
+    return made == total ? total : RF_STAGE_DAMAGED;
+}
+
+int64_t rf_lz4_sized_encode(rf_codec *codec, const rf_filter *filter, const char *from,
+                            int64_t size, char *to, int64_t room) {
+    int64_t made = rf_lz4_block_encode(codec, filter, from, size, to + LZ4_PREFIX_BYTES,
+                                       room - LZ4_PREFIX_BYTES);
+    if (made < 0) return made;
+    rf_store_little_endian32(to, (uint32_t)size);
+    return LZ4_PREFIX_BYTES + made;
 }
 
 int64_t rf_lzf_decode(rf_codec *codec, const rf_filter *filter, const char *from, int64_t size,

@@ -26,8 +26,9 @@ typedef int64_t rf_codec_stage(rf_codec *codec, const rf_filter *filter, const c
 typedef struct {
     const char *name;
     rf_codec_stage *decode, *encode;
+    uint32_t (*checksum)(const void *bytes, int64_t size);
 } rf_filter_kind;
-/* Not for RF_PLAIN or RF_OPAQUE. Fletcher32 has no stages, since it moves no bytes. */
+/* Not for RF_PLAIN or RF_OPAQUE. A checksum has no stages, since it moves no bytes. */
 const rf_filter_kind *rf_filter_kind_of(rf_codec_kind codec);
 
 static inline uint64_t rf_load_big_endian(const char *from, int bytes) {
@@ -40,9 +41,23 @@ static inline void rf_store_big_endian(char *to, int bytes, int64_t value) {
     for (int i = bytes - 1; i >= 0; i--, value >>= 8) to[i] = (char)(value & 0xff);
 }
 
+static inline uint32_t rf_load_little_endian32(const char *from) {
+    return __builtin_bswap32((uint32_t)rf_load_big_endian(from, 4));
+}
+
+static inline void rf_store_little_endian32(char *to, uint32_t value) {
+    rf_store_big_endian(to, 4, __builtin_bswap32(value));
+}
+
+/* checksums.c */
+uint32_t rf_fletcher32(const void *bytes, int64_t size);
+uint32_t rf_crc32(const void *bytes, int64_t size);
+uint32_t rf_adler32(const void *bytes, int64_t size);
+
 /* compressors.c */
 rf_codec_stage rf_gzip_decode, rf_gzip_encode, rf_zstd_decode, rf_zstd_encode, rf_lz4_decode,
     rf_lz4_encode, rf_lzf_decode, rf_lzf_encode, rf_blosc_decode, rf_blosc_encode;
+rf_codec_stage rf_gzip_file_decode, rf_gzip_file_encode, rf_lz4_sized_decode, rf_lz4_sized_encode;
 /* One bare LZ4 block, without the filter's framing. */
 rf_codec_stage rf_lz4_block_decode, rf_lz4_block_encode;
 /* Its name, or NULL if the library cannot encode with those parameters. */

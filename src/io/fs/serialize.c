@@ -35,7 +35,7 @@ void rf_put_value(rf_packet *packet, const rf_value *value) {
     rf_put_number(packet, value->kind);
     if (value->kind == RF_VALUE_TEXT) rf_put_text(packet, value->text);
     if (value->kind == RF_VALUE_LIST) {
-        rf_put_number(packet, value->count);
+        rf_put_number(packet, value->is_dict ? ~value->count : value->count);
         for (int i = 0; i < value->count; i++) rf_put_value(packet, &value->items[i]);
     }
     if (value->kind == RF_VALUE_ARRAY) {
@@ -79,7 +79,9 @@ rf_value rf_take_value(rf_arena *arena, const char **at) {
     rf_value value = {.kind = (rf_value_kind)rf_take_number(at)};
     if (value.kind == RF_VALUE_TEXT) value.text = rf_take_text(at);
     if (value.kind == RF_VALUE_LIST) {
-        value.count = (int)rf_take_number(at);
+        int count = (int)rf_take_number(at);
+        value.is_dict = count < 0;
+        value.count = value.is_dict ? ~count : count;
         rf_value *items = RF_NEW(arena, rf_value, value.count);
         for (int i = 0; i < value.count; i++) items[i] = rf_take_value(arena, at);
         value.items = items;

@@ -23,6 +23,7 @@ static rf_type *examine_type(rf_arena *arena, hid_t stored, int axes, int depth)
         (rf_type){.dtype = RF_U8, .ndim = part.ndim, .leaf_count = 1, .obstacle = part.obstacle};
     for (int axis = 0; axis < part.ndim; axis++) type->dim[axis] = (int64_t)part.dim[axis];
     switch (part.kind) {
+    case RF_PART_UTF32_STRING: /* HDF5 has none */
     case RF_PART_UNREADABLE: return type;
     case RF_PART_NUMBER:
         type->dtype = part.encoding.dtype;

@@ -47,6 +47,7 @@ static bool is_plain(hid_t type, int axes, int depth) {
     bool plain = true;
     switch (part.kind) {
     case RF_PART_NUMBER: plain = part.encoding.plain; break;
+    case RF_PART_UTF32_STRING:
     case RF_PART_FIXED_STRING: break;
     case RF_PART_SEQUENCE:
     case RF_PART_VARIABLE_STRING: plain = false; break;

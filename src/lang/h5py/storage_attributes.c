@@ -39,10 +39,10 @@ static rf_object *lengths(rf_context *cx, const rf_entry *entry, const rf_input_
 }
 
 static rf_object *from_filters(rf_context *cx, const rf_filters *filters, property which) {
-    static const char *const compressions[RF_OPAQUE + 1] = {
-        [RF_GZIP] = "gzip",     [RF_ZSTD] = "zstd",   [RF_LZ4] = "lz4",
-        [RF_LZF] = "lzf",       [RF_BLOSC] = "blosc", [RF_BITSHUFFLE] = "bitshuffle",
-        [RF_OPAQUE] = "unknown"};
+    static const char *const compressions[RF_CODEC_COUNT] = {
+        [RF_GZIP] = "gzip",      [RF_ZSTD] = "zstd",      [RF_LZ4] = "lz4",
+        [RF_LZF] = "lzf",        [RF_BLOSC] = "blosc",    [RF_BITSHUFFLE] = "bitshuffle",
+        [RF_OPAQUE] = "unknown", [RF_GZIP_FILE] = "gzip", [RF_LZ4_SIZED] = "lz4"};
     for (const rf_filter *filter = filters->at; filter < filters->at + filters->count; filter++) {
         rf_codec_kind codec = filter->codec;
         if ((which == SHUFFLE && codec == RF_SHUFFLE) ||
@@ -50,7 +50,7 @@ static rf_object *from_filters(rf_context *cx, const rf_filters *filters, proper
             return rf_new_bool(cx, true);
         if (which == COMPRESSION && compressions[codec])
             return rf_new_text(cx, compressions[codec]);
-        if (which == LEVEL && (codec == RF_GZIP || codec == RF_ZSTD))
+        if (which == LEVEL && (codec == RF_GZIP || codec == RF_GZIP_FILE || codec == RF_ZSTD))
             return rf_new_int(cx, filter->level);
     }
     return which == SHUFFLE || which == CHECKSUM ? rf_new_bool(cx, false) : none(cx);
