@@ -1,7 +1,7 @@
 /* src/base/source.h: where the rows of an input array come from. Files (io/multifile), arrays in
  * memory and a caller's callbacks (io/memory) each fill in one table, and the runner knows only
- * that. Every slot is required and Local. A source has one array for each of its leaves
- * (base/type.h), and an rf_dataset_info gives each one's dtype and shape. */
+ * that. Slots are Local, and required unless they say otherwise. A source has one array for each of
+ * its leaves (base/type.h), and an rf_dataset_info gives each one's dtype and shape. */
 #ifndef RF_BASE_SOURCE_H
 #define RF_BASE_SOURCE_H
 #include "base/error.h"
@@ -17,6 +17,19 @@ typedef struct {
     void *rows;
 } rf_read_target;
 
+/* The indices start, start + step, ... along one axis. The step is positive, and `count` is too. */
+typedef struct {
+    int64_t start, step, count;
+    int64_t to; /* from one to the next in a target, in cells; it may be negative */
+} rf_box_side;
+/* A side for each of a source's first `box_axes` axes. A cell is all that lies along later ones. */
+typedef struct {
+    int ndim;
+    rf_box_side side[RF_MAX_DIMS];
+} rf_read_box;
+/* As `cache_bytes`: no other read wants the same chunks. */
+enum { RF_KEEP_NO_CHUNKS = -1 };
+
 /* From fastest to slowest. The first two use all threads. The last reads on one at a time. */
 typedef enum { RF_READ_DIRECT, RF_READ_DECODED, RF_READ_SERIAL } rf_read_route;
 
@@ -27,6 +40,9 @@ typedef struct {
     int64_t chunk_rows;  /* the most that a chunk has in any part; at least 1 */
     int64_t cache_bytes; /* what reading holds in memory, until `release` */
     int64_t row_cuts;    /* the most places at which chunks cut one row apart */
+    int64_t chunk_bytes; /* decoded, of the chunks that rf_dataset_info has */
+    int box_axes;        /* that read_box can cut; 0 if it is not to be called */
+    int open_parts;      /* among which `cache_bytes` are divided; 0 stands for 1 */
 } rf_source_layout;
 
 /* Rows that lie in memory, dense and in C order. They belong to someone else: never write to them,
@@ -53,8 +69,8 @@ typedef struct {
      * `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
     rf_status (*read_bytes)(rf_array_source *source, rf_read_target target, int64_t first,
                             int64_t bytes, int64_t cache_bytes, rf_error *err);
-    /* For reads from at most `threads` threads at once. `cache_bytes` is what read_bytes will be
-     * given, and 0 for `read`. */
+    /* For reads from at most `threads` threads at once. `cache_bytes` is what read_bytes or
+     * read_box will be given, and 0 for `read`. */
     rf_source_layout (*layout)(const rf_array_source *source, int threads, int64_t cache_bytes);
     /* The rows [*first, *end) of the chunk that holds `row`. Each part's chunks count from its own
      * first row, so these are not multiples of chunk_rows. False, with that row alone, if it
@@ -67,10 +83,15 @@ typedef struct {
      * the rows could change without a trace. */
     bool (*identity)(const rf_array_source *source, rf_hash128 *out);
     /* As a `read` of `run` consecutive rows from each of the `count` listed ones, which are in any
-     * order. It keeps no decoded chunks. This slot alone may be NULL, where that is no faster. */
+     * order. It keeps no decoded chunks. This slot may be NULL, where that is no faster. */
     rf_status (*read_listed)(rf_array_source *source, const int64_t *rows, int64_t count,
                              int64_t run, const rf_read_target *targets, int target_count,
                              rf_error *err);
+    /* The cells of a box, which are all in range. Each target's `rows` is where the first goes. It
+     * visits each chunk that the box touches once, and keeps `cache_bytes` of them. */
+    rf_status (*read_box)(rf_array_source *source, const rf_read_box *box,
+                          const rf_read_target *targets, int target_count, int64_t cache_bytes,
+                          rf_error *err);
 } rf_source_ops;
 
 /* For rows that are the program's. Each pass that reads them calls `pin` first, which returns 0

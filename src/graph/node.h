@@ -106,7 +106,11 @@ typedef enum {
 /* A STRIDED node's elements, in C order, are those that nested loops visit: the origin's elements
  * START + TABLE[PICK + the sum of index * pick] + the sum of index * step. Outside [LOW, HIGH) the
  * first or last EDGE of those repeat, or if that is 0, zeros do. TABLE is a scalar if there is
- * none. From LOOPS on, each loop has a count, a step and a pick, outermost first. */
+ * none. From LOOPS on, each loop has a count, a step and a pick, outermost first.
+ *
+ * A TABLE of RF_STRIDED_PADDED says that each loop goes along one axis of the origin, and that the
+ * elements beyond the ends of its later axes have no meaning, so that they need not be read. */
+enum { RF_STRIDED_PADDED = 1 };
 enum {
     RF_STRIDED_ORIGIN,
     RF_STRIDED_TABLE,

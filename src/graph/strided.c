@@ -1,28 +1,35 @@
 /* STRIDED nodes: an index map as offsets among the elements of a dataset or a kept array. */
 #include "graph/index_map.h"
 
+#include <stdlib.h>
+
 /* A STRIDED node's operands, taken apart. */
 typedef struct {
     rf_node *origin, *table, *low, *high, *edge;
     int loops;
     rf_node *count[RF_MOST_LOOPS];
     rf_affine offset, pick;
+    bool is_padded;
 } strided_read;
 
 static rf_node *nonzero(rf_node *term) { return term && rf_node_is_int(term, 0) ? NULL : term; }
+
+static bool is_known(const rf_node *term) { return !term || term->kind == RF_NODE_CONST; }
+static int64_t known(const rf_node *term) { return term ? term->value.i64 : 0; }
 
 static rf_node *size_of(rf_graph *g, const rf_shape *shape) {
     return rf_term_times(g, shape->rows->length, rf_graph_int(g, rf_shape_width(shape)));
 }
 
-/* Drops the loops that go round once, and merges those that only continue the one inside them. */
+/* Drops the loops that go round once, and merges those that only continue the one inside them,
+ * unless that could hide where padding begins. */
 static void simplify(rf_graph *g, strided_read *p) {
     int kept = 0;
     for (int j = 0; j < p->loops; j++) {
         rf_node *count = p->count[j], *step = nonzero(p->offset.step[j]);
         rf_node *pick = nonzero(p->pick.step[j]);
         if (rf_node_is_int(count, 1)) continue;
-        if (kept && p->offset.step[kept - 1] == rf_term_times(g, step, count) &&
+        if (kept && !p->is_padded && p->offset.step[kept - 1] == rf_term_times(g, step, count) &&
             p->pick.step[kept - 1] == rf_term_times(g, pick, count))
             count = rf_term_times(g, p->count[--kept], count);
         p->count[kept] = count;
@@ -33,7 +40,7 @@ static void simplify(rf_graph *g, strided_read *p) {
 }
 
 static bool starts_densely(const strided_read *p) {
-    if (p->table || nonzero(p->offset.start) || p->loops > 1) return false;
+    if (p->table || p->is_padded || nonzero(p->offset.start) || p->loops > 1) return false;
     return !p->loops || (p->offset.step[0] && rf_node_is_int(p->offset.step[0], 1));
 }
 
@@ -50,7 +57,7 @@ static rf_node *make(rf_graph *g, strided_read p, const rf_shape *shape) {
 
     rf_node *args[RF_STRIDED_LOOPS + RF_STRIDED_LOOP_ARGS * RF_MOST_LOOPS] = {
         [RF_STRIDED_ORIGIN] = p.origin,
-        [RF_STRIDED_TABLE] = p.table,
+        [RF_STRIDED_TABLE] = p.is_padded ? rf_graph_int(g, RF_STRIDED_PADDED) : p.table,
         [RF_STRIDED_START] = p.offset.start,
         [RF_STRIDED_PICK] = p.pick.start,
         [RF_STRIDED_LOW] = p.low,
@@ -78,7 +85,8 @@ static strided_read operands_of(const rf_node *node) {
                       args[RF_STRIDED_HIGH],
                       args[RF_STRIDED_EDGE],
                       .offset.start = args[RF_STRIDED_START],
-                      .pick.start = args[RF_STRIDED_PICK]};
+                      .pick.start = args[RF_STRIDED_PICK],
+                      .is_padded = rf_node_is_int(args[RF_STRIDED_TABLE], RF_STRIDED_PADDED)};
     for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS, p.loops++) {
         p.count[p.loops] = args[i];
         p.offset.step[p.loops] = nonzero(args[i + 1]);
@@ -152,11 +160,44 @@ bool rf_index_map_is_plain(rf_graph *g, const rf_index_map *map, const rf_shape 
     return map->count[0] == shape->rows->length && inner == rf_shape_width(shape);
 }
 
+/* How an index map meets the later axes of a shape. */
+typedef enum { WITHIN_AXES, PAST_AXES, ACROSS_AXES } axis_reach;
+
+/* PAST_AXES if it starts within them and leaves them, with each loop along one axis. */
+static axis_reach reach_of(const rf_index_map *map, const rf_shape *shape) {
+    bool leaves = false, moves[RF_MOST_LOOPS] = {0};
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        const rf_affine *index = &map->index[axis];
+        if (map->picks || (axis && !is_known(index->start))) return ACROSS_AXES;
+        int64_t dim = shape->dim[axis], start = axis ? known(index->start) : 0;
+        __int128 lowest = start, highest = start;
+        for (int j = 0; j < map->loops; j++) {
+            if (!nonzero(index->step[j]) || rf_node_is_int(map->count[j], 1)) continue;
+            if (moves[j]) return ACROSS_AXES;
+            moves[j] = true;
+            if (!axis) continue;
+            int64_t step = known(index->step[j]);
+            if (!is_known(index->step[j]) || !is_known(map->count[j]) || llabs(step) >= dim)
+                return ACROSS_AXES;
+            *(step < 0 ? &lowest : &highest) += (__int128)step * (known(map->count[j]) - 1);
+        }
+        if (axis && (start < 0 || start >= dim)) return ACROSS_AXES;
+        leaves |= axis && (lowest < 0 || highest >= dim);
+    }
+    return leaves ? PAST_AXES : WITHIN_AXES;
+}
+
+static bool pads(rf_graph *g, const rf_index_map *map, const rf_node *origin) {
+    return rf_graph_edition(g) >= 3 && origin->dataset &&
+           reach_of(map, &origin->shape) == PAST_AXES;
+}
+
 rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *map, const rf_shape *as,
                           rf_node *origin) {
     strided_read p = over(g, map, as);
     p.origin = spared(g, map, origin);
     p.high = size_of(g, as);
+    p.is_padded = rf_shape_equal(as, &p.origin->shape) && pads(g, map, p.origin);
     return make(g, p, &map->shape);
 }
 
@@ -181,11 +222,60 @@ static bool steps_along(rf_graph *g, const strided_read *p, const rf_shape *shap
     return j <= 0;
 }
 
+/* Adds a number of elements of the origin, which is known, to the terms for its axes. */
+static void add_offset(rf_graph *g, const rf_shape *origin, int64_t offset, bool is_step,
+                       const rf_affine *factor, rf_index_map *to) {
+    int64_t stride = rf_shape_width(origin);
+    for (int axis = 0; offset; axis++) {
+        if (axis) stride /= origin->dim[axis];
+        int64_t part = is_step && offset % stride ? 0 : offset / stride;
+        rf_affine_add(g, &to->index[axis], factor, rf_term(g, part));
+        offset -= part * stride;
+    }
+}
+
+/* The index map over a read of that shape, as one over the read's origin. False unless the read's
+ * offsets are known. */
+static bool map_over_origin(rf_graph *g, const rf_index_map *map, const strided_read *p,
+                            const axis_steps *steps, rf_index_map *out) {
+    if (p->table || !is_known(p->offset.start) || known(p->offset.start) < 0 ||
+        !rf_shape_width(&p->origin->shape))
+        return false;
+    *out = *map;
+    memset(out->index, 0, sizeof out->index);
+    const rf_shape *origin = &p->origin->shape;
+    add_offset(g, origin, known(p->offset.start), false, &(rf_affine){.start = rf_graph_int(g, 1)},
+               out);
+    for (int axis = 0; axis < RF_MAX_DIMS; axis++) {
+        if (!is_known(steps->offset[axis])) return false;
+        add_offset(g, origin, known(steps->offset[axis]), true, &map->index[axis], out);
+    }
+    return true;
+}
+
+/* Whether the index map over the read, which has that shape, leaves the origin's axes only where
+ * one of the two is padded. */
+static bool stays_padded(rf_graph *g, const rf_index_map *map, const strided_read *p,
+                         const rf_shape *shape, const axis_steps *steps) {
+    rf_index_map all = rf_index_map_over(g, shape), over_origin;
+    if (rf_graph_edition(g) < 3 || !p->origin->dataset ||
+        !map_over_origin(g, &all, p, steps, &over_origin))
+        return false;
+    axis_reach own = reach_of(&over_origin, &p->origin->shape);
+    return (own == WITHIN_AXES || (own == PAST_AXES && p->is_padded)) &&
+           map_over_origin(g, map, p, steps, &over_origin) && pads(g, &over_origin, p->origin);
+}
+
 rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node *node) {
     strided_read p = operands_of(node);
     if (rf_index_map_is_plain(g, map, &node->shape)) return make(g, p, &map->shape);
     axis_steps steps = {0};
+    if (p.is_padded && !steps_along(g, &p, &node->shape, &(axis_steps){0})) {
+        p.is_padded = false;
+        simplify(g, &p);
+    }
     if (!steps_along(g, &p, &node->shape, &steps)) return NULL;
+    p.is_padded = stays_padded(g, map, &p, &node->shape, &steps);
     for (int axis = 1; map->picks && axis < RF_MAX_DIMS; axis++)
         if (steps.pick[axis]) return NULL;
     take_loops(g, &p, map, &steps);
@@ -231,15 +321,13 @@ rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index
                         p.edge, NULL);
 }
 
-static bool is_known(const rf_node *term) { return !term || term->kind == RF_NODE_CONST; }
-static int64_t known(const rf_node *term) { return term ? term->value.i64 : 0; }
-
 bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out) {
     strided_read p = operands_of(node);
     const rf_shape *shape = &node->shape;
     axis_steps steps = {0};
-    if (p.table || shape->dim[0] < 1 || !steps_along(g, &p, shape, &steps) || !is_known(p.low) ||
-        !is_known(p.high) || !is_known(p.offset.start) || !is_known(steps.offset[0]))
+    if (p.table || p.is_padded || shape->dim[0] < 1 || !steps_along(g, &p, shape, &steps) ||
+        !is_known(p.low) || !is_known(p.high) || !is_known(p.offset.start) ||
+        !is_known(steps.offset[0]))
         return false;
     int64_t width = 1, unit = rf_shape_width(&p.origin->shape);
     for (int axis = shape->ndim - 1; axis > 0; width *= shape->dim[axis--])

@@ -32,7 +32,7 @@ struct rf_chunk_cache {
 /* Each read has a slab at either end that it shares with a neighbour. */
 int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads,
                                 int64_t cache_bytes) {
-    if (cache_bytes) return RF_MAX(cache_bytes / chunk_bytes, FEWEST_SLABS);
+    if (cache_bytes) return RF_MAX(cache_bytes / chunk_bytes, 1);
     int64_t affordable = (int64_t)threads * BYTES_PER_THREAD / chunk_bytes / across;
     return across * RF_MAX(RF_MIN(2 * threads + 1, affordable), FEWEST_SLABS);
 }
@@ -102,7 +102,7 @@ static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf
         (rf_cached_chunk){.number = wish->number, .elements_left = wish->elements, .holders = 1};
     LIST_INSERT_HEAD(bucket_of(cache, wish->number), chunk, in_bucket);
     pthread_mutex_unlock(&cache->lock);
-    bool decoded = wish->decode(wish->context, chunk->bytes, err) == RF_OK;
+    bool decoded = wish->decode(wish->context, chunk->bytes, err);
     pthread_mutex_lock(&cache->lock);
     pthread_cond_broadcast(&cache->changed);
     if ((chunk->decoded = decoded)) return chunk;
@@ -119,12 +119,13 @@ static void await_change(rf_chunk_cache *cache) {
     rf_stage_end(RF_STAGE_DECODE, 0, began);
 }
 
-rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
-                              rf_cached_chunk **out, rf_error *err) {
+bool rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf_cached_chunk **out,
+                         rf_error *err) {
     int64_t capacity = rf_chunk_cache_capacity(cache->chunk_bytes, cache->across, wish->threads,
                                                wish->cache_bytes);
     pthread_mutex_lock(&cache->lock);
     cache->capacity = RF_MAX(cache->capacity, capacity);
+    bool is_served = true;
     for (*out = NULL;; await_change(cache)) {
         rf_cached_chunk *chunk = find(cache, wish->number);
         if (chunk && chunk->decoded) {
@@ -136,10 +137,10 @@ rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
             *out = add(cache, wish, err);
             break;
         }
-        if (!wish->wait) break;
+        if (!(is_served = wish->wait)) break;
     }
     pthread_mutex_unlock(&cache->lock);
-    return err->status;
+    return is_served;
 }
 
 const char *rf_cached_bytes(const rf_cached_chunk *chunk) { return chunk->bytes; }

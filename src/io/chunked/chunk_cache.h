@@ -22,14 +22,15 @@ typedef struct {
     int64_t number, elements, cache_bytes;
     int threads; /* reading at this moment */
     bool wait;
-    /* Called, with no lock held, if the chunk is not there. */
-    rf_status (*decode)(void *context, char *bytes, rf_error *err);
+    /* Called, with no lock held, if the chunk is not there. False if there is none to keep. */
+    bool (*decode)(void *context, char *bytes, rf_error *err);
     void *context;
 } rf_chunk_wish;
 
-/* Without `wait`, *out is NULL if the caller would have to: for a decoding, or for room. */
-rf_status rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish,
-                              rf_cached_chunk **out, rf_error *err);
+/* Without `wait`, returns false if the caller would have to: for a decoding, or for room. *out is
+ * NULL then, on failure, and if `decode` gave no chunk. */
+bool rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf_cached_chunk **out,
+                         rf_error *err);
 const char *rf_cached_bytes(const rf_cached_chunk *chunk);
 /* A chunk whose elements have all been used is the first to make room. */
 void rf_chunk_cache_release(rf_chunk_cache *cache, rf_cached_chunk *chunk, int64_t elements_used);

@@ -1,4 +1,4 @@
-/* Reads rows out of chunks of any shape, fetching and decoding them on the calling thread. */
+/* Reads a box out of chunks of any shape, fetching and decoding them on the calling thread. */
 #include "base/stages.h"
 #include "io/chunked/format.h"
 
@@ -14,51 +14,39 @@ enum {
 typedef struct {
     const rf_reading *reading;
     int64_t number, corner[RF_MAX_DIMS];
-    int64_t first_row; /* within the chunk */
-    int64_t row_bytes; /* in the chunk */
-    int64_t offset;    /* of the first row in the chunk, in bytes */
-    int64_t elements;  /* of the chunk that are within the dataset's shape */
-    rf_box box;        /* all but `from` */
+    int64_t offset;   /* of the box's first element in the chunk, in bytes */
+    int64_t elements; /* of the chunk that are within the dataset's shape */
+    int64_t passed;   /* of those, how many it takes or steps over */
+    bool is_last;     /* a read that went on in its steps, either way, would leave the chunk */
+    rf_box box;       /* all but `from` */
 } share;
 
-/* `done` of the reading's rows come before the chunk, which is the slab's `place`th. */
-static share share_of(const rf_reading *reading, int64_t done, int64_t place) {
-    const rf_descriptor *descriptor = reading->reader->descriptor;
-    share s = {
-        .reading = reading,
-        .elements = 1,
-        .box = {.to = done * reading->row_elements, .ndim = descriptor->ndim - reading->axis}};
-    int64_t from_bytes = descriptor->element_bytes, to_elements = 1, chunks_inside = 1;
-    for (int axis = descriptor->ndim - 1; axis >= 0; axis--) {
-        int64_t length = descriptor->chunk[axis],
-                chunks = rf_ceil_div(descriptor->dim[axis], length);
-        int k = axis - reading->axis; /* in the box */
-        int64_t index = k > 0   ? place % chunks * length
-                        : k < 0 ? reading->outer[axis]
-                                : reading->start + done * reading->step;
-        place /= chunks;
-        s.corner[axis] = index - index % length;
-        s.number += index / length * chunks_inside;
-        s.offset += index % length * from_bytes;
-        int64_t extent = RF_MIN(length, descriptor->dim[axis] - s.corner[axis]);
-        s.elements *= extent;
-        if (k > 0) s.box.to += index * to_elements;
-        if (k == 0) {
-            s.first_row = index % length;
-            s.row_bytes = from_bytes;
-            extent =
-                RF_MIN(rf_ceil_div(length - s.first_row, reading->step), reading->count - done);
-        }
-        if (k >= 0) {
-            s.box.axis[k].count = extent;
-            s.box.axis[k].from_bytes = k ? from_bytes : extent > 1 ? reading->step * from_bytes : 0;
-            s.box.axis[k].to_elements = to_elements;
-        }
-        from_bytes = rf_saturating_times(from_bytes, length);
-        to_elements *= descriptor->dim[axis];
-        chunks_inside *= chunks;
+/* `done` of the indices along each axis come before the chunk. */
+static void find_share(share *s, const rf_reading *reading, const int64_t *done) {
+    const rf_reader *reader = reading->reader;
+    const rf_descriptor *descriptor = reader->descriptor;
+    s->reading = reading;
+    s->number = s->offset = s->box.to = 0;
+    s->elements = s->passed = 1;
+    s->is_last = true;
+    s->box.ndim = descriptor->ndim;
+    for (int axis = 0; axis < descriptor->ndim; axis++) {
+        const rf_box_side *side = &reading->side[axis];
+        int64_t length = descriptor->chunk[axis], dim = descriptor->dim[axis];
+        int64_t index = side->start + done[axis] * side->step, within = index % length;
+        int64_t extent = RF_MIN(length, dim - (index - within));
+        int64_t count = RF_MIN(rf_ceil_div(extent - within, side->step), side->count - done[axis]);
+        s->corner[axis] = index - within;
+        s->number = s->number * rf_ceil_div(dim, length) + index / length;
+        s->offset += within * reader->stride[axis];
+        s->elements *= extent;
+        s->passed *= RF_MIN(count * side->step, extent);
+        s->is_last &= within < side->step && within + count * side->step >= extent;
+        s->box.to += done[axis] * side->to;
+        s->box.axis[axis].count = count;
+        s->box.axis[axis].from_bytes = count > 1 ? side->step * reader->stride[axis] : 0;
+        s->box.axis[axis].to_elements = side->to;
     }
-    return s;
 }
 
 static bool is_at_edge(const share *s) {
@@ -66,12 +54,17 @@ static bool is_at_edge(const share *s) {
     return s->elements * reader->descriptor->element_bytes < reader->chunk_bytes;
 }
 
-/* Where the chunk's rows can go just as they are, or NULL. */
-static char *place_for_rows(const share *s) {
+/* Where the whole chunk can go just as it is, or NULL. */
+static char *place_for_chunk(const share *s) {
     const rf_reading *reading = s->reading;
-    int64_t element_bytes = reading->reader->descriptor->element_bytes;
-    bool same_rows = reading->across == 1 && s->row_bytes == reading->row_elements * element_bytes;
-    return same_rows && reading->in_place ? reading->in_place + s->box.to * element_bytes : NULL;
+    const rf_descriptor *descriptor = reading->reader->descriptor;
+    for (int axis = 0; axis < s->box.ndim; axis++)
+        if (s->box.axis[axis].count != descriptor->chunk[axis] ||
+            (descriptor->chunk[axis] > 1 &&
+             s->box.axis[axis].from_bytes !=
+                 s->box.axis[axis].to_elements * descriptor->element_bytes))
+            return NULL;
+    return reading->in_place ? reading->in_place + s->box.to * descriptor->element_bytes : NULL;
 }
 
 static rf_status deliver(const share *s, const char *chunk, rf_error *err) {
@@ -107,34 +100,6 @@ static rf_status fail_damaged(const share *s, const char *how, rf_error *err) {
                    how);
 }
 
-/* Reads only the rows that are wanted, and the gaps between them if those are small. */
-static rf_status read_unfiltered(const share *s, int64_t address, rf_error *err) {
-    const rf_reading *reading = s->reading;
-    rf_file *file = reading->file;
-    int64_t count = s->box.axis[0].count, stride = s->box.axis[0].from_bytes;
-    char *in_place = place_for_rows(s);
-    address += s->offset;
-    if (in_place && stride <= s->row_bytes)
-        return rf_file_read(file, address, in_place, count * s->row_bytes, err);
-
-    bool sieving = count > 1 && stride - s->row_bytes < RF_SMALL_GAP_BYTES;
-    int64_t at_once = sieving ? RF_MAX(RF_SIEVE_BYTES / stride, 1) : 1;
-    rf_box box = s->box;
-    for (int64_t done = 0; done < count && err->status == RF_OK; done += at_once) {
-        box.axis[0].count = RF_MIN(at_once, count - done);
-        box.to = s->box.to + done * box.axis[0].to_elements;
-        int64_t bytes = (box.axis[0].count - 1) * stride + s->row_bytes;
-        bool sieved = !in_place || at_once > 1;
-        char *to = sieved ? rf_reusable_reserve(&reading->buffers->elements, bytes)
-                          : in_place + done * s->row_bytes;
-        if (!to) return rf_fail_memory(err);
-        box.from = to;
-        if (rf_file_read(file, address + done * stride, to, bytes, err) == RF_OK && sieved)
-            rf_reading_deliver(reading, &box, err);
-    }
-    return err->status;
-}
-
 static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
     if (reader->descriptor->method == RF_BY_FETCH)
@@ -146,16 +111,23 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     return rf_file_read(s->reading->file, stored->address, to, stored->bytes, err);
 }
 
-static rf_status decode(void *context, char *chunk, rf_error *err) {
+/* Whether the cache lets fewer threads decode at once than may be reading. */
+static bool limits_decoders(const rf_reading *reading) {
+    const rf_reader *reader = reading->reader;
+    if (reading->cache_bytes <= 0) return reader->chunk_bytes > LARGE_CHUNK_BYTES;
+    return reading->cache_bytes / reader->chunk_bytes < reader->threads_reading;
+}
+
+/* False on failure, and for a chunk that turns out never to have been written. */
+static bool decode(void *context, char *chunk, rf_error *err) {
     const share *s = context;
     const rf_reader *reader = s->reading->reader;
     rf_read_buffers *buffers = s->reading->buffers;
     rf_stored_chunk stored = {0};
-    if (fetch(s, &stored, err) != RF_OK) return err->status;
+    if (fetch(s, &stored, err) != RF_OK) return false;
     if (stored.bytes == 0) {
-        rf_repeat(chunk, reader->chunk_bytes, reader->parts.fill,
-                  reader->descriptor->element_bytes);
-        return RF_OK;
+        deliver_fill(s, err);
+        return false;
     }
     if (reader->descriptor->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
     rf_moment began = rf_stage_begin();
@@ -163,35 +135,38 @@ static rf_status decode(void *context, char *chunk, rf_error *err) {
         rf_codec_decode(buffers->codec, &reader->descriptor->filters, stored.skipped,
                         buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
     rf_stage_end(RF_STAGE_DECODE, reader->chunk_bytes, began);
-    if (reader->chunk_bytes > LARGE_CHUNK_BYTES) rf_reusable_free(&buffers->stored);
-    if (status != RF_ERR_DATA) return status;
+    if (limits_decoders(s->reading)) {
+        rf_reusable_free(&buffers->stored);
+        rf_codec_free_buffers(buffers->codec);
+    }
+    if (status != RF_ERR_DATA) return status == RF_OK;
     rf_error cause = *err;
     *err = (rf_error){0};
-    return fail_damaged(s, cause.text, err);
+    fail_damaged(s, cause.text, err);
+    return false;
 }
 
-static rf_status read_alone(share *s, rf_error *err) {
-    const rf_reader *reader = s->reading->reader;
-    char *in_place = place_for_rows(s);
-    if (in_place && s->box.axis[0].count * s->row_bytes == reader->chunk_bytes)
-        return decode(s, in_place, err);
-    char *chunk = rf_reusable_reserve(&s->reading->buffers->elements, reader->chunk_bytes);
-    if (!chunk) return rf_fail_memory(err);
-    return decode(s, chunk, err) == RF_OK ? deliver(s, chunk, err) : err->status;
+static void read_alone(share *s, rf_error *err) {
+    char *in_place = place_for_chunk(s);
+    char *chunk = in_place ? in_place
+                           : rf_reusable_reserve(&s->reading->buffers->elements,
+                                                 s->reading->reader->chunk_bytes);
+    if (!chunk)
+        rf_fail_memory(err);
+    else if (decode(s, chunk, err) && !in_place)
+        deliver(s, chunk, err);
+}
+
+static bool goes_through_cache(const share *s) {
+    const rf_reading *reading = s->reading;
+    if (reading->cache_bytes) return reading->cache_bytes != RF_KEEP_NO_CHUNKS;
+    return !(s->is_last || reading->is_listed) || reading->reader->chunk_bytes > LARGE_CHUNK_BYTES;
 }
 
 /* Returns false if it would have had to wait. */
 static bool read_filtered(share *s, bool wait, rf_error *err) {
     rf_reader *reader = s->reading->reader;
-    int axis = s->reading->axis;
-    int64_t step = s->reading->step, span = s->box.axis[0].count * step, each = 1;
-    for (int k = 1; k < s->box.ndim; k++) each *= s->box.axis[k].count;
-    int64_t rows =
-        RF_MIN(reader->descriptor->chunk[axis], reader->descriptor->dim[axis] - s->corner[axis]);
-    bool shared_with_neighbours =
-        s->first_row >= step || s->first_row + span < rows || rows * each < s->elements;
-    if ((!shared_with_neighbours || s->reading->is_listed) &&
-        reader->chunk_bytes <= LARGE_CHUNK_BYTES) {
+    if (!goes_through_cache(s)) {
         read_alone(s, err);
         return true;
     }
@@ -203,10 +178,12 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
                           .decode = decode,
                           .context = s};
     rf_cached_chunk *chunk;
-    if (rf_chunk_cache_hold(reader->cache, &wish, &chunk, err) != RF_OK) return true;
-    if (!chunk) return false;
+    if (!rf_chunk_cache_hold(reader->cache, &wish, &chunk, err)) return false;
+    if (!chunk) return true;
     deliver(s, rf_cached_bytes(chunk), err);
-    rf_chunk_cache_release(reader->cache, chunk, RF_MIN(span, rows) * each);
+    int64_t taken = 1;
+    for (int axis = 0; axis < s->box.ndim; axis++) taken *= s->box.axis[axis].count;
+    rf_chunk_cache_release(reader->cache, chunk, wish.cache_bytes ? taken : s->passed);
     return true;
 }
 
@@ -223,7 +200,7 @@ static bool read_share(share *s, bool wait, rf_error *err) {
     else if (stored->bytes < reader->chunk_bytes)
         fail_damaged(s, "has the wrong size", err);
     else
-        read_unfiltered(s, stored->address, err);
+        rf_unfiltered_read(s->reading, s->reading->file, stored->address + s->offset, &s->box, err);
     return true;
 }
 
@@ -235,16 +212,15 @@ static void await_shares(share *shares, int count, rf_error *err) {
 rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
     share put_off[MOST_PUT_OFF];
     int waiting = 0;
-    for (int64_t done = 0, taken = 0; done < reading->count; done += taken) {
-        for (int64_t place = 0; place < reading->across; place++) {
-            share *s = &put_off[waiting];
-            *s = share_of(reading, done, place);
-            taken = s->box.axis[0].count;
-            if (!read_share(s, false, err) && ++waiting == MOST_PUT_OFF) {
-                await_shares(put_off, waiting, err);
-                waiting = 0;
-            }
-            if (err->status != RF_OK) return err->status;
+    int64_t done[RF_MAX_DIMS] = {0};
+    for (int axis = 0; axis >= 0 && err->status == RF_OK;) {
+        share *s = &put_off[waiting];
+        find_share(s, reading, done);
+        for (axis = s->box.ndim - 1; axis >= 0; done[axis--] = 0)
+            if ((done[axis] += s->box.axis[axis].count) < reading->side[axis].count) break;
+        if (!read_share(s, false, err) && ++waiting == MOST_PUT_OFF) {
+            await_shares(put_off, waiting, err);
+            waiting = 0;
         }
     }
     await_shares(put_off, waiting, err);
@@ -258,12 +234,12 @@ int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache
                          : rf_ceil_div(descriptor->dim[0], descriptor->chunk[0]) * reader->across;
     int64_t capacity =
         rf_chunk_cache_capacity(reader->chunk_bytes, reader->across, threads, cache_bytes);
-    int64_t cached = RF_MIN(capacity, chunks);
-    bool large = reader->chunk_bytes > LARGE_CHUNK_BYTES;
-    int64_t decoders = RF_MIN(large ? cached : chunks, threads);
+    int64_t cached = cache_bytes == RF_KEEP_NO_CHUNKS ? 0 : RF_MIN(capacity, chunks);
+    bool only_cached = cache_bytes ? cache_bytes > 0 : reader->chunk_bytes > LARGE_CHUNK_BYTES;
+    int64_t decoders = RF_MIN(only_cached ? cached : chunks, threads);
     /* Each has the stored bytes, the results of the stages before the last, and perhaps that of the
      * last. */
-    int64_t copies = RF_MIN(descriptor->filters.count - 1, 2) + !large;
+    int64_t copies = RF_MIN(descriptor->filters.count - 1, 2) + !only_cached;
     return rf_saturating_times(cached, reader->chunk_bytes) +
            decoders * (descriptor->largest_stored + copies * reader->chunk_bytes);
 }

@@ -3,6 +3,7 @@
 #ifndef RF_IO_CHUNKED_DATASET_H
 #define RF_IO_CHUNKED_DATASET_H
 #include "base/arena.h"
+#include "base/source.h"
 #include "base/type.h"
 #include "io/fs/blob.h"
 
@@ -23,11 +24,13 @@ typedef struct {
     int64_t cache_bytes; /* what reading holds in memory */
     int64_t across;      /* how many chunks share their rows */
     bool gives_values;   /* it can be read RF_AS_VALUES */
+    int box_axes;        /* as base/source.h has them */
     int ndim;
     int64_t chunk[RF_MAX_DIMS]; /* if it is decoded */
+    int64_t chunk_bytes;        /* likewise */
 } rf_dataset_layout;
 /* For reads from at most `threads` threads at once, with `cache_bytes` as below. */
-rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes);
+rf_dataset_layout rf_descriptor_layout(rf_blob descriptor, int threads, int64_t cache_bytes);
 
 /* The last two are for strings and sequences. */
 typedef enum {
@@ -65,4 +68,8 @@ rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, 
  * keeps `cache_bytes` of decoded chunks, or with 0, enough for reads that go from row to row. */
 rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t first,
                                int64_t bytes, int64_t cache_bytes, rf_error *err);
+/* As the slot read_box of base/source.h. The box may have fewer than `box_axes` sides. */
+rf_status rf_reader_read_box(rf_reader *reader, const rf_read_box *box,
+                             const rf_leaf_target *targets, int target_count, int64_t cache_bytes,
+                             rf_error *err);
 #endif

@@ -25,6 +25,8 @@ typedef struct {
     int ndim; /* of `dim` and `chunk`: a scalar has one axis of length 1 */
     int64_t dim[RF_MAX_DIMS], chunk[RF_MAX_DIMS];
     int64_t shape[RF_MAX_DIMS]; /* as it is read: `dim`, unless it is padded beyond that */
+    /* The bytes between neighbours along each axis of a chunk. All 0 for dense C order. */
+    int64_t stride[RF_MAX_DIMS];
     bool padded;
     int64_t element_bytes;
     int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */

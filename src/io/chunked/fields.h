@@ -79,8 +79,8 @@ void rf_leaf_visit(const rf_field_layout *leaf, const rf_box *box,
                    bool (*visit)(void *context, const rf_value_line *line), void *context);
 /* A fixed string's bytes, without its padding. */
 int64_t rf_fixed_string_length(const rf_field_layout *leaf, const char *string);
-/* Completes what was copied: byte order, bools and padding. */
-void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements);
+/* Completes what was copied for the box: byte order, bools and padding. */
+void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box);
 int64_t rf_leaf_target_bytes(const rf_field_layout *leaf,
                              const rf_leaf_target *target); /* of a value */
 #endif

@@ -1,26 +1,21 @@
 #include "io/chunked/fields.h"
 
+#include "base/strided_copy.h"
+
+#include <stdlib.h>
+
 enum { SHORT_AXIS = 8 };
 
+/* A leaf's values in a box, by loops from the innermost out. */
 typedef struct {
-    int64_t count, from, to; /* strides, in bytes */
-} stride;
-
-/* A leaf's values in a box: runs of `unit` bytes along axes, the innermost first. */
-typedef struct {
-    int64_t unit;
     int ndim;
-    stride axis[2 * RF_MAX_DIMS];
+    rf_copy_loop axis[2 * RF_MAX_DIMS];
 } strided_box;
 
-/* Merges the axis with the run or with the axis inside it where it only continues them. */
-static void add_axis(strided_box *p, stride outer, bool runs_may_grow) {
+/* Merges the axis with the one inside it where it only continues that. */
+static void add_axis(strided_box *p, rf_copy_loop outer) {
     if (outer.count == 1) return;
-    if (p->ndim == 0 && runs_may_grow && outer.from == p->unit && outer.to == p->unit) {
-        p->unit *= outer.count;
-        return;
-    }
-    stride *inner = &p->axis[RF_MAX(p->ndim - 1, 0)];
+    rf_copy_loop *inner = &p->axis[RF_MAX(p->ndim - 1, 0)];
     if (p->ndim > 0 && outer.from == inner->from * inner->count &&
         outer.to == inner->to * inner->count)
         inner->count *= outer.count;
@@ -28,26 +23,17 @@ static void add_axis(strided_box *p, stride outer, bool runs_may_grow) {
         p->axis[p->ndim++] = outer;
 }
 
-static strided_box strided_box_of(const rf_field_layout *leaf, const rf_box *box,
-                                  int64_t target_bytes, bool runs_may_grow) {
-    strided_box p = {.unit = leaf->bytes};
+static void find_loops(strided_box *p, const rf_field_layout *leaf, const rf_box *box,
+                       int64_t target_bytes) {
+    p->ndim = 0;
     for (int i = 0; i < leaf->array_count; i++) {
-        add_axis(&p, (stride){leaf->arrays[i].count, leaf->arrays[i].stride, target_bytes},
-                 runs_may_grow);
+        add_axis(p, (rf_copy_loop){leaf->arrays[i].count, leaf->arrays[i].stride, target_bytes});
         target_bytes *= leaf->arrays[i].count;
     }
     for (int i = box->ndim - 1; i >= 0; i--)
-        add_axis(&p,
-                 (stride){box->axis[i].count, box->axis[i].from_bytes,
-                          box->axis[i].to_elements * target_bytes},
-                 runs_may_grow);
-    if (p.ndim == 0) p.axis[p.ndim++] = (stride){.count = 1};
-    if (p.ndim > 1 && p.axis[0].count < SHORT_AXIS && p.axis[1].count > p.axis[0].count) {
-        stride longer = p.axis[1];
-        p.axis[1] = p.axis[0];
-        p.axis[0] = longer;
-    }
-    return p;
+        add_axis(p, (rf_copy_loop){box->axis[i].count, box->axis[i].from_bytes,
+                                   box->axis[i].to_elements * target_bytes});
+    if (p->ndim == 0) p->axis[p->ndim++] = (rf_copy_loop){.count = 1};
 }
 
 /* Goes through the lines along a strided box's innermost axis. Start as {0}, at the first. */
@@ -67,24 +53,6 @@ static bool next_line(const strided_box *p, cursor *at) {
     return false;
 }
 
-RF_INLINE void copy_runs(char *to, const char *from, stride line, size_t unit) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < line.count; i++) memcpy(to + i * line.to, from + i * line.from, unit);
-}
-
-static void copy_line(char *to, const char *from, stride line, int64_t unit) {
-    switch (unit) { /* a copy of known size is an instruction or two, not a call */
-    case 1: copy_runs(to, from, line, 1); break;
-    case 2: copy_runs(to, from, line, 2); break;
-    case 4: copy_runs(to, from, line, 4); break;
-    case 8: copy_runs(to, from, line, 8); break;
-    case 12: copy_runs(to, from, line, 12); break;
-    case 16: copy_runs(to, from, line, 16); break;
-    case 24: copy_runs(to, from, line, 24); break;
-    default: copy_runs(to, from, line, (size_t)unit); break;
-    }
-}
-
 int64_t rf_leaf_target_bytes(const rf_field_layout *leaf, const rf_leaf_target *target) {
     if (target->form == RF_AS_LENGTHS) return sizeof(int64_t);
     return leaf->kind == RF_PART_NUMBER ? leaf->bytes : target->string_bytes;
@@ -100,19 +68,23 @@ bool rf_leaf_copy(const rf_field_layout *leaf, const rf_leaf_target *target, con
     int64_t width = rf_leaf_target_bytes(leaf, target);
     if (width < leaf->bytes) return false;
     if (width == 0 || leaf->values == 0) return true;
-    strided_box p = strided_box_of(leaf, box, width, true);
-    char *to = (char *)target->rows + box->to * leaf->values * width;
-    const char *from = box->from + leaf->offset;
-    cursor at = {0};
-    do copy_line(to + at.to, from + at.from, p.axis[0], p.unit);
-    while (next_line(&p, &at));
+    strided_box p;
+    find_loops(&p, leaf, box, width);
+    rf_copy_strided((char *)target->rows + box->to * leaf->values * width, box->from + leaf->offset,
+                    p.axis, p.ndim, leaf->bytes);
     return true;
 }
 
 void rf_leaf_visit(const rf_field_layout *leaf, const rf_box *box,
                    bool (*visit)(void *context, const rf_value_line *line), void *context) {
     if (leaf->values == 0) return;
-    strided_box p = strided_box_of(leaf, box, 1, false);
+    strided_box p;
+    find_loops(&p, leaf, box, 1);
+    if (p.ndim > 1 && p.axis[0].count < SHORT_AXIS && p.axis[1].count > p.axis[0].count) {
+        rf_copy_loop longer = p.axis[1];
+        p.axis[1] = p.axis[0];
+        p.axis[0] = longer;
+    }
     cursor at = {0};
     while (visit(context, &(rf_value_line){box->from + leaf->offset + at.from,
                                            box->to * leaf->values + at.to, p.axis[0].count,
@@ -152,15 +124,44 @@ int64_t rf_fixed_string_length(const rf_field_layout *leaf, const char *string) 
     return (int64_t)length;
 }
 
-void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, int64_t elements) {
-    int64_t count = elements * leaf->values, width = target->string_bytes;
-    if (leaf->kind == RF_PART_NUMBER) rf_encoding_finish(leaf->encoding, target->rows, count);
-    if (leaf->kind != RF_PART_FIXED_STRING || target->form != RF_AS_ELEMENTS) return;
-    if (leaf->padding == RF_PADDED_WITH_ZEROS && width == leaf->bytes) return;
-    for (char *string = target->rows; count--; string += width) {
+static void finish_values(const rf_field_layout *leaf, char *values, int64_t count, int64_t width) {
+    if (leaf->kind == RF_PART_NUMBER) {
+        rf_encoding_finish(leaf->encoding, values, count);
+        return;
+    }
+    for (char *string = values; count--; string += width) {
         int64_t length = rf_fixed_string_length(leaf, string);
         memset(string + length, 0, (size_t)(width - length));
     }
+}
+
+static bool needs_finishing(const rf_field_layout *leaf, const rf_leaf_target *target) {
+    if (leaf->kind == RF_PART_NUMBER)
+        return leaf->encoding.swapped || leaf->encoding.dtype == RF_BOOL;
+    return leaf->kind == RF_PART_FIXED_STRING && !rf_leaf_varies(leaf, target) &&
+           (leaf->padding != RF_PADDED_WITH_ZEROS || target->string_bytes != leaf->bytes);
+}
+
+void rf_leaf_finish(const rf_field_layout *leaf, const rf_leaf_target *target, const rf_box *box) {
+    if (!needs_finishing(leaf, target)) return;
+    int64_t width = rf_leaf_target_bytes(leaf, target), each = leaf->values * width, run = 1;
+    char *first = (char *)target->rows + box->to * each;
+    strided_box p = {.ndim = 1}; /* the first axis stands for the runs */
+    for (int i = 0; i < box->ndim; i++) {
+        int64_t count = box->axis[i].count, to = box->axis[i].to_elements;
+        if (count == 1) continue;
+        if (to < 0) first += (count - 1) * to * each;
+        int k = p.ndim++;
+        for (; k > 1 && p.axis[k - 1].to > llabs(to); k--) p.axis[k] = p.axis[k - 1];
+        p.axis[k] = (rf_copy_loop){count, 0, llabs(to)};
+    }
+    for (int k = 1; k < p.ndim && p.axis[k].to == run; k++) {
+        run *= p.axis[k].count;
+        p.axis[k].count = 1;
+    }
+    cursor at = {0};
+    do finish_values(leaf, first + at.to * each, run * leaf->values, width);
+    while (next_line(&p, &at));
 }
 
 int64_t rf_leaf_string_count(const rf_field_layout *leaf) {

@@ -59,6 +59,22 @@ static void set_awake(rf_reader *reader, bool awake) {
     pthread_mutex_unlock(&stock.lock);
 }
 
+static void find_sizes(rf_reader *reader) {
+    const rf_descriptor *head = reader->descriptor;
+    reader->row_elements = reader->across = 1;
+    reader->chunk_bytes = head->element_bytes;
+    bool is_dense = true;
+    for (int axis = head->ndim - 1; axis >= 0; axis--) {
+        is_dense &= !head->stride[axis];
+        reader->stride[axis] = reader->chunk_bytes;
+        reader->chunk_bytes = rf_saturating_times(reader->chunk_bytes, head->chunk[axis]);
+        if (axis) reader->row_elements *= head->dim[axis];
+        if (axis && head->chunked)
+            reader->across *= rf_ceil_div(head->dim[axis], head->chunk[axis]);
+    }
+    if (!is_dense) memcpy(reader->stride, head->stride, sizeof head->stride);
+}
+
 rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_reader **out,
                          rf_error *err) {
     size_t state_bytes = (size_t)rf_round_up((int64_t)format->state_bytes, sizeof(int64_t));
@@ -67,19 +83,9 @@ rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_r
     char *state = memset(reader + 1, 0, state_bytes);
     rf_descriptor_parts parts =
         rf_descriptor_unpack(memcpy(state + state_bytes, descriptor.bytes, descriptor.size));
-    const rf_descriptor *head = parts.descriptor;
-    *reader = (rf_reader){.parts = parts,
-                          .descriptor = head,
-                          .format = format,
-                          .state = state,
-                          .row_elements = 1,
-                          .chunk_bytes = rf_saturating_times(head->element_bytes, head->chunk[0]),
-                          .across = 1};
-    for (int axis = 1; axis < head->ndim; axis++) {
-        reader->row_elements *= head->dim[axis];
-        reader->chunk_bytes = rf_saturating_times(reader->chunk_bytes, head->chunk[axis]);
-        if (head->chunked) reader->across *= rf_ceil_div(head->dim[axis], head->chunk[axis]);
-    }
+    *reader = (rf_reader){
+        .parts = parts, .descriptor = parts.descriptor, .format = format, .state = state};
+    find_sizes(reader);
     pthread_mutex_init(&reader->waking, NULL);
     return RF_OK;
 }
@@ -112,8 +118,11 @@ void rf_reader_close(rf_reader *reader) {
     free(reader);
 }
 
-rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64_t cache_bytes) {
-    const rf_descriptor *descriptor = reader->descriptor;
+rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cache_bytes) {
+    rf_descriptor head;
+    const rf_descriptor *descriptor = memcpy(&head, packed.bytes, sizeof head);
+    rf_reader *reader = &(rf_reader){.descriptor = descriptor};
+    find_sizes(reader);
     bool direct = descriptor->method != RF_BY_FALLBACK, decoded = is_decoded(descriptor);
     rf_dataset_layout layout = {.direct = direct,
                                 .decoded = decoded,
@@ -121,9 +130,11 @@ rf_dataset_layout rf_reader_describe(const rf_reader *reader, int threads, int64
                                 .across = reader->across};
     layout.gives_values =
         !descriptor->rows_in_element && !(descriptor->padded && descriptor->ndim > 1);
+    layout.box_axes = descriptor->rows_in_element ? 0 : descriptor->ndim;
     if (!direct) layout.cache_bytes = descriptor->fallback_bytes;
     if (!decoded) return layout;
     layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
+    layout.chunk_bytes = reader->chunk_bytes;
     layout.ndim = descriptor->ndim;
     memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
     return layout;
@@ -153,48 +164,73 @@ static rf_status end_reads(rf_reader *reader, rf_read_buffers *buffers, const rf
                    reader->parts.file, cause->text);
 }
 
+rf_box rf_reading_box(const rf_reading *reading) {
+    rf_box box = {.ndim = reading->reader->descriptor->ndim};
+    for (int axis = 0; axis < box.ndim; axis++) {
+        box.axis[axis].count = reading->side[axis].count;
+        box.axis[axis].to_elements = reading->side[axis].to;
+    }
+    return box;
+}
+
+/* Takes the axes from `first` on whole, and returns how many elements that makes. */
+static int64_t take_whole(rf_reading *reading, int first) {
+    const rf_descriptor *descriptor = reading->reader->descriptor;
+    int64_t inner = 1;
+    for (int axis = descriptor->ndim - 1; axis >= first; inner *= descriptor->shape[axis--])
+        reading->side[axis] = (rf_box_side){0, 1, descriptor->shape[axis], inner};
+    return inner;
+}
+
+static bool is_empty(const rf_reading *reading) {
+    for (int axis = 0; axis < reading->reader->descriptor->ndim; axis++)
+        if (!reading->side[axis].count) return true;
+    return !reading->target_count;
+}
+
 static rf_status read_with_buffers(rf_reading reading, rf_error *err) {
     rf_reader *reader = reading.reader;
-    if (!reading.file) reading.file = reader->home_file;
-    if (reading.count == 1) reading.step = 1; /* any step is in range then, however large */
     const rf_descriptor *descriptor = reader->descriptor;
-    reading.row_elements = reading.across = 1;
-    for (int axis = reading.axis + 1; axis < descriptor->ndim; axis++) {
-        reading.row_elements *= descriptor->dim[axis];
-        if (descriptor->chunked)
-            reading.across *= rf_ceil_div(descriptor->dim[axis], descriptor->chunk[axis]);
+    if (!reading.file) reading.file = reader->home_file;
+    for (rf_box_side *side = reading.side; side < reading.side + descriptor->ndim; side++) {
+        assert(side->start >= 0 && side->step > 0 && side->count > 0);
+        if (side->count == 1) side->step = 1; /* any step is in range then, however large */
     }
     const rf_leaf_target *first = reading.targets;
-    if (reading.target_count == 1 && rf_leaf_is_element(&reader->parts.leaves[first->leaf], first,
-                                                        reader->descriptor->element_bytes))
+    if (reading.target_count == 1 &&
+        rf_leaf_is_element(&reader->parts.leaves[first->leaf], first, descriptor->element_bytes))
         reading.in_place = first->rows;
 
-    if (reader->descriptor->method == RF_BY_FALLBACK)
-        reader->format->read_fallback(&reading, err);
-    else
-        rf_chunks_read(&reading, err);
-    if (err->status != RF_OK) return err->status;
-    for (int i = 0; i < reading.target_count; i++)
-        rf_leaf_finish(&reader->parts.leaves[reading.targets[i].leaf], &reading.targets[i],
-                       reading.count * reading.row_elements);
-    return RF_OK;
+    rf_box all = rf_reading_box(&reading);
+    if (!descriptor->padded || rf_padding_deliver(&reading, err))
+        (descriptor->method == RF_BY_FALLBACK ? reader->format->read_fallback
+                                              : rf_chunks_read)(&reading, err);
+    for (int i = 0; i < reading.target_count && err->status == RF_OK; i++)
+        rf_leaf_finish(&reader->parts.leaves[reading.targets[i].leaf], &reading.targets[i], &all);
+    return err->status;
 }
 
-static rf_status read_stored(rf_reading reading, rf_error *err) {
-    rf_reader *reader = reading.reader;
-    assert(reading.start >= 0 && reading.step > 0 && reading.count >= 0);
-    if (reading.count == 0 || reader->row_elements == 0 || reading.target_count == 0) return RF_OK;
+static rf_status run(rf_reading *reading, rf_error *err) {
+    if (is_empty(reading)) return RF_OK;
     rf_error cause = {0};
-    if ((reading.buffers = begin_reads(reader, &cause))) read_with_buffers(reading, &cause);
-    return end_reads(reader, reading.buffers, &cause, err);
+    if ((reading->buffers = begin_reads(reading->reader, &cause)))
+        read_with_buffers(*reading, &cause);
+    return end_reads(reading->reader, reading->buffers, &cause, err);
 }
 
-static rf_status run(rf_reading reading, rf_error *err) {
-    if (!reading.reader->descriptor->padded) return read_stored(reading, err);
-    rf_reading stored = reading;
-    stored.count = rf_padding_stored_rows(&reading);
-    rf_status status = read_stored(stored, err);
-    return status == RF_OK ? rf_padding_add(&reading, stored.count, err) : status;
+rf_status rf_reader_read_box(rf_reader *reader, const rf_read_box *box,
+                             const rf_leaf_target *targets, int target_count, int64_t cache_bytes,
+                             rf_error *err) {
+    rf_reading reading = {.reader = reader,
+                          .cache_bytes = cache_bytes,
+                          .targets = targets,
+                          .target_count = target_count};
+    int64_t cell = take_whole(&reading, box->ndim);
+    for (int axis = 0; axis < box->ndim; axis++) {
+        reading.side[axis] = box->side[axis];
+        reading.side[axis].to *= cell;
+    }
+    return run(&reading, err);
 }
 
 /* Reads the one element whole, and picks from its array. */
@@ -205,10 +241,7 @@ static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t s
     int64_t row_bytes = bytes / reader->descriptor->rows_in_element;
     char *rows = target.rows, *whole = target.rows = malloc((size_t)bytes + 1);
     if (!whole) return rf_fail_memory(err);
-    rf_status status = run(
-        (rf_reading){
-            .reader = reader, .step = 1, .count = 1, .targets = &target, .target_count = 1},
-        err);
+    rf_status status = rf_reader_read_box(reader, &(rf_read_box){0}, &target, 1, 0, err);
     for (int64_t i = 0; status == RF_OK && i < count; i++)
         memcpy(rows + i * row_bytes, whole + (start + i * step) * row_bytes, (size_t)row_bytes);
     free(whole);
@@ -218,13 +251,8 @@ static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t s
 rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                          const rf_leaf_target *targets, int target_count, rf_error *err) {
     if (reader->descriptor->rows_in_element == 0)
-        return run((rf_reading){.reader = reader,
-                                .start = start,
-                                .step = step,
-                                .count = count,
-                                .targets = targets,
-                                .target_count = target_count},
-                   err);
+        return rf_reader_read_box(reader, &(rf_read_box){1, {{start, step, count, 1}}}, targets,
+                                  target_count, 0, err);
     for (int i = 0; i < target_count; i++)
         if (read_inside_element(reader, start, step, count, targets[i], err)) return err->status;
     return RF_OK;
@@ -239,25 +267,23 @@ static void shift_targets(rf_leaf_target *targets, const int64_t *span_bytes, in
 rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, int64_t count,
                                 int64_t span_rows, rf_leaf_target *targets,
                                 const int64_t *span_bytes, int target_count, rf_error *err) {
-    bool is_plain =
-        !reader->descriptor->padded && !reader->descriptor->rows_in_element && reader->row_elements;
+    bool is_plain = !reader->descriptor->rows_in_element && reader->row_elements;
     rf_error cause = {0};
     rf_reading reading = {.reader = reader,
                           .buffers = is_plain ? begin_reads(reader, &cause) : NULL,
-                          .step = 1,
-                          .count = span_rows,
                           .targets = targets,
                           .target_count = target_count,
                           .is_listed = true};
+    int64_t row_elements = take_whole(&reading, 1);
     if (reading.buffers && reader->home_file && count >= MANY_SPANS)
         reading.file = rf_file_for_thread(reader->home_file);
     for (int64_t i = 0; i < count && cause.status == RF_OK && err->status == RF_OK; i++) {
-        reading.start = spans[i].row;
+        reading.side[0] = (rf_box_side){spans[i].row, 1, span_rows, row_elements};
         shift_targets(targets, span_bytes, target_count, spans[i].place);
         if (is_plain)
             read_with_buffers(reading, &cause);
         else
-            rf_reader_read(reader, reading.start, 1, span_rows, targets, target_count, err);
+            rf_reader_read(reader, spans[i].row, 1, span_rows, targets, target_count, err);
         shift_targets(targets, span_bytes, target_count, -spans[i].place);
     }
     end_reads(reader, reading.buffers, &cause, err);
@@ -268,16 +294,16 @@ rf_status rf_reader_read_listed(rf_reader *reader, const rf_listed_span *spans, 
  * elements. Sets *elements to how many it has. */
 static rf_reading run_from(rf_reader *reader, int64_t element, int64_t most, int64_t *elements) {
     const rf_descriptor *descriptor = reader->descriptor;
-    rf_reading reading = {.reader = reader, .step = 1, .target_count = 1};
-    int64_t inner = 1;
-    for (int axis = 1; axis < descriptor->ndim; axis++) inner *= descriptor->shape[axis];
-    for (; element % inner || most < inner; inner /= descriptor->shape[++reading.axis]) {
-        reading.outer[reading.axis] = element / inner;
+    rf_reading reading = {.reader = reader, .target_count = 1};
+    int64_t inner = take_whole(&reading, 1);
+    int axis = 0;
+    for (; element % inner || most < inner; inner /= descriptor->shape[++axis]) {
+        reading.side[axis] = (rf_box_side){element / inner, 1, 1, 0};
         element %= inner;
     }
-    reading.start = element / inner;
-    reading.count = RF_MIN(most / inner, descriptor->shape[reading.axis] - reading.start);
-    *elements = reading.count * inner;
+    int64_t count = RF_MIN(most / inner, descriptor->shape[axis] - element / inner);
+    reading.side[axis] = (rf_box_side){element / inner, 1, count, inner};
+    *elements = count * inner;
     return reading;
 }
 
@@ -296,7 +322,7 @@ rf_status rf_reader_read_bytes(rf_reader *reader, rf_leaf_target target, int64_t
         reading.targets = &target;
         reading.cache_bytes = cache_bytes;
         taken = RF_MIN(taken * each - first % each, bytes);
-        if (run(reading, err) == RF_OK && splits)
+        if (run(&reading, err) == RF_OK && splits)
             memcpy(to, split_element + first % each, (size_t)taken);
     }
     free(split_element);

@@ -25,7 +25,8 @@ struct rf_reader {
     void *state; /* the format's */
 
     int64_t row_elements, chunk_bytes;
-    int64_t across; /* how many chunks share their rows */
+    int64_t across;              /* how many chunks share their rows */
+    int64_t stride[RF_MAX_DIMS]; /* the descriptor's, or those of C order */
     atomic_int threads_reading;
 
     pthread_mutex_t waking; /* guards the rest, against other reads */
@@ -48,21 +49,19 @@ typedef struct rf_read_buffers {
 typedef struct {
     rf_reader *reader;
     rf_read_buffers *buffers;
-    rf_file *file; /* the reader's home file, if it has one */
-    /* Its rows are the indices along `axis`, at the indices `outer` of the axes before that. */
-    int axis;
-    int64_t outer[RF_MAX_DIMS];
-    int64_t start, step, count;
-    int64_t row_elements, across; /* as the reader has them for axis 0 */
-    int64_t cache_bytes;          /* or 0, for slabs */
+    rf_file *file;                 /* the reader's home file, if it has one */
+    rf_box_side side[RF_MAX_DIMS]; /* for each of the descriptor's axes; cells are its elements */
+    int64_t cache_bytes;           /* or 0, for slabs, or RF_KEEP_NO_CHUNKS */
     const rf_leaf_target *targets;
     int target_count;
-    bool is_listed; /* no other read is likely to want its chunks */
-    char *in_place; /* the one target's rows, if they are just the elements */
+    bool is_listed; /* it keeps only chunks so large that few may be decoded at once */
+    char *in_place; /* the one target's rows, if they take the elements as they are */
 } rf_reading;
 
 /* reader.c. Copies the box to every target. */
 rf_status rf_reading_deliver(const rf_reading *reading, const rf_box *box, rf_error *err);
+/* The box of all its elements, with no `from`. */
+rf_box rf_reading_box(const rf_reading *reading);
 
 /* varying.c. Copies it to one. */
 rf_status rf_reading_copy(const rf_reading *reading, const rf_leaf_target *target,
@@ -70,12 +69,16 @@ rf_status rf_reading_copy(const rf_reading *reading, const rf_leaf_target *targe
 
 /* chunk_read.c */
 rf_status rf_chunks_read(const rf_reading *reading, rf_error *err);
+/* Of the reader, it needs only the descriptor and the sizes. */
 int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes);
 
-/* padding.c. How many of a reading's rows are stored, and then what completes the targets
- * once those have been read. */
-int64_t rf_padding_stored_rows(const rf_reading *reading);
-rf_status rf_padding_add(const rf_reading *reading, int64_t stored_rows, rf_error *err);
+/* unfiltered.c. Delivers a box whose first element is at that address in the file. */
+rf_status rf_unfiltered_read(const rf_reading *reading, rf_file *file, int64_t address,
+                             const rf_box *box, rf_error *err);
+
+/* padding.c. Delivers the padding, and cuts the reading down to what is stored. False if that is
+ * nothing, or on failure. */
+bool rf_padding_deliver(rf_reading *reading, rf_error *err);
 /* `bytes` is a multiple of the unit's. */
 void rf_repeat(char *to, int64_t bytes, const char *unit, int64_t unit_bytes);
 #endif

@@ -58,7 +58,8 @@ static bool close_longest_idle(const rf_reader_group *group) {
 /* Readers take half of what is spare, which leaves the rest for outputs, scratch and MPI. */
 static bool make_room(const rf_pooled_reader *pooled, int descriptors) {
     const rf_reader_group *group = pooled->group;
-    if (group->open >= group->most_open && !close_longest_idle(group)) return false;
+    if (group->open >= group->most_open && !group->keeps_no_chunks && !close_longest_idle(group))
+        return false;
     while (pool.held > 0 &&
            pool.held + extra_descriptors(pooled, descriptors) > RF_MAX(pool.spare / 2, 1))
         if (!close_longest_idle(NULL)) return false;
@@ -120,6 +121,7 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
 void rf_reader_group_release(rf_reader_group *group) {
     pthread_mutex_lock(&pool.lock);
     group->keeps_idle = false;
+    group->keeps_no_chunks = false;
     while (group->idle > 0) close_longest_idle(group);
     pthread_cond_broadcast(&pool.changed);
     pthread_mutex_unlock(&pool.lock);

@@ -15,7 +15,8 @@ typedef struct {
     const char *name; /* of the dataset, for messages */
     int most_open;
     int open, idle;
-    _Atomic bool keeps_idle; /* all of them stay open, until the group is released */
+    _Atomic bool keeps_idle;      /* all of them stay open, until the group is released */
+    _Atomic bool keeps_no_chunks; /* until then, so `most_open` does not count */
 } rf_reader_group;
 
 /* A reader that is opened on demand. Start with the first four, and do not move it. */

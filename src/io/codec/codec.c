@@ -34,12 +34,16 @@ rf_status rf_codec_open(rf_codec **out, rf_error *err) {
     return *out ? RF_OK : rf_fail_memory(err);
 }
 
-void rf_codec_close(rf_codec *codec) {
-    if (!codec) return;
-    rf_compressors_free(codec);
+void rf_codec_free_buffers(rf_codec *codec) {
     rf_reusable_free(&codec->between[0]);
     rf_reusable_free(&codec->between[1]);
     rf_reusable_free(&codec->block);
+}
+
+void rf_codec_close(rf_codec *codec) {
+    if (!codec) return;
+    rf_compressors_free(codec);
+    rf_codec_free_buffers(codec);
     free(codec);
 }
 

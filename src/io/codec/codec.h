@@ -19,7 +19,8 @@ const char *rf_codec_name(rf_codec_kind codec);
 /* One thread's compressors and buffers. */
 typedef struct rf_codec rf_codec;
 rf_status rf_codec_open(rf_codec **out, rf_error *err);
-void rf_codec_close(rf_codec *codec); /* accepts NULL */
+void rf_codec_close(rf_codec *codec);        /* accepts NULL */
+void rf_codec_free_buffers(rf_codec *codec); /* it gets new ones when it needs them */
 
 /* Replaces a chunk of *bytes with its encoding, for filters from rf_filters_for. It must have space
  * for their bound. A filter that gains nothing is skipped, and its bit is set in *skipped.

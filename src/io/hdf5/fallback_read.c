@@ -171,13 +171,14 @@ static void read_written_chunks(const rf_descriptor *descriptor, const request *
     }
 }
 
-static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t step, int64_t count,
-                           char *elements, string_block **strings, rf_error *err) {
+/* Reads the reading's box, but with `rows` as its side along that axis, into dense `elements`. */
+static rf_status read_rows(const rf_reading *reading, int along, rf_box_side rows, char *elements,
+                           string_block **strings, rf_error *err) {
     rf_reader *reader = reading->reader;
     const rf_descriptor *descriptor = reader->descriptor;
     const rf_hdf5_descriptor *own = own_part(reader);
     reader_state *state = reader->state;
-    int64_t bytes = count * reading->row_elements * descriptor->element_bytes;
+    int64_t bytes = rows.count * rows.to * descriptor->element_bytes;
     if (own->skips_unwritten)
         rf_repeat(elements, bytes, reader->parts.fill, descriptor->element_bytes);
     else /* libhdf5 leaves unwritten parts alone if the dataset has no fill; h5py gives zeros */
@@ -186,20 +187,18 @@ static rf_status read_rows(const rf_reading *reading, int64_t start, int64_t ste
     if (state->rows_spanned >= own->library.rows_per_opening) close_dataset(state);
     hid_t dataset = open_dataset(reader);
     rf_hdf5_lend(own->library.codecs, dataset);
-    bool ends_rows = start + count == descriptor->dim[reading->axis];
+    bool ends_rows = rows.start + rows.count == descriptor->dim[along];
     if (own->library.rows_per_opening < INT64_MAX)
-        state->rows_spanned += reading->axis ? ends_rows : count * step;
+        state->rows_spanned += along ? ends_rows : rows.count * rows.step;
 
     request r = {.dataset = dataset, .transfer = H5P_DEFAULT, .elements = elements};
     r.wanted = r.stored = rf_hdf5_scoped(H5Dget_space(dataset));
     if (own->space_ndim > 0) {
         for (int axis = 0; axis < descriptor->ndim; axis++) {
-            bool along = axis == reading->axis;
-            r.starts[axis] = (hsize_t)(along ? start : reading->outer[axis]);
-            r.steps[axis] = (hsize_t)(along ? step : 1);
-            r.counts[axis] = (hsize_t)(along                  ? count
-                                       : axis < reading->axis ? 1
-                                                              : descriptor->dim[axis]);
+            const rf_box_side *side = axis == along ? &rows : &reading->side[axis];
+            r.starts[axis] = (hsize_t)side->start;
+            r.steps[axis] = (hsize_t)side->step;
+            r.counts[axis] = (hsize_t)side->count;
         }
         H5Sselect_hyperslab(r.stored, H5S_SELECT_SET, r.starts, r.steps, r.counts, NULL);
         r.wanted = rf_hdf5_scoped(H5Screate_simple(descriptor->ndim, r.counts, NULL));
@@ -227,29 +226,39 @@ static rf_status read_fallback(const rf_reading *reading, rf_error *err) {
     const rf_reader *reader = reading->reader;
     const rf_descriptor *descriptor = reader->descriptor;
     const rf_hdf5_descriptor *own = own_part(reader);
-    int64_t step = reading->step, row_bytes = reading->row_elements * descriptor->element_bytes;
-    bool sieving = step > 1 && own->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES;
-    char *in_place = sieving ? NULL : reading->in_place;
-    int64_t stride = sieving ? step * row_bytes : row_bytes;
+    int along = 0;
+    while (along < descriptor->ndim - 1 && reading->side[along].count == 1) along++;
+    const rf_box_side *side = &reading->side[along];
+    rf_box box = rf_reading_box(reading);
+    int64_t row_elements = 1;
+    bool is_dense = true;
+    for (int axis = box.ndim - 1; axis >= along; axis--) {
+        is_dense &= box.axis[axis].count == 1 || box.axis[axis].to_elements == row_elements;
+        box.axis[axis].from_bytes = row_elements * descriptor->element_bytes;
+        if (axis > along) row_elements *= box.axis[axis].count;
+    }
+    int64_t step = side->step, row_bytes = box.axis[along].from_bytes;
+    bool sieving = step > 1 && own->plain && (step - 1) * row_bytes < RF_SMALL_GAP_BYTES &&
+                   (!descriptor->chunked || step <= descriptor->chunk[along]);
+    char *in_place = sieving || !is_dense ? NULL : reading->in_place;
+    int64_t stride = box.axis[along].from_bytes = sieving ? step * row_bytes : row_bytes;
     int64_t at_once = RF_MIN(own->library.rows_per_call, own->library.rows_per_opening) / step;
-    if (reading->axis) at_once = reading->count;
+    if (along) at_once = side->count;
     if (!in_place) at_once = RF_MIN(at_once, RF_SIEVE_BYTES / stride);
-    at_once = RF_MAX(RF_MIN(at_once, reading->count), 1);
+    at_once = RF_MAX(RF_MIN(at_once, side->count), 1);
 
-    for (int64_t done = 0; done < reading->count && err->status == RF_OK; done += at_once) {
-        int64_t count = RF_MIN(at_once, reading->count - done);
+    for (int64_t done = 0; done < side->count && err->status == RF_OK; done += at_once) {
+        int64_t count = box.axis[along].count = RF_MIN(at_once, side->count - done);
         char *elements = in_place
                              ? in_place + done * row_bytes
                              : rf_reusable_reserve(&reading->buffers->elements, count * stride);
         if (!elements) return rf_fail_memory(err);
         string_block *strings = NULL;
-        read_rows(reading, reading->start + done * step, sieving ? 1 : step,
-                  sieving ? (count - 1) * step + 1 : count, elements, &strings, err);
-        rf_box box = {.from = elements,
-                      .to = done * reading->row_elements,
-                      .ndim = 2,
-                      .axis = {{count, stride, reading->row_elements},
-                               {reading->row_elements, descriptor->element_bytes, 1}}};
+        rf_box_side rows = {side->start + done * step, sieving ? 1 : step,
+                            sieving ? (count - 1) * step + 1 : count, row_elements};
+        read_rows(reading, along, rows, elements, &strings, err);
+        box.from = elements;
+        box.to = done * side->to;
         if (err->status == RF_OK && !in_place) rf_reading_deliver(reading, &box, err);
         free_strings(strings);
     }

@@ -59,25 +59,13 @@ void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry
     }
 }
 
-static rf_status describe_source(const source *s, int threads, int64_t cache_bytes,
-                                 rf_dataset_layout *layout, rf_error *err) {
-    rf_reader *reader;
-    if (rf_reader_open(s->pooled.format, s->pooled.descriptor, &reader, err) != RF_OK)
-        return err->status;
-    *layout = rf_reader_describe(reader, threads, cache_bytes);
-    rf_reader_close(reader);
-    return RF_OK;
-}
-
 static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **at) {
     source *s = RF_NEW(arena, source, 1);
     s->pooled = (rf_pooled_reader){.descriptor = rf_take_blob(at), .group = &dataset->group};
     const rf_input_format *format = rf_format_of_descriptor(s->pooled.descriptor);
     s->pooled.format = format->chunks;
     s->lengths = rf_take_blob(at).bytes;
-    rf_dataset_layout layout = {0};
-    rf_error err = {0};
-    if (describe_source(s, 1, 0, &layout, &err) != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
+    rf_dataset_layout layout = rf_descriptor_layout(s->pooled.descriptor, 1, 0);
     s->chunk_rows = layout.chunk_rows;
     s->decoded = layout.decoded;
     s->pooled.file = (uint64_t)rf_take_number(at) + layout.direct; /* a fallback opens its own */
@@ -89,8 +77,11 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
     dataset->chunk_rows = RF_MAX(dataset->chunk_rows, layout.chunk_rows);
     dataset->lacks_values |= !layout.gives_values;
     dataset->row_cuts = RF_MAX(dataset->row_cuts, layout.across - 1);
+    if (!dataset->source_count || layout.box_axes < dataset->box_axes)
+        dataset->box_axes = layout.box_axes;
     if (dataset->source_count++ == 0 || layout.cache_bytes > dataset->cache_bytes) {
         dataset->hungriest = s;
+        dataset->chunk_bytes = layout.chunk_bytes;
         dataset->cache_bytes = layout.cache_bytes;
         memcpy(dataset->chunk, layout.chunk, (size_t)layout.ndim * sizeof *layout.chunk);
     }
@@ -211,11 +202,51 @@ static int64_t open_at_most(const rf_multifile *dataset, int threads) {
 }
 
 static int64_t held_by_one(const rf_multifile *dataset, int threads, int64_t cache_bytes) {
-    rf_dataset_layout layout = {0};
-    if (dataset->hungriest &&
-        describe_source(dataset->hungriest, threads, cache_bytes, &layout, &(rf_error){0}) != RF_OK)
-        return threads * dataset->cache_bytes;
-    return layout.cache_bytes;
+    if (!dataset->hungriest) return 0;
+    return rf_descriptor_layout(dataset->hungriest->pooled.descriptor, threads, cache_bytes)
+        .cache_bytes;
+}
+
+static int64_t cache_for_one(const rf_multifile *dataset, int64_t cache_bytes) {
+    return cache_bytes > 0 ? RF_MAX(cache_bytes / open_at_most(dataset, 1), 1) : cache_bytes;
+}
+
+/* A walk tile by tile comes back to every file, so those that keep no chunks all stay open. */
+static rf_status read_box(rf_array_source *self, const rf_read_box *box,
+                          const rf_read_target *targets, int target_count, int64_t cache_bytes,
+                          rf_error *err) {
+    rf_multifile *dataset = (rf_multifile *)self;
+    if (dataset->route == RF_READ_DIRECT ||
+        (dataset->route == RF_READ_DECODED && cache_bytes == RF_KEEP_NO_CHUNKS))
+        dataset->group.keeps_idle = dataset->group.keeps_no_chunks = true;
+    rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
+    if (!places) return rf_fail_memory(err);
+    int64_t cells_in_row = 1;
+    for (int axis = 1; axis < box->ndim; axis++) cells_in_row *= dataset->entry.dim[axis];
+    const rf_box_side *rows = box->side;
+    rf_read_box within = *box;
+    for (int64_t done = 0; done < rows->count; done += within.side->count) {
+        int64_t row = rows->start + done * rows->step;
+        const part *p = part_at(dataset, row);
+        within.side->start = p->first + (row - p->start);
+        within.side->count =
+            RF_MIN(rows->count - done, rf_ceil_div(p->start + p->rows - row, rows->step));
+        for (int i = 0; i < target_count; i++) {
+            const leaf_array *array = &dataset->arrays[targets[i].leaf];
+            char *first = targets[i].rows;
+            places[i] = (rf_leaf_target){
+                targets[i].leaf, first + done * rows->to * (array->row_bytes / cells_in_row),
+                .string_bytes = array->string_bytes};
+        }
+        rf_pooled_reader *pooled = &p->source->pooled;
+        if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
+        rf_reader_read_box(pooled->reader, &within, places, target_count,
+                           cache_for_one(dataset, cache_bytes), err);
+        rf_pooled_give_back(pooled);
+        if (err->status != RF_OK) break;
+    }
+    free(places);
+    return err->status;
 }
 
 static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_t first,
@@ -231,8 +262,7 @@ static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_
         rf_leaf_target place = {target.leaf, (char *)target.rows + done,
                                 .string_bytes = array->string_bytes};
         rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
-                             cache_bytes ? RF_MAX(cache_bytes / open_at_most(dataset, 1), 1) : 0,
-                             err);
+                             cache_for_one(dataset, cache_bytes), err);
         rf_pooled_give_back(pooled);
     }
     return err->status;
@@ -244,13 +274,17 @@ static rf_source_layout layout_of(const rf_array_source *self, int threads, int6
     const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
                                   [RF_READ_DECODED] = "decoded on all threads",
                                   [RF_READ_SERIAL] = dataset->fallback_text};
-    if (cache_bytes) cache_bytes = RF_MAX(cache_bytes / open_at_most(dataset, 1), 1);
+    cache_bytes = cache_for_one(dataset, cache_bytes);
     int64_t others = open_at_most(dataset, threads) - 1;
+    if (cache_bytes == RF_KEEP_NO_CHUNKS && dataset->route == RF_READ_DECODED) others = 0;
     return (rf_source_layout){.route = dataset->route,
                               .how = routes[dataset->route],
                               .part_count = dataset->source_count,
                               .chunk_rows = dataset->chunk_rows,
                               .row_cuts = dataset->row_cuts,
+                              .chunk_bytes = dataset->chunk_bytes,
+                              .box_axes = dataset->box_axes,
+                              .open_parts = (int)open_at_most(dataset, 1),
                               .cache_bytes = held_by_one(dataset, threads, cache_bytes) +
                                              others * held_by_one(dataset, 1, cache_bytes)};
 }
@@ -280,4 +314,5 @@ static const rf_source_ops multifile_ops = {.reads_files = true,
                                             .chunk_around = chunk_around,
                                             .release = release,
                                             .identity = identity_of,
-                                            .read_listed = rf_multifile_read_listed};
+                                            .read_listed = rf_multifile_read_listed,
+                                            .read_box = read_box};

@@ -34,11 +34,11 @@ struct rf_multifile {
     const rf_leaf_shape *leaves;
     leaf_array *arrays;
     part *parts;
-    int part_count, source_count;
+    int part_count, source_count, box_axes;
     rf_reader_group group;
     rf_read_route route;
     bool lacks_values; /* some source cannot be read RF_AS_VALUES */
-    int64_t chunk_rows, row_cuts;
+    int64_t chunk_rows, row_cuts, chunk_bytes;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
     int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */

@@ -203,7 +203,7 @@ static rf_source_layout layout_of(const rf_array_source *self, int threads, int6
     (void)cache_bytes;
     rf_source_layout layout = whole_dataset(self)->ops->layout(whole_dataset(self), threads, 0);
     layout.chunk_rows = 1;
-    layout.row_cuts = 0;
+    layout.row_cuts = layout.box_axes = 0;
     return layout;
 }
 

@@ -206,6 +206,9 @@ static void choose_capacity(const rf_running_pass *pass) {
         rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
     bool resident = is_resident(pass);
     if (!options.batch_rows) wanted = stretched(pass, wanted, resident);
+    wanted = RF_MIN(rf_sources_fit_to_cuts(pass->sources, wanted),
+                    RF_MAX(RF_MOST_BATCH_ELEMENTS / p->program->widest, 1));
+    share = RF_MIN(rf_round_up(share, rf_sources_cut_rows(pass->sources)), p->rows);
     int slots = resident ? 1 : rf_ring_slots(p->program);
     int64_t step = rf_program_exchanges(p->program) ? 8 : 2;
     for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); *capacity > 1;

@@ -1,5 +1,5 @@
 /* Which rank takes which rows in each round. Every rank works out the same. */
-#include "runner/source/state.h"
+#include "runner/source/boxes.h"
 
 /* One rank loses by following smaller segments than these. It pays for more rounds, and output is
  * written fastest in whole pieces, several at once. */
@@ -71,6 +71,16 @@ bool rf_sources_have_rows(const rf_sources *sources) {
     return sources->cursor.at + sources->cursor.count < sources->pipeline->rows;
 }
 
+/* A batch ends at the last cut in it, if it has one. */
+static int64_t batch_end(const rf_sources *sources, int64_t first, int64_t end) {
+    const rf_source_state *leader = rf_boxes_leader(sources);
+    int64_t row = leader ? end - leader->first_row : 0;
+    if (row <= 0 || row >= leader->range.count) return end;
+    row += leader->range.first;
+    int64_t cut = end - row + rf_box_loops_cut_before(&leader->boxes->loops, row);
+    return cut > first ? cut : end;
+}
+
 void rf_batches_next(rf_sources *sources, int64_t *starts) {
     const rf_pipeline *p = sources->pipeline;
     const rf_source_state *followed = sources->followed;
@@ -80,7 +90,8 @@ void rf_batches_next(rf_sources *sources, int64_t *starts) {
     for (int rank = 0; rank < p->ranks->count; rank++) {
         rf_overlap next = *cursor;
         if (!followed)
-            cursor->count += RF_MIN(p->bindings.capacity, end - cursor->count);
+            cursor->count = batch_end(sources, cursor->count,
+                                      RF_MIN(cursor->count + p->bindings.capacity, end));
         else if (rf_stored_next(followed->origin.stored, followed->range, &next) &&
                  next.segment->owner == rank)
             *cursor = next;

@@ -14,7 +14,7 @@ static int64_t held_bytes(const rf_pipeline *p, const rf_source_state *source) {
 }
 
 static bool reads(const rf_source_state *source) {
-    return source->origin.dataset && !source->planned->follows && source->range.count;
+    return source->origin.dataset && !source->follows && source->range.count;
 }
 
 static int order_of(int64_t a, int64_t b) { return (a > b) - (a < b); }

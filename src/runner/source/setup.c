@@ -1,4 +1,5 @@
 /* Finds a pass's sources, and says what memory reading them takes. */
+#include "runner/source/boxes.h"
 #include "runner/source/dataset.h"
 #include "runner/source/sparse_upload.h"
 #include "runner/source/strided.h"
@@ -33,6 +34,7 @@ static rf_status find_source(rf_sources *sources, const rf_source *planned, rf_s
         .planned = planned,
         .range = {start.i64, rows > 1 ? step.i64 : 1, rows},
         .first_row = first.i64,
+        .follows = planned->follows,
         .next_leaf = planned->next_leaf < 0 ? NULL : &sources->at[planned->next_leaf]};
     RF_TRY(rf_origin_find(p, planned, &source->origin, err));
     source->row_bytes = source->origin.row_bytes;
@@ -68,6 +70,7 @@ rf_status rf_sources_open(rf_pipeline *p, rf_sources **out, rf_error *err) {
     RF_TRY(err->status);
     for (int i = 0; i < count; i++)
         RF_TRY(find_source(sources, &p->program->sources.at[i], &states[i], err));
+    RF_TRY(rf_boxes_open(sources, err));
     rf_readers_plan(sources, err);
 done:
     return err->status;
@@ -121,13 +124,16 @@ int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
 /* Without chunks, the unit keeps every batch of a device array aligned, to be used in place. */
 int64_t rf_sources_batch_unit(const rf_sources *sources) {
     const rf_pipeline *p = sources->pipeline;
+    if (rf_sources_cut_rows(sources) > 1) return rf_sources_cut_rows(sources);
     int64_t chunk = rf_sources_longest_chunk(p->program, rf_pool_threads(p->pool));
     for (const rf_source_state *source = sources->at; chunk == 1 && source < sources->end; source++)
         if (source->origin.is_on_device) return RF_COLUMN_ALIGNMENT;
     return chunk;
 }
 
-static void size_pieces(const rf_pipeline *p, rf_source_state *source, rf_pass_layout *layout) {
+static void size_pieces(const rf_sources *sources, rf_source_state *source,
+                        rf_pass_layout *layout) {
+    const rf_pipeline *p = sources->pipeline;
     const rf_source_origin *origin = &source->origin;
     int64_t capacity = p->bindings.capacity;
     if (lies_on_device(origin) && (!source->strided || rf_strided_takes_kernel(source))) {
@@ -138,6 +144,7 @@ static void size_pieces(const rf_pipeline *p, rf_source_state *source, rf_pass_l
     int64_t unit = reads_chunks ? origin->layout.chunk_rows : 1;
     int64_t units = p->piece_bytes / RF_MAX(rf_leaves_row_bytes(source), 1) / unit;
     source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
+    if (source->boxes) rf_boxes_size(sources, source);
     layout->staging = RF_MAX(layout->staging, rf_dataset_staging_bytes(p, source));
 }
 
@@ -145,8 +152,8 @@ void rf_sources_carve(rf_sources *sources, rf_pass_layout *layout) {
     const rf_pipeline *p = sources->pipeline;
     int64_t strided_bytes = 0;
     for (rf_source_state *source = sources->at; source < sources->end; source++) {
-        if (source->planned->follows) continue;
-        size_pieces(p, source, layout);
+        if (source->follows) continue;
+        size_pieces(sources, source, layout);
         if (!rf_source_needs_swaps(sources, source)) continue;
         if (source->strided)
             strided_bytes = RF_MAX(strided_bytes, rf_strided_swapping_bytes(p, source));

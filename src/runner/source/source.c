@@ -1,4 +1,5 @@
 /* Fills a slot's input columns, in pieces on the pool's threads. */
+#include "runner/source/boxes.h"
 #include "runner/source/dataset.h"
 #include "runner/source/segments.h"
 #include "runner/source/sparse_upload.h"
@@ -14,7 +15,7 @@ static bool is_in_place(const rf_slot *slot, const rf_source_state *source) {
 static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, bool deferred) {
     const rf_source *planned = source->planned;
     if (is_in_place(slot, source) || rf_strided_takes_kernel(source) || source->origin.runs ||
-        planned->follows || deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
+        source->follows || deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
         return 0;
     return rf_ceil_div(rf_source_range(slot, source, slot->pipeline->ranks->rank).count,
                        source->piece_rows);
@@ -42,6 +43,7 @@ static rf_status read_piece(const rf_slot_reading *reading, bool deferred, int64
     piece -= before[low];
 
     rf_transfer *transfer = &p->transfers[worker];
+    if (source->boxes) return rf_boxes_read(reading, source, piece, transfer, err);
     int64_t at = piece * source->piece_rows;
     rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
     range.first += at * range.step;

@@ -31,6 +31,10 @@ int64_t rf_sources_longest_chunk(const rf_program *program, int threads);
 int64_t rf_sources_upload_bytes(const rf_program *program, int64_t batch_rows);
 /* Batches are read fastest if their rows are a multiple of this. */
 int64_t rf_sources_batch_unit(const rf_sources *sources);
+/* Where a pass reads a dataset in boxes (boxes.h): the most rows that share chunks, or else 1; and
+ * the rows of a batch that keep the threads busy decoding, given those that suit the rest. */
+int64_t rf_sources_cut_rows(const rf_sources *sources);
+int64_t rf_sources_fit_to_cuts(const rf_sources *sources, int64_t rows);
 void rf_sources_carve(rf_sources *sources, rf_pass_layout *layout);
 /* Comes once the capacity is final. */
 rf_status rf_sources_allocate(rf_sources *sources, rf_error *err);

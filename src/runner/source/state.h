@@ -8,10 +8,12 @@
 typedef struct rf_source_state {
     const rf_source *planned;
     rf_source_origin origin;
-    rf_row_range range;                      /* for the whole pass */
-    int64_t first_row;                       /* of the pass, from which it fills the column */
-    struct rf_strided_state *strided;        /* or NULL; its rows are not the origin's */
-    const struct rf_source_state *next_leaf; /* the first leaf of a dataset reads them all */
+    rf_row_range range;                /* for the whole pass */
+    int64_t first_row;                 /* of the pass, from which it fills the column */
+    struct rf_strided_state *strided;  /* or NULL; its rows are not the origin's */
+    struct rf_boxes_state *boxes;      /* or NULL; for a strided read that goes in boxes */
+    struct rf_source_state *next_leaf; /* the first leaf of a dataset reads them all */
+    bool follows;                      /* it is not that first one */
     int64_t row_bytes, piece_rows;
     rf_cached_input *cached; /* NULL, or where its batches are copied to */
     /* The sources of one dataset share its reader, and the first of them keeps its state. */
@@ -38,10 +40,11 @@ struct rf_sources {
     rf_source_state *at, *end;
     rf_source_state **opening, **closing; /* the readers' first users, by first and by end row */
     int reader_count;
-    rf_read_target *targets;         /* for each worker, one for every source */
-    const rf_source_state *followed; /* or NULL */
-    rf_overlap cursor;               /* the rows given out so far end at at + count */
-    int64_t tail_rows;               /* that are left to a last round */
+    rf_read_target *targets;          /* for each worker, one for every source */
+    const rf_source_state *followed;  /* or NULL */
+    const rf_source_state *costliest; /* the group of boxes that decodes most, or NULL */
+    rf_overlap cursor;                /* the rows given out so far end at at + count */
+    int64_t tail_rows;                /* that are left to a last round */
     char *strided_swapping;
     rf_slot_reading slots[RF_RING_SLOTS];
 };

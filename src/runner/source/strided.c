@@ -95,16 +95,14 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
     for (int j = box->loops - 1; j > 0; j--) box->at[j - 1].to = box->at[j].to * box->at[j].count;
     if (args[RF_STRIDED_TABLE]->shape.ndim && err->status == RF_OK)
         rf_results_array(results, args[RF_STRIDED_TABLE], &read->table, err);
+    else
+        read->is_padded = number(results, args[RF_STRIDED_TABLE], err) == RF_STRIDED_PADDED;
     source->row_bytes = rf_node_row_bytes(node);
     read->takes_kernel = err->status == RF_OK && rf_strided_suits_kernel(p, source);
     if (!source->origin.dataset) return err->status;
     read->cache_bytes = cache_bytes(p, origin, box);
     source->origin.layout = source->origin.dataset->ops->layout(
         source->origin.dataset, rf_pool_threads(p->pool), read->cache_bytes);
-    /* So that batches are long enough to give each thread a chunk. */
-    int64_t chunk = 1;
-    for (int axis = 0; axis < origin->shape.ndim; axis++) chunk *= origin->dataset->chunk[axis];
-    source->origin.layout.chunk_rows = RF_MAX(chunk / RF_MAX(read->width, 1), 1);
     return err->status;
 }
 

@@ -11,7 +11,7 @@ typedef struct rf_strided_state {
     int64_t low, high, edge;
     int64_t size, width, origin_width; /* an element's bytes, and the elements of a row */
     int64_t cache_bytes;               /* for the dataset's read_bytes */
-    bool takes_kernel;
+    bool is_padded, takes_kernel;
 } rf_strided_state;
 
 /* Gives a source that has its origin its `strided`, and the rows and the layout that follow. */
