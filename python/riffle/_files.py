@@ -145,8 +145,9 @@ def create(
     shuffle: bool | None = None,
     fletcher32: bool | None = None,
     shards: SupportsIndex = 1,
+    zarr_format: SupportsIndex | None = None,
 ) -> File:
-    """An HDF5 file to write. Use it in a `with` block, or call its `close`.
+    """A file to write, in the format of its extension. Use it in a `with` block, or close it.
 
     What is assigned to it is computed in shared passes at the end of the block. The file appears
     only then, and only if all goes well. One that exists is refused unless `overwrite` is true.
@@ -161,6 +162,7 @@ def create(
         "shuffle": shuffle,
         "fletcher32": fletcher32,
         "shards": shards,
+        "zarr_format": zarr_format,
         "overwrite": bool(overwrite),
     }
     is_relative = label and not os.path.isabs(label)

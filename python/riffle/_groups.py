@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Iterator, KeysView, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeVar
 
 import numpy as np
@@ -130,6 +130,11 @@ class Group(Member, Mapping[str, Any]):
         compression_opts: SupportsIndex | None = None,
         shuffle: bool | None = None,
         fletcher32: bool | None = None,
+        fillvalue: object = None,
+        fill_value: object = None,
+        dimension_names: Sequence[str | None] | None = None,
+        shards: Shape | None = None,
+        order: str | None = None,
     ) -> Dataset:
         """Adds a dataset, as in h5py. It needs its `data`, and cannot be filled later.
 
@@ -154,6 +159,11 @@ class Group(Member, Mapping[str, Any]):
             "compression_opts": compression_opts,
             "shuffle": shuffle,
             "fletcher32": fletcher32,
+            "fillvalue": fillvalue,
+            "fill_value": fill_value,
+            "dimension_names": dimension_names,
+            "shards": shards,
+            "order": order,
         }
         if compression is not _USUAL:
             storage["compression"] = handle_of(compression)  # so that None is passed on

@@ -1,6 +1,7 @@
 /* src/base/file_structure.h: what a job can ask an output file to hold, beside streamed rows. */
 #ifndef RF_BASE_FILE_STRUCTURE_H
 #define RF_BASE_FILE_STRUCTURE_H
+#include <stdbool.h>
 #include <stdint.h>
 
 /* One of the files that a dataset's rows are copied from. */
@@ -19,5 +20,17 @@ typedef enum {
     RF_MAKE_TYPE,       /* a named type, as `origin` */
     RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier object makes */
     RF_MAKE_LINK,       /* a hard link to any other object */
+    /* `text` lists the names of the dataset's dimensions, with "" for none. The last one counts. */
+    RF_MAKE_DIMENSIONS,
+    RF_MAKE_LIKELY_DIMENSIONS, /* the same from a part of a dataset, whose lengths may differ */
 } rf_output_object_kind;
+
+static inline bool rf_names_dimensions(rf_output_object_kind kind) {
+    return kind == RF_MAKE_DIMENSIONS || kind == RF_MAKE_LIKELY_DIMENSIONS;
+}
+
+/* How netCDF starts the NAME of a dimension scale that is no variable, and the name that its
+ * readers give to a dimension without one. */
+#define RF_DIMENSION_ONLY "This is a netCDF dimension but not a netCDF variable"
+#define RF_UNNAMED_DIMENSION "phony_dim_"
 #endif

@@ -66,6 +66,8 @@ typedef struct rf_input_storage {
     int64_t most[RF_MAX_DIMS]; /* that each axis can grow to, or RF_UNLIMITED */
     bool chunked;
     int64_t chunk[RF_MAX_DIMS];
+    int64_t shard[RF_MAX_DIMS]; /* the chunks that share a file; all zero if each has its own */
+    bool is_fortran;            /* within a chunk, the first axis varies fastest */
     rf_filters filters;
     bool is_elsewhere; /* it is virtual, or its rows are in external files... */
     bool is_lost;      /* ...and the first of those cannot be read */
@@ -82,9 +84,18 @@ typedef struct rf_input_storage {
 typedef struct {
     bool chunked;               /* always, with any filter */
     int64_t chunk[RF_MAX_DIMS]; /* all zero to have one chosen */
-    rf_codec_kind compression;  /* RF_PLAIN to RF_LZF */
+    rf_codec_kind compression;  /* RF_PLAIN to RF_BLOSC */
     bool has_level, shuffle, checksum;
     int level;
+    bool has_fill; /* if not, a copy has its origin's */
+    rf_scalar fill;
+    /* For the formats that have such options (base/output_traits.h). */
+    bool is_zlib;               /* RF_GZIP has the container of zlib, and not that of gzip */
+    rf_filter blosc;            /* if its codec is RF_BLOSC, that one's compressor and shuffle */
+    bool keeps_chunks;          /* `chunk` is not cut down to the dataset */
+    int64_t shard[RF_MAX_DIMS]; /* multiples of `chunk`; or all zero, and then... */
+    int shard_count;            /* ...0 for none, or how many there are along axis 0 */
+    bool sets_order, is_fortran;
     /* What the job has chosen. A copy has the rest from `like`. */
     bool sets_chunks, sets_compression, sets_shuffle, sets_checksum;
     const rf_input_storage *like;

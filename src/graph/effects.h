@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array_sink.h"
 #include "base/file_structure.h"
+#include "base/output_traits.h"
 #include "base/type.h"
 #include "graph/node.h"
 
@@ -34,6 +35,7 @@ typedef struct rf_pending {
 
 typedef struct {
     const char *path;
+    const rf_output_traits *traits;
     rf_pos at;
     int shards;      /* above 1, `path` is a virtual view over that many files */
     bool overwrites; /* it may replace a file, whatever the options say */
@@ -48,7 +50,8 @@ typedef struct {
     int64_t dim[RF_MAX_DIMS]; /* the first may be RF_UNKNOWN, unless a later one is 0 */
 } rf_output_sequences;
 
-/* Names are absolute and plain ("/a/b"), and none is another's parent or equal. */
+/* Names are absolute and plain ("/a/b"), and none is another's parent or equal. Only a copy from
+ * HDF5 to HDF5 has an origin. Any other has what it keeps among the attributes and objects. */
 typedef struct {
     int file; /* an index into `files` */
     const char *name;

@@ -116,6 +116,19 @@ static void store(hid_t object, const char *name, hid_t type, const rf_array *ar
     if (rf_array_size(array) > 0) H5Awrite(attribute, type, array->data);
 }
 
+/* Returns the end of those that it has listed, or NULL unless they are texts in that shape. */
+static const char **list_texts(const rf_value *value, const rf_array *shape, int axis,
+                               const char **to) {
+    if (axis == shape->ndim) {
+        *to = value->text;
+        return value->kind == RF_VALUE_TEXT ? to + 1 : NULL;
+    }
+    if (value->kind != RF_VALUE_LIST || value->count != shape->dim[axis]) return NULL;
+    for (int i = 0; to && i < value->count; i++)
+        to = list_texts(&value->items[i], shape, axis + 1, to);
+    return to;
+}
+
 rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *value, rf_error *err) {
     if (value->kind == RF_VALUE_ARRAY) {
         store(object, name, rf_type_of_dtype(value->array.dtype), &value->array);
@@ -128,10 +141,17 @@ rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *val
         store(object, name, string, &(rf_array){.data = &value->text});
         return RF_OK;
     }
-    const char **texts = calloc((size_t)value->count + 1, sizeof *texts);
+    rf_array shape = {0};
+    for (const rf_value *v = value; v && v->kind == RF_VALUE_LIST && shape.ndim < RF_MAX_DIMS;
+         v = v->count ? v->items : NULL)
+        shape.dim[shape.ndim++] = v->count;
+    const char **texts = calloc((size_t)rf_array_size(&shape) + 1, sizeof *texts);
     if (!texts) return rf_fail_memory(err);
-    for (int i = 0; i < value->count; i++) texts[i] = value->items[i].text;
-    store(object, name, string, &(rf_array){.ndim = 1, .dim = {value->count}, .data = texts});
+    shape.data = texts;
+    if (list_texts(value, &shape, 0, texts))
+        store(object, name, string, &shape);
+    else
+        rf_fail(err, RF_ERR_IO, "HDF5 cannot hold the attribute '%s', whose items differ", name);
     free(texts);
-    return RF_OK;
+    return err->status;
 }

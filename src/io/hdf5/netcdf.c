@@ -1,10 +1,9 @@
 #include "io/hdf5/netcdf.h"
 
+#include "base/file_structure.h"
 #include "io/hdf5/lookup.h"
 
 #include <limits.h>
-
-static const char DIMENSION_ONLY[] = "This is a netCDF dimension but not a netCDF variable";
 
 static bool has(hid_t object, const char *attribute) { return H5Aexists(object, attribute) > 0; }
 
@@ -17,7 +16,7 @@ static bool read_attribute(hid_t object, const char *name, hid_t type, int count
 }
 
 static bool begins_with(hid_t object, const char *attribute, const char *start) {
-    char text[sizeof DIMENSION_ONLY];
+    char text[sizeof RF_DIMENSION_ONLY];
     rf_lookup_label(object, attribute, text, sizeof text);
     return strncmp(text, start, strlen(start)) == 0;
 }
@@ -35,7 +34,7 @@ static void read_scales(hid_t dataset, int ndim, hobj_ref_t *scales) {
 
 static bool is_marked(hid_t dataset) {
     return has(dataset, "_Netcdf4Dimid") || has(dataset, "_Netcdf4Coordinates") ||
-           begins_with(dataset, "NAME", DIMENSION_ONLY);
+           begins_with(dataset, "NAME", RF_DIMENSION_ONLY);
 }
 
 /* Before netCDF 4.4.1 the root had no mark, and often only the dimensions had one. */
@@ -86,7 +85,7 @@ static void add_dimension(survey *s, hid_t scale, rf_netcdf_dataset *dataset) {
     rf_arena *arena = s->in.arena;
     int *index = RF_NEW(arena, int, 1), id;
     *index = dataset->dimension[0] = s->file->dimensions.count;
-    dataset->is_variable = !begins_with(scale, "NAME", DIMENSION_ONLY);
+    dataset->is_variable = !begins_with(scale, "NAME", RF_DIMENSION_ONLY);
     rf_netcdf_dimension dimension = {.name = dataset->name,
                                      .unlimited = dataset->unlimited[0],
                                      .has_coordinate = dataset->is_variable};

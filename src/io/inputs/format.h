@@ -38,6 +38,9 @@ struct rf_input_format {
     void (*read_dimensions)(rf_input *input, rf_cached_metadata *object);
     /* Sets input->scales. */
     void (*read_scales)(rf_input *input, rf_cached_metadata *object);
+    /* Adds a dataset's chunks, filters and so on to its shape, for copies to keep. There is room
+     * for the fill value of a number or a time, in native byte order. */
+    void (*read_storage)(rf_input *input, rf_cached_metadata *object, rf_input_storage *storage);
 
     /* These need no guard. After `release` no input is open, and after `close` no file at all. */
     void (*release)(rf_inputs *inputs);

@@ -121,6 +121,14 @@ const rf_netcdf *rf_input_scales(rf_input *input, const char *name) {
     return o->home ? NULL : input->scales;
 }
 
+void rf_input_read_storage(rf_input *input, const char *name, rf_input_storage *storage) {
+    rf_cached_metadata *o = asked_object(input, name);
+    *storage = (rf_input_storage){.ndim = o->entry.ndim, .suits_a_pass = true};
+    memcpy(storage->dim, o->entry.dim, sizeof storage->dim);
+    memcpy(storage->most, o->entry.dim, sizeof storage->most);
+    if (format_of(o)->read_storage) format_of(o)->read_storage(input, o, storage);
+}
+
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name) {
     rf_cached_metadata *o = asked_object(input, name);
     if (o->is_view && !o->mappings) format_of(o)->read_mappings(input, o);

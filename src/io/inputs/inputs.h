@@ -57,6 +57,9 @@ const rf_netcdf *rf_input_netcdf(rf_input *input, const char *name);
  * external link leads to. */
 const rf_netcdf *rf_input_scales(rf_input *input, const char *name);
 
+/* Of a dataset in any format but HDF5. It has room for the fill value that its format may give. */
+void rf_input_read_storage(rf_input *input, const char *name, rf_input_storage *storage);
+
 /* For a dataset without an obstacle: NULL unless it is virtual, and how to read it by itself. */
 const rf_mappings *rf_input_mappings(rf_input *input, const char *name);
 const rf_blob *rf_input_descriptor(rf_input *input, const char *name);

@@ -221,6 +221,13 @@ static void answer_scales(rf_inquiry *q) {
     rf_put_texts(&q->answer, &names);
 }
 
+static void answer_storage(rf_inquiry *q) {
+    size_t size = sizeof(rf_input_storage) + sizeof(uint64_t);
+    rf_input_storage *storage = rf_arena_alloc(q->arena, 1, size);
+    rf_input_read_storage(rf_input_of(q, 0), q->query->name, storage);
+    rf_put_blob(&q->answer, (rf_blob){storage, size});
+}
+
 static void answer(void *context) {
     rf_inquiry *q = context;
     switch (q->query->kind) {
@@ -234,6 +241,7 @@ static void answer(void *context) {
     case RF_ASK_ROWS: answer_rows(q); break;
     case RF_ASK_DIGESTS: answer_digests(q); break;
     case RF_ASK_SCALES: answer_scales(q); break;
+    case RF_ASK_STORAGE: answer_storage(q); break;
     }
 }
 
@@ -290,6 +298,11 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     case RF_ASK_DIGESTS: {
         rf_blob digests = rf_take_blob(&bytes);
         unpacked.digests = rf_arena_copy(arena, digests.bytes, digests.size);
+        break;
+    }
+    case RF_ASK_STORAGE: {
+        rf_blob storage = rf_take_blob(&bytes);
+        unpacked.storage = rf_arena_copy(arena, storage.bytes, storage.size);
         break;
     }
     case RF_ASK_PATHS:

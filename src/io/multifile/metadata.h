@@ -20,6 +20,7 @@ typedef enum {
     RF_ASK_ROWS,            /* dataset */
     RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
     RF_ASK_SCALES,          /* texts */
+    RF_ASK_STORAGE,         /* storage: in the first file, which is not HDF5 */
 } rf_query_kind;
 
 typedef struct {
@@ -40,6 +41,7 @@ typedef union {
     rf_value value;
     rf_multifile *dataset;   /* release it before its arena goes */
     const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
+    const rf_input_storage *storage;
 } rf_answer;
 
 /* As in "an HDF5 file", even for one that is damaged or being written. NULL for any other file. */

@@ -34,7 +34,7 @@ static bool size_fits(const rf_output_form *form) {
 
 static void take_after(rf_output_form *form, const rf_storage *storage) {
     const rf_input_storage *like = storage->like;
-    form->is_like_origin = true;
+    form->is_like_origin = form->origin.file;
     form->is_exact = storage->is_exact;
     form->is_moved |= form->is_exact && form->chunked;
     if (like->fill_bytes == form->element.bytes && !form->element.converted)
@@ -55,6 +55,10 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     form->row_bytes = form->row_elements * form->element.bytes;
     form->chunked = storage->chunked && form->ndim > 0;
     if (storage->like) take_after(form, storage);
+    if (storage->has_fill && form->element.bytes <= (int64_t)sizeof form->own_fill) {
+        rf_element_pack(&form->element, 0, &storage->fill.bits, 1, form->own_fill);
+        form->fill = form->own_fill;
+    }
     if (!form->chunked) return RF_OK;
 
     memcpy(form->chunk, tile[0] ? tile : storage->chunk, sizeof form->chunk);
@@ -65,7 +69,7 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     for (int axis = 0; axis < form->ndim; axis++) {
         int64_t length = axis ? form->dim[axis] : rf_ceil_div(form->dim[0], form->shards);
         int64_t most = is_chosen || !form->most[axis] ? length : form->most[axis];
-        if (!tile[0] && most != RF_UNLIMITED)
+        if (!tile[0] && most != RF_UNLIMITED && !storage->keeps_chunks)
             form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], most), 1);
         form->chunk_bytes =
             RF_MIN(form->chunk_bytes, INT64_MAX / form->chunk[axis]) * form->chunk[axis];

@@ -19,8 +19,9 @@ typedef struct rf_output_form {
     int64_t chunk[RF_MAX_DIMS], chunk_bytes;
     int64_t chunks_across; /* that one row lies in */
     rf_filters filters;
-    int64_t most[RF_MAX_DIMS]; /* that an axis can grow to; RF_UNLIMITED; or 0 if it cannot */
-    const char *fill;          /* a packed element, or NULL for zeros */
+    int64_t most[RF_MAX_DIMS];       /* that an axis can grow to; RF_UNLIMITED; or 0 if it cannot */
+    const char *fill;                /* a packed element, or NULL for zeros */
+    char own_fill[sizeof(uint64_t)]; /* where that is, if the job has set it */
     bool is_like_origin, is_exact, leaves_gaps; /* see rf_storage */
     /* Set if this is only how the elements of that dataset come: in rows of their own, of which
      * `unit` are never parted between shards. */

@@ -40,7 +40,8 @@ typedef struct {
      * that belong to one element. */
     rf_status (*describe_element)(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
                                   int leaf_count, rf_element *out, rf_error *err);
-    /* Whatever cannot be read counts as no view, and as no shard that the view's job wrote. */
+    /* Whatever cannot be read counts as no view, and as no shard that the view's job wrote. These,
+     * like any slot for what a format's traits rule out (base/output_traits.h), may be NULL. */
     rf_old_view (*old_view_at)(const char *path);
     bool (*is_old_shard)(rf_old_view view, const char *path);
 

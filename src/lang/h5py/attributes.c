@@ -1,6 +1,7 @@
 #include "lang/h5py/attributes.h"
 
 #include "base/text.h"
+#include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
@@ -101,6 +102,7 @@ static rf_object *get_attribute(rf_context *cx, rf_object *attributes, rf_object
 void rf_attribute_set(rf_context *cx, rf_object *attributes, rf_object *name, rf_object *value) {
     rf_file_object *place = attributes->place;
     rf_check_writable(cx, place);
+    rf_check_is_tree(cx, place, "attributes");
     const char *key = rf_to_name(cx, name, "an attribute's name");
     if (is_reserved(key))
         RF_REFUSE(cx, "attribute names that start with %s are reserved; choose another",

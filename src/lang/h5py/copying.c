@@ -6,7 +6,7 @@ enum { LEAST_BAND_BYTES = 2 << 20 };
 
 static bool is_chosen_by_job(const rf_storage *storage) {
     return storage->sets_chunks || storage->sets_compression || storage->sets_shuffle ||
-           storage->sets_checksum;
+           storage->sets_checksum || storage->has_fill;
 }
 
 void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *storage, int file) {
@@ -99,6 +99,20 @@ void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_d
     if (storage->chunk[0] || !same_axes) return;
     memcpy(storage->chunk, like->chunk, sizeof storage->chunk);
     if (!copy->is_exact) storage->chunk[0] = chunk_rows(cx->g, output);
+}
+
+void rf_complete_chunks(rf_context *cx, const rf_dataset_copy *copy, rf_output_dataset *output) {
+    rf_storage *storage = &output->storage;
+    const rf_input_storage *like = copy->like;
+    storage->chunked = output->node->shape.ndim > 0;
+    if (!like || like->ndim != output->node->shape.ndim) return;
+    if (!storage->sets_order) storage->is_fortran = like->is_fortran;
+    if (storage->sets_chunks || memcmp(storage->chunk, like->chunk, sizeof like->chunk) != 0)
+        return;
+    const rf_output_traits *traits = cx->g->effects.files.at[output->file].traits;
+    storage->keeps_chunks = copy->is_whole && copy->input->entry.format == traits->format;
+    if (!storage->shard[0] && !storage->shard_count && traits->options & RF_TAKES_SHARDS)
+        memcpy(storage->shard, like->shard, sizeof like->shard);
 }
 
 const rf_type *rf_without_bit_fields(rf_context *cx, const rf_type *type) {

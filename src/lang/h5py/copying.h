@@ -18,6 +18,8 @@ void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *s
 bool rf_copy_needs_no_pass(const rf_dataset_copy *copy);
 /* Adds what the job has left open to the storage of a dataset that has its node. */
 void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_dataset *output);
+/* After that, and for any dataset, in a format where all have chunks. */
+void rf_complete_chunks(rf_context *cx, const rf_dataset_copy *copy, rf_output_dataset *output);
 /* For a dataset that has no origin. A bit field is a bool only beside PyTables' attributes. */
 const rf_type *rf_without_bit_fields(rf_context *cx, const rf_type *type);
 #endif

@@ -1,6 +1,8 @@
 #include "lang/h5py/kept_attributes.h"
 
+#include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
+#include "lang/h5py/other_formats.h"
 #include "lang/inputs/mixing.h"
 #include "lang/inputs/netcdf.h"
 #include "lang/object/composite.h"
@@ -42,6 +44,7 @@ static const rf_value *widened(rf_context *cx, const rf_meaning *from, rf_attrib
 void rf_set_constant_attribute(rf_context *cx, rf_file_object *output, const char *name,
                                const rf_value *value) {
     if (value->kind != RF_VALUE_TEXT && value->kind != RF_VALUE_ARRAY) return;
+    if (rf_traits_at(cx, output)->holds != RF_HOLDS_TREE) return;
     *rf_output_slot(cx, output->output, output->name, name) = rf_from_value(cx, value);
     RF_PUSH(cx->arena, output->attributes, name);
     rf_output_attribute attribute = {
@@ -68,18 +71,10 @@ static const rf_meaning *dissenter(rf_meanings parts, rf_attribute which) {
 static void warn_of_loss(rf_context *cx, const rf_file_object *output, rf_attribute which,
                          const rf_meaning *a, const rf_meaning *b) {
     if (rf_aspect_of(which) != RF_MISSING_VALUES && rf_aspect_of(which) != RF_VALID_RANGE) return;
-    rf_text_part text = {
-        .literal = rf_arena_printf(cx->arena,
-                                   "%s is written without a %s, since that of %s; to have NaN for "
-                                   "what is missing, join unpack(d) of each part",
-                                   output->name, rf_attribute_name(which),
-                                   rf_between(cx, a, b, "differs"))};
-    rf_pending message = {.kind = RF_VALUE_TEXT,
-                          .parts = rf_arena_copy(cx->arena, &text, sizeof text),
-                          .count = 1,
-                          .at = cx->g->at};
-    RF_PUSH(cx->arena, cx->g->effects.assertions,
-            (rf_assertion){.holds = rf_bool(cx, false), .message = message, .only_warns = true});
+    rf_warn_of_loss(cx,
+                    "%s is written without a %s, since that of %s; to have NaN for what is "
+                    "missing, join unpack(d) of each part",
+                    output->name, rf_attribute_name(which), rf_between(cx, a, b, "differs"));
 }
 
 static void keep_agreed(rf_context *cx, rf_file_object *output, rf_meanings parts, rf_dtype dtype) {
@@ -108,6 +103,7 @@ static void mark_format(rf_context *cx, const rf_file_object *output,
     const rf_object *root = *rf_output_slot(cx, output->output, "/", NULL);
     const rf_file_object *origin = root->place->origin;
     if (origin && origin->input == source->input && !origin->name[1] &&
+        rf_copies_natively(cx, origin, output) &&
         !rf_has_attribute(cx, origin->input, "/", RF_NETCDF_MARK))
         return;
     if (!*rf_output_slot(cx, output->output, "/", RF_NETCDF_MARK) &&

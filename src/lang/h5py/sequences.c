@@ -1,6 +1,8 @@
 #include "lang/h5py/sequences.h"
 
+#include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
+#include "lang/h5py/other_formats.h"
 #include "lang/h5py/writing_private.h"
 #include "lang/inputs/sequences.h"
 #include "lang/numpy/ragged/array.h"
@@ -30,9 +32,10 @@ rf_object *rf_length_of_sequences(rf_context *cx, rf_object *dataset) {
     return rf_length_of(cx, dataset->place->contents);
 }
 
-bool rf_copies_sequences_as_they_are(rf_context *cx, const rf_object *value) {
+bool rf_copies_sequences_as_they_are(rf_context *cx, const rf_object *value,
+                                     const rf_file_object *output) {
     return value->kind == RF_OBJECT_DATASET && !value->place->is_output &&
-           rf_files_of(cx, value->place).count == 1;
+           rf_copies_natively(cx, value->place, output) && rf_files_of(cx, value->place).count == 1;
 }
 
 static void stage(rf_context *cx, const rf_file_object *place, rf_node *x,
@@ -50,8 +53,7 @@ static void stage(rf_context *cx, const rf_file_object *place, rf_node *x,
 /* `each` has a value for each element. */
 static void stage_first(rf_context *cx, const rf_file_object *place, const rf_type *type,
                         const rf_shape *shape, const rf_storage *storage, rf_node *each) {
-    rf_output_sequences sequences = {type, *storage, rf_origin_of(place->origin),
-                                     .ndim = shape->ndim};
+    rf_output_sequences sequences = {type, *storage, rf_origin_of(cx, place), .ndim = shape->ndim};
     memcpy(sequences.dim, shape->dim, sizeof sequences.dim);
     if (!rf_shape_width(shape)) sequences.dim[0] = rf_compute_now(cx, shape->rows->length).i64;
     stage(cx, place, each, rf_arena_copy(cx->arena, &sequences, sizeof sequences));
@@ -95,6 +97,12 @@ void rf_write_uneven_strings(rf_context *cx, const rf_file_object *place, const 
 void rf_write_ragged_array(rf_context *cx, rf_object *dataset, rf_object *value,
                            const rf_storage *storage) {
     const rf_ragged_array *x = rf_as_ragged(cx, value);
+    const rf_output_traits *traits = rf_traits_at(cx, dataset->place);
+    if (!traits->has_sequences)
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "%s cannot hold %s, whose rows differ in length; write its .values and "
+                     ".offsets as two arrays",
+                     traits->name, dataset->place->name);
     if (rf_as_composite(cx, x->values) || rf_ragged_array_ndim(cx, x) != 2)
         RF_REFUSE_AS(
             cx, UNSUPPORTED,
@@ -105,6 +113,8 @@ void rf_write_ragged_array(rf_context *cx, rf_object *dataset, rf_object *value,
     place->contents = rf_contents(cx, value);
     if (value->kind == RF_OBJECT_DATASET && !value->place->is_output) place->origin = value->place;
     rf_update_protocol(dataset);
+    if (place->origin && !rf_copies_natively(cx, place->origin, place))
+        rf_copy_attributes(cx, place);
     rf_ragged r = rf_ragged_with(x->rows, rf_to_node(cx, x->values));
     rf_type type = {.kind = RF_TYPE_SEQUENCE, .dtype = r.values->dtype, .leaf_count = 1};
     rf_write_ragged(cx, place, rf_arena_copy(cx->arena, &type, sizeof type), &r.ends->shape,

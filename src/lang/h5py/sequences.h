@@ -12,7 +12,8 @@ rf_object *rf_read_ragged(rf_context *cx, const rf_file_object *dataset);
 /* len() of such a DATASET, which reads nothing. */
 rf_object *rf_length_of_sequences(rf_context *cx, rf_object *dataset);
 /* Whether such a value is one file's whole dataset, which is copied with no pass. */
-bool rf_copies_sequences_as_they_are(rf_context *cx, const rf_object *value);
+bool rf_copies_sequences_as_they_are(rf_context *cx, const rf_object *value,
+                                     const rf_file_object *output);
 
 /* Writes the rows of r, whose values have one axis, as the elements of an output's dataset in C
  * order. The type is a SEQUENCE of their dtype, or a STRING of varying length, whose bytes are not

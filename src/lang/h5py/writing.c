@@ -2,8 +2,10 @@
 
 #include "graph/wide.h"
 #include "lang/h5py/copying.h"
+#include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/kept_attributes.h"
+#include "lang/h5py/other_formats.h"
 #include "lang/h5py/sequences.h"
 #include "lang/h5py/storage_options.h"
 #include "lang/h5py/visiting.h"
@@ -20,36 +22,6 @@
 #include "lang/object/strings.h"
 #include "lang/object/times.h"
 #include "lang/object/types.h"
-
-#include <inttypes.h>
-
-static rf_object *call_create(rf_context *cx, const rf_call *call) {
-    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM, OVERWRITE };
-    rf_effects *effects = &cx->g->effects;
-    int64_t shards =
-        call->arg[SHARDS] ? rf_to_computed_integer(cx, call->arg[SHARDS], "shards") : 1;
-    if (shards < 1 || shards > RF_MOST_SHARDS)
-        RF_REFUSE(cx, "shards must be from 1 to %d, not %" PRId64, RF_MOST_SHARDS, shards);
-    rf_output_file file = {.path = rf_to_name(cx, call->arg[PATH], "a path"),
-                           .at = cx->g->at,
-                           .shards = (int)shards,
-                           .overwrites = rf_to_flag(cx, call->arg[OVERWRITE], false)};
-    rf_spend(cx, effects->files.count);
-    for (int i = 0; i < effects->files.count; i++)
-        if (!strcmp(effects->files.at[i].path, file.path))
-            RF_REFUSE(cx, "%s is already created%s; use that one", file.path,
-                      rf_line_text(cx, " on", effects->files.at[i].at, ""));
-    rf_storage *storage = RF_NEW(cx->arena, rf_storage, 1);
-    rf_object *filters[] = {call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE],
-                            call->arg[CHECKSUM]};
-    rf_set_filters(cx, storage, filters, call->given[COMPRESSION]);
-    rf_file_object place = {
-        .is_output = true, .output = effects->files.count, .usual_storage = storage};
-    RF_PUSH(cx->arena, effects->files, file);
-    rf_object *root = rf_new_member(cx, RF_OBJECT_GROUP, &place, "/");
-    *rf_output_slot(cx, place.output, "/", NULL) = root;
-    return root;
-}
 
 /* As libhdf5 converts for h5py: an integer that does not fit becomes the nearest that does. */
 static rf_object *converted(rf_context *cx, rf_object *data, rf_object *dtype) {
@@ -79,8 +51,9 @@ static rf_object *call_as_stored(rf_context *cx, const rf_call *call) {
 
 const rf_function rf_writing_functions[] = {
     {"as_stored", "data dtype?", RF_FOR_PROGRAMS, call_as_stored, 0},
-    {"create", "path compression? compression_opts? shards? shuffle? fletcher32? overwrite?",
-     RF_BARE, call_create, 0},
+    {"create",
+     "path compression? compression_opts? shards? shuffle? fletcher32? overwrite? zarr_format?",
+     RF_BARE, rf_call_create, 0},
     {0},
 };
 
@@ -88,17 +61,24 @@ const rf_function rf_writing_functions[] = {
 
 static const char *name_to_write(rf_context *cx, const rf_file_object *group, rf_object *name) {
     rf_check_writable(cx, group);
+    bool is_all = name->kind == RF_OBJECT_ELLIPSIS && !group->name[1];
+    if (is_all) return "/";
     return rf_absolute_name(cx, group, rf_to_name(cx, name, "the name of a dataset or group"));
 }
 
 rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
                                 const char *name) {
     const rf_object *taken = *rf_output_slot(cx, near->output, name, NULL);
-    if (taken)
+    if (taken && (name[1] || kind == RF_OBJECT_GROUP))
         RF_REFUSE(cx, "%s already exists, as a %s%s; choose another name", name,
                   taken->kind == RF_OBJECT_GROUP ? "group" : "dataset",
                   rf_line_text(cx, " from", taken->place->at, ""));
+    rf_check_room_for(cx, near, kind, name);
     rf_object *parent = *rf_output_slot(cx, near->output, "/", NULL);
+    if (!name[1]) {
+        parent->place->is_one_value = true;
+        return rf_new_member(cx, kind, near, name);
+    }
     for (const char *step = name + 1;; step += strcspn(step, "/") + 1) {
         size_t length = strcspn(step, "/");
         const char *path = rf_arena_copy(cx->arena, name, (size_t)(step - name) + length);
@@ -115,8 +95,10 @@ rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_fi
     }
 }
 
-rf_origin rf_origin_of(const rf_file_object *input) {
-    return input ? (rf_origin){input->entry.file, input->name} : (rf_origin){0};
+rf_origin rf_origin_of(rf_context *cx, const rf_file_object *output) {
+    const rf_file_object *input = output->origin;
+    if (!input || !rf_copies_natively(cx, input, output)) return (rf_origin){0};
+    return (rf_origin){input->entry.file, input->name};
 }
 
 void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object object) {
@@ -148,8 +130,11 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     value = rf_contents(cx, value);
     const rf_provenance *provenance = value->provenance;
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = cx->g->at};
-    bool is_staged =
-        value->kind == RF_OBJECT_COMPOSITE && rf_has_uneven_strings(cx, value->composite);
+    const rf_output_traits *traits = rf_traits_at(cx, place);
+    bool is_staged = value->kind == RF_OBJECT_COMPOSITE &&
+                     (value->composite->type->kind == RF_TYPE_RECORD ? traits->stages_records
+                                                                     : traits->stages_strings) &&
+                     rf_has_uneven_strings(cx, value->composite);
     if (rf_time_type_of(value)) {
         place->contents = rf_copy_composite(cx, value);
         rf_store_times(cx, place, value, &output);
@@ -167,11 +152,13 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     rf_keep_attributes(cx, place, value);
     if (provenance && provenance->dataset) {
         place->origin = provenance->dataset;
-        output.origin = rf_origin_of(place->origin);
+        output.origin = rf_origin_of(cx, place);
     }
     if (output.type && !output.origin.file) output.type = rf_without_bit_fields(cx, output.type);
+    if (traits->format != RF_FORMAT_HDF5) output.type = rf_plain_type(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(cx, copy, &output);
+    if (traits->needs_chunks) rf_complete_chunks(cx, copy, &output);
     if (is_staged) {
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
         return;
@@ -205,7 +192,7 @@ void rf_copy_as_it_is(rf_context *cx, rf_object *copy, rf_object *source, bool f
     copy->place->contents = source;
     rf_update_protocol(copy);
     rf_add_output_object(cx, copy->place,
-                         (rf_output_object){.kind = kind, .origin = rf_origin_of(source->place)});
+                         (rf_output_object){.kind = kind, .origin = rf_origin_of(cx, copy->place)});
 }
 
 /* The input that `value` is a copy of, if any. An input's dataset is not read to find that. */
@@ -218,6 +205,30 @@ static rf_dataset_copy copy_in(rf_context *cx, rf_object *value) {
                 : (rf_dataset_copy){0};
 }
 
+static void write_texts(rf_context *cx, rf_file_object *place, rf_object *value) {
+    place->contents = rf_is_sequence(value)
+                          ? rf_new_sequence(cx, RF_OBJECT_TUPLE, value->items, value->count)
+                          : value;
+    rf_add_output_object(
+        cx, place, (rf_output_object){.kind = RF_MAKE_TEXT, .text = rf_to_pending(cx, value)});
+}
+
+static void write_from_other_format(rf_context *cx, rf_file_object *place, rf_object *value,
+                                    rf_storage storage, rf_dataset_copy *copy) {
+    const rf_entry *entry = &copy->input->entry;
+    rf_object *contents = rf_contents(cx, value);
+    const rf_composite *strings = rf_as_strings(cx, contents);
+    place->origin = copy->input;
+    if (strings && !strings->shape.ndim) {
+        write_texts(cx, place, rf_scalar_string_as_text(cx, contents));
+    } else {
+        if (entry->type) copy->like = rf_translate_storage(cx, copy->input, place, &storage);
+        write_array(cx, place, value, &storage, copy);
+        rf_copy_dimensions(cx, place, rf_array_shape(cx, contents).ndim, copy->is_whole);
+    }
+    rf_copy_attributes(cx, place);
+}
+
 static void write_values(rf_context *cx, rf_object *dataset, rf_object *value,
                          const rf_storage *storage, bool in_group) {
     rf_file_object *place = dataset->place;
@@ -225,6 +236,10 @@ static void write_values(rf_context *cx, rf_object *dataset, rf_object *value,
     copy.in_group = in_group;
     if (!copy.input) {
         write_array(cx, place, value, storage, &copy);
+        return;
+    }
+    if (!rf_copies_natively(cx, copy.input, place)) {
+        write_from_other_format(cx, place, value, *storage, &copy);
         return;
     }
     const rf_entry *entry = &copy.input->entry;
@@ -247,15 +262,13 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
     rf_object *dataset = rf_add_output_member(cx, RF_OBJECT_DATASET, near, name);
     rf_file_object *place = dataset->place;
     rf_unify_times(cx, &value, 1, "a list");
-    if (rf_is_sequence(value) && rf_is_texts(value) && storage->chunked)
+    const rf_output_traits *traits = rf_traits_at(cx, place);
+    if (rf_is_sequence(value) && rf_is_texts(value) &&
+        (storage->chunked || traits->format != RF_FORMAT_HDF5))
         value = rf_new_composite(cx, rf_to_strings(cx, value, "data"));
     if (rf_is_texts(value)) {
-        place->contents = rf_is_sequence(value)
-                              ? rf_new_sequence(cx, RF_OBJECT_TUPLE, value->items, value->count)
-                              : value;
-        rf_add_output_object(
-            cx, place, (rf_output_object){.kind = RF_MAKE_TEXT, .text = rf_to_pending(cx, value)});
-    } else if (rf_is_ragged(value) && !rf_copies_sequences_as_they_are(cx, value)) {
+        write_texts(cx, place, value);
+    } else if (rf_is_ragged(value) && !rf_copies_sequences_as_they_are(cx, value, place)) {
         rf_write_ragged_array(cx, dataset, value, storage);
     } else {
         write_values(cx, dataset, value, storage, in_group);
@@ -291,8 +304,15 @@ static rf_object *call_create_group(rf_context *cx, const rf_call *call) {
     return group;
 }
 
+static rf_shape shape_to_write(rf_context *cx, rf_object *data) {
+    if (data->kind == RF_OBJECT_TEXT) return (rf_shape){0};
+    if (rf_is_ragged(data)) return rf_as_ragged(cx, data)->rows.ends->shape;
+    return rf_is_texts(data) ? rf_to_strings(cx, data, "data")->shape : rf_array_shape(cx, data);
+}
+
 static rf_object *call_create_dataset(rf_context *cx, const rf_call *call) {
     enum { GROUP, NAME, SHAPE, DTYPE, DATA, CHUNKS, COMPRESSION, LEVEL, SHUFFLE, CHECKSUM };
+    enum { MAXSHAPE = CHECKSUM + 1, FILL, DIMENSIONS, SHARDS, ORDER, ZARR_FILL };
     const rf_file_object *near = call->arg[GROUP]->place;
     const char *name = name_to_write(cx, near, call->arg[NAME]);
     rf_object *data = call->arg[DATA];
@@ -300,15 +320,21 @@ static rf_object *call_create_dataset(rf_context *cx, const rf_call *call) {
     if (call->arg[DTYPE]) data = converted(cx, data, call->arg[DTYPE]);
 
     rf_storage storage = *near->usual_storage;
-    rf_set_filters(cx, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
-    if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE] || call->arg[CHECKSUM]) {
-        rf_shape shape = data->kind == RF_OBJECT_TEXT ? (rf_shape){0}
-                         : rf_is_ragged(data)         ? rf_as_ragged(cx, data)->rows.ends->shape
-                         : rf_is_texts(data)          ? rf_to_strings(cx, data, "data")->shape
-                                                      : rf_array_shape(cx, data);
-        rf_set_chunks(cx, &storage, call->arg[CHUNKS], &shape);
+    const rf_output_traits *traits = rf_traits_at(cx, near);
+    rf_set_filters(cx, traits, &storage, call->arg + COMPRESSION, call->given[COMPRESSION]);
+    if (call->arg[CHUNKS] || call->arg[COMPRESSION] || call->arg[SHUFFLE] || call->arg[CHECKSUM] ||
+        call->arg[SHARDS]) {
+        rf_shape shape = shape_to_write(cx, data);
+        rf_set_chunks(cx, traits, &storage, call->arg[CHUNKS], &shape);
+        rf_set_shards(cx, traits, &storage, call->arg[SHARDS], &shape);
     }
-    return rf_write_dataset(cx, near, name, data, &storage, false);
+    rf_set_order(cx, traits, &storage, call->arg[ORDER]);
+    rf_set_fill(cx, traits, &storage, call->arg[call->arg[FILL] ? FILL : ZARR_FILL], data);
+    rf_object *dataset = rf_write_dataset(cx, near, name, data, &storage, false);
+    if (call->arg[DIMENSIONS])
+        rf_name_dimensions(cx, dataset->place, call->arg[DIMENSIONS],
+                           shape_to_write(cx, data).ndim);
+    return dataset;
 }
 
 /* Files are written and closed when the job ends. */
@@ -320,7 +346,7 @@ static rf_object *call_close(rf_context *cx, const rf_call *call) {
 const rf_function rf_group_methods[] = {
     {"create_dataset",
      "group name shape! dtype? data? chunks? compression? compression_opts? shuffle? fletcher32? "
-     "maxshape!",
+     "maxshape! fillvalue? dimension_names? shards? order? fill_value?",
      0, call_create_dataset, 0},
     {"create_group", "group name track_order!", 0, call_create_group, false},
     {"require_group", "group name", 0, call_create_group, true},
@@ -334,6 +360,7 @@ const rf_function rf_group_methods[] = {
 /* Dimension scales. */
 
 static void mark_as_scale(rf_context *cx, rf_file_object *place) {
+    rf_check_is_tree(cx, place, "dimension scales");
     if (place->has_scales)
         RF_REFUSE(cx, "%s has scales attached, so it cannot be a scale itself", place->name);
     place->is_scale = true;

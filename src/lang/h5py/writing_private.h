@@ -9,7 +9,8 @@ rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_fi
                                 const char *name);
 /* Fills in the object's file, name and position. */
 void rf_add_output_object(rf_context *cx, const rf_file_object *place, rf_output_object object);
-rf_origin rf_origin_of(const rf_file_object *input); /* accepts NULL */
+/* What the writer is to take after: nothing, unless the object is a copy from HDF5 to HDF5. */
+rf_origin rf_origin_of(rf_context *cx, const rf_file_object *output);
 
 /* `in_group` says that the value is copied along with its group. */
 rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,

@@ -1,5 +1,6 @@
 #include "lang/h5py/writing_times.h"
 
+#include "lang/h5py/creating.h"
 #include "lang/h5py/kept_attributes.h"
 #include "lang/object/times.h"
 
@@ -28,11 +29,21 @@ void rf_store_times(rf_context *cx, rf_file_object *place, const rf_object *time
     rf_times x = {rf_leaf_node(cx, times->composite, 0), type->time};
     bool is_copy = times->provenance && times->provenance->dataset;
     rf_time_type stored;
-    if (!rf_cf_ticks(x.type, &stored) ||
-        (is_copy && !times->provenance->dataset->entry.type->has_cf_units)) {
-        output->node = x.ticks;
-        output->type =
-            is_copy ? times->provenance->dataset->entry.type : rf_type_of_times(cx, x.type);
+    const rf_type *old = is_copy ? times->provenance->dataset->entry.type : NULL;
+    const rf_output_traits *traits = rf_traits_at(cx, place);
+    bool is_tree = traits->holds == RF_HOLDS_TREE;
+    if (x.type.calendar && !is_tree)
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "%s cannot say which calendar times are in; convert them with "
+                     "astype(\"datetime64[us]\")",
+                     traits->name);
+    /* A copy of CF's numbers comes with their attributes. */
+    bool had_units = old && old->has_cf_units && is_tree;
+    bool keeps_ticks = traits->has_times ? !x.type.calendar && !had_units
+                                         : old && old->stored && !old->has_cf_units;
+    if (keeps_ticks || !rf_cf_ticks(x.type, &stored)) {
+        output->node = traits->has_times ? rf_graph_canonical(cx->g, x.ticks) : x.ticks;
+        output->type = old && !traits->has_times ? old : rf_type_of_times(cx, x.type);
         return;
     }
     output->node = rf_graph_canonical(cx->g, rf_convert_ticks(cx, x, stored));

@@ -20,6 +20,7 @@ typedef struct rf_file_object {
     const struct rf_file_object *origin; /* the input whose attributes it starts with, or NULL */
     rf_names members, attributes;        /* those that the job made */
     bool is_scale, has_scales;
+    bool is_one_value; /* of a root that a dataset was assigned to */
 } rf_file_object;
 
 /* One leaf (base/type.h) of an input's dataset. */

@@ -4,7 +4,7 @@
 #define RF_LANG_OBJECT_CALL_H
 #include "lang/object/object.h"
 
-enum { RF_MAX_PARAMETERS = 12 };
+enum { RF_MAX_PARAMETERS = 16 };
 
 typedef struct {
     const char *keyword; /* NULL if positional; those come first */

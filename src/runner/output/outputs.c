@@ -9,10 +9,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* HDF5 is the one format that is written. */
 static const rf_file_format *format_of(const rf_output_file *file) {
-    (void)file;
-    return &rf_hdf5_format;
+    static const rf_file_format *const formats[RF_FORMAT_COUNT] = {
+        [RF_FORMAT_HDF5] = &rf_hdf5_format,
+    };
+    return formats[file->traits->format];
 }
 
 static int shards_of(const rf_output_file *file) { return RF_MAX(file->shards, 1); }
@@ -288,7 +289,8 @@ static void take_step(const rf_shard *part, commit_step step, bool sync, rf_erro
 static void note_old_view(const rf_outputs *outputs, rf_shard *part) {
     const rf_output_file *file = &outputs->effects->files.at[part->file];
     bool takes_own_path = part->is_view || file->shards <= 1;
-    if (takes_own_path && may_replace(outputs->request, NULL, file, file->path))
+    if (takes_own_path && part->format->old_view_at &&
+        may_replace(outputs->request, NULL, file, file->path))
         part->replaced = part->format->old_view_at(file->path);
 }
 

@@ -287,8 +287,19 @@ static void share_storage(void *context) {
     rf_ranks_broadcast(ranks, 0, q->shared, size);
 }
 
+static void find_storage(call *c) {
+    const char **path = RF_NEW(&c->catalog->arena, const char *, 1);
+    *path = rf_arena_copy(&c->catalog->arena, *c->query.paths, strlen(*c->query.paths));
+    c->result = answer_to(c->catalog, set_of(c->catalog, path, 1, false), c->query)->storage;
+}
+
 static rf_status storage(void *context, const rf_entry *entry, const char *name,
                          const rf_input_storage **out, rf_error *err) {
+    if (entry->format != RF_FORMAT_HDF5) {
+        rf_query query = {.kind = RF_ASK_STORAGE, .paths = &entry->file, .name = name};
+        *out = make((call){.run = find_storage, .catalog = context, .query = query}, err);
+        return err->status;
+    }
     storage_query q = {context, {entry->file, name}, .type = entry->type};
     rf_arena_guard(&q.catalog->arena, share_storage, &q, err);
     free(q.found);

@@ -57,11 +57,13 @@ static void keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *er
 
 /* What the rest of the dataset's properties are added to. */
 static hid_t first_creation(rf_output *output, const rf_output_form *form, rf_error *err) {
-    if (!form->origin.file) return rf_edit_tracking(H5P_DATASET_CREATE, (rf_tracking){0});
-    hid_t from = rf_edit_open_origin(output, form->origin);
+    hid_t from = form->origin.file ? rf_edit_open_origin(output, form->origin) : H5I_INVALID_HID;
     if (form->is_exact) return rf_edit_exact_creation(from);
-    hid_t creation = rf_edit_tracking(H5P_DATASET_CREATE, rf_tracking_of(from));
-    if (form->is_like_origin)
+    hid_t creation = rf_edit_tracking(H5P_DATASET_CREATE,
+                                      form->origin.file ? rf_tracking_of(from) : (rf_tracking){0});
+    if (form->fill == form->own_fill || (form->fill && !form->is_like_origin))
+        H5Pset_fill_value(creation, rf_element_packed_type(&form->element), form->fill);
+    else if (form->is_like_origin)
         keep_fill_value(from, rf_element_stored_type(&form->element), creation, err);
     return creation;
 }

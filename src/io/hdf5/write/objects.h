@@ -38,6 +38,10 @@ bool rf_output_scale_fits(rf_output *output, const char *name, int axis, const c
 rf_status rf_output_attach_scale(rf_output *output, const char *name, int axis, const char *scale,
                                  rf_error *err);
 
+/* After all other scales, for the datasets that have none. */
+rf_status rf_output_name_dimensions(rf_output *output, const rf_file_contents *contents,
+                                    rf_error *err);
+
 /* An object of the output. `file` is NULL unless it came from `origin` there. */
 typedef struct {
     const char *name, *file, *origin;

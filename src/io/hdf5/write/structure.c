@@ -177,6 +177,8 @@ rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents
     RF_TRY(for_each_object(&c, add_link, err));
     RF_TRY(for_each_object(&c, add_scale, err));
     RF_TRY(rf_output_inherit_dimensions(output, &c.heritage, err));
+    if (!rf_contents_are_of_a_shard(contents))
+        RF_TRY(rf_output_name_dimensions(output, contents, err));
     RF_TRY(set_attributes(output, contents, err));
     for (int i = 0; i < contents->members.count; i++)
         RF_TRY(rf_output_make_latest(output, contents->members.at[i], err));

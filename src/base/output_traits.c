@@ -1,0 +1,58 @@
+#include "base/output_traits.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* A format's latest version comes first, and alone has extensions. */
+static const rf_output_traits written[] = {
+    {RF_FORMAT_HDF5, .name = "an HDF5 file", .extensions = "h5",
+     .options =
+         RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_CHECKSUM | RF_TAKES_VIEW | RF_TAKES_FILL,
+     .compressions = "gzip zstd lz4 lzf", .has_sequences = true, .stages_strings = true,
+     .stages_records = true},
+};
+enum { WRITTEN_COUNT = sizeof written / sizeof *written };
+
+/* Those of other formats, where a file with HDF5 in it would mislead. */
+static const char others[] =
+    "7z arrow arrows asdf avro bin bmp bz2 cdf csv db dta duckdb feather fit fits geojson gif grb "
+    "grb2 grib grib2 gz h4 hdf4 htm html ipc joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
+    "ndjson nii npy npz orc parq parquet pdf pickle pkl png pq pt pth raw rda rdata rds root "
+    "safetensors sav sqlite sqlite3 svg tar tfrecord tgz tif tiff toml tsv txt wav xls xlsx xml xz "
+    "yaml yml zarr zip zst";
+
+bool rf_words_include(const char *words, const char *word, size_t length) {
+    for (size_t each; words && *words; words += each + (words[each] == ' ')) {
+        each = strcspn(words, " ");
+        if (each == length && !strncasecmp(words, word, length)) return true;
+    }
+    return false;
+}
+
+const rf_output_traits *rf_output_traits_of(rf_format format, int version) {
+    for (const rf_output_traits *traits = written; traits < written + WRITTEN_COUNT; traits++)
+        if (traits->format == format && (!version || traits->version == version)) return traits;
+    return NULL;
+}
+
+const rf_output_traits *rf_output_traits_for(const char *path) {
+    size_t end = strlen(path);
+    while (end && path[end - 1] == '/') end--;
+    size_t start = end;
+    while (start && !strchr("./", path[start - 1])) start--;
+    if (!start || path[start - 1] == '/') return written;
+    for (const rf_output_traits *traits = written; traits < written + WRITTEN_COUNT; traits++)
+        if (rf_words_include(traits->extensions, path + start, end - start)) return traits;
+    return rf_words_include(others, path + start, end - start) ? NULL : written;
+}
+
+const char *rf_written_formats_text(rf_arena *arena) {
+    const char *text = "", *last = NULL;
+    for (const rf_output_traits *traits = written; traits < written + WRITTEN_COUNT; traits++) {
+        if (!traits->extensions) continue;
+        if (last) text = rf_arena_printf(arena, "%s%s%s", text, *text ? ", " : "", last);
+        last = rf_arena_printf(arena, "%s (.%.*s)", traits->name,
+                               (int)strcspn(traits->extensions, " "), traits->extensions);
+    }
+    return rf_arena_printf(arena, "%s%s%s", text, *text ? " or " : "", last);
+}
