@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(riffle_io STATIC ${sources})
 target_link_libraries(riffle_io PUBLIC riffle_base PRIVATE hdf5::hdf5_hl HDF5::HDF5)
-target_link_libraries(riffle_io PRIVATE Deflate Zlib Zstd Lz4 Lzf Blosc JsonC)
+target_link_libraries(riffle_io PRIVATE Deflate Zlib Zstd Lz4 Lzf Blosc PUBLIC JsonC)
 if(RIFFLE_HAS_CHUNK_ITER)
   target_compile_definitions(riffle_io PRIVATE RF_HAS_CHUNK_ITER)
 endif()

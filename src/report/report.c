@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "report/json.h"
+#include "io/output/json.h"
 #include "report/side_file.h"
 #include "runner/engine/timing.h"
 

@@ -1,7 +1,7 @@
 #include "report/results.h"
 
 #include "base/format.h"
-#include "report/json.h"
+#include "io/output/json.h"
 
 static void print_value(rf_arena *arena, const rf_value *value, bool in_list, FILE *out) {
     switch (value->kind) {

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/timeline.h"
-#include "report/json.h"
+#include "io/output/json.h"
 #include "report/side_file.h"
 #include "runner/engine/timing.h"
 

@@ -2,6 +2,7 @@
 
 #include "io/hdf5/types.h"
 #include "io/inputs/entry.h"
+#include "io/output/json.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -123,10 +124,31 @@ static const char **list_texts(const rf_value *value, const rf_array *shape, int
         *to = value->text;
         return value->kind == RF_VALUE_TEXT ? to + 1 : NULL;
     }
-    if (value->kind != RF_VALUE_LIST || value->count != shape->dim[axis]) return NULL;
+    if (value->kind != RF_VALUE_LIST || value->is_dict || value->count != shape->dim[axis])
+        return NULL;
     for (int i = 0; to && i < value->count; i++)
         to = list_texts(&value->items[i], shape, axis + 1, to);
     return to;
+}
+
+typedef struct {
+    rf_arena arena;
+    const rf_value *value;
+    const char *text;
+} spelling;
+
+static void spell(void *context) {
+    spelling *s = context;
+    s->text = rf_json_value_text(&s->arena, s->value);
+}
+
+/* For what HDF5 has no type for, such as a dict in a Zarr store. */
+static void store_json(hid_t object, const char *name, hid_t string, const rf_value *value,
+                       rf_error *err) {
+    spelling s = {.value = value};
+    if (rf_arena_guard(&s.arena, spell, &s, err) == RF_OK)
+        store(object, name, string, &(rf_array){.data = &s.text});
+    rf_arena_free(&s.arena);
 }
 
 rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *value, rf_error *err) {
@@ -151,7 +173,7 @@ rf_status rf_attribute_write(hid_t object, const char *name, const rf_value *val
     if (list_texts(value, &shape, 0, texts))
         store(object, name, string, &shape);
     else
-        rf_fail(err, RF_ERR_IO, "HDF5 cannot hold the attribute '%s', whose items differ", name);
+        store_json(object, name, string, value, err);
     free(texts);
     return err->status;
 }

@@ -1,5 +1,7 @@
 #include "io/output/element.h"
 
+#include "base/text.h"
+
 typedef struct {
     char *to;
     const char *from;
@@ -31,6 +33,21 @@ static void pad_with_spaces(strided s, int64_t room) {
         for (int64_t end = room; end > 0 && !s.to[end - 1]; end--) s.to[end - 1] = ' ';
 }
 
+/* As in Python, a byte that is no part of a character becomes a surrogate. */
+static void widen_text(strided s, int64_t width, int64_t room) {
+    enum { ESCAPES = 0xDC00 };
+    for (int64_t i = 0; i < s.count; i++, s.to += s.to_stride, s.from += s.from_stride)
+        for (int64_t at = 0, made = 0; at < width && made < room; made += sizeof(uint32_t)) {
+            char next[5] = {0};
+            uint32_t code;
+            memcpy(next, s.from + at, (size_t)RF_MIN(width - at, 4));
+            int length = rf_utf8_decode(next, &code);
+            if (!length) code = ESCAPES + (uint8_t)*next;
+            memcpy(s.to + made, &code, sizeof code);
+            at += RF_MAX(length, 1);
+        }
+}
+
 static int64_t text_at(const rf_element_leaf *leaf, int64_t index) {
     return leaf->texts_at + index * (leaf->width + 1);
 }
@@ -42,7 +59,9 @@ void rf_element_pack(const rf_element *element, int leaf, const void *values, in
         strided s = {(char *)elements + (l->texts_at ? text_at(l, i) : l->offsets[i]),
                      (const char *)values + i * l->width, element->bytes, l->count * l->width,
                      count};
-        if (l->swapped)
+        if (l->is_utf32)
+            widen_text(s, l->width, l->room);
+        else if (l->swapped)
             copy_by_size(s, l->width, true);
         else
             copy_by_size(s, l->texts_at ? l->width : RF_MIN(l->width, l->room), false);

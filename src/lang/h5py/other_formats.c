@@ -43,34 +43,46 @@ const rf_type *rf_plain_type(rf_context *cx, const rf_type *type) {
     return plain;
 }
 
+static bool is_deflate(const rf_filter *filter) {
+    return (filter->codec == RF_GZIP || filter->codec == RF_GZIP_FILE) && filter->level >= 0 &&
+           filter->level <= 9;
+}
+
 /* Every reader of HDF5 has gzip, and the others need plugins. */
 static void translate_for_hdf5(const rf_filter *filter, rf_storage *storage) {
     if (!storage->sets_shuffle && (filter->codec == RF_SHUFFLE || filter->blosc_shuffle))
         storage->shuffle = true;
     if (filter->codec == RF_SHUFFLE) return;
     storage->compression = RF_GZIP;
-    storage->has_level = filter->codec == RF_GZIP && filter->level >= 0 && filter->level <= 9;
+    storage->has_level = is_deflate(filter);
     storage->level = filter->level;
     storage->checksum |= !storage->sets_checksum;
 }
 
 /* Only Blosc shuffles there. */
-static void translate_for_zarr(const rf_filter *filter, rf_storage *storage) {
+static void translate_for_zarr(const rf_filter *filter, rf_format from, rf_storage *storage) {
     if (filter->codec == RF_SHUFFLE || (storage->shuffle && filter->codec != RF_BLOSC)) return;
-    bool is_kept = filter->codec == RF_ZSTD || filter->codec == RF_BLOSC ||
-                   (filter->codec == RF_GZIP && filter->level >= 0 && filter->level <= 9);
-    storage->compression = is_kept ? filter->codec : RF_ZSTD;
-    storage->has_level = is_kept;
+    bool is_kept = filter->codec == RF_ZSTD || filter->codec == RF_BLOSC;
+    storage->compression = is_deflate(filter) ? RF_GZIP : is_kept ? filter->codec : RF_ZSTD;
+    storage->is_zlib = filter->codec == RF_GZIP && from == RF_FORMAT_ZARR;
+    storage->has_level = is_kept || is_deflate(filter);
     storage->level = filter->level;
     storage->blosc = *filter;
 }
 
-static void translate_filters(const rf_filters *filters, rf_format to, rf_storage *storage) {
+static bool is_checksum(rf_codec_kind codec) {
+    return codec == RF_FLETCHER32 || codec == RF_CRC32C || codec == RF_CRC32 || codec == RF_ADLER32;
+}
+
+static void translate_filters(const rf_filters *filters, rf_format from, const rf_output_traits *to,
+                              rf_storage *storage) {
     for (const rf_filter *filter = filters->at; filter < filters->at + filters->count; filter++) {
-        if (filter->codec == RF_FLETCHER32)
-            storage->checksum |= !storage->sets_checksum;
+        if (is_checksum(filter->codec))
+            storage->checksum |= !storage->sets_checksum && to->options & RF_TAKES_CHECKSUM;
+        else if (!storage->sets_compression && to->format == RF_FORMAT_HDF5)
+            translate_for_hdf5(filter, storage);
         else if (!storage->sets_compression)
-            (to == RF_FORMAT_HDF5 ? translate_for_hdf5 : translate_for_zarr)(filter, storage);
+            translate_for_zarr(filter, from, storage);
     }
 }
 
@@ -85,7 +97,7 @@ const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_objec
     rf_input_storage *like =
         rf_arena_copy(cx->arena, found, sizeof *found + (size_t)found->fill_bytes);
     bool declines_chunks = storage->sets_chunks && !storage->chunked;
-    if (!declines_chunks) translate_filters(&like->filters, traits->format, storage);
+    if (!declines_chunks) translate_filters(&like->filters, entry.format, traits, storage);
     storage->sets_compression |= entry.format == traits->format; /* even if it has none */
     like->filters.count = 0;
     like->is_rounded = false;

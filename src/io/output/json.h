@@ -1,5 +1,5 @@
-/* src/report/json.h: builds JSON with json-c, and writes it as Python's json module would read it.
- * Call inside a guard on the arena: running out of memory raises. */
+/* src/io/output/json.h: builds JSON with json-c, and writes it as Python's json module would read
+ * it. Call inside a guard on the arena: running out of memory raises. */
 #ifndef RF_REPORT_JSON_H
 #define RF_REPORT_JSON_H
 #include "base/arena.h"
@@ -25,4 +25,5 @@ const char *rf_json_quote(rf_arena *arena, const char *text);
 const char *rf_json_text(rf_arena *arena, bool indented,
                          void (*fill)(rf_arena *, json_object *, const void *context),
                          const void *context);
+const char *rf_json_value_text(rf_arena *arena, const rf_value *value);
 #endif

@@ -1,8 +1,8 @@
-#include "report/json.h"
+#include "io/output/json.h"
 
+#include "base/float_bits.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "kernels/math/half.h"
 
 #include <math.h>
 
@@ -76,7 +76,7 @@ static void add_scalar(rf_arena *arena, json_object *parent, const char *key, rf
     case RF_I16: rf_json_add_integer(arena, parent, key, x.i16); break;
     case RF_I32: rf_json_add_integer(arena, parent, key, x.i32); break;
     case RF_I64: rf_json_add_integer(arena, parent, key, x.i64); break;
-    case RF_F16: rf_json_add_float(arena, parent, key, rf_cast_f16_f64(x.f16)); break;
+    case RF_F16: rf_json_add_float(arena, parent, key, rf_cast_f16_f32(x.f16)); break;
     case RF_F32: rf_json_add_float(arena, parent, key, x.f32); break;
     case RF_F64: rf_json_add_float(arena, parent, key, x.f64); break;
     default: add(arena, parent, key, json_object_new_uint64(x.bits)); break;
@@ -142,4 +142,13 @@ const char *rf_json_text(rf_arena *arena, bool indented,
     json_object_put(built.root);
     if (err.status != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
     return built.text;
+}
+
+static void add_only_value(rf_arena *arena, json_object *root, const void *value) {
+    rf_json_add_value(arena, root, "", value);
+}
+
+const char *rf_json_value_text(rf_arena *arena, const rf_value *value) {
+    const char *text = rf_json_text(arena, false, add_only_value, value) + strlen("{\"\":");
+    return rf_arena_copy(arena, text, strlen(text) - 1);
 }
