@@ -86,8 +86,10 @@ void *rf_arena_alloc(rf_arena *arena, size_t count, size_t size) {
         size_t usual = block ? BLOCK_BYTES : FIRST_BLOCK_BYTES;
         size_t capacity = bytes > usual ? bytes : usual;
         if (arena->most_bytes && arena->bytes + capacity > arena->most_bytes)
-            rf_raise(arena, RF_ERR_JOB, *arena->blamed,
-                     "planning takes more than 1 GiB of memory, which is the limit");
+            rf_raise(
+                arena, RF_ERR_JOB, *arena->blamed,
+                "planning takes more than 1 GiB of memory, which is the limit; a job that reads "
+                "many thousands of datasets may take as much as --memory");
         block = capacity >> 62 ? NULL : calloc(1, sizeof *block + capacity);
         if (!block) rf_raise(arena, RF_ERR_MEMORY, (rf_pos){0}, "out of memory");
         block->size = capacity;

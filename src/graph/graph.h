@@ -2,7 +2,7 @@
  *
  * The constructors fold constants, share equal expressions and skip what changes nothing. They do
  * no promotion or broadcasting, and assert their preconditions: mistakes in a job are the caller's
- * to report. They run inside a guard of the graph's arena, and raise at `at` past RF_MAX_NODES. */
+ * to report. They run inside a guard of the graph's arena, and raise at `at` past its limits. */
 #ifndef RF_GRAPH_GRAPH_H
 #define RF_GRAPH_GRAPH_H
 #include "base/map.h"
@@ -29,9 +29,14 @@ typedef struct {
     int ranks;        /* that would each hold a table */
     bool runs_on_cpu; /* false if that is not known; it changes no result */
     int edition;      /* 0 stands for the latest: ask rf_graph_edition */
+    /* The datasets, fields and groups that the job has met. Its limits grow with them, and that on
+     * memory as far as the budget. */
+    int input_count;
+    int64_t memory_budget;
+    int many_datasets; /* if not 0, it replaces RF_MANY_DATASETS (plan/sharing.h) */
     int row_set_count;
-    int requests; /* how often a node was asked for, whether it was new or shared */
-                  /* What has been built already, so that asking again gives the same node. */
+    int64_t requests; /* how often a node was asked for, whether it was new or shared */
+                      /* What has been built already, so that asking again gives the same node. */
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
     rf_map origins; /* see rf_graph_note_origin */
 } rf_graph;
@@ -39,6 +44,16 @@ typedef struct {
 static inline int rf_graph_edition(const rf_graph *g) {
     return g->edition ? g->edition : RF_LATEST_EDITION;
 }
+
+/* Limits. */
+
+void rf_graph_count_input(rf_graph *g);
+/* The limit that is `usual` for a job with few inputs, and `each` for each of many. */
+static inline int64_t rf_graph_limit(const rf_graph *g, int64_t usual, int64_t each) {
+    return RF_MAX(usual, each * g->input_count);
+}
+/* What the job's inputs add to the memory that rf_arena_guard_planning allows. */
+size_t rf_graph_more_memory(const rf_graph *g);
 
 /* Row sets and shapes. */
 

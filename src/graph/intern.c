@@ -1,43 +1,64 @@
 #include "graph/intern.h"
 
+#include "base/interrupt.h"
+
 #include <assert.h>
 
 /* Nodes of one job come from shapes that were each checked, but products of them were not. */
 #define MOST_ROW_ELEMENTS ((int64_t)1 << 40)
 
-typedef struct {
-    int64_t kind, dtype, rows, ndim, dim[RF_MAX_DIMS];
-    int64_t axis, op, op_type, combine, exclusive, kind_of, cell_rule, statistic;
-    uint64_t bits;
-    const void *data, *message, *view, *dataset;
-} node_key;
+enum { NODES_PER_INPUT = 1000, REQUESTS_PER_INPUT = 10000, BYTES_PER_INPUT = 512 << 10 };
+enum { MOST_PACKED_BYTES = 10, NODES_PER_POLL = 1 << 12 };
+
+size_t rf_graph_more_memory(const rf_graph *g) {
+    int64_t bytes = RF_MIN((int64_t)g->input_count * BYTES_PER_INPUT, g->memory_budget);
+    return (size_t)RF_MAX(bytes - (1 << 30), 0);
+}
+
+void rf_graph_count_input(rf_graph *g) {
+    size_t before = rf_graph_more_memory(g);
+    g->input_count++;
+    if (g->arena->most_bytes) g->arena->most_bytes += rf_graph_more_memory(g) - before;
+}
+
+/* Seven bits to a byte, since most fields are small and a key lasts as long as its node. */
+static uint8_t *pack(uint8_t *end, uint64_t field) {
+    for (; field >= 0x80; field >>= 7) *end++ = (uint8_t)(field | 0x80);
+    *end = (uint8_t)field;
+    return end + 1;
+}
 
 static void **slot_of(rf_graph *g, const rf_node *node) {
-    node_key fields = {node->kind,
-                       node->dtype,
-                       node->shape.rows ? node->shape.rows->id : -1,
-                       node->shape.ndim,
-                       {0},
-                       node->axis,
-                       node->op,
-                       node->op_type,
-                       node->combine,
-                       node->exclusive,
-                       node->kind_of,
-                       node->cell_rule,
-                       node->statistic,
-                       node->value.bits,
-                       node->data,
-                       node->check_message.message,
-                       node->view,
-                       node->dataset};
-    memcpy(fields.dim, node->shape.dim, sizeof fields.dim);
-    size_t operand_bytes = (size_t)node->arg_count * sizeof(rf_node *);
-    char few[sizeof fields + 4 * sizeof(rf_node *)];
-    char *key = node->arg_count <= 4 ? few : RF_NEW(g->arena, char, sizeof fields + operand_bytes);
-    memcpy(key, &fields, sizeof fields);
-    if (operand_bytes) memcpy(key + sizeof fields, node->args, operand_bytes);
-    return rf_map_slot(g->arena, &g->shared_nodes, key, sizeof fields + operand_bytes);
+    enum { FEW_OPERANDS = 32 };
+    const uint64_t fields[] = {node->kind,
+                               node->dtype,
+                               node->shape.rows ? (uint64_t)node->shape.rows->id + 1 : 0,
+                               (uint64_t)node->shape.ndim,
+                               (uint64_t)node->axis,
+                               node->op,
+                               node->op_type,
+                               node->combine,
+                               node->exclusive,
+                               node->kind_of,
+                               node->cell_rule,
+                               node->statistic,
+                               node->value.bits,
+                               (uintptr_t)node->data,
+                               (uintptr_t)node->check_message.message,
+                               (uintptr_t)node->view,
+                               (uintptr_t)node->dataset};
+    enum { FIELDS = sizeof fields / sizeof *fields, FIXED = FIELDS + RF_MAX_DIMS };
+    uint8_t few[(FIXED + FEW_OPERANDS) * MOST_PACKED_BYTES];
+    uint8_t *key =
+        node->arg_count <= FEW_OPERANDS
+            ? few
+            : rf_arena_alloc(g->arena, FIXED + (size_t)node->arg_count, MOST_PACKED_BYTES);
+    uint8_t *end = key;
+    for (int i = 0; i < FIELDS; i++) end = pack(end, fields[i]);
+    for (int axis = 0; axis < node->shape.ndim; axis++)
+        end = pack(end, (uint64_t)node->shape.dim[axis] + 1);
+    for (int i = 0; i < node->arg_count; i++) end = pack(end, (uint64_t)node->args[i]->id);
+    return rf_map_slot(g->arena, &g->shared_nodes, key, (size_t)(end - key));
 }
 
 static void find_roots(rf_node *node) {
@@ -123,16 +144,24 @@ static rf_node *copy_draft(rf_graph *g, const rf_node *draft) {
     return node;
 }
 
-bool rf_graph_is_full(const rf_graph *g) {
-    return g->nodes.count == RF_MAX_NODES || g->requests > RF_MOST_REQUESTS;
+static bool has_most_nodes(const rf_graph *g) {
+    return g->nodes.count >= RF_MIN(rf_graph_limit(g, RF_MAX_NODES, NODES_PER_INPUT), 1 << 29);
 }
+
+static bool has_too_many_requests(const rf_graph *g) {
+    return g->requests > rf_graph_limit(g, RF_MOST_REQUESTS, REQUESTS_PER_INPUT);
+}
+
+bool rf_graph_is_full(const rf_graph *g) { return has_most_nodes(g) || has_too_many_requests(g); }
 
 static rf_node *add_node(rf_graph *g, rf_node *node) {
     derive_flags(node);
-    if (g->nodes.count == RF_MAX_NODES)
+    if (node->kind == RF_NODE_SOURCE) rf_graph_count_input(g);
+    if (has_most_nodes(g))
         rf_raise(g->arena, RF_ERR_JOB, g->at,
-                 "the job has more than 100,000 graph nodes, which is the limit; split it into "
-                 "several jobs");
+                 "the job has more than 100,000 graph nodes, which is the limit (or 1,000 for each "
+                 "dataset); split it into several jobs");
+    if (g->nodes.count % NODES_PER_POLL == NODES_PER_POLL - 1) rf_interrupt_raise(g->arena);
     node->id = g->nodes.count;
     RF_PUSH(g->arena, g->nodes, node);
     return node;
@@ -145,10 +174,12 @@ rf_node *rf_graph_append(rf_graph *g, const rf_node *draft) {
 }
 
 rf_node *rf_graph_intern(rf_graph *g, rf_node draft) {
-    if (++g->requests > RF_MOST_REQUESTS)
+    g->requests++;
+    if (has_too_many_requests(g))
         rf_raise(g->arena, RF_ERR_JOB, g->at,
-                 "building the graph takes more than 10,000,000 operations, which is the limit; "
-                 "gather arrays in a list, and join them once after the loop");
+                 "building the graph takes more than 10,000,000 operations, which is the limit "
+                 "(or 10,000 for each dataset); gather arrays in a list, and join them once after "
+                 "the loop");
     void **slot = slot_of(g, &draft);
     if (*slot) return *slot;
     rf_graph_check_width(g, &draft.shape);

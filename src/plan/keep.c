@@ -19,6 +19,9 @@ typedef struct {
     const rf_draft *draft; /* the pass being decided; it will be number final.count or later */
     int earlier;           /* the last final pass that streamed the same root */
     rf_map fetched_by;     /* by origin: 1 + the last final pass known to fetch it */
+    /* These hold 1 + the number of a final pass, or 0. */
+    int *last_on_root, *last_with_source; /* by row set id; and by a goal's newest_source */
+    RF_LIST(int) before;                  /* by pass: the one before it on its root */
 } chooser;
 
 static bool fetches(const chooser *c, const rf_rows *root, const rf_node *node) {
@@ -35,8 +38,8 @@ static double bytes_per_root_row(const chooser *c, const rf_node *node) {
 /* The leaves of a dataset are decoded together, so fetching one is fetching all. */
 static int *last_fetch(chooser *c, const rf_node *node) {
     const void *origin = node->kind == RF_NODE_SOURCE ? (const void *)node->dataset->handle : node;
-    void **slot = rf_map_slot(c->p->arena, &c->fetched_by, &origin, sizeof origin);
-    if (!*slot) *slot = RF_NEW(c->p->arena, int, 1);
+    void **slot = rf_map_slot(c->p->brief, &c->fetched_by, &origin, sizeof origin);
+    if (!*slot) *slot = RF_NEW(c->p->brief, int, 1);
     return *slot;
 }
 
@@ -91,7 +94,7 @@ static bool find_frontier(chooser *c, const rf_rows *root, const rf_node *node,
         node->kind != RF_NODE_ACCUMULATOR && node->kind != RF_NODE_BUNDLE &&
         !widens(c, root, node) && c->p->facts[node->id].ready_at <= c->final.at[c->earlier].time) {
         if (node->kind != RF_NODE_IOTA && node->kind != RF_NODE_FULL)
-            RF_PUSH(c->p->arena, *frontier, node);
+            RF_PUSH(c->p->brief, *frontier, node);
         return true;
     }
     for (int i = 0; i < node->arg_count; i++)
@@ -122,10 +125,17 @@ static void note_fetches(chooser *c, int pass, const rf_node *node) {
         if (rf_node_streams(node, i)) note_fetches(c, pass, node->args[i]);
 }
 
+/* Where many datasets of one length take turns, it is the turn that had this draft's. */
+static int last_alike(const chooser *c) {
+    int source = c->p->facts[c->draft->goals.at->node->id].newest_source;
+    int pass = c->p->has_many_datasets && source ? c->last_with_source[source] - 1 : -1;
+    if (pass >= 0 && c->final.at[pass].root == c->draft->root) return pass;
+    return c->last_on_root[c->draft->root->id] - 1;
+}
+
 static int find_earlier(chooser *c) {
-    for (int pass = c->final.count - 1; pass >= 0; pass--) {
+    for (int pass = last_alike(c); pass >= 0; pass = c->before.at[pass] - 1) {
         const rf_draft *draft = &c->final.at[pass];
-        if (draft->root != c->draft->root) continue;
         c->p->walks++;
         for (int i = 0; i < draft->goals.count; i++) note_fetches(c, pass, draft->goals.at[i].node);
         for (int i = 0; i < draft->goals.count; i++)
@@ -148,14 +158,14 @@ static void consider_keeping(chooser *c, const rf_rows **roots) {
     int goal_count = c->draft->goals.count;
     double recomputing = streaming_cost(c, roots), keeping = 0;
 
-    const rf_rows **deeper = RF_NEW(p->arena, const rf_rows *, goal_count);
+    const rf_rows **deeper = RF_NEW(p->brief, const rf_rows *, goal_count);
     node_list frontier = {0}, kept = {0};
     for (int i = 0; i < goal_count; i++)
         deeper[i] = deepest_start(c, &c->draft->goals.at[i], &frontier);
     for (int i = 0; i < frontier.count; i++) {
         if (p->facts[frontier.at[i]->id].kept_by != RF_NEVER) continue;
         p->facts[frontier.at[i]->id].kept_by = c->earlier;
-        RF_PUSH(p->arena, kept, frontier.at[i]);
+        RF_PUSH(p->brief, kept, frontier.at[i]);
         keeping += bytes_per_root_row(c, frontier.at[i]);
     }
     bool pays = keeping + streaming_cost(c, deeper) <= recomputing;
@@ -168,6 +178,40 @@ static void consider_keeping(chooser *c, const rf_rows **roots) {
     for (int i = 0; pays && i < goal_count; i++) roots[i] = deeper[i];
 }
 
+static void add_final(chooser *c, rf_draft pass) {
+    RF_PUSH(c->p->brief, c->before, pass.root ? c->last_on_root[pass.root->id] : 0);
+    RF_PUSH(c->p->arena, c->final, pass);
+    if (!pass.root) return;
+    c->last_on_root[pass.root->id] = c->final.count;
+    for (int i = 0; i < pass.goals.count; i++)
+        c->last_with_source[c->p->facts[pass.goals.at[i].node->id].newest_source] = c->final.count;
+}
+
+/* False if an earlier pass keeps it already. */
+static bool takes_goal(chooser *c, const rf_goal *goal) {
+    if (!rf_goal_keeps(goal)) return true;
+    if (c->p->facts[goal->node->id].kept_by != RF_NEVER) return false;
+    c->p->facts[goal->node->id].kept_by = c->final.count;
+    return true;
+}
+
+/* Small arrays are computed again, so that memory does not grow with their number. */
+static void finalise_shared(chooser *c) {
+    const rf_draft *draft = c->draft;
+    rf_draft pass = {.time = draft->time};
+    pass.goals.at = RF_NEW(c->p->arena, rf_goal, pass.goals.capacity = draft->goals.count);
+    pass.parts.at = RF_NEW(c->p->arena, rf_draft, pass.parts.capacity = draft->parts.count);
+    for (const rf_draft *old = draft->parts.at; old < draft->parts.at + draft->parts.count; old++) {
+        rf_draft part = {old->root, .goals.at = pass.goals.at + pass.goals.count};
+        for (int i = 0; i < old->goals.count; i++)
+            if (takes_goal(c, &old->goals.at[i]))
+                part.goals.at[part.goals.count++] = old->goals.at[i];
+        pass.goals.count += part.goals.count;
+        if (part.goals.count) pass.parts.at[pass.parts.count++] = part;
+    }
+    if (pass.goals.count) add_final(c, pass);
+}
+
 /* One final pass for each root that the draft's goals now have. */
 static void finalise(chooser *c, const rf_rows **roots) {
     const rf_draft *draft = c->draft;
@@ -177,21 +221,23 @@ static void finalise(chooser *c, const rf_rows **roots) {
             if (roots[i] != pass.root) continue;
             roots[i] = NULL;
             const rf_goal *goal = &draft->goals.at[i];
-            if (rf_goal_keeps(goal)) {
-                if (c->p->facts[goal->node->id].kept_by != RF_NEVER) continue;
-                c->p->facts[goal->node->id].kept_by = c->final.count;
-            }
-            RF_PUSH(c->p->arena, pass.goals, *goal);
+            if (takes_goal(c, goal)) RF_PUSH(c->p->arena, pass.goals, *goal);
         }
-        if (pass.goals.count) RF_PUSH(c->p->arena, c->final, pass);
+        if (pass.goals.count) add_final(c, pass);
     }
 }
 
 void rf_planner_choose_keeps(rf_planner *p) {
-    chooser c = {.p = p};
+    chooser c = {.p = p,
+                 .last_on_root = RF_NEW(p->brief, int, p->graph->row_set_count),
+                 .last_with_source = RF_NEW(p->brief, int, p->graph->nodes.count + 1)};
     for (int i = 0; i < p->drafts.count; i++) {
         c.draft = &p->drafts.at[i];
-        const rf_rows **roots = RF_NEW(p->arena, const rf_rows *, c.draft->goals.count);
+        if (!c.draft->root) {
+            finalise_shared(&c);
+            continue;
+        }
+        const rf_rows **roots = RF_NEW(p->brief, const rf_rows *, c.draft->goals.count);
         for (int g = 0; g < c.draft->goals.count; g++) roots[g] = c.draft->root;
         c.earlier = find_earlier(&c);
         if (c.earlier >= 0) consider_keeping(&c, roots);

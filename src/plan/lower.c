@@ -363,10 +363,15 @@ static void lower_sinks(rf_lowering *l, const rf_goal *goal) {
     }
 }
 
-void rf_planner_lower(rf_planner *p, int pass, rf_program *program) {
-    const rf_draft *draft = &p->drafts.at[pass];
-    rf_lowering l = {
-        .planner = p, .arena = p->arena, .program = program, .pass = pass, .root = draft->root};
+void rf_planner_lower(rf_planner *p, int pass, const rf_draft *draft, rf_program *program) {
+    for (int i = 0; i < draft->goals.count; i++) /* a part is lowered more than once */
+        p->facts[draft->goals.at[i].node->id].key_holder = NULL;
+    rf_lowering l = {.planner = p,
+                     .arena = p->arena,
+                     .program = program,
+                     .pass = pass,
+                     .draft = draft,
+                     .root = draft->root};
     program->widest = 1;
     rf_lowered_rows(&l, l.root)->index =
         RF_PUSH(l.arena, program->spaces, (rf_space){l.root, -1, 1});

@@ -57,7 +57,7 @@ static void add_sink(rf_lowering *l, const rf_node *unsorted, rf_sink sink) {
 }
 
 void rf_lowering_runs(rf_lowering *l, const rf_node *runs) {
-    const rf_draft *draft = &l->planner->drafts.at[l->pass];
+    const rf_draft *draft = l->draft;
     if (l->planner->facts[runs->id].key_holder) return;
     const rf_node *holder = choose_key_holder(draft, runs), *keys = runs->args[1];
     add_sink(l, keys, (rf_sink){.node = keys, .role = RF_SINK_KEYS, .key_holder = holder});

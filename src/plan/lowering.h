@@ -51,6 +51,7 @@ typedef struct {
     rf_arena *arena;
     rf_program *program;
     int pass;
+    const rf_draft *draft;
     const rf_rows *root;
     rf_map nodes, spaces, shared_reads, accumulators;
     bool skips_checks;

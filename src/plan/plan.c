@@ -1,7 +1,8 @@
+#include "base/brief_arena.h"
 #include "base/interrupt.h"
 #include "plan/planner.h"
 
-enum { MOST_VISITS = 400000000, VISITS_PER_POLL = 1 << 16 };
+enum { MOST_VISITS = 400000000, VISITS_PER_INPUT = 100000, VISITS_PER_POLL = 1 << 16 };
 
 typedef struct {
     rf_planner planner;
@@ -9,8 +10,9 @@ typedef struct {
 } planning;
 
 void rf_planner_count_visits(rf_planner *p, int count) {
+    if (p->has_finished) return;
     if (p->visits % VISITS_PER_POLL + count >= VISITS_PER_POLL) rf_interrupt_raise(p->arena);
-    if ((p->visits += count) > MOST_VISITS)
+    if ((p->visits += count) > rf_graph_limit(p->graph, MOST_VISITS, VISITS_PER_INPUT))
         rf_raise(p->arena, RF_ERR_JOB, (rf_pos){0},
                  "ordering the job's passes takes more than 400,000,000 visits to graph nodes, "
                  "which is the limit; split it into several jobs");
@@ -81,7 +83,13 @@ static void place_assertions(planning *job) {
     rf_planner *p = &job->planner;
     for (int i = 0; i < p->effects->assertions.count; i++) {
         int time = rf_planner_assertion_time(p, &p->effects->assertions.at[i]), pass = 0;
-        while (pass < p->drafts.count && p->drafts.at[pass].time < time) pass++;
+        for (int end = p->drafts.count; pass < end;) {
+            int middle = (pass + end) / 2;
+            if (p->drafts.at[middle].time < time)
+                pass = middle + 1;
+            else
+                end = middle;
+        }
         if (pass < p->drafts.count)
             RF_PUSH(p->arena, job->plan->passes.at[pass].assertions, &p->effects->assertions.at[i]);
     }
@@ -103,30 +111,92 @@ static void note_choices(const rf_planner *p, rf_goal *goal) {
     goal->key_holder = p->facts[made->id].key_holder;
 }
 
+typedef struct {
+    rf_planner *planner;
+    int pass;
+    const rf_draft *part;
+    rf_program *program;
+} part_lowering;
+
+static void note_read(rf_arena *arena, rf_program *summary, const rf_node *origin) {
+    if (origin->kind != RF_NODE_SOURCE)
+        RF_PUSH(arena, summary->sources, (rf_source){.origin = origin, .part = origin});
+}
+
+static void summarise_part(void *context, rf_arena *brief) {
+    const part_lowering *l = context;
+    rf_arena *arena = l->planner->arena;
+    rf_program program = {0}, *summary = l->program;
+    l->planner->arena = brief;
+    rf_planner_lower(l->planner, l->pass, l->part, &program);
+    l->planner->arena = arena;
+    for (int i = 0; i < program.sources.count; i++)
+        note_read(arena, summary, program.sources.at[i].origin);
+    for (int i = 0; i < program.gathers.count; i++)
+        note_read(arena, summary, program.gathers.at[i].leaves.at->origin);
+    for (int i = 0; i < program.tables.count; i++)
+        RF_PUSH(arena, summary->tables, program.tables.at[i]);
+    for (int i = 0; i < program.sinks.count; i++)
+        if (program.sinks.at[i].kind != RF_TO_STORE)
+            RF_PUSH(arena, summary->sinks, program.sinks.at[i]);
+}
+
+static void lower_part(void *context) {
+    const part_lowering *l = context;
+    rf_planner_lower(l->planner, l->pass, l->part, l->program);
+}
+
+rf_status rf_plan_lower_part(const rf_plan *plan, const rf_pass *pass, int part, rf_arena *arena,
+                             rf_program *program, rf_error *err) {
+    *program = (rf_program){0};
+    plan->planner->arena = arena;
+    part_lowering l = {plan->planner, (int)(pass - plan->passes.at), &pass->draft.parts.at[part],
+                       program};
+    return rf_arena_guard(arena, lower_part, &l, err);
+}
+
 void rf_planner_finish(const rf_planner *planner, rf_plan *plan) {
     planning job = {*planner, plan};
     rf_planner *p = &job.planner;
     plan->numbering = p->numbering;
     for (int index = 0; index < p->drafts.count; index++) {
         rf_pass pass = {.draft = p->drafts.at[index]};
-        rf_planner_lower(p, index, &pass.program);
+        if (pass.draft.root) rf_planner_lower(p, index, &pass.draft, &pass.program);
+        for (int i = 0; i < pass.draft.parts.count; i++)
+            rf_with_brief_arena(p->arena, summarise_part,
+                                &(part_lowering){p, index, &pass.draft.parts.at[i], &pass.program});
+        plan->shares_passes |= !pass.draft.root;
         for (int i = 0; i < pass.draft.goals.count; i++) note_choices(p, &pass.draft.goals.at[i]);
-        pass.local = !pass.draft.stays_distributed && is_local(&job, &pass.program);
+        pass.local =
+            pass.draft.root && !pass.draft.stays_distributed && is_local(&job, &pass.program);
         plan->distributed_count += !pass.local;
         RF_PUSH(p->arena, plan->passes, pass);
     }
     expire_kept_arrays(&job);
     place_assertions(&job);
+    p->has_finished = true;
+    plan->planner = rf_arena_copy(p->arena, p, sizeof *p);
+}
+
+static void make_drafts(void *planner, rf_arena *brief) {
+    rf_planner *p = planner;
+    p->brief = brief;
+    rf_planner_schedule(p);
+    rf_planner_choose_keeps(p);
+    p->brief = NULL;
 }
 
 void rf_planner_run(rf_plan *plan) {
     rf_planner planner = rf_planner_start(plan);
-    rf_planner_schedule(&planner);
-    rf_planner_choose_keeps(&planner);
+    rf_with_brief_arena(planner.arena, make_drafts, &planner);
     rf_planner_finish(&planner, plan);
 }
 
-static void make(void *plan) { rf_planner_run(plan); }
+static void make(void *context) {
+    rf_plan *plan = context;
+    plan->graph.arena->most_bytes += rf_graph_more_memory(&plan->graph);
+    rf_planner_run(plan);
+}
 
 rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
                        rf_error *err) {

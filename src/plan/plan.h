@@ -26,15 +26,20 @@ static inline bool rf_goal_keeps(const rf_goal *goal) {
 }
 
 /* What a pass is to do, before it is lowered to a program. */
-typedef struct {
-    const rf_rows *root;
+typedef struct rf_draft {
+    const rf_rows *root; /* NULL for a shared pass */
     RF_LIST(rf_goal) goals;
+    /* A shared pass is many small ones, which need nothing of each other: see sharing.h. Their
+     * goals lie one after another in its own. */
+    RF_LIST(struct rf_draft) parts;
     int time;               /* its place in the schedule; passes split from one share it */
     bool stays_distributed; /* it was so in a stored plan, and may have been saved between rounds */
 } rf_draft;
 
 typedef struct {
     rf_draft draft;
+    /* That of a shared pass is not run. It lists only the tables and kept arrays that its parts
+     * read, as sources, and their sinks outside the store. */
     rf_program program;
     /* Small, and made only from what all ranks hold: each works all of it out, on the host. */
     bool local;
@@ -53,11 +58,16 @@ typedef struct {
     rf_node_pairs copies; /* if so, what stands in it for each node of the plain graph */
     RF_LIST(rf_pass) passes;
     int distributed_count;
+    bool shares_passes;
     rf_numbering numbering;
+    struct rf_planner *planner; /* as it was left */
 } rf_plan;
 
 /* Plans the graph as it is, in its arena. After the passes, every node in `effects` is written or
  * can be evaluated on the host. */
 rf_status rf_plan_make(const rf_graph *graph, const rf_effects *effects, rf_plan *plan,
                        rf_error *err);
+/* The program of one part of a shared pass. There may be very many, so the plan holds none. */
+rf_status rf_plan_lower_part(const rf_plan *plan, const rf_pass *pass, int part, rf_arena *arena,
+                             rf_program *program, rf_error *err);
 #endif

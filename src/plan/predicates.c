@@ -117,7 +117,7 @@ static void carry_over(rf_lowering *l, rf_map *fresh, const rf_node *node) {
 
 void rf_lowering_push_down_predicates(rf_lowering *l) {
     analysis a = {.l = l};
-    const rf_draft *draft = &l->planner->drafts.at[l->pass];
+    const rf_draft *draft = l->draft;
     for (int i = 0; i < draft->goals.count; i++) need(&a, draft->goals.at[i].node, EVERY_ROW);
     uint64_t useful = defer_reads(&a);
     if (!useful) return;

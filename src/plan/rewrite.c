@@ -84,6 +84,7 @@ typedef struct {
 static void rewrite_and_plan(void *context) {
     const rewriting *r = context;
     rf_plan *plan = r->plan;
+    plan->graph.arena->most_bytes += rf_graph_more_memory(&plan->graph);
     plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r->memo);
     rf_planner_run(plan);
 }
@@ -94,6 +95,9 @@ rf_status rf_plan_rewrite(rf_arena *arena, rf_memo *memo, const rf_effects *effe
                                 .runs_on_cpu = memo->graph->runs_on_cpu,
                                 .ranks = memo->graph->ranks, .edition = memo->graph->edition},
                       .is_rewritten = true};
+    plan->graph.input_count = memo->graph->input_count;
+    plan->graph.memory_budget = memo->graph->memory_budget;
+    plan->graph.many_datasets = memo->graph->many_datasets;
     if (rf_memo_update(memo, err) != RF_OK) return err->status;
     return rf_arena_guard_planning(arena, &(rf_pos){0}, rewrite_and_plan,
                                    &(rewriting){memo, effects, plan}, err);

@@ -1,143 +1,37 @@
-/* Finds what a job needs, and orders it into passes. */
-#include "plan/planner.h"
+/* Orders the goals into passes. Each node and each goal counts what it still waits for, so the work
+ * is in proportion to the graph however many passes there are. */
+#include "plan/sharing.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 /* What the results that one pass leaves for later ones may take, before they have to take turns. */
 enum { THRESHOLDS_FOR_RESULTS = 2, LEAST_FOR_RESULTS = 4 << 20 };
+/* What a waiter has left once a draft has it. */
+enum { DRAFTED = -1 };
 
-typedef RF_LIST(rf_goal) goal_list;
+typedef RF_LIST(int) numbers;
+
+/* A waiter is a node's id, or a goal's index after those. */
+typedef struct {
+    int waiter, next; /* `next` is 1 + an index, or 0 */
+} wait;
+
+typedef struct {
+    rf_planner *p;
+    rf_goals goals;
+    int first_goal, goals_left, time;
+    int *unmet;                    /* by waiter */
+    int *until_ready, *until_done; /* by node id: the first of a list of waits */
+    RF_LIST(wait) waits;
+    numbers freed;       /* waiters with nothing unmet, whose own waiters are yet to hear */
+    numbers urgent;      /* a heap of the goals that have become ready, but for small ones */
+    numbers *by_root;    /* by row set id: those goals in order, ready or not, until drafted */
+    rf_sharing *sharing; /* NULL unless the job has many datasets */
+} scheduler;
 
 static rf_node_facts *facts(const rf_planner *p, const rf_node *node) {
     return &p->facts[node->id];
-}
-
-/* Whether it is there with no pass to keep it. */
-static bool needs_no_keeping(const rf_node *node) {
-    return node->kind == RF_NODE_LITERAL || node->kind == RF_NODE_FINISH;
-}
-
-/* Whether the node reads only the rows that it needs of this operand. */
-static bool is_origin(const rf_node *node, int arg) {
-    return (rf_node_rereads(node) || node->kind == RF_NODE_MERGE || node->kind == RF_NODE_GATHER) &&
-           arg == 0;
-}
-
-static bool is_table(const rf_node *node, int arg) {
-    return !rf_node_streams(node, arg) && !is_origin(node, arg);
-}
-
-static bool looks_up_in_a_kernel(const rf_node *node) {
-    if (node->kind == RF_NODE_PRODUCT) return true;
-    return (node->kind == RF_NODE_LOOKUP || node->kind == RF_NODE_SEARCH) && node->shape.ndim;
-}
-
-/* Whether the node waits for a pass that keeps or accumulates this operand. */
-static bool waits_for_pass(const rf_node *node, int arg) {
-    const rf_node *operand = node->args[arg];
-    if (!operand->shape.ndim || rf_node_streams(node, arg) || needs_no_keeping(operand))
-        return false;
-    if (node->kind == RF_NODE_CONCAT_ROWS) return false; /* its parts do */
-    return !is_origin(node, arg) || operand->kind != RF_NODE_SOURCE;
-}
-
-static void need(rf_planner *p, const rf_node *node, int height) {
-    if (node->kind == RF_NODE_SOURCE && node->dataset->refusal)
-        rf_raise(p->arena, RF_ERR_DATA, node->check_message.at, "%s", node->dataset->refusal);
-    rf_numbering_add(p->arena, &p->numbering, node);
-    facts(p, node)->live = true;
-    facts(p, node)->height = RF_MAX(facts(p, node)->height, height);
-}
-
-static const rf_rows *root_of(const rf_node *node) {
-    return rf_rows_ancestor(node->shape.rows, node->deepest_root);
-}
-
-static void need_whole(rf_planner *p, rf_node *node) {
-    need(p, node, 0);
-    facts(p, node)->replicated = facts(p, node)->lasts = true;
-    facts(p, node)->must_keep |= node->shape.ndim && !needs_no_keeping(node);
-}
-
-static void need_pending(rf_planner *p, const rf_pending *value) {
-    if (value->kind == RF_VALUE_ARRAY) need_whole(p, value->node);
-    for (int i = 0; i < value->count; i++) {
-        if (value->kind == RF_VALUE_LIST) need_pending(p, &value->items[i]);
-        rf_node *shown = value->kind == RF_VALUE_TEXT ? value->parts[i].scalar : NULL;
-        if (shown && shown->shape.ndim)
-            need_whole(p, shown);
-        else if (shown)
-            need(p, shown, 0);
-    }
-}
-
-static void need_effects(rf_planner *p, goal_list *goals) {
-    const rf_effects *effects = p->effects;
-    for (int i = 0; i < effects->datasets.count; i++) {
-        const rf_node *node = effects->datasets.at[i].node;
-        need(p, node, 0);
-        if (!node->shape.ndim) continue;
-        /* The file is laid out before its rows come, so the length is needed first. */
-        need(p, node->shape.rows->length, 0);
-        need(p, root_of(node)->length, 0);
-        /* In a plain graph, the dataset's own length follows from those. */
-        if (p->is_rewritten) need(p, effects->datasets.at[i].shape.rows->length, 0);
-        RF_PUSH(p->arena, *goals,
-                (rf_goal){node, 0, RF_TO_FILE, i, .length = node->shape.rows->length});
-    }
-    for (int i = 0; i < effects->arrays.count; i++) {
-        const rf_output_array *array = &effects->arrays.at[i];
-        const rf_node *length = array->sink.kind == RF_TO_MEMORY ? array->shape.rows->length : NULL;
-        need(p, array->node, 0);
-        if (length) need(p, length, 0);
-        need(p, root_of(array->node)->length, 0);
-        RF_PUSH(p->arena, *goals, (rf_goal){array->node, 0, array->sink.kind, i, .length = length});
-    }
-    for (int i = 0; i < effects->attributes.count; i++)
-        need_pending(p, &effects->attributes.at[i].value);
-    for (int i = 0; i < effects->objects.count; i++) need_pending(p, &effects->objects.at[i].text);
-    for (int i = 0; i < effects->prints.count; i++) need_pending(p, &effects->prints.at[i].value);
-    for (int i = 0; i < effects->assertions.count; i++) {
-        need(p, effects->assertions.at[i].holds, 0);
-        need_pending(p, &effects->assertions.at[i].message);
-    }
-}
-
-/* From the last node to the first, so that all of a node's users come before it. */
-static goal_list find_goals(rf_planner *p) {
-    goal_list goals = {0};
-    need_effects(p, &goals);
-    for (int number = p->numbering.nodes.count - 1; number >= 0; number--) {
-        const rf_node *node = p->numbering.nodes.at[number];
-        if (!facts(p, node)->live) continue;
-        int height = facts(p, node)->height;
-        if (facts(p, node)->must_keep || node->kind == RF_NODE_AGGREGATE) {
-            RF_PUSH(p->arena, goals, (rf_goal){node, .height = height});
-            need(p, root_of(node)->length, ++height);
-        }
-        if (node->kind == RF_NODE_FINISH && node->shape.ndim)
-            need(p, node->shape.rows->length, height);
-        for (int i = 0; i < node->arg_count; i++) {
-            const rf_node *arg = node->args[i];
-            need(p, arg, height + (arg->kind == RF_NODE_AGGREGATE && !height));
-            facts(p, arg)->lasts |= is_table(node, i) && !looks_up_in_a_kernel(node);
-            facts(p, arg)->replicated |= arg->kind == RF_NODE_FINISH && is_table(node, i);
-            if (!waits_for_pass(node, i) || arg->kind == RF_NODE_AGGREGATE) continue;
-            need(p, arg, RF_MAX(height, 1));
-            facts(p, arg)->must_keep = true;
-            facts(p, arg)->replicated |= is_table(node, i);
-        }
-    }
-    return goals;
-}
-
-void rf_planner_adopt(rf_planner *p) {
-    for (int pass = 0; pass < p->drafts.count; pass++) {
-        const rf_draft *draft = &p->drafts.at[pass];
-        need(p, draft->root->length, 0);
-        for (int i = 0; i < draft->goals.count; i++) need(p, draft->goals.at[i].node, 0);
-    }
-    find_goals(p);
 }
 
 static bool streams_dataset(const rf_planner *p, const rf_node *node) {
@@ -148,38 +42,6 @@ static bool streams_dataset(const rf_planner *p, const rf_node *node) {
         if ((concatenates || rf_node_streams(node, i)) && facts(p, node->args[i])->reads_dataset)
             return true;
     return node->kind == RF_NODE_SOURCE;
-}
-
-static bool is_ready(const rf_planner *p, const rf_node *node) {
-    return facts(p, node)->ready_at != RF_NEVER;
-}
-
-static bool operands_are_ready(const rf_planner *p, const rf_node *node) {
-    for (int i = 0; i < node->arg_count; i++) {
-        if (!is_ready(p, node->args[i])) return false;
-        if (waits_for_pass(node, i) && facts(p, node->args[i])->done_at == RF_NEVER) return false;
-    }
-    return node->kind != RF_NODE_FINISH || !node->shape.ndim ||
-           is_ready(p, node->shape.rows->length);
-}
-
-/* Marks what has become ready, and returns how many nodes are left in `waiting`. */
-static int advance(rf_planner *p, const rf_node **waiting, int count, int time) {
-    int left = 0;
-    rf_planner_count_visits(p, count);
-    for (int i = 0; i < count; i++) {
-        if (operands_are_ready(p, waiting[i]))
-            facts(p, waiting[i])->ready_at = time;
-        else
-            waiting[left++] = waiting[i];
-    }
-    return left;
-}
-
-static bool goal_is_ready(const rf_planner *p, const rf_goal *goal) {
-    const rf_node *node = goal->node;
-    return is_ready(p, node) && is_ready(p, root_of(node)->length) &&
-           (!goal->length || is_ready(p, goal->length));
 }
 
 /* Goals that read no dataset go first: they cost little, and may let a real pass do more. */
@@ -193,7 +55,7 @@ static bool is_long(const rf_rows *rows) {
 
 /* Of those, the ones over few rows go first, since a long one may be able to do more after them. */
 static int urgency(const rf_planner *p, const rf_goal *goal) {
-    return is_preliminary(p, goal) ? INT_MAX - is_long(root_of(goal->node)) : goal->height;
+    return is_preliminary(p, goal) ? INT_MAX - is_long(rf_root_of(goal->node)) : goal->height;
 }
 
 /* Of a result that stays in memory, and only until a later pass has used it. */
@@ -205,57 +67,157 @@ static int64_t passing_bytes(const rf_planner *p, const rf_goal *goal) {
     return rows * rf_node_row_bytes(result);
 }
 
+static bool goes_before(const scheduler *s, int a, int b) {
+    int first = urgency(s->p, &s->goals.at[a]), second = urgency(s->p, &s->goals.at[b]);
+    return first != second ? first > second : a < b;
+}
+
+static void push_urgent(scheduler *s, int goal) {
+    int place = RF_PUSH(s->p->brief, s->urgent, goal), *heap = s->urgent.at;
+    for (; place && goes_before(s, goal, heap[(place - 1) / 2]); place = (place - 1) / 2)
+        heap[place] = heap[(place - 1) / 2];
+    heap[place] = goal;
+}
+
+static void pop_urgent(scheduler *s) {
+    int *heap = s->urgent.at, count = --s->urgent.count, goal = heap[count], place = 0;
+    for (int child; (child = 2 * place + 1) < count; place = child) {
+        child += child + 1 < count && goes_before(s, heap[child + 1], heap[child]);
+        if (!goes_before(s, heap[child], goal)) break;
+        heap[place] = heap[child];
+    }
+    heap[place] = goal;
+}
+
+static void add_wait(scheduler *s, int waiter, int *list) {
+    *list = 1 + RF_PUSH(s->p->brief, s->waits, (wait){waiter, *list});
+    s->unmet[waiter]++;
+}
+
+static void end_waits(scheduler *s, int list) {
+    for (; list; list = s->waits.at[list - 1].next) {
+        int waiter = s->waits.at[list - 1].waiter;
+        if (!--s->unmet[waiter]) RF_PUSH(s->p->brief, s->freed, waiter);
+    }
+}
+
+static bool is_shared(const scheduler *s, int goal) {
+    return s->sharing && rf_sharing_suits(s->p, &s->goals.at[goal]);
+}
+
+static void add_node(scheduler *s, const rf_node *node) {
+    for (int i = 0; i < node->arg_count; i++) {
+        add_wait(s, node->id, &s->until_ready[node->args[i]->id]);
+        if (rf_waits_for_pass(node, i)) add_wait(s, node->id, &s->until_done[node->args[i]->id]);
+    }
+    if (node->kind == RF_NODE_FINISH && node->shape.ndim)
+        add_wait(s, node->id, &s->until_ready[node->shape.rows->length->id]);
+    if (!s->unmet[node->id]) RF_PUSH(s->p->brief, s->freed, node->id);
+}
+
+static void add_goal(scheduler *s, int index) {
+    const rf_goal *goal = &s->goals.at[index];
+    const rf_rows *root = rf_root_of(goal->node);
+    add_wait(s, s->first_goal + index, &s->until_ready[goal->node->id]);
+    add_wait(s, s->first_goal + index, &s->until_ready[root->length->id]);
+    if (goal->length) add_wait(s, s->first_goal + index, &s->until_ready[goal->length->id]);
+    if (!is_shared(s, index)) RF_PUSH(s->p->brief, s->by_root[root->id], index);
+}
+
+/* Marks what has become ready. */
+static void advance(scheduler *s) {
+    while (s->freed.count) {
+        int waiter = s->freed.at[--s->freed.count], goal = waiter - s->first_goal;
+        rf_planner_count_visits(s->p, 1);
+        if (goal < 0) {
+            s->p->facts[waiter].ready_at = s->time;
+            end_waits(s, s->until_ready[waiter]);
+        } else if (is_shared(s, goal)) {
+            rf_sharing_offer(s->sharing, &s->goals.at[goal]);
+        } else {
+            push_urgent(s, goal);
+        }
+    }
+}
+
 /* Whether one pass can do all that is left to do on these many rows. */
-static bool can_finish(const rf_planner *p, const goal_list *goals, const rf_rows *root) {
+static bool can_finish(const scheduler *s, const rf_rows *root) {
+    const numbers *left = &s->by_root[root->id];
     if (!is_long(root)) return false;
-    for (int i = 0; i < goals->count; i++)
-        if (root_of(goals->at[i].node) == root && !goal_is_ready(p, &goals->at[i])) return false;
+    for (int i = 0; i < left->count; i++)
+        if (s->unmet[s->first_goal + left->at[i]]) return false;
     return true;
 }
 
-/* Moves the most urgent ready goal, and all that can share its pass, into a new draft. */
-static void draft_next(rf_planner *p, goal_list *goals, int time) {
-    const rf_goal *lead = NULL;
-    rf_planner_count_visits(p, 2 * goals->count);
-    for (int i = 0; i < goals->count; i++) {
-        const rf_goal *goal = &goals->at[i];
-        if (goal_is_ready(p, goal) && (!lead || urgency(p, goal) > urgency(p, lead))) lead = goal;
-    }
-    assert(lead);
-    rf_draft draft = {.root = root_of(lead->node), .time = time};
-    bool preliminary_only = is_preliminary(p, lead) && !can_finish(p, goals, draft.root);
+static int64_t room_for_results(const rf_planner *p) {
     int64_t threshold = p->graph->broadcast_threshold;
-    int64_t spare =
-        threshold ? RF_MAX(THRESHOLDS_FOR_RESULTS * threshold, LEAST_FOR_RESULTS) : INT64_MAX;
+    return threshold ? RF_MAX(THRESHOLDS_FOR_RESULTS * threshold, LEAST_FOR_RESULTS) : INT64_MAX;
+}
+
+/* The most urgent ready goal, and all that can share its pass. */
+static rf_draft draft_most_urgent(scheduler *s) {
+    rf_planner *p = s->p;
+    assert(s->urgent.count);
+    while (s->unmet[s->first_goal + *s->urgent.at] == DRAFTED) pop_urgent(s);
+    const rf_goal *lead = &s->goals.at[*s->urgent.at];
+    rf_draft draft = {.root = rf_root_of(lead->node)};
+    bool preliminary_only = is_preliminary(p, lead) && !can_finish(s, draft.root);
+    int64_t spare = room_for_results(p);
+    numbers *others = &s->by_root[draft.root->id];
     int left = 0;
-    for (int i = 0; i < goals->count; i++) {
-        rf_goal goal = goals->at[i];
-        if (!goal_is_ready(p, &goal) || root_of(goal.node) != draft.root ||
-            (preliminary_only && !is_preliminary(p, &goal)) || passing_bytes(p, &goal) > spare) {
-            goals->at[left++] = goal;
+    rf_planner_count_visits(p, 2 * others->count);
+    for (int i = 0; i < others->count; i++) {
+        const rf_goal *goal = &s->goals.at[others->at[i]];
+        int *unmet = &s->unmet[s->first_goal + others->at[i]];
+        if (*unmet || (preliminary_only && !is_preliminary(p, goal)) ||
+            passing_bytes(p, goal) > spare) {
+            others->at[left++] = others->at[i];
             continue;
         }
-        spare -= passing_bytes(p, &goal);
-        RF_PUSH(p->arena, draft.goals, goal);
-        if (goal.kind == RF_TO_STORE) facts(p, goal.node)->done_at = time;
+        spare -= passing_bytes(p, goal);
+        RF_PUSH(p->brief, draft.goals, *goal);
+        *unmet = DRAFTED;
     }
-    goals->count = left;
-    RF_PUSH(p->arena, p->drafts, draft);
+    others->count = left;
+    return draft;
+}
+
+/* Small goals go first: they cost little, and may let a larger pass do more. */
+static void draft_next(scheduler *s) {
+    rf_planner *p = s->p;
+    rf_draft draft = s->sharing ? rf_sharing_draft(s->sharing, room_for_results(p)) : (rf_draft){0};
+    if (!draft.goals.count) draft = draft_most_urgent(s);
+    draft.time = s->time;
+    s->goals_left -= draft.goals.count;
+    for (int i = 0; i < draft.goals.count; i++) {
+        if (draft.goals.at[i].kind != RF_TO_STORE) continue;
+        facts(p, draft.goals.at[i].node)->done_at = s->time;
+        end_waits(s, s->until_done[draft.goals.at[i].node->id]);
+    }
+    if (s->sharing && draft.root)
+        rf_sharing_take_turns(s->sharing, &draft, &p->drafts);
+    else
+        RF_PUSH(p->brief, p->drafts, draft);
 }
 
 void rf_planner_schedule(rf_planner *p) {
-    goal_list goals = find_goals(p);
-    const rf_node **waiting = RF_NEW(p->arena, const rf_node *, p->numbering.nodes.count);
-    int count = 0;
+    int nodes = p->graph->nodes.count;
+    scheduler s = {p, rf_planner_find_goals(p), .first_goal = nodes};
+    s.unmet = RF_NEW(p->brief, int, nodes + s.goals.count);
+    s.until_ready = RF_NEW(p->brief, int, nodes);
+    s.until_done = RF_NEW(p->brief, int, nodes);
+    s.by_root = RF_NEW(p->brief, numbers, p->graph->row_set_count);
     for (int number = 0; number < p->numbering.nodes.count; number++) {
         const rf_node *node = p->numbering.nodes.at[number];
         rf_node_facts *its = facts(p, node);
+        rf_planner_count_visits(p, 1);
         its->ready_at = its->done_at = its->kept_by = RF_NEVER;
         its->reads_dataset = streams_dataset(p, node);
-        if (its->live) waiting[count++] = node;
+        if (its->live) add_node(&s, node);
     }
-    for (int time = 0; count = advance(p, waiting, count, time), goals.count; time++)
-        draft_next(p, &goals, time);
+    s.sharing = rf_sharing_start(p);
+    for (; s.goals_left < s.goals.count; s.goals_left++) add_goal(&s, s.goals_left);
+    for (; advance(&s), s.goals_left; s.time++) draft_next(&s);
 }
 
 static int pending_time(const rf_planner *p, const rf_pending *text) {

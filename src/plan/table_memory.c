@@ -2,6 +2,7 @@
 
 #include "graph/move.h"
 #include "kernels/math/key_index.h"
+#include "plan/planner.h"
 
 static int64_t most_rows(const rf_node *node) {
     return node->shape.ndim ? RF_MAX(rf_rows_at_most(node->shape.rows), 0) : 0;
@@ -11,10 +12,16 @@ static double most_bytes(const rf_node *node) {
     return (double)most_rows(node) * (double)rf_node_row_bytes(node);
 }
 
-static bool uses_table(const rf_program *program, const rf_node *node) {
-    for (int i = 0; i < program->tables.count; i++)
-        if (program->tables.at[i] == node) return true;
-    return false;
+/* Those of the pass's tables that expire with it. */
+static double expiring_bytes(const rf_plan *plan, const rf_pass *pass) {
+    rf_planner *p = plan->planner;
+    double bytes = 0;
+    p->walks++;
+    for (int i = 0; i < pass->program.tables.count; i++)
+        rf_planner_visit(p, pass->program.tables.at[i]);
+    for (int i = 0; i < pass->expiring.count; i++)
+        if (!rf_planner_visit(p, pass->expiring.at[i])) bytes += most_bytes(pass->expiring.at[i]);
+    return bytes;
 }
 
 /* From the last pass to the first: a table is held from where it expires back to where it is made.
@@ -24,8 +31,7 @@ int64_t rf_plan_table_bytes(const rf_plan *plan) {
     for (int pass = plan->passes.count - 1; pass >= 0; pass--) {
         const rf_pass *p = &plan->passes.at[pass];
         double indexes = 0;
-        for (int i = 0; i < p->expiring.count; i++)
-            if (uses_table(&p->program, p->expiring.at[i])) held += most_bytes(p->expiring.at[i]);
+        held += expiring_bytes(plan, p);
         for (int i = 0; i < p->program.gathers.count; i++) {
             const rf_gather *gather = &p->program.gathers.at[i];
             if (rf_gather_finds(gather))

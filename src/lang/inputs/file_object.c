@@ -1,5 +1,7 @@
 #include "lang/inputs/file_object.h"
 
+#include "base/interrupt.h"
+
 #include <stdlib.h>
 
 const char *rf_absolute_name(rf_context *cx, const rf_file_object *group, const char *name) {
@@ -53,7 +55,14 @@ void **rf_input_slot(rf_context *cx, void *input, const char *name, int leaf) {
 
 rf_entry rf_entry_at(rf_context *cx, void *input, const char *name) {
     rf_entry entry;
+    rf_interrupt_raise(cx->arena);
     RF_ASK(cx, cx->g->at, entry, input, name, &entry);
+    if (entry.kind == RF_ENTRY_MISSING) return entry;
+    /* By identity, since a group inside itself has endless names. No slot's key is this short. */
+    uint32_t key = (uint32_t)rf_hash(&entry.identity, sizeof entry.identity);
+    void **met = rf_map_slot(cx->arena, &cx->inputs, &key, sizeof key);
+    if (!*met) rf_graph_count_input(cx->g);
+    *met = cx;
     return entry;
 }
 

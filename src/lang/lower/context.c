@@ -4,6 +4,7 @@
 #include "lang/lower/computed_array.h"
 
 enum { MOST_SPENT = 256 << 20, MOST_STEPS = 2000000, MOST_COMPUTED = 4096 };
+enum { SPENT_PER_INPUT = 64 << 10, STEPS_PER_INPUT = 1000, COMPUTED_PER_INPUT = 8 };
 
 rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_error *err) {
     int depth = cx->depth;
@@ -17,13 +18,13 @@ rf_status rf_context_guard(rf_context *cx, void (*body)(void *), void *data, rf_
 
 void rf_spend(rf_context *cx, int64_t bytes) {
     cx->spent += bytes;
-    if (cx->spent > MOST_SPENT)
+    if (cx->spent > rf_graph_limit(cx->g, MOST_SPENT, SPENT_PER_INPUT))
         RF_REFUSE(cx, "the job's strings and lists are too large in all; keep data in arrays");
 }
 
 void rf_count_step(rf_context *cx) {
     rf_interrupt_raise(cx->arena);
-    if (++cx->steps > MOST_STEPS)
+    if (++cx->steps > RF_MIN(rf_graph_limit(cx->g, MOST_STEPS, STEPS_PER_INPUT), 1 << 30))
         RF_REFUSE(cx, "planning takes more than 2,000,000 steps, which is the limit; loops are "
                       "unrolled before any row is read, so work on rows with whole arrays");
 }
@@ -38,7 +39,8 @@ void rf_descend(rf_context *cx) {
 
 static void **slot_of_computed(rf_context *cx, const rf_node *node) {
     void **slot = rf_map_slot(cx->arena, &cx->computed, &node->id, sizeof node->id);
-    if (!*slot && cx->computed.count > MOST_COMPUTED)
+    if (!*slot &&
+        (int64_t)cx->computed.count > rf_graph_limit(cx->g, MOST_COMPUTED, COMPUTED_PER_INPUT))
         RF_REFUSE(cx, "planning needs more than 4,096 values from the data, which is the limit; "
                       "each takes passes of its own, so work on whole arrays");
     return slot;

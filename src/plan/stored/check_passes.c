@@ -5,15 +5,15 @@
 
 typedef struct {
     int counted_by;  /* the first pass that streams it, and so finds its length */
-    int filtered_by; /* the last pass so far that has a filter into it */
-    int seen_by;     /* the last pass so far that streams it */
+    int filtered_by; /* the last program so far that has a filter into it */
+    int seen_by;     /* the last program so far that streams it */
 } rows_facts;
 
 typedef struct {
     rf_planner *p;
     rows_facts *rows;             /* by id */
     bool *is_written, *is_filled; /* by dataset, and by array in memory */
-    int pass;
+    int pass, program;            /* the second counts the parts of shared passes too */
     const rf_rows *root;
     RF_LIST(const rf_rows *) spaces; /* that the pass streams, but for its root */
 } checker;
@@ -84,8 +84,8 @@ static void need_operands(const checker *c, const rf_node *node) {
 static void add_spaces(checker *c, const rf_node *node) {
     for (const rf_rows *rows = node->shape.rows; rows != c->root; rows = rows->parent) {
         require(c, rows != NULL, node, "is not on the rows that the pass streams");
-        if (c->rows[rows->id].seen_by == c->pass) return;
-        c->rows[rows->id].seen_by = c->pass;
+        if (c->rows[rows->id].seen_by == c->program) return;
+        c->rows[rows->id].seen_by = c->program;
         RF_PUSH(c->p->arena, c->spaces, rows);
     }
 }
@@ -101,7 +101,7 @@ static void stream(checker *c, const rf_node *node) {
             need_origin(c, node);
         return;
     }
-    if (node->kind == RF_NODE_FILTER) c->rows[node->shape.rows->id].filtered_by = c->pass;
+    if (node->kind == RF_NODE_FILTER) c->rows[node->shape.rows->id].filtered_by = c->program;
     need_operands(c, node);
     for (int i = 0; i < node->arg_count; i++)
         if (rf_node_streams(node, i)) stream(c, node->args[i]);
@@ -115,13 +115,15 @@ static void check_key_holder(const checker *c, const rf_goal *goal, rf_map *hold
     if (!*agreed) *agreed = (void *)holder;
     require(c,
             *agreed == holder && holder->kind == runs->kind && holder->args[1] == runs->args[1] &&
-                facts(c, holder)->kept_by == c->pass &&
+                facts(c, holder)->kept_by == c->pass && facts(c, holder)->visit == c->p->walks &&
                 (runs->args[0] != runs->args[1] || holder == runs),
             runs, "has its keys in the wrong place");
 }
 
 static void check_pass(checker *c, const rf_draft *draft) {
     rf_map holders = {0};
+    bool is_part = !c->p->drafts.at[c->pass].root;
+    c->program++;
     c->root = draft->root;
     c->spaces.count = 0;
     c->p->walks++;
@@ -130,19 +132,23 @@ static void check_pass(checker *c, const rf_draft *draft) {
         const rf_goal *goal = &draft->goals.at[i];
         const rf_node *node = goal->node;
         stream(c, node);
-        if (goal->key_holder) check_key_holder(c, goal, &holders);
         if (node->kind == RF_NODE_AGGREGATE && node->result->shape.ndim)
             need_length(c, node->result->shape.rows);
+        rows_facts *kept = &c->rows[node->shape.rows->id];
+        if (is_part && rf_goal_keeps(goal) && !rf_node_is_runs(node))
+            kept->counted_by = RF_MIN(kept->counted_by, c->pass);
         if (goal->kind == RF_TO_FILE)
             need_length(c, c->p->effects->datasets.at[goal->target].shape.rows);
         if (goal->kind == RF_TO_MEMORY)
             need_length(c, c->p->effects->arrays.at[goal->target].shape.rows);
     }
+    for (int i = 0; i < draft->goals.count; i++)
+        if (draft->goals.at[i].key_holder) check_key_holder(c, &draft->goals.at[i], &holders);
     for (int i = 0; i < c->spaces.count; i++) {
         const rf_rows *rows = c->spaces.at[i];
         rows_facts *known = &c->rows[rows->id];
-        if (rows->mask) require(c, known->filtered_by == c->pass, rows->mask, "filters nothing");
-        known->counted_by = RF_MIN(known->counted_by, c->pass);
+        if (rows->mask) require(c, known->filtered_by == c->program, rows->mask, "filters nothing");
+        if (!is_part) known->counted_by = RF_MIN(known->counted_by, c->pass);
     }
 }
 
@@ -208,7 +214,11 @@ void rf_check_passes(rf_planner *p) {
     for (int id = 0; id < p->graph->row_set_count; id++)
         c.rows[id] = (rows_facts){RF_NEVER, RF_NEVER, RF_NEVER};
     find_times(&c);
-    for (c.pass = 0; c.pass < p->drafts.count; c.pass++) check_pass(&c, &p->drafts.at[c.pass]);
+    for (c.pass = 0; c.pass < p->drafts.count; c.pass++) {
+        const rf_draft *draft = &p->drafts.at[c.pass];
+        if (draft->root) check_pass(&c, draft);
+        for (int i = 0; i < draft->parts.count; i++) check_pass(&c, &draft->parts.at[i]);
+    }
     check_effects(&c);
     p->visits = 0; /* lowering has the whole limit */
 }

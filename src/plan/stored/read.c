@@ -78,7 +78,7 @@ static void read_rows(reader *r) {
             rows.factor = number(r);
         }
     }
-    if (rows.id == RF_MAX_NODES || !rf_rows_are_sound(&rows))
+    if (rows.id > RF_MAX_NODES + r->graph->nodes.count || !rf_rows_are_sound(&rows))
         RF_RAISE_IO(r->arena, "row set %d does not fit what it is made of", rows.id);
     RF_PUSH(r->arena, r->row_sets, rf_arena_copy(r->arena, &rows, sizeof rows));
     r->graph->row_set_count++;
@@ -252,21 +252,47 @@ static bool takes_goal(reader *r, rf_goal *goal) {
     return true;
 }
 
-/* pass: "pass" rows "local"? goal+ ("slot" kind number+)* */
-static void read_pass(reader *r) {
-    expect(r, "pass");
-    rf_draft draft = {.root = rows_at(r), .time = r->drafts.count};
-    draft.stays_distributed = !takes(r, " local");
+/* Returns how many it has added. */
+static int read_goals(reader *r, rf_draft *draft) {
+    int before = draft->goals.count;
     rf_goal goal;
     for (expect(r, "\n"); takes_goal(r, &goal); expect(r, "\n"))
-        RF_PUSH(r->arena, draft.goals, goal);
-    if (!draft.goals.count) rf_scan_refuse(&r->scanner);
+        RF_PUSH(r->arena, draft->goals, goal);
+    if (draft->goals.count == before) rf_scan_refuse(&r->scanner);
+    return draft->goals.count - before;
+}
+
+/* parts: ("part" rows goal+)+ */
+static void read_parts(reader *r, rf_draft *draft) {
+    expect(r, "part");
+    do {
+        rf_draft part = {.root = rows_at(r)};
+        part.goals.count = read_goals(r, draft);
+        RF_PUSH(r->arena, draft->parts, part);
+    } while (takes(r, "part"));
+    for (int i = 0, first = 0; i < draft->parts.count; first += draft->parts.at[i++].goals.count)
+        draft->parts.at[i].goals.at = draft->goals.at + first;
+    for (int i = 0; i < draft->goals.count; i++)
+        if (draft->goals.at[i].kind == RF_TO_CALLBACK || draft->goals.at[i].kind == RF_TO_PERSISTED)
+            rf_scan_refuse(&r->scanner);
+}
+
+/* pass: "pass" ("shared" parts | rows "local"? goal+) ("slot" kind number+)* */
+static void read_pass(reader *r) {
+    expect(r, "pass");
+    rf_draft draft = {.time = r->drafts.count};
+    if (takes(r, " shared\n")) {
+        read_parts(r, &draft);
+    } else {
+        draft.root = rows_at(r);
+        draft.stays_distributed = !takes(r, " local");
+        read_goals(r, &draft);
+    }
     rf_slot_keys keys = {0};
     while (takes(r, "slot")) {
         rf_slot_kind kind = (rf_slot_kind)word(r, rf_slot_word);
         rf_slot_key key = {0};
-        for (int k = 0; k < rf_slot_key_length(kind); k++)
-            key.n[k] = (int)number_below(r, RF_MAX_NODES);
+        for (int k = 0; k < rf_slot_key_length(kind); k++) key.n[k] = (int)number_below(r, INT_MAX);
         RF_PUSH(r->arena, keys.of[kind], key);
         expect(r, "\n");
     }
@@ -301,6 +327,7 @@ static void read_plan(void *context) {
 rf_status rf_plan_read(rf_arena *arena, const rf_plain_graph *plain, rf_plan_text text,
                        rf_plan *plan, const rf_slot_keys **slots, rf_error *err) {
     *plan = (rf_plan){.graph.arena = arena, .is_rewritten = true};
+    plan->graph.input_count = plain->input_count;
     reader r = {{arena, text.bytes, text.bytes, text.bytes + text.size},
                 arena,
                 plain,

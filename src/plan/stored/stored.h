@@ -17,6 +17,7 @@ typedef struct {
     /* A hash of that part, with enums by name, and of the names of its inputs and outputs. Only a
      * change to what the job lowers to changes it. */
     uint64_t fingerprint;
+    int input_count; /* of the graph */
 } rf_plain_graph;
 rf_status rf_plain_graph_make(rf_arena *arena, const rf_graph *graph, const rf_effects *effects,
                               rf_plain_graph *out, rf_error *err);

@@ -200,7 +200,22 @@ static void put_goal(writer *w, const rf_goal *goal) {
     put(w, "\n");
 }
 
+static void put_shared_pass(writer *w, const rf_draft *draft) {
+    put(w, "pass shared\n");
+    for (const rf_draft *part = draft->parts.at; part < draft->parts.at + draft->parts.count;
+         part++) {
+        put(w, "part");
+        put_rows_number(w, part->root);
+        put(w, "\n");
+        for (int i = 0; i < part->goals.count; i++) put_goal(w, &part->goals.at[i]);
+    }
+}
+
 static void put_pass(writer *w, const rf_pass *pass) {
+    if (!pass->draft.root) {
+        put_shared_pass(w, &pass->draft);
+        return;
+    }
     put(w, "pass");
     put_rows_number(w, pass->draft.root);
     put(w, pass->local ? " local\n" : "\n");
@@ -258,6 +273,7 @@ rf_status rf_plain_graph_make(rf_arena *arena, const rf_graph *graph, const rf_e
                               rf_plain_graph *out, rf_error *err) {
     writer w = {arena, graph, .effects = effects};
     rf_arena_guard(arena, write_plain_graph, &w, err);
-    *out = (rf_plain_graph){effects, w.numbering, rf_hash(w.text.at, (size_t)w.text.count)};
+    *out = (rf_plain_graph){effects, w.numbering, rf_hash(w.text.at, (size_t)w.text.count),
+                            graph->input_count};
     return err->status;
 }

@@ -78,6 +78,7 @@ static rf_status open_checkpoint(const rf_request *request, rf_script_plan *scri
                          .path = options->checkpoint,
                          .script_plan = script_plan,
                          .plan_number = -1,
+                         .appending = PTHREAD_MUTEX_INITIALIZER,
                          .interval = options->checkpoint_every > 0 ? options->checkpoint_every
                                                                    : DEFAULT_INTERVAL_SECONDS,
                          .stop_after = stop_after ? strtoll(stop_after, NULL, 10) : 0};
@@ -141,7 +142,8 @@ rf_status rf_checkpoint_resume(rf_checkpoint *c, const rf_plan *plan,
     if (!position->count || c->plan_number != c->found.of[RF_RECORD_VALUE].count) return RF_OK;
 
     c->resumes_pass = c->found.of[RF_RECORD_SPACE].count > 0;
-    if (position->at->n[1] < 0 || position->at->n[1] > c->plan->passes.count - c->resumes_pass) {
+    if (position->at->n[1] < 0 || position->at->n[1] > c->plan->passes.count - c->resumes_pass ||
+        (c->resumes_pass && !c->plan->passes.at[position->at->n[1]].draft.root)) {
         rf_checkpoint_misfit(c, err);
         return rf_agree(c->ranks, err);
     }

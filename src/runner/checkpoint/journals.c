@@ -3,9 +3,29 @@
 #include "runner/checkpoint/state.h"
 #include "runner/output/shared_writes.h"
 
+#include <search.h>
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const rf_journal *)a)->name, ((const rf_journal *)b)->name);
+}
+
+/* Takes it out of the list. */
+static void drop(rf_checkpoint *c, rf_journal **link) {
+    rf_journal *journal = *link;
+    *link = journal->next;
+    tdelete(journal, &c->journals_by_name, by_name);
+    rf_journal_free(journal);
+}
+
 static rf_journal *add(rf_checkpoint *c, const char *name, rf_error *err) {
     rf_journal *journal;
     if (rf_journal_new(c->path, name, &journal, err) != RF_OK) return NULL;
+    rf_journal *const *filed = tsearch(journal, &c->journals_by_name, by_name);
+    if (!filed || *filed != journal) {
+        filed ? rf_checkpoint_misfit(c, err) : rf_fail_memory(err);
+        rf_journal_free(journal);
+        return NULL;
+    }
     journal->next = c->journals;
     journal->pages = c->pages;
     journal->number = c->journals_made++;
@@ -49,13 +69,18 @@ rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err
     return rf_agree(c->ranks, err);
 }
 
+rf_journal *rf_journals_find(const rf_checkpoint *c, const char *role, int64_t a, int64_t b) {
+    rf_journal_name name = rf_name_journal(role, a, b);
+    rf_journal *const *found =
+        tfind(&(rf_journal){.name = name.text}, &c->journals_by_name, by_name);
+    return found ? *found : NULL;
+}
+
 rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64_t b,
                             rf_error *err) {
     if (err->status != RF_OK) return NULL;
-    rf_journal_name name = rf_name_journal(role, a, b);
-    rf_journal *journal = c->journals;
-    while (journal && strcmp(journal->name, name.text) != 0) journal = journal->next;
-    if (!journal) journal = add(c, name.text, err);
+    rf_journal *journal = rf_journals_find(c, role, a, b);
+    if (!journal) journal = add(c, rf_name_journal(role, a, b).text, err);
     if (journal) journal->is_needed = true;
     return journal;
 }
@@ -77,8 +102,7 @@ rf_status rf_journals_commit(rf_checkpoint *c, FILE *out, rf_error *err) {
     for (rf_journal **link = &c->journals; *link;) {
         rf_journal *journal = *link;
         if (!journal->is_needed) {
-            *link = journal->next;
-            rf_journal_free(journal);
+            drop(c, link);
             continue;
         }
         rf_pieces all = journal->saved =
@@ -100,11 +124,7 @@ void rf_journals_release(const rf_checkpoint *c, rf_error *err) {
 void rf_journals_close(rf_checkpoint *c) {
     rf_partial_pages_close(c->pages);
     c->pages = NULL;
-    while (c->journals) {
-        rf_journal *journal = c->journals;
-        c->journals = journal->next;
-        rf_journal_free(journal);
-    }
+    while (c->journals) drop(c, &c->journals);
 }
 
 typedef struct {

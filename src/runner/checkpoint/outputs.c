@@ -9,7 +9,8 @@
 
 #include <stdlib.h>
 
-/* A band in a journal starts with these words. Two uint32 follow for each chunk, and then bytes. */
+/* A band in a journal starts with these words. Two uint32 follow for each chunk, and then bytes.
+ * A piece of a small flat dataset has its first byte in place of a row, and no rows. */
 enum { BAND_DATASET, BAND_ROW, BAND_ROWS, BAND_BYTES, BAND_WORDS };
 enum { CHUNK_ENTRY_BYTES = 2 * sizeof(uint32_t) };
 
@@ -28,14 +29,25 @@ rf_status rf_outputs_open_journals(rf_checkpoint *c, rf_error *err) {
     if (!outputs->parts.count) return err->status;
     RF_TRY(rf_arena_guard(&c->arena, make_lists, c, err));
     for (int i = 0; i < dataset_count(outputs); i++)
-        c->flat_journals[i] =
-            rf_journals_get(c, "flat", outputs->effects->datasets.at[i].file, i, err);
+        c->flat_journals[i] = rf_journals_find(c, "flat", outputs->effects->datasets.at[i].file, i);
     for (int i = 0; i < outputs->parts.count; i++)
         if (!outputs->parts.at[i].is_view)
             c->chunk_journals[i] = rf_journals_get(c, "chunks", outputs->parts.at[i].file,
                                                    outputs->parts.at[i].shard, err);
 done:
     return err->status;
+}
+
+rf_status rf_outputs_begin_pass(rf_checkpoint *c, const rf_pipeline *p, rf_error *err) {
+    if (rf_runs_beside_others(p->context) || !rf_program_writes(p->program)) return err->status;
+    const rf_effects *effects = c->context.outputs->effects;
+    for (int i = 0; i < p->program->sinks.count && err->status == RF_OK; i++) {
+        int dataset = p->program->sinks.at[i].target;
+        if (p->program->sinks.at[i].kind == RF_TO_FILE)
+            c->flat_journals[dataset] =
+                rf_journals_get(c, "flat", effects->datasets.at[dataset].file, dataset, err);
+    }
+    return rf_agree(p->ranks, err);
 }
 
 static bool is_laid_out(const rf_outputs *outputs, int64_t dataset) {
@@ -59,7 +71,7 @@ static int64_t digest_of(const rf_outputs *outputs, int64_t dataset) {
 void rf_outputs_save(const rf_checkpoint *c, FILE *out) {
     const rf_outputs *outputs = c->context.outputs;
     for (int i = 0; i < dataset_count(outputs); i++) {
-        c->flat_journals[i]->is_needed = true;
+        if (c->flat_journals[i]) c->flat_journals[i]->is_needed = true;
         if (is_laid_out(outputs, i))
             rf_manifest_put(out, RF_RECORD_DATASET, (rf_record){.n = {i, digest_of(outputs, i)}});
     }
@@ -80,30 +92,40 @@ rf_status rf_outputs_check_forms(const rf_checkpoint *c, rf_error *err) {
 static rf_status note_flat(void *context, int dataset, int64_t at, const char *bytes, int64_t size,
                            rf_error *err) {
     const rf_pipeline *p = context;
-    const rf_checkpoint *c = p->context->checkpoint;
+    rf_checkpoint *c = p->context->checkpoint;
     if (p->local && c->ranks->rank > 0) return err->status;
-    return rf_journal_write(c->flat_journals[dataset], at, bytes, size, err);
+    if (!rf_runs_beside_others(p->context))
+        return rf_journal_write(c->flat_journals[dataset], at, bytes, size, err);
+    /* A file for each would cost far more than its bytes. Rank 0 owns the first shard. */
+    const rf_outputs *outputs = p->context->outputs;
+    rf_journal *journal =
+        c->chunk_journals[outputs->first_parts[outputs->effects->datasets.at[dataset].file]];
+    pthread_mutex_lock(&c->appending);
+    rf_journal_append(journal, (int64_t[]){dataset, at, 0, size}, BAND_WORDS * sizeof at, err);
+    rf_journal_append(journal, bytes, size, err);
+    pthread_mutex_unlock(&c->appending);
+    return err->status;
 }
 
 static void note_band(void *context, const rf_band_bytes *band, rf_error *err) {
     const rf_pipeline *p = context;
-    const rf_checkpoint *c = p->context->checkpoint;
+    rf_checkpoint *c = p->context->checkpoint;
     const rf_outputs *outputs = p->context->outputs;
     rf_journal *journal =
         c->chunk_journals[rf_outputs_part(outputs, band->dataset, band->shard) - outputs->parts.at];
     const rf_output_form *form = &outputs->datasets[band->dataset].stream;
     int64_t head[BAND_WORDS] = {band->dataset, band->row, band->rows, band->size};
-    rf_journal_append(journal, head, sizeof head, err);
-    if (form->element.converted) {
-        rf_journal_append(journal, band->bytes, band->size, err);
-        return;
-    }
     const rf_encoded_chunk *chunks = band->chunks;
-    for (int64_t i = 0; i < form->chunks_across; i++)
+    int64_t count = form->element.converted ? 0 : form->chunks_across;
+    pthread_mutex_lock(&c->appending);
+    rf_journal_append(journal, head, sizeof head, err);
+    if (form->element.converted) rf_journal_append(journal, band->bytes, band->size, err);
+    for (int64_t i = 0; i < count; i++)
         rf_journal_append(journal, (uint32_t[]){chunks[i].bytes, chunks[i].skipped},
                           CHUNK_ENTRY_BYTES, err);
-    for (int64_t i = 0; i < form->chunks_across; i++)
+    for (int64_t i = 0; i < count; i++)
         rf_journal_append(journal, band->bytes + chunks[i].at, chunks[i].bytes, err);
+    pthread_mutex_unlock(&c->appending);
 }
 
 rf_write_observer rf_checkpoint_write_observer(rf_pipeline *p) {
@@ -136,7 +158,7 @@ done:
 static rf_status copy_flat(const rf_checkpoint *c, int dataset, rf_error *err) {
     rf_journal *journal = c->flat_journals[dataset];
     const rf_output_form *form = &c->context.outputs->datasets[dataset].stream;
-    int64_t size = journal->inherited.bytes;
+    int64_t size = journal ? journal->inherited.bytes : 0;
     if (!size) return err->status;
     if (!is_laid_out(c->context.outputs, dataset) || !rf_form_is_flat(form))
         rf_checkpoint_misfit(c, err);
@@ -159,13 +181,21 @@ static rf_status copy_band(const rf_checkpoint *c, int part, int64_t *at, rf_err
         head[BAND_BYTES] > journal->inherited.bytes)
         return rf_checkpoint_misfit(c, err);
     const rf_output_form *form = &outputs->datasets[head[BAND_DATASET]].stream;
-    int64_t count = form->element.converted ? 0 : form->chunks_across, described = 0;
+    bool is_flat = rf_form_is_flat(form);
+    int64_t count = is_flat || form->element.converted ? 0 : form->chunks_across, described = 0;
     int64_t size = count * CHUNK_ENTRY_BYTES + head[BAND_BYTES];
     rf_encoded_chunk *chunks = malloc((size_t)count * sizeof *chunks + (size_t)size + 1);
     if (!chunks) return rf_fail_memory(err);
     uint32_t *entries = (uint32_t *)(chunks + count);
     RF_TRY(rf_journal_read(journal, *at + (int64_t)sizeof head, entries, size, err));
     *at += (int64_t)sizeof head + size;
+    if (is_flat) {
+        if (head[BAND_ROW] < 0 || head[BAND_ROW] > form->dim[0] * form->row_bytes - size)
+            RF_TRY(rf_checkpoint_misfit(c, err));
+        rf_outputs_write_flat(&(rf_flat_writer){outputs, (int)head[BAND_DATASET], false},
+                              head[BAND_ROW], (const char *)entries, size, err);
+        goto done;
+    }
     for (int64_t i = 0; i < count; described += chunks[i++].bytes)
         chunks[i] = (rf_encoded_chunk){described, entries[2 * i], entries[2 * i + 1]};
     if (head[BAND_BYTES] != (count ? described : rf_bytes_times(head[BAND_ROWS], form->row_bytes)))

@@ -77,7 +77,8 @@ rf_status rf_checkpoint_begin_pass(const rf_running_pass *pass, rf_error *err) {
     rf_checkpoint *c = pass->pipeline->context->checkpoint;
     if (!c) return err->status;
     c->has_news = false;
-    if (!c->resumes_pass) return err->status;
+    if (rf_outputs_begin_pass(c, pass->pipeline, err) != RF_OK || !c->resumes_pass)
+        return err->status;
     c->resumes_pass = false;
     restore_place(c, pass, err);
     RF_TRY(rf_agree(c->ranks, err));

@@ -31,6 +31,8 @@ struct rf_checkpoint {
     rf_manifest found;           /* at the start; empty if there was none */
     rf_draft_text history;       /* the records that every later manifest has too */
     rf_journal *journals;        /* in the same order on all ranks */
+    void *journals_by_name;      /* a tree of search.h */
+    pthread_mutex_t appending;   /* to a journal of chunks */
     int64_t journals_made;
     rf_partial_pages *pages; /* NULL if any rank may write any bytes of them */
     rf_pieces *gathered;     /* by rank */
@@ -47,7 +49,7 @@ struct rf_checkpoint {
     int *places[RF_SLOT_KINDS]; /* if so, where `found` has the state of each of its slots */
     bool has_news;              /* a pass has ended since the last save, and none has begun */
 
-    rf_journal **flat_journals, **chunk_journals; /* by dataset, and by part */
+    rf_journal **flat_journals, **chunk_journals; /* by dataset (or NULL), and by part */
     int64_t number;                               /* of the last checkpoint */
     double interval, saved_at, asked_at;
     int64_t stop_after; /* this many more rounds or passes, if above 0 */
@@ -82,6 +84,7 @@ rf_status rf_plans_match_slots(rf_checkpoint *c, rf_error *err);
 rf_status rf_journals_inherit(rf_checkpoint *c, rf_error *err);
 /* Collective, and agrees. Comes before any is written. */
 rf_status rf_journals_share(rf_checkpoint *c, const char *scratch, rf_error *err);
+rf_journal *rf_journals_find(const rf_checkpoint *c, const char *role, int64_t a, int64_t b);
 /* Finds or adds one, which the next manifest is to list. NULL after a failure. */
 rf_journal *rf_journals_get(rf_checkpoint *c, const char *role, int64_t a, int64_t b,
                             rf_error *err);
@@ -118,6 +121,8 @@ void rf_pass_save(rf_checkpoint *c, const rf_running_pass *pass, FILE *out, rf_e
 
 /* outputs.c. The first comes before any pass of the plan that writes them. */
 rf_status rf_outputs_open_journals(rf_checkpoint *c, rf_error *err);
+/* Collective. Gives the flat datasets of a pass their journals. */
+rf_status rf_outputs_begin_pass(rf_checkpoint *c, const rf_pipeline *p, rf_error *err);
 void rf_outputs_save(const rf_checkpoint *c, FILE *out);
 /* Fails unless the datasets laid out so far are stored as they were. */
 rf_status rf_outputs_check_forms(const rf_checkpoint *c, rf_error *err);

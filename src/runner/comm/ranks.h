@@ -59,7 +59,7 @@ void rf_ranks_broadcast(const rf_ranks *ranks, int root, void *bytes, size_t siz
 void rf_ranks_gather(const rf_ranks *ranks, const void *mine, void *all, size_t size);
 void rf_ranks_gather_node(const rf_ranks *ranks, const void *mine, void *all, size_t size);
 void rf_ranks_reduce(const rf_ranks *ranks, rf_combine combine, uint64_t *words, size_t count);
-/* Each byte is zero on all ranks but at most one, and all get that one's. */
+/* All get the bits that are set on any rank. */
 void rf_ranks_overlay(const rf_ranks *ranks, void *bytes, int size);
 /* Tells each rank one count, and gets one from each. */
 void rf_ranks_trade_counts(const rf_ranks *ranks, const int64_t *to_each, int64_t *from_each);

@@ -80,6 +80,13 @@ static bool uses_rewrites(const rf_engine *engine) {
     return rf_ranks_least(engine->request->ranks, is_wanted);
 }
 
+/* Collective. */
+static int many_datasets(const rf_engine *engine) {
+    const char *setting = getenv("RIFFLE_MANY_DATASETS");
+    int64_t count = setting ? RF_MAX(strtoll(setting, NULL, 10), 0) : 0;
+    return (int)rf_ranks_least(engine->request->ranks, RF_MIN(count, INT32_MAX));
+}
+
 /* Collective. A plan in a checkpoint may be resumed on any device. */
 static bool runs_on_cpu(const rf_engine *engine) {
     const rf_options *options = &engine->options;
@@ -104,6 +111,8 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .broadcast_threshold = broadcast_threshold(engine),
                                .ranks = engine->request->ranks->count,
+                               .memory_budget = engine->options.memory,
+                               .many_datasets = many_datasets(engine),
                                .runs_on_cpu = runs_on_cpu(engine)};
     rf_checkpoint_shape(engine->checkpoint, &engine->graph);
     if (engine->graph.edition == RF_FIRST_EDITION)

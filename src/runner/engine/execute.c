@@ -3,6 +3,7 @@
 #include "plan/rewrite.h"
 #include "plan/table_memory.h"
 #include "runner/engine/engine.h"
+#include "runner/engine/shared_pass.h"
 #include "runner/engine/timing.h"
 
 #include <stdlib.h>
@@ -73,6 +74,9 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
     rf_catalog_release(&engine->catalog);
     rf_results_close(results);
     rf_store_collect_garbage(&engine->store);
+    /* Shared passes run on the host, and could not reach what is kept on a GPU. */
+    bool keeps_on_gpu = engine->machine.gpu.processor.device && !plan->shares_passes;
+    engine->store.tiers[0] = keeps_on_gpu ? &engine->machine.gpu : NULL;
     engine->store.table_bytes = rf_plan_table_bytes(plan);
     rf_results_open(results, &plan->graph, &engine->machine.host, &engine->store, err);
     rf_pass_stats *longer = realloc(engine->passes, ((size_t)context.count + 1) * sizeof *longer);
@@ -94,7 +98,9 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
         context.number = engine->pass_count + 1;
         rf_input_cache_begin_pass(&engine->input_cache, plan, index, plan == &engine->plan);
         double began = rf_now();
-        RF_TRY(rf_pass_run(&context, pass, &engine->passes[engine->pass_count], err));
+        rf_pass_stats *stats = &engine->passes[engine->pass_count];
+        RF_TRY(pass->draft.root ? rf_pass_run(&context, pass, stats, err)
+                                : rf_shared_pass_run(&context, plan, pass, stats, err));
         if (!pass->local) rf_timing_name_pass(context.number, &pass->program, effects, began);
         engine->pass_count += !pass->local;
         forget_expired(results, plan, index);
@@ -116,16 +122,34 @@ static rf_status agree_on_memo(rf_engine *engine, rf_error *err) {
     return err->status;
 }
 
+enum {
+    BITS_IN_A_WORD = 64,
+    WORDS_AT_A_TIME = 256,
+    COPIES_AT_A_TIME = BITS_IN_A_WORD * WORDS_AT_A_TIME
+};
+
+/* Collective. Only the rank that has run a part of a shared pass has worked out its scalars. */
+static void remember_some(rf_engine *engine, const rf_plan *plan, int first, rf_error *err) {
+    const rf_node_pair *pairs = plan->copies.at + first;
+    int count = RF_MIN(plan->copies.count - first, COPIES_AT_A_TIME);
+    uint64_t lacked[WORDS_AT_A_TIME] = {0};
+    for (int i = 0; i < count; i++)
+        if (!rf_results_holds(&engine->results, pairs[i].copy))
+            lacked[i / BITS_IN_A_WORD] |= (uint64_t)1 << i % BITS_IN_A_WORD;
+    if (plan->shares_passes) rf_ranks_overlay(engine->request->ranks, lacked, sizeof lacked);
+    for (int i = 0; i < count && err->status == RF_OK; i++) {
+        rf_array value;
+        if (!(lacked[i / BITS_IN_A_WORD] >> i % BITS_IN_A_WORD & 1) &&
+            rf_results_array(&engine->results, pairs[i].copy, &value, err) == RF_OK)
+            rf_memo_add(&engine->memo, pairs[i].original, &value, err);
+    }
+}
+
 rf_status rf_engine_remember(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     rf_results_note_counts(&engine->results, &plan->numbering);
     if (plan->copies.count) rf_memo_update(&engine->memo, err); /* a stored plan has not done so */
-    for (int i = 0; i < plan->copies.count && err->status == RF_OK; i++) {
-        const rf_node_pair *pair = &plan->copies.at[i];
-        rf_array value;
-        if (rf_results_holds(&engine->results, pair->copy) &&
-            rf_results_array(&engine->results, pair->copy, &value, err) == RF_OK)
-            rf_memo_add(&engine->memo, pair->original, &value, err);
-    }
+    for (int first = 0; first < plan->copies.count; first += COPIES_AT_A_TIME)
+        remember_some(engine, plan, first, err);
     return agree_on_memo(engine, err);
 }
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "runner/checkpoint/checkpoint.h"
-#include "runner/engine/pass_memory.h"
 #include "runner/engine/rounds.h"
 #include "runner/source/origin.h"
 
@@ -54,52 +53,79 @@ done:
     return err->status;
 }
 
-/* Collective, and agrees. Puts what the rounds have found among the results. */
-static rf_status publish(const rf_running_pass *pass, bool *unfinished, rf_error *err) {
-    const rf_pipeline *p = pass->pipeline;
-    for (int i = 0; i < p->program->spaces.count; i++)
+/* Those that must stop if this one fails. */
+static const rf_ranks *peers_in(const rf_pass_context *context) {
+    return rf_runs_beside_others(context) ? &rf_ranks_alone : context->request->ranks;
+}
+
+rf_status rf_trip_open(rf_trip *trip, const rf_pass_context *context, const rf_pass *planned,
+                       rf_error *err) {
+    rf_pipeline *p = &trip->pipeline;
+    rf_running_pass *pass = &trip->stages;
+    *pass = (rf_running_pass){.pipeline = p};
+    trip->memory = (rf_pass_memory){0};
+    if (rf_pipeline_open(p, context, planned, err) == RF_OK) open_stages(pass, err);
+    RF_TRY(rf_agree(peers_in(context), err));
+    rf_reductions_choose_windows(pass->reductions, err);
+    RF_TRY(p->local ? rf_agree(peers_in(context), err) : err->status);
+    if (context->role == RF_WHOLE_PASS)
+        RF_TRY(rf_outputs_lay_out(context->outputs, context->results, p->program, err));
+    RF_TRY(rf_sinks_open(p, rf_checkpoint_write_observer(p), &pass->sinks, err));
+    RF_TRY(rf_pass_memory_acquire(&trip->memory, pass, err));
+    rf_checkpoint_begin_pass(pass, err);
+done:
+    return err->status;
+}
+
+/* Every rank must know the same lengths, and only one may have run a part. */
+rf_status rf_trip_finish(rf_trip *trip, bool *unfinished, rf_error *err) {
+    const rf_pipeline *p = &trip->pipeline;
+    RF_TRY(rf_sinks_finish(trip->stages.sinks, err));
+    for (int i = 0; p->context->role == RF_WHOLE_PASS && i < p->program->spaces.count; i++)
         p->context->results->lengths[p->program->spaces.at[i].rows->id] = p->spaces[i].before;
-    if (rf_reductions_finish(pass->reductions, unfinished, err) != RF_OK) return err->status;
-    return rf_sinks_replicate(pass->sinks, err);
+    RF_TRY(rf_reductions_finish(trip->stages.reductions, unfinished, err));
+    rf_sinks_replicate(trip->stages.sinks, err);
+done:
+    return err->status;
+}
+
+void rf_trip_close(rf_trip *trip) {
+    rf_sinks_close(trip->stages.sinks);
+    rf_pass_memory_release(&trip->memory, &trip->pipeline);
+    rf_pipeline_close(&trip->pipeline);
 }
 
 /* Collective, and agrees. Goes over the rows once. */
 static rf_status stream(const rf_pass_context *context, const rf_pass *planned,
                         rf_pass_stats *stats, bool *unfinished, rf_error *err) {
     double began = rf_now();
-    rf_stages_take(&(rf_stage_totals){0}); /* what came before is no part of the pass */
-    const rf_ranks *all = context->request->ranks;
-    rf_pipeline p;
-    rf_running_pass pass = {.pipeline = &p};
-    rf_pass_memory memory = {0};
-    if (rf_pipeline_open(&p, context, planned, err) == RF_OK) open_stages(&pass, err);
-    RF_TRY(rf_agree(all, err));
-    RF_TRY(rf_reductions_choose_windows(pass.reductions, err));
-    RF_TRY(rf_outputs_lay_out(context->outputs, context->results, p.program, err));
-    RF_TRY(rf_sinks_open(&p, rf_checkpoint_write_observer(&p), &pass.sinks, err));
-    RF_TRY(rf_pass_memory_acquire(&memory, &pass, err));
-    RF_TRY(rf_checkpoint_begin_pass(&pass, err));
-    RF_TRY(rf_rounds_run(&pass, stats, err));
-    RF_TRY(rf_sinks_finish(pass.sinks, err));
-    RF_TRY(publish(&pass, unfinished, err));
+    if (context->role == RF_WHOLE_PASS)
+        rf_stages_take(&(rf_stage_totals){0}); /* what came before is no part of the pass */
+    rf_trip trip;
+    RF_TRY(rf_trip_open(&trip, context, planned, err));
+    RF_TRY(rf_rounds_run(&trip.stages, stats, err));
+    if (rf_runs_beside_others(context)) rf_rounds_stop_reading(&trip.stages, err);
+    RF_TRY(rf_trip_finish(&trip, unfinished, err));
     stats->seconds += rf_now() - began;
-    rf_stages_take(&stats->stages);
+    if (context->role == RF_WHOLE_PASS) rf_stages_take(&stats->stages);
 done:
-    rf_sinks_close(pass.sinks);
-    rf_pass_memory_release(&memory, &p);
-    rf_pipeline_close(&p);
-    return rf_agree(all, err);
+    rf_trip_close(&trip);
+    return rf_agree(peers_in(context), err);
+}
+
+bool rf_pass_reads_store(const rf_results *results, const rf_program *program) {
+    for (int i = 0; i < program->sources.count; i++)
+        if (rf_origin_is_in_store(results, program->sources.at[i].origin)) return true;
+    for (int i = 0; i < program->gathers.count; i++)
+        if (rf_origin_is_in_store(results, program->gathers.at[i].leaves.at->origin)) return true;
+    return false;
 }
 
 rf_status rf_pass_run(const rf_pass_context *context, const rf_pass *pass, rf_pass_stats *stats,
                       rf_error *err) {
     rf_pass again = *pass;
     /* A reduction's result may have turned out too large for each rank to hold. */
-    for (int i = 0; i < pass->program.sources.count; i++)
-        again.local &= !rf_origin_is_in_store(context->results, pass->program.sources.at[i].origin);
-    for (int i = 0; i < pass->program.gathers.count; i++)
-        again.local &=
-            !rf_origin_is_in_store(context->results, pass->program.gathers.at[i].leaves.at->origin);
+    again.local = pass->local && !rf_pass_reads_store(context->results, &pass->program);
     *stats = (rf_pass_stats){0};
     if (rf_checkpoint_repeats(context->checkpoint)) again.program.sinks.count = 0;
     bool unfinished = true;

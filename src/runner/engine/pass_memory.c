@@ -321,6 +321,7 @@ rf_status rf_pass_memory_acquire(rf_pass_memory *memory, const rf_running_pass *
     p->bindings.reads_in_place =
         p->medium == RF_IN_HOST && rf_sources_host_row_bytes(pass->sources);
     needs n = size_batches(pass, &memory->working);
+    memory->host_bytes = n.host;
     if (allocate(memory, pass, &n, err) == RF_OK) load(memory, pass, err);
     return rf_agree(p->ranks, err);
 }

@@ -8,6 +8,7 @@
 typedef struct {
     rf_buffer working; /* in the back end's memory */
     rf_buffer host, staging;
+    int64_t host_bytes; /* with what the stages allocate for themselves */
 } rf_pass_memory;
 
 /* Collective, and agrees. Comes once all the stages are open. Release it even on failure. */

@@ -33,11 +33,11 @@ static void compute(const rf_running_pass *pass, const rf_slot *slot, rf_error *
     rf_stage_end(RF_STAGE_COMPUTE, rows * rf_sources_row_bytes(pass->sources), started);
 }
 
-/* A checkpoint has all of a local pass, or none of it. */
+/* A checkpoint has all of a local or shared pass, or none of it. */
 static rf_round_status own_wish(const rf_pipeline *p, const rf_error *err) {
     rf_checkpoint *checkpoint = p->context->checkpoint;
     if (err->status != RF_OK) return RF_ROUND_FAILED;
-    if (checkpoint && p->local) return RF_ROUND_GO_ON;
+    if (checkpoint && (p->local || p->context->role != RF_WHOLE_PASS)) return RF_ROUND_GO_ON;
     bool is_due = checkpoint && rf_checkpoint_is_due(checkpoint);
     if (rf_interrupt_signal()) return RF_ROUND_STOP_WANTED;
     return is_due ? RF_ROUND_SAVE_DUE : RF_ROUND_GO_ON;
@@ -55,7 +55,7 @@ static void deliver(const rf_running_pass *pass, rf_slot *slot, rf_error *err) {
 static void show_progress(const rf_running_pass *pass) {
     const rf_pipeline *p = pass->pipeline;
     const rf_observer *observer = &p->context->request->observer;
-    if (!p->local)
+    if (!p->local && p->context->role == RF_WHOLE_PASS)
         observer->progress(observer->context, p->context->number, p->context->count,
                            p->spaces[0].before, p->rows, rf_sources_row_bytes(pass->sources));
 }
@@ -72,6 +72,11 @@ static rf_round_status run_round(const rf_running_pass *pass, rf_slot *slot, rf_
     if (status == RF_ROUND_GO_ON || !p->context->checkpoint) return status;
     rf_sinks_await(pass->sinks, NULL, err);
     return rf_checkpoint_save_pass(pass, err) == RF_OK ? status : RF_ROUND_FAILED;
+}
+
+void rf_rounds_stop_reading(const rf_running_pass *pass, rf_error *err) {
+    rf_sources_stop(pass->sources, err);
+    rf_exchange_stop(pass->exchange);
 }
 
 rf_status rf_rounds_run(const rf_running_pass *pass, rf_pass_stats *stats, rf_error *err) {
@@ -95,8 +100,7 @@ rf_status rf_rounds_run(const rf_running_pass *pass, rf_pass_stats *stats, rf_er
         stats->rows += rf_slot_rows(slot, p->ranks->rank);
         stats->rounds++;
     }
-    rf_sources_stop(pass->sources, err);
-    rf_exchange_stop(pass->exchange);
+    if (!rf_runs_beside_others(p->context)) rf_rounds_stop_reading(pass, err);
     rf_sinks_await(pass->sinks, NULL, err);
     p->backend->wait(p->device, err);
     /* Here every round that was computed is also written. */

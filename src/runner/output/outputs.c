@@ -256,6 +256,30 @@ done:
     return err->status;
 }
 
+/* Collective. A new offset is still 0 on all ranks but its owner. */
+static void share_offsets(const rf_outputs *outputs, const rf_program *program) {
+    enum { AT_A_TIME = 1024 };
+    int64_t words[AT_A_TIME], *places[AT_A_TIME];
+    int count = 0;
+    for (int i = 0, shard = 0; i < program->sinks.count || count;) {
+        if (i == program->sinks.count || count == AT_A_TIME) {
+            rf_ranks_reduce(outputs->request->ranks, RF_COMBINE_MAX, (uint64_t *)words,
+                            (size_t)count);
+            for (; count; count--) *places[count - 1] = words[count - 1];
+            continue;
+        }
+        const rf_sink *sink = &program->sinks.at[i];
+        if (leads_dataset(sink) && shard < outputs->datasets[sink->target].form.shards) {
+            places[count] = &outputs->datasets[sink->target].offsets[shard++];
+            words[count] = *places[count];
+            count++;
+        } else {
+            i++;
+            shard = 0;
+        }
+    }
+}
+
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err) {
     if (reserve_arrays(outputs, results, program, err) != RF_OK) return err->status;
@@ -263,10 +287,14 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_
     for (int i = 0; i < program->sinks.count; i++) any |= leads_dataset(&program->sinks.at[i]);
     if (!any) return err->status;
     lay_out_here(outputs, results, program, err);
-    /* A new offset is still 0 on all ranks but its owner. */
-    if (rf_agree(outputs->request->ranks, err) == RF_OK)
-        rf_ranks_reduce(outputs->request->ranks, RF_COMBINE_MAX, (uint64_t *)outputs->offsets,
-                        (size_t)outputs->offset_count);
+    if (rf_agree(outputs->request->ranks, err) == RF_OK) share_offsets(outputs, program);
+    return err->status;
+}
+
+rf_status rf_outputs_end_edits(const rf_outputs *outputs, rf_error *err) {
+    for (int i = 0; i < outputs->parts.count && err->status == RF_OK; i++)
+        if (outputs->parts.at[i].owned)
+            outputs->parts.at[i].format->end_edits(outputs->parts.at[i].owned, err);
     return err->status;
 }
 

@@ -53,6 +53,7 @@ typedef struct {
     rf_laid_dataset *datasets;
     int64_t *offsets, offset_count; /* of all the datasets */
     rf_reserved_array *arrays;      /* as the effects list them */
+    bool keeps_editing; /* a dataset's last rows end no run of edits: rf_outputs_end_edits does */
 } rf_outputs;
 
 /* These two are local. An output's own path is the one after its shards', or its only one. */
@@ -72,6 +73,8 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
 /* Makes room in the files and in the caller's memory for what the program puts there. */
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err);
+/* Local. */
+rf_status rf_outputs_end_edits(const rf_outputs *outputs, rf_error *err);
 const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
 
 /* Local, from any thread. Writes bytes into the space that a part has for flat datasets. */

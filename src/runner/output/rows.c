@@ -65,7 +65,7 @@ rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *
     else
         part->format->write_chunks(part->owned, form, band->row, band->chunks, band->bytes, err);
     int64_t end = rf_form_shard_start(form, band->shard) + band->row + band->rows;
-    return end == rf_form_shard_start(form, band->shard + 1)
+    return end == rf_form_shard_start(form, band->shard + 1) && !outputs->keeps_editing
                ? part->format->end_edits(part->owned, err)
                : err->status;
 }

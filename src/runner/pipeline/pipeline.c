@@ -48,7 +48,8 @@ rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const
                            rf_error *err) {
     const rf_program *program = &pass->program;
     rf_machine *machine = context->machine;
-    rf_memory_pool *memory = pass->local ? &machine->host : machine->main;
+    bool on_host = pass->local || context->role != RF_WHOLE_PASS;
+    rf_memory_pool *memory = on_host ? &machine->host : machine->main;
     const rf_ranks *ranks = pass->local ? &rf_ranks_alone : context->request->ranks;
     *p = (rf_pipeline){.context = context,
                        .program = program,
@@ -59,11 +60,16 @@ rf_status rf_pipeline_open(rf_pipeline *p, const rf_pass_context *context, const
                        .backend = memory->processor.backend,
                        .device = memory->processor.device,
                        .pool = machine->pool,
-                       .collectives = {.ranks = ranks, .nccl = pass->local ? NULL : machine->nccl}};
+                       .collectives = {.ranks = ranks, .nccl = on_host ? NULL : machine->nccl}};
+    if (rf_runs_beside_others(context)) {
+        RF_TRY(compute_on_driver(p, err));
+        p->pool = p->driver_alone;
+    }
     RF_TRY(rf_arena_guard(&p->arena, make_lists, p, err));
     RF_TRY(rf_results_length(context->results, program->spaces.at[0].rows, &p->rows, err));
     int64_t few = pass->local ? ONE_THREAD_LOCAL_ELEMENTS : ONE_THREAD_ELEMENTS;
-    if (p->medium == RF_IN_HOST && p->rows / ranks->count <= few / program->widest)
+    if (!p->driver_alone && p->medium == RF_IN_HOST &&
+        p->rows / ranks->count <= few / program->widest)
         compute_on_driver(p, err);
 done:
     return err->status;

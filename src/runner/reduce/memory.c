@@ -209,7 +209,7 @@ rf_status rf_reductions_choose_windows(rf_reductions *r, rf_error *err) {
         if (bytes <= FEW_BYTES || r->windows[i].count == 1)
             r->buffers[i].fetched = RF_PASS_NEW(p, uint64_t, bytes / 8, err);
     }
-    return rf_agree(p->context->request->ranks, err);
+    return rf_agree(p->ranks, err);
 }
 
 const rf_window *rf_reductions_window(const rf_reductions *r, int family) {

@@ -150,7 +150,8 @@ static rf_status write_piece(const rf_sinks *sinks, const rf_slot *slot, const r
     if (observer->flat)
         RF_TRY(observer->flat(observer->context, sink->target, piece->to.offset, bytes,
                               piece->bytes, err));
-    rf_outputs_write_flat(&(rf_flat_writer){p->context->outputs, sink->target, p->local},
+    bool is_repeated = p->local && p->context->role != RF_PART_FOR_ONE;
+    rf_outputs_write_flat(&(rf_flat_writer){p->context->outputs, sink->target, is_repeated},
                           piece->to.offset, bytes, piece->bytes, err);
 done:
     return err->status;

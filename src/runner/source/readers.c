@@ -86,6 +86,7 @@ int64_t rf_readers_bytes(rf_sources *sources) {
 
 void rf_readers_release(rf_sources *sources) {
     const rf_pipeline *p = sources->pipeline;
+    if (rf_runs_beside_others(p->context)) return;
     for (rf_source_state *source = sources->at; source < sources->end; source++) {
         if (source->reader.first_user != source || source->reader.end_row > p->spaces[0].before ||
             source->reader.is_released)

@@ -1,4 +1,5 @@
 /* Describes a plan: its passes, and the bytes, memory, scratch and collectives that they take. */
+#include "base/interrupt.h"
 #include "base/source.h"
 #include "base/text.h"
 #include "graph/move.h"
@@ -13,6 +14,8 @@ typedef struct {
     const rf_engine *engine;
     int64_t read, written, kept, most_kept; /* bytes, at most; -1 once the data decide */
     bool may_skip, exchanges; /* an exchange's batches leave the store little memory */
+    int64_t *kept_by_node;    /* with any keys that are kept with it */
+    rf_error *err;
 } explaining;
 
 static int64_t most_bytes(const rf_rows *rows, const rf_node *node) {
@@ -119,6 +122,12 @@ static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *s
         fputs(" with the input's filters", out);
 }
 
+static void explain_keep(explaining *e, const rf_sink *sink) {
+    int64_t bytes = print_array(e->out, sink->node->shape.rows, sink->node);
+    add(&e->kept, bytes);
+    e->kept_by_node[(sink->key_holder ? sink->key_holder : sink->node)->id] += bytes;
+}
+
 static void explain_sinks(explaining *e, const rf_pass *pass) {
     const rf_effects *effects = &e->engine->plan.graph.effects;
     for (int i = 0; i < pass->program.sinks.count; i++) {
@@ -132,12 +141,12 @@ static void explain_sinks(explaining *e, const rf_pass *pass) {
         } else if (sink->role != RF_SINK_PLAIN) {
             fprintf(e->out, "  keep     sorted runs of the %s from line %d",
                     sink->key_holder ? "keys" : "array", sink->node->check_message.at.line_no);
-            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
+            explain_keep(e, sink);
         } else if (!pass->local) {
             fprintf(e->out, "  keep     the array from line %d%s",
                     sink->node->check_message.at.line_no,
                     sink->replicated ? ", whole on every rank" : "");
-            add(&e->kept, print_array(e->out, sink->node->shape.rows, sink->node));
+            explain_keep(e, sink);
         }
     }
 }
@@ -195,19 +204,31 @@ static void explain_memory(explaining *e, const rf_program *program) {
     fputc('\n', e->out);
 }
 
-/* With any keys that are kept with it. */
-static int64_t kept_bytes(const rf_plan *plan, const rf_node *node) {
-    int64_t bytes = 0;
-    for (int pass = 0; pass < plan->passes.count; pass++) {
-        const rf_program *program = &plan->passes.at[pass].program;
-        for (int i = 0; !plan->passes.at[pass].local && i < program->sinks.count; i++) {
-            const rf_sink *sink = &program->sinks.at[i];
-            if (sink->kind == RF_TO_STORE &&
-                (sink->key_holder ? sink->key_holder : sink->node) == node)
-                bytes += most_bytes(sink->node->shape.rows, sink->node);
-        }
+static void explain_part(explaining *e, const rf_program *program) {
+    explain_sources(e, program);
+    explain_gathers(e, program);
+    explain_sinks(e, &(rf_pass){.program = *program});
+}
+
+/* The first few parts stand for the rest, whose bytes are only added up. */
+static void explain_shared_pass(explaining *e, const rf_pass *pass, int number) {
+    enum { PARTS_SHOWN = 3 };
+    int count = pass->draft.parts.count;
+    FILE *out = e->out, *nowhere = fopencookie(NULL, "w", (cookie_io_functions_t){0});
+    fprintf(out, "pass %d: shared by %d small part%s, each on one thread of the host\n", number,
+            count, count == 1 ? "" : "s");
+    if (!nowhere) rf_fail_memory(e->err);
+    for (int i = 0; i < count && rf_interrupt_check(e->err) == RF_OK; i++) {
+        rf_arena arena = {0};
+        rf_program program;
+        e->out = i < PARTS_SHOWN ? out : nowhere;
+        if (rf_plan_lower_part(&e->engine->plan, pass, i, &arena, &program, e->err) == RF_OK)
+            explain_part(e, &program);
+        rf_arena_free(&arena);
     }
-    return bytes;
+    if (count > PARTS_SHOWN) fprintf(out, "  and %d more\n", count - PARTS_SHOWN);
+    if (nowhere) fclose(nowhere);
+    e->out = out;
 }
 
 static void explain_pass(explaining *e, const rf_pass *pass, int number) {
@@ -223,9 +244,12 @@ static void explain_pass(explaining *e, const rf_pass *pass, int number) {
     explain_work(e, &pass->program);
     explain_sinks(e, pass);
     explain_memory(e, &pass->program);
+}
+
+static void forget_expiring(explaining *e, const rf_pass *pass) {
     e->most_kept = e->kept == RF_UNKNOWN ? RF_UNKNOWN : RF_MAX(e->most_kept, e->kept);
     for (int i = 0; i < pass->expiring.count && e->kept != RF_UNKNOWN; i++)
-        e->kept -= RF_MIN(e->kept, kept_bytes(&e->engine->plan, pass->expiring.at[i]));
+        e->kept -= RF_MIN(e->kept, e->kept_by_node[pass->expiring.at[i]->id]);
 }
 
 static void explain_totals(const explaining *e) {
@@ -245,14 +269,21 @@ static void explain_totals(const explaining *e) {
     fprintf(e->out, " in %s\n", options->scratch);
 }
 
-static void explain_plan(const rf_engine *engine, FILE *out) {
-    explaining e = {.out = out, .engine = engine};
+static void explain_plan(const rf_engine *engine, FILE *out, rf_error *err) {
+    explaining e = {.out = out, .engine = engine, .err = err};
+    e.kept_by_node = calloc((size_t)engine->plan.graph.nodes.count + 1, sizeof *e.kept_by_node);
+    if (!e.kept_by_node) {
+        rf_fail_memory(err);
+        return;
+    }
     if (engine->pass_count)
         fprintf(out, "while planning: %d passes, to learn shapes or names that the data decide\n",
                 engine->pass_count);
     for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
-        if (!pass->local) explain_pass(&e, pass, ++number);
+        if (pass->local) continue;
+        (pass->draft.root ? explain_pass : explain_shared_pass)(&e, pass, ++number);
+        forget_expiring(&e, pass);
     }
     bool titled = false;
     for (int i = 0; i < engine->plan.passes.count; i++) {
@@ -263,6 +294,7 @@ static void explain_plan(const rf_engine *engine, FILE *out) {
         if (pass->local) explain_sinks(&e, pass);
     }
     explain_totals(&e);
+    free(e.kept_by_node);
 }
 
 static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err) {
@@ -271,6 +303,10 @@ static rf_status emit_kernels(const rf_engine *engine, FILE *out, rf_error *err)
     for (int i = 0, number = engine->pass_count; i < engine->plan.passes.count; i++) {
         const rf_pass *pass = &engine->plan.passes.at[i];
         if (pass->local) continue;
+        if (!pass->draft.root) {
+            fprintf(out, "// ==== pass %d runs on the host\n", ++number);
+            continue;
+        }
         char *source = NULL;
         RF_TRY(rf_cuda_source(&pass->program, 0, pass->program.steps.count, &tuning, &source, err));
         fprintf(out, "// ==== pass %d\n%s", ++number, source);
@@ -291,7 +327,7 @@ rf_status rf_explain(const rf_request *request, bool emit_cuda, FILE *out, rf_er
         rf_outputs_check(request, &engine.plan.graph.effects, &engine.catalog, NULL, false, err));
     RF_TRY(rf_engine_start(&engine, &engine.plan, err));
     if (request->ranks->rank == 0 && emit_cuda) emit_kernels(&engine, out, err);
-    if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out);
+    if (request->ranks->rank == 0 && !emit_cuda) explain_plan(&engine, out, err);
     rf_agree(request->ranks, err);
 done:
     rf_engine_close(&engine);
