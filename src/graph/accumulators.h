@@ -31,6 +31,8 @@ void rf_chain_survey(rf_graph *g, rf_chain chain, rf_node **operands);
  * FINISH of that. */
 rf_node *rf_reduction_aggregate(rf_graph *g, const rf_reduction *r, rf_node **operands);
 rf_node *rf_reduction_finish(rf_graph *g, const rf_reduction *r, rf_node *aggregate);
+/* The result of a reduction that is not restated in strips. RF_MAX takes keys. */
+rf_node *rf_reduction_result(rf_graph *g, const rf_reduction *r);
 
 /* many_cells.c. Whether a survey is worth a pass: it finds the range of the terms, so that the
  * cells need only the limbs that those reach. */

@@ -38,7 +38,8 @@ typedef struct {
     int64_t requests; /* how often a node was asked for, whether it was new or shared */
                       /* What has been built already, so that asking again gives the same node. */
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
-    rf_map origins; /* see rf_graph_note_origin */
+    rf_map origins;                               /* see rf_graph_note_origin */
+    rf_map chunkings, derivations, restated_sums; /* see chunking.h */
 } rf_graph;
 
 static inline int rf_graph_edition(const rf_graph *g) {
@@ -165,6 +166,9 @@ typedef struct {
     /* NULL, or the group (int64) of each row, or of each element. Other groups' are skipped. */
     rf_node *key;
     bool keys_ascend; /* a promise, which spares a sort when the cells are too many for memory */
+    /* NULL, or for keys that ascend only from one row of the result to the next: 1-D, the first
+     * group of the result's row that each row adds to. */
+    rf_node *floors;
     /* NULL, or x's terms in the order that is cheapest to read. A survey (many_cells.c) then reads
      * those, and is made only if it repays a pass that also computes the keys. No later sum
      * goes on from such a one's exact value. */
@@ -181,8 +185,8 @@ typedef struct {
 rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *reduction);
 /* How many terms each cell has: int64, of `shape`, or a scalar if they must all have as many. */
 rf_node *rf_graph_terms(rf_graph *g, const rf_reduction *reduction);
-/* What a FINISH node was made from, where an extreme is the RF_MAX of keys. NULL for other nodes.
- */
+/* What a FINISH node, or the result of a sum in strips, was made from, where an extreme is the
+ * RF_MAX of keys. NULL for other nodes. */
 const rf_reduction *rf_graph_reduction_of(rf_graph *g, const rf_node *finish);
 /* How many elements of a bool array are true: for a 1-D mask, the length of x[mask]. */
 rf_node *rf_graph_count(rf_graph *g, rf_node *mask);

@@ -1,11 +1,9 @@
 #include "graph/index_map.h"
 
+#include "graph/chunking.h"
 #include "graph/layout.h"
 
 #include <assert.h>
-
-/* Choosing among parts element by element computes all of them everywhere. */
-enum { MOST_CHOSEN_PARTS = 8 };
 
 void rf_affine_add(rf_graph *g, rf_affine *sum, const rf_affine *term, rf_node *factor) {
     sum->start = rf_term_add(g, sum->start, rf_term_times(g, term->start, factor));
@@ -96,10 +94,15 @@ static rf_node *through_view(rf_graph *g, const rf_index_map *map, const rf_node
     return rf_index_map_push_down(g, &inner, x->args[0]);
 }
 
+/* Whether no pass should take x in whole rows. */
+static bool is_only_described(rf_graph *g, const rf_index_map *map, const rf_node *x) {
+    return rf_node_is_wide(x) || (map->strips && rf_chunking_under(g, x)->bytes > 0);
+}
+
 static rf_node *through_slice(rf_graph *g, const rf_index_map *map, rf_node *x) {
     rf_node *origin = x->args[0];
     rf_index_map inner = moved(g, map, 0, x->args[1], x->args[2]);
-    if (rf_node_is_wide(origin)) return rf_index_map_push_down(g, &inner, origin);
+    if (is_only_described(g, map, origin)) return rf_index_map_push_down(g, &inner, origin);
     return rf_strided_fetch(g, &inner, &origin->shape, origin);
 }
 
@@ -161,15 +164,18 @@ static rf_node *through_concat_rows(rf_graph *g, const rf_index_map *map, rf_nod
         }
         return rf_graph_concat_rows_as(g, parts, count, shape);
     }
-    if (!rf_node_is_wide(x)) return NULL;
-    return count <= MOST_CHOSEN_PARTS ? rf_index_map_choose(g, map, parts, count, 0)
-                                      : through_store(g, map, x);
+    if (!is_only_described(g, map, x)) return NULL;
+    return count <= RF_MOST_CHOSEN_PARTS ? rf_index_map_choose(g, map, parts, count, 0)
+                                         : through_store(g, map, x);
 }
 
 /* NULL if x itself has to be kept. */
 static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
     bool wide = rf_node_is_wide(x);
-    if (!wide && !x->addressable) return NULL;
+    rf_node *in_strips = rf_strips_push_down(g, map, x);
+    if (in_strips) return in_strips;
+    bool is_passed = wide || (map->strips && x->shape.ndim > 1 && x->kind != RF_NODE_CHECK);
+    if (!is_passed && !x->addressable) return NULL;
     switch (x->kind) {
     case RF_NODE_FULL: return rf_graph_full(g, &map->shape, x->args[0]);
     case RF_NODE_IOTA: return index_on(g, map, x->axis);
@@ -216,5 +222,6 @@ rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *map, rf_node *x
         *slot = once_for_each_row(g, map, x);
     if (!*slot) *slot = push_down(g, map, x);
     if (!*slot) *slot = rf_strided_fetch(g, map, &x->shape, x);
+    if (map->strips) rf_chunking_forget(g, *slot);
     return *slot;
 }

@@ -26,6 +26,9 @@ typedef struct {
     /* The rf_axes that it goes along before it is done with a later one, whose chunks are
      * therefore all in use at once. */
     int64_t interleaved;
+    /* NULL, or the strips (strips.h) whose loops these are. It then goes through whatever would
+     * otherwise be computed in whole rows and kept. */
+    const struct rf_strips *strips;
 } rf_index_map;
 
 static inline rf_node *rf_graph_extent(rf_graph *g, const rf_shape *shape, int axis) {
@@ -40,7 +43,9 @@ rf_index_map rf_index_map_over(rf_graph *g, const rf_shape *shape);
 rf_node *rf_index_map_value(rf_graph *g, const rf_index_map *map, const rf_affine *affine);
 /* The elements of x that the map visits, in the map's shape. */
 rf_node *rf_index_map_push_down(rf_graph *g, const rf_index_map *map, rf_node *x);
-/* The same for the parts concatenated along an axis, by computing each everywhere and choosing. */
+/* The same for the parts concatenated along an axis, by computing each everywhere and choosing.
+ * So they should be few. */
+enum { RF_MOST_CHOSEN_PARTS = 8 };
 rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *map, rf_node *const *parts, int count,
                              int axis);
 
@@ -58,6 +63,9 @@ rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node 
 rf_node *rf_strided_window_rows(rf_graph *g, const rf_node *node, rf_node *index);
 /* Whether each row of a STRIDED node is some consecutive rows of its origin, and which. */
 bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out);
+/* How far a step along each axis of a STRIDED node moves in its origin and in its table. False if
+ * that is not the same everywhere. */
+bool rf_strided_steps(rf_graph *g, const rf_node *node, rf_node **offsets, rf_node **picks);
 /* Whether the node is a STRIDED of known size that has all its origin's elements, in order. */
 bool rf_strided_only_regroups(const rf_node *node);
 /* The array whose first elements the node has, in their order; or NULL. */

@@ -1,6 +1,6 @@
 #include "graph/layout.h"
 
-#include "graph/index_map.h"
+#include "graph/chunking.h"
 #include "graph/move.h"
 
 #include <assert.h>
@@ -275,6 +275,7 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
         map.picks = clamped_rows(g, length, before, after);
         return rf_index_map_push_down(g, &map, x);
     }
+    rf_derivation in_strips = {.whole = x, .map = map, .ascends = true};
     map.index[0].start = rf_term(g, -before);
     rf_node *origin = x, *first = rf_graph_int(g, 0);
     if (x->kind == RF_NODE_SLICE && rf_node_is_int(x->args[2], 1)) {
@@ -285,5 +286,9 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
         origin = rf_graph_fetch(g, origin, x->shape.rows, first, rf_graph_int(g, 1));
         first = rf_graph_int(g, 0);
     }
-    return rf_strided_clamped(g, &map, origin, first, length);
+    rf_node *windows = rf_strided_clamped(g, &map, origin, first, length);
+    if (!rf_has_tall_chunks(g, x)) return windows;
+    in_strips.map.picks = clamped_rows(g, length, before, after);
+    return rf_graph_fits(g, in_strips.map.picks) ? rf_note_derivation(g, windows, &in_strips)
+                                                 : windows;
 }

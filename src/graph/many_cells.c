@@ -116,5 +116,6 @@ rf_reduction rf_chain_sorted(rf_graph *g, rf_chain *unsorted) {
     if (all.where) all.where = rf_graph_sort(g, all.where, order);
     all.key = rf_graph_cast(g, rf_graph_sort(g, order, order), RF_I64);
     all.keys_ascend = true;
+    all.floors = NULL;
     return all;
 }

@@ -62,7 +62,14 @@ typedef struct {
     rf_pos at;
     const char *message;
     int64_t pieces; /* if not 0, this many of the node's rows are one row in the job */
+    /* If not 0, the job's rows start again after this many of the node's, from -lead. */
+    int64_t period, lead;
 } rf_check_message;
+
+/* The job's number for one of the node's rows. */
+static inline int64_t rf_check_row(const rf_check_message *m, int64_t row) {
+    return m->period ? row % m->period - m->lead : row / RF_MAX(m->pieces, 1);
+}
 
 /* Operands are in brackets. A "later" axis is any but axis 0. Checkpoints of format 1 depend on
  * these numbers, so new kinds go at the end. */
@@ -168,7 +175,9 @@ typedef enum {
     RF_LINE_LAST_TEXT = RF_LINE_TEXT + RF_TEXT_OP_COUNT - 1,
     RF_LINE_CORRELATE, /* [values, bounds, weights]: see kernels/math/correlate.h */
 } rf_line_op;
-enum { RF_LONGEST_ORDERED_LINE = 4096 };
+enum { RF_LONGEST_ORDERED_LINE = 1 << 15 };
+/* A GPU orders a line in the square of its length, so beyond this a sort of all is as quick. */
+enum { RF_QUICKLY_ORDERED_LINE = 4096 };
 
 /* Which cell a term goes into: the only one, that of its place on the kept `axes`, or any. The
  * last two are for the products of two columns: see products.h. */

@@ -1,5 +1,6 @@
 /* Reductions across rows. Statistics of the same array share their accumulators. */
 #include "graph/accumulators.h"
+#include "graph/chunking.h"
 #include "graph/layout.h"
 #include "graph/wide.h"
 
@@ -11,7 +12,8 @@ static void **record_of(rf_graph *g, const rf_node *finish) {
 }
 
 const rf_reduction *rf_graph_reduction_of(rf_graph *g, const rf_node *finish) {
-    return finish->kind == RF_NODE_FINISH ? *record_of(g, finish) : NULL;
+    const rf_reduction *restated = rf_strips_restated_sum(g, finish);
+    return !restated && finish->kind == RF_NODE_FINISH ? *record_of(g, finish) : restated;
 }
 
 static const rf_reduction *continued(rf_graph *g, const rf_reduction *r) {
@@ -80,6 +82,7 @@ static rf_reduction counting(rf_graph *g, const rf_reduction *r) {
                           .kept = r->kept,
                           .key = r->key,
                           .keys_ascend = r->keys_ascend,
+                          .floors = r->floors,
                           .shape = r->shape};
 }
 
@@ -131,18 +134,30 @@ static rf_node *accumulate(rf_graph *g, rf_chain chain) {
         operands[RF_AGGREGATE_COUNTS] =
             rf_chain_accumulator(g, (rf_chain){&count, 1}, false, surveyed);
     }
-    if (r->key && r->keys_ascend) operands[RF_AGGREGATE_GROUPS] = r->key;
+    if (r->key && r->keys_ascend) operands[RF_AGGREGATE_GROUPS] = r->floors ? r->floors : r->key;
     if (r->initial) operands[RF_AGGREGATE_EXTRA] = r->initial;
     if (spreads && r->ddof) operands[RF_AGGREGATE_EXTRA] = r->ddof;
     return rf_reduction_aggregate(g, r, operands);
 }
 
-static rf_node *finish(rf_graph *g, const rf_reduction *r) {
+rf_node *rf_reduction_result(rf_graph *g, const rf_reduction *r) {
     if (rf_node_is_wide(r->x)) return rf_wide_reduce(g, r);
     rf_node *result = rf_reduction_finish(g, r, accumulate(g, chain_of(g, r)));
     void **record = record_of(g, result);
     if (!*record) *record = rf_arena_copy(g->arena, r, sizeof *r);
     return result;
+}
+
+/* Sums that go on from one another stay on their own rows, which they must share. */
+static rf_node *finish(rf_graph *g, const rf_reduction *r) {
+    if (!r->initial || !rf_graph_reduction_of(g, r->initial)) {
+        rf_node *in_strips = rf_strips_reduce(g, r);
+        return in_strips ? in_strips : rf_reduction_result(g, r);
+    }
+    rf_reduction later = *r;
+    const rf_reduction *restated = rf_strips_restated_sum(g, r->initial);
+    if (restated) later.initial = rf_reduction_result(g, restated);
+    return rf_reduction_result(g, &later);
 }
 
 static rf_node *extreme(rf_graph *g, const rf_reduction *r) {
@@ -172,7 +187,7 @@ rf_node *rf_graph_reduce(rf_graph *g, const rf_reduction *r) {
     rf_reduction total = *r;
     if (is_large_total(r)) total.x = rf_graph_ungroup(g, r->x);
     r = &total;
-    if (rf_node_is_wide(r->x)) return rf_wide_reduce(g, r);
+    if (rf_node_is_wide(r->x) && !rf_has_tall_chunks(g, r->x)) return rf_wide_reduce(g, r);
     if (r->what == RF_MIN || r->what == RF_MAX) return extreme(g, r);
     assert(rf_dtype_is_float(r->dtype) ||
            (r->what == RF_SUM && !rf_dtype_is_float(r->x->dtype) && r->dtype != RF_BOOL));

@@ -1,7 +1,8 @@
 /* Statistics of moving windows. Each is worked out for the windows that end at each row. Where they
  * reach ahead, those go on past the last row, and the first are dropped. */
-#include "graph/intern.h"
+#include "graph/chunking.h"
 #include "graph/layout.h"
+#include "graph/move.h"
 #include "graph/windows.h"
 
 #include <math.h>
@@ -79,18 +80,23 @@ static rf_dtype dtype_of_terms(rf_dtype dtype) {
     return dtype == RF_U64 ? RF_U64 : RF_I64;
 }
 
+/* `changed` is NULL for floats. */
+static rf_node *moment_of(rf_graph *g, rf_statistic what, rf_node *in, rf_node *out,
+                          rf_node *changed, int64_t least, int64_t ddof) {
+    return rf_graph_intern(g,
+                           (rf_node){.kind = RF_NODE_ROLLING,
+                                     .dtype = RF_F64,
+                                     .shape = in->shape,
+                                     .statistic = what,
+                                     RF_OPERANDS(in, out, rf_term_node(g, changed),
+                                                 rf_graph_int(g, least), rf_graph_int(g, ddof))});
+}
+
 static rf_node *moment(const rolling *r, rf_statistic what, int64_t least, int64_t ddof) {
     rf_graph *g = r->g;
     rf_dtype dtype = dtype_of_terms(r->x->dtype);
     rf_node *in = rf_graph_cast(g, entering(r), dtype), *out = rf_graph_cast(g, leaving(r), dtype);
-    return rf_graph_intern(
-        g,
-        (rf_node){.kind = RF_NODE_ROLLING,
-                  .dtype = RF_F64,
-                  .shape = in->shape,
-                  .statistic = what,
-                  RF_OPERANDS(in, out, rf_dtype_is_float(dtype) ? rf_graph_int(g, 0) : changes(r),
-                              rf_graph_int(g, least), rf_graph_int(g, ddof))});
+    return moment_of(g, what, in, out, rf_dtype_is_float(dtype) ? NULL : changes(r), least, ddof);
 }
 
 /* The largest key so far within each block, where one starts at each row whose `place` is a
@@ -161,6 +167,51 @@ static rf_node *to_read_twice(rf_graph *g, rf_node *x) {
     return rf_node_rereads(x) || is_near_datasets(x, MOST_REPEATED_STEPS) ? x : rf_graph_kept(g, x);
 }
 
+/* For each row of the strips, x's row that is `shift` later, or `missing` if there is none. Sets
+ * *exists to which it is, as int8. */
+static rf_node *shifted(const rolling *r, const rf_strips *s, int64_t shift, rf_node **exists) {
+    rf_graph *g = r->g;
+    rf_index_map rows = rf_strips_map(g, s);
+    rows.index[0].start = rf_term(g, shift - s->lead[0]);
+    rf_node *row = rf_graph_cast(g, with(r, RF_OP_ADD, rf_strips_row_numbers(g, s), shift), RF_U64);
+    rf_node *is_in = map(r, RF_OP_LT, row, rf_graph_cast(g, s->shape.rows->length, RF_U64));
+    *exists = rf_graph_cast(g, is_in, RF_I8);
+    return rf_graph_map(g, RF_OP_WHERE, rf_graph_spread(g, is_in, &rows.shape),
+                        rf_index_map_push_down(g, &rows, r->x), missing(r));
+}
+
+static int64_t state_bytes(rf_statistic what, rf_dtype dtype) {
+    enum { COPIES = 16 }; /* a batch is cut into stretches, each with a state of its own */
+    int64_t words = rf_acc_words(dtype == RF_F64 ? RF_ACC_FLOAT64 : RF_ACC_FLOAT32);
+    return COPIES * 8 * words * (rf_is_spread(what) ? 3 : 1);
+}
+
+/* Each strip has so much padding that its windows start empty and end empty. NULL if x is not
+ * walked in strips. */
+static rf_node *in_strips(rf_graph *g, rf_statistic what, rf_moving_window w) {
+    int64_t rows = rf_rows_at_most(w.x->shape.rows);
+    if (rows == RF_UNKNOWN || !rf_has_tall_chunks(g, w.x)) return NULL;
+    bool is_extreme = what == RF_MIN || what == RF_MAX, has_floats = rf_dtype_is_float(w.x->dtype);
+    w.before = RF_MIN(w.before, rows);
+    w.after = RF_MIN(w.after, rows);
+    rf_strip_needs needs = {RF_ROW_BY_ROW, .series_bytes = state_bytes(what, w.x->dtype),
+                            .lead = w.after, .trail = w.before + 1};
+    const rf_strips *s = rf_strips_for(g, w.x, needs);
+    if (!s) return NULL;
+    rolling r = {g, .x = is_extreme && !has_floats ? rf_graph_cast(g, w.x, RF_F64) : w.x};
+    rf_node *enters, *leaves, *in = shifted(&r, s, w.after, &enters), *result;
+    if (is_extreme) {
+        result = rf_graph_rolling(g, what,
+                                  &(rf_moving_window){in, w.before + w.after, .least = w.least});
+    } else {
+        rf_dtype dtype = dtype_of_terms(w.x->dtype);
+        rf_node *out = rf_graph_cast(g, shifted(&r, s, -w.before - 1, &leaves), dtype);
+        rf_node *changed = has_floats ? NULL : map(&r, RF_OP_SUB, enters, leaves);
+        result = moment_of(g, what, rf_graph_cast(g, in, dtype), out, changed, w.least, w.ddof);
+    }
+    return rf_from_strips(g, s, result, &w.x->shape, 0);
+}
+
 rf_node *rf_graph_rolling(rf_graph *g, rf_statistic what, const rf_moving_window *window) {
     rolling r = {g, to_read_twice(g, window->x), .ends = window->x->shape.rows};
     const rf_rows *rows = r.ends;
@@ -168,13 +219,16 @@ rf_node *rf_graph_rolling(rf_graph *g, rf_statistic what, const rf_moving_window
     if (what != RF_SUM) least = RF_MAX(least, rf_is_spread(what) ? RF_MAX(window->ddof, 0) + 1 : 1);
     if (least > span || !span || !rf_shape_width(&r.x->shape) || !r.x->shape.dim[0])
         return rf_graph_full(g, &r.x->shape, constant(&r, least ? NAN : 0, RF_F64));
+    rf_node *result = in_strips(
+        g, what, (rf_moving_window){window->x, window->before, window->after, least, window->ddof});
+    if (result) return result;
     rf_node *after = rf_graph_int(g, window->after);
     if (window->after) {
         after = map(&r, RF_OP_MINIMUM, after, rows->length);
         r.ends = rf_graph_rows(g, map(&r, RF_OP_ADD, rows->length, after));
     }
     r.length = with(&r, RF_OP_ADD, after, window->before + 1);
-    rf_node *result = what == RF_MIN || what == RF_MAX ? extreme_of_enough(&r, what, least, span)
-                                                       : moment(&r, what, least, window->ddof);
+    result = what == RF_MIN || what == RF_MAX ? extreme_of_enough(&r, what, least, span)
+                                              : moment(&r, what, least, window->ddof);
     return rf_graph_slice(g, result, rows, after, rf_graph_int(g, 1));
 }

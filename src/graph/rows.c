@@ -1,5 +1,5 @@
 /* Row sets, and the nodes that move an array from one to another. */
-#include "graph/index_map.h"
+#include "graph/chunking.h"
 #include "graph/reordering.h"
 #include "graph/wide.h"
 
@@ -110,8 +110,9 @@ static rf_node *slice(rf_graph *g, rf_node *x, const rf_rows *rows, rf_node *sta
                               rf_graph_map(g, RF_OP_MUL, step, x->args[2], NULL));
     if (x->kind == RF_NODE_MERGE && rf_node_is_int(step, 1))
         return rf_graph_merged(g, x->args[0], rows, rf_graph_scale(g, start, step, x->args[1]));
-    rf_node *rearranged =
-        rf_node_rereads(x) ? rf_graph_slice_layout(g, x, rows, start, step) : NULL;
+    rf_node *rearranged = rf_tiled_slice(g, x, rows, start, step);
+    if (!rearranged && rf_node_rereads(x))
+        rearranged = rf_graph_slice_layout(g, x, rows, start, step);
     if (rearranged) return rearranged;
     bool would_descend =
         x->kind == RF_NODE_GATHER && (step->kind != RF_NODE_CONST || step->value.i64 < 0);
@@ -137,14 +138,19 @@ rf_node *rf_graph_stored(rf_graph *g, rf_node *x) {
     return !x->shape.ndim || rf_node_is_fetched(x) ? x : rf_graph_kept(g, x);
 }
 
+static rf_node *kept_rows(rf_graph *g, rf_node *mask) {
+    return rf_graph_filter(g, rf_graph_iota(g, &mask->shape, 0), mask);
+}
+
 static rf_node *filter(rf_graph *g, rf_node *x, rf_node *mask) {
     assert(mask->dtype == RF_BOOL && mask->shape.ndim == 1 && mask->shape.rows == x->shape.rows);
-    if (rf_node_is_wide(x))
-        return rf_wide_take(g, x, rf_graph_filter(g, rf_graph_iota(g, &mask->shape, 0), mask));
+    if (rf_node_is_wide(x)) return rf_wide_take(g, x, kept_rows(g, mask));
     rf_shape shape = shape_on(rf_graph_rows(g, rf_graph_count(g, mask)), x);
-    return rf_graph_intern(
+    rf_node *kept = rf_graph_intern(
         g,
         (rf_node){.kind = RF_NODE_FILTER, .dtype = x->dtype, .shape = shape, RF_OPERANDS(x, mask)});
+    bool has_chunks = rf_graph_edition(g) >= 3 && rf_chunking_under(g, x)->bytes > 0;
+    return has_chunks ? rf_strips_note_take(g, kept, x, kept_rows(g, mask), true) : kept;
 }
 
 rf_node *rf_graph_filter(rf_graph *g, rf_node *x, rf_node *mask) {

@@ -283,6 +283,15 @@ rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node 
     return make(g, p, &map->shape);
 }
 
+bool rf_strided_steps(rf_graph *g, const rf_node *node, rf_node **offsets, rf_node **picks) {
+    strided_read p = operands_of(node);
+    axis_steps steps = {0};
+    bool are_even = steps_along(g, &p, &node->shape, &steps);
+    memcpy(offsets, steps.offset, sizeof steps.offset);
+    memcpy(picks, steps.pick, sizeof steps.pick);
+    return are_even;
+}
+
 bool rf_strided_only_regroups(const rf_node *node) {
     if (node->kind != RF_NODE_STRIDED || node->shape.dim[0] < 1) return false;
     strided_read p = operands_of(node);

@@ -1,4 +1,5 @@
 /* The nodes that rearrange or combine the elements of each row. */
+#include "graph/chunking.h"
 #include "graph/fold.h"
 #include "graph/intern.h"
 #include "graph/layout.h"
@@ -111,12 +112,18 @@ static rf_node *fold_words(rf_graph *g, rf_combine combine, rf_node *x, rf_axes 
 
 rf_node *rf_graph_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
     assert(axes && !(axes & ~rf_later_axes(&x->shape)));
+    rf_node *in_strips = rf_strips_row_reduce(g, what, x, axes);
+    if (in_strips) return in_strips;
     if (rf_node_is_wide(x)) return rf_wide_row_reduce(g, what, x, axes);
     return from_words(g, what, fold_words(g, combine_of(what), as_words(g, what, x), axes),
                       x->dtype);
 }
 
 rf_node *rf_graph_row_scan(rf_graph *g, rf_statistic what, rf_node *x, rf_axes axes) {
+    const rf_strips *s = rf_strips_for(g, x, (rf_strip_needs){RF_ROW_BY_ROW, .whole = axes});
+    if (s)
+        return rf_from_strips(g, s, rf_graph_row_scan(g, what, rf_to_strips(g, s, x), axes),
+                              &x->shape, 0);
     rf_node *words = as_words(g, what, x);
     rf_node *scanned = rf_graph_intern(g, (rf_node){.kind = RF_NODE_ROW_SCAN,
                                                     .dtype = words->dtype,

@@ -2,6 +2,7 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "graph/wide.h"
 #include "lang/lower/probe.h"
 #include "lang/lower/promotion.h"
@@ -66,7 +67,8 @@ static rf_node *gather(rf_context *cx, rf_node *x, rf_node *index, bool ascends)
     if (rf_node_is_wide(x)) return rf_wide_take(cx->g, x, index);
     rf_node *windows = rf_graph_pick_windows(cx->g, x, index);
     if (windows) return windows;
-    return ascends ? rf_graph_gather_ascending(cx->g, x, index) : rf_graph_gather(cx->g, x, index);
+    rf_node *taken = (ascends ? rf_graph_gather_ascending : rf_graph_gather)(cx->g, x, index);
+    return rf_strips_note_take(cx->g, taken, x, index, ascends);
 }
 
 rf_node *rf_measure(rf_context *cx, rf_node *x) {
@@ -147,7 +149,27 @@ static rf_node *pick_by_place(rf_context *cx, rf_node *x, rf_node *index, int ax
     return rf_graph_row_take(cx->g, rf_align(cx, x, place->shape.rows), place);
 }
 
+/* NULL unless x is walked in strips, and the index has its other axes. */
+static rf_node *take_in_strips(rf_context *cx, rf_node *x, rf_node *index, int axis) {
+    rf_graph *g = cx->g;
+    rf_shape like = index->shape;
+    like.dim[axis] = x->shape.dim[axis];
+    if (!axis) like.rows = x->shape.rows;
+    if (!rf_shape_equal(&like, &x->shape) || index->shape.dim[axis] < 1) return NULL;
+    rf_strip_needs needs = {axis ? RF_ROW_BY_ROW : RF_STRIP_BY_STRIP,
+                            .whole = axis ? rf_axis(axis) : 0};
+    const rf_strips *s = rf_strips_for(g, x, needs);
+    if (!s || index->shape.dim[axis] > x->shape.dim[axis]) return NULL;
+    const rf_strips *of_index = rf_strips_as(g, s, &index->shape);
+    rf_node *values = rf_to_strips(g, s, x), *places = rf_to_strips(g, of_index, index);
+    if (!rf_graph_holds_rows(g, &values->shape)) return NULL;
+    rf_node *taken = pick_by_place(cx, values, places, axis ? axis : 1);
+    return rf_from_strips(g, of_index, taken, &index->shape, 0);
+}
+
 rf_node *rf_take_along(rf_context *cx, rf_node *x, rf_node *index, int axis) {
+    rf_node *in_strips = take_in_strips(cx, x, index, axis);
+    if (in_strips) return in_strips;
     int ndim = index->shape.ndim;
     int64_t length = x->shape.dim[axis];
     int64_t compared = rf_node_is_wide(x) ? LONGEST_COMPARED_AXIS : LONGEST_FUSED_AXIS;

@@ -1,14 +1,20 @@
 #include "lang/lower/grouping.h"
 
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "lang/lower/gather.h"
 
 /* Gaps between the groups cost little up to this many cells, whatever is kept of each row. */
 enum { FEW_CELLS = 1 << 16 };
 enum { FEW_COLUMNS = 8 }; /* a scan carries an exact sum for each */
 
+/* Whether its rows are better picked where they lie than sent through a sort. */
+static bool stays(rf_context *cx, const rf_node *x) {
+    return rf_node_is_wide(x) || rf_has_tall_chunks(cx->g, x);
+}
+
 rf_node *rf_arrange(rf_context *cx, const rf_grouping *by, rf_node *x) {
-    if (!by->sort_count || rf_node_is_wide(x)) return rf_take_rows(cx, x, by->order);
+    if (!by->sort_count || stays(cx, x)) return rf_take_rows(cx, x, by->order);
     for (int i = 0; i < by->sort_count; i++) x = rf_graph_sort(cx->g, x, by->sort_keys[i]);
     return x;
 }
@@ -16,7 +22,7 @@ rf_node *rf_arrange(rf_context *cx, const rf_grouping *by, rf_node *x) {
 rf_node *rf_unarrange(rf_context *cx, const rf_grouping *by, rf_node *arranged) {
     rf_node *numbers = rf_row_numbers(cx, arranged);
     if (by->order == numbers) return arranged;
-    if (!rf_node_is_wide(arranged)) return rf_graph_place(cx->g, arranged, by->order);
+    if (!stays(cx, arranged)) return rf_graph_place(cx->g, arranged, by->order);
     return rf_take_rows(cx, arranged, rf_graph_place(cx->g, numbers, by->order));
 }
 
@@ -62,9 +68,11 @@ rf_node *rf_reduce_groups(rf_context *cx, const rf_grouping *by, const rf_reduct
     rf_reduction r = *reduction;
     r.unordered = r.x;
     if (r.initial && r.initial->shape.ndim) return rf_graph_reduce(cx->g, &r);
-    if (!by->cell) return reduce_arranged(cx, by, r);
+    bool in_strips = cx->host->will_run && rf_has_tall_chunks(cx->g, r.x);
+    if (!by->cell && !in_strips) return reduce_arranged(cx, by, r);
     int64_t kept = rf_shape_width(&r.shape);
-    if (kept == 1 || !cx->host->will_run || by->occupied->shape.dim[0] <= FEW_CELLS / kept)
+    if (!in_strips &&
+        (kept == 1 || !cx->host->will_run || by->occupied->shape.dim[0] <= FEW_CELLS / kept))
         return reduce_by_cell(cx, by, r);
     r.key = rf_measured_index(cx, by);
     r.shape =

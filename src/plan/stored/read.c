@@ -147,6 +147,10 @@ static void read_fields(reader *r, rf_node *node) {
     if (fields & RF_FIELD_VIEW) node->view = read_view(r, node);
     if (fields & RF_FIELD_COMBINE) node->combine = (rf_combine)word(r, rf_combine_word);
     if (fields & RF_FIELD_EXCLUSIVE) node->exclusive = takes(r, " exclusive");
+    if (fields & RF_FIELD_PERIOD && takes(r, " period")) {
+        node->check_message.period = number_below(r, INT64_MAX);
+        node->check_message.lead = number_below(r, INT64_MAX);
+    }
     if (fields & RF_FIELD_LINE_OP) node->line_op = (rf_line_op)word(r, rf_line_op_word);
     if (fields & RF_FIELD_ACCUMULATOR) {
         node->kind_of = (rf_accumulator)word(r, rf_accumulator_word);

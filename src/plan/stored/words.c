@@ -16,7 +16,7 @@ static kind_form form_of(rf_node_kind kind) {
     case RF_NODE_IOTA: return (kind_form){"iota", RF_FIELD_AXIS};
     case RF_NODE_FULL: return (kind_form){"full", 0};
     case RF_NODE_MAP: return (kind_form){"map", RF_FIELD_OP};
-    case RF_NODE_CHECK: return (kind_form){"check", RF_FIELD_MESSAGE};
+    case RF_NODE_CHECK: return (kind_form){"check", RF_FIELD_MESSAGE | RF_FIELD_PERIOD};
     case RF_NODE_LOOKUP: return (kind_form){"lookup", 0};
     case RF_NODE_SEARCH: return (kind_form){"search", 0};
     case RF_NODE_VIEW: return (kind_form){"view", RF_FIELD_VIEW};
@@ -32,7 +32,8 @@ static kind_form form_of(rf_node_kind kind) {
     case RF_NODE_PICK: return (kind_form){"pick", 0};
     case RF_NODE_FIND: return (kind_form){"find", 0};
     case RF_NODE_FILTER: return (kind_form){"filter", 0};
-    case RF_NODE_SCAN: return (kind_form){"scan", RF_FIELD_COMBINE | RF_FIELD_EXCLUSIVE};
+    case RF_NODE_SCAN:
+        return (kind_form){"scan", RF_FIELD_COMBINE | RF_FIELD_EXCLUSIVE | RF_FIELD_PERIOD};
     case RF_NODE_ROLLING: return (kind_form){"rolling", RF_FIELD_STATISTIC};
     case RF_NODE_ROW_SCAN: return (kind_form){"row_scan", RF_FIELD_COMBINE | RF_FIELD_AXIS};
     case RF_NODE_ROW_REDUCE: return (kind_form){"row_reduce", RF_FIELD_COMBINE | RF_FIELD_AXES};

@@ -27,6 +27,7 @@ typedef enum {
     RF_FIELD_STATISTIC = 1 << 10,
     RF_FIELD_AXIS = 1 << 11,
     RF_FIELD_AXES = 1 << 12,
+    RF_FIELD_PERIOD = 1 << 13,
 } rf_node_field;
 unsigned rf_fields_of(rf_node_kind kind);
 #endif

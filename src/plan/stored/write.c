@@ -105,6 +105,11 @@ static void put_fields(writer *w, const rf_node *node) {
     }
     if (fields & RF_FIELD_COMBINE) put_word(w, rf_combine_word((int)node->combine));
     if (fields & RF_FIELD_EXCLUSIVE && node->exclusive) put_word(w, "exclusive");
+    if (fields & RF_FIELD_PERIOD && node->check_message.period) {
+        put_word(w, "period");
+        put_number(w, node->check_message.period);
+        put_number(w, node->check_message.lead);
+    }
     if (fields & RF_FIELD_LINE_OP) put_word(w, rf_line_op_word((int)node->line_op));
     if (fields & RF_FIELD_ACCUMULATOR) {
         put_word(w, rf_accumulator_word((int)node->kind_of));

@@ -97,7 +97,7 @@ static rf_status fail_with_quote(const rf_round_reports *reports, const rf_node 
     return rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, rf_check_cause(m->message)), m->at,
                       "%.*s%s%s at row %" PRId64, (int)(mark - m->message), m->message,
                       rf_quote_of(words).text, mark + strlen(RF_QUOTE_MARK),
-                      ((int64_t)fault.row_after - 1) / RF_MAX(m->pieces, 1));
+                      rf_check_row(m, (int64_t)fault.row_after - 1));
 }
 
 static rf_status judge_fault(const rf_round_reports *reports, int index, rf_error *err) {
@@ -114,11 +114,11 @@ static rf_status judge_fault(const rf_round_reports *reports, int index, rf_erro
     if (node->kind == RF_NODE_CHECK)
         return rf_results_fail_check(p->context->results, node,
                                      rf_scalar_at(node->args[2]->dtype, &fault.value, 0),
-                                     row / RF_MAX(node->check_message.pieces, 1), err);
+                                     rf_check_row(&node->check_message, row), err);
     return rf_fail_at(err, RF_BECAUSE(RF_ERR_DATA, RF_CAUSE_OVERFLOW), node->check_message.at,
                       "this cumulative sum overflows %s at row %" PRId64
                       "; integer sums do not wrap",
-                      rf_dtype_name(node->dtype), row);
+                      rf_dtype_name(node->dtype), rf_check_row(&node->check_message, row));
 }
 
 rf_round_status rf_round_end(rf_round_reports *reports, rf_round_status wish, rf_error *err) {

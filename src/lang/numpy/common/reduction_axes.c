@@ -1,6 +1,7 @@
 #include "lang/numpy/common/reduction_axes.h"
 
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
@@ -102,6 +103,8 @@ rf_extent rf_read_extent(rf_context *cx, const rf_call *call, int keepdims) {
     }
     if (!keys) return e;
     rf_node *used = used_rows(cx, mask, x), *count = rf_group_count(cx, option[GROUPS], keys, used);
+    if (cx->host->will_run && rf_has_tall_chunks(cx->g, x)) /* each strip has cells for all */
+        count = rf_graph_const(cx->g, rf_compute_now(cx, count));
     e.key = rf_checked_keys(cx, keys, count, used);
     e.shape = result_shape(cx, &x->shape, axes, keeps, count);
     return e;

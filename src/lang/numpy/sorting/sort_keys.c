@@ -2,6 +2,7 @@
 
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
@@ -187,6 +188,30 @@ static rf_node *order_by_lanes(rf_context *cx, const rf_sortable *keys, int coun
     return rf_graph_regroup(cx->g, order, shape);
 }
 
+/* NULL unless the first key is walked in strips. An order there has no pass of its own and takes no
+ * scratch, which repays longer lines. */
+static rf_node *order_in_strips(rf_context *cx, const rf_sortable *keys, int count, int axis) {
+    rf_node *first = keys[0].node;
+    rf_strip_needs needs = {axis ? RF_ROW_BY_ROW : RF_STRIP_BY_STRIP,
+                            .whole = axis ? rf_axis(axis) : 0};
+    const rf_strips *s = rf_strips_for(cx->g, first, needs);
+    rf_sortable *laid = RF_NEW(cx->arena, rf_sortable, count);
+    for (int i = 0; i < count; i++) {
+        if (!s || keys[i].strings) return NULL;
+        laid[i] = keys[i];
+        laid[i].node = rf_to_strips(cx->g, s, keys[i].node);
+        laid[i].ndim = laid[i].node->shape.ndim;
+    }
+    int along = axis ? axis : 1;
+    int64_t length = first->shape.dim[axis];
+    bool in_lines = count == 1 && length <= RF_LONGEST_ORDERED_LINE &&
+                    rf_graph_holds_rows(cx->g, &laid->node->shape);
+    rf_node *order =
+        in_lines ? order_in_lines(cx, laid->node, along) : rf_order_along(cx, laid, count, along);
+    return rf_declare_value_range(cx, rf_from_strips(cx->g, s, order, &first->shape, 0),
+                                  (rf_value_range){0, length - 1, false});
+}
+
 rf_node *rf_order_along(rf_context *cx, const rf_sortable *keys, int count, int axis) {
     rf_node *first = keys[0].node;
     rf_shape shape = rf_shape_of(first->shape.rows, keys[0].ndim, first->shape.dim);
@@ -196,9 +221,11 @@ rf_node *rf_order_along(rf_context *cx, const rf_sortable *keys, int count, int 
         return order_by(cx, &key, first);
     }
     if (!rf_shape_width(&shape)) return rf_graph_full(cx->g, &shape, rf_int(cx, 0));
+    rf_node *in_strips = order_in_strips(cx, keys, count, axis);
+    if (in_strips) return in_strips;
     int64_t length = shape.dim[axis];
     bool by_one_number = axis && count == 1 && !keys[0].strings;
-    if (by_one_number && length > LONGEST_FUSED_AXIS && length <= RF_LONGEST_ORDERED_LINE &&
+    if (by_one_number && length > LONGEST_FUSED_AXIS && length <= RF_QUICKLY_ORDERED_LINE &&
         rf_graph_holds_rows(cx->g, &shape))
         return order_in_lines(cx, first, axis);
     if (by_one_number && length <= LONGEST_RANKED_AXIS && shape.ndim < RF_MAX_DIMS)

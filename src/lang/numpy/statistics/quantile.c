@@ -2,6 +2,7 @@
  * rank, which lower/radix_select.h finds across rows, and one step of a pass finds within a row. */
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/key_sums.h"
 #include "lang/lower/quantile_methods.h"
@@ -160,19 +161,19 @@ static void select_values(rf_context *cx, const arrangement *a, const rf_shape *
             rf_take_range(cx, found, last, i % count * shape->dim[last], 1, shape->dim[last]);
 }
 
-/* NaN where the quantile is not defined. An integer cannot say so, and then the run fails. */
-static rf_node *if_defined(rf_context *cx, rf_node *quantile, rf_node *is_defined) {
-    if (rf_dtype_is_float(quantile->dtype))
-        return rf_choose(cx, is_defined, quantile, rf_float_as(cx, NAN, quantile->dtype));
+/* An integer cannot say that a quantile is not defined, so then the run fails. */
+static rf_node *checked(rf_context *cx, const request *r, rf_node *quantile, rf_node *is_defined) {
+    if (r->times || rf_dtype_is_float(quantile->dtype)) return quantile;
     return rf_graph_check(cx->g, quantile, is_defined,
                           "there are no values to take this quantile of; convert them to floats "
                           "to get NaN instead",
                           NULL, NULL);
 }
 
-/* The quantiles, in the shape of their ranks. */
+/* The quantiles, in the shape of their ranks. They are NaN or NaT unless *defined, and are still to
+ * be `checked`. */
 static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
-                               const rf_shape *shape) {
+                               const rf_shape *shape, rf_node **defined) {
     rf_node *x = a.from.values, *n = a.from.cell_sizes, *nans = rf_int(cx, 0);
     bool may_be_nan = rf_dtype_is_float(x->dtype) || r->times;
     if (may_be_nan) {
@@ -195,10 +196,41 @@ static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
         q = rf_graph_lookup(cx->g, q, rf_graph_iota(cx->g, shape, shape->ndim - 1));
     rf_quantile_place place = q ? rf_place_quantile(cx, r->method, n, q) : rf_place_median(cx, n);
     select_values(cx, &a, shape, place.ranks, values);
+    *defined = is_defined;
     if (r->times)
         return rf_choose(cx, is_defined, rf_time_between(cx, &place, values, r->times->is_duration),
                          rf_int(cx, RF_NAT));
-    return if_defined(cx, rf_quantile_between(cx, &place, values, r->q_is_weak), is_defined);
+    rf_node *quantile = rf_quantile_between(cx, &place, values, r->q_is_weak);
+    if (!rf_dtype_is_float(quantile->dtype)) return quantile;
+    return rf_choose(cx, is_defined, quantile, rf_float_as(cx, NAN, quantile->dtype));
+}
+
+/* NULL unless the values are walked in strips. Each line then comes whole, in one pass. The result
+ * has the axes of the cells, and then one for q. */
+static rf_node *find_in_strips(rf_context *cx, const rf_extent *e, const request *r,
+                               int64_t count) {
+    rf_graph *g = cx->g;
+    if (e->key || !rf_has_tall_chunks(g, e->x)) return NULL;
+    const rf_shape *of = &e->x->shape;
+    bool spans_rows = rf_extent_spans_rows(e);
+    rf_node *x = spans_rows && cx->host->will_run ? rf_measure(cx, e->x) : e->x;
+    rf_strip_needs needs = {spans_rows ? RF_SERIES_BY_SERIES : RF_ROW_BY_ROW,
+                            e->axes & rf_later_axes(of), .drops_rows = spans_rows};
+    const rf_strips *s = rf_strips_for(g, x, needs);
+    if (!s) return NULL;
+    x = rf_to_strips(g, s, x);
+    rf_extent laid = rf_extent_of(cx, x, spans_rows ? rf_later_axes(&x->shape) : e->axes, false);
+    if (!rf_graph_holds_rows(g, &x->shape)) return NULL;
+    if (e->where) laid.where = rf_to_strips(g, s, rf_align(cx, e->where, s->shape.rows));
+
+    arrangement a = in_lines(cx, &laid);
+    rf_shape by_q = shape_by_q(cx, &a, count), shape = rf_extent_of(cx, e->x, e->axes, false).shape;
+    rf_node *is_defined, *found = find_quantiles(cx, a, r, &by_q, &is_defined);
+    shape.dim[shape.ndim++] = count;
+    found = rf_from_strips(g, s, found, &shape, e->axes);
+    if (is_defined->shape.ndim && !rf_dtype_is_float(found->dtype) && !r->times)
+        is_defined = rf_from_strips(g, s, is_defined, &shape, e->axes);
+    return checked(cx, r, found, is_defined);
 }
 
 /* NumPy's shape for the result: the axes of q, and then those of the cells. */
@@ -261,11 +293,14 @@ static rf_object *quantiles_of(rf_context *cx, const request *r, rf_object *arra
     int64_t count = q_count(cx, r);
     if (!count || !rf_shape_width(&e.shape))
         return rf_new_array(cx, nothing(cx, e.x->dtype, r, &shape));
+    rf_node *in_strips = find_in_strips(cx, &e, r, count);
+    if (in_strips) return rf_new_array(cx, with_q_first(cx, in_strips, &shape));
     arrangement a = has_short_lines(cx, &e) ? in_lines(cx, &e) : in_cells(cx, &e, r);
     if (a.kind == CELLS && !a.from.cell_count)
         return rf_new_array(cx, nothing(cx, e.x->dtype, r, &shape));
     rf_shape by_q = shape_by_q(cx, &a, count);
-    return rf_new_array(cx, with_q_first(cx, find_quantiles(cx, a, r, &by_q), &shape));
+    rf_node *is_defined, *found = find_quantiles(cx, a, r, &by_q, &is_defined);
+    return rf_new_array(cx, with_q_first(cx, checked(cx, r, found, is_defined), &shape));
 }
 
 static rf_object *call_median(rf_context *cx, const rf_call *call) {

@@ -1,4 +1,5 @@
 /* Running totals, products and extremes, and differences. */
+#include "graph/strips.h"
 #include "lang/lower/product.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/sums.h"
@@ -91,7 +92,8 @@ static rf_node *neutral_for(rf_context *cx, const rf_call *call, const rf_node *
 
 static rf_object *accumulate(rf_context *cx, const rf_call *call, rf_scanned s,
                              rf_object *exclusive) {
-    bool is_cut = rf_node_is_wide(s.x) && s.x->shape.dim[0] && !(call->variant & WHOLE_ROWS);
+    bool is_cut = rf_node_is_wide(s.x) && s.x->shape.dim[0] && !(call->variant & WHOLE_ROWS) &&
+                  (s.axis || !rf_has_tall_chunks(cx->g, s.x));
     rf_scan_lines lines = is_cut ? rf_lay_out_lines(cx, s) : (rf_scan_lines){.narrow = s};
     const rf_grouping *by = s.by;
     s = lines.narrow;

@@ -81,7 +81,7 @@ static rf_node *candidates(rf_context *cx, const rf_grouping *by, rf_node *keys,
     if (!by->cell || !rf_is_const(count) || count->value.i64 < 1) return NULL;
     int64_t k = count->value.i64, cells = by->occupied->shape.dim[0];
     int64_t rows = rf_rows_at_most(keys->shape.rows);
-    if (k > RF_LONGEST_ORDERED_LINE || (rows != RF_UNKNOWN && k * cells > rows / ROWS_FOR_A_PART))
+    if (k > RF_QUICKLY_ORDERED_LINE || (rows != RF_UNKNOWN && k * cells > rows / ROWS_FOR_A_PART))
         return NULL;
     /* The golden ratio deals evenly, even if groups recur at a fixed distance. */
     rf_node *part =

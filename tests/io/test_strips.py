@@ -1,0 +1,148 @@
+"""Work along time on datasets whose chunks are tall. A small table memory makes small arrays so."""
+
+import os
+import warnings
+
+import h5py
+import numpy as np
+import pytest
+
+CASES = int(os.environ.get("RIFFLE_TEST_STRIPS", "3"))
+
+# x and y are floats in like chunks, u in unlike ones, i is int16 and c is contiguous.
+# t, key and odd are 1-D, along time.
+ARRAYS = [
+    "x",
+    "x * 2 + y",
+    "x - u",
+    "x + c",
+    "i",
+    "x[3:]",
+    "x[::-2]",
+    "y[:, 1:]",
+    "y[..., ::2]",
+    "x[odd]",
+    "y[odd][1::2]",
+    "x[argsort(key)]",
+    "y - mean(y, axis=0)",
+    "y * t.reshape((-1,) + (1,) * (y.ndim - 1))",
+    "cumsum(y, axis=0)",
+    "cumsum(i, axis=0)[2:] - i[:-2]",
+    "diff(y, axis=0)",
+    "concatenate([x, y])",
+    "sort(x, axis=0)",
+    "t[i % len(t)]",
+]
+WORK = [
+    "a",
+    "sum(a, axis=0)",
+    "mean(a, axis=0, keepdims=True)",
+    "nanmean(a, axis=0)",
+    "nanstd(a, axis=0)",
+    "var(a, axis=(0, 1))",
+    "nansum(a, axis=(0, -1))",
+    "nanmax(a)",
+    "min(a, axis=0)",
+    "argmax(a, axis=0)",
+    "argmin(a.astype(float64), axis=0)",
+    "count_nonzero(a > 0)",
+    "sum(a, axis=0, where=a > 0, initial=3)",
+    "max(a, axis=tuple(range(1, a.ndim)))",
+    "count_nonzero(a > 0, axis=-1)",
+    "sum(a, axis=-1)",
+    "var(a, axis=1)",
+    "median(a, axis=0)",
+    "nanquantile(a, [0.1, 0.75], axis=0)",
+    "nanmedian(a, axis=(0, -1), keepdims=True)",
+    "median(a, axis=-1)",
+    "cumsum(a, axis=0)",
+    "nancumsum(a, axis=0)[-1]",
+    "cumsum(a, axis=-1)",
+    "maximum.accumulate(a, axis=0)",
+    "diff(a, axis=0)",
+    "sort(a, axis=0)",
+    "argsort(a, axis=0, kind='stable')",
+    "sort(a, axis=-1)",
+    "take_along_axis(a, argmax(a, axis=0, keepdims=True), axis=0)",
+    "histogram(a, bins=7, range=(-2, 2))[0]",
+]
+# NumPy has none of these.
+OWN_WORK = [
+    "nanmean(a, by=day(a), groups=5)",
+    "std(a, by=day(a))",
+    "max(a, by=groupby(day(a) * 1000003))",
+    "a - nanmean(a, by=day(a), groups=5)[day(a)]",
+    "sum(a, axis=(0, 1), by=day(a), groups=6)",
+    "sum(a, axis=0, initial=sum(a * 3, axis=0))",
+    "sum(a, axis=0, initial=a[0])",
+    "median(a, by=day(a), groups=5)",
+    "median(a, axis=0, where=a > 0)",
+    "cumsum(a, axis=0, reset=day(a) == 2, exclusive=True)",
+    "cummin(a, by=day(a))",
+    "rolling(a, 4, min_periods=1).mean()",
+    "a - rolling(a, 7, min_periods=2, center=True).std()",
+    "rolling(a, 1000, min_periods=0, center=True).sum()",
+    "rolling(a, 5, min_periods=3, center=True).max()",
+    "mean(window(a, 2, 1), axis=1)",
+    "a + default_rng(5).normal(size=a.shape)",
+]
+PRELUDE = """
+src, out = open(param("input")), create(param("output"))
+x, y, u, i, c, t, key, odd = [src[name][:] for name in "x y u i c t key odd".split()]
+def day(a):
+    return arange(len(a)) * 7 % 5
+"""
+
+
+def make_inputs(folder, rng):
+    """Writes tall.h5 and plain.h5, and returns their arrays."""
+    ndim = rng.choice([2, 3, 3, 3, 4])
+    least, most = {2: (30, 90), 3: (7, 20), 4: (4, 9)}[ndim]
+    shape = (rng.integers(20, 90), *rng.integers(least, most, ndim - 1))
+    rows = rng.choice([shape[0], rng.integers(6, shape[0])])
+    chunks = (rows, *(rng.integers(1, max(n // 2, 2) + 1) for n in shape[1:]))
+    unlike = (rng.integers(1, shape[0]), *(rng.integers(1, n + 1) for n in shape[1:]))
+    x, y, u, c = rng.normal(size=(4, *shape)).astype(rng.choice(["f4", "f8"]))
+    x[rng.random(shape) < 0.01] = np.nan
+    arrays = {"x": x, "y": y, "u": u, "c": c, "i": rng.integers(-99, 99, shape).astype("i2")}
+    arrays |= {"t": rng.normal(size=shape[0]), "key": rng.permutation(shape[0])}
+    arrays["odd"] = rng.permutation(shape[0]) % 3 > 0
+    with h5py.File(folder / "tall.h5", "w") as tall, h5py.File(folder / "plain.h5", "w") as plain:
+        for name, array in arrays.items():
+            plain[name] = array
+            own = {"x": chunks, "y": chunks, "i": chunks, "u": unlike}.get(name)
+            tall.create_dataset(name, data=array, chunks=own, compression="lzf" if own else None)
+    return arrays
+
+
+def check_random_work(riffle, seed, *options, **launch):
+    rng = np.random.default_rng(seed)
+    arrays = make_inputs(riffle.folder, rng)
+    cases = [(rng.choice(ARRAYS), work) for work in WORK + OWN_WORK]
+    job = PRELUDE + "".join(f'a = {a}\nout["{n}"] = {work}\n' for n, (a, work) in enumerate(cases))
+    riffle.run(job, params={"input": "plain.h5", "output": "wanted.h5"}).ok()
+    env = {"RIFFLE_TABLE_MEMORY": rng.choice([3000, 8000, 20000])}
+    params = {"input": "tall.h5", "output": "out.h5"}
+    batches = ["--batch-rows", rng.integers(20, 300)] if rng.random() < 0.5 else []
+    result = riffle.run(job, *options, *batches, params=params, env=env, **launch).ok()
+    found, wanted = result.datasets(), result.datasets("wanted.h5")
+    names = vars(np) | arrays
+    for n, (a, work) in enumerate(cases):
+        got, same = found[f"/{n}"], wanted[f"/{n}"]
+        assert (got.dtype, got.shape) == (same.dtype, same.shape), (a, work)
+        assert got.tobytes() == same.tobytes(), (a, work)
+        if work in WORK and not (("arg" in work or "> 0" in work) and "mean" in a):
+            with warnings.catch_warnings(action="ignore"):
+                by_numpy = eval(work, names | {"a": eval(a, names)})
+            np.testing.assert_allclose(got, by_numpy, rtol=2e-3, atol=2e-2, err_msg=f"{a}: {work}")
+
+
+@pytest.mark.parametrize("seed", [pytest.param(0, marks=pytest.mark.quick), *range(1, CASES)])
+def test_random_work_has_the_bits_of_contiguous_data(riffle, seed):
+    check_random_work(riffle, seed, ranks=3 if seed % 5 == 2 else 1)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("seed", [1, 2])
+def test_random_work_on_a_gpu(riffle, seed):
+    check_random_work(riffle, seed, device="cuda", ranks=seed)
