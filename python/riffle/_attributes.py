@@ -38,6 +38,30 @@ def _objects(items: list[Any]) -> Any:
     return np.fromiter(map(_computed, items), object, len(items))
 
 
+def _needs_json(value: object) -> bool:
+    """Whether no array could hold it, as with what a Zarr store may have."""
+    if not isinstance(value, list | tuple):
+        is_dict = type(value) is Value or isinstance(value, Mapping)
+        return value is None or is_dict
+    kinds = {
+        len(item) if isinstance(item, list | tuple) else (isinstance(item, str), np.ndim(item))
+        for item in value
+    }
+    return len(kinds) > 1 or any(map(_needs_json, value))
+
+
+def _plain(value: Any) -> Any:
+    """As the json module gives it."""
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    if isinstance(value, Array):
+        return _computed(value).tolist()
+    if isinstance(value, Value):
+        keys = texts_of(make(Form.METHOD, "keys", (value,), {}))
+        return {key: _plain(index(value, key)) for key in keys}
+    return value
+
+
 def _computed(value: Any) -> Any:
     if isinstance(value, list):
         return _objects(value)
@@ -48,7 +72,10 @@ def _computed(value: Any) -> Any:
 
 
 class Attributes(Value, Mapping[str, Any]):
-    """A mapping to strings, NumPy's scalars and NumPy's arrays. An output's can be added to."""
+    """A mapping to strings, NumPy's scalars and NumPy's arrays. An output's can be added to.
+
+    A Zarr store's may also be None, dicts, and lists of anything.
+    """
 
     __slots__ = ("_owner", "_state")
     _state: FileState
@@ -72,9 +99,10 @@ class Attributes(Value, Mapping[str, Any]):
                 stored = call("as_stored", kept)
                 return _computed(stored.asstr() if stored.dtype.kind in "SO" else stored)
         try:
-            return _computed(index(self, name))
+            value = index(self, name)
         except NotImplementedError as error:
             return Unreadable(str(error))
+        return _plain(value) if _needs_json(value) else _computed(value)
 
     def __contains__(self, name: object) -> bool:
         return bool(method(self, "__contains__", check_name(name)))
@@ -93,11 +121,11 @@ class Attributes(Value, Mapping[str, Any]):
         self._state.check_writable()
         if isinstance(value, np.ndarray) and value.dtype.kind in "SUTO" and value.ndim < 2:
             value = value.tolist()
-        if value is None or isinstance(value, Mapping):
-            raise TypeError(f"an attribute holds numbers or strings, not {type(value).__name__}")
         name, kept = check_name(name), self._state.keep(value)
         assign(self, name, kept)
-        self._state.attributes[self._owner, name] = kept
+        self._state.attributes.pop((self._owner, name), None)
+        if not _needs_json(value):
+            self._state.attributes[self._owner, name] = kept
 
     def __delitem__(self, name: str) -> None:
         self._state.refuse_removal()

@@ -14,6 +14,7 @@ struct rf_cached_chunk {
     LIST_ENTRY(rf_cached_chunk) in_bucket;
     TAILQ_ENTRY(rf_cached_chunk) in_idle; /* while nobody holds it */
     int64_t number, elements_left;
+    void *attachment;
     int holders;
     bool decoded;
     _Alignas(16) char bytes[];
@@ -54,6 +55,7 @@ void rf_chunk_cache_close(rf_chunk_cache *cache) {
     if (!cache) return;
     for (rf_cached_chunk *chunk = TAILQ_FIRST(&cache->idle), *next; chunk; chunk = next) {
         next = TAILQ_NEXT(chunk, in_idle);
+        free(chunk->attachment);
         free(chunk);
     }
     pthread_cond_destroy(&cache->changed);
@@ -84,6 +86,7 @@ static rf_cached_chunk *make_room(rf_chunk_cache *cache, const rf_chunk_wish *wi
                   (chunk->elements_left <= 0 && cache->count >= fewest))) {
         TAILQ_REMOVE(&cache->idle, chunk, in_idle);
         LIST_REMOVE(chunk, in_bucket);
+        free(chunk->attachment);
         return chunk;
     }
     chunk = malloc(sizeof *chunk + (size_t)cache->chunk_bytes);
@@ -102,12 +105,13 @@ static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf
         (rf_cached_chunk){.number = wish->number, .elements_left = wish->elements, .holders = 1};
     LIST_INSERT_HEAD(bucket_of(cache, wish->number), chunk, in_bucket);
     pthread_mutex_unlock(&cache->lock);
-    bool decoded = wish->decode(wish->context, chunk->bytes, err);
+    bool decoded = wish->decode(wish->context, chunk->bytes, &chunk->attachment, err);
     pthread_mutex_lock(&cache->lock);
     pthread_cond_broadcast(&cache->changed);
     if ((chunk->decoded = decoded)) return chunk;
     LIST_REMOVE(chunk, in_bucket);
     cache->count--;
+    free(chunk->attachment);
     free(chunk);
     return NULL;
 }

@@ -22,8 +22,9 @@ typedef struct {
     int64_t number, elements, cache_bytes;
     int threads; /* reading at this moment */
     bool wait;
-    /* Called, with no lock held, if the chunk is not there. False if there is none to keep. */
-    bool (*decode)(void *context, char *bytes, rf_error *err);
+    /* Called, with no lock held, if the chunk is not there. False if there is none to keep. An
+     * attachment is from malloc, and is freed with the chunk. */
+    bool (*decode)(void *context, char *bytes, void **attachment, rf_error *err);
     void *context;
 } rf_chunk_wish;
 

@@ -96,19 +96,37 @@ static const rf_stored_chunk *find_stored(const rf_reader *reader, int64_t numbe
 }
 
 static rf_status fail_damaged(const share *s, const char *how, rf_error *err) {
+    const rf_file *file = s->reading->buffers->located.file;
+    if (file)
+        return rf_fail(err, RF_ERR_IO, "the chunk at row %" PRId64 " in %s is damaged: it %s",
+                       s->corner[0], rf_file_label(file), how);
     return rf_fail(err, RF_ERR_IO, "the chunk at row %" PRId64 " is damaged: it %s", s->corner[0],
                    how);
 }
 
+static int64_t largest_encoding(const rf_reader *reader) {
+    return reader->descriptor->format_decodes ? UINT32_MAX : 2 * reader->chunk_bytes + (1 << 20);
+}
+
+/* Leaves `bytes` 0 for a chunk that was never written. */
 static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
-    const rf_reader *reader = s->reading->reader;
-    if (reader->descriptor->method == RF_BY_FETCH)
-        return reader->format->fetch_chunk(s->reading, s->corner, stored, err);
-    *stored = *find_stored(reader, s->number);
+    const rf_reading *reading = s->reading;
+    const rf_reader *reader = reading->reader;
+    rf_reading_method method = reader->descriptor->method;
+    if (method == RF_BY_FETCH) return reader->format->fetch_chunk(reading, s->corner, stored, err);
+    if (method == RF_BY_ADDRESS) {
+        *stored = *find_stored(reader, s->number);
+    } else if (!reader->format->locate_chunk(reading, s->corner, stored, err)) {
+        stored->bytes = 0;
+        return err->status;
+    } else if (stored->bytes > largest_encoding(reader)) {
+        return fail_damaged(s, "is far larger than its elements", err);
+    }
     if (stored->bytes == 0) return fail_damaged(s, "is empty", err);
-    char *to = rf_reusable_reserve(&s->reading->buffers->stored, stored->bytes);
+    char *to = rf_reusable_reserve(&reading->buffers->stored, stored->bytes);
     if (!to) return rf_fail_memory(err);
-    return rf_file_read(s->reading->file, stored->address, to, stored->bytes, err);
+    rf_file *file = method == RF_BY_ADDRESS ? reading->file : reading->buffers->located.file;
+    return rf_file_read(file, stored->address, to, stored->bytes, err);
 }
 
 /* Whether the cache lets fewer threads decode at once than may be reading. */
@@ -119,7 +137,7 @@ static bool limits_decoders(const rf_reading *reading) {
 }
 
 /* False on failure, and for a chunk that turns out never to have been written. */
-static bool decode(void *context, char *chunk, rf_error *err) {
+static bool decode(void *context, char *chunk, void **attachment, rf_error *err) {
     const share *s = context;
     const rf_reader *reader = s->reading->reader;
     rf_read_buffers *buffers = s->reading->buffers;
@@ -132,8 +150,10 @@ static bool decode(void *context, char *chunk, rf_error *err) {
     if (reader->descriptor->raw_edges && is_at_edge(s)) stored.skipped = UINT32_MAX;
     rf_moment began = rf_stage_begin();
     rf_status status =
-        rf_codec_decode(buffers->codec, &reader->descriptor->filters, stored.skipped,
-                        buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
+        reader->descriptor->format_decodes
+            ? reader->format->decode_chunk(s->reading, stored.bytes, chunk, attachment, err)
+            : rf_codec_decode(buffers->codec, &reader->descriptor->filters, stored.skipped,
+                              buffers->stored.bytes, stored.bytes, chunk, reader->chunk_bytes, err);
     rf_stage_end(RF_STAGE_DECODE, reader->chunk_bytes, began);
     if (limits_decoders(s->reading)) {
         rf_reusable_free(&buffers->stored);
@@ -151,10 +171,12 @@ static void read_alone(share *s, rf_error *err) {
     char *chunk = in_place ? in_place
                            : rf_reusable_reserve(&s->reading->buffers->elements,
                                                  s->reading->reader->chunk_bytes);
+    void *attachment = NULL;
     if (!chunk)
         rf_fail_memory(err);
-    else if (decode(s, chunk, err) && !in_place)
+    else if (decode(s, chunk, &attachment, err) && !in_place)
         deliver(s, chunk, err);
+    free(attachment);
 }
 
 static bool goes_through_cache(const share *s) {
@@ -187,9 +209,27 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
     return true;
 }
 
+static void read_located_as_stored(const share *s, rf_error *err) {
+    const rf_reading *reading = s->reading;
+    rf_stored_chunk stored;
+    if (!reading->reader->format->locate_chunk(reading, s->corner, &stored, err)) {
+        if (err->status == RF_OK) deliver_fill(s, err);
+    } else if (stored.bytes != reading->reader->chunk_bytes) {
+        fail_damaged(s, "has the wrong size", err);
+    } else {
+        rf_unfiltered_read(reading, reading->buffers->located.file, stored.address + s->offset,
+                           &s->box, err);
+    }
+}
+
 static bool read_share(share *s, bool wait, rf_error *err) {
     const rf_reader *reader = s->reading->reader;
-    if (reader->descriptor->method == RF_BY_FETCH) return read_filtered(s, wait, err);
+    if (reader->descriptor->method == RF_BY_LOCATION &&
+        !rf_chunks_are_encoded(reader->descriptor)) {
+        read_located_as_stored(s, err);
+        return true;
+    }
+    if (reader->descriptor->method != RF_BY_ADDRESS) return read_filtered(s, wait, err);
     const rf_stored_chunk *stored = find_stored(reader, s->number);
     if (!stored)
         deliver_fill(s, err);
@@ -239,7 +279,9 @@ int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache
     int64_t decoders = RF_MIN(only_cached ? cached : chunks, threads);
     /* Each has the stored bytes, the results of the stages before the last, and perhaps that of the
      * last. */
-    int64_t copies = RF_MIN(descriptor->filters.count - 1, 2) + !only_cached;
-    return rf_saturating_times(cached, reader->chunk_bytes) +
-           decoders * (descriptor->largest_stored + copies * reader->chunk_bytes);
+    int64_t copies =
+        RF_MIN(descriptor->filters.count + descriptor->format_decodes - 1, 2) + !only_cached;
+    int64_t each = reader->chunk_bytes + descriptor->attached_bytes;
+    return rf_saturating_times(cached, each) +
+           decoders * (descriptor->largest_stored + copies * each);
 }

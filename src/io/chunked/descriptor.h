@@ -10,6 +10,7 @@ typedef enum {
     RF_BY_ADDRESS,  /* pread; a contiguous array counts as one chunk with no filters */
     RF_BY_FETCH,    /* the format fetches each chunk as it is stored, and the reader decodes it */
     RF_BY_FALLBACK, /* the format reads the elements */
+    RF_BY_LOCATION, /* pread, at the file and address that the format finds for each chunk */
 } rf_reading_method;
 
 typedef struct {
@@ -33,10 +34,12 @@ typedef struct {
     bool chunked;
     bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
     rf_filters filters;
+    bool format_decodes;    /* its slot decode_chunk undoes the filters, and more */
     int64_t home_bytes;     /* the size of the file that the addresses are in... */
     uint64_t home_inode;    /* ...and what tells it from an earlier file at that path */
     int64_t largest_stored; /* the bytes of a chunk, as far as they are known */
-    int64_t fallback_bytes; /* what RF_BY_FALLBACK holds in memory */
+    int64_t attached_bytes; /* about what decode_chunk attaches to one */
+    int64_t fallback_bytes; /* what the format holds in memory */
     int64_t chunk_count, leaf_count;
 } rf_descriptor;
 
@@ -60,6 +63,10 @@ rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts);
  * format's part is aligned for 64-bit numbers. */
 rf_descriptor_parts rf_descriptor_unpack(char *bytes);
 rf_format rf_descriptor_format(rf_blob packed);
+
+static inline bool rf_chunks_are_encoded(const rf_descriptor *descriptor) {
+    return descriptor->filters.count > 0 || descriptor->format_decodes;
+}
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */
 static inline int64_t rf_saturating_times(int64_t a, int64_t b) {

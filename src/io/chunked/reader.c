@@ -91,7 +91,7 @@ rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_r
 }
 
 static bool is_decoded(const rf_descriptor *descriptor) {
-    return descriptor->method != RF_BY_FALLBACK && descriptor->filters.count > 0;
+    return descriptor->method != RF_BY_FALLBACK && rf_chunks_are_encoded(descriptor);
 }
 
 static rf_status wake(rf_reader *reader, rf_error *err) {
@@ -131,9 +131,10 @@ rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cach
     layout.gives_values =
         !descriptor->rows_in_element && !(descriptor->padded && descriptor->ndim > 1);
     layout.box_axes = descriptor->rows_in_element ? 0 : descriptor->ndim;
-    if (!direct) layout.cache_bytes = descriptor->fallback_bytes;
+    if (!direct || descriptor->method == RF_BY_LOCATION)
+        layout.cache_bytes = descriptor->fallback_bytes;
     if (!decoded) return layout;
-    layout.cache_bytes = rf_chunks_held_bytes(reader, threads, cache_bytes);
+    layout.cache_bytes += rf_chunks_held_bytes(reader, threads, cache_bytes);
     layout.chunk_bytes = reader->chunk_bytes;
     layout.ndim = descriptor->ndim;
     memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
@@ -153,9 +154,11 @@ static rf_read_buffers *begin_reads(rf_reader *reader, rf_error *cause) {
     return buffers;
 }
 
-static rf_status end_reads(rf_reader *reader, rf_read_buffers *buffers, const rf_error *cause,
+static rf_status end_reads(rf_reader *reader, rf_read_buffers *buffers, rf_error *cause,
                            rf_error *err) {
     if (buffers) {
+        if (reader->descriptor->method == RF_BY_LOCATION)
+            reader->format->leave_file(reader, &buffers->located, cause);
         reader->threads_reading--;
         return_buffers(buffers);
     }

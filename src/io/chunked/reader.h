@@ -35,11 +35,18 @@ struct rf_reader {
     rf_chunk_cache *cache;
 };
 
+/* The file that a read has last found a chunk in. All is zero if there is none. */
+typedef struct {
+    rf_file *file;
+    int64_t number, bytes; /* the format's */
+} rf_chunk_file;
+
 /* These pass from one read to the next, whatever the reader. */
 typedef struct rf_read_buffers {
     struct rf_read_buffers *next;
     rf_codec *codec;
     rf_reusable stored, elements;
+    rf_chunk_file located;
     /* From malloc: where the format keeps the parts of a heap that the call has read. */
     void *heap;
     int heap_parts;

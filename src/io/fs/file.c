@@ -99,6 +99,8 @@ rf_file *rf_file_for_thread(rf_file *file) {
 
 int rf_file_descriptor(const rf_file *file) { return file->descriptor; }
 
+const char *rf_file_label(const rf_file *file) { return file->label; }
+
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err) {
     for (int64_t done = 0; done < size;) {
         ssize_t moved =

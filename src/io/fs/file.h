@@ -22,6 +22,7 @@ rf_status rf_file_open_scratch(const char *folder, rf_file **out, rf_error *err)
 rf_file *rf_file_for_thread(rf_file *file);
 
 int rf_file_descriptor(const rf_file *file);
+const char *rf_file_label(const rf_file *file);
 rf_status rf_file_read(rf_file *file, int64_t offset, void *bytes, int64_t size, rf_error *err);
 rf_status rf_file_write(rf_file *file, int64_t offset, const void *bytes, int64_t size,
                         rf_error *err);

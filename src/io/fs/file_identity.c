@@ -1,8 +1,12 @@
 #include "io/fs/file_identity.h"
 
+#include "base/interrupt.h"
 #include "io/fs/coherence.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <time.h>
@@ -14,7 +18,7 @@ uint64_t rf_nanoseconds(struct statx_timestamp time) {
 }
 
 /* Returns errno, or 0. */
-static int take_stamp(const char *path, rf_stamp *stamp) {
+static int stamp_any(const char *path, rf_stamp *stamp, bool *is_plain) {
     struct statx status;
     int cause = rf_stat_fresh(path, &status);
     if (cause) return cause;
@@ -24,7 +28,22 @@ static int take_stamp(const char *path, rf_stamp *stamp) {
                         status.stx_ino,
                         rf_nanoseconds(status.stx_mtime),
                         rf_nanoseconds(status.stx_ctime)};
-    return S_ISREG(status.stx_mode) ? 0 : ENOENT;
+    *is_plain = S_ISREG(status.stx_mode);
+    return 0;
+}
+
+/* Likewise, for a plain file or a tree. */
+static int take_stamp(const char *path, rf_stamp *stamp) {
+    bool is_plain;
+    int cause = stamp_any(path, stamp, &is_plain);
+    if (cause || is_plain) return cause;
+    return path[strlen(path) - 1] == '/' ? rf_stamp_add_tree(stamp) : ENOENT;
+}
+
+static rf_stamp stamp_folder(const char *path) {
+    rf_stamp stamp = {.path = path};
+    stamp_any(path, &stamp, &(bool){false});
+    return stamp;
 }
 
 /* Below 0 if any change from now on gives a file another time. This goes by the clock that the
@@ -42,13 +61,32 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     rf_stamp stamp = {0};
     char *kept = rf_arena_copy(arena, path, strlen(path));
     int cause = take_stamp(kept, &stamp);
-    if (cause == EIO || cause == ESTALE) /* the file may open all the same, and go unchecked */
+    rf_interrupt_raise(arena);
+    bool is_tree = *path && path[strlen(path) - 1] == '/';
+    /* The file may open all the same, and go unchecked. */
+    if (cause == EIO || cause == ESTALE || (cause && is_tree))
         RF_RAISE_IO_AS(arena, rf_cause_of_errno(cause), "cannot read %s: %s", path,
                        strerror(cause));
     rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
     if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
     *known = copy;
     stamps->may_miss_changes |= cause || rest_of_tick(stamp.status_changed) >= 0;
+}
+
+void rf_stamps_watch(rf_arena *arena, rf_stamps *stamps, const char *folder) {
+    void **known = rf_map_slot(arena, &stamps->is_watched, folder, strlen(folder));
+    if (*known) return;
+    rf_stamp stamp = stamp_folder(rf_arena_copy(arena, folder, strlen(folder)));
+    RF_PUSH(arena, stamps->watched, stamp);
+    *known = stamps;
+    stamps->may_miss_changes |= rest_of_tick(stamp.status_changed) >= 0;
+}
+
+const char *rf_stamps_name_tree(rf_arena *arena, rf_stamps *stamps, const char *folder,
+                                int64_t files) {
+    bool are_few = files <= stamps->tree_files;
+    if (are_few && stamps->tree_files < INT64_MAX) stamps->tree_files -= files;
+    return rf_arena_printf(arena, are_few ? "%s/" : "%s/.", folder);
 }
 
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path) {
@@ -131,6 +169,10 @@ bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, in
         if (!is_unchanged(takes_all ? &stamps->files.at[i]
                                     : rf_map_find(&stamps->by_path, paths[i], strlen(paths[i]))))
             return false;
+    for (int i = 0; i < stamps->watched.count; i++) {
+        rf_stamp now = stamp_folder(stamps->watched.at[i].path);
+        if (memcmp(&now, &stamps->watched.at[i], sizeof now) != 0) return false;
+    }
     for (int i = 0; i < stamps->expansions.count; i++) {
         comparison c = {.then = &stamps->expansions.at[i]};
         rf_arena_guard(&c.arena, expand_again, &c, &(rf_error){0});
@@ -145,6 +187,29 @@ bool rf_outlast_tick(uint64_t time, bool is_patient) {
     while ((left = rest_of_tick(time)) >= 0 && left < longest_wait)
         nanosleep(&(struct timespec){.tv_nsec = SECOND / 1000}, NULL);
     return left < 0;
+}
+
+/* A time that is far in the future comes from a clock that is wrong, and says nothing. */
+static bool is_since(struct timespec moment, int64_t time) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return moment.tv_sec >= 0 && moment.tv_sec <= now.tv_sec + RF_CLOCK_SKEW / SECOND &&
+           moment.tv_sec * SECOND + moment.tv_nsec > time;
+}
+
+bool rf_modified_after(const struct stat *status, int64_t time) {
+    return is_since(status->st_ctim, time) && is_since(status->st_mtim, time);
+}
+
+/* A file that is renamed keeps its time of modification, but its folder does not. */
+bool rf_changed_after(int descriptor, const char *path, int64_t time) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) return errno == ESTALE;
+    if (!is_since(status.st_ctim, time)) return false;
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    return is_since(status.st_mtim, time) || stat(dirname(copy), &status) != 0 ||
+           rf_modified_after(&status, time);
 }
 
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity) {

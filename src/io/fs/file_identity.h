@@ -8,6 +8,8 @@
 
 #include <sys/stat.h>
 
+/* A path that ends in a slash stands for a tree: all the files under that folder. Its size is their
+ * sum, and `modified` is a hash of their names, sizes and times. */
 typedef struct {
     const char *path;
     uint64_t size, device, inode;
@@ -26,7 +28,10 @@ typedef struct {
     rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
     rf_map exempt;           /* by device and inode */
     RF_LIST(rf_expansion) expansions;
-    bool has_indirect; /* some file was reached through another */
+    RF_LIST(rf_stamp) watched; /* folders, with only the path if there is none */
+    rf_map is_watched;
+    int64_t tree_files; /* how many more files may be looked at for the stamps of trees */
+    bool has_indirect;  /* some file was reached through another */
     /* Some file that matters has not been noted, or was so new that a change could keep its times.
      */
     bool may_miss_changes;
@@ -35,6 +40,15 @@ typedef struct {
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */
 void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path);
+/* For a folder, or the lack of one, whose change makes the stamps less than current but fails no
+ * run. Call inside a guard. */
+void rf_stamps_watch(rf_arena *arena, rf_stamps *stamps, const char *folder);
+/* The path to note for a folder of at most so many files. It is that of a tree if they are few
+ * enough, and otherwise one that cannot be stamped, and so has no identity. Call inside a guard. */
+const char *rf_stamps_name_tree(rf_arena *arena, rf_stamps *stamps, const char *folder,
+                                int64_t files);
+/* tree_stamp.c. Makes a folder's stamp that of its tree. Returns errno, or 0. */
+int rf_stamp_add_tree(rf_stamp *stamp);
 /* For a file that this process has open for writing, so that its size and times change as it is
  * flushed. They are not checked, and it has no identity. Call inside a guard. */
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path);
@@ -58,6 +72,13 @@ uint64_t rf_nanoseconds(struct statx_timestamp time);
  * whether the tick of that time is over. It waits for one of a few milliseconds, and if it
  * `is_patient`, also for one of a second, or for a server whose clock is a little ahead. */
 bool rf_outlast_tick(uint64_t time, bool is_patient);
+/* These are for files that are too many to be stamped, and are safe on any thread. Times are in
+ * nanoseconds since 1970, and need RF_CLOCK_SKEW added if a server's clock stamps the files. The
+ * second tells whether an open file has been written, moved there or replaced since then. */
+enum { RF_CLOCK_SKEW = 2000000000 };
+bool rf_modified_after(const struct stat *status, int64_t time);
+bool rf_changed_after(int descriptor, const char *path, int64_t time);
+
 /* Adds a file that has been noted. One whose tick is not over leaves the set without an identity.
  * The hash is the same on every host. */
 void rf_stamps_identify(const rf_stamps *stamps, const char *path, rf_file_set_identity *identity);

@@ -1,5 +1,7 @@
 #include "io/hdf5/times.h"
 
+#include "io/inputs/written_times.h"
+
 #include <stdio.h>
 
 static const char prefix[] = "NUMPY:";
@@ -30,9 +32,16 @@ hid_t rf_type_of_time(rf_time_type time) {
     return type;
 }
 
-/* "" unless it is one string. netCDF's tools rewrite those of varying length as fixed. */
-static const char *text_attribute(rf_arena *arena, hid_t dataset, const char *name) {
-    if (H5Aexists(dataset, name) <= 0) return "";
+typedef struct {
+    rf_arena *arena;
+    hid_t id;
+} open_dataset;
+
+/* netCDF's tools rewrite strings of varying length as fixed. */
+static const char *text_attribute(void *context, const char *name) {
+    rf_arena *arena = ((const open_dataset *)context)->arena;
+    hid_t dataset = ((const open_dataset *)context)->id;
+    if (H5Aexists(dataset, name) <= 0) return NULL;
     hid_t id = rf_hdf5_scoped(H5Aopen(dataset, name, H5P_DEFAULT));
     hid_t type = rf_hdf5_scoped(H5Aget_type(id));
     if (H5Tget_class(type) != H5T_STRING ||
@@ -49,28 +58,10 @@ static const char *text_attribute(rf_arena *arena, hid_t dataset, const char *na
     return copy;
 }
 
-/* Whoever has changed the other attributes has made the numbers stand for something else. */
-static bool is_as_written(rf_arena *arena, hid_t dataset, rf_time_type time) {
-    const char *calendar = text_attribute(arena, dataset, "calendar");
-    return !strcmp(text_attribute(arena, dataset, "units"), rf_cf_units(arena, time)) &&
-           (time.is_duration || !strcmp(calendar, rf_calendar_usual_name(time.calendar))) &&
-           H5Aexists(dataset, "scale_factor") <= 0 && H5Aexists(dataset, "add_offset") <= 0;
-}
-
 void rf_find_written_times(rf_arena *arena, hid_t dataset, rf_entry *entry) {
-    const rf_type *type = entry->type;
-    if (!type || type->kind != RF_TYPE_NUMBER || rf_dtype_size(type->dtype) != sizeof(int64_t))
-        return;
+    if (!entry->type) return;
     int mark = rf_hdf5_mark();
-    rf_time_type time, stored;
-    if (rf_time_type_named(text_attribute(arena, dataset, RF_TIME_TYPE_ATTRIBUTE), &time) &&
-        rf_cf_ticks(time, &stored) && type->dtype == (time.calendar ? RF_F64 : RF_I64) &&
-        is_as_written(arena, dataset, time)) {
-        rf_type *times = rf_arena_copy(arena, type, sizeof *type);
-        times->kind = RF_TYPE_TIME;
-        times->time = time;
-        times->has_cf_units = true;
-        entry->type = times;
-    }
+    entry->type = rf_type_of_written_times(arena, entry->type, text_attribute,
+                                           &(open_dataset){arena, dataset});
     rf_hdf5_release(mark);
 }

@@ -42,6 +42,9 @@ struct rf_input_format {
      * for the fill value of a number or a time, in native byte order. */
     void (*read_storage)(rf_input *input, rf_cached_metadata *object, rf_input_storage *storage);
 
+    /* A format of folders needs this one. It notes the files that an object's metadata is in. */
+    void (*note_files)(rf_input *input, const char *name);
+
     /* These need no guard. After `release` no input is open, and after `close` no file at all. */
     void (*release)(rf_inputs *inputs);
     void (*close)(rf_inputs *inputs);

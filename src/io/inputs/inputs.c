@@ -4,14 +4,17 @@
 #include "io/inputs/format.h"
 
 #include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 typedef struct {
     uint64_t device, inode;
 } identity;
 
-static void note_identity(rf_inputs *inputs, const char *path, const struct stat *status) {
-    rf_stamps_note(&inputs->arena, &inputs->stamps, path);
+static void note_identity(rf_inputs *inputs, const struct stat *status) {
     identity file = {status->st_dev, status->st_ino};
     *rf_map_slot(&inputs->arena, &inputs->used, &file, sizeof file) = inputs;
 }
@@ -19,13 +22,44 @@ static void note_identity(rf_inputs *inputs, const char *path, const struct stat
 void rf_inputs_note_use(rf_inputs *inputs, const char *path) {
     struct stat status;
     inputs->stamps.has_indirect = true;
-    if (stat(path, &status) == 0) note_identity(inputs, path, &status);
+    if (stat(path, &status) != 0) return;
+    rf_stamps_note(&inputs->arena, &inputs->stamps, path);
+    note_identity(inputs, &status);
 }
 
-bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
+static bool is_used(const rf_inputs *inputs, const char *path) {
     struct stat status;
     return stat(path, &status) == 0 &&
            rf_map_find(&inputs->used, &(identity){status.st_dev, status.st_ino}, sizeof(identity));
+}
+
+/* The path need not exist, and nor need the folders on the way to it. */
+static bool lies_in_used_folder(const rf_inputs *inputs, const char *path) {
+    char copy[PATH_MAX], real[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    for (char *part = copy; !realpath(part, real); part = dirname(part))
+        if (!strcmp(part, ".") || !strcmp(part, "/")) return false;
+    for (char *slash; (slash = strrchr(real, '/')); *slash = '\0')
+        if (is_used(inputs, real)) return true;
+    return false;
+}
+
+static bool holds_used_file(const rf_inputs *inputs, const char *path) {
+    char folder[PATH_MAX], file[PATH_MAX];
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISDIR(status.st_mode) || !realpath(path, folder))
+        return false;
+    size_t length = strlen(folder);
+    for (int i = 0; i < inputs->stamps.files.count; i++)
+        if (realpath(inputs->stamps.files.at[i].path, file) && !strncmp(file, folder, length) &&
+            file[length] == '/')
+            return true;
+    return false;
+}
+
+bool rf_inputs_use(const rf_inputs *inputs, const char *path) {
+    return is_used(inputs, path) || holds_used_file(inputs, path) ||
+           (inputs->has_folders && lies_in_used_folder(inputs, path));
 }
 
 rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
@@ -39,7 +73,9 @@ rf_input *rf_input_at(rf_inputs *inputs, const char *path) {
                        cause == ENOENT ? rf_describe_missing_file(arena, path) : strerror(cause));
     if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
         RF_RAISE_IO(arena, "cannot open %s: it is a pipe or device, not a file", path);
-    note_identity(inputs, path, &status);
+    if (S_ISREG(status.st_mode)) rf_stamps_note(arena, &inputs->stamps, path);
+    note_identity(inputs, &status);
+    inputs->has_folders |= S_ISDIR(status.st_mode);
     rf_input *input = RF_NEW(arena, rf_input, 1);
     *input = (rf_input){.inputs = inputs,
                         .path = rf_arena_copy(arena, path, strlen(path)),
@@ -65,12 +101,14 @@ static const rf_input_format *format_of(const rf_cached_metadata *examined) {
 /* A view, a broken link, or a name that is missing from a group which a link may lead to. */
 static bool may_rest_on_unnoted_files(const rf_cached_metadata *o, const char *name) {
     return o->is_view || (o->entry.kind == RF_ENTRY_OTHER && o->entry.obstacle) ||
-           (o->entry.kind == RF_ENTRY_MISSING && strrchr(name, '/') != name);
+           (o->entry.kind == RF_ENTRY_MISSING && !o->input->is_folder &&
+            strrchr(name, '/') != name);
 }
 
 static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
     rf_cached_metadata *o = rf_cached_metadata_of(input, name);
     if (o->asked) return o;
+    if (input->is_folder) rf_input_format_of(input)->note_files(input, name);
     if (!o->examined) rf_input_format_of(input)->examine(input, o);
     if (o->home) rf_inputs_note_use(input->inputs, o->home);
     input->inputs->stamps.may_miss_changes |= may_rest_on_unnoted_files(o, name);

@@ -23,13 +23,15 @@ typedef struct {
     rf_map used;              /* by device and inode */
     rf_map types, name_lists; /* by content, since most files repeat them */
     rf_stamps stamps;
+    bool has_folders;
     rf_packet report; /* if it has an arena, all that is read goes there too */
 } rf_inputs;
 
 /* These three need no guard. After a release, no input is open until the next query. */
 void rf_inputs_release(rf_inputs *inputs);
 void rf_inputs_close(rf_inputs *inputs);
-/* Whether `path` is, under any name, an input or a file that an answer so far draws on. */
+/* Whether `path` is, under any name, an input or a file that an answer so far draws on, or a
+ * folder that holds one, or lies in an input that is a folder. */
 bool rf_inputs_use(const rf_inputs *inputs, const char *path);
 void rf_inputs_note_use(rf_inputs *inputs, const char *path);
 

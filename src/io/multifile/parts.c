@@ -1,6 +1,7 @@
 #include "io/multifile/parts.h"
 
 #include "io/fs/descriptors.h"
+#include "io/inputs/metadata_cache.h"
 #include "io/multifile/common_type.h"
 
 enum { DEEPEST_VIEW = 16, MOST_DESCRIPTORS_PER_STRETCH = 64, COUNTLESS = 1 << 24 };
@@ -160,7 +161,7 @@ static const resolved *resolve(rf_part_finder *finder, const char *path, const c
     *known = found = RF_NEW(finder->arena, resolved, 1);
     found->home = rf_input_home(input, name);
     found->files = 1;
-    RF_PUSH(finder->arena, finder->files, entry->file);
+    if (!input->is_folder) RF_PUSH(finder->arena, finder->files, entry->file);
     if (found->home != entry->file) RF_PUSH(finder->arena, finder->files, found->home);
     const rf_mappings *mappings = rf_input_mappings(input, name);
     finder->depth++;

@@ -102,6 +102,12 @@ void rf_json_add_value(rf_arena *arena, json_object *parent, const char *key,
     case RF_VALUE_TEXT: rf_json_add_text(arena, parent, key, value->text); break;
     case RF_VALUE_ARRAY: add_part(arena, parent, key, &value->array, 0, 0); break;
     case RF_VALUE_LIST: {
+        if (value->is_dict) {
+            json_object *dict = rf_json_add_object(arena, parent, key);
+            for (int i = 0; i < value->count; i += 2)
+                rf_json_add_value(arena, dict, value->items[i].text, &value->items[i + 1]);
+            break;
+        }
         json_object *list = rf_json_add_array(arena, parent, key);
         for (int i = 0; i < value->count; i++)
             rf_json_add_value(arena, list, NULL, &value->items[i]);

@@ -30,6 +30,13 @@ rf_scalar rf_zarr_float(rf_dtype dtype, double value) {
     return number;
 }
 
+bool rf_zarr_whole(__int128 value, rf_scalar *number) {
+    int bits = number->dtype == RF_BOOL ? 1 : 8 * rf_dtype_size(number->dtype);
+    __int128 span = (__int128)1 << bits, least = rf_dtype_is_signed(number->dtype) ? -span / 2 : 0;
+    number->bits = (uint64_t)(value & (span - 1));
+    return value >= least && value < least + span;
+}
+
 static bool parse_float(json_object *json, rf_scalar *number) {
     const char *text = rf_zarr_text(json);
     size_t digits = 2 * (size_t)rf_dtype_size(number->dtype);
@@ -57,10 +64,7 @@ static bool parse_integer(json_object *json, rf_scalar *number) {
     __int128 value = is_float    ? (__int128)rough
                      : rough < 0 ? (__int128)json_object_get_int64(json)
                                  : (__int128)json_object_get_uint64(json);
-    int bits = number->dtype == RF_BOOL ? 1 : 8 * rf_dtype_size(number->dtype);
-    __int128 span = (__int128)1 << bits, least = rf_dtype_is_signed(number->dtype) ? -span / 2 : 0;
-    number->bits = (uint64_t)(value & (span - 1));
-    return value >= least && value < least + span;
+    return rf_zarr_whole(value, number);
 }
 
 static bool parse_number(json_object *json, const rf_field_layout *leaf, bool is_time,

@@ -9,4 +9,6 @@
 bool rf_base64_decode(rf_arena *arena, const char *text, rf_blob *bytes);
 /* The nearest that a float dtype has. */
 rf_scalar rf_zarr_float(rf_dtype dtype, double value);
+/* For a number whose dtype is set, to an integer or bool. False if it cannot hold the value. */
+bool rf_zarr_whole(__int128 value, rf_scalar *number);
 #endif

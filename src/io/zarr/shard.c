@@ -17,6 +17,13 @@ rf_zarr_key rf_zarr_key_of(const rf_zarr_layout *layout, const int64_t *corner) 
     return key;
 }
 
+int64_t rf_zarr_file_count(const rf_zarr_layout *layout) {
+    int64_t count = 1;
+    for (int axis = 0; axis < layout->ndim; axis++)
+        count *= rf_ceil_div(layout->dim[axis], layout->shard[axis]);
+    return count;
+}
+
 int64_t rf_zarr_chunks_in_shard(const rf_zarr_layout *layout) {
     int64_t count = 1;
     for (int axis = 0; axis < layout->ndim; axis++)

@@ -10,6 +10,9 @@ typedef struct {
 /* The path, within the array's folder, of the file that holds the element at `corner`. */
 rf_zarr_key rf_zarr_key_of(const rf_zarr_layout *layout, const int64_t *corner);
 
+/* How many files it has if all its chunks are written. */
+int64_t rf_zarr_file_count(const rf_zarr_layout *layout);
+
 /* An entry of a shard's index. Both are RF_ZARR_ABSENT for a chunk that was not written. */
 typedef struct {
     uint64_t offset, bytes;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
+#include "lang/h5py/json_attributes.h"
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/items.h"
@@ -85,21 +86,32 @@ static void check_has_attribute(rf_context *cx, const rf_file_object *output, co
                  rf_suggestion(cx, nearest.best));
 }
 
+static const rf_value *json_of(rf_context *cx, rf_object *x) {
+    rf_value value = rf_to_json_value(cx, x);
+    return rf_arena_copy(cx->arena, &value, sizeof value);
+}
+
 static rf_object *get_attribute(rf_context *cx, rf_object *attributes, rf_object *name) {
     const rf_file_object *place = attributes->place;
     const char *key = rf_to_name(cx, name, "an attribute's name");
     if (place->is_output) {
         rf_object *set = *rf_output_slot(cx, place->output, place->name, key);
-        if (set) return as_stored(cx, set);
+        if (set)
+            return rf_needs_json(cx, set) ? rf_from_value(cx, json_of(cx, set))
+                                          : as_stored(cx, set);
         check_has_attribute(cx, place, key);
         place = place->origin;
     }
     rf_value value;
     RF_ASK(cx, cx->g->at, attribute, place->input, place->name, key, &value);
-    return as_read(cx, rf_from_value(cx, &value));
+    rf_object *read = rf_from_value(cx, &value);
+    return place->entry.format == RF_FORMAT_ZARR && rf_needs_json(cx, read) ? read
+                                                                            : as_read(cx, read);
 }
 
-void rf_attribute_set(rf_context *cx, rf_object *attributes, rf_object *name, rf_object *value) {
+/* A format that cannot hold JSON is given its text, but only for a copy of a store's attribute. */
+static void set_attribute(rf_context *cx, rf_object *attributes, rf_object *name, rf_object *value,
+                          bool is_from_store) {
     rf_file_object *place = attributes->place;
     rf_check_writable(cx, place);
     rf_check_is_tree(cx, place, "attributes");
@@ -109,9 +121,20 @@ void rf_attribute_set(rf_context *cx, rf_object *attributes, rf_object *name, rf
                   reserved_prefix);
     void **slot = rf_output_slot(cx, place->output, place->name, key);
     if (!*slot) RF_PUSH(cx->arena, place->attributes, key);
-    *slot = as_stored(cx, value);
-    rf_output_attribute output = {place->output, place->name, key, rf_to_pending(cx, *slot)};
+    rf_output_attribute output = {place->output, place->name, key, {.at = cx->g->at}};
+    if ((is_from_store || rf_traits_at(cx, place)->format == RF_FORMAT_ZARR) &&
+        rf_needs_json(cx, value)) {
+        output.value.constant = json_of(cx, value);
+        *slot = rf_from_value(cx, output.value.constant);
+    } else {
+        *slot = as_stored(cx, value);
+        output.value = rf_to_pending(cx, *slot);
+    }
     RF_PUSH(cx->arena, cx->g->effects.attributes, output);
+}
+
+void rf_attribute_set(rf_context *cx, rf_object *attributes, rf_object *name, rf_object *value) {
+    set_attribute(cx, attributes, name, value, false);
 }
 
 /* Whether it says how its own file was made or is tied together, which is untrue of any other. */
@@ -134,7 +157,9 @@ static void update_from(rf_context *cx, rf_object *attributes, rf_object *source
         if (!rf_is_sequence(item) || item->count != 2)
             RF_REFUSE_AS(cx, TYPE,
                          "update() takes a dict, other attributes, or pairs of a name and a value");
-        rf_attribute_set(cx, attributes, item->items[0], item->items[1]);
+        set_attribute(cx, attributes, item->items[0], item->items[1],
+                      source->kind == RF_OBJECT_ATTRIBUTES &&
+                          source->place->entry.format == RF_FORMAT_ZARR);
     }
 }
 

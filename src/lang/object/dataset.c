@@ -1,4 +1,5 @@
 #include "lang/object/dataset.h"
+#include "lang/object/dict.h"
 
 #include "lang/inputs/mixing.h"
 #include "lang/object/str.h"
@@ -35,5 +36,8 @@ rf_object *rf_from_value(rf_context *cx, const rf_value *value) {
         return rf_new_array(cx, rf_graph_literal(cx->g, &value->array));
     rf_object **items = RF_NEW(cx->arena, rf_object *, value->count);
     for (int i = 0; i < value->count; i++) items[i] = rf_from_value(cx, &value->items[i]);
-    return rf_new_sequence(cx, RF_OBJECT_LIST, items, value->count);
+    if (!value->is_dict) return rf_new_sequence(cx, RF_OBJECT_LIST, items, value->count);
+    rf_object *dict = rf_new_dict(cx);
+    for (int i = 0; i < value->count; i += 2) rf_dict_set(cx, dict, items[i], items[i + 1]);
+    return dict;
 }

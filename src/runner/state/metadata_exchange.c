@@ -47,6 +47,11 @@ done:
     return err->status;
 }
 
+static void open_metadata(const rf_catalog *catalog, rf_metadata **out, rf_error *err) {
+    if (rf_metadata_open(out, err) == RF_OK)
+        rf_metadata_stamps(*out)->tree_files = catalog->tree_files;
+}
+
 const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     const rf_ranks *ranks = catalog->ranks;
     bool is_shared = ranks->count > 1 && query->path_count > 1 && query->kind != RF_ASK_PATHS;
@@ -57,12 +62,12 @@ const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
     } head;
     memset(&head, 0, sizeof head);
     rf_error err = {0};
-    if (ranks->rank == 0 && !catalog->metadata) rf_metadata_open(&catalog->metadata, &err);
+    if (ranks->rank == 0 && !catalog->metadata) open_metadata(catalog, &catalog->metadata, &err);
     if (catalog->metadata)
         rf_metadata_stamps(catalog->metadata)->is_patient = catalog->awaits_identities;
     if (is_shared && !catalog->prefetched) {
         catalog->report_sizes = RF_NEW(&catalog->arena, size_t, ranks->count);
-        rf_metadata_open(&catalog->prefetched, &err);
+        open_metadata(catalog, &catalog->prefetched, &err);
     }
     raise_if_failed(catalog, &err);
     rf_catalog_meet(catalog);

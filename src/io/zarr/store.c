@@ -1,0 +1,177 @@
+#include "io/zarr/store.h"
+
+#include "base/interrupt.h"
+#include "base/text.h"
+#include "io/fs/coherence.h"
+#include "io/fs/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum { LARGEST_DOCUMENT = 256 << 20 };
+
+/* In their order of precedence. */
+static const char *const kinds[] = {RF_ZARR_JSON, RF_ZARR_ARRAY, RF_ZARR_GROUP};
+
+/* A document that is there but cannot be read counts, so that reading it says why. */
+static bool holds(const char *folder, const char *file) {
+    char path[PATH_MAX];
+    struct stat status;
+    return snprintf(path, sizeof path, "%s/%s", folder, file) < PATH_MAX &&
+           (lstat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP &&
+                                          errno != ENAMETOOLONG && errno != EACCES));
+}
+
+static const char *document_of(const char *folder) {
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (holds(folder, kinds[i])) return kinds[i];
+    return NULL;
+}
+
+bool rf_zarr_is_node(const char *folder) { return document_of(folder); }
+
+const char *rf_zarr_folder_of(rf_input *input, const char *name) {
+    rf_arena *arena = &input->inputs->arena;
+    if (strstr(rf_arena_printf(arena, "%s/", name), "/../")) return NULL;
+    return rf_arena_printf(arena, "%s%s", input->path, name[1] ? name : "");
+}
+
+rf_paths rf_zarr_documents_in(rf_arena *arena, const char *folder) {
+    rf_paths paths = {0};
+    const char *attributes = rf_arena_printf(arena, "%s/" RF_ZARR_ATTRIBUTES, folder);
+    rf_refresh_name(attributes);
+    const char *document = document_of(folder);
+    if (document) RF_PUSH(arena, paths, rf_arena_printf(arena, "%s/%s", folder, document));
+    if (document && document != kinds[0] && holds(folder, RF_ZARR_ATTRIBUTES))
+        RF_PUSH(arena, paths, attributes);
+    return paths;
+}
+
+/* The bytes are from malloc, and are the caller's to free even on failure. */
+static rf_status read_document(const char *path, rf_blob *text, rf_error *err) {
+    struct statx status;
+    int cause = rf_stat_fresh(path, &status);
+    if (cause)
+        return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot open %s: %s",
+                       path, strerror(cause));
+    if (!S_ISREG(status.stx_mode) || status.stx_size > LARGEST_DOCUMENT)
+        return rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_FILE),
+                       "cannot read %s: it is not a plain file of at most %s", path,
+                       rf_size_text(LARGEST_DOCUMENT).text);
+    char *bytes = malloc(status.stx_size + 1);
+    *text = (rf_blob){bytes, status.stx_size};
+    rf_file *file;
+    if (!bytes) return rf_fail_memory(err);
+    if (rf_file_open(path, path, false, &file, err) != RF_OK) return err->status;
+    rf_file_read(file, 0, bytes, (int64_t)text->size, err);
+    return rf_file_close(file, false, err);
+}
+
+typedef struct {
+    rf_arena *arena;
+    rf_zarr_object *object;
+    rf_blob texts[2];
+} reading;
+
+static void parse_documents(void *context) {
+    const reading *r = context;
+    const char *file = strrchr(r->object->documents.at[0], '/') + 1;
+    r->object->node = rf_zarr_parse(r->arena, file, r->texts[0], r->texts[1]);
+    rf_zarr_apply_conventions(r->arena, &r->object->node);
+}
+
+static void read_node(rf_arena *arena, rf_zarr_object *object) {
+    reading r = {.arena = arena, .object = object};
+    rf_error err = {0};
+    for (int i = 0; i < object->documents.count && err.status == RF_OK; i++)
+        read_document(object->documents.at[i], &r.texts[i], &err);
+    if (err.status == RF_OK) rf_arena_guard(arena, parse_documents, &r, &err);
+    for (int i = 0; i < 2; i++) free((void *)r.texts[i].bytes);
+    if (err.status != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
+}
+
+/* The state of an rf_input. */
+typedef struct {
+    rf_map objects;
+    int64_t opened;
+} store;
+
+static store *store_of(rf_input *input) {
+    if (input->state) return input->state;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    store fresh = {.opened = now.tv_sec * INT64_C(1000000000) + now.tv_nsec};
+    return input->state = rf_arena_copy(&input->inputs->arena, &fresh, sizeof fresh);
+}
+
+int64_t rf_zarr_opened(rf_input *input) { return store_of(input)->opened; }
+
+const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
+    static const rf_zarr_object missing;
+    rf_arena *arena = &input->inputs->arena;
+    void **known = rf_map_slot(arena, &store_of(input)->objects, name, strlen(name));
+    if (*known) return *known;
+    rf_interrupt_raise(arena);
+    const char *folder = rf_zarr_folder_of(input, name);
+    rf_paths documents = folder ? rf_zarr_documents_in(arena, folder) : (rf_paths){0};
+    if (!documents.count) return *known = (void *)&missing;
+    struct stat status;
+    if (stat(folder, &status) != 0)
+        RF_RAISE_IO_AS(arena, rf_cause_of_errno(errno), "cannot open %s: %s", folder,
+                       strerror(errno));
+    rf_zarr_object *object = RF_NEW(arena, rf_zarr_object, 1);
+    object->folder = folder;
+    object->documents = documents;
+    object->identity = rf_hash(input->path, strlen(input->path)) + status.st_ino;
+    read_node(arena, object);
+    return *known = object;
+}
+
+typedef struct {
+    rf_arena *arena;
+    const char *folder;
+    DIR *listing;
+    rf_paths names;
+} members;
+
+static _Noreturn void fail_to_list(const members *m) {
+    RF_RAISE_IO_AS(m->arena, rf_cause_of_errno(errno), "cannot list %s: %s", m->folder,
+                   strerror(errno));
+}
+
+/* A member that is closed to this user is not passed over in silence. */
+static void list_members(void *context) {
+    members *m = context;
+    for (const struct dirent *entry; errno = 0, (entry = readdir(m->listing));) {
+        const char *name = entry->d_name;
+        if (entry->d_type == DT_REG || !strcmp(name, ".") || !strcmp(name, "..")) continue;
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%s/%s", m->folder, name) >= PATH_MAX) continue;
+        if (rf_zarr_is_node(path))
+            RF_PUSH(m->arena, m->names, rf_arena_copy(m->arena, name, strlen(name)));
+        else if (errno == EACCES)
+            RF_RAISE_IO_AS(m->arena, RF_CAUSE_PERMISSION, "cannot open %s: %s", path,
+                           strerror(errno));
+    }
+    if (errno) fail_to_list(m);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+rf_paths rf_zarr_members(rf_input *input, const rf_zarr_object *group) {
+    members m = {.arena = &input->inputs->arena, .folder = group->folder};
+    if (!group->folder || group->node.is_array) return m.names;
+    if (!(m.listing = opendir(m.folder))) fail_to_list(&m);
+    rf_error err = {0};
+    rf_arena_guard(m.arena, list_members, &m, &err);
+    closedir(m.listing);
+    if (err.status != RF_OK) rf_reraise(m.arena, &err, (rf_pos){0});
+    if (m.names.count) qsort(m.names.at, (size_t)m.names.count, sizeof *m.names.at, compare_names);
+    return m.names;
+}

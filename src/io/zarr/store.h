@@ -1,0 +1,33 @@
+/* src/io/zarr/store.h: the groups and arrays of a Zarr store in a local folder. Each is known by
+ * its own documents, and never by consolidated metadata, which may be stale. Private to io/zarr,
+ * and under the contract of io/inputs/inputs.h. */
+#ifndef RF_IO_ZARR_STORE_H
+#define RF_IO_ZARR_STORE_H
+#include "io/inputs/metadata_cache.h"
+#include "io/zarr/metadata.h"
+
+typedef struct {
+    const char *folder;
+    rf_paths documents; /* their paths; none if it is no group or array */
+    uint64_t identity;
+    rf_zarr_node node;
+} rf_zarr_object;
+
+/* Needs no guard. */
+bool rf_zarr_is_node(const char *folder);
+/* NULL for a name that would lead out of the store. */
+const char *rf_zarr_folder_of(rf_input *input, const char *name);
+rf_paths rf_zarr_documents_in(rf_arena *arena, const char *folder);
+/* When it was first read, in nanoseconds since 1970. */
+int64_t rf_zarr_opened(rf_input *input);
+/* Reads it once. */
+const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name);
+/* The names of a group's members, in order. */
+rf_paths rf_zarr_members(rf_input *input, const rf_zarr_object *group);
+
+/* conventions.c. Gives a new node the attributes and the type that xarray's and Riffle's own
+ * attributes stand for. */
+void rf_zarr_apply_conventions(rf_arena *arena, rf_zarr_node *node);
+/* All the named dimensions of the store. Each belongs to the group of the arrays that have it. */
+const rf_netcdf *rf_zarr_survey(rf_input *input);
+#endif
