@@ -19,6 +19,7 @@ TARGETS = {
     "job": (seeds.jobs, seeds.job_words, 2048),
     "checkpoint": (seeds.manifests, seeds.manifest_words, 1024),
     "plan": (seeds.jobs, seeds.plan_words, 16384),
+    "zarr": (seeds.zarr_arrays, seeds.zarr_words, 4096),
 }
 
 

@@ -1,9 +1,12 @@
 """The inputs from which each target starts, and the words that it may insert."""
 
 import itertools
+import json
 import random
 import re
 import struct
+import sys
+import tempfile
 from pathlib import Path
 
 import h5py
@@ -109,3 +112,37 @@ def manifests():
     lines = manifest_words()[:-3]
     for chosen in [lines, *zip(lines)]:
         yield "".join(f"{line}\n" for line in ["riffle checkpoint 1", *chosen]).encode()
+
+
+def zarr_arrays():
+    """Metadata as zarr-python writes it, each with a chunk or a shard, or with attributes."""
+    sys.path.append(str(ROOT / "tests/support"))
+    import numcodecs
+    import zarr
+
+    from random_zarr import write_random_store
+
+    attributes = {
+        "_ARRAY_DIMENSIONS": ["x"],
+        "_FillValue": "AAAAAAAA+H8=",
+        "a": [{"b": [[1], None]}],
+    }
+    conversions = numcodecs.Delta("f4"), numcodecs.FixedScaleOffset(1, 2, "f4", "u1")
+    with tempfile.TemporaryDirectory() as folder:
+        for version in 2, 3:
+            write_random_store(Path(folder, str(version)), version, 0, 200)
+        for i, conversion in enumerate([*conversions, numcodecs.AsType("i2", "f4")]):
+            options = {"zarr_format": 2, "filters": [conversion], "compressors": None}
+            zarr.create_array(Path(folder, "2", str(i)), data=np.ones(9, "f4"), **options)
+        for kind, name in enumerate(["zarr.json", ".zarray"]):
+            for path in sorted(Path(folder).rglob(name)):
+                text = json.dumps(json.loads(path.read_text())).encode() + b"\0"
+                chunks = (file for file in sorted(path.parent.rglob("[c0-9]*")) if file.is_file())
+                yield bytes([kind]) + text + next(map(Path.read_bytes, chunks), b"")
+    yield from (bytes([kind]) + text + json.dumps(attributes).encode() for kind in (2, 3))
+
+
+def zarr_words():
+    sources = "".join(path.read_text() for path in (ROOT / "src/io/zarr").glob("*.c"))
+    numbers = [str(2**n + step) for n in (24, 31, 32, 62, 63, 64) for step in (-1, 0)]
+    return [*sorted(set(re.findall(r'"[\w.|<>-]+"', sources))), *numbers, "null", "NaN", "1e999"]

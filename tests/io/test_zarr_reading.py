@@ -3,8 +3,7 @@
 import json
 import os
 import shutil
-import time
-import zlib
+import signal
 
 import numpy as np
 import pytest
@@ -97,7 +96,9 @@ def test_filters_of_numcodecs(riffle):
     ]
     expected = {}
     for i, (dtype, filters) in enumerate(cases):
-        array = group.create_array(f"{i}", shape=(9, 7), chunks=(5, 3), dtype=dtype, filters=filters)
+        array = group.create_array(
+            f"{i}", shape=(9, 7), chunks=(5, 3), dtype=dtype, filters=filters
+        )
         array[...] = (rng.normal(size=(9, 7)) * 30 * rng.integers(0, 2, (9, 7))).astype(dtype)
         expected[f'open("a.zarr/{i}")[:]'] = array[...]
     raw = zarr.create_array(
@@ -204,7 +205,12 @@ print(x=src["x"][:], day=decode_time(src["time"]).day, dims=src["packed"].scales
     printed = riffle.run(job, ranks=version - 1).ok().printed
     for name in "packed", "marked":
         np.testing.assert_array_equal(printed.pop(name), heat)
-    assert printed == {"mask": [0, 1], "x": [10, 20], "day": [27, 28, 1, 2], "dims": ["/time", "/x"]}
+    assert printed == {
+        "mask": [0, 1],
+        "x": [10, 20],
+        "day": [27, 28, 1, 2],
+        "dims": ["/time", "/x"],
+    }
 
 
 def test_single_cells_from_a_store(riffle, corpus):
@@ -341,3 +347,43 @@ def test_outputs_stay_out_of_input_stores(riffle):
 
 
 # Changes.
+
+
+def rewrite(chunks):
+    edit(chunks / "0", lambda old: old)
+
+
+def replace_with_older(chunks):
+    for path in chunks.iterdir():
+        os.link(chunks.parent / "older", chunks.parent / "moving")
+        os.replace(chunks.parent / "moving", path)
+
+
+@pytest.mark.parametrize("change", [rewrite, replace_with_older, shutil.rmtree])
+def test_chunks_that_change_during_a_run(riffle, change):
+    array = make_store(riffle, data=None, shape=(200 << 24,), chunks=(1 << 24,), dtype="u1")
+    array[0] = 1
+    chunks = riffle.folder / "a.zarr/c"
+    shutil.copy(chunks / "0", chunks.parent / "older")
+    for i in range(1, 200):
+        os.link(chunks / "0", chunks / str(i))
+    job = 'create("out.h5")["y"] = sum(sin(open("a.zarr").astype(float64)))'
+    with Background(riffle, Setup(), job) as run:
+        run.wait_for_output()
+        run.signal(signal.SIGSTOP)
+        change(chunks)
+        run.signal(signal.SIGCONT)
+        run.result().fails(1, "a.zarr", "was changed during the run")
+    assert sorted(os.listdir(riffle.folder)) == ["a.zarr", "job.rf"]
+
+
+def test_a_checkpoint_notices_a_changed_chunk(riffle):
+    make_store(riffle, compressors=None)
+    job = 'create("out.h5")["y"] = cumsum(open("a.zarr"))'
+    options = "--checkpoint", "saved", "--batch-rows", 4, "--overwrite"
+    stop = {"RIFFLE_STOP_AFTER_ROUND": 3}
+    riffle.run(job, *options, env=stop).fails(75)
+    assert riffle.run(job, *options, ranks=2).ok().datasets()["/y"][-1] == 820
+    riffle.run(job, *options, env=stop).fails(75)
+    edit(riffle.folder / "a.zarr/c/0", flip(0))
+    riffle.run(job, *options).fails(2, "the input a.zarr/ has changed")

@@ -62,7 +62,8 @@ def _codecs3(rng, dtype, chunks):
     check = pick(rng, [], [], [codecs.Crc32cCodec()])
     options = {
         "compressors": pick(rng, [], [blosc], [zstd], [pick(rng, *others)]) + check,
-        "filters": [codecs.TransposeCodec(order=rng.permutation(len(chunks)).tolist())] * pick(rng, 0, bool(chunks)),
+        "filters": [codecs.TransposeCodec(order=rng.permutation(len(chunks)).tolist())]
+        * pick(rng, 0, bool(chunks)),
         "chunk_key_encoding": {
             "name": pick(rng, "default", "v2"),
             "separator": pick(rng, ".", "/"),

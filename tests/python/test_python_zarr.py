@@ -1,0 +1,65 @@
+"""Zarr stores from Python: attributes, changes between computations, pickles and xarray."""
+
+import pickle
+import time
+
+import numpy as np
+import pytest
+
+import riffle as rf
+
+zarr = pytest.importorskip("zarr")
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+def test_attributes_are_as_json_has_them(tmp_path):
+    attributes = {"tree": [{"a": [1, 2.5], "b": None}], "none": None, "mixed": [1, "a", [2]]}
+    zarr.group(tmp_path / "a.zarr", attributes=attributes | {"shape": [3, 4], "words": ["a", "b"]})
+    found = dict(rf.open(tmp_path / "a.zarr").attrs)
+    assert found.pop("shape").tolist() == [3, 4] and found.pop("words").tolist() == ["a", "b"]
+    assert found == attributes
+
+
+@pytest.mark.parametrize("rows", [40, 10**6], ids=["few chunks", "many"])
+def test_each_computation_sees_the_store_as_it_is(tmp_path, rows):
+    options = {"shape": (rows,), "chunks": (4,), "dtype": "i1", "compressors": None}
+    stored = zarr.group(tmp_path / "a.zarr").create_array("x", **options)
+    stored[:8] = 1
+    time.sleep(0.02)  # so that the files' times tell later changes apart
+    source = rf.open(tmp_path / "a.zarr")
+    total = source["x"][:40].sum()
+    assert int(total) == 8
+    (tmp_path / "a.zarr/x/c/1").write_bytes(bytes([2] * 4))
+    assert int(total) == 12
+    stored[:4], stored[20] = 0, 5
+    assert int(pickle.loads(pickle.dumps(total))) == int(total) == 13
+    stored.resize((8,))
+    zarr.create_array(tmp_path / "a.zarr/y", data=np.arange(2))
+    assert int(total) == 8 and list(source) == ["x", "y"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_xarray_opens_stores_as_its_own_engine_does(tmp_path, version):
+    xr = pytest.importorskip("xarray")
+    from riffle._xarray_backend import Backend
+
+    heat = np.array([[1.5, np.nan], [0.25, 3], [np.nan, -2]])
+    days = np.arange("2001-02-27", "2001-03-02", dtype="M8[D]").astype("M8[ns]")
+    variables = {
+        "packed": (("time", "x"), heat, {"units": "K", "notes": {"a": [1]}, "one": [1]}),
+        "plain": (("time", "x"), heat.astype("f4")),
+        "flag": ("time", [True, False, True]),
+        "name": ("time", ["a", "bé", ""]),
+        "code": ("time", [b"a", b"bc", b"d"]),
+        "wave": ("time", [1j, 2, 3]),
+        "level": ((), 3),
+    }
+    whole = xr.Dataset(variables, {"time": days, "x": ["left", "right"]}, {"title": "t"})
+    encoding = {"packed": {"dtype": "i2", "scale_factor": 0.25, "_FillValue": -99}}
+    for i, rows in enumerate([slice(0, 1), slice(1, 3)]):
+        whole.isel(time=rows).to_zarr(
+            tmp_path / f"{i}.zarr", zarr_format=version, encoding=encoding
+        )
+    ours = xr.open_dataset(tmp_path / "1.zarr", engine=Backend)
+    xr.testing.assert_identical(ours.load(), xr.open_zarr(tmp_path / "1.zarr", chunks=None))
+    xr.testing.assert_equal(xr.open_dataset(str(tmp_path / "*.zarr"), engine=Backend).load(), whole)
