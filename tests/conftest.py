@@ -49,6 +49,14 @@ def corpus():
 
 
 @pytest.fixture(scope="session")
+def formats(corpus):
+    """The folder of real files in other formats than HDF5."""
+    if not (corpus.parent / "formats").is_dir():
+        pytest.skip("there is no folder formats beside RIFFLE_CORPUS")
+    return corpus.parent / "formats"
+
+
+@pytest.fixture(scope="session")
 def hindrances(tmp_path_factory):
     library = tmp_path_factory.mktemp("hindrances") / "hindrances.so"
     source = ROOT / "tests/tools/hindrances.c"

@@ -8,16 +8,23 @@ import sys
 import weakref
 from collections.abc import Iterable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Literal, Self, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Self, SupportsIndex, TypeAlias
+
+import numpy as np
 
 from riffle import _compute, _native
+from riffle._array import prepare_xarray
+from riffle._datasets import Dataset
 from riffle._elements import texts_of
 from riffle._file_state import FileState
 from riffle._groups import Group as Group
-from riffle._values import Form, attribute, make
+from riffle._values import Form, Kind, attribute, make
 
 if TYPE_CHECKING:
+    from numpy.typing import DTypeLike
+
     from riffle._native import Handle
+    from riffle._typing import Shape
 
 Path: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -92,6 +99,31 @@ class File(Group):
         return f"riffle.File {self._state.label!r} (mode {self.mode})"
 
 
+class WholeFile(Dataset):
+    """The one array of a file, or of several that are joined, with what a `File` has beside."""
+
+    __slots__ = ("_raw",)
+    _raw: dict[str, Any]  # the layout of a raw file
+
+    @property
+    def filename(self) -> str:
+        return self.file.filename
+
+    @property
+    def files(self) -> list[WholeFile]:
+        paths = texts_of(make(Form.CALL, "paths_of", (self,), {}))
+        return [open(path, **self._raw) for path in paths]
+
+    def close(self) -> None:
+        """It holds no file open, so it can still be used."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
 def _anchored(pattern: str) -> str:
     """The same path, glob or list of files, whatever the current folder becomes."""
     if not pattern or os.path.isabs(pattern):
@@ -105,13 +137,29 @@ def _anchored(pattern: str) -> str:
     return os.path.join(folder, pattern)
 
 
+def _layout(dtype: DTypeLike) -> object:
+    """As the header of a .npy file has it, with byte order and padding."""
+    given = np.dtype(dtype)
+    if given.subdtype:
+        raise TypeError(f"the dtype {given} has axes of its own; put them in shape")
+    return given.descr if given.names else given.str
+
+
 def open(
     path: Path | Iterable[Path],
     mode: Literal["r"] = "r",
     *,
     missing: Literal["error", "skip"] = "error",
-) -> File:
-    """Opens HDF5 or netCDF-4 files for reading.
+    dtype: DTypeLike | None = None,
+    shape: Shape | None = None,
+    offset: SupportsIndex | None = None,
+    order: Literal["C", "F"] | None = None,
+) -> Any:
+    """Opens files for reading, and tells their format by their content.
+
+    It gives a `File` for HDF5, netCDF and Zarr, and a `Dataset` for a file of one value, such as
+    .npy or Parquet. A raw binary file needs a `dtype`, and may have a `shape`, `offset` and
+    `order` as in numpy.memmap; one length may be -1.
 
     `path` is a path, a glob, "@list.txt" or a list of those. Several files are joined along axis 0,
     and with `missing="skip"`, one that lacks a dataset adds no rows to it. Each computation reads
@@ -121,9 +169,17 @@ def open(
         raise ValueError("riffle.open only reads; riffle.create makes an output")
     is_one = isinstance(path, str | bytes | Mapping) or not isinstance(path, Iterable)
     given = [os.fsdecode(item) for item in ([path] if is_one else path)]  # type: ignore[arg-type,union-attr]
-    handle = make(Form.CALL, "open", (list(map(_anchored, given)),), {"missing": missing})
+    layout: dict[str, Any] = {"shape": shape, "offset": offset, "order": order}
+    layout["dtype"] = None if dtype is None else _layout(dtype)
+    handle = make(Form.CALL, "open", (list(map(_anchored, given)),), {"missing": missing, **layout})
     label = given[0] + (f" and {len(given) - 1} more" if given[1:] else "")
-    return File._for(FileState(label, is_output=False), handle)
+    file = File._for(FileState(label, is_output=False), handle)
+    if handle.kind == Kind.GROUP:
+        return file
+    prepare_xarray()
+    array = WholeFile._in(file, "/", handle)
+    array._raw = {**layout, "dtype": dtype}
+    return array
 
 
 def _tell_if_lost(state: FileState, process: int) -> None:

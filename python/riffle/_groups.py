@@ -17,6 +17,8 @@ from riffle._sources import asarray
 from riffle._values import Form, Kind, assign, call, handle_of, make, method
 
 if TYPE_CHECKING:
+    from types import EllipsisType
+
     from numpy.typing import DTypeLike
 
     from riffle._native import Handle
@@ -104,8 +106,12 @@ class Group(Member, Mapping[str, Any]):
     def _output(self) -> FileState | None:
         return self.file._state if self.file._state.is_output else None
 
-    def __setitem__(self, name: str, value: object) -> None:
-        """Adds a dataset, with the groups that lead to it, or a copy of an input's group."""
+    def __setitem__(self, name: str | EllipsisType, value: object) -> None:
+        """Adds a dataset, with the groups that lead to it, or a copy of an input's group.
+
+        `out[...] = x` gives a file of one value, such as .npy, that value.
+        """
+        name = "/" if name is Ellipsis else name
         state = self.file._state
         state.check_writable()
         _check_data(value)

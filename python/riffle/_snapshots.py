@@ -47,8 +47,7 @@ def _opened_in(recipe: bytes) -> list[tuple[str, ...]]:
 
 
 def _stamps(patterns: tuple[str, ...]) -> dict[str, tuple[int, ...]]:
-    opened = make(Form.CALL, "open", (patterns,), {})
-    paths = _elements.texts_of(make(Form.CALL, "paths_of", (opened,), {}))
+    paths = _elements.texts_of(make(Form.CALL, "paths_of", (patterns,), {}))
     states = {path: os.stat(path) for path in paths}
     return {path: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in states.items()}
 

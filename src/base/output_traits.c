@@ -10,14 +10,18 @@ static const rf_output_traits written[] = {
          RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_CHECKSUM | RF_TAKES_VIEW | RF_TAKES_FILL,
      .compressions = "gzip zstd lz4 lzf", .has_sequences = true, .stages_strings = true,
      .stages_records = true},
+    {RF_FORMAT_NPY, .name = "a .npy file", .extensions = "npy", .holds = RF_HOLDS_ARRAY,
+     .has_times = true},
+    {RF_FORMAT_NPY, .name = "a raw binary file", .extensions = "bin raw", .holds = RF_HOLDS_ARRAY,
+     .is_headerless = true, .has_times = true},
 };
 enum { WRITTEN_COUNT = sizeof written / sizeof *written };
 
 /* Those of other formats, where a file with HDF5 in it would mislead. */
 static const char others[] =
-    "7z arrow arrows asdf avro bin bmp bz2 cdf csv db dta duckdb feather fit fits geojson gif grb "
+    "7z arrow arrows asdf avro bmp bz2 cdf csv db dta duckdb feather fit fits geojson gif grb "
     "grb2 grib grib2 gz h4 hdf4 htm html ipc joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
-    "ndjson nii npy npz orc parq parquet pdf pickle pkl png pq pt pth raw rda rdata rds root "
+    "ndjson nii npz orc parq parquet pdf pickle pkl png pq pt pth rda rdata rds root "
     "safetensors sav sqlite sqlite3 svg tar tfrecord tgz tif tiff toml tsv txt wav xls xlsx xml xz "
     "yaml yml zarr zip zst";
 

@@ -29,7 +29,7 @@ typedef struct {
     const char *name;       /* as in "a Zarr store" */
     const char *extensions; /* without their dots, and parted by spaces */
     rf_holding holds;
-    bool is_folder;
+    bool is_folder, is_headerless;
     bool has_root_array; /* a tree may be one dataset at "/" instead */
     bool needs_chunks;   /* every dataset with axes has them */
     unsigned options;

@@ -11,6 +11,8 @@ endfunction()
 riffle_add_fuzzer(checkpoint riffle_io)
 riffle_add_fuzzer(chunk riffle_io)
 riffle_add_fuzzer(zarr riffle_io)
+riffle_add_fuzzer(netcdf3 riffle_io)
+riffle_add_fuzzer(npy riffle_io)
 riffle_add_fuzzer(job "riffle_lang;riffle_plan" made_up_host.c made_up_job.c)
 riffle_add_fuzzer(plan "riffle_lang;riffle_plan" made_up_host.c made_up_job.c)
 

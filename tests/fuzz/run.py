@@ -11,11 +11,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import header_seeds
 import seeds
 
 # target: (its seeds, its dictionary, the longest input)
 TARGETS = {
     "chunk": (seeds.chunks, list, 4096),
+    "npy": (header_seeds.npy, header_seeds.npy_words, 1024),
+    "netcdf3": (header_seeds.netcdf3, list, 1024),
     "job": (seeds.jobs, seeds.job_words, 2048),
     "checkpoint": (seeds.manifests, seeds.manifest_words, 1024),
     "plan": (seeds.jobs, seeds.plan_words, 16384),

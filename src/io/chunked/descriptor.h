@@ -69,9 +69,10 @@ static inline bool rf_chunks_are_encoded(const rf_descriptor *descriptor) {
 }
 
 /* Saturates far above any memory, and low enough that a few results can still be added. */
+#define RF_SATURATED (INT64_C(1) << 56)
 static inline int64_t rf_saturating_times(int64_t a, int64_t b) {
-    const int64_t ceiling = INT64_C(1) << 56;
     int64_t product;
-    return __builtin_mul_overflow(a, b, &product) || product > ceiling ? ceiling : product;
+    return __builtin_mul_overflow(a, b, &product) || product > RF_SATURATED ? RF_SATURATED
+                                                                            : product;
 }
 #endif

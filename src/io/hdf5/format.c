@@ -370,12 +370,17 @@ static void scales_of(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = survey_scales, .input = input, .object = o});
 }
 
+static bool has_signature(const rf_sample *sample) {
+    return !memcmp(sample->head, RF_HDF5_SIGNATURE, sizeof sample->head);
+}
+
 static void release_inputs(rf_inputs *inputs) { close_files(inputs, false); }
 static void close_inputs(rf_inputs *inputs) { close_files(inputs, true); }
 
 const rf_input_format rf_hdf5_input_format = {.name = "an HDF5 file",
                                               .chunks = &rf_hdf5_chunk_format,
                                               .fallback_text = "through libhdf5 on one thread",
+                                              .recognises = has_signature,
                                               .examine = examine_object,
                                               .require = require_object,
                                               .list_names = names_of,
@@ -392,10 +397,10 @@ bool rf_hdf5_recognises(const char *path) {
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;
     rf_hdf5_enter();
 #if H5_VERSION_GE(1, 12, 0)
-    bool has_signature = H5Fis_accessible(path, H5P_DEFAULT) > 0;
+    bool is_hdf5 = H5Fis_accessible(path, H5P_DEFAULT) > 0;
 #else
-    bool has_signature = H5Fis_hdf5(path) > 0;
+    bool is_hdf5 = H5Fis_hdf5(path) > 0;
 #endif
     rf_hdf5_leave();
-    return has_signature;
+    return is_hdf5;
 }

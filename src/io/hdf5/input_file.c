@@ -35,7 +35,7 @@ static unsigned writer_flags(rf_file *file) {
     unsigned char head[FLAGS_AT + 1];
     for (int64_t at = 0; rf_file_read(file, at, head, sizeof head, &(rf_error){0}) == RF_OK;
          at = at ? 2 * at : 512)
-        if (memcmp(head, "\211HDF\r\n\032\n", VERSION_AT) == 0)
+        if (memcmp(head, RF_HDF5_SIGNATURE, VERSION_AT) == 0)
             return head[VERSION_AT] >= FIRST_VERSION ? head[FLAGS_AT] : 0;
     return 0;
 }

@@ -9,6 +9,8 @@
 #define RF_IO_HDF5_INPUT_FILE_H
 #include "io/hdf5/libhdf5.h"
 
+#define RF_HDF5_SIGNATURE "\211HDF\r\n\032\n"
+
 /* As H5Fopen for reading. The caller closes it. A file that the calling program has open is shared
  * with it. */
 hid_t rf_input_file_open(const char *path);

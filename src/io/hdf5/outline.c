@@ -245,7 +245,7 @@ static void walk_file(void *context) {
     }
 }
 
-rf_status rf_outline_read(rf_arena *arena, const char *path, rf_outline *out, rf_error *err) {
+rf_status rf_hdf5_outline(rf_arena *arena, const char *path, rf_outline *out, rf_error *err) {
     walk w = {.in = {.arena = arena, .path = path}, .outline = out};
     *out = (rf_outline){0};
     rf_hdf5_enter();

@@ -19,7 +19,8 @@ struct rf_input_format {
     const rf_chunk_format *chunks;
     const char *fallback_text; /* how RF_BY_FALLBACK reads, in explain's words */
 
-    /* Needs no guard. NULL for HDF5, which is given any file that no other recognises. */
+    /* Needs no guard. HDF5 is also given any file that none recognises, as it may have a user
+     * block. */
     bool (*recognises)(const rf_sample *sample);
     /* Keeps the entry, with its `format`. A file of one value has that at "/". An object that is
      * missing is no failure. */
@@ -54,6 +55,14 @@ struct rf_input_format {
 rf_status rf_sample_take(const char *file, rf_sample *out, rf_error *err);
 const rf_input_format *rf_recognise(const rf_input_format *const *formats, const rf_sample *sample);
 const rf_input_format *rf_input_format_of(rf_input *input);
+
+/* scratch.c. Runs `work` inside a guard of an arena that is freed afterwards. */
+void rf_with_scratch(rf_input *input, rf_cached_metadata *object,
+                     void (*work)(rf_input *, rf_cached_metadata *, rf_arena *scratch));
+/* For an entry, in a format where each object has one name. */
+static inline uint64_t rf_object_identity(const rf_input *input, const char *name) {
+    return 31 * rf_hash(input->path, strlen(input->path)) + rf_hash(name, strlen(name));
+}
 
 /* missing.c. The slot `require` of a format without links, and the end of its `read_attribute`. */
 void rf_require_by_names(rf_input *input, rf_cached_metadata *object);

@@ -1,5 +1,6 @@
 #include "io/inputs/inputs.h"
 
+#include "base/numpy_text.h"
 #include "io/fs/suggest.h"
 #include "io/inputs/format.h"
 
@@ -109,7 +110,9 @@ static rf_cached_metadata *asked_object(rf_input *input, const char *name) {
     rf_cached_metadata *o = rf_cached_metadata_of(input, name);
     if (o->asked) return o;
     if (input->is_folder) rf_input_format_of(input)->note_files(input, name);
-    if (!o->examined) rf_input_format_of(input)->examine(input, o);
+    if (!o->examined)
+        (rf_is_raw_name(name) ? input->inputs->formats[RF_FORMAT_NPY] : rf_input_format_of(input))
+            ->examine(input, o);
     if (o->home) rf_inputs_note_use(input->inputs, o->home);
     input->inputs->stamps.may_miss_changes |= may_rest_on_unnoted_files(o, name);
     o->asked = true;

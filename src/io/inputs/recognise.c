@@ -5,8 +5,7 @@
 const rf_input_format *rf_recognise(const rf_input_format *const *formats,
                                     const rf_sample *sample) {
     for (int i = 0; i < RF_FORMAT_COUNT; i++)
-        if (formats[i] && formats[i]->recognises && formats[i]->recognises(sample))
-            return formats[i];
+        if (formats[i] && formats[i]->recognises(sample)) return formats[i];
     return NULL;
 }
 

@@ -29,7 +29,6 @@ static void answer_paths(rf_inquiry *q) {
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
     for (int i = 0; i < paths.count; i++) rf_input_at(q->inputs, paths.at[i]);
-    rf_input_entry(rf_input_at(q->inputs, paths.at[0]), "/"); /* the rest open when asked */
     rf_put_texts(&q->answer, &paths);
 }
 

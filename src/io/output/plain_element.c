@@ -1,5 +1,6 @@
 /* Elements as NumPy holds them in memory. */
 #include "base/leaves.h"
+#include "base/numpy_text.h"
 #include "io/output/element.h"
 
 #include <endian.h>
@@ -77,13 +78,5 @@ const char *rf_element_leaf_name(rf_arena *arena, const rf_element *element, int
     const rf_element_leaf *l = &element->leaves[leaf];
     char order = BYTE_ORDER == LITTLE_ENDIAN ? '<' : '>';
     if (l->is_utf32) return rf_arena_printf(arena, "%cU%" PRId64, order, l->room / 4);
-    if (type->kind == RF_TYPE_STRING) return rf_arena_printf(arena, "|S%" PRId64, l->room);
-    if (type->kind == RF_TYPE_TIME && !type->time.calendar) {
-        const char *tick = rf_tick_name(arena, type->time);
-        return rf_arena_printf(arena, "%c%c8%s%s%s", order, type->time.is_duration ? 'm' : 'M',
-                               *tick ? "[" : "", tick, *tick ? "]" : "");
-    }
-    int size = rf_dtype_size(type->dtype);
-    return rf_arena_printf(arena, "%c%c%d", size == 1 ? '|' : order, *rf_dtype_suffix(type->dtype),
-                           size);
+    return rf_numpy_type_string(arena, type);
 }

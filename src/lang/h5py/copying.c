@@ -94,9 +94,10 @@ void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_d
     storage->is_exact = copy->is_exact;
     storage->leaves_gaps = like->has_gaps || entry->dim[0] > like->dim[0];
     bool declined = storage->sets_chunks && !storage->chunked;
-    if (!like->chunked || declined || !output->node->shape.ndim) return;
+    bool has_records = entry->format == RF_FORMAT_NETCDF3 && like->most[0] == RF_UNLIMITED;
+    if (!(like->chunked || has_records) || declined || !output->node->shape.ndim) return;
     storage->chunked = true;
-    if (storage->chunk[0] || !same_axes) return;
+    if (storage->chunk[0] || !same_axes || has_records) return;
     memcpy(storage->chunk, like->chunk, sizeof storage->chunk);
     if (!copy->is_exact) storage->chunk[0] = chunk_rows(cx->g, output);
 }

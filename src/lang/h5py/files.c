@@ -1,7 +1,9 @@
 #include "lang/h5py/files.h"
 
+#include "base/numpy_text.h"
 #include "base/text.h"
 #include "lang/h5py/attributes.h"
+#include "lang/h5py/raw.h"
 #include "lang/h5py/sequences.h"
 #include "lang/h5py/storage_attributes.h"
 #include "lang/h5py/visiting.h"
@@ -22,19 +24,27 @@ static bool skips_missing(rf_context *cx, rf_object *missing) {
     return !strcmp(choice, "skip");
 }
 
-static rf_object *call_open(rf_context *cx, const rf_call *call) {
-    enum { PATH, MODE, MISSING };
-    if (call->arg[MODE] && strcmp(rf_to_text(cx, call->arg[MODE], "mode"), "r") != 0)
-        RF_REFUSE(cx, "open() only reads; write create(path) for an output");
-    rf_object *paths = call->arg[PATH];
+static void *find_files(rf_context *cx, rf_object *paths, bool skip) {
     if (!rf_is_sequence(paths)) paths = rf_new_sequence(cx, RF_OBJECT_TUPLE, &paths, 1);
     if (!paths->count) RF_REFUSE(cx, "open() needs at least one path, but the list is empty");
     const char **patterns = RF_NEW(cx->arena, const char *, paths->count);
     for (int i = 0; i < paths->count; i++) patterns[i] = rf_to_name(cx, paths->items[i], "a path");
-    bool skip = skips_missing(cx, call->arg[MISSING]);
     void *input;
     RF_ASK(cx, cx->g->at, open_many, patterns, paths->count, skip, &input);
-    return rf_input_member(cx, &(rf_file_object){.input = input}, "/");
+    return input;
+}
+
+static rf_object *call_open(rf_context *cx, const rf_call *call) {
+    enum { PATH, MODE, MISSING, DTYPE, SHAPE, OFFSET, ORDER };
+    rf_object *const *arg = call->arg;
+    if (!arg[DTYPE] && (arg[SHAPE] || arg[OFFSET] || arg[ORDER]))
+        RF_REFUSE(cx, "shape, offset and order are for a raw binary file, which needs a dtype too");
+    const char *root =
+        arg[DTYPE] ? rf_raw_name(cx, arg[DTYPE], arg[SHAPE], arg[OFFSET], arg[ORDER]) : "/";
+    if (call->arg[MODE] && strcmp(rf_to_text(cx, call->arg[MODE], "mode"), "r") != 0)
+        RF_REFUSE(cx, "open() only reads; write create(path) for an output");
+    void *input = find_files(cx, arg[PATH], skips_missing(cx, arg[MISSING]));
+    return rf_input_member(cx, &(rf_file_object){.input = input}, root);
 }
 
 /* "w" replaces a file only under --overwrite, as create() does. */
@@ -62,15 +72,16 @@ static rf_object *call_identity_of(rf_context *cx, const rf_call *call) {
 }
 
 static rf_object *call_paths_of(rf_context *cx, const rf_call *call) {
-    const rf_object *x = call->arg[0];
-    if (x->kind != RF_OBJECT_GROUP || x->place->is_output)
-        RF_REFUSE(cx, "paths_of() takes an input, not %s", rf_describe(cx, x));
-    rf_file_list files = rf_files_of(cx, x->place);
+    rf_object *x = call->arg[0];
+    bool is_member = x->kind == RF_OBJECT_GROUP || x->kind == RF_OBJECT_DATASET;
+    if (is_member && x->place->is_output) RF_REFUSE(cx, "paths_of() takes an input, not an output");
+    rf_file_object place = {.input = is_member ? x->place->input : find_files(cx, x, false)};
+    rf_file_list files = rf_files_of(cx, &place);
     return rf_new_name_list(cx, (rf_names){.at = (const char **)files.paths, .count = files.count});
 }
 
 const rf_function rf_file_functions[] = {
-    {"open", "path mode? missing?", RF_BARE, call_open, 0},
+    {"open", "path mode? missing? dtype? shape? offset? order?", RF_BARE, call_open, 0},
     {"File", "name mode? driver! libver! swmr!", RF_IN_H5PY | RF_CLASS, call_file, 0},
     {"identity_of", "member", RF_FOR_PROGRAMS, call_identity_of, 0},
     {"names_below", "group", RF_FOR_PROGRAMS, rf_call_names_below, 0},
@@ -153,7 +164,7 @@ static rf_object *single_files(rf_context *cx, const rf_file_object *place) {
     rf_file_list files = rf_files_of(cx, place);
     rf_object **roots = RF_NEW(cx->arena, rf_object *, files.count);
     for (int i = 0; i < files.count; i++)
-        roots[i] = rf_input_member(cx, &(rf_file_object){.input = files.inputs[i]}, "/");
+        roots[i] = rf_input_member(cx, &(rf_file_object){.input = files.inputs[i]}, place->name);
     return rf_new_sequence(cx, RF_OBJECT_LIST, roots, files.count);
 }
 
@@ -176,11 +187,11 @@ static rf_object *member_attribute(rf_context *cx, rf_object *x, const char *nam
         static const rf_type unreadable = {.obstacle = "cannot be read", .leaf_count = 1};
         return rf_new_type(cx, &unreadable); /* so that a loop can pass it by */
     }
-    if (x->kind == RF_OBJECT_DATASET)
-        return strcmp(name, "dims") ? rf_storage_attribute(cx, place, name) : rf_axes_of(cx, x);
-    if (place->name[1]) return NULL;
-    if (!strcmp(name, "filename")) return rf_new_text(cx, file_name(cx, place));
-    return !place->is_output && !strcmp(name, "files") ? single_files(cx, place) : NULL;
+    bool is_root = !place->name[1] || rf_is_raw_name(place->name);
+    if (is_root && !strcmp(name, "filename")) return rf_new_text(cx, file_name(cx, place));
+    if (is_root && !place->is_output && !strcmp(name, "files")) return single_files(cx, place);
+    if (x->kind != RF_OBJECT_DATASET) return NULL;
+    return strcmp(name, "dims") ? rf_storage_attribute(cx, place, name) : rf_axes_of(cx, x);
 }
 
 /* Its shape is h5py's, in which each sequence is one element. */

@@ -2,6 +2,8 @@
 
 #include "base/interrupt.h"
 
+#include "base/numpy_text.h"
+
 #include <stdlib.h>
 
 const char *rf_absolute_name(rf_context *cx, const rf_file_object *group, const char *name) {
@@ -19,6 +21,7 @@ const char *rf_absolute_name(rf_context *cx, const rf_file_object *group, const 
 }
 
 const char *rf_parent_name(rf_context *cx, const char *name) {
+    if (rf_is_raw_name(name)) return name; /* it is its file's root */
     return rf_arena_copy(cx->arena, name, (size_t)RF_MAX(strrchr(name, '/') - name, 1));
 }
 

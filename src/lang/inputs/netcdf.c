@@ -30,6 +30,13 @@ static void try_mark(rf_context *cx, format_search *s, const char *object, const
         if (digests[file] > RF_NO_ATTRIBUTE) note_found(s, file);
 }
 
+static void try_format(rf_context *cx, format_search *s, const rf_file_object *dataset) {
+    rf_file_list files = rf_files_of(cx, dataset);
+    for (int file = 0; file < files.count; file++)
+        if (!s->found[file] && rf_entry_at(cx, files.inputs[file], "/").format == RF_FORMAT_NETCDF3)
+            note_found(s, file);
+}
+
 /* For each file, whether the group has a netCDF dimension. */
 static const bool *has_dimensions(rf_context *cx, void *input, int files, const char *group) {
     void **slot = rf_input_slot(cx, input, group, DIMENSIONS_SLOT);
@@ -50,11 +57,13 @@ static const bool *has_dimensions(rf_context *cx, void *input, int files, const 
 const bool *rf_netcdf_files(rf_context *cx, const rf_file_object *dataset) {
     format_search s = new_search(cx, dataset->input, rf_files_of(cx, dataset).count);
     const char *name = dataset->name;
+    if (dataset->entry.format == RF_FORMAT_NPY) return s.found;
     try_mark(cx, &s, "/", "_NCProperties");
     try_mark(cx, &s, "/", "_nc3_strict");
     try_mark(cx, &s, "/", RF_NETCDF_MARK);
     try_mark(cx, &s, name, "_Netcdf4Dimid");
     try_mark(cx, &s, name, "_Netcdf4Coordinates");
+    try_format(cx, &s, dataset);
     bool could_be_variable = !dataset->entry.ndim || rf_has_attribute(cx, s.input, name, "CLASS") ||
                              rf_has_attribute(cx, s.input, name, "DIMENSION_LIST");
     while (s.left && could_be_variable && name[1]) {

@@ -1,6 +1,7 @@
 #include "io/fs/coherence.h"
 #include "io/fs/output_path.h"
 #include "io/hdf5/write/format.h"
+#include "io/npy/format.h"
 #include "runner/comm/stop.h"
 #include "runner/output/sequences.h"
 #include "runner/output/shared_writes.h"
@@ -12,6 +13,7 @@
 static const rf_file_format *format_of(const rf_output_file *file) {
     static const rf_file_format *const formats[RF_FORMAT_COUNT] = {
         [RF_FORMAT_HDF5] = &rf_hdf5_format,
+        [RF_FORMAT_NPY] = &rf_npy_format,
     };
     return formats[file->traits->format];
 }

@@ -54,7 +54,7 @@ typedef struct step {
 static void ask_job(survey *s, const step *last) {
     rf_arena *arena = s->request->arena;
     int column = s->job_columns++;
-    RF_PUSH(arena, s->arguments, TEXT(s, "%d=%d", column, last->depth + 1));
+    RF_PUSH(arena, s->arguments, TEXT(s, "%d=%d", column, last ? last->depth + 1 : 0));
     for (; last; last = last->outer)
         RF_PUSH(arena, s->arguments, TEXT(s, "%d.%d=%s", column, last->depth, last->name));
 }
@@ -68,7 +68,7 @@ static void add_columns(survey *s, const step *at, const rf_type *type,
         for (int i = 0; i < type->member_count; i++) {
             const rf_member *member = &type->members[i];
             column.label = TEXT(s, "%s[%s]", label, member->name);
-            add_columns(s, &(step){at, member->name, at->depth + 1}, member->type, column);
+            add_columns(s, &(step){at, member->name, at ? at->depth + 1 : 0}, member->type, column);
         }
         return;
     }
@@ -106,7 +106,23 @@ static void add_dataset(survey *s, void *files, const char *name) {
         rf_raise(arena, RF_ERR_IO, (rf_pos){0}, "%s in %s %s", name, entry.file, entry.obstacle);
     rf_column_statistics column = {.label = name, .ndim = entry.ndim};
     memcpy(column.dim, entry.dim, sizeof column.dim);
-    add_columns(s, &(step){.name = name}, entry.type, column);
+    add_columns(s, name[1] ? &(step){.name = name} : NULL, entry.type, column);
+}
+
+/* In a file that is one table, a name is that of a column. */
+static void add_named(survey *s, void *files, const char *given) {
+    rf_entry root;
+    rf_error err = {0};
+    if (s->host.entry(s->host.context, files, "/", &root, &err) != RF_OK)
+        rf_reraise(s->request->arena, &err, (rf_pos){0});
+    for (int i = 0; root.type && i < root.type->member_count; i++) {
+        if (strcmp(root.type->members[i].name, given) != 0) continue;
+        rf_column_statistics column = {.label = given, .ndim = root.ndim};
+        memcpy(column.dim, root.dim, sizeof column.dim);
+        add_columns(s, &(step){.name = given}, root.type->members[i].type, column);
+        return;
+    }
+    add_dataset(s, files, plain_name(s, given));
 }
 
 static void find_columns(void *context) {
@@ -119,7 +135,7 @@ static void find_columns(void *context) {
         s->host.files(s->host.context, files, &each, &paths, &s->out->file_count, &err) != RF_OK)
         rf_reraise(arena, &err, (rf_pos){0});
     s->out->first_file = TEXT(s, "%s", paths[0]);
-    for (int i = 0; i < s->dataset_count; i++) add_dataset(s, files, plain_name(s, s->datasets[i]));
+    for (int i = 0; i < s->dataset_count; i++) add_named(s, files, s->datasets[i]);
     RF_PUSH(arena, s->arguments, TEXT(s, "input=%s", s->pattern));
     RF_PUSH(arena, s->arguments, TEXT(s, "columns=%d", s->job_columns));
     RF_PUSH(arena, s->arguments, TEXT(s, "bins=%d", RF_DESCRIBE_BINS));

@@ -1,7 +1,7 @@
 /* src/runner/tools/describe.h: what a file holds, and the statistics of its datasets. */
 #ifndef RF_RUNNER_TOOLS_DESCRIBE_H
 #define RF_RUNNER_TOOLS_DESCRIBE_H
-#include "io/hdf5/outline.h"
+#include "io/formats/outline.h"
 #include "runner/engine/run.h"
 
 enum { RF_DESCRIBE_BINS = 16 };

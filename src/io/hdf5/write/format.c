@@ -3,14 +3,14 @@
 #include "io/hdf5/write/copy.h"
 #include "io/hdf5/write/old_shards.h"
 #include "io/hdf5/write/private.h"
+#include "io/output/single_file.h"
 
 const rf_file_format rf_hdf5_format = {
-    .check_path = rf_output_check,
+    RF_SINGLE_FILE_SLOTS,
     .describe_element = rf_element_describe,
     .old_view_at = rf_old_view_at,
     .is_old_shard = rf_is_old_shard,
     .create = rf_output_create,
-    .temporary_path = rf_output_temporary_path,
     .begin = rf_output_begin,
     .add_dataset = rf_output_add_dataset,
     .add_view = rf_output_add_view,
@@ -21,8 +21,5 @@ const rf_file_format rf_hdf5_format = {
     .complete = rf_output_complete,
     .end_edits = rf_output_end_edits,
     .finish = rf_output_finish,
-    .clear_path = rf_output_clear_path,
-    .commit = rf_output_commit,
-    .revert = rf_output_revert,
     .close = rf_output_close,
 };

@@ -86,8 +86,6 @@ rf_status rf_output_create(const char *path, const char *whole, bool overwrite, 
     return err->status;
 }
 
-const char *rf_output_temporary_path(const rf_output *output) { return output->file.temporary; }
-
 rf_status rf_output_set_attribute(rf_output *output, const char *object, const char *name,
                                   const rf_value *value, rf_error *err) {
     rf_edit_begin(output);
@@ -113,16 +111,6 @@ rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err) {
     if (rf_output_end_edits(output, err) != RF_OK) return err->status;
     return rf_atomic_file_finish(&output->file, sync, err);
 }
-
-rf_status rf_output_commit(rf_output *output, bool sync, rf_error *err) {
-    return rf_atomic_file_commit(&output->file, sync, err);
-}
-
-rf_status rf_output_clear_path(rf_output *output, rf_error *err) {
-    return rf_atomic_file_clear_path(&output->file, err);
-}
-
-void rf_output_revert(rf_output *output) { rf_atomic_file_revert(&output->file); }
 
 void rf_output_close(rf_output *output) {
     if (!output) return;

@@ -10,7 +10,6 @@ rf_status rf_output_begin(rf_output *output, const rf_file_contents *contents, r
 rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents, rf_error *err);
 rf_status rf_output_create(const char *path, const char *whole, bool overwrite, rf_output **out,
                            rf_error *err);
-const char *rf_output_temporary_path(const rf_output *output);
 rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, int shard,
                                 int64_t *offset, rf_error *err);
 rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_error *err);
@@ -22,8 +21,5 @@ rf_status rf_output_write_sequences(rf_output *output, const rf_output_form *for
                                     const rf_sequence_rows *rows, rf_error *err);
 rf_status rf_output_end_edits(rf_output *output, rf_error *err);
 rf_status rf_output_finish(rf_output *output, bool sync, rf_error *err);
-rf_status rf_output_commit(rf_output *output, bool sync, rf_error *err);
-rf_status rf_output_clear_path(rf_output *output, rf_error *err);
-void rf_output_revert(rf_output *output);
 void rf_output_close(rf_output *output);
 #endif
