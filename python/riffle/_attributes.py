@@ -57,7 +57,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Array):
         return _computed(value).tolist()
     if isinstance(value, Value):
-        keys = texts_of(make(Form.METHOD, "keys", (value,), {}))
+        keys = texts_of(make(Form.CALL, "list", (value,), {}))
         return {key: _plain(index(value, key)) for key in keys}
     return value
 

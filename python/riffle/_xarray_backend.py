@@ -1,10 +1,11 @@
-"""xarray.open_dataset(path, engine="riffle"), which sees a file as netCDF's own library does."""
+"""xarray.open_dataset(path, engine="riffle"), which sees files as xarray's own engines do."""
 
 # mypy: allow-subclassing-any
 from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import posixpath
 import warnings
 from collections.abc import Iterable
@@ -25,6 +26,7 @@ _HIDDEN_ATTRIBUTES = frozenset(
     | {"_Netcdf4Dimid", "_Netcdf4Coordinates"}
 )
 _DIMENSION_ONLY = "This is a netCDF dimension but not a netCDF variable"
+_COMPLEX_RECORDS = [np.dtype([("r", part), ("i", part)]) for part in ("f4", "f8")]
 _RENAMED = "_nc4_non_coord_"  # a variable that has a dimension's name, and is not its coordinate
 
 
@@ -39,8 +41,10 @@ def _as_cf_numbers(times: rf.Array, name: str, units: str) -> rf.Array:
 class _Slices(BackendArray):
     """For times, strings and indexes, which xarray decodes in NumPy as parts of them are used."""
 
-    def __init__(self, array: rf.Array) -> None:
+    def __init__(self, array: rf.Array, has_complex: bool) -> None:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
+        if has_complex and array.dtype in _COMPLEX_RECORDS:
+            self.dtype = np.dtype(f"c{array.dtype.itemsize}")
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
         return indexing.explicit_indexing_adapter(
@@ -51,7 +55,8 @@ class _Slices(BackendArray):
         part = self.array
         for axis, place in reversed(list(enumerate(key))):
             part = part[(*[slice(None)] * axis, place, ...)]
-        return np.asarray(part, self.dtype)
+        values = np.asarray(part, self.array.dtype)
+        return values if values.dtype == self.dtype else values.view(self.dtype)
 
 
 class _Unwrapped(xr.Variable):
@@ -80,12 +85,22 @@ def _attributes_of(member: rf.Group | rf.Dataset) -> dict[str, Any]:
     return found
 
 
+def _json_attributes_of(member: rf.Group | rf.Dataset) -> dict[str, Any]:
+    """A Zarr store's, in which a list of one stays a list."""
+    return {
+        name: value.tolist() if hasattr(value, "tolist") and name != "_FillValue" else value
+        for name, value in member.attrs.items()
+    }
+
+
 class _Source:
     """The files of one call. The first has the attributes and dimensions for all."""
 
     def __init__(self, path: Any) -> None:
         self.joined = rf.open(path)
         self.first = self.joined.files[0]
+        self.is_zarr = os.path.isdir(self.first.filename)
+        self.attributes_of = _json_attributes_of if self.is_zarr else _attributes_of
 
     def datasets(self, group: str) -> list[rf.Dataset]:
         members = self.first[group].values()
@@ -149,7 +164,7 @@ class _Source:
     def variable(self, dataset: rf.Dataset) -> tuple[xr.Variable, rf.Array]:
         """As it is stored, and its rows in all the files."""
         array = self.joined[dataset.name]
-        attributes, dimensions = _attributes_of(dataset), self.dimensions(dataset)
+        attributes, dimensions = self.attributes_of(dataset), self.dimensions(dataset)
         if "riffle_dtype" in attributes and array.dtype.kind in "MmO":
             array = _as_cf_numbers(array, attributes["riffle_dtype"], attributes["units"])
         chunks, compression = dataset.chunks, dataset.compression
@@ -169,11 +184,15 @@ class _Source:
             encoding["preferred_chunks"] = dict(zip(dimensions, chunks, strict=True))
         if "least_significant_digit" in attributes:
             encoding["least_significant_digit"] = attributes.pop("least_significant_digit")
-        if array.dtype == "S1" and "_FillValue" in attributes:
+        if self.is_zarr:
+            encoding = {
+                key: encoding[key] for key in ("source", "preferred_chunks") if key in encoding
+            }
+        elif array.dtype == "S1" and "_FillValue" in attributes:
             attributes["_FillValue"] = np.bytes_(attributes["_FillValue"].encode())
         elif array.dtype.kind in "SO" and array.dtype != "S1":
             array, encoding["dtype"] = array.asstr(), str
-        data = indexing.LazilyIndexedArray(_Slices(array))
+        data = indexing.LazilyIndexedArray(_Slices(array, has_complex=self.is_zarr))
         return xr.Variable(dimensions, data, attributes, encoding), array
 
     def open(self, group: str, **decoders: Any) -> xr.Dataset:
@@ -188,7 +207,7 @@ class _Source:
                 stored[name], arrays[name] = self.variable(dataset)
 
         decode = functools.partial(conventions.decode_cf_variables, **decoders)
-        variables, attributes, coordinates = decode(stored, _attributes_of(self.first[group]))
+        variables, attributes, coordinates = decode(stored, self.attributes_of(self.first[group]))
         coordinates |= {name for name, v in variables.items() if v.dims == (name,)}
         # What decodes to numbers is decoded once more, and this time on Riffle's arrays.
         lazy = {}
@@ -214,7 +233,7 @@ class _Source:
 
 
 class Backend(BackendEntrypoint):
-    description = "Opens netCDF-4 and HDF5 files, or a glob of them, as Riffle's lazy arrays"
+    description = "Opens netCDF, HDF5 and Zarr, or a glob of them, as Riffle's lazy arrays"
     supports_groups = True
 
     def open_dataset(

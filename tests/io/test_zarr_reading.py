@@ -381,7 +381,7 @@ def test_a_checkpoint_notices_a_changed_chunk(riffle):
     make_store(riffle, compressors=None)
     job = 'create("out.h5")["y"] = cumsum(open("a.zarr"))'
     options = "--checkpoint", "saved", "--batch-rows", 4, "--overwrite"
-    stop = {"RIFFLE_STOP_AFTER_ROUND": 3}
+    stop = {"RIFFLE_STOP_AFTER": 3}
     riffle.run(job, *options, env=stop).fails(75)
     assert riffle.run(job, *options, ranks=2).ok().datasets()["/y"][-1] == 820
     riffle.run(job, *options, env=stop).fails(75)
