@@ -43,7 +43,7 @@ rf_shape rf_copy_shape(rf_copier *c, const rf_shape *shape) {
                        shape->dim);
 }
 
-static rf_node *copy_with_operands(rf_copier *c, const rf_node *node) {
+static rf_node *copy_with_operands(rf_copier *c, const rf_node *node, bool keeps_origin) {
     rf_graph *g = c->to;
     rf_node *promised_mask = node->shape.ndim ? NULL : rf_graph_promised(c->from, node);
     if (promised_mask) {
@@ -52,7 +52,10 @@ static rf_node *copy_with_operands(rf_copier *c, const rf_node *node) {
     }
     rf_node draft = *node;
     draft.args = RF_NEW(g->arena, rf_node *, node->arg_count);
-    for (int i = 0; i < node->arg_count; i++) draft.args[i] = rf_copy_node(c, node->args[i]);
+    for (int i = 0; i < node->arg_count; i++)
+        draft.args[i] = keeps_origin && !i && node->args[i]->kind == RF_NODE_SOURCE
+                            ? copy_with_operands(c, node->args[i], false)
+                            : rf_copy_node(c, node->args[i]);
     bool lacks_parent = node->kind == RF_NODE_FILTER && !copy_rows(c, node->shape.rows, true)->mask;
     draft.shape = rf_copy_shape(c, &node->shape);
     if (lacks_parent) {
@@ -75,9 +78,13 @@ rf_node *rf_copy_node(rf_copier *c, const rf_node *node) {
     if (*slot) return *slot;
     c->to->at = node->check_message.at;
     rf_node *copy = c->replace(c->context, c, c->to, node);
-    if (!copy) copy = copy_with_operands(c, node);
+    if (!copy) copy = copy_with_operands(c, node, false);
     RF_PUSH(c->to->arena, c->pairs, (rf_node_pair){node, copy});
     return *slot = copy;
+}
+
+rf_node *rf_copy_read(rf_copier *c, const rf_node *node) {
+    return copy_with_operands(c, node, true);
 }
 
 static rf_node *copy_root(void *copier, rf_node *root) { return rf_copy_node(copier, root); }

@@ -28,5 +28,7 @@ rf_node_pairs rf_graph_copy(rf_graph *to, const rf_graph *from, const rf_effects
 
 /* For a replacer. */
 rf_node *rf_copy_node(rf_copier *copier, const rf_node *node);
+/* The node itself, and not what would replace it. So is a dataset that it reads in place. */
+rf_node *rf_copy_read(rf_copier *copier, const rf_node *node);
 rf_shape rf_copy_shape(rf_copier *copier, const rf_shape *shape);
 #endif

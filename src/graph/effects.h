@@ -70,6 +70,7 @@ typedef struct {
      */
     rf_shape shape;
     int64_t tile[RF_MAX_DIMS];
+    bool by_strips; /* the tiles come with axis 0 innermost; not for chunks in shards */
     /* Elements that vary in length are two 1-D datasets of one name, which are written aside and
      * then joined: where each element ends, which has `sequences`, and next the values. */
     bool is_staged;

@@ -199,6 +199,7 @@ static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shap
     return found->shape.ndim ? found : rf_graph_full(g, shape, found);
 }
 
+/* Later editions leave such a read to graph/blocks.h. */
 static rf_node *gather_elements(rf_graph *g, rf_index_map map, rf_node *x) {
     rf_shape shape = map.shape;
     rf_index_map in_order = rf_index_map_over(g, &x->shape);
@@ -226,8 +227,8 @@ rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
     if (!shape->ndim)
         return rf_graph_lookup(g, rf_index_map_push_down(g, &map, x), rf_graph_int(g, 0));
     bool is_empty = !shape->dim[0] || !rf_shape_width(shape);
-    return !is_empty && scatters_reads(x, shape, strides) ? gather_elements(g, map, x)
-                                                          : rf_index_map_push_down(g, &map, x);
+    bool gathers = rf_graph_edition(g) < 3 && !is_empty && scatters_reads(x, shape, strides);
+    return gathers ? gather_elements(g, map, x) : rf_index_map_push_down(g, &map, x);
 }
 
 rf_node *rf_graph_as_strided(rf_graph *g, rf_node *x, const rf_shape *shape, int64_t start,

@@ -101,9 +101,12 @@ typedef struct {
 } axis_steps;
 
 /* A compressed dataset is copied to the store first if the index map has more of its chunks in use
- * than memory holds, since each would be decoded over and over. */
+ * than memory holds, since each would be decoded over and over. Later editions leave that to
+ * graph/blocks.h. */
 static rf_node *spared(rf_graph *g, const rf_index_map *map, rf_node *origin) {
-    if (!origin->dataset || !origin->dataset->chunk[0] || !rf_node_is_wide(origin)) return origin;
+    if (rf_graph_edition(g) >= 3 || !origin->dataset || !origin->dataset->chunk[0] ||
+        !rf_node_is_wide(origin))
+        return origin;
     int64_t bytes = rf_dtype_size(origin->dtype);
     for (int axis = 0; axis < origin->shape.ndim; axis++) {
         int64_t chunk = origin->dataset->chunk[axis];

@@ -18,6 +18,9 @@ rf_node *rf_wide_row_reduce(rf_graph *g, rf_statistic what, rf_node *x, rf_axes 
 
 /* The elements of any array in C order, in the rows in which they come best. */
 rf_node *rf_graph_in_any_rows(rf_graph *g, rf_node *x);
+/* Whether a dataset with its node and storage can be written a chunk at a time, whatever those are.
+ */
+bool rf_graph_writes_by_chunks(const rf_graph *g, const rf_output_dataset *output);
 /* Gives any dataset that is to be written the rows in which it comes best. */
 void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output);
 #endif

@@ -1,4 +1,6 @@
-/* The order in which the elements of a dataset with wide rows are written. */
+/* The order in which the elements of a dataset are written, where its rows are wide or its chunks
+ * are tall. */
+#include "graph/blocks.h"
 #include "graph/index_map.h"
 #include "graph/layout.h"
 #include "graph/move.h"
@@ -8,6 +10,7 @@ enum {
     CHUNK_BYTES = 1 << 20,
     LEAST_WRITE_BYTES = 16 << 10, /* of one line of a tile */
     LEAST_CUT_ROW = 4096,         /* of strings or records */
+    LEAST_BAND_BYTES = 64 << 10,
 };
 
 static int leaf_count(const rf_node *node) {
@@ -40,6 +43,48 @@ static int64_t element_bytes(const rf_output_dataset *output) {
     return RF_MAX(bytes, 1);
 }
 
+static bool cuts_rows(const rf_shape *shape, const int64_t *chunk) {
+    for (int axis = 1; chunk && chunk[0] > 1 && axis < shape->ndim; axis++)
+        if (chunk[axis] < shape->dim[axis]) return true;
+    return false;
+}
+
+/* Of the chunks that share their rows, if there are several and they have several rows. */
+static double band_bytes(const rf_output_dataset *output, const int64_t *chunk) {
+    const rf_shape *shape = &output->shape;
+    if (!rf_shape_width(shape) || !cuts_rows(shape, chunk)) return 0;
+    int64_t rows = shape->dim[0] == RF_UNKNOWN ? chunk[0] : RF_MIN(chunk[0], shape->dim[0]);
+    return (double)rows * (double)rf_shape_width(shape) * (double)element_bytes(output);
+}
+
+/* A pass holds a band four times over for each dataset that it writes row by row, so those share
+ * the room. Each has a little however much is taken. */
+static double room_for_band(rf_graph *g) {
+    double room = (double)rf_graph_room_for_block(g);
+    for (int i = g->effects.datasets.count - 1; i >= 0 && room > LEAST_BAND_BYTES; i--) {
+        const rf_output_dataset *earlier = &g->effects.datasets.at[i];
+        if (!earlier->tile[0]) room -= band_bytes(earlier, earlier->storage.chunk);
+    }
+    return RF_MAX(room, LEAST_BAND_BYTES);
+}
+
+bool rf_graph_writes_by_chunks(const rf_graph *g, const rf_output_dataset *output) {
+    const rf_input_storage *like = output->storage.like;
+    bool is_parted = g->effects.files.at[output->file].shards > 1;
+    return rf_graph_edition(g) >= 3 && !has_strings_of_any_length(output->type) &&
+           !output->parts.count && (!like || like->fill_bytes) &&
+           (!is_parted || output->node->shape.dim[0] != RF_UNKNOWN);
+}
+
+/* Whether it is better written chunk by chunk: its own band is large, or that of what it reads. */
+static bool has_tall_chunks(rf_graph *g, const rf_output_dataset *output) {
+    double band = band_bytes(output, output->storage.chunk);
+    if (!band || !g->broadcast_threshold || !rf_graph_writes_by_chunks(g, output)) return false;
+    const rf_node *leaf = leaf_of(output->node, 0);
+    if (leaf->addressable) band = RF_MAX(band, band_bytes(output, rf_chunks_under(g, leaf)));
+    return band > LEAST_BAND_BYTES && band > room_for_band(g);
+}
+
 /* A tile is as tall as the chunks that are read, so that it takes all it can from each. Returns
  * false if C order does as well. */
 static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *tile) {
@@ -68,12 +113,23 @@ static bool choose_tile(rf_graph *g, const rf_output_dataset *output, int64_t *t
     return true;
 }
 
-/* Tile by tile in C order, and each whole, even where it reaches past the shape. */
-static rf_index_map map_of_tiles(rf_graph *g, const rf_shape *shape, const int64_t *tile) {
-    rf_index_map map = {0};
-    for (int axis = 0; axis < shape->ndim; axis++) {
-        rf_node *reach =
-            rf_term_add(g, rf_graph_extent(g, shape, axis), rf_term(g, tile[axis] - 1));
+/* Shards of one length, side by side. */
+typedef struct {
+    int64_t first_row, count;
+    rf_node *rows;
+} equal_shards;
+
+/* Tile by tile, and each whole, even where it reaches past the shape. */
+static rf_index_map map_of_tiles(rf_graph *g, const rf_output_dataset *output, equal_shards part) {
+    const rf_shape *shape = &output->shape;
+    const int64_t *tile = output->tile;
+    rf_index_map map = {.index[0].start = rf_term(g, part.first_row)};
+    if (part.count > 1)
+        rf_index_map_add_loop(g, &map, rf_graph_int(g, part.count), 0, part.rows->value.i64);
+    for (int place = 0; place < shape->ndim; place++) {
+        int axis = (place + output->by_strips) % shape->ndim;
+        rf_node *reach = rf_term_add(g, axis ? rf_graph_int(g, shape->dim[axis]) : part.rows,
+                                     rf_term(g, tile[axis] - 1));
         rf_node *tiles = rf_graph_map(g, RF_OP_FLOOR_DIV, reach, rf_graph_int(g, tile[axis]), NULL);
         if (!axis || !rf_node_is_int(tiles, 1))
             rf_index_map_add_loop(g, &map, tiles, axis, tile[axis]);
@@ -85,7 +141,8 @@ static rf_index_map map_of_tiles(rf_graph *g, const rf_shape *shape, const int64
     return map;
 }
 
-/* A chunk is stored whole, so where it reaches past the shape it must hold zeros. */
+/* A chunk is stored whole. Earlier editions put zeros here where it reaches past the shape, which
+ * is now left to the writer. */
 static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_map map,
                          rf_node *leaf) {
     const rf_shape *shape = &output->shape;
@@ -94,6 +151,7 @@ static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_
         rf_index_map_add_loop(g, &map, rf_graph_int(g, leaf->shape.dim[axis]), axis, 1);
     }
     rf_node *laid = rf_index_map_push_down(g, &map, leaf);
+    if (rf_graph_edition(g) >= 3) return laid;
     for (int axis = 0; output->storage.chunked && axis < shape->ndim; axis++) {
         if (shape->dim[axis] % output->tile[axis] == 0) continue;
         laid = rf_graph_map(g, RF_OP_WHERE,
@@ -101,6 +159,50 @@ static rf_node *lay_leaf(rf_graph *g, const rf_output_dataset *output, rf_index_
                             laid, rf_graph_const(g, (rf_scalar){.dtype = leaf->dtype}));
     }
     return laid;
+}
+
+/* a's rows and then b's. Where they map their operands alike, only those are joined, so that
+ * nothing has to be kept. */
+static rf_node *join(rf_graph *g, rf_map *joined, rf_node *a, rf_node *b, const rf_rows *rows) {
+    void **slot = rf_map_slot(g->arena, joined, (int[]){a->id, b->id}, 2 * sizeof(int));
+    if (*slot) return *slot;
+    rf_node draft = *a;
+    draft.shape = rf_shape_of(rows, a->shape.ndim, a->shape.dim);
+    bool are_alike = a->kind == RF_NODE_MAP && b->kind == RF_NODE_MAP && a->op == b->op &&
+                     a->op_type == b->op_type;
+    for (int i = 0; are_alike && i < a->arg_count; i++)
+        are_alike = rf_node_streams(a, i) ? rf_node_streams(b, i) : a->args[i] == b->args[i];
+    if (!are_alike) return *slot = rf_graph_concat_rows_as(g, (rf_node *[]){a, b}, 2, &draft.shape);
+    draft.args = RF_NEW(g->arena, rf_node *, a->arg_count);
+    for (int i = 0; i < a->arg_count; i++)
+        draft.args[i] =
+            rf_node_streams(a, i) ? join(g, joined, a->args[i], b->args[i], rows) : a->args[i];
+    return *slot = rf_graph_intern(g, draft);
+}
+
+/* Each shard's chunks start at its own first row. The first shards may have one row more. */
+static rf_node *lay_tiles(rf_graph *g, const rf_output_dataset *output, rf_node *leaf) {
+    const rf_shape *shape = &output->shape;
+    int shards = g->effects.files.at[output->file].shards;
+    if (shards <= 1 || !output->storage.chunked || output->tile[0] == 1)
+        return lay_leaf(g, output,
+                        map_of_tiles(g, output, (equal_shards){0, 1, shape->rows->length}), leaf);
+    int64_t rows = shape->dim[0] / shards, longer = shape->dim[0] % shards;
+    equal_shards last = {longer * (rows + 1), shards - longer, rf_graph_int(g, rows)};
+    rf_node *b = lay_leaf(g, output, map_of_tiles(g, output, last), leaf);
+    if (!longer) return b;
+    equal_shards first = {0, longer, rf_graph_int(g, rows + 1)};
+    rf_node *a = lay_leaf(g, output, map_of_tiles(g, output, first), leaf);
+    rf_node *length = rf_term_add(g, a->shape.rows->length, b->shape.rows->length);
+    return join(g, &(rf_map){0}, a, b, rf_graph_rows(g, length));
+}
+
+/* A copy's chunk may be longer than an axis that can grow. */
+static bool may_overhang(const rf_graph *g, const rf_output_dataset *output, int axis) {
+    const rf_input_storage *like = output->storage.like;
+    if (output->storage.keeps_chunks) return true;
+    return rf_graph_edition(g) >= 3 && output->storage.chunk[0] && like &&
+           like->ndim == output->shape.ndim && like->most[axis] == RF_UNLIMITED;
 }
 
 /* False if the rows must stay whole. */
@@ -112,12 +214,16 @@ static bool resolve_tile(rf_graph *g, rf_output_dataset *output) {
     else if (!choose_tile(g, output, tile))
         return true;
     int shards = RF_MAX(g->effects.files.at[output->file].shards, 1);
-    if (rows != RF_UNKNOWN)
+    if (rows != RF_UNKNOWN && !may_overhang(g, output, 0))
         tile[0] = RF_MIN(tile[0], output->storage.chunked ? rf_ceil_div(rows, shards) : rows);
-    /* Each shard's chunks would start at its own first row. */
-    if (output->storage.chunked && shards > 1 && tile[0] > 1) return false;
-    for (int axis = 0; axis < shape->ndim; axis++)
-        output->tile[axis] = RF_MAX(axis ? RF_MIN(tile[axis], shape->dim[axis]) : tile[0], 1);
+    if (output->storage.chunked && shards > 1 && tile[0] > 1 &&
+        !rf_graph_writes_by_chunks(g, output))
+        return false;
+    for (int axis = 0; axis < shape->ndim; axis++) {
+        if (axis && !may_overhang(g, output, axis))
+            tile[axis] = RF_MIN(tile[axis], shape->dim[axis]);
+        output->tile[axis] = RF_MAX(tile[axis], 1);
+    }
     return true;
 }
 
@@ -134,13 +240,13 @@ void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
     if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
     if (output->node != node) return;
-    if (!has_wide_rows(output) || !resolve_tile(g, output)) return;
-    rf_index_map map = output->tile[0] ? map_of_tiles(g, &node->shape, output->tile)
-                                       : rf_index_map_narrow(g, &node->shape);
+    if (!(has_wide_rows(output) || has_tall_chunks(g, output)) || !resolve_tile(g, output)) return;
     rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
     for (int i = 0; i < leaf_count(node); i++)
-        leaves[i] = lay_leaf(g, output, map, leaf_of(node, i));
-    output->node = node->kind == RF_NODE_BUNDLE
-                       ? rf_graph_bundle(g, leaves, node->arg_count, map.shape.ndim)
-                       : leaves[0];
+        leaves[i] = output->tile[0] ? lay_tiles(g, output, leaf_of(node, i))
+                                    : lay_leaf(g, output, rf_index_map_narrow(g, &node->shape),
+                                               leaf_of(node, i));
+    int ndim = leaves[0]->shape.ndim - (leaf_of(node, 0)->shape.ndim - node->shape.ndim);
+    output->node = node->kind == RF_NODE_BUNDLE ? rf_graph_bundle(g, leaves, node->arg_count, ndim)
+                                                : leaves[0];
 }

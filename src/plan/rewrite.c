@@ -1,19 +1,28 @@
 #include "plan/rewrite.h"
 
+#include "graph/blocks.h"
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "plan/planner.h"
+#include "plan/read_weights.h"
+
+typedef struct {
+    const rf_memo *memo;
+    const rf_effects *effects;
+    rf_plan *plan;
+    rf_read_weights *weights;
+} rewriting;
 
 /* Gives a node of the new graph with the plain node's values, or NULL if it does not apply. It gets
  * the operands that it wants from rf_copy_node, and builds on them with the graph's constructors.
  */
-typedef rf_node *rewrite(const rf_memo *memo, rf_copier *copier, rf_graph *g, const rf_node *plain);
+typedef rf_node *rewrite(const rewriting *r, rf_copier *copier, rf_graph *g, const rf_node *plain);
 
 /* A value that is known already needs none of the passes that found it. A literal lies on a row set
  * of known length that has no parent. */
-static rf_node *use_known_value(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+static rf_node *use_known_value(const rewriting *r, rf_copier *copier, rf_graph *g,
                                 const rf_node *plain) {
-    const void *elements = rf_memo_find(memo, plain);
+    const void *elements = rf_memo_find(r->memo, plain);
     if (!elements) return NULL;
     rf_shape shape = rf_copy_shape(copier, &plain->shape);
     if (shape.ndim && (shape.rows->parent || shape.dim[0] == RF_UNKNOWN)) return NULL;
@@ -23,10 +32,10 @@ static rf_node *use_known_value(const rf_memo *memo, rf_copier *copier, rf_graph
 }
 
 /* Short strings are the usual case. */
-static rf_node *pick_whole_rows(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+static rf_node *pick_whole_rows(const rewriting *r, rf_copier *copier, rf_graph *g,
                                 const rf_node *plain) {
     const rf_node *index =
-        plain->kind == RF_NODE_LOOKUP ? rf_graph_rows_to_pick(memo->graph, plain) : NULL;
+        plain->kind == RF_NODE_LOOKUP ? rf_graph_rows_to_pick(r->memo->graph, plain) : NULL;
     if (!index) return NULL;
     rf_node *table = rf_copy_node(copier, plain->args[0]);
     return rf_graph_pick(g, table, rf_copy_node(copier, index));
@@ -46,9 +55,9 @@ static bool is_last_row(const rf_node *last, const rf_rows *rows) {
 
 /* A gather of each row's neighbour, as finds runs after a sort, needs no index. One thread would go
  * through that, and on a GPU it would travel to the host and back. */
-static rf_node *slice_neighbours(const rf_memo *memo, rf_copier *copier, rf_graph *g,
+static rf_node *slice_neighbours(const rewriting *r, rf_copier *copier, rf_graph *g,
                                  const rf_node *plain) {
-    (void)memo;
+    (void)r;
     if (plain->kind != RF_NODE_GATHER || plain->span_rows) return NULL;
     const rf_node *x = plain->args[0], *index = plain->args[1];
     if (x->shape.rows != plain->shape.rows || index->kind != RF_NODE_MAP) return NULL;
@@ -60,32 +69,34 @@ static rf_node *slice_neighbours(const rf_memo *memo, rf_copier *copier, rf_grap
     return rf_graph_neighbours(g, rf_copy_node(copier, x), forward);
 }
 
+static rf_node *read_in_blocks(const rewriting *r, rf_copier *copier, rf_graph *g,
+                               const rf_node *plain) {
+    if (!rf_node_may_need_blocks(plain)) return NULL;
+    return rf_graph_read_in_blocks(g, rf_copy_read(copier, plain),
+                                   rf_read_weight(r->weights, plain));
+}
+
 /* Each node gets the first that applies. */
 static rewrite *const rewrites[] = {
     use_known_value,
     pick_whole_rows,
     slice_neighbours,
+    read_in_blocks,
 };
 
-static rf_node *apply_rewrites(const void *memo, rf_copier *copier, rf_graph *g,
+static rf_node *apply_rewrites(const void *r, rf_copier *copier, rf_graph *g,
                                const rf_node *plain) {
     rf_node *better = NULL;
     for (size_t i = 0; !better && i < sizeof rewrites / sizeof *rewrites; i++)
-        better = rewrites[i](memo, copier, g, plain);
+        better = rewrites[i](r, copier, g, plain);
     return better;
 }
-
-typedef struct {
-    const rf_memo *memo;
-    const rf_effects *effects;
-    rf_plan *plan;
-} rewriting;
 
 static void rewrite_and_plan(void *context) {
     const rewriting *r = context;
     rf_plan *plan = r->plan;
     plan->graph.arena->most_bytes += rf_graph_more_memory(&plan->graph);
-    plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r->memo);
+    plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r);
     rf_planner_run(plan);
 }
 
@@ -99,6 +110,7 @@ rf_status rf_plan_rewrite(rf_arena *arena, rf_memo *memo, const rf_effects *effe
     plan->graph.memory_budget = memo->graph->memory_budget;
     plan->graph.many_datasets = memo->graph->many_datasets;
     if (rf_memo_update(memo, err) != RF_OK) return err->status;
-    return rf_arena_guard_planning(arena, &(rf_pos){0}, rewrite_and_plan,
-                                   &(rewriting){memo, effects, plan}, err);
+    return rf_arena_guard_planning(
+        arena, &(rf_pos){0}, rewrite_and_plan,
+        &(rewriting){memo, effects, plan, &(rf_read_weights){arena, .effects = effects}}, err);
 }

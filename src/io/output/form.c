@@ -85,9 +85,16 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     return RF_OK;
 }
 
-rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements) {
+static int64_t rows_of_shard(const rf_output_form *form, int shard) {
+    return rf_form_shard_start(form, shard + 1) - rf_form_shard_start(form, shard);
+}
+
+/* Shards differ by a row at most, and so by a band at most. */
+rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements,
+                                 bool by_strips) {
     rf_output_form stream = *dataset;
     stream.dataset = dataset;
+    stream.by_strips = by_strips;
     stream.ndim = 2;
     stream.dim[1] = stream.chunk[1] = stream.row_elements = row_elements;
     stream.row_bytes = row_elements * dataset->element.bytes;
@@ -95,7 +102,10 @@ rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elem
     stream.chunks_across = 1;
     stream.chunk[0] = dataset->chunk_bytes / stream.row_bytes;
     stream.unit = stream.chunk[0] * dataset->chunks_across;
-    stream.dim[0] = rf_ceil_div(dataset->dim[0], dataset->chunk[0]) * stream.unit;
+    stream.dim[0] = 0;
+    for (int shard = 0; shard < dataset->shards; shard++)
+        stream.dim[0] +=
+            rf_ceil_div(rows_of_shard(dataset, shard), dataset->chunk[0]) * stream.unit;
     return stream;
 }
 
@@ -124,6 +134,10 @@ static void find_start(const rf_output_form *form, int64_t index, int64_t *start
 void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start) {
     const rf_output_form *stored = form->dataset ? form->dataset : form;
     int64_t number = row / form->chunk[0] * form->chunks_across + index;
+    if (form->by_strips) {
+        int64_t bands = rf_ceil_div(stored->dim[0], stored->chunk[0]);
+        number = number % bands * stored->chunks_across + number / bands;
+    }
     start[0] = number / stored->chunks_across * stored->chunk[0];
     find_start(stored, number % stored->chunks_across, start);
 }
@@ -170,17 +184,19 @@ static void pad_from(const rf_output_form *form, const int64_t *extent, int axis
         is_cut_later |= extent[later] < form->chunk[later];
     for (int64_t i = 0; is_cut_later && i < extent[axis]; i++)
         pad_from(form, extent, axis + 1, part + i * stride, stride);
-    for (int64_t at = extent[axis] * stride; at < bytes; at += size)
+    if (!form->fill)
+        memset(part + extent[axis] * stride, 0, (size_t)(bytes - extent[axis] * stride));
+    for (int64_t at = extent[axis] * stride; form->fill && at < bytes; at += size)
         memcpy(part + at, form->fill, (size_t)size);
 }
 
 bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
                        char *chunk) {
-    if (!form->fill) return true;
+    if (!form->fill && !form->dataset) return true;
     int64_t start[RF_MAX_DIMS] = {0}, extent[RF_MAX_DIMS] = {0};
     rf_form_chunk_corner(form, row, index, start);
     if (form->dataset) form = form->dataset;
-    int64_t rows = rf_form_shard_start(form, shard + 1) - rf_form_shard_start(form, shard);
+    int64_t rows = rows_of_shard(form, shard);
     for (int axis = 0; axis < form->ndim; axis++)
         extent[axis] = RF_MIN(form->chunk[axis], (axis ? form->dim[axis] : rows) - start[axis]);
     pad_from(form, extent, 0, chunk, form->chunk_bytes);

@@ -27,6 +27,7 @@ typedef struct rf_output_form {
      * `unit` are never parted between shards. */
     const struct rf_output_form *dataset;
     int64_t unit;
+    bool by_strips; /* the chunks come with axis 0 innermost, and there is one shard */
 } rf_output_form;
 
 /* A `tile` that is not all zero gives the chunks as they must be. */
@@ -35,7 +36,8 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
 
 /* The dataset as rows of `row_elements`, which follow each other in C order, or if it is chunked,
  * from one whole chunk to the next. */
-rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements);
+rf_output_form rf_form_as_stream(const rf_output_form *dataset, int64_t row_elements,
+                                 bool by_strips);
 
 /* Whether any rank can write any rows at their place in the file. If not, the owner writes them. */
 static inline bool rf_form_is_flat(const rf_output_form *form) {
@@ -51,8 +53,8 @@ void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index
 /* Copies that chunk out of `count` packed rows, and pads it with zeros. */
 void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,
                        char *chunk);
-/* Gives the fill value to the part of that chunk beyond the dataset, which growing would uncover.
- * Returns whether the chunk is to be written. */
+/* Gives the fill value, or zeros, to the part of that chunk beyond the dataset, which growing would
+ * uncover. Returns whether the chunk is to be written. */
 bool rf_form_pad_chunk(const rf_output_form *form, int shard, int64_t row, int64_t index,
                        char *chunk);
 #endif

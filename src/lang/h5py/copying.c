@@ -1,5 +1,6 @@
 #include "lang/h5py/copying.h"
 
+#include "graph/wide.h"
 #include "lang/h5py/files.h"
 
 enum { LEAST_BAND_BYTES = 2 << 20 };
@@ -70,10 +71,12 @@ static int64_t room_for_band(const rf_graph *g) {
     return RF_MAX(room, LEAST_BAND_BYTES);
 }
 
-/* Wide rows go chunk by chunk, but into shards only a row at a time. */
+/* What must be written row by row gets lower chunks. Wide rows go chunk by chunk, but then into
+ * shards only a row at a time. */
 static int64_t chunk_rows(const rf_graph *g, const rf_output_dataset *output) {
     const rf_shape *shape = &output->node->shape;
     const int64_t *chunk = output->storage.like->chunk;
+    if (rf_graph_writes_by_chunks(g, output)) return chunk[0];
     if (rf_shape_width(shape) > RF_WIDEST_ROW)
         return g->effects.files.at[output->file].shards > 1 ? 1 : chunk[0];
     bool spans_row = true;

@@ -212,7 +212,8 @@ static bool is_sound_strided(const rf_node *node) {
     REQUIRE(loop_args / RF_STRIDED_LOOP_ARGS <= RF_MOST_LOOPS);
     const rf_node *origin = node->args[RF_STRIDED_ORIGIN], *table = node->args[RF_STRIDED_TABLE];
     REQUIRE(is_array(origin) && origin->dtype == node->dtype);
-    REQUIRE(is_value(table) && table->shape.ndim <= 1 && table->dtype == RF_I64);
+    REQUIRE(is_value(table) && table->shape.ndim <= 2 && table->dtype == RF_I64);
+    REQUIRE(table->shape.ndim < 2 || (table->kind == RF_NODE_LITERAL && table->shape.dim[1] == 2));
     for (int i = RF_STRIDED_START; i < node->arg_count; i++)
         REQUIRE(is_scalar(node->args[i], RF_I64));
     big elements = element_count(&node->shape), visits = 1;

@@ -205,7 +205,8 @@ static void choose_capacity(const rf_running_pass *pass) {
     int64_t wanted =
         rf_pass_preferred_rows(p->program, &options, p->medium == RF_IN_DEVICE, p->rows);
     bool resident = is_resident(pass);
-    if (!options.batch_rows) wanted = stretched(pass, wanted, resident);
+    int64_t block = options.batch_rows ? 1 : rf_sources_block_rows(pass->sources);
+    if (!options.batch_rows) wanted = RF_MAX(stretched(pass, wanted, resident), block);
     wanted = RF_MIN(rf_sources_fit_to_cuts(pass->sources, wanted),
                     RF_MAX(RF_MOST_BATCH_ELEMENTS / p->program->widest, 1));
     share = RF_MIN(rf_round_up(share, rf_sources_cut_rows(pass->sources)), p->rows);
@@ -214,6 +215,10 @@ static void choose_capacity(const rf_running_pass *pass) {
     for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); *capacity > 1;
          *capacity -= rf_ceil_div(*capacity, step)) {
         p->slot_count = *capacity >= share ? 1 : slots;
+        if (is_modest(pass, &least)) break;
+        /* Whole blocks gain more than reading ahead does. */
+        if (*capacity > block || p->slot_count <= 2) continue;
+        p->slot_count = slots = 2;
         if (is_modest(pass, &least)) break;
     }
     int64_t unit = rf_sources_batch_unit(pass->sources);

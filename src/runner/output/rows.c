@@ -26,15 +26,18 @@ done:
 static rf_status write_tiles(const rf_flat_writer *w, int64_t at, const char *from, int64_t bytes,
                              rf_error *err) {
     const rf_output_form *form = &w->outputs->datasets[w->dataset].form;
-    const int64_t *tile = w->outputs->effects->datasets.at[w->dataset].tile;
+    const rf_output_dataset *wanted = &w->outputs->effects->datasets.at[w->dataset];
+    const int64_t *tile = wanted->tile;
     int last = form->ndim - 1; /* the axis of the lines */
     int64_t unit = form->element.bytes, lines = 1;
     while (last && tile[last] == form->dim[last]) unit *= tile[last--];
     for (int axis = 0; axis < last; axis++) lines *= tile[axis];
-    int64_t line_bytes = tile[last] * unit;
+    int64_t line_bytes = tile[last] * unit, bands = rf_ceil_div(form->dim[0], tile[0]), strips = 1;
+    for (int axis = 1; axis <= last; axis++) strips *= rf_ceil_div(form->dim[axis], tile[axis]);
     for (int64_t done = 0, part; done < bytes && err->status == RF_OK; done += part) {
         int64_t line = (at + done) / line_bytes, skipped = (at + done) % line_bytes;
         int64_t number = line / lines, offset = 0, stride = unit, room = 0;
+        if (wanted->by_strips) number = number % bands * strips + number / bands;
         part = RF_MIN(bytes - done, line_bytes - skipped);
         for (int axis = last; axis >= 0; stride *= form->dim[axis--]) {
             int64_t across = rf_ceil_div(form->dim[axis], tile[axis]);

@@ -58,7 +58,7 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int datase
                 "it with astype()",
                 wanted->name);
     outputs->datasets[dataset].stream =
-        is_stream ? rf_form_as_stream(form, rf_shape_width(laid)) : *form;
+        is_stream ? rf_form_as_stream(form, rf_shape_width(laid), wanted->by_strips) : *form;
 done:
     return rf_placed(&cause, wanted->at, err);
 }
@@ -103,7 +103,7 @@ static void list_dataset(listing *l, int index) {
                                  .is_whole = d->is_whole,
                                  .parts = d->parts.at,
                                  .part_count = d->parts.count,
-                                 .rows = d->node->shape.rows,
+                                 .rows = d->shape.ndim ? d->shape.rows : d->node->shape.rows,
                                  .form = l->results ? &l->outputs->datasets[index].form : NULL,
                                  .at = d->at};
     if (d->is_staged && !d->sequences) return;

@@ -102,7 +102,7 @@ bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
     const rf_source_layout *layout = &source->origin.layout;
     int64_t row = read->origin_width;
     if (!source->origin.dataset || !layout->box_axes || !row || !read->width || read->edge ||
-        source->range.count <= 0 || read->low % row || read->high % row)
+        read->batch_rows || source->range.count <= 0 || read->low % row || read->high % row)
         return false;
     *l = (rf_box_loops){.dataset = source->origin.dataset,
                         .axes = layout->box_axes,

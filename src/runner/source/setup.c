@@ -121,10 +121,18 @@ int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
     return rows;
 }
 
+int64_t rf_sources_block_rows(const rf_sources *sources) {
+    int64_t rows = 1;
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (source->strided) rows = RF_MAX(rows, source->strided->batch_rows);
+    return rows;
+}
+
 /* Without chunks, the unit keeps every batch of a device array aligned, to be used in place. */
 int64_t rf_sources_batch_unit(const rf_sources *sources) {
     const rf_pipeline *p = sources->pipeline;
     if (rf_sources_cut_rows(sources) > 1) return rf_sources_cut_rows(sources);
+    if (rf_sources_block_rows(sources) > 1) return rf_sources_block_rows(sources);
     int64_t chunk = rf_sources_longest_chunk(p->program, rf_pool_threads(p->pool));
     for (const rf_source_state *source = sources->at; chunk == 1 && source < sources->end; source++)
         if (source->origin.is_on_device) return RF_COLUMN_ALIGNMENT;
@@ -150,17 +158,13 @@ static void size_pieces(const rf_sources *sources, rf_source_state *source,
 
 void rf_sources_carve(rf_sources *sources, rf_pass_layout *layout) {
     const rf_pipeline *p = sources->pipeline;
-    int64_t strided_bytes = 0;
     for (rf_source_state *source = sources->at; source < sources->end; source++) {
         if (source->follows) continue;
         size_pieces(sources, source, layout);
-        if (!rf_source_needs_swaps(sources, source)) continue;
-        if (source->strided)
-            strided_bytes = RF_MAX(strided_bytes, rf_strided_swapping_bytes(p, source));
-        else
+        if (!source->strided && rf_source_needs_swaps(sources, source))
             rf_need(&layout->swapped, p->bindings.capacity, source->row_bytes);
     }
-    sources->strided_swapping = rf_slab_carve(&layout->host, strided_bytes);
+    rf_strided_carve(sources, &layout->host);
     for (int i = 0; p->medium == RF_IN_DEVICE && i < p->slot_count; i++)
         sources->slots[i].upload_bytes = rf_slab_carve(
             &layout->working, rf_sources_upload_bytes(p->program, p->bindings.capacity));

@@ -44,12 +44,12 @@ static rf_status read_piece(const rf_slot_reading *reading, bool deferred, int64
 
     rf_transfer *transfer = &p->transfers[worker];
     if (source->boxes) return rf_boxes_read(reading, source, piece, transfer, err);
+    if (source->strided) return rf_strided_read(slot, source, piece, transfer, err);
     int64_t at = piece * source->piece_rows;
     rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
     range.first += at * range.step;
     range.count = RF_MIN(source->piece_rows, range.count - at);
     rf_location to = rf_place_after(rf_source_place(slot, source), at * source->row_bytes);
-    if (source->strided) return rf_strided_read(reading->sources, source, range, to, transfer, err);
     if (source->origin.stored) return rf_segments_read(p, source, range, to, transfer, err);
     return rf_dataset_read(reading, source, rf_source_rows_before(slot, source) + at, range,
                            transfer, err);
@@ -124,6 +124,8 @@ void rf_sources_await(rf_sources *sources, const rf_slot *slot, rf_error *err) {
     for (int64_t piece = 0; piece < reading->driver_pieces && err->status == RF_OK; piece++)
         read_first(reading, piece, 0, err);
     rf_pool_await(sources->pipeline->pool, &reading->first, err);
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (!is_in_place(slot, source)) rf_strided_upload(slot, source, err);
 }
 
 void rf_sources_start_deferred(rf_sources *sources, const rf_slot *slot) {

@@ -25,7 +25,8 @@ static element_span inner_span(const rf_strided_box *box) {
 bool rf_strided_suits_kernel(const rf_pipeline *p, const rf_source_state *source) {
     const rf_stored *origin = source->origin.stored;
     const rf_strided_state *read = source->strided;
-    if (!origin || !origin->rows || !read->origin_width || read->table.ndim) return false;
+    if (!origin || !origin->rows || !read->origin_width || read->table.ndim || read->digit_count)
+        return false;
     if (origin->is_replicated)
         return source->origin.is_on_device &&
                (uintptr_t)origin->segments->place.memory % (uintptr_t)read->size == 0;
