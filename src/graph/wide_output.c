@@ -4,6 +4,7 @@
 #include "graph/index_map.h"
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "graph/wide.h"
 
 enum {
@@ -77,12 +78,11 @@ bool rf_graph_writes_by_chunks(const rf_graph *g, const rf_output_dataset *outpu
 }
 
 /* Whether it is better written chunk by chunk: its own band is large, or that of what it reads. */
-static bool has_tall_chunks(rf_graph *g, const rf_output_dataset *output) {
+static bool goes_by_chunks(rf_graph *g, const rf_output_dataset *output) {
     double band = band_bytes(output, output->storage.chunk);
     if (!band || !g->broadcast_threshold || !rf_graph_writes_by_chunks(g, output)) return false;
-    const rf_node *leaf = leaf_of(output->node, 0);
-    if (leaf->addressable) band = RF_MAX(band, band_bytes(output, rf_chunks_under(g, leaf)));
-    return band > LEAST_BAND_BYTES && band > room_for_band(g);
+    return (band > LEAST_BAND_BYTES && band > room_for_band(g)) ||
+           rf_has_tall_chunks(g, leaf_of(output->node, 0));
 }
 
 /* A tile is as tall as the chunks that are read, so that it takes all it can from each. Returns
@@ -240,7 +240,7 @@ void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
     if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
     if (output->node != node) return;
-    if (!(has_wide_rows(output) || has_tall_chunks(g, output)) || !resolve_tile(g, output)) return;
+    if (!(has_wide_rows(output) || goes_by_chunks(g, output)) || !resolve_tile(g, output)) return;
     rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
     for (int i = 0; i < leaf_count(node); i++)
         leaves[i] = output->tile[0] ? lay_tiles(g, output, leaf_of(node, i))

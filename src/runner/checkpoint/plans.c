@@ -16,7 +16,8 @@ static bool stores_plans(const rf_checkpoint *c) { return c->found.of[RF_RECORD_
 
 int rf_checkpoint_edition(const rf_checkpoint *c) {
     if (stores_plans(c)) return (int)c->found.of[RF_RECORD_LOWERING].at->n[0];
-    return c->found.format == RF_FIRST_MANIFEST_FORMAT ? RF_FIRST_EDITION : RF_LATEST_EDITION;
+    if (!c->found.format) return RF_LATEST_EDITION; /* nothing is resumed */
+    return RF_FIRST_EDITION + (c->found.format > RF_FIRST_MANIFEST_FORMAT);
 }
 
 /* Collective, and agrees. Keeps only the values of earlier plans. The save removes the journals,
