@@ -19,6 +19,11 @@ void riffle_set_progress_interval(riffle_context *context, double seconds);
 /* As "pass 1 of 2: 40% of 1000 rows, 1.2 GiB/s, 3 s left", or with a bar. 160 bytes are enough. */
 void riffle_progress_text(const riffle_progress *progress, bool with_bar, char *text, size_t size);
 
+/* For a program that puts off reading a store. Computations then fail if what they read of it has
+ * changed since that time, in nanoseconds since 1970. `path` is as "paths_of" gives it, or NULL to
+ * forget all such times. */
+riffle_status riffle_expect_unchanged(riffle_context *context, const char *path, int64_t since);
+
 /* Commands. Each returns what `riffle` prints, or NULL on failure. The text is rank 0's, and empty
  * on other ranks. Give it to free(). Lists end with NULL, or are NULL. */
 

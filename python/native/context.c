@@ -140,6 +140,18 @@ static PyObject *set_option(PyObject *object, PyObject *args) {
     return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject *expect_unchanged(PyObject *object, PyObject *args) {
+    rf_py_context *self;
+    const char *path;
+    long long since;
+    if (!rf_py_to_context(object, &self) || !PyArg_ParseTuple(args, "yL", &path, &since))
+        return NULL;
+    riffle_status status;
+    RF_WITHOUT_GIL(self,
+                   status = riffle_expect_unchanged(self->context, *path ? path : NULL, since));
+    return rf_py_failed(status) ? NULL : Py_NewRef(Py_None);
+}
+
 static PyObject *get_rank(rf_py_context *self, void *unused) {
     (void)unused;
     return PyLong_FromLong(riffle_rank(self->context));
@@ -152,6 +164,7 @@ static PyObject *get_rank_count(rf_py_context *self, void *unused) {
 
 static PyMethodDef methods[] = {
     {"close", (PyCFunction)close_context, METH_NOARGS, NULL},
+    {"expect_unchanged", expect_unchanged, METH_VARARGS, NULL},
     {"set_option", set_option, METH_VARARGS, NULL},
     {0},
 };

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import sys
 from functools import partial
 from itertools import chain, islice
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
     from riffle._array import Array
     from riffle._devices import DeviceLike
+    from riffle._snapshots import Snapshots
 
 
 def _tensors(arrays: Iterable[object], device: Device, own_rows: bool = False) -> list[Any]:
@@ -112,15 +115,30 @@ def compute(
     return _each(arrays, work)
 
 
+@contextlib.contextmanager
+def _inputs_unchanged(outputs: Iterable[Snapshots]) -> Iterator[None]:
+    """Around the computation of those outputs. A store's chunks are checked as they are read."""
+    stores: list[tuple[int, str]] = []
+    for snapshots in outputs:
+        snapshots.check_inputs()
+        stores += ((since, path) for path, since in snapshots.stores.items())
+    try:
+        for since, path in sorted(stores, reverse=True):  # the last one counts
+            current().expect_unchanged(os.fsencode(path), since)
+        yield
+    finally:
+        if stores:
+            current().expect_unchanged(b"", 0)
+
+
 def _compute(arrays: list[Any], device: DeviceLike | None, own_rows: bool) -> tuple[Any, ...]:
     outputs = [x._output() for x in arrays if isinstance(x, Value)]
-    for output in filter(None, outputs):
-        output.snapshots.check_inputs()
-    if device is None or (wanted := Device(device)).type == "cpu":
-        results = tuple(_in_numpy(arrays, own_rows))
-    else:
-        tensors = _tensors(arrays, wanted, own_rows)
-        results = tuple(x if x is None else _tensor.Tensor(x) for x in tensors)
+    with _inputs_unchanged(output.snapshots for output in outputs if output):
+        if device is None or (wanted := Device(device)).type == "cpu":
+            results = tuple(_in_numpy(arrays, own_rows))
+        else:
+            tensors = _tensors(arrays, wanted, own_rows)
+            results = tuple(x if x is None else _tensor.Tensor(x) for x in tensors)
     for output in filter(None, outputs):
         output.close()
     return results

@@ -67,6 +67,7 @@ class Snapshots:
     def __init__(self) -> None:
         self._copies: list[Any] = []
         self._inputs: dict[tuple[str, ...], dict[str, tuple[int, ...]]] = {}
+        self.stores: dict[str, int] = {}  # the time at which each was first assigned from
 
     def take(self, value: object) -> Handle:
         """What means the same as the value does now, whatever becomes of the script's arrays."""
@@ -78,7 +79,10 @@ class Snapshots:
         for patterns in opened:
             if patterns not in self._inputs:
                 stamps = self._inputs[patterns] = _stamps(patterns)
-                if abs(time.time_ns() - max(stamp[-1] for stamp in stamps.values())) < _TICK_NS:
+                stores = dict.fromkeys(filter(os.path.isdir, stamps), time.time_ns())
+                self.stores = stores | self.stores
+                age = time.time_ns() - max(stamp[-1] for stamp in stamps.values())
+                if stores or abs(age) < _TICK_NS:
                     time.sleep(_TICK_NS / 1e9)
 
         shared = {

@@ -11,6 +11,12 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+/* See riffle_expect_unchanged. */
+typedef struct {
+    const char *path;
+    int64_t since;
+} rf_expectation;
+
 struct riffle_context {
     pid_t process; /* that made it */
     double made_at;
@@ -27,6 +33,10 @@ struct riffle_context {
 
     rf_options options; /* it owns their texts, and those of the side files */
     rf_side_file side_files[RF_SIDE_FILE_COUNT];
+    struct {
+        rf_arena arena;
+        RF_LIST(rf_expectation) stores;
+    } expected;
     unsigned options_version; /* rises whenever an option is set */
     struct {
         void (*progress)(void *user, const riffle_progress *progress);

@@ -149,7 +149,36 @@ riffle_status riffle_set_option(riffle_context *context, const char *name, const
     return riffle_set_option_from(context, name, value, name);
 }
 
+typedef struct {
+    riffle_context *context;
+    rf_expectation store;
+} expecting;
+
+static void add_expectation(void *argument) {
+    expecting *e = argument;
+    rf_arena *arena = &e->context->expected.arena;
+    e->store.path = rf_arena_printf(arena, "%s", e->store.path);
+    RF_PUSH(arena, e->context->expected.stores, e->store);
+}
+
+riffle_status riffle_expect_unchanged(riffle_context *context, const char *path, int64_t since) {
+    riffle_status status = rf_api_lock(context);
+    if (status != RIFFLE_OK) return status;
+    rf_error err = {0};
+    if (path) {
+        rf_arena_guard(&context->expected.arena, add_expectation,
+                       &(expecting){context, {path, since}}, &err);
+    } else {
+        rf_arena_free(&context->expected.arena);
+        memset(&context->expected, 0, sizeof context->expected);
+    }
+    context->options_version++;
+    rf_api_unlock(context);
+    return rf_api_report(&err);
+}
+
 void rf_options_free(riffle_context *context) {
+    rf_arena_free(&context->expected.arena);
     rf_script_close(&context->script);
     free((char *)context->options.scratch);
     free((char *)context->options.checkpoint);

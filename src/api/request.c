@@ -62,13 +62,20 @@ static void pass_progress(void *argument, int pass, int pass_count, int64_t rows
     rf_driver_call_back(deliver, &(message){context, .progress = progress});
 }
 
-static void copy_texts(void *argument) {
+static void copy_settings(void *argument) {
     rf_request *request = argument;
     rf_options *options = &request->options;
     if (options->scratch)
         options->scratch = rf_arena_printf(request->arena, "%s", options->scratch);
     if (options->checkpoint)
         options->checkpoint = rf_arena_printf(request->arena, "%s", options->checkpoint);
+    const riffle_context *context = request->observer.context;
+    for (int i = 0; i < context->expected.stores.count; i++) {
+        const rf_expectation *store = &context->expected.stores.at[i];
+        int64_t *since = rf_arena_copy(request->arena, &store->since, sizeof store->since);
+        *rf_map_slot(request->arena, &request->unchanged_since, store->path, strlen(store->path)) =
+            since;
+    }
 }
 
 rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *out, rf_error *err) {
@@ -84,6 +91,6 @@ rf_status rf_api_request(riffle_context *context, rf_arena *arena, rf_request *o
     if (out->ranks->count > 1 && !out->ranks->mpi)
         return rf_fail(err, RF_ERR_JOB, "MPI has been finalized");
     rf_stop_choose(RF_STOP_PROMPTLY);
-    rf_arena_guard(arena, copy_texts, out, err);
+    rf_arena_guard(arena, copy_settings, out, err);
     return rf_agree(out->ranks, err);
 }

@@ -2,6 +2,7 @@
 #ifndef RF_RUNNER_REQUEST_H
 #define RF_RUNNER_REQUEST_H
 #include "base/hash128.h"
+#include "base/map.h"
 #include "base/stages.h"
 #include "kernels/cuda/tuning.h"
 #include "lang/lang.h"
@@ -76,6 +77,7 @@ typedef struct {
     struct rf_script *script;
     rf_hash128 recipe; /* for that, a hash of all that the front end is given; or else zero */
     rf_side_file side_files[RF_SIDE_FILE_COUNT]; /* that the caller is going to write */
+    rf_map unchanged_since;                      /* as in rf_stamps (io/fs/file_identity.h) */
     rf_observer observer;
     bool measures_resident_peak; /* which means reading a file of /proc */
     rf_arena *arena;             /* holds the graph and the outcome */

@@ -130,7 +130,7 @@ def zarr_arrays():
     conversions = numcodecs.Delta("f4"), numcodecs.FixedScaleOffset(1, 2, "f4", "u1")
     with tempfile.TemporaryDirectory() as folder:
         for version in 2, 3:
-            write_random_store(Path(folder, str(version)), version, 0, 200)
+            write_random_store(Path(folder, str(version)), version, 0, 100)
         for i, conversion in enumerate([*conversions, numcodecs.AsType("i2", "f4")]):
             options = {"zarr_format": 2, "filters": [conversion], "compressors": None}
             zarr.create_array(Path(folder, "2", str(i)), data=np.ones(9, "f4"), **options)

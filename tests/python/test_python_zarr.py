@@ -64,3 +64,25 @@ def test_xarray_opens_stores_as_its_own_engine_does(tmp_path, version):
     ours = xr.open_dataset(tmp_path / "1.zarr", engine=Backend)
     xr.testing.assert_identical(ours.load(), xr.open_zarr(tmp_path / "1.zarr", chunks=None))
     xr.testing.assert_equal(xr.open_dataset(str(tmp_path / "*.zarr"), engine=Backend).load(), whole)
+
+
+@pytest.mark.parametrize("changed", ["chunk", "attribute", "other chunk"])
+def test_a_change_after_an_assignment_is_an_error(tmp_path, changed):
+    stored = zarr.group(tmp_path / "a.zarr").create_array("x", data=np.ones(8), chunks=(2,))
+    total = rf.open(tmp_path / "a.zarr")["x"][:4].sum()
+    out = rf.create(tmp_path / "out.h5")
+    out["total"] = total
+    if changed == "attribute":
+        stored.attrs["scale_factor"] = 2
+    else:
+        stored[0 if changed == "chunk" else 7] = 5
+    now = 8 if changed == "chunk" else 4
+    assert total == now
+    if changed == "other chunk":
+        out.close()
+        assert rf.open(tmp_path / "out.h5")["total"][()] == 4
+    else:
+        with pytest.raises(OSError, match="was changed"):
+            out.close()
+        out.discard()
+    assert total == now

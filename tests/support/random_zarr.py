@@ -71,7 +71,7 @@ def _codecs3(rng, dtype, chunks):
     }
     if dtype.kind in "iufc":
         options["serializer"] = codecs.BytesCodec(endian=pick(rng, "little", "big"))
-    if chunks and rng.random() < 0.5:
+    if chunks and rng.random() < 0.5 and not dtype.names:  # zarr-python cannot shard records
         options["shards"] = {
             "shape": tuple(int(n * rng.integers(1, 4)) for n in chunks),
             "index_location": pick(rng, "start", "end"),

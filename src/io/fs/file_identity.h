@@ -24,9 +24,10 @@ typedef struct {
 
 /* Start as {0}. */
 typedef struct {
-    RF_LIST(rf_stamp) files; /* in the order met */
-    rf_map by_path;          /* to a copy of the stamp, which has no path if it is no plain file */
-    rf_map exempt;           /* by device and inode */
+    const rf_map *unchanged_since; /* from the paths of some stores to an int64 time; or NULL */
+    RF_LIST(rf_stamp) files;       /* in the order met */
+    rf_map by_path; /* to a copy of the stamp, which has no path if it is no plain file */
+    rf_map exempt;  /* by device and inode */
     RF_LIST(rf_expansion) expansions;
     RF_LIST(rf_stamp) watched; /* folders, with only the path if there is none */
     rf_map is_watched;

@@ -29,8 +29,8 @@ const rf_input_format *rf_input_format_of(rf_input *input) {
     const rf_input_format *found = rf_recognise(inputs->formats, &sample);
     if (!found && input->is_folder)
         RF_RAISE_IO_AS(&inputs->arena, RF_CAUSE_FILE,
-                       "cannot open %s: it is a directory, and no Zarr store; open a glob such as "
-                       "*.h5 in it",
+                       "cannot open %s: it is a directory, and no Zarr store, since it has no "
+                       "zarr.json, .zgroup or .zarray; open a store in it, or a glob such as *.h5",
                        input->path);
     return input->format = found ? found : inputs->formats[RF_FORMAT_HDF5];
 }

@@ -1,6 +1,5 @@
 #include "io/zarr/format.h"
 
-#include "io/fs/coherence.h"
 #include "io/zarr/chunks.h"
 #include "io/zarr/shard.h"
 #include "io/zarr/store.h"
@@ -104,8 +103,8 @@ static void describe(rf_input *input, rf_cached_metadata *o) {
     const rf_zarr_object *array = array_of(input, o);
     const rf_zarr_node *node = &array->node;
     const rf_zarr_layout *layout = &node->layout;
-    rf_zarr_descriptor own = {.layout = *layout, .changed_after = rf_zarr_opened(input)};
-    if (!rf_is_coherent(array->folder)) own.changed_after += RF_CLOCK_SKEW;
+    rf_zarr_descriptor own = {.layout = *layout,
+                              .changed_after = rf_zarr_changed_after(input, array->folder)};
     rf_descriptor descriptor = descriptor_of(node);
     rf_zarr_string fill_string = {.length = (uint32_t)node->fill.size};
     rf_descriptor_parts parts = {

@@ -98,17 +98,34 @@ static void read_node(rf_arena *arena, rf_zarr_object *object) {
 typedef struct {
     rf_map objects;
     int64_t opened;
+    bool was_opened_earlier; /* by a program that has put off reading it */
 } store;
 
 static store *store_of(rf_input *input) {
     if (input->state) return input->state;
+    const rf_map *times = input->inputs->stamps.unchanged_since;
+    const int64_t *since = times ? rf_map_find(times, input->path, strlen(input->path)) : NULL;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    store fresh = {.opened = now.tv_sec * INT64_C(1000000000) + now.tv_nsec};
+    store fresh = {.opened = since ? *since : now.tv_sec * INT64_C(1000000000) + now.tv_nsec,
+                   .was_opened_earlier = since};
     return input->state = rf_arena_copy(&input->inputs->arena, &fresh, sizeof fresh);
 }
 
-int64_t rf_zarr_opened(rf_input *input) { return store_of(input)->opened; }
+int64_t rf_zarr_changed_after(rf_input *input, const char *folder) {
+    return store_of(input)->opened + (rf_is_coherent(folder) ? 0 : RF_CLOCK_SKEW);
+}
+
+static void check_unchanged(rf_input *input, const rf_zarr_object *object) {
+    for (int i = 0; i < object->documents.count; i++) {
+        struct stat status;
+        if (stat(object->documents.at[i], &status) == 0 &&
+            rf_modified_after(&status, rf_zarr_changed_after(input, object->folder)))
+            RF_RAISE_IO(&input->inputs->arena,
+                        "%s was changed during the run, so nothing was written",
+                        object->documents.at[i]);
+    }
+}
 
 const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
     static const rf_zarr_object missing;
@@ -128,6 +145,7 @@ const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
     object->documents = documents;
     object->identity = rf_hash(input->path, strlen(input->path)) + status.st_ino;
     read_node(arena, object);
+    if (store_of(input)->was_opened_earlier) check_unchanged(input, object);
     return *known = object;
 }
 

@@ -18,8 +18,9 @@ bool rf_zarr_is_node(const char *folder);
 /* NULL for a name that would lead out of the store. */
 const char *rf_zarr_folder_of(rf_input *input, const char *name);
 rf_paths rf_zarr_documents_in(rf_arena *arena, const char *folder);
-/* When it was first read, in nanoseconds since 1970. */
-int64_t rf_zarr_opened(rf_input *input);
+/* A file in that folder has changed since the store was opened if it has a later time than this, in
+ * nanoseconds since 1970. */
+int64_t rf_zarr_changed_after(rf_input *input, const char *folder);
 /* Reads it once. */
 const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name);
 /* The names of a group's members, in order. */

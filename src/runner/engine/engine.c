@@ -95,11 +95,12 @@ static bool runs_on_cpu(const rf_engine *engine) {
 }
 
 /* A checkpoint must notice a change to any chunk of a store. Values that outlast a computation are
- * worth a look at only a few, and a job file has none. */
+ * worth a look at only a few, and a job file has none. Nor may one stand in for reading that is to
+ * look for changes. */
 static int64_t files_to_stamp_in_trees(const rf_engine *engine) {
     enum { FEW = 1024 };
     if (engine->options.checkpoint || engine->request->script) return INT64_MAX;
-    return engine->request->job.size ? 0 : FEW;
+    return engine->request->job.size || engine->request->unchanged_since.count ? 0 : FEW;
 }
 
 rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
@@ -110,6 +111,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
         rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
     engine->catalog.owner = engine;
     engine->catalog.awaits_identities = engine->request->script;
+    engine->catalog.unchanged_since = &engine->request->unchanged_since;
     engine->catalog.tree_files = files_to_stamp_in_trees(engine);
     engine->host.compute = rf_engine_compute;
     engine->host.compute_array = rf_engine_compute_array;

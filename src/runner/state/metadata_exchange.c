@@ -48,8 +48,10 @@ done:
 }
 
 static void open_metadata(const rf_catalog *catalog, rf_metadata **out, rf_error *err) {
-    if (rf_metadata_open(out, err) == RF_OK)
-        rf_metadata_stamps(*out)->tree_files = catalog->tree_files;
+    if (rf_metadata_open(out, err) != RF_OK) return;
+    rf_stamps *stamps = rf_metadata_stamps(*out);
+    stamps->tree_files = catalog->tree_files;
+    stamps->unchanged_since = catalog->unchanged_since;
 }
 
 const char *rf_metadata_request(rf_catalog *catalog, const rf_query *query) {
