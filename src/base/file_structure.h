@@ -20,7 +20,8 @@ typedef enum {
     RF_MAKE_TYPE,       /* a named type, as `origin` */
     RF_MAKE_GROUP_LINK, /* a hard link to the group `target`, which an earlier object makes */
     RF_MAKE_LINK,       /* a hard link to any other object */
-    /* `text` lists the names of the dataset's dimensions, with "" for none. The last one counts. */
+    /* `text` lists the names of the dataset's dimensions, with "" for none, of the kind
+     * RF_VALUE_NONE if none is to be made up either. The last one counts. */
     RF_MAKE_DIMENSIONS,
     RF_MAKE_LIKELY_DIMENSIONS, /* the same from a part of a dataset, whose lengths may differ */
 } rf_output_object_kind;

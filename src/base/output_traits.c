@@ -10,6 +10,15 @@ static const rf_output_traits written[] = {
          RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_CHECKSUM | RF_TAKES_VIEW | RF_TAKES_FILL,
      .compressions = "gzip zstd lz4 lzf", .has_sequences = true, .stages_strings = true,
      .stages_records = true},
+    {RF_FORMAT_ZARR, 3, "a Zarr store", "zarr", .is_folder = true, .has_root_array = true,
+     .needs_chunks = true,
+     .options = RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_CHECKSUM | RF_TAKES_SHARDS |
+                RF_TAKES_ORDER | RF_TAKES_FILL,
+     .compressions = "zstd gzip zlib blosc", .has_times = true, .stages_strings = true},
+    {RF_FORMAT_ZARR, 2, "a Zarr 2 store", .is_folder = true, .has_root_array = true,
+     .needs_chunks = true,
+     .options = RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_ORDER | RF_TAKES_FILL,
+     .compressions = "zstd gzip zlib blosc", .has_times = true, .stages_strings = true},
     {RF_FORMAT_NPY, .name = "a .npy file", .extensions = "npy", .holds = RF_HOLDS_ARRAY,
      .has_times = true},
     {RF_FORMAT_NPY, .name = "a raw binary file", .extensions = "bin raw", .holds = RF_HOLDS_ARRAY,
@@ -23,7 +32,7 @@ static const char others[] =
     "grb2 grib grib2 gz h4 hdf4 htm html ipc joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
     "ndjson nii npz orc parq parquet pdf pickle pkl png pq pt pth rda rdata rds root "
     "safetensors sav sqlite sqlite3 svg tar tfrecord tgz tif tiff toml tsv txt wav xls xlsx xml xz "
-    "yaml yml zarr zip zst";
+    "yaml yml zip zst";
 
 bool rf_words_include(const char *words, const char *word, size_t length) {
     for (size_t each; words && *words; words += each + (words[each] == ' ')) {

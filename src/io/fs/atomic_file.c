@@ -51,41 +51,38 @@ static bool resolve(const char *path, char resolved[PATH_MAX]) {
     return false;
 }
 
-static rf_status fail_to_write(const char *label, int cause, rf_error *err) {
+rf_status rf_fail_to_write(const char *label, int cause, rf_error *err) {
     return rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s",
                    label, strerror(cause));
 }
 
-static rf_status fail_as_existing(const char *label, rf_error *err) {
+rf_status rf_fail_as_existing(const char *label, rf_error *err) {
     return rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_FILE_EXISTS),
                    "%s already exists; pass --overwrite to replace it", label);
 }
 
 /* Renaming over a file needs no right to write it, and root has every right. */
-static rf_status check_replaceable(const char *path, mode_t mode, bool overwrite, rf_error *err) {
-    if (!S_ISREG(mode))
-        return rf_fail(err, RF_ERR_IO, "cannot write %s: it is a %s, not a plain file", path,
-                       S_ISDIR(mode) ? "directory" : "pipe or device");
-    if (!overwrite) return fail_as_existing(path, err);
+rf_status rf_check_unprotected(const char *path, mode_t mode, rf_error *err) {
     int cause = !(mode & (S_IWUSR | S_IWGRP | S_IWOTH)) ? EACCES : access(path, W_OK) ? errno : 0;
-    if (cause != EACCES && cause != EPERM) return cause ? fail_to_write(path, cause, err) : RF_OK;
+    if (cause != EACCES && cause != EPERM)
+        return cause ? rf_fail_to_write(path, cause, err) : RF_OK;
     return rf_fail(err, RF_ERR_IO,
                    "cannot replace %s: it is write-protected; make it writable, or remove it",
                    path);
 }
 
-static rf_status find_target(const char *path, bool overwrite, char target[PATH_MAX],
-                             rf_error *err) {
-    if (!path[0]) return rf_fail(err, RF_ERR_IO, "cannot write a file with an empty name");
-    struct statx status;
-    int cause = rf_stat_fresh(path, &status);
-    if (cause == EIO) return fail_to_write(path, cause, err);
-    if (!cause && check_replaceable(path, status.stx_mode, overwrite, err) != RF_OK)
-        return err->status;
+static rf_status check_replaceable(const char *path, mode_t mode, bool overwrite, rf_error *err) {
+    if (!S_ISREG(mode))
+        return rf_fail(err, RF_ERR_IO, "cannot write %s: it is a %s, not a plain file", path,
+                       S_ISDIR(mode) ? "directory" : "pipe or device");
+    return overwrite ? rf_check_unprotected(path, mode, err) : rf_fail_as_existing(path, err);
+}
+
+rf_status rf_resolve_target(const char *path, char target[PATH_MAX], rf_error *err) {
     if (!resolve(path, target))
         return errno == ENOENT ? rf_fail(err, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_NO_FILE),
                                          "cannot write %s: its folder does not exist", path)
-                               : fail_to_write(path, errno, err);
+                               : rf_fail_to_write(path, errno, err);
     char folder[PATH_MAX];
     format_path(folder, "%.*s", folder_length(target), target);
     if (access(folder, W_OK | X_OK) != 0)
@@ -93,6 +90,17 @@ static rf_status find_target(const char *path, bool overwrite, char target[PATH_
                        "cannot write %s: the folder %s is not writable (%s)", path, folder,
                        strerror(errno));
     return RF_OK;
+}
+
+static rf_status find_target(const char *path, bool overwrite, char target[PATH_MAX],
+                             rf_error *err) {
+    if (!path[0]) return rf_fail(err, RF_ERR_IO, "cannot write a file with an empty name");
+    struct statx status;
+    int cause = rf_stat_fresh(path, &status);
+    if (cause == EIO) return rf_fail_to_write(path, cause, err);
+    if (!cause && check_replaceable(path, status.stx_mode, overwrite, err) != RF_OK)
+        return err->status;
+    return rf_resolve_target(path, target, err);
 }
 
 rf_status rf_output_check(const char *path, bool overwrite, rf_error *err) {
@@ -119,7 +127,7 @@ rf_status rf_output_shard_path(const char *path, int shard, int shards, char out
     return format_path(out, "%.*s.%0*d-of-%d%s", (int)(ending - view), view,
                        snprintf(NULL, 0, "%d", shards), shard, shards, ending)
                ? RF_OK
-               : fail_to_write(path, errno, err);
+               : rf_fail_to_write(path, errno, err);
 }
 
 /* A file that is to have another's permissions is private until it is whole. Any other is not made
@@ -141,7 +149,7 @@ rf_status rf_atomic_file_create(rf_atomic_file *file, const char *path, const ch
                                 old ? private_mode : DEFFILEMODE);
     if (file->descriptor < 0) {
         file->temporary[0] = '\0';
-        return fail_to_write(path, errno, err);
+        return rf_fail_to_write(path, errno, err);
     }
     if (old) rf_permissions_give_group(old, file->descriptor, path, err);
 done:
@@ -190,7 +198,7 @@ rf_status rf_atomic_file_finish(rf_atomic_file *file, bool sync, rf_error *err) 
     int cause = sync && fsync(file->descriptor) != 0 ? errno : 0;
     if (close(file->descriptor) != 0 && !cause) cause = errno;
     file->descriptor = -1;
-    return cause ? fail_to_write(file->label, cause, err)
+    return cause ? rf_fail_to_write(file->label, cause, err)
                  : rf_lockfile_confirm(file->lock_file, file->label, err);
 }
 
@@ -203,7 +211,7 @@ static int rename_without_replacing(const char *from, const char *to) {
 }
 
 /* The file is whole and in place by now, so a folder that cannot be synced fails nothing. */
-static void sync_folder_of(const char *path) {
+void rf_sync_folder_of(const char *path) {
     char folder[PATH_MAX];
     format_path(folder, "%.*s", folder_length(path), path);
     int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -225,17 +233,17 @@ rf_status rf_atomic_file_clear_path(rf_atomic_file *file, rf_error *err) {
     char target[PATH_MAX];
     if (find_target(file->label, file->overwrite, target, err) != RF_OK) return err->status;
     int cause = file->overwrite ? set_aside(file, rename) : 0;
-    return cause && cause != ENOENT ? fail_to_write(file->label, cause, err) : RF_OK;
+    return cause && cause != ENOENT ? rf_fail_to_write(file->label, cause, err) : RF_OK;
 }
 
 rf_status rf_atomic_file_commit(rf_atomic_file *file, bool sync, rf_error *err) {
     bool was_free = !file->overwrite || (!file->replaced[0] && set_aside(file, link) == ENOENT);
     if ((file->overwrite ? rename : rename_without_replacing)(file->temporary, file->target) != 0)
-        return errno == EEXIST ? fail_as_existing(file->label, err)
-                               : fail_to_write(file->label, errno, err);
+        return errno == EEXIST ? rf_fail_as_existing(file->label, err)
+                               : rf_fail_to_write(file->label, errno, err);
     file->temporary[0] = '\0';
     file->took_free_name = was_free;
-    if (sync) sync_folder_of(file->target);
+    if (sync) rf_sync_folder_of(file->target);
     return RF_OK;
 }
 

@@ -35,4 +35,10 @@ rf_status rf_atomic_file_commit(rf_atomic_file *file, bool sync, rf_error *err);
 rf_status rf_atomic_file_clear_path(rf_atomic_file *file, rf_error *err);
 void rf_atomic_file_revert(rf_atomic_file *file);
 void rf_atomic_file_discard(rf_atomic_file *file); /* leaves a committed file alone */
+
+/* What atomic_folder.c shares. The first fails unless the path's folder can be written to. */
+rf_status rf_resolve_target(const char *path, char target[PATH_MAX], rf_error *err);
+rf_status rf_check_unprotected(const char *path, mode_t mode, rf_error *err);
+rf_status rf_fail_as_existing(const char *label, rf_error *err);
+void rf_sync_folder_of(const char *path);
 #endif

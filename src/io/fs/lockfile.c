@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "base/thread.h"
 #include "io/fs/coherence.h"
+#include "io/fs/tree.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +38,7 @@ struct rf_lockfile {
     rf_lockfile *next;
     int descriptor;
     char stem[PATH_MAX]; /* "/folder/.NAME" */
-    path own, temporary, spare;
+    path target, own, temporary, spare;
 };
 
 /* A lock file's text, in this order. `kernel` is the holder's boot ID if it has a lock, and else
@@ -124,6 +125,7 @@ static void choose_paths(rf_lockfile *lock_file, const char *target, const holde
     if (strlen(name) > LONGEST_KEPT_NAME && length < PATH_MAX)
         snprintf(lock_file->stem + length, (size_t)(PATH_MAX - length), "%016" PRIx64,
                  rf_hash(name, strlen(name)));
+    snprintf(lock_file->target.text, sizeof lock_file->target.text, "%s", target);
     lock_file->own = beside(lock_file, "claim", "partial");
     lock_file->temporary = beside(lock_file, self->tag, "partial");
     lock_file->spare = beside(lock_file, self->tag, "old.partial");
@@ -176,6 +178,21 @@ static liveness judge(const rf_lockfile *lock_file, int descriptor, const holder
     return is_old || observed_for > DEAD_AFTER_SECONDS ? DEAD : UNDECIDED;
 }
 
+/* Where two folders cannot be swapped in one step, a run may have died with the earlier one set
+ * aside and none in its place. That one is put back. */
+static void clear_after(const rf_lockfile *lock_file, const char *tag) {
+    path temporary = beside(lock_file, tag, "partial"),
+         spare = beside(lock_file, tag, "old.partial");
+    struct stat status;
+    rf_tree_remove(temporary.text);
+    if (lstat(spare.text, &status) != 0 || !S_ISDIR(status.st_mode))
+        unlink(spare.text);
+    else if (lstat(lock_file->target.text, &status) != 0)
+        rename(spare.text, lock_file->target.text);
+    else if (rename(spare.text, temporary.text) == 0)
+        rf_tree_remove(temporary.text);
+}
+
 /* Takes one look at the lock file that is in the way, and removes it if its run is dead.
  * Returns errno, or 0. */
 static int contest(const rf_lockfile *lock_file, const holder *self, observation *seen) {
@@ -187,8 +204,7 @@ static int contest(const rf_lockfile *lock_file, const holder *self, observation
     liveness found = judge(lock_file, descriptor, self, seen);
     int cause = found == ALIVE ? EBUSY : found == UNKNOWN && errno != ESTALE ? errno : 0;
     if (found == DEAD && look_for(descriptor, &lock_file->own) == 0) {
-        unlink(beside(lock_file, seen->holder.tag, "partial").text);
-        unlink(beside(lock_file, seen->holder.tag, "old.partial").text);
+        clear_after(lock_file, seen->holder.tag);
         if (unlink(lock_file->own.text) != 0 && errno != ENOENT) cause = errno;
     }
     close(descriptor);
@@ -285,8 +301,8 @@ void rf_lockfile_release(rf_lockfile *lock_file) {
 void rf_lockfiles_abandon(void) {
     pthread_mutex_lock(&list_lock);
     for (const rf_lockfile *lock_file = held; lock_file; lock_file = lock_file->next) {
-        unlink(lock_file->temporary.text);
-        withdraw(lock_file);
+        /* The next run clears what is left. */
+        if (rf_tree_remove(lock_file->temporary.text) == 0) withdraw(lock_file);
     }
     pthread_mutex_unlock(&list_lock);
 }

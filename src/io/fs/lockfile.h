@@ -1,7 +1,7 @@
 /* src/io/fs/lockfile.h: one run's sole right to write a path, which outlasts no run for long.
- * The lock file is a small file beside the path. It names the run's temporary file, so whoever
- * finds the lock file abandoned can remove that too. Local, from one thread unless a call says
- * otherwise. */
+ * The lock file is a small file beside the path. It names the run's temporary file or folder, so
+ * whoever finds the lock file abandoned can remove that too. Local, from one thread unless a call
+ * says otherwise. */
 #ifndef RF_IO_FS_LOCKFILE_H
 #define RF_IO_FS_LOCKFILE_H
 #include "base/error.h"

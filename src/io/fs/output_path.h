@@ -13,4 +13,6 @@ bool rf_output_same_path(const char *a, const char *b);
 /* "out.h5" gives "out.0-of-4.h5" and so on, in the folder that a link at `path` leads to. */
 rf_status rf_output_shard_path(const char *path, int shard, int shards, char out[PATH_MAX],
                                rf_error *err);
+/* `cause` is an errno. */
+rf_status rf_fail_to_write(const char *label, int cause, rf_error *err);
 #endif

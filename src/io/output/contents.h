@@ -4,6 +4,7 @@
 #ifndef RF_IO_OUTPUT_CONTENTS_H
 #define RF_IO_OUTPUT_CONTENTS_H
 #include "base/file_structure.h"
+#include "base/output_traits.h"
 #include "io/output/form.h"
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
 
 /* Before the passes it has no forms, scalars, texts or attributes. */
 typedef struct {
+    const rf_output_traits *traits;
     int shard, shards; /* 0 and 1 for an output of one file */
     bool is_view;      /* over all the shards */
     RF_LIST(rf_content_dataset) datasets;

@@ -6,6 +6,7 @@
  * encoded. Slots are Local and for the driver thread: the runner orders the steps between ranks. */
 #ifndef RF_IO_OUTPUT_FORMAT_H
 #define RF_IO_OUTPUT_FORMAT_H
+#include "io/output/chunk_files.h"
 #include "io/output/contents.h"
 
 /* The owner's file. Each format defines it for itself. */
@@ -40,6 +41,11 @@ typedef struct {
      * that belong to one element. */
     rf_status (*describe_element)(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
                                   int leaf_count, rf_element *out, rf_error *err);
+    /* NULL, or the last step of rf_form_complete, which may set the form's `format_part`. */
+    rf_status (*complete_form)(rf_arena *arena, const rf_output_traits *traits,
+                               const rf_storage *storage, rf_output_form *form, rf_error *err);
+    /* NULL unless it is a folder. Then all rows go through this, and none through the owner. */
+    const rf_chunk_file_ops *chunk_files;
     /* Whatever cannot be read counts as no view, and as no shard that the view's job wrote. These,
      * like any slot for what a format's traits rule out (base/output_traits.h), may be NULL. */
     rf_old_view (*old_view_at)(const char *path);

@@ -6,8 +6,6 @@
 
 #include <endian.h>
 
-#define FILL_VALUE "_FillValue"
-
 static rf_value as_value(rf_arena *arena, rf_scalar number) {
     const void *data = rf_arena_copy(arena, &number.bits, sizeof number.bits);
     return (rf_value){.kind = RF_VALUE_ARRAY, .array = {.dtype = number.dtype, .data = data}};
@@ -39,13 +37,13 @@ static const char *text_attribute(void *node, const char *name) {
 void rf_zarr_apply_conventions(rf_arena *arena, rf_zarr_node *node) {
     if (!node->is_array || node->obstacle || node->element.type->kind != RF_TYPE_NUMBER) return;
     rf_encoding encoding = node->element.leaves->encoding;
-    rf_value *marker = (rf_value *)rf_zarr_attribute_of(node, FILL_VALUE);
+    rf_value *marker = (rf_value *)rf_zarr_attribute_of(node, RF_ZARR_MARKER);
     if (marker) {
         decode_marker(arena, encoding.dtype, marker);
     } else if (node->version == 2 && node->names_dimensions && node->has_fill) {
         rf_scalar fill = rf_scalar_at(encoding.dtype, node->fill.bytes, 0);
         rf_encoding_finish(encoding, &fill.bits, 1);
-        rf_zarr_attribute attribute = {FILL_VALUE, as_value(arena, fill)};
+        rf_zarr_attribute attribute = {RF_ZARR_MARKER, as_value(arena, fill)};
         RF_PUSH(arena, node->attributes, attribute);
     }
     node->element.type = rf_type_of_written_times(arena, node->element.type, text_attribute, node);

@@ -9,6 +9,9 @@
 #define RF_ZARR_ARRAY ".zarray"
 #define RF_ZARR_GROUP ".zgroup"
 #define RF_ZARR_ATTRIBUTES ".zattrs"
+#define RF_ZARR_CONSOLIDATED ".zmetadata"
+/* The attribute that marks missing values. */
+#define RF_ZARR_MARKER "_FillValue"
 /* Where xarray keeps the names of an array's dimensions in Zarr 2. */
 #define RF_ZARR_DIMENSIONS "_ARRAY_DIMENSIONS"
 

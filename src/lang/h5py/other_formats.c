@@ -28,6 +28,33 @@ void rf_warn_of_loss(rf_context *cx, const char *fmt, ...) {
             (rf_assertion){.holds = rf_bool(cx, false), .message = message, .only_warns = true});
 }
 
+static bool starts_with(const char *text, const char *start) {
+    return !strncmp(text, start, strlen(start));
+}
+
+static rf_file_object in_first_file(rf_context *cx, const rf_file_object *input) {
+    rf_file_object first = *input;
+    first.input = rf_first_file(cx, input);
+    return first;
+}
+
+/* The name of each, or "". NULL if none has one. Those that were made up count only if asked for.
+ */
+static rf_value *dimensions_of(rf_context *cx, const rf_file_object *input, bool with_made_up) {
+    const char *const *paths;
+    int count = 0;
+    if (cx->host->scales) RF_ASK(cx, cx->g->at, scales, input->input, input->name, &paths, &count);
+    rf_value *names = RF_NEW(cx->arena, rf_value, count);
+    bool has_any = false;
+    for (int axis = 0; axis < count; axis++) {
+        const char *slash = strrchr(paths[axis], '/');
+        bool counts = slash && (with_made_up || !starts_with(slash + 1, RF_UNNAMED_DIMENSION));
+        names[axis] = (rf_value){RF_VALUE_TEXT, .text = counts ? slash + 1 : ""};
+        has_any |= counts;
+    }
+    return has_any ? names : NULL;
+}
+
 /* Storage. */
 
 const rf_type *rf_plain_type(rf_context *cx, const rf_type *type) {
@@ -86,6 +113,23 @@ static void translate_filters(const rf_filters *filters, rf_format from, const r
     }
 }
 
+/* xarray takes the fill value of Zarr 2 for the mark of missing values. So it is kept if it was
+ * that, and otherwise only if it was chosen, or if xarray will not open the copy. */
+static bool suits_zarr_2(rf_context *cx, const rf_file_object *input,
+                         const rf_input_storage *like) {
+    rf_file_object first = in_first_file(cx, input);
+    rf_scalar fill = rf_scalar_at(input->entry.type->dtype, like->fill, 0);
+    if (rf_has_attribute(cx, first.input, first.name, "_FillValue")) {
+        rf_value marker;
+        RF_ASK(cx, cx->g->at, attribute, first.input, first.name, "_FillValue", &marker);
+        return marker.kind == RF_VALUE_ARRAY && rf_array_size(&marker.array) == 1 &&
+               rf_scalar_cast(rf_scalar_at(marker.array.dtype, marker.array.data, 0), fill.dtype)
+                       .bits == fill.bits;
+    }
+    if (input->entry.format != RF_FORMAT_ZARR) return fill.bits && !*rf_netcdf_files(cx, &first);
+    return fill.bits || !dimensions_of(cx, input, true);
+}
+
 const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_object *input,
                                              const rf_file_object *output, rf_storage *storage) {
     const rf_output_traits *traits = rf_traits_at(cx, output);
@@ -103,14 +147,13 @@ const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_objec
     like->is_rounded = false;
     if (entry.type->kind != RF_TYPE_NUMBER && entry.type->kind != RF_TYPE_TIME)
         like->fill_bytes = 0;
+    if (traits->format == RF_FORMAT_ZARR && traits->version == 2 && like->fill_bytes &&
+        !storage->has_fill && !suits_zarr_2(cx, input, like))
+        like->fill_bytes = 0;
     return like;
 }
 
 /* Attributes. */
-
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
 
 /* Whether it says how an HDF5 file was made or is tied together. */
 static bool is_bookkeeping(rf_context *cx, const rf_file_object *origin, const char *name) {
@@ -129,12 +172,6 @@ static bool is_bookkeeping(rf_context *cx, const rf_file_object *origin, const c
 static bool is_list_of_one(const rf_value *value) {
     return value->kind == RF_VALUE_ARRAY ? value->array.ndim == 1 && value->array.dim[0] == 1
                                          : value->kind == RF_VALUE_LIST && value->count == 1;
-}
-
-static rf_file_object in_first_file(rf_context *cx, const rf_file_object *input) {
-    rf_file_object first = *input;
-    first.input = rf_first_file(cx, input);
-    return first;
 }
 
 void rf_copy_attributes(rf_context *cx, const rf_file_object *output) {
@@ -187,23 +224,16 @@ static void add_dimensions(rf_context *cx, const rf_file_object *output, const r
 
 void rf_copy_dimensions(rf_context *cx, const rf_file_object *output, int ndim, bool is_whole) {
     const rf_file_object *origin = output->origin;
-    if (rf_traits_at(cx, output)->holds != RF_HOLDS_TREE || !cx->host->scales || !ndim ||
-        ndim != origin->entry.ndim)
-        return;
-    const char *const *paths;
-    int count;
-    RF_ASK(cx, cx->g->at, scales, origin->input, origin->name, &paths, &count);
-    rf_value *names = RF_NEW(cx->arena, rf_value, ndim);
-    bool has_any = false;
-    for (int axis = 0; axis < ndim; axis++) {
-        const char *slash = axis < count ? strrchr(paths[axis], '/') : NULL;
-        names[axis] = (rf_value){RF_VALUE_TEXT, .text = slash ? slash + 1 : ""};
-        if (starts_with(names[axis].text, RF_UNNAMED_DIMENSION)) names[axis].text = "";
-        has_any |= *names[axis].text;
-    }
-    if (has_any)
-        add_dimensions(cx, output, names, ndim,
-                       is_whole ? RF_MAKE_DIMENSIONS : RF_MAKE_LIKELY_DIMENSIONS);
+    const rf_output_traits *traits = rf_traits_at(cx, output);
+    if (traits->holds != RF_HOLDS_TREE || !ndim || ndim != origin->entry.ndim) return;
+    bool stays_alike = is_whole && origin->entry.format == traits->format;
+    rf_value *names = dimensions_of(cx, origin, stays_alike);
+    if (!names && !stays_alike) return;
+    if (!names) names = RF_NEW(cx->arena, rf_value, ndim);
+    for (int axis = 0; stays_alike && axis < ndim; axis++)
+        if (!names[axis].text || !*names[axis].text) names[axis] = (rf_value){.text = ""};
+    add_dimensions(cx, output, names, ndim,
+                   is_whole ? RF_MAKE_DIMENSIONS : RF_MAKE_LIKELY_DIMENSIONS);
 }
 
 void rf_name_dimensions(rf_context *cx, const rf_file_object *output, rf_object *names, int ndim) {
@@ -219,7 +249,7 @@ void rf_name_dimensions(rf_context *cx, const rf_file_object *output, rf_object 
             name->kind == RF_OBJECT_NONE ? "" : rf_to_name(cx, name, "a dimension's name");
         if (strchr(text, '/') || !strcmp(text, "."))
             RF_REFUSE(cx, "a dimension cannot be called \"%s\"; choose another name", text);
-        texts[axis] = (rf_value){RF_VALUE_TEXT, .text = text};
+        texts[axis] = (rf_value){*text ? RF_VALUE_TEXT : RF_VALUE_NONE, .text = text};
     }
     add_dimensions(cx, output, texts, ndim, RF_MAKE_DIMENSIONS);
 }

@@ -125,6 +125,19 @@ static rf_node *bundle_of(rf_context *cx, const rf_composite *x) {
     return rf_graph_bundle(cx->g, leaves, count, x->shape.ndim);
 }
 
+static void check_has_no_array_fields(rf_context *cx, const rf_file_object *place,
+                                      const rf_type *type) {
+    for (int i = 0; type && i < type->member_count; i++) {
+        if (type->members[i].type->ndim)
+            RF_REFUSE_AS(
+                cx, UNSUPPORTED,
+                "the field '%s' of %s is an array, which no record in a Zarr store can have; "
+                "write each field on its own",
+                type->members[i].name, place->name);
+        check_has_no_array_fields(cx, place, type->members[i].type);
+    }
+}
+
 static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
                         const rf_storage *storage, const rf_dataset_copy *copy) {
     value = rf_contents(cx, value);
@@ -158,6 +171,7 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     if (traits->format != RF_FORMAT_HDF5) output.type = rf_plain_type(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(cx, copy, &output);
+    if (traits->format == RF_FORMAT_ZARR) check_has_no_array_fields(cx, place, output.type);
     if (traits->needs_chunks) rf_complete_chunks(cx, copy, &output);
     if (is_staged) {
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);

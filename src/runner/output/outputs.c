@@ -1,8 +1,10 @@
 #include "io/fs/coherence.h"
 #include "io/fs/output_path.h"
 #include "io/hdf5/write/format.h"
+#include "io/zarr/write/format.h"
 #include "io/npy/format.h"
 #include "runner/comm/stop.h"
+#include "runner/output/chunk_files.h"
 #include "runner/output/sequences.h"
 #include "runner/output/shared_writes.h"
 #include "runner/output/structure.h"
@@ -13,6 +15,7 @@
 static const rf_file_format *format_of(const rf_output_file *file) {
     static const rf_file_format *const formats[RF_FORMAT_COUNT] = {
         [RF_FORMAT_HDF5] = &rf_hdf5_format,
+        [RF_FORMAT_ZARR] = &rf_zarr_format,
         [RF_FORMAT_NPY] = &rf_npy_format,
     };
     return formats[file->traits->format];
@@ -153,7 +156,11 @@ static bool create_part(rf_outputs *outputs, rf_shard *part, rf_error *err) {
         snprintf(temporary, sizeof temporary, "%s", part->format->temporary_path(part->owned));
     rf_ranks_broadcast(request->ranks, part->owner, temporary, sizeof temporary);
     if (!*temporary || part->is_view) return true;
-    rf_parallel_writer_open(temporary, path, !request->options.no_sync, &part->rows, err);
+    part->folder.will_sync = !request->options.no_sync;
+    if (part->format->chunk_files)
+        rf_chunk_files_join(part, temporary, file->path, err);
+    else
+        rf_parallel_writer_open(temporary, path, !request->options.no_sync, &part->rows, err);
     return rf_is_coherent(temporary);
 }
 
@@ -194,7 +201,8 @@ rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, const rf_replacing *replacing,
                             rf_machine *machine, rf_error *err) {
-    *outputs = (rf_outputs){.request = request, .effects = effects, .replacing = replacing};
+    *outputs = (rf_outputs){
+        .request = request, .effects = effects, .replacing = replacing, .pool = machine->pool};
     rf_arena_guard(request->arena, make_lists, outputs, err);
     for (int i = 0; i < effects->arrays.count && err->status == RF_OK; i++)
         rf_array_begin(&outputs->arrays[i], machine, err);
@@ -361,9 +369,12 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
     close_staging_writers(outputs, err);
     for (int i = 0; i < count; i++) {
         if (parts[i].owned && err->status == RF_OK) note_old_view(outputs, &parts[i]);
-        if (parts[i].owned && err->status == RF_OK) rf_sequences_write(outputs, &parts[i], err);
+        bool is_folder = parts[i].format->chunk_files;
+        if ((parts[i].owned || is_folder) && err->status == RF_OK)
+            rf_sequences_write(outputs, &parts[i], err);
         if (parts[i].owned && err->status == RF_OK)
             rf_structure_complete(outputs, results, &parts[i], err);
+        if (is_folder) rf_chunk_files_finish(outputs, &parts[i], sync, err);
         rf_parallel_writer_close(parts[i].rows, sync && err->status == RF_OK, err);
         parts[i].rows = NULL;
     }
@@ -395,6 +406,7 @@ rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_e
 }
 
 void rf_outputs_close(rf_outputs *outputs) {
+    rf_chunk_files_close(outputs);
     for (int i = 0; i < outputs->parts.count; i++) {
         rf_error of_no_consequence = {0};
         rf_parallel_writer_close(outputs->parts.at[i].rows, false, &of_no_consequence);

@@ -28,6 +28,7 @@ typedef struct {
     const rf_file_format *format;
     rf_output *owned;         /* on the owner */
     rf_parallel_writer *rows; /* on every rank, but for a view */
+    rf_open_folder folder;    /* in place of that, if it has a label */
     rf_old_view replaced;     /* on the owner: what was at the output's own path */
     rf_staging *staging;      /* in place of `owned` */
     char *staged_path;        /* on every rank, of a staging file that is in use */
@@ -38,6 +39,7 @@ typedef struct {
     rf_output_form form, stream; /* the second is in the rows of the dataset's node */
     int64_t *offsets;            /* by shard, if it is flat */
     rf_output_form sequences;    /* that staged ends become, once the passes are over */
+    rf_chunk_files *files;       /* in a folder, once this rank has had chunks of it */
 } rf_laid_dataset;
 
 /* Start as {0}. */
@@ -45,6 +47,7 @@ typedef struct {
     const rf_request *request;
     const rf_effects *effects;
     const rf_replacing *replacing;
+    rf_pool *pool;
     RF_LIST(rf_shard) parts; /* each output's shards, and then its view */
     int *first_parts;        /* by file */
     rf_shard *stagings;      /* by file */

@@ -1,5 +1,5 @@
 /* Puts rows in their places in the files of an output. */
-#include "runner/output/outputs.h"
+#include "runner/output/chunk_files.h"
 
 /* Writes packed bytes of a flat dataset, from byte `at` of all its shards together. */
 static rf_status write_in_order(const rf_flat_writer *w, int64_t at, const char *from,
@@ -63,6 +63,10 @@ rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *
                                 rf_error *err) {
     const rf_output_form *form = &outputs->datasets[band->dataset].stream;
     const rf_shard *part = rf_outputs_part(outputs, band->dataset, band->shard);
+    if (part->format->chunk_files) {
+        rf_outputs_add_chunks(outputs, band, err);
+        return rf_outputs_flush_chunks(outputs, band->dataset, outputs->pool, err);
+    }
     if (form->element.converted)
         part->format->write_rows(part->owned, form, band->row, band->rows, band->bytes, err);
     else

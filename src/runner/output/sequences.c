@@ -1,6 +1,7 @@
 #include "runner/output/sequences.h"
 
 #include "base/interrupt.h"
+#include "runner/output/chunk_files.h"
 #include "runner/output/staged_records.h"
 
 #include <inttypes.h>
@@ -33,11 +34,19 @@ static rf_status complete_form(const rf_outputs *outputs, int dataset, const rf_
         form->dim[0] = outputs->datasets[dataset].form.dim[0];
         for (int axis = 1; axis < form->ndim; axis++) form->dim[0] /= form->dim[axis];
     }
+    /* Chunks of their own are sized for strings of the mean length. */
+    int64_t count = RF_MAX(outputs->datasets[dataset].form.dim[0], 1);
+    int64_t width =
+        part->format->chunk_files ? outputs->datasets[dataset + 1].form.dim[0] / count + 4 : 0;
     RF_TRY(wanted->type->kind == RF_TYPE_RECORD
                ? rf_staged_records_describe(outputs, dataset, part, err)
-               : part->format->describe_element(outputs->request->arena, wanted->type,
-                                                (int64_t[]){0}, 1, &form->element, err));
-    rf_form_complete(form, &wanted->storage, (int64_t[RF_MAX_DIMS]){0}, err);
+               : part->format->describe_element(outputs->request->arena, wanted->type, &width, 1,
+                                                &form->element, err));
+    RF_TRY(rf_form_complete(form, &wanted->storage, (int64_t[RF_MAX_DIMS]){0}, err));
+    if (part->format->complete_form)
+        part->format->complete_form(outputs->request->arena,
+                                    outputs->effects->files.at[ends->file].traits, &wanted->storage,
+                                    form, err);
 done:
     return err->status;
 }
@@ -107,6 +116,8 @@ static rf_status write_dataset(rf_outputs *outputs, int dataset, const rf_shard 
     const rf_laid_dataset *ends = &outputs->datasets[dataset], *values = ends + 1;
     int64_t unused;
     RF_TRY(complete_form(outputs, dataset, part, err));
+    if (part->format->chunk_files)
+        return rf_chunk_files_write_strings(outputs, dataset, part, staged, err);
     RF_TRY(part->is_view ? part->format->add_view(part->owned, &ends->sequences, err)
                          : part->format->add_dataset(part->owned, &ends->sequences, part->shard,
                                                      &unused, err));

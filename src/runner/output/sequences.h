@@ -5,6 +5,7 @@
 #define RF_RUNNER_OUTPUT_SEQUENCES_H
 #include "runner/output/outputs.h"
 
-/* For a part's owner, once all ranks have closed the staging file. Adds all such datasets. */
+/* For a part's owner, or for every rank if it is a folder, once all ranks have closed the staging
+ * file. Adds all such datasets. */
 rf_status rf_sequences_write(rf_outputs *outputs, const rf_shard *part, rf_error *err);
 #endif

@@ -49,7 +49,10 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int datase
     memcpy(form->dim, shape->dim, sizeof form->dim);
     if (shape->ndim) RF_TRY(rf_results_length(results, shape->rows, &form->dim[0], err));
     RF_TRY(rf_arena_guard(arena, describe_element, &(forming){arena, format, wanted, form}, err));
-    rf_form_complete(form, &wanted->storage, wanted->tile, &cause);
+    if (rf_form_complete(form, &wanted->storage, wanted->tile, &cause) == RF_OK &&
+        format->complete_form && !wanted->is_staged)
+        format->complete_form(arena, outputs->effects->files.at[wanted->file].traits,
+                              &wanted->storage, form, &cause);
     const rf_shape *laid = &wanted->node->shape;
     bool is_stream = (wanted->tile[0] || !rf_shape_equal(laid, shape)) && cause.status == RF_OK;
     if (is_stream && form->element.converted)
@@ -182,7 +185,8 @@ static rf_status edit_with_contents(rf_outputs *outputs, rf_results *results, co
                                     rf_error *err) {
     const rf_observer *observer = &outputs->request->observer;
     listing l = {outputs, results, part->file,
-                 .contents = {.shard = part->shard,
+                 .contents = {.traits = outputs->effects->files.at[part->file].traits,
+                              .shard = part->shard,
                               .shards = RF_MAX(outputs->effects->files.at[part->file].shards, 1),
                               .is_view = part->is_view,
                               .notice = observer->notice,

@@ -1,5 +1,6 @@
 /* Every rank knows every rank's rows, so all work out the same bands, encoders and turns without a
  * word. Messages go between pairs of ranks in that one order, and so cannot deadlock. */
+#include "runner/output/chunk_files.h"
 #include "runner/sink/file_sink.h"
 
 enum { CONVERTED_BAND_BYTES = 1 << 20, CODEC_STATE_BYTES = 1 << 20, NOBODY = -1 };
@@ -34,6 +35,7 @@ struct rf_bands {
     const rf_sinks *sinks;
     const rf_sink *sink;
     const rf_output_form *form;
+    const rf_chunk_file_ops *own_files;                   /* NULL unless the output is a folder */
     int64_t band_rows, rows_bytes, encoded_bytes, chunks; /* of one band; no chunks if converted */
     int64_t chunk_room;                                   /* encoding may add to a chunk */
     int64_t depth;                                        /* bands of one rank in a wave */
@@ -54,6 +56,10 @@ static bool is_tiled(const rf_bands *b) {
            (b->chunks && b->form->chunk_bytes != b->band_rows * b->form->row_bytes);
 }
 
+static const rf_shard *part_of(const rf_bands *b, int shard) {
+    return rf_outputs_part(b->pipeline->context->outputs, b->sink->target, shard);
+}
+
 rf_bands *rf_bands_new(rf_sinks *sinks, const rf_sink *sink) {
     rf_pipeline *p = sinks->pipeline;
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
@@ -67,7 +73,9 @@ rf_bands *rf_bands_new(rf_sinks *sinks, const rf_sink *sink) {
         b->chunks = form->chunks_across;
     }
     b->rows_bytes = rf_bytes_times(b->band_rows, form->row_bytes);
-    b->chunk_room = rf_filters_bound(&form->filters, form->chunk_bytes);
+    b->own_files = part_of(b, 0)->format->chunk_files;
+    b->chunk_room = b->own_files ? b->own_files->bound(form)
+                                 : rf_filters_bound(&form->filters, form->chunk_bytes);
     b->encoded_bytes = rf_bytes_times(b->chunks, b->chunk_room);
     if (b->chunks && !is_tiled(b)) b->rows_bytes = b->chunk_room;
     for (int i = 0; i < 2; i++)
@@ -80,6 +88,10 @@ int64_t rf_bands_bytes_each(const rf_bands *b) {
 }
 
 int64_t rf_bands_chunks_each(const rf_bands *b) { return b->chunks; }
+
+static int64_t chunks_in_file(const rf_bands *b) {
+    return b->own_files ? b->own_files->chunks_in_file(b->form) : 1;
+}
 
 static int64_t band_count(const rf_bands *b) {
     int64_t shards = RF_MIN(b->form->shards, b->form->dim[0]);
@@ -117,6 +129,7 @@ void rf_bands_carve(rf_bands *b, rf_slab *host) {
 int64_t rf_bands_library_bytes(const rf_bands *b) {
     if (!b->chunks) return 2 * (b->rows_bytes + b->form->chunk_bytes);
     int stages = b->form->filters.count - rf_filters_include(&b->form->filters, RF_FLETCHER32);
+    if (b->own_files) stages++; /* for another order of its elements */
     if (!stages) return 0;
     int64_t under_way = rf_bytes_times(RF_MIN(2 * choose_depth(b), band_count(b)), b->chunks);
     return RF_MIN(under_way, rf_pool_threads(b->pipeline->pool)) *
@@ -179,7 +192,9 @@ static rf_status encode(const rf_bands *b, char *bytes, rf_encoded_chunk *chunk,
         coder = &b->sinks->files->coders[i % rf_pool_threads(p->pool)];
     int64_t size = b->form->chunk_bytes;
     if (!coder->codec) RF_TRY(rf_codec_open(&coder->codec, err));
-    RF_TRY(rf_codec_encode(coder->codec, &b->form->filters, bytes, &size, &chunk->skipped, err));
+    RF_TRY(b->own_files ? b->own_files->encode(b->form, coder->codec, bytes, &size, err)
+                        : rf_codec_encode(coder->codec, &b->form->filters, bytes, &size,
+                                          &chunk->skipped, err));
     chunk->bytes = (uint32_t)size;
 done:
     atomic_store(&coder->taken, false);
@@ -204,7 +219,7 @@ static rf_status encode_chunk(void *context, int64_t item, int worker, rf_error 
     w->chunks[item] = (rf_encoded_chunk){index * b->chunk_room, (uint32_t)form->chunk_bytes, 0};
     if (!rf_form_pad_chunk(form, shard, row, index, bytes))
         w->chunks[item].bytes = 0;
-    else if (form->filters.count)
+    else if (form->filters.count || b->own_files)
         encode(b, bytes, &w->chunks[item], err);
     rf_stage_end(RF_STAGE_ENCODE, form->chunk_bytes, started);
     return err->status;
@@ -242,10 +257,6 @@ static void send_band(const rf_bands *b, int owner, rf_encoded_chunk *chunks, ch
     send_to(b->pipeline, owner, bytes, end);
 }
 
-static const rf_shard *part_of(const rf_bands *b, int shard) {
-    return rf_outputs_part(b->pipeline->context->outputs, b->sink->target, shard);
-}
-
 /* In a local pass each rank has all the rows, and writes those of its own shards. */
 static int owner_of(const rf_bands *b, int shard) {
     if (b->pipeline->local) return part_of(b, shard)->owned ? 0 : NOBODY;
@@ -257,18 +268,36 @@ static void append(const rf_bands *b, const band *one, const rf_encoded_chunk *c
     const rf_write_observer *observer = &b->sinks->observer;
     int64_t row = one->first - rf_form_shard_start(b->form, one->shard);
     int64_t size = b->chunks ? total_bytes(b, chunks) : one->rows * b->form->row_bytes;
-    if (err->status != RF_OK || !size) return;
+    if (err->status != RF_OK || (!size && !b->own_files)) return;
     rf_moment started = rf_stage_begin();
     rf_band_bytes written = {b->sink->target, one->shard, row, one->rows, size, chunks, bytes};
-    if (rf_outputs_write_band(b->pipeline->context->outputs, &written, err) == RF_OK &&
-        observer->band)
+    (b->own_files ? rf_outputs_add_chunks : rf_outputs_write_band)(b->pipeline->context->outputs,
+                                                                   &written, err);
+    if (err->status == RF_OK && size && observer->band)
         observer->band(observer->context, &written, err);
-    rf_stage_end(RF_STAGE_WRITE, size, started);
+    rf_stage_end(RF_STAGE_WRITE, b->own_files ? 0 : size, started);
+}
+
+/* The files of a folder are written on all threads, from all the bands that have been appended. */
+static void flush(const rf_bands *b, rf_error *err) {
+    const rf_pipeline *p = b->pipeline;
+    if (b->own_files) rf_outputs_flush_chunks(p->context->outputs, b->sink->target, p->pool, err);
+}
+
+/* In a folder, a band that shares no file with others is written where it is encoded. But a
+ * checkpoint's journal is the owner's. */
+static int writer_of(const rf_bands *b, const band *one) {
+    const rf_pipeline *p = b->pipeline;
+    if (!b->own_files || p->local || b->sinks->observer.band) return owner_of(b, one->shard);
+    if (chunks_in_file(b) == 1) return one->encoder;
+    int64_t corner[RF_MAX_DIMS];
+    rf_form_chunk_corner(b->form, one->first, 0, corner);
+    return b->own_files->writer_of(b->form, corner, p->ranks->count);
 }
 
 static void deliver(const rf_bands *b, const wave *w, const band *one, rf_error *err) {
     const rf_pipeline *p = b->pipeline;
-    int me = p->ranks->rank, owner = owner_of(b, one->shard);
+    int me = p->ranks->rank, owner = writer_of(b, one);
     rf_encoded_chunk *chunks = w->chunks + one->place * b->chunks;
     char *bytes = w->encoded + one->place * (b->chunks ? b->encoded_bytes : b->rows_bytes);
     if (one->encoder == me && owner == me) {
@@ -279,6 +308,7 @@ static void deliver(const rf_bands *b, const wave *w, const band *one, rf_error 
         receive_from(p, one->encoder, b->message_chunks, b->chunks * (int64_t)sizeof *chunks);
         receive_from(p, one->encoder, b->message, total_bytes(b, b->message_chunks));
         append(b, one, b->message_chunks, b->message, err);
+        flush(b, err);
     }
 }
 
@@ -292,6 +322,7 @@ void rf_bands_turn(rf_bands *b, rf_error *err) {
 
     rf_pool_await(p->pool, &earlier->encoding, err);
     for (int64_t i = 0; i < earlier->count; i++) deliver(b, earlier, &earlier->all[i], err);
+    flush(b, err);
     earlier->count = 0;
     memset(earlier->held, 0, (size_t)p->ranks->count * sizeof *earlier->held);
     b->filling = earlier;

@@ -1,0 +1,128 @@
+#include "io/zarr/write/array.h"
+
+#include <blosc.h>
+#include <inttypes.h>
+
+enum { MOST_CHUNKS_IN_SHARD = 1 << 24 };
+
+int64_t rf_zarr_chunk_elements(const rf_zarr_layout *layout) {
+    int64_t count = 1;
+    for (int axis = 0; axis < layout->ndim; axis++) count *= layout->chunk[axis];
+    return count;
+}
+
+static bool is_text(const rf_type *type) {
+    return type->kind == RF_TYPE_STRING && (type->is_text || !type->length);
+}
+
+/* Texts are packed as strings of bytes, and lose their padding as a chunk is encoded. */
+rf_status rf_zarr_describe_element(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
+                                   int leaf_count, rf_element *out, rf_error *err) {
+    rf_type padded = {RF_TYPE_STRING, RF_U8, RF_MAX(*leaf_bytes, 1), .leaf_count = 1};
+    rf_element_describe_plain(arena, is_text(type) ? &padded : type, leaf_bytes, leaf_count, out,
+                              err);
+    out->type = type;
+    return err->status;
+}
+
+static rf_filter choose_compressor(const rf_storage *storage, int64_t element_bytes) {
+    enum { GZIP_LEVEL = 4, ZSTD_LEVEL = 3, BLOSC_LEVEL = 5 };
+    rf_codec_kind codec = storage->compression;
+    if (!codec && !storage->sets_compression) codec = storage->shuffle ? RF_BLOSC : RF_ZSTD;
+    rf_filter filter = {.codec = codec};
+    if (codec == RF_GZIP)
+        filter = (rf_filter){storage->is_zlib ? RF_GZIP : RF_GZIP_FILE, .level = GZIP_LEVEL};
+    if (codec == RF_ZSTD) filter = (rf_filter){RF_ZSTD, ZSTD_LEVEL, .has_checksum = true};
+    if (codec == RF_BLOSC) {
+        const rf_filter *like = &storage->blosc;
+        const char *name;
+        bool is_given = like->codec == RF_BLOSC && like->blosc_compressor != BLOSC_SNAPPY &&
+                        blosc_compcode_to_compname(like->blosc_compressor, &name) >= 0;
+        filter.level = BLOSC_LEVEL;
+        filter.element_bytes = element_bytes <= BLOSC_MAX_TYPESIZE ? (uint32_t)element_bytes : 1;
+        filter.blosc_compressor = is_given ? like->blosc_compressor : BLOSC_ZSTD;
+        filter.blosc_shuffle = storage->sets_shuffle ? storage->shuffle
+                               : is_given ? RF_MIN(RF_MAX(like->blosc_shuffle, 0), BLOSC_BITSHUFFLE)
+                                          : BLOSC_SHUFFLE;
+    }
+    if (storage->has_level && (codec != RF_BLOSC || (storage->level >= 0 && storage->level <= 9)))
+        filter.level = storage->level;
+    return filter;
+}
+
+static void choose_filters(const rf_storage *storage, const rf_output_form *form,
+                           rf_zarr_layout *layout) {
+    rf_filters *filters = &layout->filters;
+    rf_filter compressor =
+        choose_compressor(storage, layout->has_varying_strings ? 1 : form->element.bytes);
+    if (compressor.codec && form->ndim) filters->at[filters->count++] = compressor;
+    if (storage->checksum) filters->at[filters->count++] = (rf_filter){.codec = RF_CRC32C};
+}
+
+/* A chunk may have been cut down since its shard was chosen. */
+static rf_status choose_shards(const rf_storage *storage, const rf_output_form *form,
+                               rf_zarr_layout *layout, rf_error *err) {
+    double chunks = 1;
+    layout->is_sharded = form->ndim && (storage->shard[0] || storage->shard_count);
+    layout->index_has_checksum = layout->is_sharded;
+    for (int axis = 0; axis < form->ndim; axis++) {
+        int64_t wanted = storage->shard[0]       ? storage->shard[axis]
+                         : !storage->shard_count ? 1
+                         : axis                  ? form->dim[axis]
+                                                 : rf_ceil_div(form->dim[0], storage->shard_count);
+        int64_t count = (RF_MAX(wanted, 1) - 1) / form->chunk[axis] + 1;
+        chunks *= (double)count;
+        if (chunks > MOST_CHUNKS_IN_SHARD)
+            return rf_fail(err, RF_ERR_JOB,
+                           "a shard of %s would hold more than %d chunks, which is the limit; give "
+                           "smaller shards or larger chunks",
+                           form->name, MOST_CHUNKS_IN_SHARD);
+        layout->shard[axis] = count * form->chunk[axis];
+    }
+    return RF_OK;
+}
+
+typedef struct {
+    rf_arena *arena;
+    rf_zarr_array *array;
+    rf_output_form *form;
+} allocation;
+
+static void allocate(void *context) {
+    static const int64_t not_a_time = RF_NAT;
+    const allocation *a = context;
+    rf_output_form *form = a->form;
+    const rf_type *type = form->element.type;
+    if (!form->fill && type->kind == RF_TYPE_TIME && !type->time.calendar)
+        form->fill = (const char *)&not_a_time;
+    if (!form->fill) form->fill = RF_NEW(a->arena, char, form->element.bytes);
+    form->format_part = rf_arena_copy(a->arena, a->array, sizeof *a->array);
+}
+
+/* xarray takes Zarr 2's fill value for the mark of missing values, so none is made up there. */
+rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,
+                                const rf_storage *storage, rf_output_form *form, rf_error *err) {
+    bool is_latest = traits->version > 2;
+    rf_zarr_array array = {{.ndim = form->ndim,
+                            .has_key_prefix = is_latest,
+                            .separator = is_latest ? '/' : '.',
+                            .has_varying_strings = is_text(form->element.type)},
+                           .has_fill = is_latest || form->fill};
+    rf_zarr_layout *layout = &array.layout;
+    for (int axis = 0; axis < form->ndim; axis++) {
+        layout->dim[axis] = form->dim[axis];
+        layout->chunk[axis] = form->chunk[axis];
+        layout->order[axis] = storage->is_fortran ? form->ndim - 1 - axis : axis;
+        layout->index_order[axis] = axis;
+    }
+    choose_filters(storage, form, layout);
+    RF_TRY(choose_shards(storage, form, layout, err));
+    form->filters = layout->filters;
+    form->leaves_gaps = array.has_fill;
+    RF_TRY(rf_arena_guard(arena, allocate, &(allocation){arena, &array, form}, err));
+    if (rf_zarr_bound(form) > INT32_MAX)
+        rf_fail(err, RF_ERR_JOB,
+                "a chunk of %s could take over 2 GiB; give smaller chunks=", form->name);
+done:
+    return err->status;
+}
