@@ -34,4 +34,6 @@ static inline bool rf_names_dimensions(rf_output_object_kind kind) {
  * readers give to a dimension without one. */
 #define RF_DIMENSION_ONLY "This is a netCDF dimension but not a netCDF variable"
 #define RF_UNNAMED_DIMENSION "phony_dim_"
+/* The obstacle of an HDF5 dataset with a null dataspace. */
+#define RF_HAS_NO_VALUES "has no shape and no values (a null dataspace)"
 #endif

@@ -15,4 +15,15 @@ static inline const rf_type *rf_leaf_type(const rf_type *type, int leaf) {
 static inline bool rf_length_varies(const rf_type *type) {
     return type->kind == RF_TYPE_STRING && !type->length && !type->obstacle;
 }
+
+/* Complex numbers are records of `r` and `i`, as in h5py. */
+static inline bool rf_type_is_complex(const rf_type *type) {
+    if (type->kind != RF_TYPE_RECORD || type->member_count != 2) return false;
+    const rf_member *m = type->members;
+    for (int i = 0; i < 2; i++)
+        if (m[i].type->kind != RF_TYPE_NUMBER || m[i].type->ndim || m[i].type->dtype < RF_F32 ||
+            strcmp(m[i].name, i ? "i" : "r") != 0)
+            return false;
+    return m[0].type->dtype == m[1].type->dtype;
+}
 #endif

@@ -96,6 +96,7 @@ typedef struct {
     int64_t shard[RF_MAX_DIMS]; /* multiples of `chunk`; or all zero, and then... */
     int shard_count;            /* ...0 for none, or how many there are along axis 0 */
     bool sets_order, is_fortran;
+    bool is_scalar; /* it is written as one row, and stored with no axes */
     /* What the job has chosen. A copy has the rest from `like`. */
     bool sets_chunks, sets_compression, sets_shuffle, sets_checksum;
     const rf_input_storage *like;

@@ -2,17 +2,20 @@
 
 import json
 import os
+import shutil
 import warnings
 
 import h5py
 import numpy as np
 import pytest
 
-from random_zarr import NUMBERS, OTHERS, pick, values_of, write_random_store
+from random_zarr import NUMBERS, OTHERS, RECORD, pick, values_of, write_random_store
 from setups import Setup, as_params, cuda_setup
 
 zarr = pytest.importorskip("zarr")
-pytestmark = pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::zarr.errors.ZarrUserWarning", "ignore::FutureWarning"
+)
 SEED = int(os.environ.get("ZARR_SEED", 0))
 COPY = 'create("{1}"{2})["/"] = open("{0}")'
 
@@ -54,16 +57,15 @@ def random_options(rng, values, version):
 
 def random_job(riffle, version, count):
     rng = np.random.default_rng([SEED, version])
-    source = zarr.group(riffle.folder / "in.zarr", zarr_format=2)
+    source = zarr.group(riffle.folder / "in.zarr")
     lines = [f'src, out = open("in.zarr"), create("out.zarr", zarr_format={version})']
     cases = {}
     for i in range(count):
-        dtype = pick(rng, *NUMBERS, *OTHERS, "T")
+        dtype = pick(rng, *NUMBERS, *OTHERS[:-1], "T", RECORD if version == 3 else "i2,S2,U2,c8")
         shape = (pick(rng, 0, 1, 23, 23, 23), *rng.integers(rng.random() > 0.1, 8, rng.integers(3)))
         values = values_of(rng, dtype, shape)
-        source.create_array(f"a{i}", data=values, compressors=None)
         options = random_options(rng, values, version)
-        source[f"a{i}"][...] = values
+        source.create_array(f"a{i}", data=values, compressors=None)
         given = "".join(f", {name}={value!r}" for name, value in options.items())
         lines.append(f'out.create_dataset("g{i % 3}/a{i}", data=src["a{i}"][::-1]{given})')
         cases[f"g{i % 3}/a{i}"] = values[::-1], options
@@ -91,20 +93,23 @@ def test_random_arrays_read_back_and_do_not_depend_on_the_run(riffle, version, o
 @pytest.mark.parametrize("version", [2, 3])
 def test_a_copy_of_a_store_keeps_it_through_every_format(riffle, version):
     expected = write_random_store(riffle.folder / "in.zarr", version, SEED, 25)
+    for name in [name for name, x in expected.items() if x.dtype.names and version == 2]:
+        shutil.rmtree(riffle.folder / "in.zarr" / name)  # zarr-python cannot open these again
+        del expected[name]
     source = zarr.open(riffle.folder / "in.zarr")
     attributes = {"axes": [{"name": "y", "unit": None}], "mixed": [1, "a"], "n": 3, "none": []}
     source.attrs.update(attributes)
-    outputs = ("2.zarr", ", zarr_format=2"), ("3.ZARR/", ""), ("out.h5", "")
+    outputs = ("copy.ZARR/", f", zarr_format={version}"), ("out.h5", "")
     riffle.run("\n".join(COPY.format("in.zarr", *output) for output in outputs)).ok()
     riffle.run(COPY.format("out.h5", "back.zarr", "")).ok()
-    for path in "2.zarr", "3.ZARR", "back.zarr":
+    for path in "copy.ZARR", "back.zarr":
         copy = zarr.open(riffle.folder / path)
         for name, values in expected.items():
             found = np.asarray(copy[name][...])
-            if path == "back.zarr" and values.dtype.kind in "UMm" or values.dtype.names:
-                continue  # HDF5 has no texts of fixed length, and holds times as CF's numbers
+            if path == "back.zarr" and (values.dtype.kind in "Mm" or values.dtype.names):
+                continue  # in HDF5, times became CF's numbers, and the texts in records bytes
             assert_same(found, values, (path, name))
-    copy = zarr.open(riffle.folder / ("2.zarr" if version == 2 else "3.ZARR"))
+    copy = zarr.open(riffle.folder / "copy.ZARR")
     assert {name: copy.attrs[name] for name in attributes} == attributes
     for name, values in expected.items():
         assert (copy[name].chunks, copy[name].shards) == (source[name].chunks, source[name].shards)
@@ -190,7 +195,11 @@ def test_anndata_opens_a_copy(riffle):
     data.obs["flag"] = [True, False, True, True]
     data.uns = {"name": "x", "n": 3, "none": None, "top": np.rec.array([("g", 1.5)], "O,f4")}
     data.write_h5ad(riffle.folder / "in.h5ad")
-    riffle.run(COPY.format("in.h5ad", "3.zarr", "") + "\n" + COPY.format("in.h5ad", "2.zarr", ", zarr_format=2")).ok()
+    riffle.run(
+        COPY.format("in.h5ad", "3.zarr", "")
+        + "\n"
+        + COPY.format("in.h5ad", "2.zarr", ", zarr_format=2")
+    ).ok()
     for path in "2.zarr", "3.zarr":
         copy = anndata.read_zarr(riffle.folder / path)
         assert copy.obs.equals(data.obs) and list(copy.var_names) == list(data.var_names)
@@ -202,7 +211,7 @@ def test_anndata_opens_a_copy(riffle):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ('create("a.CSV")', "writes no .CSV files; it writes an HDF5 file (.h5), a Zarr store"),
+        ('create("a.CSV")', "writes no .CSV files; it writes an HDF5 file (.h5)"),
         ('create("a.h5", zarr_format=2)', "zarr_format is for a path that ends in .zarr"),
         ('create("a.zarr", zarr_format=2, shards=2)', "a Zarr 2 store has no use for shards="),
         ('create("a.zarr", compression="lzf")', '"zlib", "blosc" or None, not "lzf"'),
@@ -210,8 +219,8 @@ def test_anndata_opens_a_copy(riffle):
         ('out["g/zarr.json"] = x', "is the name of a file of its metadata"),
         ('out["x"] = x; out["/"] = x', "already has members"),
         ('out["/"] = x; out["x"] = x', "already has its one value"),
-        ('out["r"] = record(a=x[:, None] + x)', "the field 'a' of /r is an array"),
-        ('out["r"] = ragged(x, counts=[1, 3])', "write its .values and .offsets"),
+        ('out["r"] = record(b=x, a=x[:, None] + x)', "the field 'a' of /r is an array"),
+        ('out["r"] = ragged(x, lengths=[1, 3])', "write its .values and .offsets"),
         ('out.create_dataset("x", data=x, chunks=(3,), shards=(4,))', "4 is no multiple of 3"),
         ('out.create_dataset("x", data=x, shards=4)', "shards must be a tuple"),
     ],

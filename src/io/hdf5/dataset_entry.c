@@ -1,4 +1,5 @@
 /* A dataset's type and shape as an entry. */
+#include "base/file_structure.h"
 #include "io/hdf5/descriptor.h"
 #include "io/hdf5/times.h"
 
@@ -66,8 +67,7 @@ static const char *examine(rf_arena *arena, hid_t dataset, rf_entry *entry) {
     if (space < 0 && stored >= 0 && rf_hdf5_failure())
         return rf_arena_printf(arena, "has a shape that cannot be read: %s", rf_hdf5_failure());
     if (ndim < 0 || stored < 0) return "has a damaged type or shape";
-    if (H5Sget_simple_extent_type(space) == H5S_NULL)
-        return "has no shape and no values (a null dataspace)";
+    if (H5Sget_simple_extent_type(space) == H5S_NULL) return RF_HAS_NO_VALUES;
     rf_type *type = examine_type(arena, stored, ndim, 0);
     if (ndim > RF_MAX_DIMS) return type->obstacle;
 

@@ -54,6 +54,7 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     for (int axis = 1; axis < form->ndim; axis++) form->row_elements *= form->dim[axis];
     form->row_bytes = form->row_elements * form->element.bytes;
     form->chunked = storage->chunked && form->ndim > 0;
+    form->is_scalar = storage->is_scalar;
     if (storage->like) take_after(form, storage);
     if (storage->has_fill && form->element.bytes <= (int64_t)sizeof form->own_fill) {
         rf_element_pack(&form->element, 0, &storage->fill.bits, 1, form->own_fill);

@@ -1,5 +1,6 @@
 #include "lang/h5py/creating.h"
 
+#include "base/leaves.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/storage_options.h"
 #include "lang/object/convert.h"
@@ -113,4 +114,24 @@ void rf_check_room_for(rf_context *cx, const rf_file_object *near, rf_object_kin
         RF_REFUSE(cx, "%s already has members, so its root cannot be a dataset; give it a name",
                   path_at(cx, near));
     if (traits->is_folder) check_folder_name(cx, near, name);
+}
+
+void rf_check_zarr_fields(rf_context *cx, const rf_file_object *output, const rf_type *type) {
+    const rf_output_traits *traits = rf_traits_at(cx, output);
+    for (int i = 0; type && i < type->member_count; i++) {
+        const rf_type *field = type->members[i].type;
+        bool is_nested = field->kind == RF_TYPE_RECORD && !rf_type_is_complex(field);
+        const char *fault = field->ndim                   ? "an array"
+                            : traits->version > 2         ? NULL
+                            : is_nested                   ? "a record"
+                            : field->kind == RF_TYPE_TIME ? "a time"
+                                                          : NULL;
+        if (fault)
+            RF_REFUSE_AS(
+                cx, UNSUPPORTED,
+                "the field '%s' of %s is %s, which zarr-python cannot read from a record in "
+                "%s; write each field on its own",
+                type->members[i].name, output->name, fault, traits->name);
+        rf_check_zarr_fields(cx, output, field);
+    }
 }

@@ -5,6 +5,7 @@
 #include "lang/h5py/writing_private.h"
 #include "lang/inputs/netcdf.h"
 #include "lang/object/str.h"
+#include "lang/object/types.h"
 
 #include <stdio.h>
 
@@ -68,6 +69,10 @@ const rf_type *rf_plain_type(rf_context *cx, const rf_type *type) {
     plain->stored = NULL;
     plain->stored_size = 0;
     return plain;
+}
+
+const rf_type *rf_type_for_hdf5(rf_context *cx, const rf_type *type) {
+    return type && type->kind == RF_TYPE_STRING && type->is_text ? rf_type_of_strings(cx, 0) : type;
 }
 
 static bool is_deflate(const rf_filter *filter) {
@@ -202,12 +207,20 @@ void rf_copy_attributes(rf_context *cx, const rf_file_object *output) {
     }
 }
 
+bool rf_has_no_values(const rf_entry *entry) {
+    return entry->obstacle && !strcmp(entry->obstacle, RF_HAS_NO_VALUES);
+}
+
 bool rf_is_left_behind(rf_context *cx, const rf_file_object *member) {
     const rf_entry *entry = &member->entry;
-    if (rf_is_broken_link(entry))
+    bool is_void =
+        rf_has_no_values(entry) &&
+        strcmp(rf_text_attribute(cx, rf_first_file(cx, member), member->name, "encoding-type"),
+               "null") != 0;
+    if (rf_is_broken_link(entry) || is_void)
         rf_warn_of_loss(cx, "%s in %s is not copied: it %s", member->name, entry->file,
                         entry->obstacle);
-    if (entry->kind != RF_ENTRY_DATASET) return entry->kind == RF_ENTRY_OTHER;
+    if (entry->kind != RF_ENTRY_DATASET || is_void) return entry->kind != RF_ENTRY_GROUP;
     return entry->format == RF_FORMAT_HDF5 && entry->ndim == 1 &&
            starts_with(rf_text_attribute(cx, rf_first_file(cx, member), member->name, "NAME"),
                        RF_DIMENSION_ONLY);

@@ -9,6 +9,8 @@ bool rf_copies_natively(rf_context *cx, const rf_file_object *input, const rf_fi
 
 /* Without what only an HDF5 file has: byte order, enum names, padding. Accepts NULL. */
 const rf_type *rf_plain_type(rf_context *cx, const rf_type *type);
+/* Texts get the one type that readers of HDF5 take for text. Accepts NULL. */
+const rf_type *rf_type_for_hdf5(rf_context *cx, const rf_type *type);
 /* How a dataset is stored, without its filters. The nearest to those that the output's format has
  * go to `storage`, unless the job has chosen others. */
 const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_object *input,
@@ -18,8 +20,10 @@ void rf_copy_attributes(rf_context *cx, const rf_file_object *output);
 /* Likewise the names of a dataset's dimensions, if it has as many. */
 void rf_copy_dimensions(rf_context *cx, const rf_file_object *output, int ndim, bool is_whole);
 /* Whether a member of a group has no counterpart in another format: a named type, a netCDF
- * dimension with no variable, or with a warning, a link that leads nowhere. */
+ * dimension with no variable, or with a warning, a link that leads nowhere or a dataset with no
+ * values. */
 bool rf_is_left_behind(rf_context *cx, const rf_file_object *member);
+bool rf_has_no_values(const rf_entry *entry);
 /* Warns as the job runs. */
 void rf_warn_of_loss(rf_context *cx, const char *fmt, ...) RF_PRINTF(2, 3);
 

@@ -125,19 +125,6 @@ static rf_node *bundle_of(rf_context *cx, const rf_composite *x) {
     return rf_graph_bundle(cx->g, leaves, count, x->shape.ndim);
 }
 
-static void check_has_no_array_fields(rf_context *cx, const rf_file_object *place,
-                                      const rf_type *type) {
-    for (int i = 0; type && i < type->member_count; i++) {
-        if (type->members[i].type->ndim)
-            RF_REFUSE_AS(
-                cx, UNSUPPORTED,
-                "the field '%s' of %s is an array, which no record in a Zarr store can have; "
-                "write each field on its own",
-                type->members[i].name, place->name);
-        check_has_no_array_fields(cx, place, type->members[i].type);
-    }
-}
-
 static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
                         const rf_storage *storage, const rf_dataset_copy *copy) {
     value = rf_contents(cx, value);
@@ -168,10 +155,13 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
         output.origin = rf_origin_of(cx, place);
     }
     if (output.type && !output.origin.file) output.type = rf_without_bit_fields(cx, output.type);
-    if (traits->format != RF_FORMAT_HDF5) output.type = rf_plain_type(cx, output.type);
+    if (traits->format != RF_FORMAT_HDF5)
+        output.type = rf_plain_type(cx, output.type);
+    else if (copy->input && !output.origin.file)
+        output.type = rf_type_for_hdf5(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(cx, copy, &output);
-    if (traits->format == RF_FORMAT_ZARR) check_has_no_array_fields(cx, place, output.type);
+    if (traits->format == RF_FORMAT_ZARR) rf_check_zarr_fields(cx, place, output.type);
     if (traits->needs_chunks) rf_complete_chunks(cx, copy, &output);
     if (is_staged) {
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
@@ -230,11 +220,20 @@ static void write_texts(rf_context *cx, rf_file_object *place, rf_object *value)
 static void write_from_other_format(rf_context *cx, rf_file_object *place, rf_object *value,
                                     rf_storage storage, rf_dataset_copy *copy) {
     const rf_entry *entry = &copy->input->entry;
-    rf_object *contents = rf_contents(cx, value);
-    const rf_composite *strings = rf_as_strings(cx, contents);
     place->origin = copy->input;
-    if (strings && !strings->shape.ndim) {
+    if (copy->in_group && rf_has_no_values(entry))
+        value = rf_new_bool(cx, false); /* as anndata stores None there */
+    rf_object *contents = rf_contents(cx, value);
+    const rf_composite *x = rf_time_type_of(contents) ? NULL : rf_as_composite(cx, contents);
+    bool is_string = x && x->type->kind == RF_TYPE_STRING;
+    bool may_be_a_row = rf_traits_at(cx, place)->holds == RF_HOLDS_TREE &&
+                        cx->g->effects.files.at[place->output].shards == 1;
+    if (is_string && !x->shape.ndim && (x->type->is_text || !x->type->length || !may_be_a_row)) {
         write_texts(cx, place, rf_scalar_string_as_text(cx, contents));
+    } else if (x && !x->shape.ndim && may_be_a_row) {
+        write_array(cx, place, RF_NUMPY(cx, "reshape", contents, rf_new_int(cx, 1)),
+                    &(rf_storage){.is_scalar = true}, copy);
+        place->contents = rf_copy_composite(cx, contents);
     } else {
         if (entry->type) copy->like = rf_translate_storage(cx, copy->input, place, &storage);
         write_array(cx, place, value, &storage, copy);

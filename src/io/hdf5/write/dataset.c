@@ -15,7 +15,7 @@ static void widen(const int64_t *values, int count, hsize_t *out) {
 
 /* With `rows` rows, and leave to grow to `most_rows`. */
 static hid_t make_space(const rf_output_form *form, int64_t rows, int64_t most_rows) {
-    if (!form->ndim) return rf_hdf5_scoped(H5Screate(H5S_SCALAR));
+    if (!form->ndim || form->is_scalar) return rf_hdf5_scoped(H5Screate(H5S_SCALAR));
     hsize_t dims[RF_MAX_DIMS], most[RF_MAX_DIMS];
     widen(form->dim, form->ndim, dims);
     widen(form->dim, form->ndim, most);
@@ -33,7 +33,7 @@ static hid_t make_growing_space(const rf_output_form *form, int64_t rows, int64_
         if (form->most[axis])
             most[axis] =
                 form->most[axis] == RF_UNLIMITED ? H5S_UNLIMITED : (hsize_t)form->most[axis];
-    if (form->ndim) H5Sset_extent_simple(space, form->ndim, dims, most);
+    if (form->ndim && !form->is_scalar) H5Sset_extent_simple(space, form->ndim, dims, most);
     return space;
 }
 
@@ -41,7 +41,8 @@ static void select_rows(hid_t space, const rf_output_form *form, int64_t first, 
     hsize_t start[RF_MAX_DIMS] = {(hsize_t)first}, count[RF_MAX_DIMS];
     widen(form->dim, form->ndim, count);
     count[0] = (hsize_t)rows;
-    if (form->ndim) H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
+    if (form->ndim && !form->is_scalar)
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
 }
 
 static void keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err) {

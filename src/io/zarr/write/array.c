@@ -55,7 +55,7 @@ static void choose_filters(const rf_storage *storage, const rf_output_form *form
     rf_filters *filters = &layout->filters;
     rf_filter compressor =
         choose_compressor(storage, layout->has_varying_strings ? 1 : form->element.bytes);
-    if (compressor.codec && form->ndim) filters->at[filters->count++] = compressor;
+    if (compressor.codec && layout->ndim) filters->at[filters->count++] = compressor;
     if (storage->checksum) filters->at[filters->count++] = (rf_filter){.codec = RF_CRC32C};
 }
 
@@ -63,9 +63,9 @@ static void choose_filters(const rf_storage *storage, const rf_output_form *form
 static rf_status choose_shards(const rf_storage *storage, const rf_output_form *form,
                                rf_zarr_layout *layout, rf_error *err) {
     double chunks = 1;
-    layout->is_sharded = form->ndim && (storage->shard[0] || storage->shard_count);
+    layout->is_sharded = layout->ndim && (storage->shard[0] || storage->shard_count);
     layout->index_has_checksum = layout->is_sharded;
-    for (int axis = 0; axis < form->ndim; axis++) {
+    for (int axis = 0; axis < layout->ndim; axis++) {
         int64_t wanted = storage->shard[0]       ? storage->shard[axis]
                          : !storage->shard_count ? 1
                          : axis                  ? form->dim[axis]
@@ -103,16 +103,16 @@ static void allocate(void *context) {
 rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,
                                 const rf_storage *storage, rf_output_form *form, rf_error *err) {
     bool is_latest = traits->version > 2;
-    rf_zarr_array array = {{.ndim = form->ndim,
+    rf_zarr_array array = {{.ndim = form->is_scalar ? 0 : form->ndim,
                             .has_key_prefix = is_latest,
                             .separator = is_latest ? '/' : '.',
                             .has_varying_strings = is_text(form->element.type)},
                            .has_fill = is_latest || form->fill};
     rf_zarr_layout *layout = &array.layout;
-    for (int axis = 0; axis < form->ndim; axis++) {
+    for (int axis = 0; axis < layout->ndim; axis++) {
         layout->dim[axis] = form->dim[axis];
         layout->chunk[axis] = form->chunk[axis];
-        layout->order[axis] = storage->is_fortran ? form->ndim - 1 - axis : axis;
+        layout->order[axis] = storage->is_fortran ? layout->ndim - 1 - axis : axis;
         layout->index_order[axis] = axis;
     }
     choose_filters(storage, form, layout);

@@ -1,5 +1,6 @@
 /* Types and fill values, as Zarr's documents spell them. */
 #include "base/float_bits.h"
+#include "base/leaves.h"
 #include "io/zarr/write/nodes.h"
 #include "kernels/math/op.h"
 
@@ -17,17 +18,6 @@ static const char *base64_of(rf_arena *arena, const void *data, int64_t size) {
             *end++ = (char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
     }
     return text;
-}
-
-/* As h5py has them, and as they are read. */
-static bool is_complex(const rf_type *type) {
-    if (type->kind != RF_TYPE_RECORD || type->member_count != 2) return false;
-    const rf_member *m = type->members;
-    for (int i = 0; i < 2; i++)
-        if (m[i].type->kind != RF_TYPE_NUMBER || m[i].type->ndim || m[i].type->dtype < RF_F32 ||
-            strcmp(m[i].name, i ? "i" : "r") != 0)
-            return false;
-    return m[0].type->dtype == m[1].type->dtype;
 }
 
 json_object *rf_zarr_add_named(rf_arena *arena, json_object *parent, const char *key,
@@ -57,7 +47,7 @@ static void add_leaf_type3(rf_arena *arena, json_object *parent, const char *key
 /* Of the part of the element that starts at `leaf`. */
 static void add_type(rf_arena *arena, json_object *parent, const char *key,
                      const rf_element *element, const rf_type *type, int leaf, int version) {
-    if (is_complex(type)) {
+    if (rf_type_is_complex(type)) {
         int bytes = 2 * rf_dtype_size(type->members->type->dtype);
         rf_json_add_text(arena, parent, key,
                          version == 2
@@ -112,7 +102,7 @@ void rf_zarr_add_fill(rf_arena *arena, json_object *parent, const char *key,
     const rf_type *type = form->element.type;
     if (!element) {
         rf_json_add_value(arena, parent, key, &(rf_value){0});
-    } else if (is_complex(type)) {
+    } else if (rf_type_is_complex(type)) {
         json_object *parts = rf_json_add_array(arena, parent, key);
         for (int i = 0; i < 2; i++)
             add_number(arena, parts, NULL, type->members->type->dtype,

@@ -17,7 +17,7 @@ static void add_null(rf_arena *arena, json_object *parent, const char *key) {
 static void add_dimensions(rf_arena *arena, json_object *parent, const char *key,
                            const rf_zarr_new_node *node) {
     json_object *list = rf_json_add_array(arena, parent, key);
-    for (int axis = 0; axis < node->form->ndim; axis++) {
+    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++) {
         const char *name = node->dimensions[axis];
         rf_json_add_value(arena, list, NULL,
                           &(rf_value){name ? RF_VALUE_TEXT : RF_VALUE_NONE, .text = name});
@@ -25,7 +25,7 @@ static void add_dimensions(rf_arena *arena, json_object *parent, const char *key
 }
 
 static bool names_any_dimension(const rf_zarr_new_node *node) {
-    for (int axis = 0; axis < node->form->ndim; axis++)
+    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++)
         if (node->dimensions[axis]) return true;
     return false;
 }
@@ -35,7 +35,7 @@ static void add_settings(rf_arena *arena, json_object *settings, const rf_filter
     static const char *const shuffles[] = {"noshuffle", "shuffle", "bitshuffle"};
     const char *compressor;
     if (filter->codec != RF_BLOSC) rf_json_add_integer(arena, settings, "level", filter->level);
-    if (filter->codec == RF_ZSTD)
+    if (filter->codec == RF_ZSTD && version > 2) /* tensorstore refuses the word in Zarr 2 */
         rf_json_add_value(arena, settings, "checksum",
                           &(rf_value){RF_VALUE_ARRAY,
                                       .array = {.dtype = RF_BOOL, .data = &filter->has_checksum}});
@@ -188,7 +188,8 @@ void rf_zarr_document2(rf_arena *arena, json_object *document, const void *conte
 void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *context) {
     const rf_zarr_new_node *node = context;
     const rf_output_form *form = node->form;
-    bool is_variable = form && (form->ndim ? names_any_dimension(node) : node->name[1]);
+    bool is_variable =
+        form && (rf_zarr_layout_of(form)->ndim ? names_any_dimension(node) : node->name[1]);
     if (is_variable) add_dimensions(arena, attributes, RF_ZARR_DIMENSIONS, node);
     bool hides_marker = is_variable && marks_by_fill(node, &(rf_scalar){0});
     for (int i = 0; i < node->attributes.count; i++) {

@@ -45,7 +45,7 @@ static void add_text(listing *l, rf_zarr_new_node *node, const char *text) {
 }
 
 static void name_as_scale(rf_zarr_new_node *node) {
-    if (node->form->ndim == 1) node->dimensions[0] = last_step(node->name);
+    if (rf_zarr_layout_of(node->form)->ndim == 1) node->dimensions[0] = last_step(node->name);
 }
 
 static void add_object(listing *l, const rf_content_object *object) {
@@ -82,7 +82,7 @@ static int precedence_of(const rf_zarr_new_node *node) {
 }
 
 static void claim_names(listing *l, rf_zarr_new_node *node) {
-    for (int axis = 0; axis < node->form->ndim; axis++) {
+    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++) {
         const char *name = node->dimensions[axis];
         if (!name || !*name) continue;
         *rf_map_slot(l->arena, &l->taken, name, strlen(name)) = node;
@@ -104,10 +104,10 @@ static void claim_names(listing *l, rf_zarr_new_node *node) {
 static void make_up_names(listing *l, rf_zarr_new_node *node) {
     const int64_t *dim = node->form->dim;
     bool is_partly_named = false;
-    for (int axis = 0; axis < node->form->ndim; axis++)
+    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++)
         is_partly_named |= node->dimensions[axis] != NULL;
     bool needs_all = is_partly_named && l->contents->traits->version == 2;
-    for (int axis = 0; axis < node->form->ndim; axis++) {
+    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++) {
         if (node->dimensions[axis] ? *node->dimensions[axis] : !needs_all) continue;
         if (!node->name[1] && !needs_all) { /* xarray opens only groups */
             node->dimensions[axis] = NULL;
