@@ -50,7 +50,7 @@ def random_options(rng, values, version):
         options["fletcher32"] = True
     if rng.random() < 0.8:
         options["chunks"] = tuple(int(rng.integers(n // 5 + 1, n + 3)) for n in values.shape)
-        if version == 3 and rng.random() < 0.6:
+        if version == 3 and not values.dtype.names and rng.random() < 0.6:
             options["shards"] = tuple(int(n * rng.integers(1, 4)) for n in options["chunks"])
     return options | {"order": pick(rng, "C", "F")}
 

@@ -116,9 +116,9 @@ void rf_check_room_for(rf_context *cx, const rf_file_object *near, rf_object_kin
     if (traits->is_folder) check_folder_name(cx, near, name);
 }
 
-void rf_check_zarr_fields(rf_context *cx, const rf_file_object *output, const rf_type *type) {
+static void check_fields(rf_context *cx, const rf_file_object *output, const rf_type *type) {
     const rf_output_traits *traits = rf_traits_at(cx, output);
-    for (int i = 0; type && i < type->member_count; i++) {
+    for (int i = 0; i < type->member_count; i++) {
         const rf_type *field = type->members[i].type;
         bool is_nested = field->kind == RF_TYPE_RECORD && !rf_type_is_complex(field);
         const char *fault = field->ndim                   ? "an array"
@@ -132,6 +132,18 @@ void rf_check_zarr_fields(rf_context *cx, const rf_file_object *output, const rf
                 "the field '%s' of %s is %s, which zarr-python cannot read from a record in "
                 "%s; write each field on its own",
                 type->members[i].name, output->name, fault, traits->name);
-        rf_check_zarr_fields(cx, output, field);
+        check_fields(cx, output, field);
     }
+}
+
+void rf_check_zarr_records(rf_context *cx, const rf_file_object *place, rf_output_dataset *output) {
+    if (!output->type || output->type->kind != RF_TYPE_RECORD || rf_type_is_complex(output->type))
+        return;
+    check_fields(cx, place, output->type);
+    output->storage.shard_count = 0;
+    if (output->storage.shard[0])
+        RF_REFUSE_AS(cx, UNSUPPORTED,
+                     "zarr-python cannot read records from shards; leave out shards=, or write "
+                     "each field of %s on its own",
+                     place->name);
 }

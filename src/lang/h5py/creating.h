@@ -12,6 +12,6 @@ void rf_check_room_for(rf_context *cx, const rf_file_object *near, rf_object_kin
                        const char *name);
 /* Raises unless it is a tree. `what` is what only those have, as in "attributes". */
 void rf_check_is_tree(rf_context *cx, const rf_file_object *output, const char *what);
-/* Raises for records that zarr-python could not open. Accepts NULL. */
-void rf_check_zarr_fields(rf_context *cx, const rf_file_object *output, const rf_type *type);
+/* Raises for records that zarr-python could not open, and lets no shards be chosen for them. */
+void rf_check_zarr_records(rf_context *cx, const rf_file_object *place, rf_output_dataset *output);
 #endif

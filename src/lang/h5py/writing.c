@@ -161,7 +161,7 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
         output.type = rf_type_for_hdf5(cx, output.type);
     if (output.node->shape.ndim) output.storage = *storage;
     if (copy->like) rf_inherit_storage(cx, copy, &output);
-    if (traits->format == RF_FORMAT_ZARR) rf_check_zarr_fields(cx, place, output.type);
+    if (traits->format == RF_FORMAT_ZARR) rf_check_zarr_records(cx, place, &output);
     if (traits->needs_chunks) rf_complete_chunks(cx, copy, &output);
     if (is_staged) {
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
