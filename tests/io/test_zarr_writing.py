@@ -84,7 +84,7 @@ def test_random_arrays_read_back_and_do_not_depend_on_the_run(riffle, version, o
         assert_same(array[...], values, (name, options))
         assert array.chunks == options.get("chunks", array.chunks)
         assert array.shards == options.get("shards")
-        assert array.fill_value == 7 or "fillvalue" not in options
+        assert "fillvalue" not in options or array.fill_value == 7
     first = files_of(riffle.folder / "out.zarr")
     other.run(riffle, job, "--overwrite").ok()
     assert files_of(riffle.folder / "out.zarr") == first
