@@ -80,6 +80,10 @@ rf_node *rf_tiled_slice(rf_graph *g, const rf_node *x, const rf_rows *rows, rf_n
  * through, and otherwise NULL. */
 rf_node *rf_strips_push_down(rf_graph *g, const rf_index_map *map, rf_node *x);
 
+/* strips_output.c. As rf_graph_lay_output, for an array of numbers whose chunks are left to be
+ * chosen, or suit its strips. False, with no change, for any other. */
+bool rf_strips_lay_output(rf_graph *g, rf_output_dataset *output);
+
 /* strips_reduce.c. Each gives NULL unless it restates the work in strips. The first is for any
  * statistic but RF_MIN, and for RF_MAX takes keys. */
 rf_node *rf_strips_reduce(rf_graph *g, const rf_reduction *r);

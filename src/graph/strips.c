@@ -17,16 +17,26 @@ static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
 }
 
-bool rf_has_tall_chunks(rf_graph *g, const rf_node *x) {
+/* The bytes of its slab, or 0 if it cannot be walked in strips. */
+static double slab_to_cut(rf_graph *g, const rf_node *x) {
     const rf_shape *shape = &x->shape;
     if (rf_graph_edition(g) < 3 || !g->broadcast_threshold || shape->ndim < 2 ||
         shape->dim[0] == 0 || shape->dim[0] == 1)
-        return false;
+        return 0;
     const rf_chunking *c = rf_chunking_under(g, x);
     double slab = rf_slab_bytes(c, shape);
-    if (slab <= c->bytes) return false;
-    return c->is_tiled ||
-           (c->chunk[0] > 1 && slab > (double)RF_MIN(g->broadcast_threshold, LARGEST_SLAB));
+    return slab > c->bytes ? slab : 0;
+}
+
+bool rf_has_tall_chunks(rf_graph *g, const rf_node *x) {
+    double slab = slab_to_cut(g, x);
+    const rf_chunking *c = slab > 0 ? rf_chunking_under(g, x) : NULL;
+    return c && (c->is_tiled ||
+                 (c->chunk[0] > 1 && slab > (double)RF_MIN(g->broadcast_threshold, LARGEST_SLAB)));
+}
+
+bool rf_has_cut_rows(rf_graph *g, const rf_node *x) {
+    return rf_has_tall_chunks(g, x) || (slab_to_cut(g, x) > 0 && !rf_graph_fits(g, x));
 }
 
 static int64_t tile_area(const rf_strips *s) {
@@ -90,8 +100,11 @@ static int64_t height_for(const rf_chunking *c, int64_t rows) {
 static void pad_rows(rf_graph *g, rf_strips *s, int64_t height) {
     rf_node *rows = s->shape.rows->length;
     s->tile[0] = height;
-    s->period = with(g, RF_OP_ADD, rows, s->trail + height - 1);
+    s->period = with(g, RF_OP_ADD, rows, height - 1);
     s->period = with(g, RF_OP_MUL, with(g, RF_OP_FLOOR_DIV, s->period, height), height);
+    if (s->trail)
+        s->period =
+            rf_graph_map(g, RF_OP_MAXIMUM, s->period, with(g, RF_OP_ADD, rows, s->trail), NULL);
     s->period = with(g, RF_OP_ADD, s->period, s->lead[0]);
 }
 
@@ -104,8 +117,8 @@ static bool serves(const rf_strips *s, const rf_shape *shape, rf_strip_needs nee
 const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs needs) {
     const rf_shape *shape = &x->shape;
     bool holds_series = needs.order != RF_ROW_BY_ROW;
-    if (!rf_has_tall_chunks(g, x) || shape->ndim == RF_MAX_DIMS ||
-        (holds_series && shape->dim[0] == RF_UNKNOWN))
+    if (!(needs.spares_sort ? rf_has_cut_rows : rf_has_tall_chunks)(g, x) ||
+        shape->ndim == RF_MAX_DIMS || (holds_series && shape->dim[0] == RF_UNKNOWN))
         return NULL;
     const rf_chunking *c = rf_chunking_under(g, x);
     int64_t most = most_area(g, shape, needs);
@@ -126,6 +139,11 @@ const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs nee
     rf_shape laid = rf_strips_map(g, &s).shape;
     bool suits = holds_series ? rf_graph_holds_rows(g, &laid) : tile_area(&s) <= RF_WIDEST_ROW;
     return s.cut && suits ? rf_graph_share(g, &s, sizeof s) : NULL;
+}
+
+const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, int axis) {
+    if (axis) return rf_strips_for(g, x, (rf_strip_needs){RF_ROW_BY_ROW, .whole = rf_axis(axis)});
+    return rf_strips_for(g, x, (rf_strip_needs){RF_STRIP_BY_STRIP, .spares_sort = true});
 }
 
 const rf_strips *rf_strips_as(rf_graph *g, const rf_strips *s, const rf_shape *shape) {

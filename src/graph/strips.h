@@ -36,14 +36,19 @@ typedef struct {
     rf_axes whole;        /* later axes that must not be cut */
     int64_t series_bytes; /* the state that the work has for each element of a tile */
     int64_t lead, trail;  /* the least rows of padding, for RF_ROW_BY_ROW */
+    bool spares_sort;     /* in rows the work would take one, so any chunks that cut rows will do */
     bool drops_rows;      /* the result is no output's tiles, so strips may start off the edge */
 } rf_strip_needs;
 
-/* Whether x is better walked in strips than in rows. It depends on the broadcast threshold. */
+/* Whether x is large, and its chunks cut its rows apart; and whether they are also so tall that it
+ * is always better walked in strips. Both depend on the broadcast threshold. */
+bool rf_has_cut_rows(rf_graph *g, const rf_node *x);
 bool rf_has_tall_chunks(rf_graph *g, const rf_node *x);
 /* NULL unless it is, and such strips suit. Rows that hold all of axis 0 pass rf_graph_holds_rows,
  * and have no padding along that axis. */
 const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs needs);
+/* Those in whose rows an axis lies whole. It stays where it is, except that axis 0 becomes 1. */
+const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, int axis);
 /* The same strips for an array that differs along axes which are not cut. On other rows, they have
  * no padding along axis 0. */
 const rf_strips *rf_strips_as(rf_graph *g, const rf_strips *s, const rf_shape *shape);

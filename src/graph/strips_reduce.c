@@ -51,6 +51,8 @@ static const rf_strips *choose_strips(rf_graph *g, const rf_reduction *r, const 
     needs.order =
         c->strips && c->strips->order == RF_STRIP_BY_STRIP ? RF_STRIP_BY_STRIP : RF_ROW_BY_ROW;
     needs.drops_rows = !r->key;
+    needs.spares_sort = r->kept == rf_later_axes(&x->shape) &&
+                        rf_chain_wants_sorting(g, (rf_chain){(rf_reduction[]){*r}, 1});
     if (r->kept == rf_later_axes(&x->shape))
         needs.series_bytes = RF_MIN(RF_MAX(group_count(r), 1), RF_WIDEST_ROW) * bytes_in_cells(r);
     return rf_strips_for(g, x, needs);
@@ -205,7 +207,7 @@ rf_node *rf_strips_reduce(rf_graph *g, const rf_reduction *reduction) {
     rf_node *arrays[] = {r.x, r.where, r.key};
     const rf_strips *s = NULL;
     for (int i = 0; i < 3 && !s; i++)
-        if (arrays[i] && rf_has_tall_chunks(g, arrays[i])) s = choose_strips(g, &r, arrays[i]);
+        if (arrays[i] && rf_has_cut_rows(g, arrays[i])) s = choose_strips(g, &r, arrays[i]);
     rf_node *result = s ? reduce_in(g, &r, s) : NULL;
     if (result && r.what == RF_SUM)
         *rf_map_slot(g->arena, &g->restated_sums, &result->id, sizeof result->id) =

@@ -1,10 +1,10 @@
 /* The order in which the elements of a dataset are written, where its rows are wide or its chunks
  * are tall. */
 #include "graph/blocks.h"
+#include "graph/chunking.h"
 #include "graph/index_map.h"
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "graph/strips.h"
 #include "graph/wide.h"
 
 enum {
@@ -239,7 +239,7 @@ void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output) {
     output->shape = node->shape;
     /* Contiguous bytes can go out as they are made, and need not be kept to change their shape. */
     if (!output->storage.chunked && !output->type) output->node = rf_graph_ungroup(g, node);
-    if (output->node != node) return;
+    if (output->node != node || rf_strips_lay_output(g, output)) return;
     if (!(has_wide_rows(output) || goes_by_chunks(g, output)) || !resolve_tile(g, output)) return;
     rf_node **leaves = RF_NEW(g->arena, rf_node *, leaf_count(node));
     for (int i = 0; i < leaf_count(node); i++)

@@ -2,13 +2,12 @@
  * rank, which lower/radix_select.h finds across rows, and one step of a pass finds within a row. */
 #include "graph/layout.h"
 #include "graph/move.h"
-#include "graph/strips.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/key_sums.h"
 #include "lang/lower/quantile_methods.h"
 #include "lang/lower/radix_select.h"
 #include "lang/lower/shape.h"
-#include "lang/numpy/common/reduction_axes.h"
+#include "lang/numpy/statistics/laid_extent.h"
 #include "lang/numpy/statistics/weighted_quantile.h"
 #include "lang/object/convert.h"
 #include "lang/object/str.h"
@@ -205,31 +204,16 @@ static rf_node *find_quantiles(rf_context *cx, arrangement a, const request *r,
     return rf_choose(cx, is_defined, quantile, rf_float_as(cx, NAN, quantile->dtype));
 }
 
-/* NULL unless the values are walked in strips. Each line then comes whole, in one pass. The result
- * has the axes of the cells, and then one for q. */
-static rf_node *find_in_strips(rf_context *cx, const rf_extent *e, const request *r,
+/* In one pass. The result has the axes of the cells, and then one for q. */
+static rf_node *find_in_strips(rf_context *cx, const rf_laid_extent *laid, const request *r,
                                int64_t count) {
-    rf_graph *g = cx->g;
-    if (e->key || !rf_has_tall_chunks(g, e->x)) return NULL;
-    const rf_shape *of = &e->x->shape;
-    bool spans_rows = rf_extent_spans_rows(e);
-    rf_node *x = spans_rows && cx->host->will_run ? rf_measure(cx, e->x) : e->x;
-    rf_strip_needs needs = {spans_rows ? RF_SERIES_BY_SERIES : RF_ROW_BY_ROW,
-                            e->axes & rf_later_axes(of), .drops_rows = spans_rows};
-    const rf_strips *s = rf_strips_for(g, x, needs);
-    if (!s) return NULL;
-    x = rf_to_strips(g, s, x);
-    rf_extent laid = rf_extent_of(cx, x, spans_rows ? rf_later_axes(&x->shape) : e->axes, false);
-    if (!rf_graph_holds_rows(g, &x->shape)) return NULL;
-    if (e->where) laid.where = rf_to_strips(g, s, rf_align(cx, e->where, s->shape.rows));
-
-    arrangement a = in_lines(cx, &laid);
-    rf_shape by_q = shape_by_q(cx, &a, count), shape = rf_extent_of(cx, e->x, e->axes, false).shape;
+    arrangement a = in_lines(cx, &laid->extent);
+    rf_shape by_q = shape_by_q(cx, &a, count), shape = laid->cells;
     rf_node *is_defined, *found = find_quantiles(cx, a, r, &by_q, &is_defined);
     shape.dim[shape.ndim++] = count;
-    found = rf_from_strips(g, s, found, &shape, e->axes);
+    found = rf_from_strips(cx->g, laid->strips, found, &shape, laid->gone);
     if (is_defined->shape.ndim && !rf_dtype_is_float(found->dtype) && !r->times)
-        is_defined = rf_from_strips(g, s, is_defined, &shape, e->axes);
+        is_defined = rf_from_strips(cx->g, laid->strips, is_defined, &shape, laid->gone);
     return checked(cx, r, found, is_defined);
 }
 
@@ -293,8 +277,10 @@ static rf_object *quantiles_of(rf_context *cx, const request *r, rf_object *arra
     int64_t count = q_count(cx, r);
     if (!count || !rf_shape_width(&e.shape))
         return rf_new_array(cx, nothing(cx, e.x->dtype, r, &shape));
-    rf_node *in_strips = find_in_strips(cx, &e, r, count);
-    if (in_strips) return rf_new_array(cx, with_q_first(cx, in_strips, &shape));
+    rf_laid_extent laid;
+    if (rf_lay_extent(cx, &e, &laid))
+        return rf_new_array(cx, with_q_first(cx, find_in_strips(cx, &laid, r, count), &shape));
+    e = rf_extent_in_any_order(cx, e);
     arrangement a = has_short_lines(cx, &e) ? in_lines(cx, &e) : in_cells(cx, &e, r);
     if (a.kind == CELLS && !a.from.cell_count)
         return rf_new_array(cx, nothing(cx, e.x->dtype, r, &shape));
