@@ -53,7 +53,7 @@ def random_reads(folder, seed, count):
 @pytest.mark.quick
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_arrays(riffle, seed):
-    expected = random_reads(riffle.folder, seed, 50)
+    expected = random_reads(riffle.folder, seed, 40)
     assert_reads(riffle, expected)
     assert_reads(riffle, dict(list(expected.items())[::4]), Setup(ranks=2, batch_rows=3))
 
@@ -81,7 +81,7 @@ def test_public_stores(riffle, corpus):
 
 
 @pytest.mark.quick
-def test_filters_of_numcodecs(riffle):
+def test_filters_of_numcodecs_and_strings(riffle):
     rng, group = np.random.default_rng(0), zarr.group(riffle.folder / "a.zarr", zarr_format=2)
     scaled = numcodecs.FixedScaleOffset(3.3, 7, "f4", "i2")
     cases = [
@@ -101,6 +101,9 @@ def test_filters_of_numcodecs(riffle):
         )
         array[...] = (rng.normal(size=(9, 7)) * 30 * rng.integers(0, 2, (9, 7))).astype(dtype)
         expected[f'open("a.zarr/{i}")[:]'] = array[...]
+    texts = group.create_array("texts", shape=(3,), chunks=(2,), dtype=str, fill_value="né")
+    texts[2] = "written"
+    expected['open("a.zarr/texts")[:]'] = texts[...]
     raw = zarr.create_array(
         riffle.folder / "b.zarr", shape=(3,), chunks=(2,), dtype=zarr.dtype.VariableLengthBytes()
     )

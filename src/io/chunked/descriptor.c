@@ -35,6 +35,7 @@ rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts) {
 static void point_to_texts(const rf_descriptor_parts *parts, char *element) {
     for (int64_t i = 0; i < parts->descriptor->leaf_count; i++)
         for (int64_t value = 0; value < rf_leaf_string_count(&parts->leaves[i]); value++) {
+            if (parts->leaves[i].is_in_heap) break;
             char *slot = rf_leaf_value_in(&parts->leaves[i], element, value);
             uintptr_t place;
             memcpy(&place, slot, sizeof place);

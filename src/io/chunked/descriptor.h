@@ -49,7 +49,7 @@ typedef struct {
     const rf_field_layout *leaves;
     /* One element each: for what was never written, and if it is padded, for what lies beyond
      * `dim`. Before packing, a variable-length string in them is 0, or 1 more than its place in
-     * `fill_texts`. After unpacking it is a pointer. */
+     * `fill_texts`. After unpacking it is a pointer. One in the heap is left to the format. */
     const char *fill, *padding;
     rf_blob fill_texts;
     rf_blob format_part;     /* only the format knows what it means */
