@@ -1,16 +1,19 @@
-"""Times a sharded, zstd-compressed Zarr store, beside tensorstore and zarr-python.
+"""Times reading and writing a sharded Zarr store under zstd, beside tensorstore and zarr-python.
 
 Riffle is timed as a whole process, and the others inside one that has already opened the store.
 Each of those gets a thread for every core, and the best of several sizes of block. The store is in
-the page cache. A wrong answer exits with 1.
+the page cache. It is written from an array in memory, which for Riffle is a .npy file in that
+cache, and nobody waits for the disk. A wrong answer exits with 1.
 
     bench/run.py end_to_end.zarr_stores --riffle build/riffle --frames 4096
 """
 
 import argparse
 import json
+import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +27,8 @@ from common.timing import Timing, measure, show, show_heading, verdict
 FRAME, CHUNK, SHARD = (512, 512), (16, 128, 128), (64, 512, 512)
 TARGETS, TARGET_CORES = {"tensorstore": 1.2, "zarr-python": 3.0}, 16
 REDUCE = 'print(total=sum(open(param("input")), dtype=float64))'
+WRITE = f"""out = create(param("output"), compression="zstd", compression_opts=3)
+out.create_dataset("/", data=open(param("input")), chunks={CHUNK}, shards={SHARD})"""
 
 
 def open_with_tensorstore(path: Path, **spec: Any) -> Any:
@@ -37,7 +42,7 @@ def metadata_for(frames: int) -> dict[str, Any]:
     as_bytes = {"name": "bytes", "configuration": {"endian": "little"}}
     sharding = {
         "chunk_shape": CHUNK,
-        "codecs": [as_bytes, {"name": "zstd", "configuration": {"level": 3}}],
+        "codecs": [as_bytes, {"name": "zstd", "configuration": {"level": 3, "checksum": True}}],
         "index_codecs": [as_bytes, {"name": "crc32c"}],
     }
     return {
@@ -107,10 +112,70 @@ def compare_reading(options: argparse.Namespace, path: Path, total: float) -> No
         show_peer(time_peer("zarr-python", array.__getitem__), riffle)
 
 
+def compare_writing(options: argparse.Namespace, source: Path) -> None:
+    values = open_with_tensorstore(source).read().result()
+    path, job = source.with_name("written.zarr"), source.with_name("write.rf")
+    np.save(source.with_name("field.npy"), values)
+    job.write_text(WRITE)
+    paths = f"input={source.with_name('field.npy')}", f"output={path}"
+
+    def with_riffle() -> None:
+        run([options.riffle, "run", str(job), *paths, "--device", "cpu", "--quiet", "--no-sync"])
+
+    def by_shards(write: Callable[[slice], object], frames: int) -> None:
+        parts = [slice(t, min(t + frames, len(values))) for t in range(0, len(values), frames)]
+        with ThreadPoolExecutor(cores()) as threads:
+            list(threads.map(write, parts))
+
+    def with_tensorstore(frames: int) -> None:
+        store = open_with_tensorstore(path, create=True, metadata=metadata_for(len(values)))
+        by_shards(
+            lambda part: (
+                store[part]
+                .write(values[part], can_reference_source_data_indefinitely=True)
+                .result()
+            ),
+            frames,
+        )
+
+    def with_zarr(frames: int) -> None:
+        zstd = zarr.codecs.ZstdCodec(level=3, checksum=True)
+        array = zarr.create_array(
+            path, shape=values.shape, dtype="f4", chunks=CHUNK, shards=SHARD, compressors=zstd
+        )
+        by_shards(lambda part: array.__setitem__(part, values[part]), frames)
+
+    def timed(name: str, action: Callable[[], None], repeats: int) -> Timing:
+        seconds = []
+        for _ in range(repeats):
+            shutil.rmtree(path, ignore_errors=True)
+            seconds += measure(name, action, None, 1).seconds
+        return Timing(name, seconds)
+
+    def time_peer(name: str, write: Callable[[int], None]) -> Timing:
+        blocks = SHARD[0], len(values)
+        best = min(blocks, key=lambda frames: timed(name, partial(write, frames), 1).median)
+        return timed(name, partial(write, best), options.repeats)
+
+    print("Write")
+    show_heading()
+    riffle = timed("Riffle", with_riffle, options.repeats)
+    written = open_with_tensorstore(path)
+    by_shards(
+        lambda part: require(np.array_equal(written[part], values[part]), "Riffle's store"),
+        SHARD[0],
+    )
+    show(riffle)
+    show_peer(time_peer("tensorstore", with_tensorstore), riffle)
+    with zarr.config.set({"async.concurrency": 4 * cores(), "threading.max_workers": cores()}):
+        show_peer(time_peer("zarr-python", with_zarr), riffle)
+
+
 def main() -> None:
     parser = make_parser(__doc__, default_rows=None)
     parser.add_argument("--frames", type=int, default=4096, help="of 1 MiB; default: %(default)s")
     parser.add_argument("--repeats", type=int, default=3, help="default: %(default)s")
+    parser.add_argument("--only", choices=("reading", "writing"), help="default: both")
     options = parser.parse_args()
     if min(options.frames, options.repeats) < 1:
         parser.error("frames and repeats must be at least 1")
@@ -119,4 +184,7 @@ def main() -> None:
         total = make_store(path, options.frames)
         stored = sum(file.stat().st_size for file in path.rglob("*")) / 2**20
         print(f"{options.frames:,} MiB of float32, stored in {stored:,.0f} MiB, {cores()} cores")
-        compare_reading(options, path, total)
+        if options.only != "writing":
+            compare_reading(options, path, total)
+        if options.only != "reading":
+            compare_writing(options, path)
