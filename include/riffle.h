@@ -312,6 +312,7 @@ typedef enum {
     RIFFLE_UNREADABLE = 4, /* such as HDF5's references */
     RIFFLE_DATETIMES = 6,  /* NumPy's datetime64, where RIFFLE_TIMES are those of decode_time() */
     RIFFLE_TIMEDELTAS = 7,
+    RIFFLE_LISTS = 8, /* a field that is a ragged array; its own one field is the values */
 } riffle_elements;
 
 /* An array of any elements, or one field of its records. What is not numbers is made of arrays of
@@ -358,7 +359,7 @@ typedef struct {
     int source_count;
     struct {
         riffle_value *value;
-        void *user; /* as it was given, or NULL for a persisted one */
+        void *user; /* as it was given, or NULL for a persisted one or a table's */
     } * sources;
 } riffle_recipe;
 

@@ -13,7 +13,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/riffle)
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 add_library(riffle_python MODULE ${sources})
 target_compile_definitions(riffle_python PRIVATE Py_LIMITED_API=0x030B0000)
-target_link_libraries(riffle_python PRIVATE libriffle Python3::Module)
+target_link_libraries(riffle_python PRIVATE riffle_cli libriffle Python3::Module)
 set_target_properties(riffle_python PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -24,14 +24,15 @@ if(SKBUILD)
   set_target_properties(riffle PROPERTIES INSTALL_RPATH $ORIGIN/..)
   install(TARGETS riffle_python libriffle riffle LIBRARY DESTINATION riffle NAMELINK_SKIP
           RUNTIME DESTINATION riffle/bin)
-  install(FILES _riffle_command.py DESTINATION .)
+  install(FILES _riffle_command.py _riffle_tables.py DESTINATION .)
   return()
 endif()
 
 file(MAKE_DIRECTORY ${package}/bin)
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/riffle ${package}/bin/riffle SYMBOLIC)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_riffle_command.py ${package}/../_riffle_command.py
-     SYMBOLIC)
+foreach(module _riffle_command.py _riffle_tables.py)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${package}/../${module} SYMBOLIC)
+endforeach()
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/riffle riffle/*)
 list(REMOVE_ITEM entries __pycache__)
 foreach(entry ${entries})

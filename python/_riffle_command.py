@@ -1,7 +1,11 @@
-"""Starts the `riffle` program. This is outside the package, so that it need not import NumPy."""
+"""The `riffle` command. This is outside the package, so that it need not import NumPy.
+
+It runs the program's code in this process, where that can call pyarrow if a job needs it.
+"""
 
 import os
 import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
 
 
 def package_path() -> str:
@@ -12,8 +16,15 @@ def package_path() -> str:
 
 
 def main() -> None:
-    program = os.path.join(os.path.dirname(__file__), "riffle", "bin", "riffle")
+    own = os.path.abspath(__file__)
     os.environ["RIFFLE_PACKAGE_PATH"] = package_path()
     os.environ.setdefault("RIFFLE_PYTHON", sys.executable)
-    os.environ["LD_ORIGIN_PATH"] = os.path.dirname(program)  # for the loader, if there is no /proc
-    os.execv(program, [program, *sys.argv[1:]])
+    name, path = "riffle._native", os.path.join(os.path.dirname(own), "riffle", "_native.abi3.so")
+    loader = ExtensionFileLoader(name, path)
+    native = sys.modules.get(name) or loader.create_module(ModuleSpec(name, loader, origin=path))
+    launch = (sys.executable, own)
+    sys.exit(native.main(*(tuple(map(os.fsencode, words)) for words in (launch, sys.argv[1:]))))
+
+
+if __name__ == "__main__":
+    main()

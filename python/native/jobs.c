@@ -1,5 +1,9 @@
-/* Job files, and plans as text. */
+/* Job files, plans as text, and the command. */
 #include "native.h"
+
+#include "cli/program.h"
+
+#include <signal.h>
 
 /* An array is (dtype, shape, bytearray), and a list or the whole is a list of (name, result). */
 static PyObject *result_object(const riffle_result *result) {
@@ -54,6 +58,24 @@ static PyObject *run(PyObject *module, PyObject *args) {
     return printed;
 }
 
+/* The program takes Ctrl-C as its own, unless that is ignored. */
+static PyObject *run_program(PyObject *module, PyObject *args) {
+    (void)module;
+    PyObject *first, *second;
+    if (!PyArg_ParseTuple(args, "O!O!", &PyTuple_Type, &first, &PyTuple_Type, &second)) return NULL;
+    const char **launch = texts_of(first), **words = launch ? texts_of(second) : NULL;
+    int code = 0;
+    if (words) {
+        if (signal(SIGINT, SIG_DFL) == SIG_IGN) signal(SIGINT, SIG_IGN);
+        PyThreadState *saved = PyEval_SaveThread();
+        code = rf_program_run(launch, (char *const *)words);
+        PyEval_RestoreThread(saved);
+    }
+    PyMem_Free((void *)launch);
+    PyMem_Free((void *)words);
+    return PyErr_Occurred() ? NULL : PyLong_FromLong(code);
+}
+
 static PyObject *explain(PyObject *module, PyObject *args) {
     (void)module;
     rf_py_context *context;
@@ -74,5 +96,6 @@ static PyObject *explain(PyObject *module, PyObject *args) {
 PyMethodDef rf_py_job_functions[] = {
     {"explain", explain, METH_VARARGS, NULL},
     {"run", run, METH_VARARGS, NULL},
+    {"main", run_program, METH_VARARGS, NULL},
     {0},
 };

@@ -12,9 +12,9 @@ static const struct {
 };
 
 static PyMethodDef *const functions[] = {
-    rf_py_value_functions,  rf_py_compute_functions, rf_py_job_functions,
-    rf_py_recipe_functions, rf_py_rank_functions,    rf_py_type_functions,
-    rf_py_source_functions, rf_py_dlpack_functions,  rf_py_device_functions,
+    rf_py_value_functions,  rf_py_compute_functions, rf_py_job_functions,    rf_py_recipe_functions,
+    rf_py_rank_functions,   rf_py_type_functions,    rf_py_source_functions, rf_py_dlpack_functions,
+    rf_py_device_functions, rf_py_arrow_functions,
 };
 
 bool rf_py_import(PyObject **cache, const char *module, const char *name) {
@@ -38,6 +38,7 @@ static bool share_import_path(void) {
 
 static bool fill(PyObject *module) {
     if (!share_import_path()) return false;
+    riffle_lend_tables(&rf_py_table_library);
     for (size_t i = 0; i < sizeof types / sizeof types[0]; i++) {
         *types[i].type = (PyTypeObject *)PyType_FromSpec(types[i].spec);
         if (!*types[i].type || PyModule_AddType(module, *types[i].type) < 0) return false;

@@ -6,6 +6,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include "riffle_arrow.h"
 #include "riffle_tools.h"
 
 #include <stdlib.h>
@@ -81,6 +82,12 @@ PyObject *rf_py_source_object(void *user);
 
 extern PyTypeObject *rf_py_loader_type;
 extern PyType_Spec rf_py_loader_spec;
+
+/* Tables (tables.c and arrow.c). */
+
+#define RF_PY_STREAM_CAPSULE "arrow_array_stream"
+extern const riffle_table_library rf_py_table_library;
+extern PyMethodDef rf_py_arrow_functions[];
 
 /* The module (module.c). */
 

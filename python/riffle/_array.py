@@ -16,6 +16,7 @@ from riffle._assignment import Assignment, index_of
 from riffle._composite_methods import CompositeMethods
 from riffle._numpy_methods import NumPyMethods
 from riffle._operators import Operators
+from riffle._table_methods import TableMethods
 from riffle._values import Form, Kind, attribute, call, decoders, index, make
 
 
@@ -26,7 +27,7 @@ def prepare_xarray() -> None:
         import riffle._xarray_rolling  # noqa: F401
 
 
-class Array(ArrayMethods, NumPyMethods, CompositeMethods, Assignment, Operators):
+class Array(ArrayMethods, NumPyMethods, CompositeMethods, TableMethods, Assignment, Operators):
     """A lazy array, with NumPy's operators, indexing and methods.
 
     Making one reads no rows. They are read when it is computed, written or streamed, in passes

@@ -15,7 +15,7 @@ from riffle import _devices, _elements, _native, _tensor
 from riffle._context import current
 from riffle._devices import HOST, Device
 from riffle._nested import found_in, replaced
-from riffle._ragged_parts import by_parts, is_ragged, rows_of
+from riffle._ragged_parts import is_ragged, rows_of
 from riffle._values import Kind, Value, call, decode, handle_of
 
 if TYPE_CHECKING:
@@ -44,6 +44,42 @@ def _composite(value: object) -> _elements.Elements | None:
         elements = _elements.elements_of(value)
         return None if elements.is_numbers else elements
     return None
+
+
+def _by_parts(
+    arrays: Sequence[Any],
+    work: Callable[[list[Any]], Iterable[Any]],
+    join_rows: Callable[[Any, Any], Any],
+    join_fields: Callable[[Any, dict[str, Any]], Any],
+) -> tuple[Any, ...]:
+    """Does the work with two arrays in the place of each ragged one, and with the fields of records
+    that have lists, and joins their results."""
+    parts: list[Any] = []
+
+    def split(x: Any) -> Callable[[Iterator[Any]], Any]:
+        if is_ragged(x):
+            parts.extend([x.values, x.offsets])
+            return lambda results: join_rows(next(results), next(results))
+        if (elements := _composite(x)) and elements.has_lists:
+            fields = {name: split(x[name]) for name, _, _ in elements.fields}
+            return lambda results: join_fields(x, {k: join(results) for k, join in fields.items()})
+        parts.append(x)
+        return next
+
+    joins = [split(x) for x in arrays]
+    results = iter(work(parts))
+    return tuple(join(results) for join in joins)
+
+
+def _records_in_numpy(like: Array, fields: dict[str, Any]) -> Any:
+    records = np.empty(len(next(iter(fields.values()))) if like.ndim else (), like.dtype)
+    for name, field in fields.items():
+        records[name][slice(None) if like.ndim else ()] = field
+    return records if like.ndim else records[()]
+
+
+def _lazy_records(like: Array, fields: dict[str, Any]) -> Any:
+    return call("records_of", like.ndim, **fields)
 
 
 def _leaf_by_leaf(
@@ -110,7 +146,9 @@ def compute(
             raise TypeError(
                 "a ragged array comes whole, to NumPy; compute its .values and .offsets"
             )
-        return by_parts(flat, lambda parts: _compute(parts, device, own_rows), rows_of)
+        return _by_parts(
+            flat, lambda parts: _compute(parts, device, own_rows), rows_of, _records_in_numpy
+        )
 
     return _each(arrays, work)
 
@@ -155,7 +193,7 @@ def persist(*arrays: object) -> tuple[Any, ...]:
     any array is made from them. They do not change when the inputs do. As in `compute`, the
     arrays may be inside tuples, lists and dicts.
     """
-    return _each(arrays, lambda flat: by_parts(flat, _persist, partial(call, "ragged")))
+    return _each(arrays, lambda f: _by_parts(f, _persist, partial(call, "ragged"), _lazy_records))
 
 
 def _persist(arrays: list[Any]) -> tuple[Array, ...]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
 
 NUMBERS, STRINGS, RECORDS, TIMES, UNREADABLE = range(5)  # riffle_elements
-DATETIMES, TIMEDELTAS = 6, 7
+DATETIMES, TIMEDELTAS, LISTS = 6, 7, 8
 _NUMPY_CALENDARS = ("standard", "proleptic_gregorian")
 
 
@@ -54,12 +54,18 @@ class Elements:
         elif kind in (DATETIMES, TIMEDELTAS):  # whose unit has the calendar's place
             tick = f"[{length}{calendar}]" if calendar else ""
             self.dtype = np.dtype(("M8" if kind == DATETIMES else "m8") + tick)
+        elif kind == LISTS:
+            self.dtype = np.dtype(object, metadata={"vlen": self.fields[0][1].dtype})
         elif calendar in _NUMPY_CALENDARS:
             self.dtype = np.dtype("datetime64[us]")
 
     @property
     def is_readable(self) -> bool:
         return self.kind != UNREADABLE and all(field.is_readable for _, field, _ in self.fields)
+
+    @property
+    def has_lists(self) -> bool:
+        return self.kind == LISTS or any(field.has_lists for _, field, _ in self.fields)
 
     def split(self, array: Any) -> list[Array]:
         """Its leaves. Each has the array's axes first."""

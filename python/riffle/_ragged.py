@@ -12,6 +12,7 @@ from riffle._nested import found_in
 from riffle._operators import Operators
 from riffle._ragged_parts import RaggedParts, from_rows
 from riffle._sources import asarray
+from riffle._table_methods import TableMethods
 from riffle._values import Kind, Value, attribute, call, decoders, index, method
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def _forwarded(name: str) -> Callable[..., Any]:
     return forward
 
 
-class Ragged(RaggedParts, Operators):
+class Ragged(RaggedParts, TableMethods, Operators):
     """A lazy array whose rows differ in length. It never changes.
 
     Axis 0 is its rows, and axis 1 the values of each. Operators and element-wise functions take it

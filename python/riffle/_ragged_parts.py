@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
@@ -48,17 +48,6 @@ def is_ragged(x: object) -> bool:
     if not isinstance(x, RaggedParts):
         return False
     return handle_of(x).kind == Kind.RAGGED or bool(call("is_ragged", x))
-
-
-def by_parts(
-    arrays: Sequence[Any],
-    work: Callable[[list[Any]], Iterable[Any]],
-    join: Callable[[Any, Any], Any],
-) -> tuple[Any, ...]:
-    """Does the work with two arrays in the place of each ragged one, and joins their results."""
-    parts = [[x.values, x.offsets] if is_ragged(x) else [x] for x in arrays]
-    results = iter(work([x for own in parts for x in own]))
-    return tuple(join(next(results), next(results)) if own[1:] else next(results) for own in parts)
 
 
 def rows_of(values: NDArray[Any], offsets: NDArray[Any]) -> NDArray[Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from riffle import _devices, _elements, _foreign, _sliced
+from riffle import _arrow, _devices, _elements, _foreign, _sliced
 from riffle._array import Array
 from riffle._values import Value, call, translator
 
@@ -111,12 +111,19 @@ def asarray(
     Args:
         a: A NumPy array or memmap; an array of CuPy, PyTorch, JAX or any library that has DLPack;
             anything with `shape`, `dtype` and slicing, such as an h5py dataset or a zarr array,
-            which is read a batch at a time; or numbers and lists of them.
+            which is read a batch at a time; a table or column of pandas, Polars, DuckDB or pyarrow,
+            of which a table gives records; or numbers and lists of them.
         dtype: A dtype to convert to.
         device: Where other libraries get the array from DLPack. By default, where `a` is.
         copy: True copies, as `riffle.array` does. False raises rather than copy.
         own_rows: Each rank gives only its own rows, which follow those of the rank before it.
     """
+    if _arrow.is_exporter(a) and (dtype is None or not hasattr(a, "__array__")) and not own_rows:
+        a = _arrow.wrap(a)
+        if copy:
+            a = a.persist()
+        if type(a) is not Array and dtype is None:  # lists give a ragged array
+            return a  # type: ignore[return-value]
     a = _unwrapped(a)
     if _is_lazy(a):
         if own_rows:
@@ -184,6 +191,8 @@ def _translate(item: Any) -> object:
         return array(item) if shared.nbytes <= LARGEST_COPY_BYTES else shared
     if (inner := _unwrapped(item)) is not item:
         return inner
+    if _arrow.is_exporter(item):
+        return _arrow.wrap(item)
     # Others with NumPy's protocols, such as Dask's, have their own idea of an operation.
     if not _sliced.is_sliceable(item) or hasattr(item, "__array_ufunc__"):
         return NotImplemented

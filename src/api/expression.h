@@ -43,6 +43,7 @@ typedef struct {
     const rf_dataset_info *info;
     riffle_source given;
     rf_array shape; /* of the whole array, whose elements `info` may have in other rows */
+    bool is_own;    /* the library gave it, so its `user` means nothing to the program */
     rf_hash128 tag; /* of own rows, by which the ranks know that they mean the same array */
 } rf_shared_source;
 

@@ -197,7 +197,7 @@ static void write_steps(void *argument) {
             allocated(w, rf_value_new(w->context, rf_expression_retain(e), &(rf_error){0}));
         const rf_shared_source *shared = e->wrapped.source;
         out->sources[out->source_count].user =
-            shared->info->handle->stored ? NULL : shared->given.user;
+            shared->info->handle->stored || shared->is_own ? NULL : shared->given.user;
         out->sources[out->source_count++].value = rf_value_hand_over(source, RIFFLE_OK);
     }
     const char *text = json_object_to_json_string_ext(w->json, JSON_C_TO_STRING_PLAIN);

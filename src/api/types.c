@@ -69,6 +69,7 @@ static void describe(const rf_type *type, riffle_type *out, room *spare) {
     spare->fields += field_count(type);
     *out = (riffle_type){.elements = type->obstacle                 ? RIFFLE_UNREADABLE
                                      : type->kind == RF_TYPE_STRING ? RIFFLE_STRINGS
+                                     : type->kind == RF_TYPE_LIST   ? RIFFLE_LISTS
                                      : type->kind == RF_TYPE_RECORD ? RIFFLE_RECORDS
                                                                     : RIFFLE_NUMBERS,
                          .ndim = type->ndim,

@@ -1,6 +1,7 @@
 /* src/base/file_format.h: the formats of files. */
 #ifndef RF_BASE_FILE_FORMAT_H
 #define RF_BASE_FILE_FORMAT_H
+#include <stdbool.h>
 
 typedef enum {
     RF_FORMAT_HDF5,
@@ -11,4 +12,9 @@ typedef enum {
     RF_FORMAT_ARROW,
     RF_FORMAT_COUNT
 } rf_format;
+
+/* Its files hold one array of records, whose fields are stored apart. */
+static inline bool rf_is_table_format(rf_format format) {
+    return format == RF_FORMAT_PARQUET || format == RF_FORMAT_ARROW;
+}
 #endif

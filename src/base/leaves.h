@@ -26,4 +26,9 @@ static inline bool rf_type_is_complex(const rf_type *type) {
             return false;
     return m[0].type->dtype == m[1].type->dtype;
 }
+
+/* Whether a leaf has no NaN or NaT to stand for a null. */
+static inline bool rf_lacks_null_value(const rf_type *type) {
+    return type->kind != RF_TYPE_TIME && !rf_dtype_is_float(type->dtype);
+}
 #endif

@@ -23,14 +23,20 @@ static const rf_output_traits written[] = {
      .has_times = true},
     {RF_FORMAT_NPY, .name = "a raw binary file", .extensions = "bin raw", .holds = RF_HOLDS_ARRAY,
      .is_headerless = true, .has_times = true},
+    {RF_FORMAT_PARQUET, .name = "a Parquet file", .extensions = "parquet parq pq",
+     .holds = RF_HOLDS_TABLE, .options = RF_TAKES_CHUNKS,
+     .compressions = "snappy zstd gzip lz4 brotli none", .has_times = true, .has_sequences = true},
+    {RF_FORMAT_ARROW, .name = "an Arrow file", .extensions = "arrow feather ipc",
+     .holds = RF_HOLDS_TABLE, .options = RF_TAKES_CHUNKS, .compressions = "zstd lz4 none",
+     .has_times = true, .has_sequences = true},
 };
 enum { WRITTEN_COUNT = sizeof written / sizeof *written };
 
 /* Those of other formats, where a file with HDF5 in it would mislead. */
 static const char others[] =
-    "7z arrow arrows asdf avro bmp bz2 cdf csv db dta duckdb feather fit fits geojson gif grb "
-    "grb2 grib grib2 gz h4 hdf4 htm html ipc joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
-    "ndjson nii npz orc parq parquet pdf pickle pkl png pq pt pth rda rdata rds root "
+    "7z arrows asdf avro bmp bz2 cdf csv db dta duckdb fit fits geojson gif grb "
+    "grb2 grib grib2 gz h4 hdf4 htm html joblib jpeg jpg json jsonl lance lz4 md mtx n5 nc3 "
+    "ndjson nii npz orc pdf pickle pkl png pt pth rda rdata rds root "
     "safetensors sav sqlite sqlite3 svg tar tfrecord tgz tif tiff toml tsv txt wav xls xlsx xml xz "
     "yaml yml zip zst";
 

@@ -121,6 +121,8 @@ typedef struct rf_sequences_info {
     const rf_dataset_info *offsets, *lengths;
     const rf_dataset_info *values; /* NULL for the few layouts that cannot be read so */
     int64_t longest;
+    int64_t total;  /* of the lengths; set only for a table */
+    bool has_zeros; /* in strings, which padding would spoil */
 } rf_sequences_info;
 
 /* Rows that are yet to be read: `span_rows` of one leaf, from each of the listed `rows`. */

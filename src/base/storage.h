@@ -27,6 +27,8 @@ typedef enum {
     RF_CRC32C,
     RF_CRC32,
     RF_ADLER32,
+    RF_SNAPPY, /* these two are only for the library that writes tables */
+    RF_BROTLI,
     RF_CODEC_COUNT
 } rf_codec_kind;
 

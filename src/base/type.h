@@ -15,6 +15,9 @@ typedef enum {
     RF_TYPE_RECORD,
     RF_TYPE_SEQUENCE, /* any number of numbers of its dtype; never a member of a record */
     RF_TYPE_TIME,     /* times or durations, whose leaf is what `time` says */
+    /* A member of a table's records: any number of elements of its own one member. It is one leaf.
+     * In an input, those elements' leaves follow all the table's own, list by list. */
+    RF_TYPE_LIST,
 } rf_type_kind;
 
 typedef struct rf_type {
@@ -37,6 +40,11 @@ typedef struct rf_type {
     bool is_utf8;      /* strings of varying length that their file declares to be UTF-8 */
     bool has_cf_units; /* times that their file holds as numbers: see rf_cf_ticks */
     rf_time_type time;
+    /* The rest are from Arrow's types. */
+    bool may_be_null, is_all_null;
+    bool is_binary;         /* strings in which zeros are bytes like any other */
+    bool is_utc;            /* times that have a zone */
+    struct rf_lists *lists; /* see lang/object/lists.h */
 } rf_type;
 
 typedef struct rf_member {

@@ -54,7 +54,7 @@ typedef struct rf_value {
 } rf_value;
 
 /* One leaf (base/type.h) of an input dataset, as it is known before its rows are read. */
-typedef struct {
+typedef struct rf_dataset_info {
     const char *file, *name;
     rf_dtype dtype;
     int ndim;
@@ -64,5 +64,7 @@ typedef struct {
     int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
     bool has_loose_bools;       /* true is any byte but 0, so it is read as uint8 and converted */
     const char *refusal;        /* if set, why no plan may read it */
+    /* NULL, or a bool for each element, which is false where it is null. It holds zeros there. */
+    const struct rf_dataset_info *valid;
 } rf_dataset_info;
 #endif

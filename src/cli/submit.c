@@ -95,8 +95,9 @@ static void put_requests(const rf_command *command, const char *name, FILE *out)
 }
 
 typedef struct {
-    const char *name, *mpi; /* the second may be NULL */
-    const char *python;     /* NULL for a job file */
+    const char *name, *mpi;    /* the second may be NULL */
+    const char *python;        /* NULL for a job file */
+    const char *const *launch; /* as rf_program_run has it */
     char program[PATH_MAX], folder[PATH_MAX];
     RF_LIST(const char *) sbatch; /* its command line, and NULL */
 } submission;
@@ -111,7 +112,8 @@ static void put_variables(const rf_command *command, FILE *out) {
 }
 
 static void put_task(const rf_command *command, const submission *s, FILE *out) {
-    put_word(s->python ? s->python : s->program, out);
+    put_word(s->python ? s->python : s->launch ? *s->launch : s->program, out);
+    for (int i = 1; !s->python && s->launch && s->launch[i]; i++) put_words(s->launch + i, 1, out);
     fputs(s->python ? " -u" : " run", out);
     if (!s->python) {
         /* So that a GPU which was paid for and cannot be used is an error. */
@@ -147,9 +149,10 @@ static void put_script(const rf_command *command, const submission *s, FILE *out
           out);
 }
 
-void rf_submit(rf_arena *arena, const rf_command *command) {
+void rf_submit(rf_arena *arena, const rf_command *command, const char *const *launch) {
     const rf_allocation *wanted = &command->allocation;
-    submission s = {.name = job_name(arena, command->job_path),
+    submission s = {.launch = launch,
+                    .name = job_name(arena, command->job_path),
                     .mpi = wanted->mpi ? wanted->mpi : rf_slurm_choose_mpi(arena)};
     if (!realpath("/proc/self/exe", s.program) || !getcwd(s.folder, sizeof s.folder))
         RF_RAISE_IO(arena, "cannot find this program or the current folder: %s", strerror(errno));

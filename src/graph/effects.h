@@ -72,7 +72,8 @@ typedef struct {
     int64_t tile[RF_MAX_DIMS];
     bool by_strips; /* the tiles come with axis 0 innermost; not for chunks in shards */
     /* Elements that vary in length are two 1-D datasets of one name, which are written aside and
-     * then joined: where each element ends, which has `sequences`, and next the values. */
+     * then joined: where each element ends, which has `sequences`, and next the values. A
+     * table's column is staged as its parts (io/arrow/batches.h), and the first has its layout. */
     bool is_staged;
     const rf_output_sequences *sequences;
 } rf_output_dataset;

@@ -1,4 +1,4 @@
-"""Records, and the CF conventions for packed numbers and times."""
+"""Records, nulls, and the CF conventions for packed numbers and times."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from riffle._array import Array
     from riffle._typing import ArrayLike, DTypeLike
 
-__all__ = ["decode_time", "record", "unpack"]
+__all__ = ["decode_time", "fill_null", "is_null", "record", "unpack"]
 
 
 def record(**fields: ArrayLike) -> Array:
@@ -21,6 +21,23 @@ def record(**fields: ArrayLike) -> Array:
     if any(field is None for field in fields.values()):
         raise TypeError("a field holds an array, a number or a string, not None")
     return call("record", **fields)
+
+
+def is_null(x: ArrayLike) -> Array:
+    """Where a table's column is null: NaN in floats, and NaT in times.
+
+    A ragged array gives one bool for each row, and records give records of bools.
+    """
+    return call("is_null", x)
+
+
+def fill_null(x: ArrayLike, value: object) -> Array:
+    """`x` with `value` in the place of its nulls.
+
+    For records, give a dict by field, or one value for all the fields of its kind. For a ragged
+    array, `[]` fills the rows that are null, and any other value those within rows.
+    """
+    return call("fill_null", x, value)
 
 
 def unpack(d: Array, dtype: DTypeLike | None = None, valid_range: bool = True) -> Array:

@@ -7,6 +7,6 @@ extern const rf_input_format *const rf_input_formats[RF_FORMAT_COUNT];
 
 /* The format of the array that a descriptor is of. */
 const rf_input_format *rf_format_of_descriptor(rf_blob descriptor);
-/* Whether a folder is one input, as a Zarr store is. */
-bool rf_is_store(const char *folder);
+/* An rf_folder_lister. A Zarr store is one input, and a table's part files are one each. */
+void rf_list_folder(rf_arena *arena, const char *folder, bool may_enter, rf_paths *paths);
 #endif

@@ -136,9 +136,9 @@ static rf_hash128 hash_of_paths(const char *const *paths, int count) {
 }
 
 void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
-                            rf_folder_test *is_input, const char *const *paths, int count) {
+                            rf_folder_lister *list_folder, const char *const *paths, int count) {
     if (count == 1 && strcmp(pattern, *paths) == 0) return;
-    rf_expansion expansion = {rf_arena_copy(arena, pattern, strlen(pattern)), is_input,
+    rf_expansion expansion = {rf_arena_copy(arena, pattern, strlen(pattern)), list_folder,
                               hash_of_paths(paths, count)};
     RF_PUSH(arena, stamps->expansions, expansion);
 }
@@ -152,7 +152,7 @@ typedef struct {
 static void expand_again(void *argument) {
     comparison *c = argument;
     rf_paths paths = {0}, lists = {0};
-    rf_glob_expand(&c->arena, c->then->pattern, c->then->is_input, &paths, &lists);
+    rf_glob_expand(&c->arena, c->then->pattern, c->then->list_folder, &paths, &lists);
     rf_hash128 now = hash_of_paths(paths.at, paths.count);
     c->is_same = now.low == c->then->paths.low && now.high == c->then->paths.high;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const char *pattern;
-    rf_folder_test *is_input;
+    rf_folder_lister *list_folder;
     rf_hash128 paths;
 } rf_expansion;
 
@@ -55,7 +55,7 @@ int rf_stamp_add_tree(rf_stamp *stamp);
 void rf_stamps_exempt(rf_arena *arena, rf_stamps *stamps, const char *path);
 /* Notes the paths that a glob or a list has given. Call inside a guard. */
 void rf_stamps_note_pattern(rf_arena *arena, rf_stamps *stamps, const char *pattern,
-                            rf_folder_test *is_input, const char *const *paths, int count);
+                            rf_folder_lister *list_folder, const char *const *paths, int count);
 /* Fails, naming the first file that has been changed, replaced or removed. */
 rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
 /* Whether it is certain that these files, and any that they lead to, are as they were, and that

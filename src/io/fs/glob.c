@@ -15,7 +15,7 @@ enum { MOST_LIST_BYTES = 256 << 20 };
 typedef struct {
     rf_arena *arena;
     const char *pattern;
-    rf_folder_test *is_input;
+    rf_folder_lister *list_folder;
     rf_paths *paths;
     const char *folder; /* empty, or ending in a slash; never a pattern */
     const char *place;  /* "list.txt, line 3: ", or empty */
@@ -73,12 +73,16 @@ static void add_matches(expansion *e, const char *name) {
         RF_RAISE_IO(arena, "%scannot search for %s: a folder on the way cannot be read", e->place,
                     path_for(e, name));
     int before = e->paths->count;
-    for (size_t i = 0; i < e->matches.gl_pathc; i++) {
-        const char *match = e->matches.gl_pathv[i];
-        const char *path = without_final_slashes(arena, match);
-        if (!ends_with(path, ".partial") && (!ends_with(match, "/") || e->is_input(path)))
-            RF_PUSH(arena, *e->paths, path);
-    }
+    for (int enters = 0; enters < 2 && e->paths->count == before; enters++)
+        for (size_t i = 0; i < e->matches.gl_pathc; i++) {
+            const char *match = e->matches.gl_pathv[i];
+            const char *path = without_final_slashes(arena, match);
+            if (ends_with(path, ".partial")) continue;
+            if (ends_with(match, "/"))
+                e->list_folder(arena, path, enters, e->paths);
+            else
+                RF_PUSH(arena, *e->paths, path);
+        }
     if (e->paths->count == before)
         RF_RAISE_IO_AS(arena, RF_CAUSE_NO_FILE, "%sno file matches %s%s", e->place,
                        path_for(e, name), rf_describe_unmatched(arena, path_for(e, name)));
@@ -95,7 +99,12 @@ static void add_files(expansion *e, const char *name) {
     if (!exists(path) && errno == ENOENT)
         RF_RAISE_IO_AS(e->arena, RF_CAUSE_NO_FILE, "%scannot open %s: %s", e->place, path,
                        rf_describe_missing_file(e->arena, path));
-    RF_PUSH(e->arena, *e->paths, without_final_slashes(e->arena, path));
+    int before = e->paths->count;
+    struct stat status;
+    path = without_final_slashes(e->arena, path);
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        e->list_folder(e->arena, path, true, e->paths);
+    if (e->paths->count == before) RF_PUSH(e->arena, *e->paths, path);
 }
 
 /* Windows PowerShell saves text as UTF-16. */
@@ -184,12 +193,12 @@ static void expand(void *context) {
         add_files(e, e->pattern);
 }
 
-void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_test *is_input, rf_paths *paths,
-                    rf_paths *lists) {
+void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_lister *list_folder,
+                    rf_paths *paths, rf_paths *lists) {
     if (!pattern[0]) RF_RAISE_IO(arena, "cannot open a file with an empty name");
     expansion e = {.arena = arena,
                    .pattern = pattern,
-                   .is_input = is_input,
+                   .list_folder = list_folder,
                    .paths = paths,
                    .folder = "",
                    .place = ""};

@@ -3,11 +3,12 @@
 #define RF_IO_FS_GLOB_H
 #include "io/fs/blob.h"
 
-/* Whether a folder that a glob matches is an input. Others are passed over. */
-typedef bool rf_folder_test(const char *folder);
+/* Adds the inputs that a folder stands for, if any: itself, or with `may_enter`, files in it. A
+ * glob enters folders only if it matches nothing else. */
+typedef void rf_folder_lister(rf_arena *arena, const char *folder, bool may_enter, rf_paths *paths);
 
 /* Adds at least one path to `paths`, or raises, and any list that it read to `lists`. A pattern
  * that is the name of a file is that file. Matches come in natural order. Call inside a guard. */
-void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_test *is_input, rf_paths *paths,
-                    rf_paths *lists);
+void rf_glob_expand(rf_arena *arena, const char *pattern, rf_folder_lister *list_folder,
+                    rf_paths *paths, rf_paths *lists);
 #endif

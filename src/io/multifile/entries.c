@@ -1,4 +1,5 @@
 /* What one name in several files stands for, or why the files cannot be concatenated there. */
+#include "io/arrow/types.h"
 #include "io/multifile/common_type.h"
 #include "io/multifile/digest.h"
 #include "io/multifile/dimension.h"
@@ -23,7 +24,12 @@ static const char *add_dataset(const rf_inquiry *q, rf_entry *combined, const rf
                                const rf_entry *next, rf_map *types_seen) {
     void **seen = rf_map_slot(q->arena, types_seen, &next->type, sizeof next->type);
     rf_type_difference d;
-    if (!*seen && !(combined->type = rf_common_type(q->arena, combined->type, next->type, &d)))
+    if (rf_is_table_format(first->format) != rf_is_table_format(next->format))
+        return rf_arena_printf(q->arena, "cannot be joined to %s, as only one of them is a table",
+                               next->file);
+    if (!*seen && rf_is_table_format(first->format))
+        combined->type = rf_arrow_common_type(q->arena, combined->type, next->type, next->file);
+    else if (!*seen && !(combined->type = rf_common_type(q->arena, combined->type, next->type, &d)))
         return rf_arena_printf(q->arena, "holds %s%s%s%s, but in %s it holds %s", d.ours,
                                d.field ? " in field '" : "", d.field ? d.field : "",
                                d.field ? "'" : "", next->file, d.theirs);

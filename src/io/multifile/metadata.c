@@ -1,6 +1,7 @@
 #include "io/multifile/metadata.h"
 
 #include "base/leaves.h"
+#include "io/arrow/format.h"
 #include "io/formats/formats.h"
 #include "io/fs/glob.h"
 #include "io/hdf5/format.h"
@@ -22,9 +23,9 @@ static void answer_paths(rf_inquiry *q) {
     rf_paths paths = {0}, lists = {0};
     for (int i = 0; i < q->query->path_count; i++) {
         int first = paths.count;
-        rf_glob_expand(q->arena, rf_path_of(q, i), rf_is_store, &paths, &lists);
-        rf_stamps_note_pattern(&q->inputs->arena, &q->inputs->stamps, rf_path_of(q, i), rf_is_store,
-                               paths.at + first, paths.count - first);
+        rf_glob_expand(q->arena, rf_path_of(q, i), rf_list_folder, &paths, &lists);
+        rf_stamps_note_pattern(&q->inputs->arena, &q->inputs->stamps, rf_path_of(q, i),
+                               rf_list_folder, paths.at + first, paths.count - first);
     }
     if (paths.count == 0) RF_RAISE_IO(q->arena, "there are no files to open");
     for (int i = 0; i < lists.count; i++) rf_inputs_note_use(q->inputs, lists.at[i]);
@@ -115,6 +116,22 @@ static void answer_rows(rf_inquiry *q) {
     }
     rf_put_multifile(&q->answer, q->query->name, &entry, &all,
                      identity_of(q, &entry, &finder.files));
+}
+
+static void answer_table(rf_inquiry *q) {
+    rf_entry entry = rf_metadata_dataset(q);
+    int count = q->query->path_count;
+    rf_paths paths = {(const char **)q->query->paths, .count = count};
+    rf_input **files = RF_NEW(q->arena, rf_input *, count);
+    for (int i = 0; i < count; i++) files[i] = rf_input_of(q, i);
+    /* The names of a file's folders may be columns. */
+    rf_file_set_identity identity = identity_of(q, &entry, &paths);
+    for (int i = 0; i < count; i++) {
+        const char *partitions = strstr(paths.at[i], "/./");
+        if (partitions)
+            identity.hash = rf_hash128_of(identity.hash, partitions, strlen(partitions));
+    }
+    rf_put_table(&q->answer, &entry, files, count, identity);
 }
 
 typedef struct {
@@ -238,6 +255,7 @@ static void answer(void *context) {
     case RF_ASK_ATTRIBUTE: answer_attribute(q); break;
     case RF_ASK_SINGLE: answer_single(q); break;
     case RF_ASK_ROWS: answer_rows(q); break;
+    case RF_ASK_TABLE: answer_table(q); break;
     case RF_ASK_DIGESTS: answer_digests(q); break;
     case RF_ASK_SCALES: answer_scales(q); break;
     case RF_ASK_STORAGE: answer_storage(q); break;
@@ -288,6 +306,7 @@ rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *byte
     switch (kind) {
     case RF_ASK_PRESENCE: break;
     case RF_ASK_ROWS: unpacked.dataset = rf_take_multifile(arena, &bytes); break;
+    case RF_ASK_TABLE: unpacked.table = rf_take_table(arena, &bytes); break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:

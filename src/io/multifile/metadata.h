@@ -4,6 +4,7 @@
 #ifndef RF_IO_MULTIFILE_METADATA_H
 #define RF_IO_MULTIFILE_METADATA_H
 #include "base/type.h"
+#include "io/arrow/table.h"
 #include "io/fs/blob.h"
 #include "io/fs/file_identity.h"
 #include "io/multifile/dataset.h"
@@ -18,6 +19,7 @@ typedef enum {
     RF_ASK_ATTRIBUTE,       /* value */
     RF_ASK_SINGLE,          /* value: one leaf of a dataset without axes */
     RF_ASK_ROWS,            /* dataset */
+    RF_ASK_TABLE,           /* table: in place of that, for Parquet and Arrow */
     RF_ASK_DIGESTS,         /* digests: of the attribute, or without one of the dataset */
     RF_ASK_SCALES,          /* texts */
     RF_ASK_STORAGE,         /* storage: in the first file, which is not HDF5 */
@@ -39,6 +41,7 @@ typedef union {
     rf_paths texts;
     rf_entry entry;
     rf_value value;
+    rf_table_parts table;
     rf_multifile *dataset;   /* release it before its arena goes */
     const uint64_t *digests; /* by file: 0 if it lacks the object, 1 if it lacks the attribute */
     const rf_input_storage *storage;

@@ -17,6 +17,10 @@ typedef struct {
     const rf_output_form *form;
     rf_scalar scalar; /* if it has no axes; no pass writes it then */
     rf_pos at;
+    /* A table's datasets are the parts of its columns (io/arrow/batches.h). */
+    int64_t staged_at;
+    const rf_type *column; /* the layout, with the first of a column's parts; otherwise NULL */
+    const rf_storage *column_storage;
 } rf_content_dataset;
 
 typedef struct {
@@ -45,6 +49,8 @@ typedef struct {
     RF_LIST(const char *) members;                   /* of groups, in the order of their making */
     void (*notice)(void *context, const char *text); /* is told what the format has to drop */
     void *context;
+    const char *staged_path; /* or NULL */
+    int64_t memory;          /* the rank's budget */
 } rf_file_contents;
 
 static inline bool rf_contents_are_of_a_shard(const rf_file_contents *contents) {

@@ -180,7 +180,7 @@ static bool is_list_of_one(const rf_value *value) {
 }
 
 void rf_copy_attributes(rf_context *cx, const rf_file_object *output) {
-    if (rf_traits_at(cx, output)->holds != RF_HOLDS_TREE) return;
+    if (rf_traits_at(cx, output)->holds == RF_HOLDS_ARRAY) return;
     rf_file_object origin = in_first_file(cx, output->origin);
     rf_names names = rf_names_in(cx, &origin, true);
     for (int i = 0; i < names.count; i++) {

@@ -13,8 +13,9 @@ static const struct {
     const char *name;
     int lowest, highest;
 } compressions[] = {
-    [RF_GZIP] = {"gzip", 0, 9}, [RF_ZSTD] = {"zstd", 1, 22},  [RF_LZ4] = {"lz4", 0, 0},
-    [RF_LZF] = {"lzf", 0, 0},   [RF_BLOSC] = {"blosc", 0, 9},
+    [RF_GZIP] = {"gzip", 0, 9},      [RF_ZSTD] = {"zstd", 1, 22},  [RF_LZ4] = {"lz4", 0, 0},
+    [RF_LZF] = {"lzf", 0, 0},        [RF_BLOSC] = {"blosc", 0, 9}, [RF_SNAPPY] = {"snappy", 0, 0},
+    [RF_BROTLI] = {"brotli", 0, 11},
 };
 
 void rf_check_takes(rf_context *cx, const rf_output_traits *traits, unsigned options,
@@ -55,10 +56,11 @@ static void set_compression(rf_context *cx, const rf_output_traits *traits, rf_s
             name = "blosc";
         }
     storage->is_zlib = !strcmp(name, "zlib");
-    for (rf_codec_kind c = RF_GZIP; c <= RF_BLOSC; c++)
-        if (!strcmp(storage->is_zlib ? "gzip" : name, compressions[c].name))
+    for (rf_codec_kind c = RF_GZIP; c <= RF_BROTLI; c++)
+        if (compressions[c].name && !strcmp(storage->is_zlib ? "gzip" : name, compressions[c].name))
             storage->compression = c;
-    if (!storage->compression || !rf_words_include(traits->compressions, name, strlen(name)))
+    if ((!storage->compression && strcmp(name, "none") != 0) ||
+        !rf_words_include(traits->compressions, name, strlen(name)))
         refuse_compression(cx, traits, given);
 }
 

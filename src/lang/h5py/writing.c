@@ -1,6 +1,7 @@
 #include "lang/h5py/writing.h"
 
 #include "graph/wide.h"
+#include "lang/h5py/columns.h"
 #include "lang/h5py/copying.h"
 #include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
@@ -17,6 +18,7 @@
 #include "lang/object/composite.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
+#include "lang/object/lists.h"
 #include "lang/object/pending.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
@@ -131,6 +133,7 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     const rf_provenance *provenance = value->provenance;
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = cx->g->at};
     const rf_output_traits *traits = rf_traits_at(cx, place);
+    if (value->kind == RF_OBJECT_COMPOSITE) rf_refuse_lists(cx, value->composite);
     bool is_staged = value->kind == RF_OBJECT_COMPOSITE &&
                      (value->composite->type->kind == RF_TYPE_RECORD ? traits->stages_records
                                                                      : traits->stages_strings) &&
@@ -276,6 +279,10 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
     rf_file_object *place = dataset->place;
     rf_unify_times(cx, &value, 1, "a list");
     const rf_output_traits *traits = rf_traits_at(cx, place);
+    if (traits->holds == RF_HOLDS_TABLE) {
+        rf_write_column(cx, dataset, value, storage);
+        return dataset;
+    }
     if (rf_is_sequence(value) && rf_is_texts(value) &&
         (storage->chunked || traits->format != RF_FORMAT_HDF5))
         value = rf_new_composite(cx, rf_to_strings(cx, value, "data"));

@@ -10,7 +10,9 @@ rf_sequences rf_read_sequences(rf_context *cx, const rf_file_object *dataset, in
     rf_sequences s = {.offsets = rf_graph_source(g, info->offsets),
                       .lengths = rf_graph_source(g, info->lengths),
                       .values = info->values ? rf_graph_source(g, info->values) : NULL,
-                      .longest = info->longest};
+                      .longest = info->longest,
+                      .total = info->total,
+                      .has_zeros = info->has_zeros};
     rf_node *one = rf_int(cx, 1);
     s.starts = rf_graph_slice(g, s.offsets, s.lengths->shape.rows, rf_int(cx, 0), one);
     s.ends = rf_graph_slice(g, s.offsets, s.lengths->shape.rows, one, one);

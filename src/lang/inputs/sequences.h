@@ -9,7 +9,8 @@ typedef struct {
     rf_node *offsets, *lengths; /* int64; there is one more of the first, and those start at 0 */
     rf_node *starts, *ends;     /* the offsets but the last, and but the first */
     rf_node *values;            /* NULL for the few layouts that cannot be read so */
-    int64_t longest;
+    int64_t longest, total;
+    bool has_zeros; /* these three as in rf_sequences_info */
 } rf_sequences;
 
 /* Of such a leaf of a dataset with axes. The first call reads all the lengths. */

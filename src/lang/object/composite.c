@@ -5,6 +5,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
 #include "lang/object/fields.h"
+#include "lang/object/lists.h"
 #include "lang/object/selection.h"
 #include "lang/object/views.h"
 
@@ -21,7 +22,7 @@ rf_object *rf_composite_of_dataset(rf_context *cx, const rf_file_object *dataset
     rf_spend(cx, count * (int64_t)sizeof(rf_field_array));
     rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, count);
     for (int i = 0; i < count; i++) leaves[i].number = i;
-    rf_composite composite = {.type = entry->type,
+    rf_composite composite = {.type = rf_type_with_lists(cx, dataset),
                               .shape = rf_graph_known_shape(cx->g, entry->ndim, entry->dim),
                               .source = dataset,
                               .leaves = leaves,
@@ -92,28 +93,35 @@ static rf_strings indexed(rf_context *cx, const rf_composite *x, int leaf, rf_st
 
 rf_node *rf_leaf_node(rf_context *cx, const rf_composite *x, int leaf) {
     const rf_field_array *own = &x->leaves[leaf];
+    if (rf_leaf_type(x->type, leaf)->kind == RF_TYPE_LIST) rf_refuse_lists(cx, x);
     rf_node *node = own->node ? own->node : rf_read_leaf(cx, x->source, own->number);
     return rf_pad_strings(cx, indexed(cx, x, leaf, (rf_strings){node, own->dictionary}));
 }
 
-static rf_strings read_coded_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
+static rf_strings read_coded_leaf(rf_context *cx, const rf_file_object *dataset, int leaf,
+                                  const rf_type *type) {
+    if (type->kind == RF_TYPE_LIST)
+        return (rf_strings){.node = rf_read_codes(cx, dataset, leaf, 1)};
     rf_strings padded = {.node = rf_read_leaf(cx, dataset, leaf)};
-    if (!dataset->entry.ndim || !rf_length_varies(rf_leaf_type(dataset->entry.type, leaf)) ||
-        !cx->host->sequences)
-        return padded;
+    if (!dataset->entry.ndim || !rf_length_varies(type) || !cx->host->sequences) return padded;
     rf_sequences s = rf_read_sequences(cx, dataset, leaf);
-    if (!s.values || !rf_lengths_are_uneven(cx, (double)s.lengths->shape.dim[0],
-                                            (double)s.values->shape.dim[0], s.longest))
+    if (!s.values ||
+        !(s.has_zeros || rf_lengths_are_uneven(cx, (double)s.lengths->shape.dim[0],
+                                               (double)s.values->shape.dim[0], s.longest)))
         return padded;
     rf_shape shape = rf_strings_shape(padded);
-    return rf_strings_of_rows(cx, (rf_ragged){s.values, s.starts, s.ends, s.lengths}, &shape);
+    rf_strings coded =
+        rf_strings_of_rows(cx, (rf_ragged){s.values, s.starts, s.ends, s.lengths}, &shape);
+    coded.node = rf_read_codes(cx, dataset, leaf, shape.ndim);
+    return coded;
 }
 
 rf_strings rf_coded_leaf(rf_context *cx, const rf_composite *x, int leaf) {
     const rf_field_array *own = &x->leaves[leaf];
     return indexed(cx, x, leaf,
-                   own->node ? (rf_strings){own->node, own->dictionary}
-                             : read_coded_leaf(cx, x->source, own->number));
+                   own->node
+                       ? (rf_strings){own->node, own->dictionary}
+                       : read_coded_leaf(cx, x->source, own->number, rf_leaf_type(x->type, leaf)));
 }
 
 rf_shape rf_array_shape(rf_context *cx, rf_object *x) {

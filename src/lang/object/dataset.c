@@ -2,6 +2,7 @@
 #include "lang/object/dict.h"
 
 #include "lang/inputs/mixing.h"
+#include "lang/lower/nulls.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
 #include "lang/object/times.h"
@@ -11,11 +12,25 @@ rf_object *rf_contents(rf_context *cx, rf_object *x) {
     return x->kind == RF_OBJECT_DATASET ? x->protocol->as_array(cx, x) : rf_up_to_date(cx, x);
 }
 
+static rf_node *column_of(rf_context *cx, const rf_dataset_info *info, rf_node *values) {
+    return rf_with_nulls(cx, values, info->valid ? rf_graph_source(cx->g, info->valid) : NULL,
+                         info->name);
+}
+
+rf_node *rf_read_codes(rf_context *cx, const rf_file_object *dataset, int leaf, int ndim) {
+    const rf_dataset_info *info;
+    RF_ASK(cx, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
+    rf_shape shape = rf_graph_known_shape(cx->g, ndim, info->dim);
+    return column_of(cx, info, rf_graph_flat_index(cx->g, &shape));
+}
+
 static rf_node *read_stored_leaf(rf_context *cx, const rf_file_object *dataset, int leaf) {
     rf_input_leaf source = {dataset, leaf};
     if (dataset->entry.ndim) {
         const rf_dataset_info *info;
         RF_ASK(cx, dataset->at, leaf, dataset->input, dataset->name, leaf, &info);
+        if (rf_is_table_format(dataset->entry.format))
+            return column_of(cx, info, rf_graph_source(cx->g, info));
         return rf_guarded(cx, source, rf_graph_source(cx->g, info));
     }
     rf_value value;

@@ -13,6 +13,8 @@ static inline const rf_entry *rf_readable_entry(const rf_object *x) {
 rf_object *rf_contents(rf_context *cx, rf_object *x);
 /* One leaf (base/type.h) of an input dataset, or its stand-in (inputs/mixing.h). */
 rf_node *rf_read_leaf(rf_context *cx, const rf_file_object *dataset, int leaf);
+/* For a leaf of strings or lists whose elements have that many axes: their numbers, in C order. */
+rf_node *rf_read_codes(rf_context *cx, const rf_file_object *dataset, int leaf, int ndim);
 
 /* A value from the host. */
 rf_object *rf_from_value(rf_context *cx, const rf_value *value);

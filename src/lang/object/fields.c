@@ -84,7 +84,8 @@ static rf_object *one_field(rf_context *cx, const rf_composite *x, field chosen)
     part.shape = with_member_axes(cx, &x->shape, type);
     part.is_scalar &= !type->ndim;
     part.leaves += chosen.first_leaf;
-    return rf_new_composite(cx, &part);
+    rf_object *field = rf_new_composite(cx, &part);
+    return type->kind == RF_TYPE_LIST ? RF_NUMPY(cx, "lists_of", field) : field;
 }
 
 void rf_record_add_member(rf_context *cx, rf_record_layout *l, rf_member member) {

@@ -38,6 +38,7 @@ static rf_object *index_composite(rf_context *cx, rf_object *x, rf_object *index
     rf_object *fields = rf_split_fields(cx, &index);
     if (index) x = index_elements(cx, x, index, is_copy);
     if (fields) x = rf_select_fields(cx, x->composite, fields);
+    *is_copy |= x->kind == RF_OBJECT_INSTANCE; /* a ragged array never changes */
     return rf_scalar_string_as_text(cx, x);
 }
 

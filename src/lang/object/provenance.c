@@ -7,6 +7,7 @@
 #include "lang/object/types.h"
 
 static rf_input_leaves one_source(rf_context *cx, const rf_file_object *dataset, int leaf) {
+    if (rf_is_table_format(dataset->entry.format)) return (rf_input_leaves){0}; /* no packing */
     rf_input_leaf source = {dataset, leaf};
     return (rf_input_leaves){rf_arena_copy(cx->arena, &source, sizeof source), 1};
 }

@@ -3,6 +3,7 @@
 #include "graph/layout.h"
 #include "graph/move.h"
 #include "lang/lower/gather.h"
+#include "lang/lower/nulls.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
 #include "lang/object/convert.h"
@@ -220,7 +221,7 @@ static rf_node *select_by_elements(rf_context *cx, const rf_selection *s) {
                               : rf_take_rows(cx, rf_flatten(cx, x), index);
 }
 
-static rf_node *apply(rf_context *cx, rf_selection *s) {
+static rf_node *apply_to_values(rf_context *cx, rf_selection *s) {
     rf_add_axes_of_flags(cx, s);
     if (!s->x->shape.ndim) {
         for (int i = 0; i < s->count; i++)
@@ -241,6 +242,19 @@ static rf_node *apply(rf_context *cx, rf_selection *s) {
     bool is_list_of_rows = axes == 1 && s->at[0].node->shape.ndim == 1;
     return is_list_of_rows || (axes && !rf_graph_fits(cx->g, s->x)) ? select_by_rows(cx, s, axes)
                                                                     : select_by_elements(cx, s);
+}
+
+/* A null that is not selected does no harm. */
+static rf_node *apply(rf_context *cx, rf_selection *s) {
+    rf_nullable x = rf_split_nulls(s->x);
+    if (x.valid) {
+        rf_selection same = *s;
+        same.x = x.valid;
+        x.valid = apply_to_values(cx, &same);
+    }
+    s->x = x.values;
+    x.values = apply_to_values(cx, s);
+    return rf_join_nulls(cx, x);
 }
 
 rf_selected rf_select(rf_context *cx, rf_node *x, rf_object *index) {

@@ -61,6 +61,8 @@ static const char *text_of(rf_context *cx, rf_object *x) {
 
 static const char *element_text(rf_context *cx, const rf_type *type) {
     if (type->obstacle || (type->kind == RF_TYPE_STRING && !type->length)) return "object";
+    if (type->kind == RF_TYPE_LIST)
+        return rf_arena_printf(cx->arena, "list[%s]", rf_type_text(cx, type->members->type));
     if (type->kind == RF_TYPE_TIME) return rf_time_type_name(cx->arena, type->time);
     if (type->kind == RF_TYPE_NUMBER) return rf_dtype_name(type->dtype);
     if (type->kind == RF_TYPE_STRING) return rf_arena_printf(cx->arena, "|S%" PRId64, type->length);
@@ -138,7 +140,7 @@ bool rf_types_equal(rf_context *cx, rf_object *a, rf_object *b) {
 }
 
 static const char *kind_letter(const rf_type *type) {
-    if (type->obstacle) return "O";
+    if (type->obstacle || type->kind == RF_TYPE_LIST) return "O";
     if (type->ndim || type->kind == RF_TYPE_RECORD) return "V";
     if (type->kind == RF_TYPE_STRING) return type->length ? "S" : "O";
     if (type->kind == RF_TYPE_TIME) return type->time.is_duration ? "m" : "M";

@@ -107,8 +107,7 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->options = engine->request->options;
     if (rf_runtime_resolve(engine->request->runtime, &engine->options, err) != RF_OK)
         return err->status;
-    engine->host =
-        rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->request->options);
+    engine->host = rf_catalog_host(&engine->catalog, engine->request->ranks, &engine->options);
     engine->catalog.owner = engine;
     engine->catalog.awaits_identities = engine->request->script;
     engine->catalog.unchanged_since = &engine->request->unchanged_since;

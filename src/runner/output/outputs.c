@@ -1,3 +1,4 @@
+#include "io/arrow/output.h"
 #include "io/fs/coherence.h"
 #include "io/fs/output_path.h"
 #include "io/hdf5/write/format.h"
@@ -17,6 +18,8 @@ static const rf_file_format *format_of(const rf_output_file *file) {
         [RF_FORMAT_HDF5] = &rf_hdf5_format,
         [RF_FORMAT_ZARR] = &rf_zarr_format,
         [RF_FORMAT_NPY] = &rf_npy_format,
+        [RF_FORMAT_PARQUET] = &rf_parquet_format,
+        [RF_FORMAT_ARROW] = &rf_arrow_format,
     };
     return formats[file->traits->format];
 }
@@ -201,8 +204,10 @@ rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64
 rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
                             const rf_effects *effects, const rf_replacing *replacing,
                             rf_machine *machine, rf_error *err) {
-    *outputs = (rf_outputs){
-        .request = request, .effects = effects, .replacing = replacing, .pool = machine->pool};
+    *outputs = (rf_outputs){.request = request,
+                            .effects = effects,
+                            .replacing = replacing,
+                            .pool = machine->pool, .memory = machine->options.memory};
     rf_arena_guard(request->arena, make_lists, outputs, err);
     for (int i = 0; i < effects->arrays.count && err->status == RF_OK; i++)
         rf_array_begin(&outputs->arrays[i], machine, err);

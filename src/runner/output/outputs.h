@@ -53,6 +53,7 @@ typedef struct {
     rf_shard *stagings;      /* by file */
     /* NULL if any rank may write any bytes. It numbers the parts, and then the staging files. */
     rf_partial_pages *pages;
+    int64_t memory; /* the host's budget */
     rf_laid_dataset *datasets;
     int64_t *offsets, offset_count; /* of all the datasets */
     rf_reserved_array *arrays;      /* as the effects list them */

@@ -134,6 +134,7 @@ rf_status rf_sequences_write(rf_outputs *outputs, const rf_shard *part, rf_error
     const rf_effects *effects = outputs->effects;
     const rf_shard *staging = &outputs->stagings[part->file];
     rf_file *staged = NULL;
+    if (effects->files.at[part->file].traits->holds == RF_HOLDS_TABLE) return err->status;
     if (staging->staged_path)
         rf_file_open(staging->staged_path, effects->files.at[part->file].path, false, &staged, err);
     for (int i = 0; staged && i < effects->datasets.count && err->status == RF_OK; i++) {

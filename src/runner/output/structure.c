@@ -109,9 +109,15 @@ static void list_dataset(listing *l, int index) {
                                  .rows = d->shape.ndim ? d->shape.rows : d->node->shape.rows,
                                  .form = l->results ? &l->outputs->datasets[index].form : NULL,
                                  .at = d->at};
-    if (d->is_staged && !d->sequences) return;
-    if (d->sequences) listed.origin = d->sequences->origin;
-    if (d->sequences && l->results) listed.form = &l->outputs->datasets[index].sequences;
+    if (l->outputs->effects->files.at[d->file].traits->holds == RF_HOLDS_TABLE) {
+        listed.staged_at = l->outputs->datasets[index].offsets[0];
+        listed.column = d->sequences ? d->sequences->type : NULL;
+        listed.column_storage = d->sequences ? &d->sequences->storage : NULL;
+    } else if (d->is_staged) {
+        if (!d->sequences) return;
+        listed.origin = d->sequences->origin;
+        if (l->results) listed.form = &l->outputs->datasets[index].sequences;
+    }
     if (l->results && !d->node->shape.ndim) {
         rf_error err = {0};
         if (rf_results_scalar(l->results, d->node, &listed.scalar, &err) == RF_OK)
@@ -190,7 +196,9 @@ static rf_status edit_with_contents(rf_outputs *outputs, rf_results *results, co
                               .shards = RF_MAX(outputs->effects->files.at[part->file].shards, 1),
                               .is_view = part->is_view,
                               .notice = observer->notice,
-                              .context = observer->context}};
+                              .context = observer->context,
+                              .staged_path = outputs->stagings[part->file].staged_path,
+                              .memory = outputs->memory}};
     if (rf_arena_guard(&l.arena, list_contents, &l, err) == RF_OK)
         edit(part->owned, &l.contents, err);
     rf_arena_free(&l.arena);

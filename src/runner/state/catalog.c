@@ -3,6 +3,7 @@
 #include "io/hdf5/write/input_storage.h"
 #include "plan/fingerprint.h"
 #include "runner/state/metadata_exchange.h"
+#include "runner/state/tables.h"
 
 #include <stdlib.h>
 
@@ -12,7 +13,8 @@ typedef struct {
     int count;
     bool skip_missing;
     void **singles;
-    rf_map answers; /* by object, then by attribute if there is one, then by query */
+    rf_table *table; /* once its columns are wanted, if the files are tables */
+    rf_map answers;  /* by object, then by attribute if there is one, then by query */
 } file_set;
 
 /* One call to the host. It runs inside a guard on the catalog's arena. */
@@ -243,7 +245,25 @@ static rf_multifile *prepare_leaf(call *c, bool takes_sequences) {
     return dataset;
 }
 
-static void find_leaf(call *c) { prepare_leaf(c, false); }
+/* NULL unless the files are tables. */
+static rf_table *prepare_column(const call *c) {
+    file_set *set = c->set;
+    rf_query query = {.kind = RF_ASK_ENTRY, .name = c->query.name};
+    if (!rf_is_table_format(answer_to(c->catalog, set, query)->entry.format)) return NULL;
+    query.kind = RF_ASK_TABLE;
+    if (!set->table)
+        set->table = rf_catalog_open_table(c->catalog, &answer_to(c->catalog, set, query)->table);
+    rf_catalog_prepare_column(c->catalog, set->table, c->query.leaf);
+    return set->table;
+}
+
+static void find_leaf(call *c) {
+    rf_table *table = prepare_column(c);
+    if (table)
+        c->result = rf_table_leaf(table, c->query.leaf);
+    else
+        prepare_leaf(c, false);
+}
 
 static rf_status leaf(void *context, void *file, const char *name, int index,
                       const rf_dataset_info **out, rf_error *err) {
@@ -253,8 +273,9 @@ static rf_status leaf(void *context, void *file, const char *name, int index,
 }
 
 static void find_sequences(call *c) {
-    const rf_multifile *dataset = prepare_leaf(c, true);
-    c->result = rf_multifile_sequences(dataset, c->query.leaf);
+    rf_table *table = prepare_column(c);
+    c->result = table ? rf_table_sequences(table, c->query.leaf)
+                      : rf_multifile_sequences(prepare_leaf(c, true), c->query.leaf);
 }
 
 static rf_status sequences(void *context, void *file, const char *name, int index,
@@ -309,6 +330,8 @@ static rf_status storage(void *context, const rf_entry *entry, const char *name,
 
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options) {
     catalog->ranks = ranks;
+    catalog->threads = options->threads;
+    catalog->memory = options->memory;
     catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
     return (rf_job_host){.context = catalog,
                          .open_many = open_many,
@@ -350,6 +373,7 @@ bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
 
 void rf_catalog_close(rf_catalog *catalog) {
     for (int i = 0; i < catalog->datasets.count; i++) rf_multifile_release(catalog->datasets.at[i]);
+    for (int i = 0; i < catalog->tables.count; i++) rf_table_release(catalog->tables.at[i]);
     rf_metadata_close(catalog->metadata);
     rf_metadata_close(catalog->prefetched);
     rf_arena_free(&catalog->arena);

@@ -13,7 +13,8 @@
 /* Start as {0}. */
 typedef struct {
     const rf_ranks *ranks;
-    int64_t most_rows;
+    int64_t most_rows, memory;
+    int threads;
     bool awaits_identities; /* of files that have just been written (rf_outlast_tick) */
     const rf_map *unchanged_since;
     int64_t tree_files; /* as in rf_stamps, like the one before */
@@ -25,11 +26,13 @@ typedef struct {
     rf_map file_sets; /* by their paths, and by the patterns that gave those */
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
     RF_LIST(rf_multifile *) datasets;
+    RF_LIST(rf_table *) tables;
     rf_map paths;     /* all that patterns have given */
     int64_t reopened; /* rises when a file is opened that has been opened before */
 } rf_catalog;
 
-/* Fills in the slots that are about files. Their context is the catalog. */
+/* Fills in the slots that are about files. Their context is the catalog. The options are resolved
+ * (machine/runtime.h), unless no rows will be looked at. */
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
 /* Closes the files that planning has left open, before rows are read. */
 void rf_catalog_release(rf_catalog *catalog);

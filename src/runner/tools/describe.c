@@ -76,6 +76,8 @@ static void add_columns(survey *s, const step *at, const rf_type *type,
         column.obstacle = TEXT(s, "%s", type->obstacle);
     else if (type->kind == RF_TYPE_STRING)
         column.obstacle = "holds strings, which have no statistics";
+    else if (type->kind == RF_TYPE_LIST)
+        column.obstacle = "holds lists, which have no statistics";
     else if (type->kind == RF_TYPE_TIME)
         column.obstacle = "holds times, which have no statistics";
     else

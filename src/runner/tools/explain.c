@@ -103,7 +103,7 @@ static void explain_write(FILE *out, const rf_effects *effects, const rf_sink *s
     const rf_output_dataset *dataset = &effects->datasets.at[sink->target];
     const rf_output_file *file = &effects->files.at[dataset->file];
     const rf_storage *storage = &dataset->storage;
-    const char *part = !dataset->is_staged  ? ""
+    const char *part = !dataset->is_staged || file->traits->holds == RF_HOLDS_TABLE ? ""
                        : dataset->sequences ? "the offsets of "
                                             : "the values of ";
     fprintf(out, "  write    %s%s in %s", part, dataset->name, file->path);

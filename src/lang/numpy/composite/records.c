@@ -1,4 +1,6 @@
 /* record(), which builds an array of records from its fields. */
+#include "lang/numpy/composite/records.h"
+
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
 #include "lang/object/fields.h"
@@ -6,9 +8,11 @@
 #include "lang/object/times.h"
 #include "lang/object/types.h"
 
-/* Any value that can be a field, as a composite, even if it is of numbers. */
-static const rf_composite *to_column(rf_context *cx, rf_object *value) {
+const rf_composite *rf_to_field(rf_context *cx, rf_object *value) {
+    if (rf_protocol_of(value)->serve) return RF_NUMPY(cx, "lists_as_field", value)->composite;
     if (rf_is_texts(value)) return rf_to_strings(cx, value, "a field");
+    const rf_composite *given = rf_as_composite(cx, value);
+    if (given && given->type->is_utc) return given;
     if (rf_has_times(cx, value)) { /* a field has no attributes to name a calendar or a unit */
         rf_times times = rf_cast_to_times(
             cx, value,
@@ -88,7 +92,7 @@ static rf_object *join_fields(rf_context *cx, const rf_argument *fields, int cou
     const rf_composite **columns = RF_NEW(cx->arena, const rf_composite *, count);
     for (int i = 0; i < count; i++) {
         cx->g->at = fields[i].at;
-        columns[i] = to_column(cx, fields[i].value);
+        columns[i] = rf_to_field(cx, fields[i].value);
     }
     cx->g->at = whole;
     rf_composite record = {.shape = common_axes(cx, columns, count)};

@@ -1,6 +1,7 @@
 #include "lang/numpy/creation/blank.h"
 
 #include "lang/object/composite.h"
+#include "lang/object/lists.h"
 #include "lang/object/types.h"
 
 static rf_shape extended(rf_context *cx, rf_shape shape, int ndim, const int64_t *dim) {
@@ -21,7 +22,8 @@ static void add_leaves(rf_context *cx, rf_shape shape, const rf_type *type, rf_f
 }
 
 rf_object *rf_blank_composite(rf_context *cx, const rf_shape *shape, const rf_type *type) {
-    if (rf_type_has_obstacle(type) || type->kind == RF_TYPE_SEQUENCE || type->ndim)
+    if (rf_type_has_obstacle(type) || rf_has_lists(type) || type->kind == RF_TYPE_SEQUENCE ||
+        type->ndim)
         RF_REFUSE_AS(cx, UNSUPPORTED, "an array of the dtype %s cannot be made",
                      rf_type_text(cx, type));
     rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, rf_leaf_count(type)), *next = leaves;

@@ -9,6 +9,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dataset.h"
 #include "lang/object/leaves.h"
+#include "lang/object/lists.h"
 #include "lang/object/provenance.h"
 
 static bool holds_ticks(const rf_leaves *x) {
@@ -17,6 +18,7 @@ static bool holds_ticks(const rf_leaves *x) {
 
 static rf_leaves read_key(rf_context *cx, rf_object *x, const char *name) {
     rf_leaves key = rf_to_coded_leaves(cx, x);
+    rf_refuse_lists(cx, key.composite);
     if (key.ndim != 1)
         RF_REFUSE(cx, "%s() needs one value for each row, but is given %s%s", name,
                   rf_describe(cx, rf_contents(cx, x)),

@@ -9,6 +9,7 @@
 #include "lang/object/fields.h"
 #include "lang/object/index.h"
 #include "lang/object/leaves.h"
+#include "lang/object/lists.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
 #include "lang/object/times.h"
@@ -181,6 +182,7 @@ rf_object *rf_take_or_fill(rf_context *cx, rf_object *x, int axis, rf_node *inde
         return rf_index_along(cx, rf_take_or_fill(cx, x, axis, rf_insert_axis(cx, index, 0), fill),
                               axis, rf_new_int(cx, 0));
     filling f = {.x = rf_to_coded_leaves(cx, x)};
+    rf_refuse_lists(cx, f.x.composite);
     f.fills = RF_NEW(cx->arena, rf_node *, f.x.count);
     choose_fills(cx, &f, f.x.composite ? f.x.composite->type : NULL, fill, NULL);
     positions p = find_positions(cx, index, rf_dim(cx, f.x.at[0], axis));

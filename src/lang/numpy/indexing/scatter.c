@@ -12,6 +12,7 @@
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/leaves.h"
+#include "lang/object/lists.h"
 #include "lang/object/selection.h"
 #include "lang/object/types.h"
 
@@ -85,6 +86,7 @@ static void put_leaves(rf_context *cx, const rf_targets *t, const rf_type *type,
 }
 
 static rf_object *put_composite(rf_context *cx, const rf_call *call, const rf_composite *base) {
+    rf_refuse_lists(cx, base);
     rf_targets t = read_targets(cx, call, &base->shape);
     bool is_record = base->type->kind == RF_TYPE_RECORD;
     const rf_composite *rows = is_record ? rf_as_composite(cx, call->arg[ROWS])

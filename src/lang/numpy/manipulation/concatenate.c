@@ -1,13 +1,16 @@
 #include "lang/numpy/manipulation/concatenate.h"
 
 #include "graph/layout.h"
+#include "lang/lower/nulls.h"
 #include "lang/lower/shape.h"
 #include "lang/numpy/common/along.h"
 #include "lang/numpy/sorting/string_arrays.h"
 #include "lang/object/convert.h"
 #include "lang/object/dtypes.h"
 #include "lang/object/index.h"
+#include "lang/object/items.h"
 #include "lang/object/leaves.h"
+#include "lang/object/lists.h"
 #include "lang/object/out.h"
 #include "lang/object/provenance.h"
 #include "lang/object/str.h"
@@ -143,14 +146,60 @@ static void store_strings_alike(rf_context *cx, part_list parts, int leaf) {
     parts.at->dictionaries[leaf] = all->dictionary;
 }
 
+/* The codes of lists become those of all the parts' rows together. */
+static void share_lists(rf_context *cx, part_list parts, int leaf) {
+    const rf_composite *first = parts.at->composite;
+    const rf_type *type = first ? rf_leaf_type(first->type, leaf) : NULL;
+    if (!type || type->kind != RF_TYPE_LIST) return;
+    rf_object *all = rf_new_sequence(cx, RF_OBJECT_LIST, NULL, 0);
+    rf_node *before = rf_int(cx, 0);
+    for (rf_leaves *part = parts.at; part < parts.at + parts.count; part++) {
+        rf_object *rows = rf_rows_of_lists(cx, rf_leaf_type(part->composite->type, leaf));
+        rf_append(cx, all, rows);
+        part->at[leaf] = rf_binary(cx, RF_OP_ADD, part->at[leaf], before);
+        before = rf_binary(cx, RF_OP_ADD, before, rf_to_node(cx, rf_length_of(cx, rows)));
+    }
+    rf_composite *joined = rf_arena_copy(cx->arena, first, sizeof *first);
+    type = rf_type_of_lists(cx, RF_NUMPY(cx, "concatenate", all), type->members->type);
+    joined->type = rf_with_leaf_type(cx, first->type, leaf, type);
+    parts.at->composite = joined;
+}
+
+/* Takes any nulls out of the parts' leaves, and gives those of the result. */
+static rf_nullable concatenate_nulls(rf_context *cx, part_list parts, int leaf, int axis) {
+    const rf_composite *first = parts.at->composite;
+    bool is_string = first && rf_leaf_type(first->type, leaf)->kind == RF_TYPE_STRING;
+    rf_node **valid = RF_NEW(cx->arena, rf_node *, parts.count);
+    rf_nullable all = {0};
+    for (int i = 0; i < parts.count; i++) {
+        rf_node **own = &parts.at[i].at[leaf];
+        rf_nullable x = is_string && !parts.at[i].dictionaries[leaf]
+                            ? rf_split_string_nulls(cx, *own)
+                            : rf_split_nulls(*own);
+        *own = x.values;
+        if ((valid[i] = x.valid)) all = x;
+    }
+    if (!all.valid) return all;
+    for (int i = 0; i < parts.count; i++) {
+        const rf_shape *own = &parts.at[i].at[leaf]->shape;
+        rf_shape shape = rf_shape_of(own->rows, all.valid->shape.ndim, own->dim);
+        if (!valid[i]) valid[i] = rf_graph_full(cx->g, &shape, rf_bool(cx, true));
+    }
+    all.valid = rf_concatenate_along(cx, valid, parts.count, axis);
+    return all;
+}
+
 static rf_object *concatenate(rf_context *cx, part_list parts, int axis) {
     check_shapes(cx, parts, axis);
     rf_leaves *result = parts.at;
     rf_node **same_leaf = RF_NEW(cx->arena, rf_node *, parts.count);
     for (int leaf = 0; leaf < result->count; leaf++) {
+        rf_nullable joined = concatenate_nulls(cx, parts, leaf, axis);
         store_strings_alike(cx, parts, leaf);
+        share_lists(cx, parts, leaf);
         for (int i = 0; i < parts.count; i++) same_leaf[i] = parts.at[i].at[leaf];
-        result->at[leaf] = rf_concatenate_along(cx, same_leaf, parts.count, axis);
+        joined.values = rf_concatenate_along(cx, same_leaf, parts.count, axis);
+        result->at[leaf] = rf_join_nulls(cx, joined);
     }
     bool end_to_end = !axis && !parts.has_new_rows;
     return rf_concatenated(cx, rf_from_leaves(cx, result), parts.arrays, parts.count, end_to_end);

@@ -40,10 +40,32 @@ rf_object *rf_take_from_leaves(rf_context *cx, const rf_ragged_array *x, rf_ragg
     rf_leaves leaves = rf_to_coded_leaves(cx, x->values);
     rf_ragged taken = x->rows;
     for (int i = 0; i < leaves.count; i++) {
-        taken = take(cx, rf_ragged_with(x->rows, leaves.at[i]), how);
-        leaves.at[i] = taken.values;
+        rf_nullable leaf = rf_split_nulls(leaves.at[i]);
+        if (leaf.valid) leaf.valid = take(cx, rf_ragged_with(x->rows, leaf.valid), how).values;
+        taken = take(cx, rf_ragged_with(x->rows, leaf.values), how);
+        leaf.values = taken.values;
+        leaves.at[i] = rf_join_nulls(cx, leaf);
     }
     return rf_new_ragged(cx, rf_reordered(cx, &leaves, x->values), taken);
+}
+
+rf_object *rf_without_null_rows(rf_context *cx, rf_object *x, rf_nullable *nulls) {
+    const rf_ragged_array *own = rf_as_ragged(cx, x);
+    *nulls = rf_split_nulls(own->rows.lengths);
+    if (!nulls->valid) return rf_contents(cx, x);
+    return rf_new_ragged(cx, own->values,
+                         (rf_ragged){NULL, rf_split_nulls(own->rows.starts).values,
+                                     rf_split_nulls(own->rows.ends).values, nulls->values});
+}
+
+rf_object *rf_with_null_rows(rf_context *cx, rf_object *x, rf_nullable nulls) {
+    if (!nulls.valid) return x;
+    const rf_ragged_array *own = rf_as_ragged(cx, x);
+    rf_ragged rows = own->rows;
+    rf_node **bounds[] = {&rows.starts, &rows.ends, &rows.lengths};
+    for (size_t i = 0; i < sizeof bounds / sizeof *bounds; i++)
+        *bounds[i] = rf_join_nulls(cx, (rf_nullable){*bounds[i], nulls.valid, nulls.message});
+    return rf_new_ragged(cx, own->values, rows);
 }
 
 /* Making one. */
@@ -186,8 +208,8 @@ static const char *const names[] = {
     "values", "offsets", "lengths", "dtype", "ndim", "shape", "size",
     /* NumPy's functions that are methods too: */
     "all", "any", "argmax", "argmin", "argsort", "astype", "clip", "copy", "cummax", "cummin",
-    "cumprod", "cumsum", "max", "mean", "min", "prod", "ravel", "repeat", "round", "std", "sum",
-    "take", "var", NULL};
+    "cumprod", "cumsum", "fill_null", "is_null", "max", "mean", "min", "prod", "ravel", "repeat",
+    "round", "std", "sum", "take", "var", NULL};
 enum { FIRST_METHOD = 7 };
 
 /* A write to it would not show in the ragged array. */

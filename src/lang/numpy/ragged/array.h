@@ -2,6 +2,7 @@
  * axis 0 is its rows, axis 1 their values, and any further axes are the values' own. */
 #ifndef RF_LANG_NUMPY_RAGGED_ARRAY_H
 #define RF_LANG_NUMPY_RAGGED_ARRAY_H
+#include "lang/lower/nulls.h"
 #include "lang/object/protocol.h"
 #include "lang/ragged/ragged.h"
 
@@ -24,6 +25,11 @@ int rf_ragged_array_ndim(rf_context *cx, const rf_ragged_array *x);
 typedef rf_ragged rf_ragged_taking(rf_context *cx, rf_ragged leaf, const void *how);
 rf_object *rf_take_from_leaves(rf_context *cx, const rf_ragged_array *x, rf_ragged_taking *take,
                                const void *how);
+
+/* Rows that are null (lower/nulls.h) are checks on the bounds of rows, and have no values. The
+ * first takes those checks off, and the second puts them on. Neither uses `values` of the nulls. */
+rf_object *rf_without_null_rows(rf_context *cx, rf_object *x, rf_nullable *nulls);
+rf_object *rf_with_null_rows(rf_context *cx, rf_object *x, rf_nullable nulls);
 
 /* The slots of its protocol, which a DATASET that holds one has too. The first gives methods too.
  */

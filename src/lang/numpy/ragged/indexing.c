@@ -77,6 +77,12 @@ static bool is_mask(rf_context *cx, rf_object *entry) {
 static rf_object *take_rows(rf_context *cx, rf_object *object, rf_object *entry) {
     const rf_ragged_array *x = rf_as_ragged(cx, object);
     if (takes_all(entry)) return object;
+    rf_nullable nulls;
+    rf_object *filled = rf_without_null_rows(cx, object, &nulls);
+    if (nulls.valid && (entry->kind == RF_OBJECT_SLICE || rf_to_node(cx, entry)->shape.ndim)) {
+        nulls.valid = rf_to_node(cx, rf_get_item(cx, rf_new_array(cx, nulls.valid), entry));
+        return rf_with_null_rows(cx, take_rows(cx, filled, entry), nulls);
+    }
     if (entry->kind == RF_OBJECT_SLICE) return rf_take_from_leaves(cx, x, rows_in, entry);
     rf_node *index = is_mask(cx, entry) ? rf_to_node(cx, entry) : rf_to_indices(cx, entry, "rows");
     if (!index->shape.ndim && index->dtype != RF_BOOL) return one_row(cx, x, entry);

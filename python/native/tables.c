@@ -1,0 +1,98 @@
+/* Lends libriffle the functions of _riffle_tables, which call pyarrow. They run on its threads. */
+#include "native.h"
+
+#include <stdio.h>
+
+/* Takes over the other arguments, which follow the format and the path. */
+static PyObject *ask(const riffle_table_call *call, const char *function, PyObject *rest) {
+    static PyObject *cache;
+    if (!rest) return NULL;
+    return RF_PY_CALL(&cache, "_riffle_tables", "call", "ssyN", function, call->format, call->path,
+                      rest);
+}
+
+static PyObject *column_of(const riffle_table_call *call) {
+    Py_ssize_t count = 0;
+    while (call->column[count]) count++;
+    PyObject *names = PyTuple_New(count);
+    for (Py_ssize_t i = 0; names && i < count; i++) {
+        PyObject *name = rf_py_text(call->column[i]);
+        if (!name || PyTuple_SetItem(names, i, name) < 0) Py_CLEAR(names);
+    }
+    return names;
+}
+
+/* Lets go of the answer and the GIL, and turns any exception into the call's error. */
+static int finish(riffle_table_call *call, PyObject *answer, PyGILState_STATE gil) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    Py_XDECREF(answer);
+    if (type) {
+        PyErr_NormalizeException(&type, &value, &traceback);
+        PyObject *text = PyObject_Str(value), *utf8 = text ? rf_py_utf8(text) : NULL;
+        const char *cause = utf8 ? PyBytes_AsString(utf8) : "";
+        snprintf(call->error, sizeof call->error, "%.*s", (int)strcspn(cause, "\n"), cause);
+        if (!*cause) snprintf(call->error, sizeof call->error, "pyarrow has failed");
+        PyErr_Clear();
+        Py_XDECREF(text);
+        Py_XDECREF(utf8);
+    }
+    int code = type != NULL;
+    Py_XDECREF(type);
+    Py_XDECREF(value);
+    Py_XDECREF(traceback);
+    PyGILState_Release(gil);
+    return code;
+}
+
+/* Moves one of Arrow's structs out of its capsule. */
+#define TAKE(type, capsule, name, out)                                                             \
+    do {                                                                                           \
+        struct type *given = PyCapsule_GetPointer(capsule, name);                                  \
+        if (!given) break;                                                                         \
+        *(out) = *given;                                                                           \
+        given->release = NULL;                                                                     \
+    } while (0)
+
+static int describe(riffle_table_call *call, struct ArrowSchema *schema,
+                    struct ArrowArray *group_rows) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *answer = ask(call, "describe", PyTuple_New(0)), *first, *second;
+    if (answer && PyArg_ParseTuple(answer, "OO", &first, &second)) {
+        TAKE(ArrowSchema, first, "arrow_schema", schema);
+        TAKE(ArrowArray, second, "arrow_array", group_rows);
+    }
+    return finish(call, answer, gil);
+}
+
+static int summarise(riffle_table_call *call, riffle_column_summary *out) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *answer = ask(call, "summarise", Py_BuildValue("(N)", column_of(call)));
+    int may_have_nulls;
+    long long row_bytes;
+    if (answer && PyArg_ParseTuple(answer, "pL", &may_have_nulls, &row_bytes))
+        *out = (riffle_column_summary){may_have_nulls, row_bytes};
+    return finish(call, answer, gil);
+}
+
+static int read_group(riffle_table_call *call, int64_t group, int64_t batch_rows,
+                      struct ArrowArrayStream *out) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *answer =
+        ask(call, "read",
+            Py_BuildValue("NLL", column_of(call), (long long)group, (long long)batch_rows));
+    if (answer) TAKE(ArrowArrayStream, answer, RF_PY_STREAM_CAPSULE, out);
+    return finish(call, answer, gil);
+}
+
+static int write_groups(riffle_table_call *call, const char *compression, const int *level,
+                        struct ArrowArrayStream *batches) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *stream =
+        batches ? PyCapsule_New(batches, RF_PY_STREAM_CAPSULE, NULL) : Py_NewRef(Py_None);
+    PyObject *number = level ? PyLong_FromLong(*level) : Py_NewRef(Py_None);
+    return finish(call, ask(call, "write", Py_BuildValue("NzN", stream, compression, number)), gil);
+}
+
+const riffle_table_library rf_py_table_library = {describe, summarise, read_group, write_groups,
+                                                  NULL};

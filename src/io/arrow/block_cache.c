@@ -1,0 +1,191 @@
+/* A row group can only be decoded from its start. So the thread that wants a block takes the
+ * nearest cursor before it, and leaves the blocks on its way for the threads that will want those.
+ * Each is then decoded once, however the reads cut the row groups. */
+#include "base/interrupt.h"
+#include "io/arrow/table_private.h"
+#include "io/chunked/descriptor.h"
+
+#include <stdlib.h>
+
+enum {
+    CURSOR_BYTES = 2 << 20, /* for its buffer, a page and a dictionary */
+    LARGEST_CHUNK_BYTES = 512 << 20,
+    TABLES_IN_A_BUDGET = 4,
+};
+
+static int64_t group_bytes(const rf_table *table) {
+    return rf_saturating_times(table->largest_group, table->used_row_bytes);
+}
+
+/* Threads that share a row group can still decode different columns of it at once. */
+bool rf_groups_are_chunks(const rf_table *table) {
+    return group_bytes(table) <= LARGEST_CHUNK_BYTES &&
+           (2 * table->group_count >= table->budget.threads || table->used_columns == 1);
+}
+
+static int64_t cursor_bytes(const rf_table *table) {
+    return RF_MIN(2 * group_bytes(table) / RF_MAX(table->used_columns, 1) + 1, CURSOR_BYTES);
+}
+
+/* What may lie idle, so that nothing is decoded twice; but no more than a share of the budget. */
+typedef struct {
+    int64_t block_bytes, cursors;
+} allowance;
+
+static allowance allowance_for(const rf_table *table, int threads) {
+    int64_t share = table->budget.memory / TABLES_IN_A_BUDGET;
+    int64_t chunk = rf_groups_are_chunks(table)
+                        ? group_bytes(table)
+                        : RF_MIN(2 * table->longest_block * table->used_row_bytes, share);
+    int64_t cursors = RF_MIN(2 * table->used_columns + threads, share / cursor_bytes(table));
+    return (allowance){RF_MIN(2 * threads * chunk, share / 2), RF_MAX(cursors, threads + 1)};
+}
+
+/* A block that is in use may have its converted arrays beside it. */
+int64_t rf_block_cache_bytes(const rf_table *table, int threads) {
+    allowance idle = allowance_for(table, threads);
+    return idle.block_bytes + idle.cursors * cursor_bytes(table) +
+           (int64_t)2 * threads * table->largest_block;
+}
+
+/* What has left the cache, and is to be freed once the lock is let go. */
+typedef struct {
+    TAILQ_HEAD(, rf_block) blocks;
+    TAILQ_HEAD(, rf_cursor) cursors;
+} litter;
+
+static void lock(rf_block_cache *cache, litter *gone) {
+    TAILQ_INIT(&gone->blocks);
+    TAILQ_INIT(&gone->cursors);
+    pthread_mutex_lock(&cache->lock);
+}
+
+static void unlock(rf_block_cache *cache, litter *gone) {
+    pthread_mutex_unlock(&cache->lock);
+    for (rf_block *block = TAILQ_FIRST(&gone->blocks), *next; block; block = next) {
+        next = TAILQ_NEXT(block, link);
+        rf_block_free(block);
+    }
+    for (rf_cursor *cursor = TAILQ_FIRST(&gone->cursors), *next; cursor; cursor = next) {
+        next = TAILQ_NEXT(cursor, link);
+        RF_ARROW_RELEASE(&cursor->stream);
+        free(cursor);
+    }
+}
+
+static void make_idle(rf_block_cache *cache, rf_block *block) {
+    block->bytes = block->column->block_bytes * (block->converted ? 2 : 1);
+    cache->bytes += block->bytes;
+    TAILQ_INSERT_TAIL(&cache->idle, block, link);
+}
+
+static void take_idle(rf_block_cache *cache, rf_block *block) {
+    cache->bytes -= block->bytes;
+    TAILQ_REMOVE(&cache->idle, block, link);
+}
+
+static void drop_block(rf_block *block, litter *gone) {
+    block->column->blocks[block->number] = NULL;
+    TAILQ_INSERT_TAIL(&gone->blocks, block, link);
+}
+
+static void drop_cursor(rf_block_cache *cache, rf_cursor *cursor, litter *gone) {
+    cache->cursor_count--;
+    TAILQ_REMOVE(&cache->cursors, cursor, link);
+    TAILQ_INSERT_TAIL(&gone->cursors, cursor, link);
+}
+
+static void trim(rf_block_cache *cache, allowance most, litter *gone) {
+    for (rf_block *block;
+         cache->bytes >= most.block_bytes && (block = TAILQ_FIRST(&cache->idle));) {
+        if (most.block_bytes && !TAILQ_NEXT(block, link)) break; /* the latest always stays */
+        take_idle(cache, block);
+        drop_block(block, gone);
+    }
+    for (rf_cursor *cursor = TAILQ_FIRST(&cache->cursors), *next;
+         cursor && cache->cursor_count > most.cursors; cursor = next) {
+        next = TAILQ_NEXT(cursor, link);
+        if (!cursor->is_busy) drop_cursor(cache, cursor, gone);
+    }
+}
+
+/* NULL without memory. */
+static rf_cursor *nearest_cursor(rf_table *table, const rf_column *column, int64_t number) {
+    rf_block_cache *cache = &table->cache;
+    int64_t group = rf_last_start(column->first_blocks, table->group_count, number);
+    rf_cursor *best = NULL, *cursor;
+    TAILQ_FOREACH(cursor, &cache->cursors, link) {
+        if (cursor->column == column && cursor->group == group && cursor->next <= number &&
+            (!best || cursor->next > best->next))
+            best = cursor;
+    }
+    if (best || !(best = malloc(sizeof *best))) return best;
+    *best = (rf_cursor){column, group, .next = column->first_blocks[group]};
+    TAILQ_INSERT_TAIL(&cache->cursors, best, link);
+    cache->cursor_count++;
+    return best;
+}
+
+/* Decodes the cursor's next block, for which it lets go of the lock. */
+static void advance(rf_table *table, rf_cursor *cursor, litter *gone, rf_error *err) {
+    rf_block_cache *cache = &table->cache;
+    cursor->is_busy = true;
+    trim(cache, allowance_for(table, cache->most_readers), gone);
+    unlock(cache, gone);
+    rf_block *block = rf_cursor_decode(table, cursor, err);
+    lock(cache, gone);
+    cursor->is_busy = false;
+    TAILQ_REMOVE(&cache->cursors, cursor, link);
+    TAILQ_INSERT_TAIL(&cache->cursors, cursor, link);
+    if (!block || ++cursor->next == cursor->column->first_blocks[cursor->group + 1])
+        drop_cursor(cache, cursor, gone);
+    if (block && block->column->blocks[block->number])
+        TAILQ_INSERT_TAIL(&gone->blocks, block, link);
+    else if (block)
+        make_idle(cache, block->column->blocks[block->number] = block);
+    pthread_cond_broadcast(&cache->changed);
+}
+
+rf_block *rf_block_hold(rf_table *table, rf_column *column, int64_t number, rf_error *err) {
+    rf_block_cache *cache = &table->cache;
+    litter gone;
+    lock(cache, &gone);
+    cache->readers++;
+    cache->most_readers = RF_MAX(cache->most_readers, cache->readers);
+    while (!column->blocks[number] && rf_interrupt_check(err) == RF_OK) {
+        rf_cursor *cursor = nearest_cursor(table, column, number);
+        if (!cursor)
+            rf_fail_memory(err);
+        else if (cursor->is_busy)
+            pthread_cond_wait(&cache->changed, &cache->lock);
+        else
+            advance(table, cursor, &gone, err);
+    }
+    rf_block *block = err->status == RF_OK ? column->blocks[number] : NULL;
+    if (block && !block->users++) take_idle(cache, block);
+    cache->readers -= !block;
+    unlock(cache, &gone);
+    return block;
+}
+
+void rf_block_let_go(rf_table *table, rf_block *block, int64_t rows_read) {
+    rf_block_cache *cache = &table->cache;
+    litter gone;
+    lock(cache, &gone);
+    cache->readers--;
+    block->unread -= rows_read;
+    if (!--block->users && block->unread <= 0 && !block->column->is_shared)
+        drop_block(block, &gone);
+    else if (!block->users)
+        make_idle(cache, block);
+    unlock(cache, &gone);
+}
+
+void rf_table_release(rf_table *table) {
+    if (!table) return;
+    litter gone;
+    lock(&table->cache, &gone);
+    trim(&table->cache, (allowance){0}, &gone);
+    table->cache.most_readers = table->cache.readers;
+    unlock(&table->cache, &gone);
+}
