@@ -72,6 +72,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
             "end_to_end.products", f"{on_gpu} 2^20", "--rows 2^12 --repeats 1", True
         ),
         "rolling": Step("end_to_end.rolling", "--cores 2", "--rows 2^16 --repeats 1", saves="json"),
+        "parquet": Step("end_to_end.parquet", small="--rows 2^16 --repeats 1", saves="json"),
         "rolling-gpu": Step(
             "end_to_end.rolling", f"{on_gpu} 2^26", "--rows 2^16 --repeats 1", True, "json"
         ),

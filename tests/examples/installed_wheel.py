@@ -65,6 +65,18 @@ def test_the_command_runs_the_example_alone_and_on_ranks(tmp_path):
     assert output("mpirun", "-n", 2, sys.executable, "-c", script).count("999999000000") == 2
 
 
+def test_the_command_reads_and_writes_parquet(tmp_path):
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    assert "parquet" in importlib.metadata.metadata("riffle-engine").get_all("Provides-Extra")
+    pq.write_table(pa.table({"n": [1, 2, 3], "s": ["a", "b", None]}), tmp_path / "in.parquet")
+    job = 't = open("in.parquet"); create("out.parquet")[...] = t[t["n"] > 1]'
+    (tmp_path / "job.rf").write_text(job)
+    output(COMMAND, "run", "job.rf", folder=tmp_path)
+    assert pq.read_table(tmp_path / "out.parquet").to_pydict() == {"n": [2, 3], "s": ["b", None]}
+
+
 @pytest.mark.parametrize("order", [1, -1], ids=["last", "first"])
 def test_beside_other_copies_of_hdf5(tmp_path, order):
     modules = ["hdf5plugin, h5py, netCDF4", "riffle as rf"][::order]

@@ -15,10 +15,8 @@
 
 static const rf_file_format *format_of(const rf_output_file *file) {
     static const rf_file_format *const formats[RF_FORMAT_COUNT] = {
-        [RF_FORMAT_HDF5] = &rf_hdf5_format,
-        [RF_FORMAT_ZARR] = &rf_zarr_format,
-        [RF_FORMAT_NPY] = &rf_npy_format,
-        [RF_FORMAT_PARQUET] = &rf_parquet_format,
+        [RF_FORMAT_HDF5] = &rf_hdf5_format,   [RF_FORMAT_ZARR] = &rf_zarr_format,
+        [RF_FORMAT_NPY] = &rf_npy_format,     [RF_FORMAT_PARQUET] = &rf_parquet_format,
         [RF_FORMAT_ARROW] = &rf_arrow_format,
     };
     return formats[file->traits->format];
@@ -207,7 +205,8 @@ rf_status rf_outputs_create(rf_outputs *outputs, const rf_request *request,
     *outputs = (rf_outputs){.request = request,
                             .effects = effects,
                             .replacing = replacing,
-                            .pool = machine->pool, .memory = machine->options.memory};
+                            .pool = machine->pool,
+                            .memory = machine->options.memory};
     rf_arena_guard(request->arena, make_lists, outputs, err);
     for (int i = 0; i < effects->arrays.count && err->status == RF_OK; i++)
         rf_array_begin(&outputs->arrays[i], machine, err);
