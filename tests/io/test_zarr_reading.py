@@ -113,6 +113,16 @@ def test_filters_of_numcodecs_and_strings(riffle):
     assert riffle.run(job).ok().printed == {"n": [3, 1, 0]}
 
 
+def test_corners_of_zarr_2(riffle):
+    group, values = zarr.group(riffle.folder / "a.zarr", zarr_format=2), np.arange(6).reshape(2, 3)
+    group.create_array("nested", data=values, chunk_key_encoding={"name": "v2", "separator": "/"})
+    edit(riffle.folder / "a.zarr/nested/.zarray", lambda old: old.replace(b"dimension_sep", b"no"))
+    times = group.create_array("times", shape=(2,), dtype="M8[s]", fill_value=None)
+    empty = group.create_array("empty", shape=(3, 0), chunks=(2, 2), dtype="f4")
+    expected = {"nested": values, "times": times[...], "empty": empty[...]}
+    assert_reads(riffle, {f'open("a.zarr/{name}")[:]': expected[name] for name in expected})
+
+
 def test_shards_of_transposed_arrays(riffle):
     """zarr-python transposes within shards, and tensorstore also around them."""
     tensorstore = pytest.importorskip("tensorstore")

@@ -70,7 +70,7 @@ static void find_sizes(rf_reader *reader) {
         reader->chunk_bytes = rf_saturating_times(reader->chunk_bytes, head->chunk[axis]);
         if (axis) reader->row_elements *= head->dim[axis];
         if (axis && head->chunked)
-            reader->across *= rf_ceil_div(head->dim[axis], head->chunk[axis]);
+            reader->across *= RF_MAX(rf_ceil_div(head->dim[axis], head->chunk[axis]), 1);
     }
     if (!is_dense) memcpy(reader->stride, head->stride, sizeof head->stride);
 }

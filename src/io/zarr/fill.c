@@ -150,6 +150,10 @@ static bool parse_element(rf_arena *arena, json_object *json, rf_zarr_node *node
         return parse_bytes(arena, json, &node->fill) && (int64_t)node->fill.size == element->bytes;
     char *bytes = rf_arena_alloc(arena, (size_t)element->bytes, 1);
     node->fill = (rf_blob){bytes, (size_t)element->bytes};
+    if (!json && element->type->kind == RF_TYPE_TIME) {
+        memcpy(bytes, &(int64_t){RF_NAT}, sizeof(int64_t));
+        rf_encoding_finish(element->leaves->encoding, bytes, 1);
+    }
     return is_empty || parse_value(arena, json, element->type, element->leaves, bytes);
 }
 

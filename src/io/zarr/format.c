@@ -21,7 +21,7 @@ static void note_files(rf_input *input, const char *name) {
     for (int i = 0; i < documents.count; i++) rf_inputs_note_use(inputs, documents.at[i]);
 }
 
-static void examine(rf_input *input, rf_cached_metadata *o) {
+static void examine_with(rf_input *input, rf_cached_metadata *o, rf_arena *scratch) {
     const rf_zarr_object *object = rf_zarr_object_at(input, o->name);
     const rf_zarr_node *node = &object->node;
     rf_entry entry = {.format = RF_FORMAT_ZARR,
@@ -36,7 +36,11 @@ static void examine(rf_input *input, rf_cached_metadata *o) {
         entry.ndim = node->layout.ndim;
         memcpy(entry.dim, node->layout.dim, sizeof entry.dim);
     }
-    rf_cached_metadata_keep_entry(o, &input->inputs->arena, entry, "", false);
+    rf_cached_metadata_keep_entry(o, scratch, entry, "", false);
+}
+
+static void examine(rf_input *input, rf_cached_metadata *o) {
+    rf_with_scratch(input, o, examine_with);
 }
 
 static void list_names(rf_input *input, rf_cached_metadata *o, bool attributes) {
@@ -97,9 +101,7 @@ static rf_descriptor descriptor_of(const rf_zarr_node *node) {
     return d;
 }
 
-static void describe(rf_input *input, rf_cached_metadata *o) {
-    rf_inputs *inputs = input->inputs;
-    rf_arena *arena = &inputs->arena;
+static void describe_with(rf_input *input, rf_cached_metadata *o, rf_arena *arena) {
     const rf_zarr_object *array = array_of(input, o);
     const rf_zarr_node *node = &array->node;
     const rf_zarr_layout *layout = &node->layout;
@@ -119,8 +121,13 @@ static void describe(rf_input *input, rf_cached_metadata *o) {
     rf_paths uses = {0};
     for (int i = 0; i < array->documents.count; i++) RF_PUSH(arena, uses, array->documents.at[i]);
     RF_PUSH(arena, uses,
-            rf_stamps_name_tree(arena, &inputs->stamps, array->folder, rf_zarr_file_count(layout)));
+            rf_stamps_name_tree(arena, &input->inputs->stamps, array->folder,
+                                rf_zarr_file_count(layout)));
     rf_cached_metadata_keep_descriptor(o, rf_descriptor_pack(arena, &parts), uses);
+}
+
+static void describe(rf_input *input, rf_cached_metadata *o) {
+    rf_with_scratch(input, o, describe_with);
 }
 
 static void read_storage(rf_input *input, rf_cached_metadata *o, rf_input_storage *storage) {

@@ -71,6 +71,7 @@ static void take_separator(parsing *p, json_object *separator, const char *what)
     rf_zarr_layout *layout = &p->node.layout;
     if (separator && !rf_zarr_text_is(separator, "/") && !rf_zarr_text_is(separator, "."))
         rf_zarr_refuse_member(p->arena, separator, what);
+    p->node.names_separator = separator;
     layout->separator = *(separator ? rf_zarr_text(separator) : layout->has_key_prefix ? "/" : ".");
 }
 

@@ -54,8 +54,9 @@ typedef struct {
 
     rf_zarr_layout layout;
     rf_numpy_type element; /* a varying string is one leaf in the heap, an rf_zarr_string */
-    bool has_fill;         /* false for Zarr 2's null, and then `fill` is zeros */
+    bool has_fill;         /* false for Zarr 2's null, and then `fill` is zeros or NaT */
     rf_blob fill;          /* an element as it is stored, or the bytes of a varying string */
+    bool names_separator;
     bool names_dimensions;
     const char *dimension_names[RF_MAX_DIMS]; /* each perhaps NULL */
 } rf_zarr_node;

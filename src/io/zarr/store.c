@@ -94,6 +94,16 @@ static void read_node(rf_arena *arena, rf_zarr_object *object) {
     if (err.status != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
 }
 
+/* Before Zarr 2 had "dimension_separator", a store could nest its chunks and not say so. */
+static void find_separator(rf_arena *arena, rf_zarr_object *object) {
+    rf_zarr_node *node = &object->node;
+    struct stat status;
+    if (node->version == 2 && node->layout.ndim > 1 && !node->names_separator &&
+        stat(rf_arena_printf(arena, "%s/0", object->folder), &status) == 0 &&
+        S_ISDIR(status.st_mode))
+        node->layout.separator = '/';
+}
+
 /* The state of an rf_input. */
 typedef struct {
     rf_map objects;
@@ -145,6 +155,7 @@ const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
     object->documents = documents;
     object->identity = rf_hash(input->path, strlen(input->path)) + status.st_ino;
     read_node(arena, object);
+    find_separator(arena, object);
     if (store_of(input)->was_opened_earlier) check_unchanged(input, object);
     return *known = object;
 }
@@ -161,12 +172,18 @@ static _Noreturn void fail_to_list(const members *m) {
                    strerror(errno));
 }
 
+/* The last is an output that is still being written. */
+static bool is_no_member(const char *name) {
+    return !strcmp(name, ".") || !strcmp(name, "..") ||
+           (*name == '.' && !strcmp(strrchr(name, '.'), ".partial"));
+}
+
 /* A member that is closed to this user is not passed over in silence. */
 static void list_members(void *context) {
     members *m = context;
     for (const struct dirent *entry; errno = 0, (entry = readdir(m->listing));) {
         const char *name = entry->d_name;
-        if (entry->d_type == DT_REG || !strcmp(name, ".") || !strcmp(name, "..")) continue;
+        if (entry->d_type == DT_REG || is_no_member(name)) continue;
         char path[PATH_MAX];
         if (snprintf(path, sizeof path, "%s/%s", m->folder, name) >= PATH_MAX) continue;
         if (rf_zarr_is_node(path))
