@@ -99,6 +99,9 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "write-gzip": Step("end_to_end.write_gzip", small="--rows 2^19 --repeats 1"),
         "zarr": Step("end_to_end.zarr_stores", small="--frames 64 --repeats 1"),
         "memory": Step("scaling.memory", small="--rows 2^25 --budget 16"),
+        "tall-chunks": Step(
+            "scaling.tall_chunks", small="--budget 16 --times 1000 --chunk 1000 10 10 --repeats 1"
+        ),
         "memory-generated": Step("scaling.memory", "--generated --rows 2^30", "--rows 2^22"),
         "checkpoint": Step(
             "overhead.checkpoint",

@@ -56,6 +56,8 @@ rf_node *rf_note_derivation(rf_graph *g, rf_node *x, const rf_derivation *deriva
 rf_index_map rf_strips_map(rf_graph *g, const rf_strips *s);
 /* The same with only the loops that make its rows, and a shape of one axis. */
 rf_index_map rf_strips_row_map(rf_graph *g, const rf_strips *s);
+/* The bytes of cells or running totals that work may have for one strip. */
+static inline int64_t rf_room_for_state(const rf_graph *g) { return 2 * g->broadcast_threshold; }
 /* Leaves them no padding along axis 0. */
 void rf_strips_unpad(rf_strips *s);
 /* How many strips lie side by side along a later axis. */

@@ -3,11 +3,10 @@
 #include "graph/move.h"
 
 enum {
-    /* With a larger slab, threads wait for its chunks together, and ranks each decode them all. */
-    LARGEST_SLAB = 32 << 20,
+    LARGEST_SLAB = 32 << 20,      /* with more, all threads wait for its chunks together */
+    SLABS_ON_RANKS = 4,           /* each rank decodes all of a slab that is more than a batch */
     LEAST_TILE_BYTES = 256 << 10, /* narrower chunks go several to a strip */
-    THRESHOLDS_FOR_STATE = 2,
-    SHORT_ROW = 1 << 17, /* of a strip that is one row */
+    SHORT_ROW = 1 << 17,          /* of a strip that is one row */
     BYTES_FOR_A_HELD_ELEMENT = 16,
     HEIGHT_OF_PICKED_ROWS = 64, /* whose number is not known */
     MOST_PADDING_ONE_IN = 4,
@@ -30,9 +29,11 @@ static double slab_to_cut(rf_graph *g, const rf_node *x) {
 
 bool rf_has_tall_chunks(rf_graph *g, const rf_node *x) {
     double slab = slab_to_cut(g, x);
-    const rf_chunking *c = slab > 0 ? rf_chunking_under(g, x) : NULL;
-    return c && (c->is_tiled ||
-                 (c->chunk[0] > 1 && slab > (double)RF_MIN(g->broadcast_threshold, LARGEST_SLAB)));
+    if (slab <= 0) return false;
+    const rf_chunking *c = rf_chunking_under(g, x);
+    int64_t most = RF_MIN(g->broadcast_threshold, LARGEST_SLAB);
+    return c->is_tiled ||
+           (c->chunk[0] > 1 && slab > (double)(g->ranks > 1 ? most / SLABS_ON_RANKS : most));
 }
 
 bool rf_has_cut_rows(rf_graph *g, const rf_node *x) {
@@ -48,8 +49,7 @@ static int64_t tile_area(const rf_strips *s) {
 /* How many elements a tile may have. */
 static int64_t most_area(const rf_graph *g, const rf_shape *shape, rf_strip_needs needs) {
     int64_t most = RF_WIDEST_ROW;
-    if (needs.series_bytes)
-        most = RF_MIN(most, THRESHOLDS_FOR_STATE * g->broadcast_threshold / needs.series_bytes);
+    if (needs.series_bytes) most = RF_MIN(most, rf_room_for_state(g) / needs.series_bytes);
     if (needs.order == RF_STRIP_BY_STRIP)
         most = RF_MIN(SHORT_ROW, g->broadcast_threshold / BYTES_FOR_A_HELD_ELEMENT) / shape->dim[0];
     return RF_MAX(most, 1);
@@ -117,7 +117,7 @@ static bool serves(const rf_strips *s, const rf_shape *shape, rf_strip_needs nee
 const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs needs) {
     const rf_shape *shape = &x->shape;
     bool holds_series = needs.order != RF_ROW_BY_ROW;
-    if (!(needs.spares_sort ? rf_has_cut_rows : rf_has_tall_chunks)(g, x) ||
+    if (!(needs.is_costly_in_rows ? rf_has_cut_rows : rf_has_tall_chunks)(g, x) ||
         shape->ndim == RF_MAX_DIMS || (holds_series && shape->dim[0] == RF_UNKNOWN))
         return NULL;
     const rf_chunking *c = rf_chunking_under(g, x);
@@ -143,7 +143,7 @@ const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs nee
 
 const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, int axis) {
     if (axis) return rf_strips_for(g, x, (rf_strip_needs){RF_ROW_BY_ROW, .whole = rf_axis(axis)});
-    return rf_strips_for(g, x, (rf_strip_needs){RF_STRIP_BY_STRIP, .spares_sort = true});
+    return rf_strips_for(g, x, (rf_strip_needs){RF_STRIP_BY_STRIP, .is_costly_in_rows = true});
 }
 
 const rf_strips *rf_strips_as(rf_graph *g, const rf_strips *s, const rf_shape *shape) {

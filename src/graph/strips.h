@@ -36,8 +36,9 @@ typedef struct {
     rf_axes whole;        /* later axes that must not be cut */
     int64_t series_bytes; /* the state that the work has for each element of a tile */
     int64_t lead, trail;  /* the least rows of padding, for RF_ROW_BY_ROW */
-    bool spares_sort;     /* in rows the work would take one, so any chunks that cut rows will do */
-    bool drops_rows;      /* the result is no output's tiles, so strips may start off the edge */
+    /* It would take a sort or several passes, so any chunks that cut rows are reason enough. */
+    bool is_costly_in_rows;
+    bool drops_rows; /* the result is no output's tiles, so strips may start off the edge */
 } rf_strip_needs;
 
 /* Whether x is large, and its chunks cut its rows apart; and whether they are also so tall that it

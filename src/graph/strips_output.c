@@ -10,7 +10,7 @@ static bool may_choose_chunks(const rf_graph *g, const rf_output_dataset *output
     const rf_output_file *file = &g->effects.files.at[output->file];
     const rf_storage *storage = &output->storage;
     bool has_shards = file->shards > 1 || storage->shard[0] || storage->shard_count;
-    return file->traits->options & RF_TAKES_CHUNKS && !has_shards && !storage->like &&
+    return file->traits->options & RF_TAKES_CHUNKS && !has_shards &&
            (storage->chunked || !storage->sets_chunks) && rf_graph_writes_by_chunks(g, output);
 }
 
@@ -18,7 +18,8 @@ static bool may_choose_chunks(const rf_graph *g, const rf_output_dataset *output
 static const rf_strips *strips_of(rf_graph *g, const rf_node *x, const int64_t *chunk) {
     const rf_strips *made = rf_chunking_under(g, x)->strips;
     rf_strip_needs needs = {.order = RF_ROW_BY_ROW};
-    if (made && made->order == RF_STRIP_BY_STRIP && !chunk[0]) needs.order = made->order;
+    if (made && made->order == RF_STRIP_BY_STRIP && (!chunk[0] || x->shape.dim[0] % chunk[0] == 0))
+        needs.order = made->order;
     if (chunk[0] > x->shape.dim[0]) return NULL;
     if (chunk[0] && !(made && made->tile[0] == chunk[0]))
         needs.trail = rf_round_up(x->shape.dim[0], chunk[0]) - x->shape.dim[0];
@@ -43,7 +44,12 @@ static rf_node *trimmed(rf_graph *g, const rf_strips *s, rf_node *laid, int64_t 
 bool rf_strips_lay_output(rf_graph *g, rf_output_dataset *output) {
     rf_node *x = output->node;
     if (!rf_has_tall_chunks(g, x) || !may_choose_chunks(g, output)) return false;
+    /* A copy keeps its chunks, unless it has been computed in strips that do not suit them. */
+    bool inherits = output->storage.like && !output->storage.sets_chunks;
+    if (output->storage.like && !rf_chunking_under(g, x)->is_tiled) return false;
     const rf_strips *s = strips_of(g, x, output->storage.chunk);
+    if (!s && inherits && (s = strips_of(g, x, (int64_t[RF_MAX_DIMS]){0})))
+        memcpy(output->storage.chunk, s->tile, sizeof s->tile);
     if (!s) return false;
     memcpy(output->tile, output->storage.chunk[0] ? output->storage.chunk : s->tile,
            sizeof output->tile);

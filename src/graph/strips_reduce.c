@@ -42,19 +42,21 @@ static int64_t group_count(const rf_reduction *r) { return r->key ? r->shape.dim
 /* A series in each row shares its pass with quantiles, and adds to one cell for long. */
 static const rf_strips *choose_strips(rf_graph *g, const rf_reduction *r, const rf_node *x) {
     const rf_chunking *c = rf_chunking_under(g, x);
-    rf_strip_needs needs = {RF_SERIES_BY_SERIES, .drops_rows = true};
+    bool keeps_all = r->kept == rf_later_axes(&x->shape);
+    int64_t series_bytes = RF_MIN(RF_MAX(group_count(r), 1), RF_WIDEST_ROW) * bytes_in_cells(r);
+    bool has_many_cells = keeps_all && !r->keys_ascend &&
+                          rf_shape_width(&x->shape) > rf_room_for_state(g) / series_bytes;
+    rf_strip_needs needs = {RF_SERIES_BY_SERIES, .is_costly_in_rows = has_many_cells,
+                            .drops_rows = true};
     const rf_strips *s = NULL;
-    if (!r->key && r->kept == rf_later_axes(&x->shape) && !c->is_tiled && !c->is_checked &&
+    if (!r->key && keeps_all && !c->is_tiled && !c->is_checked &&
         x->shape.dim[0] <= LONGEST_SERIES && rf_strip_is_small(g, c, &x->shape))
         s = rf_strips_for(g, x, needs);
     if (s) return s;
     needs.order =
         c->strips && c->strips->order == RF_STRIP_BY_STRIP ? RF_STRIP_BY_STRIP : RF_ROW_BY_ROW;
     needs.drops_rows = !r->key;
-    needs.spares_sort = r->kept == rf_later_axes(&x->shape) &&
-                        rf_chain_wants_sorting(g, (rf_chain){(rf_reduction[]){*r}, 1});
-    if (r->kept == rf_later_axes(&x->shape))
-        needs.series_bytes = RF_MIN(RF_MAX(group_count(r), 1), RF_WIDEST_ROW) * bytes_in_cells(r);
+    if (keeps_all) needs.series_bytes = series_bytes;
     return rf_strips_for(g, x, needs);
 }
 
@@ -106,7 +108,7 @@ static void add_strips_to_keys(rf_graph *g, const rf_reduction *r, const rf_stri
     }
     rf_node *groups = r->shape.rows->length, *first = rf_term_times(g, strip, groups);
     int64_t width = rf_shape_width(&laid->shape);
-    int64_t most = RF_MIN(2 * g->broadcast_threshold / bytes_in_cells(r), RF_WIDEST_ROW) / width;
+    int64_t most = RF_MIN(rf_room_for_state(g) / bytes_in_cells(r), RF_WIDEST_ROW) / width;
     laid->keys_ascend &= group_count(r) != RF_UNKNOWN && group_count(r) <= most;
     if (laid->keys_ascend) {
         laid->floors = first;

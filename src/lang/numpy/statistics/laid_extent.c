@@ -44,7 +44,7 @@ bool rf_lay_extent(rf_context *cx, const rf_extent *e, rf_laid_extent *out) {
         return false;
     rf_node *x = spans_rows && may_compute ? rf_measure(cx, e->x) : e->x;
     rf_strip_needs needs = {spans_rows ? RF_SERIES_BY_SERIES : RF_ROW_BY_ROW,
-                            e->axes & rf_later_axes(&x->shape), .spares_sort = spans_rows,
+                            e->axes & rf_later_axes(&x->shape), .is_costly_in_rows = spans_rows,
                             .drops_rows = spans_rows && !e->key};
     const rf_strips *s = rf_strips_for(g, x, needs);
     if (!s) return false;
