@@ -46,12 +46,16 @@ static int64_t tile_area(const rf_strips *s) {
     return area;
 }
 
+/* How many elements a row should have, if a step takes it whole. */
+static int64_t most_held(const rf_graph *g) {
+    return RF_MAX(RF_MIN(SHORT_ROW, g->broadcast_threshold / BYTES_FOR_A_HELD_ELEMENT), 1);
+}
+
 /* How many elements a tile may have. */
 static int64_t most_area(const rf_graph *g, const rf_shape *shape, rf_strip_needs needs) {
     int64_t most = RF_WIDEST_ROW;
     if (needs.series_bytes) most = RF_MIN(most, rf_room_for_state(g) / needs.series_bytes);
-    if (needs.order == RF_STRIP_BY_STRIP)
-        most = RF_MIN(SHORT_ROW, g->broadcast_threshold / BYTES_FOR_A_HELD_ELEMENT) / shape->dim[0];
+    if (needs.order == RF_STRIP_BY_STRIP) most = most_held(g) / shape->dim[0];
     return RF_MAX(most, 1);
 }
 
@@ -127,7 +131,8 @@ const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs nee
     rf_strips s = {*shape, needs.order, .whole = needs.whole, .lead = {needs.lead},
                    .trail = needs.trail};
     double bytes = follow_chunks(&s, c);
-    if (bytes > RF_MAX(c->bytes, (double)g->broadcast_threshold)) return NULL;
+    if (bytes > RF_MAX(c->bytes, (double)g->broadcast_threshold) && !needs.is_costly_in_rows)
+        return NULL;
     if (!holds_series && !c->is_tiled) widen(g, &s, bytes, most);
     if (needs.order != RF_SERIES_BY_SERIES) narrow(&s, most);
     for (int axis = 1; axis < shape->ndim; axis++) {
@@ -141,9 +146,12 @@ const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs nee
     return s.cut && suits ? rf_graph_share(g, &s, sizeof s) : NULL;
 }
 
-const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, int axis) {
-    if (axis) return rf_strips_for(g, x, (rf_strip_needs){RF_ROW_BY_ROW, .whole = rf_axis(axis)});
-    return rf_strips_for(g, x, (rf_strip_needs){RF_STRIP_BY_STRIP, .is_costly_in_rows = true});
+const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, rf_axes axes) {
+    rf_strip_needs needs = {RF_STRIP_BY_STRIP, .is_costly_in_rows = true};
+    if (axes & rf_axis(0)) return rf_strips_for(g, x, needs);
+    needs = (rf_strip_needs){RF_ROW_BY_ROW, axes, rf_ceil_div(rf_room_for_state(g), most_held(g)),
+                             .is_costly_in_rows = !rf_graph_holds_rows(g, &x->shape)};
+    return rf_strips_for(g, x, needs);
 }
 
 const rf_strips *rf_strips_as(rf_graph *g, const rf_strips *s, const rf_shape *shape) {

@@ -48,8 +48,9 @@ bool rf_has_tall_chunks(rf_graph *g, const rf_node *x);
 /* NULL unless it is, and such strips suit. Rows that hold all of axis 0 pass rf_graph_holds_rows,
  * and have no padding along that axis. */
 const rf_strips *rf_strips_for(rf_graph *g, const rf_node *x, rf_strip_needs needs);
-/* Those in whose rows an axis lies whole. It stays where it is, except that axis 0 becomes 1. */
-const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, int axis);
+/* Those whose rows are short, and hold whole lines along later axes, which stay where they are; or
+ * along axis 0 alone, which becomes axis 1. */
+const rf_strips *rf_strips_holding(rf_graph *g, const rf_node *x, rf_axes axes);
 /* The same strips for an array that differs along axes which are not cut. On other rows, they have
  * no padding along axis 0. */
 const rf_strips *rf_strips_as(rf_graph *g, const rf_strips *s, const rf_shape *shape);

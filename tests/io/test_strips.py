@@ -7,6 +7,9 @@ import h5py
 import numpy as np
 import pytest
 
+from resuming import run_in_relays
+from setups import Setup
+
 CASES = int(os.environ.get("RIFFLE_TEST_STRIPS", "3"))
 
 # x and y are floats in like chunks, u in unlike ones, i is int16 and c is contiguous.
@@ -148,3 +151,118 @@ def test_random_work_has_the_bits_of_contiguous_data(riffle, seed):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_work_on_a_gpu(riffle, seed):
     check_random_work(riffle, seed, device="cuda", ranks=seed)
+
+
+def write_tall(path, chunks, **arrays):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, chunks=chunks, compression="lzf")
+
+
+def steps(*shape, dtype="f4", seed=0):
+    return np.random.default_rng(seed).integers(-40, 40, shape).astype(dtype)
+
+
+ALONG_TIME = [
+    "(mean(x, axis=0), median(x, axis=0), nanquantile(x, [0.1, 0.9], axis=0))",
+    "(x * 2, cumsum(x, axis=0), max(x, axis=(1, 2)), histogram(x, bins=5, range=(0, 9))[0])",
+    "(std(x, by=arange(len(x)) % 12, groups=12),)",
+    "(sum(x[arange(len(x)) % 4 == 1], axis=0),)",
+    "(sort(x, axis=0), argsort(x, axis=0))",
+]
+
+
+@pytest.mark.parametrize("chunks, ranks", [((600, 10, 10), 1), ((200, 10, 10), 2)])
+def test_each_chunk_is_decoded_once_and_nothing_is_kept(riffle, chunks, ranks):
+    """The slab is more than twice the table memory, and a strip is half of it."""
+    x = steps(600, 40, 58)
+    write_tall(riffle.folder / "in.h5", chunks, **{f"x{n}": x for n in range(len(ALONG_TIME))})
+    job = 'src, out = open("in.h5"), create("out.h5")\n' + "".join(
+        f'x = src["x{n}"][:]\nfor k, y in enumerate({work}):\n    out[f"{n}-{{k}}"] = y\n'
+        for n, work in enumerate(ALONG_TIME)
+    )
+    env = {"RIFFLE_TABLE_MEMORY": 800_000, "RIFFLE_STORE_MEMORY": 0}
+    result = riffle.run(job, "--scratch", riffle.folder, env=env, ranks=ranks).ok()
+    assert result.stage_bytes("decode") == len(ALONG_TIME) * 600 * 40 * 60 * 4
+    assert result.stage_bytes("scratch_write") < x.nbytes / 8
+    found = result.datasets()
+    np.testing.assert_array_equal(found["/0-1"], np.median(x, axis=0))
+    np.testing.assert_array_equal(found["/1-1"], x.cumsum(axis=0))
+    np.testing.assert_array_equal(found["/4-1"], x.argsort(axis=0, kind="stable"))
+
+
+def test_a_slab_beyond_the_budget_in_many_packed_files(riffle):
+    parts = [steps(rows, 120, 130, dtype="i2", seed=rows) for rows in (365, 366)]
+    for n, part in enumerate(parts):
+        write_tall(riffle.folder / f"in{n}.h5", (365, 10, 10), t=part)
+        with h5py.File(riffle.folder / f"in{n}.h5", "a") as file:
+            file["t"].attrs.update(scale_factor=np.float32(0.5 + n), _FillValue=np.int16(7))
+    x = np.concatenate([np.where(p == 7, np.nan, p * (0.5 + n)) for n, p in enumerate(parts)])
+    job = """x, out = unpack(open("in*.h5")["t"]), create("out.h5")
+out["mean"], out["median"] = nanmean(x, axis=0), nanmedian(x[:, 33:, 7:], axis=0)
+out["last"] = nancumsum(x, axis=0)[-1]
+out["warmest"] = max(nanmax(x, axis=(1, 2)))
+"""
+    result = riffle.run(job, "--memory", "8M", "--scratch", riffle.folder).ok()
+    found = result.datasets()
+    np.testing.assert_allclose(found["/mean"], np.nanmean(x, axis=0), atol=1e-6)
+    np.testing.assert_array_equal(found["/median"][::9], np.nanmedian(x[:, 33::9, 7:], axis=0))
+    np.testing.assert_array_equal(found["/last"], np.nansum(x, axis=0))
+    assert found["/warmest"] == np.nanmax(x)
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "work, message",
+    [
+        ("cumsum(x, axis=0)", "overflows int64 at row 38"),
+        ("median(arange(50)[x], axis=0)", "out of range for axis 0 (length 50) at row 37"),
+        ("rolling(arange(50)[x], 9, center=True).sum()", "(length 50) at row 37"),
+        ("cumsum(x[:, :-1], axis=0) + arange(50)[x[:, :-1]]", None),
+    ],
+)
+def test_failures_name_the_jobs_rows_and_never_padding(riffle, work, message):
+    x = abs(steps(50, 11, 13, dtype="i8"))
+    x[37:39, 10, 8] = 2**62
+    write_tall(riffle.folder / "in.h5", (20, 3, 4), x=x)
+    job = f'x = open("in.h5")["x"][:]\ncreate("out.h5")["y"] = {work}'
+    result = riffle.run(job, env={"RIFFLE_TABLE_MEMORY": 4000})
+    if message:
+        assert result.code and message in result.stderr, str(result)
+    else:
+        wanted = x[:, :-1].cumsum(axis=0) + x[:, :-1]
+        np.testing.assert_array_equal(result.ok().datasets()["/y"], wanted)
+
+
+def test_the_chunks_of_results(riffle):
+    x = steps(60, 21, 30)
+    write_tall(riffle.folder / "in.h5", (30, 5, 10), x=x)
+    job = """x, out = open("in.h5")["x"][:], create("out.h5")
+y = cumsum(x, axis=0)
+out["default"], out["map"] = y, mean(x, axis=0)
+for name, chunks in [("none", False), ("lower", (7, 5, 10)), ("across", (2, 21, 4))]:
+    out.create_dataset(name, data=y, chunks=chunks)
+create("out.npy")["/"] = y
+"""
+    riffle.run(job, env={"RIFFLE_TABLE_MEMORY": 50_000}).ok()
+    wanted = {"default": (30, 5, 10), "none": None, "lower": (7, 5, 10), "across": (2, 21, 4)}
+    with h5py.File(riffle.folder / "out.h5") as out:
+        assert out["map"].chunks is None
+        for name, chunks in wanted.items():
+            assert out[name].chunks == chunks
+            np.testing.assert_array_equal(out[name], x.cumsum(axis=0))
+    np.testing.assert_array_equal(np.load(riffle.folder / "out.npy"), x.cumsum(axis=0))
+
+
+def test_a_checkpoint_resumes_under_another_budget_and_other_ranks(riffle):
+    write_tall(riffle.folder / "in.h5", (25, 4, 5), x=steps(70, 14, 18, dtype="i8"))
+    job = """x, out = open("in.h5")["x"][:], create("out.h5")
+day = arange(len(x)) % 3
+out["total"], out["median"] = cumsum(x, axis=0), median(x, axis=0)
+out["anomaly"] = x - mean(x, by=day)[day]
+out["smooth"] = rolling(x, 5, center=True).mean()
+out["sorted"] = sort(x, axis=0)
+"""
+    cramped = Setup(batch_rows=100, table_bytes=12_000)
+    legs = [(4, cramped), (5, Setup(3, batch_rows=70)), (9, Setup(batch_rows=130, spill=True))]
+    assert len(run_in_relays(riffle, job, legs)) >= 3

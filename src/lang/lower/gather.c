@@ -156,7 +156,7 @@ static rf_node *take_in_strips(rf_context *cx, rf_node *x, rf_node *index, int a
     like.dim[axis] = x->shape.dim[axis];
     if (!axis) like.rows = x->shape.rows;
     if (!rf_shape_equal(&like, &x->shape) || index->shape.dim[axis] < 1) return NULL;
-    const rf_strips *s = rf_strips_holding(g, x, axis);
+    const rf_strips *s = rf_strips_holding(g, x, rf_axis(axis));
     if (!s || index->shape.dim[axis] > x->shape.dim[axis]) return NULL;
     const rf_strips *of_index = rf_strips_as(g, s, &index->shape);
     rf_node *values = rf_to_strips(g, s, x), *places = rf_to_strips(g, of_index, index);

@@ -192,7 +192,7 @@ static rf_node *order_by_lanes(rf_context *cx, const rf_sortable *keys, int coun
  * scratch, which repays longer lines. */
 static rf_node *order_in_strips(rf_context *cx, const rf_sortable *keys, int count, int axis) {
     rf_node *first = keys[0].node;
-    const rf_strips *s = rf_strips_holding(cx->g, first, axis);
+    const rf_strips *s = rf_strips_holding(cx->g, first, rf_axis(axis));
     rf_sortable *laid = RF_NEW(cx->arena, rf_sortable, count);
     for (int i = 0; i < count; i++) {
         if (!s || keys[i].strings) return NULL;

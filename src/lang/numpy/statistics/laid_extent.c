@@ -43,10 +43,9 @@ bool rf_lay_extent(rf_context *cx, const rf_extent *e, rf_laid_extent *out) {
         (e->key && (!may_compute || e->axes != rf_axis(0) || e->x->shape.ndim == RF_MAX_DIMS)))
         return false;
     rf_node *x = spans_rows && may_compute ? rf_measure(cx, e->x) : e->x;
-    rf_strip_needs needs = {spans_rows ? RF_SERIES_BY_SERIES : RF_ROW_BY_ROW,
-                            e->axes & rf_later_axes(&x->shape), .is_costly_in_rows = spans_rows,
-                            .drops_rows = spans_rows && !e->key};
-    const rf_strips *s = rf_strips_for(g, x, needs);
+    rf_strip_needs needs = {RF_SERIES_BY_SERIES, e->axes & rf_later_axes(&x->shape),
+                            .is_costly_in_rows = true, .drops_rows = !e->key};
+    const rf_strips *s = spans_rows ? rf_strips_for(g, x, needs) : rf_strips_holding(g, x, e->axes);
     if (!s) return false;
     x = rf_to_strips(g, s, x);
     if (!rf_graph_holds_rows(g, &x->shape)) return false;
