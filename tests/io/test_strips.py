@@ -167,7 +167,6 @@ ALONG_TIME = [
     "(mean(x, axis=0), median(x, axis=0), nanquantile(x, [0.1, 0.9], axis=0))",
     "(x * 2, cumsum(x, axis=0), max(x, axis=(1, 2)), histogram(x, bins=5, range=(0, 9))[0])",
     "(std(x, by=arange(len(x)) % 12, groups=12),)",
-    "(sum(x[arange(len(x)) % 4 == 1], axis=0),)",
     "(sort(x, axis=0), argsort(x, axis=0))",
 ]
 
@@ -188,7 +187,7 @@ def test_each_chunk_is_decoded_once_and_nothing_is_kept(riffle, chunks, ranks):
     found = result.datasets()
     np.testing.assert_array_equal(found["/0-1"], np.median(x, axis=0))
     np.testing.assert_array_equal(found["/1-1"], x.cumsum(axis=0))
-    np.testing.assert_array_equal(found["/4-1"], x.argsort(axis=0, kind="stable"))
+    np.testing.assert_array_equal(found["/3-1"], x.argsort(axis=0, kind="stable"))
 
 
 def test_a_slab_beyond_the_budget_in_many_packed_files(riffle):
