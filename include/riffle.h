@@ -222,6 +222,11 @@ riffle_value *riffle_unary(riffle_context *context, const char *symbol, riffle_v
 riffle_value *riffle_open(riffle_context *context, const char *path);
 /* An output. Nothing is written until it is the target of riffle_compute. */
 riffle_value *riffle_create(riffle_context *context, const char *path);
+/* create(path, mode="a"): an output that keeps what a file at its path holds. */
+riffle_value *riffle_add_to(riffle_context *context, const char *path);
+/* group[name].append(rows), for an output or one of its groups. */
+riffle_status riffle_append(riffle_context *context, riffle_value *group, const char *name,
+                            riffle_value *rows);
 /* Fails as computing the output would, if its path is taken or cannot be written. With the option
  * "checkpoint", only the computation can tell whether a file that exists is in the way. */
 riffle_status riffle_check_output(riffle_context *context, riffle_value *output);

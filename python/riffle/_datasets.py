@@ -6,10 +6,13 @@ import io
 import posixpath
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
+import numpy as np
+
 from riffle._array import Array
 from riffle._attributes import Attributes
+from riffle._file_state import check_data
 from riffle._ragged_parts import RaggedParts
-from riffle._values import Form, Value, attribute, call, index, make, method
+from riffle._values import Form, Kind, Value, attribute, call, handle_of, index, make, method
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -107,15 +110,42 @@ class Dataset(Member, RaggedParts, Array):
     It is a lazy array, with h5py's properties. It cannot be assigned to, but `dataset[:]` can.
     """
 
-    __slots__ = ("_file", "_name", "_part")
+    __slots__ = ("_file", "_name", "_part", "_seen")
     _part: Handle  # of an output
+    _seen: int  # the changes to that output when its value was last found
 
     @classmethod
     def _in_output(cls, file: File, name: str, part: Handle) -> Self:
         """As an array it is what was assigned, which can be computed without the output."""
-        dataset = cls._in(file, name, file._state.value_at(name))
-        dataset._part = part
+        dataset = cls._in(file, name, part)
+        dataset._part, dataset._seen = part, -1
         return dataset
+
+    def _use(self, context: Context) -> Handle:
+        state = self.file._state
+        if state.is_output and not state.is_closed and self._seen != state.changes:
+            if self.name not in self.file:
+                raise KeyError(f"{self.name!r} is not in {state.label}; append() would start it")
+            self._handle, self._seen = state.value_at(self.name), state.changes
+        return super()._use(context)
+
+    def _layout(self) -> tuple[np.dtype[Any], tuple[int, ...]]:
+        if self.file._state.is_output and handle_of(self).kind == Kind.RAGGED:
+            return np.dtype(object, metadata={"vlen": self.values.dtype}), (-1,)
+        return super()._layout()
+
+    def append(self, rows: object) -> None:
+        """Adds rows to a dataset of an output, or one value to one that has one axis.
+
+        They must fit its later axes and its type. In an output of the mode "a", a name that is not
+        there yet starts a dataset.
+        """
+        state = self.file._state
+        state.check_writable()
+        check_data(rows)
+        kept, starts = state.keep(rows), self.name not in self.file
+        method(self._part, "append", kept)
+        state.note_appended(self.name, kept, starts)
 
     def _in_file(self) -> object:
         self.file._state.check_open()
@@ -158,9 +188,12 @@ class Dataset(Member, RaggedParts, Array):
         return tuple(self._stored("scales"))
 
     def _stored(self, name: str) -> Any:
-        if self.file._state.is_output:
-            raise AttributeError(f"the .{name} of {self.name} is known only once it is written")
-        return attribute(self, name)
+        try:
+            return attribute(self._in_file(), name)
+        except ValueError:
+            if not self.file._state.is_output or self.file._state.is_closed:
+                raise
+        raise AttributeError(f"the .{name} of {self.name} is known only once it is written")
 
     @property
     def dims(self) -> Sequence[Axis]:

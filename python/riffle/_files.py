@@ -16,9 +16,9 @@ from riffle import _compute, _native
 from riffle._array import prepare_xarray
 from riffle._datasets import Dataset
 from riffle._elements import texts_of
-from riffle._file_state import FileState
+from riffle._file_state import FileState, check_data
 from riffle._groups import Group as Group
-from riffle._values import Form, Kind, attribute, make
+from riffle._values import Form, Kind, attribute, make, method
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -55,7 +55,7 @@ class File(Group):
 
     @property
     def mode(self) -> str:
-        return "w" if self._state.is_output else "r"
+        return "a" if self._state.adds_to else "w" if self._state.is_output else "r"
 
     @property
     def files(self) -> list[File]:
@@ -70,6 +70,12 @@ class File(Group):
         if self._state.is_output and not self._state.is_closed:
             _compute.compute(self)
         self._state.close()
+
+    def append(self, rows: object) -> None:
+        """Adds rows to an output that is one array, as a .npy file is."""
+        self._state.check_writable()
+        check_data(rows)
+        method(self, "append", self._state.keep(rows))
 
     def discard(self) -> None:
         """Closes it, and writes nothing."""
@@ -196,21 +202,23 @@ def create(
     path: Path,
     overwrite: bool = False,
     *,
+    mode: Literal["w", "a"] = "w",
     compression: str | int | None = None,
     compression_opts: SupportsIndex | None = None,
     shuffle: bool | None = None,
     fletcher32: bool | None = None,
-    shards: SupportsIndex = 1,
+    shards: SupportsIndex | None = None,
     zarr_format: SupportsIndex | None = None,
 ) -> File:
     """A file to write, in the format of its extension. Use it in a `with` block, or close it.
 
     What is assigned to it is computed in shared passes at the end of the block. The file appears
     only then, and only if all goes well. One that exists is refused unless `overwrite` is true.
+    With `mode="a"`, all that it holds stays: datasets can be added, and rows appended to them.
     The other arguments say how its datasets are stored, and into how many files they are cut.
     """
     if isinstance(overwrite, str):  # h5py's mode, which would be true whatever it says
-        raise TypeError(f"overwrite must be True or False, not {overwrite!r}")
+        raise TypeError(f"overwrite must be True or False, not {overwrite!r}; see mode=")
     label = os.fsdecode(path)
     keywords = {
         "compression": compression,
@@ -220,11 +228,12 @@ def create(
         "shards": shards,
         "zarr_format": zarr_format,
         "overwrite": bool(overwrite),
+        "mode": None if mode == "w" else mode,
     }
     is_relative = label and not os.path.isabs(label)
     full = os.path.join(os.getcwd(), label) if is_relative else label
     handle = make(Form.CALL, "create", (full,), keywords)
     _native.check_output(handle)
-    file = File._for(FileState(label, is_output=True), handle)
+    file = File._for(FileState(label, True, full if mode == "a" else None), handle)
     weakref.finalize(file, _tell_if_lost, file._state, os.getpid())
     return file

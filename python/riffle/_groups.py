@@ -12,7 +12,7 @@ from riffle._array import prepare_xarray
 from riffle._attributes import Names
 from riffle._datasets import Dataset, Datatype, Member
 from riffle._elements import texts_of
-from riffle._file_state import FileState, NameTakenError, check_name
+from riffle._file_state import FileState, NameTakenError, check_data, check_name, taking_a_name
 from riffle._sources import asarray
 from riffle._values import Form, Kind, assign, call, handle_of, make, method
 
@@ -27,11 +27,6 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 _NAMES_SHOWN = 12
 _USUAL: Any = object()
-
-
-def _check_data(data: object) -> None:
-    if data is None or isinstance(data, Mapping | set) and not isinstance(data, Group):
-        raise TypeError(f"a dataset holds arrays, numbers or strings, not {type(data).__name__}")
 
 
 class Group(Member, Mapping[str, Any]):
@@ -60,7 +55,7 @@ class Group(Member, Mapping[str, Any]):
         is_there = name in self  # which also looks for changes to the files
         if name:
             handle = make(Form.INDEX, "", (self, name), {})
-        if not is_there:
+        if not is_there and not (name and self.file._state.adds_to):  # append() would start it
             reason = "is a link that leads nowhere" if name else "is not a name"
             raise KeyError(f"{name!r} in {self.file._state.label} {reason}")
         return self._member(name, handle)
@@ -114,12 +109,15 @@ class Group(Member, Mapping[str, Any]):
         name = "/" if name is Ellipsis else name
         state = self.file._state
         state.check_writable()
-        _check_data(value)
-        if check_name(name) in self and self._path_to(check_name(name)) != "/":
+        if not isinstance(value, Group):
+            check_data(value)
+        path = self._path_to(check_name(name))
+        if not state.adds_to and path != "/" and name in self:
             raise NameTakenError(f"{name} already exists in {state.label}; choose another name")
         kept = state.keep(value)
-        assign(self, name, kept)
-        state.assigned[self._path_to(check_name(name))] = kept, None
+        with taking_a_name():
+            assign(self, name, kept)
+        state.note_assigned(path, kept)
 
     def __delitem__(self, name: str) -> None:
         self.file._state.refuse_removal()
@@ -154,7 +152,8 @@ class Group(Member, Mapping[str, Any]):
                 "create_dataset() needs data=, since a dataset cannot be filled later; assign to "
                 "x = riffle.zeros(shape, dtype), and give it x"
             )
-        _check_data(data)
+        if not isinstance(data, Group):
+            check_data(data)
         if isinstance(data, list | tuple) and dtype is not None and np.dtype(dtype).names:
             data = np.array(data, dtype)
         if shape is not None:
@@ -176,14 +175,16 @@ class Group(Member, Mapping[str, Any]):
 
         state, path = self.file._state, self._path_to(name)
         kept = state.keep(data)
-        handle = make(Form.METHOD, "create_dataset", (self, name), {"data": kept, **storage})
-        state.assigned[path] = kept, dtype
+        with taking_a_name():
+            handle = make(Form.METHOD, "create_dataset", (self, name), {"data": kept, **storage})
+        state.note_assigned(path, kept, dtype)
         return Dataset._in_output(self.file, path, handle)
 
     def create_group(self, name: str) -> Group:
         """Adds a group, with those that lead to it."""
         self.file._state.check_writable()
-        handle = make(Form.METHOD, "create_group", (self, check_name(name)), {})
+        with taking_a_name():
+            handle = make(Form.METHOD, "create_group", (self, check_name(name)), {})
         return Group._in(self.file, self._path_to(check_name(name)), handle)
 
     def require_group(self, name: str) -> Group:

@@ -153,6 +153,27 @@ riffle_value *riffle_open(riffle_context *context, const char *path) {
     return call_on_path(context, "open", path);
 }
 
+riffle_status riffle_append(riffle_context *context, riffle_value *group, const char *name,
+                            riffle_value *rows) {
+    riffle_value *text = riffle_text(context, name), *dataset = riffle_index(context, group, text);
+    riffle_value *step = riffle_call_method(context, dataset, "append", 1, &rows);
+    riffle_status status = step ? RIFFLE_OK : riffle_error_status();
+    riffle_release(step);
+    riffle_release(dataset);
+    riffle_release(text);
+    return status;
+}
+
+riffle_value *riffle_add_to(riffle_context *context, const char *path) {
+    riffle_value *mode = riffle_text(context, "a");
+    riffle_value *arguments[] = {riffle_text(context, path), riffle_keyword(context, "mode", mode)};
+    riffle_value *file = riffle_call(context, "create", 2, arguments);
+    riffle_release(arguments[1]);
+    riffle_release(arguments[0]);
+    riffle_release(mode);
+    return file;
+}
+
 riffle_value *riffle_create(riffle_context *context, const char *path) {
     return call_on_path(context, "create", path);
 }

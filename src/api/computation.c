@@ -1,6 +1,7 @@
 #include "api/computation.h"
 
 #include "api/draft.h"
+#include "lang/h5py/adding.h"
 #include "lang/object/pending.h"
 #include "runner/engine/run.h"
 
@@ -20,6 +21,7 @@ static void ask(void *argument) {
     if (b->computation->ask(&b->replay, b->computation->data) < cx->g->effects.files.count)
         RF_REFUSE(cx, "a value comes from an output that is not computed with it; use the value "
                       "that was assigned there, or open the file once it is written");
+    rf_finish_outputs(cx);
 }
 
 static rf_status build(void *context, const rf_job_host *host, rf_graph *graph, rf_error *err) {

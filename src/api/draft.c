@@ -126,6 +126,7 @@ static rf_status open_own_engine(riffle_context *context, rf_draft_graph *draft,
     draft->host.compute = decline_to_compute;
     draft->host.compute_array = decline_array;
     draft->host.open_many = open_few;
+    draft->host.may_overwrite = context->options.overwrite || context->options.checkpoint;
     draft->replay = rf_replay_begin(RF_IN_OWN_DRAFT, &draft->engine.graph, &draft->host);
     return RF_OK;
 }
@@ -172,7 +173,7 @@ static void make_visit(void *argument) {
     rf_replay *replay = &v->draft->replay;
     const rf_catalog *catalog = &v->draft->engine.catalog;
     bool opens =
-        !v->expression->replayed[replay->slot].number && rf_expression_calls(v->expression, "open");
+        !v->expression->replayed[replay->slot].number && rf_expression_opens(v->expression);
     int64_t reopened = catalog->reopened;
     v->draft->visits++;
     v->draft->has_needed_ranks = false;

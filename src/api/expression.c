@@ -40,7 +40,7 @@ rf_expression *rf_expression_new_at(rf_expression_kind kind, const char *text, i
     if (origin.file)
         expression->origin.file =
             memcpy((char *)expression + size + text_size, origin.file, file_size);
-    if (rf_expression_calls(expression, "open")) expression->openings.first = expression;
+    if (rf_expression_opens(expression)) expression->openings.first = expression;
     return expression;
 }
 

@@ -136,6 +136,11 @@ static inline bool rf_expression_calls(const rf_expression *expression, const ch
     return expression->kind == RF_EXPRESSION_CALL && !strcmp(expression->text, function);
 }
 
+/* Whether it may read a file. An output does, if it adds to one. */
+static inline bool rf_expression_opens(const rf_expression *expression) {
+    return rf_expression_calls(expression, "open") || rf_expression_calls(expression, "create");
+}
+
 /* Its parts are its operands, and then the step before it. */
 static inline int rf_expression_part_count(const rf_expression *expression) {
     return expression->count + (expression->after != NULL);

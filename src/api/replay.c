@@ -1,5 +1,6 @@
 #include "api/replay.h"
 
+#include "api/changes.h"
 #include "api/wrap.h"
 #include "lang/numpy/operators/operators.h"
 #include "lang/numpy/random/generator.h"
@@ -207,7 +208,8 @@ static rf_object *lower_to_value(rf_replay *replay, rf_expression *e) {
     replay->lowering = e;
     replay->objects_before = objects_in_outputs(replay);
     replay->cx.written = NULL;
-    rf_object *x = lower(replay, e);
+    rf_object *x = e->after && replay->cx.host->recall_change ? rf_change_once(replay, e, lower)
+                                                              : lower(replay, e);
     e->writes = replay->cx.written;
     if (e->writes) x = replay->cx.written;
     replay->lowering = NULL;

@@ -4,6 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* On an output's root: the version of its riffle_ attributes, which are all that Riffle adds to a
+ * file's own format, and how many jobs have added to it. */
+#define RF_FORMAT_ATTRIBUTE "riffle_format"
+#define RF_ADDITIONS_ATTRIBUTE "riffle_additions"
+enum { RF_RECORD_FORMAT = 1 };
+
 /* One of the files that a dataset's rows are copied from. */
 typedef struct {
     const char *file;
@@ -24,6 +30,7 @@ typedef enum {
      * RF_VALUE_NONE if none is to be made up either. The last one counts. */
     RF_MAKE_DIMENSIONS,
     RF_MAKE_LIKELY_DIMENSIONS, /* the same from a part of a dataset, whose lengths may differ */
+    RF_REMOVE,                 /* the dataset that the file had, in an output that adds to one */
 } rf_output_object_kind;
 
 static inline bool rf_names_dimensions(rf_output_object_kind kind) {

@@ -73,6 +73,7 @@ typedef struct rf_input_storage {
     rf_filters filters;
     bool is_elsewhere; /* it is virtual, or its rows are in external files... */
     bool is_lost;      /* ...and the first of those cannot be read */
+    bool pads_texts;   /* its strings of varying length all take the same room */
     bool has_gaps;     /* some of it was never written */
     /* A pass gives its stored bytes back, and at a fair cost: its filters can be undone, its
      * elements need no conversion, and it is not mostly unwritten. */
@@ -104,5 +105,10 @@ typedef struct {
     const rf_input_storage *like;
     bool is_exact; /* it is made as its origin was, and any chunks are moved as they are stored */
     bool leaves_gaps; /* chunks that hold only the fill value are not written */
+    bool grows;       /* more rows are expected later, so its chunks may be taller than it is */
+    /* Its rows follow the first `kept_rows` of the dataset of its name, in the file that the output
+     * adds to. That one's attributes stay. Any chunks given are exactly that one's. */
+    const char *extends; /* the path of that file, or NULL */
+    int64_t kept_rows;
 } rf_storage;
 #endif

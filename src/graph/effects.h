@@ -39,6 +39,10 @@ typedef struct {
     rf_pos at;
     int shards;      /* above 1, `path` is a virtual view over that many files */
     bool overwrites; /* it may replace a file, whatever the options say */
+    bool adds;       /* what a file at the path holds is kept */
+    int addition;    /* if there was such a file, 1 + the number of jobs that have added to it */
+    bool is_done;    /* the run resumes one that has added to the file already */
+    uint64_t id;     /* unless it is 0, it is recorded, so that a script can find its work again */
 } rf_output_file;
 
 /* A dataset whose elements vary in length: sequences, strings, or records with those. */
@@ -144,5 +148,6 @@ typedef struct {
     RF_LIST(rf_print) prints;
     RF_LIST(rf_assertion) assertions;
     RF_LIST(rf_parameter) parameters;
+    int files_left_alone; /* outputs that had nothing to add, and are not among `files` */
 } rf_effects;
 #endif

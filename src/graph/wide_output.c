@@ -200,7 +200,7 @@ static rf_node *lay_tiles(rf_graph *g, const rf_output_dataset *output, rf_node 
 /* A copy's chunk may be longer than an axis that can grow. */
 static bool may_overhang(const rf_graph *g, const rf_output_dataset *output, int axis) {
     const rf_input_storage *like = output->storage.like;
-    if (output->storage.keeps_chunks) return true;
+    if (output->storage.keeps_chunks || (output->storage.grows && !axis)) return true;
     return rf_graph_edition(g) >= 3 && output->storage.chunk[0] && like &&
            like->ndim == output->shape.ndim && like->most[axis] == RF_UNLIMITED;
 }

@@ -4,6 +4,7 @@
 #include "lang/eval/parameters.h"
 #include "lang/eval/scope.h"
 #include "lang/eval/statement.h"
+#include "lang/h5py/adding.h"
 #include "lang/registry/registry.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ static void run_job(void *data) {
         rf_bind_name(cx, e->array->name, rf_new_array(cx, rf_graph_source(cx->g, e->array)));
     rf_run_body(cx, &block);
     rf_check_arguments_used(cx);
+    rf_finish_outputs(cx);
 }
 
 rf_status rf_job_evaluate_on(const rf_job *job, const rf_dataset_info *array,

@@ -25,6 +25,7 @@ static const struct {
     [RF_RECORD_TALLY] = {"tally", 3, false},        [RF_RECORD_FILE] = {"file", 2, true},
     [RF_RECORD_LOWERING] = {"lowering", 1, false},  [RF_RECORD_CURRENT] = {"current", 0, true},
     [RF_RECORD_KNOWN] = {"known", 3, false},        [RF_RECORD_KEY] = {"key", 2, false},
+    [RF_RECORD_ADDITION] = {"addition", 1, true},
 };
 
 void rf_manifest_begin(FILE *out, int format) { fprintf(out, "%s %d\n", opening, format); }

@@ -22,6 +22,7 @@ typedef enum {
     RF_RECORD_KNOWN,     /* plan, node of its plain graph, bits */
     RF_RECORD_VALUE,     /* bits */
     RF_RECORD_OUTPUT,    /* size, time */
+    RF_RECORD_ADDITION,  /* its number in the file, path */
     RF_RECORD_KEY,       /* the two halves of the key of a script's plan */
     RF_RECORD_CURRENT,   /* the text of the plan that is under way */
     RF_RECORD_POSITION,  /* checkpoint, pass, whether it is a repeat */

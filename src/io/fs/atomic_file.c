@@ -1,6 +1,7 @@
 #include "io/fs/atomic_file.h"
 
 #include "base/text.h"
+#include "io/fs/clone.h"
 #include "io/fs/coherence.h"
 #include "io/fs/output_path.h"
 
@@ -117,14 +118,16 @@ bool rf_output_same_path(const char *a, const char *b) {
     return strcmp(resolved_a, resolved_b) == 0;
 }
 
-rf_status rf_output_shard_path(const char *path, int shard, int shards, char out[PATH_MAX],
-                               rf_error *err) {
+rf_status rf_output_shard_path(const char *path, int addition, int shard, int shards,
+                               char out[PATH_MAX], rf_error *err) {
     char target[PATH_MAX];
     struct stat status;
     bool linked = lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && resolve(path, target);
     const char *view = linked ? target : path, *name = view + folder_length(view);
     const char *dot = strrchr(name, '.'), *ending = dot && dot > name ? dot : name + strlen(name);
-    return format_path(out, "%.*s.%0*d-of-%d%s", (int)(ending - view), view,
+    char added[24] = "";
+    if (addition) snprintf(added, sizeof added, ".add%04d", addition);
+    return format_path(out, "%.*s%s.%0*d-of-%d%s", (int)(ending - view), view, added,
                        snprintf(NULL, 0, "%d", shards), shard, shards, ending)
                ? RF_OK
                : rf_fail_to_write(path, errno, err);
@@ -179,6 +182,11 @@ rf_status rf_atomic_file_reserve(rf_atomic_file *file, const char *what, int64_t
     while (cause == EINTR);
     if (!cause || cause == EOPNOTSUPP || cause == ENOSYS) return RF_OK;
     return fail_to_reserve(file, what, size, cause, err);
+}
+
+rf_status rf_atomic_file_clone_target(rf_atomic_file *file, rf_error *err) {
+    if (ftruncate(file->descriptor, 0) != 0) return rf_fail_to_write(file->label, errno, err);
+    return rf_clone_file(file->target, file->descriptor, file->label, err);
 }
 
 /* The earlier file may have been protected, or have appeared, while the job ran. */

@@ -30,6 +30,8 @@ rf_status rf_atomic_file_check_space(const rf_atomic_file *file, const char *wha
                                      rf_error *err);
 rf_status rf_atomic_file_reserve(rf_atomic_file *file, const char *what, int64_t offset,
                                  int64_t size, rf_error *err);
+/* Gives it the bytes of the file that it is to replace. */
+rf_status rf_atomic_file_clone_target(rf_atomic_file *file, rf_error *err);
 rf_status rf_atomic_file_finish(rf_atomic_file *file, bool sync, rf_error *err);
 rf_status rf_atomic_file_commit(rf_atomic_file *file, bool sync, rf_error *err);
 rf_status rf_atomic_file_clear_path(rf_atomic_file *file, rf_error *err);

@@ -7,10 +7,12 @@
 #include "base/output_traits.h"
 #include "io/output/form.h"
 
+#include <stdio.h>
+
 typedef struct {
     const char *name;
     rf_origin origin;
-    bool is_whole;
+    bool is_whole, extends;
     const rf_origin_part *parts;
     int part_count;
     const void *rows; /* equal for datasets whose rows belong together */
@@ -38,11 +40,12 @@ typedef struct {
     rf_pos at;
 } rf_content_attribute;
 
-/* Before the passes it has no forms, scalars, texts or attributes. */
+/* Before the passes it has no forms, scalars, texts or values of attributes. */
 typedef struct {
     const rf_output_traits *traits;
     int shard, shards; /* 0 and 1 for an output of one file */
     bool is_view;      /* over all the shards */
+    int addition;      /* above 0, all but a shard also keep what the file at their path holds */
     RF_LIST(rf_content_dataset) datasets;
     RF_LIST(rf_content_object) objects;
     RF_LIST(rf_content_attribute) attributes;
@@ -52,6 +55,16 @@ typedef struct {
     const char *staged_path; /* or NULL */
     int64_t memory;          /* the rank's budget */
 } rf_file_contents;
+
+/* Each job that adds to a file has attributes of its own: "riffle_job_1" and so on. */
+typedef struct {
+    char text[48];
+} rf_numbered_name;
+static inline rf_numbered_name rf_record_name(const char *name, int addition) {
+    rf_numbered_name numbered;
+    snprintf(numbered.text, sizeof numbered.text, addition ? "%s_%d" : "%s", name, addition);
+    return numbered;
+}
 
 static inline bool rf_contents_are_of_a_shard(const rf_file_contents *contents) {
     return contents->shards > 1 && !contents->is_view;

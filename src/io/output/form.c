@@ -10,13 +10,18 @@ enum {
     /* Chunks that libhdf5 fills itself must fit its cache, though a string's address is twice the
      * size of a pointer. */
     CONVERTED_CHUNK_BYTES = 256 << 10,
+    /* The last chunk is written again with each append, so a small dataset has small ones. */
+    LEAST_GROWING_CHUNK_BYTES = 32 << 10,
 };
 
-static void choose_chunk(rf_output_form *form) {
+static void choose_chunk(rf_output_form *form, bool grows) {
     int64_t wanted = form->element.converted ? CONVERTED_CHUNK_BYTES : CHUNK_BYTES;
     int64_t inner = RF_MAX(form->row_elements, 1) * form->element.stored_bytes;
     memcpy(form->chunk, form->dim, sizeof form->chunk);
     form->chunk[0] = wanted / inner;
+    if (grows)
+        form->chunk[0] =
+            RF_MIN(form->chunk[0], RF_MAX(form->dim[0], LEAST_GROWING_CHUNK_BYTES / inner));
     if (inner <= WIDEST_WHOLE_ROW) return;
     for (int axis = 1; axis < form->ndim && inner > wanted; axis++) {
         inner /= RF_MAX(form->dim[axis], 1);
@@ -60,16 +65,20 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
         rf_element_pack(&form->element, 0, &storage->fill.bits, 1, form->own_fill);
         form->fill = form->own_fill;
     }
+    form->extends = storage->extends;
+    form->kept_rows = storage->kept_rows;
     if (!form->chunked) return RF_OK;
 
     memcpy(form->chunk, tile[0] ? tile : storage->chunk, sizeof form->chunk);
     bool is_chosen = !form->chunk[0];
-    if (is_chosen) choose_chunk(form);
+    if (is_chosen) choose_chunk(form, storage->grows);
+    if (storage->grows) form->most[0] = RF_UNLIMITED;
     form->chunk_bytes = form->element.stored_bytes;
     form->chunks_across = 1;
     for (int axis = 0; axis < form->ndim; axis++) {
         int64_t length = axis ? form->dim[axis] : rf_ceil_div(form->dim[0], form->shards);
         int64_t most = is_chosen || !form->most[axis] ? length : form->most[axis];
+        if (storage->grows && !axis) most = RF_MAX(form->chunk[0], 1);
         if (!tile[0] && most != RF_UNLIMITED && !storage->keeps_chunks)
             form->chunk[axis] = RF_MAX(RF_MIN(form->chunk[axis], most), 1);
         form->chunk_bytes =

@@ -23,8 +23,10 @@ typedef struct rf_output_form {
     const char *fill;                /* a packed element, or NULL for zeros */
     char own_fill[sizeof(uint64_t)]; /* where that is, if the job has set it */
     bool is_like_origin, is_exact, leaves_gaps; /* see rf_storage */
-    bool is_scalar;                             /* see rf_storage */
-    const void *format_part;                    /* only the format knows what it means */
+    bool extends;                               /* likewise; `dim` has only the rows that follow */
+    int64_t kept_rows;
+    bool is_scalar;          /* see rf_storage */
+    const void *format_part; /* only the format knows what it means */
     /* Set if this is only how the elements of that dataset come: in rows of their own, of which
      * `unit` are never parted between shards. */
     const struct rf_output_form *dataset;

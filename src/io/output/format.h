@@ -27,8 +27,8 @@ typedef struct {
 
 /* A view over shards that an earlier run wrote. */
 typedef struct {
-    int shards;   /* 0 unless the file is such a view */
-    uint64_t job; /* a hash of its job's text */
+    int shards; /* 0 unless the file is such a view */
+    int additions;
 } rf_old_view;
 
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
     /* Whatever cannot be read counts as no view, and as no shard that the view's job wrote. These,
      * like any slot for what a format's traits rule out (base/output_traits.h), may be NULL. */
     rf_old_view (*old_view_at)(const char *path);
-    bool (*is_old_shard)(rf_old_view view, const char *path);
+    bool (*is_old_shard)(const char *view, int addition, const char *path);
 
     /* The owner's edits, in the order that they come. */
 

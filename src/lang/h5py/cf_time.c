@@ -1,4 +1,6 @@
-/* decode_time(), which makes an array of times. */
+/* decode_time(), which makes an array of times, and its inverse. */
+#include "lang/h5py/cf_time.h"
+
 #include "lang/h5py/cf_unpack.h"
 #include "lang/lower/calendar.h"
 #include "lang/object/times.h"
@@ -89,16 +91,19 @@ static bool holds_plain_integers(rf_context *cx, const rf_packed *x) {
     return rf_dtype_is_integer(x->stored->dtype);
 }
 
+/* The coarsest, from `unit` on, that holds the step and the epoch. */
+static rf_time_unit unit_that_holds(rf_time_units units, rf_time_unit unit) {
+    while (step_of(units) % nanoseconds_in(unit) || units.exact_epoch % nanoseconds_in(unit))
+        unit++;
+    return unit;
+}
+
 /* Integers in a real calendar, in the coarsest unit that holds every part's step and epoch. */
 static rf_times exact_times(rf_context *cx, const rf_packed *x, rf_calendar calendar,
                             rf_node *missing) {
     int count = x->parts.count;
     rf_time_unit unit = RF_DAYS;
-    for (int i = 0; i < count; i++) {
-        rf_time_units units = units_of(cx, x->parts.at[i]);
-        while (step_of(units) % nanoseconds_in(unit) || units.exact_epoch % nanoseconds_in(unit))
-            unit++;
-    }
+    for (int i = 0; i < count; i++) unit = unit_that_holds(units_of(cx, x->parts.at[i]), unit);
     rf_time_type type = rf_datetime_in(unit);
     rf_scalar *steps = RF_NEW(cx->arena, rf_scalar, count),
               *epochs = RF_NEW(cx->arena, rf_scalar, count);
@@ -117,6 +122,28 @@ static rf_times exact_times(rf_context *cx, const rf_packed *x, rf_calendar cale
     rf_node *ticks = rf_nat_where(cx, missing, rf_ticks_of_numbers(cx, counts, type));
     ticks = rf_multiply_ticks(cx, ticks, rf_by_part(cx, x, steps), type);
     return (rf_times){rf_add_ticks(cx, ticks, rf_by_part(cx, x, epochs), type), type};
+}
+
+rf_time_counts rf_encode_times(rf_context *cx, const rf_meaning *model, rf_times x) {
+    rf_calendar calendar = rf_calendar_named(rf_calendar_name(model));
+    rf_calendar own = x.type.calendar ? x.type.calendar : RF_PROLEPTIC;
+    if (!calendar || !rf_calendars_agree(calendar, own))
+        REFUSE_DATA(cx, "%s in %s has the calendar '%s', but these times have '%s'", model->name,
+                    model->file, rf_calendar_name(model), rf_calendar_usual_name(own));
+    rf_time_units units = units_of(cx, model);
+    x.type.calendar = RF_NO_CALENDAR;
+    rf_time_type type =
+        rf_promote_times(cx, x.type, rf_datetime_in(unit_that_holds(units, RF_DAYS)));
+    __int128 nanosecond = rf_tick_length(rf_datetime_in(RF_NANOSECONDS));
+    __int128 epoch = units.exact_epoch * nanosecond / rf_tick_length(type);
+    __int128 step = step_of(units) * nanosecond / rf_tick_length(type);
+    if (epoch <= RF_NAT || epoch > INT64_MAX || step > INT64_MAX)
+        RF_REFUSE_AS(cx, OVERFLOW,
+                     "the units of %s in %s overflow %s; give the times a coarser unit with astype",
+                     model->name, model->file, rf_time_type_name(cx->arena, type));
+    return (rf_time_counts){
+        rf_subtract_ticks(cx, rf_convert_ticks(cx, x, type), rf_int(cx, (int64_t)epoch), type),
+        (int64_t)step};
 }
 
 static rf_object *call_decode_time(rf_context *cx, const rf_call *call) {

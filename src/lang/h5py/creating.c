@@ -1,9 +1,11 @@
 #include "lang/h5py/creating.h"
 
 #include "base/leaves.h"
+#include "lang/h5py/adding.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/storage_options.h"
 #include "lang/object/convert.h"
+#include "lang/object/str.h"
 
 #include <inttypes.h>
 
@@ -44,22 +46,38 @@ static int count_shards(rf_context *cx, const rf_output_traits *traits, rf_objec
     return (int)shards;
 }
 
+static bool mode_adds(rf_context *cx, rf_object *mode) {
+    const char *text = mode ? rf_to_text(cx, mode, "mode") : "w";
+    if (strcmp(text, "w") != 0 && strcmp(text, "a") != 0)
+        RF_REFUSE(cx, "mode must be \"w\", or \"a\" to add to a file, not \"%s\"", text);
+    return *text == 'a';
+}
+
 rf_object *rf_call_create(rf_context *cx, const rf_call *call) {
-    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM, OVERWRITE, ZARR_FORMAT };
+    enum { PATH, COMPRESSION, LEVEL, SHARDS, SHUFFLE, CHECKSUM, OVERWRITE, ZARR_FORMAT, MODE };
     rf_effects *effects = &cx->g->effects;
     const char *path = rf_to_name(cx, call->arg[PATH], "a path");
     const rf_output_traits *traits = choose_format(cx, path, call->arg[ZARR_FORMAT]);
-    int shards = count_shards(cx, traits, call->arg[SHARDS]);
     rf_output_file file = {.path = traits->is_folder ? without_last_slashes(cx, path) : path,
                            .traits = traits,
                            .at = cx->g->at,
-                           .shards = traits->options & RF_TAKES_VIEW ? shards : 1,
+                           .adds = mode_adds(cx, call->arg[MODE]),
                            .overwrites = rf_to_flag(cx, call->arg[OVERWRITE], false)};
     rf_spend(cx, effects->files.count);
     for (int i = 0; i < effects->files.count; i++)
         if (!strcmp(effects->files.at[i].path, file.path))
             RF_REFUSE(cx, "%s is already created%s; use that one", file.path,
                       rf_line_text(cx, " on", effects->files.at[i].at, ""));
+    const rf_file_object *earlier = file.adds ? rf_open_earlier(cx, &file) : NULL;
+    if (call->arg[ZARR_FORMAT] && file.traits != traits)
+        RF_REFUSE(cx, "%s has another format than zarr_format says; leave that out", path);
+    traits = file.traits;
+    int shards = count_shards(cx, traits, call->arg[SHARDS]);
+    if (!earlier)
+        file.shards = traits->options & RF_TAKES_VIEW ? shards : 1;
+    else if (call->arg[SHARDS] && traits->options & RF_TAKES_VIEW && shards != file.shards)
+        RF_REFUSE(cx, "%s has %d shard%s, and so has what is added to it; leave out shards=", path,
+                  file.shards, file.shards > 1 ? "s" : "");
     rf_storage *storage = RF_NEW(cx->arena, rf_storage, 1);
     rf_object *filters[] = {call->arg[COMPRESSION], call->arg[LEVEL], call->arg[SHUFFLE],
                             call->arg[CHECKSUM]};
@@ -70,6 +88,7 @@ rf_object *rf_call_create(rf_context *cx, const rf_call *call) {
     RF_PUSH(cx->arena, effects->files, file);
     rf_object *root = rf_new_member(cx, RF_OBJECT_GROUP, &place, "/");
     *rf_output_slot(cx, place.output, "/", NULL) = root;
+    if (earlier) rf_begin_adding(cx, root->place, earlier);
     return root;
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/numpy_text.h"
 #include "base/text.h"
+#include "lang/h5py/adding.h"
+#include "lang/h5py/appending.h"
 #include "lang/h5py/attributes.h"
 #include "lang/h5py/raw.h"
 #include "lang/h5py/sequences.h"
@@ -51,10 +53,17 @@ static rf_object *call_open(rf_context *cx, const rf_call *call) {
 static rf_object *call_file(rf_context *cx, const rf_call *call) {
     const char *mode = call->arg[1] ? rf_to_text(cx, call->arg[1], "mode") : "r";
     bool reads = !strcmp(mode, "r");
+    if (!strcmp(mode, "a")) {
+        rf_argument arguments[] = {{NULL, call->arg[0], cx->g->at},
+                                   {"mode", call->arg[1], cx->g->at}};
+        return rf_call_object(cx, cx->lookup_builtin(cx, "create"), arguments, 2);
+    }
     if (!reads && strcmp(mode, "w") != 0 && strcmp(mode, "w-") != 0 && strcmp(mode, "x") != 0)
-        RF_REFUSE_AS(cx, UNSUPPORTED,
-                     "mode must be \"r\" or \"w\", not \"%s\"; to change a file, write a new one",
-                     mode);
+        RF_REFUSE_AS(
+            cx, UNSUPPORTED,
+            "mode must be \"r\", \"w\" or \"a\", not \"%s\"; to change the rows of a file, "
+            "write a new one",
+            mode);
     const char *path =
         reads && call->arg[0]->kind == RF_OBJECT_TEXT ? rf_to_text(cx, call->arg[0], "a path") : "";
     for (int i = 0; i < cx->g->effects.files.count; i++)
@@ -85,6 +94,7 @@ const rf_function rf_file_functions[] = {
     {"File", "name mode? driver! libver! swmr!", RF_IN_H5PY | RF_CLASS, call_file, 0},
     {"identity_of", "member", RF_FOR_PROGRAMS, call_identity_of, 0},
     {"names_below", "group", RF_FOR_PROGRAMS, rf_call_names_below, 0},
+    {"with_rows", "x parts", RF_FOR_PROGRAMS, rf_call_with_rows, 0},
     {"paths_of", "file", RF_FOR_PROGRAMS, call_paths_of, 0},
     {0},
 };
@@ -98,8 +108,8 @@ rf_object *rf_input_member(rf_context *cx, const rf_file_object *near, const cha
     return member;
 }
 
-static rf_object *written_member(rf_context *cx, int file, const char *name) {
-    rf_object *found = *rf_output_slot(cx, file, name, NULL);
+rf_object *rf_written_member(rf_context *cx, int file, const char *name) {
+    rf_object *found = rf_output_member_at(cx, file, name);
     if (found) return found;
     const rf_effects *effects = &cx->g->effects;
     rf_nearest nearest = {.wanted = name};
@@ -119,7 +129,10 @@ static rf_object *group_get(rf_context *cx, rf_object *group, rf_object *name) {
     const rf_file_object *place = group->place;
     const char *full =
         rf_absolute_name(cx, place, rf_to_name(cx, name, "the name of a dataset or group"));
-    if (place->is_output) return written_member(cx, place->output, full);
+    if (place->is_output && cx->g->effects.files.at[place->output].adds &&
+        !rf_output_member_at(cx, place->output, full))
+        return rf_dataset_to_start(cx, place, full);
+    if (place->is_output) return rf_written_member(cx, place->output, full);
     rf_object *member = rf_input_member(cx, place, full);
     /* A broken link fails only when it is used, so that a loop over its group can pass it by. */
     if (member->place->entry.kind == RF_ENTRY_MISSING) check_found(cx, member->place);
@@ -141,6 +154,7 @@ static rf_object *read_contents(rf_context *cx, const rf_file_object *place) {
 static rf_object *dataset_contents(rf_context *cx, rf_object *x) {
     rf_file_object *place = x->place;
     if (!place->contents) place->contents = read_contents(cx, place);
+    rf_join_appended(cx, place);
     if (rf_is_texts(place->contents))
         place->contents = rf_new_composite(cx, rf_to_strings(cx, place->contents, "this"));
     return rf_contents(cx, place->contents);
@@ -155,7 +169,7 @@ static bool has_member(rf_context *cx, rf_object *group, rf_object *name) {
     const char *text = rf_to_text(cx, name, "the name of a dataset or group");
     if (!*text) return false;
     const char *full = rf_absolute_name(cx, place, text);
-    if (place->is_output) return *rf_output_slot(cx, place->output, full, NULL);
+    if (place->is_output) return rf_output_member_at(cx, place->output, full);
     const rf_entry *entry = &rf_input_member(cx, place, full)->place->entry;
     return entry->kind != RF_ENTRY_MISSING && !rf_is_broken_link(entry);
 }

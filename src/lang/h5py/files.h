@@ -18,6 +18,8 @@ rf_object *rf_new_member(rf_context *cx, rf_object_kind kind, const rf_file_obje
                          const char *name);
 /* After its entry or origin is set. A DATASET may then turn out to be a named type or a link. */
 void rf_update_protocol(rf_object *member);
+/* Raises unless the output has it. */
+rf_object *rf_written_member(rf_context *cx, int file, const char *name);
 /* Text that is neither empty nor too long for a name or a path. */
 const char *rf_to_name(rf_context *cx, rf_object *x, const char *what);
 rf_object *rf_new_name_list(rf_context *cx, rf_names names);

@@ -1,5 +1,6 @@
 #include "lang/h5py/sequences.h"
 
+#include "lang/h5py/appending.h"
 #include "lang/h5py/creating.h"
 #include "lang/h5py/files.h"
 #include "lang/h5py/other_formats.h"
@@ -29,6 +30,7 @@ rf_object *rf_read_ragged(rf_context *cx, const rf_file_object *dataset) {
 
 rf_object *rf_length_of_sequences(rf_context *cx, rf_object *dataset) {
     if (!dataset->place->is_output) return rf_new_int(cx, dataset->place->entry.dim[0]);
+    rf_join_appended(cx, dataset->place);
     return rf_length_of(cx, dataset->place->contents);
 }
 

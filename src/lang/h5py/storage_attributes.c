@@ -60,6 +60,8 @@ rf_object *rf_storage_attribute(rf_context *cx, const rf_file_object *dataset, c
     property which = property_named(name);
     const rf_entry *entry = &dataset->entry;
     if (which == NONE || !cx->host->storage || !cx->host->scales) return NULL;
+    if (dataset->earlier && !dataset->growth)
+        return rf_storage_attribute(cx, dataset->earlier, name);
     if (dataset->is_output)
         RF_REFUSE(cx, "the .%s of %s is known only once its file is written; open that", name,
                   dataset->name);

@@ -5,9 +5,9 @@
 #include "lang/object/list.h"
 #include "lang/object/str.h"
 
-/* An output has one name for each object. */
+/* A job makes one name for each object. */
 static bool is_first_meeting(rf_context *cx, rf_map *seen, const rf_file_object *place) {
-    if (place->is_output) return true;
+    if (place->is_output && !(place = place->earlier)) return true;
     void **slot =
         rf_map_slot(cx->arena, seen, &place->entry.identity, sizeof place->entry.identity);
     bool is_first = !*slot;
@@ -23,7 +23,8 @@ static void list_below(rf_context *cx, rf_object *group, const char *prefix, rf_
     for (int i = 0; i < names.count; i++) {
         rf_count_step(cx);
         rf_object *member = rf_get_item(cx, group, rf_new_text(cx, names.at[i]));
-        const rf_entry *entry = &member->place->entry;
+        const rf_entry *entry =
+            member->place->earlier ? &member->place->earlier->entry : &member->place->entry;
         if (entry->link || rf_is_broken_link(entry) || !is_first_meeting(cx, seen, member->place))
             continue;
         const char *name = rf_arena_printf(cx->arena, "%s%s", prefix, names.at[i]);
@@ -34,15 +35,19 @@ static void list_below(rf_context *cx, rf_object *group, const char *prefix, rf_
     rf_ascend(cx);
 }
 
+rf_object *rf_names_below(rf_context *cx, rf_object *group) {
+    rf_map seen = {0};
+    rf_object *names = rf_new_list(cx);
+    is_first_meeting(cx, &seen, group->place);
+    list_below(cx, group, "", &seen, names);
+    return names;
+}
+
 rf_object *rf_call_names_below(rf_context *cx, const rf_call *call) {
     if (call->arg[0]->kind != RF_OBJECT_GROUP)
         RF_REFUSE_AS(cx, TYPE, "%s() takes a group, not %s", call->name,
                      rf_describe(cx, call->arg[0]));
-    rf_map seen = {0};
-    rf_object *names = rf_new_list(cx);
-    is_first_meeting(cx, &seen, call->arg[0]->place);
-    list_below(cx, call->arg[0], "", &seen, names);
-    return names;
+    return rf_names_below(cx, call->arg[0]);
 }
 
 rf_object *rf_call_visit(rf_context *cx, const rf_call *call) {

@@ -7,5 +7,6 @@
 /* group.visit(function), or with a true variant visititems(). */
 rf_object *rf_call_visit(rf_context *cx, const rf_call *call);
 /* The names that those give, as a list. */
+rf_object *rf_names_below(rf_context *cx, rf_object *group);
 rf_object *rf_call_names_below(rf_context *cx, const rf_call *call);
 #endif

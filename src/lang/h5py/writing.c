@@ -1,6 +1,8 @@
 #include "lang/h5py/writing.h"
 
 #include "graph/wide.h"
+#include "lang/h5py/adding.h"
+#include "lang/h5py/appending.h"
 #include "lang/h5py/columns.h"
 #include "lang/h5py/copying.h"
 #include "lang/h5py/creating.h"
@@ -54,7 +56,8 @@ static rf_object *call_as_stored(rf_context *cx, const rf_call *call) {
 const rf_function rf_writing_functions[] = {
     {"as_stored", "data dtype?", RF_FOR_PROGRAMS, call_as_stored, 0},
     {"create",
-     "path compression? compression_opts? shards? shuffle? fletcher32? overwrite? zarr_format?",
+     "path compression? compression_opts? shards? shuffle? fletcher32? overwrite? zarr_format? "
+     "mode?",
      RF_BARE, rf_call_create, 0},
     {0},
 };
@@ -70,8 +73,12 @@ static const char *name_to_write(rf_context *cx, const rf_file_object *group, rf
 
 rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_file_object *near,
                                 const char *name) {
-    const rf_object *taken = *rf_output_slot(cx, near->output, name, NULL);
-    if (taken && (name[1] || kind == RF_OBJECT_GROUP))
+    rf_object *taken = name[1] || kind == RF_OBJECT_GROUP
+                           ? rf_output_member_at(cx, near->output, name)
+                           : rf_one_value_of(cx, near->output);
+    bool gives_way = taken && rf_give_way(cx, taken, kind);
+    if (gives_way && kind == RF_OBJECT_GROUP) return taken;
+    if (taken && !gives_way && (name[1] || kind == RF_OBJECT_GROUP))
         RF_REFUSE(cx, "%s already exists, as a %s%s; choose another name", name,
                   taken->kind == RF_OBJECT_GROUP ? "group" : "dataset",
                   rf_line_text(cx, " from", taken->place->at, ""));
@@ -79,12 +86,13 @@ rf_object *rf_add_output_member(rf_context *cx, rf_object_kind kind, const rf_fi
     rf_object *parent = *rf_output_slot(cx, near->output, "/", NULL);
     if (!name[1]) {
         parent->place->is_one_value = true;
-        return rf_new_member(cx, kind, near, name);
+        return *rf_one_value_slot(cx, near->output) = rf_new_member(cx, kind, near, name);
     }
     for (const char *step = name + 1;; step += strcspn(step, "/") + 1) {
         size_t length = strcspn(step, "/");
         const char *path = rf_arena_copy(cx->arena, name, (size_t)(step - name) + length);
         void **slot = rf_output_slot(cx, near->output, path, NULL);
+        if (step[length]) rf_output_member_at(cx, near->output, path); /* which may enter it */
         if (!*slot) {
             *slot = rf_new_member(cx, step[length] ? RF_OBJECT_GROUP : kind, near, path);
             RF_PUSH(cx->arena, parent->place->members, path + (step - name));
@@ -127,6 +135,11 @@ static rf_node *bundle_of(rf_context *cx, const rf_composite *x) {
     return rf_graph_bundle(cx->g, leaves, count, x->shape.ndim);
 }
 
+static bool is_to_be_staged(rf_context *cx, const rf_output_traits *traits, const rf_composite *x) {
+    return (x->type->kind == RF_TYPE_RECORD ? traits->stages_records : traits->stages_strings) &&
+           rf_has_uneven_strings(cx, x);
+}
+
 static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
                         const rf_storage *storage, const rf_dataset_copy *copy) {
     value = rf_contents(cx, value);
@@ -134,10 +147,8 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
     rf_output_dataset output = {.file = place->output, .name = place->name, .at = cx->g->at};
     const rf_output_traits *traits = rf_traits_at(cx, place);
     if (value->kind == RF_OBJECT_COMPOSITE) rf_refuse_lists(cx, value->composite);
-    bool is_staged = value->kind == RF_OBJECT_COMPOSITE &&
-                     (value->composite->type->kind == RF_TYPE_RECORD ? traits->stages_records
-                                                                     : traits->stages_strings) &&
-                     rf_has_uneven_strings(cx, value->composite);
+    bool is_staged =
+        value->kind == RF_OBJECT_COMPOSITE && is_to_be_staged(cx, traits, value->composite);
     if (rf_time_type_of(value)) {
         place->contents = rf_copy_composite(cx, value);
         rf_store_times(cx, place, value, &output);
@@ -170,6 +181,36 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
         return;
     }
+    rf_graph_lay_output(cx->g, &output);
+    RF_PUSH(cx->arena, cx->g->effects.datasets, output);
+}
+
+void rf_write_rows_as(rf_context *cx, const rf_file_object *place, rf_object *rows,
+                      const rf_type *type, const rf_storage *storage) {
+    const rf_file_object bare = {.name = place->name, .output = place->output};
+    const rf_output_traits *traits = rf_traits_at(cx, place);
+    if (traits->format != RF_FORMAT_HDF5) type = rf_plain_type(cx, type);
+    rf_output_dataset output = {.file = place->output,
+                                .name = place->name,
+                                .at = cx->g->at,
+                                .type = type,
+                                .storage = *storage};
+    if (type->kind == RF_TYPE_SEQUENCE) {
+        const rf_ragged_array *x = rf_as_ragged(cx, rows);
+        rf_ragged r = rf_ragged_with(x->rows, rf_to_node(cx, x->values));
+        rf_write_ragged(cx, &bare, type, &r.ends->shape, storage, r);
+        return;
+    }
+    const rf_composite *composite = rf_as_composite(cx, rows);
+    if (composite && is_to_be_staged(cx, traits, composite)) {
+        rf_write_uneven_strings(cx, &bare, type, storage, rows);
+        return;
+    }
+    if (type->kind == RF_TYPE_TIME)
+        rf_store_times_as(cx, rows, type, &output);
+    else
+        output.node =
+            composite ? bundle_of(cx, composite) : rf_graph_canonical(cx->g, rf_to_node(cx, rows));
     rf_graph_lay_output(cx->g, &output);
     RF_PUSH(cx->arena, cx->g->effects.datasets, output);
 }
@@ -273,15 +314,14 @@ static void write_values(rf_context *cx, rf_object *dataset, rf_object *value,
     }
 }
 
-rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
-                            rf_object *value, const rf_storage *storage, bool in_group) {
-    rf_object *dataset = rf_add_output_member(cx, RF_OBJECT_DATASET, near, name);
+void rf_write_value(rf_context *cx, rf_object *dataset, rf_object *value, const rf_storage *storage,
+                    bool in_group) {
     rf_file_object *place = dataset->place;
     rf_unify_times(cx, &value, 1, "a list");
     const rf_output_traits *traits = rf_traits_at(cx, place);
     if (traits->holds == RF_HOLDS_TABLE) {
         rf_write_column(cx, dataset, value, storage);
-        return dataset;
+        return;
     }
     if (rf_is_sequence(value) && rf_is_texts(value) &&
         (storage->chunked || traits->format != RF_FORMAT_HDF5))
@@ -293,6 +333,15 @@ rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const ch
     } else {
         write_values(cx, dataset, value, storage, in_group);
     }
+}
+
+rf_object *rf_write_dataset(rf_context *cx, const rf_file_object *near, const char *name,
+                            rf_object *value, const rf_storage *storage, bool in_group) {
+    rf_object *dataset = rf_add_output_member(cx, RF_OBJECT_DATASET, near, name);
+    dataset->place->storage = storage == near->usual_storage
+                                  ? storage
+                                  : rf_arena_copy(cx->arena, storage, sizeof *storage);
+    rf_write_value(cx, dataset, value, storage, in_group);
     return dataset;
 }
 
@@ -317,10 +366,11 @@ void rf_group_set(rf_context *cx, rf_object *group, rf_object *name, rf_object *
 static rf_object *call_create_group(rf_context *cx, const rf_call *call) {
     const rf_file_object *near = call->arg[0]->place;
     const char *name = name_to_write(cx, near, call->arg[1]);
-    rf_object *group = *rf_output_slot(cx, near->output, name, NULL);
+    rf_object *group = rf_output_member_at(cx, near->output, name);
     if (call->variant && group && group->kind == RF_OBJECT_GROUP) return group;
     group = rf_add_output_member(cx, RF_OBJECT_GROUP, near, name);
-    rf_add_output_object(cx, group->place, (rf_output_object){.kind = RF_MAKE_GROUP});
+    if (!group->place->earlier)
+        rf_add_output_object(cx, group->place, (rf_output_object){.kind = RF_MAKE_GROUP});
     return group;
 }
 
@@ -368,6 +418,7 @@ const rf_function rf_group_methods[] = {
      "group name shape! dtype? data? chunks? compression? compression_opts? shuffle? fletcher32? "
      "maxshape! fillvalue? dimension_names? shards? order? fill_value?",
      0, call_create_dataset, 0},
+    {"append", "file rows", 0, rf_call_append, 0},
     {"create_group", "group name track_order!", 0, call_create_group, false},
     {"require_group", "group name", 0, call_create_group, true},
     {"visit", "group func", 0, rf_call_visit, false},
@@ -398,6 +449,7 @@ static rf_object *call_make_scale(rf_context *cx, const rf_call *call) {
 }
 
 const rf_function rf_dataset_methods[] = {
+    {"append", "dataset rows", 0, rf_call_append, 0},
     {"make_scale", "dataset name?", 0, call_make_scale, 0},
     {0},
 };

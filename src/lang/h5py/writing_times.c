@@ -49,3 +49,17 @@ void rf_store_times(rf_context *cx, rf_file_object *place, const rf_object *time
     output->node = rf_graph_canonical(cx->g, rf_convert_ticks(cx, x, stored));
     describe(cx, place, x.type);
 }
+
+void rf_store_times_as(rf_context *cx, const rf_object *times, const rf_type *type,
+                       rf_output_dataset *output) {
+    rf_times x = {rf_leaf_node(cx, times->composite, 0), type->time};
+    rf_time_type stored;
+    output->type = type;
+    if (type->has_cf_units && rf_cf_ticks(x.type, &stored)) {
+        rf_type *numbers = rf_arena_copy(cx->arena, type, sizeof *type);
+        numbers->kind = RF_TYPE_NUMBER;
+        output->type = numbers;
+        x.ticks = rf_convert_ticks(cx, x, stored);
+    }
+    output->node = rf_graph_canonical(cx->g, x.ticks);
+}

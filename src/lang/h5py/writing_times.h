@@ -8,4 +8,7 @@
 /* Sets the node and the type of a dataset that holds the COMPOSITE `times`, and its attributes. */
 void rf_store_times(rf_context *cx, rf_file_object *place, const rf_object *times,
                     rf_output_dataset *output);
+/* For rows of a dataset that has that type already, and the attributes that go with it. */
+void rf_store_times_as(rf_context *cx, const rf_object *times, const rf_type *type,
+                       rf_output_dataset *output);
 #endif

@@ -103,6 +103,8 @@ void rf_sort_names(rf_names names) {
 static rf_names output_names(rf_context *cx, const rf_file_object *place, bool attributes) {
     rf_names made = attributes ? place->attributes : place->members, all = {0};
     if (attributes && place->origin) all = rf_names_in(cx, place->origin, true);
+    if (!attributes && place->earlier && !place->is_one_value)
+        all = rf_names_in(cx, place->earlier, false);
     for (int i = 0; i < made.count; i++) RF_PUSH(cx->arena, all, made.at[i]);
     rf_sort_names(all);
     int distinct = 0;

@@ -20,7 +20,11 @@ typedef struct rf_file_object {
     const struct rf_file_object *origin; /* the input whose attributes it starts with, or NULL */
     rf_names members, attributes;        /* those that the job made */
     bool is_scale, has_scales;
-    bool is_one_value; /* of a root that a dataset was assigned to */
+    bool is_one_value;                    /* of a root that a dataset was assigned to */
+    const struct rf_file_object *earlier; /* itself in the file that its output adds to, or NULL */
+    bool is_retaken;                      /* it is such a group, and the job has created it too */
+    const rf_storage *storage;            /* of a dataset that the job has assigned */
+    struct rf_growth *growth;             /* see h5py/appending.h; NULL until rows are appended */
 } rf_file_object;
 
 /* One leaf (base/type.h) of an input's dataset. */

@@ -23,10 +23,11 @@ typedef struct rf_context {
     rf_map attribute_values; /* by their digests */
     rf_map guarded;          /* source nodes' ids to what jobs get: see inputs/mixing.h */
     rf_map pieces;           /* see box.h */
-    int64_t spent;           /* see rf_spend */
-    int steps, depth;        /* see rf_count_step and rf_descend */
-    int guards;              /* how many are open */
-    rf_node *bools[2];       /* loops ask for these very often */
+    RF_LIST(struct rf_object *) growing; /* the outputs' datasets that rows are appended to */
+    int64_t spent;                       /* see rf_spend */
+    int steps, depth;                    /* see rf_count_step and rf_descend */
+    int guards;                          /* how many are open */
+    rf_node *bools[2];                   /* loops ask for these very often */
     /* Set by a front end whose objects must never change. A write then leaves its outcome in
      * `written`: see object/views.h. */
     bool keeps_objects;

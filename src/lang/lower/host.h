@@ -2,6 +2,7 @@
  * and values computed from their rows. */
 #ifndef RF_LANG_LOWER_HOST_H
 #define RF_LANG_LOWER_HOST_H
+#include "base/hash128.h"
 #include "graph/graph.h"
 
 /* The digests that stand for no value. */
@@ -9,6 +10,28 @@ enum { RF_NO_OBJECT, RF_NO_ATTRIBUTE };
 
 struct rf_input_storage;
 struct rf_sequences_info;
+
+/* What is at the path of an output that adds to it. */
+typedef struct {
+    void *file;  /* as from `open_many`, or NULL if there is nothing */
+    int shards;  /* 1 unless it is a view over some */
+    int version; /* of its format, as base/output_traits.h has it */
+} rf_earlier_output;
+
+/* What a program is about to do to an output that adds to a file. */
+typedef struct {
+    int file;         /* an index into the effects' files */
+    void *earlier;    /* from `open_output` */
+    const char *name; /* of the object */
+    bool assigns;     /* it makes the object, and does not change it */
+    /* The calls that say what is done, and the files and the program's arrays that those name. */
+    rf_hash128 calls;
+    RF_LIST(const char *) paths;
+    RF_LIST(const rf_dataset_info *) arrays;
+} rf_change;
+
+/* In the second case, an earlier run has assigned something else to the name. */
+typedef enum { RF_CHANGE_IS_NEW, RF_CHANGE_REPLACES, RF_CHANGE_IS_MADE } rf_change_state;
 
 /* What a job needs from outside. A `file` is what `open_many` gave, and object names are absolute
  * and plain ("/", "/a/b"). Results outlive the graph. Messages need no location: the caller adds
@@ -19,6 +42,14 @@ typedef struct {
      * "@list.txt". With `skip_missing`, a file that lacks a dataset adds no rows to it. */
     rf_status (*open_many)(void *context, const char *const *patterns, int count, bool skip_missing,
                            void **file, rf_error *err);
+    /* This slot and the next two may be NULL. */
+    rf_status (*open_output)(void *context, const char *path, rf_earlier_output *out,
+                             rf_error *err);
+    /* Whether the run that this one resumes has added to that file. */
+    bool (*has_added)(void *context, const char *path);
+    /* In a script with a checkpoint: what earlier runs have done of it. */
+    rf_status (*recall_change)(void *context, const rf_change *change, rf_change_state *out,
+                               rf_error *err);
     /* The files of `file`, in order, each usable as a `file` itself. */
     rf_status (*files)(void *context, void *file, void *const **files, const char *const **paths,
                        int *count, rf_error *err);
@@ -70,5 +101,6 @@ typedef struct {
     rf_status (*room_for_table)(void *context, int64_t *bytes, rf_error *err);
     /* The job is about to run, so `compute` may also be called just to make a better plan. */
     bool will_run;
+    bool may_overwrite; /* the names that a file has may be taken again, by a job that adds to it */
 } rf_job_host;
 #endif

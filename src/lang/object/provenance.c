@@ -136,6 +136,13 @@ rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *
     return result;
 }
 
+void rf_check_joinable(rf_context *cx, rf_object *first, rf_object *second) {
+    source_set set = {0};
+    add_sources(cx, &set, first, 0);
+    add_sources(cx, &set, second, 0);
+    check_compatible(cx, sources_in(&set), true);
+}
+
 static void add_nested_sources(rf_context *cx, source_set *set, rf_object *x) {
     if (rf_is_array(x)) add_sources(cx, set, x, 0);
     for (int i = 0; rf_is_sequence(x) && i < x->count; i++)

@@ -17,7 +17,9 @@ rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from);
  * `end_to_end`. */
 rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *parts, int count,
                            bool end_to_end);
-/* The same check, for nested lists that become one array. */
+/* The same check, for two arrays of numbers end to end, and for nested lists that become one array.
+ */
+void rf_check_joinable(rf_context *cx, rf_object *first, rf_object *second);
 void rf_check_stackable(rf_context *cx, rf_object *list);
 /* What `part`, which indexing took from `whole`, keeps of that one's provenance. Accepts NULL. */
 const rf_provenance *rf_provenance_of_part(rf_context *cx, const rf_provenance *provenance,

@@ -251,6 +251,7 @@ rf_status rf_checkpoint_announce(rf_checkpoint *c, rf_error *err) {
         rf_ranks_broadcast(c->ranks, part->owner, mark.n, sizeof mark.n);
         rf_manifest_put(draft.stream, RF_RECORD_OUTPUT, mark);
     }
+    rf_additions_announce(c, draft.stream);
     if (rf_agree(c->ranks, err) == RF_OK) publish(c, &draft, err);
 done:
     discard_draft(&draft);

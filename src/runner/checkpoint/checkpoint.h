@@ -51,6 +51,9 @@ rf_status rf_checkpoint_announce(rf_checkpoint *checkpoint, rf_error *err);
 /* Local. Whether the file is one of those. */
 bool rf_checkpoint_made(const rf_checkpoint *checkpoint, const char *path);
 
+/* Local. Whether a run has added to the file, and died before it could remove the checkpoint. */
+bool rf_checkpoint_has_added(const rf_checkpoint *checkpoint, const char *path);
+
 /* Saves the passes that have ended since the last save. Comes before their plan is freed. */
 rf_status rf_checkpoint_save_if_stopped(rf_checkpoint *c, rf_error *err);
 /* Given how the run has ended: removes the checkpoint, or saves one after a signal. */

@@ -96,7 +96,8 @@ rf_status rf_checkpoint_find_folder(rf_checkpoint *c, rf_error *err) {
         rf_folder_close(&c->folder);
         goto done;
     }
-    if (bytes && (c->script_plan || rf_identity_check(c, err) == RF_OK))
+    if (bytes && (c->script_plan ||
+                  (rf_identity_check(c, err) == RF_OK && rf_additions_look_up(c, err) == RF_OK)))
         rf_journals_inherit(c, err);
     RF_TRY(rf_agree(c->ranks, err));
     if (c->ranks->rank == 0) {

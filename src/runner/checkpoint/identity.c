@@ -75,6 +75,9 @@ void rf_identity_record(const rf_checkpoint *c) {
         (rf_record){.n = {row_limit(c), c->graph->broadcast_threshold, c->graph->ranks}});
     rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {c->graph->edition}});
     for (int i = 0; i < outputs->count; i++) rf_manifest_put(out, RF_RECORD_OUTPUT, outputs->at[i]);
+    const rf_records *additions = &c->found.of[RF_RECORD_ADDITION];
+    for (int i = 0; i < additions->count; i++)
+        rf_manifest_put(out, RF_RECORD_ADDITION, additions->at[i]);
 }
 
 /* Names the difference between the files met by now, and the first `count` that were saved. */

@@ -69,6 +69,12 @@ rf_status rf_checkpoint_outdated(const rf_checkpoint *c, rf_error *err);
 rf_status rf_checkpoint_find_folder(rf_checkpoint *c, rf_error *err);
 rf_status rf_checkpoint_need_folder(rf_checkpoint *c, rf_error *err);
 
+/* additions.c. The first is local, and lists the additions that are about to be made. The second is
+ * collective, and agrees. It keeps those in `found` that were made, and if there are any, forgets
+ * the saved work. */
+void rf_additions_announce(const rf_checkpoint *c, FILE *out);
+rf_status rf_additions_look_up(rf_checkpoint *c, rf_error *err);
+
 /* identity.c. The first fails if `found` is of another job or other parameters. */
 rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);
 void rf_identity_record(const rf_checkpoint *c);

@@ -103,6 +103,22 @@ static int64_t files_to_stamp_in_trees(const rf_engine *engine) {
     return engine->request->job.size || engine->request->unchanged_since.count ? 0 : FEW;
 }
 
+static bool has_added(void *context, const char *path) {
+    return rf_checkpoint_has_added(rf_engine_of(context)->checkpoint, path);
+}
+
+/* Collective, and agrees. */
+static rf_status recall_change(void *context, const rf_change *change, rf_change_state *out,
+                               rf_error *err) {
+    rf_engine *engine = rf_engine_of(context);
+    RF_TRY(rf_agree(engine->request->ranks, err));
+    RF_TRY(rf_engine_start(engine, &(rf_plan){.graph = engine->graph}, err));
+    rf_script_change_recall(&engine->changes, engine->request, &engine->machine, &engine->catalog,
+                            &engine->graph.effects.files.at[change->file], change, out, err);
+done:
+    return err->status;
+}
+
 rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     engine->options = engine->request->options;
     if (rf_runtime_resolve(engine->request->runtime, &engine->options, err) != RF_OK)
@@ -118,6 +134,10 @@ rf_status rf_engine_open(rf_engine *engine, rf_error *err) {
     if (engine->will_run && !engine->options.checkpoint && !engine->request->script)
         engine->host.room_for_table = room_for_table;
     engine->host.will_run = engine->will_run;
+    engine->host.has_added = has_added;
+    if (engine->will_run && engine->request->script) engine->host.recall_change = recall_change;
+    /* Only the run can tell whether a name is the checkpoint's own. */
+    engine->host.may_overwrite |= !engine->will_run && engine->options.checkpoint;
     engine->graph = (rf_graph){.arena = engine->request->arena,
                                .broadcast_threshold = broadcast_threshold(engine),
                                .ranks = engine->request->ranks->count,

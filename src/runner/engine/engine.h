@@ -5,6 +5,7 @@
 #include "plan/memo.h"
 #include "runner/checkpoint/checkpoint.h"
 #include "runner/engine/pass.h"
+#include "runner/script/changes.h"
 
 /* Start as {.request = request}, and do not move it. */
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     rf_outputs outputs;
     rf_checkpoint *checkpoint; /* or NULL; in a script, that of the present plan */
     rf_script_plan script_plan;
+    rf_script_changes changes;
     bool is_recalled; /* an earlier run has finished that plan, and `results` holds its values */
     rf_pass_stats *passes; /* the distributed ones that have run */
     int pass_count;

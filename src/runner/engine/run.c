@@ -115,7 +115,7 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_engine_plan(&engine, err));
     rf_timeline_phase("plan", began);
     if (!effects->files.count && !effects->arrays.count && !effects->prints.count &&
-        !effects->assertions.count)
+        !effects->assertions.count && !engine.graph.effects.files_left_alone)
         request->observer.notice(request->observer.context,
                                  "the job has no create() or print(), so there is nothing to do");
     if (engine.is_recalled) {
@@ -128,6 +128,9 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     if (rf_knobs_are_set(&request->options.knobs) && rf_memory_is_host(engine.machine.main))
         request->observer.notice(request->observer.context, "--tune has no effect on the CPU");
     RF_TRY(rf_outputs_create(&engine.outputs, request, effects, &replacing, &engine.machine, err));
+    /* From here on, no other run can add to the files. One may have since they were read. */
+    for (int i = 0; i < effects->files.count; i++)
+        if (effects->files.at[i].addition) RF_TRY(rf_catalog_verify(&engine.catalog, err));
     RF_TRY(rf_engine_execute(&engine, &engine.plan, err));
     RF_TRY(find_results(&conclusion, err));
     RF_TRY(rf_engine_remember(&engine, &engine.plan, err));
@@ -135,13 +138,15 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_checkpoint_assemble(engine.checkpoint, err));
     RF_TRY(rf_outputs_finish(&engine.outputs, &engine.results, &engine.catalog, err));
     RF_TRY(rf_checkpoint_announce(engine.checkpoint, err));
+    RF_TRY(rf_script_changes_record(&engine.changes, request, effects, err));
     RF_TRY(rf_engine_record(&engine, &engine.plan, err));
-    RF_TRY(rf_outputs_commit(&engine.outputs, &engine.catalog, err));
+    RF_TRY(rf_outputs_commit(&engine.outputs, err));
     rf_timeline_phase("commit", began);
     gather_stats(&conclusion, rf_now() - began);
 done:
     rf_checkpoint_conclude(engine.checkpoint, err);
     blame_changed_input(&engine, err);
+    rf_script_changes_close(&engine.changes, err->status != RF_OK);
     rf_engine_close(&engine);
     return err->status;
 }

@@ -32,7 +32,9 @@ rf_status rf_output_find_path(const rf_output_file *file, int index, const char 
                               char room[PATH_MAX], rf_error *err) {
     bool is_shard = index < rf_output_path_count(file) - 1;
     *path = is_shard ? room : file->path;
-    return is_shard ? rf_output_shard_path(file->path, index, file->shards, room, err) : RF_OK;
+    return is_shard
+               ? rf_output_shard_path(file->path, file->addition, index, file->shards, room, err)
+               : RF_OK;
 }
 
 /* The first of the job's first `count` outputs that has a file at `path`, or NULL. */
@@ -48,8 +50,11 @@ static const rf_output_file *output_at(const rf_effects *effects, int count, con
     return NULL;
 }
 
+/* A file that appears at the path of an output that adds must not be lost. Shards with the number
+ * of this addition are what a killed run has left. */
 static bool may_replace(const rf_request *request, const rf_replacing *replacing,
                         const rf_output_file *file, const char *path) {
+    if (file->addition || (file->adds && path == file->path)) return file->addition;
     return request->options.overwrite || file->overwrites ||
            (replacing && replacing->allows(replacing->context, path));
 }
@@ -60,7 +65,19 @@ static rf_status check_path(const rf_request *request, const rf_effects *effects
     char room[PATH_MAX];
     const char *path;
     RF_TRY(rf_output_find_path(&effects->files.at[file], index, &path, room, err));
-    if (rf_catalog_uses(catalog, path))
+    bool is_added_to = effects->files.at[file].addition && path == effects->files.at[file].path;
+    if (is_added_to && request->options.limits_rows)
+        return rf_fail(err, RF_ERR_JOB,
+                       "a trial with --limit-rows would add only a part of the rows to %s; try "
+                       "the job on a path that has no file",
+                       path);
+    if (effects->files.at[file].adds && request->options.checkpoint &&
+        effects->files.at[file].traits->holds != RF_HOLDS_TREE)
+        return rf_fail(err, RF_ERR_JOB,
+                       "%s cannot record what was added to it, so a run that resumes might add "
+                       "that twice; leave out the checkpoint, or write a .h5 or a .zarr",
+                       path);
+    if (!is_added_to && rf_catalog_uses(catalog, path))
         return rf_fail(err, RF_ERR_JOB, "the output '%s' is also an input; write to another file",
                        path);
     if (rf_output_same_path(path, request->job.file))
@@ -319,37 +336,53 @@ const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shar
 }
 
 /* So that no view ever shows a mixture of old and new shards, an old view goes before they come,
- * and the new one after them. */
+ * and the new one after them. A view that is added to keeps its shards, and so stays until then. */
 typedef enum { CLEAR_VIEWS, NAME_FILES, NAME_VIEWS, STEP_COUNT } commit_step;
 
-static void take_step(const rf_shard *part, commit_step step, bool sync, rf_error *err) {
-    if (step == CLEAR_VIEWS && part->is_view) part->format->clear_path(part->owned, err);
+static void take_step(const rf_outputs *outputs, const rf_shard *part, commit_step step, bool sync,
+                      rf_error *err) {
+    if (step == CLEAR_VIEWS && part->is_view && !outputs->effects->files.at[part->file].addition)
+        part->format->clear_path(part->owned, err);
     if (step == (part->is_view ? NAME_VIEWS : NAME_FILES))
         part->format->commit(part->owned, sync, err);
 }
 
-static void note_old_view(const rf_outputs *outputs, rf_shard *part) {
-    const rf_output_file *file = &outputs->effects->files.at[part->file];
-    bool takes_own_path = part->is_view || file->shards <= 1;
-    if (takes_own_path && part->format->old_view_at &&
-        may_replace(outputs->request, NULL, file, file->path))
-        part->replaced = part->format->old_view_at(file->path);
-}
+typedef struct {
+    rf_outputs *outputs;
+    const rf_catalog *catalog;
+    const rf_shard *part;
+} shard_search;
 
 /* One stays if it is protected, or if this job has read or written it. */
-static void remove_old_shards(const rf_outputs *outputs, const rf_catalog *catalog,
-                              const rf_shard *part) {
-    const rf_effects *effects = outputs->effects;
-    const rf_output_file *file = &effects->files.at[part->file];
-    for (int i = 0; i < part->replaced.shards && part->replaced.shards != file->shards; i++) {
-        char path[PATH_MAX];
-        rf_error reason = {0};
-        if (rf_output_shard_path(file->path, i, part->replaced.shards, path, &reason) == RF_OK &&
-            part->format->check_path(path, true, &reason) == RF_OK &&
-            !rf_catalog_uses(catalog, path) && !output_at(effects, effects->files.count, path) &&
-            part->format->is_old_shard(part->replaced, path))
-            unlink(path);
-    }
+static void list_old_shards(void *context) {
+    const shard_search *s = context;
+    const rf_effects *effects = s->outputs->effects;
+    const rf_output_file *file = &effects->files.at[s->part->file];
+    const rf_file_format *format = s->part->format;
+    rf_arena *arena = s->outputs->request->arena;
+    rf_old_view view = format->old_view_at(file->path);
+    for (int addition = view.shards == file->shards; addition <= view.additions; addition++)
+        for (int i = 0; i < view.shards; i++) {
+            char path[PATH_MAX];
+            rf_error reason = {0};
+            if (rf_output_shard_path(file->path, addition, i, view.shards, path, &reason) ==
+                    RF_OK &&
+                format->check_path(path, true, &reason) == RF_OK &&
+                !rf_catalog_uses(s->catalog, path) &&
+                !output_at(effects, effects->files.count, path) &&
+                format->is_old_shard(file->path, addition, path))
+                RF_PUSH(arena, s->outputs->old_shards, rf_arena_printf(arena, "%s", path));
+        }
+}
+
+static void note_old_shards(rf_outputs *outputs, const rf_catalog *catalog, const rf_shard *part,
+                            rf_error *err) {
+    const rf_output_file *file = &outputs->effects->files.at[part->file];
+    bool takes_own_path = part->is_view || file->shards <= 1;
+    if (takes_own_path && part->format->old_view_at && !file->adds &&
+        may_replace(outputs->request, NULL, file, file->path))
+        rf_arena_guard(outputs->request->arena, list_old_shards,
+                       &(shard_search){outputs, catalog, part}, err);
 }
 
 /* Collective. Afterwards any rank can read what all have written there. */
@@ -372,7 +405,8 @@ rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_c
     rf_shared_writes_flush(ranks, outputs->pages, err);
     close_staging_writers(outputs, err);
     for (int i = 0; i < count; i++) {
-        if (parts[i].owned && err->status == RF_OK) note_old_view(outputs, &parts[i]);
+        if (parts[i].owned && err->status == RF_OK)
+            note_old_shards(outputs, catalog, &parts[i], err);
         bool is_folder = parts[i].format->chunk_files;
         if ((parts[i].owned || is_folder) && err->status == RF_OK)
             rf_sequences_write(outputs, &parts[i], err);
@@ -393,19 +427,19 @@ done:
     return err->status;
 }
 
-rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_error *err) {
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_error *err) {
     bool sync = !outputs->request->options.no_sync;
     rf_shard *parts = outputs->parts.at;
     int count = outputs->parts.count;
     for (int step = 0; step < STEP_COUNT && err->status == RF_OK; step++) {
         for (int i = 0; i < count && err->status == RF_OK; i++)
-            if (parts[i].owned) take_step(&parts[i], step, sync, err);
+            if (parts[i].owned) take_step(outputs, &parts[i], step, sync, err);
         rf_agree(outputs->request->ranks, err);
     }
     for (int i = 0; i < count && err->status != RF_OK; i++)
         if (parts[i].owned) parts[i].format->revert(parts[i].owned);
-    for (int i = 0; i < count && err->status == RF_OK; i++)
-        remove_old_shards(outputs, catalog, &parts[i]);
+    for (int i = 0; i < outputs->old_shards.count && err->status == RF_OK; i++)
+        unlink(outputs->old_shards.at[i]);
     return err->status;
 }
 

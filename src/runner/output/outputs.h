@@ -29,7 +29,6 @@ typedef struct {
     rf_output *owned;         /* on the owner */
     rf_parallel_writer *rows; /* on every rank, but for a view */
     rf_open_folder folder;    /* in place of that, if it has a label */
-    rf_old_view replaced;     /* on the owner: what was at the output's own path */
     rf_staging *staging;      /* in place of `owned` */
     char *staged_path;        /* on every rank, of a staging file that is in use */
 } rf_shard;
@@ -58,6 +57,7 @@ typedef struct {
     int64_t *offsets, offset_count; /* of all the datasets */
     rf_reserved_array *arrays;      /* as the effects list them */
     bool keeps_editing; /* a dataset's last rows end no run of edits: rf_outputs_end_edits does */
+    RF_LIST(const char *) old_shards; /* on the owners: those of the views that are replaced */
 } rf_outputs;
 
 /* These two are local. An output's own path is the one after its shards', or its only one. */
@@ -108,6 +108,6 @@ rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *
 rf_status rf_outputs_finish(rf_outputs *outputs, rf_results *results, const rf_catalog *catalog,
                             rf_error *err);
 /* Gives each finished file its name, and removes the shards of the views that they replace. */
-rf_status rf_outputs_commit(rf_outputs *outputs, const rf_catalog *catalog, rf_error *err);
+rf_status rf_outputs_commit(rf_outputs *outputs, rf_error *err);
 void rf_outputs_close(rf_outputs *outputs); /* removes what is not committed */
 #endif

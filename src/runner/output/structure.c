@@ -2,8 +2,7 @@
 
 #include "base/format.h"
 
-/* Of the riffle_ attributes, which are all that Riffle adds to a file's own format. */
-enum { RECORD_FORMAT = 1 };
+#include <inttypes.h>
 
 typedef struct {
     rf_arena *arena;
@@ -104,6 +103,8 @@ static void list_dataset(listing *l, int index) {
     rf_content_dataset listed = {.name = d->name,
                                  .origin = d->origin,
                                  .is_whole = d->is_whole,
+                                 .extends =
+                                     (d->sequences ? d->sequences->storage : d->storage).extends,
                                  .parts = d->parts.at,
                                  .part_count = d->parts.count,
                                  .rows = d->shape.ndim ? d->shape.rows : d->node->shape.rows,
@@ -149,13 +150,32 @@ static void record(listing *l, const char *name, rf_value value) {
     RF_PUSH(&l->arena, l->contents.attributes, (rf_content_attribute){"/", name, .value = value});
 }
 
+/* A shard has the record of one job. */
+static int64_t addition_of(const listing *l) {
+    return rf_contents_are_of_a_shard(&l->contents) ? 0 : l->contents.addition;
+}
+
+static void record_numbered(listing *l, const char *name, rf_value value) {
+    record(l, rf_arena_printf(&l->arena, "%s", rf_record_name(name, (int)addition_of(l)).text),
+           value);
+}
+
 static void record_job(listing *l) {
-    static const int64_t format = RECORD_FORMAT;
+    static const int64_t format = RF_RECORD_FORMAT;
     const rf_request *request = l->outputs->request;
-    record(l, "riffle_format", integer(&format));
-    record(l, "riffle_version", (rf_value){RF_VALUE_TEXT, .text = RF_VERSION});
-    record(l, "riffle_job", (rf_value){RF_VALUE_TEXT, .text = request->job.text});
-    record(l, "riffle_parameters", parameter_list(&l->arena, l->outputs->effects));
+    int64_t addition = addition_of(l);
+    uint64_t id = l->outputs->effects->files.at[l->file].id;
+    record(l, RF_FORMAT_ATTRIBUTE, integer(&format));
+    record_numbered(l, "riffle_version", (rf_value){RF_VALUE_TEXT, .text = RF_VERSION});
+    record_numbered(l, "riffle_job", (rf_value){RF_VALUE_TEXT, .text = request->job.text});
+    record_numbered(l, "riffle_parameters", parameter_list(&l->arena, l->outputs->effects));
+    if (id)
+        record_numbered(
+            l, "riffle_id",
+            (rf_value){RF_VALUE_TEXT, .text = rf_arena_printf(&l->arena, "%016" PRIx64, id)});
+    if (addition)
+        record(l, RF_ADDITIONS_ATTRIBUTE,
+               integer(rf_arena_copy(&l->arena, &addition, sizeof addition)));
     if (request->options.limits_rows)
         record(l, "riffle_limit_rows", integer(&request->options.limit_rows));
 }
@@ -175,14 +195,13 @@ static void list_contents(void *context) {
     for (int i = 0; i < effects->members.count; i++)
         if (effects->members.at[i].file == l->file)
             RF_PUSH(&l->arena, l->contents.members, effects->members.at[i].name);
-    if (!l->results) return;
     for (int i = 0; i < effects->attributes.count; i++) {
         const rf_output_attribute *a = &effects->attributes.at[i];
         if (a->file != l->file) continue;
         rf_content_attribute listed = {a->object, a->name, value_of(l, &a->value), a->value.at};
         RF_PUSH(&l->arena, l->contents.attributes, listed);
     }
-    record_job(l);
+    if (l->results) record_job(l);
 }
 
 static rf_status edit_with_contents(rf_outputs *outputs, rf_results *results, const rf_shard *part,
@@ -195,6 +214,7 @@ static rf_status edit_with_contents(rf_outputs *outputs, rf_results *results, co
                               .shard = part->shard,
                               .shards = RF_MAX(outputs->effects->files.at[part->file].shards, 1),
                               .is_view = part->is_view,
+                              .addition = outputs->effects->files.at[part->file].addition,
                               .notice = observer->notice,
                               .context = observer->context,
                               .staged_path = outputs->stagings[part->file].staged_path,

@@ -107,13 +107,6 @@ done:
     return err->status;
 }
 
-static void say_skipping(const rf_request *request) {
-    char text[PATH_MAX + 100];
-    snprintf(text, sizeof text, "skipping the computations that %.*s holds as finished", PATH_MAX,
-             request->options.checkpoint);
-    request->observer.notice(request->observer.context, text);
-}
-
 rf_status rf_script_plan_recall(rf_script_plan *plan, rf_results *results, rf_store *store,
                                 rf_memo *memo, bool *is_finished, rf_error *err) {
     const rf_request *request = plan->request;
@@ -127,9 +120,7 @@ rf_status rf_script_plan_recall(rf_script_plan *plan, rf_results *results, rf_st
     for (int i = 0; i < t.printed.count; i++) RF_TRY(restore_printed(&t, t.printed.at[i], err));
     RF_TRY(rf_script_arrays_restore(plan, results, err));
     restore_scalars(&t, memo);
-    if (err->status != RF_OK || request->script->has_skipped) return err->status;
-    request->script->has_skipped = true;
-    say_skipping(request);
+    if (err->status == RF_OK) rf_script_say_skipping(request);
 done:
     return err->status;
 }

@@ -106,17 +106,16 @@ void rf_script_plan_close(rf_script_plan *plan) {
     *plan = (rf_script_plan){0};
 }
 
-/* Collective, and agrees. */
-static rf_status hash_operand(const rf_script_plan *plan, const rf_dataset_info *array,
-                              rf_hash128 *out, rf_error *err) {
-    const rf_ranks *ranks = plan->request->ranks;
-    rf_value_table *known = &plan->request->script->contents;
+rf_status rf_script_hash_operand(const rf_request *request, const rf_machine *machine,
+                                 const rf_dataset_info *array, rf_hash128 *out, rf_error *err) {
+    const rf_ranks *ranks = request->ranks;
+    rf_value_table *known = &request->script->contents;
     rf_hash128 identity;
     bool is_constant = array->handle->ops->identity(array->handle, &identity);
     const void *earlier = is_constant ? rf_value_table_find(known, identity) : NULL;
     if (!rf_ranks_any(ranks, !earlier) && earlier)
         memcpy(out, earlier, sizeof *out);
-    else if (rf_contents_hash(ranks, plan->machine, array, out, err) == RF_OK && is_constant)
+    else if (rf_contents_hash(ranks, machine, array, out, err) == RF_OK && is_constant)
         rf_value_table_add(known, identity, out, sizeof *out, err);
     return rf_agree(ranks, err);
 }
@@ -126,7 +125,8 @@ rf_status rf_script_plan_make_key(rf_script_plan *plan, rf_error *err) {
     plan->key = plan->outline;
     for (int i = 0; i < plan->operands.count; i++) {
         rf_hash128 contents = {0};
-        RF_TRY(hash_operand(plan, plan->operands.at[i], &contents, err));
+        RF_TRY(rf_script_hash_operand(plan->request, plan->machine, plan->operands.at[i], &contents,
+                                      err));
         ADD(plan->key, contents.low, contents.high);
     }
     plan->has_key = true;

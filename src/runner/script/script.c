@@ -10,6 +10,7 @@ void rf_script_close(rf_script *script) {
     rf_folder_close(&script->folder);
     rf_value_table_clear(&script->outputs);
     rf_value_table_clear(&script->contents);
+    rf_arena_free(&script->arena);
     *script = (rf_script){0};
 }
 
@@ -66,6 +67,15 @@ void rf_script_write(const rf_request *request, const void *bytes, int64_t size,
 
 void rf_script_end_entry(const rf_request *request, rf_hash128 key, rf_error *err) {
     if (request->script->log) rf_result_log_end_entry(request->script->log, key, err);
+}
+
+void rf_script_say_skipping(const rf_request *request) {
+    if (request->script->has_skipped) return;
+    request->script->has_skipped = true;
+    char text[PATH_MAX + 100];
+    snprintf(text, sizeof text, "skipping the computations that %.*s holds as finished", PATH_MAX,
+             request->options.checkpoint);
+    request->observer.notice(request->observer.context, text);
 }
 
 rf_status rf_script_shape(const rf_request *request, rf_graph *graph, rf_error *err) {

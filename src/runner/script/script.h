@@ -17,6 +17,9 @@ typedef struct rf_script {
     bool has_skipped;
     double unsynced_seconds; /* of work that the log holds, but perhaps not yet the disk */
     rf_value_table contents; /* the hashes of operands that never change, by their identities */
+    /* See changes.h: how often each change has come. */
+    rf_arena arena;
+    rf_map change_counts;
     /* On rank 0: */
     rf_checkpoint_folder folder;
     rf_result_log *log;
@@ -39,6 +42,9 @@ rf_status rf_script_read(const rf_request *request, void *bytes, int64_t size, r
 /* These two are local. */
 void rf_script_write(const rf_request *request, const void *bytes, int64_t size, rf_error *err);
 void rf_script_end_entry(const rf_request *request, rf_hash128 key, rf_error *err);
+
+/* Local. Tells the user, the first time. */
+void rf_script_say_skipping(const rf_request *request);
 
 /* A graph depends a little on the budget and the number of ranks, and keys depend on the graph. So
  * before evaluation, the first gives the graph the settings that the request's recipe had at first.

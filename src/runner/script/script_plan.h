@@ -38,6 +38,9 @@ typedef struct {
 rf_status rf_script_plan_open(rf_script_plan *plan, const rf_catalog *catalog,
                               const rf_effects *effects, rf_error *err);
 void rf_script_plan_close(rf_script_plan *plan); /* local */
+/* The hash of an array's elements (contents.h), which is found once if they never change. */
+rf_status rf_script_hash_operand(const rf_request *request, const rf_machine *machine,
+                                 const rf_dataset_info *array, rf_hash128 *out, rf_error *err);
 /* Sets `key`, unless it is set. */
 rf_status rf_script_plan_make_key(rf_script_plan *plan, rf_error *err);
 /* Local. Names the folder for its progress. Plans of the same outputs share one, so that an edited

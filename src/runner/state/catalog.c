@@ -1,10 +1,14 @@
 #include "runner/state/catalog.h"
 
+#include "io/fs/coherence.h"
 #include "io/hdf5/write/input_storage.h"
+#include "io/hdf5/write/old_shards.h"
+#include "io/zarr/version.h"
 #include "plan/fingerprint.h"
 #include "runner/state/metadata_exchange.h"
 #include "runner/state/tables.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* What the job knows as a `file`. */
@@ -106,6 +110,31 @@ static rf_status open_many(void *context, const char *const *patterns, int count
     rf_query query = {
         .kind = RF_ASK_PATHS, .paths = patterns, .path_count = count, .skip_missing = skip_missing};
     *file = (void *)make((call){.run = find_set, .catalog = context, .query = query}, err);
+    return err->status;
+}
+
+/* Collective. The view is looked at once it has its stamp, so that any later change shows. */
+static rf_status open_output(void *context, const char *path, rf_earlier_output *out,
+                             rf_error *err) {
+    rf_catalog *catalog = context;
+    const rf_ranks *ranks = catalog->ranks;
+    struct statx status = {0};
+    int cause = ranks->rank == 0 ? rf_stat_fresh(path, &status) : 0;
+    if (cause && cause != ENOENT)
+        rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s", path,
+                strerror(cause));
+    catalog->lacks_an_output |= rf_agree(ranks, err) != RF_OK || rf_ranks_any(ranks, cause);
+    if (err->status != RF_OK || rf_ranks_any(ranks, cause)) return err->status;
+    RF_TRY(open_many(context, &path, 1, false, &out->file, err));
+    int found[2] = {0};
+    if (ranks->rank == 0 && S_ISDIR(status.stx_mode))
+        found[0] = rf_zarr_version_at(path);
+    else if (ranks->rank == 0)
+        found[1] = rf_old_view_at(path).shards;
+    rf_ranks_broadcast(ranks, 0, found, sizeof found);
+    out->version = found[0];
+    out->shards = RF_MAX(found[1], 1);
+done:
     return err->status;
 }
 
@@ -335,6 +364,8 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
     catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
     return (rf_job_host){.context = catalog,
                          .open_many = open_many,
+                         .open_output = open_output,
+                         .may_overwrite = options->overwrite,
                          .files = files,
                          .find = find,
                          .entry = entry,
@@ -354,6 +385,24 @@ void rf_catalog_release(rf_catalog *catalog) {
     rf_metadata_release(catalog->prefetched);
 }
 
+bool rf_catalog_has_record(rf_catalog *catalog, void *file, const char *name, int addition,
+                           const char *text, rf_error *err) {
+    rf_numbered_name numbered = rf_record_name(name, addition);
+    const char *const *listed = NULL;
+    int count = 0;
+    rf_value value = {0};
+    if (file) names(catalog, file, "/", true, &listed, &count, err);
+    for (int i = count - 1; i >= 0 && !value.kind && err->status == RF_OK; i--)
+        if (!strcmp(listed[i], numbered.text))
+            attribute(catalog, file, "/", listed[i], &value, err);
+    bool is_list = value.kind == RF_VALUE_LIST, has = false;
+    for (int i = 0; i < (is_list ? value.count : 1); i++) {
+        const rf_value *item = is_list ? &value.items[i] : &value;
+        has |= item->kind == RF_VALUE_TEXT && !strcmp(item->text, text);
+    }
+    return has;
+}
+
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path) {
     return rf_metadata_uses(catalog->metadata, path);
 }
@@ -368,7 +417,7 @@ bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
     bool is_current =
         !catalog->metadata ||
         rf_stamps_are_current(rf_metadata_stamps(catalog->metadata), set->paths, set->count);
-    return rf_ranks_least(catalog->ranks, is_current);
+    return rf_ranks_least(catalog->ranks, is_current && (file || !catalog->lacks_an_output));
 }
 
 void rf_catalog_close(rf_catalog *catalog) {

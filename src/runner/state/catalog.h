@@ -27,8 +27,9 @@ typedef struct {
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
     RF_LIST(rf_multifile *) datasets;
     RF_LIST(rf_table *) tables;
-    rf_map paths;     /* all that patterns have given */
-    int64_t reopened; /* rises when a file is opened that has been opened before */
+    rf_map paths;         /* all that patterns have given */
+    int64_t reopened;     /* rises when a file is opened that has been opened before */
+    bool lacks_an_output; /* an output that adds has found no file, which may appear at any time */
 } rf_catalog;
 
 /* Fills in the slots that are about files. Their context is the catalog. The options are resolved
@@ -36,6 +37,10 @@ typedef struct {
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options);
 /* Closes the files that planning has left open, before rows are read. */
 void rf_catalog_release(rf_catalog *catalog);
+/* Collective, and agrees. Whether the job with that number, among those that made and added to one
+ * of the host's files, has recorded that text under that name. The file may be NULL. */
+bool rf_catalog_has_record(rf_catalog *catalog, void *file, const char *name, int addition,
+                           const char *text, rf_error *err);
 /* Whether the job reads `path`, under any name. Only rank 0 knows. */
 bool rf_catalog_uses(const rf_catalog *catalog, const char *path);
 /* Collective, and agrees. Fails if an input is no longer as it was when it was first opened. */

@@ -1,7 +1,7 @@
 /* Adds datasets to an output, and writes the rows that only its owner can. */
 #include "io/hdf5/filters.h"
 #include "io/hdf5/lent_filters.h"
-#include "io/hdf5/write/private.h"
+#include "io/hdf5/write/earlier.h"
 
 #include <stdlib.h>
 
@@ -45,7 +45,7 @@ static void select_rows(hid_t space, const rf_output_form *form, int64_t first, 
         H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
 }
 
-static void keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err) {
+void rf_keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err) {
     void *fill = calloc(1, RF_MAX(H5Tget_size(type), 1));
     if (!fill) {
         rf_fail_memory(err);
@@ -65,7 +65,7 @@ static hid_t first_creation(rf_output *output, const rf_output_form *form, rf_er
     if (form->fill == form->own_fill || (form->fill && !form->is_like_origin))
         H5Pset_fill_value(creation, rf_element_packed_type(&form->element), form->fill);
     else if (form->is_like_origin)
-        keep_fill_value(from, rf_element_stored_type(&form->element), creation, err);
+        rf_keep_fill_value(from, rf_element_stored_type(&form->element), creation, err);
     return creation;
 }
 
@@ -102,6 +102,11 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
                                 int64_t *offset, rf_error *err) {
     int64_t rows = form->ndim ? shard_rows(form, shard) : 1;
     *offset = 0;
+    if (form->extends && output->earlier) {
+        rf_edit_begin(output);
+        rf_edit_extend(output, form, err);
+        return rf_edit_end(output, form->name, err);
+    }
     if (rf_form_is_flat(form)) return add_flat(output, form, rows, offset, err);
     bool may_shrink = form->filters.count || form->leaves_gaps || form->is_exact;
     int64_t least_bytes = may_shrink ? 0 : rows * form->row_elements;
@@ -140,18 +145,57 @@ static char *escaped(const char *name) {
     return result;
 }
 
+/* Maps the kept rows as the earlier view did, where each shard's dataset is one run of rows. */
+static void map_kept_rows(hid_t earlier, const rf_output_form *form, hid_t whole, hid_t creation) {
+    hid_t old = rf_hdf5_scoped(H5Dget_create_plist(earlier));
+    size_t count = 0;
+    if (form->kept_rows) H5Pget_virtual_count(old, &count);
+    int mark = rf_hdf5_mark();
+    for (size_t i = 0; i < count && !rf_hdf5_failure(); i++, rf_hdf5_release(mark)) {
+        char file[PATH_MAX] = "", dataset[PATH_MAX] = "";
+        hsize_t first[H5S_MAX_RANK] = {0}, last[H5S_MAX_RANK] = {0};
+        hid_t place = rf_hdf5_scoped(H5Pget_virtual_vspace(old, i));
+        H5Sget_select_bounds(place, first, last);
+        int64_t rows = (int64_t)(last[0] - first[0]) + 1;
+        if (H5Sget_select_npoints(place) != rows * form->row_elements ||
+            H5Sget_select_type(rf_hdf5_scoped(H5Pget_virtual_srcspace(old, i))) != H5S_SEL_ALL)
+            rf_hdf5_fail("it is a virtual dataset that Riffle did not make");
+        H5Pget_virtual_filename(old, i, file, sizeof file);
+        H5Pget_virtual_dsetname(old, i, dataset, sizeof dataset);
+        select_rows(whole, form, (int64_t)first[0], rows);
+        H5Pset_virtual(creation, whole, file, dataset, make_space(form, rows, 0));
+    }
+}
+
+/* The properties of a view that extends one. Gives its space the axes that could grow. */
+static hid_t extended_view(rf_output *output, const rf_output_form *form, hid_t whole,
+                           rf_error *err) {
+    hid_t earlier = rf_earlier_open(output, form->name);
+    hid_t creation = rf_edit_tracking(H5P_DATASET_CREATE, rf_tracking_of(earlier));
+    rf_keep_fill_value(earlier, rf_element_stored_type(&form->element), creation, err);
+    hsize_t dims[H5S_MAX_RANK] = {0}, most[H5S_MAX_RANK] = {0};
+    H5Sget_simple_extent_dims(rf_hdf5_scoped(H5Dget_space(earlier)), NULL, most);
+    H5Sget_simple_extent_dims(whole, dims, NULL);
+    for (int axis = 0; axis < form->ndim; axis++) most[axis] = RF_MAX(most[axis], dims[axis]);
+    H5Sset_extent_simple(whole, form->ndim, dims, most);
+    map_kept_rows(earlier, form, whole, creation);
+    return creation;
+}
+
 rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_error *err) {
     rf_edit_begin(output);
-    hid_t creation = first_creation(output, form, err);
-    hid_t whole = make_growing_space(form, form->dim[0], 0);
+    hid_t whole = make_growing_space(form, form->kept_rows + form->dim[0], 0);
+    hid_t creation =
+        form->extends ? extended_view(output, form, whole, err) : first_creation(output, form, err);
     int mark = rf_hdf5_mark();
     for (int shard = 0; shard < form->shards && form->row_elements; shard++) {
         int64_t rows = shard_rows(form, shard);
         char path[PATH_MAX];
-        if (!rows || rf_output_shard_path(output->file.target, shard, form->shards, path, err))
+        if (!rows || rf_output_shard_path(output->file.target, output->addition, shard,
+                                          form->shards, path, err))
             break;
         char *file = escaped(strrchr(path, '/') + 1), *dataset = escaped(form->name);
-        select_rows(whole, form, rf_form_shard_start(form, shard), rows);
+        select_rows(whole, form, form->kept_rows + rf_form_shard_start(form, shard), rows);
         if (file && dataset)
             H5Pset_virtual(creation, whole, file, dataset, make_space(form, rows, 0));
         else
@@ -169,22 +213,37 @@ static hid_t begin_writing(rf_output *output, const rf_output_form *form) {
     rf_edit_begin(output);
     for (int i = 0; i < form->filters.count; i++)
         rf_hdf5_lend(1U << form->filters.at[i].codec, output->id);
-    if (output->written_form == form) return output->written;
-    if (output->written_form) H5Dclose(output->written);
-    output->written = H5Dopen2(output->id, form->name, H5P_DEFAULT);
-    output->written_form = output->written >= 0 ? form : NULL;
+    if (output->written_form != form) {
+        if (output->written_form) H5Dclose(output->written);
+        output->written = H5Dopen2(output->id, form->name, H5P_DEFAULT);
+        output->written_form = output->written >= 0 ? form : NULL;
+    }
+    if (form->extends)
+        rf_hdf5_lend(rf_hdf5_codecs_of(rf_hdf5_scoped(H5Dget_create_plist(output->written))),
+                     output->id);
     return output->written;
+}
+
+/* That come before the form's in this file. A shard has only new ones. */
+static int64_t rows_before(const rf_output *output, const rf_output_form *form) {
+    return output->earlier ? form->kept_rows : 0;
 }
 
 rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, int64_t row,
                                  const rf_encoded_chunk *chunks, const char *bytes, rf_error *err) {
     hid_t dataset = begin_writing(output, form);
     const rf_output_form *stored = form->dataset ? form->dataset : form;
+    bool are_plain = form->extends && output->earlier && !rf_takes_chunks_of(dataset, stored);
     for (int64_t i = 0; i < form->chunks_across && !rf_hdf5_failure(); i++) {
         if (!chunks[i].bytes) continue;
         int64_t start[RF_MAX_DIMS];
         hsize_t offset[RF_MAX_DIMS];
         rf_form_chunk_corner(form, row, i, start);
+        if (are_plain) {
+            rf_write_plain_chunk(dataset, stored, start, bytes + chunks[i].at);
+            continue;
+        }
+        start[0] += rows_before(output, form);
         widen(start, stored->ndim, offset);
         H5Dwrite_chunk(dataset, H5P_DEFAULT, chunks[i].skipped, offset, chunks[i].bytes,
                        bytes + chunks[i].at);
@@ -202,7 +261,8 @@ static void write_selected(hid_t dataset, hid_t type, const rf_output_form *form
 rf_status rf_output_write_converted(rf_output *output, const rf_output_form *form, int64_t row,
                                     int64_t rows, const void *elements, rf_error *err) {
     hid_t dataset = begin_writing(output, form);
-    write_selected(dataset, rf_element_packed_type(&form->element), form, row, rows, elements);
+    write_selected(dataset, rf_element_packed_type(&form->element), form,
+                   rows_before(output, form) + row, rows, elements);
     return rf_edit_end(output, form->name, err);
 }
 
@@ -215,7 +275,7 @@ rf_status rf_output_write_rows(rf_output *output, const rf_output_form *form, in
     char *pointed = malloc((size_t)count * size + 1);
     if (pointed) {
         rf_element_point(&form->element, elements, count, size, pointed);
-        write_selected(dataset, type, form, row, rows, pointed);
+        write_selected(dataset, type, form, rows_before(output, form) + row, rows, pointed);
     } else {
         rf_fail_memory(err);
     }

@@ -128,7 +128,7 @@ static void copy_attribute(rf_origins *o, const char *name) {
 
 /* In a part of a file, attachments of scales are made anew, since both sides record them. */
 static bool is_inherited(const rf_origins *o, const char *name) {
-    if (!strcmp(name, RF_TIME_TYPE_ATTRIBUTE)) return true;
+    if (o->heritage->is_same_file || !strcmp(name, RF_TIME_TYPE_ATTRIBUTE)) return true;
     return strncmp(name, "riffle_", strlen("riffle_")) != 0 &&
            (rf_origins_keeps_all(o) || !attaches_scales(name));
 }
@@ -153,7 +153,8 @@ static void finish_dataset(rf_origins *o) {
     hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(o->from));
     if (H5Pget_external_count(creation) > 0) {
         H5Pget_external(creation, 0, sizeof external - 1, external, NULL, NULL);
-        rf_origins_notice(o, "keeps its rows in %s, as its origin does", external);
+        if (!o->heritage->is_same_file)
+            rf_origins_notice(o, "keeps its rows in %s, as its origin does", external);
     } else if (H5Pget_layout(creation) != H5D_VIRTUAL &&
                H5Tdetect_class(rf_hdf5_scoped(H5Dget_type(o->from)), H5T_REFERENCE) > 0) {
         remapping r = {.origins = o, .nulls = true};

@@ -92,11 +92,20 @@ done:
     return err->status;
 }
 
+bool rf_output_has(rf_output *output, const char *name) {
+    rf_edit_begin(output);
+    rf_hdf5_overlook_failures(true); /* as of a group above it that is missing */
+    bool has = !name[1] || H5Lexists(output->id, name, H5P_DEFAULT) > 0;
+    rf_hdf5_overlook_failures(false);
+    rf_hdf5_leave();
+    return has;
+}
+
 rf_status rf_output_add_group(rf_output *output, const char *name, rf_origin origin,
                               rf_error *err) {
     rf_edit_begin(output);
     rf_edit_make_groups(output, name, !origin.file, err);
-    if (origin.file && name[1]) {
+    if (origin.file && name[1] && H5Lexists(output->id, name, H5P_DEFAULT) == 0) {
         rf_tracking tracking = rf_tracking_of(rf_edit_open_origin(output, origin));
         rf_hdf5_scoped(H5Gcreate2(output->id, name, rf_edit_utf8_link(),
                                   rf_edit_tracking(H5P_GROUP_CREATE, tracking), H5P_DEFAULT));

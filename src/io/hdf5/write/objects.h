@@ -9,7 +9,8 @@
  * and attributes if `group` does. The user block is that of its file. */
 rf_status rf_output_take_root(rf_output *output, rf_origin group, bool with_user_block,
                               rf_error *err);
-/* With an origin, it must be new, unless it is the root. */
+bool rf_output_has(rf_output *output, const char *name);
+/* One that is there already stays. */
 rf_status rf_output_add_group(rf_output *output, const char *name, rf_origin origin, rf_error *err);
 
 /* Copies of what had that type then have this one. The name must outlive the output. */
@@ -55,6 +56,7 @@ typedef struct {
     void (*notice)(void *context, const char *text); /* told what is dropped; may be NULL */
     void *context;
     const char *whole_file; /* if set, each object of this input has an heir in its place, whole */
+    bool is_same_file;      /* the output takes that one's place, and keeps its record */
 } rf_heritage;
 
 /* Once all heirs exist, gives each its origin's attributes. An object reference leads to the heir

@@ -2,7 +2,7 @@
 
 #include "base/map.h"
 #include "base/storage.h"
-#include "io/hdf5/libhdf5.h"
+#include "io/hdf5/input_file.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -36,28 +36,43 @@ static herr_t count_by_source(hid_t group, const char *name, const H5L_info_t *l
     return *(long *)shards != 0;
 }
 
+/* False if the file has no such attribute. */
+static bool read_number(hid_t file, const char *name, long *number) {
+    hid_t attribute = rf_hdf5_scoped(H5Aopen(file, name, H5P_DEFAULT));
+    return H5Sget_simple_extent_npoints(rf_hdf5_scoped(H5Aget_space(attribute))) == 1 &&
+           H5Aread(attribute, H5T_NATIVE_LONG, number) >= 0;
+}
+
 /* A view with no rows has no sources, and one from release 0.1 has no attribute. */
 static int count_shards(hid_t file) {
     long shards = 0;
-    hid_t attribute = rf_hdf5_scoped(H5Aopen(file, RF_SHARDS_ATTRIBUTE, H5P_DEFAULT));
-    if (H5Sget_simple_extent_npoints(rf_hdf5_scoped(H5Aget_space(attribute))) == 1)
-        H5Aread(attribute, H5T_NATIVE_LONG, &shards);
-    else
+    if (!read_number(file, RF_SHARDS_ATTRIBUTE, &shards))
         H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, count_by_source, &shards);
     return shards > 1 && shards <= RF_MOST_SHARDS ? (int)shards : 0;
 }
 
-static rf_old_view examine(const char *path, bool counts_shards) {
+rf_old_view rf_old_view_at(const char *path) {
     rf_hdf5_enter();
-    hid_t file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
-    rf_old_view found = {.job = hash_text(file, "riffle_job")};
-    if (found.job && counts_shards) found.shards = count_shards(file);
+    hid_t file = rf_hdf5_scoped(rf_input_file_open(path));
+    rf_old_view found = {.shards = hash_text(file, "riffle_job") ? count_shards(file) : 0};
+    long additions = 0;
+    if (found.shards && read_number(file, RF_ADDITIONS_ATTRIBUTE, &additions))
+        found.additions =
+            (int)RF_MIN(RF_MAX(additions, 0),
+                        H5Aget_num_attrs(rf_hdf5_scoped(H5Gopen2(file, "/", H5P_DEFAULT))));
     rf_hdf5_leave();
     return found;
 }
 
-rf_old_view rf_old_view_at(const char *path) { return examine(path, true); }
+static uint64_t hash_job(const char *path, int addition) {
+    rf_hdf5_enter();
+    hid_t file = rf_hdf5_scoped(H5Fopen(path, H5F_ACC_RDONLY, H5P_DEFAULT));
+    uint64_t job = hash_text(file, rf_record_name("riffle_job", addition).text);
+    rf_hdf5_leave();
+    return job;
+}
 
-bool rf_is_old_shard(rf_old_view view, const char *path) {
-    return examine(path, false).job == view.job;
+bool rf_is_old_shard(const char *view, int addition, const char *path) {
+    uint64_t job = hash_job(path, 0);
+    return job && job == hash_job(view, addition);
 }

@@ -8,5 +8,5 @@
 
 /* The format's slots of these names. */
 rf_old_view rf_old_view_at(const char *path);
-bool rf_is_old_shard(rf_old_view view, const char *path);
+bool rf_is_old_shard(const char *view, int addition, const char *path);
 #endif

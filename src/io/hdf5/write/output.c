@@ -2,7 +2,7 @@
  * paths. */
 #include "io/hdf5/attribute.h"
 #include "io/hdf5/open_files.h"
-#include "io/hdf5/write/private.h"
+#include "io/hdf5/write/earlier.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,6 +116,7 @@ void rf_output_close(rf_output *output) {
     if (!output) return;
     rf_output_end_edits(output, &(rf_error){0});
     rf_atomic_file_discard(&output->file);
+    rf_earlier_free(output->earlier);
     for (rf_named_type *type = output->types, *next; type; type = next) {
         next = type->next;
         free(type);

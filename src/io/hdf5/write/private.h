@@ -27,6 +27,8 @@ struct rf_output {
     hid_t origin_file;
     rf_tracking tracking; /* of the root, and of groups that are no copies */
     rf_named_type *types;
+    int addition;               /* as in the contents */
+    struct rf_earlier *earlier; /* NULL unless it takes in the file at its path: see earlier.h */
 };
 
 void rf_edit_begin(rf_output *output);
@@ -42,6 +44,11 @@ hid_t rf_edit_file_access(void);
 /* dataset.c. Writes rows whose elements are in memory as rf_element_packed_type has them. */
 rf_status rf_output_write_converted(rf_output *output, const rf_output_form *form, int64_t row,
                                     int64_t rows, const void *elements, rf_error *err);
+
+/* Gives the properties the fill value of a dataset, if it has one that converts to that type. */
+void rf_keep_fill_value(hid_t from, hid_t type, hid_t creation, rf_error *err);
+
+bool rf_is_scale(hid_t object); /* scales.c */
 
 /* likeness.c. One input is open at a time, and its path must stay in place. */
 hid_t rf_edit_origin_file(rf_output *output, const char *path);

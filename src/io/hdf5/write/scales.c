@@ -25,7 +25,7 @@ static int64_t length_of(hid_t object, int axis) {
 static bool has(hid_t object, const char *attribute) { return H5Aexists(object, attribute) > 0; }
 
 /* Not H5DSis_scale, which takes any attribute called CLASS for a string of fixed length. */
-static bool is_scale(hid_t object) {
+bool rf_is_scale(hid_t object) {
     char class[32] = "";
     if (H5Iget_type(object) == H5I_DATASET) rf_lookup_label(object, "CLASS", class, sizeof class);
     return strcmp(class, "DIMENSION_SCALE") == 0;
@@ -80,7 +80,7 @@ static bool suits_axis(const rf_heir *heir, void *context) {
                      ? same_rows
                      : unchanged && (length == 0 || wanted == length_of(o->from, in->axis));
     suits = suits && length >= 0 && heir != o->heir && !has(scale, "DIMENSION_LIST") &&
-            (!heir->file || is_scale(scale));
+            (!heir->file || rf_is_scale(scale));
     rf_hdf5_release(mark);
     return suits;
 }
@@ -105,7 +105,7 @@ static bool find_scales(inheriting *in, const hvl_t *lists, int ndim, bool attac
 
 static void inherit_scales(rf_origins *o) {
     inheriting *in = (inheriting *)o;
-    if (!has(o->from, "DIMENSION_LIST") || length_of(o->to, 0) < 0 || is_scale(o->to) ||
+    if (!has(o->from, "DIMENSION_LIST") || length_of(o->to, 0) < 0 || rf_is_scale(o->to) ||
         rf_origins_keeps_all(o) || rf_hdf5_failure())
         return;
     hid_t attribute = rf_hdf5_scoped(H5Aopen(o->from, "DIMENSION_LIST", H5P_DEFAULT));
@@ -148,7 +148,7 @@ static bool numbering_is_whole(const rf_output *output, const rf_heritage *herit
     for (int i = 0; i < heritage->count; i++) lengths[i] = -1;
     for (int i = 0; i < heritage->count; i++, rf_hdf5_release(mark)) {
         hid_t object = open_object(output, heritage->heirs[i].name);
-        if (!is_scale(object)) continue;
+        if (!rf_is_scale(object)) continue;
         if (read_ids(object, DIMENSION_ID, ids) != 1 || ids[0] < 0 || ids[0] >= heritage->count ||
             lengths[ids[0]] >= 0)
             return false;
@@ -169,7 +169,7 @@ static bool numbering_is_whole(const rf_output *output, const rf_heritage *herit
 
 /* Readers then number the dimensions themselves, which they cannot for a scale of several axes. */
 static void remove_numbering(rf_origins *o) {
-    bool demoted = has(o->to, AXIS_IDS) && is_scale(o->to) && length_of(o->to, 1) >= 0 &&
+    bool demoted = has(o->to, AXIS_IDS) && rf_is_scale(o->to) && length_of(o->to, 1) >= 0 &&
                    !has(o->to, "REFERENCE_LIST");
     const char *names[] = {DIMENSION_ID, AXIS_IDS, "CLASS", "NAME"};
     for (int i = 0; i < (demoted ? 4 : 2); i++)

@@ -1,6 +1,6 @@
 /* Turns a file's contents into HDF5 objects, in an order in which each finds what it refers to. */
 #include "io/hdf5/write/copy.h"
-#include "io/hdf5/write/objects.h"
+#include "io/hdf5/write/earlier.h"
 #include "io/hdf5/write/old_shards.h"
 
 #include <stdlib.h>
@@ -23,7 +23,11 @@ static rf_origin model_of_root(const rf_file_contents *contents, bool *is_copy) 
 rf_status rf_output_begin(rf_output *output, const rf_file_contents *contents, rf_error *err) {
     bool is_copy = false;
     rf_origin model = model_of_root(contents, &is_copy);
-    if (model.file) rf_output_take_root(output, model, is_copy && !model.name[1], err);
+    output->addition = contents->addition;
+    if (contents->addition && !rf_contents_are_of_a_shard(contents))
+        rf_earlier_begin(output, contents, err);
+    else if (model.file)
+        rf_output_take_root(output, model, is_copy && !model.name[1], err);
     for (int i = 0; i < contents->objects.count && err->status == RF_OK; i++) {
         const rf_content_object *object = &contents->objects.at[i];
         rf_error cause = {0};
@@ -97,18 +101,27 @@ static void add_link(completing *c, const rf_content_object *object, rf_error *e
         rf_output_copy_link(c->output, object->name, object->origin, err);
 }
 
+/* A shard that is added to a view has nothing of what that held before. */
+static bool is_elsewhere(const completing *c, const char *name) {
+    return c->contents->addition && !c->output->earlier && !rf_output_has(c->output, name);
+}
+
 /* A scale is cut into shards like any dataset, and then no longer fits a later axis. */
 static bool scales_fit(const completing *c, const char *name) {
     for (int i = 0; i < c->contents->objects.count; i++) {
         const rf_content_object *other = &c->contents->objects.at[i];
         if (other->kind == RF_MAKE_ATTACHMENT && !strcmp(other->name, name) &&
-            !rf_output_scale_fits(c->output, name, other->axis, other->text.text))
+            (is_elsewhere(c, other->text.text) ||
+             !rf_output_scale_fits(c->output, name, other->axis, other->text.text)))
             return false;
     }
     return true;
 }
 
 static void add_scale(completing *c, const rf_content_object *object, rf_error *err) {
+    if ((object->kind == RF_MAKE_SCALE || object->kind == RF_MAKE_ATTACHMENT) &&
+        is_elsewhere(c, object->name))
+        return;
     if (object->kind == RF_MAKE_SCALE)
         rf_output_make_scale(c->output, object->name, object->text.text, err);
     if (object->kind == RF_MAKE_ATTACHMENT &&
@@ -131,7 +144,7 @@ static rf_status for_each_object(completing *c,
 static const char *whole_file_in(const rf_file_contents *contents) {
     bool is_whole = false;
     rf_origin root = model_of_root(contents, &is_whole);
-    if (!is_whole || root.name[1]) return NULL;
+    if (!is_whole || root.name[1] || contents->addition) return NULL;
     for (int i = 0; i < contents->datasets.count; i++) {
         const rf_content_dataset *d = &contents->datasets.at[i];
         if (d->origin.file && !strcmp(d->name, d->origin.name) && !d->is_whole) return NULL;
@@ -143,25 +156,31 @@ static const char *whole_file_in(const rf_file_contents *contents) {
     return root.file;
 }
 
-static rf_status set_attributes(rf_output *output, const rf_file_contents *contents,
-                                rf_error *err) {
+static rf_status set_attributes(const completing *c, rf_error *err) {
+    const rf_file_contents *contents = c->contents;
     for (int i = 0; i < contents->attributes.count && err->status == RF_OK; i++) {
         const rf_content_attribute *a = &contents->attributes.at[i];
         rf_error cause = {0};
-        rf_output_set_attribute(output, a->object, a->name, &a->value, &cause);
+        if (is_elsewhere(c, a->object)) continue;
+        rf_output_set_attribute(c->output, a->object, a->name, &a->value, &cause);
         rf_placed(&cause, a->at, err);
     }
     return err->status;
 }
 
 rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents, rf_error *err) {
-    size_t most_heirs = (size_t)contents->datasets.count + (size_t)contents->objects.count;
+    int scale_count;
+    const rf_heir *scales = rf_earlier_scales(output->earlier, &scale_count);
+    size_t most_heirs =
+        (size_t)contents->datasets.count + (size_t)contents->objects.count + (size_t)scale_count;
     rf_heir *heirs = calloc(most_heirs + 1, sizeof *heirs);
     if (!heirs) return rf_fail_memory(err);
     completing c = {output, contents, heirs, {.heirs = heirs}};
     if (!rf_contents_are_of_a_shard(contents))
-        c.heritage =
-            (rf_heritage){heirs, 0, contents->notice, contents->context, whole_file_in(contents)};
+        c.heritage = (rf_heritage){heirs, 0, contents->notice, contents->context,
+                                   .whole_file = whole_file_in(contents)};
+    for (int i = 0; i < scale_count; i++) heirs[c.heritage.count++] = scales[i];
+    if (output->earlier) RF_TRY(rf_earlier_complete(output, contents, err));
     const int64_t shards = contents->shards;
     rf_value count = {RF_VALUE_ARRAY, .array = {.dtype = RF_I64, .data = &shards}};
     if (contents->is_view)
@@ -170,7 +189,7 @@ rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents
         const rf_content_dataset *dataset = &contents->datasets.at[i];
         if (!dataset->form->ndim) RF_TRY(add_scalar(&c, dataset, err));
         RF_TRY(add_moved_rows(&c, dataset, err));
-        add_heir(&c, dataset->name, dataset->origin, dataset->rows, false);
+        if (!dataset->extends) add_heir(&c, dataset->name, dataset->origin, dataset->rows, false);
     }
     RF_TRY(for_each_object(&c, add_object, err));
     RF_TRY(rf_output_inherit_attributes(output, &c.heritage, err));
@@ -179,7 +198,7 @@ rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents
     RF_TRY(rf_output_inherit_dimensions(output, &c.heritage, err));
     if (!rf_contents_are_of_a_shard(contents))
         RF_TRY(rf_output_name_dimensions(output, contents, err));
-    RF_TRY(set_attributes(output, contents, err));
+    RF_TRY(set_attributes(&c, err));
     for (int i = 0; i < contents->members.count; i++)
         RF_TRY(rf_output_make_latest(output, contents->members.at[i], err));
     rf_output_end_edits(output, err);
