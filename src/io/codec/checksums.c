@@ -8,25 +8,25 @@
 static uint64_t fold(uint64_t sum) { return sum ? (sum - 1) % 65535 + 1 : 0; }
 
 /* Over big-endian words. A run is as long as its weighted sum allows in 32 bits. */
-uint32_t rf_fletcher32(const void *data, int64_t size) {
+uint32_t rf_fletcher32(const void *bytes, int64_t size) {
     enum { RUN = 256 };
-    const uint8_t *bytes = data;
+    const uint8_t *at = bytes;
     uint64_t sum = 0, sum_of_sums = 0;
     for (int64_t left = size / 2; left > 0; left -= RUN) {
         int words = (int)RF_MIN(left, RUN);
         uint32_t plain = 0, weighted = 0;
 #pragma omp simd reduction(+ : plain, weighted)
         for (int i = 0; i < words; i++) {
-            uint16_t word = (uint16_t)(bytes[2 * i] << 8 | bytes[2 * i + 1]);
+            uint16_t word = (uint16_t)(at[2 * i] << 8 | at[2 * i + 1]);
             plain += word;
             weighted += (uint32_t)word * (uint16_t)(words - i);
         }
         sum_of_sums = fold(sum_of_sums + (uint64_t)words * sum + weighted);
         sum = fold(sum + plain);
-        bytes += 2 * words;
+        at += 2 * words;
     }
     if (size % 2) {
-        sum = fold(sum + ((uint64_t)bytes[0] << 8));
+        sum = fold(sum + ((uint64_t)at[0] << 8));
         sum_of_sums = fold(sum_of_sums + sum);
     }
     return (uint32_t)(sum_of_sums << 16 | sum);

@@ -18,6 +18,10 @@ static int add_folder(int parent, const char *name, rf_hash128 place, int depth,
     int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *listing = descriptor < 0 ? NULL : fdopendir(descriptor);
     int cause = listing ? 0 : errno;
+    if (!listing) {
+        if (descriptor >= 0) close(descriptor);
+        return cause;
+    }
     for (const struct dirent *entry; !cause && (errno = 0, entry = readdir(listing));) {
         struct statx status;
         const char *member = entry->d_name;
@@ -40,10 +44,7 @@ static int add_folder(int parent, const char *name, rf_hash128 place, int depth,
         if (rf_interrupt_signal()) cause = EINTR;
     }
     if (!cause) cause = errno;
-    if (listing)
-        closedir(listing);
-    else if (descriptor >= 0)
-        close(descriptor);
+    closedir(listing);
     return cause;
 }
 
