@@ -9,6 +9,7 @@ enum {
     SHORT_LOOP = 8,
     LINE_BYTES = 64,
     VECTOR_BYTES = 16,
+    PREFETCHED_BYTES = 4 << 10,
     /* The turns of a block: along what is written in order, and along what is read in order. */
     BLOCK_WRITTEN = 128,
     BLOCK_READ = 32,
@@ -29,9 +30,23 @@ static void repeat_unit(char *to, const char *from, int64_t unit, int64_t count)
     }
 }
 
+/* Runs that land apart are too short for the processor to see where the next one goes. */
+static void copy_scattered(char *to, const char *from, rf_copy_loop line, int64_t unit) {
+    int64_t ahead = rf_ceil_div(PREFETCHED_BYTES, unit);
+    for (int64_t i = 0; i < line.count; i++) {
+        for (int64_t at = 0; i + ahead < line.count && at < unit; at += LINE_BYTES)
+            __builtin_prefetch(to + (i + ahead) * line.to + at, 1);
+        memcpy(to + i * line.to, from + i * line.from, (size_t)unit);
+    }
+}
+
 static void copy_line(char *to, const char *from, rf_copy_loop line, int64_t unit) {
     if (!line.from && line.to == unit && line.count > LINE_BYTES) {
         repeat_unit(to, from, unit, line.count);
+        return;
+    }
+    if (unit >= LINE_BYTES && unit <= PREFETCHED_BYTES && line.to > unit) {
+        copy_scattered(to, from, line, unit);
         return;
     }
     switch (unit) { /* a copy of known size is an instruction or two, not a call */
