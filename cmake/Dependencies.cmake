@@ -57,15 +57,6 @@ if(missing_name)
           "A wheel of Riffle needs none of them.")
 endif()
 
-# It came with 1.14 and was added to late releases of 1.10 and 1.12, so ask the library itself.
-include(CheckSymbolExists)
-set(CMAKE_REQUIRED_LIBRARIES HDF5::HDF5)
-if(HDF5_IS_PARALLEL)
-  list(APPEND CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
-endif()
-check_symbol_exists(H5Dchunk_iter hdf5.h RIFFLE_HAS_CHUNK_ITER)
-unset(CMAKE_REQUIRED_LIBRARIES)
-
 # The libraries of CUDA and NCCL are loaded when a GPU is used. Their headers are used where they are
 # found, and otherwise Riffle's own declarations.
 if(RIFFLE_CUDA)

@@ -264,8 +264,8 @@ static rf_node *take_blocks(rf_graph *g, const rf_node *read, const block_layout
     int64_t width = 1, back = 0;
     for (int a = 0; a < l->ndim; a++) back += (l->first[a] + l->axis[a].phase) * l->axis[a].step;
     args.at[RF_STRIDED_START] = rf_term_add(g, args.at[RF_STRIDED_START], rf_term(g, -back));
-    if (!args.at[RF_STRIDED_TABLE]->shape.ndim)
-        args.at[RF_STRIDED_TABLE] = rf_term(g, l->may_be_padded ? RF_STRIDED_PADDED : 0);
+    if (l->may_be_padded || rf_node_is_int(args.at[RF_STRIDED_EDGE], RF_STRIDED_PADDED))
+        args.at[RF_STRIDED_EDGE] = rf_term(g, l->may_be_padded ? RF_STRIDED_PADDED : 0);
     for (int level = BLOCK; level < LEVELS; level++) {
         for (int place = 0; place < l->ndim; place++) {
             int a = axis_at(layout, level, place);

@@ -84,7 +84,7 @@ rf_node *rf_copy_node(rf_copier *c, const rf_node *node) {
 }
 
 rf_node *rf_copy_read(rf_copier *c, const rf_node *node) {
-    return copy_with_operands(c, node, true);
+    return copy_with_operands(c, node, rf_node_rereads(node) || node->kind == RF_NODE_GATHER);
 }
 
 static rf_node *copy_root(void *copier, rf_node *root) { return rf_copy_node(copier, root); }

@@ -1,4 +1,5 @@
 /* Chooses how x[index] is done: in a table, by fetching rows in order, or by exchanges. */
+#include "graph/crop.h"
 #include "graph/find.h"
 #include "graph/index_map.h"
 #include "graph/intern.h"
@@ -30,18 +31,25 @@ static bool is_read(const rf_node *x) {
     return (x->kind == RF_NODE_SLICE ? x->args[0] : x)->kind == RF_NODE_SOURCE;
 }
 
+/* Whether its rows may be short parts of long ones, which cost far more to read than their size. */
+static bool is_cropped(rf_graph *g, const rf_node *x) {
+    return rf_graph_edition(g) >= 3 && x->addressable && rf_crop_spares_reading(g, x);
+}
+
 /* A table is made whole and then sent to every rank, so it should be used enough to repay that. An
  * index that went through a filter may be far shorter than its bound; but a join has read as many
  * keys as x has rows in any case. */
 static bool makes_a_good_table(rf_graph *g, const rf_node *x, const rf_node *index) {
-    bool is_trifling = most_bytes(x) <= TRIFLING_BYTES || x->kind == RF_NODE_LITERAL;
+    bool is_trifling =
+        (most_bytes(x) <= TRIFLING_BYTES && !is_cropped(g, x)) || x->kind == RF_NODE_LITERAL;
     if (is_trifling && rf_graph_fits(g, x)) return true;
     bool is_joined = rf_graph_lists_partners(g, index);
     if (!is_joined && !rf_graph_fits(g, x)) return false;
     double uses_of_a_row = most_rows(index) / most_rows(x);
     bool may_be_short = index->shape.dim[0] == RF_UNKNOWN && !is_joined;
     bool is_sparse = may_be_short ? uses_of_a_row <= 1 : uses_of_a_row < 0.25;
-    if (is_sparse && (is_read(x) || (x->addressable && !rf_node_is_fetched(x)))) return false;
+    if (is_sparse && (is_read(x) || is_cropped(g, x) || (x->addressable && !rf_node_is_fetched(x))))
+        return false;
     if (g->ranks > 1 && most_bytes(x) > CHEAP_TO_SHARE_BYTES && !(g->ranks <= 4 * uses_of_a_row))
         return false;
     return !is_joined || rf_graph_admit_joined_table(g, x);
@@ -111,6 +119,14 @@ rf_node *rf_graph_gather_ascending(rf_graph *g, rf_node *x, rf_node *index) {
         void **pushed = rf_map_slot(g->arena, &g->moved, name, sizeof name);
         if (!*pushed) *pushed = push_gather(g, x, index);
         return *pushed;
+    }
+    if (x->kind == RF_NODE_STRIDED && is_cropped(g, x) && rf_graph_fits(g, index) &&
+        most_rows(index) <= most_rows(x)) {
+        rf_shape shape = gathered_shape(x, index);
+        rf_index_map map = rf_index_map_over(g, &shape);
+        map.picks = index;
+        rf_node *picked = rf_strided_compose(g, &map, x);
+        if (picked) return picked;
     }
     /* Rows that are fetched in order gain from a table only by repeats, and on a device. */
     double most = is_read(x) ? TRIFLING_BYTES : CHEAP_TO_SHARE_BYTES;

@@ -53,7 +53,12 @@ rf_node *rf_index_map_choose(rf_graph *g, const rf_index_map *map, rf_node *cons
  * The map indexes it as if it had the shape `as`. */
 rf_node *rf_strided_fetch(rf_graph *g, const rf_index_map *map, const rf_shape *as,
                           rf_node *origin);
-/* The same for `rows` rows of the origin from `first`, whose ends are repeated beyond them. */
+/* The same from any x, if loop j also goes through tables (or NULL) of what to add to the index on
+ * each axis. NULL if x is wide and would have to be kept, or if one table cannot serve. */
+rf_node *rf_strided_listed(rf_graph *g, const rf_index_map *map, int j, rf_node *const *tables,
+                           rf_node *x);
+/* As rf_strided_fetch, for `rows` rows of the origin from `first`, whose ends are repeated beyond
+ * them. */
 rf_node *rf_strided_clamped(rf_graph *g, const rf_index_map *map, rf_node *origin, rf_node *first,
                             rf_node *rows);
 /* The map applied to a STRIDED node, as one such node, or NULL if loops cannot express it. */

@@ -188,10 +188,11 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
     }
     const rf_node *table = strided->args[RF_STRIDED_TABLE];
     *out = (rf_lattice){.loops = loops.count, .chunk_elements = 1};
-    out->may_be_padded =
-        is_chunked && !merges && !table->shape.ndim && start->kind == RF_NODE_CONST &&
-        rf_node_is_int(strided->args[RF_STRIDED_EDGE], 0) &&
-        needs_only_axes(&grid, &loops, start->value.i64, rf_node_is_int(table, RF_STRIDED_PADDED));
+    bool is_padded = rf_node_is_int(strided->args[RF_STRIDED_EDGE], RF_STRIDED_PADDED);
+    out->may_be_padded = is_chunked && !merges && !table->shape.ndim &&
+                         start->kind == RF_NODE_CONST &&
+                         (is_padded || rf_node_is_int(strided->args[RF_STRIDED_EDGE], 0)) &&
+                         needs_only_axes(&grid, &loops, start->value.i64, is_padded);
     for (int axis = 0; axis < grid.ndim; axis++) out->chunk_elements *= grid.chunk[axis];
     find_axes(&grid, &loops, out);
     find_chunks(&grid, start->kind == RF_NODE_CONST ? start->value.i64 : 0, is_chunked, out);

@@ -115,10 +115,10 @@ typedef enum {
  * first or last EDGE of those repeat, or if that is 0, zeros do. TABLE is a scalar if there is
  * none. From LOOPS on, each loop has a count, a step and a pick, outermost first.
  *
- * For a TABLE of two axes, see blocks.h. One of RF_STRIDED_PADDED says that each loop goes along
- * one axis of the origin, and that the elements beyond the ends of its later axes have no meaning,
- * so that they need not be read. */
-enum { RF_STRIDED_PADDED = 1 };
+ * For a TABLE of two axes, see blocks.h. An EDGE of RF_STRIDED_PADDED is as 0, and says that each
+ * loop goes along one axis of the origin, and that the elements beyond the ends of its later axes
+ * have no meaning, so that they need not be read. */
+enum { RF_STRIDED_PADDED = -1 };
 enum {
     RF_STRIDED_ORIGIN,
     RF_STRIDED_TABLE,

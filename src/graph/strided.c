@@ -1,5 +1,6 @@
 /* STRIDED nodes: an index map as offsets among the elements of a dataset or a kept array. */
 #include "graph/index_map.h"
+#include "graph/move.h"
 
 #include <stdlib.h>
 
@@ -57,12 +58,12 @@ static rf_node *make(rf_graph *g, strided_read p, const rf_shape *shape) {
 
     rf_node *args[RF_STRIDED_LOOPS + RF_STRIDED_LOOP_ARGS * RF_MOST_LOOPS] = {
         [RF_STRIDED_ORIGIN] = p.origin,
-        [RF_STRIDED_TABLE] = p.is_padded ? rf_graph_int(g, RF_STRIDED_PADDED) : p.table,
+        [RF_STRIDED_TABLE] = p.table,
         [RF_STRIDED_START] = p.offset.start,
         [RF_STRIDED_PICK] = p.pick.start,
         [RF_STRIDED_LOW] = p.low,
         [RF_STRIDED_HIGH] = p.high,
-        [RF_STRIDED_EDGE] = p.edge};
+        [RF_STRIDED_EDGE] = p.is_padded ? rf_graph_int(g, RF_STRIDED_PADDED) : p.edge};
     int count = RF_STRIDED_LOOPS;
     for (int j = 0; j < p.loops; j++) {
         args[count++] = p.count[j];
@@ -86,7 +87,8 @@ static strided_read operands_of(const rf_node *node) {
                       args[RF_STRIDED_EDGE],
                       .offset.start = args[RF_STRIDED_START],
                       .pick.start = args[RF_STRIDED_PICK],
-                      .is_padded = rf_node_is_int(args[RF_STRIDED_TABLE], RF_STRIDED_PADDED)};
+                      .is_padded = rf_node_is_int(args[RF_STRIDED_EDGE], RF_STRIDED_PADDED)};
+    if (p.is_padded) p.edge = NULL;
     for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS, p.loops++) {
         p.count[p.loops] = args[i];
         p.offset.step[p.loops] = nonzero(args[i + 1]);
@@ -140,11 +142,16 @@ static void take_loops(rf_graph *g, strided_read *p, const rf_index_map *map,
     p->pick = map->index[0];
 }
 
-static strided_read over(rf_graph *g, const rf_index_map *map, const rf_shape *shape) {
+static axis_steps dense_steps(rf_graph *g, const rf_shape *shape) {
     axis_steps steps = {0};
     int64_t stride = 1;
     for (int axis = shape->ndim - 1; axis >= 0; stride *= axis ? shape->dim[axis] : 1, axis--)
         steps.offset[axis] = rf_term(g, stride);
+    return steps;
+}
+
+static strided_read over(rf_graph *g, const rf_index_map *map, const rf_shape *shape) {
+    axis_steps steps = dense_steps(g, shape);
     strided_read p = {0};
     take_loops(g, &p, map, &steps);
     return p;
@@ -171,7 +178,7 @@ static axis_reach reach_of(const rf_index_map *map, const rf_shape *shape) {
     bool leaves = false, moves[RF_MOST_LOOPS] = {0};
     for (int axis = 0; axis < shape->ndim; axis++) {
         const rf_affine *index = &map->index[axis];
-        if (map->picks || (axis && !is_known(index->start))) return ACROSS_AXES;
+        if (axis && !is_known(index->start)) return ACROSS_AXES;
         int64_t dim = shape->dim[axis], start = axis ? known(index->start) : 0;
         __int128 lowest = start, highest = start;
         for (int j = 0; j < map->loops; j++) {
@@ -237,11 +244,19 @@ static void add_offset(rf_graph *g, const rf_shape *origin, int64_t offset, bool
     }
 }
 
+/* Whether take_loops has made the table so that its offsets are whole rows. */
+static bool picks_rows(const rf_node *table, int64_t width) {
+    if (table->kind == RF_NODE_LOOKUP) return picks_rows(table->args[0], width);
+    return width && table->kind == RF_NODE_MAP && table->op == RF_OP_MUL &&
+           is_known(table->args[1]) && known(table->args[1]) % width == 0;
+}
+
 /* The index map over a read of that shape, as one over the read's origin. False unless the read's
  * offsets are known. */
 static bool map_over_origin(rf_graph *g, const rf_index_map *map, const strided_read *p,
                             const axis_steps *steps, rf_index_map *out) {
-    if (p->table || !is_known(p->offset.start) || known(p->offset.start) < 0 ||
+    if ((p->table && !picks_rows(p->table, rf_shape_width(&p->origin->shape))) ||
+        !is_known(p->offset.start) || known(p->offset.start) < 0 ||
         !rf_shape_width(&p->origin->shape))
         return false;
     *out = *map;
@@ -278,7 +293,7 @@ rf_node *rf_strided_compose(rf_graph *g, const rf_index_map *map, const rf_node 
         simplify(g, &p);
     }
     if (!steps_along(g, &p, &node->shape, &steps)) return NULL;
-    p.is_padded = stays_padded(g, map, &p, &node->shape, &steps);
+    p.is_padded = !nonzero(p.edge) && stays_padded(g, map, &p, &node->shape, &steps);
     for (int axis = 1; map->picks && axis < RF_MAX_DIMS; axis++)
         if (steps.pick[axis]) return NULL;
     take_loops(g, &p, map, &steps);
@@ -293,6 +308,65 @@ bool rf_strided_steps(rf_graph *g, const rf_node *node, rf_node **offsets, rf_no
     memcpy(offsets, steps.offset, sizeof steps.offset);
     memcpy(picks, steps.pick, sizeof steps.pick);
     return are_even;
+}
+
+/* x as a read of what it lies in, if loops can go along its axes. */
+static bool as_read(rf_graph *g, rf_node *x, strided_read *p, axis_steps *steps) {
+    if (x->kind == RF_NODE_STRIDED) {
+        *p = operands_of(x);
+        return !p->is_padded && steps_along(g, p, &x->shape, steps);
+    }
+    rf_node *origin = x->kind == RF_NODE_SLICE ? x->args[0] : x;
+    *p = (strided_read){.origin = origin, .high = size_of(g, &origin->shape)};
+    *steps = dense_steps(g, &origin->shape);
+    if (origin != x) {
+        p->offset.start = rf_term_times(g, x->args[1], steps->offset[0]);
+        steps->offset[0] = rf_term_times(g, x->args[2], steps->offset[0]);
+    }
+    return origin->dataset || !rf_node_is_wide(origin);
+}
+
+/* Each of the outer offsets plus each of the inner, or NULL if those are too many for a table. */
+static rf_node *all_sums(rf_graph *g, rf_node *outer, rf_node *inner) {
+    enum { MOST_SUMS = 1 << 22 };
+    int64_t rows = rf_rows_at_most(outer->shape.rows), count = inner->shape.dim[0];
+    if (rows == RF_UNKNOWN || count < 1 || rows > MOST_SUMS / count) return NULL;
+    rf_node *length = rf_term_times(g, outer->shape.rows->length, inner->shape.rows->length);
+    rf_shape shape = rf_shape_of(rf_graph_rows(g, length), 1, (int64_t[]){0});
+    rf_node *place = rf_graph_iota(g, &shape, 0), *each = inner->shape.rows->length;
+    rf_node *sums = rf_term_add(
+        g, rf_graph_lookup(g, outer, rf_graph_map(g, RF_OP_FLOOR_DIV, place, each, NULL)),
+        rf_graph_lookup(g, inner, rf_graph_map(g, RF_OP_MOD, place, each, NULL)));
+    bool fits = !g->broadcast_threshold || rows * count <= g->broadcast_threshold / 8;
+    return fits ? sums : NULL;
+}
+
+rf_node *rf_strided_listed(rf_graph *g, const rf_index_map *map, int j, rf_node *const *tables,
+                           rf_node *x) {
+    strided_read p;
+    axis_steps steps = {0};
+    if (!as_read(g, x, &p, &steps)) {
+        if (rf_node_is_wide(x)) return NULL;
+        steps = (axis_steps){0};
+        as_read(g, rf_graph_kept(g, x), &p, &steps);
+    }
+    rf_node *offsets = NULL;
+    for (int axis = 0; axis < x->shape.ndim; axis++) {
+        if (steps.pick[axis] && (tables[axis] || (axis && map->picks))) return NULL;
+        offsets = rf_term_add(g, offsets, rf_term_times(g, tables[axis], steps.offset[axis]));
+    }
+    take_loops(g, &p, map, &steps);
+    if (offsets && p.table) {
+        rf_affine outer = p.pick;
+        p.pick = (rf_affine){0};
+        rf_affine_add(g, &p.pick, &outer, offsets->shape.rows->length);
+        if (!(offsets = all_sums(g, p.table, offsets))) return NULL;
+    }
+    if (offsets) {
+        p.table = offsets;
+        p.pick.step[j] = rf_term_add(g, p.pick.step[j], rf_graph_int(g, 1));
+    }
+    return make(g, p, &map->shape);
 }
 
 bool rf_strided_only_regroups(const rf_node *node) {

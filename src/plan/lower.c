@@ -112,8 +112,8 @@ static void add_source(rf_lowering *l, rf_source source, int column) {
     source.column = column;
     source.next_leaf = -1;
     source.key_holder = l->planner->facts[source.origin->id].key_holder;
-    if (read) {
-        source.predicates = read->predicates;
+    if (read) source.predicates = read->predicates;
+    if (read && source.part->kind != RF_NODE_STRIDED) {
         source.follows = read->last_source >= 0;
         if (source.follows)
             l->program->sources.at[read->last_source].next_leaf = l->program->sources.count;

@@ -68,10 +68,15 @@ rf_source rf_source_of(const rf_node *node) {
 }
 
 rf_shared_read *rf_shared_read_of(rf_lowering *l, const rf_source *source) {
-    if (source->origin->kind != RF_NODE_SOURCE || source->part->kind == RF_NODE_STRIDED)
-        return NULL;
-    const void *key[] = {source->origin->dataset->handle, source->start, source->step,
-                         source->first, source->end};
+    if (source->origin->kind != RF_NODE_SOURCE) return NULL;
+    const rf_rows *strided =
+        source->part->kind == RF_NODE_STRIDED ? source->part->shape.rows : NULL;
+    const void *key[] = {source->origin->dataset->handle,
+                         source->start,
+                         source->step,
+                         source->first,
+                         source->end,
+                         strided};
     void **slot = rf_map_slot(l->arena, &l->shared_reads, key, sizeof key);
     if (!*slot)
         *slot =

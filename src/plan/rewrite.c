@@ -3,6 +3,7 @@
 #include "graph/blocks.h"
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "plan/crops.h"
 #include "plan/planner.h"
 #include "plan/read_weights.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     const rf_effects *effects;
     rf_plan *plan;
     rf_read_weights *weights;
+    rf_crops *crops;
 } rewriting;
 
 /* Gives a node of the new graph with the plain node's values, or NULL if it does not apply. It gets
@@ -76,12 +78,15 @@ static rf_node *read_in_blocks(const rewriting *r, rf_copier *copier, rf_graph *
                                    rf_read_weight(r->weights, plain));
 }
 
+static rf_node *crop_reads(const rewriting *r, rf_copier *copier, rf_graph *g,
+                           const rf_node *plain) {
+    (void)g;
+    return rf_crops_rewrite(r->crops, copier, plain);
+}
+
 /* Each node gets the first that applies. */
 static rewrite *const rewrites[] = {
-    use_known_value,
-    pick_whole_rows,
-    slice_neighbours,
-    read_in_blocks,
+    use_known_value, pick_whole_rows, slice_neighbours, crop_reads, read_in_blocks,
 };
 
 static rf_node *apply_rewrites(const void *r, rf_copier *copier, rf_graph *g,
@@ -93,9 +98,10 @@ static rf_node *apply_rewrites(const void *r, rf_copier *copier, rf_graph *g,
 }
 
 static void rewrite_and_plan(void *context) {
-    const rewriting *r = context;
+    rewriting *r = context;
     rf_plan *plan = r->plan;
     plan->graph.arena->most_bytes += rf_graph_more_memory(&plan->graph);
+    r->crops = rf_crops_find(&plan->graph, r->memo, r->effects);
     plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r);
     rf_planner_run(plan);
 }
@@ -112,5 +118,6 @@ rf_status rf_plan_rewrite(rf_arena *arena, rf_memo *memo, const rf_effects *effe
     if (rf_memo_update(memo, err) != RF_OK) return err->status;
     return rf_arena_guard_planning(
         arena, &(rf_pos){0}, rewrite_and_plan,
-        &(rewriting){memo, effects, plan, &(rf_read_weights){arena, .effects = effects}}, err);
+        &(rewriting){memo, effects, plan, &(rf_read_weights){arena, .effects = effects}, NULL},
+        err);
 }

@@ -18,7 +18,8 @@ typedef struct {
     int64_t elements; /* of the chunk that are within the dataset's shape */
     int64_t passed;   /* of those, how many it takes or steps over */
     bool is_last;     /* a read that went on in its steps, either way, would leave the chunk */
-    rf_box box;       /* all but `from` */
+    rf_stored_chunk stored; /* for RF_BY_ADDRESS, once it is found */
+    rf_box box;             /* all but `from` */
 } share;
 
 /* `done` of the indices along each axis come before the chunk. */
@@ -81,7 +82,7 @@ static rf_status deliver_fill(const share *s, rf_error *err) {
 }
 
 /* NULL if it was never written. */
-static const rf_stored_chunk *find_stored(const rf_reader *reader, int64_t number) {
+static const rf_stored_chunk *find_listed(const rf_reader *reader, int64_t number) {
     const rf_stored_chunk *chunks = reader->parts.chunks;
     int64_t count = reader->descriptor->chunk_count, low = 0;
     if (number < count && chunks[number].number == number) return &chunks[number];
@@ -93,6 +94,16 @@ static const rf_stored_chunk *find_stored(const rf_reader *reader, int64_t numbe
             high = middle;
     }
     return low < count && chunks[low].number == number ? &chunks[low] : NULL;
+}
+
+/* False on failure, and if it was never written. */
+static bool find_stored(share *s, rf_error *err) {
+    const rf_reader *reader = s->reading->reader;
+    if (reader->descriptor->is_unlisted)
+        return reader->format->find_chunk(s->reading, s->corner, &s->stored, err);
+    const rf_stored_chunk *listed = find_listed(reader, s->number);
+    if (listed) s->stored = *listed;
+    return listed;
 }
 
 static rf_status fail_damaged(const share *s, const char *how, rf_error *err) {
@@ -115,7 +126,7 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     rf_reading_method method = reader->descriptor->method;
     if (method == RF_BY_FETCH) return reader->format->fetch_chunk(reading, s->corner, stored, err);
     if (method == RF_BY_ADDRESS) {
-        *stored = *find_stored(reader, s->number);
+        *stored = s->stored;
     } else if (!reader->format->locate_chunk(reading, s->corner, stored, err)) {
         stored->bytes = 0;
         return err->status;
@@ -230,8 +241,8 @@ static bool read_share(share *s, bool wait, rf_error *err) {
         return true;
     }
     if (reader->descriptor->method != RF_BY_ADDRESS) return read_filtered(s, wait, err);
-    const rf_stored_chunk *stored = find_stored(reader, s->number);
-    if (!stored)
+    const rf_stored_chunk *stored = &s->stored;
+    if (!find_stored(s, err))
         deliver_fill(s, err);
     else if (stored->bytes > reader->descriptor->home_bytes - stored->address)
         fail_damaged(s, "lies past the end of the file, which may be truncated", err);
@@ -269,7 +280,7 @@ rf_status rf_chunks_read(const rf_reading *reading, rf_error *err) {
 
 int64_t rf_chunks_held_bytes(const rf_reader *reader, int threads, int64_t cache_bytes) {
     const rf_descriptor *descriptor = reader->descriptor;
-    int64_t chunks = descriptor->method == RF_BY_ADDRESS
+    int64_t chunks = descriptor->method == RF_BY_ADDRESS && !descriptor->is_unlisted
                          ? descriptor->chunk_count
                          : rf_ceil_div(descriptor->dim[0], descriptor->chunk[0]) * reader->across;
     int64_t capacity =

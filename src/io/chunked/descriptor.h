@@ -32,7 +32,8 @@ typedef struct {
     int64_t element_bytes;
     int64_t rows_in_element; /* above 0 for a scalar of an array type, whose rows are the array's */
     bool chunked;
-    bool raw_edges; /* chunks that reach past the shape have no filters, whatever they claim */
+    bool is_unlisted; /* RF_BY_ADDRESS: its chunks are too many to list, so the format finds each */
+    bool raw_edges;   /* chunks that reach past the shape have no filters, whatever they claim */
     rf_filters filters;
     bool format_decodes;    /* its slot decode_chunk undoes the filters, and more */
     int64_t home_bytes;     /* the size of the file that the addresses are in... */

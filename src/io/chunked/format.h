@@ -12,6 +12,10 @@ struct rf_chunk_format {
      * reading->buffers->stored. Sets `skipped`, and `bytes`, which is 0 if it was never written. */
     rf_status (*fetch_chunk)(const rf_reading *reading, const int64_t *corner,
                              rf_stored_chunk *chunk, rf_error *err);
+    /* With `is_unlisted`. Sets all but the chunk's number. False on failure, and if it was never
+     * written. */
+    bool (*find_chunk)(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
+                       rf_error *err);
     /* For RF_BY_LOCATION. Sets the chunk's `address` and `bytes` in the file that it leaves in
      * reading->buffers->located. False on failure, and if it was never written. */
     bool (*locate_chunk)(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,

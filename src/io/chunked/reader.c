@@ -53,6 +53,7 @@ static void set_awake(rf_reader *reader, bool awake) {
         rf_codec_close(buffers->codec);
         rf_reusable_free(&buffers->stored);
         rf_reusable_free(&buffers->elements);
+        rf_kept_blocks_free(&buffers->kept);
         free(buffers->heap);
         free(buffers);
     }
@@ -85,6 +86,8 @@ rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_r
         rf_descriptor_unpack(memcpy(state + state_bytes, descriptor.bytes, descriptor.size));
     *reader = (rf_reader){
         .parts = parts, .descriptor = parts.descriptor, .format = format, .state = state};
+    static _Atomic uint64_t opened;
+    reader->serial = ++opened;
     find_sizes(reader);
     pthread_mutex_init(&reader->waking, NULL);
     return RF_OK;

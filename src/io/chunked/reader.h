@@ -22,7 +22,8 @@ struct rf_reader {
     rf_descriptor_parts parts;
     const rf_descriptor *descriptor; /* the parts' */
     const rf_chunk_format *format;
-    void *state; /* the format's */
+    void *state;     /* the format's */
+    uint64_t serial; /* no other reader of the process has had it */
 
     int64_t row_elements, chunk_bytes;
     int64_t across;              /* how many chunks share their rows */
@@ -41,12 +42,28 @@ typedef struct {
     int64_t number, bytes; /* the format's */
 } rf_chunk_file;
 
+/* The parts of files that a format has read last, such as the nodes of an index. Start as {0}. */
+enum { RF_KEPT_BLOCKS = 24 };
+typedef struct {
+    uint64_t owner, address, last_use;
+    int64_t size; /* 0 if it has nothing */
+    rf_reusable bytes;
+} rf_kept_block;
+typedef struct {
+    rf_kept_block at[RF_KEPT_BLOCKS];
+    uint64_t uses;
+} rf_kept_blocks;
+static inline void rf_kept_blocks_free(rf_kept_blocks *kept) {
+    for (int i = 0; i < RF_KEPT_BLOCKS; i++) rf_reusable_free(&kept->at[i].bytes);
+}
+
 /* These pass from one read to the next, whatever the reader. */
 typedef struct rf_read_buffers {
     struct rf_read_buffers *next;
     rf_codec *codec;
     rf_reusable stored, elements;
     rf_chunk_file located;
+    rf_kept_blocks kept;
     /* From malloc: where the format keeps the parts of a heap that the call has read. */
     void *heap;
     int heap_parts;

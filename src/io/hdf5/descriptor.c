@@ -16,6 +16,7 @@ typedef struct {
     rf_descriptor descriptor;
     rf_hdf5_descriptor own;
     const rf_stored_chunk *chunks;
+    rf_chunk_index index;
     rf_field_layout *leaves;
     char *fill, *padding, *encoded_type;
     rf_packet fill_texts, held;
@@ -160,9 +161,10 @@ static void plan_chunked(draft *d) {
     H5Pget_chunk_opts(d->creation, &options);
     descriptor->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
     find_fill_value(d);
-    d->chunks = rf_chunk_index(d->arena, d->dataset, d->home, descriptor);
-    if (d->chunks) {
+    if (rf_chunks_survey(d->arena, d->dataset, d->home, descriptor, &d->index, &d->chunks)) {
         descriptor->method = RF_BY_ADDRESS;
+        if (descriptor->is_unlisted)
+            descriptor->largest_stored = RF_MIN(chunk_bytes, descriptor->home_bytes);
         for (int64_t i = 0; i < descriptor->chunk_count; i++)
             if (d->chunks[i].bytes <= descriptor->home_bytes)
                 descriptor->largest_stored = RF_MAX(descriptor->largest_stored, d->chunks[i].bytes);
@@ -201,6 +203,7 @@ static bool plan_references(draft *d) {
 static rf_blob pack(const draft *d) {
     rf_packet own = {.arena = d->arena};
     rf_put_bytes(&own, &d->own, sizeof d->own);
+    if (d->descriptor.is_unlisted) rf_put_bytes(&own, &d->index, sizeof d->index);
     if (d->encoded_type) rf_put_bytes(&own, d->encoded_type, d->own.encoded_type_size);
     if (d->held.size) rf_put_bytes(&own, d->held.bytes, d->held.size);
     return rf_descriptor_pack(d->arena,

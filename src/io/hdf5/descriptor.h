@@ -6,6 +6,7 @@
 #include "io/chunked/reader.h"
 #include "io/fs/serialize.h"
 #include "io/hdf5/fields_layout.h"
+#include "io/hdf5/index/index.h"
 #include "io/hdf5/lent_filters.h"
 
 /* How libhdf5 is set up so that reading in order decodes each chunk once, in bounded memory. */
@@ -19,8 +20,9 @@ typedef struct {
     rf_codec_set codecs; /* that it must be lent */
 } rf_library_plan;
 
-/* The format's part of a descriptor. It is followed by the encoded type, and then as C strings by
- * the files to hold (io/hdf5/input_file.h). */
+/* The format's part of a descriptor. It is followed by the index, if the chunks are unlisted.
+ * Otherwise it is by the encoded type, and then as C strings by the files to hold
+ * (io/hdf5/input_file.h). */
 typedef struct {
     int space_ndim;
     bool plain; /* see rf_leaves_are_plain */
@@ -62,10 +64,13 @@ rf_blob rf_dataset_descriptor(rf_arena *arena, hid_t dataset, const rf_entry *as
 /* Values beyond RF_MOST_FILTER_VALUES are left out. */
 rf_filter rf_filter_at(hid_t creation, int index);
 
-/* chunk_index.c. Finds the chunks and sets chunk_count, or returns NULL if their addresses cannot
- * be had both cheaply and reliably. `home` is the file that holds them. */
-const rf_stored_chunk *rf_chunk_index(rf_arena *arena, hid_t dataset, const char *home,
-                                      rf_descriptor *descriptor);
+/* chunk_index.c. False if only libhdf5 can read the dataset's index. Otherwise it lists the chunks
+ * and sets chunk_count, or sets is_unlisted. `home` is the file that holds them. */
+bool rf_chunks_survey(rf_arena *arena, hid_t dataset, const char *home, rf_descriptor *descriptor,
+                      rf_chunk_index *index, const rf_stored_chunk **chunks);
+/* The format's slot find_chunk. It needs no visit. */
+bool rf_chunks_find(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
+                    rf_error *err);
 int64_t rf_chunks_written(hid_t dataset);
 herr_t rf_chunk_fetch(hid_t dataset, const hsize_t *corner, uint32_t *skipped, void *bytes,
                       size_t size);

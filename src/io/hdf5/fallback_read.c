@@ -267,6 +267,7 @@ static rf_status read_fallback(const rf_reading *reading, rf_error *err) {
 
 const rf_chunk_format rf_hdf5_chunk_format = {.state_bytes = sizeof(reader_state),
                                               .fetch_chunk = fetch_chunk,
+                                              .find_chunk = rf_chunks_find,
                                               .read_fallback = read_fallback,
                                               .read_heap = rf_heap_read,
                                               .release = release};

@@ -111,8 +111,7 @@ rf_node *rf_fitted_mask(rf_context *cx, const rf_node *x, rf_index_entry e) {
     return rf_graph_full(cx->g, &shape, rf_bool(cx, false));
 }
 
-/* Where the mask is true, counted in C order over its axes. */
-static rf_node *mask_positions(rf_context *cx, const rf_node *x, rf_index_entry e) {
+rf_node *rf_mask_positions(rf_context *cx, const rf_node *x, rf_index_entry e) {
     rf_node *mask = rf_fitted_mask(cx, x, e);
     if (!e.axis) return rf_flatnonzero(cx, rf_align(cx, mask, x->shape.rows));
     if (mask->kind != RF_NODE_LITERAL) return rf_flatnonzero(cx, mask);
@@ -130,7 +129,7 @@ void rf_list_masks(rf_context *cx, rf_selection *s) {
         e->axis -= merged;
         if (e->kind != RF_BY_MASK) continue;
         int axes = e->node->shape.ndim;
-        *e = (rf_index_entry){RF_BY_POSITIONS, e->axis, .node = mask_positions(cx, s->x, *e),
+        *e = (rf_index_entry){RF_BY_POSITIONS, e->axis, .node = rf_mask_positions(cx, s->x, *e),
                               .was_mask = true};
         if (axes == 1) continue;
         merged += axes - 1;

@@ -39,6 +39,8 @@ rf_selection rf_read_entries(rf_context *cx, rf_node *x, rf_object *index);
 void rf_add_axes_of_flags(rf_context *cx, rf_selection *s);
 /* The mask, in the shape of the axes that it covers. As in NumPy, an axis of length 0 fits any. */
 rf_node *rf_fitted_mask(rf_context *cx, const rf_node *x, rf_index_entry e);
+/* Where the mask is true, counted in C order over its axes. */
+rf_node *rf_mask_positions(rf_context *cx, const rf_node *x, rf_index_entry e);
 /* Makes each mask a list of positions. The axes that one covers become one axis. */
 void rf_list_masks(rf_context *cx, rf_selection *s);
 /* NumPy puts the axes of the index arrays where the first of them stands, unless another kind of

@@ -6,6 +6,7 @@
 #include "lang/lower/nulls.h"
 #include "lang/lower/range_analysis.h"
 #include "lang/lower/shape.h"
+#include "lang/object/columns.h"
 #include "lang/object/convert.h"
 #include "lang/object/entries.h"
 #include "lang/object/slice.h"
@@ -233,6 +234,10 @@ static rf_node *apply_to_values(rf_context *cx, rf_selection *s) {
         s->x = rf_take_box(cx, s->x, &box);
     }
     if (s->at[0].kind == RF_BY_MASK && s->arrays == 1) filter_rows(cx, s);
+    if (rf_selection_crops(cx, s)) {
+        narrow_rows(cx, s);
+        rf_crop_selection(cx, s);
+    }
     rf_list_masks(cx, s);
     narrow_rows(cx, s);
     apply_columns(cx, s);

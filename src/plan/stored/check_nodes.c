@@ -197,7 +197,8 @@ static big count_or_unknown(const rf_node *x) { return is_const(x) ? x->value.i6
 static bool has_sound_bounds(const rf_node *node) {
     rf_node *const *args = node->args;
     for (int i = RF_STRIDED_LOW; i <= RF_STRIDED_EDGE; i++)
-        REQUIRE(!is_const(args[i]) || args[i]->value.i64 >= 0);
+        REQUIRE(!is_const(args[i]) ||
+                args[i]->value.i64 >= (i == RF_STRIDED_EDGE ? RF_STRIDED_PADDED : 0));
     big size = element_count(&args[RF_STRIDED_ORIGIN]->shape);
     big low = count_or_unknown(args[RF_STRIDED_LOW]),
         high = count_or_unknown(args[RF_STRIDED_HIGH]);

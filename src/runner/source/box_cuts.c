@@ -1,5 +1,5 @@
 /* Where a read that goes in boxes passes from some chunks to others. */
-#include "runner/source/box_loops.h"
+#include "runner/source/box_picks.h"
 
 #include <stdlib.h>
 
@@ -23,15 +23,11 @@ static reach reach_of(const rf_box_loops *l, int axis, int first) {
     int64_t index[RF_MAX_DIMS], chunk = l->chunk[axis];
     rf_box_loops_index(l, (int64_t[RF_MOST_LOOPS]){0}, index);
     reach r = {1, 1, 0};
-    bool phase_varies = !axis && l->has_parts && first && l->dim[0] > chunk;
+    bool phase_varies =
+        l->picked & rf_axis(axis) || (!axis && l->has_parts && first && l->dim[0] > chunk);
     int64_t lowest = index[axis];
     for (int j = 0; j < l->count; j++) {
         const rf_box_loop *loop = &l->at[j];
-        for (int64_t turn[RF_MOST_LOOPS] = {0}, other[RF_MAX_DIMS];
-             loop->pick && !phase_varies && ++turn[j] < loop->count;) {
-            rf_box_loops_index(l, turn, other);
-            phase_varies = (other[axis] - index[axis]) % chunk;
-        }
         if (loop->axis != axis || !loop->step) continue;
         if (j < first) {
             phase_varies |= loop->step % chunk != 0;
@@ -45,19 +41,16 @@ static reach reach_of(const rf_box_loops *l, int axis, int first) {
     return r;
 }
 
-/* Of a loop that picks: how its turns come in runs that stay in one chunk. */
-typedef struct {
-    int64_t count, longest;
-    bool ascend;
-} runs;
+typedef struct rf_pick_runs runs;
 
 static runs runs_of(const rf_box_loops *l, int j) {
     runs r = {1, 1, true};
     int64_t turn[RF_MOST_LOOPS] = {0}, index[2][RF_MAX_DIMS], length = 1;
-    rf_box_loops_index(l, turn, index[0]);
-    while (++turn[j] < l->at[j].count) {
-        int64_t *now = index[turn[j] % 2], *before = index[1 - turn[j] % 2], change = 0;
+    for (int64_t i = 0; i < l->at[j].count; i++) {
+        int64_t *now = index[i % 2], *before = index[1 - i % 2], change = 0;
+        turn[j] = l->picks && j == l->listed ? l->picks->at[i].turn : i;
         rf_box_loops_index(l, turn, now);
+        if (!i) continue;
         for (int axis = 0; axis < l->axes && !change; axis++)
             change = now[axis] / l->chunk[axis] - before[axis] / l->chunk[axis];
         length = change ? 1 : length + 1;
@@ -77,16 +70,14 @@ static int64_t chunks_touched(const rf_box_loops *l, int first) {
         all *= (double)along;
     }
     for (int j = first; j < l->count; j++)
-        if (l->at[j].pick) chunks *= (double)runs_of(l, j).count;
+        if (l->at[j].pick) chunks *= (double)l->at[j].runs.count;
     return (int64_t)RF_MIN(chunks, all);
 }
 
 static bool revisits(const rf_box_loops *l, int j) {
     const rf_box_loop *loop = &l->at[j];
-    if (loop->pick) {
-        runs r = runs_of(l, j);
-        return r.longest > 1 || !r.ascend;
-    }
+    /* Two loops that pick may well meet the same entries. */
+    if (loop->pick) return loop->runs.longest > 1 || !loop->runs.ascend || j != l->listed;
     int64_t chunk = l->chunk[loop->axis], step = llabs(loop->step);
     reach inner = reach_of(l, loop->axis, j + 1);
     if (!step || chunk == 1) return !step;
@@ -101,7 +92,7 @@ static int64_t turns_between_cuts(rf_box_loops *l, int64_t chunk_rows) {
     int64_t all = loop->count * loop->to, turns = loop->count;
     bool is_regular = !loop->pick, is_true = true;
     if (loop->pick) {
-        runs r = runs_of(l, j);
+        runs r = loop->runs;
         turns = r.longest;
         if (!(is_true = r.ascend)) l->in_use = chunks_touched(l, j);
     } else if (step) {
@@ -126,6 +117,8 @@ void rf_box_loops_find_cuts(rf_box_loops *l, int64_t chunk_rows) {
     l->cut_rows = 1;
     l->cuts_are_true = true;
     if (!l->chunk[0]) return;
+    for (int j = 0; j < l->count; j++)
+        if (l->at[j].pick) l->at[j].runs = runs_of(l, j);
     while (l->revisiting < l->count && !revisits(l, l->revisiting)) l->revisiting++;
     int in_row = l->count;
     while (in_row && l->at[in_row - 1].to < l->width) in_row--;

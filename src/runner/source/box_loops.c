@@ -5,21 +5,23 @@
 /* Where boxes are smaller than this and than a chunk, spans of the origin are read sooner. */
 enum { SMALL_BOX_CELLS = 512 };
 
-static void index_of_cell(const rf_box_loops *l, int64_t cell, int64_t *index) {
+void rf_box_loops_index_of(const rf_box_loops *l, int64_t cell, int64_t *index) {
     int64_t rest = (cell % l->stride[0] + l->stride[0]) % l->stride[0];
     index[0] = (cell - rest) / l->stride[0];
     for (int axis = 1; axis < l->axes; rest %= l->stride[axis++])
         index[axis] = rest / l->stride[axis];
 }
 
-static int64_t picked_cell(const rf_box_loops *l, int64_t pick) {
-    return l->start + (pick >= 0 && pick < l->table_count ? l->table[pick] / l->cell_elements : 0);
+int64_t rf_box_loops_picked(const rf_box_loops *l, int64_t pick) {
+    if (!l->table_count) return l->start;
+    /* Beyond the table, the cells have no meaning. These are at hand. */
+    return l->start + l->table[RF_MIN(RF_MAX(pick, 0), l->table_count - 1)] / l->cell_elements;
 }
 
 void rf_box_loops_index(const rf_box_loops *l, const int64_t *turn, int64_t *index) {
     int64_t pick = l->pick;
     for (int j = 0; j < l->count; j++) pick += turn[j] * l->at[j].pick;
-    index_of_cell(l, picked_cell(l, pick), index);
+    rf_box_loops_index_of(l, rf_box_loops_picked(l, pick), index);
     for (int j = 0; j < l->count; j++) index[l->at[j].axis] += turn[j] * l->at[j].step;
 }
 
@@ -64,16 +66,24 @@ static bool take_loops(rf_box_loops *l, const rf_strided_state *read) {
     return true;
 }
 
-/* Whether no index on a later axis leaves its range, so that it would carry into another. */
-static bool stays_within_axes(const rf_box_loops *l) {
+/* Finds what the table picks. False if an index on a later axis leaves its range, so that it would
+ * carry into another. */
+static bool survey_table(rf_box_loops *l, bool wraps) {
+    int64_t first[RF_MAX_DIMS];
+    rf_box_loops_index_of(l, rf_box_loops_picked(l, 0), first);
+    l->listed = -1;
+    for (int j = 0; j < l->count; j++)
+        if (l->at[j].pick) l->listed = j;
     __int128 below[RF_MAX_DIMS] = {0}, above[RF_MAX_DIMS] = {0};
     for (const rf_box_loop *loop = l->at; loop < l->at + l->count; loop++)
         (loop->step < 0 ? below : above)[loop->axis] += (__int128)(loop->count - 1) * loop->step;
     for (int64_t i = 0; i < RF_MAX(l->table_count, 1); i++) {
         if (l->table_count && l->table[i] % l->cell_elements) return false;
         int64_t index[RF_MAX_DIMS];
-        index_of_cell(l, picked_cell(l, i), index);
-        for (int axis = 1; axis < l->axes; axis++)
+        rf_box_loops_index_of(l, rf_box_loops_picked(l, i), index);
+        for (int axis = 0; axis < l->axes; axis++)
+            if (index[axis] != first[axis]) l->picked |= rf_axis(axis);
+        for (int axis = 1; wraps && axis < l->axes; axis++)
             if (index[axis] + below[axis] < 0 || index[axis] + above[axis] >= l->dim[axis])
                 return false;
     }
@@ -123,8 +133,6 @@ bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
         l->chunk[axis] = info->chunk[axis];
         l->stride[axis] = stride;
     }
-    if (!take_loops(l, read) || !(read->is_padded || stays_within_axes(l)) || !choose_sides(l))
-        return false;
-    rf_box_loops_find_cuts(l, layout->chunk_rows);
-    return true;
+    l->cell_bytes = l->cell_elements * read->size;
+    return take_loops(l, read) && survey_table(l, !read->is_padded) && choose_sides(l);
 }

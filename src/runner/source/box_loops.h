@@ -13,6 +13,11 @@ typedef struct {
     int64_t pick, to;    /* in the table, and in cells of the result */
     int axis;
     bool is_side; /* of the boxes that are read; the others go from box to box */
+    /* If it picks: how its turns come in runs that stay in one chunk. See box_cuts.c. */
+    struct rf_pick_runs {
+        int64_t count, longest;
+        bool ascend;
+    } runs;
 } rf_box_loop;
 
 typedef struct {
@@ -23,7 +28,10 @@ typedef struct {
     int64_t first_row, end_row; /* beyond these, and beyond the other axes, there are zeros */
     int64_t start, pick;        /* a cell, and a place in the table */
     const int64_t *table;       /* of elements */
-    int64_t table_count, cell_elements, width;
+    int64_t table_count, cell_elements, cell_bytes, width;
+    rf_axes picked;               /* on which the table's cells differ */
+    int listed;                   /* the innermost loop that picks, or -1 */
+    const struct rf_picks *picks; /* NULL, or its turns: see box_picks.h */
     rf_box_loop at[RF_MOST_LOOPS];
 
     int revisiting;     /* or `count` */
@@ -33,9 +41,13 @@ typedef struct {
     bool has_parts;
 } rf_box_loops;
 
-/* False if the source is not read in boxes, or if those would be too small. */
+/* Sets the first group of members, but for `picks`. False if the source is not read in boxes, or if
+ * those would be too small. */
 bool rf_box_loops_find(rf_box_loops *loops, const rf_source_state *source);
-/* The index on each axis, given each loop's turn. */
+/* The cell at a place in the table, and a cell's index on each axis. */
+int64_t rf_box_loops_picked(const rf_box_loops *loops, int64_t pick);
+void rf_box_loops_index_of(const rf_box_loops *loops, int64_t cell, int64_t *index);
+/* The index, given each loop's turn. */
 void rf_box_loops_index(const rf_box_loops *loops, const int64_t *turn, int64_t *index);
 
 /* box_cuts.c. Sets the last group of members. */

@@ -1,10 +1,12 @@
-/* Some rows are a few ranges of the loops' turns, and each of those is one or more boxes. For a
- * device, they go by way of the worker's staging. */
+/* Some rows are a few ranges of the loops' turns, and each of those is one or more boxes. */
 #include "base/strided_copy.h"
+#include "io/fs/buffer.h"
+#include "runner/source/box_picks.h"
 #include "runner/source/boxes.h"
-#include "runner/source/dataset.h"
 
 #include <stdlib.h>
+
+enum { PICKS_AT_ONCE = 1024, FEW_CELLS = 16 };
 
 /* One read, of some sources of a group that take the same cells. */
 typedef struct {
@@ -15,12 +17,11 @@ typedef struct {
     int target_count;
     int64_t first_cell;
     int64_t turn[RF_MOST_LOOPS], count[RF_MOST_LOOPS]; /* the present range of each loop */
+    rf_reusable cluster;
     rf_error *err;
 } task;
 
-static int64_t cell_bytes(const rf_source_state *source) {
-    return source->row_bytes / source->boxes->loops.width;
-}
+static int64_t cell_bytes(const rf_source_state *source) { return source->boxes->loops.cell_bytes; }
 
 static void move_targets(const task *t, int64_t cells) {
     const rf_source_state *leaf = t->first;
@@ -51,9 +52,10 @@ static int64_t clip(rf_box_side *side, int64_t low, int64_t high) {
     return skipped * side->to;
 }
 
-static void read_box(task *t, int64_t place) {
+/* The box at the present turns. Adds to *place what its first cell is beyond theirs. */
+static rf_read_box present_box(const task *t, int64_t *place) {
     const rf_box_loops *l = t->loops;
-    int64_t index[RF_MAX_DIMS], cells = 1, inside = 1, skipped = 0;
+    int64_t index[RF_MAX_DIMS];
     rf_box_loops_index(l, t->turn, index);
     rf_read_box box = {.ndim = l->axes};
     for (int axis = 0; axis < l->axes; axis++) box.side[axis] = (rf_box_side){index[axis], 1, 1, 0};
@@ -61,11 +63,17 @@ static void read_box(task *t, int64_t place) {
         const rf_box_loop *loop = &l->at[j];
         if (!loop->is_side) continue;
         int64_t last = loop->step < 0 ? t->count[j] - 1 : 0;
-        place += last * loop->to;
+        *place += last * loop->to;
         box.side[loop->axis] =
             (rf_box_side){index[loop->axis] + last * loop->step, llabs(loop->step), t->count[j],
                           loop->step < 0 ? -loop->to : loop->to};
     }
+    return box;
+}
+
+static void read_box(task *t, rf_read_box box, int64_t place) {
+    const rf_box_loops *l = t->loops;
+    int64_t cells = 1, inside = 1, skipped = 0;
     rf_copy_loop all[RF_MAX_DIMS];
     for (int axis = 0; axis < l->axes; axis++) {
         rf_box_side *side = &box.side[axis];
@@ -85,14 +93,167 @@ static void read_box(task *t, int64_t place) {
     move_targets(t, -place);
 }
 
+static void read_present_box(task *t, int64_t place) {
+    rf_read_box box = present_box(t, &place);
+    read_box(t, box, place);
+}
+
+/* The steps are in bytes: from one place in the bounds to the next, and from turn to turn. */
+typedef struct {
+    const rf_pick *picks;
+    int64_t count, from, to;
+} picking;
+
+RF_INLINE void pick_cells(char *to, const char *from, picking p, size_t size) {
+    for (const rf_pick *pick = p.picks; pick < p.picks + p.count; pick++)
+        memcpy(to + pick->turn * p.to, from + pick->place * p.from, size);
+}
+
+/* Picks at each turn of the loops. */
+static void pick_in_turn(char *to, const char *from, picking p, const rf_copy_loop *loops,
+                         int count, int64_t size) {
+    for (int64_t i = 0; count && i < loops->count; i++)
+        pick_in_turn(to + i * loops->to, from + i * loops->from, p, loops + 1, count - 1, size);
+    if (count) return;
+    switch (size) {
+    case 1: pick_cells(to, from, p, 1); break;
+    case 2: pick_cells(to, from, p, 2); break;
+    case 4: pick_cells(to, from, p, 4); break;
+    case 8: pick_cells(to, from, p, 8); break;
+    default: pick_cells(to, from, p, (size_t)size); break;
+    }
+}
+
+/* The box has the cluster's bounds on the picked axes, and `place` is that of the listed loop's
+ * turn 0. It is read in C order, except that those axes come together at the last of them. */
+static void read_cluster(task *t, rf_read_box box, const rf_pick *picks, int64_t count,
+                         int64_t place) {
+    const rf_box_loops *l = t->loops;
+    rf_read_box dense = box;
+    int64_t cells = 1, per_place = 0, per_pick = 1, bytes = 0;
+    int halved = -1;
+    for (int axis = l->axes - 1; axis >= 0; axis--) {
+        if (!(l->picked & rf_axis(axis))) {
+            dense.side[axis].to = cells;
+            cells *= box.side[axis].count;
+            per_pick *= box.side[axis].count;
+            if (box.side[axis].count > 1) halved = axis;
+        } else if (!per_place) {
+            per_place = cells;
+            for (int k = axis; k >= 0; k--) {
+                if (!(l->picked & rf_axis(k))) continue;
+                dense.side[k].to = cells;
+                cells *= box.side[k].count;
+            }
+        }
+    }
+    if (cells * l->cell_bytes > RF_CLUSTER_BYTES && halved >= 0) {
+        rf_box_side *side = &box.side[halved], whole = *side;
+        side->count /= 2;
+        read_cluster(t, box, picks, count, place);
+        place += side->count * side->to;
+        *side = (rf_box_side){whole.start + side->count * whole.step, whole.step,
+                              whole.count - side->count, whole.to};
+        if (t->err->status == RF_OK) read_cluster(t, box, picks, count, place);
+        return;
+    }
+    int64_t head = t->target_count * (int64_t)sizeof *t->targets, room = rf_round_up(cells, 8);
+    const rf_source_state *leaf = t->first;
+    for (int i = 0; i < t->target_count; i++, leaf = leaf->next_leaf)
+        bytes += room * cell_bytes(leaf);
+    char *buffer = rf_reusable_reserve(&t->cluster, head + bytes);
+    if (!buffer) {
+        rf_fail_memory(t->err);
+        return;
+    }
+    rf_read_target *targets = t->targets, *packed = t->targets = (rf_read_target *)buffer;
+    leaf = t->first;
+    for (int i = 0; i < t->target_count;
+         head += room * cell_bytes(leaf), i++, leaf = leaf->next_leaf)
+        packed[i] = (rf_read_target){targets[i].leaf, buffer + head};
+    read_box(t, dense, 0);
+    t->targets = targets;
+    leaf = t->first;
+    for (int i = 0; i < t->target_count && t->err->status == RF_OK; i++, leaf = leaf->next_leaf) {
+        int64_t size = cell_bytes(leaf);
+        rf_copy_loop loops[RF_MAX_DIMS];
+        int used = 0;
+        for (int axis = 0; axis < l->axes; axis++)
+            if (!(l->picked & rf_axis(axis)) && box.side[axis].count > 1)
+                loops[used++] = (rf_copy_loop){box.side[axis].count, dense.side[axis].to * size,
+                                               box.side[axis].to * size};
+        char *to = (char *)targets[i].rows + place * size;
+        const char *from = packed[i].rows;
+        picking p = {picks, count, per_place * size, l->at[l->listed].to * size};
+        if (per_pick < FEW_CELLS || (per_place == 1 && count >= FEW_CELLS)) {
+            pick_in_turn(to, from, p, loops, used, size);
+            continue;
+        }
+        for (const rf_pick *pick = picks; pick < picks + count; pick++)
+            rf_copy_strided(to + pick->turn * p.to, from + pick->place * p.from, loops, used, size);
+    }
+}
+
+/* Gives the box the cluster's bounds. False if its picks are read sooner one by one. */
+static bool take_bounds(const rf_box_loops *l, const rf_cluster *cluster, rf_read_box *box) {
+    int64_t low[RF_MAX_DIMS], high[RF_MAX_DIMS], bytes = l->cell_bytes;
+    rf_box_loops_index_of(l, cluster->low, low);
+    rf_box_loops_index_of(l, cluster->high, high);
+    for (int axis = 0; axis < l->axes; axis++) {
+        rf_box_side *side = &box->side[axis];
+        if (l->picked & rf_axis(axis))
+            *side = (rf_box_side){low[axis], 1, high[axis] - low[axis] + 1, 0};
+        bytes = rf_bytes_times(bytes, RF_MIN(side->count, RF_MAX(l->chunk[axis], 1)));
+    }
+    return l->picked && bytes <= cluster->count * RF_PICK_BYTES;
+}
+
+/* `place` is that of the listed loop's turn 0. */
+static void read_picks(task *t, const rf_picks *picks, int64_t place) {
+    const rf_box_loops *l = t->loops;
+    const rf_pick *pick = picks->at;
+    for (int64_t k = 0; k < picks->cluster_count && t->err->status == RF_OK; k++) {
+        const rf_cluster *cluster = &picks->clusters[k];
+        int64_t moved = place;
+        rf_read_box box;
+        bool is_together = cluster->count > 1;
+        if (is_together) {
+            box = present_box(t, &moved);
+            is_together = take_bounds(l, cluster, &box);
+        }
+        if (is_together) read_cluster(t, box, pick, cluster->count, moved);
+        for (int64_t i = 0; !is_together && i < cluster->count && !t->err->status; i++) {
+            t->turn[l->listed] = pick[i].turn;
+            read_present_box(t, place + pick[i].turn * l->at[l->listed].to);
+        }
+        pick += cluster->count;
+    }
+}
+
+static void read_listed(task *t, int64_t place) {
+    const rf_box_loops *l = t->loops;
+    int64_t first = t->turn[l->listed], end = first + t->count[l->listed];
+    place -= first * l->at[l->listed].to;
+    rf_pick at[PICKS_AT_ONCE];
+    rf_cluster clusters[PICKS_AT_ONCE];
+    if (l->picks) read_picks(t, l->picks, place);
+    for (int64_t turn = first; !l->picks && turn < end && t->err->status == RF_OK;) {
+        rf_picks picks = {.at = at, .clusters = clusters};
+        while (picks.count < PICKS_AT_ONCE && turn < end) at[picks.count++].turn = turn++;
+        rf_picks_cluster(&picks, l, t->turn);
+        read_picks(t, &picks, place);
+    }
+    t->turn[l->listed] = first;
+}
+
 static bool only_repeats(const rf_box_loop *loop) { return !loop->step && !loop->pick; }
 
 /* Goes through the turns of the loops from j on that lead from box to box. */
 static void read_boxes(task *t, int j, int64_t place) {
     const rf_box_loops *l = t->loops;
-    while (j < l->count && (l->at[j].is_side || only_repeats(&l->at[j]))) j++;
+    while (j < l->count && (l->at[j].is_side || only_repeats(&l->at[j]) || j == l->listed)) j++;
     if (j == l->count) {
-        read_box(t, place);
+        (l->listed < 0 ? read_present_box : read_listed)(t, place);
         return;
     }
     int64_t first = t->turn[j];
@@ -146,59 +307,17 @@ static void cover(task *t, int j, int64_t first, int64_t end) {
     }
 }
 
-static rf_location place_of(const rf_slot *slot, const rf_source_state *source, int64_t row) {
-    return rf_place_after(rf_source_place(slot, source), row * source->row_bytes);
-}
-
-/* The rows [first, end) of the batch's, which start at `start` among the node's. */
-static void read_rows(const rf_slot_reading *reading, const rf_source_state *source, int64_t start,
-                      int64_t first, int64_t end, rf_transfer *transfer, rf_error *err) {
-    const rf_slot *slot = reading->slot;
-    const rf_pipeline *p = slot->pipeline;
-    bool staged = p->medium == RF_IN_DEVICE;
-    for (const rf_source_state *leaf = source; leaf && err->status == RF_OK;) {
-        task t = {.first = leaf,
-                  .loops = &leaf->boxes->loops,
-                  .cache_bytes = source->boxes->cache_bytes,
-                  .targets = reading->sources->targets +
-                             (int64_t)transfer->worker * p->program->sources.count,
-                  .first_cell = (start + first) * leaf->boxes->loops.width,
-                  .err = err};
-        int64_t bytes = 0, staging = 0;
-        do {
-            rf_location column = place_of(slot, leaf, first);
-            char *rows = staged ? transfer->staging + staging : column.memory + column.offset;
-            t.targets[t.target_count++] = (rf_read_target){leaf->origin.leaf, rows};
-            staging += rf_leaf_staged_bytes(leaf, end - first);
-            bytes += (end - first) * leaf->row_bytes;
-        } while ((leaf = leaf->next_leaf) && leaf->boxes->repeats_last);
-        rf_moment started = rf_stage_begin();
-        cover(&t, 0, t.first_cell, (start + end) * t.loops->width);
-        rf_stage_end(RF_STAGE_READ, bytes, started);
-        for (const rf_source_state *read = t.first; staged && read != leaf && err->status == RF_OK;
-             read = read->next_leaf)
-            rf_move(transfer, place_of(slot, read, first), rf_place_in_host(t.targets++->rows),
-                    (end - first) * read->row_bytes, err);
-    }
-}
-
-/* Where a piece ends that would end at that row of the batch's. */
-static int64_t piece_end(const rf_source_state *source, rf_row_range rows, int64_t row) {
-    const rf_box_loops *l = &source->boxes->loops;
-    if (row >= rows.count) return rows.count;
-    if (source->piece_rows < l->cut_rows) return row;
-    return RF_MAX(rf_box_loops_cut_before(l, rows.first + row) - rows.first, 0);
-}
-
-rf_status rf_boxes_read(const rf_slot_reading *reading, const rf_source_state *source,
-                        int64_t piece, rf_transfer *transfer, rf_error *err) {
-    rf_row_range rows =
-        rf_source_range(reading->slot, source, reading->slot->pipeline->ranks->rank);
-    int64_t most = source->piece_rows, end = piece_end(source, rows, (piece + 1) * most);
-    for (int64_t first = piece_end(source, rows, piece * most), next; first < end; first = next) {
-        next = RF_MIN(piece_end(source, rows, first + most), end);
-        if (next <= first) next = RF_MIN(first + most, end);
-        read_rows(reading, source, rows.first, first, next, transfer, err);
-    }
+rf_status rf_boxes_read_rows(const rf_source_state *first, rf_read_target *targets,
+                             int target_count, int64_t cache_bytes, int64_t row, int64_t end,
+                             rf_error *err) {
+    task t = {.first = first,
+              .loops = &first->boxes->loops,
+              .cache_bytes = cache_bytes,
+              .targets = targets,
+              .target_count = target_count,
+              .first_cell = row * first->boxes->loops.width,
+              .err = err};
+    cover(&t, 0, t.first_cell, end * t.loops->width);
+    rf_reusable_free(&t.cluster);
     return err->status;
 }

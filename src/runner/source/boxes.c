@@ -1,6 +1,7 @@
 /* Groups the reads that go in boxes, and sizes their batches, pieces and caches. */
 #include "runner/source/boxes.h"
 
+#include "runner/source/box_picks.h"
 #include "runner/source/dataset.h"
 
 enum {
@@ -22,6 +23,8 @@ static bool have_same_rows(const rf_source_state *a, const rf_source_state *b) {
 static rf_status find_loops(rf_pipeline *p, rf_source_state *source, rf_error *err) {
     rf_box_loops loops;
     if (!source->strided || !rf_box_loops_find(&loops, source)) return RF_OK;
+    if (rf_picks_prepare(p, &loops, err) != RF_OK) return err->status;
+    rf_box_loops_find_cuts(&loops, source->origin.layout.chunk_rows);
     rf_boxes_state *boxes = source->boxes = RF_PASS_NEW(p, rf_boxes_state, 1, err);
     if (!boxes) return err->status;
     *boxes = (rf_boxes_state){.loops = loops,
@@ -54,6 +57,7 @@ static void form_groups(rf_sources *sources) {
         for (rf_source_state *other = sources->at; other < sources->end; other++) {
             if (other == first || other->origin.dataset != first->origin.dataset) continue;
             if (other > first && other->boxes && !other->follows && have_same_rows(first, other) &&
+                other->planned->predicates == first->planned->predicates &&
                 rf_box_loops_cut_alike(&first->boxes->loops, &other->boxes->loops))
                 join(first, other);
             else
@@ -174,7 +178,9 @@ void rf_boxes_size(const rf_sources *sources, rf_source_state *source) {
     if (pieces < threads)
         shared = RF_MIN(shared, rf_ceil_div(whole, RF_MIN(boxes->in_use, threads)));
     int64_t spanned = rf_ceil_div(RF_MIN(under_way, threads * shared), unit) + (capacity > 1);
-    spanned = RF_MIN(spanned, rf_ceil_div(source->range.count, unit));
+    int64_t last_cut =
+        rf_box_loops_cut_before(&boxes->loops, source->range.first + source->range.count - 1);
+    spanned = RF_MIN(spanned, rf_ceil_div(RF_MAX(last_cut - source->range.first, 0), unit) + 1);
     int64_t share = share_of_budget(sources, source);
     int64_t chunks =
         affordable_chunks(source, threads, rf_bytes_times(spanned, boxes->in_use), share);

@@ -24,7 +24,12 @@ const rf_source_state *rf_boxes_leader(const rf_sources *sources);
 /* For the first of a group, at the present capacity. Sets its piece_rows and its layout. */
 void rf_boxes_size(const rf_sources *sources, rf_source_state *source);
 
-/* box_read.c. For any thread. Reads one piece of the slot's batch, for the whole group. */
+/* box_pieces.c. For any thread. Reads one piece of the slot's batch, for the whole group. */
 rf_status rf_boxes_read(const rf_slot_reading *reading, const rf_source_state *source,
-                        int64_t piece, rf_transfer *transfer, rf_error *err);
+                        int64_t number, rf_transfer *transfer, rf_error *err);
+/* box_read.c. The node's rows [row, end), for a source and those after it that take the same cells.
+ * The targets are changed during the call. */
+rf_status rf_boxes_read_rows(const rf_source_state *first, rf_read_target *targets,
+                             int target_count, int64_t cache_bytes, int64_t row, int64_t end,
+                             rf_error *err);
 #endif

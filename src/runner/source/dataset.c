@@ -18,8 +18,7 @@ typedef struct {
     rf_transfer *transfer;
     int64_t at; /* in the batch */
     rf_row_range range;
-    const char *masks[RF_MOST_PREDICATES];
-    int mask_count;
+    rf_wanted_rows wanted;
     char *staged;             /* the rows, or NULL on the CPU */
     rf_sparse_upload *upload; /* or NULL */
 } piece;
@@ -47,16 +46,18 @@ static int64_t rows_packed_together(const rf_source_state *source) {
 
 /* The staging has the union of the masks, and then either the piece's rows, or those being packed
  * and their sparse upload. */
-static int64_t mask_bytes(const rf_source_state *source) {
+int64_t rf_staged_mask_bytes(const rf_source_state *source) {
     return source->planned->predicates ? rf_round_up(source->piece_rows, RF_LEAF_ALIGNMENT) : 0;
 }
 
 static int64_t upload_offset(const rf_source_state *source) {
-    return mask_bytes(source) + rf_leaves_staged_bytes(source, rows_packed_together(source));
+    return rf_staged_mask_bytes(source) +
+           rf_leaves_staged_bytes(source, rows_packed_together(source));
 }
 
 int64_t rf_dataset_staging_bytes(const rf_pipeline *p, const rf_source_state *source) {
-    int64_t dense = mask_bytes(source) + rf_leaves_staged_bytes(source, source->piece_rows);
+    int64_t dense =
+        rf_staged_mask_bytes(source) + rf_leaves_staged_bytes(source, source->piece_rows);
     int64_t sparse = rf_sparse_upload_largest_bytes(p, source, source->piece_rows);
     return sparse ? RF_MAX(dense, upload_offset(source) + sparse) : dense;
 }
@@ -96,33 +97,34 @@ done:
     return err->status;
 }
 
-/* Those of a device are downloaded, and merged into one. */
-static rf_status find_masks(piece *part, rf_error *err) {
-    const rf_pipeline *p = part->reading->slot->pipeline;
+rf_status rf_wanted_rows_find(rf_wanted_rows *wanted, const rf_slot *slot,
+                              const rf_source_state *source, int64_t at, rf_transfer *transfer,
+                              rf_error *err) {
+    const rf_pipeline *p = slot->pipeline;
     for (int i = 0; i < p->program->predicates.count; i++) {
-        if (!(part->source->planned->predicates >> i & 1)) continue;
-        char *mask = (char *)part->reading->slot->columns[p->program->predicates.at[i]] + part->at;
-        if (!part->staged) {
-            part->masks[part->mask_count++] = mask;
+        if (!(source->planned->predicates >> i & 1)) continue;
+        char *mask = (char *)slot->columns[p->program->predicates.at[i]] + at;
+        if (p->medium != RF_IN_DEVICE) {
+            wanted->masks[wanted->mask_count++] = mask;
             continue;
         }
-        char *any = part->transfer->staging, *fetched = part->mask_count ? part->staged : any;
-        RF_TRY(rf_move(part->transfer, rf_place_in_host(fetched), rf_pipeline_place(p, mask),
-                       part->range.count, err));
-        if (fetched != any) rf_cpu_or_masks(any, fetched, (int)part->range.count);
-        part->masks[0] = any;
-        part->mask_count = 1;
+        char *any = transfer->staging;
+        char *fetched = wanted->mask_count ? any + rf_staged_mask_bytes(source) : any;
+        RF_TRY(rf_move(transfer, rf_place_in_host(fetched), rf_pipeline_place(p, mask),
+                       wanted->count, err));
+        if (fetched != any) rf_cpu_or_masks(any, fetched, (int)wanted->count);
+        wanted->masks[0] = any;
+        wanted->mask_count = 1;
     }
 done:
     return err->status;
 }
 
-/* The first row from `row` on that a mask keeps, or the piece's count. */
-static int64_t next_wanted(const piece *part, int64_t row) {
-    int64_t nearest = part->range.count;
-    for (int i = 0; i < part->mask_count; i++) {
-        const char *found = memchr(part->masks[i] + row, 1, (size_t)(nearest - row));
-        if (found) nearest = found - part->masks[i];
+int64_t rf_wanted_rows_next(const rf_wanted_rows *wanted, int64_t row) {
+    int64_t nearest = wanted->count;
+    for (int i = 0; i < wanted->mask_count; i++) {
+        const char *found = memchr(wanted->masks[i] + row, 1, (size_t)(nearest - row));
+        if (found) nearest = found - wanted->masks[i];
     }
     return nearest;
 }
@@ -151,7 +153,7 @@ static rf_status read_run(const piece *part, int64_t first, int64_t end, rf_erro
 
 static rf_status read_wanted(const piece *part, rf_error *err) {
     int64_t first = 0, end = 0; /* wanted, and not yet read */
-    for (int64_t row; (row = next_wanted(part, end)) < part->range.count;) {
+    for (int64_t row; (row = rf_wanted_rows_next(&part->wanted, end)) < part->range.count;) {
         int64_t grain_first, grain_end;
         grain_around(part, row, &grain_first, &grain_end);
         if (grain_first > end) {
@@ -168,12 +170,13 @@ done:
 rf_status rf_dataset_read(const rf_slot_reading *reading, const rf_source_state *source, int64_t at,
                           rf_row_range range, rf_transfer *transfer, rf_error *err) {
     const rf_pipeline *p = reading->slot->pipeline;
-    piece part = {reading, source, transfer, at, range, .staged = NULL};
-    if (p->medium == RF_IN_DEVICE) part.staged = transfer->staging + mask_bytes(source);
+    piece part = {reading, source, transfer, at, range, .wanted.count = range.count};
+    if (p->medium == RF_IN_DEVICE) part.staged = transfer->staging + rf_staged_mask_bytes(source);
     if (!source->planned->predicates || range.step < 0)
         return read_rows(&part, 0, range.count, err);
-    if (find_masks(&part, err) != RF_OK) return err->status;
-    rf_sparse_upload upload = {reading, source, at, range.count, .mask = part.masks[0]};
+    if (rf_wanted_rows_find(&part.wanted, reading->slot, source, at, transfer, err) != RF_OK)
+        return err->status;
+    rf_sparse_upload upload = {reading, source, at, range.count, .mask = part.wanted.masks[0]};
     if (part.staged) upload.bytes = transfer->staging + upload_offset(source);
     if (rf_sparse_upload_begin(&upload)) part.upload = &upload;
     if (read_wanted(&part, err) == RF_OK && part.upload)

@@ -23,15 +23,16 @@ static int64_t places_bytes(int64_t kept) {
 int64_t rf_sparse_upload_largest_bytes(const rf_pipeline *p, const rf_source_state *source,
                                        int64_t rows) {
     int64_t bytes = rf_bytes_times(rf_leaves_row_bytes(source), rows) / LARGEST_ONE_IN;
-    bool is_sent =
-        p->medium == RF_IN_DEVICE && source->planned->predicates && !source->planned->follows;
+    bool is_sent = p->medium == RF_IN_DEVICE && source->planned->predicates && !source->follows &&
+                   !source->strided;
     return is_sent && bytes >= LEAST_SAVED_BYTES ? bytes : 0;
 }
 
 int64_t rf_sources_upload_bytes(const rf_program *program, int64_t batch_rows) {
     int64_t row_bytes = 0;
     for (int i = 0; i < program->sources.count; i++)
-        if (program->sources.at[i].predicates)
+        if (program->sources.at[i].predicates &&
+            program->sources.at[i].part->kind != RF_NODE_STRIDED)
             row_bytes += rf_node_row_bytes(program->sources.at[i].origin);
     return rf_bytes_times(row_bytes, batch_rows) / LARGEST_ONE_IN;
 }

@@ -77,6 +77,7 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
                                .size = rf_dtype_size(node->dtype),
                                .width = rf_shape_width(&node->shape),
                                .origin_width = rf_shape_width(&origin->shape)};
+    if ((read->is_padded = read->edge == RF_STRIDED_PADDED)) read->edge = 0;
     rf_strided_box *box = &read->box;
     for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS)
         box->at[box->loops++] =
@@ -87,8 +88,6 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
     for (int j = box->loops - 1; j > 0; j--) box->at[j - 1].to = box->at[j].to * box->at[j].count;
     if (args[RF_STRIDED_TABLE]->shape.ndim && err->status == RF_OK)
         rf_results_array(results, args[RF_STRIDED_TABLE], &read->table, err);
-    else
-        read->is_padded = number(results, args[RF_STRIDED_TABLE], err) == RF_STRIDED_PADDED;
     if (read->table.ndim > 1 && !take_digits(read)) return rf_origin_fail_bounds(err);
     read->is_distributed = rf_origin_is_distributed(p, &source->origin);
     source->row_bytes = rf_node_row_bytes(node);
