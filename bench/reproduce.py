@@ -97,6 +97,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         ),
         "batches": Step("end_to_end.batches", small="--rows 2^14 --repeats 1 --seconds 0.2"),
         "write-gzip": Step("end_to_end.write_gzip", small="--rows 2^19 --repeats 1"),
+        "rechunk": Step("end_to_end.rechunk", small="--frames 40 --repeats 1"),
         "zarr": Step("end_to_end.zarr_stores", small="--frames 64 --repeats 1"),
         "memory": Step("scaling.memory", small="--rows 2^25 --budget 16"),
         "tall-chunks": Step(

@@ -29,7 +29,7 @@ typedef struct {
 } blocking;
 
 static bool is_chunked(const rf_node *origin) {
-    return origin->dataset && origin->dataset->chunk[0];
+    return origin->dataset && rf_dataset_chunk(origin->dataset);
 }
 
 static double product(const int64_t *lengths, int count) {
@@ -164,7 +164,7 @@ static double most_bytes(const rf_node *x) {
 }
 
 static bool lies_in_memory(const rf_graph *g, const rf_node *origin) {
-    if (origin->dataset) return origin->dataset->handle->in_memory;
+    if (origin->dataset) return origin->dataset->handle && origin->dataset->handle->in_memory;
     return most_bytes(origin) <= (double)rf_graph_room_for_chunks(g);
 }
 
@@ -176,7 +176,7 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
     int size = rf_dtype_size(read->dtype);
     rf_lattice l;
     if (!rf_lattice_of(g, read, (in_memory ? CACHE_LINE : LEAST_RUN_BYTES) / size, &l)) return read;
-    rf_slab_use slab = rf_lattice_slab(&l, is_chunked(origin));
+    rf_slab_use slab = rf_lattice_slab(&l, origin->dataset && origin->dataset->chunk[0]);
     if (is_chunked(origin)) {
         bool fits = slab.chunks * (double)l.chunk_elements <=
                     room_in_elements(read, rf_graph_room_for_chunks(g), weight);
@@ -334,9 +334,9 @@ static rf_node *read_through_store(rf_graph *g, rf_node *read, double weight) {
 
 /* Whether a dataset's rows lie in several chunks, each of which has several rows. */
 static bool has_slabs(const rf_node *x) {
-    if (!is_chunked(x) || x->dataset->chunk[0] == 1) return false;
+    if (!is_chunked(x) || rf_dataset_chunk(x->dataset)[0] == 1) return false;
     for (int axis = 1; axis < x->shape.ndim; axis++)
-        if (x->dataset->chunk[axis] < x->shape.dim[axis]) return true;
+        if (rf_dataset_chunk(x->dataset)[axis] < x->shape.dim[axis]) return true;
     return false;
 }
 

@@ -51,10 +51,11 @@ static rf_chunking in_rows(const rf_graph *g, const rf_node *x) {
 }
 
 static rf_chunking of_dataset(const rf_graph *g, const rf_node *x) {
-    if (!x->dataset->chunk[0]) return in_rows(g, x);
+    const int64_t *chunk = rf_dataset_chunk(x->dataset);
+    if (!chunk) return in_rows(g, x);
     rf_chunking c = {.bytes = rf_dtype_size(x->dtype)};
     for (int axis = 0; axis < x->shape.ndim; axis++)
-        c.bytes *= (double)(c.chunk[axis] = x->dataset->chunk[axis]);
+        c.bytes *= (double)(c.chunk[axis] = chunk[axis]);
     return c;
 }
 

@@ -23,17 +23,25 @@ typedef struct {
     int64_t open_divisor; /* of that count, since parts of it have become other loops */
 } loop_list;
 
+/* Of a chunk that needs no decoding, any run can be read alone. */
+static void find_unit(const rf_node *origin, int64_t run, int64_t *unit) {
+    const int64_t *chunk = rf_dataset_chunk(origin->dataset);
+    for (int axis = origin->shape.ndim - 1; axis >= 0; run = rf_ceil_div(run, unit[axis--])) {
+        int64_t length = axis ? RF_MIN(chunk[axis], origin->shape.dim[axis]) : chunk[axis];
+        for (unit[axis] = 1; unit[axis] < run;) unit[axis] *= 2;
+        if (origin->dataset->chunk[0] || unit[axis] > length) unit[axis] = length;
+    }
+}
+
 /* With `merges`, an axis that the chunks do not cut is one with the axis before it. */
-static chunk_grid grid_of(const rf_node *origin, bool merges) {
+static chunk_grid grid_of(const rf_node *origin, int64_t run, bool merges) {
     const rf_shape *shape = &origin->shape;
     chunk_grid grid = {0};
-    int64_t stride = rf_shape_width(shape);
+    int64_t stride = rf_shape_width(shape), unit[RF_MAX_DIMS] = {0};
+    find_unit(origin, run, unit);
     for (int axis = 0; axis < shape->ndim; axis++) {
-        int64_t chunk = origin->dataset->chunk[axis];
-        if (axis) {
-            stride /= shape->dim[axis];
-            chunk = RF_MIN(chunk, shape->dim[axis]);
-        }
+        int64_t chunk = unit[axis];
+        if (axis) stride /= shape->dim[axis];
         if (axis && chunk == shape->dim[axis] && (merges || chunk == 1))
             chunk *= grid.chunk[--grid.ndim];
         grid.stride[grid.ndim] = stride;
@@ -174,14 +182,14 @@ static void find_chunks(const chunk_grid *grid, int64_t start, bool has_edges, r
 bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice *out) {
     const rf_node *origin = strided->args[RF_STRIDED_ORIGIN];
     const rf_node *start = strided->args[RF_STRIDED_START];
-    bool is_chunked = origin->dataset && origin->dataset->chunk[0];
+    bool is_chunked = origin->dataset && rf_dataset_chunk(origin->dataset);
     loop_list given;
     if (!rf_shape_width(&origin->shape) || !read_loops(strided, &given)) return false;
     loop_list loops = given;
     chunk_grid grid = {1, {1}, {run}};
     int merges = 0;
     for (; is_chunked && merges < 2; merges++) {
-        grid = grid_of(origin, merges);
+        grid = grid_of(origin, run, merges);
         loops = given;
         part_loops(&grid, &loops);
         if (follows_axes(&grid, &loops)) break;

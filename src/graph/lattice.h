@@ -33,8 +33,8 @@ typedef struct {
     bool may_be_padded;
 } rf_lattice;
 
-/* An origin that has no chunks is taken to have them of `run` consecutive elements. False if the
- * data decide more than the outermost count, or if nothing is visited. */
+/* An origin that needs no decoding is taken to have chunks of `run` elements that lie together.
+ * False if the data decide more than the outermost count, or if nothing is visited. */
 bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice *out);
 
 /* For an int64 scalar that is not negative. */

@@ -10,7 +10,7 @@
 enum { MOST_REREAD_BYTES = 256 << 10 };
 /* A transposition reads from so many places in turn, or goes over its input so many times. */
 enum { MOST_PLACES = 1024, MOST_PASSES = 64 };
-enum { MOST_COMPUTED_PARTS = 3, SMALL_PART_BYTES = 1 << 20 };
+enum { MOST_COMPUTED_PARTS = 3, SMALL_PART_BYTES = 1 << 20, CACHED_BYTES = 1 << 20 };
 
 static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
     return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
@@ -184,6 +184,16 @@ static bool scatters_reads(const rf_node *x, const rf_shape *shape, const rf_str
     return false;
 }
 
+/* Whether it transposes more than a CPU can look up element by element without missing its cache.
+ */
+static bool outgrows_cache(const rf_graph *g, const rf_node *x, const rf_stride *strides) {
+    bool transposes = false;
+    for (int axis = 1; strides[0].step && axis < x->shape.ndim; axis++)
+        transposes |= strides[axis].step && strides[axis].from < strides[0].from;
+    return transposes && g->runs_on_cpu && rf_graph_edition(g) >= 3 && x->kind != RF_NODE_LITERAL &&
+           rf_rows_at_most(x->shape.rows) > CACHED_BYTES / RF_MAX(rf_node_row_bytes(x), 1);
+}
+
 static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shape,
                                    const rf_stride *strides) {
     rf_node *index = NULL;
@@ -215,7 +225,8 @@ static rf_node *gather_elements(rf_graph *g, rf_index_map map, rf_node *x) {
 
 rf_node *rf_graph_restride(rf_graph *g, rf_node *x, const rf_shape *shape,
                            const rf_stride *strides) {
-    if (rf_graph_fits(g, x) && !rf_node_is_wide(x) && rf_shape_width(shape) <= RF_WIDEST_ROW)
+    if (rf_graph_fits(g, x) && !rf_node_is_wide(x) && rf_shape_width(shape) <= RF_WIDEST_ROW &&
+        !outgrows_cache(g, x, strides))
         return restride_by_lookup(g, x, shape, strides);
     rf_shape one = rf_graph_known_shape(g, 1, (int64_t[]){1});
     rf_index_map map = rf_index_map_over(g, shape->ndim ? shape : &one);

@@ -120,3 +120,92 @@ def check_cases(riffle, cases, *options, shards=1, **launch):
 def test_any_layout_to_any_other(riffle, seed, ranks, shards, options):
     cases = make_cases(riffle.folder, [seed, ranks, shards], 24)
     check_cases(riffle, cases, *options, ranks=ranks, shards=shards)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_any_layout_to_any_other_on_a_gpu(riffle, ranks):
+    options = ["--collectives", "nccl"] if ranks > 1 else []
+    check_cases(riffle, make_cases(riffle.folder, 5, 16), *options, ranks=ranks, device="cuda")
+
+
+SHAPE, MAPS, SERIES = (211, 61, 83), (1, 61, 83), (211, 7, 9)
+FIELD = np.arange(np.prod(SHAPE), dtype="f4").reshape(SHAPE)
+SMALL = {"RIFFLE_TABLE_MEMORY": 400_000, "RIFFLE_STORE_MEMORY": 0}
+
+
+def whole_chunks(shape, chunks):
+    """The bytes of all the chunks of a float32 dataset."""
+    return 4 * np.prod(np.ceil(np.divide(shape, chunks)) * chunks)
+
+
+def write_field(riffle, chunks, codec="lzf"):
+    with h5py.File(riffle.folder / "in.h5", "w") as file:
+        file.create_dataset("x", data=FIELD, chunks=chunks, compression=codec, shuffle=bool(codec))
+
+
+def rechunking(data, chunks):
+    return f'x = open("in.h5")["x"]\ncreate("out.h5").create_dataset("y", data={data}, {chunks})'
+
+
+@pytest.mark.parametrize(
+    "stored, data, wanted, trips, ranks",
+    [
+        (MAPS, "x[:]", SERIES, 1, 1),
+        (MAPS, "x[:] * 2", SERIES, 1, 3),
+        (SERIES, "x[:]", MAPS, 1, 2),
+        (SERIES, "x[:]", None, 1, 1),
+        (MAPS, "x[:].transpose(2, 1, 0)", None, 1, 1),
+        ((50, 20, 30), "x[:]", (64, 16, 16), 1, 1),
+        (SERIES, "x[:] + 1", SERIES, 0, 1),
+        (SERIES, "x[:]", (211, 14, 27), 0, 2),
+        (SERIES, "x[:].transpose(1, 2, 0)", (7, 9, 211), 0, 1),
+    ],
+)
+def test_each_chunk_is_decoded_once_with_one_trip_at_most(
+    riffle, stored, data, wanted, trips, ranks
+):
+    write_field(riffle, stored)
+    job = rechunking(data, f"chunks={wanted}, compression='lzf'" if wanted else "chunks=False")
+    result = riffle.run(job, env=SMALL, ranks=ranks).ok()
+    expected = eval(data, {"x": FIELD})
+    assert np.array_equal(result.datasets()["/y"], expected)
+    assert result.stage_bytes("decode") == whole_chunks(SHAPE, stored)
+    assert result.stage_bytes("encode") == (whole_chunks(expected.shape, wanted) if wanted else 0)
+    for stage in "scratch_write", "scratch_read":
+        assert trips <= result.stage_bytes(stage) / FIELD.nbytes <= trips * 1.6
+
+
+@pytest.mark.parametrize("codec", [None, "lzf"])
+def test_a_copy_keeps_tall_chunks_and_needs_no_scratch(riffle, codec):
+    write_field(riffle, SERIES, codec)
+    job = 'x, out = open("in.h5")["x"], create("out.h5")\nout["all"], out["part"] = x, x[:, :56]'
+    result = riffle.run(job, env=SMALL).ok()
+    assert result.stage_bytes("scratch_write") == 0
+    with h5py.File(riffle.folder / "out.h5") as file:
+        assert file["all"].chunks == file["part"].chunks == SERIES
+        assert np.array_equal(file["all"], FIELD) and np.array_equal(file["part"], FIELD[:, :56])
+
+
+def test_a_slab_larger_than_the_budget_is_not_refused(riffle):
+    x = np.arange(4000 * 50 * 50, dtype="f4").reshape(4000, 50, 50) % 1009
+    with h5py.File(riffle.folder / "in.h5", "w") as file:
+        file.create_dataset("x", data=x, chunks=(4000, 5, 5), compression="lzf")
+    job = """x, out = open("in.h5")["x"][:], create("out.h5")
+out["sorted"] = x[argsort(-arange(4000), stable=True)]"""
+    result = riffle.run(job, "--memory", "16M", "--threads", 2).ok()
+    assert np.array_equal(result.datasets()["/sorted"], x[::-1])
+    assert result.stage_bytes("decode") == x.nbytes
+
+
+def test_padding_is_zeros_and_a_short_result_cuts_its_chunks(riffle):
+    write_field(riffle, MAPS)
+    job = rechunking("x[:] + 1", f"chunks={SERIES}").replace("create(", "out = create(")
+    job = job.replace(").create_dataset", ")\nout.create_dataset")
+    job += f'\nout.create_dataset("few", data=x[:][x[:, 0, 0] < 20000], chunks={SERIES})'
+    riffle.run(job, env=SMALL).ok()
+    with h5py.File(riffle.folder / "out.h5") as file:
+        corner = np.frombuffer(file["y"].id.read_direct_chunk((0, 56, 81))[1], "f4")
+        assert np.array_equal(file["few"], FIELD[:4]) and file["few"].chunks == (4, 7, 9)
+    padded = np.pad(FIELD[:, 56:, 81:] + 1, [(0, 0), (0, 2), (0, 7)])
+    assert np.array_equal(corner.reshape(SERIES), padded)

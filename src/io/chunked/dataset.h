@@ -26,8 +26,8 @@ typedef struct {
     bool gives_values;   /* it can be read RF_AS_VALUES */
     int box_axes;        /* as base/source.h has them */
     int ndim;
-    int64_t chunk[RF_MAX_DIMS]; /* if it is decoded */
-    int64_t chunk_bytes;        /* likewise */
+    int64_t chunk[RF_MAX_DIMS]; /* if it is decoded, or read directly and `across` is above 1 */
+    int64_t chunk_bytes;        /* if it is decoded */
 } rf_dataset_layout;
 /* For reads from at most `threads` threads at once, with `cache_bytes` as below. */
 rf_dataset_layout rf_descriptor_layout(rf_blob descriptor, int threads, int64_t cache_bytes);

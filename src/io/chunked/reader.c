@@ -136,11 +136,13 @@ rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cach
     layout.box_axes = descriptor->rows_in_element ? 0 : descriptor->ndim;
     if (!direct || descriptor->method == RF_BY_LOCATION)
         layout.cache_bytes = descriptor->fallback_bytes;
+    if (decoded || (direct && layout.across > 1)) {
+        layout.ndim = descriptor->ndim;
+        memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
+    }
     if (!decoded) return layout;
     layout.cache_bytes += rf_chunks_held_bytes(reader, threads, cache_bytes);
     layout.chunk_bytes = reader->chunk_bytes;
-    layout.ndim = descriptor->ndim;
-    memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
     return layout;
 }
 

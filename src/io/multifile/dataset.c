@@ -153,8 +153,9 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset,
         if (__builtin_mul_overflow(bound, RF_MAX(info->dim[axis], 1), &bound))
             RF_RAISE_IO(arena, "%s is larger than 2^63 bytes", dataset->group.name);
         if (axis > 0) array->row_bytes *= info->dim[axis];
+        int64_t *chunk = dataset->chunk_bytes ? info->chunk : info->raw_chunk;
         if (dataset->chunk[0])
-            info->chunk[axis] = dataset->chunk[axis] ? dataset->chunk[axis] : info->dim[axis];
+            chunk[axis] = dataset->chunk[axis] ? dataset->chunk[axis] : info->dim[axis];
     }
     if (varies(shape)) array->sequences = rf_sequences_make(arena, dataset, leaf, measures);
     info->handle = &dataset->source;

@@ -41,7 +41,7 @@ struct rf_multifile {
     int64_t chunk_rows, row_cuts, chunk_bytes;
     const source *hungriest;    /* the source with the largest cache... */
     int64_t cache_bytes;        /* ...and that, for one thread... */
-    int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, if they are decoded */
+    int64_t chunk[RF_MAX_DIMS]; /* ...and its chunks, as rf_dataset_layout has them */
 };
 
 static inline const part *part_at(const rf_multifile *dataset, int64_t row) {

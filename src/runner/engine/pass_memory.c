@@ -192,6 +192,12 @@ static int64_t stretched(const rf_running_pass *pass, int64_t rows, bool residen
     return RF_MAX(RF_MIN(rows, RF_MOST_BATCH_ELEMENTS / p->program->widest), 1);
 }
 
+/* Less by one part in `step`, but a block is tried before anything below it. */
+static int64_t smaller_capacity(int64_t rows, int64_t step, int64_t block) {
+    int64_t fewer = rows - rf_ceil_div(rows, step);
+    return rows > block ? RF_MAX(fewer, block) : fewer;
+}
+
 /* Collective. */
 static void choose_capacity(const rf_running_pass *pass) {
     rf_pipeline *p = pass->pipeline;
@@ -213,7 +219,7 @@ static void choose_capacity(const rf_running_pass *pass) {
     int slots = resident ? 1 : rf_ring_slots(p->program);
     int64_t step = rf_program_exchanges(p->program) ? 8 : 2;
     for (*capacity = RF_MAX(RF_MIN(wanted, share), 1); *capacity > 1;
-         *capacity -= rf_ceil_div(*capacity, step)) {
+         *capacity = smaller_capacity(*capacity, step, block)) {
         p->slot_count = *capacity >= share ? 1 : slots;
         if (is_modest(pass, &least)) break;
         /* Whole blocks gain more than reading ahead does. */
