@@ -44,7 +44,7 @@ static void choose_block(rf_lattice *l, bool has_edges, double most, int64_t *bl
     double used = 1;
     for (int a = 0; a < l->ndim; a++) {
         const rf_lattice_axis *axis = &l->axis[a];
-        block[a] = 2 * axis->length <= 3 * axis->chunk ? axis->length : axis->chunk;
+        block[a] = 2 * axis->real <= 3 * axis->chunk ? axis->real : axis->chunk;
         used *= (double)axis->chunk;
     }
     if (has_edges) most *= fmin(used / (double)l->chunk_elements, 1); /* whole chunks are held */
@@ -58,8 +58,10 @@ static void choose_block(rf_lattice *l, bool has_edges, double most, int64_t *bl
         if (allowed < wanted) break;
     }
     for (int a = 0; a < l->ndim; a++) {
-        block[a] = RF_MIN(block[a], l->axis[a].length);
-        if (block[a] == l->axis[a].length) l->axis[a].phase = 0;
+        rf_lattice_axis *axis = &l->axis[a];
+        if (block[a] < axis->real) continue;
+        block[a] = axis->real = axis->length;
+        axis->phase = 0;
     }
 }
 
@@ -106,7 +108,7 @@ static blocking choose_blocking(rf_lattice *l, bool has_edges, double most, doub
     }
     for (int a = 0; a < l->ndim; a++) {
         const rf_lattice_axis *axis = &l->axis[a];
-        even_out(axis->phase + axis->length, has_edges ? axis->chunk : 1, tile_along(l, a),
+        even_out(axis->phase + axis->real, has_edges ? axis->chunk : 1, tile_along(l, a),
                  &b.block[a], &b.piece[a]);
     }
     int64_t in_piece = cut->axis < 0 ? 0 : b.piece[cut->axis] / llabs(cut->step);
@@ -196,6 +198,7 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
 enum { BLOCK, PIECE, PLACE, LEVELS };
 typedef struct {
     int64_t base, step;
+    int64_t kept;   /* of its values. The others are padding, and lead anywhere */
     int64_t stride; /* among the kept elements */
 } digit;
 
@@ -222,10 +225,11 @@ static bool lay_out(const rf_lattice *l, const blocking *b, block_layout *layout
     if (layout->open_axis >= 0) layout->axes[placed++] = layout->open_axis;
     for (int a = 0; a < l->ndim; a++) {
         if (a != layout->open_axis) layout->axes[placed++] = a;
-        int64_t blocks = rf_ceil_div(l->axis[a].phase + l->axis[a].length, b->block[a]);
-        layout->digits[BLOCK][a] = (digit){blocks, b->block[a], 0};
-        layout->digits[PIECE][a] = (digit){b->block[a] / b->piece[a], b->piece[a], 0};
-        layout->digits[PLACE][a] = (digit){b->piece[a], 1, 0};
+        int64_t block = b->block[a], piece = b->piece[a], phase = l->axis[a].phase;
+        layout->digits[BLOCK][a] = (digit){rf_ceil_div(phase + l->axis[a].length, block), block,
+                                           .kept = rf_ceil_div(phase + l->axis[a].real, block)};
+        layout->digits[PIECE][a] = (digit){block / piece, piece, .kept = block / piece};
+        layout->digits[PLACE][a] = (digit){piece, 1, .kept = piece};
     }
     unsigned seen = 0;
     for (int j = placed = 0; j < l->loops; j++) {
@@ -239,17 +243,17 @@ static bool lay_out(const rf_lattice *l, const blocking *b, block_layout *layout
         for (int place = l->ndim - 1; place >= 0; place--) {
             int a = axis_at(layout, level, place);
             layout->digits[level][a].stride = stride;
-            stride *= layout->digits[level][a].base;
+            stride *= layout->digits[level][a].kept;
             loops += is_used(layout, level, a);
         }
     }
     return loops <= RF_MOST_LOOPS;
 }
 
-static rf_node *base_of(rf_graph *g, const block_layout *layout, int level, int a) {
+static rf_node *turns_of(rf_graph *g, const block_layout *layout, int level, int a) {
     const rf_lattice *l = layout->lattice;
     const digit *d = &layout->digits[level][a];
-    if (level != BLOCK || a != layout->open_axis) return rf_graph_int(g, d->base);
+    if (level != BLOCK || a != layout->open_axis) return rf_graph_int(g, d->kept);
     int64_t step = l->loop[0].step, rest = l->axis[a].phase + rf_lattice_reach(l, a, 1) - step;
     rf_node *length =
         rf_graph_scale(g, l->open_count, rf_graph_int(g, step), rf_graph_int(g, rest));
@@ -271,7 +275,7 @@ static rf_node *take_blocks(rf_graph *g, const rf_node *read, const block_layout
             int a = axis_at(layout, level, place);
             if (!is_used(layout, level, a)) continue;
             const digit *d = &layout->digits[level][a];
-            rf_node *count = base_of(g, layout, level, a);
+            rf_node *count = turns_of(g, layout, level, a);
             add_loop(g, &args, count, d->step * l->axis[a].step, d->step * l->axis[a].pick);
             if (level == PLACE)
                 width *= d->base;

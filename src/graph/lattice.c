@@ -152,7 +152,7 @@ static void find_axes(const chunk_grid *grid, const loop_list *loops, rf_lattice
         }
         l->loop[j].axis = l->ndim - 1;
         l->loop[j].step = one->pick ? 1 : one->step / axis->step;
-        axis->length += (one->count - 1) * llabs(l->loop[j].step);
+        axis->real = axis->length += (one->count - 1) * llabs(l->loop[j].step);
     }
     for (int axis = 0; axis < l->ndim; axis++) l->axis[axis] = found[l->ndim - 1 - axis];
     for (rf_lattice_loop *one = l->loop; one < l->loop + l->loops; one++) {
@@ -164,7 +164,6 @@ static void find_axes(const chunk_grid *grid, const loop_list *loops, rf_lattice
 
 /* Picked rows are taken to be neighbours. */
 static void find_chunks(const chunk_grid *grid, int64_t start, bool has_edges, rf_lattice *l) {
-    for (int a = 0; a < l->ndim; a++) start -= l->first[a] * l->axis[a].step;
     for (rf_lattice_axis *axis = l->axis; axis < l->axis + l->ndim; axis++) {
         int under = axis->pick ? 0 : axis_under(grid, axis->step);
         int64_t stride = grid->stride[under], chunk = grid->chunk[under] * stride;
@@ -172,6 +171,7 @@ static void find_chunks(const chunk_grid *grid, int64_t start, bool has_edges, r
         int64_t place = has_edges && !axis->pick ? place_on(grid, under, start) * stride : 0;
         int64_t end = place + (axis->length - 1) * step;
         if (under) end = RF_MIN(end, grid->stride[under - 1] - 1); /* the rest is padding */
+        if (under && l->may_be_padded) axis->real = (end - place) / step + 1;
         bool is_within = place / chunk == end / chunk;
         axis->chunk = is_within ? axis->length : rf_ceil_div(chunk, step);
         axis->phase = is_within ? 0 : place % chunk / step;
@@ -203,7 +203,14 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
                          needs_only_axes(&grid, &loops, start->value.i64, is_padded);
     for (int axis = 0; axis < grid.ndim; axis++) out->chunk_elements *= grid.chunk[axis];
     find_axes(&grid, &loops, out);
-    find_chunks(&grid, start->kind == RF_NODE_CONST ? start->value.i64 : 0, is_chunked, out);
+    int64_t lowest = start->kind == RF_NODE_CONST ? start->value.i64 : 0;
+    for (int a = 0; a < out->ndim; a++) lowest -= out->first[a] * out->axis[a].step;
+    find_chunks(&grid, lowest, is_chunked, out);
+    const rf_node *high = strided->args[RF_STRIDED_HIGH];
+    if (out->may_be_padded && out->ndim && !loops.is_open && high->kind == RF_NODE_CONST) {
+        int64_t before_end = rf_ceil_div(high->value.i64 - lowest, out->axis->step);
+        out->axis->real = RF_MAX(RF_MIN(out->axis->real, before_end), 1);
+    }
     if (loops.is_open)
         out->open_count = rf_graph_ceil_div(g, strided->args[RF_STRIDED_LOOPS], loops.open_divisor);
     return out->ndim > 0;

@@ -11,6 +11,7 @@
 typedef struct {
     int64_t step, pick; /* of one index, as in a STRIDED node; the step is not negative */
     int64_t length;
+    int64_t real;  /* of those; the rest are padding, or for the first axis zeros */
     int64_t chunk; /* the indices that share a chunk; `length` if all do */
     int64_t phase; /* how many of those come before index 0 */
 } rf_lattice_axis;

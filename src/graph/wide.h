@@ -21,6 +21,9 @@ rf_node *rf_graph_in_any_rows(rf_graph *g, rf_node *x);
 /* Whether a dataset with its node and storage can be written a chunk at a time, whatever those are.
  */
 bool rf_graph_writes_by_chunks(const rf_graph *g, const rf_output_dataset *output);
+/* Whether such a dataset's chunks will be fixed before the data have decided its length. The caller
+ * should then find that, and cut them down to it. */
+bool rf_graph_chunks_await_length(rf_graph *g, const rf_output_dataset *output);
 /* Gives any dataset that is to be written the rows in which it comes best. */
 void rf_graph_lay_output(rf_graph *g, rf_output_dataset *output);
 #endif

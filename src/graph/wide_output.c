@@ -227,6 +227,13 @@ static bool resolve_tile(rf_graph *g, rf_output_dataset *output) {
     return true;
 }
 
+bool rf_graph_chunks_await_length(rf_graph *g, const rf_output_dataset *output) {
+    rf_output_dataset shaped = *output;
+    shaped.shape = output->node->shape;
+    return shaped.shape.dim[0] == RF_UNKNOWN && !may_overhang(g, &shaped, 0) &&
+           goes_by_chunks(g, &shaped);
+}
+
 rf_node *rf_graph_in_any_rows(rf_graph *g, rf_node *x) {
     rf_node *ungrouped = rf_graph_ungroup(g, x);
     if (ungrouped != x || !rf_node_is_wide(x)) return ungrouped;

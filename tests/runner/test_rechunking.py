@@ -7,6 +7,8 @@ import h5py
 import numpy as np
 import pytest
 
+from resuming import SAVING
+
 # Blocks of 16 KiB and slabs of 64 KiB, so that small arrays are cut as large ones are.
 TINY = {"RIFFLE_TABLE_MEMORY": 32 << 10, "RIFFLE_STORE_MEMORY": 0}
 DTYPES = ["u1", "i2", "f4", "f8", "S5", [("a", "i2"), ("b", "f8"), ("c", "S3")]]
@@ -200,12 +202,28 @@ out["sorted"] = x[argsort(-arange(4000), stable=True)]"""
 
 def test_padding_is_zeros_and_a_short_result_cuts_its_chunks(riffle):
     write_field(riffle, MAPS)
-    job = rechunking("x[:] + 1", f"chunks={SERIES}").replace("create(", "out = create(")
-    job = job.replace(").create_dataset", ")\nout.create_dataset")
-    job += f'\nout.create_dataset("few", data=x[:][x[:, 0, 0] < 20000], chunks={SERIES})'
+    job = f"""x, out = open("in.h5")["x"][:], create("out.h5")
+out.create_dataset("y", data=x + 1, chunks={SERIES})
+out.create_dataset("few", data=x[x[:, 0, 0] < 20000], chunks={SERIES})
+out.create_dataset("none", data=x[x[:, 0, 0] < 0], chunks={SERIES})"""
     riffle.run(job, env=SMALL).ok()
     with h5py.File(riffle.folder / "out.h5") as file:
         corner = np.frombuffer(file["y"].id.read_direct_chunk((0, 56, 81))[1], "f4")
         assert np.array_equal(file["few"], FIELD[:4]) and file["few"].chunks == (4, 7, 9)
+        assert file["none"].shape == (0, 61, 83)
     padded = np.pad(FIELD[:, 56:, 81:] + 1, [(0, 0), (0, 2), (0, 7)])
     assert np.array_equal(corner.reshape(SERIES), padded)
+
+
+def test_a_checkpoint_resumes_under_other_budgets_and_ranks(riffle):
+    write_field(riffle, MAPS)
+    job = rechunking("x[:] * 2", f"chunks={SERIES}, compression='lzf'")
+    job += '\ncreate("turned.h5")["y"] = x[:].T'
+    legs = [(1, 400_000, 9), (2, 50_000, 14), (1, 1 << 30, 14), (1, 400_000, 10**6)]
+    for leg, (ranks, tables, rounds) in enumerate(legs):
+        env = SMALL | {"RIFFLE_TABLE_MEMORY": tables, "RIFFLE_STOP_AFTER": rounds}
+        result = riffle.run(job, *SAVING, "--batch-rows", 17 + leg, env=env, ranks=ranks)
+        assert result.code == (75 if leg < 3 else 0), str(result)
+        assert ("resuming from saved" in result.stderr) == (leg > 0)
+    assert np.array_equal(result.datasets()["/y"], FIELD * 2)
+    assert np.array_equal(result.datasets("turned.h5")["/y"], FIELD.T)

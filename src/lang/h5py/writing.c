@@ -181,6 +181,10 @@ static void write_array(rf_context *cx, rf_file_object *place, rf_object *value,
         rf_write_uneven_strings(cx, place, output.type, &output.storage, value);
         return;
     }
+    if (rf_graph_chunks_await_length(cx->g, &output)) {
+        int64_t rows = rf_computed_dim(cx, output.node, 0);
+        output.storage.chunk[0] = RF_MAX(RF_MIN(output.storage.chunk[0], rows), 1);
+    }
     rf_graph_lay_output(cx->g, &output);
     RF_PUSH(cx->arena, cx->g->effects.datasets, output);
 }
