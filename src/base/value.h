@@ -61,10 +61,10 @@ typedef struct rf_dataset_info {
     int64_t dim[RF_MAX_DIMS];
     struct rf_array_source *handle; /* base/source.h; the same for all the leaves of a dataset */
     int leaf;
-    int64_t chunk[RF_MAX_DIMS]; /* the elements that are decoded together; all 0 if none are */
+    int64_t chunk[RF_MAX_DIMS];     /* the elements that are decoded together; all 0 if none are */
     int64_t raw_chunk[RF_MAX_DIMS]; /* if none are, any chunks that cut rows apart */
-    bool has_loose_bools;       /* true is any byte but 0, so it is read as uint8 and converted */
-    const char *refusal;        /* if set, why no plan may read it */
+    bool has_loose_bools; /* true is any byte but 0, so it is read as uint8 and converted */
+    const char *refusal;  /* if set, why no plan may read it */
     /* NULL, or a bool for each element, which is false where it is null. It holds zeros there. */
     const struct rf_dataset_info *valid;
 } rf_dataset_info;

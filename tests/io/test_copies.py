@@ -320,7 +320,7 @@ def test_wide_rows_keep_their_chunks(riffle):
             assert (file[name][3] == 9).all() and (file[name][:, 2_100_001:] == 9).all()
 
 
-def test_tall_chunks_give_way_to_the_budget(riffle):
+def test_tall_chunks_are_kept_under_a_small_budget(riffle):
     with h5py.File(riffle.folder / "in.h5", "w") as file:
         for name in "ab":
             ones = np.ones((2000, 2000), "f4")
@@ -328,7 +328,7 @@ def test_tall_chunks_give_way_to_the_budget(riffle):
     job = HEAD + 'out["a"], out["b"], out["whole"] = src["a"][1:], src["b"][1:], src["a"]'
     riffle.run(job, "--memory", "96M", "--threads", 1, "--no-sync").ok()
     with h5py.File(riffle.folder / "out.h5") as file:
-        assert file["a"].chunks[0] < 1999 and file["whole"].chunks == (2000, 10)
+        assert file["a"].chunks == (1999, 10) and file["whole"].chunks == (2000, 10)
         assert all((dataset[()] == 1).all() for dataset in file.values())
 
 

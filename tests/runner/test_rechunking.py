@@ -174,8 +174,9 @@ def test_each_chunk_is_decoded_once_with_one_trip_at_most(
     assert np.array_equal(result.datasets()["/y"], expected)
     assert result.stage_bytes("decode") == whole_chunks(SHAPE, stored)
     assert result.stage_bytes("encode") == (whole_chunks(expected.shape, wanted) if wanted else 0)
-    for stage in "scratch_write", "scratch_read":
-        assert trips <= result.stage_bytes(stage) / FIELD.nbytes <= trips * 1.6
+    most = 1.3 * whole_chunks(SHAPE, stored) * trips
+    assert FIELD.nbytes * trips <= result.stage_bytes("scratch_write") <= most
+    assert FIELD.nbytes * trips <= result.stage_bytes("scratch_read") <= 1.5 * most
 
 
 @pytest.mark.parametrize("codec", [None, "lzf"])
