@@ -3,13 +3,16 @@
 import json
 import os
 import shutil
+import signal
 import warnings
 
 import h5py
 import numpy as np
 import pytest
 
+from background import Background, unfinished
 from random_zarr import NUMBERS, OTHERS, RECORD, pick, values_of, write_random_store
+from resuming import stop
 from setups import Setup, as_params, cuda_setup
 
 zarr = pytest.importorskip("zarr")
@@ -260,3 +263,35 @@ def test_only_a_store_is_replaced(riffle):
     riffle.run(job.format("new"), "--overwrite").ok()
     assert list(zarr.open(store)["g"]) == ["new"] and store.stat().st_mode & 0o777 == 0o750
     assert not [name for name in os.listdir(riffle.folder) if name.startswith(".")]
+
+
+def test_a_killed_run_is_cleared_by_the_next_and_a_live_one_keeps_others_out(riffle):
+    endless = 'create("out.zarr").create_dataset("x", data=arange(10**14) % 7 // 6)'
+    brief = 'create("out.zarr")["x"] = 1'
+    for number in signal.SIGTERM, signal.SIGKILL:
+        with Background(riffle, Setup(), endless) as run:
+            run.wait_for(lambda: any(riffle.folder.glob(".*.partial/x/c/0")))
+            if number == signal.SIGKILL:
+                run.signal(signal.SIGSTOP)
+                riffle.run(brief).fails(1, "another run is writing out.zarr")
+            run.signal(number)
+            run.result().fails(143 if number == signal.SIGTERM else -number)
+        assert len(unfinished(riffle.folder)) == (2 if number == signal.SIGKILL else 0)
+    riffle.run(brief).ok()
+    assert sorted(os.listdir(riffle.folder)) == ["job.rf", "out.zarr"]
+
+
+def test_a_resumed_run_writes_the_same_bytes(riffle):
+    job = """
+out, i = create("out.zarr"), arange(3000)
+x = where((i % 700 < 200)[:, None], 0, i[:, None] * arange(5))
+out.create_dataset("x", data=x, chunks=(70, 2), shards=(840, 4))
+out["words"] = array(["a", "é" * 200, ""])[i % 3]
+"""
+    Setup().run(riffle, job).ok()
+    expected = files_of(riffle.folder / "out.zarr")
+    shutil.rmtree(riffle.folder / "out.zarr")
+    stop(riffle, job, 2, Setup(batch_rows=500)).fails(75)
+    stop(riffle, job, 1, Setup(ranks=2, batch_rows=300)).fails(75)
+    stop(riffle, job, 1000).ok()
+    assert files_of(riffle.folder / "out.zarr") == expected

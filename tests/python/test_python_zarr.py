@@ -86,3 +86,19 @@ def test_a_change_after_an_assignment_is_an_error(tmp_path, changed):
             out.close()
         out.discard()
     assert total == now
+
+
+def test_a_store_is_written_and_replaced(tmp_path):
+    x, path = np.arange(60.0).reshape(10, 6), tmp_path / "a.zarr"
+    options = {"chunks": (2, 3), "shards": (4, 6), "dimension_names": ("t", None), "fill_value": 5}
+    with rf.create(path) as out:
+        out.create_dataset("g/x", data=rf.asarray(x) * 2, **options).attrs["n"] = 1
+    stored = zarr.open(path)["g/x"]
+    assert np.array_equal(stored[:], x * 2) and stored.attrs["n"] == 1
+    assert (stored.shards, stored.fill_value) == ((4, 6), 5)
+    assert stored.metadata.dimension_names == ("t", None)
+    with pytest.raises(FileExistsError):
+        rf.create(f"{path}/")
+    with rf.create(path, overwrite=True, zarr_format=2) as out:
+        out[...] = x
+    assert np.array_equal(zarr.open_array(path, zarr_format=2)[:], x)

@@ -58,6 +58,12 @@ print(total=sum(src["lat"]) + sum(src["time"]))
 src, out = open("kept.h5"), create("out.h5")
 out["/"], out["some"] = src, src["x"][5:]
 """,
+    # Shards, strings and a scalar, in a store that replaces another.
+    "stores": """
+src, out = open("in0.h5"), create("out.zarr")
+out.create_dataset("x", data=src["x"], chunks=(150,), shards=(450,))
+out["g/names"], out["notes"] = src["name"], src["notes"]
+""",
 }
 RESUMED = """
 x, out = open("in0.h5")["x"], create("out.h5")
@@ -125,6 +131,8 @@ def test_a_failing_call(riffle, job, fault):
     if job == "moves":  # libhdf5 skips a filter that fails, so the same values may be other bytes
         pytest.importorskip("hdf5plugin")
     write_inputs(riffle)
+    if job == "stores":
+        riffle.run('create("out.zarr")["earlier"] = arange(3)', "--no-sync").ok()
     (riffle.folder / "job.rf").write_text(JOBS[job])
     Sweep(riffle, fault, OPTIONS, SPILLING).check(sample=4 if fault.ranks == 1 else 1)
 

@@ -27,7 +27,7 @@ static rf_status find_target(const char *path, bool overwrite, rf_folder_check *
     } else if (!S_ISDIR(status.st_mode)) {
         return rf_fail(err, RF_ERR_IO, "cannot replace %s: it is a file, not a folder; remove it",
                        path);
-    } else if (rf_check_unprotected(path, status.st_mode, err) || is_replaceable(path, path, err)) {
+    } else if (rf_check_unprotected(path, status.st_mode, err) || is_replaceable(path, err)) {
         return err->status;
     }
     return rf_resolve_target(path, target, err);

@@ -5,7 +5,7 @@
 #include "io/fs/atomic_file.h"
 
 /* Fails unless nothing would be lost with the folder at `path` but what its format puts there. */
-typedef rf_status rf_folder_check(const char *path, const char *label, rf_error *err);
+typedef rf_status rf_folder_check(const char *path, rf_error *err);
 
 /* As rf_output_check (output_path.h). */
 rf_status rf_atomic_folder_check(const char *path, bool overwrite, rf_folder_check *is_replaceable,

@@ -3,13 +3,32 @@
 #include "runner/script/files.h"
 
 #include "io/fs/coherence.h"
+#include "io/fs/tree.h"
 
 #include <errno.h>
+#include <fcntl.h>
 
 /* A rename changes neither. Both are zero if there is no file. */
 typedef struct {
     rf_hash128 file, version;
 } file_keys;
+
+/* A folder has the sum of a hash of each file in it, and the latest of their times. */
+typedef struct {
+    uint64_t size, modified;
+} version;
+
+static int add_member(void *context, int folder, const char *name, int type) {
+    if (type == DT_DIR) return rf_folder_each(folder, name, add_member, context);
+    version *whole = context;
+    struct statx status;
+    if (statx(folder, name, AT_SYMLINK_NOFOLLOW | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status))
+        return errno;
+    uint64_t modified = rf_nanoseconds(status.stx_mtime);
+    whole->size += rf_hash128_of((rf_hash128){status.stx_size, modified}, name, strlen(name)).low;
+    whole->modified = RF_MAX(whole->modified, modified);
+    return 0;
+}
 
 /* For the file at `place`, which has or is to have the name `path`. Returns errno, or 0. */
 static int find_keys(const char *place, const char *path, file_keys *keys) {
@@ -18,11 +37,14 @@ static int find_keys(const char *place, const char *path, file_keys *keys) {
     int cause = rf_stat_fresh(place, &status);
     if (cause) return cause;
     uint64_t born = status.stx_mask & STATX_BTIME ? rf_nanoseconds(status.stx_btime) : 0;
-    uint64_t modified = rf_nanoseconds(status.stx_mtime);
+    version v = {status.stx_size, rf_nanoseconds(status.stx_mtime)};
+    if (S_ISDIR(status.stx_mode)) {
+        v = (version){0};
+        if ((cause = rf_folder_each(AT_FDCWD, place, add_member, &v))) return cause;
+    }
     keys->file = rf_script_key(path, rf_script_key("file", (rf_hash128){status.stx_ino, born}));
-    keys->version =
-        rf_script_key(path, rf_script_key("version", (rf_hash128){status.stx_size, modified}));
-    rf_outlast_tick(modified, false); /* so that an edit which follows at once still shows */
+    keys->version = rf_script_key(path, rf_script_key("version", (rf_hash128){v.size, v.modified}));
+    rf_outlast_tick(v.modified, false); /* so that an edit which follows at once still shows */
     return 0;
 }
 

@@ -15,6 +15,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/uio.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -67,6 +68,9 @@ FAILS(file, int, fstat64, ERROR, (int file, struct stat64 *out), (file, out), -1
 FAILS(file, int, fstatvfs, ERROR, (int file, struct statvfs *out), (file, out), -1)
 FAILS(file, int, flock, ERROR, (int file, int operation), (file, operation), -1)
 FAILS(file, int, fsync, ERROR | FULL, (int file), (file), -1)
+FAILS(file, int, syncfs, ERROR | FULL, (int file), (file), -1)
+FAILS(file, int, mkdirat, ERROR | FULL, (int file, const char *name, mode_t mode),
+      (file, name, mode), -1)
 FAILS(file, int, fdatasync, ERROR | FULL, (int file), (file), -1)
 FAILS(file, int, ftruncate, ERROR | FULL, (int file, off_t size), (file, size), -1)
 FAILS(file, int, ftruncate64, ERROR | FULL, (int file, off64_t size), (file, size), -1)
@@ -90,6 +94,12 @@ MOVES(pread64, 0, (int file, void *to, size_t size, off64_t at), (file, to, size
 MOVES(write, FULL, (int file, const void *from, size_t size), (file, from, size))
 MOVES(pwrite, FULL, (int file, const void *from, size_t size, off_t at), (file, from, size, at))
 MOVES(pwrite64, FULL, (int file, const void *from, size_t size, off64_t at), (file, from, size, at))
+
+ssize_t pwritev(int file, const struct iovec *pieces, int count, off_t at) {
+    if (file_is_struck("pwritev", FULL | ERROR | INTERRUPTED, file)) return -1;
+    if (!file_is_struck("pwritev", SHORT, file)) return REAL(pwritev)(file, pieces, count, at);
+    return REAL(pwrite)(file, pieces->iov_base, pieces->iov_len - pieces->iov_len / 2, at);
+}
 
 #define OPENS(function)                                                                            \
     int function(const char *path, int flags, ...) {                                               \

@@ -202,7 +202,7 @@ static growing *find_growing(rf_chunk_files *files, const int64_t *corner) {
 /* Makes room for one more item in a list from malloc. NULL leaves the list as it is. */
 static void *with_room(void *items, int64_t count, int64_t *room, size_t size) {
     if (count < *room) return items;
-    items = reallocarray(items, (size_t)(2 * count + 1), size);
+    items = realloc(items, (size_t)(2 * count + 1) * size);
     if (items) *room = 2 * count + 1;
     return items;
 }

@@ -1,6 +1,7 @@
 #include "io/zarr/write/replacing.h"
 
 #include "base/interrupt.h"
+#include "io/fs/file.h"
 #include "io/fs/tree.h"
 #include "io/zarr/metadata.h"
 
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <json-c/json.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,23 +25,42 @@ typedef struct {
     rf_error *err;
 } inspection;
 
-static bool has_file(int folder, const char *name) {
+/* Like the next, returns errno or REFUSED, or 0. *size is -1 unless it is a plain file. */
+static int size_of(int folder, const char *name, int64_t *size) {
     struct stat status;
-    return fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
+    *size = -1;
+    if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT ? 0 : errno;
+    if (S_ISREG(status.st_mode)) *size = status.st_size;
+    return 0;
 }
 
-static folder_kind kind_of(int folder) {
-    if (has_file(folder, RF_ZARR_ARRAY)) return ARRAY;
-    if (has_file(folder, RF_ZARR_GROUP)) return GROUP;
-    if (!has_file(folder, RF_ZARR_JSON)) return NO_NODE;
-    int file = openat(folder, RF_ZARR_JSON, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (file < 0) return NO_NODE;
-    json_object *document = json_object_from_fd(file);
-    close(file);
-    const char *type = json_object_get_string(json_object_object_get(document, "node_type"));
-    folder_kind kind = !type ? NO_NODE : !strcmp(type, "array") ? ARRAY : GROUP;
-    json_object_put(document);
-    return kind;
+static int read_kind(inspection *in, int64_t size) {
+    char path[2 * PATH_MAX], *text = calloc((size_t)size + 1, 1);
+    rf_file *file = NULL;
+    snprintf(path, sizeof path, "%s/%s" RF_ZARR_JSON, in->label, in->path);
+    if (!text) return ENOMEM;
+    if (rf_file_open(path, path, false, &file, in->err) == RF_OK &&
+        rf_file_read(file, 0, text, size, in->err) == RF_OK) {
+        json_object *document = json_tokener_parse(text);
+        const char *type = json_object_get_string(json_object_object_get(document, "node_type"));
+        in->kind = !type ? NO_NODE : !strcmp(type, "array") ? ARRAY : GROUP;
+        json_object_put(document);
+    }
+    free(text);
+    return rf_file_close(file, false, in->err) == RF_OK ? 0 : REFUSED;
+}
+
+/* A long document is not parsed if no chunks lie beside it. It then lists all of a large store. */
+static int find_kind(inspection *in, int folder) {
+    enum { LONG_DOCUMENT = 1 << 20 };
+    int64_t array = -1, group = -1, size = -1;
+    int cause = size_of(folder, RF_ZARR_ARRAY, &array);
+    if (!cause) cause = size_of(folder, RF_ZARR_GROUP, &group);
+    if (!cause) cause = size_of(folder, RF_ZARR_JSON, &size);
+    in->kind = array >= 0 ? ARRAY : group >= 0 || size >= 0 ? GROUP : NO_NODE;
+    if (cause || array >= 0 || size < 0) return cause;
+    return size > LONG_DOCUMENT && faccessat(folder, "c", F_OK, 0) != 0 ? 0 : read_kind(in, size);
 }
 
 /* "c", "0", "c.0.1" or "0.1". */
@@ -68,10 +89,11 @@ static int inspect_folder(inspection *in, int parent, const char *name, folder_k
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (folder < 0) return errno;
     folder_kind outer = in->kind;
-    in->kind = kind == CHUNKS ? kind : kind_of(folder);
+    in->kind = kind;
+    int cause = kind == CHUNKS ? 0 : find_kind(in, folder);
     if (!*in->path) in->is_store = in->kind != NO_NODE;
-    int cause =
-        faccessat(folder, ".", W_OK, 0) ? errno : rf_folder_each(folder, ".", inspect_member, in);
+    if (!cause && faccessat(folder, ".", W_OK, 0) != 0) cause = errno;
+    if (!cause) cause = rf_folder_each(folder, ".", inspect_member, in);
     in->kind = outer;
     close(folder);
     return cause;
@@ -104,11 +126,11 @@ static int inspect_member(void *context, int folder, const char *name, int type)
     return cause;
 }
 
-rf_status rf_zarr_check_replaceable(const char *path, const char *label, rf_error *err) {
-    inspection in = {label, .err = err};
+rf_status rf_zarr_check_replaceable(const char *path, rf_error *err) {
+    inspection in = {path, .err = err};
     int cause = inspect_folder(&in, AT_FDCWD, path, NO_NODE);
     if (cause > 0)
         rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot replace %s/%s: %s",
-                label, in.path, strerror(cause));
+                path, in.path, strerror(cause));
     return err->status;
 }

@@ -5,5 +5,5 @@
 #include "base/error.h"
 
 /* Fails unless it is empty, or is a Zarr store with nothing else in it. An rf_folder_check. */
-rf_status rf_zarr_check_replaceable(const char *path, const char *label, rf_error *err);
+rf_status rf_zarr_check_replaceable(const char *path, rf_error *err);
 #endif
