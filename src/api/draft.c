@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 /* A draft serves this many visits more than it has made replays, so that on average a visit pays
- * for at most one replay. */
-enum { SPARE_VISITS = 2048 };
+ * for at most one replay. Inputs add to that, as a new draft would examine them all again. */
+enum { SPARE_VISITS = 2048, VISITS_PER_INPUT = 32 };
 /* Files times ranks. Beyond this, a file system is spared by sharing the files out. */
 enum { MOST_OWN_OPENINGS = 100000 };
 
@@ -46,7 +46,10 @@ void rf_draft_close(riffle_context *context) {
 }
 
 static bool is_current(const rf_draft_graph *draft, rf_openings openings) {
-    if (draft->replay.cx.computed.count) return false;
+    /* What it has computed may rest on any file, or on the program's memory. */
+    if (draft->replay.cx.computed.count)
+        return rf_ranks_least(draft->request.ranks, !draft->replay.sources.count) &&
+               rf_catalog_is_current(&draft->engine.catalog, NULL);
     if (!openings.first && !openings.has_others) return true;
     const rf_object *file =
         openings.has_others ? NULL : rf_replay_find(&draft->replay, openings.first);
@@ -219,8 +222,11 @@ static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v,
     const rf_ranks *ranks = ranks_of(context, kind);
     if (v->to_refresh) refresh(context, kind, *v->to_refresh);
     const rf_draft_graph *draft = context->drafts[kind];
-    if (draft && rf_ranks_any(ranks, draft->options_version != context->options_version ||
-                                         draft->visits > draft->replay.repeats + SPARE_VISITS))
+    if (draft &&
+        rf_ranks_any(ranks, draft->options_version != context->options_version ||
+                                draft->visits > draft->replay.repeats +
+                                                    rf_graph_limit(&draft->engine.graph,
+                                                                   SPARE_VISITS, VISITS_PER_INPUT)))
         close_draft(context, kind);
     bool is_used = context->drafts[kind];
     bool is_in_doubt = try_visit(context, kind, v, err) == RF_OK

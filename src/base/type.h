@@ -74,6 +74,7 @@ typedef struct {
     /* It lacks the dimension that netCDF files are concatenated along, so it is read from `file`
      * alone, and the others must agree. */
     bool is_static;
+    bool is_one_piece; /* all of it is written, side by side in `file`, and no rows are left out */
     bool cannot_concatenate; /* it has an obstacle, and what `file` has cannot stand for all the
                                 files */
 } rf_entry;

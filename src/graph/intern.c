@@ -9,6 +9,8 @@
 
 enum { NODES_PER_INPUT = 1000, REQUESTS_PER_INPUT = 10000, BYTES_PER_INPUT = 512 << 10 };
 enum { MOST_PACKED_BYTES = 10, NODES_PER_POLL = 1 << 12 };
+/* Graphs are walked recursively: see api/driver.c. */
+enum { MOST_DEPTH = 400000 };
 
 size_t rf_graph_more_memory(const rf_graph *g) {
     int64_t bytes = RF_MIN((int64_t)g->input_count * BYTES_PER_INPUT, g->memory_budget);
@@ -156,6 +158,13 @@ bool rf_graph_is_full(const rf_graph *g) { return has_most_nodes(g) || has_too_m
 
 static rf_node *add_node(rf_graph *g, rf_node *node) {
     derive_flags(node);
+    node->depth = 1 + (node->shape.rows ? node->shape.rows->length->depth : 0);
+    for (int i = 0; i < node->arg_count; i++)
+        node->depth = RF_MAX(node->depth, 1 + node->args[i]->depth);
+    if (node->depth > MOST_DEPTH)
+        rf_raise(g->arena, RF_ERR_JOB, g->at,
+                 "this ends a chain of more than 400,000 operations, which is the limit; gather "
+                 "values in a list, and stack them after the loop");
     if (node->kind == RF_NODE_SOURCE) rf_graph_count_input(g);
     if (has_most_nodes(g))
         rf_raise(g->arena, RF_ERR_JOB, g->at,

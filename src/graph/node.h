@@ -196,6 +196,7 @@ struct rf_node {
     rf_dtype dtype;
     rf_shape shape;
     int arg_count;
+    int depth; /* the longest chain of nodes that ends in it */
     rf_node **args;
     bool from_data;   /* depends on the rows of some dataset */
     bool raw_nan;     /* may hold a computed NaN that is not yet canonical */

@@ -47,7 +47,7 @@ static void find_layout(rf_context *cx, rf_object *x, void *data) {
 
 static void keep_layout(void *context) {
     exporting *e = context;
-    e->layout = rf_entry_unpack(&e->arena, e->packed_layout).type;
+    e->layout = rf_entry_unpack(&e->arena, NULL, e->packed_layout).type;
     int count = rf_layout_part_count(e->layout);
     int64_t *row_bytes = RF_NEW(&e->arena, int64_t, count);
     rf_layout_row_bytes(e->layout, row_bytes);

@@ -148,7 +148,7 @@ void rf_put_table(rf_packet *packet, const rf_entry *entry, rf_input *const *fil
 }
 
 rf_table_parts rf_take_table(rf_arena *arena, const char **at) {
-    rf_entry entry = rf_entry_unpack(arena, rf_take_blob(at));
+    rf_entry entry = rf_entry_unpack(arena, NULL, rf_take_blob(at));
     rf_table_parts parts = {.type = entry.type, .rows = entry.dim[0]};
     parts.identity.exists = rf_take_number(at);
     parts.identity.hash.low = (uint64_t)rf_take_number(at);

@@ -60,9 +60,11 @@ typedef struct {
 
 /* Call inside a guard. */
 rf_blob rf_descriptor_pack(rf_arena *arena, const rf_descriptor_parts *parts);
-/* `bytes` is a copy that malloc has aligned. This changes it, and the result points into it. The
- * format's part is aligned for 64-bit numbers. */
-rf_descriptor_parts rf_descriptor_unpack(char *bytes);
+size_t rf_descriptor_unpacked_size(rf_blob packed);
+/* `room` has that size, and malloc has aligned it. The result points into it. The format's part is
+ * aligned for 64-bit numbers. */
+rf_descriptor_parts rf_descriptor_unpack(rf_blob packed, char *room);
+rf_descriptor rf_descriptor_head(rf_blob packed);
 rf_format rf_descriptor_format(rf_blob packed);
 
 static inline bool rf_chunks_are_encoded(const rf_descriptor *descriptor) {

@@ -79,11 +79,11 @@ static void find_sizes(rf_reader *reader) {
 rf_status rf_reader_open(const rf_chunk_format *format, rf_blob descriptor, rf_reader **out,
                          rf_error *err) {
     size_t state_bytes = (size_t)rf_round_up((int64_t)format->state_bytes, sizeof(int64_t));
-    rf_reader *reader = *out = malloc(sizeof *reader + state_bytes + descriptor.size);
+    rf_reader *reader = *out =
+        malloc(sizeof *reader + state_bytes + rf_descriptor_unpacked_size(descriptor));
     if (!reader) return rf_fail_memory(err);
     char *state = memset(reader + 1, 0, state_bytes);
-    rf_descriptor_parts parts =
-        rf_descriptor_unpack(memcpy(state + state_bytes, descriptor.bytes, descriptor.size));
+    rf_descriptor_parts parts = rf_descriptor_unpack(descriptor, state + state_bytes);
     *reader = (rf_reader){
         .parts = parts, .descriptor = parts.descriptor, .format = format, .state = state};
     static _Atomic uint64_t opened;
@@ -122,8 +122,8 @@ void rf_reader_close(rf_reader *reader) {
 }
 
 rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cache_bytes) {
-    rf_descriptor head;
-    const rf_descriptor *descriptor = memcpy(&head, packed.bytes, sizeof head);
+    rf_descriptor head = rf_descriptor_head(packed);
+    const rf_descriptor *descriptor = &head;
     rf_reader *reader = &(rf_reader){.descriptor = descriptor};
     find_sizes(reader);
     bool direct = descriptor->method != RF_BY_FALLBACK, decoded = is_decoded(descriptor);

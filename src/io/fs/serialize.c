@@ -1,9 +1,11 @@
 #include "io/fs/serialize.h"
 
+enum { LEAST_CAPACITY = 256 };
+
 void rf_put_bytes(rf_packet *packet, const void *bytes, size_t size) {
     if (size == 0) return;
     if (size > packet->capacity - packet->size) {
-        size_t capacity = 2 * packet->capacity + size;
+        size_t capacity = RF_MAX(2 * packet->capacity + size, LEAST_CAPACITY);
         char *larger = rf_arena_alloc(packet->arena, capacity, 1);
         packet->capacity = capacity;
         packet->bytes = packet->size ? memcpy(larger, packet->bytes, packet->size) : larger;
@@ -45,6 +47,28 @@ void rf_put_value(rf_packet *packet, const rf_value *value) {
         for (int axis = 0; axis < array->ndim; axis++) rf_put_number(packet, array->dim[axis]);
         rf_put_blob(packet, (rf_blob){array->data, (size_t)bytes});
     }
+}
+
+/* Each eight words have a byte of bits, and then those that are not zero. */
+void rf_put_sparse(rf_packet *packet, const void *words, size_t size) {
+    for (size_t first = 0; first < size; first += 64) {
+        char group[65] = {0}, *end = group + 1;
+        for (size_t at = first; at < RF_MIN(first + 64, size); at += 8) {
+            uint64_t word;
+            memcpy(&word, (const char *)words + at, 8);
+            if (!word) continue;
+            *(uint8_t *)group |= (uint8_t)(1U << at / 8 % 8);
+            end = mempcpy(end, &word, 8);
+        }
+        rf_put_bytes(packet, group, (size_t)(end - group));
+    }
+}
+
+void rf_take_sparse(const char **at, void *words, size_t size) {
+    memset(words, 0, size);
+    for (size_t first = 0; first < size; first += 64)
+        for (unsigned bits = (uint8_t) * (*at)++; bits; bits &= bits - 1, *at += 8)
+            memcpy((char *)words + first + 8 * (size_t)__builtin_ctz(bits), *at, 8);
 }
 
 rf_blob rf_packet_blob(const rf_packet *packet) { return (rf_blob){packet->bytes, packet->size}; }

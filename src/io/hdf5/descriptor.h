@@ -90,6 +90,9 @@ bool rf_fill_is_set(hid_t creation);
 void rf_fill_read(const rf_fill_draft *draft, char *element);
 void rf_fill_read_padding(const rf_fill_draft *draft, char *element);
 
+/* dataset_storage.c. Fills in zeroed storage, but for what concerns its elements. */
+void rf_dataset_storage(hid_t dataset, hid_t creation, rf_input_storage *storage);
+
 /* dataset_sources.c. Adds every file that the dataset draws on to `used`, the one that holds it
  * first, and to `swmr` those that must be held (io/hdf5/input_file.h) for libhdf5 to read it.
  * Raises if a file or a filter is missing. */

@@ -1,6 +1,7 @@
 /* A job sends one query to all its files before it sends the next. With more files than may be
  * open, each query would reopen them all. So once a file has been opened, it is also read for
- * what is likely to be asked soon: see read_ahead. Likewise, opening a small dataset costs more
+ * what is likely to be asked soon: see read_ahead. So is a file that a program
+ * walks, since it is closed after each call. Likewise, opening a small dataset costs more
  * than reading it, so what its rows need is taken while it is open. */
 #include "io/hdf5/format.h"
 
@@ -28,6 +29,9 @@ enum {
     /* Objects read ahead for each that a job has asked about, after its first few. */
     AHEAD_PER_ASKED = 4,
     FIRST_FEW = 3,
+    /* A job that has asked about so many may only be walking the file, or copying it. */
+    MANY_OBJECTS = 64,
+    MANY_OPENINGS = 16,
 };
 
 /* One piece of work on an open file. `in.arena` is scratch. */
@@ -41,13 +45,21 @@ typedef struct task {
     rf_error *err;
 } task;
 
+/* A group that is being read ahead, and the next of its members. */
+typedef struct {
+    const rf_cached_metadata *group;
+    int next;
+} walk_step;
+
 /* The state of an rf_input. */
 typedef struct {
     hid_t id;
     hid_t latest; /* the object being examined, which stays open for its details */
     const rf_cached_metadata *latest_object;
-    bool is_being_written, has_user_block;
-    int read_ahead;
+    bool is_being_written, has_user_block, has_small_cache;
+    int read_ahead, openings;
+    RF_LIST(walk_step) walk; /* from the root down */
+    rf_map walked;           /* the groups that it has entered, by identity */
 } file_state;
 
 /* The state of an rf_inputs. */
@@ -100,6 +112,8 @@ static hid_t open_file(rf_input *input) {
     file->id = rf_input_file_open(input->path);
     if (file->id < 0) RF_RAISE_IO(arena, "cannot open %s: %s", input->path, rf_hdf5_failure());
     *place = file;
+    file->openings++;
+    file->has_small_cache = false;
     hsize_t user_block = 1;
     H5Pget_userblock(rf_hdf5_scoped(H5Fget_create_plist(file->id)), &user_block);
     file->has_user_block = user_block > 0;
@@ -194,30 +208,31 @@ static bool is_contiguous(const task *t, hid_t dataset) {
 }
 
 static void examine(const task *t) {
+    file_state *file = state_of(t->input);
+    if (t->input->asked >= MANY_OBJECTS && !file->is_being_written && !file->has_small_cache) {
+        rf_hdf5_limit_cache(file->id);
+        file->has_small_cache = true;
+    }
     hid_t id;
     rf_entry entry = rf_lookup_entry(&t->in, t->object->name, &id);
     char home[PATH_MAX] = "";
     if (id < 0 || H5Fget_name(id, home, sizeof home) <= 0 || !strcmp(home, t->input->path))
         home[0] = '\0';
-    bool is_view = entry.kind == RF_ENTRY_DATASET && (*home || !is_contiguous(t, id)) &&
+    entry.is_one_piece = entry.kind == RF_ENTRY_DATASET && !*home && is_contiguous(t, id);
+    bool is_view = entry.kind == RF_ENTRY_DATASET && !entry.is_one_piece &&
                    H5Pget_layout(rf_hdf5_scoped(H5Dget_create_plist(id))) == H5D_VIRTUAL;
     if (is_view && has_grown(t, id)) entry = rf_lookup_entry(&t->in, t->object->name, &id);
-    rf_netcdf_pad(lasting(t), &state_of_inputs(t->input->inputs)->short_variables, t->in.arena, id,
-                  &entry);
+    if (!entry.is_one_piece)
+        rf_netcdf_pad(lasting(t), &state_of_inputs(t->input->inputs)->short_variables, t->in.arena,
+                      id, &entry);
     /* A view or an external link would hold other files open. */
     replace_latest(state_of(t->input), is_view || *home ? H5I_INVALID_HID : id);
     state_of(t->input)->latest_object = t->object;
     rf_cached_metadata_keep_entry(t->object, t->in.arena, entry, home, is_view);
 }
 
-static herr_t stop_at_first(hid_t object, const char *name, const H5A_info_t *info, void *unused) {
-    (void)object, (void)name, (void)info, (void)unused;
-    return 1;
-}
-
 static void list_names(const task *t) {
-    bool has_none = t->attributes && H5Aiterate2(object_of(t), H5_INDEX_NAME, H5_ITER_NATIVE, NULL,
-                                                 stop_at_first, NULL) == 0;
+    bool has_none = t->attributes && !rf_has_attributes(object_of(t));
     rf_cached_metadata_keep_names(
         t->object, t->in.arena, t->attributes,
         has_none ? (rf_paths){0} : rf_lookup_names(&t->in, t->object->name, t->attributes));
@@ -269,10 +284,29 @@ static void write_descriptor_if_short(const task *t) {
     if (chunks <= FEW_CHUNKS) write_descriptor(t);
 }
 
+static void note_storage(const task *t) {
+    rf_input_storage storage;
+    memset(&storage, 0, sizeof storage);
+    hid_t dataset = object_of(t), creation = rf_hdf5_scoped(H5Dget_create_plist(dataset));
+    rf_dataset_storage(dataset, creation, &storage);
+    if (storage.is_elsewhere || rf_fill_is_set(creation) || rf_hdf5_failure()) return;
+    rf_packet packed = {.arena = t->in.arena};
+    rf_put_sparse(&packed, &storage, sizeof storage);
+    t->object->storage = rf_arena_copy(lasting(t), packed.bytes, packed.size);
+}
+
+static bool is_walked(rf_input *input) {
+    const file_state *file = state_of(input);
+    return file->openings >= MANY_OPENINGS && input->asked >= MANY_OBJECTS &&
+           !file->is_being_written;
+}
+
 /* Returns whether it has the names of the attributes. */
 static bool read_essentials(rf_input *input, rf_cached_metadata *o) {
     if (o->entry.type && !o->is_view)
         try_to((task){.run = write_descriptor_if_short, .input = input, .object = o});
+    if (o->descriptor.bytes && is_walked(input))
+        try_to((task){.run = note_storage, .input = input, .object = o});
     return try_to((task){.run = list_names, .input = input, .object = o, .attributes = true});
 }
 
@@ -287,29 +321,67 @@ static void read_details(rf_input *input, rf_cached_metadata *o) {
     }
 }
 
+static void look_ahead_at(rf_input *input, rf_cached_metadata *o) {
+    if (o->examined) return;
+    rf_interrupt_raise(&input->inputs->arena);
+    state_of(input)->read_ahead++;
+    if (try_to((task){.run = examine, .input = input, .object = o})) read_details(input, o);
+}
+
+static bool has_members(rf_input *input, rf_cached_metadata *group) {
+    return group->names[false] ||
+           try_to((task){.run = list_names, .input = input, .object = group});
+}
+
+static rf_cached_metadata *member_of(rf_input *input, const rf_cached_metadata *group, int index) {
+    char name[2 * PATH_MAX];
+    snprintf(name, sizeof name, "%s/%s", group->name[1] ? group->name : "",
+             group->names[false]->at[index]);
+    return rf_cached_metadata_of(input, name);
+}
+
+static void walk_into(rf_input *input, rf_cached_metadata *o) {
+    rf_arena *arena = &input->inputs->arena;
+    file_state *file = state_of(input);
+    if (o->entry.kind != RF_ENTRY_GROUP || o->entry.link || o->home || strlen(o->name) >= PATH_MAX)
+        return;
+    void **entered =
+        rf_map_slot(arena, &file->walked, &o->entry.identity, sizeof o->entry.identity);
+    if (!*entered && has_members(input, o)) RF_PUSH(arena, file->walk, (walk_step){o, 0});
+    *entered = o;
+}
+
+/* Goes on through the whole file, depth first. */
+static void walk_ahead(rf_input *input, int allowed) {
+    file_state *file = state_of(input);
+    if (!file->walked.count) walk_into(input, rf_cached_metadata_of(input, "/"));
+    while (file->walk.count && file->read_ahead < allowed) {
+        walk_step *step = &file->walk.at[file->walk.count - 1];
+        if (step->next == step->group->names[false]->count) {
+            file->walk.count--;
+            continue;
+        }
+        rf_cached_metadata *member = member_of(input, step->group, step->next++);
+        look_ahead_at(input, member);
+        walk_into(input, member);
+    }
+}
+
 /* Reads the rest of an object, and the next few of its group. Their number grows with the job's
  * queries, so a walk of n objects opens a file about log n times, and what is read in vain stays
  * in proportion to what is used. */
 static void read_ahead(rf_input *input, rf_cached_metadata *o) {
     read_details(input, o);
     int allowed = AHEAD_PER_ASKED * (input->asked + 1 - FIRST_FEW); /* with this one */
-    file_state *file = state_of(input);
+    const file_state *file = state_of(input);
     if (file->read_ahead >= allowed) return;
-    char name[2 * PATH_MAX];
-    int folder = (int)(strrchr(o->name, '/') - o->name);
-    snprintf(name, sizeof name, "%.*s", RF_MAX(folder, 1), o->name);
+    char name[PATH_MAX];
+    snprintf(name, sizeof name, "%.*s", RF_MAX((int)(strrchr(o->name, '/') - o->name), 1), o->name);
     rf_cached_metadata *group = rf_cached_metadata_of(input, name);
-    if (!group->names[false] && !try_to((task){.run = list_names, .input = input, .object = group}))
-        return;
-    const rf_paths *members = group->names[false];
-    for (int i = 0; i < members->count && file->read_ahead < allowed; i++) {
-        snprintf(name, sizeof name, "%.*s/%s", folder, o->name, members->at[i]);
-        rf_cached_metadata *sibling = rf_cached_metadata_of(input, name);
-        if (sibling->examined) continue;
-        file->read_ahead++;
-        if (try_to((task){.run = examine, .input = input, .object = sibling}))
-            read_details(input, sibling);
-    }
+    if (!has_members(input, group)) return;
+    for (int i = 0; i < group->names[false]->count && file->read_ahead < allowed; i++)
+        look_ahead_at(input, member_of(input, group, i));
+    if (is_walked(input)) walk_ahead(input, allowed);
 }
 
 static void open_object(const task *t) { rf_lookup_open(&t->in, t->object->name); }
@@ -332,8 +404,12 @@ static void examine_object(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = examine, .input = input, .object = o});
     rf_inputs *inputs = input->inputs;
     const file_state *file = state_of(input);
-    if (inputs->by_path.count > (size_t)state_of_inputs(inputs)->most_open)
+    bool may_stay_open =
+        (o->entry.is_one_piece || o->entry.kind == RF_ENTRY_GROUP) && !file->is_being_written;
+    if (inputs->by_path.count > (size_t)state_of_inputs(inputs)->most_open || is_walked(input))
         read_ahead(input, o);
+    else if (may_stay_open && input->asked >= MANY_OBJECTS)
+        return;
     else if (o->entry.type && file->latest >= 0 && !file->is_being_written)
         read_essentials(input, o);
     /* A reader would share the open dataset, and with it the wrong chunk cache. */

@@ -1,5 +1,6 @@
 #include "io/hdf5/lookup.h"
 
+#include "base/interrupt.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "io/hdf5/descriptor.h"
@@ -224,6 +225,7 @@ static void keep_next(void *context) {
 
 static herr_t keep_name(listing *list, const char *name) {
     list->next = name;
+    if (rf_interrupt_check(&list->err) != RF_OK) return 1;
     return rf_arena_guard(list->arena, keep_next, list, &list->err) != RF_OK;
 }
 
@@ -261,6 +263,15 @@ rf_paths rf_lookup_names(const rf_lookup *in, const char *name, bool attributes)
         RF_RAISE_IO(in->arena, "cannot list the %s of %s in %s: %s",
                     attributes ? "attributes" : "members", name, in->path, rf_hdf5_failure());
     return list.names;
+}
+
+static herr_t stop_at_first(hid_t object, const char *name, const H5A_info_t *info, void *unused) {
+    (void)object, (void)name, (void)info, (void)unused;
+    return 1;
+}
+
+bool rf_has_attributes(hid_t object) {
+    return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, stop_at_first, NULL) != 0;
 }
 
 hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const char *name) {

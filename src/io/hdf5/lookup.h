@@ -27,4 +27,6 @@ hid_t rf_lookup_open_attribute(const rf_lookup *in, const char *object, const ch
 /* The start of an attribute that is one string of fixed length, as the marks of libraries are; for
  * any other, or none, an empty text. Needs no guard. */
 void rf_lookup_label(hid_t object, const char *attribute, char *text, size_t size);
+/* True also if they cannot be listed, which is then a failure. */
+bool rf_has_attributes(hid_t object);
 #endif

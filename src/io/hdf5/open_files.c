@@ -1,5 +1,7 @@
 #include "io/hdf5/open_files.h"
 
+#include "base/prelude.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -16,6 +18,17 @@ hid_t rf_hdf5_unlocked_access(void) {
     H5Pset_file_locking(access, false, true);
 #endif
     return access;
+}
+
+void rf_hdf5_limit_cache(hid_t file) {
+    enum { MOST_CACHED_BYTES = 2 << 20 };
+    H5AC_cache_config_t config = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+    if (file < 0 || H5Fget_mdc_config(file, &config) < 0) return;
+    config.incr_mode = H5C_incr__off; /* it still grows for an entry that would not fit */
+    config.decr_mode = H5C_decr__off;
+    config.set_initial_size = true;
+    config.initial_size = RF_MAX(config.min_size, RF_MIN(config.max_size, MOST_CACHED_BYTES));
+    H5Fset_mdc_config(file, &config);
 }
 
 bool rf_hdf5_is_writable(hid_t file) {

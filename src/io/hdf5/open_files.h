@@ -6,6 +6,9 @@
 
 /* Scoped. For a temporary file that only this run knows: libhdf5 then takes no lock on it. */
 hid_t rf_hdf5_unlocked_access(void);
+/* libhdf5 counts cached metadata by its size in the file, and takes about ten times that. A walk
+ * over many objects would let it grow to 32 MiB of those. */
+void rf_hdf5_limit_cache(hid_t file);
 bool rf_hdf5_is_writable(hid_t file);
 /* If the program is writing the dataset's file, puts what it has written to the dataset there. */
 void rf_hdf5_flush_if_writable(hid_t dataset);

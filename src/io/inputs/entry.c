@@ -1,62 +1,51 @@
 #include "io/inputs/entry.h"
 
+#include "io/fs/serialize.h"
+
 #include <inttypes.h>
 
-/* Packing writes each struct whole, and then what its pointers lead to. A packed pointer says only
- * whether it was NULL. With no `bytes`, it measures. */
-typedef struct {
-    char *bytes;
-    size_t size;
-} packer;
+/* Packing writes each struct, and then what its pointers lead to. A packed pointer says only
+ * whether it was NULL, so that equal types give equal bytes. */
+static const void *flag(const void *pointer) { return pointer ? "" : NULL; }
 
-static void put(packer *p, const void *bytes, size_t size) {
-    if (p->bytes) memcpy(p->bytes + p->size, bytes, size);
-    p->size += size;
-}
-
-static void put_text(packer *p, const char *text) {
-    if (text) put(p, text, strlen(text) + 1);
-}
-
-static void put_type(packer *p, const rf_type *type) {
-    put(p, type, sizeof *type);
-    put_text(p, type->obstacle);
-    if (type->stored) put(p, type->stored, type->stored_size);
+static void put_type(rf_packet *p, const rf_type *type) {
+    rf_type head;
+    memcpy(&head, type, sizeof head);
+    head.obstacle = flag(type->obstacle);
+    head.stored = flag(type->stored);
+    head.members = flag(type->members);
+    rf_put_sparse(p, &head, sizeof head);
+    if (type->obstacle) rf_put_text(p, type->obstacle);
+    if (type->stored) rf_put_bytes(p, type->stored, type->stored_size);
     for (int i = 0; i < type->member_count; i++) {
-        put_text(p, type->members[i].name);
+        rf_put_text(p, type->members[i].name);
         put_type(p, type->members[i].type);
     }
 }
 
-static void put_entry(packer *p, const rf_entry *entry) {
-    put(p, entry, sizeof *entry);
-    put_text(p, entry->file);
-    put_text(p, entry->obstacle);
-    put_text(p, entry->link);
-    if (entry->type) put_type(p, entry->type);
-}
-
 rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry) {
-    packer measured = {0};
-    put_entry(&measured, entry);
-    packer packed = {.bytes = rf_arena_alloc(arena, measured.size, 1)};
-    put_entry(&packed, entry);
-    return (rf_blob){packed.bytes, packed.size};
-}
-
-static void *take(rf_arena *arena, const char **at, size_t size) {
-    *at += size;
-    return memcpy(rf_arena_alloc(arena, 1, size), *at - size, size);
+    rf_packet p = {.arena = arena};
+    rf_put_sparse(&p, entry, sizeof *entry);
+    if (entry->file) rf_put_text(&p, entry->file);
+    if (entry->obstacle) rf_put_text(&p, entry->obstacle);
+    if (entry->link) rf_put_text(&p, entry->link);
+    if (entry->type) put_type(&p, entry->type);
+    return rf_packet_blob(&p);
 }
 
 static const char *take_text(rf_arena *arena, const char **at) {
-    return take(arena, at, strlen(*at) + 1);
+    const char *text = rf_take_text(at);
+    return rf_arena_copy(arena, text, strlen(text));
 }
 
 static const rf_type *take_type(rf_arena *arena, const char **at) {
-    rf_type *type = take(arena, at, sizeof *type);
+    rf_type *type = RF_NEW(arena, rf_type, 1);
+    rf_take_sparse(at, type, sizeof *type);
     if (type->obstacle) type->obstacle = take_text(arena, at);
-    if (type->stored) type->stored = take(arena, at, type->stored_size);
+    if (type->stored) {
+        type->stored = rf_arena_copy(arena, *at, type->stored_size);
+        *at += type->stored_size;
+    }
     rf_member *members = type->members ? RF_NEW(arena, rf_member, type->member_count) : NULL;
     for (int i = 0; members && i < type->member_count; i++) {
         members[i].name = take_text(arena, at);
@@ -66,14 +55,17 @@ static const rf_type *take_type(rf_arena *arena, const char **at) {
     return type;
 }
 
-rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed) {
+rf_entry rf_entry_unpack(rf_arena *arena, rf_map *shared, rf_blob packed) {
     rf_entry entry;
-    memcpy(&entry, packed.bytes, sizeof entry);
-    const char *at = (const char *)packed.bytes + sizeof entry;
+    const char *at = packed.bytes, *end = at + packed.size;
+    rf_take_sparse(&at, &entry, sizeof entry);
     if (entry.file) entry.file = take_text(arena, &at);
     if (entry.obstacle) entry.obstacle = take_text(arena, &at);
     if (entry.link) entry.link = take_text(arena, &at);
-    if (entry.type) entry.type = take_type(arena, &at);
+    if (!entry.type) return entry;
+    void *own = NULL, **type = shared ? rf_map_slot(arena, shared, at, (size_t)(end - at)) : &own;
+    if (!*type) *type = (void *)take_type(arena, &at);
+    entry.type = *type;
     return entry;
 }
 

@@ -2,12 +2,14 @@
  * listing their leaves, and naming their parts. Private to src/io. Call inside a guard. */
 #ifndef RF_IO_INPUTS_ENTRY_H
 #define RF_IO_INPUTS_ENTRY_H
+#include "base/map.h"
 #include "base/type.h"
 #include "io/fs/blob.h"
 
-/* Any entry, with its type and texts. Unpacking copies what it needs. */
+/* Any entry, with its type and texts. Unpacking copies what it needs, but takes a type from
+ * `shared` if that has an equal one. `shared` may be NULL. */
 rf_blob rf_entry_pack(rf_arena *arena, const rf_entry *entry);
-rf_entry rf_entry_unpack(rf_arena *arena, rf_blob packed);
+rf_entry rf_entry_unpack(rf_arena *arena, rf_map *shared, rf_blob packed);
 
 typedef struct {
     const rf_type *type;

@@ -36,11 +36,8 @@ static rf_packet *begin_fact(const rf_cached_metadata *f, fact_kind kind) {
 static const rf_type *shared_type(const rf_cached_metadata *f, rf_arena *scratch,
                                   const rf_type *type) {
     if (!type) return NULL;
-    rf_blob packed =
-        rf_entry_pack(scratch, &(rf_entry){.kind = RF_ENTRY_DATASET, .file = "", .type = type});
-    void **known = rf_map_slot(lasting(f), &f->input->inputs->types, packed.bytes, packed.size);
-    if (!*known) *known = (void *)rf_entry_unpack(lasting(f), packed).type;
-    return *known;
+    rf_blob packed = rf_entry_pack(scratch, &(rf_entry){.type = type});
+    return rf_entry_unpack(lasting(f), &f->input->inputs->types, packed).type;
 }
 
 void rf_cached_metadata_keep_entry(rf_cached_metadata *f, rf_arena *scratch, rf_entry entry,
@@ -110,7 +107,7 @@ void rf_cached_metadata_keep_digest(rf_cached_metadata *f, uint64_t digest) {
 /* With no cached object to add it to, it is only passed over. */
 static void adopt_fact(rf_cached_metadata *f, rf_arena *scratch, fact_kind kind, const char **at) {
     if (kind == ENTRY) {
-        rf_entry entry = rf_entry_unpack(scratch, rf_take_blob(at));
+        rf_entry entry = rf_entry_unpack(scratch, NULL, rf_take_blob(at));
         const char *home = rf_take_text(at);
         bool is_view = rf_take_number(at);
         if (f && !f->examined) rf_cached_metadata_keep_entry(f, scratch, entry, home, is_view);

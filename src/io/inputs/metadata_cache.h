@@ -16,6 +16,7 @@ typedef struct {
     rf_map attributes;
     const rf_mappings *mappings;
     rf_blob descriptor;
+    const char *storage;  /* sparse, if it was read ahead, and has no fill value or other files */
     rf_paths other_files; /* that the descriptor draws on */
     uint64_t digest;
 } rf_cached_metadata;

@@ -88,14 +88,14 @@ static source *take_source(rf_arena *arena, rf_multifile *dataset, const char **
     return s;
 }
 
-rf_multifile *rf_take_multifile(rf_arena *arena, const char **at) {
+rf_multifile *rf_take_multifile(rf_arena *arena, rf_map *types, const char **at) {
     rf_multifile *dataset = RF_NEW(arena, rf_multifile, 1);
     dataset->source.ops = &multifile_ops;
     dataset->name = rf_take_text(at);
     dataset->identity.exists = rf_take_number(at);
     dataset->identity.hash.low = (uint64_t)rf_take_number(at);
     dataset->identity.hash.high = (uint64_t)rf_take_number(at);
-    dataset->entry = rf_entry_unpack(arena, rf_take_blob(at));
+    dataset->entry = rf_entry_unpack(arena, types, rf_take_blob(at));
     dataset->leaves = rf_leaves_of(arena, &dataset->entry);
     dataset->arrays = RF_NEW(arena, leaf_array, dataset->entry.type->leaf_count);
     dataset->part_count = (int)rf_take_number(at);

@@ -11,5 +11,5 @@ void rf_put_multifile(rf_packet *packet, const char *name, const rf_entry *entry
                       const rf_multifile_parts *parts, rf_file_set_identity identity);
 /* The result points into the packet. It holds nothing but arena memory until it is read, and again
  * once it is released. */
-rf_multifile *rf_take_multifile(rf_arena *arena, const char **at);
+rf_multifile *rf_take_multifile(rf_arena *arena, rf_map *types, const char **at);
 #endif

@@ -98,7 +98,7 @@ static void add_dataset(void *context) {
     rf_packet packet = {.arena = &d->scratch};
     rf_put_multifile(&packet, d->name, &entry, rf_parts_of(&finder, d->path, d->name),
                      (rf_file_set_identity){0});
-    d->dataset = rf_take_multifile(&d->scratch, &(const char *){packet.bytes});
+    d->dataset = rf_take_multifile(&d->scratch, NULL, &(const char *){packet.bytes});
     const rf_leaf_shape *leaves = rf_leaves_of(&d->scratch, &entry);
     for (int i = 0; i < entry.type->leaf_count; i++)
         if (!leaves[i].type->obstacle) add_leaf(d, i, leaves[i].type);

@@ -132,6 +132,7 @@ rf_entry rf_metadata_entries(const rf_inquiry *q) {
                                              "is missing from %s; to pass over such files, "
                                              "write open(..., missing=\"skip\")",
                                              lacking));
+    combined.is_one_piece &= q->query->path_count == 1 && combined.dim[0] <= q->query->most_rows;
     if (combined.ndim > 0) combined.dim[0] = RF_MIN(combined.dim[0], q->query->most_rows);
     combined.stored_dim[0] = RF_MIN(combined.stored_dim[0], combined.dim[0]);
     return combined;

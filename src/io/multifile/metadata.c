@@ -301,16 +301,16 @@ rf_status rf_metadata_adopt(rf_metadata *metadata, rf_blob report, rf_error *err
     return err->status;
 }
 
-rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *bytes) {
+rf_answer rf_answer_unpack(rf_arena *arena, rf_map *types, rf_query_kind kind, const char *bytes) {
     rf_answer unpacked = {0};
     switch (kind) {
     case RF_ASK_PRESENCE: break;
-    case RF_ASK_ROWS: unpacked.dataset = rf_take_multifile(arena, &bytes); break;
+    case RF_ASK_ROWS: unpacked.dataset = rf_take_multifile(arena, types, &bytes); break;
     case RF_ASK_TABLE: unpacked.table = rf_take_table(arena, &bytes); break;
     case RF_ASK_ATTRIBUTE:
     case RF_ASK_SINGLE: unpacked.value = rf_take_value(arena, &bytes); break;
     case RF_ASK_ENTRY:
-        unpacked.entry = rf_entry_unpack(arena, rf_take_blob(&bytes));
+        unpacked.entry = rf_entry_unpack(arena, types, rf_take_blob(&bytes));
         unpacked.entry.cannot_concatenate = rf_take_number(&bytes);
         break;
     case RF_ASK_DIGESTS: {
@@ -365,6 +365,20 @@ void rf_metadata_release(rf_metadata *metadata) {
 
 bool rf_metadata_uses(const rf_metadata *metadata, const char *path) {
     return metadata && rf_inputs_use(&metadata->inputs, path);
+}
+
+bool rf_metadata_known_storage(const rf_metadata *metadata, rf_origin dataset,
+                               rf_input_storage *out) {
+    const rf_input *input =
+        rf_map_find(&metadata->inputs.by_path, dataset.file, strlen(dataset.file));
+    const rf_cached_metadata *o =
+        input ? rf_map_find(&input->objects, dataset.name, strlen(dataset.name)) : NULL;
+    if (o && o->storage) rf_take_sparse(&(const char *){o->storage}, out, sizeof *out);
+    return o && o->storage;
+}
+
+size_t rf_metadata_bytes(const rf_metadata *metadata) {
+    return metadata ? metadata->inputs.arena.bytes : 0;
 }
 
 rf_stamps *rf_metadata_stamps(rf_metadata *metadata) { return &metadata->inputs.stamps; }

@@ -3,6 +3,7 @@
  * thread. The answers follow the contracts of rf_job_host. */
 #ifndef RF_IO_MULTIFILE_METADATA_H
 #define RF_IO_MULTIFILE_METADATA_H
+#include "base/map.h"
 #include "base/type.h"
 #include "io/arrow/table.h"
 #include "io/fs/blob.h"
@@ -47,6 +48,13 @@ typedef union {
     const rf_input_storage *storage;
 } rf_answer;
 
+/* So much of an answer holds its field. */
+static inline size_t rf_answer_size(rf_query_kind kind) {
+    if (kind == RF_ASK_ROWS) return sizeof(rf_multifile *);
+    return kind == RF_ASK_MEMBERS || kind == RF_ASK_ATTRIBUTE_NAMES ? sizeof(rf_paths)
+                                                                    : sizeof(rf_answer);
+}
+
 /* As in "an HDF5 file", even for one that is damaged or being written. NULL for any other file. */
 const char *rf_data_file_kind(const char *path);
 
@@ -63,7 +71,11 @@ void rf_metadata_close(rf_metadata *metadata); /* accepts NULL, like the next tw
 void rf_metadata_release(rf_metadata *metadata);
 /* Whether `path` is, under any name, a file that an answer so far names or draws on. */
 bool rf_metadata_uses(const rf_metadata *metadata, const char *path);
-/* Of all those files. */
+/* False unless it has been read ahead. It lacks what depends on the type of the elements. */
+bool rf_metadata_known_storage(const rf_metadata *metadata, rf_origin dataset,
+                               rf_input_storage *out);
+size_t rf_metadata_bytes(const rf_metadata *metadata); /* of memory; accepts NULL */
+/* Of all the files that it uses. */
 rf_stamps *rf_metadata_stamps(rf_metadata *metadata);
 
 /* The bytes are borrowed until the next query. */
@@ -73,6 +85,7 @@ rf_status rf_metadata_answer(rf_metadata *metadata, const rf_query *query, rf_bl
  * need not open those files. Whatever failed is left out, for that one to meet and to explain. */
 rf_blob rf_metadata_prefetch(rf_metadata *metadata, const rf_query *query);
 rf_status rf_metadata_adopt(rf_metadata *metadata, rf_blob report, rf_error *err);
-/* The result points into `bytes`. Touches no file. Call inside a guard. */
-rf_answer rf_answer_unpack(rf_arena *arena, rf_query_kind kind, const char *bytes);
+/* The result points into `bytes`, and shares the `types` of earlier ones. Touches no file. Call
+ * inside a guard. */
+rf_answer rf_answer_unpack(rf_arena *arena, rf_map *types, rf_query_kind kind, const char *bytes);
 #endif

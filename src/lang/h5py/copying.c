@@ -3,7 +3,7 @@
 #include "graph/wide.h"
 #include "lang/h5py/files.h"
 
-enum { LEAST_BAND_BYTES = 2 << 20 };
+enum { LEAST_BAND_BYTES = 2 << 20, MANY_INPUTS = 64, SMALL_VALUES = 1 << 14, MOST_IN_A_PASS = 256 };
 
 static bool is_chosen_by_job(const rf_storage *storage) {
     return storage->sets_chunks || storage->sets_compression || storage->sets_shuffle ||
@@ -34,6 +34,18 @@ void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *s
     copy->is_all_of_one_file = has_all && (!is_padded || copy->is_exact);
 }
 
+bool rf_copy_is_small(rf_context *cx, const rf_dataset_copy *copy, const rf_storage *storage,
+                      int file) {
+    const rf_entry *entry = &copy->input->entry;
+    if (rf_graph_edition(cx->g) < 3 || cx->g->input_count <= MANY_INPUTS || !copy->is_whole ||
+        !entry->is_one_piece || !entry->type || is_chosen_by_job(storage) ||
+        cx->g->effects.files.at[file].shards != 1)
+        return false;
+    double values = entry->type->leaf_count;
+    for (int axis = 0; axis < entry->ndim; axis++) values *= (double)entry->dim[axis];
+    return values <= SMALL_VALUES;
+}
+
 bool rf_copy_needs_no_pass(const rf_dataset_copy *copy) {
     return copy->is_exact && (!copy->like->suits_a_pass || copy->input->entry.is_padded);
 }
@@ -62,7 +74,9 @@ static int64_t row_bytes(const rf_output_dataset *output) {
  * copies share a quarter of the budget for those, and each has a little however much is taken. */
 static int64_t room_for_band(const rf_graph *g) {
     int64_t room = g->broadcast_threshold / 2;
-    for (int i = 0; i < g->effects.datasets.count && room > LEAST_BAND_BYTES; i++) {
+    int first =
+        rf_graph_edition(g) >= 3 ? RF_MAX(g->effects.datasets.count - MOST_IN_A_PASS, 0) : 0;
+    for (int i = first; i < g->effects.datasets.count && room > LEAST_BAND_BYTES; i++) {
         const rf_output_dataset *earlier = &g->effects.datasets.at[i];
         if (earlier->storage.like && !earlier->storage.is_exact && !earlier->tile[0])
             room -= RF_MIN(earlier->storage.chunk[0], room / row_bytes(earlier) + 1) *

@@ -305,9 +305,10 @@ static void write_values(rf_context *cx, rf_object *dataset, rf_object *value,
     }
     const rf_entry *entry = &copy.input->entry;
     bool is_unstreamable = copy.is_whole && !can_stream(entry);
-    if (!is_unstreamable && entry->type && cx->host->storage)
+    bool is_small = rf_copy_is_small(cx, &copy, storage, place->output);
+    if (!is_unstreamable && !is_small && entry->type && cx->host->storage)
         rf_consider_copy(cx, &copy, storage, place->output);
-    if (is_unstreamable || rf_copy_needs_no_pass(&copy)) {
+    if (is_unstreamable || is_small || rf_copy_needs_no_pass(&copy)) {
         rf_object *source = rf_input_member(cx, copy.input, copy.input->name);
         check_one_copy_serves(cx, source);
         rf_copy_as_it_is(cx, dataset, source, true);

@@ -59,6 +59,19 @@ static rf_status reserve_counted(rf_engine *engine, rf_error *err) {
     return count ? rf_agree(engine->request->ranks, err) : err->status;
 }
 
+/* A large graph and its plan take their memory out of the budget, but for a quarter of that. */
+static void charge_plan(rf_engine *engine, const rf_plan *plan) {
+    enum { FREE_BYTES = 32 << 20 };
+    rf_memory_pool *host = &engine->machine.host;
+    size_t bytes = engine->graph.arena->bytes + rf_catalog_bytes(&engine->catalog) +
+                   engine->memo.found.arena.bytes +
+                   (size_t)plan->graph.nodes.count * sizeof(rf_node_result);
+    if (plan->graph.arena != engine->graph.arena) bytes += plan->graph.arena->bytes;
+    host->used -= host->planned;
+    host->planned = RF_MIN(RF_MAX((int64_t)bytes - FREE_BYTES, 0), host->limit / 4 * 3);
+    host->used += host->planned;
+}
+
 rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *err) {
     const rf_effects *effects = &plan->graph.effects;
     const rf_ranks *ranks = engine->request->ranks;
@@ -74,6 +87,7 @@ rf_status rf_engine_execute(rf_engine *engine, const rf_plan *plan, rf_error *er
     rf_catalog_release(&engine->catalog);
     rf_results_close(results);
     rf_store_collect_garbage(&engine->store);
+    charge_plan(engine, plan);
     /* Shared passes run on the host, and could not reach what is kept on a GPU. */
     bool keeps_on_gpu = engine->machine.gpu.processor.device && !plan->shares_passes;
     engine->store.tiers[0] = keeps_on_gpu ? &engine->machine.gpu : NULL;

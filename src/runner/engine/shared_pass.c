@@ -233,7 +233,8 @@ rf_status rf_shared_pass_run(const rf_pass_context *context, const rf_plan *plan
     double began = rf_now();
     *stats = (rf_pass_stats){0};
     rf_stages_take(&(rf_stage_totals){0});
-    int64_t room = RF_MAX(host->limit / HELD_IN_A_BUDGET - host->used, 0);
+    int64_t room =
+        RF_MAX((host->limit - host->planned) / HELD_IN_A_BUDGET - (host->used - host->planned), 0);
     sharing s = {context,
                  plan,
                  pass,

@@ -8,8 +8,9 @@ typedef struct {
     rf_processor processor;
     const char *option; /* the one that sets `limit` */
     int64_t limit, used, peak;
-    int64_t kept;   /* the part of `used` that the store holds: at most half the limit */
-    bool ran_short; /* the limit has been lowered, since the system refused what it allowed */
+    int64_t kept;    /* the part of `used` that the store holds: at most half the limit */
+    int64_t planned; /* the part that the graph and its plan take */
+    bool ran_short;  /* the limit has been lowered, since the system refused what it allowed */
 } rf_memory_pool;
 
 /* Start as {0}. */

@@ -18,7 +18,7 @@ typedef struct {
     bool skip_missing;
     void **singles;
     rf_table *table; /* once its columns are wanted, if the files are tables */
-    rf_map answers;  /* by object, then by attribute if there is one, then by query */
+    rf_map answers;  /* by query */
 } file_set;
 
 /* One call to the host. It runs inside a guard on the catalog's arena. */
@@ -31,26 +31,28 @@ typedef struct call {
     const void *result;
 } call;
 
+static void **slot_of_answer(rf_arena *arena, file_set *set, const rf_query *query) {
+    const int head[] = {2 * (int)query->kind + !query->attribute, query->leaf};
+    const char *attribute = query->attribute ? query->attribute : "";
+    size_t size = sizeof head + strlen(query->name) + 1 + strlen(attribute);
+    char few[1024], *key = size < sizeof few ? few : RF_NEW(arena, char, size + 1);
+    stpcpy(stpcpy(mempcpy(key, head, sizeof head), query->name) + 1, attribute);
+    return rf_map_slot(arena, &set->answers, key, size);
+}
+
 static const rf_answer *answer_to(rf_catalog *catalog, file_set *set, rf_query query) {
     rf_arena *arena = &catalog->arena;
-    void **about = rf_map_slot(arena, &set->answers, query.name, strlen(query.name));
-    if (!*about) *about = RF_NEW(arena, rf_map, 1);
-    if (query.attribute) {
-        const char *name = query.attribute;
-        about = rf_map_slot(arena, *about, name, strlen(name));
-        if (!*about) *about = RF_NEW(arena, rf_map, 1);
-    }
-    const int key[] = {query.kind, query.leaf}; /* no attribute's name has its zero bytes */
-    void **slot = rf_map_slot(arena, *about, key, sizeof key);
+    void **slot = slot_of_answer(arena, set, &query);
     if (*slot) return *slot;
 
     query.paths = set->paths;
     query.path_count = set->count;
     query.skip_missing = set->skip_missing;
     query.most_rows = catalog->most_rows;
-    rf_answer answer = rf_answer_unpack(arena, query.kind, rf_metadata_request(catalog, &query));
+    rf_answer answer =
+        rf_answer_unpack(arena, &catalog->types, query.kind, rf_metadata_request(catalog, &query));
     if (query.kind == RF_ASK_ROWS) RF_PUSH(arena, catalog->datasets, answer.dataset);
-    return *slot = rf_arena_copy(arena, &answer, sizeof answer);
+    return *slot = rf_arena_copy(arena, &answer, rf_answer_size(query.kind));
 }
 
 static void run_call(void *context) {
@@ -96,7 +98,7 @@ static void find_set(call *c) {
     void **slot = slot_of_set(c->catalog, '*', q->paths, q->path_count, q->skip_missing);
     if (!*slot) {
         rf_answer found =
-            rf_answer_unpack(&c->catalog->arena, q->kind, rf_metadata_request(c->catalog, q));
+            rf_answer_unpack(&c->catalog->arena, NULL, q->kind, rf_metadata_request(c->catalog, q));
         *slot = set_of(c->catalog, found.texts.at, found.texts.count, q->skip_missing);
         for (int i = 0; i < found.texts.count; i++) note_path(c->catalog, found.texts.at[i]);
     } else {
@@ -327,7 +329,12 @@ static void share_storage(void *context) {
     storage_query *q = context;
     const rf_ranks *ranks = q->catalog->ranks;
     rf_error err = {0};
-    if (ranks->rank == 0) rf_input_storage_examine(q->dataset, q->type, &q->found, &err);
+    rf_input_storage room;
+    bool is_known =
+        q->catalog->metadata && rf_metadata_known_storage(q->catalog->metadata, q->dataset, &room);
+    if (ranks->rank == 0)
+        rf_input_storage_examine(&q->catalog->last_copied, q->dataset, q->type,
+                                 is_known ? &room : NULL, &q->found, &err);
     if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&q->catalog->arena, &err, (rf_pos){0});
     size_t size = sizeof *q->found + (q->found ? (size_t)q->found->fill_bytes : 0);
     rf_ranks_broadcast(ranks, 0, &size, sizeof size);
@@ -381,6 +388,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
 }
 
 void rf_catalog_release(rf_catalog *catalog) {
+    rf_input_storage_release(&catalog->last_copied);
     rf_metadata_release(catalog->metadata);
     rf_metadata_release(catalog->prefetched);
 }
@@ -420,9 +428,15 @@ bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
     return rf_ranks_least(catalog->ranks, is_current && (file || !catalog->lacks_an_output));
 }
 
+size_t rf_catalog_bytes(const rf_catalog *catalog) {
+    return catalog->arena.bytes + rf_metadata_bytes(catalog->metadata) +
+           rf_metadata_bytes(catalog->prefetched);
+}
+
 void rf_catalog_close(rf_catalog *catalog) {
     for (int i = 0; i < catalog->datasets.count; i++) rf_multifile_release(catalog->datasets.at[i]);
     for (int i = 0; i < catalog->tables.count; i++) rf_table_release(catalog->tables.at[i]);
+    rf_input_storage_release(&catalog->last_copied);
     rf_metadata_close(catalog->metadata);
     rf_metadata_close(catalog->prefetched);
     rf_arena_free(&catalog->arena);

@@ -27,7 +27,9 @@ typedef struct {
     uint64_t order;   /* a digest of the paths that patterns have given, in their order */
     RF_LIST(rf_multifile *) datasets;
     RF_LIST(rf_table *) tables;
-    rf_map paths;         /* all that patterns have given */
+    rf_map types;                      /* that entries share */
+    struct rf_held_input *last_copied; /* on rank 0: see io/hdf5/write/input_storage.h */
+    rf_map paths;                      /* all that patterns have given */
     int64_t reopened;     /* rises when a file is opened that has been opened before */
     bool lacks_an_output; /* an output that adds has found no file, which may appear at any time */
 } rf_catalog;
@@ -48,5 +50,6 @@ rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err);
 /* Collective. Whether it is certain that a new catalog would give the same answers about one of the
  * host's files, or about all if that is NULL. */
 bool rf_catalog_is_current(const rf_catalog *catalog, const void *file);
+size_t rf_catalog_bytes(const rf_catalog *catalog); /* of memory */
 void rf_catalog_close(rf_catalog *catalog);
 #endif

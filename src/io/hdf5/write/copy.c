@@ -28,10 +28,9 @@ static bool is_sequence(hid_t type) {
 
 static bool has_sequences(hid_t type) { return rf_type_has(type, is_sequence); }
 
-static copying begin_copying(hid_t from, hid_t to, rf_error *err) {
+static copying begin_copying_with(hid_t from, hid_t creation, hid_t to, rf_error *err) {
     copying c = {from, to, rf_hdf5_scoped(H5Dget_type(from)), .err = err};
     hid_t space = rf_hdf5_scoped(H5Dget_space(from));
-    hid_t creation = rf_hdf5_scoped(H5Dget_create_plist(from));
     c.ndim = H5Sget_simple_extent_dims(space, c.dim, NULL);
     rf_hdf5_lend(rf_hdf5_codecs_of(creation), H5I_INVALID_HID);
     c.chunked = H5Pget_layout(creation) == H5D_CHUNKED;
@@ -46,6 +45,10 @@ static copying begin_copying(hid_t from, hid_t to, rf_error *err) {
             c.blocks, (int64_t)((c.dim[axis] + c.block[axis] - 1) / c.block[axis]));
     }
     return c;
+}
+
+static copying begin_copying(hid_t from, hid_t to, rf_error *err) {
+    return begin_copying_with(from, rf_hdf5_scoped(H5Dget_create_plist(from)), to, err);
 }
 
 static void find_block(const copying *c, int64_t number, hsize_t *corner, hsize_t *count) {
@@ -100,7 +103,10 @@ static void put_chunk(copying *c, const hsize_t *corner, fetched chunk) {
     c->bytes += (int64_t)chunk.size;
 }
 
-static hid_t selected(hid_t dataset, int ndim, const hsize_t *corner, const hsize_t *count) {
+static hid_t selected(const copying *c, hid_t dataset, const hsize_t *corner,
+                      const hsize_t *count) {
+    if (c->blocks == 1 && !c->chunked) return H5S_ALL;
+    int ndim = c->ndim;
     hid_t space = rf_hdf5_scoped(H5Dget_space(dataset));
     if (ndim) H5Sselect_hyperslab(space, H5S_SELECT_SET, corner, NULL, count, NULL);
     return space;
@@ -112,37 +118,41 @@ static void copy_values(copying *c, const hsize_t *from, const hsize_t *to, cons
     int64_t elements = H5Sget_simple_extent_npoints(space);
     int64_t size = elements * (int64_t)H5Tget_size(c->type);
     char *values = size > 0 ? reserve(c, size) : NULL;
-    if (values && H5Dread(c->from, c->type, space, selected(c->from, c->ndim, from, count),
-                          H5P_DEFAULT, memset(values, 0, (size_t)size)) >= 0) {
+    if (values && H5Dread(c->from, c->type, space, selected(c, c->from, from, count), H5P_DEFAULT,
+                          memset(values, 0, (size_t)size)) >= 0) {
         if (c->editor) c->editor->edit(c->editor->context, c->type, values, (size_t)elements);
-        H5Dwrite(c->to, c->type, space, selected(c->to, c->ndim, to, count), H5P_DEFAULT, values);
+        H5Dwrite(c->to, c->type, space, selected(c, c->to, to, count), H5P_DEFAULT, values);
         if (has_sequences(c->type)) rf_type_reclaim(c->type, space, values);
     }
     rf_hdf5_release(mark);
 }
 
+static void copy_blocks(copying *c) {
+    /* Stored sequences and references are addresses in their own file. */
+    bool as_stored = c->chunked && !c->editor && !has_sequences(c->type);
+    int64_t written =
+        c->chunked ? rf_chunks_written(c->from) : (H5Dget_storage_size(c->from) > 0) * c->blocks;
+    int64_t present = as_stored ? rf_chunks_written(c->to) : 0, left = written - present;
+    for (int64_t i = 0; i < c->blocks && left > 0 && goes_on(c); i++) {
+        hsize_t corner[H5S_MAX_RANK], count[H5S_MAX_RANK];
+        find_block(c, i, corner, count);
+        if (rf_interrupt_check(c->err) != RF_OK) break;
+        if (present && stored_bytes(c->to, corner)) continue;
+        fetched chunk = c->chunked ? fetch_chunk(c, corner) : (fetched){0};
+        if (c->chunked && !chunk.bytes) continue;
+        if (as_stored)
+            put_chunk(c, corner, chunk);
+        else
+            copy_values(c, corner, corner, count);
+        left--;
+    }
+    rf_reusable_free(&c->buffer);
+}
+
 void rf_edit_copy_contents(hid_t from, hid_t to, const rf_value_editor *editor, rf_error *err) {
     copying c = begin_copying(from, to, err);
     c.editor = editor;
-    /* Stored sequences and references are addresses in their own file. */
-    bool as_stored = c.chunked && !editor && !has_sequences(c.type);
-    int64_t written =
-        c.chunked ? rf_chunks_written(from) : (H5Dget_storage_size(from) > 0) * c.blocks;
-    int64_t present = as_stored ? rf_chunks_written(to) : 0, left = written - present;
-    for (int64_t i = 0; i < c.blocks && left > 0 && goes_on(&c); i++) {
-        hsize_t corner[H5S_MAX_RANK], count[H5S_MAX_RANK];
-        find_block(&c, i, corner, count);
-        if (rf_interrupt_check(err) != RF_OK) break;
-        if (present && stored_bytes(to, corner)) continue;
-        fetched chunk = c.chunked ? fetch_chunk(&c, corner) : (fetched){0};
-        if (c.chunked && !chunk.bytes) continue;
-        if (as_stored)
-            put_chunk(&c, corner, chunk);
-        else
-            copy_values(&c, corner, corner, count);
-        left--;
-    }
-    rf_reusable_free(&c.buffer);
+    copy_blocks(&c);
 }
 
 /* libhdf5 refuses a mandatory filter that it cannot apply, even if it is never asked to. */
@@ -176,10 +186,10 @@ hid_t rf_edit_create_like(rf_output *output, const char *name, hid_t from, hid_t
                                   rf_edit_utf8_link(), creation);
 }
 
-void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err) {
+bool rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err) {
     enum { FEW_BLOCKS = 1 << 16 };
-    copying c = begin_copying(from, H5I_INVALID_HID, err);
     hid_t creation = rf_edit_exact_creation(from);
+    copying c = begin_copying_with(from, creation, H5I_INVALID_HID, err);
     int64_t written = c.chunked ? rf_chunks_written(from) : 0;
     /* Only H5Ocopy finds a few chunks among very many without asking for each. */
     bool is_sparse = written && c.blocks > FEW_BLOCKS && c.blocks / RF_SPARSE_FROM > written;
@@ -188,11 +198,15 @@ void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_er
         hid_t options = rf_hdf5_scoped(H5Pcreate(H5P_OBJECT_COPY));
         H5Pset_copy_object(options, H5O_COPY_WITHOUT_ATTR_FLAG);
         H5Ocopy(from, ".", output->id, name, options, rf_edit_utf8_link());
-    } else if (rf_atomic_file_check_space(&output->file, name, (int64_t)H5Dget_storage_size(from),
-                                          err) == RF_OK) {
-        hid_t to = rf_edit_create_like(output, name, from, creation);
-        if (H5Tdetect_class(c.type, H5T_REFERENCE) <= 0) rf_edit_copy_contents(from, to, NULL, err);
+        return false;
     }
+    if (rf_atomic_file_check_space(&output->file, name, (int64_t)H5Dget_storage_size(from), err) !=
+        RF_OK)
+        return false;
+    c.to = rf_edit_create_like(output, name, from, creation);
+    if (H5Tdetect_class(c.type, H5T_REFERENCE) > 0) return false;
+    copy_blocks(&c);
+    return true;
 }
 
 rf_status rf_edit_end_copy(const rf_output *output, const char *name, rf_origin origin,

@@ -1,4 +1,5 @@
 /* Copies attributes of any type from origins, and points their references into the output. */
+#include "io/hdf5/lookup.h"
 #include "io/hdf5/write/origins.h"
 
 #include <stdlib.h>
@@ -43,7 +44,8 @@ static void remap_region(remapping *r, hid_t type, char *value) {
             rf_hdf5_scoped(H5Rdereference2(o->from, H5P_DEFAULT, H5R_DATASET_REGION, value));
         region = rf_hdf5_scoped(H5Rget_region(o->from, H5R_DATASET_REGION, value));
         if (H5Rcreate(&reference, target, ".", H5R_OBJECT, -1) >= 0 && region >= 0)
-            heir = rf_origins_heir_of(o, rf_origins_target(r->origins, reference), NULL, NULL);
+            heir = rf_origins_heir_of(r->origins, rf_origins_target(r->origins, reference), NULL,
+                                      NULL);
         rf_hdf5_forget_failure(); /* it may dangle */
     }
     if (heir || r->nulls) memset(value, 0, H5Tget_size(type));
@@ -183,16 +185,31 @@ static bool is_empty_line(hid_t object, bool unlimited) {
 /* netCDF's unlimited dimension with no variable is an empty dataset that may grow, and it is as
  * long as its users only while it may. */
 static void keep_unlimited(rf_origins *o) {
-    if (!is_empty_line(o->from, true) || !is_empty_line(o->to, false) ||
-        H5Aexists(o->from, "REFERENCE_LIST") <= 0)
-        return;
+    if (!is_empty_line(o->from, true) || H5Aexists(o->from, "REFERENCE_LIST") <= 0) return;
+    int mark = rf_hdf5_mark();
+    bool is_fixed =
+        is_empty_line(rf_hdf5_scoped(H5Oopen(o->output->id, o->heir->name, H5P_DEFAULT)), false);
+    rf_hdf5_release(mark);
+    if (!is_fixed) return;
     H5Ldelete(o->output->id, o->heir->name, H5P_DEFAULT);
     rf_edit_copy_dataset(o->output, o->heir->name, o->from, o->err);
+}
+
+static void survey(rf_origins *o) {
+    static const char *const of_axes[] = {"DIMENSION_LIST", "_Netcdf4Dimid", "_Netcdf4Coordinates"};
+    keep_unlimited(o);
+    if (rf_hdf5_failure()) return;
+    bool has_some = rf_has_attributes(o->from);
+    o->heir->is_bare = !has_some && !o->heir->verbatim;
+    o->heir->has_no_axes = true;
+    for (size_t i = 0; has_some && i < sizeof of_axes / sizeof *of_axes; i++)
+        o->heir->has_no_axes &= H5Aexists(o->from, of_axes[i]) == 0;
+    rf_hdf5_forget_failure(); /* which comes again when they are copied */
 }
 
 rf_status rf_output_inherit_attributes(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err) {
     rf_origins origins = {.output = output, .heritage = heritage};
-    rf_origins_each(&origins, keep_unlimited, err);
-    return rf_origins_each(&origins, inherit, err);
+    rf_origins_each(&origins, RF_SURVEY_HEIRS, survey, err);
+    return rf_origins_each(&origins, RF_EDIT_HEIRS, inherit, err);
 }

@@ -5,7 +5,13 @@
 #include "base/error.h"
 #include "base/type.h"
 
-/* `type` is the one that the dataset is read as. The caller frees *out, even on failure. */
-rf_status rf_input_storage_examine(rf_origin dataset, const rf_type *type, rf_input_storage **out,
+/* The file that was last examined, which stays open for the next dataset. Start as NULL. */
+typedef struct rf_held_input rf_held_input;
+void rf_input_storage_release(rf_held_input **held);
+
+/* `type` is the one that the dataset is read as. `known` is what rf_metadata_known_storage has
+ * found, or NULL. The caller frees *out, even on failure. */
+rf_status rf_input_storage_examine(rf_held_input **held, rf_origin dataset, const rf_type *type,
+                                   const rf_input_storage *known, rf_input_storage **out,
                                    rf_error *err);
 #endif

@@ -19,7 +19,9 @@ hid_t rf_edit_origin_file(rf_output *output, const char *path) {
     if (output->origin_path && !strcmp(output->origin_path, path)) return output->origin_file;
     rf_edit_close_origin(output);
     output->origin_file = rf_input_file_open(path);
-    if (output->origin_file >= 0) output->origin_path = path;
+    if (output->origin_file < 0) return output->origin_file;
+    output->origin_path = path;
+    if (!rf_hdf5_is_writable(output->origin_file)) rf_hdf5_limit_cache(output->origin_file);
     return output->origin_file;
 }
 

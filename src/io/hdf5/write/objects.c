@@ -1,4 +1,5 @@
 #include "io/hdf5/input_file.h"
+#include "io/hdf5/lookup.h"
 #include "io/hdf5/types.h"
 #include "io/hdf5/write/origins.h"
 
@@ -58,10 +59,16 @@ rf_status rf_output_copy_link(rf_output *output, const char *name, rf_origin ori
     return rf_edit_end_copy(output, name, origin, err);
 }
 
-rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, rf_error *err) {
+rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, bool *is_whole,
+                             rf_error *err) {
     rf_edit_begin(output);
     rf_edit_make_groups(output, name, false, err);
-    rf_edit_copy_dataset(output, name, rf_edit_open_origin(output, origin), err);
+    hid_t from = rf_edit_open_origin(output, origin);
+    *is_whole = rf_edit_copy_dataset(output, name, from, err) && !rf_hdf5_failure();
+    if (*is_whole) {
+        *is_whole = !rf_has_attributes(from);
+        rf_hdf5_forget_failure(); /* which comes again when they are copied */
+    }
     return rf_edit_end_copy(output, name, origin, err);
 }
 

@@ -22,8 +22,10 @@ rf_status rf_output_make_latest(rf_output *output, const char *name, rf_error *e
 
 /* A soft or external link, or the hard link of a group that is inside itself. */
 rf_status rf_output_copy_link(rf_output *output, const char *name, rf_origin origin, rf_error *err);
-/* Copies a dataset as it is stored, without its attributes. Fails on a stop. */
-rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, rf_error *err);
+/* Copies a dataset as it is stored, without its attributes. Fails on a stop. `is_whole` is set if
+ * it has none, and nothing else waits for the other objects. */
+rf_status rf_output_add_copy(rf_output *output, const char *name, rf_origin origin, bool *is_whole,
+                             rf_error *err);
 /* Variable-length strings: one text, or a list of them. */
 rf_status rf_output_add_text(rf_output *output, const char *name, const rf_value *text,
                              rf_error *err);
@@ -48,10 +50,13 @@ typedef struct {
     const char *name, *file, *origin;
     const void *rows; /* equal for datasets whose rows belong together; NULL if all are there */
     bool verbatim;    /* from rf_output_add_copy */
+    /* Set as they are found, since opening an object costs more than most steps do. */
+    bool is_bare;     /* it has nothing to take from its origin */
+    bool has_no_axes; /* its origin has no attribute that concerns dimensions */
 } rf_heir;
 
 typedef struct {
-    const rf_heir *heirs;
+    rf_heir *heirs;
     int count;
     void (*notice)(void *context, const char *text); /* told what is dropped; may be NULL */
     void *context;

@@ -21,8 +21,18 @@ static uint64_t hash_text(hid_t file, const char *name) {
     return hash;
 }
 
+/* Most of a view's datasets are virtual, so a file with none among so many objects is no view. */
+enum { MOST_OBJECTS_TRIED = 1000 };
+
+typedef struct {
+    long shards;
+    int objects;
+} shard_search;
+
 /* Stops at the first virtual dataset whose source is named as a shard is. */
-static herr_t count_by_source(hid_t group, const char *name, const H5L_info_t *link, void *shards) {
+static herr_t count_by_source(hid_t group, const char *name, const H5L_info_t *link,
+                              void *context) {
+    shard_search *search = context;
     if (link->type != H5L_TYPE_HARD) return 0;
     int mark = rf_hdf5_mark();
     hid_t dataset = rf_hdf5_scoped(H5Dopen2(group, name, H5P_DEFAULT));
@@ -32,8 +42,8 @@ static herr_t count_by_source(hid_t group, const char *name, const H5L_info_t *l
         H5Pget_virtual_filename(creation, 0, source, sizeof source - 1);
     rf_hdf5_release(mark);
     for (const char *of = source; (of = strstr(of, "-of-")); of++)
-        *(long *)shards = strtol(of + strlen("-of-"), NULL, 10);
-    return *(long *)shards != 0;
+        search->shards = strtol(of + strlen("-of-"), NULL, 10);
+    return search->shards || ++search->objects == MOST_OBJECTS_TRIED;
 }
 
 /* False if the file has no such attribute. */
@@ -45,10 +55,10 @@ static bool read_number(hid_t file, const char *name, long *number) {
 
 /* A view with no rows has no sources, and one from release 0.1 has no attribute. */
 static int count_shards(hid_t file) {
-    long shards = 0;
-    if (!read_number(file, RF_SHARDS_ATTRIBUTE, &shards))
-        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, count_by_source, &shards);
-    return shards > 1 && shards <= RF_MOST_SHARDS ? (int)shards : 0;
+    shard_search search = {0};
+    if (!read_number(file, RF_SHARDS_ATTRIBUTE, &search.shards))
+        H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, count_by_source, &search);
+    return search.shards > 1 && search.shards <= RF_MOST_SHARDS ? (int)search.shards : 0;
 }
 
 rf_old_view rf_old_view_at(const char *path) {

@@ -1,5 +1,6 @@
 #include "io/hdf5/write/origins.h"
 
+#include "base/interrupt.h"
 #include "io/hdf5/input_file.h"
 
 #include <stdio.h>
@@ -40,7 +41,7 @@ bool rf_origins_keeps_all(const rf_origins *o) {
     return rf_origins_is_in_place(o->heritage, o->heir) && !o->is_linked;
 }
 
-static void visit(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
+static void visit(rf_origins *o, rf_heir_walk walk, void (*step)(rf_origins *), rf_error *err) {
     const rf_heir *heir = o->heir;
     if (o->path && strcmp(o->path, heir->file) != 0) forget_input(o);
     o->path = heir->file;
@@ -55,20 +56,27 @@ static void visit(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
     /* Behind an external link, the same references mean other objects. */
     o->is_linked = is_elsewhere(o->from, o->file);
     if (o->is_linked) forget_targets(o);
-    o->to = rf_hdf5_scoped(H5Oopen(o->output->id, heir->name, H5P_DEFAULT));
+    o->to = walk == RF_SURVEY_HEIRS
+                ? H5I_INVALID_HID
+                : rf_hdf5_scoped(H5Oopen(o->output->id, heir->name, H5P_DEFAULT));
     step(o);
     if (o->is_linked) forget_targets(o);
 }
 
-rf_status rf_origins_each(rf_origins *o, void (*step)(rf_origins *), rf_error *err) {
-    for (int i = 0; i < o->heritage->count && err->status == RF_OK; i++) {
+rf_status rf_origins_each(rf_origins *o, rf_heir_walk walk, void (*step)(rf_origins *),
+                          rf_error *err) {
+    for (int i = 0; i < o->heritage->count && rf_interrupt_check(err) == RF_OK; i++) {
         o->heir = &o->heritage->heirs[i];
-        if (!o->heir->file) continue;
+        if (!o->heir->file || o->heir->is_bare ||
+            (walk == RF_EDIT_HEIRS_WITH_AXES && o->heir->has_no_axes))
+            continue;
         rf_edit_begin(o->output);
-        if (!rf_hdf5_failure()) visit(o, step, err);
+        if (!rf_hdf5_failure()) visit(o, walk, step, err);
         rf_edit_end(o->output, o->heir->name, err);
     }
     forget_input(o);
+    free(o->by_path);
+    o->by_path = NULL;
     return err->status;
 }
 
@@ -81,7 +89,8 @@ static void list_origins(rf_origins *o) {
     o->listed = calloc((size_t)o->heritage->count, sizeof *o->listed);
     o->listed_count = 0;
     if (!o->listed) rf_hdf5_lack_memory();
-    for (int i = 0, mark = rf_hdf5_mark(); o->listed && i < o->heritage->count; i++) {
+    for (int i = 0, mark = rf_hdf5_mark();
+         o->listed && i < o->heritage->count && !rf_interrupt_signal(); i++) {
         const rf_heir *heir = &o->heritage->heirs[i];
         if (!heir->file || strcmp(heir->file, o->path) != 0) continue;
         hid_t object = rf_input_object_open(o->file, heir->origin);
@@ -118,18 +127,46 @@ const char *rf_origins_target(rf_origins *o, hobj_ref_t reference) {
 
 /* 0 if it cannot stand for the path. Of several copies, the nearest to the heir in hand is best. */
 static int likeness_of(const rf_origins *o, const rf_heir *heir, const char *path) {
-    if (heir->file && strcmp(heir->origin, path) != 0) return 0;
     if (rf_origins_keeps_all(o) && rf_origins_is_in_place(o->heritage, heir)) return INT_MAX;
     if (heir->file && strcmp(heir->file, o->heir->file) == 0)
         return 2 + rf_shared_start(heir->name, o->heir->name);
     return strcmp(heir->name, path) == 0;
 }
 
-const rf_heir *rf_origins_heir_of(const rf_origins *o, const char *path,
+static const char *path_of(const rf_heir *heir) { return heir->file ? heir->origin : heir->name; }
+
+static int by_path(const void *a, const void *b) {
+    const rf_heir *left = *(const rf_heir *const *)a, *right = *(const rf_heir *const *)b;
+    int order = strcmp(path_of(left), path_of(right));
+    return order ? order : (left > right) - (left < right);
+}
+
+static bool sort_heirs(rf_origins *o) {
+    size_t count = (size_t)o->heritage->count;
+    if (!(o->by_path = calloc(count, sizeof(rf_heir *)))) {
+        rf_hdf5_lack_memory();
+        return false;
+    }
+    for (size_t i = 0; i < count; i++) o->by_path[i] = &o->heritage->heirs[i];
+    qsort(o->by_path, count, sizeof(rf_heir *), by_path);
+    return true;
+}
+
+const rf_heir *rf_origins_heir_of(rf_origins *o, const char *path,
                                   bool (*suits)(const rf_heir *, void *), void *context) {
+    if (!path || (!o->by_path && !sort_heirs(o))) return NULL;
+    int first = 0;
+    for (int end = o->heritage->count; first < end;) {
+        int middle = (first + end) / 2;
+        if (strcmp(path_of(o->by_path[middle]), path) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
     const rf_heir *best = NULL;
-    for (int i = 0, closest = 0; path && i < o->heritage->count; i++) {
-        const rf_heir *heir = &o->heritage->heirs[i];
+    for (int i = first, closest = 0;
+         i < o->heritage->count && !strcmp(path_of(o->by_path[i]), path); i++) {
+        const rf_heir *heir = o->by_path[i];
         int likeness = likeness_of(o, heir, path);
         if (likeness <= closest || (suits && !suits(heir, context))) continue;
         best = heir;

@@ -34,8 +34,9 @@ hid_t rf_edit_utf8_link(void) {
 
 void rf_edit_begin(rf_output *output) {
     rf_hdf5_enter();
-    if (output->id < 0)
-        output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, rf_edit_file_access());
+    if (output->id >= 0) return;
+    output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, rf_edit_file_access());
+    rf_hdf5_limit_cache(output->id);
 }
 
 rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err) {
@@ -51,6 +52,9 @@ rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err) 
 /* libhdf5 could, but would give them timestamps. */
 void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_error *err) {
     size_t length = itself ? strlen(name) : (size_t)(strrchr(name, '/') - name);
+    if (output->last_group && !strncmp(output->last_group, name, length) &&
+        (!output->last_group[length] || output->last_group[length] == '/'))
+        return;
     char *path = strndup(name, length);
     if (!path) {
         rf_fail_memory(err);
@@ -67,7 +71,8 @@ void rf_edit_make_groups(rf_output *output, const char *name, bool itself, rf_er
         rf_hdf5_release(mark);
         if (end < length) path[end] = '/';
     }
-    free(path);
+    free(output->last_group);
+    output->last_group = path;
 }
 
 rf_status rf_output_create(const char *path, const char *whole, bool overwrite, rf_output **out,
@@ -121,5 +126,6 @@ void rf_output_close(rf_output *output) {
         next = type->next;
         free(type);
     }
+    free(output->last_group);
     free(output);
 }

@@ -29,6 +29,7 @@ struct rf_output {
     rf_named_type *types;
     int addition;               /* as in the contents */
     struct rf_earlier *earlier; /* NULL unless it takes in the file at its path: see earlier.h */
+    char *last_group; /* the last that rf_edit_make_groups has made sure of, or NULL */
 };
 
 void rf_edit_begin(rf_output *output);
@@ -70,8 +71,9 @@ static inline int rf_shared_start(const char *a, const char *b) {
 hid_t rf_edit_exact_creation(hid_t from);
 /* An empty dataset of the same type and shape. */
 hid_t rf_edit_create_like(rf_output *output, const char *name, hid_t from, hid_t creation);
-/* Leaves out the attributes, and the contents if they hold references. */
-void rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err);
+/* Leaves out the attributes, and the contents if they hold references. Returns false then,
+ * and if its rows are elsewhere. */
+bool rf_edit_copy_dataset(rf_output *output, const char *name, hid_t from, rf_error *err);
 typedef struct {
     void (*edit)(void *context, hid_t type, char *values, size_t count);
     void *context;

@@ -1,5 +1,6 @@
 /* Dimension scales: those that a job makes, and those that datasets had in their input. netCDF's
  * readers refuse a dataset with only some of its scales, or with one of another length. */
+#include "base/interrupt.h"
 #include "io/hdf5/lookup.h"
 #include "io/hdf5/write/origins.h"
 
@@ -146,7 +147,7 @@ static bool numbering_is_whole(const rf_output *output, const rf_heritage *herit
                                int64_t *lengths) {
     int mark = rf_hdf5_mark(), scales = 0, highest = -1, ids[H5S_MAX_RANK];
     for (int i = 0; i < heritage->count; i++) lengths[i] = -1;
-    for (int i = 0; i < heritage->count; i++, rf_hdf5_release(mark)) {
+    for (int i = 0; i < heritage->count && !rf_interrupt_signal(); i++, rf_hdf5_release(mark)) {
         hid_t object = open_object(output, heritage->heirs[i].name);
         if (!rf_is_scale(object)) continue;
         if (read_ids(object, DIMENSION_ID, ids) != 1 || ids[0] < 0 || ids[0] >= heritage->count ||
@@ -156,7 +157,7 @@ static bool numbering_is_whole(const rf_output *output, const rf_heritage *herit
         highest = RF_MAX(highest, ids[0]);
         scales++;
     }
-    for (int i = 0; i < heritage->count; i++, rf_hdf5_release(mark)) {
+    for (int i = 0; i < heritage->count && !rf_interrupt_signal(); i++, rf_hdf5_release(mark)) {
         hid_t object = open_object(output, heritage->heirs[i].name);
         if (has(object, "DIMENSION_LIST") && has(object, AXIS_IDS)) return false; /* the job's */
         for (int axis = read_ids(object, AXIS_IDS, ids) - 1; axis >= 0; axis--)
@@ -178,20 +179,24 @@ static void remove_numbering(rf_origins *o) {
 
 rf_status rf_output_inherit_dimensions(rf_output *output, const rf_heritage *heritage,
                                        rf_error *err) {
-    bool is_all_in_place = true;
-    for (const rf_heir *heir = heritage->heirs; heir < heritage->heirs + heritage->count; heir++)
+    bool is_all_in_place = true, any_has_axes = false;
+    for (const rf_heir *heir = heritage->heirs; heir < heritage->heirs + heritage->count; heir++) {
         is_all_in_place &= !heir->file || rf_origins_is_in_place(heritage, heir);
+        any_has_axes |= heir->file && !heir->is_bare && !heir->has_no_axes;
+    }
+    if (!any_has_axes) return err->status;
     inheriting in = {{.output = output, .heritage = heritage}, .all_hold = true};
     int64_t *lengths = calloc((size_t)heritage->count + 1, sizeof *lengths);
     if (!lengths) return rf_fail_memory(err);
-    RF_TRY(rf_origins_each(&in.origins, inherit_scales, err));
+    RF_TRY(rf_origins_each(&in.origins, RF_EDIT_HEIRS_WITH_AXES, inherit_scales, err));
     rf_edit_begin(output);
     bool numbered =
         in.all_hold && (is_all_in_place || numbering_is_whole(output, heritage, lengths));
     RF_TRY(rf_edit_end(output, NULL, err));
-    if (!numbered) RF_TRY(rf_origins_each(&in.origins, remove_numbering, err));
+    if (!numbered)
+        RF_TRY(rf_origins_each(&in.origins, RF_EDIT_HEIRS_WITH_AXES, remove_numbering, err));
     in.attaching = true;
-    rf_origins_each(&in.origins, inherit_scales, err);
+    rf_origins_each(&in.origins, RF_EDIT_HEIRS_WITH_AXES, inherit_scales, err);
 done:
     free(lengths);
     return err->status;

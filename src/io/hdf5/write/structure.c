@@ -1,4 +1,5 @@
 /* Turns a file's contents into HDF5 objects, in an order in which each finds what it refers to. */
+#include "base/interrupt.h"
 #include "io/hdf5/write/copy.h"
 #include "io/hdf5/write/earlier.h"
 #include "io/hdf5/write/old_shards.h"
@@ -28,7 +29,7 @@ rf_status rf_output_begin(rf_output *output, const rf_file_contents *contents, r
         rf_earlier_begin(output, contents, err);
     else if (model.file)
         rf_output_take_root(output, model, is_copy && !model.name[1], err);
-    for (int i = 0; i < contents->objects.count && err->status == RF_OK; i++) {
+    for (int i = 0; i < contents->objects.count && rf_interrupt_check(err) == RF_OK; i++) {
         const rf_content_object *object = &contents->objects.at[i];
         rf_error cause = {0};
         if (object->kind == RF_MAKE_GROUP)
@@ -81,17 +82,20 @@ static rf_status add_moved_rows(const completing *c, const rf_content_dataset *d
 
 static void add_heir(completing *c, const char *name, rf_origin origin, const void *rows,
                      bool verbatim) {
-    c->heirs[c->heritage.count++] = (rf_heir){name, origin.file, origin.name, rows, verbatim};
+    c->heirs[c->heritage.count++] =
+        (rf_heir){name, origin.file, origin.name, rows, .verbatim = verbatim};
 }
 
 static void add_object(completing *c, const rf_content_object *object, rf_error *err) {
+    bool is_whole = false;
     if (object->kind == RF_MAKE_DATASET)
-        rf_output_add_copy(c->output, object->name, object->origin, err);
+        rf_output_add_copy(c->output, object->name, object->origin, &is_whole, err);
     else if (object->kind == RF_MAKE_TEXT)
         rf_output_add_text(c->output, object->name, &object->text, err);
     else if (object->kind != RF_MAKE_GROUP && object->kind != RF_MAKE_TYPE)
         return;
     add_heir(c, object->name, object->origin, NULL, object->kind == RF_MAKE_DATASET);
+    c->heirs[c->heritage.count - 1].is_bare = is_whole;
 }
 
 static void add_link(completing *c, const rf_content_object *object, rf_error *err) {
@@ -132,7 +136,7 @@ static void add_scale(completing *c, const rf_content_object *object, rf_error *
 static rf_status for_each_object(completing *c,
                                  void (*add)(completing *, const rf_content_object *, rf_error *),
                                  rf_error *err) {
-    for (int i = 0; i < c->contents->objects.count && err->status == RF_OK; i++) {
+    for (int i = 0; i < c->contents->objects.count && rf_interrupt_check(err) == RF_OK; i++) {
         rf_error cause = {0};
         add(c, &c->contents->objects.at[i], &cause);
         rf_placed(&cause, c->contents->objects.at[i].at, err);
@@ -158,7 +162,7 @@ static const char *whole_file_in(const rf_file_contents *contents) {
 
 static rf_status set_attributes(const completing *c, rf_error *err) {
     const rf_file_contents *contents = c->contents;
-    for (int i = 0; i < contents->attributes.count && err->status == RF_OK; i++) {
+    for (int i = 0; i < contents->attributes.count && rf_interrupt_check(err) == RF_OK; i++) {
         const rf_content_attribute *a = &contents->attributes.at[i];
         rf_error cause = {0};
         if (is_elsewhere(c, a->object)) continue;
@@ -187,6 +191,7 @@ rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents
         RF_TRY(rf_output_set_attribute(output, "/", RF_SHARDS_ATTRIBUTE, &count, err));
     for (int i = 0; i < contents->datasets.count; i++) {
         const rf_content_dataset *dataset = &contents->datasets.at[i];
+        RF_TRY(rf_interrupt_check(err));
         if (!dataset->form->ndim) RF_TRY(add_scalar(&c, dataset, err));
         RF_TRY(add_moved_rows(&c, dataset, err));
         if (!dataset->extends) add_heir(&c, dataset->name, dataset->origin, dataset->rows, false);
@@ -199,8 +204,9 @@ rf_status rf_output_complete(rf_output *output, const rf_file_contents *contents
     if (!rf_contents_are_of_a_shard(contents))
         RF_TRY(rf_output_name_dimensions(output, contents, err));
     RF_TRY(set_attributes(&c, err));
-    for (int i = 0; i < contents->members.count; i++)
-        RF_TRY(rf_output_make_latest(output, contents->members.at[i], err));
+    for (int i = 0; i < contents->members.count && rf_interrupt_check(err) == RF_OK; i++)
+        rf_output_make_latest(output, contents->members.at[i], err);
+    RF_TRY(err->status);
     rf_output_end_edits(output, err);
 done:
     free(heirs);
