@@ -27,7 +27,8 @@ static void let_go(shared_table *table) {
 static void release_array(void *user) { let_go(((wrapped_array *)user)->table); }
 
 static void drop_blocks(void *user) {
-    rf_table_release(((wrapped_array *)user)->table->kept.table);
+    rf_array_source *source = ((wrapped_array *)user)->info->handle;
+    source->ops->release(source);
 }
 
 static int read_rows(void *user, int64_t first_row, int64_t rows, void *to) {

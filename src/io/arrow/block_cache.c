@@ -9,22 +9,18 @@
 
 enum {
     CURSOR_BYTES = 2 << 20, /* for its buffer, a page and a dictionary */
-    LARGEST_CHUNK_BYTES = 512 << 20,
     TABLES_IN_A_BUDGET = 4,
 };
 
-static int64_t group_bytes(const rf_table *table) {
-    return rf_saturating_times(table->largest_group, table->used_row_bytes);
-}
-
-/* Threads that share a row group can still decode different columns of it at once. */
-bool rf_groups_are_chunks(const rf_table *table) {
-    return group_bytes(table) <= LARGEST_CHUNK_BYTES &&
-           (2 * table->group_count >= table->budget.threads || table->used_columns == 1);
+/* Of one row group of an average column. */
+static int64_t chunk_bytes(const rf_table *table) {
+    return rf_saturating_times(table->largest_group, table->used_row_bytes) /
+               RF_MAX(table->used_columns, 1) +
+           1;
 }
 
 static int64_t cursor_bytes(const rf_table *table) {
-    return RF_MIN(2 * group_bytes(table) / RF_MAX(table->used_columns, 1) + 1, CURSOR_BYTES);
+    return RF_MIN(2 * chunk_bytes(table), CURSOR_BYTES);
 }
 
 /* What may lie idle, so that nothing is decoded twice; but no more than a share of the budget. */
@@ -34,18 +30,18 @@ typedef struct {
 
 static allowance allowance_for(const rf_table *table, int threads) {
     int64_t share = table->budget.memory / TABLES_IN_A_BUDGET;
-    int64_t chunk = rf_groups_are_chunks(table)
-                        ? group_bytes(table)
-                        : RF_MIN(2 * table->longest_block * table->used_row_bytes, share);
     int64_t cursors = RF_MIN(2 * table->used_columns + threads, share / cursor_bytes(table));
-    return (allowance){RF_MIN(2 * threads * chunk, share / 2), RF_MAX(cursors, threads + 1)};
+    int64_t chunks = 2 * threads + table->used_columns;
+    return (allowance){RF_MIN(rf_saturating_times(chunks, chunk_bytes(table)), share / 2),
+                       RF_MAX(cursors, threads + 1)};
 }
 
 /* A block that is in use may have its converted arrays beside it. */
-int64_t rf_block_cache_bytes(const rf_table *table, int threads) {
+int64_t rf_block_cache_bytes(const rf_table *table, const rf_column *column, int threads) {
     allowance idle = allowance_for(table, threads);
-    return idle.block_bytes + idle.cursors * cursor_bytes(table) +
-           (int64_t)2 * threads * table->largest_block;
+    int64_t sharers = RF_MAX(table->used_columns, 1);
+    return (idle.block_bytes + idle.cursors * cursor_bytes(table)) / sharers +
+           2 * rf_ceil_div(threads, sharers) * column->block_bytes;
 }
 
 /* What has left the cache, and is to be freed once the lock is let go. */
@@ -96,9 +92,8 @@ static void drop_cursor(rf_block_cache *cache, rf_cursor *cursor, litter *gone) 
 }
 
 static void trim(rf_block_cache *cache, allowance most, litter *gone) {
-    for (rf_block *block;
-         cache->bytes >= most.block_bytes && (block = TAILQ_FIRST(&cache->idle));) {
-        if (most.block_bytes && !TAILQ_NEXT(block, link)) break; /* the latest always stays */
+    for (rf_block *block; cache->bytes > most.block_bytes && (block = TAILQ_FIRST(&cache->idle));) {
+        if (!TAILQ_NEXT(block, link)) break; /* the latest always stays */
         take_idle(cache, block);
         drop_block(block, gone);
     }
@@ -146,46 +141,89 @@ static void advance(rf_table *table, rf_cursor *cursor, litter *gone, rf_error *
     pthread_cond_broadcast(&cache->changed);
 }
 
-rf_block *rf_block_hold(rf_table *table, rf_column *column, int64_t number, rf_error *err) {
-    rf_block_cache *cache = &table->cache;
+/* Whether another read is under way in the cursor's row group, and will want its next block. To
+ * run ahead of that one would only fill the cache. */
+static bool is_behind_another(const rf_block_reader *reader, const rf_cursor *cursor) {
+    const rf_block_reader *other;
+    LIST_FOREACH(other, &reader->table->cache.readers, link) {
+        if (other->column == reader->column && other->next < reader->next &&
+            other->next >= reader->column->first_blocks[cursor->group] &&
+            other->next <= cursor->next && other->last >= cursor->next)
+            return true;
+    }
+    return false;
+}
+
+static void let_go(rf_block_reader *reader, litter *gone) {
+    rf_block *block = reader->block;
+    reader->block = NULL;
+    if (!block) return;
+    block->unread -= reader->rows_read;
+    if (!--block->users && block->unread <= 0 && !block->column->is_shared)
+        drop_block(block, gone);
+    else if (!block->users)
+        make_idle(&reader->table->cache, block);
+}
+
+rf_block *rf_block_reader_take(rf_block_reader *reader, int64_t number, rf_error *err) {
+    rf_block_cache *cache = &reader->table->cache;
+    rf_block *const *wanted = &reader->column->blocks[number];
     litter gone;
     lock(cache, &gone);
-    cache->readers++;
-    cache->most_readers = RF_MAX(cache->most_readers, cache->readers);
-    while (!column->blocks[number] && rf_interrupt_check(err) == RF_OK) {
-        rf_cursor *cursor = nearest_cursor(table, column, number);
+    let_go(reader, &gone);
+    if (!reader->has_begun) {
+        LIST_INSERT_HEAD(&cache->readers, reader, link);
+        cache->reader_count++;
+        cache->most_readers = RF_MAX(cache->most_readers, cache->reader_count);
+    }
+    reader->has_begun = true;
+    reader->next = number;
+    pthread_cond_broadcast(&cache->changed);
+    while (!*wanted && rf_interrupt_check(err) == RF_OK) {
+        rf_cursor *cursor = nearest_cursor(reader->table, reader->column, number);
         if (!cursor)
             rf_fail_memory(err);
-        else if (cursor->is_busy)
+        else if (cursor->is_busy || is_behind_another(reader, cursor))
             pthread_cond_wait(&cache->changed, &cache->lock);
         else
-            advance(table, cursor, &gone, err);
+            advance(reader->table, cursor, &gone, err);
     }
-    rf_block *block = err->status == RF_OK ? column->blocks[number] : NULL;
+    rf_block *block = reader->block = err->status == RF_OK ? *wanted : NULL;
     if (block && !block->users++) take_idle(cache, block);
-    cache->readers -= !block;
     unlock(cache, &gone);
     return block;
 }
 
-void rf_block_let_go(rf_table *table, rf_block *block, int64_t rows_read) {
+void rf_block_reader_end(rf_block_reader *reader) {
+    if (!reader->has_begun) return;
+    rf_block_cache *cache = &reader->table->cache;
+    litter gone;
+    lock(cache, &gone);
+    let_go(reader, &gone);
+    LIST_REMOVE(reader, link);
+    cache->reader_count--;
+    pthread_cond_broadcast(&cache->changed);
+    unlock(cache, &gone);
+}
+
+void rf_column_release(rf_table *table, const rf_column *column) {
     rf_block_cache *cache = &table->cache;
     litter gone;
     lock(cache, &gone);
-    cache->readers--;
-    block->unread -= rows_read;
-    if (!--block->users && block->unread <= 0 && !block->column->is_shared)
+    for (rf_block *block = TAILQ_FIRST(&cache->idle), *next; block; block = next) {
+        next = TAILQ_NEXT(block, link);
+        if (column && block->column != column) continue;
+        take_idle(cache, block);
         drop_block(block, &gone);
-    else if (!block->users)
-        make_idle(cache, block);
+    }
+    for (rf_cursor *cursor = TAILQ_FIRST(&cache->cursors), *next; cursor; cursor = next) {
+        next = TAILQ_NEXT(cursor, link);
+        if (!cursor->is_busy && (!column || cursor->column == column))
+            drop_cursor(cache, cursor, &gone);
+    }
     unlock(cache, &gone);
 }
 
 void rf_table_release(rf_table *table) {
-    if (!table) return;
-    litter gone;
-    lock(&table->cache, &gone);
-    trim(&table->cache, (allowance){0}, &gone);
-    table->cache.most_readers = table->cache.readers;
-    unlock(&table->cache, &gone);
+    if (table) rf_column_release(table, NULL);
 }

@@ -192,6 +192,5 @@ void rf_table_make_ready(rf_table *table, int leaf, rf_table_words measures) {
     column->is_ready = true;
     table->used_columns++;
     table->used_row_bytes += column->row_bytes;
-    table->largest_block = RF_MAX(table->largest_block, column->block_bytes);
-    table->longest_block = RF_MAX(table->longest_block, column->block_rows);
+    column->is_shared = column->leaves.count > 1;
 }

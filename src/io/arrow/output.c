@@ -4,11 +4,10 @@
 #include "base/stages.h"
 #include "io/arrow/batches.h"
 #include "io/arrow/library.h"
-#include "io/fs/atomic_file.h"
 #include "io/fs/file.h"
-#include "io/fs/output_path.h"
 #include "io/fs/serialize.h"
 #include "io/output/json.h"
+#include "io/output/single_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -194,8 +193,6 @@ static rf_status create_arrow(const char *path, const char *whole, bool overwrit
     return create(RF_FORMAT_ARROW, path, whole, overwrite, out, err);
 }
 
-static const char *temporary_path(const rf_output *output) { return output->file.temporary; }
-
 static rf_status begin(rf_output *output, const rf_file_contents *contents, rf_error *err) {
     (void)output, (void)contents;
     return err->status;
@@ -210,16 +207,11 @@ static rf_status finish(rf_output *output, bool sync, rf_error *err) {
     return rf_atomic_file_finish(&output->file, sync, err);
 }
 
-static rf_status commit(rf_output *output, bool sync, rf_error *err) {
-    return rf_atomic_file_commit(&output->file, sync, err);
-}
-
-static void revert(rf_output *output) { rf_atomic_file_revert(&output->file); }
-
 #define SHARED_SLOTS                                                                               \
-    .describe_element = rf_element_describe_plain, .temporary_path = temporary_path,               \
-    .begin = begin, .complete = complete, .end_edits = end_edits, .finish = finish,                \
-    .commit = commit, .revert = revert, .close = close_output
+    .describe_element = rf_element_describe_plain,                                                 \
+    .temporary_path = rf_single_file_temporary_path, .begin = begin, .complete = complete,         \
+    .end_edits = end_edits, .finish = finish, .commit = rf_single_file_commit,                     \
+    .revert = rf_single_file_revert, .close = close_output
 
 const rf_file_format rf_parquet_format = {
     .check_path = check_parquet, .create = create_parquet, SHARED_SLOTS};

@@ -69,8 +69,7 @@ static void add_leaves(rf_table *table, const rf_type *type, rf_table_leaf_state
 
 rf_table *rf_table_new(rf_arena *arena, const rf_table_parts *parts, rf_table_budget budget) {
     rf_table *table = RF_NEW(arena, rf_table, 1);
-    *table = (rf_table){.source.ops = &rf_table_source_ops,
-                        .arena = arena,
+    *table = (rf_table){.arena = arena,
                         .parts = *parts,
                         .budget = budget,
                         .cache = {PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER}};

@@ -50,12 +50,12 @@ typedef struct {
     pthread_cond_t changed;
     TAILQ_HEAD(, rf_block) idle; /* the next to go is first */
     TAILQ_HEAD(, rf_cursor) cursors;
+    LIST_HEAD(, rf_block_reader) readers;
     int64_t bytes;
-    int cursor_count, readers, most_readers;
+    int cursor_count, reader_count, most_readers;
 } rf_block_cache;
 
 struct rf_table {
-    rf_array_source source; /* of the leaves that are in no list, and of their nulls */
     rf_arena *arena;
     rf_table_parts parts;
     rf_table_budget budget;
@@ -63,8 +63,8 @@ struct rf_table {
     int64_t group_count, *group_starts, largest_group;
     RF_LIST(rf_table_leaf_state) leaves;
     /* Of the columns that are used. */
-    int used_columns, other_sources;
-    int64_t used_row_bytes, largest_block, longest_block;
+    int used_columns;
+    int64_t used_row_bytes;
     rf_block_cache cache;
 };
 
@@ -108,15 +108,28 @@ void rf_block_free(rf_block *block); /* accepts NULL */
 rf_arrow_rows rf_block_rows(const rf_block *block);
 const rf_table_file *rf_block_file(const rf_table *table, const rf_block *block);
 
-/* block_cache.c. A thread holds one block at a time. NULL on failure. */
-rf_block *rf_block_hold(rf_table *table, rf_column *column, int64_t number, rf_error *err);
-/* A block is freed as soon as all its rows have been read, unless its column is shared. */
-void rf_block_let_go(rf_table *table, rf_block *block, int64_t rows_read);
-/* Whether threads should take whole row groups, and not blocks of one. */
-bool rf_groups_are_chunks(const rf_table *table);
-/* What so many threads hold at most. */
-int64_t rf_block_cache_bytes(const rf_table *table, int threads);
+/* block_cache.c */
 
-/* sources.c */
-extern const rf_source_ops rf_table_source_ops;
+/* One read, which takes blocks in their order. Start with the first three. */
+typedef struct rf_block_reader {
+    rf_table *table;
+    rf_column *column;
+    int64_t last;
+    /* Of the block at hand. That is freed once all its rows are read, unless its column is shared.
+     */
+    int64_t rows_read;
+    /* The rest is the cache's. */
+    bool has_begun;
+    int64_t next; /* the first block that it may still want */
+    rf_block *block;
+    LIST_ENTRY(rf_block_reader) link;
+} rf_block_reader;
+
+/* The block lasts until the next of these two calls. NULL on failure. */
+rf_block *rf_block_reader_take(rf_block_reader *reader, int64_t number, rf_error *err);
+void rf_block_reader_end(rf_block_reader *reader);
+/* A column's share of what is held while so many threads read it. */
+int64_t rf_block_cache_bytes(const rf_table *table, const rf_column *column, int threads);
+/* As rf_table_release, for one column, or with NULL for all. */
+void rf_column_release(rf_table *table, const rf_column *column);
 #endif

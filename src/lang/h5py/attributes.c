@@ -114,7 +114,7 @@ static void set_attribute(rf_context *cx, rf_object *attributes, rf_object *name
                           bool is_from_store) {
     rf_file_object *place = attributes->place;
     rf_check_writable(cx, place);
-    rf_check_is_tree(cx, place, "attributes");
+    if (rf_traits_at(cx, place)->holds != RF_HOLDS_TABLE) rf_check_is_tree(cx, place, "attributes");
     const char *key = rf_to_name(cx, name, "an attribute's name");
     if (is_reserved(key))
         RF_REFUSE(cx, "attribute names that start with %s are reserved; choose another",

@@ -122,9 +122,16 @@ int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
 }
 
 int64_t rf_sources_block_rows(const rf_sources *sources) {
+    enum { LONGEST_SEQUENTIAL_CHUNK = 1 << 23 };
     int64_t rows = 1;
-    for (const rf_source_state *source = sources->at; source < sources->end; source++)
-        if (source->strided) rows = RF_MAX(rows, source->strided->batch_rows);
+    for (const rf_source_state *source = sources->at; source < sources->end; source++) {
+        const rf_source_layout *layout = &source->origin.layout;
+        if (source->strided)
+            rows = RF_MAX(rows, source->strided->batch_rows);
+        else if (layout->is_sequential && sources->pipeline->ranks->count > 1 &&
+                 layout->chunk_rows <= LONGEST_SEQUENTIAL_CHUNK)
+            rows = RF_MAX(rows, layout->chunk_rows); /* each rank that had a part would decode it */
+    }
     return rows;
 }
 
