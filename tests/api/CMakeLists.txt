@@ -11,4 +11,4 @@ endforeach()
 # This links only if the program uses nothing of the library but what it exports.
 add_executable(api_program $<TARGET_OBJECTS:riffle>)
 set_target_properties(api_program PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(api_program PRIVATE Riffle::riffle riffle_base)
+target_link_libraries(api_program PRIVATE riffle_cli Riffle::riffle)

@@ -29,9 +29,10 @@ static const rf_type *type_named(const char *name) {
 
 static rf_entry entry_of(const char *path) {
     const char *name = strrchr(path, '/') + 1;
-    rf_entry entry = {RF_ENTRY_DATASET, paths[0], .type = type_named(name)};
+    rf_entry entry = {RF_ENTRY_DATASET, .file = paths[0], .type = type_named(name)};
     if (!entry.type && (!*name || isupper((unsigned char)*name)))
-        return (rf_entry){RF_ENTRY_GROUP, paths[0], .identity = rf_hash(path, strlen(path))};
+        return (rf_entry){RF_ENTRY_GROUP, .file = paths[0],
+                          .identity = rf_hash(path, strlen(path))};
     if (!entry.type) {
         bool is_index = strstr(name, "key") || strstr(name, "ind") || strstr(name, "label");
         entry.type = &numbers[is_index ? RF_I64 : RF_F32];

@@ -274,7 +274,8 @@ static void identify(void *data) {
     rf_metadata_open(&metadata, &err);
     CHECK_THAT(!rf_metadata_answer(metadata, &i->query, &answer, &err), "%s", err.text);
     if (err.status != RF_OK) abort();
-    rf_multifile *dataset = rf_answer_unpack(&i->arena, RF_ASK_ROWS, answer.bytes).dataset;
+    rf_map types = {0};
+    rf_multifile *dataset = rf_answer_unpack(&i->arena, &types, RF_ASK_ROWS, answer.bytes).dataset;
     rf_array_source *source = rf_multifile_leaf(&i->arena, dataset, 0, (rf_measures){0})->handle;
     if (!source->ops->identity(source, &i->identity)) i->identity.low = 0;
     rf_metadata_close(metadata);

@@ -30,7 +30,7 @@ typedef struct {
     rf_map types;                      /* that entries share */
     struct rf_held_input *last_copied; /* on rank 0: see io/hdf5/write/input_storage.h */
     rf_map paths;                      /* all that patterns have given */
-    int64_t reopened;     /* rises when a file is opened that has been opened before */
+    int64_t reopened;                  /* rises when a file is opened that has been opened before */
     bool lacks_an_output; /* an output that adds has found no file, which may appear at any time */
 } rf_catalog;
 

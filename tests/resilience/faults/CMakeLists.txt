@@ -1,6 +1,6 @@
 # The object files of the program and the library, linked with calls that fail on request: see fault.h.
 add_executable(riffle_faulty $<TARGET_OBJECTS:riffle> fault.c allocations.c file_calls.c)
-target_link_libraries(riffle_faulty PRIVATE riffle_api ${CMAKE_DL_LIBS})
+target_link_libraries(riffle_faulty PRIVATE riffle_cli riffle_api ${CMAKE_DL_LIBS})
 add_executable(api_faulty client.c fault.c allocations.c)
 target_link_libraries(api_faulty PRIVATE riffle_api MPI::MPI_C)
 add_executable(script_faulty script.c fault.c allocations.c file_calls.c)

@@ -96,7 +96,7 @@ static void **first_name_of(survey *s, hid_t object) {
 
 static void add_heir(const survey *s, const char *name, bool verbatim) {
     RF_PUSH(s->arena, s->output->earlier->heirs,
-            (rf_heir){name, s->output->file.target, name, NULL, verbatim});
+            (rf_heir){name, s->output->file.target, name, .verbatim = verbatim});
 }
 
 /* Returns whether a copy of the file's bytes will do. */
@@ -242,9 +242,11 @@ rf_status rf_earlier_complete(rf_output *output, const rf_file_contents *content
     const rf_earlier *earlier = output->earlier;
     if (earlier->is_cloned) return err->status;
     const member *members = earlier->members.at, *end = members + earlier->members.count;
-    for (const member *m = members; m < end; m++)
+    for (const member *m = members; m < end; m++) {
+        bool is_whole;
         if (m->kind == RF_MAKE_DATASET)
-            RF_TRY(rf_output_add_copy(output, m->name, origin_of(output, m->name), err));
+            RF_TRY(rf_output_add_copy(output, m->name, origin_of(output, m->name), &is_whole, err));
+    }
     rf_heritage heritage = {earlier->heirs.at, earlier->heirs.count, contents->notice,
                             contents->context, output->file.target,  .is_same_file = true};
     RF_TRY(rf_output_inherit_attributes(output, &heritage, err));

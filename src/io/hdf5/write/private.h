@@ -29,7 +29,7 @@ struct rf_output {
     rf_named_type *types;
     int addition;               /* as in the contents */
     struct rf_earlier *earlier; /* NULL unless it takes in the file at its path: see earlier.h */
-    char *last_group; /* the last that rf_edit_make_groups has made sure of, or NULL */
+    char *last_group;           /* the last that rf_edit_make_groups has made sure of, or NULL */
 };
 
 void rf_edit_begin(rf_output *output);
