@@ -46,6 +46,24 @@ def _composite(value: object) -> _elements.Elements | None:
     return None
 
 
+def _split(
+    x: Any,
+    parts: list[Any],
+    join_rows: Callable[[Any, Any], Any],
+    join_fields: Callable[[Any, dict[str, Any]], Any],
+) -> Callable[[Iterator[Any]], Any]:
+    """Adds the array's parts, and gives what joins their results. As a closure that calls itself,
+    this would keep the parts until cycles are next collected."""
+    if is_ragged(x):
+        parts.extend([x.values, x.offsets])
+        return lambda results: join_rows(next(results), next(results))
+    if (elements := _composite(x)) and elements.has_lists:
+        fields = {k: _split(x[k], parts, join_rows, join_fields) for k, _, _ in elements.fields}
+        return lambda results: join_fields(x, {k: join(results) for k, join in fields.items()})
+    parts.append(x)
+    return next
+
+
 def _by_parts(
     arrays: Sequence[Any],
     work: Callable[[list[Any]], Iterable[Any]],
@@ -55,18 +73,7 @@ def _by_parts(
     """Does the work with two arrays in the place of each ragged one, and with the fields of records
     that have lists, and joins their results."""
     parts: list[Any] = []
-
-    def split(x: Any) -> Callable[[Iterator[Any]], Any]:
-        if is_ragged(x):
-            parts.extend([x.values, x.offsets])
-            return lambda results: join_rows(next(results), next(results))
-        if (elements := _composite(x)) and elements.has_lists:
-            fields = {name: split(x[name]) for name, _, _ in elements.fields}
-            return lambda results: join_fields(x, {k: join(results) for k, join in fields.items()})
-        parts.append(x)
-        return next
-
-    joins = [split(x) for x in arrays]
+    joins = [_split(x, parts, join_rows, join_fields) for x in arrays]
     results = iter(work(parts))
     return tuple(join(results) for join in joins)
 

@@ -37,7 +37,7 @@ static allowance allowance_for(const rf_table *table, int threads) {
 }
 
 /* A block that is in use may have its converted arrays beside it. */
-int64_t rf_block_cache_bytes(const rf_table *table, const rf_column *column, int threads) {
+int64_t rf_block_cache_bytes(const rf_table *table, const rf_table_column *column, int threads) {
     allowance idle = allowance_for(table, threads);
     int64_t sharers = RF_MAX(table->used_columns, 1);
     return (idle.block_bytes + idle.cursors * cursor_bytes(table)) / sharers +
@@ -105,7 +105,7 @@ static void trim(rf_block_cache *cache, allowance most, litter *gone) {
 }
 
 /* NULL without memory. */
-static rf_cursor *nearest_cursor(rf_table *table, const rf_column *column, int64_t number) {
+static rf_cursor *nearest_cursor(rf_table *table, const rf_table_column *column, int64_t number) {
     rf_block_cache *cache = &table->cache;
     int64_t group = rf_last_start(column->first_blocks, table->group_count, number);
     rf_cursor *best = NULL, *cursor;
@@ -206,7 +206,7 @@ void rf_block_reader_end(rf_block_reader *reader) {
     unlock(cache, &gone);
 }
 
-void rf_column_release(rf_table *table, const rf_column *column) {
+void rf_column_release(rf_table *table, const rf_table_column *column) {
     rf_block_cache *cache = &table->cache;
     litter gone;
     lock(cache, &gone);

@@ -40,7 +40,8 @@ rf_block *rf_cursor_decode(const rf_table *table, rf_cursor *cursor, rf_error *e
         return NULL;
     }
     const int64_t *start = cursor->column->starts + cursor->next;
-    *block = (rf_block){(rf_column *)cursor->column, cursor->next, .unread = start[1] - start[0]};
+    *block =
+        (rf_block){(rf_table_column *)cursor->column, cursor->next, .unread = start[1] - start[0]};
     rf_error cause = {0};
     if (fill(table, cursor, block, &cause) == RF_OK) return block;
     rf_column_fail(cursor->column->label, table->groups[cursor->group].file, &cause, err);

@@ -18,7 +18,8 @@ enum {
 enum { MAY_HAVE_NULLS, ROW_BYTES, SUMMARY_WORDS };
 enum { HAS_NULLS, HAS_ZEROS, LONGEST, LEAF_WORDS }; /* by leaf; then come its blocks' totals */
 
-static rf_table_leaf_state *leaf_of(const rf_table *table, const rf_column *column, int index) {
+static rf_table_leaf_state *leaf_of(const rf_table *table, const rf_table_column *column,
+                                    int index) {
     return &table->leaves.at[column->leaves.at[index]];
 }
 
@@ -32,7 +33,7 @@ static bool may_need_fill(const rf_table_leaf_state *leaf) {
 }
 
 rf_table_words rf_table_summarise(rf_table *table, int leaf, int share, int shares, rf_error *err) {
-    const rf_column *column = table->leaves.at[leaf].column;
+    const rf_table_column *column = table->leaves.at[leaf].column;
     const rf_table_parts *parts = &table->parts;
     uint64_t *words = RF_NEW(table->arena, uint64_t, SUMMARY_WORDS);
     bool matters = column->varies;
@@ -61,7 +62,7 @@ static int64_t element_bytes(const rf_table_leaf_state *leaf) {
                         : RF_MAX(type->length, (int64_t)rf_dtype_size(type->dtype));
 }
 
-static void cut_blocks(rf_table *table, rf_column *column, int64_t summarised_bytes) {
+static void cut_blocks(rf_table *table, rf_table_column *column, int64_t summarised_bytes) {
     int64_t fixed = 0, share = table->budget.memory / 32 / table->budget.threads;
     for (int i = 0; i < column->leaves.count; i++) {
         const rf_table_leaf_state *leaf = leaf_of(table, column, i);
@@ -88,13 +89,13 @@ static void cut_blocks(rf_table *table, rf_column *column, int64_t summarised_by
 
 typedef struct {
     const rf_table *table;
-    rf_column *column;
+    rf_table_column *column;
     int64_t first_group;
     rf_table_words words;
     pthread_mutex_t lock; /* of the maxima */
 } measuring;
 
-static uint64_t *totals_of(const rf_column *column, rf_table_words words, int index) {
+static uint64_t *totals_of(const rf_table_column *column, rf_table_words words, int index) {
     return words.at + words.maxima + index * column->block_count;
 }
 
@@ -133,7 +134,7 @@ static rf_status measure_group(void *context, int64_t item, int worker, rf_error
 
 rf_table_words rf_table_measure(rf_table *table, int leaf, rf_table_words summary, int share,
                                 int shares, rf_error *err) {
-    rf_column *column = table->leaves.at[leaf].column;
+    rf_table_column *column = table->leaves.at[leaf].column;
     cut_blocks(table, column, (int64_t)summary.at[ROW_BYTES]);
     size_t leaves = (size_t)column->leaves.count, maxima = leaves * LEAF_WORDS;
     size_t count = maxima + (column->varies ? leaves * (size_t)column->block_count : 0);
@@ -154,7 +155,7 @@ rf_table_words rf_table_measure(rf_table *table, int leaf, rf_table_words summar
     return words;
 }
 
-static int64_t bytes_of_block(const rf_table *table, const rf_column *column, int64_t block) {
+static int64_t bytes_of_block(const rf_table *table, const rf_table_column *column, int64_t block) {
     int64_t bytes = 0;
     for (int i = 0; i < column->leaves.count; i++) {
         const rf_table_leaf_state *leaf = leaf_of(table, column, i);
@@ -168,7 +169,7 @@ static int64_t bytes_of_block(const rf_table *table, const rf_column *column, in
 }
 
 void rf_table_make_ready(rf_table *table, int leaf, rf_table_words measures) {
-    rf_column *column = table->leaves.at[leaf].column;
+    rf_table_column *column = table->leaves.at[leaf].column;
     for (int i = 0; i < column->leaves.count; i++) {
         rf_table_leaf_state *own = leaf_of(table, column, i);
         const uint64_t *found = measures.at + (size_t)i * LEAF_WORDS;

@@ -62,7 +62,7 @@ typedef struct {
 } pieces;
 
 static rf_status read_pieces(const array *a, pieces p, char *to, rf_error *err) {
-    rf_column *column = a->leaf->column;
+    rf_table_column *column = a->leaf->column;
     int64_t stored = first_row(a, column->block_count) * a->row_bytes;
     column->is_shared = true;
     rf_block_reader reader = {a->table, .column = column};
@@ -160,7 +160,7 @@ static rf_source_layout layout_of(const rf_array_source *source, int threads, in
 
 static bool chunk_around(const rf_array_source *source, int64_t row, int64_t *first, int64_t *end) {
     const array *a = (const array *)source;
-    const rf_column *column = a->leaf->column;
+    const rf_table_column *column = a->leaf->column;
     if (row >= first_row(a, column->block_count))
         return rf_source_has_no_chunks(source, row, first, end);
     const int64_t *group =

@@ -27,12 +27,12 @@ typedef struct {
     int64_t *first_blocks;    /* by row group, and then their count */
     int64_t *starts;          /* the first row of each block, and then the table's rows */
     struct rf_block **blocks; /* those that are decoded */
-} rf_column;
+} rf_table_column;
 
 typedef struct {
     rf_arrow_leaf arrow;
     const char *label;
-    rf_column *column;
+    rf_table_column *column;
     int list; /* the leaf of the lists that it is in, or -1 */
     int ndim;
     int64_t dim[RF_MAX_DIMS]; /* of its array, but for the first and a string's bytes */
@@ -77,7 +77,7 @@ rf_status rf_column_fail(const char *label, const rf_table_file *file, const rf_
 /* cursor.c: one column of one row group, from block to block. */
 
 typedef struct rf_cursor {
-    const rf_column *column;
+    const rf_table_column *column;
     int64_t group, next; /* the block that it gives next */
     struct ArrowArrayStream stream;
     bool is_busy;
@@ -92,7 +92,7 @@ typedef struct rf_block_array {
 } rf_block_array;
 
 typedef struct rf_block {
-    rf_column *column;
+    rf_table_column *column;
     int64_t number;
     struct ArrowSchema schema;
     struct ArrowArray array;
@@ -113,7 +113,7 @@ const rf_table_file *rf_block_file(const rf_table *table, const rf_block *block)
 /* One read, which takes blocks in their order. Start with the first three. */
 typedef struct rf_block_reader {
     rf_table *table;
-    rf_column *column;
+    rf_table_column *column;
     int64_t last;
     /* Of the block at hand. That is freed once all its rows are read, unless its column is shared.
      */
@@ -129,7 +129,7 @@ typedef struct rf_block_reader {
 rf_block *rf_block_reader_take(rf_block_reader *reader, int64_t number, rf_error *err);
 void rf_block_reader_end(rf_block_reader *reader);
 /* A column's share of what is held while so many threads read it. */
-int64_t rf_block_cache_bytes(const rf_table *table, const rf_column *column, int threads);
+int64_t rf_block_cache_bytes(const rf_table *table, const rf_table_column *column, int threads);
 /* As rf_table_release, for one column, or with NULL for all. */
-void rf_column_release(rf_table *table, const rf_column *column);
+void rf_column_release(rf_table *table, const rf_table_column *column);
 #endif

@@ -44,7 +44,7 @@ static bool read_layout(rf_chunk_index *index, cursor c) {
         skip(&c, (int64_t)(axes * take(&c, 1)));
         uint64_t kind = take(&c, 1);
         if (!kind || kind > RF_INDEX_TREE_2) return false;
-        index->kind = (rf_index_kind)kind;
+        index->kind = (rf_chunk_index_kind)kind;
     }
     index->single.bytes = index->chunk_bytes;
     if (index->kind == RF_INDEX_SINGLE && flags & SINGLE_IS_FILTERED) {

@@ -13,7 +13,7 @@ typedef enum {
     RF_INDEX_FIXED_ARRAY,
     RF_INDEX_EXTENSIBLE_ARRAY,
     RF_INDEX_TREE_2,
-} rf_index_kind;
+} rf_chunk_index_kind;
 
 /* It holds no pointers. Start with the members down to `limit`. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     int64_t chunk_bytes, chunk[RF_MAX_DIMS], dim[RF_MAX_DIMS];
     int64_t limit[RF_MAX_DIMS]; /* that `dim` may grow to, or -1 */
 
-    rf_index_kind kind;
+    rf_chunk_index_kind kind;
     uint64_t address;
     rf_stored_chunk single;
     /* A chunk's position in the index is the sum of these times its place along each axis. */
