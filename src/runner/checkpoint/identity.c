@@ -73,7 +73,7 @@ void rf_identity_record(const rf_checkpoint *c) {
     rf_manifest_put(
         out, RF_RECORD_SETTINGS,
         (rf_record){.n = {row_limit(c), c->graph->broadcast_threshold, c->graph->ranks}});
-    rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {c->graph->edition}});
+    rf_manifest_put(out, RF_RECORD_LOWERING, (rf_record){.n = {rf_graph_edition(c->graph)}});
     for (int i = 0; i < outputs->count; i++) rf_manifest_put(out, RF_RECORD_OUTPUT, outputs->at[i]);
     const rf_records *additions = &c->found.of[RF_RECORD_ADDITION];
     for (int i = 0; i < additions->count; i++)
