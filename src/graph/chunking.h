@@ -23,7 +23,7 @@ double rf_slab_bytes(const rf_chunking *c, const rf_shape *shape);
 double rf_strip_bytes(const rf_chunking *c, const rf_shape *shape);
 /* Whether that is so little that a strip's elements may be read in any order. */
 bool rf_strip_is_small(const rf_graph *g, const rf_chunking *c, const rf_shape *shape);
-/* For an array that is in strips already, and is not to be cut again. */
+/* For an array that is in strips or tiles already, and is not to be cut again. */
 void rf_chunking_forget(rf_graph *g, const rf_node *x);
 
 /* An array whose elements lie tile by tile among those of another. Index i on an axis is

@@ -1,6 +1,6 @@
 #include "graph/wide.h"
 
-#include "graph/index_map.h"
+#include "graph/chunking.h"
 #include "graph/layout.h"
 
 /* So many tiles side by side are still a narrow row. */
@@ -129,8 +129,9 @@ static rf_node *fold_tiles(rf_graph *g, rf_statistic what, rf_node *x, rf_axes k
     add_outer_loops(&t, ~kept);
     add_tile_loops(&t, outer);
     rf_axes reduced = rf_later_axes(&t.map.shape) & ~t.kept_in_row;
-    rf_node *cells = rf_graph_row_reduce(g, what, rf_index_map_push_down(g, &t.map, x), reduced);
-    return move_cells(&t, cells, shape, false);
+    rf_node *laid = rf_index_map_push_down(g, &t.map, x);
+    rf_chunking_forget(g, laid); /* in strips, all its cells would be open at once */
+    return move_cells(&t, rf_graph_row_reduce(g, what, laid, reduced), shape, false);
 }
 
 /* The short outer axes along which a chunk under x has several elements. Going along those first

@@ -37,6 +37,9 @@ def write_inputs(riffle):
     arrays |= {"time": np.arange(rows), "lat": np.arange(3.0), "temp": floats(3)}
     riffle.write("in.h5", **arrays)
 
+    for name in "era.h5", "era.2023.nc", "era.2024.nc":
+        riffle.write(name, t2m=floats(12, 15))
+
     parts = ["runs/snap.0.h5", "runs/snap.1.h5", "a.h5", "more/b.h5"]
     for part in parts:
         (riffle.folder / part).parent.mkdir(exist_ok=True)

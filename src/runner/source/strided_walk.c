@@ -107,16 +107,23 @@ static int owner_of(const task *t, int64_t element, int64_t *reach) {
     return segment->owner;
 }
 
+/* Where loops overlap, as those of windows do, cutting the one that reaches furthest reads the
+ * least twice. That is otherwise the first. */
+static int loop_to_cut(const rf_strided_box *b, int64_t span, int64_t reach) {
+    for (int j = 0; j < b->loops; j++)
+        if (span - (b->at[j].count - 1) * b->at[j].from <= RF_MIN(reach, span) / 2) return j;
+    return 0;
+}
+
 /* The box has no picks, and its loops go up the origin, in steps from the longest down. */
 static void split(task *t, rf_strided_box b) {
     for (;;) {
         while (b.loops && b.at[0].count == 1)
             memmove(b.at, b.at + 1, --b.loops * sizeof(rf_strided_box_loop));
-        int64_t span = 1, inner = 1, reach;
+        int64_t span = 1, reach;
         bool has_gaps = false;
         for (int j = b.loops - 1; j >= 0; j--) {
             has_gaps |= b.at[j].from - span > SMALL_GAP_BYTES / t->read->size;
-            inner = span;
             span += (b.at[j].count - 1) * b.at[j].from;
         }
         bool has_zeros = has_gaps && !t->read->edge;
@@ -130,11 +137,13 @@ static void split(task *t, rf_strided_box b) {
             if (owner == t->walk.owner) handle(t, b, span);
             return;
         }
-        int64_t taken = has_gaps || inner > reach ? 1 : (reach - inner) / b.at[0].from + 1;
+        int j = has_gaps ? 0 : loop_to_cut(&b, span, reach);
+        int64_t inner = span - (b.at[j].count - 1) * b.at[j].from;
+        int64_t taken = has_gaps || inner > reach ? 1 : (reach - inner) / b.at[j].from + 1;
         if (has_zeros && b.from + inner <= t->read->low)
             taken = (t->read->low - inner - b.from) / b.at[0].from + 1;
-        split(t, rf_strided_box_part(b, 0, 0, taken));
-        b = rf_strided_box_part(b, 0, taken, b.at[0].count - taken);
+        split(t, rf_strided_box_part(b, j, 0, taken));
+        b = rf_strided_box_part(b, j, taken, b.at[j].count - taken);
     }
 }
 
