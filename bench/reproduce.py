@@ -103,6 +103,7 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "tall-chunks": Step(
             "scaling.tall_chunks", small="--budget 16 --times 1000 --chunk 1000 10 10 --repeats 1"
         ),
+        "small-boxes": Step("scaling.small_boxes", small="--shape 400 60 80 --repeats 3"),
         "memory-generated": Step("scaling.memory", "--generated --rows 2^30", "--rows 2^22"),
         "checkpoint": Step(
             "overhead.checkpoint",
