@@ -49,6 +49,7 @@ static inline int rf_graph_edition(const rf_graph *g) {
 /* Limits. */
 
 void rf_graph_count_input(rf_graph *g);
+static inline bool rf_graph_has_many_inputs(const rf_graph *g) { return g->input_count > 64; }
 /* The limit that is `usual` for a job with few inputs, and `each` for each of many. */
 static inline int64_t rf_graph_limit(const rf_graph *g, int64_t usual, int64_t each) {
     return RF_MAX(usual, each * g->input_count);

@@ -10,6 +10,7 @@ import pytest
 import real_jobs
 from case_files import CASES, EDGES
 from harness import JOBS, ROOT
+from setups import NEVER_SHARE
 from shipped_jobs import SHIPPED, prepare
 from tuned_job import EVERY_FORM, LARGEST, write_input
 
@@ -129,7 +130,7 @@ def test_flushing_and_finishing(compiler):
 @pytest.mark.parametrize("case", CASES.values(), ids=str)
 def test_case(riffle, compiler, case):
     job, _ = case.trial(riffle.folder, EDGES)
-    compiler.check(riffle.explain(job, "--emit", "cuda").ok().stdout, PTX)
+    compiler.check(riffle.explain(job, "--emit", "cuda", env=NEVER_SHARE).ok().stdout, PTX)
 
 
 @pytest.mark.parametrize("name", SHIPPED)

@@ -36,7 +36,7 @@ WHILE_PLANNING = {
         "for i in range(90000): x = sin(x)\nx[::2][k]",
     ],
     "10,000,000 operations": [f"{FOREVER} x = concatenate([x, x[:1]])"],
-    "400,000,000 visits": ["for i in range(15000): x = x - mean(x)\nout['y'] = x"],
+    "400,000,000 visits": ["for i in range(24000): x = x - mean(x)\nout['y'] = x"],
     "4,096 values": [f"{FOREVER} zeros((1, max(arange(3)) + i))"],
     "1 GiB": ["quantile(m, linspace(0, 1, 10**9), axis=1)"],
     "8 dimensions": ["zeros((1,) * 1000)", "a = [0]\nfor i in range(99): a = [a, a]\narray(a)"],

@@ -8,6 +8,8 @@ import oracle
 from compare import assert_no_differences, dataset_differences, value_differences
 
 HOLD_REFERENCES = {"DIMENSION_LIST", "REFERENCE_LIST"}  # attributes that no two files share
+# Small inputs stand for large ones, and many in one job would go in shared passes, on the host.
+NEVER_SHARE, ALWAYS_SHARE = {"RIFFLE_MANY_DATASETS": 1 << 30}, {"RIFFLE_MANY_DATASETS": 1}
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,13 @@ class Setup:
     portable: bool = False  # no AVX
     table_bytes: int | None = None  # a larger array is treated as if it did not fit in memory
     rewrites: bool = True  # without them, the plain graph is planned
+    shares: bool = False  # small arrays go in shared passes in every job; otherwise in none
 
     def __str__(self):
         batch = self.batch_rows and f"batch{self.batch_rows}"
         parts = [f"{self.device}{self.ranks}", batch, self.spill and "spill"]
         parts += [self.portable and "portable", self.table_bytes and f"tables{self.table_bytes}"]
-        parts += [not self.rewrites and "norewrites"]
+        parts += [not self.rewrites and "norewrites", self.shares and "shares"]
         return "-".join(filter(None, parts))
 
     @property
@@ -50,6 +53,7 @@ class Setup:
             env["RIFFLE_TABLE_MEMORY"] = self.table_bytes
         if not self.rewrites:
             env["RIFFLE_REWRITES"] = 0
+        env = (ALWAYS_SHARE if self.shares else NEVER_SHARE) | env
         if self.portable:
             env["RIFFLE_ISA"] = "portable"
         result = riffle.run(job, *options, device=self.device, ranks=self.ranks, env=env, **launch)

@@ -48,6 +48,12 @@ rf_status rf_file_open(const char *path, const char *label, bool writing, rf_fil
     return descriptor < 0 ? fail_errno("open", label, err) : adopt(descriptor, label, out, err);
 }
 
+rf_status rf_file_share(int descriptor, const char *label, rf_file **out, rf_error *err) {
+    *out = NULL;
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 ? fail_errno("open", label, err) : adopt(copy, label, out, err);
+}
+
 rf_status rf_file_create(const char *path, rf_file **out, rf_error *err) {
     *out = NULL;
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);

@@ -11,6 +11,9 @@ typedef struct rf_file rf_file;
 /* Messages call the file `label`, which is copied. *out is NULL on failure. */
 rf_status rf_file_open(const char *path, const char *label, bool writing, rf_file **out,
                        rf_error *err);
+/* A file that is open already, with no trip to the file system. The descriptor stays the caller's.
+ */
+rf_status rf_file_share(int descriptor, const char *label, rf_file **out, rf_error *err);
 /* For reading and writing. A new one is private, and one that is there keeps its bytes. */
 rf_status rf_file_create(const char *path, rf_file **out, rf_error *err);
 /* A file with no name in `folder`, so it is gone however the process ends. */

@@ -1,5 +1,6 @@
 /* Gets at a dataset's chunks: by their addresses if possible, and otherwise through libhdf5. */
 #include "io/hdf5/descriptor.h"
+#include "io/hdf5/open_files.h"
 
 /* Listing more takes longer than finding the few that a small box needs. */
 enum { MOST_LISTED = 1024 };
@@ -33,6 +34,13 @@ static rf_chunk_index index_to_open(hid_t dataset, const rf_descriptor *descript
     return index;
 }
 
+/* A file may have thousands of datasets, and opening it is slow on a shared file system. */
+static rf_status open_home(hid_t dataset, const char *home, rf_file **out, rf_error *err) {
+    int descriptor = rf_hdf5_file_descriptor(rf_hdf5_scoped(H5Iget_file_id(dataset)));
+    return descriptor < 0 ? rf_file_open(home, home, false, out, err)
+                          : rf_file_share(descriptor, home, out, err);
+}
+
 bool rf_chunks_survey(rf_arena *arena, hid_t dataset, const char *home, rf_descriptor *descriptor,
                       rf_chunk_index *index, const rf_stored_chunk **chunks) {
     *index = index_to_open(dataset, descriptor);
@@ -40,7 +48,7 @@ bool rf_chunks_survey(rf_arena *arena, hid_t dataset, const char *home, rf_descr
     rf_kept_blocks kept = {0};
     rf_index_search search = {index, .kept = &kept, .err = &(rf_error){0}};
     rf_stored_chunk listed[MOST_LISTED];
-    bool is_open = rf_file_open(home, home, false, &search.file, search.err) == RF_OK &&
+    bool is_open = open_home(dataset, home, &search.file, search.err) == RF_OK &&
                    rf_chunk_index_open(index, search.file, header_address(dataset));
     int64_t count = is_open ? rf_chunk_index_list(&search, listed, MOST_LISTED) : 0;
     rf_kept_blocks_free(&kept);

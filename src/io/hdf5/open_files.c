@@ -43,8 +43,7 @@ void rf_hdf5_flush_if_writable(hid_t dataset) {
     if (rf_hdf5_is_writable(file) && H5Dflush(dataset) >= 0) H5Fflush(file, H5F_SCOPE_LOCAL);
 }
 
-/* -1 unless it has the driver that Riffle's own files have. */
-static int descriptor_of(hid_t file) {
+int rf_hdf5_file_descriptor(hid_t file) {
     hid_t access = H5Fget_access_plist(file);
     void *handle = NULL;
     if (H5Pget_driver(access) == H5FD_SEC2) H5Fget_vfd_handle(file, access, &handle);
@@ -78,7 +77,7 @@ static bool find_file(file_test *test, const void *context, hid_t *found) {
 static bool is_same_file(hid_t file, const void *context) {
     const struct stat *wanted = context;
     struct stat status;
-    int descriptor = descriptor_of(file);
+    int descriptor = rf_hdf5_file_descriptor(file);
     return descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_dev == wanted->st_dev &&
            status.st_ino == wanted->st_ino;
 }
@@ -105,7 +104,7 @@ hid_t rf_hdf5_reopen(const char *path) {
 
 static bool may_be_collective(hid_t file, const void *unused) {
     (void)unused;
-    return rf_hdf5_is_writable(file) && descriptor_of(file) < 0;
+    return rf_hdf5_is_writable(file) && rf_hdf5_file_descriptor(file) < 0;
 }
 
 bool rf_hdf5_may_flush_all(void) {
@@ -118,7 +117,7 @@ bool rf_hdf5_may_flush_all(void) {
 
 /* Puts a file in memory in the place of the one on the disk. */
 static void divert_writes(hid_t file) {
-    int descriptor = descriptor_of(file);
+    int descriptor = rf_hdf5_file_descriptor(file);
     int scrap = descriptor < 0 ? -1 : memfd_create("riffle", MFD_CLOEXEC);
     if (scrap < 0) return;
     dup3(scrap, descriptor, O_CLOEXEC);

@@ -10,6 +10,8 @@ hid_t rf_hdf5_unlocked_access(void);
  * over many objects would let it grow to 32 MiB of those. */
 void rf_hdf5_limit_cache(hid_t file);
 bool rf_hdf5_is_writable(hid_t file);
+/* -1 unless it has the driver that Riffle's own files have. */
+int rf_hdf5_file_descriptor(hid_t file);
 /* If the program is writing the dataset's file, puts what it has written to the dataset there. */
 void rf_hdf5_flush_if_writable(hid_t dataset);
 

@@ -3,7 +3,7 @@
 #include "graph/wide.h"
 #include "lang/h5py/files.h"
 
-enum { LEAST_BAND_BYTES = 2 << 20, MANY_INPUTS = 64, SMALL_VALUES = 1 << 14, MOST_IN_A_PASS = 256 };
+enum { LEAST_BAND_BYTES = 2 << 20, SMALL_VALUES = 1 << 14, MOST_IN_A_PASS = 256 };
 
 static bool is_chosen_by_job(const rf_storage *storage) {
     return storage->sets_chunks || storage->sets_compression || storage->sets_shuffle ||
@@ -37,7 +37,7 @@ void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *s
 bool rf_copy_is_small(rf_context *cx, const rf_dataset_copy *copy, const rf_storage *storage,
                       int file) {
     const rf_entry *entry = &copy->input->entry;
-    if (rf_graph_edition(cx->g) < 3 || cx->g->input_count <= MANY_INPUTS || !copy->is_whole ||
+    if (rf_graph_edition(cx->g) < 3 || !rf_graph_has_many_inputs(cx->g) || !copy->is_whole ||
         !entry->is_one_piece || !entry->type || is_chosen_by_job(storage) ||
         cx->g->effects.files.at[file].shards != 1)
         return false;

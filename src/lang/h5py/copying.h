@@ -14,11 +14,11 @@ typedef struct {
 
 /* Fills in all but the first three, given what the job asks for and the output's index. */
 void rf_consider_copy(rf_context *cx, rf_dataset_copy *copy, const rf_storage *storage, int file);
-/* Whether the output's owner copies it alone, so that it need not be read. */
 /* Whether it is a small one among many, and so exact that its storage need not be asked for. Its
  * owner copies such a dataset in less time and memory than a pass would take. */
 bool rf_copy_is_small(rf_context *cx, const rf_dataset_copy *copy, const rf_storage *storage,
                       int file);
+/* Whether the output's owner copies it alone, so that it need not be read. */
 bool rf_copy_needs_no_pass(const rf_dataset_copy *copy);
 /* Adds what the job has left open to the storage of a dataset that has its node. */
 void rf_inherit_storage(rf_context *cx, const rf_dataset_copy *copy, rf_output_dataset *output);

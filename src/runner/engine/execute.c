@@ -59,10 +59,12 @@ static rf_status reserve_counted(rf_engine *engine, rf_error *err) {
     return count ? rf_agree(engine->request->ranks, err) : err->status;
 }
 
-/* A large graph and its plan take their memory out of the budget, but for a quarter of that. */
+/* The graph and plan of a job with many inputs take their memory out of the budget, but for a
+ * quarter of that. Those of other jobs do not grow with the data. */
 static void charge_plan(rf_engine *engine, const rf_plan *plan) {
     enum { FREE_BYTES = 32 << 20 };
     rf_memory_pool *host = &engine->machine.host;
+    if (!rf_graph_has_many_inputs(&engine->graph)) return;
     size_t bytes = engine->graph.arena->bytes + rf_catalog_bytes(&engine->catalog) +
                    engine->memo.found.arena.bytes +
                    (size_t)plan->graph.nodes.count * sizeof(rf_node_result);
