@@ -113,6 +113,9 @@ def steps_for(has_gpu: bool) -> dict[str, Step]:
         "planning": Step("overhead.planning", small="--values 32 64 --repeats 1"),
         "python": Step("overhead.python", f"{on_gpu} 2^30" * has_gpu, "--rows 2^21 --repeats 1"),
         "small-computations": Step("bench_small_computations"),
+        "many-datasets": Step(
+            "scaling.many_datasets", "--grow-python", "--datasets 200 --repeats 1"
+        ),
         "chunks-and-files": Step(
             "scaling.chunks_and_files", small="--chunks 200 --files 10 --repeats 1"
         ),
