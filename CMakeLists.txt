@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(riffle VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Array jobs over HDF5 files, on CPUs and GPUs")
+        DESCRIPTION "Array jobs over large files, on CPUs and GPUs")
 
 option(RIFFLE_CUDA "Build the CUDA back end" ON)
 option(RIFFLE_PYTHON "Build the Python package when Python's headers are found" ON)

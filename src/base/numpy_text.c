@@ -1,5 +1,6 @@
 #include "base/numpy_text.h"
 
+#include "base/leaves.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -52,6 +53,11 @@ const char *rf_numpy_shape(rf_arena *arena, int ndim, const int64_t *dim) {
 }
 
 const char *rf_numpy_descr(rf_arena *arena, const rf_type *type, const char *const *leaves) {
+    if (rf_type_is_complex(type)) {
+        const rf_type *part = type->members->type;
+        return rf_arena_printf(arena, "'%cc%d'", *rf_numpy_type_string(arena, part),
+                               2 * rf_dtype_size(part->dtype));
+    }
     if (type->kind != RF_TYPE_RECORD)
         return rf_arena_printf(arena, "'%s'", leaves ? *leaves : rf_numpy_type_string(arena, type));
     const char **fields = RF_NEW(arena, const char *, type->member_count);

@@ -105,7 +105,7 @@ static const struct {
 
 void rf_command_print_help(rf_action topic, FILE *out) {
     int shown = topic < RF_ACTION_HELP ? 1 << topic : FOR_ALL | FOR_TUNE;
-    fputs("Riffle runs array jobs over HDF5 files, on CPUs and GPUs, alone or under MPI.\n\n"
+    fputs("Riffle runs array jobs over large files, on CPUs and GPUs, alone or under MPI.\n\n"
           "Usage:\n",
           out);
     for (rf_action action = 0; action < RF_ACTION_HELP; action++) {

@@ -200,7 +200,8 @@ class TestStorage:
     def test_a_file_that_an_input_draws_on_is_no_output(self, riffle, source):
         self.write_every_layout(riffle)
         before = (riffle.folder / source).read_bytes()
-        job = copy_job("in.h5", ["virtual", "external"]).replace("out.h5", source)
+        name = "external" if source == "rows.raw" else "virtual"
+        job = copy_job("in.h5", [name]).replace("out.h5", source)
         riffle.run(job, "--overwrite").fails(2, source, "input")
         assert (riffle.folder / source).read_bytes() == before
 

@@ -104,13 +104,13 @@ class TestNaming:
         result = riffle.run(PRINT_X, params={"input": pattern}, wrapper=AS_PLAIN_USER)
         result.fails(1, "job.rf:1:", message)
 
-    @pytest.mark.parametrize("output", ["a2.h5", "alias.h5", "list.txt", "linked.h5"])
+    @pytest.mark.parametrize("output", ["a2.h5", "alias.h5", "list", "linked.h5"])
     def test_no_input_is_an_output(self, riffle, output):
         numbered(riffle, "a1.h5", "a2.h5", "linked.h5")
         riffle.write("a3.h5", x=h5py.ExternalLink("linked.h5", "/x"))
         os.link(riffle.folder / "a2.h5", riffle.folder / "alias.h5")
-        (riffle.folder / "list.txt").write_text("a*[0-9].h5")
-        job = f'create("{output}")["y"] = open("@list.txt")["x"][:]'
+        (riffle.folder / "list").write_text("a*[0-9].h5")
+        job = f'create("{output}")["y"] = open("@list")["x"][:]'
         riffle.run(job, "--overwrite", "--limit-rows", 1).fails(2, output, "also an input")
 
 

@@ -35,7 +35,7 @@ def random_array(rng, dtype, shape):
 
 def assert_same(ours, theirs):
     assert ours.shape == theirs.shape
-    if theirs.dtype.kind == "c":
+    if theirs.dtype.kind == "c" and not isinstance(ours, np.ndarray):
         assert_same(ours["r"], theirs.real)
         assert_same(ours["i"], theirs.imag)
     elif theirs.dtype.names:

@@ -100,7 +100,8 @@ rf_numpy_type rf_numpy_record(rf_arena *arena, const rf_numpy_field *fields, int
     *type = (rf_type){.kind = RF_TYPE_RECORD, .dtype = RF_U8, .members = members};
     rf_numpy_type record = {.type = type};
     rf_map names = {0};
-    for (const rf_numpy_field *field = fields; field < fields + count; field++) {
+    for (int number = 0; number < count; number++) {
+        const rf_numpy_field *field = &fields[number];
         int64_t offset = record.bytes, bytes = bytes_of(field);
         const rf_type *own = field->type.type;
         if (field->type.bytes < 0) return field->type;

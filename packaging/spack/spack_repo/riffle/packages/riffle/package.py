@@ -5,7 +5,7 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Riffle(CMakePackage):
-    """Runs array jobs over HDF5 files, on CPUs and GPUs, alone or under MPI."""
+    """Runs array jobs over large files, on CPUs and GPUs, alone or under MPI."""
 
     # The clone that holds this recipe. A copy in another repository needs the clone's URL here.
     git = Path(__file__).resolve().parents[6].as_uri()
