@@ -20,6 +20,7 @@ enum {
     MOST_REREADS = 4, /* going over a file so often costs what a trip through scratch does */
     FEW_CHUNKS = 2,
     FEWEST_RUNS = 64, /* in a block */
+    PADDING_ONE_IN = 16,
 };
 
 /* Lengths along the lattice's axes. A block is a whole number of pieces. */
@@ -84,18 +85,26 @@ static void even_out(int64_t length, int64_t unit, int64_t tile, int64_t *block,
     }
     if (*piece < tile) tile = 1;
     int64_t pieces = rf_ceil_div(*block, *piece - *piece % tile);
-    *piece = rf_round_up(rf_ceil_div(*block, pieces), tile);
+    int64_t longest = *block + RF_MAX(*block / PADDING_ONE_IN, tile - 1);
+    do *piece = rf_round_up(rf_ceil_div(*block, pieces++), tile);
+    while (rf_round_up(*block, *piece) > longest);
     *block = rf_round_up(*block, *piece);
+}
+
+/* The outermost loop of which a batch of `most` visits has whole turns, and the visits in one. */
+static int loop_to_cut(const rf_lattice *l, double most, int64_t *in_turn) {
+    int j = l->loops - 1;
+    for (*in_turn = 1; j > 0 && (double)*in_turn * (double)l->loop[j].count <= most; j--)
+        *in_turn *= l->loop[j].count;
+    return j;
 }
 
 /* A piece lies within what a block and a batch have in common. The sizes are in elements. */
 static blocking choose_blocking(rf_lattice *l, bool has_edges, double most, double most_in_piece) {
-    blocking b = {.batch = 1};
+    blocking b = {0};
     choose_block(l, has_edges, most, b.block);
     rf_lattice within = *l; /* one batch */
-    int j = l->loops - 1;
-    for (; j > 0 && (double)b.batch * (double)l->loop[j].count <= most; j--)
-        b.batch *= l->loop[j].count;
+    int j = loop_to_cut(l, most, &b.batch);
     rf_lattice_loop *cut = &within.loop[j];
     cut->count = RF_MIN(RF_MAX((int64_t)most / b.batch, 1), cut->count);
     for (int a = 0; a < l->ndim; a++)
@@ -170,6 +179,17 @@ static bool lies_in_memory(const rf_graph *g, const rf_node *origin) {
     return most_bytes(origin) <= (double)rf_graph_room_for_chunks(g);
 }
 
+/* At most so many visits. A batch that ends within a turn of some loop leaves short runs, so it is
+ * made an even share of one where that costs at most half. */
+static int64_t even_batch(const rf_lattice *l, double most) {
+    int64_t in_turn;
+    int j = loop_to_cut(l, most, &in_turn);
+    int64_t turns = RF_MAX((int64_t)most / in_turn, 1);
+    for (int64_t fewer = turns; j && 2 * fewer > turns; fewer--)
+        if (l->loop[j].count % fewer == 0) return fewer * in_turn;
+    return turns * in_turn;
+}
+
 /* The read as it is, with batches that take whole runs from its origin, or as nearly as fits. NULL
  * if that does not serve and it is free to go through the store. */
 static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool must) {
@@ -190,7 +210,7 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
         return NULL;
     if (read->args[RF_STRIDED_TABLE]->shape.ndim) return read;
     operands args = operands_of(read, read->arg_count);
-    give_table(g, &args, (int64_t[]){1, 1}, 1, (int64_t)fmin(slab.visits, room));
+    give_table(g, &args, (int64_t[]){1, 1}, 1, even_batch(&l, fmin(slab.visits, room)));
     return strided_node(g, args, &read->shape);
 }
 
@@ -383,9 +403,9 @@ rf_node *rf_graph_read_in_blocks(rf_graph *g, rf_node *read, double weight) {
     if (!g->broadcast_threshold || !rf_node_may_need_blocks(read) || !rf_node_row_bytes(read) ||
         !read->shape.dim[0])
         return read;
-    bool lists_many =
-        read->kind == RF_NODE_GATHER && (read->span_rows || !rf_graph_fits(g, read->args[1]));
-    if (lists_many) return read_from_copy(g, read, weight);
+    if (read->kind == RF_NODE_GATHER && read->span_rows) return read; /* spans need their source */
+    if (read->kind == RF_NODE_GATHER && !rf_graph_fits(g, read->args[1]))
+        return read_from_copy(g, read, weight);
     rf_node *strided = read->kind == RF_NODE_STRIDED ? read : as_strided(g, read);
     if (!rf_lattice_of(g, strided, 1, &(rf_lattice){0}))
         return read->kind != RF_NODE_SOURCE && has_slabs(read->args[0])

@@ -17,6 +17,38 @@ void rf_strided_box_copy(char *to, const char *from, rf_strided_box b, int64_t u
     rf_copy_strided(to, from, loops, b.loops, unit);
 }
 
+/* The loop of which one turn has so many elements. */
+static const rf_strided_box_loop *loop_of(const rf_strided_box *b, int64_t elements) {
+    const rf_strided_box_loop *loop = &b->at[b->loops - 1];
+    for (int64_t inner = 1; inner < elements; loop--) inner *= loop->count;
+    return loop;
+}
+
+void rf_strided_box_copy_part(char *result, const char *from, rf_strided_box part,
+                              const rf_strided_box *whole, int64_t unit) {
+    for (int j = 0; j < part.loops; j++) {
+        rf_strided_box_loop loop = part.at[j];
+        int64_t turns = loop_of(whole, loop.to)->count, left = turns - part.to / loop.to % turns;
+        if (loop.count <= left) continue;
+        int64_t head = left % turns, rounds = (loop.count - head) / turns;
+        int64_t tail = loop.count - head - rounds * turns;
+        rf_strided_box parts[] = {rf_strided_box_part(part, j, 0, head),
+                                  rf_strided_box_part(part, j, head, rounds ? turns : 0),
+                                  rf_strided_box_part(part, j, loop.count - tail, tail)};
+        if (rounds > 1)
+            parts[1].at[parts[1].loops++] =
+                (rf_strided_box_loop){rounds, loop.from * turns, 0, loop.to * turns};
+        for (int i = 0; i < 3; i++)
+            if (parts[i].at[j].count) rf_strided_box_copy_part(result, from, parts[i], whole, unit);
+        return;
+    }
+    int64_t place = whole->to;
+    for (int j = whole->loops - 1; j >= 0; part.to /= whole->at[j--].count)
+        place += part.to % whole->at[j].count * whole->at[j].to;
+    for (int j = 0; j < part.loops; j++) part.at[j].to = loop_of(whole, part.at[j].to)->to;
+    rf_strided_box_copy(result + place * unit, from + part.from * unit, part, unit);
+}
+
 static int by_place_in_origin(const void *a, const void *b) {
     const rf_strided_box_loop *left = a, *right = b;
     if (left->from == right->from) return by_place_in_result(a, b);

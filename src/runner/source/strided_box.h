@@ -30,4 +30,9 @@ static inline rf_strided_box rf_strided_box_part(rf_strided_box b, int j, int64_
 rf_strided_box rf_strided_box_ascending(rf_strided_box b);
 /* Copies elements of `unit` bytes, given where the first is and where it goes. */
 void rf_strided_box_copy(char *to, const char *from, rf_strided_box b, int64_t unit);
+/* The same for a part of `whole`, whose `to` counts the elements in the order of the whole's loops.
+ * Each of its loops goes along one of those, and on into the ones outside that. `result` is what
+ * the whole's `to` counts from, and `from` what the part's does. */
+void rf_strided_box_copy_part(char *result, const char *from, rf_strided_box part,
+                              const rf_strided_box *whole, int64_t unit);
 #endif

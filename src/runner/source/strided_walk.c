@@ -16,6 +16,8 @@ typedef struct {
     const rf_strided_state *read;
     int64_t passed, first, end; /* elements in the walk's order: so far, and of its part */
     int64_t packed_bytes;
+    /* NULL, or the box that is being visited, in whose order the `to` of its parts then counts. */
+    const rf_strided_box *whole;
     rf_error *err;
     char span[SPAN_BYTES], tile[TILE_BYTES];
 } task;
@@ -63,17 +65,28 @@ static void read_span(const task *t, char *to, int64_t first, int64_t count) {
 }
 
 /* Whether the box is one run of elements, in the origin and in the result alike. */
-static bool is_run(const rf_strided_box *b) {
+static bool is_run(const task *t, const rf_strided_box *b) {
+    if (t->whole) return false;
     int64_t inner = 1;
     for (int j = b->loops - 1; j >= 0; inner *= b->at[j--].count)
         if (b->at[j].from != inner || b->at[j].to != inner) return false;
     return true;
 }
 
+/* Copies a box to the result, given its first element. */
+static void deliver(const task *t, const char *from, rf_strided_box b) {
+    int64_t size = t->read->size;
+    b.from = 0;
+    if (t->whole)
+        rf_strided_box_copy_part(t->walk.result, from, b, t->whole, size);
+    else
+        rf_strided_box_copy(t->walk.result + b.to * size, from, b, size);
+}
+
 /* Does the action for a box that lies in `span` elements. A box is packed in its own order. */
 static void handle(task *t, rf_strided_box b, int64_t span) {
     int64_t size = t->read->size, elements = 1;
-    bool runs = is_run(&b);
+    bool runs = is_run(t, &b);
     for (int j = b.loops - 1; j >= 0; elements *= b.at[j--].count) {
         if (t->walk.action == RF_WALK_PACK) b.at[j].to = elements;
         if (t->walk.action == RF_WALK_UNPACK) b.at[j].from = elements;
@@ -81,15 +94,17 @@ static void handle(task *t, rf_strided_box b, int64_t span) {
     int64_t packed = t->packed_bytes;
     t->packed_bytes += elements * size;
     if (t->walk.action == RF_WALK_COUNT || t->err->status != RF_OK) return;
-    char *to =
-        t->walk.action == RF_WALK_PACK ? t->walk.packed + packed : t->walk.result + b.to * size;
+    bool packs = t->walk.action == RF_WALK_PACK;
     if (t->walk.action == RF_WALK_UNPACK) {
-        rf_strided_box_copy(to, t->walk.packed + packed, b, size);
+        deliver(t, t->walk.packed + packed, b);
     } else if (runs) {
-        read_span(t, to, b.from, span);
+        read_span(t, packs ? t->walk.packed + packed : t->walk.result + b.to * size, b.from, span);
     } else {
         read_span(t, t->span, b.from, span);
-        rf_strided_box_copy(to, t->span, b, size);
+        if (packs)
+            rf_strided_box_copy(t->walk.packed + packed, t->span, b, size);
+        else
+            deliver(t, t->span, b);
     }
 }
 
@@ -132,7 +147,7 @@ static void split(task *t, rf_strided_box b) {
             continue;
         }
         int owner = owner_of(t, b.from, &reach);
-        if (!is_run(&b)) reach = RF_MIN(reach, SPAN_BYTES / t->read->size);
+        if (!is_run(t, &b)) reach = RF_MIN(reach, SPAN_BYTES / t->read->size);
         if (!has_gaps && span <= reach) {
             if (owner == t->walk.owner) handle(t, b, span);
             return;
@@ -202,12 +217,13 @@ static const char *in_host_memory(const task *t, const rf_strided_box *b) {
 static void read_tile(task *t, rf_strided_box b) {
     int64_t size = t->read->size, elements = 1;
     const char *from = in_host_memory(t, &b);
-    char *result = t->walk.result, *to = result + b.to * size;
+    char *result = t->walk.result;
     if (from) {
-        rf_strided_box_copy(to, from, b, size);
+        deliver(t, from, b);
         return;
     }
-    if (t->read->is_distributed || line_of(&b, size).loop < 0 || span_of(&b) * size <= SPAN_BYTES) {
+    if (t->read->is_distributed || t->whole || line_of(&b, size).loop < 0 ||
+        span_of(&b) * size <= SPAN_BYTES) {
         split(t, b);
         return;
     }
@@ -218,7 +234,7 @@ static void read_tile(task *t, rf_strided_box b) {
     t->walk.result = t->tile;
     split(t, gathered);
     t->walk.result = result;
-    rf_strided_box_copy(to, t->tile, b, size);
+    deliver(t, t->tile, b);
 }
 
 /* A tile belongs to the part in which it starts. */
@@ -294,6 +310,29 @@ static void cut_at_carries(task *t, rf_strided_box b) {
     }
 }
 
+static bool is_step_of_a_digit(const rf_strided_state *read, int64_t step) {
+    int64_t weight = 1;
+    for (int d = read->digit_count - 1; d > 0 && weight < step; d--) weight *= read->digits[d].base;
+    return weight == step;
+}
+
+/* The box ascends. Loops that cut an axis into tiles are merged, so that a piece which several
+ * tiles share is read once. */
+static void visit_blocks(task *t, const rf_strided_box *b) {
+    rf_strided_box merged = {.from = b->from};
+    int64_t inner = elements_of(b);
+    for (const rf_strided_box_loop *loop = b->at; loop < b->at + b->loops; loop++) {
+        int64_t count = loop->count, all = loop->from * count;
+        if (loop > b->at && all && loop[-1].from == all && !is_step_of_a_digit(t->read, all))
+            count *= merged.at[--merged.loops].count;
+        merged.at[merged.loops++] =
+            (rf_strided_box_loop){count, loop->from, 0, inner /= loop->count};
+    }
+    t->whole = merged.loops < b->loops ? b : NULL;
+    cut_at_carries(t, t->whole ? merged : *b);
+    t->whole = NULL;
+}
+
 int64_t rf_strided_picked_offset(const rf_strided_state *read, int64_t pick) {
     const rf_array *table = &read->table;
     return table->ndim && pick >= 0 && pick < table->dim[0] ? ((const int64_t *)table->data)[pick]
@@ -310,7 +349,7 @@ static void visit(task *t, rf_strided_box b) {
     b.from += rf_strided_picked_offset(t->read, b.pick);
     b = rf_strided_box_ascending(b);
     if (t->read->digit_count)
-        cut_at_carries(t, b);
+        visit_blocks(t, &b);
     else if (t->walk.part_elements)
         cut_tiles(t, b);
     else
@@ -335,6 +374,7 @@ void rf_strided_walk_run(const rf_strided_walk *walk, rf_error *err) {
     t.passed = t.packed_bytes = 0;
     t.first = walk->part * walk->part_elements;
     t.end = walk->part_elements && !walk->packed_parts ? t.first + walk->part_elements : INT64_MAX;
+    t.whole = NULL;
     t.err = err;
     rf_strided_box b = t.read->box;
     int64_t first = walk->rows.first * t.read->width, count = walk->rows.count * t.read->width;
