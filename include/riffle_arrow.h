@@ -94,6 +94,9 @@ typedef struct {
      * batches it only tells whether it could write. The stream lasts for the call. */
     int (*write)(riffle_table_call *call, const char *compression, const int *level,
                  struct ArrowArrayStream *batches);
+    /* May be NULL. Reading has ended for now, so files that `read` has kept open should be closed,
+     * unless a stream still needs them. */
+    void (*close_files)(void *user);
     void *user;
 } riffle_table_library;
 

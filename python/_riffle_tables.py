@@ -27,6 +27,7 @@ except ImportError as error:
 Column = tuple[str, ...]
 
 _BUFFER_BYTES = 256 << 10  # without one, a column's whole row group is read at once
+_MOST_OPEN_FILES = 32
 _MOST_FOOTER_BYTES = 16 << 20  # as they are stored
 _LARGEST_READ_BATCH = 32 << 20  # of an Arrow file; larger ones are mapped
 
@@ -50,40 +51,49 @@ def _slices(batches: Iterable[Any], rows: int) -> Iterator[Any]:
         yield from (batch.slice(first, rows) for first in range(0, batch.num_rows, rows))
 
 
+def _parquet_reader(source: Any, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetReader
+
+    reader = ParquetReader()
+    reader.open(
+        source,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        **options,
+    )
+    return reader
+
+
+@functools.lru_cache(_MOST_OPEN_FILES)
+def _shared_reader(file: _Parquet, batch_rows: int, int96_unit: str) -> Any:
+    """Threads share it, as making one takes time for each column. It has one size of batches."""
+    source = pa.OSFile(file.path)
+    return _parquet_reader(source, metadata=file.metadata, coerce_int96_timestamp_unit=int96_unit)
+
+
 class _Parquet:
     def __init__(self, path: bytes) -> None:
-        self.path, self.metadata = path, None
         with pa.OSFile(path) as source:
-            reader = self._reader(source)
-            self.metadata, self.schema = reader.metadata, reader.schema_arrow
-        self.groups = [reader.metadata.row_group(i) for i in range(reader.num_row_groups)]
+            reader = _parquet_reader(source)
+            footer_bytes = int.from_bytes(source.read_at(4, source.size() - 8), "little")
+        self.path, self.metadata, self.schema = path, reader.metadata, reader.schema_arrow
+        self.groups = [self.metadata.row_group(i) for i in range(reader.num_row_groups)]
         self.group_rows = [group.num_rows for group in self.groups]
-        self.size = reader.metadata.serialized_size
+        self.size = self.metadata.serialized_size
+        self.is_signed = footer_bytes > self.size
         self.leaves: dict[Column, range] = {}
         first = 0
         for column, count in _columns(self.schema):
             self.leaves[column] = range(first, first := first + count)
-        stored = reader.metadata.schema
-        self.int96 = {i for i in range(first) if stored.column(i).physical_type == "INT96"}
-
-    def _reader(self, source: Any, **options: Any) -> Any:
-        from pyarrow.parquet import ParquetReader
-
-        reader = ParquetReader()
-        reader.open(
-            source,
-            metadata=self.metadata,
-            buffer_size=_BUFFER_BYTES,
-            page_checksum_verification=True,
-            **options,
-        )
-        return reader
 
     def has(self, column: Column) -> bool:
         return column in self.leaves
 
     def summarise(self, column: Column) -> tuple[bool, int]:
         may_have_nulls, row_bytes = False, 0
+        if self.is_signed:  # pyarrow aborts if it is asked about a column that is encrypted
+            return True, 0
         for group in self.groups:
             chunks = [group.column(leaf) for leaf in self.leaves[column]]
             size = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
@@ -93,14 +103,17 @@ class _Parquet:
             )
         return may_have_nulls, row_bytes
 
-    def read(self, column: Column, group: int, rows: int, **options: Any) -> Iterator[Any]:
+    def read(self, column: Column, group: int, rows: int) -> Any:
         leaves = self.leaves[column]
-        reader = self._reader(pa.OSFile(self.path), **options)
-        batches: Iterator[Any] = reader.iter_batches(rows, [group], leaves, use_threads=False)
-        if options or self.int96.isdisjoint(leaves):
-            return batches
-        coarse = self.read(column, group, rows, coerce_int96_timestamp_unit="ms")
-        return map(_checked_times, batches, coarse)
+
+        def batches(unit: str) -> Any:
+            return _shared_reader(self, rows, unit).iter_batches(rows, [group], leaves, False)
+
+        if any(self.metadata.schema.column(leaf).physical_type == "INT96" for leaf in leaves):
+            return map(_checked_times, batches("ns"), batches("ms"))
+        if self.group_rows[group] > rows:
+            return batches("ns")
+        return _shared_reader(self, 0, "ns").read_row_group(group, leaves, False)
 
 
 def _checked_times(batch: Any, coarse: Any) -> Any:
@@ -184,7 +197,7 @@ _held_bytes = 0
 
 
 def _file(format: str, path: bytes) -> _Parquet | _Arrow:
-    """What its metadata says. No file is kept open."""
+    """What its metadata says."""
     global _held_bytes
     status = os.stat(path)
     key = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
@@ -269,8 +282,11 @@ def _read(format: str, path: bytes, column: Column, group: int, rows: int) -> ob
     else:
         kind, value = _partitions(path, file).get(column[0], (pa.null(), None))
         batches = _constant(column[0], kind, value, file.group_rows[group], rows)
+    # The schema goes with each block, and pandas's metadata grows with the columns.
+    if isinstance(batches, pa.Table):  # whose stream needs no GIL
+        return batches.replace_schema_metadata().__arrow_c_stream__()
     first = list(itertools.islice(batches, 1))
-    schema = first[0].schema if first else pa.schema([])
+    schema = first[0].schema.remove_metadata() if first else pa.schema([])
     rest = itertools.chain((first.pop() for _ in range(len(first))), batches)
     return pa.RecordBatchReader.from_batches(schema, rest).__arrow_c_stream__()
 
@@ -319,6 +335,10 @@ _FUNCTIONS: dict[str, Any] = {
     "read": _read,
     "write": _write,
 }
+
+
+def close_files() -> None:
+    _shared_reader.cache_clear()
 
 
 def call(function: str, format: str, path: bytes, rest: tuple[object, ...]) -> object:

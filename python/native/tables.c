@@ -94,5 +94,12 @@ static int write_groups(riffle_table_call *call, const char *compression, const 
     return finish(call, ask(call, "write", Py_BuildValue("NzN", stream, compression, number)), gil);
 }
 
-const riffle_table_library rf_py_table_library = {describe, summarise, read_group, write_groups,
-                                                  NULL};
+static void close_files(void *user) {
+    static PyObject *cache;
+    PyGILState_STATE gil = PyGILState_Ensure();
+    finish(&(riffle_table_call){.user = user},
+           RF_PY_CALL(&cache, "_riffle_tables", "close_files", NULL), gil);
+}
+
+const riffle_table_library rf_py_table_library = {describe,     summarise,   read_group,
+                                                  write_groups, close_files, NULL};

@@ -225,5 +225,7 @@ void rf_column_release(rf_table *table, const rf_table_column *column) {
 }
 
 void rf_table_release(rf_table *table) {
-    if (table) rf_column_release(table, NULL);
+    if (!table) return;
+    rf_column_release(table, NULL);
+    rf_table_close_files(table);
 }

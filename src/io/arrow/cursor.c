@@ -4,17 +4,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static rf_status open_stream(const rf_table *table, rf_cursor *cursor, rf_error *cause) {
+static rf_status open_stream(rf_table *table, rf_cursor *cursor, rf_error *cause) {
     const riffle_table_library *library = table->parts.library;
     const rf_row_group *group = &table->groups[cursor->group];
     riffle_table_call call =
         rf_table_call(library, group->file->format, group->file->path, cursor->column->names);
+    table->has_open_files = true;
     if (!library->read(&call, group->number, cursor->column->block_rows, &cursor->stream))
         return RF_OK;
     return rf_fail(cause, RF_BECAUSE(RF_ERR_IO, RF_CAUSE_FILE), "%s", call.error);
 }
 
-static rf_status fill(const rf_table *table, rf_cursor *cursor, rf_block *block, rf_error *cause) {
+static rf_status fill(rf_table *table, rf_cursor *cursor, rf_block *block, rf_error *cause) {
     struct ArrowArrayStream *stream = &cursor->stream;
     if (!stream->release && open_stream(table, cursor, cause) != RF_OK) return cause->status;
     int code = stream->get_next(stream, &block->array);
@@ -33,7 +34,7 @@ static rf_status fill(const rf_table *table, rf_cursor *cursor, rf_block *block,
                    table->groups[cursor->group].number);
 }
 
-rf_block *rf_cursor_decode(const rf_table *table, rf_cursor *cursor, rf_error *err) {
+rf_block *rf_cursor_decode(rf_table *table, rf_cursor *cursor, rf_error *err) {
     rf_block *block = malloc(sizeof *block);
     if (!block) {
         rf_fail_memory(err);
@@ -68,4 +69,11 @@ rf_arrow_rows rf_block_rows(const rf_block *block) {
 const rf_table_file *rf_block_file(const rf_table *table, const rf_block *block) {
     int64_t group = rf_last_start(block->column->first_blocks, table->group_count, block->number);
     return table->groups[group].file;
+}
+
+void rf_table_close_files(rf_table *table) {
+    if (!table->has_open_files) return;
+    table->has_open_files = false;
+    const riffle_table_library *library = table->parts.library;
+    if (library->close_files) library->close_files(library->user);
 }

@@ -88,7 +88,7 @@ static void cut_blocks(rf_table *table, rf_table_column *column, int64_t summari
 }
 
 typedef struct {
-    const rf_table *table;
+    rf_table *table;
     rf_table_column *column;
     int64_t first_group;
     rf_table_words words;

@@ -62,6 +62,8 @@ const rf_sequences_info *rf_table_sequences(rf_table *table, int leaf);
 const void *rf_table_in_place(const rf_dataset_info *info, const struct ArrowSchema *schema,
                               const struct ArrowArray *batch);
 
-/* Frees what has been decoded, but for what reads are using. From any thread. Accepts NULL. */
+/* These spare what reads are using, and any thread may call them. The second also frees what has
+ * been decoded, and accepts NULL. */
+void rf_table_close_files(rf_table *table);
 void rf_table_release(rf_table *table);
 #endif

@@ -66,6 +66,7 @@ struct rf_table {
     int used_columns;
     int64_t used_row_bytes;
     rf_block_cache cache;
+    _Atomic bool has_open_files; /* the library may have */
 };
 
 /* table.c. The last of `count` ascending starts that is at most `at`. */
@@ -103,7 +104,7 @@ typedef struct rf_block {
 } rf_block;
 
 /* Start the cursor with its first three. It leaves `next` as it is. NULL on failure. */
-rf_block *rf_cursor_decode(const rf_table *table, rf_cursor *cursor, rf_error *err);
+rf_block *rf_cursor_decode(rf_table *table, rf_cursor *cursor, rf_error *err);
 void rf_block_free(rf_block *block); /* accepts NULL */
 rf_arrow_rows rf_block_rows(const rf_block *block);
 const rf_table_file *rf_block_file(const rf_table *table, const rf_block *block);

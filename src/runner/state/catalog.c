@@ -388,6 +388,7 @@ rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf
 }
 
 void rf_catalog_release(rf_catalog *catalog) {
+    for (int i = 0; i < catalog->tables.count; i++) rf_table_close_files(catalog->tables.at[i]);
     rf_input_storage_release(&catalog->last_copied);
     rf_metadata_release(catalog->metadata);
     rf_metadata_release(catalog->prefetched);
