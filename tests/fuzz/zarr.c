@@ -35,7 +35,7 @@ static void decode_index(const rf_zarr_layout *layout, rf_blob shard) {
     for (int axis = 0; axis < layout->ndim; axis++) last[axis] = RF_MAX(layout->dim[axis] - 1, 0);
     assert(strlen(rf_zarr_key_of(layout, last).text) > 0 && rf_zarr_file_count(layout) >= 0);
     if (!layout->is_sharded || bytes > (int64_t)shard.size) return;
-    size_t start = layout->index_is_first ? 0 : shard.size - (size_t)bytes;
+    int64_t start = rf_zarr_index_address(layout, (int64_t)shard.size);
     rf_zarr_extent *index = malloc((size_t)bytes);
     memcpy(index, (const char *)shard.bytes + start, (size_t)bytes);
     if (!rf_zarr_index_decode(layout, index, (int64_t)shard.size)) {
@@ -47,24 +47,20 @@ static void decode_index(const rf_zarr_layout *layout, rf_blob shard) {
 
 static void decode_chunk(const rf_zarr_node *node, rf_blob stored) {
     const rf_zarr_layout *layout = &node->layout;
-    int64_t count = 1;
-    for (int axis = 0; axis < layout->ndim; axis++) count *= layout->chunk[axis];
-    int64_t bytes = count * node->element.bytes;
+    int64_t count = rf_zarr_chunk_elements(layout), bytes = count * node->element.bytes;
     if (count > MOST_ELEMENTS || bytes > 16 * MOST_ELEMENTS || !stored.size) return;
     rf_codec *codec;
     rf_error err = {0};
     if (rf_codec_open(&codec, &err) != RF_OK) abort();
     char *chunk = malloc((size_t)bytes);
     void *attachment = NULL;
-    if (layout->has_varying_strings || layout->conversion_count)
-        rf_zarr_decode(codec, layout, stored, count, chunk, &attachment, &err);
-    else
-        rf_codec_decode(codec, &layout->filters, 0, stored.bytes, (int64_t)stored.size, chunk,
-                        bytes, &err);
+    const void *fill = layout->has_varying_strings ? &(rf_zarr_string){0} : node->fill.bytes;
+    rf_zarr_decoder decoder = {codec, node->inner, node->element.bytes, fill};
+    rf_zarr_decode(decoder, layout, stored, chunk, &attachment, &err);
     assert(err.status == RF_OK || err.status == RF_ERR_DATA);
     const rf_zarr_string *strings = (const rf_zarr_string *)chunk;
     for (int64_t i = 0; layout->has_varying_strings && err.status == RF_OK && i < count; i++)
-        rf_hash(strings[i].bytes, strings[i].length);
+        if (strings[i].bytes) rf_hash(strings[i].bytes, strings[i].length);
     free(attachment);
     free(chunk);
     rf_codec_close(codec);

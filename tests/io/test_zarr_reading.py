@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -93,6 +94,8 @@ def test_filters_of_numcodecs_and_strings(riffle):
         ("f4", [numcodecs.BitRound(5), numcodecs.Fletcher32()]),
         ("f8", [numcodecs.AsType("i1", "f8")]),
         ("?", [numcodecs.PackBits()]),
+        ("f8", [numcodecs.Delta("i2")]),
+        ("m8[s]", [numcodecs.Delta("i8")]),
     ]
     expected = {}
     for i, (dtype, filters) in enumerate(cases):
@@ -142,6 +145,36 @@ def test_shards_of_transposed_arrays(riffle):
     spec = {"driver": "zarr3", "kvstore": f"file://{riffle.folder}/a.zarr", "metadata": metadata}
     tensorstore.open(spec, create=True).result()[...] = values
     assert_reads(riffle, {'open("a.zarr")[:]': values})
+
+
+def test_shards_within_shards_and_within_codecs(riffle):
+    codecs, expected = zarr.codecs, {}
+    group, rng = zarr.group(riffle.folder / "a.zarr"), np.random.default_rng(0)
+    for dtype, to_bytes, fill in (
+        ("i4", codecs.BytesCodec(endian="big"), 7),
+        ("T", codecs.VLenUTF8Codec(), "né"),
+    ):
+        plain = [codecs.TransposeCodec(order=(1, 0)), to_bytes, codecs.GzipCodec()]
+        inner = codecs.ShardingCodec(chunk_shape=(2, 3), codecs=plain, index_location="start")
+        nested = codecs.ShardingCodec(chunk_shape=(4, 6), codecs=[inner])
+        checked = codecs.ShardingCodec(chunk_shape=(4, 6), codecs=[inner, codecs.Crc32cCodec()])
+        for i, (serializer, around) in enumerate(
+            [(inner, "auto"), (nested, None), (checked, "auto")]
+        ):
+            array = group.create_array(
+                f"{dtype}{i}",
+                shape=(11, 17),
+                chunks=(8, 12),
+                dtype=dtype,
+                fill_value=fill,
+                serializer=serializer,
+                compressors=around,
+            )
+            array[3:, :14] = rng.integers(1000, size=(8, 14)).astype(dtype)
+            expected[f'open("a.zarr/{dtype}{i}")[1:]'] = array[1:]
+    assert_reads(riffle, expected)
+    edit(riffle.folder / "a.zarr/i41/c/0/0", flip(0))
+    riffle.run('print(sum(open("a.zarr/i41")))').fails(1, "i41/c/0/0", "checksum of its index")
 
 
 @pytest.mark.quick
@@ -299,7 +332,7 @@ def sharding(*codecs, chunk=1):
 FAULTS = [
     ({"codecs": ["bytes", {"name": "numcodecs.lzma"}]}, "codec 'numcodecs.lzma', which is not"),
     ({"codecs": ["zstd", "bytes"]}, "invalid 'codecs'"),
-    ({"codecs": [sharding(sharding("bytes"))]}, "shards within shards"),
+    ({"codecs": [reduce(lambda c, _: sharding(c), range(6), "bytes")]}, "nested too deeply"),
     ({"codecs": [sharding("bytes", chunk=2)]}, "do not divide"),
     ({"codecs": [sharding("bytes")], "chunk_grid": grid(2**40)}, "chunks in a shard"),
     ({"future": {"must_understand": True}}, "extension 'future'"),

@@ -133,12 +133,12 @@ static rf_status open_file(const rf_reader *reader, const int64_t *corner, rf_ch
 static rf_status read_index(const rf_zarr_layout *layout, const rf_chunk_file *shard,
                             cached_index *index, rf_error *err) {
     int64_t bytes = rf_zarr_index_bytes(layout);
-    const char *fault = "is shorter than its index, and may be truncated";
+    const char *fault = RF_ZARR_SHORT_SHARD;
     index->shard = 0;
     if (shard->bytes >= bytes) {
         if (!index->entries && !(index->entries = malloc((size_t)bytes)))
             return rf_fail_memory(err);
-        int64_t address = layout->index_is_first ? 0 : shard->bytes - bytes;
+        int64_t address = rf_zarr_index_address(layout, shard->bytes);
         if (rf_file_read(shard->file, address, index->entries, bytes, err)) return err->status;
         fault = rf_zarr_index_decode(layout, index->entries, shard->bytes);
     }
@@ -184,9 +184,10 @@ static bool locate_chunk(const rf_reading *reading, const int64_t *corner, rf_st
 static rf_status decode_chunk(const rf_reading *reading, int64_t stored_bytes, char *chunk,
                               void **attachment, rf_error *err) {
     const rf_reader *reader = reading->reader;
-    return rf_zarr_decode(reading->buffers->codec, &own_of(reader)->layout,
-                          (rf_blob){reading->buffers->stored.bytes, (size_t)stored_bytes},
-                          reader->chunk_bytes / reader->descriptor->element_bytes, chunk,
+    rf_zarr_decoder decoder = {reading->buffers->codec, own_of(reader)->inner,
+                               reader->descriptor->element_bytes, reader->parts.fill};
+    return rf_zarr_decode(decoder, &own_of(reader)->layout,
+                          (rf_blob){reading->buffers->stored.bytes, (size_t)stored_bytes}, chunk,
                           attachment, err);
 }
 

@@ -207,12 +207,30 @@ static void parse_index_codecs(rf_arena *arena, json_object *codecs, rf_zarr_lay
     layout->index_has_checksum = count == 2;
 }
 
+static char parse_codecs(rf_arena *arena, json_object *codecs, rf_zarr_node *node,
+                         rf_zarr_layout *layout);
+
+static rf_zarr_layout *add_inner_layout(rf_arena *arena, rf_zarr_node *node,
+                                        rf_zarr_layout *outer) {
+    if (node->inner_count == RF_ZARR_MOST_INNER_LAYOUTS)
+        RF_ZARR_REFUSE(arena, "has shards that are nested too deeply");
+    if (!node->inner) node->inner = RF_NEW(arena, rf_zarr_layout, RF_ZARR_MOST_INNER_LAYOUTS);
+    rf_zarr_layout *inner = &node->inner[node->inner_count++];
+    outer->holds_shards = true;
+    inner->ndim = outer->ndim;
+    memcpy(inner->dim, outer->chunk, sizeof inner->dim);
+    memcpy(inner->shard, outer->chunk, sizeof inner->shard);
+    memcpy(inner->order, outer->order, sizeof inner->order);
+    return inner;
+}
+
 /* Its shape and its index are in terms of the axes as the codecs before it have left them. */
-static char parse_sharding(rf_arena *arena, json_object *codec, rf_zarr_layout *layout) {
-    if (layout->is_sharded)
-        RF_ZARR_REFUSE(arena, "has shards within shards, which are not supported");
-    if (layout->conversion_count)
+static char parse_sharding(rf_arena *arena, json_object *codec, bool is_last, rf_zarr_node *node,
+                           rf_zarr_layout *outer) {
+    if (outer->conversion_count)
         RF_ZARR_REFUSE(arena, "has a filter outside its shards, which is not supported");
+    rf_zarr_layout *layout =
+        is_last && !outer->is_sharded ? outer : add_inner_layout(arena, node, outer);
     layout->is_sharded = true;
     memcpy(layout->index_order, layout->order, sizeof layout->order);
     int64_t chunk[RF_MAX_DIMS];
@@ -229,7 +247,11 @@ static char parse_sharding(rf_arena *arena, json_object *codec, rf_zarr_layout *
     if (location && !layout->index_is_first && !rf_zarr_text_is(location, "end"))
         rf_zarr_refuse_member(arena, location, "index_location");
     parse_index_codecs(arena, rf_zarr_setting(codec, "index_codecs"), layout);
-    return rf_zarr_parse_codecs3(arena, rf_zarr_setting(codec, "codecs"), layout);
+    char byte_order = parse_codecs(arena, rf_zarr_setting(codec, "codecs"), node, layout);
+    /* A shard that is decoded whole keeps its elements as its chunks have them. */
+    outer->has_varying_strings = layout->has_varying_strings;
+    memmove(outer->order, layout->order, sizeof outer->order);
+    return byte_order;
 }
 
 /* What numcodecs' filters do depends on how a transposed array happens to lie in memory. */
@@ -242,16 +264,13 @@ static void check_conversions_are_plain(rf_arena *arena, const rf_zarr_layout *l
                               "which is not supported");
 }
 
-char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_layout *layout) {
+static char parse_codecs(rf_arena *arena, json_object *codecs, rf_zarr_node *node,
+                         rf_zarr_layout *layout) {
     char byte_order = 0; /* until the array has become bytes */
-    bool has_shards = false;
     for (int i = 0, count = rf_zarr_count(arena, codecs, "codecs"); i < count; i++) {
         json_object *codec = json_object_array_get_idx(codecs, (size_t)i);
         json_object *settings = rf_zarr_member(codec, "configuration");
         const char *full_name = rf_zarr_name(codec), *name = without_prefix(full_name);
-        if (has_shards)
-            RF_ZARR_REFUSE(arena, "uses the codec '%.60s' on whole shards, which is not supported",
-                           full_name);
         bool came_as_bytes = byte_order, takes_bytes = false;
         if (!strcmp(name, "transpose")) {
             transpose(arena, rf_zarr_setting(codec, "order"), layout);
@@ -261,8 +280,8 @@ char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_layout 
             layout->has_varying_strings = true;
             byte_order = '<';
         } else if (!strcmp(name, "sharding_indexed")) {
-            byte_order = parse_sharding(arena, codec, layout);
-            has_shards = true;
+            if (came_as_bytes) rf_zarr_refuse_member(arena, codecs, "codecs");
+            byte_order = parse_sharding(arena, codec, i == count - 1, node, layout);
         } else if (!add_conversion(arena, name, settings, layout)) {
             takes_bytes = add_filter(arena, name, settings, &layout->filters);
             if (!takes_bytes) refuse_codec(arena, full_name);
@@ -272,4 +291,8 @@ char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_layout 
     if (!byte_order) rf_zarr_refuse_member(arena, codecs, "codecs");
     check_conversions_are_plain(arena, layout, byte_order);
     return byte_order;
+}
+
+char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_node *node) {
+    return parse_codecs(arena, codecs, node, &node->layout);
 }

@@ -1,11 +1,10 @@
 /* Decodes the chunks whose elements are not stored as they are held: strings of varying length,
  * and numbers that numcodecs' filters have changed. */
 #include "io/zarr/chunks.h"
+#include "io/zarr/shard.h"
 
 #include <endian.h>
 #include <inttypes.h>
-
-enum { MOST_STRING_BYTES = 1 << 30 };
 
 static uint32_t take_count(const char **at) {
     uint32_t count;
@@ -20,7 +19,7 @@ static rf_status decode_strings(rf_codec *codec, const rf_filters *filters, rf_b
     const char *at;
     int64_t size, prefix = sizeof(uint32_t);
     if (rf_codec_decode_unsized(codec, filters, stored.bytes, (int64_t)stored.size,
-                                MOST_STRING_BYTES, &at, &size, err) != RF_OK)
+                                RF_ZARR_MOST_STRING_BYTES, &at, &size, err) != RF_OK)
         return err->status;
     if (size < prefix * (count + 1) || take_count(&at) != count)
         return rf_fail(err, RF_ERR_DATA, "does not hold %" PRId64 " strings", count);
@@ -88,10 +87,10 @@ RF_INLINE void store(rf_dtype dtype, char *elements, int64_t index, number x) {
 }
 
 /* Each operation is rounded as NumPy would round it. */
-static void convert(rf_zarr_conversion step, const char *from, int64_t count, char *to) {
+static void convert(rf_zarr_conversion step, const char *from, char *to) {
     bool is_single = step.packed == RF_F32;
     number x = {0};
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < step.count; i++) {
         number next = load(step.packed, from, i);
         if (step.kind == RF_ZARR_SCALED)
             x = of_real(is_single ? (float)next.real / (float)step.scale + (float)step.offset
@@ -110,29 +109,24 @@ static void unpack_bits(const char *from, int64_t count, char *to) {
     for (int64_t i = 0; i < count; i++) to[i] = (char)((uint8_t)from[1 + i / 8] >> (7 - i % 8) & 1);
 }
 
-static int64_t packed_bytes(const rf_zarr_conversion *step, int64_t count) {
-    return step->kind == RF_ZARR_PACKED_BITS ? 1 + rf_ceil_div(count, 8)
-                                             : count * rf_dtype_size(step->packed);
-}
-
 static rf_status decode_numbers(rf_codec *codec, const rf_zarr_layout *layout, rf_blob stored,
-                                int64_t count, char *chunk, rf_error *err) {
-    const rf_zarr_conversion *step = &layout->conversions[layout->conversion_count - 1];
-    char *from = malloc((size_t)packed_bytes(step, count));
+                                char *chunk, rf_error *err) {
+    int64_t bytes = rf_zarr_packed_bytes(&layout->conversions[layout->conversion_count - 1]);
+    char *from = malloc((size_t)bytes);
     if (!from) return rf_fail_memory(err);
-    rf_codec_decode(codec, &layout->filters, 0, stored.bytes, (int64_t)stored.size, from,
-                    packed_bytes(step, count), err);
+    rf_codec_decode(codec, &layout->filters, 0, stored.bytes, (int64_t)stored.size, from, bytes,
+                    err);
     for (int i = layout->conversion_count - 1; i >= 0 && err->status == RF_OK; i--) {
-        step = &layout->conversions[i];
-        char *between = i ? malloc((size_t)(count * rf_dtype_size(step->plain))) : NULL;
+        rf_zarr_conversion step = layout->conversions[i];
+        char *between = i ? malloc((size_t)(step.count * rf_dtype_size(step.plain))) : NULL;
         if (i && !between) {
             rf_fail_memory(err);
             break;
         }
-        if (step->kind == RF_ZARR_PACKED_BITS)
-            unpack_bits(from, count, i ? between : chunk);
+        if (step.kind == RF_ZARR_PACKED_BITS)
+            unpack_bits(from, step.count, i ? between : chunk);
         else
-            convert(*step, from, count, i ? between : chunk);
+            convert(step, from, i ? between : chunk);
         free(from);
         from = between;
     }
@@ -140,9 +134,15 @@ static rf_status decode_numbers(rf_codec *codec, const rf_zarr_layout *layout, r
     return err->status;
 }
 
-rf_status rf_zarr_decode(rf_codec *codec, const rf_zarr_layout *layout, rf_blob stored,
-                         int64_t count, char *chunk, void **attachment, rf_error *err) {
-    return layout->has_varying_strings
-               ? decode_strings(codec, &layout->filters, stored, count, chunk, attachment, err)
-               : decode_numbers(codec, layout, stored, count, chunk, err);
+rf_status rf_zarr_decode(rf_zarr_decoder decoder, const rf_zarr_layout *layout, rf_blob stored,
+                         char *chunk, void **attachment, rf_error *err) {
+    int64_t count = rf_zarr_chunk_elements(layout);
+    if (layout->holds_shards)
+        return rf_zarr_decode_shard(decoder, layout, stored, chunk, attachment, err);
+    if (layout->has_varying_strings)
+        return decode_strings(decoder.codec, &layout->filters, stored, count, chunk, attachment,
+                              err);
+    if (layout->conversion_count) return decode_numbers(decoder.codec, layout, stored, chunk, err);
+    return rf_codec_decode(decoder.codec, &layout->filters, 0, stored.bytes, (int64_t)stored.size,
+                           chunk, count * decoder.element_bytes, err);
 }

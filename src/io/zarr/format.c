@@ -84,7 +84,7 @@ static rf_descriptor descriptor_of(const rf_zarr_node *node) {
                        .element_bytes = node->element.bytes,
                        .chunked = true,
                        .filters = layout->filters,
-                       .format_decodes = layout->has_varying_strings || layout->conversion_count,
+                       .format_decodes = rf_zarr_needs_decoding(layout),
                        .fallback_bytes = rf_zarr_indexes_held_bytes(layout),
                        .leaf_count = node->element.type->leaf_count};
     int64_t bytes = d.element_bytes;
@@ -105,8 +105,11 @@ static void describe_with(rf_input *input, rf_cached_metadata *o, rf_arena *aren
     const rf_zarr_object *array = array_of(input, o);
     const rf_zarr_node *node = &array->node;
     const rf_zarr_layout *layout = &node->layout;
-    rf_zarr_descriptor own = {.layout = *layout,
-                              .changed_after = rf_zarr_changed_after(input, array->folder)};
+    size_t own_bytes = sizeof(rf_zarr_descriptor) + (size_t)node->inner_count * sizeof *layout;
+    rf_zarr_descriptor *own = rf_arena_alloc(arena, own_bytes, 1);
+    own->layout = *layout;
+    own->changed_after = rf_zarr_changed_after(input, array->folder);
+    for (int i = 0; i < node->inner_count; i++) own->inner[i] = node->inner[i];
     rf_descriptor descriptor = descriptor_of(node);
     rf_zarr_string fill_string = {.length = (uint32_t)node->fill.size};
     rf_descriptor_parts parts = {
@@ -114,7 +117,7 @@ static void describe_with(rf_input *input, rf_cached_metadata *o, rf_arena *aren
         .leaves = node->element.leaves,
         .fill = layout->has_varying_strings ? (const char *)&fill_string : node->fill.bytes,
         .fill_texts = layout->has_varying_strings ? node->fill : (rf_blob){0},
-        .format_part = {&own, sizeof own},
+        .format_part = {own, own_bytes},
         .file = input->path,
         .name = o->name,
         .home = array->folder};
@@ -135,6 +138,8 @@ static void read_storage(rf_input *input, rf_cached_metadata *o, rf_input_storag
     const rf_zarr_layout *layout = &node->layout;
     storage->chunked = layout->ndim > 0;
     storage->filters = layout->filters;
+    for (int i = 0; i < node->inner_count; i++)
+        if (node->inner[i].filters.count) storage->filters = node->inner[i].filters;
     storage->is_fortran = layout->ndim > 1;
     for (int axis = 0; axis < layout->ndim; axis++) {
         storage->chunk[axis] = layout->chunk[axis];

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/chunked/descriptor.h"
 #include "io/zarr/parsing.h"
+#include "io/zarr/shard.h"
 
 enum { MOST_CHUNKS_IN_SHARD = 1 << 24, LARGEST_ELEMENT = 1 << 26 };
 
@@ -110,7 +111,7 @@ static void take_array3(parsing *p) {
         RF_ZARR_REFUSE(arena, "uses the storage transformer '%.60s', which is not supported",
                        rf_zarr_name(json_object_array_get_idx(transformers, 0)));
 
-    char byte_order = rf_zarr_parse_codecs3(arena, member_of(p, "codecs"), &node->layout);
+    char byte_order = rf_zarr_parse_codecs3(arena, member_of(p, "codecs"), node);
     const char *name = rf_zarr_name(member_of(p, "data_type"));
     bool is_text = !strcmp(name, "string");
     bool varies = is_text || !strcmp(name, "bytes") || !strcmp(name, "variable_length_bytes");
@@ -140,8 +141,7 @@ static void check_extensions(parsing *p) {
 }
 
 /* An empty axis excuses nothing, so that every partial product fits too. */
-static void check_sizes(parsing *p) {
-    const rf_zarr_layout *layout = &p->node.layout;
+static void check_sizes(parsing *p, const rf_zarr_layout *layout) {
     int64_t element = p->node.element.bytes, whole = 2 * element, chunk = element, in_shard = 1;
     if (element > LARGEST_ELEMENT)
         RF_ZARR_REFUSE(p->arena, "has elements of more than %s, which is the limit",
@@ -152,8 +152,7 @@ static void check_sizes(parsing *p) {
         chunk = rf_saturating_times(chunk, layout->chunk[axis]);
         in_shard = rf_saturating_times(in_shard, layout->shard[axis] / layout->chunk[axis]);
     }
-    bool is_raw =
-        !layout->filters.count && !layout->conversion_count && !layout->has_varying_strings;
+    bool is_raw = !layout->filters.count && !rf_zarr_needs_decoding(layout);
     if (chunk > (is_raw ? INT64_C(1) << 48 : UINT32_MAX))
         RF_ZARR_REFUSE(p->arena, "has chunks of more than %s, which is the limit",
                        is_raw ? "256 TiB" : "4 GiB");
@@ -162,26 +161,30 @@ static void check_sizes(parsing *p) {
                        MOST_CHUNKS_IN_SHARD);
 }
 
-/* Each must take the numbers that the one before it gives. */
-static void check_conversions(parsing *p) {
-    const rf_zarr_layout *layout = &p->node.layout;
-    const rf_field_layout *leaf = p->node.element.leaves;
-    bool is_sound = p->node.element.type->kind == RF_TYPE_NUMBER && !leaf->encoding.swapped;
-    rf_dtype dtype = leaf->encoding.dtype;
-    for (int i = 0; i < layout->conversion_count; dtype = layout->conversions[i++].packed)
-        if (!is_sound || layout->conversions[i].plain != dtype ||
-            (i > 0 && layout->conversions[i - 1].kind == RF_ZARR_PACKED_BITS))
-            RF_ZARR_REFUSE(
-                p->arena,
-                "uses a filter of numcodecs on another dtype than its own, which is not supported");
+/* Each takes the bytes that the one before it gives. */
+static void count_converted(parsing *p, rf_zarr_layout *layout) {
+    int64_t bytes = rf_zarr_chunk_elements(layout) * p->node.element.bytes;
+    for (int i = 0; i < layout->conversion_count; i++) {
+        rf_zarr_conversion *step = &layout->conversions[i];
+        if (bytes % rf_dtype_size(step->plain))
+            RF_ZARR_REFUSE(p->arena, "has chunks that its filter cannot take as %s",
+                           rf_dtype_name(step->plain));
+        step->count = bytes / rf_dtype_size(step->plain);
+        bytes = rf_zarr_packed_bytes(step);
+        if (bytes > UINT32_MAX)
+            RF_ZARR_REFUSE(p->arena, "has chunks of more than 4 GiB, which is the limit");
+    }
 }
 
 static void take_array(parsing *p) {
     rf_zarr_node *node = &p->node;
     (node->version == 2 ? take_array2 : take_array3)(p);
     if (node->element.type->obstacle) RF_ZARR_REFUSE(p->arena, "%s", node->element.type->obstacle);
-    check_sizes(p);
-    check_conversions(p);
+    for (int i = 0; i <= node->inner_count; i++) {
+        rf_zarr_layout *layout = i ? &node->inner[i - 1] : &node->layout;
+        check_sizes(p, layout);
+        count_converted(p, layout);
+    }
     rf_zarr_parse_fill(p->arena, member_of(p, "fill_value"), node);
 }
 

@@ -20,8 +20,14 @@ typedef struct {
     enum { RF_ZARR_DELTA, RF_ZARR_SCALED, RF_ZARR_CAST, RF_ZARR_PACKED_BITS } kind;
     rf_dtype plain, packed; /* before and after encoding */
     double scale, offset;
+    int64_t count; /* of numbers in a chunk, whose bytes it takes to be of its own dtype */
 } rf_zarr_conversion;
-enum { RF_ZARR_MOST_CONVERSIONS = 4 };
+enum { RF_ZARR_MOST_CONVERSIONS = 4, RF_ZARR_MOST_INNER_LAYOUTS = 4 };
+
+static inline int64_t rf_zarr_packed_bytes(const rf_zarr_conversion *step) {
+    return step->kind == RF_ZARR_PACKED_BITS ? 1 + rf_ceil_div(step->count, 8)
+                                             : step->count * rf_dtype_size(step->packed);
+}
 
 /* Where an array's chunks are, and what they have been through. It holds no pointers. In an array
  * with shards, a chunk is an inner chunk. */
@@ -38,6 +44,9 @@ typedef struct {
     int conversion_count;
     rf_zarr_conversion conversions[RF_ZARR_MOST_CONVERSIONS]; /* writing does these first */
     rf_filters filters;
+    /* A chunk is itself a shard once its filters are undone, as with shards within shards, or with
+     * codecs around them. Another layout then describes it as an array of that one shard. */
+    bool holds_shards;
 } rf_zarr_layout;
 
 typedef struct {
@@ -53,6 +62,8 @@ typedef struct {
     const char *obstacle;
 
     rf_zarr_layout layout;
+    rf_zarr_layout *inner; /* one for each layout that holds shards, from the outside in */
+    int inner_count;
     rf_numpy_type element; /* a varying string is one leaf in the heap, an rf_zarr_string */
     bool has_fill;         /* false for Zarr 2's null, and then `fill` is zeros or NaT */
     rf_blob fill;          /* an element as it is stored, or the bytes of a varying string */
@@ -60,6 +71,11 @@ typedef struct {
     bool names_dimensions;
     const char *dimension_names[RF_MAX_DIMS]; /* each perhaps NULL */
 } rf_zarr_node;
+
+/* Whether undoing the filters of a chunk leaves more to be decoded. */
+static inline bool rf_zarr_needs_decoding(const rf_zarr_layout *layout) {
+    return layout->has_varying_strings || layout->conversion_count || layout->holds_shards;
+}
 
 /* A varying string in a decoded chunk. With no `bytes`, it is the fill value. */
 typedef struct {

@@ -34,7 +34,7 @@ _Noreturn void rf_zarr_refuse_member(rf_arena *arena, json_object *json, const c
  * The first also sets *is_text for varying strings, and the second returns the byte order. */
 void rf_zarr_parse_codecs2(rf_arena *arena, json_object *document, rf_zarr_layout *layout,
                            bool *is_text);
-char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_layout *layout);
+char rf_zarr_parse_codecs3(rf_arena *arena, json_object *codecs, rf_zarr_node *node);
 
 /* data_types.c */
 rf_numpy_type rf_zarr_parse_type2(rf_arena *arena, json_object *dtype);

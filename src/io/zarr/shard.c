@@ -17,10 +17,27 @@ rf_zarr_key rf_zarr_key_of(const rf_zarr_layout *layout, const int64_t *corner) 
     return key;
 }
 
+bool rf_zarr_next_chunk(const rf_zarr_layout *layout, int64_t *corner) {
+    for (int axis = layout->ndim - 1; axis >= 0; axis--) {
+        if (layout->chunk[axis] < layout->dim[axis] - corner[axis]) {
+            corner[axis] += layout->chunk[axis];
+            return true;
+        }
+        corner[axis] = 0;
+    }
+    return false;
+}
+
 int64_t rf_zarr_file_count(const rf_zarr_layout *layout) {
     int64_t count = 1;
     for (int axis = 0; axis < layout->ndim; axis++)
         count *= rf_ceil_div(layout->dim[axis], layout->shard[axis]);
+    return count;
+}
+
+int64_t rf_zarr_chunk_elements(const rf_zarr_layout *layout) {
+    int64_t count = 1;
+    for (int axis = 0; axis < layout->ndim; axis++) count *= layout->chunk[axis];
     return count;
 }
 

@@ -10,6 +10,9 @@ typedef struct {
 /* The path, within the array's folder, of the file that holds the element at `corner`. */
 rf_zarr_key rf_zarr_key_of(const rf_zarr_layout *layout, const int64_t *corner);
 
+/* Moves to the next chunk in C order. False after the last. */
+bool rf_zarr_next_chunk(const rf_zarr_layout *layout, int64_t *corner);
+
 /* How many files it has if all its chunks are written. */
 int64_t rf_zarr_file_count(const rf_zarr_layout *layout);
 
@@ -19,10 +22,17 @@ typedef struct {
 } rf_zarr_extent;
 #define RF_ZARR_ABSENT UINT64_MAX
 
+int64_t rf_zarr_chunk_elements(const rf_zarr_layout *layout);
 int64_t rf_zarr_chunks_in_shard(const rf_zarr_layout *layout);
 /* Which entry is that of the chunk that holds the element at `corner`. */
 int64_t rf_zarr_place_in_shard(const rf_zarr_layout *layout, const int64_t *corner);
 int64_t rf_zarr_index_bytes(const rf_zarr_layout *layout);
+
+#define RF_ZARR_SHORT_SHARD "is shorter than its index, and may be truncated"
+/* Where the index is, in a shard that is long enough. */
+static inline int64_t rf_zarr_index_address(const rf_zarr_layout *layout, int64_t shard_bytes) {
+    return layout->index_is_first ? 0 : shard_bytes - rf_zarr_index_bytes(layout);
+}
 
 /* These work in place, on rf_zarr_index_bytes. Decoding returns NULL, or what is wrong with the
  * shard, such as "fails the checksum of its index". */

@@ -5,12 +5,6 @@
 
 enum { MOST_CHUNKS_IN_SHARD = 1 << 24 };
 
-int64_t rf_zarr_chunk_elements(const rf_zarr_layout *layout) {
-    int64_t count = 1;
-    for (int axis = 0; axis < layout->ndim; axis++) count *= layout->chunk[axis];
-    return count;
-}
-
 static bool is_text(const rf_type *type) {
     return type->kind == RF_TYPE_STRING && (type->is_text || !type->length);
 }

@@ -15,8 +15,6 @@ static inline const rf_zarr_layout *rf_zarr_layout_of(const rf_output_form *form
     return &((const rf_zarr_array *)form->format_part)->layout;
 }
 
-int64_t rf_zarr_chunk_elements(const rf_zarr_layout *layout);
-
 rf_status rf_zarr_describe_element(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
                                    int leaf_count, rf_element *out, rf_error *err);
 rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,

@@ -132,18 +132,6 @@ static rf_status write_wave(rf_chunk_files *files, wave *w, int64_t count, rf_po
     return rf_interrupt_check(err);
 }
 
-/* In C order. False after the last. */
-static bool go_to_next(const rf_zarr_layout *layout, int64_t *corner) {
-    for (int axis = layout->ndim - 1; axis >= 0; axis--) {
-        if (layout->chunk[axis] < layout->dim[axis] - corner[axis]) {
-            corner[axis] += layout->chunk[axis];
-            return true;
-        }
-        corner[axis] = 0;
-    }
-    return false;
-}
-
 /* The form's element is as long as the strings are on average. */
 rf_status rf_zarr_write_strings(rf_chunk_files *files, const rf_staged_strings *strings, int rank,
                                 int ranks, rf_pool *pool, rf_error *err) {
@@ -155,7 +143,7 @@ rf_status rf_zarr_write_strings(rf_chunk_files *files, const rf_staged_strings *
     chunk next = {0};
     for (int64_t count = 0, more = true; more && err->status == RF_OK;) {
         if (rf_zarr_writer_of(form, next.corner, ranks) == rank) w.chunks[count++] = next;
-        more = go_to_next(w.layout, next.corner);
+        more = rf_zarr_next_chunk(w.layout, next.corner);
         if (more && count < most) continue;
         write_wave(files, &w, count, pool, err);
         count = 0;
