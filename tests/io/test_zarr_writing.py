@@ -191,6 +191,26 @@ out["other"] = src["plain"][:2] * 2
         xarray.testing.assert_identical(load(path).packed, expected.packed[2:])
 
 
+def test_no_fill_value_comes_to_mark_numbers_as_missing(riffle):
+    xarray = pytest.importorskip("xarray")
+    source = zarr.group(riffle.folder / "in.zarr")
+    source.create_array("scalar", data=np.array(0))
+    source.create_array("chosen", data=np.array([0, -1]), fill_value=-1, dimension_names=["n"])
+    source.create_array("unnamed", data=np.array([5, 0, 1]))
+    source.create_array("letters", data=np.array([b"a", b"b"]), attributes={"_FillValue": "b"})
+    riffle.run("""
+src = open("in.zarr")
+for version in 2, 3:
+    out = create(f"{version}.zarr", zarr_format=version)
+    out["scalar"], out["chosen"], out["part"] = src["scalar"], src["chosen"], src["unnamed"][1:]
+    out["letters"] = src["letters"][:1]
+""").ok()
+    for version in 2, 3:
+        found = xarray.load_dataset(riffle.folder / f"{version}.zarr", engine="zarr")
+        values = {name: found[name].values.tolist() for name in found}
+        assert values == {"scalar": 0, "chosen": [0, -1], "part": [0, 1], "letters": [b"a"]}
+
+
 def test_anndata_opens_a_copy(riffle):
     anndata, sparse = pytest.importorskip("anndata"), pytest.importorskip("scipy.sparse")
     data = anndata.AnnData(sparse.csr_matrix(np.eye(4, 3, dtype="f4")))

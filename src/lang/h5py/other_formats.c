@@ -7,6 +7,7 @@
 #include "lang/object/str.h"
 #include "lang/object/types.h"
 
+#include <math.h>
 #include <stdio.h>
 
 bool rf_copies_natively(rf_context *cx, const rf_file_object *input, const rf_file_object *output) {
@@ -119,9 +120,11 @@ static void translate_filters(const rf_filters *filters, rf_format from, const r
 }
 
 /* xarray takes the fill value of Zarr 2 for the mark of missing values. So it is kept if it was
- * that, and otherwise only if it was chosen, or if xarray will not open the copy. */
-static bool suits_zarr_2(rf_context *cx, const rf_file_object *input,
+ * that or is missing anyway. Otherwise it is dropped, unless xarray will not open the copy, or it
+ * was chosen for a dataset that follows no such conventions. */
+static bool suits_zarr_2(rf_context *cx, const rf_dataset_copy *copy,
                          const rf_input_storage *like) {
+    const rf_file_object *input = copy->input;
     rf_file_object first = in_first_file(cx, input);
     rf_scalar fill = rf_scalar_at(input->entry.type->dtype, like->fill, 0);
     if (rf_has_attribute(cx, first.input, first.name, "_FillValue")) {
@@ -131,12 +134,17 @@ static bool suits_zarr_2(rf_context *cx, const rf_file_object *input,
                rf_scalar_cast(rf_scalar_at(marker.array.dtype, marker.array.data, 0), fill.dtype)
                        .bits == fill.bits;
     }
+    if (input->entry.type->kind == RF_TYPE_TIME ? fill.i64 == RF_NAT
+                                                : isnan(rf_scalar_cast(fill, RF_F64).f64))
+        return true;
+    if (!input->entry.ndim) return false;
     if (input->entry.format != RF_FORMAT_ZARR) return fill.bits && !*rf_netcdf_files(cx, &first);
-    return fill.bits || !dimensions_of(cx, input, true);
+    return (fill.bits || copy->is_whole) && !dimensions_of(cx, input, true);
 }
 
-const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_object *input,
+const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_dataset_copy *copy,
                                              const rf_file_object *output, rf_storage *storage) {
+    const rf_file_object *input = copy->input;
     const rf_output_traits *traits = rf_traits_at(cx, output);
     if (traits->holds != RF_HOLDS_TREE || !cx->host->storage) return NULL;
     rf_entry entry = input->entry;
@@ -153,7 +161,7 @@ const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_objec
     if (entry.type->kind != RF_TYPE_NUMBER && entry.type->kind != RF_TYPE_TIME)
         like->fill_bytes = 0;
     if (traits->format == RF_FORMAT_ZARR && traits->version == 2 && like->fill_bytes &&
-        !storage->has_fill && !suits_zarr_2(cx, input, like))
+        !storage->has_fill && !suits_zarr_2(cx, copy, like))
         like->fill_bytes = 0;
     return like;
 }

@@ -2,6 +2,7 @@
  * asked of the host, and given to the output as if the job had set it. */
 #ifndef RF_LANG_H5PY_OTHER_FORMATS_H
 #define RF_LANG_H5PY_OTHER_FORMATS_H
+#include "lang/h5py/copying.h"
 #include "lang/object/object.h"
 
 /* Whether both are HDF5, so that the writer takes all from the origin by itself. */
@@ -13,7 +14,7 @@ const rf_type *rf_plain_type(rf_context *cx, const rf_type *type);
 const rf_type *rf_type_for_hdf5(rf_context *cx, const rf_type *type);
 /* How a dataset is stored, without its filters. The nearest to those that the output's format has
  * go to `storage`, unless the job has chosen others. */
-const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_file_object *input,
+const rf_input_storage *rf_translate_storage(rf_context *cx, const rf_dataset_copy *copy,
                                              const rf_file_object *output, rf_storage *storage);
 /* Gives an output's object the attributes of its `origin`, but for those that it has. */
 void rf_copy_attributes(rf_context *cx, const rf_file_object *output);

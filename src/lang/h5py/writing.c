@@ -283,7 +283,7 @@ static void write_from_other_format(rf_context *cx, rf_file_object *place, rf_ob
                     &(rf_storage){.is_scalar = true}, copy);
         place->contents = rf_copy_composite(cx, contents);
     } else {
-        if (entry->type) copy->like = rf_translate_storage(cx, copy->input, place, &storage);
+        if (entry->type) copy->like = rf_translate_storage(cx, copy, place, &storage);
         write_array(cx, place, value, &storage, copy);
         rf_copy_dimensions(cx, place, rf_array_shape(cx, contents).ndim, copy->is_whole);
     }

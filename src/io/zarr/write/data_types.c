@@ -130,16 +130,13 @@ void rf_zarr_add_marker(rf_arena *arena, json_object *attributes, const rf_outpu
                         const rf_value *marker) {
     rf_scalar number;
     bool is_number = rf_zarr_marker_as_element(form, marker, &number);
-    bool is_bytes = form->element.type->kind == RF_TYPE_STRING && marker->kind == RF_VALUE_TEXT &&
-                    !rf_zarr_layout_of(form)->has_varying_strings;
     if (is_number && rf_dtype_is_float(number.dtype)) {
         uint64_t bits = htole64(rf_bits_of_f64(as_double(number)));
         rf_json_add_text(arena, attributes, RF_ZARR_MARKER, base64_of(arena, &bits, sizeof bits));
     } else if (is_number) {
         add_number(arena, attributes, RF_ZARR_MARKER, number.dtype, (const char *)&number.bits);
-    } else if (is_bytes) {
-        rf_json_add_text(arena, attributes, RF_ZARR_MARKER,
-                         base64_of(arena, marker->text, (int64_t)strlen(marker->text)));
+    } else if (form->element.type->kind == RF_TYPE_STRING) { /* xarray would refuse the store */
+        rf_json_add_value(arena, attributes, "missing_value", marker);
     } else {
         rf_json_add_value(arena, attributes, RF_ZARR_MARKER, marker);
     }
