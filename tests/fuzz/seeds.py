@@ -134,6 +134,12 @@ def zarr_arrays():
         for i, conversion in enumerate([*conversions, numcodecs.AsType("i2", "f4")]):
             options = {"zarr_format": 2, "filters": [conversion], "compressors": None}
             zarr.create_array(Path(folder, "2", str(i)), data=np.ones(9, "f4"), **options)
+        for dtype, to_bytes in ("i2", zarr.codecs.BytesCodec()), ("T", zarr.codecs.VLenUTF8Codec()):
+            inner = zarr.codecs.ShardingCodec(
+                chunk_shape=(2,), codecs=[to_bytes], index_codecs=[zarr.codecs.BytesCodec()]
+            )
+            options = {"chunks": (4,), "shards": (8,), "serializer": inner, "compressors": None}
+            zarr.create_array(Path(folder, "3", dtype), data=np.arange(7).astype(dtype), **options)
         for kind, name in enumerate(["zarr.json", ".zarray"]):
             for path in sorted(Path(folder).rglob(name)):
                 text = json.dumps(json.loads(path.read_text())).encode() + b"\0"

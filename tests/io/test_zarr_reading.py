@@ -94,6 +94,7 @@ def test_filters_of_numcodecs_and_strings(riffle):
         ("f4", [numcodecs.BitRound(5), numcodecs.Fletcher32()]),
         ("f8", [numcodecs.AsType("i1", "f8")]),
         ("?", [numcodecs.PackBits()]),
+        ("f4", [numcodecs.AsType("f2", "f4")]),
         ("f8", [numcodecs.Delta("i2")]),
         ("m8[s]", [numcodecs.Delta("i8")]),
     ]
@@ -122,7 +123,9 @@ def test_corners_of_zarr_2(riffle):
     edit(riffle.folder / "a.zarr/nested/.zarray", lambda old: old.replace(b"dimension_sep", b"no"))
     times = group.create_array("times", shape=(2,), dtype="M8[s]", fill_value=None)
     empty = group.create_array("empty", shape=(3, 0), chunks=(2, 2), dtype="f4")
-    expected = {"nested": values, "times": times[...], "empty": empty[...]}
+    group.create_array("netcdf", data=values, filters=[numcodecs.Shuffle(8)])
+    edit(riffle.folder / "a.zarr/netcdf/.zarray", lambda old: old.replace(b'size": 8', b'size": 0'))
+    expected = {"nested": values, "times": times[...], "empty": empty[...], "netcdf": values}
     assert_reads(riffle, {f'open("a.zarr/{name}")[:]': expected[name] for name in expected})
 
 

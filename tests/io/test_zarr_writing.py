@@ -197,7 +197,7 @@ def test_no_fill_value_comes_to_mark_numbers_as_missing(riffle):
     source.create_array("scalar", data=np.array(0))
     source.create_array("chosen", data=np.array([0, -1]), fill_value=-1, dimension_names=["n"])
     source.create_array("unnamed", data=np.array([5, 0, 1]))
-    source.create_array("letters", data=np.array([b"a", b"b"]), attributes={"_FillValue": "b"})
+    source.create_array("letters", data=np.array([b"ab", b"c"]), attributes={"_FillValue": "c"})
     riffle.run("""
 src = open("in.zarr")
 for version in 2, 3:
@@ -208,7 +208,7 @@ for version in 2, 3:
     for version in 2, 3:
         found = xarray.load_dataset(riffle.folder / f"{version}.zarr", engine="zarr")
         values = {name: found[name].values.tolist() for name in found}
-        assert values == {"scalar": 0, "chosen": [0, -1], "part": [0, 1], "letters": [b"a"]}
+        assert values == {"scalar": 0, "chosen": [0, -1], "part": [0, 1], "letters": [b"ab"]}
 
 
 def test_anndata_opens_a_copy(riffle):

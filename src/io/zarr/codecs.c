@@ -47,6 +47,15 @@ static void note_blosc(json_object *settings, rf_filter *filter) {
                                                                      : number;
 }
 
+/* netCDF's library writes 0 for the size of an element, and its older versions write a string. */
+static uint32_t shuffled_bytes(rf_arena *arena, json_object *settings) {
+    json_object *width = rf_zarr_member(settings, "elementsize");
+    const char *digits = rf_zarr_text(width);
+    if (*digits && !digits[strspn(digits, "0123456789")])
+        return (uint32_t)json_object_get_int(width);
+    return width ? (uint32_t)rf_zarr_integer(arena, width, "elementsize", 0, INT_MAX) : 4;
+}
+
 /* False if it is no codec from bytes to bytes. */
 static bool add_filter(rf_arena *arena, const char *name, json_object *settings,
                        rf_filters *filters) {
@@ -54,7 +63,6 @@ static bool add_filter(rf_arena *arena, const char *name, json_object *settings,
     while (!names[filter.codec] || strcmp(without_prefix(names[filter.codec]), name) != 0)
         if (++filter.codec == RF_CODEC_COUNT) return false;
     json_object *location = rf_zarr_member(settings, "location");
-    json_object *width = rf_zarr_member(settings, "elementsize");
     switch (filter.codec) {
     case RF_ZSTD:
         filter.has_checksum = json_object_get_boolean(rf_zarr_member(settings, "checksum"));
@@ -63,11 +71,7 @@ static bool add_filter(rf_arena *arena, const char *name, json_object *settings,
     case RF_GZIP:
     case RF_GZIP_FILE: filter.level = hint(settings, "level", 1); break;
     case RF_BLOSC: note_blosc(settings, &filter); break;
-    case RF_SHUFFLE:
-        filter.element_bytes =
-            width ? (uint32_t)RF_MAX(rf_zarr_integer(arena, width, "elementsize", 0, INT_MAX), 1)
-                  : 4;
-        break;
+    case RF_SHUFFLE: filter.element_bytes = shuffled_bytes(arena, settings); break;
     case RF_CRC32C: filter.is_leading = rf_zarr_text_is(location, "start"); break;
     case RF_CRC32:
     case RF_ADLER32: filter.is_leading = !rf_zarr_text_is(location, "end"); break;
@@ -83,11 +87,11 @@ static rf_dtype dtype_in(rf_arena *arena, json_object *settings, const char *key
                          const char *codec) {
     const char *name = rf_zarr_text(rf_zarr_member(settings, key));
     for (rf_dtype dtype = RF_I8; dtype < RF_DTYPE_COUNT; dtype++)
-        if (dtype != RF_F16 && !strcmp(name, rf_dtype_name(dtype))) return dtype;
+        if (!strcmp(name, rf_dtype_name(dtype))) return dtype;
     rf_numpy_type named = rf_numpy_type_named(arena, name);
     rf_dtype dtype = named.type->dtype;
     if (named.type->obstacle || named.type->kind != RF_TYPE_NUMBER || dtype == RF_BOOL ||
-        dtype == RF_F16 || named.leaves->encoding.swapped)
+        named.leaves->encoding.swapped)
         RF_ZARR_REFUSE(arena, "uses the codec '%s' with the dtype '%.40s', which is not supported",
                        codec, name);
     return dtype;
@@ -121,6 +125,8 @@ static bool add_conversion(rf_arena *arena, const char *name, json_object *setti
         return false;
     }
     if (step.kind == RF_ZARR_CAST && step.plain == step.packed) return true;
+    if (step.kind != RF_ZARR_CAST && (step.plain == RF_F16 || step.packed == RF_F16))
+        RF_ZARR_REFUSE(arena, "uses the codec '%s' with float16, which is not supported", name);
     if (layout->filters.count || layout->has_varying_strings ||
         layout->conversion_count == RF_ZARR_MOST_CONVERSIONS)
         RF_ZARR_REFUSE(arena, "uses the codec '%s' after others, in a way that is not supported",

@@ -2,6 +2,7 @@
  * and numbers that numcodecs' filters have changed. */
 #include "io/zarr/chunks.h"
 #include "io/zarr/shard.h"
+#include "kernels/math/half.h"
 
 #include <endian.h>
 #include <inttypes.h>
@@ -67,6 +68,7 @@ RF_INLINE number load(rf_dtype dtype, const char *elements, int64_t index) {
         RF_LOAD_WHOLE(RF_U16, uint16_t)
         RF_LOAD_WHOLE(RF_U32, uint32_t)
         RF_LOAD_WHOLE(RF_U64, uint64_t)
+        RF_LOAD(RF_F16, uint16_t, of_real(rf_cast_f16_f32(x)))
         RF_LOAD(RF_F32, float, of_real(x))
     default: RF_LOAD(RF_F64, double, of_real(x))
     }
@@ -76,6 +78,7 @@ RF_INLINE number load(rf_dtype dtype, const char *elements, int64_t index) {
 
 RF_INLINE void store(rf_dtype dtype, char *elements, int64_t index, number x) {
     rf_scalar stored = {.bits = x.whole};
+    if (dtype == RF_F16) stored.f16 = rf_cast_f64_f16(x.real);
     if (dtype == RF_F32) stored.f32 = (float)x.real;
     if (dtype == RF_F64) stored.f64 = x.real;
     switch (rf_dtype_size(dtype)) {

@@ -5,6 +5,9 @@
 #include "io/zarr/parsing.h"
 #include "io/zarr/shard.h"
 
+/* Of the attributes in which netCDF's library describes a store, and which no copy would fit. */
+#define NETCDF_PREFIX "_nczarr_"
+
 enum { MOST_CHUNKS_IN_SHARD = 1 << 24, LARGEST_ELEMENT = 1 << 26 };
 
 typedef struct {
@@ -42,6 +45,7 @@ static void take_attributes(parsing *p, json_object *attributes) {
         rf_zarr_refuse_member(p->arena, attributes, "attributes");
     json_object_iter member;
     json_object_object_foreachC(attributes, member) {
+        if (!strncasecmp(member.key, NETCDF_PREFIX, strlen(NETCDF_PREFIX))) continue;
         if (p->node.is_array && !p->node.names_dimensions &&
             !strcmp(member.key, RF_ZARR_DIMENSIONS) && take_dimension_names(p, member.val))
             continue;
@@ -184,6 +188,9 @@ static void take_array(parsing *p) {
         rf_zarr_layout *layout = i ? &node->inner[i - 1] : &node->layout;
         check_sizes(p, layout);
         count_converted(p, layout);
+        for (rf_filter *f = layout->filters.at; f < layout->filters.at + layout->filters.count; f++)
+            if (f->codec == RF_SHUFFLE && !f->element_bytes)
+                f->element_bytes = (uint32_t)RF_MAX(node->element.bytes, 1);
     }
     rf_zarr_parse_fill(p->arena, member_of(p, "fill_value"), node);
 }
