@@ -216,6 +216,20 @@ out.create_dataset("none", data=x[x[:, 0, 0] < 0], chunks={SERIES})"""
     assert np.array_equal(corner.reshape(SERIES), padded)
 
 
+@pytest.mark.parametrize("ranks, options", [(1, SAVING), (2, ["--threads", 2])])
+def test_large_unfiltered_chunks_are_written_in_place(riffle, ranks, options):
+    job = """x, out = arange(4_400_000, dtype="f4").reshape(110, 200, 200), create("out.h5")
+out.create_dataset("series", data=x, chunks=(64, 30, 30), fillvalue=-1)
+out.create_dataset("packed", data=x[:9], compression="lzf")
+out.create_dataset("halves", data=x, chunks=(3, 101, 200))"""
+    riffle.run(job, "--no-sync", *options, ranks=ranks).ok()
+    x = np.arange(4_400_000, dtype="f4").reshape(110, 200, 200)
+    with h5py.File(riffle.folder / "out.h5") as file:
+        assert file["series"].id.get_create_plist().get_alloc_time() == h5py.h5d.ALLOC_TIME_EARLY
+        assert np.array_equal(file["series"], x) and np.array_equal(file["halves"], x)
+        assert np.array_equal(file["packed"], x[:9]) and file["series"].fillvalue == -1
+
+
 def test_a_checkpoint_resumes_under_other_budgets_and_ranks(riffle):
     write_field(riffle, MAPS)
     job = rechunking("x[:] * 2", f"chunks={SERIES}, compression='lzf'")

@@ -41,22 +41,49 @@ static rf_status open_home(hid_t dataset, const char *home, rf_file **out, rf_er
                           : rf_file_share(descriptor, home, out, err);
 }
 
+/* Gives a search its index and its file. End it even if that fails. */
+static bool begin_search(rf_index_search *search, rf_chunk_index *index, hid_t dataset,
+                         const char *home, const rf_descriptor *descriptor) {
+    *index = index_to_open(dataset, descriptor);
+    search->index = index;
+    return rf_heap_is_readable(dataset, &index->base) &&
+           open_home(dataset, home, &search->file, search->err) == RF_OK &&
+           rf_chunk_index_open(index, search->file, header_address(dataset));
+}
+
+static void end_search(rf_index_search *search) {
+    rf_kept_blocks_free(search->kept);
+    rf_file_close(search->file, false, search->err);
+}
+
 bool rf_chunks_survey(rf_arena *arena, hid_t dataset, const char *home, rf_descriptor *descriptor,
                       rf_chunk_index *index, const rf_stored_chunk **chunks) {
-    *index = index_to_open(dataset, descriptor);
-    if (!rf_heap_is_readable(dataset, &index->base)) return false;
-    rf_kept_blocks kept = {0};
-    rf_index_search search = {index, .kept = &kept, .err = &(rf_error){0}};
+    rf_index_search search = {.kept = &(rf_kept_blocks){0}, .err = &(rf_error){0}};
     rf_stored_chunk listed[MOST_LISTED];
-    bool is_open = open_home(dataset, home, &search.file, search.err) == RF_OK &&
-                   rf_chunk_index_open(index, search.file, header_address(dataset));
+    bool is_open = begin_search(&search, index, dataset, home, descriptor);
     int64_t count = is_open ? rf_chunk_index_list(&search, listed, MOST_LISTED) : 0;
-    rf_kept_blocks_free(&kept);
-    rf_file_close(search.file, false, search.err);
+    end_search(&search);
     descriptor->is_unlisted = count < 0;
     descriptor->chunk_count = RF_MAX(count, 0);
     *chunks = rf_arena_copy(arena, listed, (size_t)descriptor->chunk_count * sizeof *listed);
     return is_open;
+}
+
+bool rf_chunks_locate_all(hid_t dataset, const char *home, const rf_descriptor *descriptor,
+                          int64_t *addresses, int64_t count) {
+    rf_index_search search = {.kept = &(rf_kept_blocks){0}, .err = &(rf_error){0}};
+    rf_chunk_index index;
+    bool are_found = begin_search(&search, &index, dataset, home, descriptor);
+    int64_t corner[RF_MAX_DIMS] = {0};
+    for (int64_t number = 0; are_found && number < count; number++) {
+        rf_stored_chunk chunk = {0};
+        are_found = rf_chunk_index_find(&search, corner, &chunk);
+        addresses[number] = chunk.address;
+        int axis = index.ndim - 1;
+        while ((corner[axis] += index.chunk[axis]) >= index.dim[axis] && axis) corner[axis--] = 0;
+    }
+    end_search(&search);
+    return are_found;
 }
 
 bool rf_chunks_find(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,

@@ -68,6 +68,9 @@ rf_filter rf_filter_at(hid_t creation, int index);
  * and sets chunk_count, or sets is_unlisted. `home` is the file that holds them. */
 bool rf_chunks_survey(rf_arena *arena, hid_t dataset, const char *home, rf_descriptor *descriptor,
                       rf_chunk_index *index, const rf_stored_chunk **chunks);
+/* Where the first `count` chunks lie, in C order. False unless its index shows them all. */
+bool rf_chunks_locate_all(hid_t dataset, const char *home, const rf_descriptor *descriptor,
+                          int64_t *addresses, int64_t count);
 /* The format's slot find_chunk. It needs no visit. */
 bool rf_chunks_find(const rf_reading *reading, const int64_t *corner, rf_stored_chunk *chunk,
                     rf_error *err);

@@ -12,6 +12,8 @@ enum {
     CONVERTED_CHUNK_BYTES = 256 << 10,
     /* The last chunk is written again with each append, so a small dataset has small ones. */
     LEAST_GROWING_CHUNK_BYTES = 32 << 10,
+    LEAST_RESERVED_BYTES = 16 << 20,
+    MOST_RESERVED_CHUNKS = 1 << 18, /* libhdf5 allocates them in one call, of about a second */
 };
 
 static void choose_chunk(rf_output_form *form, bool grows) {
@@ -95,6 +97,17 @@ rf_status rf_form_complete(rf_output_form *form, const rf_storage *storage, cons
     return RF_OK;
 }
 
+int64_t rf_form_reserved_chunks(const rf_output_form *form) {
+    if (!form->chunked || form->filters.count || form->element.converted || form->shards > 1 ||
+        form->is_moved || form->leaves_gaps || form->extends ||
+        form->dim[0] * form->row_bytes < LEAST_RESERVED_BYTES)
+        return 0;
+    for (int axis = 0; axis < form->ndim; axis++)
+        if (form->most[axis]) return 0;
+    int64_t count = rf_ceil_div(form->dim[0], form->chunk[0]) * form->chunks_across;
+    return count <= MOST_RESERVED_CHUNKS ? count : 0;
+}
+
 static int64_t rows_of_shard(const rf_output_form *form, int shard) {
     return rf_form_shard_start(form, shard + 1) - rf_form_shard_start(form, shard);
 }
@@ -141,13 +154,16 @@ static void find_start(const rf_output_form *form, int64_t index, int64_t *start
     }
 }
 
+int64_t rf_form_chunk_number(const rf_output_form *form, int64_t row, int64_t index) {
+    int64_t number = row / form->chunk[0] * form->chunks_across + index;
+    if (!form->by_strips) return number;
+    int64_t bands = rf_ceil_div(form->dataset->dim[0], form->dataset->chunk[0]);
+    return number % bands * form->dataset->chunks_across + number / bands;
+}
+
 void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start) {
     const rf_output_form *stored = form->dataset ? form->dataset : form;
-    int64_t number = row / form->chunk[0] * form->chunks_across + index;
-    if (form->by_strips) {
-        int64_t bands = rf_ceil_div(stored->dim[0], stored->chunk[0]);
-        number = number % bands * stored->chunks_across + number / bands;
-    }
+    int64_t number = rf_form_chunk_number(form, row, index);
     start[0] = number / stored->chunks_across * stored->chunk[0];
     find_start(stored, number % stored->chunks_across, start);
 }

@@ -48,11 +48,17 @@ static inline bool rf_form_is_flat(const rf_output_form *form) {
     return !form->chunked && !form->element.converted;
 }
 
+/* How many chunks the dataset has, if it is large, their size is known, and all will be written
+ * once; otherwise 0. Their space can then be reserved, as that of a flat dataset is. */
+int64_t rf_form_reserved_chunks(const rf_output_form *form);
+
 /* The first row of a shard; of the shard after the last, the length. */
 int64_t rf_form_shard_start(const rf_output_form *form, int shard);
 int rf_form_shard_of(const rf_output_form *form, int64_t row);
 
-/* Where chunk `index` of those across a shard's `row` starts, in the shard's dataset. */
+/* Of chunk `index` of those across a shard's `row`: its number in C order, and where it starts, in
+ * the shard's dataset. */
+int64_t rf_form_chunk_number(const rf_output_form *form, int64_t row, int64_t index);
 void rf_form_chunk_corner(const rf_output_form *form, int64_t row, int64_t index, int64_t *start);
 /* Copies that chunk out of `count` packed rows, and pads it with zeros. */
 void rf_form_cut_chunk(const rf_output_form *form, const char *rows, int64_t count, int64_t index,

@@ -2,8 +2,9 @@
  *
  * One rank, the owner, creates a file and lays it out. It grows under a temporary name beside its
  * path, and appears there whole or not at all. Every rank writes its rows of a flat dataset
- * straight into the temporary file. All else goes through the owner, with its chunks already
- * encoded. Slots are Local and for the driver thread: the runner orders the steps between ranks. */
+ * straight into the temporary file, and so it does chunks that have been located. All else goes
+ * through the owner, with its chunks already encoded. Slots are Local and for the driver thread:
+ * the runner orders the steps between ranks. */
 #ifndef RF_IO_OUTPUT_FORMAT_H
 #define RF_IO_OUTPUT_FORMAT_H
 #include "io/output/chunk_files.h"
@@ -65,6 +66,11 @@ typedef struct {
      * file. */
     rf_status (*add_dataset)(rf_output *output, const rf_output_form *form, int shard,
                              int64_t *offset, rf_error *err);
+    /* NULL, or for a dataset with rf_form_reserved_chunks, once its edits have ended. Finds where
+     * in the temporary file each chunk goes, in C order. If it cannot tell, the first address is 0.
+     */
+    rf_status (*locate_chunks)(rf_output *output, const rf_output_form *form, int64_t *addresses,
+                               rf_error *err);
     /* Adds a dataset that shows the shares in this output's shards as one. */
     rf_status (*add_view)(rf_output *output, const rf_output_form *form, rf_error *err);
     /* These two count rows from the start of this file's share, and `form` must stay in place. The

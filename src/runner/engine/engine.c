@@ -42,7 +42,8 @@ rf_status rf_engine_start(rf_engine *engine, const rf_plan *plan, rf_error *err)
         return err->status;
     }
     rf_memory_pool *device = machine->gpu.processor.device ? &machine->gpu : NULL;
-    rf_store_open(&engine->store, device, &machine->host, machine->options.scratch);
+    rf_store_open(&engine->store, device, &machine->host, machine->options.scratch,
+                  machine->options.threads);
     return err->status;
 }
 

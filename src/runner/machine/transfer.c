@@ -25,10 +25,10 @@ rf_status rf_move(rf_transfer *transfer, rf_location to, rf_location from, int64
 
     rf_moment started = rf_stage_begin();
     if (to.file) {
-        rf_file_write(to.file, to.offset, from.memory + from.offset, bytes, err);
+        rf_scratch_write(to.file, to.offset, from.memory + from.offset, bytes, err);
         rf_stage_end(RF_STAGE_SCRATCH_WRITE, bytes, started);
     } else if (from.file) {
-        rf_file_read(from.file, from.offset, to.memory + to.offset, bytes, err);
+        rf_scratch_read(from.file, from.offset, to.memory + to.offset, bytes, err);
         rf_stage_end(RF_STAGE_SCRATCH_READ, bytes, started);
     } else if (to_device || from_device) {
         transfer->processor->backend->transfer(transfer->processor->device, transfer->worker,

@@ -3,16 +3,16 @@
 #ifndef RF_RUNNER_MACHINE_TRANSFER_H
 #define RF_RUNNER_MACHINE_TRANSFER_H
 #include "base/stages.h"
-#include "io/fs/file.h"
+#include "io/fs/scratch.h"
 #include "kernels/backend.h"
 
 typedef enum { RF_IN_HOST, RF_IN_DEVICE, RF_IN_SCRATCH } rf_medium;
 
-/* Byte `offset` of some memory, or of the scratch file. */
+/* Byte `offset` of some memory, or of scratch. */
 typedef struct {
     rf_medium medium;
     char *memory;
-    rf_file *file;
+    rf_scratch *file;
     int64_t offset;
 } rf_location;
 

@@ -311,6 +311,35 @@ static void share_offsets(const rf_outputs *outputs, const rf_program *program) 
     }
 }
 
+typedef struct {
+    rf_arena *arena;
+    rf_laid_dataset *laid;
+} address_list;
+
+static void make_addresses(void *context) {
+    const address_list *list = context;
+    list->laid->chunk_addresses =
+        RF_NEW(list->arena, int64_t, rf_form_reserved_chunks(&list->laid->form));
+}
+
+/* Collective, and agrees. */
+static void share_chunk_addresses(const rf_outputs *outputs, int dataset, rf_error *err) {
+    const rf_request *request = outputs->request;
+    const rf_shard *part = rf_outputs_part(outputs, dataset, 0);
+    rf_laid_dataset *laid = &outputs->datasets[dataset];
+    int64_t count = rf_form_reserved_chunks(&laid->form);
+    if (!count || !part->format->locate_chunks) return;
+    rf_arena_guard(request->arena, make_addresses, &(address_list){request->arena, laid}, err);
+    if (part->owned && err->status == RF_OK) {
+        part->format->locate_chunks(part->owned, &laid->form, laid->chunk_addresses, err);
+        part->format->end_edits(part->owned, err);
+    }
+    if (rf_agree(request->ranks, err) != RF_OK) return;
+    rf_ranks_broadcast(request->ranks, part->owner, laid->chunk_addresses,
+                       (size_t)count * sizeof(int64_t));
+    if (!laid->chunk_addresses[0]) laid->chunk_addresses = NULL;
+}
+
 rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_program *program,
                              rf_error *err) {
     if (reserve_arrays(outputs, results, program, err) != RF_OK) return err->status;
@@ -319,6 +348,9 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_
     if (!any) return err->status;
     lay_out_here(outputs, results, program, err);
     if (rf_agree(outputs->request->ranks, err) == RF_OK) share_offsets(outputs, program);
+    for (int i = 0; i < program->sinks.count && err->status == RF_OK; i++)
+        if (leads_dataset(&program->sinks.at[i]))
+            share_chunk_addresses(outputs, program->sinks.at[i].target, err);
     return err->status;
 }
 

@@ -37,8 +37,9 @@ typedef struct {
 typedef struct {
     rf_output_form form, stream; /* the second is in the rows of the dataset's node */
     int64_t *offsets;            /* by shard, if it is flat */
-    rf_output_form sequences;    /* that staged ends become, once the passes are over */
-    rf_chunk_files *files;       /* in a folder, once this rank has had chunks of it */
+    int64_t *chunk_addresses; /* NULL unless any rank may write the chunks, which are in C order */
+    rf_output_form sequences; /* that staged ends become, once the passes are over */
+    rf_chunk_files *files;    /* in a folder, once this rank has had chunks of it */
 } rf_laid_dataset;
 
 /* Start as {0}. */
@@ -81,7 +82,7 @@ rf_status rf_outputs_lay_out(rf_outputs *outputs, rf_results *results, const rf_
 rf_status rf_outputs_end_edits(const rf_outputs *outputs, rf_error *err);
 const rf_shard *rf_outputs_part(const rf_outputs *outputs, int dataset, int shard);
 
-/* Local, from any thread. Writes bytes into the space that a part has for flat datasets. */
+/* Local, from any thread. Writes bytes into the space that a part has reserved. */
 rf_status rf_outputs_fill(const rf_outputs *outputs, const rf_shard *part, int64_t offset,
                           const void *bytes, int64_t size, rf_error *err);
 /* Local. Writes packed bytes of a flat dataset, from byte `at` of its stream. */

@@ -35,7 +35,8 @@ struct rf_bands {
     const rf_sinks *sinks;
     const rf_sink *sink;
     const rf_output_form *form;
-    const rf_chunk_file_ops *own_files;                   /* NULL unless the output is a folder */
+    const rf_chunk_file_ops *own_files; /* NULL unless the output is a folder */
+    const int64_t *addresses; /* NULL unless each rank writes the chunks that it has there */
     int64_t band_rows, rows_bytes, encoded_bytes, chunks; /* of one band; no chunks if converted */
     int64_t chunk_room;                                   /* encoding may add to a chunk */
     int64_t depth;                                        /* bands of one rank in a wave */
@@ -74,6 +75,9 @@ rf_bands *rf_bands_new(rf_sinks *sinks, const rf_sink *sink) {
     }
     b->rows_bytes = rf_bytes_times(b->band_rows, form->row_bytes);
     b->own_files = part_of(b, 0)->format->chunk_files;
+    /* A checkpoint's journal is the owner's. */
+    if (!p->local && !sinks->observer.band)
+        b->addresses = p->context->outputs->datasets[sink->target].chunk_addresses;
     b->chunk_room = b->own_files ? b->own_files->bound(form)
                                  : rf_filters_bound(&form->filters, form->chunk_bytes);
     b->encoded_bytes = rf_bytes_times(b->chunks, b->chunk_room);
@@ -225,6 +229,45 @@ static rf_status encode_chunk(void *context, int64_t item, int worker, rf_error 
     return err->status;
 }
 
+static int64_t chunks_written_together(const rf_bands *b) {
+    return b->addresses ? RF_MAX(RF_PARALLEL_WRITE_PAGE_BYTES / b->chunk_room, 1) : 1;
+}
+
+static int64_t address_of(const wave *w, int64_t item) {
+    const rf_bands *b = w->bands;
+    int64_t row = w->mine[item / b->chunks].first;
+    return b->addresses[rf_form_chunk_number(b->form, row, item % b->chunks)];
+}
+
+/* So that threads seldom meet in a page of the file, a write ends where one does. */
+static void write_by_pages(const rf_bands *b, int64_t address, const char *bytes, int64_t size,
+                           rf_error *err) {
+    rf_moment started = rf_stage_begin();
+    for (int64_t done = 0, part; done < size && err->status == RF_OK; done += part) {
+        int64_t at = address + done;
+        part =
+            RF_MIN(size - done, RF_PARALLEL_WRITE_PAGE_BYTES - at % RF_PARALLEL_WRITE_PAGE_BYTES);
+        rf_outputs_fill(b->pipeline->context->outputs, part_of(b, 0), at, bytes + done, part, err);
+    }
+    rf_stage_end(RF_STAGE_WRITE, size, started);
+}
+
+/* Chunks that have addresses are unfiltered, and so lie side by side in the wave. */
+static rf_status write_in_place(void *context, int64_t group, int worker, rf_error *err) {
+    const wave *w = context;
+    const rf_bands *b = w->bands;
+    int64_t together = chunks_written_together(b), first = group * together, size = b->chunk_room;
+    int64_t end = RF_MIN(first + together, w->held[b->pipeline->ranks->rank] * b->chunks);
+    for (int64_t item = first; item < end && err->status == RF_OK; item++) {
+        encode_chunk(context, item, worker, err);
+        if (item + 1 < end && address_of(w, item + 1) == address_of(w, item) + size) continue;
+        write_by_pages(b, address_of(w, first), w->encoded + first * size,
+                       (item + 1 - first) * size, err);
+        first = item + 1;
+    }
+    return err->status;
+}
+
 static void send_to(const rf_pipeline *p, int rank, const void *bytes, int64_t size) {
     rf_moment started = rf_stage_begin();
     rf_ranks_swap(p->ranks, rank, bytes, (size_t)size, rank, NULL, 0);
@@ -317,11 +360,14 @@ void rf_bands_turn(rf_bands *b, rf_error *err) {
     wave *full = b->filling, *earlier = &b->waves[full == b->waves];
     pack_waiting(b, err);
     int64_t chunks = err->status == RF_OK ? full->held[p->ranks->rank] * b->chunks : 0;
-    full->encoding = (rf_work){.run = encode_chunk, .context = full, .count = chunks};
+    full->encoding = (rf_work){.run = b->addresses ? write_in_place : encode_chunk,
+                               .context = full,
+                               .count = rf_ceil_div(chunks, chunks_written_together(b))};
     rf_pool_start(p->pool, &full->encoding);
 
     rf_pool_await(p->pool, &earlier->encoding, err);
-    for (int64_t i = 0; i < earlier->count; i++) deliver(b, earlier, &earlier->all[i], err);
+    for (int64_t i = 0; !b->addresses && i < earlier->count; i++)
+        deliver(b, earlier, &earlier->all[i], err);
     flush(b, err);
     earlier->count = 0;
     memset(earlier->held, 0, (size_t)p->ranks->count * sizeof *earlier->held);

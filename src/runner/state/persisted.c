@@ -6,7 +6,7 @@ enum { REFILLED_SEGMENT_BYTES = 4 << 20 };
 
 void rf_persisted_begin(rf_persisted *persisted, rf_machine *machine) {
     rf_store_open(&persisted->store, rf_memory_is_host(machine->main) ? NULL : &machine->gpu,
-                  &machine->host, machine->options.scratch);
+                  &machine->host, machine->options.scratch, machine->options.threads);
 }
 
 /* The machine's budgets stay charged until it closes, and later machines read the totals. */

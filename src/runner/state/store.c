@@ -5,7 +5,7 @@
 
 /* Blocks double up to this, so that segments need few allocations and little is left unused. */
 enum { LARGEST_BLOCK = 64 << 20 };
-/* Those in the scratch file grow with the array, so that they stay few however many rounds there
+/* Those in scratch grow with the array, so that they stay few however many rounds there
  * are. What is not used of them is a hole. */
 enum { SCRATCH_BLOCK_ONE_IN = 16 };
 /* However large its batches, a pass has this much of the budget for what it makes at its end. */
@@ -13,31 +13,31 @@ enum { LEFT_FREE_ONE_IN = 8 };
 
 typedef struct rf_store_block {
     struct rf_store_block *next;
-    rf_buffer buffer; /* empty for a block of the scratch file */
+    rf_buffer buffer; /* empty for a block of scratch */
     rf_location place;
     int64_t size, used;
 } block;
 
 void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host,
-                   const char *scratch_folder) {
+                   const char *scratch_folder, int threads) {
     const char *cap = getenv("RIFFLE_STORE_MEMORY");
     *store = (rf_store){.tiers = {device, host},
                         .most_in_tier = cap && *cap ? strtoll(cap, NULL, 10) : INT64_MAX,
-                        .scratch_folder = scratch_folder};
+                        .scratch_folder = scratch_folder,
+                        .threads = threads};
 }
 
-/* Closing the file, if nothing is left in it, costs far less than a hole for every block. */
+/* Closing the files, if nothing is left in them, costs far less than a hole for every block. */
 void rf_store_collect_garbage(rf_store *store) {
     while (store->dropped) {
         block *dropped = store->dropped;
         store->dropped = dropped->next;
         if (store->scratch_used)
-            rf_file_discard(store->scratch, dropped->place.offset, dropped->size);
+            rf_scratch_discard(store->scratch, dropped->place.offset, dropped->size);
         free(dropped);
     }
     if (store->scratch_used) return;
-    rf_error of_no_consequence = {0};
-    rf_file_close(store->scratch, false, &of_no_consequence);
+    rf_scratch_close(store->scratch);
     store->scratch = NULL;
     store->scratch_end = 0;
 }
@@ -75,12 +75,14 @@ static rf_status add_block(rf_store *store, rf_stored *array, int64_t bytes, rf_
             place_in_memory(store, store->tiers[tier], RF_MIN(2 * array->own_bytes, LARGEST_BLOCK),
                             made))
             return RF_OK;
-    if (!store->scratch) rf_file_open_scratch(store->scratch_folder, &store->scratch, err);
+    if (!store->scratch)
+        store->scratch = rf_scratch_open(store->scratch_folder, store->threads, err);
     made->place = (rf_location){RF_IN_SCRATCH, NULL, store->scratch, store->scratch_end};
     if (bytes) made->size = RF_MAX(array->own_bytes / SCRATCH_BLOCK_ONE_IN / bytes, 1) * bytes;
     store->scratch_end += made->size;
-    if (store->scratch) store->scratch_used += made->size;
-    return err->status;
+    if (!store->scratch) return err->status;
+    store->scratch_used += made->size;
+    return rf_scratch_extend(store->scratch, store->scratch_end, err);
 }
 
 static rf_status reserve(rf_store *store, rf_stored *array, int64_t bytes, rf_location *place,

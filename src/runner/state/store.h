@@ -1,6 +1,6 @@
 /* src/runner/state/store.h: arrays kept between passes, in segments that stay on the rank that made
  * them. A segment's bytes go to device memory, or else host memory, while the store holds less than
- * half of that budget, and then to a scratch file. Every rank knows every segment's rows and owner.
+ * half of that budget, and then to scratch. Every rank knows every segment's rows and owner.
  * Local. Change a store from the driver thread; a finished array may be read from any. */
 #ifndef RF_RUNNER_STATE_STORE_H
 #define RF_RUNNER_STATE_STORE_H
@@ -34,13 +34,14 @@ typedef struct {
     int64_t most_in_tier;
     int64_t table_bytes; /* of each budget, which it leaves to the tables of the plan under way */
     const char *scratch_folder;
-    rf_file *scratch;
+    int threads; /* that write to it */
+    rf_scratch *scratch;
     int64_t scratch_end, scratch_used;
-    struct rf_store_block *dropped; /* of the scratch file, until garbage is collected */
+    struct rf_store_block *dropped; /* of scratch, until garbage is collected */
 } rf_store;
 
 void rf_store_open(rf_store *store, rf_memory_pool *device, rf_memory_pool *host,
-                   const char *scratch_folder);
+                   const char *scratch_folder, int threads);
 void rf_store_close(rf_store *store); /* after its arrays are dropped */
 
 /* Adds counts[r] rows from each rank r in turn. This rank's are to be moved to *mine. */

@@ -114,8 +114,15 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
                                    least_bytes * form->element.stored_bytes, err) != RF_OK)
         return err->status;
 
-    rf_edit_begin(output);
+    /* Reserved chunks that lie side by side can be written together. */
+    bool reserves = rf_form_reserved_chunks(form);
+    if (reserves && rf_output_end_edits(output, err) != RF_OK) return err->status;
+    (reserves ? rf_edit_begin_packed : rf_edit_begin)(output);
     hid_t creation = first_creation(output, form, err);
+    if (reserves) {
+        H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+        H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+    }
     hsize_t chunk[RF_MAX_DIMS];
     widen(form->chunk, form->ndim, chunk);
     if (form->chunked && !form->is_exact) H5Pset_chunk(creation, form->ndim, chunk);
@@ -130,7 +137,8 @@ rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, i
     }
     /* A shard may be a row short of one chunk, which must fit in what the dataset can grow to. */
     create(output, form, make_growing_space(form, rows, rows ? form->chunk[0] : 0), creation, err);
-    return rf_edit_end(output, form->name, err);
+    rf_edit_end(output, form->name, err);
+    return reserves ? rf_output_end_edits(output, err) : err->status;
 }
 
 /* In the names of a virtual dataset's sources, % starts a pattern. The caller frees the result. */

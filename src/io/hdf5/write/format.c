@@ -13,6 +13,7 @@ const rf_file_format rf_hdf5_format = {
     .create = rf_output_create,
     .begin = rf_output_begin,
     .add_dataset = rf_output_add_dataset,
+    .locate_chunks = rf_output_locate_chunks,
     .add_view = rf_output_add_view,
     .write_chunks = rf_output_write_chunks,
     .write_rows = rf_output_write_rows,

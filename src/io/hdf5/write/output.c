@@ -32,12 +32,18 @@ hid_t rf_edit_utf8_link(void) {
     return creation;
 }
 
-void rf_edit_begin(rf_output *output) {
+static void begin(rf_output *output, bool aligns) {
     rf_hdf5_enter();
     if (output->id >= 0) return;
-    output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, rf_edit_file_access());
+    hid_t access = rf_edit_file_access();
+    if (!aligns) H5Pset_alignment(access, 1, 1);
+    output->id = H5Fopen(output->file.temporary, H5F_ACC_RDWR, access);
     rf_hdf5_limit_cache(output->id);
 }
+
+void rf_edit_begin(rf_output *output) { begin(output, true); }
+
+void rf_edit_begin_packed(rf_output *output) { begin(output, false); }
 
 rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err) {
     rf_hdf5_release(0);

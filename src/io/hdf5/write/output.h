@@ -12,6 +12,8 @@ rf_status rf_output_create(const char *path, const char *whole, bool overwrite, 
                            rf_error *err);
 rf_status rf_output_add_dataset(rf_output *output, const rf_output_form *form, int shard,
                                 int64_t *offset, rf_error *err);
+rf_status rf_output_locate_chunks(rf_output *output, const rf_output_form *form, int64_t *addresses,
+                                  rf_error *err);
 rf_status rf_output_add_view(rf_output *output, const rf_output_form *form, rf_error *err);
 rf_status rf_output_write_chunks(rf_output *output, const rf_output_form *form, int64_t row,
                                  const rf_encoded_chunk *chunks, const char *bytes, rf_error *err);

@@ -33,6 +33,8 @@ struct rf_output {
 };
 
 void rf_edit_begin(rf_output *output);
+/* The same, to start a run of edits that leaves no gaps between what it allocates. */
+void rf_edit_begin_packed(rf_output *output);
 /* `what` is the part of the file that was edited, or NULL. */
 rf_status rf_edit_end(const rf_output *output, const char *what, rf_error *err);
 /* Makes whatever is missing of the groups above `name`, and with `itself` of that one too. */
