@@ -69,6 +69,9 @@ typedef struct {
     const char *path;
     /* NULL, or the names that lead through structs to a column that is no struct, and then NULL. */
     const char *const *column;
+    /* NULL, or a folder for nameless files. Then memory is short for the streams that `read` gives,
+     * and each should hold next to nothing between its batches. */
+    const char *scratch;
     char error[RIFFLE_TABLE_ERROR_BYTES];
 } riffle_table_call;
 
@@ -76,6 +79,13 @@ typedef struct {
     bool may_have_nulls;
     int64_t row_bytes; /* about, in the row group where that is most */
 } riffle_column_summary;
+
+typedef struct {
+    const char *compression; /* NULL for the default, or else "none" or a codec's name */
+    const int *level;        /* NULL for its default */
+    int threads;
+    int64_t memory; /* that the batches being encoded may take, unless one is larger */
+} riffle_table_writing;
 
 /* Any of Riffle's threads calls these, many at once. A file may lack a column that another of the
  * same input has, and then all its rows there are null. */
@@ -89,10 +99,9 @@ typedef struct {
      * last batch have `batch_rows` rows. */
     int (*read)(riffle_table_call *call, int64_t group, int64_t batch_rows,
                 struct ArrowArrayStream *out);
-    /* Writes over the file at the path, with a row group for each batch. `compression` is NULL for
-     * the default, or else "none" or a codec's name; `level` is NULL for its default. With no
-     * batches it only tells whether it could write. The stream lasts for the call. */
-    int (*write)(riffle_table_call *call, const char *compression, const int *level,
+    /* Writes over the file at the path, with a row group for each batch. With no batches it only
+     * tells whether it could write. The stream lasts for the call. */
+    int (*write)(riffle_table_call *call, const riffle_table_writing *how,
                  struct ArrowArrayStream *batches);
     /* May be NULL. Reading has ended for now, so files that `read` has kept open should be closed,
      * unless a stream still needs them. */

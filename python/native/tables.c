@@ -78,20 +78,22 @@ static int summarise(riffle_table_call *call, riffle_column_summary *out) {
 static int read_group(riffle_table_call *call, int64_t group, int64_t batch_rows,
                       struct ArrowArrayStream *out) {
     PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *answer =
-        ask(call, "read",
-            Py_BuildValue("NLL", column_of(call), (long long)group, (long long)batch_rows));
+    PyObject *answer = ask(call, "read",
+                           Py_BuildValue("NLLy", column_of(call), (long long)group,
+                                         (long long)batch_rows, call->scratch));
     if (answer) TAKE(ArrowArrayStream, answer, RF_PY_STREAM_CAPSULE, out);
     return finish(call, answer, gil);
 }
 
-static int write_groups(riffle_table_call *call, const char *compression, const int *level,
+static int write_groups(riffle_table_call *call, const riffle_table_writing *how,
                         struct ArrowArrayStream *batches) {
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *stream =
         batches ? PyCapsule_New(batches, RF_PY_STREAM_CAPSULE, NULL) : Py_NewRef(Py_None);
-    PyObject *number = level ? PyLong_FromLong(*level) : Py_NewRef(Py_None);
-    return finish(call, ask(call, "write", Py_BuildValue("NzN", stream, compression, number)), gil);
+    PyObject *number = how->level ? PyLong_FromLong(*how->level) : Py_NewRef(Py_None);
+    PyObject *rest = Py_BuildValue("NzNiL", stream, how->compression, number, how->threads,
+                                   (long long)how->memory);
+    return finish(call, ask(call, "write", rest), gil);
 }
 
 static void close_files(void *user) {

@@ -4,6 +4,7 @@ import decimal
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq  # noqa: E402
 import riffle as rf  # noqa: E402
 from harness import BUILD  # noqa: E402
 from random_tables import plain, random_table, store  # noqa: E402
+from setups import Setup, as_params, cuda_setup  # noqa: E402
 
 COMMAND = {
     "program": BUILD / "python/_riffle_command.py",
@@ -160,15 +162,15 @@ def test_a_folder_of_partitions(tmp_path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The column and row group of each stream that is opened."""
-    import _riffle_tables
+    from _riffle_tables.parquet import ParquetFile
 
-    opened, read = [], _riffle_tables._Parquet.read
+    opened, read = [], ParquetFile.read
 
     def noting(self, column, group, rows):
         opened.append((*column, group))
         return read(self, column, group, rows)
 
-    monkeypatch.setattr(_riffle_tables._Parquet, "read", noting)
+    monkeypatch.setattr(ParquetFile, "read", noting)
     return opened
 
 
@@ -185,6 +187,28 @@ def test_one_large_row_group_in_little_memory(riffle):
     job = 't = open("in.parquet"); print(steps=sum(diff(t["x"])), last=t["x"][-1])'
     result = riffle.run(job, "--memory", "16M", "--threads", 4, **COMMAND).ok()
     assert result.printed == {"steps": len(x) - 1, "last": len(x) - 1}
+
+
+def test_many_columns_in_little_memory_are_decoded_once(decoded, tmp_path):
+    x = np.arange(150_000)
+    names = pa.array(["a", None, "bc"]).take(x % 3).dictionary_encode()
+    t = saved(names=names, **{f"x{i}": x + i for i in range(12)})
+    with rf.configure(memory="16M", threads=2):
+        *sums, nulls = rf.compute(
+            *(t[f"x{i}"].sum() for i in range(12)), t["names"].is_null().sum()
+        )
+    assert sums == [(x + i).sum() for i in range(12)] and nulls == len(x) // 3
+    assert sorted(name for name, _ in decoded if name != "names") == sorted(t.dtype.names[1:])
+    assert not [fd for fd in Path("/proc/self/fd").iterdir() if tmp_path in fd.resolve().parents]
+
+
+def test_threads_write_the_file_that_pyarrow_would(tmp_path):
+    from _riffle_tables.writing import write_parquet
+
+    table = random_table(np.random.default_rng(3), 300, 6)
+    pq.write_table(table, "alone.parquet", 37, write_page_checksum=True)
+    write_parquet(b"threads.parquet", table.to_reader(37), None, None, 4, 2**30)
+    assert (tmp_path / "threads.parquet").read_bytes() == (tmp_path / "alone.parquet").read_bytes()
 
 
 def test_columns_options_and_metadata(tmp_path):
@@ -210,28 +234,21 @@ def test_columns_options_and_metadata(tmp_path):
 
 
 JOB = """t = open("in.parquet")
-create(param("to"))[...] = t[t["key"] % 3 > 0]
+create("out.parquet")[...] = t[t["key"] % 3 > 0]
 print(total=sum(t["key"]))"""
 
 
-def test_the_command_gives_the_same_file_on_ranks(riffle):
+@pytest.mark.parametrize(
+    "setup",
+    as_params(Setup(threads=4), Setup(3, batch_rows=50), cuda_setup(), cuda_setup(2, rows=400)),
+)
+def test_the_command_reads_and_writes_a_table(riffle, setup):
     table = random_table(np.random.default_rng(1), 400, 8)
     table = table.append_column("key", pa.array(range(400)))
     pq.write_table(table, "in.parquet", 37)
-    alone = riffle.run(JOB, params={"to": "1.parquet"}, **COMMAND).ok()
-    ranks = riffle.run(JOB, "--batch-rows", 50, params={"to": "3.parquet"}, ranks=3, **COMMAND).ok()
-    assert alone.printed == ranks.printed == {"total": 79800}
+    assert setup.run(riffle, JOB, **COMMAND).ok().printed == {"total": 79800}
     wanted = {k: [v for i, v in enumerate(column) if i % 3] for k, column in plain(table).items()}
-    assert plain(pq.read_table("1.parquet")) == plain(pq.read_table("3.parquet")) == wanted
-
-
-@pytest.mark.gpu
-def test_a_gpu_gives_the_same_file(riffle):
-    table = random_table(np.random.default_rng(2), 400, 8)
-    pq.write_table(table.append_column("key", pa.array(range(400))), "in.parquet", 37)
-    riffle.run(JOB, params={"to": "cpu.parquet"}, **COMMAND).ok()
-    riffle.run(JOB, params={"to": "gpu.parquet"}, device="cuda", **COMMAND).ok()
-    assert plain(pq.read_table("gpu.parquet")) == plain(pq.read_table("cpu.parquet"))
+    assert plain(pq.read_table("out.parquet")) == wanted
 
 
 def test_damage_fails_and_leaves_nothing(riffle, tmp_path):
@@ -244,7 +261,7 @@ def test_damage_fails_and_leaves_nothing(riffle, tmp_path):
             rf.open("in.parquet")
     place = len(whole) * 3 // 4
     (tmp_path / "in.parquet").write_bytes(whole[:place] + b"damage" + whole[place + 6 :])
-    result = riffle.run(JOB, params={"to": "out.parquet"}, ranks=2, **COMMAND)
+    result = riffle.run(JOB, ranks=2, **COMMAND)
     result.fails(1, "cannot read column 'key' of in.parquet", "checksum")
     assert {path.name for path in tmp_path.iterdir()} == {"in.parquet", "job.rf"}
 

@@ -23,25 +23,29 @@ static int64_t cursor_bytes(const rf_table *table) {
     return RF_MIN(2 * chunk_bytes(table), CURSOR_BYTES);
 }
 
-/* What may lie idle, so that nothing is decoded twice; but no more than a share of the budget. */
+/* What may be held, so that nothing is decoded twice; but no more than a share of the budget. If
+ * that has no room for a cursor in each column, each decodes its row group to scratch at once. */
 typedef struct {
-    int64_t block_bytes, cursors;
+    int64_t block_bytes, cursors, cursor_bytes; /* the last is of them all */
+    bool spills;
 } allowance;
 
 static allowance allowance_for(const rf_table *table, int threads) {
-    int64_t share = table->budget.memory / TABLES_IN_A_BUDGET;
-    int64_t cursors = RF_MIN(2 * table->used_columns + threads, share / cursor_bytes(table));
-    int64_t chunks = 2 * threads + table->used_columns;
-    return (allowance){RF_MIN(rf_saturating_times(chunks, chunk_bytes(table)), share / 2),
-                       RF_MAX(cursors, threads + 1)};
+    int64_t share = table->budget.memory / TABLES_IN_A_BUDGET, each = cursor_bytes(table);
+    int64_t chunks = rf_saturating_times(2 * threads + table->used_columns, chunk_bytes(table));
+    int64_t room = RF_MAX(share / each, 2), wanted = 2 * table->streamed_columns + threads;
+    bool spills = table->streamed_columns >= room;
+    int64_t decoding = spills ? threads : RF_MIN(wanted, RF_MAX(room, threads + 1));
+    return (allowance){RF_MIN(chunks, share / 2), spills ? wanted : decoding, decoding * each,
+                       spills};
 }
 
 /* A block that is in use may have its converted arrays beside it. */
 int64_t rf_block_cache_bytes(const rf_table *table, const rf_table_column *column, int threads) {
-    allowance idle = allowance_for(table, threads);
+    allowance most = allowance_for(table, threads);
     int64_t sharers = RF_MAX(table->used_columns, 1);
-    return (idle.block_bytes + idle.cursors * cursor_bytes(table)) / sharers +
-           2 * rf_ceil_div(threads, sharers) * column->block_bytes;
+    int64_t in_use = 2 * RF_MIN(threads * sharers, table->budget.threads) * column->block_bytes;
+    return (most.block_bytes + most.cursor_bytes + in_use) / sharers;
 }
 
 /* What has left the cache, and is to be freed once the lock is let go. */
@@ -115,7 +119,8 @@ static rf_cursor *nearest_cursor(rf_table *table, const rf_table_column *column,
             best = cursor;
     }
     if (best || !(best = malloc(sizeof *best))) return best;
-    *best = (rf_cursor){column, group, .next = column->first_blocks[group]};
+    *best = (rf_cursor){column, group, .next = column->first_blocks[group],
+                        .is_spilled = allowance_for(table, 1).spills};
     TAILQ_INSERT_TAIL(&cache->cursors, best, link);
     cache->cursor_count++;
     return best;

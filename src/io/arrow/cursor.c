@@ -9,6 +9,7 @@ static rf_status open_stream(rf_table *table, rf_cursor *cursor, rf_error *cause
     const rf_row_group *group = &table->groups[cursor->group];
     riffle_table_call call =
         rf_table_call(library, group->file->format, group->file->path, cursor->column->names);
+    if (cursor->is_spilled) call.scratch = table->budget.scratch;
     table->has_open_files = true;
     if (!library->read(&call, group->number, cursor->column->block_rows, &cursor->stream))
         return RF_OK;

@@ -143,7 +143,7 @@ static void open_table(void *context) {
                             .file_count = 1};
     for (int i = 0; i < kept->batches.count; i++)
         parts.rows += rows[i] = kept->batches.at[i]->array.length;
-    kept->table = rf_table_new(&kept->arena, &parts, (rf_table_budget){1, BUDGET_BYTES});
+    kept->table = rf_table_new(&kept->arena, &parts, (rf_table_budget){1, BUDGET_BYTES, NULL});
     prepare_leaves(kept);
 }
 

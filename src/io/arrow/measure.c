@@ -9,7 +9,7 @@ enum {
     /* A call to the library for each must cost little, and it should still be in a cache when it is
      * copied. */
     LARGEST_BLOCK_BYTES = 1 << 20,
-    SMALLEST_BLOCK_BYTES = 64 << 10,
+    SMALLEST_BLOCK_BYTES = 16 << 10,
     /* A dictionary hides how long the strings are. */
     MOST_VARYING_ROWS = 1 << 15,
     THREAD_BYTES = 8 << 20, /* that one which measures may hold */
@@ -62,8 +62,10 @@ static int64_t element_bytes(const rf_table_leaf_state *leaf) {
                         : RF_MAX(type->length, (int64_t)rf_dtype_size(type->dtype));
 }
 
+/* The cache must hold a few blocks for each thread, and for each column that may yet be used. */
 static void cut_blocks(rf_table *table, rf_table_column *column, int64_t summarised_bytes) {
-    int64_t fixed = 0, share = table->budget.memory / 32 / table->budget.threads;
+    int64_t holders = RF_MAX(table->budget.threads, table->column_count / 2);
+    int64_t fixed = 0, share = table->budget.memory / 32 / holders;
     for (int i = 0; i < column->leaves.count; i++) {
         const rf_table_leaf_state *leaf = leaf_of(table, column, i);
         if (leaf->list < 0) fixed += leaf->arrow.width * element_bytes(leaf);
@@ -192,6 +194,7 @@ void rf_table_make_ready(rf_table *table, int leaf, rf_table_words measures) {
     column->row_bytes = rf_ceil_div(total, RF_MAX(table->parts.rows, 1));
     column->is_ready = true;
     table->used_columns++;
+    table->streamed_columns += column->block_count > table->group_count;
     table->used_row_bytes += column->row_bytes;
     column->is_shared = column->leaves.count > 1;
 }

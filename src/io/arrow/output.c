@@ -141,8 +141,10 @@ static rf_status complete(rf_output *output, const rf_file_contents *contents, r
     RF_TRY(rf_file_open(contents->staged_path, label, false, &w.staged, err));
     riffle_table_call call = rf_table_call(library, output->format, output->file.temporary, NULL);
     struct ArrowArrayStream groups = {get_schema, get_next, get_last_error, release, &w};
-    if (library->write(&call, compression_of(w.storage),
-                       w.storage->has_level ? &w.storage->level : NULL, &groups))
+    riffle_table_writing how = {compression_of(w.storage),
+                                w.storage->has_level ? &w.storage->level : NULL, contents->threads,
+                                contents->memory / 2};
+    if (library->write(&call, &how, &groups))
         rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, call.error);
     rf_stage_end(RF_STAGE_ENCODE, 0, started);
 done:
@@ -160,7 +162,7 @@ static rf_status check(rf_format format, const char *path, bool overwrite, rf_er
     const riffle_table_library *library = rf_table_library("write", format, path, err);
     if (!library || rf_output_check(path, overwrite, err) != RF_OK) return err->status;
     riffle_table_call call = rf_table_call(library, format, path, NULL);
-    if (!library->write(&call, NULL, NULL, NULL)) return RF_OK;
+    if (!library->write(&call, &(riffle_table_writing){0}, NULL)) return RF_OK;
     return rf_fail(err, RF_ERR_IO, "cannot write %s: %s", path, call.error);
 }
 

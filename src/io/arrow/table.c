@@ -43,6 +43,7 @@ static void add_leaves(rf_table *table, const rf_type *type, rf_table_leaf_state
     bool is_record = type->kind == RF_TYPE_RECORD && !type->obstacle;
     if (!around.column && (!is_record || type->ndim)) {
         around.column = RF_NEW(arena, rf_table_column, 1);
+        table->column_count++;
         around.column->label = around.label;
         memcpy(around.column->names, around.arrow.names, sizeof around.arrow.names);
     }

@@ -31,10 +31,11 @@ typedef struct {
     rf_file_set_identity identity;
 } rf_table_parts;
 
-/* What a rank has, which must be the same on all. */
+/* What a rank has. The first two must be the same on all. */
 typedef struct {
     int threads;
     int64_t memory;
+    const char *scratch; /* or NULL */
 } rf_table_budget;
 
 rf_table *rf_table_new(rf_arena *arena, const rf_table_parts *parts, rf_table_budget budget);

@@ -59,11 +59,12 @@ struct rf_table {
     rf_arena *arena;
     rf_table_parts parts;
     rf_table_budget budget;
+    int column_count;
     rf_row_group *groups;
     int64_t group_count, *group_starts, largest_group;
     RF_LIST(rf_table_leaf_state) leaves;
     /* Of the columns that are used. */
-    int used_columns;
+    int used_columns, streamed_columns; /* the second have several blocks in a row group */
     int64_t used_row_bytes;
     rf_block_cache cache;
     _Atomic bool has_open_files; /* the library may have */
@@ -81,7 +82,7 @@ typedef struct rf_cursor {
     const rf_table_column *column;
     int64_t group, next; /* the block that it gives next */
     struct ArrowArrayStream stream;
-    bool is_busy;
+    bool is_busy, is_spilled; /* the second, if its rows are to wait in scratch */
     TAILQ_ENTRY(rf_cursor) link;
 } rf_cursor;
 

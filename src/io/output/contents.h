@@ -54,6 +54,7 @@ typedef struct {
     void *context;
     const char *staged_path; /* or NULL */
     int64_t memory;          /* the rank's budget */
+    int threads;
 } rf_file_contents;
 
 /* Each job that adds to a file has attributes of its own: "riffle_job_1" and so on. */

@@ -218,7 +218,8 @@ static rf_status edit_with_contents(rf_outputs *outputs, rf_results *results, co
                               .notice = observer->notice,
                               .context = observer->context,
                               .staged_path = outputs->stagings[part->file].staged_path,
-                              .memory = outputs->memory}};
+                              .memory = outputs->memory,
+                              .threads = rf_pool_threads(outputs->pool)}};
     if (rf_arena_guard(&l.arena, list_contents, &l, err) == RF_OK)
         edit(part->owned, &l.contents, err);
     rf_arena_free(&l.arena);

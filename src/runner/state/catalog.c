@@ -367,6 +367,7 @@ static rf_status storage(void *context, const rf_entry *entry, const char *name,
 rf_job_host rf_catalog_host(rf_catalog *catalog, const rf_ranks *ranks, const rf_options *options) {
     catalog->ranks = ranks;
     catalog->threads = options->threads;
+    if (options->scratch) memccpy(catalog->scratch, options->scratch, 0, PATH_MAX - 1);
     catalog->memory = options->memory;
     catalog->most_rows = options->limits_rows ? options->limit_rows : INT64_MAX;
     return (rf_job_host){.context = catalog,

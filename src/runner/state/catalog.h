@@ -10,11 +10,14 @@
 #include "runner/comm/ranks.h"
 #include "runner/options.h"
 
+#include <limits.h>
+
 /* Start as {0}. */
 typedef struct {
     const rf_ranks *ranks;
     int64_t most_rows, memory;
     int threads;
+    char scratch[PATH_MAX];
     bool awaits_identities; /* of files that have just been written (rf_outlast_tick) */
     const rf_map *unchanged_since;
     int64_t tree_files; /* as in rf_stamps, like the one before */

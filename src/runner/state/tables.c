@@ -5,7 +5,8 @@
 rf_table *rf_catalog_open_table(rf_catalog *catalog, const rf_table_parts *parts) {
     rf_catalog_meet(catalog);
     rf_table_budget budget = {(int)rf_ranks_least(catalog->ranks, RF_MAX(catalog->threads, 1)),
-                              rf_ranks_least(catalog->ranks, catalog->memory)};
+                              rf_ranks_least(catalog->ranks, catalog->memory),
+                              *catalog->scratch ? catalog->scratch : NULL};
     rf_table *table = rf_table_new(&catalog->arena, parts, budget);
     RF_PUSH(&catalog->arena, catalog->tables, table);
     return table;

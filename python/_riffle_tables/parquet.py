@@ -1,0 +1,98 @@
+"""Reads a Parquet file, one column of one row group at a time."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import pyarrow as pa
+
+from _riffle_tables.columns import Column, columns_of
+
+_BUFFER_BYTES = 256 << 10  # without one, a column's whole row group is read at once
+_MOST_OPEN_FILES = 32
+
+
+def _reader(source: Any, **options: Any) -> Any:
+    from pyarrow.parquet import ParquetReader
+
+    reader = ParquetReader()
+    reader.open(
+        source,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        **options,
+    )
+    return reader
+
+
+@functools.lru_cache(_MOST_OPEN_FILES)
+def shared_reader(file: ParquetFile, batch_rows: int, int96_unit: str) -> Any:
+    """Threads share it, as making one takes time for each column. It has one size of batches."""
+    source = pa.OSFile(file.path)
+    return _reader(source, metadata=file.metadata, coerce_int96_timestamp_unit=int96_unit)
+
+
+class ParquetFile:
+    def __init__(self, path: bytes) -> None:
+        with pa.OSFile(path) as source:
+            reader = _reader(source)
+            footer_bytes = int.from_bytes(source.read_at(4, source.size() - 8), "little")
+        self.path, self.metadata, self.schema = path, reader.metadata, reader.schema_arrow
+        self.groups = [self.metadata.row_group(i) for i in range(reader.num_row_groups)]
+        self.group_rows = [group.num_rows for group in self.groups]
+        self.size = self.metadata.serialized_size
+        self.is_signed = footer_bytes > self.size
+        self.leaves: dict[Column, range] = {}
+        first = 0
+        for column, count in columns_of(self.schema):
+            self.leaves[column] = range(first, first := first + count)
+
+    def has(self, column: Column) -> bool:
+        return column in self.leaves
+
+    def summarise(self, column: Column) -> tuple[bool, int]:
+        may_have_nulls, row_bytes = False, 0
+        if self.is_signed:  # pyarrow aborts if it is asked about a column that is encrypted
+            return True, 0
+        for group in self.groups:
+            chunks = [group.column(leaf) for leaf in self.leaves[column]]
+            size = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
+            row_bytes = max(row_bytes, size // max(group.num_rows, 1))
+            may_have_nulls = may_have_nulls or any(
+                getattr(chunk.statistics, "null_count", None) != 0 for chunk in chunks
+            )
+        return may_have_nulls, row_bytes
+
+    def read(self, column: Column, group: int, rows: int) -> Any:
+        """Batches of so many rows, or a table if one is enough."""
+        leaves = self.leaves[column]
+
+        def batches(unit: str) -> Any:
+            return shared_reader(self, rows, unit).iter_batches(rows, [group], leaves, False)
+
+        if any(self.metadata.schema.column(leaf).physical_type == "INT96" for leaf in leaves):
+            return map(_checked_times, batches("ns"), batches("ms"))
+        if self.group_rows[group] > rows:
+            return batches("ns")
+        return shared_reader(self, 0, "ns").read_row_group(group, leaves, False)
+
+
+def _checked_times(batch: Any, coarse: Any) -> Any:
+    """pyarrow wraps an INT96 time around if nanoseconds cannot hold it."""
+    import numpy as np
+
+    def check(fine: Any, rough: Any) -> None:
+        if pa.types.is_struct(fine.type):
+            for pair in zip(fine.flatten(), rough.flatten(), strict=True):
+                check(*pair)
+        elif fine.type.num_fields:
+            check(fine.values, rough.values)
+        elif fine.type != rough.type:
+            years = rough.to_numpy(zero_copy_only=False)
+            if np.any(np.abs(years[~np.isnat(years)].view(np.int64)) > 2**63 // 10**6):
+                raise ValueError("it has an INT96 time outside the years 1677 to 2262")
+
+    check(batch.column(0), coarse.column(0))
+    return batch
