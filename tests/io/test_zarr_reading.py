@@ -385,6 +385,15 @@ def test_a_small_box_touches_only_its_chunks(riffle):
     assert result.printed == {"n": 15} and result.stage_bytes("decode") == 400
 
 
+def test_threads_share_the_chunks_across_rows(riffle):
+    values = np.zeros((50, 90, 200), ">i4,>f8")
+    values["f0"] = values["f1"] = np.arange(values.size).reshape(values.shape)
+    make_store(riffle, data=values, chunks=(40, 35, 70), zarr_format=2)
+    result = riffle.run('create("out.npy")[...] = open("a.zarr")[:]', "--threads", 3).ok()
+    assert (np.load(riffle.folder / "out.npy") == values).all()
+    assert result.stage_bytes("decode") == 18 * 40 * 35 * 70 * values.itemsize
+
+
 def test_outputs_stay_out_of_input_stores(riffle):
     zarr.group(riffle.folder / "a.zarr").create_array("g/x", data=np.arange(4))
     (riffle.folder / "link").symlink_to("a.zarr/g")

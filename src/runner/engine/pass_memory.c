@@ -53,8 +53,7 @@ int64_t rf_pass_preferred_rows(const rf_program *program, const rf_options *opti
         wanted =
             RF_MAX(bytes / RF_MAX(row_bytes, program->widest), RF_MAX(program->fewest_rows, 1));
         /* A chunk is decoded by one thread, so a batch should have one for each, within reason. */
-        int64_t for_all_threads =
-            rf_sources_longest_chunk(program, options->threads) * options->threads;
+        int64_t for_all_threads = rf_sources_rows_for_threads(program, options->threads, on_gpu);
         wanted = RF_MAX(wanted, RF_MIN(for_all_threads, MOST_STRETCH * wanted));
     }
     if (rf_program_exchanges(program))

@@ -18,6 +18,7 @@ typedef struct {
     rf_transfer *transfer;
     int64_t at; /* in the batch */
     rf_row_range range;
+    int64_t section;
     rf_wanted_rows wanted;
     char *staged;             /* the rows, or NULL on the CPU */
     rf_sparse_upload *upload; /* or NULL */
@@ -67,6 +68,19 @@ static char *column_rows(const piece *part, const rf_source_state *leaf, int64_t
            (part->at + first) * leaf->row_bytes;
 }
 
+/* As the slot `read`, with a step of 1. It moves the targets. */
+static rf_status read_section(const piece *part, int64_t first_row, int64_t rows,
+                              rf_read_target *targets, int count, rf_error *err) {
+    const rf_source_state *leaf = part->source;
+    rf_array_source *dataset = leaf->origin.dataset;
+    int64_t before;
+    rf_read_box box = rf_section_box(&leaf->sections, leaf->planned->origin->dataset, part->section,
+                                     first_row, rows, &before);
+    for (int i = 0; i < count; i++, leaf = leaf->next_leaf)
+        targets[i].rows = (char *)targets[i].rows + leaf->row_bytes / box.side->to * before;
+    return dataset->ops->read_box(dataset, &box, targets, count, 0, err);
+}
+
 /* Rows [first, end) of the piece. */
 static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_error *err) {
     const rf_pipeline *p = part->reading->slot->pipeline;
@@ -83,11 +97,15 @@ static rf_status read_rows(const piece *part, int64_t first, int64_t end, rf_err
     rf_moment started = rf_stage_begin();
     int64_t step = part->range.step,
             lowest = part->range.first + (step > 0 ? first : end - 1) * step;
-    RF_TRY(dataset->ops->read(dataset, lowest, llabs(step), end - first, targets, count, err));
+    RF_TRY(
+        rf_source_sections(part->source) > 1
+            ? read_section(part, lowest, end - first, targets, count, err)
+            : dataset->ops->read(dataset, lowest, llabs(step), end - first, targets, count, err));
     const rf_read_target *read = targets;
     for (const rf_source_state *leaf = part->source; step < 0 && leaf; leaf = leaf->next_leaf)
         rf_reverse_rows(read++->rows, leaf->row_bytes, end - first);
-    rf_stage_end(RF_STAGE_READ, (end - first) * rf_leaves_row_bytes(part->source), started);
+    int64_t counted = part->section ? 0 : end - first; /* the first counts for all */
+    rf_stage_end(RF_STAGE_READ, counted * rf_leaves_row_bytes(part->source), started);
     if (part->upload) rf_sparse_upload_add(part->upload, first, end, targets);
     for (const rf_source_state *leaf = part->source; staged && !part->upload && leaf;
          leaf = leaf->next_leaf, targets++)
@@ -168,9 +186,10 @@ done:
 }
 
 rf_status rf_dataset_read(const rf_slot_reading *reading, const rf_source_state *source, int64_t at,
-                          rf_row_range range, rf_transfer *transfer, rf_error *err) {
+                          rf_row_range range, int64_t section, rf_transfer *transfer,
+                          rf_error *err) {
     const rf_pipeline *p = reading->slot->pipeline;
-    piece part = {reading, source, transfer, at, range, .wanted.count = range.count};
+    piece part = {reading, source, transfer, at, range, section, .wanted.count = range.count};
     if (p->medium == RF_IN_DEVICE) part.staged = transfer->staging + rf_staged_mask_bytes(source);
     if (!source->planned->predicates || range.step < 0)
         return read_rows(&part, 0, range.count, err);

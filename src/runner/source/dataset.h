@@ -31,7 +31,8 @@ int64_t rf_wanted_rows_next(const rf_wanted_rows *wanted, int64_t row);
 
 /* All the staging that a piece needs. */
 int64_t rf_dataset_staging_bytes(const rf_pipeline *p, const rf_source_state *source);
-/* Reads one piece, which starts at row `at` of the batch. */
+/* Reads one section of a piece, which starts at row `at` of the batch. */
 rf_status rf_dataset_read(const rf_slot_reading *reading, const rf_source_state *source, int64_t at,
-                          rf_row_range range, rf_transfer *transfer, rf_error *err);
+                          rf_row_range range, int64_t section, rf_transfer *transfer,
+                          rf_error *err);
 #endif

@@ -6,7 +6,8 @@
 
 /* No more threads read a dataset at once than it has pieces in the ring. */
 static int64_t held_bytes(const rf_pipeline *p, const rf_source_state *source) {
-    int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows);
+    int64_t pieces = RF_RING_SLOTS * rf_ceil_div(p->bindings.capacity, source->piece_rows) *
+                     rf_source_sections(source);
     return pieces < rf_pool_threads(p->pool) && !source->strided
                ? source->origin.dataset->ops->layout(source->origin.dataset, (int)pieces, 0)
                      .cache_bytes

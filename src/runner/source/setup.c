@@ -109,14 +109,20 @@ bool rf_sources_are_on_device(const rf_sources *sources) {
     return on_device > FEW_IS_ONE_IN * elsewhere;
 }
 
-int64_t rf_sources_longest_chunk(const rf_program *program, int threads) {
-    int64_t rows = 1;
+int64_t rf_sources_rows_for_threads(const rf_program *program, int threads, bool on_gpu) {
+    int64_t rows = threads;
     for (int i = 0; i < program->sources.count; i++) {
         const rf_source *planned = &program->sources.at[i];
         if (planned->origin->kind != RF_NODE_SOURCE || planned->part->kind == RF_NODE_STRIDED)
             continue;
-        const rf_array_source *dataset = planned->origin->dataset->handle;
-        rows = RF_MAX(rows, dataset->ops->layout(dataset, threads, 0).chunk_rows);
+        const rf_dataset_info *info = planned->origin->dataset;
+        const rf_array_source *dataset = info->handle;
+        rf_source_layout layout = dataset->ops->layout(dataset, threads, 0);
+        int64_t sections =
+            on_gpu || planned->step ? 1 : rf_sections_of(info, &layout, threads).count;
+        /* With two sections each, none waits while the batch before is computed. */
+        int64_t pieces = sections > 1 ? rf_ceil_div(2 * threads, sections) : threads;
+        rows = RF_MAX(rows, layout.chunk_rows * pieces);
     }
     return rows;
 }
@@ -140,7 +146,7 @@ int64_t rf_sources_batch_unit(const rf_sources *sources) {
     const rf_pipeline *p = sources->pipeline;
     if (rf_sources_cut_rows(sources) > 1) return rf_sources_cut_rows(sources);
     if (rf_sources_block_rows(sources) > 1) return rf_sources_block_rows(sources);
-    int64_t chunk = rf_sources_longest_chunk(p->program, rf_pool_threads(p->pool));
+    int64_t chunk = rf_sources_rows_for_threads(p->program, 1, false);
     for (const rf_source_state *source = sources->at; chunk == 1 && source < sources->end; source++)
         if (source->origin.is_on_device) return RF_COLUMN_ALIGNMENT;
     return chunk;
@@ -159,6 +165,9 @@ static void size_pieces(const rf_sources *sources, rf_source_state *source,
     int64_t unit = reads_chunks ? origin->layout.chunk_rows : 1;
     int64_t units = p->piece_bytes / RF_MAX(rf_leaves_row_bytes(source), 1) / unit;
     source->piece_rows = RF_MIN(RF_MAX(units, 1) * unit, capacity);
+    if (reads_chunks && p->medium == RF_IN_HOST)
+        source->sections = rf_sections_of(source->planned->origin->dataset, &origin->layout,
+                                          rf_pool_threads(p->pool));
     if (source->boxes) rf_boxes_size(sources, source);
     layout->staging = RF_MAX(layout->staging, rf_dataset_staging_bytes(p, source));
 }

@@ -18,7 +18,8 @@ static int64_t pieces_of(const rf_slot *slot, const rf_source_state *source, boo
         source->follows || deferred != (planned->predicates != 0) || !rf_leaves_row_bytes(source))
         return 0;
     return rf_ceil_div(rf_source_range(slot, source, slot->pipeline->ranks->rank).count,
-                       source->piece_rows);
+                       source->piece_rows) *
+           rf_source_sections(source);
 }
 
 static int64_t count_pieces(rf_slot_reading *reading, bool deferred) {
@@ -45,14 +46,14 @@ static rf_status read_piece(const rf_slot_reading *reading, bool deferred, int64
     rf_transfer *transfer = &p->transfers[worker];
     if (source->boxes) return rf_boxes_read(reading, source, piece, transfer, err);
     if (source->strided) return rf_strided_read(slot, source, piece, transfer, err);
-    int64_t at = piece * source->piece_rows;
+    int64_t at = piece / rf_source_sections(source) * source->piece_rows;
     rf_row_range range = rf_source_range(slot, source, p->ranks->rank);
     range.first += at * range.step;
     range.count = RF_MIN(source->piece_rows, range.count - at);
     rf_location to = rf_place_after(rf_source_place(slot, source), at * source->row_bytes);
     if (source->origin.stored) return rf_segments_read(p, source, range, to, transfer, err);
     return rf_dataset_read(reading, source, rf_source_rows_before(slot, source) + at, range,
-                           transfer, err);
+                           piece % rf_source_sections(source), transfer, err);
 }
 
 static rf_status read_first(void *context, int64_t piece, int worker, rf_error *err) {

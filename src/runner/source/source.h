@@ -25,9 +25,9 @@ bool rf_sources_are_on_device(const rf_sources *sources);
  * call it, or none. */
 void rf_sources_set_tail_apart(rf_sources *sources);
 
-/* These two need only the program. The first is the most rows in a chunk of any dataset, and the
- * second is the device memory that each slot needs for sparse uploads. */
-int64_t rf_sources_longest_chunk(const rf_program *program, int threads);
+/* These two need only the program. The first is the fewest rows that have chunks of every dataset
+ * for so many threads. The second is the device memory that each slot needs for sparse uploads. */
+int64_t rf_sources_rows_for_threads(const rf_program *program, int threads, bool on_gpu);
 int64_t rf_sources_upload_bytes(const rf_program *program, int64_t batch_rows);
 /* Batches are read fastest if their rows are a multiple of this. */
 int64_t rf_sources_batch_unit(const rf_sources *sources);

@@ -2,6 +2,7 @@
 #ifndef RF_RUNNER_SOURCE_STATE_H
 #define RF_RUNNER_SOURCE_STATE_H
 #include "runner/source/origin.h"
+#include "runner/source/sections.h"
 #include "runner/source/source.h"
 
 /* One of the program's sources. */
@@ -15,6 +16,7 @@ typedef struct rf_source_state {
     struct rf_source_state *next_leaf; /* the first leaf of a dataset reads them all */
     bool follows;                      /* it is not that first one */
     int64_t row_bytes, piece_rows;
+    rf_sections sections;
     rf_cached_input *cached; /* NULL, or where its batches are copied to */
     /* The sources of one dataset share its reader, and the first of them keeps its state. */
     struct {
@@ -52,6 +54,9 @@ struct rf_sources {
 /* Whether it fills its column alone, with rows of its origin in their order. */
 static inline bool rf_source_is_plain(const rf_source_state *source) {
     return !source->strided && !source->planned->end && source->range.step > 0;
+}
+static inline int64_t rf_source_sections(const rf_source_state *source) {
+    return RF_MAX(source->sections.count, 1);
 }
 /* Whether batches need rows that other ranks own. */
 static inline bool rf_source_needs_swaps(const rf_sources *sources, const rf_source_state *source) {
