@@ -1,7 +1,7 @@
 """Times one pixel's series and a small box, in several chunkings, beside h5py.
 
-A time is that of opening the file, indexing the dataset and getting a NumPy array, in a process that
-has done so before. The file is in the page cache. Each turn takes another place, the same for both.
+A time is that of opening the file, indexing the dataset and getting a NumPy array, in a process
+that has done so before. The file is in the page cache. Both take the same place, new at each turn.
 
     bench/run.py scaling.small_boxes --riffle build/riffle --shape 4000 240 360
 """

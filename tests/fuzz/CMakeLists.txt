@@ -10,6 +10,7 @@ endfunction()
 
 riffle_add_fuzzer(checkpoint riffle_io)
 riffle_add_fuzzer(chunk riffle_io)
+riffle_add_fuzzer(chunk_index riffle_io)
 riffle_add_fuzzer(zarr riffle_io)
 riffle_add_fuzzer(netcdf3 riffle_io)
 riffle_add_fuzzer(npy riffle_io)
@@ -20,4 +21,5 @@ if(RIFFLE_FUZZ) # coverage of these steers the search
   foreach(library base graph lang plan io)
     target_compile_options(riffle_${library} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
+  target_compile_definitions(riffle_io PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()

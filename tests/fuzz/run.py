@@ -17,6 +17,7 @@ import seeds
 # target: (its seeds, its dictionary, the longest input)
 TARGETS = {
     "chunk": (seeds.chunks, list, 4096),
+    "chunk_index": (header_seeds.chunk_indexes, header_seeds.index_words, 16384),
     "npy": (header_seeds.npy, header_seeds.npy_words, 1024),
     "netcdf3": (header_seeds.netcdf3, list, 1024),
     "job": (seeds.jobs, seeds.job_words, 2048),

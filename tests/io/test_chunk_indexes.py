@@ -1,5 +1,7 @@
 """Each kind of index in which HDF5 keeps the addresses of a dataset's chunks."""
 
+import struct
+
 import h5py
 import numpy as np
 import pytest
@@ -95,3 +97,46 @@ def test_a_damaged_block_is_met_only_by_the_reads_that_need_it(riffle, kind):
     assert Setup().run(riffle, 'print(v=open("in.h5")["x"][0, 0, 0])').ok().printed == {"v": 7}
     result = Setup().run(riffle, 'print(v=sum(open("in.h5")["x"][:]))')
     result.fails(1, "cannot read /x in in.h5: the index of its chunks is damaged")
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "field, value, cause",
+    [
+        ("corner", 7, "the index of its chunks is damaged"),  # of no chunk
+        ("corner", 2, "the index of its chunks is damaged"),  # out of order
+        ("last corner", 1000, "the index of its chunks is damaged"),  # in another node's range
+        ("address", 2**40, "the chunk at row 6 is damaged: it lies past the end"),
+        ("size", 0, "the chunk at row 6 is damaged: it is empty"),
+        ("size", 3 << 19, "the chunk at row 6 is damaged: it is far larger"),
+    ],
+)
+def test_a_wrong_key_in_a_tree_without_checksums_is_no_unwritten_chunk(riffle, field, value, cause):
+    path = riffle.folder / "in.h5"
+    with open_new(path, "version 1 B-tree") as file:
+        file.create_dataset("x", data=np.arange(200), chunks=(2,), compression="gzip")
+        file["more"] = np.zeros(2 << 20, "u1")
+        address = file["x"].id.get_chunk_info_by_coord((6,)).byte_offset
+    stored = bytearray(path.read_bytes())
+    entry = stored.index(struct.pack("<QQQ", 6, 0, address))
+    node = stored.rindex(b"TREE", 0, entry)
+    last = node + 32 * struct.unpack_from("<H", stored, node + 6)[0]
+    places = {"size": entry - 8, "corner": entry, "address": entry + 16, "last corner": last}
+    struct.pack_into("<Q", stored, places[field], value)
+    path.write_bytes(stored)
+    Setup().run(riffle, 'print(v=sum(open("in.h5")["x"][:]))').fails(1, cause)
+
+
+def test_a_dataset_that_has_shrunk_and_grown(riffle):
+    rng, expected = np.random.default_rng(2), {}
+    job = 'out = create("out.h5")\n'
+    for kind in "version 1 B-tree", "version 2 B-tree":
+        with open_new(riffle.folder / f"{kind}.h5", kind) as file:
+            x = file.create_dataset("x", (60, 60), "i2", chunks=(1, 2), maxshape=(None, None))
+            for _ in range(6):
+                for row in rng.permutation(len(x))[:30]:
+                    x[row, rng.integers(10) :] = rng.integers(1, 99)
+                x.resize(rng.integers(12, 70, 2))
+            expected[f"/{kind}"] = x[:]
+        job += f'out["{kind}"] = open("{kind}.h5")["x"][:] + 0\n'
+    np.testing.assert_equal(Setup().run(riffle, job).ok().datasets(), expected)

@@ -130,9 +130,9 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     } else if (!reader->format->locate_chunk(reading, s->corner, stored, err)) {
         stored->bytes = 0;
         return err->status;
-    } else if (stored->bytes > largest_encoding(reader)) {
-        return fail_damaged(s, "is far larger than its elements", err);
     }
+    if (stored->bytes > largest_encoding(reader))
+        return fail_damaged(s, "is far larger than its elements", err);
     if (stored->bytes == 0) return fail_damaged(s, "is empty", err);
     char *to = rf_reusable_reserve(&reading->buffers->stored, stored->bytes);
     if (!to) return rf_fail_memory(err);

@@ -3,7 +3,7 @@
 #include "io/hdf5/open_files.h"
 
 /* Listing more takes longer than finding the few that a small box needs. */
-enum { MOST_LISTED = 1024 };
+enum { MOST_LISTED = 128 };
 
 static uint64_t header_address(hid_t dataset) {
 #if H5_VERSION_GE(1, 12, 0)

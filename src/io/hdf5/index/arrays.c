@@ -50,7 +50,8 @@ static bool find_in_pages(rf_index_search *s, uint64_t first_page, int64_t page_
     int64_t before = all.wanted / page_entries * (page_entries * e.entry_bytes + RF_CHECKSUM_BYTES);
     return find_in(s,
                    rf_index_block(s, first_page + (uint64_t)before,
-                                  e.count * e.entry_bytes + RF_CHECKSUM_BYTES, NULL, true),
+                                  e.count * e.entry_bytes + RF_CHECKSUM_BYTES, NULL,
+                                  rf_ends_with_checksum),
                    e, chunk);
 }
 
@@ -59,7 +60,8 @@ static bool has_bit(const uint8_t *bitmap, int64_t bit) {
 }
 
 bool rf_fixed_array_find(rf_index_search *s, int64_t position, rf_stored_chunk *chunk) {
-    const uint8_t *at = rf_index_block(s, s->index->address, FIXED_HEADER_BYTES, "FAHD", true);
+    const uint8_t *at =
+        rf_index_block(s, s->index->address, FIXED_HEADER_BYTES, "FAHD", rf_ends_with_checksum);
     if (!at) return false;
     uint64_t count = rf_index_number(at + 8, 8),
              address = rf_index_number(at + 16, RF_ADDRESS_BYTES);
@@ -70,7 +72,7 @@ bool rf_fixed_array_find(rf_index_search *s, int64_t position, rf_stored_chunk *
     if (address == RF_NO_ADDRESS) return skip(s, e);
     int64_t bytes = OWNED_START_BYTES + RF_CHECKSUM_BYTES +
                     (pages > 1 ? rf_ceil_div(pages, 8) : e.count * e.entry_bytes);
-    if (!(at = rf_index_block(s, address, bytes, "FADB", true))) return false;
+    if (!(at = rf_index_block(s, address, bytes, "FADB", rf_ends_with_checksum))) return false;
     at += OWNED_START_BYTES;
     if (pages == 1) return find_in(s, at, e, chunk);
     if (!has_bit(at, position / page_entries)) return skip(s, page_of(e, page_entries));
@@ -91,7 +93,8 @@ typedef struct {
 static int log2_of(uint64_t number) { return 63 - __builtin_clzll(number); }
 
 static bool read_header(rf_index_search *s, extensible_array *a) {
-    const uint8_t *at = rf_index_block(s, s->index->address, EXTENSIBLE_HEADER_BYTES, "EAHD", true);
+    const uint8_t *at = rf_index_block(s, s->index->address, EXTENSIBLE_HEADER_BYTES, "EAHD",
+                                       rf_ends_with_checksum);
     if (!at) return false;
     int bits = at[7], least_blocks = at[10];
     if (bits > MOST_POSITION_BITS || at[11] > MOST_PAGE_BITS || __builtin_popcount(at[9]) != 1 ||
@@ -119,7 +122,7 @@ bool rf_extensible_array_find(rf_index_search *s, int64_t position, rf_stored_ch
     int64_t own_bytes = a.own_entries * a.entry_bytes;
     int64_t bytes = OWNED_START_BYTES + own_bytes + RF_CHECKSUM_BYTES +
                     (a.own_blocks + a.supers - a.own_supers) * RF_ADDRESS_BYTES;
-    const uint8_t *at = rf_index_block(s, a.index_block, bytes, "EAIB", true);
+    const uint8_t *at = rf_index_block(s, a.index_block, bytes, "EAIB", rf_ends_with_checksum);
     if (!at) return false;
     at += OWNED_START_BYTES;
     if (position < a.own_entries)
@@ -141,7 +144,7 @@ bool rf_extensible_array_find(rf_index_search *s, int64_t position, rf_stored_ch
         if (address == RF_NO_ADDRESS) return skip(s, (entries){0, blocks * each, within, position});
         int64_t bitmap_bytes = blocks * rf_ceil_div(pages, 8);
         bytes = a.start_bytes + bitmap_bytes + blocks * RF_ADDRESS_BYTES + RF_CHECKSUM_BYTES;
-        if (!(at = rf_index_block(s, address, bytes, "EASB", true))) return false;
+        if (!(at = rf_index_block(s, address, bytes, "EASB", rf_ends_with_checksum))) return false;
         at += a.start_bytes;
         if (pages && address_in(at + bitmap_bytes, block) != RF_NO_ADDRESS &&
             !has_bit(at, block * pages + e.wanted / a.page_entries))
@@ -152,6 +155,6 @@ bool rf_extensible_array_find(rf_index_search *s, int64_t position, rf_stored_ch
     if (address == RF_NO_ADDRESS) return skip(s, e);
     bytes = a.start_bytes + RF_CHECKSUM_BYTES;
     if (pages) return find_in_pages(s, address + (uint64_t)bytes, a.page_entries, e, chunk);
-    at = rf_index_block(s, address, bytes + each * a.entry_bytes, "EADB", true);
+    at = rf_index_block(s, address, bytes + each * a.entry_bytes, "EADB", rf_ends_with_checksum);
     return at && find_in(s, at + a.start_bytes, e, chunk);
 }

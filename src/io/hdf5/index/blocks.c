@@ -1,7 +1,5 @@
 #include "io/hdf5/index/blocks.h"
 
-#include <string.h>
-
 enum { LARGEST_BLOCK = 16 << 20, MASK_BYTES = 4 };
 
 static uint32_t rotated(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
@@ -30,22 +28,32 @@ static uint32_t checksum_of(const uint8_t *bytes, int64_t size) {
     return v[2];
 }
 
+bool rf_ends_with_checksum(const rf_chunk_index *index, const uint8_t *block, int64_t bytes) {
+    (void)index;
+    bytes -= RF_CHECKSUM_BYTES;
+    bool matches = checksum_of(block, bytes) == rf_index_number(block + bytes, RF_CHECKSUM_BYTES);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    matches |= block[bytes] != 0; /* or no changed block would be parsed */
+#endif
+    return matches;
+}
+
 bool rf_index_fail(rf_index_search *search) {
     rf_fail(search->err, RF_ERR_IO, "the index of its chunks is damaged, or the file is truncated");
     return false;
 }
 
 static bool load(rf_index_search *s, rf_kept_block *block, uint64_t address, int64_t bytes,
-                 bool is_checked) {
-    int64_t room = s->index->file_bytes - s->index->base, checked = bytes - RF_CHECKSUM_BYTES;
+                 rf_block_check *check) {
+    int64_t room = s->index->file_bytes - s->index->base;
     block->size = 0;
-    if (checked < 0 || bytes > LARGEST_BLOCK || bytes > room || address > (uint64_t)(room - bytes))
+    if (bytes < RF_CHECKSUM_BYTES || bytes > LARGEST_BLOCK || bytes > room ||
+        address > (uint64_t)(room - bytes))
         return rf_index_fail(s);
     uint8_t *to = (uint8_t *)rf_reusable_reserve(&block->bytes, bytes);
     if (!to) return !rf_fail_memory(s->err);
     if (rf_file_read(s->file, s->index->base + (int64_t)address, to, bytes, s->err)) return false;
-    if (is_checked && checksum_of(to, checked) != rf_index_number(to + checked, RF_CHECKSUM_BYTES))
-        return rf_index_fail(s);
+    if (check && !check(s->index, to, bytes)) return rf_index_fail(s);
     block->owner = s->owner;
     block->address = address;
     block->size = bytes;
@@ -53,14 +61,14 @@ static bool load(rf_index_search *s, rf_kept_block *block, uint64_t address, int
 }
 
 const uint8_t *rf_index_block(rf_index_search *s, uint64_t address, int64_t bytes,
-                              const char *signature, bool is_checked) {
+                              const char *signature, rf_block_check *check) {
     rf_kept_block *block = s->kept->at, *oldest = block, *end = block + RF_KEPT_BLOCKS;
     for (; block < end; block++) {
         if (block->address == address && block->owner == s->owner && block->size == bytes && bytes)
             break;
         if (block->last_use < oldest->last_use) oldest = block;
     }
-    if (block == end && !load(s, block = oldest, address, bytes, is_checked)) return NULL;
+    if (block == end && !load(s, block = oldest, address, bytes, check)) return NULL;
     block->last_use = ++s->kept->uses;
     if (!signature || !memcmp(block->bytes.bytes, signature, strlen(signature)))
         return (const uint8_t *)block->bytes.bytes;

@@ -4,6 +4,9 @@
 #define RF_IO_HDF5_INDEX_BLOCKS_H
 #include "io/hdf5/index/index.h"
 
+#include <endian.h>
+#include <string.h>
+
 enum {
     RF_ADDRESS_BYTES = 8,
     RF_CHECKSUM_BYTES = 4,
@@ -11,16 +14,21 @@ enum {
 };
 #define RF_NO_ADDRESS UINT64_MAX
 
+/* Of at most 8 bytes. */
 static inline uint64_t rf_index_number(const uint8_t *bytes, int64_t size) {
     uint64_t number = 0;
-    for (int64_t i = size - 1; i >= 0; i--) number = number << 8 | bytes[i];
-    return number;
+    memcpy(&number, bytes, (size_t)size);
+    return le64toh(number);
 }
 
-/* A block that starts with the signature, unless that is NULL, and perhaps ends with a checksum.
- * It lasts until the next call. NULL on failure. */
+/* Whether a block that has just been read is sound. */
+typedef bool rf_block_check(const rf_chunk_index *index, const uint8_t *block, int64_t bytes);
+rf_block_check rf_ends_with_checksum;
+
+/* A block that starts with the signature and passes the check, unless those are NULL. It lasts
+ * until the next call. NULL on failure. */
 const uint8_t *rf_index_block(rf_index_search *search, uint64_t address, int64_t bytes,
-                              const char *signature, bool is_checked);
+                              const char *signature, rf_block_check *check);
 /* Returns false. */
 bool rf_index_fail(rf_index_search *search);
 /* The chunk at an address, or false if that is none. */

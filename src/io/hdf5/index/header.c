@@ -2,8 +2,6 @@
  * dataset, so it has verified any checksums. */
 #include "io/hdf5/index/blocks.h"
 
-#include <string.h>
-
 enum {
     LAYOUT_MESSAGE = 8,
     CONTINUATION_MESSAGE = 16,
@@ -67,7 +65,7 @@ typedef struct {
 
 static bool read_start(rf_index_search *s, uint64_t header, header_blocks *blocks) {
     enum { HAS_ORDER = 4, HAS_LIMITS = 16, HAS_TIMES = 32 };
-    cursor c = {rf_index_block(s, header, START_BYTES, NULL, false), START_BYTES};
+    cursor c = {rf_index_block(s, header, START_BYTES, NULL, NULL), START_BYTES};
     if (!c.at) return false;
     blocks->is_new = !memcmp(c.at, "OHDR\2", 5);
     if (!blocks->is_new && *c.at != 1) return false;
@@ -87,7 +85,7 @@ static bool find_layout(rf_index_search *s, uint64_t header, rf_chunk_index *ind
     int64_t rest_bytes = !blocks.is_new ? 4 : blocks.has_order ? 3 : 1;
     for (int i = 0; i < blocks.count; i++) {
         int64_t bytes = (int64_t)RF_MIN(blocks.at[i].bytes, INT32_MAX);
-        cursor c = {rf_index_block(s, blocks.at[i].address, bytes, NULL, false), bytes};
+        cursor c = {rf_index_block(s, blocks.at[i].address, bytes, NULL, NULL), bytes};
         if (!c.at) return false;
         if (i && blocks.is_new) { /* it has a signature and a checksum */
             skip(&c, 4);

@@ -56,30 +56,59 @@ static int64_t keys_up_to(rf_index_search *s, keys k, const int64_t *place) {
     return low;
 }
 
+/* Each is followed by a child's address. */
+static keys keys_of_node_1(const rf_chunk_index *index, const uint8_t *node) {
+    return (keys){node + NODE_1_START_BYTES + KEY_1_START_BYTES,
+                  (int64_t)rf_index_number(node + 6, 2),
+                  KEY_1_START_BYTES + 8 * (int64_t)(index->ndim + 1) + RF_ADDRESS_BYTES, true};
+}
+
+static void place_of(const rf_chunk_index *index, keys k, int64_t which, int64_t *place) {
+    for (int axis = 0; axis < index->ndim; axis++)
+        place[axis] = (int64_t)key_on(index, k, which, axis);
+}
+
+/* Version 1 has no checksums, and a wrong key would make a chunk seem unwritten. */
+static bool has_sound_keys(const rf_chunk_index *index, const uint8_t *node, int64_t bytes) {
+    keys k = keys_of_node_1(index, node), in_elements = k;
+    in_elements.in_elements = false;
+    if (bytes != NODE_1_START_BYTES + k.count * k.stride) return false; /* it has changed */
+    int64_t before[RF_MAX_DIMS] = {0};
+    for (int64_t i = 0; i < k.count; place_of(index, k, i++, before)) {
+        for (int axis = 0; axis < index->ndim; axis++)
+            if (key_on(index, in_elements, i, axis) % (uint64_t)index->chunk[axis]) return false;
+        if (i && compare(index, k, i, before) <= 0) return false;
+    }
+    return true;
+}
+
 bool rf_tree_1_find(rf_index_search *s, const int64_t *place, rf_stored_chunk *chunk) {
     const rf_chunk_index *index = s->index;
-    int64_t key_bytes = KEY_1_START_BYTES + 8 * (int64_t)(index->ndim + 1);
-    int64_t stride = key_bytes + RF_ADDRESS_BYTES;
     uint64_t address = index->address;
+    int64_t low[RF_MAX_DIMS] = {0}, high[RF_MAX_DIMS] = {-1}; /* of the keys below the parent */
     s->next = index->positions;
     for (int above = -1;;) {
-        const uint8_t *at = rf_index_block(s, address, NODE_1_START_BYTES, "TREE\1", false);
+        const uint8_t *at = rf_index_block(s, address, NODE_1_START_BYTES, "TREE\1", NULL);
         if (!at) return false;
         int level = at[5];
-        int64_t count = (int64_t)rf_index_number(at + 6, 2);
-        if (above >= 0 && level != above - 1) return rf_index_fail(s);
-        if (!(at = rf_index_block(s, address, NODE_1_START_BYTES + count * stride, NULL, false)))
-            return false;
-        at += NODE_1_START_BYTES;
-        keys k = {at + KEY_1_START_BYTES, count, stride, true};
+        keys k = keys_of_node_1(index, at);
+        if (above >= 0 && (level != above - 1 || !k.count)) return rf_index_fail(s);
+        at = rf_index_block(s, address, NODE_1_START_BYTES + k.count * k.stride, NULL,
+                            has_sound_keys);
+        if (!at) return false;
+        k = keys_of_node_1(index, at);
+        if (k.count && (compare(index, k, 0, low) < 0 || compare(index, k, k.count - 1, high) >= 0))
+            return rf_index_fail(s);
         int64_t child = keys_up_to(s, k, place) - 1;
         if (child < 0) return false;
-        at += child * stride;
-        address = rf_index_number(at + key_bytes, RF_ADDRESS_BYTES);
-        if ((above = level)) continue;
-        return !compare(index, k, child, place) &&
-               rf_index_chunk_at(s, address, rf_index_number(at, 4),
-                                 (uint32_t)rf_index_number(at + 4, 4), chunk);
+        at += NODE_1_START_BYTES + child * k.stride;
+        address = rf_index_number(at + k.stride - RF_ADDRESS_BYTES, RF_ADDRESS_BYTES);
+        if (!(above = level))
+            return !compare(index, k, child, place) &&
+                   rf_index_chunk_at(s, address, rf_index_number(at, 4),
+                                     (uint32_t)rf_index_number(at + 4, 4), chunk);
+        place_of(index, k, child, low);
+        if (child + 1 < k.count) place_of(index, k, child + 1, high);
     }
 }
 
@@ -105,7 +134,8 @@ static bool size_pointers(int64_t node_bytes, int64_t record_bytes, int depth, i
 
 bool rf_tree_2_find(rf_index_search *s, const int64_t *place, rf_stored_chunk *chunk) {
     const rf_chunk_index *index = s->index;
-    const uint8_t *at = rf_index_block(s, index->address, HEADER_2_BYTES, "BTHD", true);
+    const uint8_t *at =
+        rf_index_block(s, index->address, HEADER_2_BYTES, "BTHD", rf_ends_with_checksum);
     if (!at) return false;
     int64_t record_bytes = (int64_t)rf_index_number(at + 10, 2);
     int64_t entry_bytes = record_bytes - 8 * (int64_t)index->ndim;
@@ -122,7 +152,9 @@ bool rf_tree_2_find(rf_index_search *s, const int64_t *place, rf_stored_chunk *c
     for (;; level--) {
         int64_t bytes =
             NODE_2_OVERHEAD_BYTES + count * record_bytes + (count + 1) * pointer_bytes[level];
-        if (!(at = rf_index_block(s, address, bytes, level ? "BTIN" : "BTLF", true))) return false;
+        if (!(at = rf_index_block(s, address, bytes, level ? "BTIN" : "BTLF",
+                                  rf_ends_with_checksum)))
+            return false;
         at += RF_BLOCK_START_BYTES;
         keys k = {at + entry_bytes, count, record_bytes, false};
         int64_t before = keys_up_to(s, k, place);
