@@ -71,7 +71,16 @@ static void make(rf_sinks *sinks) {
     sinks->files = files;
 }
 
-/* Spare bands give every thread two chunks however small the batches are, if the budget allows. */
+/* The streams take turns at the encoders. */
+static int64_t library_bytes(const rf_file_sinks *files) {
+    int64_t most = 0;
+    for (int i = 0; i < files->streams.count; i++)
+        most = RF_MAX(most, rf_bands_library_bytes(files->streams.at[i]));
+    return most;
+}
+
+/* Spare bands give every thread two chunks however small the batches are, if the budget allows for
+ * them and their encoders. */
 static void choose_spare_bands(rf_sinks *sinks) {
     const rf_pipeline *p = sinks->pipeline;
     rf_file_sinks *files = sinks->files;
@@ -82,8 +91,10 @@ static void choose_spare_bands(rf_sinks *sinks) {
         chunks += rf_bands_chunks_each(files->streams.at[i]);
     }
     int64_t wanted = RF_MAX(rf_ceil_div(2 * rf_pool_threads(p->pool), RF_MAX(chunks, 1)), 2);
-    int64_t allowed = RF_MAX(rf_memory_free(&p->context->machine->host), 0) / 8 / (bytes + 1);
-    files->spare_bands = rf_ranks_least(p->ranks, RF_MIN(wanted, allowed));
+    int64_t room = RF_MAX(rf_memory_free(&p->context->machine->host), 0);
+    files->spare_bands = RF_MIN(wanted, room / 8 / (bytes + 1));
+    while (files->spare_bands > 1 && library_bytes(files) > room / 3) files->spare_bands--;
+    files->spare_bands = rf_ranks_least(p->ranks, files->spare_bands);
 }
 
 static rf_sink_needs carve(rf_sinks *sinks, rf_slab *host) {
@@ -101,11 +112,8 @@ static rf_sink_needs carve(rf_sinks *sinks, rf_slab *host) {
     }
     files->packing_bytes = rf_round_up(packed, RF_COLUMN_ALIGNMENT);
     files->packing = rf_slab_carve(host, files->packing_bytes * rf_pool_threads(p->pool));
-    for (int i = 0; i < files->streams.count; i++) {
-        rf_bands_carve(files->streams.at[i], host);
-        needs.in_libraries =
-            RF_MAX(needs.in_libraries, rf_bands_library_bytes(files->streams.at[i]));
-    }
+    for (int i = 0; i < files->streams.count; i++) rf_bands_carve(files->streams.at[i], host);
+    needs.in_libraries = library_bytes(files);
     return needs;
 }
 
