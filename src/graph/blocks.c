@@ -349,7 +349,7 @@ static rf_node *read_through_store(rf_graph *g, rf_node *read, double weight) {
     double piece = fmax(in_elements(read, PIECE_BYTES, weight), FEWEST_RUNS);
     rf_lattice l;
     block_layout layout;
-    if (!rf_lattice_of(g, read, RF_MAX((int64_t)run, 1), &l)) return NULL;
+    if (!rf_lattice_of(g, read, RF_MAX((int64_t)run, 1), &l) || l.is_vague) return NULL;
     blocking b = choose_blocking(&l, is_chunked(origin), most, piece);
     if (!lay_out(&l, &b, &layout)) return NULL;
     rf_node *blocks = read_directly(g, take_blocks(g, read, &layout), weight, true);
@@ -407,12 +407,12 @@ rf_node *rf_graph_read_in_blocks(rf_graph *g, rf_node *read, double weight) {
     if (read->kind == RF_NODE_GATHER && !rf_graph_fits(g, read->args[1]))
         return read_from_copy(g, read, weight);
     rf_node *strided = read->kind == RF_NODE_STRIDED ? read : as_strided(g, read);
-    if (!rf_lattice_of(g, strided, 1, &(rf_lattice){0}))
-        return read->kind != RF_NODE_SOURCE && has_slabs(read->args[0])
-                   ? read_from_copy(g, read, weight)
-                   : read;
-    rf_node *direct = read_directly(g, strided, weight, false);
-    if (direct) return direct == strided ? read : direct;
-    rf_node *indirect = read_through_store(g, strided, weight);
-    return indirect ? indirect : read;
+    if (rf_lattice_of(g, strided, 1, &(rf_lattice){0})) {
+        rf_node *direct = read_directly(g, strided, weight, false);
+        if (direct) return direct == strided ? read : direct;
+        rf_node *indirect = read_through_store(g, strided, weight);
+        if (indirect) return indirect;
+    }
+    bool has_copy = read->kind != RF_NODE_SOURCE && has_slabs(read->args[0]);
+    return has_copy ? read_from_copy(g, read, weight) : read;
 }

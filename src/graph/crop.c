@@ -179,8 +179,7 @@ static rf_node *index_of_part(rf_graph *g, const rf_node *x, const rf_crop *crop
                           rf_graph_int(g, crop->start[axis]));
 }
 
-/* From the node as it is. */
-static rf_node *take_part(rf_graph *g, rf_node *x, const rf_crop *crop) {
+rf_node *rf_graph_take_part(rf_graph *g, rf_node *x, const rf_crop *crop) {
     rf_shape shape = shape_of_part(x, crop);
     if (listed_axis(crop) < 0) return view_part(g, x, crop);
     if (x->kind == RF_NODE_FULL) return rf_graph_full(g, &shape, x->args[0]);
@@ -199,7 +198,7 @@ static rf_node *from_dataset(rf_cropper *c, rf_node *x, const rf_crop *crop) {
     bool gathers = x->kind == RF_NODE_GATHER;
     if (gathers && crop->table[0]) return NULL;
     rf_node *part = gathers && !rf_graph_fits(g, x->args[1]) ? NULL : read_part(g, x, crop);
-    if (!part && !gathers) return take_part(g, x, crop);
+    if (!part && !gathers) return rf_graph_take_part(g, x, crop);
     if (!part) { /* it is read in all rows, and kept */
         part = from_dataset(c, x->args[0], crop);
         return part ? rf_graph_gather_ascending(g, part, x->args[1]) : NULL;
@@ -215,7 +214,7 @@ static rf_node *through_view(rf_cropper *c, rf_node *x, const rf_crop *crop) {
 }
 
 static rf_node *through_concat(rf_cropper *c, rf_node *x, const rf_crop *crop) {
-    if (crop->table[x->axis] || crop->table[0]) return take_part(c->g, x, crop);
+    if (crop->table[x->axis] || crop->table[0]) return rf_graph_take_part(c->g, x, crop);
     RF_LIST(rf_node *) parts = {0};
     int64_t before = 0;
     for (int i = 0; i < x->arg_count; before += x->args[i++]->shape.dim[x->axis]) {
@@ -260,7 +259,7 @@ static rf_node *crop_node(rf_cropper *c, rf_node *x, const rf_crop *crop) {
     if (enters && rf_node_reads_boxes(x)) return from_dataset(c, x, crop);
     bool passes = false;
     for (int i = 0; i < x->arg_count && !passes; i++) passes = rf_crop_passes_to(x, i);
-    if (!passes || !(enters || is_cheap)) return take_part(c->g, x, crop);
+    if (!passes || !(enters || is_cheap)) return rf_graph_take_part(c->g, x, crop);
     if (x->kind == RF_NODE_VIEW) return through_view(c, x, crop);
     return (x->kind == RF_NODE_CONCAT ? through_concat : through_operands)(c, x, crop);
 }

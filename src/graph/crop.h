@@ -45,6 +45,8 @@ typedef struct {
 /* The part, which is not empty, with as many axes as x. Only with tables can it be NULL, where
  * they would have to pick from what is computed, and wide or moved along axis 0. */
 rf_node *rf_graph_crop(rf_cropper *cropper, rf_node *x, const rf_crop *crop);
+/* The same from x as it is, and not from what that is made of. */
+rf_node *rf_graph_take_part(rf_graph *g, rf_node *x, const rf_crop *crop);
 /* The same as a VIEW node, from a crop of its operand. */
 rf_node *rf_graph_crop_view(rf_cropper *cropper, rf_node *view);
 #endif

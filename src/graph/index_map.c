@@ -96,7 +96,8 @@ static rf_node *through_view(rf_graph *g, const rf_index_map *map, const rf_node
 
 /* Whether no pass should take x in whole rows. */
 static bool is_only_described(rf_graph *g, const rf_index_map *map, const rf_node *x) {
-    return rf_node_is_wide(x) || (map->strips && rf_chunking_under(g, x)->bytes > 0);
+    return rf_node_is_wide(x) || rf_has_tall_chunks(g, x) ||
+           (map->strips && rf_chunking_under(g, x)->bytes > 0);
 }
 
 static rf_node *through_slice(rf_graph *g, const rf_index_map *map, rf_node *x) {
@@ -174,7 +175,8 @@ static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
     bool wide = rf_node_is_wide(x);
     rf_node *in_strips = rf_strips_push_down(g, map, x);
     if (in_strips) return in_strips;
-    bool is_passed = wide || (map->strips && x->shape.ndim > 1 && x->kind != RF_NODE_CHECK);
+    bool is_passed = wide || (x->shape.ndim > 1 && x->kind != RF_NODE_CHECK &&
+                              (map->strips || rf_has_tall_chunks(g, x)));
     if (!is_passed && !x->addressable) return NULL;
     switch (x->kind) {
     case RF_NODE_FULL: return rf_graph_full(g, &map->shape, x->args[0]);

@@ -1,5 +1,6 @@
 #include "graph/lattice.h"
 
+#include "graph/index_map.h"
 #include "graph/move.h"
 
 #include <stdlib.h>
@@ -20,6 +21,7 @@ typedef struct {
     int count;
     loop at[RF_MOST_LOOPS];
     bool is_open;         /* the data decide the count of the first */
+    bool is_vague;        /* and of a later one */
     int64_t open_divisor; /* of that count, since parts of it have become other loops */
 } loop_list;
 
@@ -69,11 +71,13 @@ static bool read_loops(const rf_node *node, loop_list *loops) {
         if (step->kind != RF_NODE_CONST || pick->kind != RF_NODE_CONST) return false;
         loop one = {count->value.i64, step->value.i64, pick->value.i64};
         if (count->kind != RF_NODE_CONST) {
-            if (i > RF_STRIDED_LOOPS || one.step < 0 || one.pick < 0) return false;
+            if (i > RF_STRIDED_LOOPS && !one.pick && llabs(one.step) < rf_shape_width(origin))
+                return false;
+            if (one.step < 0 || one.pick < 0) return false;
             int64_t rows = rf_rows_at_most(origin->rows), width = rf_shape_width(origin);
             if (rows == RF_UNKNOWN) rows = ASSUMED_ROWS;
             one.count = RF_MAX(one.step ? rf_ceil_div(rows * width, one.step) : rows, 2);
-            loops->is_open = true;
+            *(i > RF_STRIDED_LOOPS ? &loops->is_vague : &loops->is_open) = true;
         }
         if (one.count < 1) return false;
         if (one.count > 1) loops->at[loops->count++] = one;
@@ -179,6 +183,26 @@ static void find_chunks(const chunk_grid *grid, int64_t start, bool has_edges, r
     }
 }
 
+/* For a table of places within rows, which its last axis goes through. Those are taken to be spread
+ * over all the chunks that no other axis leads to, and to come chunk by chunk. */
+static void spread_picks(const chunk_grid *grid, rf_lattice *l) {
+    rf_lattice_axis *listed = NULL;
+    unsigned stepped = 0;
+    for (rf_lattice_axis *axis = l->axis; axis < l->axis + l->ndim; axis++) {
+        if (!axis->pick) {
+            stepped |= rf_axis(axis_under(grid, axis->step));
+            continue;
+        }
+        if (listed) listed->chunk = RF_MIN(grid->chunk[0], listed->length); /* it picks rows */
+        listed = axis;
+    }
+    int64_t chunks = 1;
+    for (int axis = 1; axis < grid->ndim; axis++)
+        if (!(stepped & rf_axis(axis)))
+            chunks *= rf_ceil_div(grid->stride[axis - 1] / grid->stride[axis], grid->chunk[axis]);
+    if (listed) listed->chunk = rf_ceil_div(listed->length, chunks);
+}
+
 bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice *out) {
     const rf_node *origin = strided->args[RF_STRIDED_ORIGIN];
     const rf_node *start = strided->args[RF_STRIDED_START];
@@ -195,7 +219,8 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
         if (follows_axes(&grid, &loops)) break;
     }
     const rf_node *table = strided->args[RF_STRIDED_TABLE];
-    *out = (rf_lattice){.loops = loops.count, .chunk_elements = 1};
+    if (loops.is_vague && !is_chunked) return false;
+    *out = (rf_lattice){.loops = loops.count, .is_vague = loops.is_vague, .chunk_elements = 1};
     bool is_padded = rf_node_is_int(strided->args[RF_STRIDED_EDGE], RF_STRIDED_PADDED);
     out->may_be_padded = is_chunked && !merges && !table->shape.ndim &&
                          start->kind == RF_NODE_CONST &&
@@ -206,6 +231,9 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
     int64_t lowest = start->kind == RF_NODE_CONST ? start->value.i64 : 0;
     for (int a = 0; a < out->ndim; a++) lowest -= out->first[a] * out->axis[a].step;
     find_chunks(&grid, lowest, is_chunked, out);
+    if (is_chunked && table->shape.ndim == 1 &&
+        !rf_table_picks_rows(table, rf_shape_width(&origin->shape)))
+        spread_picks(&grid, out);
     const rf_node *high = strided->args[RF_STRIDED_HIGH];
     if (out->may_be_padded && out->ndim && !loops.is_open && high->kind == RF_NODE_CONST) {
         int64_t before_end = rf_ceil_div(high->value.i64 - lowest, out->axis->step);

@@ -29,13 +29,15 @@ typedef struct {
     /* NULL, or the count of loop 0, which the data decide. The numbers above then assume the most.
      */
     rf_node *open_count;
+    bool is_vague; /* they decide how many rows an inner loop takes, so it is only an estimate */
     int64_t chunk_elements;
     /* It starts within the later axes of a chunked origin, and needs nothing beyond their ends. */
     bool may_be_padded;
 } rf_lattice;
 
 /* An origin that needs no decoding is taken to have chunks of `run` elements that lie together.
- * False if the data decide more than the outermost count, or if nothing is visited. */
+ * False if the data decide more than that count and a chunked origin's rows, or if nothing is
+ * visited. */
 bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice *out);
 
 /* For an int64 scalar that is not negative. */

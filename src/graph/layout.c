@@ -121,7 +121,14 @@ rf_node *rf_graph_slice_layout(rf_graph *g, rf_node *x, const rf_rows *rows, rf_
         return step->kind == RF_NODE_CONST ? slice_concat_rows(g, x, &shape, start, step) : NULL;
     rf_index_map map = rf_index_map_over(g, &shape);
     map.index[0] = (rf_affine){start, {step}};
-    return rf_strided_compose(g, &map, x);
+    rf_node *sliced = rf_strided_compose(g, &map, x);
+    const rf_derivation *d = rf_derivation_of(g, x);
+    if (!sliced || !d || !d->whole || step->kind != RF_NODE_CONST) return sliced;
+    rf_derivation part = *d;
+    part.map.index[0].start =
+        rf_term_add(g, d->map.index[0].start, rf_term_times(g, start, d->map.index[0].step[0]));
+    part.map.index[0].step[0] = rf_term_times(g, step, d->map.index[0].step[0]);
+    return rf_note_derivation(g, sliced, &part);
 }
 
 rf_node *rf_graph_regroup(rf_graph *g, rf_node *x, const rf_shape *shape) {
@@ -294,12 +301,14 @@ rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after)
         origin = x->args[0];
         first = x->args[1];
     }
-    if (origin->kind == RF_NODE_SOURCE && span > MOST_REREAD_BYTES / span / rf_node_row_bytes(x)) {
+    bool is_tall = rf_has_tall_chunks(g, x);
+    if (origin->kind == RF_NODE_SOURCE && !is_tall &&
+        span > MOST_REREAD_BYTES / span / rf_node_row_bytes(x)) {
         origin = rf_graph_fetch(g, origin, x->shape.rows, first, rf_graph_int(g, 1));
         first = rf_graph_int(g, 0);
     }
     rf_node *windows = rf_strided_clamped(g, &map, origin, first, length);
-    if (!rf_has_tall_chunks(g, x)) return windows;
+    if (!is_tall) return windows;
     in_strips.map.picks = clamped_rows(g, length, before, after);
     return rf_graph_fits(g, in_strips.map.picks) ? rf_note_derivation(g, windows, &in_strips)
                                                  : windows;

@@ -244,9 +244,8 @@ static void add_offset(rf_graph *g, const rf_shape *origin, int64_t offset, bool
     }
 }
 
-/* Whether take_loops has made the table so that its offsets are whole rows. */
-static bool picks_rows(const rf_node *table, int64_t width) {
-    if (table->kind == RF_NODE_LOOKUP) return picks_rows(table->args[0], width);
+bool rf_table_picks_rows(const rf_node *table, int64_t width) {
+    if (table->kind == RF_NODE_LOOKUP) return rf_table_picks_rows(table->args[0], width);
     return width && table->kind == RF_NODE_MAP && table->op == RF_OP_MUL &&
            is_known(table->args[1]) && known(table->args[1]) % width == 0;
 }
@@ -255,7 +254,7 @@ static bool picks_rows(const rf_node *table, int64_t width) {
  * offsets are known. */
 static bool map_over_origin(rf_graph *g, const rf_index_map *map, const strided_read *p,
                             const axis_steps *steps, rf_index_map *out) {
-    if ((p->table && !picks_rows(p->table, rf_shape_width(&p->origin->shape))) ||
+    if ((p->table && !rf_table_picks_rows(p->table, rf_shape_width(&p->origin->shape))) ||
         !is_known(p->offset.start) || known(p->offset.start) < 0 ||
         !rf_shape_width(&p->origin->shape))
         return false;

@@ -44,9 +44,10 @@ static rf_node *trimmed(rf_graph *g, const rf_strips *s, rf_node *laid, int64_t 
 bool rf_strips_lay_output(rf_graph *g, rf_output_dataset *output) {
     rf_node *x = output->node;
     if (!rf_has_tall_chunks(g, x) || !may_choose_chunks(g, output)) return false;
-    /* A copy keeps its chunks, unless it has been computed in strips that do not suit them. */
+    /* A copy keeps its chunks, unless it is computed or picked in strips that do not suit them. */
+    const rf_chunking *c = rf_chunking_under(g, x);
     bool inherits = output->storage.like && !output->storage.sets_chunks;
-    if (output->storage.like && !rf_chunking_under(g, x)->is_tiled) return false;
+    if (output->storage.like && !c->is_tiled && !c->is_picked) return false;
     const rf_strips *s = strips_of(g, x, output->storage.chunk);
     if (!s && inherits && (s = strips_of(g, x, (int64_t[RF_MAX_DIMS]){0})))
         memcpy(output->storage.chunk, s->tile, sizeof s->tile);

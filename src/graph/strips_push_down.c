@@ -7,11 +7,13 @@ static bool compose(rf_graph *g, const rf_index_map *map, const rf_derivation *d
                     rf_index_map *out) {
     *out = *map;
     memset(out->index, 0, sizeof out->index);
+    out->index[0].start = d->map.index[0].start;
     for (int of = 0; of < d->whole->shape.ndim; of++)
         for (int axis = 0; axis < d->map.loops; axis++)
             rf_affine_add(g, &out->index[of], &map->index[axis], d->map.index[of].step[axis]);
     out->picks = map->picks ? rf_graph_lookup(g, d->map.picks, map->picks) : d->map.picks;
-    return !map->picks || d->map.loops == d->whole->shape.ndim;
+    return !map->picks || (d->map.loops == d->whole->shape.ndim && !d->map.index[0].start &&
+                           rf_node_is_int(d->map.index[0].step[0], 1));
 }
 
 static rf_node *look_up(rf_graph *g, const rf_index_map *map, rf_node *table) {

@@ -35,6 +35,11 @@ ARRAYS = [
     "concatenate([x, y])",
     "sort(x, axis=0)",
     "t[i % len(t)]",
+    "roll(y, 3, axis=0)",
+    "y[:, arange(y.shape[1]) > key[0] % 3]",
+    "y[:, (arange(40) * 5 + key[0]) % y.shape[1]]",
+    "y[odd][..., arange(y.shape[-1]) % 3 != key[0] % 3]",
+    "np.lib.stride_tricks.sliding_window_view(y * 2, 4, axis=0)[1::2].max(axis=-1)",
 ]
 WORK = [
     "a",
@@ -89,6 +94,7 @@ OWN_WORK = [
     "rolling(a, 1000, min_periods=0, center=True).sum()",
     "rolling(a, 5, min_periods=3, center=True).max()",
     "mean(window(a, 2, 1), axis=1)",
+    "window(a, 3, 2)[:, ::2, 1:4]",
     "a + default_rng(5).normal(size=a.shape)",
 ]
 PRELUDE = """
@@ -131,7 +137,7 @@ def check_random_work(riffle, seed, *options, **launch):
     batches = ["--batch-rows", rng.integers(20, 300)] if rng.random() < 0.5 else []
     result = riffle.run(job, *options, *batches, params=params, env=env, **launch).ok()
     found, wanted = result.datasets(), result.datasets("wanted.h5")
-    names = vars(np) | arrays
+    names = vars(np) | arrays | {"np": np}
     for n, (a, work) in enumerate(cases):
         got, same = found[f"/{n}"], wanted[f"/{n}"]
         assert (got.dtype, got.shape) == (same.dtype, same.shape), (a, work)
@@ -168,6 +174,8 @@ ALONG_TIME = [
     "(x * 2, cumsum(x, axis=0), max(x, axis=(1, 2)), histogram(x, bins=5, range=(0, 9))[0])",
     "(std(x, by=arange(len(x)) % 12, groups=12),)",
     "(sort(x, axis=0), argsort(x, axis=0))",
+    "(mean(x[arange(len(x)) % 7 == 0], axis=0),)",
+    "(median(x[:, arange(40) > 0], axis=0),)",
 ]
 
 
@@ -188,6 +196,28 @@ def test_each_chunk_is_decoded_once_and_nothing_is_kept(riffle, chunks, ranks):
     np.testing.assert_array_equal(found["/0-1"], np.median(x, axis=0))
     np.testing.assert_array_equal(found["/1-1"], x.cumsum(axis=0))
     np.testing.assert_array_equal(found["/3-1"], x.argsort(axis=0, kind="stable"))
+
+
+@pytest.mark.parametrize(
+    "work, touched, kept",
+    [
+        ("max(np.lib.stride_tricks.sliding_window_view(x * 2, 5, axis=0), axis=-1)", 1, 0),
+        ("roll(x, 3, axis=0)", 1, 0),
+        ("x[:, arange(40) >= 30].min(axis=0)", 1 / 4, 0),
+        ("x[:, np.indices((40, 60)).sum(axis=0) % 3 == 0].max(axis=1)", 1, 1 / 3),
+    ],
+)
+def test_windows_and_lists_follow_the_chunks_too(riffle, work, touched, kept):
+    """The slab is more than the budget."""
+    x = steps(1000, 40, 60)
+    write_tall(riffle.folder / "in.h5", (1000, 5, 5), x=x)
+    job = f'x = open("in.h5")["x"][:]\ncreate("out.h5")["y"] = {work}'
+    result = Setup(spill=True).run(riffle, job, "--memory", "6M").ok()
+    assert result.stage_bytes("decode") <= (1.2 if kept else 1) * touched * x.nbytes
+    assert result.stage_bytes("scratch_write") <= (kept + 0.05) * x.nbytes
+    np.testing.assert_array_equal(
+        result.datasets()["/y"], eval(work, vars(np) | {"x": x, "np": np})
+    )
 
 
 def test_a_slab_beyond_the_budget_in_many_packed_files(riffle):

@@ -3,6 +3,7 @@
 #include "graph/chunking.h"
 #include "graph/crop.h"
 #include "graph/move.h"
+#include "lang/lower/computed_array.h"
 #include "lang/lower/gather.h"
 #include "lang/lower/shape.h"
 #include "lang/object/slice.h"
@@ -91,22 +92,70 @@ static bool are_sparse(rf_context *cx, const rf_node *x, const rf_crop *crop, in
     return (double)count <= most;
 }
 
-/* Points are read chunk by chunk, and then put in their order. */
-static rf_node *take_points(rf_context *cx, rf_node *x, rf_crop crop) {
+/* Puts the crop's tables in the order of x's chunks. Returns where each entry was before. */
+static rf_node *sort_by_chunk(rf_context *cx, const rf_node *x, rf_crop *crop) {
     const int64_t *chunk = rf_chunking_under(cx->g, x)->chunk;
     rf_node *number = rf_int(cx, 0);
     for (int axis = 0; axis < x->shape.ndim; axis++) {
-        if (!crop.table[axis]) continue;
+        if (!crop->table[axis]) continue;
         int64_t length = RF_MAX(chunk[axis], 1);
         number = rf_with(cx, RF_OP_MUL, number, rf_ceil_div(x->shape.dim[axis], length));
         number = rf_binary(cx, RF_OP_ADD, number,
-                           rf_with(cx, RF_OP_FLOOR_DIV, crop.table[axis], length));
+                           rf_with(cx, RF_OP_FLOOR_DIV, crop->table[axis], length));
     }
     rf_node *keys = rf_cast(cx, number, RF_U64);
     for (int axis = 0; axis < x->shape.ndim; axis++)
-        if (crop.table[axis]) crop.table[axis] = rf_graph_sort(cx->g, crop.table[axis], keys);
+        if (crop->table[axis]) crop->table[axis] = rf_graph_sort(cx->g, crop->table[axis], keys);
+    return rf_graph_argsort(cx->g, keys);
+}
+
+/* Points are read chunk by chunk, and then put in their order. */
+static rf_node *take_points(rf_context *cx, rf_node *x, rf_crop crop) {
+    rf_node *places = sort_by_chunk(cx, x, &crop);
     rf_node *points = rf_graph_crop(&(rf_cropper){.g = cx->g}, x, &crop);
-    return points ? rf_graph_place(cx->g, points, rf_graph_argsort(cx->g, keys)) : NULL;
+    return points ? rf_graph_place(cx->g, points, places) : NULL;
+}
+
+/* The step from each entry to the next, or 0 unless there is one. */
+static int64_t step_of(const int64_t *list, int64_t count) {
+    int64_t step = count > 1 ? list[1] - list[0] : 1;
+    for (int64_t i = 2; i < count; i++)
+        if (list[i] - list[i - 1] != step) return 0;
+    return step;
+}
+
+static bool ascends(const int64_t *list, int64_t count) {
+    for (int64_t i = 1; i < count; i++)
+        if (list[i] < list[i - 1]) return false;
+    return true;
+}
+
+/* So are columns, along that axis, if the chunks that they touch may be too many to hold. A list
+ * that is a range, as `lat > 0` gives, becomes a view, which strips can follow. */
+static rf_node *take_columns(rf_context *cx, rf_node *x, rf_crop crop, int axis) {
+    rf_graph *g = cx->g;
+    int64_t count = crop.count[axis], tables = 0;
+    for (int k = 0; k < x->shape.ndim; k++) tables += crop.table[k] != NULL;
+    bool is_in_order = !cx->host->will_run || !rf_has_tall_chunks(g, x);
+    if (!is_in_order && tables == 1) {
+        const int64_t *list = rf_compute_array_now(cx, crop.table[axis])->data;
+        if ((crop.step[axis] = step_of(list, count)) > 0) {
+            crop.start[axis] = list[0];
+            crop.table[axis] = NULL;
+            return rf_graph_take_part(g, x, &crop);
+        }
+        crop.step[axis] = 1;
+        is_in_order = ascends(list, count);
+    }
+    double touched = (double)count * rf_chunking_under(g, x)->bytes;
+    if (is_in_order || touched <= (double)g->broadcast_threshold)
+        return rf_graph_crop(&(rf_cropper){.g = g}, x, &crop);
+    rf_node *places = sort_by_chunk(cx, x, &crop);
+    rf_node *columns = rf_graph_crop(&(rf_cropper){.g = g}, x, &crop);
+    if (!columns) return NULL;
+    rf_crop back = rf_crop_whole(&columns->shape);
+    back.table[axis] = rf_graph_place(g, rf_graph_iota(g, &places->shape, 0), places);
+    return rf_graph_take_part(g, columns, &back);
 }
 
 /* Takes the elements that the arrays list, along the first axis that has one. */
@@ -132,8 +181,7 @@ static bool apply_arrays(rf_context *cx, rf_selection *s) {
     }
     if (!count || !rf_graph_fits(cx->g, crop.table[first->axis])) return false;
     if (!first->axis && !are_sparse(cx, x, &crop, count)) return false;
-    rf_node *part =
-        first->axis ? rf_graph_crop(&(rf_cropper){.g = cx->g}, x, &crop) : take_points(cx, x, crop);
+    rf_node *part = first->axis ? take_columns(cx, x, crop, first->axis) : take_points(cx, x, crop);
     if (!part) return false;
     s->x = part;
     bool stays = listed.ndim == 1 && (!first->axis || rf_place_of_arrays(s));

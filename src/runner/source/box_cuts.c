@@ -195,5 +195,5 @@ bool rf_box_loops_share_chunks(const rf_box_loops *a, const rf_box_loops *b) {
 
 bool rf_box_loops_are_equal(const rf_box_loops *a, const rf_box_loops *b) {
     return have_same_loops(a, b) && a->start == b->start && a->first_row == b->first_row &&
-           a->end_row == b->end_row;
+           a->end_row == b->end_row && a->repeats_ends == b->repeats_ends;
 }

@@ -90,20 +90,22 @@ static bool survey_table(rf_box_loops *l, bool wraps) {
     return true;
 }
 
-/* The innermost loop along each axis is a side of the boxes. */
-static bool choose_sides(rf_box_loops *l) {
+/* The innermost loop along each axis is a side of the boxes. False if spans of the origin are read
+ * sooner, as where boxes overlap. But those run through the chunks beside the wanted ones. */
+static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout) {
     double reach[RF_MAX_DIMS] = {0}, cells = 1, chunk = l->chunk[0] ? 1 : SMALL_BOX_CELLS;
-    bool has_tiles = false;
+    bool has_tiles = false, overlaps = false;
     for (rf_box_loop *loop = l->at + l->count - 1; loop >= l->at; loop--) {
         if (!loop->step) continue;
-        if ((double)llabs(loop->step) <= reach[loop->axis]) return false;
+        overlaps |= (double)llabs(loop->step) <= reach[loop->axis];
         if ((loop->is_side = !reach[loop->axis])) cells *= (double)loop->count;
         has_tiles |= !loop->is_side;
         reach[loop->axis] += (double)llabs(loop->step) * (double)(loop->count - 1);
     }
     for (int axis = 0; l->chunk[0] && axis < l->axes; axis++)
         chunk *= (double)RF_MIN(l->chunk[axis], l->dim[axis]);
-    return !has_tiles || cells >= RF_MIN(chunk, SMALL_BOX_CELLS);
+    if (l->chunk[0] && layout->row_cuts) return true;
+    return !overlaps && (!has_tiles || cells >= RF_MIN(chunk, SMALL_BOX_CELLS));
 }
 
 bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
@@ -111,13 +113,15 @@ bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
     const rf_dataset_info *info = source->planned->origin->dataset;
     const rf_source_layout *layout = &source->origin.layout;
     int64_t row = read->origin_width;
-    if (!source->origin.dataset || !layout->box_axes || !row || !read->width || read->edge ||
-        read->batch_rows || source->range.count <= 0 || read->low % row || read->high % row)
+    if (!source->origin.dataset || !layout->box_axes || !row || !read->width ||
+        (read->edge && read->edge != row) || read->batch_rows || source->range.count <= 0 ||
+        read->low % row || read->high % row)
         return false;
     *l = (rf_box_loops){.dataset = source->origin.dataset,
                         .axes = layout->box_axes,
                         .first_row = read->low / row,
                         .end_row = read->high / row,
+                        .repeats_ends = read->edge,
                         .pick = read->box.pick,
                         .table = read->table.data,
                         .table_count = read->table.ndim ? read->table.dim[0] : 0,
@@ -134,5 +138,5 @@ bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
         l->stride[axis] = stride;
     }
     l->cell_bytes = l->cell_elements * read->size;
-    return take_loops(l, read) && survey_table(l, !read->is_padded) && choose_sides(l);
+    return take_loops(l, read) && survey_table(l, !read->is_padded) && choose_sides(l, layout);
 }

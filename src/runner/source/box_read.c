@@ -71,8 +71,29 @@ static rf_read_box present_box(const task *t, int64_t *place) {
     return box;
 }
 
+static void read_box(task *t, rf_read_box box, int64_t place);
+
+/* Fills the box's rows beyond those that exist, and leaves it the others. Returns their place. */
+static int64_t repeat_ends(task *t, rf_read_box *box, int64_t place) {
+    const rf_box_loops *l = t->loops;
+    rf_box_side *rows = box->side;
+    rf_read_box one = *box;
+    for (; rows->count && rows->start < l->first_row; rows->count--, place += rows->to) {
+        one.side[0] = (rf_box_side){l->first_row, 1, 1, 0};
+        read_box(t, one, place);
+        rows->start += rows->step;
+    }
+    while (rows->count && rows->start + (rows->count - 1) * rows->step >= l->end_row) {
+        one.side[0] = (rf_box_side){l->end_row - 1, 1, 1, 0};
+        read_box(t, one, place + --rows->count * rows->to);
+    }
+    return place;
+}
+
 static void read_box(task *t, rf_read_box box, int64_t place) {
     const rf_box_loops *l = t->loops;
+    if (l->repeats_ends) place = repeat_ends(t, &box, place);
+    if (!box.side[0].count || t->err->status != RF_OK) return;
     int64_t cells = 1, inside = 1, skipped = 0;
     rf_copy_loop all[RF_MAX_DIMS];
     for (int axis = 0; axis < l->axes; axis++) {
