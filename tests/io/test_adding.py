@@ -1,6 +1,7 @@
 """Jobs that add to a file. python/test_python_adding.py has the types and the storage."""
 
 import os
+import re
 import shutil
 
 import h5py
@@ -8,7 +9,9 @@ import numpy as np
 import pytest
 
 from background import Background
-from setups import Setup
+from resuming import SAVING, stop
+from setups import Setup, as_params, cuda_setup
+from wrappers import in_shell
 
 DAILY = """
 day, out = open("day.h5"), create("out.h5", mode="a", shards=param("shards", 1), compression="gzip")
@@ -82,9 +85,9 @@ out["y"] = out["x"][::2]
     riffle.run('create("out.h5", mode="a", shards=2)').fails(2, "has 1 shard")
 
 
-def stamps(folder):
-    files = (path for path in folder.glob("out*"))
-    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+def stamps(folder, pattern="out*"):
+    files = {str(path.relative_to(folder)): path.stat() for path in folder.glob(pattern)}
+    return {name: (status.st_ino, status.st_mtime_ns) for name, status in files.items()}
 
 
 @pytest.mark.quick
@@ -116,19 +119,81 @@ def test_shards_stay_and_only_the_view_is_replaced(riffle, release):
     assert stamps(riffle.folder).keys() == before.keys()
 
 
-def test_a_second_run_loses_no_rows(riffle):
+COUNTED = in_shell('"$@"; cat /proc/$$/io >&2')  # a shell has the counts of its children
+
+
+@pytest.mark.parametrize(
+    ("path", "options"),
+    [
+        ("out.h5", "shards=2"),
+        ("out.zarr", "zarr_format=2, compression=None"),
+        ("out.zarr", "shards=40, compression=None"),
+    ],
+)
+def test_the_cost_is_that_of_the_new_rows(riffle, path, options):
+    """By the kernel's counts, for a result of 1,000 chunks against one of 10."""
+    costs = []
+    for chunks in 10, 1000:
+        data = f"data=arange({chunks * 1000 - 300}), chunks=(1000,)"
+        first = f'create("{path}", {options}).create_dataset("x", {data})'
+        riffle.run(first, "--overwrite", "--no-sync").ok()
+        before = stamps(riffle.folder, "**/*")
+        job = f'out = create("{path}", mode="a")\nout["x"].append(arange(5000))\nout["y"] = [1]'
+        counts = riffle.run(job, "--no-sync", wrapper=COUNTED).ok().stderr
+        costs.append([int(re.search(rf"{name}: (\d+)", counts)[1]) for name in ("rchar", "wchar")])
+        assert len(before.items() - stamps(riffle.folder, "**/*").items()) < 10  # mostly documents
+    shard = 25 * 8000 * options.startswith("shards=40")
+    assert costs[0][1] > 5000 * 8 and max(np.subtract(costs[1], costs[0])) < 50_000 + shard
+
+
+GROWING = """
+out = create("out.zarr", mode="a")
+first = len(out["x"])
+x = (arange(first * 900, (first + 37) * 900) % 1001).reshape(-1, 30, 30).astype(int32)
+out["x"].append(x)
+out["tall"].append(x[x[:, 0, 0] % 3 > 0])
+out["names"].append(open("in.h5")["names"])
+"""
+
+
+@pytest.mark.parametrize("other", as_params(Setup(3, threads=2, batch_rows=5), cuda_setup(2, 7)))
+def test_a_store_grows_alike_on_any_ranks_and_when_resumed(riffle, other):
+    zarr = pytest.importorskip("zarr")
+    x = (np.arange(58 * 900, dtype="i4") % 1001).reshape(-1, 30, 30)
+    names = ["long" * 200, *"abcdefghijklmnopqrstuvwxyz"]
+    riffle.write("in.h5", names=np.array(names, h5py.string_dtype()))
+    first = zarr.group(riffle.folder / "first.zarr")
+    first.create_array("x", data=x[:21], chunks=(2, 30, 10), shards=(12, 30, 20))
+    first.create_array("tall", data=x[:21], chunks=(50, 8, 7))
+    first.create_array("names", shape=(7,), dtype=str, chunks=(2,), shards=(4,))[:] = names[:7]
+    path, found = riffle.folder / "out.zarr", []
+    for setup, is_stopped in (other, False), (Setup(batch_rows=5), True):
+        shutil.rmtree(path, ignore_errors=True)
+        shutil.copytree(riffle.folder / "first.zarr", path)
+        if is_stopped:
+            assert stop(riffle, GROWING, 12, setup).code == 75
+        setup.run(riffle, GROWING, *SAVING * is_stopped).ok()
+        found.append({p: p.read_bytes() for p in path.rglob("*") if p.is_file()})
+    assert found[0] == found[1]
+    store, new = zarr.open_group(path), x[21:]
+    assert np.array_equal(store["x"][:], x) and store["names"][:].tolist() == names[:7] + names
+    assert np.array_equal(store["tall"][:], np.concatenate([x[:21], new[new[:, 0, 0] % 3 > 0]]))
+
+
+@pytest.mark.parametrize("path", ["out.h5", "out.zarr"])
+def test_a_second_run_loses_no_rows(riffle, path):
     """The slow run has read the file before the other adds to it."""
-    riffle.write("out.h5", x=[0])
+    riffle.run(f'create("{path}")["x"] = [0]').ok()
     os.mkfifo(riffle.folder / "list.txt")
-    slow = 'out = create("out.h5", mode="a")\nout["x"].append(open("@list.txt")["x"])'
+    slow = f'out = create("{path}", mode="a")\nout["x"].append(open("@list.txt")["x"])'
     riffle.write("in.h5", x=[1])
     with Background(riffle, Setup(), slow) as run:
         with open(riffle.folder / "list.txt", "w") as waiting:
-            (riffle.folder / "other.rf").write_text('create("out.h5", mode="a")["x"].append(2)')
+            (riffle.folder / "other.rf").write_text(f'create("{path}", mode="a")["x"].append(2)')
             riffle.command("run", "other.rf", "--device=cpu").ok()
             waiting.write("in.h5\n")
-        result = run.result().fails(1, "out.h5 was replaced during the run")
-    assert result.datasets()["/x"].tolist() == [0, 2]
+        run.result().fails(1, path, "during the run")
+    assert riffle.run(f'print(x=open("{path}")["x"][:])').ok().printed == {"x": [0, 2]}
 
 
 @pytest.mark.parametrize("later", ["(2_200_001,)", "(3, 5)"])

@@ -1,6 +1,7 @@
 """However a run that adds to files ends, each is all old or all new, and no row comes twice."""
 
 import random
+import re
 import shutil
 import signal
 
@@ -8,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from fault_sweep import EVERY_CALL, SEED, Fault, Sweep
+from fault_sweep import EVERY_CALL, SEED, Fault, Sweep, files_under
 from harness import Riffle, read_datasets
 from launchers import run_script
 from resuming import SAVING
@@ -72,6 +73,71 @@ def test_a_killed_job_adds_once(riffle):
     assert mixed
 
 
+STORES = {"two.zarr": "zarr_format=2", "three.zarr": "shards=2"}
+FIRST_STORES = "".join(
+    f"""
+out = create("{path}", {options})
+out.create_dataset("g/x", data=arange(700), chunks=(150,))
+out["y"] = [0]
+"""
+    for path, options in STORES.items()
+)
+ADDING_TO_STORES = f"""
+for path in {list(STORES)}:
+    out = create(path, mode="a", overwrite=True)
+    out["g/x"].append(arange(700, 1200))
+    out["y"], out["z"] = [1, 1], [2]
+"""
+
+
+def prepare_stores(riffle):
+    riffle.run(FIRST_STORES).ok()
+    (riffle.folder / "two.zarr/g/.zattrs").unlink()
+    (riffle.folder / "job.rf").write_text(ADDING_TO_STORES)
+
+
+def store_has_grown(path):
+    """Asserts that zarr-python finds all old or all new, with consolidated metadata and without."""
+    zarr, states = pytest.importorskip("zarr"), set()
+    for is_listed in True, False:
+        store = zarr.open_group(path, mode="r", use_consolidated=is_listed)
+        states.add(grown := "z" in store)
+        assert store["g/x"][:].tolist() == list(range(1200 if grown else 700))
+        assert store["y"][:].tolist() == ([1, 1] if grown else [0])
+        assert store.attrs.get("riffle_additions", 0) == grown
+    assert len(states) == 1
+    return grown
+
+
+@pytest.mark.parametrize("kind", ["error", "full", "memory"])
+def test_a_run_that_fails_changes_no_store(riffle, kind):
+    prepare_stores(riffle)
+    Sweep(riffle, Fault(kind), ["--threads=1", "--no-sync"]).check(6)
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
+def test_a_killed_job_leaves_stores_whole_and_adds_once(riffle):
+    """Strikes either side of each turn, and a seeded sample of the other renames."""
+    prepare_stores(riffle)
+    options = [*SAVING, "--threads=1", "--no-sync"]
+    sweep = Sweep(riffle, Fault("killed"), options)
+    right, calls = sweep.run(sweep.fresh_folder(0), 0)
+    renames = [at for at, call in enumerate(calls, 1) if re.match(r"rename.* /\w+\.zarr/", call)]
+    turns = [at + step for at in renames if calls[at - 1].endswith("/now") for step in (0, 1)]
+    assert len(turns) == 4
+    for at in renames if EVERY_CALL else {*random.Random(SEED).sample(renames, 2), *turns}:
+        copy = Riffle(sweep.fresh_folder(at), riffle.cache)
+        assert sweep.run(copy.folder, at)[0].code == -signal.SIGKILL
+        grown = [store_has_grown(copy.folder / name) for name in STORES]
+        job = f"print(n=[len(open(path)['g/x']) for path in {list(STORES)}])"
+        assert copy.run(job).ok().printed == {"n": [700 + 500 * each for each in grown]}
+        if not all(grown) or (copy.folder / "saved/riffle.manifest").exists():
+            copy.run(ADDING_TO_STORES, *options).ok()
+        for name in STORES:
+            assert files_under(copy.folder / name) == files_under(right.folder / name), at
+        shutil.rmtree(copy.folder)
+
+
 SCRIPT = """
 import signal
 rf.configure(checkpoint="ck", device="cpu")
@@ -112,3 +178,17 @@ def test_a_script_that_runs_again_adds_once(riffle):
     with h5py.File(riffle.folder / "out.h5") as f:
         assert f["ones"][:].tolist() == [1, 1, 1, 2] and len(f["day"]) == 6
         assert (f.attrs["last"], f.attrs["riffle_additions"]) == (2, 6)
+
+
+def test_a_script_that_makes_a_store_and_adds_to_it_can_run_again(riffle):
+    script = """
+rf.configure(checkpoint="ck", device="cpu")
+with rf.create("out.zarr") as out:
+    out["x"] = [0]
+for day in 1, 2:
+    with rf.create("out.zarr", mode="a") as out:
+        out["x"].append(day)
+assert rf.open("out.zarr")["x"][:].tolist() == [0, 1, 2]
+"""
+    for _ in range(2):
+        run_script(riffle, script, 1).ok()

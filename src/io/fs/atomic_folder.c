@@ -1,6 +1,7 @@
 #include "io/fs/atomic_folder.h"
 
 #include "io/fs/coherence.h"
+#include "io/fs/link_switch.h"
 #include "io/fs/output_path.h"
 #include "io/fs/tree.h"
 
@@ -11,11 +12,12 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A folder that has a switch is inspected once that is gone. */
 static rf_status find_target(const char *path, bool overwrite, rf_folder_check *is_replaceable,
                              char target[PATH_MAX], rf_error *err) {
     struct stat status;
     rf_refresh_name(path);
-    if (lstat(path, &status) != 0) {
+    if ((is_replaceable ? lstat : stat)(path, &status) != 0) {
         if (errno == EIO) return rf_fail_to_write(path, errno, err);
     } else if (S_ISLNK(status.st_mode)) {
         return rf_fail(err, RF_ERR_IO,
@@ -27,7 +29,8 @@ static rf_status find_target(const char *path, bool overwrite, rf_folder_check *
     } else if (!S_ISDIR(status.st_mode)) {
         return rf_fail(err, RF_ERR_IO, "cannot replace %s: it is a file, not a folder; remove it",
                        path);
-    } else if (rf_check_unprotected(path, status.st_mode, err) || is_replaceable(path, err)) {
+    } else if (rf_check_unprotected(path, status.st_mode, err) ||
+               (is_replaceable && !rf_switch_is_in(path) && is_replaceable(path, err))) {
         return err->status;
     }
     return rf_resolve_target(path, target, err);
@@ -49,6 +52,8 @@ rf_status rf_atomic_folder_create(rf_atomic_file *folder, const char *path, bool
     RF_TRY(rf_lockfile_take(folder->target, path, DEFFILEMODE, &folder->lock_file, err));
     /* Taking the lock may have put back what a killed run was replacing. */
     if (!overwrite) RF_TRY(find_target(path, false, is_replaceable, folder->target, err));
+    int cause = rf_switch_remove(folder->target, true);
+    if (cause) return rf_fail_to_write(path, cause, err);
     if (overwrite) RF_TRY(rf_permissions_read(path, path, &folder->permissions, err));
     const char *temporary = rf_lockfile_temporary(folder->lock_file);
     if (strlen(rf_lockfile_spare(folder->lock_file)) >= PATH_MAX)

@@ -4,7 +4,9 @@
 #define RF_IO_FS_ATOMIC_FOLDER_H
 #include "io/fs/atomic_file.h"
 
-/* Fails unless nothing would be lost with the folder at `path` but what its format puts there. */
+/* Fails unless nothing would be lost with the folder at `path` but what its format puts there. With
+ * NULL in its place, the folder is not replaced but added to (overlay.h), and a link may lead to
+ * it. */
 typedef rf_status rf_folder_check(const char *path, rf_error *err);
 
 /* As rf_output_check (output_path.h). */

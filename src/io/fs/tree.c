@@ -57,6 +57,13 @@ int rf_tree_remove(const char *path) {
     return errno == EISDIR ? remove_member(NULL, AT_FDCWD, path, DT_DIR) : errno;
 }
 
+int rf_tree_sync(const char *path) {
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int cause = folder < 0 || syncfs(folder) != 0 ? errno : 0;
+    if (folder >= 0) close(folder);
+    return cause;
+}
+
 int rf_tree_make_parents(int root, const char *path) {
     char parent[PATH_MAX];
     if (snprintf(parent, sizeof parent, "%s", path) >= PATH_MAX) return ENAMETOOLONG;

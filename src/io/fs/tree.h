@@ -13,4 +13,6 @@ int rf_folder_each(int parent, const char *name,
 int rf_tree_remove(const char *path);
 /* Makes the folders above `path` that are missing. It is relative to the open folder `root`. */
 int rf_tree_make_parents(int root, const char *path);
+/* Makes it durable, with all else on its file system. */
+int rf_tree_sync(const char *path);
 #endif

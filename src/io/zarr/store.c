@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "io/fs/coherence.h"
 #include "io/fs/file.h"
+#include "io/fs/link_switch.h"
+#include "io/zarr/parsing.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,9 +23,10 @@ static const char *const kinds[] = {RF_ZARR_JSON, RF_ZARR_ARRAY, RF_ZARR_GROUP};
 static bool holds(const char *folder, const char *file) {
     char path[PATH_MAX];
     struct stat status;
-    return snprintf(path, sizeof path, "%s/%s", folder, file) < PATH_MAX &&
-           (lstat(path, &status) == 0 || (errno != ENOENT && errno != ENOTDIR && errno != ELOOP &&
-                                          errno != ENAMETOOLONG && errno != EACCES));
+    if (snprintf(path, sizeof path, "%s/%s", folder, file) >= PATH_MAX) return false;
+    if (lstat(path, &status) == 0) return !S_ISLNK(status.st_mode) || !rf_switch_hides(path);
+    return errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENAMETOOLONG &&
+           errno != EACCES;
 }
 
 static const char *document_of(const char *folder) {
@@ -94,6 +97,29 @@ static void read_node(rf_arena *arena, rf_zarr_object *object) {
     if (err.status != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
 }
 
+typedef struct {
+    rf_arena *arena;
+    const char *path;
+    rf_blob text;
+    json_object *json;
+} loading;
+
+static void parse_json(void *context) {
+    loading *l = context;
+    l->json = rf_zarr_json_parse(l->arena, strrchr(l->path, '/') + 1, l->text);
+}
+
+json_object *rf_zarr_document_at(rf_arena *arena, const char *path) {
+    loading l = {arena, .path = path};
+    rf_error err = {0};
+    if (read_document(path, &l.text, &err) == RF_OK) rf_arena_guard(arena, parse_json, &l, &err);
+    free((void *)l.text.bytes);
+    if (err.status == RF_ERR_DATA)
+        RF_RAISE_IO(arena, "%.*s %s", (int)(strrchr(path, '/') - path), path, err.text);
+    if (err.status != RF_OK) rf_reraise(arena, &err, (rf_pos){0});
+    return l.json;
+}
+
 /* Before Zarr 2 had "dimension_separator", a store could nest its chunks and not say so. */
 static void find_separator(rf_arena *arena, rf_zarr_object *object) {
     rf_zarr_node *node = &object->node;
@@ -102,6 +128,14 @@ static void find_separator(rf_arena *arena, rf_zarr_object *object) {
         stat(rf_arena_printf(arena, "%s/0", object->folder), &status) == 0 &&
         S_ISDIR(status.st_mode))
         node->layout.separator = '/';
+}
+
+rf_zarr_object rf_zarr_object_in(rf_arena *arena, const char *folder) {
+    rf_zarr_object object = {folder, .documents = rf_zarr_documents_in(arena, folder)};
+    if (!object.documents.count) return (rf_zarr_object){0};
+    read_node(arena, &object);
+    find_separator(arena, &object);
+    return object;
 }
 
 /* The state of an rf_input. */
@@ -144,18 +178,14 @@ const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
     if (*known) return *known;
     rf_interrupt_raise(arena);
     const char *folder = rf_zarr_folder_of(input, name);
-    rf_paths documents = folder ? rf_zarr_documents_in(arena, folder) : (rf_paths){0};
-    if (!documents.count) return *known = (void *)&missing;
+    rf_zarr_object found = folder ? rf_zarr_object_in(arena, folder) : missing;
+    if (!found.folder) return *known = (void *)&missing;
     struct stat status;
     if (stat(folder, &status) != 0)
         RF_RAISE_IO_AS(arena, rf_cause_of_errno(errno), "cannot open %s: %s", folder,
                        strerror(errno));
-    rf_zarr_object *object = RF_NEW(arena, rf_zarr_object, 1);
-    object->folder = folder;
-    object->documents = documents;
+    rf_zarr_object *object = rf_arena_copy(arena, &found, sizeof found);
     object->identity = rf_hash(input->path, strlen(input->path)) + status.st_ino;
-    read_node(arena, object);
-    find_separator(arena, object);
     if (store_of(input)->was_opened_earlier) check_unchanged(input, object);
     return *known = object;
 }
@@ -200,8 +230,12 @@ static int compare_names(const void *a, const void *b) {
 }
 
 rf_paths rf_zarr_members(rf_input *input, const rf_zarr_object *group) {
-    members m = {.arena = &input->inputs->arena, .folder = group->folder};
-    if (!group->folder || group->node.is_array) return m.names;
+    if (!group->folder || group->node.is_array) return (rf_paths){0};
+    return rf_zarr_members_in(&input->inputs->arena, group->folder);
+}
+
+rf_paths rf_zarr_members_in(rf_arena *arena, const char *folder) {
+    members m = {arena, .folder = folder};
     if (!(m.listing = opendir(m.folder))) fail_to_list(&m);
     rf_error err = {0};
     rf_arena_guard(m.arena, list_members, &m, &err);

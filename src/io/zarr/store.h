@@ -26,6 +26,12 @@ const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name);
 /* The names of a group's members, in order. */
 rf_paths rf_zarr_members(rf_input *input, const rf_zarr_object *group);
 
+/* For a writer that adds to a store, and has no input. These read anew at each call. */
+rf_zarr_object rf_zarr_object_in(rf_arena *arena, const char *folder); /* with no identity */
+rf_paths rf_zarr_members_in(rf_arena *arena, const char *folder);
+/* The document at that path, for the caller to put. */
+struct json_object *rf_zarr_document_at(rf_arena *arena, const char *path);
+
 /* conventions.c. Gives a new node the attributes and the type that xarray's and Riffle's own
  * attributes stand for. */
 void rf_zarr_apply_conventions(rf_arena *arena, rf_zarr_node *node);

@@ -192,11 +192,15 @@ static rf_storage storage_to_extend(rf_context *cx, const rf_file_object *place)
         RF_REFUSE_AS(cx, UNSUPPORTED, "cannot append to %s, whose long doubles lie in other files",
                      place->name);
     rf_storage storage = {.chunked = true,
+                          .sets_chunks = stored->chunked,
                           .keeps_chunks = stored->chunked,
                           .grows = true,
                           .extends = file_of(cx, place)->path};
     if (stored->chunked) memcpy(storage.chunk, stored->chunk, sizeof storage.chunk);
-    if (is_ragged || !takes_encoded_chunks(&entry, stored)) {
+    if (entry.format == RF_FORMAT_ZARR) { /* whose writer reads the rest for itself */
+        memcpy(storage.shard, stored->shard, sizeof storage.shard);
+        storage.kept_rows = entry.dim[0] - entry.dim[0] % stored->chunk[0];
+    } else if (is_ragged || !takes_encoded_chunks(&entry, stored)) {
         storage.kept_rows = stored->is_elsewhere ? 0 : entry.dim[0];
     } else {
         storage.like = stored;

@@ -30,6 +30,11 @@ static void *find(const rf_map *map, const char *name) {
     return rf_map_find(map, name, strlen(name));
 }
 
+/* Zarr's writer has made it up for want of a name, and gives an array that grows another. */
+static bool is_made_up(const rf_file_object *dataset, const char *dimension) {
+    return dataset->entry.format == RF_FORMAT_ZARR && strstr(dimension, "/" RF_UNNAMED_DIMENSION);
+}
+
 /* Returns whether any of them concerns a dimension. */
 static bool list_changes(changes *c, const rf_file_object *root) {
     rf_context *cx = c->cx;
@@ -38,7 +43,7 @@ static bool list_changes(changes *c, const rf_file_object *root) {
         rf_file_object *place = cx->growing.at[i]->place;
         if (place->output != c->file || !place->earlier) continue;
         dimension_list list = dimensions_of(cx, place->earlier);
-        if (!list.count || !*list.at[0]) continue;
+        if (!list.count || !*list.at[0] || is_made_up(place->earlier, list.at[0])) continue;
         void **first = rf_map_slot(cx->arena, &c->grown, list.at[0], strlen(list.at[0]));
         if (!*first) *first = place;
         any = true;
@@ -71,6 +76,10 @@ static void check_grows_too(const changes *c, const char *name, int axis, const 
     rf_context *cx = c->cx;
     rf_object *dataset = rf_output_member_at(cx, c->file, name);
     const rf_file_object *place = dataset->place;
+    /* The levels of an image share names, but not lengths. */
+    if (place->earlier->entry.format == RF_FORMAT_ZARR &&
+        place->earlier->entry.dim[axis] != first->earlier->entry.dim[0])
+        return;
     dimension += *dimension == '/';
     cx->g->at = first->growth->at;
     if (axis)

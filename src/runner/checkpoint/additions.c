@@ -15,7 +15,8 @@ void rf_additions_announce(const rf_checkpoint *c, FILE *out) {
 }
 
 /* Collective, and agrees. The job's own catalog must meet its files in the job's order. */
-static bool was_made(const rf_checkpoint *c, const rf_record *addition, rf_error *err) {
+static bool was_made(const rf_checkpoint *c, const rf_record *addition, bool *may_differ,
+                     rf_error *err) {
     const rf_job *job = &c->request->job;
     rf_catalog catalog = {0};
     rf_job_host host = rf_catalog_host(&catalog, c->ranks, &c->request->options);
@@ -28,14 +29,16 @@ static bool was_made(const rf_checkpoint *c, const rf_record *addition, rf_error
         is_made = rf_catalog_has_record(&catalog, found.file, "riffle_parameters", number,
                                         job->arguments[i], err);
     rf_catalog_close(&catalog);
+    *may_differ |= is_made || found.version; /* a store gets its chunks before they count */
     return rf_agree(c->ranks, err) == RF_OK && is_made;
 }
 
 rf_status rf_additions_look_up(rf_checkpoint *c, rf_error *err) {
     rf_records *additions = &c->found.of[RF_RECORD_ADDITION];
     int made = 0;
+    bool may_differ = false;
     for (int i = 0; i < additions->count && err->status == RF_OK; i++) {
-        if (!was_made(c, &additions->at[i], err)) continue;
+        if (!was_made(c, &additions->at[i], &may_differ, err)) continue;
         additions->at[made++] = additions->at[i];
         char text[PATH_MAX + 100];
         snprintf(text, sizeof text, "the run that was interrupted has added to %.*s already",
@@ -43,8 +46,8 @@ rf_status rf_additions_look_up(rf_checkpoint *c, rf_error *err) {
         c->request->observer.notice(c->request->observer.context, text);
     }
     additions->count = made;
-    if (!made) return err->status;
-    /* The job now finds another file, so what it has saved no longer fits. */
+    if (!may_differ) return err->status;
+    /* The job now finds other files, so what it has saved no longer fits. */
     for (int kind = RF_RECORD_INPUT; kind < RF_RECORD_KINDS; kind++)
         if (kind != RF_RECORD_OUTPUT && kind != RF_RECORD_ADDITION) c->found.of[kind].count = 0;
     return err->status;

@@ -142,6 +142,8 @@ rf_status rf_run(const rf_request *request, rf_outcome *outcome, rf_error *err) 
     RF_TRY(rf_engine_record(&engine, &engine.plan, err));
     RF_TRY(rf_outputs_commit(&engine.outputs, err));
     rf_timeline_phase("commit", began);
+    rf_outputs_close(&engine.outputs);
+    if (request->script) rf_script_files_log_stores(&engine.script_plan, effects);
     gather_stats(&conclusion, rf_now() - began);
 done:
     rf_checkpoint_conclude(engine.checkpoint, err);

@@ -19,6 +19,7 @@ static const rf_file_format *format_of(const rf_output_file *file) {
         [RF_FORMAT_NPY] = &rf_npy_format,     [RF_FORMAT_PARQUET] = &rf_parquet_format,
         [RF_FORMAT_ARROW] = &rf_arrow_format,
     };
+    if (file->addition && file->traits->format == RF_FORMAT_ZARR) return &rf_zarr_addition_format;
     return formats[file->traits->format];
 }
 

@@ -97,6 +97,18 @@ rf_status rf_script_files_accept(const rf_script_plan *plan, rf_error *err) {
     return rf_agree(plan->request->ranks, err);
 }
 
+void rf_script_files_log_stores(const rf_script_plan *plan, const rf_effects *effects) {
+    for (int i = 0; plan->request->ranks->rank == 0 && i < effects->files.count; i++) {
+        const rf_output_file *file = &effects->files.at[i];
+        rf_error of_no_consequence = {0};
+        file_keys keys;
+        if (!file->addition || !file->traits->is_folder || find_keys(file->path, file->path, &keys))
+            continue;
+        rf_script_end_entry(plan->request, keys.version, &of_no_consequence);
+        note_maker(plan, &keys, &of_no_consequence);
+    }
+}
+
 rf_status rf_script_files_announce(const rf_script_plan *plan, const rf_outputs *outputs,
                                    rf_hash128 *state, rf_error *err) {
     const rf_request *request = plan->request;

@@ -57,6 +57,9 @@ rf_status rf_script_plan_recall(rf_script_plan *plan, rf_results *results, rf_st
 rf_status rf_script_plan_record(rf_script_plan *plan, const rf_effects *effects,
                                 rf_results *results, const rf_outputs *outputs, rf_memo *memo,
                                 rf_error *err);
+/* Local. A store that is added to can be known as the script's only afterwards, once it is closed.
+ */
+void rf_script_files_log_stores(const rf_script_plan *plan, const rf_effects *effects);
 /* Local, for an rf_replacing whose context is the plan. It needs the recall to have been tried. */
 bool rf_script_plan_may_replace(const void *plan, const char *path);
 #endif

@@ -1,6 +1,7 @@
 #include "runner/state/catalog.h"
 
 #include "io/fs/coherence.h"
+#include "io/fs/overlay.h"
 #include "io/hdf5/write/input_storage.h"
 #include "io/hdf5/write/old_shards.h"
 #include "io/zarr/version.h"
@@ -125,6 +126,7 @@ static rf_status open_output(void *context, const char *path, rf_earlier_output 
     if (cause && cause != ENOENT)
         rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(cause)), "cannot write %s: %s", path,
                 strerror(cause));
+    if (S_ISDIR(status.stx_mode)) rf_overlay_tidy(path); /* the job may have nothing left to add */
     catalog->lacks_an_output |= rf_agree(ranks, err) != RF_OK || rf_ranks_any(ranks, cause);
     if (err->status != RF_OK || rf_ranks_any(ranks, cause)) return err->status;
     RF_TRY(open_many(context, &path, 1, false, &out->file, err));

@@ -59,6 +59,10 @@ FAILS(path, DIR *, opendir, ERROR, (const char *path), (path), NULL)
 FAILS(path, int, mkdir, ERROR | FULL, (const char *path, mode_t mode), (path, mode), -1)
 FAILS(path, int, mkostemp, ERROR | FULL, (char *path, int flags), (path, flags), -1)
 FAILS(path, int, link, ERROR | FULL, (const char *from, const char *path), (from, path), -1)
+FAILS(path, int, symlink, ERROR | FULL, (const char *text, const char *path), (text, path), -1)
+FAILS(path, int, linkat, ERROR | FULL,
+      (int from_at, const char *from, int at, const char *path, int flags),
+      (from_at, from, at, path, flags), -1)
 FAILS(path, int, rename, ERROR, (const char *from, const char *path), (from, path), -1)
 FAILS(path, int, renameat2, ERROR,
       (int from_at, const char *from, int at, const char *path, unsigned flags),

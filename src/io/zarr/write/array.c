@@ -5,16 +5,11 @@
 
 enum { MOST_CHUNKS_IN_SHARD = 1 << 24 };
 
-static bool is_text(const rf_type *type) {
-    return type->kind == RF_TYPE_STRING && (type->is_text || !type->length);
-}
-
-/* Texts are packed as strings of bytes, and lose their padding as a chunk is encoded. */
 rf_status rf_zarr_describe_element(rf_arena *arena, const rf_type *type, const int64_t *leaf_bytes,
                                    int leaf_count, rf_element *out, rf_error *err) {
     rf_type padded = {RF_TYPE_STRING, RF_U8, RF_MAX(*leaf_bytes, 1), .leaf_count = 1};
-    rf_element_describe_plain(arena, is_text(type) ? &padded : type, leaf_bytes, leaf_count, out,
-                              err);
+    rf_element_describe_plain(arena, rf_zarr_is_text(type) ? &padded : type, leaf_bytes, leaf_count,
+                              out, err);
     out->type = type;
     return err->status;
 }
@@ -94,13 +89,13 @@ static void allocate(void *context) {
 }
 
 /* xarray takes Zarr 2's fill value for the mark of missing values, so none is made up there. */
-rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,
-                                const rf_storage *storage, rf_output_form *form, rf_error *err) {
+static rf_status choose_layout(rf_arena *arena, const rf_output_traits *traits,
+                               const rf_storage *storage, rf_output_form *form, rf_error *err) {
     bool is_latest = traits->version > 2;
     rf_zarr_array array = {{.ndim = form->is_scalar ? 0 : form->ndim,
                             .has_key_prefix = is_latest,
                             .separator = is_latest ? '/' : '.',
-                            .has_varying_strings = is_text(form->element.type)},
+                            .has_varying_strings = rf_zarr_is_text(form->element.type)},
                            .has_fill = is_latest || form->fill};
     rf_zarr_layout *layout = &array.layout;
     for (int axis = 0; axis < layout->ndim; axis++) {
@@ -110,10 +105,16 @@ rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,
         layout->index_order[axis] = axis;
     }
     choose_filters(storage, form, layout);
-    RF_TRY(choose_shards(storage, form, layout, err));
+    if (choose_shards(storage, form, layout, err) != RF_OK) return err->status;
     form->filters = layout->filters;
     form->leaves_gaps = array.has_fill;
-    RF_TRY(rf_arena_guard(arena, allocate, &(allocation){arena, &array, form}, err));
+    return rf_arena_guard(arena, allocate, &(allocation){arena, &array, form}, err);
+}
+
+rf_status rf_zarr_complete_form(rf_arena *arena, const rf_output_traits *traits,
+                                const rf_storage *storage, rf_output_form *form, rf_error *err) {
+    RF_TRY(storage->extends ? rf_zarr_extend_form(arena, storage->extends, form, err)
+                            : choose_layout(arena, traits, storage, form, err));
     if (rf_zarr_bound(form) > INT32_MAX)
         rf_fail(err, RF_ERR_JOB,
                 "a chunk of %s could take over 2 GiB; give smaller chunks=", form->name);

@@ -4,8 +4,8 @@
 #include <blosc.h>
 #include <endian.h>
 
-static void add_lengths(rf_arena *arena, json_object *parent, const char *key, int ndim,
-                        const int64_t *lengths) {
+void rf_zarr_add_lengths(rf_arena *arena, json_object *parent, const char *key, int ndim,
+                         const int64_t *lengths) {
     json_object *list = rf_json_add_array(arena, parent, key);
     for (int axis = 0; axis < ndim; axis++) rf_json_add_integer(arena, list, NULL, lengths[axis]);
 }
@@ -14,10 +14,10 @@ static void add_null(rf_arena *arena, json_object *parent, const char *key) {
     rf_json_add_value(arena, parent, key, &(rf_value){0});
 }
 
-static void add_dimensions(rf_arena *arena, json_object *parent, const char *key,
-                           const rf_zarr_new_node *node) {
+void rf_zarr_add_dimensions(rf_arena *arena, json_object *parent, const char *key,
+                            const rf_zarr_new_node *node) {
     json_object *list = rf_json_add_array(arena, parent, key);
-    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++) {
+    for (int axis = 0; axis < node->ndim; axis++) {
         const char *name = node->dimensions[axis];
         rf_json_add_value(arena, list, NULL,
                           &(rf_value){name ? RF_VALUE_TEXT : RF_VALUE_NONE, .text = name});
@@ -25,7 +25,7 @@ static void add_dimensions(rf_arena *arena, json_object *parent, const char *key
 }
 
 static bool names_any_dimension(const rf_zarr_new_node *node) {
-    for (int axis = 0; axis < rf_zarr_layout_of(node->form)->ndim; axis++)
+    for (int axis = 0; axis < node->ndim; axis++)
         if (node->dimensions[axis]) return true;
     return false;
 }
@@ -88,7 +88,7 @@ static void add_chunk_codecs(rf_arena *arena, json_object *codecs, const rf_zarr
 
 static void add_sharding(rf_arena *arena, json_object *codecs, const rf_zarr_layout *layout) {
     json_object *settings = add_codec(arena, codecs, "sharding_indexed");
-    add_lengths(arena, settings, "chunk_shape", layout->ndim, layout->chunk);
+    rf_zarr_add_lengths(arena, settings, "chunk_shape", layout->ndim, layout->chunk);
     add_chunk_codecs(arena, rf_json_add_array(arena, settings, "codecs"), layout);
     json_object *of_index = rf_json_add_array(arena, settings, "index_codecs");
     rf_json_add_text(arena, add_codec(arena, of_index, "bytes"), "endian", "little");
@@ -99,16 +99,16 @@ static void add_sharding(rf_arena *arena, json_object *codecs, const rf_zarr_lay
 static void describe_array3(rf_arena *arena, json_object *document, const rf_zarr_new_node *node) {
     const rf_output_form *form = node->form;
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
-    add_lengths(arena, document, "shape", layout->ndim, layout->dim);
+    rf_zarr_add_lengths(arena, document, "shape", layout->ndim, layout->dim);
     rf_zarr_add_data_type(arena, document, "data_type", form, 3);
-    add_lengths(arena, rf_zarr_add_named(arena, document, "chunk_grid", "regular"), "chunk_shape",
-                layout->ndim, layout->shard);
+    rf_zarr_add_lengths(arena, rf_zarr_add_named(arena, document, "chunk_grid", "regular"),
+                        "chunk_shape", layout->ndim, layout->shard);
     rf_json_add_text(arena, rf_zarr_add_named(arena, document, "chunk_key_encoding", "default"),
                      "separator", "/");
     rf_zarr_add_fill(arena, document, "fill_value", form, form->fill, 3);
     json_object *codecs = rf_json_add_array(arena, document, "codecs");
     (layout->is_sharded ? add_sharding : add_chunk_codecs)(arena, codecs, layout);
-    if (names_any_dimension(node)) add_dimensions(arena, document, "dimension_names", node);
+    if (names_any_dimension(node)) rf_zarr_add_dimensions(arena, document, "dimension_names", node);
 }
 
 static bool is_marker(const rf_zarr_new_node *node, const rf_content_attribute *attribute) {
@@ -132,9 +132,7 @@ void rf_zarr_document3(rf_arena *arena, json_object *document, const void *conte
 
 /* Zarr 2. */
 
-static bool has_fill(const rf_output_form *form) {
-    return ((const rf_zarr_array *)form->format_part)->has_fill;
-}
+static bool has_fill(const rf_output_form *form) { return rf_zarr_array_of(form)->has_fill; }
 
 /* Whether the fill value stands for the attribute _FillValue, as it does for xarray. It cannot if
  * chunks were left out for holding another one. */
@@ -162,8 +160,8 @@ void rf_zarr_document2(rf_arena *arena, json_object *document, const void *conte
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
     const rf_filter *compressor = layout->filters.at;
     rf_scalar marker;
-    add_lengths(arena, document, "shape", layout->ndim, layout->dim);
-    add_lengths(arena, document, "chunks", layout->ndim, layout->chunk);
+    rf_zarr_add_lengths(arena, document, "shape", layout->ndim, layout->dim);
+    rf_zarr_add_lengths(arena, document, "chunks", layout->ndim, layout->chunk);
     rf_zarr_add_data_type(arena, document, "dtype", form, 2);
     rf_zarr_add_fill(arena, document, "fill_value", form,
                      marks_by_fill(node, &marker) ? (const char *)&marker.bits
@@ -190,7 +188,7 @@ void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *c
     const rf_output_form *form = node->form;
     bool is_variable =
         form && (rf_zarr_layout_of(form)->ndim ? names_any_dimension(node) : node->name[1]);
-    if (is_variable) add_dimensions(arena, attributes, RF_ZARR_DIMENSIONS, node);
+    if (is_variable) rf_zarr_add_dimensions(arena, attributes, RF_ZARR_DIMENSIONS, node);
     bool hides_marker = is_variable && marks_by_fill(node, &(rf_scalar){0});
     for (int i = 0; i < node->attributes.count; i++) {
         const rf_content_attribute *attribute = node->attributes.at[i];

@@ -1,8 +1,10 @@
 /* A shard is not held in memory. Its chunks are appended as they come, and its index follows the
  * last of them. If they did not come in the order of the index, the shard is then copied into that
- * order, so that its bytes never depend on how the job was run. */
+ * order, so that its bytes never depend on how the job was run. So is one that had chunks before
+ * rows were appended, which are not decoded. */
 #include "io/zarr/write/files.h"
 
+#include "io/fs/coherence.h"
 #include "io/fs/tree.h"
 
 #include <errno.h>
@@ -35,12 +37,19 @@ rf_status rf_zarr_files_open(const rf_open_folder *folder, const rf_output_form 
     return RF_OK;
 }
 
+/* A form that extends an array counts its rows from the first that it writes. */
+static void find_in_array(const rf_output_form *form, const int64_t *corner, int64_t *in_array) {
+    memcpy(in_array, corner, (size_t)form->ndim * sizeof *corner);
+    in_array[0] += form->kept_rows;
+}
+
 /* Neighbours along any axis go to different ranks. */
 int rf_zarr_writer_of(const rf_output_form *form, const int64_t *corner, int ranks) {
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
-    int64_t sum = 0;
+    int64_t sum = 0, in_array[RF_MAX_DIMS] = {0};
+    find_in_array(form, corner, in_array);
     for (int axis = 0; axis < layout->ndim; axis++)
-        sum += corner[axis] / layout->shard[axis] % ranks;
+        sum += in_array[axis] / layout->shard[axis] % ranks;
     return (int)(sum % ranks);
 }
 
@@ -94,38 +103,100 @@ static int64_t first_offset(const rf_zarr_layout *layout) {
     return layout->is_sharded && layout->index_is_first ? rf_zarr_index_bytes(layout) : 0;
 }
 
-static int copy_range(int from, int64_t offset, int64_t size, int to, int64_t to_offset) {
-    char piece[64 << 10];
+static int read_bytes(int file, int64_t offset, void *bytes, int64_t size) {
     for (int64_t done = 0; done < size;) {
-        ssize_t got =
-            pread(from, piece, (size_t)RF_MIN(size - done, (int64_t)sizeof piece), offset + done);
+        ssize_t got = pread(file, (char *)bytes + done, (size_t)(size - done), offset + done);
         if (got < 0 && errno == EINTR) continue;
-        int cause = got <= 0 ? (got ? errno : EIO) : write_bytes(to, to_offset + done, piece, got);
-        if (cause) return cause;
+        if (got <= 0) return got ? errno : EIO;
         done += got;
     }
     return 0;
 }
 
+/* Chunks that follow each other in a file. */
+typedef struct {
+    int file;
+    int64_t offset, size;
+} run;
+
+static int copy_run(run from, int to, int64_t to_offset) {
+    char piece[64 << 10];
+    int cause = 0;
+    for (int64_t done = 0, size; !cause && done < from.size; done += size) {
+        size = RF_MIN(from.size - done, (int64_t)sizeof piece);
+        cause = read_bytes(from.file, from.offset + done, piece, size);
+        if (!cause) cause = write_bytes(to, to_offset + done, piece, size);
+    }
+    return cause;
+}
+
+/* The shard that a growing one replaces. */
+typedef struct {
+    int file;
+    rf_zarr_extent *index; /* of the chunks that stay; NULL if there are none */
+} earlier_shard;
+
+/* EBADMSG if it is damaged. */
+static int open_earlier(const rf_output_form *form, const growing *g, const char *key,
+                        earlier_shard *shard) {
+    const rf_zarr_layout *layout = rf_zarr_layout_of(form);
+    char path[PATH_MAX + sizeof(rf_zarr_key)];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/%s", rf_zarr_array_of(form)->folder, key);
+    rf_refresh_name(path);
+    if ((shard->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0) {
+        int cause = errno;
+        return cause == ENOENT && lstat(path, &status) != 0 ? 0 : cause;
+    }
+    int64_t bytes = rf_zarr_index_bytes(layout);
+    if (fstat(shard->file, &status) != 0) return errno;
+    if (status.st_size < bytes) return EBADMSG;
+    if (!(shard->index = malloc((size_t)bytes))) return ENOMEM;
+    int cause = read_bytes(shard->file, layout->index_is_first ? 0 : status.st_size - bytes,
+                           shard->index, bytes);
+    if (cause || rf_zarr_index_decode(layout, shard->index, status.st_size))
+        return cause ? cause : EBADMSG;
+    int64_t stride = rf_zarr_place_in_shard(layout, (int64_t[RF_MAX_DIMS]){layout->chunk[0]});
+    int64_t height = layout->shard[0] / layout->chunk[0], count = rf_zarr_chunks_in_shard(layout);
+    for (int64_t place = 0; place < count; place++)
+        if (g->corner[0] + place / stride % height * layout->chunk[0] >= form->kept_rows)
+            shard->index[place].offset = RF_ZARR_ABSENT;
+    return 0;
+}
+
+static int copy_chunks(const rf_zarr_layout *layout, growing *g, int file,
+                       const earlier_shard *earlier, int to) {
+    run waiting = {0};
+    int cause = 0;
+    g->end = first_offset(layout);
+    for (int64_t i = 0, count = rf_zarr_chunks_in_shard(layout); i < count && !cause; i++) {
+        bool stays = earlier->index && earlier->index[i].offset != RF_ZARR_ABSENT;
+        rf_zarr_extent chunk = stays ? earlier->index[i] : g->index[i];
+        if (chunk.offset == RF_ZARR_ABSENT) continue;
+        run next = {stays ? earlier->file : file, .offset = (int64_t)chunk.offset};
+        if (next.file != waiting.file || next.offset != waiting.offset + waiting.size) {
+            cause = copy_run(waiting, to, g->end - waiting.size);
+            waiting = next;
+        }
+        g->index[i] = (rf_zarr_extent){(uint64_t)g->end, chunk.bytes};
+        waiting.size += (int64_t)chunk.bytes;
+        g->end += (int64_t)chunk.bytes;
+    }
+    return cause ? cause : copy_run(waiting, to, g->end - waiting.size);
+}
+
 /* *file becomes a new one of the same name. */
-static int put_in_order(const rf_chunk_files *files, growing *g, const char *key, int *file) {
+static int put_in_order(const rf_chunk_files *files, growing *g, const char *key,
+                        const earlier_shard *earlier, int *file) {
     char path[PATH_MAX], aside[sizeof(rf_zarr_key) + 1], new_path[PATH_MAX];
     snprintf(aside, sizeof aside, "%s~", key);
     if (!find_path(files->form->name, key, path) || !find_path(files->form->name, aside, new_path))
         return errno;
-    int ordered = rf_zarr_create_file(files->folder->descriptor, files->form->name, aside,
-                                      O_CREAT | O_EXCL),
-        cause = 0;
+    int ordered =
+        rf_zarr_create_file(files->folder->descriptor, files->form->name, aside, O_CREAT | O_EXCL);
     if (ordered < 0) return errno;
-    int64_t end = first_offset(rf_zarr_layout_of(files->form)),
-            count = rf_zarr_chunks_in_shard(rf_zarr_layout_of(files->form));
-    for (rf_zarr_extent *chunk = g->index; chunk < g->index + count && !cause; chunk++) {
-        if (chunk->offset == RF_ZARR_ABSENT) continue;
-        cause = copy_range(*file, (int64_t)chunk->offset, (int64_t)chunk->bytes, ordered, end);
-        chunk->offset = (uint64_t)end;
-        end += (int64_t)chunk->bytes;
-    }
-    cause = close_after(*file, cause);
+    int cause =
+        close_after(*file, copy_chunks(rf_zarr_layout_of(files->form), g, *file, earlier, ordered));
     *file = ordered;
     return cause || renameat(files->folder->descriptor, new_path, files->folder->descriptor,
                              path) == 0
@@ -135,7 +206,13 @@ static int put_in_order(const rf_chunk_files *files, growing *g, const char *key
 
 static int add_index(const rf_chunk_files *files, growing *g, const char *key, int *file) {
     const rf_zarr_layout *layout = rf_zarr_layout_of(files->form);
-    int cause = g->is_shuffled ? put_in_order(files, g, key, file) : 0;
+    earlier_shard earlier = {.file = -1};
+    int cause =
+        g->corner[0] < files->form->kept_rows ? open_earlier(files->form, g, key, &earlier) : 0;
+    if (!cause && (g->is_shuffled || earlier.index))
+        cause = put_in_order(files, g, key, &earlier, file);
+    if (earlier.file >= 0) close(earlier.file);
+    free(earlier.index);
     if (cause) return cause;
     rf_zarr_index_encode(layout, g->index);
     return write_bytes(*file, layout->index_is_first ? 0 : g->end, g->index,
@@ -182,7 +259,8 @@ static growing *find_growing(rf_chunk_files *files, const int64_t *corner) {
     int64_t chunks = 1;
     for (int axis = 0; axis < layout->ndim; axis++) {
         first[axis] = corner[axis] - corner[axis] % layout->shard[axis];
-        chunks *= rf_ceil_div(RF_MIN(layout->shard[axis], layout->dim[axis] - first[axis]),
+        int64_t kept = axis ? 0 : RF_MAX(files->form->kept_rows - first[0], 0);
+        chunks *= rf_ceil_div(RF_MIN(layout->shard[axis], layout->dim[axis] - first[axis]) - kept,
                               layout->chunk[axis]);
     }
     growing *const *known = tfind(first, &files->growing, by_corner);
@@ -219,7 +297,9 @@ static bool enqueue(rf_chunk_files *files, growing *g) {
 rf_status rf_zarr_files_add(rf_chunk_files *files, const int64_t *corner, const char *bytes,
                             int64_t size, rf_error *err) {
     if (!size && !rf_zarr_layout_of(files->form)->is_sharded) return RF_OK;
-    growing *g = find_growing(files, corner);
+    int64_t in_array[RF_MAX_DIMS] = {0};
+    find_in_array(files->form, corner, in_array);
+    growing *g = find_growing(files, in_array);
     if (!g) return rf_fail_memory(err);
     g->awaited--;
     if (size) {
@@ -227,7 +307,7 @@ rf_status rf_zarr_files_add(rf_chunk_files *files, const int64_t *corner, const 
         if (!pieces) return rf_fail_memory(err);
         g->pieces = pieces;
         pieces[g->piece_count++] = (struct iovec){(void *)bytes, (size_t)size};
-        int64_t place = rf_zarr_place_in_shard(rf_zarr_layout_of(files->form), corner);
+        int64_t place = rf_zarr_place_in_shard(rf_zarr_layout_of(files->form), in_array);
         g->index[place] = (rf_zarr_extent){(uint64_t)g->end, (uint64_t)size};
         g->end += size;
         g->is_shuffled |= place < g->last_place;
@@ -240,6 +320,10 @@ rf_status rf_zarr_files_flush(rf_chunk_files *files, rf_pool *pool, rf_error *er
     if (files->queued && err->status == RF_OK) rf_pool_for(pool, files->queued, write_file, files);
     for (int64_t i = 0; i < files->queued; i++) {
         growing *g = files->queue[i];
+        if (g->failure == EBADMSG && files->form->extends)
+            rf_fail(err, RF_ERR_IO, "the shard %s/%s is damaged, so no rows can be added to it",
+                    rf_zarr_array_of(files->form)->folder,
+                    rf_zarr_key_of(rf_zarr_layout_of(files->form), g->corner).text);
         if (g->failure)
             rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(g->failure)),
                     "cannot write %s in %s: %s", files->form->name, files->folder->label,

@@ -4,4 +4,6 @@
 #include "io/output/format.h"
 
 extern const rf_file_format rf_zarr_format;
+/* For an output that adds to the store at its path. */
+extern const rf_file_format rf_zarr_addition_format;
 #endif

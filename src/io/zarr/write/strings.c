@@ -67,15 +67,14 @@ done:
 
 /* `at` has the number of the first string that the earlier axes lead to, and its place. */
 static rf_status read_from(gathering *g, const int64_t *corner, int axis, run at, rf_error *err) {
-    const rf_zarr_layout *layout = g->wave->layout;
-    int64_t extent = RF_MIN(layout->chunk[axis], layout->dim[axis] - corner[axis]), inner = 1;
+    const rf_output_form *form = g->wave->form;
+    int64_t extent = RF_MIN(form->chunk[axis], form->dim[axis] - corner[axis]), inner = 1;
     bool is_one_run = true;
-    for (int later = axis + 1; later < layout->ndim; later++) {
-        is_one_run &= layout->chunk[later] == layout->dim[later];
-        inner *= layout->dim[later];
+    for (int later = axis + 1; later < form->ndim; later++) {
+        is_one_run &= form->chunk[later] == form->dim[later];
+        inner *= form->dim[later];
     }
-    at =
-        (run){at.first * layout->dim[axis] + corner[axis], .place = at.place * layout->chunk[axis]};
+    at = (run){at.first * form->dim[axis] + corner[axis], .place = at.place * form->chunk[axis]};
     if (is_one_run)
         return read_run(g, (run){at.first * inner, extent * inner, at.place * inner}, err);
     for (int64_t i = 0; i < extent && err->status == RF_OK; i++)
@@ -86,14 +85,16 @@ static rf_status read_from(gathering *g, const int64_t *corner, int axis, run at
 static rf_status encode(const gathering *g, const span *spans, chunk *c, rf_error *err) {
     const rf_zarr_layout *layout = g->wave->layout;
     int64_t count = rf_zarr_chunk_elements(layout);
-    c->size = g->size + (count + 1) * (int64_t)sizeof(uint32_t);
-    c->bytes = malloc((size_t)rf_filters_full_bound(&layout->filters, c->size));
+    int64_t each = (int64_t)sizeof(uint32_t) + rf_zarr_array_of(g->wave->form)->stored_bytes;
+    c->bytes =
+        malloc((size_t)rf_filters_full_bound(&layout->filters, g->size + (count + 1) * each));
     if (!c->bytes) return rf_fail_memory(err);
-    char *end = rf_zarr_put_length(c->bytes, count);
+    char *end = rf_zarr_start_strings(g->wave->form, c->bytes);
     for (int64_t i = 0; end && i < count; i++)
         end =
             rf_zarr_put_string(g->wave->form, end, g->text + spans[i].start, spans[i].length, err);
     rf_codec *codec = NULL;
+    c->size = end ? end - c->bytes : 0;
     if (end && rf_codec_open(&codec, err) == RF_OK)
         rf_codec_encode_fully(codec, &layout->filters, c->bytes, &c->size, err);
     rf_codec_close(codec);
@@ -141,9 +142,11 @@ rf_status rf_zarr_write_strings(rf_chunk_files *files, const rf_staged_strings *
     wave w = {form, rf_zarr_layout_of(form), strings, calloc((size_t)most, sizeof(chunk))};
     if (!w.chunks) return rf_fail_memory(err);
     chunk next = {0};
+    rf_zarr_layout new_rows = *w.layout;
+    new_rows.dim[0] = form->dim[0];
     for (int64_t count = 0, more = true; more && err->status == RF_OK;) {
         if (rf_zarr_writer_of(form, next.corner, ranks) == rank) w.chunks[count++] = next;
-        more = rf_zarr_next_chunk(w.layout, next.corner);
+        more = rf_zarr_next_chunk(&new_rows, next.corner);
         if (more && count < most) continue;
         write_wave(files, &w, count, pool, err);
         count = 0;
