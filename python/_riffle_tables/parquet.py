@@ -44,10 +44,7 @@ class ParquetFile:
         self.group_rows = [group.num_rows for group in self.groups]
         self.size = self.metadata.serialized_size
         self.is_signed = footer_bytes > self.size
-        self.leaves: dict[Column, range] = {}
-        first = 0
-        for column, count in columns_of(self.schema):
-            self.leaves[column] = range(first, first := first + count)
+        self.leaves = dict(columns_of(self.schema))
 
     def has(self, column: Column) -> bool:
         return column in self.leaves

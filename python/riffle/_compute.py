@@ -5,18 +5,17 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from riffle import _devices, _elements, _native, _tensor
+from riffle import _devices, _elements, _native, _parts, _tensor
 from riffle._context import current
 from riffle._devices import HOST, Device
 from riffle._nested import found_in, replaced
-from riffle._ragged_parts import is_ragged, rows_of
-from riffle._values import Kind, Value, call, decode, handle_of
+from riffle._ragged_parts import is_ragged
+from riffle._values import Value, call, decode, handle_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -38,57 +37,6 @@ def _tensors(arrays: Iterable[object], device: Device, own_rows: bool = False) -
     ]
 
 
-def _composite(value: object) -> _elements.Elements | None:
-    """The elements of an array that does not hold numbers."""
-    if isinstance(value, Value) and handle_of(value).kind in (Kind.ARRAY, Kind.DATASET):
-        elements = _elements.elements_of(value)
-        return None if elements.is_numbers else elements
-    return None
-
-
-def _split(
-    x: Any,
-    parts: list[Any],
-    join_rows: Callable[[Any, Any], Any],
-    join_fields: Callable[[Any, dict[str, Any]], Any],
-) -> Callable[[Iterator[Any]], Any]:
-    """Adds the array's parts, and gives what joins their results. As a closure that calls itself,
-    this would keep the parts until cycles are next collected."""
-    if is_ragged(x):
-        parts.extend([x.values, x.offsets])
-        return lambda results: join_rows(next(results), next(results))
-    if (elements := _composite(x)) and elements.has_lists:
-        fields = {k: _split(x[k], parts, join_rows, join_fields) for k, _, _ in elements.fields}
-        return lambda results: join_fields(x, {k: join(results) for k, join in fields.items()})
-    parts.append(x)
-    return next
-
-
-def _by_parts(
-    arrays: Sequence[Any],
-    work: Callable[[list[Any]], Iterable[Any]],
-    join_rows: Callable[[Any, Any], Any],
-    join_fields: Callable[[Any, dict[str, Any]], Any],
-) -> tuple[Any, ...]:
-    """Does the work with two arrays in the place of each ragged one, and with the fields of records
-    that have lists, and joins their results."""
-    parts: list[Any] = []
-    joins = [_split(x, parts, join_rows, join_fields) for x in arrays]
-    results = iter(work(parts))
-    return tuple(join(results) for join in joins)
-
-
-def _records_in_numpy(like: Array, fields: dict[str, Any]) -> Any:
-    records = np.empty(len(next(iter(fields.values()))) if like.ndim else (), like.dtype)
-    for name, field in fields.items():
-        records[name][slice(None) if like.ndim else ()] = field
-    return records if like.ndim else records[()]
-
-
-def _lazy_records(like: Array, fields: dict[str, Any]) -> Any:
-    return call("records_of", like.ndim, **fields)
-
-
 def _leaf_by_leaf(
     arrays: list[list[Any]], work: Callable[[Iterable[Any]], Iterable[Any]]
 ) -> list[list[Any]]:
@@ -106,7 +54,7 @@ def _in_numpy(arrays: Sequence[Any], own_rows: bool) -> Iterator[Any]:
     def work(flat: Iterable[Any]) -> list[Any]:
         return [x if x is None else np.asarray(x) for x in _tensors(flat, _devices.CPU, own_rows)]
 
-    kinds = [_composite(x) for x in arrays]
+    kinds = [_elements.composite(x) for x in arrays]
     leaves = [
         [x] if not kind else kind.split(x) if own_rows else kind.split_compactly(x)
         for x, kind in zip(arrays, kinds, strict=True)
@@ -153,9 +101,7 @@ def compute(
             raise TypeError(
                 "a ragged array comes whole, to NumPy; compute its .values and .offsets"
             )
-        return _by_parts(
-            flat, lambda parts: _compute(parts, device, own_rows), rows_of, _records_in_numpy
-        )
+        return _parts.computed(flat, lambda parts: _compute(parts, device, own_rows))
 
     return _each(arrays, work)
 
@@ -200,7 +146,7 @@ def persist(*arrays: object) -> tuple[Any, ...]:
     any array is made from them. They do not change when the inputs do. As in `compute`, the
     arrays may be inside tuples, lists and dicts.
     """
-    return _each(arrays, lambda f: _by_parts(f, _persist, partial(call, "ragged"), _lazy_records))
+    return _each(arrays, lambda flat: _parts.persisted(flat, _persist))
 
 
 def _persist(arrays: list[Any]) -> tuple[Array, ...]:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from riffle import _dtypes, _native, _ragged_parts, _times
-from riffle._values import Form, Kind, call, decoders, handle_of, make, method, translator
+from riffle._values import Form, Kind, Value, call, decoders, handle_of, make, method, translator
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -171,6 +171,14 @@ def type_of(value: object) -> tuple[Elements, tuple[int, ...]]:
 
 def elements_of(array: object) -> Elements:
     return type_of(array)[0]
+
+
+def composite(value: object) -> Elements | None:
+    """The elements of an array that does not hold numbers."""
+    if isinstance(value, Value) and handle_of(value).kind in (Kind.ARRAY, Kind.DATASET):
+        elements = elements_of(value)
+        return None if elements.is_numbers else elements
+    return None
 
 
 def _dtype_of(handle: _native.Handle) -> np.dtype[Any]:

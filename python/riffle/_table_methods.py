@@ -22,6 +22,13 @@ class TableMethods(Value):
         """As `riffle.fill_null`."""
         return method(self, "fill_null", value)
 
+    def __arrow_array__(self, type: object = None) -> object:
+        """For `pyarrow.array`, and so for a column of `pyarrow.table`."""
+        import pyarrow
+
+        rows = pyarrow.chunked_array(self)
+        return rows.combine_chunks() if type is None else rows.cast(type).combine_chunks()
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Its rows for pyarrow, Polars, pandas or DuckDB, computed as those ask for them."""
         return _native.stream_arrow(handle_of(self))

@@ -57,7 +57,7 @@ def test_random_tables_go_in_and_out(seed):
     t, in_memory = rf.open("in.data"), rf.asarray(batches if seed % 2 else table)
     check(pa.table(t), range(rows))
     check(written(t[mask]), np.flatnonzero(mask))
-    check(pa.table(in_memory[order]), order)
+    check(pa.table(in_memory[order].persist() if seed % 3 else in_memory[order]), order)
     joined = np.concatenate([t[1::3], in_memory])
     check(written(joined, "out.arrow"), [*range(1, rows, 3), *range(rows)])
 
@@ -85,8 +85,8 @@ def test_types_in_numpy():
     np.testing.assert_equal(got["xy"], np.int8([[1, 2], [3, 4]]), strict=True)
     assert got["point"].tolist() == [("é", b"a\0"), ("", b"")]
     assert [row.tolist() for row in got["tags"]] == t["tags"].tolist() == [["a", "bc"], []]
-    assert t[0]["tags"].tolist() == ["a", "bc"]
-    assert written(t).schema.field("when").type == pa.timestamp("us", "UTC")
+    assert t[0]["tags"].tolist() == t[0].compute()["tags"].tolist() == ["a", "bc"]
+    assert written(t.persist()).schema.field("when").type == pa.timestamp("us", "UTC")
     assert pickle.loads(pickle.dumps(t["tags"])).lengths.tolist() == [2, 0]
 
 
@@ -295,6 +295,11 @@ def test_other_libraries():
     assert pl.DataFrame(kept).to_dict(as_series=False) == {k: v[1:] for k, v in columns.items()}
     assert duckdb.sql("select sum(n), count(s) from kept").fetchall() == [(5, 1)]
     assert pl.Series(pickle.loads(pickle.dumps(kept))["n"] * 2).to_list() == [4, 6]
+    assert pa.table({"s": rf.asarray(frame["s"])})["s"].to_pylist() == columns["s"]
+    large = rf.asarray(pd.Series([2**60 + 1, None], dtype="Int64"))
+    assert large.fill_null(0).tolist() == [2**60 + 1, 0]
+    pd.DataFrame({"bins": pd.interval_range(0, 2)}).to_parquet("bins.parquet")
+    assert rf.open("bins.parquet")["bins"]["right"].tolist() == [1, 2]
     assert rf.asarray(pa.array([[1], [2, 3]])).sum(axis=1).tolist() == [1, 5]
     with pytest.raises(OSError, match="column 's' has a null"):
         pa.chunked_array(t["s"] == "a")

@@ -31,6 +31,12 @@ rf_node *rf_with_nulls(rf_context *cx, rf_node *values, rf_node *valid, const ch
     return rf_join_nulls(cx, (rf_nullable){values, valid, message});
 }
 
+const char *rf_column_of_nulls(rf_context *cx, rf_nullable x) {
+    const char *first = x.valid ? strchr(x.message, '\'') : NULL;
+    if (!first) return "";
+    return rf_arena_copy(cx->arena, first + 1, (size_t)(strrchr(first, '\'') - first - 1));
+}
+
 rf_nullable rf_split_string_nulls(rf_context *cx, rf_node *bytes) {
     rf_nullable x = rf_split_nulls(bytes);
     if (!x.valid) return x;

@@ -16,6 +16,7 @@ rf_nullable rf_split_nulls(rf_node *x);
 rf_node *rf_join_nulls(rf_context *cx, rf_nullable x);
 /* `column` is for the message. */
 rf_node *rf_with_nulls(rf_context *cx, rf_node *values, rf_node *valid, const char *column);
+const char *rf_column_of_nulls(rf_context *cx, rf_nullable x);
 /* Of strings that are padded, without the axis of their bytes. */
 rf_nullable rf_split_string_nulls(rf_context *cx, rf_node *bytes);
 #endif

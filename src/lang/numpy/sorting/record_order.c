@@ -2,6 +2,7 @@
 
 #include "lang/object/items.h"
 #include "lang/object/list.h"
+#include "lang/object/lists.h"
 #include "lang/object/str.h"
 #include "lang/object/strings.h"
 
@@ -24,6 +25,7 @@ static void add_keys(rf_context *cx, rf_object *keys, rf_object *x, rf_names fir
 
 rf_object *rf_order_of_records(rf_context *cx, rf_object *records, rf_object *first,
                                rf_object *axis) {
+    rf_refuse_lists(cx, rf_as_composite(cx, records));
     rf_object *keys = rf_new_list(cx);
     add_keys(cx, keys, records, first ? rf_to_texts(cx, first, "order") : (rf_names){0});
     for (int i = 0; i < keys->count; i++)

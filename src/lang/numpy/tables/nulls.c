@@ -180,9 +180,40 @@ static rf_object *call_nullable_of(rf_context *cx, const rf_call *call) {
                    : rf_new_ndarray(cx, s.node);
 }
 
+static bool has_arrow_type(rf_context *cx, rf_object *x) {
+    const rf_composite *own = rf_is_ragged(x) ? NULL : rf_as_composite(cx, x);
+    return own && (own->type->is_utc || own->type->is_binary);
+}
+
+static bool exceeds_leaves(rf_context *cx, rf_object *x) {
+    const rf_composite *records = as_records(cx, x);
+    for (int i = 0; records && i < records->type->member_count; i++)
+        if (exceeds_leaves(cx, field_of(cx, records, i))) return true;
+    if (records) return false;
+    rf_nullable nulls;
+    rf_without_nulls(cx, x, &nulls);
+    return nulls.valid || rf_is_ragged(x) || has_arrow_type(cx, x);
+}
+
+static rf_object *call_exceeds_leaves(rf_context *cx, const rf_call *call) {
+    return rf_new_bool(cx, exceeds_leaves(cx, call->arg[0]));
+}
+
+static rf_object *call_split_column(rf_context *cx, const rf_call *call) {
+    rf_nullable nulls;
+    rf_object *values = rf_without_nulls(cx, call->arg[0], &nulls);
+    rf_object *items[] = {
+        values, nulls.valid ? rf_new_ndarray(cx, nulls.valid) : rf_object_new(cx, RF_OBJECT_NONE),
+        rf_new_text(cx, rf_column_of_nulls(cx, nulls)),
+        rf_new_bool(cx, has_arrow_type(cx, values))};
+    return rf_new_sequence(cx, RF_OBJECT_TUPLE, items, sizeof items / sizeof(rf_object *));
+}
+
 const rf_function rf_null_functions[] = {
     {"is_null", "x", RF_BARE | RF_ON_ARRAY, call_is_null, 0},
     {"fill_null", "x value", RF_BARE | RF_ON_ARRAY, call_fill_null, 0},
     {"nullable_of", "values valid column", RF_FOR_PROGRAMS, call_nullable_of, 0},
+    {"exceeds_leaves", "x", RF_FOR_PROGRAMS, call_exceeds_leaves, 0},
+    {"split_column", "x", RF_FOR_PROGRAMS, call_split_column, 0},
     {0},
 };
