@@ -40,6 +40,7 @@ struct rf_reader {
 typedef struct {
     rf_file *file;
     int64_t number, bytes; /* the format's */
+    int64_t count;         /* 1; or with no file, how many from `number` on are not there */
 } rf_chunk_file;
 
 /* The parts of files that a format has read last, such as the nodes of an index. Start as {0}. */

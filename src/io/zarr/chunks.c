@@ -95,16 +95,30 @@ static rf_status fail_to_open(const char *path, const char *cause, rf_error *err
     return rf_fail(err, RF_ERR_IO, "cannot open %s: %s", path, cause);
 }
 
+typedef enum { FOUND, ABSENT, UNREADABLE } presence;
+
+/* A broken link is unreadable, and errno then says why. */
+static presence look_for(const char *path, struct stat *status) {
+    if (lstat(path, status) != 0) return errno == ENOENT ? ABSENT : UNREADABLE;
+    return !S_ISLNK(status->st_mode) || stat(path, status) == 0 ? FOUND : UNREADABLE;
+}
+
 /* A file that has been removed must not pass for one that was never written, and nor must one
- * behind a broken link. So this goes up to the nearest folder that is there. */
-static rf_status check_absence(const rf_reader *reader, file_path *path, rf_error *err) {
+ * behind a broken link. So this goes up to the nearest folder that is there. The files of each
+ * folder that is not there need no looking for. */
+static rf_status check_absence(const rf_reader *reader, file_path *path, rf_chunk_file *held,
+                               rf_error *err) {
+    const rf_zarr_layout *layout = &own_of(reader)->layout;
     struct stat status;
-    for (size_t least = strlen(reader->parts.home); strlen(path->text) > least;) {
+    size_t least = strlen(reader->parts.home);
+    for (int axis = layout->ndim - 1; strlen(path->text) > least; axis--) {
         *strrchr(path->text, '/') = '\0';
-        if (lstat(path->text, &status) != 0 && errno == ENOENT) continue;
-        if (stat(path->text, &status) != 0) return fail_to_open(path->text, strerror(errno), err);
-        if (!rf_modified_after(&status, own_of(reader)->changed_after)) return RF_OK;
-        break;
+        presence folder = look_for(path->text, &status);
+        if (folder == UNREADABLE) return fail_to_open(path->text, strerror(errno), err);
+        if (folder == FOUND && !rf_modified_after(&status, own_of(reader)->changed_after))
+            return RF_OK;
+        if (folder == FOUND) break;
+        if (axis >= 0) held->count *= rf_ceil_div(layout->dim[axis], layout->shard[axis]);
     }
     return fail_changed(path->text, err);
 }
@@ -116,12 +130,13 @@ static rf_status open_file(const rf_reader *reader, const int64_t *corner, rf_ch
     snprintf(path.text, sizeof path.text, "%s/%s", reader->parts.home,
              rf_zarr_key_of(&own_of(reader)->layout, corner).text);
     struct stat status;
-    if (stat(path.text, &status) != 0) {
+    presence file = look_for(path.text, &status);
+    if (file != FOUND && !own_of(reader)->is_coherent) {
         rf_refresh_name(path.text);
-        if (lstat(path.text, &status) != 0 && errno == ENOENT)
-            return check_absence(reader, &path, err);
-        if (stat(path.text, &status) != 0) return fail_to_open(path.text, strerror(errno), err);
+        file = look_for(path.text, &status);
     }
+    if (file == ABSENT) return check_absence(reader, &path, held, err);
+    if (file == UNREADABLE) return fail_to_open(path.text, strerror(errno), err);
     if (!S_ISREG(status.st_mode)) return fail_to_open(path.text, "it is not a plain file", err);
     if (rf_file_open(path.text, path.text, false, &held->file, err) != RF_OK) return err->status;
     if (fstat(rf_file_descriptor(held->file), &status) != 0)
@@ -145,7 +160,7 @@ static rf_status read_index(const rf_zarr_layout *layout, const rf_chunk_file *s
     if (fault)
         return rf_fail(err, RF_ERR_IO, "the shard %s is damaged: it %s", rf_file_label(shard->file),
                        fault);
-    index->shard = shard->number;
+    index->shard = shard->number + 1;
     return RF_OK;
 }
 
@@ -157,8 +172,8 @@ static rf_status look_up(rf_reader *reader, const rf_chunk_file *shard, const in
     int64_t place = shard->number % cache->count;
     cached_index *index = &cache->at[place];
     pthread_mutex_lock(&cache->locks[place % LOCKS]);
-    if (index->shard != shard->number) read_index(layout, shard, index, err);
-    if (index->shard == shard->number)
+    if (index->shard != shard->number + 1) read_index(layout, shard, index, err);
+    if (index->shard == shard->number + 1)
         *found = index->entries[rf_zarr_place_in_shard(layout, corner)];
     pthread_mutex_unlock(&cache->locks[place % LOCKS]);
     return err->status;
@@ -169,10 +184,12 @@ static bool locate_chunk(const rf_reading *reading, const int64_t *corner, rf_st
     rf_reader *reader = reading->reader;
     const rf_zarr_layout *layout = &own_of(reader)->layout;
     rf_chunk_file *held = &reading->buffers->located;
-    int64_t number = file_number(layout, corner) + 1;
-    if (held->number != number) {
-        if (leave_file(reader, held, err) || open_file(reader, corner, held, err)) return false;
-        held->number = number;
+    int64_t number = file_number(layout, corner);
+    if (number < held->number || number >= held->number + held->count) {
+        if (leave_file(reader, held, err) != RF_OK) return false;
+        held->count = 1;
+        if (open_file(reader, corner, held, err) != RF_OK) return false;
+        held->number = number - number % held->count;
     }
     if (!held->file) return false;
     rf_zarr_extent extent = {0, (uint64_t)held->bytes};

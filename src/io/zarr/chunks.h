@@ -9,6 +9,7 @@
 typedef struct {
     rf_zarr_layout layout;
     int64_t changed_after;  /* as for rf_changed_after */
+    bool is_coherent;       /* its file system has no stale names */
     rf_zarr_layout inner[]; /* the node's */
 } rf_zarr_descriptor;
 

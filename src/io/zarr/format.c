@@ -1,5 +1,6 @@
 #include "io/zarr/format.h"
 
+#include "io/fs/coherence.h"
 #include "io/zarr/chunks.h"
 #include "io/zarr/shard.h"
 #include "io/zarr/store.h"
@@ -109,6 +110,7 @@ static void describe_with(rf_input *input, rf_cached_metadata *o, rf_arena *aren
     rf_zarr_descriptor *own = rf_arena_alloc(arena, own_bytes, 1);
     own->layout = *layout;
     own->changed_after = rf_zarr_changed_after(input, array->folder);
+    own->is_coherent = rf_is_coherent(array->folder);
     for (int i = 0; i < node->inner_count; i++) own->inner[i] = node->inner[i];
     rf_descriptor descriptor = descriptor_of(node);
     rf_zarr_string fill_string = {.length = (uint32_t)node->fill.size};
