@@ -110,11 +110,9 @@ static void assign_leaves(rf_context *cx, leaf_walk *w, const rf_type *type, rf_
 static rf_object *assigned_elements(rf_context *cx, const rf_composite *x, rf_object *index,
                                     rf_object *value) {
     rf_composite changed = *x;
-    size_t bytes = (size_t)rf_leaf_count(x->type) * sizeof(rf_field_array);
-    rf_spend(cx, (int64_t)bytes);
-    changed.leaves = rf_arena_copy(cx->arena, x->leaves, bytes);
+    rf_field_array *leaves = rf_own_leaves(cx, &changed);
     rf_node *stand_in = rf_graph_flat_index(cx->g, &x->shape);
-    leaf_walk w = {x, rf_read_selection(cx, stand_in, index), .leaves = changed.leaves};
+    leaf_walk w = {x, rf_read_selection(cx, stand_in, index), .leaves = leaves};
     assign_leaves(cx, &w, x->type, value, 0);
     return rf_new_composite(cx, &changed);
 }

@@ -56,14 +56,17 @@ const rf_composite *rf_as_composite(rf_context *cx, rf_object *x) {
     return x->kind == RF_OBJECT_COMPOSITE ? x->composite : NULL;
 }
 
+rf_field_array *rf_own_leaves(rf_context *cx, rf_composite *x) {
+    size_t bytes = (size_t)rf_leaf_count(x->type) * sizeof *x->leaves;
+    rf_spend(cx, (int64_t)bytes);
+    rf_field_array *leaves = rf_arena_copy(cx->arena, x->leaves, bytes);
+    x->leaves = leaves;
+    return leaves;
+}
+
 rf_object *rf_copy_composite(rf_context *cx, rf_object *x) {
     x = rf_contents(cx, x);
-    rf_composite composite = *x->composite;
-    int count = rf_leaf_count(composite.type);
-    rf_spend(cx, count * (int64_t)sizeof(rf_field_array));
-    composite.leaves =
-        rf_arena_copy(cx->arena, composite.leaves, (size_t)count * sizeof(rf_field_array));
-    rf_object *copy = rf_new_composite(cx, &composite);
+    rf_object *copy = rf_new_composite(cx, x->composite);
     copy->provenance = x->provenance;
     return copy;
 }

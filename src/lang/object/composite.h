@@ -27,7 +27,7 @@ typedef struct rf_composite {
     const rf_type *type; /* of an element; the type's own axes are in `shape` already */
     rf_shape shape;
     const rf_file_object *source;
-    rf_field_array *leaves;
+    const rf_field_array *leaves; /* copies share them */
     bool is_scalar; /* one record or time, which is a NumPy scalar and not an array of no axes */
     const rf_indexing *last_step; /* of the indexing that the leaves still lack */
 } rf_composite;
@@ -44,6 +44,8 @@ rf_composite *rf_composite_of_strings(rf_context *cx, const rf_type *type, rf_st
 /* NULL unless x is a COMPOSITE, or a DATASET that holds one. */
 const rf_composite *rf_as_composite(rf_context *cx, rf_object *x);
 
+/* Gives x a copy of its leaves, which the caller may change. */
+rf_field_array *rf_own_leaves(rf_context *cx, rf_composite *x);
 /* x.copy(), for a COMPOSITE or a DATASET that holds one: it shares no memory with x. */
 rf_object *rf_copy_composite(rf_context *cx, rf_object *x);
 /* asarray(x), for the same: a COMPOSITE is itself, and each read of a DATASET is a copy. */

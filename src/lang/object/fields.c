@@ -125,13 +125,11 @@ rf_object *rf_select_fields(rf_context *cx, const rf_composite *x, rf_object *na
 rf_object *rf_with_fields(rf_context *cx, const rf_composite *x, rf_object *names,
                           const rf_field_array *leaves) {
     rf_composite changed = *x;
-    size_t bytes = (size_t)rf_leaf_count(x->type) * sizeof *leaves;
-    rf_spend(cx, (int64_t)bytes);
-    changed.leaves = rf_arena_copy(cx->arena, x->leaves, bytes);
+    rf_field_array *own = rf_own_leaves(cx, &changed);
     for (int i = 0; i < (rf_is_sequence(names) ? names->count : 1); i++) {
         field chosen = find_field(cx, x->type, rf_is_sequence(names) ? names->items[i] : names);
         for (int k = 0; k < rf_leaf_count(chosen.member->type); k++)
-            changed.leaves[chosen.first_leaf + k] = *leaves++;
+            own[chosen.first_leaf + k] = *leaves++;
     }
     return rf_new_composite(cx, &changed);
 }

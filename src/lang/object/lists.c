@@ -52,9 +52,10 @@ static rf_object *read_rows(rf_context *cx, const rf_type *type) {
     rf_type *record = rf_arena_copy(cx->arena, type, sizeof *type);
     record->kind = RF_TYPE_RECORD;
     record->leaf_count = type->members->type->leaf_count;
+    rf_field_array *leaves = RF_NEW(cx->arena, rf_field_array, record->leaf_count);
+    for (int i = 0; i < record->leaf_count; i++) leaves[i].number = lists->first_value + i;
     rf_composite items = {record, rf_graph_known_shape(cx->g, 1, &s.total), lists->dataset,
-                          .leaves = RF_NEW(cx->arena, rf_field_array, record->leaf_count)};
-    for (int i = 0; i < record->leaf_count; i++) items.leaves[i].number = lists->first_value + i;
+                          .leaves = leaves};
     return RF_NUMPY(cx, "ragged_of", rf_select_fields(cx, &items, rf_new_text(cx, "item")),
                     rf_new_array(cx, s.starts), rf_new_array(cx, s.ends),
                     rf_new_array(cx, s.lengths));

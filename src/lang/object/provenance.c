@@ -29,9 +29,18 @@ static int leaf_count(const rf_object *x) {
     return x->kind == RF_OBJECT_COMPOSITE ? rf_leaf_count(x->composite->type) : 1;
 }
 
-static void set_sources(rf_context *cx, rf_object *x, int leaf, rf_input_leaves sources) {
-    if (x->kind == RF_OBJECT_COMPOSITE) {
-        x->composite->leaves[leaf].sources = sources;
+/* NULL for numbers. */
+static rf_field_array *leaves_to_change(rf_context *cx, rf_object *x) {
+    if (x->kind != RF_OBJECT_COMPOSITE) return NULL;
+    rf_composite *copy = rf_arena_copy(cx->arena, x->composite, sizeof *copy);
+    x->composite = copy;
+    return rf_own_leaves(cx, copy);
+}
+
+static void set_sources(rf_context *cx, rf_object *x, rf_field_array *leaves, int leaf,
+                        rf_input_leaves sources) {
+    if (leaves) {
+        leaves[leaf].sources = sources;
     } else if (sources.count) {
         rf_provenance provenance = {.type = rf_type_of_numbers(cx, x->node->dtype),
                                     .sources = sources};
@@ -55,8 +64,9 @@ rf_object *rf_converted(rf_context *cx, rf_object *result, rf_object *from) {
 
 rf_object *rf_reshaped(rf_context *cx, rf_object *result, rf_object *from) {
     if (cast_from(cx, from).count) return rf_converted(cx, result, from);
+    rf_field_array *leaves = leaves_to_change(cx, result);
     for (int leaf = 0; leaf < leaf_count(result); leaf++)
-        set_sources(cx, result, leaf, rf_inputs_of(cx, from, leaf));
+        set_sources(cx, result, leaves, leaf, rf_inputs_of(cx, from, leaf));
     return result;
 }
 
@@ -124,6 +134,7 @@ static bool survive_cast(rf_context *cx, rf_input_leaves sources, rf_dtype dtype
 
 rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *parts, int count,
                            bool end_to_end) {
+    rf_field_array *leaves = leaves_to_change(cx, result);
     for (int leaf = 0; leaf < leaf_count(result); leaf++) {
         source_set set = {0};
         for (int i = 0; i < count; i++) add_sources(cx, &set, parts[i], leaf);
@@ -131,7 +142,7 @@ rf_object *rf_concatenated(rf_context *cx, rf_object *result, rf_object *const *
         if (set.has_computed_part) continue;
         if (result->kind == RF_OBJECT_COMPOSITE ||
             survive_cast(cx, sources_in(&set), result->node->dtype))
-            set_sources(cx, result, leaf, sources_in(&set));
+            set_sources(cx, result, leaves, leaf, sources_in(&set));
     }
     return result;
 }
