@@ -108,6 +108,31 @@ static bool has_short_lines(rf_context *cx, const rf_extent *e) {
            rf_shape_width(&e->x->shape) / rf_shape_width(&e->shape) <= LONGEST_LINE;
 }
 
+static rf_node *as_one_row(rf_context *cx, rf_node *x) {
+    int64_t dim[RF_MAX_DIMS] = {1};
+    memcpy(dim + 1, x->shape.dim, (size_t)x->shape.ndim * sizeof *dim);
+    rf_shape shape = rf_graph_known_shape(cx->g, x->shape.ndim + 1, dim);
+    return rf_graph_regroup(cx->g, x, &shape);
+}
+
+/* Selection across rows takes several passes and hundreds of nodes, which is too much for each of
+ * thousands of small arrays. So those become one row, with what a mask has dropped left out. */
+static rf_extent within_a_row_if_small(rf_context *cx, rf_extent e) {
+    if (rf_graph_edition(cx->g) < 3 || !rf_graph_has_many_inputs(cx->g) || e.key ||
+        !rf_extent_spans_rows(&e) || e.x->shape.ndim == RF_MAX_DIMS)
+        return e;
+    rf_node *x = e.x, *where = e.where;
+    if (x->kind == RF_NODE_FILTER && !where) {
+        x = e.x->args[0];
+        where = rf_lay_out(cx, e.x->args[1], (int[]){0}, &x->shape);
+    }
+    int64_t rows = x->shape.dim[0], width = rf_shape_width(&x->shape);
+    if (rows < 1 || !width || rows > LONGEST_LINE / width) return e;
+    rf_extent in_row = rf_extent_of(cx, as_one_row(cx, x), e.axes << 1, false);
+    if (where) in_row.where = as_one_row(cx, where);
+    return has_short_lines(cx, &in_row) ? in_row : e;
+}
+
 /* x, of the values' shape, with the reduced axes last and made one. */
 static rf_node *as_lines(rf_context *cx, const rf_extent *e, rf_node *x) {
     rf_shape moved = x->shape;
@@ -280,7 +305,7 @@ static rf_object *quantiles_of(rf_context *cx, const request *r, rf_object *arra
     rf_laid_extent laid;
     if (rf_lay_extent(cx, &e, &laid))
         return rf_new_array(cx, with_q_first(cx, find_in_strips(cx, &laid, r, count), &shape));
-    e = rf_extent_in_any_order(cx, e);
+    e = within_a_row_if_small(cx, rf_extent_in_any_order(cx, e));
     arrangement a = has_short_lines(cx, &e) ? in_lines(cx, &e) : in_cells(cx, &e, r);
     if (a.kind == CELLS && !a.from.cell_count)
         return rf_new_array(cx, nothing(cx, e.x->dtype, r, &shape));
