@@ -45,6 +45,7 @@ rf_status rf_explain_as_text(const rf_request *request, bool emit_cuda, char **t
 rf_status rf_computation_run(riffle_context *context, rf_computation *computation, rf_error *err) {
     rf_request request;
     if (rf_api_request(context, &computation->arena, &request, err) != RF_OK) return err->status;
+    rf_draft_make_room(context);
     building b = {.computation = computation};
     request.front_end = (rf_front_end){&b, build};
     if (computation->explanation)

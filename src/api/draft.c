@@ -2,6 +2,7 @@
 
 #include "api/intent.h"
 #include "api/replay.h"
+#include "base/clock.h"
 #include "lang/inputs/file_object.h"
 #include "runner/engine/engine.h"
 
@@ -10,6 +11,8 @@
 /* A draft serves this many visits more than it has made replays, so that on average a visit pays
  * for at most one replay. Inputs add to that, as a new draft would examine them all again. */
 enum { SPARE_VISITS = 2048, VISITS_PER_INPUT = 32 };
+enum { INPUTS_WORTH_FREEING = 2048, TRUST_IN_LOOKS = 8 };
+#define SLOW_LOOK_SECONDS 1e-3
 /* Files times ranks. Beyond this, a file system is spared by sharing the files out. */
 enum { MOST_OWN_OPENINGS = 100000 };
 
@@ -20,6 +23,8 @@ typedef struct rf_draft_graph {
     rf_replay replay;
     unsigned options_version;
     int64_t visits;
+    double trusted_until; /* see is_trusted */
+    int inputs_at_last_run;
     rf_job_host host; /* the engine's, but for what this draft declines */
     /* Of a rank's own draft: */
     rf_runtime runtime;
@@ -45,25 +50,50 @@ void rf_draft_close(riffle_context *context) {
     close_draft(context, OWN);
 }
 
-static bool is_current(const rf_draft_graph *draft, rf_openings openings) {
-    /* What it has computed may rest on any file, or on the program's memory. */
-    if (draft->replay.cx.computed.count)
-        return rf_ranks_least(draft->request.ranks, !draft->replay.sources.count) &&
-               rf_catalog_is_current(&draft->engine.catalog, NULL);
-    if (!openings.first && !openings.has_others) return true;
-    const rf_object *file =
-        openings.has_others ? NULL : rf_replay_find(&draft->replay, openings.first);
-    return rf_catalog_is_current(&draft->engine.catalog, file ? file->place->input : NULL);
+/* A look at the files of thousands of arrays, repeated for each of them, would take quadratic time.
+ * So a slow one holds for a few times as long as it took. Computations look for themselves. */
+static bool is_trusted(const rf_draft_graph *draft) {
+    return rf_graph_has_many_inputs(&draft->engine.graph) &&
+           rf_ranks_any(draft->request.ranks, rf_now() < draft->trusted_until);
 }
 
-static void refresh(riffle_context *context, draft_kind kind, rf_openings openings) {
-    if (context->drafts[kind] && !is_current(context->drafts[kind], openings))
+static bool is_current(rf_draft_graph *draft, rf_openings openings, bool may_trust) {
+    /* What it has computed may rest on any file, or on the program's memory. */
+    bool has_computed = draft->replay.cx.computed.count;
+    if (has_computed && rf_ranks_any(draft->request.ranks, draft->replay.sources.count))
+        return false;
+    if (!has_computed && !openings.first && !openings.has_others) return true;
+    if (may_trust && is_trusted(draft)) return true;
+    const rf_object *file =
+        has_computed || openings.has_others ? NULL : rf_replay_find(&draft->replay, openings.first);
+    double began = rf_now();
+    bool is_same = rf_catalog_is_current(&draft->engine.catalog, file ? file->place->input : NULL);
+    double ended = rf_now();
+    if (ended - began > SLOW_LOOK_SECONDS)
+        draft->trusted_until = ended + TRUST_IN_LOOKS * (ended - began);
+    return is_same;
+}
+
+static void refresh(riffle_context *context, draft_kind kind, rf_openings openings,
+                    bool may_trust) {
+    if (context->drafts[kind] && !is_current(context->drafts[kind], openings, may_trust))
         close_draft(context, kind);
 }
 
 void rf_draft_refresh(riffle_context *context, rf_openings openings) {
-    refresh(context, SHARED, openings);
-    refresh(context, OWN, openings);
+    refresh(context, SHARED, openings, true);
+    refresh(context, OWN, openings, true);
+}
+
+void rf_draft_make_room(riffle_context *context) {
+    for (draft_kind kind = SHARED; kind <= OWN; kind++) {
+        rf_draft_graph *draft = context->drafts[kind];
+        if (!draft) continue;
+        int inputs = draft->engine.graph.input_count, before = draft->inputs_at_last_run;
+        draft->inputs_at_last_run = inputs;
+        if (rf_ranks_any(draft->request.ranks, inputs > RF_MAX(2 * before, INPUTS_WORTH_FREEING)))
+            close_draft(context, kind);
+    }
 }
 
 static rf_draft_graph *draft_of_host(void *host_context) {
@@ -220,7 +250,7 @@ static rf_status try_visit(riffle_context *context, draft_kind kind, visit *v, r
 
 static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v, rf_error *err) {
     const rf_ranks *ranks = ranks_of(context, kind);
-    if (v->to_refresh) refresh(context, kind, *v->to_refresh);
+    if (v->to_refresh) refresh(context, kind, *v->to_refresh, true);
     const rf_draft_graph *draft = context->drafts[kind];
     if (draft &&
         rf_ranks_any(ranks, draft->options_version != context->options_version ||
@@ -234,7 +264,7 @@ static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v,
                            : err->status != RF_ERR_STOPPED && !v->needs_ranks;
     if (!is_used || !is_in_doubt) return err->status;
     /* A failure, or a file that is opened again, must not rest on what the files once were. */
-    refresh(context, kind, v->expression->openings);
+    refresh(context, kind, v->expression->openings, false);
     if (context->drafts[kind]) return err->status;
     *err = (rf_error){0};
     return try_visit(context, kind, v, err);

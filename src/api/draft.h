@@ -29,5 +29,8 @@ rf_status rf_draft_visit_afresh(riffle_context *context, rf_expression *expressi
 /* Collective. Closes a draft if those inputs may have changed, or if it holds values that came from
  * rows. */
 void rf_draft_refresh(riffle_context *context, rf_openings openings);
+/* Collective, before a computation. Frees a large draft that has mostly been made since the last
+ * one, as the computation is likely to need as much memory again. */
+void rf_draft_make_room(riffle_context *context);
 void rf_draft_close(riffle_context *context); /* collective */
 #endif
