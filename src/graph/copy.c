@@ -11,6 +11,7 @@ struct rf_copier {
     rf_graph *to;
     rf_replacer *replace;
     const void *context;
+    rf_arena *brief;
     bool keeps_parents, must_start_again;
     rf_node_pairs pairs;
     rf_map nodes, row_sets; /* by id */
@@ -24,7 +25,7 @@ static rf_node *promise(rf_graph *g, rf_node *mask, rf_node *count) {
 
 static const rf_rows *copy_rows(rf_copier *c, const rf_rows *rows, bool for_filter) {
     rf_graph *g = c->to;
-    void **slot = rf_map_slot(g->arena, &c->row_sets, &rows->id, sizeof rows->id);
+    void **slot = rf_map_slot(c->brief, &c->row_sets, &rows->id, sizeof rows->id);
     if (*slot) return *slot;
     if (rows->parent && !rows->mask) {
         *slot = (void *)rf_graph_finer_rows(g, copy_rows(c, rows->parent, false), rows->factor);
@@ -74,7 +75,7 @@ static rf_node *copy_with_operands(rf_copier *c, const rf_node *node, bool keeps
 }
 
 rf_node *rf_copy_node(rf_copier *c, const rf_node *node) {
-    void **slot = rf_map_slot(c->to->arena, &c->nodes, &node->id, sizeof node->id);
+    void **slot = rf_map_slot(c->brief, &c->nodes, &node->id, sizeof node->id);
     if (*slot) return *slot;
     c->to->at = node->check_message.at;
     rf_node *copy = c->replace(c->context, c, c->to, node);
@@ -93,11 +94,11 @@ static rf_shape copy_root_shape(void *copier, const rf_shape *root) {
     return rf_copy_shape(copier, root);
 }
 
-rf_node_pairs rf_graph_copy(rf_graph *to, const rf_graph *from, const rf_effects *effects,
-                            rf_replacer *replace, const void *context) {
+rf_node_pairs rf_graph_copy(rf_arena *brief, rf_graph *to, const rf_graph *from,
+                            const rf_effects *effects, rf_replacer *replace, const void *context) {
     const rf_graph empty = *to;
     for (bool keeps_parents = false;; keeps_parents = true) {
-        rf_copier c = {from, to, replace, context, .keeps_parents = keeps_parents};
+        rf_copier c = {from, to, replace, context, brief, .keeps_parents = keeps_parents};
         to->effects = rf_effects_map_roots(to->arena, effects,
                                            &(rf_root_mapping){&c, copy_root, copy_root_shape});
         if (!c.must_start_again) return c.pairs;

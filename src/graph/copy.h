@@ -22,9 +22,10 @@ typedef rf_node *rf_replacer(const void *context, rf_copier *copier, rf_graph *t
                              const rf_node *original);
 
 /* Fills the empty graph `to` with what `effects` reach in `from`, and gives it equal effects that
- * point into it. Returns every node that was copied or replaced. */
-rf_node_pairs rf_graph_copy(rf_graph *to, const rf_graph *from, const rf_effects *effects,
-                            rf_replacer *replace, const void *context);
+ * point into it. Returns every node that was copied or replaced. `brief` is for what only the
+ * copying needs. */
+rf_node_pairs rf_graph_copy(rf_arena *brief, rf_graph *to, const rf_graph *from,
+                            const rf_effects *effects, rf_replacer *replace, const void *context);
 
 /* For a replacer. */
 rf_node *rf_copy_node(rf_copier *copier, const rf_node *node);

@@ -29,6 +29,7 @@ typedef struct {
 
 struct rf_crops {
     rf_graph *g;
+    rf_arena *arena;
     const rf_memo *memo;
     rf_map uses, reads, followed;
     RF_LIST(const rf_node *) views;
@@ -38,8 +39,8 @@ struct rf_crops {
 };
 
 static void *find_or_add(rf_crops *c, rf_map *map, const void *key, size_t key_size, size_t size) {
-    void **slot = rf_map_slot(c->g->arena, map, key, key_size);
-    if (!*slot) *slot = rf_arena_alloc(c->g->arena, size, 1);
+    void **slot = rf_map_slot(c->arena, map, key, key_size);
+    if (!*slot) *slot = rf_arena_alloc(c->arena, size, 1);
     return *slot;
 }
 
@@ -72,7 +73,7 @@ static void note_need(rf_crops *c, const rf_node *node, need most) {
     use *u = use_of(c, node);
     if (most <= u->most || rf_memo_find(c->memo, node)) return;
     bool cuts = takes_part(c, node);
-    if (cuts && u->most <= PARTS && most > PARTS) RF_PUSH(c->g->arena, c->views, node);
+    if (cuts && u->most <= PARTS && most > PARTS) RF_PUSH(c->arena, c->views, node);
     u->most = most;
     if (node->shape.ndim > 1 && !u->read && rf_node_reads_boxes(node))
         u->read = shared_read_of(c, node);
@@ -102,7 +103,7 @@ static void note_crop(rf_crops *c, const rf_node *node, shared_read *read, const
         ends[1] = last / chunk[axis];
         chunks *= (double)RF_MIN(ends[1] - ends[0] + 1, crop->count[axis]);
     }
-    void **seen = rf_map_slot(c->g->arena, &read->ranges, range, sizeof range);
+    void **seen = rf_map_slot(c->arena, &read->ranges, range, sizeof range);
     if (!*seen) read->chunks += chunks;
     *seen = read;
 }
@@ -113,7 +114,7 @@ static void follow(rf_crops *c, const rf_node *node, const rf_crop *crop) {
         const rf_node *node;
         rf_crop crop;
     } key = {node, *crop};
-    void **seen = rf_map_slot(c->g->arena, &c->followed, &key, sizeof key);
+    void **seen = rf_map_slot(c->arena, &c->followed, &key, sizeof key);
     if (*seen) return;
     *seen = c;
     const use *u = use_of(c, node);
@@ -173,10 +174,11 @@ static rf_node *read_part(void *crops, rf_node *strided) {
     return rf_graph_read_in_blocks(c->g, strided, RF_MAX(c->reads_cropped, 1));
 }
 
-rf_crops *rf_crops_find(rf_graph *g, const rf_memo *memo, const rf_effects *effects) {
-    rf_crops *c = RF_NEW(g->arena, rf_crops, 1);
-    *c = (rf_crops){g, memo, .cropper = {g, c, enters_copy, read_part}};
-    rf_effects_map_roots(g->arena, effects, &(rf_root_mapping){c, note_root, note_shape});
+rf_crops *rf_crops_find(rf_arena *arena, rf_graph *g, const rf_memo *memo,
+                        const rf_effects *effects) {
+    rf_crops *c = RF_NEW(arena, rf_crops, 1);
+    *c = (rf_crops){g, arena, memo, .cropper = {g, c, enters_copy, read_part}};
+    rf_effects_map_roots(arena, effects, &(rf_root_mapping){c, note_root, note_shape});
     for (int i = 0; i < c->views.count; i++) {
         rf_crop whole = rf_crop_whole(&c->views.at[i]->shape);
         follow(c, c->views.at[i], &whole);
@@ -191,7 +193,7 @@ rf_node *rf_crops_rewrite(rf_crops *c, rf_copier *copier, const rf_node *plain) 
     if (!starts && !is_entered(c, plain)) return NULL;
     bool is_needed_whole = use_of(c, plain)->most != PARTS;
     rf_node *copy = rf_copy_read(copier, plain);
-    *rf_map_slot(c->g->arena, &c->entered, &copy, sizeof copy) = c;
+    *rf_map_slot(c->arena, &c->entered, &copy, sizeof copy) = c;
     if (!starts) return is_needed_whole && use_of(c, plain)->read ? NULL : copy;
     return rf_graph_crop_view(&c->cropper, copy);
 }

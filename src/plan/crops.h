@@ -8,8 +8,9 @@
 
 typedef struct rf_crops rf_crops;
 
-/* Goes through the plain nodes that the effects need. */
-rf_crops *rf_crops_find(rf_graph *g, const rf_memo *memo, const rf_effects *effects);
+/* Goes through the plain nodes that the effects need. The result lives in `arena`. */
+rf_crops *rf_crops_find(rf_arena *arena, rf_graph *g, const rf_memo *memo,
+                        const rf_effects *effects);
 /* As a rewrite: the node of the new graph, or NULL. */
 rf_node *rf_crops_rewrite(rf_crops *crops, rf_copier *copier, const rf_node *plain);
 #endif

@@ -1,5 +1,6 @@
 #include "plan/rewrite.h"
 
+#include "base/brief_arena.h"
 #include "graph/blocks.h"
 #include "graph/layout.h"
 #include "graph/move.h"
@@ -97,12 +98,17 @@ static rf_node *apply_rewrites(const void *r, rf_copier *copier, rf_graph *g,
     return better;
 }
 
-static void rewrite_and_plan(void *context) {
+static void copy_rewritten(void *context, rf_arena *brief) {
     rewriting *r = context;
-    rf_plan *plan = r->plan;
+    rf_graph *g = &r->plan->graph;
+    r->crops = rf_crops_find(brief, g, r->memo, r->effects);
+    r->plan->copies = rf_graph_copy(brief, g, r->memo->graph, r->effects, apply_rewrites, r);
+}
+
+static void rewrite_and_plan(void *context) {
+    rf_plan *plan = ((rewriting *)context)->plan;
     plan->graph.arena->most_bytes += rf_graph_more_memory(&plan->graph);
-    r->crops = rf_crops_find(&plan->graph, r->memo, r->effects);
-    plan->copies = rf_graph_copy(&plan->graph, r->memo->graph, r->effects, apply_rewrites, r);
+    rf_with_brief_arena(plan->graph.arena, copy_rewritten, context);
     rf_planner_run(plan);
 }
 

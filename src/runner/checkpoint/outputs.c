@@ -59,7 +59,7 @@ static int64_t digest_of(const rf_outputs *outputs, int64_t dataset) {
     const rf_output_form *form = &laid->form;
     uint64_t digest = 0;
     RF_FINGERPRINT(&digest, form->element.bytes, form->element.converted, form->shards,
-                   rf_form_shard_start(&laid->stream, 1), laid->stream.row_bytes, form->chunked);
+                   rf_form_shard_start(laid->stream, 1), laid->stream->row_bytes, form->chunked);
     rf_fingerprint_add(&digest, form->dim, form->ndim);
     rf_fingerprint_add(&digest, form->chunk, form->ndim);
     rf_fingerprint_add(&digest, outputs->effects->datasets.at[dataset].tile, form->ndim);
@@ -113,7 +113,7 @@ static void note_band(void *context, const rf_band_bytes *band, rf_error *err) {
     const rf_outputs *outputs = p->context->outputs;
     rf_journal *journal =
         c->chunk_journals[rf_outputs_part(outputs, band->dataset, band->shard) - outputs->parts.at];
-    const rf_output_form *form = &outputs->datasets[band->dataset].stream;
+    const rf_output_form *form = outputs->datasets[band->dataset].stream;
     int64_t head[BAND_WORDS] = {band->dataset, band->row, band->rows, band->size};
     const rf_encoded_chunk *chunks = band->chunks;
     int64_t count = form->element.converted ? 0 : form->chunks_across;
@@ -157,7 +157,7 @@ done:
 /* Collective, and agrees. */
 static rf_status copy_flat(const rf_checkpoint *c, int dataset, rf_error *err) {
     rf_journal *journal = c->flat_journals[dataset];
-    const rf_output_form *form = &c->context.outputs->datasets[dataset].stream;
+    const rf_output_form *form = c->context.outputs->datasets[dataset].stream;
     int64_t size = journal ? journal->inherited.bytes : 0;
     if (!size) return err->status;
     if (!is_laid_out(c->context.outputs, dataset) || !rf_form_is_flat(form))
@@ -180,7 +180,7 @@ static rf_status copy_band(const rf_checkpoint *c, int part, int64_t *at, rf_err
     if (!is_laid_out(outputs, head[BAND_DATASET]) || head[BAND_BYTES] < 0 ||
         head[BAND_BYTES] > journal->inherited.bytes)
         return rf_checkpoint_misfit(c, err);
-    const rf_output_form *form = &outputs->datasets[head[BAND_DATASET]].stream;
+    const rf_output_form *form = outputs->datasets[head[BAND_DATASET]].stream;
     bool is_flat = rf_form_is_flat(form);
     int64_t count = is_flat || form->element.converted ? 0 : form->chunks_across, described = 0;
     int64_t size = count * CHUNK_ENTRY_BYTES + head[BAND_BYTES];

@@ -146,7 +146,7 @@ static bool takes_room(sharing *s, const rf_program *program, int64_t rows, rf_e
 static bool is_for_any_rank(const sharing *s, const rf_sink *sink) {
     if (sink->kind != RF_TO_FILE) return sink->kind == RF_TO_STORE;
     return !s->context->checkpoint &&
-           rf_form_is_flat(&s->context->outputs->datasets[sink->target].stream);
+           rf_form_is_flat(s->context->outputs->datasets[sink->target].stream);
 }
 
 /* The same on every rank. */

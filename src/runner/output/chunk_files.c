@@ -34,9 +34,9 @@ rf_status rf_outputs_add_chunks(const rf_outputs *outputs, const rf_band_bytes *
     const rf_chunk_file_ops *ops = folder_of(outputs, band->dataset)->format->chunk_files;
     const rf_laid_dataset *laid = &outputs->datasets[band->dataset];
     rf_chunk_files *files = files_of(outputs, band->dataset, &laid->form, err);
-    for (int64_t i = 0; i < laid->stream.chunks_across && err->status == RF_OK; i++) {
+    for (int64_t i = 0; i < laid->stream->chunks_across && err->status == RF_OK; i++) {
         int64_t corner[RF_MAX_DIMS];
-        rf_form_chunk_corner(&laid->stream, band->row, i, corner);
+        rf_form_chunk_corner(laid->stream, band->row, i, corner);
         ops->add(files, corner, band->bytes + band->chunks[i].at, band->chunks[i].bytes, err);
     }
     return err->status;
@@ -53,7 +53,7 @@ rf_status rf_chunk_files_write_strings(const rf_outputs *outputs, int dataset, c
                                        rf_file *staged, rf_error *err) {
     const rf_ranks *ranks = outputs->request->ranks;
     const rf_laid_dataset *ends = &outputs->datasets[dataset], *values = ends + 1;
-    rf_chunk_files *files = files_of(outputs, dataset, &ends->sequences, err);
+    rf_chunk_files *files = files_of(outputs, dataset, ends->sequences, err);
     if (!files) return err->status;
     return part->format->chunk_files->write_strings(
         files, &(rf_staged_strings){staged, ends->offsets[0], values->offsets[0]}, ranks->rank,

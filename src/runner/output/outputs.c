@@ -154,7 +154,12 @@ static void make_lists(void *context) {
         rf_shard *staging = &outputs->stagings[effects->datasets.at[i].file];
         if (effects->datasets.at[i].is_staged && !staging->staged_path)
             staging->staged_path = RF_NEW(arena, char, PATH_MAX);
-        outputs->datasets[i].offsets = offsets;
+        const rf_output_dataset *wanted = &effects->datasets.at[i];
+        rf_laid_dataset *laid = &outputs->datasets[i];
+        bool is_stream = wanted->tile[0] || !rf_shape_equal(&wanted->node->shape, &wanted->shape);
+        laid->stream = is_stream ? RF_NEW(arena, rf_output_form, 1) : &laid->form;
+        if (wanted->sequences) laid->sequences = RF_NEW(arena, rf_output_form, 1);
+        laid->offsets = offsets;
         offsets += shards_of(&effects->files.at[effects->datasets.at[i].file]);
     }
 }

@@ -35,11 +35,12 @@ typedef struct {
 
 /* Known once the dataset is laid out. */
 typedef struct {
-    rf_output_form form, stream; /* the second is in the rows of the dataset's node */
-    int64_t *offsets;            /* by shard, if it is flat */
-    int64_t *chunk_addresses; /* NULL unless any rank may write the chunks, which are in C order */
-    rf_output_form sequences; /* that staged ends become, once the passes are over */
-    rf_chunk_files *files;    /* in a folder, once this rank has had chunks of it */
+    rf_output_form form;
+    rf_output_form *stream;    /* in the rows of the dataset's node, which mostly are its own */
+    int64_t *offsets;          /* by shard, if it is flat */
+    int64_t *chunk_addresses;  /* NULL unless any rank may write the chunks, which are in C order */
+    rf_output_form *sequences; /* that staged ends become, once the passes are over */
+    rf_chunk_files *files;     /* in a folder, once this rank has had chunks of it */
 } rf_laid_dataset;
 
 /* Start as {0}. */

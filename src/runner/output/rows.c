@@ -61,7 +61,7 @@ rf_status rf_outputs_write_flat(const rf_flat_writer *writer, int64_t at, const 
 
 rf_status rf_outputs_write_band(const rf_outputs *outputs, const rf_band_bytes *band,
                                 rf_error *err) {
-    const rf_output_form *form = &outputs->datasets[band->dataset].stream;
+    const rf_output_form *form = outputs->datasets[band->dataset].stream;
     const rf_shard *part = rf_outputs_part(outputs, band->dataset, band->shard);
     if (part->format->chunk_files) {
         rf_outputs_add_chunks(outputs, band, err);

@@ -24,7 +24,7 @@ static rf_status complete_form(const rf_outputs *outputs, int dataset, const rf_
                                rf_error *err) {
     const rf_output_dataset *ends = &outputs->effects->datasets.at[dataset];
     const rf_output_sequences *wanted = ends->sequences;
-    rf_output_form *form = &outputs->datasets[dataset].sequences;
+    rf_output_form *form = outputs->datasets[dataset].sequences;
     *form = (rf_output_form){.name = ends->name,
                              .ndim = wanted->ndim,
                              .origin = wanted->origin,
@@ -118,12 +118,12 @@ static rf_status write_dataset(rf_outputs *outputs, int dataset, const rf_shard 
     RF_TRY(complete_form(outputs, dataset, part, err));
     if (part->format->chunk_files)
         return rf_chunk_files_write_strings(outputs, dataset, part, staged, err);
-    RF_TRY(part->is_view ? part->format->add_view(part->owned, &ends->sequences, err)
-                         : part->format->add_dataset(part->owned, &ends->sequences, part->shard,
+    RF_TRY(part->is_view ? part->format->add_view(part->owned, ends->sequences, err)
+                         : part->format->add_dataset(part->owned, ends->sequences, part->shard,
                                                      &unused, err));
-    if (ends->sequences.element.type->kind == RF_TYPE_RECORD)
+    if (ends->sequences->element.type->kind == RF_TYPE_RECORD)
         return rf_staged_records_write(outputs, dataset, part, staged, err);
-    write_share(&(conversion){part, &ends->sequences, staged, ends->offsets[0], values->offsets[0],
+    write_share(&(conversion){part, ends->sequences, staged, ends->offsets[0], values->offsets[0],
                               .value_bytes = values->form.element.bytes},
                 err);
 done:

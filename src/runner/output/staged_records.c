@@ -17,7 +17,7 @@ typedef struct {
 } conversion;
 
 static rf_output_form *form_of(const conversion *c) {
-    return &c->outputs->datasets[c->dataset].sequences;
+    return c->outputs->datasets[c->dataset].sequences;
 }
 
 static const rf_type *type_of(const conversion *c) {

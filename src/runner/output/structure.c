@@ -52,15 +52,15 @@ rf_status rf_structure_form(rf_outputs *outputs, rf_results *results, int datase
         format->complete_form && !wanted->is_staged)
         format->complete_form(arena, outputs->effects->files.at[wanted->file].traits,
                               &wanted->storage, form, &cause);
-    const rf_shape *laid = &wanted->node->shape;
-    bool is_stream = (wanted->tile[0] || !rf_shape_equal(laid, shape)) && cause.status == RF_OK;
+    rf_output_form *stream = outputs->datasets[dataset].stream;
+    bool is_stream = stream != form && cause.status == RF_OK;
     if (is_stream && form->element.converted)
         rf_fail(&cause, RF_ERR_JOB,
                 "rows as wide as those of %s cannot be written in its unusual stored type; convert "
                 "it with astype()",
                 wanted->name);
-    outputs->datasets[dataset].stream =
-        is_stream ? rf_form_as_stream(form, rf_shape_width(laid), wanted->by_strips) : *form;
+    if (is_stream)
+        *stream = rf_form_as_stream(form, rf_shape_width(&wanted->node->shape), wanted->by_strips);
 done:
     return rf_placed(&cause, wanted->at, err);
 }
@@ -117,7 +117,7 @@ static void list_dataset(listing *l, int index) {
     } else if (d->is_staged) {
         if (!d->sequences) return;
         listed.origin = d->sequences->origin;
-        if (l->results) listed.form = &l->outputs->datasets[index].sequences;
+        if (l->results) listed.form = l->outputs->datasets[index].sequences;
     }
     if (l->results && !d->node->shape.ndim) {
         rf_error err = {0};

@@ -64,7 +64,7 @@ static const rf_shard *part_of(const rf_bands *b, int shard) {
 rf_bands *rf_bands_new(rf_sinks *sinks, const rf_sink *sink) {
     rf_pipeline *p = sinks->pipeline;
     rf_bands *b = RF_NEW(&p->arena, rf_bands, 1);
-    const rf_output_form *form = &p->context->outputs->datasets[sink->target].stream;
+    const rf_output_form *form = p->context->outputs->datasets[sink->target].stream;
     *b = (rf_bands){p, sinks, sink, form, .band_rows = form->chunk[0], .filling = b->waves};
     if (form->element.converted) {
         b->band_rows = RF_MAX(RF_MIN(CONVERTED_BAND_BYTES / form->row_bytes, form->dim[0]), 1);

@@ -8,7 +8,7 @@
 enum { CACHED_BYTES = 256 << 10 };
 
 static const rf_output_form *form_of(const rf_pipeline *p, const rf_sink *sink) {
-    return &p->context->outputs->datasets[sink->target].stream;
+    return p->context->outputs->datasets[sink->target].stream;
 }
 
 static int64_t widest_leaf(const rf_element *element) {
