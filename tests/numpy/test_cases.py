@@ -14,6 +14,8 @@ TURNS = {TINY: (0, 1, 4), EDGES: (0, 1, 3), LARGE: (0, 2)}
 def test_case(riffle, case, sizes):
     job, _ = case.trial(riffle.folder, sizes)
     setups = [cpu_setups(sizes.batch_rows)[i] for i in TURNS[sizes]]
+    if sizes is TINY:
+        setups[0] = Setup(threads=2, shares=True)
     results = check_job(riffle, job, setups)
     for setup, result in zip(setups, results, strict=True):
         if case.spills:
