@@ -14,11 +14,11 @@ static const rf_output_traits written[] = {
      .needs_chunks = true,
      .options = RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_CHECKSUM | RF_TAKES_SHARDS |
                 RF_TAKES_ORDER | RF_TAKES_FILL,
-     .compressions = "zstd gzip zlib blosc", .has_times = true, .stages_strings = true},
+     .compressions = "zstd gzip zlib blosc lz4", .has_times = true, .stages_strings = true},
     {RF_FORMAT_ZARR, 2, "a Zarr 2 store", .is_folder = true, .has_root_array = true,
      .needs_chunks = true,
      .options = RF_TAKES_CHUNKS | RF_TAKES_SHUFFLE | RF_TAKES_ORDER | RF_TAKES_FILL,
-     .compressions = "zstd gzip zlib blosc", .has_times = true, .stages_strings = true},
+     .compressions = "zstd gzip zlib blosc lz4", .has_times = true, .stages_strings = true},
     {RF_FORMAT_NPY, .name = "a .npy file", .extensions = "npy", .holds = RF_HOLDS_ARRAY,
      .has_times = true},
     {RF_FORMAT_NPY, .name = "a raw binary file", .extensions = "bin raw", .holds = RF_HOLDS_ARRAY,

@@ -45,7 +45,11 @@ def assert_same(found, expected, context):
 def random_options(rng, values, version):
     options = {}
     if rng.random() < 0.7:
-        options["compression"] = pick(rng, None, "gzip", "zlib", "zstd", "blosc", "blosc:lz4")
+        options["compression"] = pick(
+            rng, None, "gzip", "zlib", "zstd", "lz4", "blosc", "blosc:lz4"
+        )
+    if rng.random() < 0.3:
+        options["shuffle"] = True
     if values.dtype.kind in "iuf" and rng.random() < 0.5:
         options["fillvalue"] = 7
         values[rng.integers(values.shape[0] + 1) :] = 7
@@ -237,7 +241,7 @@ def test_anndata_opens_a_copy(riffle):
         ('create("a.CSV")', "writes no .CSV files; it writes an HDF5 file (.h5)"),
         ('create("a.h5", zarr_format=2)', "zarr_format is for a path that ends in .zarr"),
         ('create("a.zarr", zarr_format=2, shards=2)', "a Zarr 2 store has no use for shards="),
-        ('create("a.zarr", compression="lzf")', '"zlib", "blosc" or None, not "lzf"'),
+        ('create("a.zarr", compression="lzf")', '"blosc", "lz4" or None, not "lzf"'),
         ('out["../x"] = x', "'..' is all dots"),
         ('out["g/zarr.json"] = x', "is the name of a file of its metadata"),
         ('out["x"] = x; out["/"] = x', "already has members"),

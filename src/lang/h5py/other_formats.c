@@ -92,7 +92,7 @@ static void translate_for_hdf5(const rf_filter *filter, rf_storage *storage) {
     storage->checksum |= !storage->sets_checksum;
 }
 
-/* Only Blosc shuffles there. */
+/* Only Blosc's shuffle is kept, since not all readers have another. */
 static void translate_for_zarr(const rf_filter *filter, rf_format from, rf_storage *storage) {
     if (filter->codec == RF_SHUFFLE || (storage->shuffle && filter->codec != RF_BLOSC)) return;
     bool is_kept = filter->codec == RF_ZSTD || filter->codec == RF_BLOSC;

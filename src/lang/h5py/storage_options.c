@@ -112,11 +112,6 @@ void rf_set_filters(rf_context *cx, const rf_output_traits *traits, rf_storage *
     storage->chunked = storage->compression != RF_PLAIN || storage->shuffle || storage->checksum;
     if (storage->shuffle) rf_check_takes(cx, traits, RF_TAKES_SHUFFLE, "shuffle");
     if (storage->checksum) rf_check_takes(cx, traits, RF_TAKES_CHECKSUM, "fletcher32");
-    if (traits->format == RF_FORMAT_ZARR && storage->shuffle && storage->sets_compression &&
-        storage->compression != RF_BLOSC)
-        RF_REFUSE(cx,
-                  "in %s only Blosc shuffles; write compression=\"blosc\", or leave out shuffle",
-                  traits->name);
 }
 
 static void read_lengths(rf_context *cx, rf_object *given, const char *what, const rf_shape *shape,

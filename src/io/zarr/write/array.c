@@ -18,7 +18,7 @@ static rf_filter choose_compressor(const rf_storage *storage, int64_t element_by
     enum { GZIP_LEVEL = 4, ZSTD_LEVEL = 3, BLOSC_LEVEL = 5 };
     rf_codec_kind codec = storage->compression;
     if (!codec && !storage->sets_compression) codec = storage->shuffle ? RF_BLOSC : RF_ZSTD;
-    rf_filter filter = {.codec = codec};
+    rf_filter filter = {.codec = codec == RF_LZ4 ? RF_LZ4_SIZED : codec};
     if (codec == RF_GZIP)
         filter = (rf_filter){storage->is_zlib ? RF_GZIP : RF_GZIP_FILE, .level = GZIP_LEVEL};
     if (codec == RF_ZSTD) filter = (rf_filter){RF_ZSTD, ZSTD_LEVEL, .has_checksum = true};
@@ -42,8 +42,10 @@ static rf_filter choose_compressor(const rf_storage *storage, int64_t element_by
 static void choose_filters(const rf_storage *storage, const rf_output_form *form,
                            rf_zarr_layout *layout) {
     rf_filters *filters = &layout->filters;
-    rf_filter compressor =
-        choose_compressor(storage, layout->has_varying_strings ? 1 : form->element.bytes);
+    int64_t bytes = layout->has_varying_strings ? 1 : form->element.bytes;
+    rf_filter compressor = choose_compressor(storage, bytes);
+    if (storage->shuffle && compressor.codec != RF_BLOSC && bytes > 1 && layout->ndim)
+        filters->at[filters->count++] = (rf_filter){RF_SHUFFLE, .element_bytes = (uint32_t)bytes};
     if (compressor.codec && layout->ndim) filters->at[filters->count++] = compressor;
     if (storage->checksum) filters->at[filters->count++] = (rf_filter){.codec = RF_CRC32C};
 }

@@ -34,7 +34,10 @@ static void add_settings(rf_arena *arena, json_object *settings, const rf_filter
                          int version) {
     static const char *const shuffles[] = {"noshuffle", "shuffle", "bitshuffle"};
     const char *compressor;
-    if (filter->codec != RF_BLOSC) rf_json_add_integer(arena, settings, "level", filter->level);
+    if (filter->codec == RF_SHUFFLE)
+        rf_json_add_integer(arena, settings, "elementsize", filter->element_bytes);
+    else if (filter->codec != RF_BLOSC && filter->codec != RF_LZ4_SIZED)
+        rf_json_add_integer(arena, settings, "level", filter->level);
     if (filter->codec == RF_ZSTD && version > 2) /* tensorstore refuses the word in Zarr 2 */
         rf_json_add_value(arena, settings, "checksum",
                           &(rf_value){RF_VALUE_ARRAY,
@@ -152,13 +155,33 @@ static json_object *add_numcodec(rf_arena *arena, json_object *parent, const cha
     return codec;
 }
 
+static void add_filter2(rf_arena *arena, json_object *parent, const char *key,
+                        const rf_filter *filter) {
+    add_settings(arena, add_numcodec(arena, parent, key, rf_zarr_codec_name(filter->codec, 2)),
+                 filter, 2);
+}
+
+/* Strings are never shuffled. */
+static void add_codecs2(rf_arena *arena, json_object *document, const rf_zarr_layout *layout) {
+    const rf_filter *next = layout->filters.at, *end = next + layout->filters.count;
+    if (layout->has_varying_strings)
+        add_numcodec(arena, rf_json_add_array(arena, document, "filters"), NULL, "vlen-utf8");
+    else if (next < end && next->codec == RF_SHUFFLE)
+        add_filter2(arena, rf_json_add_array(arena, document, "filters"), NULL, next++);
+    else
+        add_null(arena, document, "filters");
+    if (next < end)
+        add_filter2(arena, document, "compressor", next);
+    else
+        add_null(arena, document, "compressor");
+}
+
 void rf_zarr_document2(rf_arena *arena, json_object *document, const void *context) {
     const rf_zarr_new_node *node = context;
     const rf_output_form *form = node->form;
     rf_json_add_integer(arena, document, "zarr_format", 2);
     if (!form) return;
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
-    const rf_filter *compressor = layout->filters.at;
     rf_scalar marker;
     rf_zarr_add_lengths(arena, document, "shape", layout->ndim, layout->dim);
     rf_zarr_add_lengths(arena, document, "chunks", layout->ndim, layout->chunk);
@@ -170,17 +193,7 @@ void rf_zarr_document2(rf_arena *arena, json_object *document, const void *conte
                      2);
     rf_json_add_text(arena, document, "order", is_fortran(layout) ? "F" : "C");
     rf_json_add_text(arena, document, "dimension_separator", ".");
-    if (layout->has_varying_strings)
-        add_numcodec(arena, rf_json_add_array(arena, document, "filters"), NULL, "vlen-utf8");
-    else
-        add_null(arena, document, "filters");
-    if (layout->filters.count)
-        add_settings(
-            arena,
-            add_numcodec(arena, document, "compressor", rf_zarr_codec_name(compressor->codec, 2)),
-            compressor, 2);
-    else
-        add_null(arena, document, "compressor");
+    add_codecs2(arena, document, layout);
 }
 
 void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *context) {
