@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 import pyarrow as pa
+from pyarrow._parquet import ParquetReader  # pyarrow.parquet takes 18 MB for its file systems
 
 from _riffle_tables.columns import Column, columns_of
 
@@ -14,8 +15,6 @@ _MOST_OPEN_FILES = 32
 
 
 def _reader(source: Any, **options: Any) -> Any:
-    from pyarrow.parquet import ParquetReader
-
     reader = ParquetReader()
     reader.open(
         source,
@@ -53,8 +52,11 @@ class ParquetFile:
         may_have_nulls, row_bytes = False, 0
         if self.is_signed:  # pyarrow aborts if it is asked about a column that is encrypted
             return True, 0
+        types = [self.metadata.schema.column(leaf).physical_type for leaf in self.leaves[column]]
         for group in self.groups:
             chunks = [group.column(leaf) for leaf in self.leaves[column]]
+            if [chunk.physical_type for chunk in chunks] != types:  # likewise, for its statistics
+                raise ValueError("a row group gives it another type than the schema does")
             size = sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks)
             row_bytes = max(row_bytes, size // max(group.num_rows, 1))
             may_have_nulls = may_have_nulls or any(

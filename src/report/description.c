@@ -103,10 +103,11 @@ static void print_column(rf_arena *arena, const rf_column_statistics *c, FILE *o
         fprintf(out, "%s%" PRId64, axis ? ", " : "", c->dim[axis]);
     fprintf(out, "%s) %s\n  count %" PRId64, c->ndim == 1 ? "," : "", rf_dtype_name(c->dtype),
             c->count);
+    if (c->nulls) fprintf(out, "  nulls %" PRId64, c->nulls);
     if (rf_dtype_is_float(c->dtype)) fprintf(out, "  NaNs %" PRId64, c->nans);
     if (c->infinities) fprintf(out, "  infinities %" PRId64, c->infinities);
     fputc('\n', out);
-    if (c->count == c->nans + c->infinities) return;
+    if (c->count == c->nulls + c->nans + c->infinities) return;
     fprintf(out, "  min %s  max %s  mean %.9g  std %.9g\n", rf_format_scalar(arena, c->min),
             rf_format_scalar(arena, c->max), c->mean.f64, c->std.f64);
     if (c->edges ? c->edges[0] < c->edges[RF_DESCRIBE_BINS] : c->min.bits != c->max.bits)

@@ -251,6 +251,13 @@ def test_the_command_reads_and_writes_a_table(riffle, setup):
     assert plain(pq.read_table("out.parquet")) == wanted
 
 
+def test_describe_names_lists_and_counts_nulls(riffle):
+    saved(n=[1, None, 3], none=pa.array([None] * 3, pa.bool_()), tags=[["a"], [], None])
+    assert "tags: list of string" in riffle.command("describe", "in.parquet", **COMMAND).ok().stdout
+    text = riffle.command("describe", "in.parquet", "/", **COMMAND).ok().stdout
+    assert "count 3  nulls 1\n  min 1  max 3  mean 2 " in text and "count 3  nulls 3" in text
+
+
 def test_damage_fails_and_leaves_nothing(riffle, tmp_path):
     table = pa.table({"key": np.arange(100_000)})
     pq.write_table(table, "in.parquet", 50_000, write_page_checksum=True)

@@ -34,6 +34,7 @@ static const char *element_text(walk *w, const rf_type *type) {
     if (type->kind == RF_TYPE_TIME) return rf_time_type_name(w->arena, type->time);
     if (type->kind == RF_TYPE_SEQUENCE)
         return TEXT(w, "sequence of %s", rf_dtype_name(type->dtype));
+    if (type->kind == RF_TYPE_LIST) return TEXT(w, "list of %s", type_text(w, type->members->type));
     if (type->kind == RF_TYPE_STRING)
         return type->length ? TEXT(w, "string of %" PRId64 " bytes", type->length) : "string";
     const char **members = RF_NEW(w->arena, const char *, type->member_count);

@@ -1,5 +1,6 @@
 #include "runner/tools/describe.h"
 
+#include "base/leaves.h"
 #include "runner/engine/engine.h"
 
 /* Names reach the job only as parameters: "3.0" is column 3's dataset, and "3.1" its field. */
@@ -23,13 +24,14 @@ static const char statistics_job[] =
     "    x = src\n"
     "    for step in range(param(f'{column}', 0)):\n"
     "        x = x[param(f'{column}.{step}')]\n"
-    "    x, found = ravel(x), []\n"
+    "    x = ravel(x[~is_null(x)] if param(f'{column}.nullable', 0) else x)\n"
+    "    found = [x.size]\n"
     "    if x.size:\n"
     "        of = of_floats if x.dtype in (float16, float32, float64) else of_integers\n"
-    "        x, found = of(x, bins)\n"
-    "        found += [mean(x, dtype=float64), std(x, dtype=float64)]\n"
+    "        x, spread = of(x, bins)\n"
+    "        found += [*spread, mean(x, dtype=float64), std(x, dtype=float64)]\n"
     "    print(**{f'{column}': found})\n";
-enum { NANS, INFINITIES, LEAST, MOST, COUNTS, SPACING, MEAN, STD }; /* in what it prints */
+enum { SIZE, NANS, INFINITIES, LEAST, MOST, COUNTS, SPACING, MEAN, STD }; /* in what it prints */
 
 typedef struct {
     const rf_request *request;
@@ -51,9 +53,11 @@ typedef struct step {
     int depth;
 } step;
 
-static void ask_job(survey *s, const step *last) {
+static void ask_job(survey *s, const step *last, const rf_type *type) {
     rf_arena *arena = s->request->arena;
     int column = s->job_columns++;
+    if (type->may_be_null && rf_lacks_null_value(type))
+        RF_PUSH(arena, s->arguments, TEXT(s, "%d.nullable=1", column));
     RF_PUSH(arena, s->arguments, TEXT(s, "%d=%d", column, last ? last->depth + 1 : 0));
     for (; last; last = last->outer)
         RF_PUSH(arena, s->arguments, TEXT(s, "%d.%d=%s", column, last->depth, last->name));
@@ -81,7 +85,7 @@ static void add_columns(survey *s, const step *at, const rf_type *type,
     else if (type->kind == RF_TYPE_TIME)
         column.obstacle = "holds times, which have no statistics";
     else
-        ask_job(s, at);
+        ask_job(s, at, type);
     column.dtype = type->dtype;
     RF_PUSH(s->request->arena, s->out->columns, column);
 }
@@ -148,10 +152,11 @@ static rf_scalar scalar_of(const rf_value *value) {
 }
 
 static void take_results(rf_column_statistics *column, const rf_value *printed) {
-    if (!printed->count) return;
     const rf_value *found = printed->items;
     column->count = 1;
     for (int axis = 0; axis < column->ndim; axis++) column->count *= column->dim[axis];
+    column->nulls = column->count - scalar_of(&found[SIZE]).i64;
+    if (printed->count == 1) return;
     column->nans = scalar_of(&found[NANS]).i64;
     column->infinities = scalar_of(&found[INFINITIES]).i64;
     column->min = scalar_of(&found[LEAST]);

@@ -13,7 +13,7 @@ typedef struct {
     rf_dtype dtype;
     int ndim;
     int64_t dim[RF_MAX_DIMS];
-    int64_t count, nans, infinities;
+    int64_t count, nulls, nans, infinities;
     /* The rest is of the finite values, if there are any. */
     rf_scalar min, max, mean, std;
     const int64_t *bins;
