@@ -181,8 +181,8 @@ const rf_zarr_object *rf_zarr_object_at(rf_input *input, const char *name) {
     rf_zarr_object found = folder ? rf_zarr_object_in(arena, folder) : missing;
     if (!found.folder) return *known = (void *)&missing;
     struct stat status;
-    if (stat(folder, &status) != 0)
-        RF_RAISE_IO_AS(arena, rf_cause_of_errno(errno), "cannot open %s: %s", folder,
+    if (stat(found.folder, &status) != 0)
+        RF_RAISE_IO_AS(arena, rf_cause_of_errno(errno), "cannot open %s: %s", found.folder,
                        strerror(errno));
     rf_zarr_object *object = rf_arena_copy(arena, &found, sizeof found);
     object->identity = rf_hash(input->path, strlen(input->path)) + status.st_ino;

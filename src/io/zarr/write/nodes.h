@@ -32,10 +32,11 @@ rf_zarr_new_nodes rf_zarr_list_nodes(rf_arena *arena, const rf_file_contents *co
  * consolidated metadata. */
 int rf_zarr_compare_names(const char *a, const char *b);
 
-/* documents.c. Each adds to an empty object, given a node, and suits rf_json_text. */
-void rf_zarr_document3(rf_arena *arena, json_object *document, const void *node);
-void rf_zarr_document2(rf_arena *arena, json_object *document, const void *node);
-void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *node);
+/* documents.c. Each adds to an empty object, given a node as its context, and suits rf_json_text.
+ */
+void rf_zarr_document3(rf_arena *arena, json_object *document, const void *context);
+void rf_zarr_document2(rf_arena *arena, json_object *document, const void *context);
+void rf_zarr_attributes2(rf_arena *arena, json_object *attributes, const void *context);
 /* These add a list under `key`. */
 void rf_zarr_add_lengths(rf_arena *arena, json_object *parent, const char *key, int ndim,
                          const int64_t *lengths);
@@ -43,9 +44,9 @@ void rf_zarr_add_dimensions(rf_arena *arena, json_object *parent, const char *ke
                             const rf_zarr_new_node *node);
 
 /* editing.c. The same three, for a node that has a folder. */
-void rf_zarr_edit_document3(rf_arena *arena, json_object *document, const void *node);
-void rf_zarr_edit_document2(rf_arena *arena, json_object *document, const void *node);
-void rf_zarr_edit_attributes2(rf_arena *arena, json_object *attributes, const void *node);
+void rf_zarr_edit_document3(rf_arena *arena, json_object *document, const void *context);
+void rf_zarr_edit_document2(rf_arena *arena, json_object *document, const void *context);
+void rf_zarr_edit_attributes2(rf_arena *arena, json_object *attributes, const void *context);
 /* Adds the members of the document at that path. */
 void rf_zarr_load(rf_arena *arena, json_object *into, const char *path);
 
