@@ -12,6 +12,8 @@ from _riffle_tables.columns import Column, columns_of
 
 _BUFFER_BYTES = 256 << 10  # without one, a column's whole row group is read at once
 _MOST_OPEN_FILES = 32
+_LARGEST_DICTIONARY = 64 << 10  # as it is stored; each batch gets a copy
+_STRINGS = pa.string(), pa.large_string(), pa.binary(), pa.large_binary()
 
 
 def _reader(source: Any, **options: Any) -> Any:
@@ -27,10 +29,14 @@ def _reader(source: Any, **options: Any) -> Any:
 
 
 @functools.lru_cache(_MOST_OPEN_FILES)
-def shared_reader(file: ParquetFile, batch_rows: int, int96_unit: str) -> Any:
+def shared_reader(file: ParquetFile, batch_rows: int, int96_unit: str, is_coded: bool) -> Any:
     """Threads share it, as making one takes time for each column. It has one size of batches."""
-    source = pa.OSFile(file.path)
-    return _reader(source, metadata=file.metadata, coerce_int96_timestamp_unit=int96_unit)
+    return _reader(
+        pa.OSFile(file.path),
+        metadata=file.metadata,
+        coerce_int96_timestamp_unit=int96_unit,
+        read_dictionary=file.strings if is_coded else None,
+    )
 
 
 class ParquetFile:
@@ -44,6 +50,8 @@ class ParquetFile:
         self.size = self.metadata.serialized_size
         self.is_signed = footer_bytes > self.size
         self.leaves = dict(columns_of(self.schema))
+        strings = ((field.name,) for field in self.schema if field.type in _STRINGS)
+        self.strings = {self.leaves[column][0] for column in strings}
 
     def has(self, column: Column) -> bool:
         return column in self.leaves
@@ -64,18 +72,33 @@ class ParquetFile:
             )
         return may_have_nulls, row_bytes
 
+    def _is_coded(self, group: int, leaf: int) -> bool:
+        """Whether strings are codes into a small dictionary. Those are five times as fast to read.
+        A plain string takes four bytes for its length alone."""
+        if leaf not in self.strings or self.is_signed:
+            return False
+        chunk = self.groups[group].column(leaf)
+        return bool(
+            chunk.dictionary_page_offset
+            and chunk.data_page_offset - chunk.dictionary_page_offset <= _LARGEST_DICTIONARY
+            and chunk.total_uncompressed_size < 3 * chunk.num_values
+        )
+
     def read(self, column: Column, group: int, rows: int) -> Any:
         """Batches of so many rows, or a table if one is enough."""
         leaves = self.leaves[column]
+        is_coded = self._is_coded(group, leaves[0])
 
         def batches(unit: str) -> Any:
-            return shared_reader(self, rows, unit).iter_batches(rows, [group], leaves, False)
+            return shared_reader(self, rows, unit, is_coded).iter_batches(
+                rows, [group], leaves, False
+            )
 
         if any(self.metadata.schema.column(leaf).physical_type == "INT96" for leaf in leaves):
             return map(_checked_times, batches("ns"), batches("ms"))
         if self.group_rows[group] > rows:
             return batches("ns")
-        return shared_reader(self, 0, "ns").read_row_group(group, leaves, False)
+        return shared_reader(self, 0, "ns", is_coded).read_row_group(group, leaves, False)
 
 
 def _checked_times(batch: Any, coarse: Any) -> Any:

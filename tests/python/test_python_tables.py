@@ -4,6 +4,7 @@ import decimal
 import pickle
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -179,6 +180,17 @@ def test_only_what_is_needed_is_decoded_and_once(decoded):
     t = saved(group=300_000, key=x, x=x / 2, unused=x)
     assert float(t["x"][t["key"] < 1000].sum()) == 999 * 250
     assert sorted(decoded) == [("key", 0), ("key", 1), ("key", 2), ("key", 3), ("x", 0)]
+
+
+def test_strings_are_measured_once_until_they_change(decoded):
+    for names in ["a", None, "b\0"], ["a", "longer", "b"]:
+        column = names * 20_000
+        t = saved(s=column)
+        time.sleep(0.02)  # a file that is new may yet change unseen
+        for _ in range(2):
+            decoded.clear()
+            assert pa.table(t)["s"].to_pylist() == column
+    assert decoded == [("s", 0)]
 
 
 def test_one_large_row_group_in_little_memory(riffle):

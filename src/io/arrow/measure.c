@@ -32,6 +32,23 @@ static bool may_need_fill(const rf_table_leaf_state *leaf) {
     return !type->obstacle && type->may_be_null && rf_lacks_null_value(type);
 }
 
+/* Of one share of a step. A summary has no `block_rows`. */
+static rf_hash128 key_of(const rf_table *table, const rf_table_column *column, int64_t block_rows,
+                         int share, int shares) {
+    const int64_t which[] = {column->leaves.at[0], block_rows, table->parts.rows, share, shares};
+    return rf_hash128_of(table->parts.identity.hash, which, sizeof which);
+}
+
+static bool recall(const rf_table *table, rf_hash128 key, rf_table_words words) {
+    return table->parts.identity.exists && rf_measures_recall(key, words);
+}
+
+static rf_table_words remembered(const rf_table *table, rf_hash128 key, rf_table_words words,
+                                 const rf_error *err) {
+    if (table->parts.identity.exists && err->status == RF_OK) rf_measures_remember(key, words);
+    return words;
+}
+
 rf_table_words rf_table_summarise(rf_table *table, int leaf, int share, int shares, rf_error *err) {
     const rf_table_column *column = table->leaves.at[leaf].column;
     const rf_table_parts *parts = &table->parts;
@@ -39,7 +56,10 @@ rf_table_words rf_table_summarise(rf_table *table, int leaf, int share, int shar
     bool matters = column->varies;
     for (int i = 0; i < column->leaves.count; i++)
         matters |= may_need_fill(leaf_of(table, column, i));
-    int64_t files = matters ? parts->file_count : 0;
+    rf_table_words summary = {words, SUMMARY_WORDS, SUMMARY_WORDS};
+    rf_hash128 key = key_of(table, column, 0, share, shares);
+    if (!matters || recall(table, key, summary)) return summary;
+    int64_t files = parts->file_count;
     for (int64_t i = files * share / shares;
          i < files * (share + 1) / shares && rf_interrupt_check(err) == RF_OK; i++) {
         const rf_table_file *file = &parts->files[i];
@@ -52,7 +72,7 @@ rf_table_words rf_table_summarise(rf_table *table, int leaf, int share, int shar
         words[MAY_HAVE_NULLS] |= found.may_have_nulls;
         words[ROW_BYTES] = RF_MAX(words[ROW_BYTES], (uint64_t)RF_MAX(found.row_bytes, 0));
     }
-    return (rf_table_words){words, SUMMARY_WORDS, SUMMARY_WORDS};
+    return remembered(table, key, summary, err);
 }
 
 /* Of what is not a string's bytes. */
@@ -146,6 +166,8 @@ rf_table_words rf_table_measure(rf_table *table, int leaf, rf_table_words summar
             words.at[i * LEAF_WORDS + HAS_NULLS] = summary.at[MAY_HAVE_NULLS];
         return words;
     }
+    rf_hash128 key = key_of(table, column, column->block_rows, share, shares);
+    if (recall(table, key, words)) return words;
     measuring m = {table, column, table->group_count * share / shares, words,
                    PTHREAD_MUTEX_INITIALIZER};
     int64_t groups = table->group_count * (share + 1) / shares - m.first_group;
@@ -154,7 +176,7 @@ rf_table_words rf_table_measure(rf_table *table, int leaf, rf_table_words summar
     if (rf_pool_open((int)RF_MAX(RF_MIN(threads, groups), 1), &pool, err) == RF_OK)
         rf_pool_run(pool, groups, measure_group, &m, err);
     rf_pool_close(pool);
-    return words;
+    return remembered(table, key, words, err);
 }
 
 static int64_t bytes_of_block(const rf_table *table, const rf_table_column *column, int64_t block) {

@@ -76,6 +76,10 @@ int64_t rf_last_start(const int64_t *starts, int64_t count, int64_t at);
 rf_status rf_column_fail(const char *label, const rf_table_file *file, const rf_error *cause,
                          rf_error *err);
 
+/* measure_cache.c. From any thread. The first fills the words, unless it knows none. */
+bool rf_measures_recall(rf_hash128 key, rf_table_words words);
+void rf_measures_remember(rf_hash128 key, rf_table_words words);
+
 /* cursor.c: one column of one row group, from block to block. */
 
 typedef struct rf_cursor {

@@ -27,15 +27,12 @@ RF_INLINE item item_at(const rf_arrow_level *level, int64_t place) {
     return (item){span.length ? (const char *)buffers[2] + span.start : "", span.length};
 }
 
-/* The bytes of a run's strings, if they lie end to end. */
-static bool find_bytes(const rf_arrow_level *level, int64_t first, int64_t count, item *all) {
-    if (level->encoding.kind != RF_ARROW_STRING || level->validity || level->values != level->array)
-        return false;
+/* Of strings that have offsets. A null among them may have bytes too. */
+static item bytes_between(const rf_arrow_level *level, int64_t first, int64_t count) {
     rf_arrow_span head = rf_arrow_span_at(level, first);
     rf_arrow_span tail = rf_arrow_span_at(level, first + count - 1);
     int64_t length = tail.start + tail.length - head.start;
-    *all = (item){length ? (const char *)level->array->buffers[2] + head.start : "", length};
-    return true;
+    return (item){length ? (const char *)level->values->buffers[2] + head.start : "", length};
 }
 
 typedef struct {
@@ -125,8 +122,9 @@ static bool put_bytes(rf_arrow_walk *walk, item string) {
 
 static bool take_bytes(rf_arrow_walk *walk, const rf_arrow_level *level, int64_t first,
                        int64_t count) {
-    item all;
-    if (level && find_bytes(level, first, count, &all)) return put_bytes(walk, all);
+    if (level && level->encoding.kind == RF_ARROW_STRING && !level->validity &&
+        level->values == level->array)
+        return put_bytes(walk, bytes_between(level, first, count));
     for (int64_t i = 0; level && i < count; i++)
         if (!put_bytes(walk, item_at(level, rf_arrow_place(level, first + i)))) return false;
     return true;
@@ -155,14 +153,22 @@ static bool has_zeros(item string) {
     return string.bytes && memchr(string.bytes, 0, (size_t)string.length);
 }
 
+/* False if no string of the run has a zero, as one search through its bytes, or through those of a
+ * short dictionary, can tell. */
+static bool may_have_zeros(const rf_arrow_level *level, int64_t first, int64_t count) {
+    const struct ArrowArray *values = level->values;
+    if (level->encoding.kind != RF_ARROW_STRING) return true;
+    if (values == level->array) return has_zeros(bytes_between(level, first, count));
+    return values->length > count ||
+           (values->length && has_zeros(bytes_between(level, values->offset, values->length)));
+}
+
 static bool take_measures(rf_arrow_walk *walk, const rf_arrow_level *level, int64_t first,
                           int64_t count) {
     rf_arrow_measures m = ((measuring *)walk)->found;
-    item all;
     bool varies = level && level->encoding.kind >= RF_ARROW_STRING;
-    bool are_together = varies && find_bytes(level, first, count, &all);
+    bool seeks_zeros = varies && may_have_zeros(level, first, count);
     m.has_nulls |= !level;
-    m.has_zeros |= are_together && has_zeros(all);
     for (int64_t i = 0; level && i < count; i++) {
         int64_t place = rf_arrow_place(level, first + i);
         m.has_nulls |= place < 0;
@@ -170,7 +176,7 @@ static bool take_measures(rf_arrow_walk *walk, const rf_arrow_level *level, int6
         item own = item_at(level, place);
         m.total += own.length;
         m.longest = RF_MAX(m.longest, own.length);
-        m.has_zeros |= !are_together && has_zeros(own);
+        m.has_zeros = m.has_zeros || (seeks_zeros && has_zeros(own));
     }
     ((measuring *)walk)->found = m;
     return true;
