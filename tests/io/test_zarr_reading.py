@@ -262,6 +262,16 @@ print(x=src["x"][:], day=decode_time(src["time"]).day, dims=src["packed"].scales
     }
 
 
+def test_times_that_differ_only_in_their_epochs_are_joined(riffle):
+    xr = pytest.importorskip("xarray")
+    for year in 2001, 2002:
+        days = np.arange(f"{year}-01-01", f"{year}-01-03", dtype="M8[D]").astype("M8[ns]")
+        part = xr.Dataset({"v": (("site", "time"), np.eye(2))}, {"time": days, "site": [7, 8]})
+        part.to_zarr(riffle.folder / f"{year}.zarr")
+    job = 'src = open("*.zarr")\nprint(year=decode_time(src["time"]).year, site=src["site"][:])'
+    assert riffle.run(job).ok().printed == {"year": [2001, 2001, 2002, 2002], "site": [7, 8]}
+
+
 def test_single_cells_from_a_store(riffle, corpus):
     anndata = pytest.importorskip("anndata")
     cells = anndata.read_h5ad(corpus / "anndata_adata.h5ad")

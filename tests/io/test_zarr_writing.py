@@ -239,6 +239,7 @@ def test_anndata_opens_a_copy(riffle):
     ("line", "message"),
     [
         ('create("a.CSV")', "writes no .CSV files; it writes an HDF5 file (.h5)"),
+        ('create("a.zarr/g/x")', 'write create("a.zarr", mode="a")["g/x"]'),
         ('create("a.h5", zarr_format=2)', "zarr_format is for a path that ends in .zarr"),
         ('create("a.zarr", zarr_format=2, shards=2)', "a Zarr 2 store has no use for shards="),
         ('create("a.zarr", compression="lzf")', '"blosc", "lz4" or None, not "lzf"'),

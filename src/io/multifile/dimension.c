@@ -56,15 +56,33 @@ static bool is_outer(const choice *c, int d) {
     return c->standings[d].eligible && !c->standings[d].inner;
 }
 
+/* Packed, or empty if it has none that name an epoch. */
+static rf_blob time_units(const choice *c, const char *path, const char *name) {
+    rf_input *input = rf_input_at(c->inputs, path);
+    const rf_paths *attributes = rf_input_names(input, name, true);
+    for (int i = 0; i < attributes->count; i++) {
+        if (strcmp(attributes->at[i], "units") != 0) continue;
+        rf_blob units = rf_input_attribute(input, name, "units");
+        if (memmem(units.bytes, units.size, " since ", strlen(" since "))) return units;
+    }
+    return (rf_blob){"", 0};
+}
+
+/* xarray counts each file's times from its first, so equal numbers may be other times. */
+static bool values_differ(const choice *c, const char *path, const char *name) {
+    if (rf_input_digest(c->inputs, path, name) != rf_input_digest(c->inputs, c->paths[0], name))
+        return true;
+    rf_blob own = time_units(c, path, name), first = time_units(c, c->paths[0], name);
+    return own.size != first.size || memcmp(own.bytes, first.bytes, own.size) != 0;
+}
+
 /* Among the files that have it: in length, and with `by_value` in anything. */
 static bool dataset_differs(const choice *c, const char *name, bool by_value) {
     const rf_entry *first = rf_input_entry(rf_input_at(c->inputs, c->paths[0]), name);
     for (int i = 1; i < c->path_count; i++) {
         const rf_entry *next = rf_input_entry(rf_input_at(c->inputs, c->paths[i]), name);
         if (next->kind == RF_ENTRY_MISSING) continue;
-        if (next->dim[0] != first->dim[0] ||
-            (by_value && rf_input_digest(c->inputs, c->paths[i], name) !=
-                             rf_input_digest(c->inputs, c->paths[0], name)))
+        if (next->dim[0] != first->dim[0] || (by_value && values_differ(c, c->paths[i], name)))
             return true;
     }
     return false;

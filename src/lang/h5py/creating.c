@@ -22,6 +22,12 @@ static const rf_output_traits *choose_format(rf_context *cx, const char *path, r
     if (!traits)
         RF_REFUSE_AS(cx, UNSUPPORTED, "cannot create %s: Riffle writes no %s files; it writes %s",
                      path, strrchr(path, '.'), rf_written_formats_text(cx->arena));
+    const char *store = strcasestr(path, ".zarr/"), *last = strrchr(path, '/');
+    if (store && traits->format == RF_FORMAT_HDF5 && !strchr(last, '.'))
+        RF_REFUSE(cx,
+                  "%s would be an HDF5 file inside a Zarr store; write "
+                  "create(\"%.*s\", mode=\"a\")[\"%s\"] = ...",
+                  path, (int)(store - path) + (int)strlen(".zarr"), path, store + strlen(".zarr/"));
     if (!version) return traits;
     if (traits->format != RF_FORMAT_ZARR)
         RF_REFUSE(cx, "zarr_format is for a path that ends in .zarr, and %s would be %s", path,
