@@ -71,8 +71,8 @@ bool rf_strided_spans(rf_graph *g, const rf_node *node, rf_spans *out);
 /* How far a step along each axis of a STRIDED node moves in its origin and in its table. False if
  * that is not the same everywhere. */
 bool rf_strided_steps(rf_graph *g, const rf_node *node, rf_node **offsets, rf_node **picks);
-/* Whether a STRIDED node's table is made so that its offsets are whole rows of that width. */
-bool rf_table_picks_rows(const rf_node *table, int64_t width);
+/* Whether a STRIDED node's step or table is made so that it has whole rows of that width. */
+bool rf_is_whole_rows(const rf_node *offsets, int64_t width);
 /* Whether the node is a STRIDED of known size that has all its origin's elements, in order. */
 bool rf_strided_only_regroups(const rf_node *node);
 /* The array whose first elements the node has, in their order; or NULL. */

@@ -21,7 +21,7 @@ typedef struct {
     int count;
     loop at[RF_MOST_LOOPS];
     bool is_open;         /* the data decide the count of the first */
-    bool is_vague;        /* and of a later one */
+    bool is_vague;        /* or that of a later one, or a step */
     int64_t open_divisor; /* of that count, since parts of it have become other loops */
 } loop_list;
 
@@ -68,8 +68,12 @@ static bool read_loops(const rf_node *node, loop_list *loops) {
     *loops = (loop_list){.open_divisor = 1};
     for (int i = RF_STRIDED_LOOPS; i < node->arg_count; i += RF_STRIDED_LOOP_ARGS) {
         const rf_node *count = node->args[i], *step = node->args[i + 1], *pick = node->args[i + 2];
-        if (step->kind != RF_NODE_CONST || pick->kind != RF_NODE_CONST) return false;
+        if (pick->kind != RF_NODE_CONST) return false;
         loop one = {count->value.i64, step->value.i64, pick->value.i64};
+        if (step->kind != RF_NODE_CONST) {
+            if (!rf_is_whole_rows(step, one.step = rf_shape_width(origin))) return false;
+            loops->is_vague = true;
+        }
         if (count->kind != RF_NODE_CONST) {
             if (i > RF_STRIDED_LOOPS && !one.pick && llabs(one.step) < rf_shape_width(origin))
                 return false;
@@ -232,7 +236,7 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
     for (int a = 0; a < out->ndim; a++) lowest -= out->first[a] * out->axis[a].step;
     find_chunks(&grid, lowest, is_chunked, out);
     if (is_chunked && table->shape.ndim == 1 &&
-        !rf_table_picks_rows(table, rf_shape_width(&origin->shape)))
+        !rf_is_whole_rows(table, rf_shape_width(&origin->shape)))
         spread_picks(&grid, out);
     const rf_node *high = strided->args[RF_STRIDED_HIGH];
     if (out->may_be_padded && out->ndim && !loops.is_open && high->kind == RF_NODE_CONST) {
@@ -241,7 +245,7 @@ bool rf_lattice_of(rf_graph *g, const rf_node *strided, int64_t run, rf_lattice 
     }
     if (loops.is_open)
         out->open_count = rf_graph_ceil_div(g, strided->args[RF_STRIDED_LOOPS], loops.open_divisor);
-    return out->ndim > 0;
+    return true;
 }
 
 int64_t rf_lattice_reach(const rf_lattice *l, int axis, int first) {

@@ -29,7 +29,7 @@ typedef struct {
     /* NULL, or the count of loop 0, which the data decide. The numbers above then assume the most.
      */
     rf_node *open_count;
-    bool is_vague; /* they decide how many rows an inner loop takes, so it is only an estimate */
+    bool is_vague; /* they decide more of how it takes rows, so that it is only an estimate */
     int64_t chunk_elements;
     /* It starts within the later axes of a chunked origin, and needs nothing beyond their ends. */
     bool may_be_padded;

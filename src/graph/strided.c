@@ -244,17 +244,17 @@ static void add_offset(rf_graph *g, const rf_shape *origin, int64_t offset, bool
     }
 }
 
-bool rf_table_picks_rows(const rf_node *table, int64_t width) {
-    if (table->kind == RF_NODE_LOOKUP) return rf_table_picks_rows(table->args[0], width);
-    return width && table->kind == RF_NODE_MAP && table->op == RF_OP_MUL &&
-           is_known(table->args[1]) && known(table->args[1]) % width == 0;
+bool rf_is_whole_rows(const rf_node *offsets, int64_t width) {
+    if (offsets->kind == RF_NODE_LOOKUP) return rf_is_whole_rows(offsets->args[0], width);
+    return width && offsets->kind == RF_NODE_MAP && offsets->op == RF_OP_MUL &&
+           is_known(offsets->args[1]) && known(offsets->args[1]) % width == 0;
 }
 
 /* The index map over a read of that shape, as one over the read's origin. False unless the read's
  * offsets are known. */
 static bool map_over_origin(rf_graph *g, const rf_index_map *map, const strided_read *p,
                             const axis_steps *steps, rf_index_map *out) {
-    if ((p->table && !rf_table_picks_rows(p->table, rf_shape_width(&p->origin->shape))) ||
+    if ((p->table && !rf_is_whole_rows(p->table, rf_shape_width(&p->origin->shape))) ||
         !is_known(p->offset.start) || known(p->offset.start) < 0 ||
         !rf_shape_width(&p->origin->shape))
         return false;

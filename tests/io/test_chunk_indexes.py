@@ -29,7 +29,9 @@ def open_new(path, kind, **options):
 
 
 def create(file, kind, name, shape, **storage):
-    limits = tuple(more if more is None else n + more for n, more in zip(shape, KINDS[kind][1]))
+    limits = tuple(
+        more if more is None else n + more for n, more in zip(shape, KINDS[kind][1], strict=True)
+    )
     return file.create_dataset(
         name, shape, "i1", chunks=CHUNKS, maxshape=limits, fillvalue=-1, **storage
     )

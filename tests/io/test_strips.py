@@ -156,7 +156,8 @@ def test_random_work_has_the_bits_of_contiguous_data(riffle, seed):
 @pytest.mark.gpu
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_work_on_a_gpu(riffle, seed):
-    check_random_work(riffle, seed, device="cuda", ranks=seed)
+    options = ["--device-memory", "2G"] + ["--collectives", "nccl"] * (seed > 1)
+    check_random_work(riffle, seed, *options, device="cuda", ranks=seed)
 
 
 def write_tall(path, chunks, **arrays):
@@ -202,6 +203,7 @@ def test_each_chunk_is_decoded_once_and_nothing_is_kept(riffle, chunks, ranks):
     "work, touched, kept",
     [
         ("max(np.lib.stride_tricks.sliding_window_view(x * 2, 5, axis=0), axis=-1)", 1, 0),
+        ("np.lib.stride_tricks.sliding_window_view(x, 9, axis=0)[:, 5:10, 7]", 1 / 96, 0),
         ("roll(x, 3, axis=0)", 1, 0),
         ("x[:, arange(40) >= 30].min(axis=0)", 1 / 4, 0),
         ("x[:, np.indices((40, 60)).sum(axis=0) % 3 == 0].max(axis=1)", 1, 1 / 3),

@@ -86,7 +86,7 @@ class Case:
         return np.asarray(eval(work + self.index, vars(np) | names))
 
     def touched_bytes(self):
-        grid = [math.ceil(n / c) for n, c in zip(self.shape, self.chunks)]
+        grid = [math.ceil(n / c) for n, c in zip(self.shape, self.chunks, strict=True)]
         places = np.indices(self.shape) // np.reshape(self.chunks, (-1, *[1] * len(grid)))
         touched = np.unique(self.evaluate("x", np.ravel_multi_index(places, grid)))
         return len(touched) * math.prod(self.chunks) * self.dtype.itemsize
@@ -122,3 +122,40 @@ def test_random_indices_in_any_storage(riffle, setup):
     check_values(
         riffle, setup, [Case(rng, f"x{n}") for n in range(12 if setup.ranks > 1 else 40)], storages
     )
+
+
+@pytest.mark.quick
+def test_random_indices_decode_the_chunks_that_they_touch_once(riffle):
+    rng = np.random.default_rng(7)
+    cases = [Case(rng, f"x{n}") for n in range(40)]
+    result = check_values(riffle, Setup(threads=3), cases, [{"compression": "gzip"}])
+    touched = sum(case.touched_bytes() for case in cases)
+    # Points that touch nearly all of a small dataset are taken from the whole.
+    assert touched <= result.stage_bytes("decode") <= 1.001 * touched
+
+
+@pytest.mark.parametrize("chunks", [(8760, 10, 10), (1, 721, 1440), (24, 100, 100)])
+@pytest.mark.parametrize("path", ["in.h5", "in.zarr"])
+def test_a_few_places_of_a_huge_dataset_that_is_mostly_unwritten(riffle, path, chunks):
+    options = {"shape": (87_600, 721, 1440), "dtype": "f4", "chunks": chunks}
+    if path == "in.zarr":
+        group = pytest.importorskip("zarr").open_group(riffle.folder / path, mode="w")
+        group.create_array("x", fill_value=2, **options)[5, 100, 200] = 9
+    else:
+        with h5py.File(riffle.folder / path, "w") as file:
+            file.create_dataset("x", fillvalue=2, compression="lzf", **options)[5, 100, 200] = 9
+    sums = {
+        "x[5, 100, 200]": 9,
+        "x[[5], [100], [200]]": 9,
+        "(x - 2)[:2000, 100, 200]": 7,
+        "(x - 2)[[80_000, 5]][:, 99:102, 200]": 7,
+        "(x - 2)[:50, [700, 100, 3], [9, 200, 9]]": 7,
+        "(x - 2)[arange(len(x)) % 9000 == 5][:, 100:103, arange(1440) // 2 == 100]": 7,
+        "(x - 2)[5 :: 9000 + int64(x[6, 0, 0]), 100, 200]": 7,
+    }
+    for text, total in sums.items():
+        job = f'x = open("{path}")["x"][:]\nprint(v=sum({text}))'
+        result = Setup().run(riffle, job, "--memory", "64M", timeout=10).ok()
+        assert result.printed == {"v": total}, text
+        assert result.stage_bytes("decode") == 4 * math.prod(chunks), text
+        assert result.stage_bytes("read") < 1 << 20, text

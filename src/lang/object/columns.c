@@ -130,7 +130,7 @@ static bool ascends(const int64_t *list, int64_t count) {
     return true;
 }
 
-/* So are columns, along that axis, if the chunks that they touch may be too many to hold. A list
+/* So are columns, along that axis, where the chunks are too tall to hold a slab of them. A list
  * that is a range, as `lat > 0` gives, becomes a view, which strips can follow. */
 static rf_node *take_columns(rf_context *cx, rf_node *x, rf_crop crop, int axis) {
     rf_graph *g = cx->g;
@@ -147,9 +147,7 @@ static rf_node *take_columns(rf_context *cx, rf_node *x, rf_crop crop, int axis)
         crop.step[axis] = 1;
         is_in_order = ascends(list, count);
     }
-    double touched = (double)count * rf_chunking_under(g, x)->bytes;
-    if (is_in_order || touched <= (double)g->broadcast_threshold)
-        return rf_graph_crop(&(rf_cropper){.g = g}, x, &crop);
+    if (is_in_order) return rf_graph_crop(&(rf_cropper){.g = g}, x, &crop);
     rf_node *places = sort_by_chunk(cx, x, &crop);
     rf_node *columns = rf_graph_crop(&(rf_cropper){.g = g}, x, &crop);
     if (!columns) return NULL;

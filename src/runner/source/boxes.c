@@ -182,8 +182,11 @@ void rf_boxes_size(const rf_sources *sources, rf_source_state *source) {
         rf_box_loops_cut_before(&boxes->loops, source->range.first + source->range.count - 1);
     spanned = RF_MIN(spanned, rf_ceil_div(RF_MAX(last_cut - source->range.first, 0), unit) + 1);
     int64_t share = share_of_budget(sources, source);
-    int64_t chunks =
-        affordable_chunks(source, threads, rf_bytes_times(spanned, boxes->in_use), share);
+    int64_t wanted = rf_bytes_times(spanned, boxes->in_use);
+    /* What a table has in use is known only from its first turns. */
+    if (boxes->loops.listed >= 0 && !boxes->loops.cuts_are_true)
+        wanted = RF_MAX(wanted, source->origin.layout.row_cuts + 1);
+    int64_t chunks = affordable_chunks(source, threads, wanted, share);
     bool has_enough = pieces >= threads || boxes->in_use == 1 || shared == whole;
     if (is_read_once(sources, source) && (has_enough || chunks < boxes->in_use) &&
         held_bytes(source, RF_MIN(pieces, threads), RF_KEEP_NO_CHUNKS) <= share) {

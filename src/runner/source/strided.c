@@ -4,7 +4,11 @@
 
 #include <stdlib.h>
 
-enum { CACHES_IN_A_BUDGET = 4, LARGEST_CACHE = 1 << 30 };
+enum {
+    CACHES_IN_A_BUDGET = 4,
+    LARGEST_CACHE = 1 << 30,
+    SMALL_GAP_BYTES = 4 << 10, /* reading across it costs less than another read */
+};
 
 static int64_t number(rf_results *results, const rf_node *node, rf_error *err) {
     rf_scalar scalar = {.i64 = 0};
@@ -36,6 +40,18 @@ static int64_t cache_bytes(const rf_pipeline *p, const rf_node *origin, const rf
     for (int i = 0; i < p->program->sources.count; i++) sharers += is_first_cached(p->program, i);
     int64_t share = p->context->machine->host.limit / CACHES_IN_A_BUDGET / RF_MAX(sharers, 1);
     return RF_MAX(RF_MIN(share, LARGEST_CACHE), 1);
+}
+
+/* A gap must not span a chunk, which would be decoded for nothing. */
+static int64_t small_gap(const rf_node *origin) {
+    const rf_dataset_info *dataset = origin->dataset;
+    int64_t gap = SMALL_GAP_BYTES / rf_dtype_size(origin->dtype), stride = 1;
+    for (int axis = origin->shape.ndim - 1; dataset && axis > 0; axis--) {
+        int64_t chunk = dataset->chunk[axis];
+        if (chunk && chunk < origin->shape.dim[axis]) return RF_MIN(gap, chunk * stride - 1);
+        stride *= origin->shape.dim[axis];
+    }
+    return gap;
 }
 
 static bool is_in_bounds(const rf_source_state *source) {
@@ -74,6 +90,7 @@ rf_status rf_strided_open(rf_pipeline *p, rf_source_state *source, rf_error *err
                                .low = number(results, args[RF_STRIDED_LOW], err),
                                .high = number(results, args[RF_STRIDED_HIGH], err),
                                .edge = number(results, args[RF_STRIDED_EDGE], err),
+                               .small_gap = small_gap(origin),
                                .size = rf_dtype_size(node->dtype),
                                .width = rf_shape_width(&node->shape),
                                .origin_width = rf_shape_width(&origin->shape)};

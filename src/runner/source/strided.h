@@ -11,6 +11,7 @@ typedef struct rf_strided_state {
     int64_t low, high, edge;
     int64_t size, width, origin_width; /* an element's bytes, and the elements of a row */
     int64_t cache_bytes;               /* for the dataset's read_bytes */
+    int64_t small_gap; /* the most unwanted elements that are read along with others */
     /* Those of graph/blocks.h. The rows are 0 unless threads share a batch in the origin's order.
      */
     const struct { int64_t base, stride; } * digits;

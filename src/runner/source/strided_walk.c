@@ -5,10 +5,9 @@
 #include <stdlib.h>
 
 enum {
-    SPAN_BYTES = 128 << 10,    /* stays in a core's cache */
-    TILE_BYTES = 512 << 10,    /* so does this, mostly */
-    SMALL_GAP_BYTES = 4 << 10, /* reading across it costs less than another read */
-    LINE_BYTES = 128,          /* of the result, that a tile should fill at a time */
+    SPAN_BYTES = 128 << 10, /* stays in a core's cache */
+    TILE_BYTES = 512 << 10, /* so does this, mostly */
+    LINE_BYTES = 128,       /* of the result, that a tile should fill at a time */
 };
 
 typedef struct {
@@ -138,7 +137,7 @@ static void split(task *t, rf_strided_box b) {
         int64_t span = 1, reach;
         bool has_gaps = false;
         for (int j = b.loops - 1; j >= 0; j--) {
-            has_gaps |= b.at[j].from - span > SMALL_GAP_BYTES / t->read->size;
+            has_gaps |= b.at[j].from - span > t->read->small_gap;
             span += (b.at[j].count - 1) * b.at[j].from;
         }
         bool has_zeros = has_gaps && !t->read->edge;
