@@ -120,13 +120,18 @@ void rf_sources_swap(rf_sources *sources, const rf_slot *slot, rf_error *err) {
     }
 }
 
+static void upload(const rf_sources *sources, const rf_slot *slot, bool deferred, rf_error *err) {
+    for (const rf_source_state *source = sources->at; source < sources->end; source++)
+        if (deferred == (source->planned->predicates != 0) && !is_in_place(slot, source))
+            rf_strided_upload(slot, source, err);
+}
+
 void rf_sources_await(rf_sources *sources, const rf_slot *slot, rf_error *err) {
     rf_slot_reading *reading = &sources->slots[rf_slot_index(slot)];
     for (int64_t piece = 0; piece < reading->driver_pieces && err->status == RF_OK; piece++)
         read_first(reading, piece, 0, err);
     rf_pool_await(sources->pipeline->pool, &reading->first, err);
-    for (const rf_source_state *source = sources->at; source < sources->end; source++)
-        if (!is_in_place(slot, source)) rf_strided_upload(slot, source, err);
+    upload(sources, slot, false, err);
 }
 
 void rf_sources_start_deferred(rf_sources *sources, const rf_slot *slot) {
@@ -138,6 +143,7 @@ void rf_sources_start_deferred(rf_sources *sources, const rf_slot *slot) {
 
 void rf_sources_await_deferred(rf_sources *sources, const rf_slot *slot, rf_error *err) {
     rf_pool_await(sources->pipeline->pool, &sources->slots[rf_slot_index(slot)].deferred, err);
+    upload(sources, slot, true, err);
 }
 
 /* A pass that resumes does not start at the first row, and leaves the entry empty. */
