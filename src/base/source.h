@@ -42,7 +42,6 @@ typedef struct {
     int64_t row_cuts;    /* the most places at which chunks cut one row apart */
     int64_t chunk_bytes; /* decoded, of the chunks that rf_dataset_info has */
     int box_axes;        /* that read_box can cut; 0 if it is not to be called */
-    int open_parts;      /* among which `cache_bytes` are divided; 0 stands for 1 */
     bool is_sequential;  /* a chunk is decoded from its start, and is never held whole */
 } rf_source_layout;
 

@@ -13,7 +13,8 @@ enum { BYTES_PER_THREAD = 32 << 20, FEWEST_SLABS = 2, MOST_BUCKETS = 1 << 20 };
 struct rf_cached_chunk {
     LIST_ENTRY(rf_cached_chunk) in_bucket;
     TAILQ_ENTRY(rf_cached_chunk) in_idle; /* while nobody holds it */
-    int64_t number, elements_left;
+    uint64_t owner;
+    int64_t number, size, elements_left;
     void *attachment;
     int holders;
     bool decoded;
@@ -25,7 +26,8 @@ LIST_HEAD(bucket, rf_cached_chunk);
 struct rf_chunk_cache {
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    int64_t chunk_bytes, across, count, capacity, bucket_count;
+    int64_t across, count, bucket_count;
+    int64_t used, capacity;             /* in bytes */
     TAILQ_HEAD(, rf_cached_chunk) idle; /* in the order in which they make room */
     struct bucket buckets[];
 };
@@ -38,14 +40,13 @@ int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads
     return across * RF_MAX(RF_MIN(2 * threads + 1, affordable), FEWEST_SLABS);
 }
 
-rf_chunk_cache *rf_chunk_cache_open(int64_t chunk_bytes, int64_t across) {
+rf_chunk_cache *rf_chunk_cache_open(int64_t across) {
     int64_t bucket_count = 2 * RF_MIN(across, MOST_BUCKETS) + 61;
     rf_chunk_cache *cache = calloc(1, sizeof *cache + (size_t)bucket_count * sizeof(struct bucket));
     if (!cache) return NULL;
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->changed, NULL);
     TAILQ_INIT(&cache->idle);
-    cache->chunk_bytes = chunk_bytes;
     cache->across = across;
     cache->bucket_count = bucket_count;
     return cache;
@@ -63,35 +64,42 @@ void rf_chunk_cache_close(rf_chunk_cache *cache) {
     free(cache);
 }
 
-static struct bucket *bucket_of(rf_chunk_cache *cache, int64_t number) {
-    return &cache->buckets[number % cache->bucket_count];
+static struct bucket *bucket_of(rf_chunk_cache *cache, const rf_chunk_wish *wish) {
+    uint64_t hash = (uint64_t)wish->number + (wish->owner * 0x9e3779b97f4a7c15 >> 32);
+    return &cache->buckets[hash % (uint64_t)cache->bucket_count];
 }
 
-static rf_cached_chunk *find(rf_chunk_cache *cache, int64_t number) {
-    rf_cached_chunk *chunk = LIST_FIRST(bucket_of(cache, number));
-    while (chunk && chunk->number != number) chunk = LIST_NEXT(chunk, in_bucket);
+static rf_cached_chunk *find(rf_chunk_cache *cache, const rf_chunk_wish *wish) {
+    rf_cached_chunk *chunk = LIST_FIRST(bucket_of(cache, wish));
+    while (chunk && (chunk->number != wish->number || chunk->owner != wish->owner))
+        chunk = LIST_NEXT(chunk, in_bucket);
     return chunk;
 }
 
-static bool has_room(const rf_chunk_cache *cache) {
-    return cache->count < cache->capacity || !TAILQ_EMPTY(&cache->idle);
+static bool may_grow(const rf_chunk_cache *cache, const rf_chunk_wish *wish) {
+    return cache->used + wish->bytes <= cache->capacity;
+}
+
+static void forget(rf_chunk_cache *cache, rf_cached_chunk *chunk) {
+    LIST_REMOVE(chunk, in_bucket);
+    free(chunk->attachment);
+    cache->count--;
+    cache->used -= chunk->size;
 }
 
 /* Reuses a spent chunk before growing, as its pages are warm. But a job may read rows twice, so
  * the fewest slabs are kept even when they seem spent. */
 static rf_cached_chunk *make_room(rf_chunk_cache *cache, const rf_chunk_wish *wish) {
     int64_t fewest = FEWEST_SLABS * (wish->cache_bytes ? wish->threads : cache->across);
-    rf_cached_chunk *chunk = TAILQ_FIRST(&cache->idle);
-    if (chunk && (cache->count >= cache->capacity ||
-                  (chunk->elements_left <= 0 && cache->count >= fewest))) {
+    for (rf_cached_chunk *chunk = TAILQ_FIRST(&cache->idle), *next; chunk; chunk = next) {
+        if (may_grow(cache, wish) && (chunk->elements_left > 0 || cache->count < fewest)) break;
+        next = TAILQ_NEXT(chunk, in_idle);
         TAILQ_REMOVE(&cache->idle, chunk, in_idle);
-        LIST_REMOVE(chunk, in_bucket);
-        free(chunk->attachment);
-        return chunk;
+        forget(cache, chunk);
+        if (chunk->size == wish->bytes) return chunk;
+        free(chunk);
     }
-    chunk = malloc(sizeof *chunk + (size_t)cache->chunk_bytes);
-    cache->count += chunk != NULL;
-    return chunk;
+    return malloc(sizeof(rf_cached_chunk) + (size_t)wish->bytes);
 }
 
 /* Lets go of the lock meanwhile. After a failure, whoever waited tries, and fails in turn. */
@@ -101,17 +109,20 @@ static rf_cached_chunk *add(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf
         rf_fail_memory(err);
         return NULL;
     }
-    *chunk =
-        (rf_cached_chunk){.number = wish->number, .elements_left = wish->elements, .holders = 1};
-    LIST_INSERT_HEAD(bucket_of(cache, wish->number), chunk, in_bucket);
+    *chunk = (rf_cached_chunk){.owner = wish->owner,
+                               .number = wish->number,
+                               .size = wish->bytes,
+                               .elements_left = wish->elements,
+                               .holders = 1};
+    LIST_INSERT_HEAD(bucket_of(cache, wish), chunk, in_bucket);
+    cache->count++;
+    cache->used += chunk->size;
     pthread_mutex_unlock(&cache->lock);
     bool decoded = wish->decode(wish->context, chunk->bytes, &chunk->attachment, err);
     pthread_mutex_lock(&cache->lock);
     pthread_cond_broadcast(&cache->changed);
     if ((chunk->decoded = decoded)) return chunk;
-    LIST_REMOVE(chunk, in_bucket);
-    cache->count--;
-    free(chunk->attachment);
+    forget(cache, chunk);
     free(chunk);
     return NULL;
 }
@@ -125,19 +136,19 @@ static void await_change(rf_chunk_cache *cache) {
 
 bool rf_chunk_cache_hold(rf_chunk_cache *cache, const rf_chunk_wish *wish, rf_cached_chunk **out,
                          rf_error *err) {
-    int64_t capacity = rf_chunk_cache_capacity(cache->chunk_bytes, cache->across, wish->threads,
-                                               wish->cache_bytes);
+    int64_t capacity = wish->bytes * rf_chunk_cache_capacity(wish->bytes, cache->across,
+                                                             wish->threads, wish->cache_bytes);
     pthread_mutex_lock(&cache->lock);
     cache->capacity = RF_MAX(cache->capacity, capacity);
     bool is_served = true;
     for (*out = NULL;; await_change(cache)) {
-        rf_cached_chunk *chunk = find(cache, wish->number);
+        rf_cached_chunk *chunk = find(cache, wish);
         if (chunk && chunk->decoded) {
             if (chunk->holders++ == 0) TAILQ_REMOVE(&cache->idle, chunk, in_idle);
             *out = chunk;
             break;
         }
-        if (!chunk && has_room(cache)) {
+        if (!chunk && (may_grow(cache, wish) || !TAILQ_EMPTY(&cache->idle))) {
             *out = add(cache, wish, err);
             break;
         }

@@ -11,7 +11,7 @@ typedef struct rf_chunk_cache rf_chunk_cache;
 typedef struct rf_cached_chunk rf_cached_chunk;
 
 /* A slab is the `across` chunks that share their rows. NULL without memory. */
-rf_chunk_cache *rf_chunk_cache_open(int64_t chunk_bytes, int64_t across);
+rf_chunk_cache *rf_chunk_cache_open(int64_t across);
 void rf_chunk_cache_close(rf_chunk_cache *cache); /* accepts NULL */
 /* The most chunks that it keeps once that many threads have used it at the same time. That
  * is some slabs, unless `cache_bytes` is set. */
@@ -19,7 +19,8 @@ int64_t rf_chunk_cache_capacity(int64_t chunk_bytes, int64_t across, int threads
                                 int64_t cache_bytes);
 
 typedef struct {
-    int64_t number, elements, cache_bytes;
+    uint64_t owner; /* with the number, it names the chunk */
+    int64_t number, elements, bytes, cache_bytes;
     int threads; /* reading at this moment */
     bool wait;
     /* Called, with no lock held, if the chunk is not there. False if there is none to keep. An

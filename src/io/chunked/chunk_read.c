@@ -203,7 +203,11 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
         read_alone(s, err);
         return true;
     }
-    rf_chunk_wish wish = {.number = s->number,
+    rf_chunk_cache *cache =
+        s->reading->cache_bytes && reader->shared_cache ? reader->shared_cache : reader->cache;
+    rf_chunk_wish wish = {.owner = reader->owner,
+                          .number = s->number,
+                          .bytes = reader->chunk_bytes,
                           .elements = s->elements,
                           .cache_bytes = s->reading->cache_bytes,
                           .threads = reader->threads_reading,
@@ -211,12 +215,12 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
                           .decode = decode,
                           .context = s};
     rf_cached_chunk *chunk;
-    if (!rf_chunk_cache_hold(reader->cache, &wish, &chunk, err)) return false;
+    if (!rf_chunk_cache_hold(cache, &wish, &chunk, err)) return false;
     if (!chunk) return true;
     deliver(s, rf_cached_bytes(chunk), err);
     int64_t taken = 1;
     for (int axis = 0; axis < s->box.ndim; axis++) taken *= s->box.axis[axis].count;
-    rf_chunk_cache_release(reader->cache, chunk, wish.cache_bytes ? taken : s->passed);
+    rf_chunk_cache_release(cache, chunk, wish.cache_bytes ? taken : s->passed);
     return true;
 }
 

@@ -7,6 +7,7 @@
 
 /* A file that has fewer in one call is one of many, so threads seldom meet at it. */
 enum { MANY_SPANS = 8 };
+enum { FORTRAN_RUN_BYTES = 16 << 10 };
 
 /* Buffers are lent by the read and not kept by the thread, so there are only as many as there have
  * been reads at once. The last in is the first out, as it is still in a cache. They are freed when
@@ -104,7 +105,7 @@ static rf_status wake(rf_reader *reader, rf_error *err) {
     if (descriptor->method == RF_BY_ADDRESS && !reader->home_file)
         reader->home_file = rf_shared_file_borrow(reader->parts.home, descriptor->home_inode, err);
     if (is_decoded(descriptor) && !reader->cache) {
-        reader->cache = rf_chunk_cache_open(reader->chunk_bytes, reader->across);
+        reader->cache = rf_chunk_cache_open(reader->across);
         if (!reader->cache) rf_fail_memory(err);
     }
     pthread_mutex_unlock(&reader->waking);
@@ -119,6 +120,16 @@ void rf_reader_close(rf_reader *reader) {
     set_awake(reader, false);
     pthread_mutex_destroy(&reader->waking);
     free(reader);
+}
+
+/* An array in Fortran order is best read as if its runs were chunks, which cut every row apart. */
+static void cut_into_runs(const rf_reader *reader, rf_dataset_layout *layout) {
+    const rf_descriptor *descriptor = reader->descriptor;
+    int64_t run = RF_MAX(FORTRAN_RUN_BYTES / descriptor->element_bytes, 1);
+    layout->ndim = descriptor->ndim;
+    layout->across = reader->row_elements;
+    for (int axis = 0; axis < descriptor->ndim; run /= layout->chunk[axis++])
+        layout->chunk[axis] = RF_MIN(run, descriptor->dim[axis]);
 }
 
 rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cache_bytes) {
@@ -140,6 +151,9 @@ rf_dataset_layout rf_descriptor_layout(rf_blob packed, int threads, int64_t cach
         layout.ndim = descriptor->ndim;
         memcpy(layout.chunk, descriptor->chunk, sizeof layout.chunk);
     }
+    if (direct && !descriptor->chunked && reader->row_elements > 1 && descriptor->dim[0] > 1 &&
+        reader->stride[0] < reader->stride[descriptor->ndim - 1])
+        cut_into_runs(reader, &layout);
     if (!decoded) return layout;
     layout.cache_bytes += rf_chunks_held_bytes(reader, threads, cache_bytes);
     layout.chunk_bytes = reader->chunk_bytes;

@@ -34,6 +34,9 @@ struct rf_reader {
     bool awake;
     rf_file *home_file;
     rf_chunk_cache *cache;
+    /* NULL, or the cache of the reads that give its size, and this reader's name there. */
+    rf_chunk_cache *shared_cache;
+    uint64_t owner;
 };
 
 /* The file that a read has last found a chunk in. All is zero if there is none. */

@@ -1,9 +1,12 @@
 #include "io/chunked/reader_pool.h"
 
 #include "base/fork.h"
+#include "io/chunked/reader.h"
 #include "io/fs/descriptors.h"
 
 #include <pthread.h>
+
+enum { USUAL_SHARED_CHUNKS = 1024 };
 
 static struct {
     pthread_mutex_t lock;
@@ -55,10 +58,14 @@ static bool close_longest_idle(const rf_reader_group *group) {
     return pooled != NULL;
 }
 
+static bool stay_open(const rf_reader_group *group) {
+    return group->is_revisited && !group->keeps_chunks;
+}
+
 /* Readers take half of what is spare, which leaves the rest for outputs, scratch and MPI. */
 static bool make_room(const rf_pooled_reader *pooled, int descriptors) {
     const rf_reader_group *group = pooled->group;
-    if (group->open >= group->most_open && !group->keeps_no_chunks && !close_longest_idle(group))
+    if (group->open >= group->most_open && !stay_open(group) && !close_longest_idle(group))
         return false;
     while (pool.held > 0 &&
            pool.held + extra_descriptors(pooled, descriptors) > RF_MAX(pool.spare / 2, 1))
@@ -76,11 +83,17 @@ static rf_status open_reader(rf_pooled_reader *pooled, int stretch, int descript
             "cannot read %s: this virtual dataset needs %d files open together, and only "
             "%d more may be open; raise the limit with ulimit -n",
             pooled->group->name, descriptors - 1, pool.spare);
+    rf_reader_group *group = pooled->group;
+    if (group->shares_cache && !group->cache &&
+        !(group->cache = rf_chunk_cache_open(USUAL_SHARED_CHUNKS)))
+        return rf_fail_memory(err);
     if (rf_reader_open(pooled->format, pooled->descriptor, &pooled->reader, err) != RF_OK)
         return err->status;
+    pooled->reader->shared_cache = group->cache;
+    pooled->reader->owner = (uintptr_t)pooled;
     pooled->stretch = stretch;
     pooled->descriptors = descriptors;
-    pooled->group->open++;
+    group->open++;
     pool.held += extra_descriptors(pooled, descriptors);
     TAILQ_INSERT_HEAD(&pool.open, pooled, among_open);
     return RF_OK;
@@ -111,7 +124,8 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
     pthread_mutex_lock(&pool.lock);
     if (--pooled->users == 0) {
         TAILQ_INSERT_TAIL(&pool.idle, pooled, among_idle);
-        if (++pooled->group->idle > RF_MOST_IDLE_READERS && !pooled->group->keeps_idle)
+        if (++pooled->group->idle > RF_MOST_IDLE_READERS && !pooled->group->keeps_idle &&
+            !stay_open(pooled->group))
             close_longest_idle(pooled->group);
         pthread_cond_broadcast(&pool.changed);
     }
@@ -120,9 +134,12 @@ void rf_pooled_give_back(rf_pooled_reader *pooled) {
 
 void rf_reader_group_release(rf_reader_group *group) {
     pthread_mutex_lock(&pool.lock);
-    group->keeps_idle = false;
-    group->keeps_no_chunks = false;
+    group->keeps_idle = group->is_revisited = group->keeps_chunks = false;
     while (group->idle > 0) close_longest_idle(group);
+    if (!group->open) {
+        rf_chunk_cache_close(group->cache);
+        group->cache = NULL;
+    }
     pthread_cond_broadcast(&pool.changed);
     pthread_mutex_unlock(&pool.lock);
 }

@@ -3,6 +3,7 @@
  * threads. */
 #ifndef RF_IO_CHUNKED_READER_POOL_H
 #define RF_IO_CHUNKED_READER_POOL_H
+#include "io/chunked/chunk_cache.h"
 #include "io/chunked/dataset.h"
 
 #include <sys/queue.h>
@@ -10,13 +11,17 @@
 /* How many of a group's readers stay open while no thread uses them. */
 enum { RF_MOST_IDLE_READERS = 2 };
 
-/* Start with the first two. */
+/* Start with the first three. */
 typedef struct {
     const char *name; /* of the dataset, for messages */
     int most_open;
+    bool shares_cache; /* among its readers, for the reads that give a cache's size */
     int open, idle;
-    _Atomic bool keeps_idle;      /* all of them stay open, until the group is released */
-    _Atomic bool keeps_no_chunks; /* until then, so `most_open` does not count */
+    rf_chunk_cache *cache;
+    /* The rest last until the group is released. */
+    _Atomic bool keeps_idle;   /* `most_open` of them stay open */
+    _Atomic bool is_revisited; /* all of them do... */
+    _Atomic bool keeps_chunks; /* ...unless each keeps chunks of its own */
 } rf_reader_group;
 
 /* A reader that is opened on demand. Start with the first four, and do not move it. */
@@ -35,6 +40,6 @@ typedef struct rf_pooled_reader {
  * reopened. */
 rf_status rf_pooled_borrow(rf_pooled_reader *pooled, int stretch, int descriptors, rf_error *err);
 void rf_pooled_give_back(rf_pooled_reader *pooled);
-/* Closes those of the group that are not borrowed. */
+/* Closes those of the group that are not borrowed, and with the last its cache. */
 void rf_reader_group_release(rf_reader_group *group);
 #endif

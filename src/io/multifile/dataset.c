@@ -117,6 +117,7 @@ rf_multifile *rf_take_multifile(rf_arena *arena, rf_map *types, const char **at)
     }
     int64_t affordable = OPEN_FILES_BYTES / RF_MAX(dataset->cache_bytes, 1);
     dataset->group.name = rf_arena_printf(arena, "%s in %s", dataset->name, dataset->entry.file);
+    dataset->group.shares_cache = dataset->source_count > 1;
     dataset->group.most_open =
         (int)RF_MAX(RF_MIN(affordable, MOST_OPEN_FILES), RF_MOST_IDLE_READERS);
     return dataset;
@@ -165,6 +166,7 @@ const rf_dataset_info *rf_multifile_leaf(rf_arena *arena, rf_multifile *dataset,
 rf_status rf_part_read(const part *p, int64_t start, int64_t step, int64_t count,
                        const rf_leaf_target *targets, int target_count, rf_error *err) {
     rf_pooled_reader *pooled = &p->source->pooled;
+    if (p->source->decoded) pooled->group->keeps_chunks = true;
     if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) return err->status;
     rf_status status = rf_reader_read(pooled->reader, p->first + (start - p->start), step, count,
                                       targets, target_count, err);
@@ -208,18 +210,17 @@ static int64_t held_by_one(const rf_multifile *dataset, int threads, int64_t cac
         .cache_bytes;
 }
 
-static int64_t cache_for_one(const rf_multifile *dataset, int64_t cache_bytes) {
-    return cache_bytes > 0 ? RF_MAX(cache_bytes / open_at_most(dataset, 1), 1) : cache_bytes;
+/* A walk tile by tile comes back to every file. */
+static void expect_revisits(rf_multifile *dataset, int64_t cache_bytes) {
+    if (dataset->route != RF_READ_SERIAL) dataset->group.is_revisited = true;
+    if (dataset->route == RF_READ_DECODED && !cache_bytes) dataset->group.keeps_chunks = true;
 }
 
-/* A walk tile by tile comes back to every file, so those that keep no chunks all stay open. */
 static rf_status read_box(rf_array_source *self, const rf_read_box *box,
                           const rf_read_target *targets, int target_count, int64_t cache_bytes,
                           rf_error *err) {
     rf_multifile *dataset = (rf_multifile *)self;
-    if (dataset->route == RF_READ_DIRECT ||
-        (dataset->route == RF_READ_DECODED && cache_bytes == RF_KEEP_NO_CHUNKS))
-        dataset->group.keeps_idle = dataset->group.keeps_no_chunks = true;
+    expect_revisits(dataset, cache_bytes);
     rf_leaf_target *places = malloc((size_t)target_count * sizeof *places);
     if (!places) return rf_fail_memory(err);
     int64_t cells_in_row = 1;
@@ -241,8 +242,7 @@ static rf_status read_box(rf_array_source *self, const rf_read_box *box,
         }
         rf_pooled_reader *pooled = &p->source->pooled;
         if (rf_pooled_borrow(pooled, p->stretch, p->descriptors, err) != RF_OK) break;
-        rf_reader_read_box(pooled->reader, &within, places, target_count,
-                           cache_for_one(dataset, cache_bytes), err);
+        rf_reader_read_box(pooled->reader, &within, places, target_count, cache_bytes, err);
         rf_pooled_give_back(pooled);
         if (err->status != RF_OK) break;
     }
@@ -252,8 +252,9 @@ static rf_status read_box(rf_array_source *self, const rf_read_box *box,
 
 static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_t first,
                             int64_t bytes, int64_t cache_bytes, rf_error *err) {
-    const rf_multifile *dataset = (rf_multifile *)self;
+    rf_multifile *dataset = (rf_multifile *)self;
     const leaf_array *array = &dataset->arrays[target.leaf];
+    expect_revisits(dataset, cache_bytes);
     for (int64_t done = 0, taken; done < bytes && err->status == RF_OK; done += taken) {
         const part *p = part_at(dataset, (first + done) / array->row_bytes);
         rf_pooled_reader *pooled = &p->source->pooled;
@@ -263,21 +264,32 @@ static rf_status read_bytes(rf_array_source *self, rf_read_target target, int64_
         rf_leaf_target place = {target.leaf, (char *)target.rows + done,
                                 .string_bytes = array->string_bytes};
         rf_reader_read_bytes(pooled->reader, place, p->first * array->row_bytes + within, taken,
-                             cache_for_one(dataset, cache_bytes), err);
+                             cache_bytes, err);
         rf_pooled_give_back(pooled);
     }
     return err->status;
 }
 
-/* The threads either share one file or each have their own, beside the idle ones. */
+/* The threads either share one file or each have their own, beside the idle ones. Reads that give a
+ * cache's size share one among all the files. */
+static int64_t held_by_all(const rf_multifile *dataset, int threads, int64_t cache_bytes) {
+    int64_t open = open_at_most(dataset, threads);
+    if (open == 1 || !cache_bytes)
+        return held_by_one(dataset, threads, cache_bytes) + (open - 1) * held_by_one(dataset, 1, 0);
+    if (dataset->route == RF_READ_DIRECT) return open * held_by_one(dataset, 1, 0);
+    int64_t kept = RF_MAX(cache_bytes, 0), busy = threads;
+    if (dataset->route == RF_READ_SERIAL)
+        busy = open;
+    else if (kept && dataset->chunk_bytes)
+        busy = RF_MIN(busy, rf_ceil_div(kept, dataset->chunk_bytes));
+    return kept + busy * held_by_one(dataset, 1, RF_KEEP_NO_CHUNKS);
+}
+
 static rf_source_layout layout_of(const rf_array_source *self, int threads, int64_t cache_bytes) {
     const rf_multifile *dataset = (const rf_multifile *)self;
     const char *const routes[] = {[RF_READ_DIRECT] = "directly on all threads",
                                   [RF_READ_DECODED] = "decoded on all threads",
                                   [RF_READ_SERIAL] = dataset->fallback_text};
-    cache_bytes = cache_for_one(dataset, cache_bytes);
-    int64_t others = open_at_most(dataset, threads) - 1;
-    if (cache_bytes == RF_KEEP_NO_CHUNKS && dataset->route == RF_READ_DECODED) others = 0;
     return (rf_source_layout){.route = dataset->route,
                               .how = routes[dataset->route],
                               .part_count = dataset->source_count,
@@ -285,9 +297,7 @@ static rf_source_layout layout_of(const rf_array_source *self, int threads, int6
                               .row_cuts = dataset->row_cuts,
                               .chunk_bytes = dataset->chunk_bytes,
                               .box_axes = dataset->box_axes,
-                              .open_parts = (int)open_at_most(dataset, 1),
-                              .cache_bytes = held_by_one(dataset, threads, cache_bytes) +
-                                             others * held_by_one(dataset, 1, cache_bytes)};
+                              .cache_bytes = held_by_all(dataset, threads, cache_bytes)};
 }
 
 static bool chunk_around(const rf_array_source *self, int64_t row, int64_t *first, int64_t *end) {

@@ -138,7 +138,7 @@ static int64_t share_of_budget(const rf_sources *sources, const rf_source_state 
 /* The most chunks, up to those wanted, with which reading stays within the bytes; at least one. */
 static int64_t affordable_chunks(const rf_source_state *source, int64_t threads, int64_t wanted,
                                  int64_t bytes) {
-    int64_t each = source->boxes->chunk_bytes * source->origin.layout.open_parts, low = 1;
+    int64_t each = source->boxes->chunk_bytes, low = 1;
     for (int64_t high = RF_MIN(wanted, bytes / source->boxes->chunk_bytes); low < high;) {
         int64_t middle = high - (high - low) / 2;
         if (held_bytes(source, threads, middle * each) <= bytes)
@@ -195,7 +195,7 @@ void rf_boxes_size(const rf_sources *sources, rf_source_state *source) {
         threads = RF_MIN(pieces, threads);
     } else {
         source->piece_rows = shared;
-        boxes->cache_bytes = chunks * boxes->chunk_bytes * source->origin.layout.open_parts;
+        boxes->cache_bytes = chunks * boxes->chunk_bytes;
     }
     source->origin.layout.cache_bytes = held_bytes(source, threads, boxes->cache_bytes);
 }
