@@ -18,6 +18,12 @@ enum {
     LEAST_RUN_BYTES = 8 << 10,  /* that a direct read takes from a file, */
     CACHE_LINE = 64,            /* and from memory */
     MOST_REREADS = 4, /* going over a file so often costs what a trip through scratch does */
+    /* Chunks that need no decoding are not cached. Each thread takes its part of a batch from all
+     * that are in use, and so the more there are, the shorter its reads. */
+    LARGEST_RAW_SLAB = 32 << 20,
+    MOST_RAW_CHUNKS = 2048,      /* in a block */
+    LEAST_SHARED_ELEMENTS = 512, /* by a piece and a chunk, to be worth finding that */
+    SLABS_IN_A_ROOM = 8,
     FEW_CHUNKS = 2,
     FEWEST_RUNS = 64, /* in a block */
     PADDING_ONE_IN = 16,
@@ -26,11 +32,25 @@ enum {
 /* Lengths along the lattice's axes. A block is a whole number of pieces. */
 typedef struct {
     int64_t block[RF_MOST_LOOPS], piece[RF_MOST_LOOPS];
-    int64_t batch; /* visits of the second read */
+    int64_t batch;  /* visits of the second read */
+    bool by_strips; /* the blocks follow each other along the first axis */
+    rf_axes sliced; /* along which the pieces are single indices, and follow each other */
 } blocking;
 
 static bool is_chunked(const rf_node *origin) {
     return origin->dataset && rf_dataset_chunk(origin->dataset);
+}
+
+static bool has_raw_chunks(const rf_node *origin) {
+    return origin->dataset && origin->dataset->raw_chunk[0];
+}
+
+/* Each part's chunks start at its own first row. So blocks may share some with the next along axis
+ * 0, which should come while those are still cached. */
+static bool has_own_chunks_in_parts(const rf_node *origin) {
+    const rf_array_source *source = origin->dataset ? origin->dataset->handle : NULL;
+    return source && origin->dataset->chunk[0] > 1 &&
+           source->ops->layout(source, 1, 0).part_count > 1;
 }
 
 static double product(const int64_t *lengths, int count) {
@@ -99,10 +119,28 @@ static int loop_to_cut(const rf_lattice *l, double most, int64_t *in_turn) {
     return j;
 }
 
+/* The first read visits a chunk once for each piece, unless those are slices of the block. */
+static void slice_small_chunks(const rf_lattice *l, blocking *b) {
+    double shared = 1;
+    for (int a = 0; a < l->ndim; a++)
+        shared *= (double)RF_MIN(b->piece[a] > 1 ? b->piece[a] : b->block[a], l->axis[a].chunk);
+    for (int a = 0; a < l->ndim && shared < LEAST_SHARED_ELEMENTS; a++) {
+        int64_t chunk = RF_MIN(l->axis[a].chunk, b->block[a]);
+        if (b->piece[a] == 1 || b->piece[a] >= chunk) continue;
+        shared *= (double)chunk / (double)b->piece[a];
+        b->piece[a] = 1;
+        b->sliced |= rf_axis(a);
+    }
+}
+
 /* A piece lies within what a block and a batch have in common. The sizes are in elements. */
-static blocking choose_blocking(rf_lattice *l, bool has_edges, double most, double most_in_piece) {
-    blocking b = {0};
-    choose_block(l, has_edges, most, b.block);
+static blocking choose_blocking(rf_lattice *l, const rf_node *origin, double most,
+                                double most_in_piece) {
+    bool has_edges = is_chunked(origin);
+    double raw = fmax(MOST_RAW_CHUNKS * (double)l->chunk_elements,
+                      (double)SMALL_BATCH / rf_dtype_size(origin->dtype));
+    blocking b = {.by_strips = has_own_chunks_in_parts(origin)};
+    choose_block(l, has_edges, has_raw_chunks(origin) ? fmin(most, raw) : most, b.block);
     rf_lattice within = *l; /* one batch */
     int j = loop_to_cut(l, most, &b.batch);
     rf_lattice_loop *cut = &within.loop[j];
@@ -123,6 +161,7 @@ static blocking choose_blocking(rf_lattice *l, bool has_edges, double most, doub
     int64_t in_piece = cut->axis < 0 ? 0 : b.piece[cut->axis] / llabs(cut->step);
     if (in_piece && cut->count > in_piece) cut->count -= cut->count % in_piece;
     b.batch *= cut->count;
+    if (has_edges) slice_small_chunks(l, &b);
     return b;
 }
 
@@ -200,8 +239,9 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
     if (!rf_lattice_of(g, read, (in_memory ? CACHE_LINE : LEAST_RUN_BYTES) / size, &l)) return read;
     rf_slab_use slab = rf_lattice_slab(&l, origin->dataset && origin->dataset->chunk[0]);
     if (is_chunked(origin)) {
-        bool fits = slab.chunks * (double)l.chunk_elements <=
-                    room_in_elements(read, rf_graph_room_for_chunks(g), weight);
+        double room = room_in_elements(read, rf_graph_room_for_chunks(g), weight);
+        if (has_raw_chunks(origin)) room = fmin(room, in_elements(read, LARGEST_RAW_SLAB, 1));
+        bool fits = slab.chunks * (double)l.chunk_elements <= room;
         return must || fits || slab.chunks <= FEW_CHUNKS ? read : NULL;
     }
     double room = room_in_elements(read, rf_graph_room_for_block(g), weight);
@@ -225,8 +265,8 @@ typedef struct {
 typedef struct {
     const rf_lattice *lattice;
     int open_axis;             /* whose length the data decide, or -1 */
-    int axes[RF_MOST_LOOPS];   /* that one, and then the others in their order */
-    int pieces[RF_MOST_LOOPS]; /* the axes, in the order of their outermost loops */
+    int axes[RF_MOST_LOOPS];   /* that one, and then the others, as the blocks follow each other */
+    int pieces[RF_MOST_LOOPS]; /* the axes, by their outermost loops, but the sliced last */
     digit digits[LEVELS][RF_MOST_LOOPS];
 } block_layout;
 
@@ -243,7 +283,8 @@ static bool lay_out(const rf_lattice *l, const blocking *b, block_layout *layout
     *layout = (block_layout){l, .open_axis = l->open_count ? l->loop[0].axis : -1};
     int placed = 0, loops = 0;
     if (layout->open_axis >= 0) layout->axes[placed++] = layout->open_axis;
-    for (int a = 0; a < l->ndim; a++) {
+    for (int i = 0; i < l->ndim; i++) {
+        int a = (i + b->by_strips) % l->ndim;
         if (a != layout->open_axis) layout->axes[placed++] = a;
         int64_t block = b->block[a], piece = b->piece[a], phase = l->axis[a].phase;
         layout->digits[BLOCK][a] = (digit){rf_ceil_div(phase + l->axis[a].length, block), block,
@@ -251,13 +292,15 @@ static bool lay_out(const rf_lattice *l, const blocking *b, block_layout *layout
         layout->digits[PIECE][a] = (digit){block / piece, piece, .kept = block / piece};
         layout->digits[PLACE][a] = (digit){piece, 1, .kept = piece};
     }
-    unsigned seen = 0;
+    rf_axes seen = b->sliced;
     for (int j = placed = 0; j < l->loops; j++) {
         int a = l->loop[j].axis;
         if (a < 0 || seen & rf_axis(a)) continue;
         seen |= rf_axis(a);
         layout->pieces[placed++] = a;
     }
+    for (int a = 0; a < l->ndim; a++)
+        if (b->sliced & rf_axis(a)) layout->pieces[placed++] = a;
     int64_t stride = 1;
     for (int level = PLACE; level >= BLOCK; level--) {
         for (int place = l->ndim - 1; place >= 0; place--) {
@@ -350,7 +393,7 @@ static rf_node *read_through_store(rf_graph *g, rf_node *read, double weight) {
     rf_lattice l;
     block_layout layout;
     if (!rf_lattice_of(g, read, RF_MAX((int64_t)run, 1), &l) || l.is_vague) return NULL;
-    blocking b = choose_blocking(&l, is_chunked(origin), most, piece);
+    blocking b = choose_blocking(&l, origin, most, piece);
     if (!lay_out(&l, &b, &layout)) return NULL;
     rf_node *blocks = read_directly(g, take_blocks(g, read, &layout), weight, true);
     return read_blocks(g, blocks, &layout, b.batch, &read->shape);
@@ -399,6 +442,15 @@ static rf_node *read_from_copy(rf_graph *g, rf_node *read, double weight) {
     return rf_graph_intern(g, draft);
 }
 
+/* Reads of whole rows cache several slabs for each open file. Strided ones keep to the budget. */
+static bool suits_whole_rows(const rf_graph *g, const rf_lattice *l, const rf_node *read,
+                             double weight) {
+    const rf_node *origin = read->kind == RF_NODE_SOURCE ? read : read->args[0];
+    return !is_chunked(origin) || has_raw_chunks(origin) ||
+           rf_lattice_slab(l, true).chunks * (double)l->chunk_elements <=
+               room_in_elements(read, rf_graph_room_for_chunks(g) / SLABS_IN_A_ROOM, weight);
+}
+
 rf_node *rf_graph_read_in_blocks(rf_graph *g, rf_node *read, double weight) {
     if (!g->broadcast_threshold || !rf_node_may_need_blocks(read) || !rf_node_row_bytes(read) ||
         !read->shape.dim[0])
@@ -407,9 +459,11 @@ rf_node *rf_graph_read_in_blocks(rf_graph *g, rf_node *read, double weight) {
     if (read->kind == RF_NODE_GATHER && !rf_graph_fits(g, read->args[1]))
         return read_from_copy(g, read, weight);
     rf_node *strided = read->kind == RF_NODE_STRIDED ? read : as_strided(g, read);
-    if (rf_lattice_of(g, strided, 1, &(rf_lattice){0})) {
+    rf_lattice l;
+    if (rf_lattice_of(g, strided, 1, &l)) {
         rf_node *direct = read_directly(g, strided, weight, false);
-        if (direct) return direct == strided ? read : direct;
+        if (direct)
+            return direct == strided && suits_whole_rows(g, &l, read, weight) ? read : direct;
         rf_node *indirect = read_through_store(g, strided, weight);
         if (indirect) return indirect;
     }

@@ -190,6 +190,9 @@ static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
         rf_node *composed = rf_strided_compose(g, map, x);
         return composed || !wide ? composed : through_store(g, map, x);
     }
+    case RF_NODE_RESHAPE:
+        if (rf_graph_edition(g) < 3 || !x->addressable) return NULL;
+        return rf_index_map_push_down(g, map, rf_graph_regroup(g, x, &x->shape));
     case RF_NODE_CHECK:
         return cuts_rows(g, map, x) ? through_operands(g, map, x) : through_store(g, map, x);
     case RF_NODE_CONCAT:

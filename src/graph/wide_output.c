@@ -29,6 +29,19 @@ static bool has_strings_of_any_length(const rf_type *type) {
     return type && type->kind == RF_TYPE_STRING && !type->length;
 }
 
+static bool is_as_stored_in_hdf5(const rf_type *type) {
+    for (int i = 0; type && i < type->member_count; i++)
+        if (is_as_stored_in_hdf5(type->members[i].type)) return true;
+    return type && type->stored;
+}
+
+/* Whether the rows of a copy may have numbers in an unusual format, which libhdf5 converts too. */
+static bool has_unusual_numbers(const rf_graph *g, const rf_output_dataset *output) {
+    const rf_input_storage *like = output->storage.like;
+    return like && !like->fill_bytes && is_as_stored_in_hdf5(output->type) &&
+           g->effects.files.at[output->file].traits->format == RF_FORMAT_HDF5;
+}
+
 static bool has_wide_rows(const rf_output_dataset *output) {
     bool wide = false;
     for (int i = 0; i < leaf_count(output->node); i++)
@@ -70,10 +83,9 @@ static double room_for_band(rf_graph *g) {
 }
 
 bool rf_graph_writes_by_chunks(const rf_graph *g, const rf_output_dataset *output) {
-    const rf_input_storage *like = output->storage.like;
     bool is_parted = g->effects.files.at[output->file].shards > 1;
     return rf_graph_edition(g) >= 3 && !has_strings_of_any_length(output->type) &&
-           !output->parts.count && (!like || like->fill_bytes) &&
+           !output->parts.count && !has_unusual_numbers(g, output) &&
            (!is_parted || output->node->shape.dim[0] != RF_UNKNOWN);
 }
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from resuming import SAVING
+from setups import Setup, as_params, cuda_setup
 
 # Blocks of 16 KiB and slabs of 64 KiB, so that small arrays are cut as large ones are.
 TINY = {"RIFFLE_TABLE_MEMORY": 32 << 10, "RIFFLE_STORE_MEMORY": 0}
@@ -96,17 +97,18 @@ def make_cases(folder, seed, count):
     return cases
 
 
-def check_cases(riffle, cases, *options, shards=1, **launch):
+def check_cases(riffle, cases, *options, shards=1, spills=True, **launch):
     job = f'src, out = open("in.h5"), create("out.h5", shards={shards})\n'
     job += "\n".join(case.line for case in cases)
-    result = riffle.run(job, "--overwrite", *options, env=TINY, **launch).ok()
+    env = TINY if spills else {"RIFFLE_TABLE_MEMORY": TINY["RIFFLE_TABLE_MEMORY"]}
+    result = riffle.run(job, "--overwrite", *options, env=env, **launch).ok()
     with h5py.File(riffle.folder / "out.h5") as file:
         for i, case in enumerate(cases):
             found = file[f"y{i}"]
             assert found.shape == case.expected.shape, case.line
             assert np.array_equal(found[()], case.expected), case.line
             assert shards > 1 or found.chunks == case.chunks, case.line
-    assert result.stage_bytes("scratch_write") > 0
+    assert (result.stage_bytes("scratch_write") > 0) == spills
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -125,10 +127,20 @@ def test_any_layout_to_any_other(riffle, seed, ranks, shards, options):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("ranks", [1, 2])
-def test_any_layout_to_any_other_on_a_gpu(riffle, ranks):
-    options = ["--collectives", "nccl"] if ranks > 1 else []
-    check_cases(riffle, make_cases(riffle.folder, 5, 16), *options, ranks=ranks, device="cuda")
+@pytest.mark.parametrize("ranks, spills", [(1, False), (1, True), (2, False)])
+def test_any_layout_to_any_other_on_a_gpu(riffle, ranks, spills):
+    options = ["--device-memory", "2G", *(["--collectives", "nccl"] if ranks > 1 else [])]
+    cases = make_cases(riffle.folder, [5, ranks, spills], 16 // ranks)
+    check_cases(riffle, cases, *options, spills=spills, ranks=ranks, device="cuda")
+
+
+@pytest.mark.parametrize("setup", as_params(Setup(threads=2), cuda_setup(), cuda_setup(2)))
+def test_a_mask_on_a_transposed_read(riffle, setup):
+    """The read waits for the mask, and a GPU's batch is then put together on the host."""
+    x = np.arange(700 * 900, dtype="f4").reshape(700, 900)
+    np.save(riffle.folder / "x.npy", x)
+    job = 'create("out.h5")["y"] = open("x.npy").T[arange(900) % 3 == 1]'
+    assert np.array_equal(setup.run(riffle, job).ok().datasets()["/y"], x.T[1::3])
 
 
 SHAPE, MAPS, SERIES = (211, 61, 83), (1, 61, 83), (211, 7, 9)
@@ -158,6 +170,7 @@ def rechunking(data, chunks):
         (SERIES, "x[:]", MAPS, 1, 2),
         (SERIES, "x[:]", None, 1, 1),
         (MAPS, "x[:].transpose(2, 1, 0)", None, 1, 1),
+        (MAPS, "(x[:] + 1).reshape(211, -1).T", None, 1, 1),
         ((50, 20, 30), "x[:]", (64, 16, 16), 1, 1),
         (SERIES, "x[:] + 1", SERIES, 0, 1),
         (SERIES, "x[:]", (211, 14, 27), 0, 2),
@@ -188,6 +201,35 @@ def test_a_copy_keeps_tall_chunks_and_needs_no_scratch(riffle, codec):
     with h5py.File(riffle.folder / "out.h5") as file:
         assert file["all"].chunks == file["part"].chunks == SERIES
         assert np.array_equal(file["all"], FIELD) and np.array_equal(file["part"], FIELD[:, :56])
+
+
+@pytest.mark.parametrize("tables, trips", [(400_000, 1), (3_000_000, 0)])
+def test_chunks_of_many_files_are_decoded_once(riffle, tables, trips):
+    parts, chunks = np.array_split(FIELD, 9), (10, 16, 21)
+    for i, part in enumerate(parts):
+        with h5py.File(riffle.folder / f"in{i}.h5", "w") as file:
+            file.create_dataset("x", data=part, chunks=chunks, compression="lzf")
+    job = rechunking("x[:]", f"chunks={SERIES}").replace("in.h5", "in*.h5")
+    result = riffle.run(job, "--threads", 2, env=SMALL | {"RIFFLE_TABLE_MEMORY": tables}).ok()
+    assert np.array_equal(result.datasets()["/y"], FIELD)
+    assert result.stage_bytes("decode") == sum(whole_chunks(p.shape, chunks) for p in parts)
+    assert result.stage_bytes("scratch_write") // FIELD.nbytes == trips
+
+
+@pytest.mark.parametrize("data, trips", [("x", 1), ("x.T", 0), ("x[:, 3]", 0)])
+def test_fortran_order_is_read_along_its_runs(riffle, data, trips):
+    np.save(riffle.folder / "x.npy", np.asfortranarray(FIELD))
+    job = f'x = open("x.npy")\ncreate("y.npy")[...] = {data}'
+    result = riffle.run(job, env=SMALL).ok()
+    assert np.array_equal(np.load(riffle.folder / "y.npy"), eval(data, {"x": FIELD}))
+    assert result.stage_bytes("scratch_write") // FIELD.nbytes == trips
+
+
+def test_a_copy_from_another_format_may_have_tall_chunks(riffle):
+    np.save(riffle.folder / "x.npy", FIELD)
+    job = f'create("out.h5").create_dataset("y", data=open("x.npy"), chunks={SERIES})'
+    result = riffle.run(job, "--memory", "4M", "--threads", 1).ok()
+    assert np.array_equal(result.datasets()["/y"], FIELD)
 
 
 def test_a_slab_larger_than_the_budget_is_not_refused(riffle):

@@ -132,13 +132,15 @@ static needs measure(const rf_running_pass *pass) {
     return n;
 }
 
-/* Batches may take half of what is free beyond the least that the pass needs. An exchange may take
- * three quarters of the host's: by the time that it wants them, the store could hold little. */
+/* Batches may take half of what is free beyond the least that the pass needs. An exchange, or a
+ * read of blocks, may take three quarters of the host's: by the time that it wants them, the store
+ * could hold little. */
 static bool is_modest(const rf_running_pass *pass, const needs *least) {
     const rf_pipeline *p = pass->pipeline;
     needs n = measure(pass);
     int64_t host_free = rf_memory_free(&p->context->machine->host) - least->host;
-    int quarters = rf_program_exchanges(p->program) ? 3 : 2;
+    int quarters =
+        rf_program_exchanges(p->program) || rf_sources_block_rows(pass->sources) > 1 ? 3 : 2;
     return n.host - least->host <= host_free / 4 * quarters &&
            (p->medium == RF_IN_HOST || 2 * n.working <= rf_memory_free(p->memory) + least->working);
 }

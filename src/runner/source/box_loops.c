@@ -92,7 +92,8 @@ static bool survey_table(rf_box_loops *l, bool wraps) {
 
 /* The innermost loop along each axis is a side of the boxes. False if spans of the origin are read
  * sooner, as where boxes overlap. But those run through the chunks beside the wanted ones. */
-static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout) {
+static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout,
+                         const int64_t *raw_chunk) {
     double reach[RF_MAX_DIMS] = {0}, cells = 1, chunk = l->chunk[0] ? 1 : SMALL_BOX_CELLS;
     bool has_tiles = false, overlaps = false;
     for (rf_box_loop *loop = l->at + l->count - 1; loop >= l->at; loop--) {
@@ -105,6 +106,7 @@ static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout) {
     for (int axis = 0; l->chunk[0] && axis < l->axes; axis++)
         chunk *= (double)RF_MIN(l->chunk[axis], l->dim[axis]);
     if (l->chunk[0] && layout->row_cuts) return true;
+    if (raw_chunk[0]) chunk = (double)raw_chunk[l->axes - 1]; /* spans are read in such runs */
     return !overlaps && (!has_tiles || cells >= RF_MIN(chunk, SMALL_BOX_CELLS));
 }
 
@@ -138,5 +140,6 @@ bool rf_box_loops_find(rf_box_loops *l, const rf_source_state *source) {
         l->stride[axis] = stride;
     }
     l->cell_bytes = l->cell_elements * read->size;
-    return take_loops(l, read) && survey_table(l, !read->is_padded) && choose_sides(l, layout);
+    return take_loops(l, read) && survey_table(l, !read->is_padded) &&
+           choose_sides(l, layout, info->raw_chunk);
 }
