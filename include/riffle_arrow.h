@@ -85,6 +85,9 @@ typedef struct {
     const int *level;        /* NULL for its default */
     int threads;
     int64_t memory; /* that the batches being encoded may take, unless one is larger */
+    /* Any thread should ask now and then. If it is true, the call should fail soon. */
+    bool (*is_cancelled)(void *context);
+    void *context;
 } riffle_table_writing;
 
 /* Any of Riffle's threads calls these, many at once. A file may lack a column that another of the

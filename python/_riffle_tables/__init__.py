@@ -106,24 +106,13 @@ class _Stream:
         return self.capsule
 
 
-def _write(
-    format: str,
-    path: bytes,
-    stream: object,
-    compression: str | None,
-    level: int | None,
-    threads: int,
-    memory: int,
-) -> None:
+def _write(format: str, path: bytes, stream: object, *how: Any) -> None:
     if stream is None:
         return
-    from _riffle_tables.writing import write_arrow, write_parquet
+    from _riffle_tables.writing import Writing, write_arrow, write_parquet
 
     with pa.RecordBatchReader.from_stream(_Stream(stream)) as batches:
-        if format == "parquet":
-            write_parquet(path, batches, compression, level, threads, memory)
-        else:
-            write_arrow(path, batches, compression, level)
+        (write_parquet if format == "parquet" else write_arrow)(path, batches, Writing(*how))
 
 
 _FUNCTIONS: dict[str, Any] = {

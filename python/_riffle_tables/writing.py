@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import mmap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
@@ -14,6 +15,16 @@ _MAGIC = b"PAR1"
 _ENCODER_BYTES = 4 << 20  # for a page and a dictionary
 _FILLER_BYTES = 256 << 20  # of zeros that are never touched
 _FEWEST_THREADS = 3  # that gain from encoding twice
+
+
+class Writing(NamedTuple):
+    """As riffle_table_writing."""
+
+    compression: str | None
+    level: int | None
+    threads: int
+    memory: int
+    is_cancelled: Callable[[], bool]
 
 
 def _check_text(batch: Any) -> None:
@@ -25,13 +36,17 @@ def _check_text(batch: Any) -> None:
 
 
 class _Window:
-    """A file for pyarrow that drops what it is given, unless it is passed on to a real one."""
+    """A file for pyarrow. It drops what it is given, but passes a row group on to any real one."""
 
     closed = False
-    file: Any = None
+
+    def __init__(self, how: Writing, file: Any) -> None:
+        self.how, self.file, self.is_open = how, file, False
 
     def write(self, data: bytes) -> None:
-        if self.file:
+        if self.is_open and self.how.is_cancelled():
+            raise InterruptedError
+        if self.is_open and self.file:
             self.file.write(data)
 
 
@@ -39,24 +54,34 @@ class _ParquetEncoder:
     """pyarrow encodes a file on one thread. So each row group is encoded as a file of its own, at
     the offset that it has in the whole, and their footers are joined."""
 
-    def __init__(self, path: bytes, schema: Any, compression: str, level: int | None) -> None:
-        self.path, self.schema = path, schema
-        self.options = {"compression": compression, "compression_level": level}
+    def __init__(self, path: bytes, schema: Any, how: Writing) -> None:
+        self.path, self.schema, self.how = path, schema, how
         self.filler = memoryview(mmap.mmap(-1, _FILLER_BYTES, mmap.MAP_PRIVATE, mmap.PROT_READ))
 
     def encode(self, batch: Any, start: int = len(_MAGIC), file: Any = None) -> tuple[int, Any]:
         """Where the row group ends, and its footer."""
         from pyarrow.parquet import ParquetWriter
 
-        window = _Window()
+        window = _Window(self.how, file)
         sink = pa.PythonFile(window, "w")
-        with ParquetWriter(sink, self.schema, write_page_checksum=True, **self.options) as writer:
-            while left := start - sink.tell():
-                sink.write(self.filler[:left])
-            window.file = file
+        codec = {
+            "compression": self.how.compression or "snappy",
+            "compression_level": self.how.level,
+        }
+        writer = ParquetWriter(sink, self.schema, write_page_checksum=True, **codec)
+        while left := start - sink.tell():
+            sink.write(self.filler[:left])
+        window.is_open = True
+        try:
             if batch is not None:
                 writer.write_batch(batch, batch.num_rows)
-            window.file, end = None, sink.tell()
+        except BaseException:
+            window.is_open = False
+            with contextlib.suppress(OSError):  # that the row group is not whole
+                writer.close()
+            raise
+        window.is_open, end = False, sink.tell()
+        writer.close()
         return end, writer.writer.metadata
 
     def size_of(self, batch: Any) -> int:
@@ -80,16 +105,14 @@ def _next_groups(batches: Iterator[Any], threads: int, memory: int) -> list[Any]
     return groups
 
 
-def write_parquet(
-    path: bytes, batches: Any, compression: str | None, level: int | None, threads: int, memory: int
-) -> None:
+def write_parquet(path: bytes, batches: Any, how: Writing) -> None:
     """A row group's offset depends on the sizes of those before it. So all but the last of those
     that are encoded at once are encoded twice, first only to be measured."""
-    encoder = _ParquetEncoder(path, batches.schema, compression or "snappy", level)
+    encoder = _ParquetEncoder(path, batches.schema, how)
     end, footer = encoder.encode(None)
-    with open(path, "wb") as file, ThreadPoolExecutor(threads) as pool:
+    with open(path, "wb") as file, ThreadPoolExecutor(how.threads) as pool:
         file.write(_MAGIC)
-        while groups := _next_groups(batches, threads, memory):
+        while groups := _next_groups(batches, how.threads, how.memory):
             each = pool.map if len(groups) > 1 else map
             starts = list(itertools.accumulate(each(encoder.size_of, groups[:-1]), initial=end))
             ends, footers = zip(*each(encoder.write, groups, starts), strict=True)
@@ -105,8 +128,8 @@ def write_parquet(
         file.write(alone.getvalue()[len(_MAGIC) :])
 
 
-def write_arrow(path: bytes, batches: Any, compression: str | None, level: int | None) -> None:
-    codec = None if compression in (None, "none") else pa.Codec(compression, level)
+def write_arrow(path: bytes, batches: Any, how: Writing) -> None:
+    codec = None if how.compression in (None, "none") else pa.Codec(how.compression, how.level)
     options = pa.ipc.IpcWriteOptions(compression=codec)
     with (
         pa.OSFile(path, "wb") as sink,

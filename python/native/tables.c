@@ -85,14 +85,29 @@ static int read_group(riffle_table_call *call, int64_t group, int64_t batch_rows
     return finish(call, answer, gil);
 }
 
+static PyObject *is_cancelled(PyObject *capsule, PyObject *unused) {
+    (void)unused;
+    const riffle_table_writing *how = PyCapsule_GetPointer(capsule, NULL);
+    return how ? PyBool_FromLong(how->is_cancelled(how->context)) : NULL;
+}
+
+/* A function for Python, which must not be called once `how` is gone. */
+static PyObject *poll_of(const riffle_table_writing *how) {
+    static PyMethodDef method = {"is_cancelled", is_cancelled, METH_NOARGS, NULL};
+    PyObject *capsule = PyCapsule_New((void *)how, NULL, NULL);
+    PyObject *function = capsule ? PyCFunction_New(&method, capsule) : NULL;
+    Py_XDECREF(capsule);
+    return function;
+}
+
 static int write_groups(riffle_table_call *call, const riffle_table_writing *how,
                         struct ArrowArrayStream *batches) {
     PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *stream =
         batches ? PyCapsule_New(batches, RF_PY_STREAM_CAPSULE, NULL) : Py_NewRef(Py_None);
     PyObject *number = how->level ? PyLong_FromLong(*how->level) : Py_NewRef(Py_None);
-    PyObject *rest = Py_BuildValue("NzNiL", stream, how->compression, number, how->threads,
-                                   (long long)how->memory);
+    PyObject *rest = Py_BuildValue("NzNiLN", stream, how->compression, number, how->threads,
+                                   (long long)how->memory, poll_of(how));
     return finish(call, ask(call, "write", rest), gil);
 }
 

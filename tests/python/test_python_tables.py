@@ -215,11 +215,18 @@ def test_many_columns_in_little_memory_are_decoded_once(decoded, tmp_path):
 
 
 def test_threads_write_the_file_that_pyarrow_would(tmp_path):
-    from _riffle_tables.writing import write_parquet
+    from _riffle_tables.writing import Writing, write_parquet
 
     table = random_table(np.random.default_rng(3), 300, 6)
     pq.write_table(table, "alone.parquet", 37, write_page_checksum=True)
-    write_parquet(b"threads.parquet", table.to_reader(37), None, None, 4, 2**30)
+    how = Writing(None, None, 4, 2**30, is_cancelled=lambda: False)
+    with pytest.raises(InterruptedError):
+        write_parquet(
+            b"threads.parquet", table.to_reader(37), how._replace(is_cancelled=lambda: True)
+        )
+    with pytest.raises(OSError, match="No space left"):
+        write_parquet(b"/dev/full", pa.table({"x": np.arange(10**4)}).to_reader(), how)
+    write_parquet(b"threads.parquet", table.to_reader(37), how)
     assert (tmp_path / "threads.parquet").read_bytes() == (tmp_path / "alone.parquet").read_bytes()
 
 

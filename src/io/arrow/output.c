@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/stages.h"
+#include "base/thread.h"
 #include "io/arrow/batches.h"
 #include "io/arrow/library.h"
 #include "io/fs/file.h"
@@ -131,6 +132,15 @@ static const char *compression_of(const rf_storage *storage) {
     return storage->sets_compression ? names[storage->compression] : NULL;
 }
 
+/* The library's own threads are in no group. */
+static bool is_cancelled(void *group) {
+    rf_thread_group *own = rf_own_group;
+    rf_own_group = group;
+    bool is_asked = rf_interrupt_signal();
+    rf_own_group = own;
+    return is_asked;
+}
+
 static rf_status complete(rf_output *output, const rf_file_contents *contents, rf_error *err) {
     const char *label = output->file.label;
     const riffle_table_library *library = rf_table_library("write", output->format, label, err);
@@ -142,9 +152,12 @@ static rf_status complete(rf_output *output, const rf_file_contents *contents, r
     riffle_table_call call = rf_table_call(library, output->format, output->file.temporary, NULL);
     struct ArrowArrayStream groups = {get_schema, get_next, get_last_error, release, &w};
     riffle_table_writing how = {compression_of(w.storage),
-                                w.storage->has_level ? &w.storage->level : NULL, contents->threads,
-                                contents->memory / 2};
-    if (library->write(&call, &how, &groups))
+                                w.storage->has_level ? &w.storage->level : NULL,
+                                contents->threads,
+                                contents->memory / 2,
+                                is_cancelled,
+                                rf_own_group};
+    if (library->write(&call, &how, &groups) && rf_interrupt_check(err) == RF_OK)
         rf_fail(err, RF_ERR_IO, "cannot write %s: %s", label, call.error);
     rf_stage_end(RF_STAGE_ENCODE, 0, started);
 done:
