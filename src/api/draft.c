@@ -11,8 +11,8 @@
 /* A draft serves this many visits more than it has made replays, so that on average a visit pays
  * for at most one replay. Inputs add to that, as a new draft would examine them all again. */
 enum { SPARE_VISITS = 2048, VISITS_PER_INPUT = 32 };
-enum { INPUTS_WORTH_FREEING = 2048, TRUST_IN_LOOKS = 8 };
-#define SLOW_LOOK_SECONDS 1e-3
+enum { INPUTS_WORTH_FREEING = 2048, PAUSE_IN_LOOKS = 8, STEPS_TO_MEMBERS = 256 };
+static const double slow_look_seconds = 1e-3;
 /* Files times ranks. Beyond this, a file system is spared by sharing the files out. */
 enum { MOST_OWN_OPENINGS = 100000 };
 
@@ -23,7 +23,7 @@ typedef struct rf_draft_graph {
     rf_replay replay;
     unsigned options_version;
     int64_t visits;
-    double trusted_until; /* see is_trusted */
+    double next_full_look; /* see needs_no_full_look */
     int inputs_at_last_run;
     rf_job_host host; /* the engine's, but for what this draft declines */
     /* Of a rank's own draft: */
@@ -50,39 +50,56 @@ void rf_draft_close(riffle_context *context) {
     close_draft(context, OWN);
 }
 
-/* A look at the files of thousands of arrays, repeated for each of them, would take quadratic time.
- * So a slow one holds for a few times as long as it took. Computations look for themselves. */
-static bool is_trusted(const rf_draft_graph *draft) {
-    return rf_graph_has_many_inputs(&draft->engine.graph) &&
-           rf_ranks_any(draft->request.ranks, rf_now() < draft->trusted_until);
+/* Whether the members of inputs that the expression is made from are as they were. False too once
+ * it has used up its steps. */
+static bool has_current_members(const rf_draft_graph *draft, const rf_expression *e, int *steps) {
+    if (!e->openings.first) return true;
+    const rf_object *x = rf_replay_find(&draft->replay, e);
+    if (x && (x->kind == RF_OBJECT_GROUP || x->kind == RF_OBJECT_DATASET))
+        return x->place->is_output || rf_catalog_object_is_current(&draft->engine.catalog,
+                                                                   x->place->input, x->place->name);
+    if (rf_expression_opens(e) || --*steps < 0) return false;
+    for (int i = 0; i < e->count; i++)
+        if (!has_current_members(draft, e->operands[i], steps)) return false;
+    return true;
 }
 
-static bool is_current(rf_draft_graph *draft, rf_openings openings, bool may_trust) {
+/* A look at the files of thousands of arrays, repeated for each of them, would take quadratic time.
+ * So for a few times as long as a slow one took, only the members in question are looked at. */
+static bool needs_no_full_look(const rf_draft_graph *draft, const rf_expression *subject) {
+    if (!rf_graph_has_many_inputs(&draft->engine.graph) ||
+        !rf_ranks_any(draft->request.ranks, rf_now() < draft->next_full_look))
+        return false;
+    return !subject || has_current_members(draft, subject, &(int){STEPS_TO_MEMBERS});
+}
+
+static bool is_current(rf_draft_graph *draft, rf_openings openings, const rf_expression *subject) {
     /* What it has computed may rest on any file, or on the program's memory. */
     bool has_computed = draft->replay.cx.computed.count;
     if (has_computed && rf_ranks_any(draft->request.ranks, draft->replay.sources.count))
         return false;
     if (!has_computed && !openings.first && !openings.has_others) return true;
-    if (may_trust && is_trusted(draft)) return true;
+    if (needs_no_full_look(draft, subject)) return true;
     const rf_object *file =
         has_computed || openings.has_others ? NULL : rf_replay_find(&draft->replay, openings.first);
     double began = rf_now();
     bool is_same = rf_catalog_is_current(&draft->engine.catalog, file ? file->place->input : NULL);
     double ended = rf_now();
-    if (ended - began > SLOW_LOOK_SECONDS)
-        draft->trusted_until = ended + TRUST_IN_LOOKS * (ended - began);
+    if (ended - began > slow_look_seconds)
+        draft->next_full_look = ended + PAUSE_IN_LOOKS * (ended - began);
     return is_same;
 }
 
+/* `subject` is the expression that is asked about, if any. */
 static void refresh(riffle_context *context, draft_kind kind, rf_openings openings,
-                    bool may_trust) {
-    if (context->drafts[kind] && !is_current(context->drafts[kind], openings, may_trust))
+                    const rf_expression *subject) {
+    if (context->drafts[kind] && !is_current(context->drafts[kind], openings, subject))
         close_draft(context, kind);
 }
 
 void rf_draft_refresh(riffle_context *context, rf_openings openings) {
-    refresh(context, SHARED, openings, true);
-    refresh(context, OWN, openings, true);
+    refresh(context, SHARED, openings, NULL);
+    refresh(context, OWN, openings, NULL);
 }
 
 void rf_draft_make_room(riffle_context *context) {
@@ -250,7 +267,7 @@ static rf_status try_visit(riffle_context *context, draft_kind kind, visit *v, r
 
 static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v, rf_error *err) {
     const rf_ranks *ranks = ranks_of(context, kind);
-    if (v->to_refresh) refresh(context, kind, *v->to_refresh, true);
+    if (v->to_refresh) refresh(context, kind, *v->to_refresh, v->expression);
     const rf_draft_graph *draft = context->drafts[kind];
     if (draft &&
         rf_ranks_any(ranks, draft->options_version != context->options_version ||
@@ -264,7 +281,8 @@ static rf_status visit_draft(riffle_context *context, draft_kind kind, visit *v,
                            : err->status != RF_ERR_STOPPED && !v->needs_ranks;
     if (!is_used || !is_in_doubt) return err->status;
     /* A failure, or a file that is opened again, must not rest on what the files once were. */
-    refresh(context, kind, v->expression->openings, false);
+    if (context->drafts[kind] && err->status == RF_OK) context->drafts[kind]->next_full_look = 0;
+    refresh(context, kind, v->expression->openings, v->expression);
     if (context->drafts[kind]) return err->status;
     *err = (rf_error){0};
     return try_visit(context, kind, v, err);

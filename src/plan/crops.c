@@ -1,5 +1,6 @@
 #include "plan/crops.h"
 
+#include "base/interrupt.h"
 #include "base/source.h"
 #include "graph/blocks.h"
 #include "graph/roots.h"
@@ -155,6 +156,7 @@ static bool is_entered(rf_crops *c, const rf_node *node) {
 }
 
 static rf_node *note_root(void *crops, rf_node *root) {
+    rf_interrupt_raise(((rf_crops *)crops)->arena);
     note_need(crops, root, ALL);
     return root;
 }

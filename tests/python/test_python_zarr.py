@@ -88,6 +88,18 @@ def test_a_change_after_an_assignment_is_an_error(tmp_path, changed):
     assert total == now
 
 
+def test_a_change_to_one_of_many_arrays_is_seen_at_once(tmp_path):
+    path = tmp_path / "many.zarr"
+    with rf.configure(no_sync=True), rf.create(path) as out:
+        for i in range(200):
+            out[f"d{i}"] = np.arange(i + 1)
+    time.sleep(0.02)  # or the files would be too new to be relied on
+    arrays = dict(rf.open(path).items())
+    assert not any("unit" in d.attrs for d in arrays.values())
+    zarr.open_array(path / "d7").attrs["unit"] = "m"
+    assert arrays["d7"].attrs["unit"] == "m"
+
+
 def test_a_store_is_written_and_replaced(tmp_path):
     x, path = np.arange(60.0).reshape(10, 6), tmp_path / "a.zarr"
     options = {"chunks": (2, 3), "shards": (4, 6), "dimension_names": ("t", None), "fill_value": 5}

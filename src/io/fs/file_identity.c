@@ -74,11 +74,12 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
 }
 
 void rf_stamps_watch(rf_arena *arena, rf_stamps *stamps, const char *folder) {
-    void **known = rf_map_slot(arena, &stamps->is_watched, folder, strlen(folder));
+    void **known = rf_map_slot(arena, &stamps->watched_by_path, folder, strlen(folder));
     if (*known) return;
     rf_stamp stamp = stamp_folder(rf_arena_copy(arena, folder, strlen(folder)));
-    RF_PUSH(arena, stamps->watched, stamp);
-    *known = stamps;
+    *known = rf_arena_copy(arena, &(rf_watched_folder){stamp, stamps->files.count},
+                           sizeof(rf_watched_folder));
+    RF_PUSH(arena, stamps->watched, *known);
     stamps->may_miss_changes |= rest_of_tick(stamp.status_changed) >= 0;
 }
 
@@ -162,6 +163,30 @@ static bool is_unchanged(const rf_stamp *then) {
     return then && take_stamp(then->path, &now) == 0 && memcmp(&now, then, sizeof now) == 0;
 }
 
+static bool is_unchanged_folder(const rf_stamp *then) {
+    rf_stamp now = stamp_folder(then->path);
+    return memcmp(&now, then, sizeof now) == 0;
+}
+
+bool rf_stamps_of_object_are_current(const rf_stamps *stamps, const char *path, const char *name) {
+    if (stamps->may_miss_changes || stamps->exempt.count) return false;
+    char folder[2 * PATH_MAX];
+    snprintf(folder, sizeof folder, "%s%s", path, name[1] ? name : "");
+    size_t length = strlen(folder);
+    const rf_watched_folder *watched = rf_map_find(&stamps->watched_by_path, folder, length);
+    if (!watched)
+        return !stamps->has_indirect &&
+               is_unchanged(rf_map_find(&stamps->by_path, path, strlen(path)));
+    for (int i = watched->first_file; i < stamps->files.count; i++) {
+        const rf_stamp *file = &stamps->files.at[i];
+        if (strrchr(file->path, '/') != file->path + length ||
+            strncmp(file->path, folder, length) != 0)
+            break;
+        if (!is_unchanged(file)) return false;
+    }
+    return is_unchanged_folder(&watched->stamp);
+}
+
 bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, int count) {
     if (stamps->may_miss_changes || stamps->exempt.count) return false;
     bool takes_all = !paths || stamps->has_indirect;
@@ -169,10 +194,8 @@ bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, in
         if (!is_unchanged(takes_all ? &stamps->files.at[i]
                                     : rf_map_find(&stamps->by_path, paths[i], strlen(paths[i]))))
             return false;
-    for (int i = 0; i < stamps->watched.count; i++) {
-        rf_stamp now = stamp_folder(stamps->watched.at[i].path);
-        if (memcmp(&now, &stamps->watched.at[i], sizeof now) != 0) return false;
-    }
+    for (int i = 0; i < stamps->watched.count; i++)
+        if (!is_unchanged_folder(&stamps->watched.at[i]->stamp)) return false;
     for (int i = 0; i < stamps->expansions.count; i++) {
         comparison c = {.then = &stamps->expansions.at[i]};
         rf_arena_guard(&c.arena, expand_again, &c, &(rf_error){0});

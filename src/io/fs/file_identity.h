@@ -22,6 +22,11 @@ typedef struct {
     rf_hash128 paths;
 } rf_expansion;
 
+typedef struct {
+    rf_stamp stamp; /* it has only the path if there is no such folder */
+    int first_file; /* the index of the file that was noted next */
+} rf_watched_folder;
+
 /* Start as {0}. */
 typedef struct {
     const rf_map *unchanged_since; /* from the paths of some stores to an int64 time; or NULL */
@@ -29,8 +34,8 @@ typedef struct {
     rf_map by_path; /* to a copy of the stamp, which has no path if it is no plain file */
     rf_map exempt;  /* by device and inode */
     RF_LIST(rf_expansion) expansions;
-    RF_LIST(rf_stamp) watched; /* folders, with only the path if there is none */
-    rf_map is_watched;
+    RF_LIST(const rf_watched_folder *) watched;
+    rf_map watched_by_path;
     int64_t tree_files; /* how many more files may be looked at for the stamps of trees */
     bool has_indirect;  /* some file was reached through another */
     /* Some file that matters has not been noted, or was so new that a change could keep its times.
@@ -61,6 +66,9 @@ rf_status rf_stamps_check(const rf_stamps *stamps, rf_error *err);
 /* Whether it is certain that these files, and any that they lead to, are as they were, and that
  * every pattern gives the same paths. NULL stands for all the files. */
 bool rf_stamps_are_current(const rf_stamps *stamps, const char *const *paths, int count);
+/* The same for one object alone: for the file at `path`, or for a watched folder that `name` leads
+ * to from there, with the files in it that were noted along with it. */
+bool rf_stamps_of_object_are_current(const rf_stamps *stamps, const char *path, const char *name);
 
 /* Stands for the contents of some files. Start as {.exists = true}. */
 typedef struct {

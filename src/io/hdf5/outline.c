@@ -1,5 +1,6 @@
 #include "io/hdf5/outline.h"
 
+#include "base/interrupt.h"
 #include "base/map.h"
 #include "base/text.h"
 #include "io/codec/codec.h"
@@ -233,6 +234,7 @@ static void walk_file(void *context) {
                  rf_hdf5_failure());
     RF_PUSH(arena, w->pending, "/");
     while (w->pending.count) {
+        rf_interrupt_raise(arena);
         w->item = (rf_outline_item){.name = w->pending.at[--w->pending.count],
                                     .summary = "cannot be opened"};
         int mark = rf_hdf5_mark();

@@ -432,6 +432,15 @@ bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
     return rf_ranks_least(catalog->ranks, is_current && (file || !catalog->lacks_an_output));
 }
 
+bool rf_catalog_object_is_current(const rf_catalog *catalog, const void *file, const char *name) {
+    const file_set *set = file;
+    bool is_current =
+        set->count == 1 &&
+        (!catalog->metadata ||
+         rf_stamps_of_object_are_current(rf_metadata_stamps(catalog->metadata), *set->paths, name));
+    return rf_ranks_least(catalog->ranks, is_current);
+}
+
 size_t rf_catalog_bytes(const rf_catalog *catalog) {
     return catalog->arena.bytes + rf_metadata_bytes(catalog->metadata) +
            rf_metadata_bytes(catalog->prefetched);

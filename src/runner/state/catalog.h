@@ -53,6 +53,8 @@ rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err);
 /* Collective. Whether it is certain that a new catalog would give the same answers about one of the
  * host's files, or about all if that is NULL. */
 bool rf_catalog_is_current(const rf_catalog *catalog, const void *file);
+/* Collective. The same about one object of that file, which must not be a set of several. */
+bool rf_catalog_object_is_current(const rf_catalog *catalog, const void *file, const char *name);
 size_t rf_catalog_bytes(const rf_catalog *catalog); /* of memory */
 void rf_catalog_close(rf_catalog *catalog);
 #endif
