@@ -288,3 +288,9 @@ def test_a_file_of_one_array_is_written_again():
     assert np.load("a.npy").dtype == "f4"
     with pytest.raises(ValueError, match="one value"), rf.create("a.npy", True, mode="a") as out:
         out["x"] = [1]
+
+
+@pytest.mark.parametrize("path", ["a.parquet", "a.arrow", "a.bin"])
+def test_other_formats_are_refused_from_the_first_day(path):
+    with pytest.raises(NotImplementedError, match="is for HDF5, netCDF-4, Zarr and .npy"):
+        rf.create(path, mode="a")

@@ -94,16 +94,18 @@ def test_xarray_opens_its_store_after_rows_and_variables(version):
                 out["g"][name].append(x)
     with pytest.raises(ValueError, match="length 4, but 3"), rf.create("a.zarr", mode="a") as out:
         out["g/more"] = new["rain"]
+    os.symlink("a.zarr/g", "part.zarr")
     with pytest.raises(ValueError, match="add to the whole store"):
-        rf.create("a.zarr/g", mode="a")
+        rf.create("part.zarr", mode="a")
     assert files_under(Path("a.zarr")) == before
 
-    with rf.create("a.zarr", mode="a") as out:
+    with rf.create("a.zarr", mode="a", overwrite=True) as out:
         for name, x in rows.items():
             out["g"][name].append(x)
+        out["g/x"] = [4, 5, 6]
         out["g"].create_dataset("day", data=np.arange(7), dimension_names=["time"])
         out["g/rain"].attrs["note"] = "grown"
-    expected = days(0, 7).assign(day=("time", np.arange(7)))
+    expected = days(0, 7).assign(day=("time", np.arange(7)), x=[4, 5, 6])
     expected["rain"].attrs["note"] = "grown"
     for path, group, is_listed in (
         ("a.zarr", "g", True),
@@ -144,6 +146,26 @@ def test_arrays_without_names_of_dimensions_grow_apart(version):
     assert zarr.open_array("one.zarr")[:].tolist() == [[0, 7], [1, 7]]
 
 
+def test_old_strings_keep_their_bytes_and_few_are_read():
+    blobs = np.array([b"\xff", b"a\0b", b"", b"\0", b"z\0"], object)
+    kind = zarr.core.dtype.VariableLengthBytes()
+    zarr.create_array("a.zarr", shape=(5,), chunks=(3,), dtype=kind)[:] = blobs
+    os.rename("a.zarr/c/0", "first")
+    Path("a.zarr/c/0").write_text("damaged")
+    with rf.create("a.zarr", mode="a") as out:
+        out.append(np.array([b"\xfe", b"new"]))
+    os.rename("first", "a.zarr/c/0")
+    assert zarr.open_array("a.zarr")[:].tolist() == [*blobs, b"\xfe", b"new"]
+
+
+def test_an_array_that_starts_small_gets_no_tiny_chunks():
+    with rf.create("a.zarr") as out:
+        out["empty"] = np.zeros((0, 3))
+    with rf.create("a.zarr", mode="a") as out:
+        out["few"] = [1, 2]
+    assert [x.chunks[0] > 1000 for x in zarr.open_group("a.zarr").array_values()] == [True] * 2
+
+
 @pytest.mark.quick
 def test_what_is_not_the_stores_own_stays():
     store = zarr.group("a.zarr", zarr_format=2)
@@ -163,7 +185,9 @@ def test_what_is_not_the_stores_own_stays():
         with pytest.raises(Exception, match=message), rf.create("a.zarr", mode="a") as out:
             out[name].append([1])
     assert files_under(Path()) == before
-    with rf.create("latest.zarr", mode="a") as out:
-        out["x"].append([0, 0, 0])
+    os.symlink("a.zarr", "plain")
+    for path in "latest.zarr", "plain/", "a.zarr/x/..":
+        with rf.create(path, mode="a") as out:
+            out["x"].append(0)
     assert zarr.open_array("a.zarr/x")[:].tolist() == [1, 2, 3, 0, 0, 0]
     assert os.stat("a.zarr/x/1").st_mode & 0o777 == 0o600 and os.listdir("a.zarr/notes")

@@ -35,7 +35,8 @@ RF_PRINTF(2, 3) static bool format_path(char path[PATH_MAX], const char *fmt, ..
 /* As realpath, but the file itself need not exist, even at the end of a symbolic link. */
 static bool resolve(const char *path, char resolved[PATH_MAX]) {
     char current[PATH_MAX], part[PATH_MAX], folder[PATH_MAX];
-    if (!format_path(current, "%s", path)) return false;
+    if (realpath(path, resolved)) return true; /* a folder's may end in "/" or ".." */
+    if (errno == EIO || !format_path(current, "%s", path)) return false;
     for (int links = 0; links < MOST_LINKS; links++) {
         int split = folder_length(current);
         if (!format_path(part, "%.*s.", split, current) || !realpath(part, folder) ||

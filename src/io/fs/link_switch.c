@@ -208,7 +208,8 @@ int rf_switch_remove(const char *target, bool sync) {
     mode_t type;
     int cause = find_type(own.text, lstat, &type);
     if (cause || !type) return cause;
-    cause = restore_members(target);
+    cause = check_place(own); /* or all would be passed over, and then removed */
+    if (!cause) cause = restore_members(target);
     if (!cause && sync) cause = rf_tree_sync(target);
     return cause ? cause : rf_tree_remove(own.text);
 }

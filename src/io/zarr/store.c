@@ -19,23 +19,31 @@ enum { LARGEST_DOCUMENT = 256 << 20 };
 /* In their order of precedence. */
 static const char *const kinds[] = {RF_ZARR_JSON, RF_ZARR_ARRAY, RF_ZARR_GROUP};
 
-/* A document that is there but cannot be read counts, so that reading it says why. */
-static bool holds(const char *folder, const char *file) {
+/* 0 if it is there, ENOENT if it is not, and another errno if that is unknown. */
+static int look_for(const char *folder, const char *file) {
     char path[PATH_MAX];
     struct stat status;
-    if (snprintf(path, sizeof path, "%s/%s", folder, file) >= PATH_MAX) return false;
-    if (lstat(path, &status) == 0) return !S_ISLNK(status.st_mode) || !rf_switch_hides(path);
-    return errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != ENAMETOOLONG &&
-           errno != EACCES;
+    if (snprintf(path, sizeof path, "%s/%s", folder, file) >= PATH_MAX) return ENOENT;
+    if (lstat(path, &status) == 0)
+        return S_ISLNK(status.st_mode) && rf_switch_hides(path) ? ENOENT : 0;
+    bool is_absent = errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG || errno == EACCES;
+    return is_absent ? ENOENT : errno;
 }
 
-static const char *document_of(const char *folder) {
+/* One that cannot be looked at counts, so that reading it says why. */
+bool rf_zarr_is_node(const char *folder) {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (holds(folder, kinds[i])) return kinds[i];
-    return NULL;
+        if (look_for(folder, kinds[i]) != ENOENT) return true;
+    return false;
 }
 
-bool rf_zarr_is_node(const char *folder) { return document_of(folder); }
+bool rf_zarr_has_document(rf_arena *arena, const char *folder, const char *file) {
+    int cause = look_for(folder, file);
+    if (cause && cause != ENOENT)
+        RF_RAISE_IO_AS(arena, rf_cause_of_errno(cause), "cannot open %s/%s: %s", folder, file,
+                       strerror(cause));
+    return !cause;
+}
 
 const char *rf_zarr_folder_of(rf_input *input, const char *name) {
     rf_arena *arena = &input->inputs->arena;
@@ -47,9 +55,11 @@ rf_paths rf_zarr_documents_in(rf_arena *arena, const char *folder) {
     rf_paths paths = {0};
     const char *attributes = rf_arena_printf(arena, "%s/" RF_ZARR_ATTRIBUTES, folder);
     rf_refresh_name(attributes);
-    const char *document = document_of(folder);
+    const char *document = NULL;
+    for (size_t i = 0; !document && i < sizeof kinds / sizeof *kinds; i++)
+        if (rf_zarr_has_document(arena, folder, kinds[i])) document = kinds[i];
     if (document) RF_PUSH(arena, paths, rf_arena_printf(arena, "%s/%s", folder, document));
-    if (document && document != kinds[0] && holds(folder, RF_ZARR_ATTRIBUTES))
+    if (document && document != kinds[0] && rf_zarr_has_document(arena, folder, RF_ZARR_ATTRIBUTES))
         RF_PUSH(arena, paths, attributes);
     return paths;
 }

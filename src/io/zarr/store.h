@@ -17,6 +17,7 @@ typedef struct {
 bool rf_zarr_is_node(const char *folder);
 /* NULL for a name that would lead out of the store. */
 const char *rf_zarr_folder_of(rf_input *input, const char *name);
+bool rf_zarr_has_document(rf_arena *arena, const char *folder, const char *file);
 rf_paths rf_zarr_documents_in(rf_arena *arena, const char *folder);
 /* A file in that folder has changed since the store was opened if it has a later time than this, in
  * nanoseconds since 1970. */

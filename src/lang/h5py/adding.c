@@ -20,9 +20,10 @@ static int64_t recorded_number(rf_context *cx, void *input, const char *path, co
     return number;
 }
 
-/* To write a table again would lose what its format has and Riffle's arrays lack. */
+/* To write a table again would lose what its format has and Riffle's arrays lack. Raw binary
+ * does not say what it holds. */
 static void check_format(rf_context *cx, const char *path, const rf_output_traits *traits) {
-    if (!traits || traits->holds == RF_HOLDS_TABLE)
+    if (!traits || traits->holds == RF_HOLDS_TABLE || traits->is_headerless)
         RF_REFUSE_AS(
             cx, UNSUPPORTED,
             "cannot add to %s: mode=\"a\" is for HDF5, netCDF-4, Zarr and .npy; write each "

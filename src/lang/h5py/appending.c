@@ -171,7 +171,8 @@ static bool takes_encoded_chunks(const rf_entry *entry, const rf_input_storage *
 }
 
 /* Chunks are written whole, so the rows of a last one that is not full are written again. So are
- * all the rows of a dataset that has no chunks, to give it some. */
+ * all the rows of a dataset that has no chunks, to give it some. Texts are left to the writer,
+ * since to read a few here would take the lengths of all. */
 static rf_storage storage_to_extend(rf_context *cx, const rf_file_object *place) {
     if (file_of(cx, place)->traits->holds != RF_HOLDS_TREE) return *place->usual_storage;
     rf_entry entry = place->earlier->entry;
@@ -199,7 +200,8 @@ static rf_storage storage_to_extend(rf_context *cx, const rf_file_object *place)
     if (stored->chunked) memcpy(storage.chunk, stored->chunk, sizeof storage.chunk);
     if (entry.format == RF_FORMAT_ZARR) { /* whose writer reads the rest for itself */
         memcpy(storage.shard, stored->shard, sizeof storage.shard);
-        storage.kept_rows = entry.dim[0] - entry.dim[0] % stored->chunk[0];
+        storage.kept_rows = entry.dim[0];
+        if (!rf_length_varies(entry.type)) storage.kept_rows -= entry.dim[0] % stored->chunk[0];
     } else if (is_ragged || !takes_encoded_chunks(&entry, stored)) {
         storage.kept_rows = stored->is_elsewhere ? 0 : entry.dim[0];
     } else {

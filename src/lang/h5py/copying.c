@@ -123,6 +123,9 @@ void rf_complete_chunks(rf_context *cx, const rf_dataset_copy *copy, rf_output_d
     rf_storage *storage = &output->storage;
     const rf_input_storage *like = copy->like;
     storage->chunked = output->node->shape.ndim > 0;
+    /* Its chunks are for good, and those of a few rows would be many once it has grown. */
+    storage->grows |= storage->chunked && (cx->g->effects.files.at[output->file].adds ||
+                                           output->node->shape.dim[0] == 0);
     if (!like || like->ndim != output->node->shape.ndim) return;
     if (!storage->sets_order) storage->is_fortran = like->is_fortran;
     if (storage->sets_chunks || memcmp(storage->chunk, like->chunk, sizeof like->chunk) != 0)

@@ -112,7 +112,7 @@ void rf_keep_dimensions_whole(rf_context *cx, int file) {
         for (int axis = 0; axis < list.count; axis++) {
             const rf_output_object *removal = find(&c.replaced, list.at[axis]);
             const rf_file_object *first = find(&c.grown, list.at[axis]);
-            if (removal)
+            if (removal && root->entry.format != RF_FORMAT_ZARR) /* which links by names */
                 rf_raise(cx->arena, RF_ERR_JOB, removal->at,
                          "cannot replace %s alone, since it is a dimension of %s", removal->name,
                          name);

@@ -206,7 +206,8 @@ void rf_write_rows_as(rf_context *cx, const rf_file_object *place, rf_object *ro
         return;
     }
     const rf_composite *composite = rf_as_composite(cx, rows);
-    if (composite && is_to_be_staged(cx, traits, composite)) {
+    bool joins_old_texts = traits->is_folder && rf_length_varies(type);
+    if (composite && (joins_old_texts || is_to_be_staged(cx, traits, composite))) {
         rf_write_uneven_strings(cx, &bare, type, storage, rows);
         return;
     }

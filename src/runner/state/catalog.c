@@ -132,12 +132,13 @@ static rf_status open_output(void *context, const char *path, rf_earlier_output 
     RF_TRY(open_many(context, &path, 1, false, &out->file, err));
     int found[2] = {0};
     if (ranks->rank == 0 && S_ISDIR(status.stx_mode))
-        found[0] = rf_zarr_version_at(path);
+        found[0] = rf_zarr_version_at(path, err);
     else if (ranks->rank == 0)
         found[1] = rf_old_view_at(path).shards;
     rf_ranks_broadcast(ranks, 0, found, sizeof found);
     out->version = found[0];
     out->shards = RF_MAX(found[1], 1);
+    rf_agree(ranks, err);
 done:
     return err->status;
 }

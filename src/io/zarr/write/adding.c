@@ -17,17 +17,30 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* The store around it has the lock, and the consolidated metadata. */
-static rf_status check_path(const char *path, bool overwrite, rf_error *err) {
+typedef struct {
+    rf_arena arena;
+    const char *path;
     char target[PATH_MAX];
-    if (rf_atomic_folder_check(path, overwrite, NULL, err) || rf_resolve_target(path, target, err))
-        return err->status;
-    const char *around = dirname(target);
-    if (!rf_zarr_is_node(around)) return RF_OK;
-    return rf_fail(err, RF_ERR_JOB,
-                   "cannot add to %s, which is a part of %s; add to the whole store, and name the "
-                   "part in that",
-                   path, around);
+} place;
+
+/* The store around it has the lock, and the consolidated metadata. */
+static void check_is_root(void *context) {
+    place *p = context;
+    const char *around = dirname(p->target);
+    if (rf_zarr_documents_in(&p->arena, around).count)
+        rf_raise(&p->arena, RF_ERR_JOB, (rf_pos){0},
+                 "cannot add to %s, which is a part of %s; add to the whole store, and name the "
+                 "part in that",
+                 p->path, around);
+}
+
+static rf_status check_path(const char *path, bool overwrite, rf_error *err) {
+    place p = {.path = path};
+    if (rf_atomic_folder_check(path, overwrite, NULL, err) == RF_OK &&
+        rf_resolve_target(path, p.target, err) == RF_OK)
+        rf_arena_guard(&p.arena, check_is_root, &p, err);
+    rf_arena_free(&p.arena);
+    return err->status;
 }
 
 static rf_status create(const char *path, const char *whole, bool overwrite, rf_output **out,
@@ -146,10 +159,7 @@ static void put_documents2(addition *a, rf_arena *arena, const rf_zarr_new_node 
                  node->folder ? rf_zarr_edit_document2 : rf_zarr_document2, node);
     put_document(a, arena, RF_ZARR_ATTRIBUTES,
                  node->folder ? rf_zarr_edit_attributes2 : rf_zarr_attributes2, node);
-    struct stat status;
-    if (node->folder &&
-        (stat(rf_arena_printf(arena, "%s/" RF_ZARR_CONSOLIDATED, node->folder), &status) == 0 ||
-         errno != ENOENT))
+    if (node->folder && rf_zarr_has_document(arena, node->folder, RF_ZARR_CONSOLIDATED))
         put_document(a, arena, RF_ZARR_CONSOLIDATED, edit_list2, &a->listing);
 }
 

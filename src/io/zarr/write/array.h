@@ -12,6 +12,10 @@ typedef struct {
     /* The rest is for an array that gains rows. Its layout counts the form's `kept_rows` too. */
     const char *folder;
     bool holds_bytes; /* its strings need not be UTF-8 */
+    /* Of texts: the form's first rows, which no pass gives since its first chunks have them; and
+     * the fill value, as a decoded chunk would hold it. */
+    int64_t old_rows;
+    const void *text_fill;
     /* The leaves of its elements, if those have a fixed size but are not the packed ones. */
     const rf_field_layout *stored;
     int64_t stored_bytes;
@@ -23,6 +27,13 @@ static inline const rf_zarr_array *rf_zarr_array_of(const rf_output_form *form) 
 
 static inline const rf_zarr_layout *rf_zarr_layout_of(const rf_output_form *form) {
     return &rf_zarr_array_of(form)->layout;
+}
+
+/* A form that extends an array counts its rows from the first that it writes. */
+static inline void rf_zarr_find_in_array(const rf_output_form *form, const int64_t *corner,
+                                         int64_t *in_array) {
+    memcpy(in_array, corner, (size_t)form->ndim * sizeof *corner);
+    in_array[0] += form->kept_rows;
 }
 
 /* Those are packed as strings of bytes, and lose their padding as a chunk is encoded. */

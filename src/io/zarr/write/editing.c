@@ -75,7 +75,7 @@ void rf_zarr_edit_document2(rf_arena *arena, json_object *document, const void *
 
 void rf_zarr_edit_attributes2(rf_arena *arena, json_object *attributes, const void *context) {
     const rf_zarr_new_node *node = context;
-    if (rf_zarr_documents_in(arena, node->folder).count > 1)
+    if (rf_zarr_has_document(arena, node->folder, RF_ZARR_ATTRIBUTES))
         load_own(arena, attributes, node, RF_ZARR_ATTRIBUTES);
     if (node->has_new_names) rf_zarr_add_dimensions(arena, attributes, RF_ZARR_DIMENSIONS, node);
     set_attributes(arena, attributes, node, 2);

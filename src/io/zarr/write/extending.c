@@ -19,7 +19,8 @@ static bool suits(const rf_zarr_node *node, const rf_output_form *form) {
         node->element.type->leaf_count != element->leaf_count ||
         rf_zarr_is_text(node->element.type) != rf_zarr_is_text(element->type))
         return false;
-    bool agrees = form->kept_rows == layout->dim[0] - layout->dim[0] % layout->chunk[0];
+    int64_t given = rf_zarr_is_text(element->type) ? 0 : layout->dim[0] % layout->chunk[0];
+    bool agrees = form->kept_rows + given == layout->dim[0];
     for (int axis = 0; axis < form->ndim; axis++)
         agrees &= layout->chunk[axis] == form->chunk[axis] &&
                   (!axis || layout->dim[axis] == form->dim[axis]);
@@ -64,6 +65,12 @@ static bool is_stored_as_packed(const rf_numpy_type *stored, const rf_element *e
     return is_alike;
 }
 
+static const void *text_fill(rf_arena *arena, const rf_zarr_node *node) {
+    const char *bytes = rf_arena_copy(arena, node->fill.bytes, node->fill.size);
+    rf_zarr_string string = {(uint32_t)node->fill.size, bytes};
+    return node->layout.has_varying_strings ? rf_arena_copy(arena, &string, sizeof string) : bytes;
+}
+
 /* It pads the last chunks. Texts are left empty there. */
 static const char *packed_fill(rf_arena *arena, const rf_zarr_node *node,
                                const rf_element *element) {
@@ -102,6 +109,10 @@ static void take_layout(void *context, rf_arena *brief) {
     rf_zarr_layout *layout = &array.layout;
     if (__builtin_add_overflow(form->kept_rows, form->dim[0], &layout->dim[0]))
         RF_RAISE_IO(brief, "cannot append to %s: it would have over 2^63 rows", folder);
+    array.old_rows = form->kept_rows % layout->chunk[0];
+    form->kept_rows -= array.old_rows;
+    form->dim[0] += array.old_rows;
+    if (array.old_rows) array.text_fill = text_fill(e->arena, &node);
     for (int i = 0; i < layout->filters.count; i++)
         complete_filter(&layout->filters.at[i],
                         layout->has_varying_strings ? 1 : node.element.bytes);

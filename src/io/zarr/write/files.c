@@ -4,8 +4,8 @@
  * rows were appended, which are not decoded. */
 #include "io/zarr/write/files.h"
 
-#include "io/fs/coherence.h"
 #include "io/fs/tree.h"
+#include "io/zarr/write/earlier.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,17 +37,11 @@ rf_status rf_zarr_files_open(const rf_open_folder *folder, const rf_output_form 
     return RF_OK;
 }
 
-/* A form that extends an array counts its rows from the first that it writes. */
-static void find_in_array(const rf_output_form *form, const int64_t *corner, int64_t *in_array) {
-    memcpy(in_array, corner, (size_t)form->ndim * sizeof *corner);
-    in_array[0] += form->kept_rows;
-}
-
 /* Neighbours along any axis go to different ranks. */
 int rf_zarr_writer_of(const rf_output_form *form, const int64_t *corner, int ranks) {
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
     int64_t sum = 0, in_array[RF_MAX_DIMS] = {0};
-    find_in_array(form, corner, in_array);
+    rf_zarr_find_in_array(form, corner, in_array);
     for (int axis = 0; axis < layout->ndim; axis++)
         sum += in_array[axis] / layout->shard[axis] % ranks;
     return (int)(sum % ranks);
@@ -103,16 +97,6 @@ static int64_t first_offset(const rf_zarr_layout *layout) {
     return layout->is_sharded && layout->index_is_first ? rf_zarr_index_bytes(layout) : 0;
 }
 
-static int read_bytes(int file, int64_t offset, void *bytes, int64_t size) {
-    for (int64_t done = 0; done < size;) {
-        ssize_t got = pread(file, (char *)bytes + done, (size_t)(size - done), offset + done);
-        if (got < 0 && errno == EINTR) continue;
-        if (got <= 0) return got ? errno : EIO;
-        done += got;
-    }
-    return 0;
-}
-
 /* Chunks that follow each other in a file. */
 typedef struct {
     int file;
@@ -124,48 +108,26 @@ static int copy_run(run from, int to, int64_t to_offset) {
     int cause = 0;
     for (int64_t done = 0, size; !cause && done < from.size; done += size) {
         size = RF_MIN(from.size - done, (int64_t)sizeof piece);
-        cause = read_bytes(from.file, from.offset + done, piece, size);
+        cause = rf_zarr_read_bytes(from.file, from.offset + done, piece, size);
         if (!cause) cause = write_bytes(to, to_offset + done, piece, size);
     }
     return cause;
 }
 
-/* The shard that a growing one replaces. */
-typedef struct {
-    int file;
-    rf_zarr_extent *index; /* of the chunks that stay; NULL if there are none */
-} earlier_shard;
-
-/* EBADMSG if it is damaged. */
-static int open_earlier(const rf_output_form *form, const growing *g, const char *key,
-                        earlier_shard *shard) {
+/* Leaves it the chunks that stay. */
+static int open_earlier(const rf_output_form *form, const growing *g, rf_zarr_earlier_file *shard) {
     const rf_zarr_layout *layout = rf_zarr_layout_of(form);
-    char path[PATH_MAX + sizeof(rf_zarr_key)];
-    struct stat status;
-    snprintf(path, sizeof path, "%s/%s", rf_zarr_array_of(form)->folder, key);
-    rf_refresh_name(path);
-    if ((shard->file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0) {
-        int cause = errno;
-        return cause == ENOENT && lstat(path, &status) != 0 ? 0 : cause;
-    }
-    int64_t bytes = rf_zarr_index_bytes(layout);
-    if (fstat(shard->file, &status) != 0) return errno;
-    if (status.st_size < bytes) return EBADMSG;
-    if (!(shard->index = malloc((size_t)bytes))) return ENOMEM;
-    int cause = read_bytes(shard->file, layout->index_is_first ? 0 : status.st_size - bytes,
-                           shard->index, bytes);
-    if (cause || rf_zarr_index_decode(layout, shard->index, status.st_size))
-        return cause ? cause : EBADMSG;
+    int cause = rf_zarr_earlier_open(form, g->corner, shard);
     int64_t stride = rf_zarr_place_in_shard(layout, (int64_t[RF_MAX_DIMS]){layout->chunk[0]});
     int64_t height = layout->shard[0] / layout->chunk[0], count = rf_zarr_chunks_in_shard(layout);
-    for (int64_t place = 0; place < count; place++)
+    for (int64_t place = 0; shard->index && place < count; place++)
         if (g->corner[0] + place / stride % height * layout->chunk[0] >= form->kept_rows)
             shard->index[place].offset = RF_ZARR_ABSENT;
-    return 0;
+    return cause;
 }
 
 static int copy_chunks(const rf_zarr_layout *layout, growing *g, int file,
-                       const earlier_shard *earlier, int to) {
+                       const rf_zarr_earlier_file *earlier, int to) {
     run waiting = {0};
     int cause = 0;
     g->end = first_offset(layout);
@@ -187,7 +149,7 @@ static int copy_chunks(const rf_zarr_layout *layout, growing *g, int file,
 
 /* *file becomes a new one of the same name. */
 static int put_in_order(const rf_chunk_files *files, growing *g, const char *key,
-                        const earlier_shard *earlier, int *file) {
+                        const rf_zarr_earlier_file *earlier, int *file) {
     char path[PATH_MAX], aside[sizeof(rf_zarr_key) + 1], new_path[PATH_MAX];
     snprintf(aside, sizeof aside, "%s~", key);
     if (!find_path(files->form->name, key, path) || !find_path(files->form->name, aside, new_path))
@@ -206,13 +168,11 @@ static int put_in_order(const rf_chunk_files *files, growing *g, const char *key
 
 static int add_index(const rf_chunk_files *files, growing *g, const char *key, int *file) {
     const rf_zarr_layout *layout = rf_zarr_layout_of(files->form);
-    earlier_shard earlier = {.file = -1};
-    int cause =
-        g->corner[0] < files->form->kept_rows ? open_earlier(files->form, g, key, &earlier) : 0;
+    rf_zarr_earlier_file earlier = {.file = -1};
+    int cause = g->corner[0] < files->form->kept_rows ? open_earlier(files->form, g, &earlier) : 0;
     if (!cause && (g->is_shuffled || earlier.index))
         cause = put_in_order(files, g, key, &earlier, file);
-    if (earlier.file >= 0) close(earlier.file);
-    free(earlier.index);
+    rf_zarr_earlier_close(&earlier);
     if (cause) return cause;
     rf_zarr_index_encode(layout, g->index);
     return write_bytes(*file, layout->index_is_first ? 0 : g->end, g->index,
@@ -298,7 +258,7 @@ rf_status rf_zarr_files_add(rf_chunk_files *files, const int64_t *corner, const 
                             int64_t size, rf_error *err) {
     if (!size && !rf_zarr_layout_of(files->form)->is_sharded) return RF_OK;
     int64_t in_array[RF_MAX_DIMS] = {0};
-    find_in_array(files->form, corner, in_array);
+    rf_zarr_find_in_array(files->form, corner, in_array);
     growing *g = find_growing(files, in_array);
     if (!g) return rf_fail_memory(err);
     g->awaited--;
@@ -321,9 +281,7 @@ rf_status rf_zarr_files_flush(rf_chunk_files *files, rf_pool *pool, rf_error *er
     for (int64_t i = 0; i < files->queued; i++) {
         growing *g = files->queue[i];
         if (g->failure == EBADMSG && files->form->extends)
-            rf_fail(err, RF_ERR_IO, "the shard %s/%s is damaged, so no rows can be added to it",
-                    rf_zarr_array_of(files->form)->folder,
-                    rf_zarr_key_of(rf_zarr_layout_of(files->form), g->corner).text);
+            rf_zarr_earlier_fail(files->form, g->corner, g->failure, err);
         if (g->failure)
             rf_fail(err, RF_BECAUSE(RF_ERR_IO, rf_cause_of_errno(g->failure)),
                     "cannot write %s in %s: %s", files->form->name, files->folder->label,

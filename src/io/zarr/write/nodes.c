@@ -177,8 +177,20 @@ static const char *unused_name(listing *l) {
     }
 }
 
+/* An array that has the name of a dimension, and no name for its one axis, is its coordinate. */
+static void name_as_coordinate(listing *l, rf_zarr_new_node *node) {
+    if (node->folder || node->ndim != 1 || !node->dimensions[0] || *node->dimensions[0]) return;
+    const int64_t *length = *slot_in_group(l, &l->lengths, node, last_step(node->name));
+    if (!length) return;
+    node->dimensions[0] = last_step(node->name);
+    if (*length == node->dim[0]) return;
+    if (!node->may_lose_names) check_may_differ(l, node, 0, *length);
+    node->dimensions[0] = "";
+}
+
 /* As netCDF's readers do for an HDF5 file: within a group, equal lengths get equal names. */
 static void make_up_names(listing *l, rf_zarr_new_node *node) {
+    name_as_coordinate(l, node);
     bool is_partly_named = false;
     for (int axis = 0; axis < node->ndim; axis++) is_partly_named |= node->dimensions[axis] != NULL;
     bool needs_all = is_partly_named && l->contents->traits->version == 2;

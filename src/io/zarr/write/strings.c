@@ -1,6 +1,7 @@
 /* Strings that passes have staged end to end. Each rank takes the chunks of its own files from
  * there, and encodes a wave of them at a time. */
 #include "base/interrupt.h"
+#include "io/zarr/write/earlier.h"
 #include "io/zarr/write/files.h"
 
 #include <stdlib.h>
@@ -16,6 +17,7 @@ typedef struct {
 typedef struct {
     uint32_t start, length;
 } span;
+#define IN_EARLIER_CHUNK UINT32_MAX /* as its start */
 
 typedef struct {
     int64_t corner[RF_MAX_DIMS];
@@ -37,6 +39,8 @@ typedef struct {
     span *spans;
     char *text;
     int64_t size, room;
+    rf_codec *codec;
+    rf_zarr_earlier_texts earlier;
 } gathering;
 
 static rf_status read_run(gathering *g, run r, rf_error *err) {
@@ -68,13 +72,16 @@ done:
 /* `at` has the number of the first string that the earlier axes lead to, and its place. */
 static rf_status read_from(gathering *g, const int64_t *corner, int axis, run at, rf_error *err) {
     const rf_output_form *form = g->wave->form;
-    int64_t extent = RF_MIN(form->chunk[axis], form->dim[axis] - corner[axis]), inner = 1;
+    int64_t old = axis ? 0 : rf_zarr_array_of(form)->old_rows,
+            skipped = RF_MAX(old - corner[axis], 0);
+    int64_t extent = RF_MIN(form->chunk[axis], form->dim[axis] - corner[axis]) - skipped, inner = 1;
     bool is_one_run = true;
     for (int later = axis + 1; later < form->ndim; later++) {
         is_one_run &= form->chunk[later] == form->dim[later];
         inner *= form->dim[later];
     }
-    at = (run){at.first * form->dim[axis] + corner[axis], .place = at.place * form->chunk[axis]};
+    at = (run){at.first * form->dim[axis] + corner[axis] + skipped - old,
+               .place = at.place * form->chunk[axis] + skipped};
     if (is_one_run)
         return read_run(g, (run){at.first * inner, extent * inner, at.place * inner}, err);
     for (int64_t i = 0; i < extent && err->status == RF_OK; i++)
@@ -82,23 +89,43 @@ static rf_status read_from(gathering *g, const int64_t *corner, int axis, run at
     return err->status;
 }
 
+static rf_status take_old_rows(gathering *g, const chunk *c, rf_error *err) {
+    const rf_output_form *form = g->wave->form;
+    int64_t rows = c->corner[0] ? 0 : rf_zarr_array_of(form)->old_rows, in_array[RF_MAX_DIMS];
+    if (!rows) return RF_OK;
+    int64_t count = rows * (rf_zarr_chunk_elements(g->wave->layout) / form->chunk[0]);
+    for (int64_t i = 0; i < count; i++) g->spans[i].start = IN_EARLIER_CHUNK;
+    rf_zarr_find_in_array(form, c->corner, in_array);
+    return rf_zarr_earlier_read_texts(form, in_array, g->codec, &g->earlier, err);
+}
+
+/* That of a place in the stored order. It has no bytes if it is in the earlier chunk as UTF-32. */
+static rf_zarr_string string_at(const gathering *g, const span *spans, int64_t place) {
+    if (spans[place].start != IN_EARLIER_CHUNK)
+        return (rf_zarr_string){spans[place].length, g->text ? g->text + spans[place].start : ""};
+    return g->wave->layout->has_varying_strings
+               ? ((const rf_zarr_string *)g->earlier.elements)[place]
+               : (rf_zarr_string){0};
+}
+
 static rf_status encode(const gathering *g, const span *spans, chunk *c, rf_error *err) {
-    const rf_zarr_layout *layout = g->wave->layout;
-    int64_t count = rf_zarr_chunk_elements(layout);
-    int64_t each = (int64_t)sizeof(uint32_t) + rf_zarr_array_of(g->wave->form)->stored_bytes;
-    c->bytes =
-        malloc((size_t)rf_filters_full_bound(&layout->filters, g->size + (count + 1) * each));
+    const rf_output_form *form = g->wave->form;
+    const rf_filters *filters = &g->wave->layout->filters;
+    int64_t count = rf_zarr_chunk_elements(g->wave->layout),
+            fixed = rf_zarr_array_of(form)->stored_bytes;
+    int64_t room = (count + 1) * (fixed + (int64_t)sizeof(uint32_t));
+    for (int64_t i = 0; i < count; i++) room += string_at(g, spans, i).length;
+    c->bytes = malloc((size_t)rf_filters_full_bound(filters, room));
     if (!c->bytes) return rf_fail_memory(err);
-    char *end = rf_zarr_start_strings(g->wave->form, c->bytes);
-    for (int64_t i = 0; end && i < count; i++)
-        end =
-            rf_zarr_put_string(g->wave->form, end, g->text + spans[i].start, spans[i].length, err);
-    rf_codec *codec = NULL;
-    c->size = end ? end - c->bytes : 0;
-    if (end && rf_codec_open(&codec, err) == RF_OK)
-        rf_codec_encode_fully(codec, &layout->filters, c->bytes, &c->size, err);
-    rf_codec_close(codec);
-    return err->status;
+    char *end = rf_zarr_start_strings(form, c->bytes);
+    for (int64_t i = 0; end && i < count; i++) {
+        rf_zarr_string string = string_at(g, spans, i);
+        end = string.bytes ? rf_zarr_put_string(form, end, string.bytes, string.length, err)
+                           : mempcpy(end, g->earlier.elements + i * fixed, (size_t)fixed);
+    }
+    if (!end) return err->status;
+    c->size = end - c->bytes;
+    return rf_codec_encode_fully(g->codec, filters, c->bytes, &c->size, err);
 }
 
 static rf_status make_chunk(void *context, int64_t item, int worker, rf_error *err) {
@@ -112,13 +139,17 @@ static rf_status make_chunk(void *context, int64_t item, int worker, rf_error *e
     if (!g.offsets || !g.spans) {
         rf_fail_memory(err);
     } else if (read_from(&g, c->corner, 0, (run){0}, err) == RF_OK &&
-               (g.size || !w->form->leaves_gaps)) {
+               (g.size || !w->form->leaves_gaps) && rf_codec_open(&g.codec, err) == RF_OK &&
+               take_old_rows(&g, c, err) == RF_OK) {
         rf_zarr_reorder(w->layout, sizeof(span), (const char *)g.spans, (char *)g.offsets);
         encode(&g, (const span *)g.offsets, c, err);
     }
     free(g.offsets);
     free(g.spans);
     free(g.text);
+    free(g.earlier.elements);
+    free(g.earlier.attachment);
+    rf_codec_close(g.codec);
     rf_stage_end(RF_STAGE_ENCODE, g.size, started);
     return err->status;
 }
