@@ -6,6 +6,10 @@
 static inline const rf_type *rf_leaf_type(const rf_type *type, int leaf) {
     while (type->kind == RF_TYPE_RECORD && !type->obstacle) {
         const rf_member *member = type->members;
+        if (type->leaf_count == type->member_count) { /* each has one leaf, as none has fewer */
+            member += leaf;
+            leaf = 0;
+        }
         for (; leaf >= member->type->leaf_count; member++) leaf -= member->type->leaf_count;
         type = member->type;
     }

@@ -21,14 +21,28 @@ typedef struct {
     int first_leaf;
 } field;
 
-static field find_field(rf_context *cx, const rf_type *record, rf_object *name) {
-    rf_nearest nearest = {.wanted = rf_to_text(cx, name, "a field's name")};
-    rf_spend(cx, record->member_count);
+/* A table may have thousands of columns, and a job may name each. The members are the slot's key.
+ */
+static const rf_map *fields_by_name(rf_context *cx, const rf_type *record) {
+    void **slot = rf_input_slot(cx, (void *)record->members, "", record->member_count);
+    if (*slot) return *slot;
+    rf_spend(cx, record->member_count * (int64_t)sizeof(field));
+    rf_map *by_name = RF_NEW(cx->arena, rf_map, 1);
+    field *fields = RF_NEW(cx->arena, field, record->member_count);
     for (int i = 0, leaf = 0; i < record->member_count; i++) {
         const rf_member *member = &record->members[i];
-        if (!strcmp(member->name, nearest.wanted)) return (field){member, leaf};
+        fields[i] = (field){member, leaf};
+        *rf_map_slot(cx->arena, by_name, member->name, strlen(member->name)) = &fields[i];
         leaf += rf_leaf_count(member->type);
     }
+    return *slot = by_name;
+}
+
+static field find_field(rf_context *cx, const rf_type *record, rf_object *name) {
+    rf_nearest nearest = {.wanted = rf_to_text(cx, name, "a field's name")};
+    const field *found =
+        rf_map_find(fields_by_name(cx, record), nearest.wanted, strlen(nearest.wanted));
+    if (found) return *found;
     for (int i = 0; i < record->member_count; i++)
         rf_nearest_offer(&nearest, record->members[i].name);
     const char *all = rf_arena_printf(cx->arena, "; there are %s", rf_field_names_text(cx, record));
