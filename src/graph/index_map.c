@@ -170,6 +170,19 @@ static rf_node *through_concat_rows(rf_graph *g, const rf_index_map *map, rf_nod
                                          : through_store(g, map, x);
 }
 
+/* Rows that a reshape has cut finer are not addressable, but an index map can still find them. */
+static bool is_addressable_by_element(rf_graph *g, rf_node *x) {
+    if (x->addressable || rf_graph_edition(g) < 3) return x->addressable;
+    if (x->kind != RF_NODE_RESHAPE && x->kind != RF_NODE_MAP && x->kind != RF_NODE_VIEW)
+        return false;
+    void **slot = rf_map_slot(g->arena, &g->pushed_down, &x->id, sizeof x->id);
+    bool all = true;
+    for (int i = 0; !*slot && all && i < x->arg_count; i++)
+        all = !rf_node_streams(x, i) || is_addressable_by_element(g, x->args[i]);
+    if (!*slot) *slot = all ? (void *)x : g;
+    return *slot == x;
+}
+
 /* NULL if x itself has to be kept. */
 static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
     bool wide = rf_node_is_wide(x);
@@ -177,7 +190,7 @@ static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
     if (in_strips) return in_strips;
     bool is_passed = wide || (x->shape.ndim > 1 && x->kind != RF_NODE_CHECK &&
                               (map->strips || rf_has_tall_chunks(g, x)));
-    if (!is_passed && !x->addressable) return NULL;
+    if (!is_passed && !is_addressable_by_element(g, x)) return NULL;
     switch (x->kind) {
     case RF_NODE_FULL: return rf_graph_full(g, &map->shape, x->args[0]);
     case RF_NODE_IOTA: return index_on(g, map, x->axis);
@@ -191,7 +204,7 @@ static rf_node *push_down(rf_graph *g, const rf_index_map *map, rf_node *x) {
         return composed || !wide ? composed : through_store(g, map, x);
     }
     case RF_NODE_RESHAPE:
-        if (rf_graph_edition(g) < 3 || !x->addressable) return NULL;
+        if (rf_graph_edition(g) < 3 || !is_addressable_by_element(g, x)) return NULL;
         return rf_index_map_push_down(g, map, rf_graph_regroup(g, x, &x->shape));
     case RF_NODE_CHECK:
         return cuts_rows(g, map, x) ? through_operands(g, map, x) : through_store(g, map, x);

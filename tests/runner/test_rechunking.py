@@ -171,6 +171,7 @@ def rechunking(data, chunks):
         (SERIES, "x[:]", None, 1, 1),
         (MAPS, "x[:].transpose(2, 1, 0)", None, 1, 1),
         (MAPS, "(x[:] + 1).reshape(211, -1).T", None, 1, 1),
+        (MAPS, "(x[:].reshape(-1, 83) + 1).T", None, 1, 1),
         ((50, 20, 30), "x[:]", (64, 16, 16), 1, 1),
         (SERIES, "x[:] + 1", SERIES, 0, 1),
         (SERIES, "x[:]", (211, 14, 27), 0, 2),
