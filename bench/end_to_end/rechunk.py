@@ -4,7 +4,7 @@ The array is maps of 721 x 1440 float32. It is transposed as a matrix with a row
 map, and rechunked from one map in a chunk to the whole series of 10 x 10 pixels, and back. The
 copy is Riffle's, of the contiguous array under the same budget. Riffle is timed as a whole process.
 
-Dask reads and writes the same files with its threaded scheduler, in the best of several sizes of
+Dask reads and writes the same files with its threaded scheduler, once with each of two sizes of
 block, and is held to no budget. All files are in the page cache. A wrong answer exits with 1.
 
     bench/run.py end_to_end.rechunk --riffle build/riffle --frames 1000
@@ -92,17 +92,16 @@ def with_dask(task: Task, source: Path, output: Path, block: str) -> None:
         da.store(x, made.create_dataset("y", x.shape, x.dtype, chunks=task.chunks), lock=False)
 
 
-def time_dask(options: argparse.Namespace, task: Task, source: Path) -> Timing:
+def time_dask(task: Task, source: Path) -> Timing:
     output = source.with_name("out.h5")
 
-    def in_blocks(block: str, repeats: int) -> Timing:
+    def in_blocks(block: str) -> Timing:
         name = f"Dask, blocks of {block}"
-        return measure(name, lambda: with_dask(task, source, output, block), output, repeats)
+        timing = measure(name, lambda: with_dask(task, source, output, block), output, 1)
+        check(task, source, output, "Dask")
+        return timing
 
-    best = min(DASK_BLOCKS, key=lambda block: in_blocks(block, 1).median)
-    timing = in_blocks(best, options.repeats)
-    check(task, source, output, "Dask")
-    return timing
+    return min(map(in_blocks, DASK_BLOCKS), key=lambda timing: timing.median)
 
 
 def main() -> None:
@@ -131,6 +130,6 @@ def main() -> None:
             riffle = time_riffle(options, task, source, budget)
             met = riffle.median <= MOST_COPIES * copy.median
             show(riffle, copy, verdict(f"{MOST_COPIES:g} copies", met))
-            peer = time_dask(options, task, source)
+            peer = time_dask(task, source)
             met = peer.median >= LEAST_GAIN * riffle.median
             show(peer, riffle, verdict(f"{LEAST_GAIN:g}x Riffle's time", met))
