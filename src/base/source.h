@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     int ndim;
     rf_box_side side[RF_MAX_DIMS];
+    bool is_retaken; /* other reads may take the same cells, so it uses up no chunk in the cache */
 } rf_read_box;
 /* As `cache_bytes`: no other read wants the same chunks. */
 enum { RF_KEEP_NO_CHUNKS = -1 };

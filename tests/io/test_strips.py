@@ -222,6 +222,17 @@ def test_windows_and_lists_follow_the_chunks_too(riffle, work, touched, kept):
     )
 
 
+def test_shifted_reads_share_their_chunks(riffle):
+    x = steps(1500, 40, 50)
+    write_tall(riffle.folder / "in.h5", (100, 10, 10), a=x, b=x, c=x)
+    job = """a, b, c = [each[:] for each in open("in.h5").values()]
+print(a=sum(diff(a, axis=0)), b=sum(rolling(b, 31, min_periods=0).sum()), c=sum(window(c, 2, 2)))
+"""
+    result = Setup(threads=3, table_bytes=500_000).run(riffle, job).ok()
+    assert result.printed["a"] == (x[-1] - x[0]).sum()
+    assert result.stage_bytes("decode") <= 1.05 * 3 * x.nbytes
+
+
 def test_a_slab_beyond_the_budget_in_many_packed_files(riffle):
     parts = [steps(rows, 120, 130, dtype="i2", seed=rows) for rows in (365, 366)]
     for n, part in enumerate(parts):

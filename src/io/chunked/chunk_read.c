@@ -119,6 +119,18 @@ static int64_t largest_encoding(const rf_reader *reader) {
     return reader->descriptor->format_decodes ? UINT32_MAX : 2 * reader->chunk_bytes + (1 << 20);
 }
 
+/* False on failure, and if it was never written, which takes a file system long to tell. */
+static bool locate(const share *s, rf_stored_chunk *stored, rf_error *err) {
+    const rf_reader *reader = s->reading->reader;
+    rf_read_buffers *buffers = s->reading->buffers;
+    if (buffers->unwritten.serial == reader->serial && buffers->unwritten.number == s->number)
+        return false;
+    if (reader->format->locate_chunk(s->reading, s->corner, stored, err)) return true;
+    buffers->unwritten.serial = err->status == RF_OK ? reader->serial : 0;
+    buffers->unwritten.number = s->number;
+    return false;
+}
+
 /* Leaves `bytes` 0 for a chunk that was never written. */
 static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     const rf_reading *reading = s->reading;
@@ -127,7 +139,7 @@ static rf_status fetch(const share *s, rf_stored_chunk *stored, rf_error *err) {
     if (method == RF_BY_FETCH) return reader->format->fetch_chunk(reading, s->corner, stored, err);
     if (method == RF_BY_ADDRESS) {
         *stored = s->stored;
-    } else if (!reader->format->locate_chunk(reading, s->corner, stored, err)) {
+    } else if (!locate(s, stored, err)) {
         stored->bytes = 0;
         return err->status;
     }
@@ -218,7 +230,7 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
     if (!rf_chunk_cache_hold(cache, &wish, &chunk, err)) return false;
     if (!chunk) return true;
     deliver(s, rf_cached_bytes(chunk), err);
-    int64_t taken = 1;
+    int64_t taken = !s->reading->is_retaken;
     for (int axis = 0; axis < s->box.ndim; axis++) taken *= s->box.axis[axis].count;
     rf_chunk_cache_release(cache, chunk, wish.cache_bytes ? taken : s->passed);
     return true;
@@ -227,7 +239,7 @@ static bool read_filtered(share *s, bool wait, rf_error *err) {
 static void read_located_as_stored(const share *s, rf_error *err) {
     const rf_reading *reading = s->reading;
     rf_stored_chunk stored;
-    if (!reading->reader->format->locate_chunk(reading, s->corner, &stored, err)) {
+    if (!locate(s, &stored, err)) {
         if (err->status == RF_OK) deliver_fill(s, err);
     } else if (stored.bytes != reading->reader->chunk_bytes) {
         fail_damaged(s, "has the wrong size", err);

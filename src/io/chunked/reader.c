@@ -246,7 +246,8 @@ rf_status rf_reader_read_box(rf_reader *reader, const rf_read_box *box,
     rf_reading reading = {.reader = reader,
                           .cache_bytes = cache_bytes,
                           .targets = targets,
-                          .target_count = target_count};
+                          .target_count = target_count,
+                          .is_retaken = box->is_retaken};
     int64_t cell = take_whole(&reading, box->ndim);
     for (int axis = 0; axis < box->ndim; axis++) {
         reading.side[axis] = box->side[axis];
@@ -273,8 +274,8 @@ static rf_status read_inside_element(rf_reader *reader, int64_t start, int64_t s
 rf_status rf_reader_read(rf_reader *reader, int64_t start, int64_t step, int64_t count,
                          const rf_leaf_target *targets, int target_count, rf_error *err) {
     if (reader->descriptor->rows_in_element == 0)
-        return rf_reader_read_box(reader, &(rf_read_box){1, {{start, step, count, 1}}}, targets,
-                                  target_count, 0, err);
+        return rf_reader_read_box(reader, &(rf_read_box){1, .side = {{start, step, count, 1}}},
+                                  targets, target_count, 0, err);
     for (int i = 0; i < target_count; i++)
         if (read_inside_element(reader, start, step, count, targets[i], err)) return err->status;
     return RF_OK;

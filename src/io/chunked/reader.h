@@ -67,6 +67,10 @@ typedef struct rf_read_buffers {
     rf_codec *codec;
     rf_reusable stored, elements;
     rf_chunk_file located;
+    struct {
+        uint64_t serial; /* of its reader */
+        int64_t number;
+    } unwritten; /* the last chunk that could not be located */
     rf_kept_blocks kept;
     /* From malloc: where the format keeps the parts of a heap that the call has read. */
     void *heap;
@@ -82,8 +86,9 @@ typedef struct {
     int64_t cache_bytes;           /* or 0, for slabs, or RF_KEEP_NO_CHUNKS */
     const rf_leaf_target *targets;
     int target_count;
-    bool is_listed; /* it keeps only chunks so large that few may be decoded at once */
-    char *in_place; /* the one target's rows, if they take the elements as they are */
+    bool is_listed;  /* it keeps only chunks so large that few may be decoded at once */
+    bool is_retaken; /* as in rf_read_box */
+    char *in_place;  /* the one target's rows, if they take the elements as they are */
 } rf_reading;
 
 /* reader.c. Copies the box to every target. */

@@ -57,7 +57,8 @@ static rf_read_box present_box(const task *t, int64_t *place) {
     const rf_box_loops *l = t->loops;
     int64_t index[RF_MAX_DIMS];
     rf_box_loops_index(l, t->turn, index);
-    rf_read_box box = {.ndim = l->axes};
+    rf_read_box box = {.ndim = l->axes,
+                       .is_retaken = !t->first->boxes->has_dataset || !l->cuts_are_true};
     for (int axis = 0; axis < l->axes; axis++) box.side[axis] = (rf_box_side){index[axis], 1, 1, 0};
     for (int j = 0; j < l->count; j++) {
         const rf_box_loop *loop = &l->at[j];

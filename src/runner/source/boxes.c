@@ -178,6 +178,8 @@ void rf_boxes_size(const rf_sources *sources, rf_source_state *source) {
     if (pieces < threads)
         shared = RF_MIN(shared, rf_ceil_div(whole, RF_MIN(boxes->in_use, threads)));
     int64_t spanned = rf_ceil_div(RF_MIN(under_way, threads * shared), unit) + (capacity > 1);
+    /* Another group may come to the chunks only when this one has been through its batch. */
+    if (!boxes->has_dataset) spanned = RF_MAX(spanned, rf_ceil_div(capacity, unit) + threads + 1);
     int64_t last_cut =
         rf_box_loops_cut_before(&boxes->loops, source->range.first + source->range.count - 1);
     spanned = RF_MIN(spanned, rf_ceil_div(RF_MAX(last_cut - source->range.first, 0), unit) + 1);
