@@ -32,7 +32,8 @@ class ArrowFile:
 
     def _count_stream(self, source: Any) -> list[int]:
         reader = pa.ipc.open_stream(source)
-        self.schema, self.offsets, rows = reader.schema, [source.tell()], []
+        self.schema, self.offsets = reader.schema, [source.tell()]
+        rows: list[int] = []
         self.dictionary_groups: list[int] = []  # which follow messages that set a dictionary
         dictionaries = 0
         for batch in reader:

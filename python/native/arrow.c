@@ -84,17 +84,21 @@ static void release(struct ArrowArrayStream *stream) {
     stream->release = NULL;
     if (Py_IsInitialized()) {
         PyGILState_STATE gil = PyGILState_Ensure();
-        if (rf_py_is_usable(g->context)) RF_WITHOUT_GIL(g->context, g->inner.release(&g->inner));
+        if (g->inner.release && rf_py_is_usable(g->context))
+            RF_WITHOUT_GIL(g->context, g->inner.release(&g->inner));
         Py_DECREF(g->context);
         PyGILState_Release(gil);
     }
     free(g);
 }
 
-static void destroy_capsule(PyObject *capsule) {
-    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, RF_PY_STREAM_CAPSULE);
+static void destroy(struct ArrowArrayStream *stream) {
     if (stream->release) stream->release(stream);
     free(stream);
+}
+
+static void destroy_capsule(PyObject *capsule) {
+    destroy(PyCapsule_GetPointer(capsule, RF_PY_STREAM_CAPSULE));
 }
 
 static PyObject *stream_arrow(PyObject *module, PyObject *object) {
@@ -103,23 +107,19 @@ static PyObject *stream_arrow(PyObject *module, PyObject *object) {
     if (!rf_py_to_handle(object, &handle)) return NULL;
     struct ArrowArrayStream *stream = calloc(1, sizeof *stream);
     guarded *g = calloc(1, sizeof *g);
-    PyObject *capsule = stream && g ? PyCapsule_New(stream, RF_PY_STREAM_CAPSULE, destroy_capsule)
-                                    : PyErr_NoMemory();
-    if (!capsule) {
+    if (!stream || !g) {
         free(stream);
         free(g);
-        return NULL;
+        return PyErr_NoMemory();
     }
     riffle_status status;
     RF_WITHOUT_GIL(handle->context, status = riffle_stream_arrow(handle->context->context,
                                                                  handle->value, &g->inner));
-    if (status == RIFFLE_OK) {
-        g->context = (rf_py_context *)Py_NewRef((PyObject *)handle->context);
-        *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, g};
-    } else {
-        free(g);
-    }
-    if (rf_py_failed(status)) Py_CLEAR(capsule);
+    g->context = (rf_py_context *)Py_NewRef((PyObject *)handle->context);
+    *stream = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release, g};
+    PyObject *capsule =
+        rf_py_failed(status) ? NULL : PyCapsule_New(stream, RF_PY_STREAM_CAPSULE, destroy_capsule);
+    if (!capsule) destroy(stream);
     return capsule;
 }
 

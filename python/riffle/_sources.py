@@ -123,7 +123,7 @@ def asarray(
         if copy:
             a = a.persist()
         if type(a) is not Array and dtype is None:  # lists give a ragged array
-            return a  # type: ignore[return-value]
+            return a  # type: ignore[no-any-return]
     a = _unwrapped(a)
     if _is_lazy(a):
         if own_rows:

@@ -152,7 +152,7 @@ riffle_value *riffle_wrap_arrow(riffle_context *context, struct ArrowArrayStream
     if (stream) RF_ARROW_RELEASE(stream);
     for (int i = 0; i < b.made.count; i++)
         if (b.made.at[i] != b.result) riffle_release(b.made.at[i]);
-    if (table) let_go(table);
     if (err.status != RF_OK) rf_api_report(&err);
-    return b.result;
+    if (table) let_go(table);
+    return b.result; // NOLINT(clang-analyzer-unix.Malloc): the values hold the table
 }

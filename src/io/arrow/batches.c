@@ -140,7 +140,7 @@ static int64_t make_offsets(walk *w, holdings *own, int64_t first, int64_t count
     *start = start_of(w, w->part, first);
     char *memory = own->buffers[1] =
         fetch(w, w->part++, first * END_BYTES, count * END_BYTES, END_BYTES);
-    if (w->err->status != RF_OK) return 0;
+    if (!memory || w->err->status != RF_OK) return 0;
     memcpy(memory, start, END_BYTES);
     int64_t total = rf_scalar_at(RF_I64, memory, count).i64 - *start;
     if (total > INT32_MAX) fail_as_too_long(w);
@@ -171,7 +171,7 @@ static void unpad(const walk *w, holdings *own, int64_t count, int64_t width) {
 static void finish_times(const walk *w, const rf_type *type, holdings *own,
                          struct ArrowArray *out) {
     char *ticks = own->buffers[1];
-    uint8_t *valid = own->buffers[0] = malloc((size_t)out->length + 1);
+    uint8_t *valid = own->buffers[0] = calloc((size_t)out->length + 1, 1);
     if (!valid) rf_fail_memory(w->err);
     for (int64_t i = 0; valid && i < out->length; i++) {
         int64_t tick = rf_scalar_at(RF_I64, ticks, i).i64;

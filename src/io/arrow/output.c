@@ -85,7 +85,7 @@ static void find_columns(void *context) {
                      w->output->file.label, d->name + 1, d->form->dim[0], all->name + 1, w->rows);
         RF_PUSH(&w->arena, members, (rf_member){d->name + 1, d->column});
     }
-    bool is_whole = !all->name[1];
+    bool is_whole = all->column && !all->name[1];
     w->layout =
         is_whole ? *all->column
                  : (rf_type){RF_TYPE_RECORD, .members = members.at, .member_count = members.count};

@@ -28,8 +28,8 @@ static bool begin(struct ArrowSchema *out, const char *format, const char *name,
                                 .release = release,
                                 .private_data = own};
     if (metadata.size) out->metadata = memcpy(text, metadata.bytes, metadata.size);
-    out->format = memcpy(text + metadata.size, format, strlen(format));
-    out->name = memcpy(text + metadata.size + FORMAT_BYTES, name, strlen(name));
+    out->format = memcpy(text + metadata.size, format, strlen(format) + 1);
+    out->name = memcpy(text + metadata.size + FORMAT_BYTES, name, strlen(name) + 1);
     for (int i = 0; i < count; i++) out->children[i] = &own[i];
     return true;
 }

@@ -1,7 +1,7 @@
 #include "io/arrow/runs.h"
 
 typedef struct {
-    const char *bytes; /* NULL for a list */
+    const char *bytes; /* none of a list */
     int64_t length;
 } item;
 
@@ -23,7 +23,7 @@ RF_INLINE item item_at(const rf_arrow_level *level, int64_t place) {
                       view[0]};
     }
     rf_arrow_span span = rf_arrow_span_at(level, place);
-    if (level->encoding.kind != RF_ARROW_STRING) return (item){NULL, span.length};
+    if (level->encoding.kind != RF_ARROW_STRING) return (item){"", span.length};
     return (item){span.length ? (const char *)buffers[2] + span.start : "", span.length};
 }
 
@@ -149,15 +149,13 @@ typedef struct {
     rf_arrow_measures found;
 } measuring;
 
-static bool has_zeros(item string) {
-    return string.bytes && memchr(string.bytes, 0, (size_t)string.length);
-}
+static bool has_zeros(item string) { return memchr(string.bytes, 0, (size_t)string.length); }
 
 /* False if no string of the run has a zero, as one search through its bytes, or through those of a
  * short dictionary, can tell. */
 static bool may_have_zeros(const rf_arrow_level *level, int64_t first, int64_t count) {
     const struct ArrowArray *values = level->values;
-    if (level->encoding.kind != RF_ARROW_STRING) return true;
+    if (level->encoding.kind != RF_ARROW_STRING) return level->encoding.kind < RF_ARROW_LIST;
     if (values == level->array) return has_zeros(bytes_between(level, first, count));
     return values->length > count ||
            (values->length && has_zeros(bytes_between(level, values->offset, values->length)));
