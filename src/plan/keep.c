@@ -134,6 +134,7 @@ static int last_alike(const chooser *c) {
 }
 
 static int find_earlier(chooser *c) {
+    if (!c->final.count) return -1;
     for (int pass = last_alike(c); pass >= 0; pass = c->before.at[pass] - 1) {
         const rf_draft *draft = &c->final.at[pass];
         c->p->walks++;
