@@ -95,17 +95,20 @@ static bool survey_table(rf_box_loops *l, bool wraps) {
 static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout,
                          const int64_t *raw_chunk) {
     double reach[RF_MAX_DIMS] = {0}, cells = 1, chunk = l->chunk[0] ? 1 : SMALL_BOX_CELLS;
-    bool has_tiles = false, overlaps = false;
+    bool has_tiles = false, overlaps = false, has_short_lines = false;
     for (rf_box_loop *loop = l->at + l->count - 1; loop >= l->at; loop--) {
         if (!loop->step) continue;
         overlaps |= (double)llabs(loop->step) <= reach[loop->axis];
         if ((loop->is_side = !reach[loop->axis])) cells *= (double)loop->count;
         has_tiles |= !loop->is_side;
+        has_short_lines |=
+            !loop->is_side && loop->axis == l->axes - 1 && reach[loop->axis] < SMALL_BOX_CELLS;
         reach[loop->axis] += (double)llabs(loop->step) * (double)(loop->count - 1);
     }
     for (int axis = 0; l->chunk[0] && axis < l->axes; axis++)
         chunk *= (double)RF_MIN(l->chunk[axis], l->dim[axis]);
     if (l->chunk[0] && layout->row_cuts) return true;
+    if (!l->chunk[0] && !raw_chunk[0] && has_short_lines) return false; /* each would be a read */
     if (raw_chunk[0]) chunk = (double)raw_chunk[l->axes - 1]; /* spans are read in such runs */
     return !overlaps && (!has_tiles || cells >= RF_MIN(chunk, SMALL_BOX_CELLS));
 }
