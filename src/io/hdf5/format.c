@@ -400,15 +400,18 @@ static void survey_scales(const task *t) {
 
 /* The table. */
 
+static bool may_stay_open(rf_input *input, const rf_cached_metadata *o) {
+    return (o->entry.is_one_piece || o->entry.kind == RF_ENTRY_GROUP) &&
+           !state_of(input)->is_being_written && input->asked >= MANY_OBJECTS;
+}
+
 static void examine_object(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = examine, .input = input, .object = o});
     rf_inputs *inputs = input->inputs;
     const file_state *file = state_of(input);
-    bool may_stay_open =
-        (o->entry.is_one_piece || o->entry.kind == RF_ENTRY_GROUP) && !file->is_being_written;
     if (inputs->by_path.count > (size_t)state_of_inputs(inputs)->most_open || is_walked(input))
         read_ahead(input, o);
-    else if (may_stay_open && input->asked >= MANY_OBJECTS)
+    else if (may_stay_open(input, o))
         return;
     else if (o->entry.type && file->latest >= 0 && !file->is_being_written)
         read_essentials(input, o);
@@ -434,8 +437,20 @@ static void mappings_of(rf_input *input, rf_cached_metadata *o) {
     perform((task){.run = read_mappings, .input = input, .object = o});
 }
 
+static void make_latest(const task *t) {
+    file_state *file = state_of(t->input);
+    if (file->latest >= 0 && file->latest_object == t->object) return;
+    replace_latest(file, object_of(t));
+    file->latest_object = t->object;
+}
+
+/* What the stored numbers stand for is likely to be asked later. */
 static void descriptor_of(rf_input *input, rf_cached_metadata *o) {
+    bool lists_names = may_stay_open(input, o) && !o->names[true];
+    if (lists_names) perform((task){.run = make_latest, .input = input, .object = o});
     perform((task){.run = write_descriptor, .input = input, .object = o});
+    if (lists_names)
+        try_to((task){.run = list_names, .input = input, .object = o, .attributes = true});
 }
 
 static void dimensions_of(rf_input *input, rf_cached_metadata *o) {
