@@ -1,17 +1,15 @@
 #include "graph/blocks.h"
 
 #include "base/source.h"
+#include "graph/blocking.h"
 #include "graph/index_map.h"
-#include "graph/lattice.h"
 #include "graph/move.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum {
     LEAST_ROOM = 16 << 10,
     LEAST_SHARE = 256 << 10,    /* of a room that has as much, however many reads share it */
-    SMALL_BATCH = 1 << 20,      /* any thread's share of a batch has so much */
     PIECE_BYTES = 128 << 10,    /* is rearranged within a core's cache */
     GOOD_RUN_BYTES = 256 << 10, /* in the store; larger blocks gain nothing */
     FIRST_RUN_BYTES = 64 << 10, /* at most, in an origin that has no chunks */
@@ -21,149 +19,10 @@ enum {
     /* Chunks that need no decoding are not cached. Each thread takes its part of a batch from all
      * that are in use, and so the more there are, the shorter its reads. */
     LARGEST_RAW_SLAB = 32 << 20,
-    MOST_RAW_CHUNKS = 2048,      /* in a block */
-    LEAST_SHARED_ELEMENTS = 512, /* by a piece and a chunk, to be worth finding that */
     SLABS_IN_A_ROOM = 8,
     FEW_CHUNKS = 2,
     FEWEST_RUNS = 64, /* in a block */
-    PADDING_ONE_IN = 16,
 };
-
-/* Lengths along the lattice's axes. A block is a whole number of pieces. */
-typedef struct {
-    int64_t block[RF_MOST_LOOPS], piece[RF_MOST_LOOPS];
-    int64_t batch;  /* visits of the second read */
-    bool by_strips; /* the blocks follow each other along the first axis */
-    rf_axes sliced; /* along which the pieces are single indices, and follow each other */
-} blocking;
-
-static bool is_chunked(const rf_node *origin) {
-    return origin->dataset && rf_dataset_chunk(origin->dataset);
-}
-
-static bool has_raw_chunks(const rf_node *origin) {
-    return origin->dataset && origin->dataset->raw_chunk[0];
-}
-
-/* Each part's chunks start at its own first row. So blocks may share some with the next along axis
- * 0, which should come while those are still cached. */
-static bool has_own_chunks_in_parts(const rf_node *origin) {
-    const rf_array_source *source = origin->dataset ? origin->dataset->handle : NULL;
-    return source && origin->dataset->chunk[0] > 1 &&
-           source->ops->layout(source, 1, 0).part_count > 1;
-}
-
-static double product(const int64_t *lengths, int count) {
-    double all = 1;
-    for (int i = 0; i < count; i++) all *= (double)lengths[i];
-    return all;
-}
-
-/* Grows a block from one chunk along the innermost loops, so that it shares long runs with the
- * batches that want it. An axis that one block spans needs no phase. */
-static void choose_block(rf_lattice *l, bool has_edges, double most, int64_t *block) {
-    double used = 1;
-    for (int a = 0; a < l->ndim; a++) {
-        const rf_lattice_axis *axis = &l->axis[a];
-        block[a] = 2 * axis->real <= 3 * axis->chunk ? axis->real : axis->chunk;
-        used *= (double)axis->chunk;
-    }
-    if (has_edges) most *= fmin(used / (double)l->chunk_elements, 1); /* whole chunks are held */
-    for (int j = l->loops - 1; j >= 0; j--) {
-        int a = l->loop[j].axis;
-        if (a < 0) continue;
-        int64_t chunk = l->axis[a].chunk, wanted = rf_round_up(rf_lattice_reach(l, a, j), chunk);
-        double room = most / product(block, l->ndim) * (double)block[a];
-        int64_t allowed = (int64_t)fmin(room, (double)wanted) / chunk * chunk;
-        block[a] = RF_MAX(block[a], allowed);
-        if (allowed < wanted) break;
-    }
-    for (int a = 0; a < l->ndim; a++) {
-        rf_lattice_axis *axis = &l->axis[a];
-        if (block[a] < axis->real) continue;
-        block[a] = axis->real = axis->length;
-        axis->phase = 0;
-    }
-}
-
-/* The step of the axis's second loop from the inside, or 1. A piece should not cut that. */
-static int64_t tile_along(const rf_lattice *l, int axis) {
-    for (int j = l->loops - 1; j >= 0; j--)
-        if (l->loop[j].axis == axis && llabs(l->loop[j].step) > 1) return llabs(l->loop[j].step);
-    return 1;
-}
-
-/* Evens out the blocks along an axis, so that the last has little padding, and makes each a whole
- * number of pieces. With `unit` above 1 their edges are those of chunks. */
-static void even_out(int64_t length, int64_t unit, int64_t tile, int64_t *block, int64_t *piece) {
-    if (*block >= length) unit = 1;
-    *block = rf_round_up(rf_ceil_div(length, rf_ceil_div(length, *block)), unit);
-    *piece = RF_MIN(*piece, *block);
-    if (unit > 1) {
-        while (*block % *piece) --*piece;
-        return;
-    }
-    if (*piece < tile) tile = 1;
-    int64_t pieces = rf_ceil_div(*block, *piece - *piece % tile);
-    int64_t longest = *block + RF_MAX(*block / PADDING_ONE_IN, tile - 1);
-    do *piece = rf_round_up(rf_ceil_div(*block, pieces++), tile);
-    while (rf_round_up(*block, *piece) > longest);
-    *block = rf_round_up(*block, *piece);
-}
-
-/* The outermost loop of which a batch of `most` visits has whole turns, and the visits in one. */
-static int loop_to_cut(const rf_lattice *l, double most, int64_t *in_turn) {
-    int j = l->loops - 1;
-    for (*in_turn = 1; j > 0 && (double)*in_turn * (double)l->loop[j].count <= most; j--)
-        *in_turn *= l->loop[j].count;
-    return j;
-}
-
-/* The first read visits a chunk once for each piece, unless those are slices of the block. */
-static void slice_small_chunks(const rf_lattice *l, blocking *b) {
-    double shared = 1;
-    for (int a = 0; a < l->ndim; a++)
-        shared *= (double)RF_MIN(b->piece[a] > 1 ? b->piece[a] : b->block[a], l->axis[a].chunk);
-    for (int a = 0; a < l->ndim && shared < LEAST_SHARED_ELEMENTS; a++) {
-        int64_t chunk = RF_MIN(l->axis[a].chunk, b->block[a]);
-        if (b->piece[a] == 1 || b->piece[a] >= chunk) continue;
-        shared *= (double)chunk / (double)b->piece[a];
-        b->piece[a] = 1;
-        b->sliced |= rf_axis(a);
-    }
-}
-
-/* A piece lies within what a block and a batch have in common. The sizes are in elements. */
-static blocking choose_blocking(rf_lattice *l, const rf_node *origin, double most,
-                                double most_in_piece) {
-    bool has_edges = is_chunked(origin);
-    double raw = fmax(MOST_RAW_CHUNKS * (double)l->chunk_elements,
-                      (double)SMALL_BATCH / rf_dtype_size(origin->dtype));
-    blocking b = {.by_strips = has_own_chunks_in_parts(origin)};
-    choose_block(l, has_edges, has_raw_chunks(origin) ? fmin(most, raw) : most, b.block);
-    rf_lattice within = *l; /* one batch */
-    int j = loop_to_cut(l, most, &b.batch);
-    rf_lattice_loop *cut = &within.loop[j];
-    cut->count = RF_MIN(RF_MAX((int64_t)most / b.batch, 1), cut->count);
-    for (int a = 0; a < l->ndim; a++)
-        b.piece[a] = RF_MIN(rf_lattice_reach(&within, a, j), b.block[a]);
-    while (product(b.piece, l->ndim) > most_in_piece) {
-        int longest = 0;
-        for (int a = 1; a < l->ndim; a++)
-            if (b.piece[a] > b.piece[longest]) longest = a;
-        b.piece[longest] = rf_ceil_div(b.piece[longest], 2);
-    }
-    for (int a = 0; a < l->ndim; a++) {
-        const rf_lattice_axis *axis = &l->axis[a];
-        even_out(axis->phase + axis->real, has_edges ? axis->chunk : 1, tile_along(l, a),
-                 &b.block[a], &b.piece[a]);
-    }
-    int64_t in_piece = cut->axis < 0 ? 0 : b.piece[cut->axis] / llabs(cut->step);
-    if (in_piece && cut->count > in_piece) cut->count -= cut->count % in_piece;
-    b.batch *= cut->count;
-    if (has_edges) slice_small_chunks(l, &b);
-    return b;
-}
 
 /* The operands of a STRIDED node, while its loops are added. */
 typedef struct {
@@ -218,17 +77,6 @@ static bool lies_in_memory(const rf_graph *g, const rf_node *origin) {
     return most_bytes(origin) <= (double)rf_graph_room_for_chunks(g);
 }
 
-/* At most so many visits. A batch that ends within a turn of some loop leaves short runs, so it is
- * made an even share of one where that costs at most half. */
-static int64_t even_batch(const rf_lattice *l, double most) {
-    int64_t in_turn;
-    int j = loop_to_cut(l, most, &in_turn);
-    int64_t turns = RF_MAX((int64_t)most / in_turn, 1);
-    for (int64_t fewer = turns; j && 2 * fewer > turns; fewer--)
-        if (l->loop[j].count % fewer == 0) return fewer * in_turn;
-    return turns * in_turn;
-}
-
 /* The read as it is, with batches that take whole runs from its origin, or as nearly as fits. NULL
  * if that does not serve and it is free to go through the store. */
 static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool must) {
@@ -238,19 +86,20 @@ static rf_node *read_directly(rf_graph *g, rf_node *read, double weight, bool mu
     rf_lattice l;
     if (!rf_lattice_of(g, read, (in_memory ? CACHE_LINE : LEAST_RUN_BYTES) / size, &l)) return read;
     rf_slab_use slab = rf_lattice_slab(&l, origin->dataset && origin->dataset->chunk[0]);
-    if (is_chunked(origin)) {
+    if (rf_node_is_chunked(origin)) {
         double room = room_in_elements(read, rf_graph_room_for_chunks(g), weight);
-        if (has_raw_chunks(origin)) room = fmin(room, in_elements(read, LARGEST_RAW_SLAB, 1));
+        if (rf_node_has_raw_chunks(origin))
+            room = fmin(room, in_elements(read, LARGEST_RAW_SLAB, 1));
         bool fits = slab.chunks * (double)l.chunk_elements <= room;
         return must || fits || slab.chunks <= FEW_CHUNKS ? read : NULL;
     }
     double room = room_in_elements(read, rf_graph_room_for_block(g), weight);
-    if (slab.visits <= fmin(room, in_elements(read, SMALL_BATCH, 1))) return read;
+    if (slab.visits <= fmin(room, in_elements(read, RF_SMALL_BATCH, 1))) return read;
     if (!must && !in_memory && fmin(slab.visits / room, (double)slab.turns) > MOST_REREADS)
         return NULL;
     if (read->args[RF_STRIDED_TABLE]->shape.ndim) return read;
     operands args = operands_of(read, read->arg_count);
-    give_table(g, &args, (int64_t[]){1, 1}, 1, even_batch(&l, fmin(slab.visits, room)));
+    give_table(g, &args, (int64_t[]){1, 1}, 1, rf_even_batch(&l, fmin(slab.visits, room)));
     return strided_node(g, args, &read->shape);
 }
 
@@ -279,7 +128,7 @@ static int axis_at(const block_layout *layout, int level, int place) {
 }
 
 /* False if it takes too many loops. */
-static bool lay_out(const rf_lattice *l, const blocking *b, block_layout *layout) {
+static bool lay_out(const rf_lattice *l, const rf_blocking *b, block_layout *layout) {
     *layout = (block_layout){l, .open_axis = l->open_count ? l->loop[0].axis : -1};
     int placed = 0, loops = 0;
     if (layout->open_axis >= 0) layout->axes[placed++] = layout->open_axis;
@@ -386,14 +235,14 @@ static rf_node *read_blocks(rf_graph *g, rf_node *blocks, const block_layout *la
 static rf_node *read_through_store(rf_graph *g, rf_node *read, double weight) {
     const rf_node *origin = read->args[RF_STRIDED_ORIGIN];
     double enough = sqrt(most_bytes(origin) * weight * GOOD_RUN_BYTES);
-    double most = fmin(in_elements(read, fmax(enough, SMALL_BATCH), weight),
+    double most = fmin(in_elements(read, fmax(enough, RF_SMALL_BATCH), weight),
                        room_in_elements(read, rf_graph_room_for_block(g), weight));
     double run = fmin(in_elements(read, FIRST_RUN_BYTES, 1), most / FEWEST_RUNS);
     double piece = fmax(in_elements(read, PIECE_BYTES, weight), FEWEST_RUNS);
     rf_lattice l;
     block_layout layout;
     if (!rf_lattice_of(g, read, RF_MAX((int64_t)run, 1), &l) || l.is_vague) return NULL;
-    blocking b = choose_blocking(&l, origin, most, piece);
+    rf_blocking b = rf_blocking_of(&l, origin, most, piece);
     if (!lay_out(&l, &b, &layout)) return NULL;
     rf_node *blocks = read_directly(g, take_blocks(g, read, &layout), weight, true);
     return read_blocks(g, blocks, &layout, b.batch, &read->shape);
@@ -401,7 +250,7 @@ static rf_node *read_through_store(rf_graph *g, rf_node *read, double weight) {
 
 /* Whether a dataset's rows lie in several chunks, each of which has several rows. */
 static bool has_slabs(const rf_node *x) {
-    if (!is_chunked(x) || rf_dataset_chunk(x->dataset)[0] == 1) return false;
+    if (!rf_node_is_chunked(x) || rf_dataset_chunk(x->dataset)[0] == 1) return false;
     for (int axis = 1; axis < x->shape.ndim; axis++)
         if (rf_dataset_chunk(x->dataset)[axis] < x->shape.dim[axis]) return true;
     return false;
@@ -446,7 +295,7 @@ static rf_node *read_from_copy(rf_graph *g, rf_node *read, double weight) {
 static bool suits_whole_rows(const rf_graph *g, const rf_lattice *l, const rf_node *read,
                              double weight) {
     const rf_node *origin = read->kind == RF_NODE_SOURCE ? read : read->args[0];
-    return !is_chunked(origin) || has_raw_chunks(origin) ||
+    return !rf_node_is_chunked(origin) || rf_node_has_raw_chunks(origin) ||
            rf_lattice_slab(l, true).chunks * (double)l->chunk_elements <=
                room_in_elements(read, rf_graph_room_for_chunks(g) / SLABS_IN_A_ROOM, weight);
 }
