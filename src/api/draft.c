@@ -144,11 +144,13 @@ static bool lacks_probes(void *host_context, rf_error *err) {
 
 static rf_status compute_scalar(void *context, rf_node *scalar, rf_scalar *out, rf_error *err) {
     if (lacks_probes(context, err)) return err->status;
+    rf_engine_of(context)->catalog.has_read_elements = true;
     return rf_engine_of(context)->host.compute(context, scalar, out, err);
 }
 
 static rf_status compute_array(void *context, rf_node *array, rf_array *out, rf_error *err) {
     if (lacks_probes(context, err)) return err->status;
+    rf_engine_of(context)->catalog.has_read_elements = true;
     return rf_engine_of(context)->host.compute_array(context, array, out, err);
 }
 

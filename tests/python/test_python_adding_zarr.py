@@ -158,6 +158,21 @@ def test_old_strings_keep_their_bytes_and_few_are_read():
     assert zarr.open_array("a.zarr")[:].tolist() == [*blobs, b"\xfe", b"new"]
 
 
+def test_appends_to_an_array_of_many_chunks_read_its_metadata_once():
+    """Its chunks are too many to be watched, which must not make each call start afresh."""
+    zarr.group("a.zarr").create_array("x", shape=(10**6,), chunks=(100,), dtype="i8")
+
+    def reads():
+        return int(Path("/proc/self/io").read_text().split("syscr: ")[1].split()[0])
+
+    with rf.create("a.zarr", mode="a") as out:
+        before = reads()
+        for n in range(300):
+            out["x"].append(n)
+        assert reads() - before < 300
+    assert zarr.open_array("a.zarr/x")[-300:].tolist() == list(range(300))
+
+
 def test_an_array_that_starts_small_gets_no_tiny_chunks():
     with rf.create("a.zarr") as out:
         out["empty"] = np.zeros((0, 3))

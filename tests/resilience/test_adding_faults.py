@@ -73,6 +73,20 @@ def test_a_killed_job_adds_once(riffle):
     assert mixed
 
 
+def test_the_next_days_rows_do_not_pass_for_those_that_were_added(riffle):
+    job = 'create("out.h5", mode="a")["x"].append(open("day.h5")["x"])'
+    riffle.write("day.h5", x=[1])
+    riffle.run(job).ok()
+    sweep = Sweep(riffle, Fault("killed"), [*SAVING, "--threads=1"])
+    calls = sweep.run(sweep.fresh_folder(0), 0)[1]
+    assert sweep.run(riffle.folder, calls.index("rename /out.h5") + 2)[0].code == -signal.SIGKILL
+    riffle.write("day.h5", x=[2, 2])
+    refused = riffle.run(job, *SAVING).fails(
+        2, "has added to out.h5", "day.h5 is new or has changed"
+    )
+    assert refused.datasets()["/x"].tolist() == [1, 1]
+
+
 STORES = {"two.zarr": "zarr_format=2", "three.zarr": "shards=2"}
 FIRST_STORES = "".join(
     f"""

@@ -70,7 +70,11 @@ void rf_stamps_note(rf_arena *arena, rf_stamps *stamps, const char *path) {
     rf_stamp *copy = RF_NEW(arena, rf_stamp, 1);
     if (!cause) RF_PUSH(arena, stamps->files, *copy = stamp);
     *known = copy;
-    stamps->may_miss_changes |= cause || rest_of_tick(stamp.status_changed) >= 0;
+    const char *last_step = strrchr(path, '/');
+    if (last_step && !strcmp(last_step, "/."))
+        stamps->lacks_trees = true;
+    else
+        stamps->may_miss_changes |= cause || rest_of_tick(stamp.status_changed) >= 0;
 }
 
 void rf_stamps_watch(rf_arena *arena, rf_stamps *stamps, const char *folder) {

@@ -41,7 +41,8 @@ typedef struct {
     /* Some file that matters has not been noted, or was so new that a change could keep its times.
      */
     bool may_miss_changes;
-    bool is_patient; /* as for rf_outlast_tick */
+    bool lacks_trees; /* some folder has too many files to be stamped */
+    bool is_patient;  /* as for rf_outlast_tick */
 } rf_stamps;
 
 /* Ignores a path that it has seen, or that is no plain file. Call inside a guard. */

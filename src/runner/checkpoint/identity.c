@@ -124,6 +124,7 @@ rf_status rf_identity_add_plan(rf_checkpoint *c, const rf_catalog *catalog, rf_e
     if (c->plan_number < c->found.of[RF_RECORD_PLAN].count) check_inputs(c, stamps, &plan, err);
     for (; c->input_count < stamps->files.count; c->input_count++) {
         const rf_stamp *stamp = &stamps->files.at[c->input_count];
+        if (err->status == RF_OK) rf_additions_check_input(c, stamp, err);
         rf_manifest_put(c->history.stream, RF_RECORD_INPUT,
                         (rf_record){.n = {(int64_t)stamp->size, (int64_t)stamp->modified},
                                     .text = stamp->path});

@@ -26,13 +26,14 @@ struct rf_checkpoint {
     rf_arena arena;
     rf_script_plan *script_plan; /* or NULL for a job */
     bool has_folder;
-    rf_checkpoint_folder folder; /* on rank 0 */
-    bool adopted;                /* the folder is this job's, and may be cleaned up */
-    rf_manifest found;           /* at the start; empty if there was none */
-    rf_draft_text history;       /* the records that every later manifest has too */
-    rf_journal *journals;        /* in the same order on all ranks */
-    void *journals_by_name;      /* a tree of search.h */
-    pthread_mutex_t appending;   /* to a journal of chunks */
+    rf_checkpoint_folder folder;      /* on rank 0 */
+    bool adopted;                     /* the folder is this job's, and may be cleaned up */
+    rf_records announced, added_from; /* its additions, made or not; its inputs, if any was made */
+    rf_manifest found;                /* at the start; empty if there was none */
+    rf_draft_text history;            /* the records that every later manifest has too */
+    rf_journal *journals;             /* in the same order on all ranks */
+    void *journals_by_name;           /* a tree of search.h */
+    pthread_mutex_t appending;        /* to a journal of chunks */
     int64_t journals_made;
     rf_partial_pages *pages; /* NULL if any rank may write any bytes of them */
     rf_pieces *gathered;     /* by rank */
@@ -74,6 +75,8 @@ rf_status rf_checkpoint_need_folder(rf_checkpoint *c, rf_error *err);
  * the saved work. */
 void rf_additions_announce(const rf_checkpoint *c, FILE *out);
 rf_status rf_additions_look_up(rf_checkpoint *c, rf_error *err);
+/* Local. An addition that was made stands for this run's only if the inputs are the same. */
+rf_status rf_additions_check_input(const rf_checkpoint *c, const rf_stamp *input, rf_error *err);
 
 /* identity.c. The first fails if `found` is of another job or other parameters. */
 rf_status rf_identity_check(const rf_checkpoint *c, rf_error *err);

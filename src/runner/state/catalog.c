@@ -225,6 +225,7 @@ static rf_status attribute(void *context, void *file, const char *object, const 
 
 static rf_status single(void *context, void *file, const char *name, int leaf, rf_value *out,
                         rf_error *err) {
+    ((rf_catalog *)context)->has_read_elements = true;
     rf_query query = {.kind = RF_ASK_SINGLE, .name = name, .leaf = leaf};
     const rf_answer *a = ask(context, file, query, err);
     if (a) *out = a->value;
@@ -254,6 +255,7 @@ static rf_measures measure(rf_catalog *catalog, rf_multifile *dataset, int leaf)
     const rf_ranks *ranks = catalog->ranks;
     rf_measures measures = rf_multifile_no_measures(&catalog->arena, dataset);
     rf_error err = {0};
+    catalog->has_read_elements = true;
     rf_catalog_meet(catalog);
     rf_multifile_measure(dataset, leaf, ranks->rank, ranks->count, &measures, &err);
     if (rf_agree(ranks, &err) != RF_OK) rf_reraise(&catalog->arena, &err, (rf_pos){0});
@@ -425,18 +427,24 @@ rf_status rf_catalog_verify(const rf_catalog *catalog, rf_error *err) {
     return rf_agree(catalog->ranks, err);
 }
 
+static bool rests_on_unstamped_chunks(const rf_catalog *catalog) {
+    return catalog->has_read_elements && catalog->metadata &&
+           rf_metadata_stamps(catalog->metadata)->lacks_trees;
+}
+
 bool rf_catalog_is_current(const rf_catalog *catalog, const void *file) {
     const file_set *set = file ? file : &(file_set){0};
     bool is_current =
         !catalog->metadata ||
         rf_stamps_are_current(rf_metadata_stamps(catalog->metadata), set->paths, set->count);
-    return rf_ranks_least(catalog->ranks, is_current && (file || !catalog->lacks_an_output));
+    return rf_ranks_least(catalog->ranks, is_current && !rests_on_unstamped_chunks(catalog) &&
+                                              (file || !catalog->lacks_an_output));
 }
 
 bool rf_catalog_object_is_current(const rf_catalog *catalog, const void *file, const char *name) {
     const file_set *set = file;
     bool is_current =
-        set->count == 1 &&
+        set->count == 1 && !rests_on_unstamped_chunks(catalog) &&
         (!catalog->metadata ||
          rf_stamps_of_object_are_current(rf_metadata_stamps(catalog->metadata), *set->paths, name));
     return rf_ranks_least(catalog->ranks, is_current);

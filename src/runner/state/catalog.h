@@ -20,7 +20,8 @@ typedef struct {
     char scratch[PATH_MAX];
     bool awaits_identities; /* of files that have just been written (rf_outlast_tick) */
     const rf_map *unchanged_since;
-    int64_t tree_files; /* as in rf_stamps, like the one before */
+    bool has_read_elements; /* so that more than metadata may have gone into its answers */
+    int64_t tree_files;     /* as in rf_stamps, like the one before */
     void *owner; /* for whoever fills in the other slots of the host, which share its context */
     rf_metadata *metadata;   /* on rank 0 */
     rf_metadata *prefetched; /* for this rank's share of many files */
