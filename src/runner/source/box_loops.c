@@ -97,6 +97,7 @@ static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout,
     double reach[RF_MAX_DIMS] = {0}, cells = 1, chunk = l->chunk[0] ? 1 : SMALL_BOX_CELLS;
     bool has_tiles = false, overlaps = false, has_short_lines = false;
     for (rf_box_loop *loop = l->at + l->count - 1; loop >= l->at; loop--) {
+        l->may_repeat |= !loop->step;
         if (!loop->step) continue;
         overlaps |= (double)llabs(loop->step) <= reach[loop->axis];
         if ((loop->is_side = !reach[loop->axis])) cells *= (double)loop->count;
@@ -107,6 +108,7 @@ static bool choose_sides(rf_box_loops *l, const rf_source_layout *layout,
     }
     for (int axis = 0; l->chunk[0] && axis < l->axes; axis++)
         chunk *= (double)RF_MIN(l->chunk[axis], l->dim[axis]);
+    l->may_repeat |= overlaps || l->repeats_ends;
     if (l->chunk[0] && layout->row_cuts) return true;
     if (!l->chunk[0] && !raw_chunk[0] && has_short_lines) return false; /* each would be a read */
     if (raw_chunk[0]) chunk = (double)raw_chunk[l->axes - 1]; /* spans are read in such runs */

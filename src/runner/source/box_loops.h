@@ -27,6 +27,7 @@ typedef struct {
     int64_t chunk[RF_MAX_DIMS]; /* all 0 if none are decoded */
     int64_t first_row, end_row; /* beyond these, and beyond the other axes, there are zeros */
     bool repeats_ends;          /* or, beyond those rows, the nearest of them */
+    bool may_repeat;            /* some cell may be visited twice */
     int64_t start, pick;        /* a cell, and a place in the table */
     const int64_t *table;       /* of elements */
     int64_t table_count, cell_elements, cell_bytes, width;

@@ -52,13 +52,18 @@ static int64_t clip(rf_box_side *side, int64_t low, int64_t high) {
     return skipped * side->to;
 }
 
+static bool is_retaken(const task *t) {
+    bool has_company = t->first->follows || t->first->next_leaf;
+    return !t->first->boxes->has_dataset ||
+           (!t->loops->cuts_are_true && (t->loops->may_repeat || has_company));
+}
+
 /* The box at the present turns. Adds to *place what its first cell is beyond theirs. */
 static rf_read_box present_box(const task *t, int64_t *place) {
     const rf_box_loops *l = t->loops;
     int64_t index[RF_MAX_DIMS];
     rf_box_loops_index(l, t->turn, index);
-    rf_read_box box = {.ndim = l->axes,
-                       .is_retaken = !t->first->boxes->has_dataset || !l->cuts_are_true};
+    rf_read_box box = {.ndim = l->axes, .is_retaken = is_retaken(t)};
     for (int axis = 0; axis < l->axes; axis++) box.side[axis] = (rf_box_side){index[axis], 1, 1, 0};
     for (int j = 0; j < l->count; j++) {
         const rf_box_loop *loop = &l->at[j];
