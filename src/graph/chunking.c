@@ -53,7 +53,7 @@ static rf_chunking in_rows(const rf_graph *g, const rf_node *x) {
 static rf_chunking of_dataset(const rf_graph *g, const rf_node *x) {
     const int64_t *chunk = rf_dataset_chunk(x->dataset);
     if (!chunk) return in_rows(g, x);
-    rf_chunking c = {.bytes = rf_dtype_size(x->dtype)};
+    rf_chunking c = {.bytes = rf_dtype_size(x->dtype), .dataset = x};
     for (int axis = 0; axis < x->shape.ndim; axis++)
         c.bytes *= (double)(c.chunk[axis] = chunk[axis]);
     return c;

@@ -10,6 +10,7 @@ typedef struct {
     int64_t chunk[RF_MAX_DIMS]; /* 0 along an axis that may be cut anywhere */
     int64_t phase[RF_MAX_DIMS]; /* where in its chunk the first element lies */
     double bytes;               /* that are decoded for one such chunk */
+    const rf_node *dataset;     /* that has the largest of them, or NULL */
     bool is_picked;             /* its rows are taken by a table */
     bool is_checked;            /* a check on the way names rows */
     bool is_tiled;              /* a part of it has been computed in strips... */

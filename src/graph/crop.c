@@ -130,8 +130,7 @@ static bool is_costly_whole(const rf_node *origin) {
 
 bool rf_crop_spares_reading(rf_graph *g, const rf_node *node) {
     if (!node->from_data) return false;
-    /* No other key of this map is a node's address. */
-    void **slot = rf_map_slot(g->arena, &g->pushed_down, &node, sizeof node);
+    void **slot = rf_map_slot(g->arena, &g->spares_reading, &node->id, sizeof node->id);
     if (*slot) return *slot == node;
     bool spares = rf_node_reads_boxes(node) && is_costly_whole(origin_of(node));
     for (int i = 0; i < node->arg_count && !spares; i++)

@@ -40,6 +40,8 @@ typedef struct {
     rf_map shared_nodes, shared_bytes, row_sets, reductions, promises, sliced, moved, pushed_down;
     rf_map origins;                               /* see rf_graph_note_origin */
     rf_map chunkings, derivations, restated_sums; /* see chunking.h */
+    rf_map series_uses, substitutes;              /* see rf_strips_note_series */
+    rf_map spares_reading;                        /* see rf_crop_spares_reading */
 } rf_graph;
 
 static inline int rf_graph_edition(const rf_graph *g) {

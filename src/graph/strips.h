@@ -65,6 +65,12 @@ rf_node *rf_strips_within(rf_graph *g, const rf_strips *s, rf_axes axes);
 rf_node *rf_from_strips(rf_graph *g, const rf_strips *s, rf_node *result, const rf_shape *shape,
                         rf_axes gone);
 
+/* Notes that x is read in those strips, whose rows are series. Reductions of its dataset along time
+ * then share that pass. Those that are built already get a substitute with the same values, which
+ * is for a rewrite. Other nodes have NULL. */
+void rf_strips_note_series(rf_graph *g, const rf_strips *s, const rf_node *x);
+const rf_node *rf_strips_substitute(const rf_graph *g, const rf_node *node);
+
 /* Returns `taken`, and notes that it is x[index], for a 1-D index that is in range. */
 rf_node *rf_strips_note_take(rf_graph *g, rf_node *taken, rf_node *x, rf_node *index, bool ascends);
 #endif

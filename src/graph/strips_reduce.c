@@ -39,8 +39,29 @@ static int64_t bytes_in_cells(const rf_reduction *r) {
 
 static int64_t group_count(const rf_reduction *r) { return r->key ? r->shape.dim[0] : 1; }
 
-/* A series in each row shares its pass with quantiles, and adds to one cell for long. */
-static const rf_strips *choose_strips(rf_graph *g, const rf_reduction *r, const rf_node *x) {
+/* A reduction along time that goes row by row, and could take whole series instead. */
+typedef struct {
+    rf_reduction reduction;
+    const rf_node *result;
+} candidate;
+
+/* Of one dataset, in some strips whose rows are series. */
+typedef struct {
+    bool are_read; /* whatever that costs, as for a quantile */
+    RF_LIST(candidate) candidates;
+} series_use;
+
+static series_use *use_of(rf_graph *g, const rf_strips *s, const rf_node *x) {
+    const void *key[] = {s, rf_chunking_under(g, x)->dataset};
+    void **slot = rf_map_slot(g->arena, &g->series_uses, key, sizeof key);
+    if (!*slot) *slot = RF_NEW(g->arena, series_use, 1);
+    return *slot;
+}
+
+/* A series in each row shares its pass with quantiles, and adds to one cell for long. But it needs
+ * a whole strip at a time. If that is too much for this reduction alone, it sets *unread. */
+static const rf_strips *choose_strips(rf_graph *g, const rf_reduction *r, const rf_node *x,
+                                      series_use **unread) {
     const rf_chunking *c = rf_chunking_under(g, x);
     bool keeps_all = r->kept == rf_later_axes(&x->shape);
     int64_t series_bytes = RF_MIN(RF_MAX(group_count(r), 1), RF_WIDEST_ROW) * bytes_in_cells(r);
@@ -48,11 +69,13 @@ static const rf_strips *choose_strips(rf_graph *g, const rf_reduction *r, const 
                           rf_shape_width(&x->shape) > rf_room_for_state(g) / series_bytes;
     rf_strip_needs needs = {RF_SERIES_BY_SERIES, .is_costly_in_rows = has_many_cells,
                             .drops_rows = true};
-    const rf_strips *s = NULL;
-    if (!r->key && keeps_all && !c->is_tiled && !c->is_checked &&
-        x->shape.dim[0] <= LONGEST_SERIES && rf_strip_is_small(g, c, &x->shape))
-        s = rf_strips_for(g, x, needs);
-    if (s) return s;
+    const rf_strips *s =
+        !r->key && keeps_all && !c->is_tiled && !c->is_checked ? rf_strips_for(g, x, needs) : NULL;
+    if (s) {
+        bool is_cheap = x->shape.dim[0] <= LONGEST_SERIES && rf_strip_is_small(g, c, &x->shape);
+        if (is_cheap || use_of(g, s, x)->are_read) return s;
+        *unread = use_of(g, s, x);
+    }
     needs.order =
         c->strips && c->strips->order == RF_STRIP_BY_STRIP ? RF_STRIP_BY_STRIP : RF_ROW_BY_ROW;
     needs.drops_rows = !r->key;
@@ -208,13 +231,31 @@ rf_node *rf_strips_reduce(rf_graph *g, const rf_reduction *reduction) {
     if (r.x->shape.ndim == 1) unflatten(g, &r);
     rf_node *arrays[] = {r.x, r.where, r.key};
     const rf_strips *s = NULL;
+    series_use *unread = NULL;
     for (int i = 0; i < 3 && !s; i++)
-        if (arrays[i] && rf_has_cut_rows(g, arrays[i])) s = choose_strips(g, &r, arrays[i]);
+        if (arrays[i] && rf_has_cut_rows(g, arrays[i]))
+            s = choose_strips(g, &r, arrays[i], &unread);
     rf_node *result = s ? reduce_in(g, &r, s) : NULL;
+    if (result && unread && !r.initial)
+        RF_PUSH(g->arena, unread->candidates, (candidate){r, result});
     if (result && r.what == RF_SUM)
         *rf_map_slot(g->arena, &g->restated_sums, &result->id, sizeof result->id) =
             rf_arena_copy(g->arena, reduction, sizeof r);
     return result;
+}
+
+void rf_strips_note_series(rf_graph *g, const rf_strips *s, const rf_node *x) {
+    series_use *use = use_of(g, s, x);
+    use->are_read = true;
+    while (use->candidates.count) {
+        candidate c = use->candidates.at[--use->candidates.count];
+        rf_node *shared = reduce_in(g, &c.reduction, s);
+        *rf_map_slot(g->arena, &g->substitutes, &c.result->id, sizeof(int)) = shared;
+    }
+}
+
+const rf_node *rf_strips_substitute(const rf_graph *g, const rf_node *node) {
+    return rf_map_find(&g->substitutes, &node->id, sizeof node->id);
 }
 
 /* Each strip gives a part of every row's result. Sums wrap, so their halves are added apart. */

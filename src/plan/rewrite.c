@@ -4,6 +4,7 @@
 #include "graph/blocks.h"
 #include "graph/layout.h"
 #include "graph/move.h"
+#include "graph/strips.h"
 #include "plan/crops.h"
 #include "plan/planner.h"
 #include "plan/read_weights.h"
@@ -85,9 +86,17 @@ static rf_node *crop_reads(const rewriting *r, rf_copier *copier, rf_graph *g,
     return rf_crops_rewrite(r->crops, copier, plain);
 }
 
+/* A reduction along time joins the pass of a quantile that the job asked for after it. */
+static rf_node *share_series(const rewriting *r, rf_copier *copier, rf_graph *g,
+                             const rf_node *plain) {
+    (void)g;
+    const rf_node *substitute = rf_strips_substitute(r->memo->graph, plain);
+    return substitute && substitute != plain ? rf_copy_node(copier, substitute) : NULL;
+}
+
 /* Each node gets the first that applies. */
 static rewrite *const rewrites[] = {
-    use_known_value, pick_whole_rows, slice_neighbours, crop_reads, read_in_blocks,
+    use_known_value, share_series, pick_whole_rows, slice_neighbours, crop_reads, read_in_blocks,
 };
 
 static rf_node *apply_rewrites(const void *r, rf_copier *copier, rf_graph *g,

@@ -222,6 +222,20 @@ def test_windows_and_lists_follow_the_chunks_too(riffle, work, touched, kept):
     )
 
 
+@pytest.mark.parametrize("table_bytes", [300_000, 100_000])
+def test_a_mean_shares_the_pass_of_a_median_of_long_strips(riffle, table_bytes):
+    """A strip has 400 KB. With the smaller table memory it goes through the store."""
+    x = steps(1000, 40, 50)
+    write_tall(riffle.folder / "in.h5", (100, 10, 10), x=x)
+    job = """x, out = open("in.h5")["x"][:], create("out.h5")
+out["mean"], out["median"], out["max"] = mean(x, axis=0), median(x, axis=0), max(x, axis=0)
+"""
+    result = Setup(threads=2, table_bytes=table_bytes).run(riffle, job).ok()
+    assert result.stage_bytes("decode") == x.nbytes
+    wanted = {"/mean": x.mean(axis=0), "/median": np.median(x, axis=0), "/max": x.max(axis=0)}
+    np.testing.assert_equal(result.datasets(), wanted)
+
+
 def test_shifted_reads_share_their_chunks(riffle):
     x = steps(1500, 40, 50)
     write_tall(riffle.folder / "in.h5", (100, 10, 10), a=x, b=x, c=x)

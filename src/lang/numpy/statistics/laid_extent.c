@@ -47,6 +47,7 @@ bool rf_lay_extent(rf_context *cx, const rf_extent *e, rf_laid_extent *out) {
                             .is_costly_in_rows = true, .drops_rows = !e->key};
     const rf_strips *s = spans_rows ? rf_strips_for(g, x, needs) : rf_strips_holding(g, x, e->axes);
     if (!s) return false;
+    if (spans_rows) rf_strips_note_series(g, s, x);
     x = rf_to_strips(g, s, x);
     if (!rf_graph_holds_rows(g, &x->shape)) return false;
     *out = (rf_laid_extent){
