@@ -101,7 +101,9 @@ def test_shards_stay_and_only_the_view_is_replaced(riffle, release):
     job = 'out = create("out.h5", mode="a")\nout["x"].append([-1, -2, -3])\nout["y"] = [1.5]'
     assert riffle.run(job).ok().stage_bytes("read") == 0
     riffle.run('create("out.h5", mode="a")["x"].attrs["units"] = "m"').ok()
+    os.rename(riffle.folder / "out.0-of-2.h5", riffle.folder / "away")  # no old shard is opened
     riffle.run('create("out.h5", mode="a")["x"].append(-4)').ok()
+    os.rename(riffle.folder / "away", riffle.folder / "out.0-of-2.h5")
     after = stamps(riffle.folder)
     assert {name for name in before if before[name] != after[name]} == {"out.h5"}
     added = sorted(after.keys() - before.keys())

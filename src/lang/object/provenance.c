@@ -17,7 +17,9 @@ rf_input_leaves rf_inputs_of_leaf(rf_context *cx, const rf_composite *x, int lea
     return one_source(cx, x->source, x->leaves[leaf].number);
 }
 
+/* A dataset is not read to find that, which might open many files. */
 rf_input_leaves rf_inputs_of(rf_context *cx, rf_object *x, int leaf) {
+    if (rf_readable_entry(x)) return one_source(cx, x->place, leaf);
     x = rf_contents(cx, x);
     const rf_provenance *provenance = x->provenance;
     if (provenance && provenance->dataset) return one_source(cx, provenance->dataset, leaf);
