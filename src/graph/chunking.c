@@ -213,8 +213,9 @@ const rf_chunking *rf_chunking_under(rf_graph *g, const rf_node *x) {
     void **slot = slot_of(g, &g->chunkings, x);
     if (!*slot) {
         rf_chunking c = find(g, x);
-        *slot = memcmp(&c, &anywhere, sizeof c) ? rf_arena_copy(g->arena, &c, sizeof c)
-                                                : (void *)&anywhere;
+        bool is_anywhere = !c.bytes && !c.is_picked && !c.is_checked && !c.is_tiled &&
+                           !memcmp(c.chunk, anywhere.chunk, sizeof c.chunk);
+        *slot = is_anywhere ? (void *)&anywhere : rf_arena_copy(g->arena, &c, sizeof c);
     }
     return *slot;
 }

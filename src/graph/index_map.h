@@ -106,6 +106,10 @@ rf_node *rf_index_map_within(rf_graph *g, const rf_index_map *map, int axis, rf_
 /* The chunks of some compressed dataset that x is made from and has the axes of, or NULL. */
 const int64_t *rf_chunks_under(rf_graph *g, const rf_node *x);
 
+static inline rf_node *rf_graph_with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
+    return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
+}
+
 /* Arithmetic in which NULL is 0. */
 static inline rf_node *rf_term_add(rf_graph *g, rf_node *a, rf_node *b) {
     return !a ? b : !b ? a : rf_graph_map(g, RF_OP_ADD, a, b, NULL);

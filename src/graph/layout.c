@@ -12,10 +12,6 @@ enum { MOST_REREAD_BYTES = 256 << 10 };
 enum { MOST_PLACES = 1024, MOST_PASSES = 64 };
 enum { MOST_COMPUTED_PARTS = 3, SMALL_PART_BYTES = 1 << 20, CACHED_BYTES = 1 << 20 };
 
-static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
-    return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
-}
-
 /* Adds a part to the operands of a CONCAT_ROWS. */
 typedef RF_LIST(rf_node *) operand_list;
 static void add_part(rf_graph *g, operand_list *args, rf_node *part) {
@@ -87,12 +83,12 @@ rf_node *rf_graph_concat_rows(rf_graph *g, rf_node *const *parts, int count) {
  * edge - 1 and edge. */
 static rf_node *rows_before(rf_graph *g, rf_node *edge, rf_node *start, int64_t step,
                             rf_node *count) {
-    rf_node *distance = step > 0
-                            ? rf_graph_map(g, RF_OP_SUB, with(g, RF_OP_SUB, edge, 1), start, NULL)
-                            : rf_graph_map(g, RF_OP_SUB, start, edge, NULL);
-    rf_node *rows =
-        with(g, RF_OP_ADD, with(g, RF_OP_FLOOR_DIV, distance, step > 0 ? step : -step), 1);
-    return rf_graph_map(g, RF_OP_MINIMUM, with(g, RF_OP_MAXIMUM, rows, 0), count, NULL);
+    rf_node *distance =
+        step > 0 ? rf_graph_map(g, RF_OP_SUB, rf_graph_with(g, RF_OP_SUB, edge, 1), start, NULL)
+                 : rf_graph_map(g, RF_OP_SUB, start, edge, NULL);
+    rf_node *rows = rf_graph_with(
+        g, RF_OP_ADD, rf_graph_with(g, RF_OP_FLOOR_DIV, distance, step > 0 ? step : -step), 1);
+    return rf_graph_map(g, RF_OP_MINIMUM, rf_graph_with(g, RF_OP_MAXIMUM, rows, 0), count, NULL);
 }
 
 static rf_node *slice_concat_rows(rf_graph *g, const rf_node *x, const rf_shape *shape,
@@ -151,12 +147,13 @@ rf_node *rf_graph_ungroup(rf_graph *g, rf_node *x) {
 
 rf_node *rf_graph_reverse(rf_graph *g, rf_node *x) {
     const rf_rows *rows = x->shape.rows;
-    return rf_graph_slice(g, x, rows, with(g, RF_OP_SUB, rows->length, 1), rf_graph_int(g, -1));
+    return rf_graph_slice(g, x, rows, rf_graph_with(g, RF_OP_SUB, rows->length, 1),
+                          rf_graph_int(g, -1));
 }
 
 rf_node *rf_graph_neighbours(rf_graph *g, rf_node *x, bool forward) {
     rf_node *length = x->shape.rows->length, *zero = rf_graph_int(g, 0), *one = rf_graph_int(g, 1);
-    rf_node *edge = with(g, RF_OP_MINIMUM, length, 1);
+    rf_node *edge = rf_graph_with(g, RF_OP_MINIMUM, length, 1);
     rf_node *rest = rf_graph_map(g, RF_OP_SUB, length, edge, NULL), *parts[2];
     parts[forward] = rf_graph_fetch(g, x, rf_graph_rows(g, edge), forward ? rest : zero, one);
     parts[!forward] = rf_graph_fetch(g, x, rf_graph_rows(g, rest), forward ? edge : zero, one);
@@ -164,7 +161,7 @@ rf_node *rf_graph_neighbours(rf_graph *g, rf_node *x, bool forward) {
 }
 
 rf_node *rf_graph_tile(rf_graph *g, rf_node *x, int64_t times) {
-    rf_node *length = with(g, RF_OP_MUL, x->shape.rows->length, times);
+    rf_node *length = rf_graph_with(g, RF_OP_MUL, x->shape.rows->length, times);
     rf_index_map map = {.shape =
                             rf_shape_of(rf_graph_rows(g, length), x->shape.ndim, x->shape.dim)};
     rf_index_map_add_loop(g, &map, rf_graph_int(g, times), 0, 0);
@@ -206,10 +203,10 @@ static rf_node *restride_by_lookup(rf_graph *g, rf_node *x, const rf_shape *shap
     rf_node *index = NULL;
     for (int axis = 0; axis < x->shape.ndim; axis++) {
         rf_stride s = strides[axis];
-        if (index) index = with(g, RF_OP_MUL, index, x->shape.dim[axis]);
+        if (index) index = rf_graph_with(g, RF_OP_MUL, index, x->shape.dim[axis]);
         if (s.step)
-            index =
-                rf_term_add(g, index, with(g, RF_OP_MUL, rf_graph_iota(g, shape, s.from), s.step));
+            index = rf_term_add(
+                g, index, rf_graph_with(g, RF_OP_MUL, rf_graph_iota(g, shape, s.from), s.step));
         index = rf_term_add(g, index, s.start);
     }
     rf_node *found = rf_graph_lookup(g, x, rf_term_node(g, index));
@@ -270,11 +267,12 @@ rf_node *rf_graph_pick_windows(rf_graph *g, rf_node *x, rf_node *index) {
 
 /* Row numbers from -before to the last + after, clamped. */
 static rf_node *clamped_rows(rf_graph *g, rf_node *length, int64_t before, int64_t after) {
-    rf_shape shape = rf_shape_of(rf_graph_rows(g, with(g, RF_OP_ADD, length, before + after)), 1,
-                                 (int64_t[]){0});
-    rf_node *row = with(g, RF_OP_SUB, rf_graph_iota(g, &shape, 0), before);
-    return with(g, RF_OP_MAXIMUM,
-                rf_graph_map(g, RF_OP_MINIMUM, row, with(g, RF_OP_SUB, length, 1), NULL), 0);
+    rf_shape shape = rf_shape_of(
+        rf_graph_rows(g, rf_graph_with(g, RF_OP_ADD, length, before + after)), 1, (int64_t[]){0});
+    rf_node *row = rf_graph_with(g, RF_OP_SUB, rf_graph_iota(g, &shape, 0), before);
+    return rf_graph_with(
+        g, RF_OP_MAXIMUM,
+        rf_graph_map(g, RF_OP_MINIMUM, row, rf_graph_with(g, RF_OP_SUB, length, 1), NULL), 0);
 }
 
 rf_node *rf_graph_window(rf_graph *g, rf_node *x, int64_t before, int64_t after) {

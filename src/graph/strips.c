@@ -12,10 +12,6 @@ enum {
     MOST_PADDING_ONE_IN = 4,
 };
 
-static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
-    return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
-}
-
 /* The bytes of its slab, or 0 if it cannot be walked in strips. */
 static double slab_to_cut(rf_graph *g, const rf_node *x) {
     const rf_shape *shape = &x->shape;
@@ -104,12 +100,13 @@ static int64_t height_for(const rf_chunking *c, int64_t rows) {
 static void pad_rows(rf_graph *g, rf_strips *s, int64_t height) {
     rf_node *rows = s->shape.rows->length;
     s->tile[0] = height;
-    s->period = with(g, RF_OP_ADD, rows, height - 1);
-    s->period = with(g, RF_OP_MUL, with(g, RF_OP_FLOOR_DIV, s->period, height), height);
+    s->period = rf_graph_with(g, RF_OP_ADD, rows, height - 1);
+    s->period =
+        rf_graph_with(g, RF_OP_MUL, rf_graph_with(g, RF_OP_FLOOR_DIV, s->period, height), height);
     if (s->trail)
-        s->period =
-            rf_graph_map(g, RF_OP_MAXIMUM, s->period, with(g, RF_OP_ADD, rows, s->trail), NULL);
-    s->period = with(g, RF_OP_ADD, s->period, s->lead[0]);
+        s->period = rf_graph_map(g, RF_OP_MAXIMUM, s->period,
+                                 rf_graph_with(g, RF_OP_ADD, rows, s->trail), NULL);
+    s->period = rf_graph_with(g, RF_OP_ADD, s->period, s->lead[0]);
 }
 
 static bool serves(const rf_strips *s, const rf_shape *shape, rf_strip_needs needs, int64_t most) {

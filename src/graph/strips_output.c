@@ -2,10 +2,6 @@
 #include "graph/chunking.h"
 #include "graph/wide.h"
 
-static rf_node *with(rf_graph *g, rf_op op, rf_node *a, int64_t b) {
-    return rf_graph_map(g, op, a, rf_graph_int(g, b), NULL);
-}
-
 static bool may_choose_chunks(const rf_graph *g, const rf_output_dataset *output) {
     const rf_output_file *file = &g->effects.files.at[output->file];
     const rf_storage *storage = &output->storage;
@@ -30,13 +26,13 @@ static const rf_strips *strips_of(rf_graph *g, const rf_node *x, const int64_t *
 
 /* Leaves each strip only the rows of its chunks. */
 static rf_node *trimmed(rf_graph *g, const rf_strips *s, rf_node *laid, int64_t height) {
-    rf_node *rows = with(g, RF_OP_ADD, s->shape.rows->length, height - 1);
-    rows = with(g, RF_OP_MUL, with(g, RF_OP_FLOOR_DIV, rows, height), height);
+    rf_node *rows = rf_graph_with(g, RF_OP_ADD, s->shape.rows->length, height - 1);
+    rows = rf_graph_with(g, RF_OP_MUL, rf_graph_with(g, RF_OP_FLOOR_DIV, rows, height), height);
     if (rows == s->period) return laid;
     rf_node *row = rf_graph_cast(g, rf_strips_row_numbers(g, s), RF_U64);
     rf_node *is_written = rf_graph_map(g, RF_OP_LT, row, rf_graph_cast(g, rows, RF_U64), NULL);
     for (int axis = 1; axis < s->shape.ndim; axis++)
-        rows = with(g, RF_OP_MUL, rows, rf_strips_along(s, axis));
+        rows = rf_graph_with(g, RF_OP_MUL, rows, rf_strips_along(s, axis));
     rf_graph_promise_count(g, is_written, rows);
     return rf_graph_filter(g, laid, is_written);
 }

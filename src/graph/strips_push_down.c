@@ -41,7 +41,7 @@ static bool visits_all(rf_graph *g, const rf_index_map *map, const rf_node *x) {
 
 /* A check must see every element, and no padding. NULL if its message could not name the row. */
 static rf_node *check_in(rf_graph *g, const rf_strips *s, const rf_node *x) {
-    rf_node draft = *x, *args[4];
+    rf_node draft = *x, *args[4] = {0};
     if (!s || !rf_strips_name_rows(s, &draft.check_message)) return NULL;
     draft.shape = rf_strips_map(g, s).shape;
     draft.args = args;

@@ -1,6 +1,8 @@
 /* Arrays that were computed in strips, and whose elements lie in that order. */
 #include "graph/chunking.h"
 
+#include <assert.h>
+
 static int64_t length_of(const rf_shape *shape, int axis) { return RF_MAX(shape->dim[axis], 1); }
 
 /* Reads the elements at those offsets, and if the map has picks, at the rows that they name. */
@@ -62,6 +64,7 @@ static rf_node *stack_axes(rf_graph *g, rf_tiled *t, const rf_shape *shape, rf_a
 /* `own` is the strips as they lie along the axes of the result. */
 static rf_tiled tiled_as(rf_graph *g, const rf_strips *own, rf_node *result, bool has_rows) {
     const rf_shape *shape = &own->shape;
+    assert(shape->ndim > 0 && shape->ndim <= RF_MAX_DIMS);
     rf_tiled t = {result, .height = own->tile[0]};
     for (int axis = 0; axis < shape->ndim; axis++)
         if (own->cut & rf_axis(axis)) t.tile[axis] = own->tile[axis];

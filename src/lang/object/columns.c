@@ -165,6 +165,7 @@ static bool apply_arrays(rf_context *cx, rf_selection *s) {
         first = &s->at[i];
         tables[i] = rf_checked_index(cx, x, first->axis, first->node);
     }
+    if (!first) return false;
     rf_shape listed = rf_broadcast(cx, tables, s->count);
     if (!first->axis && (listed.dim[0] == RF_UNKNOWN || x->shape.dim[0] == RF_UNKNOWN))
         return false;

@@ -38,11 +38,6 @@ bool rf_ends_with_checksum(const rf_chunk_index *index, const uint8_t *block, in
     return matches;
 }
 
-bool rf_index_fail(rf_index_search *search) {
-    rf_fail(search->err, RF_ERR_IO, "the index of its chunks is damaged, or the file is truncated");
-    return false;
-}
-
 static bool load(rf_index_search *s, rf_kept_block *block, uint64_t address, int64_t bytes,
                  rf_block_check *check) {
     int64_t room = s->index->file_bytes - s->index->base;

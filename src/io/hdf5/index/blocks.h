@@ -30,7 +30,10 @@ rf_block_check rf_ends_with_checksum;
 const uint8_t *rf_index_block(rf_index_search *search, uint64_t address, int64_t bytes,
                               const char *signature, rf_block_check *check);
 /* Returns false. */
-bool rf_index_fail(rf_index_search *search);
+static inline bool rf_index_fail(rf_index_search *search) {
+    rf_fail(search->err, RF_ERR_IO, "the index of its chunks is damaged, or the file is truncated");
+    return false;
+}
 /* The chunk at an address, or false if that is none. */
 bool rf_index_chunk_at(const rf_index_search *search, uint64_t address, uint64_t bytes,
                        uint32_t skipped, rf_stored_chunk *chunk);
