@@ -7,6 +7,7 @@ that has done so before. The file is in the page cache. Both take the same place
 """
 
 import math
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -20,6 +21,7 @@ from peers import Array
 
 MOST_RATIO = 2
 BOX = 24, 8, 8
+PAUSE_SECONDS = 0.02  # Riffle waits out the tick of the clock in which a file has changed
 # Forty years of hours on a grid of a quarter degree, of which one corner is written.
 SPARSE_SHAPE, SPARSE_CHUNK, SPARSE_CORNER = (350_640, 721, 1440), (8766, 10, 10), 20
 
@@ -86,6 +88,7 @@ def compare(rf: Array, name: str, path: Path, pick: Callable[[], Index], repeats
         answers: list[Array] = []
         path.touch()  # or Riffle would remember what it has learned of the file
         for timing, read in zip(timings, readers, strict=True):
+            time.sleep(PAUSE_SECONDS)
             action = partial(lambda read, index, to: to.append(read(index)), read, index, answers)
             timing.seconds.extend(measure(timing.name, action, None, 1).seconds)
         require(np.array_equal(*answers), f"{name} at {index}")
