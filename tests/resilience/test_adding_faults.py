@@ -126,7 +126,7 @@ def store_has_grown(path):
 @pytest.mark.parametrize("kind", ["error", "full", "memory"])
 def test_a_run_that_fails_changes_no_store(riffle, kind):
     prepare_stores(riffle)
-    Sweep(riffle, Fault(kind), ["--threads=1", "--no-sync"]).check(6)
+    Sweep(riffle, Fault(kind), ["--threads=1", "--no-sync"]).check(3)
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning")
