@@ -92,8 +92,9 @@ bool rf_driver_resume(rf_driver *driver, rf_poll poll) {
         void (*function)(void *) = atomic_exchange(&caller->function, NULL);
         if (!function) return driver->has_returned;
         function(caller->argument);
+        /* Frequent news would otherwise prevent it, and a stop is to hold from this callback on. */
+        if (poll.function) poll.function(poll.argument);
         sem_post(&caller->called);
-        if (poll.function) poll.function(poll.argument); /* or frequent news would prevent it */
     }
 }
 
