@@ -92,20 +92,21 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="default: cpu")
     parser.add_argument("--repeats", type=int, default=3, help="default: %(default)s")
     parser.add_argument("--grow-python", action="store_true", help="ten times as many there too")
+    parser.add_argument("--only", nargs="+", choices=BODIES, default=BODIES, help="default: both")
     options = parser.parse_args()
     if min(options.datasets, options.repeats) < 1:
         parser.error("datasets and repeats must be at least 1")
     find_package_beside(options.riffle)
     with temporary_folder(options.dir) as folder:
         show_heading("ratio")
-        for task in BODIES:
+        for task in options.only:
             print(task.capitalize())
             peers = ["h5py", "h5py, Group.copy"] if task == "copy" else ["h5py"]
             timings = [time_task(options, who, task, folder) for who in peers]
             peer = min(timings, key=lambda timing: timing.median)
             for timing in timings:
                 show(timing)
-            for who in "Riffle, job file", "Riffle, Python":
+            for who in "Riffle, Python", "Riffle, job file":
                 riffle = time_task(options, who, task, folder)
                 met = riffle.median <= MOST_TIMES_H5PY * peer.median
                 show(riffle, peer, verdict(f"{MOST_TIMES_H5PY:g}x h5py's time", met))
