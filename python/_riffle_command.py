@@ -19,6 +19,7 @@ def main() -> None:
     own = os.path.abspath(__file__)
     os.environ["RIFFLE_PACKAGE_PATH"] = package_path()
     os.environ.setdefault("RIFFLE_PYTHON", sys.executable)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own keeps what is freed
     name, path = "riffle._native", os.path.join(os.path.dirname(own), "riffle", "_native.abi3.so")
     loader = ExtensionFileLoader(name, path)
     native = sys.modules.get(name) or loader.create_module(ModuleSpec(name, loader, origin=path))

@@ -28,15 +28,14 @@ from _riffle_tables.partitions import constant_batches, partitions_of
 _MOST_FOOTER_BYTES = 16 << 20  # as they are stored
 
 _lock = threading.Lock()
-_files: dict[tuple[object, ...], ParquetFile | ArrowFile] = {}  # the latest is last
+_files: dict[tuple[bytes, bytes], ParquetFile | ArrowFile] = {}  # the latest is last
 _held_bytes = 0
 
 
-def _file(format: str, path: bytes) -> ParquetFile | ArrowFile:
+def _file(format: str, path: bytes, stamp: bytes) -> ParquetFile | ArrowFile:
     """What its metadata says."""
     global _held_bytes
-    status = os.stat(path)
-    key = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    key = path, stamp
     if (file := _files.get(key)) is not None:
         return file
     file = ParquetFile(path) if format == "parquet" else ArrowFile(path)
@@ -65,23 +64,29 @@ def _integers(values: list[int]) -> Any:
 # The library's functions.
 
 
-def _describe(format: str, path: bytes) -> tuple[object, object]:
-    file = _file(format, path)
+def _describe(format: str, path: bytes, stamp: bytes) -> tuple[object, object]:
+    file = _file(format, path, stamp)
     schema = file.schema
     for name, (kind, value) in partitions_of(path, file.schema).items():
         schema = schema.append(pa.field(name, kind, nullable=value is None))
     return schema.__arrow_c_schema__(), _integers(file.group_rows).__arrow_c_array__()[1]
 
 
-def _summarise(format: str, path: bytes, column: Column) -> tuple[bool, int]:
-    file = _file(format, path)
+def _summarise(format: str, path: bytes, stamp: bytes, column: Column) -> tuple[bool, int]:
+    file = _file(format, path, stamp)
     return file.summarise(column) if file.has(column) else (True, 0)
 
 
 def _read(
-    format: str, path: bytes, column: Column, group: int, rows: int, scratch: bytes | None
+    format: str,
+    path: bytes,
+    stamp: bytes,
+    column: Column,
+    group: int,
+    rows: int,
+    scratch: bytes | None,
 ) -> object:
-    file = _file(format, path)
+    file = _file(format, path, stamp)
     if file.has(column):
         batches = file.read(column, group, rows)
     else:
@@ -106,7 +111,7 @@ class _Stream:
         return self.capsule
 
 
-def _write(format: str, path: bytes, stream: object, *how: Any) -> None:
+def _write(format: str, path: bytes, stamp: bytes, stream: object, *how: Any) -> None:
     if stream is None:
         return
     from _riffle_tables.writing import Writing, write_arrow, write_parquet
@@ -128,5 +133,5 @@ def close_files() -> None:
     spill.shared_file.cache_clear()
 
 
-def call(function: str, format: str, path: bytes, rest: tuple[object, ...]) -> object:
-    return _FUNCTIONS[function](format, path, *rest)
+def call(function: str, format: str, path: bytes, stamp: bytes, rest: tuple[object, ...]) -> object:
+    return _FUNCTIONS[function](format, path, stamp, *rest)

@@ -2,13 +2,31 @@
 #include "native.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
-/* Takes over the other arguments, which follow the format and the path. */
-static PyObject *ask(const riffle_table_call *call, const char *function, PyObject *rest) {
+/* A call that holds the GIL, and what tells the file from an earlier one at its path. */
+typedef struct {
+    riffle_table_call *call;
+    int64_t stamp[6];
+    PyGILState_STATE gil;
+} request;
+
+/* Python's own stat() would hand the GIL on once more, and many threads wait for it. */
+static request begin(riffle_table_call *call) {
+    struct stat s = {0};
+    if (call->path) stat(call->path, &s); /* if it fails, so will opening */
+    return (request){call,
+                     {(int64_t)s.st_ino, s.st_size, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
+                      s.st_ctim.tv_sec, s.st_ctim.tv_nsec},
+                     PyGILState_Ensure()};
+}
+
+/* Takes over the other arguments, which follow the format, the path and the stamp. */
+static PyObject *ask(const request *r, const char *function, PyObject *rest) {
     static PyObject *cache;
     if (!rest) return NULL;
-    return RF_PY_CALL(&cache, "_riffle_tables", "call", "ssyN", function, call->format, call->path,
-                      rest);
+    return RF_PY_CALL(&cache, "_riffle_tables", "call", "ssyy#N", function, r->call->format,
+                      r->call->path, (const char *)r->stamp, (Py_ssize_t)sizeof r->stamp, rest);
 }
 
 static PyObject *column_of(const riffle_table_call *call) {
@@ -23,7 +41,8 @@ static PyObject *column_of(const riffle_table_call *call) {
 }
 
 /* Lets go of the answer and the GIL, and turns any exception into the call's error. */
-static int finish(riffle_table_call *call, PyObject *answer, PyGILState_STATE gil) {
+static int finish(const request *r, PyObject *answer) {
+    riffle_table_call *call = r->call;
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
     Py_XDECREF(answer);
@@ -41,7 +60,7 @@ static int finish(riffle_table_call *call, PyObject *answer, PyGILState_STATE gi
     Py_XDECREF(type);
     Py_XDECREF(value);
     Py_XDECREF(traceback);
-    PyGILState_Release(gil);
+    PyGILState_Release(r->gil);
     return code;
 }
 
@@ -56,33 +75,33 @@ static int finish(riffle_table_call *call, PyObject *answer, PyGILState_STATE gi
 
 static int describe(riffle_table_call *call, struct ArrowSchema *schema,
                     struct ArrowArray *group_rows) {
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *answer = ask(call, "describe", PyTuple_New(0)), *first, *second;
+    request r = begin(call);
+    PyObject *answer = ask(&r, "describe", PyTuple_New(0)), *first, *second;
     if (answer && PyArg_ParseTuple(answer, "OO", &first, &second)) {
         TAKE(ArrowSchema, first, "arrow_schema", schema);
         TAKE(ArrowArray, second, "arrow_array", group_rows);
     }
-    return finish(call, answer, gil);
+    return finish(&r, answer);
 }
 
 static int summarise(riffle_table_call *call, riffle_column_summary *out) {
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *answer = ask(call, "summarise", Py_BuildValue("(N)", column_of(call)));
+    request r = begin(call);
+    PyObject *answer = ask(&r, "summarise", Py_BuildValue("(N)", column_of(call)));
     int may_have_nulls;
     long long row_bytes;
     if (answer && PyArg_ParseTuple(answer, "pL", &may_have_nulls, &row_bytes))
         *out = (riffle_column_summary){may_have_nulls, row_bytes};
-    return finish(call, answer, gil);
+    return finish(&r, answer);
 }
 
 static int read_group(riffle_table_call *call, int64_t group, int64_t batch_rows,
                       struct ArrowArrayStream *out) {
-    PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *answer = ask(call, "read",
+    request r = begin(call);
+    PyObject *answer = ask(&r, "read",
                            Py_BuildValue("NLLy", column_of(call), (long long)group,
                                          (long long)batch_rows, call->scratch));
     if (answer) TAKE(ArrowArrayStream, answer, RF_PY_STREAM_CAPSULE, out);
-    return finish(call, answer, gil);
+    return finish(&r, answer);
 }
 
 static PyObject *is_cancelled(PyObject *capsule, PyObject *unused) {
@@ -102,20 +121,20 @@ static PyObject *poll_of(const riffle_table_writing *how) {
 
 static int write_groups(riffle_table_call *call, const riffle_table_writing *how,
                         struct ArrowArrayStream *batches) {
-    PyGILState_STATE gil = PyGILState_Ensure();
+    request r = begin(call);
     PyObject *stream =
         batches ? PyCapsule_New(batches, RF_PY_STREAM_CAPSULE, NULL) : Py_NewRef(Py_None);
     PyObject *number = how->level ? PyLong_FromLong(*how->level) : Py_NewRef(Py_None);
     PyObject *rest = Py_BuildValue("NzNiLN", stream, how->compression, number, how->threads,
                                    (long long)how->memory, poll_of(how));
-    return finish(call, ask(call, "write", rest), gil);
+    return finish(&r, ask(&r, "write", rest));
 }
 
 static void close_files(void *user) {
     static PyObject *cache;
-    PyGILState_STATE gil = PyGILState_Ensure();
-    finish(&(riffle_table_call){.user = user},
-           RF_PY_CALL(&cache, "_riffle_tables", "close_files", NULL), gil);
+    riffle_table_call call = {.user = user};
+    request r = begin(&call);
+    finish(&r, RF_PY_CALL(&cache, "_riffle_tables", "close_files", NULL));
 }
 
 const riffle_table_library rf_py_table_library = {describe,     summarise,   read_group,
