@@ -47,7 +47,7 @@ typedef struct {
 } rf_chunk_file;
 
 /* The parts of files that a format has read last, such as the nodes of an index. Start as {0}. */
-enum { RF_KEPT_BLOCKS = 24 };
+enum { RF_KEPT_BLOCKS = 256 };
 typedef struct {
     uint64_t owner, address, last_use;
     int64_t size; /* 0 if it has nothing */

@@ -90,8 +90,12 @@ bool rf_chunks_find(const rf_reading *reading, const int64_t *corner, rf_stored_
                     rf_error *err) {
     const rf_reader *reader = reading->reader;
     const rf_hdf5_descriptor *own = reader->parts.format_part.bytes;
-    rf_index_search search = {(const rf_chunk_index *)(own + 1), reading->file,
-                              &reading->buffers->kept, reader->serial, .err = err};
+    rf_index_search search = {(const rf_chunk_index *)(own + 1),
+                              reading->file,
+                              &reading->buffers->kept,
+                              reader->serial,
+                              .err = err,
+                              .is_random = reading->is_listed};
     return rf_chunk_index_find(&search, corner, chunk);
 }
 

@@ -1,6 +1,6 @@
 #include "io/hdf5/index/blocks.h"
 
-enum { LARGEST_BLOCK = 16 << 20, MASK_BYTES = 4 };
+enum { LARGEST_BLOCK = 16 << 20, MASK_BYTES = 4, BLOCKS_KEPT_IN_ORDER = 24 };
 
 static uint32_t rotated(uint32_t word, int bits) { return word << bits | word >> (32 - bits); }
 
@@ -57,7 +57,8 @@ static bool load(rf_index_search *s, rf_kept_block *block, uint64_t address, int
 
 const uint8_t *rf_index_block(rf_index_search *s, uint64_t address, int64_t bytes,
                               const char *signature, rf_block_check *check) {
-    rf_kept_block *block = s->kept->at, *oldest = block, *end = block + RF_KEPT_BLOCKS;
+    rf_kept_block *block = s->kept->at, *oldest = block;
+    const rf_kept_block *end = block + (s->is_random ? RF_KEPT_BLOCKS : BLOCKS_KEPT_IN_ORDER);
     for (; block < end; block++) {
         if (block->address == address && block->owner == s->owner && block->size == bytes && bytes)
             break;

@@ -44,6 +44,7 @@ typedef struct {
      * takes any trouble to make that late. */
     int64_t next;
     bool looks_ahead;
+    bool is_random; /* the next search may be anywhere, so more blocks are kept */
 } rf_index_search;
 
 /* Sets all but the chunk's number. False on failure, and if it was never written. */
